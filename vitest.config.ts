@@ -1,0 +1,20 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const source = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+
+export default defineConfig({
+  oxc: { decorator: { legacy: true } },
+  resolve: {
+    alias: [
+      { find: /^flowforge-mcp$/, replacement: source('core/index.ts') },
+      { find: 'flowforge-mcp/flowforge', replacement: source('plugins/flowforge/index.ts') },
+      { find: 'flowforge-mcp/testing', replacement: source('core/testing/index.ts') },
+    ],
+  },
+  test: {
+    include: ['test/**/*.test.ts'],
+    testTimeout: 30_000,
+    hookTimeout: 60_000,
+  },
+});
