@@ -1,0 +1,91 @@
+import type { Context } from './context.js';
+import type { Class } from './injection.js';
+import {
+  ensureMetadata,
+  type Field,
+  type ParamOptions,
+  type PromptOptions,
+  type ResourceOptions,
+  type Role,
+  type Site,
+  type ToolOptions,
+} from './metadata.js';
+import type { Infer, Schema } from './schema.js';
+
+export interface Runnable {
+  run(ctx: Context): unknown;
+}
+
+type Fits<Value, Target, Key> = Key extends keyof Target
+  ? [Value] extends [Target[Key]]
+    ? unknown
+    : { "This property's type does not fit its schema, which gives": Value }
+  : unknown;
+
+/** Compiles only on a property that can hold every `Value`. */
+export type FieldDecorator<Value> = <Target extends object, Key extends string>(
+  target: Target & Fits<Value, Target, Key>,
+  key: Key,
+) => void;
+
+/** Makes a class a tool. Each call gets a fresh instance, with its `@Param`s checked and assigned. */
+export function Tool(options: ToolOptions): (target: Class<Runnable>) => void {
+  return markClass({ kind: 'tool', options }, callerOf(Tool));
+}
+
+/** Makes a class a prompt. `run` returns one user message as a string, or a list of messages. */
+export function Prompt(options: PromptOptions): (target: Class<Runnable>) => void {
+  return markClass({ kind: 'prompt', options }, callerOf(Prompt));
+}
+
+/** Makes a class a resource. `run` returns text, bytes or JSON. */
+export function Resource(options: ResourceOptions): (target: Class<Runnable>) => void {
+  return markClass({ kind: 'resource', options }, callerOf(Resource));
+}
+
+/** Gives a class one instance for each plugin. Its `init()` is awaited first, its `dispose()` last. */
+export function Service(): (target: Class) => void {
+  return markClass({ kind: 'service' }, callerOf(Service));
+}
+
+/** Makes a property a parameter. The description may come from the schema's `.describe()` instead. */
+export function Param<S extends Schema>(
+  schema: S,
+  description?: string,
+  options?: ParamOptions,
+): FieldDecorator<Infer<S>> {
+  return markField({ ...options, source: 'param', schema, description, site: callerOf(Param) });
+}
+
+/** Fills a property from an HTTP header. The model never sees it. */
+export function Header<S extends Schema>(name: string, schema: S): FieldDecorator<Infer<S>> {
+  return markField({ source: 'header', name, schema, site: callerOf(Header) });
+}
+
+function markClass(role: Role, site: Site): (target: Class) => void {
+  return (target, standardContext?: ClassDecoratorContext) => {
+    if (standardContext) {
+      throw new TypeError(
+        `Class ${standardContext.name} was compiled with standard decorators. ` +
+          'Set "experimentalDecorators": true in its tsconfig.json and build it again.',
+      );
+    }
+    ensureMetadata(target).role = { ...role, site };
+  };
+}
+
+function markField(field: Omit<Field, 'property'>): FieldDecorator<unknown> {
+  return (target, property) => {
+    // A standard decorator has no target. The class's own decorator reports that, as it knows the name.
+    if (target) ensureMetadata(target.constructor).fields.push({ ...field, property });
+  };
+}
+
+function callerOf(decorator: (...args: never[]) => unknown): Site {
+  const site = {};
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = 1;
+  Error.captureStackTrace(site, decorator);
+  Error.stackTraceLimit = limit;
+  return site;
+}

@@ -1,0 +1,24 @@
+// Brands, not `instanceof`: a CommonJS plugin may hold its own copy of these classes.
+const TOOL_ERROR = Symbol.for('flowforge.ToolError');
+const NOT_FOUND = Symbol.for('flowforge.NotFoundError');
+
+/** A failure whose message reaches the model. Any other error reaches it only as a reference id. */
+export class ToolError extends Error {
+  override name = 'ToolError';
+}
+
+/** A {@link ToolError} that, from a resource, is answered like a URI that nothing matches. */
+export class NotFoundError extends ToolError {
+  override name = 'NotFoundError';
+}
+
+Object.defineProperty(ToolError.prototype, TOOL_ERROR, { value: true });
+Object.defineProperty(NotFoundError.prototype, NOT_FOUND, { value: true });
+
+export function isToolError(error: unknown): error is ToolError {
+  return typeof error === 'object' && error !== null && TOOL_ERROR in error;
+}
+
+export function isNotFoundError(error: unknown): error is NotFoundError {
+  return isToolError(error) && NOT_FOUND in error;
+}

@@ -1,0 +1,47 @@
+export type Severity = 'error' | 'warn';
+
+/** By rule id. */
+export type Severities = Readonly<Record<string, Severity | 'off' | undefined>>;
+
+export interface Location {
+  readonly file: string;
+  readonly line: number;
+}
+
+/** A tool, prompt or resource as a client would see it, or a plugin's instructions, and where it came from. */
+export interface Subject {
+  readonly kind: 'tool' | 'prompt' | 'resource' | 'instructions';
+  readonly name: string;
+  readonly title?: string;
+  readonly description?: string;
+  /** For a prompt or a template, its arguments or variables as an object schema. */
+  readonly inputSchema?: Readonly<Record<string, unknown>>;
+  readonly outputSchema?: Readonly<Record<string, unknown>>;
+  readonly annotations?: Readonly<Record<string, unknown>>;
+  readonly uri?: string;
+  readonly plugin?: string;
+  readonly siblings?: readonly string[];
+  /** Finds the subject, or one of its top-level parameters. Costly, so called for findings only. */
+  readonly locate?: (param?: string) => Location | undefined;
+}
+
+export interface RuleSettings {
+  readonly rules?: Severities;
+  /** By plugin name. These beat `rules`. */
+  readonly pluginRules?: Readonly<Record<string, Severities | undefined>>;
+  /** Pairs of tool names, across plugins. */
+  readonly siblings?: readonly (readonly [string, string])[];
+}
+
+export interface Finding {
+  readonly rule: string;
+  readonly severity: Severity;
+  readonly plugin?: string;
+  /** Also a prompt's or resource's name. */
+  readonly tool: string;
+  /** A dotted path. */
+  readonly param?: string;
+  readonly message: string;
+  readonly fix: string;
+  readonly location?: Location;
+}
