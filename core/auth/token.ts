@@ -1,0 +1,108 @@
+import { errors, type JWTPayload, type JWTVerifyGetKey, type JWTVerifyOptions, jwtVerify } from 'jose';
+import { LRUCache } from 'lru-cache';
+import type { Logger } from 'pino';
+import type { AuthOf } from '../config/auth.js';
+import type { Caller } from './caller.js';
+import { tokenHolder } from './claims.js';
+import { KeyServer } from './key-server.js';
+import { KeySet, KeysUnavailable } from './key-set.js';
+import { BadCredentials, bearerToken, type Verifier } from './verifier.js';
+
+const LEEWAY_SECONDS = 30;
+/** A remembered token is verified again this often, which is also what keeps the key set fresh. */
+const REMEMBER_MS = 60_000;
+
+const SYMMETRIC = ['HS256', 'HS384', 'HS512'];
+const ASYMMETRIC = [
+  ...['RS256', 'RS384', 'RS512', 'PS256', 'PS384', 'PS512'],
+  ...['ES256', 'ES384', 'ES512', 'EdDSA', 'Ed25519'],
+];
+
+/** Verifies bearer JWTs, signed with a shared secret (`jwt`) or with the issuer's keys (`oauth`). */
+export function tokenVerifier(config: AuthOf<'jwt' | 'oauth'>, log: Logger): Verifier {
+  const remembered = new LRUCache<string, { caller: Caller; until: number }>({
+    max: 10_000,
+    maxSize: 16 * 1024 * 1024,
+    sizeCalculation: (_, token) => token.length,
+  });
+  const keyFor = keySource(config, log, () => remembered.clear());
+  const options: JWTVerifyOptions = {
+    algorithms: config.type === 'jwt' ? SYMMETRIC : ASYMMETRIC,
+    issuer: config.issuer,
+    audience: config.audience,
+    requiredClaims: ['exp'],
+    clockTolerance: LEEWAY_SECONDS,
+  };
+
+  async function verifyAnew(token: string): Promise<Caller> {
+    const claims = await verifiedClaims(token, keyFor, options).catch((error: unknown) => {
+      throw error instanceof KeysUnavailable ? error : new BadCredentials(explain(error));
+    });
+    const caller = tokenHolder(token, claims, config.impliedScopes);
+    const expiry = ((claims.exp ?? 0) + LEEWAY_SECONDS) * 1000;
+    remembered.set(token, { caller, until: Math.min(expiry, Date.now() + REMEMBER_MS) });
+    return caller;
+  }
+
+  return {
+    headers: ['authorization'],
+    verify(headers) {
+      const token = bearerToken(headers);
+      if (!token) return undefined;
+      const known = remembered.get(token);
+      return known && Date.now() < known.until ? known.caller : verifyAnew(token);
+    },
+  };
+}
+
+function keySource(config: AuthOf<'jwt' | 'oauth'>, log: Logger, onChange: () => void): JWTVerifyGetKey {
+  if (config.type === 'jwt') {
+    const secret = new TextEncoder().encode(config.secret);
+    return () => secret;
+  }
+  const keys = new KeySet(new KeyServer(config), log, onChange);
+  return (header) => keys.find(header);
+}
+
+async function verifiedClaims(
+  token: string,
+  keyFor: JWTVerifyGetKey,
+  options: JWTVerifyOptions,
+): Promise<JWTPayload> {
+  try {
+    return (await jwtVerify(token, keyFor, options)).payload;
+  } catch (error) {
+    if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error;
+    // A token without a `kid` may be signed by any of the keys.
+    for await (const key of error) {
+      try {
+        return (await jwtVerify(token, key, options)).payload;
+      } catch (failure) {
+        if (!(failure instanceof errors.JWSSignatureVerificationFailed)) throw failure;
+      }
+    }
+    throw new errors.JWSSignatureVerificationFailed();
+  }
+}
+
+const WRONG_CLAIM: Readonly<Record<string, string>> = {
+  iss: 'The token is from another issuer (iss).',
+  aud: 'The token is for another audience (aud).',
+  nbf: 'The token is not valid yet (nbf).',
+};
+
+/** In our own words, as some of jose's messages quote the token. */
+function explain(error: unknown): string {
+  if (error instanceof errors.JWTExpired) return 'The token has expired (exp).';
+  if (error instanceof errors.JWTClaimValidationFailed) {
+    const wrong = error.reason === 'check_failed' ? WRONG_CLAIM[error.claim] : undefined;
+    return wrong ?? `The token has no valid ${error.claim} claim.`;
+  }
+  if (error instanceof errors.JOSEAlgNotAllowed) return "The token's algorithm (alg) is not allowed.";
+  if (error instanceof errors.JWKSNoMatchingKey) return "The token's signing key (kid) is not known.";
+  if (error instanceof errors.JWSSignatureVerificationFailed) return "The token's signature is wrong.";
+  if (error instanceof errors.JOSEError && !(error instanceof errors.JWKSInvalid)) {
+    return 'The token is malformed: it is not a signed JWT.';
+  }
+  return "The token's signing key is too weak or not a valid public key.";
+}
