@@ -1,0 +1,46 @@
+import { randomUUID } from 'node:crypto';
+import type { ServerEventBus } from '@modelcontextprotocol/server';
+import { z } from 'zod';
+
+/** A broadcast to every replica, the sender included. */
+export interface Channel {
+  send(message: string): void;
+  onMessage(listener: (message: string) => void): void;
+}
+
+const params = z.looseObject({}).optional();
+const envelope = z.object({
+  from: z.string(),
+  event: z.union([
+    z.object({
+      kind: z.enum(['tools_list_changed', 'prompts_list_changed', 'resources_list_changed']),
+      params,
+    }),
+    z.object({ kind: z.literal('resource_updated'), uri: z.string(), params }),
+  ]),
+});
+
+/** Extends `local` to the other replicas. Local listeners never wait for the channel, or depend on it. */
+export function shareBus(local: ServerEventBus, channel: Channel): ServerEventBus {
+  const self = randomUUID();
+  channel.onMessage((message) => {
+    const received = open(message);
+    if (received && received.from !== self) local.publish(received.event);
+  });
+  return {
+    publish(event) {
+      local.publish(event);
+      channel.send(JSON.stringify({ from: self, event }));
+    },
+    subscribe: (listener) => local.subscribe(listener),
+  };
+}
+
+/** During an upgrade, another version may send what this one does not know. */
+function open(message: string): z.output<typeof envelope> | undefined {
+  try {
+    return envelope.parse(JSON.parse(message));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,128 @@
+import { Redis, type RedisOptions } from 'ioredis';
+import type { Logger } from 'pino';
+import { StartupError } from '../startup-error.js';
+import type { Channel } from './bus.js';
+
+/** The longest that a call waits for Redis. A connection that stays silent this long is dropped. */
+const PATIENCE_MS = 1000;
+/** A subscriber only listens, so without a ping it would never notice a dead connection. */
+const PING_MS = 5000;
+
+const OPTIONS = {
+  lazyConnect: true,
+  // Nothing is kept for later: a late count or notice is worse than none.
+  enableOfflineQueue: false,
+  autoResendUnfulfilledCommands: false,
+  maxRetriesPerRequest: 0,
+  // It would not cover a first subscription that failed.
+  autoResubscribe: false,
+  commandTimeout: PATIENCE_MS,
+  socketTimeout: PATIENCE_MS,
+  connectTimeout: 2 * PATIENCE_MS,
+  disconnectTimeout: PATIENCE_MS / 4,
+  retryStrategy: (attempt: number) => Math.min(attempt * 100, 1000),
+} satisfies RedisOptions;
+
+/** The parts that can fail separately, as under an ACL that forbids one of them. */
+type Part = 'connection' | 'subscription' | 'publish' | 'count';
+
+/** A replica's two connections to Redis. Neither throws or holds up a call when Redis is away. */
+export class RedisLink implements Channel {
+  readonly commands: Redis;
+  private readonly subscriber: Redis;
+  private readonly channel: string;
+  private readonly failing = new Set<Part>();
+  private ping?: NodeJS.Timeout;
+  private closed = false;
+
+  constructor(
+    url: string,
+    /** Starts the name of every key and channel. */
+    readonly namespace: string,
+    private readonly log: Logger,
+  ) {
+    this.channel = `${namespace}:events`;
+    this.commands = this.open(url, 'connection');
+    this.subscriber = this.open(url, 'subscription');
+    this.commands.on('ready', () => this.recover('connection'));
+  }
+
+  /** Waits for the first attempt only, and not for long. Later ones go on in the background. */
+  async connect(): Promise<void> {
+    this.ping = setInterval(() => this.subscriber.ping().catch(() => {}), PING_MS).unref();
+    await new Promise<void>((resolve) => {
+      const subscribed = new Promise((settled) => {
+        this.subscriber.on('ready', () => settled(this.subscribe())).once('close', settled);
+      });
+      // Failures are reported by the connections' events.
+      this.subscriber.connect().catch(() => {});
+      Promise.allSettled([this.commands.connect(), subscribed]).then(() => resolve());
+      // A Redis that is loading its data accepts connections, but is not ready for minutes.
+      setTimeout(resolve, 3 * PATIENCE_MS).unref();
+    });
+  }
+
+  /** What `command` gives, or `fallback` if Redis cannot answer. */
+  async attempt<T>(part: Part, command: () => Promise<T>, fallback: T): Promise<T> {
+    if (this.commands.status !== 'ready') return fallback;
+    try {
+      const result = await command();
+      this.recover(part);
+      return result;
+    } catch (error) {
+      // Only a refusal is this part's own failure; anything else ends the connection, which reports it.
+      if ((error as Error).name === 'ReplyError') this.fail(part, (error as Error).message);
+      return fallback;
+    }
+  }
+
+  send(message: string): void {
+    void this.attempt('publish', () => this.commands.publish(this.channel, message), 0);
+  }
+
+  onMessage(listener: (message: string) => void): void {
+    this.subscriber.on('message', (_channel, message) => listener(message));
+  }
+
+  close(): void {
+    this.closed = true;
+    clearInterval(this.ping);
+    this.commands.disconnect();
+    this.subscriber.disconnect();
+  }
+
+  private open(url: string, part: Part): Redis {
+    let redis: Redis;
+    try {
+      redis = new Redis(url, OPTIONS);
+    } catch {
+      // The error would quote the URL, password and all.
+      throw new StartupError(
+        'config',
+        'cluster.redisUrl is not a valid URL. Write redis://user:password@host:6379, with the password percent-encoded.',
+      );
+    }
+    // Only the message: the error of a failed login carries the command, and so the password.
+    redis.on('error', (error: NodeJS.ErrnoException) => this.fail(part, error.message || error.code));
+    redis.on('close', () => this.fail(part, 'the connection closed'));
+    return redis;
+  }
+
+  private subscribe(): Promise<void> {
+    return this.subscriber.subscribe(this.channel).then(
+      () => this.recover('subscription'),
+      (error: Error) => this.fail('subscription', error.message),
+    );
+  }
+
+  private fail(part: Part, reason?: string): void {
+    if (this.failing.size === 0 && !this.closed) {
+      this.log.warn({ reason }, 'Redis is unavailable; rate limits and change notices hold per replica');
+    }
+    this.failing.add(part);
+  }
+
+  private recover(part: Part): void {
+    if (this.failing.delete(part) && this.failing.size === 0) this.log.info('Redis is back');
+  }
+}
