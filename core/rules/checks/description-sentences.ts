@@ -1,0 +1,17 @@
+import type { Rule } from '../rule.js';
+import { hasSeveralSentences } from '../text/sentences.js';
+
+export const descriptionSentences = {
+  id: 'description-sentences',
+  severity: 'error',
+  *check({ tools }) {
+    for (const tool of tools) {
+      if (hasSeveralSentences(tool.description)) continue;
+      yield {
+        on: tool,
+        message: 'The description has fewer than two sentences.',
+        fix: 'Say what the tool does and end with a full stop. Then add a sentence that starts "Use it when".',
+      };
+    }
+  },
+} as const satisfies Rule;

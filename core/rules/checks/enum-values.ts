@@ -1,0 +1,57 @@
+import type { Rule } from '../rule.js';
+import { listOf, type Schema } from '../schema/forms.js';
+import { fold, splitAtPhrase } from '../text/phrases.js';
+import { quote, quoteAll } from '../text/quote.js';
+
+const MOST_VALUES = 12;
+
+/** Nobody could be asked to repeat a longer value in a description. */
+const LONGEST_VALUE = 200;
+
+export const enumValues = {
+  id: 'enum-values',
+  severity: 'error',
+  *check({ tools }) {
+    for (const tool of tools) {
+      for (const { at, forms, text } of tool.parameters) {
+        const missing = unnamed(valuesOf(forms), text);
+        if (missing.length === 0) continue;
+        const values = quoteAll(missing, 'and');
+        yield {
+          on: tool,
+          at,
+          message: `The description of ${quote(at.path)} does not name ${values}.`,
+          fix: `Add ${values} to the description of ${quote(at.path)}, and say what each value means.`,
+        };
+      }
+    }
+  },
+} as const satisfies Rule;
+
+function valuesOf(forms: readonly Schema[]): string[] {
+  // Two more than the limit still exceed it when one of them is null.
+  const listed = forms.flatMap((form) => listOf(form.enum).slice(0, MOST_VALUES + 2));
+  const constants = forms.map((form) => form.const).filter(isNameable);
+  // A lone constant offers no choice; a union of them is an enum.
+  if (listed.length === 0 && constants.length < 2) return [];
+  const values = new Set([...listed, ...constants].filter((value) => value !== null));
+  return values.size > MOST_VALUES ? [] : [...values].filter(isNameable).map(String);
+}
+
+function isNameable(value: unknown): boolean {
+  if (typeof value === 'string') return value.length <= LONGEST_VALUE && value.trim() !== '';
+  return typeof value === 'number' || typeof value === 'boolean';
+}
+
+function unnamed(values: readonly string[], description: string): string[] {
+  if (values.length === 0) return [];
+  const named = new Set<string>();
+  let rest = fold(description);
+  // Longest first, each taken out of the text, so that "read-only" does not name "read" too.
+  for (const phrase of values.map(fold).sort((a, b) => b.length - a.length)) {
+    const pieces = splitAtPhrase(rest, phrase);
+    if (pieces.length > 1) named.add(phrase);
+    rest = pieces.join('\n');
+  }
+  return values.filter((value) => !named.has(fold(value)));
+}

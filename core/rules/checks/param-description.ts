@@ -1,0 +1,20 @@
+import type { Rule } from '../rule.js';
+import { quote } from '../text/quote.js';
+
+export const paramDescription = {
+  id: 'param-description',
+  severity: 'error',
+  *check({ entries }) {
+    for (const entry of entries) {
+      for (const { at, description } of entry.parameters) {
+        if (description) continue;
+        yield {
+          on: entry,
+          at,
+          message: `Parameter ${quote(at.path)} has no description.`,
+          fix: `Say what ${quote(at.path)} is for, with .describe('…') on its zod schema or "description" in its JSON Schema.`,
+        };
+      }
+    }
+  },
+} as const satisfies Rule;

@@ -1,0 +1,79 @@
+import { closest, distance } from 'fastest-levenshtein';
+import type { Entry, Listing } from '../listing.js';
+import type { Rule } from '../rule.js';
+import { listOf } from '../schema/forms.js';
+import { parametersOf } from '../schema/parameters.js';
+import { isVerb, namesIn, wordsOfName } from '../text/names.js';
+import { quote } from '../text/quote.js';
+
+const PREFIX = /^[A-Za-z\d]+[_-]/;
+const FIELD_ENDING = /_(?:ids?|key|token|secret|url|uri|name|type|at|count|\d\w{0,63})$/;
+const CUE = /\b(?:use|using|call|calling|see|try|prefer|via)\s+["'`]?$/i;
+
+/** A suggestion compares a name with every tool's, so a huge catalog gets only this many. */
+const MOST_SUGGESTIONS = 50;
+
+export const unknownToolMention = {
+  id: 'unknown-tool-mention',
+  severity: 'warn',
+  *check(listing) {
+    let dataNames: ReadonlySet<unknown> | undefined;
+    let suggestions = 0;
+    for (const tool of listing.tools) {
+      const prefix = PREFIX.exec(tool.name)?.[0];
+      if (!prefix) continue;
+      for (const { text, at } of [{ text: tool.description, at: undefined }, ...tool.parameters]) {
+        for (const name of toolLikeNames(text, prefix)) {
+          if (listing.toolsByName.has(name)) continue;
+          dataNames ??= new Set(listing.entries.flatMap(dataNamesOf));
+          if (dataNames.has(name)) continue;
+          const meant = suggestions++ < MOST_SUGGESTIONS ? nearestTool(name, listing) : undefined;
+          yield {
+            on: tool,
+            at,
+            message: `The description${at ? ` of ${quote(at.path)}` : ''} names ${quote(name)}, but there is no such tool.`,
+            fix: `Replace ${quote(name)} with ${meant ? quote(meant) : 'the name of a tool that exists'}, or remove it.`,
+          };
+        }
+      }
+    }
+  },
+} as const satisfies Rule;
+
+function toolLikeNames(text: string, prefix: string): Set<string> {
+  const names = new Set<string>();
+  if (!text.includes(prefix)) return names;
+  for (const { 0: name, index } of namesIn(text)) {
+    if (!name.startsWith(prefix) || name.length > 64) continue;
+    const before = text.slice(Math.max(0, index - 16), index);
+    const after = text.slice(index + name.length, index + name.length + 2);
+    const isPattern = name.endsWith('_') || /^-[*<{]/.test(after);
+    const isPathOrSetting = /[./]$/.test(before) || /^(?:\.\w|=)/.test(after);
+    if (!isPattern && !isPathOrSetting && readsAsTool(name, CUE.test(before))) names.add(name);
+  }
+  return names;
+}
+
+/** `shop_id`, `read_only` and `gzip-compressed` share a tool's prefix by chance. */
+function readsAsTool(name: string, isCued: boolean): boolean {
+  const [first = '', ...rest] = wordsOfName(name);
+  if (!isVerb(first) && rest.slice(0, -1).some(isVerb)) return true;
+  if (FIELD_ENDING.test(name)) return false;
+  if (!name.includes('_')) return isCued && rest.length > 1;
+  return isCued || !isVerb(first);
+}
+
+/** The listing's other names: prompts, resources, parameters, result fields and enum values. */
+function dataNamesOf({ name, parameters, subject }: Entry): unknown[] {
+  const fields = [...parameters, ...parametersOf(subject.outputSchema)];
+  const enums = new Set(fields.flatMap(({ forms }) => forms.map((form) => form.enum)));
+  return [name, subject.plugin, ...fields.map(({ at }) => at.name), ...[...enums].flatMap(listOf)];
+}
+
+function nearestTool(name: string, { tools }: Listing): string | undefined {
+  const nearest = closest(
+    name,
+    tools.map((tool) => tool.name.slice(0, 64)),
+  );
+  return distance(name, nearest) <= 3 ? nearest : undefined;
+}

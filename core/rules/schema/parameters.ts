@@ -1,0 +1,34 @@
+import { formsOf, isSchema, type Schema, withItems } from './forms.js';
+import { type Place, walk } from './walk.js';
+
+/** A parameter, or a field nested in one. */
+export interface Parameter {
+  readonly at: Place;
+  /** Its own, or else that of a branch or `$ref` target. Empty when there is none. */
+  readonly description: string;
+  /** Its forms and, for an array, those of its items. */
+  readonly forms: readonly Schema[];
+  /** What the descriptions of all these say. */
+  readonly text: string;
+}
+
+/** A shared description is read again for each parameter that refers to it, so only this much of it is. */
+const LONGEST_SHARED = 8192;
+
+export function parametersOf(root: unknown): Parameter[] {
+  if (!isSchema(root)) return [];
+  return walk(root).flatMap(({ schema, role, at }) => {
+    // A property whose schema is `false` is forbidden, so it is no parameter.
+    if (role !== 'property' || !at || schema === false) return [];
+    const own = formsOf(schema, root);
+    const forms = withItems(own, root);
+    const descriptions = forms.map((form) => descriptionOf(form, form === schema));
+    const description = descriptions.slice(0, own.length).find(Boolean) ?? '';
+    return { at, description, forms, text: descriptions.filter(Boolean).join('\n') };
+  });
+}
+
+function descriptionOf({ description }: Schema, isOwn: boolean): string {
+  if (typeof description !== 'string') return '';
+  return (isOwn ? description : description.slice(0, LONGEST_SHARED)).trim();
+}

@@ -1,0 +1,38 @@
+const WORD_CHARACTER = /[\p{L}\p{N}\p{M}_]/u;
+
+/** Scripts that put no space around a word, or that attach particles to it. */
+export const UNSPACED: RegExp = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}]/u;
+
+/** Makes letter case and line breaks irrelevant. */
+export function fold(text: string): string {
+  return text.toLowerCase().replace(/\s+/g, ' ');
+}
+
+export function hasAnyPhrase(text: string, phrases: readonly string[]): boolean {
+  const folded = fold(text);
+  return phrases.some((phrase) => splitAtPhrase(folded, phrase).length > 1);
+}
+
+/** Like `text.split(phrase)`, but only where the phrase stands as whole words. */
+export function splitAtPhrase(text: string, phrase: string): string[] {
+  if (!phrase) return [text];
+  const pieces: string[] = [];
+  let from = 0;
+  for (let at = text.indexOf(phrase); at !== -1; at = text.indexOf(phrase, at + phrase.length)) {
+    if (isInsideWord(text, at) || isInsideWord(text, at + phrase.length)) continue;
+    pieces.push(text.slice(from, at));
+    from = at + phrase.length;
+  }
+  pieces.push(text.slice(from));
+  return pieces;
+}
+
+function isInsideWord(text: string, at: number): boolean {
+  if (joins(text.charAt(at - 1)) && joins(text.charAt(at))) return true;
+  // "1.5" names neither 1 nor 5.
+  return /^.?\d\.\d/.test(text.slice(Math.max(0, at - 2), at + 2));
+}
+
+function joins(character: string): boolean {
+  return WORD_CHARACTER.test(character) && !UNSPACED.test(character);
+}
