@@ -115,8 +115,11 @@ export class RedisLink implements Channel {
     );
   }
 
-  private fail(part: Part, reason?: string): void {
+  private fail(part: Part, message = 'unknown'): void {
     if (this.failing.size === 0 && !this.closed) {
+      // A server that does not know a command answers with its arguments.
+      const { password } = this.commands.options;
+      const reason = password ? message.replaceAll(password, '***') : message;
       this.log.warn({ reason }, 'Redis is unavailable; rate limits and change notices hold per replica');
     }
     this.failing.add(part);
