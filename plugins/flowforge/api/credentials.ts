@@ -1,0 +1,63 @@
+import type { Context } from 'flowforge-mcp';
+import type { Options } from '../options.js';
+import { failure } from './failures.js';
+
+/** Whom one request speaks for. */
+export interface Credentials {
+  readonly headers: Readonly<Record<string, string>>;
+  /** What to do about a 401. */
+  readonly ifRefused: string;
+  /** Never to be shown. */
+  readonly secrets: readonly string[];
+}
+
+export function credentialsFor(route: string, options: Options, ctx: Context): Credentials {
+  const credentials = route.startsWith('/api/v1/notifications') ? asUser(options) : asWorkspace(options, ctx);
+  // fetch would refuse such a header with an error that quotes it.
+  if (Object.values(credentials.headers).some((value) => /[^ -~]/.test(value))) {
+    throw failure('The API key or user token has a character that HTTP cannot carry. Copy it again.');
+  }
+  const secrets = [...credentials.secrets, options.apiKey, options.userToken];
+  return { ...credentials, secrets: secrets.filter((secret) => secret !== undefined) };
+}
+
+function asWorkspace({ apiKey, apiKeyHeader }: Options, ctx: Context): Credentials {
+  if (apiKeyHeader) {
+    const own = ctx.headers[apiKeyHeader.toLowerCase()]?.trim();
+    // Sending none is no better than the host's: a development server would pick its default workspace.
+    if (!own) {
+      throw failure(`The API key is missing. Send your FlowForge key in the ${apiKeyHeader} HTTP header.`);
+    }
+    return withKey(own, `the ${apiKeyHeader} header`);
+  }
+  if (apiKey) return withKey(apiKey, 'FLOWFORGE_API_KEY (option apiKey)');
+  return {
+    headers: {},
+    ifRefused: 'The API key is missing. Ask the user to set FLOWFORGE_API_KEY (option apiKey).',
+    secrets: [],
+  };
+}
+
+function withKey(key: string, source: string): Credentials {
+  return {
+    headers: { 'X-FlowForge-API-Key': key },
+    ifRefused: `The API key was refused. Ask the user to check ${source}.`,
+    secrets: [key],
+  };
+}
+
+function asUser({ userToken, apiKeyHeader }: Options): Credentials {
+  if (apiKeyHeader) {
+    throw failure(
+      'Notifications need a user token, and FLOWFORGE_USER_TOKEN is not used on a host where each caller ' +
+        'brings its own key. Read them in FlowForge itself.',
+    );
+  }
+  const how = 'set FLOWFORGE_USER_TOKEN (option userToken) to the access_token from POST /api/v1/users/login';
+  if (!userToken) throw failure(`Notifications need a user token, not an API key. Ask the user to ${how}.`);
+  return {
+    headers: { Authorization: `Bearer ${userToken}` },
+    ifRefused: `The user token was refused and may have expired. Ask the user to ${how}.`,
+    secrets: [],
+  };
+}

@@ -1,0 +1,100 @@
+import { NotFoundError, ToolError, z } from 'flowforge-mcp';
+import type { Answer } from './exchange.js';
+import { hide, parseHiding } from './secrets.js';
+
+/** What the wording of a failure depends on. */
+export interface Attempt {
+  readonly server: string;
+  readonly writes: boolean;
+  readonly byId: boolean;
+  readonly advice: Readonly<Record<number, string>>;
+  readonly secrets: readonly string[];
+}
+
+const MAY_HAVE_HAPPENED = 'The change may have happened: check before you repeat it.';
+const LONGEST_MESSAGE = 2000;
+
+/** Errors that come before a byte of the request is sent. */
+const NOT_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|^ERR_(SSL|TLS)/;
+
+// Only what is named here is passed on, which leaves out the traceback and the echoed input.
+const fieldError = z.union([
+  z.object({ field: z.string(), message: z.string() }).transform((it) => `${it.field}: ${it.message}`),
+  z
+    .object({ loc: z.array(z.unknown()), msg: z.string() })
+    .transform((it) => `${it.loc.join('.')}: ${it.msg}`),
+]);
+const errorBody = z.object({
+  error: z.object({
+    message: z.string(),
+    correlation_id: z.string().catch(''),
+    details: z.object({ validation_errors: z.array(fieldError) }).catch({ validation_errors: [] }),
+  }),
+});
+
+/** The earlier server's failures all start with `Error: `, and prompts may rely on it. */
+export function failure(message: string): ToolError {
+  return new ToolError(`Error: ${message}`);
+}
+
+export function notFound(message: string): NotFoundError {
+  return new NotFoundError(`Error: ${message}`);
+}
+
+export function timedOut({ server, writes }: Attempt, timeoutMs: number): ToolError {
+  const next = writes ? MAY_HAVE_HAPPENED : 'Try again later.';
+  return failure(`The request to FlowForge at ${server} timed out after ${timeoutMs / 1000} s. ${next}`);
+}
+
+export function unreachable({ server, writes }: Attempt, error: unknown): ToolError {
+  const cause = error instanceof Error ? error.cause : undefined;
+  const code = cause instanceof Error && 'code' in cause ? String(cause.code) : undefined;
+  if (writes && code && !NOT_SENT.test(code)) {
+    return failure(`The connection to FlowForge at ${server} was lost (${code}). ${MAY_HAVE_HAPPENED}`);
+  }
+  return failure(
+    `FlowForge at ${server} is down or unreachable (${code ?? 'no connection'}). ` +
+      'Ask the user to check that it is running and that FLOWFORGE_API_URL is right.',
+  );
+}
+
+/** Explains an answer that is not a usable success. */
+export function refused(attempt: Attempt, answer: Answer): ToolError {
+  const { status } = answer;
+  const error = errorBody.safeParse(parseHiding(answer.text, [])).data?.error;
+  if (!error) return failure(foreign(attempt, answer));
+
+  const message = error.message.replace(/Traceback \(most recent call last\).*/s, '').trim();
+  const said = hide([message, ...error.details.validation_errors].join('; '), attempt.secrets);
+  const reference = status >= 500 && error.correlation_id ? `, correlation ID ${error.correlation_id}` : '';
+  const text = [
+    `${said.slice(0, LONGEST_MESSAGE)} (HTTP ${status}${reference}).`,
+    attempt.advice[status],
+    nextStep(attempt, answer),
+  ]
+    .filter(Boolean)
+    .join(' ');
+  // A malformed UUID gets 400, and names nothing just as an unknown one does.
+  const missing = status === 404 || (status === 400 && attempt.byId && !attempt.writes);
+  return missing ? notFound(text) : failure(text);
+}
+
+/** An answer from something else, such as a proxy. Its body is never passed on. */
+function foreign(attempt: Attempt, answer: Answer): string {
+  const { status } = answer;
+  const start = `The server at ${attempt.server} answered HTTP ${status}`;
+  if (status >= 300 && status < 400) {
+    return `${start}, a redirect, which is not followed. Ask the user to set FLOWFORGE_API_URL to the final address.`;
+  }
+  const next =
+    (status === 401 ? attempt.advice[401] : nextStep(attempt, answer)) ??
+    `Ask the user to check FLOWFORGE_API_URL.${status < 300 && attempt.writes ? ` ${MAY_HAVE_HAPPENED}` : ''}`;
+  return `${start}, but not with FlowForge's JSON: it may be a proxy. ${next}`;
+}
+
+function nextStep({ writes }: Attempt, { status, retryAfter }: Answer): string | undefined {
+  if (status === 410) return "The key's workspace was deleted. Ask the user for another key.";
+  if (status === 429) return `Too many requests: try again ${retryAfter ? `in ${retryAfter} s` : 'later'}.`;
+  if (status >= 500) return writes ? MAY_HAVE_HAPPENED : 'FlowForge is down or failing: try again later.';
+  return undefined;
+}
