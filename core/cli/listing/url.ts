@@ -1,0 +1,85 @@
+import { unescape as percentDecode } from 'node:querystring';
+import { SdkHttpError, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { failure, messageOf } from './failure.js';
+import { listTools } from './session.js';
+import { isObject } from './subject.js';
+
+export async function listToolsAt(
+  address: string,
+  headerLines: readonly string[],
+  timeoutMs: number,
+): Promise<unknown[]> {
+  const url = parseUrl(address);
+  const headers = parseHeaders(headerLines);
+  const login = [url.username, url.password].map(percentDecode);
+  if (login.some(Boolean) && !headers.has('authorization')) {
+    headers.set('authorization', `Basic ${Buffer.from(login.join(':')).toString('base64')}`);
+  }
+  const secrets = [...login, url.password, url.search, ...url.searchParams.values(), ...headers.values()];
+  // fetch refuses a URL with credentials, and quotes it.
+  url.username = '';
+  url.password = '';
+
+  const transport = new StreamableHTTPClientTransport(url, { requestInit: { headers } });
+  try {
+    return await listTools(transport, { timeoutMs, leave: () => transport.terminateSession() });
+  } catch (error) {
+    const { cause, fix } = explain(error, secrets);
+    throw failure(`Cannot list the tools of ${url.origin}${url.pathname}: ${cause}`, fix);
+  }
+}
+
+function parseUrl(address: string): URL {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
+  throw failure(
+    '--url is not an http or https URL',
+    'Write it in full, as in: --url http://127.0.0.1:8080/mcp',
+  );
+}
+
+function parseHeaders(lines: readonly string[]): Headers {
+  const headers = new Headers();
+  for (const [index, line] of lines.entries()) {
+    const [, name = '', value = ''] = /^([^:]*):(.*)$/s.exec(line) ?? [];
+    try {
+      headers.append(name.trim(), value);
+    } catch {
+      // Known by its number, since any part of it may be the secret.
+      throw failure(
+        `--header number ${index + 1} is not a valid header`,
+        'Write it as "Name: value", on one line.',
+      );
+    }
+  }
+  return headers;
+}
+
+function explain(error: unknown, secrets: readonly string[]): { cause: string; fix: string } {
+  const fix = "Check that the server is running and that this is its Streamable HTTP endpoint, often '/mcp'.";
+  if (error instanceof SdkHttpError) {
+    // The body is left out: servers often echo the request in it.
+    const cause = `it answered HTTP ${error.status}`;
+    if (error.status !== 401 && error.status !== 403) return { cause, fix };
+    return { cause, fix: 'Send a credential that it accepts, as in: --header "Authorization: Bearer TOKEN"' };
+  }
+  const code = networkCodeOf(error);
+  return { cause: code ? `the connection failed (${code})` : redact(messageOf(error), secrets), fix };
+}
+
+/** `ECONNREFUSED` and the like lie below the SDK's error and fetch's "fetch failed". */
+function networkCodeOf(error: unknown): string | undefined {
+  if (!isObject(error)) return undefined;
+  const cause = error.cause ?? (isObject(error.data) ? error.data.cause : undefined);
+  if (error instanceof TypeError && isObject(cause)) return String(cause.code ?? cause.message);
+  return cause instanceof Error ? networkCodeOf(cause) : undefined;
+}
+
+function redact(text: string, secrets: readonly string[]): string {
+  // A server may echo "abc" out of "Bearer abc" or "session=abc; theme=dark".
+  const parts = secrets.flatMap((secret) => secret.split(/[\s;,=]+/)).filter((part) => part.length > 3);
+  return [...secrets, ...parts]
+    .filter(Boolean)
+    .sort((a, b) => b.length - a.length)
+    .reduce((redacted, secret) => redacted.replaceAll(secret, '***'), text);
+}

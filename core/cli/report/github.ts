@@ -1,0 +1,27 @@
+import type { Finding } from '../../rules/index.js';
+import { printable } from './printable.js';
+import { ownerOf, type ReportOptions, shownPath, summaryOf } from './wording.js';
+
+/** One workflow annotation a finding, then the summary as a plain line. */
+export function formatGithub(findings: readonly Finding[], options: ReportOptions): string {
+  return [...findings.map((finding) => annotationOf(finding, options)), summaryOf(findings, options)].join(
+    '\n',
+  );
+}
+
+function annotationOf(finding: Finding, options: ReportOptions): string {
+  const { severity, rule, message, fix, location } = finding;
+  const place = location
+    ? `file=${asProperty(shownPath(location.file, options))},line=${location.line},`
+    : '';
+  const body = `${asData(`${ownerOf(finding)}: ${message}`)}%0AFix: ${asData(fix)}`;
+  return `::${severity === 'error' ? 'error' : 'warning'} ${place}title=${asProperty(rule)}::${body}`;
+}
+
+function asData(text: string): string {
+  return printable(text).replaceAll('%', '%25');
+}
+
+function asProperty(text: string): string {
+  return asData(text).replaceAll(':', '%3A').replaceAll(',', '%2C');
+}

@@ -1,0 +1,26 @@
+import type { Finding } from '../../rules/index.js';
+import { formatGithub } from './github.js';
+import { printableJson } from './printable.js';
+import { formatText } from './text.js';
+import type { ReportOptions } from './wording.js';
+
+export { printable } from './printable.js';
+export type { ReportOptions } from './wording.js';
+
+export type Format = 'text' | 'json' | 'github';
+
+/** The whole report, without a final newline. Text from a checked server is inert in every format. */
+export function formatFindings(
+  findings: readonly Finding[],
+  format: Format,
+  options: ReportOptions = {},
+): string {
+  switch (format) {
+    case 'text':
+      return formatText(findings, options);
+    case 'github':
+      return formatGithub(findings, options);
+    case 'json':
+      return printableJson(JSON.stringify({ findings }, null, 2));
+  }
+}

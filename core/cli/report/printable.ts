@@ -1,0 +1,29 @@
+/** Joiners and emoji selectors move nothing, so they stay where they may be shaping a script or an emoji. */
+const UNSAFE =
+  /(?!(?<=[^\0-~])(?:\u200C|\u200D|\uFE0F))[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+
+/** CI runners act on `##[command]` and `##vso[command]` anywhere in a line. */
+const INLINE_COMMAND = /(?<=##(?:vso)?)\[/gi;
+
+/** Makes foreign text one inert line: it cannot move a terminal's cursor or start a workflow command. */
+export function printable(text: string): string {
+  return text
+    .replace(UNSAFE, escaped)
+    .replace(INLINE_COMMAND, '\\[')
+    .replace(/^(\s*)::/, '$1\\::');
+}
+
+/** The same for JSON text, whose value does not change. */
+export function printableJson(json: string): string {
+  return json
+    .replace(UNSAFE, (character) => (character === '\n' ? character : unicodeEscape(character)))
+    .replace(INLINE_COMMAND, unicodeEscape);
+}
+
+function escaped(character: string): string {
+  return { '\n': '\\n', '\r': '\\r', '\t': '\\t' }[character] ?? unicodeEscape(character);
+}
+
+function unicodeEscape(character: string): string {
+  return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
