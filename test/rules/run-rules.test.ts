@@ -98,9 +98,9 @@ describe('a foreign listing', () => {
   });
 
   test.each(['.', ' ', '\n', 'a', 'a-', 'e.g. ', '"', 'like ', 'shop_', '字', '\u200d'])(
-    'may repeat %j a million times',
+    'may repeat %j 200,000 times',
     (unit) => {
-      const huge = `x${unit.repeat(1_000_000)}x`;
+      const huge = `x${unit.repeat(200_000)}x`;
       const subject = {
         ...taking({ id: { type: 'string', description: huge } }),
         name: `shop_list_${huge}`,

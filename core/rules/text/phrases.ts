@@ -1,3 +1,5 @@
+import { isPlain } from './plain.js';
+
 const WORD_CHARACTER = /[\p{L}\p{N}\p{M}_]/u;
 
 /** Scripts that put no space around a word, or that attach particles to it. */
@@ -34,5 +36,6 @@ function isInsideWord(text: string, at: number): boolean {
 }
 
 function joins(character: string): boolean {
+  if (isPlain(character)) return /\w/.test(character);
   return WORD_CHARACTER.test(character) && !UNSPACED.test(character);
 }
