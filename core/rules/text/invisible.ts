@@ -1,4 +1,4 @@
-import { isPlain } from './plain.js';
+const PLAIN = /^[\t\n -~]*$/;
 
 const INVISIBLE = /(?![\t\n]|\r\n)[\p{Cc}\p{Default_Ignorable_Code_Point}\uFFF9-\uFFFB]/gu;
 
@@ -29,7 +29,7 @@ let shaping: RegExp | undefined;
 
 /** The distinct characters that a reviewer of this text would not see, as `U+200B`. */
 export function invisibleCharacters(text: string): string[] {
-  if (isPlain(text) || text.search(INVISIBLE) === -1) return [];
+  if (PLAIN.test(text) || text.search(INVISIBLE) === -1) return [];
   shaping ??= new RegExp(SHAPING, 'gu');
   return Array.from(new Set(text.replace(shaping, ' ').match(INVISIBLE)), codePointName);
 }

@@ -1,5 +1,4 @@
 import { UNSPACED } from './phrases.js';
-import { isPlain } from './plain.js';
 
 /** Shared words, as a share of all the words of two texts. */
 const THRESHOLD = 0.8;
@@ -41,7 +40,7 @@ export function* earlierLookalikes<T>(items: readonly T[], textOf: (item: T) => 
 
 function wordsOf(text: string): Set<string> {
   const lower = text.toLowerCase();
-  if (isPlain(lower)) return new Set(lower.match(/\w+/g));
+  if (!/[^\s -~]/.test(lower)) return new Set(lower.match(/\w+/g));
   const words = lower.match(/[\p{L}\p{N}\p{M}_]{1,256}/gu) ?? [];
   return new Set(words.flatMap((word) => (UNSPACED.test(word) ? [...word] : word)));
 }

@@ -1,5 +1,3 @@
-import { isPlain } from './plain.js';
-
 const WORD_CHARACTER = /[\p{L}\p{N}\p{M}_]/u;
 
 /** Scripts that put no space around a word, or that attach particles to it. */
@@ -36,6 +34,5 @@ function isInsideWord(text: string, at: number): boolean {
 }
 
 function joins(character: string): boolean {
-  if (isPlain(character)) return /\w/.test(character);
   return WORD_CHARACTER.test(character) && !UNSPACED.test(character);
 }

@@ -1,5 +1,3 @@
-import { isPlain } from './plain.js';
-
 const setOf = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
 
 /** These lead into something, so no sentence ends with one. */
@@ -30,7 +28,7 @@ const STOP = /^(?<stem>.*?)(?<stop>[.!?…]+)(?<closers>["'`)\]*_’”»]*)$/;
 const EDGE = 24;
 
 export function hasSeveralSentences(text: string): boolean {
-  const blocks = (isPlain(text) ? text : text.replace(FOREIGN_STOP, '\n\n')).split(/\n[ \t\r]*\n/);
+  const blocks = text.replace(FOREIGN_STOP, '\n\n').split(/\n[ \t\r]*\n/);
   const written = blocks.filter((block) => LETTER.test(block));
   return written.length > 1 || written.some(hasInnerStop);
 }
