@@ -97,9 +97,16 @@ export function answerIssues(route: Route, status: number, body: unknown): strin
   if (!listed) return [`status ${status} is not listed`];
   const schema = bodySchemaOf(spec.components.responses[listed.$ref?.split('/').pop() ?? ''] ?? listed);
   if (!schema) return body === undefined ? [] : ['no body is expected'];
-  return inAnswer(`${route.operationId}.${status}`, schema, body).map(
-    (error) => `${error.instancePath} ${error.message}`,
-  );
+  return inAnswer(`${route.operationId}.${status}`, schema, body).map(explain);
+}
+
+/** Checks a value against a schema of `openapi.json`, by name. */
+export function modelIssues(name: string, value: unknown): string[] {
+  return inAnswer(name, { $ref: `#/components/schemas/${name}` }, value).map(explain);
+}
+
+function explain({ instancePath, message }: ErrorObject): string {
+  return `${instancePath} ${message}`;
 }
 
 function bodySchemaOf(holder: Content | undefined): { $ref?: string } | undefined {

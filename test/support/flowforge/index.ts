@@ -29,6 +29,7 @@ export interface StandInOptions {
 /** A request as it was sent. */
 export interface Received {
   readonly operation: string;
+  readonly method: string;
   readonly url: string;
   readonly headers: IncomingHttpHeaders;
   readonly path: Record<string, string>;
@@ -127,6 +128,7 @@ export class StandIn {
     const raw = await text(request);
     const received: Received = {
       operation: route.operationId,
+      method,
       url,
       headers,
       path: { ...route.pattern.exec(decoded)?.groups },

@@ -1,0 +1,179 @@
+import { describe, expect, test, vi } from 'vitest';
+import { errorBody } from '../../support/flowforge/index.js';
+import { standInForTest, start } from './harness.js';
+
+const event = { name: 'order/created' };
+const PAGE = '<html><body>nginx says no</body></html>';
+
+describe('what to do next', () => {
+  test('a missing key and a refused one are told apart', async () => {
+    expect(await (await start({ apiKey: undefined })).error('list_runs')).toMatch(
+      /key is missing.*FLOWFORGE_API_KEY/,
+    );
+    expect(await (await start({ apiKey: 'ff_live_wrong' })).error('list_runs')).toContain('key was refused');
+  });
+
+  test('a deleted workspace needs another key', async () => {
+    const { standIn, error } = await start();
+    standIn.fail('*', { status: 410, body: errorBody('Gone') });
+    expect(await error('list_runs')).toContain('workspace was deleted');
+  });
+
+  test('a write to a server that is down did not happen', async () => {
+    const { standIn, error } = await start();
+    await standIn.close();
+    const text = await error('send_event', event);
+    expect(text).toContain(`${standIn.url} is down`);
+    expect(text).not.toContain('may have happened');
+  });
+
+  test.each(['hang', 'drop', { status: 504, body: PAGE }, { status: 201, body: PAGE }] as const)(
+    'a write that meets %j may have happened',
+    async (fault) => {
+      const { standIn, error } = await start({ timeoutMs: 1000 });
+      standIn.fail('*', fault);
+      expect(await error('send_event', event)).toContain('may have happened');
+    },
+  );
+
+  test('a read times out, while a slow one within the deadline is answered', async () => {
+    const { standIn, json, error } = await start({ timeoutMs: 2000 });
+    standIn.fail('*', { delayMs: 50 }, 1);
+    await json('get_stats');
+    standIn.fail('*', 'hang');
+    expect(await error('get_stats')).toMatch(/timed out after 2 s\. Try again later\.$/);
+  });
+
+  test.each([200, 401, 404, 502])("a proxy's page with status %i is not passed on", async (status) => {
+    const { standIn, error } = await start();
+    standIn.fail('*', { status, body: PAGE });
+    const text = await error('list_runs');
+    expect(text).toContain(`HTTP ${status}`);
+    expect(text).not.toMatch(/nginx|<html/);
+  });
+
+  test.each([{}, null, 'ok'])('the answer %j to a list points at the URL', async (body) => {
+    const { standIn, error } = await start();
+    standIn.fail('*', { status: 200, body });
+    expect(await error('list_tools')).toContain('check FLOWFORGE_API_URL');
+  });
+});
+
+describe('retries', () => {
+  test.each(['drop', { status: 429 }, { status: 500 }, { status: 503, body: PAGE }] as const)(
+    'a read outlasts %j',
+    async (fault) => {
+      const { standIn, json } = await start();
+      standIn.fail('*', fault, 2);
+      expect(await json('list_runs')).toHaveLength(3);
+    },
+  );
+
+  test.each([
+    [{ status: 503 }, 3, 'try again later'],
+    [{ status: 404, body: errorBody('Nothing') }, 1, 'Nothing'],
+    [{ status: 429, headers: { 'Retry-After': '120' } }, 1, 'in 120 s'],
+  ])('a read that always meets %j is sent %i times', async (fault, times, said) => {
+    const { standIn, error } = await start();
+    standIn.fail('*', fault);
+    expect(await error('list_runs')).toContain(said);
+    expect(standIn.requests).toHaveLength(times);
+  });
+});
+
+test('a cancelled call drops its request', async () => {
+  const { standIn, host } = await start();
+  standIn.fail('*', 'hang');
+  const cancel = new AbortController();
+  const call = host.call('flowforge_list_runs', {}, { signal: cancel.signal }).catch(() => undefined);
+  await vi.waitFor(() => expect(standIn.requests).toHaveLength(1), 10_000);
+  cancel.abort();
+  await call;
+  await vi.waitFor(() => expect(standIn.abandoned).toBe(1), 10_000);
+});
+
+test('a redirect is not followed', async () => {
+  const { standIn, error } = await start();
+  const elsewhere = await standInForTest();
+  standIn.fail('*', { status: 307, headers: { Location: `${elsewhere.url}/api/v1/runs` } });
+  expect(await error('list_runs')).toContain('a redirect');
+  expect(elsewhere.requests).toEqual([]);
+});
+
+test.each(['', '.', '..', 'a/b', '../runs', 'board', '\ud800'])(
+  'the ID %j reaches no route',
+  async (task_id) => {
+    const { standIn, error } = await start();
+    expect(await error('get_task', { task_id })).toContain('cannot address');
+    expect(standIn.requests).toEqual([]);
+  },
+);
+
+describe('secrets', () => {
+  const value = 'sk-very-"secret"';
+
+  test.each(['create_credential', 'update_credential'])('a 422 that echoes the input of %s', async (tool) => {
+    const { standIn, error } = await start();
+    const validation_errors = [
+      { type: 'value_error', loc: ['body', 'value'], msg: `Bad: ${value}`, input: { value } },
+    ];
+    standIn.fail('*', { status: 422, body: errorBody('Validation error', { validation_errors }) });
+    expect(await error(tool, { name: 'shop_key', value })).toBe(
+      'Error: Validation error; body.value: Bad: [hidden] (HTTP 422).',
+    );
+  });
+
+  test('a traceback is left out, and the correlation ID kept', async () => {
+    const { standIn, error } = await start();
+    const traceback = ['Traceback (most recent call last):', 'File "app.py", line 1'];
+    standIn.fail('*', { status: 500, body: errorBody(`Boom\n${traceback.join('\n')}`, { traceback }) });
+    const text = await error('send_event', event);
+    expect(text).toMatch(/^Error: Boom \(HTTP 500, correlation ID [\da-f-]{36}\)/);
+    expect(text).not.toContain('app.py');
+  });
+
+  test('the key and the user token are hidden in errors and in records', async () => {
+    const { standIn, json, error } = await start();
+    const both = `${standIn.apiKey} and ${standIn.userToken}`;
+    expect((await json('create_task', { title: both })).title).toBe('[hidden] and [hidden]');
+    standIn.fail('*', { status: 403, body: errorBody(both) });
+    expect(await error('list_runs')).toBe('Error: [hidden] and [hidden] (HTTP 403).');
+  });
+
+  test('a key that HTTP cannot carry is not quoted', async () => {
+    const { error } = await start({ apiKey: 'ff_live_ab\ncd' });
+    expect(await error('list_runs')).toMatch(/^Error: The API key or user token has a character/);
+  });
+
+  test.each(['pw', 'hunter22', 'abcde...'])(
+    'the short secret %s is not shown as its own prefix',
+    async (value) => {
+      const { call } = await start();
+      const results = [
+        await call('create_credential', { name: 'short', value }),
+        await call('update_credential', { name: 'short', value }),
+        await call('list_credentials'),
+      ];
+      for (const result of results) {
+        expect(result.text).toContain('"value_prefix":"[hidden]"');
+        expect(JSON.stringify(result)).not.toContain(value);
+      }
+    },
+  );
+
+  test('a secret written into a webhook header is hidden, and the mask cannot be stored', async () => {
+    const { json, error } = await start();
+    const plain = { Accept: 'text/plain', 'X-Token': '{{env:TOKEN}}' };
+    const tool_name = 'issue_refund';
+    const updated = await json('update_tool', {
+      tool_name,
+      webhook_headers: { ...plain, Authorization: value },
+    });
+    const [listed] = await json('list_tools', { type: 'webhook' });
+    for (const tool of [updated, listed, await json('get_tool', { tool_name })]) {
+      expect(tool.webhook_headers).toEqual({ ...plain, Authorization: '[hidden]' });
+    }
+    const { webhook_headers } = updated;
+    expect(await error('update_tool', { tool_name, webhook_headers })).toContain('real value');
+  });
+});
