@@ -14,7 +14,8 @@ export default defineConfig({
   },
   test: {
     include: ['test/**/*.test.ts'],
-    testTimeout: 30_000,
+    globalSetup: 'test/support/build.ts',
+    testTimeout: 60_000,
     hookTimeout: 60_000,
   },
 });

@@ -24,3 +24,8 @@ export type {
 export { type Call, definePlugin, type Middleware, type Plugin, type Provider } from './authoring/plugin.js';
 export { type Reply, reply } from './authoring/reply.js';
 export { type Infer, type JsonSchema, jsonSchema, type Schema } from './authoring/schema.js';
+export { type ConfigInput, defineConfig } from './config/schema.js';
+export type { Host } from './host.js';
+export { createHost } from './host.js';
+export type { Finding } from './rules/types.js';
+export { StartupError } from './startup-error.js';

@@ -27,8 +27,6 @@ export interface ToolOptions extends Described {
   readonly output?: Schema;
   /** Overrides `limits.callMs`. */
   readonly timeoutMs?: number;
-  /** JSON Schema keywords for the parameters as a whole, such as `$defs` or `if` and `then`. */
-  readonly input?: Schema;
 }
 
 export type PromptOptions = Described;

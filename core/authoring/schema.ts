@@ -7,6 +7,7 @@ const JSON_SCHEMA = Symbol.for('flowforge.jsonSchema');
 /** A plain JSON Schema whose values have the type `T`. Made by {@link jsonSchema}. */
 export interface JsonSchema<T = unknown> {
   readonly json: JsonSchemaObject;
+  readonly optional?: true;
   /** Carries the type only; never set. */
   readonly value?: { readonly type: T };
 }
@@ -29,6 +30,6 @@ export function jsonSchema(json: JsonSchemaObject, options?: { optional: true })
   return Object.assign({ json }, options, { [JSON_SCHEMA]: true });
 }
 
-export function isJsonSchema(value: unknown): value is JsonSchema & { optional?: true } {
+export function isJsonSchema(value: unknown): value is JsonSchema {
   return typeof value === 'object' && value !== null && JSON_SCHEMA in value;
 }

@@ -1,0 +1,65 @@
+import { fromJsonSchema, type JsonSchemaType } from '@modelcontextprotocol/server';
+import { z } from 'zod';
+import type { Field } from '../authoring/metadata.js';
+import { isJsonSchema, type Schema } from '../authoring/schema.js';
+import { type JsonObject, preview } from '../json.js';
+import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';
+
+/** A schema in both forms: JSON Schema to advertise and repair by, zod to check with. */
+export interface Checker {
+  readonly json: JsonObject;
+  readonly zod: z.ZodType;
+}
+
+export function compileSchema(schema: Schema, io: 'input' | 'output'): Checker {
+  assertSchema(schema);
+  return { json: toJsonSchema(schema, io), zod: toZod(schema) };
+}
+
+export function wireName({ source, name, property }: Field): string {
+  return source === 'header' ? String(name).toLowerCase() : (name ?? property);
+}
+
+/** One object schema with a property for each field. */
+export function compileFields(fields: readonly Field[]): Checker {
+  for (const field of fields) assertSchema(field.schema, wireName(field));
+  const zod = z.object(Object.fromEntries(fields.map((field) => [wireName(field), toZod(field.schema)])));
+  const json = toJsonSchema(zod, 'input');
+  const properties = json.properties as Record<string, JsonObject>;
+  for (const field of fields) {
+    const { schema, description } = field;
+    const name = wireName(field);
+    const written = isJsonSchema(schema) ? schema.json : undefined;
+    properties[name] = { ...(written ?? properties[name]), ...(description && { description }) };
+    // Its references start at the root, which is now the object around it.
+    for (const keyword of ['$defs', 'definitions']) {
+      if (written?.[keyword]) json[keyword] = Object.assign({}, json[keyword], written[keyword]);
+    }
+  }
+  return { json, zod };
+}
+
+export function toZod(schema: Schema): z.ZodType {
+  if (!isJsonSchema(schema)) return schema;
+  const { description: _, ...constraints } = schema.json;
+  const validate = compileJsonSchema(schema.json);
+  const checked = z.unknown().superRefine((value, context) => {
+    const problem = value === undefined ? 'is required' : validate(value);
+    if (problem) context.addIssue(`${problem}, by the schema ${preview(constraints, 400)}`);
+  });
+  if ('default' in schema.json) return checked.default(() => structuredClone(schema.json.default) as never);
+  return schema.optional ? checked.optional() : checked.nonoptional();
+}
+
+function compileJsonSchema(json: JsonObject): (value: unknown) => string | undefined {
+  try {
+    const { validate } = fromJsonSchema(json as JsonSchemaType)['~standard'];
+    return (value) => {
+      const outcome = validate(value);
+      const message = outcome instanceof Promise ? undefined : outcome.issues?.[0]?.message;
+      return message?.slice(0, 2000).replace(/(^|, )data[/ ]/g, '$1');
+    };
+  } catch (error) {
+    throw new SchemaError(`${preview(json)} is not a valid JSON Schema: ${(error as Error).message}.`);
+  }
+}

@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { isJsonSchema, type Schema } from '../authoring/schema.js';
+import { isObject, type JsonObject } from '../json.js';
+
+/** Marks, in the host's own copy of a schema, a string that the plugin wants as a `Date`. */
+export const DATE_KEYWORD = 'x-flowforge-date';
+
+const INEXPRESSIBLE = new Set([
+  'bigint',
+  'custom',
+  'function',
+  'map',
+  'nan',
+  'set',
+  'symbol',
+  'transform',
+  'undefined',
+  'void',
+]);
+
+/** A schema that cannot be served. `field` is the top-level property that it is in. */
+export class SchemaError extends Error {
+  constructor(
+    message: string,
+    readonly field?: string,
+  ) {
+    super(message);
+  }
+}
+
+// Each schema is asked for its own metadata, since one from another copy of zod may have another registry.
+// Without its `id`, a named schema is inlined.
+const metadata = Object.assign(z.registry<JsonObject>(), {
+  get(schema: z.core.$ZodType & { meta?: () => JsonObject | undefined }): JsonObject | undefined {
+    const found = schema.meta?.() ?? z.globalRegistry.get(schema);
+    if (!found || !('id' in found)) return found;
+    const { id: _, ...rest } = found;
+    return rest;
+  },
+});
+
+export function assertSchema(schema: unknown, field?: string): asserts schema is Schema {
+  if (isJsonSchema(schema) || (isObject(schema) && '_zod' in schema)) return;
+  const cause = isObject(schema) && '_def' in schema ? 'is from zod 3' : 'is not a schema';
+  throw new SchemaError(
+    `${field ? `the schema of "${field}"` : 'it'} ${cause}. ` +
+      "Use `import { z } from 'flowforge-mcp'`, or wrap a plain JSON Schema in jsonSchema().",
+    field,
+  );
+}
+
+/** JSON Schema 2020-12 without the stamp. Input schemas carry {@link DATE_KEYWORD}. */
+export function toJsonSchema(schema: Schema, io: 'input' | 'output'): JsonObject {
+  if (isJsonSchema(schema)) return schema.json;
+  const { $schema: _, ...json } = z.toJSONSchema(schema, {
+    io,
+    metadata,
+    unrepresentable: 'any',
+    override({ zodSchema, jsonSchema, path }) {
+      const { def } = zodSchema._zod;
+      if (def.type === 'date') {
+        Object.assign(
+          jsonSchema,
+          { type: 'string', format: 'date-time' },
+          io === 'input' && { [DATE_KEYWORD]: true },
+        );
+      }
+      if (INEXPRESSIBLE.has(def.type)) throw inexpressible(def.type, path);
+      // Every integer gets these bounds, which tell a model nothing.
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+    },
+  });
+  return json;
+}
+
+/** The schema as clients get it. */
+export function advertised(json: JsonObject): JsonObject {
+  const text = JSON.stringify(json);
+  if (text.includes('"x-mcp-header":')) {
+    throw new SchemaError('"x-mcp-header" is not supported. Remove it; to read an HTTP header, use @Header.');
+  }
+  if (!text.includes(DATE_KEYWORD)) return json;
+  return JSON.parse(text, (key, value) => (key === DATE_KEYWORD ? undefined : value));
+}
+
+function inexpressible(type: string, path: readonly (string | number)[]): SchemaError {
+  const fields = path.filter((_, index) => path[index - 1] === 'properties').map(String);
+  return new SchemaError(
+    `${fields.length > 0 ? `"${fields.join('.')}"` : 'it'} is a ${type}, which JSON Schema cannot express. ` +
+      'Use a string, number, boolean, array or object, and convert it in run().',
+    fields[0],
+  );
+}

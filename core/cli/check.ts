@@ -1,0 +1,74 @@
+import type { Writable } from 'node:stream';
+import { readConfig } from '../config/read.js';
+import { notifierOn } from '../engine.js';
+import { assemble } from '../loader/assemble.js';
+import { rejection } from '../loader/launch.js';
+import { createLog } from '../log.js';
+import { type Finding, runRules } from '../rules/index.js';
+import { StartupError } from '../startup-error.js';
+import { readListing } from './listing/index.js';
+import { formatFindings } from './report/index.js';
+
+export interface CheckFlags {
+  readonly config?: string;
+  readonly file?: string;
+  readonly url?: string;
+  readonly header?: string[];
+  readonly timeout: number;
+  readonly format: 'text' | 'json' | 'github';
+  readonly strict?: boolean;
+}
+
+interface Verdict {
+  readonly findings: readonly Finding[];
+  readonly checked: number;
+  /** Plugins that did not get as far as the rules, or not whole. */
+  readonly rejections: readonly string[];
+}
+
+export async function check(command: string[], flags: CheckFlags, output: Writable): Promise<number> {
+  const { file, url, header: headers = [], format, strict } = flags;
+  const sources = [
+    file !== undefined && { file },
+    url !== undefined && { url, headers },
+    command.length > 0 && { command },
+  ].filter((source) => source !== false);
+  if (sources.length > 1) throw new StartupError('config', 'Give only one of --file, --url and -- COMMAND.');
+  if (headers.length > 0 && !url) throw new StartupError('config', '--header goes with --url.');
+  const { findings, checked, rejections } = sources[0]
+    ? await checkServer(sources[0], flags)
+    : await checkPlugins(flags);
+
+  // With a plugin unloaded, "no problems" would mislead.
+  if (findings.length > 0 || rejections.length === 0 || format === 'json') {
+    const color = process.stdout.isTTY && !process.env.NO_COLOR;
+    output.write(`${formatFindings(findings, format, { checked, color, cwd: process.cwd() })}\n`);
+  }
+  if (rejections.length > 0) throw new StartupError('plugin', rejections.join('\n\n'));
+  return findings.some(({ severity }) => strict || severity === 'error') ? 1 : 0;
+}
+
+async function checkPlugins(flags: CheckFlags): Promise<Verdict> {
+  const config = await readConfig(flags.config);
+  const environment = { log: await createLog(config.log.level), notifier: notifierOn({ publish() {} }) };
+  const { plugins, findings } = await assemble(config, environment);
+  return {
+    findings,
+    checked: plugins.flatMap(({ items }) => items).filter(({ kind }) => kind === 'tool').length,
+    rejections: plugins
+      .filter(({ failures }) => failures.length > 0)
+      .map((plugin) => rejection(plugin, plugin.failures)),
+  };
+}
+
+async function checkServer(source: Parameters<typeof readListing>[0], flags: CheckFlags): Promise<Verdict> {
+  const { rules, siblings } = await readConfig(flags.config);
+  const subjects = await readListing(source, { timeoutMs: flags.timeout });
+  // A config that was only found is about its own plugins, so pairs that this server lacks are not its fault.
+  const pairs = siblings.filter((pair) => flags.config || subjects.some(({ name }) => pair.includes(name)));
+  return {
+    findings: runRules(subjects, { rules, siblings: pairs }),
+    checked: subjects.length,
+    rejections: [],
+  };
+}

@@ -1,0 +1,53 @@
+import type { Writable } from 'node:stream';
+import { parseConfig } from '../config/parse.js';
+import { StartupError } from '../startup-error.js';
+import { didYouMean } from '../suggest.js';
+import { serveConfig } from './serve.js';
+
+const FLAGS = ['--server-url', '--api-key', '--transport', '--port', '--tools', '--read-only'];
+
+/** The command line of the earlier FlowForge MCP server. It searches for no config: its flags become one. */
+export async function serveAsEarlier(args: readonly string[], output: Writable): Promise<number> {
+  const flags = readFlags(args);
+  const transport = flags.get('--transport')?.[0] ?? 'stdio';
+  if (transport !== 'stdio' && transport !== 'http') {
+    console.error('--transport is stdio or http.');
+    return 1;
+  }
+  const apiKey = (flags.get('--api-key')?.[0] ?? process.env.FLOWFORGE_API_KEY)?.trim() || undefined;
+  const isGuarded = apiKey !== undefined && transport === 'http';
+  const config = parseConfig({
+    name: 'FlowForge',
+    plugins: [
+      { use: 'flowforge-mcp/flowforge', options: { apiUrl: flags.get('--server-url')?.[0], apiKey } },
+    ],
+    tools: { include: flags.get('--tools'), readOnly: flags.has('--read-only') },
+    transport,
+    http: { host: isGuarded ? '0.0.0.0' : '127.0.0.1', port: flags.get('--port')?.[0] ?? 3100 },
+    auth: isGuarded ? { type: 'api-key', secret: apiKey, header: 'X-FlowForge-API-Key' } : undefined,
+  });
+  return serveConfig(config, output);
+}
+
+/** Each flag with the words after it. That server ignores unknown flags, so they only earn a warning. */
+function readFlags(args: readonly string[]): Map<string, string[]> {
+  const flags = new Map<string, string[]>();
+  let values: string[] = [];
+  for (const arg of args) {
+    if (!arg.startsWith('--')) {
+      values.push(arg);
+      continue;
+    }
+    const [name = '', ...inline] = arg.split('=');
+    values = inline.length > 0 ? [inline.join('=')] : [];
+    flags.set(name, values);
+    if (name === '--config')
+      throw new StartupError(
+        'config',
+        'Put a command before --config, as in: flowforge-mcp serve --config FILE',
+      );
+    if (!FLAGS.includes(name))
+      console.error(`Ignoring the unknown flag ${JSON.stringify(name)}.${didYouMean(name, FLAGS)}`);
+  }
+  return flags;
+}

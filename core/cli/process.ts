@@ -1,0 +1,24 @@
+import { Writable } from 'node:stream';
+
+/** Sends all that plugins and the config print to stderr, and gives the only way left to the real stdout. */
+export function claimStdout(): Writable {
+  const { stdout, stderr } = process;
+  const write = stdout.write.bind(stdout);
+  stdout.write = stderr.write.bind(stderr);
+  const output = new Writable({
+    decodeStrings: false,
+    write: (chunk, encoding, done) => void write(chunk, encoding, done),
+  });
+  // A reader that has gone is no reason to crash. Whoever cares listens for the error too.
+  for (const stream of [stdout, stderr, output]) stream.on('error', () => {});
+  return output;
+}
+
+/** Exits once everything written has left, whatever timers a plugin still holds. */
+export async function exit(status: number, output: Writable): Promise<never> {
+  const flushed = [output, process.stderr].map(
+    (stream) => new Promise((resolve) => stream.write('', resolve)),
+  );
+  await Promise.all(flushed);
+  process.exit(status);
+}

@@ -1,0 +1,87 @@
+import type { Writable } from 'node:stream';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { VERSION } from '../version.js';
+
+const EARLIER = `
+With no command, it serves FlowForge alone and reads no config:
+  --server-url URL    FlowForge's address (or FLOWFORGE_API_URL, FLOWFORGE_SERVER_URL)
+  --api-key KEY       its API key (or FLOWFORGE_API_KEY); HTTP clients must send it too
+  --transport NAME    stdio (default) or http
+  --port N            default 3100
+  --tools GLOB...     serve only these tools
+  --read-only         serve only read-only tools`;
+
+/** Runs one command, and gives its exit status. Each command's code is loaded only if it is the one. */
+export async function runProgram(args: readonly string[], output: Writable): Promise<number> {
+  let status = 0;
+  // The earlier server prints its usage on stderr.
+  const helpStream = args[0] === '--help' || args[0] === '-h' ? process.stderr : output;
+  const program = new Command('flowforge-mcp')
+    .description('An MCP host that serves plugins, and refuses badly described tools.')
+    .version(VERSION)
+    .exitOverride()
+    .showHelpAfterError('Add --help to see the usage.')
+    .configureOutput({ writeOut: (text) => helpStream.write(text) })
+    .addHelpText('after', `${EARLIER}\n\nExample:\n  flowforge-mcp init my-server`);
+  const command = (usage: string, summary: string, ...examples: string[]) =>
+    program
+      .command(usage)
+      .description(summary)
+      .option('--config <file>', 'the config file (default: FLOWFORGE_CONFIG, else searched for)')
+      .addHelpText(
+        'after',
+        `\nExample:${examples.map((example) => `\n  flowforge-mcp ${example}`).join('')}`,
+      );
+
+  command('serve', 'Serve the configured plugins.', 'serve --transport http --port 8080 --watch')
+    .addOption(new Option('--transport <name>', 'default: stdio').choices(['stdio', 'http']))
+    .option('--host <address>', 'default: 127.0.0.1')
+    .option('--port <number>', 'default: 8080; 0 picks a free one', wholeNumber(65_535))
+    .option('--stateless', 'keep nothing between HTTP requests')
+    .option('--read-only', 'serve only read-only tools')
+    .option('--tools <glob...>', 'serve only these tools')
+    .option('--watch', 'reload when the config or a plugin is saved')
+    .action(async (flags) => {
+      status = await (await import('./serve.js')).serve(flags, output);
+    });
+
+  command(
+    'check',
+    'Run the validator on the configured plugins, or on any MCP server.',
+    'check --strict',
+    'check --url http://127.0.0.1:8080/mcp --header "Authorization: Bearer $TOKEN"',
+    'check -- node server.js',
+  )
+    .argument('[command...]', 'after --, a command that starts a stdio server')
+    .option('--file <file>', 'a saved tools/list result')
+    .option('--url <url>', 'a Streamable HTTP server')
+    .option('--header <line>', '"Name: value", for --url; may be repeated', (line, lines: string[] = []) => [
+      ...lines,
+      line,
+    ])
+    .option('--timeout <ms>', 'how long a server may take', wholeNumber(2 ** 31 - 1), 20_000)
+    .addOption(
+      new Option('--format <name>', 'how to print the findings')
+        .choices(['text', 'json', 'github'])
+        .default('text'),
+    )
+    .option('--strict', 'fail on warnings too')
+    .action(async (server, flags) => {
+      status = await (await import('./check.js')).check(server, flags, output);
+    });
+
+  try {
+    await program.parseAsync(args, { from: 'user' });
+    return status;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    throw error;
+  }
+}
+
+function wholeNumber(max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from 0 to ${max}.`);
+  };
+}

@@ -1,0 +1,79 @@
+import type { Writable } from 'node:stream';
+import { readConfig } from '../config/read.js';
+import type { Config } from '../config/schema.js';
+import { startHost } from '../host.js';
+import { beginGeneration } from '../loader/import.js';
+
+export interface ServeFlags {
+  readonly config?: string;
+  readonly transport?: Config['transport'];
+  readonly host?: string;
+  readonly port?: number;
+  readonly stateless?: boolean;
+  readonly readOnly?: boolean;
+  readonly tools?: string[];
+  readonly watch?: boolean;
+}
+
+export async function serve(flags: ServeFlags, output: Writable): Promise<number> {
+  const read = async () => withFlags(await readConfig(flags.config), flags);
+  if (flags.watch) beginGeneration();
+  return serveConfig(await read(), output, flags.watch ? read : undefined);
+}
+
+/** Serves until a signal comes or a stdio client goes. With `reread`, it reloads when a file changes. */
+export async function serveConfig(
+  config: Config,
+  output: Writable,
+  reread?: () => Promise<Config>,
+): Promise<number> {
+  let stop = () => {};
+  const stopped = new Promise<void>((resolve) => {
+    stop = resolve;
+  });
+  const early: unknown[] = [];
+  let report = (error: unknown): unknown => early.push(error);
+  // What a plugin leaves behind must not end the process.
+  process
+    .on('unhandledRejection', (error) => report(error))
+    .on('uncaughtException', (error) => report(error));
+
+  const host = await startHost(config, { output, onDisconnect: () => stop() });
+  const { log } = host.engine;
+  report = (err) => log.error({ err }, 'an error was thrown outside any call');
+  early.forEach(report);
+  // Once only, so that a second Ctrl-C ends a slow shutdown.
+  process.once('SIGINT', stop).once('SIGTERM', stop);
+  try {
+    const watcher =
+      reread && (await (await import('./watch.js')).watchAndReload(host.engine, config, reread));
+    await host.listen();
+    await stopped;
+    log.info('shutting down');
+    await watcher?.close();
+  } finally {
+    await host.close();
+  }
+  return 0;
+}
+
+export function withFlags(
+  config: Config,
+  { transport, host, port, stateless, readOnly, tools }: ServeFlags,
+): Config {
+  return {
+    ...config,
+    transport: transport ?? config.transport,
+    http: {
+      ...config.http,
+      host: host ?? config.http.host,
+      port: port ?? config.http.port,
+      stateless: stateless ?? config.http.stateless,
+    },
+    tools: {
+      ...config.tools,
+      readOnly: readOnly ?? config.tools.readOnly,
+      include: tools ?? config.tools.include,
+    },
+  };
+}

@@ -1,0 +1,77 @@
+import type { Writable } from 'node:stream';
+import { parseConfig } from './config/parse.js';
+import type { Config, ConfigInput } from './config/schema.js';
+import { Engine } from './engine.js';
+import { createLog } from './log.js';
+import type { HttpTransport } from './transports/http/index.js';
+import { serveOverStdio } from './transports/stdio.js';
+
+export interface Host {
+  /** Serves on the config's `transport`. `url` is the MCP endpoint, or `stdio:`. */
+  listen(): Promise<{ url: string }>;
+  /** Answers one HTTP request, with the same routes and checks as `listen()`, for mounting in another app. */
+  fetch(request: Request): Promise<Response>;
+  /** Lets running calls finish, for up to `limits.shutdownMs`, then disposes of the services. */
+  close(): Promise<void>;
+}
+
+/** What only the command line, which owns its process, hands over. */
+export interface Ownership {
+  /** The real stdout. */
+  readonly output: Writable;
+  /** Called when a stdio client has gone. */
+  onDisconnect(): void;
+}
+
+/**
+ * Loads, validates and starts the plugins; rejects if the config is wrong or a plugin is refused. Paths resolve
+ * from the working folder, and `transport` defaults to `'http'`. The process's signals, handlers and globals
+ * are left alone.
+ */
+export async function createHost(config: ConfigInput): Promise<Host> {
+  const { listen, fetch, close } = await startHost(parseConfig({ transport: 'http', ...config }));
+  return { listen, fetch, close };
+}
+
+export async function startHost(config: Config, ownership?: Ownership): Promise<Host & { engine: Engine }> {
+  const log = await createLog(config.log.level);
+  // Loaded only for HTTP, and before any plugin starts, so that a mistake in its settings stops startup early.
+  const prepareHttp = async () => (await import('./transports/http/index.js')).prepareHttp(config, log);
+  const openHttp = config.transport === 'http' ? await prepareHttp() : undefined;
+  const engine = await Engine.start(config, log);
+  let http: Promise<HttpTransport> | undefined;
+  let stdio: { close(): Promise<void> } | undefined;
+  let listening: Promise<{ url: string }> | undefined;
+  let closing: Promise<void> | undefined;
+
+  const httpTransport = () => {
+    http ??= (async () => (openHttp ?? (await prepareHttp()))(engine, engine.cluster.limiter))();
+    return http;
+  };
+  const listen = async () => {
+    if (config.transport === 'http') return (await httpTransport()).listen(ownership !== undefined);
+    const output = ownership?.output ?? process.stdout;
+    stdio = serveOverStdio(engine, config.limits, {
+      input: process.stdin,
+      output,
+      onDisconnect: ownership?.onDisconnect ?? close,
+    });
+    log.info({ tools: engine.current.catalog.tools.size }, 'serving on stdio');
+    return { url: 'stdio:' };
+  };
+  const close = () => {
+    closing ??= Promise.allSettled([stdio?.close(), http?.then((transport) => transport.close())]).then(() =>
+      engine.stop(),
+    );
+    return closing;
+  };
+  return {
+    engine,
+    close,
+    listen: () => {
+      listening ??= listen();
+      return listening;
+    },
+    fetch: async (request) => (await httpTransport()).fetch(request),
+  };
+}

@@ -1,0 +1,51 @@
+import { type Class, canonicalToken, type Token } from '../authoring/injection.js';
+import { lineage, ownMetadata } from '../authoring/metadata.js';
+import { at } from '../location.js';
+
+// What type metadata gives for an interface or a primitive: no token at all.
+const NOT_TOKENS = new Set<unknown>([
+  undefined,
+  Object,
+  String,
+  Number,
+  Boolean,
+  Array,
+  Function,
+  Symbol,
+  Promise,
+]);
+
+/** What a class's constructor takes. tsyringe reads only a class's own metadata, so this also tries its bases. */
+export function dependenciesOf(target: Class): Token[] {
+  for (const ancestor of lineage(target)) {
+    const injected: Record<number, Token | { token: Token }> | undefined = Reflect.getOwnMetadata(
+      'injectionTokens',
+      ancestor,
+    );
+    const types: Token[] | undefined = Reflect.getOwnMetadata('design:paramtypes', ancestor);
+    if (!injected && !types && ancestor.length === 0) continue;
+    const count = Math.max(ancestor.length, ...Object.keys(injected ?? {}).map((index) => Number(index) + 1));
+    return Array.from({ length: count }, (_, index) => {
+      const written = injected?.[index];
+      const token = (typeof written === 'object' ? written.token : written) ?? types?.[index];
+      if (token && !NOT_TOKENS.has(token)) return canonicalToken(token);
+      const fix = written
+        ? 'is injected with an undefined token. Its files probably import each other: move what both need into a third.'
+        : 'has no token. Put @inject(…) before it.';
+      throw new Error(`${describeClass(target)}: constructor parameter ${index + 1} ${fix}`);
+    });
+  }
+  return [];
+}
+
+export function isService(token: Token): token is Class {
+  return ownMetadata(token)?.role?.kind === 'service';
+}
+
+export function nameOf(token: Token): string {
+  return typeof token === 'function' ? token.name : typeof token === 'string' ? `"${token}"` : String(token);
+}
+
+export function describeClass(token: Token): string {
+  return `${nameOf(token)}${at(ownMetadata(token)?.role?.site)}`;
+}

@@ -1,0 +1,124 @@
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { basename, isAbsolute, join, parse, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import picomatch from 'picomatch';
+import { configMistake } from '../config/parse.js';
+import type { Config, PluginEntry } from '../config/schema.js';
+import { resolveFrom } from './import.js';
+
+const MODULE = /\.(m?ts|[mc]?js)$/;
+const NOT_PLUGIN_CODE = /\.(test|spec|d|config)\.\w+$|^(node_modules|tests?|__tests__)$|^\./;
+
+/** A config entry, narrowed to one plugin. */
+export interface Candidate {
+  readonly entry: PluginEntry;
+  /** Its name, unless it gives itself one. */
+  readonly name: string;
+  /** The file or folder that it was found at. */
+  readonly path?: string;
+  readonly files?: readonly string[];
+  readonly fromGlob?: boolean;
+}
+
+/** Turns the config's entries into plugins to import, in order. One that is not found is a mistake in the config. */
+export function findPlugins(config: Config): Candidate[] {
+  const candidates = config.plugins.flatMap((entry, index): Candidate[] => {
+    if (typeof entry.use !== 'string') return [{ entry, name: `plugin-${index + 1}` }];
+    // Built in, so it needs no search and no hooks.
+    if (entry.use.startsWith('flowforge-mcp/')) return [{ entry, name: basename(entry.use) }];
+    const use = entry.use.startsWith('file:') ? fileURLToPath(entry.use) : entry.use.replaceAll('\\', '/');
+    if (!isPath(use)) return [{ entry, name: use, files: [findPackage(config, use)] }];
+    const path = resolve(config.folder, use);
+    if (existsSync(path)) return [atPath(entry, path)];
+    if (picomatch.scan(use).isGlob)
+      return expand(config.folder, use).map((match) => ({ ...atPath(entry, match), fromGlob: true }));
+    const file = ['.ts', '.js', '.mjs'].map((extension) => path + extension).find(existsSync);
+    if (file) return [atPath(entry, file)];
+    throw configMistake(
+      config,
+      `The plugin "${entry.use}" was not found at ${path}. Paths start from the config's folder.`,
+    );
+  });
+  const taken = new Set(candidates.filter(({ fromGlob }) => !fromGlob).map(({ path }) => path));
+  return candidates.filter(({ fromGlob, path }) => !fromGlob || (!taken.has(path) && taken.add(path)));
+}
+
+/** The folders in which a new file could be, or be part of, a plugin. */
+export function pluginFolders({ plugins, folder }: Config): string[] {
+  return plugins.flatMap(({ use }) => {
+    const path = typeof use === 'string' ? use.replaceAll('\\', '/') : '';
+    return isPath(path) ? resolve(folder, picomatch.scan(path).base) : [];
+  });
+}
+
+function isPath(use: string): boolean {
+  return /^\.\.?(\/|$)/.test(use) || isAbsolute(use);
+}
+
+function findPackage(config: Config, name: string): string {
+  try {
+    const file = fileURLToPath(resolveFrom(config.folder, name));
+    if (existsSync(file)) return file;
+    throw new Error(`${file} does not exist`);
+  } catch (error) {
+    const isInstalled = !/Cannot find package '[^/]*(\/[^/]*)?' imported/.test((error as Error).message);
+    const fix = existsSync(join(config.folder, picomatch.scan(name).base))
+      ? `For a path, write "./${name}".`
+      : isInstalled
+        ? `${(error as Error).message}. Check that it was built before it was packed.`
+        : `Run "npm install ${name}" in ${config.folder}.`;
+    throw configMistake(config, `The plugin package "${name}" was not found. ${fix}`);
+  }
+}
+
+function expand(folder: string, pattern: string): string[] {
+  const { base, glob } = picomatch.scan(pattern);
+  const matches = picomatch(glob.replace(/\/$/, ''));
+  const depth = glob.includes('**') ? Infinity : glob.split('/').filter(Boolean).length;
+  const walk = (directory: string, prefix: string, left: number): string[] =>
+    left === 0
+      ? []
+      : children(directory).flatMap((path) => {
+          const name = prefix + basename(path);
+          if (matches(name)) return isFolder(path) || MODULE.test(path) ? path : [];
+          return walk(path, `${name}/`, left - 1);
+        });
+  return walk(resolve(folder, base), '', depth);
+}
+
+function atPath(entry: PluginEntry, path: string): Candidate {
+  if (!isFolder(path)) return { entry, path, name: parse(path).name, files: [path] };
+  const index = ['ts', 'mts', 'js', 'mjs', 'cjs']
+    .map((extension) => join(path, `index.${extension}`))
+    .find(existsSync);
+  const main = index ?? packageEntry(path);
+  return { entry, path, name: basename(path), files: main ? [main] : modulesIn(path) };
+}
+
+function packageEntry(folder: string): string | undefined {
+  try {
+    const { name, exports, main } = JSON.parse(
+      new TextDecoder().decode(readFileSync(join(folder, 'package.json'))),
+    );
+    const file = exports ? fileURLToPath(resolveFrom(folder, name)) : join(folder, main);
+    return existsSync(file) ? file : undefined;
+  } catch {
+    // A plugin folder needs no package.json, nor one that names an entry.
+    return undefined;
+  }
+}
+
+function modulesIn(folder: string): string[] {
+  return children(folder).flatMap((path) =>
+    isFolder(path) ? modulesIn(path) : MODULE.test(path) ? path : [],
+  );
+}
+
+function children(folder: string): string[] {
+  const names = isFolder(folder) ? readdirSync(folder).sort() : [];
+  return names.filter((name) => !NOT_PLUGIN_CODE.test(name)).map((name) => join(folder, name));
+}
+
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}

@@ -1,0 +1,35 @@
+import { relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Location } from './rules/types.js';
+
+const CORE = fileURLToPath(new URL('.', import.meta.url));
+// A stack frame, or the line that Node puts above a syntax error.
+const FRAME = /^(?:\s+at (?:async )?(?:.*? \()?)?((?:file:\/\/|\/|[A-Za-z]:\\).*?):(\d+)(?::\d+)?\)?$/gm;
+
+/** The innermost place in a stack that is the user's own code, or failing that a package's. */
+export function locate({ stack = '' }: { readonly stack?: string }): Location | undefined {
+  const places = [...stack.matchAll(FRAME)]
+    .map(([, where = '', line]) => ({
+      file: where.startsWith('file:') ? fileURLToPath(where) : where,
+      line: Number(line),
+    }))
+    .filter(({ file }) => !file.startsWith(CORE));
+  return places.find(({ file }) => !file.includes('node_modules')) ?? places[0];
+}
+
+/** A path as a message shows it: relative when it is inside the working folder. */
+export function shortPath(path: string): string {
+  const inside = relative(process.cwd(), path);
+  return inside === '' || inside.startsWith('..') ? path : inside;
+}
+
+/** ` (file:line)` for a message, or nothing if the place is unknown. */
+export function at(site: unknown): string {
+  const place = typeof site === 'object' && site !== null ? locate(site) : undefined;
+  return place ? ` (${shortPath(place.file)}:${place.line})` : '';
+}
+
+/** What the user's code threw, and where, without the stack. */
+export function describeThrown(error: unknown): string {
+  return `${error instanceof Error ? error.message : String(error)}${at(error)}`;
+}

@@ -1,0 +1,94 @@
+import {
+  type AuthInfo,
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  type LoggingLevel,
+  type Progress,
+  type Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
+import type { Caller } from '../auth/caller.js';
+import type { Abilities } from '../authoring/context.js';
+import type { Peer } from '../call/context.js';
+import type { Runtime, Visit } from './runtime.js';
+
+/** One SDK `Server`, and what the host knows about it. */
+export interface Connection {
+  readonly runtime: Runtime;
+  readonly server: Server;
+  readonly era: 'legacy' | 'modern';
+  /** For requests that bring none of their own. */
+  readonly visit: Visit;
+}
+
+/** `authInfo` is the one thing that the SDK carries from a transport to a handler. It gets no token. */
+export function carry(visit: Visit): AuthInfo {
+  return { token: '', clientId: '', scopes: [], extra: { visit } };
+}
+
+export function visitOf(connection: Connection, ctx: ServerContext): Visit {
+  return (ctx.http?.authInfo?.extra?.visit as Visit | undefined) ?? connection.visit;
+}
+
+/** The client behind one SDK request. */
+export class RequestPeer implements Peer {
+  readonly visit: Visit;
+  readonly caller: Caller | undefined;
+  readonly signal: AbortSignal;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly ctx: ServerContext,
+  ) {
+    this.visit = visitOf(connection, ctx);
+    this.caller = this.visit.caller;
+    this.signal = ctx.mcpReq.signal;
+  }
+
+  get revision(): string {
+    return this.connection.server.getNegotiatedProtocolVersion() ?? this.visit.revision ?? '2025-03-26';
+  }
+
+  /** Why no question can reach this client, whatever it has declared. */
+  get obstacle(): string | undefined {
+    if (this.connection.era === 'modern') return undefined;
+    if (this.visit.sessionless) {
+      return 'a 2025 client can only be asked in a session, and http.stateless is on. Turn it off, or use a client of 2026-07-28.';
+    }
+    return this.visit.jsonOnly
+      ? 'the client takes only JSON. Add text/event-stream to its Accept header.'
+      : undefined;
+  }
+
+  headers(): Readonly<Record<string, string>> {
+    return this.visit.headers();
+  }
+
+  abilities(): Abilities {
+    const { era, server } = this.connection;
+    const envelope: Record<string, unknown> | undefined = this.ctx.mcpReq.envelope;
+    const declared =
+      era === 'modern' ? envelope?.[CLIENT_CAPABILITIES_META_KEY] : server.getClientCapabilities();
+    const { elicitation, sampling, roots } = (this.obstacle ? {} : (declared ?? {})) as ClientCapabilities;
+    // A client that names no mode takes forms.
+    const elicit =
+      elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
+    return { elicit, sample: sampling !== undefined, roots: roots !== undefined };
+  }
+
+  sendProgress(progress: Progress): void {
+    const progressToken = this.ctx.mcpReq._meta?.progressToken;
+    if (progressToken === undefined || this.visit.jsonOnly) return;
+    this.report(
+      this.ctx.mcpReq.notify({ method: 'notifications/progress', params: { ...progress, progressToken } }),
+    );
+  }
+
+  sendLog(level: LoggingLevel, data: unknown): void {
+    if (!this.visit.jsonOnly) this.report(this.ctx.mcpReq.log(level, data));
+  }
+
+  private report(sending: Promise<void>): void {
+    sending.catch((err) => this.connection.runtime.log.warn({ err }, 'a notification could not be sent'));
+  }
+}

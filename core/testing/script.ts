@@ -1,0 +1,56 @@
+import type {
+  Client,
+  ClientCapabilities,
+  CreateMessageResult,
+  ElicitResult,
+  Root,
+} from '@modelcontextprotocol/client';
+
+/**
+ * One answer. To `confirm`: `true` or `false`. To `elicit`: the form's values, or `false` to decline.
+ * To `sample`: the model's text, or a whole result. To `roots`: the list. An `{ action }` object is sent as it is.
+ */
+export type Answer = boolean | string | readonly Root[] | Record<string, unknown>;
+
+export const ASKABLE: ClientCapabilities = { elicitation: { form: {} }, sampling: {}, roots: {} };
+
+/** Answers a client's questions in order. */
+export class Script {
+  /** The text of each question that was asked. */
+  readonly asked: string[] = [];
+  /** The first question that had no answer. */
+  unanswered: string | undefined;
+  private readonly answers: Answer[];
+
+  constructor(answers: readonly Answer[]) {
+    this.answers = [...answers];
+  }
+
+  attach(client: Client): void {
+    client.setRequestHandler('elicitation/create', ({ params }) => toElicitResult(this.next(params.message)));
+    client.setRequestHandler('roots/list', () => ({ roots: this.next('roots') as Root[] }));
+    client.setRequestHandler('sampling/createMessage', ({ params }) => {
+      const answer = this.next(JSON.stringify(params.messages));
+      if (typeof answer !== 'string') return answer as CreateMessageResult;
+      return { role: 'assistant', model: 'script', content: { type: 'text', text: answer } };
+    });
+  }
+
+  private next(question: string): Answer {
+    this.asked.push(question);
+    const answer = this.answers.shift();
+    if (answer !== undefined) return answer;
+    this.unanswered ??= question;
+    throw new Error('The script has no answer left.');
+  }
+}
+
+function toElicitResult(answer: Answer): ElicitResult {
+  if (answer === true) return { action: 'accept', content: { confirm: true } };
+  if (answer === false) return { action: 'decline' };
+  const isWhole =
+    typeof answer === 'object' &&
+    'action' in answer &&
+    ['accept', 'decline', 'cancel'].includes(String(answer.action));
+  return (isWhole ? answer : { action: 'accept', content: answer }) as ElicitResult;
+}

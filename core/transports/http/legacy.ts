@@ -1,0 +1,145 @@
+import {
+  isInitializeRequest,
+  type JSONRPCMessage,
+  parseJSONRPCMessage,
+  SUPPORTED_PROTOCOL_VERSIONS,
+} from '@modelcontextprotocol/server';
+import type { Config } from '../../config/schema.js';
+import type { Workload } from '../../deadline.js';
+import { carry } from '../../protocol/peer.js';
+import type { Runtime, Visit } from '../../protocol/runtime.js';
+import { createServer } from '../../protocol/server.js';
+import { BadMessage } from '../message.js';
+import { acceptedForms } from './body.js';
+import { Channel } from './channel.js';
+import { type Denial, deny, denyMessage, denyMethod, isDenial } from './refusal.js';
+import { Sessions } from './sessions.js';
+
+const LARGEST_BATCH = 100;
+
+type Answer = Promise<Response | Denial>;
+
+/** Streamable HTTP for the 2025 revisions, and HTTP+SSE for 2024-11-05. */
+export class LegacyRoutes {
+  readonly sessions: Sessions;
+  private readonly sessionless = new Set<Channel>();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly config: Config,
+    private readonly work: Workload,
+  ) {
+    this.sessions = new Sessions(runtime, config.limits, work);
+  }
+
+  async post(request: Request, body: unknown, visit: Visit): Answer {
+    const messages = parseMessages(body);
+    if (isDenial(messages)) return messages;
+    const initializes = messages.some(
+      (message) => 'method' in message && message.method === 'initialize' && isInitializeRequest(message),
+    );
+    if (initializes && messages.length > 1) return deny(400, 'Send initialize on its own.');
+    const refusal = initializes ? undefined : checkRevision(request);
+    if (refusal) return refusal;
+    if (this.config.http.stateless) {
+      const revision = request.headers.get('mcp-protocol-version') ?? undefined;
+      return deliver(await this.openSessionless(request), request, body, messages, {
+        ...visit,
+        revision,
+        sessionless: true,
+      });
+    }
+    const channel = initializes
+      ? await this.sessions.open(visit.caller, false)
+      : this.sessionOf(request, visit);
+    return deliver(channel, request, body, messages, visit);
+  }
+
+  /** GET opens a session's stream; DELETE ends the session. */
+  async manage(request: Request, visit: Visit): Answer {
+    if (this.config.http.stateless) {
+      return denyMethod('POST', 'There are no sessions to listen to or end, as http.stateless is on.');
+    }
+    const channel = checkRevision(request) ?? this.sessionOf(request, visit);
+    if (isDenial(channel)) return channel;
+    if (request.method === 'GET') {
+      return acceptedForms(request).stream
+        ? channel.listen()
+        : deny(406, 'Add text/event-stream to the Accept header.');
+    }
+    await channel.close();
+    return new Response(null, { status: 200 });
+  }
+
+  async openSse(visit: Visit): Answer {
+    const channel = await this.sessions.open(visit.caller, true);
+    return isDenial(channel)
+      ? channel
+      : channel.listen(`event: endpoint\ndata: /messages?sessionId=${channel.sessionId}\n\n`);
+  }
+
+  async postSse(request: Request, body: unknown, visit: Visit): Answer {
+    const id = new URL(request.url).searchParams.get('sessionId');
+    if (!id) return deny(400, 'Post to the address that /sse gave, with its sessionId.');
+    const messages = parseMessages(body);
+    if (isDenial(messages)) return messages;
+    return deliver(this.sessions.find(id, visit.caller, true), request, body, messages, visit);
+  }
+
+  close(): void {
+    this.sessions.close();
+    for (const channel of this.sessionless) void channel.close();
+  }
+
+  private sessionOf(request: Request, { caller }: Visit): Channel | Denial {
+    const id = request.headers.get('mcp-session-id');
+    return id
+      ? this.sessions.find(id, caller, false)
+      : deny(
+          400,
+          'The Mcp-Session-Id header is missing. Send initialize first, and then the id that it gives.',
+        );
+  }
+
+  private async openSessionless({ signal }: Request): Promise<Channel> {
+    const channel = new Channel({ bufferBytes: this.config.limits.bufferBytes, work: this.work });
+    channel.onclose = () => this.sessionless.delete(channel);
+    this.sessionless.add(channel);
+    // With no session, going away is the only way to cancel.
+    signal.addEventListener('abort', () => channel.close());
+    await createServer(this.runtime, { era: 'legacy', lifetime: 'request' }).connect(channel);
+    return channel;
+  }
+}
+
+function deliver(
+  channel: Channel | Denial,
+  request: Request,
+  body: unknown,
+  messages: JSONRPCMessage[],
+  visit: Visit,
+) {
+  if (isDenial(channel)) return channel;
+  const extra = { request, authInfo: carry(visit) };
+  return channel.post({ messages, extra, isBatch: Array.isArray(body), accepts: acceptedForms(request) });
+}
+
+function parseMessages(body: unknown): JSONRPCMessage[] | Denial {
+  const batch = Array.isArray(body) ? body : [body];
+  if (batch.length === 0 || batch.length > LARGEST_BATCH)
+    return deny(400, `A batch holds 1 to ${LARGEST_BATCH} messages.`);
+  try {
+    return batch.map(parseJSONRPCMessage);
+  } catch {
+    return denyMessage(BadMessage.notJsonRpc(body));
+  }
+}
+
+function checkRevision(request: Request): Denial | undefined {
+  const revision = request.headers.get('mcp-protocol-version');
+  if (revision === null || SUPPORTED_PROTOCOL_VERSIONS.includes(revision)) return undefined;
+  return deny(
+    400,
+    `This MCP-Protocol-Version has no sessions here. Use one of ${SUPPORTED_PROTOCOL_VERSIONS.join(', ')}.`,
+  );
+}

@@ -1,0 +1,33 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import type { Audit } from '../../call/audit.js';
+
+/** Gives the handler of `/metrics`. Labels come from the catalog, never from what a client sent. */
+export function collectMetrics(audit: Audit, sessions: { readonly size: number }): () => Promise<Response> {
+  const registry = new Registry();
+  const registers = [registry];
+  collectDefaultMetrics({ register: registry });
+  const calls = new Counter({
+    name: 'flowforge_mcp_calls_total',
+    help: 'Calls and refusals.',
+    labelNames: ['kind', 'plugin', 'name', 'outcome'],
+    registers,
+  });
+  const durations = new Histogram({
+    name: 'flowforge_mcp_call_duration_seconds',
+    help: 'How long calls took.',
+    labelNames: ['kind', 'plugin', 'name'],
+    buckets: [0.005, 0.025, 0.1, 0.5, 2.5, 10, 60],
+    registers,
+  });
+  const open = new Gauge({ name: 'flowforge_mcp_sessions', help: 'Open sessions.', registers });
+
+  audit.listeners.push(({ item, outcome, reason }, seconds) => {
+    const labels = { kind: item?.kind ?? '', plugin: item?.owner.name ?? '', name: item?.name ?? '' };
+    calls.inc({ ...labels, outcome });
+    if (item && !reason) durations.observe(labels, seconds);
+  });
+  return async () => {
+    open.set(sessions.size);
+    return new Response(await registry.metrics(), { headers: { 'content-type': registry.contentType } });
+  };
+}

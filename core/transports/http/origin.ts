@@ -1,0 +1,70 @@
+import { isIPv4 } from 'node:net';
+import type { Config } from '../../config/schema.js';
+import { type Denial, deny } from './refusal.js';
+
+const EXPOSED = 'Mcp-Session-Id, Mcp-Protocol-Version, WWW-Authenticate, Retry-After';
+const ALLOWED =
+  'Accept, Authorization, Content-Type, Last-Event-Id, Mcp-Method, Mcp-Name, Mcp-Protocol-Version, Mcp-Session-Id';
+
+export function isLoopback(host: string): boolean {
+  return ['localhost', '::1', '[::1]'].includes(host) || (isIPv4(host) && host.startsWith('127.'));
+}
+
+/** Keeps web pages, and names rebound to this machine, from reaching the host unless the config lets them. */
+export class OriginPolicy {
+  private readonly hosts: ReadonlySet<string>;
+  private readonly origins: ReadonlySet<string>;
+  private readonly checksHost: boolean;
+  private readonly publicHost: string | undefined;
+  // Nearly every request repeats the last one's Host.
+  private lastAllowedHost: string | undefined;
+
+  constructor({ host, publicUrl, allowedHosts, allowedOrigins }: Config['http']) {
+    this.publicHost = publicUrl && new URL(publicUrl).hostname;
+    const normalize = (entry: string) => entry.toLowerCase().replace(/\/$/, '');
+    this.hosts = new Set(allowedHosts.map(normalize));
+    this.origins = new Set(allowedOrigins.map(normalize));
+    this.checksHost = isLoopback(host) || allowedHosts.length > 0 || publicUrl !== undefined;
+  }
+
+  checkHost(request: Request): Denial | undefined {
+    if (!this.checksHost) return undefined;
+    const host = request.headers.get('host') ?? new URL(request.url).host;
+    if (host !== this.lastAllowedHost && !this.admits(`http://${host}`, this.hosts)) {
+      return deny(403, 'This Host is not allowed. Add it to http.allowedHosts, or set http.publicUrl.');
+    }
+    this.lastAllowedHost = host;
+    return undefined;
+  }
+
+  checkOrigin(origin: string): Denial | undefined {
+    return this.admits(origin, this.origins)
+      ? undefined
+      : deny(403, 'This Origin is not allowed. Add it to http.allowedOrigins.');
+  }
+
+  private admits(address: string, allowed: ReadonlySet<string>): boolean {
+    if (allowed.has('*')) return true;
+    if (!URL.canParse(address)) return false;
+    const { protocol, host, hostname } = new URL(address);
+    const isListed = [`${protocol}//${host}`, host, hostname].some((form) => allowed.has(form));
+    return isListed || isLoopback(hostname) || hostname === this.publicHost;
+  }
+}
+
+/** The answer to a browser's preflight. Plugins may read any header, so those asked for are allowed too. */
+export function preflight(request: Request, credentialHeaders: readonly string[]): Response {
+  const asked = request.headers.get('access-control-request-headers') ?? [];
+  const headers = {
+    'access-control-allow-methods': 'GET, POST, DELETE',
+    'access-control-allow-headers': [ALLOWED, credentialHeaders, asked].flat().join(', '),
+    'access-control-max-age': '600',
+  };
+  return new Response(null, { status: 204, headers });
+}
+
+export function allowOrigin({ headers }: Response, origin: string): void {
+  headers.set('access-control-allow-origin', origin);
+  headers.set('access-control-expose-headers', EXPOSED);
+  headers.append('vary', 'Origin');
+}

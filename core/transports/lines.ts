@@ -1,0 +1,50 @@
+const NEWLINE = 10;
+const EDGE_BYTES = 256;
+
+export interface LineHandlers {
+  onLine(line: string): void;
+  /** Gets the two ends of a line that was too long to keep. */
+  onOverlong(head: string, tail: string): void;
+}
+
+/** Cuts bytes into lines, keeping no more than `limit` of them. The SDK's reader ends the connection there. */
+export class LineReader {
+  private readonly decoder = new TextDecoder();
+  private pieces: Buffer[] = [];
+  private size = 0;
+  private head: string | undefined;
+
+  constructor(
+    private readonly limit: number,
+    private readonly handlers: LineHandlers,
+  ) {}
+
+  write(chunk: Buffer): void {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      this.keep(chunk.subarray(start, end));
+      this.endLine();
+      start = end + 1;
+    }
+    if (start < chunk.length) this.keep(chunk.subarray(start));
+  }
+
+  endLine(): void {
+    const { head } = this;
+    const text = this.decoder.decode(Buffer.concat(this.pieces));
+    this.pieces = [];
+    this.size = 0;
+    this.head = undefined;
+    if (head !== undefined) this.handlers.onOverlong(head, text);
+    else if (text.trim()) this.handlers.onLine(text);
+  }
+
+  private keep(piece: Buffer): void {
+    this.pieces.push(piece);
+    this.size += piece.length;
+    if (this.size <= this.limit) return;
+    const kept = Buffer.concat(this.pieces);
+    this.head ??= kept.toString('utf8', 0, EDGE_BYTES);
+    this.pieces = [kept.subarray(-EDGE_BYTES)];
+  }
+}
