@@ -72,6 +72,8 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
       listening ??= listen();
       return listening;
     },
-    fetch: async (request) => (await httpTransport()).fetch(request),
+    // A running transport answers for itself while it drains; a new one must not start.
+    fetch: async (request) =>
+      closing && !http ? new Response(null, { status: 503 }) : (await httpTransport()).fetch(request),
   };
 }

@@ -25,11 +25,16 @@ export async function watchAndReload(
   const folders = new Set<string>();
   const holds = (folder: string, path: string) => path === folder || path.startsWith(folder + sep);
   const inPluginFolder = (path: string) => [...folders].some((folder) => holds(folder, path));
+  // A file may be imported before it is written.
+  const isNeighbour = (path: string) =>
+    CODE.test(path) && [...files].some((file) => dirname(file) === dirname(path));
   const leadsSomewhere = (path: string) => [...files, ...folders].some((wanted) => holds(path, wanted));
   const watcher = watch([], {
     ignoreInitial: true,
     ignored: (path) =>
-      !leadsSomewhere(path) && (!inPluginFolder(path) || /[\\/](node_modules|\.git)$/.test(path)),
+      !leadsSomewhere(path) &&
+      !isNeighbour(path) &&
+      (!inPluginFolder(path) || /[\\/](node_modules|\.git)$/.test(path)),
   });
 
   const follow = (config: Config) => {
@@ -64,9 +69,9 @@ export async function watchAndReload(
   let timer: NodeJS.Timeout | undefined;
   let reloading = Promise.resolve();
   watcher.on('error', (err) => engine.log.warn({ err }, 'a file cannot be watched'));
-  watcher.on('all', (event, path) => {
+  watcher.on('all', (_, path) => {
     // A plugin may keep its data beside its code.
-    if (!files.has(path) && !CODE.test(path) && !(isBroken && event === 'unlinkDir')) return;
+    if (!files.has(path) && !(CODE.test(path) && (isBroken || inPluginFolder(path)))) return;
     clearTimeout(timer);
     timer = setTimeout(() => {
       reloading = reloading.then(reload);

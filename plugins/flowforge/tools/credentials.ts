@@ -43,7 +43,7 @@ class OneCredential extends Operation {
   output: credentialOutput,
 })
 export class CreateCredential extends OneCredential {
-  @Param(z.string(), 'The secret. It cannot be read back.')
+  @Param(z.string().meta({ writeOnly: true }), 'The secret. It cannot be read back.')
   value!: string;
 
   @Param(credentialType.default('api_key'), TYPES)
@@ -77,7 +77,7 @@ export class CreateCredential extends OneCredential {
   output: credentialOutput,
 })
 export class UpdateCredential extends OneCredential {
-  @Param(z.string().min(1).optional(), 'The new secret. The old one is lost.')
+  @Param(z.string().min(1).meta({ writeOnly: true }).optional(), 'The new secret. The old one is lost.')
   value?: string;
 
   @Param(credentialType.optional(), TYPES)

@@ -177,3 +177,12 @@ describe('secrets', () => {
     expect(await error('update_tool', { tool_name, webhook_headers })).toContain('real value');
   });
 });
+
+test('a credential value of the wrong type is not quoted back', async () => {
+  const { host } = await start();
+  for (const tool of ['flowforge_create_credential', 'flowforge_update_credential']) {
+    const { text } = await host.call(tool, { name: 'pin', value: 48151623 });
+    expect(text).toContain('value: got a hidden number');
+    expect(text).not.toContain('48151623');
+  }
+});

@@ -1,0 +1,32 @@
+import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { typeErrors } from './support/compile.js';
+import { project, ROOT } from './support/process.js';
+
+const pages = [
+  'README.md',
+  'CONTRIBUTING.md',
+  ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`),
+]
+  .filter((name) => name.endsWith('.md'))
+  .map((name) => ({ name, text: readFileSync(join(ROOT, name), 'utf8') }));
+
+test('every TypeScript snippet compiles', () => {
+  // A snippet whose first line is `// path/name.ts` gets that name, so that others on its page can import it.
+  const snippets = pages.flatMap(({ name, text }) =>
+    [...text.matchAll(/^```ts\n(.*?)^```/gms)].map(([, code = ''], index) => [
+      `${name}/${/^\/\/ (\S+\.ts)\n/.exec(code)?.[1] ?? `snippet-${index + 1}.ts`}`,
+      code,
+    ]),
+  );
+  const folder = project({ 'package.json': '{"type":"module"}', ...Object.fromEntries(snippets) });
+  symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
+  expect(snippets.length).toBeGreaterThan(10);
+  expect(typeErrors(snippets.map(([name]) => join(folder, name)))).toEqual([]);
+}, 180_000);
+
+test.each(pages)('the links in $name lead somewhere', ({ name, text }) => {
+  const links = [...text.matchAll(/\]\((?!https?:|#)([^)#\s]+)/g)].map(([, path = '']) => path);
+  expect(links.filter((path) => !existsSync(join(ROOT, dirname(name), path)))).toEqual([]);
+});
