@@ -1,0 +1,74 @@
+import { inspect } from 'node:util';
+import { createHost } from 'flowforge-mcp';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { bearer } from '../support/auth/guard.js';
+import { AUDIENCE, now, SECRET, secretToken } from '../support/auth/issuer.js';
+import type { LogLine } from '../support/auth/log.js';
+import { vault } from '../support/auth/vault.js';
+import { openLine, serveVault, statusOf } from '../support/auth/wire.js';
+
+type Config = Parameters<typeof createHost>[0];
+
+const jwt = { type: 'jwt', secret: SECRET, audience: AUDIENCE } as const;
+
+function captureLog(): LogLine[] {
+  const lines: LogLine[] = [];
+  const stderr = vi.spyOn(process.stderr, 'write').mockImplementation((text) => {
+    if (String(text).startsWith('{')) lines.push(JSON.parse(String(text)));
+    return true;
+  });
+  onTestFinished(() => stderr.mockRestore());
+  return lines;
+}
+
+/** Starts a host without opening its port. */
+async function start(config: Config): Promise<void> {
+  const host = await createHost({ plugins: [vault], transport: 'http', log: { level: 'warn' }, ...config });
+  await host.fetch(new Request('http://127.0.0.1/health'));
+  await host.close();
+}
+
+describe('startup', () => {
+  it.each<[string, Config, RegExp]>([
+    ['an unset secret', { auth: { type: 'jwt', secret: undefined } }, /auth\.secret.*empty/s],
+    ['an empty key', { auth: { type: 'api-key', secret: '\n' } }, /auth\.secret.*empty/s],
+    ['a short secret', { auth: { type: 'jwt', secret: 'hunter2' } }, /auth\.secret.*32 bytes/s],
+    ['a Redis URL of another kind', { cluster: { redisUrl: 'tcp://:hunter2@127.0.0.1' } }, /redisUrl/],
+    ['a network address without auth', { http: { host: '0.0.0.0' } }, /auth must be written out/],
+  ])('refuses %s, and shows no secret', async (_, config, message) => {
+    const error = await start(config).catch((thrown: unknown) => thrown);
+    expect(error).toMatchObject({ code: 'config', message: expect.stringMatching(message) });
+    expect(inspect(error)).not.toContain('hunter2');
+  });
+
+  it.each<[string, Config]>([
+    ['scopes do not apply', { auth: { type: 'none' } }],
+    ['auth.audience', { auth: { type: 'jwt', secret: SECRET } }],
+    ['limits.callsPerMinute', { auth: jwt, http: { host: '0.0.0.0' } }],
+  ])('warns: %s', async (warning, config) => {
+    const lines = captureLog();
+    await start(config);
+    expect(lines.map((line) => line.msg)).toEqual([expect.stringContaining(warning)]);
+  });
+});
+
+describe('the audit log', () => {
+  it('has one line for each refusal, with the check that failed and no token', async () => {
+    const lines = captureLog();
+    const url = await serveVault({ auth: jwt, limits: { callsPerMinute: 1 }, log: { level: 'debug' } });
+    const [expired, good] = [await secretToken({ exp: now() - 60 }), await secretToken()];
+    const line = await openLine('2026', url, bearer(good));
+    await statusOf(line.ask('tools/call', { name: 'vault_whoami' }, bearer(expired)));
+    for (const name of ['vault_peek', 'vault_whoami', 'vault_whoami']) {
+      await statusOf(line.ask('tools/call', { name }));
+    }
+    const known = { caller: 'user-1', plugin: 'vault', durationMs: expect.any(Number) };
+    expect(lines.filter(({ msg }) => msg === 'audit')).toMatchObject([
+      { caller: 'anonymous', outcome: 'unauthenticated', reason: 'The token has expired (exp).' },
+      { ...known, tool: 'vault_peek', outcome: 'forbidden', reason: 'Missing scope: vault:read' },
+      { ...known, tool: 'vault_whoami', outcome: 'ok' },
+      { ...known, tool: 'vault_whoami', outcome: 'rate_limited' },
+    ]);
+    for (const secret of [expired, good, SECRET]) expect(JSON.stringify(lines)).not.toContain(secret);
+  });
+});

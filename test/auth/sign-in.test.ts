@@ -1,0 +1,94 @@
+import {
+  Client,
+  type OAuthClientProvider,
+  StreamableHTTPClientTransport,
+  UnauthorizedError,
+} from '@modelcontextprotocol/client';
+import { decodeProtectedHeader } from 'jose';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { bearer } from '../support/auth/guard.js';
+import { signIn, startOidc } from '../support/auth/oidc.js';
+import { freePort } from '../support/auth/sockets.js';
+import { callText, message, post, serveVault } from '../support/auth/wire.js';
+
+// Nothing listens here: `signIn` stops at the redirect.
+const REDIRECT = 'http://127.0.0.1/callback';
+
+/** A client app that knows nothing yet, and keeps what it learns in memory. */
+function newApp() {
+  // biome-ignore lint/suspicious/noExplicitAny: each getter gives back what its setter was given
+  const saved: Record<string, any> = {};
+  const save = (name: string) => (value: unknown) => void Object.assign(saved, { [name]: value });
+  const authProvider: OAuthClientProvider = {
+    redirectUrl: REDIRECT,
+    clientMetadata: {
+      redirect_uris: [REDIRECT],
+      grant_types: ['authorization_code', 'refresh_token'],
+      token_endpoint_auth_method: 'none',
+    },
+    clientInformation: () => saved.client,
+    saveClientInformation: save('client'),
+    tokens: () => saved.tokens,
+    saveTokens: save('tokens'),
+    codeVerifier: () => saved.verifier,
+    saveCodeVerifier: save('verifier'),
+    discoveryState: () => saved.discovery,
+    saveDiscoveryState: save('discovery'),
+    redirectToAuthorization: async (url) => save('callback')(await signIn(url)),
+  };
+  return { saved, authProvider };
+}
+
+describe.each([
+  ['2026', { pin: '2026-07-28' }],
+  ['2025', 'legacy'],
+] as const)('the official client and a real authorization server (%s)', (_, mode) => {
+  async function signedIn(settings: { scopesSupported?: string } = {}) {
+    const port = await freePort();
+    const url = new URL(`http://127.0.0.1:${port}/mcp`);
+    const oidc = await startOidc(url.href, ['vault:read', 'vault:write'], 'user-1');
+    onTestFinished(oidc.close);
+    await serveVault({
+      auth: { type: 'oauth', issuer: oidc.issuer, audience: url.href, ...settings },
+      http: { port },
+    });
+
+    const { saved, authProvider } = newApp();
+    const newClient = () => new Client({ name: 'test', version: '1.0.0' }, { versionNegotiation: { mode } });
+    const refused = new StreamableHTTPClientTransport(url, { authProvider });
+    await expect(newClient().connect(refused)).rejects.toThrow(UnauthorizedError);
+    await refused.finishAuth(saved.callback);
+
+    const client = newClient();
+    const transport = new StreamableHTTPClientTransport(url, { authProvider });
+    onTestFinished(() => client.close());
+    await client.connect(transport);
+    return { url, oidc, saved, client, transport };
+  }
+
+  it('get from the 401 to a scoped tool, and on through a key rotation', async () => {
+    const { url, oidc, saved, client } = await signedIn();
+    expect(await callText(client, 'vault_seal')).toBe('sealed');
+    expect(JSON.parse(await callText(client, 'vault_whoami')).tokenInfo).toMatchObject({
+      iss: oidc.issuer,
+      sub: 'user-1',
+      scopes: ['vault:read', 'vault:write'],
+    });
+
+    const before = saved.tokens.access_token;
+    oidc.rotate();
+    // As when the access token runs out: the client is refused, refreshes, and tries again.
+    saved.tokens.access_token = 'spent';
+    expect(await callText(client, 'vault_seal')).toBe('sealed');
+    expect(decodeProtectedHeader(saved.tokens.access_token).kid).not.toBe(decodeProtectedHeader(before).kid);
+    expect((await post(url, message('ping'), bearer(before))).status).toBe(401);
+  });
+
+  it('step up from a 403 to the scope that a tool needs', async () => {
+    const { saved, client, transport } = await signedIn({ scopesSupported: 'vault:read' });
+    expect(await callText(client, 'vault_peek')).toBe('gold');
+    await expect(callText(client, 'vault_seal')).rejects.toThrow(UnauthorizedError);
+    await transport.finishAuth(saved.callback);
+    expect(await callText(client, 'vault_seal')).toBe('sealed');
+  });
+});
