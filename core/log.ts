@@ -1,9 +1,24 @@
 import { type DestinationStream, type Logger, pino } from 'pino';
 
+// A write costs a tenth of a call, so the lines of a busy moment share one.
+const BATCH_MS = 10;
+let batch = '';
+
 /** Always on stderr: readable on a terminal, JSON otherwise. */
 export async function createLog(level: string): Promise<Logger> {
-  const destination = process.stderr.isTTY ? await terminal() : process.stderr;
+  const destination = process.stderr.isTTY ? await terminal() : { write: enqueue };
   return pino({ level, serializers: { err: serializeError } }, destination);
+}
+
+/** Writes the lines that are still waiting. */
+export function flushLog(): void {
+  if (batch) process.stderr.write(batch);
+  batch = '';
+}
+
+function enqueue(line: string): void {
+  if (!batch) setTimeout(flushLog, BATCH_MS);
+  batch += line;
 }
 
 // An error's other properties often hold the request that failed, credentials included.

@@ -1,4 +1,5 @@
 import { Writable } from 'node:stream';
+import { flushLog } from '../log.js';
 
 /** Sends all that plugins and the config print to stderr, and gives the only way left to the real stdout. */
 export function claimStdout(): Writable {
@@ -11,11 +12,13 @@ export function claimStdout(): Writable {
   });
   // A reader that has gone is no reason to crash. Whoever cares listens for the error too.
   for (const stream of [stdout, stderr, output]) stream.on('error', () => {});
+  process.on('exit', flushLog);
   return output;
 }
 
 /** Exits once everything written has left, whatever timers a plugin still holds. */
 export async function exit(status: number, output: Writable): Promise<never> {
+  flushLog();
   const flushed = [output, process.stderr].map(
     (stream) => new Promise((resolve) => stream.write('', resolve)),
   );

@@ -1,9 +1,12 @@
 import {
   type CallToolResult,
   type GetPromptResult,
+  type HandlerResultTypeMap,
   ProtocolError,
   ProtocolErrorCode,
   type ReadResourceResult,
+  type RequestMethod,
+  type RequestTypeMap,
   Server,
   type ServerCapabilities,
   type ServerContext,
@@ -25,15 +28,31 @@ const CAPABILITIES: ServerCapabilities = {
 
 const ANONYMOUS: Visit = { headers: () => ({}) };
 
+const BINDINGS = new Map<string, (connection: Connection) => void>([
+  bind('tools/list', list('tools')),
+  bind('prompts/list', list('prompts')),
+  bind('resources/list', list('resources')),
+  bind('resources/templates/list', list('resourceTemplates')),
+  bind('tools/call', serveCall<CallToolResult>),
+  bind('prompts/get', serveCall<GetPromptResult>),
+  bind('resources/read', serveCall<ReadResourceResult>),
+  bind('completion/complete', serveCompletion),
+]);
+
 export interface ServerOptions {
   readonly era: Connection['era'];
   /** Whether it serves one request, or stays open for a session or a stdio client. */
   readonly lifetime: 'request' | 'connection';
   readonly visit?: Visit;
+  /** The only method that it will be asked, if that is known. */
+  readonly method?: string;
 }
 
 /** An SDK `Server` over the current catalog. Making one costs the same however large that is. */
-export function createServer(runtime: Runtime, { era, lifetime, visit = ANONYMOUS }: ServerOptions): Server {
+export function createServer(
+  runtime: Runtime,
+  { era, lifetime, method, visit = ANONYMOUS }: ServerOptions,
+): Server {
   const { info, instructions } = runtime.current;
   const server = new Server(info, {
     instructions,
@@ -42,36 +61,37 @@ export function createServer(runtime: Runtime, { era, lifetime, visit = ANONYMOU
     openTelemetry: true,
   });
   const connection: Connection = { runtime, server, era, visit };
-  const list =
-    <K extends keyof Listings>(key: K) =>
-    ({ params }: { params?: { cursor?: string } }, ctx: ServerContext) => {
-      if (params?.cursor) {
-        throw new ProtocolError(
-          ProtocolErrorCode.InvalidParams,
-          'Unknown cursor. The list has one page: ask without a cursor.',
-        );
-      }
-      const listings = runtime.current.catalog.listings(visitOf(connection, ctx).caller?.scopes);
-      return { [key]: listings[key] } as Pick<Listings, K>;
-    };
-
-  server.setRequestHandler('tools/list', list('tools'));
-  server.setRequestHandler('prompts/list', list('prompts'));
-  server.setRequestHandler('resources/list', list('resources'));
-  server.setRequestHandler('resources/templates/list', list('resourceTemplates'));
-  server.setRequestHandler('tools/call', (request, ctx) =>
-    serveCall<CallToolResult>(connection, request, ctx),
-  );
-  server.setRequestHandler('prompts/get', (request, ctx) =>
-    serveCall<GetPromptResult>(connection, request, ctx),
-  );
-  server.setRequestHandler('resources/read', (request, ctx) =>
-    serveCall<ReadResourceResult>(connection, request, ctx),
-  );
-  server.setRequestHandler('completion/complete', (request, ctx) =>
-    serveCompletion(connection, request, ctx),
-  );
+  if (method === undefined) for (const binding of BINDINGS.values()) binding(connection);
+  else BINDINGS.get(method)?.(connection);
   if (lifetime === 'connection') relayNotices(connection);
   else if (era === 'legacy') refuseSessionRequests(connection);
   return server;
+}
+
+function bind<M extends RequestMethod>(
+  method: M,
+  serve: (
+    connection: Connection,
+    request: RequestTypeMap[M],
+    ctx: ServerContext,
+  ) => HandlerResultTypeMap[M] | Promise<HandlerResultTypeMap[M]>,
+): [M, (connection: Connection) => void] {
+  return [
+    method,
+    (connection) =>
+      connection.server.setRequestHandler(method, (request, ctx) => serve(connection, request, ctx)),
+  ];
+}
+
+function list<K extends keyof Listings>(key: K) {
+  return (connection: Connection, { params }: { params?: { cursor?: string } }, ctx: ServerContext) => {
+    if (params?.cursor) {
+      throw new ProtocolError(
+        ProtocolErrorCode.InvalidParams,
+        'Unknown cursor. The list has one page: ask without a cursor.',
+      );
+    }
+    const listings = connection.runtime.current.catalog.listings(visitOf(connection, ctx).caller?.scopes);
+    return { [key]: listings[key] } as Pick<Listings, K>;
+  };
 }
