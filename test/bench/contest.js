@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import { WORK } from './client/work.js';
+import { Entrant } from './entrant.js';
+import { median } from './statistics.js';
+
+const WARM_UP_ROUNDS = 3;
+
+/**
+ * Starts the servers, and measures each method on them in turn. Gives one table of rows for each method.
+ * `weight` scales the length of a round, and `mostRounds` caps their number, for rows that no target rests on.
+ */
+export async function contest({ id, setups, era, methods, ...load }, options) {
+  const entrants = setups
+    .filter(({ server }) => options.servers.includes(server))
+    .map((setup) => new Entrant(setup));
+  const tables = [];
+  try {
+    for (const entrant of entrants) await entrant.attempt(() => entrant.start(era));
+    for (const method of methods) {
+      const rows = await measure(entrants, { id, method, ...load }, options);
+      if (rows.length > 0) tables.push({ id, era, method, rows });
+    }
+    return tables;
+  } finally {
+    await Promise.all(entrants.map((entrant) => entrant.stop()));
+  }
+}
+
+async function measure(entrants, { id, method, weight = 1, mostRounds = Infinity, inFlight = 16 }, options) {
+  const lanes = entrants.map((entrant) => ({ entrant, work: WORK[method](entrant.setup.tools), rounds: [] }));
+  const run = ({ entrant, work }) => entrant.round(work, options.seconds * weight, inFlight);
+  const profiled = options.profile ? entrants.filter(({ setup }) => setup.server === 'host') : [];
+
+  await interleave(lanes, Math.min(WARM_UP_ROUNDS, Math.ceil(mostRounds / 3)), run);
+  for (const host of profiled) await host.attempt(() => host.server.ask('startProfile'));
+  await interleave(lanes, Math.min(options.rounds, mostRounds), async (lane) =>
+    lane.rounds.push(await run(lane)),
+  );
+  for (const host of profiled) {
+    const name = `${id} ${method} ${host.label}`.replace(/\W+/g, '-');
+    await host.attempt(() => host.server.ask('stopProfile', join(options.profile, `${name}.cpuprofile`)));
+  }
+  return lanes.map(rowOf);
+}
+
+/** Each round begins with another server, so that a machine whose speed drifts favours none. */
+export async function interleave(lanes, rounds, run) {
+  for (let round = 0; round < rounds; round++) {
+    for (let turn = 0; turn < lanes.length; turn++) {
+      const lane = lanes[(round + turn) % lanes.length];
+      await lane.entrant.attempt(() => run(lane));
+    }
+  }
+}
+
+function rowOf({ entrant: { label, setup, failure, isExcused, startMs }, rounds }) {
+  const row = { label, server: setup.server };
+  if (failure) return { ...row, failure, isExcused };
+  const all = (figure) => rounds.map((round) => round[figure]);
+  return {
+    ...row,
+    startMs,
+    cpu: median(all('cpu')),
+    cpuRange: [Math.min(...all('cpu')), Math.max(...all('cpu'))],
+    perSecond: median(all('perSecond')),
+    p99: median(all('p99')),
+    rss: median(all('rss')),
+    requests: all('requests').reduce((sum, count) => sum + count),
+  };
+}

@@ -1,0 +1,92 @@
+import { spawn } from 'node:child_process';
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { within } from './deadline.js';
+
+export const PEERS = ['sdk', 'fastmcp', 'tmcp', 'mcp-nest'];
+export const SERVERS = ['host', ...PEERS, 'floor'];
+
+export const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
+export const CLI = pathOf('../../dist/core/cli/main.js');
+
+const PROBE = new URL('servers/probe.js', import.meta.url).href;
+const running = new Set();
+
+process.on('exit', () => {
+  for (const server of running) server.kill();
+});
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
+
+/**
+ * One server in a process of its own, with its log going to a file. For this host, `config` adds to the
+ * defaults, and `args` replaces the whole command line.
+ */
+export class ServerProcess {
+  #folder = mkdtempSync(join(tmpdir(), 'flowforge-bench-'));
+  #log = join(this.#folder, 'log');
+  #waiting = new Map();
+  #asked = 0;
+
+  constructor({ server, transport = 'http', tools = 60, config, args }) {
+    this.transport = transport;
+    const command =
+      server === 'host' ? [CLI, ...(args ?? this.#serve(config))] : [pathOf(`servers/${server}.js`)];
+    const log = openSync(this.#log, 'a');
+    this.started = performance.now();
+    this.child = spawn(process.execPath, ['--expose-gc', '--import', PROBE, ...command], {
+      cwd: this.#folder,
+      // Nothing else is inherited, so that no variable of the shell's changes a server's defaults.
+      env: { NODE_ENV: 'production', BENCH_TOOLS: String(tools), BENCH_TRANSPORT: transport },
+      stdio: transport === 'stdio' ? ['pipe', 'pipe', log, 'ipc'] : ['ignore', log, log, 'ipc'],
+    });
+    closeSync(log);
+    running.add(this);
+    this.exited = new Promise((resolve) =>
+      this.child.once('exit', (code, signal) => resolve(code ?? signal)),
+    );
+    this.port = new Promise((resolve) => {
+      this.child.on('message', ({ port, id, value }) =>
+        port ? resolve(port) : this.#waiting.get(id)(value),
+      );
+    });
+  }
+
+  /** Runs one of the commands of servers/probe.js. */
+  ask(command, argument) {
+    const id = ++this.#asked;
+    const answer = new Promise((resolve) => this.#waiting.set(id, resolve));
+    this.child.send({ id, command, argument }, () => {});
+    return this.watch(30_000, answer);
+  }
+
+  /** Waits for `work`, unless the server ends or the time runs out first. */
+  watch(ms, work) {
+    const ended = this.exited.then((status) => {
+      throw new Error(`ended with ${status}: ${running.has(this) ? this.log().trim().slice(-400) : ''}`);
+    });
+    return within(ms, Promise.race([work, ended]));
+  }
+
+  log() {
+    return readFileSync(this.#log, 'utf8');
+  }
+
+  kill() {
+    running.delete(this);
+    this.child.kill('SIGKILL');
+    rmSync(this.#folder, { recursive: true, force: true });
+  }
+
+  async stop() {
+    this.kill();
+    await this.exited;
+  }
+
+  #serve(config) {
+    const file = join(this.#folder, 'flowforge.config.json');
+    writeFileSync(file, JSON.stringify({ plugins: [pathOf('servers/plugin.js')], ...config }));
+    return ['serve', '--config', file, '--transport', this.transport, '--port', '0'];
+  }
+}
