@@ -1,0 +1,3 @@
+import { defineConfig } from 'flowforge-mcp';
+
+export default defineConfig({ name: 'conformance', plugins: ['./plugin'] });

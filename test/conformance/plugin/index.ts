@@ -1,0 +1,12 @@
+import { definePlugin } from 'flowforge-mcp';
+import * as prompts from './prompts.js';
+import * as questions from './questions.js';
+import * as resources from './resources.js';
+import * as tools from './tools.js';
+
+export default definePlugin({
+  name: 'conformance',
+  tools: Object.values({ ...tools, ...questions }),
+  prompts: Object.values(prompts),
+  resources: Object.values(resources),
+});

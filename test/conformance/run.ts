@@ -1,0 +1,55 @@
+// Runs the official conformance suite against the fixtures in this folder, once for each revision.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+
+const REVISIONS = ['2025-11-25', '2026-07-28'];
+// The suite needs a later Node than the host does, so npx brings one.
+const SUITE = [
+  '--yes',
+  '-p',
+  'node@24',
+  '-p',
+  '@modelcontextprotocol/conformance@0.2.0-alpha.12',
+  'conformance',
+];
+
+const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
+const serve = ['serve', '--config', here('flowforge.config.ts'), '--transport', 'http', '--port', '0'];
+const host = spawn(process.execPath, [here('../../dist/core/cli/main.js'), ...serve], {
+  stdio: ['ignore', 'ignore', 'pipe'],
+});
+// The suite may write its results where it runs.
+const scratch = mkdtempSync(join(tmpdir(), 'flowforge-conformance-'));
+
+function listening(): Promise<string> {
+  return new Promise((resolve, reject) => {
+    host.on('close', (status) => reject(new Error(`The host exited with status ${status}.`)));
+    createInterface(host.stderr).on('line', (line) => {
+      if (line.includes('"msg":"listening"')) resolve(JSON.parse(line).url);
+      else if (!line.includes('"msg":"audit"')) console.error(line);
+    });
+  });
+}
+
+async function passes(url: string, revision: string): Promise<boolean> {
+  const args = [...SUITE, 'server', '--url', url, '--requirements', revision];
+  const [status] = await once(spawn('npx', args, { cwd: scratch, stdio: 'inherit' }), 'close');
+  return status === 0;
+}
+
+try {
+  const url = await listening();
+  for (const revision of REVISIONS) {
+    if (await passes(url, revision)) continue;
+    console.error(`The host does not conform to ${revision}.`);
+    process.exitCode = 1;
+  }
+} finally {
+  host.kill();
+  rmSync(scratch, { recursive: true, force: true });
+}
