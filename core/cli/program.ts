@@ -1,6 +1,7 @@
 import type { Writable } from 'node:stream';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { VERSION } from '../version.js';
+import { CLIENTS } from './clients.js';
 
 const EARLIER = `
 With no command, it serves FlowForge alone and reads no config:
@@ -68,6 +69,39 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .option('--strict', 'fail on warnings too')
     .action(async (server, flags) => {
       status = await (await import('./check.js')).check(server, flags, output);
+    });
+
+  command('list', "Show each plugin's tools, prompts and resources.", 'list --json')
+    .option('--json', 'print the whole listing as JSON')
+    .action(async (flags) => {
+      status = await (await import('./list.js')).list(flags, output);
+    });
+
+  command('call', 'Call one tool.', `call hello_get_greeting --args '{"name": "World"}'`)
+    .argument('<tool>', "the tool's name, as list shows it")
+    .option('--args <json>', 'its arguments, as a JSON object')
+    .option('--json', 'print the whole result as JSON')
+    .action(async (tool, flags) => {
+      status = await (await import('./call.js')).call(tool, flags, output);
+    });
+
+  command('init', 'Make a project with one plugin and its test.', 'init my-server')
+    .argument('[dir]', 'its folder', '.')
+    .action(async (directory, flags) => {
+      status = (await import('./init.js')).init(directory, flags, output);
+    });
+
+  command('new', 'Make a plugin with one tool and its test.', 'new weather', 'new weather --package')
+    .argument('<name>', "the plugin's name; it goes in plugins/NAME")
+    .option('--package', 'make the npm package flowforge-plugin-NAME instead')
+    .action(async (name, flags) => {
+      status = await (await import('./new.js')).newPlugin(name, flags, output);
+    });
+
+  command('connect', "Print the entry that an MCP client's settings need.", 'connect claude-code')
+    .argument('<client>', [...CLIENTS.keys()].join(', '))
+    .action(async (client, flags) => {
+      status = await (await import('./connect.js')).connect(client, flags, output);
     });
 
   try {

@@ -1,0 +1,114 @@
+import type { Writable } from 'node:stream';
+import type { CallToolResult, Client, ContentBlock, Progress } from '@modelcontextprotocol/client';
+import { Audit } from '../call/audit.js';
+import { readConfig } from '../config/read.js';
+import type { Config } from '../config/schema.js';
+import { Engine } from '../engine.js';
+import { isObject, type JsonObject } from '../json.js';
+import { createLog } from '../log.js';
+import { StartupError } from '../startup-error.js';
+import { didYouMean } from '../suggest.js';
+import { connectInProcess } from '../testing/connect.js';
+import { Interview } from './interview.js';
+import { printableJson } from './report/printable.js';
+import { shown, tell } from './terminal.js';
+
+export interface CallFlags {
+  readonly config?: string;
+  readonly args?: string;
+  readonly json?: boolean;
+}
+
+const INTERRUPTED = 130;
+// The host limits each run. The client must not also limit the wait for a person.
+const NO_TIMEOUT = 2 ** 31 - 1;
+
+/** Starts the plugins, calls one tool through a real client, and stops them. */
+export async function call(name: string, flags: CallFlags, output: Writable): Promise<number> {
+  const args = parseArguments(flags.args ?? '{}');
+  const config = await readConfig(flags.config);
+  const log = await createLog(config.log.level);
+  const logStray = (err: unknown) => log.error({ err }, 'an error was thrown outside any call');
+  process.on('unhandledRejection', logStray).on('uncaughtException', logStray);
+
+  const engine = await Engine.start(config, log);
+  const interrupt = new AbortController();
+  const { signal } = interrupt;
+  // Once only, so that a second Ctrl-C ends a slow shutdown.
+  process.once('SIGINT', () => interrupt.abort()).once('SIGTERM', () => interrupt.abort());
+  try {
+    if (!engine.current.catalog.tools.has(name)) throw unknownTool(name, engine, config);
+    const client = await connect(engine);
+    const options = { signal, timeout: NO_TIMEOUT, onprogress: showProgress };
+    return report(await client.callTool({ name, arguments: args }, options), flags, output);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    tell('Cancelled.');
+    return INTERRUPTED;
+  } finally {
+    await engine.stop();
+  }
+}
+
+function parseArguments(text: string): JsonObject {
+  let problem = 'is not an object';
+  try {
+    const args: unknown = JSON.parse(text);
+    if (isObject(args)) return args;
+  } catch {
+    problem = 'is not JSON';
+  }
+  throw new StartupError('config', `--args ${problem}. Quote it like this: --args '{"name": "World"}'`);
+}
+
+function unknownTool(name: string, { current }: Engine, config: Config): StartupError {
+  const item = current.assembly.plugins.flatMap(({ items }) => items).find((item) => item.name === name);
+  if (item) {
+    const reason =
+      item.kind === 'tool'
+        ? 'is not served: `tools` in the config leaves it out, or its plugin was skipped'
+        : `is a ${item.kind}, and call takes only tools`;
+    return new StartupError('config', `"${name}" ${reason}.`);
+  }
+  const guess = didYouMean(name, [...current.catalog.tools.keys()]);
+  const next = config.file
+    ? 'flowforge-mcp list shows the tools.'
+    : "No config was found: run this in the project's folder, or give --config.";
+  return new StartupError('config', `There is no tool "${name}".${guess} ${next}`);
+}
+
+async function connect(engine: Engine): Promise<Client> {
+  const canAsk = process.stdin.isTTY && process.stderr.isTTY;
+  // Whoever made the call sees its outcome, so an audit line would only be in the way.
+  const audit = new Audit(engine.log.child({}, { level: 'silent' }));
+  const client = await connectInProcess({ ...engine, audit }, canAsk ? { elicitation: { form: {} } } : {});
+  if (canAsk) {
+    const interview = new Interview(process.stdin, process.stderr);
+    client.setRequestHandler('elicitation/create', ({ params }) =>
+      'requestedSchema' in params ? interview.ask(params) : { action: 'decline' },
+    );
+  }
+  client.setNotificationHandler('notifications/message', ({ params: { level, data } }) =>
+    tell(`${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`),
+  );
+  return client;
+}
+
+function showProgress({ progress, total, message = '' }: Progress): void {
+  tell(`[${progress}${total === undefined ? '' : `/${total}`}] ${message}`.trimEnd());
+}
+
+function report(result: CallToolResult, { json }: CallFlags, output: Writable): number {
+  const text = result.content.map(textOf).join('\n');
+  if (json) output.write(`${printableJson(JSON.stringify(result, null, 2))}\n`);
+  else if (result.isError) tell(text);
+  else output.write(shown(text, process.stdout));
+  return result.isError ? 1 : 0;
+}
+
+function textOf(block: ContentBlock): string {
+  if (block.type === 'text') return block.text;
+  if (block.type === 'resource_link') return `[link: ${block.uri}]`;
+  if (block.type !== 'resource') return `[${block.mimeType}; --json has its data]`;
+  return 'text' in block.resource ? block.resource.text : `[${block.resource.uri}; --json has its data]`;
+}

@@ -1,0 +1,46 @@
+import { readdirSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import type { Writable } from 'node:stream';
+import { StartupError } from '../startup-error.js';
+import { hostSpec } from './scaffold/host-spec.js';
+import { completeManifest, readManifest } from './scaffold/manifest.js';
+import { sampleTool } from './scaffold/plugin.js';
+import { projectFiles, projectManifest, SAMPLE_PLUGIN } from './scaffold/project.js';
+import { makeFolder, nextSteps, writeNew } from './scaffold/write.js';
+
+const CONFIG = /^(flowforge\.config\.|\.flowforgerc)/;
+
+/** Makes a project that runs. What is already in the folder stays. */
+export function init(directory: string, flags: { config?: string }, output: Writable): number {
+  if (flags.config !== undefined) {
+    throw new StartupError(
+      'config',
+      'init writes flowforge.config.ts and reads no config. Leave out --config.',
+    );
+  }
+  const folder = resolve(directory);
+  makeFolder(folder);
+  const words = basename(folder)
+    .toLowerCase()
+    .match(/[a-z\d]+/g);
+  const name = words?.join('-') ?? 'my-server';
+  const wanted = projectManifest(name, hostSpec(folder));
+  const manifest = readManifest(folder);
+  const files = projectFiles(name);
+
+  // A second config would hide the first, or be hidden by it.
+  const present = readdirSync(folder);
+  const hasConfig = present.some((file) => CONFIG.test(file)) || manifest?.flowforge !== undefined;
+  if (hasConfig && !present.includes('flowforge.config.ts')) delete files['flowforge.config.ts'];
+  if (present.some((file) => /^vitest\.config\.(?!ts$)/.test(file))) delete files['vitest.config.ts'];
+
+  const report = manifest
+    ? [...writeNew(folder, files), ...completeManifest(folder, manifest, wanted)]
+    : writeNew(folder, { 'package.json': wanted, ...files });
+  if (present.includes('tsconfig.json'))
+    report.push('tsconfig.json needs "experimentalDecorators" and "emitDecoratorMetadata" set to true.');
+  if (hasConfig) report.push("The config's plugins need './plugins/*' to serve what is in that folder.");
+  const call = `npx flowforge-mcp call ${sampleTool(SAMPLE_PLUGIN)} --args '{"name": "World"}'`;
+  output.write([...report, ...nextSteps(folder, 'npm install', 'npm test', call), ''].join('\n'));
+  return 0;
+}

@@ -1,0 +1,115 @@
+import { createInterface } from 'node:readline';
+import type { Readable, Writable } from 'node:stream';
+import type { ElicitResult } from '@modelcontextprotocol/client';
+import { inert } from './terminal.js';
+
+type Value = NonNullable<ElicitResult['content']>[string];
+
+interface Choices {
+  readonly enum?: readonly string[];
+  readonly oneOf?: readonly { readonly const: string }[];
+  readonly anyOf?: readonly { readonly const: string }[];
+}
+
+interface Field extends Choices {
+  readonly type: string;
+  readonly title?: string;
+  readonly description?: string;
+  readonly default?: Value;
+  readonly items?: Choices;
+}
+
+interface Form {
+  readonly message: string;
+  readonly requestedSchema: {
+    readonly properties: Readonly<Record<string, Field>>;
+    readonly required?: readonly string[];
+  };
+}
+
+const YES = /^(y|yes|true)$/i;
+const NO = /^(n|no|false)$/i;
+
+/** Puts a tool's questions to a person. The end of input cancels. */
+export class Interview {
+  private lines: AsyncIterator<string, undefined> | undefined;
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly input: Readable,
+    private readonly output: Writable,
+  ) {}
+
+  /** Questions that come together are asked one after another. */
+  ask(form: Form): Promise<ElicitResult> {
+    const answer = this.turn.then(() => this.fill(form));
+    this.turn = answer;
+    return answer;
+  }
+
+  private async fill({ message, requestedSchema: { properties, required } }: Form): Promise<ElicitResult> {
+    const fields = Object.entries(properties);
+    if (fields.length <= 1 && fields.every(([name, { type }]) => name === 'confirm' && type === 'boolean')) {
+      if (!YES.test((await this.read(`${message} [y/N] `)) ?? '')) return { action: 'decline' };
+      return { action: 'accept', content: properties.confirm ? { confirm: true } : {} };
+    }
+
+    this.output.write(`${inert(message)} (Ctrl-D declines)\n`);
+    const content: Record<string, Value> = {};
+    for (const [name, field] of fields) {
+      const isOptional = !required?.includes(name);
+      while (!Object.hasOwn(content, name)) {
+        const line = await this.read(promptFor(name, field, isOptional));
+        if (line === undefined) return { action: 'cancel' };
+        const value = line === '' ? field.default : parse(line, field);
+        if (value !== undefined) content[name] = value;
+        else if (line === '' && isOptional) break;
+        else this.output.write(`  Enter ${expected(field)}.\n`);
+      }
+    }
+    return { action: 'accept', content };
+  }
+
+  private async read(prompt: string): Promise<string | undefined> {
+    this.output.write(inert(prompt));
+    // The terminal does the line editing, so Ctrl-C stays a signal.
+    this.lines ??= createInterface({ input: this.input, terminal: false })[Symbol.asyncIterator]();
+    const { value } = await this.lines.next();
+    if (value === undefined) this.output.write('\n');
+    return value?.trim();
+  }
+}
+
+function promptFor(name: string, field: Field, isOptional: boolean): string {
+  const fallback = field.default === undefined ? isOptional && 'optional' : `default: ${field.default}`;
+  const hints = [field.description, expected(field), fallback].filter(Boolean);
+  return `  ${field.title ?? name} (${hints.join('; ')}): `;
+}
+
+function expected(field: Field): string {
+  const choices = choicesOf(field.items ?? field)?.join(', ');
+  if (choices) return field.items ? `any of ${choices}, with commas between` : `one of ${choices}`;
+  return { boolean: 'y or n', integer: 'a whole number', number: 'a number' }[field.type] ?? 'text';
+}
+
+function parse(line: string, field: Field): Value | undefined {
+  const isAllowed = (text: string) => choicesOf(field.items ?? field)?.includes(text) ?? true;
+  switch (field.type) {
+    case 'boolean':
+      return YES.test(line) || (NO.test(line) ? false : undefined);
+    case 'integer':
+      return Number.isInteger(Number(line)) ? Number(line) : undefined;
+    case 'number':
+      return Number.isFinite(Number(line)) ? Number(line) : undefined;
+    case 'array': {
+      const chosen = line.split(/\s*,\s*/);
+      return chosen.every(isAllowed) ? chosen : undefined;
+    }
+    default:
+      return isAllowed(line) ? line : undefined;
+  }
+}
+
+function choicesOf(choices: Choices): readonly string[] | undefined {
+  return choices.enum ?? (choices.oneOf ?? choices.anyOf)?.map((choice) => choice.const);
+}

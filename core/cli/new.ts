@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Writable } from 'node:stream';
+import { readConfig } from '../config/read.js';
+import type { Config } from '../config/schema.js';
+import { findPlugins } from '../loader/find.js';
+import { shortPath } from '../location.js';
+import { StartupError } from '../startup-error.js';
+import { hostSpec } from './scaffold/host-spec.js';
+import { PACKAGE_PREFIX, packageFiles } from './scaffold/package.js';
+import { pluginFiles, sampleTool } from './scaffold/plugin.js';
+import { nextSteps, writeNew } from './scaffold/write.js';
+
+export interface NewFlags {
+  readonly config?: string;
+  readonly package?: boolean;
+}
+
+// It becomes a folder, a package, and the start of tool names, which have 64 characters at most.
+const NAME = /^(?=.{1,40}$)[a-z][a-z\d]*([-_][a-z\d]+)*$/;
+// Folders that `./plugins/*` passes over, and the built-in plugin.
+const RESERVED = ['test', 'tests', 'node_modules', 'flowforge'];
+
+/** Makes a plugin with one tool and its test: a folder in the project, or a package of its own. */
+export async function newPlugin(typed: string, flags: NewFlags, output: Writable): Promise<number> {
+  const name = typed.startsWith(PACKAGE_PREFIX) ? typed.slice(PACKAGE_PREFIX.length) : typed;
+  if (!NAME.test(name)) {
+    throw new StartupError(
+      'config',
+      `"${typed}" cannot name a plugin. Use up to 40 lower-case letters, digits and hyphens, starting with a letter, as in "order-tracker".`,
+    );
+  }
+  if (RESERVED.includes(name))
+    throw new StartupError('config', `The name "${name}" is reserved. Choose another, such as "my-${name}".`);
+  const report = flags.package ? makePackage(name) : makeInProject(name, await readConfig(flags.config));
+  output.write([...report, ''].join('\n'));
+  return 0;
+}
+
+function makePackage(name: string): string[] {
+  const folder = resolve(PACKAGE_PREFIX + name);
+  refuseExisting([folder]);
+  return [
+    ...writeNew(folder, packageFiles(name, hostSpec(folder))),
+    ...nextSteps(folder, 'npm install', 'npm test', 'npm pack'),
+  ];
+}
+
+function makeInProject(name: string, config: Config): string[] {
+  const folder = join(config.folder, 'plugins', name);
+  refuseExisting(['', '.ts', '.js', '.mjs'].map((extension) => folder + extension));
+  const report = writeNew(folder, pluginFiles(name));
+  if (!config.file)
+    return [
+      ...report,
+      'No config was found, so nothing serves it yet.',
+      ...nextSteps('.', 'npx flowforge-mcp init'),
+    ];
+  if (!findPlugins(config).some(({ path }) => path === folder))
+    report.push(`To serve it, add './plugins/${name}' to the plugins in ${shortPath(config.file)}.`);
+  const call = `npx flowforge-mcp call ${sampleTool(name)} --args '{"name": "World"}'`;
+  return [...report, ...nextSteps(config.folder, 'npm test', call)];
+}
+
+function refuseExisting(paths: readonly string[]): void {
+  const taken = paths.find(existsSync);
+  if (taken) throw new StartupError('config', `${shortPath(taken)} already exists. Choose another name.`);
+}

@@ -1,0 +1,32 @@
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, resolve } from 'node:path';
+import { dependencyOf, readManifest } from './manifest.js';
+
+const RUNNING_COPY = dirname(createRequire(import.meta.url).resolve('flowforge-mcp/package.json'));
+
+/**
+ * How a package in this folder can depend on the host, which is on no registry: as the project around it does,
+ * else as whatever installed the running copy did (npx keeps a package.json too), else on that copy's folder.
+ */
+export function hostSpec(folder: string): string {
+  return declaredAbove(folder) ?? declaredAbove(RUNNING_COPY) ?? `file:${RUNNING_COPY}`;
+}
+
+function declaredAbove(folder: string): string | undefined {
+  const parent = dirname(folder);
+  return parent === folder ? undefined : (declaredIn(parent) ?? declaredAbove(parent));
+}
+
+function declaredIn(folder: string): string | undefined {
+  try {
+    const spec = dependencyOf(readManifest(folder), 'flowforge-mcp');
+    const path = spec?.match(/^(?:file:|link:|(?=[./]))(.*)/)?.[1];
+    if (path === undefined) return spec;
+    const source = resolve(folder, path);
+    return existsSync(source) ? `file:${source}` : undefined;
+  } catch {
+    // Another folder's broken package.json is no reason to stop.
+    return undefined;
+  }
+}

@@ -1,0 +1,62 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { isObject } from '../../json.js';
+import { shortPath } from '../../location.js';
+import { StartupError } from '../../startup-error.js';
+
+const SECTIONS = ['scripts', 'dependencies', 'devDependencies'] as const;
+
+export type Manifest = Record<string, unknown> &
+  Partial<Record<(typeof SECTIONS)[number], Record<string, string>>>;
+
+export function readManifest(folder: string): Manifest | undefined {
+  const file = join(folder, 'package.json');
+  if (!existsSync(file)) return undefined;
+  try {
+    const manifest: unknown = JSON.parse(new TextDecoder().decode(readFileSync(file)));
+    if (isObject(manifest)) return manifest;
+  } catch {
+    // Reported below.
+  }
+  throw new StartupError('config', `${shortPath(file)} is not a JSON object. Correct it, or remove it.`);
+}
+
+export function dependencyOf(manifest: Manifest | undefined, name: string): string | undefined {
+  return manifest?.dependencies?.[name] ?? manifest?.devDependencies?.[name];
+}
+
+/**
+ * Adds what an existing package.json lacks, and changes no value in it. One that does not depend on the host
+ * may be any project's, so it is left alone and the report has the command instead.
+ */
+export function completeManifest(folder: string, manifest: Manifest, wanted: Manifest): string[] {
+  const file = join(folder, 'package.json');
+  // As `npm install` leaves it in an empty folder.
+  const isBare = Object.keys(manifest).every((key) => /^(dev)?dependencies$/i.test(key));
+  const completed: Manifest = isBare ? { ...wanted, ...manifest } : { ...manifest };
+  const missing: string[] = [];
+  for (const section of SECTIONS) {
+    const lacking = Object.entries(wanted[section] ?? {}).filter(
+      ([key]) =>
+        (section === 'scripts' ? manifest.scripts?.[key] : dependencyOf(manifest, key)) === undefined,
+    );
+    missing.push(...lacking.map(([key, value]) => JSON.stringify(`${section}.${key}=${value}`)));
+    completed[section] = { ...manifest[section], ...Object.fromEntries(lacking) };
+  }
+  const test = manifest.scripts?.test;
+  const notes =
+    test && !test.includes('vitest')
+      ? ['Its "test" script stays; the new test runs with: npx vitest run']
+      : [];
+
+  if (missing.length === 0) return [`kept     ${shortPath(file)}`, ...notes];
+  if (!dependencyOf(manifest, 'flowforge-mcp'))
+    return [
+      `kept     ${shortPath(file)}`,
+      ...notes,
+      `Add what it lacks with: npm pkg set ${missing.join(' ')}`,
+    ];
+  const indent = /^[ \t]+/m.exec(readFileSync(file, 'utf8'))?.[0] ?? 2;
+  writeFileSync(file, `${JSON.stringify(completed, null, indent)}\n`);
+  return [`added to ${shortPath(file)} the scripts and devDependencies that it lacked`, ...notes];
+}
