@@ -3,7 +3,8 @@ import { WORK } from './client/work.js';
 import { Entrant } from './entrant.js';
 import { median } from './statistics.js';
 
-const WARM_UP_ROUNDS = 3;
+// The compiler works by how often code has run, so a slow server needs more rounds to warm up than a fast one.
+const WARM_UP = { requests: 15_000, mostRounds: 5 };
 
 /**
  * Starts the servers, and measures each method on them in turn. Gives one table of rows for each method.
@@ -18,7 +19,7 @@ export async function contest({ id, setups, era, methods, ...load }, options) {
     for (const entrant of entrants) await entrant.attempt(() => entrant.start(era));
     for (const method of methods) {
       const rows = await measure(entrants, { id, method, ...load }, options);
-      if (rows.length > 0) tables.push({ id, era, method, rows });
+      tables.push({ id, era, method, rows });
     }
     return tables;
   } finally {
@@ -27,11 +28,18 @@ export async function contest({ id, setups, era, methods, ...load }, options) {
 }
 
 async function measure(entrants, { id, method, weight = 1, mostRounds = Infinity, inFlight = 16 }, options) {
-  const lanes = entrants.map((entrant) => ({ entrant, work: WORK[method](entrant.setup.tools), rounds: [] }));
+  const lanes = entrants.map((entrant) => ({
+    entrant,
+    work: WORK[method](entrant.setup.tools),
+    warmth: 0,
+    rounds: [],
+  }));
   const run = ({ entrant, work }) => entrant.round(work, options.seconds * weight, inFlight);
   const profiled = options.profile ? entrants.filter(({ setup }) => setup.server === 'host') : [];
 
-  await interleave(lanes, Math.min(WARM_UP_ROUNDS, Math.ceil(mostRounds / 3)), run);
+  await interleave(lanes, Math.min(WARM_UP.mostRounds, mostRounds - 1), async (lane) => {
+    if (lane.warmth < WARM_UP.requests) lane.warmth += (await run(lane)).requests;
+  });
   for (const host of profiled) await host.attempt(() => host.server.ask('startProfile'));
   await interleave(lanes, Math.min(options.rounds, mostRounds), async (lane) =>
     lane.rounds.push(await run(lane)),

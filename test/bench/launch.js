@@ -3,7 +3,6 @@ import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync }
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { within } from './deadline.js';
 
 export const PEERS = ['sdk', 'fastmcp', 'tmcp', 'mcp-nest'];
 export const SERVERS = ['host', ...PEERS, 'floor'];
@@ -41,11 +40,10 @@ export class ServerProcess {
       env: { NODE_ENV: 'production', BENCH_TOOLS: String(tools), BENCH_TRANSPORT: transport },
       stdio: transport === 'stdio' ? ['pipe', 'pipe', log, 'ipc'] : ['ignore', log, log, 'ipc'],
     });
+    this.child.setMaxListeners(0);
     closeSync(log);
     running.add(this);
-    this.exited = new Promise((resolve) =>
-      this.child.once('exit', (code, signal) => resolve(code ?? signal)),
-    );
+    this.exited = new Promise((resolve) => this.child.once('exit', resolve));
     this.port = new Promise((resolve) => {
       this.child.on('message', ({ port, id, value }) =>
         port ? resolve(port) : this.#waiting.get(id)(value),
@@ -63,10 +61,23 @@ export class ServerProcess {
 
   /** Waits for `work`, unless the server ends or the time runs out first. */
   watch(ms, work) {
-    const ended = this.exited.then((status) => {
-      throw new Error(`ended with ${status}: ${running.has(this) ? this.log().trim().slice(-400) : ''}`);
+    const { child } = this;
+    return new Promise((resolve, reject) => {
+      const settle = (how) => (value) => {
+        clearTimeout(timer);
+        child.off('exit', onExit);
+        how(value);
+      };
+      const fail = (message) => settle(reject)(new Error(message));
+      const onExit = () => {
+        const lastWords = running.has(this) ? this.log().trim().slice(-400) : '';
+        fail(`ended with ${child.exitCode ?? child.signalCode}: ${lastWords}`);
+      };
+      const timer = setTimeout(fail, ms, `no answer in ${Math.round(ms / 1000)} s`);
+      work.then(settle(resolve), settle(reject));
+      if ((child.exitCode ?? child.signalCode) === null) child.once('exit', onExit);
+      else onExit();
     });
-    return within(ms, Promise.race([work, ended]));
   }
 
   log() {

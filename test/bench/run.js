@@ -6,14 +6,18 @@ import { CLI, pathOf, SERVERS } from './launch.js';
 import { chartOf } from './report/chart.js';
 import { targetsTable } from './report/markdown.js';
 import { settingTable } from './report/setting.js';
+import { auth } from './scenarios/auth.js';
 import { headline, others } from './scenarios/peers.js';
+import { scale } from './scenarios/scale.js';
+import { sessions } from './scenarios/sessions.js';
+import { loading, startup } from './scenarios/starts.js';
 
-const SCENARIOS = [...headline, ...others];
+const SCENARIOS = [...headline, ...scale, ...auth, startup, loading, sessions, ...others];
 
 const USAGE = `Usage: npm run bench -- [flags]
 
   --only A,B     Scenarios, or groups such as "call": ${SCENARIOS.map(({ id }) => id).join(', ')}
-  --servers A,B  Of ${SERVERS.join(', ')}
+  --servers A,B  Of ${SERVERS.join(', ')}. This host always runs.
   --rounds N     Measured rounds (5)
   --seconds S    The length of a round (1); rows without a target take a part of it
   --profile DIR  Write a .cpuprofile of this host for each row. It slows the host, so discard the figures.
@@ -40,6 +44,7 @@ function readOptions() {
     ...servers.filter((server) => !SERVERS.includes(server)),
   ];
   if (unknown !== undefined) throw new Error(`"${unknown}" is unknown.`);
+  if (!servers.includes('host')) servers.push('host');
   const rounds = Number(values.rounds ?? 5);
   const seconds = Number(values.seconds ?? 1);
   if (!(Number.isInteger(rounds) && rounds > 0 && Number.isFinite(seconds) && seconds > 0))
