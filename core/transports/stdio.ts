@@ -56,12 +56,7 @@ class StdioWire implements Transport {
   ) {
     this.lines = new LineReader(limits.messageBytes, {
       onLine: (line) => this.receive(line),
-      onOverlong: (head, tail) => {
-        const id = (LEADING_ID.exec(head) ?? TRAILING_ID.exec(tail))?.[1];
-        this.refuse(
-          BadMessage.tooLarge(limits, id?.startsWith('"') ? id.slice(1, -1) : id ? Number(id) : undefined),
-        );
-      },
+      onOverlong: (head, tail) => this.refuse(BadMessage.tooLarge(limits, idAtEdge(head, tail))),
     });
   }
 
@@ -72,7 +67,6 @@ class StdioWire implements Transport {
       this.lines.endLine();
       onDisconnect();
     });
-    output.on('drain', () => this.draining || input.resume());
     output.on('error', () => {
       for (const id of this.owed) this.settle(id);
       onDisconnect();
@@ -83,7 +77,11 @@ class StdioWire implements Transport {
     const { input, output } = this.pipes;
     // A client that has stopped reading gets no more notices, and is not read either.
     const isBackedUp = output.writableLength > this.limits.bufferBytes;
-    if (isBackedUp) input.pause();
+    if (isBackedUp && !input.isPaused()) {
+      input.pause();
+      // Not 'drain', which never comes if the limit is below the stream's own high-water mark.
+      output.write('', () => this.draining || input.resume());
+    }
     if (isBackedUp && !('id' in message)) return;
     output.write(`${JSON.stringify(message)}\n`);
     const question = requestIdOf(message);
@@ -108,13 +106,10 @@ class StdioWire implements Transport {
   private readonly read = (chunk: Buffer) => this.lines.write(chunk);
 
   private receive(line: string): void {
-    const parsed = parseMessage(line, this.limits);
-    if (parsed instanceof BadMessage) return this.refuse(parsed);
-    let message: JSONRPCMessage;
-    try {
-      message = parseJSONRPCMessage(parsed);
-    } catch {
-      return this.refuse(BadMessage.notJsonRpc(parsed));
+    const message = parseLine(line, this.limits);
+    if (message instanceof BadMessage) {
+      this.refuse(message);
+      return;
     }
     const id = requestIdOf(message);
     if (!('method' in message)) this.asked.delete(message.id as RequestId);
@@ -150,4 +145,20 @@ class StdioWire implements Transport {
       });
     }
   }
+}
+
+function parseLine(line: string, limits: Limits): JSONRPCMessage | BadMessage {
+  const parsed = parseMessage(line, limits);
+  if (parsed instanceof BadMessage) return parsed;
+  try {
+    return parseJSONRPCMessage(parsed);
+  } catch {
+    return BadMessage.notJsonRpc(parsed);
+  }
+}
+
+function idAtEdge(head: string, tail: string): RequestId | undefined {
+  const id = (LEADING_ID.exec(head) ?? TRAILING_ID.exec(tail))?.[1];
+  if (id === undefined) return undefined;
+  return id.startsWith('"') ? id.slice(1, -1) : Number(id);
 }

@@ -57,6 +57,12 @@ export class Channel implements Transport {
   async start(): Promise<void> {}
 
   post({ messages, isBatch, accepts, extra }: Delivery): Promise<Response> | Response | Denial {
+    // A session can be evicted between being opened and getting its first message.
+    if (this.closed) {
+      return deny(503, 'There is no room for this session (limits.sessions). Try again shortly.', {
+        headers: { 'retry-after': '1' },
+      });
+    }
     const ids = messages.map(requestIdOf).filter((id) => id !== undefined);
     if (ids.some((id, index) => this.owed.has(id) || ids.indexOf(id) < index)) {
       return deny(400, 'This request id is still in use. Give each request its own.', {
