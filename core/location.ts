@@ -3,6 +3,8 @@ import { fileURLToPath } from 'node:url';
 import type { Location } from './rules/types.js';
 
 const CORE = fileURLToPath(new URL('.', import.meta.url));
+// With source maps on, the host's frames name its source instead.
+const SOURCE = CORE.replace(/dist[\\/](?=core.$)/, '');
 // A stack frame, or the line that Node puts above a syntax error.
 const FRAME = /^(?:\s+at (?:async )?(?:.*? \()?)?((?:file:\/\/|\/|[A-Za-z]:\\).*?):(\d+)(?::\d+)?\)?$/gm;
 
@@ -13,7 +15,7 @@ export function locate({ stack = '' }: { readonly stack?: string }): Location | 
       file: where.startsWith('file:') ? fileURLToPath(where) : where,
       line: Number(line),
     }))
-    .filter(({ file }) => !file.startsWith(CORE));
+    .filter(({ file }) => !file.startsWith(CORE) && !file.startsWith(SOURCE));
   return places.find(({ file }) => !file.includes('node_modules')) ?? places[0];
 }
 

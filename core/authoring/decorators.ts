@@ -44,7 +44,9 @@ export function Resource(options: ResourceOptions): (target: Class<Runnable>) =>
 }
 
 /** Gives a class one instance for each plugin. Its `init()` is awaited first, its `dispose()` last. */
-export function Service(): (target: Class) => void {
+export function Service(...none: []): (target: Class) => void {
+  // Without its parentheses, it would replace the class.
+  if (none.length > 0) throw new TypeError('Write @Service(), with parentheses and no arguments.');
   return markClass({ kind: 'service' }, callerOf(Service));
 }
 
@@ -75,7 +77,12 @@ function markClass(role: Role, site: Site): (target: Class) => void {
 }
 
 function markField(field: Omit<Field, 'property'>): FieldDecorator<unknown> {
-  return (target, property) => {
+  return (target: object, property) => {
+    if (typeof target === 'function') {
+      throw new TypeError(
+        `In ${target.name}, @Param or @Header is on a constructor parameter or a static property. Put it on a plain property.`,
+      );
+    }
     // A standard decorator has no target. The class's own decorator reports that, as it knows the name.
     if (target) ensureMetadata(target.constructor).fields.push({ ...field, property });
   };

@@ -2,9 +2,9 @@ import type { z } from 'zod';
 import { ToolError } from '../authoring/errors.js';
 import type { Checker } from '../catalog/checker.js';
 import type { Item } from '../catalog/item.js';
-import { type JsonObject, preview } from '../json.js';
+import { isObject, type JsonObject, preview } from '../json.js';
 import { nearest } from '../suggest.js';
-import { propertiesOf, typeOf } from './forms.js';
+import { elementSchema, formsOf, propertySchema, typeOf } from './forms.js';
 import { type Path, type Repaired, repair } from './repair.js';
 
 const MOST_PROBLEMS = 50;
@@ -51,10 +51,28 @@ export async function checkHeaders(
   );
 }
 
-/** Whether a parameter's value must stay out of messages: by its name, or by `writeOnly` in its schema. */
-export function isSecret({ inputSchema }: Item, path: Path): boolean {
-  const schema = propertiesOf(inputSchema)[String(path[0])] as JsonObject | undefined;
-  return schema?.writeOnly === true || path.some((key) => SECRET_NAME.test(String(key)));
+/**
+ * Whether a parameter's value must stay out of messages: by its name, by `writeOnly` in its schema, or
+ * because `value` holds such a field.
+ */
+export function isSecret({ inputSchema: root }: Item, path: Path, value?: unknown): boolean {
+  const hides = (schemas: readonly unknown[], rest: Path, inner: unknown): boolean => {
+    const { all } = formsOf(schemas, root);
+    if (all.some((form) => form.writeOnly === true)) return true;
+    const enter = (key: PropertyKey, child: unknown) =>
+      SECRET_NAME.test(String(key)) ||
+      hides(
+        all.map((form) =>
+          typeof key === 'number' ? elementSchema(form, key) : propertySchema(form, String(key)),
+        ),
+        rest.slice(1),
+        child,
+      );
+    if (rest[0] !== undefined) return enter(rest[0], inner);
+    if (Array.isArray(inner)) return inner.some((element, index) => enter(index, element));
+    return isObject(inner) && Object.entries(inner).some(([key, child]) => enter(key, child));
+  };
+  return hides([root], path, value);
 }
 
 function describeStray({ path, valid }: Repaired['strays'][number]): string {
@@ -68,7 +86,7 @@ function describeIssue(issue: z.core.$ZodIssue, args: unknown, item: Item): stri
     (value, key) => (value as JsonObject | undefined)?.[key as string],
     args,
   );
-  const shown = isSecret(item, issue.path) ? `a hidden ${typeOf(sent)}` : preview(sent);
+  const shown = isSecret(item, issue.path, sent) ? `a hidden ${typeOf(sent)}` : preview(sent);
   const got = sent === undefined ? 'missing, but required' : `got ${shown}`;
   return `${dotted(issue.path)}: ${got}. ${allowedBy(issue)}`;
 }

@@ -37,9 +37,21 @@ export function propertiesOf(form: JsonObject): JsonObject {
   return isObject(form.properties) ? form.properties : {};
 }
 
+/** `false` if the object has no such key. One that lists properties has no others unless it says so. */
+export function propertySchema(form: JsonObject, key: string): unknown {
+  const properties = propertiesOf(form);
+  if (Object.hasOwn(properties, key)) return properties[key];
+  if (form.patternProperties) return true;
+  return form.additionalProperties ?? form.unevaluatedProperties ?? !form.properties;
+}
+
+export function elementSchema(form: JsonObject, index: number): unknown {
+  return (Array.isArray(form.prefixItems) ? form.prefixItems[index] : undefined) ?? form.items ?? true;
+}
+
 function summarize(all: readonly JsonObject[]): Forms {
   const types = all.map(typesOf);
-  return types.every((named) => named !== undefined) ? { all, types: new Set(types.flat()) } : ANYTHING;
+  return { all, types: types.every((named) => named !== undefined) ? new Set(types.flat()) : undefined };
 }
 
 function flatten(schema: unknown, root: JsonObject, ancestors: readonly unknown[]): JsonObject[] {

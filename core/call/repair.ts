@@ -1,6 +1,14 @@
 import { z } from 'zod';
 import { isDeeperThan, isObject, type JsonObject } from '../json.js';
-import { type Forms, formsOf, propertiesOf, typeOf, typesOf } from './forms.js';
+import {
+  elementSchema,
+  type Forms,
+  formsOf,
+  propertiesOf,
+  propertySchema,
+  typeOf,
+  typesOf,
+} from './forms.js';
 
 export type Path = readonly PropertyKey[];
 
@@ -90,7 +98,7 @@ function choose(forms: readonly JsonObject[], value: JsonObject): readonly JsonO
         !isObject(schema) ||
         !('const' in schema) ||
         !(key in value) ||
-        String(schema.const) === String(value[key]),
+        asText(schema.const) === asText(value[key]),
     ),
   );
   const candidates = tagged.length > 0 ? tagged : forms;
@@ -102,16 +110,8 @@ function choose(forms: readonly JsonObject[], value: JsonObject): readonly JsonO
   return fewest === 0 ? best : best.slice(0, 1);
 }
 
-/** `false` if the object has no such key. One that lists properties has no others unless it says so. */
-function propertySchema(form: JsonObject, key: string): unknown {
-  const properties = propertiesOf(form);
-  if (Object.hasOwn(properties, key)) return properties[key];
-  if (form.patternProperties) return true;
-  return form.additionalProperties ?? form.unevaluatedProperties ?? !form.properties;
-}
-
-function elementSchema(form: JsonObject, index: number): unknown {
-  return (Array.isArray(form.prefixItems) ? form.prefixItems[index] : undefined) ?? form.items ?? true;
+function asText(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
 function isOptional(form: JsonObject, key: string): boolean {

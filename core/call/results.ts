@@ -77,6 +77,11 @@ function partsOf(item: Item, returned: unknown): Reply {
       `${item.name} returned bytes. A tool sends them as a block, with reply({ content }).`,
     );
   }
+  if (returned instanceof Map || returned instanceof Set) {
+    throw new ResultError(
+      `${item.name} returned a Map or Set, which is empty as JSON. Return an object or array.`,
+    );
+  }
   const text = typeof returned === 'string' ? returned : undefined;
   if (item.output) return { text, structured: returned };
   return returned === undefined ? {} : { text: text ?? toJson(item, returned) };

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { fromJsonSchema, type JsonSchemaType } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import type { Field } from '../authoring/metadata.js';
@@ -29,14 +30,32 @@ export function compileFields(fields: readonly Field[]): Checker {
   for (const field of fields) {
     const { schema, description } = field;
     const name = wireName(field);
-    const written = isJsonSchema(schema) ? schema.json : undefined;
+    const written = isJsonSchema(schema) ? embed(schema.json, name, json) : undefined;
     properties[name] = { ...(written ?? properties[name]), ...(description && { description }) };
-    // Its references start at the root, which is now the object around it.
-    for (const keyword of ['$defs', 'definitions']) {
-      if (written?.[keyword]) json[keyword] = Object.assign({}, json[keyword], written[keyword]);
-    }
   }
   return { json, zod };
+}
+
+/** A parameter's references start at its own root, and have to start at the object around it. */
+function embed(written: JsonObject, name: string, root: JsonObject): JsonObject {
+  const text = JSON.stringify(written);
+  if (!text.includes('"$ref":"#')) return written;
+  const keywords = ['$defs', 'definitions'].filter((keyword) => written[keyword]);
+  const clashes = keywords.some((keyword) =>
+    Object.entries(written[keyword] as JsonObject).some(([key, schema]) => {
+      const taken = (root[keyword] as JsonObject | undefined)?.[key];
+      return taken !== undefined && !isDeepStrictEqual(taken, schema);
+    }),
+  );
+  // Where it can, the schema stays as written, and the root gets a copy of its definitions.
+  if (!clashes && !/"\$ref":"#(?!\/(\$defs|definitions)\/)/.test(text)) {
+    for (const keyword of keywords) root[keyword] = Object.assign({}, root[keyword], written[keyword]);
+    return written;
+  }
+  const step = name.replaceAll('~', '~0').replaceAll('/', '~1');
+  return JSON.parse(text, (key, value) =>
+    key === '$ref' && /^#(\/|$)/.test(value) ? `#/properties/${step}${value.slice(1)}` : value,
+  );
 }
 
 export function toZod(schema: Schema): z.ZodType {

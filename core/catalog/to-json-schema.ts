@@ -8,6 +8,7 @@ export const DATE_KEYWORD = 'x-flowforge-date';
 const INEXPRESSIBLE = new Set([
   'bigint',
   'custom',
+  'file',
   'function',
   'map',
   'nan',

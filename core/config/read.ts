@@ -6,10 +6,13 @@ import { describeThrown } from '../location.js';
 import { StartupError } from '../startup-error.js';
 import { configMistake, parseConfig } from './parse.js';
 import type { Config } from './schema.js';
+import { describeSyntaxError } from './syntax.js';
 
 const MODULE_NAME = 'flowforge';
 const CODE = ['.ts', '.mts', '.js', '.mjs', '.cjs'];
 const DATA = ['.json', '.yaml', '.yml', ''];
+// cosmiconfig does not look for these by itself, and a config that is passed over would go unnoticed.
+const FURTHER_PLACES = ['mts', 'json', 'yaml', 'yml'].map((end) => `${MODULE_NAME}.config.${end}`);
 const IMPORT_MS = 10_000;
 
 /** Reads the named config, or `FLOWFORGE_CONFIG`, or searches for one. With none, only FlowForge is served. */
@@ -29,13 +32,30 @@ interface Found {
 }
 
 async function search(): Promise<Found | null> {
-  const { cosmiconfig } = await import('cosmiconfig');
+  const { cosmiconfig, getDefaultSearchPlaces } = await import('cosmiconfig');
   const loaders = Object.fromEntries(
     [...CODE, ...DATA].map((extension) => [extension || 'noExt', parseFile]),
   );
   // Without a package.json above it, the `project` strategy would climb to the root.
   const searchStrategy = isInPackage(process.cwd()) ? 'project' : 'none';
-  return cosmiconfig(MODULE_NAME, { loaders, searchStrategy, ignoreEmptySearchPlaces: false }).search();
+  const searchPlaces = [...getDefaultSearchPlaces(MODULE_NAME), ...FURTHER_PLACES];
+  const options = { loaders, searchPlaces, searchStrategy, ignoreEmptySearchPlaces: false } as const;
+  try {
+    return cosmiconfig(MODULE_NAME, options).search();
+  } catch (error) {
+    // Making an explorer reads cosmiconfig's own settings with its own loaders, which refuse a BOM.
+    const file = (error as { filepath?: string }).filepath ?? '.config/config.*';
+    if (basename(file) === 'package.json') return searchBeside(file, searchPlaces);
+    throw configMistake({ file }, 'cosmiconfig cannot read this as its own settings. Use --config.');
+  }
+}
+
+async function searchBeside(manifest: string, places: readonly string[]): Promise<Found | null> {
+  const content = await parseFile(manifest);
+  if (isObject(content) && MODULE_NAME in content) return load(manifest);
+  const files = places.map((place) => join(dirname(manifest), place));
+  const file = files.find((path) => path !== manifest && existsSync(path));
+  return file ? load(file) : null;
 }
 
 // Not through an explorer: making one runs `.config/config.js` in the working folder.
@@ -64,11 +84,13 @@ async function parseFile(file: string): Promise<unknown> {
   const text = new TextDecoder().decode(readFileSync(file));
   if (text.includes('\0'))
     throw configMistake({ file }, 'It is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.');
-  const { defaultLoaders } = await import('cosmiconfig');
   try {
-    return await defaultLoaders[extension === '.json' ? '.json' : '.yaml'](file, text);
+    if (extension === '.json') return JSON.parse(text);
+    const { defaultLoaders } = await import('cosmiconfig');
+    // A file of comments gives null, which a search would take for no file.
+    return (await defaultLoaders['.yaml'](file, text)) ?? {};
   } catch (error) {
-    throw configMistake({ file }, describeSyntaxError(error as Error, text));
+    throw configMistake({ file }, describeSyntaxError(error, text));
   }
 }
 
@@ -76,25 +98,15 @@ async function importConfig(file: string): Promise<unknown> {
   const module = await importFile(file, IMPORT_MS).catch((error) => {
     throw configMistake({ file }, `It failed to load: ${describeThrown(error)}`);
   });
-  if (module.default === undefined) {
+  if (!module.default) {
     throw configMistake({ file }, 'It has no default export. Write: export default defineConfig({ … })');
   }
   return module.default;
 }
 
-// The parsers quote the text around a mistake, which may hold a secret.
-function describeSyntaxError({ message, mark }: Error & { mark?: { line: number } }, text: string): string {
-  const cause = message
-    .split('\n')[1]
-    ?.replace(/,? (while parsing|\.{0,3}".*"\.{0,3} is not valid JSON).*/, '');
-  const position = /at position (\d+)/.exec(message)?.[1];
-  const line = mark ? mark.line + 1 : position && text.slice(0, Number(position)).split('\n').length;
-  return `It cannot be parsed${line ? ` at line ${line}` : ''}: ${cause?.split(', ..."')[0]}. Correct its syntax.`;
-}
-
 function withEnvironment(value: unknown, file: string): unknown {
   if (Array.isArray(value)) return value.map((element) => withEnvironment(element, file));
-  if (isObject(value)) {
+  if (isObject(value) && !(value instanceof Date)) {
     return Object.fromEntries(
       Object.entries(value).map(([key, child]) => [key, withEnvironment(child, file)]),
     );

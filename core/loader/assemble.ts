@@ -61,18 +61,21 @@ export async function assemble(config: Config, environment: Environment): Promis
   }
 
   const plugins: LoadedPlugin[] = [];
+  const byName = new Map<string, LoadedPlugin>();
+  const listed = new Set(config.plugins.map(({ use }) => use));
   for (const candidate of findPlugins(config)) {
     const { name, path, entry, fromGlob } = candidate;
     const plugin: LoadedPlugin = { name, path, rules: entry.rules, items: [], failures: [] };
     try {
       const definition = await importPlugin(candidate, config.limits.loadMs);
       // The config may import a plugin itself, to give it options.
-      if (fromGlob && config.plugins.some(({ use }) => use === definition)) continue;
+      if (fromGlob && listed.has(definition)) continue;
       await checkPlugin(definition);
       plugin.name = definition.name;
-      const namesake = plugins.find((other) => other.name === plugin.name);
+      const namesake = byName.get(plugin.name);
       if (namesake)
         throw new Error(`${describePlugin(namesake)} has the same name. Rename or remove one of them.`);
+      byName.set(plugin.name, plugin);
       await compile(plugin, definition, candidate, config, environment, shared);
     } catch (error) {
       if (error instanceof StartupError && error.code === 'config') throw error;
@@ -124,12 +127,12 @@ async function compile(
   const middleware = [...config.middleware, ...(definition.middleware ?? [])];
   const owner: Owner = { name: plugin.name, log, middleware, resolve: container.resolve };
   // One class's mistake must not hide the next one's.
+  const failures = new Set<string>();
   const attempt = (step: () => unknown) => {
     try {
       step();
     } catch (error) {
-      const { message } = error as Error;
-      if (!plugin.failures.includes(message)) plugin.failures.push(message);
+      failures.add((error as Error).message);
     }
   };
   attempt(() => container.verifyProviders());
@@ -139,6 +142,7 @@ async function compile(
       attempt(() => container.addTransient(target));
     }
   }
+  for (const message of failures) plugin.failures.push(message);
 }
 
 function subjectsOf({ name, definition, items }: LoadedPlugin): Subject[] {

@@ -22,6 +22,7 @@ export class Container {
   /** Dependencies first. */
   private readonly verified = new Set<Token>();
   private readonly instances: Instance[] = [];
+  private readonly values = new Set<unknown>();
   private readonly making: Token[] = [];
   private started = 0;
   private serving = false;
@@ -75,7 +76,10 @@ export class Container {
         this.resolve(token);
         for (let next = this.instances[this.started]; next; next = this.instances[++this.started]) {
           current = next.token;
-          if (next.value instanceof Promise) next.value = await next.value;
+          if (next.value instanceof Promise) {
+            next.value = await next.value;
+            this.values.add(next.value);
+          }
           if (typeof next.value?.init === 'function') await next.value.init();
         }
       };
@@ -129,6 +133,7 @@ export class Container {
       const instance = { token, value: value as Instance['value'] };
       // A factory may only pass on another service, which must not start twice.
       if (!this.holds(value)) this.instances.push(instance);
+      this.values.add(value);
       return instance;
     } finally {
       this.making.pop();
@@ -136,9 +141,7 @@ export class Container {
   }
 
   private holds(value: unknown): boolean {
-    return (
-      this.instances.some((instance) => instance.value === value) || (this.parent?.holds(value) ?? false)
-    );
+    return this.values.has(value) || (this.parent?.holds(value) ?? false);
   }
 
   private verify(token: Token, dependents: readonly Token[]): void {

@@ -23,7 +23,8 @@ export function dependenciesOf(target: Class): Token[] {
       ancestor,
     );
     const types: Token[] | undefined = Reflect.getOwnMetadata('design:paramtypes', ancestor);
-    if (!injected && !types && ancestor.length === 0) continue;
+    // No constructor of its own, or one that only passes on `...args`.
+    if (!injected && ancestor.length === 0 && types?.length !== 0) continue;
     const count = Math.max(ancestor.length, ...Object.keys(injected ?? {}).map((index) => Number(index) + 1));
     return Array.from({ length: count }, (_, index) => {
       const written = injected?.[index];

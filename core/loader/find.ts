@@ -1,4 +1,5 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { basename, isAbsolute, join, parse, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import picomatch from 'picomatch';
@@ -7,7 +8,9 @@ import type { Config, PluginEntry } from '../config/schema.js';
 import { resolveFrom } from './import.js';
 
 const MODULE = /\.(m?ts|[mc]?js)$/;
-const NOT_PLUGIN_CODE = /\.(test|spec|d|config)\.\w+$|^(node_modules|tests?|__tests__)$|^\./;
+const NOT_PLUGIN_CODE = /\.(test|spec|d)\.\w+$|^(node_modules|__tests__)$|^\./;
+// Inside a plugin's folder only: a plugin may itself have such a name.
+const TOOLING = /\.config\.\w+$|^tests?$/;
 
 /** A config entry, narrowed to one plugin. */
 export interface Candidate {
@@ -25,13 +28,16 @@ export function findPlugins(config: Config): Candidate[] {
   const candidates = config.plugins.flatMap((entry, index): Candidate[] => {
     if (typeof entry.use !== 'string') return [{ entry, name: `plugin-${index + 1}` }];
     // Built in, so it needs no search and no hooks.
-    if (entry.use.startsWith('flowforge-mcp/')) return [{ entry, name: basename(entry.use) }];
+    if (entry.use === 'flowforge-mcp/flowforge') return [{ entry, name: basename(entry.use) }];
     const use = entry.use.startsWith('file:') ? fileURLToPath(entry.use) : entry.use.replaceAll('\\', '/');
     if (!isPath(use)) return [{ entry, name: use, files: [findPackage(config, use)] }];
     const path = resolve(config.folder, use);
     if (existsSync(path)) return [atPath(entry, path)];
-    if (picomatch.scan(use).isGlob)
-      return expand(config.folder, use).map((match) => ({ ...atPath(entry, match), fromGlob: true }));
+    if (picomatch.scan(use).isGlob) {
+      return expand(config.folder, use)
+        .map((match) => ({ ...atPath(entry, match), fromGlob: true }))
+        .filter(({ name, files }) => files?.length || !TOOLING.test(name));
+    }
     const file = ['.ts', '.js', '.mjs'].map((extension) => path + extension).find(existsSync);
     if (file) return [atPath(entry, file)];
     throw configMistake(
@@ -39,8 +45,18 @@ export function findPlugins(config: Config): Candidate[] {
       `The plugin "${entry.use}" was not found at ${path}. Paths start from the config's folder.`,
     );
   });
-  const taken = new Set(candidates.filter(({ fromGlob }) => !fromGlob).map(({ path }) => path));
-  return candidates.filter(({ fromGlob, path }) => !fromGlob || (!taken.has(path) && taken.add(path)));
+  const taken = new Set(candidates.filter(({ fromGlob }) => !fromGlob).map(identify));
+  return candidates.filter((candidate) => {
+    if (!candidate.fromGlob) return true;
+    const identity = identify(candidate);
+    return !taken.has(identity) && taken.add(identity);
+  });
+}
+
+/** The same for a plugin's folder, its index and a link to either. */
+function identify({ files, path }: Candidate): string | undefined {
+  const [first] = files ?? [];
+  return first && existsSync(first) ? realpathSync(first) : path;
 }
 
 /** The folders in which a new file could be, or be part of, a plugin. */
@@ -57,7 +73,7 @@ function isPath(use: string): boolean {
 
 function findPackage(config: Config, name: string): string {
   try {
-    const file = fileURLToPath(resolveFrom(config.folder, name));
+    const file = resolvePackage(config.folder, name);
     if (existsSync(file)) return file;
     throw new Error(`${file} does not exist`);
   } catch (error) {
@@ -71,8 +87,21 @@ function findPackage(config: Config, name: string): string {
   }
 }
 
+function resolvePackage(folder: string, name: string): string {
+  try {
+    return fileURLToPath(resolveFrom(folder, name));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_PACKAGE_PATH_NOT_EXPORTED') throw error;
+    // A CommonJS package may export only to `require`.
+    return createRequire(join(folder, 'importer.js')).resolve(name);
+  }
+}
+
 function expand(folder: string, pattern: string): string[] {
-  const { base, glob } = picomatch.scan(pattern);
+  // A folder that exists is meant literally, even one called "app (old)".
+  const steps = pattern.split('/');
+  const first = steps.findIndex((_, end) => !existsSync(resolve(folder, steps.slice(0, end + 1).join('/'))));
+  const [base, glob] = [steps.slice(0, first).join('/'), steps.slice(first).join('/')];
   const matches = picomatch(glob.replace(/\/$/, ''));
   const depth = glob.includes('**') ? Infinity : glob.split('/').filter(Boolean).length;
   const walk = (directory: string, prefix: string, left: number): string[] =>
@@ -109,9 +138,9 @@ function packageEntry(folder: string): string | undefined {
 }
 
 function modulesIn(folder: string): string[] {
-  return children(folder).flatMap((path) =>
-    isFolder(path) ? modulesIn(path) : MODULE.test(path) ? path : [],
-  );
+  return children(folder)
+    .filter((path) => !TOOLING.test(basename(path)))
+    .flatMap((path) => (isFolder(path) ? modulesIn(path) : MODULE.test(path) ? path : []));
 }
 
 function children(folder: string): string[] {

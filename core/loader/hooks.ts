@@ -3,6 +3,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import type { InitializeHook, LoadHook, ResolveHook } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import type { MessagePort } from 'node:worker_threads';
+import { compile } from './compile.js';
 
 const HOST = new URL('../..', import.meta.url).href;
 const FROM_HOST = /^(flowforge-mcp(\/|$)|@oxc-project\/runtime\/)/;
@@ -46,34 +47,6 @@ export const load: LoadHook = async (url, context, next) => {
   }
   return { format: 'module', source: await compile(file, source), shortCircuit: true };
 };
-
-async function compile(file: string, source: string): Promise<string> {
-  if (source.includes('\0'))
-    throw syntaxError('It is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.', file, 1);
-  const { transformSync } = await import('oxc-transform');
-  const { code, map, errors } = transformSync(file, source, {
-    lang: 'ts',
-    sourceType: 'module',
-    sourcemap: true,
-    target: 'node20',
-    decorator: { legacy: true, emitDecoratorMetadata: true },
-  });
-  const error = errors.find(({ severity }) => severity === 'Error');
-  if (error) {
-    const before = Buffer.from(source).subarray(0, error.labels[0]?.start ?? 0);
-    throw syntaxError(error.message, file, before.toString().split('\n').length);
-  }
-  // Relative to the module, and a URL: a file name may hold `#` or `%`.
-  const sources = [encodeURIComponent(file.split(/[\\/]/).at(-1) ?? '')];
-  const inline = Buffer.from(JSON.stringify({ ...map, sources })).toString('base64');
-  return `${code}\n//# sourceMappingURL=data:application/json;base64,${inline}`;
-}
-
-function syntaxError(message: string, file: string, line: number): SyntaxError {
-  return Object.assign(new SyntaxError(message), {
-    stack: `SyntaxError: ${message}\n    at ${file}:${line}:1`,
-  });
-}
 
 /** TypeScript is imported as `./a.js`, `./a` or `./a.ts`. */
 function withExtension(url: URL): string {

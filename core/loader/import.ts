@@ -1,9 +1,12 @@
+import { readFileSync } from 'node:fs';
 import { createRequire, register } from 'node:module';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import { within } from '../deadline.js';
 import { isObject, type JsonObject } from '../json.js';
+import { locate } from '../location.js';
+import { compile } from './compile.js';
 
 let imports: MessagePort | undefined;
 let generation = 0;
@@ -47,7 +50,11 @@ export function resolveFrom(folder: string, name: string): string {
 export function importFile(file: string, timeoutMs: number): Promise<JsonObject> {
   registerHooks();
   const query = generation > 0 && !file.includes('node_modules') ? `?generation=${generation}` : '';
-  return importModule(pathToFileURL(file).href + query, timeoutMs);
+  return importModule(pathToFileURL(file).href + query, timeoutMs).catch(async (error) => {
+    // Node does not say where an ES module's syntax is wrong. The compiler does.
+    if (error instanceof SyntaxError && !locate(error)) await compile(file, readFileSync(file, 'utf8'));
+    throw error;
+  });
 }
 
 export async function importModule(specifier: string, timeoutMs: number): Promise<JsonObject> {

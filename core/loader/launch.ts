@@ -22,19 +22,20 @@ export function admit({ plugins, findings }: Assembly, config: Config, log: Logg
   for (const finding of findings.filter(({ severity }) => severity === 'warn')) {
     log.warn({ plugin: finding.plugin, tool: finding.tool, rule: finding.rule }, describeFinding(finding));
   }
-  const errors = findings.filter(({ severity }) => severity === 'error');
-  const reasonsOf = (plugin: LoadedPlugin) => [
-    ...plugin.failures,
-    ...errors.filter((finding) => plugin.definition && finding.plugin === plugin.name).map(describeFinding),
-  ];
-  const rejected = plugins.filter((plugin) => reasonsOf(plugin).length > 0);
-  refuse(
-    rejected.map((plugin) => rejection(plugin, reasonsOf(plugin))),
-    config,
-    log,
-  );
-  refuse(errors.filter(({ plugin }) => plugin === undefined).map(describeFinding), config, log);
-  return plugins.filter((plugin) => !rejected.includes(plugin));
+  const errors = new Map<string | undefined, string[]>();
+  for (const finding of findings.filter(({ severity }) => severity === 'error')) {
+    if (!errors.has(finding.plugin)) errors.set(finding.plugin, []);
+    errors.get(finding.plugin)?.push(describeFinding(finding));
+  }
+  const admitted: LoadedPlugin[] = [];
+  const rejections: string[] = [];
+  for (const plugin of plugins) {
+    const reasons = plugin.failures.concat((plugin.definition && errors.get(plugin.name)) ?? []);
+    if (reasons.length === 0) admitted.push(plugin);
+    else rejections.push(rejection(plugin, reasons));
+  }
+  refuse(rejections.concat(errors.get(undefined) ?? []), config, log);
+  return admitted;
 }
 
 /** Starts the services of the admitted plugins. If that fails, it leaves nothing running. */

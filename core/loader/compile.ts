@@ -1,0 +1,73 @@
+import { basename } from 'node:path';
+
+// These match oxc's output, which has one import a line.
+const IMPORT = /^import (?:([^\s,{*]+),? )?(?:\{ (.*) \} )?(from ".*";)$/gm;
+const TYPE_IN_METADATA = /typeof ([^\s.]+) === "undefined"/g;
+
+/** TypeScript, or JavaScript with decorators, as an ES module with a source map. */
+export async function compile(file: string, source: string): Promise<string> {
+  if (source.includes('\0'))
+    throw syntaxError('It is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.', file, 1);
+  const { transformSync } = await import('oxc-transform');
+  const transform = (emitDecoratorMetadata: boolean) =>
+    transformSync(file, source, {
+      lang: 'ts',
+      sourceType: 'module',
+      sourcemap: emitDecoratorMetadata,
+      target: 'node20',
+      decorator: { legacy: true, emitDecoratorMetadata },
+    });
+  const { code, map, errors } = transform(true);
+  const error = errors.find(({ severity }) => severity === 'Error');
+  if (error) {
+    const before = Buffer.from(source).subarray(0, error.labels[0]?.start ?? 0);
+    throw syntaxError(error.message, file, before.toString().split('\n').length);
+  }
+  const linked = mayImportTypes(code) ? loosenTypeImports(code, importedNames(transform(false).code)) : code;
+  // Relative to the module, and a URL: a file name may hold `#` or `%`.
+  const sources = [encodeURIComponent(basename(file))];
+  const inline = Buffer.from(JSON.stringify({ ...map, sources })).toString('base64');
+  return `${linked}\n//# sourceMappingURL=data:application/json;base64,${inline}`;
+}
+
+function mayImportTypes(code: string): boolean {
+  const imported = importedNames(code);
+  const inMetadata = new Set(Array.from(code.matchAll(TYPE_IN_METADATA), ([, name = '']) => name));
+  const injected = new Set(Array.from(code.matchAll(/\binject\(([\w$]+)\)/g), ([, name]) => name));
+  return [...inMetadata].some((name) => name !== 'z' && imported.has(name) && !injected.has(name));
+}
+
+/**
+ * Type metadata keeps the import of a name that may be a class or only an interface. Read from the module's
+ * namespace, an interface is `undefined` instead of a link error. Every line keeps its number.
+ */
+function loosenTypeImports(code: string, values: ReadonlySet<string>): string {
+  let count = 0;
+  return code.replace(IMPORT, (line, main: string | undefined, named: string | undefined, from: string) => {
+    const bindings = bindingsOf(main, named);
+    const types = bindings.filter(({ local }) => !values.has(local));
+    if (types.length === 0 || from.includes('@oxc-project/runtime/')) return line;
+    const kept = bindings.filter(({ local }) => values.has(local)).map((b) => `${b.exported} as ${b.local}`);
+    const read = types.map(({ exported, local }) => `${exported}: ${local}`);
+    const namespace = `_typesOfImport${count++}`;
+    return `import { ${kept} } ${from} import * as ${namespace} ${from} const { ${read} } = ${namespace};`;
+  });
+}
+
+function importedNames(code: string): Set<string> {
+  const bindings = [...code.matchAll(IMPORT)].flatMap(([, main, named]) => bindingsOf(main, named));
+  return new Set(bindings.map(({ local }) => local));
+}
+
+function bindingsOf(main?: string, named?: string): { exported: string; local: string }[] {
+  return [...(main ? [`default as ${main}`] : []), ...(named?.split(', ') ?? [])].map((specifier) => {
+    const [exported = '', local = exported] = specifier.split(' as ');
+    return { exported, local };
+  });
+}
+
+function syntaxError(message: string, file: string, line: number): SyntaxError {
+  return Object.assign(new SyntaxError(message), {
+    stack: `SyntaxError: ${message}\n    at ${file}:${line}:1`,
+  });
+}
