@@ -24,15 +24,15 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .showHelpAfterError('Add --help to see the usage.')
     .configureOutput({ writeOut: (text) => helpStream.write(text) })
     .addHelpText('after', `${EARLIER}\n\nExample:\n  flowforge-mcp init my-server`);
-  const command = (usage: string, summary: string, ...examples: string[]) =>
-    program
-      .command(usage)
+  const command = (name: string, summary: string, ...examples: string[]) => {
+    const example = `Example:${examples.map((line) => `\n  flowforge-mcp ${line}`).join('')}`;
+    return program
+      .command(name)
       .description(summary)
       .option('--config <file>', 'the config file (default: FLOWFORGE_CONFIG, else searched for)')
-      .addHelpText(
-        'after',
-        `\nExample:${examples.map((example) => `\n  flowforge-mcp ${example}`).join('')}`,
-      );
+      .addHelpText('after', `\n${example}`)
+      .showHelpAfterError(`${example}\nAdd --help to see the usage.`);
+  };
 
   command('serve', 'Serve the configured plugins.', 'serve --transport http --port 8080 --watch')
     .addOption(new Option('--transport <name>', 'default: stdio').choices(['stdio', 'http']))

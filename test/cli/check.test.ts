@@ -1,0 +1,64 @@
+import { expect, test } from 'vitest';
+import { project, run } from '../support/process.js';
+
+const SHORT = `import { Service, Tool } from 'flowforge-mcp';
+@Service() export class Pool { init() { throw new Error('started'); } }
+@Tool({ name: 'shop_ping', description: 'Ping the shop. It answers.' })
+export class Ping { run() { return 'pong'; } }`;
+
+const shop = (config: object = {}, plugin = SHORT) => ({
+  cwd: project({
+    '.flowforgerc.json': JSON.stringify({ plugins: ['./shop.ts'], ...config }),
+    'shop.ts': plugin,
+  }),
+});
+
+test('an error exits 1 with its place, even where serve would skip the plugin', async () => {
+  const { status, stdout } = await run(['check', '--format', 'json'], shop({ onInvalidPlugin: 'skip' }));
+
+  expect(status).toBe(1);
+  expect(JSON.parse(stdout).findings).toMatchObject([
+    {
+      rule: 'description-length',
+      severity: 'error',
+      plugin: 'shop',
+      tool: 'shop_ping',
+      location: { line: 3 },
+    },
+  ]);
+});
+
+test('a warning fails only with --strict, and no service starts', async () => {
+  const options = shop({ rules: { 'description-length': 'warn' } });
+  const results = await Promise.all([run(['check'], options), run(['check', '--strict'], options)]);
+
+  expect(results.map(({ status }) => status)).toEqual([0, 1]);
+});
+
+test('a plugin that does not load exits 1 and is not called free of problems', async () => {
+  expect(await run(['check'], shop({}, "throw new Error('broken');"))).toEqual({
+    status: 1,
+    stdout: '',
+    stderr: expect.stringContaining('broken (shop.ts:1)'),
+  });
+});
+
+test('--file checks a saved listing instead of the plugins', async () => {
+  const cwd = project({ 'tools.json': JSON.stringify([{ name: 'ping', inputSchema: { type: 'object' } }]) });
+  const { status, stdout } = await run(['check', '--file', 'tools.json', '--format', 'github'], { cwd });
+
+  expect(status).toBe(1);
+  expect(stdout).toMatch(/^::error .*description-length/m);
+});
+
+test.each([
+  [['--file', 'a.json', '--', 'node'], 'only one of'],
+  [['--header', 'A: b'], '--header goes with --url'],
+  [['--file', 'missing.json'], 'missing.json'],
+  [['--format', 'xml'], 'text, json, github'],
+])('check %j exits 2', async (args, message) => {
+  expect(await run(['check', ...args], { cwd: project() })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(message),
+  });
+});

@@ -1,0 +1,95 @@
+import { join } from 'node:path';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { expect, onTestFinished, test } from 'vitest';
+import { BIN, project, ROOT, run } from '../support/process.js';
+
+const SECRET = 'never-print-this-0123456789-0123456789';
+const URL = 'http://127.0.0.1:8080/mcp';
+const KEYED = { transport: 'http', auth: { type: 'api-key', secret: SECRET } };
+const variable = (name: string) => `\${${name}}`;
+
+async function connect(client: string, config: object = {}) {
+  const cwd = project({ '.flowforgerc.json': JSON.stringify({ name: 'my tools', plugins: [], ...config }) });
+  const result = await run(['connect', client], { cwd });
+  expect(result.stdout + result.stderr).not.toContain(SECRET);
+  return { ...result, args: [BIN, 'serve', '--config', join(cwd, '.flowforgerc.json')] };
+}
+
+test.each([
+  ['claude-code', 'mcpServers'],
+  ['cursor', 'mcpServers'],
+  ['vscode', 'servers'],
+])('%s gets absolute paths under %s', async (client, key) => {
+  const { stdout, args } = await connect(client);
+
+  expect(JSON.parse(stdout)).toEqual({
+    [key]: { 'my-tools': { type: 'stdio', command: process.execPath, args } },
+  });
+});
+
+test('Claude Desktop gets stdio even from an HTTP config, and the entry works from any folder', async () => {
+  const { stdout } = await connect('claude-desktop', { ...KEYED, plugins: [join(ROOT, 'plugins/notes')] });
+  const entry = JSON.parse(stdout).mcpServers['my-tools'];
+  const client = new Client({ name: 'test', version: '1.0.0' });
+  onTestFinished(() => client.close());
+  await client.connect(new StdioClientTransport({ ...entry, cwd: project(), stderr: 'ignore' }));
+
+  expect((await client.listTools()).tools.map(({ name }) => name)).toContain('notes_read_note');
+});
+
+test('Codex gets TOML', async () => {
+  const [local, keyed, signed] = await Promise.all([
+    connect('codex'),
+    connect('codex', KEYED),
+    connect('codex', { transport: 'http', auth: { type: 'jwt', secret: SECRET } }),
+  ]);
+  const table = '[mcp_servers.my-tools]';
+
+  expect(local.stdout).toBe(
+    `${table}\ncommand = "${process.execPath}"\nargs = ["${local.args.join('","')}"]\n`,
+  );
+  expect(keyed.stdout).toBe(
+    `${table}\nurl = "${URL}"\n\n[mcp_servers.my-tools.env_http_headers]\n"X-API-Key" = "FLOWFORGE_MCP_KEY"\n`,
+  );
+  expect(signed.stdout).toBe(`${table}\nurl = "${URL}"\nbearer_token_env_var = "FLOWFORGE_MCP_TOKEN"\n`);
+});
+
+test('over HTTP, each client refers to the key in its own way', async () => {
+  const [claude, cursor, vscode] = await Promise.all(
+    ['claude-code', 'cursor', 'vscode'].map(async (client) =>
+      JSON.parse((await connect(client, KEYED)).stdout),
+    ),
+  );
+  const entry = (source: string) => ({
+    url: URL,
+    headers: { 'X-API-Key': variable(`${source}FLOWFORGE_MCP_KEY`) },
+  });
+
+  expect(claude.mcpServers['my-tools']).toEqual({ type: 'http', ...entry('') });
+  expect(cursor.mcpServers['my-tools']).toEqual(entry('env:'));
+  expect(vscode.servers['my-tools']).toEqual({ type: 'http', ...entry('input:') });
+  expect(vscode.inputs).toMatchObject([{ type: 'promptString', id: 'FLOWFORGE_MCP_KEY', password: true }]);
+});
+
+test.each([
+  [{ host: '0.0.0.0', port: 9000, path: '/x' }, 'http://127.0.0.1:9000/x'],
+  [{ host: '::1', tls: { cert: 'a', key: 'b' } }, 'https://[::1]:8080/mcp'],
+  [{ publicUrl: `https://me:${SECRET}@example.com/a/` }, 'https://example.com/a/mcp'],
+  [{ publicUrl: 'https://example.com/mcp' }, 'https://example.com/mcp'],
+])('http: %j is reached at %s', async (http, url) => {
+  const { stdout } = await connect('cursor', { transport: 'http', http });
+
+  expect(JSON.parse(stdout).mcpServers['my-tools']).toEqual({ url });
+});
+
+test.each([
+  ['cursr', {}, 'Did you mean "cursor"?'],
+  ['cursor', { transport: 'http', http: { port: 0 } }, 'Choose a port'],
+])('connect %s with %j exits 2', async (client, config, message) => {
+  expect(await connect(client, config)).toMatchObject({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringContaining(message),
+  });
+});

@@ -1,0 +1,32 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { project, ROOT, run } from '../support/process.js';
+
+const reference = readFileSync(join(ROOT, 'docs/commands.md'), 'utf8').split(/^## /m);
+
+test.each(['serve', 'check', 'list', 'call', 'init', 'new', 'connect'])(
+  '%s --help has an example, and the reference has its flags',
+  async (command) => {
+    const { status, stdout } = await run([command, '--help']);
+    const section = reference.find((text) => text.startsWith(`\`${command}`));
+    const flags = stdout.match(/(?<=^ {2})--(?!config)[a-z-]+/gm) ?? [];
+
+    expect(status).toBe(0);
+    expect(stdout).toContain(`Example:\n  flowforge-mcp ${command} `);
+    expect(flags.filter((flag) => !section?.includes(flag))).toEqual([]);
+  },
+);
+
+test.each([
+  [['lsit'], 'Did you mean list?'],
+  [['call', 'a', '--arg', '{}'], 'Did you mean --args?'],
+  [['call', 'a', '{"b": 1}'], `--args '{"name": "World"}'`],
+  [['new'], 'flowforge-mcp new weather'],
+])('%j exits 2 and says what to type', async (args, message) => {
+  expect(await run(args, { cwd: project() })).toEqual({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringContaining(message),
+  });
+});

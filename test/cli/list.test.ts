@@ -1,0 +1,58 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { project, ROOT, run } from '../support/process.js';
+
+const withConfig = (config: object, files = {}) => ({
+  cwd: project({ '.flowforgerc.json': JSON.stringify(config), ...files }),
+});
+const plugins = [join(ROOT, 'plugins/notes')];
+
+test('it shows each item with its annotations and scopes', async () => {
+  const { status, stdout } = await run(['list'], withConfig({ plugins }));
+
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/^notes \(about [\d,]+ tokens\)\n/);
+  expect(stdout).toMatch(/tool +notes_delete_note +destructive, idempotent; scopes: notes:write\n/);
+  expect(stdout).toMatch(/resource +notes:\/\/\{name\} +scopes: notes:read\n/);
+});
+
+test('--json has the listing that the config leaves, and counts only that', async () => {
+  const listed = async (tools: object) =>
+    JSON.parse((await run(['list', '--json'], withConfig({ plugins, tools }))).stdout).plugins[0];
+  const [all, one] = await Promise.all([listed({}), listed({ include: ['notes_read_*'] })]);
+
+  expect(one).toMatchObject({
+    name: 'notes',
+    tools: [{ name: 'notes_read_note', scopes: ['notes:read'], inputSchema: { required: ['name'] } }],
+    prompts: [],
+    resources: [{ uriTemplate: 'notes://{name}' }],
+  });
+  expect(one.tokens).toBeLessThan(all.tokens / 2);
+});
+
+test('it starts no service, and keeps what a plugin prints off stdout', async () => {
+  const plugin = `import { Prompt, Service } from 'flowforge-mcp';
+    console.log('imported');
+    @Service() export class Pool { init() { throw new Error('started'); } }
+    @Prompt({ name: 'plan' }) export class Plan { run() { return 'Plan.'; } }`;
+  const { status, stdout } = await run(
+    ['list', '--json'],
+    withConfig({ plugins: ['./a.ts'] }, { 'a.ts': plugin }),
+  );
+
+  expect(status).toBe(0);
+  expect(JSON.parse(stdout).plugins[0].prompts).toMatchObject([{ name: 'plan' }]);
+});
+
+test('a rejected plugin exits 1, and an empty catalog says what to do', async () => {
+  const options = (files: object) => withConfig({ plugins: ['./plugins/*'] }, files);
+
+  expect(await run(['list'], options({ 'plugins/a.ts': 'export {};' }))).toMatchObject({
+    status: 1,
+    stdout: '',
+  });
+  expect(await run(['list'], options({}))).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('new NAME'),
+  });
+});

@@ -1,0 +1,63 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { project, run } from '../support/process.js';
+
+const withPlugins = (plugins: string[], files = {}) =>
+  project({ 'package.json': JSON.stringify({ flowforge: { plugins } }), ...files });
+
+test('plugins pass check --strict together, even with a verb for a name', async () => {
+  const cwd = withPlugins(['./plugins/*']);
+  const names = ['a', 'weather', 'weather-eu', 'archive', 'todo-list', 'x'.repeat(40)];
+  await Promise.all(names.map((name) => run(['new', name], { cwd })));
+
+  expect(await run(['check', '--strict'], { cwd })).toMatchObject({
+    status: 0,
+    stdout: '✔ No problems in 6 tools.\n',
+  });
+});
+
+test('it writes beside the config, and says so if the config would not serve it', async () => {
+  const cwd = withPlugins([], { 'docs/a.md': '' });
+  const { stdout } = await run(['new', 'weather'], { cwd: join(cwd, 'docs') });
+
+  expect(existsSync(join(cwd, 'plugins/weather/index.ts'))).toBe(true);
+  expect(stdout).toContain("add './plugins/weather' to the plugins");
+});
+
+test('without a config it points to init', async () => {
+  expect((await run(['new', 'weather'], { cwd: project() })).stdout).toContain('flowforge-mcp init');
+});
+
+test('--package makes a package whose peer npm does not fetch', async () => {
+  const cwd = project();
+  await run(['new', 'flowforge-plugin-weather', '--package'], { cwd });
+  const folder = join(cwd, 'flowforge-plugin-weather');
+
+  expect(JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'))).toMatchObject({
+    name: 'flowforge-plugin-weather',
+    peerDependencies: { 'flowforge-mcp': expect.stringMatching(/^\^\d/) },
+    peerDependenciesMeta: { 'flowforge-mcp': { optional: true } },
+    devDependencies: { 'flowforge-mcp': expect.stringMatching(/^file:/) },
+  });
+  expect((await run(['check', '--strict'], { cwd: folder })).stdout).toBe('✔ No problems in 1 tool.\n');
+});
+
+test.each([
+  ['../out', 'cannot name a plugin'],
+  ['My Plugin', 'cannot name a plugin'],
+  ['test', 'reserved'],
+  ['taken', 'plugins/taken.ts already exists'],
+])('new %s exits 2 and writes nothing', async (name, message) => {
+  const cwd = withPlugins([], { 'plugins/taken.ts': '' });
+
+  expect(await run(['new', name], { cwd })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(message),
+  });
+  expect(readdirSync(cwd, { recursive: true }).sort()).toEqual([
+    'package.json',
+    'plugins',
+    'plugins/taken.ts',
+  ]);
+});
