@@ -73,8 +73,8 @@ async function load(filepath: string): Promise<Found> {
 }
 
 async function parseFile(file: string): Promise<unknown> {
-  const extension = extname(file);
-  if (CODE.includes(extension)) return importConfig(file);
+  if (CODE.includes(extname(file))) return importConfig(file);
+  const extension = extname(file).toLowerCase();
   if (!DATA.includes(extension)) {
     throw configMistake(
       { file },

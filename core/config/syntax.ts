@@ -4,7 +4,8 @@ export function describeSyntaxError(error: unknown, text: string): string {
   const cause = (reason ?? message).replace(/(?<=^Unexpected token) .*| in JSON.*|(:| !<| ?").*/s, '');
   const position = jsonPosition(message, text);
   const line = mark ? mark.line + 1 : position >= 0 && text.slice(0, position).split('\n').length;
-  return `It cannot be parsed${line ? ` at line ${line}` : ''}: ${cause || 'it is not JSON'}. Correct its syntax.`;
+  const fix = mark ? 'Correct its syntax.' : 'JSON takes double quotes, and no comments or trailing commas.';
+  return `It cannot be parsed${line ? ` at line ${line}` : ''}: ${cause || 'it is not JSON'}. ${fix}`;
 }
 
 // V8 gives a position, or else the stray character with the ten before it.
