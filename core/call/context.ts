@@ -68,11 +68,12 @@ export class RunContext implements Context {
   progress: Context['progress'] = (progress, total, message) => {
     if (this.#ended || !Number.isFinite(progress) || progress <= (this.#progress ?? -Infinity)) return;
     this.#progress = progress;
-    this.#peer.sendProgress({ progress, total, message });
+    // JSON would turn NaN or Infinity into null, and clients drop such a report.
+    this.#peer.sendProgress({ progress, total: Number.isFinite(total) ? total : undefined, message });
   };
 
   notify: Context['notify'] = (level, data) => {
-    if (!this.#ended) this.#peer.sendLog(level, data);
+    if (!this.#ended) this.#peer.sendLog(level, data ?? null);
   };
 
   confirm: Context['confirm'] = (...args) => this.#asking().confirm(...args);

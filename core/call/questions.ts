@@ -1,9 +1,15 @@
 import { createHash } from 'node:crypto';
-import { type InputRequest, inputRequired, inputResponse, isSpecType } from '@modelcontextprotocol/server';
+import {
+  type InputRequest,
+  inputRequired,
+  inputResponse,
+  isSpecType,
+  type JsonSchemaType,
+} from '@modelcontextprotocol/server';
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/ajv';
 import type { Context, QuestionOptions } from '../authoring/context.js';
 import { type Infer, isJsonSchema, type Schema } from '../authoring/schema.js';
-import { compileSchema } from '../catalog/checker.js';
-import { advertised } from '../catalog/to-json-schema.js';
+import { advertised, assertSchema, toJsonSchema } from '../catalog/to-json-schema.js';
 import { isObject, type JsonObject } from '../json.js';
 import { repair } from './repair.js';
 
@@ -44,16 +50,13 @@ export class Questions implements Pick<Context, 'confirm' | 'elicit' | 'sample' 
     schema: S,
     options?: QuestionOptions,
   ): Promise<Infer<S> | undefined> => {
-    const { json, zod } = compileSchema(schema, 'input');
-    const requestedSchema = isJsonSchema(schema) ? json : flatForm(advertised(json));
-    return this.ask(
-      inputRequired.elicit({ message, requestedSchema: requestedSchema as Form }),
-      options,
-      (answer) =>
-        readForm<Infer<S> | undefined>(answer, undefined, async (content) => {
-          const { success, data } = await zod.safeParseAsync(repair(content, json, 2).value);
-          return success ? { value: data as Infer<S> } : undefined;
-        }),
+    assertSchema(schema);
+    const json = toJsonSchema(schema, 'input');
+    const requestedSchema = (isJsonSchema(schema) ? json : flatForm(advertised(json))) as Form;
+    return this.ask(inputRequired.elicit({ message, requestedSchema }), options, (answer) =>
+      readForm<Infer<S> | undefined>(answer, undefined, (content) =>
+        check(schema, repair(content, json, 2).value),
+      ),
     );
   };
 
@@ -110,6 +113,19 @@ function readForm<T>(
   const view = inputResponse({ answer }, 'answer');
   if (view.kind !== 'elicit') return undefined;
   return view.action === 'accept' ? read(view.content ?? {}) : { value: refusal };
+}
+
+async function check<S extends Schema>(
+  schema: S,
+  content: unknown,
+): Promise<{ value: Infer<S> } | undefined> {
+  if (!isJsonSchema(schema)) {
+    const { success, data } = await schema.safeParseAsync(content);
+    return success ? { value: data as Infer<S> } : undefined;
+  }
+  // The SDK's shared validator keeps every schema for good, and a form may be made anew in each run.
+  const { valid } = new AjvJsonSchemaValidator().getValidator(schema.json as JsonSchemaType)(content);
+  return valid ? { value: content as Infer<S> } : undefined;
 }
 
 // A form has few keywords. The others, such as `pattern`, are still checked on the answer.

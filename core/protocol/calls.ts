@@ -51,7 +51,7 @@ export async function serveCall<R extends Result>(
     const history =
       ctx.mcpReq.requestState() === undefined ? undefined : await resume(connection, ctx, identify());
     try {
-      const args = uri === undefined ? (params.arguments ?? {}) : variablesOf(catalog, uri);
+      const args = uri === undefined ? detach(params.arguments) : variablesOf(catalog, uri);
       const run = await runItem(item, args, peer, history, settings);
       if ('unanswered' in run) {
         if (peer.obstacle)
@@ -123,6 +123,11 @@ async function resume({ runtime }: Connection, ctx: ServerContext, call: string)
     { question, answer: answer ?? ctx.mcpReq.inputResponses?.[key] },
   ]);
   return { progress: state.progress, transcript: Object.fromEntries(rounds) };
+}
+
+/** A free-form value reaches `run` by reference. What `run` does to it must not alter the call that is repeated. */
+function detach(args: JsonObject = {}): JsonObject {
+  return Object.values(args).some((value) => typeof value === 'object') ? structuredClone(args) : args;
 }
 
 function variablesOf(catalog: Catalog, uri: string): JsonObject {

@@ -42,8 +42,9 @@ export function parseMessage(text: string, { depth }: Limits): unknown {
   return new BadMessage(ProtocolErrorCode.InvalidRequest, message, idOf(value));
 }
 
+/** The id to refuse a message under. An answer's id is one of the host's, and means another request to the client. */
 export function idOf(value: unknown): RequestId | null {
-  const id = isObject(value) ? value.id : undefined;
+  const id = isObject(value) && !('result' in value || 'error' in value) ? value.id : undefined;
   return typeof id === 'string' || typeof id === 'number' ? id : null;
 }
 

@@ -81,6 +81,16 @@ class Interview {
   }
 }
 
+@Probe('append')
+class Append {
+  @Param(z.record(z.string(), z.unknown()), 'An object with a list in it.') data!: Record<string, unknown>;
+
+  async run(ctx: Context) {
+    (this.data.list as string[]).push('added');
+    return (await ctx.confirm('Keep it?')) && this.data;
+  }
+}
+
 @Probe('whoami')
 class WhoAmI {
   @Header('X-Tenant', z.coerce.number()) tenant!: number;
@@ -93,7 +103,7 @@ class WhoAmI {
 @Probe('chatter')
 class Chatter {
   run(ctx: Context) {
-    for (const done of [1, 1, 0, 2]) ctx.progress(done);
+    for (const done of [1, 1, 0, 2]) ctx.progress(done, Number.NaN);
     for (const level of ['debug', 'warning', 'error'] as const) ctx.notify(level, `at ${level}`);
     return 'said';
   }
@@ -169,7 +179,7 @@ class Items {
 
 export default definePlugin({
   name: 'fixture',
-  tools: [Echo, Interview, WhoAmI, Chatter, Announce, Media],
+  tools: [Echo, Interview, Append, WhoAmI, Chatter, Announce, Media],
   prompts: [Count],
   resources: [Readme, File, Items],
 });

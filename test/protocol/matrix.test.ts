@@ -11,7 +11,7 @@ import {
 } from '../support/clients.js';
 import fixture, { FIXTURE } from './fixture.js';
 
-type Answer = (message: string) => Promise<Record<string, string | boolean>>;
+type Answer = (message: string) => Promise<{ confirm: boolean } | { name: string }>;
 type Options = { onprogress(progress: { progress: number; total?: number }): void };
 
 const CAN_ELICIT = { elicitation: {} };

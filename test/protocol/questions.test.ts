@@ -1,4 +1,5 @@
-import { type ConfigInput, type Context, definePlugin, z } from 'flowforge-mcp';
+import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import { type ConfigInput, type Context, definePlugin, jsonSchema, z } from 'flowforge-mcp';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import {
   connectFirst,
@@ -136,6 +137,19 @@ describe('an answer', () => {
     }
   });
 
+  it("has to pass this run's JSON Schema, not an earlier one with the same $id", async () => {
+    let choice = 'a';
+    const { call } = await serve((ctx) => {
+      const properties = { pick: { type: 'string', enum: [choice] } };
+      return ctx.elicit('Which?', jsonSchema({ $id: 'urn:test:form', type: 'object', properties }));
+    });
+    const pick = async (value: string) => call(answering(await call(), accept({ pick: value })));
+    expect(textOf((await pick('a')).result)).toBe('{"pick":"a"}');
+    choice = 'b';
+    expect(questionsOf(await pick('a'))).toEqual(['Which?']);
+    expect(textOf((await pick('b')).result)).toBe('{"pick":"b"}');
+  });
+
   it("has to pass the form's schema, also where the form cannot show it", async () => {
     const form = z.object({ code: z.string().regex(/^\d+$/), copies: z.int().default(2) });
     const { call } = await serve(async (ctx) => (await ctx.elicit('Code?', form)) ?? 'none');
@@ -193,6 +207,18 @@ describe('a question', () => {
       content: { type: 'text', text: 'Hi' },
     }));
     expect(textOf(await client.callTool({ name: 'ask' }))).toBe('[true,"parrot","file:///home"]');
+  });
+
+  it('repeats the call as it was sent, though the tool has changed its arguments', async () => {
+    const { url } = await serve(confirming);
+    const yes = async () => ({ action: 'accept' as const, content: { confirm: true } });
+    const [first, second] = [await connectFirst(url, EVERYTHING), await connectSecond(url, EVERYTHING)];
+    first.setRequestHandler(ElicitRequestSchema, yes);
+    second.setRequestHandler('elicitation/create', yes);
+    for (const client of [first, second]) {
+      const result = await client.callTool({ name: 'append', arguments: { data: { list: [] } } });
+      expect(textOf(result)).toBe('{"list":["added"]}');
+    }
   });
 
   it('can come from a resource, and its answer is for that URI', async () => {

@@ -111,10 +111,12 @@ it('refuses a bad line, under its id if it has one, and goes on', async () => {
   expect(textOf((await host.answer(5)).result)).toBe('fine');
 });
 
-it('reads on once its output has drained, however small limits.bufferBytes is', async () => {
+it('drops notices past limits.bufferBytes, however small, and reads on once they have drained', async () => {
   const host = await start({ limits: { bufferBytes: 10 } });
   host.send(rpc('tools/call', { name: 'chatter', _meta: { progressToken: 1 } }, 1));
   await host.answer(1);
+  expect(host.stdout).toContain('notifications/progress');
+  expect(host.stdout).not.toContain('at error');
   host.send(echo(2, { text: 'again' }));
   expect(textOf((await host.answer(2)).result)).toBe('again');
 });

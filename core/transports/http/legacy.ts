@@ -16,6 +16,7 @@ import { type Denial, deny, denyMessage, denyMethod, isDenial } from './refusal.
 import { Sessions } from './sessions.js';
 
 const LARGEST_BATCH = 100;
+const SESSIONLESS_REVISION = '2026-07-28';
 
 type Answer = Promise<Response | Denial>;
 
@@ -59,6 +60,12 @@ export class LegacyRoutes {
   async manage(request: Request, visit: Visit): Answer {
     if (this.config.http.stateless) {
       return denyMethod('POST', 'There are no sessions to listen to or end, as http.stateless is on.');
+    }
+    if (request.headers.get('mcp-protocol-version') === SESSIONLESS_REVISION) {
+      return denyMethod(
+        'POST',
+        `${SESSIONLESS_REVISION} has no sessions. POST subscriptions/listen for notices.`,
+      );
     }
     const channel = checkRevision(request) ?? this.sessionOf(request, visit);
     if (isDenial(channel)) return channel;
