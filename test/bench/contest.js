@@ -4,22 +4,22 @@ import { Entrant } from './entrant.js';
 import { median } from './statistics.js';
 
 // The compiler works by how often code has run, so a slow server needs more rounds to warm up than a fast one.
-const WARM_UP = { requests: 15_000, mostRounds: 5 };
+const WARM_REQUESTS = 15_000;
 
 /**
- * Starts the servers, and measures each method on them in turn. Gives one table of rows for each method.
- * `weight` scales the length of a round, and `mostRounds` caps their number, for rows that no target rests on.
+ * Starts the servers, and measures each job on them in turn. Gives one table of rows for each job. A job is a
+ * `method` and its load: `weight` scales the length of a round; `warmUps` and `mostRounds` cap their number.
  */
-export async function contest({ id, setups, era, methods, ...load }, options) {
+export async function contest({ id, setups, era, jobs }, options) {
   const entrants = setups
     .filter(({ server }) => options.servers.includes(server))
     .map((setup) => new Entrant(setup));
   const tables = [];
   try {
     for (const entrant of entrants) await entrant.attempt(() => entrant.start(era));
-    for (const method of methods) {
-      const rows = await measure(entrants, { id, method, ...load }, options);
-      tables.push({ id, era, method, rows });
+    for (const job of jobs) {
+      const rows = await measure(entrants, id, job, options);
+      tables.push({ method: job.method, rows });
     }
     return tables;
   } finally {
@@ -27,7 +27,8 @@ export async function contest({ id, setups, era, methods, ...load }, options) {
   }
 }
 
-async function measure(entrants, { id, method, weight = 1, mostRounds = Infinity, inFlight = 16 }, options) {
+async function measure(entrants, id, job, options) {
+  const { method, weight = 1, warmUps = 5, mostRounds = Infinity, inFlight = 16 } = job;
   const lanes = entrants.map((entrant) => ({
     entrant,
     work: WORK[method](entrant.setup.tools),
@@ -37,8 +38,8 @@ async function measure(entrants, { id, method, weight = 1, mostRounds = Infinity
   const run = ({ entrant, work }) => entrant.round(work, options.seconds * weight, inFlight);
   const profiled = options.profile ? entrants.filter(({ setup }) => setup.server === 'host') : [];
 
-  await interleave(lanes, Math.min(WARM_UP.mostRounds, mostRounds - 1), async (lane) => {
-    if (lane.warmth < WARM_UP.requests) lane.warmth += (await run(lane)).requests;
+  await interleave(lanes, warmUps, async (lane) => {
+    if (lane.warmth < WARM_REQUESTS) lane.warmth += (await run(lane)).requests;
   });
   for (const host of profiled) await host.attempt(() => host.server.ask('startProfile'));
   await interleave(lanes, Math.min(options.rounds, mostRounds), async (lane) =>
@@ -61,13 +62,14 @@ export async function interleave(lanes, rounds, run) {
   }
 }
 
-function rowOf({ entrant: { label, setup, failure, isExcused, startMs }, rounds }) {
+function rowOf({ entrant: { label, setup, failure, isExcused, startMs }, warmth, rounds }) {
   const row = { label, server: setup.server };
   if (failure) return { ...row, failure, isExcused };
   const all = (figure) => rounds.map((round) => round[figure]);
   return {
     ...row,
     startMs,
+    warmth,
     cpu: median(all('cpu')),
     cpuRange: [Math.min(...all('cpu')), Math.max(...all('cpu'))],
     perSecond: median(all('perSecond')),

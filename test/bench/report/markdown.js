@@ -21,7 +21,17 @@ export function contestTable(title, rows) {
     row === base || base.failure ? text : `${text} (${ratio(row, key)})`;
   return table(
     title,
-    ['Server', 'CPU µs', 'CPU ratio', 'CPU range', 'Requests/s', 'p99 ms', 'RSS MB', 'Start ms', 'Requests'],
+    [
+      'Server',
+      'CPU µs',
+      'CPU ratio',
+      'CPU range',
+      'Requests/s',
+      'p99 ms',
+      'RSS MB',
+      'Start ms',
+      'Requests (warm-up)',
+    ],
     rows.map((row) =>
       row.failure
         ? [row.label, row.failure]
@@ -34,7 +44,7 @@ export function contestTable(title, rows) {
             withRatio(figure(row.p99), row, 'p99'),
             withRatio(megabytes(row.rss), row, 'rss'),
             figure(row.startMs),
-            count(row.requests),
+            `${count(row.requests)} (${count(row.warmth)})`,
           ],
     ),
   );

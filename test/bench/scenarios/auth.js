@@ -28,7 +28,10 @@ const costs = ERAS.map((era) => {
   const run = (options) =>
     withIssuer(async (kinds, guarded) => {
       const setups = [{ server: 'host', tools: 60 }, ...guarded];
-      const [{ rows }] = await contest({ id, setups, era, methods: ['tools/call'], weight: 0.8 }, options);
+      const [{ rows }] = await contest(
+        { id, setups, era, jobs: [{ method: 'tools/call', weight: 0.8 }] },
+        options,
+      );
       const [open, ...rest] = rows;
       return {
         rows,

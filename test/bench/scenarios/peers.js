@@ -3,12 +3,11 @@ import { contest } from '../contest.js';
 import { PEERS, SERVERS } from '../launch.js';
 import { contestTable, count, times } from '../report/markdown.js';
 
-const CALL = ['tools/call'];
-const LIST = ['tools/list'];
-const BOTH = [...CALL, ...LIST];
+const CALL = { method: 'tools/call' };
+const LIST = { method: 'tools/list' };
 
 /** This host against the peers and the floor. `lead` is the target: how many times as fast it should be. */
-function race(group, { transport = 'http', tools = 60, lead, ...load }) {
+function race(group, { transport = 'http', tools = 60, lead, jobs }) {
   return ERAS.map((era) => {
     const id = `${group}-${era}`;
     const setups = SERVERS.map((server) => ({ server, transport, tools }));
@@ -17,7 +16,7 @@ function race(group, { transport = 'http', tools = 60, lead, ...load }) {
     return {
       id,
       async run(options) {
-        const results = await contest({ id, setups, era, ...load }, options);
+        const results = await contest({ id, setups, era, jobs }, options);
         const panels = results.map(({ method, rows }) => ({ title: titleOf(method), rows }));
         return {
           tables: panels.map(({ title, rows }) => contestTable(title, rows)),
@@ -45,14 +44,28 @@ function targetOf({ title, rows }, lead) {
 }
 
 export const headline = [
-  ...race('call', { methods: CALL, lead: 1.5 }),
-  ...race('list', { methods: LIST, lead: 2, weight: 0.6 }),
+  ...race('call', { lead: 1.5, jobs: [CALL] }),
+  ...race('list', { lead: 2, jobs: [{ ...LIST, weight: 0.5 }] }),
 ];
 
+const BRIEF = { weight: 0.25, mostRounds: 3 };
+
 export const others = [
-  ...race('stdio', { methods: BOTH, transport: 'stdio', weight: 0.4, mostRounds: 3 }),
-  // One request at a time: some peers take seconds over each.
+  ...race('stdio', {
+    transport: 'stdio',
+    jobs: [
+      { ...CALL, ...BRIEF },
+      { ...LIST, ...BRIEF, warmUps: 3 },
+    ],
+  }),
+  // Few requests at a time: some peers take a second over each.
   ...[600, 6000].flatMap((tools) =>
-    race(`catalog-${tools}`, { methods: BOTH, tools, weight: 0.2, mostRounds: 3, inFlight: 1 }),
+    race(`catalog-${tools}`, {
+      tools,
+      jobs: [
+        { ...CALL, ...BRIEF, inFlight: 4 },
+        { ...LIST, ...BRIEF, inFlight: 1, warmUps: 1 },
+      ],
+    }),
   ),
 ];

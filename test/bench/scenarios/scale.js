@@ -10,7 +10,7 @@ export const scale = ERAS.map((era) => {
   return {
     id,
     async run(options) {
-      const [{ rows }] = await contest({ id, setups, era, methods: ['tools/call'] }, options);
+      const [{ rows }] = await contest({ id, setups, era, jobs: [{ method: 'tools/call' }] }, options);
       const [small, large] = rows;
       return {
         rows,
