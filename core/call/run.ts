@@ -144,7 +144,7 @@ function isDestructive({ kind, annotations }: Item): boolean {
 async function obtainConsent(item: Item, args: JsonObject, ctx: RunContext): Promise<void> {
   const { name } = item;
   const shown = Object.entries(args).map(
-    ([key, value]) => `\n${key}: ${isSecret(item, [key]) ? '(hidden)' : preview(value, 500)}`,
+    ([key, value]) => `\n${key}: ${isSecret(item, [key], value) ? '(hidden)' : preview(value, 500)}`,
   );
   const question = `Run ${name}? It may change or delete data.${shown.join('')}`;
   if (!(await ctx.confirm(question, { key: 'confirm_destructive' }))) {
