@@ -40,8 +40,7 @@ export class ReviewPendingApprovals extends Operation {
 
   async run(ctx: Context): Promise<string> {
     const { approvals } = await this.api.get(ctx, '/api/v1/approvals', {
-      // Clients send an argument that was left blank as ''.
-      query: { status: 'pending', run_id: this.run_id || undefined, page_size: APPROVALS_SHOWN },
+      query: { status: 'pending', run_id: this.run_id, page_size: APPROVALS_SHOWN },
     });
     if (rows(approvals).length === 0) return 'Tell me that no FlowForge tool call is pending approval.';
     const rest =

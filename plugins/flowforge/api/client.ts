@@ -52,9 +52,11 @@ export class FlowForgeApi {
 
   private async send(ctx: Context, method: Method, route: string, parts: Parts): Promise<unknown> {
     const { apiUrl, timeoutMs } = this.options;
-    const { path, query, body, secret } = parts;
+    const { path, body, secret } = parts;
     const { headers, ifRefused, secrets } = credentialsFor(route, this.options, ctx);
     for (const [name, id] of Object.entries(path ?? {})) checkSegment(name, id);
+    // Models fill a filter that they do not need with '', which is no UUID and matches no name.
+    const query = Object.fromEntries(Object.entries(parts.query ?? {}).filter(([, value]) => value !== ''));
     const url = createFinalURL(route, { baseUrl: apiUrl, params: { path, query }, ...serializers });
     const attempt: Attempt = {
       server: apiUrl,
@@ -80,7 +82,7 @@ export class FlowForgeApi {
     });
 
     if (answer.status === 204 && attempt.writes) return undefined;
-    const value = answer.status < 300 && parseHiding(answer.text, secrets);
+    const value = answer.status < 300 && parseHiding(answer.text, attempt.secrets);
     if (typeof value !== 'object' || value === null) throw refused(attempt, answer);
     return value;
   }

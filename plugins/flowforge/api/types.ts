@@ -14,7 +14,7 @@ export type Route<M extends Method> = {
 export interface Extras {
   /** What the model should do next, by HTTP status. */
   readonly advice?: Readonly<Record<number, string>>;
-  /** A value in the body that must not come back in an error. */
+  /** A value in the body that must not come back. */
   readonly secret?: string;
 }
 

@@ -8,7 +8,7 @@ import { type JsonObject, jsonObject, optionalFlag, optionalText, whole } from '
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
 
 const DURATION = /^\d+[hms]?$/;
-const SECRET_HEADER = /authorization|cookie|api-?key|token|secret|password/i;
+const SECRET_HEADER = /authorization|cookie|api[-_]?key|token|secret|password/i;
 const PLACEHOLDER = /\{\{(credential|env):[^}]+\}\}/;
 
 const TOOL_NAME = "The tool's name, e.g. 'issue_refund'.";
@@ -27,7 +27,9 @@ const approvalTimeout = z
 const webhookHeaders = z
   .record(
     z.string(),
-    z.string().refine((value) => value !== HIDDEN, 'Give the real value, or better {{credential:name}}.'),
+    z
+      .string()
+      .refine((value) => !value.includes(HIDDEN), 'Give the real value, or better {{credential:name}}.'),
   )
   .optional();
 

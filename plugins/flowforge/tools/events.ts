@@ -25,8 +25,9 @@ export class SendEvent extends Operation {
   )
   data!: JsonObject;
 
+  // FlowForge answers a longer one with 500, which would read as several matching functions.
   @Param(
-    optionalText,
+    z.string().max(255).optional(),
     "Your own key for the event, e.g. 'order-1042'. Reusing one fails with 409 and starts nothing, which " +
       'makes resending safe. Default: a new UUID.',
   )

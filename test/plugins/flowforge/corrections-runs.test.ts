@@ -50,6 +50,18 @@ test('8: a repeated event id and several matching functions are explained', asyn
   expect(await says('send_event')).toContain('At most one run');
 });
 
+test('8: an event id that is too long to store is not blamed on the functions', async () => {
+  const { standIn, error } = await start();
+  expect(await error('send_event', { name: 'order/created', id: 'x'.repeat(256) })).toContain('255');
+  expect(standIn.requests).toEqual([]);
+});
+
+test("an event's data is sent as it was given", async () => {
+  const { json } = await start();
+  const data = { none: null, count: '3', json: '{"a":1}', nested: [{ none: null }] };
+  expect((await json('send_event', { name: 'nothing/listens', data })).data).toEqual(data);
+});
+
 test('9: get_event takes event_id, not the row UUID', async () => {
   const { json, error, says } = await start();
   const event = await json('send_event', { name: 'nothing/listens' });

@@ -140,6 +140,23 @@ describe('secrets', () => {
     expect(await error('list_runs')).toBe('Error: [hidden] and [hidden] (HTTP 403).');
   });
 
+  test('a short secret is hidden as a word, and not given away by gaps in other words', async () => {
+    const { standIn, error } = await start({ apiKey: 'k' });
+    standIn.fail('*', { status: 400, body: errorBody("The task exists: 'x' with k, and a+b") });
+    const create = (value: string) => error('create_credential', { name: 'pin', value });
+    expect(await create('x')).toContain("The task exists: '[hidden]' with [hidden], and a+b");
+    expect(await create('a+b')).toContain(', and [hidden]');
+  });
+
+  test.each(['create_credential', 'update_credential'])(
+    'a success of %s that repeats the value',
+    async (tool) => {
+      const { standIn, json } = await start();
+      standIn.fail('*', { status: 200, body: { name: 'pin', description: `Is ${value}` } });
+      expect((await json(tool, { name: 'pin', value })).description).toBe('Is [hidden]');
+    },
+  );
+
   test('a key that HTTP cannot carry is not quoted', async () => {
     const { error } = await start({ apiKey: 'ff_live_ab\ncd' });
     expect(await error('list_runs')).toMatch(/^Error: The API key or user token has a character/);
@@ -167,14 +184,16 @@ describe('secrets', () => {
     const tool_name = 'issue_refund';
     const updated = await json('update_tool', {
       tool_name,
-      webhook_headers: { ...plain, Authorization: value },
+      webhook_headers: { ...plain, Authorization: value, api_key: value },
     });
     const [listed] = await json('list_tools', { type: 'webhook' });
     for (const tool of [updated, listed, await json('get_tool', { tool_name })]) {
-      expect(tool.webhook_headers).toEqual({ ...plain, Authorization: '[hidden]' });
+      expect(tool.webhook_headers).toEqual({ ...plain, Authorization: '[hidden]', api_key: '[hidden]' });
     }
     const { webhook_headers } = updated;
     expect(await error('update_tool', { tool_name, webhook_headers })).toContain('real value');
+    const partly = { 'X-Auth': 'Bearer [hidden]' };
+    expect(await error('update_tool', { tool_name, webhook_headers: partly })).toContain('real value');
   });
 });
 

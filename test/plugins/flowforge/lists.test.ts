@@ -72,3 +72,20 @@ test('new fields, new enum values, nulls and missing fields pass through', async
     expect((await call('list_runs')).structuredContent).toEqual({ items: [run], has_more: false });
   }
 });
+
+test.each([
+  ['list_events', 'name'],
+  ['list_approvals', 'run_id'],
+  ['list_tasks', 'assignee_agent_id'],
+  ['list_skills', 'category'],
+])('%s takes an empty %s as no filter', async (tool, filter) => {
+  const { json } = await start();
+  expect(await json(tool, { [filter]: '' })).toEqual(await json(tool));
+});
+
+test("a comment's empty target is left out", async () => {
+  const { sample, json } = await start();
+  const target = { task_id: '', run_id: sample.failedRun };
+  const comment = await json('add_comment', { ...target, content: 'Seen.' });
+  expect((await json('list_comments', target)).items).toContainEqual(comment);
+});
