@@ -13,7 +13,7 @@ export const noteName = z
     (name) => /^[^./\\:*?"<>|\p{C}][^/\\:*?"<>|\p{C}]*$/u.test(name),
     'Use a plain name such as "groceries": no folder, leading dot or any of : * ? " < > |',
   )
-  .transform((name) => name.replace(/\.md$/, ''));
+  .transform((name) => name.replace(/(\.md)+$/, ''));
 
 /** The Markdown files of one folder. A link is not a note, since it could point anywhere. */
 @Service()
@@ -26,7 +26,9 @@ export class Notebook {
   async names(): Promise<string[]> {
     const entries = await readdir(this.options.folder, { withFileTypes: true }).catch(ifMissing([]));
     const files = entries.filter((entry) => entry.isFile() && entry.name.endsWith('.md'));
-    return files.flatMap(({ name }) => noteName.safeParse(name).data ?? []).sort();
+    const names = files.map(({ name }) => name.slice(0, -'.md'.length));
+    // Only a name that leads back to its own file.
+    return names.filter((name) => noteName.safeParse(name).data === name).sort();
   }
 
   async read(name: string): Promise<string> {

@@ -29,6 +29,13 @@ test('a note is written, listed, found, read and deleted', async () => {
   });
 });
 
+test('every written note is listed, and every listed name leads to its own file', async () => {
+  const { host } = await start({ 'notes/a.md.md': 'stray' });
+  const longest = 'n'.repeat(80);
+  for (const name of [longest, 'b.md.md']) await host.call('notes_write_note', { name, content: name });
+  expect((await host.call('notes_list_notes')).structuredContent).toEqual({ names: ['b', longest] });
+});
+
 test('a note saved with a BOM and CRLF is found like a clean one', async () => {
   const { host } = await start({ 'notes/a.md': '\uFEFFfirst\r\nsecond\r\n' });
   expect((await host.call('notes_search_notes', { query: 'first' })).text).toBe(
