@@ -14,7 +14,8 @@ export async function serveAsEarlier(args: readonly string[], output: Writable):
     console.error('--transport is stdio or http.');
     return 1;
   }
-  const apiKey = (flags.get('--api-key')?.[0] ?? process.env.FLOWFORGE_API_KEY)?.trim() || undefined;
+  // A blank flag yields to the variable, as in the plugin: the key that is used must be the one that guards.
+  const apiKey = flags.get('--api-key')?.[0]?.trim() || process.env.FLOWFORGE_API_KEY?.trim() || undefined;
   const isGuarded = apiKey !== undefined && transport === 'http';
   const config = parseConfig({
     name: 'FlowForge',

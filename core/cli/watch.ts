@@ -14,6 +14,8 @@ import { StartupError } from '../startup-error.js';
 const SETTLE_MS = 80;
 const CODE = /\.([mc]?[jt]s)$/;
 const NEED_RESTART = ['transport', 'http', 'auth', 'cluster', 'log'] as const;
+// The transports and the rate limiter read the other limits once.
+const RELOADED_LIMITS = new Set(['callMs', 'resultBytes', 'loadMs']);
 
 /** Reloads the engine when the config, a plugin or a file that they import changes. */
 export async function watchAndReload(
@@ -55,7 +57,7 @@ export async function watchAndReload(
       latest = await reread();
       await engine.reload(latest);
       isBroken = false;
-      const changed = NEED_RESTART.filter((key) => !isDeepStrictEqual(latest[key], first[key]));
+      const changed = needingRestart(first, latest);
       if (changed.length > 0) engine.log.warn(`a change to ${changed.join(', ')} needs a restart`);
       engine.log.info({ tools: engine.current.catalog.tools.size }, 'reloaded');
     } catch (error) {
@@ -85,6 +87,16 @@ export async function watchAndReload(
       await reloading;
     },
   };
+}
+
+function needingRestart(first: Config, latest: Config): string[] {
+  const limits = Object.keys({ ...first.limits, ...latest.limits }) as (keyof Config['limits'])[];
+  return [
+    ...NEED_RESTART.filter((key) => !isDeepStrictEqual(latest[key], first[key])),
+    ...limits
+      .filter((key) => !RELOADED_LIMITS.has(key) && latest.limits[key] !== first.limits[key])
+      .map((key) => `limits.${key}`),
+  ];
 }
 
 function existingParent(path: string): string {

@@ -18,8 +18,8 @@ async function connect(transport) {
   return client;
 }
 
-async function listen(args: string[]) {
-  const cli = new Cli(['--transport', 'http', '--port', '0', ...args]);
+async function listen(args: string[], env?: Record<string, string>) {
+  const cli = new Cli(['--transport', 'http', '--port', '0', ...args], { env });
   const [, address, port] = await cli.logged(/"url":"http:\/\/([^:]+):(\d+)/);
   return { cli, address, url: new URL(`http://127.0.0.1:${port}/mcp`) };
 }
@@ -55,6 +55,12 @@ test('33: over HTTP it checks the key, keeps /health open, and serves a second c
     expect((await client.callTool({ name: 'flowforge_list_functions' })).isError).toBeUndefined();
   }
   expect(cli.stderr).not.toContain(apiKey);
+});
+
+test("a blank --api-key yields to the variable's key, which then guards HTTP", async () => {
+  const { url: serverUrl, apiKey } = await standIn();
+  const { url } = await listen(['--server-url', serverUrl, '--api-key', ''], { FLOWFORGE_API_KEY: apiKey });
+  expect((await fetch(url, { method: 'POST' })).status).toBe(401);
 });
 
 test('with no key it warns, and listens on loopback only', async () => {

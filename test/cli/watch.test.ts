@@ -80,4 +80,6 @@ test('a first plugin is picked up, as is the config; its http settings need a re
   save({ 'flowforge.config.ts': config("tools: { exclude: ['say'] }, http: { port: 1 }") });
   await eventually(async () => expect(await names()).toEqual(['shout']));
   await eventually(() => expect(seen.log).toContain('http needs a restart'));
+  save({ 'flowforge.config.ts': config('limits: { callMs: 5000, callsPerMinute: 5 }') });
+  await eventually(() => expect(seen.log).toContain('a change to limits.callsPerMinute needs a restart'));
 });
