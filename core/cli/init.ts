@@ -40,7 +40,8 @@ export function init(directory: string, flags: { config?: string }, output: Writ
   if (present.includes('tsconfig.json'))
     report.push('tsconfig.json needs "experimentalDecorators" and "emitDecoratorMetadata" set to true.');
   if (hasConfig) report.push("The config's plugins need './plugins/*' to serve what is in that folder.");
+  const test = (manifest?.scripts?.test ?? 'vitest').includes('vitest') ? 'npm test' : 'npx vitest run';
   const call = `npx flowforge-mcp call ${sampleTool(SAMPLE_PLUGIN)} --args '{"name": "World"}'`;
-  output.write([...report, ...nextSteps(folder, 'npm install', 'npm test', call), ''].join('\n'));
+  output.write([...report, ...nextSteps(folder, 'npm install', test, call), ''].join('\n'));
   return 0;
 }

@@ -43,20 +43,11 @@ export function completeManifest(folder: string, manifest: Manifest, wanted: Man
     missing.push(...lacking.map(([key, value]) => JSON.stringify(`${section}.${key}=${value}`)));
     completed[section] = { ...manifest[section], ...Object.fromEntries(lacking) };
   }
-  const test = manifest.scripts?.test;
-  const notes =
-    test && !test.includes('vitest')
-      ? ['Its "test" script stays; the new test runs with: npx vitest run']
-      : [];
 
-  if (missing.length === 0) return [`kept     ${shortPath(file)}`, ...notes];
+  if (missing.length === 0) return [`kept     ${shortPath(file)}`];
   if (!dependencyOf(manifest, 'flowforge-mcp'))
-    return [
-      `kept     ${shortPath(file)}`,
-      ...notes,
-      `Add what it lacks with: npm pkg set ${missing.join(' ')}`,
-    ];
+    return [`kept     ${shortPath(file)}`, `Add what it lacks with: npm pkg set ${missing.join(' ')}`];
   const indent = /^[ \t]+/m.exec(readFileSync(file, 'utf8'))?.[0] ?? 2;
   writeFileSync(file, `${JSON.stringify(completed, null, indent)}\n`);
-  return [`added to ${shortPath(file)} the scripts and devDependencies that it lacked`, ...notes];
+  return [`added to ${shortPath(file)} the scripts and devDependencies that it lacked`];
 }
