@@ -49,6 +49,7 @@ export class Catalog {
     if (!listings) {
       const allowed = new Set(held);
       listings = listingsOf(this.items.filter((item) => item.scopes.every((scope) => allowed.has(scope))));
+      Object.freeze(listings.tools);
       if (this.listingsByScopes.size >= MOST_REMEMBERED) this.listingsByScopes.clear();
       this.listingsByScopes.set(key, listings);
     }

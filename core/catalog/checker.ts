@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { fromJsonSchema, type JsonSchemaType } from '@modelcontextprotocol/server';
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/ajv';
 import { z } from 'zod';
 import type { Field } from '../authoring/metadata.js';
 import { isJsonSchema, type Schema } from '../authoring/schema.js';
@@ -72,7 +73,9 @@ export function toZod(schema: Schema): z.ZodType {
 
 function compileJsonSchema(json: JsonObject): (value: unknown) => string | undefined {
   try {
-    const { validate } = fromJsonSchema(json as JsonSchemaType)['~standard'];
+    // The shared validator remembers a schema by its $id, and would give another plugin's, or an outdated one.
+    const validator = JSON.stringify(json).includes('"$id"') ? new AjvJsonSchemaValidator() : undefined;
+    const { validate } = fromJsonSchema(json as JsonSchemaType, validator)['~standard'];
     return (value) => {
       const outcome = validate(value);
       const message = outcome instanceof Promise ? undefined : outcome.issues?.[0]?.message;

@@ -11,6 +11,7 @@ import {
   type ServerCapabilities,
   type ServerContext,
 } from '@modelcontextprotocol/server';
+import { ProxyTracer, trace } from '@opentelemetry/api';
 import type { Listings } from '../catalog/catalog.js';
 import { serveCall, serveCompletion } from './calls.js';
 import { refuseSessionRequests, relayNotices } from './notices.js';
@@ -58,7 +59,8 @@ export function createServer(
     instructions,
     capabilities: CAPABILITIES,
     inputRequired: { maxRounds: 32, roundTimeoutMs: ANSWER_SECONDS * 1000 },
-    openTelemetry: true,
+    // A proxy means that no tracer is registered, and spans that go nowhere still cost time.
+    openTelemetry: !(trace.getTracer('flowforge-mcp') instanceof ProxyTracer),
   });
   const connection: Connection = { runtime, server, era, visit };
   if (method === undefined) for (const binding of BINDINGS.values()) binding(connection);

@@ -58,3 +58,17 @@ export function cancelledIdOf(message: JSONRPCMessage): RequestId | undefined {
   const isCancel = 'method' in message && message.method === 'notifications/cancelled';
   return isCancel ? (message.params?.requestId as RequestId | undefined) : undefined;
 }
+
+const listings = new WeakMap<object, string>();
+
+/** A message as JSON. The catalog's tool list is frozen, so its text is made once. */
+export function serialize(message: JSONRPCMessage): string {
+  if (!('result' in message)) return JSON.stringify(message);
+  const { tools } = message.result;
+  if (!Array.isArray(tools) || !Object.isFrozen(tools)) return JSON.stringify(message);
+  const listing = listings.get(tools) ?? JSON.stringify(tools);
+  listings.set(tools, listing);
+  const { tools: _, ...rest } = message.result;
+  const others = JSON.stringify(rest).slice(1, -1);
+  return `{"jsonrpc":"2.0","id":${JSON.stringify(message.id)},"result":{"tools":${listing}${others && `,${others}`}}}`;
+}

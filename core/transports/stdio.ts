@@ -11,7 +11,7 @@ import { Workload, within } from '../deadline.js';
 import type { Runtime } from '../protocol/runtime.js';
 import { createServer } from '../protocol/server.js';
 import { LineReader } from './lines.js';
-import { BadMessage, cancelledIdOf, type Limits, parseMessage, requestIdOf } from './message.js';
+import { BadMessage, cancelledIdOf, type Limits, parseMessage, requestIdOf, serialize } from './message.js';
 
 export interface Pipes {
   readonly input: Readable;
@@ -83,7 +83,7 @@ class StdioWire implements Transport {
       output.write('', () => this.draining || input.resume());
     }
     if (isBackedUp && !('id' in message)) return;
-    output.write(`${JSON.stringify(message)}\n`);
+    output.write(`${serialize(message)}\n`);
     const question = requestIdOf(message);
     if (question !== undefined) this.asked.add(question);
     else if ('id' in message) this.settle(message.id);

@@ -1,4 +1,5 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
+import { serialize } from '../message.js';
 
 export const KEEP_ALIVE_MS = 15_000;
 
@@ -54,7 +55,7 @@ export class EventStream {
   }
 
   send(message: JSONRPCMessage): void {
-    this.write(`event: message\ndata: ${JSON.stringify(message)}\n\n`);
+    this.write(`event: message\ndata: ${serialize(message)}\n\n`);
   }
 
   write(frame: string): void {

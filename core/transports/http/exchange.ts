@@ -1,4 +1,5 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
+import { serialize } from '../message.js';
 import { EventStream } from './event-stream.js';
 
 // A call that stays quiet for longer gets its stream anyway, so that keep-alive comments can flow.
@@ -46,7 +47,8 @@ export class Exchange {
     if (this.stream || (this.answers.length === 0 && this.options.accepts.stream)) this.open().end();
     else if (this.answers.length === 0) this.respond(new Response(null, { status: 202 }));
     else {
-      const body = JSON.stringify(this.options.isBatch ? this.answers : this.answers[0]);
+      const answers = this.answers.map(serialize).join(',');
+      const body = this.options.isBatch ? `[${answers}]` : answers;
       this.respond(
         new Response(body, { headers: { 'content-type': 'application/json', ...this.headers() } }),
       );

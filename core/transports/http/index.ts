@@ -10,6 +10,10 @@ import { isLoopback } from './origin.js';
 import { Router } from './router.js';
 import { loadTls } from './tls.js';
 
+// While calls run, the port stays open this long for probes to see /ready fail. Any longer, and a proxy that
+// does not probe would keep sending calls until the deadline cut them off.
+const STILL_ACCEPTING_MS = 1000;
+
 export interface HttpTransport {
   fetch(request: Request): Promise<Response>;
   listen(ownsProcess: boolean): Promise<{ url: string }>;
@@ -46,9 +50,8 @@ export async function prepareHttp(
       },
       async close() {
         router.state = 'draining';
-        // The port stays open while calls finish, so that probes see /ready fail and answers to questions get in.
         const drain = async () => {
-          await router.work.idle();
+          await within(STILL_ACCEPTING_MS, router.work.idle(), () => {});
           await listener?.stopAccepting();
           await router.work.idle();
         };

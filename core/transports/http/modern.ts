@@ -1,4 +1,4 @@
-import { createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
+import { createMcpHandler, type McpHttpHandler, type McpServerFactory } from '@modelcontextprotocol/server';
 import type { Workload } from '../../deadline.js';
 import { carry } from '../../protocol/peer.js';
 import type { Runtime, Visit } from '../../protocol/runtime.js';
@@ -16,7 +16,14 @@ export class ModernRoute {
     private readonly limits: Limits,
     private readonly work: Workload,
   ) {
-    this.handler = createMcpHandler(() => createServer(runtime, { era: 'modern', lifetime: 'request' }), {
+    // By now the SDK has checked that this header, if it is there, names the body's method.
+    const serve: McpServerFactory = ({ requestInfo }) =>
+      createServer(runtime, {
+        era: 'modern',
+        lifetime: 'request',
+        method: requestInfo?.headers.get('mcp-method') ?? undefined,
+      });
+    this.handler = createMcpHandler(serve, {
       legacy: 'reject',
       bus: runtime.bus,
       maxSubscriptions: limits.sessions,

@@ -1,4 +1,3 @@
-import { isLegacyRequest } from '@modelcontextprotocol/server';
 import { context, propagation } from '@opentelemetry/api';
 import type { Caller } from '../../auth/caller.js';
 import { Refusal, type Site } from '../../auth/index.js';
@@ -8,6 +7,7 @@ import type { Visit } from '../../protocol/runtime.js';
 import { VERSION } from '../../version.js';
 import { type Arrival, admit, type Gates } from './admission.js';
 import { acceptedForms, readBody } from './body.js';
+import { isLegacy } from './era.js';
 import { LegacyRoutes } from './legacy.js';
 import { ModernRoute } from './modern.js';
 import { allowOrigin, OriginPolicy, preflight } from './origin.js';
@@ -126,7 +126,7 @@ export class Router {
       return deny(406, 'Send Accept: application/json, text/event-stream.');
     const read = await this.read(request, arrival);
     if (isDenial(read)) return read;
-    const era = (await isLegacyRequest(request, read.body)) ? this.legacy : this.modern;
+    const era = (await isLegacy(request, read.body)) ? this.legacy : this.modern;
     return era.post(request, read.body, this.visit(request, arrival.caller, !accepts.stream));
   }
 
