@@ -10,9 +10,13 @@ export function explainIssues(error: z.ZodError, schema: z.core.$ZodType): strin
     }
     const known = keysAt(schema, path).filter((key) => !issue.keys.includes(key));
     const choices = known.length > 0 ? ` Remove it, or use one of: ${known.join(', ')}.` : ' Remove it.';
-    return issue.keys.map(
-      (key) => `Unknown key "${[...path, key].join('.')}".${didYouMean(key, known) || choices}`,
-    );
+    return issue.keys.map((key) => {
+      const below = known
+        .filter((parent) => keysAt(schema, [...path, parent]).includes(key))
+        .map((parent) => `"${[...path, parent, key].join('.')}"`);
+      const fix = below.length > 0 ? ` Did you mean ${below.join(' or ')}?` : didYouMean(key, known);
+      return `Unknown key "${[...path, key].join('.')}".${fix || choices}`;
+    });
   });
 }
 
@@ -22,7 +26,7 @@ function keysAt(schema: z.core.$ZodType, path: readonly string[]): string[] {
   if ('innerType' in def) return keysAt(def.innerType, path);
   if (def.type === 'pipe') return [...keysAt(def.in, path), ...keysAt(def.out, path)];
   if (def.type === 'union') return [...new Set(def.options.flatMap((option) => keysAt(option, path)))];
-  if (def.type === 'array') return keysAt(def.element, rest);
+  if (def.type === 'array') return step === undefined ? [] : keysAt(def.element, rest);
   if (def.type !== 'object') return [];
   if (step === undefined) return Object.keys(def.shape);
   return def.shape[step] ? keysAt(def.shape[step], rest) : [];

@@ -103,8 +103,8 @@ function report(result: CallToolResult, { json }: CallFlags, output: Writable): 
   if (json) output.write(`${printableJson(JSON.stringify(result, null, 2))}\n`);
   else if (result.isError) tell(text);
   else output.write(shown(text, process.stdout));
-  // The SDK's refusal speaks of capabilities, which nobody here has declared by hand.
-  if (result.isError && /^Cannot request input .*elicitation/.test(text))
+  // The refusal speaks of capabilities, which nobody here has declared by hand.
+  if (result.isError && /cannot be asked.*elicitation/.test(text))
     tell(
       'The tool has a question. To answer it, run this on a terminal, with stdin and stderr not redirected.',
     );

@@ -28,7 +28,8 @@ export async function connect(which: string, flags: { config?: string }, output:
   if (config.transport === 'http' && client.remote) {
     const server = remote(config);
     output.write(`${client.remote(name, server)}\n`);
-    notes.push('The client does not start the server: run flowforge-mcp serve.');
+    const flag = config.file ? ` --config "${config.file}"` : '';
+    notes.push(`The client does not start the server. Run: flowforge-mcp serve${flag}`);
     if (server.credential && !client.asksForSecrets)
       notes.push(`Set ${server.credential.variable} in the client's environment.`);
   } else {

@@ -17,6 +17,10 @@ interface Field extends Choices {
   readonly description?: string;
   readonly default?: Value;
   readonly items?: Choices;
+  readonly minimum?: number;
+  readonly maximum?: number;
+  readonly minLength?: number;
+  readonly maxLength?: number;
 }
 
 interface Form {
@@ -34,6 +38,7 @@ const NO = /^(n|no|false)$/i;
 export class Interview {
   private lines: AsyncIterator<string, undefined> | undefined;
   private turn: Promise<unknown> = Promise.resolve();
+  private readonly filled = new Set<string>();
 
   constructor(
     private readonly input: Readable,
@@ -42,12 +47,19 @@ export class Interview {
 
   /** Questions that come together are asked one after another. */
   ask(form: Form): Promise<ElicitResult> {
-    const answer = this.turn.then(() => this.fill(form));
+    // The host repeats a question whose answer failed its schema, and does not say why.
+    const isRepeat = this.filled.has(identify(form));
+    const answer = this.turn.then(() => {
+      if (isRepeat) this.output.write('This question came again, so the answer probably did not fit.\n');
+      return this.fill(form);
+    });
     this.turn = answer;
     return answer;
   }
 
-  private async fill({ message, requestedSchema: { properties, required } }: Form): Promise<ElicitResult> {
+  private async fill(form: Form): Promise<ElicitResult> {
+    const { message } = form;
+    const { properties, required } = form.requestedSchema;
     const fields = Object.entries(properties);
     if (fields.length <= 1 && fields.every(([name, { type }]) => name === 'confirm' && type === 'boolean')) {
       if (!YES.test((await this.read(`${message} [y/N] `)) ?? '')) return { action: 'decline' };
@@ -67,6 +79,7 @@ export class Interview {
         else this.output.write(`  Enter ${expected(field)}.\n`);
       }
     }
+    this.filled.add(identify(form));
     return { action: 'accept', content };
   }
 
@@ -80,6 +93,10 @@ export class Interview {
   }
 }
 
+function identify({ message, requestedSchema }: Form): string {
+  return JSON.stringify([message, requestedSchema]);
+}
+
 function promptFor(name: string, field: Field, isOptional: boolean): string {
   const fallback = field.default === undefined ? isOptional && 'optional' : `default: ${field.default}`;
   const hints = [field.description, expected(field), fallback].filter(Boolean);
@@ -89,7 +106,22 @@ function promptFor(name: string, field: Field, isOptional: boolean): string {
 function expected(field: Field): string {
   const choices = choicesOf(field.items ?? field)?.join(', ');
   if (choices) return field.items ? `any of ${choices}, with commas between` : `one of ${choices}`;
-  return { boolean: 'y or n', integer: 'a whole number', number: 'a number' }[field.type] ?? 'text';
+  if (field.type === 'boolean') return 'y or n';
+  const number = { integer: 'a whole number', number: 'a number' }[field.type];
+  const range = number ? rangeOf(field.minimum, field.maximum) : rangeOf(field.minLength, field.maxLength);
+  if (number) return range ? `${number}, ${range}` : number;
+  return range ? `text, ${range} characters` : 'text';
+}
+
+function rangeOf(min = -Infinity, max = Infinity): string | undefined {
+  // zod gives every integer the safe range, which is not worth showing.
+  const hasMax = max < Number.MAX_SAFE_INTEGER;
+  if (min > Number.MIN_SAFE_INTEGER) return hasMax ? `${min} to ${max}` : `at least ${min}`;
+  return hasMax ? `at most ${max}` : undefined;
+}
+
+function isWithin(value: number, min = -Infinity, max = Infinity): boolean {
+  return value >= min && value <= max;
 }
 
 function parse(line: string, field: Field): Value | undefined {
@@ -98,15 +130,19 @@ function parse(line: string, field: Field): Value | undefined {
     case 'boolean':
       return YES.test(line) || (NO.test(line) ? false : undefined);
     case 'integer':
-      return Number.isInteger(Number(line)) ? Number(line) : undefined;
-    case 'number':
-      return Number.isFinite(Number(line)) ? Number(line) : undefined;
+    case 'number': {
+      const number = Number(line);
+      const isOfType = field.type === 'integer' ? Number.isInteger(number) : Number.isFinite(number);
+      return isOfType && isWithin(number, field.minimum, field.maximum) ? number : undefined;
+    }
     case 'array': {
       const chosen = line.split(/\s*,\s*/);
       return chosen.every(isAllowed) ? chosen : undefined;
     }
     default:
-      return isAllowed(line) ? line : undefined;
+      return isAllowed(line) && isWithin([...line].length, field.minLength, field.maxLength)
+        ? line
+        : undefined;
   }
 }
 

@@ -3,6 +3,7 @@ import { readConfig } from '../config/read.js';
 import type { Config } from '../config/schema.js';
 import { startHost } from '../host.js';
 import { beginGeneration } from '../loader/import.js';
+import { tell } from './terminal.js';
 
 export interface ServeFlags {
   readonly config?: string;
@@ -15,10 +16,16 @@ export interface ServeFlags {
   readonly watch?: boolean;
 }
 
+const HTTP_FLAGS = ['host', 'port', 'stateless'] as const;
+
 export async function serve(flags: ServeFlags, output: Writable): Promise<number> {
   const read = async () => withFlags(await readConfig(flags.config), flags);
   if (flags.watch) beginGeneration();
-  return serveConfig(await read(), output, flags.watch ? read : undefined);
+  const config = await read();
+  const idle = HTTP_FLAGS.filter((flag) => flags[flag] !== undefined).map((flag) => `--${flag}`);
+  if (config.transport === 'stdio' && idle.length > 0)
+    tell(`Ignoring ${idle.join(', ')}: the transport is stdio. To serve over HTTP, add --transport http.`);
+  return serveConfig(config, output, flags.watch ? read : undefined);
 }
 
 /** Serves until a signal comes or a stdio client goes. With `reread`, it reloads when a file changes. */

@@ -67,7 +67,7 @@ export async function assemble(config: Config, environment: Environment): Promis
     const { name, path, entry, fromGlob } = candidate;
     const plugin: LoadedPlugin = { name, path, rules: entry.rules, items: [], failures: [] };
     try {
-      const definition = await importPlugin(candidate, config.limits.loadMs);
+      const definition = await importPlugin(candidate, config.limits.loadMs, environment.log);
       // The config may import a plugin itself, to give it options.
       if (fromGlob && listed.has(definition)) continue;
       await checkPlugin(definition);

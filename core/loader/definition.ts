@@ -1,3 +1,4 @@
+import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Runnable } from '../authoring/decorators.js';
 import type { Class } from '../authoring/injection.js';
@@ -35,6 +36,7 @@ const pluginSchema = z.strictObject({
 export async function importPlugin(
   { entry: { use }, name, files }: Candidate,
   timeoutMs: number,
+  log: Logger,
 ): Promise<Plugin> {
   if (isPlugin(use)) return use;
   if (typeof use !== 'string') return fromExports(name, use);
@@ -50,7 +52,24 @@ export async function importPlugin(
   const exported = modules.flatMap((module) =>
     Object.values({ ...module, ...(isObject(module.default) && module.default) }),
   );
-  return defined ?? exported.find(isPlugin) ?? fromExports(name, exported);
+  const plugin = defined ?? exported.find(isPlugin);
+  const implied = fromExports(name, exported);
+  if (plugin) warnOfUnlisted(plugin, implied, log);
+  return plugin ?? implied;
+}
+
+/** Only a warning: a plugin may export a class for others to use. */
+function warnOfUnlisted(plugin: Plugin, exported: Plugin, log: Logger): void {
+  // The lists are not checked yet, so they may be anything.
+  const listed = new Set([plugin.tools, plugin.prompts, plugin.resources].flat());
+  for (const key of ['tools', 'prompts', 'resources'] as const) {
+    for (const { name } of exported[key]?.filter((target) => !listed.has(target)) ?? []) {
+      log.warn(
+        { plugin: plugin.name },
+        `the class ${name} is exported but not served. Add it to \`${key}\` in definePlugin.`,
+      );
+    }
+  }
 }
 
 export async function checkPlugin(plugin: Plugin): Promise<void> {
@@ -59,7 +78,7 @@ export async function checkPlugin(plugin: Plugin): Promise<void> {
   const { tools, prompts, resources, middleware, requires } = plugin;
   if (![tools, prompts, resources, middleware].some((list) => list?.length)) {
     throw new Error(
-      'It provides nothing. Export a class with @Tool, @Prompt or @Resource, or list one in definePlugin.',
+      'It provides nothing. With definePlugin, list each class in its tools, prompts or resources. Without it, export a class with @Tool, @Prompt or @Resource.',
     );
   }
   if (requires === undefined) return;

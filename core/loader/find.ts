@@ -8,6 +8,7 @@ import type { Config, PluginEntry } from '../config/schema.js';
 import { resolveFrom } from './import.js';
 
 const MODULE = /\.(m?ts|[mc]?js)$/;
+const PACKAGE_NAME = /^(@[^/]+\/)?[^/]+$/;
 const NOT_PLUGIN_CODE = /\.(test|spec|d)\.\w+$|^(node_modules|__tests__)$|^\./;
 // Inside a plugin's folder only: a plugin may itself have such a name.
 const TOOLING = /\.config\.\w+$|^tests?$/;
@@ -78,11 +79,16 @@ function findPackage(config: Config, name: string): string {
     throw new Error(`${file} does not exist`);
   } catch (error) {
     const isInstalled = !/Cannot find package '[^/]*(\/[^/]*)?' imported/.test((error as Error).message);
-    const fix = existsSync(join(config.folder, picomatch.scan(name).base))
-      ? `For a path, write "./${name}".`
-      : isInstalled
-        ? `${(error as Error).message}. Check that it was built before it was packed.`
-        : `Run "npm install ${name}" in ${config.folder}.`;
+    const asPackage = isInstalled
+      ? `${(error as Error).message}. Check that it was built before it was packed.`
+      : `Run "npm install ${name}" in ${config.folder}.`;
+    const { base, isGlob } = picomatch.scan(name);
+    const path = join(config.folder, base);
+    const asPath = `For a path, write "./${name}".`;
+    let fix = existsSync(path) ? asPath : asPackage;
+    // npm would take "a/b" for a GitHub repository, so only a package's name gets both.
+    if (!isInstalled && !isGlob && isFolder(path) && PACKAGE_NAME.test(name))
+      fix = `${asPath} For the package, run "npm install ${name}" in ${config.folder}.`;
     throw configMistake(config, `The plugin package "${name}" was not found. ${fix}`);
   }
 }

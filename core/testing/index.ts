@@ -110,8 +110,7 @@ export async function createTestHost({
             { name, arguments: args },
             { onprogress: onProgress, signal },
           );
-          if (script.unanswered)
-            throw new Error(`${name} asked "${script.unanswered}", but \`answers\` had none left.`);
+          if (script.failure) throw new Error(`${name} ${script.failure}`);
           const text = result.content.find((block) => block.type === 'text')?.text ?? '';
           return { ...result, text, asked: script.asked };
         } finally {

@@ -18,8 +18,8 @@ export const ASKABLE: ClientCapabilities = { elicitation: { form: {} }, sampling
 export class Script {
   /** The text of each question that was asked. */
   readonly asked: string[] = [];
-  /** The first question that had no answer. */
-  unanswered: string | undefined;
+  /** What went wrong at the first question that had no answer, to follow the tool's name. */
+  failure: string | undefined;
   private readonly answers: Answer[];
 
   constructor(answers: readonly Answer[]) {
@@ -37,10 +37,13 @@ export class Script {
   }
 
   private next(question: string): Answer {
+    const isRepeat = this.asked.at(-1) === question;
     this.asked.push(question);
     const answer = this.answers.shift();
     if (answer !== undefined) return answer;
-    this.unanswered ??= question;
+    this.failure ??= isRepeat
+      ? `asked "${question}" again until \`answers\` ran out. The answer probably did not fit its schema.`
+      : `asked "${question}", but \`answers\` had none left.`;
     throw new Error('The script has no answer left.');
   }
 }

@@ -133,6 +133,23 @@ describe('a form', () => {
     });
   });
 
+  test('shows a range and holds to it, and says when the whole question comes again', async () => {
+    const screen = new PassThrough();
+    const interview = new Interview(Readable.from(['9\n0\n5\nabcd\na\nabc\n']), screen);
+    const properties = {
+      n: { type: 'integer', minimum: 1, maximum: 5 },
+      code: { type: 'string', minLength: 2, maxLength: 3 },
+    };
+    const ranged = { message: 'Which?', requestedSchema: { properties } };
+
+    expect(await interview.ask(ranged)).toEqual({ action: 'accept', content: { n: 5, code: 'abc' } });
+    expect(String(screen.read())).toMatch(
+      /^Which.*Enter a whole number, 1 to 5.*Enter text, 2 to 3 characters/s,
+    );
+    await interview.ask(ranged);
+    expect(String(screen.read())).toContain('did not fit');
+  });
+
   test('is cancelled by the end of input', async () => {
     expect(await typing('2\n').ask(form)).toEqual({ action: 'cancel' });
   });

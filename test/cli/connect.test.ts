@@ -93,3 +93,9 @@ test.each([
     stderr: expect.stringContaining(message),
   });
 });
+
+test('the advice to start an HTTP server names the config', async () => {
+  const { stderr, args } = await connect('cursor', { transport: 'http' });
+
+  expect(stderr).toContain(`flowforge-mcp serve --config "${args.at(-1)}"`);
+});

@@ -3,7 +3,7 @@ import { createServer, type Server as HttpServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { createMcpHandler, Server, type Tool } from '@modelcontextprotocol/server';
-import { afterEach, expect, test } from 'vitest';
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { readListing } from '../../core/cli/listing/index.js';
 
 let http: HttpServer | undefined;
@@ -122,6 +122,25 @@ test('says when the server has stopped', async () => {
   const url = await serve2025(echo('a'));
   http?.close();
   await expect(namesAt(url)).rejects.toThrow('ECONNREFUSED');
+});
+
+test('suggests https when plain HTTP is dropped', async () => {
+  const url = await serve2025(echo('a'));
+  http?.prependListener('request', ({ socket }) => socket.destroy());
+  await expect(namesAt(url)).rejects.toThrow('write https://');
+});
+
+test.each([
+  ['DEPTH_ZERO_SELF_SIGNED_CERT', 'NODE_EXTRA_CA_CERTS'],
+  ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', 'NODE_EXTRA_CA_CERTS'],
+  ['CERT_HAS_EXPIRED', 'in date'],
+])('explains the certificate error %s', async (code, fix) => {
+  const url = await serve2025(echo('a'));
+  const failing = vi
+    .spyOn(globalThis, 'fetch')
+    .mockRejectedValue(new TypeError('fetch failed', { cause: { code } }));
+  onTestFinished(() => failing.mockRestore());
+  await expect(namesAt(url)).rejects.toThrow(fix);
 });
 
 test('gives up on a silent server', async () => {

@@ -81,6 +81,13 @@ describe('JSON and YAML', () => {
     expect(message).toMatch(/http.port: .*65535/);
   });
 
+  it('points to a key that belongs one level down', async () => {
+    const text = '{ "confirmDestructive": true, "port": 1 }';
+    const { message } = await read('c.json', text).catch((thrown) => thrown);
+    expect(message).toContain('Did you mean "tools.confirmDestructive"?');
+    expect(message).toContain('Did you mean "http.port"?');
+  });
+
   it('names the encoding of a UTF-16 file', async () => {
     await expect(read('c.json', Buffer.from('\uFEFF{}', 'utf16le'))).rejects.toThrow('Save it as UTF-8');
   });

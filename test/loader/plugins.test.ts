@@ -134,6 +134,20 @@ it("serves the others with onInvalidPlugin: 'skip', which check ignores", async 
   expect((await run(['check'], { cwd })).status).toBe(1);
 });
 
+it('warns of an exported class that definePlugin does not list', async () => {
+  const cwd = project({
+    ...config({ plugins: ['./shop.ts'] }),
+    'shop.ts': `${toolFile('listed')}
+      import { definePlugin } from 'flowforge-mcp';
+      ${decorator('forgotten')} export class Forgotten { run() {} }
+      export default definePlugin({ name: 'shop', tools: [Probe] });`,
+  });
+  const { tools, stderr } = await serveAndCall([], [], { cwd });
+  expect(tools.map(({ name }) => name)).toEqual(['listed']);
+  expect(stderr).toContain('Forgotten is exported but not served');
+  expect(stderr).not.toContain('Probe');
+});
+
 it('gives up on a plugin that hangs on import', async () => {
   const cwd = project({
     'hangs.mjs': 'await new Promise(() => {});',
@@ -167,6 +181,7 @@ it.each([
   ['./missing', 'was not found at'],
   ['not-installed', 'Run "npm install not-installed"'],
   ['plugins/good.ts', 'write "./plugins/good.ts"'],
+  ['plugins', 'write "./plugins". For the package, run "npm install plugins"'],
   ['flowforge-mcp/missing', 'was not found'],
   [{ use: './plugins/good.ts', options: { a: 1 } }, 'takes no options'],
 ])('exits 2 for the entry %j, even when told to skip', async (entry, message) => {

@@ -43,3 +43,13 @@ test.each(RULE_IDS)('following the fix of %s clears its finding', (rule) => {
   const quoted = Array.from(fix.matchAll(/"([^"]+)"/g), ([, inner = '']) => inner);
   expect(findingsOf(rule, BUILDS[rule](quoted, fix))).toEqual([]);
 });
+
+test("only a plugin's top-level parameter is pointed to @Param", () => {
+  const subject = taking({ a: { type: 'object', properties: { b: { type: 'string' } } } });
+  const pointed = (plugin?: string) =>
+    findingsOf('param-description', { ...subject, plugin })
+      .filter(({ fix }) => fix.includes("@Param's second argument"))
+      .map(({ param }) => param);
+  expect(pointed('shop')).toEqual(['a']);
+  expect(pointed()).toEqual([]);
+});

@@ -40,6 +40,13 @@ test('it answers questions from a script, and says when that runs out', async ()
   expect((await host.call('shop_buy')).isError).toBe(true);
 });
 
+test('it says when an answer probably did not fit', async () => {
+  const host = await start({ plugins: [shop] });
+  await expect(host.call('shop_buy', {}, { answers: [{ count: 'many' }, true] })).rejects.toThrow(
+    /"How many\?" again.*did not fit its schema/,
+  );
+});
+
 test('it acts as a caller with scopes and headers', async () => {
   const host = await start({ plugins: [shop], caller: { scopes: [] } });
   expect((await host.client.listTools()).tools.map(({ name }) => name)).toEqual(['shop_buy']);

@@ -4,6 +4,9 @@ import { failure, messageOf } from './failure.js';
 import { listTools } from './session.js';
 import { isObject } from './subject.js';
 
+const UNTRUSTED = /SELF_SIGNED|^UNABLE_TO_(GET_ISSUER|VERIFY)|^CERT_UNTRUSTED$/;
+const DROPPED = /^(UND_ERR_SOCKET|ECONNRESET|EPIPE)$/;
+
 export async function listToolsAt(
   address: string,
   headerLines: readonly string[],
@@ -24,7 +27,7 @@ export async function listToolsAt(
   try {
     return await listTools(transport, { timeoutMs, leave: () => transport.terminateSession() });
   } catch (error) {
-    const { cause, fix } = explain(error, secrets);
+    const { cause, fix } = explain(error, url, secrets);
     throw failure(`Cannot list the tools of ${url.origin}${url.pathname}: ${cause}`, fix);
   }
 }
@@ -55,7 +58,7 @@ function parseHeaders(lines: readonly string[]): Headers {
   return headers;
 }
 
-function explain(error: unknown, secrets: readonly string[]): { cause: string; fix: string } {
+function explain(error: unknown, url: URL, secrets: readonly string[]): { cause: string; fix: string } {
   const fix = "Check that the server is running and that this is its Streamable HTTP endpoint, often '/mcp'.";
   if (error instanceof SdkHttpError) {
     // The body is left out: servers often echo the request in it.
@@ -64,7 +67,19 @@ function explain(error: unknown, secrets: readonly string[]): { cause: string; f
     return { cause, fix: 'Send a credential that it accepts, as in: --header "Authorization: Bearer TOKEN"' };
   }
   const code = networkCodeOf(error);
-  return { cause: code ? `the connection failed (${code})` : redact(messageOf(error), secrets), fix };
+  if (!code) return { cause: redact(messageOf(error), secrets), fix };
+  const cause = `the connection failed (${code})`;
+  if (UNTRUSTED.test(code)) {
+    return {
+      cause,
+      fix: 'To trust its certificate, set NODE_EXTRA_CA_CERTS to the PEM file of the certificate or its issuer.',
+    };
+  }
+  if (code.includes('CERT'))
+    return { cause, fix: 'Check that its certificate is in date and names this host.' };
+  // A TLS server hangs up on plain HTTP.
+  const mayBeTls = url.protocol === 'http:' && DROPPED.test(code);
+  return { cause, fix: mayBeTls ? `If the server uses TLS, write https:// instead. ${fix}` : fix };
 }
 
 /** `ECONNREFUSED` and the like lie below the SDK's error and fetch's "fetch failed". */

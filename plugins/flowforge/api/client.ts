@@ -61,7 +61,7 @@ export class FlowForgeApi {
     const attempt: Attempt = {
       server: apiUrl,
       writes: method !== 'get',
-      byId: path !== undefined,
+      path,
       advice: { 401: ifRefused, ...parts.advice },
       secrets: secret ? [secret, ...secrets] : secrets,
     };

@@ -6,7 +6,8 @@ import { hide, parseHiding } from './secrets.js';
 export interface Attempt {
   readonly server: string;
   readonly writes: boolean;
-  readonly byId: boolean;
+  /** The IDs in the route, by parameter name. */
+  readonly path: Readonly<Record<string, string>> | undefined;
   readonly advice: Readonly<Record<number, string>>;
   readonly secrets: readonly string[];
 }
@@ -16,6 +17,18 @@ const LONGEST_MESSAGE = 2000;
 
 /** Errors that come before a byte of the request is sent. */
 const NOT_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|^ERR_(SSL|TLS)/;
+
+/** FlowForge also takes one without hyphens. */
+const UUID = /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i;
+
+/** The route parameters that are UUIDs, and the tool that lists each. */
+const LISTED_BY: Readonly<Record<string, string>> = {
+  agent_id: 'flowforge_list_agents',
+  approval_id: 'flowforge_list_approvals',
+  notification_id: 'flowforge_list_notifications',
+  run_id: 'flowforge_list_runs',
+  task_id: 'flowforge_list_tasks',
+};
 
 // Only what is named here is passed on, which leaves out the traceback and the echoed input.
 const fieldError = z.union([
@@ -69,14 +82,20 @@ export function refused(attempt: Attempt, answer: Answer): ToolError {
   const reference = status >= 500 && error.correlation_id ? `, correlation ID ${error.correlation_id}` : '';
   const text = [
     `${said.slice(0, LONGEST_MESSAGE)} (HTTP ${status}${reference}).`,
-    attempt.advice[status],
+    (status === 400 && malformedId(attempt)) || attempt.advice[status],
     nextStep(attempt, answer),
   ]
     .filter(Boolean)
     .join(' ');
   // A malformed UUID gets 400, and names nothing just as an unknown one does.
-  const missing = status === 404 || (status === 400 && attempt.byId && !attempt.writes);
+  const missing = status === 404 || (status === 400 && attempt.path && !attempt.writes);
   return missing ? notFound(text) : failure(text);
+}
+
+/** Judges by the ID itself, since FlowForge's wording may change. */
+function malformedId({ path = {} }: Attempt): string | undefined {
+  const [name] = Object.entries(path).find(([name, id]) => LISTED_BY[name] && !UUID.test(id)) ?? [];
+  return name && `The ${name} is not a UUID. Take \`id\` from ${LISTED_BY[name]}.`;
 }
 
 /** An answer from something else, such as a proxy. Its body is never passed on. */

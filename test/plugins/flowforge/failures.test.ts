@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { errorBody } from '../../support/flowforge/index.js';
-import { standInForTest, start } from './harness.js';
+import { NOBODY, standInForTest, start } from './harness.js';
 
 const event = { name: 'order/created' };
 const PAGE = '<html><body>nginx says no</body></html>';
@@ -11,6 +11,18 @@ describe('what to do next', () => {
       /key is missing.*FLOWFORGE_API_KEY/,
     );
     expect(await (await start({ apiKey: 'ff_live_wrong' })).error('list_runs')).toContain('key was refused');
+  });
+
+  test.each([
+    ['approve_tool_call', 'approval_id', 'flowforge_list_approvals'],
+    ['get_run', 'run_id', 'flowforge_list_runs'],
+  ])('%s says when its ID is not a UUID', async (tool, name, list) => {
+    const { standIn, error } = await start();
+    standIn.fail('*', { status: 400, body: errorBody('Bad') });
+    expect(await error(tool, { [name]: 'call_1' })).toBe(
+      `Error: Bad (HTTP 400). The ${name} is not a UUID. Take \`id\` from ${list}.`,
+    );
+    expect(await error(tool, { [name]: NOBODY })).not.toContain('not a UUID');
   });
 
   test('a deleted workspace needs another key', async () => {
