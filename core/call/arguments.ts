@@ -87,8 +87,12 @@ function describeIssue(issue: z.core.$ZodIssue, args: unknown, item: Item): stri
     args,
   );
   const shown = isSecret(item, issue.path, sent) ? `a hidden ${typeOf(sent)}` : preview(sent);
-  const got = sent === undefined ? 'missing, but required' : `got ${shown}`;
-  return `${dotted(issue.path)}: ${got}. ${allowedBy(issue)}`;
+  if (sent !== undefined) return `${dotted(issue.path)}: got ${shown}. ${allowedBy(issue)}`;
+  const allowed =
+    issue.code === 'invalid_type' && issue.expected !== 'date'
+      ? `Expected ${issue.expected}`
+      : allowedBy(issue);
+  return `${dotted(issue.path)}: missing, but required. ${allowed}`;
 }
 
 function allowedBy(issue: z.core.$ZodIssue): string {

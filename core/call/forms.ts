@@ -4,18 +4,23 @@ import { isObject, type JsonObject } from '../json.js';
 /** What a schema accepts, with its references followed and its unions laid side by side. */
 export interface Forms {
   readonly all: readonly JsonObject[];
+  readonly objects: readonly JsonObject[];
+  readonly arrays: readonly JsonObject[];
   /** JSON type names, with `integer` as `number`, and `date`. Undefined when anything goes. */
   readonly types: ReadonlySet<string> | undefined;
 }
 
-const ANYTHING: Forms = { all: [], types: undefined };
+const ANYTHING: Forms = { all: [], objects: [], arrays: [], types: undefined };
 const known = new WeakMap<JsonObject, Forms>();
 
 export function formsOf(schemas: readonly unknown[], root: JsonObject): Forms {
   const [only] = schemas;
   if (schemas.length === 1 && isObject(only)) {
-    const forms = known.get(only) ?? summarize(flatten(only, root, []));
-    known.set(only, forms);
+    let forms = known.get(only);
+    if (!forms) {
+      forms = summarize(flatten(only, root, []));
+      known.set(only, forms);
+    }
     return forms;
   }
   return schemas.length === 0 ? ANYTHING : summarize(schemas.flatMap((schema) => flatten(schema, root, [])));
@@ -25,7 +30,7 @@ export function typeOf(value: unknown): string {
   return value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
 }
 
-export function typesOf(form: JsonObject): string[] | undefined {
+function typesOf(form: JsonObject): string[] | undefined {
   if (form[DATE_KEYWORD]) return ['date'];
   if (form.type) return [form.type].flat().map((type) => (type === 'integer' ? 'number' : String(type)));
   if ('const' in form) return [typeOf(form.const)];
@@ -51,7 +56,13 @@ export function elementSchema(form: JsonObject, index: number): unknown {
 
 function summarize(all: readonly JsonObject[]): Forms {
   const types = all.map(typesOf);
-  return { all, types: types.every((named) => named !== undefined) ? new Set(types.flat()) : undefined };
+  const ofType = (type: string) => all.filter((_, index) => types[index]?.includes(type));
+  return {
+    all,
+    objects: ofType('object'),
+    arrays: ofType('array'),
+    types: types.every((named) => named !== undefined) ? new Set(types.flat()) : undefined,
+  };
 }
 
 function flatten(schema: unknown, root: JsonObject, ancestors: readonly unknown[]): JsonObject[] {

@@ -1,14 +1,6 @@
 import { z } from 'zod';
 import { isDeeperThan, isObject, type JsonObject } from '../json.js';
-import {
-  elementSchema,
-  type Forms,
-  formsOf,
-  propertiesOf,
-  propertySchema,
-  typeOf,
-  typesOf,
-} from './forms.js';
+import { elementSchema, type Forms, formsOf, propertiesOf, propertySchema, typeOf } from './forms.js';
 
 export type Path = readonly PropertyKey[];
 
@@ -33,7 +25,7 @@ export function repair(args: unknown, root: JsonObject, depth: number): Repaired
     const value = typeof sent === 'string' ? readText(sent, types, depth - path.length) : sent;
     const type = typeOf(value);
     if (value instanceof Date || (type !== 'array' && type !== 'object')) return value;
-    const fitting = forms.all.filter((form) => typesOf(form)?.includes(type));
+    const fitting = type === 'object' ? forms.objects : forms.arrays;
     if (fitting.length === 0) return value;
     if (isObject(value)) return visitObject(value, choose(fitting, value), path);
     return (value as unknown[]).map((element, index) =>

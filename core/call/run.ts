@@ -17,6 +17,9 @@ export type Outcome =
   | { readonly returned: unknown }
   | { readonly unanswered: Record<string, InputRequest>; readonly history: History };
 
+/** The key of the question that `tools.confirmDestructive` asks. */
+export const CONSENT_KEY = 'confirm_destructive';
+
 export class TimeoutError extends ToolError {
   override name = 'TimeoutError';
 }
@@ -78,8 +81,11 @@ function bounded<T>(
 ): Promise<T> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
-    const ms = item.timeoutMs ?? settings.callMs;
+    let timer: NodeJS.Timeout | undefined;
+    let isOver = false;
     const release = () => {
+      isOver = true;
+      if (!timer) return;
       clearTimeout(timer);
       signal.removeEventListener('abort', onCancel);
     };
@@ -89,17 +95,23 @@ function bounded<T>(
       RunContext.abort(ctx, reason);
     };
     const onCancel = () => stop(new DOMException('The client cancelled the call.', 'AbortError'));
-    const timer = setTimeout(() => {
-      const limit = item.timeoutMs ? 'its timeoutMs' : 'limits.callMs';
-      stop(
-        new TimeoutError(
-          `${item.name} timed out after ${ms} ms (${limit}). What it started may still have happened.`,
-        ),
-      );
-    }, ms);
-    signal.addEventListener('abort', onCancel);
+    // Work that waits for nothing is over by then, and needs neither a timer nor a listener.
+    process.nextTick(() => {
+      if (isOver) return;
+      const ms = item.timeoutMs ?? settings.callMs;
+      timer = setTimeout(() => stop(timedOut(item, ms)), ms);
+      signal.addEventListener('abort', onCancel);
+      if (signal.aborted) onCancel();
+    });
     work().then(resolve, reject).then(release);
   });
+}
+
+function timedOut({ name, timeoutMs }: Item, ms: number): TimeoutError {
+  const limit = timeoutMs ? 'its timeoutMs' : 'limits.callMs';
+  return new TimeoutError(
+    `${name} timed out after ${ms} ms (${limit}). What it started may still have happened.`,
+  );
 }
 
 async function invoke(
@@ -147,7 +159,7 @@ async function obtainConsent(item: Item, args: JsonObject, ctx: RunContext): Pro
     ([key, value]) => `\n${key}: ${isSecret(item, [key], value) ? '(hidden)' : preview(value, 500)}`,
   );
   const question = `Run ${name}? It may change or delete data.${shown.join('')}`;
-  if (!(await ctx.confirm(question, { key: 'confirm_destructive' }))) {
+  if (!(await ctx.confirm(question, { key: CONSENT_KEY }))) {
     throw new ToolError(`The user did not agree, so ${name} was not run.`);
   }
 }

@@ -15,7 +15,7 @@ import type { CallOutcome } from '../call/audit.js';
 import type { History } from '../call/context.js';
 import { digest } from '../call/questions.js';
 import { checkSize, promptResult, resourceResult, toolResult } from '../call/results.js';
-import { completeParam, runItem } from '../call/run.js';
+import { CONSENT_KEY, completeParam, runItem } from '../call/run.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Item } from '../catalog/item.js';
 import type { JsonObject } from '../json.js';
@@ -54,8 +54,14 @@ export async function serveCall<R extends Result>(
       const args = uri === undefined ? detach(params.arguments) : variablesOf(catalog, uri);
       const run = await runItem(item, args, peer, history, settings);
       if ('unanswered' in run) {
-        if (peer.obstacle)
-          throw new ToolError(`${item.name} has a question for the user, but ${peer.obstacle}`);
+        const obstacle = peer.obstacleTo(Object.values(run.unanswered));
+        if (obstacle) {
+          const isConsent = Object.hasOwn(run.unanswered, CONSENT_KEY);
+          const need = isConsent
+            ? "was not run: it needs the user's consent (tools.confirmDestructive)"
+            : 'has a question for the user';
+          throw new ToolError(`${item.name} ${need}, but ${obstacle}`);
+        }
         const requestState = await runtime.states.mint({ ...run.history, call: identify() });
         outcome = 'input_required';
         return inputRequired({ inputRequests: run.unanswered, requestState });

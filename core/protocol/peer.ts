@@ -2,6 +2,7 @@ import {
   type AuthInfo,
   CLIENT_CAPABILITIES_META_KEY,
   type ClientCapabilities,
+  type InputRequest,
   type LoggingLevel,
   type Progress,
   type Server,
@@ -50,7 +51,7 @@ export class RequestPeer implements Peer {
   }
 
   /** Why no question can reach this client, whatever it has declared. */
-  get obstacle(): string | undefined {
+  private get obstacle(): string | undefined {
     if (this.connection.era === 'modern') return undefined;
     if (this.visit.sessionless) {
       return 'a 2025 client can only be asked in a session, and http.stateless is on. Turn it off, or use a client of 2026-07-28.';
@@ -58,6 +59,18 @@ export class RequestPeer implements Peer {
     return this.visit.jsonOnly
       ? 'the client takes only JSON. Add text/event-stream to its Accept header.'
       : undefined;
+  }
+
+  /** Why these questions cannot be put to a 2025 client. A 2026 client gets the SDK's error, which has a code. */
+  obstacleTo(questions: readonly InputRequest[]): string | undefined {
+    if (this.obstacle || this.connection.era === 'modern') return this.obstacle;
+    const { elicit, sample, roots } = this.abilities();
+    const has = { 'elicitation/create': elicit, 'sampling/createMessage': sample, 'roots/list': roots };
+    const capability = questions.find(({ method }) => !has[method])?.method.split('/')[0];
+    return (
+      capability &&
+      `this client cannot be asked (it lacks the ${capability} capability). Use a client that has it.`
+    );
   }
 
   headers(): Readonly<Record<string, string>> {

@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { FIXTURE, holder } from '../protocol/fixture.js';
 import { allOf, ERAS, modern, serveArgs, session, startHttp, textOf } from '../support/clients.js';
 import { serveHttp } from '../support/process.js';
@@ -19,6 +19,15 @@ it('on SIGTERM, running calls finish, open streams end, and the process exits', 
   expect((await Promise.all(calls)).map(({ result }) => textOf(result))).toEqual(['done', 'done']);
   await Promise.all(streams);
   expect(await host.exited).toBe(0);
+});
+
+it.each(ERAS)('a quiet $era call that is cut off is told so', async ({ open }) => {
+  const { hold, signals } = holder(() => {});
+  const host = await startHttp({ plugins: [[hold]], limits: { shutdownMs: 100, callMs: 600_000 } });
+  const answer = (await open(host.url)).ask('tools/call', { name: 'hold' });
+  await vi.waitFor(() => expect(signals).toHaveLength(1), { timeout: 10_000 });
+  await host.close();
+  expect((await answer).error.message).toContain('shut down');
 });
 
 it.each(ERAS)('a $era call that outlasts limits.shutdownMs is aborted', async ({ open }) => {

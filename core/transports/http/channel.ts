@@ -113,7 +113,7 @@ export class Channel implements Transport {
     this.closed = true;
     const error = {
       code: ProtocolErrorCode.InternalError,
-      message: 'The session ended before the request did.',
+      message: 'The session ended, or the host shut down, before the request did. It may have partly run.',
     };
     for (const id of this.owed.keys()) void this.send({ jsonrpc: '2.0', id, error });
     this.stream?.end();

@@ -20,7 +20,7 @@ export class Exchange {
   readonly response: Promise<Response>;
   private respond!: (response: Response) => void;
   private readonly answers: JSONRPCMessage[] = [];
-  private readonly quiet: NodeJS.Timeout | undefined;
+  private quiet: NodeJS.Timeout | undefined;
   private stream: EventStream | undefined;
   private left: number;
 
@@ -30,7 +30,12 @@ export class Exchange {
       this.respond = resolve;
     });
     if (!options.accepts.json) this.open();
-    else if (options.accepts.stream) this.quiet = setTimeout(() => this.open(), QUIET_MS);
+    else if (options.accepts.stream) {
+      // A request that waits for nothing has its answer by then.
+      process.nextTick(() => {
+        if (this.left > 0) this.quiet = setTimeout(() => this.open(), QUIET_MS);
+      });
+    }
   }
 
   /** Sends a notification or a question. */

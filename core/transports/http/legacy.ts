@@ -53,7 +53,7 @@ export class LegacyRoutes {
     const channel = initializes
       ? await this.sessions.open(visit.caller, false)
       : this.sessionOf(request, visit);
-    return deliver(channel, request, body, messages, visit);
+    return await deliver(channel, request, body, messages, visit);
   }
 
   /** GET opens a session's stream; DELETE ends the session. */

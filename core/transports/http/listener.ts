@@ -51,7 +51,7 @@ export async function listen(
     const cause = code === 'EADDRINUSE' ? 'the port is in use' : code;
     throw new StartupError(
       'config',
-      `Cannot listen on ${host}:${http.port}: ${cause}. Choose another with --port or --host.`,
+      `Cannot listen on ${host}:${http.port}: ${cause}. Choose another http.port or http.host, or pass --port or --host.`,
     );
   });
   const { port } = server.address() as AddressInfo;

@@ -1,9 +1,14 @@
-import { createMcpHandler, type McpHttpHandler, type McpServerFactory } from '@modelcontextprotocol/server';
+import {
+  createMcpHandler,
+  type McpHttpHandler,
+  type McpServerFactory,
+  ProtocolErrorCode,
+} from '@modelcontextprotocol/server';
 import type { Workload } from '../../deadline.js';
 import { carry } from '../../protocol/peer.js';
 import type { Runtime, Visit } from '../../protocol/runtime.js';
 import { createServer } from '../../protocol/server.js';
-import type { Limits } from '../message.js';
+import { idOf, type Limits } from '../message.js';
 import { EventStream } from './event-stream.js';
 import { type Denial, deny } from './refusal.js';
 
@@ -37,8 +42,9 @@ export class ModernRoute {
     try {
       const response = await this.handler.fetch(request, { parsedBody: body, authInfo: carry(visit) });
       const { status } = response;
-      // 499 is the SDK's word for a client that left, which the call's own audit line has.
-      if (status >= 400 && status !== 499)
+      // The SDK's word for an exchange that was closed. If the client is there to hear it, the host is shutting down.
+      if (status === 499) return cutOff(body);
+      if (status >= 400)
         return { status, reason: 'The request broke the protocol.', response: () => response };
       if (response.headers.get('content-type') !== 'text/event-stream') return response;
       // A call is work until its stream ends. A subscription is not: it would hold up a shutdown.
@@ -52,4 +58,14 @@ export class ModernRoute {
   close(): Promise<void> {
     return this.handler.close();
   }
+}
+
+// Not a 503, which a proxy might retry.
+function cutOff(body: unknown): Response {
+  const message = 'The host shut down before the request ended. It may have partly run.';
+  return Response.json({
+    jsonrpc: '2.0',
+    id: idOf(body),
+    error: { code: ProtocolErrorCode.InternalError, message },
+  });
 }

@@ -110,7 +110,7 @@ export class Router {
     const caller = guard && (await guard.authenticate(request.headers, arrival.site));
     if (caller instanceof Refusal) return caller;
     arrival.caller = caller;
-    if (!request.headers.has('traceparent')) return route(request, arrival);
+    if (!request.headers.has('traceparent')) return await route(request, arrival);
     // The SDK continues a trace from a request's `_meta`; this does the same for its headers.
     const parent = propagation.extract(context.active(), Object.fromEntries(request.headers));
     return context.with(parent, () => route(request, arrival));
@@ -127,7 +127,7 @@ export class Router {
     const read = await this.read(request, arrival);
     if (isDenial(read)) return read;
     const era = (await isLegacy(request, read.body)) ? this.legacy : this.modern;
-    return era.post(request, read.body, this.visit(request, arrival.caller, !accepts.stream));
+    return await era.post(request, read.body, this.visit(request, arrival.caller, !accepts.stream));
   }
 
   private async read(request: Request, arrival: Arrival): Promise<{ body: unknown } | Denial> {
