@@ -31,7 +31,9 @@ it.each([
   ['a body', { requestMs: 200 }, '\r\n{'],
 ])('a client that never finishes %s is cut off', async (_, limits, rest) => {
   const { url } = await startHttp({ plugins, limits });
-  expect(await rawPost(url, { 'content-length': 100 }, rest).read()).toMatch(/^HTTP\/1.1 408/);
+  expect(await rawPost(url, { 'content-length': 100 }, rest).read()).toMatch(
+    /^HTTP\/1.1 408.*limits.headersMs.*limits.requestMs/s,
+  );
 });
 
 it.each(['2025', '2026'])('a %s client that stops reading is cut off at limits.bufferBytes', async (era) => {

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { createServer as createHttpServer, type RequestListener, type Server } from 'node:http';
+import { createServer as createHttpServer, type RequestListener, type Server, STATUS_CODES } from 'node:http';
 import { createServer as createHttpsServer } from 'node:https';
 import { type AddressInfo, isIPv6, Server as NetServer } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { getRequestListener } from '@hono/node-server';
 import type { Config } from '../../config/schema.js';
 import { within } from '../../deadline.js';
@@ -46,6 +47,7 @@ export async function listen(
   const server: Server = tls
     ? createHttpsServer({ ...options, ...tls, handshakeTimeout: limits.headersMs }, handle)
     : createHttpServer(options, handle);
+  server.on('clientError', (error, socket) => refuseUnread(error, socket, limits));
   const host = http.host.replace(/^\[(.*)\]$/, '$1');
   await once(server.listen(http.port, host), 'listening').catch(({ code }) => {
     const cause = code === 'EADDRINUSE' ? 'the port is in use' : code;
@@ -69,4 +71,24 @@ export async function listen(
       await within(GRACE_MS, closed, () => server.closeAllConnections());
     },
   };
+}
+
+// Node's own answers to a request that it could not read have no body, so they would name no limit.
+function refuseUnread(
+  { code }: NodeJS.ErrnoException,
+  socket: Duplex,
+  { headersMs, requestMs }: Config['limits'],
+): void {
+  const [status, reason] =
+    code === 'ERR_HTTP_REQUEST_TIMEOUT'
+      ? [
+          408,
+          `Send the headers within limits.headersMs (${headersMs}), and all within limits.requestMs (${requestMs}).`,
+        ]
+      : code === 'HPE_HEADER_OVERFLOW'
+        ? [431, "The headers are larger than Node's --max-http-header-size."]
+        : [400, 'This is not a valid HTTP request.'];
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Length: ${reason.length}`;
+  if (socket.writable) socket.write(`${head}\r\n\r\n${reason}`);
+  socket.destroy();
 }
