@@ -7,7 +7,7 @@ import type { HttpTransport } from './transports/http/index.js';
 import { serveOverStdio } from './transports/stdio.js';
 
 export interface Host {
-  /** Serves on the config's `transport`. `url` is the MCP endpoint, or `stdio:`. */
+  /** Serves on the config's `transport`. `url` is the MCP endpoint, or `stdio:`. Rejects after `close()`. */
   listen(): Promise<{ url: string }>;
   /** Answers one HTTP request, with the same routes and checks as `listen()`, for mounting in another app. */
   fetch(request: Request): Promise<Response>;
@@ -59,16 +59,20 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
     log.info({ tools: engine.current.catalog.tools.size }, 'serving on stdio');
     return { url: 'stdio:' };
   };
+  const closeHttp = async () => {
+    // A port that is still being opened would stay open for good.
+    await listening?.catch(() => {});
+    await (await http)?.close();
+  };
   const close = () => {
-    closing ??= Promise.allSettled([stdio?.close(), http?.then((transport) => transport.close())]).then(() =>
-      engine.stop(),
-    );
+    closing ??= Promise.allSettled([stdio?.close(), closeHttp()]).then(() => engine.stop());
     return closing;
   };
   return {
     engine,
     close,
     listen: () => {
+      if (closing) return Promise.reject(new Error('This host is closed. Make another with createHost().'));
       listening ??= listen();
       return listening;
     },

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { isLoopback } from '../address.js';
 import type { AuthConfig } from '../config/auth.js';
 import { apiKeyVerifier } from './api-key.js';
 import { Guard } from './guard.js';
@@ -23,5 +24,5 @@ export async function createGuard(config: AuthConfig, log: Logger): Promise<Guar
 }
 
 function isExposed({ protocol, hostname }: URL): boolean {
-  return protocol === 'http:' && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+  return protocol === 'http:' && !isLoopback(hostname);
 }

@@ -1,5 +1,6 @@
 import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
+import { endpointUrl } from '../address.js';
 import { configMistake } from '../config/parse.js';
 import { readConfig } from '../config/read.js';
 import type { Config } from '../config/schema.js';
@@ -60,10 +61,8 @@ function remote(config: Config): Remote {
   if (!publicUrl && port === 0)
     throw configMistake(config, 'http.port is 0, so the address changes at every start. Choose a port.');
   const address = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host.replace(/^[^[]*:.*/, '[$&]');
-  // `origin` leaves out any password.
-  const { origin, pathname } = new URL(publicUrl ?? `${tls ? 'https' : 'http'}://${address}:${port}`);
-  const base = origin + pathname.replace(/\/+$/, '');
-  return { url: base.endsWith(path) ? base : base + path, credential: credentialOf(config) };
+  const base = publicUrl ?? `${tls ? 'https' : 'http'}://${address}:${port}`;
+  return { url: endpointUrl(base, path), credential: credentialOf(config) };
 }
 
 // With OAuth the client signs in by itself.

@@ -64,7 +64,7 @@ export async function serveConfig(
   return 0;
 }
 
-export function withFlags(
+function withFlags(
   config: Config,
   { transport, host, port, stateless, readOnly, tools }: ServeFlags,
 ): Config {

@@ -77,6 +77,7 @@ test.each([
   [{ host: '::1', tls: { cert: 'a', key: 'b' } }, 'https://[::1]:8080/mcp'],
   [{ publicUrl: `https://me:${SECRET}@example.com/a/` }, 'https://example.com/a/mcp'],
   [{ publicUrl: 'https://example.com/mcp' }, 'https://example.com/mcp'],
+  [{ publicUrl: 'https://example.com/mcp', path: '/mcp/' }, 'https://example.com/mcp'],
 ])('http: %j is reached at %s', async (http, url) => {
   const { stdout } = await connect('cursor', { transport: 'http', http });
 

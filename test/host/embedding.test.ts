@@ -46,6 +46,31 @@ test('close disposes of the services once, and fetch then refuses', async () => 
   expect((await host.fetch(new Request('http://localhost/mcp'))).status).toBe(503);
 });
 
+test('listen after close rejects', async () => {
+  const host = await createHost({ plugins: [shop], http: { port: 0 }, log });
+  await host.close();
+  await expect(host.listen()).rejects.toThrow('This host is closed');
+});
+
+test('close shuts a port that listen is still opening', async () => {
+  // A name has to be looked up, so the port opens late.
+  const host = await createHost({ plugins: [shop], http: { host: 'localhost', port: 0 }, log });
+  const [{ url }] = await Promise.all([host.listen(), host.close()]);
+  await expect(fetch(new URL('/health', url))).rejects.toThrow();
+});
+
+test('the resource metadata leaves out a password in publicUrl', async () => {
+  const host = await createHost({
+    plugins: [shop],
+    http: { publicUrl: 'https://me:hunter2@example.com/a/' },
+    auth: { type: 'oauth', issuer: 'https://issuer.invalid', audience: 'shop' },
+    log,
+  });
+  onTestFinished(host.close);
+  const response = await host.fetch(new Request('http://localhost/.well-known/oauth-protected-resource'));
+  expect(await response.json()).toMatchObject({ resource: 'https://example.com/a/mcp' });
+});
+
 test('a wrong config rejects, and suggests the key', async () => {
   await expect(createHost({ plugins: [shop], htp: {} } as never)).rejects.toThrow('Did you mean "http"?');
 });

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { isLoopback } from '../../address.js';
 import { createGuard } from '../../auth/index.js';
 import type { Limiter } from '../../cluster/index.js';
 import { configMistake } from '../../config/parse.js';
@@ -6,7 +7,6 @@ import type { Config } from '../../config/schema.js';
 import { within } from '../../deadline.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import { type Listener, listen } from './listener.js';
-import { isLoopback } from './origin.js';
 import { Router } from './router.js';
 import { loadTls } from './tls.js';
 

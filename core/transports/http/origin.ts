@@ -1,14 +1,10 @@
-import { isIPv4 } from 'node:net';
+import { isLoopback } from '../../address.js';
 import type { Config } from '../../config/schema.js';
 import { type Denial, deny } from './refusal.js';
 
 const EXPOSED = 'Mcp-Session-Id, Mcp-Protocol-Version, WWW-Authenticate, Retry-After';
 const ALLOWED =
   'Accept, Authorization, Content-Type, Last-Event-Id, Mcp-Method, Mcp-Name, Mcp-Protocol-Version, Mcp-Session-Id';
-
-export function isLoopback(host: string): boolean {
-  return ['localhost', '::1', '[::1]'].includes(host) || (isIPv4(host) && host.startsWith('127.'));
-}
 
 /** Keeps web pages, and names rebound to this machine, from reaching the host unless the config lets them. */
 export class OriginPolicy {

@@ -1,4 +1,5 @@
 import { context, propagation } from '@opentelemetry/api';
+import { endpointUrl } from '../../address.js';
 import type { Caller } from '../../auth/caller.js';
 import { Refusal, type Site } from '../../auth/index.js';
 import type { Config } from '../../config/schema.js';
@@ -148,11 +149,8 @@ export class Router {
 
   private site(request: Request): Site {
     const { publicUrl, path } = this.config.http;
-    const base = trimSlash(publicUrl ?? new URL(request.url).origin);
-    const endpoint = trimSlash(path);
-    const namesEndpoint = trimSlash(new URL(base).pathname).endsWith(endpoint);
     return {
-      resourceUrl: namesEndpoint ? base : base + endpoint,
+      resourceUrl: endpointUrl(publicUrl ?? new URL(request.url).origin, path),
       scopes: this.gates.runtime.current.catalog.scopes,
     };
   }

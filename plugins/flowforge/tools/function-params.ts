@@ -11,7 +11,7 @@ export const functionOutput: z.ZodType = recordOutput('id', 'function_id');
 
 export const FUNCTION_ID =
   "The function's `function_id` field, e.g. 'process-order'. Its UUID `id` does not work.";
-export const NO_SUCH_FUNCTION = 'Pass the function_id field from flowforge_list_functions, not the UUID.';
+const NO_SUCH_FUNCTION = 'Pass the function_id field from flowforge_list_functions, not the UUID.';
 export const NO_SUCH_TOOL = 'See flowforge_list_tools for the names that exist.';
 
 const subAgent = z.object({
