@@ -9,7 +9,6 @@ import type { Config } from './config/schema.js';
 import { Workload, within } from './deadline.js';
 import { type Assembly, assemble, type Environment } from './loader/assemble.js';
 import { type Launch, launch } from './loader/launch.js';
-import { flushLog } from './log.js';
 import { ANSWER_SECONDS, type Generation, type RequestState, type Runtime } from './protocol/runtime.js';
 
 type Running = Generation & Launch & { readonly assembly: Assembly };
@@ -35,7 +34,6 @@ export class Engine implements Runtime {
       return new Engine(await load(config, environment), config, cluster, environment);
     } catch (error) {
       await cluster.close();
-      flushLog();
       throw error;
     }
   }
@@ -73,7 +71,6 @@ export class Engine implements Runtime {
     await within(1000, this.current.calls.idle(), () => {});
     await Promise.all([...this.retiring, this.current.stop()]);
     await this.cluster.close();
-    flushLog();
   }
 }
 

@@ -34,7 +34,7 @@ export async function createHost(config: ConfigInput): Promise<Host> {
 }
 
 export async function startHost(config: Config, ownership?: Ownership): Promise<Host & { engine: Engine }> {
-  const log = await createLog(config.log.level);
+  const log = await createLog(config.log.level, { batched: ownership !== undefined });
   // Loaded only for HTTP, and before any plugin starts, so that a mistake in its settings stops startup early.
   const prepareHttp = async () => (await import('./transports/http/index.js')).prepareHttp(config, log);
   const openHttp = config.transport === 'http' ? await prepareHttp() : undefined;

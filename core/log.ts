@@ -4,9 +4,9 @@ import { type DestinationStream, type Logger, pino } from 'pino';
 const BATCH_MS = 10;
 let batch = '';
 
-/** Always on stderr: readable on a terminal, JSON otherwise. */
-export async function createLog(level: string): Promise<Logger> {
-  const destination = process.stderr.isTTY ? await terminal() : { write: enqueue };
+/** Always on stderr: readable on a terminal, JSON otherwise. Whoever asks for `batched` must flush on exit. */
+export async function createLog(level: string, { batched = false } = {}): Promise<Logger> {
+  const destination = process.stderr.isTTY ? await terminal() : batched ? { write: enqueue } : process.stderr;
   return pino({ level, serializers: { err: serializeError } }, destination);
 }
 
