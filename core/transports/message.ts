@@ -72,3 +72,9 @@ export function serialize(message: JSONRPCMessage): string {
   const others = JSON.stringify(rest).slice(1, -1);
   return `{"jsonrpc":"2.0","id":${JSON.stringify(message.id)},"result":{"tools":${listing}${others && `,${others}`}}}`;
 }
+
+/** The answer to a request that the host will not see through. */
+export function cutOff(id: RequestId): JSONRPCMessage {
+  const message = 'The session ended, or the host shut down, before the request did. It may have partly run.';
+  return { jsonrpc: '2.0', id, error: { code: ProtocolErrorCode.InternalError, message } };
+}

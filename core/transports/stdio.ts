@@ -11,7 +11,15 @@ import { Workload, within } from '../deadline.js';
 import type { Runtime } from '../protocol/runtime.js';
 import { createServer } from '../protocol/server.js';
 import { LineReader } from './lines.js';
-import { BadMessage, cancelledIdOf, type Limits, parseMessage, requestIdOf, serialize } from './message.js';
+import {
+  BadMessage,
+  cancelledIdOf,
+  cutOff,
+  type Limits,
+  parseMessage,
+  requestIdOf,
+  serialize,
+} from './message.js';
 
 export interface Pipes {
   readonly input: Readable;
@@ -99,6 +107,7 @@ class StdioWire implements Transport {
   }
 
   async close(): Promise<void> {
+    for (const id of this.owed) void this.send(cutOff(id));
     await within(1000, new Promise((resolve) => this.pipes.output.write('', resolve)), () => {});
     this.onclose?.();
   }

@@ -76,6 +76,13 @@ it('when stdin closes it answers what was asked, disposes under a deadline and e
   expect(host.stderr).toContain('disposing');
 });
 
+it('a call that outlasts limits.shutdownMs is told so', async () => {
+  const host = await start({ limits: { shutdownMs: 100 } });
+  host.child.stdin.end(JSON.stringify(echo(1, { text: 'late', wait: 50_000 })));
+  expect(await host.exited).toBe(0);
+  expect((await host.answer(1)).error.message).toContain('shut down');
+});
+
 it('when stdin closes it does not wait for an answer that cannot come', async () => {
   const host = await start({ limits: { shutdownMs: 600_000 } });
   const interview = (id: number) => rpc('tools/call', { name: 'interview', arguments: { topic: 'x' } }, id);

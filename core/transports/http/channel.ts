@@ -7,7 +7,7 @@ import {
   type TransportSendOptions,
 } from '@modelcontextprotocol/server';
 import type { Workload } from '../../deadline.js';
-import { cancelledIdOf, requestIdOf } from '../message.js';
+import { cancelledIdOf, cutOff, requestIdOf } from '../message.js';
 import { EventStream } from './event-stream.js';
 import { Exchange, type ExchangeOptions } from './exchange.js';
 import { type Denial, deny } from './refusal.js';
@@ -111,11 +111,7 @@ export class Channel implements Transport {
   async close(): Promise<void> {
     if (this.closed) return;
     this.closed = true;
-    const error = {
-      code: ProtocolErrorCode.InternalError,
-      message: 'The session ended, or the host shut down, before the request did. It may have partly run.',
-    };
-    for (const id of this.owed.keys()) void this.send({ jsonrpc: '2.0', id, error });
+    for (const id of this.owed.keys()) void this.send(cutOff(id));
     this.stream?.end();
     this.onclose?.();
   }

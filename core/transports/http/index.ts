@@ -52,8 +52,7 @@ export async function prepareHttp(
         router.state = 'draining';
         const drain = async () => {
           await within(STILL_ACCEPTING_MS, router.work.idle(), () => {});
-          await listener?.stopAccepting();
-          await router.work.idle();
+          await (listener?.drain() ?? router.work.idle());
         };
         await within(config.limits.shutdownMs, drain(), () =>
           log.warn('calls were cut off at limits.shutdownMs'),

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer as createHttpServer, type RequestListener, type Server, STATUS_CODES } from 'node:http';
+import { createServer as createHttpServer, type Server, STATUS_CODES } from 'node:http';
 import { createServer as createHttpsServer } from 'node:https';
 import { type AddressInfo, isIPv6, Server as NetServer } from 'node:net';
 import type { Duplex } from 'node:stream';
@@ -16,8 +16,8 @@ const GRACE_MS = 250;
 
 export interface Listener {
   readonly url: string;
-  /** Takes no new connections. Those that are open are served once more. */
-  stopAccepting(): Promise<void>;
+  /** Takes no new connections, serves those that are open once more, and resolves when all is quiet. */
+  drain(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -27,17 +27,17 @@ export async function listen(
   tls: { cert: string; key: string } | undefined,
   ownsProcess: boolean,
 ): Promise<Listener> {
-  // The adapter's own Request and Response are much faster, but it installs them as globals.
-  const bridge = getRequestListener(
-    (request, { incoming }) => router.fetch(request, incoming.socket.remoteAddress),
-    {
-      overrideGlobalObjects: ownsProcess,
+  let answered = 0;
+  const handle = getRequestListener(
+    async (request, { incoming, outgoing }) => {
+      const response = await router.fetch(request, incoming.socket.remoteAddress);
+      answered++;
+      if (!server.listening) outgoing.setHeader('connection', 'close');
+      return response;
     },
+    // The adapter's own Request and Response are much faster, but it installs them as globals.
+    { overrideGlobalObjects: ownsProcess },
   );
-  const handle: RequestListener = (request, response) => {
-    if (router.state !== 'serving') response.setHeader('connection', 'close');
-    void bridge(request, response);
-  };
   const options = {
     headersTimeout: Math.min(limits.headersMs, limits.requestMs),
     requestTimeout: limits.requestMs,
@@ -60,10 +60,17 @@ export async function listen(
   const closed = new Promise((resolve) => server.once('close', resolve));
   return {
     url: `${tls ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port}${http.path}`,
-    async stopAccepting() {
+    async drain() {
+      await lullIn(server);
       // The HTTP server's own close() also cuts idle connections, and with them a request that a proxy has just sent.
       NetServer.prototype.close.call(server);
-      await within(GRACE_MS, closed, () => {});
+      let before: number;
+      do {
+        await router.work.idle();
+        before = answered;
+        await within(GRACE_MS, closed, () => {});
+        await router.work.idle();
+      } while (answered !== before);
     },
     async close() {
       await new Promise(setImmediate);
@@ -71,6 +78,21 @@ export async function listen(
       await within(GRACE_MS, closed, () => server.closeAllConnections());
     },
   };
+}
+
+/** Closing a port resets the connections that wait to be accepted, so this finds a moment with none. */
+async function lullIn(server: Server): Promise<void> {
+  let arrived = false;
+  server.on('connection', () => {
+    arrived = true;
+  });
+  for (let turn = 0; turn < 100; turn++) {
+    arrived = false;
+    const started = performance.now();
+    await new Promise(setImmediate);
+    // The first turn may not have polled the port, and during a long one more may have come.
+    if (turn > 0 && !arrived && performance.now() - started < 1) return;
+  }
 }
 
 // Node's own answers to a request that it could not read have no body, so they would name no limit.

@@ -1,14 +1,9 @@
-import {
-  createMcpHandler,
-  type McpHttpHandler,
-  type McpServerFactory,
-  ProtocolErrorCode,
-} from '@modelcontextprotocol/server';
+import { createMcpHandler, type McpHttpHandler, type McpServerFactory } from '@modelcontextprotocol/server';
 import type { Workload } from '../../deadline.js';
 import { carry } from '../../protocol/peer.js';
 import type { Runtime, Visit } from '../../protocol/runtime.js';
 import { createServer } from '../../protocol/server.js';
-import { idOf, type Limits } from '../message.js';
+import { cutOff, idOf, type Limits } from '../message.js';
 import { EventStream } from './event-stream.js';
 import { type Denial, deny } from './refusal.js';
 
@@ -43,7 +38,8 @@ export class ModernRoute {
       const response = await this.handler.fetch(request, { parsedBody: body, authInfo: carry(visit) });
       const { status } = response;
       // The SDK's word for an exchange that was closed. If the client is there to hear it, the host is shutting down.
-      if (status === 499) return cutOff(body);
+      // It is told with a 200, since a proxy might retry a 503.
+      if (status === 499) return Response.json(cutOff(idOf(body) ?? 0));
       if (status >= 400)
         return { status, reason: 'The request broke the protocol.', response: () => response };
       if (response.headers.get('content-type') !== 'text/event-stream') return response;
@@ -58,14 +54,4 @@ export class ModernRoute {
   close(): Promise<void> {
     return this.handler.close();
   }
-}
-
-// Not a 503, which a proxy might retry.
-function cutOff(body: unknown): Response {
-  const message = 'The host shut down before the request ended. It may have partly run.';
-  return Response.json({
-    jsonrpc: '2.0',
-    id: idOf(body),
-    error: { code: ProtocolErrorCode.InternalError, message },
-  });
 }
