@@ -1,23 +1,18 @@
 import { readdirSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
-import { StartupError } from '../startup-error.js';
 import { hostSpec } from './scaffold/host-spec.js';
 import { completeManifest, readManifest } from './scaffold/manifest.js';
 import { sampleTool } from './scaffold/plugin.js';
 import { projectFiles, projectManifest, SAMPLE_PLUGIN } from './scaffold/project.js';
 import { makeFolder, nextSteps, writeNew } from './scaffold/write.js';
+import { tell } from './terminal.js';
 
 const CONFIG = /^(flowforge\.config\.|\.flowforgerc)/;
 
 /** Makes a project that runs. What is already in the folder stays. */
 export function init(directory: string, flags: { config?: string }, output: Writable): number {
-  if (flags.config !== undefined) {
-    throw new StartupError(
-      'config',
-      'init writes flowforge.config.ts and reads no config. Leave out --config.',
-    );
-  }
+  if (flags.config !== undefined) tell('Ignoring --config: init writes flowforge.config.ts and reads none.');
   const folder = resolve(directory);
   makeFolder(folder);
   const words = basename(folder)

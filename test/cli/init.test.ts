@@ -21,6 +21,14 @@ test('it makes a project that depends on the running copy and passes check --str
   });
 });
 
+test('it takes --config, as every command does, and says that it has no use for it', async () => {
+  const cwd = project();
+  const { status, stderr } = await run(['init', '--config', 'other.yaml'], { cwd });
+  expect(status).toBe(0);
+  expect(stderr).toContain('Ignoring --config');
+  expect(existsSync(join(cwd, 'flowforge.config.ts'))).toBe(true);
+});
+
 test.each([
   ['file:vendor/host.tgz', (cwd: string) => `file:${cwd}/vendor/host.tgz`],
   ['git+file:///srv/host.git#v1', () => 'git+file:///srv/host.git#v1'],
