@@ -7,9 +7,16 @@ import { Audit } from './call/audit.js';
 import { type Cluster, joinCluster } from './cluster/index.js';
 import type { Config } from './config/schema.js';
 import { Workload, within } from './deadline.js';
-import { type Assembly, assemble, type Environment } from './loader/assemble.js';
+import {
+  type Assembly,
+  assemble,
+  describePlugin,
+  type Environment,
+  type LoadedPlugin,
+} from './loader/assemble.js';
 import { type Launch, launch } from './loader/launch.js';
 import { ANSWER_SECONDS, type Generation, type RequestState, type Runtime } from './protocol/runtime.js';
+import { StartupError } from './startup-error.js';
 
 type Running = Generation & Launch & { readonly assembly: Assembly };
 
@@ -56,7 +63,16 @@ export class Engine implements Runtime {
   /** Swaps in new plugins. If they fail, it throws and the old ones keep serving. */
   async reload(config: Config): Promise<void> {
     const old = this.current;
-    this.current = await load(config, this.environment);
+    const next = await load(config, this.environment);
+    const lost = brokenSince(old, next);
+    if (lost.length > 0) {
+      await next.stop();
+      throw new StartupError(
+        'plugin',
+        lost.map((plugin) => `${describePlugin(plugin)} was rejected, as logged above.`).join(' '),
+      );
+    }
+    this.current = next;
     for (const list of ['tools', 'prompts', 'resources'] as const)
       this.bus.publish({ kind: `${list}_list_changed` });
     const retired: Promise<void> = old.calls
@@ -72,6 +88,14 @@ export class Engine implements Runtime {
     await Promise.all([...this.retiring, this.current.stop()]);
     await this.cluster.close();
   }
+}
+
+/** The plugins that were served, and that `onInvalidPlugin: 'skip'` would now leave out. */
+function brokenSince(old: Running, next: Running): LoadedPlugin[] {
+  // One that fails to import has no name of its own yet, and one from the config has no path.
+  const wasServed = ({ name, path }: LoadedPlugin) =>
+    old.plugins.some((served) => (path ? served.path === path : served.name === name));
+  return next.assembly.plugins.filter((plugin) => !next.plugins.includes(plugin) && wasServed(plugin));
 }
 
 export function notifierOn(bus: Pick<ServerEventBus, 'publish'>): Provider {

@@ -14,6 +14,8 @@ export interface Launch {
   readonly catalog: Catalog;
   /** The config's, then each plugin's. */
   readonly instructions: string | undefined;
+  /** Those that are running. */
+  readonly plugins: readonly LoadedPlugin[];
   stop(): Promise<void>;
 }
 
@@ -70,6 +72,7 @@ export async function launch(assembly: Assembly, config: Config, log: Logger): P
   return {
     catalog: new Catalog(offered(running, config, log)),
     instructions: instructions.join('\n\n') || undefined,
+    plugins: running,
     stop,
   };
 }

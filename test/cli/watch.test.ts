@@ -71,6 +71,19 @@ test('a broken edit is reported while the last good catalog serves, and its repa
   await eventually(async () => expect(await say()).toBe('three'));
 });
 
+test("with 'skip', a broken edit keeps the last good catalog, but a plugin that never loaded blocks nothing", async () => {
+  const { seen, save, say } = await start({
+    'flowforge.config.ts': config("onInvalidPlugin: 'skip'"),
+    'plugins/say.ts': plugin('say'),
+    'plugins/never.ts': 'export const = ;',
+  });
+  save({ 'lib/word.ts': 'export const = ;' });
+  await eventually(() => expect(seen.log).toMatch(/not reloaded.*say\.ts/));
+  expect(await say()).toBe('one');
+  save(word('two'));
+  await eventually(async () => expect(await say()).toBe('two'));
+});
+
 test('a first plugin is picked up, as is the config; its http settings need a restart', async () => {
   const { seen, save, names } = await start({});
   save({ 'plugins/say.ts': plugin('say') });
