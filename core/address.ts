@@ -6,8 +6,12 @@ export function isLoopback(host: string): boolean {
 
 /** The MCP endpoint under `base`, which may already name it. It is published, so any password is left out. */
 export function endpointUrl(base: string, path: string): string {
-  const { origin, pathname } = new URL(base);
-  const prefix = pathname.replace(/\/+$/, '');
+  return new URL(base).origin + proxyPrefix(base, path) + path.replace(/\/$/, '');
+}
+
+/** What a proxy at `base` puts in front of the host's own paths, of which `path` is the MCP endpoint's. */
+export function proxyPrefix(base: string, path: string): string {
+  const whole = new URL(base).pathname.replace(/\/+$/, '');
   const endpoint = path.replace(/\/$/, '');
-  return origin + (prefix.endsWith(endpoint) ? prefix : prefix + endpoint);
+  return whole.endsWith(endpoint) ? whole.slice(0, whole.length - endpoint.length) : whole;
 }

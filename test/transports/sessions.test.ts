@@ -149,6 +149,17 @@ describe('http.sse', () => {
     await expect(startHttp({ plugins, http: { sse: true, stateless: true } })).rejects.toThrow('http.sse');
   });
 
+  it.each([
+    ['https://mcp.example.com/mcp', '/messages'],
+    ['https://example.com/team/mcp', '/team/messages'],
+    ['https://example.com/team/', '/team/messages'],
+  ])('behind %s, the stream names %s', async (publicUrl, path) => {
+    const { url } = await startHttp({ plugins, http: { sse: true, publicUrl } });
+    const reader = (await fetch(new URL('/sse', url))).body?.getReader();
+    expect(Buffer.from((await reader?.read())?.value ?? []).toString()).toContain(`data: ${path}?sessionId=`);
+    await reader?.cancel();
+  });
+
   it('has the same checks and limits, and its session ends with its stream', async () => {
     const { url } = await startHttp({ plugins, http: { sse: true }, limits: { messageBytes: 500 } });
     const foreign = { origin: 'https://app.example' };

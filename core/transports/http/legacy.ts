@@ -4,6 +4,7 @@ import {
   parseJSONRPCMessage,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
+import { proxyPrefix } from '../../address.js';
 import type { Config } from '../../config/schema.js';
 import type { Workload } from '../../deadline.js';
 import { carry } from '../../protocol/peer.js';
@@ -80,9 +81,10 @@ export class LegacyRoutes {
 
   async openSse(visit: Visit): Answer {
     const channel = await this.sessions.open(visit.caller, true);
-    return isDenial(channel)
-      ? channel
-      : channel.listen(`event: endpoint\ndata: /messages?sessionId=${channel.sessionId}\n\n`);
+    if (isDenial(channel)) return channel;
+    const { publicUrl, path } = this.config.http;
+    const prefix = publicUrl ? proxyPrefix(publicUrl, path) : '';
+    return channel.listen(`event: endpoint\ndata: ${prefix}/messages?sessionId=${channel.sessionId}\n\n`);
   }
 
   async postSse(request: Request, body: unknown, visit: Visit): Answer {
