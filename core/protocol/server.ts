@@ -49,13 +49,20 @@ export interface ServerOptions {
   readonly method?: string;
 }
 
+/** The SDK closes it before noting that its request is answered, and so would abort every one. That is costly. */
+class RequestServer extends Server {
+  protected override _onclose(): void {
+    process.nextTick(() => super._onclose());
+  }
+}
+
 /** An SDK `Server` over the current catalog. Making one costs the same however large that is. */
 export function createServer(
   runtime: Runtime,
   { era, lifetime, method, visit = ANONYMOUS }: ServerOptions,
 ): Server {
   const { info, instructions } = runtime.current;
-  const server = new Server(info, {
+  const server = new (lifetime === 'request' ? RequestServer : Server)(info, {
     instructions,
     capabilities: CAPABILITIES,
     inputRequired: { maxRounds: 32, roundTimeoutMs: ANSWER_SECONDS * 1000 },

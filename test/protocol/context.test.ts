@@ -89,6 +89,27 @@ describe('ctx.signal aborts', () => {
       leave.abort();
       await until(() => signals[0]?.aborted);
     });
+
+    it('but not for its other calls, answered or running', async () => {
+      const { hold, signals, release } = holder();
+      const quick = tool('quick', (ctx) => void signals.push(ctx.signal));
+      const client = await open(
+        (await startHttp({ plugins: [[hold, quick]], http: { stateless: true } })).url,
+      );
+      await client.ask('tools/call', { name: 'quick' });
+      // By then the connection is free, and takes the next request.
+      await new Promise(setImmediate);
+      const leave = new AbortController();
+      client.send('tools/call', { name: 'hold' }, {}, leave.signal).catch(() => {});
+      await until(() => signals.length === 2);
+      const staying = client.ask('tools/call', { name: 'hold' });
+      await until(() => signals.length === 3);
+      leave.abort();
+      await until(() => signals[1]?.aborted);
+      release();
+      expect(textOf((await staying).result)).toBe('released');
+      expect(signals.map(({ aborted }) => aborted)).toEqual([false, true, false]);
+    });
   });
 });
 

@@ -1,3 +1,4 @@
+import { createHost } from 'flowforge-mcp';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import fixture, { holder, tool } from '../protocol/fixture.js';
 import {
@@ -135,6 +136,20 @@ describe('http.stateless', () => {
     ]) {
       expect((await allOf(response))[0]?.error.message).toContain('http.stateless');
     }
+  });
+
+  it('runs nothing for a client that went before it was served', async () => {
+    const { hold, signals } = holder();
+    const host = await createHost({ plugins: [[hold]], http: { stateless: true }, log: { level: 'silent' } });
+    onTestFinished(host.close);
+    const request = new Request('http://localhost/mcp', {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(rpc('tools/call', { name: 'hold' })),
+      signal: AbortSignal.abort(),
+    });
+    expect((await host.fetch(request)).status).toBe(400);
+    expect(signals).toEqual([]);
   });
 
   it('still asks a 2026 client', async () => {

@@ -110,12 +110,17 @@ export class LegacyRoutes {
         );
   }
 
-  private async openSessionless({ signal }: Request): Promise<Channel> {
+  private async openSessionless({ signal }: Request): Promise<Channel | Denial> {
+    if (signal.aborted) return deny(400, 'The client went before its request was served.');
     const channel = new Channel({ bufferBytes: this.config.limits.bufferBytes, work: this.work });
-    channel.onclose = () => this.sessionless.delete(channel);
-    this.sessionless.add(channel);
     // With no session, going away is the only way to cancel.
-    signal.addEventListener('abort', () => channel.close());
+    const cancel = () => channel.close();
+    signal.addEventListener('abort', cancel);
+    this.sessionless.add(channel);
+    channel.onclose = () => {
+      signal.removeEventListener('abort', cancel);
+      this.sessionless.delete(channel);
+    };
     await createServer(this.runtime, { era: 'legacy', lifetime: 'request' }).connect(channel);
     return channel;
   }

@@ -1,7 +1,7 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { createServer as createHttpServer, type Server, STATUS_CODES } from 'node:http';
 import { createServer as createHttpsServer } from 'node:https';
-import { type AddressInfo, isIPv6, Server as NetServer } from 'node:net';
+import { type AddressInfo, isIPv6, Server as NetServer, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { getRequestListener } from '@hono/node-server';
 import type { Config } from '../../config/schema.js';
@@ -30,6 +30,7 @@ export async function listen(
   let answered = 0;
   const handle = getRequestListener(
     async (request, { incoming, outgoing }) => {
+      Object.defineProperty(request, 'signal', { value: signalOf(incoming.socket) });
       const response = await router.fetch(request, incoming.socket.remoteAddress);
       answered++;
       if (!server.listening) outgoing.setHeader('connection', 'close');
@@ -78,6 +79,20 @@ export async function listen(
       await within(GRACE_MS, closed, () => server.closeAllConnections());
     },
   };
+}
+
+const signals = new WeakMap<Socket, AbortSignal>();
+
+/** In HTTP/1.1 a client gives up a request by closing its connection, so its requests can share one costly signal. */
+function signalOf(socket: Socket): AbortSignal {
+  const known = signals.get(socket);
+  if (known) return known;
+  const controller = new AbortController();
+  // Each pipelined request listens.
+  setMaxListeners(0, controller.signal);
+  socket.once('close', () => controller.abort());
+  signals.set(socket, controller.signal);
+  return controller.signal;
 }
 
 /** Closing a port resets the connections that wait to be accepted, so this finds a moment with none. */
