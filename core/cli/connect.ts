@@ -9,7 +9,7 @@ import { didYouMean } from '../suggest.js';
 import { CLIENTS, type Credential, type Local, type Remote } from './clients.js';
 import { tell } from './terminal.js';
 
-const BIN = fileURLToPath(new URL('main.js', import.meta.url));
+const BIN = fileURLToPath(import.meta.resolve('#bin'));
 
 /** Prints the entry that a client's settings need. Advice goes to stderr, so the output can be saved as it is. */
 export async function connect(which: string, flags: { config?: string }, output: Writable): Promise<number> {

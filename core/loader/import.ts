@@ -17,7 +17,7 @@ export function registerHooks(): void {
   const { port1, port2 } = new MessageChannel();
   imports = port1;
   process.setSourceMapsEnabled(true);
-  register('./hooks.js', import.meta.url, { data: port2, transferList: [port2] });
+  register('#hooks', import.meta.url, { data: port2, transferList: [port2] });
 }
 
 /** From now on, the user's files are read afresh. */

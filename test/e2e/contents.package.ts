@@ -15,14 +15,16 @@ test('it passes are-the-types-wrong, as an ESM-only package', async () => {
   expect(await sh(`npx attw "${tarball}" --profile esm-only`, ROOT)).toContain('flowforge-mcp/testing');
 });
 
-test('every module has types and a source map, and only the host and its plugin are shipped', async () => {
+test('every export has types, all code a source map, and only the host and its plugin are shipped', async () => {
   const files = (await sh(`tar tzf "${tarball}"`, home)).trim().split('\n');
-  const modules = files.filter((file) => file.endsWith('.js'));
+  // The bundler heads each source file's code with its path. Its own glue has no source to map to.
+  const withCode = `tar xzf "${tarball}" && grep -rlE --include='*.js' '^// (core|plugins)/' package`;
+  const modules = (await sh(withCode, home)).trim().split('\n');
 
   expect(modules).toContain('package/dist/core/index.js');
-  expect(files).toEqual(
-    expect.arrayContaining(modules.flatMap((file) => [`${file}.map`, file.replace(/\.js$/, '.d.ts')])),
-  );
+  expect(files).toEqual(expect.arrayContaining(modules.map((file) => `${file}.map`)));
+  for (const entry of ['core/index', 'core/register', 'core/testing/index', 'plugins/flowforge/index'])
+    expect(files).toContain(`package/dist/${entry}.d.ts`);
   expect(files.filter((file) => !/^package\/([^/]+$|dist\/(core|plugins\/flowforge)\/)/.test(file))).toEqual(
     [],
   );

@@ -1,0 +1,31 @@
+// Writes the JavaScript in dist/. Node imports many small files slowly, so the host's own are joined.
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { build } from 'rolldown';
+
+const ENTRIES = [
+  'core/index',
+  'core/register',
+  'core/cli/main',
+  'core/loader/hooks',
+  'core/testing/index',
+  'plugins/flowforge/index',
+];
+
+const { output } = await build({
+  input: Object.fromEntries(ENTRIES.map((entry) => [entry, `./${entry}.ts`])),
+  platform: 'node',
+  external: (id) => !id.startsWith('.') && !isAbsolute(id),
+  preserveEntrySignatures: 'strict',
+  write: false,
+  // core/location.ts knows the host's own stack frames by their being in core/.
+  output: { dir: 'dist', chunkFileNames: 'core/[name].js', sourcemap: true, keepNames: true },
+});
+
+for (const { fileName, code, source } of output) {
+  const [file, text] = [join('dist', fileName), code ?? source];
+  // `npm pack` builds too, and a host that is running from dist/ must not read a half-written file.
+  if (existsSync(file) && readFileSync(file, 'utf8') === text) continue;
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, text);
+}
