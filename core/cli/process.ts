@@ -8,7 +8,7 @@ export function claimStdout(): Writable {
   stdout.write = stderr.write.bind(stderr);
   const output = new Writable({
     decodeStrings: false,
-    writev: (chunks, done) => void write(chunks.map(({ chunk }) => chunk).join(''), done),
+    write: (chunk, encoding, done) => void write(chunk, encoding, done),
   });
   // A reader that has gone is no reason to crash. Whoever cares listens for the error too.
   for (const stream of [stdout, stderr, output]) stream.on('error', () => {});
