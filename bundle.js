@@ -1,6 +1,6 @@
 // Writes the JavaScript in dist/. Node imports many small files slowly, so the host's own are joined.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, isAbsolute, join, normalize } from 'node:path';
 import { build } from 'rolldown';
 
 const ENTRIES = [
@@ -21,6 +21,11 @@ const { output } = await build({
   // core/location.ts knows the host's own stack frames by their being in core/.
   output: { dir: 'dist', chunkFileNames: 'core/[name].js', sourcemap: true, keepNames: true },
 });
+
+const current = new Set(output.map(({ fileName }) => normalize(fileName)));
+for (const name of existsSync('dist') ? readdirSync('dist', { recursive: true }) : []) {
+  if (/\.js(\.map)?$/.test(name) && !current.has(name)) rmSync(join('dist', name));
+}
 
 for (const { fileName, code, source } of output) {
   const [file, text] = [join('dist', fileName), code ?? source];
