@@ -39,11 +39,9 @@ export async function check(command: string[], flags: CheckFlags, output: Writab
     ? await checkServer(sources[0], flags)
     : await checkPlugins(flags);
 
-  // With a plugin unloaded, "no problems" would mislead.
-  if (findings.length > 0 || rejections.length === 0 || format === 'json') {
-    const color = process.stdout.isTTY && !process.env.NO_COLOR;
-    output.write(`${formatFindings(findings, format, { checked, color, cwd: process.cwd() })}\n`);
-  }
+  const color = process.stdout.isTTY && !process.env.NO_COLOR;
+  const report = formatFindings(findings, format, { checked, rejections, color, cwd: process.cwd() });
+  if (report) output.write(`${report}\n`);
   if (rejections.length > 0) throw new StartupError('plugin', rejections.join('\n\n'));
   return findings.some(({ severity }) => strict || severity === 'error') ? 1 : 0;
 }

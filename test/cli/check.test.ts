@@ -43,6 +43,17 @@ test('a plugin that does not load exits 1 and is not called free of problems', a
   });
 });
 
+test('nor does it look clean to a program that reads the report', async () => {
+  const as = async (format: string) =>
+    (await run(['check', '--format', format], shop({}, "throw new Error('broken\\n::warning::x');"))).stdout;
+
+  expect(JSON.parse(await as('json'))).toEqual({
+    findings: [],
+    rejections: [expect.stringContaining('broken')],
+  });
+  expect(await as('github')).toMatch(/^::error title=rejected plugin::Plugin "shop".*broken.*\n$/);
+});
+
 test('--file checks a saved listing instead of the plugins', async () => {
   const cwd = project({ 'tools.json': JSON.stringify([{ name: 'ping', inputSchema: { type: 'object' } }]) });
   const { status, stdout } = await run(['check', '--file', 'tools.json', '--format', 'github'], { cwd });

@@ -2,11 +2,14 @@ import type { Finding } from '../../rules/index.js';
 import { printable } from './printable.js';
 import { ownerOf, type ReportOptions, shownPath, summaryOf } from './wording.js';
 
-/** One workflow annotation a finding, then the summary as a plain line. */
+/** One workflow annotation for each finding and each plugin that did not load, then the summary as a plain line. */
 export function formatGithub(findings: readonly Finding[], options: ReportOptions): string {
-  return [...findings.map((finding) => annotationOf(finding, options)), summaryOf(findings, options)].join(
-    '\n',
-  );
+  const { rejections = [] } = options;
+  return [
+    ...findings.map((finding) => annotationOf(finding, options)),
+    ...rejections.map((text) => `::error title=rejected plugin::${text.split('\n').map(asData).join('%0A')}`),
+    ...(findings.length === 0 && rejections.length > 0 ? [] : [summaryOf(findings, options)]),
+  ].join('\n');
 }
 
 function annotationOf(finding: Finding, options: ReportOptions): string {

@@ -15,12 +15,16 @@ export function formatFindings(
   format: Format,
   options: ReportOptions = {},
 ): string {
+  const { rejections = [] } = options;
   switch (format) {
     case 'text':
-      return formatText(findings, options);
+      // With a plugin unloaded, "no problems" would mislead.
+      return findings.length === 0 && rejections.length > 0 ? '' : formatText(findings, options);
     case 'github':
       return formatGithub(findings, options);
     case 'json':
-      return printableJson(JSON.stringify({ findings }, null, 2));
+      return printableJson(
+        JSON.stringify({ findings, ...(rejections.length > 0 && { rejections }) }, null, 2),
+      );
   }
 }

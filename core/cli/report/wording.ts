@@ -2,6 +2,8 @@ import { isAbsolute, relative, sep } from 'node:path';
 import type { Finding } from '../../rules/index.js';
 
 export interface ReportOptions {
+  /** Why plugins did not get as far as the rules, or not whole. */
+  readonly rejections?: readonly string[];
   /** For the text format. Default: false. */
   readonly color?: boolean;
   /** Files inside this folder are shown relative to it. Default: the working folder. */
