@@ -92,10 +92,9 @@ export class Engine implements Runtime {
 
 /** The plugins that were served, and that `onInvalidPlugin: 'skip'` would now leave out. */
 function brokenSince(old: Running, next: Running): LoadedPlugin[] {
-  // One that fails to import has no name of its own yet, and one from the config has no path.
-  const wasServed = ({ name, path }: LoadedPlugin) =>
-    old.plugins.some((served) => (path ? served.path === path : served.name === name));
-  return next.assembly.plugins.filter((plugin) => !next.plugins.includes(plugin) && wasServed(plugin));
+  const serves = ({ plugins }: Running, { source }: LoadedPlugin) =>
+    plugins.some((one) => one.source === source);
+  return next.assembly.plugins.filter((plugin) => serves(old, plugin) && !serves(next, plugin));
 }
 
 export function notifierOn(bus: Pick<ServerEventBus, 'publish'>): Provider {

@@ -28,6 +28,8 @@ export interface Environment {
 export interface LoadedPlugin {
   name: string;
   readonly path?: string;
+  /** Its path, package or place in the config. Unlike its name, this is known even if it fails to load. */
+  readonly source: string;
   readonly rules: Severities;
   definition?: Plugin;
   container?: Container;
@@ -65,7 +67,14 @@ export async function assemble(config: Config, environment: Environment): Promis
   const listed = new Set(config.plugins.map(({ use }) => use));
   for (const candidate of findPlugins(config)) {
     const { name, path, entry, fromGlob } = candidate;
-    const plugin: LoadedPlugin = { name, path, rules: entry.rules, items: [], failures: [] };
+    const plugin: LoadedPlugin = {
+      name,
+      path,
+      source: path ?? name,
+      rules: entry.rules,
+      items: [],
+      failures: [],
+    };
     try {
       const definition = await importPlugin(candidate, config.limits.loadMs, environment.log);
       // The config may import a plugin itself, to give it options.

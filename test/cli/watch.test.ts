@@ -73,7 +73,8 @@ test('a broken edit is reported while the last good catalog serves, and its repa
 
 test("with 'skip', a broken edit keeps the last good catalog, but a plugin that never loaded blocks nothing", async () => {
   const { seen, save, say } = await start({
-    'flowforge.config.ts': config("onInvalidPlugin: 'skip'"),
+    'flowforge.config.ts': `export default {
+      plugins: ['./plugins/say.ts', './plugins/say.ts', './plugins/*'], onInvalidPlugin: 'skip' };`,
     'plugins/say.ts': plugin('say'),
     'plugins/never.ts': 'export const = ;',
   });
@@ -82,6 +83,21 @@ test("with 'skip', a broken edit keeps the last good catalog, but a plugin that 
   expect(await say()).toBe('one');
   save(word('two'));
   await eventually(async () => expect(await say()).toBe('two'));
+});
+
+test("with 'skip', that also holds for a plugin that the config imports", async () => {
+  const definition = (requires: string) => ({
+    'lib/index.ts': `import { Say } from './say.js'; export default { name: 'say', requires: '${requires}', tools: [Say] };`,
+  });
+  const { seen, save, names } = await start({
+    'flowforge.config.ts': `import { definePlugin } from 'flowforge-mcp'; import say from './lib/index.js';
+      export default { plugins: [definePlugin(say)], onInvalidPlugin: 'skip' };`,
+    'lib/say.ts': plugin('say'),
+    ...definition('*'),
+  });
+  save(definition('>=99'));
+  await eventually(() => expect(seen.log).toContain('not reloaded'));
+  expect(await names()).toEqual(['say']);
 });
 
 test('a first plugin is picked up, as is the config; its http settings need a restart', async () => {
