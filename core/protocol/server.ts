@@ -49,7 +49,7 @@ export interface ServerOptions {
   readonly method?: string;
 }
 
-/** The SDK closes it before noting that its request is answered, and so would abort every one. That is costly. */
+/** The SDK's 2026 handler closes it before noting that its request is answered, which costs an abort each time. */
 class RequestServer extends Server {
   protected override _onclose(): void {
     process.nextTick(() => super._onclose());
@@ -62,7 +62,8 @@ export function createServer(
   { era, lifetime, method, visit = ANONYMOUS }: ServerOptions,
 ): Server {
   const { info, instructions } = runtime.current;
-  const server = new (lifetime === 'request' ? RequestServer : Server)(info, {
+  const Kind = era === 'modern' && lifetime === 'request' ? RequestServer : Server;
+  const server = new Kind(info, {
     instructions,
     capabilities: CAPABILITIES,
     inputRequired: { maxRounds: 32, roundTimeoutMs: ANSWER_SECONDS * 1000 },

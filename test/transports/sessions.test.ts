@@ -1,3 +1,4 @@
+import { getEventListeners } from 'node:events';
 import { createHost } from 'flowforge-mcp';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import fixture, { holder, tool } from '../protocol/fixture.js';
@@ -17,6 +18,7 @@ import {
 
 const plugins = [fixture];
 const INTERVIEW = { name: 'interview', arguments: { topic: 'cats' } };
+const AS_CALL = { 'mcp-method': 'tools/call' };
 const statusOf = async (client: RawClient) => (await client.send('ping')).status;
 
 function skip(ms: number) {
@@ -152,6 +154,31 @@ describe('http.stateless', () => {
     expect(signals).toEqual([]);
   });
 
+  it('runs no call that its own batch cancels', async () => {
+    const { hold, signals } = holder();
+    const { url } = await startHttp({ plugins: [[hold]], http: { stateless: true } });
+    const cancel = { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 7 } };
+    expect(await allOf(post(url, [rpc('tools/call', { name: 'hold' }, 7), cancel]))).toEqual([]);
+    expect(signals).toEqual([]);
+  });
+
+  it.each<[string, (url: string) => Promise<Response>]>([
+    ['2026 calls', (url) => modern(url).send('tools/call', { name: 'echo' })],
+    ['empty subscriptions', (url) => modern(url).send('subscriptions/listen', { notifications: {} })],
+    ['2025 calls', (url) => post(url, rpc('tools/call', { name: 'echo' }), AS_CALL)],
+    ['refused batches', (url) => post(url, [rpc('ping', {}, 1), rpc('ping', {}, 1)], AS_CALL)],
+  ])('%s leave nothing behind on a connection that stays open', async (_, send) => {
+    const { url } = await start();
+    const listen = vi.spyOn(AbortSignal.prototype, 'addEventListener');
+    onTestFinished(() => listen.mockRestore());
+    for (let count = 0; count < 20; count++) await (await send(url)).text();
+    const left = listen.mock.contexts.map(
+      (signal) => getEventListeners(signal as AbortSignal, 'abort').length,
+    );
+    expect(left).not.toEqual([]);
+    expect(Math.max(...left)).toBeLessThanOrEqual(1);
+  });
+
   it('still asks a 2026 client', async () => {
     const { result } = await modern((await start()).url, { elicitation: {} }).ask('tools/call', INTERVIEW);
     expect(result.resultType).toBe('input_required');
@@ -171,7 +198,11 @@ describe('http.sse', () => {
   ])('behind %s, the stream names %s', async (publicUrl, path) => {
     const { url } = await startHttp({ plugins, http: { sse: true, publicUrl } });
     const reader = (await fetch(new URL('/sse', url))).body?.getReader();
-    expect(Buffer.from((await reader?.read())?.value ?? []).toString()).toContain(`data: ${path}?sessionId=`);
+    const frame = Buffer.from((await reader?.read())?.value ?? []).toString();
+    const [, named, query] = /data: (\S+)(\?\S+)/.exec(frame) ?? [];
+    expect(named).toBe(path);
+    for (const target of [path, '/messages'])
+      expect((await post(new URL(target + query, url).href, rpc('ping'))).status).toBe(202);
     await reader?.cancel();
   });
 

@@ -65,6 +65,7 @@ export class Channel implements Transport {
     }
     const ids = messages.map(requestIdOf).filter((id) => id !== undefined);
     if (ids.some((id, index) => this.owed.has(id) || ids.indexOf(id) < index)) {
+      if (this.sessionId === undefined) void this.close();
       return deny(400, 'This request id is still in use. Give each request its own.', {
         code: ProtocolErrorCode.InvalidRequest,
       });

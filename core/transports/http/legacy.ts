@@ -24,6 +24,8 @@ type Answer = Promise<Response | Denial>;
 /** Streamable HTTP for the 2025 revisions, and HTTP+SSE for 2024-11-05. */
 export class LegacyRoutes {
   readonly sessions: Sessions;
+  /** Where an HTTP+SSE client is told to post. */
+  readonly messagesPath: string;
   private readonly sessionless = new Set<Channel>();
 
   constructor(
@@ -32,6 +34,8 @@ export class LegacyRoutes {
     private readonly work: Workload,
   ) {
     this.sessions = new Sessions(runtime, config.limits, work);
+    const { publicUrl, path } = config.http;
+    this.messagesPath = `${publicUrl ? proxyPrefix(publicUrl, path) : ''}/messages`;
   }
 
   async post(request: Request, body: unknown, visit: Visit): Answer {
@@ -82,9 +86,7 @@ export class LegacyRoutes {
   async openSse(visit: Visit): Answer {
     const channel = await this.sessions.open(visit.caller, true);
     if (isDenial(channel)) return channel;
-    const { publicUrl, path } = this.config.http;
-    const prefix = publicUrl ? proxyPrefix(publicUrl, path) : '';
-    return channel.listen(`event: endpoint\ndata: ${prefix}/messages?sessionId=${channel.sessionId}\n\n`);
+    return channel.listen(`event: endpoint\ndata: ${this.messagesPath}?sessionId=${channel.sessionId}\n\n`);
   }
 
   async postSse(request: Request, body: unknown, visit: Visit): Answer {

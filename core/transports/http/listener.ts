@@ -30,7 +30,9 @@ export async function listen(
   let answered = 0;
   const handle = getRequestListener(
     async (request, { incoming, outgoing }) => {
-      Object.defineProperty(request, 'signal', { value: signalOf(incoming.socket) });
+      // Only for calls: after some other requests, the SDK leaves its listener on the signal.
+      if (incoming.headers['mcp-method'] === 'tools/call')
+        Object.defineProperty(request, 'signal', { value: signalOf(incoming.socket) });
       const response = await router.fetch(request, incoming.socket.remoteAddress);
       answered++;
       if (!server.listening) outgoing.setHeader('connection', 'close');
@@ -83,7 +85,7 @@ export async function listen(
 
 const signals = new WeakMap<Socket, AbortSignal>();
 
-/** In HTTP/1.1 a client gives up a request by closing its connection, so its requests can share one costly signal. */
+/** In HTTP/1.1 a client gives up a request by closing its connection, so its calls can share one costly signal. */
 function signalOf(socket: Socket): AbortSignal {
   const known = signals.get(socket);
   if (known) return known;

@@ -38,13 +38,15 @@ export class Router {
     this.origins = new OriginPolicy(config.http);
     if (config.http.sse) {
       this.get('/sse', (request, { caller }) => this.legacy.openSse(this.visit(request, caller)));
-      this.routes.set('/messages', async (request, arrival) => {
+      const post: Route = async (request, arrival) => {
         if (request.method !== 'POST') return denyMethod('POST');
         const read = await this.read(request, arrival);
         return isDenial(read)
           ? read
           : this.legacy.postSse(request, read.body, this.visit(request, arrival.caller));
-      });
+      };
+      // A proxy takes its prefix off, but a client may also come directly.
+      for (const path of ['/messages', this.legacy.messagesPath]) this.routes.set(path, post);
     }
     this.routes.set(trimSlash(config.http.path), (request, arrival) => this.mcp(request, arrival));
   }
