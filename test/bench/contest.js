@@ -5,6 +5,8 @@ import { median } from './statistics.js';
 
 // The compiler works by how often code has run, so a slow server needs more rounds to warm up than a fast one.
 const WARM_REQUESTS = 15_000;
+// Enough for calls to get there on a slow machine. Some peers' lists would take minutes.
+const WARM_ROUNDS = { 'tools/call': 15, 'tools/list': 5 };
 
 /**
  * Starts the servers, and measures each job on them in turn. Gives one table of rows for each job. A job is a
@@ -28,7 +30,7 @@ export async function contest({ id, setups, era, jobs }, options) {
 }
 
 async function measure(entrants, id, job, options) {
-  const { method, weight = 1, warmUps = 5, mostRounds = Infinity, inFlight = 16 } = job;
+  const { method, weight = 1, warmUps = WARM_ROUNDS[method], mostRounds = Infinity, inFlight = 16 } = job;
   const lanes = entrants.map((entrant) => ({
     entrant,
     work: WORK[method](entrant.setup.tools),
