@@ -1,6 +1,21 @@
-// Each layer may import only those after it.
-const LAYERS = ['cli', 'testing', 'host', 'engine', 'transports', 'protocol', 'call', 'catalog', 'authoring'];
-const inCore = (names) => `^core/(${names.join('|')})(/|\\.ts$)`;
+// Each layer may import only those after it. Folders that share a layer may import each other.
+const LAYERS = [
+  'cli',
+  'testing',
+  'host',
+  'transports',
+  'protocol',
+  'tasks|search|pipeline',
+  'registry',
+  'auth|cluster',
+  'loader|config',
+  'rules',
+  'authoring',
+  'schema',
+  'diagnostics|time',
+  'model',
+];
+const inCore = (names) => `^core/(${names.join('|')})/`;
 const forbid = (name, from, to) => ({ name, severity: 'error', from: { path: from }, to });
 
 module.exports = {
@@ -11,10 +26,14 @@ module.exports = {
     forbid('core-imports-a-plugin', '^core/', { path: '^plugins/' }),
     forbid('plugin-goes-round-the-public-api', '^plugins/', { path: '^core/', pathNot: '^core/index\\.ts$' }),
     forbid('plugin-imports-another', '^plugins/([^/]+)/', { path: '^plugins/', pathNot: '^plugins/$1/' }),
-    forbid('knows-of-a-transport', inCore(['call', 'rules', 'loader', 'config', 'auth', 'cluster']), {
-      path: [inCore(LAYERS.slice(0, 6)), '^(node:)?(https?|net)$', '@hono/'],
+    // address.ts uses node:net only to recognise an IP address.
+    forbid('knows-of-a-transport', `${inCore(LAYERS.slice(5))}(?!address\\.ts$)`, {
+      path: ['^(node:)?(https?|net)$', '@hono/'],
     }),
-    forbid('rules-are-not-pure', '^core/rules/', { path: '^core/', pathNot: '^core/rules/' }),
+    forbid('knows-of-the-sdk', inCore(['pipeline', 'registry', 'search', 'rules', 'authoring']), {
+      path: '@modelcontextprotocol/',
+    }),
+    forbid('rules-are-not-pure', '^core/rules/', { path: '^core/', pathNot: '^core/(rules|schema|model)/' }),
     forbid('source-imports-a-test', '^(core|plugins)/', { path: '^test/' }),
     forbid('needs-a-dev-dependency', '^(core|plugins)/', {
       dependencyTypes: ['npm-dev'],

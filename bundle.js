@@ -10,7 +10,9 @@ const ENTRIES = [
   'core/loader/hooks',
   'core/testing/index',
   'plugins/flowforge/index',
-];
+  'plugins/mount/index',
+  'plugins/openapi/index',
+].filter((entry) => existsSync(`${entry}.ts`));
 
 const { output } = await build({
   input: Object.fromEntries(ENTRIES.map((entry) => [entry, `./${entry}.ts`])),

@@ -8,7 +8,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^flowforge-mcp$/, replacement: source('core/index.ts') },
-      { find: 'flowforge-mcp/flowforge', replacement: source('plugins/flowforge/index.ts') },
+      { find: /^flowforge-mcp\/(flowforge|mount|openapi)$/, replacement: source('plugins/$1/index.ts') },
       { find: 'flowforge-mcp/testing', replacement: source('core/testing/index.ts') },
     ],
   },

@@ -1,19 +1,18 @@
 export type { Logger } from 'pino';
 export { z } from 'zod';
-export type { Abilities, Context, QuestionOptions, TokenInfo } from './authoring/context.js';
 export { Header, Param, Prompt, Resource, type Runnable, Service, Tool } from './authoring/decorators.js';
-export { NotFoundError, ToolError } from './authoring/errors.js';
 export {
-  type Class,
-  inject,
-  LOGGER,
-  Notifier,
-  OPTIONS,
-  type Resolve,
-  type Token,
-} from './authoring/injection.js';
+  definePrompt,
+  defineResource,
+  defineTool,
+  type PromptDefinition,
+  type ResourceDefinition,
+  type ToolDefinition,
+} from './authoring/definitions.js';
+export { NotFoundError, RpcError, ToolError } from './authoring/errors.js';
+export { Notifier, type Publication, Publisher, Setup } from './authoring/host-services.js';
+export { type Class, inject, LOGGER, OPTIONS, type Resolve, type Token } from './authoring/injection.js';
 export type {
-  Annotations,
   Completer,
   CompletionContext,
   ParamOptions,
@@ -21,11 +20,12 @@ export type {
   ResourceOptions,
   ToolOptions,
 } from './authoring/metadata.js';
-export { type Call, definePlugin, type Middleware, type Plugin, type Provider } from './authoring/plugin.js';
-export { type Reply, reply } from './authoring/reply.js';
-export { type Infer, type JsonSchema, jsonSchema, type Schema } from './authoring/schema.js';
+export { definePlugin, type Plugin, type Provider } from './authoring/plugin.js';
+export { type RawReply, type Reply, reply } from './authoring/reply.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
-export type { Host } from './host.js';
-export { createHost } from './host.js';
+export { StartupError } from './diagnostics/startup-error.js';
+export { createHost, type Host } from './host/index.js';
+export type { Abilities, Context, QuestionOptions, TokenInfo, WholeCall } from './model/context.js';
+export type { Annotations, Call, Middleware, Subscription } from './model/entry.js';
+export { type Infer, type JsonSchema, jsonSchema, type Schema } from './model/schema.js';
 export type { Finding } from './rules/types.js';
-export { StartupError } from './startup-error.js';

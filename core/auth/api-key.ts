@@ -1,6 +1,6 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { AuthOf } from '../config/auth.js';
-import type { Caller } from './caller.js';
+import type { Caller } from '../model/caller.js';
 import { expandScopes, type ImpliedScopes } from './scopes.js';
 import { BadCredentials, bearerToken, type Verifier } from './verifier.js';
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { JWTPayload } from 'jose';
-import type { TokenInfo } from '../authoring/context.js';
-import type { Caller } from './caller.js';
+import type { Caller } from '../model/caller.js';
+import type { TokenInfo } from '../model/context.js';
 import { expandScopes, type ImpliedScopes } from './scopes.js';
 
 const TEXT_CLAIMS = ['iss', 'sub', 'name', 'email', 'given_name', 'family_name', 'preferred_username'];

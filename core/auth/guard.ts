@@ -1,5 +1,5 @@
 import type { AuthOf } from '../config/auth.js';
-import { type Caller, hasScopes } from './caller.js';
+import { type Caller, hasScopes } from '../model/caller.js';
 import { type Challenge, Refusal } from './refusal.js';
 import { BadCredentials, type Verifier } from './verifier.js';
 

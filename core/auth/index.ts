@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import { isLoopback } from '../address.js';
+import { isLoopback } from '../config/address.js';
 import type { AuthConfig } from '../config/auth.js';
 import { apiKeyVerifier } from './api-key.js';
 import { Guard } from './guard.js';

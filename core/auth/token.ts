@@ -2,7 +2,7 @@ import { errors, type JWTPayload, type JWTVerifyGetKey, type JWTVerifyOptions, j
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import type { AuthOf } from '../config/auth.js';
-import type { Caller } from './caller.js';
+import type { Caller } from '../model/caller.js';
 import { tokenHolder } from './claims.js';
 import { KeyServer } from './key-server.js';
 import { KeySet, KeysUnavailable } from './key-set.js';

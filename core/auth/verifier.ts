@@ -1,4 +1,4 @@
-import type { Caller } from './caller.js';
+import type { Caller } from '../model/caller.js';
 
 /** One way to prove who is calling. */
 export interface Verifier {

@@ -1,4 +1,5 @@
-import type { Context } from './context.js';
+import type { Context } from '../model/context.js';
+import type { Infer, Schema } from '../model/schema.js';
 import type { Class } from './injection.js';
 import {
   ensureMetadata,
@@ -7,10 +8,9 @@ import {
   type PromptOptions,
   type ResourceOptions,
   type Role,
-  type Site,
   type ToolOptions,
+  type Trace,
 } from './metadata.js';
-import type { Infer, Schema } from './schema.js';
 
 export interface Runnable {
   run(ctx: Context): unknown;
@@ -56,15 +56,15 @@ export function Param<S extends Schema>(
   description?: string,
   options?: ParamOptions,
 ): FieldDecorator<Infer<S>> {
-  return markField({ ...options, source: 'param', schema, description, site: callerOf(Param) });
+  return markField({ ...options, source: 'param', schema, description, trace: callerOf(Param) });
 }
 
 /** Fills a property from an HTTP header. The model never sees it. */
 export function Header<S extends Schema>(name: string, schema: S): FieldDecorator<Infer<S>> {
-  return markField({ source: 'header', name, schema, site: callerOf(Header) });
+  return markField({ source: 'header', name, schema, trace: callerOf(Header) });
 }
 
-function markClass(role: Role, site: Site): (target: Class) => void {
+function markClass(role: Role, trace: Trace): (target: Class) => void {
   return (target, standardContext?: ClassDecoratorContext) => {
     if (standardContext) {
       throw new TypeError(
@@ -72,7 +72,7 @@ function markClass(role: Role, site: Site): (target: Class) => void {
           'Set "experimentalDecorators": true in its tsconfig.json and build it again.',
       );
     }
-    ensureMetadata(target).role = { ...role, site };
+    ensureMetadata(target).role = { ...role, trace };
   };
 }
 
@@ -88,11 +88,11 @@ function markField(field: Omit<Field, 'property'>): FieldDecorator<unknown> {
   };
 }
 
-function callerOf(decorator: (...args: never[]) => unknown): Site {
-  const site = {};
+export function callerOf(decorator: (...args: never[]) => unknown): Trace {
+  const trace = {};
   const limit = Error.stackTraceLimit;
   Error.stackTraceLimit = 1;
-  Error.captureStackTrace(site, decorator);
+  Error.captureStackTrace(trace, decorator);
   Error.stackTraceLimit = limit;
-  return site;
+  return trace;
 }

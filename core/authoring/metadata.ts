@@ -1,20 +1,19 @@
-import type { Context } from './context.js';
+import type { Context } from '../model/context.js';
+import type { Annotations, Subscription } from '../model/entry.js';
+import type { Icon } from '../model/mcp.js';
+import type { Schema } from '../model/schema.js';
 import type { Class, Resolve } from './injection.js';
-import type { Schema } from './schema.js';
+import type { RawReply } from './reply.js';
 
-export interface Annotations {
-  readonly readOnlyHint?: boolean;
-  readonly destructiveHint?: boolean;
-  readonly idempotentHint?: boolean;
-  readonly openWorldHint?: boolean;
-}
-
-interface Described {
+export interface Described {
   readonly name: string;
   readonly title?: string;
   readonly description?: string;
   /** A caller needs every one of these. They do not apply without authentication. */
   readonly scopes?: readonly string[];
+  readonly icons?: readonly Icon[];
+  /** Listed as written. */
+  readonly _meta?: Readonly<Record<string, unknown>>;
 }
 
 export interface ToolOptions extends Described {
@@ -27,6 +26,10 @@ export interface ToolOptions extends Described {
   readonly output?: Schema;
   /** Overrides `limits.callMs`. */
   readonly timeoutMs?: number;
+  /** With this, each report of progress starts the timeout afresh, until the call has run this long. */
+  readonly maxTimeoutMs?: number;
+  /** Groups that `list` adds up the cost of. Clients do not see them. */
+  readonly tags?: readonly string[];
 }
 
 export type PromptOptions = Described;
@@ -35,9 +38,13 @@ export interface ResourceOptions extends Described {
   /** A fixed URI, or an RFC 6570 template in which each variable is a `@Param`. */
   readonly uri: string;
   readonly mimeType?: string;
+  /** Called, and awaited, when a client subscribes. What it throws refuses the subscription. */
+  readonly subscribe?: (subscription: Subscription & { readonly resolve: Resolve }) => unknown;
 }
 
 export interface CompletionContext {
+  /** The parameter that the user is filling in. */
+  readonly name: string;
   /** The arguments that the user has already filled in. */
   readonly args: Readonly<Record<string, string>>;
   readonly resolve: Resolve;
@@ -48,7 +55,7 @@ export interface CompletionContext {
 export type Completer = (
   typed: string,
   context: CompletionContext,
-) => readonly string[] | Promise<readonly string[]>;
+) => readonly string[] | RawReply | Promise<readonly string[] | RawReply>;
 
 export interface ParamOptions {
   /** The name on the wire. Default: the property's. */
@@ -58,7 +65,7 @@ export interface ParamOptions {
 }
 
 /** Where a decorator was written. The stack is only formatted if a message needs it. */
-export interface Site {
+export interface Trace {
   readonly stack?: string;
 }
 
@@ -67,7 +74,7 @@ export interface Field extends ParamOptions {
   readonly property: string;
   readonly schema: Schema;
   readonly description?: string;
-  readonly site: Site;
+  readonly trace: Trace;
 }
 
 export type Role =
@@ -77,7 +84,7 @@ export type Role =
   | { readonly kind: 'service' };
 
 export interface Metadata {
-  role?: Role & { readonly site: Site };
+  role?: Role & { readonly trace: Trace };
   readonly fields: Field[];
 }
 
@@ -105,4 +112,9 @@ export function fieldsOf(target: Class): Field[] {
     .reverse()
     .flatMap((ancestor) => ownMetadata(ancestor)?.fields ?? []);
   return [...new Map(declared.map((field) => [field.property, field])).values()];
+}
+
+/** What a client calls a parameter, or the lower-case name of a header. */
+export function wireName({ source, name, property }: Field): string {
+  return source === 'header' ? String(name).toLowerCase() : (name ?? property);
 }

@@ -1,27 +1,14 @@
-import type { Context } from './context.js';
+import type { Middleware } from '../model/entry.js';
+import type { Schema } from '../model/schema.js';
 import type { Runnable } from './decorators.js';
+import type { PromptDefinition, ResourceDefinition, ToolDefinition } from './definitions.js';
 import type { Class, Resolve, Token } from './injection.js';
-import type { Annotations } from './metadata.js';
-import type { Schema } from './schema.js';
 
 /** One instance, with a service's lifecycle: its `init()` and `dispose()` are called if it has them. */
 export type Provider =
   | { readonly token: Token; readonly useValue: unknown }
   | { readonly token: Token; readonly useClass: Class }
   | { readonly token: Token; readonly useFactory: (resolve: Resolve) => unknown };
-
-export interface Call {
-  readonly kind: 'tool' | 'prompt' | 'resource';
-  readonly name: string;
-  readonly plugin: string;
-  readonly annotations: Annotations;
-  /** The checked arguments, by their names on the wire. */
-  readonly args: Readonly<Record<string, unknown>>;
-  readonly ctx: Context;
-}
-
-/** `next()` gives what `run` returned, or rejects with what it threw. */
-export type Middleware = (call: Call, next: () => Promise<unknown>) => unknown;
 
 export interface Plugin {
   readonly name: string;
@@ -34,9 +21,16 @@ export interface Plugin {
   readonly options?: Schema;
   /** A bare class is short for `{ token: Class, useClass: Class }`. */
   readonly providers?: readonly (Provider | Class)[];
-  readonly tools?: readonly Class<Runnable>[];
-  readonly prompts?: readonly Class<Runnable>[];
-  readonly resources?: readonly Class<Runnable>[];
+  readonly tools?: readonly (Class<Runnable> | ToolDefinition)[];
+  readonly prompts?: readonly (Class<Runnable> | PromptDefinition)[];
+  readonly resources?: readonly (Class<Runnable> | ResourceDefinition)[];
+  /** Services that publish entries through `Publisher`. `check`, `list` and `lock` start them too. */
+  readonly sources?: readonly Class[];
+  /**
+   * What it publishes was written by others, as a mounted server's tools are. Its entry in the config then
+   * defaults to the `essential` preset, `required: false` and its name as the prefix, and names are mended.
+   */
+  readonly foreign?: boolean;
   readonly middleware?: readonly Middleware[];
 }
 

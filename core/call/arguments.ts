@@ -1,11 +1,11 @@
 import type { z } from 'zod';
 import { ToolError } from '../authoring/errors.js';
-import type { Checker } from '../catalog/checker.js';
 import type { Item } from '../catalog/item.js';
-import { isObject, type JsonObject, preview } from '../json.js';
-import { nearest } from '../suggest.js';
-import { elementSchema, formsOf, propertySchema, typeOf } from './forms.js';
-import { type Path, type Repaired, repair } from './repair.js';
+import { nearest } from '../diagnostics/suggest.js';
+import { isObject, type JsonObject, preview } from '../model/json.js';
+import type { Checker } from '../schema/checker.js';
+import { elementSchema, formsOf, propertySchema, typeOf } from '../schema/merged-forms.js';
+import { type Path, type Repaired, repair } from '../schema/repair.js';
 
 const MOST_PROBLEMS = 50;
 const SECRET_NAME = /(secret|password|token|api.?key|authorization)$/i;

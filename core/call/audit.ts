@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
-import type { Caller } from '../auth/caller.js';
 import type { Item } from '../catalog/item.js';
+import type { Caller } from '../model/caller.js';
 
 export type CallOutcome =
   'ok' | 'error' | 'input_required' | 'invalid_arguments' | 'timeout' | 'cancelled' | 'internal_error';

@@ -1,8 +1,8 @@
 import type { LoggingLevel, Progress } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
-import type { Caller } from '../auth/caller.js';
-import type { Abilities, Context, TokenInfo } from '../authoring/context.js';
 import type { Item } from '../catalog/item.js';
+import type { Caller } from '../model/caller.js';
+import type { Abilities, Context, TokenInfo } from '../model/context.js';
 import { Questions, type Transcript } from './questions.js';
 
 /** The other end of a call, whatever the transport. */

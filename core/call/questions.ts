@@ -7,11 +7,11 @@ import {
   type JsonSchemaType,
 } from '@modelcontextprotocol/server';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/ajv';
-import type { Context, QuestionOptions } from '../authoring/context.js';
-import { type Infer, isJsonSchema, type Schema } from '../authoring/schema.js';
-import { advertised, assertSchema, toJsonSchema } from '../catalog/to-json-schema.js';
-import { isObject, type JsonObject } from '../json.js';
-import { repair } from './repair.js';
+import type { Context, QuestionOptions } from '../model/context.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import { type Infer, isJsonSchema, type Schema } from '../model/schema.js';
+import { repair } from '../schema/repair.js';
+import { advertised, assertSchema, toJsonSchema } from '../schema/to-json-schema.js';
 
 /** By key: a digest of each question put to the client so far, and its answer once there is one. */
 export type Transcript = Record<string, { readonly question: string; readonly answer?: unknown }>;

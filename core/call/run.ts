@@ -1,8 +1,8 @@
 import type { InputRequest } from '@modelcontextprotocol/server';
 import { ToolError } from '../authoring/errors.js';
-import type { Call } from '../authoring/plugin.js';
 import type { Item } from '../catalog/item.js';
-import { type JsonObject, preview } from '../json.js';
+import type { Call } from '../model/entry.js';
+import { type JsonObject, preview } from '../model/json.js';
 import { checkArguments, checkHeaders, isSecret } from './arguments.js';
 import { type History, type Peer, RunContext } from './context.js';
 

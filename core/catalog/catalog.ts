@@ -1,5 +1,5 @@
 import type { Prompt, Resource, ResourceTemplateType, Tool } from '@modelcontextprotocol/server';
-import type { JsonObject } from '../json.js';
+import type { JsonObject } from '../model/json.js';
 import type { Item } from './item.js';
 
 export interface Listings {

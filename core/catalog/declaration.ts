@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Class } from '../authoring/injection.js';
-import type { Field, Role, Site } from '../authoring/metadata.js';
-import { explainIssues } from '../explain.js';
-import { at } from '../location.js';
-import { StartupError } from '../startup-error.js';
-import { wireName } from './checker.js';
+import type { Field, Role, Trace } from '../authoring/metadata.js';
+import { wireName } from '../authoring/metadata.js';
+import { explainIssues } from '../diagnostics/explain.js';
+import { at } from '../diagnostics/location.js';
+import { badPlugin, type StartupError } from '../diagnostics/startup-error.js';
 
 // Plugins run without a type check, so a misspelt `scopes` would otherwise leave a tool open.
 const described = {
@@ -48,42 +48,42 @@ const INERT: unknown = new Proxy(() => {}, {
   apply: () => INERT,
 });
 
-export function mistakeIn(target: Class, site: Site, message: string): StartupError {
-  return new StartupError('plugin', `${target.name}${at(site)}: ${message}`);
+export function mistakeIn(target: Class, trace: Trace, message: string): StartupError {
+  return badPlugin('declaration-invalid', `${target.name}${at(trace)}: ${message}`);
 }
 
 /** Refuses the mistakes in a decorated class that would otherwise show only in a call. */
 export function checkDeclaration(
   target: Class,
-  role: Exclude<Role, { kind: 'service' }> & { site: Site },
+  role: Exclude<Role, { kind: 'service' }> & { trace: Trace },
   fields: readonly Field[],
 ): void {
   const { error } = OPTIONS[role.kind].safeParse(role.options);
-  if (error) throw mistakeIn(target, role.site, explainIssues(error, OPTIONS[role.kind]).join(' '));
+  if (error) throw mistakeIn(target, role.trace, explainIssues(error, OPTIONS[role.kind]).join(' '));
   const sample = construct(target);
   const names = new Set<string>();
   for (const field of fields) {
-    const { property, site } = field;
+    const { property, trace } = field;
     const name = `${field.source} "${wireName(field)}"`;
     if (property === 'run') {
       throw mistakeIn(
         target,
-        site,
+        trace,
         "a property called run would replace the method. Rename the property, and pass { name: 'run' } as @Param's third argument.",
       );
     }
     if (sample?.[property] !== undefined) {
       throw mistakeIn(
         target,
-        site,
+        trace,
         `"${property}" has an initializer, which clients cannot see. Remove it, and put .default(…) on the schema.`,
       );
     }
-    if (names.has(name)) throw mistakeIn(target, site, `two properties are the ${name}. Rename one.`);
+    if (names.has(name)) throw mistakeIn(target, trace, `two properties are the ${name}. Rename one.`);
     names.add(name);
   }
   if (sample && typeof sample.run !== 'function')
-    throw mistakeIn(target, role.site, 'it has no run() method. Add one.');
+    throw mistakeIn(target, role.trace, 'it has no run() method. Add one.');
 }
 
 function construct(target: Class): Record<string, unknown> | undefined {

@@ -1,16 +1,16 @@
 import type { Logger } from 'pino';
 import type { Runnable } from '../authoring/decorators.js';
 import type { Class, Resolve } from '../authoring/injection.js';
-import { type Annotations, type Field, fieldsOf, ownMetadata, type Site } from '../authoring/metadata.js';
-import type { Middleware } from '../authoring/plugin.js';
-import type { JsonObject } from '../json.js';
-import { locate } from '../location.js';
+import { type Field, fieldsOf, ownMetadata, type Trace, wireName } from '../authoring/metadata.js';
+import { locate } from '../diagnostics/location.js';
+import { badPlugin } from '../diagnostics/startup-error.js';
+import type { Annotations, Middleware } from '../model/entry.js';
+import type { JsonObject } from '../model/json.js';
 import type { Subject } from '../rules/types.js';
-import { StartupError } from '../startup-error.js';
-import { type Checker, compileFields, compileSchema, wireName } from './checker.js';
+import { type Checker, compileFields, compileSchema } from '../schema/checker.js';
+import { advertised, SchemaError } from '../schema/to-json-schema.js';
+import { UriTemplate } from '../schema/uri-template.js';
 import { checkDeclaration, mistakeIn } from './declaration.js';
-import { advertised, SchemaError } from './to-json-schema.js';
-import { UriTemplate } from './uri-template.js';
 
 export type Kind = 'tool' | 'prompt' | 'resource';
 
@@ -37,7 +37,7 @@ export interface Item {
   readonly scopes: readonly string[];
   readonly owner: Owner;
   readonly target: Class<Runnable>;
-  readonly site: Site;
+  readonly trace: Trace;
   /** By name on the wire. */
   readonly params: ReadonlyMap<string, Field>;
   readonly input: Checker;
@@ -52,8 +52,8 @@ const DECORATORS = { tool: '@Tool', prompt: '@Prompt', resource: '@Resource' };
 export function compileItem(kind: Kind, target: Class<Runnable>, owner: Owner): Item {
   const role = ownMetadata(target)?.role;
   if (role?.kind !== kind) {
-    throw new StartupError(
-      'plugin',
+    throw badPlugin(
+      'declaration-invalid',
       `${target?.name ?? target} is listed under ${kind}s but has no ${DECORATORS[kind]}({ … }). Add it, or move the class.`,
     );
   }
@@ -68,12 +68,14 @@ export function compileItem(kind: Kind, target: Class<Runnable>, owner: Owner): 
       const field = error instanceof SchemaError && error.field ? params.get(error.field) : undefined;
       throw mistakeIn(
         target,
-        (field ?? role).site,
+        (field ?? role).trace,
         `in the ${what} of ${role.options.name}, ${(error as Error).message}`,
       );
     }
   };
-  const input = explained('parameters', () => compileFields([...params.values()]));
+  const input = explained('parameters', () =>
+    compileFields([...params].map(([name, field]) => ({ ...field, name }))),
+  );
   const output = role.kind === 'tool' ? role.options.output : undefined;
   return {
     ...role.options,
@@ -82,13 +84,18 @@ export function compileItem(kind: Kind, target: Class<Runnable>, owner: Owner): 
     target,
     params,
     input,
-    site: role.site,
+    trace: role.trace,
     scopes: role.options.scopes ?? [],
     inputSchema: explained('parameters', () => advertised(input.json)),
     output: output && explained('output', () => compileSchema(output, 'output')),
     headers:
       headers.size > 0
-        ? { fields: headers, checker: explained('headers', () => compileFields([...headers.values()])) }
+        ? {
+            fields: headers,
+            checker: explained('headers', () =>
+              compileFields([...headers].map(([name, field]) => ({ ...field, name }))),
+            ),
+          }
         : undefined,
     template:
       role.kind === 'resource' ? explained('uri', () => compileUri(role.options.uri, params)) : undefined,
@@ -109,7 +116,7 @@ export function toSubject(item: Item): Subject {
     annotations: item.annotations && { ...item.annotations },
     outputSchema: item.output?.json,
     plugin: item.owner.name,
-    locate: (param) => locate((item.params.get(param ?? '') ?? item).site),
+    locate: (param) => locate((item.params.get(param ?? '') ?? item).trace),
   };
 }
 

@@ -1,20 +1,19 @@
 import type { Writable } from 'node:stream';
 import type { CallToolResult, Client, ContentBlock, Progress } from '@modelcontextprotocol/client';
 import { Audit } from '../call/audit.js';
-import { readConfig } from '../config/read.js';
 import type { Config } from '../config/schema.js';
-import { Engine } from '../engine.js';
-import { isObject, type JsonObject } from '../json.js';
-import { createLog } from '../log.js';
-import { StartupError } from '../startup-error.js';
-import { didYouMean } from '../suggest.js';
+import { createLog } from '../diagnostics/log.js';
+import { badSetup, type StartupError } from '../diagnostics/startup-error.js';
+import { didYouMean } from '../diagnostics/suggest.js';
+import { Engine } from '../host/engine.js';
+import { isObject, type JsonObject } from '../model/json.js';
 import { connectInProcess } from '../testing/connect.js';
+import { type ConfigFlags, configFor } from './config-flags.js';
 import { Interview } from './interview.js';
 import { printableJson } from './report/printable.js';
 import { shown, tell } from './terminal.js';
 
-export interface CallFlags {
-  readonly config?: string;
+export interface CallFlags extends ConfigFlags {
   readonly args?: string;
   readonly json?: boolean;
 }
@@ -26,7 +25,7 @@ const NO_TIMEOUT = 2 ** 31 - 1;
 /** Starts the plugins, calls one tool through a real client, and stops them. */
 export async function call(name: string, flags: CallFlags, output: Writable): Promise<number> {
   const args = parseArguments(flags.args ?? '{}');
-  const config = await readConfig(flags.config);
+  const config = await configFor(flags);
   const log = await createLog(config.log.level);
   const logStray = (err: unknown) => log.error({ err }, 'an error was thrown outside any call');
   process.on('unhandledRejection', logStray).on('uncaughtException', logStray);
@@ -58,7 +57,7 @@ function parseArguments(text: string): JsonObject {
   } catch {
     problem = 'is not JSON';
   }
-  throw new StartupError('config', `--args ${problem}. Quote it like this: --args '{"name": "World"}'`);
+  throw badSetup('usage', `--args ${problem}. Quote it like this: --args '{"name": "World"}'`);
 }
 
 function unknownTool(name: string, { current }: Engine, config: Config): StartupError {
@@ -68,13 +67,13 @@ function unknownTool(name: string, { current }: Engine, config: Config): Startup
       item.kind === 'tool'
         ? 'is not served: `tools` in the config leaves it out, or its plugin was skipped'
         : `is a ${item.kind}, and call takes only tools`;
-    return new StartupError('config', `"${name}" ${reason}.`);
+    return badSetup('tool-not-found', `"${name}" ${reason}.`);
   }
   const guess = didYouMean(name, [...current.catalog.tools.keys()]);
   const next = config.file
     ? 'flowforge-mcp list shows the tools.'
     : "No config was found: run this in the project's folder, or give --config.";
-  return new StartupError('config', `There is no tool "${name}".${guess} ${next}`);
+  return badSetup('tool-not-found', `There is no tool "${name}".${guess} ${next}`);
 }
 
 async function connect(engine: Engine): Promise<Client> {

@@ -1,16 +1,15 @@
 import type { Writable } from 'node:stream';
-import { readConfig } from '../config/read.js';
-import { notifierOn } from '../engine.js';
+import { createLog } from '../diagnostics/log.js';
+import { badPlugin, badSetup } from '../diagnostics/startup-error.js';
+import { notifierOn } from '../host/engine.js';
 import { assemble } from '../loader/assemble.js';
 import { rejection } from '../loader/launch.js';
-import { createLog } from '../log.js';
 import { type Finding, runRules } from '../rules/index.js';
-import { StartupError } from '../startup-error.js';
+import { type ConfigFlags, configFor } from './config-flags.js';
 import { readListing } from './listing/index.js';
 import { formatFindings } from './report/index.js';
 
-export interface CheckFlags {
-  readonly config?: string;
+export interface CheckFlags extends ConfigFlags {
   readonly file?: string;
   readonly url?: string;
   readonly header?: string[];
@@ -33,8 +32,8 @@ export async function check(command: string[], flags: CheckFlags, output: Writab
     url !== undefined && { url, headers },
     command.length > 0 && { command },
   ].filter((source) => source !== false);
-  if (sources.length > 1) throw new StartupError('config', 'Give only one of --file, --url and -- COMMAND.');
-  if (headers.length > 0 && !url) throw new StartupError('config', '--header goes with --url.');
+  if (sources.length > 1) throw badSetup('usage', 'Give only one of --file, --url and -- COMMAND.');
+  if (headers.length > 0 && !url) throw badSetup('usage', '--header goes with --url.');
   const { findings, checked, rejections } = sources[0]
     ? await checkServer(sources[0], flags)
     : await checkPlugins(flags);
@@ -42,12 +41,12 @@ export async function check(command: string[], flags: CheckFlags, output: Writab
   const color = process.stdout.isTTY && !process.env.NO_COLOR;
   const report = formatFindings(findings, format, { checked, rejections, color, cwd: process.cwd() });
   if (report) output.write(`${report}\n`);
-  if (rejections.length > 0) throw new StartupError('plugin', rejections.join('\n\n'));
+  if (rejections.length > 0) throw badPlugin('plugin-rejected', rejections.join('\n\n'));
   return findings.some(({ severity }) => strict || severity === 'error') ? 1 : 0;
 }
 
 async function checkPlugins(flags: CheckFlags): Promise<Verdict> {
-  const config = await readConfig(flags.config);
+  const config = await configFor(flags);
   const environment = { log: await createLog(config.log.level), notifier: notifierOn({ publish() {} }) };
   const { plugins, findings } = await assemble(config, environment);
   return {
@@ -60,7 +59,7 @@ async function checkPlugins(flags: CheckFlags): Promise<Verdict> {
 }
 
 async function checkServer(source: Parameters<typeof readListing>[0], flags: CheckFlags): Promise<Verdict> {
-  const { rules, siblings } = await readConfig(flags.config);
+  const { rules, siblings } = await configFor(flags);
   const subjects = await readListing(source, { timeoutMs: flags.timeout });
   // A config that was only found is about its own plugins, so pairs that this server lacks are not its fault.
   const pairs = siblings.filter((pair) => flags.config || subjects.some(({ name }) => pair.includes(name)));

@@ -1,11 +1,11 @@
 import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import { endpointUrl } from '../address.js';
+import { endpointUrl } from '../config/address.js';
 import { configMistake } from '../config/parse.js';
 import { readConfig } from '../config/read.js';
 import type { Config } from '../config/schema.js';
-import { StartupError } from '../startup-error.js';
-import { didYouMean } from '../suggest.js';
+import { badSetup } from '../diagnostics/startup-error.js';
+import { didYouMean } from '../diagnostics/suggest.js';
 import { CLIENTS, type Credential, type Local, type Remote } from './clients.js';
 import { tell } from './terminal.js';
 
@@ -16,8 +16,8 @@ export async function connect(which: string, flags: { config?: string }, output:
   const client = CLIENTS.get(which);
   if (!client) {
     const names = [...CLIENTS.keys()];
-    throw new StartupError(
-      'config',
+    throw badSetup(
+      'usage',
       `There is no client "${which}".${didYouMean(which, names)} Choose from: ${names.join(', ')}.`,
     );
   }
@@ -59,7 +59,11 @@ function local({ file, transport }: Config): Local {
 function remote(config: Config): Remote {
   const { publicUrl, host, port, path, tls } = config.http;
   if (!publicUrl && port === 0)
-    throw configMistake(config, 'http.port is 0, so the address changes at every start. Choose a port.');
+    throw configMistake(
+      config,
+      'port-not-fixed',
+      'http.port is 0, so the address changes at every start. Choose a port.',
+    );
   const address = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host.replace(/^[^[]*:.*/, '[$&]');
   const base = publicUrl ?? `${tls ? 'https' : 'http'}://${address}:${port}`;
   return { url: endpointUrl(base, path), credential: credentialOf(config) };

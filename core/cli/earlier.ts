@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
 import { parseConfig } from '../config/parse.js';
-import { StartupError } from '../startup-error.js';
-import { didYouMean } from '../suggest.js';
+import { badSetup } from '../diagnostics/startup-error.js';
+import { didYouMean } from '../diagnostics/suggest.js';
 import { serveConfig } from './serve.js';
 
 const FLAGS = ['--server-url', '--api-key', '--transport', '--port', '--tools', '--read-only'];
@@ -43,10 +43,7 @@ function readFlags(args: readonly string[]): Map<string, string[]> {
     values = inline.length > 0 ? [inline.join('=')] : [];
     flags.set(name, values);
     if (name === '--config')
-      throw new StartupError(
-        'config',
-        'Put a command before --config, as in: flowforge-mcp serve --config FILE',
-      );
+      throw badSetup('usage', 'Put a command before --config, as in: flowforge-mcp serve --config FILE');
     if (!FLAGS.includes(name))
       console.error(`Ignoring the unknown flag ${JSON.stringify(name)}.${didYouMean(name, FLAGS)}`);
   }

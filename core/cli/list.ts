@@ -1,15 +1,14 @@
 import type { Writable } from 'node:stream';
 import { listingsOf } from '../catalog/catalog.js';
 import type { Item } from '../catalog/item.js';
-import { readConfig } from '../config/read.js';
-import { notifierOn } from '../engine.js';
+import { createLog } from '../diagnostics/log.js';
+import { notifierOn } from '../host/engine.js';
 import { assemble, type LoadedPlugin } from '../loader/assemble.js';
 import { admit, offered } from '../loader/launch.js';
-import { createLog } from '../log.js';
+import { type ConfigFlags, configFor } from './config-flags.js';
 import { printable, printableJson } from './report/printable.js';
 
-export interface ListFlags {
-  readonly config?: string;
+export interface ListFlags extends ConfigFlags {
   readonly json?: boolean;
 }
 
@@ -19,7 +18,7 @@ const KINDS = ['tool', 'prompt', 'resource'] as const;
 
 /** Shows what `serve` would offer, without starting a service. */
 export async function list(flags: ListFlags, output: Writable): Promise<number> {
-  const config = await readConfig(flags.config);
+  const config = await configFor(flags);
   const log = await createLog(config.log.level);
   const admitted = admit(
     await assemble(config, { log, notifier: notifierOn({ publish() {} }) }),

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { StartupError } from '../startup-error.js';
+import { StartupError } from '../diagnostics/startup-error.js';
 import { claimStdout, exit } from './process.js';
 
 const args = process.argv.slice(2);

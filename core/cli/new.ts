@@ -3,9 +3,9 @@ import { join, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import { readConfig } from '../config/read.js';
 import type { Config } from '../config/schema.js';
+import { shortPath } from '../diagnostics/location.js';
+import { badSetup } from '../diagnostics/startup-error.js';
 import { findPlugins } from '../loader/find.js';
-import { shortPath } from '../location.js';
-import { StartupError } from '../startup-error.js';
 import { hostSpec } from './scaffold/host-spec.js';
 import { PACKAGE_PREFIX, packageFiles } from './scaffold/package.js';
 import { pluginFiles, sampleTool } from './scaffold/plugin.js';
@@ -25,13 +25,13 @@ const RESERVED = ['test', 'tests', 'node_modules', 'flowforge'];
 export async function newPlugin(typed: string, flags: NewFlags, output: Writable): Promise<number> {
   const name = typed.startsWith(PACKAGE_PREFIX) ? typed.slice(PACKAGE_PREFIX.length) : typed;
   if (!NAME.test(name)) {
-    throw new StartupError(
-      'config',
+    throw badSetup(
+      'usage',
       `"${typed}" cannot name a plugin. Use up to 40 lower-case letters, digits and hyphens, starting with a letter, as in "order-tracker".`,
     );
   }
   if (RESERVED.includes(name))
-    throw new StartupError('config', `The name "${name}" is reserved. Choose another, such as "my-${name}".`);
+    throw badSetup('usage', `The name "${name}" is reserved. Choose another, such as "my-${name}".`);
   const report = flags.package ? makePackage(name) : makeInProject(name, await readConfig(flags.config));
   output.write([...report, ''].join('\n'));
   return 0;
@@ -64,5 +64,5 @@ function makeInProject(name: string, config: Config): string[] {
 
 function refuseExisting(paths: readonly string[]): void {
   const taken = paths.find(existsSync);
-  if (taken) throw new StartupError('config', `${shortPath(taken)} already exists. Choose another name.`);
+  if (taken) throw badSetup('scaffold-failed', `${shortPath(taken)} already exists. Choose another name.`);
 }

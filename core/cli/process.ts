@@ -1,5 +1,5 @@
 import { Writable } from 'node:stream';
-import { flushLog } from '../log.js';
+import { flushLog } from '../diagnostics/log.js';
 
 /** Sends all that plugins and the config print to stderr, and gives the only way left to the real stdout. */
 export function claimStdout(): Writable {

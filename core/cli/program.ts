@@ -1,7 +1,9 @@
 import type { Writable } from 'node:stream';
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { VERSION } from '../version.js';
+import { Command, CommanderError, Option } from 'commander';
+import { VERSION } from '../config/version.js';
+import { withCheckOptions } from './check-options.js';
 import { CLIENTS } from './clients.js';
+import { repeated, wholeNumber } from './flag-values.js';
 
 const EARLIER = `
 With no command, it serves FlowForge alone and reads no config:
@@ -34,50 +36,44 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
       .showHelpAfterError(`${example}\nAdd --help to see the usage.`);
   };
 
-  command('serve', 'Serve the configured plugins.', 'serve --transport http --port 8080 --watch')
+  const reading = (...about: Parameters<typeof command>) =>
+    command(...about)
+      .option('--mount <file>', "also serve the MCP servers in a client's file; may be repeated", repeated)
+      .option('--openapi <spec>', 'also serve the API in this OpenAPI document, a path or a URL')
+      .option('--base-url <url>', "the API's address, for --openapi (default: its first server)");
+
+  reading('serve', 'Serve the configured plugins.', 'serve --transport http --port 8080 --watch')
     .addOption(new Option('--transport <name>', 'default: stdio').choices(['stdio', 'http']))
     .option('--host <address>', 'default: 127.0.0.1')
     .option('--port <number>', 'default: 8080; 0 picks a free one', wholeNumber(65_535))
     .option('--stateless', 'keep nothing between HTTP requests')
     .option('--read-only', 'serve only read-only tools')
     .option('--tools <glob...>', 'serve only these tools')
+    .option('--search', 'list three tools that find and call all the others')
     .option('--watch', 'reload when the config or a plugin is saved')
     .action(async (flags) => {
       status = await (await import('./serve.js')).serve(flags, output);
     });
 
-  command(
-    'check',
-    'Run the validator on the configured plugins, or on any MCP server.',
-    'check --strict',
-    'check --url http://127.0.0.1:8080/mcp --header "Authorization: Bearer $TOKEN"',
-    'check -- node server.js',
-  )
-    .argument('[command...]', 'after --, a command that starts a stdio server')
-    .option('--file <file>', 'a saved tools/list result')
-    .option('--url <url>', 'a Streamable HTTP server')
-    .option('--header <line>', '"Name: value", for --url; may be repeated', (line, lines: string[] = []) => [
-      ...lines,
-      line,
-    ])
-    .option('--timeout <ms>', 'how long a server may take', wholeNumber(2 ** 31 - 1), 20_000)
-    .addOption(
-      new Option('--format <name>', 'how to print the findings')
-        .choices(['text', 'json', 'github'])
-        .default('text'),
-    )
-    .option('--strict', 'fail on warnings too')
-    .action(async (server, flags) => {
-      status = await (await import('./check.js')).check(server, flags, output);
-    });
+  withCheckOptions(
+    reading(
+      'check',
+      'Run the validator on the configured plugins, or on any MCP server.',
+      'check --strict',
+      'check --url http://127.0.0.1:8080/mcp --header "Authorization: Bearer $TOKEN"',
+      'check -- node server.js',
+    ),
+  ).action(async (server, flags) => {
+    status = await (await import('./check.js')).check(server, flags, output);
+  });
 
-  command('list', "Show each plugin's tools, prompts and resources.", 'list --json')
+  reading('list', "Show each plugin's tools, prompts and resources.", 'list --json')
     .option('--json', 'print the whole listing as JSON')
     .action(async (flags) => {
       status = await (await import('./list.js')).list(flags, output);
     });
 
-  command('call', 'Call one tool.', `call hello_get_greeting --args '{"name": "World"}'`)
+  reading('call', 'Call one tool.', `call hello_get_greeting --args '{"name": "World"}'`)
     .argument('<tool>', "the tool's name, as list shows it")
     .option('--args <json>', 'its arguments, as a JSON object')
     .option('--json', 'print the whole result as JSON')
@@ -98,7 +94,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
       status = await (await import('./new.js')).newPlugin(name, flags, output);
     });
 
-  command('connect', "Print the entry that an MCP client's settings need.", 'connect claude-code')
+  reading('connect', "Print the entry that an MCP client's settings need.", 'connect claude-code')
     .argument('<client>', [...CLIENTS.keys()].join(', '))
     .action(async (client, flags) => {
       status = await (await import('./connect.js')).connect(client, flags, output);
@@ -111,11 +107,4 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     throw error;
   }
-}
-
-function wholeNumber(max: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from 0 to ${max}.`);
-  };
 }

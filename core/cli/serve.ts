@@ -1,25 +1,25 @@
 import type { Writable } from 'node:stream';
-import { readConfig } from '../config/read.js';
 import type { Config } from '../config/schema.js';
-import { startHost } from '../host.js';
+import { startHost } from '../host/index.js';
 import { beginGeneration } from '../loader/import.js';
+import { type ConfigFlags, configFor } from './config-flags.js';
 import { tell } from './terminal.js';
 
-export interface ServeFlags {
-  readonly config?: string;
+export interface ServeFlags extends ConfigFlags {
   readonly transport?: Config['transport'];
   readonly host?: string;
   readonly port?: number;
   readonly stateless?: boolean;
   readonly readOnly?: boolean;
   readonly tools?: string[];
+  readonly search?: boolean;
   readonly watch?: boolean;
 }
 
 const HTTP_FLAGS = ['host', 'port', 'stateless'] as const;
 
 export async function serve(flags: ServeFlags, output: Writable): Promise<number> {
-  const read = async () => withFlags(await readConfig(flags.config), flags);
+  const read = async () => withFlags(await configFor(flags), flags);
   if (flags.watch) beginGeneration();
   const config = await read();
   const idle = HTTP_FLAGS.filter((flag) => flags[flag] !== undefined).map((flag) => `--${flag}`);
@@ -66,10 +66,11 @@ export async function serveConfig(
 
 function withFlags(
   config: Config,
-  { transport, host, port, stateless, readOnly, tools }: ServeFlags,
+  { transport, host, port, stateless, readOnly, tools, search }: ServeFlags,
 ): Config {
   return {
     ...config,
+    search: config.search || (search ?? false),
     transport: transport ?? config.transport,
     http: {
       ...config.http,

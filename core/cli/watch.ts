@@ -4,11 +4,11 @@ import { dirname, sep } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { watch } from 'chokidar';
 import type { Config } from '../config/schema.js';
-import type { Engine } from '../engine.js';
+import { describeThrown } from '../diagnostics/location.js';
+import { StartupError } from '../diagnostics/startup-error.js';
+import type { Engine } from '../host/engine.js';
 import { pluginFolders } from '../loader/find.js';
 import { beginGeneration, importedFiles } from '../loader/import.js';
-import { describeThrown } from '../location.js';
-import { StartupError } from '../startup-error.js';
 
 // An editor's save can be several events, and a new plugin several files.
 const SETTLE_MS = 80;

@@ -1,6 +1,6 @@
 import { Redis, type RedisOptions } from 'ioredis';
 import type { Logger } from 'pino';
-import { StartupError } from '../startup-error.js';
+import { badSetup } from '../diagnostics/startup-error.js';
 import type { Channel } from './bus.js';
 
 /** The longest that a call waits for Redis. A connection that stays silent this long is dropped. */
@@ -97,8 +97,8 @@ export class RedisLink implements Channel {
       redis = new Redis(url, OPTIONS);
     } catch {
       // The error would quote the URL, password and all.
-      throw new StartupError(
-        'config',
+      throw badSetup(
+        'config-invalid',
         'cluster.redisUrl is not a valid URL. Write redis://user:password@host:6379, with the password percent-encoded.',
       );
     }

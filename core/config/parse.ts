@@ -1,16 +1,25 @@
 import { dirname } from 'node:path';
-import { explainIssues } from '../explain.js';
-import { shortPath } from '../location.js';
-import { StartupError } from '../startup-error.js';
+import { explainIssues } from '../diagnostics/explain.js';
+import { shortPath } from '../diagnostics/location.js';
+import { badSetup, type StartupError } from '../diagnostics/startup-error.js';
+import { pluginEntrySchema } from './plugin-entry.js';
 import { type Config, configSchema } from './schema.js';
 
 /** Checks a config, or throws with every mistake in it. */
 export function parseConfig(written: unknown, file?: string): Config {
   const { data, error } = configSchema.safeParse(written);
-  if (data) return { ...data, file, folder: file ? dirname(file) : process.cwd() };
-  throw configMistake({ file }, explainIssues(error, configSchema).join('\n  '));
+  if (!data) throw configMistake({ file }, 'config-invalid', explainIssues(error, configSchema).join('\n  '));
+  const isGateway = Boolean(data.mcpServers ?? data.mount ?? data.apis);
+  const plugins = data.plugins ?? defaultPlugins(isGateway, file).map((use) => pluginEntrySchema.parse(use));
+  return { ...data, plugins, file, folder: file ? dirname(file) : process.cwd() };
 }
 
-export function configMistake({ file }: Pick<Config, 'file'>, message: string): StartupError {
-  return new StartupError('config', `In ${file ? shortPath(file) : 'the configuration'}:\n  ${message}`);
+/** Mounting from a flag alone must not run whatever lies in the working folder. */
+function defaultPlugins(isGateway: boolean, file: string | undefined): string[] {
+  if (!isGateway) return ['flowforge-mcp/flowforge', './plugins/*'];
+  return file ? ['./plugins/*'] : [];
+}
+
+export function configMistake({ file }: Pick<Config, 'file'>, id: string, message: string): StartupError {
+  return badSetup(id, `In ${file ? shortPath(file) : 'the configuration'}:\n  ${message}`);
 }

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, extname, join, resolve } from 'node:path';
-import { isObject } from '../json.js';
+import { describeThrown } from '../diagnostics/location.js';
+import { badSetup } from '../diagnostics/startup-error.js';
 import { importFile } from '../loader/import.js';
-import { describeThrown } from '../location.js';
-import { StartupError } from '../startup-error.js';
+import { isObject } from '../model/json.js';
+import { type Additions, withAdditions } from './additions.js';
 import { configMistake, parseConfig } from './parse.js';
 import type { Config } from './schema.js';
 import { describeSyntaxError } from './syntax.js';
@@ -15,15 +16,16 @@ const DATA = ['.json', '.yaml', '.yml', ''];
 const FURTHER_PLACES = ['mts', 'json', 'yaml', 'yml'].map((end) => `${MODULE_NAME}.config.${end}`);
 const IMPORT_MS = 10_000;
 
-/** Reads the named config, or `FLOWFORGE_CONFIG`, or searches for one. With none, only FlowForge is served. */
-export async function readConfig(path = process.env.FLOWFORGE_CONFIG): Promise<Config> {
+/**
+ * Reads the named config, or `FLOWFORGE_CONFIG`, or searches for one. With none, and nothing added by flags, only
+ * FlowForge is served.
+ */
+export async function readConfig(path = process.env.FLOWFORGE_CONFIG, added?: Additions): Promise<Config> {
   const found = path ? await load(resolve(path)) : await search();
-  if (!found) return parseConfig({ plugins: ['flowforge-mcp/flowforge'] });
+  if (!found) return parseConfig(added ?? { plugins: ['flowforge-mcp/flowforge'] });
   const { filepath, config } = found;
-  return parseConfig(
-    CODE.includes(extname(filepath)) ? config : withEnvironment(config ?? {}, filepath),
-    filepath,
-  );
+  const written = CODE.includes(extname(filepath)) ? config : withEnvironment(config ?? {}, filepath);
+  return parseConfig(added ? withAdditions(written, added) : written, filepath);
 }
 
 interface Found {
@@ -46,7 +48,11 @@ async function search(): Promise<Found | null> {
     // Making an explorer reads cosmiconfig's own settings with its own loaders, which refuse a BOM.
     const file = (error as { filepath?: string }).filepath ?? '.config/config.*';
     if (basename(file) === 'package.json') return searchBeside(file, searchPlaces);
-    throw configMistake({ file }, 'cosmiconfig cannot read this as its own settings. Use --config.');
+    throw configMistake(
+      { file },
+      'config-unreadable',
+      'cosmiconfig cannot read this as its own settings. Use --config.',
+    );
   }
 }
 
@@ -61,15 +67,19 @@ async function searchBeside(manifest: string, places: readonly string[]): Promis
 // Not through an explorer: making one runs `.config/config.js` in the working folder.
 async function load(filepath: string): Promise<Found> {
   if (!statSync(filepath, { throwIfNoEntry: false })?.isFile()) {
-    throw new StartupError(
-      'config',
+    throw badSetup(
+      'config-not-found',
       `There is no config file at ${filepath}. Check --config or FLOWFORGE_CONFIG.`,
     );
   }
   const content = await parseFile(filepath);
   if (basename(filepath) !== 'package.json') return { filepath, config: content };
   if (isObject(content) && MODULE_NAME in content) return { filepath, config: content[MODULE_NAME] };
-  throw configMistake({ file: filepath }, `It has no "${MODULE_NAME}" key. Add one, or name another file.`);
+  throw configMistake(
+    { file: filepath },
+    'config-not-found',
+    `It has no "${MODULE_NAME}" key. Add one, or name another file.`,
+  );
 }
 
 async function parseFile(file: string): Promise<unknown> {
@@ -78,28 +88,37 @@ async function parseFile(file: string): Promise<unknown> {
   if (!DATA.includes(extension)) {
     throw configMistake(
       { file },
+      'config-unreadable',
       `A config ends in one of ${[...CODE, ...DATA].join(' ').trim()}. Rename it.`,
     );
   }
   const text = new TextDecoder().decode(readFileSync(file));
   if (text.includes('\0'))
-    throw configMistake({ file }, 'It is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.');
+    throw configMistake(
+      { file },
+      'config-unreadable',
+      'It is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.',
+    );
   try {
     if (extension === '.json') return JSON.parse(text);
     const { defaultLoaders } = await import('cosmiconfig');
     // A file of comments gives null, which a search would take for no file.
     return (await defaultLoaders['.yaml'](file, text)) ?? {};
   } catch (error) {
-    throw configMistake({ file }, describeSyntaxError(error, text));
+    throw configMistake({ file }, 'config-syntax', describeSyntaxError(error, text));
   }
 }
 
 async function importConfig(file: string): Promise<unknown> {
   const module = await importFile(file, IMPORT_MS).catch((error) => {
-    throw configMistake({ file }, `It failed to load: ${describeThrown(error)}`);
+    throw configMistake({ file }, 'config-import-failed', `It failed to load: ${describeThrown(error)}`);
   });
   if (!module.default) {
-    throw configMistake({ file }, 'It has no default export. Write: export default defineConfig({ … })');
+    throw configMistake(
+      { file },
+      'config-import-failed',
+      'It has no default export. Write: export default defineConfig({ … })',
+    );
   }
   return module.default;
 }
@@ -117,6 +136,7 @@ function withEnvironment(value: unknown, file: string): unknown {
     if (found === undefined)
       throw configMistake(
         { file },
+        'variable-unset',
         `It uses ${reference}, but ${name} is not set. Set it in the environment.`,
       );
     return found;

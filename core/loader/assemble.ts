@@ -1,18 +1,12 @@
 import type { Logger } from 'pino';
-import {
-  type Class,
-  canonicalToken,
-  LOGGER,
-  type Notifier,
-  OPTIONS,
-  type Token,
-} from '../authoring/injection.js';
+import { canonicalToken } from '../authoring/host-services.js';
+import { type Class, LOGGER, OPTIONS, type Token } from '../authoring/injection.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
 import { compileItem, type Item, type Owner, toSubject } from '../catalog/item.js';
 import type { Config } from '../config/schema.js';
-import { shortPath } from '../location.js';
+import { shortPath } from '../diagnostics/location.js';
+import { badSetup, StartupError } from '../diagnostics/startup-error.js';
 import { type Finding, runRules, type Severities, type Subject } from '../rules/index.js';
-import { StartupError } from '../startup-error.js';
 import { Container } from './container.js';
 import { checkOptions, checkPlugin, importPlugin } from './definition.js';
 import { type Candidate, findPlugins } from './find.js';
@@ -59,7 +53,7 @@ export async function assemble(config: Config, environment: Environment): Promis
   try {
     shared.verifyProviders();
   } catch (error) {
-    throw new StartupError('config', `In the config's providers: ${(error as Error).message}`);
+    throw badSetup('provider-invalid', `In the config's providers: ${(error as Error).message}`);
   }
 
   const plugins: LoadedPlugin[] = [];

@@ -1,10 +1,11 @@
+import { canonicalToken } from '../authoring/host-services.js';
 import 'reflect-metadata';
 import type { Logger } from 'pino';
 import { type DependencyContainer, container as root } from 'tsyringe';
-import { type Class, canonicalToken, type Resolve, type Token } from '../authoring/injection.js';
+import { type Class, type Resolve, type Token } from '../authoring/injection.js';
 import type { Provider } from '../authoring/plugin.js';
-import { within } from '../deadline.js';
-import { describeThrown } from '../location.js';
+import { describeThrown } from '../diagnostics/location.js';
+import { within } from '../time/deadline.js';
 import { dependenciesOf, describeClass, isService, nameOf } from './dependencies.js';
 
 interface Instance {

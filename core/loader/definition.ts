@@ -4,14 +4,14 @@ import type { Runnable } from '../authoring/decorators.js';
 import type { Class } from '../authoring/injection.js';
 import { ownMetadata } from '../authoring/metadata.js';
 import { isPlugin, type Plugin } from '../authoring/plugin.js';
-import { toZod } from '../catalog/checker.js';
-import { assertSchema } from '../catalog/to-json-schema.js';
 import { configMistake } from '../config/parse.js';
 import { type Config, middlewareSchema, providerSchema } from '../config/schema.js';
-import { explainIssues } from '../explain.js';
-import { isObject } from '../json.js';
-import { describeThrown } from '../location.js';
-import { VERSION } from '../version.js';
+import { VERSION } from '../config/version.js';
+import { explainIssues } from '../diagnostics/explain.js';
+import { describeThrown } from '../diagnostics/location.js';
+import { isObject } from '../model/json.js';
+import { toZod } from '../schema/checker.js';
+import { assertSchema } from '../schema/to-json-schema.js';
 import type { Candidate } from './find.js';
 import { importFile, importModule } from './import.js';
 
@@ -100,6 +100,7 @@ export async function checkOptions(
     if (!written || Object.keys(written).length === 0) return {};
     throw configMistake(
       config,
+      'options-invalid',
       `The plugin "${name}" takes no options. Remove them, or give its definePlugin an options schema.`,
     );
   }
@@ -112,6 +113,7 @@ export async function checkOptions(
   const problems = explainIssues(error, zod).join(' ');
   throw configMistake(
     config,
+    'options-invalid',
     `Wrong options for the plugin "${name}". ${problems} Set them in { use, options: { … } }.`,
   );
 }

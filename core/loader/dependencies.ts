@@ -1,6 +1,7 @@
-import { type Class, canonicalToken, type Token } from '../authoring/injection.js';
+import { canonicalToken } from '../authoring/host-services.js';
+import { type Class, type Token } from '../authoring/injection.js';
 import { lineage, ownMetadata } from '../authoring/metadata.js';
-import { at } from '../location.js';
+import { at } from '../diagnostics/location.js';
 
 // What type metadata gives for an interface or a primitive: no token at all.
 const NOT_TOKENS = new Set<unknown>([
@@ -48,5 +49,5 @@ export function nameOf(token: Token): string {
 }
 
 export function describeClass(token: Token): string {
-  return `${nameOf(token)}${at(ownMetadata(token)?.role?.site)}`;
+  return `${nameOf(token)}${at(ownMetadata(token)?.role?.trace)}`;
 }

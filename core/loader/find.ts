@@ -4,7 +4,8 @@ import { basename, isAbsolute, join, parse, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import picomatch from 'picomatch';
 import { configMistake } from '../config/parse.js';
-import type { Config, PluginEntry } from '../config/schema.js';
+import type { PluginEntry } from '../config/plugin-entry.js';
+import type { Config } from '../config/schema.js';
 import { resolveFrom } from './import.js';
 
 const MODULE = /\.(m?ts|[mc]?js)$/;
@@ -43,6 +44,7 @@ export function findPlugins(config: Config): Candidate[] {
     if (file) return [atPath(entry, file)];
     throw configMistake(
       config,
+      'plugin-not-found',
       `The plugin "${entry.use}" was not found at ${path}. Paths start from the config's folder.`,
     );
   });
@@ -89,7 +91,7 @@ function findPackage(config: Config, name: string): string {
     // npm would take "a/b" for a GitHub repository, so only a package's name gets both.
     if (!isInstalled && !isGlob && isFolder(path) && PACKAGE_NAME.test(name))
       fix = `${asPath} For the package, run "npm install ${name}" in ${config.folder}.`;
-    throw configMistake(config, `The plugin package "${name}" was not found. ${fix}`);
+    throw configMistake(config, 'plugin-not-found', `The plugin package "${name}" was not found. ${fix}`);
   }
 }
 

@@ -3,9 +3,9 @@ import { createRequire, register } from 'node:module';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
-import { within } from '../deadline.js';
-import { isObject, type JsonObject } from '../json.js';
-import { locate } from '../location.js';
+import { locate } from '../diagnostics/location.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import { within } from '../time/deadline.js';
 import { compile } from './compile.js';
 
 let imports: MessagePort | undefined;

@@ -3,9 +3,9 @@ import type { Logger } from 'pino';
 import { Catalog } from '../catalog/catalog.js';
 import type { Item } from '../catalog/item.js';
 import type { Config } from '../config/schema.js';
-import { shortPath } from '../location.js';
+import { shortPath } from '../diagnostics/location.js';
+import { badPlugin, badSetup } from '../diagnostics/startup-error.js';
 import type { Finding } from '../rules/index.js';
-import { StartupError } from '../startup-error.js';
 import { type Assembly, describePlugin, type LoadedPlugin } from './assemble.js';
 
 const DISPOSE_MS = 3000;
@@ -51,7 +51,7 @@ export async function launch(assembly: Assembly, config: Config, log: Logger): P
   };
   try {
     await assembly.shared.start(config.limits.loadMs).catch((error) => {
-      throw new StartupError('config', `In the config's providers: ${error.message}`);
+      throw badSetup('provider-failed', `In the config's providers: ${error.message}`);
     });
     for (const plugin of admitted) {
       try {
@@ -99,7 +99,7 @@ export function rejection(plugin: LoadedPlugin, reasons: readonly string[]): str
 
 function refuse(messages: readonly string[], config: Config, log: Logger): void {
   if (config.onInvalidPlugin === 'skip') for (const message of messages) log.error(message);
-  else if (messages.length > 0) throw new StartupError('plugin', messages.join('\n\n'));
+  else if (messages.length > 0) throw badPlugin('plugin-rejected', messages.join('\n\n'));
 }
 
 function describeFinding({ tool, param, rule, message, fix, location }: Finding): string {

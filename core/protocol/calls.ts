@@ -18,7 +18,7 @@ import { checkSize, promptResult, resourceResult, toolResult } from '../call/res
 import { CONSENT_KEY, completeParam, runItem } from '../call/run.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Item } from '../catalog/item.js';
-import type { JsonObject } from '../json.js';
+import type { JsonObject } from '../model/json.js';
 import { toFailure } from './failures.js';
 import { type Connection, RequestPeer } from './peer.js';
 import type { RequestState } from './runtime.js';

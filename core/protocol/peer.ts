@@ -8,9 +8,9 @@ import {
   type Server,
   type ServerContext,
 } from '@modelcontextprotocol/server';
-import type { Caller } from '../auth/caller.js';
-import type { Abilities } from '../authoring/context.js';
 import type { Peer } from '../call/context.js';
+import type { Caller } from '../model/caller.js';
+import type { Abilities } from '../model/context.js';
 import type { Runtime, Visit } from './runtime.js';
 
 /** One SDK `Server`, and what the host knows about it. */

@@ -1,11 +1,11 @@
 import type { Implementation, RequestStateCodec, ServerEventBus } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
-import type { Caller } from '../auth/caller.js';
 import type { Audit } from '../call/audit.js';
 import type { History } from '../call/context.js';
 import type { CallSettings } from '../call/run.js';
 import type { Catalog } from '../catalog/catalog.js';
-import type { Workload } from '../deadline.js';
+import type { Caller } from '../model/caller.js';
+import type { Workload } from '../time/deadline.js';
 
 /** One load of the config and its plugins. A call keeps the generation that it started on. */
 export interface Generation {

@@ -1,8 +1,8 @@
 import { ProtocolError, ProtocolErrorCode, ResourceNotFoundError } from '@modelcontextprotocol/server';
-import { hasScopes } from '../auth/caller.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Item } from '../catalog/item.js';
-import { isObject, type JsonObject, preview } from '../json.js';
+import { hasScopes } from '../model/caller.js';
+import { isObject, type JsonObject, preview } from '../model/json.js';
 import type { Runtime, Visit } from './runtime.js';
 
 /** The items that a request would use. HTTP asks this before the SDK has checked the request's shape. */

@@ -1,4 +1,4 @@
-import { type Parameter, parametersOf } from './schema/parameters.js';
+import { type Parameter, parametersOf } from './parameters.js';
 import { verbOf } from './text/names.js';
 import type { Subject } from './types.js';
 

@@ -1,5 +1,5 @@
+import type { Place } from '../schema/walk.js';
 import type { Entry, Listing } from './listing.js';
-import type { Place } from './schema/walk.js';
 import type { Severity } from './types.js';
 
 /** What a rule found, before the operator's settings give it a severity. */

@@ -1,7 +1,7 @@
 import { Client, type ClientCapabilities, InMemoryTransport } from '@modelcontextprotocol/client';
+import { VERSION } from '../config/version.js';
 import type { Runtime, Visit } from '../protocol/runtime.js';
 import { createServer } from '../protocol/server.js';
-import { VERSION } from '../version.js';
 
 /** A real client, connected to a running host without a socket. */
 export async function connectInProcess(

@@ -3,13 +3,13 @@ import type { Class } from '../authoring/injection.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
 import { parseConfig } from '../config/parse.js';
 import type { ConfigInput } from '../config/schema.js';
-import { Engine } from '../engine.js';
+import { createLog } from '../diagnostics/log.js';
+import { badSetup } from '../diagnostics/startup-error.js';
+import { Engine } from '../host/engine.js';
 import { tokenOf } from '../loader/assemble.js';
 import { nameOf } from '../loader/dependencies.js';
-import { createLog } from '../log.js';
 import type { Visit } from '../protocol/runtime.js';
 import type { Finding, Severities } from '../rules/index.js';
-import { StartupError } from '../startup-error.js';
 import { connectInProcess } from './connect.js';
 import { type Answer, ASKABLE, Script } from './script.js';
 
@@ -76,10 +76,7 @@ export async function createTestHost({
   ];
   const config = parseConfig({ log: { level: 'error' }, ...settings, plugins: entries });
   if (config.plugins.some(({ use }) => typeof use === 'string')) {
-    throw new StartupError(
-      'config',
-      'createTestHost takes no paths or package names. Import the plugin and pass it.',
-    );
+    throw badSetup('usage', 'createTestHost takes no paths or package names. Import the plugin and pass it.');
   }
   const engine = await Engine.start(config, await createLog(config.log.level), providers);
   const { shared, plugins: loaded, findings } = engine.current.assembly;
@@ -89,8 +86,8 @@ export async function createTestHost({
     .find((token) => !containers.some((container) => container?.used.has(token)));
   if (idle) {
     await engine.stop();
-    throw new StartupError(
-      'config',
+    throw badSetup(
+      'provider-unused',
       `The provider for ${nameOf(idle)} replaces nothing: no plugin injects or provides it. Remove it, or check its token.`,
     );
   }

@@ -1,6 +1,6 @@
 import { type JSONRPCMessage, ProtocolErrorCode, type RequestId } from '@modelcontextprotocol/server';
 import type { Config } from '../config/schema.js';
-import { isDeeperThan, isObject } from '../json.js';
+import { isDeeperThan, isObject } from '../model/json.js';
 
 export type Limits = Config['limits'];
 

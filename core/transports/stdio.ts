@@ -7,9 +7,9 @@ import {
   type Transport,
 } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { Workload, within } from '../deadline.js';
 import type { Runtime } from '../protocol/runtime.js';
 import { createServer } from '../protocol/server.js';
+import { Workload, within } from '../time/deadline.js';
 import { LineReader } from './lines.js';
 import {
   BadMessage,

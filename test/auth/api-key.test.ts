@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { hasScopes } from '../../core/auth/caller.js';
+import { hasScopes } from '../../core/model/caller.js';
 import { bearer, guardFor } from '../support/auth/guard.js';
 
 const keys = [

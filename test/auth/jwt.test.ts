@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { hasScopes } from '../../core/auth/caller.js';
+import { hasScopes } from '../../core/model/caller.js';
 import { guardFor } from '../support/auth/guard.js';
 import { AUDIENCE, type Claims, now, SECRET, secretToken, sign, signingKey } from '../support/auth/issuer.js';
 

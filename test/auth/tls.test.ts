@@ -2,7 +2,7 @@ import { createPrivateKey } from 'node:crypto';
 import { pathToFileURL } from 'node:url';
 import { inspect } from 'node:util';
 import { afterAll, describe, expect, it } from 'vitest';
-import { StartupError } from '../../core/startup-error.js';
+import { StartupError } from '../../core/diagnostics/startup-error.js';
 import { loadTls } from '../../core/transports/http/tls.js';
 import { Certificates } from '../support/auth/certificates.js';
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { z } from 'flowforge-mcp';
 import { expect, it } from 'vitest';
-import { repair } from '../../core/call/repair.js';
-import { toJsonSchema } from '../../core/catalog/to-json-schema.js';
+import { repair } from '../../core/schema/repair.js';
+import { toJsonSchema } from '../../core/schema/to-json-schema.js';
 
 /** A schema, with values that pass it. */
 type Typed = { schema: z.ZodType; values: fc.Arbitrary<unknown> };

@@ -1,7 +1,7 @@
 import { UriTemplate as Expander } from '@modelcontextprotocol/server';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { UriTemplate } from '../../core/catalog/uri-template.js';
+import { UriTemplate } from '../../core/schema/uri-template.js';
 
 const SEEDED = { seed: 6570, numRuns: 300 };
 

@@ -1,4 +1,4 @@
-import { StartupError } from '../../startup-error.js';
+import { badSetup, type StartupError } from '../../diagnostics/startup-error.js';
 import { printable } from '../report/printable.js';
 
 const LONGEST_CAUSE = 600;
@@ -6,7 +6,7 @@ const LONGEST_CAUSE = 600;
 /** The cause may quote a file or a server, so it is cut short and made inert. */
 export function failure(cause: string, fix: string): StartupError {
   const shown = cause.length > LONGEST_CAUSE ? `${cause.slice(0, LONGEST_CAUSE)}…` : cause;
-  return new StartupError('config', `${printable(shown)}${/[.…]$/.test(shown) ? '' : '.'} ${fix}`);
+  return badSetup('listing-unreadable', `${printable(shown)}${/[.…]$/.test(shown) ? '' : '.'} ${fix}`);
 }
 
 export function messageOf(error: unknown): string {

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isObject } from '../../json.js';
-import { shortPath } from '../../location.js';
-import { StartupError } from '../../startup-error.js';
+import { shortPath } from '../../diagnostics/location.js';
+import { badSetup } from '../../diagnostics/startup-error.js';
+import { isObject } from '../../model/json.js';
 
 const SECTIONS = ['scripts', 'dependencies', 'devDependencies'] as const;
 
@@ -18,7 +18,7 @@ export function readManifest(folder: string): Manifest | undefined {
   } catch {
     // Reported below.
   }
-  throw new StartupError('config', `${shortPath(file)} is not a JSON object. Correct it, or remove it.`);
+  throw badSetup('scaffold-failed', `${shortPath(file)} is not a JSON object. Correct it, or remove it.`);
 }
 
 export function dependencyOf(manifest: Manifest | undefined, name: string): string | undefined {

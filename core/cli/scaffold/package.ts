@@ -1,4 +1,4 @@
-import { VERSION } from '../../version.js';
+import { VERSION } from '../../config/version.js';
 import { pluginFilesIn } from './plugin.js';
 import { DEV_DEPENDENCIES, SCRIPTS, toolingFiles } from './tooling.js';
 import type { Files } from './write.js';

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { shortPath } from '../../location.js';
-import { StartupError } from '../../startup-error.js';
+import { shortPath } from '../../diagnostics/location.js';
+import { badSetup, type StartupError } from '../../diagnostics/startup-error.js';
 
 /** By path: a file's text, or its JSON. */
 export type Files = Record<string, string | object>;
@@ -40,5 +40,5 @@ export function nextSteps(folder: string, ...commands: string[]): string[] {
 function unwritable(path: string, error: unknown): StartupError {
   const { code = '' } = error as NodeJS.ErrnoException;
   const cause = ['EEXIST', 'ENOTDIR'].includes(code) ? 'a file is in the way' : code;
-  return new StartupError('config', `${shortPath(path)} cannot be made (${cause}). Choose another folder.`);
+  return badSetup('scaffold-failed', `${shortPath(path)} cannot be made (${cause}). Choose another folder.`);
 }

@@ -1,5 +1,5 @@
+import { listOf, type Schema } from '../../schema/forms.js';
 import type { Rule } from '../rule.js';
-import { listOf, type Schema } from '../schema/forms.js';
 import { fold, splitAtPhrase } from '../text/phrases.js';
 import { quote, quoteAll } from '../text/quote.js';
 

@@ -1,5 +1,5 @@
+import { type Place, placeWithin } from '../../schema/walk.js';
 import type { Rule } from '../rule.js';
-import { type Place, placeWithin } from '../schema/walk.js';
 import { invisibleCharacters } from '../text/invisible.js';
 import { clip } from '../text/quote.js';
 import type { Subject } from '../types.js';

@@ -1,6 +1,6 @@
+import { hasType, listOf, type Schema } from '../../schema/forms.js';
+import type { Parameter } from '../parameters.js';
 import type { Rule } from '../rule.js';
-import { hasType, listOf, type Schema } from '../schema/forms.js';
-import type { Parameter } from '../schema/parameters.js';
 import { wordsOfName } from '../text/names.js';
 import { quote } from '../text/quote.js';
 

@@ -1,7 +1,7 @@
+import { COMBINATORS, formsOf, hasType, isSchema, type Schema } from '../../schema/forms.js';
+import { type Visit, walk } from '../../schema/walk.js';
 import type { Entry } from '../listing.js';
 import type { Problem, Rule } from '../rule.js';
-import { COMBINATORS, formsOf, hasType, isSchema, type Schema } from '../schema/forms.js';
-import { type Visit, walk } from '../schema/walk.js';
 import { quote } from '../text/quote.js';
 
 const FAULTS = {

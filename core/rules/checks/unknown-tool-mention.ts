@@ -1,8 +1,8 @@
 import { closest, distance } from 'fastest-levenshtein';
+import { listOf } from '../../schema/forms.js';
 import type { Entry, Listing } from '../listing.js';
+import { parametersOf } from '../parameters.js';
 import type { Rule } from '../rule.js';
-import { listOf } from '../schema/forms.js';
-import { parametersOf } from '../schema/parameters.js';
 import { isVerb, namesIn, wordsOfName } from '../text/names.js';
 import { quote } from '../text/quote.js';
 

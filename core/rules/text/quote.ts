@@ -1,9 +1,6 @@
-const LONGEST = 200;
+import { clip } from '../../model/json.js';
 
-/** Keeps a huge name from being repeated in full by every finding about it. */
-export function clip(text: string): string {
-  return text.length > LONGEST ? `${text.slice(0, LONGEST)}…` : text;
-}
+export { clip };
 
 export function quote(text: string): string {
   return `"${clip(text)}"`;

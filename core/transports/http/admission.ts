@@ -1,8 +1,8 @@
-import { type Caller, hasScopes } from '../../auth/caller.js';
 import type { Guard, Site } from '../../auth/index.js';
 import type { Item } from '../../catalog/item.js';
 import type { Limiter } from '../../cluster/index.js';
-import { isObject } from '../../json.js';
+import { type Caller, hasScopes } from '../../model/caller.js';
+import { isObject } from '../../model/json.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import { targetsOf } from '../../protocol/targets.js';
 import { idOf } from '../message.js';

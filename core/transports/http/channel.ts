@@ -6,7 +6,7 @@ import {
   type Transport,
   type TransportSendOptions,
 } from '@modelcontextprotocol/server';
-import type { Workload } from '../../deadline.js';
+import type { Workload } from '../../time/deadline.js';
 import { cancelledIdOf, cutOff, requestIdOf } from '../message.js';
 import { EventStream } from './event-stream.js';
 import { Exchange, type ExchangeOptions } from './exchange.js';

@@ -1,5 +1,5 @@
 import { isLegacyRequest, SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/server';
-import { isObject } from '../../json.js';
+import { isObject } from '../../model/json.js';
 
 /**
  * Whether a POST is from before 2026. Each era's route checks the message in full, so the SDK's classifier,

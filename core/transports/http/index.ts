@@ -1,11 +1,11 @@
 import type { Logger } from 'pino';
-import { isLoopback } from '../../address.js';
 import { createGuard } from '../../auth/index.js';
 import type { Limiter } from '../../cluster/index.js';
+import { isLoopback } from '../../config/address.js';
 import { configMistake } from '../../config/parse.js';
 import type { Config } from '../../config/schema.js';
-import { within } from '../../deadline.js';
 import type { Runtime } from '../../protocol/runtime.js';
+import { within } from '../../time/deadline.js';
 import { type Listener, listen } from './listener.js';
 import { Router } from './router.js';
 import { loadTls } from './tls.js';
@@ -69,6 +69,7 @@ function checkExposure(config: Config, log: Logger): void {
   if (http.sse && http.stateless) {
     throw configMistake(
       config,
+      'sse-needs-sessions',
       'http.sse needs sessions, and http.stateless keeps none. Turn one of them off.',
     );
   }
@@ -76,6 +77,7 @@ function checkExposure(config: Config, log: Logger): void {
   if (!auth) {
     throw configMistake(
       config,
+      'auth-required',
       `${http.host} is not a loopback address, so auth must be written out. ` +
         "Set auth to 'api-key', 'jwt' or 'oauth', or to { type: 'none' } to let anyone in.",
     );

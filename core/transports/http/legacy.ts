@@ -4,12 +4,12 @@ import {
   parseJSONRPCMessage,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
-import { proxyPrefix } from '../../address.js';
+import { proxyPrefix } from '../../config/address.js';
 import type { Config } from '../../config/schema.js';
-import type { Workload } from '../../deadline.js';
 import { carry } from '../../protocol/peer.js';
 import type { Runtime, Visit } from '../../protocol/runtime.js';
 import { createServer } from '../../protocol/server.js';
+import type { Workload } from '../../time/deadline.js';
 import { BadMessage } from '../message.js';
 import { acceptedForms } from './body.js';
 import { Channel } from './channel.js';

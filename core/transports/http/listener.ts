@@ -5,8 +5,8 @@ import { type AddressInfo, isIPv6, Server as NetServer, type Socket } from 'node
 import type { Duplex } from 'node:stream';
 import { getRequestListener } from '@hono/node-server';
 import type { Config } from '../../config/schema.js';
-import { within } from '../../deadline.js';
-import { StartupError } from '../../startup-error.js';
+import { badSetup } from '../../diagnostics/startup-error.js';
+import { within } from '../../time/deadline.js';
 import type { Router } from './router.js';
 
 // Longer than a proxy keeps an idle connection (nginx: 60 s), so that the proxy is the one to close it.
@@ -54,8 +54,8 @@ export async function listen(
   const host = http.host.replace(/^\[(.*)\]$/, '$1');
   await once(server.listen(http.port, host), 'listening').catch(({ code }) => {
     const cause = code === 'EADDRINUSE' ? 'the port is in use' : code;
-    throw new StartupError(
-      'config',
+    throw badSetup(
+      'listen-failed',
       `Cannot listen on ${host}:${http.port}: ${cause}. Choose another http.port or http.host, or pass --port or --host.`,
     );
   });

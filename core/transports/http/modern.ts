@@ -1,8 +1,8 @@
 import { createMcpHandler, type McpHttpHandler, type McpServerFactory } from '@modelcontextprotocol/server';
-import type { Workload } from '../../deadline.js';
 import { carry } from '../../protocol/peer.js';
 import type { Runtime, Visit } from '../../protocol/runtime.js';
 import { createServer } from '../../protocol/server.js';
+import type { Workload } from '../../time/deadline.js';
 import { cutOff, idOf, type Limits } from '../message.js';
 import { EventStream } from './event-stream.js';
 import { type Denial, deny } from './refusal.js';

@@ -1,4 +1,4 @@
-import { isLoopback } from '../../address.js';
+import { isLoopback } from '../../config/address.js';
 import type { Config } from '../../config/schema.js';
 import { type Denial, deny } from './refusal.js';
 

@@ -1,11 +1,11 @@
 import { context, propagation } from '@opentelemetry/api';
-import { endpointUrl } from '../../address.js';
-import type { Caller } from '../../auth/caller.js';
 import { Refusal, type Site } from '../../auth/index.js';
+import { endpointUrl } from '../../config/address.js';
 import type { Config } from '../../config/schema.js';
-import { Workload } from '../../deadline.js';
+import { VERSION } from '../../config/version.js';
+import type { Caller } from '../../model/caller.js';
 import type { Visit } from '../../protocol/runtime.js';
-import { VERSION } from '../../version.js';
+import { Workload } from '../../time/deadline.js';
 import { type Arrival, admit, type Gates } from './admission.js';
 import { acceptedForms, readBody } from './body.js';
 import { isLegacy } from './era.js';

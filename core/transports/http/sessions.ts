@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type { Caller } from '../../auth/caller.js';
-import type { Workload } from '../../deadline.js';
+import type { Caller } from '../../model/caller.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import { createServer } from '../../protocol/server.js';
+import type { Workload } from '../../time/deadline.js';
 import type { Limits } from '../message.js';
 import { Channel } from './channel.js';
 import { type Denial, deny } from './refusal.js';

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
 import { fileURLToPath } from 'node:url';
-import { StartupError } from '../../startup-error.js';
+import { badSetup, type StartupError } from '../../diagnostics/startup-error.js';
 
 type Field = 'cert' | 'key';
 
@@ -101,5 +101,5 @@ function attempt<T>(parse: () => T): T | undefined {
 
 // Never with a `cause`: a file error quotes its path, which here may be a mistyped key.
 function refuse(field: Field, problem: string): StartupError {
-  return new StartupError('config', `http.tls.${field} ${problem}`);
+  return badSetup('tls-invalid', `http.tls.${field} ${problem}`);
 }

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
-import type { Caller } from '../../../core/auth/caller.js';
 import { createGuard, type Guard, Refusal, type Site } from '../../../core/auth/index.js';
 import { type AuthInput, authSchema } from '../../../core/config/auth.js';
+import type { Caller } from '../../../core/model/caller.js';
 import { type LogLine, recordingLog } from './log.js';
 
 export const SITE: Site = { resourceUrl: 'https://mcp.example.com/mcp', scopes: ['read', 'write'] };

@@ -2,9 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { fromJsonSchema, type JsonSchemaType } from '@modelcontextprotocol/server';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/ajv';
 import { z } from 'zod';
-import type { Field } from '../authoring/metadata.js';
-import { isJsonSchema, type Schema } from '../authoring/schema.js';
-import { type JsonObject, preview } from '../json.js';
+import { type JsonObject, preview } from '../model/json.js';
+import { isJsonSchema, type Schema } from '../model/schema.js';
 import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';
 
 /** A schema in both forms: JSON Schema to advertise and repair by, zod to check with. */
@@ -18,19 +17,20 @@ export function compileSchema(schema: Schema, io: 'input' | 'output'): Checker {
   return { json: toJsonSchema(schema, io), zod: toZod(schema) };
 }
 
-export function wireName({ source, name, property }: Field): string {
-  return source === 'header' ? String(name).toLowerCase() : (name ?? property);
+export interface NamedSchema {
+  readonly name: string;
+  readonly schema: Schema;
+  readonly description?: string;
 }
 
 /** One object schema with a property for each field. */
-export function compileFields(fields: readonly Field[]): Checker {
-  for (const field of fields) assertSchema(field.schema, wireName(field));
-  const zod = z.object(Object.fromEntries(fields.map((field) => [wireName(field), toZod(field.schema)])));
+export function compileFields(fields: readonly NamedSchema[]): Checker {
+  for (const field of fields) assertSchema(field.schema, field.name);
+  const zod = z.object(Object.fromEntries(fields.map((field) => [field.name, toZod(field.schema)])));
   const json = toJsonSchema(zod, 'input');
   const properties = json.properties as Record<string, JsonObject>;
   for (const field of fields) {
-    const { schema, description } = field;
-    const name = wireName(field);
+    const { name, schema, description } = field;
     const written = isJsonSchema(schema) ? embed(schema.json, name, json) : undefined;
     properties[name] = { ...(written ?? properties[name]), ...(description && { description }) };
   }

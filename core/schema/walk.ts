@@ -1,4 +1,4 @@
-import { clip } from '../text/quote.js';
+import { clip } from '../model/json.js';
 import { branchesOf, isSchema, listOf, type Schema } from './forms.js';
 
 /** Where a parameter or a nested field is. Arrays and records add nothing to the path. */

@@ -1,8 +1,9 @@
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Location } from './rules/types.js';
+import type { Location } from '../model/entry.js';
 
-const CORE = fileURLToPath(new URL('.', import.meta.url));
+// This module is in core/ when bundled, and one folder further down when run from source.
+const CORE = fileURLToPath(new URL('.', import.meta.url)).replace(/diagnostics.$/, '');
 // With source maps on, the host's frames name its source instead.
 const SOURCE = CORE.replace(/dist[\\/](?=core.$)/, '');
 // A stack frame, or the line that Node puts above a syntax error.
@@ -26,8 +27,8 @@ export function shortPath(path: string): string {
 }
 
 /** ` (file:line)` for a message, or nothing if the place is unknown. */
-export function at(site: unknown): string {
-  const place = typeof site === 'object' && site !== null ? locate(site) : undefined;
+export function at(trace: unknown): string {
+  const place = typeof trace === 'object' && trace !== null ? locate(trace) : undefined;
   return place ? ` (${shortPath(place.file)}:${place.line})` : '';
 }
 

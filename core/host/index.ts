@@ -1,10 +1,10 @@
 import type { Writable } from 'node:stream';
-import { parseConfig } from './config/parse.js';
-import type { Config, ConfigInput } from './config/schema.js';
+import { parseConfig } from '../config/parse.js';
+import type { Config, ConfigInput } from '../config/schema.js';
+import { createLog } from '../diagnostics/log.js';
+import type { HttpTransport } from '../transports/http/index.js';
+import { serveOverStdio } from '../transports/stdio.js';
 import { Engine } from './engine.js';
-import { createLog } from './log.js';
-import type { HttpTransport } from './transports/http/index.js';
-import { serveOverStdio } from './transports/stdio.js';
 
 export interface Host {
   /** Serves on the config's `transport`. `url` is the MCP endpoint, or `stdio:`. Rejects after `close()`. */
@@ -36,7 +36,7 @@ export async function createHost(config: ConfigInput): Promise<Host> {
 export async function startHost(config: Config, ownership?: Ownership): Promise<Host & { engine: Engine }> {
   const log = await createLog(config.log.level, { batched: ownership !== undefined });
   // Loaded only for HTTP, and before any plugin starts, so that a mistake in its settings stops startup early.
-  const prepareHttp = async () => (await import('./transports/http/index.js')).prepareHttp(config, log);
+  const prepareHttp = async () => (await import('../transports/http/index.js')).prepareHttp(config, log);
   const openHttp = config.transport === 'http' ? await prepareHttp() : undefined;
   const engine = await Engine.start(config, log);
   let http: Promise<HttpTransport> | undefined;

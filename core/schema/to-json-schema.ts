@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { isJsonSchema, type Schema } from '../authoring/schema.js';
-import { isObject, type JsonObject } from '../json.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import { isJsonSchema, type Schema } from '../model/schema.js';
 
 /** Marks, in the host's own copy of a schema, a string that the plugin wants as a `Date`. */
 export const DATE_KEYWORD = 'x-flowforge-date';

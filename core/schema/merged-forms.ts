@@ -1,5 +1,5 @@
-import { DATE_KEYWORD } from '../catalog/to-json-schema.js';
-import { isObject, type JsonObject } from '../json.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import { DATE_KEYWORD } from './to-json-schema.js';
 
 /** What a schema accepts, with its references followed and its unions laid side by side. */
 export interface Forms {

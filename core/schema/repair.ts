@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { isDeeperThan, isObject, type JsonObject } from '../json.js';
-import { elementSchema, type Forms, formsOf, propertiesOf, propertySchema, typeOf } from './forms.js';
+import { isDeeperThan, isObject, type JsonObject } from '../model/json.js';
+import { elementSchema, type Forms, formsOf, propertiesOf, propertySchema, typeOf } from './merged-forms.js';
 
 export type Path = readonly PropertyKey[];
 

@@ -1,5 +1,5 @@
-import { formsOf, isSchema, type Schema, withItems } from './forms.js';
-import { type Place, walk } from './walk.js';
+import { formsOf, isSchema, type Schema, withItems } from '../schema/forms.js';
+import { type Place, walk } from '../schema/walk.js';
 
 /** A parameter, or a field nested in one. */
 export interface Parameter {

@@ -1,10 +1,12 @@
+import type { Logger } from 'pino';
 import type {
+  ClientCapabilities,
   CreateMessageRequestParams,
   CreateMessageResult,
+  InputRequest,
   LoggingLevel,
   Root,
-} from '@modelcontextprotocol/server';
-import type { Logger } from 'pino';
+} from './mcp.js';
 import type { Infer, Schema } from './schema.js';
 
 /** What the host knows of an authenticated caller. The token itself is never given to a plugin. */
@@ -36,6 +38,16 @@ export interface Abilities {
   readonly roots: boolean;
 }
 
+/** A call as a whole. Each question ends one run of it, and the answer starts the next. */
+export interface WholeCall {
+  /** The same in every run of the call. */
+  readonly id: string;
+  /** Aborts when the call is over: answered, failed, cancelled, or left by a client that never answered. */
+  readonly signal: AbortSignal;
+  /** Whether an earlier run read `ctx.call`. That run may have been on another replica. */
+  readonly isResumed: boolean;
+}
+
 /**
  * One run of a tool, prompt or resource.
  *
@@ -51,11 +63,20 @@ export interface Context {
   readonly headers: Readonly<Record<string, string>>;
   /** `undefined` without authentication. */
   readonly tokenInfo: TokenInfo | undefined;
+  /** The same for one caller across tokens and sessions. `undefined` without authentication. */
+  readonly callerId: string | undefined;
   readonly can: Abilities;
+  /** What the client declared, in MCP's own form. Empty when it cannot be asked anything. */
+  readonly capabilities: ClientCapabilities;
+  /** The request's `_meta`, without the progress token and the protocol's own keys. */
+  readonly meta: Readonly<Record<string, unknown>>;
+  /** The URI that is being read, as the client wrote it. Only a resource has one. */
+  readonly uri: string | undefined;
+  readonly call: WholeCall;
   /** Reports progress if the client asked for it. A value that does not increase is dropped. */
   progress(done: number, total?: number, message?: string): void;
   /** Writes to the client's log, if the client wants this level. */
-  notify(level: LoggingLevel, data: unknown): void;
+  notify(level: LoggingLevel, data: unknown, logger?: string): void;
   /** `true` only on a yes. */
   confirm(message: string, options?: QuestionOptions): Promise<boolean>;
   /** The checked answer to a flat object schema, or `undefined` when declined or cancelled. */
@@ -68,4 +89,6 @@ export interface Context {
   sample(request: CreateMessageRequestParams, options?: QuestionOptions): Promise<CreateMessageResult>;
   /** The folders that the client has opened. */
   roots(options?: QuestionOptions): Promise<Root[]>;
+  /** Puts a question in MCP's own form, and gives the client's whole answer. */
+  ask(question: InputRequest, options?: QuestionOptions): Promise<Record<string, unknown>>;
 }

@@ -1,4 +1,4 @@
-import type { TokenInfo } from '../authoring/context.js';
+import type { TokenInfo } from './context.js';
 
 /** Who made a request, whichever way they proved it. */
 export interface Caller {

@@ -1,22 +1,22 @@
 import { randomBytes } from 'node:crypto';
 import { createRequestStateCodec, type ServerEventBus } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
-import { Notifier } from './authoring/injection.js';
-import type { Provider } from './authoring/plugin.js';
-import { Audit } from './call/audit.js';
-import { type Cluster, joinCluster } from './cluster/index.js';
-import type { Config } from './config/schema.js';
-import { Workload, within } from './deadline.js';
+import { Notifier } from '../authoring/host-services.js';
+import type { Provider } from '../authoring/plugin.js';
+import { Audit } from '../call/audit.js';
+import { type Cluster, joinCluster } from '../cluster/index.js';
+import type { Config } from '../config/schema.js';
+import { badPlugin } from '../diagnostics/startup-error.js';
 import {
   type Assembly,
   assemble,
   describePlugin,
   type Environment,
   type LoadedPlugin,
-} from './loader/assemble.js';
-import { type Launch, launch } from './loader/launch.js';
-import { ANSWER_SECONDS, type Generation, type RequestState, type Runtime } from './protocol/runtime.js';
-import { StartupError } from './startup-error.js';
+} from '../loader/assemble.js';
+import { type Launch, launch } from '../loader/launch.js';
+import { ANSWER_SECONDS, type Generation, type RequestState, type Runtime } from '../protocol/runtime.js';
+import { Workload, within } from '../time/deadline.js';
 
 type Running = Generation & Launch & { readonly assembly: Assembly };
 
@@ -67,8 +67,8 @@ export class Engine implements Runtime {
     const lost = brokenSince(old, next);
     if (lost.length > 0) {
       await next.stop();
-      throw new StartupError(
-        'plugin',
+      throw badPlugin(
+        'plugin-rejected',
         lost.map((plugin) => `${describePlugin(plugin)} was rejected, as logged above.`).join(' '),
       );
     }

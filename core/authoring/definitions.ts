@@ -1,0 +1,75 @@
+import type { Context } from '../model/context.js';
+import type { Kind } from '../model/entry.js';
+import type { Infer, JsonSchemaObject, Schema } from '../model/schema.js';
+import { callerOf } from './decorators.js';
+import type { Completer, PromptOptions, ResourceOptions, ToolOptions, Trace } from './metadata.js';
+
+const DEFINITION = Symbol.for('flowforge.definition');
+
+/** A zod schema, or a plain JSON Schema with or without `jsonSchema()` around it. */
+export type AnySchema = Schema | JsonSchemaObject;
+
+/** What `run` gets for this `input`. */
+export type Args<S> = S extends Schema ? Infer<S> : Record<string, unknown>;
+
+interface Common<S> extends Pick<ToolOptions, 'timeoutMs' | 'maxTimeoutMs'> {
+  /** One object schema for all parameters. A plain JSON Schema is listed exactly as written. */
+  readonly input?: S;
+  /** Further fields of the listing, sent as written. They beat those that the host would write. */
+  readonly extra?: Readonly<Record<string, unknown>>;
+  run(args: Args<S>, ctx: Context): unknown;
+}
+
+export interface ToolData<S = AnySchema> extends Omit<ToolOptions, 'description' | 'output'>, Common<S> {
+  /** The rules refuse a tool without one. */
+  readonly description: string | undefined;
+  readonly output?: AnySchema;
+}
+
+export interface PromptData<S = AnySchema> extends PromptOptions, Common<S> {
+  /** Suggests values for any of its arguments. */
+  readonly complete?: Completer;
+}
+
+export interface ResourceData<S = AnySchema> extends ResourceOptions, Common<S> {
+  /** Suggests values for any of its variables. */
+  readonly complete?: Completer;
+  /** It can be read, but is in no list: for a URI that only a result links to. */
+  readonly unlisted?: boolean;
+}
+
+interface Defined<K extends Kind, Data> {
+  readonly kind: K;
+  readonly data: Data;
+  readonly trace: Trace;
+}
+
+export type ToolDefinition = Defined<'tool', ToolData>;
+export type PromptDefinition = Defined<'prompt', PromptData>;
+export type ResourceDefinition = Defined<'resource', ResourceData>;
+export type Definition = ToolDefinition | PromptDefinition | ResourceDefinition;
+
+/** A tool as data, for tools that a program makes. It goes wherever a class with `@Tool` does. */
+export function defineTool<S extends AnySchema = JsonSchemaObject>(data: ToolData<S>): ToolDefinition {
+  return branded({ kind: 'tool', data: data as ToolData, trace: callerOf(defineTool) });
+}
+
+/** A prompt as data. It goes wherever a class with `@Prompt` does. */
+export function definePrompt<S extends AnySchema = JsonSchemaObject>(data: PromptData<S>): PromptDefinition {
+  return branded({ kind: 'prompt', data: data as PromptData, trace: callerOf(definePrompt) });
+}
+
+/** A resource as data. Without `input`, each variable of a template is an optional string. */
+export function defineResource<S extends AnySchema = JsonSchemaObject>(
+  data: ResourceData<S>,
+): ResourceDefinition {
+  return branded({ kind: 'resource', data: data as ResourceData, trace: callerOf(defineResource) });
+}
+
+export function isDefinition(value: unknown): value is Definition {
+  return typeof value === 'object' && value !== null && DEFINITION in value;
+}
+
+function branded<D extends Definition>(definition: D): D {
+  return Object.assign(definition, { [DEFINITION]: true });
+}

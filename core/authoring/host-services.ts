@@ -1,0 +1,57 @@
+import type { Kind } from '../model/entry.js';
+import type { Token } from './injection.js';
+import type { Plugin } from './plugin.js';
+
+/** Injected to tell connected clients that something changed. */
+export abstract class Notifier {
+  /** Reaches the clients that subscribed to this URI. */
+  abstract resourceUpdated(uri: string): void;
+  abstract listChanged(list: 'tools' | 'prompts' | 'resources'): void;
+}
+
+export interface Publication extends Pick<Plugin, 'tools' | 'prompts' | 'resources' | 'instructions'> {
+  /** What the source has but cannot serve. It is logged, shown by `list` and reported by `check`. */
+  readonly withheld?: readonly { readonly kind?: Kind; readonly name: string; readonly reason: string }[];
+}
+
+/** Injected into a source, to say what its plugin serves. */
+export abstract class Publisher {
+  /**
+   * Replaces what this plugin published before. An entry that cannot be served is withheld alone. Pass the same
+   * object for an entry that has not changed, and it is not compiled or judged again.
+   */
+  abstract publish(publication: Publication): void;
+}
+
+/** Injected to learn how the operator has set this plugin up. */
+export abstract class Setup {
+  /** This instance's name. */
+  abstract readonly name: string;
+  /** The config's folder, which its relative paths start from. */
+  abstract readonly folder: string;
+  /** Whether tools are found by search instead of being listed. */
+  abstract readonly search: boolean;
+  abstract readonly limits: {
+    readonly callMs: number;
+    readonly loadMs: number;
+    readonly resultBytes: number;
+    readonly depth: number;
+  };
+  /** Aborts when the plugin stops, or fails to start. */
+  abstract readonly signal: AbortSignal;
+  /** Whether the entry's `tools` filter keeps a tool of this name, so that a source need not make the others. */
+  abstract keeps(tool: string): boolean;
+}
+
+const BRAND = Symbol.for('flowforge.hostService');
+const TOKENS: Record<string, Token> = { Notifier, Publisher, Setup };
+for (const [name, token] of Object.entries(TOKENS)) Object.defineProperty(token, BRAND, { value: name });
+// The brand that copies of 0.3.0 put on their Notifier.
+const EARLIER_NOTIFIER = Symbol.for('flowforge.Notifier');
+
+/** The same token for each of these services, whichever copy of this package a plugin took it from. */
+export function canonicalToken<T>(token: Token<T>): Token<T> {
+  if (typeof token !== 'function') return token;
+  if (Object.hasOwn(token, EARLIER_NOTIFIER)) return Notifier as Token<T>;
+  return ((Object.hasOwn(token, BRAND) && TOKENS[Reflect.get(token, BRAND)]) || token) as Token<T>;
+}

@@ -1,0 +1,21 @@
+import { z } from 'zod';
+import { whole } from './fields.js';
+
+const MIB = 1024 * 1024;
+
+export const limitsSchema = z.strictObject({
+  messageBytes: whole(1).default(4 * MIB),
+  resultBytes: whole(1).default(8 * MIB),
+  bufferBytes: whole(1).default(8 * MIB),
+  pageBytes: whole(1).default(4 * MIB),
+  depth: whole(1, 1000).default(100),
+  callMs: whole(1).default(60_000),
+  sessions: whole(1).default(10_000),
+  sessionIdleMs: whole(1).default(30 * 60_000),
+  callsPerMinute: whole(1).optional(),
+  headersMs: whole(1).default(10_000),
+  requestMs: whole(1).default(30_000),
+  loadMs: whole(1).default(10_000),
+  joinMs: whole(0).default(5000),
+  shutdownMs: whole(1).default(10_000),
+});

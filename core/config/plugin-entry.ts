@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import type { Definition } from '../authoring/definitions.js';
+import type { Class } from '../authoring/injection.js';
+import { isPlugin, type Plugin } from '../authoring/plugin.js';
+import { isObject } from '../model/json.js';
+import { RULE_IDS } from '../rules/index.js';
+import { flag, scopeNames, texts } from './fields.js';
+
+const severity = z.enum(['error', 'warn', 'off']).optional();
+export const rulesSchema = z
+  .strictObject(Object.fromEntries(RULE_IDS.map((id) => [id, severity])))
+  .default({});
+export const presetSchema = z.enum(['standard', 'essential']).optional();
+export const lockSchema = z.enum(['enforce', 'warn', 'off']).optional();
+
+const override = z.strictObject({
+  name: z.string().min(1).optional(),
+  title: z.string().optional(),
+  description: z.string().optional(),
+  params: z.record(z.string(), z.string()).optional(),
+  annotations: z
+    .strictObject({
+      title: z.string().optional(),
+      readOnlyHint: flag.optional(),
+      destructiveHint: flag.optional(),
+      idempotentHint: flag.optional(),
+      openWorldHint: flag.optional(),
+    })
+    .optional(),
+  scopes: scopeNames.optional(),
+  rules: rulesSchema,
+  fixed: z.record(z.string(), z.unknown()).optional(),
+  task: z.enum(['optional', 'required']).optional(),
+});
+
+/** What an operator may say of any plugin: beside `use`, and in each entry of `mcpServers` and `apis`. */
+export const OPERATOR_KEYS = {
+  name: z.string().min(1).optional(),
+  prefix: z.string().optional(),
+  tools: z.strictObject({ include: texts.default(['*']), exclude: texts.default([]) }).prefault({}),
+  scopes: scopeNames.default([]),
+  overrides: z.record(z.string(), override).default({}),
+  preset: presetSchema,
+  rules: rulesSchema,
+  required: flag.optional(),
+  lock: lockSchema,
+};
+
+/** A path, a glob, a package name, a `definePlugin` object, or a list of decorated classes and definitions. */
+export type PluginSource = string | Plugin | readonly (Class | Definition)[];
+
+const isSource = (value: unknown) =>
+  (typeof value === 'string' && value !== '') || isPlugin(value) || Array.isArray(value);
+const entryObject = z.strictObject({
+  use: z.custom<PluginSource>(isSource, 'Give a path, a package name or a definePlugin({ … }) object'),
+  options: z.unknown().optional(),
+  ...OPERATOR_KEYS,
+});
+
+export const pluginEntrySchema = z.preprocess<
+  unknown,
+  typeof entryObject,
+  PluginSource | z.input<typeof entryObject>
+>((entry) => (isObject(entry) && !isPlugin(entry) ? entry : { use: entry }), entryObject);
+
+/** One entry of the config's `plugins`, with its defaults. */
+export type PluginEntry = z.output<typeof entryObject>;
+export type PluginEntryInput = z.input<typeof entryObject>;
+export type Override = z.output<typeof override>;

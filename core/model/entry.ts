@@ -1,0 +1,122 @@
+import type { Logger } from 'pino';
+import type { Context } from './context.js';
+import type { JsonObject } from './json.js';
+
+export type Kind = 'tool' | 'prompt' | 'resource';
+
+export const KINDS: readonly Kind[] = ['tool', 'prompt', 'resource'];
+
+export interface Annotations {
+  readonly readOnlyHint?: boolean;
+  readonly destructiveHint?: boolean;
+  readonly idempotentHint?: boolean;
+  readonly openWorldHint?: boolean;
+}
+
+/** An entry exactly as clients get it. It may have fields that this host does not know. */
+export interface Listing {
+  readonly name: string;
+  readonly title?: string;
+  readonly description?: string;
+  readonly annotations?: Annotations;
+  readonly inputSchema?: JsonObject;
+  readonly outputSchema?: JsonObject;
+  readonly uri?: string;
+  readonly uriTemplate?: string;
+  readonly mimeType?: string;
+  readonly [field: string]: unknown;
+}
+
+export type Checked<T> = { readonly value: T } | { readonly problems: readonly string[] };
+
+/** An entry's parameters. A prompt's arguments and a template's variables are parameters too. */
+export interface Input {
+  /** One object schema, as clients get it. */
+  readonly advertised: JsonObject;
+  /** Repairs and checks what a client sent. The check is compiled on first use. */
+  check(sent: JsonObject, depth: number): Promise<Checked<JsonObject>>;
+}
+
+export interface Output {
+  readonly advertised: JsonObject;
+  check(structured: unknown): Promise<Checked<unknown>>;
+}
+
+export interface Call {
+  readonly kind: Kind;
+  readonly name: string;
+  readonly plugin: string;
+  readonly annotations: Annotations;
+  /** The checked arguments, by their names on the wire. */
+  readonly args: Readonly<Record<string, unknown>>;
+  readonly ctx: Context;
+}
+
+/** `next()` gives what `run` returned, or rejects with what it threw. */
+export type Middleware = (call: Call, next: () => Promise<unknown>) => unknown;
+
+/** The plugin that an entry belongs to. */
+export interface Owner {
+  readonly name: string;
+  readonly log: Logger;
+  readonly middleware: readonly Middleware[];
+}
+
+export interface Location {
+  readonly file: string;
+  readonly line: number;
+}
+
+/** One client's interest in a resource. */
+export interface Subscription {
+  readonly uri: string;
+  /** `undefined` without authentication. */
+  readonly callerId: string | undefined;
+  /** Aborts when the client unsubscribes or goes. */
+  readonly signal: AbortSignal;
+}
+
+/** A request for suggestions. */
+export interface Typing {
+  /** The parameter that the user is filling in. */
+  readonly name: string;
+  readonly typed: string;
+  /** The parameters that they have already filled in. */
+  readonly args: Readonly<Record<string, string>>;
+}
+
+/** A tool, prompt or resource, whatever it was made from. */
+export interface Entry {
+  readonly kind: Kind;
+  readonly listing: Listing;
+  readonly owner: Owner;
+  /** The listing before the operator's tailoring. The plugin's own middleware goes by this one. */
+  readonly original: Listing;
+  /** Whether a source published it. Otherwise its plugin declared it. */
+  readonly isPublished: boolean;
+  readonly scopes: readonly string[];
+  readonly timeoutMs?: number;
+  readonly maxTimeoutMs?: number;
+  readonly task?: 'optional' | 'required';
+  readonly siblings?: readonly string[];
+  readonly tags?: readonly string[];
+  /** It can be used, but is in no list. */
+  readonly unlisted?: boolean;
+  readonly input: Input;
+  readonly output?: Output;
+  /** For a URI template: the variables that a URI gives, still percent-encoded, if it fits. */
+  readonly template?: { match(uri: string): [name: string, encoded: string][] | undefined };
+  /** Checks the HTTP headers that it reads. The result is `handle`'s third argument. */
+  checkHeaders?(headers: Readonly<Record<string, string>>, depth: number): Promise<Checked<JsonObject>>;
+  handle(args: JsonObject, ctx: Context, headers?: JsonObject): unknown;
+  /** `undefined` leaves the suggestions to the parameter's `enum`. */
+  complete?(typing: Typing, ctx: Context): unknown;
+  subscribe?(subscription: Subscription): unknown;
+  /** Where it, or one of its top-level parameters, was written. Costly, so asked only for a message. */
+  locate?(param?: string): Location | undefined;
+}
+
+/** What requests know an entry by: a resource's URI or template, or else its name. */
+export function keyOf({ kind, listing }: Pick<Entry, 'kind' | 'listing'>): string {
+  return kind === 'resource' ? String(listing.uri ?? listing.uriTemplate) : listing.name;
+}

@@ -1,0 +1,28 @@
+export type JsonObject = Record<string, unknown>;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Whether objects and arrays nest more than `limit` deep. It looks no deeper than that. */
+export function isDeeperThan(value: unknown, limit: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return limit === 0 || Object.values(value).some((child) => isDeeperThan(child, limit - 1));
+}
+
+/** A value as JSON, cut short, for a message. */
+export function preview(value: unknown, length = 80): string {
+  return clip(JSON.stringify(value) ?? 'nothing', length);
+}
+
+/** Text cut short for a message, never in the middle of a character. */
+export function clip(text: string, length = 200): string {
+  return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : text;
+}
+
+/** JSON that is the same for equal values, in whatever order their keys came. */
+export function canonicalJson(value: unknown, indent?: number): string {
+  const sorted = (_: string, node: unknown) =>
+    isObject(node) ? Object.fromEntries(Object.entries(node).sort(([a], [b]) => (a < b ? -1 : 1))) : node;
+  return JSON.stringify(value, sorted, indent);
+}
