@@ -16,6 +16,7 @@ type Variable = [name: string, encoded: string];
  */
 export class UriTemplate {
   readonly variables: readonly string[];
+  readonly literalLength: number;
   private readonly path: Part[] = [];
   /** The path without its last `{/a}`, `{.a}` or `{#a}`, which expand to nothing when unset. Longest first. */
   private shorterPaths: Part[][] = [];
@@ -32,6 +33,7 @@ export class UriTemplate {
       ...this.path.flatMap((part) => ('variable' in part ? part.variable : [])),
       ...this.query,
     ];
+    this.literalLength = template.replace(/\{.*?\}/g, '').length;
     this.fixedPairs =
       template
         .replace(/\{.*?\}/g, '')

@@ -1,0 +1,51 @@
+import { isSpecType } from '@modelcontextprotocol/server';
+import type { Checked } from '../model/entry.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import { isJsonSchema, type Schema } from '../model/schema.js';
+import { toZod } from './checker.js';
+import { repair } from './repair.js';
+import { advertised, assertSchema, toJsonSchema } from './to-json-schema.js';
+
+/** What a user is asked to fill in. */
+export interface Form {
+  readonly requested: JsonObject;
+  /** Repairs and checks an answer. Each problem is a short sentence. */
+  check(content: JsonObject): Promise<Checked<unknown>>;
+}
+
+export function formOf(schema: Schema): Form {
+  assertSchema(schema);
+  const json = toJsonSchema(schema, 'input');
+  return {
+    requested: isJsonSchema(schema) ? json : flatForm(advertised(json)),
+    async check(content) {
+      const { data, error } = await toZod(schema).safeParseAsync(repair(content, json, 2).value);
+      if (!error) return { value: data };
+      return {
+        problems: error.issues.map(({ path, message }) => `${path.join('.') || 'answer'}: ${message}`),
+      };
+    },
+  };
+}
+
+// A form has few keywords. The others, such as `pattern`, are still checked on the answer.
+function flatForm({ properties, required }: JsonObject): JsonObject {
+  if (!isObject(properties)) throw new TypeError('ctx.elicit() takes an object schema.');
+  const fields = Object.entries(properties).map(([name, schema]) => {
+    const { pattern: _, format, ...field } = schema as JsonObject;
+    if (!isSpecType.PrimitiveSchemaDefinition(field)) {
+      throw new TypeError(
+        `ctx.elicit() takes a flat schema: make "${name}" a string, number, boolean or enum.`,
+      );
+    }
+    return [
+      name,
+      isSpecType.StringSchema({ type: 'string', format }) && format ? { ...field, format } : field,
+    ];
+  });
+  return {
+    type: 'object',
+    properties: Object.fromEntries(fields),
+    ...(Array.isArray(required) && { required }),
+  };
+}
