@@ -1,0 +1,85 @@
+import { z } from 'zod';
+import type { Plugin } from '../authoring/plugin.js';
+import { configMistake } from '../config/parse.js';
+import type { Config } from '../config/schema.js';
+import { explainIssues } from '../diagnostics/explain.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import { isJsonSchema, type Schema } from '../model/schema.js';
+import { toZod } from '../schema/checker.js';
+import { assertSchema } from '../schema/to-json-schema.js';
+
+type Path = readonly PropertyKey[];
+
+/** What `@inject(OPTIONS)` gives. Wrong options are a mistake in the config, not in the plugin. */
+export async function checkOptions(
+  { name, options: schema }: Pick<Plugin, 'name' | 'options'>,
+  written: unknown,
+  config: Pick<Config, 'file'>,
+): Promise<unknown> {
+  if (!schema) {
+    if (!written || Object.keys(written).length === 0) return {};
+    throw configMistake(
+      config,
+      'options-invalid',
+      `The plugin "${name}" takes no options. Remove them, or give its definePlugin an options schema.`,
+    );
+  }
+  assertSchema(schema, 'options');
+  const declared = toZod(schema);
+  // An option that is silently dropped looks as if it had been set.
+  const zod = declared instanceof z.ZodObject && !declared.def.catchall ? declared.strict() : declared;
+  let options = written ?? {};
+  for (;;) {
+    const { data, error } = await zod.safeParseAsync(options);
+    if (!error) return data;
+    const read = readTexts(options, issuesByPlace(schema, options, error));
+    if (read === options) {
+      const problems = explainIssues(error, zod).join(' ');
+      throw configMistake(
+        config,
+        'options-invalid',
+        `Wrong options for the plugin "${name}". ${problems} Set them in { use, options: { … } }.`,
+      );
+    }
+    options = read as JsonObject;
+  }
+}
+
+/** A JSON Schema's verdict is one sentence, so zod's reading of that schema says where and what was expected. */
+function issuesByPlace(schema: Schema, options: unknown, error: z.ZodError): readonly z.core.$ZodIssue[] {
+  if (!isJsonSchema(schema)) return error.issues;
+  try {
+    return z.fromJSONSchema(schema.json).safeParse(options).error?.issues ?? [];
+  } catch {
+    return [];
+  }
+}
+
+/** A placeholder gives text. Where that was refused for not being a number or a switch, it is read as one. */
+function readTexts(options: unknown, issues: readonly z.core.$ZodIssue[], above: Path = []): unknown {
+  return issues.reduce((value, issue) => {
+    const path = [...above, ...issue.path];
+    if (issue.code === 'invalid_union') return readTexts(value, issue.errors.flat(), path);
+    if (issue.code === 'invalid_type')
+      return replaceText(value, path, (text) => readAs(issue.expected, text));
+    if (issue.code !== 'invalid_value') return value;
+    return replaceText(value, path, (text) => issue.values.find((allowed) => String(allowed) === text));
+  }, options);
+}
+
+function readAs(type: string, text: string): unknown {
+  if (type === 'boolean') return z.stringbool().safeParse(text).data;
+  if (type === 'bigint' && /^-?\d+$/.test(text)) return BigInt(text);
+  const isNumber = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text) && Math.abs(+text) <= Number.MAX_SAFE_INTEGER;
+  return type === 'number' && isNumber ? +text : undefined;
+}
+
+/** A copy with the text at `path` replaced, or `value` itself if there is nothing to replace. */
+function replaceText(value: unknown, [step, ...rest]: Path, read: (text: string) => unknown): unknown {
+  if (step === undefined) return typeof value === 'string' ? (read(value) ?? value) : value;
+  if (!isObject(value) && !Array.isArray(value)) return value;
+  const before = Reflect.get(value, step);
+  const after = replaceText(before, rest, read);
+  if (Object.is(after, before)) return value;
+  return Object.assign(Array.isArray(value) ? [...value] : { ...value }, { [step]: after });
+}

@@ -1,0 +1,49 @@
+import { describe, expect, it } from 'vitest';
+import { z } from 'zod';
+import { jsonSchema } from '../../core/index.js';
+import { checkOptions } from '../../core/loader/options.js';
+import type { Schema } from '../../core/model/schema.js';
+
+const check = (options: Schema, written: unknown) => checkOptions({ name: 'shop', options }, written, {});
+const one = (schema: z.ZodType, value: unknown) => check(z.object({ value: schema }), { value });
+
+describe("text in a plugin's options", () => {
+  it.each<[z.ZodType, unknown, unknown]>([
+    [z.int().min(1).default(4), '10', 10],
+    [z.number().nullable(), '-0.5', -0.5],
+    [z.boolean().optional(), 'false', false],
+    [z.bigint(), '12345678901234567890', 12345678901234567890n],
+    [z.literal([1, 2]), '2', 2],
+    [z.union([z.literal('auto'), z.number()]), '3', 3],
+    [
+      z.array(z.object({ port: z.int(), tls: z.boolean() })),
+      [{ port: '1', tls: 'true' }],
+      [{ port: 1, tls: true }],
+    ],
+    [z.record(z.string(), z.number()), { a: '1' }, { a: 1 }],
+    [z.string(), '007', '007'],
+    [z.union([z.number(), z.string()]), '7', '7'],
+  ])('is read as the number or switch that the schema asks for: %#', async (schema, written, value) => {
+    expect(await one(schema, written)).toEqual({ value });
+  });
+
+  it('is read by a JSON Schema too, and what was written is left alone', async () => {
+    const properties = { pool: { type: 'integer' }, tls: { type: 'boolean' }, pin: { type: 'string' } };
+    const written = Object.freeze({ pool: '5', tls: 'true', pin: '5' });
+    const options = await check(jsonSchema({ type: 'object', properties }), written);
+    expect(options).toEqual({ pool: 5, tls: true, pin: '5' });
+  });
+
+  it.each<[z.ZodType, string, RegExp]>([
+    [z.number(), '', /expected number/],
+    [z.number(), '0x10', /expected number/],
+    [z.number(), '12345678901234567890', /expected number/],
+    [z.boolean(), 'maybe', /expected boolean/],
+    [z.number().max(5), '6', /<=5/],
+  ])('is refused if it is not one, or breaks a bound: %#', async (schema, written, message) => {
+    await expect(one(schema, written)).rejects.toMatchObject({
+      id: 'options-invalid',
+      message: expect.stringMatching(message),
+    });
+  });
+});
