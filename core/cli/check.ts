@@ -1,10 +1,6 @@
 import type { Writable } from 'node:stream';
-import { createLog } from '../diagnostics/log.js';
 import { badPlugin, badSetup } from '../diagnostics/startup-error.js';
-import { notifierOn } from '../host/engine.js';
-import { assemble } from '../loader/assemble.js';
-import { rejection } from '../loader/launch.js';
-import { type Finding, runRules } from '../rules/index.js';
+import { type Finding, runRules, type Subject } from '../rules/index.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
 import { readListing } from './listing/index.js';
 import { formatFindings } from './report/index.js';
@@ -18,9 +14,10 @@ export interface CheckFlags extends ConfigFlags {
   readonly strict?: boolean;
 }
 
-interface Verdict {
+export interface Verdict {
   readonly findings: readonly Finding[];
-  readonly checked: number;
+  /** The tools that were judged, to count them and their tokens. */
+  readonly tools: readonly Subject[];
   /** Plugins that did not get as far as the rules, or not whole. */
   readonly rejections: readonly string[];
 }
@@ -34,28 +31,20 @@ export async function check(command: string[], flags: CheckFlags, output: Writab
   ].filter((source) => source !== false);
   if (sources.length > 1) throw badSetup('usage', 'Give only one of --file, --url and -- COMMAND.');
   if (headers.length > 0 && !url) throw badSetup('usage', '--header goes with --url.');
-  const { findings, checked, rejections } = sources[0]
+  const { findings, tools, rejections } = sources[0]
     ? await checkServer(sources[0], flags)
-    : await checkPlugins(flags);
+    : await (await import('./check-plugins.js')).checkPlugins(await configFor(flags));
 
   const color = process.stdout.isTTY && !process.env.NO_COLOR;
-  const report = formatFindings(findings, format, { checked, rejections, color, cwd: process.cwd() });
+  const report = formatFindings(findings, format, {
+    checked: tools.length,
+    rejections,
+    color,
+    cwd: process.cwd(),
+  });
   if (report) output.write(`${report}\n`);
   if (rejections.length > 0) throw badPlugin('plugin-rejected', rejections.join('\n\n'));
   return findings.some(({ severity }) => strict || severity === 'error') ? 1 : 0;
-}
-
-async function checkPlugins(flags: CheckFlags): Promise<Verdict> {
-  const config = await configFor(flags);
-  const environment = { log: await createLog(config.log.level), notifier: notifierOn({ publish() {} }) };
-  const { plugins, findings } = await assemble(config, environment);
-  return {
-    findings,
-    checked: plugins.flatMap(({ items }) => items).filter(({ kind }) => kind === 'tool').length,
-    rejections: plugins
-      .filter(({ failures }) => failures.length > 0)
-      .map((plugin) => rejection(plugin, plugin.failures)),
-  };
 }
 
 async function checkServer(source: Parameters<typeof readListing>[0], flags: CheckFlags): Promise<Verdict> {
@@ -65,7 +54,7 @@ async function checkServer(source: Parameters<typeof readListing>[0], flags: Che
   const pairs = siblings.filter((pair) => flags.config || subjects.some(({ name }) => pair.includes(name)));
   return {
     findings: runRules(subjects, { rules, siblings: pairs }),
-    checked: subjects.length,
+    tools: subjects,
     rejections: [],
   };
 }

@@ -1,69 +1,82 @@
-import { annotations } from './checks/annotations.js';
-import { descriptionLength } from './checks/description-length.js';
-import { descriptionSentences } from './checks/description-sentences.js';
-import { destructivePhrasing } from './checks/destructive-phrasing.js';
-import { enumValues } from './checks/enum-values.js';
-import { hiddenText } from './checks/hidden-text.js';
-import { listOrdering } from './checks/list-ordering.js';
-import { paramDescription } from './checks/param-description.js';
-import { paramExample } from './checks/param-example.js';
-import { portableSchema } from './checks/portable-schema.js';
-import { siblingReference } from './checks/sibling-reference.js';
-import { similarTools } from './checks/similar-tools.js';
-import { toolName } from './checks/tool-name.js';
-import { unknownToolMention } from './checks/unknown-tool-mention.js';
-import { toListing } from './listing.js';
-import type { Problem, Rule } from './rule.js';
+import { Catalog } from './catalog.js';
+import { RULES } from './checks/index.js';
+import { type RuleId, SEVERITIES } from './presets.js';
+import type { Profile } from './profile.js';
+import type { Problem } from './rule.js';
 import type { Finding, RuleSettings, Severity, Subject } from './types.js';
 
+export { describeClash } from './checks/tool-name.js';
+export { PRESETS, RULE_IDS, type RuleId } from './presets.js';
 export type * from './types.js';
 
-const RULES = [
-  descriptionLength,
-  descriptionSentences,
-  paramDescription,
-  enumValues,
-  destructivePhrasing,
-  listOrdering,
-  siblingReference,
-  toolName,
-  hiddenText,
-  annotations,
-  paramExample,
-  similarTools,
-  unknownToolMention,
-  portableSchema,
-] as const;
-
-export type RuleId = (typeof RULES)[number]['id'];
-
-export const RULE_IDS: readonly RuleId[] = RULES.map((rule) => rule.id);
+interface Ruling {
+  readonly rule: RuleId;
+  readonly severity: Severity;
+  readonly problem: Problem;
+}
 
 /** Every finding, in the order of the subjects. A malformed subject gives findings, never an exception. */
 export function runRules(subjects: readonly Subject[], settings: RuleSettings = {}): Finding[] {
-  const listing = toListing(subjects, settings.siblings ?? []);
-  return RULES.flatMap((rule: Rule) => Array.from(rule.check(listing), (problem) => ({ rule, problem })))
-    .sort((a, b) => a.problem.on.position - b.problem.on.position)
-    .flatMap(({ rule, problem }) => {
-      const severity = severityOf(rule, problem.on.subject.plugin, settings);
-      return severity === 'off' ? [] : toFinding(rule, severity, problem);
-    });
+  return [...judge(subjects, settings).values()].flat();
 }
 
-function severityOf(rule: Rule, plugin: string | undefined, settings: RuleSettings): Severity | 'off' {
-  const forPlugin = plugin === undefined ? undefined : settings.pluginRules?.[plugin];
-  return forPlugin?.[rule.id] ?? settings.rules?.[rule.id] ?? rule.severity;
+/** The findings of each subject that has any. Those about the config's pairs alone come last, under `undefined`. */
+export function judge(
+  subjects: readonly Subject[],
+  settings: RuleSettings = {},
+): Map<Subject | undefined, Finding[]> {
+  const catalog = new Catalog(subjects, settings);
+  const rulings = new Map<Profile | undefined, Ruling[]>(catalog.profiles.map((profile) => [profile, []]));
+  rulings.set(undefined, []);
+  for (const ruling of rulingsIn(catalog)) {
+    (rulings.get(ruling.problem.on) ?? rulings.get(undefined))?.push(ruling);
+  }
+  const faulty = [...rulings].filter(([, own]) => own.length > 0);
+  return new Map(faulty.map(([profile, own]) => [profile?.subject, oneForEachDefect(own).map(toFinding)]));
 }
 
-function toFinding(rule: Rule, severity: Severity, { on, at, message, fix }: Problem): Finding {
-  const { plugin } = on.subject;
+function* rulingsIn(catalog: Catalog): Iterable<Ruling> {
+  for (const { id, check } of RULES) {
+    const profiles = catalog.profiles.filter(
+      (profile) => severityOf(id, profile, catalog.settings) !== 'off',
+    );
+    if (profiles.length === 0 && catalog.profiles.length > 0) continue;
+    const tools = profiles.filter(({ subject }) => subject.kind === 'tool');
+    for (const problem of check({ profiles, tools }, catalog)) {
+      const severity = severityOf(id, problem.on, catalog.settings);
+      if (severity !== 'off') yield { rule: id, severity: problem.isAdvice ? 'warn' : severity, problem };
+    }
+  }
+}
+
+function severityOf(id: RuleId, { subject, preset }: Profile, settings: RuleSettings): Severity | 'off' {
+  const forPlugin = subject.plugin === undefined ? undefined : settings.pluginRules?.[subject.plugin];
+  return subject.rules?.[id] ?? forPlugin?.[id] ?? settings.rules?.[id] ?? SEVERITIES[id][preset];
+}
+
+/** Of the rules that see one defect, the first of the gravest speaks. */
+function oneForEachDefect(rulings: readonly Ruling[]): Ruling[] {
+  const speakers = new Map<string | undefined, Ruling>();
+  for (const ruling of rulings) {
+    const earlier = speakers.get(ruling.problem.defect);
+    if (!earlier || (earlier.severity === 'warn' && ruling.severity === 'error')) {
+      speakers.set(ruling.problem.defect, ruling);
+    }
+  }
+  return rulings.filter((ruling) => !ruling.problem.defect || speakers.get(ruling.problem.defect) === ruling);
+}
+
+function toFinding({ rule, severity, problem: { on, at, params, message, fix } }: Ruling): Finding {
+  const { plugin, kind } = on.subject;
   const location = on.subject.locate?.(at?.top);
   return {
-    rule: rule.id,
+    rule,
     severity,
     ...(plugin !== undefined && { plugin }),
+    kind,
     tool: on.name,
     ...(at && { param: at.path }),
+    ...(params && params.length > 1 && { params }),
     message,
     fix,
     ...(location && { location }),

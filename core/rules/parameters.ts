@@ -1,5 +1,5 @@
-import { formsOf, isSchema, type Schema, withItems } from '../schema/forms.js';
-import { type Place, walk } from '../schema/walk.js';
+import { formsOf, type Schema, withItems } from '../schema/forms.js';
+import type { Place, Visit } from '../schema/walk.js';
 
 /** A parameter, or a field nested in one. */
 export interface Parameter {
@@ -15,9 +15,8 @@ export interface Parameter {
 /** A shared description is read again for each parameter that refers to it, so only this much of it is. */
 const LONGEST_SHARED = 8192;
 
-export function parametersOf(root: unknown): Parameter[] {
-  if (!isSchema(root)) return [];
-  return walk(root).flatMap(({ schema, role, at }) => {
+export function parametersIn(visits: readonly Visit[], root: Schema): Parameter[] {
+  return visits.flatMap(({ schema, role, at }) => {
     // A property whose schema is `false` is forbidden, so it is no parameter.
     if (role !== 'property' || !at || schema === false) return [];
     const own = formsOf(schema, root);

@@ -1,4 +1,5 @@
-import type { Entry, Listing } from './listing.js';
+import type { Catalog } from './catalog.js';
+import type { Profile } from './profile.js';
 
 const BUILT_IN = [
   ['flowforge_retry_run', 'flowforge_replay_run'],
@@ -7,21 +8,21 @@ const BUILT_IN = [
 ] as const;
 
 /** Each tool's siblings that exist, whichever side, the config or the host declared them. */
-export function siblingsByName(listing: Listing): ReadonlyMap<string, ReadonlySet<string>> {
-  const declared = listing.tools.flatMap((tool) =>
+export function siblingsByName(catalog: Catalog): ReadonlyMap<string, ReadonlySet<string>> {
+  const declared = catalog.tools.flatMap((tool) =>
     declaredBy(tool).map((name) => [tool.name, name] as const),
   );
   const siblings = new Map<string, Set<string>>();
-  for (const [a, b] of [...declared, ...listing.configuredSiblings, ...BUILT_IN]) {
+  for (const [a, b] of [...declared, ...(catalog.settings.siblings ?? []), ...BUILT_IN]) {
     // A family of tools may share one list, which then names each of them too.
-    if (a === b || !listing.toolsByName.has(a) || !listing.toolsByName.has(b)) continue;
+    if (a === b || !catalog.serves(a) || !catalog.serves(b)) continue;
     siblings.set(a, (siblings.get(a) ?? new Set<string>()).add(b));
     siblings.set(b, (siblings.get(b) ?? new Set<string>()).add(a));
   }
   return siblings;
 }
 
-export function declaredBy({ subject }: Entry): string[] {
+export function declaredBy({ subject }: Profile): string[] {
   if (!Array.isArray(subject.siblings)) return [];
   return [...new Set(subject.siblings)].filter((name) => typeof name === 'string');
 }

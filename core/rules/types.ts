@@ -1,5 +1,7 @@
 export type Severity = 'error' | 'warn';
 
+export type Preset = 'standard' | 'essential';
+
 /** By rule id. */
 export type Severities = Readonly<Record<string, Severity | 'off' | undefined>>;
 
@@ -19,28 +21,44 @@ export interface Subject {
   readonly outputSchema?: Readonly<Record<string, unknown>>;
   readonly annotations?: Readonly<Record<string, unknown>>;
   readonly uri?: string;
+  /** The whole listing as clients get it, with `_meta`, icons and unknown fields. */
+  readonly listing?: object;
   readonly plugin?: string;
   readonly siblings?: readonly string[];
+  /** These two beat the settings. */
+  readonly preset?: Preset;
+  readonly rules?: Severities;
   /** Finds the subject, or one of its top-level parameters. Costly, so called for findings only. */
   readonly locate?: (param?: string) => Location | undefined;
 }
 
 export interface RuleSettings {
+  /** Default: `standard`. */
+  readonly preset?: Preset;
   readonly rules?: Severities;
   /** By plugin name. These beat `rules`. */
   readonly pluginRules?: Readonly<Record<string, Severities | undefined>>;
   /** Pairs of tool names, across plugins. */
   readonly siblings?: readonly (readonly [string, string])[];
+  /** Tools by name that are served already and are not judged now. The cost does not grow with them. */
+  readonly others?: ReadonlyMap<string, Subject>;
+  /** Whether the operator dropped this tool, so that naming it is no mistake. */
+  readonly overlooks?: (name: string) => boolean;
+  /** The caller reports clashing names and URIs itself. */
+  readonly areNamesUnique?: true;
 }
 
 export interface Finding {
   readonly rule: string;
   readonly severity: Severity;
   readonly plugin?: string;
+  readonly kind: Subject['kind'];
   /** Also a prompt's or resource's name. */
   readonly tool: string;
   /** A dotted path. */
   readonly param?: string;
+  /** Every such path, when the finding is about several parameters. */
+  readonly params?: readonly string[];
   readonly message: string;
   readonly fix: string;
   readonly location?: Location;

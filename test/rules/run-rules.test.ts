@@ -18,6 +18,7 @@ test('a finding says where it is, and a sound tool is never located', () => {
       rule: 'param-description',
       severity: 'error',
       plugin: 'shop',
+      kind: 'tool',
       tool: 'shop_get_item',
       param: 'a.b',
       message: expect.stringContaining('"a.b"'),

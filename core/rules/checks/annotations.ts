@@ -1,9 +1,8 @@
 import type { Rule } from '../rule.js';
 import { isDestructive } from '../text/names.js';
 
-export const annotations = {
+export const annotations: Rule = {
   id: 'annotations',
-  severity: 'error',
   *check({ tools }) {
     for (const tool of tools) {
       if (!isDestructive(tool.verb)) continue;
@@ -22,4 +21,4 @@ export const annotations = {
       };
     }
   },
-} as const satisfies Rule;
+};

@@ -2,9 +2,8 @@ import type { Rule } from '../rule.js';
 
 const MINIMUM = 80;
 
-export const descriptionLength = {
+export const descriptionLength: Rule = {
   id: 'description-length',
-  severity: 'error',
   *check({ tools }) {
     for (const tool of tools) {
       // A character is at most two UTF-16 units.
@@ -20,4 +19,4 @@ export const descriptionLength = {
       };
     }
   },
-} as const satisfies Rule;
+};

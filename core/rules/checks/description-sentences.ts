@@ -1,9 +1,8 @@
 import type { Rule } from '../rule.js';
 import { hasSeveralSentences } from '../text/sentences.js';
 
-export const descriptionSentences = {
+export const descriptionSentences: Rule = {
   id: 'description-sentences',
-  severity: 'error',
   *check({ tools }) {
     for (const tool of tools) {
       if (hasSeveralSentences(tool.description)) continue;
@@ -14,4 +13,4 @@ export const descriptionSentences = {
       };
     }
   },
-} as const satisfies Rule;
+};

@@ -12,9 +12,8 @@ const PHRASES = [
   'can be restored',
 ];
 
-export const destructivePhrasing = {
+export const destructivePhrasing: Rule = {
   id: 'destructive-phrasing',
-  severity: 'error',
   *check({ tools }) {
     for (const tool of tools) {
       if (!isDestructive(tool.verb) || hasAnyPhrase(tool.description, PHRASES)) continue;
@@ -25,4 +24,4 @@ export const destructivePhrasing = {
       };
     }
   },
-} as const satisfies Rule;
+};

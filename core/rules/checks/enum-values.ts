@@ -8,9 +8,8 @@ const MOST_VALUES = 12;
 /** Nobody could be asked to repeat a longer value in a description. */
 const LONGEST_VALUE = 200;
 
-export const enumValues = {
+export const enumValues: Rule = {
   id: 'enum-values',
-  severity: 'error',
   *check({ tools }) {
     for (const tool of tools) {
       for (const { at, forms, text } of tool.parameters) {
@@ -26,7 +25,7 @@ export const enumValues = {
       }
     }
   },
-} as const satisfies Rule;
+};
 
 function valuesOf(forms: readonly Schema[]): string[] {
   // Two more than the limit still exceed it when one of them is null.

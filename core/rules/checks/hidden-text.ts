@@ -16,19 +16,18 @@ interface Sent {
   readonly isProperties?: boolean;
 }
 
-export const hiddenText = {
+export const hiddenText: Rule = {
   id: 'hidden-text',
-  severity: 'error',
-  *check({ entries }) {
-    for (const entry of entries) {
-      for (const { value, path, at } of everythingSent(entry.subject)) {
+  *check({ profiles }) {
+    for (const profile of profiles) {
+      for (const { value, path, at } of everythingSent(profile.subject)) {
         const found = typeof value === 'string' ? invisibleCharacters(value) : [];
         if (found.length === 0) continue;
         const more = found.length > MOST_SHOWN ? ` and ${found.length - MOST_SHOWN} more` : '';
         const characters = found.slice(0, MOST_SHOWN).join(', ') + more;
-        const where = entry.subject.kind === 'instructions' ? 'the instructions' : `"${path}"`;
+        const where = profile.subject.kind === 'instructions' ? 'the instructions' : `"${path}"`;
         yield {
-          on: entry,
+          on: profile,
           at,
           message: `A model reads characters in ${where} that a reviewer cannot see: ${characters}.`,
           fix: `Remove ${characters} from ${where}, or type that text afresh.`,
@@ -36,7 +35,7 @@ export const hiddenText = {
       }
     }
   },
-} as const satisfies Rule;
+};
 
 /** Keys as well as values, under any keyword: a model is shown the schema as it is. */
 function everythingSent(subject: Subject): Sent[] {

@@ -4,9 +4,8 @@ import { quoteAll } from '../text/quote.js';
 
 const PHRASES = ['ordered', 'order', 'sorted', 'descending', 'ascending', 'most recent'];
 
-export const listOrdering = {
+export const listOrdering: Rule = {
   id: 'list-ordering',
-  severity: 'error',
   *check({ tools }) {
     for (const tool of tools) {
       if (tool.verb !== 'list' || hasAnyPhrase(tool.description, PHRASES)) continue;
@@ -17,4 +16,4 @@ export const listOrdering = {
       };
     }
   },
-} as const satisfies Rule;
+};

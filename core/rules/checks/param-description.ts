@@ -1,17 +1,16 @@
 import type { Rule } from '../rule.js';
 import { quote } from '../text/quote.js';
 
-export const paramDescription = {
+export const paramDescription: Rule = {
   id: 'param-description',
-  severity: 'error',
-  *check({ entries }) {
-    for (const entry of entries) {
-      for (const { at, description } of entry.parameters) {
+  *check({ profiles }) {
+    for (const profile of profiles) {
+      for (const { at, description } of profile.parameters) {
         if (description) continue;
-        const isParam = entry.subject.plugin !== undefined && at.path === at.top;
+        const isParam = profile.subject.plugin !== undefined && at.path === at.top;
         const where = isParam ? "in @Param's second argument, or with" : 'with';
         yield {
-          on: entry,
+          on: profile,
           at,
           message: `Parameter ${quote(at.path)} has no description.`,
           fix: `Say what ${quote(at.path)} is for, ${where} .describe('…') on its zod schema or "description" in its JSON Schema.`,
@@ -19,4 +18,4 @@ export const paramDescription = {
       }
     }
   },
-} as const satisfies Rule;
+};

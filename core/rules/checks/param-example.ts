@@ -31,9 +31,8 @@ const EXAMPLE = [
   /(?<!\w)(["'`])(?=[^"'`]{0,80}[\d*=<>:/])[^"'`\n]{1,80}\1(?!\w)/,
 ];
 
-export const paramExample = {
+export const paramExample: Rule = {
   id: 'param-example',
-  severity: 'warn',
   *check({ tools }) {
     for (const tool of tools) {
       for (const parameter of tool.parameters) {
@@ -49,7 +48,7 @@ export const paramExample = {
       }
     }
   },
-} as const satisfies Rule;
+};
 
 function kindOf({ at, forms }: Parameter): (typeof KINDS)[number] | undefined {
   const isText = forms.some((form) => hasType(form, 'string'));

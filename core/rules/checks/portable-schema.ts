@@ -1,6 +1,6 @@
 import { COMBINATORS, formsOf, hasType, isSchema, type Schema } from '../../schema/forms.js';
 import { type Visit, walk } from '../../schema/walk.js';
-import type { Entry } from '../listing.js';
+import type { Profile } from '../profile.js';
 import type { Problem, Rule } from '../rule.js';
 import { quote } from '../text/quote.js';
 
@@ -38,15 +38,14 @@ const FAULTS = {
 type Fault = keyof typeof FAULTS;
 
 /** Only the input schema is checked: it is what a client hands to a model's API. */
-export const portableSchema = {
+export const portableSchema: Rule = {
   id: 'portable-schema',
-  severity: 'warn',
   *check({ tools }) {
     for (const tool of tools) yield* problemsOf(tool);
   },
-} as const satisfies Rule;
+};
 
-function problemsOf(tool: Entry): Iterable<Problem> {
+function problemsOf(tool: Profile): Iterable<Problem> {
   const root = isSchema(tool.subject.inputSchema) ? tool.subject.inputSchema : {};
   // Keyed by message, since the branches of a union often repeat a fault.
   const problems = new Map<string, Problem>();

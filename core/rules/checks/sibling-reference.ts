@@ -1,23 +1,23 @@
-import { type Listing, toEntry } from '../listing.js';
+import type { Catalog } from '../catalog.js';
+import type { Profile } from '../profile.js';
 import type { Problem, Rule } from '../rule.js';
 import { declaredBy, siblingsByName } from '../siblings.js';
 import { namesIn } from '../text/names.js';
 import { splitAtPhrase } from '../text/phrases.js';
 import { clip, quote } from '../text/quote.js';
 
-export const siblingReference = {
+export const siblingReference: Rule = {
   id: 'sibling-reference',
-  severity: 'error',
-  *check(listing) {
-    yield* silentSiblings(listing);
-    yield* missingFromTools(listing);
-    yield* missingFromConfig(listing);
+  *check({ tools }, catalog) {
+    yield* silentSiblings(tools, catalog);
+    yield* missingFromTools(tools, catalog);
+    yield* missingFromConfig(catalog);
   },
-} as const satisfies Rule;
+};
 
-function* silentSiblings(listing: Listing): Iterable<Problem> {
-  const siblings = siblingsByName(listing);
-  for (const tool of listing.tools) {
+function* silentSiblings(tools: readonly Profile[], catalog: Catalog): Iterable<Problem> {
+  const siblings = siblingsByName(catalog);
+  for (const tool of tools) {
     const expected = siblings.get(tool.name);
     if (!expected) continue;
     const named = new Set(Array.from(namesIn(tool.description), ([name]) => name));
@@ -37,10 +37,10 @@ function hasOddName(description: string, name: string): boolean {
   return /[^\w-]|--|^-|-$/.test(name) && splitAtPhrase(description, name).length > 1;
 }
 
-function* missingFromTools({ tools, toolsByName }: Listing): Iterable<Problem> {
+function* missingFromTools(tools: readonly Profile[], catalog: Catalog): Iterable<Problem> {
   for (const tool of tools) {
     for (const sibling of declaredBy(tool)) {
-      if (toolsByName.has(sibling)) continue;
+      if (!catalog.lacks(sibling)) continue;
       yield {
         on: tool,
         message: `Its declared sibling ${quote(sibling)} does not exist.`,
@@ -50,13 +50,16 @@ function* missingFromTools({ tools, toolsByName }: Listing): Iterable<Problem> {
   }
 }
 
-function* missingFromConfig({ entries, toolsByName, configuredSiblings }: Listing): Iterable<Problem> {
-  for (const [a, b] of configuredSiblings) {
+function* missingFromConfig(catalog: Catalog): Iterable<Problem> {
+  const { toolsByName, settings } = catalog;
+  for (const [a, b] of settings.siblings ?? []) {
     const existing = toolsByName.get(a) ?? toolsByName.get(b);
+    // The pair was looked at when that tool was judged.
+    if (!existing && (catalog.serves(a) || catalog.serves(b))) continue;
     for (const name of new Set([a, b])) {
-      if (toolsByName.has(name)) continue;
+      if (!catalog.lacks(name)) continue;
       yield {
-        on: existing ?? toEntry({ kind: 'tool', name }, entries.length),
+        on: existing ?? catalog.profileOf({ kind: 'tool', name }),
         message: `The config pairs ${quote(a)} with ${quote(b)}, but ${quote(name)} does not exist.`,
         fix: `Correct or remove this pair in the config's "siblings", or load the plugin that has ${quote(name)}.`,
       };

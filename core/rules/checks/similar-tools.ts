@@ -3,13 +3,12 @@ import { siblingsByName } from '../siblings.js';
 import { earlierLookalikes } from '../text/lookalikes.js';
 import { quote } from '../text/quote.js';
 
-export const similarTools = {
+export const similarTools: Rule = {
   id: 'similar-tools',
-  severity: 'warn',
-  *check(listing) {
-    const siblings = siblingsByName(listing);
+  *check(_, catalog) {
+    const siblings = siblingsByName(catalog);
     // A second tool of one name is tool-name's to report.
-    const tools = listing.tools.filter((tool) => listing.toolsByName.get(tool.name) === tool);
+    const tools = catalog.tools.filter((tool) => catalog.toolsByName.get(tool.name) === tool);
     for (const [tool, lookalikes] of earlierLookalikes(tools, ({ description }) => description)) {
       const [closest] = lookalikes;
       // One declared sibling ties a tool to its family; asking for every pair would not scale.
@@ -21,4 +20,4 @@ export const similarTools = {
       };
     }
   },
-} as const satisfies Rule;
+};

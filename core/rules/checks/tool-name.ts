@@ -1,13 +1,13 @@
-import type { Entry } from '../listing.js';
+import type { Profile } from '../profile.js';
 import type { Problem, Rule } from '../rule.js';
 import { quote } from '../text/quote.js';
+import type { Subject } from '../types.js';
 
 const VALID = /^[A-Za-z0-9_-]{1,64}$/;
 
-export const toolName = {
+export const toolName: Rule = {
   id: 'tool-name',
-  severity: 'error',
-  *check({ entries, tools }) {
+  *check({ tools }, { profiles, settings }) {
     for (const tool of tools) {
       if (VALID.test(tool.name)) continue;
       yield {
@@ -16,10 +16,11 @@ export const toolName = {
         fix: `Rename the tool, for example to "${validNameLike(tool.name)}".`,
       };
     }
-    yield* duplicates(entries, 'name', ({ name, subject }) => subject.kind !== 'instructions' && name);
-    yield* duplicates(entries, 'URI', ({ subject }) => subject.kind === 'resource' && subject.uri);
+    if (settings.areNamesUnique) return;
+    yield* duplicates(profiles, 'name', ({ name, subject }) => subject.kind !== 'instructions' && name);
+    yield* duplicates(profiles, 'URI', ({ subject }) => subject.kind === 'resource' && subject.uri);
   },
-} as const satisfies Rule;
+};
 
 function validNameLike(name: string): string {
   const words = name.match(/[\w-]+/g) ?? ['my_tool'];
@@ -27,28 +28,37 @@ function validNameLike(name: string): string {
 }
 
 function* duplicates(
-  entries: readonly Entry[],
-  what: string,
-  keyOf: (entry: Entry) => unknown,
+  profiles: readonly Profile[],
+  what: 'name' | 'URI',
+  keyOf: (profile: Profile) => unknown,
 ): Iterable<Problem> {
-  const owners = new Map<string, Entry>();
-  for (const entry of entries) {
-    const key = keyOf(entry);
+  const owners = new Map<string, Profile>();
+  for (const profile of profiles) {
+    const key = keyOf(profile);
     if (typeof key !== 'string' || !key) continue;
-    const { kind } = entry.subject;
+    const { kind } = profile.subject;
     const owner = owners.get(`${kind} ${key}`);
     if (!owner) {
-      owners.set(`${kind} ${key}`, entry);
+      owners.set(`${kind} ${key}`, profile);
       continue;
     }
-    yield {
-      on: entry,
-      message: `The ${what} ${quote(key)}${ofPlugin(entry)} is already taken by an earlier ${kind}${ofPlugin(owner)}.`,
-      fix: `Give one of the two ${kind}s another ${what}, or remove one.`,
-    };
+    yield { on: profile, ...describeClash(what, key, profile.subject, owner.subject) };
   }
 }
 
-function ofPlugin({ subject }: Entry): string {
-  return subject.plugin === undefined ? '' : ` in plugin ${quote(subject.plugin)}`;
+/** The words for a name or URI that `later` wants and `earlier` has. */
+export function describeClash(
+  what: 'name' | 'URI',
+  key: string,
+  later: Pick<Subject, 'kind' | 'plugin'>,
+  earlier: Pick<Subject, 'plugin'>,
+): { message: string; fix: string } {
+  return {
+    message: `The ${what} ${quote(key)}${ofPlugin(later)} is already taken by an earlier ${later.kind}${ofPlugin(earlier)}.`,
+    fix: `Give one of the two ${later.kind}s another ${what}, or remove one.`,
+  };
+}
+
+function ofPlugin({ plugin }: Pick<Subject, 'plugin'>): string {
+  return plugin === undefined ? '' : ` in plugin ${quote(plugin)}`;
 }

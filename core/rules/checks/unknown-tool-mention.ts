@@ -1,7 +1,9 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { listOf } from '../../schema/forms.js';
-import type { Entry, Listing } from '../listing.js';
-import { parametersOf } from '../parameters.js';
+import { walk } from '../../schema/walk.js';
+import type { Catalog } from '../catalog.js';
+import { parametersIn } from '../parameters.js';
+import type { Profile } from '../profile.js';
 import type { Rule } from '../rule.js';
 import { isVerb, namesIn, wordsOfName } from '../text/names.js';
 import { quote } from '../text/quote.js';
@@ -13,21 +15,20 @@ const CUE = /\b(?:use|using|call|calling|see|try|prefer|via)\s+["'`]?$/i;
 /** A suggestion compares a name with every tool's, so a huge catalog gets only this many. */
 const MOST_SUGGESTIONS = 50;
 
-export const unknownToolMention = {
+export const unknownToolMention: Rule = {
   id: 'unknown-tool-mention',
-  severity: 'warn',
-  *check(listing) {
+  *check({ tools }, catalog) {
     let dataNames: ReadonlySet<unknown> | undefined;
     let suggestions = 0;
-    for (const tool of listing.tools) {
+    for (const tool of tools) {
       const prefix = PREFIX.exec(tool.name)?.[0];
       if (!prefix) continue;
       for (const { text, at } of [{ text: tool.description, at: undefined }, ...tool.parameters]) {
         for (const name of toolLikeNames(text, prefix)) {
-          if (listing.toolsByName.has(name)) continue;
-          dataNames ??= new Set(listing.entries.flatMap(dataNamesOf));
+          if (!catalog.lacks(name)) continue;
+          dataNames ??= new Set(catalog.profiles.flatMap(dataNamesOf));
           if (dataNames.has(name)) continue;
-          const meant = suggestions++ < MOST_SUGGESTIONS ? nearestTool(name, listing) : undefined;
+          const meant = suggestions++ < MOST_SUGGESTIONS ? nearestTool(name, catalog) : undefined;
           yield {
             on: tool,
             at,
@@ -38,7 +39,7 @@ export const unknownToolMention = {
       }
     }
   },
-} as const satisfies Rule;
+};
 
 function toolLikeNames(text: string, prefix: string): Set<string> {
   const names = new Set<string>();
@@ -64,13 +65,14 @@ function readsAsTool(name: string, isCued: boolean): boolean {
 }
 
 /** The listing's other names: prompts, resources, parameters, result fields and enum values. */
-function dataNamesOf({ name, parameters, subject }: Entry): unknown[] {
-  const fields = [...parameters, ...parametersOf(subject.outputSchema)];
+function dataNamesOf({ name, parameters, subject }: Profile): unknown[] {
+  const output = subject.outputSchema ?? {};
+  const fields = [...parameters, ...parametersIn(walk(output), output)];
   const enums = new Set(fields.flatMap(({ forms }) => forms.map((form) => form.enum)));
   return [name, subject.plugin, ...fields.map(({ at }) => at.name), ...[...enums].flatMap(listOf)];
 }
 
-function nearestTool(name: string, { tools }: Listing): string | undefined {
+function nearestTool(name: string, { tools }: Catalog): string | undefined {
   const nearest = closest(
     name,
     tools.map((tool) => tool.name.slice(0, 64)),

@@ -1,0 +1,32 @@
+import { Profile } from './profile.js';
+import type { RuleSettings, Subject } from './types.js';
+
+/** The subjects that are being judged, among the tools that they may name. */
+export class Catalog {
+  readonly settings: RuleSettings;
+  readonly profiles: readonly Profile[];
+  readonly tools: readonly Profile[];
+  /** The first tool of each name. */
+  readonly toolsByName: ReadonlyMap<string, Profile>;
+
+  constructor(subjects: readonly Subject[], settings: RuleSettings) {
+    this.settings = settings;
+    this.profiles = subjects.map((subject) => this.profileOf(subject));
+    this.tools = this.profiles.filter(({ subject }) => subject.kind === 'tool');
+    this.toolsByName = new Map(this.tools.toReversed().map((tool) => [tool.name, tool]));
+  }
+
+  profileOf(subject: Subject): Profile {
+    return new Profile(subject, subject.preset ?? this.settings.preset ?? 'standard');
+  }
+
+  /** Whether clients get this tool, be it judged now or earlier. */
+  serves(name: string): boolean {
+    return this.toolsByName.has(name) || this.settings.others?.has(name) === true;
+  }
+
+  /** Whether it is a mistake to name this tool. It is none if the operator dropped it. */
+  lacks(name: string): boolean {
+    return !this.serves(name) && !this.settings.overlooks?.(name);
+  }
+}

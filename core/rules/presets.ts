@@ -1,0 +1,25 @@
+import type { Preset, Severity } from './types.js';
+
+export const PRESETS: readonly Preset[] = ['standard', 'essential'];
+
+/** Each rule's severity under each preset. A subject's findings come in this order. */
+export const SEVERITIES = {
+  'description-length': { standard: 'error', essential: 'off' },
+  'description-sentences': { standard: 'error', essential: 'off' },
+  'param-description': { standard: 'error', essential: 'warn' },
+  'enum-values': { standard: 'error', essential: 'off' },
+  'destructive-phrasing': { standard: 'error', essential: 'warn' },
+  'list-ordering': { standard: 'error', essential: 'warn' },
+  'sibling-reference': { standard: 'error', essential: 'warn' },
+  'tool-name': { standard: 'error', essential: 'error' },
+  'hidden-text': { standard: 'error', essential: 'error' },
+  annotations: { standard: 'error', essential: 'error' },
+  'param-example': { standard: 'warn', essential: 'off' },
+  'similar-tools': { standard: 'warn', essential: 'off' },
+  'unknown-tool-mention': { standard: 'warn', essential: 'warn' },
+  'portable-schema': { standard: 'warn', essential: 'warn' },
+} as const satisfies Record<string, Record<Preset, Severity | 'off'>>;
+
+export type RuleId = keyof typeof SEVERITIES;
+
+export const RULE_IDS = Object.keys(SEVERITIES) as readonly RuleId[];
