@@ -1,0 +1,67 @@
+import { stemmer } from 'stemmer';
+import type { Entry } from '../model/entry.js';
+import { isObject } from '../model/json.js';
+import { walk } from '../schema/walk.js';
+import { termsOf, wordsOf } from './terms.js';
+
+/** The texts that a tool is found by. */
+export interface Texts {
+  /** Its own and its plugin's. */
+  readonly names: string;
+  readonly prose: string;
+  /** Their names and enum values. */
+  readonly parameters: string;
+  readonly parameterProse: string;
+}
+
+/** A tool as the index takes it: each field is its terms, with spaces between. */
+export interface Document {
+  readonly id: string;
+  readonly purpose: string;
+  readonly parameters: string;
+}
+
+/** Only this many characters of each text count, so that no listing can make the index large. */
+const LONGEST_TEXT = 4000;
+const LONGEST_PARAMETER_PROSE = 1000;
+
+export function textsOf({ listing, owner, tags = [] }: Entry): Texts {
+  const visits = walk(listing.inputSchema ?? {});
+  const schemas = visits.map(({ schema }) => schema).filter(isObject);
+  const names = visits.map(({ role, at }) => role === 'property' && at?.name);
+  const values = schemas.flatMap((schema) => schema.enum ?? schema.const);
+  const title = listing.title ?? Reflect.get(listing.annotations ?? {}, 'title');
+  return {
+    names: joined([listing.name, owner.name]),
+    prose: joined([title, ...tags, listing.description]),
+    parameters: `${joined(names)}\n${joined(values)}`,
+    parameterProse: joined(
+      schemas.map(({ description }) => description),
+      LONGEST_PARAMETER_PROSE,
+    ),
+  };
+}
+
+/** A name's words count twice. They are taken once each, so a prefix that repeats the plugin's adds nothing. */
+export function documentOf(id: string, texts: Texts): Document {
+  const names = distinct(wordsOf(texts.names).map((word) => stemmer(word)));
+  const parameters = distinct(termsOf(texts.parameters));
+  return {
+    id,
+    purpose: [...names, ...names, ...termsOf(texts.prose)].join(' '),
+    parameters: [...parameters, ...distinct(termsOf(texts.parameterProse))].join(' '),
+  };
+}
+
+function joined(values: readonly unknown[], length = LONGEST_TEXT): string {
+  let text = '';
+  for (const value of new Set(values)) {
+    if (typeof value === 'string' && text.length < length)
+      text += `${value.slice(0, length - text.length)}\n`;
+  }
+  return text;
+}
+
+function distinct(terms: string[]): string[] {
+  return [...new Set(terms)];
+}

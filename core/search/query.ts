@@ -1,0 +1,48 @@
+import { stemmer } from 'stemmer';
+import { termsOf, wordsOf } from './terms.js';
+import { ABBREVIATIONS, STOP_WORDS, SYNONYMS } from './vocabulary.js';
+
+/** One way to match a word of a query. */
+export interface Reading {
+  readonly term: string;
+  /** What a match counts for, where the word itself counts 1. */
+  readonly weight: number;
+  /** Whether longer terms that start with it match too. */
+  readonly isPrefix?: boolean;
+}
+
+/** What a synonym, a longer word or a shorter one counts for. */
+export const NEAR_WEIGHT = 0.5;
+/** Only names keep their stop words, which are all that tells `get_me` from `get`. */
+const STOP_WORD_WEIGHT = 0.1;
+const SHORTEST_PREFIX = 3;
+const SHORTEST_ROOT = 4;
+const MOST_WORDS = 64;
+
+const synonyms = new Map<string, string[]>();
+for (const row of SYNONYMS.map(termsOf)) {
+  for (const term of row) synonyms.set(term, [...(synonyms.get(term) ?? []), ...row]);
+}
+
+/** For each word of a query, the ways to match it. A tool scores the best of them. */
+export function readingsOf(query: string): Reading[][] {
+  const words = wordsOf(query).flatMap((word) => [word, ...(ABBREVIATIONS.get(stemmer(word)) ?? [])]);
+  const stems = (list: string[]) => [...new Set(list.map((word) => stemmer(word)))];
+  const terms = stems(words.filter((word) => !STOP_WORDS.has(word)));
+  const stopTerms = stems(words).filter((term) => !terms.includes(term));
+  return [
+    ...terms.map((term) => [
+      { term, weight: 1, isPrefix: term.length >= SHORTEST_PREFIX },
+      ...nearTerms(term)
+        .filter((near) => !terms.includes(near))
+        .map((near) => ({ term: near, weight: NEAR_WEIGHT })),
+    ]),
+    ...stopTerms.map((term) => [{ term, weight: STOP_WORD_WEIGHT }]),
+  ].slice(0, MOST_WORDS);
+}
+
+/** Its synonyms, and its beginnings, which find what the stemmer cannot: `config` for `configurable`. */
+function nearTerms(term: string): string[] {
+  const roots = Array.from(term.slice(SHORTEST_ROOT), (_, index) => term.slice(0, SHORTEST_ROOT + index));
+  return [...new Set([...(synonyms.get(term) ?? []), ...roots])];
+}

@@ -1,0 +1,41 @@
+import { stemmer } from 'stemmer';
+import { STOP_WORDS } from './vocabulary.js';
+
+const UNSPACED = '\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Hangul}\\p{sc=Thai}ー';
+const RUNS = new RegExp(`([${UNSPACED}]+)|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}])+`, 'gu');
+const HUMPS = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
+const IDEOGRAPH = /\p{sc=Han}/u;
+const LATIN_ACCENTS = /(?<=[a-z])\p{M}+/gu;
+const LONGEST_WORD = 64;
+
+/** A text's words, in lower case. Queries and listings are split alike, so that they meet. */
+export function wordsOf(text: string): string[] {
+  const words: string[] = [];
+  for (const [run, unspaced] of text.normalize('NFKC').matchAll(RUNS)) {
+    words.push(...(unspaced ? piecesOf(run) : partsOf(run)));
+  }
+  return words;
+}
+
+/** The stems of a text's words, without the stop words. */
+export function termsOf(text: string): string[] {
+  return wordsOf(text)
+    .filter((word) => !STOP_WORDS.has(word))
+    .map((word) => stemmer(word));
+}
+
+/** Chinese and Japanese mark no word's end, so every pair of neighbours counts, as does each ideograph. */
+function piecesOf(run: string): string[] {
+  const characters = [...run];
+  if (characters.length === 1) return characters;
+  const pairs = characters.slice(1).map((character, index) => characters[index] + character);
+  return [...pairs, ...characters.filter((character) => IDEOGRAPH.test(character))];
+}
+
+/** `GitHub` gives `git`, `hub` and `github`, as a query may spell it either way. */
+function partsOf(run: string): string[] {
+  const parts = run.split(HUMPS);
+  return (parts.length > 1 ? [...parts, run] : parts)
+    .filter((part) => part.length <= LONGEST_WORD)
+    .map((part) => part.toLowerCase().normalize('NFD').replace(LATIN_ACCENTS, ''));
+}

@@ -1,0 +1,111 @@
+import { setImmediate } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import MiniSearch, { type SearchResult } from 'minisearch';
+import type { Entry } from '../model/entry.js';
+import { type Document, documentOf, type Texts, textsOf } from './document.js';
+import { NEAR_WEIGHT, type Reading, readingsOf } from './query.js';
+
+export interface Search {
+  readonly query: string;
+  readonly limit: number;
+  readonly isAllowed: (tool: Entry) => boolean;
+}
+
+interface Match {
+  readonly tool: Entry;
+  readonly score: number;
+}
+
+const TOOLS_BETWEEN_PAUSES = 100;
+
+/** Ranks tools by BM25. It does no work until it is searched, and then only for the tools that changed. */
+export class ToolIndex {
+  private readonly indexed = new Map<string, { tool: Entry; readonly texts: Texts }>();
+  private followed: readonly Entry[] = [];
+  private lastSearch: Promise<unknown> = Promise.resolve();
+  private readonly library = new MiniSearch<Document>({
+    fields: ['purpose', 'parameters'],
+    tokenize: (terms) => terms.split(' '),
+    processTerm: (term) => term,
+    searchOptions: {
+      boost: { parameters: 0.3 },
+      weights: { prefix: NEAR_WEIGHT, fuzzy: 0 },
+      bm25: { k: 1.2, b: 0.7, d: 0 },
+    },
+  });
+
+  /** The best of `tools`, best first. Give the same array for as long as nothing in it has changed. */
+  search(tools: readonly Entry[], search: Search): Promise<Entry[]> {
+    // Indexing pauses for other requests, so searches take turns.
+    const found = this.lastSearch.then(async () => {
+      if (tools !== this.followed) await this.follow(tools);
+      return this.rank(search);
+    });
+    this.lastSearch = found.catch(() => {});
+    return found;
+  }
+
+  private async follow(tools: readonly Entry[]): Promise<void> {
+    const current = new Map(tools.map((tool) => [tool.listing.name, tool]));
+    const names = new Set([...this.indexed.keys(), ...current.keys()]);
+    const changed = [...names].filter((name) => this.indexed.get(name)?.tool !== current.get(name));
+    for (const [count, name] of changed.entries()) {
+      if (count % TOOLS_BETWEEN_PAUSES === TOOLS_BETWEEN_PAUSES - 1) await setImmediate();
+      this.replace(name, current.get(name));
+    }
+    this.followed = tools;
+  }
+
+  private replace(name: string, tool: Entry | undefined): void {
+    const old = this.indexed.get(name);
+    const next = tool && { tool, texts: textsOf(tool) };
+    // A publish makes all of a plugin's entries anew, though most read as before.
+    if (!isDeepStrictEqual(old?.texts, next?.texts)) {
+      if (old) this.library.remove(documentOf(name, old.texts));
+      if (next) this.library.add(documentOf(name, next.texts));
+    }
+    if (next) this.indexed.set(name, next);
+    else this.indexed.delete(name);
+  }
+
+  private rank({ query, limit, isAllowed }: Search): Entry[] {
+    const scores = new Map<string, number>();
+    for (const readings of readingsOf(query)) {
+      for (const [name, score] of this.bestScores(readings))
+        scores.set(name, (scores.get(name) ?? 0) + score);
+    }
+    if (this.indexed.has(query.trim())) scores.set(query.trim(), Number.MAX_VALUE);
+
+    // Thousands may match, so the best few are kept in order and the rest never sorted.
+    const best: Match[] = [];
+    for (const [name, score] of scores) {
+      if (score < (best[limit - 1]?.score ?? 0)) continue;
+      const tool = this.indexed.get(name)?.tool;
+      if (!tool || !isAllowed(tool)) continue;
+      best.splice(best.findLastIndex((match) => beats(match, score, name)) + 1, 0, { tool, score });
+      best.splice(limit);
+    }
+    return best.map(({ tool }) => tool);
+  }
+
+  /**
+   * One term at a time, as the library multiplies a score by the number of terms that matched, which lets
+   * long descriptions win. The filter takes each score and keeps nothing, to spare the library its sort.
+   */
+  private bestScores(readings: readonly Reading[]): Map<string, number> {
+    const scores = new Map<string, number>();
+    for (const { term, weight, isPrefix = false } of readings) {
+      const filter = ({ id, score }: SearchResult) => {
+        scores.set(id, Math.max(scores.get(id) ?? 0, score * weight));
+        return false;
+      };
+      this.library.search(term, { prefix: isPrefix, filter });
+    }
+    return scores;
+  }
+}
+
+/** Names break a tie, so that the order does not depend on which source published first. */
+function beats(match: Match, score: number, name: string): boolean {
+  return match.score === score ? match.tool.listing.name < name : match.score > score;
+}
