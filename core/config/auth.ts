@@ -139,3 +139,16 @@ export type AuthConfig = z.output<typeof authSchema>;
 export type AuthInput = z.input<typeof authSchema>;
 /** The settings of one kind of authentication. */
 export type AuthOf<Type extends AuthConfig['type']> = Extract<AuthConfig, { type: Type }>;
+
+const SHORT_KEY_LENGTH = 16;
+
+/** Only warnings, as a short key is handy in development. */
+export function shortKeyWarnings(auth: AuthConfig | undefined): string[] {
+  if (auth?.type !== 'api-key') return [];
+  return (auth.keys ?? [{ name: 'default', secret: auth.secret ?? '' }])
+    .filter(({ secret }) => secret.length < SHORT_KEY_LENGTH)
+    .map(
+      ({ name }) =>
+        `auth: the API key "${name}" is short enough to guess, at under ${SHORT_KEY_LENGTH} characters. Make one with \`openssl rand -hex 32\`.`,
+    );
+}

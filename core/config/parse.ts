@@ -2,16 +2,23 @@ import { dirname } from 'node:path';
 import { explainIssues } from '../diagnostics/explain.js';
 import { shortPath } from '../diagnostics/location.js';
 import { badSetup, type StartupError } from '../diagnostics/startup-error.js';
+import { shortKeyWarnings } from './auth.js';
 import { pluginEntrySchema } from './plugin-entry.js';
 import { type Config, configSchema } from './schema.js';
 
 /** Checks a config, or throws with every mistake in it. */
-export function parseConfig(written: unknown, file?: string): Config {
+export function parseConfig(
+  written: unknown,
+  file?: string,
+  earlierWarnings: readonly string[] = [],
+): Config {
   const { data, error } = configSchema.safeParse(written);
-  if (!data) throw configMistake({ file }, 'config-invalid', explainIssues(error, configSchema).join('\n  '));
+  if (!data)
+    throw configMistake({ file }, 'config-invalid', explainIssues(error, configSchema, written).join('\n  '));
   const isGateway = Boolean(data.mcpServers ?? data.mount ?? data.apis);
   const plugins = data.plugins ?? defaultPlugins(isGateway, file).map((use) => pluginEntrySchema.parse(use));
-  return { ...data, plugins, file, folder: file ? dirname(file) : process.cwd() };
+  const warnings = [...earlierWarnings, ...shortKeyWarnings(data.auth)];
+  return { ...data, plugins, file, folder: file ? dirname(file) : process.cwd(), warnings } as Config;
 }
 
 /** Mounting from a flag alone must not run whatever lies in the working folder. */

@@ -4,8 +4,14 @@ export function describeSyntaxError(error: unknown, text: string): string {
   const cause = (reason ?? message).replace(/(?<=^Unexpected token) .*| in JSON.*|(:| !<| ?").*/s, '');
   const position = jsonPosition(message, text);
   const line = mark ? mark.line + 1 : position >= 0 && text.slice(0, position).split('\n').length;
-  const fix = mark ? 'Correct its syntax.' : 'JSON takes double quotes, and no comments or trailing commas.';
+  const fix = mark ? yamlFix(cause, text) : 'JSON takes double quotes, and no comments or trailing commas.';
   return `It cannot be parsed${line ? ` at line ${line}` : ''}: ${cause || 'it is not JSON'}. ${fix}`;
+}
+
+function yamlFix(cause: string, text: string): string {
+  return cause.includes('flow collection') && /[:,[]\s*\$\{/.test(text)
+    ? 'Between { } or [ ], put a placeholder in quotes.'
+    : 'Correct its syntax.';
 }
 
 // V8 gives a position, or else the stray character with the ten before it.

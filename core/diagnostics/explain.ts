@@ -1,23 +1,58 @@
 import type { z } from 'zod';
 import { didYouMean } from './suggest.js';
 
-/** One sentence for each mistake in settings that a person wrote. It never quotes a value, which may be a secret. */
-export function explainIssues(error: z.ZodError, schema: z.core.$ZodType): string[] {
+/**
+ * One sentence for each mistake in settings that a person wrote. It never quotes a value, which may be a secret,
+ * nor a key that may be one. `written` helps to tell: a slip in YAML makes a key without a value.
+ */
+export function explainIssues(error: z.ZodError, schema: z.core.$ZodType, written?: unknown): string[] {
   return error.issues.flatMap((issue) => {
     const path = issue.path.map(String);
     if (issue.code !== 'unrecognized_keys') {
-      return `${path.length > 0 ? `${path.join('.')}: ` : ''}${issue.message.replace(/\.?$/, '.')}`;
+      const [key = '', above] = [path.at(-1), path.slice(0, -1)];
+      const isChosen = !/^\d*$/.test(key) && !keysAt(schema, above).includes(key);
+      // The names of servers and APIs lie near the top; maps of headers and variables lie deeper.
+      if (isChosen && valueAt(written, path) === null && (!isName(key) || path.length > 2)) {
+        return withoutKey(key, above, 'A key without a value');
+      }
+      return `${path.length > 0 ? `${shownPath(path)}: ` : ''}${issue.message.replace(/\.?$/, '.')}`;
     }
     const known = keysAt(schema, path).filter((key) => !issue.keys.includes(key));
     const choices = known.length > 0 ? ` Remove it, or use one of: ${known.join(', ')}.` : ' Remove it.';
     return issue.keys.map((key) => {
       const below = known
         .filter((parent) => keysAt(schema, [...path, parent]).includes(key))
-        .map((parent) => `"${[...path, parent, key].join('.')}"`);
+        .map((parent) => `"${shownPath([...path, parent, key])}"`);
       const fix = below.length > 0 ? ` Did you mean ${below.join(' or ')}?` : didYouMean(key, known);
-      return `Unknown key "${[...path, key].join('.')}".${fix || choices}`;
+      // At the top, a key without a value is a heading with nothing under it.
+      const isBare = path.length > 0 && valueAt(written, [...path, key]) === null;
+      if (!isName(key) || (isBare && !fix)) return withoutKey(key, path, 'Unknown key') + choices;
+      return `Unknown key "${shownPath([...path, key])}".${fix || choices}`;
     });
   });
+}
+
+/** A dotted path, without the value that a missing space has joined to a key. */
+export function shownPath(path: readonly string[]): string {
+  return path.map((key) => key.replace(/(?<=[:=]).*[^a-z:._-].*/s, '…')).join('.');
+}
+
+/** Words, as opposed to what a generator of keys makes. */
+function isName(key: string): boolean {
+  return /^[\w$-]{1,31}$/.test(key) && (key.match(/\d/g) ?? []).length <= 2;
+}
+
+function withoutKey(key: string, above: readonly string[], problem: string): string {
+  const start = /^[A-Za-z_-]{1,31}[:= ]/.exec(key)?.[0];
+  if (start) {
+    return `${problem} "${shownPath([...above, start])}…". Put a colon and a space between a key and its value.`;
+  }
+  const place = above.length > 0 ? `in "${shownPath(above)}"` : 'at the top';
+  return `${problem} ${place}, not shown as it may be a secret. Quote a value that holds a comma.`;
+}
+
+function valueAt(written: unknown, path: readonly string[]): unknown {
+  return path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], written);
 }
 
 function keysAt(schema: z.core.$ZodType, path: readonly string[]): string[] {
@@ -27,7 +62,8 @@ function keysAt(schema: z.core.$ZodType, path: readonly string[]): string[] {
   if (def.type === 'pipe') return [...keysAt(def.in, path), ...keysAt(def.out, path)];
   if (def.type === 'union') return [...new Set(def.options.flatMap((option) => keysAt(option, path)))];
   if (def.type === 'array') return step === undefined ? [] : keysAt(def.element, rest);
+  if (def.type === 'record') return step === undefined ? [] : keysAt(def.valueType, rest);
   if (def.type !== 'object') return [];
   if (step === undefined) return Object.keys(def.shape);
-  return def.shape[step] ? keysAt(def.shape[step], rest) : [];
+  return Object.hasOwn(def.shape, step) ? keysAt(def.shape[step] as z.core.$ZodType, rest) : [];
 }

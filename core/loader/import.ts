@@ -10,6 +10,7 @@ import { compile } from './compile.js';
 
 let imports: MessagePort | undefined;
 let generation = 0;
+const noted = new Set<string>();
 
 /** Lets this process import TypeScript, and points every `flowforge-mcp` import at this copy. */
 export function registerHooks(): void {
@@ -28,6 +29,11 @@ export function beginGeneration(): void {
   for (const file of Object.keys(cache)) if (!file.includes('node_modules')) delete cache[file];
 }
 
+/** Counts a file that was read as data among those imported. */
+export function noteImport(file: string): void {
+  noted.add(file);
+}
+
 /** The user's files imported since the last call. They are only tracked within a generation. */
 export function importedFiles(): string[] {
   const files = Object.keys(createRequire(import.meta.url).cache).filter(
@@ -35,7 +41,7 @@ export function importedFiles(): string[] {
   );
   for (;;) {
     const received = imports && receiveMessageOnPort(imports);
-    if (!received) return files;
+    if (!received) return [...files, ...noted];
     files.push(received.message);
   }
 }

@@ -34,7 +34,7 @@ export async function checkOptions(
     if (!error) return data;
     const read = readTexts(options, issuesByPlace(schema, options, error));
     if (read === options) {
-      const problems = explainIssues(error, zod).join(' ');
+      const problems = explainIssues(error, zod, options).join(' ');
       throw configMistake(
         config,
         'options-invalid',

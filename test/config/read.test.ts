@@ -33,7 +33,8 @@ describe('the search', () => {
   });
 
   it.each(['', '# nothing yet\n'])('takes %j for a config with the default plugins', async (text) => {
-    const { plugins } = await search({ '.flowforgerc.yaml': text });
+    const { plugins, warnings } = await search({ '.flowforgerc.yaml': text });
+    expect(warnings).toEqual([expect.stringContaining('.flowforgerc.yaml is empty')]);
     expect(plugins.map(({ use }) => use)).toEqual(['flowforge-mcp/flowforge', './plugins/*']);
   });
 });
@@ -88,8 +89,64 @@ describe('JSON and YAML', () => {
     expect(message).toContain('Did you mean "http.port"?');
   });
 
+  it.each([
+    ['auth: { type: jwt, secret:hunter }', 'Unknown key "auth.secret:…". Put a colon and a space'],
+    ['auth: { type: jwt, secret=hunter }', 'Unknown key "auth.secret=…"'],
+    ['auth: { type: jwt, secret hunter }', 'Unknown key "auth.secret …"'],
+    ['auth: { type: api-key, secret: a,hunter }', 'Unknown key in "auth", not shown'],
+    ['auth: { type: api-key, keys: [{ hunter123: ci }] }', 'Unknown key in "auth.keys.0", not shown'],
+    ['cluster: { redisUrl:redis://:hunter@db }', 'Unknown key "cluster.redisUrl:…"'],
+    ['{ secret:hunter }', 'Unknown key "secret:…"'],
+    ['mcpServers: { token:hunter }', 'A key without a value "mcpServers.token:…"'],
+  ])('does not show the secret that became a key in %s', async (text, expected) => {
+    const { message } = await read('c.yaml', text).catch((thrown) => thrown);
+    expect(message).toContain(expected);
+    expect(message).not.toContain('hunter');
+  });
+
+  it("writes the scheme of Redis's URL as its client needs it for TLS", async () => {
+    const { cluster } = await read('c.yaml', 'cluster: { redisUrl: "REDISS://:Pw@db" }');
+    expect(cluster.redisUrl).toBe('rediss://:Pw@db');
+  });
+
   it('names the encoding of a UTF-16 file', async () => {
     await expect(read('c.json', Buffer.from('\uFEFF{}', 'utf16le'))).rejects.toThrow('Save it as UTF-8');
+  });
+});
+
+describe('$import', () => {
+  const FILES = {
+    '.flowforgerc.yaml': '$import: [shared/base.json]\nname: own\nplugins: [b]\nhttp: { port: 2 }',
+    'shared/base.json': JSON.stringify({
+      $import: '../more.yml',
+      name: `\${TEST_UNSET}`,
+      version: `\${file:version}`,
+      plugins: ['a'],
+    }),
+    'shared/version': '7\n',
+    'more.yml': 'http: { port: 1, path: /more }',
+  };
+  const named = (files: Record<string, string>) => readConfig(join(project(files), '.flowforgerc.yaml'));
+
+  it.each([search, named])('merges objects and joins lists, by search and by name: %#', async (find) => {
+    expect(await find(FILES)).toMatchObject({
+      name: 'own',
+      version: '7',
+      plugins: [{ use: 'a' }, { use: 'b' }],
+      http: { port: 2, path: '/more' },
+    });
+  });
+
+  it.each([
+    ['$import: .flowforgerc.yaml', 'goes in a circle'],
+    ['$import: absent.yml', 'absent.yml, which is not a file'],
+    ['$import: 1', 'takes a path'],
+    ['[]', 'holds no keys'],
+  ])('refuses an imported %j', async (text, message) => {
+    await expect(named({ ...FILES, 'more.yml': text })).rejects.toMatchObject({
+      id: 'config-import-invalid',
+      message: expect.stringContaining(message),
+    });
   });
 });
 

@@ -1,0 +1,95 @@
+import { readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { shownPath } from '../diagnostics/explain.js';
+import { isPlainObject } from './file.js';
+import { configMistake } from './parse.js';
+import { isSensitive } from './sensitive.js';
+
+// The escape; a placeholder, which may hold others one level deep; or one that is never closed.
+const PLACEHOLDER = /\$\$\{|\$\{((?:[^$}]|\$(?!\{)|\$\{[^${}]*\})*)\}|\$\{/g;
+const VARIABLE = /^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$/s;
+const FORMS = `Write \${NAME}, \${NAME:-default}, \${env:NAME} or \${file:PATH}; or $\${ for a plain \${.`;
+
+export interface Surroundings {
+  /** Where the value was written. `${file:PATH}` starts from its folder. */
+  readonly file: string;
+  /** Gives a variable, by default from the environment. It is also asked for any other `${…}`, by its inside. */
+  readonly lookUp?: (name: string) => string | undefined;
+}
+
+/**
+ * Copies a JSON value, which lies at the path `at` of its file, with the placeholders in its texts filled in.
+ * What they give is never expanded again.
+ */
+export function expandPlaceholders(
+  written: unknown,
+  surroundings: Surroundings,
+  at: readonly string[] = [],
+): { value: unknown; warnings: string[] } {
+  const warnings = new Set<string>();
+
+  function expand(value: unknown, path: readonly string[], previous?: unknown): unknown {
+    if (Array.isArray(value)) return value.map((item, i) => expand(item, [...path, `${i}`], value[i - 1]));
+    if (isPlainObject(value)) {
+      return Object.fromEntries(
+        Object.entries(value).map(([key, item]) => [key, expand(item, [...path, key])]),
+      );
+    }
+    if (typeof value !== 'string' || !value.includes('${')) return value;
+    const place = shownPath(path);
+    const { text, unknown } = expandText(value, place, surroundings);
+    if (unknown === undefined) return text;
+    const problem = `${place}: ${unknown} is not a placeholder that the host knows`;
+    if (isSensitive(path, value.replace(PLACEHOLDER, ''), previous)) {
+      throw configMistake(surroundings, 'placeholder-unknown', `${problem}. ${FORMS}`);
+    }
+    warnings.add(`${problem}, so it stays as written. ${FORMS}`);
+    return text;
+  }
+
+  return { value: expand(written, at), warnings: [...warnings] };
+}
+
+/** `unknown` names the first placeholder that was left as it is. */
+function expandText(written: string, place: string, surroundings: Surroundings) {
+  const { lookUp = fromEnvironment } = surroundings;
+  let unknown: string | undefined;
+  const expand = (text: string): string => text.replace(PLACEHOLDER, fill);
+
+  function fill(whole: string, inside?: string): string {
+    if (whole === '$${') return '${';
+    if (inside === undefined) {
+      unknown ??= 'a ${ that is not closed';
+      return whole;
+    }
+    const [, name, fallback] = VARIABLE.exec(inside) ?? [];
+    const found = lookUp(name ?? inside);
+    if (fallback !== undefined) return found || expand(fallback);
+    if (found !== undefined) return found;
+    if (name) {
+      const message = `${place} uses ${whole}, but ${name} is not set. Set it in the environment.`;
+      throw configMistake(surroundings, 'variable-unset', message);
+    }
+    if (/^file:./.test(inside)) return readText(expand(inside.slice('file:'.length)), place, surroundings);
+    // What follows the name may be a default, and so a secret.
+    unknown ??= /^input:[\w.-]+$/.test(inside) ? whole : `\${${/^\w{0,64}/.exec(inside)}…}`;
+    return `\${${expand(inside)}}`;
+  }
+
+  return { text: expand(written), unknown };
+}
+
+function fromEnvironment(name: string): string | undefined {
+  return Object.hasOwn(process.env, name) ? process.env[name] : undefined;
+}
+
+/** Without the line break that an editor or `echo` leaves at the end. */
+function readText(path: string, place: string, { file }: Surroundings): string {
+  const target = resolve(dirname(file), path);
+  try {
+    return new TextDecoder().decode(readFileSync(target)).replaceAll('\r\n', '\n').replace(/\n$/, '');
+  } catch (error) {
+    const message = `${place} uses the file ${target}, which cannot be read (${(error as NodeJS.ErrnoException).code}). A relative path starts from this file's folder.`;
+    throw configMistake({ file }, 'placeholder-file-unreadable', message);
+  }
+}
