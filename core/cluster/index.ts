@@ -1,6 +1,7 @@
 import { InMemoryServerEventBus, type ServerEventBus } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
 import { shareBus } from './bus.js';
+import { type Claims, createClaims } from './claims.js';
 import { createLimiter, type Limiter } from './limiter.js';
 
 export type { Limiter } from './limiter.js';
@@ -14,8 +15,8 @@ export interface ClusterOptions {
   readonly log: Logger;
 }
 
-/** What replicas share: change notices and rate limits. */
-export interface Cluster {
+/** What replicas share: change notices, rate limits and what may count only once. */
+export interface Cluster extends Claims {
   /** Delivers here at once, and to the other replicas through Redis. */
   readonly bus: ServerEventBus;
   /** Only with `callsPerMinute`. */
@@ -32,5 +33,5 @@ export async function joinCluster({ redisUrl, callsPerMinute, name, log }: Clust
   const bus = link ? shareBus(local, link) : local;
   const limiter = callsPerMinute === undefined ? undefined : await createLimiter(callsPerMinute, link);
   await link?.connect();
-  return { bus, limiter, close: async () => link?.close() };
+  return { bus, limiter, ...createClaims(link), close: async () => link?.close() };
 }

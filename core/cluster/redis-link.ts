@@ -1,12 +1,13 @@
 import { Redis, type RedisOptions } from 'ioredis';
 import type { Logger } from 'pino';
+import { serverName } from '../config/address.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import type { Channel } from './bus.js';
 
 /** The longest that a call waits for Redis. A connection that stays silent this long is dropped. */
 const PATIENCE_MS = 1000;
-/** A subscriber only listens, so without a ping it would never notice a dead connection. */
-const PING_MS = 5000;
+/** How often the connections are checked. An idle one would never notice that it is dead, or on a replica. */
+const CHECK_MS = 2000;
 
 const OPTIONS = {
   lazyConnect: true,
@@ -24,7 +25,7 @@ const OPTIONS = {
 } satisfies RedisOptions;
 
 /** The parts that can fail separately, as under an ACL that forbids one of them. */
-type Part = 'connection' | 'subscription' | 'publish' | 'count';
+type Part = 'connection' | 'subscription' | 'role' | 'publish' | 'count' | 'claim';
 
 /** A replica's two connections to Redis. Neither throws or holds up a call when Redis is away. */
 export class RedisLink implements Channel {
@@ -32,7 +33,7 @@ export class RedisLink implements Channel {
   private readonly subscriber: Redis;
   private readonly channel: string;
   private readonly failing = new Set<Part>();
-  private ping?: NodeJS.Timeout;
+  private checks?: NodeJS.Timeout;
   private closed = false;
 
   constructor(
@@ -49,7 +50,7 @@ export class RedisLink implements Channel {
 
   /** Waits for the first attempt only, and not for long. Later ones go on in the background. */
   async connect(): Promise<void> {
-    this.ping = setInterval(() => this.subscriber.ping().catch(() => {}), PING_MS).unref();
+    this.checks = setInterval(() => this.check(), CHECK_MS).unref();
     await new Promise<void>((resolve) => {
       const subscribed = new Promise((settled) => {
         this.subscriber.on('ready', () => settled(this.subscribe())).once('close', settled);
@@ -62,6 +63,11 @@ export class RedisLink implements Channel {
     });
   }
 
+  /** Whether Redis answered the last time that this part asked. */
+  works(part: Part): boolean {
+    return this.commands.status === 'ready' && !this.failing.has(part);
+  }
+
   /** What `command` gives, or `fallback` if Redis cannot answer. */
   async attempt<T>(part: Part, command: () => Promise<T>, fallback: T): Promise<T> {
     if (this.commands.status !== 'ready') return fallback;
@@ -71,7 +77,9 @@ export class RedisLink implements Channel {
       return result;
     } catch (error) {
       // Only a refusal is this part's own failure; anything else ends the connection, which reports it.
-      if ((error as Error).name === 'ReplyError') this.fail(part, (error as Error).message);
+      const { name, message } = error as Error;
+      if (/\bREADONLY\b/.test(message)) this.leaveReplica();
+      else if (name === 'ReplyError') this.fail(part, message);
       return fallback;
     }
   }
@@ -86,7 +94,7 @@ export class RedisLink implements Channel {
 
   close(): void {
     this.closed = true;
-    clearInterval(this.ping);
+    clearInterval(this.checks);
     this.commands.disconnect();
     this.subscriber.disconnect();
   }
@@ -94,7 +102,10 @@ export class RedisLink implements Channel {
   private open(url: string, part: Part): Redis {
     let redis: Redis;
     try {
-      redis = new Redis(url, OPTIONS);
+      const { protocol, hostname } = new URL(url);
+      // A provider that serves many databases at one address tells them apart by the server's name.
+      const tls = protocol === 'rediss:' ? { servername: serverName(hostname) } : undefined;
+      redis = new Redis(url, { ...OPTIONS, tls });
     } catch {
       // The error would quote the URL, password and all.
       throw badSetup(
@@ -106,6 +117,24 @@ export class RedisLink implements Channel {
     redis.on('error', (error: NodeJS.ErrnoException) => this.fail(part, error.message || error.code));
     redis.on('close', () => this.fail(part, 'the connection closed'));
     return redis;
+  }
+
+  private async check(): Promise<void> {
+    // Subscribing again does no harm, serves as a ping, and mends a subscription that was refused.
+    if (this.subscriber.status === 'ready') void this.subscribe();
+    if (this.commands.status !== 'ready') return;
+    // An ACL may forbid INFO, and then only a refused write shows a replica.
+    const info = await this.commands.info('replication').catch(() => '');
+    if (/^role:slave/m.test(info)) this.leaveReplica();
+    else this.recover('role');
+  }
+
+  /** After a failover the old node stays up as a replica, while the address leads to the new one. */
+  private leaveReplica(): void {
+    if (this.closed) return;
+    this.fail('role', 'the node is a replica; cluster.redisUrl must lead to the primary');
+    for (const redis of [this.commands, this.subscriber])
+      if (redis.status === 'ready') redis.disconnect(true);
   }
 
   private subscribe(): Promise<void> {

@@ -1,7 +1,12 @@
-import { isIPv4 } from 'node:net';
+import { isIP, isIPv4 } from 'node:net';
 
 export function isLoopback(host: string): boolean {
   return ['localhost', '::1', '[::1]'].includes(host) || (isIPv4(host) && host.startsWith('127.'));
+}
+
+/** The name to send in a TLS handshake for a URL's host. RFC 6066 allows no IP address. */
+export function serverName(host: string): string | undefined {
+  return isIP(host) || host.startsWith('[') ? undefined : host;
 }
 
 /** The MCP endpoint under `base`, which may already name it. It is published, so any password is left out. */

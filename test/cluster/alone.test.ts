@@ -1,7 +1,10 @@
 import { createServer, type Socket } from 'node:net';
+import { createServer as createTlsServer } from 'node:tls';
 import { inspect } from 'node:util';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { createClaims } from '../../core/cluster/claims.js';
 import { joinCluster } from '../../core/cluster/index.js';
+import { clusterSchema } from '../../core/config/cluster.js';
 import { recordingLog } from '../support/auth/log.js';
 import { listen } from '../support/auth/sockets.js';
 
@@ -21,6 +24,34 @@ describe('a host without Redis', () => {
     expect([await limiter?.take('a', 1), await limiter?.take('b', 3)]).toEqual([40, undefined]);
     vi.advanceTimersByTime(40_000);
     expect([await limiter?.take('a', 3), await limiter?.take('c', 4)]).toEqual([undefined, 60]);
+  });
+});
+
+describe('a claim on one host', () => {
+  it('succeeds once, until its time is up', async () => {
+    vi.useFakeTimers({ toFake: ['Date'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { claim, newClaimId } = await joinCluster({ name: 'test', log });
+    const [one, other] = [newClaimId(), newClaimId()];
+    expect(await Promise.all([one, one, other].map((id) => claim(id, 1000)))).toEqual([true, false, true]);
+    vi.advanceTimersByTime(999);
+    expect(await claim(one, 1)).toBe(false);
+    vi.advanceTimersByTime(2);
+    expect(await claim(one, 1000)).toBe(true);
+  });
+
+  it('is not made anew by a flood that pushes it out of memory', async () => {
+    vi.useFakeTimers({ toFake: ['Date'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { claim } = createClaims(undefined, 2);
+    expect([await claim('first', 1000), await claim('unused', 900), await claim('a', 2000)]).not.toContain(
+      false,
+    );
+    expect([await claim('b', 2000), await claim('first', 1000), await claim('never seen', 950)]).toEqual([
+      true,
+      false,
+      false,
+    ]);
   });
 });
 
@@ -52,6 +83,22 @@ describe('a replica whose Redis does not work', () => {
     await expect.poll(() => connections, { timeout: 20_000 }).toBeGreaterThanOrEqual(5);
     expect(lines).toMatchObject([{ level: 40, msg: expect.stringContaining('Redis is unavailable') }]);
     expect(JSON.stringify(lines)).not.toContain('hunter2');
+  });
+
+  it.each(['rediss', 'REDISS'])('greets %s:// with TLS and the name of the server', async (scheme) => {
+    const names = new Set<string>();
+    const redis = await listen(
+      createTlsServer({
+        SNICallback(name, done) {
+          names.add(name);
+          done(new Error('no certificate'));
+        },
+      }),
+    );
+    const { redisUrl } = clusterSchema.parse({ redisUrl: `${scheme}://:hunter2@localhost:${redis.port}` });
+    const { close } = await joinCluster({ name: 'test', log, redisUrl });
+    onTestFinished(() => close().then(redis.close));
+    await expect.poll(() => [...names]).toEqual(['localhost']);
   });
 
   it('refuses a URL that cannot be read, without showing it', async () => {
