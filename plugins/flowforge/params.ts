@@ -1,11 +1,34 @@
 import { z } from 'flowforge-mcp';
+import { isAddressable } from './api/ids.js';
 
 export type JsonObject = Record<string, unknown>;
 
 export const jsonObject: z.ZodType<JsonObject> = z.looseObject({});
-export const optionalText: z.ZodOptional<z.ZodString> = z.string().optional();
+export const optionalText: z.ZodType<string | undefined> = optional(z.string());
 export const optionalFlag: z.ZodOptional<z.ZodBoolean> = z.boolean().optional();
 export const textList: z.ZodArray<z.ZodString> = z.array(z.string());
+
+/** Models fill a field that they do not need with '', which FlowForge would store over the real value. */
+export function optional<T extends string>(text: z.ZodType<T>): z.ZodType<T | undefined> {
+  return z.preprocess(absentIfEmpty, text.optional()).optional();
+}
+
+/** As {@link optional}, with a default. */
+export function defaulting<T extends string>(text: z.ZodType<T>, value: T): z.ZodType<T> {
+  return z.preprocess(absentIfEmpty, text.default(value as never)).default(value as never);
+}
+
+function absentIfEmpty(sent: unknown): unknown {
+  return sent === '' ? undefined : sent;
+}
+
+/** The name or ID of something new. FlowForge would store one that no route can reach again. */
+export const newId: z.ZodString = z
+  .string()
+  .refine(
+    isAddressable,
+    "Expected a name without '/', other than '', '.' and '..': FlowForge could never read, change or delete it.",
+  );
 
 /** A whole number, advertised as `number` because the earlier server's parameters are. */
 export function whole(min: number, max?: number): z.ZodNumber {

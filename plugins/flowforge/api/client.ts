@@ -4,6 +4,7 @@ import type { Options } from '../options.js';
 import { credentialsFor } from './credentials.js';
 import { exchange, exchangeWithRetries } from './exchange.js';
 import { type Attempt, notFound, refused, timedOut, unreachable } from './failures.js';
+import { isAddressable } from './ids.js';
 import { parseHiding } from './secrets.js';
 import type { Extras, Input, Method, Output, Route } from './types.js';
 
@@ -52,11 +53,9 @@ export class FlowForgeApi {
 
   private async send(ctx: Context, method: Method, route: string, parts: Parts): Promise<unknown> {
     const { apiUrl, timeoutMs } = this.options;
-    const { path, body, secret } = parts;
+    const { path, query, body, secret } = parts;
     const { headers, ifRefused, secrets } = credentialsFor(route, this.options, ctx);
     for (const [name, id] of Object.entries(path ?? {})) checkSegment(name, id);
-    // Models fill a filter that they do not need with '', which is no UUID and matches no name.
-    const query = Object.fromEntries(Object.entries(parts.query ?? {}).filter(([, value]) => value !== ''));
     const url = createFinalURL(route, { baseUrl: apiUrl, params: { path, query }, ...serializers });
     const attempt: Attempt = {
       server: apiUrl,
@@ -88,9 +87,9 @@ export class FlowForgeApi {
   }
 }
 
-/** Refuses an ID that would reach another route however it is encoded. FlowForge decodes `%2F` first. */
+/** Refuses an ID that would reach another route. */
 function checkSegment(name: string, id: string): void {
-  if (/^\.{0,2}$|[/\p{Surrogate}]/u.test(id) || (name === 'task_id' && id === 'board')) {
+  if (!isAddressable(id) || (name === 'task_id' && id === 'board')) {
     throw notFound(`FlowForge cannot address anything by the ${name} ${JSON.stringify(id)}.`);
   }
 }

@@ -4,7 +4,16 @@ import { HIDDEN } from '../api/secrets.js';
 import type { Model } from '../api/types.js';
 import { Operation, reads, writes } from '../operation.js';
 import { LIMIT, OffsetList } from '../paging.js';
-import { type JsonObject, jsonObject, optionalFlag, optionalText, whole } from '../params.js';
+import {
+  defaulting,
+  type JsonObject,
+  jsonObject,
+  newId,
+  optional,
+  optionalFlag,
+  optionalText,
+  whole,
+} from '../params.js';
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
 
 const DURATION = /^\d+[hms]?$/;
@@ -20,10 +29,9 @@ const NEEDS_TIMEOUT =
 const toolOutput = recordOutput('name', 'tool_type');
 const toolType = z.enum(['custom', 'webhook', 'builtin']);
 const webhookMethod = z.enum(['GET', 'POST', 'PUT', 'PATCH', 'DELETE']);
-const approvalTimeout = z
-  .string()
-  .regex(DURATION, "Expected a whole number with h, m or s, such as '48h', or bare seconds.")
-  .optional();
+const approvalTimeout = optional(
+  z.string().regex(DURATION, "Expected a whole number with h, m or s, such as '48h', or bare seconds."),
+);
 const webhookHeaders = z
   .record(
     z.string(),
@@ -101,8 +109,8 @@ export class GetTool extends OneTool {
 })
 export class CreateTool extends Operation {
   @Param(
-    z.string(),
-    "Name that agents call it by, e.g. 'issue_refund'. It cannot be changed, or be a built-in's.",
+    newId,
+    "Name that agents call it by, without '/', e.g. 'issue_refund'. It cannot be changed, or be a built-in's.",
   )
   name!: string;
 
@@ -117,7 +125,7 @@ export class CreateTool extends Operation {
 
   // The default is advertised here but applied in run, where the alias gets its turn first.
   @Param(
-    toolType.optional().meta({ default: 'custom' }),
+    optional(toolType.meta({ default: 'custom' })),
     "Only a label: 'custom' for code, 'webhook' for an HTTP call. 'builtin' links to no platform tool.",
   )
   tool_type?: Model<'ToolType'>;
@@ -128,7 +136,7 @@ export class CreateTool extends Operation {
   @Param(optionalText, "URL to call, e.g. 'https://{{env:SHOP_HOST}}/refunds'.")
   webhook_url?: string;
 
-  @Param(webhookMethod.default('POST'), 'GET, POST, PUT, PATCH or DELETE. Ignored without webhook_url.')
+  @Param(defaulting(webhookMethod, 'POST'), 'GET, POST, PUT, PATCH or DELETE. Ignored without webhook_url.')
   webhook_method!: Model<'WebhookMethod'>;
 
   @Param(webhookHeaders, 'Headers to send, e.g. {"Authorization": "Bearer {{credential:shop_key}}"}.')
@@ -178,16 +186,19 @@ export class UpdateTool extends OneTool {
   @Param(jsonObject.optional(), 'JSON Schema of its arguments.')
   parameters?: JsonObject;
 
-  @Param(toolType.optional(), "Only a label: 'custom', 'webhook' or 'builtin'.")
+  @Param(optional(toolType), "Only a label: 'custom', 'webhook' or 'builtin'.")
   tool_type?: Model<'ToolType'>;
 
   @Param(optionalText, 'Python source that defines `execute`. Ignored while the tool has a webhook_url.')
   code?: string;
 
-  @Param(optionalText, "URL to call instead of running code, e.g. 'https://{{env:SHOP_HOST}}/refunds'.")
+  @Param(
+    optionalText,
+    "URL to call instead of running code, e.g. 'https://{{env:SHOP_HOST}}/refunds'. To go back to code, delete the tool and create it again.",
+  )
   webhook_url?: string;
 
-  @Param(webhookMethod.optional(), 'GET, POST, PUT, PATCH or DELETE.')
+  @Param(optional(webhookMethod), 'GET, POST, PUT, PATCH or DELETE.')
   webhook_method?: Model<'WebhookMethod'>;
 
   @Param(webhookHeaders, 'All the headers to send, e.g. {"Authorization": "Bearer {{credential:shop_key}}"}.')

@@ -2,13 +2,13 @@ import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
 import type { Model } from '../api/types.js';
 import { Operation, reads, writes } from '../operation.js';
 import { WholeList } from '../paging.js';
-import { optionalFlag, optionalText, uuidOf } from '../params.js';
+import { optional, optionalFlag, optionalText, uuidOf } from '../params.js';
 import { listOutput, listReply, recordOutput } from '../results.js';
 
 const agentOutput = recordOutput('id', 'status');
-const agentStatus = z.enum(['online', 'idle', 'busy', 'offline']).optional();
+const agentStatus = optional(z.enum(['online', 'idle', 'busy', 'offline']));
 // FlowForge answers a longer one with 500.
-const modelName = z.string().max(100).optional();
+const modelName = optional(z.string().max(100));
 
 @Tool({
   name: 'flowforge_list_agents',

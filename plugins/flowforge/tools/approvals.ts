@@ -2,7 +2,7 @@ import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
 import type { Model } from '../api/types.js';
 import { Operation, reads, writes } from '../operation.js';
 import { NumberedList } from '../paging.js';
-import { type JsonObject, jsonObject, optionalText, uuidOf } from '../params.js';
+import { type JsonObject, jsonObject, optional, optionalText, uuidOf } from '../params.js';
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
 
 const decisionOutput = recordOutput('approval_id', 'message');
@@ -21,7 +21,7 @@ const NOT_PENDING =
 })
 export class ListApprovals extends NumberedList {
   @Param(
-    z.enum(['pending', 'approved', 'rejected', 'timeout']).optional(),
+    optional(z.enum(['pending', 'approved', 'rejected', 'timeout'])),
     "Only this status: 'pending', or the final 'approved', 'rejected' or 'timeout' (expired undecided).",
   )
   status?: Model<'ApprovalStatus'>;

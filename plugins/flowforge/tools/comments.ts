@@ -77,5 +77,5 @@ export class AddComment extends Operation {
 
 function targetOf({ task_id, run_id }: ListComments | AddComment): { task_id?: string; run_id?: string } {
   if (!task_id && !run_id) throw failure('Give task_id or run_id.');
-  return { task_id: task_id || undefined, run_id: run_id || undefined };
+  return { task_id, run_id };
 }

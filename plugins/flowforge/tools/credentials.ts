@@ -3,7 +3,7 @@ import { HIDDEN } from '../api/secrets.js';
 import type { Model } from '../api/types.js';
 import { Operation, reads, writes } from '../operation.js';
 import { WholeList } from '../paging.js';
-import { optionalFlag, optionalText } from '../params.js';
+import { defaulting, newId, optional, optionalFlag, optionalText } from '../params.js';
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
 
 const credentialOutput = recordOutput('name');
@@ -42,11 +42,14 @@ class OneCredential extends Operation {
   siblings: ['flowforge_update_credential'],
   output: credentialOutput,
 })
-export class CreateCredential extends OneCredential {
+export class CreateCredential extends Operation {
+  @Param(newId, "The name in {{credential:name}}, without '/', e.g. 'shop_key'.")
+  name!: string;
+
   @Param(z.string().meta({ writeOnly: true }), 'The secret. It cannot be read back.')
   value!: string;
 
-  @Param(credentialType.default('api_key'), TYPES)
+  @Param(defaulting(credentialType, 'api_key'), TYPES)
   credential_type!: Model<'CredentialType'>;
 
   @Param(optionalText, 'What it gives access to. This is not secret.')
@@ -77,10 +80,10 @@ export class CreateCredential extends OneCredential {
   output: credentialOutput,
 })
 export class UpdateCredential extends OneCredential {
-  @Param(z.string().min(1).meta({ writeOnly: true }).optional(), 'The new secret. The old one is lost.')
+  @Param(optional(z.string().min(1)).meta({ writeOnly: true }), 'The new secret. The old one is lost.')
   value?: string;
 
-  @Param(credentialType.optional(), TYPES)
+  @Param(optional(credentialType), TYPES)
   credential_type?: Model<'CredentialType'>;
 
   @Param(optionalText, 'What it gives access to.')

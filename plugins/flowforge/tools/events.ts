@@ -1,9 +1,14 @@
 import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
+import { notFound } from '../api/failures.js';
+import { isAddressable } from '../api/ids.js';
 import type { Model } from '../api/types.js';
 import { Operation, reads, writes } from '../operation.js';
 import { NumberedList } from '../paging.js';
-import { type JsonObject, jsonObject, optionalText } from '../params.js';
-import { listOutput, listReply, recordOutput } from '../results.js';
+import { type JsonObject, jsonObject, optional, optionalText } from '../params.js';
+import { listOutput, listReply, recordOutput, rows } from '../results.js';
+
+const PAGE_SIZE = 100;
+const MOST_EVENTS_SEARCHED = 1000;
 
 @Tool({
   name: 'flowforge_send_event',
@@ -27,7 +32,7 @@ export class SendEvent extends Operation {
 
   // FlowForge answers a longer one with 500, which would read as several matching functions.
   @Param(
-    z.string().max(255).optional(),
+    optional(z.string().max(255)),
     "Your own key for the event, e.g. 'order-1042'. Reusing one fails with 409 and starts nothing, which " +
       'makes resending safe. Default: a new UUID.',
   )
@@ -82,9 +87,24 @@ export class GetEvent extends Operation {
   event_id!: string;
 
   run(ctx: Context): Promise<Model<'Event'>> {
+    // A key such as 'orders/1042' keeps an event from being sent twice, though no route can hold it.
+    if (this.event_id && !isAddressable(this.event_id)) return this.findInList(ctx);
     return this.api.get(ctx, '/api/v1/events/{event_id}', {
       path: { event_id: this.event_id },
       advice: { 404: "Pass the event's event_id field, not its id." },
     });
+  }
+
+  private async findInList(ctx: Context): Promise<Model<'Event'>> {
+    for (let page = 1; page * PAGE_SIZE <= MOST_EVENTS_SEARCHED; page++) {
+      const { events } = await this.api.get(ctx, '/api/v1/events', { query: { page, page_size: PAGE_SIZE } });
+      const event = rows(events).find(({ event_id }) => event_id === this.event_id);
+      if (event) return event;
+      if (events.length < PAGE_SIZE) break;
+    }
+    throw notFound(
+      `FlowForge cannot address an event by the event_id ${JSON.stringify(this.event_id)}, and it is not among ` +
+        `the latest ${MOST_EVENTS_SEARCHED}. Look for it by name with flowforge_list_events.`,
+    );
   }
 }

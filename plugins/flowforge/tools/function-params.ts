@@ -1,7 +1,7 @@
 import { Param, z } from 'flowforge-mcp';
 import type { Model } from '../api/types.js';
 import { Operation } from '../operation.js';
-import { type JsonObject, jsonObject, optionalText, textList, whole } from '../params.js';
+import { defaulting, type JsonObject, jsonObject, optionalText, textList, whole } from '../params.js';
 import { recordOutput } from '../results.js';
 
 type TriggerType = Model<'TriggerType'>;
@@ -23,7 +23,7 @@ const subAgent = z.object({
   description: optionalText.describe('Tells the main agent when to delegate to it.'),
 });
 
-const model = z.string().describe('Model the agent runs on.');
+const MODEL = 'Model the agent runs on.';
 const maxIterations = whole(1, 100).describe('Most model turns in a run.');
 const maxToolCalls = whole(1, 200).describe('Most tool calls in a run.');
 const subAgents = z
@@ -32,7 +32,7 @@ const subAgents = z
   .describe('Agents it can delegate to, by name, e.g. {"researcher": {"system_prompt": "Find sources."}}.');
 
 export const newAgentConfig: z.ZodType<Model<'AgentConfig'>> = z.object({
-  model: model.default('claude-sonnet-4-6'),
+  model: defaulting(z.string(), 'claude-sonnet-4-6').describe(MODEL),
   max_iterations: maxIterations.default(30),
   max_tool_calls: maxToolCalls.default(50),
   sub_agents: subAgents,
@@ -40,7 +40,7 @@ export const newAgentConfig: z.ZodType<Model<'AgentConfig'>> = z.object({
 
 /** Without defaults, which would overwrite the stored values that the caller left out. */
 export const changedAgentConfig: z.ZodType<Model<'AgentConfig'>> = z.object({
-  model: model.optional(),
+  model: optionalText.describe(MODEL),
   max_iterations: maxIterations.optional(),
   max_tool_calls: maxToolCalls.optional(),
   sub_agents: subAgents,

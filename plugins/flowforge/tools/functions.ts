@@ -2,7 +2,16 @@ import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
 import type { Model } from '../api/types.js';
 import { reads, writes } from '../operation.js';
 import { LIMIT, OffsetList } from '../paging.js';
-import { type JsonObject, jsonObject, optionalFlag, optionalText, textList, whole } from '../params.js';
+import {
+  type JsonObject,
+  jsonObject,
+  newId,
+  optional,
+  optionalFlag,
+  optionalText,
+  textList,
+  whole,
+} from '../params.js';
 import { listOutput, listReply, recordOutput } from '../results.js';
 import {
   changedAgentConfig,
@@ -24,7 +33,7 @@ import {
   output: listOutput,
 })
 export class ListFunctions extends OffsetList {
-  @Param(triggerType.optional(), "Only this kind of trigger: 'event', 'cron' or 'webhook'.")
+  @Param(optional(triggerType), "Only this kind of trigger: 'event', 'cron' or 'webhook'.")
   trigger_type?: Model<'TriggerType'>;
 
   @Param(optionalFlag, 'Only active (true) or only inactive (false) functions.')
@@ -75,14 +84,14 @@ export class CreateFunction extends NewFunction {
   endpoint_url!: string;
 
   @Param(
-    optionalText,
-    "Becomes the function_id, e.g. 'process-order'. Default: a new UUID, so a repeated call makes a duplicate.",
+    optional(newId),
+    "Becomes the function_id, without '/', e.g. 'process-order'. Default: a new UUID, so a repeated call makes a duplicate.",
   )
   id?: string;
 
   run(ctx: Context): Promise<Model<'Function'>> {
     return this.api.post(ctx, '/api/v1/functions', {
-      body: { id: this.id || crypto.randomUUID(), ...this.definition, endpoint_url: this.endpoint_url },
+      body: { id: this.id ?? crypto.randomUUID(), ...this.definition, endpoint_url: this.endpoint_url },
     });
   }
 }
@@ -101,8 +110,8 @@ export class CreateFunction extends NewFunction {
 })
 export class CreateInlineFunction extends NewFunction {
   @Param(
-    optionalText,
-    "Becomes the function_id, e.g. 'triage-ticket'. Default: 'fn-' and 8 random hex digits.",
+    optional(newId),
+    "Becomes the function_id, without '/', e.g. 'triage-ticket'. Default: 'fn-' and 8 random hex digits.",
   )
   id?: string;
 
@@ -121,7 +130,7 @@ export class CreateInlineFunction extends NewFunction {
   run(ctx: Context): Promise<Model<'Function'>> {
     return this.api.post(ctx, '/api/v1/functions/inline', {
       body: {
-        id: this.id || `fn-${crypto.randomUUID().slice(0, 8)}`,
+        id: this.id ?? `fn-${crypto.randomUUID().slice(0, 8)}`,
         ...this.definition,
         system_prompt: this.system_prompt,
         tools: this.tools,
@@ -142,7 +151,7 @@ export class CreateInlineFunction extends NewFunction {
   output: functionOutput,
 })
 export class UpdateFunction extends OneFunction {
-  @Param(z.string().max(255).optional(), 'New display name.')
+  @Param(optional(z.string().max(255)), 'New display name.')
   name?: string;
 
   @Param(

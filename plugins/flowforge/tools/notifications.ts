@@ -1,7 +1,7 @@
-import { type Context, Param, type Reply, Tool } from 'flowforge-mcp';
+import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
 import { Operation, reads, writes } from '../operation.js';
 import { LIMIT, OffsetList } from '../paging.js';
-import { optionalFlag, optionalText, uuidOf, whole } from '../params.js';
+import { optionalFlag, uuidOf, whole } from '../params.js';
 import { listOutput, listReply } from '../results.js';
 
 @Tool({
@@ -39,7 +39,8 @@ export class ListNotifications extends OffsetList {
   ...writes({ idempotent: true }),
 })
 export class MarkNotificationsRead extends Operation {
-  @Param(optionalText, uuidOf('the notification', 'Omit it to mark all.'))
+  // Here '' must not count as absent, which would mark them all.
+  @Param(z.string().optional(), uuidOf('the notification', 'Omit it to mark all.'))
   notification_id?: string;
 
   async run(ctx: Context): Promise<string> {

@@ -3,7 +3,7 @@ import { notFound } from '../api/failures.js';
 import type { Model } from '../api/types.js';
 import { Operation, reads, writes } from '../operation.js';
 import { NumberedList } from '../paging.js';
-import { optionalText, uuidOf } from '../params.js';
+import { optional, optionalText, uuidOf } from '../params.js';
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
 
 const runOutput = recordOutput('id', 'status');
@@ -36,7 +36,7 @@ export class ListRuns extends NumberedList {
   function_id?: string;
 
   @Param(
-    z.enum(['pending', 'running', 'completed', 'failed', 'cancelled', 'paused']).optional(),
+    optional(z.enum(['pending', 'running', 'completed', 'failed', 'cancelled', 'paused'])),
     "Only this status: 'pending', 'running' (also while awaiting approval), 'paused' (sleeping or awaiting " +
       "an event), 'completed', 'failed' or 'cancelled'.",
   )

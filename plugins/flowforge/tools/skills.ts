@@ -2,7 +2,7 @@ import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
 import type { Model } from '../api/types.js';
 import { Operation, reads, writes } from '../operation.js';
 import { LIMIT, WholeList } from '../paging.js';
-import { optionalText, textList, whole } from '../params.js';
+import { defaulting, optional, optionalText, textList, whole } from '../params.js';
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
 import { OneAgent } from './agents.js';
 import { OneFunction } from './function-params.js';
@@ -27,7 +27,7 @@ export class ListSkills extends WholeList {
   category?: string;
 
   @Param(
-    z.enum(['local', 'skills_sh', 'github', 'external']).optional(),
+    optional(z.enum(['local', 'skills_sh', 'github', 'external'])),
     "Only this origin: 'local', 'skills_sh', 'github', or 'external' for the last two.",
   )
   source?: Model<'SkillSource'> | 'external';
@@ -72,7 +72,7 @@ class SkillFile extends Operation {
   @Param(z.string(), "GitHub repository as owner/name, e.g. 'acme/skills'.")
   repo!: string;
 
-  @Param(z.string().default('SKILL.md'), "File on its main or master branch, e.g. 'review/SKILL.md'.")
+  @Param(defaulting(z.string(), 'SKILL.md'), "File on its main or master branch, e.g. 'review/SKILL.md'.")
   path!: string;
 }
 
@@ -107,7 +107,7 @@ export class PreviewSkill extends SkillFile {
 })
 export class ImportSkill extends SkillFile {
   @Param(
-    z.enum(['skills_sh', 'github']).default('skills_sh'),
+    defaulting(z.enum(['skills_sh', 'github']), 'skills_sh'),
     "Where you found it: 'skills_sh' or 'github'. The file comes from GitHub either way.",
   )
   source!: 'skills_sh' | 'github';
@@ -116,7 +116,7 @@ export class ImportSkill extends SkillFile {
   name_override?: string;
 
   // FlowForge answers a longer one with 500.
-  @Param(z.string().max(100).optional(), "Category to file it under, e.g. 'support'.")
+  @Param(optional(z.string().max(100)), "Category to file it under, e.g. 'support'.")
   category?: string;
 
   @Param(textList.optional(), 'Free-form tags, e.g. ["review"].')

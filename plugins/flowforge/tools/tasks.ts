@@ -2,7 +2,7 @@ import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
 import type { Model } from '../api/types.js';
 import { Operation, reads, writes } from '../operation.js';
 import { LIMIT, OffsetList } from '../paging.js';
-import { jsonObject, optionalText, textList, uuidOf, whole } from '../params.js';
+import { defaulting, jsonObject, optional, optionalText, textList, uuidOf, whole } from '../params.js';
 import { listOutput, listReply, recordOutput } from '../results.js';
 
 const taskOutput = recordOutput('id', 'status');
@@ -27,10 +27,10 @@ const DANGLING_ID = 'Check that each UUID you gave refers to something that exis
   output: listOutput,
 })
 export class ListTasks extends OffsetList {
-  @Param(taskStatus.optional(), `Only this status: ${STATUSES}.`)
+  @Param(optional(taskStatus), `Only this status: ${STATUSES}.`)
   status?: Model<'TaskStatus'>;
 
-  @Param(taskPriority.optional(), `Only this priority: ${PRIORITIES}.`)
+  @Param(optional(taskPriority), `Only this priority: ${PRIORITIES}.`)
   priority?: Model<'TaskPriority'>;
 
   @Param(optionalText, AGENTS_TASKS)
@@ -119,7 +119,7 @@ export class CreateTask extends Operation {
   @Param(optionalText, 'What is to be done, and how to tell that it is.')
   description?: string;
 
-  @Param(taskPriority.default('none'), `${PRIORITIES}.`)
+  @Param(defaulting(taskPriority, 'none'), `${PRIORITIES}.`)
   priority!: Model<'TaskPriority'>;
 
   @Param(
@@ -162,10 +162,10 @@ export class UpdateTask extends OneTask {
   @Param(optionalText, 'New title.')
   title?: string;
 
-  @Param(taskStatus.optional(), `${STATUSES}; any may follow any other.`)
+  @Param(optional(taskStatus), `${STATUSES}; any may follow any other.`)
   status?: Model<'TaskStatus'>;
 
-  @Param(taskPriority.optional(), `${PRIORITIES}.`)
+  @Param(optional(taskPriority), `${PRIORITIES}.`)
   priority?: Model<'TaskPriority'>;
 
   @Param(optionalText, uuidOf('the agent to assign', 'Ignored when assignee_user_id is given.'))

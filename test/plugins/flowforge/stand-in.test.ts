@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { startStandIn } from '../../support/flowforge/index.js';
+import { standInForTest } from './harness.js';
 
 // The other tests rely on it to notice these.
 test('the stand-in reports what breaks openapi.json', async () => {
@@ -20,4 +21,14 @@ test('the stand-in reports what breaks openapi.json', async () => {
     'GET /api/v1/nothing: no such route',
     'listAgents: /agents/0/is_active must be boolean',
   ]);
+});
+
+test("the stand-in stores '' over a task's title, and takes it for no assignee, as FlowForge does", async () => {
+  const standIn = await standInForTest();
+  const answer = await fetch(`${standIn.url}/api/v1/tasks/${standIn.sample.task}`, {
+    method: 'PATCH',
+    headers: { 'X-FlowForge-API-Key': standIn.apiKey, 'Content-Type': 'application/json' },
+    body: JSON.stringify({ title: '', assignee_agent_id: '' }),
+  });
+  expect(await answer.json()).toMatchObject({ title: '', assignee_agent_id: null, assignee_type: null });
 });

@@ -159,7 +159,10 @@ export class StandIn {
   private answer(route: Route, received: Received): [status: number, body: unknown] {
     try {
       const workspace = this.workspaceFor(route, received);
-      const input = structuredClone(received);
+      const sent = /^(create|update)Task$/.test(route.operationId)
+        ? emptyIdsAsNull(received.body)
+        : received.body;
+      const input = structuredClone({ ...received, body: sent });
       const issues = requestIssues(route, input);
       if (issues.some((issue) => issue.malformedUuid)) throw new Refusal(400, 'Invalid ID format');
       if (issues.length > 0) {
@@ -167,7 +170,7 @@ export class StandIn {
         throw new Refusal(422, 'Validation error', { validation_errors });
       }
       // Defaults would overwrite what a PATCH leaves out.
-      const body = route.method === 'PATCH' ? received.body : input.body;
+      const body = route.method === 'PATCH' ? sent : input.body;
       return [successStatus(route), handlers[route.operationId]?.(workspace, { ...input, body } as never)];
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -186,6 +189,14 @@ export class StandIn {
     if (!workspace) throw new Refusal(401, 'Invalid or missing credentials');
     return workspace;
   }
+}
+
+/** `openapi.json` asks for a UUID, but the task routes read '' as null, which clears the field. */
+function emptyIdsAsNull(body: unknown): object {
+  const fields = Object.entries(body ?? {});
+  return Object.fromEntries(
+    fields.map(([name, value]) => [name, name.endsWith('_id') && value === '' ? null : value]),
+  );
 }
 
 /** The body of every FlowForge error. */

@@ -86,7 +86,8 @@ export const teamRoutes = {
   getTask: ({ tasks }, { path }) => one(tasks, { id: path.task_id }, 'Task'),
   updateTask(workspace, { path, body }) {
     const task = one(workspace.tasks, { id: path.task_id }, 'Task');
-    const assigned = body.assignee_user_id || body.assignee_agent_id ? assignment(workspace, body) : {};
+    const isReassigned = body.assignee_user_id || body.assignee_agent_id;
+    const assigned = assignment(workspace, isReassigned ? body : { ...task, ...body });
     return Object.assign(patch(task, body), assigned);
   },
   deleteTask({ tasks, comments }, { path }) {
