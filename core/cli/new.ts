@@ -14,6 +14,7 @@ import { nextSteps, writeNew } from './scaffold/write.js';
 export interface NewFlags {
   readonly config?: string;
   readonly package?: boolean;
+  readonly app?: boolean;
 }
 
 // It becomes a folder, a package, and the start of tool names, which have 64 characters at most.
@@ -32,24 +33,26 @@ export async function newPlugin(typed: string, flags: NewFlags, output: Writable
   }
   if (RESERVED.includes(name))
     throw badSetup('usage', `The name "${name}" is reserved. Choose another, such as "my-${name}".`);
-  const report = flags.package ? makePackage(name) : makeInProject(name, await readConfig(flags.config));
+  const report = flags.package
+    ? makePackage(name, flags)
+    : makeInProject(name, flags, await readConfig(flags.config));
   output.write([...report, ''].join('\n'));
   return 0;
 }
 
-function makePackage(name: string): string[] {
+function makePackage(name: string, { app }: NewFlags): string[] {
   const folder = resolve(PACKAGE_PREFIX + name);
   refuseExisting([folder]);
   return [
-    ...writeNew(folder, packageFiles(name, hostSpec(folder))),
+    ...writeNew(folder, packageFiles(name, hostSpec(folder), app)),
     ...nextSteps(folder, 'npm install', 'npm test', 'npm pack'),
   ];
 }
 
-function makeInProject(name: string, config: Config): string[] {
+function makeInProject(name: string, { app }: NewFlags, config: Config): string[] {
   const folder = join(config.folder, 'plugins', name);
   refuseExisting(['', '.ts', '.js', '.mjs'].map((extension) => folder + extension));
-  const report = writeNew(folder, pluginFiles(name));
+  const report = writeNew(folder, pluginFiles(name, app ? './greeting.html' : undefined));
   if (!config.file)
     return [
       ...report,

@@ -5,7 +5,7 @@ import type { Files } from './write.js';
 
 export const PACKAGE_PREFIX = 'flowforge-plugin-';
 
-export function packageFiles(name: string, hostSpec: string): Files {
+export function packageFiles(name: string, hostSpec: string, hasApp = false): Files {
   const fullName = PACKAGE_PREFIX + name;
   return {
     'package.json': {
@@ -15,7 +15,7 @@ export function packageFiles(name: string, hostSpec: string): Files {
       keywords: ['flowforge-plugin', 'mcp'],
       type: 'module',
       exports: { '.': { types: './dist/index.d.ts', default: './dist/index.js' } },
-      files: ['dist'],
+      files: hasApp ? ['dist', 'apps'] : ['dist'],
       scripts: { ...SCRIPTS, build: 'tsc -p tsconfig.build.json', prepack: 'npm run build' },
       peerDependencies: { 'flowforge-mcp': `^${VERSION}` },
       // Or else npm would look for the host in the registry.
@@ -51,6 +51,7 @@ export default defineConfig({ plugins: ['./src'] });
       include: ['src'],
       exclude: ['**/*.test.ts'],
     },
-    ...pluginFilesIn('src', name),
+    // The compiler copies no page, so it lies where both src/ and dist/ reach it by one path.
+    ...pluginFilesIn('src', name, hasApp ? '../apps/greeting.html' : undefined),
   };
 }
