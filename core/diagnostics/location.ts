@@ -7,17 +7,26 @@ const CORE = fileURLToPath(new URL('.', import.meta.url)).replace(/diagnostics.$
 // With source maps on, the host's frames name its source instead.
 const SOURCE = CORE.replace(/dist[\\/](?=core.$)/, '');
 // A stack frame, or the line that Node puts above a syntax error.
-const FRAME = /^(?:\s+at (?:async )?(?:.*? \()?)?((?:file:\/\/|\/|[A-Za-z]:\\).*?):(\d+)(?::\d+)?\)?$/gm;
+const FRAME = /^(?:\s+at (async )?(?:.*? \()?)?((?:file:\/\/|\/|[A-Za-z]:\\).*?):(\d+)(?::\d+)?\)?$/gm;
 
 /** The innermost place in a stack that is the user's own code, or failing that a package's. */
 export function locate({ stack = '' }: { readonly stack?: string }): Location | undefined {
-  const places = [...stack.matchAll(FRAME)]
-    .map(([, where = '', line]) => ({
-      file: where.startsWith('file:') ? fileURLToPath(where) : where,
-      line: Number(line),
-    }))
-    .filter(({ file }) => !file.startsWith(CORE) && !file.startsWith(SOURCE));
-  return places.find(({ file }) => !file.includes('node_modules')) ?? places[0];
+  let inPackage: Location | undefined;
+  let isPastHost = false;
+  for (const [, awaits, where = '', line] of stack.matchAll(FRAME)) {
+    const place = { file: where.startsWith('file:') ? fileURLToPath(where) : where, line: Number(line) };
+    if (place.file.startsWith(CORE) || place.file.startsWith(SOURCE)) isPastHost = true;
+    // What only waits for the host, as the parser of the command line does, is not the cause.
+    else if (awaits && isPastHost) break;
+    else if (place.file.includes('node_modules')) inPackage ??= place;
+    else return place;
+  }
+  return inPackage;
+}
+
+/** Gives an error a place where Node gives none. */
+export function placed<E extends Error>(error: E, file: string, line: number): E {
+  return Object.assign(error, { stack: `${error.name}: ${error.message}\n    at ${file}:${line}:1` });
 }
 
 /** A path as a message shows it: relative when it is inside the working folder. */

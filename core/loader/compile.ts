@@ -1,14 +1,16 @@
+import { createRequire } from 'node:module';
 import { basename } from 'node:path';
+import { placed } from '../diagnostics/location.js';
 
 // These match oxc's output, which has one import a line.
 const IMPORT = /^import (?:([^\s,{*]+),? )?(?:\{ (.*) \} )?(from ".*";)$/gm;
 const TYPE_IN_METADATA = /typeof ([^\s.]+) === "undefined"/g;
 
 /** TypeScript, or JavaScript with decorators, as an ES module with a source map. */
-export async function compile(file: string, source: string): Promise<string> {
+export function compile(file: string, source: string): string {
   if (source.includes('\0'))
-    throw syntaxError('It is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.', file, 1);
-  const { transformSync } = await import('oxc-transform');
+    throw placed(new SyntaxError('It is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.'), file, 1);
+  const { transformSync }: typeof import('oxc-transform') = createRequire(import.meta.url)('oxc-transform');
   const transform = (emitDecoratorMetadata: boolean) =>
     transformSync(file, source, {
       lang: 'ts',
@@ -21,7 +23,7 @@ export async function compile(file: string, source: string): Promise<string> {
   const error = errors.find(({ severity }) => severity === 'Error');
   if (error) {
     const before = Buffer.from(source).subarray(0, error.labels[0]?.start ?? 0);
-    throw syntaxError(error.message, file, before.toString().split('\n').length);
+    throw placed(new SyntaxError(error.message), file, before.toString().split('\n').length);
   }
   const linked = mayImportTypes(code) ? loosenTypeImports(code, importedNames(transform(false).code)) : code;
   // Relative to the module, and a URL: a file name may hold `#` or `%`.
@@ -63,11 +65,5 @@ function bindingsOf(main?: string, named?: string): { exported: string; local: s
   return [...(main ? [`default as ${main}`] : []), ...(named?.split(', ') ?? [])].map((specifier) => {
     const [exported = '', local = exported] = specifier.split(' as ');
     return { exported, local };
-  });
-}
-
-function syntaxError(message: string, file: string, line: number): SyntaxError {
-  return Object.assign(new SyntaxError(message), {
-    stack: `SyntaxError: ${message}\n    at ${file}:${line}:1`,
   });
 }

@@ -1,48 +1,64 @@
 import { readFileSync } from 'node:fs';
-import { createRequire, register } from 'node:module';
+import nodeModule, { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
-import { locate } from '../diagnostics/location.js';
+import { locate, placed } from '../diagnostics/location.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { within } from '../time/deadline.js';
 import { compile } from './compile.js';
+import { hooksInThisThread } from './hooks.js';
 
-let imports: MessagePort | undefined;
+const [MAJOR = 0, MINOR = 0] = process.versions.node.split('.').map(Number);
+// Node has had them since 22.15, but they used to break the loading of CommonJS.
+const HAS_HOOKS_IN_THREAD = MAJOR > 24 || (MAJOR === 24 && MINOR >= 12);
+
+let isRegistered = false;
+let hooksThread: MessagePort | undefined;
 let generation = 0;
-const noted = new Set<string>();
+/** The user's files, once for each time that one was imported. */
+let imported: string[] = [];
 
 /** Lets this process import TypeScript, and points every `flowforge-mcp` import at this copy. */
 export function registerHooks(): void {
-  if (imports) return;
-  const { port1, port2 } = new MessageChannel();
-  imports = port1;
+  if (isRegistered) return;
+  isRegistered = true;
   process.setSourceMapsEnabled(true);
-  register('#hooks', import.meta.url, { data: port2, transferList: [port2] });
+  if (HAS_HOOKS_IN_THREAD) {
+    // Node 20's types do not know it.
+    Reflect.get(nodeModule, 'registerHooks')(hooksInThisThread(noteImport));
+    return;
+  }
+  const { port1, port2 } = new MessageChannel();
+  hooksThread = port1;
+  nodeModule.register('#hooks', import.meta.url, { data: port2, transferList: [port2] });
 }
 
 /** From now on, the user's files are read afresh. */
 export function beginGeneration(): void {
   generation++;
+  imported = [];
   // CommonJS has a cache of its own, which ignores the generation.
   const { cache } = createRequire(import.meta.url);
   for (const file of Object.keys(cache)) if (!file.includes('node_modules')) delete cache[file];
 }
 
-/** Counts a file that was read as data among those imported. */
+/** Counts a file among those imported, as one that is read as data should be. */
 export function noteImport(file: string): void {
-  noted.add(file);
+  imported.push(file);
 }
 
-/** The user's files imported since the last call. They are only tracked within a generation. */
+/** The user's files that this generation has imported. */
 export function importedFiles(): string[] {
-  const files = Object.keys(createRequire(import.meta.url).cache).filter(
-    (file) => !file.includes('node_modules'),
-  );
+  const required = Object.keys(createRequire(import.meta.url).cache);
+  return [...required.filter((file) => !file.includes('node_modules')), ...allImported()];
+}
+
+function allImported(): readonly string[] {
   for (;;) {
-    const received = imports && receiveMessageOnPort(imports);
-    if (!received) return [...files, ...noted];
-    files.push(received.message);
+    const received = hooksThread && receiveMessageOnPort(hooksThread);
+    if (!received) return imported;
+    noteImport(received.message);
   }
 }
 
@@ -56,11 +72,22 @@ export function resolveFrom(folder: string, name: string): string {
 export function importFile(file: string, timeoutMs: number): Promise<JsonObject> {
   registerHooks();
   const query = generation > 0 && !file.includes('node_modules') ? `?generation=${generation}` : '';
-  return importModule(pathToFileURL(file).href + query, timeoutMs).catch(async (error) => {
-    // Node does not say where an ES module's syntax is wrong. The compiler does.
-    if (error instanceof SyntaxError && !locate(error)) await compile(file, readFileSync(file, 'utf8'));
+  const before = allImported().length;
+  return importModule(pathToFileURL(file).href + query, timeoutMs).catch((error) => {
+    if (!(error instanceof SyntaxError) || locate(error)) throw error;
+    const scripts = [file, ...allImported().slice(before)].filter((path) => /\.m?[jt]s$/.test(path));
+    for (const script of new Set(scripts)) throwIfCause(error, script);
     throw error;
   });
+}
+
+/** Node does not say where an ES module's syntax is wrong. The compiler does, but it reads no regular expression. */
+function throwIfCause(error: SyntaxError, file: string): void {
+  const source = readFileSync(file, 'utf8');
+  const regex = /^Invalid regular expression: (\/.*\/)\w*: /.exec(error.message)?.[1];
+  if (!regex) compile(file, source);
+  const line = regex ? source.split('\n').findIndex((text) => text.includes(regex)) + 1 : 0;
+  if (line > 0) throw placed(error, file, line);
 }
 
 export async function importModule(specifier: string, timeoutMs: number): Promise<JsonObject> {
@@ -79,6 +106,7 @@ const ADVICE: [cause: RegExp, fix: string][] = [
     'Its files probably import each other, or a class is used above its definition. Move what both need into a third file, or define it first.',
   ],
   [/does not provide an export named/, 'Check the name; if it is a type, import it with `import type`.'],
+  [/which its tsconfig maps to/, 'Correct the import or `paths`; if it is a package, install it.'],
   [/Cannot find package/, 'Install it with npm.'],
   [/Cannot find module/, 'Correct the import, or build the package.'],
 ];
