@@ -1,0 +1,133 @@
+import { isUtf8 } from 'node:buffer';
+import { STATUS_CODES } from 'node:http';
+import { type Reply, reply } from 'flowforge-mcp';
+import { essence, isJsonType, isTextType, readBody, withoutQuery } from '../http.js';
+import type { Arrival } from '../request/send.js';
+import type { Route } from '../tool/route.js';
+import { parseExact, stringifyExact } from './exact-json.js';
+import type { Secrets } from './secrets.js';
+import { fieldsOf, select } from './select.js';
+
+/** JSON is downloaded past the limit of a result, up to this, so that `select` can cut it down. */
+const MAX_JSON_BYTES = 32 * 1024 * 1024;
+const MAX_FAILURE_BYTES = 64 * 1024;
+/** In characters: a failure's body, and each other text that the API has a say in. */
+const MAX_QUOTE = 2000;
+const PASSED_ON = ['Retry-After', 'Location', 'Content-Range', 'X-Total-Count', 'X-Next-Page', 'Allow'];
+const OF_HEAD = ['Content-Type', 'Content-Length', 'Last-Modified', 'ETag'];
+
+export interface Reading {
+  readonly route: Route;
+  readonly paths: readonly string[];
+  readonly maxBytes: number;
+  readonly secrets: Secrets;
+}
+
+/** An API's response as a tool's result: its body first and alone, so that it parses, then any notes. */
+export async function toReply({ response, url }: Arrival, reading: Reading): Promise<Reply> {
+  const { route, secrets, maxBytes } = reading;
+  const type = response.headers.get('content-type') ?? '';
+  const status = `${response.status} ${STATUS_CODES[response.status] ?? ''}`.trim();
+  const quote = (text: string) => shorten(secrets.mask(text));
+  const notes = headerNotes(response, route.method).map(quote);
+  const say = (lead: string, isError?: boolean) => reply({ text: [lead, ...notes].join('\n'), isError });
+
+  if (!response.ok && response.status !== 304) {
+    const { bytes } = await readBody(response, MAX_FAILURE_BYTES);
+    if (response.status < 400) notes.push('The redirect was not followed.');
+    if (isReadable(type, bytes) && bytes.length > 0) notes.push(quote(compact(decode(bytes, type))));
+    return say(`The API answered ${status}.`, true);
+  }
+
+  const tooLarge = (advice: string) => {
+    // A write that is reported as failed would be sent again.
+    const isRead = route.method === 'GET';
+    const lead = `The API answered ${status}, but with more than the ${maxBytes} bytes that a result may hold.`;
+    return say(`${lead} ${isRead ? advice : 'The request succeeded: do not send it again.'}`, isRead);
+  };
+  const askForLess = 'Ask for less, with a filter or a smaller page.';
+  const isJson = isJsonType(type);
+  const { bytes, isWhole } = await readBody(response, isJson ? Math.max(MAX_JSON_BYTES, maxBytes) : maxBytes);
+  if (!isWhole)
+    return tooLarge(
+      route.takesSelect && isJson ? `It is too large even for select. ${askForLess}` : askForLess,
+    );
+  if (bytes.length === 0) return say(`The API answered ${status}, with no content.`);
+  if (response.status === 202 || response.status === 206) notes.unshift(`The API answered ${status}.`);
+  const noteBlocks = () => (notes.length > 0 ? [{ type: 'text' as const, text: notes.join('\n') }] : []);
+
+  if (!isReadable(type, bytes)) {
+    if ((bytes.length * 4) / 3 > maxBytes) return tooLarge(askForLess);
+    if (secrets.areIn(bytes))
+      return say(`The API answered ${status}, with a file that holds a credential.`, true);
+    return reply({ content: [binaryBlock(bytes, type, secrets.mask(withoutQuery(url))), ...noteBlocks()] });
+  }
+
+  let text = decode(bytes, type);
+  let advice = askForLess;
+  const json = isJson || reading.paths.length > 0 ? reshape(text, reading.paths) : undefined;
+  if (json) {
+    const fields = quote(`Its fields: ${json.fields || 'none'}.`);
+    if (json.unmatched.length > 0)
+      notes.push(`${quote(`select found no ${json.unmatched.join(', ')}`)}. ${fields}`);
+    if (route.takesSelect)
+      advice = `Pass select to keep only the fields that you need, or ask for less. ${fields}`;
+    text = json.text;
+  } else if (reading.paths.length > 0) notes.push('select was not applied, because the answer is not JSON.');
+  text = secrets.mask(text);
+  // In a message, the text is a JSON string.
+  if (Buffer.byteLength(JSON.stringify(text)) > maxBytes) return tooLarge(advice);
+  return reply({ text, content: noteBlocks() });
+}
+
+function headerNotes({ headers }: Response, method: string): string[] {
+  const links = (headers.get('link') ?? '').matchAll(/<([^<>]*)>([^<]*)/g);
+  const next = [...links].find(([, , rest = '']) => /\brel\s*=\s*("[^"]*)?\bnext\b/i.test(rest))?.[1];
+  const names = method === 'HEAD' ? [...PASSED_ON, ...OF_HEAD] : PASSED_ON;
+  return [
+    ...(next ? [`Next page: ${next}`] : []),
+    ...names.filter((name) => headers.get(name)).map((name) => `${name}: ${headers.get(name)}`),
+  ];
+}
+
+function isReadable(type: string, bytes: Buffer): boolean {
+  return type ? isJsonType(type) || isTextType(type) : isUtf8(bytes);
+}
+
+function decode(bytes: Buffer, type: string): string {
+  try {
+    return new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]).decode(bytes);
+  } catch {
+    // The charset is unknown.
+    return bytes.toString();
+  }
+}
+
+/** `undefined` if the text is not JSON, or is nested too deeply to walk. */
+function reshape(text: string, paths: readonly string[]) {
+  try {
+    const value = parseExact(text);
+    const { kept, unmatched } = paths.length > 0 ? select(value, paths) : { kept: value, unmatched: [] };
+    return { text: stringifyExact(kept), unmatched, fields: fieldsOf(value) };
+  } catch {
+    return undefined;
+  }
+}
+
+function compact(text: string): string {
+  return reshape(text, [])?.text ?? text;
+}
+
+function shorten(text: string): string {
+  return text.length > MAX_QUOTE
+    ? `${text.slice(0, MAX_QUOTE).replace(/[\ud800-\udbff]$/, '')}… (cut)`
+    : text;
+}
+
+function binaryBlock(bytes: Buffer, type: string, uri: string): NonNullable<Reply['content']>[number] {
+  const mimeType = essence(type) || 'application/octet-stream';
+  const data = bytes.toString('base64');
+  if (mimeType.startsWith('image/')) return { type: 'image', data, mimeType };
+  if (mimeType.startsWith('audio/')) return { type: 'audio', data, mimeType };
+  return { type: 'resource', resource: { uri, mimeType, blob: data } };
+}

@@ -1,0 +1,101 @@
+import { unescape as percentDecode } from 'node:querystring';
+import { badApi, Unservable } from '../failures.js';
+import { asObject, isObject, type JsonObject, own } from '../json.js';
+
+const MAX_HOPS = 50;
+
+/** An OpenAPI document with the files that it refers to. */
+export class Document {
+  readonly root: JsonObject;
+  readonly dialect: '2.0' | '3.0' | '3.1';
+  private readonly targets = new Map<string, unknown>();
+
+  /** `files` has each file's content, or the error of reading it, by its URL. The document's own key is `''`. */
+  constructor(
+    private readonly files: ReadonlyMap<string, unknown>,
+    readonly url: URL,
+    label: string,
+  ) {
+    this.root = asObject(files.get(''));
+    const { openapi, swagger, paths } = this.root;
+    const version = [openapi, swagger].find((field) => /^(string|number)$/.test(typeof field));
+    const [, major, minor = '0'] = /^([23])(?:\.(\d+)|$)/.exec(String(version)) ?? [];
+    if (!major) {
+      const found =
+        version === undefined ? 'it has no `openapi` or `swagger` field' : 'its version is unknown';
+      throw badApi(
+        'openapi-invalid',
+        `${label} is not an OpenAPI document: ${found}. Give one in Swagger 2.0, OpenAPI 3.0 or OpenAPI 3.1.`,
+      );
+    }
+    if (paths != null && !isObject(paths)) {
+      throw badApi(
+        'openapi-invalid',
+        `${label} is not an OpenAPI document: its \`paths\` must be an object.`,
+      );
+    }
+    this.dialect = major === '2' ? '2.0' : minor === '0' ? '3.0' : '3.1';
+  }
+
+  /** Splits a reference into the key of its file and the pointer inside that. */
+  locate(ref: string, from: URL = this.url): { key: string; pointer: string } {
+    const [address = '', ...fragment] = ref.split('#');
+    const href = URL.canParse(address, from.href) ? new URL(address, from).href : address;
+    return { key: href === this.url.href ? '' : href, pointer: fragment.join('#') };
+  }
+
+  /** What a reference points at, which may be another reference. */
+  target(ref: string): unknown {
+    if (!this.targets.has(ref)) this.targets.set(ref, this.find(ref));
+    return this.targets.get(ref);
+  }
+
+  /** The object that a value stands for. Keys beside a `$ref` beat those of its target. */
+  follow(value: unknown): JsonObject {
+    let object = asObject(value);
+    for (let hops = 0; typeof object.$ref === 'string'; hops++) {
+      if (hops === MAX_HOPS) throw new Unservable(`The $ref ${this.show(object.$ref)} leads in a circle.`);
+      const { $ref, ...beside } = object;
+      const target = asObject(this.target($ref));
+      object = Object.keys(beside).length > 0 ? { ...target, ...beside } : target;
+    }
+    return object;
+  }
+
+  private find(ref: string): unknown {
+    const { key, pointer } = this.locate(ref);
+    let value = this.files.get(key);
+    if (value instanceof Error) {
+      throw new Unservable(`The $ref ${this.show(ref)} is not followed: ${value.message}`);
+    }
+    if (/^[^/]/.test(pointer)) value = findAnchor(value, pointer);
+    for (const step of percentDecode(pointer).split('/').slice(1)) {
+      const name = step.replaceAll('~1', '/').replaceAll('~0', '~');
+      value = typeof value === 'object' && value !== null ? own(value, name) : undefined;
+    }
+    if (isObject(value) || typeof value === 'boolean') return value;
+    throw new Unservable(`The $ref ${this.show(ref)} points at nothing. Mend the document.`);
+  }
+
+  private show(ref: string): string {
+    const relative = ref.replace(new URL('.', this.url).href, '').replace(/#$/, '');
+    return JSON.stringify(relative.slice(0, 200));
+  }
+}
+
+const anchorsByFile = new WeakMap<object, Map<unknown, unknown>>();
+
+function findAnchor(file: unknown, name: string): unknown {
+  if (!isObject(file)) return undefined;
+  if (!anchorsByFile.has(file)) {
+    const anchors = new Map<unknown, unknown>();
+    const visit = (value: unknown): void => {
+      if (typeof value !== 'object' || value === null) return;
+      if ('$anchor' in value) anchors.set(value.$anchor, value);
+      Object.values(value).forEach(visit);
+    };
+    visit(file);
+    anchorsByFile.set(file, anchors);
+  }
+  return anchorsByFile.get(file)?.get(name);
+}

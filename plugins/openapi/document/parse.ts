@@ -1,0 +1,73 @@
+import { badApi } from '../failures.js';
+import type { JsonObject } from '../json.js';
+
+const MAX_DEPTH = 200;
+/** What YAML's aliases may add to a document, in characters. A value counts as at least `VALUE_WEIGHT`. */
+const MAX_ALIASED = 50_000_000;
+const VALUE_WEIGHT = 10;
+
+export interface Parsed {
+  readonly root: unknown;
+  /** Each object that has a `$ref`. */
+  readonly referrers: readonly JsonObject[];
+}
+
+/** Reads JSON or YAML. A message never quotes the text, since a `$ref` may have named a file of secrets. */
+export async function parse(text: string, label: string): Promise<Parsed> {
+  const root = /^\s*\{/.test(text) ? parseJson(text, label) : await parseYaml(text, label);
+  const referrers = new Set<JsonObject>();
+  let allowance = MAX_ALIASED + text.length * VALUE_WEIGHT;
+
+  const visit = (value: unknown, depth: number): void => {
+    allowance -= VALUE_WEIGHT + (typeof value === 'string' ? value.length : 0);
+    if (allowance < 0) {
+      throw badApi('openapi-too-large', `The aliases in ${label} expand to over 50 MB. Use $ref instead.`);
+    }
+    if (typeof value !== 'object' || value === null) return;
+    if (depth > MAX_DEPTH) throw tooDeep(label);
+    const object = value as JsonObject;
+    if (typeof object.$ref === 'string') referrers.add(object);
+    for (const key in object) visit(object[key], depth + 1);
+  };
+  visit(root, 1);
+  return { root, referrers: [...referrers] };
+}
+
+function parseJson(text: string, label: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const position = /at position (\d+)/.exec((error as Error).message)?.[1];
+    const place = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : '';
+    throw badApi('openapi-unreadable', `${label} is not valid JSON${place}. Mend it, or get a fresh copy.`);
+  }
+}
+
+async function parseYaml(text: string, label: string): Promise<unknown> {
+  const yaml = await import('js-yaml');
+  // The default schema would turn `2024-01-01` into a Date.
+  const { merge } = Reflect.get(yaml, 'types');
+  const settings = {
+    schema: yaml.CORE_SCHEMA.extend({ implicit: [merge] }),
+    json: true,
+    maxTotalMergeKeys: 1_000_000,
+    maxDepth: MAX_DEPTH,
+  };
+  try {
+    return yaml.load(text, settings);
+  } catch (error) {
+    if (!(error instanceof yaml.YAMLException) || error.reason.includes('maxDepth')) throw tooDeep(label);
+    const place = error.mark ? ` at line ${error.mark.line + 1}` : '';
+    throw badApi(
+      'openapi-unreadable',
+      `${label} is neither JSON nor YAML: ${error.reason.replace(/ ["!].*/s, '')}${place}. Name the OpenAPI document itself, not a page about it.`,
+    );
+  }
+}
+
+function tooDeep(label: string): Error {
+  return badApi(
+    'openapi-too-deep',
+    `${label} is nested over ${MAX_DEPTH} levels deep. Use $ref to flatten it.`,
+  );
+}

@@ -1,0 +1,133 @@
+import { readFile, realpath, stat } from 'node:fs/promises';
+import { resolve, sep } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { badApi, Unservable } from '../failures.js';
+import { networkCause, readBody, webUrl, withoutQuery } from '../http.js';
+import type { Options } from '../options.js';
+import { send } from '../request/send.js';
+import { Document } from './document.js';
+import { parse } from './parse.js';
+
+const MAX_FILES = 10_000;
+
+/** Reads the document, and the files under its folder that it refers to. */
+export async function readDocument(options: Options, folder: string, signal: AbortSignal): Promise<Document> {
+  const reader = new Reader(options, signal);
+  const { spec } = options;
+  const start = /^(https?|file):/i.test(spec) ? new URL(spec) : pathToFileURL(resolve(folder, spec));
+  const { text, url } = await reader.read(start);
+  const { root, referrers } = await parse(text, labelOf(start));
+  const files = new Map<string, unknown>([['', root]]);
+  const document = new Document(files, url, labelOf(start));
+
+  const pending = [{ url, key: '', referrers }];
+  for (const from of pending) {
+    for (const referrer of from.referrers) {
+      const ref = referrer.$ref as string;
+      if (from.key === '' && ref.startsWith('#')) continue;
+      const { key, pointer } = document.locate(ref, from.url);
+      // From here on a reference means the same wherever it is met.
+      referrer.$ref = `${key}#${pointer}`;
+      if (files.has(key)) continue;
+      try {
+        if (files.size >= MAX_FILES) throw new Unservable(`the document has over ${MAX_FILES} files.`);
+        const part = await reader.readPart(key, url);
+        const parsed = await parse(part.text, 'the file');
+        files.set(key, parsed.root);
+        pending.push({ url: part.url, key, referrers: parsed.referrers });
+      } catch (error) {
+        signal.throwIfAborted();
+        files.set(key, error);
+      }
+    }
+  }
+  return document;
+}
+
+interface Read {
+  readonly text: string;
+  /** Where it was found, after redirects. */
+  readonly url: URL;
+}
+
+class Reader {
+  private bytesLeft: number;
+
+  constructor(
+    private readonly options: Options,
+    private readonly signal: AbortSignal,
+  ) {
+    this.bytesLeft = options.documentBytes;
+  }
+
+  async read(url: URL, mayVisit?: (url: URL) => boolean): Promise<Read> {
+    const found = url.protocol === 'file:' ? await this.open(url) : await this.download(url, mayVisit);
+    this.bytesLeft -= found.bytes.length;
+    return { text: new TextDecoder().decode(found.bytes), url: found.url };
+  }
+
+  /** A file that a `$ref` names. */
+  async readPart(address: string, document: URL): Promise<Read> {
+    const folder = new URL('.', document);
+    const isInside = ({ href, pathname }: URL) => href.startsWith(folder.href) && !/%2f|%5c/i.test(pathname);
+    const outside = new Unservable("it is outside the document's folder.");
+    if (!URL.canParse(address) || !isInside(new URL(address))) throw outside;
+    const url = new URL(address);
+    if (url.protocol === 'file:') {
+      const real = await realpath(url).catch(() => Promise.reject(new Unservable('there is no such file.')));
+      if (!real.startsWith((await realpath(folder)).replace(/[\\/]?$/, sep))) throw outside;
+    } else if (!this.options.remoteRefs) {
+      throw new Unservable("it is a URL. Set `remoteRefs: true` to fetch those under the document's folder.");
+    }
+    return this.read(url, isInside);
+  }
+
+  private async open(url: URL): Promise<{ bytes: Buffer; url: URL }> {
+    const refuse = (cause: string) =>
+      badApi(
+        'openapi-missing',
+        `Cannot read ${labelOf(url)}: ${cause}. Give the path or URL of the document.`,
+      );
+    const fail = ({ code }: { code: string }) =>
+      Promise.reject(refuse(code === 'ENOENT' ? 'no such file' : code));
+    const stats = await stat(url).catch(fail);
+    if (!stats.isFile()) throw refuse('it is not a file');
+    if (stats.size > this.bytesLeft) throw this.tooLarge(url);
+    return { bytes: await readFile(url).catch(fail), url };
+  }
+
+  private async download(url: URL, mayVisit?: (url: URL) => boolean): Promise<{ bytes: Buffer; url: URL }> {
+    const fail = (error: unknown) =>
+      Promise.reject(new Error(`Cannot fetch ${labelOf(url)}: ${networkCause(error)}.`));
+    const request = { method: 'GET', url, headers: { accept: 'application/json, application/yaml, */*' } };
+    const arrival = await send(request, this.credentials(url), this.signal, mayVisit).catch(fail);
+    const { ok, status } = arrival.response;
+    const { bytes, isWhole } = await readBody(arrival.response, ok ? this.bytesLeft : 0).catch(fail);
+    if (!ok) {
+      const fix = status === 401 || status === 403 ? ' Put its credentials in `specHeaders`.' : '';
+      throw new Error(`Cannot fetch ${labelOf(url)}: it answered ${status}.${fix}`);
+    }
+    if (!isWhole) throw this.tooLarge(url);
+    return { bytes, url: arrival.url };
+  }
+
+  /** The API's own credentials go with the request only if the operator has put the API at the same origin. */
+  private credentials(url: URL) {
+    const { spec, specHeaders, baseUrl = '', headers, query } = this.options;
+    const { origin } = new URL(spec);
+    return webUrl(baseUrl)?.origin === origin && url.origin === origin
+      ? { origin, headers: { ...headers, ...specHeaders }, query }
+      : { origin, headers: specHeaders, query: {} };
+  }
+
+  private tooLarge(url: URL): Error {
+    return badApi(
+      'openapi-too-large',
+      `${labelOf(url)} takes the document past ${this.options.documentBytes} bytes. Raise \`documentBytes\`.`,
+    );
+  }
+}
+
+function labelOf(url: URL): string {
+  return url.protocol === 'file:' ? fileURLToPath(url) : withoutQuery(url);
+}

@@ -1,0 +1,53 @@
+import { essence } from '../http.js';
+import { asObject, asText, asTexts, type JsonObject, own } from '../json.js';
+import type { Details } from './operations.js';
+
+const MULTIPART = 'multipart/form-data';
+const FORM = 'application/x-www-form-urlencoded';
+const DELIMITED = { ssv: 'spaceDelimited', tsv: 'tabDelimited', pipes: 'pipeDelimited' };
+
+/** A Swagger 2 operation in OpenAPI 3's form. */
+export function upgrade(
+  { consumes, produces }: JsonObject,
+  parameters: readonly JsonObject[],
+  successes: readonly JsonObject[],
+): Details {
+  const body = parameters.find((parameter) => parameter.in === 'body');
+  const fields = parameters.filter((parameter) => parameter.in === 'formData');
+  return {
+    parameters: parameters
+      .filter((parameter) => parameter !== body && !fields.includes(parameter))
+      .map((parameter) => ({ ...parameter, ...styleOf(parameter), schema: parameter.schema ?? parameter })),
+    requestBody: body ? wholeBody(body, asTexts(consumes)) : formBody(fields, asTexts(consumes)),
+    produces: answerTypes(asTexts(produces), successes),
+  };
+}
+
+function styleOf({ collectionFormat, type }: JsonObject): JsonObject {
+  if (type !== 'array') return {};
+  return { style: own(DELIMITED, asText(collectionFormat) ?? ''), explode: collectionFormat === 'multi' };
+}
+
+function wholeBody({ schema, description, required }: JsonObject, consumes: string[]): JsonObject {
+  const types = consumes.length > 0 ? consumes : ['application/json'];
+  return { description, required, content: Object.fromEntries(types.map((type) => [type, { schema }])) };
+}
+
+function formBody(fields: readonly JsonObject[], consumes: string[]): JsonObject {
+  if (fields.length === 0) return {};
+  const types = consumes.map(essence);
+  const hasFile = fields.some(({ type, items }) => type === 'file' || asObject(items).type === 'file');
+  const type = hasFile || (types.includes(MULTIPART) && !types.includes(FORM)) ? MULTIPART : FORM;
+  const byName = (value: (field: JsonObject) => unknown) =>
+    Object.fromEntries(fields.map((field) => [asText(field.name), value(field)]));
+  const required = fields.filter((field) => field.required === true).map(({ name }) => name);
+  // A field holds its schema's keywords among its own.
+  const schema = { type: 'object', properties: byName((field) => field), required };
+  return { required: required.length > 0, content: { [type]: { schema, encoding: byName(styleOf) } } };
+}
+
+function answerTypes(produces: string[], successes: readonly JsonObject[]): string[] {
+  if (produces.length > 0) return produces;
+  const hasData = successes.some(({ schema }) => schema && asObject(schema).type !== 'file');
+  return hasData ? ['application/json'] : [];
+}

@@ -1,0 +1,85 @@
+import { unescape as percentDecode } from 'node:querystring';
+import { webUrl } from '../http.js';
+
+const MAX_REDIRECTS = 5;
+
+export interface Outgoing {
+  readonly method: string;
+  readonly url: URL;
+  /** With lower-case names. */
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body?: Buffer;
+}
+
+/** What is added to requests for one origin, and to no others. */
+export interface Credentials {
+  readonly origin: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly query: Readonly<Record<string, string>>;
+}
+
+export interface Arrival {
+  readonly response: Response;
+  /** Where it came from, without the credentials. */
+  readonly url: URL;
+}
+
+/** Sends a request once, and follows the redirects that are safe. Any other redirect is the response. */
+export async function send(
+  first: Outgoing,
+  credentials: Credentials,
+  signal: AbortSignal,
+  mayVisit: (url: URL) => boolean = () => true,
+): Promise<Arrival> {
+  let request = first;
+  let isTrusted = true;
+  for (let redirects = 0; ; redirects++) {
+    // Another origin must not be able to aim the credentials by redirecting back.
+    isTrusted &&= request.url.origin === credentials.origin;
+    const { url, ...init } = isTrusted ? withCredentials(request, credentials) : request;
+    const response = await fetch(url, { ...init, redirect: 'manual', signal });
+    const next = redirects < MAX_REDIRECTS ? redirected(request, response, credentials) : undefined;
+    if (!next || !mayVisit(next.url)) return { response, url: request.url };
+    await response.body?.cancel();
+    request = next;
+  }
+}
+
+function withCredentials(request: Outgoing, { headers, query }: Credentials): Outgoing {
+  const url = withoutPairs(request.url, (name) => Object.hasOwn(query, name));
+  url.search = [url.search.slice(1), new URLSearchParams(query).toString()].filter(Boolean).join('&');
+  const cookie = [headers.cookie, request.headers.cookie].filter(Boolean).join('; ');
+  return { ...request, url, headers: { ...request.headers, ...headers, ...(cookie && { cookie }) } };
+}
+
+function redirected(
+  request: Outgoing,
+  { status, headers }: Response,
+  { query }: Credentials,
+): Outgoing | undefined {
+  const location = [301, 302, 303, 307, 308].includes(status) && headers.get('location');
+  const target = location && webUrl(location, request.url);
+  if (!target) return undefined;
+  // A server may copy the request's query, key and all, into its redirect.
+  const url = withoutPairs(target, (name, value) => Object.hasOwn(query, name) && query[name] === value);
+  const isSameOrigin = url.origin === request.url.origin;
+  const accept = { accept: request.headers.accept ?? '*/*' };
+  const { method } = request;
+  if (method === 'GET' || method === 'HEAD')
+    return { method, url, headers: isSameOrigin ? request.headers : accept };
+  // These say that the write is done, and where to read its result.
+  if (status === 303 || (status === 302 && method === 'POST')) return { method: 'GET', url, headers: accept };
+  return status >= 307 && isSameOrigin ? { ...request, url } : undefined;
+}
+
+/** Works on the query's text, because URLSearchParams would encode the other pairs anew. */
+function withoutPairs(url: URL, isDropped: (name: string, value: string) => boolean): URL {
+  const kept = url.search
+    .slice(1)
+    .split('&')
+    .filter((pair) => {
+      const [name = '', ...value] = pair.replaceAll('+', ' ').split('=');
+      return !isDropped(percentDecode(name), percentDecode(value.join('=')));
+    });
+  return Object.assign(new URL(url), { search: kept.join('&') });
+}

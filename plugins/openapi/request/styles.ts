@@ -1,0 +1,86 @@
+import { ToolError } from 'flowforge-mcp';
+import { isObject } from '../json.js';
+import type { Style } from '../tool/route.js';
+
+/** A name and a value, both encoded already. */
+export type Pair = readonly [string, string];
+export type Encode = (text: string) => string;
+
+const DELIMITERS = new Map([
+  ['spaceDelimited', ' '],
+  ['tabDelimited', '\t'],
+  ['pipeDelimited', '|'],
+]);
+
+export const verbatim: Encode = (text) => text;
+
+export const percentEncode: Encode = (text) => {
+  if (/\p{Surrogate}/u.test(text)) throw new ToolError('An argument holds half of a Unicode character.');
+  return encodeURIComponent(text);
+};
+
+/** For `allowReserved`. What would end the value or change its meaning stays encoded: `& # + ; %`. */
+const keepReserved: Encode = (text) =>
+  percentEncode(text).replace(/%(3A|2F|3F|40|24|2C|3D|5B|5D)/g, decodeURIComponent);
+
+export function scalarText(value: unknown): string {
+  if (value === null) return '';
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** A value in a path or a header: the styles `simple`, `label` and `matrix`. */
+export function expand(name: string, value: unknown, { style, explode }: Style, encode: Encode): string {
+  const joined = () => flatTexts(value, encode).join(delimiter(style, encode));
+  if (style === 'matrix') {
+    return pairs(name, value, { style: 'form', explode, allowReserved: false }, encode)
+      .map(([key, text]) => (text === '' ? `;${key}` : `;${key}=${text}`))
+      .join('');
+  }
+  const lead = style === 'label' ? '.' : '';
+  if (!explode) return lead + joined();
+  const items = isObject(value)
+    ? members(value, encode).map((pair) => pair.join('='))
+    : flatTexts(value, encode);
+  return lead + items.join(lead || ',');
+}
+
+/** A value in a query, a cookie or a form: `form`, `deepObject` and the delimited styles. */
+export function pairs(name: string, value: unknown, how: Style, encodeName: Encode): Pair[] {
+  const encode = how.allowReserved && encodeName === percentEncode ? keepReserved : encodeName;
+  if (how.style === 'deepObject') {
+    return leaves(name, value).map(([key, text]) => [encodeName(key), encode(text)]);
+  }
+  if (how.explode && isObject(value)) {
+    return Object.entries(value).flatMap(([key, member]) =>
+      member === null ? [] : flatTexts([member].flat(), encode).map((text): Pair => [encodeName(key), text]),
+    );
+  }
+  const texts = flatTexts(value, encode);
+  if (how.explode || texts.length === 0) return texts.map((text) => [encodeName(name), text]);
+  return [[encodeName(name), texts.join(delimiter(how.style, encode))]];
+}
+
+export function joinPairs(list: readonly Pair[], separator = '&'): string {
+  return list.map((pair) => pair.join('=')).join(separator);
+}
+
+function delimiter(style: string, encode: Encode): string {
+  const character = DELIMITERS.get(style);
+  return character ? encode(character) : ',';
+}
+
+/** A list's items, an object's keys and values in turn, or a scalar alone. */
+function flatTexts(value: unknown, encode: Encode): string[] {
+  if (isObject(value)) return members(value, encode).flat();
+  return (Array.isArray(value) ? value : [value]).map((item) => encode(scalarText(item)));
+}
+
+function members(object: object, encode: Encode): Pair[] {
+  return Object.entries(object).map(([key, member]) => [encode(key), encode(scalarText(member))]);
+}
+
+/** `a[b][0]=c`. OpenAPI defines one level; the rest follows Stripe, Rails and PHP. */
+function leaves(name: string, value: unknown): Pair[] {
+  if (typeof value !== 'object' || value === null) return [[name, scalarText(value)]];
+  return Object.entries(value).flatMap(([key, member]) => leaves(`${name}[${key}]`, member));
+}

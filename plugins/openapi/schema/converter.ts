@@ -1,0 +1,240 @@
+import type { Document } from '../document/document.js';
+import { Unservable } from '../failures.js';
+import { asList, asObject, asText, asTexts, isObject, type JsonObject } from '../json.js';
+import { plainKeywords, unicodePattern, withNull } from './keywords.js';
+import { Subtypes, withDiscriminant } from './subtypes.js';
+
+/**
+ * Written out in full, a schema can be exponentially larger than its document. The first of these that fits is
+ * listed: `levels` of properties and items, in about `size` characters. What lies deeper is free-form.
+ */
+const ATTEMPTS = [
+  { levels: 16, size: 120_000 },
+  { levels: 5, size: 40_000 },
+  { levels: 3, size: 40_000 },
+  { levels: 2, size: 40_000 },
+  { levels: 1, size: 1_000_000 },
+];
+/** Subschemas of any kind, one inside the other. */
+const MAX_NESTING = 24;
+const SUBSCHEMA_SIZE = 20;
+const TOO_LARGE = Symbol('too large');
+
+/** Where a schema is met. */
+interface Position {
+  /** How many more levels may be written out. */
+  readonly levels: number;
+  /** The unions around it that describe the same value, and so must not be opened again. */
+  readonly opened: readonly JsonObject[];
+}
+
+/** Turns a document's schemas into JSON Schema 2020-12 for requests, without references. Results are shared. */
+export class Converter {
+  private readonly results = new Map<unknown, JsonObject | Unservable>();
+  private subtypes?: Subtypes;
+  /** The schemas that are being written out, outermost first. */
+  private ancestors: unknown[] = [];
+  private sizeLeft = 0;
+  private cuts = 0;
+
+  constructor(private readonly document: Document) {}
+
+  convert(schema: unknown): JsonObject {
+    const source = this.unwrap(schema);
+    const result = this.results.get(source) ?? this.fit(source);
+    this.results.set(source, result);
+    if (result instanceof Unservable) throw result;
+    return result;
+  }
+
+  private fit(source: unknown): JsonObject | Unservable {
+    for (const { levels, size } of ATTEMPTS) {
+      this.sizeLeft = size;
+      this.ancestors = [];
+      try {
+        return this.write([source], { levels, opened: [] });
+      } catch (error) {
+        if (error !== TOO_LARGE) throw error;
+      }
+    }
+    return new Unservable('One of its schemas takes over 1 MB, even without what is nested in it.');
+  }
+
+  /** One schema that says what all of `sources` say. */
+  private write(sources: readonly unknown[], at: Position): JsonObject {
+    const parts = this.flatten(sources);
+    const schema = plainKeywords(parts);
+    this.spend(SUBSCHEMA_SIZE * parts.length + JSON.stringify(schema).length);
+    // A branch of a union may leave the type to its parent, which may allow null.
+    if (at.opened.length === 0 && !schema.type && !schema.enum) {
+      if (parts.some((part) => isObject(part.properties))) schema.type = 'object';
+      else if (parts.some((part) => isObject(part.items))) schema.type = 'array';
+    }
+
+    const identity = this.unwrap(sources.at(-1));
+    const isCycle = at.opened.length === 0 && this.ancestors.includes(identity);
+    if (isCycle || at.levels === 0 || this.ancestors.length >= MAX_NESTING) {
+      if (parts.some(hasSubschemas)) this.cuts++;
+      // Some model APIs refuse an array without `items`.
+      if (schema.type === 'array') schema.items = {};
+    } else {
+      this.ancestors.push(identity);
+      Object.assign(schema, this.variants(parts, at) ?? this.structure(parts, schema, at));
+      this.ancestors.pop();
+    }
+    return parts.some((part) => part.nullable === true || part['x-nullable'] === true)
+      ? withNull(schema)
+      : schema;
+  }
+
+  /** The schemas that apply through `$ref` and `allOf`, each once, and each after those that it builds on. */
+  private flatten(sources: readonly unknown[]): JsonObject[] {
+    const seen = new Set<unknown>();
+    const parts: JsonObject[] = [];
+    const add = (source: unknown, depth: number): void => {
+      if (!isObject(source) || seen.has(source)) return;
+      if (depth > 100) throw new Unservable('One of its schemas builds on a chain of over 100 others.');
+      seen.add(source);
+      if (typeof source.$ref === 'string') add(this.document.target(source.$ref), depth + 1);
+      for (const part of asList(source.allOf)) add(part, depth + 1);
+      parts.push(source);
+    };
+    for (const source of sources) add(source, 0);
+    return parts;
+  }
+
+  /** For a schema with a discriminator: each of its subtypes, whole. */
+  private variants(parts: readonly JsonObject[], at: Position): JsonObject | undefined {
+    const base = parts.findLast((part) => part.discriminator && !at.opened.includes(part));
+    const property =
+      base && (asText(base.discriminator) ?? asText(asObject(base.discriminator).propertyName));
+    if (!base || !property) return undefined;
+    this.subtypes ??= new Subtypes(this.document);
+    const subtypes = this.subtypes.of(base);
+    const others = subtypes.filter(({ schema }) => schema !== base);
+    if (others.length === 0 || others.some(({ schema }) => parts.includes(schema as JsonObject)))
+      return undefined;
+
+    const anyOf = subtypes.map((subtype) => {
+      // The subtype is chosen, so only a union of its own is still to be opened.
+      const settled = this.flatten([subtype.schema]).filter((part) => part.discriminator && !isUnion(part));
+      const opened = [...at.opened, base, ...settled];
+      return withDiscriminant(this.write([...parts, subtype.schema], { ...at, opened }), property, subtype);
+    });
+    return { anyOf };
+  }
+
+  private structure(parts: readonly JsonObject[], plain: JsonObject, at: Position): JsonObject {
+    const inside = { levels: at.levels - 1, opened: [] };
+    return {
+      ...this.members(
+        parts,
+        inside,
+        parts.some((part) => isUnion(part) && !at.opened.includes(part)),
+      ),
+      ...this.elements(parts, plain, inside),
+      ...this.conditions(parts, at),
+    };
+  }
+
+  private members(parts: readonly JsonObject[], inside: Position, hasBranches: boolean): JsonObject {
+    const schema: JsonObject = {};
+    const required = new Set(parts.flatMap((part) => asTexts(part.required)));
+    const properties: [string, unknown][] = [];
+    for (const [name, sources] of gather(parts, 'properties')) {
+      this.spend(name.length + 1);
+      if (this.flatten(sources).some((part) => part.readOnly === true)) required.delete(name);
+      else properties.push([name, sources.includes(false) ? false : this.write(sources, inside)]);
+    }
+    if (properties.length > 0) schema.properties = Object.fromEntries(properties);
+    if (required.size > 0) schema.required = [...required];
+    this.spend([...required].join().length);
+
+    const patterned = [...gather(parts, 'patternProperties')];
+    const usable = patterned.filter(([pattern]) => unicodePattern(pattern));
+    if (usable.length > 0) {
+      schema.patternProperties = Object.fromEntries(
+        usable.map(([pattern, sources]) => [unicodePattern(pattern), this.write(sources, inside)]),
+      );
+    }
+    for (const key of ['additionalProperties', 'unevaluatedProperties', 'propertyNames']) {
+      const value = parts.findLast((part) => key in part)?.[key];
+      // Documents close an object that has a union, meaning to allow the properties of its branches.
+      if (usable.length < patterned.length || (value !== true && hasBranches)) continue;
+      if (isObject(value)) schema[key] = this.write([value], inside);
+      else if (typeof value === 'boolean') schema[key] = value;
+    }
+    const dependents = [...gather(parts, 'dependentRequired')];
+    if (dependents.length > 0) {
+      schema.dependentRequired = Object.fromEntries(
+        dependents.map(([name, lists]) => [name, [...new Set(lists.flatMap(asTexts))]]),
+      );
+    }
+    return schema;
+  }
+
+  private elements(parts: readonly JsonObject[], plain: JsonObject, inside: Position): JsonObject {
+    const schema: JsonObject = {};
+    const tuple = parts
+      .map((part) => asList(part.prefixItems ?? part.items))
+      .findLast((list) => list.length > 0);
+    if (tuple) schema.prefixItems = tuple.map((item) => this.write([item], inside));
+    const items = parts.map((part) => (Array.isArray(part.items) ? part.additionalItems : part.items));
+    if (items.includes(false)) schema.items = false;
+    else if (items.some(isObject) || [plain.type].flat().includes('array')) {
+      schema.items = this.write(items.filter(isObject), inside);
+    }
+    const contains = parts.findLast((part) => isObject(part.contains))?.contains;
+    if (contains) schema.contains = this.write([contains], inside);
+    return schema;
+  }
+
+  /** Unions, `not` and `if`. `oneOf` becomes `anyOf`: real branches overlap, and a cut makes them overlap more. */
+  private conditions(parts: readonly JsonObject[], at: Position): JsonObject {
+    const found: JsonObject[] = [];
+    for (const part of parts.filter((candidate) => !at.opened.includes(candidate))) {
+      const beside = (source: unknown) => this.write([source], { ...at, opened: [...at.opened, part] });
+      for (const branches of [asList(part.oneOf), asList(part.anyOf)]) {
+        if (branches.length > 0) found.push({ anyOf: branches.map(beside) });
+      }
+      for (const keys of [['not'], ['if', 'then', 'else']]) {
+        if (!isObject(part[keys[0] as string])) continue;
+        const cuts = this.cuts;
+        const condition = keys.filter((key) => isObject(part[key])).map((key) => [key, beside(part[key])]);
+        // A cut inside a condition would refuse good values.
+        if (this.cuts === cuts) found.push(Object.fromEntries(condition));
+      }
+    }
+    return found.length > 1 ? { allOf: found } : (found[0] ?? {});
+  }
+
+  /** The target of a schema that is a reference and nothing else. */
+  private unwrap(schema: unknown): unknown {
+    const isBare = isObject(schema) && typeof schema.$ref === 'string' && Object.keys(schema).length === 1;
+    return isBare ? this.document.target(schema.$ref as string) : schema;
+  }
+
+  private spend(size: number): void {
+    this.sizeLeft -= size;
+    if (this.sizeLeft < 0) throw TOO_LARGE;
+  }
+}
+
+/** What all the parts have under each name in a keyword such as `properties`. */
+function gather(parts: readonly JsonObject[], keyword: string): Map<string, unknown[]> {
+  const gathered = new Map<string, unknown[]>();
+  for (const part of parts) {
+    for (const [name, value] of Object.entries(asObject(part[keyword]))) {
+      if (!gathered.get(name)?.push(value)) gathered.set(name, [value]);
+    }
+  }
+  return gathered;
+}
+
+function isUnion(part: JsonObject): boolean {
+  return Boolean(part.oneOf ?? part.anyOf);
+}
+
+function hasSubschemas(part: JsonObject): boolean {
+  return isUnion(part) || ['properties', 'items', 'required', 'not', 'if'].some((key) => key in part);
+}

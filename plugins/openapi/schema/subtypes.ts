@@ -1,0 +1,75 @@
+import type { Document } from '../document/document.js';
+import { asList, asObject, asText, isObject, type JsonObject } from '../json.js';
+
+/** One of the schemas that a discriminator chooses from. */
+export interface Subtype {
+  readonly schema: unknown;
+  /** The discriminating property's values that choose it. */
+  readonly values: readonly string[];
+  /** Whether the document lists those values. Otherwise they are the schema's name. */
+  readonly isMapped: boolean;
+}
+
+/** Finds the schemas that a `discriminator` stands for. */
+export class Subtypes {
+  private readonly names = new Map<unknown, string>();
+  private readonly children = new Map<unknown, JsonObject[]>();
+  private readonly byName: ReadonlyMap<string, unknown>;
+
+  constructor(private readonly document: Document) {
+    const { components, definitions } = document.root;
+    this.byName = new Map(Object.entries(asObject(asObject(components).schemas ?? definitions)));
+    for (const [name, written] of this.byName) {
+      const schema = this.resolve(written);
+      if (!isObject(schema)) continue;
+      if (schema === written || !this.names.has(schema)) this.names.set(schema, name);
+      for (const parent of asList(schema.allOf).map((part) => this.resolve(part))) {
+        if (!this.children.has(parent)) this.children.set(parent, []);
+        this.children.get(parent)?.push(schema);
+      }
+    }
+  }
+
+  /** The branches of its union; without a union, what it maps to and what extends it. */
+  of(base: JsonObject): Subtype[] {
+    const mapped = new Map<unknown, string[]>();
+    for (const [value, target] of Object.entries(asObject(asObject(base.discriminator).mapping))) {
+      const ref = asText(target) ?? '';
+      const schema = this.resolve(this.byName.get(ref) ?? { $ref: ref });
+      if (schema) mapped.set(schema, [...(mapped.get(schema) ?? []), value]);
+    }
+    const union = asList(base.oneOf ?? base.anyOf).map((branch) => this.resolve(branch) ?? branch);
+    const family = new Set<unknown>([base]);
+    if (union.length === 0) {
+      for (const member of family) for (const child of this.children.get(member) ?? []) family.add(child);
+      if (mapped.size > 0) family.delete(base);
+    }
+    return [...new Set(union.length > 0 ? union : [...mapped.keys(), ...family])].map((schema) => {
+      const { 'x-discriminator-value': common, 'x-ms-discriminator-value': azure } = asObject(schema);
+      const name = asText(common ?? azure) ?? this.names.get(schema);
+      return { schema, values: mapped.get(schema) ?? (name ? [name] : []), isMapped: mapped.has(schema) };
+    });
+  }
+
+  /** A broken schema elsewhere in the document must not cost this operation its tool. */
+  private resolve(schema: unknown): unknown {
+    const { $ref } = asObject(schema);
+    try {
+      return typeof $ref === 'string' ? this.document.target($ref) : schema;
+    } catch {
+      return undefined;
+    }
+  }
+}
+
+/** A subtype's converted schema, saying which values of the discriminating property choose it. */
+export function withDiscriminant(schema: JsonObject, property: string, subtype: Subtype): JsonObject {
+  const { values, isMapped } = subtype;
+  const properties = asObject(schema.properties);
+  const declared = asObject(properties[property]);
+  const allowed = 'const' in declared ? [declared.const] : asList(declared.enum ?? values);
+  // A schema's name is only a default, which its own list of values beats.
+  const isKnown = isMapped || values.some((value) => allowed.includes(value));
+  if (!isKnown || schema.anyOf || (declared.type ?? 'string') !== 'string') return schema;
+  return { ...schema, properties: { ...properties, [property]: { ...declared, enum: values } } };
+}

@@ -1,0 +1,127 @@
+import type { Annotations } from 'flowforge-mcp';
+import type { Document } from '../document/document.js';
+import { detailsOf, type Operation } from '../document/operations.js';
+import { firstServer } from '../document/servers.js';
+import { Unservable } from '../failures.js';
+import { essence, isJsonType, MEDIA_TYPE } from '../http.js';
+import { asText, type JsonObject } from '../json.js';
+import type { Converter } from '../schema/converter.js';
+import { convertBody } from './body.js';
+import { type Argument, convertParameters } from './parameters.js';
+import { DOT_SEGMENT, type Place, type Route } from './route.js';
+
+const READ = { readOnlyHint: true };
+// A POST may do anything, so it keeps MCP's cautious defaults.
+const ANNOTATIONS: Record<string, Annotations> = {
+  GET: READ,
+  HEAD: READ,
+  OPTIONS: READ,
+  POST: { readOnlyHint: false, idempotentHint: false },
+  PATCH: { readOnlyHint: false, destructiveHint: true, idempotentHint: false },
+  PUT: { readOnlyHint: false, destructiveHint: true, idempotentHint: true },
+  DELETE: { readOnlyHint: false, destructiveHint: true, idempotentHint: true },
+};
+
+const SELECT: Argument = {
+  name: 'select',
+  isRequired: false,
+  schema: {
+    type: 'array',
+    items: { type: 'string' },
+    description:
+      'Dotted paths to keep of the answer, or of each item of a list, such as ["id", "user.login"].',
+  },
+};
+
+/** What all of an API's operations are converted with. */
+export interface Api {
+  readonly document: Document;
+  readonly converter: Converter;
+  readonly baseUrl: URL;
+  /** The operator chose `baseUrl`, so it beats an operation's own server. */
+  readonly isPinned: boolean;
+  readonly isSupplied: (place: Place, name: string) => boolean;
+}
+
+export interface Converted {
+  readonly description: string;
+  readonly annotations: Annotations;
+  readonly input: JsonObject;
+  readonly route: Route;
+}
+
+/** Throws `Unservable` for an operation that cannot be a tool. */
+export function convertOperation(operation: Operation, api: Api): Converted {
+  const { method, fields, pathItem } = operation;
+  const { document, converter } = api;
+  const annotations = ANNOTATIONS[method];
+  if (!annotations)
+    throw new Unservable(`${method} would echo the request's credentials, so it is never sent.`);
+  // Documents add a fragment to have several operations at one path.
+  const path = operation.path.replace(/#.*/s, '').replace(/^\/?/, '/');
+  if (DOT_SEGMENT.test(path.replace(/\?.*/s, '')))
+    throw new Unservable('Its path has a `.` or `..` segment.');
+
+  const details = detailsOf(operation, document);
+  const { parameters, inputs } = convertParameters(details.parameters, path, converter, api.isSupplied);
+  const canHaveBody = method !== 'GET' && method !== 'HEAD';
+  if (!canHaveBody && details.requestBody.required === true) {
+    throw new Unservable(`It requires a body, which a ${method} cannot have.`);
+  }
+  const sent = canHaveBody ? convertBody(details.requestBody, converter, document.dialect) : undefined;
+  const takesSelect = method === 'GET' && details.produces.some((type) => isJsonType(type) || type === '*/*');
+  if (sent) inputs.push(sent.input);
+  if (takesSelect) inputs.push(SELECT);
+
+  const ownServer = api.isPinned
+    ? undefined
+    : (firstServer(fields, document) ?? firstServer(pathItem, document));
+  const accept = acceptHeader(details.produces);
+  return {
+    description: describe(operation),
+    annotations,
+    input: objectSchema(inputs),
+    route: {
+      method,
+      server: ownServer ?? api.baseUrl,
+      path,
+      parameters,
+      body: sent?.body,
+      accept,
+      takesSelect,
+    },
+  };
+}
+
+function describe({ method, path, fields, pathItem }: Operation): string {
+  const source = asText(fields.summary) || asText(fields.description) ? fields : pathItem;
+  const [summary, description] = [asText(source.summary), asText(source.description)];
+  return [
+    summary !== description && summary,
+    description,
+    fields.deprecated === true && 'Deprecated.',
+    `${method} ${path}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function objectSchema(inputs: readonly Argument[]): JsonObject {
+  const required = inputs.filter(({ isRequired }) => isRequired).map(({ name }) => name);
+  return {
+    type: 'object',
+    properties: Object.fromEntries(inputs.map(({ name, schema }) => [name, schema])),
+    ...(required.length > 0 && { required }),
+    // An argument that has no place in the request would be lost without a word.
+    additionalProperties: false,
+  };
+}
+
+/** The declared types, JSON before the others. */
+function acceptHeader(produces: readonly string[]): string {
+  const types = produces.filter((type) => MEDIA_TYPE.test(type) || /^[\w*]+\/\*$/.test(type));
+  const json = types.filter(isJsonType);
+  if (json.length === 0) return types.join(', ') || '*/*';
+  const others = types.filter((type) => !isJsonType(type)).map((type) => `${essence(type)};q=0.5`);
+  return [...json, ...others].join(', ');
+}

@@ -1,0 +1,79 @@
+import { Unservable } from '../failures.js';
+import { FRAMING_HEADER, isJsonType, TOKEN } from '../http.js';
+import { asObject, asText, type JsonObject } from '../json.js';
+import type { Converter } from '../schema/converter.js';
+import { argumentNames } from './names.js';
+import { type Parameter, PLACEHOLDER, type Place, type Style } from './route.js';
+
+const PLACES: readonly unknown[] = ['path', 'query', 'header', 'cookie'];
+/** OpenAPI says to ignore parameters for the first three. Cookies are parameters of their own. */
+const OWN_HEADER = /^(accept|content-type|authorization|cookie)$/i;
+
+/** One argument of a tool. */
+export interface Argument {
+  readonly name: string;
+  readonly schema: JsonObject;
+  readonly isRequired: boolean;
+}
+
+/** `isSupplied` tells which parameters the operator's entry fills in. Those are no arguments. */
+export function convertParameters(
+  declared: readonly JsonObject[],
+  path: string,
+  converter: Converter,
+  isSupplied: (place: Place, name: string) => boolean,
+): { parameters: Parameter[]; inputs: Argument[] } {
+  const placeholders = new Set(Array.from(path.matchAll(PLACEHOLDER), ([, name]) => name));
+  const sent = declared.map(locate).filter(({ place, name }) => {
+    if (place === 'path') return placeholders.delete(name);
+    if (place === 'header' && (OWN_HEADER.test(name) || FRAMING_HEADER.test(name))) return false;
+    return !isSupplied(place, name);
+  });
+  for (const name of placeholders) {
+    throw new Unservable(`Its path has {${name}}, which no parameter declares. Mend the document.`);
+  }
+
+  const names = argumentNames(sent);
+  const inputs: Argument[] = [];
+  const parameters = sent.map(({ name, place, fields }, index): Parameter => {
+    const argument = names[index] as string;
+    const [mediaType, media] = Object.entries(asObject(fields.content))[0] ?? [];
+    const schema = { ...converter.convert(fields.schema ?? asObject(media).schema) };
+    const description = asText(fields.description) ?? schema.description;
+    // `Time<` and `Time>` are told apart by nothing else.
+    const isBlurred = argument !== name && /[<>!=~]/.test(name);
+    if (description || isBlurred) {
+      schema.description = [description, isBlurred && `Sent as ${name}`].filter(Boolean).join('\n\n');
+    }
+    if (fields.deprecated === true) schema.deprecated = true;
+    const isNeeded = place === 'path' || fields.required === true;
+    const fallback = isNeeded ? (schema.default ?? undefined) : undefined;
+    inputs.push({ name: argument, schema, isRequired: isNeeded && fallback === undefined });
+    const isJson = mediaType !== undefined && isJsonType(mediaType);
+    return { name, place, argument, isJson, fallback, ...styleOf(fields, place) };
+  });
+  return { parameters, inputs };
+}
+
+function locate(fields: JsonObject): { name: string; place: Place; fields: JsonObject } {
+  const name = typeof fields.name === 'number' ? String(fields.name) : asText(fields.name);
+  if (name === undefined || !PLACES.includes(fields.in)) {
+    throw new Unservable(
+      `Its parameter ${name ?? 'without a name'} needs a \`name\`, and an \`in\` of path, query, header or cookie.`,
+    );
+  }
+  const place = fields.in as Place;
+  if (place === 'header' && !TOKEN.test(name)) {
+    throw new Unservable(`Its parameter ${JSON.stringify(name)} cannot be the name of a header.`);
+  }
+  return { name, place, fields };
+}
+
+export function styleOf(fields: JsonObject, place: Place): Style {
+  const style = asText(fields.style) ?? (place === 'query' || place === 'cookie' ? 'form' : 'simple');
+  return {
+    style,
+    explode: typeof fields.explode === 'boolean' ? fields.explode : style === 'form',
+    allowReserved: place === 'query' && fields.allowReserved === true,
+  };
+}

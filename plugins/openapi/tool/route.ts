@@ -1,0 +1,52 @@
+// What a call needs to know of its operation. It holds nothing of the document, which can then be freed.
+
+export type Place = 'path' | 'query' | 'header' | 'cookie';
+
+/** How a value is written. */
+export interface Style {
+  readonly style: string;
+  readonly explode: boolean;
+  readonly allowReserved: boolean;
+}
+
+export interface Parameter extends Style {
+  /** Its name on the wire. */
+  readonly name: string;
+  readonly place: Place;
+  /** Its name in the tool. */
+  readonly argument: string;
+  /** The value is sent as JSON text. */
+  readonly isJson: boolean;
+  /** Sent when the argument is left out. */
+  readonly fallback: unknown;
+}
+
+/** One field of a form or a multipart body. */
+export interface Field {
+  /** Without one, a list repeats the field and an object is JSON. */
+  readonly style?: Style;
+  readonly mediaType?: string;
+  readonly isBinary?: boolean;
+  readonly fallback?: unknown;
+}
+
+export interface Body {
+  readonly format: 'json' | 'lines' | 'form' | 'multipart' | 'text' | 'binary';
+  /** As declared, so it may be a range such as `image/*`. */
+  readonly mediaType: string;
+  readonly fields: ReadonlyMap<string, Field>;
+}
+
+export interface Route {
+  readonly method: string;
+  readonly server: URL;
+  /** With its placeholders, and any query that the document wrote into it. */
+  readonly path: string;
+  readonly parameters: readonly Parameter[];
+  readonly body: Body | undefined;
+  readonly accept: string;
+  readonly takesSelect: boolean;
+}
+
+export const PLACEHOLDER = /\{([^{}]+)\}/g;
+export const DOT_SEGMENT = /(^|\/)(\.|%2e){1,2}(\/|$)/i;
