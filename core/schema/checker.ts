@@ -4,7 +4,10 @@ import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/
 import { z } from 'zod';
 import { type JsonObject, preview } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
+import { listedInput } from './portable.js';
+import { faultsOfAjv } from './problems.js';
 import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';
+import { Validator } from './validator.js';
 
 /** A schema in both forms: JSON Schema to advertise and repair by, zod to check with. */
 export interface Checker {
@@ -24,17 +27,22 @@ export interface NamedSchema {
 }
 
 /** One object schema with a property for each field. */
-export function compileFields(fields: readonly NamedSchema[]): Checker {
+export function compileFields(fields: readonly NamedSchema[]): Checker & { readonly listed: JsonObject } {
   for (const field of fields) assertSchema(field.schema, field.name);
   const zod = z.object(Object.fromEntries(fields.map((field) => [field.name, toZod(field.schema)])));
   const json = toJsonSchema(zod, 'input');
-  const properties = json.properties as Record<string, JsonObject>;
-  for (const field of fields) {
-    const { name, schema, description } = field;
-    const written = isJsonSchema(schema) ? embed(schema.json, name, json) : undefined;
+  return { zod, json: withFields(json, fields), listed: withFields(listedInput(json), fields) };
+}
+
+/** Adds what zod does not know of: the descriptions, and the JSON Schemas as they were written. */
+function withFields(json: JsonObject, fields: readonly NamedSchema[]): JsonObject {
+  const properties = { ...(json.properties as Record<string, JsonObject>) };
+  const root = { ...json, properties };
+  for (const { name, schema, description } of fields) {
+    const written = isJsonSchema(schema) ? embed(schema.json, name, root) : undefined;
     properties[name] = { ...(written ?? properties[name]), ...(description && { description }) };
   }
-  return { json, zod };
+  return root;
 }
 
 /** A parameter's references start at its own root, and have to start at the object around it. */
@@ -59,28 +67,29 @@ function embed(written: JsonObject, name: string, root: JsonObject): JsonObject 
   );
 }
 
+/** A JSON Schema becomes a zod schema that asks Ajv. Throws a `SchemaError` if it does not compile. */
 export function toZod(schema: Schema): z.ZodType {
   if (!isJsonSchema(schema)) return schema;
+  assertCompiles(schema.json);
   const { description: _, ...constraints } = schema.json;
-  const validate = compileJsonSchema(schema.json);
+  const validator = new Validator(schema.json, 'sdk');
   const checked = z.unknown().superRefine((value, context) => {
-    const problem = value === undefined ? 'is required' : validate(value);
-    if (problem) context.addIssue(`${problem}, by the schema ${preview(constraints, 400)}`);
+    if (value === undefined) return context.addIssue(`Its schema is ${preview(constraints, 400)}`);
+    const found = validator.run(value, (errorsOf) => faultsOfAjv(errorsOf(value), value));
+    const faults = Array.isArray(found) ? found : found.problems.map((advice) => ({ path: [], advice }));
+    for (const { path, advice } of faults)
+      context.addIssue({ code: 'custom', path: [...path], message: advice });
   });
   if ('default' in schema.json) return checked.default(() => structuredClone(schema.json.default) as never);
   return schema.optional ? checked.optional() : checked.nonoptional();
 }
 
-function compileJsonSchema(json: JsonObject): (value: unknown) => string | undefined {
+/** What an author wrote by hand is compiled at once, as a client would, so that a mistake shows at startup. */
+function assertCompiles(json: JsonObject): void {
   try {
-    // The shared validator remembers a schema by its $id, and would give another plugin's, or an outdated one.
+    // The shared validator remembers a schema by its $id, and would pass another for it.
     const validator = JSON.stringify(json).includes('"$id"') ? new AjvJsonSchemaValidator() : undefined;
-    const { validate } = fromJsonSchema(json as JsonSchemaType, validator)['~standard'];
-    return (value) => {
-      const outcome = validate(value);
-      const message = outcome instanceof Promise ? undefined : outcome.issues?.[0]?.message;
-      return message?.slice(0, 2000).replace(/(^|, )data[/ ]/g, '$1');
-    };
+    fromJsonSchema(json as JsonSchemaType, validator);
   } catch (error) {
     throw new SchemaError(`${preview(json)} is not a valid JSON Schema: ${(error as Error).message}.`);
   }

@@ -2,9 +2,13 @@ import { isSpecType } from '@modelcontextprotocol/server';
 import type { Checked } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
-import { toZod } from './checker.js';
+import { listedInput } from './portable.js';
+import { describeProblems, type Fault, faultsOfAjv, faultsOfZod } from './problems.js';
 import { repair } from './repair.js';
-import { advertised, assertSchema, toJsonSchema } from './to-json-schema.js';
+import { namedNowhere, undeclared } from './strays.js';
+import { assertSchema, toJsonSchema } from './to-json-schema.js';
+import { Validator } from './validator.js';
+import { parserOf } from './zod-parse.js';
 
 /** What a user is asked to fill in. */
 export interface Form {
@@ -17,13 +21,25 @@ export function formOf(schema: Schema): Form {
   assertSchema(schema);
   const json = toJsonSchema(schema, 'input');
   return {
-    requested: isJsonSchema(schema) ? json : flatForm(advertised(json)),
+    requested: isJsonSchema(schema) ? json : flatForm(listedInput(json)),
     async check(content) {
-      const { data, error } = await toZod(schema).safeParseAsync(repair(content, json, 2).value);
-      if (!error) return { value: data };
-      return {
-        problems: error.issues.map(({ path, message }) => `${path.join('.') || 'answer'}: ${message}`),
+      // A field that was not asked for is left out, and is no reason to ask again.
+      const repaired = {
+        ...repair(content, json, 2, isJsonSchema(schema) ? namedNowhere : undeclared),
+        strays: [],
       };
+      const { value } = repaired;
+      const judge = (faults: readonly Fault[], answer?: unknown): Checked<unknown> =>
+        faults.length + repaired.rounded.length > 0
+          ? { problems: describeProblems(repaired, faults, json) }
+          : { value: answer };
+      if (isJsonSchema(schema)) {
+        return new Validator(json, 'sdk').run(value, (errorsOf) =>
+          judge(faultsOfAjv(errorsOf(value), value), value),
+        );
+      }
+      const parsed = await parserOf(schema)(value);
+      return 'issues' in parsed ? judge(faultsOfZod(parsed.issues)) : judge([], parsed.value);
     },
   };
 }

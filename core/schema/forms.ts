@@ -44,7 +44,7 @@ function reachable(start: readonly unknown[], next: (schema: Schema) => readonly
 }
 
 /** Follows a JSON Pointer within the document. Other references lead nowhere. */
-function resolve(ref: unknown, root: Schema): unknown {
+export function resolve(ref: unknown, root: Schema): unknown {
   if (typeof ref !== 'string' || ref.length > 1024 || !/^#(?:\/|$)/.test(ref)) return undefined;
   let target: unknown = root;
   for (const segment of ref.split('/').slice(1)) {

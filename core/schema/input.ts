@@ -1,19 +1,43 @@
 import type { Checked, Input } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { isJsonSchema, jsonSchema, type Schema } from '../model/schema.js';
-import { type Checker, compileFields, compileSchema, type NamedSchema } from './checker.js';
-import { describeProblems } from './problems.js';
-import { repair } from './repair.js';
-import { advertised } from './to-json-schema.js';
+import { type Checker, compileFields, type NamedSchema } from './checker.js';
+import { listedInput } from './portable.js';
+import { describeProblems, faultsOfAjv, faultsOfZod } from './problems.js';
+import { type Repaired, repair } from './repair.js';
+import { namedNowhere, nearMiss, type StrayRule, undeclared } from './strays.js';
+import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';
+import { Validator } from './validator.js';
+import { assertWellFormed } from './well-formed.js';
+import { parserOf } from './zod-parse.js';
 
 /** The input of a class: one property for each `@Param`. Throws a `SchemaError` if it cannot be served. */
 export function inputOfParams(params: readonly NamedSchema[]): Input {
-  return inputBy(compileFields(params));
+  const { listed, ...checker } = compileFields(params);
+  const written = new Set<unknown>(
+    params.filter(({ schema }) => isJsonSchema(schema)).map(({ name }) => name),
+  );
+  const isStray: StrayRule = (key, object) =>
+    (written.has(object.param) ? namedNowhere : undeclared)(key, object);
+  return zodInput(checker, listed, isStray);
 }
 
 /** The input of a definition: one object schema. Throws a `SchemaError` if it cannot be served. */
-export function inputOf(schema: Schema | JsonObject): Input {
-  return inputBy(compileSchema(asSchema(schema), 'input'));
+export function inputOf(given: Schema | JsonObject): Input {
+  const schema = asSchema(given);
+  assertSchema(schema);
+  const json = toJsonSchema(schema, 'input');
+  if (json.type !== 'object') {
+    throw new SchemaError(
+      'it is not of type "object". Arguments have names: use z.object({ … }) or { "type": "object", "properties": { … } }.',
+    );
+  }
+  if (isJsonSchema(schema)) return plainInput(json);
+  return zodInput(
+    { json, zod: schema },
+    listedInput({ ...json, properties: json.properties ?? {} }),
+    undeclared,
+  );
 }
 
 /** Checks HTTP headers, by their lower-case names. A problem never quotes a header, which may be a secret. */
@@ -21,17 +45,25 @@ export function headersCheck(
   headers: readonly NamedSchema[],
 ): (sent: JsonObject, depth: number) => Promise<Checked<JsonObject>> {
   const written = new Map(headers.map(({ name }) => [name.toLowerCase(), name]));
-  const checker = compileFields(headers.map((header) => ({ ...header, name: header.name.toLowerCase() })));
+  const { json, zod } = compileFields(
+    headers.map((header) => ({ ...header, name: header.name.toLowerCase() })),
+  );
+  const parse = parserOf(zod);
   return async (sent, depth) => {
-    const { data, error } = await checker.zod.safeParseAsync(repair(sent, checker.json, depth).value);
-    if (!error) return { value: data as JsonObject };
-    const problems = error.issues.map(({ path: [key], message }) => {
+    const { value, rounded } = repair(sent, json, depth);
+    const parsed = await parse(value);
+    if ('value' in parsed && rounded.length === 0) return parsed as Checked<JsonObject>;
+    const faults = [
+      ...rounded.map((path) => ({ path, message: 'it has an integer too long to be exact' })),
+      ...('issues' in parsed ? parsed.issues : []),
+    ];
+    const problems = faults.map(({ path: [key], message }) => {
       const name = written.get(String(key));
       return Object.hasOwn(sent, String(key))
         ? `The ${name} header is wrong: ${message}.`
         : `The ${name} header is missing.`;
     });
-    return { problems };
+    return { problems: [...new Set(problems)] };
   };
 }
 
@@ -40,15 +72,41 @@ export function asSchema(schema: Schema | JsonObject): Schema {
   return isPlain ? jsonSchema(schema) : (schema as Schema);
 }
 
-function inputBy({ json, zod }: Checker): Input {
-  const listed = advertised(json);
+function zodInput({ json, zod }: Checker, advertised: JsonObject, isStray: StrayRule): Input {
+  if (JSON.stringify(advertised).includes('"x-mcp-header":')) {
+    throw new SchemaError('"x-mcp-header" is not supported. Remove it; to read an HTTP header, use @Header.');
+  }
+  const parse = parserOf(zod);
   return {
-    advertised: listed,
+    advertised,
     async check(sent, depth) {
-      const repaired = repair(sent, json, depth);
-      const { data, error } = await zod.safeParseAsync(repaired.value);
-      if (!error && repaired.strays.length === 0) return { value: data as JsonObject };
-      return { problems: describeProblems(repaired, error?.issues ?? [], listed) };
+      const repaired = repair(sent, json, depth, isStray);
+      const parsed = await parse(repaired.value);
+      if ('value' in parsed && isClean(repaired)) return parsed as Checked<JsonObject>;
+      return {
+        problems: describeProblems(repaired, 'issues' in parsed ? faultsOfZod(parsed.issues) : [], json),
+      };
     },
   };
+}
+
+function plainInput(json: JsonObject): Input {
+  assertWellFormed(json);
+  const validator = new Validator(json, 'dialect');
+  return {
+    advertised: json,
+    check: async (sent, depth) =>
+      validator.run(sent, (errorsOf) => {
+        const repaired = repair(sent, json, depth, nearMiss);
+        const isValid = errorsOf(sent).length === 0;
+        const errors = isValid ? [] : errorsOf(repaired.value);
+        if (errors.length === 0 && isClean(repaired))
+          return { value: isValid ? sent : (repaired.value as JsonObject) };
+        return { problems: describeProblems(repaired, faultsOfAjv(errors, repaired.value), json) };
+      }),
+  };
+}
+
+function isClean({ strays, rounded }: Repaired): boolean {
+  return strays.length === 0 && rounded.length === 0;
 }

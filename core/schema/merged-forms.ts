@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../model/json.js';
-import { DATE_KEYWORD } from './to-json-schema.js';
+import { DATE_KEYWORD } from './variant.js';
 
 /** What a schema accepts, with its references followed and its unions laid side by side. */
 export interface Forms {

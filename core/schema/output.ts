@@ -1,22 +1,56 @@
-import type { Output } from '../model/entry.js';
+import type { Checked, Output } from '../model/entry.js';
 import type { JsonObject } from '../model/json.js';
-import type { Schema } from '../model/schema.js';
-import { compileSchema } from './checker.js';
+import { isJsonSchema, type Schema } from '../model/schema.js';
 import { asSchema } from './input.js';
+import { lossOf } from './loss.js';
+import { listedOutput, listedZodOutput } from './portable.js';
+import { dotted, type Fault, faultsOfAjv } from './problems.js';
+import { assertSchema, toJsonSchema } from './to-json-schema.js';
+import { Validator } from './validator.js';
+import { assertWellFormed } from './well-formed.js';
+import { parserOf } from './zod-parse.js';
+
+const MOST_PROBLEMS = 5;
 
 /** A tool's `output`. Throws a `SchemaError` if it cannot be served. */
-export function outputOf(schema: Schema | JsonObject): Output {
-  const { json, zod } = compileSchema(asSchema(schema), 'output');
+export function outputOf(given: Schema | JsonObject): Output {
+  const schema = asSchema(given);
+  assertSchema(schema);
+  if (isJsonSchema(schema)) return plainOutput(schema.json);
+  const parse = parserOf(schema);
   return {
-    advertised: json,
+    advertised: listedZodOutput(toJsonSchema(schema, 'output')),
     async check(structured) {
-      const { data, error } = await zod.safeParseAsync(structured);
-      if (!error) return { value: data };
-      return {
-        problems: error.issues
-          .slice(0, 5)
-          .map(({ path, message }) => `${path.join('.') || 'result'}: ${message}`),
-      };
+      // Only what zod keeps is sent, and so only that has to be JSON.
+      const parsed = await parse(structured);
+      if ('issues' in parsed)
+        return refusal(parsed.issues.map(({ path, message }) => ({ path, advice: message })));
+      const loss = lossOf(parsed.value);
+      return loss ? refusal([loss]) : parsed;
     },
   };
+}
+
+function plainOutput(json: JsonObject): Output {
+  assertWellFormed(json);
+  const validator = new Validator(json, 'sdk');
+  return {
+    advertised: listedOutput(json),
+    async check(structured) {
+      const loss = lossOf(structured);
+      if (loss) return refusal([loss]);
+      // A client checks the JSON, in which a Date is a string and an undefined field is absent.
+      const value: unknown = JSON.parse(JSON.stringify(structured));
+      return validator.run(value, (errorsOf) => {
+        const faults = faultsOfAjv(errorsOf(value), value);
+        return faults.length > 0 ? refusal(faults) : { value };
+      });
+    },
+  };
+}
+
+function refusal(faults: readonly Fault[]): Checked<never> {
+  const describe = ({ path, advice, isStray }: Fault) =>
+    `${dotted(path) || 'result'}: ${isStray ? 'It is not in the schema' : advice}`;
+  return { problems: faults.slice(0, MOST_PROBLEMS).map(describe) };
 }

@@ -1,60 +1,136 @@
-import type { z } from 'zod';
+import type { ErrorObject } from 'ajv';
 import { nearest } from '../diagnostics/suggest.js';
-import { clip, type JsonObject, preview } from '../model/json.js';
-import { typeOf } from './merged-forms.js';
+import { clip, isObject, type JsonObject, preview } from '../model/json.js';
 import type { Path, Repaired } from './repair.js';
 import { isSecret } from './secrets.js';
+import { typeOf } from './variant.js';
+import type { Issue } from './zod-parse.js';
 
 const MOST_PROBLEMS = 50;
+const LONGEST_ADVICE = 2500;
+
+/** One thing that is wrong, whichever validator found it. */
+export interface Fault {
+  readonly path: Path;
+  /** What is allowed there. */
+  readonly advice: string;
+  /** Set for a key that is refused whatever it holds. */
+  readonly isStray?: boolean;
+}
 
 /** One line for each thing that is wrong with a call's arguments. */
 export function describeProblems(
-  { value, strays }: Repaired,
-  issues: readonly z.core.$ZodIssue[],
+  { value, strays, rounded }: Repaired,
+  faults: readonly Fault[],
   root: JsonObject,
 ): string[] {
-  const problems = [
-    ...strays.slice(0, MOST_PROBLEMS).map(describeStray),
-    ...issues.slice(0, MOST_PROBLEMS).map((issue) => describeIssue(issue, value, root)),
+  const isRounded = new Set(rounded.map(dotted));
+  const all = [
+    ...strays.slice(0, MOST_PROBLEMS).map(({ path, valid }) => strayFault(path, valid)),
+    ...faults.filter(({ path }) => !isRounded.has(dotted(path))),
   ];
-  const untold = strays.length + issues.length - problems.length;
-  return untold > 0 ? [...problems, `and ${untold} more.`] : problems;
+  const problems = [
+    ...[...isRounded].slice(0, MOST_PROBLEMS).map((path) => `${path}: ${TOO_LONG}`),
+    ...all.slice(0, MOST_PROBLEMS).map((fault) => describe(fault, value, root)),
+  ];
+  const isMore = Math.max(all.length, strays.length, rounded.length) > MOST_PROBLEMS;
+  return [...new Set(problems), ...(isMore ? ['and more.'] : [])];
 }
 
-function describeStray({ path, valid }: Repaired['strays'][number]): string {
+const TOO_LONG =
+  `this integer is too long to be exact, as a JSON number past ${Number.MAX_SAFE_INTEGER} loses digits. ` +
+  'If the parameter takes a string, send it as one.';
+
+function describe({ path, advice, isStray }: Fault, args: unknown, root: JsonObject): string {
+  const place = dotted(path) || 'arguments';
+  if (isStray) return `${place}: unknown parameter. ${advice}`;
+  const sent = path.reduce(memberOf, args);
+  if (sent === undefined) return `${place}: missing, but required. ${advice}`;
+  return `${place}: got ${isSecret(root, path, sent) ? `a hidden ${typeOf(sent)}` : preview(sent)}. ${advice}`;
+}
+
+function memberOf(value: unknown, key: PropertyKey): unknown {
+  const has = typeof value === 'object' && value !== null && Object.hasOwn(value, key);
+  return has ? (value as JsonObject)[key as string] : undefined;
+}
+
+function strayFault(path: Path, valid: readonly string[]): Fault {
   const name = nearest(String(path.at(-1)), valid);
   const advice = name ? `Did you mean "${name}"? Valid here: ${valid.join(', ')}.` : 'None is taken here.';
-  return `${dotted(path)}: unknown parameter. ${advice}`;
+  return { path, advice: clip(advice, LONGEST_ADVICE), isStray: true };
 }
 
-function describeIssue(issue: z.core.$ZodIssue, args: unknown, root: JsonObject): string {
-  const sent = issue.path.reduce<unknown>(
-    (value, key) => (value as JsonObject | undefined)?.[key as string],
-    args,
-  );
-  const shown = isSecret(root, issue.path, sent) ? `a hidden ${typeOf(sent)}` : preview(sent);
-  if (sent !== undefined) return `${dotted(issue.path)}: got ${shown}. ${allowedBy(issue)}`;
-  const allowed =
-    issue.code === 'invalid_type' && issue.expected !== 'date'
-      ? `Expected ${issue.expected}`
-      : allowedBy(issue);
-  return `${dotted(issue.path)}: missing, but required. ${allowed}`;
+export function dotted(path: Path): string {
+  return path.map((key) => clip(String(key), 80)).join('.');
 }
 
-function allowedBy(issue: z.core.$ZodIssue): string {
+export function faultsOfZod(issues: readonly Issue[]): Fault[] {
+  return issues.slice(0, MOST_PROBLEMS + 1).map((outer) => {
+    const { issue, path } = innermost(outer, outer.path);
+    return { path, advice: clip(allowedBy(issue, 2), LONGEST_ADVICE) };
+  });
+}
+
+/** Follows a union that fails for a union within it, as a recursive one does at every level. */
+function innermost(issue: Issue, path: Path): { issue: Issue; path: Path } {
+  const isNested = (inner: Issue) => inner.code === 'invalid_union' && inner.path.length > 0;
+  const branches =
+    issue.code === 'invalid_union' ? issue.errors.filter((branch) => branch.some(isNested)) : [];
+  const inner = branches.find((branch) => branch.every(isNested))?.[0];
+  return inner ? innermost(inner, [...path, ...inner.path]) : { issue, path };
+}
+
+function allowedBy(issue: Issue, levels: number): string {
   if (issue.code === 'invalid_type' && issue.expected === 'date') {
     return 'Expected a date and time with a zone, such as "2030-01-31T09:00:00Z"';
   }
-  if (issue.code !== 'invalid_union' || issue.errors.length === 0) return issue.message;
-  const branches = issue.errors.map((branch) =>
+  if (issue.code === 'invalid_type' && issue.message.endsWith('received undefined')) {
+    return `Expected ${issue.expected}`;
+  }
+  if (issue.code !== 'invalid_union' || issue.errors.length === 0 || levels === 0) return issue.message;
+  const branches = issue.errors.slice(0, 20).map((branch) =>
     branch
       .slice(0, 5)
-      .map((inner) => `${inner.path.length > 0 ? `${dotted(inner.path)}: ` : ''}${allowedBy(inner)}`)
+      .map(
+        (inner) => `${inner.path.length > 0 ? `${dotted(inner.path)}: ` : ''}${allowedBy(inner, levels - 1)}`,
+      )
       .join('; '),
   );
   return `It fits none of the allowed forms: (${branches.join(') or (')})`;
 }
 
-function dotted(path: Path): string {
-  return path.map((key) => clip(String(key), 80)).join('.');
+export function faultsOfAjv(errors: readonly ErrorObject[], value: unknown): Fault[] {
+  const telling = errors.slice(0, 2 * MOST_PROBLEMS).filter(({ keyword }) => keyword !== 'if');
+  return telling.map(({ instancePath, params, parentSchema, keyword, message }) => {
+    const path = pathOf(instancePath, value);
+    const properties = isObject(parentSchema?.properties) ? parentSchema.properties : {};
+    const stray = params.additionalProperty ?? params.unevaluatedProperty;
+    if (stray !== undefined) return strayFault([...path, stray], Object.keys(properties));
+    if (params.missingProperty !== undefined) {
+      const { type } = (properties[params.missingProperty] ?? {}) as JsonObject;
+      return { path: [...path, params.missingProperty], advice: `Expected ${type ?? 'a value'}` };
+    }
+    if (keyword === 'anyOf' || params.passingSchemas === null) {
+      return { path, advice: 'It fits none of the allowed forms; meeting one of them is enough' };
+    }
+    const allowed = keyword === 'const' ? [params.allowedValue] : params.allowedValues;
+    const rule = allowed ? `must be one of ${preview(allowed, 1000)}` : message;
+    return {
+      path,
+      advice: clip(`It ${keyword === 'false schema' ? 'is not allowed' : rule}`, LONGEST_ADVICE),
+    };
+  });
+}
+
+/** A JSON Pointer's steps, with those into an array as numbers. */
+function pathOf(pointer: string, root: unknown): Path {
+  let value = root;
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((step) => {
+      const key = Array.isArray(value) ? Number(step) : step.replaceAll('~1', '/').replaceAll('~0', '~');
+      value = memberOf(value, key);
+      return key;
+    });
 }

@@ -1,102 +1,137 @@
 import { z } from 'zod';
-import { isDeeperThan, isObject, type JsonObject } from '../model/json.js';
-import { elementSchema, type Forms, formsOf, propertiesOf, propertySchema, typeOf } from './merged-forms.js';
+import { isDeeperThan, type JsonObject } from '../model/json.js';
+import { isExactNumber, mayBeRounded } from './numbers.js';
+import { declaredKeys, lacks, type StrayRule, undeclared } from './strays.js';
+import { elementSchema, propertySchema, takes, typeOf, type Variant } from './variant.js';
+import { type VariantsOf, variantsIn } from './variants.js';
 
 export type Path = readonly PropertyKey[];
 
 export interface Repaired {
+  /** What was sent, itself, if nothing had to change. */
   readonly value: unknown;
-  /** Keys that their object does not have. They are left out of `value`. */
+  /** The first keys that are refused as unknown. All such keys are left out of `value`. */
   readonly strays: readonly { readonly path: Path; readonly valid: readonly string[] }[];
+  /** The first integers that are too long to be exact. */
+  readonly rounded: readonly Path[];
 }
 
 const DATE_TIME = z.iso.datetime({ offset: true });
+const LOOKS_LIKE_JSON = /^(?:[[{].*[\]}]|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null)$/s;
+const MOST_NOTED = 100;
+const ABSENT = Symbol('absent');
 
 /**
  * Undoes what models commonly get wrong, where the schema leaves one reading: JSON sent as text, and
- * `null` for an absent value. Valid arguments come through unchanged.
+ * `null` for an absent value. On its way it notes what no validator would refuse.
  */
-export function repair(args: unknown, root: JsonObject, depth: number): Repaired {
-  const strays: { path: Path; valid: string[] }[] = [];
+export function repair(
+  args: unknown,
+  root: JsonObject,
+  depth: number,
+  isStray: StrayRule = undeclared,
+): Repaired {
+  const variantsOf = variantsIn(root);
+  const strays: Repaired['strays'][number][] = [];
+  const rounded: Path[] = [];
+  const path: PropertyKey[] = [];
 
-  function visit(sent: unknown, forms: Forms, path: Path): unknown {
-    const { types } = forms;
-    if (!types) return sent;
-    const value = typeof sent === 'string' ? readText(sent, types, depth - path.length) : sent;
-    const type = typeOf(value);
-    if (value instanceof Date || (type !== 'array' && type !== 'object')) return value;
-    const fitting = type === 'object' ? forms.objects : forms.arrays;
-    if (fitting.length === 0) return value;
-    if (isObject(value)) return visitObject(value, choose(fitting, value), path);
-    return (value as unknown[]).map((element, index) =>
-      visit(
-        element,
-        formsOf(
-          fitting.map((form) => elementSchema(form, index)),
-          root,
-        ),
-        [...path, index],
-      ),
-    );
-  }
-
-  function visitObject(value: JsonObject, forms: readonly JsonObject[], path: Path): JsonObject {
-    const entries: [string, unknown][] = [];
-    let valid: string[] | undefined;
-    for (const [key, sent] of Object.entries(value)) {
-      const schemas = forms.map((form) => propertySchema(form, key)).filter((schema) => schema !== false);
-      if (schemas.length === 0) {
-        valid ??= forms.flatMap((form) => Object.keys(propertiesOf(form)));
-        strays.push({ path: [...path, key], valid });
-        continue;
-      }
-      const property = formsOf(schemas, root);
-      const meansAbsent =
-        sent === null && property.types?.has('null') === false && forms.some((form) => isOptional(form, key));
-      if (!meansAbsent) entries.push([key, visit(sent, property, [...path, key])]);
+  function visit(sent: unknown, variants: readonly Variant[]): unknown {
+    const value = typeof sent === 'string' ? readText(sent, variants, depth - path.length) : sent;
+    if (typeof value === 'number' && mayBeRounded(value, variants) && rounded.length < MOST_NOTED) {
+      rounded.push([...path]);
     }
-    return Object.fromEntries(entries);
+    if (typeof value !== 'object' || value === null || value instanceof Date) return value;
+    const type = typeOf(value);
+    const fitting = variants.filter((variant) => takes(variant, type));
+    if (fitting.length === 0) return value;
+    return Array.isArray(value) ? visitArray(value, fitting) : visitObject(value as JsonObject, fitting);
   }
 
-  return { value: visit(args, formsOf([root], root), []), strays };
+  function visitMember(key: PropertyKey, sent: unknown, variants: readonly Variant[]): unknown {
+    path.push(key);
+    const value = visit(sent, variants);
+    path.pop();
+    return value;
+  }
+
+  function visitArray(value: readonly unknown[], variants: readonly Variant[]): readonly unknown[] {
+    const tupleLength = Math.max(...variants.map(({ prefixItems }) => prefixItems.length));
+    let elements: readonly Variant[] = [];
+    let copy: unknown[] | undefined;
+    for (const [index, sent] of value.entries()) {
+      if (index <= tupleLength)
+        elements = variantsOf(variants.map((variant) => elementSchema(variant, index)));
+      const element = visitMember(index, sent, elements);
+      if (element === sent) continue;
+      copy ??= [...value];
+      copy[index] = element;
+    }
+    return copy ?? value;
+  }
+
+  function visitObject(value: JsonObject, all: readonly Variant[]): JsonObject {
+    const keys = Object.keys(value);
+    if (keys.length === 0) return value;
+    const meant = choose(all, value, variantsOf);
+    const judged = { value, all, meant, param: path[0] };
+    let copy: JsonObject | undefined;
+    for (const key of keys) {
+      const isRefused = isStray(key, judged);
+      if (isRefused && strays.length < MOST_NOTED)
+        strays.push({ path: [...path, key], valid: declaredKeys(meant) });
+      const member = isRefused ? ABSENT : visitProperty(key, value[key], meant);
+      if (member === value[key]) continue;
+      copy ??= { ...value };
+      if (member === ABSENT) delete copy[key];
+      else copy[key] = member;
+    }
+    return copy ?? value;
+  }
+
+  function visitProperty(key: string, sent: unknown, owners: readonly Variant[]): unknown {
+    const variants = variantsOf(owners.map((owner) => propertySchema(owner, key)));
+    const meansAbsent =
+      sent === null &&
+      !variants.some((variant) => takes(variant, 'null')) &&
+      owners.some(({ properties, required }) => properties?.has(key) && !required.has(key));
+    return meansAbsent ? ABSENT : visitMember(key, sent, variants);
+  }
+
+  return { value: visit(args, variantsOf([root])), strays, rounded };
 }
 
-function readText(text: string, types: ReadonlySet<string>, depth: number): unknown {
-  if (types.has('string')) return text;
-  if (types.has('date') && DATE_TIME.safeParse(text).success) return new Date(text);
+function readText(text: string, variants: readonly Variant[], depth: number): unknown {
+  const isTaken = (type: string) => variants.some((variant) => takes(variant, type));
+  if (isTaken('string')) return text;
+  if (isTaken('date') && DATE_TIME.safeParse(text).success) return new Date(text);
+  // A parse that fails is slow, and a long array can ask for very many.
+  if (!LOOKS_LIKE_JSON.test(text.trim())) return text;
   try {
     const value: unknown = JSON.parse(text);
     const isExact =
       typeof value === 'number' ? isExactNumber(text, value) : !isDeeperThan(value, Math.max(depth, 0));
-    return isExact && types.has(typeOf(value)) ? value : text;
+    return isExact && isTaken(typeOf(value)) ? value : text;
   } catch {
     return text;
   }
 }
 
-// "9007199254740993" parses, but as another number.
-function isExactNumber(text: string, value: number): boolean {
-  const digits = (number: string) =>
-    /[1-9](?:\d*[1-9])?/.exec(number.split(/e/i)[0]?.replace('.', '') ?? '')?.[0];
-  return Number.isFinite(value) && digits(text) === digits(String(value));
-}
-
 /** The members of a union that the object is meant as: by its constant fields, then by the keys it uses. */
-function choose(forms: readonly JsonObject[], value: JsonObject): readonly JsonObject[] {
-  if (forms.length === 1) return forms;
-  const tagged = forms.filter((form) =>
-    Object.entries(propertiesOf(form)).every(
-      ([key, schema]) =>
-        !isObject(schema) ||
-        !('const' in schema) ||
-        !(key in value) ||
-        asText(schema.const) === asText(value[key]),
-    ),
+function choose(variants: readonly Variant[], value: JsonObject, variantsOf: VariantsOf): readonly Variant[] {
+  if (variants.length === 1) return variants;
+  const keys = Object.keys(value);
+  const fitsTag = (schema: unknown, sent: unknown) => {
+    const [only, another] = variantsOf([schema]);
+    return (
+      !only?.constant || another || typeof sent === 'object' || asText(only.constant[0]) === asText(sent)
+    );
+  };
+  const tagged = variants.filter(({ properties }) =>
+    keys.every((key) => !properties?.has(key) || fitsTag(properties.get(key), value[key])),
   );
-  const candidates = tagged.length > 0 ? tagged : forms;
-  const misses = candidates.map(
-    (form) => Object.keys(value).filter((key) => propertySchema(form, key) === false).length,
-  );
+  const candidates = tagged.length > 0 ? tagged : variants;
+  const misses = candidates.map((variant) => keys.filter((key) => lacks(variant, key)).length);
   const fewest = Math.min(...misses);
   const best = candidates.filter((_, index) => misses[index] === fewest);
   return fewest === 0 ? best : best.slice(0, 1);
@@ -104,10 +139,4 @@ function choose(forms: readonly JsonObject[], value: JsonObject): readonly JsonO
 
 function asText(value: unknown): string {
   return typeof value === 'string' ? value : JSON.stringify(value);
-}
-
-function isOptional(form: JsonObject, key: string): boolean {
-  return (
-    Object.hasOwn(propertiesOf(form), key) && !(Array.isArray(form.required) && form.required.includes(key))
-  );
 }

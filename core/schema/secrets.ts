@@ -1,6 +1,7 @@
 import { isObject, type JsonObject } from '../model/json.js';
-import { elementSchema, formsOf, propertySchema } from './merged-forms.js';
 import type { Path } from './repair.js';
+import { elementSchema, propertySchema, type Variant } from './variant.js';
+import { variantsIn } from './variants.js';
 
 const SECRET_NAME = /(secret|password|token|api.?key|authorization)$/i;
 
@@ -9,21 +10,20 @@ const SECRET_NAME = /(secret|password|token|api.?key|authorization)$/i;
  * because `value` holds such a field.
  */
 export function isSecret(root: JsonObject, path: Path, value?: unknown): boolean {
-  const hides = (schemas: readonly unknown[], rest: Path, inner: unknown): boolean => {
-    const { all } = formsOf(schemas, root);
-    if (all.some((form) => form.writeOnly === true)) return true;
-    const enter = (key: PropertyKey, child: unknown) =>
-      SECRET_NAME.test(String(key)) ||
-      hides(
-        all.map((form) =>
-          typeof key === 'number' ? elementSchema(form, key) : propertySchema(form, String(key)),
-        ),
-        rest.slice(1),
-        child,
+  const variantsOf = variantsIn(root);
+  const hides = (variants: readonly Variant[], step: number, inner: unknown): boolean => {
+    if (variants.some(({ writeOnly }) => writeOnly)) return true;
+    const enter = (key: PropertyKey, child: unknown) => {
+      if (typeof key === 'string' && SECRET_NAME.test(key)) return true;
+      const schemas = variants.map((variant) =>
+        typeof key === 'number' ? elementSchema(variant, key) : propertySchema(variant, String(key)),
       );
-    if (rest[0] !== undefined) return enter(rest[0], inner);
+      return hides(variantsOf(schemas), step + 1, child);
+    };
+    const next = path[step];
+    if (next !== undefined) return enter(next, inner);
     if (Array.isArray(inner)) return inner.some((element, index) => enter(index, element));
-    return isObject(inner) && Object.entries(inner).some(([key, child]) => enter(key, child));
+    return isObject(inner) && Object.keys(inner).some((key) => enter(key, inner[key]));
   };
-  return hides([root], path, value);
+  return hides(variantsOf([root]), 0, value);
 }

@@ -1,9 +1,7 @@
 import { z } from 'zod';
 import { isObject, type JsonObject } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
-
-/** Marks, in the host's own copy of a schema, a string that the plugin wants as a `Date`. */
-export const DATE_KEYWORD = 'x-flowforge-date';
+import { DATE_KEYWORD } from './variant.js';
 
 const INEXPRESSIBLE = new Set([
   'bigint',
@@ -67,12 +65,24 @@ export function toJsonSchema(schema: Schema, io: 'input' | 'output'): JsonObject
         );
       }
       if (INEXPRESSIBLE.has(def.type)) throw inexpressible(def.type, path);
+      dropFlaggedPatterns(zodSchema, jsonSchema);
       // Every integer gets these bounds, which tell a model nothing.
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
     },
   });
   return json;
+}
+
+/** A `pattern` has no flags, so that of /^[a-z]+$/i would have clients refuse what zod takes. */
+function dropFlaggedPatterns(schema: z.core.$ZodType, json: z.core.JSONSchema.BaseSchema): void {
+  for (const { _zod } of [schema, ...(schema._zod.def.checks ?? [])]) {
+    const { pattern } = _zod.def as { pattern?: RegExp };
+    if (!pattern || !/[ims]/.test(pattern.flags)) continue;
+    for (const holder of [json, ...(json.allOf ?? [])]) {
+      if (holder.pattern === pattern.source) delete holder.pattern;
+    }
+  }
 }
 
 /** The schema as clients get it. */

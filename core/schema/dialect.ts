@@ -1,0 +1,73 @@
+import type { JsonObject } from '../model/json.js';
+import { mapSchemas, withKeywords } from './subschemas.js';
+
+/** `draft-07` also stands for the drafts before it. */
+export type Dialect = 'draft-07' | '2019-09' | '2020-12';
+
+export function dialectOf({ $schema }: JsonObject): Dialect {
+  if (/json-schema\.org\/draft-0\d\//.test(String($schema))) return 'draft-07';
+  return String($schema).includes('json-schema.org/draft/2019-09/') ? '2019-09' : '2020-12';
+}
+
+/** Says the same without what Ajv throws on: the spellings of draft-04 and OpenAPI 3.0, and foreign patterns. */
+export function modernized(root: JsonObject): JsonObject {
+  const isDraft4 = String(root.$schema).includes('/draft-04/');
+  const hasPrefixItems = dialectOf(root) === '2020-12';
+  return mapSchemas(root, (schema) => {
+    const { id, items, nullable, pattern, patternProperties, required, type } = schema;
+    const changes: JsonObject = {
+      id: undefined,
+      $async: undefined,
+      ...exclusive(schema, 'minimum', 'exclusiveMinimum'),
+      ...exclusive(schema, 'maximum', 'exclusiveMaximum'),
+    };
+    if (isDraft4 && typeof id === 'string') changes.$id = id;
+    if (typeof required === 'boolean') changes.required = undefined;
+    if (!type || (nullable !== true && (nullable !== false || [type].flat().includes('null')))) {
+      changes.nullable = undefined;
+    }
+    if (typeof pattern === 'string') changes.pattern = unicodePattern(pattern);
+    if (Object.keys(patternProperties ?? {}).some((key) => unicodePattern(key) !== key)) {
+      const entries = Object.entries(patternProperties as JsonObject).map(([key, value]) => {
+        const mended = unicodePattern(key);
+        return mended === undefined ? ['', true] : [mended, value];
+      });
+      changes.patternProperties = Object.fromEntries(entries);
+    }
+    if (hasPrefixItems && Array.isArray(items)) {
+      Object.assign(changes, {
+        prefixItems: items,
+        items: schema.additionalItems,
+        additionalItems: undefined,
+      });
+    }
+    return withKeywords(schema, changes);
+  });
+}
+
+function exclusive(schema: JsonObject, bound: string, flag: string): JsonObject | undefined {
+  if (typeof schema[flag] !== 'boolean') return undefined;
+  return schema[flag] ? { [flag]: schema[bound], [bound]: undefined } : { [flag]: undefined };
+}
+
+/**
+ * Validators compile a pattern with the `u` flag, which forbids needless escapes and `[\w-.]`. Gives one that
+ * means the same and compiles, if there is one.
+ */
+export function unicodePattern(pattern: string): string | undefined {
+  if (compiles(pattern)) return pattern;
+  const mended = pattern.replace(/\\[wds]-|-\\[wds]-?|\\./gis, (found) => {
+    if (found.length > 2) return found.replaceAll('-', '\\x2d');
+    const isNeedless = /[ !"#%&',:;<=>@_`~-]/.test(found.charAt(1));
+    return isNeedless ? `\\x${found.charCodeAt(1).toString(16)}` : found;
+  });
+  return compiles(mended) ? mended : undefined;
+}
+
+function compiles(pattern: string): boolean {
+  try {
+    return Boolean(new RegExp(pattern, 'u'));
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,51 @@
+import { distance } from 'fastest-levenshtein';
+import type { JsonObject } from '../model/json.js';
+import type { Variant } from './variant.js';
+
+/** An object, with what its schema says of it. */
+export interface Judged {
+  readonly value: JsonObject;
+  /** Every variant that takes an object. */
+  readonly all: readonly Variant[];
+  /** Those that this object is meant as. */
+  readonly meant: readonly Variant[];
+  /** The top-level parameter that it is in. Undefined for the arguments themselves. */
+  readonly param: PropertyKey | undefined;
+}
+
+/** Says whether a key is refused as unknown. */
+export type StrayRule = (key: string, object: Judged) => boolean;
+
+/** For zod, which would drop the key without a word. */
+export const undeclared: StrayRule = (key, { meant }) => meant.every((variant) => lacks(variant, key));
+
+/** For `@Param(jsonSchema())`: the object declares keys, and its schema names this one nowhere. */
+export const namedNowhere: StrayRule = (key, { all, meant }) =>
+  meant.every(({ properties, others }) => others === false || (!others && properties?.size)) &&
+  !all.some(({ mentioned }) => mentioned.has(key));
+
+/** For a plain `input`, which allows unknown keys: this one looks like a slip for a key that is absent. */
+export const nearMiss: StrayRule = (key, { value, all, meant }) =>
+  !all.some(({ mentioned, others }) => others !== undefined || mentioned.has(key)) &&
+  declaredKeys(meant).some((name) => !Object.hasOwn(value, name) && isSlip(key, name));
+
+/** Whether a variant lists its keys, and this is not one. */
+export function lacks({ properties, others }: Variant, key: string): boolean {
+  return !properties?.has(key) && (others === false || (!others && properties !== undefined));
+}
+
+export function declaredKeys(variants: readonly Variant[]): string[] {
+  return [...new Set(variants.flatMap(({ properties }) => [...(properties?.keys() ?? [])]))];
+}
+
+/** Another case or separator, a plural, two letters swapped, or one wrong letter (two in a long name). */
+function isSlip(key: string, name: string): boolean {
+  if (key.length > 2 * name.length + 2) return false;
+  const [a = '', b = ''] = [key, name].map((text) => text.toLowerCase().replace(/(?<=.)[-_ ]/g, ''));
+  if (a === b || `${a}s` === b || a === `${b}s`) return true;
+  // `line2` is no slip for `line1`.
+  if (b.length < 4 || a.replace(/\d/g, '') === b.replace(/\d/g, '')) return false;
+  const edits = distance(a, b);
+  const letters = (text: string) => [...text].sort().join('');
+  return edits === 1 || (edits === 2 && (b.length >= 8 || letters(a) === letters(b)));
+}

@@ -1,0 +1,58 @@
+import { isObject, type JsonObject } from '../model/json.js';
+
+/** Keywords that hold a schema, or a list of them. */
+const HOLDERS = new Set(
+  `items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties
+  propertyNames allOf anyOf oneOf not if then else`.split(/\s+/),
+);
+/** Keywords that hold schemas by name. */
+const MAPS = new Set([
+  'properties',
+  'patternProperties',
+  'dependentSchemas',
+  'dependencies',
+  '$defs',
+  'definitions',
+]);
+
+/**
+ * Changes every schema in a document, innermost first. `change` also gets the keyword that holds the schema,
+ * and must not write to what it is given. What does not change is shared with the original.
+ */
+export function mapSchemas(
+  root: JsonObject,
+  change: (schema: JsonObject, holder: string) => JsonObject,
+): JsonObject {
+  const visit = (node: unknown, holder: string): unknown => {
+    if (Array.isArray(node)) {
+      const list = node.map((member) => visit(member, holder));
+      return list.some((member, index) => member !== node[index]) ? list : node;
+    }
+    if (!isObject(node)) return node;
+    const inner = mapValues(node, (value, keyword) => {
+      if (MAPS.has(keyword) && isObject(value)) return mapValues(value, (member) => visit(member, keyword));
+      return HOLDERS.has(keyword) ? visit(value, keyword) : value;
+    });
+    return change(inner, holder);
+  };
+  return visit(root, '') as JsonObject;
+}
+
+/** A schema with these keywords set, or removed where they are undefined. Itself, if that changes nothing. */
+export function withKeywords(schema: JsonObject, keywords: JsonObject): JsonObject {
+  if (Object.keys(keywords).every((keyword) => schema[keyword] === keywords[keyword])) return schema;
+  return Object.fromEntries(
+    Object.entries({ ...schema, ...keywords }).filter(([, value]) => value !== undefined),
+  );
+}
+
+function mapValues(object: JsonObject, change: (value: unknown, key: string) => unknown): JsonObject {
+  let copy: JsonObject | undefined;
+  for (const key of Object.keys(object)) {
+    const value = change(object[key], key);
+    if (value === object[key]) continue;
+    copy ??= { ...object };
+    copy[key] = value;
+  }
+  return copy ?? object;
+}

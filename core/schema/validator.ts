@@ -1,0 +1,81 @@
+import type { ErrorObject, Options } from 'ajv';
+import { clip, type JsonObject } from '../model/json.js';
+import { compile, type Validate } from './ajv.js';
+import { dialectOf, modernized } from './dialect.js';
+import { SMALL, sizeOf } from './size.js';
+import { mapSchemas, withKeywords } from './subschemas.js';
+import { withinCpuTime } from './watchdog.js';
+
+/** With none of these, a small schema checks a small value in no time. */
+const MAY_BE_SLOW = /"(\$ref|\$dynamicRef|\$recursiveRef|pattern|patternProperties)":/;
+const SMALL_SCHEMA_BYTES = 20_000;
+const CHECK_MS = 500;
+const VALUES_PER_MS = 250;
+
+export type ErrorsOf = (value: unknown) => readonly ErrorObject[];
+
+/**
+ * Checks values by a JSON Schema that nobody has vouched for. It is compiled on first use, and a check that
+ * would hang or overflow the stack ends with a reason.
+ */
+export class Validator {
+  private readonly compiled = new Map<boolean, Validate | Error>();
+  private mayBeSlow: boolean | undefined;
+
+  /** `sdk` reads it as the SDK's clients do: `format` is checked, and so are the keywords beside any `$ref`. */
+  constructor(
+    private readonly json: JsonObject,
+    private readonly reading: 'dialect' | 'sdk',
+  ) {}
+
+  /** Runs `work`, which checks `value` or a repair of it, and may be started more than once. */
+  run<T>(value: unknown, work: (errorsOf: ErrorsOf) => T): T | { readonly problems: string[] } {
+    try {
+      const size = sizeOf(value);
+      const validate = this.validateFor(size);
+      const task = () => work((checked) => validate(checked, size));
+      this.mayBeSlow ??= mayBeSlow(JSON.stringify(this.json));
+      return this.mayBeSlow || size > SMALL ? withinCpuTime(CHECK_MS + size / VALUES_PER_MS, task) : task();
+    } catch (error) {
+      const reason =
+        error instanceof RangeError ? 'the schema loops or is too large' : (error as Error).message;
+      return { problems: [`It cannot be checked against its schema: ${clip(reason)}.`] };
+    }
+  }
+
+  /** A large value is checked up to its first error, unless the code for that nests too deep to compile. */
+  private validateFor(size: number): Validate {
+    const preferred = this.compile(size <= SMALL);
+    const validate = preferred instanceof RangeError ? this.compile(true) : preferred;
+    if (validate instanceof Error) throw validate;
+    return validate;
+  }
+
+  private compile(allErrors: boolean): Validate | Error {
+    let validate = this.compiled.get(allErrors);
+    if (validate) return validate;
+    const ignoresSiblings = this.reading === 'dialect' && dialectOf(this.json) === 'draft-07';
+    const options: Options = {
+      allErrors,
+      validateFormats: this.reading === 'sdk',
+      ignoreKeywordsWithRef: ignoresSiblings,
+    };
+    try {
+      const json = modernized(this.json);
+      validate = compile(ignoresSiblings ? mapSchemas(json, untypedReference) : json, options);
+    } catch (error) {
+      validate = error as Error;
+    }
+    this.compiled.set(allErrors, validate);
+    return validate;
+  }
+}
+
+function mayBeSlow(text: string): boolean {
+  return text.length > SMALL_SCHEMA_BYTES || MAY_BE_SLOW.test(text);
+}
+
+/** Ajv checks a `type` beside a `$ref` even when told to ignore what stands there. */
+function untypedReference(schema: JsonObject): JsonObject {
+  return schema.$ref ? withKeywords(schema, { type: undefined, nullable: undefined }) : schema;
+}

@@ -1,0 +1,78 @@
+import { isObject, type JsonObject, preview } from '../model/json.js';
+import { modernized } from './dialect.js';
+import { resolve } from './forms.js';
+import { mapSchemas } from './subschemas.js';
+import { SchemaError } from './to-json-schema.js';
+import { typeOf } from './variant.js';
+
+const DEEPEST = 256;
+const MOST_VALUES = 200_000;
+const TYPES: readonly unknown[] = ['array', 'boolean', 'integer', 'null', 'number', 'object', 'string'];
+
+/** By the JSON types that their value may have, the keywords that a validator reads. */
+const KEYWORDS = {
+  number: `minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems maxItems
+    minProperties maxProperties`,
+  string: '$ref $id pattern format',
+  boolean: 'uniqueItems',
+  array: 'required enum allOf anyOf oneOf prefixItems',
+  object: 'properties patternProperties dependencies dependentRequired dependentSchemas',
+  'object or boolean': 'additionalProperties unevaluatedProperties propertyNames contains not if then else',
+  'object or boolean or array': 'items',
+};
+const EXPECTED = new Map(
+  Object.entries(KEYWORDS).flatMap(([types, names]) => names.split(/\s+/).map((name) => [name, types])),
+);
+
+/**
+ * Throws a `SchemaError` for the mistakes that keep a plain JSON Schema from compiling, here or in a client.
+ * It costs far less than compiling, which waits for the first call.
+ */
+export function assertWellFormed(json: JsonObject): void {
+  assertBounded(json);
+  const root = modernized(json);
+  const references: string[] = [];
+  let hasNames = false;
+  mapSchemas(root, (schema) => {
+    for (const keyword of Object.keys(schema)) assertKeyword(keyword, schema[keyword]);
+    if (typeof schema.$ref === 'string') references.push(schema.$ref);
+    hasNames ||= '$id' in schema || '$anchor' in schema || '$dynamicAnchor' in schema;
+    return schema;
+  });
+  // Only a validator can tell where a reference leads among named schemas. It knows the metaschemas too.
+  const leadsSomewhere = (reference: string) =>
+    hasNames || reference.includes('//json-schema.org/') || resolve(reference, json) !== undefined;
+  const dangling = references.find((reference) => !leadsSomewhere(reference));
+  if (dangling !== undefined) throw invalid(`the $ref ${preview(dangling)} leads to nothing within it`);
+}
+
+function assertKeyword(keyword: string, value: unknown): void {
+  if (value === undefined) return;
+  const expected = EXPECTED.get(keyword);
+  if (expected && !expected.includes(typeOf(value))) {
+    throw invalid(`"${keyword}" must be of type ${expected}, not ${preview(value)}`);
+  }
+  if (keyword === 'type' && ![value].flat().every((type) => TYPES.includes(type))) {
+    throw invalid(`"type" must be one of ${TYPES.join(', ')}, not ${preview(value)}`);
+  }
+  if (keyword === 'enum' && (value as unknown[]).length === 0) throw invalid('"enum" is empty');
+  if (keyword === 'required' && (value as unknown[]).some((name) => typeof name !== 'string')) {
+    throw invalid(`"required" must list names, not ${preview(value)}`);
+  }
+}
+
+/** Also ends the walk of a schema that holds itself, or that shares its parts over and over. */
+function assertBounded(json: JsonObject): void {
+  let values = 0;
+  const visit = (value: unknown, depth: number) => {
+    if (++values > MOST_VALUES) throw new SchemaError(`it has over ${MOST_VALUES} values. Make it smaller.`);
+    if (depth > DEEPEST) throw new SchemaError(`it nests over ${DEEPEST} deep. Use $ref for recursion.`);
+    if (isObject(value) || Array.isArray(value))
+      for (const member of Object.values(value)) visit(member, depth + 1);
+  };
+  visit(json, 0);
+}
+
+function invalid(reason: string): SchemaError {
+  return new SchemaError(`it is not a valid JSON Schema: ${reason}.`);
+}
