@@ -1,16 +1,27 @@
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename } from 'node:path';
 import { placed } from '../diagnostics/location.js';
+import { cached } from './compile-cache.js';
 
 // These match oxc's output, which has one import a line.
 const IMPORT = /^import (?:([^\s,{*]+),? )?(?:\{ (.*) \} )?(from ".*";)$/gm;
 const TYPE_IN_METADATA = /typeof ([^\s.]+) === "undefined"/g;
 
+const require = createRequire(import.meta.url);
+/** This module's own text and oxc's version: a change to either may change the output. */
+let compiler: string | undefined;
+
 /** TypeScript, or JavaScript with decorators, as an ES module with a source map. */
 export function compile(file: string, source: string): string {
+  compiler ??= readFileSync(new URL(import.meta.url), 'utf8') + require('oxc-transform/package.json').version;
+  return cached(file, [compiler, source], () => compileAnew(file, source));
+}
+
+function compileAnew(file: string, source: string): string {
   if (source.includes('\0'))
     throw placed(new SyntaxError('It is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.'), file, 1);
-  const { transformSync }: typeof import('oxc-transform') = createRequire(import.meta.url)('oxc-transform');
+  const { transformSync }: typeof import('oxc-transform') = require('oxc-transform');
   const transform = (emitDecoratorMetadata: boolean) =>
     transformSync(file, source, {
       lang: 'ts',
@@ -28,7 +39,9 @@ export function compile(file: string, source: string): string {
   const linked = mayImportTypes(code) ? loosenTypeImports(code, importedNames(transform(false).code)) : code;
   // Relative to the module, and a URL: a file name may hold `#` or `%`.
   const sources = [encodeURIComponent(basename(file))];
-  const inline = Buffer.from(JSON.stringify({ ...map, sources })).toString('base64');
+  const inline = Buffer.from(JSON.stringify({ ...map, sources, sourcesContent: undefined })).toString(
+    'base64',
+  );
   return `${linked}\n//# sourceMappingURL=data:application/json;base64,${inline}`;
 }
 

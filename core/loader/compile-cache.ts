@@ -1,0 +1,63 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import nodeModule from 'node:module';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+
+const KEEP_MS = 30 * 24 * 60 * 60_000;
+const SEAL_LENGTH = 64;
+
+let isSwept = false;
+
+/**
+ * What `make` gives for a file, kept in the user's cache folder. `inputs` is all that the result depends on.
+ * An entry starts with a hash of those and of itself, so one that is stale or damaged is made again.
+ */
+export function cached(file: string, inputs: readonly string[], make: () => string): string {
+  const name = hash([file]);
+  const kept = attempt(() => readFileSync(join(cacheFolder('typescript'), name), 'utf8')) ?? '';
+  const keptCode = kept.slice(SEAL_LENGTH);
+  if (kept.startsWith(hash([...inputs, keptCode]))) return keptCode;
+  const code = make();
+  attempt(() => keep(name, hash([...inputs, code]) + code));
+  return code;
+}
+
+/** Has V8 keep the bytecode of what is imported from now on. Node can since 22.8, and checks it itself. */
+export function keepBytecode(): void {
+  attempt(() => Reflect.get(nodeModule, 'enableCompileCache')?.(cacheFolder('bytecode')));
+}
+
+function keep(name: string, text: string): void {
+  const folder = cacheFolder('typescript');
+  // A config in TypeScript may hold a secret.
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const draft = join(folder, randomUUID());
+  writeFileSync(draft, text, { mode: 0o600 });
+  renameSync(draft, join(folder, name));
+  if (isSwept) return;
+  isSwept = true;
+  for (const path of readdirSync(folder).map((entry) => join(folder, entry))) {
+    if (Date.now() - statSync(path).mtimeMs > KEEP_MS) rmSync(path);
+  }
+}
+
+// Not env-paths: loading it would take much of the time that the cache saves.
+function cacheFolder(kind: string): string {
+  const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
+  const usual = () => join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
+  return join(XDG_CACHE_HOME || LOCALAPPDATA || usual(), 'flowforge-mcp', kind);
+}
+
+function hash(parts: readonly string[]): string {
+  return parts.reduce((sum, part) => sum.update(part).update('\0'), createHash('sha256')).digest('hex');
+}
+
+/** The host works without its cache, whatever is wrong with the folder. */
+function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
