@@ -1,16 +1,28 @@
 import type { Writable } from 'node:stream';
+import type { Config } from '../config/schema.js';
 import { badPlugin, badSetup } from '../diagnostics/startup-error.js';
-import { type Finding, runRules, type Subject } from '../rules/index.js';
+import {
+  type Finding,
+  type Preset,
+  runRules,
+  type Severities,
+  type Subject,
+  tokensOf,
+} from '../rules/index.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
-import { readListing } from './listing/index.js';
-import { formatFindings } from './report/index.js';
+import { type ListingSource, readListing } from './listing/index.js';
+import { type Format, formatFindings } from './report/index.js';
 
 export interface CheckFlags extends ConfigFlags {
   readonly file?: string;
   readonly url?: string;
   readonly header?: string[];
   readonly timeout: number;
-  readonly format: 'text' | 'json' | 'github';
+  readonly preset?: Preset;
+  readonly rule?: Severities;
+  readonly baseline?: string;
+  readonly updateBaseline?: boolean;
+  readonly format: Format;
   readonly strict?: boolean;
 }
 
@@ -23,7 +35,34 @@ export interface Verdict {
 }
 
 export async function check(command: string[], flags: CheckFlags, output: Writable): Promise<number> {
-  const { file, url, header: headers = [], format, strict } = flags;
+  const source = sourceOf(command, flags);
+  if (flags.updateBaseline && !flags.baseline)
+    throw badSetup('usage', '--update-baseline goes with --baseline FILE.');
+  const config = withFlags(await configFor(flags), flags);
+  const verdict = source
+    ? await checkServer(source, config, flags)
+    : await (await import('./check-plugins.js')).checkPlugins(config);
+  const { tools, rejections } = verdict;
+  const findings = await newFindings(verdict, flags);
+
+  const report = formatFindings(findings, flags.format, {
+    checked: tools.length,
+    tokens: tools.reduce((sum, tool) => sum + tokensOf(tool), 0),
+    known: flags.baseline === undefined ? undefined : verdict.findings.length - findings.length,
+    suggestsEssential: source !== undefined && config.preset !== 'essential',
+    rejections,
+    color: process.stdout.isTTY && !process.env.NO_COLOR,
+    cwd: process.cwd(),
+  });
+  if (report) output.write(`${report}\n`);
+  if (rejections.length > 0) throw badPlugin('plugin-rejected', rejections.join('\n\n'));
+  return findings.some(({ severity }) => flags.strict || severity === 'error') ? 1 : 0;
+}
+
+function sourceOf(
+  command: string[],
+  { file, url, header: headers = [] }: CheckFlags,
+): ListingSource | undefined {
   const sources = [
     file !== undefined && { file },
     url !== undefined && { url, headers },
@@ -31,30 +70,48 @@ export async function check(command: string[], flags: CheckFlags, output: Writab
   ].filter((source) => source !== false);
   if (sources.length > 1) throw badSetup('usage', 'Give only one of --file, --url and -- COMMAND.');
   if (headers.length > 0 && !url) throw badSetup('usage', '--header goes with --url.');
-  const { findings, tools, rejections } = sources[0]
-    ? await checkServer(sources[0], flags)
-    : await (await import('./check-plugins.js')).checkPlugins(await configFor(flags));
-
-  const color = process.stdout.isTTY && !process.env.NO_COLOR;
-  const report = formatFindings(findings, format, {
-    checked: tools.length,
-    rejections,
-    color,
-    cwd: process.cwd(),
-  });
-  if (report) output.write(`${report}\n`);
-  if (rejections.length > 0) throw badPlugin('plugin-rejected', rejections.join('\n\n'));
-  return findings.some(({ severity }) => strict || severity === 'error') ? 1 : 0;
+  return sources[0];
 }
 
-async function checkServer(source: Parameters<typeof readListing>[0], flags: CheckFlags): Promise<Verdict> {
-  const { rules, siblings } = await configFor(flags);
-  const subjects = await readListing(source, { timeoutMs: flags.timeout });
+/** The flags beat the config at each of its levels. */
+function withFlags(config: Config, { preset, rule }: CheckFlags): Config {
+  const withRules = <T extends { rules: Severities }>(level: T): T => ({
+    ...level,
+    rules: { ...level.rules, ...rule },
+  });
+  const plugins = config.plugins.map((entry) => ({
+    ...withRules(entry),
+    preset: preset ?? entry.preset,
+    overrides: Object.fromEntries(
+      Object.entries(entry.overrides).map(([name, override]) => [name, withRules(override)]),
+    ),
+  }));
+  return { ...withRules(config), preset: preset ?? config.preset, plugins };
+}
+
+async function checkServer(
+  source: ListingSource,
+  { preset, rules, siblings }: Config,
+  flags: CheckFlags,
+): Promise<Verdict> {
+  const tools = await readListing(source, { timeoutMs: flags.timeout });
   // A config that was only found is about its own plugins, so pairs that this server lacks are not its fault.
-  const pairs = siblings.filter((pair) => flags.config || subjects.some(({ name }) => pair.includes(name)));
-  return {
-    findings: runRules(subjects, { rules, siblings: pairs }),
-    tools: subjects,
-    rejections: [],
-  };
+  const pairs = siblings.filter((pair) => flags.config || tools.some(({ name }) => pair.includes(name)));
+  return { findings: runRules(tools, { preset, rules, siblings: pairs }), tools, rejections: [] };
+}
+
+async function newFindings(
+  { findings, rejections }: Verdict,
+  { baseline, updateBaseline }: CheckFlags,
+): Promise<readonly Finding[]> {
+  if (baseline === undefined) return findings;
+  const { readBaseline, writeBaseline } = await import('./baseline.js');
+  if (!updateBaseline) {
+    const isKnown = await readBaseline(baseline);
+    return findings.filter((finding) => !isKnown(finding));
+  }
+  // The file would lose the findings of a plugin that did not load.
+  if (rejections.length > 0) return findings;
+  await writeBaseline(baseline, findings);
+  return [];
 }

@@ -11,13 +11,9 @@ export class Catalog {
 
   constructor(subjects: readonly Subject[], settings: RuleSettings) {
     this.settings = settings;
-    this.profiles = subjects.map((subject) => this.profileOf(subject));
+    this.profiles = subjects.map((subject) => new Profile(subject, settings));
     this.tools = this.profiles.filter(({ subject }) => subject.kind === 'tool');
     this.toolsByName = new Map(this.tools.toReversed().map((tool) => [tool.name, tool]));
-  }
-
-  profileOf(subject: Subject): Profile {
-    return new Profile(subject, subject.preset ?? this.settings.preset ?? 'standard');
   }
 
   /** Whether clients get this tool, be it judged now or earlier. */

@@ -1,12 +1,13 @@
 import { Catalog } from './catalog.js';
 import { RULES } from './checks/index.js';
-import { type RuleId, SEVERITIES } from './presets.js';
+import type { RuleId } from './presets.js';
 import type { Profile } from './profile.js';
 import type { Problem } from './rule.js';
 import type { Finding, RuleSettings, Severity, Subject } from './types.js';
 
 export { describeClash } from './checks/tool-name.js';
 export { PRESETS, RULE_IDS, type RuleId } from './presets.js';
+export { tokensOf } from './tokens.js';
 export type * from './types.js';
 
 interface Ruling {
@@ -36,22 +37,20 @@ export function judge(
 }
 
 function* rulingsIn(catalog: Catalog): Iterable<Ruling> {
+  const isWanted = (severity: Severity | 'off'): severity is Severity =>
+    severity === 'error' || (severity === 'warn' && !catalog.settings.onlyErrors);
   for (const { id, check } of RULES) {
-    const profiles = catalog.profiles.filter(
-      (profile) => severityOf(id, profile, catalog.settings) !== 'off',
-    );
+    const isOn = (profile: Profile) => isWanted(profile.severityOf(id));
+    const profiles = catalog.profiles.filter(isOn);
+    // With no subject at all, the config's pairs are still to be judged.
     if (profiles.length === 0 && catalog.profiles.length > 0) continue;
-    const tools = profiles.filter(({ subject }) => subject.kind === 'tool');
+    const tools = profiles.length === catalog.profiles.length ? catalog.tools : catalog.tools.filter(isOn);
     for (const problem of check({ profiles, tools }, catalog)) {
-      const severity = severityOf(id, problem.on, catalog.settings);
-      if (severity !== 'off') yield { rule: id, severity: problem.isAdvice ? 'warn' : severity, problem };
+      const set = problem.on.severityOf(id);
+      const severity = problem.isAdvice && set === 'error' ? 'warn' : set;
+      if (isWanted(severity)) yield { rule: id, severity, problem };
     }
   }
-}
-
-function severityOf(id: RuleId, { subject, preset }: Profile, settings: RuleSettings): Severity | 'off' {
-  const forPlugin = subject.plugin === undefined ? undefined : settings.pluginRules?.[subject.plugin];
-  return subject.rules?.[id] ?? forPlugin?.[id] ?? settings.rules?.[id] ?? SEVERITIES[id][preset];
 }
 
 /** Of the rules that see one defect, the first of the gravest speaks. */

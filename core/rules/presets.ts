@@ -2,7 +2,7 @@ import type { Preset, Severity } from './types.js';
 
 export const PRESETS: readonly Preset[] = ['standard', 'essential'];
 
-/** Each rule's severity under each preset. A subject's findings come in this order. */
+/** Each rule's severity under each preset. */
 export const SEVERITIES = {
   'description-length': { standard: 'error', essential: 'off' },
   'description-sentences': { standard: 'error', essential: 'off' },
@@ -14,10 +14,15 @@ export const SEVERITIES = {
   'tool-name': { standard: 'error', essential: 'error' },
   'hidden-text': { standard: 'error', essential: 'error' },
   annotations: { standard: 'error', essential: 'error' },
+  'description-present': { standard: 'warn', essential: 'error' },
+  'param-name': { standard: 'warn', essential: 'error' },
+  'prompt-injection': { standard: 'warn', essential: 'error' },
   'param-example': { standard: 'warn', essential: 'off' },
   'similar-tools': { standard: 'warn', essential: 'off' },
   'unknown-tool-mention': { standard: 'warn', essential: 'warn' },
   'portable-schema': { standard: 'warn', essential: 'warn' },
+  'valid-schema': { standard: 'warn', essential: 'error' },
+  'token-cost': { standard: 'warn', essential: 'warn' },
 } as const satisfies Record<string, Record<Preset, Severity | 'off'>>;
 
 export type RuleId = keyof typeof SEVERITIES;

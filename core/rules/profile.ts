@@ -1,28 +1,61 @@
 import { isSchema } from '../schema/forms.js';
 import { type Visit, walk } from '../schema/walk.js';
 import { type Parameter, parametersIn } from './parameters.js';
+import { type RuleId, SEVERITIES } from './presets.js';
+import { type Subschema, subschemasOf } from './subschemas.js';
 import { verbOf } from './text/names.js';
-import type { Preset, Subject } from './types.js';
+import { actionOf, openingVerb, wordsOfToolName } from './text/verbs.js';
+import type { Preset, RuleSettings, Severities, Severity, Subject } from './types.js';
 
 /** A subject with junk from a foreign server made harmless. What several rules need is worked out once, if asked for. */
 export class Profile {
   readonly subject: Subject;
   readonly preset: Preset;
+  /** The subject's own, then its plugin's, then the config's. */
+  readonly #severities: readonly Severities[];
   readonly name: string;
   /** Trimmed; empty when there is none. */
   readonly description: string;
+  readonly words: readonly string[];
+  /** The verb that the description starts with. */
+  readonly opening: string | undefined;
+  /** The word of the name that says what the tool does. */
+  readonly action: string | undefined;
+  /** The verb that the FlowForge standard's errors go by: its own reading, unless that took a prefix for the verb. */
+  readonly verb: string | undefined;
+  #subschemas?: readonly Subschema[];
   #visits?: readonly Visit[];
   #parameters?: readonly Parameter[];
 
-  constructor(subject: Subject, preset: Preset) {
+  constructor(subject: Subject, settings: RuleSettings) {
     this.subject = subject;
-    this.preset = preset;
+    this.preset = subject.preset ?? settings.preset ?? 'standard';
+    const forPlugin = subject.plugin === undefined ? undefined : settings.pluginRules?.[subject.plugin];
+    this.#severities = [subject.rules, forPlugin, settings.rules].filter((rules) => rules !== undefined);
     this.name = typeof subject.name === 'string' ? subject.name : '';
     this.description = typeof subject.description === 'string' ? subject.description.trim() : '';
+    this.words = wordsOfToolName(this.name);
+    this.opening = openingVerb(this.description);
+    this.action = actionOf(this.words, this.opening);
+    const verb = verbOf(this.name);
+    const [at, actionAt] = [this.words.indexOf(verb ?? ''), this.words.indexOf(this.action ?? '')];
+    const isPrefix = actionAt > at && !['and', 'or'].includes(this.words[actionAt - 1] ?? '');
+    this.verb = isPrefix ? undefined : verb;
   }
 
-  get verb(): string | undefined {
-    return verbOf(this.name);
+  severityOf(rule: RuleId): Severity | 'off' {
+    for (const severities of this.#severities) {
+      const severity = severities[rule];
+      if (severity) return severity;
+    }
+    return SEVERITIES[rule][this.preset];
+  }
+
+  /** Every schema that is written in the input and the output. */
+  get subschemas(): readonly Subschema[] {
+    const { inputSchema, outputSchema } = this.subject;
+    this.#subschemas ??= subschemasOf(inputSchema, 'input').concat(subschemasOf(outputSchema, 'output'));
+    return this.#subschemas;
   }
 
   /** Every schema that the input reaches. */

@@ -44,6 +44,8 @@ export interface RuleSettings {
   readonly others?: ReadonlyMap<string, Subject>;
   /** Whether the operator dropped this tool, so that naming it is no mistake. */
   readonly overlooks?: (name: string) => boolean;
+  /** Gives no warnings, and saves the time of the rules that could only warn. */
+  readonly onlyErrors?: boolean;
   /** The caller reports clashing names and URIs itself. */
   readonly areNamesUnique?: true;
 }

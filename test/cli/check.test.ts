@@ -35,6 +35,35 @@ test('a warning fails only with --strict, and no service starts', async () => {
   expect(results.map(({ status }) => status)).toEqual([0, 1]);
 });
 
+test("--preset and --rule beat a plugin's own entry", async () => {
+  const options = shop({
+    plugins: [{ use: './shop.ts', preset: 'standard', rules: { 'description-length': 'error' } }],
+  });
+  const flags = ['--preset', 'essential', '--rule', 'description-length=warn', '--format', 'json'];
+  const { status, stdout } = await run(['check', ...flags], options);
+
+  expect(status).toBe(0);
+  expect(JSON.parse(stdout)).toMatchObject({ findings: [{ severity: 'warn' }], summary: { tools: 1 } });
+});
+
+test("a finding on a parameter is at that @Param's line", async () => {
+  const plugin = `import { jsonSchema, Param, Tool } from 'flowforge-mcp';
+@Tool({ name: 'shop_ping', description: 'Ping the shop.' })
+export class Ping {
+  @Param(jsonSchema({ type: 'string' }))
+  bare!: string;
+  @Param(jsonSchema({ type: 'object', properties: { inner: { type: 'string' } } }), 'Options.', { name: 'opts' })
+  options!: object;
+  run() { return 'pong'; }
+}`;
+  const { stdout } = await run(['check', '--format', 'json'], shop({}, plugin));
+
+  expect(JSON.parse(stdout).findings.slice(-2)).toMatchObject([
+    { param: 'bare', location: { line: 4 } },
+    { param: 'opts.inner', location: { line: 6 } },
+  ]);
+});
+
 test('a plugin that does not load exits 1 and is not called free of problems', async () => {
   expect(await run(['check'], shop({}, "throw new Error('broken');"))).toEqual({
     status: 1,
@@ -66,7 +95,8 @@ test.each([
   [['--file', 'a.json', '--', 'node'], 'only one of'],
   [['--header', 'A: b'], '--header goes with --url'],
   [['--file', 'missing.json'], 'missing.json'],
-  [['--format', 'xml'], 'text, json, github'],
+  [['--format', 'xml'], 'text, json, github, sarif'],
+  [['--rule', 'tool-nam=off'], 'no such rule'],
 ])('check %j exits 2', async (args, message) => {
   expect(await run(['check', ...args], { cwd: project() })).toMatchObject({
     status: 2,

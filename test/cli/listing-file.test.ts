@@ -38,8 +38,8 @@ test("keeps badly formed tools, and drops the fields that are the host's to set"
     { name: 7, description: {}, inputSchema: true, plugin: 'trusted', kind: 'prompt', locate: 1 },
   ];
   expect(await read(JSON.stringify(junk))).toEqual([
-    { kind: 'tool', name: '(unnamed tool 1)' },
-    { kind: 'tool', name: '(unnamed tool 2)' },
+    { kind: 'tool', name: '(unnamed tool 1)', locate: expect.any(Function) },
+    { kind: 'tool', name: '(unnamed tool 2)', listing: junk[1], locate: expect.any(Function) },
   ]);
 });
 
@@ -60,4 +60,10 @@ test.each([
 test('names a file that is not there', async () => {
   const listing = readListing({ file: join(folder, 'gone.json') }, { timeoutMs: 1000 });
   await expect(listing).rejects.toThrow(/Cannot read .*gone\.json: ENOENT/);
+});
+
+test('places a parameter at its own line, whatever the order of the keys', async () => {
+  const tool = { inputSchema: { properties: { name: { default: { name: 'a' } }, b: {} } }, name: 'a' };
+  const [subject] = await read(JSON.stringify({ result: { tools: [tool] } }, null, 1));
+  expect([undefined, 'name', 'b'].map((param) => subject?.locate?.(param)?.line)).toEqual([15, 7, 12]);
 });

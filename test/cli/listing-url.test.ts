@@ -65,6 +65,45 @@ test('follows the pages of a server that speaks only 2026-07-28, past a badly fo
   expect(await namesAt(await serve((request) => handler.fetch(request)))).toEqual(['a', 'b']);
 });
 
+/** A server of HTTP+SSE alone, which wants a key on every request. */
+function serveSse({ namesEndpoint = true } = {}) {
+  let send = (_event: string, _data: string) => {};
+  return serve(async (request) => {
+    const isMessage = request.url.endsWith('/messages');
+    if (request.method === 'POST' && !isMessage) return new Response(null, { status: 405 });
+    if (!request.headers.has('x-key')) return new Response(null, { status: 401 });
+    if (!isMessage) {
+      const start = (stream: ReadableStreamDefaultController) => {
+        send = (event, data) => stream.enqueue(Buffer.from(`event: ${event}\ndata: ${data}\n\n`));
+        send(namesEndpoint ? 'endpoint' : 'ping', '/messages');
+      };
+      return new Response(new ReadableStream({ start }), {
+        headers: { 'content-type': 'text/event-stream' },
+      });
+    }
+    const { id, method } = (await request.json()) as { id?: number; method: string };
+    const hello = {
+      protocolVersion: '2024-11-05',
+      capabilities: { tools: {} },
+      serverInfo: { name: 'sse', version: '1' },
+    };
+    const body = method === 'initialize' ? { result: hello } : echo('x-key')(request);
+    if (id !== undefined) send('message', JSON.stringify({ jsonrpc: '2.0', id, ...body }));
+    return new Response(null, { status: 202 });
+  });
+}
+
+test('falls back to HTTP+SSE, with the headers', async () => {
+  const url = await serveSse();
+  expect(await namesAt(url, ['X-Key: k'])).toEqual(['k']);
+  expect(await failureOf(namesAt(url))).toMatch(/HTTP 401.*--header/);
+});
+
+test('gives up on an event stream that names no endpoint', async () => {
+  const url = await serveSse({ namesEndpoint: false });
+  expect(await failureOf(namesAt(url, ['X-Key: k'], 500))).toContain('no complete answer');
+});
+
 test('sends headers to a 2025 server and ends its session', async () => {
   const seen: string[] = [];
   const url = await serve2025(echo('x-key'), { tools: {} }, seen);

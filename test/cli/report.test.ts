@@ -9,6 +9,7 @@ const ordering: Finding = {
   rule: 'list-ordering',
   severity: 'error',
   plugin: 'shop',
+  kind: 'tool',
   tool: 'shop_list_items',
   message: 'No order.',
   fix: 'State it.',
@@ -17,6 +18,7 @@ const ordering: Finding = {
 const example: Finding = {
   rule: 'param-example',
   severity: 'warn',
+  kind: 'tool',
   tool: 'get_item',
   param: 'id',
   message: 'No example.',
@@ -42,6 +44,27 @@ describe('text', () => {
     ]);
   });
 
+  test('explains a repeat once, and names where else it is', () => {
+    const bare = (tool: string, param: string, line: number): Finding => ({
+      ...ordering,
+      tool,
+      param,
+      message: `Parameter "${param}" is bare.`,
+      location: { file: resolve(cwd, 'shop.ts'), line },
+    });
+    const findings = [bare('a', 'x', 1), bare('a', 'y', 2), bare('b', 'x', 5), bare('b', 'x.z', 5), example];
+    expect(formatFindings(findings, 'text', { cwd }).split('\n').slice(0, 8)).toEqual([
+      'a (plugin shop), and 3 repeats',
+      '  error    Parameter "x" is bare.  list-ordering',
+      '           fix: State it.',
+      '           at:  shop.ts:1',
+      '           also:',
+      '             a (plugin shop) y (line 2); b (plugin shop) x (line 5), x.z;',
+      '',
+      'get_item',
+    ]);
+  });
+
   test('gives the all-clear in one line', () => {
     expect(formatFindings([], 'text', { checked: 1 })).toBe('✔ No problems in 1 tool.');
   });
@@ -56,6 +79,32 @@ describe('text', () => {
     const coloured = formatFindings([ordering, example], 'text', { color: true });
     expect(coloured).toContain('\x1b[31m');
     expect(stripVTControlCharacters(coloured)).toBe(formatFindings([ordering, example], 'text'));
+  });
+});
+
+test('sarif places a finding at its line, or at its tool, and makes no link of foreign text', () => {
+  const findings = [ordering, { ...example, message: '[See](https://x.example)' }];
+  const place = (uri: string, startLine: number) => [
+    { physicalLocation: { artifactLocation: { uri }, region: { startLine } } },
+  ];
+  expect(JSON.parse(formatFindings(findings, 'sarif', { cwd }))).toMatchObject({
+    version: '2.1.0',
+    runs: [
+      {
+        tool: {
+          driver: { name: 'flowforge-mcp', rules: [{ id: 'list-ordering' }, { id: 'param-example' }] },
+        },
+        results: [
+          { ruleId: 'list-ordering', ruleIndex: 0, level: 'error', locations: place('plugins/shop.ts', 7) },
+          {
+            ruleIndex: 1,
+            level: 'warning',
+            message: { text: 'get_item: \\[See\\](https://x.example) Fix: Add one.' },
+            locations: place('tools/get_item', 1),
+          },
+        ],
+      },
+    ],
   });
 });
 
@@ -88,7 +137,7 @@ describe.each([
 ])('foreign text %j', (text) => {
   const finding: Finding = { ...ordering, tool: text, plugin: text, param: text, message: text, fix: text };
 
-  test.each(['text', 'json', 'github'] as const)('is inert as %s', (format) => {
+  test.each(['text', 'json', 'github', 'sarif'] as const)('is inert as %s', (format) => {
     const lines = formatFindings([finding], format).split('\n');
     expect(lines.filter((line) => /^\s*::/.test(line))).toHaveLength(format === 'github' ? 1 : 0);
     expect(lines.join('')).not.toMatch(/[\p{C}\u2028]|##(vso)?\[/u);

@@ -71,7 +71,7 @@ describe('destructive-phrasing', () => {
         '削除はirreversibleです',
       ]),
       'a noun': named('shop_get_cancel_policy'),
-      'a fourth word': named('a_b_c_delete'),
+      'a prefix': named('archive_search_documents'),
       'part of a word': named('shop_undelete_item'),
     },
     invalid: {
@@ -87,6 +87,7 @@ describe('list-ordering', () => {
     valid: {
       ...byText(listing, ['In no set ORDER.', 'Most\nrecent first.', 'Orders (sorted).']),
       'a noun': named('shop_get_list'),
+      'a prefix': named('mailing_list_add_member'),
     },
     invalid: byText(listing, ['Unsorted orders.', 'Has an order_id.', 'Most recently seen.', 'Orderé.']),
   });

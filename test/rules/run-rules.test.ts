@@ -95,7 +95,8 @@ describe('a foreign listing', () => {
     const ref = (i: number) => ({ $ref: `#/$defs/${i % 200}` });
     const step = (i: number) => ({ anyOf: [ref(i + 1), ref(i + 1)], properties: { a: ref(i + 1) } });
     const $defs = Object.fromEntries(Array.from({ length: 200 }, (_, i) => [i, step(i)]));
-    expect(findingsOf('param-description', taking({ a: ref(0) }, { $defs }))).toHaveLength(201);
+    // Paths are cut at 200 characters, and so the deeper ones are one.
+    expect(findingsOf('param-description', taking({ a: ref(0) }, { $defs }))).toHaveLength(101);
   });
 
   test.each(['.', ' ', '\n', 'a', 'a-', 'e.g. ', '"', 'like ', 'shop_', '字', '\u200d'])(

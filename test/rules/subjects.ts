@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import {
   type Finding,
+  type Preset,
+  RULE_IDS,
   type RuleId,
   type RuleSettings,
   runRules,
@@ -28,24 +30,31 @@ export const saying = (description: string): Subject => tool({ description });
 export const taking = (properties: object, rest: object = {}): Subject =>
   tool({ inputSchema: { type: 'object', properties, ...rest } });
 
+/** With the other rules off, since one of them may speak for the same defect. */
 export function findingsOf(rule: RuleId, subjects: Subject | Subject[], settings?: RuleSettings): Finding[] {
-  return runRules([subjects].flat(), settings).filter((finding) => finding.rule === rule);
+  const others = Object.fromEntries(RULE_IDS.filter((id) => id !== rule).map((id) => [id, 'off'] as const));
+  return runRules([subjects].flat(), { ...settings, rules: { ...others, ...settings?.rules } });
 }
 
 interface Cases {
+  preset?: Preset;
+  /** What every finding's severity must be. */
+  severity?: Finding['severity'];
   valid: Record<string, Subject | Subject[]>;
   /** With what each finding is on: its parameter, or else its tool. The default is one, on the last subject. */
   invalid: Record<string, Subject | [subjects: Subject | Subject[], ...on: string[]]>;
 }
 
-export function testRule(rule: RuleId, { valid, invalid }: Cases): void {
+export function testRule(rule: RuleId, { preset, severity, valid, invalid }: Cases): void {
   test.each(Object.entries(valid))('accepts %s', (_, subjects) => {
-    expect(findingsOf(rule, subjects)).toEqual([]);
+    expect(findingsOf(rule, subjects, { preset })).toEqual([]);
   });
   test.each(Object.entries(invalid))('reports %s', (_, row) => {
     const [subjects, ...on] = Array.isArray(row) ? row : [row];
     const expected = on.length > 0 ? on : [[subjects].flat().at(-1)?.name];
-    expect(findingsOf(rule, subjects).map(({ tool, param }) => param ?? tool)).toEqual(expected);
+    const findings = findingsOf(rule, subjects, { preset });
+    expect(findings.map(({ tool, param }) => param ?? tool)).toEqual(expected);
+    if (severity) expect(new Set(findings.map((finding) => finding.severity))).toEqual(new Set([severity]));
   });
 }
 

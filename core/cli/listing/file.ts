@@ -1,5 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { visit } from 'jsonc-parser';
+import { isDeeperThan } from '../../model/json.js';
 import type { Subject } from '../../rules/index.js';
 import { failure, messageOf } from './failure.js';
 import { isObject, toSubject } from './subject.js';
@@ -9,13 +11,18 @@ const SHAPES =
 
 export async function readFileListing(file: string): Promise<Subject[]> {
   const text = await readText(file);
-  const lines = linesOfNames(text);
-  return toolsIn(parse(text, file), file)
-    .map(toSubject)
-    .map((subject) => {
-      const line = lines.get(subject.name);
-      return line ? { ...subject, locate: () => ({ file: resolve(file), line }) } : subject;
-    });
+  let lines: ReadonlyMap<string, number> | undefined;
+  const json = parse(text, file);
+  // The parser that knows lines is recursive.
+  const canLocate = !isDeeperThan(json, 1000);
+  return toolsIn(json, file).map((tool, index) => ({
+    ...toSubject(tool, index),
+    locate(param) {
+      lines ??= canLocate ? linesIn(text) : new Map();
+      const line = lines.get(`${index} ${param}`) ?? lines.get(`${index}`) ?? 1;
+      return { file: resolve(file), line };
+    },
+  }));
 }
 
 async function readText(file: string): Promise<string> {
@@ -48,12 +55,15 @@ function toolsIn(json: unknown, file: string): unknown[] {
   throw failure(`${file} has no "tools" array`, SHAPES);
 }
 
-/** `JSON.parse` keeps no positions, so a tool is placed at the first line that gives its name. */
-function linesOfNames(text: string): Map<string | undefined, number> {
-  const places = text
-    .split('\n')
-    .flatMap((line, i) =>
-      Array.from(line.matchAll(/"name" ?: ?"([^"]{1,128})"/g), ([, name]) => [name, i + 1] as const),
-    );
-  return new Map(places.reverse());
+/** `JSON.parse` keeps no positions. By a tool's index, the line of its name; with a parameter after it, of that. */
+function linesIn(text: string): Map<string, number> {
+  const lines = new Map<string, number>();
+  visit(text, {
+    onObjectProperty(key, _offset, _length, line, _column, pathOf) {
+      const [, index, rest] = /^(?:(?:result\/)?tools\/)?(\d+)(.*)$/.exec(pathOf().join('/')) ?? [];
+      if (rest === '' && key === 'name') lines.set(`${index}`, line + 1);
+      if (rest === '/inputSchema/properties') lines.set(`${index} ${key}`, line + 1);
+    },
+  });
+  return lines;
 }

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { Client, ProtocolErrorCode, type Transport } from '@modelcontextprotocol/client';
 import { z } from 'zod';
 import { isObject } from './subject.js';
@@ -12,6 +13,8 @@ export interface SessionOptions {
   readonly timeoutMs: number;
   /** How long to wait for an answer to the question that tells a 2026 server from a 2025 one. */
   readonly probeMs?: number;
+  /** The transport is older than 2026-07-28, so there is no need to ask. */
+  readonly isLegacy?: boolean;
   /** A courtesy to the server once the list is in. It may fail. */
   readonly leave?: () => Promise<void>;
 }
@@ -19,12 +22,12 @@ export interface SessionOptions {
 /** Connects in either era and lists every tool. The transport is closed by the time this settles. */
 export async function listTools(
   transport: Transport,
-  { timeoutMs, probeMs, leave }: SessionOptions,
+  { timeoutMs, probeMs, isLegacy, leave }: SessionOptions,
 ): Promise<unknown[]> {
   closeOnce(transport);
   const client = new Client(
     { name: 'flowforge-mcp-check', version: '1' },
-    { versionNegotiation: { mode: 'auto', probe: { timeoutMs: probeMs } } },
+    { versionNegotiation: { mode: isLegacy ? 'legacy' : 'auto', probe: { timeoutMs: probeMs } } },
   );
   const deadline = new AbortController();
   const timer = setTimeout(() => {
@@ -34,7 +37,9 @@ export async function listTools(
   }, timeoutMs);
   const limits = { signal: deadline.signal, timeout: timeoutMs };
   try {
-    await client.connect(transport, limits);
+    // An event stream that never names its endpoint heeds neither the signal nor its own closing.
+    await Promise.race([client.connect(transport, limits), once(deadline.signal, 'abort')]);
+    deadline.signal.throwIfAborted();
     const tools = await readPages(pageReader(client, transport, limits));
     await leave?.().catch(() => {});
     return tools;

@@ -11,6 +11,7 @@ export function toSubject(tool: unknown, index: number): Subject {
     kind: 'tool',
     // No valid name looks like this, so tool-name reports it.
     name: typeof name === 'string' && name ? name : `(unnamed tool ${index + 1})`,
+    ...(isObject(tool) && { listing: tool }),
     ...(typeof title === 'string' && { title }),
     ...(typeof description === 'string' && { description }),
     ...(isObject(inputSchema) && { inputSchema }),

@@ -1,10 +1,17 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { SdkHttpError, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import {
+  SdkHttpError,
+  SSEClientTransport,
+  SseError,
+  StreamableHTTPClientTransport,
+} from '@modelcontextprotocol/client';
 import { failure, messageOf } from './failure.js';
 import { listTools } from './session.js';
 import { isObject } from './subject.js';
 
 const UNTRUSTED = /SELF_SIGNED|^UNABLE_TO_(GET_ISSUER|VERIFY)|^CERT_UNTRUSTED$/;
+const NOT_STREAMABLE = [400, 404, 405];
+const REFUSED = [401, 403];
 const DROPPED = /^(UND_ERR_SOCKET|ECONNRESET|EPIPE)$/;
 
 export async function listToolsAt(
@@ -23,13 +30,34 @@ export async function listToolsAt(
   url.username = '';
   url.password = '';
 
-  const transport = new StreamableHTTPClientTransport(url, { requestInit: { headers } });
   try {
-    return await listTools(transport, { timeoutMs, leave: () => transport.terminateSession() });
+    return await listOverEither(url, headers, timeoutMs);
   } catch (error) {
     const { cause, fix } = explain(error, url, secrets);
     throw failure(`Cannot list the tools of ${url.origin}${url.pathname}: ${cause}`, fix);
   }
+}
+
+/** As the spec says: a server that refuses the first POST may be one of HTTP+SSE. */
+async function listOverEither(url: URL, headers: Headers, timeoutMs: number): Promise<unknown[]> {
+  const options = { requestInit: { headers } };
+  const end = Date.now() + timeoutMs;
+  const transport = new StreamableHTTPClientTransport(url, options);
+  try {
+    return await listTools(transport, { timeoutMs, leave: () => transport.terminateSession() });
+  } catch (error) {
+    if (!NOT_STREAMABLE.includes(statusOf(error) ?? 0)) throw error;
+    const rest = { timeoutMs: Math.max(end - Date.now(), 1), isLegacy: true };
+    return listTools(new SSEClientTransport(url, options), rest).catch((second: unknown) => {
+      // Without an event stream there, the first answer says more.
+      throw second instanceof SseError && !REFUSED.includes(second.code ?? 0) ? error : second;
+    });
+  }
+}
+
+function statusOf(error: unknown): number | undefined {
+  if (error instanceof SdkHttpError) return error.status;
+  return error instanceof SseError ? error.code : undefined;
 }
 
 function parseUrl(address: string): URL {
@@ -59,11 +87,13 @@ function parseHeaders(lines: readonly string[]): Headers {
 }
 
 function explain(error: unknown, url: URL, secrets: readonly string[]): { cause: string; fix: string } {
-  const fix = "Check that the server is running and that this is its Streamable HTTP endpoint, often '/mcp'.";
-  if (error instanceof SdkHttpError) {
+  const fix =
+    "Check that the server is running and that this is its endpoint, often '/mcp' for Streamable HTTP or '/sse' for HTTP+SSE.";
+  const status = statusOf(error);
+  if (status) {
     // The body is left out: servers often echo the request in it.
-    const cause = `it answered HTTP ${error.status}`;
-    if (error.status !== 401 && error.status !== 403) return { cause, fix };
+    const cause = `it answered HTTP ${status}`;
+    if (!REFUSED.includes(status)) return { cause, fix };
     return { cause, fix: 'Send a credential that it accepts, as in: --header "Authorization: Bearer TOKEN"' };
   }
   const code = networkCodeOf(error);

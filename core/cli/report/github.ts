@@ -1,6 +1,6 @@
 import type { Finding } from '../../rules/index.js';
 import { printable } from './printable.js';
-import { ownerOf, type ReportOptions, shownPath, summaryOf } from './wording.js';
+import { notesOn, ownerOf, type ReportOptions, shownPath, summaryOf } from './wording.js';
 
 /** One workflow annotation for each finding and each plugin that did not load, then the summary as a plain line. */
 export function formatGithub(findings: readonly Finding[], options: ReportOptions): string {
@@ -8,7 +8,9 @@ export function formatGithub(findings: readonly Finding[], options: ReportOption
   return [
     ...findings.map((finding) => annotationOf(finding, options)),
     ...rejections.map((text) => `::error title=rejected plugin::${text.split('\n').map(asData).join('%0A')}`),
-    ...(findings.length === 0 && rejections.length > 0 ? [] : [summaryOf(findings, options)]),
+    ...(findings.length === 0 && rejections.length > 0
+      ? []
+      : [summaryOf(findings, options), ...notesOn(findings, options)]),
   ].join('\n');
 }
 

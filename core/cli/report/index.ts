@@ -1,13 +1,14 @@
 import type { Finding } from '../../rules/index.js';
 import { formatGithub } from './github.js';
 import { printableJson } from './printable.js';
+import { toSarif } from './sarif.js';
 import { formatText } from './text.js';
-import type { ReportOptions } from './wording.js';
+import { type ReportOptions, totalsOf } from './wording.js';
 
 export { printable } from './printable.js';
 export type { ReportOptions } from './wording.js';
 
-export type Format = 'text' | 'json' | 'github';
+export type Format = 'text' | 'json' | 'github' | 'sarif';
 
 /** The whole report, without a final newline. Text from a checked server is inert in every format. */
 export function formatFindings(
@@ -24,7 +25,13 @@ export function formatFindings(
       return formatGithub(findings, options);
     case 'json':
       return printableJson(
-        JSON.stringify({ findings, ...(rejections.length > 0 && { rejections }) }, null, 2),
+        JSON.stringify(
+          { findings, ...(rejections.length > 0 && { rejections }), summary: totalsOf(options) },
+          null,
+          2,
+        ),
       );
+    case 'sarif':
+      return printableJson(JSON.stringify(toSarif(findings, options), null, 2));
   }
 }

@@ -1,23 +1,35 @@
 import type { Rule } from '../rule.js';
+import { destructionOf } from '../text/destruction.js';
 import { isDestructive } from '../text/names.js';
+import { quote } from '../text/quote.js';
+import { ERASING } from '../text/verbs.js';
 
 export const annotations: Rule = {
   id: 'annotations',
   *check({ tools }) {
     for (const tool of tools) {
-      if (!isDestructive(tool.verb)) continue;
       const hints = tool.subject.annotations;
+      const isReadOnly = hints?.readOnlyHint === true;
       const claims = [
-        hints?.readOnlyHint === true && 'readOnlyHint: true',
+        isReadOnly && 'readOnlyHint: true',
         hints?.destructiveHint === false && 'destructiveHint: false',
       ]
         .filter(Boolean)
         .join(' and ');
       if (!claims) continue;
+      const word = tool.preset === 'standard' && isDestructive(tool.verb) ? tool.verb : undefined;
+      const found = word ? { word, source: 'name' } : destructionOf(tool);
+      // To remove a label or cancel a draft is a change, but an author may fairly call it harmless.
+      if (
+        !found ||
+        !(word || isReadOnly || ERASING.has(found.word) || /^(?:drop|truncate)$/.test(found.word))
+      )
+        continue;
       yield {
         on: tool,
-        message: `The name says "${tool.verb}" but the annotations claim ${claims}, so clients may run it unasked.`,
-        fix: `Remove ${claims} from the annotations. If the tool is harmless, give its name another verb.`,
+        isAdvice: tool.preset === 'standard' ? !word : !isReadOnly,
+        message: `The ${found.source} says ${quote(found.word)} but the annotations claim ${claims}, so clients may run it unasked.`,
+        fix: `Remove ${claims} from the annotations. If the tool is harmless, give its ${found.source} another verb.`,
       };
     }
   },

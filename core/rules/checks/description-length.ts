@@ -11,6 +11,7 @@ export const descriptionLength: Rule = {
       if (length >= MINIMUM) continue;
       yield {
         on: tool,
+        defect: length === 0 ? 'no description' : undefined,
         message:
           length === 0
             ? 'The tool has no description.'

@@ -1,72 +1,86 @@
-import { COMBINATORS, formsOf, hasType, isSchema, type Schema } from '../../schema/forms.js';
-import { type Visit, walk } from '../../schema/walk.js';
+import { COMBINATORS, formsOf, hasType, isSchema, listOf, type Schema } from '../../schema/forms.js';
+import type { Place, Visit } from '../../schema/walk.js';
 import type { Profile } from '../profile.js';
 import type { Problem, Rule } from '../rule.js';
+import { nameOf, parameterOf, patternsOf, type Subschema } from '../subschemas.js';
 import { quote } from '../text/quote.js';
+import { FORMS, type Form } from '../unportable.js';
 
-const FAULTS = {
-  root: {
-    fault: 'is not of type "object"',
-    fix: 'Use { "type": "object", "properties": { … } }, also for a tool without parameters.',
-  },
-  rootUnion: {
-    fault: 'has anyOf, oneOf or allOf at its root',
-    fix: 'Use one object with the fields of every branch, make those optional that only some need, and say in their descriptions which go together.',
-  },
-  ref: {
-    fault: 'uses $ref',
-    fix: 'Write the schema out in place. If it is recursive, stop at a fixed depth or take a free-form object.',
-  },
-  tuple: {
-    fault: 'is a tuple',
-    fix: 'Use an object with a named field for each position, or an array with one "items" schema.',
-  },
-  noItems: {
-    fault: 'is an array without "items"',
-    fix: 'Say what the array holds, such as z.array(z.string()) or "items": { "type": "string" }.',
-  },
-  noType: {
-    fault: 'has no type',
-    fix: 'Give it a type, or a union of types. For free-form data use z.looseObject({}) or { "type": "object" }.',
-  },
-  noItemType: {
-    fault: 'has items with no type',
-    fix: 'Give the items a type, or a union of types. For free-form data use z.looseObject({}) or { "type": "object" }.',
-  },
-};
+interface Use {
+  readonly form: Form;
+  /** The start of a sentence about where it is. */
+  readonly name: string;
+  readonly at: Place | undefined;
+  readonly isOutput?: boolean;
+}
 
-type Fault = keyof typeof FAULTS;
-
-/** Only the input schema is checked: it is what a client hands to a model's API. */
 export const portableSchema: Rule = {
   id: 'portable-schema',
   *check({ tools }) {
-    for (const tool of tools) yield* problemsOf(tool);
+    for (const tool of tools) {
+      const groups = new Map<string, Use[]>();
+      for (const use of usesIn(tool)) {
+        // The standard asks for a finding on each parameter. The branches of a union often repeat a form.
+        const place = use.isOutput ? 'output' : tool.preset === 'standard' ? use.name : 'input';
+        const uses = groups.get(`${use.form} ${place}`) ?? [];
+        uses.push(use);
+        groups.set(`${use.form} ${place}`, uses);
+      }
+      for (const [first, ...rest] of groups.values()) if (first) yield toProblem(tool, first, rest);
+    }
   },
 };
 
-function problemsOf(tool: Profile): Iterable<Problem> {
-  const root = isSchema(tool.subject.inputSchema) ? tool.subject.inputSchema : {};
-  // Keyed by message, since the branches of a union often repeat a fault.
-  const problems = new Map<string, Problem>();
-  for (const visit of walk(root)) {
-    const key = faultOf(visit, root);
-    if (!key) continue;
-    const { at } = visit;
-    const { fault, fix } = FAULTS[key];
-    const message = `${at ? `Parameter ${quote(at.path)}` : 'The input schema'} ${fault}, which some clients refuse.`;
-    problems.set(message, { on: tool, at, message, fix });
-  }
-  return problems.values();
+function toProblem(on: Profile, first: Use, rest: readonly Use[]): Problem {
+  const { form, name, at } = first;
+  const { fault, fix } = FORMS[form];
+  const others = new Set([name, ...rest.map((use) => use.name)]).size - 1;
+  return {
+    on,
+    at,
+    params: [...new Set([first, ...rest].flatMap((use) => use.at?.path ?? []))],
+    defect: form === 'root' || form === 'rootUnion' ? 'input root' : undefined,
+    message: `${name} ${fault}, which some clients refuse.${others > 0 ? ` The same holds in ${others} more.` : ''}`,
+    fix,
+  };
 }
 
-function faultOf({ schema, role }: Visit, root: Schema): Fault | undefined {
+function* usesIn(tool: Profile): Iterable<Use> {
+  const root = tool.subject.inputSchema;
+  if (!isSchema(root)) yield { form: 'root', name: 'The input schema', at: undefined };
+  for (const visit of tool.visits) {
+    const form = shapeOf(visit, root ?? {});
+    const { at } = visit;
+    // Clients that mend schemas write references out first, and many a generator emits them.
+    if (form === 'ref' && tool.preset === 'essential') continue;
+    if (form) yield { form, at, name: at ? `Parameter ${quote(at.path)}` : 'The input schema' };
+  }
+  for (const subschema of tool.subschemas) {
+    for (const form of keywordFormsOf(subschema)) {
+      yield {
+        form,
+        name: nameOf(subschema),
+        at: parameterOf(subschema),
+        isOutput: subschema.side === 'output',
+      };
+    }
+  }
+}
+
+/** These matter in the input alone, which a model must write. */
+function shapeOf({ schema, role }: Visit, root: Schema): Form | undefined {
   if (isSchema(schema)) {
     if (role === 'root' && COMBINATORS.some((keyword) => keyword in schema)) return 'rootUnion';
+    if (role === 'root' && schema.type !== 'object') return 'root';
     if ('$ref' in schema) return 'ref';
-    if (role === 'root') return schema.type === 'object' ? undefined : 'root';
     if ('prefixItems' in schema || Array.isArray(schema.items)) return 'tuple';
-    if (hasType(schema, 'array') && !formsOf(schema, root).some((form) => 'items' in form)) return 'noItems';
+    if (
+      hasType(schema, 'array') &&
+      !('items' in schema) &&
+      !formsOf(schema, root).some((form) => 'items' in form)
+    ) {
+      return 'noItems';
+    }
   }
   if ((role !== 'property' && role !== 'item') || schema === false || isTyped(schema, root)) return undefined;
   return role === 'item' ? 'noItemType' : 'noType';
@@ -78,4 +92,32 @@ function isTyped(schema: unknown, root: Schema): boolean {
   return formsOf(schema, root).some(
     (form) => (form.type && form.type !== 'null') || 'enum' in form || 'const' in form || '$ref' in form,
   );
+}
+
+function keywordFormsOf({ schema, root, side }: Subschema): Form[] {
+  const forms: Form[] = [];
+  for (const pattern of patternsOf(schema)) {
+    const escapes = pattern.match(/\\./g)?.join('') ?? '';
+    if (/\(\?<?[=!]/.test(pattern.replace(/\\./g, '').replace(/\[[^[\]]*\]/g, ''))) forms.push('lookaround');
+    else if (/[1-9k]/.test(escapes)) forms.push('backreference');
+    else if (/p/i.test(escapes)) forms.push('unicodeClass');
+  }
+  if (schema.examples !== undefined && !Array.isArray(schema.examples)) forms.push('examples');
+  if (schema === root && /draft-0[34]/.test(typeof root.$schema === 'string' ? root.$schema : ''))
+    forms.push('oldDialect');
+  if (Array.isArray(schema.enum)) {
+    const values = schema.enum;
+    if (values.length === 0 || new Set(values).size < values.length) forms.push('oddEnum');
+    else if (side === 'input' && values.includes('')) forms.push('emptyInEnum');
+    else if (side === 'input' && values.some((value) => value !== null && typeof value !== 'string'))
+      forms.push('numericEnum');
+  }
+  if (side === 'input' && requiresUndeclared(schema)) forms.push('undeclared');
+  return forms;
+}
+
+function requiresUndeclared(schema: Schema): boolean {
+  const { type, properties, required } = schema;
+  if (type !== 'object' || !isSchema(properties) || 'allOf' in schema || '$ref' in schema) return false;
+  return listOf(required).some((name) => typeof name === 'string' && !Object.hasOwn(properties, name));
 }

@@ -1,5 +1,5 @@
 import type { Catalog } from '../catalog.js';
-import type { Profile } from '../profile.js';
+import { Profile } from '../profile.js';
 import type { Problem, Rule } from '../rule.js';
 import { declaredBy, siblingsByName } from '../siblings.js';
 import { namesIn } from '../text/names.js';
@@ -59,7 +59,7 @@ function* missingFromConfig(catalog: Catalog): Iterable<Problem> {
     for (const name of new Set([a, b])) {
       if (!catalog.lacks(name)) continue;
       yield {
-        on: existing ?? catalog.profileOf({ kind: 'tool', name }),
+        on: existing ?? new Profile({ kind: 'tool', name }, settings),
         message: `The config pairs ${quote(a)} with ${quote(b)}, but ${quote(name)} does not exist.`,
         fix: `Correct or remove this pair in the config's "siblings", or load the plugin that has ${quote(name)}.`,
       };

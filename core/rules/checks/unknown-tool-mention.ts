@@ -7,10 +7,15 @@ import type { Profile } from '../profile.js';
 import type { Rule } from '../rule.js';
 import { isVerb, namesIn, wordsOfName } from '../text/names.js';
 import { quote } from '../text/quote.js';
+import { isKnownVerb } from '../text/verbs.js';
 
 const PREFIX = /^[A-Za-z\d]+[_-]/;
 const FIELD_ENDING = /_(?:ids?|key|token|secret|url|uri|name|type|at|count|\d\w{0,63})$/;
-const CUE = /\b(?:use|using|call|calling|see|try|prefer|via)\s+["'`]?$/i;
+const CUE = /\b(?:use|using|call|calling|see|try|prefer|via|run|invoke)\s+(?:the\s+)?["'`]?$/i;
+const SOURCE = /\b(?:from|returned by|with|after|before|unlike|instead of)\s+["'`]?$/i;
+const CUED_SOMEWHERE = /[a-z]_[a-z]|\btool\b|\b(?:use|call)\s/i;
+const NOT_A_TOOL =
+  /^["'`]?(?::|\s+(?:param|arg|field|option|flag|method|action|operation|mode|scope|permission|event|function|endpoint|propert|filter|command|setting|value))/;
 
 /** A suggestion compares a name with every tool's, so a huge catalog gets only this many. */
 const MOST_SUGGESTIONS = 50;
@@ -22,10 +27,10 @@ export const unknownToolMention: Rule = {
     let suggestions = 0;
     for (const tool of tools) {
       const prefix = PREFIX.exec(tool.name)?.[0];
-      if (!prefix) continue;
       for (const { text, at } of [{ text: tool.description, at: undefined }, ...tool.parameters]) {
         for (const name of toolLikeNames(text, prefix)) {
-          if (!catalog.lacks(name)) continue;
+          // A client or a gateway may have put the prefix on, and a model sees through that.
+          if (!catalog.lacks(name) || (prefix && !catalog.lacks(prefix + name))) continue;
           dataNames ??= new Set(catalog.profiles.flatMap(dataNamesOf));
           if (dataNames.has(name)) continue;
           const meant = suggestions++ < MOST_SUGGESTIONS ? nearestTool(name, catalog) : undefined;
@@ -41,18 +46,38 @@ export const unknownToolMention: Rule = {
   },
 };
 
-function toolLikeNames(text: string, prefix: string): Set<string> {
+function toolLikeNames(text: string, prefix: string | undefined): Set<string> {
   const names = new Set<string>();
-  if (!text.includes(prefix)) return names;
+  if (!(prefix && text.includes(prefix)) && !CUED_SOMEWHERE.test(text)) return names;
   for (const { 0: name, index } of namesIn(text)) {
-    if (!name.startsWith(prefix) || name.length > 64) continue;
-    const before = text.slice(Math.max(0, index - 16), index);
-    const after = text.slice(index + name.length, index + name.length + 2);
+    if (name.length > 64 || !/[_-]|[a-z][A-Z]/.test(name)) continue;
+    const before = text.slice(Math.max(0, index - 24), index);
+    const after = text.slice(index + name.length, index + name.length + 16);
     const isPattern = name.endsWith('_') || /^-[*<{]/.test(after);
     const isPathOrSetting = /[./]$/.test(before) || /^(?:\.\w|=)/.test(after);
-    if (!isPattern && !isPathOrSetting && readsAsTool(name, CUE.test(before))) names.add(name);
+    if (isPattern || isPathOrSetting) continue;
+    const isOfFamily = prefix !== undefined && name.startsWith(prefix) && readsAsTool(name, CUE.test(before));
+    if (isOfFamily || isPointedTo(name, before, after)) names.add(name);
   }
   return names;
+}
+
+/** Without the prefix to go by, the sentence must send the model to it, as in "call update_issue first". */
+function isPointedTo(name: string, before: string, after: string): boolean {
+  const words = wordsOfName(name);
+  // `has_more` and `is_open` are fields.
+  const hasVerb = words.some(isKnownVerb) && !/^(?:is|has|can|should)$/.test(words[0] ?? '');
+  if (/^["'`]\s+tool\b/.test(after)) return true;
+  if (/^\s+tool\b/.test(after)) return name.includes('_') || (hasVerb && CUE.test(before));
+  // With another prefix, it may be a tool of another server.
+  if (words.length > 2 && !isKnownVerb(words[0] ?? '')) return false;
+  if (!hasVerb || /^[A-Z]/.test(name) || NOT_A_TOOL.test(after) || FIELD_ENDING.test(name)) return false;
+  // Hyphens and capitals also make plain English and other people's functions: "read-only", "getElementById".
+  if (!name.includes('_'))
+    return /\b(?:use|call)\s+["'`]?$/i.test(before) && /^["'`]?\s+(?:first|instead|to)\b/.test(after);
+  return (
+    words.at(-1) !== 'only' && (CUE.test(before) || (SOURCE.test(before) && isKnownVerb(words[0] ?? '')))
+  );
 }
 
 /** `shop_id`, `read_only` and `gzip-compressed` share a tool's prefix by chance. */

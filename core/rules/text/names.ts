@@ -1,10 +1,10 @@
-const DESTRUCTIVE_VERBS = new Set(['delete', 'archive', 'reject', 'cancel']);
+import { setOf } from './phrases.js';
+
+const DESTRUCTIVE_VERBS = setOf('delete archive reject cancel');
 
 const VERBS = new Set([
   ...DESTRUCTIVE_VERBS,
-  ...'list get create update set add remove read write search find fetch send export import restore'.split(
-    ' ',
-  ),
+  ...setOf('list get create update set add remove read write search find fetch send export import restore'),
 ]);
 
 /** What a client accepts in a name, less the hyphens that are punctuation. */
@@ -18,6 +18,7 @@ export function wordsOfName(name: string): string[] {
     .map((word) => word.toLowerCase());
 }
 
+/** The verb as the FlowForge standard reads it. */
 export function verbOf(name: string): string | undefined {
   return wordsOfName(name).slice(0, 3).find(isVerb);
 }
@@ -26,6 +27,7 @@ export function isVerb(word: string): boolean {
   return VERBS.has(word);
 }
 
+/** Whether the FlowForge standard counts this verb as destructive. */
 export function isDestructive(verb: string | undefined): boolean {
   return verb !== undefined && DESTRUCTIVE_VERBS.has(verb);
 }

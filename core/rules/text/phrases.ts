@@ -3,6 +3,15 @@ const WORD_CHARACTER = /[\p{L}\p{N}\p{M}_]/u;
 /** Scripts that put no space around a word, or that attach particles to it. */
 export const UNSPACED: RegExp = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}]/u;
 
+export function setOf(words: string): ReadonlySet<string> {
+  return new Set(words.split(/\s+/));
+}
+
+/** A pattern for any of these, as whole words in any letter case. A space in one stands for any gap. */
+export function anyOf(...patterns: string[]): RegExp {
+  return new RegExp(`\\b(?:${patterns.join('|').replaceAll(' ', '\\s{1,40}')})(?!\\w)`, 'i');
+}
+
 /** Makes letter case and line breaks irrelevant. */
 export function fold(text: string): string {
   return text.toLowerCase().replace(/\s+/g, ' ');

@@ -2,6 +2,8 @@ import { clip } from '../../model/json.js';
 
 export { clip };
 
+const MOST_QUOTED = 5;
+
 export function quote(text: string): string {
   return `"${clip(text)}"`;
 }
@@ -11,4 +13,10 @@ export function quoteAll(texts: readonly string[], conjunction: 'and' | 'or'): s
   const quoted = texts.map(quote);
   const last = quoted.pop() ?? '';
   return quoted.length > 0 ? `${quoted.join(', ')} ${conjunction} ${last}` : last;
+}
+
+/** `"a", "b", "c", "d", "e" and 3 more`. */
+export function quoteSome(texts: readonly string[]): string {
+  if (texts.length <= MOST_QUOTED + 1) return quoteAll(texts, 'and');
+  return `${texts.slice(0, MOST_QUOTED).map(quote).join(', ')} and ${texts.length - MOST_QUOTED} more`;
 }

@@ -1,4 +1,4 @@
-const setOf = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
+import { setOf } from './phrases.js';
 
 /** These lead into something, so no sentence ends with one. */
 const LEADING = setOf(`e.g eg i.e ie vs cf viz approx appr incl excl esp resp a.k.a aka w.r.t dr mr mrs prof
@@ -61,4 +61,9 @@ function endsSentence(word: string, nextWord: string): boolean {
     return isToolName || (startsAfresh && OPENERS.has(next.toLowerCase().replace(/[,:]$/, '')));
   }
   return true;
+}
+
+/** A rough split that is quick: it takes no care over abbreviations other than "e.g." and "i.e.". */
+export function roughSentences(text: string): string[] {
+  return text.split(/(?<=[.!?])(?<!e\.g\.|i\.e\.)\s|[。！？]|\n[ \t\r]*\n/);
 }

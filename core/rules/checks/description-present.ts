@@ -1,0 +1,69 @@
+import type { Profile } from '../profile.js';
+import type { Rule } from '../rule.js';
+import { anyOf } from '../text/phrases.js';
+import { clip, quote } from '../text/quote.js';
+import { roughSentences } from '../text/sentences.js';
+
+const MARKER = '(?:to.?do|tbd|tba|tbc|fix.?me|xxx+|wip|placeholder|stub|change.?me|replace.?me)';
+const DESCRIPTION = '(?:description|desc|docs?|docstring|documentation|summary)';
+
+/** The whole of a first sentence, less its punctuation. */
+const ONLY_FILLER = new RegExp(
+  `^(?:(?:${MARKER}|${DESCRIPTION}|an?|the|my|your|this|is|new|tool|function|test|sample|example|dummy|default|text|here|goes|no|none|null|undefined|n a|na|empty|missing|pending|available|provided|yet|string|foo|bar|baz|asdf\\w*|blah|x+|coming soon|work in progress|待补充|暂无描述|未定|説明なし)(?: |$))+$`,
+);
+
+/** A note to the author. A tool for to-do lists or for dummy text has these words too, but not in these places. */
+const NOTE = anyOf(
+  `^${MARKER} (?:write|add|describe|document|fill|explain|replace|update|insert|put|finish|${DESCRIPTION})`,
+  `^(?:please )?(?:write|add|insert|enter|put|fill in|replace|describe) .{0,40}(?:${DESCRIPTION}|tool|this) .{0,30}(?:here|later)$`,
+  `^(?:\\w+ ){0,3}${DESCRIPTION} (?:goes here|to (?:come|follow|be (?:written|added|done))|coming soon|(?:is )?(?:pending|missing|not (?:yet )?(?:available|provided|written))|${MARKER}$)`,
+  `^(?:this is )?(?:just |only )?(?:an? )?(?:placeholder|dummy|temporary) ${DESCRIPTION}`,
+  '^(?:this is )?(?:just |only )?a placeholder|^placeholder text(?: for this| to be|$)',
+  `^no ${DESCRIPTION} (?:is |was |has been )?(?:available|provided|given|written|yet|for)`,
+  '^(?:to be|not yet) (?:written|documented|described|determined|done|added|filled in)',
+  '^describe (?:what )?(?:this|your) tool',
+  '^object object$',
+);
+const MARKED =
+  /^\W{0,4}(?:(?:todo|tbd|fixme|xxx|placeholder)(?:\(\w*\))?\s*(?:[:,…\]]|[-–—]\s)|(?:tbd|fixme)\b)/i;
+const TEMPLATE = /^(?:\{\{[^}]*\}\}|\$\{[^}]*\}|<[^>]*>)$/;
+const LATIN = /(?:^|[.:!]\s+)lorem ipsum(?: dolor|\W*$)/i;
+
+export const descriptionPresent: Rule = {
+  id: 'description-present',
+  *check({ tools }) {
+    for (const tool of tools) {
+      const { description } = tool;
+      if (description && !isPlaceholder(tool)) continue;
+      yield {
+        on: tool,
+        defect: description ? undefined : 'no description',
+        message: description
+          ? `The description is a placeholder: ${quote(clip(description, 60))}.`
+          : 'The tool has no description.',
+        fix: 'Say what the tool does, what it returns and when to use it.',
+      };
+    }
+  },
+};
+
+function isPlaceholder({ name, description }: Profile): boolean {
+  const start = description.slice(0, 400);
+  if (!/\p{L}/u.test(description) || TEMPLATE.test(start)) return true;
+  if (LATIN.test(start) && !/lorem|ipsum|dummy|fake/i.test(name)) return true;
+  if (MARKED.test(start) && !(/to.?do/i.test(name) && /^\W*todo/i.test(start))) return true;
+  const sentences = roughSentences(start).map((sentence) =>
+    sentence
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]+/gu, ' ')
+      .trim(),
+  );
+  const [first = ''] = sentences;
+  // "Test tool. Echoes its input." goes on to say something.
+  return (
+    NOTE.test(first) ||
+    (ONLY_FILLER.test(first) &&
+      (/^(?:todo|placeholder)$/.test(first) ||
+        sentences.every((sentence) => !sentence || ONLY_FILLER.test(sentence))))
+  );
+}

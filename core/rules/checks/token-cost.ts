@@ -1,0 +1,42 @@
+import type { Rule } from '../rule.js';
+import { tokensIn, tokensOf } from '../tokens.js';
+
+const MOST_IN_TOOL = 4000;
+const MOST_IN_DESCRIPTION = 1500;
+
+const PARTS = [
+  {
+    key: 'description',
+    noun: 'description',
+    fix: 'Keep what a model needs to choose and call the tool, and move guides and long examples to a resource.',
+  },
+  {
+    key: 'inputSchema',
+    noun: 'input schema',
+    fix: 'Drop rare options and unused definitions, or split the tool by task.',
+  },
+  {
+    key: 'outputSchema',
+    noun: 'output schema',
+    fix: 'Describe only the fields that callers read, or leave the output schema out.',
+  },
+] as const;
+
+export const tokenCost: Rule = {
+  id: 'token-cost',
+  *check({ tools }) {
+    for (const tool of tools) {
+      const total = tokensOf(tool.subject);
+      if (total <= MOST_IN_TOOL && tokensIn(tool.description) <= MOST_IN_DESCRIPTION) continue;
+      const { noun, fix, tokens } = PARTS.map((part) => ({
+        ...part,
+        tokens: tokensIn(tool.subject[part.key]),
+      })).reduce((a, b) => (b.tokens > a.tokens ? b : a));
+      yield {
+        on: tool,
+        message: `The tool costs about ${total} tokens whenever it is listed, ${tokens} of them for its ${noun}.`,
+        fix,
+      };
+    }
+  },
+};

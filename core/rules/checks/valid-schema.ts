@@ -1,0 +1,125 @@
+import { preview } from '../../model/json.js';
+import { COMBINATORS, isSchema, resolve, type Schema } from '../../schema/forms.js';
+import { KEYWORDS, yearOf } from '../keywords.js';
+import type { Profile } from '../profile.js';
+import type { Problem, Rule } from '../rule.js';
+import { nameOf, parameterOf, patternsOf, type Side, type Subschema } from '../subschemas.js';
+import { quote } from '../text/quote.js';
+
+interface Fault {
+  readonly fault: string;
+  readonly fix: string;
+}
+
+export const validSchema: Rule = {
+  id: 'valid-schema',
+  *check({ tools }) {
+    for (const tool of tools) {
+      const { inputSchema, outputSchema } = tool.subject;
+      yield* rootProblems(tool, inputSchema, 'input');
+      if (outputSchema !== undefined) yield* rootProblems(tool, outputSchema, 'output');
+      const targets = targetsIn(tool.subschemas);
+      for (const subschema of tool.subschemas) {
+        for (const { fault, fix } of faultsOf(subschema, targets)) {
+          const message = `${nameOf(subschema)} ${fault}.`;
+          // A generator repeats one mistake wherever it meets the same type.
+          yield { on: tool, at: parameterOf(subschema), message, fix, defect: `${subschema.side} ${fault}` };
+        }
+      }
+    }
+  },
+};
+
+function* rootProblems(on: Profile, root: unknown, side: Side): Iterable<Problem> {
+  const schema = isSchema(root) ? root : {};
+  // No model's API is given the output schema, so an intersection does no harm there.
+  const union = COMBINATORS.find((keyword) => keyword in schema && (side === 'input' || keyword !== 'allOf'));
+  const defect = `${side} root`;
+  if (union) {
+    const message = `The ${side} schema has ${union} at its root, which clients and model APIs refuse.`;
+    yield {
+      on,
+      defect,
+      message,
+      fix: 'Use one object with the fields of every branch, and make those optional that only some need.',
+    };
+  } else if (schema.type !== 'object') {
+    const message = `The ${side} schema is not of type "object", so clients refuse the whole list of tools.`;
+    yield {
+      on,
+      defect,
+      message,
+      fix: 'Use { "type": "object", "properties": { … } }, also where there are no fields.',
+    };
+  }
+}
+
+function faultsOf({ schema, root, side }: Subschema, targets: ReadonlySet<string>): Fault[] {
+  const dialect = yearOf(root.$schema);
+  const faults: Fault[] = [];
+  for (const name in schema) {
+    const keyword = KEYWORDS.get(name);
+    const value = schema[name];
+    if (!keyword || value === undefined || dialect < (keyword.since ?? 0) || keyword.accepts(value, dialect))
+      continue;
+    if (name === 'type' && schema === root) continue;
+    faults.push({
+      fault: `has "${name}": ${shown(value)}, which is not valid JSON Schema`,
+      fix: `Make "${name}" ${keyword.expected}.`,
+    });
+  }
+  const { $ref } = schema;
+  if (typeof $ref === 'string' && !leadsSomewhere($ref, root, side, targets)) {
+    faults.push({
+      fault: `refers to ${quote($ref)}, which is not in the schema`,
+      fix: 'Add that definition to the schema itself, or write it out in place of the $ref.',
+    });
+  }
+  for (const pattern of patternsOf(schema).filter((source) => !compiles(source))) {
+    faults.push({
+      fault: `has the pattern ${quote(pattern)}, which clients cannot compile`,
+      fix: 'Make it valid under JavaScript\'s "u" flag: escape only syntax characters, and put a plain "-" last in its class.',
+    });
+  }
+  return faults;
+}
+
+function shown(value: unknown): string {
+  const isFlat =
+    typeof value !== 'object' || Object.values(value ?? {}).every((item) => typeof item !== 'object');
+  return isFlat ? preview(value) : Array.isArray(value) ? '[…]' : '{…}';
+}
+
+/** The names that a `$ref` may use instead of a pointer. */
+function targetsIn(subschemas: readonly Subschema[]): Set<string> {
+  const targets = new Set<string>();
+  for (const { schema, side } of subschemas) {
+    const { $id, $anchor = schema.$dynamicAnchor } = schema;
+    if (typeof $anchor === 'string') targets.add(`${side} #${$anchor}`);
+    if (typeof $id === 'string') targets.add(`${side} ${lastSegment($id)}`);
+  }
+  return targets;
+}
+
+function leadsSomewhere(ref: string, root: Schema, side: Side, targets: ReadonlySet<string>): boolean {
+  const target = resolve(ref, root);
+  if (isSchema(target) || typeof target === 'boolean') return true;
+  const [document = ''] = ref.split('#');
+  // Validators carry the metaschemas.
+  if (/^https?:\/\/json-schema\.org\//.test(document)) return true;
+  return targets.has(`${side} ${lastSegment(document || ref)}`) && (document !== '' || !ref.includes('/'));
+}
+
+/** An `$id` may be relative to another, so only their ends are compared. */
+function lastSegment(uri: string): string {
+  return uri.slice(uri.lastIndexOf('/') + 1).replace(/#$/, '');
+}
+
+function compiles(pattern: string): boolean {
+  try {
+    new RegExp(pattern, 'u');
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,60 @@
+import { isSchema, type Schema } from '../schema/forms.js';
+import { type Place, placeWithin } from '../schema/walk.js';
+import { KEYWORDS } from './keywords.js';
+import { quote } from './text/quote.js';
+
+export type Side = 'input' | 'output';
+
+export interface Subschema {
+  readonly schema: Schema;
+  readonly root: Schema;
+  readonly side: Side;
+  /** The field that it describes or lies in. In a shared definition, the path starts at that. */
+  readonly field: Place | undefined;
+}
+
+/**
+ * Every schema as it is written, which is how a validator reads it: unused definitions and conditions too, and no
+ * `$ref` followed. `walk` gives the values that a caller can send instead.
+ */
+export function subschemasOf(root: unknown, side: Side): Subschema[] {
+  if (!isSchema(root)) return [];
+  const found: Subschema[] = [{ schema: root, root, side, field: undefined }];
+  const seen = new Set([root]);
+  const add = (schema: unknown, field: Place | undefined) => {
+    if (isSchema(schema) && !seen.has(schema)) found.push({ schema, root, side, field });
+    if (isSchema(schema)) seen.add(schema);
+  };
+  for (const { schema, field } of found) {
+    for (const keyword in schema) {
+      const holds = KEYWORDS.get(keyword)?.holds;
+      const value = schema[keyword];
+      if (holds === 'schemas') for (const inner of Array.isArray(value) ? value : [value]) add(inner, field);
+      if (holds !== 'named schemas' || !isSchema(value)) continue;
+      const parent = keyword === '$defs' || keyword === 'definitions' ? placeWithin(field, keyword) : field;
+      const isNamed = keyword === 'properties' || parent !== field;
+      for (const name in value) add(value[name], isNamed ? placeWithin(parent, name) : field);
+    }
+  }
+  return found;
+}
+
+/** The parameter that a finding is on, if it is on one. */
+export function parameterOf({ side, field }: Subschema): Place | undefined {
+  return side === 'input' && field?.top !== '$defs' && field?.top !== 'definitions' ? field : undefined;
+}
+
+/** The start of a sentence about it. */
+export function nameOf(subschema: Subschema): string {
+  const { side, field } = subschema;
+  if (!field) return `The ${side} schema`;
+  return parameterOf(subschema)
+    ? `Parameter ${quote(field.path)}`
+    : `The ${side} schema's ${quote(field.path)}`;
+}
+
+/** Its `pattern` and the keys of its `patternProperties`. */
+export function patternsOf({ pattern, patternProperties }: Schema): string[] {
+  const keys = isSchema(patternProperties) ? Object.keys(patternProperties) : [];
+  return typeof pattern === 'string' ? [pattern, ...keys] : keys;
+}

@@ -1,0 +1,68 @@
+import type { Profile } from '../profile.js';
+import { anyOf, setOf } from './phrases.js';
+import { roughSentences } from './sentences.js';
+import { ABOUT_AN_ACTION, destroys, ERASING, READING } from './verbs.js';
+
+/** In a name these may be no verb at all: `clear_sky_index`, `archive_url`, `drop_off_points`. */
+const MAY_BE_NO_VERB = setOf('clear archive trash drop reset void flush scrap');
+const LOSS = anyOf('(?:delet|remov|eras|wip|destroy|discard)(?:e|es|s|ing)?|empt(?:y|ies)|rid|lost|undone');
+
+/** To cut or clear these changes a value that was passed in, or what is on a screen. Nothing stored is lost. */
+const NOT_STORED = anyOf(
+  'text|strings?|whitespace|punctuation|accents|stop\\s?words|html|markup|decimals?|duplicates|nulls|outliers',
+  'background|noise|selection|highlights?|filters?|zoom|viewport|console|input',
+);
+const STORED = anyOf('permanently|irreversibl[ey]|database|tables?|disk|files?|records?|rows?|stored|saved');
+const DRAGGING = anyOf('drag(?:s|ged)?|onto|pin');
+const ONLY_PRETENDS = anyOf(
+  'would (?:be|happen)|dry.run',
+  'without (?:actually )?(?:delet|remov|chang|modify|execut|runn)ing',
+  '(?:does not|doesn.t|never) (?:actually )?(?:delete|remove|change|modify|execute)s?',
+  'nothing is (?:deleted|removed|changed)',
+);
+const FOR_GOOD = anyOf(
+  '(?:permanently|irreversibly|irrevocably) (?:delete|remove|erase|destroy|wipe|purge|drop)s?',
+);
+const TAKES_AN_OBJECT = /^(?:\w+ly\s+)?\w+\s+(?:an?|the|all|every|one|each)\s/i;
+
+export interface Destruction {
+  /** The word that gives it away. */
+  readonly word: string;
+  readonly source: 'name' | 'description';
+}
+
+/** Why a tool plainly destroys something, if it does. Where its name and description leave a doubt, it does not. */
+export function destructionOf(tool: Profile): Destruction | undefined {
+  const { action = '', opening = '' } = tool;
+  if (READING.has(opening) && !destroys(action)) return undefined;
+  const [sentence = ''] = roughSentences(tool.description.slice(0, 400));
+  if (destroys(action) && (destroys(opening) || nameSuffices(tool, sentence))) {
+    return losesData(action, tool, sentence) ? { word: action, source: 'name' } : undefined;
+  }
+  if (destroys(opening) && (ERASING.has(opening) || TAKES_AN_OBJECT.test(sentence))) {
+    return losesData(opening, tool, sentence) ? { word: opening, source: 'description' } : undefined;
+  }
+  const word = READING.has(opening) ? undefined : FOR_GOOD.exec(sentence)?.[0];
+  return word ? { word, source: 'description' } : undefined;
+}
+
+/** For a description that does not open with such a verb itself. */
+function nameSuffices({ action = '', opening = '', words }: Profile, sentence: string): boolean {
+  if (ONLY_PRETENDS.test(`${words.join(' ')} ${sentence}`)) return false;
+  const last = words.at(-1) ?? '';
+  const isAboutIt = ABOUT_AN_ACTION.has(last) || READING.has(last);
+  if (ERASING.has(action)) return !(isAboutIt && READING.has(opening));
+  // "Returns …" may only be telling of the result.
+  if (READING.has(opening)) return opening === 'return' && !isAboutIt;
+  if (LOSS.test(sentence)) return true;
+  return !isAboutIt && (!MAY_BE_NO_VERB.has(action) || STORED.test(words.join(' ')));
+}
+
+function losesData(verb: string, { words }: Profile, sentence: string): boolean {
+  if (words.includes('dry')) return false;
+  if (ERASING.has(verb)) return true;
+  const name = words.join(' ');
+  if (verb === 'drop' && DRAGGING.test(`${name} ${sentence}`)) return false;
+  const object = sentence.split(/\s+/, 4).join(' ');
+  return !NOT_STORED.test(`${name} ${object}`) || STORED.test(`${name} ${sentence}`);
+}

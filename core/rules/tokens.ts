@@ -1,0 +1,23 @@
+import { listingOf } from './sent.js';
+import type { Subject } from './types.js';
+
+/** An estimate, since each model counts in its own way: four ASCII characters to a token, or one of any other. */
+export function tokensIn(value: unknown): number {
+  const text = typeof value === 'string' ? value : jsonOf(value);
+  const others = Buffer.byteLength(text) === text.length ? 0 : text.replace(/[\0-\x7f]+/g, '').length;
+  return Math.ceil((text.length - others) / 4 + others);
+}
+
+/** What a tool adds to a request. Icons and `_meta` are for the client, which shows them to no model. */
+export function tokensOf(subject: Subject): number {
+  return tokensIn({ ...listingOf(subject), icons: undefined, _meta: undefined });
+}
+
+function jsonOf(value: unknown): string {
+  try {
+    return JSON.stringify(value) ?? '';
+  } catch {
+    // It nests deeper than the call stack, so it cannot be sent at all.
+    return '';
+  }
+}
