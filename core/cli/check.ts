@@ -73,20 +73,32 @@ function sourceOf(
   return sources[0];
 }
 
+/** The config, or one of its entries. */
+interface Level {
+  readonly preset?: Preset;
+  readonly rules?: Severities;
+  readonly overrides?: Readonly<Record<string, Level>>;
+}
+
 /** The flags beat the config at each of its levels. */
 function withFlags(config: Config, { preset, rule }: CheckFlags): Config {
-  const withRules = <T extends { rules: Severities }>(level: T): T => ({
-    ...level,
-    rules: { ...level.rules, ...rule },
+  const withRules = <T extends Level>(level: T): T => ({ ...level, rules: { ...level.rules, ...rule } });
+  const flagged = <T extends Level>(level: T): T => ({
+    ...withRules(level),
+    ...(preset && { preset }),
+    ...(level.overrides && { overrides: mapValues(level.overrides, withRules) }),
   });
-  const plugins = config.plugins.map((entry) => ({
-    ...withRules(entry),
-    preset: preset ?? entry.preset,
-    overrides: Object.fromEntries(
-      Object.entries(entry.overrides).map(([name, override]) => [name, withRules(override)]),
-    ),
-  }));
-  return { ...withRules(config), preset: preset ?? config.preset, plugins };
+  const { plugins, mcpServers, apis } = config;
+  return {
+    ...flagged(config),
+    plugins: plugins.map(flagged),
+    mcpServers: mcpServers && mapValues(mcpServers, flagged),
+    apis: apis && mapValues(apis, flagged),
+  };
+}
+
+function mapValues<T>(record: Readonly<Record<string, T>>, change: (value: T) => T): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
 }
 
 async function checkServer(
