@@ -175,7 +175,8 @@ export class CreateTool extends Operation {
   title: "Update an agents' tool",
   description:
     'Change a workspace tool for every function that lists it; built-ins fail with 403. Each field given ' +
-    'replaces the stored one whole, and the rest stay. flowforge_create_tool explains the placeholders.',
+    'replaces the stored one whole, and the rest stay. Old values are lost. flowforge_create_tool explains ' +
+    'the placeholders.',
   ...writes({ destructive: true, idempotent: true }),
   output: toolOutput,
 })

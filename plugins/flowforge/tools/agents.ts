@@ -93,7 +93,7 @@ export class CreateAgent extends Operation {
   title: 'Update an agent',
   description:
     'Change an agent profile; omitted fields stay as they are. Skills are set with ' +
-    'flowforge_set_agent_skills, and what runs do with flowforge_update_function.',
+    'flowforge_set_agent_skills, and what runs do with flowforge_update_function. Old values are lost.',
   ...writes({ destructive: true, idempotent: true }),
   output: agentOutput,
 })

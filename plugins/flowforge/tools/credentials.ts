@@ -74,7 +74,7 @@ export class CreateCredential extends Operation {
   title: 'Update a credential',
   description:
     "Rotate an existing credential's secret or change its details; omitted fields stay as they are. Tools " +
-    'that name it need no change. For a new name, use flowforge_create_credential.',
+    'that name it need no change. Old values are lost. For a new name, use flowforge_create_credential.',
   ...writes({ destructive: true, idempotent: true }),
   siblings: ['flowforge_create_credential'],
   output: credentialOutput,

@@ -71,7 +71,7 @@ export class GetFunction extends OneFunction {
   description:
     'Register a function whose code runs on your own worker, which FlowForge calls over HTTP. For an AI ' +
     'agent that needs no worker, use flowforge_create_inline_function. An existing `id` is overwritten ' +
-    'without warning, even an inline or deleted function, and becomes active.',
+    'without warning, even an inline or deleted function, and becomes active. The old definition is lost.',
   ...writes({ destructive: true }),
   siblings: ['flowforge_create_inline_function'],
   output: functionOutput,
@@ -146,7 +146,7 @@ export class CreateInlineFunction extends NewFunction {
   title: 'Update a function',
   description:
     'Change a function, or switch it off with is_active; omitted fields stay as they are. The trigger ' +
-    'cannot be changed here. Worker functions ignore system_prompt, tools and agent_config.',
+    'cannot be changed here. Worker functions ignore system_prompt, tools and agent_config. Old values are lost.',
   ...writes({ destructive: true, idempotent: true }),
   output: functionOutput,
 })

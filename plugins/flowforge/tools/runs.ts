@@ -118,7 +118,7 @@ const NOT_RETRYABLE =
   name: 'flowforge_retry_run',
   title: 'Retry a run',
   description:
-    'Queue a failed, running or pending run again under the same ID, removing its failed steps. A worker ' +
+    'Queue a failed, running or pending run again under the same ID; its failed steps are lost. A worker ' +
     'function skips completed steps; an inline function starts over and may repeat tool calls. For a new ' +
     'run, or any other status, use flowforge_replay_run.',
   ...writes({ destructive: true, openWorld: true }),

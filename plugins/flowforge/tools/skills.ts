@@ -136,7 +136,7 @@ export class ImportSkill extends SkillFile {
   title: "Set a function's skills",
   description:
     'Replace the whole set of skills that an inline function runs with; worker functions ignore them. For an ' +
-    'agent profile, use flowforge_set_agent_skills.',
+    'agent profile, use flowforge_set_agent_skills. The old set is lost.',
   ...writes({ destructive: true, idempotent: true }),
   siblings: ['flowforge_set_agent_skills'],
   output: recordOutput('function_id'),
@@ -158,7 +158,7 @@ export class SetFunctionSkills extends OneFunction {
   title: "Set an agent's skills",
   description:
     'Replace the whole set of skills recorded on an agent profile. They are not known to affect runs: for ' +
-    'that, use flowforge_set_function_skills.',
+    'that, use flowforge_set_function_skills. The old set is lost.',
   ...writes({ destructive: true, idempotent: true }),
   siblings: ['flowforge_set_function_skills'],
   output: recordOutput('agent_id'),

@@ -154,7 +154,7 @@ export class CreateTask extends Operation {
   title: 'Update a task',
   description:
     'Move, rename, reprioritise or reassign a task; omitted fields stay as they are. Setting one assignee ' +
-    'clears the other. A task that then has both an agent and a function may start a run.',
+    'clears the other. A task that then has both an agent and a function may start a run. Old values are lost.',
   ...writes({ destructive: true, openWorld: true }),
   output: taskOutput,
 })
