@@ -1,0 +1,49 @@
+import type { Caller } from '../model/caller.js';
+import { clip, isObject, type JsonObject, preview } from '../model/json.js';
+import { CODES, Failure } from '../model/outcome.js';
+import type { Snapshot, Target } from '../model/snapshot.js';
+import { CALL_READ_ONLY_TOOL } from './listings.js';
+
+const SHAPE = 'Pass { "name": "the tool", "arguments": { … } }.';
+
+/**
+ * The call inside a call of `call_tool` or `call_read_only_tool`. It takes the outer one's place before the
+ * pipeline starts, so every stage judges the inner tool, once.
+ */
+export function unwrap(
+  snapshot: Pick<Snapshot, 'find' | 'allows'>,
+  { name: outer, arguments: sent }: JsonObject,
+  caller: Caller | undefined,
+): Target | Failure {
+  const { name, arguments: given, ...others } = isObject(sent) ? sent : ({} as JsonObject);
+  const args = typeof given === 'string' ? parse(given) : (given ?? {});
+  const [stray] = Object.keys(others);
+  if (typeof name !== 'string') return refusal(`${outer} needs the name of a tool. ${SHAPE}`);
+  if (stray !== undefined) return refusal(`${outer} has no parameter ${preview(stray)}. ${SHAPE}`);
+  if (!isObject(args)) return refusal(`The arguments for ${clip(name)} must be an object. ${SHAPE}`);
+
+  const target = snapshot.find('tools/call', { name, arguments: args }, caller);
+  if (target instanceof Failure) {
+    const message = `${target.message} Search for tools with find_tools.`;
+    return new Failure(target.kind, message, { ...target.details, isForModel: true });
+  }
+  const mayWrite = target.entry.listing.annotations?.readOnlyHint !== true;
+  // A caller that lacks the tool's scopes is refused for that, and learns nothing of what the tool does.
+  if (mayWrite && outer === CALL_READ_ONLY_TOOL.name && snapshot.allows(caller, target.entry)) {
+    return refusal(`${name} is not marked read-only, so it was not run. Call it with call_tool.`);
+  }
+  return target;
+}
+
+/** Models often send an object as JSON text. */
+function parse(text: string): unknown {
+  try {
+    return JSON.parse(text || '{}');
+  } catch {
+    return undefined;
+  }
+}
+
+function refusal(message: string): Failure {
+  return new Failure('invalid_arguments', message, { code: CODES.invalidParams, isForModel: true });
+}
