@@ -1,5 +1,6 @@
 export type { Logger } from 'pino';
 export { z } from 'zod';
+export type { App } from './authoring/app.js';
 export { Header, Param, Prompt, Resource, type Runnable, Service, Tool } from './authoring/decorators.js';
 export {
   definePrompt,

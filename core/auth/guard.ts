@@ -1,6 +1,7 @@
 import type { AuthOf } from '../config/auth.js';
 import { type Caller, hasScopes } from '../model/caller.js';
-import { type Challenge, Refusal } from './refusal.js';
+import type { Failure } from '../model/outcome.js';
+import { type Challenge, oauthFailure } from './challenge.js';
 import { BadCredentials, type Verifier } from './verifier.js';
 
 /** What a guard is told of the host that it guards. */
@@ -31,7 +32,7 @@ export class Guard {
   }
 
   /** Checks the credentials and `requiredScopes`. Never rejects. `site` is called only to refuse. */
-  async authenticate(headers: Headers, site: () => Site): Promise<Caller | Refusal> {
+  async authenticate(headers: Headers, site: () => Site): Promise<Caller | Failure> {
     try {
       const caller = await this.verifier.verify(headers);
       if (!caller) return this.challenge(site(), 'The request has no credentials.');
@@ -39,7 +40,7 @@ export class Guard {
     } catch (error) {
       if (error instanceof BadCredentials) return this.challenge(site(), error.message, 'invalid_token');
       // Not a 401, on which a client would throw away a token that may be good.
-      return new Refusal(503, (error as Error).message, {
+      return oauthFailure(503, (error as Error).message, {
         error: 'temporarily_unavailable',
         error_description: 'The credentials cannot be checked just now. Try again shortly.',
       });
@@ -47,7 +48,7 @@ export class Guard {
   }
 
   /** The 403 for a caller that lacks some of `needed`. */
-  forbid(caller: Caller, needed: readonly string[], site: Site): Refusal {
+  forbid(caller: Caller, needed: readonly string[], site: Site): Failure {
     const missing = needed.filter((scope) => !hasScopes(caller, [scope]));
     // Clients replace their scopes with the ones named, so those that they hold for this host are named too.
     const ours = new Set([
@@ -59,7 +60,7 @@ export class Guard {
     const held = caller.tokenInfo.scopes.filter((scope) => ours.has(scope));
     const reason = `Missing scope: ${missing.join(' ')}`;
     const body = { error: 'insufficient_scope', error_description: reason };
-    return new Refusal(403, reason, body, {
+    return oauthFailure(403, reason, body, {
       error: body.error,
       scope: [...new Set([...needed, ...held])].join(' '),
       resource_metadata: this.metadataUrl(site),
@@ -81,7 +82,7 @@ export class Guard {
   }
 
   /** RFC 6750, section 3.1: a request without credentials gets a challenge without an error code. */
-  private challenge(site: Site, reason: string, error?: 'invalid_token'): Refusal {
+  private challenge(site: Site, reason: string, error?: 'invalid_token'): Failure {
     const scope = this.supportedScopes(site).join(' ');
     const challenge: Challenge = {
       realm: 'mcp',
@@ -90,7 +91,12 @@ export class Guard {
       resource_metadata: this.metadataUrl(site),
       error_description: error && reason,
     };
-    return new Refusal(401, reason, { error: error ?? 'unauthorized', error_description: reason }, challenge);
+    return oauthFailure(
+      401,
+      reason,
+      { error: error ?? 'unauthorized', error_description: reason },
+      challenge,
+    );
   }
 
   private supportedScopes(site: Site): readonly string[] {

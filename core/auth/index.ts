@@ -5,7 +5,6 @@ import { apiKeyVerifier } from './api-key.js';
 import { Guard } from './guard.js';
 
 export type { Guard, Site } from './guard.js';
-export { Refusal } from './refusal.js';
 
 /** `undefined` for `none`. Nothing is fetched before the first token comes, so the key server may be down. */
 export async function createGuard(config: AuthConfig, log: Logger): Promise<Guard | undefined> {

@@ -2,6 +2,7 @@ import type { Context } from '../model/context.js';
 import type { Annotations, Subscription } from '../model/entry.js';
 import type { Icon } from '../model/mcp.js';
 import type { Schema } from '../model/schema.js';
+import type { App } from './app.js';
 import type { Class, Resolve } from './injection.js';
 import type { RawReply } from './reply.js';
 
@@ -28,6 +29,8 @@ export interface ToolOptions extends Described {
   readonly timeoutMs?: number;
   /** With this, each report of progress starts the timeout afresh, until the call has run this long. */
   readonly maxTimeoutMs?: number;
+  /** A page that clients with MCP Apps show beside the result. */
+  readonly app?: App;
   /** Groups that `list` adds up the cost of. Clients do not see them. */
   readonly tags?: readonly string[];
 }

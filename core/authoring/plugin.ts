@@ -31,6 +31,10 @@ export interface Plugin {
    * defaults to the `essential` preset, `required: false` and its name as the prefix, and names are mended.
    */
   readonly foreign?: boolean;
+  /** Services that plugins which name this one in `dependsOn` may inject. They get this plugin's instance. */
+  readonly exports?: readonly Token[];
+  /** The names of the plugins whose `exports` it injects. They start before it, and stop after it. */
+  readonly dependsOn?: readonly string[];
   readonly middleware?: readonly Middleware[];
 }
 

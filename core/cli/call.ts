@@ -1,12 +1,13 @@
 import type { Writable } from 'node:stream';
 import type { CallToolResult, Client, ContentBlock, Progress } from '@modelcontextprotocol/client';
-import { Audit } from '../call/audit.js';
 import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup, type StartupError } from '../diagnostics/startup-error.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import { Engine } from '../host/engine.js';
 import { isObject, type JsonObject } from '../model/json.js';
+import { Audit } from '../pipeline/audit.js';
+import { reasonFor } from '../registry/findings.js';
 import { connectInProcess } from '../testing/connect.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
 import { Interview } from './interview.js';
@@ -36,7 +37,7 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   // Once only, so that a second Ctrl-C ends a slow shutdown.
   process.once('SIGINT', () => interrupt.abort()).once('SIGTERM', () => interrupt.abort());
   try {
-    if (!engine.current.catalog.tools.has(name)) throw unknownTool(name, engine, config);
+    if (!engine.current.snapshot.get('tool', name)) throw unknownTool(name, engine, config);
     const client = await connect(engine);
     const options = { signal, timeout: NO_TIMEOUT, onprogress: showProgress };
     return report(await client.callTool({ name, arguments: args }, options), flags, output);
@@ -61,15 +62,25 @@ function parseArguments(text: string): JsonObject {
 }
 
 function unknownTool(name: string, { current }: Engine, config: Config): StartupError {
-  const item = current.assembly.plugins.flatMap(({ items }) => items).find((item) => item.name === name);
-  if (item) {
+  const { registry, assembly } = current.launch;
+  const withheld = assembly.plugins
+    .flatMap((plugin) => registry.withheldOf(plugin))
+    .find((one) => one.name === name);
+  if (withheld) return badSetup('tool-not-found', `"${name}" is withheld: ${reasonFor(withheld)}`);
+  const entry = assembly.plugins
+    .flatMap((plugin) => registry.judgedOf(plugin))
+    .find(({ listing }) => listing.name === name);
+  if (entry) {
     const reason =
-      item.kind === 'tool'
+      entry.kind === 'tool'
         ? 'is not served: `tools` in the config leaves it out, or its plugin was skipped'
-        : `is a ${item.kind}, and call takes only tools`;
+        : `is a ${entry.kind}, and call takes only tools`;
     return badSetup('tool-not-found', `"${name}" ${reason}.`);
   }
-  const guess = didYouMean(name, [...current.catalog.tools.keys()]);
+  const guess = didYouMean(
+    name,
+    registry.snapshot.list('tools', undefined).map((tool) => tool.name),
+  );
   const next = config.file
     ? 'flowforge-mcp list shows the tools.'
     : "No config was found: run this in the project's folder, or give --config.";
@@ -80,7 +91,9 @@ async function connect(engine: Engine): Promise<Client> {
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
   // Whoever made the call sees its outcome, so an audit line would only be in the way.
   const audit = new Audit(engine.log.child({}, { level: 'silent' }));
-  const client = await connectInProcess({ ...engine, audit }, canAsk ? { elicitation: { form: {} } } : {});
+  const client = await connectInProcess(Object.create(engine, { audit: { value: audit } }), {
+    capabilities: canAsk ? { elicitation: { form: {} } } : {},
+  });
   if (canAsk) {
     const interview = new Interview(process.stdin, process.stderr);
     client.setRequestHandler('elicitation/create', ({ params }) =>

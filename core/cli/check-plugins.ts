@@ -1,22 +1,23 @@
-import { toSubject } from '../catalog/item.js';
 import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
-import { notifierOn } from '../host/engine.js';
-import { assemble } from '../loader/assemble.js';
-import { rejection } from '../loader/launch.js';
+import { rejection } from '../host/admission.js';
+import { survey } from '../host/survey.js';
+import { describePlugin } from '../loader/assemble.js';
+import { subjectOf } from '../registry/judging.js';
 import type { Verdict } from './check.js';
 
 export async function checkPlugins(config: Config): Promise<Verdict> {
-  const environment = { log: await createLog(config.log.level), notifier: notifierOn({ publish() {} }) };
-  const { plugins, findings } = await assemble(config, environment);
+  const { plugins, findings } = await survey(config, await createLog(config.log.level), 'report');
   return {
     findings,
-    tools: plugins
-      .flatMap(({ items }) => items)
-      .filter(({ kind }) => kind === 'tool')
-      .map(toSubject),
-    rejections: plugins
-      .filter(({ failures }) => failures.length > 0)
-      .map((plugin) => rejection(plugin, plugin.failures)),
+    tools: plugins.flatMap(({ judged }) =>
+      judged.filter(({ kind }) => kind === 'tool').map((entry) => subjectOf(entry)),
+    ),
+    rejections: plugins.flatMap(({ plugin, state }) => {
+      if (plugin.failures.length > 0) return rejection(plugin, plugin.failures);
+      return state.state === 'down'
+        ? `${describePlugin(plugin)} is down, so it was not checked:\n  ${state.reason}`
+        : [];
+    }),
   };
 }

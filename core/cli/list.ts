@@ -1,10 +1,8 @@
 import type { Writable } from 'node:stream';
-import { listingsOf } from '../catalog/catalog.js';
-import type { Item } from '../catalog/item.js';
 import { createLog } from '../diagnostics/log.js';
-import { notifierOn } from '../host/engine.js';
-import { assemble, type LoadedPlugin } from '../loader/assemble.js';
-import { admit, offered } from '../loader/launch.js';
+import { type SurveyedPlugin, survey } from '../host/survey.js';
+import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
+import { reasonFor } from '../registry/findings.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
 import { printable, printableJson } from './report/printable.js';
 
@@ -12,72 +10,101 @@ export interface ListFlags extends ConfigFlags {
   readonly json?: boolean;
 }
 
+interface Listed extends SurveyedPlugin {
+  readonly entries: readonly Entry[];
+  readonly instructions: string | undefined;
+}
+
 // Every model counts differently. This is the usual figure for English and JSON.
 const BYTES_PER_TOKEN = 4;
-const KINDS = ['tool', 'prompt', 'resource'] as const;
 
-/** Shows what `serve` would offer, without starting a service. */
+/** Shows what `serve` would offer. It starts sources, and no other service. */
 export async function list(flags: ListFlags, output: Writable): Promise<number> {
   const config = await configFor(flags);
-  const log = await createLog(config.log.level);
-  const admitted = admit(
-    await assemble(config, { log, notifier: notifierOn({ publish() {} }) }),
-    config,
-    log,
-  );
-  const served = new Set(offered(admitted, config, log));
-  const plugins = admitted.map((plugin) => ({
-    ...plugin,
-    items: plugin.items.filter((item) => served.has(item)),
-  }));
+  const { plugins: surveyed, snapshot } = await survey(config, await createLog(config.log.level), 'refuse');
+  const plugins = surveyed
+    .filter(({ state }) => state.state !== 'rejected')
+    .map((one): Listed => {
+      const share = snapshot.shares.find(({ plugin }) => plugin === one.plugin.name);
+      return {
+        ...one,
+        entries: share?.entries.filter(({ unlisted }) => !unlisted) ?? [],
+        instructions: share?.instructions,
+      };
+    });
 
   if (flags.json)
     output.write(`${printableJson(JSON.stringify({ plugins: plugins.map(toJson) }, null, 2))}\n`);
   else output.write(plugins.map(toText).join('\n'));
   if (plugins.length === 0) console.error('There are no plugins. Add one with: flowforge-mcp new NAME');
-  else if (!config.file) console.error('No config was found, so this is the built-in plugin alone.');
+  else if (!config.file && !flags.mount && !flags.openapi)
+    console.error('No config was found, so this is the built-in plugin alone.');
   return 0;
 }
 
-function toJson(plugin: LoadedPlugin): object {
-  const listed = (kind: Item['kind']) =>
-    plugin.items
-      .filter((item) => item.kind === kind)
-      .map((item) => ({ ...listingOf(item), scopes: item.scopes }));
+function toJson({ plugin, state, entries, instructions, withheld }: Listed): object {
+  const listed = (kind: Kind) =>
+    entries.filter((entry) => entry.kind === kind).map(({ listing, scopes }) => ({ ...listing, scopes }));
+  const tags = tagsOf(entries);
   return {
     name: plugin.name,
     version: plugin.definition?.version,
-    tokens: tokensOf(plugin),
+    ...(plugin.definition?.sources && state),
+    tokens: tokensOf(entries, instructions),
     tools: listed('tool'),
     prompts: listed('prompt'),
     resources: listed('resource'),
+    ...(tags.length > 0 && { tags }),
+    ...(withheld.length > 0 && {
+      withheld: withheld.map((one) => ({ kind: one.kind, name: one.name, reason: reasonFor(one) })),
+    }),
   };
 }
 
-function toText(plugin: LoadedPlugin): string {
-  const label = (item: Item) => item.uri ?? item.name;
-  const width = Math.max(...plugin.items.map((item) => label(item).length));
-  const rows = KINDS.flatMap((kind) => plugin.items.filter((item) => item.kind === kind)).map((item) =>
-    `  ${item.kind.padEnd(8)}  ${label(item).padEnd(width)}  ${traitsOf(item)}`.trimEnd(),
-  );
+function toText({ plugin, state, entries, instructions, withheld }: Listed): string {
+  const width = entries.reduce((widest, entry) => Math.max(widest, keyOf(entry).length), 0);
+  const row = (label: string, text: string) => `  ${label.padEnd(8)}  ${text}`.trimEnd();
   const title = [plugin.name, plugin.definition?.version].filter(Boolean).join(' ');
-  const heading = `${title} (about ${tokensOf(plugin).toLocaleString('en')} tokens)`;
-  return [heading, ...rows].map((line) => `${printable(line)}\n`).join('');
+  const lines = [
+    `${title} (${plugin.definition?.sources ? `${state.state}, ` : ''}about ${count(tokensOf(entries, instructions))} tokens)`,
+    ...('reason' in state ? state.reason.split('\n').map((line) => `  ${line}`) : []),
+    ...KINDS.flatMap((kind) => entries.filter((entry) => entry.kind === kind)).map((entry) =>
+      row(entry.kind, `${keyOf(entry).padEnd(width)}  ${traitsOf(entry)}`),
+    ),
+    ...withheld.map((one) => row('withheld', `${one.kind} ${one.name}: ${reasonFor(one)}`)),
+    ...tagsOf(entries).map(({ name, tools, tokens }) =>
+      row('tag', `${name}: ${count(tools)} tool${tools === 1 ? '' : 's'}, about ${count(tokens)} tokens`),
+    ),
+  ];
+  return lines.map((line) => `${printable(line)}\n`).join('');
 }
 
-function traitsOf({ annotations = {}, scopes }: Item): string {
+function traitsOf({ listing: { annotations = {} }, scopes }: Entry): string {
   const hints = Object.entries(annotations)
     .filter(([, value]) => value === true)
     .map(([hint]) => hint.replace(/Hint$/, '').replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`));
   return [hints.join(', '), scopes.length > 0 && `scopes: ${scopes.join(' ')}`].filter(Boolean).join('; ');
 }
 
-function tokensOf({ items, definition }: LoadedPlugin): number {
-  const text =
-    items.map((item) => JSON.stringify(listingOf(item))).join('') + (definition?.instructions ?? '');
-  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+/** The costliest first. */
+function tagsOf(entries: readonly Entry[]): { name: string; tools: number; tokens: number }[] {
+  const tagged = new Map<string, Entry[]>();
+  for (const entry of entries) {
+    for (const tag of entry.tags ?? []) (tagged.get(tag) ?? tagged.set(tag, []).get(tag))?.push(entry);
+  }
+  return [...tagged]
+    .map(([name, some]) => ({ name, tools: some.length, tokens: tokensOf(some) }))
+    .sort((a, b) => b.tokens - a.tokens);
 }
 
-function listingOf(item: Item): object {
-  return Object.values(listingsOf([item])).flat()[0];
+function tokensOf(entries: readonly Entry[], instructions = ''): number {
+  const bytes = entries.reduce(
+    (sum, { listing }) => sum + Buffer.byteLength(JSON.stringify(listing)),
+    Buffer.byteLength(instructions),
+  );
+  return Math.ceil(bytes / BYTES_PER_TOKEN);
+}
+
+function count(number: number): string {
+  return number.toLocaleString('en');
 }

@@ -59,7 +59,7 @@ function makeInProject(name: string, { app }: NewFlags, config: Config): string[
       'No config was found, so nothing serves it yet.',
       ...nextSteps('.', 'npx flowforge-mcp init'),
     ];
-  if (!findPlugins(config).some(({ path }) => path === folder))
+  if (!findPlugins(config, config.plugins).some(({ path }) => path === folder))
     report.push(`To serve it, add './plugins/${name}' to the plugins in ${shortPath(config.file)}.`);
   const call = `npx flowforge-mcp call ${sampleTool(name)} --args '{"name": "World"}'`;
   return [...report, ...nextSteps(config.folder, 'npm test', call)];

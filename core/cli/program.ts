@@ -89,6 +89,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
 
   command('new', 'Make a plugin with one tool and its test.', 'new weather', 'new weather --package')
     .argument('<name>', "the plugin's name; it goes in plugins/NAME")
+    .option('--app', 'give the tool a page, for clients with MCP Apps')
     .option('--package', 'make the npm package flowforge-plugin-NAME instead')
     .action(async (name, flags) => {
       status = await (await import('./new.js')).newPlugin(name, flags, output);

@@ -15,7 +15,7 @@ const SETTLE_MS = 80;
 const CODE = /\.([mc]?[jt]s)$/;
 const NEED_RESTART = ['transport', 'http', 'auth', 'cluster', 'log'] as const;
 // The transports and the rate limiter read the other limits once.
-const RELOADED_LIMITS = new Set(['callMs', 'resultBytes', 'loadMs']);
+const RELOADED_LIMITS = new Set(['callMs', 'resultBytes', 'pageBytes', 'loadMs', 'joinMs']);
 
 /** Reloads the engine when the config, a plugin or a file that they import changes. */
 export async function watchAndReload(
@@ -59,7 +59,7 @@ export async function watchAndReload(
       isBroken = false;
       const changed = needingRestart(first, latest);
       if (changed.length > 0) engine.log.warn(`a change to ${changed.join(', ')} needs a restart`);
-      engine.log.info({ tools: engine.current.catalog.tools.size }, 'reloaded');
+      engine.log.info({ tools: engine.toolCount }, 'reloaded');
     } catch (error) {
       isBroken = true;
       const cause = error instanceof StartupError ? error.message : describeThrown(error);

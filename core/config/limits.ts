@@ -7,7 +7,7 @@ export const limitsSchema = z.strictObject({
   messageBytes: whole(1).default(4 * MIB),
   resultBytes: whole(1).default(8 * MIB),
   bufferBytes: whole(1).default(8 * MIB),
-  pageBytes: whole(1).default(4 * MIB),
+  pageBytes: whole(1).optional(),
   depth: whole(1, 1000).default(100),
   callMs: whole(1).default(60_000),
   sessions: whole(1).default(10_000),

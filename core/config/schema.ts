@@ -40,6 +40,7 @@ export const configSchema = z.strictObject({
   providers: z.array(providerSchema).default([]),
   middleware: z.array(middlewareSchema).default([]),
   onInvalidPlugin: z.enum(['fail', 'skip']).default('fail'),
+  unscoped: z.enum(['allow', 'deny']).default('allow'),
   preset: presetSchema,
   rules: rulesSchema,
   lock: lockSchema,
@@ -77,6 +78,8 @@ export type Config = Omit<z.output<typeof configSchema>, 'plugins'> & {
   /** Where paths and packages resolve from. */
   readonly folder: string;
   readonly file?: string;
+  /** What is doubtful in it, to be logged at startup. */
+  readonly warnings: readonly string[];
 };
 
 /** Gives a config file its types. The host checks it at startup. */

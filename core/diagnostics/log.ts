@@ -1,7 +1,10 @@
 import { type DestinationStream, type Logger, pino } from 'pino';
+import { clip } from '../model/json.js';
 
 // A write costs a tenth of a call, so the lines of a busy moment share one.
 const BATCH_MS = 10;
+const LONGEST_ERROR = 16_384;
+const MOST_CAUSES = 10;
 let batch = '';
 
 /** Always on stderr: readable on a terminal, JSON otherwise. Whoever asks for `batched` must flush on exit. */
@@ -23,9 +26,26 @@ function enqueue(line: string): void {
 
 // An error's other properties often hold the request that failed, credentials included.
 function serializeError(error: unknown): unknown {
-  if (!(error instanceof Error)) return error;
-  const { type, message, stack, code } = pino.stdSerializers.err(error);
-  return { type, message, stack, code };
+  try {
+    if (!(error instanceof Error))
+      return typeof error === 'object' ? JSON.parse(JSON.stringify(error)) : error;
+    const chain = withCauses(error);
+    const { code } = error as NodeJS.ErrnoException;
+    return {
+      type: error.constructor.name,
+      message: clip(chain.map(({ message }) => String(message)).join(': '), LONGEST_ERROR),
+      stack: clip(chain.map(({ stack }) => String(stack)).join('\ncaused by: '), LONGEST_ERROR),
+      code: typeof code === 'string' || typeof code === 'number' ? code : undefined,
+    };
+  } catch {
+    return { message: 'What was thrown cannot be read: reading it throws in turn.' };
+  }
+}
+
+function withCauses(error: Error): Error[] {
+  const chain = new Set([error]);
+  for (const { cause } of chain) if (cause instanceof Error && chain.size < MOST_CAUSES) chain.add(cause);
+  return [...chain];
 }
 
 async function terminal(): Promise<DestinationStream> {

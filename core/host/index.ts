@@ -45,7 +45,7 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
   let closing: Promise<void> | undefined;
 
   const httpTransport = () => {
-    http ??= (async () => (openHttp ?? (await prepareHttp()))(engine, engine.cluster.limiter))();
+    http ??= (async () => (openHttp ?? (await prepareHttp()))(engine))();
     return http;
   };
   const listen = async () => {
@@ -56,7 +56,7 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
       output,
       onDisconnect: ownership?.onDisconnect ?? close,
     });
-    log.info({ tools: engine.current.catalog.tools.size }, 'serving on stdio');
+    log.info({ tools: engine.toolCount }, 'serving on stdio');
     return { url: 'stdio:' };
   };
   const closeHttp = async () => {

@@ -38,7 +38,7 @@ export const appOption: z.ZodType = z.strictObject({
  * that the plugin gave, so each instance has its own, and no prefix or rename changes it.
  */
 export function withApp(tool: Entry, { html, csp, visibility }: App): Entry & { readonly page: Entry } {
-  const { owner, isPublished } = tool;
+  const { owner, origin } = tool;
   const { name, _meta } = tool.listing as { name: string; _meta?: { ui?: object } };
   const uri = `ui://${encodeURIComponent(owner.name)}/${encodeURIComponent(name)}`;
   const ui = { ..._meta?.ui, resourceUri: uri, ...(visibility && { visibility }) };
@@ -49,7 +49,7 @@ export function withApp(tool: Entry, { html, csp, visibility }: App): Entry & { 
     listing: pageListing,
     original: pageListing,
     owner,
-    isPublished,
+    origin,
     scopes: tool.scopes,
     unlisted: true,
     input: NO_INPUT,

@@ -1,53 +1,104 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
-import { canonicalToken } from '../authoring/host-services.js';
-import { type Class, LOGGER, OPTIONS, type Token } from '../authoring/injection.js';
+import { Notifier } from '../authoring/host-services.js';
+import { LOGGER } from '../authoring/injection.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
-import { compileItem, type Item, type Owner, toSubject } from '../catalog/item.js';
+import type { PluginEntry } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
+import { pluginEntries } from '../config/shorthand.js';
 import { shortPath } from '../diagnostics/location.js';
 import { badSetup, StartupError } from '../diagnostics/startup-error.js';
-import { type Finding, runRules, type Severities, type Subject } from '../rules/index.js';
 import { Container } from './container.js';
-import { checkOptions, checkPlugin, importPlugin } from './definition.js';
-import { type Candidate, findPlugins } from './find.js';
+import { checkPlugin, importPlugin } from './definition.js';
+import { findPlugins } from './find.js';
+import { PluginInstance, type Recipe, tokenOf } from './instance.js';
+import { checkOptions } from './options.js';
+import { inDependencyOrder } from './sharing.js';
 
 export interface Environment {
   readonly log: Logger;
-  /** Provides {@link Notifier}. */
+  /** Provides `Notifier`. */
   readonly notifier: Provider;
   /** Providers that beat the plugins' own. */
   readonly overrides?: readonly Provider[];
 }
 
+/** One plugin of the config, as far as it could be loaded. */
 export interface LoadedPlugin {
   name: string;
   readonly path?: string;
   /** Its path, package or place in the config. Unlike its name, this is known even if it fails to load. */
-  readonly source: string;
-  readonly rules: Severities;
+  readonly identity: string;
+  readonly settings: PluginEntry;
+  /** Whether the host needs it to start and to be ready. */
+  required: boolean;
   definition?: Plugin;
-  container?: Container;
-  readonly items: Item[];
+  instance?: PluginInstance;
+  /** The plugins that its `dependsOn` names. */
+  readonly dependencies: LoadedPlugin[];
   /** Why it cannot be served, the rules aside. */
   readonly failures: string[];
 }
 
-/** Plugins that are imported, compiled and judged, but not started. */
+/** Plugins that are imported and compiled, but neither judged nor started. */
 export interface Assembly {
   readonly shared: Container;
+  /** In the config's order. */
   readonly plugins: readonly LoadedPlugin[];
-  readonly findings: readonly Finding[];
+  /** The same, each after those that it depends on. */
+  readonly startOrder: readonly LoadedPlugin[];
 }
 
-export async function assemble(config: Config, environment: Environment): Promise<Assembly> {
-  const shared = new Container(environment.log);
-  const logger = { token: LOGGER, useValue: environment.log };
-  for (const provider of [
-    logger,
-    environment.notifier,
-    ...config.providers,
-    ...(environment.overrides ?? []),
-  ]) {
+/** An instance in `running` that has sources is taken over if nothing that it was made from has changed. */
+export async function assemble(
+  config: Config,
+  environment: Environment,
+  running: readonly PluginInstance[] = [],
+): Promise<Assembly> {
+  const { log, overrides = [] } = environment;
+  const shared = sharedContainer(config, environment);
+  const plugins = await importAll(config, log);
+  const startOrder = inDependencyOrder(plugins);
+  for (const plugin of startOrder) {
+    await recording(plugin, async () => {
+      const { name, definition, settings, dependencies } = plugin;
+      if (!definition || plugin.failures.length > 0) return;
+      const broken = dependencies.find(({ instance }) => !instance);
+      if (broken)
+        throw new Error(`It depends on "${broken.name}", which did not load. Mend that plugin first.`);
+      const { callMs, loadMs, resultBytes, depth } = config.limits;
+      const recipe: Recipe = {
+        definition,
+        options: await checkOptions({ ...definition, name }, settings.options, config),
+        tools: settings.tools,
+        setup: {
+          name,
+          folder: config.folder,
+          search: config.search !== false,
+          limits: { callMs, loadMs, resultBytes, depth },
+        },
+      };
+      plugin.instance =
+        running.find((instance) => canStay(instance, recipe, config)) ??
+        new PluginInstance(recipe, {
+          log: log.child({ plugin: name }),
+          shared,
+          overrides,
+          dependencies: dependencies.flatMap(({ instance }) => instance ?? []),
+        });
+      plugin.failures.push(...plugin.instance.failures);
+    });
+  }
+  return { shared, plugins, startOrder };
+}
+
+export function describePlugin({ name, path }: LoadedPlugin): string {
+  return `Plugin "${name}"${path ? ` (${shortPath(path)})` : ''}`;
+}
+
+function sharedContainer(config: Config, { log, notifier, overrides = [] }: Environment): Container {
+  const shared = new Container(log);
+  for (const provider of [{ token: LOGGER, useValue: log }, notifier, ...config.providers, ...overrides]) {
     shared.provide(provider);
   }
   try {
@@ -55,103 +106,67 @@ export async function assemble(config: Config, environment: Environment): Promis
   } catch (error) {
     throw badSetup('provider-invalid', `In the config's providers: ${(error as Error).message}`);
   }
+  return shared;
+}
 
+async function importAll(config: Config, log: Logger): Promise<LoadedPlugin[]> {
   const plugins: LoadedPlugin[] = [];
   const byName = new Map<string, LoadedPlugin>();
-  const listed = new Set(config.plugins.map(({ use }) => use));
-  for (const candidate of findPlugins(config)) {
-    const { name, path, entry, fromGlob } = candidate;
+  const entries = await pluginEntries(config);
+  const listed = new Set(entries.map(({ use }) => use));
+  for (const candidate of findPlugins(config, entries)) {
+    const { name, path, entry: settings, fromGlob } = candidate;
     const plugin: LoadedPlugin = {
-      name,
+      name: settings.name ?? name,
       path,
-      source: path ?? name,
-      rules: entry.rules,
-      items: [],
+      identity: [path ?? name, settings.name].join('\n'),
+      settings,
+      required: settings.required ?? config.onInvalidPlugin === 'fail',
+      dependencies: [],
       failures: [],
     };
-    try {
-      const definition = await importPlugin(candidate, config.limits.loadMs, environment.log);
+    await recording(plugin, async () => {
+      const definition = await importPlugin(candidate, config.limits.loadMs, log);
       // The config may import a plugin itself, to give it options.
-      if (fromGlob && listed.has(definition)) continue;
+      if (fromGlob && listed.has(definition)) return;
       await checkPlugin(definition);
-      plugin.name = definition.name;
+      plugin.name = settings.name ?? definition.name;
+      if (definition.foreign) plugin.required = settings.required ?? false;
       const namesake = byName.get(plugin.name);
-      if (namesake)
-        throw new Error(`${describePlugin(namesake)} has the same name. Rename or remove one of them.`);
+      if (namesake) {
+        throw new Error(
+          `${describePlugin(namesake)} has the same name. Rename or remove one of them, or give one a \`name\` in the config.`,
+        );
+      }
       byName.set(plugin.name, plugin);
-      await compile(plugin, definition, candidate, config, environment, shared);
-    } catch (error) {
-      if (error instanceof StartupError && error.code === 'config') throw error;
-      plugin.failures.push((error as Error).message);
-    }
-    plugins.push(plugin);
+      plugin.definition = definition;
+    });
+    if (plugin.definition || plugin.failures.length > 0) plugins.push(plugin);
   }
-
-  const findings = runRules(plugins.flatMap(subjectsOf), {
-    rules: config.rules,
-    siblings: config.siblings,
-    pluginRules: Object.fromEntries(
-      plugins.filter(({ definition }) => definition).map(({ name, rules }) => [name, rules]),
-    ),
-  });
-  return { shared, plugins, findings };
+  return plugins;
 }
 
-export function describePlugin({ name, path }: LoadedPlugin): string {
-  return `Plugin "${name}"${path ? ` (${shortPath(path)})` : ''}`;
+/** A mistake in the config stops everything. Any other is the plugin's alone. */
+async function recording(plugin: LoadedPlugin, step: () => Promise<void>): Promise<void> {
+  try {
+    await step();
+  } catch (error) {
+    if (error instanceof StartupError && error.code === 'config') throw error;
+    plugin.failures.push((error as Error).message);
+  }
 }
 
-export function tokenOf(provider: Provider | Class): Token {
-  return canonicalToken(typeof provider === 'function' ? provider : provider.token);
-}
-
-async function compile(
-  plugin: LoadedPlugin,
-  definition: Plugin,
-  { entry }: Candidate,
+function canStay(
+  { recipe: earlier, container, surroundings }: PluginInstance,
+  recipe: Recipe,
   config: Config,
-  { log: hostLog, overrides = [] }: Environment,
-  shared: Container,
-): Promise<void> {
-  const log = hostLog.child({ plugin: plugin.name });
-  const container = new Container(log, shared);
-  Object.assign(plugin, { definition, container });
-  const options = await checkOptions(definition, entry.options, config);
-  for (const provider of [
-    { token: OPTIONS, useValue: options },
-    { token: LOGGER, useValue: log },
-    ...(definition.providers ?? []),
-  ]) {
-    const token = tokenOf(provider);
-    if (overrides.some((override) => tokenOf(override) === token)) container.used.add(token);
-    else container.provide(provider);
-  }
-
-  const middleware = [...config.middleware, ...(definition.middleware ?? [])];
-  const owner: Owner = { name: plugin.name, log, middleware, resolve: container.resolve };
-  // One class's mistake must not hide the next one's.
-  const failures = new Set<string>();
-  const attempt = (step: () => unknown) => {
-    try {
-      step();
-    } catch (error) {
-      failures.add((error as Error).message);
-    }
-  };
-  attempt(() => container.verifyProviders());
-  for (const kind of ['tool', 'prompt', 'resource'] as const) {
-    for (const target of definition[`${kind}s`] ?? []) {
-      attempt(() => plugin.items.push(compileItem(kind, target, owner)));
-      attempt(() => container.addTransient(target));
-    }
-  }
-  for (const message of failures) plugin.failures.push(message);
-}
-
-function subjectsOf({ name, definition, items }: LoadedPlugin): Subject[] {
-  const description = definition?.instructions;
-  return [
-    ...items.map(toSubject),
-    ...(description ? [{ kind: 'instructions' as const, name, plugin: name, description }] : []),
-  ];
+): boolean {
+  const { definition } = recipe;
+  if (earlier.definition !== definition || !definition.sources || definition.dependsOn?.length) return false;
+  // The config's providers are made anew, so whatever injects one must be too.
+  const provided = [...surroundings.shared.declared, ...config.providers.map(tokenOf)];
+  const injectsOne = provided.some(
+    (token) => token !== LOGGER && token !== Notifier && container.used.has(token),
+  );
+  return !injectsOne && isDeepStrictEqual(earlier, recipe);
 }

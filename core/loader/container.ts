@@ -1,45 +1,50 @@
-import { canonicalToken } from '../authoring/host-services.js';
 import 'reflect-metadata';
 import type { Logger } from 'pino';
 import { type DependencyContainer, container as root } from 'tsyringe';
-import { type Class, type Resolve, type Token } from '../authoring/injection.js';
+import { canonicalToken } from '../authoring/host-services.js';
+import type { Class, Resolve, Token } from '../authoring/injection.js';
 import type { Provider } from '../authoring/plugin.js';
 import { describeThrown } from '../diagnostics/location.js';
 import { within } from '../time/deadline.js';
-import { dependenciesOf, describeClass, isService, nameOf } from './dependencies.js';
+import { circular, dependenciesOf, describeClass, isService, missing, nameOf } from './dependencies.js';
+import { Services } from './services.js';
 
-interface Instance {
-  readonly token: Token;
-  value: { init?: unknown; dispose?: unknown } | undefined;
-}
-
-/** The services of the host, or of one plugin: a tsyringe container, checked before use, with a lifecycle. */
+/** The services of the host, or of one plugin: a tsyringe container that is checked before anything is made. */
 export class Container {
   /** The tokens that something has asked for. */
   readonly used = new Set<Token>();
+  /** The tokens that were given a provider. Any other service is here only because something injects it. */
+  readonly declared = new Set<Token>();
+  readonly services: Services;
   private readonly di: DependencyContainer;
   private readonly providers = new Map<Token, Provider>();
-  private readonly declared = new Set<Token>();
+  /** By token: the container of the plugin that exports it. */
+  private readonly lenders = new Map<Token, () => Container>();
   /** Dependencies first. */
   private readonly verified = new Set<Token>();
-  private readonly instances: Instance[] = [];
-  private readonly values = new Set<unknown>();
   private readonly making: Token[] = [];
-  private started = 0;
   private serving = false;
 
   constructor(
-    private readonly log: Logger,
+    log: Logger,
     private readonly parent?: Container,
   ) {
     this.di = (parent?.di ?? root).createChildContainer();
+    this.services = new Services(log);
   }
 
   provide(provider: Provider | Class): void {
     const full = typeof provider === 'function' ? { token: provider, useClass: provider } : provider;
     const token = canonicalToken(full.token);
     this.declared.add(token);
+    this.lenders.delete(token);
     this.register(token, full);
+  }
+
+  /** Takes a service from another plugin, which starts and stops it. */
+  borrow(token: Token, lender: () => Container): void {
+    this.lenders.set(token, lender);
+    this.di.register(token as Class, { useFactory: () => lender().resolve(token) });
   }
 
   /** Adds a class that gets a fresh instance each time. Throws if it could not be constructed. */
@@ -52,8 +57,13 @@ export class Container {
   }
 
   /** Throws on a missing or circular dependency, without making anything. */
-  verifyProviders(): void {
-    for (const token of this.declared) this.verify(token, []);
+  verifyProviders(also: readonly Token[] = []): void {
+    for (const token of [...this.declared, ...also]) this.verify(token, []);
+  }
+
+  /** Whether this container makes an instance of its own for the token. */
+  makes(token: Token): boolean {
+    return this.verified.has(token);
   }
 
   resolve: Resolve = <T>(wanted: Token<T>): T => {
@@ -71,55 +81,52 @@ export class Container {
 
   /** Makes every service and awaits its `init()`, dependencies first. */
   async start(timeoutMs: number): Promise<void> {
-    for (const token of this.verified) {
-      let current = token;
-      const startNext = async () => {
-        this.resolve(token);
-        for (let next = this.instances[this.started]; next; next = this.instances[++this.started]) {
-          current = next.token;
-          if (next.value instanceof Promise) {
-            next.value = await next.value;
-            this.values.add(next.value);
-          }
-          if (typeof next.value?.init === 'function') await next.value.init();
-        }
-      };
-      await within(timeoutMs, startNext(), () => {
-        throw new Error(`it took more than ${timeoutMs} ms. Make it quicker, or raise limits.loadMs.`);
-      }).catch((error) => {
-        throw new Error(`${nameOf(current)} failed to start: ${describeThrown(error)}`);
-      });
-    }
+    for (const token of this.verified) await this.startOne(token, timeoutMs);
     this.serving = true;
   }
 
-  /** Disposes of what was started, in reverse. One service's failure does not hold up the next. */
-  async stop(timeoutMs: number): Promise<void> {
-    const running = this.instances.splice(0).slice(0, this.serving ? undefined : this.started);
-    for (const { token, value } of running.reverse()) {
-      if (typeof value?.dispose !== 'function') continue;
-      try {
-        await within(timeoutMs, value.dispose(), () =>
-          this.log.warn(`${nameOf(token)} was not disposed in time`),
-        );
-      } catch (err) {
-        this.log.error({ err }, `${nameOf(token)} failed to dispose`);
-      }
-    }
+  /** Starts only this service and what it injects, in whichever container each of them is. */
+  async startWithDependencies(token: Token, timeoutMs: number): Promise<void> {
+    const provider = this.providers.get(token);
+    if (!provider)
+      return (this.lenders.get(token)?.() ?? this.parent)?.startWithDependencies(token, timeoutMs);
+    for (const dependency of 'useClass' in provider ? dependenciesOf(provider.useClass) : [])
+      await this.startWithDependencies(dependency, timeoutMs);
+    await this.startOne(token, timeoutMs);
+  }
+
+  private async startOne(token: Token, timeoutMs: number): Promise<void> {
+    const start = async () => {
+      if (this.services.isStopped) throw new Error('the host is stopping.');
+      this.resolve(token);
+      // A factory may have asked for services that nothing else has started.
+      for (const other of this.others()) await other.services.initialize();
+      await this.services.initialize();
+    };
+    await within(timeoutMs, start(), () => {
+      throw new Error(`it took more than ${timeoutMs} ms. Make it quicker, or raise limits.loadMs.`);
+    }).catch((cause) => {
+      const culprit = this.services.abandonStart() ?? token;
+      throw new Error(`${nameOf(culprit)} failed to start: ${describeThrown(cause)}`, { cause });
+    });
+  }
+
+  private others(): Container[] {
+    return [...(this.parent ? [this.parent] : []), ...[...this.lenders.values()].map((lender) => lender())];
   }
 
   private register(token: Token, provider: Provider): void {
     this.providers.set(token, provider);
-    let instance: Instance | undefined;
+    let made: { readonly value: unknown } | undefined;
     this.di.register(token as Class, {
       useFactory: () => {
-        instance ??= this.make(token, provider);
-        return instance.value;
+        made ??= this.make(token, provider);
+        return made.value;
       },
     });
   }
 
-  private make(token: Token, provider: Provider): Instance {
+  private make(token: Token, provider: Provider): { readonly value: unknown } {
     if (this.making.includes(token)) throw circular([...this.making, token]);
     this.making.push(token);
     try {
@@ -131,23 +138,17 @@ export class Container {
             : new provider.useClass(
                 ...dependenciesOf(provider.useClass).map((dependency) => this.resolve(dependency)),
               );
-      const instance = { token, value: value as Instance['value'] };
       // A factory may only pass on another service, which must not start twice.
-      if (!this.holds(value)) this.instances.push(instance);
-      this.values.add(value);
-      return instance;
+      const isHeld = [this, ...this.others()].some(({ services }) => services.holds(value));
+      return isHeld ? { value } : this.services.add(token, value);
     } finally {
       this.making.pop();
     }
   }
 
-  private holds(value: unknown): boolean {
-    return this.values.has(value) || (this.parent?.holds(value) ?? false);
-  }
-
   private verify(token: Token, dependents: readonly Token[]): void {
     if (dependents.length > 0) this.used.add(token);
-    if (this.verified.has(token)) return;
+    if (this.verified.has(token) || this.lenders.has(token)) return;
     if (dependents.includes(token)) throw circular([...dependents, token]);
     if (!this.providers.has(token)) {
       if (this.parent?.declared.has(token)) return;
@@ -161,20 +162,4 @@ export class Container {
     }
     this.verified.add(token);
   }
-}
-
-function circular(chain: readonly Token[]): Error {
-  return new Error(
-    `Circular dependency: ${chain.map(nameOf).join(' → ')}. Move what they share into a service of its own.`,
-  );
-}
-
-function missing(token: Token, dependent: Token | undefined): Error {
-  const fix =
-    typeof token === 'function'
-      ? `Mark ${token.name} with @Service(), or add a provider for it.`
-      : 'Add a provider for it.';
-  return new Error(
-    `${dependent ? describeClass(dependent) : 'The plugin'} needs ${nameOf(token)}, which nothing provides. ${fix}`,
-  );
 }

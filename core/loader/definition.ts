@@ -1,22 +1,26 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Runnable } from '../authoring/decorators.js';
+import { type Definition, isDefinition } from '../authoring/definitions.js';
 import type { Class } from '../authoring/injection.js';
 import { ownMetadata } from '../authoring/metadata.js';
 import { isPlugin, type Plugin } from '../authoring/plugin.js';
-import { configMistake } from '../config/parse.js';
-import { type Config, middlewareSchema, providerSchema } from '../config/schema.js';
+import { middlewareSchema, providerSchema } from '../config/schema.js';
 import { VERSION } from '../config/version.js';
 import { explainIssues } from '../diagnostics/explain.js';
 import { describeThrown } from '../diagnostics/location.js';
 import { isObject } from '../model/json.js';
-import { toZod } from '../schema/checker.js';
-import { assertSchema } from '../schema/to-json-schema.js';
 import type { Candidate } from './find.js';
 import { importFile, importModule } from './import.js';
 
-const classes = z
-  .array(z.custom((value) => typeof value === 'function', 'This is not a class; check its import'))
+const isClass = (value: unknown) => typeof value === 'function';
+const members = z
+  .array(
+    z.custom(
+      (value) => isClass(value) || isDefinition(value),
+      'This is not a class or a definition; check its import',
+    ),
+  )
   .optional();
 
 const pluginSchema = z.strictObject({
@@ -26,9 +30,13 @@ const pluginSchema = z.strictObject({
   instructions: z.string().optional(),
   options: z.unknown().optional(),
   providers: z.array(providerSchema).optional(),
-  tools: classes,
-  prompts: classes,
-  resources: classes,
+  tools: members,
+  prompts: members,
+  resources: members,
+  sources: z.array(z.custom(isClass, 'This is not a class; check its import')).optional(),
+  foreign: z.boolean().optional(),
+  exports: z.array(z.custom(Boolean, 'This is not a class or a token; check its import')).optional(),
+  dependsOn: z.array(z.string()).optional(),
   middleware: z.array(middlewareSchema).optional(),
 });
 
@@ -63,10 +71,11 @@ function warnOfUnlisted(plugin: Plugin, exported: Plugin, log: Logger): void {
   // The lists are not checked yet, so they may be anything.
   const listed = new Set([plugin.tools, plugin.prompts, plugin.resources].flat());
   for (const key of ['tools', 'prompts', 'resources'] as const) {
-    for (const { name } of exported[key]?.filter((target) => !listed.has(target)) ?? []) {
+    for (const member of exported[key]?.filter((target) => !listed.has(target)) ?? []) {
+      const name = isDefinition(member) ? `definition of ${member.data.name}` : `class ${member.name}`;
       log.warn(
         { plugin: plugin.name },
-        `the class ${name} is exported but not served. Add it to \`${key}\` in definePlugin.`,
+        `the ${name} is exported but not served. Add it to \`${key}\` in definePlugin.`,
       );
     }
   }
@@ -75,8 +84,8 @@ function warnOfUnlisted(plugin: Plugin, exported: Plugin, log: Logger): void {
 export async function checkPlugin(plugin: Plugin): Promise<void> {
   const { error } = pluginSchema.safeParse(plugin);
   if (error) throw new Error(`In definePlugin: ${explainIssues(error, pluginSchema).join(' ')}`);
-  const { tools, prompts, resources, middleware, requires } = plugin;
-  if (![tools, prompts, resources, middleware].some((list) => list?.length)) {
+  const { tools, prompts, resources, sources, exports, middleware, requires } = plugin;
+  if (![tools, prompts, resources, sources, exports, middleware].some((list) => list?.length)) {
     throw new Error(
       'It provides nothing. With definePlugin, list each class in its tools, prompts or resources. Without it, export a class with @Tool, @Prompt or @Resource.',
     );
@@ -90,42 +99,18 @@ export async function checkPlugin(plugin: Plugin): Promise<void> {
   }
 }
 
-/** What `@inject(OPTIONS)` gives. Wrong options are a mistake in the config, not in the plugin. */
-export async function checkOptions(
-  { name, options: schema }: Plugin,
-  written: unknown,
-  config: Config,
-): Promise<unknown> {
-  if (!schema) {
-    if (!written || Object.keys(written).length === 0) return {};
-    throw configMistake(
-      config,
-      'options-invalid',
-      `The plugin "${name}" takes no options. Remove them, or give its definePlugin an options schema.`,
-    );
-  }
-  assertSchema(schema, 'options');
-  const declared = toZod(schema);
-  // An option that is silently dropped looks as if it had been set.
-  const zod = declared instanceof z.ZodObject && !declared.def.catchall ? declared.strict() : declared;
-  const { data, error } = await zod.safeParseAsync(written ?? {});
-  if (!error) return data;
-  const problems = explainIssues(error, zod).join(' ');
-  throw configMistake(
-    config,
-    'options-invalid',
-    `Wrong options for the plugin "${name}". ${problems} Set them in { use, options: { … } }.`,
-  );
-}
-
 function fromExports(name: string, exported: readonly unknown[]): Plugin {
-  const ofKind = (kind: string) =>
-    [...new Set(exported)].filter((value) => ownMetadata(value)?.role?.kind === kind) as Class<Runnable>[];
+  const kindOf = (value: unknown) => (isDefinition(value) ? value.kind : ownMetadata(value)?.role?.kind);
+  const ofKind = <K>(kind: K) =>
+    [...new Set(exported)].filter((value) => kindOf(value) === kind) as (
+      | Class<Runnable>
+      | Extract<Definition, { kind: K }>
+    )[];
   return {
     name,
-    tools: ofKind('tool'),
-    prompts: ofKind('prompt'),
-    resources: ofKind('resource'),
-    providers: ofKind('service'),
+    tools: ofKind('tool' as const),
+    prompts: ofKind('prompt' as const),
+    resources: ofKind('resource' as const),
+    providers: ofKind('service' as const),
   };
 }

@@ -1,5 +1,5 @@
 import { canonicalToken } from '../authoring/host-services.js';
-import { type Class, type Token } from '../authoring/injection.js';
+import type { Class, Token } from '../authoring/injection.js';
 import { lineage, ownMetadata } from '../authoring/metadata.js';
 import { at } from '../diagnostics/location.js';
 
@@ -50,4 +50,20 @@ export function nameOf(token: Token): string {
 
 export function describeClass(token: Token): string {
   return `${nameOf(token)}${at(ownMetadata(token)?.role?.trace)}`;
+}
+
+export function circular(chain: readonly Token[]): Error {
+  return new Error(
+    `Circular dependency: ${chain.map(nameOf).join(' → ')}. Move what they share into a service of its own.`,
+  );
+}
+
+export function missing(token: Token, dependent: Token | undefined): Error {
+  const fix =
+    typeof token === 'function'
+      ? `Mark ${token.name} with @Service(), or add a provider for it.`
+      : 'Add a provider for it, or name the plugin that exports it in dependsOn.';
+  return new Error(
+    `${dependent ? describeClass(dependent) : 'The plugin'} needs ${nameOf(token)}, which nothing provides. ${fix}`,
+  );
 }

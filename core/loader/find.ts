@@ -9,6 +9,7 @@ import type { Config } from '../config/schema.js';
 import { resolveFrom } from './import.js';
 
 const MODULE = /\.(m?ts|[mc]?js)$/;
+const BUILT_IN = /^flowforge-mcp\/(flowforge|mount|openapi)$/;
 const PACKAGE_NAME = /^(@[^/]+\/)?[^/]+$/;
 const NOT_PLUGIN_CODE = /\.(test|spec|d)\.\w+$|^(node_modules|__tests__)$|^\./;
 // Inside a plugin's folder only: a plugin may itself have such a name.
@@ -26,11 +27,11 @@ export interface Candidate {
 }
 
 /** Turns the config's entries into plugins to import, in order. One that is not found is a mistake in the config. */
-export function findPlugins(config: Config): Candidate[] {
-  const candidates = config.plugins.flatMap((entry, index): Candidate[] => {
+export function findPlugins(config: Config, entries: readonly PluginEntry[]): Candidate[] {
+  const candidates = entries.flatMap((entry, index): Candidate[] => {
     if (typeof entry.use !== 'string') return [{ entry, name: `plugin-${index + 1}` }];
     // Built in, so it needs no search and no hooks.
-    if (entry.use === 'flowforge-mcp/flowforge') return [{ entry, name: basename(entry.use) }];
+    if (BUILT_IN.test(entry.use)) return [{ entry, name: basename(entry.use) }];
     const use = entry.use.startsWith('file:') ? fileURLToPath(entry.use) : entry.use.replaceAll('\\', '/');
     if (!isPath(use)) return [{ entry, name: use, files: [findPackage(config, use)] }];
     const path = resolve(config.folder, use);

@@ -44,7 +44,7 @@ export interface WholeCall {
   readonly id: string;
   /** Aborts when the call is over: answered, failed, cancelled, or left by a client that never answered. */
   readonly signal: AbortSignal;
-  /** Whether an earlier run read `ctx.call`. That run may have been on another replica. */
+  /** Whether an earlier run read `id` or `signal`. That run may have been on another replica. */
   readonly isResumed: boolean;
 }
 
@@ -65,6 +65,11 @@ export interface Context {
   readonly tokenInfo: TokenInfo | undefined;
   /** The same for one caller across tokens and sessions. `undefined` without authentication. */
   readonly callerId: string | undefined;
+  /**
+   * The same for all requests of one stdio client or 2025 session, and `undefined` for a request that has neither.
+   * It is not the `Mcp-Session-Id`, and opens nothing.
+   */
+  readonly sessionId: string | undefined;
   readonly can: Abilities;
   /** What the client declared, in MCP's own form. Empty when it cannot be asked anything. */
   readonly capabilities: ClientCapabilities;

@@ -35,6 +35,8 @@ export interface Input {
   readonly advertised: JsonObject;
   /** Repairs and checks what a client sent. The check is compiled on first use. */
   check(sent: JsonObject, depth: number): Promise<Checked<JsonObject>>;
+  /** The checked arguments without those that the operator fixed, which callers may not learn. */
+  visible?(args: JsonObject): JsonObject;
 }
 
 export interface Output {
@@ -72,6 +74,8 @@ export interface Subscription {
   readonly uri: string;
   /** `undefined` without authentication. */
   readonly callerId: string | undefined;
+  /** As `ctx.sessionId`. */
+  readonly sessionId: string | undefined;
   /** Aborts when the client unsubscribes or goes. */
   readonly signal: AbortSignal;
 }
@@ -92,8 +96,8 @@ export interface Entry {
   readonly owner: Owner;
   /** The listing before the operator's tailoring. The plugin's own middleware goes by this one. */
   readonly original: Listing;
-  /** Whether a source published it. Otherwise its plugin declared it. */
-  readonly isPublished: boolean;
+  /** A class or a definition that its plugin declared, or either one published by a source. */
+  readonly origin: 'class' | 'definition' | 'source';
   readonly scopes: readonly string[];
   readonly timeoutMs?: number;
   readonly maxTimeoutMs?: number;
@@ -102,6 +106,8 @@ export interface Entry {
   readonly tags?: readonly string[];
   /** It can be used, but is in no list. */
   readonly unlisted?: boolean;
+  /** For a tool with an App: the resource that holds its page. It is served while the tool is. */
+  readonly page?: Entry;
   readonly input: Input;
   readonly output?: Output;
   /** For a URI template: the variables that a URI gives, still percent-encoded, if it fits. */

@@ -1,160 +1,37 @@
 import {
   type CallToolResult,
-  type CompleteRequest,
-  type CompleteResult,
-  type InputRequiredResult,
   inputRequired,
-  ProtocolError,
-  ProtocolErrorCode,
   type Result,
   type ServerContext,
 } from '@modelcontextprotocol/server';
-import { ToolError } from '../authoring/errors.js';
-import { ArgumentError } from '../call/arguments.js';
-import type { CallOutcome } from '../call/audit.js';
-import type { History } from '../call/context.js';
-import { digest } from '../call/questions.js';
-import { checkSize, promptResult, resourceResult, toolResult } from '../call/results.js';
-import { CONSENT_KEY, completeParam, runItem } from '../call/run.js';
-import type { Catalog } from '../catalog/catalog.js';
-import type { Item } from '../catalog/item.js';
 import type { JsonObject } from '../model/json.js';
-import { toFailure } from './failures.js';
-import { type Connection, RequestPeer } from './peer.js';
-import type { RequestState } from './runtime.js';
-import { authorize } from './targets.js';
+import { invoke } from '../pipeline/index.js';
+import { type Connection, toProtocolError } from './connection.js';
+import { SdkInvocation } from './invocation.js';
 
-const MOST_COMPLETIONS = 100;
-
-interface CallRequest {
-  readonly method: string;
-  readonly params: { name?: string; uri?: string; arguments?: JsonObject };
-}
-
-/** The one path of `tools/call`, `prompts/get` and `resources/read`, in every era and on every transport. */
+/** Takes a request for an entry to the pipeline, and gives its outcome in the SDK's terms. */
 export async function serveCall<R extends Result>(
   connection: Connection,
-  { method, params }: CallRequest,
+  { method, params }: { method: string; params: JsonObject },
   ctx: ServerContext,
-): Promise<R | InputRequiredResult> {
-  const { runtime } = connection;
-  const { catalog, settings, calls } = runtime.current;
-  const peer = new RequestPeer(connection, ctx);
-  const item = authorize(runtime, peer.visit, method, params);
-  const uri = item.kind === 'resource' ? params.uri : undefined;
-  const identify = () =>
-    digest([peer.caller?.id, ctx.sessionId, method, uri ?? item.name, params.arguments ?? {}]);
-  const started = performance.now();
-  let outcome: CallOutcome = 'invalid_arguments';
+): Promise<R> {
+  const { runtime, server } = connection;
+  const { calls } = runtime.current;
+  const invocation = new SdkInvocation(connection, method, params, ctx);
   calls.begin();
-  try {
-    const history =
-      ctx.mcpReq.requestState() === undefined ? undefined : await resume(connection, ctx, identify());
-    try {
-      const args = uri === undefined ? detach(params.arguments) : variablesOf(catalog, uri);
-      const run = await runItem(item, args, peer, history, settings);
-      if ('unanswered' in run) {
-        const obstacle = peer.obstacleTo(Object.values(run.unanswered));
-        if (obstacle) {
-          const isConsent = Object.hasOwn(run.unanswered, CONSENT_KEY);
-          const need = isConsent
-            ? "was not run: it needs the user's consent (tools.confirmDestructive)"
-            : 'has a question for the user';
-          throw new ToolError(`${item.name} ${need}, but ${obstacle}`);
-        }
-        const requestState = await runtime.states.mint({ ...run.history, call: identify() });
-        outcome = 'input_required';
-        return inputRequired({ inputRequests: run.unanswered, requestState });
-      }
-      const result = await shape(connection, item, run.returned, peer.revision, uri);
-      checkSize(item, result, settings.resultBytes);
-      outcome = 'ok';
-      return result as R;
-    } catch (thrown) {
-      const failure = toFailure(item, thrown, peer.signal, uri);
-      outcome = failure.outcome;
-      if (item.kind !== 'tool') throw failure.error;
-      const result: CallToolResult = {
-        content: [{ type: 'text', text: failure.error.message }],
-        isError: true,
-      };
-      return result as Result as R;
+  const outcome = await invoke(runtime, invocation).finally(() => calls.end());
+  const isTool = method === 'tools/call';
+  switch (outcome.type) {
+    case 'result': {
+      const { result, outputSchema } = outcome;
+      return (isTool ? server.projectCallToolResult(result as CallToolResult, outputSchema) : result) as R;
     }
-  } finally {
-    runtime.audit.record({ method, item, caller: peer.caller, outcome, started });
-    calls.end();
-  }
-}
-
-export async function serveCompletion(
-  connection: Connection,
-  { method, params }: CompleteRequest,
-  ctx: ServerContext,
-): Promise<CompleteResult> {
-  const { runtime } = connection;
-  const { settings, calls } = runtime.current;
-  const peer = new RequestPeer(connection, ctx);
-  const item = authorize(runtime, peer.visit, method, params);
-  const started = performance.now();
-  let outcome: CallOutcome = 'ok';
-  calls.begin();
-  try {
-    const all = await completeParam(item, params.argument, params.context?.arguments ?? {}, peer, settings);
-    const values = all.slice(0, MOST_COMPLETIONS).map(String);
-    return { completion: { values, total: all.length, hasMore: all.length > values.length } };
-  } catch (thrown) {
-    const failure = toFailure(item, thrown, peer.signal);
-    outcome = failure.outcome;
-    throw failure.error;
-  } finally {
-    runtime.audit.record({ method, item, caller: peer.caller, outcome, started });
-    calls.end();
-  }
-}
-
-/** The earlier rounds of this very call, with the answers that have just come. */
-async function resume({ runtime }: Connection, ctx: ServerContext, call: string): Promise<History> {
-  const state: RequestState | undefined = await runtime.states
-    .verify(String(ctx.mcpReq.requestState()), ctx)
-    .catch(() => undefined);
-  if (state?.call !== call) {
-    throw new ProtocolError(
-      ProtocolErrorCode.InvalidParams,
-      'This requestState has expired or belongs to another call. Call again without it.',
-      { reason: 'invalid_request_state' },
-    );
-  }
-  const rounds = Object.entries(state.transcript).map(([key, { question, answer }]) => [
-    key,
-    { question, answer: answer ?? ctx.mcpReq.inputResponses?.[key] },
-  ]);
-  return { progress: state.progress, transcript: Object.fromEntries(rounds) };
-}
-
-/** A free-form value reaches `run` by reference. What `run` does to it must not alter the call that is repeated. */
-function detach(args: JsonObject = {}): JsonObject {
-  return Object.values(args).some((value) => typeof value === 'object') ? structuredClone(args) : args;
-}
-
-function variablesOf(catalog: Catalog, uri: string): JsonObject {
-  const decoded = catalog.findResource(uri)?.variables.map(([name, encoded]) => {
-    try {
-      return [name, decodeURIComponent(encoded)];
-    } catch {
-      throw new ArgumentError(`The URI's "${name}" has a bad percent escape. Write a plain % as %25.`);
+    case 'questions': {
+      const requestState = await invocation.sealed(outcome.history);
+      return inputRequired({ inputRequests: outcome.questions, requestState }) as Result as R;
     }
-  });
-  return Object.fromEntries(decoded ?? []);
-}
-
-async function shape(
-  { server }: Connection,
-  item: Item,
-  returned: unknown,
-  revision: string,
-  uri?: string,
-): Promise<Result> {
-  if (uri !== undefined) return resourceResult(item, returned, uri);
-  if (item.kind === 'prompt') return promptResult(item, returned, revision);
-  return server.projectCallToolResult(await toolResult(item, returned, revision), item.output?.json);
+    case 'failure':
+      if (!isTool || !outcome.details.isForModel) throw toProtocolError(outcome);
+      return { content: [{ type: 'text', text: outcome.message }], isError: true } as Result as R;
+  }
 }

@@ -1,25 +1,40 @@
 import { ProtocolError, ProtocolErrorCode, type ServerEvent } from '@modelcontextprotocol/server';
-import { type Connection, visitOf } from './peer.js';
-import { authorize } from './targets.js';
+import { subscribe } from '../pipeline/subscribe.js';
+import { normalizeUri } from '../schema/uri.js';
+import { type Connection, senderOf, toProtocolError } from './connection.js';
 
 const MOST_SUBSCRIPTIONS = 1000;
 
 /** Passes change notices to a connection that stays open, until it closes. */
 export function relayNotices(connection: Connection): void {
-  const { runtime, server, era } = connection;
-  const subscribed = new Set<string>();
+  const { runtime, server, era, sessionId } = connection;
+  /** By normalized URI. `uri` is as the client wrote it. */
+  const subscribed = new Map<string, { uri: string; ending: AbortController }>();
+  const unsubscribe = (key: string) => {
+    subscribed.get(key)?.ending.abort();
+    subscribed.delete(key);
+  };
 
-  server.setRequestHandler('resources/subscribe', ({ method, params }, ctx) => {
-    authorize(runtime, visitOf(connection, ctx), method, params);
-    if (subscribed.size >= MOST_SUBSCRIPTIONS && !subscribed.has(params.uri)) {
+  server.setRequestHandler('resources/subscribe', async ({ params: { uri } }, ctx) => {
+    const key = normalizeUri(uri);
+    unsubscribe(key);
+    if (subscribed.size >= MOST_SUBSCRIPTIONS) {
       const message = `A connection may have ${MOST_SUBSCRIPTIONS} subscriptions. Unsubscribe from one first.`;
       throw new ProtocolError(ProtocolErrorCode.InvalidRequest, message);
     }
-    subscribed.add(params.uri);
-    return {};
+    const ending = new AbortController();
+    subscribed.set(key, { uri, ending });
+    const failure = await subscribe(runtime, senderOf(connection, ctx), {
+      uri,
+      sessionId,
+      signal: ending.signal,
+    });
+    if (!failure) return {};
+    if (!ending.signal.aborted) unsubscribe(key);
+    throw toProtocolError(failure);
   });
   server.setRequestHandler('resources/unsubscribe', ({ params }) => {
-    subscribed.delete(params.uri);
+    unsubscribe(normalizeUri(params.uri));
     return {};
   });
 
@@ -28,11 +43,17 @@ export function relayNotices(connection: Connection): void {
     if (event.kind === 'prompts_list_changed') return server.sendPromptListChanged();
     if (event.kind === 'resources_list_changed') return server.sendResourceListChanged();
     // For a 2026 client the SDK does the filtering, by what it listens for.
-    if (era === 'modern' || subscribed.has(event.uri)) return server.sendResourceUpdated({ uri: event.uri });
+    const uri =
+      era === 'modern' ? event.uri : subscribed.size > 0 && subscribed.get(normalizeUri(event.uri))?.uri;
+    if (uri) return server.sendResourceUpdated({ uri });
   };
-  server.onclose = runtime.bus.subscribe((event) => {
+  const stopRelaying = runtime.bus.subscribe((event) => {
     relay(event).catch((err) => runtime.log.debug({ err }, 'a notice could not be sent'));
   });
+  server.onclose = () => {
+    stopRelaying();
+    for (const key of subscribed.keys()) unsubscribe(key);
+  };
 }
 
 /** Without a session, what a 2025 client asks the host to remember must fail, not be forgotten. */

@@ -1,9 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import {
   type CallToolResult,
+  type CompleteResult,
   type GetPromptResult,
   type HandlerResultTypeMap,
-  ProtocolError,
-  ProtocolErrorCode,
   type ReadResourceResult,
   type RequestMethod,
   type RequestTypeMap,
@@ -12,11 +12,14 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import { ProxyTracer, trace } from '@opentelemetry/api';
-import type { Listings } from '../catalog/catalog.js';
-import { serveCall, serveCompletion } from './calls.js';
+import { ANSWER_SECONDS, type Sender } from '../model/invocation.js';
+import { Failure } from '../model/outcome.js';
+import type { ListName } from '../model/snapshot.js';
+import { serveCall } from './calls.js';
+import { type Connection, senderOf, toProtocolError } from './connection.js';
 import { refuseSessionRequests, relayNotices } from './notices.js';
-import { type Connection, visitOf } from './peer.js';
-import { ANSWER_SECONDS, type Runtime, type Visit } from './runtime.js';
+import { pageOf } from './pages.js';
+import type { Runtime } from './runtime.js';
 
 // All are always declared: clients probe for them, and a reload may add any.
 const CAPABILITIES: ServerCapabilities = {
@@ -27,7 +30,7 @@ const CAPABILITIES: ServerCapabilities = {
   logging: {},
 };
 
-const ANONYMOUS: Visit = { headers: () => ({}) };
+const WITH_APPS: ServerCapabilities = { ...CAPABILITIES, extensions: { 'io.modelcontextprotocol/ui': {} } };
 
 const BINDINGS = new Map<string, (connection: Connection) => void>([
   bind('tools/list', list('tools')),
@@ -37,14 +40,16 @@ const BINDINGS = new Map<string, (connection: Connection) => void>([
   bind('tools/call', serveCall<CallToolResult>),
   bind('prompts/get', serveCall<GetPromptResult>),
   bind('resources/read', serveCall<ReadResourceResult>),
-  bind('completion/complete', serveCompletion),
+  bind('completion/complete', serveCall<CompleteResult>),
 ]);
 
 export interface ServerOptions {
   readonly era: Connection['era'];
   /** Whether it serves one request, or stays open for a session or a stdio client. */
   readonly lifetime: 'request' | 'connection';
-  readonly visit?: Visit;
+  readonly sender?: Sender;
+  /** Default: a new one if it stays open. */
+  readonly sessionId?: string;
   /** The only method that it will be asked, if that is known. */
   readonly method?: string;
 }
@@ -56,21 +61,27 @@ class RequestServer extends Server {
   }
 }
 
-/** An SDK `Server` over the current catalog. Making one costs the same however large that is. */
+/** An SDK `Server` over the current snapshot. Making one costs the same however large that is. */
 export function createServer(
   runtime: Runtime,
-  { era, lifetime, method, visit = ANONYMOUS }: ServerOptions,
+  {
+    era,
+    lifetime,
+    method,
+    sessionId = lifetime === 'connection' ? randomUUID() : undefined,
+    sender = { headers: () => ({}) },
+  }: ServerOptions,
 ): Server {
-  const { info, instructions } = runtime.current;
+  const { info, snapshot } = runtime.current;
   const Kind = era === 'modern' && lifetime === 'request' ? RequestServer : Server;
   const server = new Kind(info, {
-    instructions,
-    capabilities: CAPABILITIES,
+    instructions: snapshot.instructions(sender.caller),
+    capabilities: snapshot.hasApps ? WITH_APPS : CAPABILITIES,
     inputRequired: { maxRounds: 32, roundTimeoutMs: ANSWER_SECONDS * 1000 },
     // A proxy means that no tracer is registered, and spans that go nowhere still cost time.
     openTelemetry: !(trace.getTracer('flowforge-mcp') instanceof ProxyTracer),
   });
-  const connection: Connection = { runtime, server, era, visit };
+  const connection: Connection = { runtime, server, era, sessionId, sender };
   if (method === undefined) for (const binding of BINDINGS.values()) binding(connection);
   else BINDINGS.get(method)?.(connection);
   if (lifetime === 'connection') relayNotices(connection);
@@ -93,15 +104,12 @@ function bind<M extends RequestMethod>(
   ];
 }
 
-function list<K extends keyof Listings>(key: K) {
+function list(name: ListName) {
   return (connection: Connection, { params }: { params?: { cursor?: string } }, ctx: ServerContext) => {
-    if (params?.cursor) {
-      throw new ProtocolError(
-        ProtocolErrorCode.InvalidParams,
-        'Unknown cursor. The list has one page: ask without a cursor.',
-      );
-    }
-    const listings = connection.runtime.current.catalog.listings(visitOf(connection, ctx).caller?.scopes);
-    return { [key]: listings[key] } as Pick<Listings, K>;
+    const { snapshot, pageBytes } = connection.runtime.current;
+    const page = pageOf(snapshot.list(name, senderOf(connection, ctx).caller), params?.cursor, pageBytes);
+    if (page instanceof Failure) throw toProtocolError(page);
+    const { listings, nextCursor } = page;
+    return { [name]: listings, ...(nextCursor && { nextCursor }) } as never;
   };
 }

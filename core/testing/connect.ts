@@ -1,13 +1,21 @@
 import { Client, type ClientCapabilities, InMemoryTransport } from '@modelcontextprotocol/client';
 import { VERSION } from '../config/version.js';
-import type { Runtime, Visit } from '../protocol/runtime.js';
-import { createServer } from '../protocol/server.js';
+import type { Sender } from '../model/invocation.js';
+import { serveClient } from '../protocol/listens.js';
+import type { Runtime } from '../protocol/runtime.js';
+
+export type Era = '2025' | '2026';
+
+export interface ClientSettings {
+  readonly era?: Era;
+  readonly capabilities?: ClientCapabilities;
+  readonly sender?: Sender;
+}
 
 /** A real client, connected to a running host without a socket. */
 export async function connectInProcess(
   runtime: Runtime,
-  capabilities: ClientCapabilities,
-  visit?: Visit,
+  { era = '2025', capabilities = {}, sender }: ClientSettings,
 ): Promise<Client> {
   const [near, far] = InMemoryTransport.createLinkedPair();
   // Through JSON, as on a wire, so that the client sees no `Date` or `undefined`.
@@ -15,8 +23,12 @@ export async function connectInProcess(
     const send = end.send.bind(end);
     end.send = async (message, options) => send(JSON.parse(JSON.stringify(message)), options);
   }
-  await createServer(runtime, { era: 'legacy', lifetime: 'connection', visit }).connect(far);
-  const client = new Client({ name: 'flowforge-mcp', version: VERSION }, { capabilities });
+  serveClient(runtime, far, sender);
+  const versionNegotiation = { mode: era === '2026' ? { pin: '2026-07-28' } : ('legacy' as const) };
+  const client = new Client(
+    { name: 'flowforge-mcp', version: VERSION },
+    { capabilities, versionNegotiation },
+  );
   await client.connect(near);
   return client;
 }

@@ -1,21 +1,25 @@
 import type { CallToolResult, Client, Progress } from '@modelcontextprotocol/client';
+import { type Definition, isDefinition } from '../authoring/definitions.js';
 import type { Class } from '../authoring/injection.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
 import { parseConfig } from '../config/parse.js';
+import type { PluginEntryInput } from '../config/plugin-entry.js';
 import type { ConfigInput } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { Engine } from '../host/engine.js';
-import { tokenOf } from '../loader/assemble.js';
 import { nameOf } from '../loader/dependencies.js';
-import type { Visit } from '../protocol/runtime.js';
-import type { Finding, Severities } from '../rules/index.js';
-import { connectInProcess } from './connect.js';
+import { tokenOf } from '../loader/instance.js';
+import { accidentalCopies } from '../loader/sharing.js';
+import type { Sender } from '../model/invocation.js';
+import { reasonFor } from '../registry/findings.js';
+import type { Finding } from '../rules/index.js';
+import { connectInProcess, type Era } from './connect.js';
 import { type Answer, ASKABLE, Script } from './script.js';
 
-export type { Answer };
+export type { Answer, Era };
 
-type Imported = Plugin | readonly Class[];
+type Imported = Plugin | readonly (Class | Definition)[];
 
 export interface TestCaller {
   /** Without these there is no authentication, and scopes do not apply. */
@@ -26,12 +30,34 @@ export interface TestCaller {
 }
 
 export interface TestHostOptions
-  extends Pick<ConfigInput, 'middleware' | 'rules' | 'siblings' | 'tools' | 'limits' | 'log'> {
+  extends Pick<
+    ConfigInput,
+    | 'middleware'
+    | 'preset'
+    | 'rules'
+    | 'siblings'
+    | 'tools'
+    | 'search'
+    | 'unscoped'
+    | 'limits'
+    | 'log'
+    | 'mcpServers'
+    | 'mount'
+    | 'apis'
+    | 'onInvalidPlugin'
+  > {
   /** Imported values, never paths, so that the test and the host hold the same classes. */
-  readonly plugins: readonly (Imported | Class | { use: Imported; options?: unknown; rules?: Severities })[];
+  readonly plugins?: readonly (
+    | Imported
+    | Class
+    | Definition
+    | (Omit<PluginEntryInput, 'use'> & { use: Imported })
+  )[];
   /** These beat the plugins' own. One that replaces nothing is an error. */
   readonly providers?: readonly Provider[];
   readonly caller?: TestCaller;
+  /** Which clients it stands for: those of 2025-11-25 (the default), or of 2026-07-28. */
+  readonly era?: Era;
 }
 
 export interface CallOptions {
@@ -56,31 +82,32 @@ export interface TestClient {
 }
 
 export interface TestHost extends TestClient {
-  /** The validator's warnings. Its errors make `createTestHost` reject. */
+  /** The validator's warnings, and its errors on what a source has published. Any other error rejects. */
   readonly findings: readonly Finding[];
+  /** What sources have published and the host does not serve, as of now. */
+  readonly withheld: readonly { plugin: string; kind: Finding['kind']; name: string; reason: string }[];
   as(caller: TestCaller): Promise<TestClient>;
   close(): Promise<void>;
 }
 
 /** Validates and starts plugins in this process, and connects a real client to them. */
 export async function createTestHost({
-  plugins,
+  plugins = [],
+  era,
   providers = [],
   caller = {},
   ...settings
 }: TestHostOptions): Promise<TestHost> {
-  const classes = plugins.filter((entry) => typeof entry === 'function');
-  const entries = [
-    ...plugins.filter((entry) => typeof entry !== 'function'),
-    ...(classes.length > 0 ? [classes] : []),
-  ];
+  const isLoose = (entry: unknown) => typeof entry === 'function' || isDefinition(entry);
+  const loose = plugins.filter(isLoose);
+  const entries = [...plugins.filter((entry) => !isLoose(entry)), ...(loose.length > 0 ? [loose] : [])];
   const config = parseConfig({ log: { level: 'error' }, ...settings, plugins: entries });
   if (config.plugins.some(({ use }) => typeof use === 'string')) {
     throw badSetup('usage', 'createTestHost takes no paths or package names. Import the plugin and pass it.');
   }
   const engine = await Engine.start(config, await createLog(config.log.level), providers);
-  const { shared, plugins: loaded, findings } = engine.current.assembly;
-  const containers = [shared, ...loaded.map(({ container }) => container)];
+  const { registry, assembly } = engine.current.launch;
+  const containers = [assembly.shared, ...assembly.plugins.map(({ instance }) => instance?.container)];
   const idle = providers
     .map(tokenOf)
     .find((token) => !containers.some((container) => container?.used.has(token)));
@@ -94,13 +121,15 @@ export async function createTestHost({
 
   const clients: Client[] = [];
   const as = async (who: TestCaller): Promise<TestClient> => {
-    const client = await connectInProcess(engine, {}, toVisit(who));
+    const client = await connectInProcess(engine, { era, sender: toSender(who) });
     clients.push(client);
     return {
       client,
       async call(name, args, { answers, onProgress, signal } = {}) {
         const script = new Script(answers ?? []);
-        const calling = answers ? await connectInProcess(engine, ASKABLE, toVisit(who)) : client;
+        const calling = answers
+          ? await connectInProcess(engine, { era, capabilities: ASKABLE, sender: toSender(who) })
+          : client;
         if (answers) script.attach(calling);
         try {
           const result = await calling.callTool(
@@ -120,10 +149,27 @@ export async function createTestHost({
     await Promise.all(clients.map((client) => client.close()));
     await engine.stop();
   };
-  return { ...(await as(caller)), findings, as, close };
+  return {
+    ...(await as(caller)),
+    as,
+    close,
+    get findings() {
+      return [
+        ...assembly.plugins.flatMap((plugin) => registry.findingsOf(plugin)),
+        ...accidentalCopies(assembly.plugins),
+      ];
+    },
+    get withheld() {
+      return assembly.plugins.flatMap((plugin) =>
+        registry
+          .withheldOf(plugin)
+          .map((one) => ({ plugin: plugin.name, kind: one.kind, name: one.name, reason: reasonFor(one) })),
+      );
+    },
+  };
 }
 
-function toVisit({ scopes, headers = {}, sub = 'test' }: TestCaller): Visit {
+function toSender({ scopes, headers = {}, sub = 'test' }: TestCaller): Sender {
   return {
     caller: scopes && {
       id: sub,

@@ -1,33 +1,29 @@
 import { type JSONRPCMessage, ProtocolErrorCode, type RequestId } from '@modelcontextprotocol/server';
 import type { Config } from '../config/schema.js';
 import { isDeeperThan, isObject } from '../model/json.js';
+import { CODES, Failure } from '../model/outcome.js';
+import { pageTexts } from '../protocol/pages.js';
 
 export type Limits = Config['limits'];
 
-/** Why a message is refused before the SDK sees it. */
-export class BadMessage {
-  constructor(
-    readonly code: number,
-    readonly message: string,
-    readonly id: RequestId | null = null,
-  ) {}
+export function tooLarge({ messageBytes }: Limits, id?: RequestId): Failure {
+  const message = `The message is larger than limits.messageBytes (${messageBytes}). Send less, or raise the limit.`;
+  return new Failure('too_large', message, { code: CODES.invalidRequest, id, status: 413 });
+}
 
-  static tooLarge({ messageBytes }: Limits, id?: RequestId): BadMessage {
-    const message = `The message is larger than limits.messageBytes (${messageBytes}). Send less, or raise the limit.`;
-    return new BadMessage(ProtocolErrorCode.InvalidRequest, message, id);
-  }
+export function notJsonRpc(value: unknown): Failure {
+  return new Failure('invalid_request', 'This is not a JSON-RPC 2.0 message.', {
+    code: CODES.invalidRequest,
+    id: idOf(value),
+  });
+}
 
-  static notJsonRpc(value: unknown): BadMessage {
-    return new BadMessage(
-      ProtocolErrorCode.InvalidRequest,
-      'This is not a JSON-RPC 2.0 message.',
-      idOf(value),
-    );
-  }
-
-  toJSON(): JSONRPCMessage {
-    return { jsonrpc: '2.0', id: this.id as RequestId, error: { code: this.code, message: this.message } };
-  }
+/** A refusal that the SDK has not seen, as JSON-RPC. */
+export function errorMessage({
+  message,
+  details: { code = CODES.refused, id = null as never },
+}: Failure): JSONRPCMessage {
+  return { jsonrpc: '2.0', id, error: { code, message } };
 }
 
 export function parseMessage(text: string, { depth }: Limits): unknown {
@@ -35,17 +31,17 @@ export function parseMessage(text: string, { depth }: Limits): unknown {
   try {
     value = JSON.parse(text);
   } catch {
-    return new BadMessage(ProtocolErrorCode.ParseError, 'The message is not valid JSON.');
+    return new Failure('invalid_request', 'The message is not valid JSON.', { code: CODES.parse });
   }
   if (!isDeeperThan(value, depth)) return value;
   const message = `The message nests deeper than limits.depth (${depth}). Flatten it, or raise the limit.`;
-  return new BadMessage(ProtocolErrorCode.InvalidRequest, message, idOf(value));
+  return new Failure('invalid_request', message, { code: CODES.invalidRequest, id: idOf(value) });
 }
 
 /** The id to refuse a message under. An answer's id is one of the host's, and means another request to the client. */
-export function idOf(value: unknown): RequestId | null {
+export function idOf(value: unknown): RequestId | undefined {
   const id = isObject(value) && !('result' in value || 'error' in value) ? value.id : undefined;
-  return typeof id === 'string' || typeof id === 'number' ? id : null;
+  return typeof id === 'string' || typeof id === 'number' ? id : undefined;
 }
 
 /** The request that a client's message starts an answer for, if it does. */
@@ -59,18 +55,14 @@ export function cancelledIdOf(message: JSONRPCMessage): RequestId | undefined {
   return isCancel ? (message.params?.requestId as RequestId | undefined) : undefined;
 }
 
-const listings = new WeakMap<object, string>();
-
-/** A message as JSON. The catalog's tool list is frozen, so its text is made once. */
+/** A message as JSON. The text of a tool list's first page is made once. */
 export function serialize(message: JSONRPCMessage): string {
   if (!('result' in message)) return JSON.stringify(message);
-  const { tools } = message.result;
-  if (!Array.isArray(tools) || !Object.isFrozen(tools)) return JSON.stringify(message);
-  const listing = listings.get(tools) ?? JSON.stringify(tools);
-  listings.set(tools, listing);
+  const listed = Array.isArray(message.result.tools) ? pageTexts.get(message.result.tools) : undefined;
+  if (listed === undefined) return JSON.stringify(message);
   const { tools: _, ...rest } = message.result;
   const others = JSON.stringify(rest).slice(1, -1);
-  return `{"jsonrpc":"2.0","id":${JSON.stringify(message.id)},"result":{"tools":${listing}${others && `,${others}`}}}`;
+  return `{"jsonrpc":"2.0","id":${JSON.stringify(message.id)},"result":{"tools":${listed}${others && `,${others}`}}}`;
 }
 
 /** The answer to a request that the host will not see through. */

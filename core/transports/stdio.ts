@@ -6,19 +6,21 @@ import {
   type RequestId,
   type Transport,
 } from '@modelcontextprotocol/server';
-import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { Failure } from '../model/outcome.js';
+import { serveClient } from '../protocol/listens.js';
 import type { Runtime } from '../protocol/runtime.js';
-import { createServer } from '../protocol/server.js';
 import { Workload, within } from '../time/deadline.js';
 import { LineReader } from './lines.js';
 import {
-  BadMessage,
   cancelledIdOf,
   cutOff,
+  errorMessage,
   type Limits,
+  notJsonRpc,
   parseMessage,
   requestIdOf,
   serialize,
+  tooLarge,
 } from './message.js';
 
 export interface Pipes {
@@ -35,10 +37,7 @@ const TRAILING_ID = new RegExp(String.raw`${ID}[^}\]]*\}\s*$`);
 /** Serves one client of either era. `close` first answers what was asked, for up to `limits.shutdownMs`. */
 export function serveOverStdio(runtime: Runtime, limits: Limits, pipes: Pipes): { close(): Promise<void> } {
   const wire = new StdioWire(runtime, limits, pipes);
-  const served = serveStdio(({ era }) => createServer(runtime, { era, lifetime: 'connection' }), {
-    transport: wire,
-    onerror: (error) => runtime.log.debug({ type: error.name }, 'a message was not served'),
-  });
+  const served = serveClient(runtime, wire);
   return {
     async close() {
       await within(limits.shutdownMs, wire.drain(), () => {});
@@ -64,7 +63,7 @@ class StdioWire implements Transport {
   ) {
     this.lines = new LineReader(limits.messageBytes, {
       onLine: (line) => this.receive(line),
-      onOverlong: (head, tail) => this.refuse(BadMessage.tooLarge(limits, idAtEdge(head, tail))),
+      onOverlong: (head, tail) => this.refuse(tooLarge(limits, idAtEdge(head, tail))),
     });
   }
 
@@ -116,7 +115,7 @@ class StdioWire implements Transport {
 
   private receive(line: string): void {
     const message = parseLine(line, this.limits);
-    if (message instanceof BadMessage) {
+    if (message instanceof Failure) {
       this.refuse(message);
       return;
     }
@@ -130,13 +129,13 @@ class StdioWire implements Transport {
     this.onmessage?.(message);
   }
 
-  private refuse(bad: BadMessage): void {
+  private refuse(bad: Failure): void {
     this.runtime.audit.record({
       outcome: 'invalid_request',
       reason: bad.message,
       started: performance.now(),
     });
-    void this.send(bad.toJSON());
+    void this.send(errorMessage(bad));
   }
 
   private settle(id: RequestId | undefined): void {
@@ -156,13 +155,13 @@ class StdioWire implements Transport {
   }
 }
 
-function parseLine(line: string, limits: Limits): JSONRPCMessage | BadMessage {
+function parseLine(line: string, limits: Limits): JSONRPCMessage | Failure {
   const parsed = parseMessage(line, limits);
-  if (parsed instanceof BadMessage) return parsed;
+  if (parsed instanceof Failure) return parsed;
   try {
     return parseJSONRPCMessage(parsed);
   } catch {
-    return BadMessage.notJsonRpc(parsed);
+    return notJsonRpc(parsed);
   }
 }
 

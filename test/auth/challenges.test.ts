@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { toResponse } from '../../core/transports/http/refusal.js';
 import { challengeOf, guardFor, SITE } from '../support/auth/guard.js';
 import { SECRET, secretToken } from '../support/auth/issuer.js';
 
@@ -51,8 +52,8 @@ describe('the 403', () => {
     const { guard, admit } = await guardFor(jwt);
     const caller = await admit(await secretToken({ scope: 'openid admin read calendar' }));
     const refusal = guard.forbid(caller, ['write', 'read'], SITE);
-    expect(challengeOf(refusal.response())).toMatchObject({ scope: 'write read admin' });
-    expect(await refusal.response().json()).toEqual({
+    expect(challengeOf(toResponse(refusal))).toMatchObject({ scope: 'write read admin' });
+    expect(await toResponse(refusal).json()).toEqual({
       error: 'insufficient_scope',
       error_description: 'Missing scope: write',
     });

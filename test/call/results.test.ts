@@ -1,7 +1,7 @@
 import { definePlugin, type Middleware, reply, ToolError, type ToolOptions, z } from 'flowforge-mcp';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { toolResult } from '../../core/call/results.js';
-import type { Item } from '../../core/catalog/item.js';
+import type { Entry } from '../../core/model/entry.js';
+import { toolResult } from '../../core/pipeline/tool-result.js';
 import { hostOf, tool } from '../authoring/tools.js';
 
 async function resultOf(run: () => unknown, options?: Partial<ToolOptions>) {
@@ -50,7 +50,8 @@ describe('results', () => {
   it("gives text for a block that the client's revision lacks", async () => {
     const link = { type: 'resource_link', name: 'note', uri: 'notes://a' } as const;
     const blocks = async (revision: string) =>
-      (await toolResult({ name: 'probe' } as Item, reply({ content: [link] }), revision)).content;
+      (await toolResult({ listing: { name: 'probe' } } as Entry, reply({ content: [link] }), revision))
+        .content;
     expect(await blocks('2025-03-26')).toEqual([{ type: 'text', text: 'note: notes://a' }]);
     expect(await blocks('2025-06-18')).toEqual([link]);
   });

@@ -6,11 +6,12 @@ import {
   type Transport,
   type TransportSendOptions,
 } from '@modelcontextprotocol/server';
+import type { Failure } from '../../model/outcome.js';
 import type { Workload } from '../../time/deadline.js';
 import { cancelledIdOf, cutOff, requestIdOf } from '../message.js';
 import { EventStream } from './event-stream.js';
 import { Exchange, type ExchangeOptions } from './exchange.js';
-import { type Denial, deny } from './refusal.js';
+import { refuse } from './refusal.js';
 
 export interface Delivery {
   readonly messages: readonly JSONRPCMessage[];
@@ -56,17 +57,17 @@ export class Channel implements Transport {
 
   async start(): Promise<void> {}
 
-  post({ messages, isBatch, accepts, extra }: Delivery): Promise<Response> | Response | Denial {
+  post({ messages, isBatch, accepts, extra }: Delivery): Promise<Response> | Response | Failure {
     // A session can be evicted between being opened and getting its first message.
     if (this.closed) {
-      return deny(503, 'There is no room for this session (limits.sessions). Try again shortly.', {
+      return refuse(503, 'There is no room for this session (limits.sessions). Try again shortly.', {
         headers: { 'retry-after': '1' },
       });
     }
     const ids = messages.map(requestIdOf).filter((id) => id !== undefined);
     if (ids.some((id, index) => this.owed.has(id) || ids.indexOf(id) < index)) {
       if (this.sessionId === undefined) void this.close();
-      return deny(400, 'This request id is still in use. Give each request its own.', {
+      return refuse(400, 'This request id is still in use. Give each request its own.', {
         code: ProtocolErrorCode.InvalidRequest,
       });
     }

@@ -1,6 +1,5 @@
 import type { Logger } from 'pino';
 import { createGuard } from '../../auth/index.js';
-import type { Limiter } from '../../cluster/index.js';
 import { isLoopback } from '../../config/address.js';
 import { configMistake } from '../../config/parse.js';
 import type { Config } from '../../config/schema.js';
@@ -24,16 +23,16 @@ export interface HttpTransport {
 export async function prepareHttp(
   config: Config,
   log: Logger,
-): Promise<(runtime: Runtime, limiter?: Limiter) => Promise<HttpTransport>> {
+): Promise<(runtime: Runtime) => Promise<HttpTransport>> {
   checkExposure(config, log);
   const tls = config.http.tls && loadTls(config.http.tls, config.folder);
   const guard = config.auth && (await createGuard(config.auth, log));
 
-  return async (runtime, limiter) => {
-    if (!guard && runtime.current.catalog.scopes.length > 0) {
+  return async (runtime) => {
+    if (!guard && runtime.current.snapshot.scopes.length > 0) {
       log.warn('auth is none, so scopes do not apply: every caller may use everything');
     }
-    const router = new Router({ runtime, guard, limiter }, config);
+    const router = new Router(runtime, guard, config);
     if (config.http.metrics) {
       router.get(
         '/metrics',
@@ -45,7 +44,7 @@ export async function prepareHttp(
       fetch: (request) => router.fetch(request),
       async listen(ownsProcess) {
         listener = await listen(router, config, tls, ownsProcess);
-        log.info({ url: listener.url, tools: runtime.current.catalog.tools.size }, 'listening');
+        log.info({ url: listener.url, tools: runtime.toolCount }, 'listening');
         return { url: listener.url };
       },
       async close() {

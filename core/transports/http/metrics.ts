@@ -1,5 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Audit } from '../../call/audit.js';
+import type { Audit } from '../../pipeline/audit.js';
 
 /** Gives the handler of `/metrics`. Labels come from the catalog, never from what a client sent. */
 export function collectMetrics(audit: Audit, sessions: { readonly size: number }): () => Promise<Response> {
@@ -21,10 +21,14 @@ export function collectMetrics(audit: Audit, sessions: { readonly size: number }
   });
   const open = new Gauge({ name: 'flowforge_mcp_sessions', help: 'Open sessions.', registers });
 
-  audit.listeners.push(({ item, outcome, reason }, seconds) => {
-    const labels = { kind: item?.kind ?? '', plugin: item?.owner.name ?? '', name: item?.name ?? '' };
+  audit.listeners.push(({ entry, outcome, reason }, seconds) => {
+    const labels = {
+      kind: entry?.kind ?? '',
+      plugin: entry?.owner.name ?? '',
+      name: entry?.listing.name ?? '',
+    };
     calls.inc({ ...labels, outcome });
-    if (item && !reason) durations.observe(labels, seconds);
+    if (entry && !reason) durations.observe(labels, seconds);
   });
   return async () => {
     open.set(sessions.size);

@@ -1,6 +1,7 @@
 import { isLoopback } from '../../config/address.js';
 import type { Config } from '../../config/schema.js';
-import { type Denial, deny } from './refusal.js';
+import type { Failure } from '../../model/outcome.js';
+import { refuse } from './refusal.js';
 
 const EXPOSED = 'Mcp-Session-Id, Mcp-Protocol-Version, WWW-Authenticate, Retry-After';
 const ALLOWED =
@@ -23,20 +24,20 @@ export class OriginPolicy {
     this.checksHost = isLoopback(host) || allowedHosts.length > 0 || publicUrl !== undefined;
   }
 
-  checkHost(request: Request): Denial | undefined {
+  checkHost(request: Request): Failure | undefined {
     if (!this.checksHost) return undefined;
     const host = request.headers.get('host') ?? new URL(request.url).host;
     if (host !== this.lastAllowedHost && !this.admits(`http://${host}`, this.hosts)) {
-      return deny(403, 'This Host is not allowed. Add it to http.allowedHosts, or set http.publicUrl.');
+      return refuse(403, 'This Host is not allowed. Add it to http.allowedHosts, or set http.publicUrl.');
     }
     this.lastAllowedHost = host;
     return undefined;
   }
 
-  checkOrigin(origin: string): Denial | undefined {
+  checkOrigin(origin: string): Failure | undefined {
     return this.admits(origin, this.origins)
       ? undefined
-      : deny(403, 'This Origin is not allowed. Add it to http.allowedOrigins.');
+      : refuse(403, 'This Origin is not allowed. Add it to http.allowedOrigins.');
   }
 
   private admits(address: string, allowed: ReadonlySet<string>): boolean {

@@ -1,23 +1,28 @@
 import { context, propagation } from '@opentelemetry/api';
-import { Refusal, type Site } from '../../auth/index.js';
+import type { Guard, Site } from '../../auth/index.js';
 import { endpointUrl } from '../../config/address.js';
 import type { Config } from '../../config/schema.js';
 import { VERSION } from '../../config/version.js';
-import type { Caller } from '../../model/caller.js';
-import type { Visit } from '../../protocol/runtime.js';
+import type { Sender } from '../../model/invocation.js';
+import { isObject } from '../../model/json.js';
+import { Failure } from '../../model/outcome.js';
+import { type Screening, screen } from '../../pipeline/screen.js';
+import type { Runtime } from '../../protocol/runtime.js';
 import { Workload } from '../../time/deadline.js';
-import { type Arrival, admit, type Gates } from './admission.js';
+import { idOf } from '../message.js';
 import { acceptedForms, readBody } from './body.js';
 import { isLegacy } from './era.js';
 import { LegacyRoutes } from './legacy.js';
 import { ModernRoute } from './modern.js';
 import { allowOrigin, OriginPolicy, preflight } from './origin.js';
-import { type Denial, deny, denyMethod, isDenial, outcomeOf } from './refusal.js';
+import { refuse, refuseMethod, toResponse } from './refusal.js';
 
 const METADATA = '/.well-known/oauth-protected-resource';
 
-type Answer = Promise<Response | Denial>;
-type Route = (request: Request, arrival: Arrival) => Answer;
+type Answer = Promise<Response | Failure | Screening>;
+/** A sender that is filled in as the request is read. */
+type Unproven = { -readonly [Key in keyof Sender]: Sender[Key] };
+type Route = (request: Request, sender: Sender) => Answer;
 
 /** Every HTTP route, as one web-standard handler: origin, authentication, body, scopes and limits, then an era. */
 export class Router {
@@ -30,31 +35,29 @@ export class Router {
   private readonly routes = new Map<string, Route>();
 
   constructor(
-    private readonly gates: Gates,
+    private readonly runtime: Runtime,
+    private readonly guard: Guard | undefined,
     private readonly config: Config,
   ) {
-    this.legacy = new LegacyRoutes(gates.runtime, config, this.work);
-    this.modern = new ModernRoute(gates.runtime, config.limits, this.work);
+    this.legacy = new LegacyRoutes(runtime, config, this.work);
+    this.modern = new ModernRoute(runtime, config.limits, this.work);
     this.origins = new OriginPolicy(config.http);
     if (config.http.sse) {
-      this.get('/sse', (request, { caller }) => this.legacy.openSse(this.visit(request, caller)));
-      const post: Route = async (request, arrival) => {
-        if (request.method !== 'POST') return denyMethod('POST');
-        const read = await this.read(request, arrival);
-        return isDenial(read)
-          ? read
-          : this.legacy.postSse(request, read.body, this.visit(request, arrival.caller));
-      };
+      this.get('/sse', (_, sender) => this.legacy.openSse(sender));
+      const post: Route = async (request, sender) =>
+        request.method === 'POST'
+          ? this.withBody(request, sender, (body) => this.legacy.postSse(request, body, sender))
+          : refuseMethod('POST');
       // A proxy takes its prefix off, but a client may also come directly.
       for (const path of ['/messages', this.legacy.messagesPath]) this.routes.set(path, post);
     }
-    this.routes.set(trimSlash(config.http.path), (request, arrival) => this.mcp(request, arrival));
+    this.routes.set(trimSlash(config.http.path), (request, sender) => this.mcp(request, sender));
   }
 
   /** Adds a route behind authentication. */
   get(path: string, route: Route): void {
-    this.routes.set(path, async (request, arrival) =>
-      request.method === 'GET' ? route(request, arrival) : denyMethod('GET'),
+    this.routes.set(path, async (request, sender) =>
+      request.method === 'GET' ? route(request, sender) : refuseMethod('GET'),
     );
   }
 
@@ -62,24 +65,29 @@ export class Router {
     const started = performance.now();
     const origin = request.headers.get('origin');
     const foreign = origin === null ? undefined : this.origins.checkOrigin(origin);
-    const arrival = { caller: undefined as Caller | undefined, address, site: () => this.site(request) };
-    let answer: Response | Denial;
+    const sender: Unproven = { address, headers: () => this.visibleHeaders(request) };
+    let answer: Awaited<Answer>;
     try {
-      answer = foreign ?? (await this.route(request, arrival));
+      answer = foreign ?? (await this.route(request, sender));
     } catch (err) {
-      this.gates.runtime.log.error({ err }, 'a request failed');
-      answer = deny(500, "Internal error. The server's log has the cause.", { code: -32_603 });
+      this.runtime.log.error({ err }, 'a request failed');
+      answer = refuse(500, "Internal error. The server's log has the cause.", { code: -32_603 });
     }
-    if (isDenial(answer))
-      this.gates.runtime.audit.record({
-        ...answer,
-        caller: arrival.caller,
-        outcome: outcomeOf(answer),
+    if (answer instanceof Failure) answer = { failure: answer };
+    if ('failure' in answer) {
+      const { failure, entry, method } = answer;
+      this.runtime.audit.record({
+        entry,
+        method,
+        caller: sender.caller,
+        outcome: failure.kind,
+        reason: failure.message,
         started,
       });
-    const response = isDenial(answer) ? answer.response() : answer;
-    if (origin !== null && !foreign) allowOrigin(response, origin);
-    return response;
+      answer = toResponse(failure);
+    }
+    if (origin !== null && !foreign) allowOrigin(answer, origin);
+    return answer;
   }
 
   async close(): Promise<void> {
@@ -88,8 +96,8 @@ export class Router {
     await this.modern.close();
   }
 
-  private async route(request: Request, arrival: Arrival & { caller: Caller | undefined }): Answer {
-    const { guard } = this.gates;
+  private async route(request: Request, sender: Unproven): Answer {
+    const { guard } = this;
     const path = trimSlash(pathOf(request.url));
     // Probes come by address, so these two take any Host.
     if (path === '/health') return Response.json({ status: 'ok', version: VERSION });
@@ -98,62 +106,70 @@ export class Router {
         ? Response.json({ status: 'ready' })
         : Response.json({ status: 'draining' }, { status: 503 });
     }
-    if (this.state === 'closed') return deny(503, 'The host has shut down.');
+    if (this.state === 'closed') return refuse(503, 'The host has shut down.');
     const foreign = this.origins.checkHost(request);
     if (foreign) return foreign;
     if (request.method === 'OPTIONS') return preflight(request, guard?.credentialHeaders ?? []);
     const route = this.routes.get(path);
     if (!route) {
       const metadata =
-        (path === METADATA || path.startsWith(`${METADATA}/`)) && guard?.metadata(arrival.site());
+        (path === METADATA || path.startsWith(`${METADATA}/`)) && guard?.metadata(this.site(request));
       return metadata
         ? Response.json(metadata)
-        : deny(404, `Nothing is here. The MCP endpoint is ${this.config.http.path}.`);
+        : refuse(404, `Nothing is here. The MCP endpoint is ${this.config.http.path}.`);
     }
-    const caller = guard && (await guard.authenticate(request.headers, arrival.site));
-    if (caller instanceof Refusal) return caller;
-    arrival.caller = caller;
-    if (!request.headers.has('traceparent')) return await route(request, arrival);
+    const caller = guard && (await guard.authenticate(request.headers, () => this.site(request)));
+    if (caller instanceof Failure) return caller;
+    sender.caller = caller;
+    if (!request.headers.has('traceparent')) return await route(request, sender);
     // The SDK continues a trace from a request's `_meta`; this does the same for its headers.
     const parent = propagation.extract(context.active(), Object.fromEntries(request.headers));
-    return context.with(parent, () => route(request, arrival));
+    return context.with(parent, () => route(request, sender));
   }
 
-  private async mcp(request: Request, arrival: Arrival): Answer {
+  private async mcp(request: Request, sender: Unproven): Answer {
     const { method } = request;
-    if (method === 'GET' || method === 'DELETE')
-      return this.legacy.manage(request, this.visit(request, arrival.caller));
-    if (method !== 'POST') return denyMethod('GET, POST, DELETE');
+    if (method === 'GET' || method === 'DELETE') return this.legacy.manage(request, sender);
+    if (method !== 'POST') return refuseMethod('GET, POST, DELETE');
     const accepts = acceptedForms(request);
     if (!accepts.json && !accepts.stream)
-      return deny(406, 'Send Accept: application/json, text/event-stream.');
-    const read = await this.read(request, arrival);
-    if (isDenial(read)) return read;
-    const era = (await isLegacy(request, read.body)) ? this.legacy : this.modern;
-    return await era.post(request, read.body, this.visit(request, arrival.caller, !accepts.stream));
+      return refuse(406, 'Send Accept: application/json, text/event-stream.');
+    sender.jsonOnly = !accepts.stream;
+    return this.withBody(request, sender, async (body) =>
+      ((await isLegacy(request, body)) ? this.legacy : this.modern).post(request, body, sender),
+    );
   }
 
-  private async read(request: Request, arrival: Arrival): Promise<{ body: unknown } | Denial> {
+  /** Reads the body and screens its requests, while a status can still refuse them. */
+  private async withBody(request: Request, sender: Sender, serve: (body: unknown) => Answer): Answer {
     const read = await readBody(request, this.config.limits);
-    return isDenial(read) ? read : ((await admit(this.gates, arrival, read.body)) ?? read);
+    if (read instanceof Failure) return read;
+    const { guard, runtime } = this;
+    const refused =
+      guard || runtime.limiter
+        ? await screen(runtime, sender, [read.body].flat().filter(isObject))
+        : undefined;
+    if (!refused) return serve(read.body);
+    const { kind, message, details } = refused.failure;
+    const failure =
+      guard && sender.caller && details.scopes
+        ? guard.forbid(sender.caller, details.scopes, this.site(request))
+        : new Failure(kind, message, { ...details, id: idOf(read.body) });
+    return { ...refused, failure };
   }
 
-  private visit(request: Request, caller: Caller | undefined, jsonOnly = false): Visit {
+  private visibleHeaders(request: Request): Record<string, string> {
     // The session id is left out too: without authentication, it is all that guards a session.
-    const hidden = (name: string) =>
-      name === 'mcp-session-id' || this.gates.guard?.credentialHeaders.includes(name);
-    return {
-      caller,
-      jsonOnly,
-      headers: () => Object.fromEntries([...request.headers].filter(([name]) => !hidden(name))),
-    };
+    const isHidden = (name: string) =>
+      name === 'mcp-session-id' || this.guard?.credentialHeaders.includes(name);
+    return Object.fromEntries([...request.headers].filter(([name]) => !isHidden(name)));
   }
 
   private site(request: Request): Site {
     const { publicUrl, path } = this.config.http;
     return {
       resourceUrl: endpointUrl(publicUrl ?? new URL(request.url).origin, path),
-      scopes: this.gates.runtime.current.catalog.scopes,
+      scopes: this.runtime.current.snapshot.scopes,
     };
   }
 }

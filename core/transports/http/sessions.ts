@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Caller } from '../../model/caller.js';
+import type { Sender } from '../../model/invocation.js';
+import type { Failure } from '../../model/outcome.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import { createServer } from '../../protocol/server.js';
 import type { Workload } from '../../time/deadline.js';
 import type { Limits } from '../message.js';
 import { Channel } from './channel.js';
-import { type Denial, deny } from './refusal.js';
+import { refuse } from './refusal.js';
 
 const LONGEST_SWEEP_MS = 10_000;
 
@@ -33,10 +35,10 @@ export class Sessions {
     return this.sessions.size;
   }
 
-  async open(caller: Caller | undefined, singleStream: boolean): Promise<Channel | Denial> {
+  async open({ caller }: Sender, singleStream: boolean): Promise<Channel | Failure> {
     if (this.sessions.size >= this.limits.sessions && !this.evict()) {
       const reason = `All ${this.limits.sessions} sessions (limits.sessions) are in a call. Try again shortly.`;
-      return deny(503, reason, { headers: { 'retry-after': '1' } });
+      return refuse(503, reason, { headers: { 'retry-after': '1' } });
     }
     const sessionId = randomUUID();
     const channel = new Channel({
@@ -47,12 +49,16 @@ export class Sessions {
     });
     channel.onclose = () => this.sessions.delete(sessionId);
     this.sessions.set(sessionId, { channel, singleStream, owner: caller?.id });
-    await createServer(this.runtime, { era: 'legacy', lifetime: 'connection' }).connect(channel);
+    await createServer(this.runtime, {
+      era: 'legacy',
+      lifetime: 'connection',
+      sender: { caller, headers: () => ({}) },
+    }).connect(channel);
     return channel;
   }
 
   /** Another caller's session is as good as none. */
-  find(id: string, caller: Caller | undefined, singleStream: boolean): Channel | Denial {
+  find(id: string, caller: Caller | undefined, singleStream: boolean): Channel | Failure {
     const session = this.sessions.get(id);
     if (
       !session ||
@@ -60,7 +66,9 @@ export class Sessions {
       session.singleStream !== singleStream ||
       this.hasExpired(session)
     ) {
-      return deny(404, 'There is no such session; it may have expired. Start a new one.', { code: -32_001 });
+      return refuse(404, 'There is no such session; it may have expired. Start a new one.', {
+        code: -32_001,
+      });
     }
     session.channel.lastActive = Date.now();
     this.sessions.delete(id);

@@ -1,7 +1,9 @@
 import { expect } from 'vitest';
-import { createGuard, type Guard, Refusal, type Site } from '../../../core/auth/index.js';
+import { createGuard, type Guard, type Site } from '../../../core/auth/index.js';
 import { type AuthInput, authSchema } from '../../../core/config/auth.js';
 import type { Caller } from '../../../core/model/caller.js';
+import { Failure } from '../../../core/model/outcome.js';
+import { toResponse } from '../../../core/transports/http/refusal.js';
 import { type LogLine, recordingLog } from './log.js';
 
 export const SITE: Site = { resourceUrl: 'https://mcp.example.com/mcp', scopes: ['read', 'write'] };
@@ -15,7 +17,7 @@ export interface GuardUnderTest {
   /** 200 for a caller that is let in. */
   status(credentials: Credentials): Promise<number>;
   admit(credentials: Credentials): Promise<Caller>;
-  refuse(credentials: Credentials): Promise<Refusal>;
+  refuse(credentials: Credentials): Promise<{ status?: number; reason: string; response(): Response }>;
 }
 
 export async function guardFor(auth: AuthInput, site = SITE): Promise<GuardUnderTest> {
@@ -31,17 +33,17 @@ export async function guardFor(auth: AuthInput, site = SITE): Promise<GuardUnder
     lines,
     async status(credentials) {
       const verdict = await judge(credentials);
-      return verdict instanceof Refusal ? verdict.status : 200;
+      return verdict instanceof Failure ? Number(verdict.details.status) : 200;
     },
     async admit(credentials) {
       const verdict = await judge(credentials);
-      if (verdict instanceof Refusal) expect.unreachable(`Refused: ${verdict.reason}`);
+      if (verdict instanceof Failure) expect.unreachable(`Refused: ${verdict.message}`);
       return verdict;
     },
     async refuse(credentials) {
       const verdict = await judge(credentials);
-      if (!(verdict instanceof Refusal)) expect.unreachable(`Admitted: ${verdict.id}`);
-      return verdict;
+      if (!(verdict instanceof Failure)) expect.unreachable(`Admitted: ${verdict.id}`);
+      return { status: verdict.details.status, reason: verdict.message, response: () => toResponse(verdict) };
     },
   };
 }

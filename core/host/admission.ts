@@ -1,0 +1,43 @@
+import type { Logger } from 'pino';
+import type { Config } from '../config/schema.js';
+import { badPlugin } from '../diagnostics/startup-error.js';
+import { describePlugin, type LoadedPlugin } from '../loader/assemble.js';
+import { accidentalCopies } from '../loader/sharing.js';
+import { describeFinding } from '../registry/findings.js';
+import type { Registry } from '../registry/index.js';
+import { isError } from '../registry/judging.js';
+
+/** The plugins that may be served. Logs the warnings, and throws with every reason if a required one may not. */
+export function admit(
+  plugins: readonly LoadedPlugin[],
+  registry: Registry,
+  config: Config,
+  log: Logger,
+): LoadedPlugin[] {
+  const admitted = plugins.filter((plugin) => registry.reserve(plugin));
+  const findings = [
+    ...plugins.flatMap((plugin) => registry.findingsOf(plugin)),
+    ...registry.ownFindings,
+    ...accidentalCopies(plugins),
+  ];
+  for (const finding of findings.filter((one) => !isError(one))) {
+    log.warn({ plugin: finding.plugin, tool: finding.tool, rule: finding.rule }, describeFinding(finding));
+  }
+  const refusals = plugins
+    .filter((plugin) => plugin.required && !admitted.includes(plugin))
+    .map((plugin) => rejection(plugin, reasonsToReject(plugin, registry)));
+  for (const mistake of registry.ownFindings.filter(isError).map(describeFinding)) {
+    if (config.onInvalidPlugin === 'skip') log.error(mistake);
+    else refusals.push(mistake);
+  }
+  if (refusals.length > 0) throw badPlugin('plugin-rejected', refusals.join('\n\n'));
+  return admitted;
+}
+
+export function reasonsToReject(plugin: LoadedPlugin, registry: Registry): string[] {
+  return [...plugin.failures, ...registry.findingsOf(plugin).filter(isError).map(describeFinding)];
+}
+
+export function rejection(plugin: LoadedPlugin, reasons: readonly string[]): string {
+  return [`${describePlugin(plugin)} was rejected:`, ...reasons].join('\n  ');
+}

@@ -1,0 +1,67 @@
+import type { Implementation } from '@modelcontextprotocol/server';
+import type { Config } from '../config/schema.js';
+import { assemble, type Environment } from '../loader/assemble.js';
+import type { Kind } from '../model/entry.js';
+import type { Snapshot } from '../model/snapshot.js';
+import type { CallSettings } from '../pipeline/run.js';
+import type { Generation } from '../protocol/runtime.js';
+import { Workload } from '../time/deadline.js';
+import { Launch } from './launch.js';
+
+// The SDK's clients take a line of 10 MiB on stdio.
+const PAGE_BYTES = 8 * 1024 * 1024;
+
+/** One load of the config, with its plugins running. */
+export class RunningGeneration implements Generation {
+  readonly info: Implementation;
+  readonly settings: CallSettings;
+  readonly pageBytes: number | undefined;
+  readonly calls = new Workload();
+  snapshot: Snapshot;
+
+  static async load(
+    config: Config,
+    environment: Environment,
+    earlier?: RunningGeneration,
+  ): Promise<RunningGeneration> {
+    for (const warning of config.warnings) environment.log.warn(warning);
+    const running = earlier?.launch.assembly.plugins.filter((plugin) => earlier.launch.isLive(plugin));
+    const assembly = await assemble(
+      config,
+      environment,
+      running?.flatMap(({ instance }) => instance ?? []),
+    );
+    const launch = new Launch(assembly, config, environment.log, 'serve');
+    const present = (snapshot: Snapshot) => snapshot;
+    await launch.start(launch.admit());
+    return new RunningGeneration(launch, config, present);
+  }
+
+  private constructor(
+    readonly launch: Launch,
+    { name, version, limits, tools, middleware }: Config,
+    /** Makes the registry's snapshot into the one that requests see. */
+    private readonly present: (snapshot: Snapshot) => Snapshot,
+  ) {
+    this.info = { name, version };
+    const { callMs, depth, resultBytes } = limits;
+    this.settings = { callMs, depth, resultBytes, middleware, confirmDestructive: tools.confirmDestructive };
+    // Some clients read only the first page, so a catalog of classes alone stays in one however large it is.
+    const isAllClasses = launch.assembly.plugins.every(
+      ({ definition, instance }) =>
+        !definition?.sources && !instance?.declared.some(({ origin }) => origin !== 'class'),
+    );
+    this.pageBytes = limits.pageBytes ?? (isAllClasses ? undefined : PAGE_BYTES);
+    this.snapshot = present(launch.registry.snapshot);
+  }
+
+  /** From now on, serves what the sources publish and announces it. */
+  follow(announce: (kinds: readonly Kind[]) => void): void {
+    const { registry } = this.launch;
+    registry.onChange = (kinds) => {
+      this.snapshot = this.present(registry.snapshot);
+      announce(kinds);
+    };
+    registry.onChange([]);
+  }
+}

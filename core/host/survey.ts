@@ -1,0 +1,62 @@
+import type { Logger } from 'pino';
+import type { Config } from '../config/schema.js';
+import { assemble, type LoadedPlugin } from '../loader/assemble.js';
+import { accidentalCopies } from '../loader/sharing.js';
+import type { Entry } from '../model/entry.js';
+import type { Snapshot } from '../model/snapshot.js';
+import type { Withheld } from '../registry/findings.js';
+import type { Finding } from '../rules/index.js';
+import { Launch, type PluginState } from './launch.js';
+import { notifierOn } from './notifier.js';
+
+export interface SurveyedPlugin {
+  readonly plugin: LoadedPlugin;
+  readonly state: PluginState;
+  /** Every entry that was judged and is not withheld, whether or not it is served. */
+  readonly judged: readonly Entry[];
+  readonly withheld: readonly Withheld[];
+}
+
+export interface Survey {
+  readonly plugins: readonly SurveyedPlugin[];
+  readonly snapshot: Snapshot;
+  readonly findings: readonly Finding[];
+}
+
+/**
+ * What `serve` would offer. It starts the sources and what they inject, and stops them again. With `refuse`, a
+ * rejected plugin stops it as it would stop `serve`.
+ */
+export async function survey(config: Config, log: Logger, onRejected: 'refuse' | 'report'): Promise<Survey> {
+  for (const warning of config.warnings) log.warn(warning);
+  const assembly = await assemble(config, { log, notifier: notifierOn({ publish() {} }) });
+  // A report has everything that would be logged.
+  const launch = new Launch(
+    assembly,
+    config,
+    onRejected === 'report' ? log.child({}, { level: 'silent' }) : log,
+    'survey',
+  );
+  const { registry } = launch;
+  await launch.start(
+    onRejected === 'refuse' ? launch.admit() : assembly.plugins.filter((plugin) => registry.reserve(plugin)),
+  );
+  try {
+    const plugins = await Promise.all(
+      assembly.plugins.map(async (plugin) => ({
+        plugin,
+        state: await launch.stateOf(plugin),
+        judged: registry.judgedOf(plugin),
+        withheld: registry.withheldOf(plugin),
+      })),
+    );
+    const findings = [
+      ...assembly.plugins.flatMap((plugin) => registry.findingsOf(plugin)),
+      ...registry.ownFindings,
+      ...accidentalCopies(assembly.plugins),
+    ];
+    return { plugins, findings, snapshot: registry.snapshot };
+  } finally {
+    await launch.stop();
+  }
+}

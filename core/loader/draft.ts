@@ -1,0 +1,87 @@
+import type { Resolve } from '../authoring/injection.js';
+import type { Described, ResourceOptions, ToolOptions } from '../authoring/metadata.js';
+import type { Entry, Input, Kind, Listing, Owner } from '../model/entry.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import { isSpecType } from '../schema/mcp.js';
+import { withApp } from './app.js';
+
+/** What making an entry needs of its plugin. */
+export interface Maker {
+  readonly owner: Owner;
+  readonly resolve: Resolve;
+}
+
+/** What a class and a definition each boil down to. */
+export interface Draft
+  extends Pick<
+    Entry,
+    'kind' | 'origin' | 'input' | 'output' | 'template' | 'checkHeaders' | 'handle' | 'complete' | 'locate'
+  > {
+  readonly options: Described &
+    Partial<Omit<ToolOptions & ResourceOptions, keyof Described | 'output'>> & {
+      readonly extra?: JsonObject;
+      readonly unlisted?: boolean;
+    };
+}
+
+/** Throws if clients would refuse the listing, and with it the whole list. */
+export function toEntry({ options, ...parts }: Draft, { owner, resolve }: Maker): Entry {
+  const { scopes = [], timeoutMs, maxTimeoutMs, siblings, tags, unlisted, subscribe } = options;
+  const listing = listingOf({ options, ...parts });
+  if (options.extra || options.icons || options._meta) checkListing(parts.kind, listing);
+  const entry: Entry = {
+    ...parts,
+    listing,
+    original: listing,
+    owner,
+    scopes,
+    timeoutMs,
+    maxTimeoutMs,
+    siblings,
+    tags,
+    unlisted,
+    subscribe: subscribe && ((subscription) => subscribe({ ...subscription, resolve })),
+  };
+  return options.app ? withApp(entry, options.app) : entry;
+}
+
+function listingOf({ kind, options, input, output, template }: Draft): Listing {
+  const { name, title, description, mimeType, uri, annotations, icons, _meta, extra } = options;
+  return {
+    ...(kind === 'resource' && (template ? { uriTemplate: uri } : { uri })),
+    name,
+    ...(title && { title }),
+    ...(description && { description }),
+    ...(mimeType && { mimeType }),
+    ...(kind === 'tool' && { inputSchema: input.advertised }),
+    ...(kind === 'prompt' && { arguments: argumentsOf(input) }),
+    ...(output && { outputSchema: output.advertised }),
+    ...(annotations && { annotations }),
+    ...(icons && { icons }),
+    ...(_meta && { _meta }),
+    ...extra,
+  };
+}
+
+function argumentsOf({ advertised: { properties = {}, required } }: Input): JsonObject[] {
+  return Object.entries(properties as JsonObject).map(([name, schema]) => ({
+    name,
+    ...(isObject(schema) && typeof schema.description === 'string' && { description: schema.description }),
+    required: Array.isArray(required) && required.includes(name),
+  }));
+}
+
+function checkListing(kind: Kind, listing: Listing): void {
+  // The rules judge the schemas, and say more precisely what is wrong with one.
+  const fields = JSON.parse(
+    JSON.stringify({ ...listing, inputSchema: { type: 'object' }, outputSchema: undefined }),
+  );
+  const { Tool, Prompt, Resource, ResourceTemplate } = isSpecType;
+  const isValid = { tool: Tool, prompt: Prompt, resource: listing.uriTemplate ? ResourceTemplate : Resource }[
+    kind
+  ];
+  if (!isValid(fields))
+    throw new Error(
+      `its icons, _meta or further fields are not what MCP allows for a ${kind}. Correct them.`,
+    );
+}

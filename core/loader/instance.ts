@@ -1,0 +1,192 @@
+import type { Logger } from 'pino';
+import type { Runnable } from '../authoring/decorators.js';
+import { type Definition, isDefinition } from '../authoring/definitions.js';
+import { canonicalToken, type Publication, Publisher, Setup } from '../authoring/host-services.js';
+import { type Class, LOGGER, OPTIONS, type Token } from '../authoring/injection.js';
+import { ownMetadata } from '../authoring/metadata.js';
+import type { Plugin, Provider } from '../authoring/plugin.js';
+import type { PluginEntry } from '../config/plugin-entry.js';
+import { toolFilter } from '../config/tool-filter.js';
+import { type Entry, KINDS, type Kind } from '../model/entry.js';
+import { classEntry } from './class-entry.js';
+import { Container } from './container.js';
+import { definitionEntry } from './definition-entry.js';
+import type { Maker } from './draft.js';
+
+type Member = Class<Runnable> | Definition;
+
+/** All that an instance is made from. With an equal one, a running instance can outlive a reload. */
+export interface Recipe {
+  readonly definition: Plugin;
+  readonly options: unknown;
+  readonly tools: PluginEntry['tools'];
+  readonly setup: Pick<Setup, 'name' | 'folder' | 'search' | 'limits'>;
+}
+
+export interface Surroundings {
+  readonly log: Logger;
+  readonly shared: Container;
+  /** Providers that beat the plugin's own. They are in `shared`. */
+  readonly overrides: readonly Provider[];
+  /** The plugins that its `dependsOn` names. */
+  readonly dependencies: readonly PluginInstance[];
+}
+
+/** What a source last published, as entries. */
+export interface Published {
+  readonly entries: readonly Entry[];
+  readonly withheld: NonNullable<Publication['withheld']>;
+  readonly instructions?: string;
+}
+
+const NOTHING: Published = { entries: [], withheld: [] };
+
+/** One plugin with one set of options: its entries and its services. */
+export class PluginInstance {
+  readonly declared: Entry[] = [];
+  /** Why it cannot be served, the rules aside. */
+  readonly failures = new Set<string>();
+  /** The tools that the operator's filter has dropped. */
+  readonly dropped = new Set<string>();
+  /** Called after each publish. */
+  readonly listeners = new Set<() => void>();
+  published = NOTHING;
+  container: Container;
+  private readonly maker: Maker;
+  private readonly matchesFilter: (tool: string) => boolean;
+  private entries = new WeakMap<Member, Entry>();
+  private life = new AbortController();
+  private starting: Promise<void> | undefined;
+
+  constructor(
+    readonly recipe: Recipe,
+    readonly surroundings: Surroundings,
+  ) {
+    const { definition, setup, tools } = recipe;
+    const owner = { name: setup.name, log: surroundings.log, middleware: definition.middleware ?? [] };
+    this.maker = { owner, resolve: (token) => this.container.resolve(token) };
+    this.matchesFilter = toolFilter(tools);
+    this.container = this.wire();
+    for (const [kind, member] of this.kept(definition)) {
+      this.attempt(() => this.declared.push(this.toEntry(kind, member, false)));
+    }
+  }
+
+  /** Starts every service, or only the sources and what they inject. After a failure it can be started again. */
+  start(which: 'all' | 'sources'): Promise<void> {
+    this.starting ??= this.startServices(which).catch(async (error) => {
+      await this.stop(Math.min(3000, this.recipe.setup.limits.loadMs));
+      this.starting = undefined;
+      throw error;
+    });
+    return this.starting;
+  }
+
+  async stop(disposeMs: number): Promise<void> {
+    this.life.abort();
+    await this.container.services.stop(disposeMs);
+  }
+
+  private async startServices(which: 'all' | 'sources'): Promise<void> {
+    if (this.life.signal.aborted) {
+      this.life = new AbortController();
+      this.entries = new WeakMap();
+      this.published = NOTHING;
+      this.container = this.wire();
+    }
+    const { definition, setup } = this.recipe;
+    if (which === 'all') return this.container.start(setup.limits.loadMs);
+    for (const source of definition.sources ?? [])
+      await this.container.startWithDependencies(source, setup.limits.loadMs);
+  }
+
+  private wire(): Container {
+    const { definition, options, setup } = this.recipe;
+    const { log, shared, overrides, dependencies } = this.surroundings;
+    const { signal } = this.life;
+    const container = new Container(log, shared);
+    const isOverridden = (token: Token) => overrides.some((override) => tokenOf(override) === token);
+    for (const lender of dependencies) {
+      for (const token of lender.recipe.definition.exports ?? []) {
+        if (!isOverridden(token)) container.borrow(token, () => lender.container);
+      }
+    }
+    const publisher: Publisher = { publish: (publication) => signal.aborted || this.publish(publication) };
+    for (const provider of [
+      { token: OPTIONS, useValue: options },
+      { token: LOGGER, useValue: log },
+      { token: Setup, useValue: { ...setup, signal, keeps: (tool) => this.keeps(tool) } satisfies Setup },
+      ...(definition.sources ? [{ token: Publisher, useValue: publisher }, ...definition.sources] : []),
+      ...(definition.providers ?? []),
+    ]) {
+      if (isOverridden(tokenOf(provider))) container.used.add(tokenOf(provider));
+      else container.provide(provider);
+    }
+    this.attempt(() => container.verifyProviders(definition.exports));
+    for (const [, member] of this.kept(definition)) {
+      if (!isDefinition(member)) this.attempt(() => container.addTransient(member));
+    }
+    return container;
+  }
+
+  private publish(publication: Publication): void {
+    const entries: Entry[] = [];
+    const withheld = (publication.withheld ?? []).filter(
+      ({ kind = 'tool', name }) => kind !== 'tool' || this.keeps(name),
+    );
+    for (const [kind, member] of this.kept(publication)) {
+      try {
+        const entry = this.entries.get(member) ?? this.toEntry(kind, member, true);
+        this.entries.set(member, entry);
+        entries.push(entry);
+      } catch (error) {
+        withheld.push({ kind, name: nameOf(member), reason: (error as Error).message });
+      }
+    }
+    this.published = { entries, withheld, instructions: publication.instructions };
+    for (const listener of this.listeners) listener();
+  }
+
+  private toEntry(kind: Kind, member: Member, isPublished: boolean): Entry {
+    if (isDefinition(member))
+      return definitionEntry(kind, member, this.maker, isPublished ? 'source' : 'definition');
+    if (typeof member !== 'function')
+      throw new Error(
+        'It is no class or definition. Make it with defineTool, definePrompt or defineResource.',
+      );
+    if (isPublished) this.container.addTransient(member);
+    return classEntry(kind, member, this.maker, isPublished ? 'source' : 'class');
+  }
+
+  private *kept(lists: Pick<Plugin, 'tools' | 'prompts' | 'resources'>): Iterable<[Kind, Member]> {
+    for (const kind of KINDS) {
+      for (const member of lists[`${kind}s`] ?? [])
+        if (kind !== 'tool' || this.keeps(nameOf(member))) yield [kind, member];
+    }
+  }
+
+  private keeps(tool: string): boolean {
+    const isKept = this.matchesFilter(tool);
+    if (!isKept) this.dropped.add(tool);
+    return isKept;
+  }
+
+  // One class's mistake must not hide the next one's.
+  private attempt(step: () => unknown): void {
+    try {
+      step();
+    } catch (error) {
+      this.failures.add((error as Error).message);
+    }
+  }
+}
+
+export function tokenOf(provider: Provider | Class): Token {
+  return canonicalToken(typeof provider === 'function' ? provider : provider.token);
+}
+
+function nameOf(member: Member): string {
+  if (isDefinition(member)) return String(member.data?.name);
+  const role = ownMetadata(member)?.role;
+  return String((role && 'options' in role ? role.options : member)?.name);
+}

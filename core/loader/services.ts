@@ -1,0 +1,93 @@
+import type { Logger } from 'pino';
+import type { Token } from '../authoring/injection.js';
+import { within } from '../time/deadline.js';
+import { nameOf } from './dependencies.js';
+
+const HEALTH_MS = 5000;
+
+interface Service {
+  readonly token: Token;
+  value: { init?: unknown; dispose?: unknown; health?: unknown } | undefined;
+}
+
+/** The life of what one container has made: `init()` in the order of making, `health()`, `dispose()` in reverse. */
+export class Services {
+  isStopped = false;
+  private readonly made: Service[] = [];
+  private readonly values = new Set<unknown>();
+  /** How many of them have started. */
+  private started = 0;
+  private starting: Promise<void> | undefined;
+  private hasFailed = false;
+
+  constructor(private readonly log: Logger) {}
+
+  add(token: Token, value: unknown): Service {
+    const service = { token, value: value as Service['value'] };
+    this.made.push(service);
+    this.values.add(value);
+    return service;
+  }
+
+  holds(value: unknown): boolean {
+    return this.values.has(value);
+  }
+
+  /** Starts those that were made since the last time. Plugins that start together share the wait. */
+  async initialize(): Promise<void> {
+    while (this.started < this.made.length) {
+      this.starting ??= this.startNext().then(() => {
+        this.starting = undefined;
+      });
+      await this.starting;
+    }
+  }
+
+  /** Notes that the start has failed, and gives the service that it was at. That one is not disposed of. */
+  abandonStart(): Token | undefined {
+    this.hasFailed = true;
+    return this.starting && this.made[this.started]?.token;
+  }
+
+  /** Why the first service that is unwell cannot work, or `undefined` if all can. */
+  async health(): Promise<string | undefined> {
+    const reasons = this.made.slice(0, this.started).map(async ({ token, value }) => {
+      if (typeof value?.health !== 'function') return undefined;
+      const late = () =>
+        Promise.reject(new Error(`${nameOf(token)} took over ${HEALTH_MS} ms to tell its health.`));
+      try {
+        await within(HEALTH_MS, value.health(), late);
+        return undefined;
+      } catch (error) {
+        return error instanceof Error ? error.message : String(error);
+      }
+    });
+    return (await Promise.all(reasons)).find((reason) => reason !== undefined);
+  }
+
+  /** One service's failure does not hold up the next. */
+  async stop(timeoutMs: number): Promise<void> {
+    this.isStopped = true;
+    const running = this.made.splice(0).slice(0, this.hasFailed ? this.started : undefined);
+    for (const { token, value } of running.reverse()) {
+      if (typeof value?.dispose !== 'function') continue;
+      try {
+        await within(timeoutMs, value.dispose(), () =>
+          this.log.warn(`${nameOf(token)} was not disposed in time`),
+        );
+      } catch (err) {
+        this.log.error({ err }, `${nameOf(token)} failed to dispose`);
+      }
+    }
+  }
+
+  private async startNext(): Promise<void> {
+    const next = this.made[this.started] as Service;
+    if (next.value instanceof Promise) {
+      next.value = await next.value;
+      this.values.add(next.value);
+    }
+    if (typeof next.value?.init === 'function') await next.value.init();
+    this.started++;
+  }
+}

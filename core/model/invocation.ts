@@ -1,0 +1,69 @@
+import type { Caller } from './caller.js';
+import type { JsonObject } from './json.js';
+import type { ClientCapabilities, LoggingLevel, Progress } from './mcp.js';
+import type { Snapshot, Target } from './snapshot.js';
+
+/** What a transport knows about who sent a message. */
+export interface Sender {
+  /** `undefined` without authentication. */
+  readonly caller?: Caller;
+  /** The client's IP address. */
+  readonly address?: string;
+  headers(): Readonly<Record<string, string>>;
+  /** The client takes one JSON body, so nothing can be sent before the result. */
+  readonly jsonOnly?: boolean;
+  /** A 2025 request served without a session. */
+  readonly sessionless?: boolean;
+  /** The revision that a request without a session declares. */
+  readonly revision?: string;
+  /** Set once the message's requests have passed the scopes and the rate limit: what each of them names, by id. */
+  screened?: { readonly snapshot: Snapshot; readonly targets: Map<unknown, Target> };
+  /** Set once the pipeline has written the message's audit line, so that the transport writes no second one. */
+  isAudited?: boolean;
+}
+
+/** What a call tells its client before it ends. */
+export type Notice =
+  | { readonly type: 'progress'; readonly progress: Progress }
+  | { readonly type: 'log'; readonly level: LoggingLevel; readonly data: unknown; readonly logger?: string };
+
+/** By key: a digest of each question put to the client so far, and its answer once there is one. */
+export type Transcript = Record<
+  string,
+  { readonly question: string; readonly answer?: unknown; readonly misfits?: number }
+>;
+
+/** What the earlier runs of a call hand on to the next. */
+export interface History {
+  readonly transcript: Transcript;
+  readonly progress?: number;
+  /** `ctx.call.id`, if a run has read it. */
+  readonly callId?: string;
+}
+
+/** One request for an entry, without any of the SDK's objects. */
+export interface Invocation {
+  readonly id: string | number;
+  readonly method: string;
+  readonly params: JsonObject;
+  readonly sender: Sender;
+  /** As `ctx.sessionId`. */
+  readonly sessionId: string | undefined;
+  readonly revision: string;
+  /** Aborts when the client cancels or goes. Before 2026, it lasts across all the rounds of a call. */
+  readonly signal: AbortSignal;
+  /** Why no question can reach this client, whatever it has declared. */
+  readonly obstacle?: string;
+  capabilities(): ClientCapabilities;
+  emit(notice: Notice): void;
+  /** Only on a request that brings answers. Gives `undefined` if they have expired or belong to another call. */
+  readonly resume?: () => Promise<History | undefined>;
+}
+
+/** Whether a revision is one without sessions, whose clients get questions as results. */
+export function isModern(revision: string): boolean {
+  return revision >= '2026-07-28';
+}
+
+/** How long a person has to answer a question. */
+export const ANSWER_SECONDS = 600;

@@ -1,0 +1,72 @@
+import type { History } from './invocation.js';
+import type { JsonObject } from './json.js';
+import type { InputRequest } from './mcp.js';
+
+/** How the audit line and the metrics name a failure. A client cannot add to these. */
+export type FailureKind =
+  | 'error'
+  | 'invalid_arguments'
+  | 'timeout'
+  | 'cancelled'
+  | 'internal_error'
+  | 'not_found'
+  | 'unauthenticated'
+  | 'forbidden'
+  | 'rate_limited'
+  | 'invalid_request'
+  | 'too_large'
+  | 'unavailable';
+
+/** JSON-RPC's error codes, and those that MCP adds. */
+export const CODES = {
+  parse: -32_700,
+  invalidRequest: -32_600,
+  invalidParams: -32_602,
+  internal: -32_603,
+  refused: -32_000,
+  missingCapability: -32_021,
+} as const;
+
+export interface FailureDetails {
+  /** Default: `CODES.refused`. */
+  readonly code?: number;
+  readonly data?: unknown;
+  /** From a tool it is an `isError` result, which the model reads, instead of a JSON-RPC error. */
+  readonly isForModel?: boolean;
+  /** The request that it answers, where a transport refuses one before the SDK has seen it. */
+  readonly id?: string | number;
+  /** For `forbidden`: every scope that the request needs. */
+  readonly scopes?: readonly string[];
+  /** How HTTP says it, if no response has begun. */
+  readonly status?: number;
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Sent instead of a JSON-RPC error, as OAuth's errors are. */
+  readonly body?: JsonObject;
+}
+
+/** Why a request went no further: refused by a transport or a stage, or failed in a plugin. */
+export class Failure {
+  readonly type = 'failure';
+
+  /** `message` is all that the client may learn. Where there is a `body`, only the log gets it. */
+  constructor(
+    readonly kind: FailureKind,
+    readonly message: string,
+    readonly details: FailureDetails = {},
+  ) {}
+}
+
+export interface Answered {
+  readonly type: 'result';
+  readonly result: JsonObject;
+  /** What a tool's listing promises of `structuredContent`. */
+  readonly outputSchema?: JsonObject;
+}
+
+export interface Asking {
+  readonly type: 'questions';
+  readonly questions: Record<string, InputRequest>;
+  readonly history: History;
+}
+
+export type Outcome = Answered | Asking | Failure;

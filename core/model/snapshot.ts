@@ -1,0 +1,43 @@
+import type { Caller } from './caller.js';
+import type { Entry, Kind, Listing } from './entry.js';
+import type { JsonObject } from './json.js';
+import type { Failure } from './outcome.js';
+
+/** The field of a list's result that holds its entries. */
+export type ListName = 'tools' | 'prompts' | 'resources' | 'resourceTemplates';
+
+/** What one plugin serves. A plugin whose entries have not changed keeps its `Share` from snapshot to snapshot. */
+export interface Share {
+  readonly plugin: string;
+  readonly entries: readonly Entry[];
+  readonly instructions: string | undefined;
+  /** What the operator demands for all of it. */
+  readonly scopes: readonly string[];
+}
+
+/** The entry that a request names. */
+export interface Target {
+  readonly entry: Entry;
+  /** The arguments as they were sent. A template's variables are still percent-encoded. */
+  readonly args: JsonObject;
+}
+
+/** Everything that is being served. It never changes: the registry makes the next one. */
+export interface Snapshot {
+  /** In the config's order. */
+  readonly shares: readonly Share[];
+  /** Every scope that an entry names. */
+  readonly scopes: readonly string[];
+  /** Whether any tool has a page to show. */
+  readonly hasApps: boolean;
+  /** By the name that clients see; for a resource, by its URI or template. */
+  get(kind: Kind, key: string): Entry | undefined;
+  /** What a request names, whether or not the caller has its scopes. `params` may be of any shape. */
+  find(method: string, params: JsonObject, caller: Caller | undefined): Target | Failure;
+  /** Whether the caller may see and use the entry. */
+  allows(caller: Caller | undefined, entry: Entry): boolean;
+  /** Callers with the same scopes get the same array. */
+  list(name: ListName, caller: Caller | undefined): readonly Listing[];
+  /** The config's, then those of each plugin that the caller may use. */
+  instructions(caller: Caller | undefined): string | undefined;
+}

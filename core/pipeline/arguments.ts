@@ -1,0 +1,68 @@
+import type { JsonObject } from '../model/json.js';
+import { CODES, Failure } from '../model/outcome.js';
+import { RunContext } from './context.js';
+import { bounded } from './deadline.js';
+import type { Run, Stage } from './run.js';
+
+/** Takes up the earlier rounds of the call, then repairs and checks its arguments and headers. */
+export const checkArguments: Stage = async (run, next) => {
+  if (run.isCompletion) return next();
+  const { resume } = run.invocation;
+  if (resume) {
+    const history = await resume();
+    if (!history) return staleState();
+    RunContext.resume(run.ctx, history);
+  }
+  // A schema may have a refinement of its own that never ends.
+  return (await bounded(run, () => check(run))) ?? next();
+};
+
+async function check(run: Run): Promise<Failure | undefined> {
+  const { entry, ctx, settings } = run;
+  const { name } = entry.listing;
+  const args = await entry.input.check(entry.template ? decode(run.args) : detach(run.args), settings.depth);
+  if ('problems' in args) {
+    return invalid(
+      `Invalid arguments for ${name}:${args.problems.map((problem) => `\n- ${problem}`).join('')}`,
+    );
+  }
+  run.args = args.value;
+  if (!entry.checkHeaders) return undefined;
+  const headers = await entry.checkHeaders(ctx.headers, settings.depth);
+  if ('problems' in headers) {
+    return invalid(
+      `${headers.problems.join(' ')} ${name} reads it from the HTTP request, so it must be set in the MCP ` +
+        "client's connection settings; stdio has no headers.",
+    );
+  }
+  run.headers = headers.value;
+  return undefined;
+}
+
+/** A free-form value reaches `run` by reference. What `run` does to it must not alter the call that is repeated. */
+function detach(args: JsonObject): JsonObject {
+  return Object.values(args).some((value) => typeof value === 'object') ? structuredClone(args) : args;
+}
+
+function decode(variables: JsonObject): JsonObject {
+  const decoded = Object.entries(variables).map(([name, encoded]) => {
+    try {
+      return [name, decodeURIComponent(String(encoded))];
+    } catch {
+      throw invalid(`The URI's "${name}" has a bad percent escape. Write a plain % as %25.`);
+    }
+  });
+  return Object.fromEntries(decoded);
+}
+
+function invalid(message: string): Failure {
+  return new Failure('invalid_arguments', message, { code: CODES.invalidParams, isForModel: true });
+}
+
+function staleState(): Failure {
+  const message = 'This requestState has expired or belongs to another call. Call again without it.';
+  return new Failure('invalid_arguments', message, {
+    code: CODES.invalidParams,
+    data: { reason: 'invalid_request_state' },
+  });
+}

@@ -1,0 +1,51 @@
+import { isModern } from '../model/invocation.js';
+import type { ClientCapabilities, InputRequest } from '../model/mcp.js';
+import { CODES, Failure, type Outcome } from '../model/outcome.js';
+import { lackFor } from './capabilities.js';
+import { CONSENT_KEY } from './consent.js';
+import { RunContext } from './context.js';
+import { toFailure } from './failures.js';
+import type { Questions } from './questions.js';
+import type { Run } from './run.js';
+
+/** The outcome of a run that ended by a throw. A question without an answer ends it that way too. */
+export async function conclude(run: Run, thrown: unknown): Promise<Outcome> {
+  const questions = RunContext.end(run.ctx);
+  return (questions && (await pendingQuestions(run, questions))) || toFailure(run, thrown);
+}
+
+/** The questions that the client has yet to answer, or why it cannot be asked them. */
+export async function pendingQuestions(run: Run, questions: Questions): Promise<Outcome | undefined> {
+  if (run.isCompletion || run.ctx.signal.aborted) return undefined;
+  const transcript = await questions.settle();
+  const { unanswered } = questions;
+  if (unanswered.size === 0) return undefined;
+  return (
+    refusalToAsk(run, unanswered) ?? {
+      type: 'questions',
+      questions: Object.fromEntries(unanswered),
+      history: { transcript, ...RunContext.handOn(run.ctx) },
+    }
+  );
+}
+
+function refusalToAsk(
+  { entry, invocation }: Run,
+  questions: ReadonlyMap<string, InputRequest>,
+): Failure | undefined {
+  const declared = invocation.capabilities();
+  const lack: ClientCapabilities | undefined = [...questions.values()]
+    .map((question) => lackFor(question, declared))
+    .find(Boolean);
+  if (!lack) return undefined;
+  const need = questions.has(CONSENT_KEY)
+    ? "was not run: it needs the user's consent (tools.confirmDestructive)"
+    : 'has a question for the user';
+  const obstacle =
+    invocation.obstacle ??
+    `this client cannot be asked (it lacks the ${Object.keys(lack)[0]} capability). Use a client that has it.`;
+  const message = `${entry.listing.name} ${need}, but ${obstacle}`;
+  return isModern(invocation.revision)
+    ? new Failure('error', message, { code: CODES.missingCapability, data: { requiredCapabilities: lack } })
+    : new Failure('error', message, { code: CODES.internal, isForModel: true });
+}

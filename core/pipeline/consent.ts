@@ -1,0 +1,26 @@
+import { ToolError } from '../authoring/errors.js';
+import type { Entry } from '../model/entry.js';
+import { preview } from '../model/json.js';
+import { isSecret } from '../schema/secrets.js';
+import type { Run, Stage } from './run.js';
+
+/** The key of the question that `tools.confirmDestructive` asks. */
+export const CONSENT_KEY = 'confirm_destructive';
+
+export const consent: Stage = (run, next) =>
+  run.settings.confirmDestructive && mayDestroy(run.entry) ? obtainConsent(run).then(next) : next();
+
+function mayDestroy({ kind, listing: { annotations } }: Entry): boolean {
+  return kind === 'tool' && annotations?.readOnlyHint !== true && annotations?.destructiveHint !== false;
+}
+
+async function obtainConsent({ entry: { listing, input }, args, ctx }: Run): Promise<void> {
+  const shown = Object.entries(input.visible?.(args) ?? args).map(
+    ([key, value]) =>
+      `\n${key}: ${isSecret(input.advertised, [key], value) ? '(hidden)' : preview(value, 500)}`,
+  );
+  const question = `Run ${listing.name}? It may change or delete data.${shown.join('')}`;
+  if (!(await ctx.confirm(question, { key: CONSENT_KEY }))) {
+    throw new ToolError(`The user did not agree, so ${listing.name} was not run.`);
+  }
+}

@@ -1,0 +1,55 @@
+import { ToolError } from '../authoring/errors.js';
+import { RunContext } from './context.js';
+import type { Run, Stage } from './run.js';
+
+export class TimeoutError extends ToolError {
+  override name = 'TimeoutError';
+}
+
+export const deadline: Stage = bounded;
+
+/** Gives up on `work`, and aborts the run's signal, at the time limit or when the client cancels. */
+export function bounded<T>(run: Run, work: () => Promise<T>): Promise<T> {
+  const { signal } = run.invocation;
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    let stopTimers: (() => void) | undefined;
+    let isOver = false;
+    const release = () => {
+      isOver = true;
+      if (!stopTimers) return;
+      stopTimers();
+      signal.removeEventListener('abort', onCancel);
+    };
+    const stop = (reason: unknown) => {
+      release();
+      reject(reason);
+      RunContext.abort(run.ctx, reason);
+    };
+    const onCancel = () => stop(new DOMException('The client cancelled the call.', 'AbortError'));
+    // Work that waits for nothing is over by then, and needs neither a timer nor a listener.
+    process.nextTick(() => {
+      if (isOver) return;
+      stopTimers = startTimers(run, stop);
+      signal.addEventListener('abort', onCancel);
+      if (signal.aborted) onCancel();
+    });
+    work().then(resolve, reject).then(release);
+  });
+}
+
+function startTimers({ entry, settings, ctx }: Run, stop: (reason: TimeoutError) => void): () => void {
+  const { listing, timeoutMs, maxTimeoutMs } = entry;
+  const after = (ms: number, limit: string) =>
+    setTimeout(() => {
+      const message = `${listing.name} timed out after ${ms} ms (${limit}). What it started may still have happened.`;
+      stop(new TimeoutError(message));
+    }, ms);
+  const timeout = after(timeoutMs ?? settings.callMs, timeoutMs ? 'its timeoutMs' : 'limits.callMs');
+  const ceiling = maxTimeoutMs ? after(maxTimeoutMs, 'its maxTimeoutMs') : undefined;
+  if (ceiling) RunContext.onProgress(ctx, () => timeout.refresh());
+  return () => {
+    clearTimeout(timeout);
+    clearTimeout(ceiling);
+  };
+}

@@ -1,0 +1,68 @@
+import { randomUUID } from 'node:crypto';
+import { isNotFoundError, isRpcError, isToolError } from '../authoring/errors.js';
+import type { Entry } from '../model/entry.js';
+import type { Invocation } from '../model/invocation.js';
+import { clip } from '../model/json.js';
+import { CODES, Failure } from '../model/outcome.js';
+import { TimeoutError } from './deadline.js';
+import type { CallSettings } from './run.js';
+import { ResultError } from './sendable.js';
+
+// JSON takes up to six bytes for one character.
+const MOST_BYTES_PER_CHARACTER = 6;
+// So much of a message is kept however low the limit is, as the host's own messages must still be readable.
+const SHORTEST_CUT = 2000;
+
+interface Failed {
+  readonly entry: Entry;
+  readonly invocation: Pick<Invocation, 'signal' | 'params'>;
+  readonly settings: CallSettings;
+}
+
+/** What the client may learn of a thrown value. Anything unforeseen goes to the log, under a reference. */
+export function toFailure(run: Failed, thrown: unknown): Failure {
+  if (run.invocation.signal.aborted) return forModel('cancelled', 'Cancelled.');
+  try {
+    const failure = foreseen(run, thrown);
+    if (failure) return failure;
+  } catch {
+    // Reading the thrown value threw in turn, so it is as unforeseen as any other.
+  }
+  const { kind, listing, owner } = run.entry;
+  const reference = randomUUID();
+  owner.log.error({ [kind]: listing.name, reference, err: thrown }, 'a call failed');
+  return forModel(
+    'internal_error',
+    `${listing.name} failed with an internal error. The server's log has it under reference ${reference}.`,
+  );
+}
+
+function foreseen({ entry, invocation, settings }: Failed, thrown: unknown): Failure | undefined {
+  if (thrown instanceof Failure) return thrown;
+  if (!isToolError(thrown) && !isRpcError(thrown)) return undefined;
+  const message = fitted(String(thrown.message), settings.resultBytes);
+  if (isRpcError(thrown)) {
+    if (!Number.isSafeInteger(thrown.code)) return undefined;
+    const json = JSON.stringify(thrown.data);
+    const fits = json !== undefined && Buffer.byteLength(json) <= settings.resultBytes;
+    return new Failure('error', message, { code: thrown.code, data: fits ? JSON.parse(json) : undefined });
+  }
+  if (isNotFoundError(thrown)) {
+    const { uri } = invocation.params;
+    const data = entry.kind === 'resource' && uri !== undefined ? { uri } : undefined;
+    return new Failure('error', message, { code: CODES.invalidParams, data, isForModel: true });
+  }
+  if ((thrown as Error) instanceof ResultError)
+    entry.owner.log.error({ [entry.kind]: entry.listing.name }, message);
+  return forModel((thrown as Error) instanceof TimeoutError ? 'timeout' : 'error', message);
+}
+
+function fitted(message: string, limit: number): string {
+  if (message.length <= SHORTEST_CUT || Buffer.byteLength(JSON.stringify(message)) <= limit) return message;
+  const kept = clip(message, Math.min(SHORTEST_CUT, Math.floor(limit / MOST_BYTES_PER_CHARACTER)));
+  return `${kept} (The rest of this message is left out: it is over limits.resultBytes, ${limit}.)`;
+}
+
+function forModel(kind: Failure['kind'], message: string): Failure {
+  return new Failure(kind, message, { code: CODES.internal, isForModel: true });
+}

@@ -1,0 +1,40 @@
+import type { Invocation } from '../model/invocation.js';
+import { Failure, type Outcome } from '../model/outcome.js';
+import { conclude } from './conclude.js';
+import { RunContext } from './context.js';
+import { type Facilities, Run } from './run.js';
+import { STAGES } from './stages.js';
+
+/** Finds the entry that an invocation names and takes it through the stages. Never rejects. */
+export async function invoke(facilities: Facilities, invocation: Invocation): Promise<Outcome> {
+  const { id, method, params, sender } = invocation;
+  const { snapshot } = facilities.current;
+  // A screening holds for one run, and only while nothing has been published since.
+  const screened = sender.screened?.snapshot === snapshot ? sender.screened.targets.get(id) : undefined;
+  sender.screened?.targets.delete(id);
+  sender.isAudited = true;
+  const target = screened ?? snapshot.find(method, params, sender.caller);
+  if (target instanceof Failure) {
+    facilities.audit.record({
+      method,
+      caller: sender.caller,
+      outcome: target.kind,
+      started: performance.now(),
+    });
+    return target;
+  }
+  const run = new Run(invocation, target, facilities, screened !== undefined);
+  const outcome = await advance(run, 0);
+  RunContext.close(run.ctx, outcome.type === 'questions');
+  return outcome;
+}
+
+async function advance(run: Run, index: number): Promise<Outcome> {
+  try {
+    const stage = STAGES[index];
+    if (!stage) throw new Error('The last stage must give an outcome.');
+    return await stage(run, () => advance(run, index + 1));
+  } catch (thrown) {
+    return conclude(run, thrown);
+  }
+}

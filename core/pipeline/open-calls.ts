@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import type { WholeCall } from '../model/context.js';
+import { ANSWER_SECONDS } from '../model/invocation.js';
+
+const MOST_FOR_A_CALLER = 1000;
+
+/** What stands behind `ctx.call`. It has an id, and is kept between runs, only once a plugin has asked for one. */
+export class OpenCall {
+  readonly view: WholeCall;
+
+  constructor(
+    public id?: string,
+    private controller?: AbortController,
+  ) {
+    const call = this;
+    this.view = {
+      isResumed: id !== undefined,
+      get id() {
+        return call.open().id;
+      },
+      get signal() {
+        return call.open().signal;
+      },
+    };
+  }
+
+  abort(reason: unknown): void {
+    this.controller ??= new AbortController();
+    this.controller.abort(reason);
+  }
+
+  /** The same call, for its next run. */
+  resumed(): OpenCall {
+    return new OpenCall(this.id, this.controller);
+  }
+
+  private open(): { id: string; signal: AbortSignal } {
+    this.id ??= randomUUID();
+    this.controller ??= new AbortController();
+    return { id: this.id, signal: this.controller.signal };
+  }
+}
+
+interface Waiting {
+  readonly call: OpenCall;
+  release(): void;
+}
+
+/** Keeps `ctx.call.signal` from one run of a call to the next, while the client is answering a question. */
+export class OpenCalls {
+  /** By caller, then by the call's id, oldest first. */
+  private readonly waiting = new Map<string | undefined, Map<string | undefined, Waiting>>();
+
+  /** Aborts the call if the answer does not come in time, or if `cancel` aborts first. */
+  park(callerId: string | undefined, call: OpenCall, cancel?: AbortSignal): void {
+    const abandon = (id: string | undefined) =>
+      this.take(callerId, id)?.abort(new DOMException('The client did not answer.', 'AbortError'));
+    const giveUp = () => abandon(call.id);
+    giveUp();
+    const calls = this.waiting.get(callerId) ?? new Map<string | undefined, Waiting>();
+    const timer = setTimeout(giveUp, ANSWER_SECONDS * 1000).unref();
+    cancel?.addEventListener('abort', giveUp);
+    const release = () => {
+      clearTimeout(timer);
+      cancel?.removeEventListener('abort', giveUp);
+    };
+    this.waiting.set(callerId, calls.set(call.id, { call, release }));
+    if (calls.size > MOST_FOR_A_CALLER) abandon(calls.keys().next().value);
+    if (cancel?.aborted) giveUp();
+  }
+
+  /** A call that began on another replica, or was given up, keeps its id and gets a new signal. */
+  resume(callerId: string | undefined, id: string): OpenCall {
+    return this.take(callerId, id)?.resumed() ?? new OpenCall(id);
+  }
+
+  private take(callerId: string | undefined, id: string | undefined): OpenCall | undefined {
+    const calls = this.waiting.get(callerId);
+    const waiting = calls?.get(id);
+    waiting?.release();
+    calls?.delete(id);
+    if (calls?.size === 0) this.waiting.delete(callerId);
+    return waiting?.call;
+  }
+}

@@ -1,0 +1,84 @@
+import { isRawReply, isReply } from '../authoring/reply.js';
+import type { Entry } from '../model/entry.js';
+import type { JsonObject } from '../model/json.js';
+import type { CallToolResult, GetPromptResult, PromptMessage } from '../model/mcp.js';
+import { isSpecType } from '../schema/mcp.js';
+import { forRevision } from './blocks.js';
+import type { Run, Stage } from './run.js';
+import { checkSize, ResultError, toJson } from './sendable.js';
+import { toolResult } from './tool-result.js';
+
+const MOST_COMPLETIONS = 100;
+
+/** Turns what the plugin returned into MCP's result, for the client's revision. */
+export const result: Stage = async (run) => {
+  const { entry, returned, settings } = run;
+  const shaped = isRawReply(returned) ? raw(run, returned.result) : await shape(run);
+  checkSize(entry.listing.name, shaped, settings.resultBytes);
+  return { type: 'result', result: shaped, outputSchema: entry.listing.outputSchema };
+};
+
+function shape({ entry, returned, invocation, isCompletion }: Run): JsonObject | Promise<JsonObject> {
+  if (isCompletion) return completionResult(returned as readonly unknown[]);
+  if (entry.kind === 'tool') return toolResult(entry, returned, invocation.revision);
+  if (entry.kind === 'prompt') return promptResult(entry, returned, invocation.revision);
+  return resourceResult(entry, returned, String(invocation.params.uri));
+}
+
+/** As it is, but for blocks that the client's revision does not have. */
+function raw({ entry, invocation: { revision }, isCompletion }: Run, given: object): JsonObject {
+  const kind = isCompletion ? 'completion' : entry.kind;
+  if (!IS_RESULT[kind](given)) {
+    throw new ResultError(
+      `${entry.listing.name} ran, but gave something that is not the result of a ${kind} in MCP.`,
+    );
+  }
+  if (kind === 'tool') {
+    const { content = [] } = given as Partial<CallToolResult>;
+    return { ...given, content: content.map((block) => forRevision(block, revision)) };
+  }
+  if (kind !== 'prompt') return { ...given };
+  return { ...given, messages: messagesFor((given as GetPromptResult).messages, revision) };
+}
+
+const IS_RESULT: Record<Entry['kind'] | 'completion', (value: unknown) => boolean> = {
+  tool: (value) => isSpecType.CallToolResult(value),
+  prompt: (value) => isSpecType.GetPromptResult(value),
+  resource: (value) => isSpecType.ReadResourceResult(value),
+  completion: (value) => isSpecType.CompleteResult(value),
+};
+
+function completionResult(all: readonly unknown[]): JsonObject {
+  const values = all.slice(0, MOST_COMPLETIONS).map(String);
+  return { completion: { values, total: all.length, hasMore: all.length > values.length } };
+}
+
+function promptResult({ listing }: Entry, returned: unknown, revision: string): JsonObject {
+  const listed = typeof returned === 'string' ? [{ role: 'user', content: returned }] : [returned].flat();
+  const messages = (listed as Partial<PromptMessage>[]).map((message) =>
+    typeof message?.content === 'string'
+      ? { ...message, content: { type: 'text', text: message.content } }
+      : message,
+  );
+  if (!messages.every(isSpecType.PromptMessage)) {
+    throw new ResultError(`${listing.name} must return a string, or a list of { role, content } messages.`);
+  }
+  return { description: listing.description, messages: messagesFor(messages as PromptMessage[], revision) };
+}
+
+function messagesFor(messages: readonly PromptMessage[], revision: string): PromptMessage[] {
+  return messages.map(({ role, content }) => ({ role, content: forRevision(content, revision) }));
+}
+
+function resourceResult({ listing }: Entry, returned: unknown, uri: string): JsonObject {
+  const { name, mimeType } = listing;
+  if (returned instanceof Uint8Array) {
+    const blob = Buffer.from(returned).toString('base64');
+    return { contents: [{ uri, mimeType: mimeType ?? 'application/octet-stream', blob }] };
+  }
+  if (isReply(returned))
+    throw new ResultError(`${name} must return text, bytes or JSON; reply() is for tools.`);
+  if (typeof returned === 'string')
+    return { contents: [{ uri, mimeType: mimeType ?? 'text/plain', text: returned }] };
+  return { contents: [{ uri, mimeType: mimeType ?? 'application/json', text: toJson(name, returned) }] };
+}

@@ -1,0 +1,63 @@
+import type { Entry, Middleware } from '../model/entry.js';
+import type { Invocation } from '../model/invocation.js';
+import type { JsonObject } from '../model/json.js';
+import type { Outcome } from '../model/outcome.js';
+import type { Snapshot, Target } from '../model/snapshot.js';
+import type { Audit } from './audit.js';
+import { RunContext } from './context.js';
+import type { OpenCalls } from './open-calls.js';
+
+export interface CallSettings {
+  readonly callMs: number;
+  readonly depth: number;
+  readonly resultBytes: number;
+  readonly confirmDestructive: boolean;
+  /** The config's. */
+  readonly middleware: readonly Middleware[];
+}
+
+/** What the stages need of the host. */
+export interface Facilities {
+  readonly audit: Audit;
+  readonly openCalls: OpenCalls;
+  /** Only with `limits.callsPerMinute`. `take` gives the seconds to wait if the caller has made too many calls. */
+  readonly limiter?: { take(callerId: string, calls: number): Promise<number | undefined> };
+  readonly current: { readonly snapshot: Snapshot; readonly settings: CallSettings };
+}
+
+/** `next` runs the later stages. It never rejects: what they throw has become an outcome by then. */
+export type Stage = (run: Run, next: () => Promise<Outcome>) => Outcome | Promise<Outcome>;
+
+/** One pass of an invocation through the stages. A call with questions has one run for each round. */
+export class Run {
+  readonly entry: Entry;
+  readonly settings: CallSettings;
+  readonly ctx: RunContext;
+  /** As they were sent, until the arguments stage has checked them. */
+  args: JsonObject;
+  headers: JsonObject | undefined;
+  /** What the handler stage calls: the entry, with the middleware around it if there is any. */
+  work: (run: Run) => unknown = handle;
+  returned: unknown;
+
+  constructor(
+    readonly invocation: Invocation,
+    { entry, args }: Target,
+    readonly facilities: Facilities,
+    /** Whether the transport has already held this very entry against the caller's scopes. */
+    readonly isScreened: boolean,
+  ) {
+    this.entry = entry;
+    this.args = args;
+    this.settings = facilities.current.settings;
+    this.ctx = new RunContext(entry, invocation, facilities.openCalls);
+  }
+
+  get isCompletion(): boolean {
+    return this.invocation.method === 'completion/complete';
+  }
+}
+
+function handle({ entry, args, ctx, headers }: Run): unknown {
+  return entry.handle(args, ctx, headers);
+}

@@ -1,0 +1,64 @@
+import type { Entry } from '../model/entry.js';
+import type { Sender } from '../model/invocation.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import { Failure } from '../model/outcome.js';
+import type { Snapshot, Target } from '../model/snapshot.js';
+import { countCalls } from './rate-limit.js';
+import type { Facilities } from './run.js';
+import { lackOfScopes } from './scopes.js';
+
+const CALLS = new Set<unknown>(['tools/call', 'prompts/get', 'resources/read', 'completion/complete']);
+
+interface Use {
+  readonly method: string;
+  readonly entry: Entry;
+}
+
+/** A refused message, with the first entry that it was refused for. */
+export interface Screening extends Partial<Use> {
+  readonly failure: Failure;
+}
+
+/**
+ * Runs the scopes and rate limit stages ahead of time on all the requests in a message, since HTTP must refuse
+ * with a status before anything runs or a stream opens. The pipeline then skips the two.
+ */
+export async function screen(
+  facilities: Facilities,
+  sender: Sender,
+  requests: readonly JsonObject[],
+): Promise<Screening | undefined> {
+  const { snapshot } = facilities.current;
+  const targets = new Map<unknown, Target>();
+  const uses: Use[] = [];
+  for (const request of requests) {
+    for (const target of targetsOf(snapshot, request, sender)) {
+      uses.push({ method: String(request.method), entry: target.entry });
+      if (CALLS.has(request.method)) targets.set(request.id, target);
+    }
+  }
+  const barred = uses.filter(({ entry }) => !snapshot.allows(sender.caller, entry));
+  if (barred[0]) return { ...barred[0], failure: lackOfScopes(barred.map(({ entry }) => entry)) };
+  const calls = requests.filter(({ method }) => CALLS.has(method)).length;
+  const failure = calls > 0 ? await countCalls(facilities, sender, calls) : undefined;
+  if (failure) return { ...uses[0], failure };
+  sender.screened = { snapshot, targets };
+  return undefined;
+}
+
+function targetsOf(snapshot: Snapshot, { method, params }: JsonObject, { caller }: Sender): Target[] {
+  if (!isObject(params)) return [];
+  const found =
+    method === 'subscriptions/listen'
+      ? listenedUris(params).map((uri) => snapshot.find('resources/subscribe', { uri }, caller))
+      : CALLS.has(method) || method === 'resources/subscribe'
+        ? [snapshot.find(String(method), params, caller)]
+        : [];
+  return found.filter((target): target is Target => !(target instanceof Failure));
+}
+
+/** The resources that the params of a `subscriptions/listen` name. */
+export function listenedUris({ notifications }: JsonObject): string[] {
+  const uris = isObject(notifications) ? notifications.resourceSubscriptions : undefined;
+  return Array.isArray(uris) ? [...new Set(uris)].filter((uri) => typeof uri === 'string') : [];
+}

@@ -1,0 +1,45 @@
+import { ToolError } from '../authoring/errors.js';
+import { clip } from '../model/json.js';
+
+/** The plugin's mistake: `run` returned something that cannot be sent. */
+export class ResultError extends ToolError {}
+
+/** A returned value as JSON. Throws if JSON would say something else than the value does. */
+export function toJson(name: string, value: unknown): string {
+  let cause = `it is ${typeof value}`;
+  try {
+    const json = JSON.stringify(value);
+    // Whatever JSON cannot hold turns into one of these two, so most results need no second look.
+    if (json?.includes('null') || json?.includes('{}')) JSON.stringify(value, refuseInexact);
+    if (json !== undefined) return json;
+  } catch (error) {
+    if (!(error instanceof TypeError || error instanceof RangeError)) throw error;
+    cause = error.message.split('\n')[0] ?? cause;
+  }
+  throw new ResultError(`${name} ran, but its result cannot be sent as JSON: ${cause}.`);
+}
+
+export function checkSize(name: string, result: unknown, limit: number): void {
+  const bytes = Buffer.byteLength(toJson(name, result));
+  if (bytes <= limit) return;
+  throw new ResultError(
+    `${name} ran, but its result is ${bytes} bytes, over limits.resultBytes (${limit}). Ask for less at a time.`,
+  );
+}
+
+function refuseInexact(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const loss = value === null && this[key] instanceof Date ? 'an invalid Date' : lossIn(value);
+  if (loss) throw new TypeError(`${key === '' ? 'it' : `"${clip(key, 80)}"`} is ${loss}`);
+  return value;
+}
+
+function lossIn(value: unknown): string | undefined {
+  if (typeof value === 'number' && !Number.isFinite(value)) return `${value}, which would arrive as null`;
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return undefined;
+  const type = Object.prototype.toString.call(value).slice('[object '.length, -1);
+  if (!OPAQUE.test(type) || Object.keys(value).length > 0) return undefined;
+  return `of the type ${type}, which would arrive as {}; return an object, an array or text`;
+}
+
+const OPAQUE =
+  /^(Weak)?(Map|Set)$|^(Promise|RegExp|Error|ArrayBuffer|Blob|Headers|URLSearchParams)$|Iterator|Generator/;

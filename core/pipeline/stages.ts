@@ -1,0 +1,23 @@
+import { checkArguments } from './arguments.js';
+import { audit } from './audit.js';
+import { consent } from './consent.js';
+import { deadline } from './deadline.js';
+import { handler } from './handler.js';
+import { middleware } from './middleware.js';
+import { rateLimit } from './rate-limit.js';
+import { result } from './result.js';
+import type { Stage } from './run.js';
+import { scopes } from './scopes.js';
+
+/** What every call passes, in order, whatever its entry, era and transport. Any stage can end it. */
+export const STAGES: readonly Stage[] = [
+  audit,
+  scopes,
+  rateLimit,
+  checkArguments,
+  consent,
+  deadline,
+  middleware,
+  handler,
+  result,
+];

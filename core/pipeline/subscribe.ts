@@ -1,0 +1,41 @@
+import type { Subscription } from '../model/entry.js';
+import type { Sender } from '../model/invocation.js';
+import { Failure } from '../model/outcome.js';
+import { within } from '../time/deadline.js';
+import { TimeoutError } from './deadline.js';
+import { toFailure } from './failures.js';
+import type { Facilities } from './run.js';
+import { lackOfScopes } from './scopes.js';
+
+const METHOD = 'resources/subscribe';
+
+/** Checks that the sender may follow a resource, and tells its plugin. `signal` ends the subscription. */
+export async function subscribe(
+  { current: { snapshot, settings }, audit }: Facilities,
+  { caller }: Sender,
+  { uri, sessionId, signal }: Omit<Subscription, 'callerId'>,
+): Promise<Failure | undefined> {
+  const started = performance.now();
+  const target = snapshot.find(METHOD, { uri }, caller);
+  if (target instanceof Failure) {
+    audit.record({ method: METHOD, caller, outcome: target.kind, started });
+    return target;
+  }
+  const { entry } = target;
+  try {
+    if (!snapshot.allows(caller, entry)) throw lackOfScopes([entry]);
+    if (!entry.subscribe) return undefined;
+    await within(
+      entry.timeoutMs ?? settings.callMs,
+      entry.subscribe({ uri, callerId: caller?.id, sessionId, signal }),
+      () => {
+        throw new TimeoutError(`Subscribing to ${entry.listing.name} timed out.`);
+      },
+    );
+    return undefined;
+  } catch (thrown) {
+    const failure = toFailure({ entry, settings, invocation: { signal, params: { uri } } }, thrown);
+    audit.record({ method: METHOD, entry, caller, outcome: failure.kind, started });
+    return failure;
+  }
+}

@@ -1,0 +1,87 @@
+import { shortPath } from '../diagnostics/location.js';
+import { didYouMean } from '../diagnostics/suggest.js';
+import { type Entry, type Kind, keyOf } from '../model/entry.js';
+import { clip } from '../model/json.js';
+import { describeClash, type Finding, type Severity } from '../rules/index.js';
+import { uniqueKey } from './holders.js';
+
+/** Something that a plugin has, and that is neither listed nor callable. */
+export interface Withheld {
+  readonly kind: Finding['kind'];
+  readonly name: string;
+  readonly findings: readonly Finding[];
+}
+
+export function clash(entry: Entry, rival: Entry, severity: Severity): Finding {
+  const { kind, listing, owner } = entry;
+  const isUri = kind === 'resource' && uniqueKey(entry) === uniqueKey(rival);
+  const { message, fix } = describeClash(
+    isUri ? 'URI' : 'name',
+    isUri ? keyOf(entry) : listing.name,
+    { kind, plugin: owner.name },
+    { plugin: rival.owner.name },
+  );
+  const advice =
+    kind !== 'resource' && owner !== rival.owner ? ' Or give one plugin a `prefix` in the config.' : '';
+  const location = entry.locate?.();
+  return {
+    rule: 'tool-name',
+    severity,
+    plugin: owner.name,
+    kind,
+    tool: listing.name,
+    message,
+    fix: fix + advice,
+    ...(location && { location }),
+  };
+}
+
+/** What a source could not make into an entry. */
+export function unusable(
+  plugin: string,
+  { kind = 'tool', name, reason }: { kind?: Kind; name: string; reason: string },
+): Withheld {
+  const finding: Finding = {
+    rule: 'withheld',
+    severity: 'error',
+    plugin,
+    kind,
+    tool: clip(name),
+    message: clip(reason, 2000),
+    fix: '',
+  };
+  return { kind, name: finding.tool, findings: [finding] };
+}
+
+export function strayOverride(plugin: string, name: string, valid: readonly string[]): Finding {
+  return aboutOverride(
+    plugin,
+    name,
+    `The override "${name}" matches nothing.${didYouMean(name, valid)}`,
+    'Use the name that the plugin gives, without any prefix.',
+  );
+}
+
+export function strayPath(plugin: string, name: string, path: string): Finding {
+  const message = `In the override "${name}", "${path}" matches no parameter.`;
+  return {
+    ...aboutOverride(plugin, name, message, 'Write a dotted path, such as "filter.state".'),
+    param: path,
+  };
+}
+
+function aboutOverride(plugin: string, tool: string, message: string, fix: string): Finding {
+  return { rule: 'override', severity: 'warn', plugin, kind: 'tool', tool, message, fix };
+}
+
+export function describeFinding({ tool, param, rule, message, fix, location }: Finding): string {
+  const place = location ? ` (${shortPath(location.file)}:${location.line})` : '';
+  return `${tool}${param ? `.${param}` : ''}${place} [${rule}]: ${message} ${fix}`.trimEnd();
+}
+
+/** Why something is withheld, and the fix. */
+export function reasonFor({ findings }: Withheld): string {
+  return findings
+    .map(({ rule, message, fix }) => `${rule === 'withheld' ? '' : `[${rule}] `}${message} ${fix}`.trimEnd())
+    .join(' ');
+}

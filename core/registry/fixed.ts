@@ -1,0 +1,83 @@
+import type { Input } from '../model/entry.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import { isListAt } from '../schema/edit.js';
+
+export type Fixed = readonly [path: readonly string[], value: unknown];
+
+class AlreadySet extends Error {}
+
+/** An input in which the operator's values stand in for these parameters. A caller that sends one is refused. */
+export function withFixed(input: Input, advertised: JsonObject, fixed: readonly Fixed[]): Input {
+  if (fixed.length === 0) return { advertised, check: (sent, depth) => input.check(sent, depth) };
+
+  function set(sent: unknown, [path, value]: Fixed, depth: number): unknown {
+    const key = path[depth];
+    if (key === undefined) {
+      // Models send null for what they mean to leave out.
+      if (sent !== undefined && sent !== null)
+        throw new AlreadySet(`${path.join('.')}: the operator has set this. Leave it out.`);
+      return structuredClone(value);
+    }
+    // Repair would read JSON that was sent as text, and what is in it must not escape.
+    const holder = typeof sent === 'string' ? parsedOr(sent) : sent;
+    if (Array.isArray(holder)) return holder.map((element) => set(element, [path, value], depth));
+    if (holder === undefined || holder === null) {
+      return depth > 0 && isListAt(input.advertised, path.slice(0, depth))
+        ? sent
+        : set({}, [path, value], depth);
+    }
+    if (!isObject(holder)) return sent;
+    return {
+      ...holder,
+      [key]: set(Object.hasOwn(holder, key) ? holder[key] : undefined, [path, value], depth + 1),
+    };
+  }
+
+  return {
+    advertised,
+    async check(sent, depth) {
+      let args = sent;
+      try {
+        for (const one of fixed) args = set(args, one, 0) as JsonObject;
+      } catch (error) {
+        if (error instanceof AlreadySet) return { problems: [error.message] };
+        throw error;
+      }
+      const checked = await input.check(args, depth);
+      return 'value' in checked
+        ? checked
+        : { problems: checked.problems.map((problem) => discreet(problem, fixed)) };
+    },
+    visible: (args) => fixed.reduce((rest, [path]) => without(rest, path) as JsonObject, args),
+  };
+}
+
+function parsedOr(text: string): unknown {
+  try {
+    const value: unknown = JSON.parse(text);
+    return typeof value === 'object' ? value : text;
+  } catch {
+    return text;
+  }
+}
+
+/** A problem quotes the value that it is about, which must not be, or hold, one of the operator's. */
+function discreet(problem: string, fixed: readonly Fixed[]): string {
+  const at = problem.slice(0, problem.indexOf(': '));
+  const steps = at.split('.').filter((step) => step !== '' && !/^\d+$/.test(step));
+  const related = fixed.find(([path]) =>
+    path.every((key, index) => index >= steps.length || key === steps[index]),
+  );
+  if (!related || !problem.includes(': got ')) return problem;
+  return steps.length >= related[0].length
+    ? `${at}: the value that the operator has set does not fit. Tell the operator.`
+    : `${at}: this does not fit its schema.`;
+}
+
+function without(value: unknown, path: readonly string[]): unknown {
+  if (Array.isArray(value)) return value.map((element) => without(element, path));
+  const [key = '', ...rest] = path;
+  if (!isObject(value) || !Object.hasOwn(value, key)) return value;
+  const { [key]: child, ...others } = value;
+  return rest.length === 0 ? others : { ...others, [key]: without(child, rest) };
+}

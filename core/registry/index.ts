@@ -1,0 +1,207 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Logger } from 'pino';
+import type { Config } from '../config/schema.js';
+import { nameMatcher, toolFilter } from '../config/tool-filter.js';
+import type { LoadedPlugin } from '../loader/assemble.js';
+import { type Entry, KINDS, type Kind } from '../model/entry.js';
+import type { Share, Snapshot } from '../model/snapshot.js';
+import type { Finding } from '../rules/index.js';
+import { describeFinding, reasonFor, type Withheld } from './findings.js';
+import { Holders } from './holders.js';
+import { judgeCases } from './judging.js';
+import { type Commons, Shelf } from './shelf.js';
+import { SharesSnapshot } from './snapshot.js';
+
+/** Entries in, snapshots out: the operator's tailoring, the rules, and one entry for each name. */
+export class Registry {
+  snapshot: Snapshot;
+  /** Called with the kinds whose lists have changed, after each new snapshot. */
+  onChange: ((kinds: readonly Kind[]) => void) | undefined;
+  /** The findings that are about the config and no plugin. */
+  readonly ownFindings: readonly Finding[];
+  private readonly shelves = new Map<LoadedPlugin, Shelf>();
+  /** Of the plugins that have joined. */
+  private readonly shares = new Map<Shelf, Share | undefined>();
+  private readonly logged = new Map<Shelf, ReadonlySet<string>>();
+  private readonly leaving: (() => void)[] = [];
+  private readonly offers: (entry: Entry) => boolean;
+  isOpen = false;
+
+  /** Tailors and judges what the plugins declare. */
+  constructor(
+    plugins: readonly LoadedPlugin[],
+    private readonly config: Config,
+    private readonly log: Logger,
+  ) {
+    const overlooks = (name: string) => [...this.shelves.values()].some((shelf) => shelf.overlooks(name));
+    const ruleSettings = { rules: config.rules, siblings: config.siblings, overlooks };
+    const commons: Commons = { holders: new Holders(), tools: new Map(), ruleSettings };
+    for (const plugin of plugins) {
+      if (plugin.instance) this.shelves.set(plugin, new Shelf(plugin, plugin.instance, config, commons));
+    }
+    const shelves = [...this.shelves.values()];
+    // A pair in the config may name a tool that a source has yet to publish.
+    const hasSources = plugins.some(({ definition }) => definition?.sources);
+    const findings = judgeCases(
+      shelves.flatMap(({ cases }) => cases),
+      {
+        ...ruleSettings,
+        overlooks: (name) =>
+          overlooks(name) || (hasSources && config.siblings.some((pair) => pair.includes(name))),
+      },
+    );
+    for (const shelf of shelves) {
+      const isRepeat = shelves.find(({ plugin }) => plugin.definition === shelf.plugin.definition) !== shelf;
+      const own = shelf.cases.flatMap((one) => findings.get(one) ?? []);
+      // A plugin's second instance reads like its first, by design.
+      shelf.take(isRepeat ? own.filter(({ rule }) => rule !== 'similar-tools') : own);
+    }
+    this.ownFindings = findings.get(undefined) ?? [];
+    const keeps = toolFilter(config.tools);
+    this.offers = ({ kind, listing }) =>
+      kind !== 'tool' ||
+      (keeps(listing.name) && (!config.tools.readOnly || listing.annotations?.readOnlyHint === true));
+    this.snapshot = new SharesSnapshot([], config);
+  }
+
+  /** Claims the names that a plugin declares. `false` if it is not fit to be served; `findingsOf` says why. */
+  reserve(plugin: LoadedPlugin): boolean {
+    const isRepeat = ({ owner }: Entry) =>
+      [...this.shelves.keys()].some(
+        (other) => other !== plugin && other.name === owner.name && other.definition === plugin.definition,
+      );
+    this.release(plugin);
+    return this.shelves.get(plugin)?.reserve(isRepeat) ?? false;
+  }
+
+  release(plugin: LoadedPlugin): void {
+    this.shelves.get(plugin)?.release();
+  }
+
+  /** Serves a plugin that has reserved its names and started, and follows what it publishes. */
+  join(plugin: LoadedPlugin): void {
+    const shelf = this.shelves.get(plugin) as Shelf;
+    const update = () => this.isOpen && this.update(shelf);
+    this.shares.set(shelf, undefined);
+    shelf.instance.listeners.add(update);
+    this.leaving.push(() => shelf.instance.listeners.delete(update));
+    update();
+  }
+
+  /** Makes the first snapshot. Waiting until now lets the config's order, not the quickest source, decide a clash. */
+  open(): void {
+    this.isOpen = true;
+    for (const shelf of this.shelves.values()) if (this.shares.has(shelf)) this.restock(shelf);
+    this.makeSnapshot();
+    const names = [...this.shelves.values()]
+      .flatMap(entriesOf)
+      .flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : []));
+    for (const glob of [...this.config.tools.include, ...this.config.tools.exclude]) {
+      if (glob !== '*' && !names.some(nameMatcher([glob]))) this.log.warn(`no tool matches "${glob}"`);
+    }
+  }
+
+  close(): void {
+    this.isOpen = false;
+    for (const leave of this.leaving.splice(0)) leave();
+  }
+
+  findingsOf(plugin: LoadedPlugin): Finding[] {
+    const shelf = this.shelves.get(plugin);
+    if (!shelf) return [];
+    return [...shelf.declared.findings, ...shelf.published.findings, ...this.straysOf(shelf)];
+  }
+
+  withheldOf(plugin: LoadedPlugin): Withheld[] {
+    const shelf = this.shelves.get(plugin);
+    return shelf ? [...shelf.declared.withheld, ...shelf.published.withheld] : [];
+  }
+
+  /** Every entry of a plugin that was judged and is not withheld, whether or not it is served. */
+  judgedOf(plugin: LoadedPlugin): Entry[] {
+    const shelf = this.shelves.get(plugin);
+    return shelf ? [...shelf.cases.map(({ entry }) => entry), ...shelf.published.entries] : [];
+  }
+
+  private update(shelf: Shelf): void {
+    const before = this.snapshot;
+    this.restock(shelf);
+    // A name that this plugin has given up may be the one that another's entry was withheld for.
+    for (const other of this.shares.keys()) {
+      const isWaiting = other.published.withheld.some(({ findings }) => findings[0]?.rule === 'tool-name');
+      if (other !== shelf && isWaiting) this.restock(other);
+    }
+    this.makeSnapshot();
+    this.onChange?.(changedKinds(before, this.snapshot));
+  }
+
+  private restock(shelf: Shelf): void {
+    const { name, settings, definition } = shelf.plugin;
+    if (definition?.sources) shelf.restock();
+    const text = [shelf.declared.instructions, shelf.published.instructions].filter(Boolean).join('\n\n');
+    this.shares.set(shelf, {
+      plugin: name,
+      entries: entriesOf(shelf).filter(this.offers),
+      // Another server's words must not pass for the host's own.
+      instructions: text && definition?.foreign ? `## ${name}\n\n${text}` : text || undefined,
+      scopes: settings.scopes,
+    });
+    this.logNews(shelf);
+  }
+
+  private makeSnapshot(): void {
+    const shares = [...this.shelves.values()].flatMap((shelf) => this.shares.get(shelf) ?? []);
+    this.snapshot = new SharesSnapshot(shares, this.config);
+  }
+
+  /** Until a source has published, an override may be meant for what is to come. */
+  private straysOf(shelf: Shelf): Finding[] {
+    const { published } = shelf.instance;
+    const isKnown =
+      !shelf.plugin.definition?.sources || published.entries.length + published.withheld.length > 0;
+    return isKnown && this.isOpen ? shelf.strays() : [];
+  }
+
+  private logNews(shelf: Shelf): void {
+    const { name: plugin, definition } = shelf.plugin;
+    const earlier = this.logged.get(shelf);
+    const lines = new Set<string>();
+    const tell = (level: 'warn' | 'debug', about: object, line: string) => {
+      if (!earlier?.has(line) && !lines.has(line)) this.log[level]({ plugin, ...about }, line);
+      lines.add(line);
+    };
+    for (const one of shelf.published.withheld) {
+      const what = one.kind === 'instructions' ? 'its instructions are' : `the ${one.kind} ${one.name} is`;
+      tell('warn', { [one.kind]: one.name }, `${what} withheld: ${reasonFor(one)}`);
+    }
+    for (const finding of [
+      ...shelf.published.findings.filter(({ severity }) => severity === 'warn'),
+      ...this.straysOf(shelf),
+    ]) {
+      // The operator cannot mend the style of another's server, and a large one would flood the log.
+      const level = definition?.foreign && finding.rule !== 'override' ? 'debug' : 'warn';
+      if (this.log.isLevelEnabled(level))
+        tell(level, { tool: finding.tool, rule: finding.rule }, describeFinding(finding));
+    }
+    this.logged.set(shelf, lines);
+  }
+}
+
+function entriesOf({ declared, published }: Shelf): Entry[] {
+  return [...declared.entries, ...published.entries];
+}
+
+/** The kinds of which some caller's list differs between two snapshots. */
+export function changedKinds(before: Snapshot, after: Snapshot): Kind[] {
+  const changed = (one: Snapshot, other: Snapshot) =>
+    one.shares.filter((share) => !other.shares.includes(share));
+  const [old, now] = [changed(before, after), changed(after, before)];
+  return KINDS.filter((kind) => {
+    const listed = (shares: readonly Share[]) =>
+      shares.flatMap(({ entries }) => entries.filter((entry) => entry.kind === kind && !entry.unlisted));
+    const [a, b] = [listed(old), listed(now)];
+    const isSame = (entry: Entry, other: Entry | undefined) =>
+      entry === other || isDeepStrictEqual([entry.listing, entry.scopes], [other?.listing, other?.scopes]);
+    return a.length !== b.length || !a.every((entry, index) => isSame(entry, b[index]));
+  });
+}

@@ -1,0 +1,39 @@
+import { isObject, type JsonObject } from '../model/json.js';
+
+// A word, or words joined as in `get_file`, `files.read` or `repos/list`.
+const NAME = /[\w-]+(?:[./][\w-]+)*/g;
+const SEVERAL_WORDS = /\w[_./-]+\w|[a-z\d][A-Z]/;
+/** These keywords hold values, in which "description" is no description. */
+const VALUES = new Set(['const', 'default', 'enum', 'examples']);
+const SCHEMAS_BY_NAME = new Set(['properties', 'patternProperties', '$defs', 'definitions']);
+
+/** Gives the name that clients see for one that the plugin gave, if they differ. */
+export type Rename = (name: string) => string | undefined;
+
+/** The text with each mention of a renamed entry replaced. A name of one word is too likely to be just that word. */
+export function followIn(text: string, rename: Rename): string {
+  const follow = (name: string) => (SEVERAL_WORDS.test(name) ? rename(name) : undefined);
+  return text.replace(NAME, (name) => {
+    // `get_a/get_b` names two.
+    return (
+      follow(name) ?? (name.includes('/') ? name.replace(/[^/]+/g, (part) => follow(part) ?? part) : name)
+    );
+  });
+}
+
+/** The same for every description within a schema or a prompt's arguments. What does not change is not copied. */
+export function followInDescriptions<T>(node: T, rename: Rename, isByName = false): T {
+  if (typeof node !== 'object' || node === null) return node;
+  let copy: JsonObject | undefined;
+  for (const [key, child] of Object.entries(node)) {
+    if (!isByName && VALUES.has(key)) continue;
+    const followed =
+      key === 'description' && typeof child === 'string'
+        ? followIn(child, rename)
+        : followInDescriptions(child, rename, !isByName && SCHEMAS_BY_NAME.has(key));
+    if (followed === child) continue;
+    copy ??= isObject(node) ? { ...node } : ([...(node as unknown[])] as unknown as JsonObject);
+    copy[key] = followed;
+  }
+  return (copy ?? node) as T;
+}

@@ -1,0 +1,248 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Config } from '../config/schema.js';
+import type { LoadedPlugin } from '../loader/assemble.js';
+import type { PluginInstance } from '../loader/instance.js';
+import type { Entry } from '../model/entry.js';
+import { type Finding, type RuleSettings, runRules, type Subject } from '../rules/index.js';
+import { clash, strayOverride, strayPath, unusable, type Withheld } from './findings.js';
+import { type Holders, uniqueKey } from './holders.js';
+import { type Case, isError, judgeCases, subjectOf } from './judging.js';
+import { followIn } from './mentions.js';
+import { type Fitted, Tailor } from './tailor.js';
+
+/** What all shelves of a registry have in common. */
+export interface Commons {
+  readonly holders: Holders;
+  /** The tools that hold a name, for the rules that look at one tool's neighbours. */
+  readonly tools: Map<string, Subject>;
+  readonly ruleSettings: RuleSettings;
+}
+
+interface Verdict {
+  readonly entry: Entry;
+  readonly findings: readonly Finding[];
+}
+
+/** What one kind of a plugin's entries, the declared or the published, has come to. */
+export interface Stock {
+  readonly entries: readonly Entry[];
+  readonly instructions?: string;
+  readonly withheld: readonly Withheld[];
+  /** Those of what is withheld too. */
+  readonly findings: readonly Finding[];
+}
+
+const EMPTY: Stock = { entries: [], withheld: [], findings: [] };
+
+/** One plugin's place in the registry: its entries tailored, judged and holding their names. */
+export class Shelf {
+  readonly cases: readonly Case[];
+  declared = EMPTY;
+  published = EMPTY;
+  private readonly tailor: Tailor;
+  private readonly preset: Subject['preset'];
+  private readonly fitted: Fitted;
+  private lastFitted: Fitted;
+  private judged: readonly Finding[] = [];
+  private verdicts = new Map<string, Verdict>();
+
+  constructor(
+    readonly plugin: LoadedPlugin,
+    readonly instance: PluginInstance,
+    config: Config,
+    private readonly commons: Commons,
+  ) {
+    const isForeign = plugin.definition?.foreign === true;
+    this.tailor = new Tailor(plugin.name, plugin.settings, isForeign);
+    this.preset = plugin.settings.preset ?? config.preset ?? (isForeign ? 'essential' : 'standard');
+    this.fitted = this.tailor.fit(instance.declared, () => false);
+    this.lastFitted = this.fitted;
+    this.cases = this.casesOf(this.fitted, instance.declared);
+  }
+
+  /** Whether naming this tool is no mistake, although no tool has the name. */
+  overlooks(name: string): boolean {
+    return this.instance.dropped.has(name) || this.lastFitted.renamed.has(name);
+  }
+
+  /** Takes the findings of its declared entries, which are judged together with every other plugin's. */
+  take(findings: readonly Finding[]): void {
+    this.judged = [...findings, ...this.judgeInstructions(this.plugin.definition?.instructions)];
+    this.declared = { ...EMPTY, findings: this.judged };
+  }
+
+  /** Claims the names of its declared entries: all of them, or none if any finding is an error. */
+  reserve(isRepeat: (rival: Entry) => boolean): boolean {
+    const { holders, ruleSettings } = this.commons;
+    const entries: Entry[] = [];
+    const withheld: Withheld[] = [];
+    for (const { entry, rules } of this.cases) {
+      const rival = holders.rivalOf(entry);
+      if (!rival) {
+        entries.push(entry);
+        this.claim(entry);
+        continue;
+      }
+      // With the rule relaxed the plugin loads, but one name still has only one entry.
+      const isRelaxed = (rules?.['tool-name'] ?? ruleSettings.rules?.['tool-name'] ?? 'error') !== 'error';
+      const isAlias = entry.listing.name !== rival.listing.name && entry.listing.uri !== rival.listing.uri;
+      const isSpared = isRelaxed || (entry.kind === 'resource' && (isAlias || isRepeat(rival)));
+      withheld.push(withholding(entry, [clash(entry, rival, isSpared ? 'warn' : 'error')]));
+    }
+    const findings = [...this.judged, ...withheld.flatMap((one) => one.findings)];
+    this.declared = {
+      entries,
+      withheld,
+      findings,
+      instructions: this.follow(this.plugin.definition?.instructions),
+    };
+    const isFit = this.plugin.failures.length === 0 && !findings.some(isError);
+    if (!isFit) this.release();
+    return isFit;
+  }
+
+  release(): void {
+    for (const entry of [...this.declared.entries, ...this.published.entries]) this.unclaim(entry);
+    this.declared = { ...EMPTY, findings: this.declared.findings };
+    this.published = EMPTY;
+  }
+
+  /** Takes in what its source last published. Only entries that are new or have changed are judged. */
+  restock(): void {
+    const { holders } = this.commons;
+    const { entries: untailored, instructions, withheld: unmade } = this.instance.published;
+    for (const entry of this.published.entries) this.unclaim(entry);
+    this.lastFitted = this.tailor.fit(
+      untailored,
+      (kind, name) => holders.get(kind, name) !== undefined,
+      this.fitted.renamed,
+    );
+    const cases = this.casesOf(this.lastFitted, untailored);
+    const verdicts = this.judgeChanged(cases);
+
+    const entries: Entry[] = [];
+    const withheld = unmade.map((one) => unusable(this.plugin.name, one));
+    const warnings: Finding[] = [];
+    for (const { entry, findings } of verdicts) {
+      const rival = holders.rivalOf(entry) ?? (holders.get(entry.kind, uniqueKey(entry)) && entry);
+      const errors = rival ? [clash(entry, rival, 'error')] : findings.filter(isError);
+      warnings.push(...findings.filter((finding) => !isError(finding)));
+      if (errors.length > 0) withheld.push(withholding(entry, errors));
+      else {
+        entries.push(entry);
+        this.claim(entry);
+      }
+    }
+    const errors = this.judgeInstructions(instructions).filter(isError);
+    if (errors.length > 0) withheld.push({ kind: 'instructions', name: this.plugin.name, findings: errors });
+    this.published = {
+      entries,
+      withheld,
+      findings: [...withheld.flatMap((one) => one.findings), ...warnings],
+      instructions: errors.length > 0 ? undefined : this.follow(instructions),
+    };
+  }
+
+  /** The overrides, and the paths in them, that match nothing. */
+  strays(): Finding[] {
+    const { name: plugin, settings } = this.plugin;
+    const written = Object.keys(settings.overrides);
+    if (written.length === 0) return [];
+    const { declared, published, dropped } = this.instance;
+    const names = [...declared, ...published.entries].map(({ listing }) => listing.name);
+    const known = new Set([...names, ...dropped, ...published.withheld.map(({ name }) => name)]);
+    const paths = new Set([...this.fitted.strayPaths, ...this.lastFitted.strayPaths]);
+    return [
+      ...written.filter((name) => !known.has(name)).map((name) => strayOverride(plugin, name, names)),
+      ...[...paths].map(([name, path]) => strayPath(plugin, name, path)),
+    ];
+  }
+
+  private judgeChanged(cases: readonly Case[]): Verdict[] {
+    const { tools, ruleSettings } = this.commons;
+    const keyOf = ({ kind, listing }: Entry) =>
+      `${kind} ${listing.name} ${listing.uri ?? listing.uriTemplate}`;
+    const earlier = new Map<Case, Verdict>();
+    for (const one of cases) {
+      const verdict = this.verdicts.get(keyOf(one.entry));
+      if (verdict && stillHolds(verdict, one.entry)) earlier.set(one, verdict);
+    }
+    const changed = cases.filter((one) => !earlier.has(one));
+    // For the time of the judging, the unchanged tools count among the neighbours.
+    const guests =
+      changed.length === 0
+        ? []
+        : [...earlier.keys()]
+            .map(({ entry }) => entry)
+            .filter(({ kind, listing }) => kind === 'tool' && !tools.has(listing.name));
+    for (const entry of guests) tools.set(entry.listing.name, neighbour(entry));
+    const fresh = changed.length > 0 ? judgeCases(changed, { ...ruleSettings, others: tools }) : undefined;
+    for (const { listing } of guests) tools.delete(listing.name);
+    const verdicts = cases.map((one) => ({
+      entry: one.entry,
+      findings: earlier.get(one)?.findings ?? fresh?.get(one) ?? [],
+    }));
+    this.verdicts = new Map(verdicts.map((verdict) => [keyOf(verdict.entry), verdict]));
+    return verdicts;
+  }
+
+  private judgeInstructions(description: string | undefined): Finding[] {
+    if (!description) return [];
+    const { name, settings } = this.plugin;
+    const subject: Subject = {
+      kind: 'instructions',
+      name,
+      plugin: name,
+      description,
+      preset: this.preset,
+      rules: settings.rules,
+    };
+    return runRules([subject], { rules: this.commons.ruleSettings.rules });
+  }
+
+  private casesOf({ entries }: Fitted, untailored: readonly Entry[]): Case[] {
+    const { rules } = this.plugin.settings;
+    return entries.map((entry, index) => {
+      const override = this.tailor.overrideOf(entry);
+      return {
+        entry,
+        override,
+        untailored: untailored[index] ?? entry,
+        preset: this.preset,
+        rules: override ? { ...rules, ...override.rules } : rules,
+      };
+    });
+  }
+
+  private follow(text: string | undefined): string | undefined {
+    return text && followIn(text, (name) => this.lastFitted.renamed.get(name));
+  }
+
+  private claim(entry: Entry): void {
+    this.commons.holders.claim(entry);
+    if (entry.kind === 'tool') this.commons.tools.set(entry.listing.name, neighbour(entry));
+  }
+
+  private unclaim(entry: Entry): void {
+    this.commons.holders.release(entry);
+    if (entry.kind === 'tool') this.commons.tools.delete(entry.listing.name);
+  }
+}
+
+function withholding({ kind, listing }: Entry, findings: readonly Finding[]): Withheld {
+  return { kind, name: listing.name, findings };
+}
+
+/** A sibling that was missing may have come since, so that finding is never taken over. */
+function stillHolds({ entry: judged, findings }: Verdict, entry: Entry): boolean {
+  if (findings.some(({ rule }) => rule === 'sibling-reference')) return false;
+  const judgedParts = ({ listing, siblings, input }: Entry) => [listing, siblings, input.advertised];
+  return judged === entry || isDeepStrictEqual(judgedParts(judged), judgedParts(entry));
+}
+
+const neighbours = new WeakMap<Entry, Subject>();
+
+function neighbour(entry: Entry): Subject {
+  if (!neighbours.has(entry)) neighbours.set(entry, subjectOf(entry));
+  return neighbours.get(entry) as Subject;
+}
