@@ -24,6 +24,9 @@ const { output } = await build({
   output: { dir: 'dist', chunkFileNames: 'core/[name].js', sourcemap: true, keepNames: true },
 });
 
+const PAGE = 'plugins/flowforge/timeline.html';
+output.push({ fileName: PAGE, source: readFileSync(PAGE, 'utf8') });
+
 const current = new Set(output.map(({ fileName }) => normalize(fileName)));
 for (const name of existsSync('dist') ? readdirSync('dist', { recursive: true }) : []) {
   if (/\.js(\.map)?$/.test(name) && !current.has(name)) rmSync(join('dist', name));

@@ -34,7 +34,10 @@ export function withReason(question: InputRequest, reason: string): InputRequest
   const properties = { ...requestedSchema.properties };
   const named = Object.entries(properties).filter(([name]) => reason.includes(name));
   for (const [name, field] of named.length > 0 ? named : Object.entries(properties).slice(0, 1)) {
-    properties[name] = { ...field, description: `The last answer did not fit. ${reason} ${field.description ?? ''}`.trimEnd() };
+    properties[name] = {
+      ...field,
+      description: `The last answer did not fit. ${reason} ${field.description ?? ''}`.trimEnd(),
+    };
   }
   return { ...question, params: { ...question.params, requestedSchema: { ...requestedSchema, properties } } };
 }
