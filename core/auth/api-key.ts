@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import type { AuthOf } from '../config/auth.js';
+import { type AuthOf, keysOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import { expandScopes, type ImpliedScopes } from './scopes.js';
 import { BadCredentials, bearerToken, type Verifier } from './verifier.js';
@@ -7,8 +7,7 @@ import { BadCredentials, bearerToken, type Verifier } from './verifier.js';
 /** Takes a key from the configured header, or as a bearer token. */
 export function apiKeyVerifier(config: AuthOf<'api-key'>): Verifier {
   const header = config.header.toLowerCase();
-  const lone = config.secret ? [{ name: 'default', secret: config.secret, scopes: ['*'] }] : [];
-  const keys = (config.keys ?? lone).map(({ name, secret, scopes }) => ({
+  const keys = keysOf(config).map(({ name, secret, scopes }) => ({
     digest: digest(secret),
     caller: keyHolder(name, scopes, config.impliedScopes),
   }));
@@ -26,7 +25,7 @@ export function apiKeyVerifier(config: AuthOf<'api-key'>): Verifier {
       const offered = [headers.get(header), bearerToken(headers)].filter((key): key is string => !!key);
       if (offered.length === 0) return undefined;
       const caller = offered.map(holderOf).find(Boolean);
-      if (!caller) throw new BadCredentials('The API key is not known.');
+      if (!caller) throw new BadCredentials('The API key is not known.', { mayFitOthers: true });
       return caller;
     },
   };
@@ -36,9 +35,10 @@ function digest(secret: string): Buffer {
   return createHash('sha256').update(secret).digest();
 }
 
-function keyHolder(name: string, scopes: readonly string[], implied?: ImpliedScopes): Caller {
+export function keyHolder(name: string, scopes: readonly string[], implied?: ImpliedScopes): Caller {
   return {
-    id: name,
+    // The id of a token's holder has a `#`, or starts with `token:`.
+    id: name.replace(/[%#]|(?<=^token):/g, encodeURIComponent),
     scopes: scopes.includes('*') ? 'all' : expandScopes(scopes, implied),
     tokenInfo: Object.freeze({ sub: name, scopes: Object.freeze([...scopes]), claims: Object.freeze({}) }),
   };

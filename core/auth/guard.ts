@@ -1,42 +1,38 @@
-import type { AuthOf } from '../config/auth.js';
 import { type Caller, hasScopes } from '../model/caller.js';
 import type { Failure } from '../model/outcome.js';
 import { type Challenge, oauthFailure } from './challenge.js';
-import { BadCredentials, type Verifier } from './verifier.js';
-
-/** What a guard is told of the host that it guards. */
-export interface Site {
-  /** The public URL of the MCP endpoint. `auth.resourceUrl` beats it. */
-  readonly resourceUrl: string;
-  /** Every scope in the catalog. */
-  readonly scopes: readonly string[];
-}
+import { identify, type Method } from './methods.js';
+import { ProtectedResource, type Site } from './resource.js';
+import { BadCredentials } from './verifier.js';
 
 /** nginx answers 502 to over 4 KiB of response headers. Without `scope`, clients read the metadata. */
 const MAX_SCOPE_HINT = 2048;
+
+/** What each caller showed. It outlives a guard, so that the one after a reload can judge the caller again. */
+const credentials = new WeakMap<Caller, Headers>();
 
 /** Decides who is calling, and tells a client that is turned away what to ask for. */
 export class Guard {
   /** The headers that carry the host's own credentials, in lower case. */
   readonly credentialHeaders: readonly string[];
-  private readonly required: readonly string[];
-  private readonly oauth?: AuthOf<'oauth'>;
+  private readonly resource: ProtectedResource;
 
-  constructor(
-    private readonly config: AuthOf<'api-key' | 'jwt' | 'oauth'>,
-    private readonly verifier: Verifier,
-  ) {
-    this.credentialHeaders = verifier.headers;
-    this.required = config.requiredScopes ?? [];
-    this.oauth = config.type === 'oauth' ? config : undefined;
+  constructor(private readonly methods: readonly Method[]) {
+    this.credentialHeaders = [...new Set(methods.flatMap(({ verifier }) => verifier.headers))];
+    this.resource = new ProtectedResource(methods.map(({ config }) => config));
   }
 
   /** Checks the credentials and `requiredScopes`. Never rejects. `site` is called only to refuse. */
   async authenticate(headers: Headers, site: () => Site): Promise<Caller | Failure> {
     try {
-      const caller = await this.verifier.verify(headers);
-      if (!caller) return this.challenge(site(), 'The request has no credentials.');
-      return hasScopes(caller, this.required) ? caller : this.forbid(caller, this.required, site());
+      const known = await identify(this.methods, headers);
+      if (!known) return this.challenge(site(), 'The request has no credentials.');
+      const {
+        caller,
+        config: { requiredScopes = [] },
+      } = known;
+      if (!credentials.has(caller)) credentials.set(caller, this.credentialsIn(headers));
+      return hasScopes(caller, requiredScopes) ? caller : this.forbid(caller, requiredScopes, site());
     } catch (error) {
       if (error instanceof BadCredentials) return this.challenge(site(), error.message, 'invalid_token');
       // Not a 401, on which a client would throw away a token that may be good.
@@ -47,48 +43,51 @@ export class Guard {
     }
   }
 
+  /**
+   * Whether a stream that this or an earlier guard opened may go on: the same credentials still prove the same
+   * caller, with every scope that it had. Never rejects, and is false if that cannot be known.
+   */
+  async stillAccepts(caller: Caller): Promise<boolean> {
+    const { expiration = Number.POSITIVE_INFINITY } = caller.tokenInfo;
+    if (expiration * 1000 <= Date.now()) return false;
+    const now = await identify(this.methods, credentials.get(caller) ?? new Headers()).catch(() => {});
+    if (now?.caller.id !== caller.id) return false;
+    if (caller.scopes === 'all') return now.caller.scopes === 'all';
+    return hasScopes(now.caller, [...caller.scopes, ...(now.config.requiredScopes ?? [])]);
+  }
+
   /** The 403 for a caller that lacks some of `needed`. */
   forbid(caller: Caller, needed: readonly string[], site: Site): Failure {
     const missing = needed.filter((scope) => !hasScopes(caller, [scope]));
     // Clients replace their scopes with the ones named, so those that they hold for this host are named too.
-    const ours = new Set([
-      ...this.required,
-      ...site.scopes,
-      ...(this.oauth?.scopesSupported ?? []),
-      ...Object.keys(this.config.impliedScopes ?? {}),
-    ]);
-    const held = caller.tokenInfo.scopes.filter((scope) => ours.has(scope));
+    const held = this.resource.scopesHeld(caller, site);
     const reason = `Missing scope: ${missing.join(' ')}`;
     const body = { error: 'insufficient_scope', error_description: reason };
     return oauthFailure(403, reason, body, {
       error: body.error,
       scope: [...new Set([...needed, ...held])].join(' '),
-      resource_metadata: this.metadataUrl(site),
+      resource_metadata: this.resource.metadataUrl(site),
       error_description: reason,
     });
   }
 
   /** The RFC 9728 document; only `oauth` has one. */
   metadata(site: Site): object | undefined {
-    if (!this.oauth) return undefined;
-    const { issuer, authorizationServers, resourceUrl } = this.oauth;
-    const scopes = this.supportedScopes(site);
-    return {
-      resource: resourceUrl ?? site.resourceUrl,
-      authorization_servers: authorizationServers?.length ? authorizationServers : [issuer],
-      ...(scopes.length > 0 && { scopes_supported: scopes }),
-      bearer_methods_supported: ['header'],
-    };
+    return this.resource.metadata(site);
+  }
+
+  private credentialsIn(headers: Headers): Headers {
+    return new Headers([...headers].filter(([name]) => this.credentialHeaders.includes(name)));
   }
 
   /** RFC 6750, section 3.1: a request without credentials gets a challenge without an error code. */
   private challenge(site: Site, reason: string, error?: 'invalid_token'): Failure {
-    const scope = this.supportedScopes(site).join(' ');
+    const scope = this.resource.supportedScopes(site).join(' ');
     const challenge: Challenge = {
       realm: 'mcp',
       error,
       scope: scope.length <= MAX_SCOPE_HINT ? scope : undefined,
-      resource_metadata: this.metadataUrl(site),
+      resource_metadata: this.resource.metadataUrl(site),
       error_description: error && reason,
     };
     return oauthFailure(
@@ -97,17 +96,5 @@ export class Guard {
       { error: error ?? 'unauthorized', error_description: reason },
       challenge,
     );
-  }
-
-  private supportedScopes(site: Site): readonly string[] {
-    return this.oauth?.scopesSupported ?? [...new Set([...this.required, ...site.scopes])];
-  }
-
-  /** RFC 9728, section 3.1: the well-known path goes between the resource's origin and its path. */
-  private metadataUrl(site: Site): string | undefined {
-    const resource = this.oauth?.resourceUrl ?? site.resourceUrl;
-    if (!this.oauth || !URL.canParse(resource)) return undefined;
-    const { origin, pathname } = new URL(resource);
-    return `${origin}/.well-known/oauth-protected-resource${pathname.replace(/\/$/, '')}`;
   }
 }

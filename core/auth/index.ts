@@ -1,27 +1,20 @@
 import type { Logger } from 'pino';
-import { isLoopback } from '../config/address.js';
-import type { AuthConfig } from '../config/auth.js';
-import { apiKeyVerifier } from './api-key.js';
+import type { PublicAddress } from '../config/address.js';
+import { type AuthConfig, methodsOf } from '../config/auth.js';
 import { Guard } from './guard.js';
+import { prepareMethods } from './methods.js';
+import { withSseAudience } from './resource.js';
 
-export type { Guard, Site } from './guard.js';
+export type { Guard } from './guard.js';
+export { METADATA_PATH, type Site, siteFor } from './resource.js';
+export { callerWithKey, callerWithScopes } from './supposed-caller.js';
 
-/** `undefined` for `none`. Nothing is fetched before the first token comes, so the key server may be down. */
-export async function createGuard(config: AuthConfig, log: Logger): Promise<Guard | undefined> {
-  if (config.type === 'none') return undefined;
-  if (config.type === 'api-key') return new Guard(config, apiKeyVerifier(config));
-
-  if (config.audience === undefined) {
-    log.warn('auth.audience is not set, so a token that this secret signed for another service passes too');
-  }
-  if (config.type === 'oauth' && isExposed(new URL(config.jwksUrl ?? config.issuer))) {
-    log.warn('signing keys are fetched without TLS; give auth.issuer or auth.jwksUrl an https URL');
-  }
-  // Only these two kinds pay for loading jose.
-  const { tokenVerifier } = await import('./token.js');
-  return new Guard(config, tokenVerifier(config, log));
-}
-
-function isExposed({ protocol, hostname }: URL): boolean {
-  return protocol === 'http:' && !isLoopback(hostname);
+/** `undefined` for `none`. */
+export async function createGuard(
+  config: AuthConfig,
+  log: Logger,
+  http?: PublicAddress,
+): Promise<Guard | undefined> {
+  const methods = methodsOf(config).map((method) => withSseAudience(method, http));
+  return methods.length > 0 ? new Guard(await prepareMethods(methods, log)) : undefined;
 }

@@ -1,9 +1,17 @@
-import { errors, type JWTPayload, type JWTVerifyGetKey, type JWTVerifyOptions, jwtVerify } from 'jose';
+import { createHash } from 'node:crypto';
+import {
+  decodeJwt,
+  errors,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+  type JWTVerifyOptions,
+  jwtVerify,
+} from 'jose';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import type { AuthOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
-import { tokenHolder } from './claims.js';
+import { checkAudience, tokenHolder } from './claims.js';
 import { KeyServer } from './key-server.js';
 import { KeySet, KeysUnavailable } from './key-set.js';
 import { BadCredentials, bearerToken, type Verifier } from './verifier.js';
@@ -19,7 +27,11 @@ const ASYMMETRIC = [
 ];
 
 /** Verifies bearer JWTs, signed with a shared secret (`jwt`) or with the issuer's keys (`oauth`). */
-export function tokenVerifier(config: AuthOf<'jwt' | 'oauth'>, log: Logger): Verifier {
+export function tokenVerifier(
+  config: AuthOf<'jwt' | 'oauth'>,
+  log: Logger,
+  hasOtherIssuers = false,
+): Verifier {
   const remembered = new LRUCache<string, { caller: Caller; until: number }>({
     max: 10_000,
     maxSize: 16 * 1024 * 1024,
@@ -29,16 +41,29 @@ export function tokenVerifier(config: AuthOf<'jwt' | 'oauth'>, log: Logger): Ver
   const options: JWTVerifyOptions = {
     algorithms: config.type === 'jwt' ? SYMMETRIC : ASYMMETRIC,
     issuer: config.issuer,
-    audience: config.audience,
     requiredClaims: ['exp'],
     clockTolerance: LEEWAY_SECONDS,
   };
 
+  // Whoever has a shared secret can write any `iss` and `sub`, and must not pass for another issuer's caller.
+  const signer = hasOtherIssuers && config.type === 'jwt' ? `jwt:${fingerprint(config.secret)}#` : '';
+
   async function verifyAnew(token: string): Promise<Caller> {
+    // Or another issuer's token would send this one's key server looking for its key.
+    if (hasOtherIssuers && config.issuer !== undefined && claimedIssuer(token) !== config.issuer) {
+      throw new BadCredentials(OTHER_ISSUER, { mayFitOthers: true });
+    }
     const claims = await verifiedClaims(token, keyFor, options).catch((error: unknown) => {
-      throw error instanceof KeysUnavailable ? error : new BadCredentials(explain(error));
+      if (error instanceof KeysUnavailable) throw error;
+      const mayFitOthers = [errors.JOSEAlgNotAllowed, errors.JWSInvalid].some(
+        (kind) => error instanceof kind,
+      );
+      throw new BadCredentials(explain(error), { mayFitOthers });
     });
-    const caller = tokenHolder(token, claims, config.impliedScopes);
+    checkAudience(claims, config);
+    // The signature is left out: one can be rewritten and stay valid, which would buy a fresh rate limit.
+    const holder = tokenHolder(token.slice(0, token.lastIndexOf('.')), claims, config);
+    const caller = { ...holder, id: signer + holder.id };
     const expiry = ((claims.exp ?? 0) + LEEWAY_SECONDS) * 1000;
     remembered.set(token, { caller, until: Math.min(expiry, Date.now() + REMEMBER_MS) });
     return caller;
@@ -53,6 +78,18 @@ export function tokenVerifier(config: AuthOf<'jwt' | 'oauth'>, log: Logger): Ver
       return known && Date.now() < known.until ? known.caller : verifyAnew(token);
     },
   };
+}
+
+function fingerprint(secret: string): string {
+  return createHash('sha256').update(secret).digest('base64url').slice(0, 12);
+}
+
+function claimedIssuer(token: string): string | undefined {
+  try {
+    return decodeJwt(token).iss;
+  } catch {
+    return undefined;
+  }
 }
 
 function keySource(config: AuthOf<'jwt' | 'oauth'>, log: Logger, onChange: () => void): JWTVerifyGetKey {
@@ -85,9 +122,9 @@ async function verifiedClaims(
   }
 }
 
+const OTHER_ISSUER = 'The token is from another issuer (iss).';
 const WRONG_CLAIM: Readonly<Record<string, string>> = {
-  iss: 'The token is from another issuer (iss).',
-  aud: 'The token is for another audience (aud).',
+  iss: OTHER_ISSUER,
   nbf: 'The token is not valid yet (nbf).',
 };
 

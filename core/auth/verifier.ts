@@ -14,6 +14,13 @@ export interface Verifier {
 /** Its message goes to the log and to the client, so it never quotes the request. */
 export class BadCredentials extends Error {
   override name = 'BadCredentials';
+  /** They look meant for another method, which then has the better explanation. */
+  readonly mayFitOthers: boolean;
+
+  constructor(message: string, { mayFitOthers = false } = {}) {
+    super(message);
+    this.mayFitOthers = mayFitOthers;
+  }
 }
 
 export function bearerToken(headers: Headers): string | undefined {

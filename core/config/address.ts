@@ -9,6 +9,29 @@ export function serverName(host: string): string | undefined {
   return isIP(host) || host.startsWith('[') ? undefined : host;
 }
 
+/** The keys of `http` that say where clients find the host. */
+export interface PublicAddress {
+  readonly path: string;
+  readonly sse?: boolean;
+  readonly publicUrl?: string;
+  /** The MCP endpoint's own URL, for a proxy that gives it another path. */
+  readonly endpointUrl?: string;
+}
+
+/** The MCP endpoint as clients know it. `origin` is the host's own, for when the config names none. */
+export function publicEndpoint(
+  { path, publicUrl, endpointUrl: exact }: PublicAddress,
+  origin: string,
+): string {
+  return exact ? new URL(exact).origin + new URL(exact).pathname : endpointUrl(publicUrl ?? origin, path);
+}
+
+/** The HTTP+SSE endpoint as clients know it. */
+export function publicSse({ path, publicUrl, endpointUrl: exact }: PublicAddress, origin: string): string {
+  const base = publicUrl ?? new URL(exact ?? origin).origin;
+  return `${new URL(base).origin}${proxyPrefix(base, path)}/sse`;
+}
+
 /** The MCP endpoint under `base`, which may already name it. It is published, so any password is left out. */
 export function endpointUrl(base: string, path: string): string {
   return new URL(base).origin + proxyPrefix(base, path) + path.replace(/\/$/, '');

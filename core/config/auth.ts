@@ -1,99 +1,39 @@
 import { z } from 'zod';
+import {
+  apiKey,
+  audience,
+  claimValue,
+  listOf,
+  NO_SECRET,
+  required,
+  scopes,
+  secret,
+  signingSecret,
+  url,
+} from './auth-fields.js';
+import { whole } from './fields.js';
 
-const NO_SECRET =
-  'The secret is missing or empty. If it comes from an environment variable, set that variable.';
+const SHORT_KEY_LENGTH = 16;
 
-/** Takes `undefined` as a type, so that `process.env.NAME` compiles; an unset variable is refused at startup. */
-function required<S extends z.ZodType<string, string>>(schema: S): z.ZodPipe<z.ZodOptional<z.ZodString>, S> {
-  return z.string().optional().pipe(schema);
-}
-
-/** A list, or the same written as comma- or space-separated text. */
-function listOf(item: z.ZodType<string, string>): z.ZodType<string[], string | readonly string[]> {
-  return z
-    .union([z.string(), z.array(z.string()).readonly()], 'Write a list, or comma- or space-separated text.')
-    .transform((list) => [...new Set(typeof list === 'string' ? list.match(/[^\s,]+/g) : list)])
-    .pipe(z.array(item));
-}
-
-const secret = z.string(NO_SECRET).trim().min(1, { error: NO_SECRET, abort: true });
-
-const apiKey = secret.regex(
-  /^[\x20-\x7e]+$/,
-  'An API key travels in an HTTP header, so use printable ASCII only, e.g. from `openssl rand -hex 32`.',
-);
-
-const signingSecret = secret.refine(
-  (text) => Buffer.byteLength(text) >= 32,
-  'The secret is under 32 bytes, so it could be guessed from one token. Make one with `openssl rand -hex 32`.',
-);
-
-// RFC 6749, section 3.3. Scopes are written into the WWW-Authenticate header.
-const scopes = listOf(
-  z
-    .string()
-    .regex(
-      /^[\x21\x23-\x5b\x5d-\x7e]+$/,
-      'A scope is printable ASCII without spaces, quotes or backslashes, e.g. "orders:write".',
-    ),
-);
-
-// Not z.url(): an issuer is compared exactly, so nothing may normalise it.
-const NO_URL = 'Give a full http(s) URL without a password or a fragment, e.g. "https://login.example.com".';
-const url = z
-  .string(NO_URL)
-  .trim()
-  .refine((text) => /^https?:\/\/[^\s/@#]+(\/[^\s#]*)?$/i.test(text) && URL.canParse(text), NO_URL);
-
-const claimValue = z
-  .string()
-  .trim()
-  .min(1, 'This is empty. If it comes from an environment variable, set that variable.');
-
-// Text is one audience, never split: an audience may hold spaces and commas.
-const audience = z.union(
-  [claimValue, z.array(claimValue).min(1, 'List at least one audience.')],
-  'Give the `aud` of the tokens that are meant for this host, usually its public URL, or a list of them.',
-);
-
-const impliedScopes = z
-  .record(z.string(), scopes)
-  .superRefine((implied, ctx) => {
-    for (const broad of Object.keys(implied)) {
-      if (!scopes.safeParse([broad]).success) {
-        ctx.addIssue({ code: 'custom', path: [broad], message: 'Name one scope, e.g. "orders:write".' });
-      }
-    }
-  })
-  .optional();
-
+const impliedScopes = z.record(z.string(), scopes).optional();
 const scopeRules = { requiredScopes: scopes.optional(), impliedScopes };
 
-const namedKeys = z
-  .array(
-    z.strictObject({
-      name: z.string().trim().min(1, 'Give the key a name: it identifies the caller in the audit log.'),
-      secret: required(apiKey),
-      scopes,
-    }),
-  )
-  .min(1, 'List at least one key.')
-  .superRefine((keys, ctx) => {
-    for (const field of ['name', 'secret'] as const) {
-      keys.forEach((key, index) => {
-        const first = keys.findIndex((other) => other[field] === key[field]);
-        if (first === index) return;
-        const message = `keys[${first}] has the same ${field}, so their callers could not be told apart. Give each key its own.`;
-        ctx.addIssue({ code: 'custom', path: [index, field], message });
-      });
-    }
-  });
+const claimRules = {
+  scopeClaims: listOf(claimValue).optional(),
+  audienceClaim: claimValue.optional(),
+};
+
+const namedKey = z.strictObject({
+  name: z.string().trim().min(1, 'Give the key a name: it identifies the caller in the audit log.'),
+  secret: required(apiKey),
+  scopes,
+});
 
 const apiKeyAuth = z
   .strictObject({
     type: z.literal('api-key'),
     secret: apiKey.optional(),
-    keys: namedKeys.optional(),
+    keys: z.array(namedKey).min(1, 'List at least one key.').optional(),
     header: z
       .string()
       .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'Give the name of an HTTP header, e.g. "X-API-Key".')
@@ -109,12 +49,25 @@ const apiKeyAuth = z
     error: "Give `secret` or `keys`, not both. A named key with `scopes: ['*']` does what `secret` does.",
   });
 
-const jwtAuth = z.strictObject({
-  type: z.literal('jwt'),
-  secret: required(signingSecret),
-  issuer: claimValue.optional(),
-  audience: audience.optional(),
-  ...scopeRules,
+const jwtAuth = z
+  .strictObject({
+    type: z.literal('jwt'),
+    secret: required(signingSecret),
+    issuer: claimValue.optional(),
+    audience: audience.optional(),
+    ...claimRules,
+    ...scopeRules,
+  })
+  .refine((auth) => auth.audienceClaim === undefined || auth.audience !== undefined, {
+    path: ['audience'],
+    error: 'Give the value that `audienceClaim` must have.',
+  });
+
+const introspection = z.strictObject({
+  clientId: required(claimValue),
+  clientSecret: required(secret),
+  url: url.optional(),
+  cacheMs: whole(0, 300_000).default(15_000),
 });
 
 const oauthAuth = z.strictObject({
@@ -122,33 +75,104 @@ const oauthAuth = z.strictObject({
   issuer: url,
   audience,
   jwksUrl: url.optional(),
+  introspection: introspection.optional(),
   authorizationServers: listOf(url).optional(),
   resourceUrl: url.optional(),
   scopesSupported: scopes.optional(),
+  ...claimRules,
   ...scopeRules,
 });
 
-/** The config's `auth`. No message repeats a value, which may be a secret. */
-export const authSchema = z.discriminatedUnion(
+const one = z.discriminatedUnion(
   'type',
   [z.strictObject({ type: z.literal('none'), impliedScopes }), apiKeyAuth, jwtAuth, oauthAuth],
-  'Write an object whose `type` is "none", "api-key", "jwt" or "oauth".',
+  'Write an object whose `type` is "none", "api-key", "jwt" or "oauth", or a list of them.',
 );
+const several = z
+  .array(
+    z.discriminatedUnion(
+      'type',
+      [apiKeyAuth, jwtAuth, oauthAuth],
+      'In a list, write objects whose `type` is "api-key", "jwt" or "oauth".',
+    ),
+  )
+  .min(1, "List at least one way to authenticate, or write { type: 'none' }.");
 
-export type AuthConfig = z.output<typeof authSchema>;
-export type AuthInput = z.input<typeof authSchema>;
+export type AuthConfig = z.output<typeof one | typeof several>;
+export type AuthInput = z.input<typeof one | typeof several>;
 /** The settings of one kind of authentication. */
-export type AuthOf<Type extends AuthConfig['type']> = Extract<AuthConfig, { type: Type }>;
+export type AuthOf<Type extends z.output<typeof one>['type']> = Extract<AuthConfig, { type: Type }>;
+/** One way for a caller to prove who it is. */
+export type AuthMethod = AuthOf<'api-key' | 'jwt' | 'oauth'>;
 
-const SHORT_KEY_LENGTH = 16;
+/** The config's `auth`. No message repeats a value, which may be a secret. */
+export const authSchema: z.ZodType<AuthConfig, AuthInput> = z
+  .union([one, several])
+  .superRefine(
+    (_, ctx) => {
+      // A union says only that nothing fits. The form that was written knows why.
+      const [issue] = ctx.issues;
+      if (issue?.code !== 'invalid_union' || issue.errors.length !== 2 || issue.path?.length) return;
+      const inner = issue.errors[Array.isArray(issue.input) ? 1 : 0] ?? [];
+      ctx.issues.splice(0, 1, ...(inner as typeof ctx.issues));
+    },
+    { when: () => true },
+  )
+  .superRefine((auth, ctx) => {
+    for (const { path, message } of [...sharedKeys(auth), ...badScopeNames(auth)]) {
+      ctx.addIssue({ code: 'custom', path: Array.isArray(auth) ? path : path.slice(1), message });
+    }
+  });
+
+/** Empty without authentication. */
+export function methodsOf(auth: AuthConfig | undefined): AuthMethod[] {
+  return [auth ?? []].flat().filter((method) => method.type !== 'none');
+}
+
+/** A lone `secret` is a key with every scope. */
+export function keysOf({ keys, secret = '' }: AuthOf<'api-key'>): z.output<typeof namedKey>[] {
+  return keys ?? [{ name: 'default', secret, scopes: ['*'] }];
+}
 
 /** Only warnings, as a short key is handy in development. */
 export function shortKeyWarnings(auth: AuthConfig | undefined): string[] {
-  if (auth?.type !== 'api-key') return [];
-  return (auth.keys ?? [{ name: 'default', secret: auth.secret ?? '' }])
+  return methodsOf(auth)
+    .flatMap((method) => (method.type === 'api-key' ? keysOf(method) : []))
     .filter(({ secret }) => secret.length < SHORT_KEY_LENGTH)
     .map(
       ({ name }) =>
         `auth: the API key "${name}" is short enough to guess, at under ${SHORT_KEY_LENGTH} characters. Make one with \`openssl rand -hex 32\`.`,
     );
+}
+
+type Problem = { path: (string | number)[]; message: string };
+
+function* sharedKeys(auth: AuthConfig): Generator<Problem> {
+  for (const field of ['name', 'secret'] as const) {
+    const places = new Map<string, string>();
+    for (const [index, method] of methodsOf(auth).entries()) {
+      if (method.type !== 'api-key') continue;
+      for (const [position, key] of keysOf(method).entries()) {
+        const first = places.get(key[field]);
+        const steps = [Array.isArray(auth) && `auth[${index}]`, method.keys && `keys[${position}]`];
+        places.set(key[field], first ?? steps.filter(Boolean).join('.'));
+        if (first === undefined) continue;
+        yield {
+          path: method.keys ? [index, 'keys', position, field] : [index, 'secret'],
+          message: `${first} has the same ${field}, so their callers could not be told apart. Give each key its own.`,
+        };
+      }
+    }
+  }
+}
+
+function* badScopeNames(auth: AuthConfig): Generator<Problem> {
+  for (const [index, method] of [auth].flat().entries()) {
+    // The name of a group or a role may be any text.
+    if ('scopeClaims' in method) continue;
+    for (const broad of Object.keys(method.impliedScopes ?? {})) {
+      if (scopes.safeParse([broad]).success) continue;
+      yield { path: [index, 'impliedScopes', broad], message: 'Name one scope, e.g. "orders:write".' };
+    }
+  }
 }

@@ -84,3 +84,56 @@ export async function signIn(authorizationUrl: URL): Promise<URLSearchParams> {
   }
   return url.searchParams;
 }
+
+/** A real authorization server that gives opaque tokens to the client `app`, and tells the client `host` about them. */
+export async function startOpaqueOidc() {
+  let serve: RequestListener;
+  const state = { isDown: false, introspections: 0 };
+  const { port, close } = await listen(
+    createServer((request, response) => {
+      if (request.url?.endsWith('/introspection')) state.introspections++;
+      return state.isDown ? response.writeHead(502).end() : serve(request, response);
+    }),
+  );
+  const issuer = `http://127.0.0.1:${port}`;
+  const login = { clientId: 'host', clientSecret: 'hunter2 +:%&' };
+  const client = (client_id: string, client_secret: string) => ({
+    client_id,
+    client_secret,
+    grant_types: ['client_credentials'],
+    response_types: [],
+    id_token_signed_response_alg: 'ES256',
+  });
+  const allowed = { enabled: true, allowedPolicy: () => true };
+  serve = new Provider(issuer, {
+    adapter: createMemoryAdapter(0),
+    jwks: { keys: [signingKey().privateKey.export({ format: 'jwk' })] },
+    cookies: { keys: ['a cookie key for tests'] },
+    clients: [client('app', 'app'), client(login.clientId, login.clientSecret)],
+    ttl: { ClientCredentials: 600 },
+    extraTokenClaims: () => ({ realm_access: { roles: ['clerk'] } }),
+    features: {
+      devInteractions: { enabled: false },
+      clientCredentials: { enabled: true },
+      introspection: allowed,
+      revocation: allowed,
+      resourceIndicators: {
+        enabled: true,
+        getResourceServerInfo: () => ({ scope: 'vault:read', accessTokenFormat: 'opaque' }),
+      },
+    },
+  }).callback();
+
+  const send = (path: string, form: Record<string, string>) =>
+    fetch(issuer + path, {
+      method: 'POST',
+      headers: { Authorization: `Basic ${btoa('app:app')}` },
+      body: new URLSearchParams(form),
+    });
+  async function token(form: { resource?: string; scope?: string }): Promise<string> {
+    const response = await send('/token', { grant_type: 'client_credentials', ...form });
+    return ((await response.json()) as { access_token: string }).access_token;
+  }
+  const revoke = (token: string) => send('/token/revocation', { token });
+  return Object.assign(state, { issuer, login, token, revoke, close });
+}

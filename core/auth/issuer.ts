@@ -1,0 +1,73 @@
+import { z } from 'zod';
+
+/** For discovery and what follows it together: a request may be waiting. */
+export const DEADLINE_MS = 5000;
+
+/** The URL that an issuer's metadata gives for one of its services. */
+export async function discover(
+  issuer: string,
+  service: 'jwks_uri' | 'introspection_endpoint',
+  signal: AbortSignal,
+): Promise<string> {
+  const shape = z.object({ issuer: z.string(), [service]: z.url({ protocol: /^https?$/ }) });
+  const failures: string[] = [];
+  for (const url of metadataUrls(issuer)) {
+    try {
+      const metadata = await fetchJson(
+        url,
+        shape,
+        `metadata with ${service === 'jwks_uri' ? 'a' : 'an'} ${service}`,
+        { signal },
+      );
+      if (metadata.issuer !== issuer) {
+        throw new Error(`${url} names the issuer "${metadata.issuer}", which auth.issuer must match exactly`);
+      }
+      const found = String(metadata[service]);
+      if (isHttps(issuer) && !isHttps(found)) {
+        throw new Error(`${url} names ${service === 'jwks_uri' ? 'keys' : 'an endpoint'} without TLS`);
+      }
+      return found;
+    } catch (error) {
+      failures.push((error as Error).message);
+    }
+  }
+  throw new Error(failures.join('; '));
+}
+
+/** RFC 8414, then OpenID Connect Discovery, in the order that the MCP specification gives to clients. */
+function metadataUrls(issuer: string): ReadonlySet<string> {
+  const { origin, pathname } = new URL(issuer);
+  const path = pathname.replace(/\/$/, '');
+  return new Set([
+    `${origin}/.well-known/oauth-authorization-server${path}`,
+    `${origin}/.well-known/openid-configuration${path}`,
+    `${origin}${path}/.well-known/openid-configuration`,
+  ]);
+}
+
+function isHttps(url: string): boolean {
+  return new URL(url).protocol === 'https:';
+}
+
+/** @throws an error that says which URL failed and how. */
+export async function fetchJson<T>(
+  url: string,
+  shape: z.ZodType<T>,
+  what: string,
+  request: RequestInit,
+): Promise<T> {
+  try {
+    // A redirect could lead from HTTPS to plain HTTP.
+    const headers = { Accept: 'application/json, application/jwk-set+json', ...request.headers };
+    const response = await fetch(url, { ...request, redirect: 'manual', headers });
+    if (response.status !== 200) {
+      await response.body?.cancel();
+      throw new Error(`HTTP ${response.status}`);
+    }
+    return shape.parse(await response.json());
+  } catch (error) {
+    const malformed = error instanceof SyntaxError || error instanceof z.ZodError;
+    const { message, cause } = error as Error & { cause?: { code?: string } };
+    throw new Error(`${url}: ${malformed ? `not ${what}` : (cause?.code ?? message)}`);
+  }
+}

@@ -1,0 +1,75 @@
+import type { Logger } from 'pino';
+import { isLoopback } from '../config/address.js';
+import type { AuthMethod } from '../config/auth.js';
+import type { Caller } from '../model/caller.js';
+import { apiKeyVerifier } from './api-key.js';
+import { BadCredentials, type Verifier } from './verifier.js';
+
+/** One entry of `auth`, ready for use. */
+export interface Method {
+  readonly config: AuthMethod;
+  readonly verifier: Verifier;
+}
+
+/** In the order to try them. Nothing is fetched before the first token comes, so an issuer may be down. */
+export function prepareMethods(configs: readonly AuthMethod[], log: Logger): Promise<Method[]> {
+  const hasSeveralIssuers = configs.filter(({ type }) => type !== 'api-key').length > 1;
+  // Introspection is last, so that no issuer is shown a key or a token that the host can check by itself.
+  const rank = (config: AuthMethod) =>
+    config.type === 'api-key' ? 0 : config.type === 'oauth' && config.introspection ? 2 : 1;
+  return Promise.all(
+    [...configs]
+      .sort((a, b) => rank(a) - rank(b))
+      .map(async (config) => ({ config, verifier: await verifierFor(config, log, hasSeveralIssuers) })),
+  );
+}
+
+/**
+ * The first method that knows the caller, or `undefined` when the request has no credentials.
+ * @throws as a verifier does: the failure of the method that the credentials were most likely meant for.
+ */
+export async function identify(
+  methods: readonly Method[],
+  headers: Headers,
+): Promise<{ caller: Caller; config: AuthMethod } | undefined> {
+  const failures: unknown[] = [];
+  for (const { config, verifier } of methods) {
+    try {
+      const caller = await verifier.verify(headers);
+      if (caller) return { caller, config };
+    } catch (error) {
+      failures.push(error);
+    }
+  }
+  if (failures.length === 0) return undefined;
+  const refusals = failures.filter((failure) => failure instanceof BadCredentials);
+  throw (
+    failures.find((failure) => !(failure instanceof BadCredentials)) ??
+    refusals.find(({ mayFitOthers }) => !mayFitOthers) ??
+    refusals.at(-1)
+  );
+}
+
+async function verifierFor(config: AuthMethod, log: Logger, hasSeveralIssuers: boolean): Promise<Verifier> {
+  if (config.type === 'api-key') return apiKeyVerifier(config);
+  if (config.audience === undefined) {
+    log.warn('auth.audience is not set, so a token that this secret signed for another service passes too');
+  }
+  // Only these two kinds pay for loading jose.
+  const signed = (await import('./token.js')).tokenVerifier(config, log, hasSeveralIssuers);
+  if (config.type === 'jwt') return signed;
+  if (isExposed(config.jwksUrl ?? config.issuer)) {
+    log.warn('signing keys are fetched without TLS; give auth.issuer or auth.jwksUrl an https URL');
+  }
+  const { introspection } = config;
+  if (!introspection) return signed;
+  if (isExposed(introspection.url ?? config.issuer)) {
+    log.warn('tokens are introspected without TLS; give auth.issuer or auth.introspection.url an https URL');
+  }
+  return (await import('./introspection.js')).introspectingVerifier(config, introspection, signed, log);
+}
+
+function isExposed(url: string): boolean {
+  const { protocol, hostname } = new URL(url);
+  return protocol === 'http:' && !isLoopback(hostname);
+}

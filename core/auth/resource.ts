@@ -1,0 +1,104 @@
+import { type PublicAddress, publicEndpoint, publicSse } from '../config/address.js';
+import type { AuthMethod, AuthOf } from '../config/auth.js';
+import type { Caller } from '../model/caller.js';
+import { scopesIn } from './claims.js';
+
+/** Where RFC 9728 puts the metadata: between a resource's origin and its path. */
+export const METADATA_PATH = '/.well-known/oauth-protected-resource';
+
+/** What a guard is told of the host that it guards. */
+export interface Site {
+  /** The public URL of the endpoint that the client uses. `auth.resourceUrl` beats it. */
+  readonly resourceUrl: string;
+  /** Every scope in the catalog. */
+  readonly scopes: readonly string[];
+  /** Given if that endpoint is the one for HTTP+SSE. */
+  readonly sse?: PublicAddress;
+}
+
+/** A client checks that the resource is the URL that it connected to, so HTTP+SSE has its own (RFC 9728, 3.3). */
+export function siteFor(http: PublicAddress, requestUrl: string, scopes: readonly string[]): Site {
+  const { origin, pathname } = new URL(requestUrl);
+  const resourceUrl = publicEndpoint(http, origin);
+  const path = pathname.replace(METADATA_PATH, '').replace(/\/$/, '');
+  const isMain = path === http.path || path === new URL(resourceUrl).pathname;
+  const isSse = http.sse && !isMain && /\/(sse|messages)$/.test(path);
+  return isSse ? { resourceUrl: publicSse(http, origin), scopes, sse: http } : { resourceUrl, scopes };
+}
+
+/** A token that was asked for with the HTTP+SSE endpoint as its resource is for this host too. */
+export function withSseAudience(method: AuthMethod, http?: PublicAddress): AuthMethod {
+  if (method.type !== 'oauth' || !http?.sse) return method;
+  return { ...method, audience: [method.audience].flat().flatMap((url) => [url, sseBeside(url, http)]) };
+}
+
+/** `url` itself, unless it names the MCP endpoint. Only the config is trusted for this, never a request's Host. */
+function sseBeside(url: string, http: PublicAddress): string {
+  if (!/^https?:/.test(url) || !URL.canParse(url)) return url;
+  const { origin } = new URL(url);
+  const address = http.publicUrl || http.endpointUrl ? http : { ...http, publicUrl: url };
+  const isEndpoint = publicEndpoint(address, origin).replace(/\/$/, '') === url.replace(/\/$/, '');
+  return isEndpoint ? publicSse(address, origin) : url;
+}
+
+/** What the host tells OAuth clients about itself. */
+export class ProtectedResource {
+  private readonly oauth: readonly AuthOf<'oauth'>[];
+
+  constructor(private readonly methods: readonly AuthMethod[]) {
+    this.oauth = methods.filter((method) => method.type === 'oauth');
+  }
+
+  /** The RFC 9728 document; only `oauth` has one. */
+  metadata(site: Site): object | undefined {
+    if (this.oauth.length === 0) return undefined;
+    const servers = this.oauth.flatMap(({ issuer, authorizationServers: named }) =>
+      named?.length ? named : issuer,
+    );
+    const scopes = this.supportedScopes(site);
+    return {
+      resource: this.url(site),
+      authorization_servers: [...new Set(servers)],
+      ...(scopes.length > 0 && { scopes_supported: scopes }),
+      bearer_methods_supported: ['header'],
+    };
+  }
+
+  metadataUrl(site: Site): string | undefined {
+    const resource = this.url(site);
+    if (this.oauth.length === 0 || !URL.canParse(resource)) return undefined;
+    const { origin, pathname } = new URL(resource);
+    return origin + METADATA_PATH + pathname.replace(/\/$/, '');
+  }
+
+  /** What a client should ask for. Beside `oauth`, what a key requires means nothing to an issuer. */
+  supportedScopes(site: Site): string[] {
+    const scopes = (this.oauth.length > 0 ? this.oauth : this.methods).flatMap(
+      (method) =>
+        (method.type === 'oauth' && method.scopesSupported) || [
+          ...(method.requiredScopes ?? []),
+          ...site.scopes,
+        ],
+    );
+    return [...new Set(scopes)];
+  }
+
+  /** The caller's scopes that mean something here. Groups and roles are left out: no issuer grants them on request. */
+  scopesHeld({ tokenInfo }: Caller, site: Site): string[] {
+    const ours = new Set([
+      ...site.scopes,
+      ...this.supportedScopes(site),
+      ...this.methods.flatMap(({ requiredScopes = [], impliedScopes = {} }) => [
+        ...requiredScopes,
+        ...Object.keys(impliedScopes),
+      ]),
+    ]);
+    const isKey = Object.keys(tokenInfo.claims).length === 0;
+    return (isKey ? tokenInfo.scopes : scopesIn(tokenInfo.claims)).filter((scope) => ours.has(scope));
+  }
+
+  private url({ resourceUrl, sse }: Site): string {
+    const named = this.oauth.find((method) => method.resourceUrl)?.resourceUrl;
+    return named && sse ? sseBeside(named, sse) : (named ?? resourceUrl);
+  }
+}

@@ -1,0 +1,35 @@
+// Callers for showing what someone would see. They prove nothing.
+import { type AuthConfig, keysOf, methodsOf } from '../config/auth.js';
+import { badSetup } from '../diagnostics/startup-error.js';
+import { didYouMean } from '../diagnostics/suggest.js';
+import { type Caller, hasScopes } from '../model/caller.js';
+import { keyHolder } from './api-key.js';
+
+/** The holder of the API key with this name. A lone `secret` is named `default`. */
+export function callerWithKey(auth: AuthConfig | undefined, name: string): Caller {
+  const keys = methodsOf(auth).flatMap((method) =>
+    method.type === 'api-key' ? keysOf(method).map((key) => ({ ...key, method })) : [],
+  );
+  const key = keys.find((candidate) => candidate.name === name);
+  if (!key) {
+    const names = keys.map((known) => known.name);
+    const choices = names.length > 0 ? ` Its keys are: ${names.join(', ')}.` : ' Try --scopes.';
+    throw badSetup(
+      'key-unknown',
+      `auth has no API key named "${name}".${didYouMean(name, names) || choices}`,
+    );
+  }
+  const { impliedScopes, requiredScopes = [] } = key.method;
+  const caller = keyHolder(name, key.scopes, impliedScopes);
+  if (hasScopes(caller, requiredScopes)) return caller;
+  throw badSetup(
+    'key-refused',
+    `The key "${name}" sees nothing: it lacks some of auth.requiredScopes (${requiredScopes.join(', ')}).`,
+  );
+}
+
+/** Someone with these scopes, groups or roles, and all that they imply for a token, or else for a key. */
+export function callerWithScopes(auth: AuthConfig | undefined, scopes: readonly string[]): Caller {
+  const method = methodsOf(auth).find(({ type }) => type !== 'api-key') ?? [auth].flat()[0];
+  return keyHolder('someone', scopes, method?.impliedScopes);
+}
