@@ -83,13 +83,22 @@ function fromEnvironment(name: string): string | undefined {
   return Object.hasOwn(process.env, name) ? process.env[name] : undefined;
 }
 
-/** Without the line break that an editor or `echo` leaves at the end. */
+/** Without the white space that an editor or `echo` leaves at the end. */
 function readText(path: string, place: string, { file }: Surroundings): string {
   const target = resolve(dirname(file), path);
+  const refuse = (problem: string) =>
+    configMistake(
+      { file },
+      'placeholder-file-unreadable',
+      `${place} uses the file ${target}, which ${problem}`,
+    );
+  let text: string;
   try {
-    return new TextDecoder().decode(readFileSync(target)).replaceAll('\r\n', '\n').replace(/\n$/, '');
+    text = new TextDecoder().decode(readFileSync(target));
   } catch (error) {
-    const message = `${place} uses the file ${target}, which cannot be read (${(error as NodeJS.ErrnoException).code}). A relative path starts from this file's folder.`;
-    throw configMistake({ file }, 'placeholder-file-unreadable', message);
+    const { code } = error as NodeJS.ErrnoException;
+    throw refuse(`cannot be read (${code}). A relative path starts from this file's folder.`);
   }
+  if (text.includes('\0')) throw refuse('is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.');
+  return text.replace(/\r\n?/g, '\n').trimEnd();
 }

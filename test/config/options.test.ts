@@ -47,3 +47,23 @@ describe("text in a plugin's options", () => {
     });
   });
 });
+
+it.each([
+  z.object({ token: z.string(), headers: z.record(z.string(), z.string()) }),
+  jsonSchema({
+    type: 'object',
+    properties: { token: { type: 'string' }, headers: { additionalProperties: { type: 'string' } } },
+    additionalProperties: false,
+  }),
+])('shows no secret that a slip in YAML made a key, or that has the wrong type: %#', async (schema) => {
+  for (const written of [
+    { 'token:hunter': null },
+    { headers: { 'X-Key:hunter': null } },
+    { token: ['hunter'] },
+  ]) {
+    await expect(check(schema, written)).rejects.toMatchObject({
+      id: 'options-invalid',
+      message: expect.not.stringContaining('hunter'),
+    });
+  }
+});

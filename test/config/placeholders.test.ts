@@ -13,10 +13,11 @@ const VARIABLES = new Map([
   ['EMPTY', ''],
   ['TRICKY', dollars('%{SET} %& %%{')],
 ]);
-const folder = () => project({ key: '\uFEFFline 1\r\nline 2\r\n', value: 'nested' });
+const folder = () => project({ key: '\uFEFFline 1\r\nline 2 \r\n\r\n', value: 'nested' });
 const expand = (written: unknown, file = '/nowhere/c.yaml') =>
   expandPlaceholders(written, { file, lookUp: (name) => VARIABLES.get(name) });
-const read = (text: string) => readConfig(join(project({ 'c.yaml': dollars(text) }), 'c.yaml'));
+const read = (text: string) =>
+  readConfig(join(project({ 'c.yaml': dollars(text), wide: Buffer.from('key', 'utf16le') }), 'c.yaml'));
 
 afterEach(() => void vi.unstubAllEnvs());
 
@@ -44,6 +45,7 @@ describe('a placeholder', () => {
     ['name: %{env:TEST_UNSET}', 'variable-unset', /name uses .*TEST_UNSET is not set/],
     ['name: %{constructor}', 'variable-unset', /constructor is not set/],
     ['name: %{file:absent}', 'placeholder-file-unreadable', /absent, which cannot be read \(ENOENT\)/],
+    ['name: %{file:wide}', 'placeholder-file-unreadable', /Save it as UTF-8/],
     ['auth: { type: jwt, secret: %{KEY} }', 'config-syntax', /put a placeholder in quotes/],
   ])('stops startup in %j', async (text, id, message) => {
     await expect(read(text)).rejects.toMatchObject({ id, message: expect.stringMatching(message) });
