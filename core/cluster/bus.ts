@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { ServerEventBus } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 
-/** A broadcast to every replica, the sender included. */
-export interface Channel {
+/** Messages to every replica, the sender included. */
+export interface Broadcast {
   send(message: string): void;
   onMessage(listener: (message: string) => void): void;
 }
@@ -20,17 +20,17 @@ const envelope = z.object({
   ]),
 });
 
-/** Extends `local` to the other replicas. Local listeners never wait for the channel, or depend on it. */
-export function shareBus(local: ServerEventBus, channel: Channel): ServerEventBus {
+/** Extends `local` to the other replicas. Local listeners never wait for the broadcast, or depend on it. */
+export function shareBus(local: ServerEventBus, broadcast: Broadcast): ServerEventBus {
   const self = randomUUID();
-  channel.onMessage((message) => {
+  broadcast.onMessage((message) => {
     const received = open(message);
     if (received && received.from !== self) local.publish(received.event);
   });
   return {
     publish(event) {
       local.publish(event);
-      channel.send(JSON.stringify({ from: self, event }));
+      broadcast.send(JSON.stringify({ from: self, event }));
     },
     subscribe: (listener) => local.subscribe(listener),
   };

@@ -2,7 +2,7 @@ import { Redis, type RedisOptions } from 'ioredis';
 import type { Logger } from 'pino';
 import { serverName } from '../config/address.js';
 import { badSetup } from '../diagnostics/startup-error.js';
-import type { Channel } from './bus.js';
+import type { Broadcast } from './bus.js';
 
 /** The longest that a call waits for Redis. A connection that stays silent this long is dropped. */
 const PATIENCE_MS = 1000;
@@ -28,7 +28,7 @@ const OPTIONS = {
 type Part = 'connection' | 'subscription' | 'role' | 'publish' | 'count' | 'claim';
 
 /** A replica's two connections to Redis. Neither throws or holds up a call when Redis is away. */
-export class RedisLink implements Channel {
+export class RedisLink implements Broadcast {
   readonly commands: Redis;
   private readonly subscriber: Redis;
   private readonly channel: string;

@@ -18,7 +18,7 @@ export function parseConfig(
   const isGateway = Boolean(data.mcpServers ?? data.mount ?? data.apis);
   const plugins = data.plugins ?? defaultPlugins(isGateway, file).map((use) => pluginEntrySchema.parse(use));
   const warnings = [...earlierWarnings, ...shortKeyWarnings(data.auth)];
-  return { ...data, plugins, file, folder: file ? dirname(file) : process.cwd(), warnings } as Config;
+  return { ...data, plugins, file, folder: file ? dirname(file) : process.cwd(), warnings };
 }
 
 /** Mounting from a flag alone must not run whatever lies in the working folder. */

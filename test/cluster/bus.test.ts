@@ -1,14 +1,17 @@
 import { InMemoryServerEventBus, type ServerEvent } from '@modelcontextprotocol/server';
 import { describe, expect, it } from 'vitest';
-import { type Channel, shareBus } from '../../core/cluster/bus.js';
+import { type Broadcast, shareBus } from '../../core/cluster/bus.js';
 
-/** Two replicas on a channel that holds its messages until `deliver`. */
+/** Two replicas on a broadcast that holds its messages until `deliver`. */
 function replicas() {
   const listeners: ((message: string) => void)[] = [];
   const sent: string[] = [];
-  const channel: Channel = { send: (message) => sent.push(message), onMessage: (fn) => listeners.push(fn) };
+  const broadcast: Broadcast = {
+    send: (message) => sent.push(message),
+    onMessage: (fn) => listeners.push(fn),
+  };
   const join = () => {
-    const bus = shareBus(new InMemoryServerEventBus(), channel);
+    const bus = shareBus(new InMemoryServerEventBus(), broadcast);
     const heard: ServerEvent[] = [];
     return { bus, heard, leave: bus.subscribe((event) => heard.push(event)) };
   };
