@@ -29,6 +29,8 @@ export function compile(json: JsonObject, options: Options): Validate {
     code: { optimize: false, process: remembering },
     ...options,
   });
+  // Keeping track of what has been evaluated is slow, and throws for some unions with patternProperties.
+  ajv.opts.unevaluated &&= JSON.stringify(json).includes('"unevaluated');
   if (options.validateFormats) require('ajv-formats')(ajv);
   // Ajv's own compares every pair.
   ajv.removeKeyword('uniqueItems').addKeyword({

@@ -17,7 +17,6 @@ export interface Repaired {
 }
 
 const DATE_TIME = z.iso.datetime({ offset: true });
-const LOOKS_LIKE_JSON = /^(?:[[{].*[\]}]|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null)$/s;
 const MOST_NOTED = 100;
 const ABSENT = Symbol('absent');
 
@@ -35,9 +34,10 @@ export function repair(
   const strays: Repaired['strays'][number][] = [];
   const rounded: Path[] = [];
   const path: PropertyKey[] = [];
+  let unreadable = 0;
 
   function visit(sent: unknown, variants: readonly Variant[]): unknown {
-    const value = typeof sent === 'string' ? readText(sent, variants, depth - path.length) : sent;
+    const value = typeof sent === 'string' ? visitText(sent, variants) : sent;
     if (typeof value === 'number' && mayBeRounded(value, variants) && rounded.length < MOST_NOTED) {
       rounded.push([...path]);
     }
@@ -46,6 +46,14 @@ export function repair(
     const fitting = variants.filter((variant) => takes(variant, type));
     if (fitting.length === 0) return value;
     return Array.isArray(value) ? visitArray(value, fitting) : visitObject(value as JsonObject, fitting);
+  }
+
+  function visitText(text: string, variants: readonly Variant[]): unknown {
+    // A parse that fails is slow, and after so many the call is refused anyway.
+    if (unreadable > MOST_NOTED || variants.some((variant) => takes(variant, 'string'))) return text;
+    const value = readText(text, variants, depth - path.length);
+    if (value === text) unreadable++;
+    return value;
   }
 
   function visitMember(key: PropertyKey, sent: unknown, variants: readonly Variant[]): unknown {
@@ -103,10 +111,7 @@ export function repair(
 
 function readText(text: string, variants: readonly Variant[], depth: number): unknown {
   const isTaken = (type: string) => variants.some((variant) => takes(variant, type));
-  if (isTaken('string')) return text;
   if (isTaken('date') && DATE_TIME.safeParse(text).success) return new Date(text);
-  // A parse that fails is slow, and a long array can ask for very many.
-  if (!LOOKS_LIKE_JSON.test(text.trim())) return text;
   try {
     const value: unknown = JSON.parse(text);
     const isExact =

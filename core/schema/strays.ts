@@ -11,6 +11,8 @@ export interface Judged {
   readonly meant: readonly Variant[];
   /** The top-level parameter that it is in. Undefined for the arguments themselves. */
   readonly param: PropertyKey | undefined;
+  /** The declared keys that it lacks, once a rule has needed them. */
+  absent?: readonly string[];
 }
 
 /** Says whether a key is refused as unknown. */
@@ -25,9 +27,14 @@ export const namedNowhere: StrayRule = (key, { all, meant }) =>
   !all.some(({ mentioned }) => mentioned.has(key));
 
 /** For a plain `input`, which allows unknown keys: this one looks like a slip for a key that is absent. */
-export const nearMiss: StrayRule = (key, { value, all, meant }) =>
-  !all.some(({ mentioned, others }) => others !== undefined || mentioned.has(key)) &&
-  declaredKeys(meant).some((name) => !Object.hasOwn(value, name) && isSlip(key, name));
+export const nearMiss: StrayRule = (key, object) => {
+  if (object.all.some(({ mentioned, others }) => others !== undefined || mentioned.has(key))) return false;
+  object.absent ??= declaredKeys(object.meant)
+    .filter((name) => !Object.hasOwn(object.value, name))
+    .map(bare);
+  const sent = bare(key);
+  return object.absent.some((name) => isSlip(sent, name));
+};
 
 /** Whether a variant lists its keys, and this is not one. */
 export function lacks({ properties, others }: Variant, key: string): boolean {
@@ -38,14 +45,17 @@ export function declaredKeys(variants: readonly Variant[]): string[] {
   return [...new Set(variants.flatMap(({ properties }) => [...(properties?.keys() ?? [])]))];
 }
 
-/** Another case or separator, a plural, two letters swapped, or one wrong letter (two in a long name). */
+function bare(key: string): string {
+  return key.toLowerCase().replace(/(?<=.)[-_ ]/g, '');
+}
+
+/** The same, a plural, two letters swapped, or one wrong letter (two in a long name). */
 function isSlip(key: string, name: string): boolean {
-  if (key.length > 2 * name.length + 2) return false;
-  const [a = '', b = ''] = [key, name].map((text) => text.toLowerCase().replace(/(?<=.)[-_ ]/g, ''));
-  if (a === b || `${a}s` === b || a === `${b}s`) return true;
+  if (Math.abs(key.length - name.length) > 2) return false;
+  if (key === name || `${key}s` === name || key === `${name}s`) return true;
+  const edits = distance(key, name);
   // `line2` is no slip for `line1`.
-  if (b.length < 4 || a.replace(/\d/g, '') === b.replace(/\d/g, '')) return false;
-  const edits = distance(a, b);
+  if (edits > 2 || name.length < 4 || key.replace(/\d/g, '') === name.replace(/\d/g, '')) return false;
   const letters = (text: string) => [...text].sort().join('');
-  return edits === 1 || (edits === 2 && (b.length >= 8 || letters(a) === letters(b)));
+  return edits === 1 || name.length >= 8 || letters(key) === letters(name);
 }

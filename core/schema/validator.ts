@@ -9,8 +9,6 @@ import { withinCpuTime } from './watchdog.js';
 /** With none of these, a small schema checks a small value in no time. */
 const MAY_BE_SLOW = /"(\$ref|\$dynamicRef|\$recursiveRef|pattern|patternProperties)":/;
 const SMALL_SCHEMA_BYTES = 20_000;
-const CHECK_MS = 500;
-const VALUES_PER_MS = 250;
 
 export type ErrorsOf = (value: unknown) => readonly ErrorObject[];
 
@@ -35,7 +33,7 @@ export class Validator {
       const validate = this.validateFor(size);
       const task = () => work((checked) => validate(checked, size));
       this.mayBeSlow ??= mayBeSlow(JSON.stringify(this.json));
-      return this.mayBeSlow || size > SMALL ? withinCpuTime(CHECK_MS + size / VALUES_PER_MS, task) : task();
+      return this.mayBeSlow || size > SMALL ? withinCpuTime(allowedMs(size), task) : task();
     } catch (error) {
       const reason =
         error instanceof RangeError ? 'the schema loops or is too large' : (error as Error).message;
@@ -69,6 +67,10 @@ export class Validator {
     this.compiled.set(allErrors, validate);
     return validate;
   }
+}
+
+function allowedMs(size: number): number {
+  return Math.min(500 + size / 100, 5000);
 }
 
 function mayBeSlow(text: string): boolean {

@@ -6,7 +6,7 @@ import { SchemaError } from './to-json-schema.js';
 import { typeOf } from './variant.js';
 
 const DEEPEST = 256;
-const MOST_VALUES = 200_000;
+const MOST_VALUES = 100_000;
 const TYPES: readonly unknown[] = ['array', 'boolean', 'integer', 'null', 'number', 'object', 'string'];
 
 /** By the JSON types that their value may have, the keywords that a validator reads. */

@@ -48,9 +48,11 @@ describe('very many wrong members', () => {
     expect(looks).toBeLessThan(500);
   });
 
-  it('are refused when they fail later, too', async () => {
-    const schema = z.array(z.number().refine(async () => false));
-    expect(await problemsOf(checkParam(schema, Array(130_000).fill(1)))).toMatch(/^value\.0: got 1/);
+  it('are not all started at once, where each has to wait', async () => {
+    let looks = 0;
+    const schema = z.array(z.number().refine(async () => ++looks <= 6000)).min(1);
+    expect(await problemsOf(checkParam(schema, many(1)))).toMatch(/^value\.6000: got 1/);
+    expect(looks).toBeLessThan(20_000);
   });
 
   it('are refused by a JSON Schema at the first', async () => {
@@ -76,6 +78,53 @@ describe('very many wrong members', () => {
       'value.900',
       'value.1800',
     ]);
+  });
+});
+
+describe('a large value gets the verdict and the result that zod gives', () => {
+  const node = z.object({
+    n: z.int().default(0),
+    get kids() {
+      return z.array(node).optional();
+    },
+  });
+  const tagged = z.discriminatedUnion('k', [
+    z.object({ k: z.literal('a'), n: z.int() }),
+    z.object({ k: z.literal('b') }),
+  ]);
+
+  it.each<[string, z.ZodType, unknown, unknown]>([
+    ['any JSON', z.json(), { a: [1, null] }, undefined],
+    ['a getter', node, { kids: [{}] }, { kids: [{ n: 0.5 }] }],
+    ['a tagged union', tagged, { k: 'a', n: 1 }, { k: 'a' }],
+    ['a catch', z.array(z.int()).catch([7]), [0.5], undefined],
+    [
+      'a pipe',
+      z
+        .string()
+        .trim()
+        .transform(async (text) => text.length)
+        .pipe(z.int().max(1)),
+      ' a ',
+      'ab',
+    ],
+    ['a strict object', z.strictObject({ a: z.email().optional() }), {}, { a: 'a' }],
+    ['a record', z.record(z.enum(['a', 'b']), z.int().default(1)), { a: 2 }, { a: 0.5 }],
+    ['a tuple', z.tuple([z.string(), z.int().optional()]), ['a'], []],
+    ['a checked array', z.array(z.int()).min(2), [1, 2], [1]],
+  ])('for %s', async (_, member, good, bad) => {
+    const schema = z.array(member);
+    const value = Array.from({ length: 600 }, () => structuredClone(good));
+    expect(await checkParam(schema, value)).toEqual({ value: { value: await schema.parseAsync(value) } });
+    if (bad) expect(await problemsOf(checkParam(schema, [...value, bad]))).toMatch(/^value\.600/);
+  });
+
+  it('also in batches', async () => {
+    const schema = z.array(z.int().transform(async (n) => -n)).max(12_000);
+    expect(await checkParam(schema, range(12_000))).toEqual({
+      value: { value: range(12_000).map((n) => -n) },
+    });
+    expect(await problemsOf(checkParam(schema, range(12_001)))).toContain('Too big');
   });
 });
 
