@@ -1,18 +1,25 @@
+import { resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import { endpointUrl } from '../config/address.js';
+import { publicEndpoint } from '../config/address.js';
+import { methodsOf } from '../config/auth.js';
 import { configMistake } from '../config/parse.js';
-import { readConfig } from '../config/read.js';
 import type { Config } from '../config/schema.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import { CLIENTS, type Credential, type Local, type Remote } from './clients.js';
+import { type ConfigFlags, configFor } from './config-flags.js';
 import { tell } from './terminal.js';
 
 const BIN = fileURLToPath(import.meta.resolve('#bin'));
 
+interface ConnectFlags extends ConfigFlags {
+  readonly transport?: Config['transport'];
+  readonly port?: number;
+}
+
 /** Prints the entry that a client's settings need. Advice goes to stderr, so the output can be saved as it is. */
-export async function connect(which: string, flags: { config?: string }, output: Writable): Promise<number> {
+export async function connect(which: string, flags: ConnectFlags, output: Writable): Promise<number> {
   const client = CLIENTS.get(which);
   if (!client) {
     const names = [...CLIENTS.keys()];
@@ -21,7 +28,10 @@ export async function connect(which: string, flags: { config?: string }, output:
       `There is no client "${which}".${didYouMean(which, names)} Choose from: ${names.join(', ')}.`,
     );
   }
-  const config = await readConfig(flags.config);
+  const written = await configFor(flags);
+  const { transport = written.transport, port = written.http.port } = flags;
+  const config = { ...written, transport, http: { ...written.http, port } };
+  const sources = sourceFlags(config, flags);
   // Clients put this name into the names of tools.
   const name = config.name.match(/[\w-]+/g)?.join('-') ?? 'flowforge';
 
@@ -29,35 +39,52 @@ export async function connect(which: string, flags: { config?: string }, output:
   if (config.transport === 'http' && client.remote) {
     const server = remote(config);
     output.write(`${client.remote(name, server)}\n`);
-    const flag = config.file ? ` --config "${config.file}"` : '';
-    notes.push(`The client does not start the server. Run: flowforge-mcp serve${flag}`);
+    const words = [
+      ...sources.map((word, index) => (index % 2 ? `"${word}"` : word)),
+      ...(flags.transport ? ['--transport', transport] : []),
+      ...(flags.port ? ['--port', port] : []),
+    ];
+    notes.push(`The client does not start the server. Run: ${['flowforge-mcp serve', ...words].join(' ')}`);
     if (server.credential && !client.asksForSecrets)
       notes.push(`Set ${server.credential.variable} in the client's environment.`);
   } else {
-    output.write(`${client.local(name, local(config))}\n`);
+    output.write(`${client.local(name, local(written, sources))}\n`);
     if (config.transport === 'http') notes.push('That file takes no URL, so this entry serves over stdio.');
-    if (!config.file) notes.push('No config was found, so it serves the built-in FlowForge plugin alone.');
+    if (sources.length === 0)
+      notes.push('No config was found, so it serves the built-in FlowForge plugin alone.');
     if (/[\\/]_npx[\\/]/.test(BIN))
       notes.push(
         "This copy is in npx's cache, which may be cleared. Install it in the project and run this again.",
       );
-    notes.push('If the config or a plugin reads environment variables, add them to the entry under "env".');
+    const readers = config.mount ? 'the config, a mounted file or a plugin' : 'the config or a plugin';
+    notes.push(`If ${readers} reads environment variables, add them to the entry under "env".`);
   }
+  if (config.mount?.length)
+    notes.push(
+      'If this client reads a mounted file itself, it gets those servers twice: move them to another file, and mount that.',
+    );
   tell(notes.join('\n'));
   return 0;
 }
 
 // Absolute, because a client has its own working folder and often lacks the shell's PATH.
-function local({ file, transport }: Config): Local {
-  const flags = [
+function local({ transport }: Config, sources: readonly string[]): Local {
+  const flags = transport === 'http' ? ['--transport', 'stdio'] : [];
+  return { command: process.execPath, args: [BIN, 'serve', ...sources, ...flags] };
+}
+
+/** The flags, each with its value, that make `serve` find the same things from any folder. */
+function sourceFlags({ file, apis }: Config, { mount = [], openapi, baseUrl }: ConfigFlags): string[] {
+  return [
     ...(file ? ['--config', file] : []),
-    ...(transport === 'http' ? ['--transport', 'stdio'] : []),
+    ...mount.flatMap((path) => ['--mount', resolve(path)]),
+    ...(openapi ? ['--openapi', String(apis?.api?.spec)] : []),
+    ...(baseUrl ? ['--base-url', baseUrl] : []),
   ];
-  return { command: process.execPath, args: [BIN, 'serve', ...flags] };
 }
 
 function remote(config: Config): Remote {
-  const { publicUrl, host, port, path, tls } = config.http;
+  const { publicUrl, host, port, tls } = config.http;
   if (!publicUrl && port === 0)
     throw configMistake(
       config,
@@ -65,12 +92,14 @@ function remote(config: Config): Remote {
       'http.port is 0, so the address changes at every start. Choose a port.',
     );
   const address = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host.replace(/^[^[]*:.*/, '[$&]');
-  const base = publicUrl ?? `${tls ? 'https' : 'http'}://${address}:${port}`;
-  return { url: endpointUrl(base, path), credential: credentialOf(config) };
+  const own = `${tls ? 'https' : 'http'}://${address}:${port}`;
+  return { url: publicEndpoint(config.http, own), credential: credentialOf(config) };
 }
 
 // With OAuth the client signs in by itself.
-function credentialOf({ auth }: Config): Credential | undefined {
+function credentialOf(config: Config): Credential | undefined {
+  const methods = methodsOf(config.auth);
+  const [auth] = methods.some(({ type }) => type === 'oauth') ? [] : methods;
   if (auth?.type === 'jwt') return { variable: 'FLOWFORGE_MCP_TOKEN' };
   if (auth?.type !== 'api-key') return undefined;
   return {

@@ -1,28 +1,72 @@
+import { resolve } from 'node:path';
+import type { Logger } from 'pino';
 import { z } from 'zod';
-import { texts } from './fields.js';
-import { OPERATOR_KEYS, type PluginEntry } from './plugin-entry.js';
+import type { JsonObject } from '../model/json.js';
+import { endpointUrl, publicEndpoint, publicSse } from './address.js';
+import { flag, texts } from './fields.js';
+import { OPERATOR_KEYS, type PluginEntry, pluginEntrySchema } from './plugin-entry.js';
 import type { Config } from './schema.js';
 
+/** The plugin that each entry of `mcpServers` is an instance of. The core imports it only by this name. */
+export const MOUNT: string = 'flowforge-mcp/mount';
+
+const SILENT: Pick<Logger, 'warn'> = { warn() {} };
+
 // Whatever is not an operator's key is an option of the plugin, which checks it.
-const entries = z.record(z.string().min(1), z.looseObject(OPERATOR_KEYS)).optional();
+const api = z.looseObject(OPERATOR_KEYS);
+// The filter gets no defaults yet: they would replace those of a client's file.
+const server = api.extend({
+  tools: z.strictObject({ include: texts.optional(), exclude: texts.optional() }).optional(),
+  disabled: flag.optional(),
+});
 
 /** The config's keys that stand for entries of `plugins`. */
-export const SHORTHAND_KEYS = { mcpServers: entries, mount: texts.optional(), apis: entries };
+export const SHORTHAND_KEYS = {
+  mcpServers: z.record(z.string().min(1), server).optional(),
+  mount: texts.optional(),
+  apis: z.record(z.string().min(1), api).optional(),
+};
 
 /** The config's `plugins`, followed by the entries that its shorthand stands for. */
-export async function pluginEntries(config: Config): Promise<PluginEntry[]> {
+export async function pluginEntries(config: Config, log = SILENT): Promise<PluginEntry[]> {
   return [
     ...config.plugins,
-    ...expand('flowforge-mcp/mount', config.mcpServers),
+    ...(await serverEntries(config, log)),
     ...expand('flowforge-mcp/openapi', config.apis),
   ];
 }
 
-function expand(use: string, written: Config['apis'] = {}): PluginEntry[] {
+/** The clients' files that the config mounts. */
+export function mountedFiles({ mount = [], folder }: Config): string[] {
+  return mount.map((file) => resolve(folder, file));
+}
+
+/** The entries that `mcpServers` and `mount` stand for. */
+export async function serverEntries(config: Config, log = SILENT): Promise<PluginEntry[]> {
+  const { mcpServers: written = {}, folder, file } = config;
+  const files = mountedFiles(config);
+  if (files.length === 0 && Object.keys(written).length === 0) return [];
+  const self = { files: file ? [file, ...files] : files, urls: ownUrls(config) };
+  const operatorKeys = Object.keys(OPERATOR_KEYS);
+  const mount = await import(MOUNT);
+  return expand(MOUNT, await mount.serverEntries({ files, written, operatorKeys, folder, self, log }));
+}
+
+function ownUrls({ transport, http }: Config): string[] {
+  if (transport !== 'http') return [];
+  const own = `http://localhost:${http.port}`;
+  return [
+    endpointUrl(own, http.path),
+    publicEndpoint(http, own),
+    ...(http.sse ? [`${own}/sse`, publicSse(http, own)] : []),
+  ];
+}
+
+function expand(use: string, written: Record<string, JsonObject> = {}): PluginEntry[] {
   return Object.entries(written).map(([key, entry]) => {
-    const pairs = Object.entries(entry);
+    const pairs = Object.entries(entry).filter(([, value]) => value !== undefined);
     const options = Object.fromEntries(pairs.filter(([name]) => !Object.hasOwn(OPERATOR_KEYS, name)));
     const operator = Object.fromEntries(pairs.filter(([name]) => Object.hasOwn(OPERATOR_KEYS, name)));
-    return { name: key, prefix: key, ...operator, use, options } as PluginEntry;
+    return pluginEntrySchema.parse({ name: key, prefix: key, ...operator, use, options });
   });
 }

@@ -1,0 +1,105 @@
+import type { Publication, ResourceDefinition, Setup } from 'flowforge-mcp';
+import { type Definition, define, defineLinked, type Relay } from './definitions.js';
+import { messageOf } from './failure.js';
+import { fieldsOf, itemsOf, type Json } from './json.js';
+import { LIST_NAMES, type ListName } from './upstream/lists.js';
+
+const KINDS = {
+  tools: 'tool',
+  prompts: 'prompt',
+  resources: 'resource',
+  resourceTemplates: 'resource',
+} as const;
+const MOST_LINKED = 1000;
+const LONGEST_URI = 2048;
+
+type Withheld = NonNullable<Publication['withheld']>[number];
+
+/** What an upstream last listed, as definitions. An item that has not changed keeps its definition. */
+export class Catalog {
+  instructions?: string;
+  /** Each list's items, by their JSON. */
+  private readonly lists = new Map(
+    LIST_NAMES.map((name) => [name, new Map<string, Definition | Withheld>()]),
+  );
+  private listedUris = new Set<string>();
+  /** The pages that tools name for MCP Apps, which need not be listed. */
+  private pages = new Map<string, ResourceDefinition>();
+  /** What results have pointed to, oldest first. */
+  private readonly linked = new Map<string, ResourceDefinition>();
+
+  constructor(
+    private readonly relay: Relay,
+    private readonly setup: Pick<Setup, 'keeps'>,
+  ) {}
+
+  /** Replaces one list, and says whether that changed anything. */
+  replace(name: ListName, items: readonly unknown[]): boolean {
+    const before = this.lists.get(name) ?? new Map();
+    const after = new Map<string, Definition | Withheld>();
+    for (const item of items) {
+      const label = fieldsOf(item).name;
+      if (name === 'tools' && typeof label === 'string' && !this.setup.keeps(label)) continue;
+      let key = `too deep ${after.size}`;
+      try {
+        key = JSON.stringify(item);
+        after.set(key, before.get(key) ?? define(name, item, this.relay));
+      } catch (error) {
+        const shown = typeof label === 'string' ? label : '(no name)';
+        after.set(key, { kind: KINDS[name], name: shown, reason: messageOf(error) });
+      }
+    }
+    this.lists.set(name, after);
+    if (name === 'resources') this.listedUris = new Set(items.map((item) => fieldsOf(item).uri as string));
+    if (name === 'tools') this.notePages(items);
+    return after.size !== before.size || [...after.keys()].some((key) => !before.has(key));
+  }
+
+  /** Makes readable the resources that a result points to, and says whether any is new. */
+  noteLinks({ content, messages }: Json): boolean {
+    const blocks = messages
+      ? itemsOf(messages).map((message) => fieldsOf(message).content)
+      : itemsOf(content);
+    let isChanged = false;
+    for (const { type, uri: link, resource } of blocks.map(fieldsOf)) {
+      const uri = type === 'resource' ? fieldsOf(resource).uri : link;
+      if (!this.isUnlisted(uri) || this.linked.has(uri) || !this.relay.offers('resources')) continue;
+      this.linked.set(uri, defineLinked(uri, this.relay));
+      if (this.linked.size > MOST_LINKED) this.linked.delete(this.linked.keys().next().value ?? '');
+      isChanged = true;
+    }
+    return isChanged;
+  }
+
+  publication(): Publication {
+    const all = [...this.lists.values()].flatMap((items) => [...items.values()]);
+    const definitions = all.filter((item) => 'data' in item);
+    const unlisted = [...new Map([...this.linked, ...this.pages])].filter(([uri]) => this.isUnlisted(uri));
+    return {
+      instructions: this.instructions,
+      tools: definitions.filter((item) => item.kind === 'tool'),
+      prompts: definitions.filter((item) => item.kind === 'prompt'),
+      resources: [
+        ...definitions.filter((item) => item.kind === 'resource'),
+        ...unlisted.map(([, item]) => item),
+      ],
+      withheld: all.filter((item) => 'reason' in item),
+    };
+  }
+
+  private notePages(tools: readonly unknown[]): void {
+    const uris = tools
+      .map((tool) => fieldsOf(fieldsOf(tool)._meta))
+      .map((meta) => fieldsOf(meta.ui).resourceUri ?? meta['ui/resourceUri'] ?? meta['openai/outputTemplate'])
+      .filter(isFixedUri);
+    this.pages = new Map(uris.map((uri) => [uri, this.pages.get(uri) ?? defineLinked(uri, this.relay)]));
+  }
+
+  private isUnlisted(uri: unknown): uri is string {
+    return isFixedUri(uri) && !this.listedUris.has(uri);
+  }
+}
+
+function isFixedUri(uri: unknown): uri is string {
+  return typeof uri === 'string' && uri.length <= LONGEST_URI && !/[{}]/.test(uri) && URL.canParse(uri);
+}

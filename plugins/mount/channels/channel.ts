@@ -1,0 +1,46 @@
+import type { Failure } from '../failure.js';
+import type { Json } from '../json.js';
+import type { Options } from '../options.js';
+import type { Secrets } from '../secrets.js';
+
+/** Carries JSON-RPC messages to and from one upstream. */
+export interface Channel {
+  readonly kind: 'stdio' | 'http' | 'sse';
+  /** Gives the channel its receiver. It is called once, before anything is sent. */
+  start(receiver: Receiver): Promise<void> | void;
+  /** Never throws: a request that fails is reported to the receiver. */
+  send(message: Json, headers?: Record<string, string>): Promise<void> | void;
+  /** Tells it the revision that `initialize` agreed on. */
+  agree?(revision: string): void;
+  /** Stops reading the answer to a request. */
+  abandon?(id: number): void;
+  /** The end of what a child wrote for people to read. */
+  tail?(): string;
+  close(): Promise<void>;
+}
+
+export interface Receiver {
+  /** `origin` is the request on whose own stream the message came, if the channel has such streams. */
+  receive(message: Json, origin?: number): void;
+  /** One request will get no answer. */
+  fail(id: number, failure: Failure): void;
+  /** No request will get an answer any more. */
+  end(failure: Failure): void;
+  /** Something went wrong that may or may not mean that the upstream is gone. */
+  doubt(): void;
+}
+
+/** One mounted server, as the operator set it up. */
+export interface Target {
+  readonly name: string;
+  readonly options: Options;
+  /** Where relative paths start from. */
+  readonly folder: string;
+  readonly secrets: Secrets;
+  /** The largest message that is read. */
+  readonly messageBytes: number;
+}
+
+export function tooLarge({ messageBytes }: Target): string {
+  return `it sent a message of more than ${messageBytes} bytes`;
+}

@@ -1,0 +1,66 @@
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, resolve, sep } from 'node:path';
+import { causeOf } from '../failure.js';
+import type { ClientFile } from './read.js';
+
+const BRACED = /\$\{([^{}]*)\}/g;
+// Only in Gemini's file is `$NAME` a variable. Elsewhere it may be part of a password or a shell script.
+const BRACED_OR_BARE = /\$\{([^{}]*)\}|\$([A-Za-z_]\w*)/g;
+const VARIABLE = /^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$/s;
+
+/** Stands in an entry for a value that cannot be had. It spoils the entry, unless the config gives that value. */
+export class Missing extends Error {}
+
+/** The text with its variables filled in. A `${…}` that no client knows, such as a shell's, stays as it is. */
+export function expand(text: string, file: ClientFile): string | Missing {
+  if (file.dialect === 'codex') return text;
+  let missing: Missing | undefined;
+  const expanded = text.replace(
+    file.dialect === 'gemini' ? BRACED_OR_BARE : BRACED,
+    (whole, braced, bare) => {
+      const value = lookUp(braced ?? bare, file) ?? whole;
+      if (typeof value === 'string') return value;
+      missing ??= value;
+      return whole;
+    },
+  );
+  return missing ?? expanded;
+}
+
+export function variable(name: string): string | Missing {
+  const value = process.env[name];
+  return typeof value === 'string'
+    ? value
+    : new Missing(`the variable ${name} is not set. Set it in the environment`);
+}
+
+function lookUp(reference: string, { workspace }: ClientFile): string | Missing | undefined {
+  const builtIn = new Map([
+    ['workspaceFolder', workspace],
+    ['workspaceFolderBasename', basename(workspace)],
+    ['userHome', homedir()],
+    ['pathSeparator', sep],
+    ['/', sep],
+  ]).get(reference);
+  if (builtIn !== undefined) return builtIn;
+  const [, name, fallback] = VARIABLE.exec(reference) ?? [];
+  if (name) return fallback === undefined ? variable(name) : process.env[name] || fallback;
+  if (reference.startsWith('file:')) return contentOf(resolve(workspace, withHome(reference.slice(5))));
+  if (!/^(input|command|config|workspaceFolder):/.test(reference)) return undefined;
+  return new Missing(
+    `only the editor can fill in \${${reference}}. Use \${env:NAME} there, or give the value under mcpServers in the config`,
+  );
+}
+
+function withHome(path: string): string {
+  return path.replace(/^~(?=[\\/])/, () => homedir());
+}
+
+function contentOf(path: string): string | Missing {
+  try {
+    return new TextDecoder().decode(readFileSync(path)).trim();
+  } catch (error) {
+    return new Missing(`the file ${path} cannot be read (${causeOf(error)})`);
+  }
+}

@@ -1,0 +1,119 @@
+import { specTypeSchemas } from '@modelcontextprotocol/server';
+import {
+  type Completer,
+  type Context,
+  definePrompt,
+  defineResource,
+  defineTool,
+  type PromptDefinition,
+  type RawReply,
+  type ResourceDefinition,
+  type Subscription,
+  type ToolDefinition,
+} from 'flowforge-mcp';
+import type { Request } from './forward.js';
+import { fieldsOf, itemsOf, type Json } from './json.js';
+import { paramHeaders } from './param-headers.js';
+import type { ListName } from './upstream/lists.js';
+
+/** What a definition does when it is used. */
+export interface Relay {
+  readonly deadline: { readonly timeoutMs: number; readonly maxTimeoutMs: number };
+  call(request: Request, ctx: Context): Promise<RawReply>;
+  subscribe(subscription: Subscription): Promise<void>;
+  /** Whether the upstream now declares this capability. */
+  offers(capability: string): boolean;
+}
+
+export type Definition = ToolDefinition | PromptDefinition | ResourceDefinition;
+
+const SHAPES = {
+  tools: specTypeSchemas.Tool,
+  prompts: specTypeSchemas.Prompt,
+  resources: specTypeSchemas.Resource,
+  resourceTemplates: specTypeSchemas.ResourceTemplate,
+};
+
+/** The definition for one item of an upstream's list. It throws, with the reason, if clients would refuse the item. */
+export function define(list: ListName, item: unknown, relay: Relay): Definition {
+  // Some languages' servers write null for a field that they leave out.
+  const listing = Object.fromEntries(Object.entries(fieldsOf(item)).filter(([, value]) => value !== null));
+  const [issue] = SHAPES[list]['~standard'].validate(listing).issues ?? [];
+  if (issue) throw new Error(`its "${issue.path?.join('.')}" is not as MCP defines it (${issue.message})`);
+  if (list === 'tools') return toolFor(listing, relay);
+  return list === 'prompts' ? promptFor(listing, relay) : resourceFor(listing, relay);
+}
+
+/** A resource that is in no list, but that a result or a tool points to. */
+export function defineLinked(uri: string, relay: Relay): ResourceDefinition {
+  return resourceFor({ name: uri, uri }, relay, true);
+}
+
+function toolFor(listing: Json, relay: Relay): ToolDefinition {
+  const { inputSchema, outputSchema, annotations, ...rest } = listing;
+  const { name } = listing;
+  const headersFor = paramHeaders(inputSchema);
+  const task = fieldsOf(listing.execution).taskSupport === 'required' ? {} : undefined;
+  return defineTool({
+    ...described(rest),
+    ...relay.deadline,
+    annotations: annotations as Json | undefined,
+    input: inputSchema as Json,
+    output: outputSchema as Json | undefined,
+    run: (args, ctx) =>
+      relay.call(
+        { method: 'tools/call', params: { name, arguments: args, task }, headers: headersFor?.(args) },
+        ctx,
+      ),
+  });
+}
+
+function promptFor(listing: Json, relay: Relay): PromptDefinition {
+  const { name } = listing;
+  const common = described(listing);
+  // Nothing is required here, so that a mistake gets the upstream's own error.
+  const properties = itemsOf(listing.arguments)
+    .map(fieldsOf)
+    .map(({ name, description }) => [name, { type: 'string', description }]);
+  return definePrompt({
+    ...common,
+    ...relay.deadline,
+    extra: { arguments: undefined, ...common.extra },
+    input: { type: 'object', properties: Object.fromEntries(properties), additionalProperties: true },
+    complete: completerFor({ type: 'ref/prompt', name }, relay),
+    run: (args, ctx) => relay.call({ method: 'prompts/get', params: { name, arguments: args } }, ctx),
+  });
+}
+
+function resourceFor(listing: Json, relay: Relay, unlisted = false): ResourceDefinition {
+  const { uri: fixed, uriTemplate, mimeType, ...rest } = listing;
+  const uri = String(fixed ?? uriTemplate);
+  return defineResource({
+    ...described(rest),
+    ...relay.deadline,
+    uri,
+    unlisted,
+    mimeType: mimeType as string | undefined,
+    complete: completerFor({ type: 'ref/resource', uri }, relay),
+    subscribe: (subscription) => relay.subscribe(subscription),
+    run: (_, ctx) => relay.call({ method: 'resources/read', params: { uri: ctx.uri } }, ctx),
+  });
+}
+
+/** The fields that an operator may override, apart from those that are listed as they came. */
+function described({ name, title, description, ...extra }: Json) {
+  return { name, title, description, extra } as {
+    name: string;
+    title?: string;
+    description: string | undefined;
+    extra: Json;
+  };
+}
+
+function completerFor(ref: Json, relay: Relay): Completer {
+  return (value, { name, args, ctx }) => {
+    if (!relay.offers('completions')) return [];
+    const params = { ref, argument: { name, value }, context: { arguments: args } };
+    return relay.call({ method: 'completion/complete', params }, ctx);
+  };
+}

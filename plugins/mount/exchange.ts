@@ -1,0 +1,157 @@
+import { type Context, RpcError } from 'flowforge-mcp';
+import { fieldsOf, type Json } from './json.js';
+import type { Listener } from './upstream/audience.js';
+import { METHOD_NOT_FOUND } from './upstream/connection.js';
+
+const LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;
+const MOST_OPEN = 100;
+
+interface Open {
+  readonly question: Json;
+  /** The id of the request that it came as, if it came as one. */
+  readonly id?: unknown;
+  resolve(answer: Json): void;
+  reject(error: Error): void;
+}
+
+/** Tells callers apart: by who they are, or without authentication by their session. */
+export function callerOf({
+  callerId,
+  sessionId,
+}: Pick<Context, 'callerId' | 'sessionId'>): string | undefined {
+  return callerId === undefined ? sessionId : `caller ${callerId}`;
+}
+
+/**
+ * One call to an upstream. Each question ends a run of the host's handler, and the answer starts another; this
+ * lasts across them all, so that the upstream is called once.
+ */
+export class Exchange implements Listener {
+  readonly caller: string | undefined;
+  readonly callerId: string | undefined;
+  readonly capabilities: Json;
+  isCancelled = false;
+  onCancel?: () => void;
+  private ctx?: Context;
+  private outcome?: Promise<Json>;
+  private isSettled = false;
+  private isHeld = false;
+  private wake?: () => void;
+  private readonly open = new Map<string, Open>();
+  private readonly usedKeys = new Set<string>();
+
+  /** `held` keeps it, under the call's id, from its first question until the call is over. */
+  constructor(
+    ctx: Context,
+    private readonly held: Map<string, Exchange>,
+  ) {
+    this.caller = callerOf(ctx);
+    this.callerId = ctx.callerId;
+    this.capabilities = ctx.capabilities;
+  }
+
+  get hasOpenQuestion(): boolean {
+    return this.open.size > 0;
+  }
+
+  /** The first run. */
+  begin(ctx: Context, work: () => Promise<Json>): Promise<Json> {
+    ctx.signal.throwIfAborted();
+    ctx.signal.addEventListener('abort', this.cancel);
+    const settle = () => {
+      this.isSettled = true;
+      this.wake?.();
+    };
+    this.outcome = work();
+    this.outcome.then(settle, settle);
+    return this.attend(ctx);
+  }
+
+  /** Any run: it waits for the upstream's result, and is ended by a question that the client has yet to answer. */
+  async attend(ctx: Context): Promise<Json> {
+    this.ctx = ctx;
+    try {
+      while (!this.isSettled) {
+        if (this.open.size > 0) await this.put(ctx);
+        else await new Promise<void>((resolve) => (this.wake = resolve));
+      }
+      return (await this.outcome) ?? {};
+    } finally {
+      this.ctx = undefined;
+      ctx.signal.removeEventListener('abort', this.cancel);
+    }
+  }
+
+  progress({ progress, total, message }: Json): void {
+    if (typeof progress !== 'number') return;
+    const text = typeof message === 'string' ? message : undefined;
+    this.ctx?.progress(progress, typeof total === 'number' ? total : undefined, text);
+  }
+
+  log({ level, data, logger }: Json): void {
+    const known = LEVELS.find((name) => name === level);
+    if (known) this.ctx?.notify(known, data, typeof logger === 'string' ? logger : undefined);
+  }
+
+  async relay(question: Json, id: unknown): Promise<Json> {
+    if (canTake(this.capabilities, question)) return this.ask('question', question, id);
+    throw new RpcError(
+      METHOD_NOT_FOUND,
+      `The caller's client does not support this ${question.method} request.`,
+    );
+  }
+
+  withdraw(id: unknown): void {
+    for (const [key, open] of this.open) if (open.id === id) this.open.delete(key);
+  }
+
+  /** The client's answer, whichever run brings it. */
+  ask(wanted: string, question: Json, id?: unknown): Promise<Json> {
+    // Under a key that was used before, the host would give the earlier answer again.
+    let key = wanted;
+    for (let count = this.usedKeys.size + 1; this.usedKeys.has(key); count++) key = `${wanted}_${count}`;
+    this.usedKeys.add(key);
+    return new Promise((resolve, reject) => {
+      if (this.isCancelled || this.open.size >= MOST_OPEN)
+        throw new RpcError(-32603, `The call is over, or already has ${MOST_OPEN} open questions.`);
+      this.open.set(key, { question, id, resolve, reject });
+      this.wake?.();
+    });
+  }
+
+  private async put(ctx: Context): Promise<void> {
+    if (!this.isHeld) {
+      this.isHeld = true;
+      const { id, signal } = ctx.call;
+      this.held.set(id, this);
+      ctx.signal.removeEventListener('abort', this.cancel);
+      signal.addEventListener('abort', () => {
+        this.held.delete(id);
+        this.cancel();
+      });
+    }
+    const asked = [...this.open].map(async ([key, { question, resolve }]) => {
+      const answer = await ctx.ask(question as Parameters<Context['ask']>[0], { key });
+      this.open.delete(key);
+      resolve(answer);
+    });
+    for (const result of await Promise.allSettled(asked))
+      if (result.status === 'rejected') throw result.reason;
+  }
+
+  private readonly cancel = (): void => {
+    this.isCancelled = true;
+    this.onCancel?.();
+    for (const { reject } of this.open.values()) reject(new RpcError(-32603, 'The call is over.'));
+    this.open.clear();
+  };
+}
+
+function canTake({ elicitation, sampling, roots }: Json, { method, params }: Json): boolean {
+  const { mode, tools } = fieldsOf(params);
+  if (method === 'roots/list') return Boolean(roots);
+  if (method === 'sampling/createMessage') return Boolean(tools ? fieldsOf(sampling).tools : sampling);
+  const { form, url } = fieldsOf(elicitation);
+  // A client that names no mode has forms.
+  return Boolean(mode === 'url' ? url : form || (elicitation && !url));
+}

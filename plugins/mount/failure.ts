@@ -1,0 +1,37 @@
+/**
+ * - `refused`: the request did not run, and the connection is still good.
+ * - `unreachable`: the request did not run, and the connection is gone.
+ * - `stale`: the same, but the server is there and a new connection should work at once.
+ * - `broken`: the request may have run.
+ */
+export type FailureKind = 'refused' | 'unreachable' | 'stale' | 'broken';
+
+/** Why no answer came from an upstream. The message continues a sentence about it: "it exited…". */
+export class Failure extends Error {
+  override name = 'Failure';
+
+  constructor(
+    readonly kind: FailureKind,
+    message: string,
+    readonly details: {
+      readonly status?: number;
+      /** The end of a child's stderr. It is for the operator, never for a caller. */
+      readonly stderr?: string;
+      /** Whether trying again cannot help. */
+      readonly isFinal?: boolean;
+    } = {},
+  ) {
+    super(message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** What went wrong below fetch's "fetch failed", such as ECONNREFUSED. */
+export function causeOf(error: unknown): string {
+  const { cause, code } = Object(error);
+  if (cause) return causeOf(cause);
+  return typeof code === 'string' && error instanceof Error ? code : messageOf(error);
+}

@@ -1,0 +1,17 @@
+import { definePlugin } from 'flowforge-mcp';
+import { optionsSchema } from './options.js';
+import { MountedServer } from './source.js';
+
+export { serverEntries } from './client-files/entries.js';
+
+/** Signs in to a mounted server. Its code is loaded only when it is called. */
+export const login: typeof import('./oauth/login.js').login = async (...args) =>
+  (await import('./oauth/login.js')).login(...args);
+
+/** Serves one MCP server. Each entry of the config's `mcpServers` is an instance of it. */
+export default definePlugin({
+  name: 'mount',
+  foreign: true,
+  options: optionsSchema,
+  sources: [MountedServer],
+});

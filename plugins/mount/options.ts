@@ -1,0 +1,76 @@
+import { z } from 'flowforge-mcp';
+
+const DAY_MS = 86_400_000;
+// YAML and `${NAME}` blur the line between text and numbers.
+const text = z.union([z.string(), z.number(), z.boolean()], 'Write text').transform(String);
+const whole = (most: number) =>
+  z
+    .union([z.number(), z.string().regex(/^\d+$/).transform(Number)], 'Write a number')
+    .pipe(z.int().min(1).max(most));
+const address = z.url({ protocol: /^https?$/, error: 'Write a whole http:// or https:// address' });
+
+const oauth = z.strictObject({
+  clientId: text.optional(),
+  clientSecret: text.optional(),
+  scopes: z.array(z.string()).optional(),
+  /** Default: client credentials if there is a secret. */
+  grant: z.enum(['client_credentials', 'authorization_code']).optional(),
+  issuer: address.optional(),
+  callbackPort: whole(65_535).optional(),
+});
+
+const fields = z.strictObject({
+  command: z.string().min(1).optional(),
+  args: z.array(text).default([]),
+  env: z.record(z.string(), text).default({}),
+  envFile: z.string().min(1).optional(),
+  cwd: z.string().min(1).optional(),
+  url: address.optional(),
+  type: z.enum(['stdio', 'http', 'streamable-http', 'sse']).optional(),
+  headers: z
+    .record(
+      z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/),
+      text.pipe(
+        z
+          .string()
+          .trim()
+          .regex(/^[\t -~\x80-\xff]*$/, 'A header is one line of Latin-1 text'),
+      ),
+    )
+    .default({}),
+  oauth: oauth.optional(),
+  timeoutMs: whole(DAY_MS).optional(),
+  maxTimeoutMs: whole(10 * DAY_MS).optional(),
+  startMs: whole(DAY_MS).default(60_000),
+  perCaller: z.union([z.boolean(), z.stringbool()], 'Write true or false').default(false),
+  idleMs: whole(DAY_MS).default(600_000),
+  maxCallers: whole(100_000).default(100),
+  /** Why an entry of a client's file cannot be used. It is then shown as down, and never started. */
+  unusable: z.string().optional(),
+});
+
+export type Options = z.output<typeof fields>;
+export type OAuthOptions = z.output<typeof oauth>;
+
+export const optionsSchema: z.ZodType<Options> = fields.superRefine((options, ctx) => {
+  const message = options.unusable ? undefined : mistakeIn(options);
+  if (message) ctx.addIssue({ code: 'custom', message });
+});
+
+function mistakeIn({ command, url, type, headers, oauth }: Options): string | undefined {
+  if (!command === !url) return 'Give either "command" or "url"';
+  if (type && (type === 'stdio') !== Boolean(command))
+    return `"type: ${type}" needs "${command ? 'url' : 'command'}"`;
+  if (command && (oauth || Object.keys(headers).length > 0))
+    return '"headers" and "oauth" go with "url". Give a command its secrets in "env"';
+  if (
+    (oauth?.clientSecret && !oauth.clientId) ||
+    (oauth?.grant === 'client_credentials' && !oauth.clientSecret)
+  )
+    return 'Give both "oauth.clientId" and "oauth.clientSecret"';
+  return undefined;
+}
+
+export function usesClientCredentials(oauth: OAuthOptions | undefined): boolean {
+  return Boolean(oauth?.clientSecret) && oauth?.grant !== 'authorization_code';
+}

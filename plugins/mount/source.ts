@@ -1,0 +1,182 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type Context,
+  inject,
+  LOGGER,
+  type Logger,
+  Notifier,
+  OPTIONS,
+  Publisher,
+  type RawReply,
+  RpcError,
+  reply,
+  Service,
+  Setup,
+  type Subscription,
+  ToolError,
+} from 'flowforge-mcp';
+import { Catalog } from './catalog.js';
+import type { Relay } from './definitions.js';
+import { callerOf, Exchange } from './exchange.js';
+import { Failure, messageOf } from './failure.js';
+import { Follower } from './follower.js';
+import { forward, type Request } from './forward.js';
+import type { Json } from './json.js';
+import type { Options } from './options.js';
+import { Secrets } from './secrets.js';
+import { Callers } from './upstream/callers.js';
+import { Dialer } from './upstream/dialer.js';
+import { Link } from './upstream/link.js';
+import type { Session } from './upstream/session.js';
+
+const LEAST_CEILING_MS = 600_000;
+const LEAST_MESSAGE_BYTES = 32 * 1024 * 1024;
+
+/** One mounted server: it publishes what the server lists, and passes on what clients ask of it. */
+@Service()
+export class MountedServer implements Relay {
+  readonly deadline: Relay['deadline'];
+  private readonly secrets: Secrets;
+  private readonly catalog: Catalog;
+  /** Reads the lists, and serves all callers unless each has its own. */
+  private readonly shared: Link;
+  private readonly callers?: Callers;
+  /** The calls that are waiting for a client's answer. */
+  private readonly held = new Map<string, Exchange>();
+  private session?: Session;
+  private follower?: Follower;
+  private lastLogged?: string;
+
+  constructor(
+    @inject(OPTIONS) private readonly options: Options,
+    @inject(Setup) private readonly setup: Setup,
+    @inject(Publisher) private readonly publisher: Publisher,
+    @inject(Notifier) notifier: Notifier,
+    @inject(LOGGER) private readonly log: Logger,
+  ) {
+    const { name, folder, limits } = setup;
+    const { timeoutMs = limits.callMs, maxTimeoutMs = Math.max(10 * timeoutMs, LEAST_CEILING_MS) } = options;
+    this.deadline = { timeoutMs, maxTimeoutMs };
+    this.secrets = new Secrets(options);
+    this.catalog = new Catalog(this, setup);
+    const messageBytes = Math.max(2 * limits.resultBytes, LEAST_MESSAGE_BYTES);
+    const dialer = new Dialer({ name, folder, options, messageBytes, secrets: this.secrets }, log);
+    const noticeUpdate = (method: string, { uri }: Json) => {
+      if (method === 'notifications/resources/updated' && typeof uri === 'string')
+        notifier.resourceUpdated(uri);
+    };
+    this.callers = options.perCaller ? new Callers(dialer, noticeUpdate) : undefined;
+    this.shared = new Link(dialer, {
+      prepare: (session, signal) => this.follow(session, signal),
+      notice: (method, params) => {
+        this.follower?.notice(method);
+        noticeUpdate(method, params);
+      },
+      up: (session) => this.logUp(session),
+      down: (failure, retryMs) => this.logDown(failure, retryMs),
+    });
+  }
+
+  async init(): Promise<void> {
+    if (this.options.unusable) return;
+    // A server that is still starting joins later. It must not be cut off with this method.
+    const patience = sleep(0.9 * this.setup.limits.loadMs, undefined, { ref: false });
+    await Promise.race([this.shared.connect(), patience]);
+  }
+
+  health(): void {
+    const { failure, isUp } = this.shared;
+    if (this.options.unusable) throw new Error(this.options.unusable);
+    if (isUp || failure?.kind === 'stale') return;
+    const stderr = failure ? failure.details.stderr : this.shared.tail();
+    const tail = stderr ? `\nThe end of its stderr:\n${stderr.replace(/^/gm, '  | ')}` : '';
+    throw new Error(`${failure?.message ?? 'it has not finished starting'}.${tail}`);
+  }
+
+  async dispose(): Promise<void> {
+    await Promise.all([this.shared.close(), this.callers?.close()]);
+  }
+
+  offers(capability: string): boolean {
+    return this.session?.offers(capability) ?? false;
+  }
+
+  async call(request: Request, ctx: Context): Promise<RawReply> {
+    try {
+      const result = await (ctx.call.isResumed ? this.resume(ctx) : this.begin(request, ctx));
+      if (this.catalog.noteLinks(result)) this.publish();
+      return reply.raw(result);
+    } catch (error) {
+      throw error instanceof Failure ? this.toToolError(error) : error;
+    }
+  }
+
+  async subscribe(subscription: Subscription): Promise<void> {
+    const { uri, signal } = subscription;
+    if (!this.session?.offers('resources', 'subscribe') || signal.aborted) return;
+    try {
+      const lease = this.callers?.take(callerOf(subscription));
+      if (lease) signal.addEventListener('abort', lease.release);
+      await (lease?.link ?? this.shared).subscribe(uri, signal);
+    } catch (error) {
+      throw error instanceof Failure ? this.toToolError(error) : error;
+    }
+  }
+
+  private begin(request: Request, ctx: Context): Promise<Json> {
+    const exchange = new Exchange(ctx, this.held);
+    const sent = { ...request, params: { ...request.params, _meta: ctx.meta } };
+    return exchange.begin(ctx, () => {
+      if (!this.callers) return forward(this.shared, sent, exchange);
+      const { link, release } = this.callers.take(exchange.caller);
+      return forward(link, sent, exchange).finally(release);
+    });
+  }
+
+  private resume(ctx: Context): Promise<Json> {
+    const exchange = this.held.get(ctx.call.id);
+    if (exchange) return exchange.attend(ctx);
+    throw new Failure('broken', 'the call that asked this question is over, or is held by another replica');
+  }
+
+  private toToolError({ kind, message }: Failure): ToolError {
+    const server = `The server "${this.setup.name}"`;
+    return new ToolError(
+      kind === 'broken'
+        ? `${server} gave no result: ${message}. The outcome is unknown: the call may have run, and was not sent again.`
+        : `${server} is unavailable: ${message}. The call did not run.`,
+    );
+  }
+
+  private follow(session: Session, signal: AbortSignal): Promise<void> {
+    this.session = session;
+    this.follower = new Follower(session, signal, this.catalog, {
+      publish: () => this.publish(),
+      onBreak: (broken) => this.shared.renew(broken),
+      onError: (method, error) => {
+        const code = error instanceof RpcError ? error.code : undefined;
+        const cause = this.secrets.mask(messageOf(error)).slice(0, 300);
+        this.log.warn({ code }, `${this.setup.name} failed ${method}: ${cause}`);
+      },
+    });
+    return this.follower.start();
+  }
+
+  private publish(): void {
+    this.publisher.publish(this.catalog.publication());
+  }
+
+  private logUp({ revision, connection }: Session): void {
+    this.lastLogged = undefined;
+    this.log.info({ transport: connection.channel.kind, revision }, `${this.setup.name} is connected`);
+  }
+
+  private logDown({ kind, message, details }: Failure, retryMs: number | undefined): void {
+    const level = kind === 'stale' || message === this.lastLogged ? 'debug' : 'warn';
+    this.lastLogged = message;
+    this.log[level](
+      { retryMs, stderr: details.stderr || undefined },
+      `${this.setup.name} is down: ${message}`,
+    );
+  }
+}

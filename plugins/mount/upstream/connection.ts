@@ -1,0 +1,184 @@
+import { type Logger, RpcError } from 'flowforge-mcp';
+import type { Channel, Receiver, Target } from '../channels/channel.js';
+import { Failure, messageOf } from '../failure.js';
+import { fieldsOf, isJson, type Json } from '../json.js';
+import { Audience, type Listener } from './audience.js';
+
+export const METHOD_NOT_FOUND = -32601;
+const INTERNAL_ERROR = -32603;
+const QUESTIONS = ['elicitation/create', 'sampling/createMessage', 'roots/list'];
+
+export interface ConnectionEvents {
+  /** A notification that is about no call. */
+  notice(method: string, params: Json): void;
+  lost(failure: Failure): void;
+  doubt(): void;
+}
+
+export interface Sending {
+  /** The call that the request is made for. Without one, it is the host's own. */
+  readonly listener?: Listener;
+  readonly headers?: Record<string, string>;
+  /** Cancels a request of the host's own. */
+  readonly signal?: AbortSignal;
+  /** For a request that stays open: the upstream has taken it up. */
+  readonly onAcknowledged?: () => void;
+}
+
+interface Pending extends Pick<Sending, 'listener' | 'onAcknowledged'> {
+  resolve(result: Json): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * JSON-RPC with one upstream, under ids of its own. The SDK's client is not used: it refuses a whole list over one
+ * bad entry, drops fields that it does not know, and cannot say which call raised a question.
+ */
+export class Connection implements Receiver {
+  private readonly pending = new Map<number, Pending>();
+  private readonly audience = new Audience();
+  private lastId = 0;
+  private ended?: Failure;
+
+  constructor(
+    readonly channel: Channel,
+    private readonly target: Target,
+    private readonly log: Logger,
+    private readonly events: ConnectionEvents,
+  ) {}
+
+  /** Rejects with the upstream's `RpcError`, or with a `Failure`. */
+  request(
+    method: string,
+    params: Json,
+    { listener, headers, signal, onAcknowledged }: Sending = {},
+  ): Promise<Json> {
+    return new Promise((resolve, reject) => {
+      if (this.ended) throw new Failure('unreachable', this.ended.message, this.ended.details);
+      const id = ++this.lastId;
+      this.pending.set(id, { resolve, reject, listener, onAcknowledged });
+      signal?.addEventListener('abort', () => this.cancel(id, `it did not answer ${method} in time`));
+      if (listener) {
+        this.audience.listeners.add(listener);
+        listener.onCancel = () => this.cancel(id, 'the call was cancelled');
+      }
+      // Progress renews the call's deadline, so it is wanted even if the client has not asked for it.
+      const sent = listener ? { ...params, _meta: { ...fieldsOf(params._meta), progressToken: id } } : params;
+      void this.channel.send({ jsonrpc: '2.0', id, method, params: sent }, headers);
+    });
+  }
+
+  async notify(method: string, params?: Json): Promise<void> {
+    await this.channel.send({ jsonrpc: '2.0', method, params });
+  }
+
+  receive(message: Json, origin?: number): void {
+    const { id, method, result, error } = message;
+    if (typeof method === 'string') {
+      if (id === undefined) this.hear(method, fieldsOf(message.params), origin);
+      else void this.answer(message, origin);
+      return;
+    }
+    const pending = this.take(Number(id));
+    if (isJson(error)) {
+      const code = Number.isSafeInteger(error.code) ? Number(error.code) : INTERNAL_ERROR;
+      pending?.reject(new RpcError(code, typeof error.message === 'string' ? error.message : '', error.data));
+    } else if (isJson(result)) pending?.resolve(result);
+    else pending?.reject(new Failure('broken', 'it answered with neither a result nor an error'));
+  }
+
+  fail(id: number, failure: Failure): void {
+    const pending = this.take(id);
+    if (!pending) return;
+    this.channel.abandon?.(id);
+    if (failure.kind === 'unreachable' || failure.kind === 'stale') this.events.lost(failure);
+    else this.events.doubt();
+    pending.reject(failure);
+  }
+
+  end(failure: Failure): void {
+    if (this.ended) return;
+    this.ended = failure;
+    this.events.lost(failure);
+    for (const id of [...this.pending.keys()]) {
+      this.channel.abandon?.(id);
+      this.take(id)?.reject(failure);
+    }
+  }
+
+  doubt(): void {
+    this.events.doubt();
+  }
+
+  /** Closes a connection that was lost. On Streamable HTTP each call has its own stream, and meets its own fate. */
+  async retire(failure: Failure): Promise<void> {
+    if (this.channel.kind !== 'http') this.end(new Failure('broken', failure.message, failure.details));
+    await this.channel.close();
+  }
+
+  private take(id: number): Pending | undefined {
+    const pending = this.pending.get(id);
+    this.pending.delete(id);
+    if (pending?.listener) this.audience.listeners.delete(pending.listener);
+    return pending;
+  }
+
+  private cancel(id: number, reason: string): void {
+    const pending = this.take(id);
+    if (!pending) return;
+    if (pending.listener) this.audience.noteCancelled(pending.listener);
+    void this.notify('notifications/cancelled', { requestId: id });
+    this.channel.abandon?.(id);
+    pending.reject(new Failure('broken', reason));
+  }
+
+  private listenerFor(origin: number | undefined): Listener | undefined {
+    return origin === undefined ? this.audience.sole() : this.pending.get(origin)?.listener;
+  }
+
+  private hear(method: string, params: Json, origin?: number): void {
+    if (method === 'notifications/progress') {
+      this.pending.get(Number(params.progressToken))?.listener?.progress(params);
+    } else if (method === 'notifications/message') {
+      const listener = this.listenerFor(origin);
+      if (listener) listener.log(params);
+      else if (typeof params.data === 'string' && this.log.isLevelEnabled('debug'))
+        this.log.debug(
+          { line: this.target.secrets.mask(params.data) },
+          'the server logged outside a known call',
+        );
+    } else if (method === 'notifications/cancelled') {
+      for (const listener of this.audience.listeners) listener.withdraw(params.requestId);
+    } else if (method === 'notifications/subscriptions/acknowledged') {
+      const id = origin ?? Number(fieldsOf(params._meta)['io.modelcontextprotocol/subscriptionId']);
+      this.pending.get(id)?.onAcknowledged?.();
+    } else this.events.notice(method, params);
+  }
+
+  private async answer({ id, method, params }: Json, origin?: number): Promise<void> {
+    const outcome = await this.put({ method, params }, id, origin).then(
+      (result) => ({ result }),
+      (error) => ({ error: { code: Object(error).code ?? INTERNAL_ERROR, message: messageOf(error) } }),
+    );
+    // An id of any other type may be too deep to write out again.
+    if (typeof id === 'string' || typeof id === 'number')
+      await this.channel.send({ jsonrpc: '2.0', id, ...outcome });
+  }
+
+  private async put(question: Json, id: unknown, origin?: number): Promise<Json> {
+    const method = String(question.method);
+    if (method === 'ping') return {};
+    if (!QUESTIONS.includes(method)) throw new RpcError(METHOD_NOT_FOUND, 'Method not found');
+    const listener = this.listenerFor(origin);
+    if (listener) return listener.relay(question, id);
+    // Servers ask for roots as a matter of course when they start.
+    const isRoutine = method === 'roots/list' && this.audience.listeners.size === 0;
+    this.log[isRoutine ? 'debug' : 'warn'](
+      { method },
+      `${this.target.name} asked a question that cannot be traced to one caller, so it was declined. ` +
+        'With "perCaller: true", each caller gets a connection of its own.',
+    );
+    if (method === 'elicitation/create') return { action: 'decline' };
+    throw new RpcError(INTERNAL_ERROR, 'Declined: the gateway cannot tell which caller this request is for.');
+  }
+}

@@ -1,0 +1,193 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RpcError } from 'flowforge-mcp';
+import { Failure, messageOf } from '../failure.js';
+import type { Json } from '../json.js';
+import type { Connection, Sending } from './connection.js';
+import type { Dialer } from './dialer.js';
+import type { Session } from './session.js';
+import { Subscriptions } from './subscriptions.js';
+
+const FIRST_DELAY_MS = 500;
+const LONGEST_DELAY_MS = 30_000;
+// A server that dies sooner than this after starting is still failing, so its delay goes on growing.
+const STEADY_MS = 10_000;
+// How often a call may bring forward the next attempt at a URL, and how long it waits for that.
+const EARLY_MS = 1000;
+const CLOSED = new Failure('unreachable', 'the host has closed the connection', { isFinal: true });
+
+export interface LinkHooks {
+  /** The last step of connecting. `signal` aborts when the session is over. */
+  prepare(session: Session, signal: AbortSignal): Promise<void>;
+  notice(method: string, params: Json): void;
+  up?(session: Session): void;
+  down?(failure: Failure, retryMs: number | undefined): void;
+}
+
+/** Keeps a session with a server open, and opens another, with backoff, whenever it is lost. */
+export class Link {
+  private readonly subscriptions = new Subscriptions((session) => this.renew(session));
+  /** Why there is no session. Unset during the first attempt. */
+  failure?: Failure;
+  private session?: Session;
+  private connection?: Connection;
+  private attempt?: Promise<void>;
+  private over = new AbortController();
+  private readonly closing = new Set<Promise<void>>();
+  private timer?: NodeJS.Timeout;
+  private delayMs = FIRST_DELAY_MS;
+  private upSince = 0;
+  private lastEarly = 0;
+  private isChecking = false;
+
+  constructor(
+    private readonly dialer: Dialer,
+    private readonly hooks: LinkHooks,
+  ) {}
+
+  get isUp(): boolean {
+    return this.session !== undefined;
+  }
+
+  /** Makes an attempt to connect, unless one is under way. It never rejects. */
+  connect(): Promise<void> {
+    clearTimeout(this.timer);
+    this.attempt ??= this.open().finally(() => {
+      this.attempt = undefined;
+    });
+    return this.attempt;
+  }
+
+  /** The end of a child's stderr so far. */
+  tail(): string | undefined {
+    return this.connection?.channel.tail?.();
+  }
+
+  /** Sends a request once, or twice if the server said that it did not know the session, and so did not run it. */
+  async request(method: string, params: Json, sending: Sending): Promise<Json> {
+    for (let isRepeat = false; ; isRepeat = true) {
+      const session = this.session ?? (await this.ready());
+      if (sending.listener?.isCancelled) throw new Failure('refused', 'the call was cancelled');
+      try {
+        return await session.request(method, params, sending);
+      } catch (error) {
+        if (isRepeat || !(error instanceof Failure) || error.kind !== 'stale') throw error;
+      }
+    }
+  }
+
+  /** Subscribes until `signal` aborts. While the server is down, this only notes the wish. */
+  async subscribe(uri: string, signal: AbortSignal): Promise<void> {
+    if (!this.failure) await this.attempt;
+    await this.subscriptions.add(uri, signal);
+  }
+
+  /** Replaces a session that has stopped being useful, although the server is there. */
+  renew(session: Session): void {
+    if (this.session === session) this.lose(new Failure('stale', 'its stream of notices ended'));
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.timer);
+    this.failure = CLOSED;
+    this.drop(CLOSED);
+    await Promise.all(this.closing);
+  }
+
+  private async ready(): Promise<Session> {
+    const { failure } = this;
+    if (!failure || failure.kind === 'stale') await this.connect();
+    else if (this.dialer.target.options.url && !this.attempt && failure !== CLOSED) await this.tryEarly();
+    if (this.session) return this.session;
+    throw new Failure('unreachable', this.failure?.message ?? CLOSED.message);
+  }
+
+  // Asking a URL is cheap, and its server may be back long before the delay is over.
+  private async tryEarly(): Promise<void> {
+    if (Date.now() - this.lastEarly < EARLY_MS) return;
+    this.lastEarly = Date.now();
+    await Promise.race([this.connect(), sleep(EARLY_MS, undefined, { ref: false })]);
+  }
+
+  private async open(): Promise<void> {
+    this.over = new AbortController();
+    const { signal } = this.over;
+    const { startMs } = this.dialer.target.options;
+    const timer = setTimeout(() => {
+      const late = `it did not finish starting within ${startMs} ms (startMs)`;
+      this.connection?.end(new Failure('broken', late));
+      this.lose(new Failure('unreachable', late, { stderr: this.tail() }));
+    }, startMs);
+    const abandoned = new Promise((resolve) => signal.addEventListener('abort', resolve));
+    await Promise.race([this.establish(signal), abandoned]).catch((error) => {
+      if (!signal.aborted) this.lose(this.explain(error));
+    });
+    clearTimeout(timer);
+  }
+
+  private async establish(signal: AbortSignal): Promise<void> {
+    let session: Session | undefined;
+    const events = {
+      notice: this.hooks.notice,
+      lost: (failure: Failure) => session && !signal.aborted && this.lose(failure),
+      doubt: () => session && this.session === session && this.check(session),
+    };
+    session = await this.dialer.dial(events, (connection) => {
+      signal.throwIfAborted();
+      this.retire(CLOSED);
+      this.connection = connection;
+    });
+    await this.hooks.prepare(session, signal);
+    signal.throwIfAborted();
+    this.session = session;
+    this.failure = undefined;
+    this.upSince = Date.now();
+    this.subscriptions.attach(session);
+    this.hooks.up?.(session);
+  }
+
+  // If the server is gone, this request fails in a way that loses the session. Any answer will do.
+  private check(session: Session): void {
+    if (this.isChecking || session.connection.channel.kind === 'stdio') return;
+    this.isChecking = true;
+    const done = () => {
+      this.isChecking = false;
+    };
+    session.request(session.isModern ? 'server/discover' : 'ping').then(done, done);
+  }
+
+  private lose(cause: Failure): void {
+    const wasUp = this.session !== undefined;
+    if (wasUp && Date.now() - this.upSince > STEADY_MS) this.delayMs = FIRST_DELAY_MS;
+    // A server that forgets a session while it is being opened would be asked again by every call.
+    const failure = cause.kind === 'stale' && !wasUp ? new Failure('unreachable', cause.message) : cause;
+    this.failure = failure;
+    this.drop(failure);
+    const retryMs = failure.details.isFinal ? undefined : this.delayMs;
+    this.hooks.down?.(failure, retryMs);
+    if (retryMs) this.timer = setTimeout(() => this.connect(), retryMs).unref();
+    this.delayMs = Math.min(2 * this.delayMs, LONGEST_DELAY_MS);
+  }
+
+  private drop(failure: Failure): void {
+    this.session = undefined;
+    this.subscriptions.detach();
+    this.over.abort();
+    this.retire(failure);
+  }
+
+  private retire(failure: Failure): void {
+    const { connection } = this;
+    this.connection = undefined;
+    if (!connection) return;
+    if (failure === CLOSED) connection.end(new Failure('broken', CLOSED.message));
+    const closing = connection.retire(failure).finally(() => this.closing.delete(closing));
+    this.closing.add(closing);
+  }
+
+  private explain(error: unknown): Failure {
+    if (error instanceof Failure) return error;
+    const said = this.dialer.target.secrets.mask(messageOf(error)).slice(0, 300);
+    const message = error instanceof RpcError ? `it answered with error ${error.code}: ${said}` : said;
+    return new Failure('unreachable', message, { stderr: this.tail() });
+  }
+}

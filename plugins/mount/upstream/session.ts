@@ -1,0 +1,109 @@
+import { createRequire } from 'node:module';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RpcError } from 'flowforge-mcp';
+import { Failure } from '../failure.js';
+import { fieldsOf, itemsOf, type Json } from '../json.js';
+import type { Connection, Sending } from './connection.js';
+
+const MODERN = '2026-07-28';
+const LEGACY = '2025-11-25';
+const PROBE_MS = 1000;
+const CLIENT = {
+  name: 'flowforge-mcp',
+  version: createRequire(import.meta.url)('flowforge-mcp/package.json').version,
+};
+// A 2025 server hears this once, for all callers. A question that a caller cannot take is refused when it comes.
+const ANY_QUESTION = { elicitation: { form: {}, url: {} }, sampling: {}, roots: {} };
+
+export const INITIALIZE: Json = { protocolVersion: LEGACY, capabilities: ANY_QUESTION, clientInfo: CLIENT };
+
+/** A connection on which a revision has been agreed. */
+export class Session {
+  readonly isModern: boolean;
+  readonly capabilities: Json;
+  readonly instructions: string | undefined;
+
+  constructor(
+    readonly connection: Connection,
+    readonly revision: string,
+    { capabilities, instructions }: Json,
+    private readonly timeoutMs: number,
+  ) {
+    this.isModern = revision === MODERN;
+    this.capabilities = fieldsOf(capabilities);
+    this.instructions = typeof instructions === 'string' ? instructions : undefined;
+  }
+
+  /** A request of the host's own is given a deadline, unless it brings a signal. A call has its own. */
+  request(method: string, params: Json = {}, sending: Sending = {}): Promise<Json> {
+    const { listener, signal } = sending;
+    const bounded =
+      listener || signal ? sending : { ...sending, signal: AbortSignal.timeout(this.timeoutMs) };
+    if (!this.isModern) return this.connection.request(method, params, bounded);
+    const _meta = { ...fieldsOf(params._meta), ...envelope(listener?.capabilities) };
+    return this.connection.request(method, { ...params, _meta }, bounded);
+  }
+
+  /** Whether the server declared this capability, or this flag of it. */
+  offers(capability: string, flag?: string): boolean {
+    const declared = this.capabilities[capability];
+    return Boolean(flag ? fieldsOf(declared)[flag] : declared);
+  }
+}
+
+/**
+ * Agrees on 2026-07-28 if the server has it, else on an earlier revision. Without `probes`, the earlier ones are
+ * tried first, for a server that does not survive a request before `initialize`.
+ */
+export async function negotiate(
+  connection: Connection,
+  probes: boolean,
+  timeoutMs: number,
+): Promise<Session> {
+  const discover = async () => {
+    const found = await connection.request('server/discover', { _meta: envelope() }).catch((error) => {
+      if (error instanceof Failure && error.kind === 'unreachable') throw error;
+      return undefined;
+    });
+    const isModern = found && itemsOf(found.supportedVersions).includes(MODERN);
+    return isModern ? new Session(connection, MODERN, found, timeoutMs) : undefined;
+  };
+  const probe = probes ? discover() : undefined;
+  // A child may ignore the probe, or just be slow to start. Over HTTP something always comes back.
+  const patience =
+    connection.channel.kind === 'stdio' ? [sleep(PROBE_MS, 'silent' as const, { ref: false })] : [];
+  const early = await Promise.race([probe, ...patience]);
+  if (early instanceof Session) return early;
+  // A second 2026 request makes a slow server of both eras settle on that one, and refuse what follows.
+  if (early === 'silent') connection.request('ping', { _meta: envelope() }).catch(() => {});
+  try {
+    return await initialize(connection, timeoutMs);
+  } catch (error) {
+    const late = error instanceof RpcError && (await (probe ?? discover()));
+    if (late) return late;
+    throw error;
+  }
+}
+
+async function initialize(connection: Connection, timeoutMs: number): Promise<Session> {
+  const result = await connection.request('initialize', INITIALIZE);
+  const revision = typeof result.protocolVersion === 'string' ? result.protocolVersion : '';
+  if (!/^202[45]-\d\d-\d\d$/.test(revision))
+    throw new Failure('refused', `it speaks the unknown revision "${revision.slice(0, 40)}"`);
+  connection.channel.agree?.(revision);
+  await connection.notify('notifications/initialized');
+  const session = new Session(connection, revision, result, timeoutMs);
+  // Each client's own level is applied on the way out.
+  if (session.offers('logging')) session.request('logging/setLevel', { level: 'debug' }).catch(() => {});
+  return session;
+}
+
+function envelope(capabilities?: Json): Json {
+  const { elicitation, sampling, roots } = capabilities ?? ANY_QUESTION;
+  return {
+    'io.modelcontextprotocol/protocolVersion': MODERN,
+    'io.modelcontextprotocol/clientInfo': CLIENT,
+    'io.modelcontextprotocol/clientCapabilities': { elicitation, sampling, roots },
+    ...(capabilities && { 'io.modelcontextprotocol/logLevel': 'debug' }),
+  };
+}
