@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Implementation } from '@modelcontextprotocol/server';
 import type { Config } from '../config/schema.js';
 import { assemble, type Environment } from '../loader/assemble.js';
@@ -10,6 +11,8 @@ import { Launch } from './launch.js';
 
 // The SDK's clients take a line of 10 MiB on stdio.
 const PAGE_BYTES = 8 * 1024 * 1024;
+
+const toolsOf = (snapshot: Snapshot) => snapshot.list('tools', undefined);
 
 /** One load of the config, with its plugins running. */
 export class RunningGeneration implements Generation {
@@ -32,16 +35,18 @@ export class RunningGeneration implements Generation {
       running?.flatMap(({ instance }) => instance ?? []),
     );
     const launch = new Launch(assembly, config, environment.log, 'serve');
-    const present = (snapshot: Snapshot) => snapshot;
+    const behindSearch = config.search
+      ? (await import('../search/index.js')).withSearch(config.search, environment.log)
+      : undefined;
     await launch.start(launch.admit());
-    return new RunningGeneration(launch, config, present);
+    return new RunningGeneration(launch, config, behindSearch);
   }
 
   private constructor(
     readonly launch: Launch,
     { name, version, limits, tools, middleware }: Config,
-    /** Makes the registry's snapshot into the one that requests see. */
-    private readonly present: (snapshot: Snapshot) => Snapshot,
+    /** With search: makes the registry's snapshot into the one that requests see. */
+    private readonly behindSearch: ((snapshot: Snapshot) => Snapshot) | undefined,
   ) {
     this.info = { name, version };
     const { callMs, depth, resultBytes } = limits;
@@ -52,15 +57,18 @@ export class RunningGeneration implements Generation {
         !definition?.sources && !instance?.declared.some(({ origin }) => origin !== 'class'),
     );
     this.pageBytes = limits.pageBytes ?? (isAllClasses ? undefined : PAGE_BYTES);
-    this.snapshot = present(launch.registry.snapshot);
+    this.snapshot = behindSearch?.(launch.registry.snapshot) ?? launch.registry.snapshot;
   }
 
   /** From now on, serves what the sources publish and announces it. */
   follow(announce: (kinds: readonly Kind[]) => void): void {
     const { registry } = this.launch;
     registry.onChange = (kinds) => {
-      this.snapshot = this.present(registry.snapshot);
-      announce(kinds);
+      const earlier = this.snapshot;
+      this.snapshot = this.behindSearch?.(registry.snapshot) ?? registry.snapshot;
+      // Behind search, most tools come and go without changing what clients list.
+      const isUnseen = this.behindSearch && isDeepStrictEqual(toolsOf(earlier), toolsOf(this.snapshot));
+      announce(isUnseen ? kinds.filter((kind) => kind !== 'tool') : kinds);
     };
     registry.onChange([]);
   }

@@ -37,7 +37,7 @@ export const appOption: z.ZodType = z.strictObject({
  * The tool with its page, and with the page's URI in its listing. The URI has the instance's name and the name
  * that the plugin gave, so each instance has its own, and no prefix or rename changes it.
  */
-export function withApp(tool: Entry, { html, csp, visibility }: App): Entry & { readonly page: Entry } {
+export function withApp(tool: Entry, { html, csp, visibility }: App): Entry {
   const { owner, origin } = tool;
   const { name, _meta } = tool.listing as { name: string; _meta?: { ui?: object } };
   const uri = `ui://${encodeURIComponent(owner.name)}/${encodeURIComponent(name)}`;
@@ -65,7 +65,7 @@ export function withApp(tool: Entry, { html, csp, visibility }: App): Entry & { 
 }
 
 /** The pages of the tools that are served. Each needs what its tool needs, the operator's scopes included. */
-export function pagesOf(served: readonly (Entry & { readonly page?: Entry })[]): Entry[] {
+export function pagesOf(served: readonly Entry[]): Entry[] {
   return served.flatMap(({ page, scopes }) => (page ? [{ ...page, scopes }] : []));
 }
 

@@ -22,7 +22,7 @@ export class Finder {
       listing: FIND_TOOLS,
       original: FIND_TOOLS,
       owner: { name: 'search', log: this.log, middleware: [] },
-      isPublished: false,
+      origin: 'definition',
       scopes: [],
       input: this.input,
       output: this.output,

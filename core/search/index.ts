@@ -1,5 +1,5 @@
-import picomatch from 'picomatch';
 import type { Logger } from 'pino';
+import { nameMatcher } from '../config/tool-filter.js';
 import type { Caller } from '../model/caller.js';
 import type { Entry, Listing } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
@@ -12,9 +12,12 @@ import { unwrap } from './unwrap.js';
 const OWN_NAMES = new Set<unknown>([FIND_TOOLS.name, CALL_READ_ONLY_TOOL.name, CALL_TOOL.name]);
 
 /** Gives the function that puts a snapshot's tools behind search. Its results share one index. */
-export function withSearch(pinned: readonly string[], log: Logger): (snapshot: Snapshot) => Snapshot {
+export function withSearch(
+  search: true | { readonly pinned: readonly string[] },
+  log: Logger,
+): (snapshot: Snapshot) => Snapshot {
   const finder = new Finder(log);
-  const matches = picomatch([...pinned]);
+  const matches = nameMatcher(search === true ? [] : search.pinned);
   const isPinned = ({ name }: Listing) => matches(name) && !OWN_NAMES.has(name);
   return (snapshot) => new SearchSnapshot(snapshot, finder, isPinned);
 }
@@ -38,6 +41,10 @@ class SearchSnapshot implements Snapshot {
 
   get scopes(): Snapshot['scopes'] {
     return this.whole.scopes;
+  }
+
+  get hasApps(): boolean {
+    return this.whole.hasApps;
   }
 
   readonly get: Snapshot['get'] = (kind, key) => this.whole.get(kind, key);

@@ -24,7 +24,7 @@ export function unwrap(
 
   const target = snapshot.find('tools/call', { name, arguments: args }, caller);
   if (target instanceof Failure) {
-    const message = `${target.message} Search for tools with find_tools.`;
+    const message = `Unknown tool ${preview(name)}. Search with find_tools to see the names.`;
     return new Failure(target.kind, message, { ...target.details, isForModel: true });
   }
   const mayWrite = target.entry.listing.annotations?.readOnlyHint !== true;

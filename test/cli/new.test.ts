@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { connectSecond } from '../support/clients.js';
 import { project, run } from '../support/process.js';
 
 const withPlugins = (plugins: string[], files = {}) =>
@@ -60,4 +61,18 @@ test.each([
     'plugins',
     'plugins/taken.ts',
   ]);
+});
+
+test.each([
+  [[], '.'],
+  [['--package'], 'flowforge-plugin-weather'],
+])('--app %j gives the tool a page that is served', async (flags, folder) => {
+  const cwd = project({ 'flowforge.config.json': '{ "plugins": ["./plugins/*"] }' });
+  await run(['new', 'weather', '--app', ...flags], { cwd });
+  const config = join(cwd, folder, `flowforge.config.${flags.length > 0 ? 'ts' : 'json'}`);
+  const client = await connectSecond(['serve', '--config', config]);
+
+  const { contents } = await client.readResource({ uri: 'ui://weather/weather_get_greeting' });
+  expect(contents).toMatchObject([{ text: expect.stringContaining('ui/initialize') }]);
+  expect((await run(['check', '--strict', '--config', config])).status).toBe(0);
 });

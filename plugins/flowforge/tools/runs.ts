@@ -5,6 +5,7 @@ import { Operation, reads, writes } from '../operation.js';
 import { NumberedList } from '../paging.js';
 import { optional, optionalText, uuidOf } from '../params.js';
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
+import { timeline } from '../timeline.js';
 
 const runOutput = recordOutput('id', 'status');
 const actionOutput = recordOutput('run_id', 'message');
@@ -87,6 +88,7 @@ export class ListRuns extends NumberedList {
   ...reads(),
   siblings: ['flowforge_wait_for_run'],
   output: runOutput,
+  app: timeline,
 })
 export class GetRun extends OneRun {
   run(ctx: Context): Promise<Model<'Run'>> {

@@ -4,6 +4,7 @@ import type { Model } from '../api/types.js';
 import { reads } from '../operation.js';
 import { jsonObject } from '../params.js';
 import { rows } from '../results.js';
+import { timeline } from '../timeline.js';
 import { OneRun } from './runs.js';
 
 const LONGEST_WAIT_SECONDS = 600;
@@ -27,6 +28,7 @@ interface Waited {
   ...reads(),
   siblings: ['flowforge_get_run'],
   output: z.looseObject({ outcome: z.string(), run: jsonObject, approvals: z.array(jsonObject) }),
+  app: timeline,
   // The last look, two requests, may start just as the wait runs out.
   timeoutMs: (LONGEST_WAIT_SECONDS + 60) * 1000,
 })
