@@ -15,11 +15,6 @@ export interface Checker {
   readonly zod: z.ZodType;
 }
 
-export function compileSchema(schema: Schema, io: 'input' | 'output'): Checker {
-  assertSchema(schema);
-  return { json: toJsonSchema(schema, io), zod: toZod(schema) };
-}
-
 export interface NamedSchema {
   readonly name: string;
   readonly schema: Schema;

@@ -1,52 +1,120 @@
 import { isObject, type JsonObject } from '../model/json.js';
+import { COMBINATORS, listOf, resolve } from './forms.js';
+import { withKeywords } from './subschemas.js';
+import { elementSchema, type Variant } from './variant.js';
+import { variantsIn } from './variants.js';
+
+/** Names from the outermost parameter inwards. An array adds nothing to it. */
+type NamePath = readonly string[];
+type Change = (holder: JsonObject, key: string) => JsonObject;
+
+/** The keywords whose schemas a name in a path can be found in, without taking a step of the path. */
+const SEARCHED = [...COMBINATORS, 'then', 'else', 'items', 'prefixItems'];
+/** Ends the search of a schema whose references fan out without end. */
+const MOST_REFERENCES = 500;
 
 /** The schema with a new description for the parameter at `path`, or `undefined` if there is no such parameter. */
-export function describeAt(
-  root: JsonObject,
-  path: readonly string[],
-  description: string,
-): JsonObject | undefined {
+export function describeAt(root: JsonObject, path: NamePath, description: string): JsonObject | undefined {
   return edit(root, path, (holder, key) => {
-    const properties = holder.properties as JsonObject;
-    return {
-      ...holder,
-      properties: { ...properties, [key]: { ...(properties[key] as JsonObject), description } },
-    };
+    const properties = propertiesOf(holder);
+    if (!Object.hasOwn(properties, key) || properties[key] === false) return holder;
+    const described = { ...(properties[key] as JsonObject), description };
+    return { ...holder, properties: { ...properties, [key]: described } };
   });
 }
 
 /** The schema without the parameter at `path`, or `undefined` if there is no such parameter. */
-export function removeAt(root: JsonObject, path: readonly string[]): JsonObject | undefined {
-  return edit(root, path, ({ properties, required, ...holder }, key) => {
-    const { [key]: _, ...others } = properties as JsonObject;
-    const stillRequired = Array.isArray(required) ? required.filter((name) => name !== key) : [];
-    return { ...holder, properties: others, ...(stillRequired.length > 0 && { required: stillRequired }) };
+export function removeAt(root: JsonObject, path: NamePath): JsonObject | undefined {
+  return edit(root, path, (holder, key) => {
+    const { [key]: _, ...others } = propertiesOf(holder);
+    const required = listOf(holder.required).filter((name) => name !== key);
+    return withKeywords(holder, {
+      ...(Object.hasOwn(propertiesOf(holder), key) && { properties: others }),
+      ...(listOf(holder.required).includes(key) && { required: required.length > 0 ? required : undefined }),
+    });
   });
 }
 
-/** Whether the parameter at `path` is a list. */
-export function isListAt(root: JsonObject, path: readonly string[]): boolean {
-  let isList = false;
-  edit(root, path, (holder, key) => {
-    isList = ((holder.properties as JsonObject)[key] as JsonObject).type === 'array';
-    return holder;
-  });
-  return isList;
+/** Whether the parameter at `path` is a list, and cannot be an object. */
+export function isListAt(root: JsonObject, path: NamePath): boolean {
+  const variantsOf = variantsIn(root);
+  const withElements = (variants: readonly Variant[]) => {
+    const found = new Set(variants);
+    for (const variant of found) {
+      if (variant.types?.has('array'))
+        for (const inner of variantsOf([elementSchema(variant, 0)])) found.add(inner);
+    }
+    return [...found];
+  };
+  const variants = path.reduce(
+    (outer, key) => variantsOf(withElements(outer).map(({ properties }) => properties?.get(key) ?? false)),
+    variantsOf([root]),
+  );
+  const has = (type: string) => variants.some(({ types }) => types?.has(type));
+  return has('array') && !has('object');
 }
 
-function edit(
-  schema: unknown,
-  path: readonly string[],
-  change: (holder: JsonObject, key: string) => JsonObject,
-): JsonObject | undefined {
-  if (!isObject(schema)) return undefined;
-  const [key = '', ...rest] = path;
-  const { properties } = schema;
-  if (!isObject(properties) || !Object.hasOwn(properties, key)) {
-    const items = edit(schema.items, path, change);
-    return items && { ...schema, items };
+function propertiesOf({ properties }: JsonObject): JsonObject {
+  return isObject(properties) ? properties : {};
+}
+
+/** Changes the parameter in every branch. A definition is copied into place first, as others may share it. */
+function edit(root: JsonObject, path: NamePath, change: Change): JsonObject | undefined {
+  let references = 0;
+
+  function visit(schema: unknown, step: number, followed: readonly unknown[]): unknown {
+    if (Array.isArray(schema)) {
+      const list = schema.map((member) => visit(member, step, followed));
+      return list.some((member, index) => member !== schema[index]) ? list : schema;
+    }
+    if (!isObject(schema)) return schema;
+    const searched = SEARCHED.map((keyword) => [keyword, visit(schema[keyword], step, followed)]);
+    const own = visitOwn(withKeywords(schema, Object.fromEntries(searched)), step);
+    const target = resolve(schema.$ref, root);
+    if (!isObject(target) || followed.includes(target) || ++references > MOST_REFERENCES) return own;
+    const edited = visit(target, step, [...followed, target]) as JsonObject;
+    return edited === target ? own : inlined(own, edited);
   }
-  if (rest.length === 0) return change(schema, key);
-  const edited = edit(properties[key], rest, change);
-  return edited && { ...schema, properties: { ...properties, [key]: edited } };
+
+  function visitOwn(schema: JsonObject, step: number): JsonObject {
+    const key = path[step] ?? '';
+    if (step === path.length - 1) return change(schema, key);
+    const properties = propertiesOf(schema);
+    if (!Object.hasOwn(properties, key)) return schema;
+    const edited = visit(properties[key], step + 1, []);
+    return edited === properties[key] ? schema : { ...schema, properties: { ...properties, [key]: edited } };
+  }
+
+  const edited = visit(root, 0, []) as JsonObject;
+  return edited === root ? undefined : withoutOrphans(edited, root);
+}
+
+/** A schema with what its `$ref` led to in place of it. */
+function inlined({ $ref: _, ...own }: JsonObject, target: JsonObject): JsonObject {
+  const { $id, $anchor, $schema, $defs, definitions, ...copy } = target;
+  const isNote = (keyword: string) => keyword === 'description' || keyword === 'title';
+  const clashes = Object.keys(own).some((key) => !isNote(key) && key in copy && copy[key] !== own[key]);
+  return clashes ? { ...own, allOf: [...listOf(own.allOf), copy] } : { ...copy, ...own };
+}
+
+/** Drops the definitions that the edit has left unused, which would still show what it changed. */
+function withoutOrphans(edited: JsonObject, original: JsonObject): JsonObject {
+  const [before, after] = [original, edited].map(usedDefinitions);
+  const kept = ['$defs', 'definitions'].flatMap((keyword) => {
+    const all = Object.entries(isObject(edited[keyword]) ? edited[keyword] : {});
+    const used = all.filter(([, schema]) => after?.has(schema) || !before?.has(schema));
+    return used.length < all.length
+      ? [[keyword, used.length > 0 ? Object.fromEntries(used) : undefined]]
+      : [];
+  });
+  return withKeywords(edited, Object.fromEntries(kept));
+}
+
+function usedDefinitions(root: JsonObject): Set<unknown> {
+  const used = new Set<unknown>([{ ...root, $defs: undefined, definitions: undefined }]);
+  for (const schema of used) {
+    const references = JSON.stringify(schema).matchAll(/"\$ref":"(#\/(?:\$defs|definitions)\/[^"/]+)/g);
+    for (const [, reference] of references) used.add(resolve(reference, root) ?? true);
+  }
+  return used;
 }

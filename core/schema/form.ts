@@ -1,7 +1,7 @@
-import { isSpecType } from '@modelcontextprotocol/server';
 import type { Checked } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
+import { isSpecType } from './mcp.js';
 import { listedInput } from './portable.js';
 import { describeProblems, type Fault, faultsOfAjv, faultsOfZod } from './problems.js';
 import { repair } from './repair.js';

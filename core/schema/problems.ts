@@ -42,7 +42,9 @@ const TOO_LONG =
   'If the parameter takes a string, send it as one.';
 
 function describe({ path, advice, isStray }: Fault, args: unknown, root: JsonObject): string {
-  const place = dotted(path) || 'arguments';
+  // The whole is not quoted: the caller knows it, and an operator may have added values to it.
+  if (path.length === 0) return `arguments: ${advice}`;
+  const place = dotted(path);
   if (isStray) return `${place}: unknown parameter. ${advice}`;
   const sent = path.reduce(memberOf, args);
   if (sent === undefined) return `${place}: missing, but required. ${advice}`;

@@ -85,16 +85,6 @@ function dropFlaggedPatterns(schema: z.core.$ZodType, json: z.core.JSONSchema.Ba
   }
 }
 
-/** The schema as clients get it. */
-export function advertised(json: JsonObject): JsonObject {
-  const text = JSON.stringify(json);
-  if (text.includes('"x-mcp-header":')) {
-    throw new SchemaError('"x-mcp-header" is not supported. Remove it; to read an HTTP header, use @Header.');
-  }
-  if (!text.includes(DATE_KEYWORD)) return json;
-  return JSON.parse(text, (key, value) => (key === DATE_KEYWORD ? undefined : value));
-}
-
 function inexpressible(type: string, path: readonly (string | number)[]): SchemaError {
   const fields = path.filter((_, index) => path[index - 1] === 'properties').map(String);
   return new SchemaError(

@@ -284,7 +284,7 @@ describe('for generated schemas', () => {
         } else if ('value' in checked) expect(verdictOf(accepts, checked.value)).not.toBe(false);
       }
     });
-    await fc.assert(property, { seed: 202_012, numRuns: Number(process.env.RUNS ?? 100) });
+    await fc.assert(property, { seed: 202_012, numRuns: 100 });
     expect(Math.min(...Object.values(seen))).toBeGreaterThan(20);
   });
 });

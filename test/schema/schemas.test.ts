@@ -20,11 +20,12 @@ describe('the advertised schema', () => {
         b: { type: 'integer', default: 2, description: 'A value.' },
       },
       required: ['a'],
+      additionalProperties: false,
     });
   });
 
-  it('is an object with properties even without parameters', async () => {
-    expect((await listed()).schema).toEqual({ type: 'object', properties: {} });
+  it('is a closed object with properties even without parameters', async () => {
+    expect((await listed()).schema).toEqual({ type: 'object', properties: {}, additionalProperties: false });
   });
 
   it('inlines a schema that has an id or is used twice', async () => {
