@@ -37,6 +37,7 @@ export const options = z.strictObject({
     })
     .optional(),
   tags: z.array(z.string()).min(1).optional(),
+  int64AsText: z.boolean().default(false),
   timeoutMs: z.int().min(1).optional(),
   answerBytes: z.int().min(1).optional(),
   documentBytes: z

@@ -38,6 +38,7 @@ export function makeTools(
     converter: new Converter(document),
     baseUrl,
     isPinned: options.baseUrl !== undefined,
+    int64AsText: options.int64AsText,
     isSupplied: (place, name) => client.supplies(place, name),
   };
 

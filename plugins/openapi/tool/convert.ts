@@ -5,10 +5,9 @@ import { firstServer } from '../document/servers.js';
 import { Unservable } from '../failures.js';
 import { essence, isJsonType, MEDIA_TYPE } from '../http.js';
 import { asText, type JsonObject } from '../json.js';
-import type { Converter } from '../schema/converter.js';
 import { convertBody } from './body.js';
-import { type Argument, convertParameters } from './parameters.js';
-import { DOT_SEGMENT, type Place, type Route } from './route.js';
+import { type Argument, convertParameters, type ParameterSettings } from './parameters.js';
+import { DOT_SEGMENT, type Route } from './route.js';
 
 const READ = { readOnlyHint: true };
 // A POST may do anything, so it keeps MCP's cautious defaults.
@@ -34,13 +33,11 @@ const SELECT: Argument = {
 };
 
 /** What all of an API's operations are converted with. */
-export interface Api {
+export interface Api extends ParameterSettings {
   readonly document: Document;
-  readonly converter: Converter;
   readonly baseUrl: URL;
   /** The operator chose `baseUrl`, so it beats an operation's own server. */
   readonly isPinned: boolean;
-  readonly isSupplied: (place: Place, name: string) => boolean;
 }
 
 export interface Converted {
@@ -63,7 +60,7 @@ export function convertOperation(operation: Operation, api: Api): Converted {
     throw new Unservable('Its path has a `.` or `..` segment.');
 
   const details = detailsOf(operation, document);
-  const { parameters, inputs } = convertParameters(details.parameters, path, converter, api.isSupplied);
+  const { parameters, inputs } = convertParameters(details.parameters, path, api);
   const canHaveBody = method !== 'GET' && method !== 'HEAD';
   if (!canHaveBody && details.requestBody.required === true) {
     throw new Unservable(`It requires a body, which a ${method} cannot have.`);

@@ -16,12 +16,18 @@ export interface Argument {
   readonly isRequired: boolean;
 }
 
-/** `isSupplied` tells which parameters the operator's entry fills in. Those are no arguments. */
+export interface ParameterSettings {
+  readonly converter: Converter;
+  /** Which parameters the operator's entry fills in. Those are no arguments. */
+  readonly isSupplied: (place: Place, name: string) => boolean;
+  /** A JSON number is exact only up to 2^53, so a longer id has to come as a string. */
+  readonly int64AsText: boolean;
+}
+
 export function convertParameters(
   declared: readonly JsonObject[],
   path: string,
-  converter: Converter,
-  isSupplied: (place: Place, name: string) => boolean,
+  { converter, isSupplied, int64AsText }: ParameterSettings,
 ): { parameters: Parameter[]; inputs: Argument[] } {
   const placeholders = new Set(Array.from(path.matchAll(PLACEHOLDER), ([, name]) => name));
   const sent = declared.map(locate).filter(({ place, name }) => {
@@ -44,6 +50,9 @@ export function convertParameters(
     const isBlurred = argument !== name && /[<>!=~]/.test(name);
     if (description || isBlurred) {
       schema.description = [description, isBlurred && `Sent as ${name}`].filter(Boolean).join('\n\n');
+    }
+    if (int64AsText && schema.type === 'integer' && /^u?int64$/.test(String(schema.format))) {
+      Object.assign(schema, { type: ['integer', 'string'], pattern: '^-?[0-9]+$' });
     }
     if (fields.deprecated === true) schema.deprecated = true;
     const isNeeded = place === 'path' || fields.required === true;

@@ -1,0 +1,162 @@
+import { describe, expect, test } from 'vitest';
+import { answer, type Handler, JSON_ANSWER, oneOperation, serve } from './support.js';
+
+async function resultOf(handler: Handler, args = {}, method = 'GET') {
+  const document = oneOperation(`${method} /a`, { responses: JSON_ANSWER });
+  const { api, call } = await serve(document, {}, { limits: { resultBytes: 20_000 } });
+  api.handler = handler;
+  const result = await call('run', args);
+  const all = result.content.map((block) => (block.type === 'text' ? block.text : '')).join('\n');
+  return { ...result, isError: result.isError === true, all, api };
+}
+
+const typed = (type: string, body: string | Buffer) => answer(body, 200, { 'content-type': type });
+
+describe('JSON', () => {
+  const EXACT =
+    '{"id":1234567890123456789,"price":0.12345678901234567890,"far":1e999,"note":"\\" 12345678901234567890"}';
+
+  test('is compact, and its long numbers are exact, with select too', async () => {
+    expect((await resultOf(answer(EXACT.replaceAll(',', ',\n  ')))).text).toBe(EXACT);
+    expect((await resultOf(answer(EXACT), { select: ['id'] })).text).toBe('{"id":1234567890123456789}');
+  });
+
+  test('select keeps paths of each item of any list, and is not sent', async () => {
+    const item = {
+      id: 1,
+      title: 'x',
+      user: { login: 'a', id: 2 },
+      labels: [{ name: 'bug', id: 3 }],
+      '@odata.etag': 'e',
+    };
+    const select = ['id', 'user.login', 'labels.name', '@odata.etag'];
+    const { all, api } = await resultOf(answer([item, { id: 4, user: null }]), { select });
+    expect(JSON.parse(all)).toEqual([
+      { id: 1, user: { login: 'a' }, labels: [{ name: 'bug' }], '@odata.etag': 'e' },
+      { id: 4, user: null },
+    ]);
+    expect(api.last().url).toBe('/a');
+  });
+
+  test('a path that matches nothing is reported, with those that would', async () => {
+    const { all } = await resultOf(answer({ items: [{ id: 1 }] }), { select: ['id'] });
+    expect(all).toBe('{}\nselect found no id. Its fields: items, items.id.');
+  });
+
+  test('that does not parse is passed on as text', async () => {
+    expect(await resultOf(answer('{"a":'))).toMatchObject({ isError: false, text: '{"a":' });
+  });
+});
+
+describe('an answer that is too large', () => {
+  const large = answer(Array.from({ length: 100 }, (_, id) => ({ id, text: 'x'.repeat(1000) })));
+
+  test('is explained with select, which then gets it', async () => {
+    expect(await resultOf(large)).toMatchObject({
+      isError: true,
+      text: expect.stringMatching(/Pass select.*id, text/),
+    });
+    expect(JSON.parse((await resultOf(large, { select: ['id'] })).text)).toHaveLength(100);
+  });
+
+  test('does not make a write look failed', async () => {
+    expect(await resultOf(large, {}, 'POST')).toMatchObject({
+      isError: false,
+      text: expect.stringContaining('succeeded'),
+    });
+  });
+
+  test('is not downloaded to its end', async () => {
+    const endless: Handler = (_, response) =>
+      response.setHeader('content-type', 'video/mp4').write(Buffer.alloc(50_000));
+    expect(await resultOf(endless)).toMatchObject({
+      isError: true,
+      text: expect.stringContaining('Ask for less'),
+    });
+  });
+});
+
+describe('other content', () => {
+  const bytes = Buffer.of(137, 80, 255, 0);
+  const data = bytes.toString('base64');
+
+  test.each([
+    ['image/png', { type: 'image', mimeType: 'image/png', data }],
+    ['audio/wav', { type: 'audio', mimeType: 'audio/wav', data }],
+    ['application/pdf', { type: 'resource', resource: { mimeType: 'application/pdf', blob: data } }],
+  ])('%s arrives whole, whatever the document says', async (type, block) => {
+    expect((await resultOf(typed(type, bytes))).content).toMatchObject([block]);
+  });
+
+  test('text is read in its charset', async () => {
+    expect((await resultOf(typed('text/csv; charset=iso-8859-1', Buffer.of(233)))).text).toBe('é');
+  });
+
+  test.each([
+    [['image/png'], 'image/png'],
+    [['application/xml', 'application/json'], 'application/json, application/xml;q=0.5'],
+    [[], '*/*'],
+  ])('Accept for %j', async (types, accept) => {
+    const responses = { 200: { content: Object.fromEntries(types.map((type) => [type, {}])) } };
+    expect((await (await serve(oneOperation('GET /a', { responses }))).sent()).headers.accept).toBe(accept);
+  });
+
+  test.each([
+    [204, '204 No Content'],
+    [200, '200 OK'],
+  ])('an empty %i is a success', async (status, text) => {
+    expect(await resultOf(answer('', status), {}, 'DELETE')).toMatchObject({
+      isError: false,
+      text: expect.stringContaining(text),
+    });
+  });
+
+  test("the next page's link is passed on beside the body", async () => {
+    const link = '<http://api.test/a?page=1>; rel="prev", <http://api.test/a?page=3&f=a,b>; rel="next"';
+    const { all } = await resultOf(answer([], 200, { link, 'x-total-count': '70', 'set-cookie': 'a=b' }));
+    expect(all).toBe('[]\nNext page: http://api.test/a?page=3&f=a,b\nX-Total-Count: 70');
+  });
+});
+
+describe('a failure', () => {
+  test('has its status and a bounded body', async () => {
+    const { isError, text } = await resultOf(
+      answer({ message: `Bad credentials${'!'.repeat(500_000)}` }, 401),
+    );
+    expect([isError, text]).toEqual([
+      true,
+      expect.stringMatching(/401 Unauthorized.*Bad credentials.*\(cut\)$/s),
+    ]);
+    expect(text.length).toBeLessThan(2100);
+  });
+
+  test('passes Retry-After on, and a write is not sent again', async () => {
+    const { text, api } = await resultOf(answer('', 503, { 'retry-after': '0' }), {}, 'POST');
+    expect([text, api.requests.length]).toEqual([
+      'The API answered 503 Service Unavailable.\nRetry-After: 0',
+      1,
+    ]);
+  });
+
+  test('of the connection says that a write may have happened', async () => {
+    const { isError, text, api } = await resultOf((_, response) => response.destroy(), {}, 'PUT');
+    expect([isError, text, api.requests.length]).toEqual([
+      true,
+      expect.stringContaining('may have been carried out'),
+      1,
+    ]);
+  });
+
+  test("a cancelled call closes the API's request", async () => {
+    const { api, call } = await serve(oneOperation('GET /a'));
+    const cancel = new AbortController();
+    const closed = new Promise((resolve) => {
+      api.handler = (_, response) => {
+        response.on('close', () => resolve(response.writableEnded));
+        cancel.abort();
+      };
+    });
+    await expect(call('run', {}, { signal: cancel.signal })).rejects.toThrow();
+    expect(await closed).toBe(false);
+  });
+});

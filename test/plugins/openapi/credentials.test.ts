@@ -1,0 +1,222 @@
+import openapi from 'flowforge-mcp/openapi';
+import { describe, expect, test } from 'vitest';
+import { connectFirst, startHttp } from '../../support/clients.js';
+import {
+  answer,
+  bodyOf,
+  fileOf,
+  type Handler,
+  hostOf,
+  oneOperation,
+  parameter,
+  serve,
+  startApi,
+} from './support.js';
+
+const KEYS = {
+  headers: { Authorization: 'token header-secret', Cookie: 'sid=cookie-secret' },
+  query: { key: 'query/secret+' },
+};
+const redirect = (status: number, location: string) => answer('', status, { location });
+const inTurn =
+  (...handlers: Handler[]): Handler =>
+  (request, response) =>
+    (handlers.shift() ?? answer({}))(request, response);
+
+test("each API gets its own credentials, and none of the MCP request's headers but those it forwards", async () => {
+  const [first, second] = [await startApi(), await startApi()];
+  const spec = fileOf(oneOperation('GET /a', { parameters: [parameter('header', 'X-User-Key')] }));
+  const { url } = await startHttp({
+    plugins: [
+      { use: openapi, name: 'one', options: { spec, baseUrl: first.url, headers: { 'X-Key': 'first' } } },
+      { use: openapi, name: 'two', options: { spec, baseUrl: second.url, forwardHeaders: ['X-User-Key'] } },
+    ],
+  });
+  for (const user of ['ann', 'bob']) {
+    const client = await connectFirst(
+      url,
+      {},
+      { Authorization: 'Bearer mcp', Cookie: 'a=b', 'X-User-Key': user },
+    );
+    for (const name of ['one_run', 'two_run']) await client.callTool({ name });
+    expect(
+      (await client.listTools()).tools.map(({ inputSchema }) => Object.keys(inputSchema.properties ?? {})),
+    ).toEqual([['X-User-Key'], []]);
+  }
+  const chosen = ({ requests }: typeof first) =>
+    requests.map(({ headers }) =>
+      Object.entries(headers)
+        .filter(([name]) => /^(x-|auth|cookie|content|mcp)/.test(name))
+        .join(),
+    );
+  expect(chosen(first)).toEqual(['x-key,first', 'x-key,first']);
+  expect(chosen(second)).toEqual(['x-user-key,ann', 'x-user-key,bob']);
+});
+
+test("what the entry supplies is no argument, and neither are the connection's headers", async () => {
+  const headers = ['authorization', 'Host', 'Content-Length', 'Accept'].map((name) =>
+    parameter('header', name),
+  );
+  const parameters = [
+    ...headers,
+    parameter('query', 'key', { required: true }),
+    parameter('cookie', 'sid'),
+    parameter('cookie', 'theme'),
+  ];
+  const { inputOf, sent } = await serve(oneOperation('GET /a', { parameters }), KEYS);
+  expect(Object.keys(inputOf().properties)).toEqual(['theme']);
+  expect(await sent({ theme: 'dark' })).toMatchObject({
+    url: '/a?key=query%2Fsecret%2B',
+    headers: { authorization: 'token header-secret', cookie: 'sid=cookie-secret; theme=dark' },
+  });
+});
+
+test('a credential that the API echoes is masked, and a setting is not', async () => {
+  const headers = {
+    ...KEYS.headers,
+    'X-Api-Version': '2022-11-28',
+    'X-Basic-Auth': `Basic ${btoa('me:basic-secret')}`,
+  };
+  const { api, call } = await serve(oneOperation('GET /a'), { ...KEYS, headers });
+  for (const status of [200, 500]) {
+    api.handler = (request, response) => {
+      const echo = JSON.stringify([request.url, request.headers, KEYS.query.key, 'basic-secret']).replaceAll(
+        's',
+        '\\u0073',
+      );
+      answer(echo, status, { link: `<${request.url}>; rel=next` })(request, response);
+    };
+    const result = JSON.stringify(await call('run'));
+    expect(result).toMatch(/\[redacted\].*2022-11-28/);
+    expect(result).not.toContain('secret');
+  }
+  api.handler = answer('header-secret', 200, { 'content-type': 'application/octet-stream' });
+  expect(await call('run')).toMatchObject({
+    isError: true,
+    text: expect.stringContaining('holds a credential'),
+  });
+});
+
+describe('redirects', () => {
+  test('credentials follow within the origin, and end for good outside it', async () => {
+    const { api, call } = await serve(oneOperation('GET /a'), KEYS);
+    const other = await startApi(redirect(302, `${api.url}/admin`));
+    api.handler = inTurn(redirect(301, '/b'), (request, response) =>
+      redirect(307, other.url + request.url)(request, response),
+    );
+    expect((await call('run')).text).toBe('{}');
+    expect(api.requests.map(({ url, headers }) => [url, headers.authorization])).toEqual([
+      ['/a?key=query%2Fsecret%2B', 'token header-secret'],
+      ['/b?key=query%2Fsecret%2B', 'token header-secret'],
+      ['/admin', undefined],
+    ]);
+    expect(other.last().url).toBe('/b');
+    expect(JSON.stringify(other.requests)).not.toContain('secret');
+  });
+
+  test('a write moves only by 307 or 308 within the origin, and its result is read after a 303', async () => {
+    const { api, call } = await serve(oneOperation('POST /a', bodyOf({})));
+    const other = await startApi();
+    api.handler = inTurn(
+      redirect(308, '/b'),
+      redirect(303, '/result'),
+      answer({}),
+      redirect(307, other.url),
+      redirect(301, '/c'),
+    );
+    expect((await call('run', { body: 1 })).text).toBe('{}');
+    for (const status of [307, 301]) {
+      expect(await call('run', { body: 1 })).toMatchObject({
+        isError: true,
+        text: expect.stringMatching(`${status}[^]*not followed`),
+      });
+    }
+    expect(api.requests.map(({ method, url, body }) => `${method} ${url} ${body}`)).toEqual([
+      'POST /a 1',
+      'POST /b 1',
+      'GET /result ',
+      'POST /a 1',
+      'POST /a 1',
+    ]);
+    expect(other.requests).toEqual([]);
+  });
+
+  test('a loop ends', async () => {
+    const { api, call } = await serve(oneOperation('GET /a'));
+    api.handler = redirect(302, '/a');
+    expect([(await call('run')).isError, api.requests.length]).toEqual([true, 6]);
+  });
+});
+
+test("the API's credentials fetch the document only at the API's origin", async () => {
+  const site = await startApi(answer(oneOperation('GET /a')));
+  await hostOf({ spec: site.url, baseUrl: (await startApi()).url, ...KEYS });
+  await hostOf({ spec: site.url, baseUrl: site.url, ...KEYS });
+  expect(site.requests.map(({ headers }) => headers.authorization)).toEqual([
+    undefined,
+    'token header-secret',
+  ]);
+});
+
+describe('oauth', () => {
+  const oauth = { clientId: 'host', clientSecret: 'client-secret' };
+  const documentWith = (tokenUrl: string) => ({
+    openapi: '3.0.0',
+    paths: { '/a': { get: {}, post: {} } },
+    components: { securitySchemes: { main: { type: 'oauth2', flows: { clientCredentials: { tokenUrl } } } } },
+  });
+
+  test('calls share a token; a refused one is replaced, and only a read is sent again', async () => {
+    const { api, call } = await serve(documentWith('/token'), { oauth: { ...oauth, scope: 'read' } });
+    let [issued, oldestValid] = [0, 1];
+    api.handler = (request, response) => {
+      if (request.url === '/token')
+        return answer({ access_token: `access-${++issued}`, expires_in: 3600 })(request, response);
+      const { authorization = '' } = request.headers;
+      return answer({ authorization }, Number(authorization.at(-1)) >= oldestValid ? 200 : 401)(
+        request,
+        response,
+      );
+    };
+    const [{ text }] = await Promise.all([call('get_a'), call('get_a')]);
+    expect([issued, text]).toEqual([1, '{"authorization":"[redacted]"}']);
+    expect(api.requests[0]).toMatchObject({
+      body: 'grant_type=client_credentials&scope=read',
+      headers: { authorization: `Basic ${btoa('host:client-secret')}` },
+    });
+    oldestValid = 2;
+    expect((await call('get_a')).isError).toBeFalsy();
+    oldestValid = 3;
+    expect((await call('post_a')).text).toContain('401');
+    expect((await call('post_a')).isError).toBeFalsy();
+    expect(api.requests.filter(({ method, url }) => `${method} ${url}` === 'POST /a')).toHaveLength(2);
+  });
+
+  test('an expired token is renewed, from a server that takes the secret only in the form', async () => {
+    const issuer = await startApi((request, response) =>
+      answer({ access_token: 'brief', expires_in: -1 }, request.body.includes('client_secret=') ? 200 : 401)(
+        request,
+        response,
+      ),
+    );
+    const { sent } = await serve(oneOperation('GET /a'), { oauth: { ...oauth, tokenUrl: issuer.url } });
+    await sent();
+    expect((await sent()).headers.authorization).toBe('Bearer brief');
+    expect(issuer.requests).toHaveLength(4);
+  });
+
+  test("the document cannot send the secret elsewhere, and the issuer's refusal does not show it", async () => {
+    const issuer = await startApi(
+      answer({ error: 'invalid_client', error_description: 'client-secret' }, 401),
+    );
+    await expect(serve(documentWith(issuer.url), { oauth })).rejects.toMatchObject({
+      id: 'openapi-token-url',
+    });
+    expect(issuer.requests).toEqual([]);
+    const { text } = await (
+      await serve(documentWith(''), { oauth: { ...oauth, tokenUrl: issuer.url } })
+    ).call('get_a');
+    expect(text).toContain('401 invalid_client');
+    expect(text).not.toContain('client-secret');
+  });
+});

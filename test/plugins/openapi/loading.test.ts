@@ -1,0 +1,257 @@
+import { readdirSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { readDocument } from '../../../plugins/openapi/document/read.js';
+import { options as optionsSchema } from '../../../plugins/openapi/options.js';
+import { makeTools } from '../../../plugins/openapi/tools.js';
+import {
+  ajv,
+  answer,
+  bodyOf,
+  fileOf,
+  hostOf,
+  oneOperation,
+  parameter,
+  ref,
+  serve,
+  startApi,
+  TEXT,
+} from './support.js';
+
+/** What the source would publish, with the reasons that a client never sees. */
+async function published(spec: string, more: object = {}, keeps = (_: string) => true) {
+  // No tool is called.
+  const options = optionsSchema.parse({ spec, baseUrl: 'http://127.0.0.1:1', ...more });
+  const { signal } = new AbortController();
+  const limits = { callMs: 1, loadMs: 1, resultBytes: 1e6, depth: 100 };
+  const setup = { name: 'api', folder: '.', search: false, limits, signal, keeps };
+  const { tools, withheld } = makeTools(await readDocument(options, '.', signal), options, setup);
+  return { tools: tools.map(({ data }) => data), withheld, reason: withheld[0]?.reason };
+}
+
+const YAML = `openapi: 3.1.0
+x-shared: &shared { in: query, schema: { type: string, enum: [2024-01-01, no] } }
+paths:
+  /days:
+    get:
+      operationId: run
+      description: |
+        Lists the days.
+        Oldest first.
+      parameters:
+        - { <<: *shared, name: since }
+`;
+
+describe('formats', () => {
+  test.each([
+    ['clean', YAML],
+    ['with a BOM and CRLF', `\ufeff${YAML.replaceAll('\n', '\r\n')}`],
+  ])('YAML, %s, keeps dates as text and merges keys', async (_, text) => {
+    const { tools, inputOf } = await serve(text);
+    expect(tools[0]?.description).toBe('Lists the days.\nOldest first.\n\nGET /days');
+    expect(inputOf().properties.since.enum).toEqual(['2024-01-01', 'no']);
+  });
+
+  test('JSON may have a BOM', async () => {
+    expect((await serve(`\ufeff${JSON.stringify(oneOperation('GET /a'))}`)).names).toEqual(['run']);
+  });
+
+  test('every example of @readme/oas-examples becomes tools with valid schemas that stand alone', async () => {
+    const root = 'node_modules/@readme/oas-examples';
+    const files = readdirSync(root, { recursive: true, encoding: 'utf8' }).filter((file) =>
+      /^\d\.\d.json.[^/\\]+\.json$/.test(file),
+    );
+    expect(files.length).toBeGreaterThan(50);
+    for (const file of files) {
+      const { tools, withheld } = await published(join(root, file));
+      expect(
+        withheld.filter(({ reason }) => !/TRACE|which a GET|no parameter declares/.test(reason)),
+        file,
+      ).toEqual([]);
+      for (const { name, input } of tools) {
+        expect(name).toMatch(/^[a-z\d_]+$/);
+        expect(ajv.validateSchema(input as object), `${file} ${name}`).toBe(true);
+        expect(JSON.stringify(input)).not.toContain('"$ref":"');
+      }
+    }
+  });
+
+  test('the JSON and the YAML of one API give the same tools', async () => {
+    const inputs = async (file: string) =>
+      (await published(`node_modules/@readme/oas-examples/2.0/${file}`)).tools.map(({ name, input }) => [
+        name,
+        input,
+      ]);
+    const fromJson = await inputs('json/petstore.json');
+    expect(fromJson).toHaveLength(20);
+    expect(await inputs('yaml/petstore.yaml')).toEqual(fromJson);
+  });
+});
+
+describe('refusals', () => {
+  const laughs = Array.from({ length: 12 }, (_, n) => `a${n + 1}: &a${n + 1} [${Array(9).fill(`*a${n}`)}]`);
+  test.each([
+    ['other JSON', '{"name":"x"}', 'openapi-invalid', /no `openapi` or `swagger` field/],
+    ['an empty file', '', 'openapi-invalid', /not an OpenAPI document/],
+    ['Swagger 1', '{"swagger":"1.2"}', 'openapi-invalid', /version/],
+    ['paths as a list', '{"openapi":"3.0.0","paths":[]}', 'openapi-invalid', /paths/],
+    ['a web page', '<html>\n<a b: c: d', 'openapi-unreadable', /neither JSON nor YAML/],
+    ['broken JSON', '{\n"openapi": "3.0.0",\n}', 'openapi-unreadable', /line 3/],
+    ['deep JSON', `{"a":${'['.repeat(100_000)}${']'.repeat(100_000)}}`, 'openapi-too-deep', /200 levels/],
+    ['deep YAML', `a: ${'['.repeat(5000)}${']'.repeat(5000)}`, 'openapi-too-deep', /200 levels/],
+    ['an alias of itself', 'a: &a [*a]', 'openapi-too-deep', /200 levels/],
+    ['aliases that multiply', ['a0: &a0 lol', ...laughs].join('\n'), 'openapi-too-large', /aliases/],
+  ])('%s', async (_, text, id, message) => {
+    await expect(published(fileOf(text))).rejects.toMatchObject({
+      id,
+      message: expect.stringMatching(message),
+    });
+  });
+
+  test('a missing file stops startup, even for an API that is not required', async () => {
+    const started = hostOf({ spec: `${fileOf('')}.json` }, { entry: { required: false } });
+    await expect(started).rejects.toMatchObject({ id: 'openapi-missing', code: 'config' });
+  });
+
+  test('a document past documentBytes, from a file or a URL that never ends', async () => {
+    const endless = await startApi((_, response) => response.write(' '.repeat(2000)));
+    for (const spec of [fileOf(' '.repeat(2000)), endless.url]) {
+      await expect(published(spec, { documentBytes: 1000 })).rejects.toMatchObject({
+        id: 'openapi-too-large',
+      });
+    }
+  });
+
+  test('a tag that no operation has', async () => {
+    const spec = fileOf(oneOperation('GET /a', { tags: ['issue'] }));
+    await expect(published(spec, { tags: ['isue'] })).rejects.toThrow(
+      '"isue". In `tags`, choose from ["issue"]',
+    );
+  });
+
+  test('a file without a usable server', async () => {
+    const spec = fileOf(oneOperation('GET /a', {}, { servers: [{ url: '/v1' }] }));
+    await expect(published(spec, { baseUrl: undefined })).rejects.toMatchObject({ id: 'openapi-base-url' });
+  });
+});
+
+describe('operations that cannot be served', () => {
+  const paths = {
+    '/good': { get: { tags: ['kept'] }, trace: {} },
+    '/dangling': { post: bodyOf(ref('Missing')) },
+    '/circle': { get: { parameters: [{ $ref: '#/components/parameters/self' }] } },
+    '/undeclared/{id}': { get: {} },
+    '/a/../admin': { get: {} },
+    '/search': { get: bodyOf(TEXT) },
+    '/header': { get: { parameters: [parameter('header', 'two words')] } },
+    '/lost': { $ref: '#/nowhere' },
+  };
+  const components = { parameters: { self: { $ref: '#/components/parameters/self' } } };
+  const spec = () => fileOf({ openapi: '3.0.0', paths, components });
+
+  test('each is withheld alone, with the reason', async () => {
+    const { tools, withheld } = await published(spec());
+    expect(tools.map(({ name }) => name)).toEqual(['get_good']);
+    expect(Object.fromEntries(withheld.map(({ name, reason }) => [name, reason]))).toEqual({
+      trace_good: expect.stringContaining('TRACE'),
+      post_dangling: expect.stringContaining('"#/components/schemas/Missing" points at nothing'),
+      get_circle: expect.stringContaining('circle'),
+      get_undeclared_id: expect.stringContaining('{id}'),
+      get_a_admin: expect.stringContaining('segment'),
+      get_search: expect.stringContaining('requires a body'),
+      get_header: expect.stringContaining('"two words"'),
+      path_lost: expect.stringContaining('#/nowhere'),
+    });
+  });
+
+  test('what the filter or the tags drop is never converted', async () => {
+    expect((await published(spec(), {}, (name) => name === 'get_good')).withheld).toEqual([]);
+    const { tools, withheld } = await published(spec(), { tags: ['kept'] });
+    expect([...tools, ...withheld].map(({ name }) => name)).toEqual(['get_good', 'path_lost']);
+  });
+});
+
+describe('references to other files', () => {
+  const referring = ($ref: string) =>
+    oneOperation('POST /a', bodyOf({ $ref }), { components: { schemas: { Id: TEXT } } });
+  const PET =
+    'properties: { id: { $ref: "../spec#/components/schemas/Id" }, age: { $ref: "#/Age" } }\nAge: { type: integer }';
+  const pet = { type: 'object', properties: { id: TEXT, age: { type: 'integer' } } };
+
+  test('each is read relative to the file that has it', async () => {
+    const { tools } = await published(
+      fileOf(referring('models/my%20pet.yaml'), { 'api/models/my pet.yaml': PET }),
+    );
+    expect(tools[0]?.input).toMatchObject({ properties: { body: pet } });
+  });
+
+  test("none leaves the document's folder", async () => {
+    const others = { 'secret.json': '{"description":"hunter2"}', 'api-2/secret.json': '{}' };
+    for (const $ref of [
+      '../secret.json',
+      '%2e%2e/secret.json',
+      '..%2fsecret.json',
+      '../api-2/secret.json',
+      'link.json',
+    ]) {
+      const spec = fileOf(referring($ref), others);
+      symlinkSync('../secret.json', join(dirname(spec), 'link.json'));
+      expect((await published(spec)).reason, $ref).toContain("outside the document's folder");
+    }
+  });
+
+  test('a file that does not parse is not quoted', async () => {
+    const { reason } = await published(fileOf(referring('keys'), { 'api/keys': '{ KEY=hunter2' }));
+    expect(reason).toContain('not valid JSON');
+    expect(reason).not.toContain('hunter2');
+  });
+
+  test('a file fetches no URL, and a URL reads no file', async () => {
+    const local = fileOf('{"type":"string"}');
+    const site = await startApi(answer(referring(`file://${local}`)));
+    expect((await published(fileOf(referring(`${site.url}/a.json`)), { remoteRefs: true })).reason).toContain(
+      'outside',
+    );
+    expect(site.requests).toEqual([]);
+    expect((await published(`${site.url}/spec`, { remoteRefs: true })).reason).toContain('outside');
+  });
+
+  test('a split document behind a login loads with remoteRefs and specHeaders', async () => {
+    const site = await startApi((request, response) => {
+      if (request.headers.authorization !== 'Bearer docs') return response.writeHead(401).end();
+      return answer(request.url === '/v1/spec' ? referring('models/pet.yaml') : PET)(request, response);
+    });
+    const spec = `${site.url}/v1/spec`;
+    const specHeaders = { Authorization: 'Bearer docs' };
+    await expect(published(`${spec}?key=hunter2`)).rejects.toThrow(
+      `${spec}: it answered 401. Put its credentials in`,
+    );
+    expect((await published(spec, { specHeaders })).reason).toContain('remoteRefs');
+    const { tools } = await published(spec, { specHeaders, remoteRefs: true });
+    expect(tools[0]?.input).toMatchObject({ properties: { body: pet } });
+  });
+});
+
+describe('the base URL', () => {
+  test.each([
+    [{ servers: [{ url: '../api/{version}/', variables: { version: { default: 'v2' } } }] }, '/api/v2/pets'],
+    [{}, '/pets'],
+    [{ openapi: undefined, swagger: '2.0', basePath: '/api/v1' }, '/api/v1/pets'],
+  ])("%j is resolved against the document's URL", async (rest, url) => {
+    const site = await startApi(answer(oneOperation('GET /pets', {}, rest)));
+    await (await hostOf({ spec: `${site.url}/docs/spec.json` })).call('run');
+    expect(site.last().url).toBe(url);
+  });
+
+  test("an operation's own server gets no credentials, and yields to baseUrl", async () => {
+    const [api, uploads] = [await startApi(), await startApi()];
+    const spec = fileOf(
+      oneOperation('GET /a', { servers: [{ url: uploads.url }] }, { servers: [{ url: api.url }] }),
+    );
+    const headers = { 'X-Key': 'key-of-the-api' };
+    await (await hostOf({ spec, headers })).call('run');
+    await (await hostOf({ spec, headers, baseUrl: `${api.url}/v3` })).call('run');
+    expect(uploads.requests.map((request) => request.headers['x-key'])).toEqual([undefined]);
+    expect(api.requests).toMatchObject([{ url: '/v3/a', headers: { 'x-key': 'key-of-the-api' } }]);
+  });
+});
