@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { cli } from '../../support/process.js';
+import { run } from '../../support/process.js';
 import { bodyOf, fileOf, JSON_ANSWER, oneOperation, parameter, serve, TEXT } from './support.js';
 
 const withIds = (ids: (string | undefined)[]) => ({
@@ -154,9 +154,9 @@ test('the command line takes --openapi, and advises on a long list unless there 
   const spec = fileOf(withIds(Array.from({ length: 101 }, (_, index) => `getThing${index}`)));
   const flags = ['--openapi', spec, '--base-url', 'http://127.0.0.1:1'];
   const [listed, searched] = await Promise.all([
-    cli(['serve', ...flags]),
-    cli(['serve', '--search', ...flags]),
+    run(['serve', ...flags]),
+    run(['serve', '--search', ...flags]),
   ]);
   expect(listed.stderr).toMatch(/api has 101 tools.*`tags`.*--search/);
-  expect(searched).toMatchObject({ code: 0, stderr: expect.not.stringContaining('crowd') });
+  expect(searched).toMatchObject({ status: 0, stderr: expect.not.stringContaining('crowd') });
 });
