@@ -13,6 +13,7 @@ export const httpSchema = z.strictObject({
   stateless: toggle,
   sse: toggle,
   publicUrl: httpUrl.optional(),
+  endpointUrl: httpUrl.optional(),
   allowedHosts: texts.default([]),
   allowedOrigins: texts.default([]),
   metrics: toggle,

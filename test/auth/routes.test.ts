@@ -77,7 +77,7 @@ describe('every route', () => {
       expect(response.status, name).toBe(401);
       expect(challengeOf(response), name).toMatchObject({
         scope: 'vault:read vault:write',
-        resource_metadata: new URL(`${WELL_KNOWN}/mcp`, url).href,
+        resource_metadata: new URL(`${WELL_KNOWN}/${name.startsWith('SSE') ? 'sse' : 'mcp'}`, url).href,
       });
     }
     expect(runs).toEqual([]);

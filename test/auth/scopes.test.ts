@@ -84,7 +84,10 @@ describe.each(ERAS)('scopes (%s)', (era) => {
     expect(challengeOf(response)).toMatchObject({
       error: 'insufficient_scope',
       scope: 'vault:read',
-      resource_metadata: new URL('/.well-known/oauth-protected-resource/mcp', url).href,
+      resource_metadata: new URL(
+        `/.well-known/oauth-protected-resource/${era === 'sse' ? 'sse' : 'mcp'}`,
+        url,
+      ).href,
     });
     expect(await response.json()).toMatchObject({ error: 'insufficient_scope' });
     expect(runs).toEqual([]);

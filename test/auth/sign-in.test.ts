@@ -1,6 +1,8 @@
+import { createServer, request } from 'node:http';
 import {
   Client,
   type OAuthClientProvider,
+  SSEClientTransport,
   StreamableHTTPClientTransport,
   UnauthorizedError,
 } from '@modelcontextprotocol/client';
@@ -8,7 +10,7 @@ import { decodeProtectedHeader } from 'jose';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { bearer } from '../support/auth/guard.js';
 import { signIn, startOidc } from '../support/auth/oidc.js';
-import { freePort } from '../support/auth/sockets.js';
+import { freePort, listen } from '../support/auth/sockets.js';
 import { callText, message, post, serveVault } from '../support/auth/wire.js';
 
 // Nothing listens here: `signIn` stops at the redirect.
@@ -90,5 +92,55 @@ describe.each([
     await expect(callText(client, 'vault_seal')).rejects.toThrow(UnauthorizedError);
     await transport.finishAuth(saved.callback);
     expect(await callText(client, 'vault_seal')).toBe('sealed');
+  });
+});
+
+describe('the official client at another address than /mcp', () => {
+  async function signInAt(
+    url: URL,
+    Transport: typeof SSEClientTransport | typeof StreamableHTTPClientTransport,
+  ) {
+    const { saved, authProvider } = newApp();
+    const newClient = () =>
+      new Client({ name: 'test', version: '1.0.0' }, { versionNegotiation: { mode: 'legacy' } });
+    const refused = new Transport(url, { authProvider });
+    onTestFinished(() => refused.close());
+    await expect(newClient().connect(refused)).rejects.toThrow(UnauthorizedError);
+    await refused.finishAuth(saved.callback);
+    const client = newClient();
+    onTestFinished(() => client.close());
+    await client.connect(new Transport(url, { authProvider }));
+    return callText(client, 'vault_seal');
+  }
+
+  async function authFor(resource: URL, audience: URL) {
+    const oidc = await startOidc(resource.href, ['vault:read', 'vault:write'], 'user-1');
+    onTestFinished(oidc.close);
+    return { type: 'oauth', issuer: oidc.issuer, audience: audience.href } as const;
+  }
+
+  it('signs in on /sse', async () => {
+    const port = await freePort();
+    const url = new URL(`http://127.0.0.1:${port}/sse`);
+    await serveVault({ auth: await authFor(url, new URL('/mcp', url)), http: { port } });
+    expect(await signInAt(url, SSEClientTransport)).toBe('sealed');
+  });
+
+  it('signs in through a proxy that maps /agents/orders to /mcp', async () => {
+    const port = await freePort();
+    const proxy = await listen(
+      createServer((incoming, outgoing) => {
+        const { method, headers } = incoming;
+        const path = incoming.url?.replace(/^\/agents\/orders/, '/mcp');
+        const onward = request({ host: '127.0.0.1', port, method, headers, path }, (answer) =>
+          answer.pipe(outgoing.writeHead(answer.statusCode ?? 502, answer.headers)),
+        );
+        incoming.pipe(onward.on('error', () => outgoing.destroy()));
+      }),
+    );
+    onTestFinished(proxy.close);
+    const url = new URL(`http://127.0.0.1:${proxy.port}/agents/orders`);
+    await serveVault({ auth: await authFor(url, url), http: { port, endpointUrl: url.href } });
+    expect(await signInAt(url, StreamableHTTPClientTransport)).toBe('sealed');
   });
 });

@@ -26,7 +26,7 @@ export async function prepareHttp(
 ): Promise<(runtime: Runtime) => Promise<HttpTransport>> {
   checkExposure(config, log);
   const tls = config.http.tls && loadTls(config.http.tls, config.folder);
-  const guard = config.auth && (await createGuard(config.auth, log));
+  const guard = config.auth && (await createGuard(config.auth, log, config.http));
 
   return async (runtime) => {
     if (!guard && runtime.current.snapshot.scopes.length > 0) {

@@ -12,16 +12,16 @@ export class OriginPolicy {
   private readonly hosts: ReadonlySet<string>;
   private readonly origins: ReadonlySet<string>;
   private readonly checksHost: boolean;
-  private readonly publicHost: string | undefined;
+  private readonly publicHosts: readonly string[];
   // Nearly every request repeats the last one's Host.
   private lastAllowedHost: string | undefined;
 
-  constructor({ host, publicUrl, allowedHosts, allowedOrigins }: Config['http']) {
-    this.publicHost = publicUrl && new URL(publicUrl).hostname;
+  constructor({ host, publicUrl, endpointUrl, allowedHosts, allowedOrigins }: Config['http']) {
+    this.publicHosts = [publicUrl, endpointUrl].flatMap((url) => (url ? new URL(url).hostname : []));
     const normalize = (entry: string) => entry.toLowerCase().replace(/\/$/, '');
     this.hosts = new Set(allowedHosts.map(normalize));
     this.origins = new Set(allowedOrigins.map(normalize));
-    this.checksHost = isLoopback(host) || allowedHosts.length > 0 || publicUrl !== undefined;
+    this.checksHost = isLoopback(host) || allowedHosts.length > 0 || this.publicHosts.length > 0;
   }
 
   checkHost(request: Request): Failure | undefined {
@@ -45,7 +45,7 @@ export class OriginPolicy {
     if (!URL.canParse(address)) return false;
     const { protocol, host, hostname } = new URL(address);
     const isListed = [`${protocol}//${host}`, host, hostname].some((form) => allowed.has(form));
-    return isListed || isLoopback(hostname) || hostname === this.publicHost;
+    return isListed || isLoopback(hostname) || this.publicHosts.includes(hostname);
   }
 }
 

@@ -1,6 +1,5 @@
 import { context, propagation } from '@opentelemetry/api';
-import type { Guard, Site } from '../../auth/index.js';
-import { endpointUrl } from '../../config/address.js';
+import { type Guard, METADATA_PATH, type Site, siteFor } from '../../auth/index.js';
 import type { Config } from '../../config/schema.js';
 import { VERSION } from '../../config/version.js';
 import type { Sender } from '../../model/invocation.js';
@@ -16,8 +15,6 @@ import { LegacyRoutes } from './legacy.js';
 import { ModernRoute } from './modern.js';
 import { allowOrigin, OriginPolicy, preflight } from './origin.js';
 import { refuse, refuseMethod, toResponse } from './refusal.js';
-
-const METADATA = '/.well-known/oauth-protected-resource';
 
 type Answer = Promise<Response | Failure | Screening>;
 /** A sender that is filled in as the request is read. */
@@ -113,7 +110,8 @@ export class Router {
     const route = this.routes.get(path);
     if (!route) {
       const metadata =
-        (path === METADATA || path.startsWith(`${METADATA}/`)) && guard?.metadata(this.site(request));
+        (path === METADATA_PATH || path.startsWith(`${METADATA_PATH}/`)) &&
+        guard?.metadata(this.site(request));
       return metadata
         ? Response.json(metadata)
         : refuse(404, `Nothing is here. The MCP endpoint is ${this.config.http.path}.`);
@@ -166,11 +164,7 @@ export class Router {
   }
 
   private site(request: Request): Site {
-    const { publicUrl, path } = this.config.http;
-    return {
-      resourceUrl: endpointUrl(publicUrl ?? new URL(request.url).origin, path),
-      scopes: this.runtime.current.snapshot.scopes,
-    };
+    return siteFor(this.config.http, request.url, this.runtime.current.snapshot.scopes);
   }
 }
 
