@@ -30,7 +30,10 @@ const CAPABILITIES: ServerCapabilities = {
   logging: {},
 };
 
-const WITH_APPS: ServerCapabilities = { ...CAPABILITIES, extensions: { 'io.modelcontextprotocol/ui': {} } };
+// Without a session, a 2025 client can get no notices and set no log level, so it is promised neither.
+const SESSIONLESS: ServerCapabilities = { tools: {}, prompts: {}, resources: {}, completions: {} };
+
+const APPS: ServerCapabilities = { extensions: { 'io.modelcontextprotocol/ui': {} } };
 
 const BINDINGS = new Map<string, (connection: Connection) => void>([
   bind('tools/list', list('tools')),
@@ -74,9 +77,10 @@ export function createServer(
 ): Server {
   const { info, snapshot } = runtime.current;
   const Kind = era === 'modern' && lifetime === 'request' ? RequestServer : Server;
+  const capabilities = lifetime === 'request' && method === 'initialize' ? SESSIONLESS : CAPABILITIES;
   const server = new Kind(info, {
     instructions: snapshot.instructions(sender.caller),
-    capabilities: snapshot.hasApps ? WITH_APPS : CAPABILITIES,
+    capabilities: snapshot.hasApps ? { ...capabilities, ...APPS } : capabilities,
     inputRequired: { maxRounds: 32, roundTimeoutMs: ANSWER_SECONDS * 1000 },
     // A proxy means that no tracer is registered, and spans that go nowhere still cost time.
     openTelemetry: !(trace.getTracer('flowforge-mcp') instanceof ProxyTracer),
@@ -85,7 +89,7 @@ export function createServer(
   if (method === undefined) for (const binding of BINDINGS.values()) binding(connection);
   else BINDINGS.get(method)?.(connection);
   if (lifetime === 'connection') relayNotices(connection);
-  else if (era === 'legacy') refuseSessionRequests(connection);
+  else if (era === 'legacy' && method === undefined) refuseSessionRequests(connection);
   return server;
 }
 

@@ -127,6 +127,16 @@ describe('http.stateless', () => {
     expect(client.transport?.sessionId).toBeUndefined();
   });
 
+  it('promises a 2025 client nothing that needs a session', async () => {
+    const client = await connectFirst((await start()).url);
+    expect(client.getServerCapabilities()).toEqual({
+      tools: {},
+      prompts: {},
+      resources: {},
+      completions: {},
+    });
+  });
+
   it('fails at once, naming the setting, for what needs a session', async () => {
     const { url } = await start();
     const client = await session(url, { elicitation: {} });

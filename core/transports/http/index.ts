@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
-import { createGuard } from '../../auth/index.js';
+import { createGuard, type Guard } from '../../auth/index.js';
 import { isLoopback } from '../../config/address.js';
 import { configMistake } from '../../config/parse.js';
 import type { Config } from '../../config/schema.js';
@@ -7,16 +8,25 @@ import type { Runtime } from '../../protocol/runtime.js';
 import { within } from '../../time/deadline.js';
 import { type Listener, listen } from './listener.js';
 import { Router } from './router.js';
-import { loadTls } from './tls.js';
+import { loadTls, type Tls } from './tls.js';
 
 // While calls run, the port stays open this long for probes to see /ready fail. Any longer, and a proxy that
 // does not probe would keep sending calls until the deadline cut them off.
 const STILL_ACCEPTING_MS = 1000;
 
 export interface HttpTransport {
-  fetch(request: Request): Promise<Response>;
+  fetch(request: Request, address?: string): Promise<Response>;
   listen(ownsProcess: boolean): Promise<{ url: string }>;
+  /** Reads a new config's `auth` and TLS files, and throws if they are bad. Gives the function that swaps them in. */
+  prepareReload(config: Config): Promise<() => void>;
   close(): Promise<void>;
+}
+
+/** Who may connect, and how the host proves who it is: the part of the HTTP settings that a reload replaces. */
+interface Credentials {
+  readonly auth: Config['auth'];
+  readonly guard: Guard | undefined;
+  readonly tls: Tls | undefined;
 }
 
 /** Checks the HTTP settings, and gives the function that serves a runtime by them. */
@@ -24,15 +34,16 @@ export async function prepareHttp(
   config: Config,
   log: Logger,
 ): Promise<(runtime: Runtime) => Promise<HttpTransport>> {
-  checkExposure(config, log);
-  const tls = config.http.tls && loadTls(config.http.tls, config.folder);
-  const guard = config.auth && (await createGuard(config.auth, log, config.http));
+  checkExposure(config);
+  if (!isLoopback(config.http.host) && config.limits.callsPerMinute === undefined)
+    log.warn('this host is on a network with no rate limit; set limits.callsPerMinute');
+  let credentials = await readCredentials(config, log);
 
   return async (runtime) => {
-    if (!guard && runtime.current.snapshot.scopes.length > 0) {
+    if (!credentials.guard && runtime.current.snapshot.scopes.length > 0) {
       log.warn('auth is none, so scopes do not apply: every caller may use everything');
     }
-    const router = new Router(runtime, guard, config);
+    const router = new Router(runtime, credentials.guard, config);
     if (config.http.metrics) {
       router.get(
         '/metrics',
@@ -41,11 +52,24 @@ export async function prepareHttp(
     }
     let listener: Listener | undefined;
     return {
-      fetch: (request) => router.fetch(request),
+      fetch: (request, address) => router.fetch(request, address),
       async listen(ownsProcess) {
-        listener = await listen(router, config, tls, ownsProcess);
+        listener = await listen(router, config, credentials.tls, ownsProcess);
         log.info({ url: listener.url, tools: runtime.toolCount }, 'listening');
         return { url: listener.url };
+      },
+      async prepareReload({ auth, folder, http: { tls } }) {
+        // The port stays as it was opened, so the new auth is judged by the address that it will guard.
+        const next = { ...config, auth, folder, http: { ...config.http, tls } };
+        checkExposure(next);
+        if (!tls !== !config.http.tls)
+          throw configMistake(next, 'tls-needs-restart', 'Turning http.tls on or off needs a restart.');
+        const fresh = await readCredentials(next, log, credentials);
+        return () => {
+          credentials = fresh;
+          router.replaceGuard(fresh.guard);
+          if (fresh.tls) listener?.replaceTls(fresh.tls);
+        };
       },
       async close() {
         router.state = 'draining';
@@ -63,8 +87,20 @@ export async function prepareHttp(
   };
 }
 
-function checkExposure(config: Config, log: Logger): void {
-  const { http, auth, limits } = config;
+async function readCredentials(
+  { auth, http, folder }: Config,
+  log: Logger,
+  old?: Credentials,
+): Promise<Credentials> {
+  const tls = http.tls && loadTls(http.tls, folder);
+  // A guard that is kept keeps the issuer's keys, which may not be there to fetch again.
+  const guard =
+    old && isDeepStrictEqual(auth, old.auth) ? old.guard : auth && (await createGuard(auth, log, http));
+  return { auth, guard, tls };
+}
+
+function checkExposure(config: Config): void {
+  const { http, auth } = config;
   if (http.sse && http.stateless) {
     throw configMistake(
       config,
@@ -72,8 +108,7 @@ function checkExposure(config: Config, log: Logger): void {
       'http.sse needs sessions, and http.stateless keeps none. Turn one of them off.',
     );
   }
-  if (isLoopback(http.host)) return;
-  if (!auth) {
+  if (!auth && !isLoopback(http.host)) {
     throw configMistake(
       config,
       'auth-required',
@@ -81,6 +116,4 @@ function checkExposure(config: Config, log: Logger): void {
         "Set auth to 'api-key', 'jwt' or 'oauth', or to { type: 'none' } to let anyone in.",
     );
   }
-  if (limits.callsPerMinute === undefined)
-    log.warn('this host is on a network with no rate limit; set limits.callsPerMinute');
 }

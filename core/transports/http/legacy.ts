@@ -52,7 +52,12 @@ export class LegacyRoutes {
     if (this.config.http.stateless) {
       const revision = request.headers.get('mcp-protocol-version') ?? undefined;
       const sessionless = { ...sender, revision, sessionless: true };
-      return deliver(await this.openSessionless(request, sessionless), request, body, messages, sessionless);
+      const channel = await this.openSessionless(
+        request,
+        sessionless,
+        initializes ? 'initialize' : undefined,
+      );
+      return deliver(channel, request, body, messages, sessionless);
     }
     const channel = initializes ? await this.sessions.open(sender, false) : this.sessionOf(request, sender);
     return await deliver(channel, request, body, messages, sender);
@@ -109,7 +114,11 @@ export class LegacyRoutes {
         );
   }
 
-  private async openSessionless({ signal }: Request, sender: Sender): Promise<Channel | Failure> {
+  private async openSessionless(
+    { signal }: Request,
+    sender: Sender,
+    method?: string,
+  ): Promise<Channel | Failure> {
     if (signal.aborted) return refuse(400, 'The client went before its request was served.');
     const channel = new Channel({ bufferBytes: this.config.limits.bufferBytes, work: this.work });
     // With no session, going away is the only way to cancel.
@@ -120,7 +129,7 @@ export class LegacyRoutes {
       signal.removeEventListener('abort', cancel);
       this.sessionless.delete(channel);
     };
-    await createServer(this.runtime, { era: 'legacy', lifetime: 'request', sender }).connect(channel);
+    await createServer(this.runtime, { era: 'legacy', lifetime: 'request', sender, method }).connect(channel);
     return channel;
   }
 }

@@ -1,6 +1,6 @@
 import { once, setMaxListeners } from 'node:events';
 import { createServer as createHttpServer, type Server, STATUS_CODES } from 'node:http';
-import { createServer as createHttpsServer } from 'node:https';
+import { createServer as createHttpsServer, type Server as HttpsServer } from 'node:https';
 import { type AddressInfo, isIPv6, Server as NetServer, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { getRequestListener } from '@hono/node-server';
@@ -8,6 +8,7 @@ import type { Config } from '../../config/schema.js';
 import { badSetup } from '../../diagnostics/startup-error.js';
 import { within } from '../../time/deadline.js';
 import type { Router } from './router.js';
+import type { Tls } from './tls.js';
 
 // Longer than a proxy keeps an idle connection (nginx: 60 s), so that the proxy is the one to close it.
 const IDLE_CONNECTION_MS = 65_000;
@@ -18,13 +19,15 @@ export interface Listener {
   readonly url: string;
   /** Takes no new connections, serves those that are open once more, and resolves when all is quiet. */
   drain(): Promise<void>;
+  /** For new connections. Those that are open go on. */
+  replaceTls(tls: Tls): void;
   close(): Promise<void>;
 }
 
 export async function listen(
   router: Router,
   { http, limits }: Config,
-  tls: { cert: string; key: string } | undefined,
+  tls: Tls | undefined,
   ownsProcess: boolean,
 ): Promise<Listener> {
   let answered = 0;
@@ -63,6 +66,7 @@ export async function listen(
   const closed = new Promise((resolve) => server.once('close', resolve));
   return {
     url: `${tls ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port}${http.path}`,
+    replaceTls: (next) => (server as HttpsServer).setSecureContext(next),
     async drain() {
       await lullIn(server);
       // The HTTP server's own close() also cuts idle connections, and with them a request that a proxy has just sent.

@@ -33,7 +33,7 @@ export class Router {
 
   constructor(
     private readonly runtime: Runtime,
-    private readonly guard: Guard | undefined,
+    private guard: Guard | undefined,
     private readonly config: Config,
   ) {
     this.legacy = new LegacyRoutes(runtime, config, this.work);
@@ -85,6 +85,10 @@ export class Router {
     }
     if (origin !== null && !foreign) allowOrigin(answer, origin);
     return answer;
+  }
+
+  replaceGuard(guard: Guard | undefined): void {
+    this.guard = guard;
   }
 
   async close(): Promise<void> {

@@ -5,7 +5,12 @@ import { createSecureContext } from 'node:tls';
 import { fileURLToPath } from 'node:url';
 import { badSetup, type StartupError } from '../../diagnostics/startup-error.js';
 
-type Field = 'cert' | 'key';
+export interface Tls {
+  readonly cert: string;
+  readonly key: string;
+}
+
+type Field = keyof Tls;
 
 const FORMS = 'Give a path, a file:// URL, PEM text, or base64 of PEM or DER.';
 const PEM_BLOCK = /-----BEGIN ([A-Z\d ]+)-----(.*?)-----END \1-----/gs;
@@ -16,7 +21,7 @@ const DER_SEQUENCE = 0x30;
  * PEM or DER.
  * @throws StartupError, which never quotes a value that could be a key.
  */
-export function loadTls(tls: { cert: string; key: string }, baseDir: string): { cert: string; key: string } {
+export function loadTls(tls: Tls, baseDir: string): Tls {
   const chain = parseChain(read('cert', tls.cert, baseDir));
   const key = parseKey(read('key', tls.key, baseDir));
   if (!chain[0]?.checkPrivateKey(key)) {
