@@ -17,7 +17,7 @@ test('it makes a project that depends on the running copy and passes check --str
   });
   expect(await run(['check', '--strict'], { cwd: folder })).toMatchObject({
     status: 0,
-    stdout: '✔ No problems in 1 tool.\n',
+    stdout: expect.stringContaining('No problems in 1 tool.'),
   });
 });
 

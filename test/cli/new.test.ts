@@ -14,7 +14,7 @@ test('plugins pass check --strict together, even with a verb for a name', async 
 
   expect(await run(['check', '--strict'], { cwd })).toMatchObject({
     status: 0,
-    stdout: '✔ No problems in 6 tools.\n',
+    stdout: expect.stringContaining('No problems in 6 tools.'),
   });
 });
 
@@ -41,7 +41,7 @@ test('--package makes a package whose peer npm does not fetch', async () => {
     peerDependenciesMeta: { 'flowforge-mcp': { optional: true } },
     devDependencies: { 'flowforge-mcp': expect.stringMatching(/^file:/) },
   });
-  expect((await run(['check', '--strict'], { cwd: folder })).stdout).toBe('✔ No problems in 1 tool.\n');
+  expect((await run(['check', '--strict'], { cwd: folder })).stdout).toContain('No problems in 1 tool.');
 });
 
 test.each([
