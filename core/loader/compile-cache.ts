@@ -9,18 +9,28 @@ const SEAL_LENGTH = 64;
 
 let isSwept = false;
 
+export interface CacheSlot {
+  /** Nothing if it is missing, stale or damaged. */
+  readonly code?: string;
+  /** Stores the code, and gives it back. */
+  fill(code: string): string;
+}
+
 /**
- * What `make` gives for a file, kept in the user's cache folder. `inputs` is all that the result depends on.
- * An entry starts with a hash of those and of itself, so one that is stale or damaged is made again.
+ * The place for a file's compiled code in the user's cache folder. `inputs` is all that the code depends on:
+ * what is stored starts with a hash of those and of the code itself.
  */
-export function cached(file: string, inputs: readonly string[], make: () => string): string {
+export function cacheSlot(file: string, inputs: readonly string[]): CacheSlot {
   const name = hash([file]);
   const kept = attempt(() => readFileSync(join(cacheFolder('typescript'), name), 'utf8')) ?? '';
   const keptCode = kept.slice(SEAL_LENGTH);
-  if (kept.startsWith(hash([...inputs, keptCode]))) return keptCode;
-  const code = make();
-  attempt(() => keep(name, hash([...inputs, code]) + code));
-  return code;
+  return {
+    code: kept.startsWith(hash([...inputs, keptCode])) ? keptCode : undefined,
+    fill(code) {
+      attempt(() => keep(name, hash([...inputs, code]) + code));
+      return code;
+    },
+  };
 }
 
 /** Has V8 keep the bytecode of what is imported from now on. Node can since 22.8, and checks it itself. */

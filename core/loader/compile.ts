@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename } from 'node:path';
 import { placed } from '../diagnostics/location.js';
-import { cached } from './compile-cache.js';
+import { type CacheSlot, cacheSlot } from './compile-cache.js';
 
 // These match oxc's output, which has one import a line.
 const IMPORT = /^import (?:([^\s,{*]+),? )?(?:\{ (.*) \} )?(from ".*";)$/gm;
@@ -14,14 +14,28 @@ let compiler: string | undefined;
 
 /** TypeScript, or JavaScript with decorators, as an ES module with a source map. */
 export function compile(file: string, source: string): string {
-  compiler ??= readFileSync(new URL(import.meta.url), 'utf8') + require('oxc-transform/package.json').version;
-  return cached(file, [compiler, source], () => compileAnew(file, source));
+  const slot = slotFor(file, source);
+  return slot.code ?? slot.fill(compileWith(require('oxc-transform'), file, source));
 }
 
-function compileAnew(file: string, source: string): string {
+/** For the thread of the module hooks, where Node 22 cannot `require` an ES module such as oxc. */
+export async function compileAsync(file: string, source: string): Promise<string> {
+  const slot = slotFor(file, source);
+  return slot.code ?? slot.fill(compileWith(await import('oxc-transform'), file, source));
+}
+
+function slotFor(file: string, source: string): CacheSlot {
+  compiler ??= readFileSync(new URL(import.meta.url), 'utf8') + require('oxc-transform/package.json').version;
+  return cacheSlot(file, [compiler, source]);
+}
+
+function compileWith(
+  { transformSync }: typeof import('oxc-transform'),
+  file: string,
+  source: string,
+): string {
   if (source.includes('\0'))
     throw placed(new SyntaxError('It is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.'), file, 1);
-  const { transformSync }: typeof import('oxc-transform') = require('oxc-transform');
   const transform = (emitDecoratorMetadata: boolean) =>
     transformSync(file, source, {
       lang: 'ts',

@@ -11,7 +11,7 @@ import type {
 } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import type { MessagePort } from 'node:worker_threads';
-import { compile } from './compile.js';
+import { compile, compileAsync } from './compile.js';
 import { aliasedOrThrow, isTypeScript, isUserFile, redirect } from './specifiers.js';
 
 type Note = (file: string) => void;
@@ -36,7 +36,10 @@ export const resolve: ResolveHook = async (written, context, next) => {
   }
 };
 
-export const load: LoadHook = (url, context, next) => loadOwn(url) ?? next(url, context);
+export const load: LoadHook = async (url, context, next) => {
+  const source = await ownSource(url, compileAsync);
+  return source === undefined ? next(url, context) : { format: 'module', source, shortCircuit: true };
+};
 
 /** For `module.registerHooks`. Those also see `require`, which is left to Node, as it is by the others. */
 export function hooksInThisThread(note: Note): { resolve: Hook<ResolveFnOutput>; load: Hook<LoadFnOutput> } {
@@ -50,8 +53,10 @@ export function hooksInThisThread(note: Note): { resolve: Hook<ResolveFnOutput>;
         return track(next(aliasedOrThrow(error, written, parentURL), context), parentURL, note);
       }
     },
-    load: (url, context, next) =>
-      (!context.conditions?.includes('require') && loadOwn(url)) || next(url, context),
+    load(url, context, next) {
+      const source = context.conditions?.includes('require') ? undefined : ownSource(url, compile);
+      return source === undefined ? next(url, context) : { format: 'module', source, shortCircuit: true };
+    },
   };
 }
 
@@ -66,7 +71,10 @@ function track(resolved: ResolveFnOutput, parentURL: string | undefined, note: N
 }
 
 /** Nothing for a module that Node can load by itself. */
-function loadOwn(url: string): LoadFnOutput | undefined {
+function ownSource<Compiled>(
+  url: string,
+  compiler: (file: string, source: string) => Compiled,
+): Compiled | string | undefined {
   const isUserScript = isUserFile(url) && /\.m?js$/.test(new URL(url).pathname);
   if (!isTypeScript(url) && !isUserScript) return undefined;
   const file = fileURLToPath(url);
@@ -74,7 +82,7 @@ function loadOwn(url: string): LoadFnOutput | undefined {
   if (isUserScript) {
     // A dropped-in file is an ES module if it is written as one, whatever a package.json above it says.
     if (!/^(import[\s{*]|export[\s{*])/m.test(source)) return undefined;
-    if (!/^\s*@\w+\(/m.test(source)) return { format: 'module', source, shortCircuit: true };
+    if (!/^\s*@\w+\(/m.test(source)) return source;
   }
-  return { format: 'module', source: compile(file, source), shortCircuit: true };
+  return compiler(file, source);
 }

@@ -5,12 +5,15 @@ import { project } from '../support/process.js';
 
 async function cacheIn(home: string) {
   vi.stubEnv('XDG_CACHE_HOME', home).resetModules();
-  const { cached } = await import('../../core/loader/compile-cache.js');
+  const { cacheSlot } = await import('../../core/loader/compile-cache.js');
   const make = vi.fn((source: string) => `compiled ${source}`);
   const folder = join(home, 'flowforge-mcp/typescript');
   return {
     make,
-    compile: (file: string, source: string) => cached(file, [source], () => make(source)),
+    compile(file: string, source: string) {
+      const slot = cacheSlot(file, [source]);
+      return slot.code ?? slot.fill(make(source));
+    },
     entries: () => readdirSync(folder).map((name) => join(folder, name)),
   };
 }
