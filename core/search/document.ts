@@ -53,6 +53,13 @@ export function documentOf(id: string, texts: Texts): Document {
   };
 }
 
+/** The terms of a tool's name, without its plugin's name in front. */
+export function nameTermsOf({ listing, owner }: Entry): string[] {
+  const [terms, prefix] = [termsOf(listing.name), termsOf(owner.name)];
+  const isPrefixed = prefix.length < terms.length && prefix.every((term, index) => terms[index] === term);
+  return distinct(isPrefixed ? terms.slice(prefix.length) : terms);
+}
+
 function joined(values: readonly unknown[], length = LONGEST_TEXT): string {
   let text = '';
   for (const value of new Set(values)) {

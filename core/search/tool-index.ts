@@ -2,13 +2,19 @@ import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import MiniSearch, { type SearchResult } from 'minisearch';
 import type { Entry } from '../model/entry.js';
-import { type Document, documentOf, type Texts, textsOf } from './document.js';
+import { type Document, documentOf, nameTermsOf, type Texts, textsOf } from './document.js';
 import { NEAR_WEIGHT, type Reading, readingsOf } from './query.js';
 
 export interface Search {
   readonly query: string;
   readonly limit: number;
   readonly isAllowed: (tool: Entry) => boolean;
+}
+
+interface Indexed {
+  readonly tool: Entry;
+  readonly texts: Texts;
+  readonly nameTerms: readonly string[];
 }
 
 interface Match {
@@ -20,7 +26,7 @@ const TOOLS_BETWEEN_PAUSES = 100;
 
 /** Ranks tools by BM25. It does no work until it is searched, and then only for the tools that changed. */
 export class ToolIndex {
-  private readonly indexed = new Map<string, { tool: Entry; readonly texts: Texts }>();
+  private readonly indexed = new Map<string, Indexed>();
   private followed: readonly Entry[] = [];
   private lastSearch: Promise<unknown> = Promise.resolve();
   private readonly library = new MiniSearch<Document>({
@@ -30,7 +36,7 @@ export class ToolIndex {
     searchOptions: {
       boost: { parameters: 0.3 },
       weights: { prefix: NEAR_WEIGHT, fuzzy: 0 },
-      bm25: { k: 1.2, b: 0.7, d: 0 },
+      bm25: { k: 1.2, b: 0.6, d: 0 },
     },
   });
 
@@ -58,7 +64,7 @@ export class ToolIndex {
 
   private replace(name: string, tool: Entry | undefined): void {
     const old = this.indexed.get(name);
-    const next = tool && { tool, texts: textsOf(tool) };
+    const next = tool && { tool, texts: textsOf(tool), nameTerms: nameTermsOf(tool) };
     // A publish makes all of a plugin's entries anew, though most read as before.
     if (!isDeepStrictEqual(old?.texts, next?.texts)) {
       if (old) this.library.remove(documentOf(name, old.texts));
@@ -69,19 +75,21 @@ export class ToolIndex {
   }
 
   private rank({ query, limit, isAllowed }: Search): Entry[] {
+    const words = readingsOf(query);
+    const asked = new Set(words.flat().map(({ term }) => term));
     const scores = new Map<string, number>();
-    for (const readings of readingsOf(query)) {
+    for (const readings of words) {
       for (const [name, score] of this.bestScores(readings))
         scores.set(name, (scores.get(name) ?? 0) + score);
     }
-    if (this.indexed.has(query.trim())) scores.set(query.trim(), Number.MAX_VALUE);
+    if (this.indexed.has(query.trim())) scores.set(query.trim(), Number.POSITIVE_INFINITY);
 
     // Thousands may match, so the best few are kept in order and the rest never sorted.
     const best: Match[] = [];
-    for (const [name, score] of scores) {
-      if (score < (best[limit - 1]?.score ?? 0)) continue;
-      const tool = this.indexed.get(name)?.tool;
-      if (!tool || !isAllowed(tool)) continue;
+    for (const [name, sum] of scores) {
+      const { tool, nameTerms } = this.indexed.get(name) as Indexed;
+      const score = sum * nameBonus(nameTerms, asked);
+      if (score < (best[limit - 1]?.score ?? 0) || !isAllowed(tool)) continue;
       best.splice(best.findLastIndex((match) => beats(match, score, name)) + 1, 0, { tool, score });
       best.splice(limit);
     }
@@ -103,6 +111,14 @@ export class ToolIndex {
     }
     return scores;
   }
+}
+
+/**
+ * Up to double for a name that says nothing but what was asked. An API has dozens of tools with the words
+ * "create issue", and this is what puts `issues_create` before `reactions_create_for_issue`.
+ */
+function nameBonus(nameTerms: readonly string[], asked: ReadonlySet<string>): number {
+  return 1 + (nameTerms.filter((term) => asked.has(term)).length / (nameTerms.length || 1)) ** 2;
 }
 
 /** Names break a tie, so that the order does not depend on which source published first. */

@@ -63,6 +63,18 @@ test('an exact name comes first, and names break a tie', async () => {
   expect(await namesFor(tools, 'find_b', 1)).toEqual(['find_b']);
 });
 
+test('a name with nothing but the words asked for beats a longer one with a shorter description', async () => {
+  const tools = [
+    tool(
+      'api',
+      'api_issues_create',
+      'Create an issue. Anyone with access can, and watchers are then notified.',
+    ),
+    tool('api', 'api_reactions_create_for_issue', 'Create a reaction for an issue.'),
+  ];
+  expect(await namesFor(tools, 'create an issue', 1)).toEqual(['api_issues_create']);
+});
+
 test('the limit counts only the tools that are allowed', async () => {
   const isAllowed = ({ listing }: Entry) => listing.name !== 'delete_branch';
   const found = await new ToolIndex().search(CATALOG, { query: 'delete branch', limit: 1, isAllowed });
