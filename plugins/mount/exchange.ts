@@ -1,5 +1,5 @@
 import { type Context, RpcError } from 'flowforge-mcp';
-import { fieldsOf, type Json } from './json.js';
+import { fieldsOf, type Json, textIn } from './json.js';
 import type { Listener } from './upstream/audience.js';
 import { METHOD_NOT_FOUND } from './upstream/connection.js';
 
@@ -84,13 +84,12 @@ export class Exchange implements Listener {
 
   progress({ progress, total, message }: Json): void {
     if (typeof progress !== 'number') return;
-    const text = typeof message === 'string' ? message : undefined;
-    this.ctx?.progress(progress, typeof total === 'number' ? total : undefined, text);
+    this.ctx?.progress(progress, typeof total === 'number' ? total : undefined, textIn(message));
   }
 
   log({ level, data, logger }: Json): void {
     const known = LEVELS.find((name) => name === level);
-    if (known) this.ctx?.notify(known, data, typeof logger === 'string' ? logger : undefined);
+    if (known) this.ctx?.notify(known, data, textIn(logger));
   }
 
   async relay(question: Json, id: unknown): Promise<Json> {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Exchange } from './exchange.js';
 import { Failure } from './failure.js';
-import { fieldsOf, isJson, type Json } from './json.js';
+import { fieldsOf, isJson, type Json, textIn } from './json.js';
 import type { Link } from './upstream/link.js';
 
 const NOT_YET_MS = 250;
@@ -27,10 +27,11 @@ export async function forward(link: Link, request: Request, listener: Exchange):
     );
     // With state and no question, a server is saying "not yet".
     if (answers.length === 0) await sleep(NOT_YET_MS);
-    const round = { inputResponses: Object.fromEntries(answers), requestState: result.requestState };
+    const round = { inputResponses: Object.fromEntries(answers), requestState: textIn(result.requestState) };
     result = await link.request(method, { ...params, ...round }, { listener, headers });
   }
-  if (params.task && isJson(result.task)) result = await awaitTask(link, result.task.taskId, listener);
+  if (params.task && isJson(result.task))
+    result = await awaitTask(link, textIn(result.task.taskId), listener);
   return withoutEnvelope(result);
 }
 

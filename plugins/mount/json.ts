@@ -13,3 +13,8 @@ export function fieldsOf(value: unknown): Json {
 export function itemsOf(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }
+
+/** The value if it is text. */
+export function textIn(value: unknown): string | undefined {
+  return typeof value === 'string' ? value : undefined;
+}

@@ -1,7 +1,8 @@
-// Runs the official conformance suite against the fixtures in this folder, once for each revision.
-import { spawn } from 'node:child_process';
+// Runs the official conformance suite against the fixtures in this folder, once for each revision. With --mounted,
+// it runs against a second host that mounts the first.
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -19,14 +20,17 @@ const SUITE = [
 ];
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
-const serve = ['serve', '--config', here('flowforge.config.ts'), '--transport', 'http', '--port', '0'];
-const host = spawn(process.execPath, [here('../../dist/core/cli/main.js'), ...serve], {
-  stdio: ['ignore', 'ignore', 'pipe'],
-});
+const hosts: ChildProcess[] = [];
 // The suite may write its results where it runs.
 const scratch = mkdtempSync(join(tmpdir(), 'flowforge-conformance-'));
 
-function listening(): Promise<string> {
+/** Starts a host, and gives its URL. */
+function serve(config: string): Promise<string> {
+  const args = ['serve', '--config', config, '--transport', 'http', '--port', '0'];
+  const host = spawn(process.execPath, [here('../../dist/core/cli/main.js'), ...args], {
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  hosts.push(host);
   return new Promise((resolve, reject) => {
     host.on('close', (status) => reject(new Error(`The host exited with status ${status}.`)));
     createInterface(host.stderr).on('line', (line) => {
@@ -36,6 +40,14 @@ function listening(): Promise<string> {
   });
 }
 
+function mount(url: string): Promise<string> {
+  const config = join(scratch, 'gateway.json');
+  // The suite calls tools by fixed names, so there is no prefix.
+  const mcpServers = { fixtures: { url, prefix: '', required: true } };
+  writeFileSync(config, JSON.stringify({ plugins: [], mcpServers }));
+  return serve(config);
+}
+
 async function passes(url: string, revision: string): Promise<boolean> {
   const args = [...SUITE, 'server', '--url', url, '--requirements', revision];
   const [status] = await once(spawn('npx', args, { cwd: scratch, stdio: 'inherit' }), 'close');
@@ -43,13 +55,14 @@ async function passes(url: string, revision: string): Promise<boolean> {
 }
 
 try {
-  const url = await listening();
+  const direct = await serve(here('flowforge.config.ts'));
+  const url = process.argv.includes('--mounted') ? await mount(direct) : direct;
   for (const revision of REVISIONS) {
     if (await passes(url, revision)) continue;
     console.error(`The host does not conform to ${revision}.`);
     process.exitCode = 1;
   }
 } finally {
-  host.kill();
+  for (const host of hosts) host.kill();
   rmSync(scratch, { recursive: true, force: true });
 }

@@ -52,7 +52,11 @@ export class StdioChannel implements Channel {
   }
 
   send(message: Json): void {
-    this.group?.child.stdin?.write(`${JSON.stringify(message)}\n`);
+    const input = this.group?.child.stdin;
+    if (!input) return;
+    if (input.writableLength <= this.target.messageBytes) input.write(`${JSON.stringify(message)}\n`);
+    else if (message.method)
+      this.receiver.fail(Number(message.id), new Failure('refused', 'it is not reading its input'));
   }
 
   async close(): Promise<void> {

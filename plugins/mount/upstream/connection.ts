@@ -73,18 +73,15 @@ export class Connection implements Receiver {
   }
 
   receive(message: Json, origin?: number): void {
-    const { id, method, result, error } = message;
-    if (typeof method === 'string') {
-      if (id === undefined) this.hear(method, fieldsOf(message.params), origin);
+    const { id, method } = message;
+    try {
+      if (typeof method !== 'string') this.settle(message);
+      else if (id === undefined) this.hear(method, fieldsOf(message.params), origin);
       else void this.answer(message, origin);
-      return;
+    } catch (err) {
+      // Such as a notice that nests too deep to be written out again. It must not take the host down.
+      this.log.debug({ err }, 'a message from the server was dropped');
     }
-    const pending = this.take(Number(id));
-    if (isJson(error)) {
-      const code = Number.isSafeInteger(error.code) ? Number(error.code) : INTERNAL_ERROR;
-      pending?.reject(new RpcError(code, typeof error.message === 'string' ? error.message : '', error.data));
-    } else if (isJson(result)) pending?.resolve(result);
-    else pending?.reject(new Failure('broken', 'it answered with neither a result nor an error'));
   }
 
   fail(id: number, failure: Failure): void {
@@ -114,6 +111,15 @@ export class Connection implements Receiver {
   async retire(failure: Failure): Promise<void> {
     if (this.channel.kind !== 'http') this.end(new Failure('broken', failure.message, failure.details));
     await this.channel.close();
+  }
+
+  private settle({ id, result, error }: Json): void {
+    const pending = this.take(Number(id));
+    if (isJson(error)) {
+      const code = Number.isSafeInteger(error.code) ? Number(error.code) : INTERNAL_ERROR;
+      pending?.reject(new RpcError(code, typeof error.message === 'string' ? error.message : '', error.data));
+    } else if (isJson(result)) pending?.resolve(result);
+    else pending?.reject(new Failure('broken', 'it answered with neither a result nor an error'));
   }
 
   private take(id: number): Pending | undefined {

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RpcError } from 'flowforge-mcp';
 import { Failure } from '../failure.js';
-import { fieldsOf, itemsOf, type Json } from '../json.js';
+import { fieldsOf, itemsOf, type Json, textIn } from '../json.js';
 import type { Connection, Sending } from './connection.js';
 
 const MODERN = '2026-07-28';
@@ -31,7 +31,7 @@ export class Session {
   ) {
     this.isModern = revision === MODERN;
     this.capabilities = fieldsOf(capabilities);
-    this.instructions = typeof instructions === 'string' ? instructions : undefined;
+    this.instructions = textIn(instructions);
   }
 
   /** A request of the host's own is given a deadline, unless it brings a signal. A call has its own. */
@@ -60,9 +60,11 @@ export async function negotiate(
   probes: boolean,
   timeoutMs: number,
 ): Promise<Session> {
+  const isChild = connection.channel.kind === 'stdio';
   const discover = async () => {
     const found = await connection.request('server/discover', { _meta: envelope() }).catch((error) => {
-      if (error instanceof Failure && error.kind === 'unreachable') throw error;
+      // Over HTTP, a 2025 server may turn the probe down with any status.
+      if (error instanceof Failure && (isChild || error.kind === 'unreachable')) throw error;
       return undefined;
     });
     const isModern = found && itemsOf(found.supportedVersions).includes(MODERN);
@@ -70,8 +72,7 @@ export async function negotiate(
   };
   const probe = probes ? discover() : undefined;
   // A child may ignore the probe, or just be slow to start. Over HTTP something always comes back.
-  const patience =
-    connection.channel.kind === 'stdio' ? [sleep(PROBE_MS, 'silent' as const, { ref: false })] : [];
+  const patience = isChild ? [sleep(PROBE_MS, 'silent' as const, { ref: false })] : [];
   const early = await Promise.race([probe, ...patience]);
   if (early instanceof Session) return early;
   // A second 2026 request makes a slow server of both eras settle on that one, and refuse what follows.
@@ -87,7 +88,7 @@ export async function negotiate(
 
 async function initialize(connection: Connection, timeoutMs: number): Promise<Session> {
   const result = await connection.request('initialize', INITIALIZE);
-  const revision = typeof result.protocolVersion === 'string' ? result.protocolVersion : '';
+  const revision = textIn(result.protocolVersion) ?? '';
   if (!/^202[45]-\d\d-\d\d$/.test(revision))
     throw new Failure('refused', `it speaks the unknown revision "${revision.slice(0, 40)}"`);
   connection.channel.agree?.(revision);
