@@ -73,6 +73,8 @@ describe('the advertised schema', () => {
     ['is from zod 3', z3.string()],
     ['is not a schema', { type: 'string' }],
     ['is not a valid JSON Schema', jsonSchema({ type: 'text' })],
+    ['Invalid regular expression', jsonSchema({ type: 'string', pattern: '(' })],
+    ["can't resolve reference", jsonSchema({ $ref: '#/$defs/gone' })],
   ])('is refused at load: %s', async (message, value) => {
     await expect(listed({ value: value as Schema })).rejects.toThrow(message);
   });

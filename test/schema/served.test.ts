@@ -1,4 +1,3 @@
-import { createRequire } from 'node:module';
 import { definePlugin, defineResource, defineTool, z } from 'flowforge-mcp';
 import { expect, it } from 'vitest';
 import { about, hostOf } from '../authoring/tools.js';
@@ -10,18 +9,6 @@ function echoing(input: z.ZodType | Record<string, unknown>) {
     definePlugin({ name: 'echo', tools: [defineTool({ ...about('echo'), input, run: (args) => args })] }),
   ];
 }
-
-// First in its file, since any other call would load it.
-it('loads Ajv at the first call, and no sooner', async () => {
-  const isLoaded = () =>
-    Object.keys(createRequire(import.meta.url).cache).some((file) => /ajv.dist.core/.test(file));
-  const written = holding({ type: 'string', nullable: true });
-  const host = await hostOf(echoing(written));
-  expect((await host.client.listTools()).tools[0]?.inputSchema).toEqual(written);
-  expect(isLoaded()).toBe(false);
-  expect((await host.call('echo', { value: null })).text).toBe('{"value":null}');
-  expect(isLoaded()).toBe(true);
-});
 
 it('repairs, transforms and refines a zod input, and refuses its unknown keys', async () => {
   const span = z
