@@ -73,9 +73,6 @@ export function asSchema(schema: Schema | JsonObject): Schema {
 }
 
 function zodInput({ json, zod }: Checker, advertised: JsonObject, isStray: StrayRule): Input {
-  if (JSON.stringify(advertised).includes('"x-mcp-header":')) {
-    throw new SchemaError('"x-mcp-header" is not supported. Remove it; to read an HTTP header, use @Header.');
-  }
   const parse = parserOf(zod);
   return {
     advertised,

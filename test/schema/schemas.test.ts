@@ -28,6 +28,11 @@ describe('the advertised schema', () => {
     expect((await listed()).schema).toEqual({ type: 'object', properties: {}, additionalProperties: false });
   });
 
+  it('keeps a mark for a header', async () => {
+    const { schema } = await listed({ region: z.string().meta({ 'x-mcp-header': 'Region' }) });
+    expect(schema).toHaveProperty('properties.region.x-mcp-header', 'Region');
+  });
+
   it('inlines a schema that has an id or is used twice', async () => {
     const point = z.object({ x: z.number().describe('Across.') }).meta({ id: 'Point' });
     const { schema, warnings } = await listed({ from: point, to: point });
@@ -69,7 +74,6 @@ describe('the advertised schema', () => {
     ['"value.size" is a bigint', z.object({ size: z.bigint() })],
     ['"value" is a map', z.map(z.string(), z.string())],
     ['"value" is a file', z.file()],
-    ['"x-mcp-header" is not supported', z.string().meta({ 'x-mcp-header': 'Region' })],
     ['is from zod 3', z3.string()],
     ['is not a schema', { type: 'string' }],
     ['is not a valid JSON Schema', jsonSchema({ type: 'text' })],
