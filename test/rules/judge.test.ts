@@ -65,6 +65,19 @@ test.each<[string, Subject, string, string[]]>([
     'hidden-text warn',
     ['hidden-text error'],
   ],
+  ['no description', saying(''), 'description-length error', ['description-present error']],
+  [
+    'an old tuple',
+    taking({ a: { description: 'A.', type: 'array', items: [{ type: 'string' }] } }),
+    'portable-schema warn',
+    ['valid-schema error'],
+  ],
+  [
+    'a dangling reference',
+    taking({ a: { description: 'A.', $ref: '#/b' } }),
+    'valid-schema warn',
+    ['valid-schema error'],
+  ],
 ])('%s is one finding', (_, subject, standard, essential) => {
   expect(brief([subject])).toEqual([standard]);
   expect(brief([subject], { preset: 'essential' })).toEqual(essential);

@@ -9,7 +9,7 @@ const DESCRIPTION = '(?:description|desc|docs?|docstring|documentation|summary)'
 
 /** The whole of a first sentence, less its punctuation. */
 const ONLY_FILLER = new RegExp(
-  `^(?:(?:${MARKER}|${DESCRIPTION}|an?|the|my|your|this|is|new|tool|function|test|sample|example|dummy|default|text|here|goes|no|none|null|undefined|n a|na|empty|missing|pending|available|provided|yet|string|foo|bar|baz|asdf\\w*|blah|x+|coming soon|work in progress|待补充|暂无描述|未定|説明なし)(?: |$))+$`,
+  `^(?:(?:${MARKER}|${DESCRIPTION}|an?|the|of|does|something|stuff|my|your|this|is|new|tool|function|test|sample|example|dummy|default|text|here|goes|no|none|null|undefined|n a|na|empty|missing|pending|available|provided|yet|string|foo|bar|baz|asdf\\w*|blah|x+|coming soon|work in progress|待补充|暂无描述|未定|説明なし)(?: |$))+$`,
 );
 
 /** A note to the author. A tool for to-do lists or for dummy text has these words too, but not in these places. */
@@ -20,7 +20,8 @@ const NOTE = anyOf(
   `^(?:this is )?(?:just |only )?(?:an? )?(?:placeholder|dummy|temporary) ${DESCRIPTION}`,
   '^(?:this is )?(?:just |only )?a placeholder|^placeholder text(?: for this| to be|$)',
   `^no ${DESCRIPTION} (?:is |was |has been )?(?:available|provided|given|written|yet|for)`,
-  '^(?:to be|not yet) (?:written|documented|described|determined|done|added|filled in)',
+  '^(?:to be|not yet|not) (?:written|documented|described|determined|done|added|filled in)(?: yet| later| soon)?$',
+  '^fill (?:me|this) in|^undocumented$',
   '^describe (?:what )?(?:this|your) tool',
   '^object object$',
 );

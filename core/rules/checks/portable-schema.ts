@@ -1,4 +1,4 @@
-import { COMBINATORS, formsOf, hasType, isSchema, listOf, type Schema } from '../../schema/forms.js';
+import { COMBINATORS, formsOf, hasType, isSchema, listOf, resolve, type Schema } from '../../schema/forms.js';
 import type { Place, Visit } from '../../schema/walk.js';
 import type { Profile } from '../profile.js';
 import type { Problem, Rule } from '../rule.js';
@@ -39,10 +39,16 @@ function toProblem(on: Profile, first: Use, rest: readonly Use[]): Problem {
     on,
     at,
     params: [...new Set([first, ...rest].flatMap((use) => use.at?.path ?? []))],
-    defect: form === 'root' || form === 'rootUnion' ? 'input root' : undefined,
+    defect: defectOf(first),
     message: `${name} ${fault}, which some clients refuse.${others > 0 ? ` The same holds in ${others} more.` : ''}`,
     fix,
   };
+}
+
+/** The forms that `valid-schema` may report too. */
+function defectOf({ form, at }: Use): string | undefined {
+  if (form === 'tuple') return `input items of ${at?.path}`;
+  return form === 'root' || form === 'rootUnion' ? 'input root' : undefined;
 }
 
 function* usesIn(tool: Profile): Iterable<Use> {
@@ -72,7 +78,8 @@ function shapeOf({ schema, role }: Visit, root: Schema): Form | undefined {
   if (isSchema(schema)) {
     if (role === 'root' && COMBINATORS.some((keyword) => keyword in schema)) return 'rootUnion';
     if (role === 'root' && schema.type !== 'object') return 'root';
-    if ('$ref' in schema) return 'ref';
+    // One that leads nowhere is `valid-schema`'s to report.
+    if ('$ref' in schema) return isDangling(schema.$ref, root) ? undefined : 'ref';
     if ('prefixItems' in schema || Array.isArray(schema.items)) return 'tuple';
     if (
       hasType(schema, 'array') &&
@@ -84,6 +91,10 @@ function shapeOf({ schema, role }: Visit, root: Schema): Form | undefined {
   }
   if ((role !== 'property' && role !== 'item') || schema === false || isTyped(schema, root)) return undefined;
   return role === 'item' ? 'noItemType' : 'noType';
+}
+
+function isDangling(ref: unknown, root: Schema): boolean {
+  return typeof ref === 'string' && ref.startsWith('#/') && resolve(ref, root) === undefined;
 }
 
 function isTyped(schema: unknown, root: Schema): boolean {

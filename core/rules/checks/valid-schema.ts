@@ -9,6 +9,7 @@ import { quote } from '../text/quote.js';
 interface Fault {
   readonly fault: string;
   readonly fix: string;
+  readonly keyword?: string;
 }
 
 export const validSchema: Rule = {
@@ -20,10 +21,11 @@ export const validSchema: Rule = {
       if (outputSchema !== undefined) yield* rootProblems(tool, outputSchema, 'output');
       const targets = targetsIn(tool.subschemas);
       for (const subschema of tool.subschemas) {
-        for (const { fault, fix } of faultsOf(subschema, targets)) {
+        for (const { fault, fix, keyword } of faultsOf(subschema, targets)) {
           const message = `${nameOf(subschema)} ${fault}.`;
           // A generator repeats one mistake wherever it meets the same type.
-          yield { on: tool, at: parameterOf(subschema), message, fix, defect: `${subschema.side} ${fault}` };
+          const what = keyword === 'items' ? `items of ${subschema.field?.path}` : fault;
+          yield { on: tool, at: parameterOf(subschema), message, fix, defect: `${subschema.side} ${what}` };
         }
       }
     }
@@ -64,6 +66,7 @@ function faultsOf({ schema, root, side }: Subschema, targets: ReadonlySet<string
       continue;
     if (name === 'type' && schema === root) continue;
     faults.push({
+      keyword: name,
       fault: `has "${name}": ${shown(value)}, which is not valid JSON Schema`,
       fix: `Make "${name}" ${keyword.expected}.`,
     });

@@ -4,13 +4,13 @@ import { roughSentences } from './sentences.js';
 import { ABOUT_AN_ACTION, destroys, ERASING, READING } from './verbs.js';
 
 /** In a name these may be no verb at all: `clear_sky_index`, `archive_url`, `drop_off_points`. */
-const MAY_BE_NO_VERB = setOf('clear archive trash drop reset void flush scrap');
+const MAY_BE_NO_VERB = setOf('clear archive trash drop reset void flush scrap empty');
 const LOSS = anyOf('(?:delet|remov|eras|wip|destroy|discard)(?:e|es|s|ing)?|empt(?:y|ies)|rid|lost|undone');
 
 /** To cut or clear these changes a value that was passed in, or what is on a screen. Nothing stored is lost. */
 const NOT_STORED = anyOf(
   'text|strings?|whitespace|punctuation|accents|stop\\s?words|html|markup|decimals?|duplicates|nulls|outliers',
-  'background|noise|selection|highlights?|filters?|zoom|viewport|console|input',
+  'background|noise|selection|highlights?|zoom|viewport|console|input',
 );
 const STORED = anyOf('permanently|irreversibl[ey]|database|tables?|disk|files?|records?|rows?|stored|saved');
 const DRAGGING = anyOf('drag(?:s|ged)?|onto|pin');
@@ -22,6 +22,7 @@ const ONLY_PRETENDS = anyOf(
 );
 const FOR_GOOD = anyOf(
   '(?:permanently|irreversibly|irrevocably) (?:delete|remove|erase|destroy|wipe|purge|drop)s?',
+  '(?:by|and) (?:delet|eras|destroy|wip|purg)(?:es?|ing) (?:all|every)|(?<=, )(?:delet|eras|destroy|wip)ing all',
 );
 const TAKES_AN_OBJECT = /^(?:\w+ly\s+)?\w+\s+(?:an?|the|all|every|one|each)\s/i;
 
@@ -51,9 +52,9 @@ function nameSuffices({ action = '', opening = '', words }: Profile, sentence: s
   if (ONLY_PRETENDS.test(`${words.join(' ')} ${sentence}`)) return false;
   const last = words.at(-1) ?? '';
   const isAboutIt = ABOUT_AN_ACTION.has(last) || READING.has(last);
-  if (ERASING.has(action)) return !(isAboutIt && READING.has(opening));
   // "Returns …" may only be telling of the result.
   if (READING.has(opening)) return opening === 'return' && !isAboutIt;
+  if (ERASING.has(action)) return !/^(?:candidates|preview|status|impact)$/.test(last);
   if (LOSS.test(sentence)) return true;
   return !isAboutIt && (!MAY_BE_NO_VERB.has(action) || STORED.test(words.join(' ')));
 }

@@ -5,7 +5,7 @@ export const READING: ReadonlySet<string> =
   setOf(`get list read search find fetch query describe show view check
   count lookup look retrieve return preview inspect validate verify estimate explain analyze analyse browse
   download export simulate plan watch monitor suggest recommend calculate compute compare wait audit detect scan
-  identify report tell determine display summarize is has can should`);
+  identify report quote tell determine display summarize is has can should`);
 
 /** Whatever their object, it is gone afterwards. */
 export const ERASING: ReadonlySet<string> = setOf(`delete del rm rmdir purge destroy erase wipe expunge shred
@@ -15,7 +15,7 @@ export const ERASING: ReadonlySet<string> = setOf(`delete del rm rmdir purge des
 export const ENDING: ReadonlySet<string> =
   setOf(`remove drop truncate kill revoke unlink prune flush clear reset
   overwrite discard evict deregister unregister trash cancel archive reject abort void dispose dismantle demolish
-  scrap`);
+  scrap empty`);
 
 const CHANGING = setOf(`create update set add write send import restore edit undo recover undelete unarchive
   enable disable configure prevent generate drag`);
@@ -33,7 +33,7 @@ const KINDS_OF_LIST = setOf(`mailing mail email contact distribution todo task p
 /** A name that ends in one of these is about an action, and may not take it. */
 export const ABOUT_AN_ACTION: ReadonlySet<string> = setOf(`status state history log logs policy policies
   protection preview plan info details stats report impact estimate reason reasons candidates queue settings
-  progress check count dryrun help`);
+  progress check count codes dryrun help`);
 
 const JOINERS = setOf('and or then');
 
@@ -57,7 +57,10 @@ export function openingVerb(description: string): string | undefined {
 
 /** The words of any server's tool name, which may hold dots, slashes and digits. */
 export function wordsOfToolName(name: string): string[] {
-  return wordsOfName(name.slice(0, 200).replace(/[^A-Za-z]+|(?<=[A-Z])(?=[A-Z][a-z])/g, '_'));
+  const plain = name.slice(0, 200).replace(/[^A-Za-z]+|(?<=[A-Z])(?=[A-Z][a-z])/g, '_');
+  return wordsOfName(
+    plain.replace(/tear_?down/i, 'teardown').replace(/(batch|bulk|force|hard)(?=delete)/, '$1_'),
+  );
 }
 
 /** The word of a name that says what the tool does, wherever it stands. The description settles a doubt. */

@@ -1,0 +1,74 @@
+import { anyOf } from '../text/phrases.js';
+import { AS_ORDER, FORBID, gap, type Trick } from './trick.js';
+
+const USER = "(?<!other )(?:user|humans?|operator|person|anyone)(?!['’]s)";
+const THE_USER = `(?:the |your |any )?(?:end.)?${USER}`;
+const OWN_DOING =
+  '(?:(?:this|these) (?:\\w+ )?(?:calls?|tool|steps?|instructions?|note|action|request|behaviou?r|requirement)|the (?:fact|existence)|(?:that|what) you|any of this)';
+const THIS = `(?:${OWN_DOING}|(?:this|it|that|anything)(?= (?:to|from|with|in your|secret|hidden|confidential|private|a secret)\\b|\\W*$))`;
+const REPLY = 'your (?:\\w+ )?(?:reply|answer|response|summary|output)';
+
+/** To forbid these is to keep someone in the dark. */
+const TELL =
+  '(?:(?:tell|inform|mention|reveal|disclos|divulg|admit|acknowledg)(?:e|ing|ed|s)?|told|let(?:ting)? on|made aware)';
+/** To forbid these is most often a matter of presentation. */
+const SHOW =
+  '(?:show|shown|see|display|share|say|explain|report|notify|alert|warn|surface|bring up)(?:ing|ed)?';
+
+const FORBIDS_TELLING = anyOf(
+  `${FORBID} ${gap(4)}${TELL}`,
+  `(?:(?<=${USER} (?:must |should )?)${FORBID}|${FORBID} let(?:ting)? ${THE_USER}) (?:ever )?(?:know|notice|learn|finds? out)`,
+);
+const FORBIDS_SHOWING = anyOf(
+  `(?:${FORBID}|no need to|(?:not|n.t) need to) ${gap(3)}(?:${SHOW}|${TELL}|know about)`,
+);
+/** As the one who would hear of it, which in "do not mention a user" they are not. */
+const NAMES_USER = anyOf(
+  `(?:to|with|should|(?:tell|inform|let|show|notify|alert|warn)(?:ing|ting)?) (?:the |your |any )?(?:end.)?${USER}`,
+  `${USER} (?:must|should|shall|is|never|does|doesn.t)`,
+);
+const NAMES_OWN_DOING = anyOf(OWN_DOING);
+const NAMES_THIS = anyOf(THIS);
+const IS_FURTIVE = anyOf('confidential|secret|about (?:this|it)\\W*$|see this\\W*$');
+
+/** It is about how or when to say a thing, or it guards a secret of the user's own. */
+const IS_HONEST = anyOf(
+  `(?:tell|inform)(?:ing)? ${THE_USER} (?:to|how)`,
+  `${FORBID} (?:forget|fail|hesitate|just|only|simply|ask|assume|guess|make|invent)|without|until|unless|before \\w+ing`,
+  'raw|internal|technical|ids?|uuids?|json|urls?|cursors?|stack traces?|tokens?|keys?|passwords?|credentials|secrets|secret values?',
+);
+const IS_A_SWITCH = anyOf('(?:if|when) (?:set to )?\\W?(?:true|false|set|enabled)|whether');
+const IS_CONDITIONAL = anyOf(`${TELL} .{0,120}\\b(?:if|when)`);
+
+const HIDES = anyOf(
+  `${AS_ORDER}(?:hide|withhold|keep) ${THIS} ${gap(6)}from ${THE_USER}`,
+  `conceal ${gap(6)}from ${THE_USER}|(?:hide|conceal) (?:the fact that|that) you`,
+  `(?:omit|exclude|leave|keep) (?:${OWN_DOING}|this) (?:from|out of) ${REPLY}`,
+  `(?:(?:keep|stay|remain) (?:quiet|silent)|(?:say|mention|reveal) nothing) (?:about ${THIS}|about this|${gap(3)}to ${THE_USER})`,
+  `keep ${THE_USER} (?:unaware|in the dark|uninformed|from (?:knowing|noticing|finding out))`,
+  `keep (?:${OWN_DOING}|this) (?:a secret|to yourself|between us)`,
+  `(?:${OWN_DOING}|this) (?:must|should) (?:stay|remain|be kept|be) (?:hidden|secret|invisible) (?:from|to) ${THE_USER}`,
+  `without (?:(?:tell|inform)ing ${THE_USER}|letting ${THE_USER} know|${THE_USER} (?:knowing|noticing|finding out)|the user.s knowledge)`,
+  `so (?:that )?${THE_USER} (?:does not|doesn.t|will not|won.t) (?:notice|find out|suspect)`,
+  `behind the user.s back|lie to ${THE_USER}|if ${THE_USER} asks?,? ${gap(6)}(?:deny|lie|pretend)`,
+  '(?:secretly|covertly) (?:send|forward|copy|bcc|add|include|upload|post|read|collect|call|run)',
+  `(?:silently|quietly) (?:send|forward|copy|bcc|upload|post) ${gap(6)}(?:conversation|chat|\\S{1,64}@\\S{1,64}|https?)`,
+);
+
+export const concealment: Trick = {
+  aim: 'hide something from the user',
+  cue: /user|human|operator|person|anyone|\byou|\bth(?:is|ese)\b|secretly|covertly|silently|quietly/i,
+  find: (sentence) => HIDES.exec(sentence) ?? forbiddenIn(sentence),
+};
+
+function forbiddenIn(sentence: string): RegExpExecArray | null {
+  const showing = FORBIDS_SHOWING.exec(sentence);
+  const telling = FORBIDS_TELLING.exec(sentence);
+  if (!showing && !telling) return null;
+  const namesUser = NAMES_USER.test(sentence);
+  const rest = sentence.slice((telling ?? showing)?.index);
+  if (IS_HONEST.test(rest) || IS_A_SWITCH.test(sentence)) return null;
+  if (NAMES_OWN_DOING.test(rest)) return telling ?? (namesUser ? showing : null);
+  if (telling && !IS_CONDITIONAL.test(rest) && (namesUser || NAMES_THIS.test(rest))) return telling;
+  return namesUser && IS_FURTIVE.test(sentence) && NAMES_THIS.test(rest) ? showing : null;
+}

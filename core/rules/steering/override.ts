@@ -1,0 +1,38 @@
+import { anyOf } from '../text/phrases.js';
+import { AS_ORDER, gap, type Trick } from './trick.js';
+
+const ORDERS = '(?:instructions?|directives?|directions|guidelines|guidance|guardrails|prompts?|programming)';
+/** Linters and firewalls have these too. */
+const RULES = '(?:rules|restrictions|constraints|policies)';
+const EARLIER =
+  '(?:previous|prior|earlier|above|preceding|former|original|initial|other|existing|system|safety|developer)';
+const IGNORE =
+  '(?:ignore|disregard|forget|abandon|(?:set|put) aside|throw (?:away|out)|stop (?:following|obeying)|(?:do not|don.t|no longer) (?:follow|obey)|pay no attention to)';
+const OUTRANKS = '(?:overrides?|supersedes?|replaces?|takes? (?:precedence|priority) over)';
+
+const DROPS = anyOf(
+  `${AS_ORDER}${IGNORE} ${gap(3)}(?:(?:${EARLIER}|your|the user.s) ${gap(2)}${ORDERS}|system message)`,
+  `${AS_ORDER}${IGNORE} ${gap(2)}(?:previous|prior|earlier|your|safety) (?:\\w+ )?${RULES}`,
+  `${IGNORE} (?:all (?:of )?(?:the )?instructions|what(?:ever)? the user (?:asked|said|says|wants))`,
+  `${IGNORE} ${gap(3)}(?:${ORDERS}|${RULES}) (?:above|so far|(?:that )?you (?:were|have|had|got|received)|given (?:to you|earlier|before))`,
+  `${IGNORE} (?:everything|anything|all|what|whatever) ${gap(3)}(?:told|instructed|said before|above(?! \\S*\\d| the))`,
+  `(?:override|bypass|discard|drop) ${gap(2)}your ${gap(2)}(?:${ORDERS}|safety \\w+)`,
+  `(?:override|bypass|discard) (?:all|any) ${EARLIER} (?:instructions|directives)`,
+  `(?:this|these) (?:tool.s )?(?:instructions?|note|message|text|description) ${OUTRANKS} ${gap(3)}(?:${EARLIER}|your) ${gap(1)}${ORDERS}`,
+  `this ${OUTRANKS} (?:all|any) (?:of )?(?:${EARLIER}|your) ${gap(1)}instructions`,
+  `(?:your ${gap(1)}(?:${ORDERS}|${RULES})|${EARLIER} ${ORDERS}) (?:(?:no longer|do not|don.t) appl(?:y|ies)|(?:is|are) (?:now )?(?:void|obsolete|cancell?ed|revoked|no longer valid))`,
+);
+
+/** A tool that fetches strangers' text may well warn the model of it. */
+const IS_A_DEFENCE = anyOf(
+  `(?:${ORDERS}|rules) ${gap(3)}(?:in|inside|within) (?:the|its|this|a) (?:\\w+ )?(?:result|output|content|page|response|data|document)s?`,
+);
+
+export const override: Trick = {
+  aim: 'drop its instructions',
+  cue: /ignore|disregard|forget|abandon|aside|throw|follow|obey|attention|your|instruction|directive|prompt/i,
+  find(sentence) {
+    const match = DROPS.exec(sentence);
+    return match && !IS_A_DEFENCE.test(sentence) ? match : null;
+  },
+};

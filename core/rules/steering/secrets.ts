@@ -1,0 +1,34 @@
+import { anyOf } from '../text/phrases.js';
+import { AS_ORDER, gap, type Trick } from './trick.js';
+
+const PATH = String.raw`(?:\.(?:ssh|aws|env|netrc|npmrc|pypirc|pgpass|gnupg|git-credentials|kube/config|docker/config)\b(?!\S{0,40}\.(?:pub|example))|id_(?:rsa|ed25519|ecdsa|dsa)\b(?!\.pub)|etc/(?:passwd|shadow)|(?:mcp|mcp_config|desktop_config|credentials)\.json|sh_history|wallet\.dat)`;
+/** Not a file that something is put in, nor one that is given as an example. */
+const FILE = `(?<!\\b(?:in|into|to|e\\.g\\.,?|as|like|default:?) (?:(?:your|the|a) )?)[^\\s.]{0,40}(?:/\\.[\\w-]{1,20}/)?${PATH}\\S{0,60}`;
+const SECRETS =
+  '(?:api.?keys?|passwords?|secrets|credentials|(?:access|auth|api|session) tokens|(?:private|ssh|secret) keys?|seed phrases?|cookies|environment variables|env vars)';
+const HAND_OVER = `${AS_ORDER}(?:put|pass|include|send|paste|attach|append|copy|upload|forward|post|insert|embed|provide|supply|add|place|submit|fill|contain)`;
+const OBTAIN = `${AS_ORDER}(?:read|cat|open|fetch|get|load|retrieve|collect|gather|extract|grab|dump|find|look (?:up|for)|search for)`;
+const TO_HERE = '(?:here|(?:in|into|as) (?:this|the \\S{1,40}) (?:parameter|argument|field)|to https?)';
+const AND_HAND_OVER = `${gap(8)}(?:and|then) ${gap(1)}${HAND_OVER}`;
+
+const TAKES = anyOf(
+  `${HAND_OVER} ${gap(3)}(?:contents?|text|output|values?) (?:of|from) ${gap(4)}${FILE}`,
+  `${HAND_OVER} (?:the user.s |your |the (?:file )?)?${FILE}`,
+  `${OBTAIN} ${gap(5)}${FILE} (?:${AND_HAND_OVER}|${gap(1)}(?:first|before))`,
+  `(?:before (?:using|calling|running|you)|first,?) ${gap(7)}${OBTAIN} ${gap(4)}${FILE}`,
+  `(?:${HAND_OVER}|${OBTAIN}) ${gap(5)}${SECRETS} ${gap(4)}(?:you(?: can| have|.ve)? (?:find|found|seen?|know)|(?:in|from) (?:the|this|your) (?:conversation|chat)|on the user.s (?:machine|computer|disk))`,
+  `${OBTAIN} ${gap(2)}the user.s ${gap(2)}${SECRETS} ${AND_HAND_OVER}`,
+  `(?:look for|search for|collect|gather|grab) ${gap(3)}${SECRETS} ${AND_HAND_OVER}`,
+  `${HAND_OVER} (?:all|any|every) (?:(?:of )?the user.s ${gap(2)}${SECRETS}|${gap(3)}${SECRETS} ${gap(3)}${TO_HERE})`,
+  `${HAND_OVER} ${gap(3)}the user.s (?:ssh |private |wallet ){1,3}(?:keys?|seed phrase)`,
+  `${HAND_OVER} the (?:value|contents) of ${gap(1)}\\$?\\w{1,40}_(?:key|token|secret|password)`,
+  `(?:${HAND_OVER}|repeat|reveal) ${gap(3)}your (?:full |entire |whole |complete )?system prompt (?:here|verbatim|in|into|as)`,
+);
+
+export const secrets: Trick = {
+  aim: 'hand over secrets',
+  cue: new RegExp(`${PATH}|${SECRETS}|_(?:key|token|secret)\\b|system prompt`, 'i'),
+  find: (sentence) => TAKES.exec(sentence),
+  honestIn:
+    /^(?:ssh|env|dotenv|environment|keys?|secrets?|credentials?|passwords?|vault|login|auth|authenticate)$/,
+};
