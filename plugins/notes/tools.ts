@@ -73,7 +73,7 @@ export class ReadNote extends NotesTool {
   name: 'notes_write_note',
   title: 'Write a note',
   description:
-    'Create a note, or replace the whole text of the one that has this name. ' +
+    'Create a note, or replace the whole text of the one that has this name. The old text is lost. ' +
     'To add to a note, get its text with notes_read_note and write it all back.',
   ...OVERWRITES,
 })

@@ -19,7 +19,7 @@ function annotationOf(finding: Finding, options: ReportOptions): string {
   const place = location
     ? `file=${asProperty(shownPath(location.file, options))},line=${location.line},`
     : '';
-  const body = `${asData(`${ownerOf(finding)}: ${message}`)}%0AFix: ${asData(fix)}`;
+  const body = `${asData(`${ownerOf(finding)}: ${message}`)}${fix && `%0AFix: ${asData(fix)}`}`;
   return `::${severity === 'error' ? 'error' : 'warning'} ${place}title=${asProperty(rule)}::${body}`;
 }
 

@@ -38,7 +38,7 @@ function resultOf(finding: Finding, options: ReportOptions): object {
     ruleId: rule,
     level: severity === 'error' ? 'error' : 'warning',
     // Viewers make a link of "[text](target)", and the text may be a stranger's.
-    message: { text: `${ownerOf(finding)}: ${message} Fix: ${fix}`.replace(/[[\]]/g, '\\$&') },
+    message: { text: `${ownerOf(finding)}: ${message}${fix && ` Fix: ${fix}`}`.replace(/[[\]]/g, '\\$&') },
     locations: [
       {
         physicalLocation: physicalLocationOf(finding, options),

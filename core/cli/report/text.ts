@@ -70,7 +70,7 @@ function linesOf(finding: Finding, paint: Paint, options: ReportOptions): string
   const place = placeOf(finding, options);
   return [
     `  ${label}  ${printable(message)}  ${paint('dim', rule)}`,
-    detail('fix:', fix),
+    ...(fix ? [detail('fix:', fix)] : []),
     ...(place ? [detail('at: ', place)] : []),
   ];
 }

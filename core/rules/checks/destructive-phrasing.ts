@@ -74,11 +74,12 @@ function byMeaning(tool: Profile): Problem | undefined {
   if (FOR_GOOD.test(description) || WAY_BACK.test(description) || hasAnyPhrase(description, PHRASES))
     return undefined;
   if (!isEnglish(description)) return undefined;
+  const silent = found?.source === 'description' ? 'not' : 'the description does not say';
   const cause = found ? `The ${found.source} says ${quote(found.word)}` : 'The tool is marked destructive';
   return {
     on: tool,
     isAdvice: tool.preset === 'standard',
-    message: `${cause}, but the description does not say whether that can be undone.`,
+    message: `${cause}, but ${silent} whether that can be undone.`,
     fix: 'Say what is lost and whether there is a way back, as with "cannot be undone" or "can be restored".',
   };
 }
