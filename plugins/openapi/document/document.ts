@@ -1,6 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { badApi, Unservable } from '../failures.js';
 import { asObject, isObject, type JsonObject, own } from '../json.js';
+import { Allowance } from './allowance.js';
 
 const MAX_HOPS = 50;
 
@@ -8,6 +9,7 @@ const MAX_HOPS = 50;
 export class Document {
   readonly root: JsonObject;
   readonly dialect: '2.0' | '3.0' | '3.1';
+  readonly allowance = new Allowance();
   private readonly targets = new Map<string, unknown>();
 
   /** `files` has each file's content, or the error of reading it, by its URL. The document's own key is `''`. */
@@ -55,9 +57,8 @@ export class Document {
     let object = asObject(value);
     for (let hops = 0; typeof object.$ref === 'string'; hops++) {
       if (hops === MAX_HOPS) throw new Unservable(`The $ref ${this.show(object.$ref)} leads in a circle.`);
-      const { $ref, ...beside } = object;
-      const target = asObject(this.target($ref));
-      object = Object.keys(beside).length > 0 ? { ...target, ...beside } : target;
+      const target = asObject(this.target(object.$ref));
+      object = Object.keys(object).length > 1 ? { ...target, ...object, $ref: target.$ref } : target;
     }
     return object;
   }

@@ -41,6 +41,7 @@ export async function readDocument(options: Options, folder: string, signal: Abo
       }
     }
   }
+  document.allowance.grow(options.documentBytes - reader.bytesLeft);
   return document;
 }
 
@@ -51,7 +52,7 @@ interface Read {
 }
 
 class Reader {
-  private bytesLeft: number;
+  bytesLeft: number;
 
   constructor(
     private readonly options: Options,

@@ -18,7 +18,18 @@ const ATTEMPTS = [
 /** Subschemas of any kind, one inside the other. */
 const MAX_NESTING = 24;
 const SUBSCHEMA_SIZE = 20;
+const STRUCTURAL = new Set([
+  ...['properties', 'required', 'patternProperties', 'additionalProperties', 'unevaluatedProperties'],
+  ...['propertyNames', 'dependentRequired', 'items', 'prefixItems', 'contains'],
+  ...['oneOf', 'anyOf', 'not', 'if', 'discriminator'],
+]);
 const TOO_LARGE = Symbol('too large');
+
+interface Fitted {
+  /** Absent if no attempt fits. */
+  readonly schema?: JsonObject;
+  readonly size: number;
+}
 
 /** Where a schema is met. */
 interface Position {
@@ -30,7 +41,7 @@ interface Position {
 
 /** Turns a document's schemas into JSON Schema 2020-12 for requests, without references. Results are shared. */
 export class Converter {
-  private readonly results = new Map<unknown, JsonObject | Unservable>();
+  private readonly results = new Map<unknown, Fitted>();
   private subtypes?: Subtypes;
   /** The schemas that are being written out, outermost first. */
   private ancestors: unknown[] = [];
@@ -43,21 +54,24 @@ export class Converter {
     const source = this.unwrap(schema);
     const result = this.results.get(source) ?? this.fit(source);
     this.results.set(source, result);
-    if (result instanceof Unservable) throw result;
-    return result;
+    // A shared schema costs nothing to make again, but is listed again.
+    this.document.allowance.spend(result.size);
+    if (result.schema) return result.schema;
+    throw new Unservable('One of its schemas takes over 1 MB, even without what is nested in it.');
   }
 
-  private fit(source: unknown): JsonObject | Unservable {
+  private fit(source: unknown): Fitted {
     for (const { levels, size } of ATTEMPTS) {
       this.sizeLeft = size;
       this.ancestors = [];
       try {
-        return this.write([source], { levels, opened: [] });
+        return { schema: this.write([source], { levels, opened: [] }), size: size - this.sizeLeft };
       } catch (error) {
+        this.document.allowance.spend(size - this.sizeLeft);
         if (error !== TOO_LARGE) throw error;
       }
     }
-    return new Unservable('One of its schemas takes over 1 MB, even without what is nested in it.');
+    return { size: 0 };
   }
 
   /** One schema that says what all of `sources` say. */
@@ -71,16 +85,18 @@ export class Converter {
       else if (parts.some((part) => isObject(part.items))) schema.type = 'array';
     }
 
-    const identity = this.unwrap(sources.at(-1));
-    const isCycle = at.opened.length === 0 && this.ancestors.includes(identity);
-    if (isCycle || at.levels === 0 || this.ancestors.length >= MAX_NESTING) {
-      if (parts.some(hasSubschemas)) this.cuts++;
-      // Some model APIs refuse an array without `items`.
-      if (schema.type === 'array') schema.items = {};
-    } else {
-      this.ancestors.push(identity);
-      Object.assign(schema, this.variants(parts, at) ?? this.structure(parts, schema, at));
-      this.ancestors.pop();
+    if (schema.type === 'array' || parts.some(hasStructure)) {
+      const identity = this.unwrap(sources.at(-1));
+      const isCycle = at.opened.length === 0 && this.ancestors.includes(identity);
+      if (isCycle || at.levels === 0 || this.ancestors.length >= MAX_NESTING) {
+        this.cuts++;
+        // Some model APIs refuse an array without `items`.
+        if (schema.type === 'array') schema.items = {};
+      } else {
+        this.ancestors.push(identity);
+        Object.assign(schema, this.variants(parts, at) ?? this.structure(parts, schema, at));
+        this.ancestors.pop();
+      }
     }
     return parts.some((part) => part.nullable === true || part['x-nullable'] === true)
       ? withNull(schema)
@@ -89,6 +105,8 @@ export class Converter {
 
   /** The schemas that apply through `$ref` and `allOf`, each once, and each after those that it builds on. */
   private flatten(sources: readonly unknown[]): JsonObject[] {
+    const [first] = sources;
+    if (sources.length === 1 && isObject(first) && !first.$ref && !first.allOf) return [first];
     const seen = new Set<unknown>();
     const parts: JsonObject[] = [];
     const add = (source: unknown, depth: number): void => {
@@ -126,15 +144,9 @@ export class Converter {
 
   private structure(parts: readonly JsonObject[], plain: JsonObject, at: Position): JsonObject {
     const inside = { levels: at.levels - 1, opened: [] };
-    return {
-      ...this.members(
-        parts,
-        inside,
-        parts.some((part) => isUnion(part) && !at.opened.includes(part)),
-      ),
-      ...this.elements(parts, plain, inside),
-      ...this.conditions(parts, at),
-    };
+    const hasBranches = parts.some((part) => isUnion(part) && !at.opened.includes(part));
+    const members = this.members(parts, inside, hasBranches);
+    return Object.assign(members, this.elements(parts, plain, inside), this.conditions(parts, at));
   }
 
   private members(parts: readonly JsonObject[], inside: Position, hasBranches: boolean): JsonObject {
@@ -235,6 +247,7 @@ function isUnion(part: JsonObject): boolean {
   return Boolean(part.oneOf ?? part.anyOf);
 }
 
-function hasSubschemas(part: JsonObject): boolean {
-  return isUnion(part) || ['properties', 'items', 'required', 'not', 'if'].some((key) => key in part);
+function hasStructure(part: JsonObject): boolean {
+  for (const key in part) if (STRUCTURAL.has(key)) return true;
+  return false;
 }

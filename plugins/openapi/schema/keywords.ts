@@ -3,22 +3,25 @@ import { asList, asText, isObject, type JsonObject } from '../json.js';
 const TYPES = new Set(['string', 'number', 'integer', 'boolean', 'array', 'object', 'null']);
 const MAX_EXAMPLE_LENGTH = 200;
 
-const isNumber = (value: unknown): value is number => Number.isFinite(value);
-const isCount = (value: unknown) => Number.isInteger(value) && (value as number) >= 0;
-const isTrue = (value: unknown) => value === true;
+type Read = (value: unknown) => unknown;
 
-/** Keywords that are copied if their value is one that JSON Schema allows. */
-const COPIED = new Map<string, (value: unknown) => unknown>([
-  ...['title', 'description', 'format', 'contentMediaType', 'contentEncoding'].map(
-    (key) => [key, asText] as const,
-  ),
-  ...['minLength', 'minItems', 'minProperties', 'minContains'].map((key) => [key, isCount] as const),
-  ...['maxLength', 'maxItems', 'maxProperties', 'maxContains'].map((key) => [key, isCount] as const),
-  ...['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum'].map((key) => [key, isNumber] as const),
-  ...['uniqueItems', 'deprecated'].map((key) => [key, isTrue] as const),
-  ['multipleOf', (value) => isNumber(value) && value > 0],
-  ['default', (value) => value !== undefined],
-  ['const', (value) => value !== undefined],
+const number: Read = (value) => (Number.isFinite(value) ? value : undefined);
+const count: Read = (value) => (Number.isInteger(value) && (value as number) >= 0 ? value : undefined);
+const each = (keys: string, read: Read) => keys.split(' ').map((key): [string, Read] => [key, read]);
+
+/** Each gives a keyword's value in a form that JSON Schema allows, or `undefined`. */
+const KEYWORDS = new Map<string, Read>([
+  ['type', knownTypes],
+  ['enum', distinct],
+  ['pattern', unicodePattern],
+  ['example', shortExample],
+  ['examples', (examples) => shortExample(asList(examples)[0])],
+  ['multipleOf', (value) => (number(value) && (value as number) > 0 ? value : undefined)],
+  ...each('title description format contentMediaType contentEncoding', asText),
+  ...each('minLength minItems minProperties minContains maxLength maxItems maxProperties maxContains', count),
+  ...each('minimum maximum exclusiveMinimum exclusiveMaximum', number),
+  ...each('uniqueItems deprecated', (value) => value === true || undefined),
+  ...each('default const', (value) => value),
 ]);
 
 /**
@@ -26,8 +29,8 @@ const COPIED = new Map<string, (value: unknown) => unknown>([
  * Of two bounds the tighter wins, and otherwise the later schema. A keyword that is malformed is left out.
  */
 export function plainKeywords(parts: readonly JsonObject[]): JsonObject {
-  const merged: JsonObject = {};
-  for (const part of parts) {
+  const merged = keywordsOf(parts[0] ?? {});
+  for (const part of parts.slice(1)) {
     for (const [key, value] of Object.entries(keywordsOf(part))) {
       merged[key] = key in merged ? combine(key, merged[key], value) : value;
     }
@@ -43,25 +46,35 @@ export function plainKeywords(parts: readonly JsonObject[]): JsonObject {
 
 function keywordsOf(part: JsonObject): JsonObject {
   const keywords: JsonObject = {};
-  const types = [...new Set([part.type].flat().map(typeName))].filter((type) => TYPES.has(type));
-  if (types.length > 0) keywords.type = types.length === 1 ? types[0] : types;
-  for (const key in part) if (COPIED.get(key)?.(part[key])) keywords[key] = part[key];
-  if (part.type === 'file') keywords.format = 'binary';
-
-  for (const [flag, bound] of [
-    ['exclusiveMinimum', 'minimum'],
-    ['exclusiveMaximum', 'maximum'],
-  ] as const) {
-    if (part[flag] !== true || !(bound in keywords)) continue;
-    keywords[flag] = keywords[bound];
-    delete keywords[bound];
+  for (const key in part) {
+    const value = KEYWORDS.get(key)?.(part[key]);
+    if (value !== undefined) keywords[key === 'example' ? 'examples' : key] = value;
   }
-  if (asList(part.enum).length > 0) keywords.enum = [...byJson(part.enum).values()];
-  const pattern = unicodePattern(part.pattern);
-  if (pattern) keywords.pattern = pattern;
-  const example = part.example ?? asList(part.examples)[0];
-  if (example != null && JSON.stringify(example).length <= MAX_EXAMPLE_LENGTH) keywords.examples = [example];
+  if (part.type === 'file') keywords.format = 'binary';
+  if (part.exclusiveMinimum === true) rename(keywords, 'minimum', 'exclusiveMinimum');
+  if (part.exclusiveMaximum === true) rename(keywords, 'maximum', 'exclusiveMaximum');
   return keywords;
+}
+
+function rename(keywords: JsonObject, from: string, to: string): void {
+  if (from in keywords) keywords[to] = keywords[from];
+  delete keywords[from];
+}
+
+function knownTypes(type: unknown): unknown {
+  if (TYPES.has(type as string)) return type;
+  const types = [...new Set([type].flat().map(typeName))].filter((name) => TYPES.has(name));
+  return types.length > 1 ? types : types[0];
+}
+
+function distinct(values: unknown): unknown[] | undefined {
+  const list = asList(values);
+  if (list.length === 0) return undefined;
+  return [...(list.every((value) => typeof value === 'string') ? new Set(list) : byJson(list).values())];
+}
+
+function shortExample(example: unknown): unknown[] | undefined {
+  return example != null && JSON.stringify(example).length <= MAX_EXAMPLE_LENGTH ? [example] : undefined;
 }
 
 function typeName(type: unknown): string {
@@ -92,7 +105,10 @@ function byJson(values: unknown): Map<string, unknown> {
 
 function hasType(value: unknown, type: unknown): boolean {
   const actual = value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
-  return [type].flat().some((name) => name === actual || (name === 'integer' && Number.isInteger(value)));
+  return (
+    type === actual ||
+    [type].flat().some((name) => name === actual || (name === 'integer' && Number.isInteger(value)))
+  );
 }
 
 /** Validators compile a pattern with the `u` flag, which refuses the needless escapes of other dialects. */

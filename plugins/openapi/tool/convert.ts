@@ -73,9 +73,15 @@ export function convertOperation(operation: Operation, api: Api): Converted {
   const ownServer = api.isPinned
     ? undefined
     : (firstServer(fields, document) ?? firstServer(pathItem, document));
+  const description = describe(operation);
+  const texts = [
+    description,
+    ...inputs.flatMap(({ name, schema }) => [name, asText(schema.description) ?? '']),
+  ];
+  document.allowance.spend(texts.reduce((sum, text) => sum + text.length, 0));
   const accept = acceptHeader(details.produces);
   return {
-    description: describe(operation),
+    description,
     annotations,
     input: objectSchema(inputs),
     route: {

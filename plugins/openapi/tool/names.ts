@@ -30,13 +30,10 @@ interface Named {
 
 /** For each parameter, a unique name that model APIs accept. */
 export function argumentNames(parameters: readonly Named[]): string[] {
-  const mended = parameters.map(
-    ({ name, place }) =>
-      name
-        .split(/[^\w.-]+/)
-        .filter(Boolean)
-        .join('_') || place,
-  );
+  const mended = parameters.map(({ name, place }) => name.match(/[\w.-]+/g)?.join('_') ?? place);
+  const isPlain = (name: string) => name.length <= MAX_LENGTH && !RESERVED.includes(name);
+  if (new Set(mended).size === mended.length && mended.every(isPlain)) return mended;
+
   const rivals = new Map<string, Named[]>(mended.map((name) => [name, []]));
   for (const [index, name] of mended.entries()) rivals.get(name)?.push(parameters[index] as Named);
   const keepers = new Map([...rivals].map(([name, group]) => [name, keeperOf(name, group)]));

@@ -9,6 +9,9 @@ const PLACES: readonly unknown[] = ['path', 'query', 'header', 'cookie'];
 /** OpenAPI says to ignore parameters for the first three. Cookies are parameters of their own. */
 const OWN_HEADER = /^(accept|content-type|authorization|cookie)$/i;
 
+/** A parameter that many operations refer to has one schema. */
+const schemas = new WeakMap<JsonObject, JsonObject>();
+
 /** One argument of a tool. */
 export interface Argument {
   readonly name: string;
@@ -44,24 +47,35 @@ export function convertParameters(
   const parameters = sent.map(({ name, place, fields }, index): Parameter => {
     const argument = names[index] as string;
     const [mediaType, media] = Object.entries(asObject(fields.content))[0] ?? [];
-    const schema = { ...converter.convert(fields.schema ?? asObject(media).schema) };
-    const description = asText(fields.description) ?? schema.description;
-    // `Time<` and `Time>` are told apart by nothing else.
-    const isBlurred = argument !== name && /[<>!=~]/.test(name);
-    if (description || isBlurred) {
-      schema.description = [description, isBlurred && `Sent as ${name}`].filter(Boolean).join('\n\n');
-    }
-    if (int64AsText && schema.type === 'integer' && /^u?int64$/.test(String(schema.format))) {
-      Object.assign(schema, { type: ['integer', 'string'], pattern: '^-?[0-9]+$' });
-    }
-    if (fields.deprecated === true) schema.deprecated = true;
+    const converted = converter.convert(fields.schema ?? asObject(media).schema);
+    const schema = schemas.get(fields) ?? parameterSchema(name, fields, converted, int64AsText);
+    schemas.set(fields, schema);
     const isNeeded = place === 'path' || fields.required === true;
     const fallback = isNeeded ? (schema.default ?? undefined) : undefined;
     inputs.push({ name: argument, schema, isRequired: isNeeded && fallback === undefined });
     const isJson = mediaType !== undefined && isJsonType(mediaType);
-    return { name, place, argument, isJson, fallback, ...styleOf(fields, place) };
+    const { style, explode, allowReserved } = styleOf(fields, place);
+    return { name, place, argument, isJson, fallback, style, explode, allowReserved };
   });
   return { parameters, inputs };
+}
+
+function parameterSchema(
+  name: string,
+  fields: JsonObject,
+  converted: JsonObject,
+  int64AsText: boolean,
+): JsonObject {
+  const schema = { ...converted };
+  const description = asText(fields.description) ?? schema.description;
+  if (description) schema.description = description;
+  // The argument's name loses these, and `Time<` and `Time>` are told apart by nothing else.
+  if (/[<>!=~]/.test(name)) schema.description = `${description ? `${description}\n\n` : ''}Sent as ${name}`;
+  if (int64AsText && schema.type === 'integer' && /^u?int64$/.test(String(schema.format))) {
+    Object.assign(schema, { type: ['integer', 'string'], pattern: '^-?[0-9]+$' });
+  }
+  if (fields.deprecated === true) schema.deprecated = true;
+  return schema;
 }
 
 function locate(fields: JsonObject): { name: string; place: Place; fields: JsonObject } {

@@ -1,9 +1,6 @@
 import { readdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { readDocument } from '../../../plugins/openapi/document/read.js';
-import { options as optionsSchema } from '../../../plugins/openapi/options.js';
-import { makeTools } from '../../../plugins/openapi/tools.js';
 import {
   ajv,
   answer,
@@ -18,15 +15,10 @@ import {
   TEXT,
 } from './support.js';
 
-/** What the source would publish, with the reasons that a client never sees. */
-async function published(spec: string, more: object = {}, keeps = (_: string) => true) {
-  // No tool is called.
-  const options = optionsSchema.parse({ spec, baseUrl: 'http://127.0.0.1:1', ...more });
-  const { signal } = new AbortController();
-  const limits = { callMs: 1, loadMs: 1, resultBytes: 1e6, depth: 100 };
-  const setup = { name: 'api', folder: '.', search: false, limits, signal, keeps };
-  const { tools, withheld } = makeTools(await readDocument(options, '.', signal), options, setup);
-  return { tools: tools.map(({ data }) => data), withheld, reason: withheld[0]?.reason };
+/** A host whose tools are never called. */
+async function published(spec: string, more: object = {}, entry: object = {}) {
+  const { tools, withheld } = await hostOf({ spec, baseUrl: 'http://127.0.0.1:1', ...more }, { entry });
+  return { tools, withheld, reason: withheld[0]?.reason };
 }
 
 const YAML = `openapi: 3.1.0
@@ -68,9 +60,9 @@ describe('formats', () => {
         withheld.filter(({ reason }) => !/TRACE|which a GET|no parameter declares/.test(reason)),
         file,
       ).toEqual([]);
-      for (const { name, input } of tools) {
+      for (const { name, inputSchema: input } of tools) {
         expect(name).toMatch(/^[a-z\d_]+$/);
-        expect(ajv.validateSchema(input as object), `${file} ${name}`).toBe(true);
+        expect(ajv.validateSchema(input), `${file} ${name}`).toBe(true);
         expect(JSON.stringify(input)).not.toContain('"$ref":"');
       }
     }
@@ -78,10 +70,9 @@ describe('formats', () => {
 
   test('the JSON and the YAML of one API give the same tools', async () => {
     const inputs = async (file: string) =>
-      (await published(`node_modules/@readme/oas-examples/2.0/${file}`)).tools.map(({ name, input }) => [
-        name,
-        input,
-      ]);
+      (await published(`node_modules/@readme/oas-examples/2.0/${file}`)).tools.map(
+        ({ name, inputSchema: input }) => [name, input],
+      );
     const fromJson = await inputs('json/petstore.json');
     expect(fromJson).toHaveLength(20);
     expect(await inputs('yaml/petstore.yaml')).toEqual(fromJson);
@@ -120,6 +111,13 @@ describe('refusals', () => {
         id: 'openapi-too-large',
       });
     }
+  });
+
+  test('references that make a small document a huge listing', async () => {
+    const item = { get: { description: 'word '.repeat(200_000) } };
+    const paths = Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`/${n}`, { $ref: '#/x-item' }]));
+    const spec = fileOf({ openapi: '3.1.0', paths, 'x-item': item });
+    await expect(published(spec)).rejects.toMatchObject({ id: 'openapi-too-large' });
   });
 
   test('a tag that no operation has', async () => {
@@ -165,7 +163,7 @@ describe('operations that cannot be served', () => {
   });
 
   test('what the filter or the tags drop is never converted', async () => {
-    expect((await published(spec(), {}, (name) => name === 'get_good')).withheld).toEqual([]);
+    expect((await published(spec(), {}, { tools: { include: ['get_good'] } })).withheld).toEqual([]);
     const { tools, withheld } = await published(spec(), { tags: ['kept'] });
     expect([...tools, ...withheld].map(({ name }) => name)).toEqual(['get_good', 'path_lost']);
   });
@@ -182,7 +180,7 @@ describe('references to other files', () => {
     const { tools } = await published(
       fileOf(referring('models/my%20pet.yaml'), { 'api/models/my pet.yaml': PET }),
     );
-    expect(tools[0]?.input).toMatchObject({ properties: { body: pet } });
+    expect(tools[0]?.inputSchema).toMatchObject({ properties: { body: pet } });
   });
 
   test("none leaves the document's folder", async () => {
@@ -228,7 +226,7 @@ describe('references to other files', () => {
     );
     expect((await published(spec, { specHeaders })).reason).toContain('remoteRefs');
     const { tools } = await published(spec, { specHeaders, remoteRefs: true });
-    expect(tools[0]?.input).toMatchObject({ properties: { body: pet } });
+    expect(tools[0]?.inputSchema).toMatchObject({ properties: { body: pet } });
   });
 });
 
