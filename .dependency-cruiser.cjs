@@ -7,7 +7,7 @@ const LAYERS = [
   'protocol',
   'tasks|search|pipeline',
   'registry',
-  'auth|cluster',
+  'auth|cluster|audit',
   'loader|config',
   'rules',
   'authoring',

@@ -18,6 +18,8 @@ export default defineConfig({
     globalSetup: 'test/support/build.ts',
     // Many tests wait for a child process, so one more worker than cores keeps them busy.
     maxWorkers: availableParallelism() + 1,
+    // Compiled plugins are cached, and a test's must not end up in the user's own cache folder.
+    env: { XDG_CACHE_HOME: source('node_modules/.cache/tests') },
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },

@@ -26,6 +26,7 @@ export { type RawReply, type Reply, reply } from './authoring/reply.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
 export { StartupError } from './diagnostics/startup-error.js';
 export { createHost, type Host } from './host/index.js';
+export type { AuditLine } from './model/audit-line.js';
 export type { Abilities, Context, QuestionOptions, TokenInfo, WholeCall } from './model/context.js';
 export type { Annotations, Call, Middleware, Subscription } from './model/entry.js';
 export { type Infer, type JsonSchema, jsonSchema, type Schema } from './model/schema.js';

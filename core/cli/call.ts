@@ -6,7 +6,6 @@ import { badSetup, type StartupError } from '../diagnostics/startup-error.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import { Engine } from '../host/engine.js';
 import { isObject, type JsonObject } from '../model/json.js';
-import { Audit } from '../pipeline/audit.js';
 import { reasonFor } from '../registry/findings.js';
 import { connectInProcess } from '../testing/connect.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
@@ -31,7 +30,11 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   const logStray = (err: unknown) => log.error({ err }, 'an error was thrown outside any call');
   process.on('unhandledRejection', logStray).on('uncaughtException', logStray);
 
-  const engine = await Engine.start(config, log);
+  // Whoever made the call sees its outcome, so without `audit` a line in the log would only be in the way.
+  const engine = await Engine.start(
+    { ...config, audit: config.audit ?? { to: () => {}, arguments: false } },
+    log,
+  );
   const interrupt = new AbortController();
   const { signal } = interrupt;
   // Once only, so that a second Ctrl-C ends a slow shutdown.
@@ -89,9 +92,7 @@ function unknownTool(name: string, { current }: Engine, config: Config): Startup
 
 async function connect(engine: Engine): Promise<Client> {
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
-  // Whoever made the call sees its outcome, so an audit line would only be in the way.
-  const audit = new Audit(engine.log.child({}, { level: 'silent' }));
-  const client = await connectInProcess(Object.create(engine, { audit: { value: audit } }), {
+  const client = await connectInProcess(engine, {
     capabilities: canAsk ? { elicitation: { form: {} } } : {},
   });
   if (canAsk) {

@@ -7,7 +7,7 @@ import { subjectOf } from '../registry/judging.js';
 import type { Verdict } from './check.js';
 
 export async function checkPlugins(config: Config): Promise<Verdict> {
-  const { plugins, findings } = await survey(config, await createLog(config.log.level), 'report');
+  const { plugins, findings } = await survey(config, await createLog(config.log.level), 'check');
   return {
     findings,
     tools: plugins.flatMap(({ judged }) =>

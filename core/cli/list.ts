@@ -1,13 +1,21 @@
 import type { Writable } from 'node:stream';
+import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
+import { badSetup } from '../diagnostics/startup-error.js';
 import { type SurveyedPlugin, survey } from '../host/survey.js';
+import type { Caller } from '../model/caller.js';
 import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
 import { reasonFor } from '../registry/findings.js';
+import { subjectOf } from '../registry/judging.js';
+import { tokensIn, tokensOf as tokensOfSubject } from '../rules/tokens.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
 import { printable, printableJson } from './report/printable.js';
 
 export interface ListFlags extends ConfigFlags {
   readonly json?: boolean;
+  /** The name of an API key. */
+  readonly as?: string;
+  readonly scopes?: readonly string[];
 }
 
 interface Listed extends SurveyedPlugin {
@@ -15,31 +23,38 @@ interface Listed extends SurveyedPlugin {
   readonly instructions: string | undefined;
 }
 
-// Every model counts differently. This is the usual figure for English and JSON.
-const BYTES_PER_TOKEN = 4;
-
 /** Shows what `serve` would offer. It starts sources, and no other service. */
 export async function list(flags: ListFlags, output: Writable): Promise<number> {
   const config = await configFor(flags);
-  const { plugins: surveyed, snapshot } = await survey(config, await createLog(config.log.level), 'refuse');
+  const caller = await callerFor(flags, config);
+  const { plugins: surveyed, snapshot } = await survey(config, await createLog(config.log.level), 'list');
   const plugins = surveyed
     .filter(({ state }) => state.state !== 'rejected')
     .map((one): Listed => {
       const share = snapshot.shares.find(({ plugin }) => plugin === one.plugin.name);
-      return {
-        ...one,
-        entries: share?.entries.filter(({ unlisted }) => !unlisted) ?? [],
-        instructions: share?.instructions,
-      };
-    });
+      const entries =
+        share?.entries.filter((entry) => !entry.unlisted && snapshot.allows(caller, entry)) ?? [];
+      return { ...one, entries, instructions: share?.instructions };
+    })
+    .filter(({ entries }) => !caller || entries.length > 0);
 
   if (flags.json)
     output.write(`${printableJson(JSON.stringify({ plugins: plugins.map(toJson) }, null, 2))}\n`);
   else output.write(plugins.map(toText).join('\n'));
-  if (plugins.length === 0) console.error('There are no plugins. Add one with: flowforge-mcp new NAME');
+  if (caller && plugins.length === 0) console.error('This caller may use nothing.');
+  else if (plugins.length === 0) console.error('There are no plugins. Add one with: flowforge-mcp new NAME');
   else if (!config.file && !flags.mount && !flags.openapi)
     console.error('No config was found, so this is the built-in plugin alone.');
   return 0;
+}
+
+async function callerFor({ as, scopes }: ListFlags, { auth }: Config): Promise<Caller | undefined> {
+  if (as !== undefined && scopes) throw badSetup('usage', 'Give only one of --as and --scopes.');
+  if (as === undefined && !scopes) return undefined;
+  const { callerWithKey, callerWithScopes } = await import('../auth/index.js');
+  return as === undefined
+    ? callerWithScopes(auth, scopes?.flatMap((text) => text.match(/[^\s,]+/g) ?? []) ?? [])
+    : callerWithKey(auth, as);
 }
 
 function toJson({ plugin, state, entries, instructions, withheld }: Listed): object {
@@ -98,11 +113,7 @@ function tagsOf(entries: readonly Entry[]): { name: string; tools: number; token
 }
 
 function tokensOf(entries: readonly Entry[], instructions = ''): number {
-  const bytes = entries.reduce(
-    (sum, { listing }) => sum + Buffer.byteLength(JSON.stringify(listing)),
-    Buffer.byteLength(instructions),
-  );
-  return Math.ceil(bytes / BYTES_PER_TOKEN);
+  return entries.reduce((sum, entry) => sum + tokensOfSubject(subjectOf(entry)), tokensIn(instructions));
 }
 
 function count(number: number): string {

@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { StartupError } from '../diagnostics/startup-error.js';
+import { keepBytecode } from '../loader/compile-cache.js';
 import { claimStdout, exit } from './process.js';
 
+keepBytecode();
 const args = process.argv.slice(2);
 const output = claimStdout();
 

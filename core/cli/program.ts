@@ -69,6 +69,8 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
 
   reading('list', "Show each plugin's tools, prompts and resources.", 'list --json')
     .option('--json', 'print the whole listing as JSON')
+    .option('--as <key>', 'show what the API key of this name may use')
+    .option('--scopes <scope...>', 'show what a caller with these scopes may use')
     .action(async (flags) => {
       status = await (await import('./list.js')).list(flags, output);
     });
@@ -79,6 +81,13 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .option('--json', 'print the whole result as JSON')
     .action(async (tool, flags) => {
       status = await (await import('./call.js')).call(tool, flags, output);
+    });
+
+  reading('login', 'Sign in to a mounted server that asks for OAuth.', 'login crm')
+    .argument('<name>', "the server's key in mcpServers or in a mounted file")
+    .option('--no-browser', 'only print the address to open')
+    .action(async (name, flags) => {
+      status = await (await import('./login.js')).login(name, flags, output);
     });
 
   command('init', 'Make a project with one plugin and its test.', 'init my-server')

@@ -25,14 +25,20 @@ export async function serve(flags: ServeFlags, output: Writable): Promise<number
   const idle = HTTP_FLAGS.filter((flag) => flags[flag] !== undefined).map((flag) => `--${flag}`);
   if (config.transport === 'stdio' && idle.length > 0)
     tell(`Ignoring ${idle.join(', ')}: the transport is stdio. To serve over HTTP, add --transport http.`);
-  return serveConfig(config, output, flags.watch ? read : undefined);
+  return serveConfig(config, output, { reread: read, watch: flags.watch });
 }
 
-/** Serves until a signal comes or a stdio client goes. With `reread`, it reloads when a file changes. */
+interface Reloading {
+  /** Default: the same config again, which still reopens its files. */
+  reread?(): Promise<Config>;
+  readonly watch?: boolean;
+}
+
+/** Serves until a signal comes or a stdio client goes. Over HTTP, SIGHUP reloads. */
 export async function serveConfig(
   config: Config,
   output: Writable,
-  reread?: () => Promise<Config>,
+  { reread = async () => config, watch }: Reloading = {},
 ): Promise<number> {
   let stop = () => {};
   const stopped = new Promise<void>((resolve) => {
@@ -45,6 +51,13 @@ export async function serveConfig(
     .on('unhandledRejection', (error) => report(error))
     .on('uncaughtException', (error) => report(error));
 
+  let isHungUp = false;
+  let onHangUp = () => {
+    isHungUp = true;
+  };
+  // From the start, as the default would end the process. On stdio it means that the terminal has gone.
+  process.on('SIGHUP', () => (config.transport === 'http' ? onHangUp() : stop()));
+
   const host = await startHost(config, { output, onDisconnect: () => stop() });
   const { log } = host.engine;
   report = (err) => log.error({ err }, 'an error was thrown outside any call');
@@ -52,12 +65,20 @@ export async function serveConfig(
   // Once only, so that a second Ctrl-C ends a slow shutdown.
   process.once('SIGINT', stop).once('SIGTERM', stop);
   try {
-    const watcher =
-      reread && (await (await import('./watch.js')).watchAndReload(host.engine, config, reread));
+    const makeReloader = async () => new (await import('./reload.js')).Reloader(host, config, reread);
+    let reloader = watch ? makeReloader() : undefined;
+    const watcher = reloader && (await (await import('./watch.js')).watchAndReload(await reloader, log));
     await host.listen();
+    onHangUp = () => {
+      reloader ??= makeReloader();
+      void reloader.then((one) => one.reload());
+    };
+    if (isHungUp) onHangUp();
     await stopped;
+    onHangUp = () => {};
     log.info('shutting down');
     await watcher?.close();
+    await (await reloader)?.idle();
   } finally {
     await host.close();
   }

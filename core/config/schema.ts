@@ -3,6 +3,7 @@ import type { Class } from '../authoring/injection.js';
 import type { Provider } from '../authoring/plugin.js';
 import type { Middleware } from '../model/entry.js';
 import { isObject } from '../model/json.js';
+import { auditSchema } from './audit.js';
 import { authSchema } from './auth.js';
 import { clusterSchema } from './cluster.js';
 import { flag, texts, toggle } from './fields.js';
@@ -51,6 +52,7 @@ export const configSchema = z.strictObject({
       exclude: texts.default([]),
       readOnly: toggle,
       confirmDestructive: toggle,
+      confirmByToken: toggle,
     })
     .prefault({}),
   search: z
@@ -60,6 +62,7 @@ export const configSchema = z.strictObject({
   http: httpSchema.prefault({}),
   // No default: off loopback, `none` has to be written out.
   auth: authSchema.optional(),
+  audit: auditSchema.optional(),
   limits: limitsSchema.prefault({}),
   cluster: clusterSchema.prefault({}),
   log: z

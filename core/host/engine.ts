@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { createRequestStateCodec, type ServerEventBus } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
+import { Audit } from '../audit/index.js';
+import { openSink } from '../audit/sinks.js';
 import type { Provider } from '../authoring/plugin.js';
 import { type Cluster, joinCluster } from '../cluster/index.js';
 import type { Config } from '../config/schema.js';
@@ -8,20 +10,21 @@ import { badPlugin } from '../diagnostics/startup-error.js';
 import { describePlugin, type Environment, type LoadedPlugin } from '../loader/assemble.js';
 import type { Kind } from '../model/entry.js';
 import { ANSWER_SECONDS } from '../model/invocation.js';
-import { Audit } from '../pipeline/audit.js';
 import { OpenCalls } from '../pipeline/open-calls.js';
-import type { RequestState, Runtime } from '../protocol/runtime.js';
+import type { Runtime } from '../protocol/runtime.js';
 import { changedKinds } from '../registry/index.js';
 import { within } from '../time/deadline.js';
 import { RunningGeneration } from './generation.js';
+import { Health } from './health.js';
 import type { Launch } from './launch.js';
 import { announcerOn, notifierOn } from './notifier.js';
 
 /** Running plugins, with no transport. */
 export class Engine implements Runtime {
-  readonly audit: Audit;
   readonly bus: ServerEventBus;
-  readonly states: Runtime['states'];
+  readonly signer: Runtime['signer'];
+  readonly claims: Runtime['claims'];
+  readonly health: Health;
   readonly limiter: Runtime['limiter'];
   readonly log: Logger;
   readonly openCalls = new OpenCalls();
@@ -30,6 +33,7 @@ export class Engine implements Runtime {
 
   static async start(config: Config, log: Logger, overrides?: readonly Provider[]): Promise<Engine> {
     const { name, cluster: shared, limits } = config;
+    const audit = new Audit(openSink(config, log));
     const cluster = await joinCluster({
       name,
       log,
@@ -38,9 +42,15 @@ export class Engine implements Runtime {
     });
     const environment = { log, overrides, notifier: notifierOn(cluster.bus) };
     try {
-      return new Engine(await RunningGeneration.load(config, environment), config, cluster, environment);
+      return new Engine(
+        await RunningGeneration.load(config, environment),
+        config,
+        cluster,
+        audit,
+        environment,
+      );
     } catch (error) {
-      await cluster.close();
+      await Promise.all([cluster.close(), audit.close()]);
       throw error;
     }
   }
@@ -49,16 +59,23 @@ export class Engine implements Runtime {
     public current: RunningGeneration,
     config: Config,
     readonly cluster: Cluster,
+    readonly audit: Audit,
     private readonly environment: Environment,
   ) {
     this.log = environment.log;
-    this.audit = new Audit(this.log);
+    this.claims = cluster;
+    this.health = new Health(() => this.current.launch, this.log);
     this.bus = cluster.bus;
     this.limiter = cluster.limiter;
-    this.states = createRequestStateCodec<RequestState>({
+    const codec = createRequestStateCodec<object>({
       key: config.cluster.secret ?? randomBytes(32),
       ttlSeconds: ANSWER_SECONDS,
     });
+    // The codec reads a request's context only to bind a state to it, which this host does by itself.
+    this.signer = {
+      sign: (payload) => codec.mint(payload),
+      verify: (text) => codec.verify(text, undefined as never).catch(() => undefined),
+    };
     this.announce = announcerOn(this.bus);
     current.follow(this.announce);
   }
@@ -69,8 +86,19 @@ export class Engine implements Runtime {
 
   /** Swaps in new plugins. If they fail, it throws and the old ones keep serving. */
   async reload(config: Config): Promise<void> {
+    // Opened anew, so that a file that was rotated away is made again.
+    const sink = openSink(config, this.log);
+    try {
+      await this.swap(await RunningGeneration.load(config, this.environment, this.current));
+    } catch (error) {
+      await sink.close();
+      throw error;
+    }
+    await this.audit.switchTo(sink);
+  }
+
+  private async swap(next: RunningGeneration): Promise<void> {
     const old = this.current;
-    const next = await RunningGeneration.load(config, this.environment, old);
     const lost = brokenSince(old.launch, next.launch);
     if (lost.length > 0) {
       await next.launch.stop();
@@ -90,9 +118,10 @@ export class Engine implements Runtime {
 
   /** Call it once the transports are closed, which ends every call. */
   async stop(): Promise<void> {
+    this.health.stop();
     await within(1000, this.current.calls.idle(), () => {});
     await Promise.all([...this.retiring, this.current.launch.stop()]);
-    await this.cluster.close();
+    await Promise.all([this.cluster.close(), this.audit.close()]);
   }
 }
 

@@ -44,13 +44,22 @@ export class RunningGeneration implements Generation {
 
   private constructor(
     readonly launch: Launch,
-    { name, version, limits, tools, middleware }: Config,
+    { name, version, limits, tools, middleware, audit }: Config,
     /** With search: makes the registry's snapshot into the one that requests see. */
     private readonly behindSearch: ((snapshot: Snapshot) => Snapshot) | undefined,
   ) {
     this.info = { name, version };
     const { callMs, depth, resultBytes } = limits;
-    this.settings = { callMs, depth, resultBytes, middleware, confirmDestructive: tools.confirmDestructive };
+    const { confirmDestructive, confirmByToken } = tools;
+    this.settings = {
+      callMs,
+      depth,
+      resultBytes,
+      middleware,
+      confirmDestructive,
+      confirmByToken,
+      auditsArguments: audit?.arguments === true,
+    };
     // Some clients read only the first page, so a catalog of classes alone stays in one however large it is.
     const isAllClasses = launch.assembly.plugins.every(
       ({ definition, instance }) =>

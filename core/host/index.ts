@@ -33,12 +33,19 @@ export async function createHost(config: ConfigInput): Promise<Host> {
   return { listen, fetch, close };
 }
 
-export async function startHost(config: Config, ownership?: Ownership): Promise<Host & { engine: Engine }> {
+export interface RunningHost extends Host {
+  readonly engine: Engine;
+  /** Swaps in another config's plugins, keys and certificates. If any is bad, it throws and changes nothing. */
+  reload(config: Config): Promise<void>;
+}
+
+export async function startHost(config: Config, ownership?: Ownership): Promise<RunningHost> {
   const log = await createLog(config.log.level, { batched: ownership !== undefined });
   // Loaded only for HTTP, and before any plugin starts, so that a mistake in its settings stops startup early.
   const prepareHttp = async () => (await import('../transports/http/index.js')).prepareHttp(config, log);
   const openHttp = config.transport === 'http' ? await prepareHttp() : undefined;
   const engine = await Engine.start(config, log);
+  reportStart(engine, config);
   let http: Promise<HttpTransport> | undefined;
   let stdio: { close(): Promise<void> } | undefined;
   let listening: Promise<{ url: string }> | undefined;
@@ -70,6 +77,11 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
   };
   return {
     engine,
+    async reload(next) {
+      const commit = await (await http)?.prepareReload(next);
+      await engine.reload(next);
+      commit?.();
+    },
     close,
     listen: () => {
       if (closing) return Promise.reject(new Error('This host is closed. Make another with createHost().'));
@@ -80,4 +92,13 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
     fetch: async (request) =>
       closing && !http ? new Response(null, { status: 503 }) : (await httpTransport()).fetch(request),
   };
+}
+
+function reportStart({ log, current: { launch } }: Engine, { audit }: Config): void {
+  for (const { name, definition } of launch.assembly.plugins.filter((plugin) => launch.isLive(plugin))) {
+    log.info({ plugin: name, version: definition?.version }, 'plugin loaded');
+  }
+  if (audit || log.isLevelEnabled('info') || log.level === 'silent') return;
+  const advice = "Set audit: { to: 'stderr' } to keep it, or audit: { to: FILE }";
+  log.child({}, { level: 'warn' }).warn(`log.level is ${log.level}, so no audit trail is written. ${advice}`);
 }

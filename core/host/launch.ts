@@ -17,6 +17,9 @@ export type PluginState =
   /** `rejected` is for good. A plugin that is `down` may come up. */
   | { readonly state: 'down' | 'rejected'; readonly reason: string };
 
+/** Any but `serve` starts only sources and what they inject, waits for them all, and tries nothing twice. */
+export type Purpose = 'serve' | 'check' | 'list';
+
 /** How many launches use each instance. Across a reload, two may. */
 const users = new WeakMap<PluginInstance, number>();
 
@@ -28,14 +31,13 @@ export class Launch {
   private readonly held = new Set<PluginInstance>();
   private readonly stopping = new AbortController();
 
-  /** A survey starts only sources and what they inject, waits for them all, and tries nothing twice. */
   constructor(
     readonly assembly: Assembly,
     private readonly config: Config,
     private readonly log: Logger,
-    private readonly purpose: 'serve' | 'survey',
+    private readonly purpose: Purpose,
   ) {
-    this.registry = new Registry(assembly.plugins, config, log);
+    this.registry = new Registry(assembly.plugins, config, log, purpose === 'check');
   }
 
   /** Throws with every reason if a plugin that is required may not be served. */
@@ -99,7 +101,7 @@ export class Launch {
     }
     const tries = (some: readonly LoadedPlugin[]) =>
       Promise.all(some.map((plugin) => this.firstTries.get(plugin)));
-    const needed = apart.filter(({ required }) => required || this.purpose === 'survey');
+    const needed = apart.filter(({ required }) => required || this.purpose !== 'serve');
     await Promise.all([tries(needed), within<unknown>(this.config.limits.joinMs, tries(apart), () => {})]);
   }
 
@@ -128,7 +130,7 @@ export class Launch {
         if (this.registry.isOpen) this.reject(plugin, [cause.message]);
         throw mistake;
       }
-      if (this.purpose === 'survey') return;
+      if (this.purpose !== 'serve') return;
       if (plugin.required) throw badPlugin('plugin-start-failed', rejection(plugin, [message]));
       this.log.error(
         { plugin: plugin.name },

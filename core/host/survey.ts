@@ -6,7 +6,7 @@ import type { Entry } from '../model/entry.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Withheld } from '../registry/findings.js';
 import type { Finding } from '../rules/index.js';
-import { Launch, type PluginState } from './launch.js';
+import { Launch, type PluginState, type Purpose } from './launch.js';
 import { notifierOn } from './notifier.js';
 
 export interface SurveyedPlugin {
@@ -24,22 +24,26 @@ export interface Survey {
 }
 
 /**
- * What `serve` would offer. It starts the sources and what they inject, and stops them again. With `refuse`, a
- * rejected plugin stops it as it would stop `serve`.
+ * What `serve` would offer. It starts the sources and what they inject, and stops them again. A rejected
+ * plugin stops it as it would stop `serve`, except for `check`, which reports it.
  */
-export async function survey(config: Config, log: Logger, onRejected: 'refuse' | 'report'): Promise<Survey> {
+export async function survey(
+  config: Config,
+  log: Logger,
+  purpose: Exclude<Purpose, 'serve'>,
+): Promise<Survey> {
   for (const warning of config.warnings) log.warn(warning);
   const assembly = await assemble(config, { log, notifier: notifierOn({ publish() {} }) });
-  // A report has everything that would be logged.
+  // The report of `check` has everything that would be logged.
   const launch = new Launch(
     assembly,
     config,
-    onRejected === 'report' ? log.child({}, { level: 'silent' }) : log,
-    'survey',
+    purpose === 'check' ? log.child({}, { level: 'silent' }) : log,
+    purpose,
   );
   const { registry } = launch;
   await launch.start(
-    onRejected === 'refuse' ? launch.admit() : assembly.plugins.filter((plugin) => registry.reserve(plugin)),
+    purpose !== 'check' ? launch.admit() : assembly.plugins.filter((plugin) => registry.reserve(plugin)),
   );
   try {
     const plugins = await Promise.all(

@@ -112,7 +112,7 @@ function sharedContainer(config: Config, { log, notifier, overrides = [] }: Envi
 async function importAll(config: Config, log: Logger): Promise<LoadedPlugin[]> {
   const plugins: LoadedPlugin[] = [];
   const byName = new Map<string, LoadedPlugin>();
-  const entries = await pluginEntries(config);
+  const entries = await pluginEntries(config, log);
   const listed = new Set(entries.map(({ use }) => use));
   for (const candidate of findPlugins(config, entries)) {
     const { name, path, entry: settings, fromGlob } = candidate;

@@ -12,6 +12,7 @@ import { describeThrown } from '../diagnostics/location.js';
 import { isObject } from '../model/json.js';
 import type { Candidate } from './find.js';
 import { importFile, importModule } from './import.js';
+import { notePackage } from './packages.js';
 
 const isClass = (value: unknown) => typeof value === 'function';
 const members = z
@@ -51,7 +52,10 @@ export async function importPlugin(
   const modules = [];
   try {
     if (!files) modules.push(await importModule(use, timeoutMs));
-    for (const file of files ?? []) modules.push(await importFile(file, timeoutMs));
+    for (const file of files ?? []) {
+      notePackage(file);
+      modules.push(await importFile(file, timeoutMs));
+    }
   } catch (error) {
     throw new Error(`It failed to load: ${describeThrown(error)}`);
   }

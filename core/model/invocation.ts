@@ -39,11 +39,17 @@ export interface History {
   readonly progress?: number;
   /** `ctx.call.id`, if a run has read it. */
   readonly callId?: string;
+  /** Lets a yes in the transcript count only once. */
+  readonly claimId?: string;
 }
 
 /** One request for an entry, without any of the SDK's objects. */
 export interface Invocation {
+  /** The client's. */
   readonly id: string | number;
+  /** The host's, for the log and the audit trail. */
+  readonly requestId: string;
+  readonly clientName: string | undefined;
   readonly method: string;
   readonly params: JsonObject;
   readonly sender: Sender;

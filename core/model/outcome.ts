@@ -35,6 +35,8 @@ export interface FailureDetails {
   readonly isForModel?: boolean;
   /** The request that it answers, where a transport refuses one before the SDK has seen it. */
   readonly id?: string | number;
+  /** For `not_found`: the name that was asked for, if it is not the request's own. */
+  readonly asked?: string;
   /** For `forbidden`: every scope that the request needs. */
   readonly scopes?: readonly string[];
   /** How HTTP says it, if no response has begun. */
@@ -61,6 +63,8 @@ export interface Answered {
   readonly result: JsonObject;
   /** What a tool's listing promises of `structuredContent`. */
   readonly outputSchema?: JsonObject;
+  /** The result only passes a question on to the model, and the call may go on. */
+  readonly isWaiting?: boolean;
 }
 
 export interface Asking {
@@ -70,3 +74,7 @@ export interface Asking {
 }
 
 export type Outcome = Answered | Asking | Failure;
+
+export function awaitsAnswer(outcome: Outcome): boolean {
+  return outcome.type === 'questions' || (outcome.type === 'result' && outcome.isWaiting === true);
+}

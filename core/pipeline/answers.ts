@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { ToolError } from '../authoring/errors.js';
 import type { Checked } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
@@ -25,6 +26,16 @@ const IS_ANSWER: Record<InputRequest['method'], (answer: unknown) => boolean> = 
 export function formQuestion(message: string, form: JsonObject, revision: string): InputRequest {
   const requestedSchema = revision < LISTS_IN_FORMS ? withoutLists(form, revision) : form;
   return { method: 'elicitation/create', params: { mode: 'form', message, requestedSchema } } as InputRequest;
+}
+
+/** Whether a plain yes answers it. */
+export function isConfirmation(question: InputRequest): boolean {
+  const { method, params } = question;
+  return (
+    method === 'elicitation/create' &&
+    params.mode !== 'url' &&
+    isDeepStrictEqual(params.requestedSchema, CONFIRMATION)
+  );
 }
 
 /** The question again. The fields that were wrong say why, or the first one does if the reason names none. */

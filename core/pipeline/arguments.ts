@@ -2,17 +2,14 @@ import type { JsonObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
 import { RunContext } from './context.js';
 import { bounded } from './deadline.js';
+import { earlierRounds, hasEarlierRounds } from './rounds.js';
 import type { Run, Stage } from './run.js';
 
 /** Takes up the earlier rounds of the call, then repairs and checks its arguments and headers. */
 export const checkArguments: Stage = async (run, next) => {
   if (run.isCompletion) return next();
-  const { resume } = run.invocation;
-  if (resume) {
-    const history = await resume();
-    if (!history) return staleState();
-    RunContext.resume(run.ctx, history);
-  }
+  const history = hasEarlierRounds(run) ? await earlierRounds(run) : undefined;
+  if (history) RunContext.resume(run.ctx, history);
   // A schema may have a refinement of its own that never ends.
   return (await bounded(run, () => check(run))) ?? next();
 };
@@ -57,12 +54,4 @@ function decode(variables: JsonObject): JsonObject {
 
 function invalid(message: string): Failure {
   return new Failure('invalid_arguments', message, { code: CODES.invalidParams, isForModel: true });
-}
-
-function staleState(): Failure {
-  const message = 'This requestState has expired or belongs to another call. Call again without it.';
-  return new Failure('invalid_arguments', message, {
-    code: CODES.invalidParams,
-    data: { reason: 'invalid_request_state' },
-  });
 }

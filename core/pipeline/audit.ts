@@ -1,54 +1,51 @@
-import type { Logger } from 'pino';
-import type { Caller } from '../model/caller.js';
-import type { Entry } from '../model/entry.js';
-import type { FailureKind, Outcome } from '../model/outcome.js';
-import type { Stage } from './run.js';
+import type { AuditEvent } from '../audit/index.js';
+import { maskArguments, maskText } from '../audit/mask.js';
+import type { AuditOutcome } from '../model/audit-line.js';
+import type { Invocation } from '../model/invocation.js';
+import { isObject } from '../model/json.js';
+import { awaitsAnswer, type Failure, type Outcome } from '../model/outcome.js';
+import type { Run, Stage } from './run.js';
 
-export interface AuditEvent {
-  readonly method?: string;
-  readonly entry?: Entry;
-  readonly caller?: Caller;
-  readonly outcome: 'ok' | 'input_required' | FailureKind;
-  /** `performance.now()` when the work began. */
-  readonly started: number;
-  /** Which check a transport's refusal failed. */
-  readonly reason?: string;
-}
-
-export const audit: Stage = async ({ facilities, entry, invocation: { method, sender } }, next) => {
+export const audit: Stage = async (run, next) => {
+  const { facilities, entry, invocation, settings } = run;
   const started = performance.now();
+  // Before the plugin's code can change them.
+  const args =
+    settings.auditsArguments && !run.isCompletion
+      ? maskArguments(run.args, entry.input.advertised)
+      : undefined;
   const outcome = await next();
-  facilities.audit.record({ method, entry, caller: sender.caller, outcome: nameOf(outcome), started });
+  facilities.audit.record({
+    ...about(invocation),
+    entry,
+    arguments: args,
+    outcome: nameOf(outcome, run),
+    started,
+  });
   return outcome;
 };
 
-function nameOf(outcome: Outcome): AuditEvent['outcome'] {
-  if (outcome.type === 'failure') return outcome.kind;
-  if (outcome.type === 'questions') return 'input_required';
-  return outcome.result.isError === true ? 'error' : 'ok';
+/** The event of a request that names no entry, and so passes no stage. */
+export function unmatched(invocation: Invocation, { kind, details }: Failure): AuditEvent {
+  const { params } = invocation;
+  const { name, uri } = isObject(params.ref) ? params.ref : params;
+  const asked = maskText(details.asked ?? String(name ?? uri));
+  return { ...about(invocation), asked, outcome: kind, started: performance.now() };
 }
 
-/** Writes one line for each call and each refusal, with no arguments, results or secrets. */
-export class Audit {
-  readonly listeners: ((event: AuditEvent, seconds: number) => void)[] = [];
+function about({ requestId, method, sender, sessionId, clientName }: Invocation): Partial<AuditEvent> {
+  return {
+    requestId,
+    method,
+    caller: sender.caller,
+    address: sender.address,
+    session: sessionId,
+    client: clientName,
+  };
+}
 
-  constructor(private readonly log: Logger) {}
-
-  record(event: AuditEvent): void {
-    const { method, entry, caller, outcome, started, reason } = event;
-    const ms = performance.now() - started;
-    this.log.info(
-      {
-        caller: caller ? (caller.tokenInfo.sub ?? caller.id) : 'anonymous',
-        method,
-        plugin: entry?.owner.name,
-        [entry?.kind ?? 'tool']: entry?.listing.name,
-        outcome,
-        durationMs: Math.round(ms * 100) / 100,
-        reason,
-      },
-      'audit',
-    );
-    for (const listener of this.listeners) listener(event, ms / 1000);
-  }
+function nameOf(outcome: Outcome, { isAtGuard }: Run): AuditOutcome {
+  if (outcome.type === 'questions' || awaitsAnswer(outcome)) return 'input_required';
+  const name = outcome.type === 'failure' ? outcome.kind : outcome.result.isError === true ? 'error' : 'ok';
+  return name === 'error' && isAtGuard ? 'denied' : name;
 }

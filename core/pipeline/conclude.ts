@@ -1,11 +1,13 @@
 import { isModern } from '../model/invocation.js';
 import type { ClientCapabilities, InputRequest } from '../model/mcp.js';
 import { CODES, Failure, type Outcome } from '../model/outcome.js';
+import { isConfirmation } from './answers.js';
 import { lackFor } from './capabilities.js';
 import { CONSENT_KEY } from './consent.js';
 import { RunContext } from './context.js';
 import { toFailure } from './failures.js';
 import type { Questions } from './questions.js';
+import { askThroughModel } from './rounds.js';
 import type { Run } from './run.js';
 
 /** The outcome of a run that ended by a throw. A question without an answer ends it that way too. */
@@ -20,13 +22,11 @@ export async function pendingQuestions(run: Run, questions: Questions): Promise<
   const transcript = await questions.settle();
   const { unanswered } = questions;
   if (unanswered.size === 0) return undefined;
-  return (
-    refusalToAsk(run, unanswered) ?? {
-      type: 'questions',
-      questions: Object.fromEntries(unanswered),
-      history: { transcript, ...RunContext.handOn(run.ctx) },
-    }
-  );
+  const history = { transcript, ...RunContext.handOn(run.ctx), claimId: run.facilities.claims.newClaimId() };
+  const refusal = refusalToAsk(run, unanswered);
+  if (!refusal) return { type: 'questions', questions: Object.fromEntries(unanswered), history };
+  const result = await askThroughModel(run, unanswered, history);
+  return result ? { type: 'result', result, isWaiting: true } : refusal;
 }
 
 function refusalToAsk(
@@ -41,9 +41,10 @@ function refusalToAsk(
   const need = questions.has(CONSENT_KEY)
     ? "was not run: it needs the user's consent (tools.confirmDestructive)"
     : 'has a question for the user';
+  const isYesOrNo = [...questions.values()].every(isConfirmation);
   const obstacle =
     invocation.obstacle ??
-    `this client cannot be asked (it lacks the ${Object.keys(lack)[0]} capability). Use a client that has it.`;
+    `this client cannot be asked (it lacks the ${Object.keys(lack)[0]} capability). Use a client that has it${isYesOrNo ? ', or have the operator set tools.confirmByToken' : ''}.`;
   const message = `${entry.listing.name} ${need}, but ${obstacle}`;
   return isModern(invocation.revision)
     ? new Failure('error', message, { code: CODES.missingCapability, data: { requiredCapabilities: lack } })

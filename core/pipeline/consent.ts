@@ -14,13 +14,19 @@ function mayDestroy({ kind, listing: { annotations } }: Entry): boolean {
   return kind === 'tool' && annotations?.readOnlyHint !== true && annotations?.destructiveHint !== false;
 }
 
-async function obtainConsent({ entry: { listing, input }, args, ctx }: Run): Promise<void> {
+async function obtainConsent(run: Run): Promise<void> {
+  const {
+    entry: { listing, input },
+    args,
+    ctx,
+  } = run;
   const shown = Object.entries(input.visible?.(args) ?? args).map(
     ([key, value]) =>
       `\n${key}: ${isSecret(input.advertised, [key], value) ? '(hidden)' : preview(value, 500)}`,
   );
   const question = `Run ${listing.name}? It may change or delete data.${shown.join('')}`;
   if (!(await ctx.confirm(question, { key: CONSENT_KEY }))) {
+    run.isAtGuard = true;
     throw new ToolError(`The user did not agree, so ${listing.name} was not run.`);
   }
 }

@@ -39,7 +39,10 @@ export class RunContext implements Context {
   }
 
   get log(): Logger {
-    this.#log ??= this.#entry.owner.log.child({ [this.#entry.kind]: this.#entry.listing.name });
+    this.#log ??= this.#entry.owner.log.child({
+      [this.#entry.kind]: this.#entry.listing.name,
+      requestId: this.#invocation.requestId,
+    });
     return this.#log;
   }
 

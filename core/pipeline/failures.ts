@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { isNotFoundError, isRpcError, isToolError } from '../authoring/errors.js';
 import type { Entry } from '../model/entry.js';
 import type { Invocation } from '../model/invocation.js';
@@ -15,7 +14,7 @@ const SHORTEST_CUT = 2000;
 
 interface Failed {
   readonly entry: Entry;
-  readonly invocation: Pick<Invocation, 'signal' | 'params'>;
+  readonly invocation: Pick<Invocation, 'signal' | 'params' | 'requestId'>;
   readonly settings: CallSettings;
 }
 
@@ -29,11 +28,11 @@ export function toFailure(run: Failed, thrown: unknown): Failure {
     // Reading the thrown value threw in turn, so it is as unforeseen as any other.
   }
   const { kind, listing, owner } = run.entry;
-  const reference = randomUUID();
-  owner.log.error({ [kind]: listing.name, reference, err: thrown }, 'a call failed');
+  const { requestId } = run.invocation;
+  owner.log.error({ [kind]: listing.name, requestId, reference: requestId, err: thrown }, 'a call failed');
   return forModel(
     'internal_error',
-    `${listing.name} failed with an internal error. The server's log has it under reference ${reference}.`,
+    `${listing.name} failed with an internal error. The server's log has it under reference ${requestId}.`,
   );
 }
 

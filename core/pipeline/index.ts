@@ -1,5 +1,6 @@
 import type { Invocation } from '../model/invocation.js';
-import { Failure, type Outcome } from '../model/outcome.js';
+import { awaitsAnswer, Failure, type Outcome } from '../model/outcome.js';
+import { unmatched } from './audit.js';
 import { conclude } from './conclude.js';
 import { RunContext } from './context.js';
 import { type Facilities, Run } from './run.js';
@@ -15,17 +16,12 @@ export async function invoke(facilities: Facilities, invocation: Invocation): Pr
   sender.isAudited = true;
   const target = screened ?? snapshot.find(method, params, sender.caller);
   if (target instanceof Failure) {
-    facilities.audit.record({
-      method,
-      caller: sender.caller,
-      outcome: target.kind,
-      started: performance.now(),
-    });
+    facilities.audit.record(unmatched(invocation, target));
     return target;
   }
   const run = new Run(invocation, target, facilities, screened !== undefined);
   const outcome = await advance(run, 0);
-  RunContext.close(run.ctx, outcome.type === 'questions');
+  RunContext.close(run.ctx, awaitsAnswer(outcome));
   return outcome;
 }
 

@@ -32,5 +32,6 @@ function wrap(run: Run, chain: readonly Middleware[], { name, annotations }: Lis
         )
       : work(run);
   };
+  run.isAtGuard = true;
   run.work = () => from(0);
 }

@@ -1,9 +1,9 @@
+import type { Audit } from '../audit/index.js';
 import type { Entry, Middleware } from '../model/entry.js';
 import type { Invocation } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { Outcome } from '../model/outcome.js';
 import type { Snapshot, Target } from '../model/snapshot.js';
-import type { Audit } from './audit.js';
 import { RunContext } from './context.js';
 import type { OpenCalls } from './open-calls.js';
 
@@ -12,6 +12,8 @@ export interface CallSettings {
   readonly depth: number;
   readonly resultBytes: number;
   readonly confirmDestructive: boolean;
+  readonly confirmByToken: boolean;
+  readonly auditsArguments: boolean;
   /** The config's. */
   readonly middleware: readonly Middleware[];
 }
@@ -20,6 +22,10 @@ export interface CallSettings {
 export interface Facilities {
   readonly audit: Audit;
   readonly openCalls: OpenCalls;
+  /** Seals what a client carries from one round to the next. `verify` gives `undefined` if it is forged or too old. */
+  readonly signer: { sign(payload: object): Promise<string>; verify(text: string): Promise<unknown> };
+  /** `claim` is true only the first time for each id, across all replicas. */
+  readonly claims: { newClaimId(): string; claim(id: string, ttlMs: number): Promise<boolean> };
   /** Only with `limits.callsPerMinute`. `take` gives the seconds to wait if the caller has made too many calls. */
   readonly limiter?: { take(callerId: string, calls: number): Promise<number | undefined> };
   readonly current: { readonly snapshot: Snapshot; readonly settings: CallSettings };
@@ -33,12 +39,17 @@ export class Run {
   readonly entry: Entry;
   readonly settings: CallSettings;
   readonly ctx: RunContext;
-  /** As they were sent, until the arguments stage has checked them. */
+  /** The arguments as they were sent, but for the token of `tools.confirmByToken`. */
+  readonly sent: JsonObject;
+  readonly confirmationToken: unknown;
+  /** `sent`, until the arguments stage has checked them. */
   args: JsonObject;
   headers: JsonObject | undefined;
   /** What the handler stage calls: the entry, with the middleware around it if there is any. */
   work: (run: Run) => unknown = handle;
   returned: unknown;
+  /** Whether consent or middleware has the say, and the entry's own code has not been reached. */
+  isAtGuard = false;
 
   constructor(
     readonly invocation: Invocation,
@@ -48,8 +59,17 @@ export class Run {
     readonly isScreened: boolean,
   ) {
     this.entry = entry;
-    this.args = args;
     this.settings = facilities.current.settings;
+    this.sent = args;
+    if (
+      this.settings.confirmByToken &&
+      !Object.hasOwn(entry.input.advertised.properties ?? {}, 'confirmation_token')
+    ) {
+      const { confirmation_token: token, ...others } = args;
+      this.sent = others;
+      this.confirmationToken = token || undefined;
+    }
+    this.args = this.sent;
     this.ctx = new RunContext(entry, invocation, facilities.openCalls);
   }
 
@@ -58,6 +78,8 @@ export class Run {
   }
 }
 
-function handle({ entry, args, ctx, headers }: Run): unknown {
+function handle(run: Run): unknown {
+  const { entry, args, ctx, headers } = run;
+  run.isAtGuard = false;
   return entry.handle(args, ctx, headers);
 }

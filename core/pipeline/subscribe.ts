@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+import { maskText } from '../audit/mask.js';
 import type { Subscription } from '../model/entry.js';
 import type { Sender } from '../model/invocation.js';
 import { Failure } from '../model/outcome.js';
@@ -12,13 +14,21 @@ const METHOD = 'resources/subscribe';
 /** Checks that the sender may follow a resource, and tells its plugin. `signal` ends the subscription. */
 export async function subscribe(
   { current: { snapshot, settings }, audit }: Facilities,
-  { caller }: Sender,
+  { caller, address }: Sender,
   { uri, sessionId, signal }: Omit<Subscription, 'callerId'>,
 ): Promise<Failure | undefined> {
-  const started = performance.now();
+  const requestId = randomUUID();
+  const about = {
+    requestId,
+    method: METHOD,
+    caller,
+    address,
+    session: sessionId,
+    started: performance.now(),
+  };
   const target = snapshot.find(METHOD, { uri }, caller);
   if (target instanceof Failure) {
-    audit.record({ method: METHOD, caller, outcome: target.kind, started });
+    audit.record({ ...about, asked: maskText(uri), outcome: target.kind });
     return target;
   }
   const { entry } = target;
@@ -34,8 +44,11 @@ export async function subscribe(
     );
     return undefined;
   } catch (thrown) {
-    const failure = toFailure({ entry, settings, invocation: { signal, params: { uri } } }, thrown);
-    audit.record({ method: METHOD, entry, caller, outcome: failure.kind, started });
+    const failure = toFailure(
+      { entry, settings, invocation: { signal, requestId, params: { uri } } },
+      thrown,
+    );
+    audit.record({ ...about, entry, outcome: failure.kind });
     return failure;
   }
 }

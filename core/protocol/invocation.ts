@@ -1,16 +1,20 @@
+import { randomUUID } from 'node:crypto';
 import {
   CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
   type ClientCapabilities,
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import { digest } from '../model/digest.js';
 import type { History, Invocation, Notice, Sender } from '../model/invocation.js';
-import type { JsonObject } from '../model/json.js';
+import { isObject, type JsonObject } from '../model/json.js';
 import { type Connection, senderOf } from './connection.js';
+import type { RequestState } from './runtime.js';
 
 /** One request that the SDK has checked, as the pipeline sees it. */
 export class SdkInvocation implements Invocation {
   readonly id: Invocation['id'];
+  readonly requestId = randomUUID();
   readonly sender: Sender;
   readonly signal: AbortSignal;
   readonly resume: Invocation['resume'];
@@ -29,6 +33,12 @@ export class SdkInvocation implements Invocation {
 
   get sessionId(): string | undefined {
     return this.connection.sessionId;
+  }
+
+  get clientName(): string | undefined {
+    const envelope: JsonObject | undefined = this.ctx.mcpReq.envelope;
+    const info = envelope?.[CLIENT_INFO_META_KEY] ?? this.connection.server.getClientVersion();
+    return isObject(info) && typeof info.name === 'string' ? info.name : undefined;
   }
 
   get revision(): string {
@@ -63,7 +73,7 @@ export class SdkInvocation implements Invocation {
 
   /** The signed state that lets the next round of this very call, and no other, go on from `history`. */
   sealed(history: History): Promise<string> {
-    return this.connection.runtime.states.mint({ ...history, call: this.identity() });
+    return this.connection.runtime.signer.sign({ ...history, call: this.identity() });
   }
 
   private send(notice: Notice): Promise<void> | undefined {
@@ -81,9 +91,9 @@ export class SdkInvocation implements Invocation {
 
   private async earlierRounds(): Promise<History | undefined> {
     const { mcpReq } = this.ctx;
-    const state = await this.connection.runtime.states
-      .verify(String(mcpReq.requestState()), this.ctx)
-      .catch(() => undefined);
+    const state = (await this.connection.runtime.signer.verify(String(mcpReq.requestState()))) as
+      | RequestState
+      | undefined;
     if (state?.call !== this.identity()) return undefined;
     const rounds = Object.entries(state.transcript).map(([key, round]) => [
       key,

@@ -1,4 +1,4 @@
-import type { Implementation, RequestStateCodec, ServerEventBus } from '@modelcontextprotocol/server';
+import type { Implementation, ServerEventBus } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
 import type { History } from '../model/invocation.js';
 import type { Snapshot } from '../model/snapshot.js';
@@ -21,6 +21,12 @@ export interface RequestState extends History {
   readonly call: string;
 }
 
+export interface PluginHealth {
+  readonly name: string;
+  readonly required: boolean;
+  readonly state: 'starting' | 'up' | 'down' | 'rejected';
+}
+
 /** What every connection shares. */
 export interface Runtime extends Facilities {
   readonly current: Generation;
@@ -28,5 +34,5 @@ export interface Runtime extends Facilities {
   readonly toolCount: number;
   readonly log: Logger;
   readonly bus: ServerEventBus;
-  readonly states: RequestStateCodec<RequestState>;
+  readonly health: { states(): Promise<PluginHealth[]> };
 }

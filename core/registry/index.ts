@@ -11,6 +11,7 @@ import { Holders } from './holders.js';
 import { judgeCases } from './judging.js';
 import { type Commons, Shelf } from './shelf.js';
 import { SharesSnapshot } from './snapshot.js';
+import { withTokenParameter } from './token-parameter.js';
 
 /** Entries in, snapshots out: the operator's tailoring, the rules, and one entry for each name. */
 export class Registry {
@@ -32,10 +33,11 @@ export class Registry {
     plugins: readonly LoadedPlugin[],
     private readonly config: Config,
     private readonly log: Logger,
+    wantsAdvice: boolean,
   ) {
     const overlooks = (name: string) => [...this.shelves.values()].some((shelf) => shelf.overlooks(name));
     const ruleSettings = { rules: config.rules, siblings: config.siblings, overlooks };
-    const commons: Commons = { holders: new Holders(), tools: new Map(), ruleSettings };
+    const commons: Commons = { holders: new Holders(), tools: new Map(), ruleSettings, wantsAdvice };
     for (const plugin of plugins) {
       if (plugin.instance) this.shelves.set(plugin, new Shelf(plugin, plugin.instance, config, commons));
     }
@@ -139,9 +141,10 @@ export class Registry {
     const { name, settings, definition } = shelf.plugin;
     if (definition?.sources) shelf.restock();
     const text = [shelf.declared.instructions, shelf.published.instructions].filter(Boolean).join('\n\n');
+    const offered = entriesOf(shelf).filter(this.offers);
     this.shares.set(shelf, {
       plugin: name,
-      entries: entriesOf(shelf).filter(this.offers),
+      entries: this.config.tools.confirmByToken ? offered.map(withTokenParameter) : offered,
       // Another server's words must not pass for the host's own.
       instructions: text && definition?.foreign ? `## ${name}\n\n${text}` : text || undefined,
       scopes: settings.scopes,
@@ -163,25 +166,22 @@ export class Registry {
   }
 
   private logNews(shelf: Shelf): void {
-    const { name: plugin, definition } = shelf.plugin;
+    const { name: plugin } = shelf.plugin;
     const earlier = this.logged.get(shelf);
     const lines = new Set<string>();
-    const tell = (level: 'warn' | 'debug', about: object, line: string) => {
-      if (!earlier?.has(line) && !lines.has(line)) this.log[level]({ plugin, ...about }, line);
+    const tell = (about: object, line: string) => {
+      if (!earlier?.has(line) && !lines.has(line)) this.log.warn({ plugin, ...about }, line);
       lines.add(line);
     };
     for (const one of shelf.published.withheld) {
       const what = one.kind === 'instructions' ? 'its instructions are' : `the ${one.kind} ${one.name} is`;
-      tell('warn', { [one.kind]: one.name }, `${what} withheld: ${reasonFor(one)}`);
+      tell({ [one.kind]: one.name }, `${what} withheld: ${reasonFor(one)}`);
     }
     for (const finding of [
       ...shelf.published.findings.filter(({ severity }) => severity === 'warn'),
       ...this.straysOf(shelf),
     ]) {
-      // The operator cannot mend the style of another's server, and a large one would flood the log.
-      const level = definition?.foreign && finding.rule !== 'override' ? 'debug' : 'warn';
-      if (this.log.isLevelEnabled(level))
-        tell(level, { tool: finding.tool, rule: finding.rule }, describeFinding(finding));
+      tell({ tool: finding.tool, rule: finding.rule }, describeFinding(finding));
     }
     this.logged.set(shelf, lines);
   }

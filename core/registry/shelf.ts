@@ -16,6 +16,8 @@ export interface Commons {
   /** The tools that hold a name, for the rules that look at one tool's neighbours. */
   readonly tools: Map<string, Subject>;
   readonly ruleSettings: RuleSettings;
+  /** Whether to look for warnings in what others wrote. An operator cannot mend their style, so only `check` does. */
+  readonly wantsAdvice: boolean;
 }
 
 interface Verdict {
@@ -176,7 +178,14 @@ export class Shelf {
             .map(({ entry }) => entry)
             .filter(({ kind, listing }) => kind === 'tool' && !tools.has(listing.name));
     for (const entry of guests) tools.set(entry.listing.name, neighbour(entry));
-    const fresh = changed.length > 0 ? judgeCases(changed, { ...ruleSettings, others: tools }) : undefined;
+    const fresh =
+      changed.length > 0
+        ? judgeCases(changed, {
+            ...ruleSettings,
+            others: tools,
+            onlyErrors: this.plugin.definition?.foreign && !this.commons.wantsAdvice,
+          })
+        : undefined;
     for (const { listing } of guests) tools.delete(listing.name);
     const verdicts = cases.map((one) => ({
       entry: one.entry,

@@ -41,6 +41,7 @@ export interface TestHostOptions
     | 'unscoped'
     | 'limits'
     | 'log'
+    | 'audit'
     | 'mcpServers'
     | 'mount'
     | 'apis'

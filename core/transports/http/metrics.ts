@@ -1,5 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Audit } from '../../pipeline/audit.js';
+import type { Audit } from '../../audit/index.js';
 
 /** Gives the handler of `/metrics`. Labels come from the catalog, never from what a client sent. */
 export function collectMetrics(audit: Audit, sessions: { readonly size: number }): () => Promise<Response> {

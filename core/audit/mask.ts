@@ -1,0 +1,67 @@
+import { clip, isObject, type JsonObject } from '../model/json.js';
+import { isSecret } from '../schema/secrets.js';
+
+const MASK = '(hidden)';
+const CUT = '…';
+const MOST_CHARACTERS = 4096;
+const LONGEST_TEXT = 256;
+const DEEPEST = 8;
+// Wider than what an error message hides: a trail is kept for years, and read by others than the caller.
+const SECRET_NAME =
+  /secret|passw|passphrase|credential|cookie|authoriz|(api|access|private).?key|token$|^(pwd|pin|otp)$/i;
+const SECRET_IN_TEXT =
+  /(?<=\/\/[^\s/:@]{0,99}:)[^\s/@]+(?=@)|(?<=\bbearer )[\w.~+/=-]+|(?<=(secret|password|token|key)=)[^\s&;]+/gi;
+
+/** Arguments for the audit trail: secrets masked by name and by `writeOnly`, and all cut to a few kilobytes. */
+export function maskArguments(args: JsonObject, schema: JsonObject): unknown {
+  let left = MOST_CHARACTERS;
+
+  function visit(sent: unknown, path: readonly (string | number)[]): unknown {
+    const value = typeof sent === 'string' ? parsedOr(sent) : sent;
+    left -= 8;
+    if (typeof value === 'string') return spend(maskText(value));
+    if (typeof value !== 'object' || value === null) return value;
+    if (path.length >= DEEPEST) return CUT;
+    const kept: [string, unknown][] = [];
+    // Small values first, so that one long text cannot push an id out of the line.
+    for (const key of isObject(value) ? bySize(value) : (value as unknown[]).keys()) {
+      if (left <= 0) {
+        kept.push([CUT, CUT]);
+        break;
+      }
+      const inner = [...path, key];
+      const isHidden = (typeof key === 'string' && SECRET_NAME.test(key)) || isSecret(schema, inner);
+      kept.push([spend(clip(String(key), 80)), isHidden ? MASK : visit((value as JsonObject)[key], inner)]);
+    }
+    return Array.isArray(value) ? kept.map(([, element]) => element) : Object.fromEntries(kept);
+  }
+
+  function spend(text: string): string {
+    left -= text.length;
+    return text;
+  }
+
+  return visit(args, []);
+}
+
+/** A client's text, cut short and without a password in a URL or the like. */
+export function maskText(text: string): string {
+  return clip(text.slice(0, 4 * LONGEST_TEXT).replace(SECRET_IN_TEXT, MASK), LONGEST_TEXT);
+}
+
+function bySize(object: JsonObject): string[] {
+  const isSmall = (value: unknown) =>
+    typeof value === 'string' ? value.length <= 80 : typeof value !== 'object';
+  const keys = Object.keys(object);
+  return [...keys.filter((key) => isSmall(object[key])), ...keys.filter((key) => !isSmall(object[key]))];
+}
+
+/** Models send objects as JSON text, and a secret within one must be found too. */
+function parsedOr(text: string): unknown {
+  if (!/^\s*[[{]/.test(text)) return text;
+  try {
+    return JSON.parse(text);
+  } catch {
+    return SECRET_NAME.test(text) ? MASK : text;
+  }
+}

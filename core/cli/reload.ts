@@ -1,0 +1,74 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Config } from '../config/schema.js';
+import { describeThrown } from '../diagnostics/location.js';
+import { StartupError } from '../diagnostics/startup-error.js';
+import type { RunningHost } from '../host/index.js';
+import { beginGeneration } from '../loader/import.js';
+import { upgradedPackages } from '../loader/packages.js';
+
+// The transports and the rate limiter read the other limits once.
+const RELOADED_LIMITS = new Set(['callMs', 'resultBytes', 'pageBytes', 'loadMs', 'joinMs']);
+
+/** Reads the config again and swaps it in, one reload at a time. A bad config leaves the last good one serving. */
+export class Reloader {
+  /** The last config that could be read, whether or not its plugins loaded. */
+  latest: Config;
+  isBroken = false;
+  private reloading = Promise.resolve();
+
+  constructor(
+    private readonly host: RunningHost,
+    private readonly first: Config,
+    private readonly reread: () => Promise<Config>,
+  ) {
+    this.latest = first;
+  }
+
+  reload(): Promise<void> {
+    this.reloading = this.reloading.then(() => this.reloadNow());
+    return this.reloading;
+  }
+
+  idle(): Promise<void> {
+    return this.reloading;
+  }
+
+  private async reloadNow(): Promise<void> {
+    const { engine } = this.host;
+    beginGeneration();
+    try {
+      this.latest = await this.reread();
+      await this.host.reload(this.latest);
+      this.isBroken = false;
+      const changed = needingRestart(this.first, this.latest);
+      if (changed.length > 0) engine.log.warn(`a change to ${changed.join(', ')} needs a restart`);
+      const upgraded = upgradedPackages();
+      if (upgraded.length === 0) engine.log.info({ tools: engine.toolCount }, 'reloaded');
+      else
+        engine.log.warn(
+          `the config is in force, but the upgrade of ${upgraded.join(', ')} needs a restart: the old code keeps serving`,
+        );
+    } catch (error) {
+      this.isBroken = true;
+      const cause = error instanceof StartupError ? error.message : describeThrown(error);
+      engine.log.error(`not reloaded, so the last good version keeps serving. ${cause}`);
+    }
+  }
+}
+
+function needingRestart(first: Config, latest: Config): string[] {
+  const fixedParts = ({ transport, http, cluster, log, limits }: Config): Record<string, unknown> => ({
+    transport,
+    // The certificate can change, but not whether there is one.
+    http: { ...http, tls: http.tls !== undefined },
+    cluster,
+    log,
+    ...Object.fromEntries(
+      Object.entries(limits).flatMap(([key, value]) =>
+        RELOADED_LIMITS.has(key) ? [] : [[`limits.${key}`, value]],
+      ),
+    ),
+  });
+  const [before, after] = [fixedParts(first), fixedParts(latest)];
+  return Object.keys({ ...before, ...after }).filter((key) => !isDeepStrictEqual(before[key], after[key]));
+}

@@ -1,0 +1,63 @@
+import type { Logger } from 'pino';
+import type { PluginHealth } from '../protocol/runtime.js';
+import type { Launch } from './launch.js';
+
+const POLL_MS = 5000;
+// Probes come without authentication, and must not become load on a plugin's database.
+const FRESH_MS = 500;
+const PROVIDERS = '(providers)';
+
+/** The state of each plugin, asked for at intervals and on demand. Changes go to the log. */
+export class Health {
+  private readonly timer: NodeJS.Timeout;
+  private last = new Map<string, PluginHealth['state']>();
+  private latest:
+    | { readonly launch: Launch; readonly states: Promise<PluginHealth[]>; until: number }
+    | undefined;
+
+  constructor(
+    private readonly launch: () => Launch,
+    private readonly log: Logger,
+  ) {
+    this.timer = setInterval(() => void this.states(), POLL_MS).unref();
+  }
+
+  states(): Promise<PluginHealth[]> {
+    const launch = this.launch();
+    if (this.latest?.launch === launch && performance.now() < this.latest.until) return this.latest.states;
+    const latest = { launch, states: this.ask(launch), until: Infinity };
+    this.latest = latest;
+    return latest.states.finally(() => {
+      latest.until = performance.now() + FRESH_MS;
+    });
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+  }
+
+  private async ask(launch: Launch): Promise<PluginHealth[]> {
+    const { plugins, shared } = launch.assembly;
+    const [sharedReason, ...states] = await Promise.all([
+      shared.services.health(),
+      ...plugins.map((plugin) => launch.stateOf(plugin)),
+    ]);
+    const all: (PluginHealth & { reason?: string })[] = plugins.map(({ name, required }, index) => ({
+      name,
+      required,
+      state: 'starting',
+      ...states[index],
+    }));
+    if (sharedReason !== undefined)
+      all.push({ name: PROVIDERS, required: true, state: 'down', reason: sharedReason });
+    else if (this.last.has(PROVIDERS)) all.push({ name: PROVIDERS, required: true, state: 'up' });
+    for (const { name: plugin, state, reason } of all) {
+      const before = this.last.get(plugin);
+      if (state === 'down' && before !== 'down')
+        this.log.warn({ plugin, state }, `the plugin is down: ${reason}`);
+      if (state === 'up' && before === 'down') this.log.info({ plugin, state }, 'the plugin is up again');
+    }
+    this.last = new Map(all.map(({ name, state }) => [name, state]));
+    return all.map(({ name, required, state }) => ({ name, required, state }));
+  }
+}

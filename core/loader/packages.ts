@@ -1,0 +1,27 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+
+const PACKAGE_FOLDER = /^.*node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/;
+
+/** By a package's name: the files that it was imported from, and what they were like then. */
+const imported = new Map<string, { readonly files: readonly string[]; readonly mark: string }>();
+
+/** Notes that a plugin is imported from this file. Node keeps a package's code for the life of the process. */
+export function notePackage(file: string): void {
+  const [folder, name] = PACKAGE_FOLDER.exec(file) ?? [];
+  if (!folder || !name || imported.has(name)) return;
+  const files = [file, join(folder, 'package.json')];
+  imported.set(name, { files, mark: markOf(files) });
+}
+
+/** The plugin packages that have changed on disk since they were imported. */
+export function upgradedPackages(): string[] {
+  return [...imported].filter(([, { files, mark }]) => markOf(files) !== mark).map(([name]) => name);
+}
+
+function markOf(files: readonly string[]): string {
+  return files
+    .map((file) => statSync(file, { throwIfNoEntry: false }))
+    .map((stats) => stats && `${stats.ino} ${stats.size} ${stats.mtimeMs}`)
+    .join();
+}

@@ -1,0 +1,31 @@
+import type { FailureKind } from './outcome.js';
+
+/** `denied` is a refusal by middleware or by the user. `error` is a failure of the entry itself. */
+export type AuditOutcome = 'ok' | 'input_required' | 'denied' | FailureKind;
+
+/** One call or one refusal, as the audit trail has it. */
+export interface AuditLine {
+  /** Also in the lines of `ctx.log`, and the reference that an internal error gives the client. */
+  readonly requestId: string;
+  readonly caller: string;
+  /** Who issued the caller's token. Two issuers, or an issuer and a key, may use one name. */
+  readonly issuer?: string;
+  readonly address?: string;
+  /** `ctx.sessionId`. */
+  readonly session?: string;
+  /** The name that the client gave itself. */
+  readonly client?: string;
+  readonly method?: string;
+  readonly plugin?: string;
+  readonly tool?: string;
+  readonly prompt?: string;
+  readonly resource?: string;
+  /** The name or URI that was asked for, when nothing has it. */
+  readonly asked?: string;
+  /** Only with `audit.arguments`: cut short, and with secrets masked. */
+  readonly arguments?: unknown;
+  readonly outcome: AuditOutcome;
+  readonly durationMs: number;
+  /** Which check a transport's refusal failed. */
+  readonly reason?: string;
+}

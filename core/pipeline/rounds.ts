@@ -1,0 +1,86 @@
+import { digest } from '../model/digest.js';
+import { ANSWER_SECONDS, type History, isModern } from '../model/invocation.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import type { InputRequest } from '../model/mcp.js';
+import { CODES, Failure } from '../model/outcome.js';
+import { isConfirmation } from './answers.js';
+import type { Run } from './run.js';
+
+const TOKEN_MS = 5 * 60_000;
+
+interface TokenPayload extends History {
+  /** A digest of the caller, the tool and the arguments that it is for. */
+  readonly confirms: string;
+  readonly expires: number;
+}
+
+/** Whether this request may go on from an earlier round. */
+export function hasEarlierRounds({ invocation, confirmationToken }: Run): boolean {
+  return invocation.resume !== undefined || confirmationToken !== undefined;
+}
+
+/** The earlier rounds of a call. A yes that has been used before is dropped, so that the user is asked again. */
+export async function earlierRounds(run: Run): Promise<History | undefined> {
+  const { resume, revision } = run.invocation;
+  const history = resume ? await resume() : await fromToken(run);
+  if (!history && resume) throw staleState();
+  // The state of a 2025 call never leaves the host, so it cannot be sent twice.
+  if (!history || (resume && !isModern(revision))) return history;
+  const hasYes = Object.values(history.transcript).some(
+    ({ answer }) => isObject(answer) && answer.action === 'accept',
+  );
+  const isFirstUse =
+    !hasYes || (await run.facilities.claims.claim(history.claimId ?? digest(history), ANSWER_SECONDS * 1000));
+  return isFirstUse ? history : { ...history, transcript: {} };
+}
+
+/**
+ * For a client that cannot be asked: a result that has the model put the question, with a token that stands for a
+ * yes. `undefined` if the operator has not allowed that, or if a question takes more than a yes.
+ */
+export async function askThroughModel(
+  run: Run,
+  questions: ReadonlyMap<string, InputRequest>,
+  history: History,
+): Promise<JsonObject | undefined> {
+  const asked = [...questions.values()];
+  if (!run.settings.confirmByToken || run.entry.kind !== 'tool' || !asked.every(isConfirmation))
+    return undefined;
+  const messages = asked.map(({ params }) => (params as JsonObject).message);
+  const yes = { action: 'accept', content: { confirm: true } };
+  const rounds = Object.entries(history.transcript).map(([key, round]) => [
+    key,
+    questions.has(key) ? { ...round, answer: yes } : round,
+  ]);
+  const payload: TokenPayload = {
+    ...history,
+    transcript: Object.fromEntries(rounds),
+    confirms: subjectOf(run),
+    expires: Date.now() + TOKEN_MS,
+  };
+  const text =
+    `${run.entry.listing.name} has not gone ahead: it needs the user's consent. Ask the user this:\n\n${messages.join('\n\n')}\n\n` +
+    `Only if they agree, call it again within ${TOKEN_MS / 60_000} minutes with the same arguments and this one more:\n` +
+    `confirmation_token: ${await run.facilities.signer.sign(payload)}`;
+  return { content: [{ type: 'text', text }], isError: true };
+}
+
+/** A token that is wrong, old or for other arguments counts as none. */
+async function fromToken(run: Run): Promise<History | undefined> {
+  const payload = (await run.facilities.signer.verify(String(run.confirmationToken))) as
+    | TokenPayload
+    | undefined;
+  return payload?.confirms === subjectOf(run) && payload.expires > Date.now() ? payload : undefined;
+}
+
+function subjectOf({ invocation, entry, sent }: Run): string {
+  return digest([invocation.sender.caller?.id, entry.listing.name, sent]);
+}
+
+function staleState(): Failure {
+  const message = 'This requestState has expired or belongs to another call. Call again without it.';
+  return new Failure('invalid_arguments', message, {
+    code: CODES.invalidParams,
+    data: { reason: 'invalid_request_state' },
+  });
+}

@@ -1,0 +1,22 @@
+import type { Entry } from '../model/entry.js';
+
+const PARAMETER = {
+  type: 'string',
+  description: 'Leave this out, unless a result of this tool gave you a token and the user has agreed since.',
+};
+
+const known = new WeakMap<Entry, Entry>();
+
+/** For `tools.confirmByToken`: a model sends only what is listed, so each tool that may write lists the token. */
+export function withTokenParameter(entry: Entry): Entry {
+  const { listing } = entry;
+  const { inputSchema, annotations } = listing;
+  if (!inputSchema || annotations?.readOnlyHint === true) return entry;
+  let extended = known.get(entry);
+  if (!extended) {
+    const properties = { confirmation_token: PARAMETER, ...(inputSchema.properties as object) };
+    extended = { ...entry, listing: { ...listing, inputSchema: { ...inputSchema, properties } } };
+    known.set(entry, extended);
+  }
+  return extended;
+}
