@@ -106,6 +106,8 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
 
   reading('connect', "Print the entry that an MCP client's settings need.", 'connect claude-code')
     .argument('<client>', [...CLIENTS.keys()].join(', '))
+    .addOption(new Option('--transport <name>', 'the one that serve is given').choices(['stdio', 'http']))
+    .option('--port <number>', 'the one that serve is given', wholeNumber(65_535))
     .action(async (client, flags) => {
       status = await (await import('./connect.js')).connect(client, flags, output);
     });

@@ -50,6 +50,8 @@ export class Reloader {
         );
     } catch (error) {
       this.isBroken = true;
+      // Rotating the file must not depend on the config being good.
+      await engine.reopenAudit().catch((err) => engine.log.error({ err }, 'the audit file was not reopened'));
       const cause = error instanceof StartupError ? error.message : describeThrown(error);
       engine.log.error(`not reloaded, so the last good version keeps serving. ${cause}`);
     }

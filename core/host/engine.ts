@@ -57,7 +57,7 @@ export class Engine implements Runtime {
 
   private constructor(
     public current: RunningGeneration,
-    config: Config,
+    private config: Config,
     readonly cluster: Cluster,
     readonly audit: Audit,
     private readonly environment: Environment,
@@ -86,7 +86,6 @@ export class Engine implements Runtime {
 
   /** Swaps in new plugins. If they fail, it throws and the old ones keep serving. */
   async reload(config: Config): Promise<void> {
-    // Opened anew, so that a file that was rotated away is made again.
     const sink = openSink(config, this.log);
     try {
       await this.swap(await RunningGeneration.load(config, this.environment, this.current));
@@ -94,7 +93,13 @@ export class Engine implements Runtime {
       await sink.close();
       throw error;
     }
+    this.config = config;
     await this.audit.switchTo(sink);
+  }
+
+  /** Makes an audit file again that was rotated away. */
+  async reopenAudit(): Promise<void> {
+    await this.audit.switchTo(openSink(this.config, this.log));
   }
 
   private async swap(next: RunningGeneration): Promise<void> {

@@ -10,7 +10,7 @@ export interface Host {
   /** Serves on the config's `transport`. `url` is the MCP endpoint, or `stdio:`. Rejects after `close()`. */
   listen(): Promise<{ url: string }>;
   /** Answers one HTTP request, with the same routes and checks as `listen()`, for mounting in another app. */
-  fetch(request: Request): Promise<Response>;
+  fetch(request: Request, client?: { readonly address?: string }): Promise<Response>;
   /** Lets running calls finish, for up to `limits.shutdownMs`, then disposes of the services. */
   close(): Promise<void>;
 }
@@ -89,8 +89,10 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
       return listening;
     },
     // A running transport answers for itself while it drains; a new one must not start.
-    fetch: async (request) =>
-      closing && !http ? new Response(null, { status: 503 }) : (await httpTransport()).fetch(request),
+    fetch: async (request, client) =>
+      closing && !http
+        ? new Response(null, { status: 503 })
+        : (await httpTransport()).fetch(request, client?.address),
   };
 }
 
