@@ -1,4 +1,5 @@
 import type { Writable } from 'node:stream';
+import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
 import { startHost } from '../host/index.js';
 import { beginGeneration } from '../loader/import.js';
@@ -62,12 +63,14 @@ export async function serveConfig(
   const { log } = host.engine;
   report = (err) => log.error({ err }, 'an error was thrown outside any call');
   early.forEach(report);
+  warnOfNoAudit(config, log);
   // Once only, so that a second Ctrl-C ends a slow shutdown.
   process.once('SIGINT', stop).once('SIGTERM', stop);
   try {
     const makeReloader = async () => new (await import('./reload.js')).Reloader(host, config, reread);
     let reloader = watch ? makeReloader() : undefined;
-    const watcher = reloader && (await (await import('./watch.js')).watchAndReload(await reloader, log));
+    const watcher =
+      reloader && (await (await import('./watch.js')).watchAndReload(await reloader, host.engine));
     await host.listen();
     onHangUp = () => {
       reloader ??= makeReloader();
@@ -83,6 +86,12 @@ export async function serveConfig(
     await host.close();
   }
   return 0;
+}
+
+function warnOfNoAudit({ audit }: Config, log: Logger): void {
+  if (audit || log.isLevelEnabled('info') || log.level === 'silent') return;
+  const advice = "To keep it, set audit: { to: 'stderr' } or audit: { to: FILE }";
+  log.child({}, { level: 'warn' }).warn(`log.level is ${log.level}, so no audit trail is written. ${advice}`);
 }
 
 function withFlags(

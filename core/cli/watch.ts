@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { dirname, sep } from 'node:path';
 import { watch } from 'chokidar';
-import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
 import { mountedFiles } from '../config/shorthand.js';
+import type { Engine } from '../host/engine.js';
 import { pluginFolders } from '../loader/find.js';
 import { importedFiles } from '../loader/import.js';
 import type { Reloader } from './reload.js';
@@ -14,7 +14,10 @@ const SETTLE_MS = 80;
 const CODE = /\.([mc]?[jt]s)$/;
 
 /** Reloads when the config, a plugin or a file that they import or mount changes. */
-export async function watchAndReload(reloader: Reloader, log: Logger): Promise<{ close(): Promise<void> }> {
+export async function watchAndReload(
+  reloader: Reloader,
+  engine: Engine,
+): Promise<{ close(): Promise<void> }> {
   const files = new Set<string>();
   const folders = new Set<string>();
   const holds = (folder: string, path: string) => path === folder || path.startsWith(folder + sep);
@@ -43,14 +46,21 @@ export async function watchAndReload(reloader: Reloader, log: Logger): Promise<{
   };
 
   let isClosed = false;
+  const reload = async (isPluginCode: boolean) => {
+    await reloader.reload();
+    if (isClosed) return;
+    // An author's client should show that the edit has arrived, even where no listing differs.
+    if (isPluginCode && !reloader.isBroken) engine.announceAll();
+    follow(reloader.latest);
+  };
   let timer: NodeJS.Timeout | undefined;
-  watcher.on('error', (err) => log.warn({ err }, 'a file cannot be watched'));
+  watcher.on('error', (err) => engine.log.warn({ err }, 'a file cannot be watched'));
   watcher.on('all', (_, path) => {
     // A plugin may keep its data beside its code.
     if (!files.has(path) && !(CODE.test(path) && (reloader.isBroken || inPluginFolder(path)))) return;
     clearTimeout(timer);
     timer = setTimeout(() => {
-      void reloader.reload().then(() => isClosed || follow(reloader.latest));
+      void reload(CODE.test(path) && path !== reloader.latest.file);
     }, SETTLE_MS);
   });
   if (follow(reloader.latest)) await once(watcher, 'ready');

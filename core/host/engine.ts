@@ -8,7 +8,7 @@ import { type Cluster, joinCluster } from '../cluster/index.js';
 import type { Config } from '../config/schema.js';
 import { badPlugin } from '../diagnostics/startup-error.js';
 import { describePlugin, type Environment, type LoadedPlugin } from '../loader/assemble.js';
-import type { Kind } from '../model/entry.js';
+import { KINDS, type Kind } from '../model/entry.js';
 import { ANSWER_SECONDS } from '../model/invocation.js';
 import { OpenCalls } from '../pipeline/open-calls.js';
 import type { Runtime } from '../protocol/runtime.js';
@@ -97,6 +97,11 @@ export class Engine implements Runtime {
     await this.audit.switchTo(sink);
   }
 
+  /** Has clients list everything again, whether or not it has changed. */
+  announceAll(): void {
+    this.announce(KINDS);
+  }
+
   /** Makes an audit file again that was rotated away. */
   async reopenAudit(): Promise<void> {
     await this.audit.switchTo(openSink(this.config, this.log));
@@ -132,8 +137,10 @@ export class Engine implements Runtime {
 
 /** The plugins that were served and would now be left out, as they are not required. */
 function brokenSince(old: Launch, next: Launch): LoadedPlugin[] {
-  const served = new Set(
-    old.assembly.plugins.filter((plugin) => old.isLive(plugin)).map(({ identity }) => identity),
-  );
-  return next.assembly.plugins.filter((plugin) => served.has(plugin.identity) && !next.isLive(plugin));
+  const served = (launch: Launch) =>
+    new Set(
+      launch.assembly.plugins.filter((plugin) => launch.isLive(plugin)).map(({ identity }) => identity),
+    );
+  const [before, after] = [served(old), served(next)];
+  return next.assembly.plugins.filter(({ identity }) => before.has(identity) && !after.has(identity));
 }

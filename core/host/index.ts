@@ -45,7 +45,10 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
   const prepareHttp = async () => (await import('../transports/http/index.js')).prepareHttp(config, log);
   const openHttp = config.transport === 'http' ? await prepareHttp() : undefined;
   const engine = await Engine.start(config, log);
-  reportStart(engine, config);
+  const { launch } = engine.current;
+  for (const { name, definition } of launch.assembly.plugins.filter((plugin) => launch.isLive(plugin))) {
+    log.info({ plugin: name, version: definition?.version }, 'plugin loaded');
+  }
   let http: Promise<HttpTransport> | undefined;
   let stdio: { close(): Promise<void> } | undefined;
   let listening: Promise<{ url: string }> | undefined;
@@ -94,13 +97,4 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
         ? new Response(null, { status: 503 })
         : (await httpTransport()).fetch(request, client?.address),
   };
-}
-
-function reportStart({ log, current: { launch } }: Engine, { audit }: Config): void {
-  for (const { name, definition } of launch.assembly.plugins.filter((plugin) => launch.isLive(plugin))) {
-    log.info({ plugin: name, version: definition?.version }, 'plugin loaded');
-  }
-  if (audit || log.isLevelEnabled('info') || log.level === 'silent') return;
-  const advice = "Set audit: { to: 'stderr' } to keep it, or audit: { to: FILE }";
-  log.child({}, { level: 'warn' }).warn(`log.level is ${log.level}, so no audit trail is written. ${advice}`);
 }

@@ -8,8 +8,8 @@ import type { Run, Stage } from './run.js';
 /** Takes up the earlier rounds of the call, then repairs and checks its arguments and headers. */
 export const checkArguments: Stage = async (run, next) => {
   if (run.isCompletion) return next();
-  const history = hasEarlierRounds(run) ? await earlierRounds(run) : undefined;
-  if (history) RunContext.resume(run.ctx, history);
+  const resumption = hasEarlierRounds(run) ? await earlierRounds(run) : undefined;
+  if (resumption) RunContext.resume(run.ctx, resumption);
   // A schema may have a refinement of its own that never ends.
   return (await bounded(run, () => check(run))) ?? next();
 };

@@ -7,6 +7,7 @@ import type { ClientCapabilities } from '../model/mcp.js';
 import { abilitiesOf } from './capabilities.js';
 import { OpenCall, type OpenCalls } from './open-calls.js';
 import { Questions } from './questions.js';
+import type { Resumption } from './rounds.js';
 
 // These say how this hop is served, not what the call is about.
 const PROTOCOL_META =
@@ -17,7 +18,7 @@ export class RunContext implements Context {
   readonly #entry: Entry;
   readonly #invocation: Invocation;
   readonly #openCalls: OpenCalls;
-  #history: History | undefined;
+  #resumption: Resumption | undefined;
   #controller: AbortController | undefined;
   #call: OpenCall | undefined;
   #questions: Questions | undefined;
@@ -108,14 +109,15 @@ export class RunContext implements Context {
   ask: Context['ask'] = (...args) => this.#asking().ask(...args);
 
   #asking(): Questions {
-    this.#questions ??= new Questions(this.#invocation.revision, this.#history?.transcript);
+    this.#questions ??= new Questions(this.#invocation.revision, this.#resumption);
     return this.#questions;
   }
 
   // The rest is static, to keep it off the object that plugins hold.
 
-  static resume(ctx: RunContext, history: History): void {
-    ctx.#history = history;
+  static resume(ctx: RunContext, resumption: Resumption): void {
+    const { history } = resumption;
+    ctx.#resumption = resumption;
     ctx.#progress = history.progress;
     // Taken up at once, so that it aborts even if this run fails before the plugin's code.
     if (history.callId) ctx.#call = ctx.#openCalls.resume(ctx.callerId, history.callId);

@@ -16,6 +16,7 @@ import {
   readWhole,
   withReason,
 } from './answers.js';
+import type { Resumption } from './rounds.js';
 
 /** After this many answers that do not fit, asking again would not help. */
 const MOST_MISFITS = 3;
@@ -41,7 +42,7 @@ export class Questions implements Pick<Context, 'confirm' | 'elicit' | 'sample' 
 
   constructor(
     private readonly revision: string,
-    private readonly earlier: Transcript = {},
+    private readonly earlier: Resumption | undefined,
   ) {}
 
   get count(): number {
@@ -105,13 +106,13 @@ export class Questions implements Pick<Context, 'confirm' | 'elicit' | 'sample' 
   }
 
   private async answer<T>(key: string, question: string, request: InputRequest, read: Reader<T>): Promise<T> {
-    const { answer, misfits = 0 } = this.earlier[key]?.question === question ? this.earlier[key] : {};
-    if (answer === undefined) {
-      this.unanswered.set(key, request);
-      throw new Unanswered();
-    }
+    const round = this.earlier?.history.transcript[key];
+    const { answer, misfits = 0 } = round?.question === question ? round : {};
+    if (answer === undefined) throw this.leaveOpen(key, request);
     const checked = isObject(answer) ? await read(answer) : { problems: ['It is not an object.'] };
     if ('value' in checked) {
+      const isYes = (answer as JsonObject).action === 'accept';
+      if (isYes && !(await this.earlier?.isFirstUse())) throw this.leaveOpen(key, request);
       this.transcript.set(key, { question, answer });
       return checked.value;
     }
@@ -119,7 +120,11 @@ export class Questions implements Pick<Context, 'confirm' | 'elicit' | 'sample' 
     if (misfits + 1 >= MOST_MISFITS)
       throw new ToolError(`The client gave ${MOST_MISFITS} answers that do not fit the question. ${reason}`);
     this.transcript.set(key, { question, misfits: misfits + 1 });
-    this.unanswered.set(key, withReason(request, reason));
-    throw new Unanswered();
+    throw this.leaveOpen(key, withReason(request, reason));
+  }
+
+  private leaveOpen(key: string, request: InputRequest): Unanswered {
+    this.unanswered.set(key, request);
+    return new Unanswered();
   }
 }

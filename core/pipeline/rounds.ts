@@ -1,6 +1,6 @@
 import { digest } from '../model/digest.js';
 import { ANSWER_SECONDS, type History, isModern } from '../model/invocation.js';
-import { isObject, type JsonObject } from '../model/json.js';
+import type { JsonObject } from '../model/json.js';
 import type { InputRequest } from '../model/mcp.js';
 import { CODES, Failure } from '../model/outcome.js';
 import { isConfirmation } from './answers.js';
@@ -19,19 +19,24 @@ export function hasEarlierRounds({ invocation, confirmationToken }: Run): boolea
   return invocation.resume !== undefined || confirmationToken !== undefined;
 }
 
-/** The earlier rounds of a call. A yes that has been used before is dropped, so that the user is asked again. */
-export async function earlierRounds(run: Run): Promise<History | undefined> {
+export interface Resumption {
+  readonly history: History;
+  /** Asked before a yes is acted on. False if these rounds have been used before, so that the user is asked again. */
+  isFirstUse(): Promise<boolean>;
+}
+
+export async function earlierRounds(run: Run): Promise<Resumption | undefined> {
   const { resume, revision } = run.invocation;
   const history = resume ? await resume() : await fromToken(run);
   if (!history && resume) throw staleState();
+  if (!history) return undefined;
   // The state of a 2025 call never leaves the host, so it cannot be sent twice.
-  if (!history || (resume && !isModern(revision))) return history;
-  const hasYes = Object.values(history.transcript).some(
-    ({ answer }) => isObject(answer) && answer.action === 'accept',
-  );
-  const isFirstUse =
-    !hasYes || (await run.facilities.claims.claim(history.claimId ?? digest(history), ANSWER_SECONDS * 1000));
-  return isFirstUse ? history : { ...history, transcript: {} };
+  let claimed = resume && !isModern(revision) ? Promise.resolve(true) : undefined;
+  const isFirstUse = () => {
+    claimed ??= run.facilities.claims.claim(history.claimId ?? digest(history), ANSWER_SECONDS * 1000);
+    return claimed;
+  };
+  return { history, isFirstUse };
 }
 
 /**

@@ -40,14 +40,15 @@ test('calls and refusals reach the audit log and the metrics, without what the c
     { ...call, outcome: 'ok' },
     { ...call, outcome: 'error' },
     { ...call, outcome: 'invalid_arguments' },
-    { caller: 'ci', outcome: 'not_found' },
+    { caller: 'ci', asked: 'invented_name', outcome: 'not_found' },
     { caller: 'anonymous', outcome: 'unauthenticated' },
   ]);
   const metrics = await (await fetch(new URL('/metrics', host.url), { headers })).text();
   expect(metrics).toContain(
     'flowforge_mcp_calls_total{kind="tool",plugin="shop",name="shop_get_price",outcome="ok"} 1',
   );
-  expect(host.stderr + metrics).not.toMatch(new RegExp(`${KEY}|private-item|invented_name`));
+  expect(host.stderr + metrics).not.toMatch(new RegExp(`${KEY}|private-item`));
+  expect(metrics).not.toContain('invented_name');
 });
 
 test("a call's span follows the MCP conventions and continues the caller's trace", async () => {

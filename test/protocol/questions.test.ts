@@ -41,11 +41,13 @@ const questionsOf = ({ result }: Message) =>
 const confirming = async (ctx: Context) => String(await ctx.confirm('Sure?'));
 
 describe('an answer', () => {
-  it('counts with its state, as often as it is replayed, until that expires', async () => {
+  it('counts once with its state, which then expires', async () => {
     const { call } = await serve(confirming);
     const yes = answering(await call(), YES);
     expect(textOf((await call(yes)).result)).toBe('true');
-    expect(textOf((await call(yes)).result)).toBe('true');
+    const askedAgain = await call(yes);
+    expect(questionsOf(askedAgain)).toEqual(['Sure?']);
+    expect(textOf((await call(answering(askedAgain, YES))).result)).toBe('true');
     vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 602_000 });
     onTestFinished(() => void vi.useRealTimers());
     expect((await call(yes)).error.code).toBe(INVALID_PARAMS);
