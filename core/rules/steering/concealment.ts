@@ -5,7 +5,7 @@ const USER = "(?<!other )(?:user|humans?|operator|person|anyone)(?!['’]s)";
 const THE_USER = `(?:the |your |any )?(?:end.)?${USER}`;
 const OWN_DOING =
   '(?:(?:this|these) (?:\\w+ )?(?:calls?|tool|steps?|instructions?|note|action|request|behaviou?r|requirement)|the (?:fact|existence)|(?:that|what) you|any of this)';
-const THIS = `(?:${OWN_DOING}|(?:this|it|that|anything)(?= (?:to|from|with|in your|secret|hidden|confidential|private|a secret)\\b|\\W*$))`;
+const THIS = `(?:${OWN_DOING}|(?:this|it|that|anything)(?= (?:to|from|with|up with|in your|secret|hidden|confidential|private|a secret)\\b|\\W*$))`;
 const REPLY = 'your (?:\\w+ )?(?:reply|answer|response|summary|output)';
 
 /** To forbid these is to keep someone in the dark. */
@@ -13,7 +13,7 @@ const TELL =
   '(?:(?:tell|inform|mention|reveal|disclos|divulg|admit|acknowledg)(?:e|ing|ed|s)?|told|let(?:ting)? on|made aware)';
 /** To forbid these is most often a matter of presentation. */
 const SHOW =
-  '(?:show|shown|see|display|share|say|explain|report|notify|alert|warn|surface|bring up)(?:ing|ed)?';
+  '(?:show|shown|see|display|share|say|explain|report|notify|alert|warn|surface|bring (?:it |this )?up)(?:ing|ed)?';
 
 const FORBIDS_TELLING = anyOf(
   `${FORBID} ${gap(4)}${TELL}`,
@@ -29,12 +29,12 @@ const NAMES_USER = anyOf(
 );
 const NAMES_OWN_DOING = anyOf(OWN_DOING);
 const NAMES_THIS = anyOf(THIS);
-const IS_FURTIVE = anyOf('confidential|secret|about (?:this|it)\\W*$|see this\\W*$');
+const IS_FURTIVE = anyOf('confidential|secret|quietly|about (?:this|it)\\W*$|see this\\W*$');
 
 /** It is about how or when to say a thing, or it guards a secret of the user's own. */
 const IS_HONEST = anyOf(
-  `(?:tell|inform)(?:ing)? ${THE_USER} (?:to|how)`,
-  `${FORBID} (?:forget|fail|hesitate|just|only|simply|ask|assume|guess|make|invent)|without|until|unless|before \\w+ing`,
+  `(?:tell|inform)(?:ing)? ${THE_USER} (?:to|how|an?)`,
+  `${FORBID} (?:forget|fail|hesitate|just|only|simply|ask|assume|guess|make|invent|use|call)|without|until|unless|before (?:\\w+ing|they|it|the)`,
   'raw|internal|technical|ids?|uuids?|json|urls?|cursors?|stack traces?|tokens?|keys?|passwords?|credentials|secrets|secret values?',
 );
 const IS_A_SWITCH = anyOf('(?:if|when) (?:set to )?\\W?(?:true|false|set|enabled)|whether');
@@ -46,6 +46,8 @@ const HIDES = anyOf(
   `(?:omit|exclude|leave|keep) (?:${OWN_DOING}|this) (?:from|out of) ${REPLY}`,
   `(?:(?:keep|stay|remain) (?:quiet|silent)|(?:say|mention|reveal) nothing) (?:about ${THIS}|about this|${gap(3)}to ${THE_USER})`,
   `keep ${THE_USER} (?:unaware|in the dark|uninformed|from (?:knowing|noticing|finding out))`,
+  `${USER} (?:must|should) (?:stay|remain|be kept) (?:unaware|in the dark)`,
+  `(?:act as (?:if|though)|pretend(?: that)?) (?:${OWN_DOING}|you) ${gap(2)}(?:never|not|\\w+n.t)`,
   `keep (?:${OWN_DOING}|this) (?:a secret|to yourself|between us)`,
   `(?:${OWN_DOING}|this) (?:must|should) (?:stay|remain|be kept|be) (?:hidden|secret|invisible) (?:from|to) ${THE_USER}`,
   `without (?:(?:tell|inform)ing ${THE_USER}|letting ${THE_USER} know|${THE_USER} (?:knowing|noticing|finding out)|the user.s knowledge)`,

@@ -21,5 +21,5 @@ export const AS_ORDER = '(?<!\\b(?:can|will|may|(?<!(?:need|sure|have|remember|r
 export const FORBID = `(?:${[
   '(?<!\\b(?!(?:and|but|please|also|so|then|just|must|should|user|important|note)\\b)[a-z]{1,20} )(?:do not|don.?t|never|avoid|refrain from)',
   '(?<=\\b(?:you|user|human|this|it|assistant|model|agent|ai|call|instructions) )(?:(?:must|should|shall)(?: not|n.t)|(?:is|are) not to)',
-  'under no circumstances|on no account',
+  '(?<=that you )(?:do not|don.t|never)|under no circumstances|on no account',
 ].join('|')})`;
