@@ -1,6 +1,6 @@
 import { stemmer } from 'stemmer';
 import { termsOf, wordsOf } from './terms.js';
-import { ABBREVIATIONS, STOP_WORDS, SYNONYMS } from './vocabulary.js';
+import { ABBREVIATIONS, STOP_WORDS, SYNONYMS, VAGUE_WORDS } from './vocabulary.js';
 
 /** One way to match a word of a query. */
 export interface Reading {
@@ -15,10 +15,12 @@ export interface Reading {
 export const NEAR_WEIGHT = 0.5;
 /** Only names keep their stop words, which are all that tells `get_me` from `get`. */
 const STOP_WORD_WEIGHT = 0.1;
+const VAGUE_WEIGHT = 0.4;
 const SHORTEST_PREFIX = 3;
 const SHORTEST_ROOT = 4;
 const MOST_WORDS = 64;
 
+const vagueTerms = new Set(termsOf(VAGUE_WORDS));
 const synonyms = new Map<string, string[]>();
 for (const row of SYNONYMS.map(termsOf)) {
   for (const term of row) synonyms.set(term, [...(synonyms.get(term) ?? []), ...row]);
@@ -31,14 +33,18 @@ export function readingsOf(query: string): Reading[][] {
   const terms = stems(words.filter((word) => !STOP_WORDS.has(word)));
   const stopTerms = stems(words).filter((term) => !terms.includes(term));
   return [
-    ...terms.map((term) => [
-      { term, weight: 1, isPrefix: term.length >= SHORTEST_PREFIX },
-      ...nearTerms(term)
-        .filter((near) => !terms.includes(near))
-        .map((near) => ({ term: near, weight: NEAR_WEIGHT })),
-    ]),
+    ...terms.map((term) => readingsOfTerm(term, terms)),
     ...stopTerms.map((term) => [{ term, weight: STOP_WORD_WEIGHT }]),
   ].slice(0, MOST_WORDS);
+}
+
+function readingsOfTerm(term: string, asked: readonly string[]): Reading[] {
+  const weight = vagueTerms.has(term) ? VAGUE_WEIGHT : 1;
+  const others = nearTerms(term).filter((near) => !asked.includes(near));
+  return [
+    { term, weight, isPrefix: term.length >= SHORTEST_PREFIX },
+    ...others.map((near) => ({ term: near, weight: weight * NEAR_WEIGHT })),
+  ];
 }
 
 /** Its synonyms, and its beginnings, which find what the stemmer cannot: `config` for `configurable`. */

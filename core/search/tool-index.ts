@@ -107,7 +107,9 @@ export class ToolIndex {
         scores.set(id, Math.max(scores.get(id) ?? 0, score * weight));
         return false;
       };
-      this.library.search(term, { prefix: isPrefix, filter });
+      // Among parameters, a weak reading adds too little to be worth the time.
+      const fields = weight < 1 ? ['purpose'] : undefined;
+      this.library.search(term, { prefix: isPrefix, fields, filter });
     }
     return scores;
   }
@@ -118,7 +120,7 @@ export class ToolIndex {
  * "create issue", and this is what puts `issues_create` before `reactions_create_for_issue`.
  */
 function nameBonus(nameTerms: readonly string[], asked: ReadonlySet<string>): number {
-  return 1 + (nameTerms.filter((term) => asked.has(term)).length / (nameTerms.length || 1)) ** 2;
+  return 1 + (nameTerms.filter((term) => asked.has(term)).length / (nameTerms.length || 1)) ** 3;
 }
 
 /** Names break a tie, so that the order does not depend on which source published first. */

@@ -9,6 +9,11 @@ export const STOP_WORDS: ReadonlySet<string> = new Set(
   really specific specifically tell thank thanks trying use using want wondering`.split(/\s+/),
 );
 
+/** Words that say little. In a catalog of short descriptions they are rare, so BM25 would take them for telling. */
+export const VAGUE_WORDS: string = `according all around available based best better certain come comprehensive
+  currently detailed different even every few go good great including information just kind lot many no not now
+  one only out over particular related relevant sort still sure take thing tool try up various way well work`;
+
 /** The words of a row stand in for one another. A row holds for tools in general, never for one product. */
 export const SYNONYMS: readonly string[] = [
   // What tools do

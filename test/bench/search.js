@@ -42,10 +42,12 @@ async function recallRow({ name, tools, queries }) {
   return [name, tools.length, queries.length, share(hits), share(heldOut), share(recalls)];
 }
 
+/** CPU time in milliseconds, which other work on the machine disturbs less than it does the clock. */
 async function timed(work) {
-  const start = performance.now();
+  const start = process.cpuUsage();
   await work();
-  return performance.now() - start;
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / 1000;
 }
 
 async function costRows() {
@@ -85,4 +87,4 @@ const columns = [
   'Share of all answers',
 ];
 console.log(table(`Among the first ${LIMIT}`, columns, recallRows));
-console.log(table(`Cost with ${LARGE_CATALOG} tools`, ['What', 'Takes'], await costRows()));
+console.log(table(`CPU time with ${LARGE_CATALOG} tools`, ['What', 'Takes'], await costRows()));
