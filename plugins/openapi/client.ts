@@ -9,6 +9,9 @@ import { send } from './request/send.js';
 import type { Tokens } from './request/tokens.js';
 import type { Place, Route } from './tool/route.js';
 
+/** Each path of `select` is tried on each key of an answer. */
+const MAX_PATHS = 100;
+
 /** Calls one API, with that API's credentials. */
 export class ApiClient {
   constructor(
@@ -29,6 +32,8 @@ export class ApiClient {
   async call(route: Route, args: JsonObject, ctx: Context, mayRenew = true): Promise<Reply> {
     const { query, oauth, forwardHeaders } = this.options;
     const request = buildRequest(route, args);
+    const paths = route.takesSelect ? asTexts(args.select) : [];
+    if (paths.length > MAX_PATHS) throw new ToolError(`select takes up to ${MAX_PATHS} paths.`);
     const forwarded = forwardHeaders.filter((name) => own(ctx.headers, name));
     const needsToken = route.server.origin === this.origin && !forwarded.includes('authorization');
     const token = needsToken ? await this.tokens?.get() : undefined;
@@ -51,7 +56,6 @@ export class ApiClient {
           return this.call(route, args, ctx, false);
         }
       }
-      const paths = route.takesSelect ? asTexts(args.select) : [];
       return await toReply(arrival, { route, paths, secrets, maxBytes: this.maxBytes });
     } catch (error) {
       // fetch reports every failure of the network as a TypeError.

@@ -32,7 +32,9 @@ export function makeTools(
     Math.max(resultBytes - RESULT_OVERHEAD, Math.floor(resultBytes * 0.8)),
   );
   const tokens = oauth && new Tokens(oauth, new URL(oauth.tokenUrl ?? defaultTokenUrl(document, baseUrl)));
-  const client = new ApiClient(options, baseUrl.origin, maxBytes, tokens);
+  // A key may be written into the base URL, and is a credential there too.
+  const query = { ...Object.fromEntries(baseUrl.searchParams), ...options.query };
+  const client = new ApiClient({ ...options, query }, baseUrl.origin, maxBytes, tokens);
   const api: Api = {
     document,
     converter: new Converter(document),

@@ -60,7 +60,7 @@ async function parseYaml(text: string, label: string): Promise<unknown> {
     const place = error.mark ? ` at line ${error.mark.line + 1}` : '';
     throw badApi(
       'openapi-unreadable',
-      `${label} is neither JSON nor YAML: ${error.reason.replace(/ ["!].*/s, '')}${place}. Name the OpenAPI document itself, not a page about it.`,
+      `${label} is neither JSON nor YAML: ${error.reason.replace(/ ["!].*/s, '')}${place}. Mend it, or check that it is the document and not a page about it.`,
     );
   }
 }

@@ -43,6 +43,11 @@ describe('JSON', () => {
     expect(all).toBe('{}\nselect found no id. Its fields: items, items.id.');
   });
 
+  test('over 100 paths are refused before the request', async () => {
+    const { text, api } = await resultOf(answer({}), { select: Array(101).fill('id') });
+    expect([text, api.requests]).toEqual([expect.stringContaining('up to 100 paths'), []]);
+  });
+
   test('that does not parse is passed on as text', async () => {
     expect(await resultOf(answer('{"a":'))).toMatchObject({ isError: false, text: '{"a":' });
   });

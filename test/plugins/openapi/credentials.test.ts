@@ -97,6 +97,18 @@ test('a credential that the API echoes is masked, and a setting is not', async (
   });
 });
 
+test('a key in the base URL is a credential too', async () => {
+  const api = await startApi((request, response) => answer([request.url])(request, response));
+  const { call } = await hostOf({
+    spec: fileOf(oneOperation('GET /a')),
+    baseUrl: `${api.url}/v1?key=url-secret`,
+  });
+  expect([(await call('run')).text, api.last().url]).toEqual([
+    '["/v1/a?key=[redacted]"]',
+    '/v1/a?key=url-secret',
+  ]);
+});
+
 describe('redirects', () => {
   test('credentials follow within the origin, and end for good outside it', async () => {
     const { api, call } = await serve(oneOperation('GET /a'), KEYS);
