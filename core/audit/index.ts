@@ -9,7 +9,7 @@ export interface AuditEvent
   extends Partial<
     Pick<
       AuditLine,
-      'requestId' | 'address' | 'session' | 'client' | 'method' | 'asked' | 'arguments' | 'reason'
+      'requestId' | 'address' | 'session' | 'client' | 'method' | 'asked' | 'arguments' | 'task' | 'reason'
     >
   > {
   readonly entry?: Entry;
@@ -51,6 +51,7 @@ export class Audit {
       [entry?.kind ?? 'tool']: entry?.listing.name,
       asked,
       arguments: event.arguments,
+      task: event.task,
       outcome,
       durationMs: Math.round(ms * 100) / 100,
       reason,

@@ -29,6 +29,13 @@ export interface ToolOptions extends Described {
   readonly timeoutMs?: number;
   /** With this, each report of progress starts the timeout afresh, until the call has run this long. */
   readonly maxTimeoutMs?: number;
+  /**
+   * Runs it as a task for clients that take one; `tasks.runMs` then replaces its timeouts. With `required`, other
+   * clients are refused.
+   */
+  readonly task?: 'optional' | 'required';
+  /** The task begins only at `ctx.startTask()`, so that `run` can first ask a question, or answer at once. */
+  readonly deferTask?: boolean;
   /** A page that clients with MCP Apps show beside the result. */
   readonly app?: App;
   /** Groups that `list` adds up the cost of. Clients do not see them. */

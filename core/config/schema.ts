@@ -17,6 +17,7 @@ import {
   rulesSchema,
 } from './plugin-entry.js';
 import { SHORTHAND_KEYS } from './shorthand.js';
+import { tasksSchema } from './tasks.js';
 import { VERSION } from './version.js';
 
 export const providerSchema = z.custom<Provider | Class>(
@@ -64,6 +65,7 @@ export const configSchema = z.strictObject({
   auth: authSchema.optional(),
   audit: auditSchema.optional(),
   limits: limitsSchema.prefault({}),
+  tasks: tasksSchema.optional(),
   cluster: clusterSchema.prefault({}),
   log: z
     .strictObject({

@@ -18,6 +18,7 @@ import { RunningGeneration } from './generation.js';
 import { Health } from './health.js';
 import type { Launch } from './launch.js';
 import { announcerOn, notifierOn } from './notifier.js';
+import { LazyTasks } from './tasks.js';
 
 /** Running plugins, with no transport. */
 export class Engine implements Runtime {
@@ -27,6 +28,7 @@ export class Engine implements Runtime {
   readonly health: Health;
   readonly limiter: Runtime['limiter'];
   readonly log: Logger;
+  readonly tasks: LazyTasks;
   readonly openCalls = new OpenCalls();
   private readonly announce: (kinds: readonly Kind[]) => void;
   private readonly retiring = new Set<Promise<void>>();
@@ -41,16 +43,19 @@ export class Engine implements Runtime {
       callsPerMinute: limits.callsPerMinute,
     });
     const environment = { log, overrides, notifier: notifierOn(cluster.bus) };
+    let engine: Engine | undefined;
     try {
-      return new Engine(
+      engine = new Engine(
         await RunningGeneration.load(config, environment),
         config,
         cluster,
         audit,
         environment,
       );
+      await engine.tasks.resume();
+      return engine;
     } catch (error) {
-      await Promise.all([cluster.close(), audit.close()]);
+      await (engine?.stop() ?? Promise.all([cluster.close(), audit.close()]));
       throw error;
     }
   }
@@ -65,6 +70,7 @@ export class Engine implements Runtime {
     this.log = environment.log;
     this.claims = cluster;
     this.health = new Health(() => this.current.launch, this.log);
+    this.tasks = new LazyTasks(this, config, this.log);
     this.bus = cluster.bus;
     this.limiter = cluster.limiter;
     const codec = createRequestStateCodec<object>({
@@ -129,6 +135,7 @@ export class Engine implements Runtime {
   /** Call it once the transports are closed, which ends every call. */
   async stop(): Promise<void> {
     this.health.stop();
+    await this.tasks.close();
     await within(1000, this.current.calls.idle(), () => {});
     await Promise.all([...this.retiring, this.current.launch.stop()]);
     await Promise.all([this.cluster.close(), this.audit.close()]);

@@ -40,6 +40,8 @@ const OF_CLASSES = {
     annotations: annotations.optional(),
     siblings: z.array(z.string()).optional(),
     tags: z.array(z.string()).optional(),
+    task: z.enum(['optional', 'required']).optional(),
+    deferTask: hint,
     app: appOption.optional(),
     output: z.unknown().optional(),
   }),

@@ -3,6 +3,7 @@ import type { Described, ResourceOptions, ToolOptions } from '../authoring/metad
 import type { Entry, Input, Kind, Listing, Owner } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { isSpecType } from '../schema/mcp.js';
+import { problemInParamHeaders } from '../schema/param-headers.js';
 import { withApp } from './app.js';
 
 /** What making an entry needs of its plugin. */
@@ -26,9 +27,21 @@ export interface Draft
 
 /** Throws if clients would refuse the listing, and with it the whole list. */
 export function toEntry({ options, ...parts }: Draft, { owner, resolve }: Maker): Entry {
-  const { scopes = [], timeoutMs, maxTimeoutMs, siblings, tags, unlisted, subscribe } = options;
+  const {
+    scopes = [],
+    timeoutMs,
+    maxTimeoutMs,
+    task,
+    deferTask,
+    siblings,
+    tags,
+    unlisted,
+    subscribe,
+  } = options;
   const listing = listingOf({ options, ...parts });
   if (options.extra || options.icons || options._meta) checkListing(parts.kind, listing);
+  const problem = listing.inputSchema && problemInParamHeaders(listing.inputSchema);
+  if (problem) throw new Error(problem);
   const entry: Entry = {
     ...parts,
     listing,
@@ -37,6 +50,8 @@ export function toEntry({ options, ...parts }: Draft, { owner, resolve }: Maker)
     scopes,
     timeoutMs,
     maxTimeoutMs,
+    task,
+    deferTask,
     siblings,
     tags,
     unlisted,

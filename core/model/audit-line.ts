@@ -1,7 +1,7 @@
 import type { FailureKind } from './outcome.js';
 
 /** `denied` is a refusal by middleware or by the user. `error` is a failure of the entry itself. */
-export type AuditOutcome = 'ok' | 'input_required' | 'denied' | FailureKind;
+export type AuditOutcome = 'ok' | 'input_required' | 'denied' | 'task_started' | FailureKind;
 
 /** One call or one refusal, as the audit trail has it. */
 export interface AuditLine {
@@ -24,6 +24,8 @@ export interface AuditLine {
   readonly asked?: string;
   /** Only with `audit.arguments`: cut short, and with secrets masked. */
   readonly arguments?: unknown;
+  /** A task's id. It has one line with the outcome `task_started`, and one when it ends. */
+  readonly task?: string;
   readonly outcome: AuditOutcome;
   readonly durationMs: number;
   /** Which check a transport's refusal failed. */

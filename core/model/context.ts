@@ -96,4 +96,9 @@ export interface Context {
   roots(options?: QuestionOptions): Promise<Root[]>;
   /** Puts a question in MCP's own form, and gives the client's whole answer. */
   ask(question: InputRequest, options?: QuestionOptions): Promise<Record<string, unknown>>;
+  /**
+   * With `deferTask`: ends this run as a question does, and answers the request with a task, which runs from the top
+   * with the answers so far. Within the task, and for a client without tasks, it does nothing.
+   */
+  startTask(): Promise<void>;
 }

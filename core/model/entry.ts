@@ -102,6 +102,7 @@ export interface Entry {
   readonly timeoutMs?: number;
   readonly maxTimeoutMs?: number;
   readonly task?: 'optional' | 'required';
+  readonly deferTask?: boolean;
   readonly siblings?: readonly string[];
   readonly tags?: readonly string[];
   /** It can be used, but is in no list. */

@@ -64,6 +64,13 @@ export interface Invocation {
   emit(notice: Notice): void;
   /** Only on a request that brings answers. Gives `undefined` if they have expired or belong to another call. */
   readonly resume?: () => Promise<History | undefined>;
+  /** Only on a run of a task, which no request is waiting for. */
+  readonly task?: {
+    readonly history: History;
+    /** How long all its runs together may take, and how long the earlier ones took. */
+    readonly runMs: number;
+    readonly ranMs: number;
+  };
 }
 
 /** Whether a revision is one without sessions, whose clients get questions as results. */

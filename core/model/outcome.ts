@@ -24,6 +24,7 @@ export const CODES = {
   invalidParams: -32_602,
   internal: -32_603,
   refused: -32_000,
+  headerMismatch: -32_020,
   missingCapability: -32_021,
 } as const;
 
@@ -73,7 +74,13 @@ export interface Asking {
   readonly history: History;
 }
 
-export type Outcome = Answered | Asking | Failure;
+export interface Started {
+  readonly type: 'task';
+  /** The new task, as `tasks/get` would give it. */
+  readonly result: JsonObject;
+}
+
+export type Outcome = Answered | Asking | Started | Failure;
 
 export function awaitsAnswer(outcome: Outcome): boolean {
   return outcome.type === 'questions' || (outcome.type === 'result' && outcome.isWaiting === true);

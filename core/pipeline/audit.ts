@@ -8,6 +8,8 @@ import type { Run, Stage } from './run.js';
 
 export const audit: Stage = async (run, next) => {
   const { facilities, entry, invocation, settings } = run;
+  // A task has one line when it ends, however many runs it took.
+  if (invocation.task) return next();
   const started = performance.now();
   // Before the plugin's code can change them.
   const args =
@@ -19,6 +21,7 @@ export const audit: Stage = async (run, next) => {
     ...about(invocation),
     entry,
     arguments: args,
+    task: outcome.type === 'task' ? String(outcome.result.taskId) : undefined,
     outcome: nameOf(outcome, run),
     started,
   });
@@ -33,7 +36,7 @@ export function unmatched(invocation: Invocation, { kind, details }: Failure): A
   return { ...about(invocation), asked, outcome: kind, started: performance.now() };
 }
 
-function about({ requestId, method, sender, sessionId, clientName }: Invocation): Partial<AuditEvent> {
+export function about({ requestId, method, sender, sessionId, clientName }: Invocation): Partial<AuditEvent> {
   return {
     requestId,
     method,
@@ -44,7 +47,8 @@ function about({ requestId, method, sender, sessionId, clientName }: Invocation)
   };
 }
 
-function nameOf(outcome: Outcome, { isAtGuard }: Run): AuditOutcome {
+export function nameOf(outcome: Outcome, { isAtGuard }: Run): AuditOutcome {
+  if (outcome.type === 'task') return 'task_started';
   if (outcome.type === 'questions' || awaitsAnswer(outcome)) return 'input_required';
   const name = outcome.type === 'failure' ? outcome.kind : outcome.result.isError === true ? 'error' : 'ok';
   return name === 'error' && isAtGuard ? 'denied' : name;

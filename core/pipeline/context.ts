@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { ToolError } from '../authoring/errors.js';
 import type { Abilities, Context, TokenInfo, WholeCall } from '../model/context.js';
 import type { Entry } from '../model/entry.js';
 import { type History, type Invocation, isModern } from '../model/invocation.js';
@@ -26,6 +27,7 @@ export class RunContext implements Context {
   #headers: Readonly<Record<string, string>> | undefined;
   #progress: number | undefined;
   #onProgress: (() => void) | undefined;
+  #onStartTask: (() => void) | undefined;
   #ended = false;
 
   constructor(entry: Entry, invocation: Invocation, openCalls: OpenCalls) {
@@ -108,6 +110,12 @@ export class RunContext implements Context {
   roots: Context['roots'] = (...args) => this.#asking().roots(...args);
   ask: Context['ask'] = (...args) => this.#asking().ask(...args);
 
+  startTask: Context['startTask'] = async () => {
+    if (!this.#onStartTask) return;
+    this.#onStartTask();
+    throw new ToolError('The run ends here and starts again as a task.');
+  };
+
   #asking(): Questions {
     this.#questions ??= new Questions(this.#invocation.revision, this.#resumption);
     return this.#questions;
@@ -125,6 +133,17 @@ export class RunContext implements Context {
 
   static onProgress(ctx: RunContext, listener: () => void): void {
     ctx.#onProgress = listener;
+  }
+
+  static onStartTask(ctx: RunContext, listener: () => void): void {
+    ctx.#onStartTask = listener;
+  }
+
+  /** What a task must know to go on from this run: its answers, and those that it brought and has not used yet. */
+  static async handOver(ctx: RunContext): Promise<History> {
+    const used = await RunContext.end(ctx)?.settle();
+    const brought = (await ctx.#resumption?.isFirstUse()) ? ctx.#resumption?.history.transcript : undefined;
+    return { transcript: { ...brought, ...used }, callId: ctx.#call?.id };
   }
 
   /** For work that middleware may try again: a later attempt gets the first one's answers instead of asking anew. */
@@ -159,8 +178,8 @@ export class RunContext implements Context {
   static close(ctx: RunContext, isWaiting: boolean): void {
     const call = ctx.#call;
     if (call?.id === undefined) return;
-    const { revision, signal } = ctx.#invocation;
-    if (isWaiting) ctx.#openCalls.park(ctx.callerId, call, isModern(revision) ? undefined : signal);
+    const { revision, signal, task } = ctx.#invocation;
+    if (isWaiting) ctx.#openCalls.park(ctx.callerId, call, isModern(revision) && !task ? undefined : signal);
     else call.abort(new DOMException('The call is over.', 'AbortError'));
   }
 }

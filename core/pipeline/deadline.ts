@@ -26,7 +26,12 @@ export function bounded<T>(run: Run, work: () => Promise<T>): Promise<T> {
       reject(reason);
       RunContext.abort(run.ctx, reason);
     };
-    const onCancel = () => stop(new DOMException('The client cancelled the call.', 'AbortError'));
+    const onCancel = () =>
+      stop(
+        run.invocation.task
+          ? signal.reason
+          : new DOMException('The client cancelled the call.', 'AbortError'),
+      );
     // Work that waits for nothing is over by then, and needs neither a timer nor a listener.
     process.nextTick(() => {
       if (isOver) return;
@@ -38,13 +43,23 @@ export function bounded<T>(run: Run, work: () => Promise<T>): Promise<T> {
   });
 }
 
-function startTimers({ entry, settings, ctx }: Run, stop: (reason: TimeoutError) => void): () => void {
+function startTimers(
+  { entry, settings, ctx, invocation: { task } }: Run,
+  stop: (reason: TimeoutError) => void,
+): () => void {
   const { listing, timeoutMs, maxTimeoutMs } = entry;
-  const after = (ms: number, limit: string) =>
-    setTimeout(() => {
-      const message = `${listing.name} timed out after ${ms} ms (${limit}). What it started may still have happened.`;
-      stop(new TimeoutError(message));
-    }, ms);
+  const after = (ms: number, limit: string, spentMs = 0) =>
+    setTimeout(
+      () => {
+        const message = `${listing.name} timed out after ${ms} ms (${limit}). What it started may still have happened.`;
+        stop(new TimeoutError(message));
+      },
+      Math.max(1, ms - spentMs),
+    );
+  if (task) {
+    const timeout = after(task.runMs, 'tasks.runMs', task.ranMs);
+    return () => clearTimeout(timeout);
+  }
   const timeout = after(timeoutMs ?? settings.callMs, timeoutMs ? 'its timeoutMs' : 'limits.callMs');
   const ceiling = maxTimeoutMs ? after(maxTimeoutMs, 'its maxTimeoutMs') : undefined;
   if (ceiling) RunContext.onProgress(ctx, () => timeout.refresh());

@@ -19,9 +19,14 @@ export async function invoke(facilities: Facilities, invocation: Invocation): Pr
     facilities.audit.record(unmatched(invocation, target));
     return target;
   }
-  const run = new Run(invocation, target, facilities, screened !== undefined);
+  return await pass(new Run(invocation, target, facilities, screened !== undefined));
+}
+
+/** Takes a run through the stages. Never rejects. */
+export async function pass(run: Run): Promise<Outcome> {
   const outcome = await advance(run, 0);
-  RunContext.close(run.ctx, awaitsAnswer(outcome));
+  // A task has taken the call over.
+  if (outcome.type !== 'task') RunContext.close(run.ctx, awaitsAnswer(outcome));
   return outcome;
 }
 

@@ -2,8 +2,8 @@ import type { Sender } from '../model/invocation.js';
 import { Failure } from '../model/outcome.js';
 import type { Facilities, Stage } from './run.js';
 
-export const rateLimit: Stage = ({ facilities, invocation: { sender, resume } }, next) => {
-  if (!facilities.limiter || sender.screened || resume) return next();
+export const rateLimit: Stage = ({ facilities, invocation: { sender, resume, task } }, next) => {
+  if (!facilities.limiter || sender.screened || resume || task) return next();
   return countCalls(facilities, sender, 1).then((failure): ReturnType<Stage> => failure ?? next());
 };
 

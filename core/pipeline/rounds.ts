@@ -16,7 +16,7 @@ interface TokenPayload extends History {
 
 /** Whether this request may go on from an earlier round. */
 export function hasEarlierRounds({ invocation, confirmationToken }: Run): boolean {
-  return invocation.resume !== undefined || confirmationToken !== undefined;
+  return (invocation.resume ?? invocation.task) !== undefined || confirmationToken !== undefined;
 }
 
 export interface Resumption {
@@ -26,7 +26,9 @@ export interface Resumption {
 }
 
 export async function earlierRounds(run: Run): Promise<Resumption | undefined> {
-  const { resume, revision } = run.invocation;
+  const { resume, revision, task } = run.invocation;
+  // What a task has stored never leaves the host, so nobody can send it twice.
+  if (task) return { history: task.history, isFirstUse: async () => true };
   const history = resume ? await resume() : await fromToken(run);
   if (!history && resume) throw staleState();
   if (!history) return undefined;

@@ -6,6 +6,7 @@ import type { Outcome } from '../model/outcome.js';
 import type { Snapshot, Target } from '../model/snapshot.js';
 import { RunContext } from './context.js';
 import type { OpenCalls } from './open-calls.js';
+import type { TaskDesk } from './task.js';
 
 export interface CallSettings {
   readonly callMs: number;
@@ -22,6 +23,7 @@ export interface CallSettings {
 export interface Facilities {
   readonly audit: Audit;
   readonly openCalls: OpenCalls;
+  readonly tasks: TaskDesk;
   /** Seals what a client carries from one round to the next. `verify` gives `undefined` if it is forged or too old. */
   readonly signer: { sign(payload: object): Promise<string>; verify(text: string): Promise<unknown> };
   /** `claim` is true only the first time for each id, across all replicas. */

@@ -7,7 +7,7 @@ export const scopes: Stage = ({ entry, invocation, isScreened }, next) =>
   isScreened || hasScopes(invocation.sender.caller, entry.scopes) ? next() : lackOfScopes([entry]);
 
 /** The refusal of a caller that may not use these entries. */
-export function lackOfScopes(entries: readonly Entry[]): Failure {
+export function lackOfScopes(entries: readonly Pick<Entry, 'listing' | 'scopes'>[]): Failure {
   const needed = [...new Set(entries.flatMap((entry) => entry.scopes))];
   return new Failure('forbidden', `${entries[0]?.listing.name} needs these scopes: ${needed.join(', ')}.`, {
     code: CODES.invalidRequest,

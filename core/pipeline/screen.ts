@@ -3,6 +3,7 @@ import type { Sender } from '../model/invocation.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { Failure } from '../model/outcome.js';
 import type { Snapshot, Target } from '../model/snapshot.js';
+import { TASK_METHODS } from '../model/tasks.js';
 import { countCalls } from './rate-limit.js';
 import type { Facilities } from './run.js';
 import { lackOfScopes } from './scopes.js';
@@ -32,6 +33,11 @@ export async function screen(
   const targets = new Map<unknown, Target>();
   const uses: Use[] = [];
   for (const request of requests) {
+    const { method, params } = request;
+    if (sender.caller && TASK_METHODS.includes(method as string) && isObject(params)) {
+      const failure = await facilities.tasks.refusal(params.taskId, sender.caller);
+      if (failure?.kind === 'forbidden') return { method: String(method), failure };
+    }
     for (const target of targetsOf(snapshot, request, sender)) {
       uses.push({ method: String(request.method), entry: target.entry });
       if (CALLS.has(request.method)) targets.set(request.id, target);

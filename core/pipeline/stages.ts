@@ -8,14 +8,17 @@ import { rateLimit } from './rate-limit.js';
 import { result } from './result.js';
 import type { Stage } from './run.js';
 import { scopes } from './scopes.js';
+import { task, taskSupport } from './task.js';
 
 /** What every call passes, in order, whatever its entry, era and transport. Any stage can end it. */
 export const STAGES: readonly Stage[] = [
   audit,
   scopes,
   rateLimit,
+  taskSupport,
   checkArguments,
   consent,
+  task,
   deadline,
   middleware,
   handler,

@@ -30,6 +30,8 @@ export async function serveCall<R extends Result>(
       const requestState = await invocation.sealed(outcome.history);
       return inputRequired({ inputRequests: outcome.questions, requestState }) as Result as R;
     }
+    case 'task':
+      return { ...outcome.result, resultType: 'task' } as Result as R;
     case 'failure':
       if (!isTool || !outcome.details.isForModel) throw toProtocolError(outcome);
       return { content: [{ type: 'text', text: outcome.message }], isError: true } as Result as R;

@@ -14,12 +14,14 @@ import {
 import { ProxyTracer, trace } from '@opentelemetry/api';
 import { ANSWER_SECONDS, type Sender } from '../model/invocation.js';
 import { Failure } from '../model/outcome.js';
-import type { ListName } from '../model/snapshot.js';
+import type { ListName, Snapshot } from '../model/snapshot.js';
+import { offersTasks, TASK_METHODS, TASKS_EXTENSION } from '../model/tasks.js';
 import { serveCall } from './calls.js';
 import { type Connection, senderOf, toProtocolError } from './connection.js';
 import { refuseSessionRequests, relayNotices } from './notices.js';
 import { pageOf } from './pages.js';
 import type { Runtime } from './runtime.js';
+import { bindTaskMethod } from './tasks.js';
 
 // All are always declared: clients probe for them, and a reload may add any.
 const CAPABILITIES: ServerCapabilities = {
@@ -33,8 +35,6 @@ const CAPABILITIES: ServerCapabilities = {
 // Without a session, a 2025 client can get no notices and set no log level, so it is promised neither.
 const SESSIONLESS: ServerCapabilities = { tools: {}, prompts: {}, resources: {}, completions: {} };
 
-const APPS: ServerCapabilities = { extensions: { 'io.modelcontextprotocol/ui': {} } };
-
 const BINDINGS = new Map<string, (connection: Connection) => void>([
   bind('tools/list', list('tools')),
   bind('prompts/list', list('prompts')),
@@ -44,6 +44,7 @@ const BINDINGS = new Map<string, (connection: Connection) => void>([
   bind('prompts/get', serveCall<GetPromptResult>),
   bind('resources/read', serveCall<ReadResourceResult>),
   bind('completion/complete', serveCall<CompleteResult>),
+  ...TASK_METHODS.map(bindTaskMethod),
 ]);
 
 export interface ServerOptions {
@@ -80,7 +81,7 @@ export function createServer(
   const capabilities = lifetime === 'request' && method === 'initialize' ? SESSIONLESS : CAPABILITIES;
   const server = new Kind(info, {
     instructions: snapshot.instructions(sender.caller),
-    capabilities: snapshot.hasApps ? { ...capabilities, ...APPS } : capabilities,
+    capabilities: withExtensions(capabilities, snapshot, era),
     inputRequired: { maxRounds: 32, roundTimeoutMs: ANSWER_SECONDS * 1000 },
     // A proxy means that no tracer is registered, and spans that go nowhere still cost time.
     openTelemetry: !(trace.getTracer('flowforge-mcp') instanceof ProxyTracer),
@@ -91,6 +92,20 @@ export function createServer(
   if (lifetime === 'connection') relayNotices(connection);
   else if (era === 'legacy' && method === undefined) refuseSessionRequests(connection);
   return server;
+}
+
+function withExtensions(
+  capabilities: ServerCapabilities,
+  snapshot: Snapshot,
+  era: Connection['era'],
+): ServerCapabilities {
+  const hasTasks = era === 'modern' && offersTasks(snapshot);
+  if (!snapshot.hasApps && !hasTasks) return capabilities;
+  const extensions = {
+    ...(snapshot.hasApps && { 'io.modelcontextprotocol/ui': {} }),
+    ...(hasTasks && { [TASKS_EXTENSION]: {} }),
+  };
+  return { ...capabilities, extensions };
 }
 
 function bind<M extends RequestMethod>(

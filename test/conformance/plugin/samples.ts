@@ -1,4 +1,4 @@
-import { Tool } from 'flowforge-mcp';
+import { Tool, type ToolOptions } from 'flowforge-mcp';
 
 /** One pixel. */
 export const PNG =
@@ -8,11 +8,16 @@ export const WAV = 'UklGRiQAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YQAAAAA=
 
 export const IMAGE = { type: 'image', mimeType: 'image/png', data: PNG } as const;
 
-/** A tool that the suite calls by name. `does` is the first sentence of its description. */
-export function Fixture(name: string, does: string): ReturnType<typeof Tool> {
-  return Tool({
-    name,
-    description: `${does} It is a conformance fixture and changes no data.`,
-    annotations: { readOnlyHint: true },
-  });
+/** `does` is the first sentence of the description. */
+export function fixtureOptions(
+  name: string,
+  does: string,
+): Pick<ToolOptions, 'name' | 'description' | 'annotations'> {
+  const description = `${does} It is a conformance fixture and changes no data.`;
+  return { name, description, annotations: { readOnlyHint: true } };
+}
+
+/** A tool that the suite calls by name. */
+export function Fixture(name: string, does: string, more?: Partial<ToolOptions>): ReturnType<typeof Tool> {
+  return Tool({ ...fixtureOptions(name, does), ...more });
 }

@@ -1,0 +1,15 @@
+import { z } from 'zod';
+import { whole } from './fields.js';
+
+const HOUR_MS = 3_600_000;
+
+export const tasksSchema = z.strictObject({
+  folder: z.string().min(1).optional(),
+  ttlMs: whole(1).default(24 * HOUR_MS),
+  runMs: whole(1).default(HOUR_MS),
+  concurrency: whole(1).default(64),
+  perCaller: whole(1).default(1000),
+  callerBytes: whole(1).default(64 * 1024 * 1024),
+});
+
+export type TaskSettings = z.output<typeof tasksSchema>;

@@ -1,0 +1,115 @@
+import type { Logger } from 'pino';
+import type { Config } from '../config/schema.js';
+import { tasksSchema } from '../config/tasks.js';
+import { StartupError } from '../diagnostics/startup-error.js';
+import type { Caller } from '../model/caller.js';
+import type { History, Invocation } from '../model/invocation.js';
+import type { JsonObject } from '../model/json.js';
+import { CODES, Failure, type Outcome } from '../model/outcome.js';
+import { lackOfTasks, offersTasks, takesTasks, unknownTask } from '../model/tasks.js';
+import { about } from '../pipeline/audit.js';
+import type { Run } from '../pipeline/run.js';
+import type { TaskDesk } from '../pipeline/task.js';
+import type { Tasks } from '../tasks/index.js';
+import type { TaskHost } from '../tasks/runner.js';
+
+/** Stands for the tasks, and loads their code only when a host comes to need it. */
+export class LazyTasks implements TaskDesk {
+  private opening: Promise<Tasks | Failure> | undefined;
+  private tasks: Tasks | undefined;
+
+  constructor(
+    private readonly host: TaskHost,
+    private readonly config: Config,
+    private readonly log: Logger,
+  ) {}
+
+  get size(): number {
+    return this.tasks?.runner.size ?? 0;
+  }
+
+  /**
+   * Takes up the tasks that a folder or Redis may hold from earlier. A store that cannot be opened stops startup
+   * only if the config speaks of tasks: otherwise the host still serves ordinary calls.
+   */
+  async resume(): Promise<void> {
+    const { tasks, cluster } = this.config;
+    if (tasks && (tasks.folder || cluster.redisUrl)) this.opening = Promise.resolve(await this.load());
+    else if (cluster.redisUrl && offersTasks(this.host.current.snapshot)) await this.open();
+  }
+
+  async obstacle(): Promise<Failure | undefined> {
+    const tasks = await this.open();
+    return tasks instanceof Failure ? tasks : tasks.obstacle();
+  }
+
+  async start(run: Run, history: History): Promise<Outcome> {
+    const tasks = await this.open();
+    return tasks instanceof Failure ? tasks : tasks.start(run, history);
+  }
+
+  async refusal(id: unknown, caller: Caller | undefined): Promise<Failure | undefined> {
+    const found = await this.tasks?.find(id, caller);
+    return found instanceof Failure ? found : undefined;
+  }
+
+  async serve(invocation: Invocation, answers: JsonObject): Promise<JsonObject | Failure> {
+    const started = performance.now();
+    const outcome = await this.answer(invocation, answers);
+    // Polling would drown the audit trail, so only a refusal gets a line.
+    invocation.sender.isAudited = true;
+    if (outcome instanceof Failure)
+      this.host.audit.record({
+        ...about(invocation),
+        outcome: outcome.kind,
+        reason: outcome.message,
+        started,
+      });
+    return outcome;
+  }
+
+  async close(): Promise<void> {
+    const { opening } = this;
+    this.opening = Promise.resolve(unavailable('The host is stopping.'));
+    await opening;
+    await this.tasks?.close(this.config.limits.shutdownMs);
+  }
+
+  private async answer(invocation: Invocation, answers: JsonObject): Promise<JsonObject | Failure> {
+    const { method, params, sender } = invocation;
+    if (!takesTasks(invocation)) return lackOfTasks(method);
+    if (!this.opening && !offersTasks(this.host.current.snapshot)) return unknownTask();
+    const tasks = await this.open();
+    if (tasks instanceof Failure) return tasks;
+    const task = await tasks.find(params.taskId, sender.caller);
+    return task instanceof Failure ? task : tasks.serve(method, task, answers);
+  }
+
+  private open(): Promise<Tasks | Failure> {
+    this.opening ??= this.load().catch((err) => {
+      const isExplained = err instanceof StartupError;
+      const message = isExplained
+        ? err.message
+        : "Tasks could not be started. The server's log has the cause.";
+      this.log.warn(
+        isExplained ? { reason: message } : { err },
+        'tasks are off: an optional one runs as an ordinary call',
+      );
+      return unavailable(message);
+    });
+    return this.opening;
+  }
+
+  private async load(): Promise<Tasks> {
+    const { host, config, log } = this;
+    const { storeFor, Tasks } = await import('../tasks/index.js');
+    const settings = config.tasks ?? tasksSchema.parse({});
+    this.tasks = new Tasks(await storeFor(config, settings, log), host, settings, log);
+    await this.tasks.store.open(this.tasks.runner);
+    return this.tasks;
+  }
+}
+
+function unavailable(message: string): Failure {
+  return new Failure('unavailable', message, { code: CODES.internal });
+}

@@ -1,0 +1,69 @@
+import { randomUUID } from 'node:crypto';
+import type { Caller } from '../model/caller.js';
+import type { TokenInfo } from '../model/context.js';
+import type { History } from '../model/invocation.js';
+import { clip, type JsonObject } from '../model/json.js';
+import type { Run } from '../pipeline/run.js';
+import { isSecret } from '../schema/secrets.js';
+import { FORMAT_VERSION, type OpenTask, type Task } from './record.js';
+
+/** What only the process that accepted a task knows of its request. */
+export interface Unstored {
+  readonly headers: Readonly<Record<string, string>>;
+  readonly caller: Caller | undefined;
+  readonly meta: JsonObject;
+}
+
+/** Splits a request into the task that is stored, and what must not be. */
+export function recordRequest(
+  { entry, invocation, sent, ctx }: Run,
+  { transcript, callId }: History,
+  { holder, ttlMs }: { holder: string; ttlMs: number },
+): { task: OpenTask; unstored: Unstored } {
+  const { sender, requestId, sessionId, clientName, revision } = invocation;
+  const { caller, address } = sender;
+  const { headers, meta } = ctx;
+  const now = Date.now();
+  const task: OpenTask = {
+    version: FORMAT_VERSION,
+    id: randomUUID(),
+    tool: entry.listing.name,
+    scopes: [...entry.scopes],
+    caller: caller && {
+      id: caller.id,
+      scopes: caller.scopes === 'all' ? 'all' : [...caller.scopes],
+      tokenInfo: { ...caller.tokenInfo, claims: withoutSecrets(caller.tokenInfo.claims) },
+    },
+    origin: { requestId, address, session: sessionId, client: clientName && clip(clientName, 100) },
+    createdAt: now,
+    updatedAt: now,
+    expiresAt: now + ttlMs,
+    holder,
+    phase: 'queued',
+    // As they were sent: the checked ones may not be JSON, and hold the values that the operator has fixed.
+    call: { args: sent, meta: withoutSecrets(meta), revision, capabilities: invocation.capabilities() },
+    headers: Object.keys(headers).length === 0 ? 'none' : entry.checkHeaders ? 'read' : 'unread',
+    isIdempotent: entry.listing.annotations?.idempotentHint === true,
+    history: { transcript, callId },
+    questions: {},
+    usedKeys: [],
+    runId: 'none',
+    ranMs: 0,
+    interruptions: 0,
+  };
+  return { task, unstored: { headers, caller, meta } };
+}
+
+export function callerOf({ caller }: Task): Caller | undefined {
+  if (!caller) return undefined;
+  const { id, scopes, tokenInfo } = caller;
+  return {
+    id,
+    scopes: scopes === 'all' ? scopes : new Set(scopes),
+    tokenInfo: tokenInfo as unknown as TokenInfo,
+  };
+}
+
+function withoutSecrets(fields: Readonly<JsonObject>): JsonObject {
+  return Object.fromEntries(Object.entries(fields).filter(([name, value]) => !isSecret({}, [name], value)));
+}

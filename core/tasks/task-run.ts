@@ -1,0 +1,101 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Invocation, Notice, Sender } from '../model/invocation.js';
+import { clip, type JsonObject } from '../model/json.js';
+import type { ClientCapabilities } from '../model/mcp.js';
+import type { OpenTask } from './record.js';
+import { callerOf, type Unstored } from './request.js';
+import { NEEDS_HEADERS } from './transitions.js';
+
+/** Progress is stored no more often than this. */
+const SAVE_MS = 200;
+
+export interface Surroundings {
+  /** Only in the process that accepted the task. */
+  readonly unstored: Unstored | undefined;
+  readonly signal: AbortSignal;
+  readonly runMs: number;
+  /** Stores these changes, unless the run has lost the task. Never rejects. */
+  save(changes: Partial<OpenTask>): Promise<void>;
+  /** Ends the task as failed. */
+  fail(message: string): void;
+}
+
+/** One run of a task, as the pipeline sees it: a call whose client is the store. */
+export class TaskRun implements Invocation {
+  readonly method = 'tools/call';
+  readonly id: string;
+  readonly requestId: string;
+  readonly clientName: string | undefined;
+  readonly sessionId: string | undefined;
+  readonly revision: string;
+  readonly params: JsonObject;
+  readonly sender: Sender;
+  readonly signal: AbortSignal;
+  readonly task: NonNullable<Invocation['task']>;
+  /** What the run has changed of its task so far. */
+  readonly changes: Partial<OpenTask> = {};
+  private isSaving = false;
+  private isSaved = true;
+
+  constructor(
+    private readonly record: OpenTask,
+    private readonly around: Surroundings,
+  ) {
+    const { id, origin, call, tool, history, progress, ranMs } = record;
+    const { unstored, runMs } = around;
+    this.id = id;
+    this.requestId = origin.requestId;
+    this.clientName = origin.client;
+    this.sessionId = origin.session;
+    this.revision = call.revision;
+    this.params = { name: tool, arguments: call.args, _meta: unstored?.meta ?? call.meta };
+    this.sender = {
+      caller: unstored?.caller ?? callerOf(record),
+      address: origin.address,
+      headers: () => this.headers(),
+    };
+    this.signal = around.signal;
+    this.task = { history: { ...history, progress: progress?.progress }, runMs, ranMs };
+  }
+
+  capabilities(): ClientCapabilities {
+    return this.record.call.capabilities;
+  }
+
+  /** The extension has no way to carry a line of the log. */
+  emit(notice: Notice): void {
+    if (notice.type !== 'progress') return;
+    const { progress, total, message } = notice.progress;
+    this.changes.progress = { progress, total, message: message ? clip(String(message), 1000) : undefined };
+    void this.save();
+  }
+
+  private headers(): Readonly<Record<string, string>> {
+    const { headers, tool } = this.record;
+    if (headers === 'none') return {};
+    const { unstored, fail } = this.around;
+    if (!unstored) {
+      // To go on with none could mean acting with the host's rights instead of the caller's.
+      const message = `The host that accepted ${tool} has stopped, and no other can run it: ${NEEDS_HEADERS}.`;
+      fail(message);
+      throw new Error(message);
+    }
+    if (headers === 'unread') {
+      this.changes.headers = 'read';
+      void this.around.save(this.changes);
+    }
+    return unstored.headers;
+  }
+
+  private async save(): Promise<void> {
+    this.isSaved = false;
+    if (this.isSaving) return;
+    this.isSaving = true;
+    while (!this.isSaved) {
+      this.isSaved = true;
+      await this.around.save(this.changes);
+      await sleep(SAVE_MS, undefined, { ref: false });
+    }
+    this.isSaving = false;
+  }
+}

@@ -1,0 +1,101 @@
+// Every way in which a task moves on, as plain functions from one record to the next.
+import { isObject, type JsonObject } from '../model/json.js';
+import { type Asking, CODES, type Failure } from '../model/outcome.js';
+import type { Ending, OpenTask, Task } from './record.js';
+
+/** A task that brings its host down must not do so for ever. */
+const MOST_INTERRUPTIONS = 3;
+
+export const NEEDS_HEADERS = "it needs its request's headers, which are never stored";
+
+/** The arguments and the answers are not kept beyond the end. */
+export function ended(task: OpenTask, ending: Ending): Task {
+  const { version, id, tool, scopes, caller, origin, createdAt, expiresAt, holder } = task;
+  const kept = { version, id, tool, scopes, caller, origin, createdAt, expiresAt, holder };
+  return { ...kept, updatedAt: Date.now(), phase: 'ended', ending };
+}
+
+/** What the call would have answered, had it not been a task. */
+export function endingOf({ message, details: { isForModel, code = CODES.refused, data } }: Failure): Ending {
+  return isForModel
+    ? { status: 'completed', result: { content: [{ type: 'text', text: message }], isError: true } }
+    : { status: 'failed', error: { code, message, data } };
+}
+
+export function failure(message: string): Ending {
+  return { status: 'failed', error: { code: CODES.internal, message } };
+}
+
+export function changed(task: OpenTask, changes: Partial<OpenTask>): OpenTask {
+  return { ...task, ...changes, updatedAt: Date.now() };
+}
+
+/** A run has ended with questions. One that is put again gets a new key, as the client may not see a key twice. */
+export function asking(task: OpenTask, { questions, history: { transcript, callId } }: Asking): OpenTask {
+  const used = new Set(task.usedKeys);
+  const keyed = Object.entries(questions).map(([key, request]) => {
+    let fresh = key;
+    for (let count = 2; used.has(fresh); count++) fresh = `${key}_${count}`;
+    used.add(fresh);
+    return [fresh, { key, request }];
+  });
+  const history = { transcript, callId };
+  return changed(task, {
+    phase: 'asking',
+    questions: Object.fromEntries(keyed),
+    usedKeys: [...used],
+    history,
+  });
+}
+
+/** Takes the answers that fit an open question, and ignores the rest. The last one lets the task go on. */
+export function answered(task: OpenTask, answers: JsonObject): OpenTask | undefined {
+  const open = Object.entries(task.questions);
+  const left = open.filter(([given]) => !Object.hasOwn(answers, given) || !isObject(answers[given]));
+  if (left.length === open.length) return undefined;
+  const questions = Object.fromEntries(left);
+  const byKey = new Map(
+    open
+      .filter(([given]) => !Object.hasOwn(questions, given))
+      .map(([given, { key }]) => [key, answers[given]]),
+  );
+  const rounds = Object.entries(task.history.transcript).map(([key, round]) => [
+    key,
+    { ...round, answer: byKey.get(key) ?? round.answer },
+  ]);
+  const history = { ...task.history, transcript: Object.fromEntries(rounds) };
+  return changed(task, { phase: left.length > 0 ? 'asking' : 'queued', questions, history });
+}
+
+/** The task's process has stopped. It goes on with `holder` if that is safe, and fails otherwise. */
+export function interrupted(task: OpenTask, holder: string): Task {
+  const obstacle = obstacleTo(task);
+  if (obstacle) {
+    const risk = task.phase === 'running' ? ' What it started may still have happened.' : '';
+    return ended(
+      task,
+      failure(
+        `The host stopped before ${task.tool} had finished, and it was not run again: ${obstacle}.${risk}`,
+      ),
+    );
+  }
+  if (task.phase !== 'running') return changed(task, { holder });
+  // The next run starts from nothing: whatever a plugin kept under the call's id has gone with the process.
+  const history = { transcript: task.history.transcript };
+  return changed(task, {
+    holder,
+    phase: 'queued',
+    history,
+    progress: undefined,
+    interruptions: task.interruptions + 1,
+  });
+}
+
+function obstacleTo({ headers, phase, isIdempotent, interruptions }: OpenTask): string | undefined {
+  if (headers === 'read') return NEEDS_HEADERS;
+  if (phase !== 'running') return undefined;
+  if (!isIdempotent) return 'it is not marked idempotent';
+  return interruptions + 1 >= MOST_INTERRUPTIONS
+    ? `this has happened ${MOST_INTERRUPTIONS} times`
+    : undefined;
+}
