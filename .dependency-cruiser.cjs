@@ -37,6 +37,7 @@ module.exports = {
     forbid('source-imports-a-test', '^(core|plugins)/', { path: '^test/' }),
     forbid('needs-a-dev-dependency', '^(core|plugins)/', {
       dependencyTypes: ['npm-dev'],
+      dependencyTypesNot: ['npm-peer'],
       pathNot: '@types/',
     }),
     forbid('circular', '^(core|plugins)/', {

@@ -4,6 +4,7 @@ import type { JsonObject } from '../../model/json.js';
 import type { Failure } from '../../model/outcome.js';
 import { senders } from '../../protocol/connection.js';
 import { announceListen } from '../../protocol/listens.js';
+import { checkParamHeaders } from '../../protocol/param-headers.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import { createServer } from '../../protocol/server.js';
 import type { Workload } from '../../time/deadline.js';
@@ -38,6 +39,8 @@ export class ModernRoute {
   async post(request: Request, body: unknown, sender: Sender): Promise<Response | Failure> {
     const isListening = request.headers.get('mcp-method') === 'subscriptions/listen';
     if (isListening && sender.jsonOnly) return refuse(406, 'Add text/event-stream to the Accept header.');
+    const mismatch = checkParamHeaders(this.runtime.current.snapshot, body, request.headers);
+    if (mismatch) return mismatch;
     const started = performance.now();
     senders.set(request, sender);
     this.work.begin();
