@@ -12,10 +12,11 @@ const address = z.url({ protocol: /^https?$/, error: 'Write a whole http:// or h
 const oauth = z.strictObject({
   clientId: text.optional(),
   clientSecret: text.optional(),
-  scopes: z.array(z.string()).optional(),
+  scope: z.string().optional(),
   /** Default: client credentials if there is a secret. */
   grant: z.enum(['client_credentials', 'authorization_code']).optional(),
   issuer: address.optional(),
+  tokenUrl: address.optional(),
   callbackPort: whole(65_535).optional(),
 });
 

@@ -100,3 +100,25 @@ test('the advice to start an HTTP server names the config', async () => {
 
   expect(stderr).toContain(`flowforge-mcp serve --config "${args.at(-1)}"`);
 });
+
+test('what flags mount is passed on by whole paths, to the entry or to the advice', async () => {
+  const cwd = project({ 'servers.json': '{ "mcpServers": {} }' });
+  const flags = ['connect', 'cursor', '--mount', 'servers.json'];
+  const [local, remote] = await Promise.all([
+    run([...flags, '--openapi', 'api.yaml'], { cwd }),
+    run([...flags, '--transport', 'http', '--port', '9000'], { cwd }),
+  ]);
+  const [servers, api] = [join(cwd, 'servers.json'), join(cwd, 'api.yaml')];
+
+  expect(JSON.parse(local.stdout).mcpServers.flowforge.args).toEqual([
+    BIN,
+    'serve',
+    '--mount',
+    servers,
+    '--openapi',
+    api,
+  ]);
+  expect(local.stderr).not.toContain('FlowForge plugin alone');
+  expect(JSON.parse(remote.stdout).mcpServers.flowforge).toEqual({ url: 'http://127.0.0.1:9000/mcp' });
+  expect(remote.stderr).toContain(`serve --mount "${servers}" --transport http --port 9000`);
+});

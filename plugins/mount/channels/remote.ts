@@ -51,7 +51,7 @@ export class Remote {
       const scope = error.requiredScope?.slice(0, LONGEST_CAUSE) ?? 'another';
       return new Failure(
         'refused',
-        `it wants the scope "${scope}". Add that to oauth.scopes, and sign in again`,
+        `it wants the scope "${scope}". Add that to oauth.scope, and sign in again`,
       );
     }
     const status = statusOf(error);

@@ -73,12 +73,12 @@ function remotePart(take: Take, file: ClientFile): Json {
 function oauthPart(take: Take, { dialect }: ClientFile): Json | undefined {
   const cursors = take('auth');
   const given = fieldsOf(take('oauth') ?? cursors);
-  const scopes = given.scopes ?? take('scopes');
+  const scopes = given.scope ?? given.scopes ?? take('scopes');
   const oauth = defined({
     clientId: given.clientId ?? given.client_id ?? given.CLIENT_ID,
     clientSecret: given.clientSecret ?? given.CLIENT_SECRET,
     callbackPort: given.callbackPort ?? given.callback_port,
-    scopes: typeof scopes === 'string' ? scopes.split(' ') : scopes,
+    scope: Array.isArray(scopes) ? scopes.join(' ') : scopes,
   });
   if (Object.keys(oauth).length === 0 || given.enabled === false) return undefined;
   // These clients use a secret for a person's sign-in, not to sign in as themselves.

@@ -4,6 +4,7 @@ import {
   auth,
   ClientCredentialsProvider,
   extractWWWAuthenticateParams,
+  fetchToken,
   OAuthError,
   refreshAuthorization,
 } from '@modelcontextprotocol/client';
@@ -61,7 +62,7 @@ export function credentialsFor(target: Target, url: URL): AuthProvider {
 }
 
 function byClientCredentials({ options }: Target, serverUrl: URL): Renew {
-  const { clientId = '', clientSecret = '', scopes, issuer } = options.oauth ?? {};
+  const { clientId = '', clientSecret = '', scope: wanted, issuer, tokenUrl } = options.oauth ?? {};
   const provider = new ClientCredentialsProvider({
     clientId,
     clientSecret,
@@ -70,10 +71,20 @@ function byClientCredentials({ options }: Target, serverUrl: URL): Renew {
   });
   return async (_, response) => {
     const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(response);
+    if (tokenUrl) {
+      const metadata = { token_endpoint: tokenUrl } as AuthorizationServerMetadata;
+      const request = {
+        metadata,
+        resource: serverUrl.origin + serverUrl.pathname,
+        scope: wanted ?? scope,
+        fetchFn: plainFetch,
+      };
+      return (await fetchToken(provider, issuer ?? tokenUrl, request)).access_token;
+    }
     await auth(provider, {
       serverUrl,
       resourceMetadataUrl,
-      scope: scopes?.join(' ') ?? scope,
+      scope: wanted ?? scope,
       fetchFn: plainFetch,
     });
     return provider.tokens()?.access_token;

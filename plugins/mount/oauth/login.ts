@@ -62,7 +62,7 @@ async function challengeOf(url: URL, given: Headers, isSse: boolean): Promise<Re
 async function authorize(
   serverUrl: URL,
   challenge: Response,
-  { clientId, clientSecret, scopes, issuer }: OAuthOptions,
+  { clientId, clientSecret, scope: wanted, issuer }: OAuthOptions,
   callback: Callback,
   show: Show,
 ): Promise<SignIn> {
@@ -112,7 +112,7 @@ async function authorize(
     },
   };
   const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(challenge);
-  const request = { serverUrl, resourceMetadataUrl, scope: scopes?.join(' ') ?? scope, fetchFn: plainFetch };
+  const request = { serverUrl, resourceMetadataUrl, scope: wanted ?? scope, fetchFn: plainFetch };
   await auth(provider, request).catch((error) => {
     if (challenge.status === 401) throw error;
     throw new Error(`it does not ask for OAuth (it answered HTTP ${challenge.status} without a token)`);

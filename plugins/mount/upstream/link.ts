@@ -145,14 +145,14 @@ export class Link {
     this.hooks.up?.(session);
   }
 
-  // If the server is gone, this request fails in a way that loses the session. Any answer will do.
-  private check(session: Session): void {
+  // One failed request may be that request's fault. If this one fails too, the server is down. Any answer will do.
+  private async check(session: Session): Promise<void> {
     if (this.isChecking || session.connection.channel.kind === 'stdio') return;
     this.isChecking = true;
-    const done = () => {
-      this.isChecking = false;
-    };
-    session.request(session.isModern ? 'server/discover' : 'ping').then(done, done);
+    await session.request(session.isModern ? 'server/discover' : 'ping').catch((error) => {
+      if (this.session === session && error instanceof Failure && error.kind === 'broken') this.lose(error);
+    });
+    this.isChecking = false;
   }
 
   private lose(cause: Failure): void {

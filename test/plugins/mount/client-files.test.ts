@@ -1,0 +1,208 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the clients' own placeholders
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { ConfigInput } from 'flowforge-mcp';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { parseConfig } from '../../../core/config/parse.js';
+import { pluginEntries } from '../../../core/config/shorthand.js';
+import type { Message } from '../../support/clients.js';
+import { project } from '../../support/process.js';
+
+const URL = 'https://example.com/mcp';
+
+beforeEach(() => void vi.stubEnv('TOKEN', 't0ken'));
+afterEach(() => void vi.unstubAllEnvs());
+
+async function read(name: string, content: unknown, more: ConfigInput = {}) {
+  const isRaw = typeof content === 'string' || content instanceof Uint8Array;
+  const folder = project({ [name]: isRaw ? content : JSON.stringify(content) });
+  const warnings: string[] = [];
+  const config = parseConfig({ plugins: [], mount: [name], ...more }, join(folder, 'flowforge.config.json'));
+  const entries = await pluginEntries(config, { warn: (line: unknown) => void warnings.push(String(line)) });
+  const servers: Message = Object.fromEntries(
+    entries.map((entry) => [entry.name, { ...entry, ...(entry.options as object) }]),
+  );
+  return { servers, folder, warnings: warnings.join('\n') };
+}
+
+test("Claude Code's variables are filled in, and a bare $ or a shell's is left alone", async () => {
+  const args = ['${TOKEN}', '${NO_SUCH:-else}', '$TOKEN', '${x%/}'];
+  const { servers, folder } = await read('.mcp.json', {
+    mcpServers: {
+      local: { type: 'stdio', command: 'npx', args },
+      remote: { type: 'streamable-http', url: URL, headers: { Authorization: 'Bearer ${TOKEN}' } },
+      copilot: { type: 'local', command: 'x', tools: ['read'] },
+    },
+  });
+
+  expect(servers).toMatchObject({
+    local: { prefix: 'local', command: 'npx', args: ['t0ken', 'else', '$TOKEN', '${x%/}'], cwd: folder },
+    remote: { url: URL, headers: { Authorization: 'Bearer t0ken' } },
+    copilot: { type: 'stdio', tools: { include: ['read'], exclude: [] } },
+  });
+});
+
+test("VS Code's file may have a BOM, CRLF, comments and trailing commas", async () => {
+  const text = `\uFEFF{ // mine
+    "inputs": [{ "id": "key" }],
+    "servers": {
+      "files": { "command": "x", "args": ["\${workspaceFolder}\${/}a", "\${userHome}",], "envFile": ".env",
+        "env": { "PORT": 5, "NONE": null, "T": "\${env:TOKEN}" }, "sandboxEnabled": true, },
+      /* asks */ "asks": { "url": "${URL}", "headers": { "Key": "\${input:key}" } },
+    },
+  }`;
+  const { servers, folder, warnings } = await read('.vscode/mcp.json', text.replaceAll('\n', '\r\n'));
+
+  expect(servers.files).toMatchObject({
+    args: [join(folder, 'a'), homedir()],
+    envFile: join(folder, '.env'),
+  });
+  expect(servers.files.env).toEqual({ PORT: 5, T: 't0ken' });
+  expect(servers.asks.unusable).toContain('${input:key}');
+  expect(warnings).toMatch(/sandboxEnabled.*WITHOUT a sandbox/);
+});
+
+test("Codex's TOML names its variables", async () => {
+  const { servers } = await read(
+    'config.toml',
+    `\uFEFF# mine\r
+    [mcp_servers.local]\r
+    command = "x"
+    args = ["\${TOKEN}"]
+    env_vars = ["TOKEN", { name = "NO_SUCH" }]
+    tool_timeout_sec = 1.5
+    startup_timeout_sec = 20
+    enabled_tools = ["a", "b"]
+    disabled_tools = ["b"]
+    required = true
+    [mcp_servers.remote]
+    url = "${URL}"
+    bearer_token_env_var = "TOKEN"
+    http_headers = { A = "1" }
+    env_http_headers = { B = "TOKEN" }
+    [mcp_servers.off]
+    command = "x"
+    enabled = false
+    [mcp_servers.unset]
+    url = "${URL}"
+    bearer_token_env_var = "NO_SUCH"`,
+  );
+
+  expect(Object.keys(servers)).toEqual(['local', 'remote', 'unset']);
+  expect(servers).toMatchObject({
+    local: { args: ['${TOKEN}'], env: { TOKEN: 't0ken' }, timeoutMs: 1500, startMs: 20_000, required: true },
+    remote: { headers: { A: '1', B: 't0ken', Authorization: 'Bearer t0ken' } },
+    unset: { unusable: expect.stringContaining('NO_SUCH') },
+  });
+  expect(servers.local.tools).toEqual({ include: ['a', 'b'], exclude: ['b'] });
+});
+
+test.each([
+  [
+    '.gemini/settings.json',
+    { httpUrl: URL, headers: { K: '$TOKEN' }, timeout: 900 },
+    { type: 'http', url: URL, headers: { K: 't0ken' }, timeoutMs: 900 },
+  ],
+  [
+    '.gemini/settings.json',
+    { command: 'x', includeTools: ['a'], excludeTools: ['b'] },
+    { tools: { include: ['a'], exclude: ['b'] } },
+  ],
+  [
+    'cline_mcp_settings.json',
+    { type: 'streamableHttp', url: URL, timeout: 1800 },
+    { type: 'http', timeoutMs: 1_800_000 },
+  ],
+  ['cline_mcp_settings.json', { transportType: 'sse', url: URL, command: 'x' }, { type: 'sse', url: URL }],
+  ['copied.json', { command: 'x', url: URL, timeout: 60 }, { command: 'x', timeoutMs: 60_000 }],
+  ['mcp_config.json', { serverUrl: URL }, { url: URL }],
+  [
+    '.cursor/mcp.json',
+    { url: URL, auth: { CLIENT_ID: 'a', CLIENT_SECRET: 'b' } },
+    { oauth: { clientId: 'a', clientSecret: 'b', grant: 'authorization_code' } },
+  ],
+])('%s: %j', async (name, entry, expected) => {
+  const { servers } = await read(name, { mcpServers: { one: entry } });
+
+  expect(servers.one).toMatchObject(expected);
+  expect(servers.one.unusable).toBeUndefined();
+});
+
+test('servers that the client has switched off are left out', async () => {
+  const [on, off] = [{ command: 'x' }, { command: 'x', disabled: true }];
+  const { servers } = await read(
+    'settings.json',
+    {
+      mcp: { allowed: ['a', 'b', 'c', 'e', 'f'], excluded: ['b'] },
+      mcpServers: { a: on, b: on, c: off, d: on, e: on, f: off },
+    },
+    { mcpServers: { e: { disabled: true }, f: { disabled: false } } },
+  );
+
+  expect(Object.keys(servers)).toEqual(['a', 'f']);
+});
+
+test.each([
+  [{ command: 'x', env: { A: '${NO_SUCH}' } }, 'NO_SUCH is not set'],
+  [{ url: '${file:./nowhere}' }, 'ENOENT'],
+  [{ url: 'ftp://example.com' }, 'url: '],
+  [{ url: URL, headers: { A: 'one\ntwo' } }, 'one line'],
+  [{ command: 'x', includeTools: 'a' }, 'list of names'],
+  [{ type: 'ws', url: URL }, 'type: '],
+  [null, '"command" or "url"'],
+])('%j spoils only its own entry', async (bad, reason) => {
+  const { servers } = await read('.mcp.json', { mcpServers: { bad, good: { command: 'x' } } });
+
+  expect(servers.bad.options).toEqual({ unusable: expect.stringContaining(reason) });
+  expect(servers.good.unusable).toBeUndefined();
+});
+
+test("the config's entry is merged over the file's, and can give what that lacks", async () => {
+  const mcpServers = {
+    one: { command: 'x', env: { KEPT: 'a', KEY: '${input:key}' }, excludeTools: ['wipe'] },
+    two: { command: 'x' },
+  };
+  const over = { one: { env: { KEY: 'k' }, scopes: ['docs'] }, two: { url: URL } };
+  const { servers } = await read('.mcp.json', { mcpServers }, { mcpServers: over });
+
+  expect(servers.one).toMatchObject({
+    env: { KEPT: 'a', KEY: 'k' },
+    scopes: ['docs'],
+    tools: { exclude: ['wipe'] },
+  });
+  expect(servers.two.options).toEqual({ url: URL });
+});
+
+test('an entry that is this host is skipped, with a word (pitfall 37)', async () => {
+  const mcpServers = {
+    command: { command: 'npx', args: ['flowforge-mcp@1', 'serve', '--mount=.mcp.json'] },
+    address: { url: 'http://127.0.0.1:4321/mcp/' },
+    another: { command: 'npx', args: ['flowforge-mcp', 'serve', '--config', 'other.yaml'] },
+    neighbour: { url: 'http://127.0.0.1:4322/mcp' },
+  };
+  const { servers, warnings } = await read(
+    '.mcp.json',
+    { mcpServers },
+    { transport: 'http', http: { port: 4321 } },
+  );
+
+  expect(Object.keys(servers)).toEqual(['another', 'neighbour']);
+  expect(warnings).toMatch(/"command" is this host itself.*"address" is this host itself/s);
+});
+
+test.each([
+  ['a.json', '{\n"mcpServers": { "k": s3cret }}', 'mount-syntax'],
+  ['a.json', '['.repeat(100_000), 'mount-syntax'],
+  ['a.toml', '\nkey = s3cret', 'mount-syntax'],
+  ['a.json', '{ "name": "a package" }', 'mount-no-servers'],
+  ['a.json', Buffer.from('\uFEFF{}', 'utf16le'), 'mount-unreadable'],
+])('a bad %s stops the start, and is not quoted (%#)', async (name, content, id) => {
+  await expect(read(name, content)).rejects.toMatchObject({
+    id,
+    message: expect.not.stringContaining('s3cret'),
+  });
+});
+
+test('a file that is not there stops the start', async () => {
+  await expect(read('a.json', '', { mount: ['b.json'] })).rejects.toMatchObject({ id: 'mount-unreadable' });
+});

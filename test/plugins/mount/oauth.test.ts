@@ -1,0 +1,168 @@
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import type { RequestListener } from 'node:http';
+import { join } from 'node:path';
+import { login } from 'flowforge-mcp/mount';
+import { createRemoteJWKSet, jwtVerify } from 'jose';
+import Provider from 'oidc-provider';
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { SignInStore } from '../../../plugins/mount/oauth/store.js';
+import { signingKey } from '../../support/auth/issuer.js';
+import { signIn, startOidc } from '../../support/auth/oidc.js';
+import { textOf } from '../../support/clients.js';
+import { Cli, project, writeFiles } from '../../support/process.js';
+import { serve, startFake } from './fake.js';
+import { eventually, here, mount } from './gateway.js';
+
+let home: string;
+beforeEach(() => {
+  home = project();
+  vi.stubEnv('XDG_DATA_HOME', home);
+});
+afterEach(() => void vi.unstubAllEnvs());
+
+const storedFile = () => {
+  const folder = join(home, 'flowforge-mcp/tokens');
+  return join(folder, readdirSync(folder)[0] ?? '');
+};
+
+/** A server that takes only tokens that its issuer signed for it, until they are made to expire. */
+async function startGuarded(startIssuer: (resource: string) => Promise<string>) {
+  const [used, expired] = [new Set<string>(), new Set<string>()];
+  const fake = await startFake({}, async ({ url, headers }, response) => {
+    if (url === '/metadata') {
+      response.setHeader('content-type', 'application/json');
+      return response.end(JSON.stringify({ resource: fake.url, authorization_servers: [issuer] }));
+    }
+    const token = headers.authorization?.slice('Bearer '.length) ?? '';
+    const isValid = await jwtVerify(token, keys, { issuer, audience: fake.url }).catch(() => false);
+    if (isValid && !expired.has(token)) return void used.add(token);
+    const challenge = `Bearer resource_metadata="${new URL('/metadata', fake.url)}", scope="read"`;
+    return response.writeHead(401, { 'www-authenticate': challenge }).end();
+  });
+  const issuer = await startIssuer(fake.url);
+  const keys = createRemoteJWKSet(new URL(`${issuer}/jwks`));
+  const expire = () => {
+    for (const token of used) expired.add(token);
+  };
+  return { ...fake, issuer, used, expire };
+}
+
+async function forPeople(resource: string): Promise<string> {
+  const { issuer, close } = await startOidc(resource, ['read'], 'ann');
+  onTestFinished(close);
+  return issuer;
+}
+
+async function forPrograms(): Promise<string> {
+  let listener: RequestListener;
+  const { url, stop } = await serve((request, response) => listener(request, response));
+  onTestFinished(stop);
+  const { origin } = new URL(url);
+  const { kid, privateKey } = signingKey('RS256');
+  listener = new Provider(origin, {
+    clients: [
+      {
+        client_id: 'gateway',
+        client_secret: 'right-secret',
+        grant_types: ['client_credentials'],
+        response_types: [],
+      },
+    ],
+    jwks: { keys: [{ kid, ...privateKey.export({ format: 'jwk' }) }] },
+    ttl: { ClientCredentials: 600 },
+    features: {
+      devInteractions: { enabled: false },
+      clientCredentials: { enabled: true },
+      resourceIndicators: {
+        enabled: true,
+        getResourceServerInfo: () => ({ scope: 'read', accessTokenFormat: 'jwt' }),
+      },
+    },
+  }).callback();
+  return origin;
+}
+
+/** Plays the browser, to the end. */
+async function browse(address: URL, change = (query: URLSearchParams) => query) {
+  return fetch(`${address.searchParams.get('redirect_uri')}?${change(await signIn(address))}`);
+}
+
+test('login signs in, a running host picks that up, and tokens are refreshed (pitfall 31)', async () => {
+  const server = await startGuarded(forPeople);
+  const gateway = await mount({ crm: { url: server.url } });
+  expect(gateway.log()).toContain('flowforge-mcp login crm');
+
+  const cwd = project({ '.mcp.json': JSON.stringify({ mcpServers: { crm: { url: server.url } } }) });
+  const cli = new Cli(['login', 'crm', '--mount', '.mcp.json', '--no-browser'], { cwd });
+  const address = await eventually(() => new URL(cli.stdout));
+  const stranger = await fetch(`${address.searchParams.get('redirect_uri')}?code=x&state=wrong`);
+  expect(stranger.status).toBe(404);
+  await browse(address);
+  expect(await cli.exited).toBe(0);
+  expect(statSync(storedFile()).mode & 0o777).toBe(0o600);
+  expect(readdirSync(cwd)).toEqual(['.mcp.json']);
+  await eventually(async () => expect(await gateway.names()).toEqual(['crm_work']));
+
+  server.expire();
+  const results = await Promise.all([gateway.call('crm_work'), gateway.call('crm_work')]);
+  expect(results.map(textOf)).toEqual(['ran work', 'ran work']);
+  const stored = JSON.parse(readFileSync(storedFile(), 'utf8'));
+  expect([...server.used].at(-1)).toBe(stored.tokens.access_token);
+
+  server.expire();
+  writeFileSync(
+    storedFile(),
+    JSON.stringify({ ...stored, tokens: { ...stored.tokens, refresh_token: 'revoked' } }),
+  );
+  expect(textOf(await gateway.call('crm_work'))).toMatch(/invalid_grant.*flowforge-mcp login crm/);
+  for (const token of server.used) expect(gateway.log() + cli.stdout + cli.stderr).not.toContain(token);
+});
+
+test('a sign-in of format 1 is read, and a newer one is refused by name', async () => {
+  const fixture = readFileSync(here('../../fixtures/sign-in-1.json'), 'utf8');
+  const fake = await startFake({}, ({ headers }, response) =>
+    headers.authorization === 'Bearer fixture-access-token' ? undefined : response.writeHead(401).end(),
+  );
+  const { file } = new SignInStore('crm', new URL(fake.url));
+  writeFiles('/', { [file]: fixture });
+  expect(await (await mount({ crm: { url: fake.url } })).names()).toEqual(['crm_work']);
+
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(fixture), version: 2 }));
+  await expect(mount({ crm: { url: fake.url, required: true } })).rejects.toThrow(/newer release.*login crm/);
+});
+
+test('a sign-in that is denied fails, and one that makes no sense is refused', async () => {
+  const { url } = await startGuarded(forPeople);
+  const deny = (query: URLSearchParams) =>
+    new URLSearchParams({ state: String(query.get('state')), error: 'access_denied' });
+
+  await expect(login('crm', { url }, (address) => void browse(address, deny))).rejects.toThrow(
+    'access_denied',
+  );
+  await expect(login('crm', { url: (await startFake()).url }, () => {})).rejects.toThrow(
+    'does not ask for OAuth',
+  );
+  await expect(login('crm', { command: 'x' }, () => {})).rejects.toMatchObject({ id: 'login-impossible' });
+  expect(readdirSync(home)).toEqual([]);
+});
+
+test('client credentials get a token, and another when it expires (pitfall 31)', async () => {
+  const server = await startGuarded(forPrograms);
+  const entry = (clientSecret: string, more = {}) => ({
+    url: server.url,
+    oauth: { clientId: 'gateway', clientSecret, ...more },
+  });
+  const gateway = await mount({
+    crm: entry('right-secret'),
+    bad: entry('wrong-secret'),
+    direct: entry('right-secret', { tokenUrl: `${server.issuer}/token` }),
+    misled: entry('right-secret', { issuer: 'https://issuer.invalid' }),
+  });
+  expect((await gateway.names()).sort()).toEqual(['crm_work', 'direct_work']);
+  server.expire();
+
+  expect(textOf(await gateway.call('crm_work'))).toBe('ran work');
+  expect(server.got('tools/call')).toHaveLength(1);
+  expect(gateway.log()).toMatch(/bad is down.*invalid_client/);
+  expect(gateway.log()).not.toContain('-secret');
+});
