@@ -1,7 +1,13 @@
 import { z } from 'zod';
-import { texts, toggle, whole } from './fields.js';
+import { flag, scopeNames, texts, toggle, whole } from './fields.js';
 
 const httpUrl = z.url({ protocol: /^https?$/, error: 'Write a whole URL, such as https://mcp.example.com' });
+
+// One variable may hold several.
+const addresses = z
+  .string()
+  .min(1)
+  .transform((list) => list.split(',').map((address) => address.trim()));
 
 export const httpSchema = z.strictObject({
   host: z.string().min(1).default('127.0.0.1'),
@@ -16,6 +22,14 @@ export const httpSchema = z.strictObject({
   endpointUrl: httpUrl.optional(),
   allowedHosts: texts.default([]),
   allowedOrigins: texts.default([]),
-  metrics: toggle,
+  trustProxy: z
+    .union(
+      [whole(0), flag, addresses, texts],
+      'Write the addresses or ranges of the proxies, or how many there are',
+    )
+    .default(false),
+  metrics: z
+    .union([flag, z.strictObject({ scopes: scopeNames })], 'Write true, false or { scopes }')
+    .default(false),
   tls: z.strictObject({ cert: z.string().min(1), key: z.string().min(1) }).optional(),
 });

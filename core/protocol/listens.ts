@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/server';
+import type { JSONRPCMessage, Server, ServerEventBus, Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Sender } from '../model/invocation.js';
 import { isObject } from '../model/json.js';
 import { listenedUris } from '../pipeline/screen.js';
 import { subscribe } from '../pipeline/subscribe.js';
+import { normalizeUri } from '../schema/uri.js';
 import type { Runtime } from './runtime.js';
 import { createServer } from './server.js';
 
@@ -27,6 +28,24 @@ export function announceListen(
   return () => ending.abort();
 }
 
+/** The SDK compares URIs as text, so this bus spells each resource as the params of one `subscriptions/listen` do. */
+export function busFor(bus: ServerEventBus, params: unknown): ServerEventBus {
+  const spellings = spellingsIn(params);
+  return {
+    publish: (event) => bus.publish(event),
+    subscribe: (listener) =>
+      bus.subscribe((event) => {
+        if (event.kind !== 'resource_updated') return listener(event);
+        const uri = spellings.size > 0 && spellings.get(normalizeUri(event.uri));
+        if (uri) listener({ ...event, uri });
+      }),
+  };
+}
+
+function spellingsIn(params: unknown): Map<string, string> {
+  return new Map((isObject(params) ? listenedUris(params) : []).map((uri) => [normalizeUri(uri), uri]));
+}
+
 /** Serves one client of either era on a transport that stays open, as stdio does. */
 export function serveClient(
   runtime: Runtime,
@@ -34,31 +53,56 @@ export function serveClient(
   sender: Sender = { headers: () => ({}) },
 ): { close(): Promise<void> } {
   const sessionId = randomUUID();
+  let modern: Server | undefined;
   const served = serveStdio(
-    ({ era }) => createServer(runtime, { era, lifetime: 'connection', sender, sessionId }),
+    ({ era }) => {
+      const server = createServer(runtime, { era, lifetime: 'connection', sender, sessionId });
+      modern = era === 'modern' ? server : undefined;
+      return server;
+    },
     {
       transport,
       onerror: (error) => runtime.log.debug({ type: error.name }, 'a message was not served'),
     },
   );
-  const listens = new Map<unknown, () => void>();
+  const listens = new Map<unknown, { spellings: Map<string, string>; end(): void }>();
   const end = (id: unknown) => {
-    listens.get(id)?.();
+    listens.get(id)?.end();
     listens.delete(id);
   };
   const follow = (message: JSONRPCMessage) => {
     if (!('method' in message)) return;
-    if (message.method === 'notifications/cancelled') end(message.params?.requestId);
-    if (message.method !== 'subscriptions/listen' || !('id' in message)) return;
+    const { method, params } = message;
+    if (method === 'notifications/cancelled') end(params?.requestId);
+    if (method !== 'subscriptions/listen' || !('id' in message)) return;
     end(message.id);
-    listens.set(message.id, announceListen(runtime, sender, message.params, sessionId));
+    listens.set(message.id, {
+      spellings: spellingsIn(params),
+      end: announceListen(runtime, sender, params, sessionId),
+    });
   };
+  // The SDK passes a notice to the subscriptions that have its URI as text, so each spelling gets one.
+  const stopRelaying = runtime.bus.subscribe((event) => {
+    if (event.kind !== 'resource_updated') return;
+    const key = normalizeUri(event.uri);
+    for (const uri of new Set([...listens.values()].flatMap(({ spellings }) => spellings.get(key) ?? [])))
+      modern
+        ?.sendResourceUpdated({ uri })
+        .catch((err) => runtime.log.debug({ err }, 'a notice could not be sent'));
+  });
   const { onmessage, onclose } = transport;
+  const send = transport.send.bind(transport);
   transport.onmessage = (message, extra) => {
     follow(message);
     onmessage?.(message, extra);
   };
+  transport.send = (message, options) => {
+    // A subscription that gets an answer has been refused, or is over.
+    if (!('method' in message)) end(message.id);
+    return send(message, options);
+  };
   transport.onclose = () => {
+    stopRelaying();
     for (const id of listens.keys()) end(id);
     onclose?.();
   };

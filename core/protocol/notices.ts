@@ -1,16 +1,20 @@
 import { ProtocolError, ProtocolErrorCode, type ServerEvent } from '@modelcontextprotocol/server';
 import { subscribe } from '../pipeline/subscribe.js';
 import { normalizeUri } from '../schema/uri.js';
-import { type Connection, senderOf, toProtocolError } from './connection.js';
+import { allowances, type Connection, senderOf, toProtocolError } from './connection.js';
 
 const MOST_SUBSCRIPTIONS = 1000;
+// Besides its URI.
+const SUBSCRIPTION_BYTES = 1024;
 
 /** Passes change notices to a connection that stays open, until it closes. */
 export function relayNotices(connection: Connection): void {
-  const { runtime, server, era, sessionId } = connection;
+  const { runtime, server, sessionId } = connection;
+  const allowance = allowances.get(connection.sender);
   /** By normalized URI. `uri` is as the client wrote it. */
-  const subscribed = new Map<string, { uri: string; ending: AbortController }>();
+  const subscribed = new Map<string, { uri: string; ending: AbortController; bytes: number }>();
   const unsubscribe = (key: string) => {
+    allowance?.release(subscribed.get(key)?.bytes ?? 0);
     subscribed.get(key)?.ending.abort();
     subscribed.delete(key);
   };
@@ -22,8 +26,14 @@ export function relayNotices(connection: Connection): void {
       const message = `A connection may have ${MOST_SUBSCRIPTIONS} subscriptions. Unsubscribe from one first.`;
       throw new ProtocolError(ProtocolErrorCode.InvalidRequest, message);
     }
+    const bytes = SUBSCRIPTION_BYTES + uri.length + key.length;
+    if (allowance?.take(bytes) === false) {
+      const message =
+        'There is no room for another subscription (limits.keptBytes). Unsubscribe from one first.';
+      throw new ProtocolError(ProtocolErrorCode.InvalidRequest, message);
+    }
     const ending = new AbortController();
-    subscribed.set(key, { uri, ending });
+    subscribed.set(key, { uri, ending, bytes });
     const failure = await subscribe(runtime, senderOf(connection, ctx), {
       uri,
       sessionId,
@@ -42,9 +52,7 @@ export function relayNotices(connection: Connection): void {
     if (event.kind === 'tools_list_changed') return server.sendToolListChanged();
     if (event.kind === 'prompts_list_changed') return server.sendPromptListChanged();
     if (event.kind === 'resources_list_changed') return server.sendResourceListChanged();
-    // For a 2026 client the SDK does the filtering, by what it listens for.
-    const uri =
-      era === 'modern' ? event.uri : subscribed.size > 0 && subscribed.get(normalizeUri(event.uri))?.uri;
+    const uri = subscribed.size > 0 && subscribed.get(normalizeUri(event.uri))?.uri;
     if (uri) return server.sendResourceUpdated({ uri });
   };
   const stopRelaying = runtime.bus.subscribe((event) => {

@@ -1,5 +1,6 @@
 import type { Listing } from '../model/entry.js';
 import { CODES, Failure } from '../model/outcome.js';
+import { wireText } from '../model/wire-text.js';
 
 export interface Page {
   readonly listings: readonly Listing[];
@@ -37,7 +38,7 @@ function firstPage(list: readonly Listing[], bytes: number): Page {
   if (known) return known;
   const { page, texts } = fill(list, 0, bytes);
   firstPages.set(list, page);
-  pageTexts.set(page.listings, `[${texts.join(',')}]`);
+  pageTexts.set(page.listings, wireText(`[${texts.join(',')}]`));
   return page;
 }
 

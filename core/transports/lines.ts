@@ -48,3 +48,15 @@ export class LineReader {
     this.pieces = [kept.subarray(-EDGE_BYTES)];
   }
 }
+
+// Clients write the id before the params or after them, so one end of an overlong message has it.
+const ID = String.raw`"id"\s*:\s*(-?\d{1,15}|"[\w.:-]*")`;
+const LEADING_ID = new RegExp(String.raw`^\s*\{[^{[]*?${ID}`);
+const TRAILING_ID = new RegExp(String.raw`${ID}[^}\]]*\}\s*$`);
+
+/** The id of a message of which only the two ends are left. */
+export function idAtEdge(head: string, tail: string): string | number | undefined {
+  const id = (LEADING_ID.exec(head) ?? TRAILING_ID.exec(tail))?.[1];
+  if (id === undefined) return undefined;
+  return id.startsWith('"') ? id.slice(1, -1) : Number(id);
+}

@@ -1,10 +1,21 @@
-import { type JSONRPCMessage, ProtocolErrorCode, type RequestId } from '@modelcontextprotocol/server';
+import {
+  type JSONRPCErrorResponse,
+  type JSONRPCMessage,
+  ProtocolErrorCode,
+  type RequestId,
+} from '@modelcontextprotocol/server';
 import type { Config } from '../config/schema.js';
 import { isDeeperThan, isObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
+import { wireText } from '../model/wire-text.js';
 import { pageTexts } from '../protocol/pages.js';
+import { envelopeValues, weightOf } from './bulk.js';
 
 export type Limits = Config['limits'];
+
+const LARGEST_BATCH = 100;
+/** The requests of which something stays in memory after they have been served. */
+const OPENINGS = new Set<unknown>(['initialize', 'subscriptions/listen', 'resources/subscribe']);
 
 export function tooLarge({ messageBytes }: Limits, id?: RequestId): Failure {
   const message = `The message is larger than limits.messageBytes (${messageBytes}). Send less, or raise the limit.`;
@@ -18,24 +29,57 @@ export function notJsonRpc(value: unknown): Failure {
   });
 }
 
-/** A refusal that the SDK has not seen, as JSON-RPC. */
+export function idInUse(): Failure {
+  return new Failure('invalid_request', 'This request id is still in use. Give each request its own.', {
+    code: CODES.invalidRequest,
+  });
+}
+
+export function checkBatch({ length }: readonly unknown[]): Failure | undefined {
+  if (length > 0 && length <= LARGEST_BATCH) return undefined;
+  return new Failure('invalid_request', `A batch holds 1 to ${LARGEST_BATCH} messages.`, {
+    code: CODES.invalidRequest,
+  });
+}
+
+/** A refusal that the SDK has not seen, as JSON-RPC. MCP leaves out an id that is not known, and forbids `null`. */
 export function errorMessage({
   message,
-  details: { code = CODES.refused, id = null as never },
-}: Failure): JSONRPCMessage {
+  details: { code = CODES.refused, id },
+}: Failure): JSONRPCErrorResponse {
   return { jsonrpc: '2.0', id, error: { code, message } };
 }
 
-export function parseMessage(text: string, { depth }: Limits): unknown {
+/** The value of a message's text, or a `Failure` if it would cost too much to go on with it. */
+export function parseMessage(text: string, limits: Limits): unknown {
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch {
     return new Failure('invalid_request', 'The message is not valid JSON.', { code: CODES.parse });
   }
-  if (!isDeeperThan(value, depth)) return value;
-  const message = `The message nests deeper than limits.depth (${depth}). Flatten it, or raise the limit.`;
-  return new Failure('invalid_request', message, { code: CODES.invalidRequest, id: idOf(value) });
+  if (isDeeperThan(value, limits.depth)) {
+    const message = `The message nests deeper than limits.depth (${limits.depth}). Flatten it, or raise the limit.`;
+    return new Failure('invalid_request', message, { code: CODES.invalidRequest, id: idOf(value) });
+  }
+  const excess = excessIn(value, text.length, limits);
+  if (!excess) return value;
+  const details = { code: CODES.invalidRequest, id: idOf(value), status: 413 };
+  return new Failure('too_large', `${excess} Send less, or raise the limit.`, details);
+}
+
+function excessIn(
+  body: unknown,
+  length: number,
+  { envelopeValues: most, openingBytes }: Limits,
+): string | undefined {
+  if (length > most && envelopeValues(body, most) > most)
+    return `Apart from its arguments, the message has more values than limits.envelopeValues (${most}).`;
+  for (const message of Array.isArray(body) ? body : [body]) {
+    if (isObject(message) && OPENINGS.has(message.method) && weightOf(message) > openingBytes)
+      return `This ${message.method} would keep more in memory than limits.openingBytes (${openingBytes}).`;
+  }
+  return undefined;
 }
 
 /** The id to refuse a message under. An answer's id is one of the host's, and means another request to the client. */
@@ -55,18 +99,28 @@ export function cancelledIdOf(message: JSONRPCMessage): RequestId | undefined {
   return isCancel ? (message.params?.requestId as RequestId | undefined) : undefined;
 }
 
-/** A message as JSON. The text of a tool list's first page is made once. */
+/** A message as JSON that any client can read. The text of a tool list's first page is made once. */
 export function serialize(message: JSONRPCMessage): string {
-  if (!('result' in message)) return JSON.stringify(message);
+  if (!('result' in message)) return toWire(message);
   const listed = Array.isArray(message.result.tools) ? pageTexts.get(message.result.tools) : undefined;
-  if (listed === undefined) return JSON.stringify(message);
+  if (listed === undefined) return toWire(message);
   const { tools: _, ...rest } = message.result;
-  const others = JSON.stringify(rest).slice(1, -1);
-  return `{"jsonrpc":"2.0","id":${JSON.stringify(message.id)},"result":{"tools":${listed}${others && `,${others}`}}}`;
+  const others = toWire(rest).slice(1, -1);
+  return `{"jsonrpc":"2.0","id":${toWire(message.id)},"result":{"tools":${listed}${others && `,${others}`}}}`;
+}
+
+function toWire(value: unknown): string {
+  return wireText(JSON.stringify(value));
 }
 
 /** The answer to a request that the host will not see through. */
-export function cutOff(id: RequestId): JSONRPCMessage {
+export function cutOff(id: RequestId): JSONRPCErrorResponse {
   const message = 'The session ended, or the host shut down, before the request did. It may have partly run.';
+  return { jsonrpc: '2.0', id, error: { code: ProtocolErrorCode.InternalError, message } };
+}
+
+/** What is sent instead of an answer that there is no room to hold. */
+export function dropped(id: RequestId | undefined, { unreadBytes }: Limits): JSONRPCErrorResponse {
+  const message = `The request ran, but its answer was dropped: limits.unreadBytes (${unreadBytes}) of answers are waiting to be read. Ask for less at a time.`;
   return { jsonrpc: '2.0', id, error: { code: ProtocolErrorCode.InternalError, message } };
 }

@@ -1,27 +1,33 @@
 import type { Readable, Writable } from 'node:stream';
 import {
   type JSONRPCMessage,
+  type JSONRPCRequest,
+  type JSONRPCResponse,
   ProtocolErrorCode,
   parseJSONRPCMessage,
   type RequestId,
   type Transport,
 } from '@modelcontextprotocol/server';
-import { Failure } from '../model/outcome.js';
+import type { Sender } from '../model/invocation.js';
+import { CODES, Failure } from '../model/outcome.js';
+import { allowanceOf, allowances } from '../protocol/connection.js';
 import { serveClient } from '../protocol/listens.js';
 import type { Runtime } from '../protocol/runtime.js';
 import { Workload, within } from '../time/deadline.js';
-import { LineReader } from './lines.js';
+import { idAtEdge, LineReader } from './lines.js';
 import {
   cancelledIdOf,
+  checkBatch,
   cutOff,
   errorMessage,
+  idInUse,
   type Limits,
   notJsonRpc,
   parseMessage,
-  requestIdOf,
-  serialize,
   tooLarge,
 } from './message.js';
+import { Pacer } from './pacer.js';
+import { type Batch, LineWriter } from './stdio-output.js';
 
 export interface Pipes {
   readonly input: Readable;
@@ -29,15 +35,17 @@ export interface Pipes {
   onDisconnect(): void;
 }
 
-// Clients write the id before the params or after them, so one end of an overlong message has it.
-const ID = String.raw`"id"\s*:\s*(-?\d{1,15}|"[\w.:-]*")`;
-const LEADING_ID = new RegExp(String.raw`^\s*\{[^{[]*?${ID}`);
-const TRAILING_ID = new RegExp(String.raw`${ID}[^}\]]*\}\s*$`);
+const LAST_WITH_BATCHES = '2025-03-26';
+const MOST_WAITING = 1000;
+// For the answers to calls that limits.shutdownMs has cut off.
+const GRACE_MS = 250;
 
 /** Serves one client of either era. `close` first answers what was asked, for up to `limits.shutdownMs`. */
 export function serveOverStdio(runtime: Runtime, limits: Limits, pipes: Pipes): { close(): Promise<void> } {
   const wire = new StdioWire(runtime, limits, pipes);
-  const served = serveClient(runtime, wire);
+  const sender: Sender = { headers: () => ({}) };
+  allowances.set(sender, allowanceOf(limits.keptBytes));
+  const served = serveClient(runtime, wire, sender);
   return {
     async close() {
       await within(limits.shutdownMs, wire.drain(), () => {});
@@ -50,10 +58,14 @@ export function serveOverStdio(runtime: Runtime, limits: Limits, pipes: Pipes): 
 class StdioWire implements Transport {
   onmessage: Transport['onmessage'];
   onclose: Transport['onclose'];
-  private readonly owed = new Set<RequestId>();
+  private readonly owed = new Map<RequestId, { readonly batch?: Batch }>();
   private readonly asked = new Set<RequestId>();
   private readonly work = new Workload();
   private readonly lines: LineReader;
+  private readonly writer: LineWriter;
+  private readonly pacer = new Pacer(() => this.writer.backlog());
+  private waitingBytes = 0;
+  private takesBatches = false;
   private draining = false;
 
   constructor(
@@ -61,6 +73,7 @@ class StdioWire implements Transport {
     private readonly limits: Limits,
     private readonly pipes: Pipes,
   ) {
+    this.writer = new LineWriter(pipes.output, limits, runtime.log);
     this.lines = new LineReader(limits.messageBytes, {
       onLine: (line) => this.receive(line),
       onOverlong: (head, tail) => this.refuse(tooLarge(limits, idAtEdge(head, tail))),
@@ -75,71 +88,120 @@ class StdioWire implements Transport {
       onDisconnect();
     });
     output.on('error', () => {
-      for (const id of this.owed) this.settle(id);
+      for (const id of this.owed.keys()) this.settle(id);
       onDisconnect();
     });
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    const { input, output } = this.pipes;
-    // A client that has stopped reading gets no more notices, and is not read either.
-    const isBackedUp = output.writableLength > this.limits.bufferBytes;
-    if (isBackedUp && !input.isPaused()) {
-      input.pause();
-      // Not 'drain', which never comes if the limit is below the stream's own high-water mark.
-      output.write('', () => this.draining || input.resume());
-    }
-    if (isBackedUp && !('id' in message)) return;
-    output.write(`${serialize(message)}\n`);
-    const question = requestIdOf(message);
-    if (question !== undefined) this.asked.add(question);
-    else if ('id' in message) this.settle(message.id);
+    if (!('method' in message)) return this.settle(message.id, message);
+    if ('id' in message) this.asked.add(message.id);
+    // The SDK says so when it gives up waiting for an answer.
+    else this.asked.delete(cancelledIdOf(message) as RequestId);
+    this.writer.interject(message);
     if (this.draining) this.withdrawQuestions();
   }
 
-  /** Stops reading, and resolves when every request has its answer. */
-  drain(): Promise<void> {
+  /** Stops reading, and resolves when the client has been handed every answer. */
+  async drain(): Promise<void> {
     this.draining = true;
     this.pipes.input.off('data', this.read).pause();
     this.withdrawQuestions();
-    return this.work.idle();
+    await this.work.idle();
+    await this.writer.flushed();
   }
 
   async close(): Promise<void> {
-    for (const id of this.owed) void this.send(cutOff(id));
-    await within(1000, new Promise((resolve) => this.pipes.output.write('', resolve)), () => {});
+    for (const id of this.owed.keys()) this.settle(id, cutOff(id));
+    // Output that nobody reads would keep the process from exiting.
+    await within<unknown>(GRACE_MS, this.writer.flushed(), () => this.pipes.output.destroy());
     this.onclose?.();
   }
 
   private readonly read = (chunk: Buffer) => this.lines.write(chunk);
 
   private receive(line: string): void {
-    const message = parseLine(line, this.limits);
-    if (message instanceof Failure) {
-      this.refuse(message);
+    const parsed = parseMessage(line, this.limits);
+    if (Array.isArray(parsed)) this.acceptBatch(parsed, line.length);
+    else this.accept(parsed, line.length);
+  }
+
+  private acceptBatch(members: unknown[], bytes: number): void {
+    const refusal = this.takesBatches ? checkBatch(members) : NO_BATCHES;
+    if (refusal) {
+      this.refuse(refusal);
       return;
     }
-    const id = requestIdOf(message);
+    // One more than it has members, until all of them have been taken in.
+    const batch: Batch = { left: 1, answers: [] };
+    for (const member of members) this.accept(member, Math.ceil(bytes / members.length), batch);
+    this.writer.settle(undefined, batch);
+  }
+
+  private accept(value: unknown, bytes: number, batch?: Batch): void {
+    const message = value instanceof Failure ? value : toMessage(value);
+    if (message instanceof Failure) this.refuse(message, batch);
+    else if (!('method' in message && 'id' in message)) this.pass(message);
+    else if (this.owed.has(message.id)) this.refuse(idInUse(), batch);
+    else this.request(message, bytes, batch);
+  }
+
+  /** An answer or a notification waits for no turn. */
+  private pass(message: JSONRPCMessage): void {
     if (!('method' in message)) this.asked.delete(message.id as RequestId);
-    else if (id !== undefined && message.method !== 'subscriptions/listen' && !this.owed.has(id)) {
-      this.owed.add(id);
-      this.work.begin();
-    }
     this.settle(cancelledIdOf(message));
     this.onmessage?.(message);
   }
 
-  private refuse(bad: Failure): void {
+  private request(message: JSONRPCRequest, bytes: number, batch?: Batch): void {
+    const { id } = message;
+    if (message.method === 'initialize')
+      this.takesBatches = String(message.params?.protocolVersion) <= LAST_WITH_BATCHES;
+    const debt = { batch };
+    if (batch) batch.left++;
+    this.owed.set(id, debt);
+    this.work.begin();
+    this.inTurn(id, bytes, () => {
+      if (this.owed.get(id) !== debt) return this.pacer.end(id);
+      // A subscription is answered when it ends, and must not hold up a shutdown.
+      if (message.method === 'subscriptions/listen') this.settle(id);
+      this.onmessage?.(message);
+    });
+  }
+
+  /** Input is read on while requests wait, since it brings answers, cancels and its own end. But not for ever. */
+  private inTurn(id: RequestId, bytes: number, start: () => void): void {
+    const { input } = this.pipes;
+    const isFull = () => this.pacer.waiting > MOST_WAITING || this.waitingBytes > this.limits.bufferBytes;
+    this.waitingBytes += bytes;
+    this.pacer.add(id, () => {
+      this.waitingBytes -= bytes;
+      if (input.isPaused() && !this.draining && !isFull()) input.resume();
+      start();
+    });
+    if (isFull()) input.pause();
+  }
+
+  private refuse(bad: Failure, batch?: Batch): void {
     this.runtime.audit.record({
       outcome: 'invalid_request',
       reason: bad.message,
       started: performance.now(),
     });
-    void this.send(errorMessage(bad));
+    if (batch) batch.left++;
+    this.writer.settle(errorMessage(bad), batch);
+    // Refusals wait for no turn, so reading does.
+    const { input } = this.pipes;
+    const backlog = input.isPaused() ? undefined : this.writer.backlog();
+    if (backlog) input.pause();
+    void backlog?.then(() => this.draining || input.resume());
   }
 
-  private settle(id: RequestId | undefined): void {
-    if (id !== undefined && this.owed.delete(id)) this.work.end();
+  private settle(id: RequestId | undefined, answer?: JSONRPCResponse): void {
+    this.writer.settle(answer, this.owed.get(id as RequestId)?.batch);
+    if (id === undefined || !this.owed.delete(id)) return;
+    this.pacer.end(id);
+    this.work.end();
   }
 
   // No answer can come any more.
@@ -155,18 +217,16 @@ class StdioWire implements Transport {
   }
 }
 
-function parseLine(line: string, limits: Limits): JSONRPCMessage | Failure {
-  const parsed = parseMessage(line, limits);
-  if (parsed instanceof Failure) return parsed;
-  try {
-    return parseJSONRPCMessage(parsed);
-  } catch {
-    return notJsonRpc(parsed);
-  }
-}
+const NO_BATCHES = new Failure(
+  'invalid_request',
+  `Batches are for clients of ${LAST_WITH_BATCHES}, after initialize. Send each message on a line of its own.`,
+  { code: CODES.invalidRequest },
+);
 
-function idAtEdge(head: string, tail: string): RequestId | undefined {
-  const id = (LEADING_ID.exec(head) ?? TRAILING_ID.exec(tail))?.[1];
-  if (id === undefined) return undefined;
-  return id.startsWith('"') ? id.slice(1, -1) : Number(id);
+function toMessage(value: unknown): JSONRPCMessage | Failure {
+  try {
+    return parseJSONRPCMessage(value);
+  } catch {
+    return notJsonRpc(value);
+  }
 }

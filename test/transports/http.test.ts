@@ -99,8 +99,8 @@ it('what is not a request is refused with its reason', async () => {
   expect((await refusal('{}', { 'content-type': 'text/plain' }))[0]).toBe(415);
   expect((await fetch(url, { method: 'PUT' })).status).toBe(405);
   expect((await fetch(url, { headers: modern(url).headers })).status).toBe(405);
-  expect(await allOf(post(url, { jsonrpc: '2.0', id: 1, result: 'bad answer' }))).toMatchObject([
-    { id: null },
+  expect(await allOf(post(url, { jsonrpc: '2.0', id: 1, result: 'bad answer' }))).toEqual([
+    { jsonrpc: '2.0', error: expect.anything() },
   ]);
 });
 

@@ -114,7 +114,7 @@ it('refuses a bad line, under its id if it has one, and goes on', async () => {
   expect((await host.answer(2)).error.message).toContain('limits.messageBytes');
   expect((await host.answer(3)).error.message).toContain('limits.depth');
   expect((await host.answer(4)).error.code).toBe(-32_600);
-  expect((await host.answer(null)).error.code).toBe(-32_700);
+  expect((await host.answer(undefined)).error.code).toBe(-32_700);
   expect(textOf((await host.answer(5)).result)).toBe('fine');
 });
 

@@ -1,22 +1,25 @@
-import {
-  type JSONRPCMessage,
-  type MessageExtraInfo,
-  ProtocolErrorCode,
-  type RequestId,
-  type Transport,
-  type TransportSendOptions,
+import type {
+  JSONRPCMessage,
+  JSONRPCResponse,
+  MessageExtraInfo,
+  RequestId,
+  Transport,
+  TransportSendOptions,
 } from '@modelcontextprotocol/server';
 import type { Failure } from '../../model/outcome.js';
 import type { Workload } from '../../time/deadline.js';
-import { cancelledIdOf, cutOff, requestIdOf } from '../message.js';
+import { cancelledIdOf, cutOff, idInUse, requestIdOf } from '../message.js';
+import { Pacer } from '../pacer.js';
 import { EventStream } from './event-stream.js';
 import { Exchange, type ExchangeOptions } from './exchange.js';
+import type { Outlet } from './outbox.js';
 import { refuse } from './refusal.js';
 
 export interface Delivery {
   readonly messages: readonly JSONRPCMessage[];
   readonly isBatch: boolean;
   readonly accepts: ExchangeOptions['accepts'];
+  readonly outlet: Outlet;
   readonly extra: MessageExtraInfo;
 }
 
@@ -24,7 +27,7 @@ export interface ChannelOptions {
   readonly sessionId?: string;
   /** HTTP+SSE: everything goes out on the one stream, and the channel ends with it. */
   readonly singleStream?: boolean;
-  readonly bufferBytes: number;
+  onActive?(): void;
   /** Counts the requests that have no answer yet. */
   readonly work: Workload;
 }
@@ -39,9 +42,9 @@ export class Channel implements Transport {
   readonly sessionId: string | undefined;
   /** When it last had something to do, by `Date.now()`. */
   lastActive = Date.now();
-  private readonly owed = new Map<RequestId, Exchange | undefined>();
+  isClosed = false;
+  private readonly owed = new Map<RequestId, { readonly exchange?: Exchange; readonly pacer?: Pacer }>();
   private stream: EventStream | undefined;
-  private closed = false;
 
   constructor(private readonly options: ChannelOptions) {
     this.sessionId = options.sessionId;
@@ -57,9 +60,9 @@ export class Channel implements Transport {
 
   async start(): Promise<void> {}
 
-  post({ messages, isBatch, accepts, extra }: Delivery): Promise<Response> | Response | Failure {
+  post({ messages, isBatch, accepts, outlet, extra }: Delivery): Promise<Response> | Response | Failure {
     // A session can be evicted between being opened and getting its first message.
-    if (this.closed) {
+    if (this.isClosed) {
       return refuse(503, 'There is no room for this session (limits.sessions). Try again shortly.', {
         headers: { 'retry-after': '1' },
       });
@@ -67,62 +70,82 @@ export class Channel implements Transport {
     const ids = messages.map(requestIdOf).filter((id) => id !== undefined);
     if (ids.some((id, index) => this.owed.has(id) || ids.indexOf(id) < index)) {
       if (this.sessionId === undefined) void this.close();
-      return refuse(400, 'This request id is still in use. Give each request its own.', {
-        code: ProtocolErrorCode.InvalidRequest,
-      });
+      return idInUse();
     }
-    const { sessionId, singleStream, bufferBytes, work } = this.options;
+    const { sessionId, singleStream, work } = this.options;
     // In a session, a lost stream is no cancel: the client says so if it means one.
     const onLost = () => sessionId === undefined && this.close();
     const exchange =
       ids.length > 0 && !singleStream
-        ? new Exchange({ requests: ids.length, isBatch, accepts, bufferBytes, sessionId, onLost })
+        ? new Exchange({ requests: ids.length, isBatch, accepts, outlet, sessionId, onLost })
         : undefined;
+    const pacer = isBatch ? new Pacer(() => (exchange ?? this.stream?.outbox)?.backlog()) : undefined;
+    const debt = { exchange, pacer };
     for (const id of ids) {
-      this.owed.set(id, exchange);
+      this.owed.set(id, debt);
       work.begin();
     }
     for (const message of messages) {
-      this.onmessage?.(message, extra);
+      const id = requestIdOf(message);
+      const start = () => this.onmessage?.(message, extra);
+      // It may be cancelled while it waits.
+      if (pacer && id !== undefined)
+        pacer.add(id, () => (this.owed.get(id) === debt ? start() : pacer.end(id)));
+      else start();
       this.settle(cancelledIdOf(message));
     }
     if (sessionId === undefined && !exchange) void this.close();
     return exchange?.response ?? new Response(null, { status: 202 });
   }
 
-  /** Opens the stream for what belongs to no request. It replaces an earlier one, which may be half dead. */
-  listen(firstFrame = ': open\n\n'): Response {
-    this.stream?.end();
-    this.stream = new EventStream(this.options.bufferBytes, () => {
+  /** Opens the stream for what belongs to no request. `onEnd` is called when it ends. */
+  listen(outlet: Outlet, onEnd: () => void, firstFrame = ': open\n\n'): Response {
+    const stream = new EventStream(outlet, () => {
       this.stream = undefined;
-      this.lastActive = Date.now();
+      this.touch();
+      onEnd();
       if (this.options.singleStream) void this.close();
     });
-    this.stream.write(firstFrame);
-    return this.stream.respond();
+    this.stream = stream;
+    stream.outbox.write(firstFrame);
+    if (this.isClosed) stream.end();
+    return stream.respond();
+  }
+
+  stopListening(): void {
+    // On HTTP+SSE, calls are told that they are cut off while there is still a stream to say it on.
+    if (this.options.singleStream && this.stream) void this.close();
+    else this.stream?.end();
+  }
+
+  touch(): void {
+    this.lastActive = Date.now();
+    this.options.onActive?.();
   }
 
   async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     const related = options?.relatedRequestId;
     if (this.options.singleStream) this.stream?.send(message);
     if (!('method' in message)) this.settle(message.id, message);
-    else if (related !== undefined) this.owed.get(related)?.interject(message);
+    else if (related !== undefined) this.owed.get(related)?.exchange?.interject(message);
     else if (!this.options.singleStream) this.stream?.send(message);
   }
 
   async close(): Promise<void> {
-    if (this.closed) return;
-    this.closed = true;
+    if (this.isClosed) return;
+    this.isClosed = true;
     for (const id of this.owed.keys()) void this.send(cutOff(id));
     this.stream?.end();
     this.onclose?.();
   }
 
-  private settle(id: RequestId | undefined, answer?: JSONRPCMessage): void {
-    if (id === undefined || !this.owed.has(id)) return;
-    this.owed.get(id)?.settle(answer);
+  private settle(id: RequestId | undefined, answer?: JSONRPCResponse): void {
+    const debt = id === undefined ? undefined : this.owed.get(id);
+    if (id === undefined || !debt) return;
     this.owed.delete(id);
-    this.lastActive = Date.now();
+    debt.exchange?.settle(answer);
+    debt.pacer?.end(id);
+    this.touch();
     this.options.work.end();
     if (this.sessionId === undefined && this.owed.size === 0) void this.close();
   }

@@ -1,5 +1,6 @@
-import type { JSONRPCMessage } from '@modelcontextprotocol/server';
+import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/server';
 import { serialize } from '../message.js';
+import type { Outbox, Outlet } from './outbox.js';
 
 const KEEP_ALIVE_MS = 15_000;
 
@@ -8,78 +9,41 @@ const HEADERS = {
   'cache-control': 'no-cache, no-transform',
   'x-accel-buffering': 'no',
 };
-const encoder = new TextEncoder();
 
-/** A server-sent event stream that holds a bounded number of bytes for a client that stops reading. */
+const frame = (json: string) => `event: message\ndata: ${json}\n\n`;
+
+/** Server-sent events, with comments that keep a proxy from ending a quiet stream. */
 export class EventStream {
-  private readonly body: ReadableStream<Uint8Array>;
-  private controller!: ReadableStreamDefaultController<Uint8Array>;
-  private keepAlive: NodeJS.Timeout | undefined;
-  private ended = false;
+  readonly outbox: Outbox;
+  private readonly keepAlive: NodeJS.Timeout;
 
   /** `onEnd` is called once, whichever side ends it. */
-  constructor(
-    private readonly bufferBytes: number,
-    private readonly onEnd: () => void,
-  ) {
-    this.body = new ReadableStream(
-      {
-        start: (controller) => {
-          this.controller = controller;
-        },
-        cancel: () => void this.finish(),
-      },
-      { highWaterMark: 0, size: (chunk) => chunk.byteLength },
-    );
-  }
-
-  /** Puts the same bound on one of the SDK's streams, which buffer without end. */
-  static bound(response: Response, bufferBytes: number, onEnd: () => void): Response {
-    const reader = (response.body as ReadableStream<Uint8Array>).getReader();
-    const stream = new EventStream(bufferBytes, () => {
-      reader.cancel().catch(() => {});
+  constructor(outlet: Outlet, onEnd: () => void) {
+    const outbox = outlet(() => {
+      clearInterval(this.keepAlive);
       onEnd();
     });
-    const copy = async () => {
-      for (let next = await reader.read(); !next.done; next = await reader.read()) stream.enqueue(next.value);
-    };
-    copy()
-      .catch(() => {})
-      .finally(() => stream.end());
-    return new Response(stream.body, { headers: HEADERS });
+    this.outbox = outbox;
+    this.keepAlive = setInterval(
+      () => outbox.isEmpty && outbox.write(': keep-alive\n\n'),
+      KEEP_ALIVE_MS,
+    ).unref();
   }
 
   respond(headers?: Record<string, string>): Response {
-    this.keepAlive = setInterval(() => this.write(': keep-alive\n\n'), KEEP_ALIVE_MS).unref();
-    return new Response(this.body, { headers: { ...HEADERS, ...headers } });
+    return new Response(this.outbox.body, { headers: { ...HEADERS, ...headers } });
   }
 
   send(message: JSONRPCMessage): void {
-    this.write(`event: message\ndata: ${serialize(message)}\n\n`);
+    if ('method' in message) this.outbox.write(frame(serialize(message)));
+    else this.answer(message.id, serialize(message));
   }
 
-  write(frame: string): void {
-    this.enqueue(encoder.encode(frame));
+  answer(id: RequestId | undefined, json: string): void {
+    this.outbox.answer(id, json, frame);
   }
 
   end(): void {
-    if (this.finish()) this.controller.close();
-  }
-
-  private enqueue(bytes: Uint8Array): void {
-    if (this.ended) return;
-    if (-(this.controller.desiredSize ?? 0) <= this.bufferBytes) this.controller.enqueue(bytes);
-    else if (this.finish()) {
-      const message = `A client fell behind by more than limits.bufferBytes (${this.bufferBytes}) and was cut off.`;
-      this.controller.error(Object.assign(new Error(message), { stack: message }));
-    }
-  }
-
-  private finish(): boolean {
-    if (this.ended) return false;
-    this.ended = true;
-    clearInterval(this.keepAlive);
-    this.onEnd();
-    return true;
+    this.outbox.end();
   }
 }

@@ -7,6 +7,7 @@ import type { Config } from '../../config/schema.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import { within } from '../../time/deadline.js';
 import { type Listener, listen } from './listener.js';
+import { addressReader } from './proxies.js';
 import { Router } from './router.js';
 import { loadTls, type Tls } from './tls.js';
 
@@ -37,22 +38,29 @@ export async function prepareHttp(
   checkExposure(config);
   if (!isLoopback(config.http.host) && config.limits.callsPerMinute === undefined)
     log.warn('this host is on a network with no rate limit; set limits.callsPerMinute');
+  const readAddress = await addressReader(config);
   let credentials = await readCredentials(config, log);
 
   return async (runtime) => {
     if (!credentials.guard && runtime.current.snapshot.scopes.length > 0) {
       log.warn('auth is none, so scopes do not apply: every caller may use everything');
     }
-    const router = new Router(runtime, credentials.guard, config);
-    if (config.http.metrics) {
+    const router = new Router(runtime, credentials.guard, config, readAddress);
+    const { metrics } = config.http;
+    if (metrics) {
+      const { collectMetrics } = await import('./metrics.js');
       router.get(
         '/metrics',
-        (await import('./metrics.js')).collectMetrics(runtime.audit, router.legacy.sessions),
+        collectMetrics(runtime, router.legacy.sessions),
+        metrics === true ? [] : metrics.scopes,
       );
+      if (metrics !== true && !credentials.guard)
+        log.warn('auth is none, so http.metrics.scopes does not apply');
     }
     let listener: Listener | undefined;
     return {
-      fetch: (request, address) => router.fetch(request, address),
+      fetch: (request, address) =>
+        router.fetch(request, router.senderOf(request, typeof address === 'string' ? address : undefined)),
       async listen(ownsProcess) {
         listener = await listen(router, config, credentials.tls, ownsProcess);
         log.info({ url: listener.url, tools: runtime.toolCount }, 'listening');
@@ -73,6 +81,7 @@ export async function prepareHttp(
       },
       async close() {
         router.state = 'draining';
+        const deadline = Date.now() + config.limits.shutdownMs;
         const drain = async () => {
           await within(STILL_ACCEPTING_MS, router.work.idle(), () => {});
           await (listener?.drain() ?? router.work.idle());
@@ -81,6 +90,7 @@ export async function prepareHttp(
           log.warn('calls were cut off at limits.shutdownMs'),
         );
         await router.close();
+        await within(Math.max(0, deadline - Date.now()), listener?.flushed(), () => {});
         await listener?.close();
       },
     };

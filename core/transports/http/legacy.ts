@@ -5,20 +5,18 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
 import { proxyPrefix } from '../../config/address.js';
-import type { Config } from '../../config/schema.js';
 import type { Sender } from '../../model/invocation.js';
 import { Failure } from '../../model/outcome.js';
 import { senders } from '../../protocol/connection.js';
-import type { Runtime } from '../../protocol/runtime.js';
 import { createServer } from '../../protocol/server.js';
-import type { Workload } from '../../time/deadline.js';
-import { notJsonRpc } from '../message.js';
+import { weightOf } from '../bulk.js';
+import { checkBatch, notJsonRpc } from '../message.js';
 import { acceptedForms } from './body.js';
 import { Channel } from './channel.js';
+import type { Commons } from './commons.js';
 import { refuse, refuseMethod } from './refusal.js';
-import { Sessions } from './sessions.js';
+import { type Session, Sessions } from './sessions.js';
 
-const LARGEST_BATCH = 100;
 const SESSIONLESS_REVISION = '2026-07-28';
 
 type Answer = Promise<Response | Failure>;
@@ -30,12 +28,9 @@ export class LegacyRoutes {
   readonly messagesPath: string;
   private readonly sessionless = new Set<Channel>();
 
-  constructor(
-    private readonly runtime: Runtime,
-    private readonly config: Config,
-    private readonly work: Workload,
-  ) {
-    this.sessions = new Sessions(runtime, config.limits, work);
+  constructor(private readonly commons: Commons) {
+    const { config } = commons;
+    this.sessions = new Sessions(commons);
     const { publicUrl, path } = config.http;
     this.messagesPath = `${publicUrl ? proxyPrefix(publicUrl, path) : ''}/messages`;
   }
@@ -49,7 +44,7 @@ export class LegacyRoutes {
     if (initializes && messages.length > 1) return refuse(400, 'Send initialize on its own.');
     const refusal = initializes ? undefined : checkRevision(request);
     if (refusal) return refusal;
-    if (this.config.http.stateless) {
+    if (this.commons.config.http.stateless) {
       const revision = request.headers.get('mcp-protocol-version') ?? undefined;
       const sessionless = { ...sender, revision, sessionless: true };
       const channel = await this.openSessionless(
@@ -57,15 +52,17 @@ export class LegacyRoutes {
         sessionless,
         initializes ? 'initialize' : undefined,
       );
-      return deliver(channel, request, body, messages, sessionless);
+      return channel instanceof Failure
+        ? channel
+        : this.deliver(channel, request, body, messages, sessionless);
     }
-    const channel = initializes ? await this.sessions.open(sender, false) : this.sessionOf(request, sender);
-    return await deliver(channel, request, body, messages, sender);
+    const session = initializes ? await this.sessions.open(sender, false) : this.sessionOf(request, sender);
+    return await this.deliverIn(session, request, body, messages, sender);
   }
 
   /** GET opens a session's stream; DELETE ends the session. */
   async manage(request: Request, sender: Sender): Answer {
-    if (this.config.http.stateless) {
+    if (this.commons.config.http.stateless) {
       return refuseMethod('POST', 'There are no sessions to listen to or end, as http.stateless is on.');
     }
     if (request.headers.get('mcp-protocol-version') === SESSIONLESS_REVISION) {
@@ -74,21 +71,23 @@ export class LegacyRoutes {
         `${SESSIONLESS_REVISION} has no sessions. POST subscriptions/listen for notices.`,
       );
     }
-    const channel = checkRevision(request) ?? this.sessionOf(request, sender);
-    if (channel instanceof Failure) return channel;
+    const session = checkRevision(request) ?? this.sessionOf(request, sender);
+    if (session instanceof Failure) return session;
     if (request.method === 'GET') {
+      // It replaces an earlier stream, which may be half dead.
       return acceptedForms(request).stream
-        ? channel.listen()
+        ? this.sessions.listen(session, this.commons.outboxes.outletFor(request, sender))
         : refuse(406, 'Add text/event-stream to the Accept header.');
     }
-    await channel.close();
+    await session.channel.close();
     return new Response(null, { status: 200 });
   }
 
-  async openSse(sender: Sender): Answer {
-    const channel = await this.sessions.open(sender, true);
-    if (channel instanceof Failure) return channel;
-    return channel.listen(`event: endpoint\ndata: ${this.messagesPath}?sessionId=${channel.sessionId}\n\n`);
+  async openSse(request: Request, sender: Sender): Answer {
+    const session = await this.sessions.open(sender, true);
+    if (session instanceof Failure) return session;
+    const endpoint = `event: endpoint\ndata: ${this.messagesPath}?sessionId=${session.channel.sessionId}\n\n`;
+    return this.sessions.listen(session, this.commons.outboxes.outletFor(request, sender), endpoint);
   }
 
   async postSse(request: Request, body: unknown, sender: Sender): Answer {
@@ -96,7 +95,7 @@ export class LegacyRoutes {
     if (!id) return refuse(400, 'Post to the address that /sse gave, with its sessionId.');
     const messages = parseMessages(body);
     if (messages instanceof Failure) return messages;
-    return deliver(this.sessions.find(id, sender.caller, true), request, body, messages, sender);
+    return this.deliverIn(this.sessions.find(id, sender.caller, true), request, body, messages, sender);
   }
 
   close(): void {
@@ -104,7 +103,37 @@ export class LegacyRoutes {
     for (const channel of this.sessionless) void channel.close();
   }
 
-  private sessionOf(request: Request, { caller }: Sender): Channel | Failure {
+  private deliverIn(
+    session: Session | Failure,
+    request: Request,
+    body: unknown,
+    messages: JSONRPCMessage[],
+    sender: Sender,
+  ) {
+    if (session instanceof Failure) return session;
+    const opening = messages.findLast((message) => 'method' in message && message.method === 'initialize');
+    const refusal = opening && this.sessions.keep(session, weightOf(opening));
+    return refusal ?? this.deliver(session.channel, request, body, messages, sender);
+  }
+
+  private deliver(
+    channel: Channel,
+    request: Request,
+    body: unknown,
+    messages: JSONRPCMessage[],
+    sender: Sender,
+  ) {
+    senders.set(request, sender);
+    return channel.post({
+      messages,
+      extra: { request },
+      isBatch: Array.isArray(body),
+      accepts: acceptedForms(request),
+      outlet: this.commons.outboxes.outletFor(request, sender),
+    });
+  }
+
+  private sessionOf(request: Request, { caller }: Sender): Session | Failure {
     const id = request.headers.get('mcp-session-id');
     return id
       ? this.sessions.find(id, caller, false)
@@ -120,7 +149,7 @@ export class LegacyRoutes {
     method?: string,
   ): Promise<Channel | Failure> {
     if (signal.aborted) return refuse(400, 'The client went before its request was served.');
-    const channel = new Channel({ bufferBytes: this.config.limits.bufferBytes, work: this.work });
+    const channel = new Channel({ work: this.commons.work });
     // With no session, going away is the only way to cancel.
     const cancel = () => channel.close();
     signal.addEventListener('abort', cancel);
@@ -129,28 +158,17 @@ export class LegacyRoutes {
       signal.removeEventListener('abort', cancel);
       this.sessionless.delete(channel);
     };
-    await createServer(this.runtime, { era: 'legacy', lifetime: 'request', sender, method }).connect(channel);
+    await createServer(this.commons.runtime, { era: 'legacy', lifetime: 'request', sender, method }).connect(
+      channel,
+    );
     return channel;
   }
 }
 
-function deliver(
-  channel: Channel | Failure,
-  request: Request,
-  body: unknown,
-  messages: JSONRPCMessage[],
-  sender: Sender,
-) {
-  if (channel instanceof Failure) return channel;
-  senders.set(request, sender);
-  const extra = { request };
-  return channel.post({ messages, extra, isBatch: Array.isArray(body), accepts: acceptedForms(request) });
-}
-
 function parseMessages(body: unknown): JSONRPCMessage[] | Failure {
   const batch = Array.isArray(body) ? body : [body];
-  if (batch.length === 0 || batch.length > LARGEST_BATCH)
-    return refuse(400, `A batch holds 1 to ${LARGEST_BATCH} messages.`);
+  const refusal = checkBatch(batch);
+  if (refusal) return refusal;
   try {
     return batch.map(parseJSONRPCMessage);
   } catch {

@@ -1,12 +1,13 @@
-import { once, setMaxListeners } from 'node:events';
-import { createServer as createHttpServer, type Server, STATUS_CODES } from 'node:http';
+import { once } from 'node:events';
+import { createServer as createHttpServer, type Server, type ServerResponse, STATUS_CODES } from 'node:http';
 import { createServer as createHttpsServer, type Server as HttpsServer } from 'node:https';
-import { type AddressInfo, isIPv6, Server as NetServer, type Socket } from 'node:net';
+import { type AddressInfo, isIPv6, Server as NetServer } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { getRequestListener } from '@hono/node-server';
 import type { Config } from '../../config/schema.js';
 import { badSetup } from '../../diagnostics/startup-error.js';
-import { within } from '../../time/deadline.js';
+import { Workload, within } from '../../time/deadline.js';
+import { cutWhenStalled, inTurn, signalOf } from './connections.js';
 import type { Router } from './router.js';
 import type { Tls } from './tls.js';
 
@@ -21,6 +22,8 @@ export interface Listener {
   drain(): Promise<void>;
   /** For new connections. Those that are open go on. */
   replaceTls(tls: Tls): void;
+  /** Resolves when every response has left, which a stream does only once it has been ended. */
+  flushed(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -31,19 +34,30 @@ export async function listen(
   ownsProcess: boolean,
 ): Promise<Listener> {
   let answered = 0;
-  const handle = getRequestListener(
+  const sending = new Workload();
+  const sent = () => sending.end();
+  const respond = getRequestListener(
     async (request, { incoming, outgoing }) => {
+      const { socket } = incoming;
       // Only for calls: after some other requests, the SDK leaves its listener on the signal.
       if (incoming.headers['mcp-method'] === 'tools/call')
-        Object.defineProperty(request, 'signal', { value: signalOf(incoming.socket) });
-      const response = await router.fetch(request, incoming.socket.remoteAddress);
+        Object.defineProperty(request, 'signal', { value: signalOf(socket) });
+      const sender = router.senderOf(request, socket.remoteAddress, () => socket.destroy());
+      const response = await router.fetch(request, sender);
       answered++;
+      if (socket.destroyed) return response;
       if (!server.listening) outgoing.setHeader('connection', 'close');
+      sending.begin();
+      outgoing.on('close', sent);
+      cutWhenStalled(outgoing as ServerResponse, limits.unreadMs, () =>
+        router.outboxes.warn(sender, 'a client that stopped reading was cut off', 'unreadMs'),
+      );
       return response;
     },
     // The adapter's own Request and Response are much faster, but it installs them as globals.
     { overrideGlobalObjects: ownsProcess },
   );
+  const handle = inTurn(respond);
   const options = {
     headersTimeout: Math.min(limits.headersMs, limits.requestMs),
     requestTimeout: limits.requestMs,
@@ -79,26 +93,14 @@ export async function listen(
         await router.work.idle();
       } while (answered !== before);
     },
+    flushed: () => sending.idle(),
     async close() {
       await new Promise(setImmediate);
+      await within(GRACE_MS, sending.idle(), () => {});
       server.close(() => {});
       await within(GRACE_MS, closed, () => server.closeAllConnections());
     },
   };
-}
-
-const signals = new WeakMap<Socket, AbortSignal>();
-
-/** In HTTP/1.1 a client gives up a request by closing its connection, so its calls can share one costly signal. */
-function signalOf(socket: Socket): AbortSignal {
-  const known = signals.get(socket);
-  if (known) return known;
-  const controller = new AbortController();
-  // Each pipelined request listens.
-  setMaxListeners(0, controller.signal);
-  socket.once('close', () => controller.abort());
-  signals.set(socket, controller.signal);
-  return controller.signal;
 }
 
 /** Closing a port resets the connections that wait to be accepted, so this finds a moment with none. */

@@ -1,8 +1,11 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Audit } from '../../audit/index.js';
+import type { Runtime } from '../../protocol/runtime.js';
 
 /** Gives the handler of `/metrics`. Labels come from the catalog, never from what a client sent. */
-export function collectMetrics(audit: Audit, sessions: { readonly size: number }): () => Promise<Response> {
+export function collectMetrics(
+  runtime: Runtime,
+  sessions: { readonly size: number },
+): () => Promise<Response> {
   const registry = new Registry();
   const registers = [registry];
   collectDefaultMetrics({ register: registry });
@@ -20,8 +23,14 @@ export function collectMetrics(audit: Audit, sessions: { readonly size: number }
     registers,
   });
   const open = new Gauge({ name: 'flowforge_mcp_sessions', help: 'Open sessions.', registers });
+  const up = new Gauge({
+    name: 'flowforge_mcp_plugin_up',
+    help: 'Whether a plugin has started and is healthy.',
+    labelNames: ['plugin'],
+    registers,
+  });
 
-  audit.listeners.push(({ entry, outcome, reason }, seconds) => {
+  runtime.audit.listeners.push(({ entry, outcome, reason }, seconds) => {
     const labels = {
       kind: entry?.kind ?? '',
       plugin: entry?.owner.name ?? '',
@@ -31,6 +40,10 @@ export function collectMetrics(audit: Audit, sessions: { readonly size: number }
     if (entry && !reason) durations.observe(labels, seconds);
   });
   return async () => {
+    const plugins = await runtime.health.states();
+    // A reload may have removed some.
+    up.reset();
+    for (const { name, state } of plugins) up.set({ plugin: name }, Number(state === 'up'));
     open.set(sessions.size);
     return new Response(await registry.metrics(), { headers: { 'content-type': registry.contentType } });
   };

@@ -1,74 +1,135 @@
-import { createMcpHandler, type McpHttpHandler, type McpServerFactory } from '@modelcontextprotocol/server';
+import {
+  createMcpHandler,
+  type JSONRPCErrorResponse,
+  type McpHttpHandler,
+  type Server,
+} from '@modelcontextprotocol/server';
 import type { Sender } from '../../model/invocation.js';
-import type { JsonObject } from '../../model/json.js';
 import type { Failure } from '../../model/outcome.js';
 import { senders } from '../../protocol/connection.js';
-import { announceListen } from '../../protocol/listens.js';
 import { checkParamHeaders } from '../../protocol/param-headers.js';
-import type { Runtime } from '../../protocol/runtime.js';
 import { createServer } from '../../protocol/server.js';
-import type { Workload } from '../../time/deadline.js';
-import { cutOff, idOf, type Limits } from '../message.js';
-import { EventStream } from './event-stream.js';
-import { refuse } from './refusal.js';
+import { cutOff, idOf, serialize } from '../message.js';
+import { acceptedForms } from './body.js';
+import type { Commons } from './commons.js';
+import { Exchange } from './exchange.js';
+import type { HttpSender } from './outbox.js';
+import { Subscriptions } from './subscriptions.js';
+
+interface Call {
+  readonly sender: Sender;
+  readonly exchange: Exchange;
+  server?: Server;
+}
 
 /** Revision 2026-07-28, through the SDK's handler, which makes the spec's header checks. */
 export class ModernRoute {
   private readonly handler: McpHttpHandler;
+  private readonly subscriptions: Subscriptions;
+  private readonly calls = new WeakMap<Request, Call>();
 
-  constructor(
-    private readonly runtime: Runtime,
-    private readonly limits: Limits,
-    private readonly work: Workload,
-  ) {
-    // By now the SDK has checked that this header, if it is there, names the body's method.
-    const serve: McpServerFactory = ({ requestInfo }) =>
-      createServer(runtime, {
-        era: 'modern',
-        lifetime: 'request',
-        sender: requestInfo && senders.get(requestInfo),
-        method: requestInfo?.headers.get('mcp-method') ?? undefined,
-      });
-    this.handler = createMcpHandler(serve, {
+  constructor(private readonly commons: Commons) {
+    this.subscriptions = new Subscriptions(commons, (response, sender, started) =>
+      this.refusal(response, sender, started),
+    );
+    this.handler = createMcpHandler(({ requestInfo }) => this.serverFor(requestInfo as Request), {
       legacy: 'reject',
-      bus: runtime.bus,
-      maxSubscriptions: limits.sessions,
     });
   }
 
-  async post(request: Request, body: unknown, sender: Sender): Promise<Response | Failure> {
-    const isListening = request.headers.get('mcp-method') === 'subscriptions/listen';
-    if (isListening && sender.jsonOnly) return refuse(406, 'Add text/event-stream to the Accept header.');
-    const mismatch = checkParamHeaders(this.runtime.current.snapshot, body, request.headers);
+  async post(request: Request, body: unknown, sender: HttpSender): Promise<Response | Failure> {
+    const mismatch = checkParamHeaders(this.commons.runtime.current.snapshot, body, request.headers);
     if (mismatch) return mismatch;
     const started = performance.now();
+    const id = idOf(body);
     senders.set(request, sender);
-    this.work.begin();
-    try {
+    if (id === undefined) {
       const response = await this.handler.fetch(request, { parsedBody: body });
-      const { status } = response;
-      // The SDK's word for an exchange that was closed. If the client is there to hear it, the host is shutting down.
-      // It is told with a 200, since a proxy might retry a 503.
-      if (status === 499) return Response.json(cutOff(idOf(body) ?? 0));
-      if (status >= 400 && !sender.isAudited) {
-        const outcome = status >= 500 ? 'internal_error' : 'invalid_request';
-        const reason =
-          status >= 500 ? 'The SDK failed to serve the request.' : 'The request broke the protocol.';
-        this.runtime.audit.record({ caller: sender.caller, outcome, reason, started });
-      }
-      if (response.headers.get('content-type') !== 'text/event-stream') return response;
-      // A call is work until its stream ends. A subscription is not: it would hold up a shutdown.
-      if (!isListening) this.work.begin();
-      const onEnd = isListening
-        ? announceListen(this.runtime, sender, (body as JsonObject).params)
-        : () => this.work.end();
-      return EventStream.bound(response, this.limits.bufferBytes, onEnd);
-    } finally {
-      this.work.end();
+      return response.ok ? response : this.refusal(response, sender, started);
     }
+    if (request.headers.get('mcp-method') === 'subscriptions/listen')
+      return this.subscriptions.open(request, body, sender);
+    const { work, outboxes } = this.commons;
+    const exchange = new Exchange({
+      requests: 1,
+      isBatch: false,
+      accepts: acceptedForms(request),
+      outlet: outboxes.outletFor(request, sender),
+      onLost: () => void call.server?.close(),
+    });
+    const call: Call = { sender, exchange };
+    this.calls.set(request, call);
+    const conclude = async (response: Response) => {
+      if (exchange.isSettled) return;
+      // 499 is the SDK's word for an exchange that was closed. If the client is there to hear it, the host is
+      // shutting down. It is told with a 200, since a proxy might retry a 503.
+      if (response.status === 499) exchange.settle(cutOff(id));
+      else exchange.settle(await this.errorIn(response, sender, started), response.status);
+    };
+    work.begin();
+    this.handler
+      .fetch(request, { parsedBody: body })
+      .then(conclude)
+      .catch(() => exchange.isSettled || exchange.settle(cutOff(id)))
+      .finally(() => work.end());
+    return await exchange.response;
   }
 
-  close(): Promise<void> {
-    return this.handler.close();
+  async close(): Promise<void> {
+    await Promise.all([this.subscriptions.close(), this.handler.close()]);
   }
+
+  private serverFor(request: Request): Server {
+    const call = this.calls.get(request);
+    const server = createServer(this.commons.runtime, {
+      era: 'modern',
+      lifetime: 'request',
+      sender: senders.get(request),
+      // By now the SDK has checked that this header, if it is there, names the body's method.
+      method: request.headers.get('mcp-method') ?? undefined,
+    });
+    if (call) {
+      call.server = server;
+      divert(server, call.exchange);
+    }
+    return server;
+  }
+
+  private async refusal(response: Response, sender: Sender, started: number): Promise<Response> {
+    const error = serialize(await this.errorIn(response, sender, started));
+    return new Response(error, { status: response.status, headers: { 'content-type': 'application/json' } });
+  }
+
+  private async errorIn(response: Response, sender: Sender, started: number): Promise<JSONRPCErrorResponse> {
+    const { status } = response;
+    if (status >= 400 && !sender.isAudited) {
+      const outcome = status >= 500 ? 'internal_error' : 'invalid_request';
+      const reason =
+        status >= 500 ? 'The SDK failed to serve the request.' : 'The request broke the protocol.';
+      const { caller, address } = sender;
+      this.commons.runtime.audit.record({ caller, address, outcome, reason, started });
+    }
+    const message = (await response.json()) as JSONRPCErrorResponse;
+    return { ...message, id: message.id ?? undefined };
+  }
+}
+
+/**
+ * Sends a server's notices and its result through `exchange`. The SDK's transport would buffer them without end,
+ * and keeps no quiet call alive. Errors still go through it, since it knows the HTTP status of each.
+ */
+function divert(server: Server, exchange: Exchange): void {
+  const connect = server.connect.bind(server);
+  server.connect = (transport) => {
+    const send = transport.send.bind(transport);
+    transport.send = async (message, options) => {
+      if ('method' in message)
+        return options?.relatedRequestId === undefined ? undefined : exchange.interject(message);
+      if ('error' in message) return send(message);
+      if (!exchange.isSettled) exchange.settle(message);
+      // The SDK's own response, which nobody reads, is what tells it that the request is over.
+      return send({ ...message, result: {} });
+    };
+    return connect(transport);
+  };
 }

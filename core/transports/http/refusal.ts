@@ -1,4 +1,5 @@
 import { Failure, type FailureDetails, type FailureKind } from '../../model/outcome.js';
+import { wireText } from '../../model/wire-text.js';
 import { errorMessage } from '../message.js';
 
 const KINDS: Record<number, FailureKind | undefined> = {
@@ -19,5 +20,8 @@ export function refuseMethod(allowed: string, message = `This route takes ${allo
 
 export function toResponse(failure: Failure): Response {
   const { status = 400, headers, body = errorMessage(failure) } = failure.details;
-  return Response.json(body, { status, headers });
+  return new Response(wireText(JSON.stringify(body)), {
+    status,
+    headers: { 'content-type': 'application/json', ...headers },
+  });
 }

@@ -2,6 +2,7 @@ import { context, propagation } from '@opentelemetry/api';
 import { type Guard, METADATA_PATH, type Site, siteFor } from '../../auth/index.js';
 import type { Config } from '../../config/schema.js';
 import { VERSION } from '../../config/version.js';
+import { hasScopes } from '../../model/caller.js';
 import type { Sender } from '../../model/invocation.js';
 import { isObject } from '../../model/json.js';
 import { Failure } from '../../model/outcome.js';
@@ -9,38 +10,47 @@ import { type Screening, screen } from '../../pipeline/screen.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import { Workload } from '../../time/deadline.js';
 import { idOf } from '../message.js';
+import { Access } from './access.js';
 import { acceptedForms, readBody } from './body.js';
 import { isLegacy } from './era.js';
 import { LegacyRoutes } from './legacy.js';
 import { ModernRoute } from './modern.js';
 import { allowOrigin, OriginPolicy, preflight } from './origin.js';
+import { type HttpSender, Outboxes } from './outbox.js';
+import type { AddressReader } from './proxies.js';
 import { refuse, refuseMethod, toResponse } from './refusal.js';
 
 type Answer = Promise<Response | Failure | Screening>;
 /** A sender that is filled in as the request is read. */
-type Unproven = { -readonly [Key in keyof Sender]: Sender[Key] };
+type Unproven = { -readonly [Key in keyof HttpSender]: HttpSender[Key] };
 type Route = (request: Request, sender: Sender) => Answer;
 
 /** Every HTTP route, as one web-standard handler: origin, authentication, body, scopes and limits, then an era. */
 export class Router {
   readonly work = new Workload();
+  readonly outboxes: Outboxes;
   readonly legacy: LegacyRoutes;
   /** While draining, `/ready` fails and requests are still served. */
   state: 'serving' | 'draining' | 'closed' = 'serving';
+  private readonly access: Access;
   private readonly modern: ModernRoute;
   private readonly origins: OriginPolicy;
   private readonly routes = new Map<string, Route>();
 
   constructor(
     private readonly runtime: Runtime,
-    private guard: Guard | undefined,
+    guard: Guard | undefined,
     private readonly config: Config,
+    private readonly readAddress: AddressReader,
   ) {
-    this.legacy = new LegacyRoutes(runtime, config, this.work);
-    this.modern = new ModernRoute(runtime, config.limits, this.work);
+    this.access = new Access(guard);
+    this.outboxes = new Outboxes(config.limits, runtime.log);
+    const commons = { runtime, config, work: this.work, outboxes: this.outboxes, access: this.access };
+    this.legacy = new LegacyRoutes(commons);
+    this.modern = new ModernRoute(commons);
     this.origins = new OriginPolicy(config.http);
     if (config.http.sse) {
-      this.get('/sse', (_, sender) => this.legacy.openSse(sender));
+      this.get('/sse', (request, sender) => this.legacy.openSse(request, sender));
       const post: Route = async (request, sender) =>
         request.method === 'POST'
           ? this.withBody(request, sender, (body) => this.legacy.postSse(request, body, sender))
@@ -52,17 +62,25 @@ export class Router {
   }
 
   /** Adds a route behind authentication. */
-  get(path: string, route: Route): void {
-    this.routes.set(path, async (request, sender) =>
-      request.method === 'GET' ? route(request, sender) : refuseMethod('GET'),
-    );
+  get(path: string, route: Route, scopes: readonly string[] = []): void {
+    this.routes.set(path, async (request, sender) => {
+      const { caller } = sender;
+      const { guard } = this.access;
+      if (guard && caller && !hasScopes(caller, scopes))
+        return guard.forbid(caller, scopes, this.site(request));
+      return request.method === 'GET' ? route(request, sender) : refuseMethod('GET');
+    });
   }
 
-  async fetch(request: Request, address?: string): Promise<Response> {
+  /** `peer` is the address that the connection came from, which may be a proxy's. */
+  senderOf(request: Request, peer?: string, hangUp?: () => void): Unproven {
+    return { address: this.readAddress(request, peer), hangUp, headers: () => this.visibleHeaders(request) };
+  }
+
+  async fetch(request: Request, sender: Unproven): Promise<Response> {
     const started = performance.now();
     const origin = request.headers.get('origin');
     const foreign = origin === null ? undefined : this.origins.checkOrigin(origin);
-    const sender: Unproven = { address, headers: () => this.visibleHeaders(request) };
     let answer: Awaited<Answer>;
     try {
       answer = foreign ?? (await this.route(request, sender));
@@ -77,6 +95,7 @@ export class Router {
         entry,
         method,
         caller: sender.caller,
+        address: sender.address,
         outcome: failure.kind,
         reason: failure.message,
         started,
@@ -88,25 +107,23 @@ export class Router {
   }
 
   replaceGuard(guard: Guard | undefined): void {
-    this.guard = guard;
+    this.access.guard = guard;
+    void this.legacy.sessions.reviewKeys();
   }
 
   async close(): Promise<void> {
     this.state = 'closed';
+    this.access.close();
     this.legacy.close();
     await this.modern.close();
   }
 
   private async route(request: Request, sender: Unproven): Answer {
-    const { guard } = this;
+    const { guard } = this.access;
     const path = trimSlash(pathOf(request.url));
     // Probes come by address, so these two take any Host.
     if (path === '/health') return Response.json({ status: 'ok', version: VERSION });
-    if (path === '/ready') {
-      return this.state === 'serving'
-        ? Response.json({ status: 'ready' })
-        : Response.json({ status: 'draining' }, { status: 503 });
-    }
+    if (path === '/ready') return this.readiness();
     if (this.state === 'closed') return refuse(503, 'The host has shut down.');
     const foreign = this.origins.checkHost(request);
     if (foreign) return foreign;
@@ -129,6 +146,15 @@ export class Router {
     return context.with(parent, () => route(request, sender));
   }
 
+  /** It names no plugin, since anyone may ask. The log and the metrics do. */
+  private async readiness(): Promise<Response> {
+    if (this.state !== 'serving') return Response.json({ status: 'draining' }, { status: 503 });
+    const plugins = await this.runtime.health.states();
+    return plugins.every(({ required, state }) => !required || state === 'up')
+      ? Response.json({ status: 'ready' })
+      : Response.json({ status: 'unhealthy' }, { status: 503 });
+  }
+
   private async mcp(request: Request, sender: Unproven): Answer {
     const { method } = request;
     if (method === 'GET' || method === 'DELETE') return this.legacy.manage(request, sender);
@@ -146,7 +172,8 @@ export class Router {
   private async withBody(request: Request, sender: Sender, serve: (body: unknown) => Answer): Answer {
     const read = await readBody(request, this.config.limits);
     if (read instanceof Failure) return read;
-    const { guard, runtime } = this;
+    const { runtime } = this;
+    const { guard } = this.access;
     const refused =
       guard || runtime.limiter
         ? await screen(runtime, sender, [read.body].flat().filter(isObject))
@@ -163,7 +190,7 @@ export class Router {
   private visibleHeaders(request: Request): Record<string, string> {
     // The session id is left out too: without authentication, it is all that guards a session.
     const isHidden = (name: string) =>
-      name === 'mcp-session-id' || this.guard?.credentialHeaders.includes(name);
+      name === 'mcp-session-id' || this.access.guard?.credentialHeaders.includes(name);
     return Object.fromEntries([...request.headers].filter(([name]) => !isHidden(name)));
   }
 

@@ -2,67 +2,108 @@ import { randomUUID } from 'node:crypto';
 import type { Caller } from '../../model/caller.js';
 import type { Sender } from '../../model/invocation.js';
 import type { Failure } from '../../model/outcome.js';
-import type { Runtime } from '../../protocol/runtime.js';
+import { allowances } from '../../protocol/connection.js';
 import { createServer } from '../../protocol/server.js';
-import type { Workload } from '../../time/deadline.js';
-import type { Limits } from '../message.js';
+import { ownerOf, Room, type Tenant } from '../room.js';
+import type { Lasting } from './access.js';
 import { Channel } from './channel.js';
+import type { Commons } from './commons.js';
+import type { Outlet } from './outbox.js';
 import { refuse } from './refusal.js';
 
 const LONGEST_SWEEP_MS = 10_000;
 
-interface Session {
-  readonly channel: Channel;
-  readonly owner: string | undefined;
-  readonly singleStream: boolean;
-}
-
-/** The sessions of pre-2026 clients, bounded in number and in idle time. */
-export class Sessions {
-  /** Least recently used first. */
-  private readonly sessions = new Map<string, Session>();
-  private readonly sweeper: NodeJS.Timeout;
+export class Session implements Tenant, Lasting {
+  readonly owner: string;
+  /** As its latest request proved it, so that a refreshed token keeps its stream open. */
+  caller: Caller | undefined;
+  /** The weight of the `initialize` that the SDK keeps. */
+  openingBytes = 0;
 
   constructor(
-    private readonly runtime: Runtime,
-    private readonly limits: Limits,
-    private readonly work: Workload,
+    readonly channel: Channel,
+    readonly singleStream: boolean,
+    sender: Sender,
   ) {
-    this.sweeper = setInterval(() => this.sweep(), Math.min(limits.sessionIdleMs, LONGEST_SWEEP_MS)).unref();
+    this.owner = ownerOf(sender);
+    this.caller = sender.caller;
+  }
+
+  /** A token can be refreshed, and the session then goes on with a new stream. A key cannot. */
+  get isOnKey(): boolean {
+    return Object.keys(this.caller?.tokenInfo.claims ?? {}).length === 0;
+  }
+
+  yields(): boolean {
+    return !this.channel.isCalling;
+  }
+
+  evict(): void {
+    void this.channel.close();
+  }
+
+  revoke(): void {
+    if (this.isOnKey && this.yields()) this.evict();
+    else this.channel.stopListening();
+  }
+}
+
+/** The sessions of pre-2026 clients, bounded in number, in bytes and in idle time. */
+export class Sessions {
+  private readonly sessions = new Map<string, Session>();
+  private readonly room: Room;
+  private readonly sweeper: NodeJS.Timeout;
+
+  constructor(private readonly commons: Commons) {
+    const { keptBytes, sessions, sessionIdleMs } = commons.config.limits;
+    this.room = new Room(keptBytes, sessions);
+    this.sweeper = setInterval(() => this.sweep(), Math.min(sessionIdleMs, LONGEST_SWEEP_MS)).unref();
   }
 
   get size(): number {
     return this.sessions.size;
   }
 
-  async open({ caller }: Sender, singleStream: boolean): Promise<Channel | Failure> {
-    if (this.sessions.size >= this.limits.sessions && !this.evict()) {
-      const reason = `All ${this.limits.sessions} sessions (limits.sessions) are in a call. Try again shortly.`;
-      return refuse(503, reason, { headers: { 'retry-after': '1' } });
-    }
+  async open(opener: Sender, singleStream: boolean): Promise<Session | Failure> {
+    const { runtime, work } = this.commons;
     const sessionId = randomUUID();
-    const channel = new Channel({
-      sessionId,
+    const onActive = () => this.room.release(session);
+    const session: Session = new Session(
+      new Channel({ sessionId, singleStream, work, onActive }),
       singleStream,
-      bufferBytes: this.limits.bufferBytes,
-      work: this.work,
+      opener,
+    );
+    if (!this.room.take(session, 0)) return this.noRoom();
+    session.channel.onclose = () => {
+      this.sessions.delete(sessionId);
+      this.room.leave(session);
+    };
+    this.sessions.set(sessionId, session);
+    const sender: Sender = { caller: opener.caller, headers: noHeaders };
+    allowances.set(sender, {
+      take: (bytes) => this.sessions.has(sessionId) && this.room.take(session, bytes),
+      release: (bytes) => this.room.release(session, bytes),
     });
-    channel.onclose = () => this.sessions.delete(sessionId);
-    this.sessions.set(sessionId, { channel, singleStream, owner: caller?.id });
-    await createServer(this.runtime, {
-      era: 'legacy',
-      lifetime: 'connection',
-      sender: { caller, headers: () => ({}) },
-    }).connect(channel);
-    return channel;
+    await createServer(runtime, { era: 'legacy', lifetime: 'connection', sender }).connect(session.channel);
+    return session;
+  }
+
+  /** Makes room for an `initialize`, or else ends its session. */
+  keep(session: Session, bytes: number): Failure | undefined {
+    if (session.channel.isClosed) return this.noRoom();
+    this.room.release(session, session.openingBytes);
+    session.openingBytes = bytes;
+    if (this.room.take(session, bytes)) return undefined;
+    session.evict();
+    return this.noRoom();
   }
 
   /** Another caller's session is as good as none. */
-  find(id: string, caller: Caller | undefined, singleStream: boolean): Channel | Failure {
+  find(id: string, caller: Caller | undefined, singleStream: boolean): Session | Failure {
     const session = this.sessions.get(id);
     if (
       !session ||
-      session.owner !== caller?.id ||
+      session.caller?.id !== caller?.id ||
       session.singleStream !== singleStream ||
       this.hasExpired(session)
     ) {
@@ -70,38 +111,41 @@ export class Sessions {
         code: -32_001,
       });
     }
-    session.channel.lastActive = Date.now();
-    this.sessions.delete(id);
-    this.sessions.set(id, session);
-    return session.channel;
+    session.caller = caller;
+    session.channel.touch();
+    return session;
+  }
+
+  /** Opens the session's stream, for as long as its caller is accepted. */
+  listen(session: Session, outlet: Outlet, firstFrame?: string): Response {
+    session.channel.stopListening();
+    return session.channel.listen(outlet, this.commons.access.watch(session), firstFrame);
+  }
+
+  /** After a reload, ends those whose key is gone. */
+  reviewKeys(): Promise<void> {
+    return this.commons.access.review([...this.sessions.values()].filter(({ isOnKey }) => isOnKey));
   }
 
   close(): void {
     clearInterval(this.sweeper);
-    for (const { channel } of this.sessions.values()) void channel.close();
+    for (const session of this.sessions.values()) session.evict();
   }
 
-  private evict(): boolean {
-    let oldest: Channel | undefined;
-    for (const { channel } of this.sessions.values()) {
-      if (channel.isCalling) continue;
-      // Later sessions were used more recently, unless this one's last call was a long one.
-      if (oldest && oldest.lastActive <= channel.lastActive) break;
-      oldest = channel;
-    }
-    void oldest?.close();
-    return oldest !== undefined;
+  private noRoom(): Failure {
+    const { sessions, keptBytes } = this.commons.config.limits;
+    const reason = `There is no room for another session (limits.sessions is ${sessions}, and limits.keptBytes ${keptBytes}): those that could make way are in a call. Try again shortly.`;
+    return refuse(503, reason, { headers: { 'retry-after': '1' } });
   }
 
   private hasExpired({ channel }: Session): boolean {
-    return (
-      !channel.isCalling &&
-      !channel.isListening &&
-      Date.now() - channel.lastActive > this.limits.sessionIdleMs
-    );
+    const idleMs = Date.now() - channel.lastActive;
+    return !channel.isCalling && !channel.isListening && idleMs > this.commons.config.limits.sessionIdleMs;
   }
 
   private sweep(): void {
-    for (const session of this.sessions.values()) if (this.hasExpired(session)) void session.channel.close();
+    for (const session of this.sessions.values()) if (this.hasExpired(session)) session.evict();
   }
 }
+
+const noHeaders = () => ({});

@@ -1,0 +1,52 @@
+import type { Guard } from '../../auth/index.js';
+import type { Caller } from '../../model/caller.js';
+
+const REVIEW_MS = 1000;
+
+/** What outlasts the request whose credentials opened it. */
+export interface Lasting {
+  readonly caller: Caller | undefined;
+  /** Its key has been revoked, or its token has expired. */
+  revoke(): void;
+}
+
+/** Holds the current guard, and ends the streams of callers that it no longer accepts. */
+export class Access {
+  private readonly streams = new Set<Lasting>();
+  private readonly timer = setInterval(() => this.tick(), REVIEW_MS).unref();
+  private isReviewing = false;
+
+  constructor(public guard: Guard | undefined) {}
+
+  /** Gives the function that stops watching. */
+  watch(stream: Lasting): () => void {
+    this.streams.add(stream);
+    return () => this.streams.delete(stream);
+  }
+
+  /** Revokes those of `all` whose callers the guard would now turn away. */
+  async review(all: Iterable<Lasting>): Promise<void> {
+    const { guard } = this;
+    if (!guard) return;
+    const verdicts = new Map<Caller | undefined, Promise<boolean> | undefined>();
+    const judge = async (lasting: Lasting) => {
+      const { caller } = lasting;
+      if (!verdicts.has(caller)) verdicts.set(caller, caller && guard.stillAccepts(caller));
+      // Meanwhile it may have shown a fresh token, or a reload may have brought another guard.
+      if (!(await verdicts.get(caller)) && lasting.caller === caller && this.guard === guard)
+        lasting.revoke();
+    };
+    await Promise.all([...all].map(judge));
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+  }
+
+  private async tick(): Promise<void> {
+    if (this.isReviewing) return;
+    this.isReviewing = true;
+    await this.review(this.streams);
+    this.isReviewing = false;
+  }
+}
