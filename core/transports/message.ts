@@ -1,6 +1,7 @@
 import {
   type JSONRPCErrorResponse,
   type JSONRPCMessage,
+  type JSONRPCRequest,
   ProtocolErrorCode,
   type RequestId,
 } from '@modelcontextprotocol/server';
@@ -88,9 +89,14 @@ export function idOf(value: unknown): RequestId | undefined {
   return typeof id === 'string' || typeof id === 'number' ? id : undefined;
 }
 
+/** For a message that has been parsed. The SDK's own check would parse it again. */
+export function isRequest(message: JSONRPCMessage): message is JSONRPCRequest {
+  return 'method' in message && 'id' in message;
+}
+
 /** The request that a client's message starts an answer for, if it does. */
 export function requestIdOf(message: JSONRPCMessage): RequestId | undefined {
-  return 'method' in message && 'id' in message ? message.id : undefined;
+  return isRequest(message) ? message.id : undefined;
 }
 
 /** The request that a client's message cancels, if it does. The SDK then sends no answer to it. */

@@ -21,6 +21,7 @@ import {
   cutOff,
   errorMessage,
   idInUse,
+  isRequest,
   type Limits,
   notJsonRpc,
   parseMessage,
@@ -141,7 +142,7 @@ class StdioWire implements Transport {
   private accept(value: unknown, bytes: number, batch?: Batch): void {
     const message = value instanceof Failure ? value : toMessage(value);
     if (message instanceof Failure) this.refuse(message, batch);
-    else if (!('method' in message && 'id' in message)) this.pass(message);
+    else if (!isRequest(message)) this.pass(message);
     else if (this.owed.has(message.id)) this.refuse(idInUse(), batch);
     else this.request(message, bytes, batch);
   }
