@@ -9,6 +9,19 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 
 const REVISIONS = ['2025-11-25', '2026-07-28'];
+const TASKS = [
+  'lifecycle',
+  'capability-negotiation',
+  'wire-fields',
+  'request-state-removal',
+  'mrtr-input',
+  'request-headers',
+  'dispatch-and-envelope',
+  'required-task-error',
+  'mrtr-composition',
+].map((name) => `tasks-${name}`);
+// No revision requires these, so a failure of theirs shows in the exit status only when they are run by name.
+const UNSCORED = [...TASKS, 'json-schema-2020-12', 'http-custom-header-server-validation'];
 // The suite needs a later Node than the host does, so npx brings one.
 const SUITE = [
   '--yes',
@@ -48,18 +61,24 @@ function mount(url: string): Promise<string> {
   return serve(config);
 }
 
-async function passes(url: string, revision: string): Promise<boolean> {
-  const args = [...SUITE, 'server', '--url', url, '--requirements', revision];
+async function passes(url: string, selection: string[]): Promise<boolean> {
+  const args = [...SUITE, 'server', '--url', url, ...selection];
   const [status] = await once(spawn('npx', args, { cwd: scratch, stdio: 'inherit' }), 'close');
   return status === 0;
 }
 
 try {
   const direct = await serve(here('flowforge.config.ts'));
-  const url = process.argv.includes('--mounted') ? await mount(direct) : direct;
-  for (const revision of REVISIONS) {
-    if (await passes(url, revision)) continue;
-    console.error(`The host does not conform to ${revision}.`);
+  const isMounted = process.argv.includes('--mounted');
+  const url = isMounted ? await mount(direct) : direct;
+  // Whether a tool is a task is not in its listing, so a mount cannot pass that on.
+  const scenarios = UNSCORED.filter((name) => !isMounted || !TASKS.includes(name));
+  const failed: string[] = [];
+  for (const revision of REVISIONS)
+    if (!(await passes(url, ['--requirements', revision]))) failed.push(revision);
+  for (const scenario of scenarios) if (!(await passes(url, ['--scenario', scenario]))) failed.push(scenario);
+  if (failed.length > 0) {
+    console.error(`The host does not conform to: ${failed.join(', ')}.`);
     process.exitCode = 1;
   }
 } finally {

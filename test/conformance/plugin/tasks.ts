@@ -44,7 +44,10 @@ export class ProtocolErrorJob {
   }
 }
 
-@Fixture('confirm_delete', 'Asks from within its task whether a file may go.', { task: 'optional' })
+@Fixture('confirm_delete', 'Asks from within its task whether a file may go, which is then preserved.', {
+  task: 'optional',
+  annotations: { destructiveHint: true },
+})
 export class ConfirmDelete {
   @Param(z.string(), 'The file that the question names.')
   filename!: string;
