@@ -23,6 +23,7 @@ export async function serveAsEarlier(args: readonly string[], output: Writable):
       { use: 'flowforge-mcp/flowforge', options: { apiUrl: flags.get('--server-url')?.[0], apiKey } },
     ],
     tools: { include: flags.get('--tools'), readOnly: flags.has('--read-only') },
+    lock: 'off',
     transport,
     http: { host: isGuarded ? '0.0.0.0' : '127.0.0.1', port: flags.get('--port')?.[0] ?? 3100 },
     auth: isGuarded ? { type: 'api-key', secret: apiKey, header: 'X-FlowForge-API-Key' } : undefined,

@@ -83,6 +83,18 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
       status = await (await import('./call.js')).call(tool, flags, output);
     });
 
+  reading(
+    'lock',
+    'Show what the plugins tell the model that is new, and accept it.',
+    'lock --check',
+    'lock crm',
+  )
+    .argument('[names...]', 'only these plugins or tools')
+    .option('--check', 'write nothing, and exit 1 if anything differs')
+    .action(async (names, flags) => {
+      status = await (await import('./lock/index.js')).lock(names, flags, output);
+    });
+
   reading('login', 'Sign in to a mounted server that asks for OAuth.', 'login crm')
     .argument('<name>', "the server's key in mcpServers or in a mounted file")
     .option('--no-browser', 'only print the address to open')

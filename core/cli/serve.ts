@@ -1,7 +1,9 @@
 import type { Writable } from 'node:stream';
 import type { Logger } from 'pino';
+import type { PluginEntry } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
 import { startHost } from '../host/index.js';
+import { isLocal } from '../loader/find.js';
 import { beginGeneration } from '../loader/import.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
 import { tell } from './terminal.js';
@@ -94,12 +96,18 @@ function warnOfNoAudit({ audit }: Config, log: Logger): void {
   log.child({}, { level: 'warn' }).warn(`log.level is ${log.level}, so no audit trail is written. ${advice}`);
 }
 
+/** What an author is editing changes with every save. */
+function unlockedIfLocal(entry: PluginEntry): PluginEntry {
+  return isLocal(entry.use) ? { ...entry, lock: entry.lock ?? 'warn' } : entry;
+}
+
 function withFlags(
   config: Config,
-  { transport, host, port, stateless, readOnly, tools, search }: ServeFlags,
+  { transport, host, port, stateless, readOnly, tools, search, watch }: ServeFlags,
 ): Config {
   return {
     ...config,
+    plugins: watch && config.lock !== 'off' ? config.plugins.map(unlockedIfLocal) : config.plugins,
     search: config.search || (search ?? false),
     transport: transport ?? config.transport,
     http: {

@@ -7,13 +7,14 @@ import { mountedFiles } from '../config/shorthand.js';
 import type { Engine } from '../host/engine.js';
 import { pluginFolders } from '../loader/find.js';
 import { importedFiles } from '../loader/import.js';
+import { lockPath } from '../registry/lock/file.js';
 import type { Reloader } from './reload.js';
 
 // An editor's save can be several events, and a new plugin several files.
 const SETTLE_MS = 80;
 const CODE = /\.([mc]?[jt]s)$/;
 
-/** Reloads when the config, a plugin or a file that they import or mount changes. */
+/** Reloads when the config, the lock, a plugin or a file that they import or mount changes. */
 export async function watchAndReload(
   reloader: Reloader,
   engine: Engine,
@@ -36,8 +37,8 @@ export async function watchAndReload(
 
   const follow = (config: Config) => {
     const known = new Set([...files, ...folders]);
-    for (const file of [...importedFiles(), ...mountedFiles(config), ...(config.file ? [config.file] : [])])
-      files.add(file);
+    for (const file of [...importedFiles(), ...mountedFiles(config), lockPath(config)]) files.add(file);
+    if (config.file) files.add(config.file);
     for (const folder of pluginFolders(config)) folders.add(folder);
     // By their parents, which see a path that is replaced or does not exist yet.
     const fresh = [...files, ...folders].filter((path) => !known.has(path));

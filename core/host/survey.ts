@@ -5,6 +5,7 @@ import { accidentalCopies } from '../loader/sharing.js';
 import type { Entry } from '../model/entry.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Withheld } from '../registry/findings.js';
+import type { Pins } from '../registry/lock/pins.js';
 import type { Finding } from '../rules/index.js';
 import { Launch, type PluginState, type Purpose } from './launch.js';
 import { notifierOn } from './notifier.js';
@@ -15,6 +16,7 @@ export interface SurveyedPlugin {
   /** Every entry that was judged and is not withheld, whether or not it is served. */
   readonly judged: readonly Entry[];
   readonly withheld: readonly Withheld[];
+  readonly pins: Pins;
 }
 
 export interface Survey {
@@ -52,6 +54,7 @@ export async function survey(
         state: await launch.stateOf(plugin),
         judged: registry.judgedOf(plugin),
         withheld: registry.withheldOf(plugin),
+        pins: registry.pinsOf(plugin),
       })),
     );
     const findings = [

@@ -57,6 +57,13 @@ export function findPlugins(config: Config, entries: readonly PluginEntry[]): Ca
   });
 }
 
+/** Whether it is the project's own code, and no package, server or API. */
+export function isLocal(use: PluginEntry['use']): boolean {
+  if (typeof use !== 'string') return !('foreign' in use && use.foreign);
+  const path = use.replaceAll('\\', '/');
+  return (path.startsWith('file:') || isPath(path)) && !path.includes('node_modules/');
+}
+
 /** The same for a plugin's folder, its index and a link to either. */
 function identify({ files, path }: Candidate): string | undefined {
   const [first] = files ?? [];

@@ -10,6 +10,8 @@ export interface Withheld {
   readonly kind: Finding['kind'];
   readonly name: string;
   readonly findings: readonly Finding[];
+  /** If it got as far as being one. */
+  readonly entry?: Entry;
 }
 
 export function clash(entry: Entry, rival: Entry, severity: Severity): Finding {

@@ -9,11 +9,13 @@ import type { Finding } from '../rules/index.js';
 import { describeFinding, reasonFor, type Withheld } from './findings.js';
 import { Holders } from './holders.js';
 import { judgeCases } from './judging.js';
-import { type Commons, Shelf } from './shelf.js';
+import { Lock } from './lock/index.js';
+import { instructionsPin, needsPin, type Pins, pinOf, toPins } from './lock/pins.js';
+import { type Commons, Shelf, type Stock } from './shelf.js';
 import { SharesSnapshot } from './snapshot.js';
 import { withTokenParameter } from './token-parameter.js';
 
-/** Entries in, snapshots out: the operator's tailoring, the rules, and one entry for each name. */
+/** Entries in, snapshots out: the operator's tailoring, the rules, one entry for each name, and the lock. */
 export class Registry {
   snapshot: Snapshot;
   /** Called with the kinds whose lists have changed, after each new snapshot. */
@@ -26,6 +28,7 @@ export class Registry {
   private readonly logged = new Map<Shelf, ReadonlySet<string>>();
   private readonly leaving: (() => void)[] = [];
   private readonly offers: (entry: Entry) => boolean;
+  private readonly lock: Lock;
   isOpen = false;
 
   /** Tailors and judges what the plugins declare. */
@@ -35,6 +38,7 @@ export class Registry {
     private readonly log: Logger,
     wantsAdvice: boolean,
   ) {
+    this.lock = new Lock(plugins, config);
     const overlooks = (name: string) => [...this.shelves.values()].some((shelf) => shelf.overlooks(name));
     const ruleSettings = { rules: config.rules, siblings: config.siblings, overlooks };
     const commons: Commons = { holders: new Holders(), tools: new Map(), ruleSettings, wantsAdvice };
@@ -111,12 +115,24 @@ export class Registry {
   findingsOf(plugin: LoadedPlugin): Finding[] {
     const shelf = this.shelves.get(plugin);
     if (!shelf) return [];
-    return [...shelf.declared.findings, ...shelf.published.findings, ...this.straysOf(shelf)];
+    return [...stocksOf(shelf).flatMap(({ findings }) => findings), ...this.straysOf(shelf)];
   }
 
   withheldOf(plugin: LoadedPlugin): Withheld[] {
     const shelf = this.shelves.get(plugin);
-    return shelf ? [...shelf.declared.withheld, ...shelf.published.withheld] : [];
+    return shelf ? stocksOf(shelf).flatMap(({ withheld }) => withheld) : [];
+  }
+
+  /** What the lock file would hold of a plugin. What a rule withholds is in it, so that a new rule is no change. */
+  pinsOf(plugin: LoadedPlugin): Pins {
+    const shelf = this.shelves.get(plugin);
+    if (!shelf) return new Map();
+    const entries = [...entriesOf(shelf), ...shelf.published.withheld.flatMap(({ entry }) => entry ?? [])];
+    const instructions = shelf.instructions(true);
+    return toPins([
+      ...entries.filter((entry) => this.offers(entry) && needsPin(entry)).map(pinOf),
+      ...(instructions ? [instructionsPin(instructions)] : []),
+    ]);
   }
 
   /** Every entry of a plugin that was judged and is not withheld, whether or not it is served. */
@@ -140,13 +156,13 @@ export class Registry {
   private restock(shelf: Shelf): void {
     const { name, settings, definition } = shelf.plugin;
     if (definition?.sources) shelf.restock();
-    const text = [shelf.declared.instructions, shelf.published.instructions].filter(Boolean).join('\n\n');
-    const offered = entriesOf(shelf).filter(this.offers);
+    shelf.served = this.lock.screen(shelf.plugin, entriesOf(shelf).filter(this.offers), shelf.instructions());
+    const { entries, instructions: text } = shelf.served;
     this.shares.set(shelf, {
       plugin: name,
-      entries: this.config.tools.confirmByToken ? offered.map(withTokenParameter) : offered,
+      entries: this.config.tools.confirmByToken ? entries.map(withTokenParameter) : entries,
       // Another server's words must not pass for the host's own.
-      instructions: text && definition?.foreign ? `## ${name}\n\n${text}` : text || undefined,
+      instructions: text && definition?.foreign ? `## ${name}\n\n${text}` : text,
       scopes: settings.scopes,
     });
     this.logNews(shelf);
@@ -173,18 +189,24 @@ export class Registry {
       if (!earlier?.has(line) && !lines.has(line)) this.log.warn({ plugin, ...about }, line);
       lines.add(line);
     };
-    for (const one of shelf.published.withheld) {
+    for (const one of [...shelf.published.withheld, ...shelf.served.withheld]) {
       const what = one.kind === 'instructions' ? 'its instructions are' : `the ${one.kind} ${one.name} is`;
       tell({ [one.kind]: one.name }, `${what} withheld: ${reasonFor(one)}`);
     }
     for (const finding of [
-      ...shelf.published.findings.filter(({ severity }) => severity === 'warn'),
+      ...[...shelf.published.findings, ...shelf.served.findings].filter(
+        ({ severity }) => severity === 'warn',
+      ),
       ...this.straysOf(shelf),
     ]) {
       tell({ tool: finding.tool, rule: finding.rule }, describeFinding(finding));
     }
     this.logged.set(shelf, lines);
   }
+}
+
+function stocksOf({ declared, published, served }: Shelf): Stock[] {
+  return [declared, published, served];
 }
 
 function entriesOf({ declared, published }: Shelf): Entry[] {

@@ -41,6 +41,8 @@ export class Shelf {
   readonly cases: readonly Case[];
   declared = EMPTY;
   published = EMPTY;
+  /** Both together, after the config's filter and the lock. Its findings are the lock's alone. */
+  served = EMPTY;
   private readonly tailor: Tailor;
   private readonly preset: Subject['preset'];
   private readonly fitted: Fitted;
@@ -107,6 +109,7 @@ export class Shelf {
     for (const entry of [...this.declared.entries, ...this.published.entries]) this.unclaim(entry);
     this.declared = { ...EMPTY, findings: this.declared.findings };
     this.published = EMPTY;
+    this.served = EMPTY;
   }
 
   /** Takes in what its source last published. Only entries that are new or have changed are judged. */
@@ -143,6 +146,14 @@ export class Shelf {
       findings: [...withheld.flatMap((one) => one.findings), ...warnings],
       instructions: errors.length > 0 ? undefined : this.follow(instructions),
     };
+  }
+
+  /** Its instructions. With `isWhole`, even those that a rule withholds. */
+  instructions(isWhole = false): string | undefined {
+    const published = isWhole
+      ? this.follow(this.instance.published.instructions)
+      : this.published.instructions;
+    return [this.declared.instructions, published].filter(Boolean).join('\n\n') || undefined;
   }
 
   /** The overrides, and the paths in them, that match nothing. */
@@ -238,8 +249,8 @@ export class Shelf {
   }
 }
 
-function withholding({ kind, listing }: Entry, findings: readonly Finding[]): Withheld {
-  return { kind, name: listing.name, findings };
+function withholding(entry: Entry, findings: readonly Finding[]): Withheld {
+  return { kind: entry.kind, name: entry.listing.name, findings, entry };
 }
 
 /** A sibling that was missing may have come since, so that finding is never taken over. */

@@ -102,7 +102,7 @@ export async function createTestHost({
   const isLoose = (entry: unknown) => typeof entry === 'function' || isDefinition(entry);
   const loose = plugins.filter(isLoose);
   const entries = [...plugins.filter((entry) => !isLoose(entry)), ...(loose.length > 0 ? [loose] : [])];
-  const config = parseConfig({ log: { level: 'error' }, ...settings, plugins: entries });
+  const config = parseConfig({ log: { level: 'error' }, lock: 'off', ...settings, plugins: entries });
   if (config.plugins.some(({ use }) => typeof use === 'string')) {
     throw badSetup('usage', 'createTestHost takes no paths or package names. Import the plugin and pass it.');
   }

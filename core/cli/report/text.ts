@@ -1,4 +1,5 @@
 import type { Finding } from '../../rules/index.js';
+import { type Paint, painter } from './paint.js';
 import { printable } from './printable.js';
 import {
   count,
@@ -11,19 +12,16 @@ import {
   summaryOf,
 } from './wording.js';
 
-const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
-
 /** From this many on, findings that differ only in what they name are explained once. */
 const FEWEST_REPEATS = 4;
 const MOST_DETAILS = 8;
 const INDENT = ' '.repeat(11);
 const WIDTH = 120;
 
-type Paint = (style: keyof typeof STYLES, text: string) => string;
 type Group = [Finding, ...Finding[]];
 
 export function formatText(findings: readonly Finding[], options: ReportOptions): string {
-  const paint: Paint = (style, text) => (options.color ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text);
+  const paint = painter(options.color);
   const summary = summaryOf(findings, options);
   const notes = notesOn(findings, options)
     .map((note) => `\n  ${note}`)
