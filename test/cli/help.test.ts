@@ -5,16 +5,17 @@ import { project, ROOT, run } from '../support/process.js';
 
 const reference = readFileSync(join(ROOT, 'docs/commands.md'), 'utf8').split(/^## /m);
 
-test.each(['serve', 'check', 'list', 'call', 'init', 'new', 'connect'])(
+test.each(['serve', 'check', 'list', 'call', 'lock', 'login', 'init', 'new', 'connect'])(
   '%s --help has an example, and the reference has its flags',
   async (command) => {
     const { status, stdout } = await run([command, '--help']);
     const section = reference.find((text) => text.startsWith(`\`${command}`));
-    const flags = stdout.match(/(?<=^ {2})--(?!config)[a-z-]+/gm) ?? [];
+    const flags = stdout.match(/(?<=^ {2})--[a-z-]+/gm) ?? [];
+    const [common] = reference;
 
     expect(status).toBe(0);
     expect(stdout).toContain(`Example:\n  flowforge-mcp ${command} `);
-    expect(flags.filter((flag) => !section?.includes(flag))).toEqual([]);
+    expect(flags.filter((flag) => !`${common}${section}`.includes(flag))).toEqual([]);
   },
 );
 
