@@ -78,6 +78,8 @@ export interface Context {
   /** The URI that is being read, as the client wrote it. Only a resource has one. */
   readonly uri: string | undefined;
   readonly call: WholeCall;
+  /** Calls `listener` when `signal` aborts, or at once if it has. On a hot path, this saves making the signal. */
+  onAbort(listener: () => void): void;
   /** Reports progress if the client asked for it. A value that does not increase is dropped. */
   progress(done: number, total?: number, message?: string): void;
   /** Writes to the client's log, if the client wants this level. */

@@ -21,6 +21,7 @@ export class RunContext implements Context {
   readonly #openCalls: OpenCalls;
   #resumption: Resumption | undefined;
   #controller: AbortController | undefined;
+  #abortListeners: (() => void)[] | undefined;
   #call: OpenCall | undefined;
   #questions: Questions | undefined;
   #log: Logger | undefined;
@@ -90,6 +91,11 @@ export class RunContext implements Context {
   }
 
   // Arrow functions, so that `run({ confirm, progress })` works.
+  onAbort: Context['onAbort'] = (listener) => {
+    if (this.#controller?.signal.aborted) listener();
+    else this.#abortListeners = [...(this.#abortListeners ?? []), listener];
+  };
+
   progress: Context['progress'] = (progress, total, message) => {
     if (this.#ended) return;
     this.#onProgress?.();
@@ -159,6 +165,8 @@ export class RunContext implements Context {
   static abort(ctx: RunContext, reason: unknown): void {
     ctx.#controller ??= new AbortController();
     ctx.#ended = true;
+    for (const listener of ctx.#abortListeners ?? [])
+      ctx.#controller.signal.addEventListener('abort', () => listener());
     ctx.#controller.abort(reason);
     ctx.#call?.abort(reason);
   }

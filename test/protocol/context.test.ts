@@ -45,6 +45,21 @@ describe.each(ERAS)('for a $era client', ({ open }) => {
     expect(textOf((await client.ask('tools/call', { name: 'hold' })).result)).toContain('limits.callMs');
     expect(signals[0]?.aborted).toBe(true);
   });
+
+  it('ctx.onAbort calls each listener once, and a late one at once', async () => {
+    const heard: string[] = [];
+    const hold = tool('hold', (ctx) => {
+      ctx.onAbort(() => heard.push('first'));
+      ctx.onAbort(() => {
+        ctx.onAbort(() => heard.push('late'));
+        heard.push('second');
+      });
+      return new Promise(() => {});
+    });
+    const client = await open((await startHttp({ plugins: [[hold]], limits: { callMs: 50 } })).url);
+    await client.ask('tools/call', { name: 'hold' });
+    expect(heard).toEqual(['first', 'late', 'second']);
+  });
 });
 
 it('nothing from a finished call reaches a later one with the same id', async () => {
