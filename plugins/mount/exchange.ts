@@ -56,8 +56,10 @@ export class Exchange implements Listener {
 
   /** The first run. */
   begin(ctx: Context, work: () => Promise<Json>): Promise<Json> {
-    ctx.signal.throwIfAborted();
-    ctx.signal.addEventListener('abort', this.cancel);
+    ctx.onAbort(() => {
+      // Once it is held, it lasts as long as the whole call, not this run.
+      if (!this.isHeld) this.cancel();
+    });
     const settle = () => {
       this.isSettled = true;
       this.wake?.();
@@ -78,7 +80,6 @@ export class Exchange implements Listener {
       return (await this.outcome) ?? {};
     } finally {
       this.ctx = undefined;
-      ctx.signal.removeEventListener('abort', this.cancel);
     }
   }
 
@@ -123,7 +124,6 @@ export class Exchange implements Listener {
       this.isHeld = true;
       const { id, signal } = ctx.call;
       this.held.set(id, this);
-      ctx.signal.removeEventListener('abort', this.cancel);
       signal.addEventListener('abort', () => {
         this.held.delete(id);
         this.cancel();
@@ -138,12 +138,12 @@ export class Exchange implements Listener {
       if (result.status === 'rejected') throw result.reason;
   }
 
-  private readonly cancel = (): void => {
+  private cancel(): void {
     this.isCancelled = true;
     this.onCancel?.();
     for (const { reject } of this.open.values()) reject(new RpcError(-32603, 'The call is over.'));
     this.open.clear();
-  };
+  }
 }
 
 function canTake({ elicitation, sampling, roots }: Json, { method, params }: Json): boolean {

@@ -54,9 +54,17 @@ export class StdioChannel implements Channel {
   send(message: Json): void {
     const input = this.group?.child.stdin;
     if (!input) return;
-    if (input.writableLength <= this.target.messageBytes) input.write(`${JSON.stringify(message)}\n`);
-    else if (message.method)
-      this.receiver.fail(Number(message.id), new Failure('refused', 'it is not reading its input'));
+    if (input.writableLength > this.target.messageBytes) {
+      if (message.method)
+        this.receiver.fail(Number(message.id), new Failure('refused', 'it is not reading its input'));
+      return;
+    }
+    // Waking the child is the dearest part of a call, so those that arrive together share one write.
+    if (!input.writableCorked) {
+      input.cork();
+      setImmediate(() => input.uncork());
+    }
+    input.write(`${JSON.stringify(message)}\n`);
   }
 
   async close(): Promise<void> {
