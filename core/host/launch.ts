@@ -28,6 +28,7 @@ export class Launch {
   readonly registry: Registry;
   private readonly states = new Map<LoadedPlugin, PluginState>();
   private readonly firstTries = new Map<LoadedPlugin, Promise<void>>();
+  private readonly retries = new Map<LoadedPlugin, Promise<void>>();
   private readonly held = new Set<PluginInstance>();
   private readonly stopping = new AbortController();
 
@@ -136,19 +137,22 @@ export class Launch {
         { plugin: plugin.name },
         `${rejection(plugin, [message])}\n  It is not required, and will be tried again.`,
       );
-      void this.retry(plugin);
+      this.retries.set(plugin, this.retry(plugin));
     }
   }
 
   private async retry(plugin: LoadedPlugin): Promise<void> {
     const { signal } = this.stopping;
+    // Backing off meanwhile would make it join long after them.
+    await Promise.all(plugin.dependencies.map((dependency) => this.retries.get(dependency)));
     for (let ms = FIRST_RETRY_MS; !signal.aborted; ms = Math.min(2 * ms, LONGEST_RETRY_MS)) {
       try {
         await pause(ms, undefined, { signal, ref: false });
         if (!this.registry.reserve(plugin))
           return this.reject(plugin, reasonsToReject(plugin, this.registry));
         await this.bringUp(plugin);
-        return this.log.info({ plugin: plugin.name }, 'the plugin has started, and is served');
+        const version = plugin.definition?.version;
+        return this.log.info({ plugin: plugin.name, version }, 'the plugin has started, and is served');
       } catch (error) {
         this.states.set(plugin, { state: 'down', reason: (error as Error).message });
         this.log.debug({ plugin: plugin.name }, (error as Error).message);
