@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { Certificates } from '../support/auth/certificates.js';
+import { fetchTrusting } from '../support/auth/https.js';
 import { AUDIENCE, SECRET } from '../support/auth/issuer.js';
 import { freePort } from '../support/auth/sockets.js';
 import { BIN, ROOT } from '../support/process.js';
@@ -15,31 +16,27 @@ export interface Deployment {
   ca: string;
   redis: Server;
   replicas: Server[];
+  /** The replicas' own. */
+  ports: number[];
   stop(): Promise<void>;
 }
 
+/** What a replica is told. `url` is the endpoint at nginx. */
+interface Place {
+  port: number;
+  url: string;
+  redisUrl: string;
+  files: Certificates;
+}
+
 /** nginx as docs/deployment.md sets it up, in front of two stateless replicas and Redis. */
-export async function deploy(): Promise<Deployment> {
+export async function deploy(replicaAt = pluginReplica): Promise<Deployment> {
   const files = new Certificates();
   const { redis, redisUrl } = await redisServer();
   const [front, one, other] = [await freePort(), await freePort(), await freePort()];
   const url = `https://127.0.0.1:${front}/mcp`;
 
-  const config = files.write(
-    'flowforge.config.json',
-    JSON.stringify({
-      plugins: [join(ROOT, 'test/cluster/replica-plugin.ts')],
-      transport: 'http',
-      http: { stateless: true, publicUrl: url },
-      auth: { type: 'jwt', secret: SECRET, audience: AUDIENCE },
-      limits: { callsPerMinute: CALLS_PER_MINUTE },
-      cluster: { secret: `${SECRET}, for the cluster`, redisUrl },
-    }),
-  );
-  const serve = [BIN, 'serve', '--config', config, '--port'];
-  const replicas = [one, other].map(
-    (port) => new Server(process.execPath, [...serve, `${port}`], '"listening"'),
-  );
+  const replicas = [one, other].map((port) => replicaAt({ port, url, redisUrl, files }));
 
   const site = documentedSite({
     'listen 443': `listen 127.0.0.1:${front}`,
@@ -62,7 +59,33 @@ export async function deploy(): Promise<Deployment> {
     await stop();
     throw error;
   }
-  return { url, ca: files.text('root.crt'), redis, replicas, stop };
+  return { url, ca: files.text('root.crt'), redis, replicas, ports: [one, other], stop };
+}
+
+function pluginReplica({ port, url, redisUrl, files }: Place): Server {
+  const config = files.write(
+    'flowforge.config.json',
+    JSON.stringify({
+      plugins: [join(ROOT, 'test/cluster/replica-plugin.ts')],
+      transport: 'http',
+      http: { stateless: true, publicUrl: url },
+      auth: { type: 'jwt', secret: SECRET, audience: AUDIENCE },
+      limits: { callsPerMinute: CALLS_PER_MINUTE },
+      cluster: { secret: `${SECRET}, for the cluster`, redisUrl },
+    }),
+  );
+  return new Server(process.execPath, [BIN, 'serve', '--config', config, '--port', `${port}`], '"listening"');
+}
+
+/** A `fetch` to nginx that notes which replica gave each response. */
+export function tracked({ ca }: Deployment): { send: typeof fetch; servedBy: string[] } {
+  const servedBy: string[] = [];
+  const send: typeof fetch = async (url, init) => {
+    const response = await fetchTrusting(ca)(url, init);
+    servedBy.push(response.headers.get('x-replica')?.split(', ').at(-1) ?? 'nginx');
+    return response;
+  };
+  return { send, servedBy };
 }
 
 /** The nginx block of the docs, with only its addresses and paths changed. */

@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { bearer } from '../support/auth/guard.js';
-import { fetchTrusting } from '../support/auth/https.js';
 import { secretToken } from '../support/auth/issuer.js';
 import { callText, connect, type Era, openLine, statusOf } from '../support/auth/wire.js';
-import { CALLS_PER_MINUTE, type Deployment, deploy } from './deployment.js';
+import { CALLS_PER_MINUTE, type Deployment, deploy, tracked } from './deployment.js';
 import { REDIS_PASSWORD } from './servers.js';
 
 let site: Deployment;
@@ -16,20 +15,9 @@ afterAll(() => site?.stop());
 const newCaller = async () => bearer(await secretToken({ sub: randomUUID() }));
 const echo = (text: string, ms = 0) => ({ name: 'replica_echo', arguments: { text, ms } });
 
-/** A `fetch` to nginx that notes which replica gave each response. */
-function tracked(): { send: typeof fetch; servedBy: string[] } {
-  const servedBy: string[] = [];
-  const send: typeof fetch = async (url, init) => {
-    const response = await fetchTrusting(site.ca)(url, init);
-    servedBy.push(response.headers.get('x-replica')?.split(', ').at(-1) ?? 'nginx');
-    return response;
-  };
-  return { send, servedBy };
-}
-
 /** How many of a new caller's calls are let through, of more than both replicas would allow apart. */
 async function allowance(): Promise<number> {
-  const { send, servedBy } = tracked();
+  const { send, servedBy } = tracked(site);
   const line = await openLine('2026', site.url, await newCaller(), send);
   const statuses: number[] = [];
   while (statuses.length < 3 * CALLS_PER_MINUTE) {
@@ -41,7 +29,7 @@ async function allowance(): Promise<number> {
 }
 
 async function expectNoticesToCross(): Promise<void> {
-  const { send, servedBy } = tracked();
+  const { send, servedBy } = tracked(site);
   const client = await connect('2026', site.url, await newCaller(), send);
   const pages = ['first', 'second', 'last'];
   const uris = pages.map((page) => `pages://${page}`);
@@ -64,7 +52,7 @@ async function expectNoticesToCross(): Promise<void> {
 
 describe('two replicas behind nginx', () => {
   it('take the answer to a question that the other one asked', async () => {
-    const { send, servedBy } = tracked();
+    const { send, servedBy } = tracked(site);
     const client = await connect('2026', site.url, await newCaller(), send);
     const answer = vi.fn(() => ({ action: 'accept' as const, content: { confirm: true } }));
     client.setRequestHandler('elicitation/create', answer);
@@ -80,7 +68,7 @@ describe('two replicas behind nginx', () => {
   });
 
   it('lose no call to a rolling restart under load', async () => {
-    const { send, servedBy } = tracked();
+    const { send, servedBy } = tracked(site);
     const failures: string[] = [];
     let loading = true;
 

@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { tmpdir } from 'node:os';
 import { delimiter } from 'node:path';
@@ -16,12 +16,14 @@ export class Server {
     private readonly args: string[],
     /** What it prints once it is serving. */
     private readonly ready: string,
+    /** Its `env` is added to this process's. */
+    private readonly options: Pick<SpawnOptions, 'env' | 'uid' | 'gid'> = {},
   ) {}
 
   async start(): Promise<this> {
     // Debian keeps nginx in /usr/sbin, which only root has on its PATH.
-    const env = { ...process.env, PATH: `${process.env.PATH}${delimiter}/usr/sbin` };
-    const child = spawn(this.command, this.args, { env, cwd: tmpdir() });
+    const env = { ...process.env, ...this.options.env, PATH: `${process.env.PATH}${delimiter}/usr/sbin` };
+    const child = spawn(this.command, this.args, { ...this.options, env, cwd: tmpdir() });
     this.child = child;
     this.output = '';
     for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (this.output += text));

@@ -4,13 +4,13 @@ import { request } from 'node:https';
 import { Readable } from 'node:stream';
 
 /** A `fetch` that trusts only `ca`, which Node's own cannot be told to do. */
-export function fetchTrusting(ca: string): typeof fetch {
+export function fetchTrusting(ca: string, localAddress?: string): typeof fetch {
   return async (input, init) => {
     const sent = new Request(input, init);
     const { method, url } = sent;
     const headers = Object.fromEntries(sent.headers);
     const body = Buffer.from(await sent.arrayBuffer());
-    const outgoing = request(url, { ca, method, headers, signal: init?.signal ?? undefined });
+    const outgoing = request(url, { ca, localAddress, method, headers, signal: init?.signal ?? undefined });
     const [incoming] = (await once(outgoing.on('error', () => {}).end(body), 'response')) as [
       IncomingMessage,
     ];

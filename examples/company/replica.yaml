@@ -1,0 +1,7 @@
+# The same host as one of several, behind a proxy.
+$import: flowforge.config.yaml
+http:
+  stateless: true
+  publicUrl: "${PUBLIC_URL}"
+  trustProxy: "${PROXY_ADDRESS}"
+cluster: { secret: "${CLUSTER_SECRET}", redisUrl: "${REDIS_URL}" }
