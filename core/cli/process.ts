@@ -9,6 +9,13 @@ export function claimStdout(): Writable {
   const output = new Writable({
     decodeStrings: false,
     write: (chunk, encoding, done) => void write(chunk, encoding, done),
+    // What has queued up meanwhile leaves in one system call.
+    writev(chunks, done) {
+      stdout.cork();
+      for (const [index, { chunk, encoding }] of chunks.entries())
+        write(chunk, encoding, index === chunks.length - 1 ? done : undefined);
+      stdout.uncork();
+    },
   });
   // A reader that has gone is no reason to crash. Whoever cares listens for the error too.
   for (const stream of [stdout, stderr, output]) stream.on('error', () => {});

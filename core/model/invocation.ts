@@ -1,4 +1,5 @@
 import type { Caller } from './caller.js';
+import type { CancelSignal } from './cancellation.js';
 import type { JsonObject } from './json.js';
 import type { ClientCapabilities, LoggingLevel, Progress } from './mcp.js';
 import type { Snapshot, Target } from './snapshot.js';
@@ -57,7 +58,7 @@ export interface Invocation {
   readonly sessionId: string | undefined;
   readonly revision: string;
   /** Aborts when the client cancels or goes. Before 2026, it lasts across all the rounds of a call. */
-  readonly signal: AbortSignal;
+  readonly signal: CancelSignal;
   /** Why no question can reach this client, whatever it has declared. */
   readonly obstacle?: string;
   capabilities(): ClientCapabilities;
@@ -73,9 +74,11 @@ export interface Invocation {
   };
 }
 
+export const MODERN = '2026-07-28';
+
 /** Whether a revision is one without sessions, whose clients get questions as results. */
 export function isModern(revision: string): boolean {
-  return revision >= '2026-07-28';
+  return revision >= MODERN;
 }
 
 /** How long a person has to answer a question. */

@@ -38,7 +38,7 @@ async function check(run: Run): Promise<Failure | undefined> {
 
 /** A free-form value reaches `run` by reference. What `run` does to it must not alter the call that is repeated. */
 function detach(args: JsonObject): JsonObject {
-  return Object.values(args).some((value) => typeof value === 'object') ? structuredClone(args) : args;
+  return Object.values(args).some((value) => typeof value === 'object') ? structuredClone(args) : { ...args };
 }
 
 function decode(variables: JsonObject): JsonObject {

@@ -12,7 +12,6 @@ export const deadline: Stage = bounded;
 export function bounded<T>(run: Run, work: () => Promise<T>): Promise<T> {
   const { signal } = run.invocation;
   return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
     let stopTimers: (() => void) | undefined;
     let isOver = false;
     const release = () => {
@@ -32,6 +31,7 @@ export function bounded<T>(run: Run, work: () => Promise<T>): Promise<T> {
           ? signal.reason
           : new DOMException('The client cancelled the call.', 'AbortError'),
       );
+    if (signal.aborted) return onCancel();
     // Work that waits for nothing is over by then, and needs neither a timer nor a listener.
     process.nextTick(() => {
       if (isOver) return;

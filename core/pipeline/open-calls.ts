@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { CancelSignal } from '../model/cancellation.js';
 import type { WholeCall } from '../model/context.js';
 import { ANSWER_SECONDS } from '../model/invocation.js';
 
@@ -52,7 +53,7 @@ export class OpenCalls {
   private readonly waiting = new Map<string | undefined, Map<string | undefined, Waiting>>();
 
   /** Aborts the call if the answer does not come in time, or if `cancel` aborts first. */
-  park(callerId: string | undefined, call: OpenCall, cancel?: AbortSignal): void {
+  park(callerId: string | undefined, call: OpenCall, cancel?: CancelSignal): void {
     const abandon = (id: string | undefined) =>
       this.take(callerId, id)?.abort(new DOMException('The client did not answer.', 'AbortError'));
     const giveUp = () => abandon(call.id);

@@ -4,10 +4,14 @@ import {
   type Result,
   type ServerContext,
 } from '@modelcontextprotocol/server';
+import type { Invocation } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
+import type { Failure, Outcome } from '../model/outcome.js';
 import { invoke } from '../pipeline/index.js';
 import { type Connection, toProtocolError } from './connection.js';
 import { SdkInvocation } from './invocation.js';
+import { LaneCall } from './lane/call.js';
+import type { Runtime } from './runtime.js';
 
 /** Takes a request for an entry to the pipeline, and gives its outcome in the SDK's terms. */
 export async function serveCall<R extends Result>(
@@ -16,10 +20,8 @@ export async function serveCall<R extends Result>(
   ctx: ServerContext,
 ): Promise<R> {
   const { runtime, server } = connection;
-  const { calls } = runtime.current;
   const invocation = new SdkInvocation(connection, method, params, ctx);
-  calls.begin();
-  const outcome = await invoke(runtime, invocation).finally(() => calls.end());
+  const outcome = await (LaneCall.takeOver(invocation) ?? runCall(runtime, invocation));
   const isTool = method === 'tools/call';
   switch (outcome.type) {
     case 'result': {
@@ -34,6 +36,21 @@ export async function serveCall<R extends Result>(
       return { ...outcome.result, resultType: 'task' } as Result as R;
     case 'failure':
       if (!isTool || !outcome.details.isForModel) throw toProtocolError(outcome);
-      return { content: [{ type: 'text', text: outcome.message }], isError: true } as Result as R;
+      return forModel(outcome) as R;
   }
+}
+
+/** Takes a call through the pipeline. Its generation of plugins is not stopped meanwhile. */
+export async function runCall(runtime: Runtime, invocation: Invocation): Promise<Outcome> {
+  const { calls } = runtime.current;
+  calls.begin();
+  try {
+    return await invoke(runtime, invocation);
+  } finally {
+    calls.end();
+  }
+}
+
+export function forModel({ message }: Failure): Result {
+  return { content: [{ type: 'text', text: message }], isError: true };
 }

@@ -1,15 +1,28 @@
-import { ProtocolError, type Server, type ServerContext } from '@modelcontextprotocol/server';
+import {
+  type Implementation,
+  ProtocolError,
+  type Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
+import { ProxyTracer, trace } from '@opentelemetry/api';
 import type { Sender } from '../model/invocation.js';
 import { CODES, type Failure } from '../model/outcome.js';
 import type { Runtime } from './runtime.js';
 
-/** One SDK `Server`, and what the host knows about it. */
-export interface Connection {
+/** Whom a request is served for. A 2026 request that stays on the fast lane gets no `Server`. */
+export interface Client {
   readonly runtime: Runtime;
-  readonly server: Server;
+  readonly server?: Server;
+  /** What the client is told that the host is. */
+  readonly info: Implementation;
   readonly era: 'legacy' | 'modern';
   /** As `ctx.sessionId`. */
   readonly sessionId: string | undefined;
+}
+
+/** A client with its SDK `Server`. */
+export interface Connection extends Client {
+  readonly server: Server;
   /** Of every message that does not come in an HTTP request with a sender of its own. */
   readonly sender: Sender;
 }
@@ -43,6 +56,11 @@ export function allowanceOf(mostBytes: number): Allowance {
 
 export function senderOf(connection: Connection, { http }: ServerContext): Sender {
   return (http?.req && senders.get(http.req)) || connection.sender;
+}
+
+/** A proxy means that no tracer is registered, and spans that go nowhere still cost time. */
+export function isTraced(): boolean {
+  return !(trace.getTracer('flowforge-mcp') instanceof ProxyTracer);
 }
 
 export function toProtocolError({

@@ -5,48 +5,55 @@ import {
   type ClientCapabilities,
   type ServerContext,
 } from '@modelcontextprotocol/server';
+import type { CancelSignal } from '../model/cancellation.js';
 import { digest } from '../model/digest.js';
-import type { History, Invocation, Notice, Sender } from '../model/invocation.js';
+import { type History, type Invocation, MODERN, type Notice, type Sender } from '../model/invocation.js';
 import { isObject, type JsonObject } from '../model/json.js';
-import { type Connection, senderOf } from './connection.js';
+import { type Client, type Connection, senderOf } from './connection.js';
 import type { RequestState } from './runtime.js';
 
-/** One request that the SDK has checked, as the pipeline sees it. */
-export class SdkInvocation implements Invocation {
+interface Request extends Pick<Invocation, 'id' | 'method' | 'params' | 'sender'> {
+  /** What a 2026 request says of its client. */
+  readonly envelope: JsonObject | undefined;
+}
+
+/** What is known of a request, whether or not it came through the SDK. */
+export abstract class ClientInvocation implements Invocation {
   readonly id: Invocation['id'];
   readonly requestId = randomUUID();
+  readonly method: string;
+  readonly params: JsonObject;
   readonly sender: Sender;
-  readonly signal: AbortSignal;
-  readonly resume: Invocation['resume'];
+  abstract readonly signal: CancelSignal;
+  private readonly envelope: JsonObject | undefined;
 
   constructor(
-    private readonly connection: Connection,
-    readonly method: string,
-    readonly params: JsonObject,
-    private readonly ctx: ServerContext,
+    protected readonly client: Client,
+    request: Request,
   ) {
-    this.id = ctx.mcpReq.id;
-    this.sender = senderOf(connection, ctx);
-    this.signal = ctx.mcpReq.signal;
-    this.resume = ctx.mcpReq.requestState() === undefined ? undefined : () => this.earlierRounds();
+    this.id = request.id;
+    this.method = request.method;
+    this.params = request.params;
+    this.sender = request.sender;
+    this.envelope = request.envelope;
   }
 
   get sessionId(): string | undefined {
-    return this.connection.sessionId;
+    return this.client.sessionId;
   }
 
   get clientName(): string | undefined {
-    const envelope: JsonObject | undefined = this.ctx.mcpReq.envelope;
-    const info = envelope?.[CLIENT_INFO_META_KEY] ?? this.connection.server.getClientVersion();
+    const info = this.envelope?.[CLIENT_INFO_META_KEY] ?? this.client.server?.getClientVersion();
     return isObject(info) && typeof info.name === 'string' ? info.name : undefined;
   }
 
   get revision(): string {
-    return this.connection.server.getNegotiatedProtocolVersion() ?? this.sender.revision ?? '2025-03-26';
+    const { server } = this.client;
+    return server ? (server.getNegotiatedProtocolVersion() ?? this.sender.revision ?? '2025-03-26') : MODERN;
   }
 
   get obstacle(): string | undefined {
-    if (this.connection.era === 'modern') return undefined;
+    if (this.client.era === 'modern') return undefined;
     if (this.sender.sessionless) {
       return 'a 2025 client can only be asked in a session, and http.stateless is on. Turn it off, or use a client of 2026-07-28.';
     }
@@ -57,23 +64,42 @@ export class SdkInvocation implements Invocation {
 
   capabilities(): ClientCapabilities {
     if (this.obstacle) return {};
-    const { era, server } = this.connection;
-    const envelope: JsonObject | undefined = this.ctx.mcpReq.envelope;
+    const { era, server } = this.client;
     const declared =
-      era === 'modern' ? envelope?.[CLIENT_CAPABILITIES_META_KEY] : server.getClientCapabilities();
+      era === 'modern' ? this.envelope?.[CLIENT_CAPABILITIES_META_KEY] : server?.getClientCapabilities();
     return (declared ?? {}) as ClientCapabilities;
+  }
+
+  abstract emit(notice: Notice): void;
+}
+
+/** One request that the SDK has checked. */
+export class SdkInvocation extends ClientInvocation {
+  readonly signal: AbortSignal;
+  readonly resume: Invocation['resume'];
+
+  constructor(
+    connection: Connection,
+    method: string,
+    params: JsonObject,
+    private readonly ctx: ServerContext,
+  ) {
+    const { id, envelope, signal, requestState } = ctx.mcpReq;
+    super(connection, { id, method, params, envelope, sender: senderOf(connection, ctx) });
+    this.signal = signal;
+    this.resume = requestState() === undefined ? undefined : () => this.earlierRounds();
   }
 
   emit(notice: Notice): void {
     if (this.sender.jsonOnly) return;
     this.send(notice)?.catch((err) =>
-      this.connection.runtime.log.warn({ err }, 'a notification could not be sent'),
+      this.client.runtime.log.warn({ err }, 'a notification could not be sent'),
     );
   }
 
   /** The signed state that lets the next round of this very call, and no other, go on from `history`. */
   sealed(history: History): Promise<string> {
-    return this.connection.runtime.signer.sign({ ...history, call: this.identity() });
+    return this.client.runtime.signer.sign({ ...history, call: this.identity() });
   }
 
   private send(notice: Notice): Promise<void> | undefined {
@@ -91,7 +117,7 @@ export class SdkInvocation implements Invocation {
 
   private async earlierRounds(): Promise<History | undefined> {
     const { mcpReq } = this.ctx;
-    const state = (await this.connection.runtime.signer.verify(String(mcpReq.requestState()))) as
+    const state = (await this.client.runtime.signer.verify(String(mcpReq.requestState()))) as
       | RequestState
       | undefined;
     if (state?.call !== this.identity()) return undefined;

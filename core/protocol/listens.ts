@@ -1,13 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import type { JSONRPCMessage, Server, ServerEventBus, Transport } from '@modelcontextprotocol/server';
+import type { JSONRPCMessage, ServerEventBus, Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Sender } from '../model/invocation.js';
 import { isObject } from '../model/json.js';
 import { listenedUris } from '../pipeline/screen.js';
 import { subscribe } from '../pipeline/subscribe.js';
 import { normalizeUri } from '../schema/uri.js';
+import type { Connection } from './connection.js';
+import { addLane } from './lane/index.js';
 import type { Runtime } from './runtime.js';
-import { createServer } from './server.js';
+import { createConnection } from './server.js';
 
 /**
  * Tells plugins of the resources that a 2026 `subscriptions/listen` names, since the SDK serves it without calling
@@ -53,12 +55,11 @@ export function serveClient(
   sender: Sender = { headers: () => ({}) },
 ): { close(): Promise<void> } {
   const sessionId = randomUUID();
-  let modern: Server | undefined;
+  let connection: Connection | undefined;
   const served = serveStdio(
     ({ era }) => {
-      const server = createServer(runtime, { era, lifetime: 'connection', sender, sessionId });
-      modern = era === 'modern' ? server : undefined;
-      return server;
+      connection = createConnection(runtime, { era, lifetime: 'connection', sender, sessionId });
+      return connection.server;
     },
     {
       transport,
@@ -83,11 +84,11 @@ export function serveClient(
   };
   // The SDK passes a notice to the subscriptions that have its URI as text, so each spelling gets one.
   const stopRelaying = runtime.bus.subscribe((event) => {
-    if (event.kind !== 'resource_updated') return;
+    if (event.kind !== 'resource_updated' || connection?.era !== 'modern') return;
     const key = normalizeUri(event.uri);
     for (const uri of new Set([...listens.values()].flatMap(({ spellings }) => spellings.get(key) ?? [])))
-      modern
-        ?.sendResourceUpdated({ uri })
+      connection.server
+        .sendResourceUpdated({ uri })
         .catch((err) => runtime.log.debug({ err }, 'a notice could not be sent'));
   });
   const { onmessage, onclose } = transport;
@@ -106,5 +107,6 @@ export function serveClient(
     for (const id of listens.keys()) end(id);
     onclose?.();
   };
+  addLane(transport, () => connection);
   return served;
 }

@@ -10,14 +10,16 @@ import {
   Server,
   type ServerCapabilities,
   type ServerContext,
+  type Transport,
 } from '@modelcontextprotocol/server';
-import { ProxyTracer, trace } from '@opentelemetry/api';
 import { ANSWER_SECONDS, type Sender } from '../model/invocation.js';
 import { Failure } from '../model/outcome.js';
 import type { ListName, Snapshot } from '../model/snapshot.js';
 import { offersTasks, TASK_METHODS, TASKS_EXTENSION } from '../model/tasks.js';
 import { serveCall } from './calls.js';
-import { type Connection, senderOf, toProtocolError } from './connection.js';
+import { type Connection, isTraced, senderOf, toProtocolError } from './connection.js';
+import { addLane } from './lane/index.js';
+import { noteAccepted } from './lane/plain.js';
 import { refuseSessionRequests, relayNotices } from './notices.js';
 import { pageOf } from './pages.js';
 import type { Runtime } from './runtime.js';
@@ -58,15 +60,8 @@ export interface ServerOptions {
   readonly method?: string;
 }
 
-/** The SDK's 2026 handler closes it before noting that its request is answered, which costs an abort each time. */
-class RequestServer extends Server {
-  protected override _onclose(): void {
-    process.nextTick(() => super._onclose());
-  }
-}
-
 /** An SDK `Server` over the current snapshot. Making one costs the same however large that is. */
-export function createServer(
+export function createConnection(
   runtime: Runtime,
   {
     era,
@@ -75,23 +70,32 @@ export function createServer(
     sessionId = lifetime === 'connection' ? randomUUID() : undefined,
     sender = { headers: () => ({}) },
   }: ServerOptions,
-): Server {
+): Connection {
   const { info, snapshot } = runtime.current;
-  const Kind = era === 'modern' && lifetime === 'request' ? RequestServer : Server;
   const capabilities = lifetime === 'request' && method === 'initialize' ? SESSIONLESS : CAPABILITIES;
-  const server = new Kind(info, {
+  const server = new Server(info, {
     instructions: snapshot.instructions(sender.caller),
     capabilities: withExtensions(capabilities, snapshot, era),
     inputRequired: { maxRounds: 32, roundTimeoutMs: ANSWER_SECONDS * 1000 },
-    // A proxy means that no tracer is registered, and spans that go nowhere still cost time.
-    openTelemetry: !(trace.getTracer('flowforge-mcp') instanceof ProxyTracer),
+    openTelemetry: isTraced(),
   });
-  const connection: Connection = { runtime, server, era, sessionId, sender };
+  const connection: Connection = { runtime, server, info, era, sessionId, sender };
   if (method === undefined) for (const binding of BINDINGS.values()) binding(connection);
   else BINDINGS.get(method)?.(connection);
   if (lifetime === 'connection') relayNotices(connection);
   else if (era === 'legacy' && method === undefined) refuseSessionRequests(connection);
-  return server;
+  return connection;
+}
+
+/** Serves a client from before 2026 on a transport. */
+export async function serveLegacy(
+  runtime: Runtime,
+  transport: Transport,
+  options: Omit<ServerOptions, 'era'>,
+): Promise<void> {
+  const connection = createConnection(runtime, { ...options, era: 'legacy' });
+  await connection.server.connect(transport);
+  addLane(transport, () => connection);
 }
 
 function withExtensions(
@@ -119,7 +123,11 @@ function bind<M extends RequestMethod>(
   return [
     method,
     (connection) =>
-      connection.server.setRequestHandler(method, (request, ctx) => serve(connection, request, ctx)),
+      connection.server.setRequestHandler(method, (request, ctx) => {
+        const { envelope } = ctx.mcpReq;
+        if (envelope && connection.era === 'modern') noteAccepted(envelope, connection.sessionId);
+        return serve(connection, request, ctx);
+      }),
   ];
 }
 

@@ -3,12 +3,14 @@ import {
   type JSONRPCMessage,
   type JSONRPCRequest,
   ProtocolErrorCode,
+  parseJSONRPCMessage,
   type RequestId,
 } from '@modelcontextprotocol/server';
 import type { Config } from '../config/schema.js';
 import { isDeeperThan, isObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
 import { wireText } from '../model/wire-text.js';
+import { isPlainRequest } from '../protocol/lane/plain.js';
 import { pageTexts } from '../protocol/pages.js';
 import { envelopeValues, weightOf } from './bulk.js';
 
@@ -67,6 +69,15 @@ export function parseMessage(text: string, limits: Limits): unknown {
   if (!excess) return value;
   const details = { code: CODES.invalidRequest, id: idOf(value), status: 413 };
   return new Failure('too_large', `${excess} Send less, or raise the limit.`, details);
+}
+
+export function toMessage(value: unknown): JSONRPCMessage | Failure {
+  if (isPlainRequest(value)) return value;
+  try {
+    return parseJSONRPCMessage(value);
+  } catch {
+    return notJsonRpc(value);
+  }
 }
 
 function excessIn(

@@ -4,7 +4,6 @@ import {
   type JSONRPCRequest,
   type JSONRPCResponse,
   ProtocolErrorCode,
-  parseJSONRPCMessage,
   type RequestId,
   type Transport,
 } from '@modelcontextprotocol/server';
@@ -23,8 +22,8 @@ import {
   idInUse,
   isRequest,
   type Limits,
-  notJsonRpc,
   parseMessage,
+  toMessage,
   tooLarge,
 } from './message.js';
 import { Pacer } from './pacer.js';
@@ -223,11 +222,3 @@ const NO_BATCHES = new Failure(
   `Batches are for clients of ${LAST_WITH_BATCHES}, after initialize. Send each message on a line of its own.`,
   { code: CODES.invalidRequest },
 );
-
-function toMessage(value: unknown): JSONRPCMessage | Failure {
-  try {
-    return parseJSONRPCMessage(value);
-  } catch {
-    return notJsonRpc(value);
-  }
-}

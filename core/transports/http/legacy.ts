@@ -1,16 +1,15 @@
 import {
   isInitializeRequest,
   type JSONRPCMessage,
-  parseJSONRPCMessage,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
 import { proxyPrefix } from '../../config/address.js';
 import type { Sender } from '../../model/invocation.js';
 import { Failure } from '../../model/outcome.js';
 import { senders } from '../../protocol/connection.js';
-import { createServer } from '../../protocol/server.js';
+import { serveLegacy } from '../../protocol/server.js';
 import { weightOf } from '../bulk.js';
-import { checkBatch, notJsonRpc } from '../message.js';
+import { checkBatch, notJsonRpc, toMessage } from '../message.js';
 import { acceptedForms } from './body.js';
 import { Channel } from './channel.js';
 import type { Commons } from './commons.js';
@@ -158,9 +157,7 @@ export class LegacyRoutes {
       signal.removeEventListener('abort', cancel);
       this.sessionless.delete(channel);
     };
-    await createServer(this.commons.runtime, { era: 'legacy', lifetime: 'request', sender, method }).connect(
-      channel,
-    );
+    await serveLegacy(this.commons.runtime, channel, { lifetime: 'request', sender, method });
     return channel;
   }
 }
@@ -169,11 +166,10 @@ function parseMessages(body: unknown): JSONRPCMessage[] | Failure {
   const batch = Array.isArray(body) ? body : [body];
   const refusal = checkBatch(batch);
   if (refusal) return refusal;
-  try {
-    return batch.map(parseJSONRPCMessage);
-  } catch {
-    return notJsonRpc(body);
-  }
+  const messages = batch.map(toMessage);
+  return messages.every((message): message is JSONRPCMessage => !(message instanceof Failure))
+    ? messages
+    : notJsonRpc(body);
 }
 
 function checkRevision(request: Request): Failure | undefined {

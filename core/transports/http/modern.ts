@@ -2,13 +2,16 @@ import {
   createMcpHandler,
   type JSONRPCErrorResponse,
   type McpHttpHandler,
+  type RequestId,
   type Server,
 } from '@modelcontextprotocol/server';
 import type { Sender } from '../../model/invocation.js';
 import type { Failure } from '../../model/outcome.js';
-import { senders } from '../../protocol/connection.js';
+import { type Client, senders } from '../../protocol/connection.js';
+import { enterLane } from '../../protocol/lane/index.js';
+import { headersRepeat } from '../../protocol/lane/plain.js';
 import { checkParamHeaders } from '../../protocol/param-headers.js';
-import { createServer } from '../../protocol/server.js';
+import { createConnection } from '../../protocol/server.js';
 import { cutOff, idOf, serialize } from '../message.js';
 import { acceptedForms } from './body.js';
 import type { Commons } from './commons.js';
@@ -17,16 +20,22 @@ import type { HttpSender } from './outbox.js';
 import { Subscriptions } from './subscriptions.js';
 
 interface Call {
+  readonly id: RequestId;
+  readonly body: unknown;
   readonly sender: Sender;
   readonly exchange: Exchange;
   server?: Server;
+  onLane?: { abort(): void };
+  /** Ends it, as its client has gone or the host is shutting down. */
+  cut(): void;
 }
 
-/** Revision 2026-07-28, through the SDK's handler, which makes the spec's header checks. */
+/** Revision 2026-07-28, on the fast lane or through the SDK's handler, which makes the spec's header checks. */
 export class ModernRoute {
   private readonly handler: McpHttpHandler;
   private readonly subscriptions: Subscriptions;
   private readonly calls = new WeakMap<Request, Call>();
+  private readonly onLane = new Set<Call>();
 
   constructor(private readonly commons: Commons) {
     this.subscriptions = new Subscriptions(commons, (response, sender, started) =>
@@ -40,25 +49,66 @@ export class ModernRoute {
   async post(request: Request, body: unknown, sender: HttpSender): Promise<Response | Failure> {
     const mismatch = checkParamHeaders(this.commons.runtime.current.snapshot, body, request.headers);
     if (mismatch) return mismatch;
-    const started = performance.now();
     const id = idOf(body);
-    senders.set(request, sender);
     if (id === undefined) {
+      const started = performance.now();
+      senders.set(request, sender);
       const response = await this.handler.fetch(request, { parsedBody: body });
       return response.ok ? response : this.refusal(response, sender, started);
     }
     if (request.headers.get('mcp-method') === 'subscriptions/listen')
       return this.subscriptions.open(request, body, sender);
-    const { work, outboxes } = this.commons;
     const exchange = new Exchange({
       requests: 1,
       isBatch: false,
       accepts: acceptedForms(request),
-      outlet: outboxes.outletFor(request, sender),
-      onLost: () => void call.server?.close(),
+      outlet: this.commons.outboxes.outletFor(request, sender),
+      onLost: () => call.cut(),
     });
-    const call: Call = { sender, exchange };
-    this.calls.set(request, call);
+    const call: Call = {
+      id,
+      body,
+      sender,
+      exchange,
+      cut() {
+        call.onLane?.abort();
+        if (call.server) void call.server.close();
+        else if (!exchange.isSettled) exchange.settle(cutOff(id));
+      },
+    };
+    if (headersRepeat(request.headers, body)) this.serveOnLane(request, call);
+    else this.serveBySdk(request, call);
+    return await exchange.response;
+  }
+
+  async close(): Promise<void> {
+    for (const call of this.onLane) call.cut();
+    await Promise.all([this.subscriptions.close(), this.handler.close()]);
+  }
+
+  private serveOnLane(request: Request, call: Call): void {
+    const { runtime, work } = this.commons;
+    const client: Client = { runtime, info: runtime.current.info, era: 'modern', sessionId: undefined };
+    call.onLane = enterLane(client, call.body, call.sender, {
+      answer: (response) => call.exchange.settle(response),
+      toSdk: () => this.serveBySdk(request, call),
+      onEnd: () => {
+        this.onLane.delete(call);
+        request.signal.removeEventListener('abort', call.cut);
+        work.end();
+      },
+    });
+    if (!call.onLane) return;
+    work.begin();
+    this.onLane.add(call);
+    if (request.signal.aborted) call.cut();
+    else request.signal.addEventListener('abort', call.cut);
+  }
+
+  private serveBySdk(request: Request, call: Call): void {
+    const { id, body, sender, exchange } = call;
+    const { work } = this.commons;
+    const started = performance.now();
     const conclude = async (response: Response) => {
       if (exchange.isSettled) return;
       // 499 is the SDK's word for an exchange that was closed. If the client is there to hear it, the host is
@@ -66,22 +116,19 @@ export class ModernRoute {
       if (response.status === 499) exchange.settle(cutOff(id));
       else exchange.settle(await this.errorIn(response, sender, started), response.status);
     };
+    senders.set(request, sender);
+    this.calls.set(request, call);
     work.begin();
     this.handler
       .fetch(request, { parsedBody: body })
       .then(conclude)
       .catch(() => exchange.isSettled || exchange.settle(cutOff(id)))
       .finally(() => work.end());
-    return await exchange.response;
-  }
-
-  async close(): Promise<void> {
-    await Promise.all([this.subscriptions.close(), this.handler.close()]);
   }
 
   private serverFor(request: Request): Server {
     const call = this.calls.get(request);
-    const server = createServer(this.commons.runtime, {
+    const { server } = createConnection(this.commons.runtime, {
       era: 'modern',
       lifetime: 'request',
       sender: senders.get(request),

@@ -3,7 +3,7 @@ import type { Caller } from '../../model/caller.js';
 import type { Sender } from '../../model/invocation.js';
 import type { Failure } from '../../model/outcome.js';
 import { allowances } from '../../protocol/connection.js';
-import { createServer } from '../../protocol/server.js';
+import { serveLegacy } from '../../protocol/server.js';
 import { ownerOf, Room, type Tenant } from '../room.js';
 import type { Lasting } from './access.js';
 import { Channel } from './channel.js';
@@ -84,7 +84,7 @@ export class Sessions {
       take: (bytes) => this.sessions.has(sessionId) && this.room.take(session, bytes),
       release: (bytes) => this.room.release(session, bytes),
     });
-    await createServer(runtime, { era: 'legacy', lifetime: 'connection', sender }).connect(session.channel);
+    await serveLegacy(runtime, session.channel, { lifetime: 'connection', sender });
     return session;
   }
 

@@ -4,7 +4,7 @@ import type { JsonObject } from '../../model/json.js';
 import type { Failure } from '../../model/outcome.js';
 import { wireText } from '../../model/wire-text.js';
 import { announceListen, busFor } from '../../protocol/listens.js';
-import { createServer } from '../../protocol/server.js';
+import { createConnection } from '../../protocol/server.js';
 import { weightOf } from '../bulk.js';
 import { idOf } from '../message.js';
 import { ownerOf, Room, type Tenant } from '../room.js';
@@ -34,7 +34,12 @@ export class Subscriptions {
     const started = performance.now();
     const handler = createMcpHandler(
       () =>
-        createServer(runtime, { era: 'modern', lifetime: 'request', sender, method: 'subscriptions/listen' }),
+        createConnection(runtime, {
+          era: 'modern',
+          lifetime: 'request',
+          sender,
+          method: 'subscriptions/listen',
+        }).server,
       { legacy: 'reject', bus: busFor(runtime.bus, params), keepAliveMs: 0 },
     );
     const response = await handler.fetch(request, { parsedBody: body });
