@@ -7,6 +7,7 @@ import { project, ROOT } from './support/process.js';
 const pages = [
   'README.md',
   'CONTRIBUTING.md',
+  'examples/company/README.md',
   ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`),
 ]
   .filter((name) => name.endsWith('.md'))
