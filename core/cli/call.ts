@@ -1,5 +1,10 @@
 import type { Writable } from 'node:stream';
-import type { CallToolResult, Client, ContentBlock, Progress } from '@modelcontextprotocol/client';
+import {
+  type CallToolResult,
+  type ContentBlock,
+  type Progress,
+  ProtocolError,
+} from '@modelcontextprotocol/client';
 import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup, type StartupError } from '../diagnostics/startup-error.js';
@@ -7,15 +12,15 @@ import { didYouMean } from '../diagnostics/suggest.js';
 import { Engine } from '../host/engine.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { reasonFor } from '../registry/findings.js';
-import { connectInProcess } from '../testing/connect.js';
+import { CallClient } from './call-client.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
-import { Interview } from './interview.js';
 import { printableJson } from './report/printable.js';
 import { shown, tell } from './terminal.js';
 
 export interface CallFlags extends ConfigFlags {
   readonly args?: string;
   readonly json?: boolean;
+  readonly root?: readonly string[];
 }
 
 const INTERRUPTED = 130;
@@ -25,6 +30,7 @@ const NO_TIMEOUT = 2 ** 31 - 1;
 /** Starts the plugins, calls one tool through a real client, and stops them. */
 export async function call(name: string, flags: CallFlags, output: Writable): Promise<number> {
   const args = parseArguments(flags.args ?? '{}');
+  const client = new CallClient(flags.root ?? ['.']);
   const config = await configFor(flags);
   const log = await createLog(config.log.level);
   const logStray = (err: unknown) => log.error({ err }, 'an error was thrown outside any call');
@@ -32,7 +38,7 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
 
   // Whoever made the call sees its outcome, so without `audit` a line in the log would only be in the way.
   const engine = await Engine.start(
-    { ...config, audit: config.audit ?? { to: () => {}, arguments: false } },
+    { ...config, audit: config.audit ?? { to: () => {}, arguments: false }, keepsTasksApart: true },
     log,
   );
   const interrupt = new AbortController();
@@ -40,14 +46,22 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   // Once only, so that a second Ctrl-C ends a slow shutdown.
   process.once('SIGINT', () => interrupt.abort()).once('SIGTERM', () => interrupt.abort());
   try {
-    if (!engine.current.snapshot.get('tool', name)) throw unknownTool(name, engine, config);
-    const client = await connect(engine);
-    const options = { signal, timeout: NO_TIMEOUT, onprogress: showProgress };
-    return report(await client.callTool({ name, arguments: args }, options), flags, output);
+    const entry = engine.current.snapshot.get('tool', name);
+    if (!entry) throw unknownTool(name, engine, config);
+    const params = { name, arguments: args };
+    const options = { signal, timeout: NO_TIMEOUT, onprogress: (now: Progress) => client.display.show(now) };
+    const calling = entry.task
+      ? (await import('./call-task.js')).callAsTask(engine, client, params, options)
+      : (await client.connect(engine)).callTool(params, options);
+    return report(await calling.finally(() => client.display.clear()), flags, output);
   } catch (error) {
-    if (!signal.aborted) throw error;
-    tell('Cancelled.');
-    return INTERRUPTED;
+    if (signal.aborted) {
+      tell('Cancelled.');
+      return INTERRUPTED;
+    }
+    if (!(error instanceof ProtocolError)) throw error;
+    tell(`${error.message} (JSON-RPC error ${error.code})`);
+    return 1;
   } finally {
     await engine.stop();
   }
@@ -88,27 +102,6 @@ function unknownTool(name: string, { current }: Engine, config: Config): Startup
     ? 'flowforge-mcp list shows the tools.'
     : "No config was found: run this in the project's folder, or give --config.";
   return badSetup('tool-not-found', `There is no tool "${name}".${guess} ${next}`);
-}
-
-async function connect(engine: Engine): Promise<Client> {
-  const canAsk = process.stdin.isTTY && process.stderr.isTTY;
-  const client = await connectInProcess(engine, {
-    capabilities: canAsk ? { elicitation: { form: {} } } : {},
-  });
-  if (canAsk) {
-    const interview = new Interview(process.stdin, process.stderr);
-    client.setRequestHandler('elicitation/create', ({ params }) =>
-      'requestedSchema' in params ? interview.ask(params) : { action: 'decline' },
-    );
-  }
-  client.setNotificationHandler('notifications/message', ({ params: { level, data } }) =>
-    tell(`${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`),
-  );
-  return client;
-}
-
-function showProgress({ progress, total, message = '' }: Progress): void {
-  tell(`[${progress}${total === undefined ? '' : `/${total}`}] ${message}`.trimEnd());
 }
 
 function report(result: CallToolResult, { json }: CallFlags, output: Writable): number {

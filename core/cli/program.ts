@@ -79,6 +79,11 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .argument('<tool>', "the tool's name, as list shows it")
     .option('--args <json>', 'its arguments, as a JSON object')
     .option('--json', 'print the whole result as JSON')
+    .option(
+      '--root <folder>',
+      'a root, for a tool that asks; may be repeated (default: this folder)',
+      repeated,
+    )
     .action(async (tool, flags) => {
       status = await (await import('./call.js')).call(tool, flags, output);
     });

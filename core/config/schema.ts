@@ -85,6 +85,8 @@ export type Config = Omit<z.output<typeof configSchema>, 'plugins'> & {
   readonly file?: string;
   /** What is doubtful in it, to be logged at startup. */
   readonly warnings: readonly string[];
+  /** For a host that lasts one call: its tasks stay in memory, so that it takes over none of a server's. */
+  readonly keepsTasksApart?: boolean;
 };
 
 /** Gives a config file its types. The host checks it at startup. */

@@ -30,12 +30,14 @@ export class LazyTasks implements TaskDesk {
 
   /**
    * Takes up the tasks that a folder or Redis may hold from earlier. A store that cannot be opened stops startup
-   * only if the config speaks of tasks: otherwise the host still serves ordinary calls.
+   * only if the config speaks of tasks or a tool needs them: otherwise the host still serves ordinary calls.
    */
   async resume(): Promise<void> {
-    const { tasks, cluster } = this.config;
-    if (tasks && (tasks.folder || cluster.redisUrl)) this.opening = Promise.resolve(await this.load());
-    else if (cluster.redisUrl && offersTasks(this.host.current.snapshot)) await this.open();
+    if (!this.isDurable) return;
+    const { snapshot } = this.host.current;
+    const isNeeded = snapshot.shares.some(({ entries }) => entries.some(({ task }) => task === 'required'));
+    if (this.config.tasks || isNeeded) this.opening = Promise.resolve(await this.load());
+    else if (offersTasks(snapshot)) await this.open();
   }
 
   async obstacle(): Promise<Failure | undefined> {
@@ -75,10 +77,15 @@ export class LazyTasks implements TaskDesk {
     await this.tasks?.close(this.config.limits.shutdownMs);
   }
 
+  private get isDurable(): boolean {
+    const { tasks, cluster, keepsTasksApart } = this.config;
+    return !keepsTasksApart && Boolean(tasks?.folder || cluster.redisUrl);
+  }
+
   private async answer(invocation: Invocation, answers: JsonObject): Promise<JsonObject | Failure> {
     const { method, params, sender } = invocation;
     if (!takesTasks(invocation)) return lackOfTasks(method);
-    if (!this.opening && !offersTasks(this.host.current.snapshot)) return unknownTask();
+    if (!this.opening && !this.isDurable) return unknownTask();
     const tasks = await this.open();
     if (tasks instanceof Failure) return tasks;
     const task = await tasks.find(params.taskId, sender.caller);
@@ -104,7 +111,12 @@ export class LazyTasks implements TaskDesk {
     const { host, config, log } = this;
     const { storeFor, Tasks } = await import('../tasks/index.js');
     const settings = config.tasks ?? tasksSchema.parse({});
-    this.tasks = new Tasks(await storeFor(config, settings, log), host, settings, log);
+    this.tasks = new Tasks(
+      await storeFor(this.isDurable ? config : undefined, settings, log),
+      host,
+      settings,
+      log,
+    );
     await this.tasks.store.open(this.tasks.runner);
     return this.tasks;
   }

@@ -159,7 +159,9 @@ export class BullmqStore implements TaskStore {
   }
 
   private async sweep(handlers: Handlers): Promise<void> {
-    for (const holder of await this.redis.smembers(`${this.prefix}:replicas`)) {
+    // Those with a queue here too: another replica may have struck one off already.
+    const replicas = await this.redis.smembers(`${this.prefix}:replicas`);
+    for (const holder of new Set([...replicas, ...this.queues.keys()])) {
       if (await this.isAlive(holder)) continue;
       const queue = this.queueOf(holder);
       for (const job of await queue.getJobs(['active', 'waiting'], 0, -1, true)) {

@@ -1,5 +1,5 @@
 import type { TaskSettings } from '../config/tasks.js';
-import type { Task } from './record.js';
+import { lifeLeft, type Task } from './record.js';
 import { accountOf, NoRoom } from './store.js';
 
 interface Usage {
@@ -33,8 +33,8 @@ export class Ledger {
     if (mustFit && growth > 0 && used.bytes + growth > this.limits.callerBytes)
       throw new NoRoom('callerBytes');
     this.strike(task.id);
-    const { id, expiresAt, phase } = task;
-    const expiry = setTimeout(this.onExpiry, expiresAt - Date.now(), id).unref();
+    const { id, phase } = task;
+    const expiry = setTimeout(this.onExpiry, lifeLeft(task), id).unref();
     const usage = { unfinished: phase === 'ended' ? 0 : 1, bytes };
     this.tasks.set(id, { ...usage, account, expiry });
     this.add(account, usage, 1);

@@ -119,7 +119,7 @@ export class LocalStore implements TaskStore {
     for (const id of await this.medium.inherit()) {
       const task = await this.load(id);
       if (!task) continue;
-      this.ledger.enter(task, weigh(JSON.stringify(task)), false);
+      this.ledger.enter(task, weigh(task, JSON.stringify(task)), false);
       if (task.phase !== 'ended') unfinished.push({ id, holder: task.holder, createdAt: task.createdAt });
     }
     for (const { id, holder } of unfinished.sort((a, b) => a.createdAt - b.createdAt))
@@ -148,7 +148,7 @@ export class LocalStore implements TaskStore {
 
   private async write(task: Task, mustFit: boolean): Promise<void> {
     const text = JSON.stringify(task);
-    this.ledger.enter(task, weigh(text), mustFit);
+    this.ledger.enter(task, weigh(task, text), mustFit);
     await this.medium.write(task.id, text);
   }
 

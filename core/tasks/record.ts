@@ -36,6 +36,8 @@ const open = common.extend({
   call: z.object({ args: object, meta: object, revision: z.string(), capabilities: object }),
   /** Whether the request had headers, and whether a run has read them. The headers themselves are never stored. */
   headers: z.enum(['none', 'unread', 'read']),
+  /** Roughly the size of the arguments that hold a secret. Those are never stored either. */
+  secretBytes: z.number(),
   isIdempotent: z.boolean(),
   history: z.object({
     transcript: z.record(
@@ -72,6 +74,11 @@ const task = z.discriminatedUnion('phase', [open, common.extend({ phase: z.liter
 export type Task = z.output<typeof task>;
 export type OpenTask = z.output<typeof open>;
 export type Ending = z.output<typeof ending>;
+
+/** How long until it expires, as far as a timer can count. */
+export function lifeLeft({ expiresAt }: Task): number {
+  return Math.min(Math.max(0, expiresAt - Date.now()), 2 ** 31 - 1);
+}
 
 /** @throws if the text is damaged, or is of a format that this version does not know. */
 export function parseTask(text: string): Task {

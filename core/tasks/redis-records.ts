@@ -85,7 +85,7 @@ export class RedisRecords {
       task.id,
       earlier ? createHash('sha1').update(earlier).digest('hex') : '',
       text,
-      weigh(text),
+      weigh(task, text),
       Date.now(),
       task.expiresAt,
       String(task.phase === 'ended'),

@@ -12,6 +12,7 @@ export interface Unstored {
   readonly headers: Readonly<Record<string, string>>;
   readonly caller: Caller | undefined;
   readonly meta: JsonObject;
+  readonly secretArgs: JsonObject;
 }
 
 /** Splits a request into the task that is stored, and what must not be. */
@@ -23,6 +24,8 @@ export function recordRequest(
   const { sender, requestId, sessionId, clientName, revision } = invocation;
   const { caller, address } = sender;
   const { headers, meta } = ctx;
+  const args = withoutSecrets(sent, entry.input.advertised);
+  const secretArgs = Object.fromEntries(Object.entries(sent).filter(([name]) => !Object.hasOwn(args, name)));
   const now = Date.now();
   const task: OpenTask = {
     version: FORMAT_VERSION,
@@ -41,8 +44,9 @@ export function recordRequest(
     holder,
     phase: 'queued',
     // As they were sent: the checked ones may not be JSON, and hold the values that the operator has fixed.
-    call: { args: sent, meta: withoutSecrets(meta), revision, capabilities: invocation.capabilities() },
+    call: { args, meta: withoutSecrets(meta), revision, capabilities: invocation.capabilities() },
     headers: Object.keys(headers).length === 0 ? 'none' : entry.checkHeaders ? 'read' : 'unread',
+    secretBytes: roughSize(secretArgs),
     isIdempotent: entry.listing.annotations?.idempotentHint === true,
     history: { transcript, callId },
     questions: {},
@@ -51,7 +55,7 @@ export function recordRequest(
     ranMs: 0,
     interruptions: 0,
   };
-  return { task, unstored: { headers, caller, meta } };
+  return { task, unstored: { headers, caller, meta, secretArgs } };
 }
 
 export function callerOf({ caller }: Task): Caller | undefined {
@@ -64,6 +68,14 @@ export function callerOf({ caller }: Task): Caller | undefined {
   };
 }
 
-function withoutSecrets(fields: Readonly<JsonObject>): JsonObject {
-  return Object.fromEntries(Object.entries(fields).filter(([name, value]) => !isSecret({}, [name], value)));
+/** In whole KiB, so as not to tell how long a password is. */
+function roughSize(fields: JsonObject): number {
+  if (Object.keys(fields).length === 0) return 0;
+  return Math.ceil(Buffer.byteLength(JSON.stringify(fields)) / 1024) * 1024;
+}
+
+function withoutSecrets(fields: Readonly<JsonObject>, schema: JsonObject = {}): JsonObject {
+  return Object.fromEntries(
+    Object.entries(fields).filter(([name, value]) => !isSecret(schema, [name], value)),
+  );
 }

@@ -7,7 +7,7 @@ import { pass } from '../pipeline/index.js';
 import { type Facilities, Run } from '../pipeline/run.js';
 import { Workload, within } from '../time/deadline.js';
 import type { Keeper, Move } from './keeper.js';
-import type { OpenTask, Task } from './record.js';
+import { lifeLeft, type OpenTask, type Task } from './record.js';
 import type { Unstored } from './request.js';
 import type { Handlers } from './store.js';
 import { TaskRun } from './task-run.js';
@@ -42,7 +42,7 @@ export class Runner implements Handlers {
   }
 
   hold(task: OpenTask, unstored?: Unstored): Holding {
-    const { id, expiresAt } = task;
+    const { id } = task;
     // Only what the audit line needs, so that the timer does not keep the arguments in memory.
     const summary = ended(task, { status: 'cancelled' });
     const expire = () => {
@@ -52,7 +52,7 @@ export class Runner implements Handlers {
     const holding = this.held.get(id) ?? {
       unstored,
       controller: new AbortController(),
-      expiry: setTimeout(expire, expiresAt - Date.now()).unref(),
+      expiry: setTimeout(expire, lifeLeft(task)).unref(),
     };
     this.held.set(id, holding);
     return holding;
@@ -146,7 +146,7 @@ export class Runner implements Handlers {
             () => {},
           ),
     });
-    const run = new Run(invocation, { entry, args: task.call.args }, this.host, false);
+    const run = new Run(invocation, { entry, args: invocation.params.arguments }, this.host, false);
     const started = performance.now();
     calls.begin();
     const outcome = await pass(run).finally(() => calls.end());

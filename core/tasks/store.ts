@@ -50,8 +50,8 @@ export class NoRoom extends Error {
   }
 }
 
-export function weigh(text: string): number {
-  return Math.max(LEAST_BYTES, Buffer.byteLength(text));
+export function weigh(task: Task, text: string): number {
+  return Math.max(LEAST_BYTES, Buffer.byteLength(text) + (task.phase === 'ended' ? 0 : task.secretBytes));
 }
 
 /** Whose allowance a task counts against. Without authentication all callers share one. */

@@ -7,15 +7,18 @@ import { LocalStore } from './local-store.js';
 import { inMemory } from './memory.js';
 import type { TaskStore } from './store.js';
 
-/** The store that a config asks for, not yet open. Only that one is loaded. */
-export async function storeFor(config: Config, settings: TaskSettings, log: Logger): Promise<TaskStore> {
-  const { redisUrl } = config.cluster;
-  if (redisUrl) {
+/** The store that a config asks for, or one in memory, not yet open. Only that one is loaded. */
+export async function storeFor(
+  config: Config | undefined,
+  settings: TaskSettings,
+  log: Logger,
+): Promise<TaskStore> {
+  if (config?.cluster.redisUrl) {
     if (settings.folder) log.warn('tasks.folder is not used: with cluster.redisUrl, tasks are kept in Redis');
     const { BullmqStore } = await import('./bullmq-store.js').catch(explainAbsence);
-    return new BullmqStore(redisUrl, `flowforge-mcp:${config.name}:tasks`, settings, log);
+    return new BullmqStore(config.cluster.redisUrl, `flowforge-mcp:${config.name}:tasks`, settings, log);
   }
-  if (!settings.folder) return new LocalStore(inMemory(), settings, log);
+  if (!config || !settings.folder) return new LocalStore(inMemory(), settings, log);
   const { Folder } = await import('./folder.js');
   return new LocalStore(await Folder.open(resolve(config.folder, settings.folder)), settings, log);
 }

@@ -28,7 +28,7 @@ export class TaskRun implements Invocation {
   readonly clientName: string | undefined;
   readonly sessionId: string | undefined;
   readonly revision: string;
-  readonly params: JsonObject;
+  readonly params: { name: string; arguments: JsonObject; _meta: JsonObject };
   readonly sender: Sender;
   readonly signal: AbortSignal;
   readonly task: NonNullable<Invocation['task']>;
@@ -48,7 +48,8 @@ export class TaskRun implements Invocation {
     this.clientName = origin.client;
     this.sessionId = origin.session;
     this.revision = call.revision;
-    this.params = { name: tool, arguments: call.args, _meta: unstored?.meta ?? call.meta };
+    const args = { ...call.args, ...unstored?.secretArgs };
+    this.params = { name: tool, arguments: args, _meta: unstored?.meta ?? call.meta };
     this.sender = {
       caller: unstored?.caller ?? callerOf(record),
       address: origin.address,

@@ -91,8 +91,15 @@ export function interrupted(task: OpenTask, holder: string): Task {
   });
 }
 
-function obstacleTo({ headers, phase, isIdempotent, interruptions }: OpenTask): string | undefined {
+function obstacleTo({
+  headers,
+  secretBytes,
+  phase,
+  isIdempotent,
+  interruptions,
+}: OpenTask): string | undefined {
   if (headers === 'read') return NEEDS_HEADERS;
+  if (secretBytes > 0) return 'its arguments hold a secret, which is never stored';
   if (phase !== 'running') return undefined;
   if (!isIdempotent) return 'it is not marked idempotent';
   return interruptions + 1 >= MOST_INTERRUPTIONS

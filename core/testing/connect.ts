@@ -1,4 +1,9 @@
-import { Client, type ClientCapabilities, InMemoryTransport } from '@modelcontextprotocol/client';
+import {
+  Client,
+  type ClientCapabilities,
+  type ClientOptions,
+  InMemoryTransport,
+} from '@modelcontextprotocol/client';
 import { VERSION } from '../config/version.js';
 import type { Sender } from '../model/invocation.js';
 import { serveClient } from '../protocol/listens.js';
@@ -9,13 +14,14 @@ export type Era = '2025' | '2026';
 export interface ClientSettings {
   readonly era?: Era;
   readonly capabilities?: ClientCapabilities;
+  readonly extensions?: ClientOptions['extensions'];
   readonly sender?: Sender;
 }
 
 /** A real client, connected to a running host without a socket. */
 export async function connectInProcess(
   runtime: Runtime,
-  { era = '2025', capabilities = {}, sender }: ClientSettings,
+  { era = '2025', capabilities = {}, extensions, sender }: ClientSettings,
 ): Promise<Client> {
   const [near, far] = InMemoryTransport.createLinkedPair();
   // Through JSON, as on a wire, so that the client sees no `Date` or `undefined`.
@@ -27,7 +33,7 @@ export async function connectInProcess(
   const versionNegotiation = { mode: era === '2026' ? { pin: '2026-07-28' } : ('legacy' as const) };
   const client = new Client(
     { name: 'flowforge-mcp', version: VERSION },
-    { capabilities, versionNegotiation },
+    { capabilities, extensions, versionNegotiation },
   );
   await client.connect(near);
   return client;

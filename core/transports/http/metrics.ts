@@ -22,6 +22,24 @@ export function collectMetrics(
     buckets: [0.005, 0.025, 0.1, 0.5, 2.5, 10, 60],
     registers,
   });
+  const tasksEnded = new Counter({
+    name: 'flowforge_mcp_tasks_total',
+    help: 'Tasks that have ended.',
+    labelNames: ['plugin', 'name', 'outcome'],
+    registers,
+  });
+  const taskDurations = new Histogram({
+    name: 'flowforge_mcp_task_duration_seconds',
+    help: 'How long tasks took, with their waits.',
+    labelNames: ['plugin', 'name'],
+    buckets: [0.5, 2.5, 10, 60, 300, 1800, 3600],
+    registers,
+  });
+  const tasks = new Gauge({
+    name: 'flowforge_mcp_tasks',
+    help: 'Unfinished tasks in this process.',
+    registers,
+  });
   const open = new Gauge({ name: 'flowforge_mcp_sessions', help: 'Open sessions.', registers });
   const up = new Gauge({
     name: 'flowforge_mcp_plugin_up',
@@ -30,12 +48,18 @@ export function collectMetrics(
     registers,
   });
 
-  runtime.audit.listeners.push(({ entry, outcome, reason }, seconds) => {
+  runtime.audit.listeners.push(({ entry, outcome, reason, task }, seconds) => {
     const labels = {
       kind: entry?.kind ?? '',
       plugin: entry?.owner.name ?? '',
       name: entry?.listing.name ?? '',
     };
+    if (task && outcome !== 'task_started') {
+      const { plugin, name } = labels;
+      tasksEnded.inc({ plugin, name, outcome });
+      taskDurations.observe({ plugin, name }, seconds);
+      return;
+    }
     calls.inc({ ...labels, outcome });
     if (entry && !reason) durations.observe(labels, seconds);
   });
@@ -44,6 +68,7 @@ export function collectMetrics(
     // A reload may have removed some.
     up.reset();
     for (const { name, state } of plugins) up.set({ plugin: name }, Number(state === 'up'));
+    tasks.set(runtime.tasks.size);
     open.set(sessions.size);
     return new Response(await registry.metrics(), { headers: { 'content-type': registry.contentType } });
   };

@@ -29,6 +29,7 @@ interface Waited {
   siblings: ['flowforge_get_run'],
   output: z.looseObject({ outcome: z.string(), run: jsonObject, approvals: z.array(jsonObject) }),
   app: timeline,
+  task: 'optional',
   // The last look, two requests, may start just as the wait runs out.
   timeoutMs: (LONGEST_WAIT_SECONDS + 60) * 1000,
 })

@@ -1,0 +1,57 @@
+import { existsSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Client, ElicitRequestParams, ElicitResult, Root } from '@modelcontextprotocol/client';
+import { badSetup } from '../diagnostics/startup-error.js';
+import type { Runtime } from '../protocol/runtime.js';
+import { type ClientSettings, connectInProcess } from '../testing/connect.js';
+import { Interview } from './interview.js';
+import { ProgressDisplay } from './progress.js';
+import { tell } from './terminal.js';
+
+/** The client's side of `call`: it shows what a tool reports, and answers what it asks. */
+export class CallClient {
+  readonly display = new ProgressDisplay(process.stderr);
+  private readonly interview =
+    process.stdin.isTTY && process.stderr.isTTY ? new Interview(process.stdin, process.stderr) : undefined;
+  private readonly roots: Root[];
+
+  constructor(folders: readonly string[]) {
+    this.roots = folders.map(rootOf);
+  }
+
+  async connect(runtime: Runtime, settings?: ClientSettings): Promise<Client> {
+    const capabilities = { roots: {}, ...(this.interview && { elicitation: { form: {} } }) };
+    const client = await connectInProcess(runtime, { ...settings, capabilities });
+    client.setRequestHandler('roots/list', () => ({ roots: this.roots }));
+    if (this.interview) client.setRequestHandler('elicitation/create', ({ params }) => this.elicit(params));
+    client.setNotificationHandler('notifications/message', ({ params: { level, data } }) => {
+      this.display.clear();
+      tell(`${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`);
+    });
+    return client;
+  }
+
+  /** A task's questions do not come as requests. It asks only for what `connect` has declared. */
+  async answer({
+    method,
+    params,
+  }: {
+    method: string;
+    params?: unknown;
+  }): Promise<ElicitResult | { roots: Root[] }> {
+    return method === 'roots/list' ? { roots: this.roots } : this.elicit(params as ElicitRequestParams);
+  }
+
+  private async elicit(params: ElicitRequestParams): Promise<ElicitResult> {
+    this.display.clear();
+    return this.interview && 'requestedSchema' in params ? this.interview.ask(params) : { action: 'decline' };
+  }
+}
+
+function rootOf(folder: string): Root {
+  const path = resolve(folder);
+  // The last dot makes a file, or a path through one, as absent as a path that is not there.
+  if (!existsSync(`${path}/.`)) throw badSetup('usage', `--root ${folder} is not a folder.`);
+  return { uri: pathToFileURL(path).href, name: basename(path) };
+}

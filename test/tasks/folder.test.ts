@@ -1,0 +1,135 @@
+import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { startHttp } from '../support/clients.js';
+import { project, ROOT, run, serveHttp, writeFiles } from '../support/process.js';
+import { AUTH, PATIENTLY, TaskClient, YES } from './client.js';
+import { JOBS, journalIn } from './jobs.js';
+import jobs from './jobs-plugin.js';
+
+const failedFor = (reason: string) => ({
+  status: 'failed',
+  error: { message: expect.stringContaining(reason) },
+});
+const inProcess = (folder: string) => startHttp({ plugins: [{ ...JOBS, use: jobs }], tasks: { folder } });
+
+test('tasks survive kill -9, and their files hold no credentials', async () => {
+  const config = { plugins: [JOBS], auth: AUTH, tasks: { folder: 'tasks', concurrency: 4 } };
+  const folder = project({ '.flowforgerc.json': JSON.stringify(config) });
+  const first = await serveHttp([], { cwd: folder });
+  const before = await TaskClient.signedIn(first.url, { sub: 'a', access_token: 'claimed-secret' });
+  before.headers['x-key'] = 'header-secret';
+  const begin = async (tool: string, label: string, state: object, more = {}) => {
+    const id = await before.start(tool, { folder, label, ...more }, { _meta: { apiKey: 'meta-secret' } });
+    await before.until(id, state);
+    return id;
+  };
+  const begun = { statusMessage: 'Begun (1/2)' };
+  const finished = await begin('quick', 'finished', { status: 'completed' });
+  const asking = await begin('asking', 'asked', { status: 'input_required' });
+  const once = await begin('once', 'once', begun);
+  const repeatable = await begin('repeatable', 'repeatable', begun);
+  const withHeader = await begin('with_header', 'header', begun);
+  const withSecret = await begin('repeatable', 'secret', begun, { password: 'argument-secret' });
+  const queued = await begin('once', 'queued', { status: 'working' });
+  first.child.kill('SIGKILL');
+  await first.exited;
+
+  const files = readdirSync(join(folder, 'tasks')).map((name) => join(folder, 'tasks', name));
+  const stored = files.map((file) => readFileSync(file, 'utf8')).join();
+  expect(stored).toContain('"label":"secret"');
+  expect(stored).not.toMatch(/-secret|eyJ/);
+  if (process.platform !== 'win32') expect(files.filter((file) => statSync(file).mode & 0o77)).toEqual([]);
+
+  // `call` reads the same config, and must leave a server's tasks alone.
+  const args = JSON.stringify({ folder, label: 'apart' });
+  expect(await run(['call', 'quick', '--args', args], { cwd: folder })).toMatchObject({ stdout: 'apart\n' });
+  expect(readdirSync(join(folder, 'tasks')).map((name) => join(folder, 'tasks', name))).toEqual(files);
+
+  writeFiles(folder, { go: '' });
+  const after = await TaskClient.signedIn((await serveHttp([], { cwd: folder })).url, { sub: 'a' });
+  await after.ask('update', asking, { sure: YES });
+  const texts = await Promise.all([finished, asking, repeatable, queued].map((id) => after.textOf(id)));
+  expect(texts).toEqual(['finished', 'asked true', 'repeatable', 'queued']);
+  await after.until(once, failedFor('not marked idempotent'));
+  await after.until(withHeader, failedFor('headers'));
+  await after.until(withSecret, failedFor('hold a secret'));
+  expect(journalIn(folder)).toEqual(['header13', 'once', 'queued', 'repeatable', 'repeatable', 'secret']);
+});
+
+test('a host that stops hands on what may run again, and gives up on one that is stopped too often', async () => {
+  const folder = project();
+  let host = await inProcess(join(folder, 'tasks'));
+  const id = await new TaskClient(host.url).start('repeatable', { folder, label: 'run' });
+  for (const runs of [1, 2, 3]) {
+    await expect.poll(() => journalIn(folder).filter((line) => line === 'run'), PATIENTLY).toHaveLength(runs);
+    await host.close();
+    host = await inProcess(join(folder, 'tasks'));
+  }
+  await new TaskClient(host.url).until(id, failedFor('3 times'));
+});
+
+test("two hosts on one folder leave each other's tasks alone until one is gone", async () => {
+  const folder = project();
+  const one = await inProcess(join(folder, 'tasks'));
+  const id = await new TaskClient(one.url).start('repeatable', { folder, label: 'run' });
+  await expect.poll(() => journalIn(folder), PATIENTLY).toEqual(['run']);
+  const other = new TaskClient((await inProcess(join(folder, 'tasks'))).url);
+  expect((await other.ask('get', id)).error.code).toBe(-32_602);
+  await one.close();
+  writeFiles(folder, { go: '' });
+  expect(await other.textOf(id)).toBe('run');
+});
+
+const [FINISHED, ASKING, RUNNING] = [1, 2, 3].map((n) => `00000000-0000-4000-8000-00000000000${n}`) as [
+  string,
+  string,
+  string,
+];
+
+function copyOfFixture(): string {
+  const folder = project();
+  cpSync(join(ROOT, 'test/fixtures/tasks-1'), folder, { recursive: true });
+  return folder;
+}
+
+function rewrite(folder: string, id: string, change: (text: string) => string): void {
+  const file = join(folder, readdirSync(folder).find((name) => name.startsWith(id)) ?? id);
+  writeFileSync(file, change(readFileSync(file, 'utf8')));
+}
+
+test('a folder of version 1 is read, also after an editor has saved a file', async () => {
+  const folder = copyOfFixture();
+  rewrite(folder, FINISHED, (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}`);
+  const client = new TaskClient((await inProcess(folder)).url);
+  expect(await client.textOf(FINISHED)).toBe('finished');
+  await client.until(RUNNING, failedFor('not marked idempotent'));
+  await client.ask('update', ASKING, { sure: YES });
+  expect(await client.textOf(ASKING)).toBe('asked true');
+});
+
+test.each<[string, (text: string) => string]>([
+  ['cut short', (text) => text.slice(0, 80)],
+  ['of another shape', () => '{ "version": 1 }'],
+  ['of a newer version', (text) => text.replace('"version": 1', '"version": 2')],
+])('a file that is %s loses only its own task, and is kept', async (_, damage) => {
+  const folder = copyOfFixture();
+  rewrite(folder, RUNNING, damage);
+  const client = new TaskClient((await inProcess(folder)).url);
+  expect((await client.ask('get', RUNNING)).error.code).toBe(-32_602);
+  expect(await client.textOf(FINISHED)).toBe('finished');
+  expect(readdirSync(folder).join()).toContain(RUNNING);
+});
+
+test('a task that expired while no host ran is removed', async () => {
+  const folder = copyOfFixture();
+  rewrite(folder, ASKING, (text) => JSON.stringify({ ...JSON.parse(text), expiresAt: 1 }));
+  await inProcess(folder);
+  await expect.poll(() => readdirSync(folder).join()).not.toContain(ASKING);
+});
+
+test('a folder that cannot be made stops startup', async () => {
+  await expect(inProcess(join(project({ file: '' }), 'file', 'tasks'))).rejects.toThrow(
+    'tasks.folder cannot be used',
+  );
+});

@@ -1,0 +1,192 @@
+import { randomUUID } from 'node:crypto';
+import type { ConfigInput } from 'flowforge-mcp';
+import { expect, it, vi } from 'vitest';
+import { AUTH, EXTENSION, PATIENTLY, TaskClient, YES } from './client.js';
+import { workshop } from './workshop.js';
+
+/** What holds for tasks wherever they are kept. `store` gives the config of an empty store. */
+export function behavesAsAStore(store: () => ConfigInput): void {
+  async function open(tasks: ConfigInput['tasks'] = {}, config: ConfigInput = {}) {
+    const kept = store();
+    const host = await workshop({ ...kept, ...config, tasks: { ...kept.tasks, ...tasks } });
+    const run = (index = 0) => vi.waitUntil(() => host.held[index], PATIENTLY);
+    return { host, run, client: new TaskClient(host.url) };
+  }
+
+  it('answers with a task, shows its progress, and keeps its result', async () => {
+    const { host, run, client } = await open({ ttlMs: 60_000 });
+    const { result: made } = await client.call('hold');
+    expect(made).toMatchObject({ resultType: 'task', status: 'working', ttlMs: 60_000 });
+    expect(await client.ask('get', made.taskId)).toMatchObject({ result: { createdAt: made.createdAt } });
+
+    const { ctx, finish } = await run();
+    ctx.progress(1, 3, 'First');
+    ctx.progress(2, 3, 'Second');
+    await client.until(made.taskId, { status: 'working', statusMessage: 'Second (2/3)' });
+    finish('done');
+
+    expect(await client.textOf(made.taskId)).toBe('done');
+    await client.ask('cancel', made.taskId);
+    expect(await client.textOf(made.taskId)).toBe('done');
+    expect(host.lines).toMatchObject([
+      { tool: 'hold', task: made.taskId, outcome: 'task_started' },
+      { tool: 'hold', task: made.taskId, outcome: 'ok', requestId: host.lines[0]?.requestId },
+    ]);
+  });
+
+  it("completes with a tool's error, fails with a JSON-RPC one, and makes no task of bad arguments", async () => {
+    const { client } = await open();
+    const result = { isError: true, content: [{ text: 'It is closed.' }] };
+    await client.until(await client.start('refuse'), { status: 'completed', result });
+    const error = { code: -32_050, message: 'It broke.', data: { part: 7 } };
+    await client.until(await client.start('reject'), { status: 'failed', error });
+    expect((await client.call('echo', { text: {} })).result).toMatchObject({
+      resultType: 'complete',
+      isError: true,
+    });
+  });
+
+  it('takes answers one at a time, and ignores those to no open question', async () => {
+    const { host, client } = await open();
+    const id = await client.start('ask_two');
+    const waitsFor = async () =>
+      Object.keys((await client.until(id, { status: 'input_required' })).inputRequests);
+    expect(await waitsFor()).toEqual(['one', 'two']);
+    await client.ask('update', id, { one: YES, three: YES });
+    expect(await waitsFor()).toEqual(['two']);
+    await client.ask('update', id, { one: { action: 'decline' }, two: { action: 'decline' } });
+
+    expect(await client.textOf(id)).toBe('true,false');
+    expect(host.outcomesOf(id)).toEqual(['task_started', 'ok']);
+  });
+
+  it('asks again under a new key when an answer does not fit', async () => {
+    const { client } = await open();
+    const id = await client.start('ask_age');
+    await client.until(id, { inputRequests: { age: { method: 'elicitation/create' } } });
+    await client.ask('update', id, { age: { action: 'accept', content: { age: 'old' } } });
+    await client.until(id, { inputRequests: { age_2: { method: 'elicitation/create' } } });
+    await client.ask('update', id, { age_2: { action: 'accept', content: { age: 7 } } });
+    expect(JSON.parse(await client.textOf(id))).toEqual({ age: 7 });
+  });
+
+  it('cancels a task that runs, waits for its turn or waits for an answer', async () => {
+    const { host, run, client } = await open({ concurrency: 1 });
+    const asking = await client.start('ask_two');
+    await client.until(asking, { status: 'input_required' });
+    const running = await client.start('hold');
+    const { ctx, finish } = await run();
+    const queued = await client.start('hold');
+    for (const id of [queued, asking, running]) await client.ask('cancel', id);
+    await expect.poll(() => ctx.signal.aborted).toBe(true);
+    finish('too late');
+
+    // It is behind the cancelled one in the queue.
+    await client.textOf(await client.start('echo'));
+    expect(host.held).toHaveLength(1);
+    for (const id of [queued, asking, running]) {
+      await client.until(id, { status: 'cancelled' });
+      expect(host.outcomesOf(id)).toEqual(['task_started', 'cancelled']);
+    }
+  });
+
+  it("is its caller's alone, and needs the tool's scopes on every request", async () => {
+    const { host, run } = await open({}, { auth: AUTH });
+    const as = (sub: string, scope: string) => TaskClient.signedIn(host.url, { sub, scope });
+    const [owner, other, demoted] = await Promise.all([as('a', 'jobs'), as('b', 'jobs'), as('a', 'other')]);
+    const id = await owner.start('guarded');
+    const { error: unknown } = await owner.ask('get', randomUUID());
+    expect(unknown.code).toBe(-32_602);
+    expect((await owner.ask('get', '../x')).error).toEqual(unknown);
+
+    for (const verb of ['get', 'update', 'cancel'] as const) {
+      expect((await other.ask(verb, id, {})).error).toEqual(unknown);
+      const headers = { ...demoted.headers, 'mcp-name': id };
+      const refused = await demoted.raw.send(`tasks/${verb}`, { taskId: id }, headers);
+      expect([refused.status, refused.headers.get('www-authenticate')]).toEqual([
+        403,
+        expect.stringContaining('jobs'),
+      ]);
+    }
+    (await run()).finish('mine');
+    expect(await (await as('a', 'jobs')).textOf(id)).toBe('mine');
+  });
+
+  it("runs with its caller's identity, headers and secret arguments", async () => {
+    const { host } = await open({}, { auth: AUTH });
+    const client = await TaskClient.signedIn(host.url, { sub: 'a' });
+    client.headers['x-team'] = 'red';
+    expect(await client.textOf(await client.start('whoami'))).toBe('a red');
+    expect(await client.textOf(await client.start('echo', { text: 'is ', password: 'x' }))).toBe('is x');
+  });
+
+  it('is bounded by tasks.runMs, and by no limit of a call', async () => {
+    const { host, run, client } = await open({ runMs: 100 }, { limits: { callMs: 1 } });
+    const id = await client.start('hasty');
+    expect(await client.textOf(id)).toContain('timed out after 100 ms (tasks.runMs)');
+    expect([(await run()).ctx.signal.aborted, host.outcomesOf(id)]).toEqual([
+      true,
+      ['task_started', 'timeout'],
+    ]);
+  });
+
+  it('is stopped and forgotten after tasks.ttlMs, which frees its room', async () => {
+    const { host, client } = await open({ ttlMs: 300, perCaller: 1, callerBytes: 5000 });
+    const id = await client.start('hold');
+    await vi.waitUntil(async () => (await client.ask('get', id)).error?.code === -32_602, PATIENTLY);
+    await expect.poll(() => host.outcomesOf(id)).toEqual(['task_started', 'timeout']);
+    expect(host.held.filter(({ ctx }) => !ctx.signal.aborted)).toEqual([]);
+    await vi.waitFor(() => client.start('echo'), PATIENTLY);
+  });
+
+  it("bounds the number of each caller's unfinished tasks", async () => {
+    const { host } = await open({ perCaller: 2 }, { auth: AUTH });
+    const client = await TaskClient.signedIn(host.url, { sub: 'a' });
+    const answers = await Promise.all([1, 2, 3, 4].map(() => client.call('hold')));
+    const started = answers.flatMap(({ result }) => result?.taskId ?? []);
+    expect(started).toHaveLength(2);
+    expect(answers.find(({ error }) => error)?.error.message).toContain('tasks.perCaller');
+
+    await (await TaskClient.signedIn(host.url, { sub: 'b' })).start('hold');
+    await client.ask('cancel', started[0]);
+    await client.start('hold');
+  });
+
+  it("bounds the size of a caller's arguments, answers and results", async () => {
+    const { run, client } = await open({ callerBytes: 20_000 });
+    const long = 'x'.repeat(30_000);
+    const tooLarge = { error: { message: expect.stringContaining('tasks.callerBytes') } };
+    expect(await client.call('echo', { text: long })).toMatchObject(tooLarge);
+    expect(await client.call('echo', { password: long })).toMatchObject(tooLarge);
+
+    const asking = await client.start('ask_age');
+    await client.until(asking, { status: 'input_required' });
+    expect(
+      await client.ask('update', asking, { age: { action: 'accept', content: { long } } }),
+    ).toMatchObject(tooLarge);
+
+    const id = await client.start('hold');
+    (await run()).finish(long);
+    await client.until(id, { status: 'failed', ...tooLarge });
+  });
+
+  it('asks before the task is made, and does not ask again within it', async () => {
+    const { host, run, client } = await open();
+    const answering = async (begin: object) => {
+      const { requestState, inputRequests } = (await client.call('ask_first')).result;
+      expect(Object.keys(inputRequests)).toEqual(['begin']);
+      return (await client.call('ask_first', {}, { requestState, inputResponses: { begin } })).result;
+    };
+    expect((await answering({ action: 'decline' })).content).toMatchObject([{ text: 'not begun' }]);
+    const { taskId } = await answering(YES);
+    (await run()).finish('begun');
+    expect([await client.textOf(taskId), host.held.length]).toEqual(['begun', 1]);
+  });
+
+  it('declares the extension', async () => {
+    const { client } = await open();
+    expect((await client.raw.ask('server/discover')).result.capabilities.extensions).toEqual({
+      [EXTENSION]: {},
+    });
+  });
+}
