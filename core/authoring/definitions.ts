@@ -36,6 +36,8 @@ export interface ResourceData<S = AnySchema> extends ResourceOptions, Common<S> 
   readonly complete?: Completer;
   /** It can be read, but is in no list: for a URI that only a result links to. */
   readonly unlisted?: boolean;
+  /** Whether it also reads this URI, for those that come and go too fast to publish. Any fixed URI beats it. */
+  covers?(uri: string): boolean;
 }
 
 interface Defined<K extends Kind, Data> {

@@ -57,7 +57,12 @@ const OF_DEFINITIONS = {
   // Another server's tool may have annotations that this host does not know.
   tool: OF_CLASSES.tool.extend({ ...data, annotations: annotations.loose().optional() }),
   prompt: OF_CLASSES.prompt.extend({ ...data, complete: callable.optional() }),
-  resource: OF_CLASSES.resource.extend({ ...data, complete: callable.optional(), unlisted: hint }),
+  resource: OF_CLASSES.resource.extend({
+    ...data,
+    complete: callable.optional(),
+    unlisted: hint,
+    covers: callable.optional(),
+  }),
 };
 
 /** Stands in for any dependency, so that a class can be constructed without starting a service. */

@@ -22,6 +22,7 @@ export interface Draft
     Partial<Omit<ToolOptions & ResourceOptions, keyof Described | 'output'>> & {
       readonly extra?: JsonObject;
       readonly unlisted?: boolean;
+      readonly covers?: Entry['covers'];
     };
 }
 
@@ -55,6 +56,7 @@ export function toEntry({ options, ...parts }: Draft, { owner, resolve }: Maker)
     siblings,
     tags,
     unlisted,
+    covers: options.covers,
     subscribe: subscribe && ((subscription) => subscribe({ ...subscription, resolve })),
   };
   return options.app ? withApp(entry, options.app) : entry;

@@ -113,6 +113,8 @@ export interface Entry {
   readonly output?: Output;
   /** For a URI template: the variables that a URI gives, still percent-encoded, if it fits. */
   readonly template?: { match(uri: string): [name: string, encoded: string][] | undefined };
+  /** For a resource: whether it also reads this URI. */
+  covers?(uri: string): boolean;
   /** Checks the HTTP headers that it reads. The result is `handle`'s third argument. */
   checkHeaders?(headers: Readonly<Record<string, string>>, depth: number): Promise<Checked<JsonObject>>;
   handle(args: JsonObject, ctx: Context, headers?: JsonObject): unknown;

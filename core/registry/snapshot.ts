@@ -107,10 +107,12 @@ export class SharesSnapshot implements Snapshot {
     return entry && { entry, args: isObject(args) ? args : {} };
   }
 
-  /** A fixed URI beats a template, and a more specific template a less specific one. */
+  /** A fixed URI comes first, then a resource that covers the URI, then templates from the most specific on. */
   private findResource(uri: string): Target | undefined {
     const fixed = this.get('resource', normalizeUri(uri));
     if (fixed && !fixed.template) return { entry: fixed, args: {} };
+    const covering = this.shares.flatMap((share) => indexOf(share).covering).find((one) => one.covers?.(uri));
+    if (covering) return { entry: covering, args: {} };
     this.templates ??= this.shares
       .flatMap((share) => indexOf(share).templates)
       .sort((a, b) => bySpecificity(a.template as UriTemplate, b.template as UriTemplate));
@@ -141,6 +143,7 @@ export function listOf({ kind, template, unlisted }: Entry): ListName | undefine
 
 type Index = Record<Kind, ReadonlyMap<string, Entry>> & {
   templates: readonly Entry[];
+  covering: readonly Entry[];
   scopes: readonly string[];
   hasApps: boolean;
 };
@@ -161,6 +164,7 @@ function indexOf(share: Share): Index {
         ({ listing }) => (listing._meta as { ui?: JsonObject } | undefined)?.ui?.resourceUri,
       ),
       templates: entries.filter(({ template }) => template),
+      covering: entries.filter(({ covers }) => covers),
       scopes: [...new Set([...share.scopes, ...entries.flatMap(({ scopes }) => scopes)])],
     };
     indexes.set(share, index);

@@ -1,5 +1,5 @@
 import type { Publication, ResourceDefinition, Setup } from 'flowforge-mcp';
-import { type Definition, define, defineLinked, type Relay } from './definitions.js';
+import { type Definition, define, defineUnlisted, type Relay } from './definitions.js';
 import { messageOf } from './failure.js';
 import { fieldsOf, itemsOf, type Json } from './json.js';
 import { LIST_NAMES, type ListName } from './upstream/lists.js';
@@ -10,7 +10,7 @@ const KINDS = {
   resources: 'resource',
   resourceTemplates: 'resource',
 } as const;
-const MOST_LINKED = 1000;
+const MOST_LINKED = 10_000;
 const LONGEST_URI = 2048;
 
 type Withheld = NonNullable<Publication['withheld']>[number];
@@ -25,12 +25,13 @@ export class Catalog {
   private listedUris = new Set<string>();
   /** The pages that tools name for MCP Apps, which need not be listed. */
   private pages = new Map<string, ResourceDefinition>();
-  /** What results have pointed to, oldest first. */
-  private readonly linked = new Map<string, ResourceDefinition>();
+  /** What results have pointed to, oldest first. One definition reads them all, so a new one costs no publication. */
+  private readonly linked = new Set<string>();
+  private linkReader?: ResourceDefinition;
 
   constructor(
     private readonly relay: Relay,
-    private readonly setup: Pick<Setup, 'keeps'>,
+    private readonly setup: Pick<Setup, 'name' | 'keeps'>,
   ) {}
 
   /** Replaces one list, and says whether that changed anything. */
@@ -55,33 +56,36 @@ export class Catalog {
     return after.size !== before.size || [...after.keys()].some((key) => !before.has(key));
   }
 
-  /** Makes readable the resources that a result points to, and says whether any is new. */
+  /** Makes readable the resources that a result points to, and says whether that has to be published. */
   noteLinks({ content, messages }: Json): boolean {
     const blocks = messages
       ? itemsOf(messages).map((message) => fieldsOf(message).content)
       : itemsOf(content);
-    let isChanged = false;
     for (const { type, uri: link, resource } of blocks.map(fieldsOf)) {
       const uri = type === 'resource' ? fieldsOf(resource).uri : link;
-      if (!this.isUnlisted(uri) || this.linked.has(uri) || !this.relay.offers('resources')) continue;
-      this.linked.set(uri, defineLinked(uri, this.relay));
+      if (!this.isUnlisted(uri) || !this.relay.offers('resources')) continue;
+      this.linked.delete(uri);
+      this.linked.add(uri);
       if (this.linked.size > MOST_LINKED) this.linked.delete(this.linked.keys().next().value ?? '');
-      isChanged = true;
     }
-    return isChanged;
+    if (this.linkReader || this.linked.size === 0) return false;
+    const own = `mount:${encodeURIComponent(this.setup.name)}/linked`;
+    this.linkReader = defineUnlisted(own, this.relay, (uri) => this.linked.has(uri));
+    return true;
   }
 
   publication(): Publication {
     const all = [...this.lists.values()].flatMap((items) => [...items.values()]);
     const definitions = all.filter((item) => 'data' in item);
-    const unlisted = [...new Map([...this.linked, ...this.pages])].filter(([uri]) => this.isUnlisted(uri));
+    const pages = [...this.pages].filter(([uri]) => this.isUnlisted(uri));
     return {
       instructions: this.instructions,
       tools: definitions.filter((item) => item.kind === 'tool'),
       prompts: definitions.filter((item) => item.kind === 'prompt'),
       resources: [
         ...definitions.filter((item) => item.kind === 'resource'),
-        ...unlisted.map(([, item]) => item),
+        ...pages.map(([, item]) => item),
+        ...(this.linkReader ? [this.linkReader] : []),
       ],
       withheld: all.filter((item) => 'reason' in item),
     };
@@ -92,7 +96,7 @@ export class Catalog {
       .map((tool) => fieldsOf(fieldsOf(tool)._meta))
       .map((meta) => fieldsOf(meta.ui).resourceUri ?? meta['ui/resourceUri'] ?? meta['openai/outputTemplate'])
       .filter(isFixedUri);
-    this.pages = new Map(uris.map((uri) => [uri, this.pages.get(uri) ?? defineLinked(uri, this.relay)]));
+    this.pages = new Map(uris.map((uri) => [uri, this.pages.get(uri) ?? defineUnlisted(uri, this.relay)]));
   }
 
   private isUnlisted(uri: unknown): uri is string {

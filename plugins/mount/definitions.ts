@@ -44,9 +44,13 @@ export function define(list: ListName, item: unknown, relay: Relay): Definition 
   return list === 'prompts' ? promptFor(listing, relay) : resourceFor(listing, relay);
 }
 
-/** A resource that is in no list, but that a result or a tool points to. */
-export function defineLinked(uri: string, relay: Relay): ResourceDefinition {
-  return resourceFor({ name: uri, uri }, relay, true);
+/** A resource that is in no list, but that a tool or a result points to. */
+export function defineUnlisted(
+  uri: string,
+  relay: Relay,
+  covers?: (uri: string) => boolean,
+): ResourceDefinition {
+  return resourceFor({ name: uri, uri }, relay, { unlisted: true, covers });
 }
 
 function toolFor(listing: Json, relay: Relay): ToolDefinition {
@@ -85,14 +89,14 @@ function promptFor(listing: Json, relay: Relay): PromptDefinition {
   });
 }
 
-function resourceFor(listing: Json, relay: Relay, unlisted = false): ResourceDefinition {
+function resourceFor(listing: Json, relay: Relay, more = {}): ResourceDefinition {
   const { uri: fixed, uriTemplate, mimeType, ...rest } = listing;
   const uri = String(fixed ?? uriTemplate);
   return defineResource({
     ...described(rest),
     ...relay.deadline,
+    ...more,
     uri,
-    unlisted,
     mimeType: mimeType as string | undefined,
     complete: completerFor({ type: 'ref/resource', uri }, relay),
     subscribe: (subscription) => relay.subscribe(subscription),

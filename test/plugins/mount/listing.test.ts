@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { connectSecond, type Message, modern, textOf } from '../../support/clients.js';
-import { startFake, text, tool } from './fake.js';
+import { type Handlers, startFake, text, tool } from './fake.js';
 import { eventually, mount } from './gateway.js';
 
 const CHANGED = 'notifications/tools/list_changed';
@@ -100,6 +100,35 @@ test("a URI in a result, and a tool's page, can be read although no list has the
     expect((await client.readResource({ uri })).contents).toEqual([{ uri, text: 'found' }]);
   expect((await client.listResources()).resources).toEqual([]);
   await expect(client.readResource({ uri: 'report://44' })).rejects.toMatchObject({ code: -32602 });
+});
+
+test('a link takes no URI from a server that lists it, and only the latest links are kept', async () => {
+  const reading = (who: string): Handlers => ({
+    'resources/read': ({ uri }) => ({ contents: [{ uri, text: who }] }),
+  });
+  const resources: Message[] = [];
+  const owner = await startFake({ ...reading('owner'), 'resources/list': () => ({ resources }) });
+  const linker = await startFake({
+    ...reading('linker'),
+    'tools/call': () => ({
+      content: Array.from({ length: 10_001 }, (_, n) => ({
+        type: 'resource_link',
+        uri: `a://${n}`,
+        name: 'a',
+      })),
+    }),
+  });
+  const { client, call } = await mount({ linker: { url: linker.url }, owner: { url: owner.url } });
+  const readerOf = async (uri: string) => ((await client.readResource({ uri })).contents[0] as Message).text;
+  await call('linker_work');
+
+  await expect(readerOf('a://0')).rejects.toMatchObject({ code: -32602 });
+  expect(await readerOf('a://1')).toBe('linker');
+  resources.push({ uri: 'a://1', name: 'mine' });
+  await eventually(async () => {
+    owner.notify('notifications/resources/list_changed');
+    expect(await readerOf('a://1')).toBe('owner');
+  });
 });
 
 test('a tool that the filter drops cannot be called by any name (pitfall 32)', async () => {
