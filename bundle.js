@@ -1,6 +1,7 @@
-// Writes the JavaScript in dist/. Node imports many small files slowly, so the host's own are joined.
+// Writes the JavaScript in dist/. Node imports many small files slowly, so the host's own are joined,
+// and with them the libraries that every start needs.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, isAbsolute, join, normalize } from 'node:path';
+import { dirname, isAbsolute, join, normalize, resolve } from 'node:path';
 import { build } from 'rolldown';
 
 const ENTRIES = [
@@ -14,15 +15,57 @@ const ENTRIES = [
   'plugins/openapi/index',
 ].filter((entry) => existsSync(`${entry}.ts`));
 
+/** Not zod, tsyringe or reflect-metadata: a plugin that imports one of those must get the host's own copy. */
+const JOINED =
+  /^(@modelcontextprotocol\/server|@opentelemetry\/api|commander|fastest-levenshtein|pino)(\/|$)/;
+
+/** The SDK takes its default validator from this module of its own, which loads Ajv at once. */
+const SHIMS = '@modelcontextprotocol/server/_shims';
+const lazyValidator = {
+  name: 'lazy-validator',
+  resolveId: (id) => (id === SHIMS ? `\0${id}` : null),
+  load: (id) =>
+    id === `\0${SHIMS}`
+      ? `export { SdkValidator as DefaultJsonSchemaValidator } from ${JSON.stringify(resolve('core/schema/sdk-validator.ts'))};
+         export const process = globalThis.process;`
+      : null,
+};
+
+function isExternal(id, importer = '') {
+  if (id.startsWith('.') || id.startsWith('\0') || isAbsolute(id)) return false;
+  // What a joined library needs is joined too, since npm need not install it where dist/ can import it.
+  return importer.includes('node_modules') ? /^zod(\/|$)/.test(id) : !JOINED.test(id);
+}
+
+function licenseOf(folder) {
+  const { name, version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const file = readdirSync(folder).find((entry) => /^licen[sc]e/i.test(entry));
+  return `== ${name} ${version} ==\n\n${readFileSync(join(folder, file), 'utf8')}`;
+}
+
 const { output } = await build({
   input: Object.fromEntries(ENTRIES.map((entry) => [entry, `./${entry}.ts`])),
   platform: 'node',
-  external: (id) => !id.startsWith('.') && !isAbsolute(id),
+  external: isExternal,
+  plugins: [lazyValidator],
+  // The ES modules of a library that has both, so that its unused parts are left out.
+  resolve: { mainFields: ['module', 'main'], conditionNames: ['esnext', 'node', 'import', 'default'] },
   preserveEntrySignatures: 'strict',
   write: false,
   // core/location.ts knows the host's own stack frames by their being in core/.
-  output: { dir: 'dist', chunkFileNames: 'core/[name].js', sourcemap: true, keepNames: true },
+  output: {
+    dir: 'dist',
+    chunkFileNames: 'core/[name].js',
+    sourcemap: true,
+    keepNames: true,
+    comments: false,
+  },
 });
+
+const libraries = output
+  .flatMap(({ moduleIds = [] }) => moduleIds)
+  .flatMap((id) => /^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(id)?.[0] ?? []);
+output.push({ fileName: 'LICENSES.txt', source: [...new Set(libraries)].map(licenseOf).sort().join('\n\n') });
 
 const PAGE = 'plugins/flowforge/timeline.html';
 output.push({ fileName: PAGE, source: readFileSync(PAGE, 'utf8') });

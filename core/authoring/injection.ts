@@ -1,5 +1,4 @@
-import 'reflect-metadata';
-import { inject as injectToken } from 'tsyringe';
+import { tsyringe } from './tsyringe.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: the only parameter type that every constructor satisfies
 export type Class<T = unknown> = new (...args: any[]) => T;
@@ -18,5 +17,5 @@ export const LOGGER: symbol = Symbol.for('flowforge.LOGGER');
 
 /** Says what a constructor parameter receives: a service, a provider's token, `OPTIONS` or `LOGGER`. */
 export function inject(token: Token): ParameterDecorator {
-  return injectToken(token as Class);
+  return tsyringe.inject(token as Class);
 }

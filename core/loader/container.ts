@@ -1,9 +1,9 @@
-import 'reflect-metadata';
 import type { Logger } from 'pino';
-import { type DependencyContainer, container as root } from 'tsyringe';
+import type { DependencyContainer } from 'tsyringe';
 import { canonicalToken } from '../authoring/host-services.js';
 import type { Class, Resolve, Token } from '../authoring/injection.js';
 import type { Provider } from '../authoring/plugin.js';
+import { tsyringe } from '../authoring/tsyringe.js';
 import { describeThrown } from '../diagnostics/location.js';
 import { within } from '../time/deadline.js';
 import { circular, dependenciesOf, describeClass, isService, missing, nameOf } from './dependencies.js';
@@ -29,7 +29,7 @@ export class Container {
     log: Logger,
     private readonly parent?: Container,
   ) {
-    this.di = (parent?.di ?? root).createChildContainer();
+    this.di = (parent?.di ?? tsyringe.container).createChildContainer();
     this.services = new Services(log);
   }
 

@@ -2,11 +2,13 @@ import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'n
 import { createRequire } from 'node:module';
 import { basename, isAbsolute, join, parse, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import picomatch from 'picomatch';
 import { configMistake } from '../config/parse.js';
 import type { PluginEntry } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
 import { resolveFrom } from './import.js';
+
+/** Loaded only for a glob. */
+const picomatch = (): typeof import('picomatch') => createRequire(import.meta.url)('picomatch');
 
 const MODULE = /\.(m?ts|[mc]?js)$/;
 const BUILT_IN = /^flowforge-mcp\/(flowforge|mount|openapi)$/;
@@ -36,7 +38,7 @@ export function findPlugins(config: Config, entries: readonly PluginEntry[]): Ca
     if (!isPath(use)) return [{ entry, name: use, files: [findPackage(config, use)] }];
     const path = resolve(config.folder, use);
     if (existsSync(path)) return [atPath(entry, path)];
-    if (picomatch.scan(use).isGlob) {
+    if (picomatch().scan(use).isGlob) {
       return expand(config.folder, use)
         .map((match) => ({ ...atPath(entry, match), fromGlob: true }))
         .filter(({ name, files }) => files?.length || !TOOLING.test(name));
@@ -74,7 +76,7 @@ function identify({ files, path }: Candidate): string | undefined {
 export function pluginFolders({ plugins, folder }: Config): string[] {
   return plugins.flatMap(({ use }) => {
     const path = typeof use === 'string' ? use.replaceAll('\\', '/') : '';
-    return isPath(path) ? resolve(folder, picomatch.scan(path).base) : [];
+    return isPath(path) ? resolve(folder, picomatch().scan(path).base) : [];
   });
 }
 
@@ -92,7 +94,7 @@ function findPackage(config: Config, name: string): string {
     const asPackage = isInstalled
       ? `${(error as Error).message}. Check that it was built before it was packed.`
       : `Run "npm install ${name}" in ${config.folder}.`;
-    const { base, isGlob } = picomatch.scan(name);
+    const { base, isGlob } = picomatch().scan(name);
     const path = join(config.folder, base);
     const asPath = `For a path, write "./${name}".`;
     let fix = existsSync(path) ? asPath : asPackage;
@@ -118,7 +120,7 @@ function expand(folder: string, pattern: string): string[] {
   const steps = pattern.split('/');
   const first = steps.findIndex((_, end) => !existsSync(resolve(folder, steps.slice(0, end + 1).join('/'))));
   const [base, glob] = [steps.slice(0, first).join('/'), steps.slice(first).join('/')];
-  const matches = picomatch(glob.replace(/\/$/, ''));
+  const matches = picomatch()(glob.replace(/\/$/, ''));
   const depth = glob.includes('**') ? Infinity : glob.split('/').filter(Boolean).length;
   const walk = (directory: string, prefix: string, left: number): string[] =>
     left === 0

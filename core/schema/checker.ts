@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { fromJsonSchema, type JsonSchemaType } from '@modelcontextprotocol/server';
-import { AjvJsonSchemaValidator } from '@modelcontextprotocol/server/validators/ajv';
 import { z } from 'zod';
 import { type JsonObject, preview } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
 import { listedInput } from './portable.js';
 import { faultsOfAjv } from './problems.js';
+import { SdkValidator } from './sdk-validator.js';
 import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';
 import { Validator } from './validator.js';
 
@@ -83,7 +83,7 @@ export function toZod(schema: Schema): z.ZodType {
 function assertCompiles(json: JsonObject): void {
   try {
     // The shared validator remembers a schema by its $id, and would pass another for it.
-    const validator = JSON.stringify(json).includes('"$id"') ? new AjvJsonSchemaValidator() : undefined;
+    const validator = JSON.stringify(json).includes('"$id"') ? new SdkValidator() : undefined;
     fromJsonSchema(json as JsonSchemaType, validator);
   } catch (error) {
     throw new SchemaError(`${preview(json)} is not a valid JSON Schema: ${(error as Error).message}.`);
