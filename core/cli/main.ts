@@ -1,9 +1,11 @@
 #!/usr/bin/env node
 import { StartupError } from '../diagnostics/startup-error.js';
 import { keepBytecode } from '../loader/compile-cache.js';
+import { avoidHooksThread } from '../loader/import.js';
 import { claimStdout, exit } from './process.js';
 
 keepBytecode();
+avoidHooksThread();
 const args = process.argv.slice(2);
 const output = claimStdout();
 

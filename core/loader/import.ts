@@ -7,13 +7,18 @@ import { locate, placed } from '../diagnostics/location.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { within } from '../time/deadline.js';
 import { compile } from './compile.js';
+import { runDirectly } from './direct.js';
 import { hooksInThisThread } from './hooks.js';
 
 const [MAJOR = 0, MINOR = 0] = process.versions.node.split('.').map(Number);
 // Node has had them since 22.15, but they used to break the loading of CommonJS.
 const HAS_HOOKS_IN_THREAD = MAJOR > 24 || (MAJOR === 24 && MINOR >= 12);
 
+// By major version, the minor from which `require` of an ES module is sound. In 22.12, one that threw ended the process.
+const REQUIRES_MODULES_FROM: Readonly<Record<number, number>> = { 20: 20, 22: 18, 24: 4 };
+
 let isRegistered = false;
+let mayRunDirectly = false;
 let hooksThread: MessagePort | undefined;
 let generation = 0;
 /** The user's files, once for each time that one was imported. */
@@ -32,6 +37,13 @@ export function registerHooks(): void {
   const { port1, port2 } = new MessageChannel();
   hooksThread = port1;
   nodeModule.register('#hooks', import.meta.url, { data: port2, transferList: [port2] });
+}
+
+/** For a process in which nothing else loads modules, as a test runner would: starts no thread until a file needs it. */
+export function avoidHooksThread(): void {
+  const isSound = MINOR >= (REQUIRES_MODULES_FROM[MAJOR] ?? Infinity);
+  mayRunDirectly =
+    isSound && !HAS_HOOKS_IN_THREAD && Reflect.get(process.features, 'require_module') === true;
 }
 
 /** From now on, the user's files are read afresh. */
@@ -70,15 +82,23 @@ export function resolveFrom(folder: string, name: string): string {
 }
 
 export function importFile(file: string, timeoutMs: number): Promise<JsonObject> {
-  registerHooks();
   const query = generation > 0 && !file.includes('node_modules') ? `?generation=${generation}` : '';
   const before = allImported().length;
-  return importModule(pathToFileURL(file).href + query, timeoutMs).catch((error) => {
-    if (!(error instanceof SyntaxError) || locate(error)) throw error;
-    const scripts = [file, ...allImported().slice(before)].filter((path) => /\.m?[jt]s$/.test(path));
-    for (const script of new Set(scripts)) throwIfCause(error, script);
-    throw error;
-  });
+  const load = () => importModule(pathToFileURL(file).href + query, timeoutMs);
+  return prepare(file)
+    .then(load)
+    .catch((error) => {
+      if (!(error instanceof SyntaxError) || locate(error)) throw error;
+      const scripts = [file, ...allImported().slice(before)].filter((path) => /\.m?[jt]s$/.test(path));
+      for (const script of new Set(scripts)) throwIfCause(error, script);
+      throw error;
+    });
+}
+
+async function prepare(file: string): Promise<void> {
+  process.setSourceMapsEnabled(true);
+  const isDirect = mayRunDirectly && !isRegistered && generation === 0;
+  if (!isDirect || !(await runDirectly(file, noteImport).catch(explainImportError))) registerHooks();
 }
 
 /** Node does not say where an ES module's syntax is wrong. The compiler does, but it reads no regular expression. */

@@ -14,7 +14,7 @@ export function redirect(specifier: string, parentURL?: string): { specifier: st
     const query = new URL(specifier).searchParams;
     return redirect(String(query.get('name')), String(query.get('from')));
   }
-  if (FROM_HOST.test(specifier)) return { specifier, parentURL: import.meta.url };
+  if (isFromHost(specifier)) return { specifier, parentURL: import.meta.url };
   if (!specifier.startsWith('.') || !parentURL || !(isUserFile(parentURL) || isTypeScript(parentURL))) {
     return { specifier, parentURL };
   }
@@ -34,9 +34,14 @@ export function aliasedOrThrow(error: unknown, specifier: string, parentURL = ''
   } catch (cause) {
     error.message += `, and its tsconfig cannot be read for \`paths\` (${(cause as Error).message})`;
   }
+  throw placedAtImport(error, importer, specifier);
+}
+
+/** Gives the error the line on which the file imports this. */
+export function placedAtImport(error: Error, importer: string, specifier: string): Error {
   const lines = readFileSync(importer, 'utf8').split('\n');
   const index = lines.findIndex((line) => line.replaceAll('"', "'").includes(`'${specifier}'`));
-  throw index < 0 ? error : placed(error, importer, index + 1);
+  return index < 0 ? error : placed(error, importer, index + 1);
 }
 
 function aliases(specifier: string, importer: string): string[] {
@@ -53,6 +58,10 @@ function existing({ href }: URL): string | undefined {
     ...['.ts', '.js', '/index.ts', '/index.js'].map((end) => href + end),
   ];
   return guesses.find((guess) => existsSync(new URL(guess)) && statSync(new URL(guess)).isFile());
+}
+
+export function isFromHost(specifier: string): boolean {
+  return FROM_HOST.test(specifier);
 }
 
 export function isTypeScript(url: string): boolean {
