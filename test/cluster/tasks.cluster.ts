@@ -100,6 +100,30 @@ describe('Redis', () => {
     expect(stored).not.toMatch(/-secret|eyJ/);
   });
 
+  it('being frozen delays the end of a running task, and loses nothing', async () => {
+    const host = await workshop(newCluster());
+    const client = new TaskClient(host.url);
+    const id = await client.start('hold');
+    const { finish } = await vi.waitUntil(() => host.held[0], PATIENTLY);
+    redis.signal('SIGSTOP');
+    onTestFinished(() => redis.signal('SIGCONT'));
+    finish('kept');
+    expect((await client.ask('get', id)).error.message).toContain('unavailable');
+    redis.signal('SIGCONT');
+    expect(await client.textOf(id)).toBe('kept');
+    expect([host.held.length, host.outcomesOf(id)]).toEqual([1, ['task_started', 'ok']]);
+  });
+
+  it('being away does not keep a host with a running task from stopping', async () => {
+    const host = await workshop(newCluster());
+    await new TaskClient(host.url).start('hold');
+    const { ctx } = await vi.waitUntil(() => host.held[0], PATIENTLY);
+    await redis.stop();
+    onTestFinished(() => redis.start().then(() => {}));
+    await host.close();
+    expect(ctx.signal.aborted).toBe(true);
+  });
+
   it('being away makes an optional task an ordinary call, and refuses a required one, until it is back', async () => {
     const client = new TaskClient((await workshop(newCluster())).url);
     await redis.stop();

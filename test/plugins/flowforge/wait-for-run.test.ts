@@ -1,4 +1,7 @@
+import flowforge from 'flowforge-mcp/flowforge';
 import { expect, test } from 'vitest';
+import { startHttp } from '../../support/clients.js';
+import { TaskClient } from '../../tasks/client.js';
 import { start } from './harness.js';
 
 test('returns at once for a run that has ended, however it did', async () => {
@@ -34,5 +37,18 @@ test.each([0, 0.3])('gives up after %d s without an error', async (timeout_secon
   expect(await json('wait_for_run', { run_id, timeout_seconds })).toMatchObject({
     outcome: 'timed_out',
     run: { status: 'pending' },
+  });
+});
+
+test('is a task for a client that takes one', async () => {
+  const { standIn, json } = await start();
+  const options = { apiUrl: standIn.url, apiKey: standIn.apiKey };
+  const client = new TaskClient((await startHttp({ plugins: [{ use: flowforge, options }] })).url);
+  const { run_id } = await json('send_event', { name: 'order/created' });
+  const id = await client.start('flowforge_wait_for_run', { run_id });
+  await client.until(id, { statusMessage: expect.stringContaining('The run is pending.') });
+  await json('cancel_run', { run_id });
+  await client.until(id, {
+    result: { structuredContent: { outcome: 'ended', run: { status: 'cancelled' } } },
   });
 });
