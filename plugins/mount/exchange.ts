@@ -105,8 +105,17 @@ export class Exchange implements Listener {
     for (const [key, open] of this.open) if (open.id === id) this.open.delete(key);
   }
 
+  /** The client's answers, under the keys of their questions. */
+  async askAll(questions: Json): Promise<Json> {
+    const asked = Object.entries(questions).map(async ([key, question]) => [
+      key,
+      await this.ask(key, fieldsOf(question)),
+    ]);
+    return Object.fromEntries(await Promise.all(asked));
+  }
+
   /** The client's answer, whichever run brings it. */
-  ask(wanted: string, question: Json, id?: unknown): Promise<Json> {
+  private ask(wanted: string, question: Json, id?: unknown): Promise<Json> {
     // Under a key that was used before, the host would give the earlier answer again.
     let key = wanted;
     for (let count = this.usedKeys.size + 1; this.usedKeys.has(key); count++) key = `${wanted}_${count}`;

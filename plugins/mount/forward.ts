@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Exchange } from './exchange.js';
 import { Failure } from './failure.js';
 import { fieldsOf, isJson, type Json, textIn } from './json.js';
+import { awaitTask } from './tasks.js';
 import type { Link } from './upstream/link.js';
 
 const NOT_YET_MS = 250;
@@ -19,30 +20,14 @@ export async function forward(link: Link, request: Request, listener: Exchange):
   const { method, params, headers } = request;
   let result = await link.request(method, params, { listener, headers });
   while (result.resultType === 'input_required') {
-    const answers = await Promise.all(
-      Object.entries(fieldsOf(result.inputRequests)).map(async ([key, question]) => [
-        key,
-        await listener.ask(key, fieldsOf(question)),
-      ]),
-    );
+    const inputResponses = await listener.askAll(fieldsOf(result.inputRequests));
     // With state and no question, a server is saying "not yet".
-    if (answers.length === 0) await sleep(NOT_YET_MS);
-    const round = { inputResponses: Object.fromEntries(answers), requestState: textIn(result.requestState) };
+    if (Object.keys(inputResponses).length === 0) await sleep(NOT_YET_MS);
+    const round = { inputResponses, requestState: textIn(result.requestState) };
     result = await link.request(method, { ...params, ...round }, { listener, headers });
   }
-  if (params.task && isJson(result.task))
-    result = await awaitTask(link, textIn(result.task.taskId), listener);
-  return withoutEnvelope(result);
-}
-
-/** A 2025 tool that runs only as a task is waited for, so that any client can call it. */
-async function awaitTask(link: Link, taskId: unknown, listener: Exchange): Promise<Json> {
-  try {
-    return await link.request('tasks/result', { taskId }, { listener });
-  } catch (error) {
-    if (listener.isCancelled) link.request('tasks/cancel', { taskId }, {}).catch(() => {});
-    throw error instanceof Failure ? new Failure('broken', error.message) : error;
-  }
+  const task = result.resultType === 'task' ? result : params.task && result.task;
+  return withoutEnvelope(isJson(task) ? await awaitTask(link, task, listener) : result);
 }
 
 /** Leaves out what a 2026 server says about its own hop. What it may cache for all, the host's scopes may not. */

@@ -90,7 +90,8 @@ export class MountedServer implements Relay {
     if (isUp || failure?.kind === 'stale') return;
     const stderr = failure ? failure.details.stderr : this.shared.tail();
     const tail = stderr ? `\nThe end of its stderr:\n${stderr.replace(/^/gm, '  | ')}` : '';
-    throw new Error(`${failure?.message ?? 'it has not finished starting'}.${tail}`);
+    const late = 'it has not finished starting. To wait longer, raise limits.loadMs';
+    throw new Error(`${failure?.message ?? late}.${tail}`);
   }
 
   async dispose(): Promise<void> {

@@ -1,7 +1,7 @@
 import { type Logger, RpcError } from 'flowforge-mcp';
 import type { Channel, Receiver, Target } from '../channels/channel.js';
 import { Failure, messageOf } from '../failure.js';
-import { fieldsOf, isJson, type Json } from '../json.js';
+import { fieldsOf, isJson, type Json, textIn } from '../json.js';
 import { Audience, type Listener } from './audience.js';
 
 export const METHOD_NOT_FOUND = -32601;
@@ -28,6 +28,15 @@ export interface Sending {
 interface Pending extends Pick<Sending, 'listener' | 'onAcknowledged'> {
   resolve(result: Json): void;
   reject(error: unknown): void;
+}
+
+/** An upstream's error, to pass on as it is. */
+export function rpcErrorOf({ code, message, data }: Json): RpcError {
+  return new RpcError(
+    Number.isSafeInteger(code) ? Number(code) : INTERNAL_ERROR,
+    textIn(message) ?? '',
+    data,
+  );
 }
 
 /**
@@ -115,10 +124,8 @@ export class Connection implements Receiver {
 
   private settle({ id, result, error }: Json): void {
     const pending = this.take(Number(id));
-    if (isJson(error)) {
-      const code = Number.isSafeInteger(error.code) ? Number(error.code) : INTERNAL_ERROR;
-      pending?.reject(new RpcError(code, typeof error.message === 'string' ? error.message : '', error.data));
-    } else if (isJson(result)) pending?.resolve(result);
+    if (isJson(error)) pending?.reject(rpcErrorOf(error));
+    else if (isJson(result)) pending?.resolve(result);
     else pending?.reject(new Failure('broken', 'it answered with neither a result nor an error'));
   }
 

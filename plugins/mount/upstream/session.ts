@@ -7,6 +7,7 @@ import type { Connection, Sending } from './connection.js';
 
 const MODERN = '2026-07-28';
 const LEGACY = '2025-11-25';
+const TASKS = 'io.modelcontextprotocol/tasks';
 const PROBE_MS = 1000;
 const CLIENT = {
   name: 'flowforge-mcp',
@@ -14,6 +15,10 @@ const CLIENT = {
 };
 // A 2025 server hears this once, for all callers. A question that a caller cannot take is refused when it comes.
 const ANY_QUESTION = { elicitation: { form: {}, url: {} }, sampling: {}, roots: {} };
+// Of those that a caller declares, the ones that work through the host. Any other may change what a result means.
+const EXTENSIONS = [TASKS, 'io.modelcontextprotocol/ui'];
+// For the host's own 2026 requests, one of which cancels a task.
+const OWN = { ...ANY_QUESTION, extensions: { [TASKS]: {} } };
 
 export const INITIALIZE: Json = { protocolVersion: LEGACY, capabilities: ANY_QUESTION, clientInfo: CLIENT };
 
@@ -100,11 +105,13 @@ async function initialize(connection: Connection, timeoutMs: number): Promise<Se
 }
 
 function envelope(capabilities?: Json): Json {
-  const { elicitation, sampling, roots } = capabilities ?? ANY_QUESTION;
+  const { elicitation, sampling, roots, extensions: all }: Json = capabilities ?? OWN;
+  const extensions =
+    all && Object.fromEntries(Object.entries(fieldsOf(all)).filter(([name]) => EXTENSIONS.includes(name)));
   return {
     'io.modelcontextprotocol/protocolVersion': MODERN,
     'io.modelcontextprotocol/clientInfo': CLIENT,
-    'io.modelcontextprotocol/clientCapabilities': { elicitation, sampling, roots },
+    'io.modelcontextprotocol/clientCapabilities': { elicitation, sampling, roots, extensions },
     ...(capabilities && { 'io.modelcontextprotocol/logLevel': 'debug' }),
   };
 }

@@ -1,0 +1,45 @@
+// A call that a server runs as a task is waited for here, so the client gets a plain result.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Exchange } from './exchange.js';
+import { Failure } from './failure.js';
+import { fieldsOf, isJson, type Json, textIn } from './json.js';
+import { rpcErrorOf } from './upstream/connection.js';
+import type { Link } from './upstream/link.js';
+
+const POLL_MS = { least: 50, usual: 1000, most: 5000 };
+
+/** The result of a task of 2025-11-25, or of the 2026 extension. If the call is cancelled, so is the task. */
+export async function awaitTask(link: Link, task: Json, listener: Exchange): Promise<Json> {
+  const taskId = textIn(task.taskId);
+  try {
+    if (task.resultType === 'task') return await poll(link, task, listener);
+    return await link.request('tasks/result', { taskId }, { listener });
+  } catch (error) {
+    if (listener.isCancelled) link.request('tasks/cancel', { taskId }, {}).catch(() => {});
+    throw error instanceof Failure ? new Failure('broken', error.message) : error;
+  }
+}
+
+async function poll(link: Link, made: Json, listener: Exchange): Promise<Json> {
+  const taskId = textIn(made.taskId);
+  const answered = new Set<string>();
+  for (let count = 1; ; count++) {
+    const task = await link.request('tasks/get', { taskId }, { listener });
+    if (task.status === 'completed' && isJson(task.result)) return task.result;
+    if (task.status === 'failed') throw rpcErrorOf(fieldsOf(task.error));
+    if (task.status !== 'working' && task.status !== 'input_required')
+      throw new Failure('broken', 'its task ended without a result');
+    // This renews the call's deadline.
+    listener.progress({ progress: count, message: task.statusMessage });
+    // A server may go on showing a question for a while after its answer.
+    const open = Object.entries(fieldsOf(task.inputRequests)).filter(([key]) => !answered.has(key));
+    if (open.length > 0) {
+      for (const [key] of open) answered.add(key);
+      const inputResponses = await listener.askAll(Object.fromEntries(open));
+      await link.request('tasks/update', { taskId, inputResponses }, { listener });
+    } else {
+      const wanted = typeof task.pollIntervalMs === 'number' ? task.pollIntervalMs : POLL_MS.usual;
+      await sleep(Math.min(Math.max(wanted, POLL_MS.least), POLL_MS.most), undefined, { ref: false });
+    }
+  }
+}

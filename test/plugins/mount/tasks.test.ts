@@ -1,0 +1,54 @@
+// A 2026 server that runs calls as tasks. A host of our own plays it.
+import { type Context, defineTool, RpcError } from 'flowforge-mcp';
+import { expect, test } from 'vitest';
+import { about } from '../../authoring/tools.js';
+import { messagesOf, modern, startHttp, textOf } from '../../support/clients.js';
+import { eventually, mount } from './gateway.js';
+
+const TAKES_TASKS = { elicitation: {}, extensions: { 'io.modelcontextprotocol/tasks': {} } };
+const CALL = { name: 'up_work' };
+
+async function mountTask(run: (ctx: Context) => unknown) {
+  const work = defineTool({ ...about('work'), task: 'required', run: (_, ctx) => run(ctx) });
+  const { url } = await startHttp({ plugins: [[work]] });
+  return (await mount({ up: { url } })).url;
+}
+
+test("its task's question and result cross, for a client that takes tasks", async () => {
+  const url = await mountTask(async (ctx) => `Went: ${await ctx.confirm('Go?', { key: 'go' })}`);
+  const client = modern(url, TAKES_TASKS);
+  const { inputRequests, requestState } = (await client.ask('tools/call', CALL)).result;
+  const inputResponses = { go: { action: 'accept', content: { confirm: true } } };
+  const { result } = await client.ask('tools/call', { ...CALL, requestState, inputResponses });
+
+  expect(inputRequests).toMatchObject({ go: { params: { message: 'Go?' } } });
+  expect(textOf(result)).toBe('Went: true');
+  expect(await modern(url).ask('tools/call', CALL)).toMatchObject({ error: { code: -32021 } });
+});
+
+test("a failed task gives the server's error", async () => {
+  const url = await mountTask(() => Promise.reject(new RpcError(-31999, 'Quota spent', { resetsIn: 60 })));
+
+  expect((await modern(url, TAKES_TASKS).ask('tools/call', CALL)).error).toEqual({
+    code: -31999,
+    message: 'Quota spent',
+    data: { resetsIn: 60 },
+  });
+});
+
+test('a running task reports its status as progress, and is cancelled with the call', async () => {
+  let signal: AbortSignal | undefined;
+  const url = await mountTask((ctx) => {
+    ({ signal } = ctx);
+    ctx.progress(1, 2, 'half');
+    return new Promise(() => {});
+  });
+  const leave = new AbortController();
+  const call = { ...CALL, _meta: { progressToken: 1 } };
+  const stream = messagesOf(await modern(url, TAKES_TASKS).send('tools/call', call, {}, leave.signal));
+  await eventually(async () => expect((await stream.next()).value.params.message).toContain('half'));
+  expect(signal?.aborted).toBe(false);
+  leave.abort();
+
+  await eventually(() => expect(signal?.aborted).toBe(true));
+});
