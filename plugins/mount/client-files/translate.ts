@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
+import { fieldsOf, isJson, itemsOf, type Json, textIn } from '../json.js';
 import type { ClientFile } from './read.js';
 import { expand, Missing, variable } from './variables.js';
 
@@ -26,7 +26,7 @@ export function translate(written: Json, file: ClientFile): { entry: Json; ignor
     ...timeouts(take, file),
     tools: toolFilter(take),
     required: take('required'),
-    disabled: take('disabled') === true || take('enabled') === false,
+    disabled: says(true, take('disabled')) || says(false, take('enabled')),
   };
   const isEmpty = (value: unknown) =>
     !value || (typeof value === 'object' && Object.keys(value).length === 0);
@@ -87,13 +87,22 @@ function oauthPart(take: Take, { dialect }: ClientFile): Json | undefined {
 }
 
 function timeouts(take: Take, { dialect }: ClientFile): Json {
-  const toMs = (seconds: unknown) => (typeof seconds === 'number' ? Math.ceil(seconds * 1000) : seconds);
+  // A number may be written as text, and has to be if it comes from a variable.
+  const toMs = (seconds: unknown) => (amountOf(seconds) ? Math.ceil(amountOf(seconds) * 1000) : seconds);
   const timeout = take('timeout') || undefined;
-  const isSeconds = dialect === 'cline' || (dialect !== 'gemini' && Number(timeout) < LEAST_MS);
+  const isSeconds = dialect === 'cline' || (dialect !== 'gemini' && amountOf(timeout) < LEAST_MS);
   return {
     timeoutMs: toMs(take('tool_timeout_sec')) ?? (isSeconds ? toMs(timeout) : timeout),
     startMs: toMs(take('startup_timeout_sec')) ?? take('startup_timeout_ms'),
   };
+}
+
+function amountOf(value: unknown): number {
+  return typeof value === 'number' || typeof value === 'string' ? Number(value) : Number.NaN;
+}
+
+function says(wanted: boolean, value: unknown): boolean {
+  return value === wanted || textIn(value)?.trim().toLowerCase() === String(wanted);
 }
 
 function toolFilter(take: Take): Json | undefined {

@@ -115,6 +115,8 @@ test.each([
   ],
   ['cline_mcp_settings.json', { transportType: 'sse', url: URL, command: 'x' }, { type: 'sse', url: URL }],
   ['copied.json', { command: 'x', url: URL, timeout: 60 }, { command: 'x', timeoutMs: 60_000 }],
+  ['copied.json', { command: 'x', timeout: '60' }, { timeoutMs: 60_000 }],
+  ['copied.json', { command: 'x', tool_timeout_sec: '${NO_SUCH:-1.5}' }, { timeoutMs: 1500 }],
   ['mcp_config.json', { serverUrl: URL }, { url: URL }],
   [
     '.cursor/mcp.json',
@@ -133,8 +135,8 @@ test('servers that the client has switched off are left out', async () => {
   const { servers } = await read(
     'settings.json',
     {
-      mcp: { allowed: ['a', 'b', 'c', 'e', 'f'], excluded: ['b'] },
-      mcpServers: { a: on, b: on, c: off, d: on, e: on, f: off },
+      mcp: { allowed: ['a', 'b', 'c', 'e', 'f', 'g'], excluded: ['b'] },
+      mcpServers: { a: on, b: on, c: off, d: on, e: on, f: off, g: { ...on, disabled: 'True' } },
     },
     { mcpServers: { e: { disabled: true }, f: { disabled: false } } },
   );
