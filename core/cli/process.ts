@@ -1,5 +1,9 @@
 import { Writable } from 'node:stream';
 import { flushLog } from '../diagnostics/log.js';
+import { within } from '../time/deadline.js';
+
+// Some clients open a pipe for stderr and never read it.
+const UNREAD_LOG_MS = 3000;
 
 /** Sends all that plugins and the config print to stderr, and gives the only way left to the real stdout. */
 export function claimStdout(): Writable {
@@ -26,9 +30,8 @@ export function claimStdout(): Writable {
 /** Exits once everything written has left, whatever timers a plugin still holds. */
 export async function exit(status: number, output: Writable): Promise<never> {
   flushLog();
-  const flushed = [output, process.stderr].map(
-    (stream) => new Promise((resolve) => stream.write('', resolve)),
-  );
-  await Promise.all(flushed);
+  const flushed = (stream: Writable) => new Promise((resolve) => stream.write('', resolve));
+  await flushed(output);
+  await within(UNREAD_LOG_MS, flushed(process.stderr), () => {});
   process.exit(status);
 }

@@ -6,6 +6,7 @@ import { startHost } from '../host/index.js';
 import { isLocal } from '../loader/find.js';
 import { beginGeneration } from '../loader/import.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
+import { reserveProtocolPipes } from './protocol-pipes.js';
 import { tell } from './terminal.js';
 
 export interface ServeFlags extends ConfigFlags {
@@ -61,6 +62,7 @@ export async function serveConfig(
   // From the start, as the default would end the process. On stdio it means that the terminal has gone.
   process.on('SIGHUP', () => (config.transport === 'http' ? onHangUp() : stop()));
 
+  if (config.transport === 'stdio') reserveProtocolPipes();
   const host = await startHost(config, { output, onDisconnect: () => stop() });
   const { log } = host.engine;
   report = (err) => log.error({ err }, 'an error was thrown outside any call');

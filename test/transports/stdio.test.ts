@@ -1,18 +1,16 @@
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { FIXTURE } from '../protocol/fixture.js';
-import {
-  connectFirst,
-  connectSecond,
-  initialize,
-  type Message,
-  rpc,
-  serveArgs,
-  textOf,
-} from '../support/clients.js';
-import { Cli, project } from '../support/process.js';
+import { connectFirst, connectSecond, type Message, rpc, serveArgs, textOf } from '../support/clients.js';
+import { project } from '../support/process.js';
+import { overPipes } from './pipes.js';
 
 const UNTIDY = `
+import { execSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { writeSync } from 'node:fs';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
 import { Service, Tool, inject } from 'flowforge-mcp';
 console.log('printed on import');
 
@@ -25,45 +23,38 @@ export class Clock {
 @Tool({ name: 'litter', description: 'Prints to stdout and leaves a rejection behind. It stands for a careless plugin.' })
 export class Litter {
   constructor(@inject(Clock) readonly clock: Clock) {}
-  run() {
+  async run() {
     console.log('printed in a call');
     process.stdout.write('written in a call');
+    writeSync(process.stdout.fd, 'written to its descriptor');
+    execSync('printf "by a waited child"', { stdio: 'inherit' });
+    // With the host's own stdin, cat would take the next requests and never end.
+    await once(spawn('sh', ['-c', 'cat; printf "by a child"'], { stdio: [0, 1, 2] }), 'close');
+    await pipeline(Readable.from(['.'.repeat(500_000), 'piped']), process.stdout);
+    console.log('printed after that');
     Promise.reject(new Error('left behind'));
     return 'littered';
   }
 }`;
 
-/** A host that has been initialized, and is spoken to line by line. */
-async function start({ limits = {}, untidy = false } = {}) {
+function start({ limits = {}, untidy = false } = {}) {
   const config = { plugins: untidy ? [FIXTURE, './untidy.ts'] : [FIXTURE], limits };
   const folder = project({
     'untidy.ts': UNTIDY,
     'config.mjs': `console.log('printed by the config'); export default ${JSON.stringify(config)};`,
   });
-  const cli = new Cli(['serve', '--config', join(folder, 'config.mjs')]);
-  const send = (message: unknown) =>
-    cli.child.stdin.write(`${typeof message === 'string' ? message : JSON.stringify(message)}\n`);
-  // Throws if stdout has anything but JSON lines.
-  const messages = (): Message[] =>
-    cli.stdout
-      .split('\n')
-      .slice(0, -1)
-      .map((line) => JSON.parse(line));
-  const next = (test: (message: Message) => boolean) => vi.waitUntil(() => messages().find(test), 25_000);
-  const answer = (id: unknown) => next((message) => message.id === id && !message.method);
-  send(initialize('2025-11-25', { elicitation: {} }));
-  await answer('init');
-  send({ jsonrpc: '2.0', method: 'notifications/initialized' });
-  return Object.assign(cli, { send, next, answer });
+  return overPipes(['serve', '--config', join(folder, 'config.mjs')]);
 }
 
 const echo = (id: number, args: Message) => rpc('tools/call', { name: 'echo', arguments: args }, id);
 
-it('what plugins and the config print goes to stderr, and a stray rejection is only logged', async () => {
+it('what plugins, their children and the config print goes to stderr, and a stray rejection is only logged', async () => {
   const host = await start({ untidy: true });
   host.send(rpc('tools/call', { name: 'litter' }, 1));
   expect(textOf((await host.answer(1)).result)).toBe('littered');
-  await host.logged(/by the config.*on import.*printed in a call.*written in a call.*left behind/s);
+  await host.logged(
+    /by the config.*on import.*printed in a call.*written in a call.*descriptor.*waited child.*by a child.*piped.*after that.*left behind/s,
+  );
   host.send(echo(2, { text: 'alive' }));
   expect(textOf((await host.answer(2)).result)).toBe('alive');
 });
