@@ -5,6 +5,7 @@ import type { AuditSink } from '../config/audit.js';
 import type { Config } from '../config/schema.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import type { AuditLine } from '../model/audit-line.js';
+import { wireText } from '../model/wire-text.js';
 import { Workload, within } from '../time/deadline.js';
 
 /** Where the audit trail goes. */
@@ -50,7 +51,7 @@ function fileSink(path: string, report: Report): Sink {
   return {
     write(line) {
       try {
-        appendFileSync(file ?? path, `${JSON.stringify({ ...stamped(line), msg: 'audit' })}\n`);
+        appendFileSync(file ?? path, `${wireText(JSON.stringify({ ...stamped(line), msg: 'audit' }))}\n`);
       } catch (error) {
         report(error, line);
       }

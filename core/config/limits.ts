@@ -11,6 +11,7 @@ export const limitsSchema = z.strictObject({
   unreadMs: whole(1).default(30_000),
   openingBytes: whole(1).default(MIB / 4),
   keptBytes: whole(1).default(64 * MIB),
+  runningBytes: whole(1).default(512 * MIB),
   envelopeValues: whole(1).default(10_000),
   pageBytes: whole(1).optional(),
   depth: whole(1, 1000).default(100),

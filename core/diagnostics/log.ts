@@ -1,5 +1,6 @@
 import { type DestinationStream, type Logger, pino } from 'pino';
 import { clip } from '../model/json.js';
+import { wireText } from '../model/wire-text.js';
 
 // A write costs a tenth of a call, so the lines of a busy moment share one.
 const BATCH_MS = 10;
@@ -10,7 +11,8 @@ let batch = '';
 /** Always on stderr: readable on a terminal, JSON otherwise. Whoever asks for `batched` must flush on exit. */
 export async function createLog(level: string, { batched = false } = {}): Promise<Logger> {
   const destination = process.stderr.isTTY ? await terminal() : batched ? { write: enqueue } : process.stderr;
-  return pino({ level, serializers: { err: serializeError } }, destination);
+  const hooks = process.stderr.isTTY ? {} : { streamWrite: wireText };
+  return pino({ level, hooks, serializers: { err: serializeError } }, destination);
 }
 
 /** Writes the lines that are still waiting. */

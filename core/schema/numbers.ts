@@ -17,9 +17,11 @@ export function isExactNumber(text: string, value: number): boolean {
 export function mayBeRounded(value: number, variants: readonly Variant[]): boolean {
   const size = Math.abs(value);
   if (size <= Number.MAX_SAFE_INTEGER) return false;
+  // The transports put this in the place of an integer that they saw lose digits.
+  if (size === Infinity) return true;
   const numeric = variants.filter((variant) => takes(variant, 'number'));
   if (numeric.length === 0) return false;
-  if (size === Infinity || numeric.every(({ types }) => types?.has('number') === false)) return true;
+  if (numeric.every(({ types }) => types?.has('number') === false)) return true;
   const isQuantity = size >= EXPONENT_FROM && numeric.some(({ types }) => types);
   return !isQuantity && digitsOf(String(value)).length > SURE_DIGITS;
 }

@@ -1,4 +1,4 @@
-import { isObject } from '../model/json.js';
+import { isObject, type JsonObject } from '../model/json.js';
 
 const BYTES_FOR_A_VALUE = 32;
 
@@ -28,8 +28,8 @@ export function envelopeValues(body: unknown, limit: number): number {
 export function weightOf(value: unknown): number {
   if (typeof value === 'string') return BYTES_FOR_A_VALUE + value.length;
   if (typeof value !== 'object' || value === null) return BYTES_FOR_A_VALUE;
-  return Object.entries(value).reduce(
-    (sum, [key, member]) => sum + key.length + weightOf(member),
-    BYTES_FOR_A_VALUE,
-  );
+  let weight = BYTES_FOR_A_VALUE;
+  if (Array.isArray(value)) for (const member of value) weight += weightOf(member);
+  else for (const key in value) weight += key.length + weightOf((value as JsonObject)[key]);
+  return weight;
 }

@@ -50,9 +50,15 @@ export class LineReader {
 }
 
 // Clients write the id before the params or after them, so one end of an overlong message has it.
-const ID = String.raw`"id"\s*:\s*(-?\d{1,15}|"[\w.:-]*")`;
+const ID = String.raw`"id"\s*:\s*(-?\d{1,15}(?=\s*[,}])|"[\w.:-]*")`;
 const LEADING_ID = new RegExp(String.raw`^\s*\{[^{[]*?${ID}`);
 const TRAILING_ID = new RegExp(String.raw`${ID}[^}\]]*\}\s*$`);
+const ANSWER = /^\s*\{[^{[]*"(result|error)"\s*:/;
+
+/** Whether a message that starts so is an answer, whose id is one of the host's. */
+export function startsAnswer(head: string): boolean {
+  return ANSWER.test(head);
+}
 
 /** The id of a message of which only the two ends are left. */
 export function idAtEdge(head: string, tail: string): string | number | undefined {

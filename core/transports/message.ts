@@ -13,6 +13,7 @@ import { wireText } from '../model/wire-text.js';
 import { isPlainRequest } from '../protocol/lane/plain.js';
 import { pageTexts } from '../protocol/pages.js';
 import { envelopeValues, weightOf } from './bulk.js';
+import { markLongIntegers } from './long-integers.js';
 
 export type Limits = Config['limits'];
 
@@ -53,7 +54,7 @@ export function errorMessage({
   return { jsonrpc: '2.0', id, error: { code, message } };
 }
 
-/** The value of a message's text, or a `Failure` if it would cost too much to go on with it. */
+/** The value of a message's text, or a `Failure` if it is inexact, or would cost too much to go on with. */
 export function parseMessage(text: string, limits: Limits): unknown {
   let value: unknown;
   try {
@@ -66,9 +67,17 @@ export function parseMessage(text: string, limits: Limits): unknown {
     return new Failure('invalid_request', message, { code: CODES.invalidRequest, id: idOf(value) });
   }
   const excess = excessIn(value, text.length, limits);
-  if (!excess) return value;
-  const details = { code: CODES.invalidRequest, id: idOf(value), status: 413 };
-  return new Failure('too_large', `${excess} Send less, or raise the limit.`, details);
+  if (excess) {
+    const details = { code: CODES.invalidRequest, id: idOf(value), status: 413 };
+    return new Failure('too_large', `${excess} Send less, or raise the limit.`, details);
+  }
+  if (isObject(value) && typeof value.id === 'number' && !Number.isSafeInteger(value.id)) {
+    const message = `An id must be a string, or an integer of at most ${Number.MAX_SAFE_INTEGER}.`;
+    return new Failure('invalid_request', message, { code: CODES.invalidRequest });
+  }
+  if (!markLongIntegers(value, text)) return value;
+  const message = 'An integer in _meta is too long to be exact as a JSON number. Send it as a string.';
+  return new Failure('invalid_request', message, { code: CODES.invalidParams, id: idOf(value) });
 }
 
 export function toMessage(value: unknown): JSONRPCMessage | Failure {
@@ -97,7 +106,7 @@ function excessIn(
 /** The id to refuse a message under. An answer's id is one of the host's, and means another request to the client. */
 export function idOf(value: unknown): RequestId | undefined {
   const id = isObject(value) && !('result' in value || 'error' in value) ? value.id : undefined;
-  return typeof id === 'string' || typeof id === 'number' ? id : undefined;
+  return typeof id === 'string' || Number.isSafeInteger(id) ? (id as RequestId) : undefined;
 }
 
 /** For a message that has been parsed. The SDK's own check would parse it again. */

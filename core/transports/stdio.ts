@@ -13,7 +13,8 @@ import { allowanceOf, allowances } from '../protocol/connection.js';
 import { serveClient } from '../protocol/listens.js';
 import type { Runtime } from '../protocol/runtime.js';
 import { Workload, within } from '../time/deadline.js';
-import { idAtEdge, LineReader } from './lines.js';
+import { Intake } from './intake.js';
+import { idAtEdge, LineReader, startsAnswer } from './lines.js';
 import {
   cancelledIdOf,
   checkBatch,
@@ -58,9 +59,10 @@ export function serveOverStdio(runtime: Runtime, limits: Limits, pipes: Pipes): 
 class StdioWire implements Transport {
   onmessage: Transport['onmessage'];
   onclose: Transport['onclose'];
-  private readonly owed = new Map<RequestId, { readonly batch?: Batch }>();
+  private readonly owed = new Map<RequestId, { readonly batch?: Batch; release(): void }>();
   private readonly asked = new Set<RequestId>();
   private readonly work = new Workload();
+  private readonly intake: Intake;
   private readonly lines: LineReader;
   private readonly writer: LineWriter;
   private readonly pacer = new Pacer(() => this.writer.backlog());
@@ -73,10 +75,16 @@ class StdioWire implements Transport {
     private readonly limits: Limits,
     private readonly pipes: Pipes,
   ) {
+    this.intake = new Intake(limits);
     this.writer = new LineWriter(pipes.output, limits, runtime.log);
     this.lines = new LineReader(limits.messageBytes, {
       onLine: (line) => this.receive(line),
-      onOverlong: (head, tail) => this.refuse(tooLarge(limits, idAtEdge(head, tail))),
+      onOverlong: (head, tail) => {
+        const refusal = tooLarge(limits, idAtEdge(head, tail));
+        // The question fails, so that its call need not wait for an answer that has come and gone.
+        if (startsAnswer(head)) this.pass(errorMessage(refusal));
+        else this.refuse(refusal);
+      },
     });
   }
 
@@ -155,9 +163,14 @@ class StdioWire implements Transport {
 
   private request(message: JSONRPCRequest, bytes: number, batch?: Batch): void {
     const { id } = message;
+    const release = this.intake.admit('', message);
+    if (release instanceof Failure) {
+      this.refuse(release, batch);
+      return;
+    }
     if (message.method === 'initialize')
       this.takesBatches = String(message.params?.protocolVersion) <= LAST_WITH_BATCHES;
-    const debt = { batch };
+    const debt = { batch, release };
     if (batch) batch.left++;
     this.owed.set(id, debt);
     this.work.begin();
@@ -184,7 +197,7 @@ class StdioWire implements Transport {
 
   private refuse(bad: Failure, batch?: Batch): void {
     this.runtime.audit.record({
-      outcome: 'invalid_request',
+      outcome: bad.kind === 'unavailable' ? bad.kind : 'invalid_request',
       reason: bad.message,
       started: performance.now(),
     });
@@ -198,8 +211,11 @@ class StdioWire implements Transport {
   }
 
   private settle(id: RequestId | undefined, answer?: JSONRPCResponse): void {
-    this.writer.settle(answer, this.owed.get(id as RequestId)?.batch);
-    if (id === undefined || !this.owed.delete(id)) return;
+    const debt = this.owed.get(id as RequestId);
+    this.writer.settle(answer, debt?.batch);
+    if (id === undefined || !debt) return;
+    this.owed.delete(id);
+    debt.release();
     this.pacer.end(id);
     this.work.end();
   }

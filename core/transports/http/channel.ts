@@ -6,7 +6,7 @@ import type {
   Transport,
   TransportSendOptions,
 } from '@modelcontextprotocol/server';
-import type { Failure } from '../../model/outcome.js';
+import { Failure } from '../../model/outcome.js';
 import type { Workload } from '../../time/deadline.js';
 import { cancelledIdOf, cutOff, idInUse, requestIdOf } from '../message.js';
 import { Pacer } from '../pacer.js';
@@ -21,6 +21,16 @@ export interface Delivery {
   readonly accepts: ExchangeOptions['accepts'];
   readonly outlet: Outlet;
   readonly extra: MessageExtraInfo;
+  /** Makes room for its requests, and gives the function that frees it. */
+  admit(): (() => void) | Failure;
+}
+
+/** What the requests of one delivery share. */
+interface Debt {
+  readonly exchange?: Exchange;
+  readonly pacer?: Pacer;
+  readonly release?: () => void;
+  left: number;
 }
 
 export interface ChannelOptions {
@@ -43,7 +53,7 @@ export class Channel implements Transport {
   /** When it last had something to do, by `Date.now()`. */
   lastActive = Date.now();
   isClosed = false;
-  private readonly owed = new Map<RequestId, { readonly exchange?: Exchange; readonly pacer?: Pacer }>();
+  private readonly owed = new Map<RequestId, Debt>();
   private stream: EventStream | undefined;
 
   constructor(private readonly options: ChannelOptions) {
@@ -60,7 +70,14 @@ export class Channel implements Transport {
 
   async start(): Promise<void> {}
 
-  post({ messages, isBatch, accepts, outlet, extra }: Delivery): Promise<Response> | Response | Failure {
+  post({
+    messages,
+    isBatch,
+    accepts,
+    outlet,
+    extra,
+    admit,
+  }: Delivery): Promise<Response> | Response | Failure {
     // A session can be evicted between being opened and getting its first message.
     if (this.isClosed) {
       return refuse(503, 'There is no room for this session (limits.sessions). Try again shortly.', {
@@ -68,9 +85,12 @@ export class Channel implements Transport {
       });
     }
     const ids = messages.map(requestIdOf).filter((id) => id !== undefined);
-    if (ids.some((id, index) => this.owed.has(id) || ids.indexOf(id) < index)) {
+    const isReused = ids.some((id, index) => this.owed.has(id) || ids.indexOf(id) < index);
+    // Answers and cancels always pass, as they are what frees room.
+    const release = isReused ? idInUse() : ids.length > 0 ? admit() : undefined;
+    if (release instanceof Failure) {
       if (this.sessionId === undefined) void this.close();
-      return idInUse();
+      return release;
     }
     const { sessionId, singleStream, work } = this.options;
     // In a session, a lost stream is no cancel: the client says so if it means one.
@@ -80,7 +100,7 @@ export class Channel implements Transport {
         ? new Exchange({ requests: ids.length, isBatch, accepts, outlet, sessionId, onLost })
         : undefined;
     const pacer = isBatch ? new Pacer(() => (exchange ?? this.stream?.outbox)?.backlog()) : undefined;
-    const debt = { exchange, pacer };
+    const debt = { exchange, pacer, release, left: ids.length };
     for (const id of ids) {
       this.owed.set(id, debt);
       work.begin();
@@ -145,6 +165,7 @@ export class Channel implements Transport {
     this.owed.delete(id);
     debt.exchange?.settle(answer);
     debt.pacer?.end(id);
+    if (--debt.left === 0) debt.release?.();
     this.touch();
     this.options.work.end();
     if (this.sessionId === undefined && this.owed.size === 0) void this.close();

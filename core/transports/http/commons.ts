@@ -1,6 +1,7 @@
 import type { Config } from '../../config/schema.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import type { Workload } from '../../time/deadline.js';
+import type { Intake } from '../intake.js';
 import type { Access } from './access.js';
 import type { Outboxes } from './outbox.js';
 
@@ -10,6 +11,7 @@ export interface Commons {
   readonly config: Config;
   /** Counts the requests that have no answer yet. */
   readonly work: Workload;
+  readonly intake: Intake;
   readonly outboxes: Outboxes;
   readonly access: Access;
 }

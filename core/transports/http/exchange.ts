@@ -14,6 +14,7 @@ export interface ExchangeOptions {
   readonly sessionId?: string;
   /** The response was lost before the last answer. */
   onLost(): void;
+  onSettled?(): void;
 }
 
 /** The response to one POST: plain JSON, unless something has to be sent before the answers. */
@@ -60,6 +61,7 @@ export class Exchange {
     if (this.heldLength > SLICE_BYTES && status === 200)
       this.open(accepts.stream && !(accepts.json && this.isSettled) ? EventStream : LargeJson);
     if (!this.isSettled) return;
+    this.options.onSettled?.();
     clearTimeout(this.quiet);
     const needsStream = status === 200 && accepts.stream && (!accepts.json || this.held.length === 0);
     if (this.body || needsStream) this.open(EventStream).end();

@@ -10,6 +10,7 @@ import { senders } from '../../protocol/connection.js';
 import { serveLegacy } from '../../protocol/server.js';
 import { weightOf } from '../bulk.js';
 import { checkBatch, notJsonRpc, toMessage } from '../message.js';
+import { ownerOf } from '../room.js';
 import { acceptedForms } from './body.js';
 import { Channel } from './channel.js';
 import type { Commons } from './commons.js';
@@ -125,6 +126,7 @@ export class LegacyRoutes {
     senders.set(request, sender);
     return channel.post({
       messages,
+      admit: () => this.commons.intake.admit(ownerOf(sender), body),
       extra: { request },
       isBatch: Array.isArray(body),
       accepts: acceptedForms(request),

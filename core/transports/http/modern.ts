@@ -6,13 +6,14 @@ import {
   type Server,
 } from '@modelcontextprotocol/server';
 import type { Sender } from '../../model/invocation.js';
-import type { Failure } from '../../model/outcome.js';
+import { Failure } from '../../model/outcome.js';
 import { type Client, senders } from '../../protocol/connection.js';
 import { enterLane } from '../../protocol/lane/index.js';
 import { headersRepeat } from '../../protocol/lane/plain.js';
 import { checkParamHeaders } from '../../protocol/param-headers.js';
 import { createConnection } from '../../protocol/server.js';
 import { cutOff, idOf, serialize } from '../message.js';
+import { ownerOf } from '../room.js';
 import { acceptedForms } from './body.js';
 import type { Commons } from './commons.js';
 import { Exchange } from './exchange.js';
@@ -58,12 +59,15 @@ export class ModernRoute {
     }
     if (request.headers.get('mcp-method') === 'subscriptions/listen')
       return this.subscriptions.open(request, body, sender);
+    const release = this.commons.intake.admit(ownerOf(sender), body);
+    if (release instanceof Failure) return release;
     const exchange = new Exchange({
       requests: 1,
       isBatch: false,
       accepts: acceptedForms(request),
       outlet: this.commons.outboxes.outletFor(request, sender),
       onLost: () => call.cut(),
+      onSettled: release,
     });
     const call: Call = {
       id,
@@ -157,7 +161,7 @@ export class ModernRoute {
       this.commons.runtime.audit.record({ caller, address, outcome, reason, started });
     }
     const message = (await response.json()) as JSONRPCErrorResponse;
-    return { ...message, id: message.id ?? undefined };
+    return { ...message, id: idOf({ id: message.id }) };
   }
 }
 

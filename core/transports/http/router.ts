@@ -9,6 +9,7 @@ import { Failure } from '../../model/outcome.js';
 import { type Screening, screen } from '../../pipeline/screen.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import { Workload } from '../../time/deadline.js';
+import { Intake } from '../intake.js';
 import { idOf } from '../message.js';
 import { Access } from './access.js';
 import { acceptedForms, readBody } from './body.js';
@@ -45,7 +46,8 @@ export class Router {
   ) {
     this.access = new Access(guard);
     this.outboxes = new Outboxes(config.limits, runtime.log);
-    const commons = { runtime, config, work: this.work, outboxes: this.outboxes, access: this.access };
+    const { work, outboxes, access } = this;
+    const commons = { runtime, config, work, outboxes, access, intake: new Intake(config.limits) };
     this.legacy = new LegacyRoutes(commons);
     this.modern = new ModernRoute(commons);
     this.origins = new OriginPolicy(config.http);
