@@ -1,25 +1,15 @@
 import { inspect } from 'node:util';
 import { createHost } from 'flowforge-mcp';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { bearer } from '../support/auth/guard.js';
 import { AUDIENCE, now, SECRET, secretToken } from '../support/auth/issuer.js';
-import type { LogLine } from '../support/auth/log.js';
+import { captureLog } from '../support/auth/log.js';
 import { vault } from '../support/auth/vault.js';
 import { openLine, serveVault, statusOf } from '../support/auth/wire.js';
 
 type Config = Parameters<typeof createHost>[0];
 
 const jwt = { type: 'jwt', secret: SECRET, audience: AUDIENCE } as const;
-
-function captureLog(): LogLine[] {
-  const lines: LogLine[] = [];
-  const stderr = vi.spyOn(process.stderr, 'write').mockImplementation((text) => {
-    if (String(text).startsWith('{')) lines.push(JSON.parse(String(text)));
-    return true;
-  });
-  onTestFinished(() => stderr.mockRestore());
-  return lines;
-}
 
 /** Starts a host without opening its port. */
 async function start(config: Config): Promise<void> {
