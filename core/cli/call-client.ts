@@ -3,6 +3,7 @@ import { basename, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Client, ElicitRequestParams, ElicitResult, Root } from '@modelcontextprotocol/client';
 import { badSetup } from '../diagnostics/startup-error.js';
+import type { InputRequest } from '../model/mcp.js';
 import type { Runtime } from '../protocol/runtime.js';
 import { type ClientSettings, connectInProcess } from '../testing/connect.js';
 import { Interview } from './interview.js';
@@ -14,15 +15,15 @@ export class CallClient {
   readonly display = new ProgressDisplay(process.stderr);
   private readonly interview =
     process.stdin.isTTY && process.stderr.isTTY ? new Interview(process.stdin, process.stderr) : undefined;
-  private readonly roots: Root[];
 
-  constructor(folders: readonly string[]) {
-    this.roots = folders.map(rootOf);
-  }
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly roots: Root[],
+  ) {}
 
-  async connect(runtime: Runtime, settings?: ClientSettings): Promise<Client> {
+  async connect(settings?: ClientSettings): Promise<Client> {
     const capabilities = { roots: {}, ...(this.interview && { elicitation: { form: {} } }) };
-    const client = await connectInProcess(runtime, { ...settings, capabilities });
+    const client = await connectInProcess(this.runtime, { ...settings, capabilities });
     client.setRequestHandler('roots/list', () => ({ roots: this.roots }));
     if (this.interview) client.setRequestHandler('elicitation/create', ({ params }) => this.elicit(params));
     client.setNotificationHandler('notifications/message', ({ params: { level, data } }) => {
@@ -32,14 +33,8 @@ export class CallClient {
     return client;
   }
 
-  /** A task's questions do not come as requests. It asks only for what `connect` has declared. */
-  async answer({
-    method,
-    params,
-  }: {
-    method: string;
-    params?: unknown;
-  }): Promise<ElicitResult | { roots: Root[] }> {
+  /** The host asks only for what `connect` has declared. */
+  async answer({ method, params }: InputRequest): Promise<ElicitResult | { roots: Root[] }> {
     return method === 'roots/list' ? { roots: this.roots } : this.elicit(params as ElicitRequestParams);
   }
 
@@ -49,7 +44,7 @@ export class CallClient {
   }
 }
 
-function rootOf(folder: string): Root {
+export function rootOf(folder: string): Root {
   const path = resolve(folder);
   // The last dot makes a file, or a path through one, as absent as a path that is not there.
   if (!existsSync(`${path}/.`)) throw badSetup('usage', `--root ${folder} is not a folder.`);

@@ -12,7 +12,7 @@ import { didYouMean } from '../diagnostics/suggest.js';
 import { Engine } from '../host/engine.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { reasonFor } from '../registry/findings.js';
-import { CallClient } from './call-client.js';
+import { CallClient, rootOf } from './call-client.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
 import { printableJson } from './report/printable.js';
 import { shown, tell } from './terminal.js';
@@ -30,7 +30,7 @@ const NO_TIMEOUT = 2 ** 31 - 1;
 /** Starts the plugins, calls one tool through a real client, and stops them. */
 export async function call(name: string, flags: CallFlags, output: Writable): Promise<number> {
   const args = parseArguments(flags.args ?? '{}');
-  const client = new CallClient(flags.root ?? ['.']);
+  const roots = (flags.root ?? ['.']).map(rootOf);
   const config = await configFor(flags);
   const log = await createLog(config.log.level);
   const logStray = (err: unknown) => log.error({ err }, 'an error was thrown outside any call');
@@ -48,11 +48,12 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   try {
     const entry = engine.current.snapshot.get('tool', name);
     if (!entry) throw unknownTool(name, engine, config);
+    const client = new CallClient(engine, roots);
     const params = { name, arguments: args };
     const options = { signal, timeout: NO_TIMEOUT, onprogress: (now: Progress) => client.display.show(now) };
     const calling = entry.task
-      ? (await import('./call-task.js')).callAsTask(engine, client, params, options)
-      : (await client.connect(engine)).callTool(params, options);
+      ? (await import('../testing/follow-task.js')).callAsTask(client, params, options)
+      : (await client.connect()).callTool(params, options);
     return report(await calling.finally(() => client.display.clear()), flags, output);
   } catch (error) {
     if (signal.aborted) {

@@ -14,7 +14,6 @@ interface Screen {
 
 /** Shows a call's progress: as one bar that is redrawn on a terminal, and as a line for each report elsewhere. */
 export class ProgressDisplay {
-  private last: string | undefined;
   private isDrawn = false;
 
   constructor(private readonly screen: Screen) {}
@@ -22,9 +21,6 @@ export class ProgressDisplay {
   show({ progress, total, message = '' }: Progress): void {
     const count = total === undefined ? `${progress}` : `${progress}/${total}`;
     const report = `[${count}] ${message}`.trimEnd();
-    // Each poll of a task repeats its last report.
-    if (report === this.last) return;
-    this.last = report;
     if (!this.screen.isTTY) return void this.screen.write(shown(report, this.screen));
     const line = total ? `${bar(progress / total)} ${count} ${message}` : report;
     this.screen.write(CLEAR_LINE + unwrapped(printable(line)));

@@ -158,7 +158,11 @@ export class Runner implements Handlers {
       // Before the store has it: from then on the task must not expire a second time in the audit trail.
       if (outcome.type !== 'questions') this.forget(id);
       const moved = await this.keeper.insist(id, settle, { outcome: nameOf(outcome, run), mustFit: true });
-      if (!moved) this.release(id);
+      if (moved) return;
+      this.release(id);
+      // Whoever ended it has audited that, unless the store has lost it.
+      const isLost = !(await this.keeper.store.read(id).catch(() => task));
+      if (isLost) this.keeper.auditEnd(task, nameOf(outcome, run));
     } catch {
       const limit = `tasks.callerBytes, ${this.settings.callerBytes}`;
       await fail(

@@ -14,7 +14,7 @@ import { accidentalCopies } from '../loader/sharing.js';
 import type { Sender } from '../model/invocation.js';
 import { reasonFor } from '../registry/findings.js';
 import type { Finding } from '../rules/index.js';
-import { connectInProcess, type Era } from './connect.js';
+import { type ClientSettings, connectInProcess, type Era } from './connect.js';
 import { type Answer, ASKABLE, Script } from './script.js';
 
 export type { Answer, Era };
@@ -128,21 +128,32 @@ export async function createTestHost({
       client,
       async call(name, args, { answers, onProgress, signal } = {}) {
         const script = new Script(answers ?? []);
-        const calling = answers
-          ? await connectInProcess(engine, { era, capabilities: ASKABLE, sender: toSender(who) })
-          : client;
-        if (answers) script.attach(calling);
-        try {
-          const result = await calling.callTool(
-            { name, arguments: args },
-            { onprogress: onProgress, signal },
-          );
+        const params = { name, arguments: args };
+        const options = { onprogress: onProgress, signal };
+        const connect = async (settings?: ClientSettings) => {
+          const capabilities = answers && ASKABLE;
+          const own = await connectInProcess(engine, {
+            era,
+            capabilities,
+            sender: toSender(who),
+            ...settings,
+          });
+          if (answers) script.attach(own);
+          return own;
+        };
+        const calling = async () => {
+          if (engine.current.snapshot.get('tool', name)?.task === 'required') {
+            const { callAsTask } = await import('./follow-task.js');
+            return callAsTask({ connect, answer: (question) => script.answer(question) }, params, options);
+          }
+          const own = answers && (await connect());
+          return (own ?? client).callTool(params, options).finally(() => own?.close());
+        };
+        const result = await calling().finally(() => {
           if (script.failure) throw new Error(`${name} ${script.failure}`);
-          const text = result.content.find((block) => block.type === 'text')?.text ?? '';
-          return { ...result, text, asked: script.asked };
-        } finally {
-          if (answers) await calling.close();
-        }
+        });
+        const text = result.content.find((block) => block.type === 'text')?.text ?? '';
+        return { ...result, text, asked: script.asked };
       },
     };
   };

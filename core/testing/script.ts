@@ -5,6 +5,7 @@ import type {
   ElicitResult,
   Root,
 } from '@modelcontextprotocol/client';
+import type { InputRequest } from '../model/mcp.js';
 
 /**
  * One answer. To `confirm`: `true` or `false`. To `elicit`: the form's values, or `false` to decline.
@@ -27,13 +28,20 @@ export class Script {
   }
 
   attach(client: Client): void {
-    client.setRequestHandler('elicitation/create', ({ params }) => toElicitResult(this.next(params.message)));
-    client.setRequestHandler('roots/list', () => ({ roots: this.next('roots') as Root[] }));
-    client.setRequestHandler('sampling/createMessage', ({ params }) => {
-      const answer = this.next(JSON.stringify(params.messages));
-      if (typeof answer !== 'string') return answer as CreateMessageResult;
-      return { role: 'assistant', model: 'script', content: { type: 'text', text: answer } };
-    });
+    client.setRequestHandler('elicitation/create', (request) => this.answer(request) as ElicitResult);
+    client.setRequestHandler('roots/list', (request) => this.answer(request) as { roots: Root[] });
+    client.setRequestHandler(
+      'sampling/createMessage',
+      (request) => this.answer(request) as CreateMessageResult,
+    );
+  }
+
+  answer(question: InputRequest): ElicitResult | CreateMessageResult | { roots: Root[] } {
+    if (question.method === 'elicitation/create') return toElicitResult(this.next(question.params.message));
+    if (question.method === 'roots/list') return { roots: this.next('roots') as Root[] };
+    const answer = this.next(JSON.stringify(question.params.messages));
+    if (typeof answer !== 'string') return answer as CreateMessageResult;
+    return { role: 'assistant', model: 'script', content: { type: 'text', text: answer } };
   }
 
   private next(question: string): Answer {

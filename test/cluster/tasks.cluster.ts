@@ -114,6 +114,18 @@ describe('Redis', () => {
     expect([host.held.length, host.outcomesOf(id)]).toEqual([1, ['task_started', 'ok']]);
   });
 
+  it('losing a running task leaves its end in the audit trail', async () => {
+    const host = await workshop(newCluster());
+    const client = new TaskClient(host.url);
+    const id = await client.start('hold');
+    const { finish } = await vi.waitUntil(() => host.held[0], PATIENTLY);
+    await redis.stop();
+    await redis.start();
+    finish('lost');
+    await expect.poll(() => host.outcomesOf(id), PATIENTLY).toEqual(['task_started', 'ok']);
+    expect((await client.ask('get', id)).error.code).toBe(-32_602);
+  });
+
   it('being away does not keep a host with a running task from stopping', async () => {
     const host = await workshop(newCluster());
     await new TaskClient(host.url).start('hold');

@@ -1,8 +1,11 @@
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
+import { createTestHost } from 'flowforge-mcp/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ERAS, MODERN, modern, startHttp, textOf } from '../support/clients.js';
 import { AUTH, EXTENSION, PATIENTLY, TaskClient, YES } from './client.js';
+import { JOBS } from './jobs.js';
+import jobs from './jobs-plugin.js';
 import { workshop } from './workshop.js';
 
 test("the SDK's client follows a task through its questions", async () => {
@@ -126,4 +129,17 @@ test('a host that stops aborts its tasks in memory, and audits their end', async
 test('the methods of tasks need the extension', async () => {
   const client = modern((await workshop()).url);
   expect((await client.ask('tasks/get', { taskId: 'x' }, { 'mcp-name': 'x' })).error.code).toBe(-32_021);
+});
+
+test('the test host follows a required task, and answers it from the script', async () => {
+  const host = await createTestHost({
+    plugins: [{ ...JOBS, use: jobs, overrides: { asking: { task: 'required' } } }],
+  });
+  onTestFinished(host.close);
+  const args = { folder: '.', label: 'job' };
+  expect(await host.call('asking', args, { answers: [true] })).toMatchObject({
+    text: 'job true',
+    asked: ['Sure?'],
+  });
+  await expect(host.call('asking', args, { answers: [] })).rejects.toThrow('had none left');
 });

@@ -1,0 +1,71 @@
+import { once } from 'node:events';
+import { type CallToolResult, type Client, type Progress, ProtocolError } from '@modelcontextprotocol/client';
+import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
+import type { JsonObject } from '../model/json.js';
+import type { InputRequest } from '../model/mcp.js';
+import { PROGRESS_KEY } from '../model/tasks.js';
+import type { ClientSettings } from './connect.js';
+
+/** The host is in this process, so its own advice on how often to ask does not matter. */
+const POLL_MS = 50;
+
+type Answers = Parameters<TasksClientExtension['update']>[1];
+
+export interface Follower {
+  connect(settings: ClientSettings): Promise<Client>;
+  /** A task's questions do not come as requests, so the client's handlers never see them. */
+  answer(question: InputRequest): Answers[string] | Promise<Answers[string]>;
+}
+
+interface Options {
+  readonly signal?: AbortSignal;
+  readonly timeout?: number;
+  readonly onprogress?: (progress: Progress) => void;
+}
+
+/** Calls a tool as a task, and gives what an ordinary call would have. An abort cancels the task. */
+export async function callAsTask(
+  follower: Follower,
+  params: { name: string; arguments?: JsonObject },
+  options: Options,
+): Promise<CallToolResult> {
+  const tasks = new TasksClientExtension();
+  const client = await follower.connect({ era: '2026', extensions: [tasks] });
+  try {
+    const started = await tasks.callTool(params, options);
+    if (started.kind === 'result') return started.result;
+    const { taskId } = started.task;
+    // It does nothing to a task that has ended.
+    return await follow(tasks, taskId, follower, options).finally(() => tasks.cancel(taskId).catch(() => {}));
+  } finally {
+    await client.close();
+  }
+}
+
+async function follow(
+  tasks: TasksClientExtension,
+  taskId: string,
+  follower: Follower,
+  { signal, onprogress }: Options,
+): Promise<CallToolResult> {
+  let reached: number | undefined;
+  const ending = tasks.waitFor(taskId, {
+    signal,
+    pollIntervalMs: POLL_MS,
+    async onUpdate(task) {
+      const report = (task as { _meta?: JsonObject })._meta?.[PROGRESS_KEY] as Progress | undefined;
+      if (report && report.progress !== reached) onprogress?.(report);
+      reached = report?.progress;
+      if (task.status !== 'input_required') return;
+      for (const [key, question] of Object.entries(task.inputRequests))
+        await tasks.update(taskId, { [key]: await follower.answer(question as InputRequest) });
+    },
+  });
+  // A question may be waiting for a person, and does not heed the signal.
+  if (signal) await Promise.race([ending, once(signal, 'abort')]);
+  signal?.throwIfAborted();
+  const task = await ending;
+  if (task.status === 'completed') return task.result as CallToolResult;
+  if (task.status === 'failed') throw new ProtocolError(task.error.code, task.error.message, task.error.data);
+  throw new Error('The task was cancelled.');
+}
