@@ -78,7 +78,8 @@ export class MountedServer implements Relay {
   }
 
   async init(): Promise<void> {
-    if (this.options.unusable) return;
+    const { unusable } = this.options;
+    if (unusable) return this.log.warn(`${this.setup.name} is down: ${unusable}`);
     // A server that is still starting joins later. It must not be cut off with this method.
     const patience = sleep(0.9 * this.setup.limits.loadMs, undefined, { ref: false });
     await Promise.race([this.shared.connect(), patience]);

@@ -126,16 +126,17 @@ test('while a server is down its tools stay listed and fail with the cause', asy
   await eventually(async () => expect(textOf(await gateway.call('up_work'))).toBe('ran work'));
 });
 
-test('a server whose proxy answers 503 is down, until it is back', async () => {
+test('a required server whose proxy answers 503 makes the host unready, until it is back', async () => {
   let isAway = false;
   const fake = await startFake({}, (_, response) => isAway && response.writeHead(503).end());
   const gateway = await mount({ up: { url: fake.url, required: true } });
+  const readiness = async () => (await fetch(new URL('/ready', gateway.url))).status;
   isAway = true;
 
   expect(await gateway.call('up_work')).toMatchObject(failed(/HTTP 503/));
-  await eventually(() => expect(gateway.log()).toMatch(/up is down.*HTTP 503/));
+  await eventually(async () => expect(await readiness()).toBe(503));
   isAway = false;
-  await eventually(async () => expect(textOf(await gateway.call('up_work'))).toBe('ran work'));
+  await eventually(async () => expect(await readiness()).toBe(200));
 });
 
 test('a forgotten session is replaced once, with its subscriptions, and each call runs once (pitfall 24)', async () => {

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createTestHost } from 'flowforge-mcp/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { connectFirst, connectSecond, textOf } from '../../support/clients.js';
+import { connectFirst, connectSecond, serveArgs, textOf } from '../../support/clients.js';
 import { BIN, project, run, serveHttp } from '../../support/process.js';
 import { child, eventually, mount } from './gateway.js';
 
@@ -90,6 +90,17 @@ test('they end even if the host is killed (pitfall 25)', async () => {
   await allGone(pids);
 });
 
+test('on stdio, the first list has a server that is slow to start, and it ends when the client leaves', async () => {
+  const limits = { loadMs: 50_000, joinMs: 50_000 };
+  const mcpServers = { up: child({ PROBE: 'ignore', STUBBORN: '1' }) };
+  const client = await connectFirst(serveArgs({ plugins: [], mcpServers, limits }));
+  expect((await client.listTools()).tools.map(({ name }) => name)).toContain('up_breed');
+  const pids = JSON.parse(textOf(await client.callTool({ name: 'up_breed' })));
+  await client.close();
+
+  await allGone(pids);
+});
+
 test('list shows why each server is down, and a host that would mount itself is skipped (pitfall 37)', async () => {
   const mcpServers = {
     fine: child(),
@@ -107,6 +118,7 @@ test('list shows why each server is down, and a host that would mount itself is 
 
   for (const part of ['fine_about', 'status 3', 'with ***', 'ENOENT', 'NOT_SET_ANYWHERE', 'this host itself'])
     expect(stdout).toContain(part);
+  expect(stderr).toMatch(/unset is down.*NOT_SET_ANYWHERE/);
   expect(stdout + stderr).not.toMatch(/hunter2|disguised_/);
 });
 

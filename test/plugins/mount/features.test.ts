@@ -6,7 +6,7 @@ import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { createHost } from 'flowforge-mcp';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import {
   connectFirst,
   connectSecond,
@@ -18,7 +18,7 @@ import {
   textOf,
 } from '../../support/clients.js';
 import { serve } from './fake.js';
-import { eventually, here } from './gateway.js';
+import { eventually, here, mount } from './gateway.js';
 import { ECHO, freshState, GREETING, makeServer, NOTE, PAGES } from './sdk-server.mjs';
 
 const ASKABLE = { elicitation: {}, sampling: {}, roots: {} };
@@ -193,3 +193,20 @@ describe.each([
     });
   });
 });
+
+test.each([http2025, http2026, sse])(
+  'a server that restarts is followed again: %O (pitfalls 9, 24)',
+  async (listener) => {
+    let running = listener();
+    const server = await serve((request, response) => running(request, response));
+    onTestFinished(server.stop);
+    const gateway = await mount({ up: { url: server.url } });
+    await server.stop();
+    expect(await gateway.call('up_cancels')).toMatchObject({ isError: true });
+    running = listener();
+    await server.start();
+
+    await eventually(async () => expect(textOf(await gateway.call('up_grow'))).toBe('grown0'));
+    await eventually(async () => expect(await gateway.names()).toContain('up_grown0'));
+  },
+);
