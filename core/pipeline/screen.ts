@@ -1,4 +1,5 @@
-import type { Entry } from '../model/entry.js';
+import type { AuditEvent } from '../audit/index.js';
+import { maskArguments } from '../audit/mask.js';
 import type { Sender } from '../model/invocation.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { Failure } from '../model/outcome.js';
@@ -10,13 +11,12 @@ import { lackOfScopes } from './scopes.js';
 
 const CALLS = new Set<unknown>(['tools/call', 'prompts/get', 'resources/read', 'completion/complete']);
 
-interface Use {
+interface Use extends Target {
   readonly method: string;
-  readonly entry: Entry;
 }
 
-/** A refused message, with the first entry that it was refused for. */
-export interface Screening extends Partial<Use> {
+/** A refused message, with the first request that it was refused for. */
+export interface Screening extends Pick<AuditEvent, 'method' | 'entry' | 'arguments'> {
   readonly failure: Failure;
 }
 
@@ -39,17 +39,23 @@ export async function screen(
       if (failure?.kind === 'forbidden') return { method: String(method), failure };
     }
     for (const target of targetsOf(snapshot, request, sender)) {
-      uses.push({ method: String(request.method), entry: target.entry });
+      uses.push({ method: String(request.method), ...target });
       if (CALLS.has(request.method)) targets.set(request.id, target);
     }
   }
   const barred = uses.filter(({ entry }) => !snapshot.allows(sender.caller, entry));
-  if (barred[0]) return { ...barred[0], failure: lackOfScopes(barred.map(({ entry }) => entry)) };
+  if (barred[0])
+    return { ...audited(facilities, barred[0]), failure: lackOfScopes(barred.map(({ entry }) => entry)) };
   const calls = requests.filter(({ method }) => CALLS.has(method)).length;
   const failure = calls > 0 ? await countCalls(facilities, sender, calls) : undefined;
-  if (failure) return { ...uses[0], failure };
+  if (failure) return { ...(uses[0] && audited(facilities, uses[0])), failure };
   sender.screened = { snapshot, targets };
   return undefined;
+}
+
+function audited({ current }: Facilities, { method, entry, args }: Use): Omit<Screening, 'failure'> {
+  const isShown = current.settings.auditsArguments && method !== 'completion/complete';
+  return { method, entry, arguments: isShown ? maskArguments(args, entry.input.advertised) : undefined };
 }
 
 function targetsOf(snapshot: Snapshot, { method, params }: JsonObject, { caller }: Sender): Target[] {

@@ -1,4 +1,5 @@
 import {
+  CLIENT_INFO_META_KEY,
   type JSONRPCErrorResponse,
   type JSONRPCMessage,
   type JSONRPCRequest,
@@ -112,6 +113,13 @@ export function idOf(value: unknown): RequestId | undefined {
 /** For a message that has been parsed. The SDK's own check would parse it again. */
 export function isRequest(message: JSONRPCMessage): message is JSONRPCRequest {
   return 'method' in message && 'id' in message;
+}
+
+/** The name that a client gives itself in an `initialize`, or in any request of 2026. */
+export function clientNameIn(message: unknown): string | undefined {
+  const params = isObject(message) && isObject(message.params) ? message.params : {};
+  const info = (isObject(params._meta) && params._meta[CLIENT_INFO_META_KEY]) || params.clientInfo;
+  return isObject(info) && typeof info.name === 'string' ? info.name : undefined;
 }
 
 /** The request that a client's message starts an answer for, if it does. */

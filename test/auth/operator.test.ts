@@ -5,7 +5,7 @@ import { bearer } from '../support/auth/guard.js';
 import { AUDIENCE, now, SECRET, secretToken } from '../support/auth/issuer.js';
 import { captureLog } from '../support/auth/log.js';
 import { vault } from '../support/auth/vault.js';
-import { openLine, serveVault, statusOf } from '../support/auth/wire.js';
+import { ERAS, openLine, serveVault, statusOf } from '../support/auth/wire.js';
 
 type Config = Parameters<typeof createHost>[0];
 
@@ -43,6 +43,24 @@ describe('startup', () => {
 });
 
 describe('the audit log', () => {
+  it.each(ERAS)('says who was refused what, as it does for a call that ran (%s)', async (era) => {
+    const lines: object[] = [];
+    const audit = { to: (line: object) => void lines.push(line), arguments: true };
+    const url = await serveVault({ auth: jwt, audit, limits: { callsPerMinute: 1 } });
+    const line = await openLine(era, url, bearer(await secretToken()));
+    await statusOf(line.ask('tools/call', { name: 'vault_whoami' }));
+    await expect.poll(() => lines).toHaveLength(1);
+    const { session } = lines[0] as { session?: string };
+    for (const name of ['vault_peek', 'vault_whoami'])
+      await statusOf(line.ask('tools/call', { name, arguments: { box: 7, password: 'hunter2' } }));
+    const known = { session, client: 'test', arguments: { box: 7 } };
+    expect(lines.slice(1)).toMatchObject([
+      { ...known, outcome: 'forbidden' },
+      { ...known, outcome: 'rate_limited' },
+    ]);
+    expect(JSON.stringify(lines)).not.toContain('hunter2');
+  });
+
   it('has one line for each refusal, with the check that failed and no token', async () => {
     const lines = captureLog();
     const url = await serveVault({ auth: jwt, limits: { callsPerMinute: 1 }, log: { level: 'debug' } });

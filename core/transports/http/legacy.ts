@@ -8,8 +8,7 @@ import type { Sender } from '../../model/invocation.js';
 import { Failure } from '../../model/outcome.js';
 import { senders } from '../../protocol/connection.js';
 import { serveLegacy } from '../../protocol/server.js';
-import { weightOf } from '../bulk.js';
-import { checkBatch, notJsonRpc, toMessage } from '../message.js';
+import { checkBatch, isRequest, notJsonRpc, toMessage } from '../message.js';
 import { ownerOf } from '../room.js';
 import { acceptedForms } from './body.js';
 import { Channel } from './channel.js';
@@ -98,6 +97,12 @@ export class LegacyRoutes {
     return this.deliverIn(this.sessions.find(id, sender.caller, true), request, body, messages, sender);
   }
 
+  /** The session that a request names on either transport, for the audit line of its refusal. */
+  sessionNamedBy({ headers, url }: Request, { caller }: Sender): Session | undefined {
+    const id = headers.get('mcp-session-id') ?? new URLSearchParams(url.split('?')[1]).get('sessionId');
+    return this.sessions.peek(id, caller);
+  }
+
   close(): void {
     this.sessions.close();
     for (const channel of this.sessionless) void channel.close();
@@ -111,8 +116,8 @@ export class LegacyRoutes {
     sender: Sender,
   ) {
     if (session instanceof Failure) return session;
-    const opening = messages.findLast((message) => 'method' in message && message.method === 'initialize');
-    const refusal = opening && this.sessions.keep(session, weightOf(opening));
+    const opening = messages.filter(isRequest).findLast(({ method }) => method === 'initialize');
+    const refusal = opening && this.sessions.keep(session, opening);
     return refusal ?? this.deliver(session.channel, request, body, messages, sender);
   }
 

@@ -10,7 +10,7 @@ import { type Screening, screen } from '../../pipeline/screen.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import { Workload } from '../../time/deadline.js';
 import { Intake } from '../intake.js';
-import { idOf } from '../message.js';
+import { clientNameIn, idOf } from '../message.js';
 import { Access } from './access.js';
 import { acceptedForms, readBody } from './body.js';
 import { isLegacy } from './era.js';
@@ -23,7 +23,7 @@ import { refuse, refuseMethod, toResponse } from './refusal.js';
 
 type Answer = Promise<Response | Failure | Screening>;
 /** A sender that is filled in as the request is read. */
-type Unproven = { -readonly [Key in keyof HttpSender]: HttpSender[Key] };
+type Unproven = { -readonly [Key in keyof HttpSender]: HttpSender[Key] } & { clientName?: string };
 type Route = (request: Request, sender: Sender) => Answer;
 
 /** Every HTTP route, as one web-standard handler: origin, authentication, body, scopes and limits, then an era. */
@@ -92,10 +92,12 @@ export class Router {
     }
     if (answer instanceof Failure) answer = { failure: answer };
     if ('failure' in answer) {
-      const { failure, entry, method } = answer;
+      const { failure, ...about } = answer;
+      const session = this.legacy.sessionNamedBy(request, sender);
       this.runtime.audit.record({
-        entry,
-        method,
+        ...about,
+        session: session?.id,
+        client: session?.clientName ?? sender.clientName,
         caller: sender.caller,
         address: sender.address,
         outcome: failure.kind,
@@ -171,9 +173,10 @@ export class Router {
   }
 
   /** Reads the body and screens its requests, while a status can still refuse them. */
-  private async withBody(request: Request, sender: Sender, serve: (body: unknown) => Answer): Answer {
+  private async withBody(request: Request, sender: Unproven, serve: (body: unknown) => Answer): Answer {
     const read = await readBody(request, this.config.limits);
     if (read instanceof Failure) return read;
+    sender.clientName = clientNameIn(read.body);
     const { runtime } = this;
     const { guard } = this.access;
     const refused =

@@ -1,9 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import type { JSONRPCRequest } from '@modelcontextprotocol/server';
 import type { Caller } from '../../model/caller.js';
 import type { Sender } from '../../model/invocation.js';
 import type { Failure } from '../../model/outcome.js';
 import { allowances } from '../../protocol/connection.js';
 import { serveLegacy } from '../../protocol/server.js';
+import { weightOf } from '../bulk.js';
+import { clientNameIn } from '../message.js';
 import { ownerOf, Room, type Tenant } from '../room.js';
 import type { Lasting } from './access.js';
 import { Channel } from './channel.js';
@@ -17,6 +20,9 @@ export class Session implements Tenant, Lasting {
   readonly owner: string;
   /** As its latest request proved it, so that a refreshed token keeps its stream open. */
   caller: Caller | undefined;
+  /** As `ctx.sessionId`. The id that the client holds is a credential, and stays out of the log. */
+  readonly id: string = randomUUID();
+  clientName: string | undefined;
   /** The weight of the `initialize` that the SDK keeps. */
   openingBytes = 0;
 
@@ -84,13 +90,15 @@ export class Sessions {
       take: (bytes) => this.sessions.has(sessionId) && this.room.take(session, bytes),
       release: (bytes) => this.room.release(session, bytes),
     });
-    await serveLegacy(runtime, session.channel, { lifetime: 'connection', sender });
+    await serveLegacy(runtime, session.channel, { lifetime: 'connection', sender, sessionId: session.id });
     return session;
   }
 
   /** Makes room for an `initialize`, or else ends its session. */
-  keep(session: Session, bytes: number): Failure | undefined {
+  keep(session: Session, opening: JSONRPCRequest): Failure | undefined {
     if (session.channel.isClosed) return this.noRoom();
+    const bytes = weightOf(opening);
+    session.clientName = clientNameIn(opening);
     this.room.release(session, session.openingBytes);
     session.openingBytes = bytes;
     if (this.room.take(session, bytes)) return undefined;
@@ -100,13 +108,8 @@ export class Sessions {
 
   /** Another caller's session is as good as none. */
   find(id: string, caller: Caller | undefined, singleStream: boolean): Session | Failure {
-    const session = this.sessions.get(id);
-    if (
-      !session ||
-      session.caller?.id !== caller?.id ||
-      session.singleStream !== singleStream ||
-      this.hasExpired(session)
-    ) {
+    const session = this.peek(id, caller);
+    if (!session || session.singleStream !== singleStream || this.hasExpired(session)) {
       return refuse(404, 'There is no such session; it may have expired. Start a new one.', {
         code: -32_001,
       });
@@ -114,6 +117,12 @@ export class Sessions {
     session.caller = caller;
     session.channel.touch();
     return session;
+  }
+
+  /** The caller's session of this id, without counting as a use of it. */
+  peek(id: string | null, caller: Caller | undefined): Session | undefined {
+    const session = this.sessions.get(id ?? '');
+    return session?.caller?.id === caller?.id ? session : undefined;
   }
 
   /** Opens the session's stream, for as long as its caller is accepted. */
