@@ -93,6 +93,10 @@ export class BullmqStore implements TaskStore {
     return this.records.read(id);
   }
 
+  canChange(): boolean {
+    return true;
+  }
+
   change(id: string, change: Change, mustFit?: boolean): Promise<Task | undefined> {
     return this.records.change(id, change, mustFit);
   }

@@ -22,6 +22,8 @@ const openHere = new Set<string>();
 export class Folder implements Medium {
   readonly self = `${process.pid}-${randomBytes(6).toString('hex')}`;
   readonly isDurable = true;
+  /** By task: the files that living processes had at the last look. */
+  private neighbours = new Map<string, string>();
   private beats: NodeJS.Timeout | undefined;
 
   static async open(path: string): Promise<Folder> {
@@ -47,13 +49,16 @@ export class Folder implements Medium {
   async inherit(): Promise<string[]> {
     const living = new Map([[this.self, true]]);
     const ids: string[] = [];
+    const neighbours = new Map<string, string>();
     for (const name of await readdir(this.path)) {
       const { id, beating, holder = beating } = NAME.exec(name)?.groups ?? {};
       if (!holder) continue;
       if (!living.has(holder)) living.set(holder, await this.isAlive(holder));
-      if (living.get(holder)) continue;
       const file = join(this.path, name);
-      if (!id || !name.endsWith('.json')) await rm(file, { force: true });
+      const isTask = id && name.endsWith('.json');
+      if (living.get(holder)) {
+        if (isTask && holder !== this.self) neighbours.set(id, file);
+      } else if (!isTask) await rm(file, { force: true });
       // It fails if another process was quicker.
       else
         await rename(file, this.fileOf(id)).then(
@@ -61,7 +66,13 @@ export class Folder implements Medium {
           () => {},
         );
     }
+    this.neighbours = neighbours;
     return ids;
+  }
+
+  async peek(id: string): Promise<string | undefined> {
+    const file = this.neighbours.get(id);
+    return file && readFile(file, 'utf8');
   }
 
   async read(id: string): Promise<string> {

@@ -76,6 +76,7 @@ export class Tasks {
   async serve(method: string, task: Task, answers: JsonObject): Promise<JsonObject | Failure> {
     try {
       if (method === 'tasks/get') return viewOf(await this.mended(task));
+      if (task.phase !== 'ended' && !this.store.canChange(task)) return heldElsewhere();
       if (method === 'tasks/cancel') await this.cancel(task);
       else
         await this.keeper.move((await this.mended(task)).id, (now) => answered(now, answers), {
@@ -129,6 +130,12 @@ export class Tasks {
     this.keeper.report(undefined, error);
     return storeIsAway();
   };
+}
+
+function heldElsewhere(): Failure {
+  const message =
+    'Another process on the same tasks.folder has this task. Ask that one, or try again once it has stopped.';
+  return new Failure('unavailable', message, { code: CODES.internal });
 }
 
 function storeIsAway(): Failure {

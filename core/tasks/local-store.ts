@@ -10,6 +10,8 @@ export interface Medium {
   readonly isDurable: boolean;
   /** Takes over what processes that are gone have left, and gives the ids. */
   inherit(): Promise<string[]>;
+  /** A task that `inherit` has left to a living process. */
+  peek(id: string): Promise<string | undefined>;
   read(id: string): Promise<string>;
   write(id: string, text: string): Promise<void>;
   remove(id: string): Promise<void>;
@@ -58,7 +60,11 @@ export class LocalStore implements TaskStore {
   async read(id: string): Promise<Task | undefined> {
     // Its process may have gone since this one started.
     if (!this.ledger.has(id)) await this.inherit();
-    return this.current(id);
+    return this.ledger.has(id) ? this.current(id) : this.peek(id);
+  }
+
+  canChange({ id }: Task): boolean {
+    return this.ledger.has(id);
   }
 
   change(id: string, change: Change, mustFit = false): Promise<Task | undefined> {
@@ -81,8 +87,9 @@ export class LocalStore implements TaskStore {
     this.handlers?.release(id);
   }
 
-  async isAlive(holder: string): Promise<boolean> {
-    return holder === this.self;
+  /** `read` has taken over the tasks of those that are not. */
+  async isAlive(): Promise<boolean> {
+    return true;
   }
 
   async pause(): Promise<void> {
@@ -128,6 +135,16 @@ export class LocalStore implements TaskStore {
 
   private async current(id: string): Promise<Task | undefined> {
     const task = this.ledger.has(id) ? await this.load(id) : undefined;
+    return task && task.expiresAt > Date.now() ? task : undefined;
+  }
+
+  /** A client that restarts its server asks the new process while the old one is still finishing. */
+  private async peek(id: string): Promise<Task | undefined> {
+    const task = await this.medium
+      .peek(id)
+      .then((text) => (text ? parseTask(text) : undefined))
+      // Its own process reports a damaged one.
+      .catch(() => undefined);
     return task && task.expiresAt > Date.now() ? task : undefined;
   }
 

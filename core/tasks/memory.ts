@@ -6,6 +6,7 @@ export function inMemory(): Medium {
     self: 'memory',
     isDurable: false,
     inherit: async () => [],
+    peek: async () => undefined,
     read: async (id) => texts.get(id) ?? '',
     write: async (id, text) => void texts.set(id, text),
     remove: async (id) => void texts.delete(id),

@@ -28,6 +28,8 @@ export interface TaskStore {
   create(task: Task): Promise<void>;
   /** `undefined` if it is unknown, expired or damaged. */
   read(id: string): Promise<Task | undefined>;
+  /** `false` for a task that this process can read, but only another may change. */
+  canChange(task: Task): boolean;
   /**
    * Changes a task in one step, and gives it if it changed.
    * @throws NoRoom with `mustFit`, if the change takes its caller past `tasks.callerBytes`.

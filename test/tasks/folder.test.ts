@@ -69,13 +69,15 @@ test('a host that stops hands on what may run again, and gives up on one that is
   await new TaskClient(host.url).until(id, failedFor('3 times'));
 });
 
-test("two hosts on one folder leave each other's tasks alone until one is gone", async () => {
+test("two hosts on one folder show each other's tasks, and leave them alone until one is gone", async () => {
   const folder = project();
   const one = await inProcess(join(folder, 'tasks'));
   const id = await new TaskClient(one.url).start('repeatable', { folder, label: 'run' });
   await expect.poll(() => journalIn(folder), PATIENTLY).toEqual(['run']);
   const other = new TaskClient((await inProcess(join(folder, 'tasks'))).url);
-  expect((await other.ask('get', id)).error.code).toBe(-32_602);
+  await other.until(id, { statusMessage: 'Begun (1/2)' });
+  expect((await other.ask('cancel', id)).error.message).toContain('Another process');
+  expect(journalIn(folder)).toEqual(['run']);
   await one.close();
   writeFiles(folder, { go: '' });
   expect(await other.textOf(id)).toBe('run');
