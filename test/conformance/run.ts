@@ -22,6 +22,16 @@ const TASKS = [
 ].map((name) => `tasks-${name}`);
 // No revision requires these, so a failure of theirs shows in the exit status only when they are run by name.
 const UNSCORED = [...TASKS, 'json-schema-2020-12', 'http-custom-header-server-validation'];
+// What an operator would write for these tools: a listing does not say which are tasks, and the `essential` preset
+// withholds a schema with allOf at its root.
+const OVERRIDES = {
+  slow_compute: { task: 'optional' },
+  failing_job: { task: 'required' },
+  protocol_error_job: { task: 'optional' },
+  confirm_delete: { task: 'optional' },
+  multi_input: { task: 'optional' },
+  json_schema_2020_12_tool: { rules: { 'valid-schema': 'off' } },
+};
 // The suite needs a later Node than the host does, so npx brings one.
 const SUITE = [
   '--yes',
@@ -56,7 +66,7 @@ function serve(config: string): Promise<string> {
 function mount(url: string): Promise<string> {
   const config = join(scratch, 'gateway.json');
   // The suite calls tools by fixed names, so there is no prefix.
-  const mcpServers = { fixtures: { url, prefix: '', required: true } };
+  const mcpServers = { fixtures: { url, prefix: '', required: true, overrides: OVERRIDES } };
   writeFileSync(config, JSON.stringify({ plugins: [], mcpServers }));
   return serve(config);
 }
@@ -71,8 +81,8 @@ try {
   const direct = await serve(here('flowforge.config.ts'));
   const isMounted = process.argv.includes('--mounted');
   const url = isMounted ? await mount(direct) : direct;
-  // Whether a tool is a task is not in its listing, so a mount cannot pass that on.
-  const scenarios = UNSCORED.filter((name) => !isMounted || !TASKS.includes(name));
+  // An override makes the task before the call goes upstream, so no question can come first.
+  const scenarios = UNSCORED.filter((name) => !isMounted || name !== 'tasks-mrtr-composition');
   const failed: string[] = [];
   for (const revision of REVISIONS)
     if (!(await passes(url, ['--requirements', revision]))) failed.push(revision);
