@@ -30,7 +30,7 @@ export function maskArguments(args: JsonObject, schema: JsonObject): unknown {
         break;
       }
       const inner = [...path, key];
-      const isHidden = (typeof key === 'string' && SECRET_NAME.test(key)) || isSecret(schema, inner);
+      const isHidden = SECRET_NAME.test(nameIn(value, key)) || isSecret(schema, inner);
       kept.push([spend(clip(String(key), 80)), isHidden ? MASK : visit((value as JsonObject)[key], inner)]);
     }
     return Array.isArray(value) ? kept.map(([, element]) => element) : Object.fromEntries(kept);
@@ -47,6 +47,12 @@ export function maskArguments(args: JsonObject, schema: JsonObject): unknown {
 /** A client's text, cut short and without a password in a URL or the like. */
 export function maskText(text: string): string {
   return clip(text.slice(0, 4 * LONGEST_TEXT).replace(SECRET_IN_TEXT, MASK), LONGEST_TEXT);
+}
+
+/** Headers and variables often come as a list of `{ name, value }`. */
+function nameIn(holder: object, key: string | number): string {
+  const { name, key: label = name } = holder as JsonObject;
+  return key === 'value' && typeof label === 'string' ? label : String(key);
 }
 
 function bySize(object: JsonObject): string[] {

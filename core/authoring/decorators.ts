@@ -30,24 +30,24 @@ export type FieldDecorator<Value> = <Target extends object, Key extends string>(
 
 /** Makes a class a tool. Each call gets a fresh instance, with its `@Param`s checked and assigned. */
 export function Tool(options: ToolOptions): (target: Class<Runnable>) => void {
-  return markClass({ kind: 'tool', options }, callerOf(Tool));
+  return markClass({ kind: 'tool', options }, traceOf(Tool));
 }
 
 /** Makes a class a prompt. `run` returns one user message as a string, or a list of messages. */
 export function Prompt(options: PromptOptions): (target: Class<Runnable>) => void {
-  return markClass({ kind: 'prompt', options }, callerOf(Prompt));
+  return markClass({ kind: 'prompt', options }, traceOf(Prompt));
 }
 
 /** Makes a class a resource. `run` returns text, bytes or JSON. */
 export function Resource(options: ResourceOptions): (target: Class<Runnable>) => void {
-  return markClass({ kind: 'resource', options }, callerOf(Resource));
+  return markClass({ kind: 'resource', options }, traceOf(Resource));
 }
 
 /** Gives a class one instance for each plugin. Its `init()` is awaited first, its `dispose()` last. */
 export function Service(...none: []): (target: Class) => void {
   // Without its parentheses, it would replace the class.
   if (none.length > 0) throw new TypeError('Write @Service(), with parentheses and no arguments.');
-  return markClass({ kind: 'service' }, callerOf(Service));
+  return markClass({ kind: 'service' }, traceOf(Service));
 }
 
 /** Makes a property a parameter. The description may come from the schema's `.describe()` instead. */
@@ -56,12 +56,12 @@ export function Param<S extends Schema>(
   description?: string,
   options?: ParamOptions,
 ): FieldDecorator<Infer<S>> {
-  return markField({ ...options, source: 'param', schema, description, trace: callerOf(Param) });
+  return markField({ ...options, source: 'param', schema, description, trace: traceOf(Param) });
 }
 
 /** Fills a property from an HTTP header. The model never sees it. */
 export function Header<S extends Schema>(name: string, schema: S): FieldDecorator<Infer<S>> {
-  return markField({ source: 'header', name, schema, trace: callerOf(Header) });
+  return markField({ source: 'header', name, schema, trace: traceOf(Header) });
 }
 
 function markClass(role: Role, trace: Trace): (target: Class) => void {
@@ -88,7 +88,7 @@ function markField(field: Omit<Field, 'property'>): FieldDecorator<unknown> {
   };
 }
 
-export function callerOf(decorator: (...args: never[]) => unknown): Trace {
+export function traceOf(decorator: (...args: never[]) => unknown): Trace {
   const trace = {};
   const limit = Error.stackTraceLimit;
   Error.stackTraceLimit = 1;

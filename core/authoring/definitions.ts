@@ -1,7 +1,7 @@
 import type { Context } from '../model/context.js';
 import type { Kind } from '../model/entry.js';
 import type { Infer, JsonSchemaObject, Schema } from '../model/schema.js';
-import { callerOf } from './decorators.js';
+import { traceOf } from './decorators.js';
 import type { Completer, PromptOptions, ResourceOptions, ToolOptions, Trace } from './metadata.js';
 
 const DEFINITION = Symbol.for('flowforge.definition');
@@ -53,19 +53,19 @@ export type Definition = ToolDefinition | PromptDefinition | ResourceDefinition;
 
 /** A tool as data, for tools that a program makes. It goes wherever a class with `@Tool` does. */
 export function defineTool<S extends AnySchema = JsonSchemaObject>(data: ToolData<S>): ToolDefinition {
-  return branded({ kind: 'tool', data: data as ToolData, trace: callerOf(defineTool) });
+  return branded({ kind: 'tool', data: data as ToolData, trace: traceOf(defineTool) });
 }
 
 /** A prompt as data. It goes wherever a class with `@Prompt` does. */
 export function definePrompt<S extends AnySchema = JsonSchemaObject>(data: PromptData<S>): PromptDefinition {
-  return branded({ kind: 'prompt', data: data as PromptData, trace: callerOf(definePrompt) });
+  return branded({ kind: 'prompt', data: data as PromptData, trace: traceOf(definePrompt) });
 }
 
 /** A resource as data. Without `input`, each variable of a template is an optional string. */
 export function defineResource<S extends AnySchema = JsonSchemaObject>(
   data: ResourceData<S>,
 ): ResourceDefinition {
-  return branded({ kind: 'resource', data: data as ResourceData, trace: callerOf(defineResource) });
+  return branded({ kind: 'resource', data: data as ResourceData, trace: traceOf(defineResource) });
 }
 
 export function isDefinition(value: unknown): value is Definition {

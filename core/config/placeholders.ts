@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { shownPath } from '../diagnostics/explain.js';
+import { noteImport } from '../loader/import.js';
 import { isPlainObject } from './file.js';
 import { configMistake } from './parse.js';
 import { isSensitive } from './sensitive.js';
@@ -92,6 +93,7 @@ function readText(path: string, place: string, { file }: Surroundings): string {
       'placeholder-file-unreadable',
       `${place} uses the file ${target}, which ${problem}`,
     );
+  noteImport(target);
   let text: string;
   try {
     text = new TextDecoder().decode(readFileSync(target));

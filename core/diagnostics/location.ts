@@ -1,7 +1,9 @@
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Location } from '../model/entry.js';
+import { clip } from '../model/json.js';
 
+const LONGEST_MESSAGE = 16_384;
 // This module is in core/ when bundled, and one folder further down when run from source.
 const CORE = fileURLToPath(new URL('.', import.meta.url)).replace(/diagnostics.$/, '');
 // With source maps on, the host's frames name its source instead.
@@ -43,5 +45,20 @@ export function at(trace: unknown): string {
 
 /** What the user's code threw, and where, without the stack. */
 export function describeThrown(error: unknown): string {
-  return `${error instanceof Error ? error.message : String(error)}${at(error)}`;
+  try {
+    return `${messageOf(error)}${at(error)}`;
+  } catch {
+    return messageOf(error);
+  }
+}
+
+/** Never throws, whatever was thrown. */
+export function messageOf(error: unknown): string {
+  try {
+    // Node reports a refused connection to `localhost` as one error for each address, under an empty message.
+    if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');
+    return clip(String(error instanceof Error ? error.message : error), LONGEST_MESSAGE);
+  } catch {
+    return 'What was thrown cannot be read.';
+  }
 }

@@ -29,8 +29,12 @@ function enqueue(line: string): void {
 // An error's other properties often hold the request that failed, credentials included.
 function serializeError(error: unknown): unknown {
   try {
-    if (!(error instanceof Error))
-      return typeof error === 'object' ? JSON.parse(JSON.stringify(error)) : error;
+    if (!(error instanceof Error)) {
+      const text = typeof error === 'object' ? JSON.stringify(error) : String(error);
+      return typeof error === 'object' && text.length <= LONGEST_ERROR
+        ? JSON.parse(text)
+        : clip(text, LONGEST_ERROR);
+    }
     const chain = withCauses(error);
     const { code } = error as NodeJS.ErrnoException;
     return {

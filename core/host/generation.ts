@@ -34,7 +34,7 @@ export class RunningGeneration implements Generation {
       environment,
       running?.flatMap(({ instance }) => instance ?? []),
     );
-    const launch = new Launch(assembly, config, environment.log, 'serve');
+    const launch = new Launch(assembly, config, environment.log, 'serve', earlier?.launch);
     const behindSearch = config.search
       ? (await import('../search/index.js')).withSearch(config.search, environment.log)
       : undefined;

@@ -30,6 +30,8 @@ export class Launch {
   private readonly firstTries = new Map<LoadedPlugin, Promise<void>>();
   private readonly retries = new Map<LoadedPlugin, Promise<void>>();
   private readonly held = new Set<PluginInstance>();
+  /** By identity. Their tools must not vanish for a while, so the start waits for them, required or not. */
+  private readonly servedBefore: ReadonlySet<string>;
   private readonly stopping = new AbortController();
 
   constructor(
@@ -37,7 +39,11 @@ export class Launch {
     private readonly config: Config,
     private readonly log: Logger,
     private readonly purpose: Purpose,
+    /** In a reload: the launch that this one is to replace. */
+    earlier?: Launch,
   ) {
+    const served = [...(earlier?.states ?? [])].filter(([, { state }]) => state === 'up');
+    this.servedBefore = new Set(served.map(([{ identity }]) => identity));
     this.registry = new Registry(assembly.plugins, config, log, purpose === 'check');
   }
 
@@ -102,7 +108,9 @@ export class Launch {
     }
     const tries = (some: readonly LoadedPlugin[]) =>
       Promise.all(some.map((plugin) => this.firstTries.get(plugin)));
-    const needed = apart.filter(({ required }) => required || this.purpose !== 'serve');
+    const needed = apart.filter(
+      ({ required, identity }) => required || this.servedBefore.has(identity) || this.purpose !== 'serve',
+    );
     await Promise.all([tries(needed), within<unknown>(this.config.limits.joinMs, tries(apart), () => {})]);
   }
 

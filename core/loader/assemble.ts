@@ -157,14 +157,14 @@ async function recording(plugin: LoadedPlugin, step: () => Promise<void>): Promi
 }
 
 function canStay(
-  { recipe: earlier, container, surroundings }: PluginInstance,
+  { recipe: earlier, container, wiring }: PluginInstance,
   recipe: Recipe,
   config: Config,
 ): boolean {
   const { definition } = recipe;
   if (earlier.definition !== definition || !definition.sources || definition.dependsOn?.length) return false;
   // The config's providers are made anew, so whatever injects one must be too.
-  const provided = [...surroundings.shared.declared, ...config.providers.map(tokenOf)];
+  const provided = [...wiring.shared.declared, ...config.providers.map(tokenOf)];
   const injectsOne = provided.some(
     (token) => token !== LOGGER && token !== Notifier && container.used.has(token),
   );

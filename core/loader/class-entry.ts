@@ -2,7 +2,6 @@ import type { Runnable } from '../authoring/decorators.js';
 import type { Class } from '../authoring/injection.js';
 import { type Field, fieldsOf, ownMetadata, wireName } from '../authoring/metadata.js';
 import { locate } from '../diagnostics/location.js';
-import { badPlugin } from '../diagnostics/startup-error.js';
 import type { Entry, Kind } from '../model/entry.js';
 import type { JsonObject } from '../model/json.js';
 import { headersCheck, inputOfParams } from '../schema/input.js';
@@ -23,8 +22,7 @@ export function classEntry(
 ): Entry {
   const role = ownMetadata(target)?.role;
   if (role?.kind !== kind) {
-    throw badPlugin(
-      'declaration-invalid',
+    throw new Error(
       `${target?.name ?? target} is listed under ${kind}s but has no ${DECORATORS[kind]}({ … }). Add it, or move the class.`,
     );
   }

@@ -68,14 +68,7 @@ export class Container {
 
   resolve: Resolve = <T>(wanted: Token<T>): T => {
     const token = canonicalToken(wanted) as Class<T>;
-    if (!this.di.isRegistered(token)) {
-      if (this.serving && isService(token) && token.prototype.init) {
-        throw new Error(
-          `${describeClass(token)} was never started, as nothing injects it. List it in providers.`,
-        );
-      }
-      this.verify(token, this.making.slice(-1));
-    }
+    if (!this.di.isRegistered(token)) this.verify(token, this.making.slice(-1));
     return this.di.resolve(token);
   };
 
@@ -153,6 +146,11 @@ export class Container {
     if (!this.providers.has(token)) {
       if (this.parent?.declared.has(token)) return;
       if (!isService(token)) throw missing(token, dependents.at(-1));
+      if (this.serving && token.prototype.init) {
+        throw new Error(
+          `${describeClass(token)} was never started, as nothing injects it at startup. List it in providers.`,
+        );
+      }
       this.register(token, { token, useClass: token });
     }
     const provider = this.providers.get(token);

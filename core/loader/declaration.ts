@@ -4,7 +4,6 @@ import { type Field, type Role, type Trace, wireName } from '../authoring/metada
 import { scopeNames } from '../config/fields.js';
 import { explainIssues } from '../diagnostics/explain.js';
 import { at } from '../diagnostics/location.js';
-import { badPlugin, type StartupError } from '../diagnostics/startup-error.js';
 import type { Kind } from '../model/entry.js';
 import { appOption } from './app.js';
 
@@ -71,8 +70,8 @@ const INERT: unknown = new Proxy(() => {}, {
   apply: () => INERT,
 });
 
-export function mistakeIn({ name }: { readonly name: string }, trace: Trace, message: string): StartupError {
-  return badPlugin('declaration-invalid', `${name}${at(trace)}: ${message}`);
+export function mistakeIn({ name }: { readonly name: string }, trace: Trace, message: string): Error {
+  return new Error(`${name}${at(trace)}: ${message}`);
 }
 
 /** What is wrong with the options of a decorator or a definition, if anything is. */

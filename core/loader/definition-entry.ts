@@ -36,7 +36,7 @@ function draftOf(definition: Definition, { resolve }: Maker): Omit<Draft, 'origi
   const template = kind === 'resource' ? templateOf(data.uri) : undefined;
   const input = data.input === undefined ? impliedInput(template) : inputOf(data.input);
   const undeclared = template?.variables.find(
-    (name) => !Object.hasOwn(input.advertised.properties ?? {}, name),
+    (name) => data.input !== undefined && !Object.hasOwn(input.advertised.properties ?? {}, name),
   );
   if (undeclared) throw new Error(`{${undeclared}} is not a property of its input. Add it there.`);
   const complete = kind === 'tool' ? undefined : data.complete;
@@ -58,8 +58,11 @@ function templateOf(uri: string): UriTemplate | undefined {
 }
 
 function impliedInput(template: UriTemplate | undefined): Input {
-  if (template)
-    return inputOfParams(template.variables.map((name) => ({ name, schema: z.string().optional() })));
+  if (template) {
+    const input = inputOfParams(template.variables.map((name) => ({ name, schema: z.string().optional() })));
+    // Nobody wrote these parameters and no client sees them, so the rules have nothing to judge.
+    return { advertised: { type: 'object' }, check: (sent, depth) => input.check(sent, depth) };
+  }
   noParameters ??= inputOfParams([]);
   return noParameters;
 }

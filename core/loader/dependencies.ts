@@ -1,4 +1,4 @@
-import { canonicalToken } from '../authoring/host-services.js';
+import { canonicalToken, Publisher } from '../authoring/host-services.js';
 import type { Class, Token } from '../authoring/injection.js';
 import { lineage, ownMetadata } from '../authoring/metadata.js';
 import { at } from '../diagnostics/location.js';
@@ -59,11 +59,14 @@ export function circular(chain: readonly Token[]): Error {
 }
 
 export function missing(token: Token, dependent: Token | undefined): Error {
-  const fix =
-    typeof token === 'function'
-      ? `Mark ${token.name} with @Service(), or add a provider for it.`
-      : 'Add a provider for it, or name the plugin that exports it in dependsOn.';
   return new Error(
-    `${dependent ? describeClass(dependent) : 'The plugin'} needs ${nameOf(token)}, which nothing provides. ${fix}`,
+    `${dependent ? describeClass(dependent) : 'The plugin'} needs ${nameOf(token)}, which nothing provides. ${howToProvide(token)}`,
   );
+}
+
+function howToProvide(token: Token): string {
+  if (token === Publisher) return "List the service that publishes in definePlugin's `sources`.";
+  return typeof token === 'function'
+    ? `Mark ${token.name} with @Service(), add a provider for it, or name the plugin that exports it in dependsOn.`
+    : 'Add a provider for it, or name the plugin that exports it in dependsOn.';
 }

@@ -23,7 +23,7 @@ export interface Recipe {
   readonly setup: Pick<Setup, 'name' | 'folder' | 'search' | 'limits'>;
 }
 
-export interface Surroundings {
+export interface Wiring {
   readonly log: Logger;
   readonly shared: Container;
   /** Providers that beat the plugin's own. They are in `shared`. */
@@ -35,11 +35,12 @@ export interface Surroundings {
 /** What a source last published, as entries. */
 export interface Published {
   readonly entries: readonly Entry[];
+  readonly toolNames: ReadonlySet<string>;
   readonly withheld: NonNullable<Publication['withheld']>;
   readonly instructions?: string;
 }
 
-const NOTHING: Published = { entries: [], withheld: [] };
+const NOTHING: Published = { entries: [], toolNames: new Set(), withheld: [] };
 
 /** One plugin with one set of options: its entries and its services. */
 export class PluginInstance {
@@ -60,10 +61,10 @@ export class PluginInstance {
 
   constructor(
     readonly recipe: Recipe,
-    readonly surroundings: Surroundings,
+    readonly wiring: Wiring,
   ) {
     const { definition, setup, tools } = recipe;
-    const owner = { name: setup.name, log: surroundings.log, middleware: definition.middleware ?? [] };
+    const owner = { name: setup.name, log: wiring.log, middleware: definition.middleware ?? [] };
     this.maker = { owner, resolve: (token) => this.container.resolve(token) };
     this.matchesFilter = toolFilter(tools);
     this.container = this.wire();
@@ -102,7 +103,7 @@ export class PluginInstance {
 
   private wire(): Container {
     const { definition, options, setup } = this.recipe;
-    const { log, shared, overrides, dependencies } = this.surroundings;
+    const { log, shared, overrides, dependencies } = this.wiring;
     const { signal } = this.life;
     const container = new Container(log, shared);
     const isOverridden = (token: Token) => overrides.some((override) => tokenOf(override) === token);
@@ -143,13 +144,17 @@ export class PluginInstance {
         withheld.push({ kind, name: nameOf(member), reason: (error as Error).message });
       }
     }
-    this.published = { entries, withheld, instructions: publication.instructions };
+    const toolNames = new Set(entries.flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : [])));
+    this.published = { entries, toolNames, withheld, instructions: publication.instructions };
     for (const listener of this.listeners) listener();
   }
 
   private toEntry(kind: Kind, member: Member, isPublished: boolean): Entry {
-    if (isDefinition(member))
-      return definitionEntry(kind, member, this.maker, isPublished ? 'source' : 'definition');
+    if (isDefinition(member)) {
+      // What others wrote cannot be mended at the line that passes it on.
+      const definition = isPublished && this.recipe.definition.foreign ? { ...member, trace: {} } : member;
+      return definitionEntry(kind, definition, this.maker, isPublished ? 'source' : 'definition');
+    }
     if (typeof member !== 'function')
       throw new Error(
         'It is no class or definition. Make it with defineTool, definePrompt or defineResource.',

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Token } from '../authoring/injection.js';
+import { messageOf } from '../diagnostics/location.js';
 import { within } from '../time/deadline.js';
 import { nameOf } from './dependencies.js';
 
@@ -43,7 +44,7 @@ export class Services {
     }
   }
 
-  /** Notes that the start has failed, and gives the service that it was at. That one is not disposed of. */
+  /** Notes that the start has failed, and gives the service that it was at. That one is disposed of only if it starts after all. */
   abandonStart(): Token | undefined {
     this.hasFailed = true;
     return this.starting && this.made[this.started]?.token;
@@ -59,7 +60,7 @@ export class Services {
         await within(HEALTH_MS, value.health(), late);
         return undefined;
       } catch (error) {
-        return error instanceof Error ? error.message : String(error);
+        return messageOf(error);
       }
     });
     return (await Promise.all(reasons)).find((reason) => reason !== undefined);
@@ -68,16 +69,22 @@ export class Services {
   /** One service's failure does not hold up the next. */
   async stop(timeoutMs: number): Promise<void> {
     this.isStopped = true;
-    const running = this.made.splice(0).slice(0, this.hasFailed ? this.started : undefined);
-    for (const { token, value } of running.reverse()) {
-      if (typeof value?.dispose !== 'function') continue;
-      try {
-        await within(timeoutMs, value.dispose(), () =>
-          this.log.warn(`${nameOf(token)} was not disposed in time`),
-        );
-      } catch (err) {
-        this.log.error({ err }, `${nameOf(token)} failed to dispose`);
-      }
+    const made = this.made.splice(0);
+    const running = made.slice(0, this.hasFailed ? this.started : undefined);
+    // An `init()` that was given up on may still succeed, and what it opens would stay open after each retry.
+    const late = this.hasFailed && made[this.started];
+    if (late) this.starting?.then(() => this.dispose(late, timeoutMs)).catch(() => {});
+    for (const service of running.reverse()) await this.dispose(service, timeoutMs);
+  }
+
+  private async dispose({ token, value }: Service, timeoutMs: number): Promise<void> {
+    if (typeof value?.dispose !== 'function') return;
+    try {
+      await within(timeoutMs, value.dispose(), () =>
+        this.log.warn(`${nameOf(token)} was not disposed in time`),
+      );
+    } catch (err) {
+      this.log.error({ err }, `${nameOf(token)} failed to dispose`);
     }
   }
 

@@ -58,9 +58,10 @@ export function accidentalCopies(plugins: readonly LoadedPlugin[]): Finding[] {
       const owner = ownerOf(token, plugins);
       if (!owner || owner.definition === plugin.definition) return [];
       const service = nameOf(token);
-      const offer = owner.definition?.exports?.includes(token)
-        ? ''
-        : `exports: [${service}] to "${owner.name}", and `;
+      const lacking = [
+        !owner.definition?.exports?.includes(token) && `exports: [${service}] to "${owner.name}"`,
+        !plugin.dependencies.includes(owner) && `dependsOn: ['${owner.name}'] to "${plugin.name}"`,
+      ].filter(Boolean);
       return [
         {
           rule: 'shared-service',
@@ -69,7 +70,7 @@ export function accidentalCopies(plugins: readonly LoadedPlugin[]): Finding[] {
           kind: 'instructions',
           tool: plugin.name,
           message: `It injects ${service} of the plugin "${owner.name}", and gets a second ${service} without that plugin's options.`,
-          fix: `To share the one, add ${offer}dependsOn: ['${owner.name}'] to "${plugin.name}". To have a second, list ${service} in its providers.`,
+          fix: `To share the one, add ${lacking.join(', and ')}. To have a second, list ${service} in its providers.`,
         },
       ];
     });

@@ -20,7 +20,7 @@ function wrap(run: Run, chain: readonly Middleware[], { name, annotations }: Lis
     name,
     plugin: entry.owner.name,
     annotations: Object.freeze({ ...annotations }),
-    args: Object.freeze(run.args),
+    args: Object.freeze({ ...run.args }),
     ctx,
   });
   const from = async (index: number): Promise<unknown> => {

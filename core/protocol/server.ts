@@ -23,6 +23,7 @@ import { noteAccepted } from './lane/plain.js';
 import { refuseSessionRequests, relayNotices } from './notices.js';
 import { pageOf } from './pages.js';
 import type { Runtime } from './runtime.js';
+import { SessionServer } from './session-server.js';
 import { bindTaskMethod } from './tasks.js';
 
 // All are always declared: clients probe for them, and a reload may add any.
@@ -73,12 +74,13 @@ export function createConnection(
 ): Connection {
   const { info, snapshot } = runtime.current;
   const capabilities = lifetime === 'request' && method === 'initialize' ? SESSIONLESS : CAPABILITIES;
-  const server = new Server(info, {
+  const server = new (era === 'legacy' && lifetime === 'connection' ? SessionServer : Server)(info, {
     instructions: snapshot.instructions(sender.caller),
     capabilities: withExtensions(capabilities, snapshot, era),
     inputRequired: { maxRounds: 32, roundTimeoutMs: ANSWER_SECONDS * 1000 },
     openTelemetry: isTraced(),
   });
+  if (server instanceof SessionServer) server.openCalls = runtime.openCalls;
   const connection: Connection = { runtime, server, info, era, sessionId, sender };
   if (method === undefined) for (const binding of BINDINGS.values()) binding(connection);
   else BINDINGS.get(method)?.(connection);

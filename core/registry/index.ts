@@ -11,7 +11,7 @@ import { Holders } from './holders.js';
 import { judgeCases } from './judging.js';
 import { Lock } from './lock/index.js';
 import { instructionsPin, needsPin, type Pins, pinOf, toPins } from './lock/pins.js';
-import { type Commons, Shelf, type Stock } from './shelf.js';
+import { Shelf, type Stock, type Stockroom } from './shelf.js';
 import { SharesSnapshot } from './snapshot.js';
 import { withTokenParameter } from './token-parameter.js';
 
@@ -41,9 +41,9 @@ export class Registry {
     this.lock = new Lock(plugins, config);
     const overlooks = (name: string) => [...this.shelves.values()].some((shelf) => shelf.overlooks(name));
     const ruleSettings = { rules: config.rules, siblings: config.siblings, overlooks };
-    const commons: Commons = { holders: new Holders(), tools: new Map(), ruleSettings, wantsAdvice };
+    const stockroom: Stockroom = { holders: new Holders(), tools: new Map(), ruleSettings, wantsAdvice };
     for (const plugin of plugins) {
-      if (plugin.instance) this.shelves.set(plugin, new Shelf(plugin, plugin.instance, config, commons));
+      if (plugin.instance) this.shelves.set(plugin, new Shelf(plugin, plugin.instance, config, stockroom));
     }
     const shelves = [...this.shelves.values()];
     // A pair in the config may name a tool that a source has yet to publish.
@@ -144,9 +144,11 @@ export class Registry {
   private update(shelf: Shelf): void {
     const before = this.snapshot;
     this.restock(shelf);
-    // A name that this plugin has given up may be the one that another's entry was withheld for.
+    // Another's entry may be withheld for a name that this plugin has given up, or a sibling that it has brought.
     for (const other of this.shares.keys()) {
-      const isWaiting = other.published.withheld.some(({ findings }) => findings[0]?.rule === 'tool-name');
+      const isWaiting = other.published.withheld.some(({ findings }) =>
+        findings.some(({ rule }) => rule === 'tool-name' || rule === 'sibling-reference'),
+      );
       if (other !== shelf && isWaiting) this.restock(other);
     }
     this.makeSnapshot();

@@ -11,7 +11,7 @@ import { followIn } from './mentions.js';
 import { type Fitted, Tailor } from './tailor.js';
 
 /** What all shelves of a registry have in common. */
-export interface Commons {
+export interface Stockroom {
   readonly holders: Holders;
   /** The tools that hold a name, for the rules that look at one tool's neighbours. */
   readonly tools: Map<string, Subject>;
@@ -54,7 +54,7 @@ export class Shelf {
     readonly plugin: LoadedPlugin,
     readonly instance: PluginInstance,
     config: Config,
-    private readonly commons: Commons,
+    private readonly stockroom: Stockroom,
   ) {
     const isForeign = plugin.definition?.foreign === true;
     this.tailor = new Tailor(plugin.name, plugin.settings, isForeign);
@@ -64,9 +64,11 @@ export class Shelf {
     this.cases = this.casesOf(this.fitted, instance.declared);
   }
 
-  /** Whether naming this tool is no mistake, although no tool has the name. */
+  /** Whether naming this tool is no mistake, although no tool holds the name. */
   overlooks(name: string): boolean {
-    return this.instance.dropped.has(name) || this.lastFitted.renamed.has(name);
+    const { dropped, published } = this.instance;
+    // What another source has published may be taken in later than the tool that names it.
+    return dropped.has(name) || this.lastFitted.renamed.has(name) || published.toolNames.has(name);
   }
 
   /** Takes the findings of its declared entries, which are judged together with every other plugin's. */
@@ -77,7 +79,7 @@ export class Shelf {
 
   /** Claims the names of its declared entries: all of them, or none if any finding is an error. */
   reserve(isRepeat: (rival: Entry) => boolean): boolean {
-    const { holders, ruleSettings } = this.commons;
+    const { holders, ruleSettings } = this.stockroom;
     const entries: Entry[] = [];
     const withheld: Withheld[] = [];
     for (const { entry, rules } of this.cases) {
@@ -98,7 +100,7 @@ export class Shelf {
       entries,
       withheld,
       findings,
-      instructions: this.follow(this.plugin.definition?.instructions),
+      instructions: this.plugin.definition?.instructions,
     };
     const isFit = this.plugin.failures.length === 0 && !findings.some(isError);
     if (!isFit) this.release();
@@ -114,7 +116,7 @@ export class Shelf {
 
   /** Takes in what its source last published. Only entries that are new or have changed are judged. */
   restock(): void {
-    const { holders } = this.commons;
+    const { holders } = this.stockroom;
     const { entries: untailored, instructions, withheld: unmade } = this.instance.published;
     for (const entry of this.published.entries) this.unclaim(entry);
     this.lastFitted = this.tailor.fit(
@@ -144,16 +146,15 @@ export class Shelf {
       entries,
       withheld,
       findings: [...withheld.flatMap((one) => one.findings), ...warnings],
-      instructions: errors.length > 0 ? undefined : this.follow(instructions),
+      instructions: errors.length > 0 ? undefined : instructions,
     };
   }
 
   /** Its instructions. With `isWhole`, even those that a rule withholds. */
   instructions(isWhole = false): string | undefined {
-    const published = isWhole
-      ? this.follow(this.instance.published.instructions)
-      : this.published.instructions;
-    return [this.declared.instructions, published].filter(Boolean).join('\n\n') || undefined;
+    const { instructions: published } = isWhole ? this.instance.published : this.published;
+    const text = [this.declared.instructions, published].filter(Boolean).join('\n\n');
+    return followIn(text, (name) => this.lastFitted.renamed.get(name)) || undefined;
   }
 
   /** The overrides, and the paths in them, that match nothing. */
@@ -172,7 +173,7 @@ export class Shelf {
   }
 
   private judgeChanged(cases: readonly Case[]): Verdict[] {
-    const { tools, ruleSettings } = this.commons;
+    const { tools, ruleSettings } = this.stockroom;
     const keyOf = ({ kind, listing }: Entry) =>
       `${kind} ${listing.name} ${listing.uri ?? listing.uriTemplate}`;
     const earlier = new Map<Case, Verdict>();
@@ -194,7 +195,7 @@ export class Shelf {
         ? judgeCases(changed, {
             ...ruleSettings,
             others: tools,
-            onlyErrors: this.plugin.definition?.foreign && !this.commons.wantsAdvice,
+            onlyErrors: this.plugin.definition?.foreign && !this.stockroom.wantsAdvice,
           })
         : undefined;
     for (const { listing } of guests) tools.delete(listing.name);
@@ -217,7 +218,7 @@ export class Shelf {
       preset: this.preset,
       rules: settings.rules,
     };
-    return runRules([subject], { rules: this.commons.ruleSettings.rules });
+    return runRules([subject], { rules: this.stockroom.ruleSettings.rules });
   }
 
   private casesOf({ entries }: Fitted, untailored: readonly Entry[]): Case[] {
@@ -234,18 +235,14 @@ export class Shelf {
     });
   }
 
-  private follow(text: string | undefined): string | undefined {
-    return text && followIn(text, (name) => this.lastFitted.renamed.get(name));
-  }
-
   private claim(entry: Entry): void {
-    this.commons.holders.claim(entry);
-    if (entry.kind === 'tool') this.commons.tools.set(entry.listing.name, neighbour(entry));
+    this.stockroom.holders.claim(entry);
+    if (entry.kind === 'tool') this.stockroom.tools.set(entry.listing.name, neighbour(entry));
   }
 
   private unclaim(entry: Entry): void {
-    this.commons.holders.release(entry);
-    if (entry.kind === 'tool') this.commons.tools.delete(entry.listing.name);
+    this.stockroom.holders.release(entry);
+    if (entry.kind === 'tool') this.stockroom.tools.delete(entry.listing.name);
   }
 }
 

@@ -76,7 +76,7 @@ export class SharesSnapshot implements Snapshot {
     const view = this.viewOf(caller);
     view[name] ??= this.shares
       .flatMap(({ entries }) =>
-        entries.filter((entry) => listOf(entry) === name && this.allows(caller, entry)),
+        entries.filter((entry) => listNameOf(entry) === name && this.allows(caller, entry)),
       )
       .map(({ listing }) => listing);
     return view[name];
@@ -136,7 +136,7 @@ export class SharesSnapshot implements Snapshot {
 }
 
 /** The list that an entry is in, if any. */
-export function listOf({ kind, template, unlisted }: Entry): ListName | undefined {
+export function listNameOf({ kind, template, unlisted }: Entry): ListName | undefined {
   if (unlisted) return undefined;
   return template ? 'resourceTemplates' : `${kind}s`;
 }

@@ -32,12 +32,14 @@ export interface TestCaller {
 export interface TestHostOptions
   extends Pick<
     ConfigInput,
+    | 'instructions'
     | 'middleware'
     | 'preset'
     | 'rules'
     | 'siblings'
     | 'tools'
     | 'search'
+    | 'tasks'
     | 'unscoped'
     | 'limits'
     | 'log'
@@ -99,6 +101,8 @@ export async function createTestHost({
   caller = {},
   ...settings
 }: TestHostOptions): Promise<TestHost> {
+  if (era !== undefined && era !== '2025' && era !== '2026')
+    throw badSetup('usage', "createTestHost's era is '2025' or '2026', as text.");
   const isLoose = (entry: unknown) => typeof entry === 'function' || isDefinition(entry);
   const loose = plugins.filter(isLoose);
   const entries = [...plugins.filter((entry) => !isLoose(entry)), ...(loose.length > 0 ? [loose] : [])];
