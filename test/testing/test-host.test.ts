@@ -97,3 +97,20 @@ test('it works under node:test with the register hook', () => {
   const args = ['--import', 'flowforge-mcp/register', '--test', '--test-reporter', 'tap', 'price.test.ts'];
   expect(execFileSync(process.execPath, args, { cwd, encoding: 'utf8' })).toContain('# pass 1');
 });
+
+test.each([
+  [undefined, '2025-11-25'],
+  ['2026', '2026-07-28'],
+] as const)('with the era %s it speaks %s, questions included', async (era, revision) => {
+  const host = await createTestHost({ plugins: [shop], era });
+  onTestFinished(host.close);
+  expect(host.client.getNegotiatedProtocolVersion()).toBe(revision);
+  expect((await host.call('shop_buy', {}, { answers: [{ count: 2 }, true] })).text).toBe('bought');
+  await expect(host.call('shop_buy', {}, { answers: [{ count: 2 }] })).rejects.toThrow(
+    '`answers` had none left',
+  );
+});
+
+test('an era that it does not know is an error', async () => {
+  await expect(createTestHost({ plugins: [shop], era: 2026 as never })).rejects.toThrow("'2025' or '2026'");
+});

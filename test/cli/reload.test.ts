@@ -1,0 +1,89 @@
+import { readFileSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { connectFirst, modern, textOf } from '../support/clients.js';
+import { project, serveHttp, writeFiles } from '../support/process.js';
+import { DESCRIPTION } from '../support/shop.js';
+
+const SOON = { timeout: 25_000 };
+const plugin = `
+  import { setTimeout } from 'node:timers/promises';
+  import { definePlugin, inject, OPTIONS, Service, Tool, z } from 'flowforge-mcp';
+  @Service() class Db {
+    isOpen = false;
+    constructor(@inject(OPTIONS) readonly options: { word: string }) {}
+    init() { if (this.options.word === 'down') throw new Error('No database.'); this.isOpen = true; }
+    dispose() { this.isOpen = false; console.error('closed ' + this.options.word); }
+  }
+  @Tool({ name: 'say', description: '${DESCRIPTION}' })
+  class Say {
+    constructor(readonly db: Db) {}
+    async run() { await setTimeout(5); return this.db.isOpen ? this.db.options.word : 'closed'; }
+  }
+  export default definePlugin({ name: 'say', options: z.object({ word: z.string() }), tools: [Say] });`;
+const config = (word: string, more = {}) => ({
+  'flowforge.config.json': JSON.stringify({ plugins: [{ use: './say.ts', options: { word } }], ...more }),
+});
+
+test('SIGHUP swaps the config with no failed call, keeps a bad one out, and reopens the audit file', async () => {
+  const audit = { to: 'audit.jsonl' };
+  const cwd = project({ 'say.ts': plugin, ...config('one', { audit }) });
+  const host = await serveHttp([], { cwd });
+  const [session, stateless] = [await connectFirst(host.url), modern(host.url)];
+  const said: string[] = [];
+  let isDone = false;
+  const callers = [
+    () => session.callTool({ name: 'say' }),
+    async () => (await stateless.ask('tools/call', { name: 'say' })).result,
+  ].map(async (call) => {
+    while (!isDone) said.push(await call().then(textOf).catch(String));
+  });
+  const hangUp = (files: Record<string, string>, logged: RegExp) => {
+    writeFiles(cwd, files);
+    host.child.kill('SIGHUP');
+    return host.logged(logged);
+  };
+
+  await expect.poll(() => said, SOON).toContain('one');
+  await hangUp(config('two', { audit }), /closed one/);
+  await hangUp(config('down', { audit }), /not reloaded.*No database/);
+  renameSync(join(cwd, 'audit.jsonl'), join(cwd, 'audit.1'));
+  await hangUp({ 'flowforge.config.json': '{' }, /not reloaded.*flowforge\.config\.json/);
+  const calls = said.length;
+  await expect.poll(() => said.length, SOON).toBeGreaterThan(calls + 4);
+  isDone = true;
+  await Promise.all(callers);
+  host.child.kill('SIGTERM');
+
+  expect(await host.exited).toBe(0);
+  expect([...new Set(said), said.at(-1)]).toEqual(['one', 'two', 'two']);
+  const [rotated, fresh] = ['audit.1', 'audit.jsonl'].map(
+    (file) => readFileSync(join(cwd, file), 'utf8').match(/"ok"/g)?.length,
+  );
+  expect(Number(rotated) + Number(fresh)).toBe(said.length);
+});
+
+test('--watch follows a file that a placeholder names, and says that an upgraded package needs a restart', async () => {
+  const packaged = (version: string) => ({
+    'node_modules/extra/package.json': JSON.stringify({
+      name: 'extra',
+      version,
+      type: 'module',
+      main: 'index.js',
+    }),
+    'node_modules/extra/index.js': `import { defineTool } from 'flowforge-mcp';
+      export const extra = defineTool({ name: 'extra', description: '${DESCRIPTION}', run: () => '${version}' });`,
+  });
+  const cwd = project({
+    'say.ts': plugin,
+    'secrets/word': 'one',
+    'flowforge.config.yaml': `plugins: [extra, { use: ./say.ts, options: { word: "\${file:secrets/word}" } }]`,
+    ...packaged('1.0.0'),
+  });
+  const host = await serveHttp(['--watch'], { cwd });
+  const say = async () => textOf((await modern(host.url).ask('tools/call', { name: 'say' })).result);
+  writeFiles(cwd, { ...packaged('1.10.0'), 'secrets/word': 'two' });
+  await expect.poll(say, SOON).toBe('two');
+  await host.logged(/the upgrade of extra needs a restart/);
+  expect(host.stderr).not.toContain('"reloaded"');
+});

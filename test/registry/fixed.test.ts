@@ -1,0 +1,73 @@
+import { definePrompt, defineResource, Param, Tool, z } from 'flowforge-mcp';
+import { describe, expect, it } from 'vitest';
+import { DESCRIPTION } from '../support/shop.js';
+import { testHost, tool, toolsOf } from '../support/test-host.js';
+
+const text = z.string().describe('Some text to use.');
+const filter = z.object({ team: text, state: text.optional() }).describe('What to look for.');
+const shape = { owner: text, filter };
+
+@Tool({ name: 'find', description: DESCRIPTION })
+class Find {
+  @Param(text) owner!: string;
+  @Param(filter) filter!: z.output<typeof filter>;
+  run() {
+    return { ...this };
+  }
+}
+
+const echo = (input) => tool('find', { input, run: (args) => args });
+const fixed = { owner: 'acme', 'filter.team': 'blue' };
+
+describe.each([
+  ['a class', Find],
+  ['a zod input', echo(z.object(shape))],
+  ['a plain input', echo(z.toJSONSchema(z.looseObject(shape)))],
+])('a fixed parameter of %s', (_, find) => {
+  const start = (values: object = fixed, more = {}) =>
+    testHost({ plugins: [{ use: [find], overrides: { find: { fixed: { ...values } } } }], ...more });
+
+  it('leaves the listing, and reaches the tool', async () => {
+    const host = await start();
+    expect(JSON.stringify(await toolsOf(host))).not.toMatch(/owner|team|acme|blue/);
+    const { text } = await host.call('find', { filter: { state: 'open' } });
+    expect(JSON.parse(text)).toEqual({ owner: 'acme', filter: { team: 'blue', state: 'open' } });
+    expect(JSON.parse((await host.call('find')).text)).toEqual({ owner: 'acme', filter: { team: 'blue' } });
+  });
+
+  it('cannot be set by a caller, in any spelling', async () => {
+    const host = await start();
+    for (const args of [{ owner: 'x' }, { filter: { team: 'x' } }, { filter: '{"team":"x"}' }])
+      expect(await host.call('find', args)).toMatchObject({
+        isError: true,
+        text: expect.stringContaining('Leave it out'),
+      });
+  });
+
+  it('is in no error and no question', async () => {
+    const wrong = await start({ ...fixed, owner: 1234 });
+    expect((await wrong.call('find')).text).toMatch(
+      /owner: the value that the operator has set does not fit\.\D*$/,
+    );
+    const asking = await start(fixed, { tools: { confirmDestructive: true } });
+    const { asked } = await asking.call('find', { filter: { state: 'open' } }, { answers: [true] });
+    expect(asked).toEqual(['Run find? It may change or delete data.\nfilter: {"state":"open"}']);
+  });
+});
+
+it("a prompt's argument can be fixed", async () => {
+  const use = [definePrompt({ name: 'greet', input: z.object({ who: text }), run: ({ who }) => who })];
+  const { client } = await testHost({ plugins: [{ use, overrides: { greet: { fixed: { who: 'all' } } } }] });
+  expect((await client.listPrompts()).prompts[0].arguments).toEqual([]);
+  expect((await client.getPrompt({ name: 'greet' })).messages[0].content.text).toBe('all');
+});
+
+it("a resource takes an override's description and scopes", async () => {
+  const use = [defineResource({ name: 'terms', uri: 'shop://terms', run: () => 'terms' })];
+  const overrides = { terms: { description: 'The terms.', scopes: ['legal'] } };
+  const host = await testHost({ plugins: [{ use, overrides }] });
+  expect((await host.client.listResources()).resources).toMatchObject([{ description: 'The terms.' }]);
+  await expect((await host.as({ scopes: [] })).client.readResource({ uri: 'shop://terms' })).rejects.toThrow(
+    'legal',
+  );
+});
