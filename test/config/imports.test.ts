@@ -6,7 +6,7 @@ const TSCONFIG = `\uFEFF{ // A comment.\r\n "compilerOptions": { "paths": { "@/*
 
 it("follows tsconfig's paths, also through `extends`, and Node says nothing", async () => {
   const cwd = project({
-    '.flowforgerc': 'plugins: [./plugins/a.ts]\nlog: { level: error }',
+    '.flowforgerc': 'plugins: [./plugins/a.ts]\nlog: { level: silent }',
     'tsconfig.json': '{ "extends": "./base.json" }',
     'base.json': TSCONFIG,
     'src/one.ts': "export const one: string = 'one';",
