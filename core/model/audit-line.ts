@@ -20,7 +20,7 @@ export interface AuditLine {
   readonly tool?: string;
   readonly prompt?: string;
   readonly resource?: string;
-  /** The name or URI that was asked for, when nothing has it. */
+  /** The name or URI that was asked for, when the request was refused before it reached anything. */
   readonly asked?: string;
   /** Only with `audit.arguments`: cut short, and with secrets masked. */
   readonly arguments?: unknown;

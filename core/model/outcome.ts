@@ -36,7 +36,7 @@ export interface FailureDetails {
   readonly isForModel?: boolean;
   /** The request that it answers, where a transport refuses one before the SDK has seen it. */
   readonly id?: string | number;
-  /** For `not_found`: the name that was asked for, if it is not the request's own. */
+  /** The name that was asked for, if it is not the request's own. */
   readonly asked?: string;
   /** For `forbidden`: every scope that the request needs. */
   readonly scopes?: readonly string[];

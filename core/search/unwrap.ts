@@ -30,7 +30,7 @@ export function unwrap(
   const mayWrite = target.entry.listing.annotations?.readOnlyHint !== true;
   // A caller that lacks the tool's scopes is refused for that, and learns nothing of what the tool does.
   if (mayWrite && outer === CALL_READ_ONLY_TOOL.name && snapshot.allows(caller, target.entry)) {
-    return refusal(`${name} is not marked read-only, so it was not run. Call it with call_tool.`);
+    return refusal(`${name} is not marked read-only, so it was not run. Call it with call_tool.`, name);
   }
   return target;
 }
@@ -44,6 +44,6 @@ function parse(text: string): unknown {
   }
 }
 
-function refusal(message: string): Failure {
-  return new Failure('invalid_arguments', message, { code: CODES.invalidParams, isForModel: true });
+function refusal(message: string, asked?: string): Failure {
+  return new Failure('invalid_arguments', message, { code: CODES.invalidParams, isForModel: true, asked });
 }
