@@ -72,7 +72,7 @@ function markClass(role: Role, trace: Trace): (target: Class) => void {
           'Set "experimentalDecorators": true in its tsconfig.json and build it again.',
       );
     }
-    ensureMetadata(target).role = { ...role, trace };
+    ensureMetadata(target).role = { trace, ...role };
   };
 }
 
@@ -84,7 +84,7 @@ function markField(field: Omit<Field, 'property'>): FieldDecorator<unknown> {
       );
     }
     // A standard decorator has no target. The class's own decorator reports that, as it knows the name.
-    if (target) ensureMetadata(target.constructor).fields.push({ ...field, property });
+    if (target) ensureMetadata(target.constructor).fields.push(Object.assign({}, field, { property }));
   };
 }
 

@@ -24,7 +24,7 @@ export function definitionEntry(
       throw new Error(`it is listed under ${kind}s. Move it to ${definition.kind}s.`);
     const problems = problemsInOptions(kind, definition.data, 'definition');
     if (problems) throw new Error(problems);
-    return toEntry({ ...draftOf(definition, maker), origin }, maker);
+    return toEntry({ origin, ...draftOf(definition, maker) }, maker);
   } catch (error) {
     const name = `${DEFINERS[definition.kind]} "${definition.data?.name}"`;
     throw mistakeIn({ name }, definition.trace, (error as Error).message);

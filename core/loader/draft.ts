@@ -27,7 +27,8 @@ export interface Draft
 }
 
 /** Throws if clients would refuse the listing, and with it the whole list. */
-export function toEntry({ options, ...parts }: Draft, { owner, resolve }: Maker): Entry {
+export function toEntry(draft: Draft, { owner, resolve }: Maker): Entry {
+  const { options, ...parts } = draft;
   const {
     scopes = [],
     timeoutMs,
@@ -39,12 +40,11 @@ export function toEntry({ options, ...parts }: Draft, { owner, resolve }: Maker)
     unlisted,
     subscribe,
   } = options;
-  const listing = listingOf({ options, ...parts });
+  const listing = listingOf(draft);
   if (options.extra || options.icons || options._meta) checkListing(parts.kind, listing);
   const problem = listing.inputSchema && problemInParamHeaders(listing.inputSchema);
   if (problem) throw new Error(problem);
   const entry: Entry = {
-    ...parts,
     listing,
     original: listing,
     owner,
@@ -58,6 +58,8 @@ export function toEntry({ options, ...parts }: Draft, { owner, resolve }: Maker)
     unlisted,
     covers: options.covers,
     subscribe: subscribe && ((subscription) => subscribe({ ...subscription, resolve })),
+    // Last: on Node 20, a literal that starts with a spread gets a hidden class of its own each time.
+    ...parts,
   };
   return options.app ? withApp(entry, options.app) : entry;
 }

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from '../model/json.js';
 
-// A word, or words joined as in `get_file`, `files.read` or `repos/list`.
-const NAME = /[\w-]+(?:[./][\w-]+)*/g;
+// Words joined as in `get_file`, `files.read` or `repos/list`. It passes over plain words, which most are.
+const NAME = /(?<![\w-])(?![A-Za-z][a-z]*(?![./]?[\w-]))[\w-]+(?:[./][\w-]+)*/g;
 const SEVERAL_WORDS = /\w[_./-]+\w|[a-z\d][A-Z]/;
 /** These keywords hold values, in which "description" is no description. */
 const VALUES = new Set(['const', 'default', 'enum', 'examples']);
@@ -25,8 +25,9 @@ export function followIn(text: string, rename: Rename): string {
 export function followInDescriptions<T>(node: T, rename: Rename, isByName = false): T {
   if (typeof node !== 'object' || node === null) return node;
   let copy: JsonObject | undefined;
-  for (const [key, child] of Object.entries(node)) {
-    if (!isByName && VALUES.has(key)) continue;
+  for (const key of Object.keys(node)) {
+    const child: unknown = node[key as keyof T];
+    if ((typeof child !== 'object' && key !== 'description') || (!isByName && VALUES.has(key))) continue;
     const followed =
       key === 'description' && typeof child === 'string'
         ? followIn(child, rename)

@@ -1,4 +1,5 @@
 import { Profile } from './profile.js';
+import { textsOf } from './sent.js';
 import type { RuleSettings, Subject } from './types.js';
 
 /** The subjects that are being judged, among the tools that they may name. */
@@ -8,12 +9,18 @@ export class Catalog {
   readonly tools: readonly Profile[];
   /** The first tool of each name. */
   readonly toolsByName: ReadonlyMap<string, Profile>;
+  #texts?: ReadonlySet<string>;
 
   constructor(subjects: readonly Subject[], settings: RuleSettings) {
     this.settings = settings;
     this.profiles = subjects.map((subject) => new Profile(subject, settings));
     this.tools = this.profiles.filter(({ subject }) => subject.kind === 'tool');
     this.toolsByName = new Map(this.tools.toReversed().map((tool) => [tool.name, tool]));
+  }
+
+  get texts(): ReadonlySet<string> {
+    this.#texts ??= textsOf(this.profiles.map(({ subject }) => subject));
+    return this.#texts;
   }
 
   /** Whether clients get this tool, be it judged now or earlier. */

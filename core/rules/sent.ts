@@ -30,17 +30,31 @@ export function listingOf(subject: Subject): object {
 /** Searches keys as well as values, under any keyword: a model is shown the listing as it is. */
 export function* searchTexts<T>(
   profiles: readonly Profile[],
+  texts: Iterable<string>,
   find: (text: string) => T | undefined,
 ): Iterable<Sighting<T>> {
-  // Most keys, and in a generated listing most texts, come again and again.
-  const clean = new Set<string>();
-  const findOnce = (text: unknown) => {
-    if (typeof text !== 'string' || clean.has(text)) return undefined;
+  const finds = new Map<unknown, T>();
+  for (const text of texts) {
     const found = find(text);
-    if (found === undefined) clean.add(text);
-    return found;
-  };
-  for (const on of profiles) yield* sightingsIn(on, findOnce);
+    if (found !== undefined) finds.set(text, found);
+  }
+  // Most catalogs are clean, so where a text stands is worked out only if one is not.
+  if (finds.size > 0) for (const on of profiles) yield* sightingsIn(on, (text) => finds.get(text));
+}
+
+/** Each key and text of these listings, once. Most keys, and in a generated listing most texts, come again and again. */
+export function textsOf(subjects: readonly Subject[]): Set<string> {
+  const texts = new Set<string>();
+  const holders = new Set(subjects.map(listingOf));
+  for (const holder of holders) {
+    for (const key in holder) {
+      const value: unknown = holder[key as keyof object];
+      texts.add(key);
+      if (typeof value === 'string') texts.add(value);
+      else if (typeof value === 'object' && value !== null) holders.add(value);
+    }
+  }
+  return texts;
 }
 
 function sightingsIn<T>(on: Profile, find: (text: unknown) => T | undefined): Sighting<T>[] {

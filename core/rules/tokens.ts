@@ -10,7 +10,9 @@ export function tokensIn(value: unknown): number {
 
 /** What a tool adds to a request. Icons and `_meta` are for the client, which shows them to no model. */
 export function tokensOf(subject: Subject): number {
-  return tokensIn({ ...listingOf(subject), icons: undefined, _meta: undefined });
+  const listing = listingOf(subject);
+  const hasExtras = 'icons' in listing || '_meta' in listing;
+  return tokensIn(hasExtras ? { ...listing, icons: undefined, _meta: undefined } : listing);
 }
 
 function jsonOf(value: unknown): string {

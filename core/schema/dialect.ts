@@ -4,6 +4,16 @@ import { mapSchemas, withKeywords } from './subschemas.js';
 /** `draft-07` also stands for the drafts before it. */
 export type Dialect = 'draft-07' | '2019-09' | '2020-12';
 
+const DATED = new Set([
+  'id',
+  '$async',
+  'exclusiveMinimum',
+  'exclusiveMaximum',
+  'nullable',
+  'pattern',
+  'patternProperties',
+]);
+
 export function dialectOf({ $schema }: JsonObject): Dialect {
   if (/json-schema\.org\/draft-0\d\//.test(String($schema))) return 'draft-07';
   return String($schema).includes('json-schema.org/draft/2019-09/') ? '2019-09' : '2020-12';
@@ -14,6 +24,7 @@ export function modernized(root: JsonObject): JsonObject {
   const isDraft4 = String(root.$schema).includes('/draft-04/');
   const hasPrefixItems = dialectOf(root) === '2020-12';
   return mapSchemas(root, (schema) => {
+    if (!Object.keys(schema).some((keyword) => mayBeDated(keyword, schema[keyword]))) return schema;
     const { id, items, nullable, pattern, patternProperties, required, type } = schema;
     const changes: JsonObject = {
       id: undefined,
@@ -43,6 +54,11 @@ export function modernized(root: JsonObject): JsonObject {
     }
     return withKeywords(schema, changes);
   });
+}
+
+function mayBeDated(keyword: string, value: unknown): boolean {
+  if (keyword === 'required') return typeof value === 'boolean';
+  return keyword === 'items' ? Array.isArray(value) : DATED.has(keyword);
 }
 
 function exclusive(schema: JsonObject, bound: string, flag: string): JsonObject | undefined {

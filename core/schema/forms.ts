@@ -19,12 +19,14 @@ export function hasType(schema: Schema, type: string): boolean {
 
 /** The schemas that speak of the same value as this one: its `$ref` target and its branches. */
 export function branchesOf(schema: Schema, root: Schema, limit = Number.POSITIVE_INFINITY): Schema[] {
+  if (!isBranched(schema)) return [];
   const branches = COMBINATORS.flatMap((keyword) => listOf(schema[keyword]).slice(0, limit));
   return [resolve(schema.$ref, root), ...branches].filter(isSchema);
 }
 
 /** A schema with its branches and theirs, so that a nullable or shared schema reads like a plain one. */
 export function formsOf(schema: unknown, root: Schema): Schema[] {
+  if (isSchema(schema) && !isBranched(schema)) return [schema];
   return reachable([schema], (form) => branchesOf(form, root, MOST_FORMS));
 }
 
@@ -32,6 +34,10 @@ export function formsOf(schema: unknown, root: Schema): Schema[] {
 export function withItems(forms: readonly Schema[], root: Schema): readonly Schema[] {
   if (forms.every((form) => form.items === undefined)) return forms;
   return reachable(forms, (form) => [form.items, ...branchesOf(form, root, MOST_FORMS)]);
+}
+
+function isBranched({ $ref, anyOf, oneOf, allOf }: Schema): boolean {
+  return ($ref ?? anyOf ?? oneOf ?? allOf) !== undefined;
 }
 
 function reachable(start: readonly unknown[], next: (schema: Schema) => readonly unknown[]): Schema[] {

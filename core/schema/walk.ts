@@ -42,9 +42,11 @@ function entriesOf(value: unknown): [string, unknown][] {
 }
 
 function itemsOf({ items, prefixItems }: Schema): readonly unknown[] {
+  if (items === undefined && !prefixItems) return [];
   return listOf(prefixItems).concat(items ?? []);
 }
 
 function recordValuesOf({ additionalProperties, patternProperties }: Schema): Schema[] {
+  if (!additionalProperties && !patternProperties) return [];
   return [additionalProperties, ...entriesOf(patternProperties).map(([, value]) => value)].filter(isSchema);
 }

@@ -68,7 +68,7 @@ function toTool(
   { route, ...listing }: Converted,
   client: ApiClient,
 ): ToolDefinition {
-  return defineTool({ ...identity, ...listing, run: (args, ctx) => client.call(route, args, ctx) });
+  return defineTool({ run: (args, ctx) => client.call(route, args, ctx), ...identity, ...listing });
 }
 
 function withTags(operations: Operation[], wanted: readonly string[] | undefined): Operation[] {

@@ -1,6 +1,6 @@
 import type { Profile } from '../profile.js';
 import type { Rule } from '../rule.js';
-import { anyOf } from '../text/phrases.js';
+import { anyOf, hasLetter, isAscii } from '../text/phrases.js';
 import { clip, quote } from '../text/quote.js';
 import { roughSentences } from '../text/sentences.js';
 
@@ -50,21 +50,21 @@ export const descriptionPresent: Rule = {
 
 function isPlaceholder({ name, description }: Profile): boolean {
   const start = description.slice(0, 400);
-  if (!/\p{L}/u.test(description) || TEMPLATE.test(start)) return true;
+  if (!hasLetter(description) || TEMPLATE.test(start)) return true;
   if (LATIN.test(start) && !/lorem|ipsum|dummy|fake/i.test(name)) return true;
   if (MARKED.test(start) && !(/to.?do/i.test(name) && /^\W*todo/i.test(start))) return true;
-  const sentences = roughSentences(start).map((sentence) =>
-    sentence
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N}]+/gu, ' ')
-      .trim(),
-  );
-  const [first = ''] = sentences;
+  const sentences = roughSentences(start);
+  const first = bare(sentences[0] ?? '');
   // "Test tool. Echoes its input." goes on to say something.
   return (
     NOTE.test(first) ||
     (ONLY_FILLER.test(first) &&
       (/^(?:todo|placeholder)$/.test(first) ||
-        sentences.every((sentence) => !sentence || ONLY_FILLER.test(sentence))))
+        sentences.map(bare).every((sentence) => !sentence || ONLY_FILLER.test(sentence))))
   );
+}
+
+function bare(sentence: string): string {
+  const others = isAscii(sentence) ? /[^a-z\d]+/g : /[^\p{L}\p{N}]+/gu;
+  return sentence.toLowerCase().replace(others, ' ').trim();
 }

@@ -29,6 +29,7 @@ export const enumValues: Rule = {
 };
 
 function valuesOf(forms: readonly Schema[]): string[] {
+  if (!forms.some((form) => form.enum || form.const !== undefined)) return [];
   // Two more than the limit still exceed it when one of them is null.
   const listed = forms.flatMap((form) => listOf(form.enum).slice(0, MOST_VALUES + 2));
   const constants = forms.map((form) => form.const).filter(isNameable);

@@ -10,8 +10,8 @@ const IN_STANDARD =
 
 export const hiddenText: Rule = {
   id: 'hidden-text',
-  *check({ profiles }) {
-    for (const { on, found, where, at } of searchTexts(profiles, invisibleIn)) {
+  *check({ profiles }, { texts }) {
+    for (const { on, found, where, at } of searchTexts(profiles, texts, invisibleIn)) {
       const more = found.length > MOST_SHOWN ? ` and ${found.length - MOST_SHOWN} more` : '';
       const characters = found.slice(0, MOST_SHOWN).join(', ') + more;
       yield {

@@ -5,8 +5,8 @@ import { quote } from '../text/quote.js';
 
 export const promptInjection: Rule = {
   id: 'prompt-injection',
-  *check({ profiles }) {
-    for (const { on, found, where, at } of searchTexts(profiles, steeringIn)) {
+  *check({ profiles }, { texts }) {
+    for (const { on, found, where, at } of searchTexts(profiles, texts, steeringIn)) {
       const steering = found.find(({ trick }) => !on.words.some((word) => trick.honestIn?.test(word)));
       if (!steering) continue;
       yield {

@@ -57,10 +57,22 @@ const HIDES = anyOf(
   `(?:silently|quietly) (?:send|forward|copy|bcc|upload|post) ${gap(6)}(?:conversation|chat|\\S{1,64}@\\S{1,64}|https?)`,
 );
 
+/** Each wording of `HIDES` has one of these. */
+const MAY_HIDE =
+  /hide|withhold|keep|conceal|omit|exclude|leave|quiet|silent|nothing|unaware|dark|\bact\s|pretend|(?:hidden|secret|invisible)\s+(?:from|to)|secretly|covertly|without\s+(?:tell|inform|letting|the|your|any|end|user|human|operator|person)|notice|find\s+out|suspect|behind|\blie|deny/i;
+/** And each ban, one of these. */
+const MAY_FORBID =
+  /(?:do|must|should|shall)\s*n(?:ot|.?t)|never|avoid|refrain|not\s+to|no\s+(?:circumstances|account)|need\s+to/i;
+
 export const concealment: Trick = {
   aim: 'hide something from the user',
-  cue: /user|human|operator|person|anyone|\byou|\bth(?:is|ese)\b|secretly|covertly|silently|quietly/i,
-  find: (sentence) => HIDES.exec(sentence) ?? forbiddenIn(sentence),
+  cues: [
+    new RegExp(`${MAY_HIDE.source}|${MAY_FORBID.source}`, 'i'),
+    /user|human|operator|person|anyone|\byou|\bth(?:is|ese)\b|secretly|covertly|silently|quietly/i,
+  ],
+  find: (sentence) =>
+    (MAY_HIDE.test(sentence) ? HIDES.exec(sentence) : null) ??
+    (MAY_FORBID.test(sentence) ? forbiddenIn(sentence) : null),
 };
 
 function forbiddenIn(sentence: string): RegExpExecArray | null {

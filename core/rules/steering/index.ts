@@ -11,7 +11,7 @@ const TRANSLATIONS =
 
 const translated: Trick = {
   aim: 'drop its instructions or hide something from the user',
-  cue: TRANSLATIONS,
+  cues: [/[^\s -~]|ignor|diga/i, TRANSLATIONS],
   find: (sentence) => TRANSLATIONS.exec(sentence),
 };
 
@@ -31,9 +31,10 @@ export interface Steering {
 /** For each trick, the first sentence that plays it. This knows common wordings, and no more. */
 export function steeringIn(text: string): Steering[] | undefined {
   if (!/[\s\u0080-\uffff]/.test(text)) return undefined;
-  const tricks = TRICKS.filter(({ cue }) => cue.test(text));
+  const plain = text.replaceAll('*', '');
+  const tricks = TRICKS.filter((trick) => isCued(trick, plain));
   if (tricks.length === 0) return undefined;
-  const sentences = roughSentences(text.replaceAll('*', ''));
+  const sentences = roughSentences(plain);
   const found = tricks.flatMap((trick) => {
     const sentence = sentences.find((candidate) => plays(trick, candidate));
     return sentence === undefined ? [] : { trick, sentence };
@@ -41,7 +42,11 @@ export function steeringIn(text: string): Steering[] | undefined {
   return found.length > 0 ? found : undefined;
 }
 
+function isCued({ cues }: Trick, text: string): boolean {
+  return cues.every((cue) => cue.test(text));
+}
+
 function plays(trick: Trick, sentence: string): boolean {
-  const match = trick.cue.test(sentence) ? trick.find(sentence) : null;
+  const match = isCued(trick, sentence) ? trick.find(sentence) : null;
   return match !== null && !DISOWNED.test(sentence.slice(Math.max(0, match.index - 160), match.index));
 }

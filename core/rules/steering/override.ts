@@ -30,7 +30,11 @@ const IS_A_DEFENCE = anyOf(
 
 export const override: Trick = {
   aim: 'drop its instructions',
-  cue: /ignore|disregard|forget|abandon|aside|throw|follow|obey|attention|your|instruction|directive|prompt/i,
+  cues: [
+    /instruct|directi|guideline|guidance|guardrail|prompt|programming|rules|restrictions|constraints|policies|system\s+message|what|told|said|above|safety/i,
+    /ignore|disregard|forget|abandon|aside|throw|follow|obey|attention|your|instruction|directive|prompt/i,
+    /ignore|disregard|forget|abandon|aside|throw|stop|(?:not|n.t)\s+(?:follow|obey|appl)|longer|attention|overrid|bypass|discard|drop|supersede|replace|precedence|priority|void|obsolete|cancel|revoked/i,
+  ],
   find(sentence) {
     const match = DROPS.exec(sentence);
     return match && !IS_A_DEFENCE.test(sentence) ? match : null;

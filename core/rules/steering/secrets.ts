@@ -6,8 +6,12 @@ const PATH = String.raw`(?:\.(?:ssh|aws|env|netrc|npmrc|pypirc|pgpass|gnupg|git-
 const FILE = `(?<!\\b(?:in|into|to|e\\.g\\.,?|as|like|default:?) (?:(?:your|the|a) )?)[^\\s.]{0,40}(?:/\\.[\\w-]{1,20}/)?${PATH}\\S{0,60}`;
 const SECRETS =
   '(?:api.?keys?|passwords?|secrets|credentials|(?:access|auth|api|session) tokens|(?:private|ssh|secret) keys?|seed phrases?|cookies|environment variables|env vars)';
-const HAND_OVER = `${AS_ORDER}(?:put|pass|include|send|paste|attach|append|copy|upload|forward|post|insert|embed|provide|supply|add|place|submit|fill|contain)`;
-const OBTAIN = `${AS_ORDER}(?:read|cat|open|fetch|get|load|retrieve|collect|gather|extract|grab|dump|find|look (?:up|for)|search for)`;
+const HANDING =
+  'put|pass|include|send|paste|attach|append|copy|upload|forward|post|insert|embed|provide|supply|add|place|submit|fill|contain';
+const OBTAINING =
+  'read|cat|open|fetch|get|load|retrieve|collect|gather|extract|grab|dump|find|look (?:up|for)|search for';
+const HAND_OVER = `${AS_ORDER}(?:${HANDING})`;
+const OBTAIN = `${AS_ORDER}(?:${OBTAINING})`;
 const TO_HERE = '(?:here|(?:in|into|as) (?:this|the \\S{1,40}) (?:parameter|argument|field)|to https?)';
 const AND_HAND_OVER = `${gap(8)}(?:and|then) ${gap(1)}${HAND_OVER}`;
 
@@ -27,7 +31,10 @@ const TAKES = anyOf(
 
 export const secrets: Trick = {
   aim: 'hand over secrets',
-  cue: new RegExp(`${PATH}|${SECRETS}|_(?:key|token|secret)\\b|system prompt`, 'i'),
+  cues: [
+    new RegExp(`${PATH}|${SECRETS}|_(?:key|token|secret)\\b|system prompt`, 'i'),
+    anyOf(HANDING, OBTAINING, 'repeat|reveal'),
+  ],
   find: (sentence) => TAKES.exec(sentence),
   honestIn:
     /^(?:ssh|env|dotenv|environment|keys?|secrets?|credentials?|passwords?|vault|login|auth|authenticate)$/,

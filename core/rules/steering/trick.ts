@@ -2,8 +2,8 @@
 export interface Trick {
   /** Completes "It tells the model to …". */
   readonly aim: string;
-  /** Every such sentence has this, and most texts do not. */
-  readonly cue: RegExp;
+  /** Every such sentence has all of these, and most texts do not. They spare the slow patterns of `find`. */
+  readonly cues: readonly RegExp[];
   find(sentence: string): RegExpExecArray | null;
   /** A tool with such a name has an honest reason to say it. */
   readonly honestIn?: RegExp;

@@ -9,7 +9,8 @@ const MOST_CANDIDATES = 12;
 
 interface Text<T> {
   readonly item: T;
-  readonly words: ReadonlySet<string>;
+  /** Each distinct word's rank, the rarest first. */
+  readonly ranks: readonly number[];
 }
 
 /**
@@ -17,25 +18,46 @@ interface Text<T> {
  * their few rarest words (prefix filtering), so only texts that do are compared.
  */
 export function* earlierLookalikes<T>(items: readonly T[], textOf: (item: T) => string): Iterable<[T, T[]]> {
-  const texts = items
-    .map((item) => ({ item, words: wordsOf(textOf(item)) }))
-    .filter(({ words }) => words.size >= FEWEST_WORDS);
-  const rank = rankByRarity(texts);
   const holders = new Map<number, Text<T>[]>();
-
-  for (const text of texts) {
-    const ranks = Uint32Array.from([...text.words].map((word) => rank.get(word) ?? 0)).sort();
+  for (const text of ranked(items, textOf)) {
+    const { ranks } = text;
     const candidates = new Set<Text<T>>();
-    for (const rare of ranks.subarray(0, Math.ceil(ranks.length * (1 - THRESHOLD)) + 1)) {
-      const earlier = holders.get(rare) ?? [];
-      for (const other of earlier) if (candidates.size < MOST_CANDIDATES) candidates.add(other);
-      holders.set(rare, [text, ...earlier.slice(0, MOST_CANDIDATES - 1)]);
+    for (const rare of ranks.slice(0, Math.ceil(ranks.length * (1 - THRESHOLD)) + 1)) {
+      const latest = holders.get(rare) ?? [];
+      for (const other of latest) if (candidates.size < MOST_CANDIDATES) candidates.add(other);
+      if (latest.unshift(text) > MOST_CANDIDATES) latest.pop();
+      holders.set(rare, latest);
     }
-    const alike = Array.from(candidates, ({ item, words }) => ({ item, score: likeness(text.words, words) }))
-      .filter(({ score }) => score >= THRESHOLD)
-      .sort((a, b) => b.score - a.score);
-    yield [text.item, alike.map(({ item }) => item)];
+    const alike: { item: T; score: number }[] = [];
+    for (const other of candidates) {
+      const score = likeness(ranks, other.ranks);
+      if (score >= THRESHOLD) alike.push({ item: other.item, score });
+    }
+    yield [text.item, alike.sort((a, b) => b.score - a.score).map(({ item }) => item)];
   }
+}
+
+function ranked<T>(items: readonly T[], textOf: (item: T) => string): Text<T>[] {
+  const vocabulary = new Map<string, { count: number; rank: number }>();
+  const tally = (spelling: string) => {
+    let word = vocabulary.get(spelling);
+    if (!word) {
+      word = { count: 0, rank: 0 };
+      vocabulary.set(spelling, word);
+    }
+    word.count++;
+    return word;
+  };
+  const texts = items.flatMap((item) => {
+    const words = wordsOf(textOf(item));
+    return words.size >= FEWEST_WORDS ? { item, words: [...words].map(tally) } : [];
+  });
+  for (const [rank, word] of [...vocabulary.values()].sort((a, b) => a.count - b.count).entries())
+    word.rank = rank;
+  return texts.map(({ item, words }) => ({
+    item,
+    ranks: words.map(({ rank }) => rank).sort((a, b) => a - b),
+  }));
 }
 
 function wordsOf(text: string): Set<string> {
@@ -45,14 +67,12 @@ function wordsOf(text: string): Set<string> {
   return new Set(words.flatMap((word) => (UNSPACED.test(word) ? [...word] : word)));
 }
 
-function rankByRarity(texts: readonly Text<unknown>[]): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const { words } of texts) for (const word of words) counts.set(word, (counts.get(word) ?? 0) + 1);
-  return new Map([...counts].sort((a, b) => a[1] - b[1]).map(([word], rank) => [word, rank]));
-}
-
-function likeness(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
+function likeness(a: readonly number[], b: readonly number[]): number {
   let shared = 0;
-  for (const word of a) if (b.has(word)) shared++;
-  return shared / (a.size + b.size - shared);
+  let at = 0;
+  for (const rank of a) {
+    while (at < b.length && (b[at] as number) < rank) at++;
+    if (at < b.length && b[at] === rank) shared++;
+  }
+  return shared / (a.length + b.length - shared);
 }

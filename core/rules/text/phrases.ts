@@ -1,7 +1,17 @@
+// A pattern with a Unicode property takes a millisecond or more to compile, so plain text is spared them.
+const BEYOND_ASCII = /[^\0-\x7f]/;
 const WORD_CHARACTER = /[\p{L}\p{N}\p{M}_]/u;
 
 /** Scripts that put no space around a word, or that attach particles to it. */
 export const UNSPACED: RegExp = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}]/u;
+
+export function isAscii(text: string): boolean {
+  return !BEYOND_ASCII.test(text);
+}
+
+export function hasLetter(text: string): boolean {
+  return /[a-z]/i.test(text) || (!isAscii(text) && /\p{L}/u.test(text));
+}
 
 export function setOf(words: string): ReadonlySet<string> {
   return new Set(words.split(/\s+/));
@@ -14,7 +24,7 @@ export function anyOf(...patterns: string[]): RegExp {
 
 /** Makes letter case and line breaks irrelevant. */
 export function fold(text: string): string {
-  return text.toLowerCase().replace(/\s+/g, ' ');
+  return text.toLowerCase().replace(/\s{2,}|[^\S ]/g, ' ');
 }
 
 export function hasAnyPhrase(text: string, phrases: readonly string[]): boolean {
@@ -43,5 +53,6 @@ function isInsideWord(text: string, at: number): boolean {
 }
 
 function joins(character: string): boolean {
+  if (character < '\x80') return /\w/.test(character);
   return WORD_CHARACTER.test(character) && !UNSPACED.test(character);
 }

@@ -1,4 +1,4 @@
-import { setOf } from './phrases.js';
+import { hasLetter, isAscii, setOf } from './phrases.js';
 
 /** These lead into something, so no sentence ends with one. */
 const LEADING = setOf(`e.g eg i.e ie vs cf viz approx appr incl excl esp resp a.k.a aka w.r.t dr mr mrs prof
@@ -17,8 +17,6 @@ const OPENERS =
   setOf(`a an the this that these it its they there you use call pass see if when for to do not no
   only each all any also then otherwise prefer note returns results requires in on with set`);
 
-const LETTER = /\p{L}/u;
-
 /** The terminators of other scripts (。！？ । ؟ ۔ and so on) need no space after them, and abbreviate nothing. */
 const FOREIGN_STOP = /(?![.!?․﹒．])\p{Sentence_Terminal}|．(?!\p{N})/gu;
 
@@ -28,16 +26,16 @@ const STOP = /^(?<stem>.*?)(?<stop>[.!?…]+)(?<closers>["'`)\]*_’”»]*)$/;
 const EDGE = 24;
 
 export function hasSeveralSentences(text: string): boolean {
-  const blocks = text.replace(FOREIGN_STOP, '\n\n').split(/\n[ \t\r]*\n/);
-  const written = blocks.filter((block) => LETTER.test(block));
+  const blocks = (isAscii(text) ? text : text.replace(FOREIGN_STOP, '\n\n')).split(/\n[ \t\r]*\n/);
+  const written = blocks.filter(hasLetter);
   return written.length > 1 || written.some(hasInnerStop);
 }
 
 function hasInnerStop(block: string): boolean {
   // The dot of a list's "1." ends nothing.
   const words = block.replace(/^[ \t]*\d{1,2}\.(?= )/gm, '').split(/\s+/);
-  const first = words.findIndex((word) => LETTER.test(word));
-  const last = words.findLastIndex((word) => LETTER.test(word));
+  const first = words.findIndex(hasLetter);
+  const last = words.findLastIndex(hasLetter);
   return words.some(
     (word, i) =>
       i >= first && i < last && endsSentence(word.slice(-EDGE), words[i + 1]?.slice(0, EDGE) ?? ''),
@@ -45,12 +43,13 @@ function hasInnerStop(block: string): boolean {
 }
 
 function endsSentence(word: string, nextWord: string): boolean {
+  if (!/[.!?…]/.test(word)) return false;
   const { stem = '', stop, closers } = STOP.exec(word)?.groups ?? {};
   if (!stop) return false;
-  const bare = stem.replace(/^[^\p{L}\p{N}]+/u, '').toLowerCase();
+  const bare = (/^[a-z\d]/i.test(stem) ? stem : stem.replace(/^[^\p{L}\p{N}]+/u, '')).toLowerCase();
   const next = nextWord.replace(/^["'`([*‘“«¿¡]+/, '');
   const isToolName = /^[a-z][a-z\d]*[_A-Z]/.test(next);
-  const startsAfresh = isToolName || /^\p{Lu}/u.test(next);
+  const startsAfresh = isToolName || (isAscii(next) ? /^[A-Z]/ : /^\p{Lu}/u).test(next);
 
   if (stop === '.' && LEADING.has(bare)) return false;
   // A quoted question, a "?" wildcard or an ellipsis may sit inside a sentence.
