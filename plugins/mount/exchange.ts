@@ -73,7 +73,8 @@ export class Exchange implements Listener {
   async attend(ctx: Context): Promise<Json> {
     this.ctx = ctx;
     try {
-      while (!this.isSettled) {
+      // A question from a shared stream may be that of the caller's other call, which still waits for the answer.
+      while (!this.isSettled || this.open.size > 0) {
         if (this.open.size > 0) await this.put(ctx);
         else await new Promise<void>((resolve) => (this.wake = resolve));
       }

@@ -155,3 +155,28 @@ test('without authentication perCaller goes by session, and closes a connection 
   expect(new Set(sessions).size).toBe(2);
   await eventually(() => expect([...fake.sessions.keys()]).toEqual(['s1']));
 });
+
+test("a question is answered although the caller's other call, which carried it, is over by then", async () => {
+  let finish = () => {};
+  const fake = await startFake({
+    'tools/call': async ({ arguments: { asks } }, peer) => {
+      if (asks) return text((await peer.ask(ELICIT, question('Go?'), true)).result);
+      await new Promise<void>((resolve) => (finish = resolve));
+      return text('quiet');
+    },
+    'resources/list': () => ({ resources: [{ uri: 'a://b', name: 'b' }] }),
+  });
+  const { url } = await mount({ up: { url: fake.url } }, TWO_KEYS, as('ann'));
+  const call = async (params: Message) =>
+    (await modern(url, { elicitation: {} }).ask('tools/call', { name: 'up_work', ...params }, as('ann'))).result;
+  const quiet = call({});
+  await eventually(() => expect([fake.got('tools/call').length, fake.isStreaming()]).toEqual([1, true]));
+  const asking = call({ arguments: { asks: true } });
+  const { requestState } = await quiet;
+  finish();
+  // A round trip to the server, by the end of which its result has come.
+  await modern(url).ask('resources/read', { uri: 'a://b' }, as('ann'));
+
+  expect(textOf(await call({ requestState, inputResponses: { question: { action: 'cancel' } } }))).toBe('quiet');
+  expect(textOf(await asking)).toBe('{"action":"cancel"}');
+});
