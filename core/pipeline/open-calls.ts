@@ -52,7 +52,7 @@ export class OpenCalls {
   /** By caller, then by the call's id, oldest first. */
   private readonly waiting = new Map<string | undefined, Map<string | undefined, Waiting>>();
   /** By the signal of the 2025 request that each of them belongs to. */
-  private readonly giveUps = new WeakMap<AbortSignal, () => void>();
+  private readonly giveUps = new WeakMap<CancelSignal, () => void>();
 
   /** Aborts the call if the answer does not come in time, or if `cancel` aborts first. */
   park(callerId: string | undefined, call: OpenCall, cancel?: CancelSignal): void {
@@ -74,7 +74,7 @@ export class OpenCalls {
   }
 
   /** The request with this signal has been answered, so a call of its that still waits will not go on. */
-  endRequest(signal: AbortSignal): void {
+  endRequest(signal: CancelSignal): void {
     this.giveUps.get(signal)?.();
   }
 

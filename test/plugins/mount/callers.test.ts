@@ -68,6 +68,19 @@ test('an answer that is sent a second time does not run the call again', async (
   expect(fake.got('tools/call')).toHaveLength(1);
 });
 
+test('a call is cancelled upstream when a 2025 client meets its question with an error', async () => {
+  const answers: Message[] = [];
+  const fake = await startFake({
+    'tools/call': async (_, peer) => text(answers.push(await peer.ask(ELICIT, question('Go?')))),
+  });
+  const client = await connectFirst((await mount({ up: { url: fake.url } })).url, { elicitation: {} });
+  client.fallbackRequestHandler = () => Promise.reject(new Error('The user said no'));
+
+  expect(textOf(await client.callTool({ name: 'up_work' }))).toContain('The user said no');
+  await eventually(() => expect(answers).toMatchObject([{ error: { code: -32603 } }]));
+  await eventually(() => expect(fake.got('notifications/cancelled')).toHaveLength(1));
+});
+
 test('a client is not sent a question that it cannot take (pitfall 18)', async () => {
   const { url } = await startFake({
     'tools/call': async (_, peer) => text(await peer.ask(ELICIT, question('Who?'))),
@@ -168,7 +181,8 @@ test("a question is answered although the caller's other call, which carried it,
   });
   const { url } = await mount({ up: { url: fake.url } }, TWO_KEYS, as('ann'));
   const call = async (params: Message) =>
-    (await modern(url, { elicitation: {} }).ask('tools/call', { name: 'up_work', ...params }, as('ann'))).result;
+    (await modern(url, { elicitation: {} }).ask('tools/call', { name: 'up_work', ...params }, as('ann')))
+      .result;
   const quiet = call({});
   await eventually(() => expect([fake.got('tools/call').length, fake.isStreaming()]).toEqual([1, true]));
   const asking = call({ arguments: { asks: true } });
@@ -177,6 +191,8 @@ test("a question is answered although the caller's other call, which carried it,
   // A round trip to the server, by the end of which its result has come.
   await modern(url).ask('resources/read', { uri: 'a://b' }, as('ann'));
 
-  expect(textOf(await call({ requestState, inputResponses: { question: { action: 'cancel' } } }))).toBe('quiet');
+  expect(textOf(await call({ requestState, inputResponses: { question: { action: 'cancel' } } }))).toBe(
+    'quiet',
+  );
   expect(textOf(await asking)).toBe('{"action":"cancel"}');
 });
