@@ -13,7 +13,7 @@ const ENTRIES = [
   'plugins/flowforge/index',
   'plugins/mount/index',
   'plugins/openapi/index',
-].filter((entry) => existsSync(`${entry}.ts`));
+];
 
 /** Not zod, tsyringe or reflect-metadata: a plugin that imports one of those must get the host's own copy. */
 const JOINED =
@@ -52,7 +52,7 @@ const { output } = await build({
   resolve: { mainFields: ['module', 'main'], conditionNames: ['esnext', 'node', 'import', 'default'] },
   preserveEntrySignatures: 'strict',
   write: false,
-  // core/location.ts knows the host's own stack frames by their being in core/.
+  // core/diagnostics/location.ts knows the host's own stack frames by their being in core/.
   output: {
     dir: 'dist',
     chunkFileNames: 'core/[name].js',

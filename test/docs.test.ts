@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { typeErrors } from './support/compile.js';
+import { deadLinks } from './support/links.js';
 import { project, ROOT } from './support/process.js';
 
 const pages = [
@@ -27,7 +28,6 @@ test('every TypeScript snippet compiles', () => {
   expect(typeErrors(snippets.map(([name]) => join(folder, name)))).toEqual([]);
 }, 180_000);
 
-test.each(pages)('the links in $name lead somewhere', ({ name, text }) => {
-  const links = [...text.matchAll(/\]\((?!https?:|#)([^)#\s]+)/g)].map(([, path = '']) => path);
-  expect(links.filter((path) => !existsSync(join(ROOT, dirname(name), path)))).toEqual([]);
+test.each(pages)('the links in $name lead somewhere', ({ name }) => {
+  expect(deadLinks(join(ROOT, name))).toEqual([]);
 });

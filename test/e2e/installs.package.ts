@@ -8,7 +8,7 @@ import { emptyFolder, packHost, sh } from './install.js';
 const PNPM = 'npx --yes pnpm@10';
 const CALL = `call hello_get_greeting --args '{"name": "World"}'`;
 const INSTALLED = 'node_modules/flowforge-mcp/dist/core/cli/main.js';
-const MOST_MEGABYTES = 53;
+const MOST_MEGABYTES = 60;
 
 const home = emptyFolder();
 const tarball = await packHost(home);

@@ -2,5 +2,5 @@ import { execFileSync } from 'node:child_process';
 
 /** Tests that start real processes run the compiled host. */
 export default function build(): void {
-  execFileSync(process.execPath, ['bundle.js'], { stdio: 'inherit' });
+  execFileSync('npm', ['run', '--silent', 'build'], { stdio: 'inherit' });
 }
