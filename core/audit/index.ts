@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { AuditLine } from '../model/audit-line.js';
 import type { Caller } from '../model/caller.js';
-import type { Entry } from '../model/entry.js';
+import type { Entry, Kind } from '../model/entry.js';
 import { clip } from '../model/json.js';
 import type { Sink } from './sinks.js';
 
@@ -39,6 +39,7 @@ export class Audit {
       reason,
     } = event;
     const ms = performance.now() - event.started;
+    const nameAs = (kind: Kind) => (entry?.kind === kind ? entry.listing.name : undefined);
     this.sink.write({
       requestId,
       caller: caller ? (caller.tokenInfo.sub ?? caller.id) : 'anonymous',
@@ -48,7 +49,9 @@ export class Audit {
       client: client && clip(client, 100),
       method,
       plugin: entry?.owner.name,
-      [entry?.kind ?? 'tool']: entry?.listing.name,
+      tool: nameAs('tool'),
+      prompt: nameAs('prompt'),
+      resource: nameAs('resource'),
       asked,
       arguments: event.arguments,
       task: event.task,

@@ -17,14 +17,16 @@ export const audit: Stage = async (run, next) => {
       ? maskArguments(run.args, entry.input.advertised)
       : undefined;
   const outcome = await next();
-  facilities.audit.record({
-    ...about(invocation),
-    entry,
-    arguments: args,
-    task: outcome.type === 'task' ? String(outcome.result.taskId) : undefined,
-    outcome: nameOf(outcome, run),
-    started,
-  });
+  // V8 is ten times slower at adding to an object that a spread has begun.
+  facilities.audit.record(
+    Object.assign(about(invocation), {
+      entry,
+      arguments: args,
+      task: outcome.type === 'task' ? String(outcome.result.taskId) : undefined,
+      outcome: nameOf(outcome, run),
+      started,
+    }),
+  );
   return outcome;
 };
 

@@ -30,11 +30,18 @@ export async function pass(run: Run): Promise<Outcome> {
   return outcome;
 }
 
-async function advance(run: Run, index: number): Promise<Outcome> {
+function advance(run: Run, index: number): Promise<Outcome> {
+  let later: Promise<Outcome> | undefined;
+  const next = () => {
+    later = advance(run, index + 1);
+    return later;
+  };
   try {
     const stage = STAGES[index];
     if (!stage) throw new Error('The last stage must give an outcome.');
-    return await stage(run, () => advance(run, index + 1));
+    const outcome = stage(run, next);
+    // Most stages only pass a call on, which then costs no promise.
+    return later === outcome ? later : Promise.resolve(outcome).catch((thrown) => conclude(run, thrown));
   } catch (thrown) {
     return conclude(run, thrown);
   }

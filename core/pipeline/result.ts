@@ -14,9 +14,15 @@ const MOST_COMPLETIONS = 100;
 export const result: Stage = async (run) => {
   const { entry, returned, settings } = run;
   const shaped = isRawReply(returned) ? raw(run, returned.result) : await shape(run);
-  checkSize(entry.listing.name, shaped, settings.resultBytes);
+  if (!isShortText(run)) checkSize(entry.listing.name, shaped, settings.resultBytes);
   return { type: 'result', result: shaped, outputSchema: entry.listing.outputSchema };
 };
+
+/** JSON takes at most six bytes for a character, so most results need not be written out to be measured. */
+function isShortText({ entry, returned, settings }: Run): boolean {
+  const isText = entry.kind === 'tool' && !entry.output && typeof returned === 'string';
+  return isText && 6 * returned.length + 100 <= settings.resultBytes;
+}
 
 function shape({ entry, returned, invocation, isCompletion }: Run): JsonObject | Promise<JsonObject> {
   if (isCompletion) return completionResult(returned as readonly unknown[]);

@@ -31,7 +31,7 @@ export class LineReader {
 
   endLine(): void {
     const { head } = this;
-    const text = this.decoder.decode(Buffer.concat(this.pieces));
+    const text = this.decoder.decode(this.pieces.length === 1 ? this.pieces[0] : Buffer.concat(this.pieces));
     this.pieces = [];
     this.size = 0;
     this.head = undefined;

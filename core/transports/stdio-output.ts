@@ -67,6 +67,11 @@ export class LineWriter {
   }
 
   private write(json: string): void {
+    // The answers of one tick leave in one system call.
+    if (!this.output.writableCorked) {
+      this.output.cork();
+      process.nextTick(() => this.output.uncork());
+    }
     // What has to wait long does so outside the heap.
     this.output.write(this.isBehind ? Buffer.from(`${json}\n`) : `${json}\n`);
   }

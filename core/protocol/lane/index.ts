@@ -40,7 +40,8 @@ export function enterLane(
     return void (result ? answer(result) : exits.toSdk());
   }
   const call = new LaneCall(client, message, sender, exits.toSdk);
-  call.outcome = runCall(client.runtime, call);
+  // From a microtask, a call that waits for nothing ends before the next tick, and so needs no timer.
+  call.outcome = Promise.resolve().then(() => runCall(client.runtime, call));
   void call.outcome.then((outcome) => {
     exits.onEnd?.();
     if (call.isHandedOver || call.signal.aborted) return;
@@ -100,5 +101,5 @@ function callResult(outcome: Outcome): JsonObject | undefined {
 
 function stamped({ era, info }: Client, result: JsonObject): JsonObject {
   if (era === 'legacy') return result;
-  return { ...result, resultType: 'complete', _meta: { [SERVER_INFO_META_KEY]: info } };
+  return { resultType: 'complete', _meta: { [SERVER_INFO_META_KEY]: info }, ...result };
 }
