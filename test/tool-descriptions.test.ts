@@ -3,7 +3,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project, ROOT, run } from './support/process.js';
 
-test.each(readdirSync(join(ROOT, 'plugins')))('the %s plugin passes every rule', async (name) => {
+// These two have no tools of their own: they serve those of a server or a document.
+const SOURCES = ['mount', 'openapi'];
+const plugins = readdirSync(join(ROOT, 'plugins')).filter((name) => !SOURCES.includes(name));
+
+test.each(plugins)('the %s plugin passes every rule', async (name) => {
   const cwd = project({ '.flowforgerc.json': JSON.stringify({ plugins: [join(ROOT, 'plugins', name)] }) });
   const { status, stdout, stderr } = await run(['check', '--strict', '--format', 'json'], { cwd });
   const findings = JSON.parse(stdout).findings.map(

@@ -51,31 +51,26 @@ interface Waiting {
 export class OpenCalls {
   /** By caller, then by the call's id, oldest first. */
   private readonly waiting = new Map<string | undefined, Map<string | undefined, Waiting>>();
-  /** By the signal of the 2025 request that each of them belongs to. */
-  private readonly giveUps = new WeakMap<CancelSignal, () => void>();
 
   /** Aborts the call if the answer does not come in time, or if `cancel` aborts first. */
   park(callerId: string | undefined, call: OpenCall, cancel?: CancelSignal): void {
-    const abandon = (id: string | undefined) =>
-      this.take(callerId, id)?.abort(new DOMException('The client did not answer.', 'AbortError'));
-    const giveUp = () => abandon(call.id);
+    const giveUp = () => this.abandon(callerId, call.id);
     giveUp();
     const calls = this.waiting.get(callerId) ?? new Map<string | undefined, Waiting>();
     const timer = setTimeout(giveUp, ANSWER_SECONDS * 1000).unref();
     cancel?.addEventListener('abort', giveUp);
-    if (cancel) this.giveUps.set(cancel, giveUp);
     const release = () => {
       clearTimeout(timer);
       cancel?.removeEventListener('abort', giveUp);
     };
     this.waiting.set(callerId, calls.set(call.id, { call, release }));
-    if (calls.size > MOST_FOR_A_CALLER) abandon(calls.keys().next().value);
+    if (calls.size > MOST_FOR_A_CALLER) this.abandon(callerId, calls.keys().next().value);
     if (cancel?.aborted) giveUp();
   }
 
-  /** The request with this signal has been answered, so a call of its that still waits will not go on. */
-  endRequest(signal: CancelSignal): void {
-    this.giveUps.get(signal)?.();
+  /** Aborts a call, if it is still waiting. */
+  abandon(callerId: string | undefined, id: string | undefined): void {
+    this.take(callerId, id)?.abort(new DOMException('The client did not answer.', 'AbortError'));
   }
 
   /** A call that began on another replica, or was given up, keeps its id and gets a new signal. */

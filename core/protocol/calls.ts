@@ -12,6 +12,7 @@ import { type Connection, toProtocolError } from './connection.js';
 import { SdkInvocation } from './invocation.js';
 import { LaneCall } from './lane/call.js';
 import type { Runtime } from './runtime.js';
+import { SessionServer } from './session-server.js';
 
 /** Takes a request for an entry to the pipeline, and gives its outcome in the SDK's terms. */
 export async function serveCall<R extends Result>(
@@ -29,6 +30,9 @@ export async function serveCall<R extends Result>(
       return (isTool ? server.projectCallToolResult(result as CallToolResult, outputSchema) : result) as R;
     }
     case 'questions': {
+      const { callId } = outcome.history;
+      if (callId && server instanceof SessionServer)
+        server.onAnswered(ctx, () => runtime.openCalls.abandon(invocation.sender.caller?.id, callId));
       const requestState = await invocation.sealed(outcome.history);
       return inputRequired({ inputRequests: outcome.questions, requestState }) as Result as R;
     }

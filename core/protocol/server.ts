@@ -80,7 +80,6 @@ export function createConnection(
     inputRequired: { maxRounds: 32, roundTimeoutMs: ANSWER_SECONDS * 1000 },
     openTelemetry: isTraced(),
   });
-  if (server instanceof SessionServer) server.openCalls = runtime.openCalls;
   const connection: Connection = { runtime, server, info, era, sessionId, sender };
   if (method === undefined) for (const binding of BINDINGS.values()) binding(connection);
   else BINDINGS.get(method)?.(connection);

@@ -1,15 +1,18 @@
 import { type JSONRPCRequest, type Result, Server, type ServerContext } from '@modelcontextprotocol/server';
-import type { OpenCalls } from '../pipeline/open-calls.js';
 
 type Handler = (request: JSONRPCRequest, ctx: ServerContext) => Promise<Result>;
 
 /** The SDK puts a 2025 call's questions itself, and ends the call without a word to the handler if one fails. */
 export class SessionServer extends Server {
-  openCalls: OpenCalls | undefined;
+  private readonly endings = new WeakMap<AbortSignal, () => void>();
+
+  /** Calls `listener` once the request is answered, in whatever way. A later listener replaces this one. */
+  onAnswered({ mcpReq }: ServerContext, listener: () => void): void {
+    this.endings.set(mcpReq.signal, listener);
+  }
 
   protected override _wrapHandler(method: string, handler: Handler): Handler {
     const wrapped = super._wrapHandler(method, handler);
-    return (request, ctx) =>
-      wrapped(request, ctx).finally(() => this.openCalls?.endRequest(ctx.mcpReq.signal));
+    return (request, ctx) => wrapped(request, ctx).finally(() => this.endings.get(ctx.mcpReq.signal)?.());
   }
 }
