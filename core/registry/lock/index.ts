@@ -1,4 +1,6 @@
+import type { Logger } from 'pino';
 import type { Config } from '../../config/schema.js';
+import { shortPath } from '../../diagnostics/location.js';
 import type { LoadedPlugin } from '../../loader/assemble.js';
 import type { Entry } from '../../model/entry.js';
 import { clip, isObject } from '../../model/json.js';
@@ -9,6 +11,7 @@ import { idOf, instructionsPin, isSame, needsPin, type Pin, pinOf } from './pins
 
 /** Holds what plugins say to what the lock file has. */
 export class Lock {
+  private readonly isUsed: boolean;
   private readonly locked: Locked | undefined;
   private readonly verdicts = new WeakMap<Entry, Finding | undefined>();
 
@@ -17,8 +20,18 @@ export class Lock {
     plugins: readonly LoadedPlugin[],
     private readonly config: Config,
   ) {
-    const isUsed = config.lock !== 'off' || plugins.some((plugin) => this.modeOf(plugin) !== 'off');
-    this.locked = isUsed ? readLock(lockPath(config)) : undefined;
+    this.isUsed = config.lock !== 'off' || plugins.some((plugin) => this.modeOf(plugin) !== 'off');
+    this.locked = this.isUsed ? readLock(lockPath(config)) : undefined;
+  }
+
+  /** Says that it is in force, or that the one that a reload has replaced no longer is. */
+  announce(log: Logger, earlier?: Lock): void {
+    const file = shortPath(lockPath(this.config));
+    if (this.locked) log.info({ file, lock: this.config.lock ?? 'enforce' }, 'the lock is in force');
+    else if (earlier?.locked) {
+      const cause = this.isUsed ? `${file} has gone` : 'the config has lock: off';
+      log.warn(`${cause}, so new and changed entries are served without review`);
+    }
   }
 
   /** What of a plugin's offer may be served. */
