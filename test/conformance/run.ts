@@ -1,5 +1,5 @@
-// Runs the official conformance suite against the fixtures in this folder, once for each revision. With --mounted,
-// it runs against a second host that mounts the first.
+// Runs the official conformance suite against the fixtures in this folder, once for each revision: directly,
+// and then through a second host that mounts the first.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
@@ -77,16 +77,28 @@ async function passes(url: string, selection: string[]): Promise<boolean> {
   return status === 0;
 }
 
+async function failuresOf(way: string, url: string, scenarios: readonly string[]): Promise<string[]> {
+  const selections = [
+    ...REVISIONS.map((revision) => ['--requirements', revision]),
+    ...scenarios.map((scenario) => ['--scenario', scenario]),
+  ];
+  const failed: string[] = [];
+  for (const selection of selections) {
+    const label = `${selection[1]} (${way})`;
+    console.log(`\n##### ${label}`);
+    if (!(await passes(url, selection))) failed.push(label);
+  }
+  return failed;
+}
+
 try {
   const direct = await serve(here('flowforge.config.ts'));
-  const isMounted = process.argv.includes('--mounted');
-  const url = isMounted ? await mount(direct) : direct;
   // An override makes the task before the call goes upstream, so no question can come first.
-  const scenarios = UNSCORED.filter((name) => !isMounted || name !== 'tasks-mrtr-composition');
-  const failed: string[] = [];
-  for (const revision of REVISIONS)
-    if (!(await passes(url, ['--requirements', revision]))) failed.push(revision);
-  for (const scenario of scenarios) if (!(await passes(url, ['--scenario', scenario]))) failed.push(scenario);
+  const mountable = UNSCORED.filter((name) => name !== 'tasks-mrtr-composition');
+  const failed = [
+    ...(await failuresOf('direct', direct, UNSCORED)),
+    ...(await failuresOf('mounted', await mount(direct), mountable)),
+  ];
   if (failed.length > 0) {
     console.error(`The host does not conform to: ${failed.join(', ')}.`);
     process.exitCode = 1;
