@@ -92,11 +92,15 @@ function promptFor(listing: Json, relay: Relay): PromptDefinition {
 function resourceFor(listing: Json, relay: Relay, more = {}): ResourceDefinition {
   const { uri: fixed, uriTemplate, mimeType, ...rest } = listing;
   const uri = String(fixed ?? uriTemplate);
+  const common = described(rest);
+  // Servers write `{path*}` for a value with slashes, which is `{+path}` in RFC 6570. It is listed as they wrote it.
+  const matched = uri.replace(/\{(\w+)\*\}/g, '{+$1}');
   return defineResource({
-    ...described(rest),
+    ...common,
     ...relay.deadline,
     ...more,
-    uri,
+    extra: matched === uri ? common.extra : { ...common.extra, uriTemplate: uri },
+    uri: matched,
     mimeType: mimeType as string | undefined,
     complete: completerFor({ type: 'ref/resource', uri }, relay),
     subscribe: (subscription) => relay.subscribe(subscription),

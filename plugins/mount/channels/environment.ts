@@ -1,9 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { parseEnv } from 'node:util';
 import { causeOf, Failure } from '../failure.js';
 import { trailFor } from '../itself.js';
+import { readText } from '../text-file.js';
 import type { Target } from './channel.js';
+import { parseEnvFile } from './env-file.js';
 
 const POSIX = 'HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR TZ USER';
 const WINDOWS =
@@ -24,7 +24,7 @@ export function environmentOf({ options, folder, secrets }: Target): NodeJS.Proc
 
 function readEnvFile(file: string): Record<string, string> {
   try {
-    return parseEnv(new TextDecoder().decode(readFileSync(file))) as Record<string, string>;
+    return parseEnvFile(readText(file));
   } catch (error) {
     throw new Failure('unreachable', `its envFile ${file} cannot be read (${causeOf(error)})`);
   }

@@ -71,8 +71,12 @@ export class HttpChannel implements Channel {
       }
       this.receiver.receive(message, id);
     };
+    let cause = 'the connection closed before it answered';
+    transport.onerror = ({ name }) => {
+      if (name === 'ZodError' || name === 'SyntaxError') cause = 'it sent a message that is not valid MCP';
+    };
     const onRequestStreamEnd = () => {
-      if (this.requests.has(id)) fail(new Failure('broken', 'the connection closed before it answered'));
+      if (this.requests.has(id)) fail(new Failure('broken', cause));
     };
     try {
       await transport.send(request as JSONRPCMessage, { headers, onRequestStreamEnd });

@@ -3,6 +3,7 @@ import { type AuthProvider, InsufficientScopeError, SdkHttpError } from '@modelc
 import { causeOf, Failure, messageOf } from '../failure.js';
 import { credentialsFor, loginAdvice } from '../oauth/credentials.js';
 import { type Target, tooLarge } from './channel.js';
+import { patientFetch } from './patient-fetch.js';
 
 // These come before a byte of the request has left.
 const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|bad port)$|CERT|^UNABLE_TO_/;
@@ -26,7 +27,7 @@ export class Remote {
   /** A `fetch` whose bodies fail, after calling `onTooLarge`, once one message in them passes the limit. */
   boundedFetch(onTooLarge: (failure: Failure) => void): typeof fetch {
     return async (url, init) => {
-      const response = await fetch(url, init);
+      const response = await patientFetch(url, init);
       if (!response.body) return response;
       const isStream = response.headers.get('content-type')?.includes('text/event-stream');
       let size = 0;

@@ -37,7 +37,9 @@ export class StdioChannel implements Channel {
     this.group = new ProcessGroup(command, args, folder, environmentOf(this.target));
     const { child } = this.group;
     child.on('error', (error) => {
-      const fix = 'Check that it is installed, executable and on the PATH';
+      const fix = /^[\w.-]+ /.test(command)
+        ? 'No shell reads it, so put its arguments in "args"'
+        : 'Check that it is installed, executable and on the PATH';
       receiver.end(new Failure('unreachable', `"${command}" cannot be started (${causeOf(error)}). ${fix}`));
     });
     child.on('exit', (status, signal) => {

@@ -1,9 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { basename, dirname, extname } from 'node:path';
 import { StartupError } from 'flowforge-mcp';
 import type { ParseError } from 'jsonc-parser';
 import { causeOf } from '../failure.js';
 import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
+import { readText } from '../text-file.js';
 
 /** A client's own list of MCP servers. */
 export interface ClientFile {
@@ -21,14 +21,13 @@ export async function readClientFile(path: string): Promise<ClientFile> {
   const mistake = (id: string, message: string) => new StartupError('config', `${path}: ${message}`, { id });
   let text: string;
   try {
-    text = new TextDecoder().decode(readFileSync(path));
+    text = readText(path);
   } catch (error) {
     throw mistake(
       'mount-unreadable',
       `This file cannot be read (${causeOf(error)}). Check "mount" or --mount.`,
     );
   }
-  if (text.includes('\0')) throw mistake('mount-unreadable', 'It is not UTF-8 text. Save it as UTF-8.');
   const isToml = extname(path).toLowerCase() === '.toml';
   const { value, line } = await (isToml ? parseToml(text) : parseJsonc(text));
   // The parsers' messages quote the line, which may hold a key.

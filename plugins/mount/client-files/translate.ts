@@ -19,7 +19,7 @@ export function translate(written: Json, file: ClientFile): { entry: Json; ignor
   const given = take('type', 'transportType', 'transport');
   const type = typeof given === 'string' && Object.hasOwn(TYPES, given) ? TYPES[given] : given;
   // Some clients allow both kinds of key in one entry, and then a command wins.
-  const isLocal = type ? type === 'stdio' : written.command !== undefined;
+  const isLocal = type ? type === 'stdio' : Boolean(written.command);
   const entry = {
     type: type ?? (!isLocal && written.httpUrl ? 'http' : undefined),
     ...(isLocal ? localPart(take, file) : remotePart(take, file)),

@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, resolve, sep } from 'node:path';
 import { causeOf } from '../failure.js';
+import { readText } from '../text-file.js';
 import type { ClientFile } from './read.js';
 
 const BRACED = /\$\{([^{}]*)\}/g;
@@ -59,7 +59,7 @@ function withHome(path: string): string {
 
 function contentOf(path: string): string | Missing {
   try {
-    return new TextDecoder().decode(readFileSync(path)).trim();
+    return readText(path).trim();
   } catch (error) {
     return new Missing(`the file ${path} cannot be read (${causeOf(error)})`);
   }

@@ -1,6 +1,7 @@
-import { expect, test } from 'vitest';
+import { createTestHost } from 'flowforge-mcp/testing';
+import { expect, onTestFinished, test } from 'vitest';
 import { connectFirst, modern, textOf } from '../../support/clients.js';
-import { type Peer, startFake, text, tool } from './fake.js';
+import { type Peer, serve, startFake, text, tool } from './fake.js';
 import { as, eventually, mount, TWO_KEYS } from './gateway.js';
 
 const never = () => new Promise(() => {});
@@ -35,7 +36,35 @@ test('progress renews the timeout, up to a ceiling, though the client asked for 
   expect(await gateway.call('up_work')).toMatchObject(failed(/maxTimeoutMs/));
 });
 
+test("a silent call outlasts the limits of Node's own fetch (pitfall 15)", async () => {
+  const hung = await serve((request, response) => request.url?.endsWith('body') && response.write(' '));
+  onTestFinished(hung.stop);
+  const causeOf = (url: string) =>
+    fetch(url)
+      .then((response) => response.text())
+      .catch(({ cause }) => cause.code);
+  const causes: string[] = [];
+  const { url } = await startFake({
+    'tools/call': async (_, peer) => {
+      causes.push(await causeOf(hung.url));
+      peer.notify('notifications/message', { level: 'debug', data: 'working' });
+      causes.push(await causeOf(`${hung.url}/body`));
+      return text('done');
+    },
+  });
+  const host = await createTestHost({ mcpServers: { up: { url, required: true } } });
+  onTestFinished(() => host.close());
+  const shared = Symbol.for('undici.globalDispatcher.1');
+  const usual = Reflect.get(globalThis, shared);
+  Reflect.set(globalThis, shared, new usual.constructor({ headersTimeout: 1, bodyTimeout: 1 }));
+  onTestFinished(() => void Reflect.set(globalThis, shared, usual));
+
+  expect((await host.call('up_work')).text).toBe('done');
+  expect(causes).toEqual(['UND_ERR_HEADERS_TIMEOUT', 'UND_ERR_BODY_TIMEOUT']);
+});
+
 test.each([
+  ['answers with a null _meta', () => ({ content: [], _meta: null }), /"up".*not valid MCP/],
   ['answers HTTP 500', ({ response }: Peer) => response.writeHead(500).end('secret stack'), /"up".*HTTP 500/],
   ['hangs up', ({ response }: Peer) => response.destroy(), /"up".*may have run/],
   [

@@ -106,11 +106,14 @@ test('list shows why each server is down, and a host that would mount itself is 
     fine: child(),
     broken: child({ NEEDS: '/nowhere', API_TOKEN: 'hunter2' }),
     absent: { command: 'flowforge-no-such-program' },
+    spaced: { command: 'node server.js' },
+    wide: { ...child(), envFile: 'wide.env' },
     unset: { ...child(), args: [`\${NOT_SET_ANYWHERE}`] },
     disguised: { command: process.execPath, args: ['wrapper.mjs'] },
   };
   const cwd = project({
     '.mcp.json': JSON.stringify({ mcpServers }),
+    'wide.env': Buffer.from('\uFEFFKEY=hunter2', 'utf16le'),
     'wrapper.mjs': `process.argv.push('serve', '--mount', '.mcp.json'); await import(${JSON.stringify(BIN)});`,
     'flowforge.config.json': JSON.stringify({ limits: { loadMs: 50_000, joinMs: 50_000 } }),
   });
@@ -118,6 +121,7 @@ test('list shows why each server is down, and a host that would mount itself is 
 
   for (const part of ['fine_about', 'status 3', 'with ***', 'ENOENT', 'NOT_SET_ANYWHERE', 'this host itself'])
     expect(stdout).toContain(part);
+  expect(stdout).toMatch(/put its arguments in "args".*wide\.env.*not UTF-8/s);
   expect(stderr).toMatch(/unset is down.*NOT_SET_ANYWHERE/);
   expect(stdout + stderr).not.toMatch(/hunter2|disguised_/);
 });

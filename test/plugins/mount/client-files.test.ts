@@ -5,6 +5,7 @@ import type { ConfigInput } from 'flowforge-mcp';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { parseConfig } from '../../../core/config/parse.js';
 import { pluginEntries } from '../../../core/config/shorthand.js';
+import { parseEnvFile } from '../../../plugins/mount/channels/env-file.js';
 import type { Message } from '../../support/clients.js';
 import { project } from '../../support/process.js';
 
@@ -117,6 +118,7 @@ test.each([
   ['copied.json', { command: 'x', url: URL, timeout: 60 }, { command: 'x', timeoutMs: 60_000 }],
   ['copied.json', { command: 'x', timeout: '60' }, { timeoutMs: 60_000 }],
   ['copied.json', { command: 'x', tool_timeout_sec: '${NO_SUCH:-1.5}' }, { timeoutMs: 1500 }],
+  ['copied.json', { command: null, url: URL }, { url: URL }],
   ['mcp_config.json', { serverUrl: URL }, { url: URL }],
   [
     '.cursor/mcp.json',
@@ -203,6 +205,16 @@ test.each([
     id,
     message: expect.not.stringContaining('s3cret'),
   });
+});
+
+test.each([
+  ['A=1\n  \n  # C=3\nwords\n\tB = 2\t\n# D=4', { A: '1', B: '2' }],
+  ['A= \rexport B=2\r\nC= # none', { A: '', B: '2', C: '' }],
+  ['A=p#ss=1 # why\nB="a # b" # why\nC={"a": "b"}', { A: 'p#ss=1', B: 'a # b', C: '{"a": "b"}' }],
+  ['A="one\r\nB=two"\nC="a\\n\\"b"\nD=\'C:\\new\\\'', { A: 'one\nB=two', C: 'a\n"b', D: 'C:\\new\\' }],
+  ['A="open\nB="2"', { A: '"open', B: '2' }],
+])('the envFile %j gives %j', (text, variables) => {
+  expect(parseEnvFile(text)).toEqual(variables);
 });
 
 test('a file that is not there stops the start', async () => {

@@ -102,6 +102,23 @@ test("a URI in a result, and a tool's page, can be read although no list has the
   await expect(client.readResource({ uri: 'report://44' })).rejects.toMatchObject({ code: -32602 });
 });
 
+test('a template with {path*} reads a path with slashes, and is listed and completed as written', async () => {
+  const resourceTemplates = [{ name: 'file', uriTemplate: 'repo://{name}/{path*}' }];
+  const { url } = await startFake({
+    initialize: () => ({ protocolVersion: '2025-11-25', capabilities: { resources: {}, completions: {} } }),
+    'resources/templates/list': () => ({ resourceTemplates }),
+    'resources/read': ({ uri }) => ({ contents: [{ uri, text: 'found' }] }),
+    'completion/complete': ({ ref }) => ({ completion: { values: [ref.uri] } }),
+  });
+  const { client } = await mount({ up: { url } });
+  const ref = { type: 'ref/resource', uri: 'repo://{name}/{path*}' } as const;
+  const { completion } = await client.complete({ ref, argument: { name: 'path', value: '' } });
+
+  expect((await client.listResourceTemplates()).resourceTemplates).toEqual(resourceTemplates);
+  expect((await client.readResource({ uri: 'repo://a/b/c.md' })).contents).toMatchObject([{ text: 'found' }]);
+  expect(completion.values).toEqual([ref.uri]);
+});
+
 test('a link takes no URI from a server that lists it, and only the latest links are kept', async () => {
   const reading = (who: string): Handlers => ({
     'resources/read': ({ uri }) => ({ contents: [{ uri, text: who }] }),

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import { join } from 'node:path';
@@ -5,7 +6,6 @@ import { login } from 'flowforge-mcp/mount';
 import { createRemoteJWKSet, jwtVerify } from 'jose';
 import Provider from 'oidc-provider';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { SignInStore } from '../../../plugins/mount/oauth/store.js';
 import { signingKey } from '../../support/auth/issuer.js';
 import { signIn, startOidc } from '../../support/auth/oidc.js';
 import { textOf } from '../../support/clients.js';
@@ -123,7 +123,9 @@ test('a sign-in of format 1 is read, and a newer one is refused by name', async 
   const fake = await startFake({}, ({ headers }, response) =>
     headers.authorization === 'Bearer fixture-access-token' ? undefined : response.writeHead(401).end(),
   );
-  const { file } = new SignInStore('crm', new URL(fake.url));
+  // Its name is part of the format.
+  const id = createHash('sha256').update(`crm\n${fake.url}`).digest('hex').slice(0, 32);
+  const file = join(home, `flowforge-mcp/tokens/${id}.json`);
   writeFiles('/', { [file]: fixture });
   expect(await (await mount({ crm: { url: fake.url } })).names()).toEqual(['crm_work']);
 
