@@ -5,9 +5,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, resultFor, wrongAnswer } from '../client/client.js';
 import { WORK } from '../client/work.js';
 import { toolsOf } from '../tools.js';
+import { bearer } from './tokens.js';
 
 const [{ name: LOOKUP }] = toolsOf(1);
-const LISTED_TOOLS = 63;
+const LISTED_TOOLS = 65;
 // Far longer than a cancel takes, so that a call which ends as 'finished' was not reached by it.
 const LONG_MS = 5000;
 
@@ -89,8 +90,22 @@ const SHARED = {
     return expectError(client.send(call(client, LOOKUP, { nested })), -32_600);
   },
 
-  async 'half a request'({ wire: { port } }) {
-    const head = `POST /mcp HTTP/1.1\r\nhost: 127.0.0.1:${port}\r\ncontent-type: application/json`;
+  async 'bad token'({ wire, era }) {
+    for (const headers of [{}, { authorization: `Bearer ${randomUUID()}` }, await bearer({ exp: 1 })]) {
+      const stranger = new Client(wire, era, headers);
+      const reply = await stranger.send(call(stranger, LOOKUP, {}));
+      expect(reply.status === 401, reply);
+    }
+  },
+
+  async 'missing scope'({ wire, era }) {
+    const guest = await new Client(wire, era, await bearer({ scope: '' })).open();
+    const reply = await guest.send(guest.message('resources/read', { uri: 'jobs://pages/any' }));
+    expect(reply.status === 403, reply);
+  },
+
+  async 'half a request'({ wire: { port }, headers: { authorization } }) {
+    const head = `POST /mcp HTTP/1.1\r\nhost: 127.0.0.1:${port}\r\nauthorization: ${authorization}\r\ncontent-type: application/json`;
     const socket = connect(port, '127.0.0.1');
     await once(socket.resume().end(`${head}\r\ncontent-length: 100\r\n\r\n{"jsonrpc":`), 'close');
   },
@@ -118,14 +133,21 @@ export const ACTIONS = {
     },
 
     async 'ended session'({ wire }) {
-      const guest = await new Client(wire, '2025').open();
+      const guest = await new Client(wire, '2025', await bearer()).open();
       await SHARED.call(guest);
       await wire.send('', guest.headers, { method: 'DELETE' });
       const reply = await guest.send(guest.message('ping'));
       expect(reply.status === 404, reply);
     },
 
-    'abandoned session': async ({ wire }) => SHARED.call(await new Client(wire, '2025').open()),
+    async "another's session"(client) {
+      const message = client.message('ping');
+      const reply = await client.wire.send(message, { ...client.headers, ...(await bearer()) });
+      expect(reply.status === 404, reply);
+    },
+
+    'abandoned session': async ({ wire }) =>
+      SHARED.call(await new Client(wire, '2025', await bearer()).open()),
   },
 
   2026: {

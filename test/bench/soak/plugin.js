@@ -1,15 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { definePlugin, Param, Tool, ToolError, z } from 'flowforge-mcp';
+import { definePlugin, defineResource, inject, Notifier, Param, Tool, ToolError, z } from 'flowforge-mcp';
 
 // Lets the soak see from outside whether a cancel reached the tool.
 const states = new Map();
 
 function toolOf(name, description, parameters, run) {
   class Step {
+    constructor(notifier) {
+      this.notifier = notifier;
+    }
+
     run(ctx) {
       return run(this, ctx);
     }
   }
+  inject(Notifier)(Step, undefined, 0);
   for (const [property, schema] of Object.entries(parameters)) Param(schema)(Step.prototype, property);
   Tool({ name, description })(Step);
   return Step;
@@ -53,4 +58,28 @@ const fail = toolOf(
   },
 );
 
-export default definePlugin({ name: 'jobs', tools: [wait, state, fail] });
+const ask = toolOf(
+  'jobs_ask',
+  'Put a question that names the given key to the user, and give back whether they agreed. Nothing else happens.',
+  { key },
+  async ({ key }, ctx) => `${key} ${await ctx.confirm(key)}`,
+);
+
+const announce = toolOf(
+  'jobs_announce',
+  'Tell every subscriber of the page with the given key that it has changed. The page itself stays as it is.',
+  { key },
+  ({ key, notifier }) => void notifier.resourceUpdated(`jobs://pages/${key}`),
+);
+
+const page = defineResource({
+  name: 'jobs_page',
+  description:
+    'A page whose only text is its own key. It is there so that clients have something to subscribe to.',
+  uri: 'jobs://pages/{key}',
+  input: z.object({ key }),
+  scopes: ['jobs:pages'],
+  run: ({ key }) => key,
+});
+
+export default definePlugin({ name: 'jobs', tools: [wait, state, fail, ask, announce], resources: [page] });
