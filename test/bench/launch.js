@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const PEERS = ['sdk', 'fastmcp', 'tmcp', 'mcp-nest'];
-export const SERVERS = ['host', ...PEERS, 'floor'];
+export const GATEWAYS = ['mcp-proxy', 'supergateway'];
+export const SERVERS = ['host', ...PEERS, 'floor', ...GATEWAYS];
 
 export const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 export const CLI = pathOf('../../dist/core/cli/main.js');
@@ -20,7 +21,7 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.e
 
 /**
  * One server in a process of its own, with its log going to a file. For this host, `config` adds to the
- * defaults, and `args` replaces the whole command line.
+ * defaults, and `cache` is its cache folder, which is otherwise empty.
  */
 export class ServerProcess {
   #folder = mkdtempSync(join(tmpdir(), 'flowforge-bench-'));
@@ -28,16 +29,20 @@ export class ServerProcess {
   #waiting = new Map();
   #asked = 0;
 
-  constructor({ server, transport = 'http', tools = 60, config, args }) {
+  constructor({ server, transport = 'http', tools = 60, config, cache = this.#folder }) {
     this.transport = transport;
-    const command =
-      server === 'host' ? [CLI, ...(args ?? this.#serve(config))] : [pathOf(`servers/${server}.js`)];
+    const command = server === 'host' ? [CLI, ...this.#serve(config)] : [pathOf(`servers/${server}.js`)];
     const log = openSync(this.#log, 'a');
     this.started = performance.now();
     this.child = spawn(process.execPath, ['--expose-gc', '--import', PROBE, ...command], {
       cwd: this.#folder,
       // Nothing else is inherited, so that no variable of the shell's changes a server's defaults.
-      env: { NODE_ENV: 'production', BENCH_TOOLS: String(tools), BENCH_TRANSPORT: transport },
+      env: {
+        NODE_ENV: 'production',
+        BENCH_TOOLS: String(tools),
+        BENCH_TRANSPORT: transport,
+        XDG_CACHE_HOME: cache,
+      },
       stdio: transport === 'stdio' ? ['pipe', 'pipe', log, 'ipc'] : ['ignore', log, log, 'ipc'],
     });
     this.child.setMaxListeners(0);

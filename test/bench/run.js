@@ -7,12 +7,12 @@ import { chartOf } from './report/chart.js';
 import { targetsTable } from './report/markdown.js';
 import { settingTable } from './report/setting.js';
 import { auth } from './scenarios/auth.js';
-import { headline, others } from './scenarios/peers.js';
+import { gateway, headline, others, stdio } from './scenarios/peers.js';
 import { scale } from './scenarios/scale.js';
 import { sessions } from './scenarios/sessions.js';
-import { loading, startup } from './scenarios/starts.js';
+import { startup } from './scenarios/starts.js';
 
-const SCENARIOS = [...headline, ...scale, ...auth, startup, loading, sessions, ...others];
+const SCENARIOS = [...headline, ...stdio, ...gateway, ...startup, ...scale, ...auth, sessions, ...others];
 
 const USAGE = `Usage: npm run bench -- [flags]
 

@@ -1,6 +1,6 @@
 import { figure } from './markdown.js';
 
-const PANEL = { width: 440, height: 200, label: 80, bars: 250 };
+const PANEL = { width: 440, height: 200, label: 96, bars: 250 };
 const ROW = 25;
 const COLOURS = { host: '#0969da', floor: '#d0d7de' };
 

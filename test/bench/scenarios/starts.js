@@ -1,29 +1,32 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { wrongAnswer } from '../client/client.js';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { WORK } from '../client/work.js';
 import { interleave } from '../contest.js';
 import { Entrant } from '../entrant.js';
-import { SERVERS } from '../launch.js';
+import { PEERS } from '../launch.js';
 import { count, figure, megabytes, table, times } from '../report/markdown.js';
 import { median } from '../statistics.js';
+import { typeScriptPlugin } from '../tools.js';
 import { atMost } from './target.js';
 
-const FLOWFORGE_TOOLS = 52;
+const MOST_MEMORY = 1.25;
 
-/** Starts each server on stdio again and again, and times it to its answer to `initialize`. */
+/** Starts each server on stdio again and again, and times it to its first whole list of tools. */
 async function timeStarts(setups, rounds) {
   const lanes = setups.map((setup) => ({
     entrant: new Entrant({ ...setup, transport: 'stdio' }),
+    list: WORK['tools/list'](setup.tools),
     starts: [],
   }));
-  // The first start only fills the file cache.
-  await interleave(lanes, 1 + rounds, async ({ entrant, starts }) => {
+  // The first start only fills the caches.
+  await interleave(lanes, 1 + rounds, async ({ entrant, list, starts }) => {
     await entrant.start('2025');
-    const { client, server, setup, startMs } = entrant;
+    const { client, server } = entrant;
+    await server.watch(60_000, list(client));
+    const ms = performance.now() - server.started;
     const { cpu, rss } = await server.ask('usage');
-    const { tools } = await server.watch(60_000, client.request('tools/list'));
-    starts.push({ ms: startMs, listMs: performance.now() - server.started, cpuMs: cpu / 1000, rss });
-    if (tools.length !== setup.tools) throw wrongAnswer({ tools: tools.length, expected: setup.tools });
+    starts.push({ ms, cpuMs: cpu / 1000, rss });
     await entrant.stop();
   });
   return lanes.map(({ entrant: { label, setup, failure }, starts }) => {
@@ -38,56 +41,40 @@ async function timeStarts(setups, rounds) {
 function startsTable(title, rows) {
   return table(
     title,
-    ['Server', 'First answer ms', 'Ratio', 'CPU ms', 'First list ms', 'RSS MB'],
-    rows.map(({ label, failure, ms, cpuMs, listMs, rss }) =>
-      failure
-        ? [label, failure]
-        : [label, figure(ms), times(ms / rows[0].ms), figure(cpuMs), figure(listMs), megabytes(rss)],
+    ['Server', 'First list ms', 'Ratio', 'CPU ms', 'RSS MB'],
+    rows.map(({ label, failure, ms, cpuMs, rss }) =>
+      failure ? [label, failure] : [label, figure(ms), times(ms / rows[0].ms), figure(cpuMs), megabytes(rss)],
     ),
   );
 }
 
-export const startup = {
-  id: 'startup',
-  async run({ servers, rounds }) {
-    // No tool is called. This only gives the plugin an address that is the benchmark's own.
-    const api = createServer((_, response) => response.writeHead(404).end());
-    await once(api.listen(0, '127.0.0.1'), 'listening');
-    const args = ['--server-url', `http://127.0.0.1:${api.address().port}`];
-    const setups = SERVERS.filter((server) => servers.includes(server)).map((server) => ({
-      server,
-      tools: FLOWFORGE_TOOLS,
-      ...(server === 'host' && { args, label: 'host, FlowForge plugin' }),
-    }));
-    const rows = await timeStarts(setups, rounds).finally(() => api.close());
-    const msOf = (name) => rows.find(({ server }) => server === name)?.ms;
-    const title = `Start to first answer, ${FLOWFORGE_TOOLS} tools, stdio`;
-    return {
-      rows,
-      tables: [startsTable(title, rows)],
-      targets: [atMost(title, msOf('host') / msOf('fastmcp'), 1, 'the time of fastmcp')],
-    };
-  },
-};
+/** A plugin of decorated classes in TypeScript, against the peers. `mostTime` is the target, over the SDK's time. */
+function start(tools, mostTime) {
+  return {
+    id: `startup-${tools}`,
+    async run({ servers, rounds }) {
+      const folder = mkdtempSync(join(tmpdir(), 'flowforge-bench-'));
+      const plugin = join(folder, 'records.ts');
+      writeFileSync(plugin, typeScriptPlugin(tools));
+      const host = { server: 'host', tools, config: { plugins: [plugin] } };
+      const setups = [
+        { ...host, cache: join(folder, 'cache') },
+        { ...host, label: 'host, empty cache' },
+        ...PEERS.filter((server) => servers.includes(server)).map((server) => ({ server, tools })),
+      ];
+      const rows = await timeStarts(setups, rounds).finally(() => rmSync(folder, { recursive: true }));
+      const ratio = (key) => rows[0][key] / rows.find(({ server }) => server === 'sdk')?.[key];
+      const title = `Start to first list, ${count(tools)} tools, stdio`;
+      return {
+        rows,
+        tables: [startsTable(title, rows)],
+        targets: [
+          atMost(title, ratio('ms'), mostTime, "the SDK's time"),
+          atMost(title, ratio('rss'), MOST_MEMORY, "the SDK's memory"),
+        ],
+      };
+    },
+  };
+}
 
-export const loading = {
-  id: 'loading',
-  async run({ rounds }) {
-    const setups = [1, 600, 6000].map((tools) => ({
-      server: 'host',
-      tools,
-      label: tools === 1 ? 'host, 1 tool' : `host, ${count(tools)} tools`,
-    }));
-    const rows = await timeStarts(setups, Math.min(rounds, 3));
-    // What every start costs is taken off, as it would flatter the ratio.
-    const [fixed, small, large] = rows.map(({ ms }) => ms);
-    const ratio = small > fixed ? (large - fixed) / (small - fixed) : Number.NaN;
-    return {
-      rows,
-      tables: [startsTable('Loading and validating, stdio', rows)],
-      targets: [
-        atMost('Loading and validating 6,000 tools', ratio, 12, 'the time for 600, both less that for 1'),
-      ],
-    };
-  },
-};
+export const startup = [start(60, 1.3), start(6000, 1)];
