@@ -8,6 +8,8 @@ import type { AuditLine } from '../model/audit-line.js';
 import { wireText } from '../model/wire-text.js';
 import { Workload, within } from '../time/deadline.js';
 
+const OWNER_ONLY = 0o600;
+
 /** Where the audit trail goes. */
 export interface Sink {
   write(line: AuditLine): void;
@@ -40,7 +42,7 @@ type Report = (error: unknown, line: AuditLine) => void;
 function fileSink(path: string, report: Report): Sink {
   let file: number | undefined;
   try {
-    file = openSync(path, 'a', 0o600);
+    file = openSync(path, 'a', OWNER_ONLY);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     throw badSetup(
@@ -51,7 +53,8 @@ function fileSink(path: string, report: Report): Sink {
   return {
     write(line) {
       try {
-        appendFileSync(file ?? path, `${wireText(JSON.stringify({ ...stamped(line), msg: 'audit' }))}\n`);
+        const text = wireText(JSON.stringify({ ...stamped(line), msg: 'audit' }));
+        appendFileSync(file ?? path, `${text}\n`, { mode: OWNER_ONLY });
       } catch (error) {
         report(error, line);
       }

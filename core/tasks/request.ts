@@ -17,14 +17,14 @@ export interface Unstored {
 
 /** Splits a request into the task that is stored, and what must not be. */
 export function recordRequest(
-  { entry, invocation, sent, ctx }: Run,
+  { entry, invocation, sent, args: checked, ctx }: Run,
   { transcript, callId }: History,
   { holder, ttlMs }: { holder: string; ttlMs: number },
 ): { task: OpenTask; unstored: Unstored } {
   const { sender, requestId, sessionId, clientName, revision } = invocation;
   const { caller, address } = sender;
   const { headers, meta } = ctx;
-  const args = withoutSecrets(sent, entry.input.advertised);
+  const args = withoutSecrets(sent, entry.input.advertised, entry.input.visible?.(checked) ?? checked);
   const secretArgs = Object.fromEntries(Object.entries(sent).filter(([name]) => !Object.hasOwn(args, name)));
   const now = Date.now();
   const task: OpenTask = {
@@ -74,8 +74,13 @@ function roughSize(fields: JsonObject): number {
   return Math.ceil(Buffer.byteLength(JSON.stringify(fields)) / 1024) * 1024;
 }
 
-function withoutSecrets(fields: Readonly<JsonObject>, schema: JsonObject = {}): JsonObject {
-  return Object.fromEntries(
-    Object.entries(fields).filter(([name, value]) => !isSecret(schema, [name], value)),
-  );
+/** Models send objects as JSON text, so a secret within one shows only in the `checked` fields. */
+function withoutSecrets(
+  fields: Readonly<JsonObject>,
+  schema: JsonObject = {},
+  checked: JsonObject = {},
+): JsonObject {
+  const isPlain = ([name, value]: [string, unknown]) =>
+    !isSecret(schema, [name], value) && !isSecret(schema, [name], checked[name]);
+  return Object.fromEntries(Object.entries(fields).filter(isPlain));
 }

@@ -68,7 +68,7 @@ export class Runner implements Handlers {
       task.holder === gone ? interrupted(task, self) : undefined,
     );
     if (!task) return;
-    if (task.phase === 'asking') this.hold(task);
+    if (task.phase !== 'ended') this.hold(task);
     // A replica that was only slow stops its run when it hears of this.
     await this.keeper.store.recall({ ...task, holder: gone }).catch(() => {});
   }
@@ -85,7 +85,8 @@ export class Runner implements Handlers {
           ? changed(task, { phase: 'running', runId })
           : undefined;
       const task = await this.keeper.insist(id, claim);
-      if (task?.phase === 'running') await this.perform(task);
+      // If the host has stopped meanwhile, nothing would abort the run.
+      if (task?.phase === 'running' && !this.keeper.isStopping) await this.perform(task);
     } catch (error) {
       this.keeper.report(id, error);
     } finally {

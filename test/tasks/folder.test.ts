@@ -32,6 +32,7 @@ test('tasks survive kill -9, and their files hold no credentials', async () => {
   const withHeader = await begin('with_header', 'header', begun);
   const withSecret = await begin('repeatable', 'secret', begun, { password: 'argument-secret' });
   const queued = await begin('once', 'queued', { status: 'working' });
+  const inText = await begin('once', 'text', { status: 'working' }, { login: '{"password":"text-secret"}' });
   first.child.kill('SIGKILL');
   await first.exited;
 
@@ -53,7 +54,7 @@ test('tasks survive kill -9, and their files hold no credentials', async () => {
   expect(texts).toEqual(['finished', 'asked true', 'repeatable', 'queued']);
   await after.until(once, failedFor('not marked idempotent'));
   await after.until(withHeader, failedFor('headers'));
-  await after.until(withSecret, failedFor('hold a secret'));
+  for (const id of [withSecret, inText]) await after.until(id, failedFor('hold a secret'));
   expect(journalIn(folder)).toEqual(['header13', 'once', 'queued', 'repeatable', 'repeatable', 'secret']);
 });
 
@@ -67,6 +68,21 @@ test('a host that stops hands on what may run again, and gives up on one that is
     host = await inProcess(join(folder, 'tasks'));
   }
   await new TaskClient(host.url).until(id, failedFor('3 times'));
+});
+
+test('a task that was taken over counts in the metrics while it waits for its turn', async () => {
+  const folder = project();
+  const config = {
+    plugins: [{ ...JOBS, use: jobs }],
+    tasks: { folder: join(folder, 'tasks'), concurrency: 1 },
+    http: { metrics: true },
+    limits: { shutdownMs: 1 },
+  };
+  const first = await startHttp(config);
+  for (const label of ['one', 'two']) await new TaskClient(first.url).start('repeatable', { folder, label });
+  await first.close();
+  const metrics = await fetch(new URL('/metrics', (await startHttp(config)).url));
+  expect((await metrics.text()).match(/^flowforge_mcp_tasks .*/gm)).toEqual(['flowforge_mcp_tasks 2']);
 });
 
 test("two hosts on one folder show each other's tasks, and leave them alone until one is gone", async () => {

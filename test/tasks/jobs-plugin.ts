@@ -4,7 +4,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Context, definePlugin, defineTool, z } from 'flowforge-mcp';
 
-const input = z.object({ folder: z.string(), label: z.string(), password: z.string().optional() });
+const input = z.object({
+  folder: z.string(),
+  label: z.string(),
+  password: z.string().optional(),
+  login: z.object({ password: z.string() }).optional(),
+});
 
 /** Ends once the file `go` is in the folder. */
 async function work(
