@@ -8,14 +8,13 @@ import { withinCpuTime } from './watchdog.js';
 const require = createRequire(import.meta.url);
 
 const ENGINES = { 'draft-07': 'ajv', '2019-09': 'ajv/dist/2019.js', '2020-12': 'ajv/dist/2020.js' };
-const COMPILE_MS = 3000;
 const MOST_ERRORS = 200;
 
 /** Gives what is wrong with a value of about that size. */
 export type Validate = (value: unknown, size: number) => readonly ErrorObject[];
 
 /** Each schema gets an Ajv of its own, as one keeps every schema for good and knows it by its `$id`. */
-export function compile(json: JsonObject, options: Options): Validate {
+export function compile(json: JsonObject, options: Options, mostMs: number): Validate {
   const memory = new Memory();
   const Engine: typeof Ajv = require(ENGINES[dialectOf(json)]);
   const ajv = new Engine({
@@ -41,7 +40,7 @@ export function compile(json: JsonObject, options: Options): Validate {
     validate: (isAsked: boolean, items: unknown[]) =>
       !isAsked || new Set(items.map((item) => canonicalJson(item))).size === items.length,
   });
-  const validate = withinCpuTime(COMPILE_MS, () => Object.assign(ajv, { memory }).compile(json));
+  const validate = withinCpuTime(mostMs, () => Object.assign(ajv, { memory }).compile(json));
   return (value, size) => {
     memory.reset(size);
     const errors = validate(value) ? [] : (validate.errors ?? []);

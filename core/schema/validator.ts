@@ -10,6 +10,10 @@ import { withinCpuTime } from './watchdog.js';
 const MAY_BE_SLOW = /"(\$ref|\$dynamicRef|\$recursiveRef|pattern|patternProperties)":/;
 const SMALL_SCHEMA_BYTES = 20_000;
 
+const CHECK_MS = 5000;
+/** A value of this many parts, or a schema of ten times as many bytes, may take all the time that there is. */
+const LARGE = 50_000;
+
 export type ErrorsOf = (value: unknown) => readonly ErrorObject[];
 
 /**
@@ -18,7 +22,7 @@ export type ErrorsOf = (value: unknown) => readonly ErrorObject[];
  */
 export class Validator {
   private readonly compiled = new Map<boolean, Validate | Error>();
-  private mayBeSlow: boolean | undefined;
+  private traits: { readonly bytes: number; readonly mayBeSlow: boolean } | undefined;
 
   /** `sdk` reads it as the SDK's clients do: `format` is checked, and so are the keywords beside any `$ref`. */
   constructor(
@@ -32,8 +36,9 @@ export class Validator {
       const size = sizeOf(value);
       const validate = this.validateFor(size);
       const task = () => work((checked) => validate(checked, size));
-      this.mayBeSlow ??= mayBeSlow(JSON.stringify(this.json));
-      return this.mayBeSlow || size > SMALL ? withinCpuTime(allowedMs(size), task) : task();
+      this.traits ??= traitsOf(JSON.stringify(this.json));
+      const { bytes, mayBeSlow } = this.traits;
+      return mayBeSlow || size > SMALL ? withinCpuTime(allowedMs(size, bytes), task) : task();
     } catch (error) {
       const reason =
         error instanceof RangeError ? 'the schema loops or is too large' : (error as Error).message;
@@ -60,7 +65,7 @@ export class Validator {
     };
     try {
       const json = modernized(this.json);
-      validate = compile(ignoresSiblings ? mapSchemas(json, untypedReference) : json, options);
+      validate = compile(ignoresSiblings ? mapSchemas(json, untypedReference) : json, options, CHECK_MS);
     } catch (error) {
       validate = error as Error;
     }
@@ -69,12 +74,13 @@ export class Validator {
   }
 }
 
-function allowedMs(size: number): number {
-  return Math.min(500 + size / 100, 5000);
+/** The schema counts too, since Node compiles Ajv's code for it only as the first check runs. */
+function allowedMs(size: number, schemaBytes: number): number {
+  return CHECK_MS * Math.min(0.1 + (size + schemaBytes / 10) / LARGE, 1);
 }
 
-function mayBeSlow(text: string): boolean {
-  return text.length > SMALL_SCHEMA_BYTES || MAY_BE_SLOW.test(text);
+function traitsOf(text: string) {
+  return { bytes: text.length, mayBeSlow: text.length > SMALL_SCHEMA_BYTES || MAY_BE_SLOW.test(text) };
 }
 
 /** Ajv checks a `type` beside a `$ref` even when told to ignore what stands there. */
