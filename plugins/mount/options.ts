@@ -1,8 +1,12 @@
 import { z } from 'flowforge-mcp';
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 // YAML and `${NAME}` blur the line between text and numbers.
-const text = z.union([z.string(), z.number(), z.boolean()], 'Write text').transform(String);
+const text = z
+  .union([z.string(), z.number(), z.boolean()], 'Write text')
+  .transform(String)
+  // Node's own refusal would quote the value.
+  .refine((value) => !value.includes('\0'), 'Remove its NUL character');
 const whole = (most: number) =>
   z
     .union([z.number(), z.string().regex(/^\d+$/).transform(Number)], 'Write a number')

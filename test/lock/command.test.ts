@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, linkSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/process.js';
@@ -6,7 +6,7 @@ import { LOCK, mountedShop, tool } from './shop.js';
 
 const check = { check: true };
 
-test('--check shows each change word by word, exits 1 and writes nothing', async () => {
+test('--check shows each change word by word, exits 1 and writes nothing (pitfall 33)', async () => {
   const input = (description: string) => ({
     input: { type: 'object', properties: { id: { type: 'string', description } } },
   });
@@ -67,7 +67,19 @@ test('names accept those changes alone', async () => {
   expect(readdirSync(shop.folder).sort()).toEqual(['config.json', LOCK]);
 });
 
-test('the order of tools, of keys and of required parameters changes nothing', async () => {
+test('the file is replaced whole, never written in place', async () => {
+  const shop = await mountedShop({ tools: [tool('get_order')] });
+  await shop.lock();
+  const [before, held] = [shop.lockText(), join(shop.folder, 'held')];
+  linkSync(join(shop.folder, LOCK), held);
+  shop.publish({ tools: [tool('get_item')] });
+  await shop.lock();
+
+  expect(shop.lockText()).toContain('shop_get_item');
+  expect(readFileSync(held, 'utf8')).toBe(before);
+});
+
+test('the order of tools, of keys and of required parameters changes nothing (pitfall 34)', async () => {
   const [a, b] = [
     { type: 'string', description: 'One.' },
     { description: 'One.', type: 'string' },

@@ -35,13 +35,22 @@ test("a plugin's own tool is withheld alone, and check and list say why", async 
   expect(listed.stdout).toMatch(/prompt +library_recommend/);
 });
 
-test('--watch only warns about a local plugin, and follows the lock file', async () => {
+test('--watch only warns about a local plugin, not a package, and follows the lock file', async () => {
   const cwd = editedProject();
+  const config = readFileSync(join(cwd, 'flowforge.config.yaml'), 'utf8');
+  const description = 'Gives the hours at which the library building opens. Use it when someone plans a visit.';
+  writeFiles(cwd, {
+    'flowforge.config.yaml': config.replace('apis:', '  - hours\napis:'),
+    'node_modules/hours/package.json': '{ "name": "hours", "type": "module", "exports": "./index.js" }',
+    'node_modules/hours/index.js': `import { defineTool } from 'flowforge-mcp';
+      export const get = defineTool({ name: 'hours_get', description: '${description}', run: () => '9' });`,
+  });
   const host = await serveHttp(['--watch'], { cwd });
   const names = async () => (await (await connectSecond(host.url)).listTools()).tools.map(({ name }) => name);
 
   expect(await names()).toEqual(['library_get_book', 'loans_renew_loan']);
   expect(host.stderr).toContain('library_get_book [lock]');
+  expect(host.stderr).toContain('hours_get is withheld: [lock]');
   expect((await run(['lock', 'loans'], { cwd })).status).toBe(0);
   await expect.poll(names, { timeout: 20_000 }).toContain('loans_get_loan');
 });

@@ -62,6 +62,10 @@ async function readAll({ files, log }: Mounting): Promise<Map<string, { entry: J
   for (const path of new Set(files)) {
     const file = await readClientFile(path);
     for (const [key, written] of Object.entries(file.servers)) {
+      if (!key) {
+        log.warn(`A server in ${path} has no name, so it is skipped.`);
+        continue;
+      }
       const { entry, ignored } = translate(fieldsOf(written), file);
       if (file.excludes(key)) entry.disabled = true;
       const earlier = found.get(key);

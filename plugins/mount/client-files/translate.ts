@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { fieldsOf, isJson, itemsOf, type Json, textIn } from '../json.js';
+import { DAY_MS } from '../options.js';
 import type { ClientFile } from './read.js';
-import { expand, Missing, variable } from './variables.js';
+import { expand, Missing, variable, withHome } from './variables.js';
 
 const TYPES: Readonly<Json> = { local: 'stdio', streamableHttp: 'http', streamable_http: 'http' };
 // Below this, a `timeout` in a file of unknown origin can only mean seconds.
@@ -37,12 +38,13 @@ export function translate(written: Json, file: ClientFile): { entry: Json; ignor
 type Take = (...keys: string[]) => unknown;
 
 function localPart(take: Take, { workspace }: ClientFile): Json {
-  const path = (value: unknown) => (typeof value === 'string' ? resolve(workspace, value) : value);
+  const path = (value: unknown) => (typeof value === 'string' ? resolve(workspace, withHome(value)) : value);
   // Codex passes on those of these that are set.
   const passed = itemsOf(take('env_vars')).map((item) => String(isJson(item) ? item.name : item));
   const env = take('env') ?? {};
+  const command = take('command');
   return {
-    command: take('command'),
+    command: typeof command === 'string' ? withHome(command) : command,
     args: take('args'),
     env: isJson(env)
       ? defined({ ...Object.fromEntries(passed.map((name) => [name, process.env[name]])), ...env })
@@ -91,9 +93,11 @@ function timeouts(take: Take, { dialect }: ClientFile): Json {
   const toMs = (seconds: unknown) => (amountOf(seconds) ? Math.ceil(amountOf(seconds) * 1000) : seconds);
   const timeout = take('timeout') || undefined;
   const isSeconds = dialect === 'cline' || (dialect !== 'gemini' && amountOf(timeout) < LEAST_MS);
+  // A huge number is how these files say "never".
+  const capped = (ms: unknown) => (amountOf(ms) > DAY_MS ? DAY_MS : ms);
   return {
-    timeoutMs: toMs(take('tool_timeout_sec')) ?? (isSeconds ? toMs(timeout) : timeout),
-    startMs: toMs(take('startup_timeout_sec')) ?? take('startup_timeout_ms'),
+    timeoutMs: capped(toMs(take('tool_timeout_sec')) ?? (isSeconds ? toMs(timeout) : timeout)),
+    startMs: capped(toMs(take('startup_timeout_sec')) ?? take('startup_timeout_ms')),
   };
 }
 

@@ -53,8 +53,8 @@ function lookUp(reference: string, { workspace }: ClientFile): string | Missing 
   );
 }
 
-function withHome(path: string): string {
-  return path.replace(/^~(?=[\\/])/, () => homedir());
+export function withHome(path: string): string {
+  return path.replace(/^~(?=[\\/]|$)/, () => homedir());
 }
 
 function contentOf(path: string): string | Missing {

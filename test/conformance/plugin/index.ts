@@ -1,4 +1,5 @@
 import { definePlugin } from 'flowforge-mcp';
+import { ChangePrompts, ChangeTools, Extras } from './changes.js';
 import * as prompts from './prompts.js';
 import * as questions from './questions.js';
 import * as resources from './resources.js';
@@ -8,7 +9,8 @@ import * as tools from './tools.js';
 
 export default definePlugin({
   name: 'conformance',
-  tools: Object.values({ ...tools, ...questions, ...tasks, ...schemas }),
+  tools: Object.values({ ...tools, ...questions, ...tasks, ...schemas, ChangeTools, ChangePrompts }),
+  sources: [Extras],
   prompts: Object.values(prompts),
   resources: Object.values(resources),
 });

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Context, inject, Notifier, reply, ToolError } from 'flowforge-mcp';
+import { type Context, reply, ToolError } from 'flowforge-mcp';
 import { Fixture, IMAGE, WAV } from './samples.js';
 
 const STEP_MS = 50;
@@ -72,23 +72,5 @@ export class Progress {
       await sleep(STEP_MS);
     }
     return 'Reported progress.';
-  }
-}
-
-abstract class Announcer {
-  constructor(@inject(Notifier) protected readonly notifier: Notifier) {}
-}
-
-@Fixture('test_trigger_tool_change', 'Tells listening clients that the tool list is different.')
-export class AnnounceTools extends Announcer {
-  run() {
-    this.notifier.listChanged('tools');
-  }
-}
-
-@Fixture('test_trigger_prompt_change', 'Announces to subscribers that prompts should be fetched again.')
-export class AnnouncePrompts extends Announcer {
-  run() {
-    this.notifier.listChanged('prompts');
   }
 }

@@ -119,6 +119,8 @@ test.each([
   ['copied.json', { command: 'x', timeout: '60' }, { timeoutMs: 60_000 }],
   ['copied.json', { command: 'x', tool_timeout_sec: '${NO_SUCH:-1.5}' }, { timeoutMs: 1500 }],
   ['copied.json', { command: null, url: URL }, { url: URL }],
+  ['copied.json', { command: 'x', timeout: 2 ** 31 }, { timeoutMs: 86_400_000 }],
+  ['.vscode/mcp.json', { command: '~/x', cwd: '~' }, { command: `${homedir()}/x`, cwd: homedir() }],
   ['mcp_config.json', { serverUrl: URL }, { url: URL }],
   [
     '.cursor/mcp.json',
@@ -152,6 +154,7 @@ test.each([
   [{ url: 'ftp://example.com' }, 'url: '],
   [{ url: URL, headers: { A: 'one\ntwo' } }, 'one line'],
   [{ command: 'x', includeTools: 'a' }, 'list of names'],
+  [{ command: 'x', env: { A: 'a\0b' } }, 'env.A: Remove its NUL'],
   [{ type: 'ws', url: URL }, 'type: '],
   [null, '"command" or "url"'],
 ])('%j spoils only its own entry', async (bad, reason) => {
@@ -159,6 +162,15 @@ test.each([
 
   expect(servers.bad.options).toEqual({ unusable: expect.stringContaining(reason) });
   expect(servers.good.unusable).toBeUndefined();
+});
+
+test('a server without a name is skipped, with a word', async () => {
+  const { servers, warnings } = await read('.mcp.json', {
+    mcpServers: { '': { url: URL }, a: { url: URL } },
+  });
+
+  expect(Object.keys(servers)).toEqual(['a']);
+  expect(warnings).toContain('has no name');
 });
 
 test("the config's entry is merged over the file's, and can give what that lacks", async () => {
