@@ -1,8 +1,12 @@
+import type { Logger } from 'pino';
+import type { PublicAddress } from '../config/address.js';
+import type { AuthMethod } from '../config/auth.js';
 import { type Caller, hasScopes } from '../model/caller.js';
 import type { Failure } from '../model/outcome.js';
 import { type Challenge, oauthFailure } from './challenge.js';
-import { identify, type Method } from './methods.js';
-import { ProtectedResource, type Site } from './resource.js';
+import { identify, type Method, prepareMethods } from './methods.js';
+import { ProtectedResource, withSseAudience } from './resource.js';
+import type { Site } from './site.js';
 import { BadCredentials } from './verifier.js';
 
 /** nginx answers 502 to over 4 KiB of response headers. Without `scope`, clients read the metadata. */
@@ -17,7 +21,12 @@ export class Guard {
   readonly credentialHeaders: readonly string[];
   private readonly resource: ProtectedResource;
 
-  constructor(private readonly methods: readonly Method[]) {
+  static async create(configs: readonly AuthMethod[], log: Logger, http?: PublicAddress): Promise<Guard> {
+    const methods = configs.map((config) => withSseAudience(config, http));
+    return new Guard(await prepareMethods(methods, log));
+  }
+
+  private constructor(private readonly methods: readonly Method[]) {
     this.credentialHeaders = [...new Set(methods.flatMap(({ verifier }) => verifier.headers))];
     this.resource = new ProtectedResource(methods.map(({ config }) => config));
   }

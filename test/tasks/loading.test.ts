@@ -6,14 +6,14 @@ import { project, run, serveHttp } from '../support/process.js';
 import { TaskClient } from './client.js';
 import { JOBS } from './jobs.js';
 
-// Says when code from core/tasks is loaded, by the bundler's source maps, and stands for an install without BullMQ.
+// Says which sources are loaded, by the bundler's source maps, and stands for an install without BullMQ.
 const HOOKS = `import { existsSync, readFileSync, writeSync } from 'node:fs';
 export const resolve = (name, context, next) =>
   next(name, name === 'bullmq' ? { ...context, parentURL: import.meta.url } : context);
 export function load(url, context, next) {
   const map = new URL(url + '.map');
-  if (url.includes('/dist/core/') && existsSync(map) && JSON.parse(readFileSync(map)).sources.join().includes('core/tasks/'))
-    writeSync(2, 'loaded tasks\\n');
+  const sources = url.includes('/dist/core/') && existsSync(map) ? JSON.parse(readFileSync(map)).sources : [url];
+  writeSync(2, sources.map((source) => 'loaded ' + source + '\\n').join(''));
   return next(url, context);
 }`;
 const REGISTER = `import { register } from 'node:module'; register('./hooks.mjs', import.meta.url);`;
@@ -26,14 +26,15 @@ function watched(config: object) {
 
 const QUICK = { folder: '.', label: 'quick' };
 
-test('the code of tasks is loaded only for the first task', async () => {
+test('a host on HTTP loads no guard and no Redis unasked, and the code of tasks only for the first task', async () => {
   const host = await serveHttp([], watched({}));
   const client = new TaskClient(host.url);
   await client.ask('get', 'x');
   await host.logged(/"outcome":"not_found"/);
-  expect(host.stderr).not.toContain('loaded tasks');
+  const unused = /(?<=^loaded .*)(core\/(tasks|auth)\/.*|redis|bullmq|jose)/gim;
+  expect(host.stderr.match(unused)?.sort()).toEqual(['core/auth/index.ts', 'core/auth/site.ts']);
   await client.start('quick', QUICK);
-  await host.logged(/loaded tasks/);
+  await host.logged(/loaded .*core\/tasks\//);
 });
 
 test('without BullMQ, a cluster that asks for tasks does not start, and another serves ordinary calls', async () => {

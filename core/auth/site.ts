@@ -1,0 +1,24 @@
+import { type PublicAddress, publicEndpoint, publicSse } from '../config/address.js';
+
+/** Where RFC 9728 puts the metadata: between a resource's origin and its path. */
+export const METADATA_PATH = '/.well-known/oauth-protected-resource';
+
+/** What a guard is told of the host that it guards. */
+export interface Site {
+  /** The public URL of the endpoint that the client uses. `auth.resourceUrl` beats it. */
+  readonly resourceUrl: string;
+  /** Every scope in the catalog. */
+  readonly scopes: readonly string[];
+  /** Given if that endpoint is the one for HTTP+SSE. */
+  readonly sse?: PublicAddress;
+}
+
+/** A client checks that the resource is the URL that it connected to, so HTTP+SSE has its own (RFC 9728, 3.3). */
+export function siteFor(http: PublicAddress, requestUrl: string, scopes: readonly string[]): Site {
+  const { origin, pathname } = new URL(requestUrl);
+  const resourceUrl = publicEndpoint(http, origin);
+  const path = pathname.replace(METADATA_PATH, '').replace(/\/$/, '');
+  const isMain = path === http.path || path === new URL(resourceUrl).pathname;
+  const isSse = http.sse && !isMain && /\/(sse|messages)$/.test(path);
+  return isSse ? { resourceUrl: publicSse(http, origin), scopes, sse: http } : { resourceUrl, scopes };
+}
