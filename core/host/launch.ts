@@ -75,6 +75,11 @@ export class Launch {
     return ['starting', 'up'].includes(this.states.get(plugin)?.state ?? '');
   }
 
+  /** Resolves once each plugin has started or failed to, however long after `limits.joinMs`. */
+  tried(): Promise<unknown> {
+    return Promise.allSettled(this.firstTries.values());
+  }
+
   /** Asks the services of a plugin that has started for their health. */
   async stateOf(plugin: LoadedPlugin): Promise<PluginState> {
     const state = this.states.get(plugin) ?? { state: 'starting' };

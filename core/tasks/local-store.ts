@@ -151,16 +151,16 @@ export class LocalStore implements TaskStore {
   private async load(id: string): Promise<Task | undefined> {
     try {
       const task = parseTask(await this.medium.read(id));
-      if (task.id === id) return task;
+      if (task.id !== id) throw new Error("Its id is not the one in its file's name.");
+      return task;
     } catch (error) {
       // Only the system's errors have a code. One such as EMFILE passes, and says nothing of the task.
-      const { code } = error as NodeJS.ErrnoException;
+      const { code, message: reason } = error as NodeJS.ErrnoException;
       if (code && this.ledger.has(id) && code !== 'ENOENT') throw error;
+      this.log.warn({ task: id, reason }, 'a stored task cannot be read, and is left out');
+      this.ledger.strike(id);
+      return undefined;
     }
-    // Without the parser's message, which would quote the caller's data.
-    this.log.warn({ task: id }, 'a stored task is damaged or of a newer format, and is left out');
-    this.ledger.strike(id);
-    return undefined;
   }
 
   private async write(task: Task, mustFit: boolean): Promise<void> {

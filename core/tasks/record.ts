@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isObject } from '../model/json.js';
 
 export const FORMAT_VERSION = 1;
 
@@ -80,10 +81,22 @@ export function lifeLeft({ expiresAt }: Task): number {
   return Math.min(Math.max(0, expiresAt - Date.now()), 2 ** 31 - 1);
 }
 
-/** @throws if the text is damaged, or is of a format that this version does not know. */
+/** @throws if the text is damaged or of another version. The message says which, and quotes none of the caller's data. */
 export function parseTask(text: string): Task {
-  const value = JSON.parse(text);
-  task.parse(value);
+  const value = parseJson(text);
+  const [issue] = task.safeParse(value).error?.issues ?? [];
   // Not zod's copy, which lacks what a later release may have added.
-  return value;
+  if (!issue) return value as Task;
+  const version = isObject(value) ? value.version : undefined;
+  if (typeof version === 'number' && version > FORMAT_VERSION)
+    throw new Error(`It is of version ${version}, which needs a later release.`);
+  throw new Error(`Its field "${String(issue.path[0] ?? 'version')}" is missing or wrong.`);
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Error('It is not JSON.');
+  }
 }

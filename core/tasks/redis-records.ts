@@ -67,8 +67,9 @@ export class RedisRecords {
     const text = await this.redis.getBuffer(this.keyOf(id));
     try {
       return text ? { task: parseTask(text.toString()), text } : undefined;
-    } catch {
-      this.log.warn({ task: id }, 'a stored task is damaged or of a newer format, and is left out');
+    } catch (error) {
+      const { message: reason } = error as Error;
+      this.log.warn({ task: id, reason }, 'a stored task cannot be read, and is left out');
       return undefined;
     }
   }

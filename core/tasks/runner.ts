@@ -14,8 +14,11 @@ import { TaskRun } from './task-run.js';
 import { asking, changed, ended, endingOf, failure, interrupted } from './transitions.js';
 
 export interface TaskHost extends Facilities {
-  /** A reload keeps the old plugins until their `calls` are over. */
-  readonly current: Facilities['current'] & { readonly calls: Workload };
+  readonly current: Facilities['current'] & {
+    /** A reload keeps the old plugins until these are over. */
+    readonly calls: Workload;
+    readonly launch: { tried(): Promise<unknown> };
+  };
 }
 
 interface Holding {
@@ -74,6 +77,8 @@ export class Runner implements Handlers {
   }
 
   async run(id: string): Promise<void> {
+    // The tool of a task that was taken over may be a source's that is still starting.
+    if (!this.held.get(id)?.unstored) await this.host.current.launch.tried();
     if (this.isClosing) return;
     const { self } = this.keeper.store;
     const runId = randomUUID();

@@ -1,9 +1,10 @@
-import type { ConfigInput } from 'flowforge-mcp';
+import { type ConfigInput, definePlugin } from 'flowforge-mcp';
 import { expect, it, onTestFinished } from 'vitest';
 import { parseConfig } from '../../core/config/parse.js';
 import { startHost } from '../../core/host/index.js';
 import { connectFirst } from '../support/clients.js';
-import { namesOf, source, tool } from '../support/test-host.js';
+import { gate, namesOf, source, tool } from '../support/test-host.js';
+import { TaskClient } from '../tasks/client.js';
 
 const configOf = (config: ConfigInput) =>
   parseConfig({
@@ -17,8 +18,9 @@ const configOf = (config: ConfigInput) =>
 async function start(config: ConfigInput) {
   const host = await startHost(configOf(config));
   onTestFinished(host.close);
-  const client = await connectFirst((await host.listen()).url);
-  return { client, reload: (next: ConfigInput) => host.reload(configOf(next)) };
+  const { url } = await host.listen();
+  const client = await connectFirst(url);
+  return { url, client, reload: (next: ConfigInput) => host.reload(configOf(next)) };
 }
 
 it('a source keeps running through a new prefix, and is followed afterwards', async () => {
@@ -54,4 +56,29 @@ it('a slow source that was being served is waited for, although it is not requir
     }),
   );
   expect(await namesOf(host)).toEqual(['report']);
+});
+
+it('a task that is running keeps its services through a reload, and its result', async () => {
+  const [begun, finished, disposed] = [gate(), gate(), gate()];
+  let isOpen = true;
+  const dispose = () => {
+    isOpen = false;
+    disposed.open();
+  };
+  const run = async () => {
+    begun.open();
+    await finished.opened;
+    return `open: ${isOpen}`;
+  };
+  const tools = [tool('long', { task: 'optional', run })];
+  const providers = [{ token: 'db', useFactory: () => ({ dispose }) }];
+  const host = await start({ plugins: [definePlugin({ name: 'jobs', tools, providers })] });
+  const client = new TaskClient(host.url);
+  const id = await client.start('long');
+  await begun.opened;
+  await host.reload({ plugins: [] });
+  await client.until(id, { status: 'working' });
+  finished.open();
+  expect(await client.textOf(id)).toBe('open: true');
+  await disposed.opened;
 });

@@ -1,8 +1,10 @@
 import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { ConfigInput } from 'flowforge-mcp';
 import { expect, test } from 'vitest';
 import { startHttp } from '../support/clients.js';
 import { project, ROOT, run, serveHttp, writeFiles } from '../support/process.js';
+import { capturedLog, gate, source, tool } from '../support/test-host.js';
 import { AUTH, PATIENTLY, TaskClient, YES } from './client.js';
 import { JOBS, journalIn } from './jobs.js';
 import jobs from './jobs-plugin.js';
@@ -11,7 +13,8 @@ const failedFor = (reason: string) => ({
   status: 'failed',
   error: { message: expect.stringContaining(reason) },
 });
-const inProcess = (folder: string) => startHttp({ plugins: [{ ...JOBS, use: jobs }], tasks: { folder } });
+const inProcess = (folder: string, more: ConfigInput = {}) =>
+  startHttp({ ...more, plugins: more.plugins ?? [{ ...JOBS, use: jobs }], tasks: { folder } });
 
 test('tasks survive kill -9, and their files hold no credentials', async () => {
   const config = { plugins: [JOBS], auth: AUTH, tasks: { folder: 'tasks', concurrency: 4 } };
@@ -126,14 +129,37 @@ test('a folder of version 1 is read, also after an editor has saved a file', asy
   expect(await client.textOf(ASKING)).toBe('asked true');
 });
 
-test.each<[string, (text: string) => string]>([
-  ['cut short', (text) => text.slice(0, 80)],
-  ['of another shape', () => '{ "version": 1 }'],
-  ['of a newer version', (text) => text.replace('"version": 1', '"version": 2')],
-])('a file that is %s loses only its own task, and is kept', async (_, damage) => {
+test('a task that was taken over waits for the source of its tool, which is still starting', async () => {
+  const slow = gate();
+  const providers = [{ token: 'db', useValue: { init: () => slow.opened } }];
+  const { plugin } = source(
+    'slow',
+    { tools: [tool('asking', { input: { type: 'object' }, run: () => 'late' })] },
+    { providers },
+  );
+  const plugins = [{ use: plugin, required: false }];
+  const client = new TaskClient((await inProcess(copyOfFixture(), { plugins, limits: { joinMs: 0 } })).url);
+  await client.ask('update', ASKING, { sure: YES });
+  // Changes to a task take turns, so this one comes after a run has claimed it, if any does.
+  await client.ask('update', ASKING, {});
+  slow.open();
+  expect(await client.textOf(ASKING)).toBe('late');
+});
+
+test.each<[string, (text: string) => string, string]>([
+  ['cut short', (text) => text.slice(0, 80), 'not JSON'],
+  ['of another shape', () => '{ "version": 1 }', '"phase"'],
+  ['wrong in one field', (text) => text.replace(/"createdAt": (\d+)/, '"createdAt": "$1"'), '"createdAt"'],
+  ["another task's", (text) => text.replace(RUNNING, ASKING), "file's name"],
+  ['of a newer version', (text) => text.replace('"version": 1', '"version": 2'), 'version 2'],
+])('a file that is %s loses only its own task, and is kept', async (_, damage, reason) => {
   const folder = copyOfFixture();
   rewrite(folder, RUNNING, damage);
-  const client = new TaskClient((await inProcess(folder)).url);
+  const { lines } = capturedLog();
+  const client = new TaskClient((await inProcess(folder, { log: { level: 'warn' } })).url);
+  expect(lines).toContainEqual(
+    expect.objectContaining({ task: RUNNING, reason: expect.stringContaining(reason) }),
+  );
   expect((await client.ask('get', RUNNING)).error.code).toBe(-32_602);
   expect(await client.textOf(FINISHED)).toBe('finished');
   expect(readdirSync(folder).join()).toContain(RUNNING);
