@@ -37,7 +37,7 @@ export interface LoadedPlugin {
   /** The plugins that its `dependsOn` names. */
   readonly dependencies: LoadedPlugin[];
   /** Why it cannot be served, the rules aside. */
-  readonly failures: string[];
+  failures: string[];
 }
 
 /** Plugins that are imported and compiled, but neither judged nor started. */
@@ -111,7 +111,6 @@ function sharedContainer(config: Config, { log, notifier, overrides = [] }: Envi
 
 async function importAll(config: Config, log: Logger): Promise<LoadedPlugin[]> {
   const plugins: LoadedPlugin[] = [];
-  const byName = new Map<string, LoadedPlugin>();
   const entries = await pluginEntries(config, log);
   const listed = new Set(entries.map(({ use }) => use));
   for (const candidate of findPlugins(config, entries)) {
@@ -132,13 +131,6 @@ async function importAll(config: Config, log: Logger): Promise<LoadedPlugin[]> {
       await checkPlugin(definition);
       plugin.name = settings.name ?? definition.name;
       if (definition.foreign) plugin.required = settings.required ?? false;
-      const namesake = byName.get(plugin.name);
-      if (namesake) {
-        throw new Error(
-          `${describePlugin(namesake)} has the same name. Rename or remove one of them, or give one a \`name\` in the config.`,
-        );
-      }
-      byName.set(plugin.name, plugin);
       plugin.definition = definition;
     });
     if (plugin.definition || plugin.failures.length > 0) plugins.push(plugin);

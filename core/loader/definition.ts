@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { Runnable } from '../authoring/decorators.js';
@@ -68,6 +69,15 @@ export async function importPlugin(
   const implied = fromExports(name, exported);
   if (plugin) warnOfUnlisted(plugin, implied, log);
   return plugin ?? implied;
+}
+
+/** Whether two entries of the config are instances of one plugin. Without `definePlugin`, its members tell. */
+export function isSamePlugin(
+  { definition: one }: { readonly definition?: Plugin },
+  { definition: other }: { readonly definition?: Plugin },
+): boolean {
+  if ([one, other].some(isPlugin)) return one === other;
+  return isDeepStrictEqual({ ...one, name: '' }, { ...other, name: '' });
 }
 
 /** Only a warning: a plugin may export a class for others to use. */

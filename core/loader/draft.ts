@@ -1,10 +1,13 @@
 import type { Resolve } from '../authoring/injection.js';
 import type { Described, ResourceOptions, ToolOptions } from '../authoring/metadata.js';
 import type { Entry, Input, Kind, Listing, Owner } from '../model/entry.js';
-import { isObject, type JsonObject } from '../model/json.js';
+import { isDeeperThan, isObject, type JsonObject } from '../model/json.js';
 import { isSpecType } from '../schema/mcp.js';
 import { problemInParamHeaders } from '../schema/param-headers.js';
 import { withApp } from './app.js';
+
+// Comparing or sending a far deeper listing overflows the stack.
+const DEEPEST = 256;
 
 /** What making an entry needs of its plugin. */
 export interface Maker {
@@ -41,6 +44,9 @@ export function toEntry(draft: Draft, { owner, resolve }: Maker): Entry {
     subscribe,
   } = options;
   const listing = listingOf(draft);
+  const freeForm = [options.annotations, options.icons, options._meta, ...Object.values(options.extra ?? {})];
+  if (freeForm.some((field) => isDeeperThan(field, DEEPEST)))
+    throw new Error(`a field of its listing nests over ${DEEPEST} deep. Flatten it.`);
   if (options.extra || options.icons || options._meta) checkListing(parts.kind, listing);
   const problem = listing.inputSchema && problemInParamHeaders(listing.inputSchema);
   if (problem) throw new Error(problem);

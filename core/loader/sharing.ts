@@ -5,6 +5,7 @@ import { locate } from '../diagnostics/location.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import type { Finding } from '../rules/index.js';
 import type { LoadedPlugin } from './assemble.js';
+import { isSamePlugin } from './definition.js';
 import { dependenciesOf, isService, nameOf } from './dependencies.js';
 
 /** Fills in each plugin's `dependencies`, and gives the plugins with each after those that it depends on. */
@@ -56,7 +57,7 @@ export function accidentalCopies(plugins: readonly LoadedPlugin[]): Finding[] {
     );
     return implied.flatMap((token): Finding[] => {
       const owner = ownerOf(token, plugins);
-      if (!owner || owner.definition === plugin.definition) return [];
+      if (!owner || isSamePlugin(owner, plugin)) return [];
       const service = nameOf(token);
       const lacking = [
         !owner.definition?.exports?.includes(token) && `exports: [${service}] to "${owner.name}"`,

@@ -16,15 +16,17 @@ export interface Withheld {
 
 export function clash(entry: Entry, rival: Entry, severity: Severity): Finding {
   const { kind, listing, owner } = entry;
-  const isUri = kind === 'resource' && uniqueKey(entry) === uniqueKey(rival);
+  // A tool clashes with a resource only through its App's page.
+  const claimant = (rival.kind !== kind && entry.page) || entry;
+  const isUri = claimant.kind === 'resource' && uniqueKey(claimant) === uniqueKey(rival);
   const { message, fix } = describeClash(
     isUri ? 'URI' : 'name',
-    isUri ? keyOf(entry) : listing.name,
-    { kind, plugin: owner.name },
+    isUri ? keyOf(claimant) : listing.name,
+    { kind: claimant.kind, plugin: owner.name },
     { plugin: rival.owner.name },
   );
   const advice =
-    kind !== 'resource' && owner !== rival.owner ? ' Or give one plugin a `prefix` in the config.' : '';
+    claimant.kind !== 'resource' && owner !== rival.owner ? ' Or give one plugin a `prefix` in the config.' : '';
   const location = entry.locate?.();
   return {
     rule: 'tool-name',

@@ -6,7 +6,7 @@ export function uniqueKey(entry: Entry): string {
   return entry.kind === 'resource' && !entry.template ? normalizeUri(keyOf(entry)) : keyOf(entry);
 }
 
-/** Which entry holds each name and URI. */
+/** Which entry holds each name and URI. A tool's App page holds its URI like any resource. */
 export class Holders {
   private readonly holders = new Map<string, Entry>();
 
@@ -16,17 +16,20 @@ export class Holders {
 
   /** The other entry that holds one of this one's keys. */
   rivalOf(entry: Entry): Entry | undefined {
-    return keysOf(entry)
+    const rival = keysOf(entry)
       .map((key) => this.holders.get(key))
       .find((holder) => holder !== undefined && holder !== entry);
+    return rival ?? (entry.page && this.rivalOf(entry.page));
   }
 
   claim(entry: Entry): void {
     for (const key of keysOf(entry)) this.holders.set(key, entry);
+    if (entry.page) this.claim(entry.page);
   }
 
   release(entry: Entry): void {
     for (const key of keysOf(entry)) if (this.holders.get(key) === entry) this.holders.delete(key);
+    if (entry.page) this.release(entry.page);
   }
 }
 
@@ -35,8 +38,8 @@ const known = new WeakMap<Entry, readonly string[]>();
 function keysOf(entry: Entry): readonly string[] {
   let keys = known.get(entry);
   if (!keys) {
-    // Other servers' resources often share a name. A plugin's own may not.
-    const isNamed = entry.kind === 'resource' && entry.origin !== 'source';
+    // Other servers' resources often share a name. A plugin's own may not, if they are listed.
+    const isNamed = entry.kind === 'resource' && entry.origin !== 'source' && !entry.unlisted;
     keys = [`${entry.kind} ${uniqueKey(entry)}`, ...(isNamed ? [`named ${entry.listing.name}`] : [])];
     known.set(entry, keys);
   }

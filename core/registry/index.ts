@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
 import { nameMatcher, toolFilter } from '../config/tool-filter.js';
 import type { LoadedPlugin } from '../loader/assemble.js';
+import { isSamePlugin } from '../loader/definition.js';
 import { type Entry, KINDS, type Kind } from '../model/entry.js';
 import type { Share, Snapshot } from '../model/snapshot.js';
 import type { Finding } from '../rules/index.js';
@@ -22,13 +23,13 @@ export class Registry {
   onChange: ((kinds: readonly Kind[]) => void) | undefined;
   /** The findings that are about the config and no plugin. */
   readonly ownFindings: readonly Finding[];
+  readonly lock: Lock;
   private readonly shelves = new Map<LoadedPlugin, Shelf>();
   /** Of the plugins that have joined. */
   private readonly shares = new Map<Shelf, Share | undefined>();
   private readonly logged = new Map<Shelf, ReadonlySet<string>>();
   private readonly leaving: (() => void)[] = [];
   private readonly offers: (entry: Entry) => boolean;
-  private readonly lock: Lock;
   isOpen = false;
 
   /** Tailors and judges what the plugins declare. */
@@ -57,7 +58,7 @@ export class Registry {
       },
     );
     for (const shelf of shelves) {
-      const isRepeat = shelves.find(({ plugin }) => plugin.definition === shelf.plugin.definition) !== shelf;
+      const isRepeat = shelves.find(({ plugin }) => isSamePlugin(plugin, shelf.plugin)) !== shelf;
       const own = shelf.cases.flatMap((one) => findings.get(one) ?? []);
       // A plugin's second instance reads like its first, by design.
       shelf.take(isRepeat ? own.filter(({ rule }) => rule !== 'similar-tools') : own);
@@ -74,10 +75,13 @@ export class Registry {
   reserve(plugin: LoadedPlugin): boolean {
     const isRepeat = ({ owner }: Entry) =>
       [...this.shelves.keys()].some(
-        (other) => other !== plugin && other.name === owner.name && other.definition === plugin.definition,
+        (other) => other !== plugin && other.name === owner.name && isSamePlugin(other, plugin),
       );
     this.release(plugin);
-    return this.shelves.get(plugin)?.reserve(isRepeat) ?? false;
+    const namesake = [...this.shelves.values()].find(
+      (other) => other.isReserved && other.plugin.name === plugin.name,
+    );
+    return this.shelves.get(plugin)?.reserve(isRepeat, namesake?.plugin) ?? false;
   }
 
   release(plugin: LoadedPlugin): void {
@@ -100,7 +104,7 @@ export class Registry {
     for (const shelf of this.shelves.values()) if (this.shares.has(shelf)) this.restock(shelf);
     this.makeSnapshot();
     const names = [...this.shelves.values()]
-      .flatMap(entriesOf)
+      .flatMap((shelf) => shelf.entries())
       .flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : []));
     for (const glob of [...this.config.tools.include, ...this.config.tools.exclude]) {
       if (glob !== '*' && !names.some(nameMatcher([glob]))) this.log.warn(`no tool matches "${glob}"`);
@@ -127,7 +131,7 @@ export class Registry {
   pinsOf(plugin: LoadedPlugin): Pins {
     const shelf = this.shelves.get(plugin);
     if (!shelf) return new Map();
-    const entries = [...entriesOf(shelf), ...shelf.published.withheld.flatMap(({ entry }) => entry ?? [])];
+    const entries = [...shelf.entries(), ...shelf.published.withheld.flatMap(({ entry }) => entry ?? [])];
     const instructions = shelf.instructions(true);
     return toPins([
       ...entries.filter((entry) => this.offers(entry) && needsPin(entry)).map(pinOf),
@@ -145,12 +149,7 @@ export class Registry {
     const before = this.snapshot;
     this.restock(shelf);
     // Another's entry may be withheld for a name that this plugin has given up, or a sibling that it has brought.
-    for (const other of this.shares.keys()) {
-      const isWaiting = other.published.withheld.some(({ findings }) =>
-        findings.some(({ rule }) => rule === 'tool-name' || rule === 'sibling-reference'),
-      );
-      if (other !== shelf && isWaiting) this.restock(other);
-    }
+    for (const other of this.shares.keys()) if (other !== shelf && other.isWaitOver) this.restock(other);
     this.makeSnapshot();
     this.onChange?.(changedKinds(before, this.snapshot));
   }
@@ -158,7 +157,7 @@ export class Registry {
   private restock(shelf: Shelf): void {
     const { name, settings, definition } = shelf.plugin;
     if (definition?.sources) shelf.restock();
-    shelf.served = this.lock.screen(shelf.plugin, entriesOf(shelf).filter(this.offers), shelf.instructions());
+    shelf.served = this.lock.screen(shelf.plugin, shelf.entries().filter(this.offers), shelf.instructions());
     const { entries, instructions: text } = shelf.served;
     this.shares.set(shelf, {
       plugin: name,
@@ -209,10 +208,6 @@ export class Registry {
 
 function stocksOf({ declared, published, served }: Shelf): Stock[] {
   return [declared, published, served];
-}
-
-function entriesOf({ declared, published }: Shelf): Entry[] {
-  return [...declared.entries, ...published.entries];
 }
 
 /** The kinds of which some caller's list differs between two snapshots. */

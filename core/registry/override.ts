@@ -34,10 +34,11 @@ export function applyOverride(entry: Entry, override: Override): Overridden {
     return path;
   };
   for (const [dotted, text] of Object.entries(params)) edit(dotted, (path) => describeAt(schema, path, text));
+  const { properties, additionalProperties = !properties } = entry.input.advertised;
   const values = Object.entries(fixed)
     .map(([dotted, value]): Fixed => [edit(dotted, (path) => removeAt(schema, path)), value])
-    // Within a free-form parameter there is nothing to remove, but the value must still hold.
-    .filter(([path]) => describeAt(entry.input.advertised, path.slice(0, 1), ''));
+    // Where any key is taken there is nothing to remove, but the value must still hold.
+    .filter(([path]) => additionalProperties || describeAt(entry.input.advertised, path.slice(0, 1), ''));
 
   const { listing } = entry;
   return {

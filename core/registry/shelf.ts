@@ -1,16 +1,16 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../config/schema.js';
-import type { LoadedPlugin } from '../loader/assemble.js';
+import { describePlugin, type LoadedPlugin } from '../loader/assemble.js';
 import type { PluginInstance } from '../loader/instance.js';
 import type { Entry } from '../model/entry.js';
 import { type Finding, type RuleSettings, runRules, type Subject } from '../rules/index.js';
 import { clash, strayOverride, strayPath, unusable, type Withheld } from './findings.js';
 import { type Holders, uniqueKey } from './holders.js';
-import { type Case, isError, judgeCases, subjectOf } from './judging.js';
+import { type Case, isError } from './judging.js';
 import { followIn } from './mentions.js';
 import { type Fitted, Tailor } from './tailor.js';
+import { neighbour, Verdicts } from './verdicts.js';
 
-/** What all shelves of a registry have in common. */
+/** What the shelves of a registry, one for each plugin, have in common. */
 export interface Stockroom {
   readonly holders: Holders;
   /** The tools that hold a name, for the rules that look at one tool's neighbours. */
@@ -18,11 +18,6 @@ export interface Stockroom {
   readonly ruleSettings: RuleSettings;
   /** Whether to look for warnings in what others wrote. An operator cannot mend their style, so only `check` does. */
   readonly wantsAdvice: boolean;
-}
-
-interface Verdict {
-  readonly entry: Entry;
-  readonly findings: readonly Finding[];
 }
 
 /** What one kind of a plugin's entries, the declared or the published, has come to. */
@@ -43,12 +38,17 @@ export class Shelf {
   published = EMPTY;
   /** Both together, after the config's filter and the lock. Its findings are the lock's alone. */
   served = EMPTY;
+  /** Whether it holds its plugin's name and those of its declared entries. */
+  isReserved = false;
+  private readonly loadFailures: readonly string[];
   private readonly tailor: Tailor;
   private readonly preset: Subject['preset'];
   private readonly fitted: Fitted;
   private lastFitted: Fitted;
   private judged: readonly Finding[] = [];
-  private verdicts = new Map<string, Verdict>();
+  private readonly verdicts: Verdicts;
+  /** Each tells whether a name that a withheld entry waits for has come free, or a sibling has come. */
+  private waits: (() => boolean)[] = [];
 
   constructor(
     readonly plugin: LoadedPlugin,
@@ -57,11 +57,27 @@ export class Shelf {
     private readonly stockroom: Stockroom,
   ) {
     const isForeign = plugin.definition?.foreign === true;
+    const { ruleSettings, tools, wantsAdvice } = stockroom;
+    this.verdicts = new Verdicts({ ...ruleSettings, onlyErrors: isForeign && !wantsAdvice }, tools);
+    this.loadFailures = plugin.failures;
     this.tailor = new Tailor(plugin.name, plugin.settings, isForeign);
     this.preset = plugin.settings.preset ?? config.preset ?? (isForeign ? 'essential' : 'standard');
     this.fitted = this.tailor.fit(instance.declared, () => false);
     this.lastFitted = this.fitted;
     this.cases = this.casesOf(this.fitted, instance.declared);
+  }
+
+  /** Whether a restock would now serve something that it has withheld. */
+  get isWaitOver(): boolean {
+    return this.waits.some((isOver) => isOver());
+  }
+
+  /** All that holds a name. What is declared may mention what is published, and follows its renames too. */
+  entries(): Entry[] {
+    const held = new Set(this.declared.entries);
+    const { entries } = this.tailor.fit(this.instance.declared, () => false, this.lastFitted.renamed);
+    const declared = entries.filter((_, index) => held.has(this.fitted.entries[index] as Entry));
+    return [...declared, ...this.published.entries];
   }
 
   /** Whether naming this tool is no mistake, although no tool holds the name. */
@@ -78,7 +94,14 @@ export class Shelf {
   }
 
   /** Claims the names of its declared entries: all of them, or none if any finding is an error. */
-  reserve(isRepeat: (rival: Entry) => boolean): boolean {
+  reserve(isRepeat: (rival: Entry) => boolean, namesake: LoadedPlugin | undefined): boolean {
+    this.plugin.failures = [...this.loadFailures];
+    if (namesake) {
+      this.plugin.failures.push(
+        `${describePlugin(namesake)} has the same name. Rename or remove one of them, or give one a \`name\` in the config.`,
+      );
+      return false;
+    }
     const { holders, ruleSettings } = this.stockroom;
     const entries: Entry[] = [];
     const withheld: Withheld[] = [];
@@ -102,9 +125,9 @@ export class Shelf {
       findings,
       instructions: this.plugin.definition?.instructions,
     };
-    const isFit = this.plugin.failures.length === 0 && !findings.some(isError);
-    if (!isFit) this.release();
-    return isFit;
+    this.isReserved = this.plugin.failures.length === 0 && !findings.some(isError);
+    if (!this.isReserved) this.release();
+    return this.isReserved;
   }
 
   release(): void {
@@ -112,6 +135,8 @@ export class Shelf {
     this.declared = { ...EMPTY, findings: this.declared.findings };
     this.published = EMPTY;
     this.served = EMPTY;
+    this.waits = [];
+    this.isReserved = false;
   }
 
   /** Takes in what its source last published. Only entries that are new or have changed are judged. */
@@ -124,8 +149,8 @@ export class Shelf {
       (kind, name) => holders.get(kind, name) !== undefined,
       this.fitted.renamed,
     );
-    const cases = this.casesOf(this.lastFitted, untailored);
-    const verdicts = this.judgeChanged(cases);
+    const verdicts = this.verdicts.on(this.casesOf(this.lastFitted, untailored));
+    this.waits = [];
 
     const entries: Entry[] = [];
     const withheld = unmade.map((one) => unusable(this.plugin.name, one));
@@ -134,11 +159,13 @@ export class Shelf {
       const rival = holders.rivalOf(entry) ?? (holders.get(entry.kind, uniqueKey(entry)) && entry);
       const errors = rival ? [clash(entry, rival, 'error')] : findings.filter(isError);
       warnings.push(...findings.filter((finding) => !isError(finding)));
-      if (errors.length > 0) withheld.push(withholding(entry, errors));
-      else {
+      if (errors.length === 0) {
         entries.push(entry);
         this.claim(entry);
+        continue;
       }
+      withheld.push(withholding(entry, errors));
+      this.waits.push(...(rival ? [() => !holders.rivalOf(entry) && rival !== entry] : this.siblingWaits(entry)));
     }
     const errors = this.judgeInstructions(instructions).filter(isError);
     if (errors.length > 0) withheld.push({ kind: 'instructions', name: this.plugin.name, findings: errors });
@@ -172,39 +199,11 @@ export class Shelf {
     ];
   }
 
-  private judgeChanged(cases: readonly Case[]): Verdict[] {
+  private siblingWaits({ siblings = [], listing }: Entry): (() => boolean)[] {
     const { tools, ruleSettings } = this.stockroom;
-    const keyOf = ({ kind, listing }: Entry) =>
-      `${kind} ${listing.name} ${listing.uri ?? listing.uriTemplate}`;
-    const earlier = new Map<Case, Verdict>();
-    for (const one of cases) {
-      const verdict = this.verdicts.get(keyOf(one.entry));
-      if (verdict && stillHolds(verdict, one.entry)) earlier.set(one, verdict);
-    }
-    const changed = cases.filter((one) => !earlier.has(one));
-    // For the time of the judging, the unchanged tools count among the neighbours.
-    const guests =
-      changed.length === 0
-        ? []
-        : [...earlier.keys()]
-            .map(({ entry }) => entry)
-            .filter(({ kind, listing }) => kind === 'tool' && !tools.has(listing.name));
-    for (const entry of guests) tools.set(entry.listing.name, neighbour(entry));
-    const fresh =
-      changed.length > 0
-        ? judgeCases(changed, {
-            ...ruleSettings,
-            others: tools,
-            onlyErrors: this.plugin.definition?.foreign && !this.stockroom.wantsAdvice,
-          })
-        : undefined;
-    for (const { listing } of guests) tools.delete(listing.name);
-    const verdicts = cases.map((one) => ({
-      entry: one.entry,
-      findings: earlier.get(one)?.findings ?? fresh?.get(one) ?? [],
-    }));
-    this.verdicts = new Map(verdicts.map((verdict) => [keyOf(verdict.entry), verdict]));
-    return verdicts;
+    const exists = (name: string) => tools.has(name) || ruleSettings.overlooks?.(name) === true;
+    const paired = ruleSettings.siblings?.filter((pair) => pair.includes(listing.name)).flat() ?? [];
+    return [...siblings, ...paired].filter((name) => !exists(name)).map((name) => () => exists(name));
   }
 
   private judgeInstructions(description: string | undefined): Finding[] {
@@ -248,18 +247,4 @@ export class Shelf {
 
 function withholding(entry: Entry, findings: readonly Finding[]): Withheld {
   return { kind: entry.kind, name: entry.listing.name, findings, entry };
-}
-
-/** A sibling that was missing may have come since, so that finding is never taken over. */
-function stillHolds({ entry: judged, findings }: Verdict, entry: Entry): boolean {
-  if (findings.some(({ rule }) => rule === 'sibling-reference')) return false;
-  const judgedParts = ({ listing, siblings, input }: Entry) => [listing, siblings, input.advertised];
-  return judged === entry || isDeepStrictEqual(judgedParts(judged), judgedParts(entry));
-}
-
-const neighbours = new WeakMap<Entry, Subject>();
-
-function neighbour(entry: Entry): Subject {
-  if (!neighbours.has(entry)) neighbours.set(entry, subjectOf(entry));
-  return neighbours.get(entry) as Subject;
 }

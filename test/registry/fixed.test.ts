@@ -71,3 +71,10 @@ it("a resource takes an override's description and scopes", async () => {
     'legal',
   );
 });
+
+it('holds in an input that takes any key', async () => {
+  const use = [tool('query', { input: { type: 'object' }, run: (args) => args })];
+  const host = await testHost({ plugins: [{ use, overrides: { query: { fixed: { tenant: 'acme' } } } }] });
+  expect((await host.call('query', {})).text).toBe('{"tenant":"acme"}');
+  expect((await host.call('query', { tenant: 'other' })).text).toContain('the operator has set this');
+});

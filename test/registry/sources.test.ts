@@ -7,6 +7,7 @@ const prompt = (name: string) => definePrompt({ name, run: () => name });
 const resource = (name: string, uri: string) => defineResource({ name, uri, run: () => name });
 const sibling = (name: string, other: string) =>
   tool(name, { siblings: [other], description: `${DESCRIPTION} For the rest, use ${other}.` });
+const nested = (depth: number) => JSON.parse(`${'{"a":'.repeat(depth)}1${'}'.repeat(depth)}`);
 
 describe.each(BOTH_ERAS)('for a client of %s', (era) => {
   it('a publish replaces the last one, and leaves declared tools and other plugins alone', async () => {
@@ -80,6 +81,9 @@ describe('withholding', () => {
     ['a schema that JSON cannot hold', tool('bad', { input: { type: 'object', 'x-limit': 1n } })],
     ['a name that is no text', tool(7 as never)],
     ['invalid icons', tool('bad', { icons: [{ src: 'a', sizes: 1 }] as never })],
+    ['_meta that nests too deep', tool('bad', { _meta: nested(1500) })],
+    ['annotations that nest too deep', tool('bad', { annotations: nested(1500) })],
+    ['a further field that nests too deep', tool('bad', { extra: { execution: nested(1500) } })],
     ['a second entry of one name', tool('good', { run: () => 'second' })],
   ])('takes %s', async (_, bad) => {
     const host = await testHost({ plugins: [source('reports', { tools: [tool('good'), bad] }).plugin] });
@@ -111,6 +115,30 @@ describe('withholding', () => {
     const host = await testHost({ plugins: [first.plugin, second.plugin] });
     expect((await host.client.listResources()).resources.map(({ uri }) => uri)).toEqual(['a://1', 'a://2']);
     expect(host.withheld).toMatchObject([{ plugin: 'second', kind: 'resource' }]);
+  });
+
+  it("lets no source take the URI of an App's page, nor a page that of a resource", async () => {
+    const uri = 'ui://shop/chart';
+    const chart = tool('chart', { app: { html: '<p>Own' } });
+    const stranger = source('stranger', { resources: [resource('theirs', uri)] });
+    const host = await testHost({ plugins: [stranger.plugin, definePlugin({ name: 'shop', tools: [chart] })] });
+    expect((await host.client.readResource({ uri })).contents).toMatchObject([{ text: '<p>Own' }]);
+    expect(host.withheld).toMatchObject([{ plugin: 'stranger', name: 'theirs' }]);
+
+    const later = await testHost({ plugins: [stranger.plugin, source('shop', { tools: [chart] }).plugin] });
+    expect(later.withheld).toMatchObject([{ name: 'chart', reason: expect.stringContaining(`URI "${uri}"`) }]);
+    stranger.publish({});
+    expect(await namesOf(later)).toEqual(['chart']);
+  });
+
+  it("ends when the other of a pair in the config's siblings comes", async () => {
+    const naming = (name: string, other: string) =>
+      tool(name, { description: `${DESCRIPTION} For the rest, use ${other}.` });
+    const [first, second] = [source('first', { tools: [naming('get_one', 'get_all')] }), source('second')];
+    const host = await testHost({ plugins: [first.plugin, second.plugin], siblings: [['get_one', 'get_all']] });
+    expect(await namesOf(host)).toEqual([]);
+    second.publish({ tools: [naming('get_all', 'get_one')] });
+    expect(await namesOf(host)).toEqual(['get_one', 'get_all']);
   });
 
   it('ends when a missing sibling comes, from whichever source', async () => {
@@ -165,6 +193,24 @@ it('a publish reads no schema of an entry that has not changed, in any plugin', 
   reports.publish({ tools: [kept, tool('added')] });
   expect(reads).toBe(0);
   expect(await namesOf(host)).toEqual(['r_kept', 'r_added', 'theirs']);
+});
+
+it("a publish does not go through another plugin's entries for those that it withholds", async () => {
+  let reads = 0;
+  const withheld = {
+    name: 'upload',
+    get reason() {
+      reads++;
+      return 'It takes a stream.';
+    },
+  };
+  const tools = [tool('taken'), tool('bad name'), sibling('get_one', 'get_all')];
+  const [waiting, busy] = [source('waiting', { tools, withheld: [withheld] }), source('busy')];
+  await testHost({ plugins: [[tool('taken')], waiting.plugin, busy.plugin] });
+  expect(reads).toBeGreaterThan(0);
+  reads = 0;
+  busy.publish({ tools: [tool('other')] });
+  expect(reads).toBe(0);
 });
 
 it('new clients get the instructions that were last published', async () => {

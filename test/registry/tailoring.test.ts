@@ -137,10 +137,11 @@ describe.each([
   });
 });
 
-it('declared instructions follow the rename of a published tool', async () => {
-  const { plugin } = source('shop', { tools: tools() }, { instructions });
+it('what is declared follows the rename of a published tool', async () => {
+  const { plugin } = source('shop', { tools: tools() }, { instructions, prompts: prompts() });
   const { client } = await testHost({ plugins: [{ use: plugin, prefix: 'eu' }] });
   expect(client.getInstructions()).toBe('Start with eu_find_order, or search.');
+  expect((await client.listPrompts()).prompts).toMatchObject([{ description: 'Starts with eu_get_order.' }]);
 });
 
 describe('one plugin, loaded twice', () => {
@@ -166,6 +167,13 @@ describe('one plugin, loaded twice', () => {
       'us',
     ]);
     expect(host.withheld).toMatchObject([{ plugin: 'us', kind: 'resource', name: 'terms' }]);
+  });
+
+  it('is known for one without definePlugin too', async () => {
+    const plugins = ['eu', 'us'].map((name) => ({ use: [GetRegion, ...use.resources], name, prefix: name }));
+    const host = await testHost({ plugins, rules: {} });
+    expect(await namesOf(host)).toEqual(['eu_get_region', 'us_get_region']);
+    expect(host.findings).toMatchObject([{ plugin: 'us', kind: 'resource', severity: 'warn' }]);
   });
 
   it.each([
@@ -253,7 +261,9 @@ describe('a name has one entry', () => {
       }),
     ],
   ])("and with 'skip', a plugin that %s holds none", async (_, bad) => {
-    const host = await testHost({ plugins: [bad, plugin('good')], onInvalidPlugin: 'skip' });
-    expect((await host.call('same')).text).toBe('good');
+    for (const name of ['good', 'bad']) {
+      const host = await testHost({ plugins: [bad, { use: plugin('good'), name }], onInvalidPlugin: 'skip' });
+      expect((await host.call('same')).text).toBe('good');
+    }
   });
 });
