@@ -210,6 +210,21 @@ test("only the entry's own headers go upstream (pitfall 30)", async () => {
   expect(JSON.stringify(headers)).not.toMatch(/mine|ann-/);
 });
 
+test('a redirect is followed within the origin, and no header goes to another', async () => {
+  const reached: unknown[] = [];
+  const other = await startFake({}, ({ method }) => void reached.push(method));
+  const { url } = await startFake({}, (request, response) => {
+    const location = { '/mcp/near': '/mcp', '/mcp/far': other.url }[String(request.url)];
+    return location && response.writeHead(307, { location }).end();
+  });
+  const far = { url: `${url}/far`, headers: { 'X-Key': 'sesame' } };
+  const gateway = await mount({ near: { url: `${url}/near` }, far, old: { ...far, type: 'sse' } });
+
+  expect(await gateway.names()).toEqual(['near_work']);
+  expect(gateway.log()).toMatch(/far is down.*307/);
+  expect(reached).toEqual([]);
+});
+
 test('a tool that runs only as a 2025 task is waited for', async () => {
   const { url } = await startFake({
     'tools/list': () => ({ tools: [tool('work', { execution: { taskSupport: 'required' } })] }),
