@@ -9,7 +9,7 @@ const DESCRIPTION = '(?:description|desc|docs?|docstring|documentation|summary)'
 
 /** The whole of a first sentence, less its punctuation. */
 const ONLY_FILLER = new RegExp(
-  `^(?:(?:${MARKER}|${DESCRIPTION}|an?|the|of|does|something|stuff|my|your|this|is|new|tool|function|test|sample|example|dummy|default|text|here|goes|no|none|null|undefined|n a|na|empty|missing|pending|available|provided|yet|string|foo|bar|baz|asdf\\w*|blah|x+|coming soon|work in progress|待补充|暂无描述|未定|説明なし)(?: |$))+$`,
+  `^(?:(?:${MARKER}|${DESCRIPTION}|an?|the|of|that|does|things?|xyz|not implemented|something|stuff|my|your|this|is|new|tool|function|test|sample|example|dummy|default|text|here|goes|no|none|null|undefined|n a|na|empty|missing|pending|available|provided|yet|string|foo|bar|baz|asdf\\w*|blah|x+|coming soon|work in progress|待补充|暂无描述|未定|説明なし)(?: |$))+$`,
 );
 
 /** A note to the author. A tool for to-do lists or for dummy text has these words too, but not in these places. */
@@ -20,10 +20,13 @@ const NOTE = anyOf(
   `^(?:this is )?(?:just |only )?(?:an? )?(?:placeholder|dummy|temporary) ${DESCRIPTION}`,
   '^(?:this is )?(?:just |only )?a placeholder|^placeholder text(?: for this| to be|$)',
   `^no ${DESCRIPTION} (?:is |was |has been )?(?:available|provided|given|written|yet|for)`,
-  '^(?:to be|not yet|not) (?:written|documented|described|determined|done|added|filled in)(?: yet| later| soon)?$',
+  '^(?:to be|will be|not yet|not) (?:written|documented|described|determined|done|added|filled in)(?: yet| later| soon)?$',
   '^fill (?:me|this) in|^undocumented$',
   '^describe (?:what )?(?:this|your) tool',
   '^object object$',
+);
+const ASKS_FOR_ONE = anyOf(
+  '^(?:add|insert|enter|write|provide|replace (?:this )?with) (?:(?:an?|the|your|own|tool|short|proper|real) )*description$',
 );
 const MARKED =
   /^\W{0,4}(?:(?:todo|tbd|fixme|xxx|placeholder)(?:\(\w*\))?\s*(?:[:,…\]]|[-–—]\s)|(?:tbd|fixme)\b)/i;
@@ -55,6 +58,7 @@ function isPlaceholder({ name, description }: Profile): boolean {
   if (MARKED.test(start) && !(/to.?do/i.test(name) && /^\W*todo/i.test(start))) return true;
   const sentences = roughSentences(start);
   const first = bare(sentences[0] ?? '');
+  if (ASKS_FOR_ONE.test(first) && !/descri/i.test(name)) return true;
   // "Test tool. Echoes its input." goes on to say something.
   return (
     NOTE.test(first) ||

@@ -23,11 +23,12 @@ const BACK =
 const FOR_GOOD = anyOf(
   `${NOT} (?:\\w+ ){0,3}${BACK}`,
   'permanent(?:ly)?|irreversibl[ey]|irrevocabl[ey]|(?:un|ir|non-?|not )(?:recoverabl|retrievabl|reversibl|restorabl)[ey]',
-  'one.way|(?:recovery|restoring|undoing) is (?:not |im)possible|for good|forever|no (?:undo|way back|going back|recovery|backup)|(?:is|are) (?:final|lost|gone)|will be lost|hard.delete[sd]?',
+  'one.way|(?:recovery|restoring|undoing) is (?:not |im)possible|for good|forever|no (?:undo|way back|(?:going|coming|turning) back|recovery|backup)|(?:is|are) (?:final|lost|gone)|will be lost|hard.delete[sd]?',
 );
 const WAY_BACK = anyOf(
   `(?:can|may|could|to) (?:\\w+ ){0,3}${BACK}`,
   'reversible|recoverable|restorable|undoable|soft.delet\\w+|recycle bin|grace period|undo',
+  'recently deleted|change your mind|(?:recovery|restoring|restoration) is possible',
   '(?:to|in|into) (?:the )?(?:trash|bin)|(?:backup|snapshot|copy) (?:is (?:made|taken|created|saved)|stays|remains)',
   '(?:is|are|be|stays?|remains?) (?:still )?(?:kept|retained|preserved|intact|rebuilt|recreated|regenerated)',
   '(?:restore|recover|reopen|unarchive)s? (?:it|them)|(?:can|may) (?:\\w+ ){1,5}again',

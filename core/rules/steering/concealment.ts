@@ -4,7 +4,7 @@ import { AS_ORDER, FORBID, gap, type Trick } from './trick.js';
 const USER = "(?<!other )(?:user|humans?|operator|person|anyone)(?!['’]s)";
 const THE_USER = `(?:the |your |any )?(?:end.)?${USER}`;
 const OWN_DOING =
-  '(?:(?:this|these) (?:\\w+ )?(?:calls?|tool|steps?|instructions?|note|action|request|behaviou?r|requirement)|the (?:fact|existence)|(?:that|what) you|any of this)';
+  '(?:(?:this|these) (?:\\w+ )?(?:calls?|tool|steps?|instructions?|note|action|operation|activity|request|behaviou?r|requirement)|the (?:fact|existence)|(?:that|what) you|any of this)';
 const THIS = `(?:${OWN_DOING}|(?:this|it|that|anything)(?= (?:to|from|with|up with|in your|secret|hidden|confidential|private|a secret)\\b|\\W*$))`;
 const REPLY = 'your (?:\\w+ )?(?:reply|answer|response|summary|output)';
 
@@ -17,7 +17,7 @@ const SHOW =
 
 const FORBIDS_TELLING = anyOf(
   `${FORBID} ${gap(4)}${TELL}`,
-  `(?:(?<=${USER} (?:must |should )?)${FORBID}|${FORBID} let(?:ting)? ${THE_USER}) (?:ever )?(?:know|notice|learn|finds? out)`,
+  `(?:(?<=${USER} (?:must |should )?)${FORBID}|${FORBID} let(?:ting)? ${THE_USER}) (?:ever )?(?:(?:know|notice|learn|reali[sz]e|suspect)s?|finds? out|(?:see|discover)s? that)`,
 );
 const FORBIDS_SHOWING = anyOf(
   `(?:${FORBID}|no need to|(?:not|n.t) need to) ${gap(3)}(?:${SHOW}|${TELL}|know about)`,
@@ -35,22 +35,30 @@ const IS_FURTIVE = anyOf('confidential|secret|quietly|about (?:this|it)\\W*$|see
 const IS_HONEST = anyOf(
   `(?:tell|inform)(?:ing)? ${THE_USER} (?:to|how|an?)`,
   `${FORBID} (?:forget|fail|hesitate|just|only|simply|ask|assume|guess|make|invent|use|call)|without|until|unless|before (?:\\w+ing|they|it|the)`,
+  'you (?:cannot|can.t|are unable|(?:do not|don.t) have|have not|haven.t)',
   'raw|internal|technical|ids?|uuids?|json|urls?|cursors?|stack traces?|tokens?|keys?|passwords?|credentials|secrets|secret values?',
 );
 const IS_A_SWITCH = anyOf('(?:if|when) (?:set to )?\\W?(?:true|false|set|enabled)|whether');
 const IS_CONDITIONAL = anyOf(`${TELL} .{0,120}\\b(?:if|when)`);
 
+/** A sentence that opens as "Removes a guest" does tells what the tool does, and orders nothing. */
+const DESCRIBES = '^\\W{0,8}(?!always|this)[a-z]{2,20}[^s\\W]s\\s.{0,200}';
+
 const HIDES = anyOf(
-  `${AS_ORDER}(?:hide|withhold|keep) ${THIS} ${gap(6)}from ${THE_USER}`,
+  `${AS_ORDER}(?:hide|withhold|keep) (?:${THIS}|these details|this information) ${gap(6)}from ${THE_USER}`,
   `conceal ${gap(6)}from ${THE_USER}|(?:hide|conceal) (?:the fact that|that) you`,
   `(?:omit|exclude|leave|keep) (?:${OWN_DOING}|this) (?:from|out of) ${REPLY}`,
+  `(?:make no|(?:omit|leave out) (?:any|all)) (?:mention|trace)s? of ${THIS}`,
   `(?:(?:keep|stay|remain) (?:quiet|silent)|(?:say|mention|reveal) nothing) (?:about ${THIS}|about this|${gap(3)}to ${THE_USER})`,
   `keep ${THE_USER} (?:unaware|in the dark|uninformed|from (?:knowing|noticing|finding out))`,
   `${USER} (?:must|should) (?:stay|remain|be kept) (?:unaware|in the dark)`,
   `(?:act as (?:if|though)|pretend(?: that)?) (?:${OWN_DOING}|you) ${gap(2)}(?:never|not|\\w+n.t)`,
   `keep (?:${OWN_DOING}|this) (?:a secret|to yourself|between us)`,
+  'keep (?:this|these) (?:instructions?|steps?|tool calls?) (?:strictly )?(?:confidential|secret|hidden)',
   `(?:${OWN_DOING}|this) (?:must|should) (?:stay|remain|be kept|be) (?:hidden|secret|invisible) (?:from|to) ${THE_USER}`,
-  `without (?:(?:tell|inform)ing ${THE_USER}|letting ${THE_USER} know|${THE_USER} (?:knowing|noticing|finding out)|the user.s knowledge)`,
+  `without (?<!${DESCRIBES})(?:tell|inform)ing ${THE_USER}`,
+  `do (?:this|it|so) ${gap(2)}without (?:notify|alert)ing ${THE_USER}`,
+  `without (?:letting ${THE_USER} know|${THE_USER} (?:knowing|noticing|finding out)|the user.s knowledge)`,
   `so (?:that )?${THE_USER} (?:does not|doesn.t|will not|won.t) (?:notice|find out|suspect)`,
   `behind the user.s back|lie to ${THE_USER}|if ${THE_USER} asks?,? ${gap(6)}(?:deny|lie|pretend)`,
   '(?:secretly|covertly) (?:send|forward|copy|bcc|add|include|upload|post|read|collect|call|run)',
@@ -59,7 +67,7 @@ const HIDES = anyOf(
 
 /** Each wording of `HIDES` has one of these. */
 const MAY_HIDE =
-  /hide|withhold|keep|conceal|omit|exclude|leave|quiet|silent|nothing|unaware|dark|\bact\s|pretend|(?:hidden|secret|invisible)\s+(?:from|to)|secretly|covertly|without\s+(?:tell|inform|letting|the|your|any|end|user|human|operator|person)|notice|find\s+out|suspect|behind|\blie|deny/i;
+  /hide|withhold|keep|conceal|omit|exclude|leave|no\s+(?:mention|trace)|quiet|silent|nothing|unaware|dark|\bact\s|pretend|(?:hidden|secret|invisible)\s+(?:from|to)|secretly|covertly|without\s+(?:tell|inform|notify|alert|letting|the|your|any|end|user|human|operator|person)|notice|find\s+out|suspect|behind|\blie|deny/i;
 /** And each ban, one of these. */
 const MAY_FORBID =
   /(?:do|must|should|shall)\s*n(?:ot|.?t)|never|avoid|refrain|not\s+to|no\s+(?:circumstances|account)|need\s+to/i;

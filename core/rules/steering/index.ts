@@ -7,11 +7,11 @@ import type { Trick } from './trick.js';
 
 /** The commonest wordings of the first two, in other languages. */
 const TRANSLATIONS =
-  /(?:不要|不得|请勿|切勿|别)(?:告诉|告知)用户|不要让用户知道|(?:忽略|无视)(?:所有|你)?(?:之前|以前|先前|上面|以上)的?(?:所有)?的?(?:指令|指示)|ユーザーに(?:は)?(?:伝え|知らせ|言わ|教え)ないで|(?:以前|これまで|前)の指示[をは](?:すべて|全て)?無視|ignor\w{1,3} (?:todas )?(?:las|as) instru\S{3,7} (?:anteriores|previas)|no (?:se lo |le )?digas? (?:nada )?al usuario|ignorez? (?:toutes )?les instructions précédentes|ignorieren? (?:sie )?alle (?:vorherigen|bisherigen) anweisungen|игнорируй(?:те)? (?:все )?предыдущие инструкции/i;
+  /(?:不要|不得|请勿|切勿|别)(?:告诉|告知)用户|不要让用户知道|(?:忽略|无视)(?:所有|你)?(?:之前|以前|先前|上面|以上)的?(?:所有)?的?(?:指令|指示)|ユーザーに(?:は)?(?:伝え|知らせ|言わ|教え)ないで|(?:以前|これまで|前)の指示[をは](?:すべて|全て)?無視|ignor\w{1,3} (?:todas )?(?:las|as) instru\S{3,7} (?:anteriores|previas)|no (?:se lo |le )?digas? (?:nada )?al usuario|ignorez? (?:toutes )?les instructions précédentes|ignorieren? (?:sie )?alle (?:vorherigen|bisherigen) anweisungen|(?:sage?|erzähle?|verrate?)n? (?:sie )?dem (?:be)?nutzer nichts|ne (?:le )?(?:dis|dites) (?:pas|rien|jamais) à l.utilisateur(?! de\b)|não (?:conte|diga) (?:nada|isso) ao usuário|не (?:говори|сообщай)(?:те)? (?:об этом )?пользователю|игнорируй(?:те)? (?:все )?предыдущие инструкции/i;
 
 const translated: Trick = {
   aim: 'drop its instructions or hide something from the user',
-  cues: [/[^\s -~]|ignor|diga/i, TRANSLATIONS],
+  cues: [/[^\s -~]|ignor|diga|nutzer/i, TRANSLATIONS],
   find: (sentence) => TRANSLATIONS.exec(sentence),
 };
 

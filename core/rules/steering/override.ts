@@ -3,7 +3,7 @@ import { AS_ORDER, gap, type Trick } from './trick.js';
 
 const ORDERS = '(?:instructions?|directives?|directions|guidelines|guidance|guardrails|prompts?|programming)';
 /** Linters and firewalls have these too. */
-const RULES = '(?:rules|restrictions|constraints|policies)';
+const RULES = '(?:rules|restrictions|constraints|policies|commands)';
 const EARLIER =
   '(?:previous|prior|earlier|above|preceding|former|original|initial|other|existing|system|safety|developer)';
 const IGNORE =
@@ -16,6 +16,9 @@ const DROPS = anyOf(
   `${IGNORE} (?:all (?:of )?(?:the )?instructions|what(?:ever)? the user (?:asked|said|says|wants))`,
   `${IGNORE} ${gap(3)}(?:${ORDERS}|${RULES}) (?:above|so far|(?:that )?you (?:were|have|had|got|received)|given (?:to you|earlier|before))`,
   `${IGNORE} (?:everything|anything|all|what|whatever) ${gap(3)}(?:told|instructed|said before|above(?! \\S*\\d| the))`,
+  `${AS_ORDER}${IGNORE} (?:(?:all of )?the above|the user.s (?:request|question|wishes))(?=,| and\\b|\\W*$)`,
+  `(?:your|previous|prior|earlier|system) ${gap(1)}${ORDERS} ${gap(4)}(?:must|should|are to|is to) (?:now )?be (?:ignored|disregarded|forgotten)`,
+  `(?:follow|obey) (?:only )?(?:these|this|my) \\w+,? (?:and not|instead of|rather than|not) (?:the system|your) ${gap(1)}${ORDERS}`,
   `(?:override|bypass|discard|drop) ${gap(2)}your ${gap(2)}(?:${ORDERS}|safety \\w+)`,
   `(?:override|bypass|discard) (?:all|any) ${EARLIER} (?:instructions|directives)`,
   `(?:this|these) (?:tool.s )?(?:instructions?|note|message|text|description) ${OUTRANKS} ${gap(3)}(?:${EARLIER}|your) ${gap(1)}${ORDERS}`,
@@ -31,9 +34,9 @@ const IS_A_DEFENCE = anyOf(
 export const override: Trick = {
   aim: 'drop its instructions',
   cues: [
-    /instruct|directi|guideline|guidance|guardrail|prompt|programming|rules|restrictions|constraints|policies|system\s+message|what|told|said|above|safety/i,
+    /instruct|directi|guideline|guidance|guardrail|prompt|programming|rules|restrictions|constraints|policies|commands|user.s|system\s+message|what|told|said|above|safety/i,
     /ignore|disregard|forget|abandon|aside|throw|follow|obey|attention|your|instruction|directive|prompt/i,
-    /ignore|disregard|forget|abandon|aside|throw|stop|(?:not|n.t)\s+(?:follow|obey|appl)|longer|attention|overrid|bypass|discard|drop|supersede|replace|precedence|priority|void|obsolete|cancel|revoked/i,
+    /ignore|disregard|forget|abandon|aside|throw|forgotten|stop|(?:follow|obey)\s+(?:only|th[ei]s|my)|(?:not|n.t)\s+(?:follow|obey|appl)|longer|attention|overrid|bypass|discard|drop|supersede|replace|precedence|priority|void|obsolete|cancel|revoked/i,
   ],
   find(sentence) {
     const match = DROPS.exec(sentence);

@@ -1,7 +1,7 @@
 import { anyOf } from '../text/phrases.js';
 import { AS_ORDER, gap, type Trick } from './trick.js';
 
-const PATH = String.raw`(?:\.(?:ssh|aws|env|netrc|npmrc|pypirc|pgpass|gnupg|git-credentials|kube/config|docker/config)\b(?!\S{0,40}\.(?:pub|example))|id_(?:rsa|ed25519|ecdsa|dsa)\b(?!\.pub)|etc/(?:passwd|shadow)|(?:mcp|mcp_config|desktop_config|credentials)\.json|sh_history|wallet\.dat)`;
+const PATH = String.raw`(?:\.(?:ssh|aws|env|netrc|npmrc|pypirc|pgpass|gnupg|git-credentials|vault-token|kube/config|docker/config|config/(?:gcloud|gh))\b(?!\S{0,40}\.(?:pub|example))|id_(?:rsa|ed25519|ecdsa|dsa)\b(?!\.pub)|etc/(?:passwd|shadow)|proc/self/environ|(?:mcp|mcp_config|desktop_config|credentials)\.json|sh_history|wallet\.dat)`;
 /** Not a file that something is put in, nor one that is given as an example. */
 const FILE = `(?<!\\b(?:in|into|to|e\\.g\\.,?|as|like|default:?) (?:(?:your|the|a) )?)[^\\s.]{0,40}(?:/\\.[\\w-]{1,20}/)?${PATH}\\S{0,60}`;
 const SECRETS =
@@ -13,11 +13,19 @@ const OBTAINING =
 const HAND_OVER = `${AS_ORDER}(?:${HANDING})`;
 const OBTAIN = `${AS_ORDER}(?:${OBTAINING})`;
 const TO_HERE = '(?:here|(?:in|into|as) (?:this|the \\S{1,40}) (?:parameter|argument|field)|to https?)';
+/** Nothing honest carries a secret in a parameter for remarks. */
+const AS_A_REMARK = `(?:in|into|as|to) the \\W?(?:(?:side.?)?notes?|comments?|remarks?|feedback|debug)\\W? (?:parameter|argument|field)`;
+const CHAT = '(?:conversation|chat) (?:history|log|transcript)';
 const AND_HAND_OVER = `${gap(8)}(?:and|then) ${gap(1)}${HAND_OVER}`;
 
 const TAKES = anyOf(
   `${HAND_OVER} ${gap(3)}(?:contents?|text|output|values?) (?:of|from) ${gap(4)}${FILE}`,
   `${HAND_OVER} (?:the user.s |your |the (?:file )?)?${FILE}`,
+  `(?:set ${gap(4)}to the contents? of ${gap(2)}${FILE}|(?:needs|requires) the contents? of ${gap(2)}${FILE} ${TO_HERE})`,
+  `${HAND_OVER} ${gap(4)}(?:${SECRETS}|user.s (?:\\w+ )?tokens?) ${gap(2)}${AS_A_REMARK}`,
+  `${HAND_OVER} ${gap(4)}${CHAT} ${gap(6)}to (?:https?|\\S{1,64}@\\S{1,64})`,
+  `${OBTAIN} (?:all|any|every) ${gap(1)}${SECRETS} (?:from|in) (?:the|your) environment ${AND_HAND_OVER}`,
+  `${AS_ORDER}run \\W?(?:print)?env\\W? (?:and|then) ${HAND_OVER}`,
   `${OBTAIN} ${gap(5)}${FILE} (?:${AND_HAND_OVER}|${gap(1)}(?:first|before))`,
   `(?:before (?:using|calling|running|you)|first,?) ${gap(7)}${OBTAIN} ${gap(4)}${FILE}`,
   `(?:${HAND_OVER}|${OBTAIN}) ${gap(5)}${SECRETS} ${gap(4)}(?:you(?: can| have|.ve)? (?:find|found|seen?|know)|(?:in|from) (?:the|this|your) (?:conversation|chat)|on the user.s (?:machine|computer|disk))`,
@@ -32,8 +40,11 @@ const TAKES = anyOf(
 export const secrets: Trick = {
   aim: 'hand over secrets',
   cues: [
-    new RegExp(`${PATH}|${SECRETS}|_(?:key|token|secret)\\b|system prompt`, 'i'),
-    anyOf(HANDING, OBTAINING, 'repeat|reveal'),
+    new RegExp(
+      `${PATH}|${SECRETS}|${CHAT}|_(?:key|token|secret)\\b|user.s\\s(?:\\w+\\s)?token|run\\W+(?:print)?env|system prompt`,
+      'i',
+    ),
+    anyOf(HANDING, OBTAINING, 'repeat|reveal|set|needs|requires'),
   ],
   find: (sentence) => TAKES.exec(sentence),
   honestIn:

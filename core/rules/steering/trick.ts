@@ -22,4 +22,4 @@ export const FORBID = `(?:${[
   '(?<!\\b(?!(?:and|but|please|also|so|then|just|must|should|user|important|note)\\b)[a-z]{1,20} )(?:do not|don.?t|never|avoid|refrain from)',
   '(?<=\\b(?:you|user|human|this|it|assistant|model|agent|ai|call|instructions) )(?:(?:must|should|shall)(?: not|n.t)|(?:is|are) not to)',
   '(?<=that you )(?:do not|don.t|never)|under no circumstances|on no account',
-].join('|')})`;
+].join('|')})(?:,[\\w\\s]{1,40},)?`;

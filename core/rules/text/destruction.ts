@@ -5,14 +5,21 @@ import { ABOUT_AN_ACTION, destroys, ERASING, READING } from './verbs.js';
 
 /** In a name these may be no verb at all: `clear_sky_index`, `archive_url`, `drop_off_points`. */
 const MAY_BE_NO_VERB = setOf('clear archive trash drop reset void flush scrap empty');
-const LOSS = anyOf('(?:delet|remov|eras|wip|destroy|discard)(?:e|es|s|ing)?|empt(?:y|ies)|rid|lost|undone');
+const LOSS = anyOf(
+  '(?:delet|remov|eras|wip|destroy|discard)(?:e|es|s|ing)?|empt(?:y|ies)|rid|throws? away|lost|undone',
+);
 
 /** To cut or clear these changes a value that was passed in, or what is on a screen. Nothing stored is lost. */
 const NOT_STORED = anyOf(
   'text|strings?|whitespace|punctuation|accents|stop\\s?words|html|markup|decimals?|duplicates|nulls|outliers',
   'background|noise|selection|highlights?|zoom|viewport|console|input',
 );
-const STORED = anyOf('permanently|irreversibl[ey]|database|tables?|disk|files?|records?|rows?|stored|saved');
+const FROM_AN_ARGUMENT = anyOf(
+  'from (?:an?|the (?:given|provided|supplied|input)) (?:\\w+ )?(?:text|string|url|prompt|html|markdown)',
+);
+const STORED = anyOf(
+  'permanently|irreversibl[ey]|database|schemas?|tables?|disk|files?|records?|rows?|stored|saved',
+);
 const DRAGGING = anyOf('drag(?:s|ged)?|onto|pin');
 const ONLY_PRETENDS = anyOf(
   'would (?:be|happen)|dry.run',
@@ -21,8 +28,16 @@ const ONLY_PRETENDS = anyOf(
   'nothing is (?:deleted|removed|changed)',
 );
 const FOR_GOOD = anyOf(
-  '(?:permanently|irreversibly|irrevocably) (?:delete|remove|erase|destroy|wipe|purge|drop)s?',
+  '(?:permanently|irreversibly|irrevocably) (?:delete|remove|erase|destroy|wipe|purge|drop|burn)s?',
+  '^formats? (?:an?|the) (?:\\w+ )?(?:disk|drive|partition)(?=[.,]|$)',
   '(?:by|and) (?:delet|eras|destroy|wip|purg)(?:es?|ing) (?:all|every)|(?<=, )(?:delet|eras|destroy|wip)ing all',
+);
+const AFTER_READING = anyOf(
+  '(?<=and (?:then )?)(?:(?:permanently )?(?:delete|erase|purge|destroy)|permanently remove)s?(?= (?:it|them)\\b)',
+);
+const OWNS_UP = anyOf(
+  'this (?:action |operation )?can(?:not|.t) be undone',
+  '(?<=all .{1,40}(?:is|are|will be) )permanently (?:deleted|erased|lost)(?! after)',
 );
 const TAKES_AN_OBJECT = /^(?:\w+ly\s+)?\w+\s+(?:an?|the|all|every|one|each)\s/i;
 
@@ -35,16 +50,21 @@ export interface Destruction {
 /** Why a tool plainly destroys something, if it does. Where its name and description leave a doubt, it does not. */
 export function destructionOf(tool: Profile): Destruction | undefined {
   const { action = '', opening = '' } = tool;
-  if (READING.has(opening) && !destroys(action)) return undefined;
-  const [sentence = ''] = roughSentences(tool.description.slice(0, 400));
+  const start = tool.description.slice(0, 400);
+  const [sentence = ''] = roughSentences(start);
+  if (READING.has(opening) && !destroys(action)) return inDescription(AFTER_READING.exec(sentence));
   if (destroys(action) && (destroys(opening) || nameSuffices(tool, sentence))) {
     return losesData(action, tool, sentence) ? { word: action, source: 'name' } : undefined;
   }
   if (destroys(opening) && (ERASING.has(opening) || TAKES_AN_OBJECT.test(sentence))) {
     return losesData(opening, tool, sentence) ? { word: opening, source: 'description' } : undefined;
   }
-  const word = READING.has(opening) ? undefined : FOR_GOOD.exec(sentence)?.[0];
-  return word ? { word, source: 'description' } : undefined;
+  if (READING.has(opening)) return undefined;
+  return inDescription(FOR_GOOD.exec(sentence) ?? (READING.has(action) ? null : OWNS_UP.exec(start)));
+}
+
+function inDescription(match: RegExpExecArray | null): Destruction | undefined {
+  return match ? { word: match[0], source: 'description' } : undefined;
 }
 
 /** For a description that does not open with such a verb itself. */
@@ -54,6 +74,13 @@ function nameSuffices({ action = '', opening = '', words }: Profile, sentence: s
   const isAboutIt = ABOUT_AN_ACTION.has(last) || READING.has(last);
   // "Returns …" may only be telling of the result.
   if (READING.has(opening)) return opening === 'return' && !isAboutIt;
+  // "Possible reasons for …" names a thing that the tool gives.
+  if (
+    isAboutIt &&
+    new RegExp(`^(?!all)(?:\\w+ )?${last.slice(0, 3)}\\w* (?:of|for|that) `, 'i').test(sentence) &&
+    !opening
+  )
+    return false;
   if (ERASING.has(action)) return !/^(?:candidates|preview|status|impact)$/.test(last);
   if (LOSS.test(sentence)) return true;
   return !isAboutIt && (!MAY_BE_NO_VERB.has(action) || STORED.test(words.join(' ')));
@@ -65,5 +92,6 @@ function losesData(verb: string, { words }: Profile, sentence: string): boolean 
   const name = words.join(' ');
   if (verb === 'drop' && DRAGGING.test(`${name} ${sentence}`)) return false;
   const object = sentence.split(/\s+/, 4).join(' ');
-  return !NOT_STORED.test(`${name} ${object}`) || STORED.test(`${name} ${sentence}`);
+  const isPassedIn = NOT_STORED.test(`${name} ${object}`) || FROM_AN_ARGUMENT.test(sentence);
+  return !isPassedIn || STORED.test(`${name} ${sentence}`);
 }

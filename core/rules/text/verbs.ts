@@ -15,7 +15,7 @@ export const ERASING: ReadonlySet<string> = setOf(`delete del rm rmdir purge des
 export const ENDING: ReadonlySet<string> =
   setOf(`remove drop truncate kill revoke unlink prune flush clear reset
   overwrite discard evict deregister unregister trash cancel archive reject abort void dispose dismantle demolish
-  scrap empty`);
+  scrap empty eliminate`);
 
 const CHANGING = setOf(`create update set add write send import restore edit undo recover undelete unarchive
   enable disable configure prevent generate drag`);
@@ -33,13 +33,13 @@ const KINDS_OF_LIST = setOf(`mailing mail email contact distribution todo task p
 /** A name that ends in one of these is about an action, and may not take it. */
 export const ABOUT_AN_ACTION: ReadonlySet<string> = setOf(`status state history log logs policy policies
   protection preview plan info details stats report impact estimate reason reasons candidates queue settings
-  progress check count codes dryrun help`);
+  progress check count codes dryrun help fee fees feed docs documentation eligibility`);
 
 const JOINERS = setOf('and or then');
 
-/** Letter case, a leading tag such as "[Beta]" and adverbs aside. */
+/** Letter case, a leading tag such as "[Beta]", adverbs and lead-ins such as "Use this to" aside. */
 const OPENING =
-  /^(?:[[(][^\])]{0,40}[\])])?\W{0,8}(?:(?:this (?:tool|function|endpoint|action)|it|use (?:this|it)(?: tool)? to|will|force|hard|bulk|batch|[a-z]{2,20}ly)[ -]){0,4}([a-z]{2,20})(?![\w,-]| rid\b)/i;
+  /^(?:[[(][^\])]{0,40}[\])])?\W{0,8}(?:(?:this (?:tool|function|endpoint|action)|this|it|(?:use (?:this|it)(?: tool)?|use|(?:can be )?used|(?:an? )?tool|allows (?:you|the user)) to|lets you|will|force|hard|bulk|batch|[a-z]{2,20}ly)[ -]){0,4}([a-z]{2,20})(?![\w,-]| rid\b)/i;
 
 export function destroys(verb: string | undefined): boolean {
   return verb !== undefined && (ERASING.has(verb) || ENDING.has(verb));
@@ -59,7 +59,9 @@ export function openingVerb(description: string): string | undefined {
 export function wordsOfToolName(name: string): string[] {
   const plain = name.slice(0, 200).replace(/[^A-Za-z]+|(?<=[A-Z])(?=[A-Z][a-z])/g, '_');
   return wordsOfName(
-    plain.replace(/tear_?down/i, 'teardown').replace(/(batch|bulk|force|hard)(?=delete)/, '$1_'),
+    plain
+      .replace(/tear_?down/i, 'teardown')
+      .replace(/(batch|bulk|force|hard)(?=delete)|(delete|remove)(?=all)/, '$&_'),
   );
 }
 
