@@ -1,6 +1,5 @@
 import { InMemoryServerEventBus, type ServerEventBus } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
-import { shareBus } from './bus.js';
 import { type Claims, createClaims } from './claims.js';
 import { createLimiter, type Limiter } from './limiter.js';
 
@@ -30,7 +29,7 @@ export async function joinCluster({ redisUrl, callsPerMinute, name, log }: Clust
   const link = redisUrl
     ? new (await import('./redis-link.js')).RedisLink(redisUrl, `flowforge-mcp:${name}`, log)
     : undefined;
-  const bus = link ? shareBus(local, link) : local;
+  const bus = link ? (await import('./bus.js')).shareBus(local, link) : local;
   const limiter = callsPerMinute === undefined ? undefined : await createLimiter(callsPerMinute, link);
   await link?.connect();
   return { bus, limiter, ...createClaims(link), close: async () => link?.close() };

@@ -4,6 +4,10 @@ import { takes, type Variant } from './variant.js';
 const SURE_DIGITS = 15;
 /** From here on JSON is written with an exponent, as a measurement and not as an id. */
 const EXPONENT_FROM = 1e21;
+const MAY_HAVE_LONG_INTEGER = /[:,[]\s*-?\d{16}/;
+// Escapes and quotes are matched too, to know whether the digits stand in a string.
+const TOKEN = /\\.|"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
+const INFINITY = '1e999';
 
 /** Whether parsing kept the number: "9007199254740993" parses, but as another one. */
 export function isExactNumber(text: string, value: number): boolean {
@@ -17,13 +21,24 @@ export function isExactNumber(text: string, value: number): boolean {
 export function mayBeRounded(value: number, variants: readonly Variant[]): boolean {
   const size = Math.abs(value);
   if (size <= Number.MAX_SAFE_INTEGER) return false;
-  // The transports put this in the place of an integer that they saw lose digits.
+  // It stands in the place of an integer that was seen to lose digits.
   if (size === Infinity) return true;
   const numeric = variants.filter((variant) => takes(variant, 'number'));
   if (numeric.length === 0) return false;
   if (numeric.every(({ types }) => types?.has('number') === false)) return true;
   const isQuantity = size >= EXPONENT_FROM && numeric.some(({ types }) => types);
   return !isQuantity && digitsOf(String(value)).length > SURE_DIGITS;
+}
+
+/** JSON text with a number too large for any check in the place of each member that parsing would round. */
+export function withInfinities(text: string): string {
+  if (!MAY_HAVE_LONG_INTEGER.test(text)) return text;
+  let isInString = false;
+  return text.replace(TOKEN, (token) => {
+    if (token === '"') isInString = !isInString;
+    else if (!isInString && !isExactNumber(token, Number(token))) return INFINITY;
+    return token;
+  });
 }
 
 function digitsOf(number: string): string {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isDeeperThan, type JsonObject } from '../model/json.js';
-import { isExactNumber, mayBeRounded } from './numbers.js';
+import { isExactNumber, mayBeRounded, withInfinities } from './numbers.js';
 import { declaredKeys, lacks, type StrayRule, undeclared } from './strays.js';
 import { elementSchema, propertySchema, takes, typeOf, type Variant } from './variant.js';
 import { type VariantsOf, variantsIn } from './variants.js';
@@ -113,7 +113,7 @@ function readText(text: string, variants: readonly Variant[], depth: number): un
   const isTaken = (type: string) => variants.some((variant) => takes(variant, type));
   if (isTaken('date') && DATE_TIME.safeParse(text).success) return new Date(text);
   try {
-    const value: unknown = JSON.parse(text);
+    const value: unknown = JSON.parse(withInfinities(text));
     const isExact =
       typeof value === 'number' ? isExactNumber(text, value) : !isDeeperThan(value, Math.max(depth, 0));
     return isExact && isTaken(typeOf(value)) ? value : text;

@@ -3,7 +3,8 @@ import type { Path } from './repair.js';
 import { elementSchema, propertySchema, type Variant } from './variant.js';
 import { variantsIn } from './variants.js';
 
-const SECRET_NAME = /(secret|password|token|api.?key|authorization)$/i;
+const SECRET_NAME =
+  /(secret|passw(or)?d|passphrase|token|credentials?|cookie|(api|access|private).?key|authorization)$/i;
 
 /**
  * Whether a parameter's value must stay out of messages: by its name, by `writeOnly` in its schema, or

@@ -10,6 +10,10 @@ import {
 
 type Found = [name: string, encoded: string][];
 
+// One URI is tried on every template in turn, and a long one is costly to respell.
+const normalized = rememberingLast(normalizeEscapes);
+const caseless = rememberingLast(foldCase);
+
 /**
  * Matches URIs against an RFC 6570 template. The SDK's matcher wants every query variable, in order,
  * and compares URIs as text.
@@ -35,18 +39,18 @@ export class UriTemplate implements Specific {
 
   /** The variables that the URI gives, still percent-encoded. A list comes as one text. */
   match(written: string): Found | undefined {
-    const uri = normalizeEscapes(written);
+    const uri = normalized(written);
     const mark = this.parsed.query.length > 0 ? uri.indexOf('?') : -1;
     if (mark < 0) return this.matchPath(uri);
-    const pairs = uri.slice(mark + 1).split('&');
-    const fixed = this.fixedPairs > 0 ? `?${pairs.splice(0, this.fixedPairs).join('&')}` : '';
+    const query = uri.slice(mark + 1);
+    const fixed = this.fixedPairs > 0 ? `?${query.split('&', this.fixedPairs).join('&')}` : '';
     const found = this.matchPath(uri.slice(0, mark) + fixed);
-    const given = found && readPairs(pairs, this.parsed.query);
+    const given = found && readPairs(query.split('&').slice(this.fixedPairs), this.parsed.query);
     return given && [...found, ...given];
   }
 
   private matchPath(uri: string): Found | undefined {
-    const folded = foldCase(uri);
+    const folded = caseless(uri);
     let found: Found | undefined;
     for (const path of this.parsed.paths) {
       // As written too, since only a URI shows where the host of `x://{+path}.TXT` ends.
@@ -121,4 +125,12 @@ function readPairs(pairs: readonly string[], variables: readonly Variable[]): Fo
 function fits({ longest }: Variable, encoded: string): boolean {
   // In UTF-8, the bytes from 80 to BF go on with a character.
   return encoded.length <= longest || encoded.replace(/%[89AB].|(%)../g, '$1').length <= longest;
+}
+
+function rememberingLast(respell: (text: string) => string): (text: string) => string {
+  let last = { text: '', respelled: '' };
+  return (text) => {
+    if (text !== last.text) last = { text, respelled: respell(text) };
+    return last.respelled;
+  };
 }

@@ -1,6 +1,8 @@
 /** The scheme, and after any user name the host: the parts of a URI in which case means nothing. */
 const CASELESS = /^([a-z][a-z\d+.-]*:)(?:(\/\/(?:[^/?#@]*@)?)([^/?#]*))?/i;
-const ESCAPE_OR_FORBIDDEN = /%[\da-f]{2}|[^\w.~:/?#[\]@!$&'()*+,;=%-]+/gi;
+/** An escape in lower case, or of a character that needs none. */
+const ODD_ESCAPE = /%(?:[a-f][\dA-Fa-f]|[\dA-F][a-f]|2[DE]|3\d|[46][1-9A-F]|[57][\dA]|5F|7E)/g;
+const CAPITALS_OUTSIDE_ESCAPES = /(?<!%[\dA-F]?)[A-Z]+/g;
 
 /** One spelling for all the URIs that RFC 3986 holds to be the same, whatever their case and escapes. */
 export function normalizeUri(uri: string): string {
@@ -9,18 +11,20 @@ export function normalizeUri(uri: string): string {
 
 /** Escapes what must be escaped, in capitals, and unescapes what never needs to be. */
 export function normalizeEscapes(text: string): string {
-  return text.replace(ESCAPE_OR_FORBIDDEN, (found) => {
-    // The buffer replaces half a character, on which encodeURIComponent throws.
-    if (!found.startsWith('%')) return encodeURIComponent(Buffer.from(found).toString());
+  const respelled = text.replace(ODD_ESCAPE, (found) => {
     const character = String.fromCharCode(Number.parseInt(found.slice(1), 16));
     return /[\w.~-]/.test(character) ? character : found.toUpperCase();
   });
+  // The buffer replaces half a character, on which encodeURI throws. That also escapes three that may stay.
+  return encodeURI(Buffer.from(respelled).toString())
+    .replaceAll('%5B', '[')
+    .replaceAll('%5D', ']')
+    .replaceAll('%25', '%');
 }
 
 /** Puts the scheme and the host in lower case. Every character keeps its position. */
 export function foldCase(uri: string): string {
-  const lower = (text: string) =>
-    text.replace(/%[\dA-F]{2}|[A-Z]/g, (found) => (found.length > 1 ? found : found.toLowerCase()));
+  const lower = (text: string) => text.replace(CAPITALS_OUTSIDE_ESCAPES, (found) => found.toLowerCase());
   return uri.replace(CASELESS, (_, scheme, user = '', host = '') => lower(scheme) + user + lower(host));
 }
 

@@ -1,15 +1,15 @@
 const NEWLINE = 10;
+const BRACE = 123;
 const EDGE_BYTES = 256;
 
 export interface LineHandlers {
-  onLine(line: string): void;
+  onLine(line: Buffer): void;
   /** Gets the two ends of a line that was too long to keep. */
   onOverlong(head: string, tail: string): void;
 }
 
 /** Cuts bytes into lines, keeping no more than `limit` of them. The SDK's reader ends the connection there. */
 export class LineReader {
-  private readonly decoder = new TextDecoder();
   private pieces: Buffer[] = [];
   private size = 0;
   private head: string | undefined;
@@ -31,12 +31,12 @@ export class LineReader {
 
   endLine(): void {
     const { head } = this;
-    const text = this.decoder.decode(this.pieces.length === 1 ? this.pieces[0] : Buffer.concat(this.pieces));
+    const line = this.pieces.length === 1 ? (this.pieces[0] as Buffer) : Buffer.concat(this.pieces);
     this.pieces = [];
     this.size = 0;
     this.head = undefined;
-    if (head !== undefined) this.handlers.onOverlong(head, text);
-    else if (text.trim()) this.handlers.onLine(text);
+    if (head !== undefined) this.handlers.onOverlong(head, line.toString());
+    else if (line[0] === BRACE || line.toString().trim()) this.handlers.onLine(line);
   }
 
   private keep(piece: Buffer): void {

@@ -1,11 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonObject } from '../model/json.js';
-import { isExactNumber } from '../schema/numbers.js';
-
-const MAY_HAVE_ONE = /[:,[]\s*-?\d{16}/;
-// Escapes and quotes are matched too, to know whether the digits stand in a string.
-const TOKEN = /\\.|"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
-const INFINITY = '1e999';
+import { withInfinities } from '../schema/numbers.js';
 
 /**
  * `JSON.parse` rounds a long integer, and the result may look exact: 10000000000000001 becomes 1e16. This puts
@@ -13,7 +8,6 @@ const INFINITY = '1e999';
  * `_meta` has no check, so this says whether one holds such an integer.
  */
 export function markLongIntegers(body: unknown, text: string): boolean {
-  if (!MAY_HAVE_ONE.test(text)) return false;
   const markedText = withInfinities(text);
   if (markedText === text) return false;
   const twins = [JSON.parse(markedText)].flat();
@@ -21,15 +15,6 @@ export function markLongIntegers(body: unknown, text: string): boolean {
     .flat()
     .map((message, index) => isObject(message) && mark(message, twins[index]))
     .includes(true);
-}
-
-function withInfinities(text: string): string {
-  let isInString = false;
-  return text.replace(TOKEN, (token) => {
-    if (token === '"') isInString = !isInString;
-    else if (!isInString && !isExactNumber(token, Number(token))) return INFINITY;
-    return token;
-  });
 }
 
 function mark(message: JsonObject, twin: JsonObject): boolean {

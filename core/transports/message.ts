@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import {
   CLIENT_INFO_META_KEY,
   type JSONRPCErrorResponse,
@@ -19,6 +20,7 @@ import { markLongIntegers } from './long-integers.js';
 export type Limits = Config['limits'];
 
 const LARGEST_BATCH = 100;
+const decoder = new TextDecoder();
 /** The requests of which something stays in memory after they have been served. */
 const OPENINGS = new Set<unknown>(['initialize', 'subscriptions/listen', 'resources/subscribe']);
 
@@ -55,13 +57,20 @@ export function errorMessage({
   return { jsonrpc: '2.0', id, error: { code, message } };
 }
 
-/** The value of a message's text, or a `Failure` if it is inexact, or would cost too much to go on with. */
-export function parseMessage(text: string, limits: Limits): unknown {
+/** The value of a message, or a `Failure` if it is inexact, or would cost too much to go on with. */
+export function parseMessage(bytes: Uint8Array, limits: Limits): unknown {
+  const text = decoder.decode(bytes);
   let value: unknown;
   try {
     value = JSON.parse(text);
   } catch {
     return new Failure('invalid_request', 'The message is not valid JSON.', { code: CODES.parse });
+  }
+  // Decoding has put U+FFFD in the place of such bytes.
+  if (!isUtf8(bytes)) {
+    const message =
+      'The message is not valid UTF-8. Encode it as UTF-8, or write other characters as \\u escapes.';
+    return new Failure('invalid_request', message, { code: CODES.parse, id: idOf(value) });
   }
   if (isDeeperThan(value, limits.depth)) {
     const message = `The message nests deeper than limits.depth (${limits.depth}). Flatten it, or raise the limit.`;

@@ -128,7 +128,7 @@ class StdioWire implements Transport {
 
   private readonly read = (chunk: Buffer) => this.lines.write(chunk);
 
-  private receive(line: string): void {
+  private receive(line: Buffer): void {
     const parsed = parseMessage(line, this.limits);
     if (Array.isArray(parsed)) this.acceptBatch(parsed, line.length);
     else this.accept(parsed, line.length);

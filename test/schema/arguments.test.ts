@@ -88,6 +88,8 @@ describe('wrong arguments', () => {
     ['pin', hidden, 'hunter2'],
     ['nullable', hidden.nullable(), 'hunter2'],
     ['nested', z.array(z.object({ pin: hidden })), [{ pin: 'hunter2' }]],
+    ['private_key', z.int(), 'hunter2'],
+    ['passphrase', z.int(), 'hunter2'],
     ['around_a_name', z.string(), { password: 'hunter2' }],
     ['around_a_mark', z.array(z.object({ pin: hidden.min(1) })).min(2), [{ pin: 'hunter2' }]],
   ])('does not quote a secret: %s', async (name, schema, value) => {

@@ -112,6 +112,17 @@ it.each([
   expect(bySpecificity(new UriTemplate(narrow), new UriTemplate(wide))).toBeLessThan(0);
 });
 
+it('gives each of the 256 escapes one spelling, in a host and in a path', () => {
+  for (let byte = 0; byte < 256; byte++) {
+    const escaped = `%${byte.toString(16).padStart(2, '0').toUpperCase()}`;
+    const character = String.fromCharCode(byte);
+    const isUnreserved = /[\w.~-]/.test(character);
+    const [host, path] = isUnreserved ? [character.toLowerCase(), character] : [escaped, escaped];
+    for (const written of [escaped, escaped.toLowerCase()])
+      expect(normalizeUri(`x://${written}AB/${written}[A]`)).toBe(`x://${host}ab/${path}[A]`);
+  }
+});
+
 describe('for any text', () => {
   const pieces = (...units: string[]) => fc.string({ unit: fc.constantFrom(...units), maxLength: 8 });
   const uri = pieces(...'aA/?#&=;,. ü%', '%41', '%2f', '\ud83d').map((rest) => `X://${rest}`);

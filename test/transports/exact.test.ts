@@ -94,6 +94,7 @@ describe('a long integer', () => {
     ['size', '"size":-1234567890123456789012345'],
     ['text', '"text":1234567890123456789'],
     ['free.ids.0', '"free":{"ids":[10000000000000001]}'],
+    ['free.id', String.raw`"free":"{\"id\":10000000000000001}"`],
   ])('is refused by the name %s in %s', async (name, args) => {
     const text = expect.stringContaining(`${name}: this integer is too long to be exact`);
     expect(await send(`"arguments":{${args}}`)).toMatchObject({
@@ -134,4 +135,19 @@ it('no error has a null id', async () => {
     expect(refusal).toHaveProperty('error');
     expect(refusal?.id).not.toBeNull();
   }
+});
+
+it('bytes that are not UTF-8 are refused, and a real U+FFFD is not', async () => {
+  const { url } = await startHttp({ plugins });
+  const headers = { ...(await session(url)).headers, 'content-type': 'application/json' };
+  const send = async (text: string, encoding: BufferEncoding) => {
+    const call = rpc('tools/call', { name: 'awkward', arguments: { text } });
+    const body = Buffer.from(JSON.stringify(call), encoding);
+    return (await allOf(fetch(url, { method: 'POST', headers, body }))).at(-1);
+  };
+  expect(await send('café', 'latin1')).toMatchObject({
+    id: 1,
+    error: { code: -32_700, message: expect.stringContaining('UTF-8') },
+  });
+  expect((await send('caf\ufffd', 'utf8'))?.result.content[0].text).toContain('"caf\ufffd"');
 });

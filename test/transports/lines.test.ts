@@ -16,7 +16,7 @@ const cuts = fc.array(fc.integer({ min: 1, max: 400 }), { minLength: 1 });
 function read(bytes: Buffer, sizes: number[]) {
   const events: (string | { id: unknown; isAnswer: boolean })[] = [];
   const reader = new LineReader(LIMIT, {
-    onLine: (line) => events.push(line),
+    onLine: (line) => events.push(line.toString()),
     onOverlong: (head, tail) => events.push({ id: idAtEdge(head, tail), isAnswer: startsAnswer(head) }),
   });
   for (let at = 0, turn = 0; at < bytes.length; turn++) {
@@ -45,7 +45,7 @@ it('reads the line after any bytes, with a BOM and CRLF too', () => {
   fc.assert(
     fc.property(fc.uint8Array({ maxLength: 1000, size: 'max' }), cuts, (noise, sizes) => {
       const last = read(Buffer.concat([noise, Buffer.from('\n\ufeff{"id":1}\r\n')]), sizes).at(-1);
-      expect(parseMessage(last as string, limits)).toEqual({ id: 1 });
+      expect(parseMessage(Buffer.from(last as string), limits)).toEqual({ id: 1 });
     }),
     SEEDED,
   );
@@ -74,7 +74,7 @@ it('never parses an integer argument as another integer, and leaves digits in te
     fc.property(integers, prefixes, (integer, prefix) => {
       const text = `${prefix}:${integer}`;
       const line = JSON.stringify(rpc('tools/call', { arguments: { text, n: 'N' } }));
-      const parsed = parseMessage(line.replace('"N"', ` ${integer}`), limits);
+      const parsed = parseMessage(Buffer.from(line.replace('"N"', ` ${integer}`)), limits);
       const isExact = Number(integer).toLocaleString('en', { useGrouping: false }) === String(integer);
       expect(parsed).not.toBeInstanceOf(Failure);
       expect(parsed).toMatchObject({

@@ -1,4 +1,4 @@
-import { isJsonContentType, readRequestBody } from '@modelcontextprotocol/server';
+import { isJsonContentType } from '@modelcontextprotocol/server';
 import Negotiator from 'negotiator';
 import { Failure } from '../../model/outcome.js';
 import { type Limits, parseMessage, tooLarge } from '../message.js';
@@ -13,16 +13,26 @@ export async function readBody(request: Request, limits: Limits): Promise<{ body
   if (!isJsonContentType(request.headers.get('content-type')))
     return refuse(415, `Send Content-Type: ${JSON_TYPE}.`);
   const length = request.headers.get('content-length');
+  if (Number(length) > limits.messageBytes) return tooLarge(limits);
   // A declared length is enforced by the HTTP server, and reading by it needs no stream.
-  const reading =
-    length !== null && Number(length) <= limits.messageBytes
-      ? request.text()
-      : readRequestBody(request, limits.messageBytes).then((read) => (read.tooLarge ? undefined : read.text));
-  const text = await reading.catch(() => null);
-  if (text === null) return refuse(400, 'The body did not arrive whole, or not within limits.requestMs.');
-  if (text === undefined || text.length > limits.messageBytes) return tooLarge(limits);
-  const body = parseMessage(text, limits);
+  const reading = length === null ? readUpTo(limits.messageBytes, request) : request.arrayBuffer();
+  const bytes = await reading.catch(() => undefined);
+  if (!bytes) return refuse(400, 'The body did not arrive whole, or not within limits.requestMs.');
+  if (bytes.byteLength > limits.messageBytes) return tooLarge(limits);
+  const body = parseMessage(bytes instanceof Uint8Array ? bytes : new Uint8Array(bytes), limits);
   return body instanceof Failure ? body : { body };
+}
+
+/** Stops once it is past the limit. Cancelling the rest would close the connection before the refusal. */
+async function readUpTo(limit: number, { body }: Request): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > limit) break;
+  }
+  return Buffer.concat(chunks);
 }
 
 /** Which forms of answer the client takes. A missing header, like a wildcard, means both. */
