@@ -21,7 +21,7 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.e
 
 /**
  * One server in a process of its own, with its log going to a file. For this host, `config` adds to the
- * defaults, and `cache` is its cache folder, which is otherwise empty.
+ * defaults, and `cache` is its cache folder, which is otherwise empty. For a peer, `script` replaces its file.
  */
 export class ServerProcess {
   #folder = mkdtempSync(join(tmpdir(), 'flowforge-bench-'));
@@ -29,9 +29,10 @@ export class ServerProcess {
   #waiting = new Map();
   #asked = 0;
 
-  constructor({ server, transport = 'http', tools = 60, config, cache = this.#folder }) {
+  constructor({ server, transport = 'http', tools = 60, config, script, cache = this.#folder }) {
     this.transport = transport;
-    const command = server === 'host' ? [CLI, ...this.#serve(config)] : [pathOf(`servers/${server}.js`)];
+    const command =
+      server === 'host' ? [CLI, ...this.#serve(config)] : [script ?? pathOf(`servers/${server}.js`)];
     const log = openSync(this.#log, 'a');
     this.started = performance.now();
     this.child = spawn(process.execPath, ['--expose-gc', '--import', PROBE, ...command], {

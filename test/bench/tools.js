@@ -56,31 +56,6 @@ export function parametersOf(z) {
   };
 }
 
-/** The same tools as an author would write them. */
-export function typeScriptPlugin(count) {
-  const classes = toolsOf(count).map(
-    (tool, index) => `
-@Tool(${JSON.stringify(tool)})
-export class Lookup${index} {
-  @Param(z.string(), "ID of the customer, e.g. 'cus_123'.")
-  customer_id!: string;
-
-  @Param(z.enum(STATUSES), "Which records to include: 'open', 'closed' or 'all'.")
-  status!: 'open' | 'closed' | 'all';
-
-  @Param(z.number().int().min(1).max(100).optional(), 'The most records to include, from 1 to 100.')
-  limit?: number;
-
-  run(): string {
-    return JSON.stringify({ tool: '${tool.name}', ...this });
-  }
-}
-`,
-  );
-  const head = `import { Param, Tool, z } from 'flowforge-mcp';\n\nconst STATUSES = ${JSON.stringify(STATUSES)} as const;\n`;
-  return head + classes.join('');
-}
-
 /** Repeats the call, so that an answer to any other call is seen to be wrong. */
 export function answerOf(tool, { customer_id, status, limit }) {
   return JSON.stringify({ tool, customer_id, status, limit });

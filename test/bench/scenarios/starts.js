@@ -6,8 +6,8 @@ import { interleave } from '../contest.js';
 import { Entrant } from '../entrant.js';
 import { PEERS } from '../launch.js';
 import { count, figure, megabytes, table, times } from '../report/markdown.js';
+import { pluginInALoop, pluginWrittenOut, sdkWrittenOut } from '../sources.js';
 import { median } from '../statistics.js';
-import { typeScriptPlugin } from '../tools.js';
 import { atMost } from './target.js';
 
 const MOST_MEMORY = 1.25;
@@ -49,22 +49,30 @@ function startsTable(title, rows) {
 }
 
 /** A plugin of decorated classes in TypeScript, against the peers. `mostTime` is the target, over the SDK's time. */
-function start(tools, mostTime) {
+function start(tools, mostTime, isWrittenOut) {
+  const title = `Start to first list, ${count(tools)} tools ${isWrittenOut ? 'written out' : 'made in a loop'}, stdio`;
   return {
-    id: `startup-${tools}`,
+    id: `startup-${tools}-${isWrittenOut ? 'written' : 'loop'}`,
     async run({ servers, rounds }) {
       const folder = mkdtempSync(join(tmpdir(), 'flowforge-bench-'));
-      const plugin = join(folder, 'records.ts');
-      writeFileSync(plugin, typeScriptPlugin(tools));
-      const host = { server: 'host', tools, config: { plugins: [plugin] } };
+      const save = (name, text) => {
+        writeFileSync(join(folder, name), text);
+        return join(folder, name);
+      };
+      const plugin = save('records.ts', (isWrittenOut ? pluginWrittenOut : pluginInALoop)(tools));
+      const host = { server: 'host', config: { plugins: [plugin] } };
+      const peers = isWrittenOut
+        ? [{ server: 'sdk', script: save('sdk.mjs', sdkWrittenOut(tools)) }]
+        : PEERS.map((server) => ({ server }));
       const setups = [
         { ...host, cache: join(folder, 'cache') },
         { ...host, label: 'host, empty cache' },
-        ...PEERS.filter((server) => servers.includes(server)).map((server) => ({ server, tools })),
-      ];
+        ...peers,
+      ]
+        .filter(({ server }) => servers.includes(server))
+        .map((setup) => ({ ...setup, tools }));
       const rows = await timeStarts(setups, rounds).finally(() => rmSync(folder, { recursive: true }));
       const ratio = (key) => rows[0][key] / rows.find(({ server }) => server === 'sdk')?.[key];
-      const title = `Start to first list, ${count(tools)} tools, stdio`;
       return {
         rows,
         tables: [startsTable(title, rows)],
@@ -77,4 +85,7 @@ function start(tools, mostTime) {
   };
 }
 
-export const startup = [start(60, 1.3), start(6000, 1)];
+export const startup = [false, true].flatMap((isWrittenOut) => [
+  start(60, 1.3, isWrittenOut),
+  start(6000, 1, isWrittenOut),
+]);
