@@ -15,6 +15,7 @@ export const limitsSchema = z.strictObject({
   envelopeValues: whole(1).default(10_000),
   pageBytes: whole(1).optional(),
   depth: whole(1, 1000).default(100),
+  checkMs: whole(1).default(5000),
   callMs: whole(1).default(60_000),
   sessions: whole(1).default(10_000),
   sessionIdleMs: whole(1).default(30 * 60_000),

@@ -49,10 +49,11 @@ export class RunningGeneration implements Generation {
     private readonly behindSearch: ((snapshot: Snapshot) => Snapshot) | undefined,
   ) {
     this.info = { name, version };
-    const { callMs, depth, resultBytes } = limits;
+    const { callMs, checkMs, depth, resultBytes } = limits;
     const { confirmDestructive, confirmByToken } = tools;
     this.settings = {
       callMs,
+      checkMs,
       depth,
       resultBytes,
       middleware,

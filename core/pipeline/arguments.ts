@@ -1,5 +1,6 @@
 import type { JsonObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
+import { withCheckLimit } from '../schema/watchdog.js';
 import { RunContext } from './context.js';
 import { bounded } from './deadline.js';
 import { earlierRounds, hasEarlierRounds } from './rounds.js';
@@ -17,7 +18,8 @@ export const checkArguments: Stage = async (run, next) => {
 async function check(run: Run): Promise<Failure | undefined> {
   const { entry, ctx, settings } = run;
   const { name } = entry.listing;
-  const args = await entry.input.check(entry.template ? decode(run.args) : detach(run.args), settings.depth);
+  const sent = entry.template ? decode(run.args) : detach(run.args);
+  const args = await withCheckLimit(settings.checkMs, () => entry.input.check(sent, settings.depth));
   if ('problems' in args) {
     return invalid(
       `Invalid arguments for ${name}:${args.problems.map((problem) => `\n- ${problem}`).join('')}`,

@@ -3,6 +3,7 @@ import type { Entry } from '../model/entry.js';
 import type { JsonObject } from '../model/json.js';
 import type { CallToolResult, GetPromptResult, PromptMessage } from '../model/mcp.js';
 import { isSpecType } from '../schema/mcp.js';
+import { withCheckLimit } from '../schema/watchdog.js';
 import { forRevision } from './blocks.js';
 import type { Run, Stage } from './run.js';
 import { checkSize, ResultError, toJson } from './sendable.js';
@@ -13,7 +14,9 @@ const MOST_COMPLETIONS = 100;
 /** Turns what the plugin returned into MCP's result, for the client's revision. */
 export const result: Stage = async (run) => {
   const { entry, returned, settings } = run;
-  const shaped = isRawReply(returned) ? raw(run, returned.result) : await shape(run);
+  const shaped = isRawReply(returned)
+    ? raw(run, returned.result)
+    : await withCheckLimit(settings.checkMs, () => shape(run));
   if (!isShortText(run)) checkSize(entry.listing.name, shaped, settings.resultBytes);
   return { type: 'result', result: shaped, outputSchema: entry.listing.outputSchema };
 };

@@ -10,6 +10,7 @@ import type { TaskDesk } from './task.js';
 
 export interface CallSettings {
   readonly callMs: number;
+  readonly checkMs: number;
   readonly depth: number;
   readonly resultBytes: number;
   readonly confirmDestructive: boolean;

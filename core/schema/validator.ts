@@ -4,13 +4,12 @@ import { compile, type Validate } from './ajv.js';
 import { dialectOf, modernized } from './dialect.js';
 import { SMALL, sizeOf } from './size.js';
 import { mapSchemas, withKeywords } from './subschemas.js';
-import { withinCpuTime } from './watchdog.js';
+import { checkLimit, withinCpuTime } from './watchdog.js';
 
 /** With none of these, a small schema checks a small value in no time. */
 const MAY_BE_SLOW = /"(\$ref|\$dynamicRef|\$recursiveRef|pattern|patternProperties)":/;
 const SMALL_SCHEMA_BYTES = 20_000;
 
-const CHECK_MS = 5000;
 /** A value of this many parts, or a schema of ten times as many bytes, may take all the time that there is. */
 const LARGE = 50_000;
 
@@ -21,7 +20,7 @@ export type ErrorsOf = (value: unknown) => readonly ErrorObject[];
  * would hang or overflow the stack ends with a reason.
  */
 export class Validator {
-  private readonly compiled = new Map<boolean, Validate | Error>();
+  private readonly compiled = new Map<string, Validate | Error>();
   private traits: { readonly bytes: number; readonly mayBeSlow: boolean } | undefined;
 
   /** `sdk` reads it as the SDK's clients do: `format` is checked, and so are the keywords beside any `$ref`. */
@@ -55,7 +54,9 @@ export class Validator {
   }
 
   private compile(allErrors: boolean): Validate | Error {
-    let validate = this.compiled.get(allErrors);
+    // What ran out of time is tried again once the limit has changed.
+    const key = `${allErrors} ${checkLimit()}`;
+    let validate = this.compiled.get(key);
     if (validate) return validate;
     const ignoresSiblings = this.reading === 'dialect' && dialectOf(this.json) === 'draft-07';
     const options: Options = {
@@ -65,18 +66,18 @@ export class Validator {
     };
     try {
       const json = modernized(this.json);
-      validate = compile(ignoresSiblings ? mapSchemas(json, untypedReference) : json, options, CHECK_MS);
+      validate = compile(ignoresSiblings ? mapSchemas(json, untypedReference) : json, options, checkLimit());
     } catch (error) {
       validate = error as Error;
     }
-    this.compiled.set(allErrors, validate);
+    this.compiled.set(key, validate);
     return validate;
   }
 }
 
 /** The schema counts too, since Node compiles Ajv's code for it only as the first check runs. */
 function allowedMs(size: number, schemaBytes: number): number {
-  return CHECK_MS * Math.min(0.1 + (size + schemaBytes / 10) / LARGE, 1);
+  return checkLimit() * Math.min(0.1 + (size + schemaBytes / 10) / LARGE, 1);
 }
 
 function traitsOf(text: string) {

@@ -1,7 +1,8 @@
-import { definePlugin, defineResource, defineTool, z } from 'flowforge-mcp';
+import { definePlugin, defineResource, defineTool, jsonSchema, Param, Tool, z } from 'flowforge-mcp';
 import { expect, it } from 'vitest';
 import { about, hostOf } from '../authoring/tools.js';
 import { allOf, post, session, startHttp, textOf } from '../support/clients.js';
+import { testHost, tool } from '../support/test-host.js';
 import { holding } from './checking.js';
 
 function echoing(input: z.ZodType | Record<string, unknown>) {
@@ -48,4 +49,23 @@ it('reads a resource by any spelling of its URI, and by the narrowest template',
   expect(await read('shop://fruit/pear')).toHaveProperty('text', uris[0]);
   expect(await read('SHOP://fruit/tot%61ls')).toHaveProperty('text', uris[1]);
   expect(await read('file:///read%20me.txt')).toHaveProperty('text', uris[2]);
+});
+
+it('stops the check of an input, a @Param or an output at limits.checkMs', async () => {
+  const endless = { type: 'string', pattern: '^(a+)+$' };
+  const value = `${'a'.repeat(60)}!`;
+  @Tool(about('param'))
+  class WithParam {
+    @Param(jsonSchema(endless), 'The text to check.') value!: string;
+    run() {}
+  }
+  const tools = [
+    WithParam,
+    tool('input', { input: holding(endless) }),
+    tool('output', { input: holding({ type: 'string' }), output: holding(endless), run: (args) => args }),
+  ];
+  const plugins = [definePlugin({ name: 'slow', tools })];
+  const host = await testHost({ plugins, preset: 'essential', limits: { checkMs: 900 } });
+  for (const name of ['param', 'input', 'output'])
+    expect((await host.call(name, { value })).text).toMatch(/takes over \d+ ms \(limits.checkMs is 900\)/);
 });
