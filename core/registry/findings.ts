@@ -26,7 +26,9 @@ export function clash(entry: Entry, rival: Entry, severity: Severity): Finding {
     { plugin: rival.owner.name },
   );
   const advice =
-    claimant.kind !== 'resource' && owner !== rival.owner ? ' Or give one plugin a `prefix` in the config.' : '';
+    claimant.kind !== 'resource' && owner !== rival.owner
+      ? ' Or give one plugin a `prefix` in the config.'
+      : '';
   const location = entry.locate?.();
   return {
     rule: 'tool-name',

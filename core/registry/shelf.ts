@@ -165,7 +165,9 @@ export class Shelf {
         continue;
       }
       withheld.push(withholding(entry, errors));
-      this.waits.push(...(rival ? [() => !holders.rivalOf(entry) && rival !== entry] : this.siblingWaits(entry)));
+      this.waits.push(
+        ...(rival ? [() => !holders.rivalOf(entry) && rival !== entry] : this.siblingWaits(entry)),
+      );
     }
     const errors = this.judgeInstructions(instructions).filter(isError);
     if (errors.length > 0) withheld.push({ kind: 'instructions', name: this.plugin.name, findings: errors });

@@ -38,7 +38,8 @@ test("a plugin's own tool is withheld alone, and check and list say why", async 
 test('--watch only warns about a local plugin, not a package, and follows the lock file', async () => {
   const cwd = editedProject();
   const config = readFileSync(join(cwd, 'flowforge.config.yaml'), 'utf8');
-  const description = 'Gives the hours at which the library building opens. Use it when someone plans a visit.';
+  const description =
+    'Gives the hours at which the library building opens. Use it when someone plans a visit.';
   writeFiles(cwd, {
     'flowforge.config.yaml': config.replace('apis:', '  - hours\napis:'),
     'node_modules/hours/package.json': '{ "name": "hours", "type": "module", "exports": "./index.js" }',

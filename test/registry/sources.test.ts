@@ -121,12 +121,16 @@ describe('withholding', () => {
     const uri = 'ui://shop/chart';
     const chart = tool('chart', { app: { html: '<p>Own' } });
     const stranger = source('stranger', { resources: [resource('theirs', uri)] });
-    const host = await testHost({ plugins: [stranger.plugin, definePlugin({ name: 'shop', tools: [chart] })] });
+    const host = await testHost({
+      plugins: [stranger.plugin, definePlugin({ name: 'shop', tools: [chart] })],
+    });
     expect((await host.client.readResource({ uri })).contents).toMatchObject([{ text: '<p>Own' }]);
     expect(host.withheld).toMatchObject([{ plugin: 'stranger', name: 'theirs' }]);
 
     const later = await testHost({ plugins: [stranger.plugin, source('shop', { tools: [chart] }).plugin] });
-    expect(later.withheld).toMatchObject([{ name: 'chart', reason: expect.stringContaining(`URI "${uri}"`) }]);
+    expect(later.withheld).toMatchObject([
+      { name: 'chart', reason: expect.stringContaining(`URI "${uri}"`) },
+    ]);
     stranger.publish({});
     expect(await namesOf(later)).toEqual(['chart']);
   });
@@ -135,7 +139,10 @@ describe('withholding', () => {
     const naming = (name: string, other: string) =>
       tool(name, { description: `${DESCRIPTION} For the rest, use ${other}.` });
     const [first, second] = [source('first', { tools: [naming('get_one', 'get_all')] }), source('second')];
-    const host = await testHost({ plugins: [first.plugin, second.plugin], siblings: [['get_one', 'get_all']] });
+    const host = await testHost({
+      plugins: [first.plugin, second.plugin],
+      siblings: [['get_one', 'get_all']],
+    });
     expect(await namesOf(host)).toEqual([]);
     second.publish({ tools: [naming('get_all', 'get_one')] });
     expect(await namesOf(host)).toEqual(['get_one', 'get_all']);

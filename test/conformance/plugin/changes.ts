@@ -12,7 +12,8 @@ export class Extras {
     this.#isShown[kind] = !this.#isShown[kind];
     const extra = {
       name: 'test_extra',
-      description: 'Gives one fixed word as plain text. Use it to see that an entry which came late is served.',
+      description:
+        'Gives one fixed word as plain text. Use it to see that an entry which came late is served.',
       run: () => 'extra',
     };
     this.publisher.publish({
