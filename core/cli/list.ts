@@ -51,7 +51,7 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
 async function callerFor({ as, scopes }: ListFlags, { auth }: Config): Promise<Caller | undefined> {
   if (as !== undefined && scopes) throw badSetup('usage', 'Give only one of --as and --scopes.');
   if (as === undefined && !scopes) return undefined;
-  const { callerWithKey, callerWithScopes } = await import('../auth/index.js');
+  const { callerWithKey, callerWithScopes } = await import('../auth/supposed-caller.js');
   return as === undefined
     ? callerWithScopes(auth, scopes?.flatMap((text) => text.match(/[^\s,]+/g) ?? []) ?? [])
     : callerWithKey(auth, as);
