@@ -10,15 +10,18 @@ let batch = '';
 
 /** Always on stderr: readable on a terminal, JSON otherwise. Whoever asks for `batched` must flush on exit. */
 export async function createLog(level: string, { batched = false } = {}): Promise<Logger> {
-  const destination = process.stderr.isTTY ? await terminal() : batched ? { write: enqueue } : process.stderr;
-  const hooks = process.stderr.isTTY ? {} : { streamWrite: wireText };
-  return pino({ level, hooks, serializers: { err: serializeError } }, destination);
+  const destination = process.stderr.isTTY ? await terminal() : { write: batched ? enqueue : writeJson };
+  return pino({ level, serializers: { err: serializeError } }, destination);
 }
 
 /** Writes the lines that are still waiting. */
 export function flushLog(): void {
-  if (batch) process.stderr.write(batch);
+  if (batch) writeJson(batch);
   batch = '';
+}
+
+function writeJson(lines: string): void {
+  process.stderr.write(wireText(lines));
 }
 
 function enqueue(line: string): void {
