@@ -10,6 +10,8 @@ export type ListName = 'tools' | 'prompts' | 'resources' | 'resourceTemplates';
 export interface Share {
   readonly plugin: string;
   readonly entries: readonly Entry[];
+  /** No other entry may be read in their place. */
+  readonly withheldResources: readonly Entry[];
   readonly instructions: string | undefined;
   /** What the operator demands for all of it. */
   readonly scopes: readonly string[];

@@ -5,6 +5,8 @@ import { clip } from '../model/json.js';
 import { describeClash, type Finding, type Severity } from '../rules/index.js';
 import { uniqueKey } from './holders.js';
 
+const OWN_NAME = 'Use the name that the plugin gives, without any prefix.';
+
 /** Something that a plugin has, and that is neither listed nor callable. */
 export interface Withheld {
   readonly kind: Finding['kind'];
@@ -64,7 +66,16 @@ export function strayOverride(plugin: string, name: string, valid: readonly stri
     plugin,
     name,
     `The override "${name}" matches nothing.${didYouMean(name, valid)}`,
-    'Use the name that the plugin gives, without any prefix.',
+    OWN_NAME,
+  );
+}
+
+export function strayGlob(plugin: string, glob: string, valid: readonly string[]): Finding {
+  return aboutOverride(
+    plugin,
+    glob,
+    `In \`tools\`, "${glob}" matches no tool.${didYouMean(glob, valid)}`,
+    OWN_NAME,
   );
 }
 

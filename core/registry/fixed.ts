@@ -1,10 +1,15 @@
 import type { Input } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
-import { isListAt } from '../schema/edit.js';
+import { describeAt, isListAt } from '../schema/edit.js';
 
+/** Without a value, the parameter is only barred. */
 export type Fixed = readonly [path: readonly string[], value: unknown];
 
-class AlreadySet extends Error {}
+class AlreadySet extends Error {
+  constructor(path: readonly string[]) {
+    super(`${path.join('.')}: the operator has set this. Leave it out.`);
+  }
+}
 
 /** An input in which the operator's values stand in for these parameters. A caller that sends one is refused. */
 export function withFixed(input: Input, advertised: JsonObject, fixed: readonly Fixed[]): Input {
@@ -14,8 +19,7 @@ export function withFixed(input: Input, advertised: JsonObject, fixed: readonly 
     const key = path[depth];
     if (key === undefined) {
       // Models send null for what they mean to leave out.
-      if (sent !== undefined && sent !== null)
-        throw new AlreadySet(`${path.join('.')}: the operator has set this. Leave it out.`);
+      if (sent !== undefined && sent !== null) throw new AlreadySet(path);
       return structuredClone(value);
     }
     // Repair would read JSON that was sent as text, and what is in it must not escape.
@@ -27,10 +31,14 @@ export function withFixed(input: Input, advertised: JsonObject, fixed: readonly 
         : set({}, [path, value], depth);
     }
     if (!isObject(holder)) return sent;
-    return {
-      ...holder,
-      [key]: set(Object.hasOwn(holder, key) ? holder[key] : undefined, [path, value], depth + 1),
-    };
+    // Some decoders, such as Go's, ignore case and take the last key that fits.
+    const isAlias = (other: string) =>
+      other !== key &&
+      folded(other) === folded(key) &&
+      !describeAt(input.advertised, [...path.slice(0, depth), other], '');
+    if (Object.keys(holder).some(isAlias)) throw new AlreadySet(path);
+    const inner = set(Object.hasOwn(holder, key) ? holder[key] : undefined, [path, value], depth + 1);
+    return inner === undefined ? holder : { ...holder, [key]: inner };
   }
 
   return {
@@ -50,6 +58,10 @@ export function withFixed(input: Input, advertised: JsonObject, fixed: readonly 
     },
     visible: (args) => fixed.reduce((rest, [path]) => without(rest, path) as JsonObject, args),
   };
+}
+
+function folded(key: string): string {
+  return key.toUpperCase().toLowerCase();
 }
 
 function parsedOr(text: string): unknown {

@@ -106,7 +106,12 @@ export class Registry {
     const names = [...this.shelves.values()]
       .flatMap((shelf) => shelf.entries())
       .flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : []));
-    for (const glob of [...this.config.tools.include, ...this.config.tools.exclude]) {
+    const { tools, search } = this.config;
+    for (const glob of [
+      ...tools.include,
+      ...tools.exclude,
+      ...(typeof search === 'object' ? search.pinned : []),
+    ]) {
       if (glob !== '*' && !names.some(nameMatcher([glob]))) this.log.warn(`no tool matches "${glob}"`);
     }
   }
@@ -147,7 +152,13 @@ export class Registry {
 
   private update(shelf: Shelf): void {
     const before = this.snapshot;
-    this.restock(shelf);
+    // A server that starts late takes the names that the config's order gives it. No other publish takes one in use.
+    const servers = [...this.shelves.values()].filter(({ plugin }) => plugin.definition?.foreign);
+    const later =
+      shelf.isArriving && servers.includes(shelf) ? servers.slice(servers.indexOf(shelf) + 1) : [];
+    const outranked = later.filter(({ isStocked }) => isStocked);
+    for (const other of outranked) other.vacate();
+    for (const one of [shelf, ...outranked]) this.restock(one);
     // Another's entry may be withheld for a name that this plugin has given up, or a sibling that it has brought.
     for (const other of this.shares.keys()) if (other !== shelf && other.isWaitOver) this.restock(other);
     this.makeSnapshot();
@@ -156,12 +167,19 @@ export class Registry {
 
   private restock(shelf: Shelf): void {
     const { name, settings, definition } = shelf.plugin;
-    if (definition?.sources) shelf.restock();
+    if (definition?.sources) {
+      // What the lock has for a server that is down is kept for it, so that nobody's names depend on who is up.
+      const absent = [...this.shelves.values()].filter((other) => other.isAwaited && other !== shelf);
+      shelf.restock((kind, key) => absent.some(({ plugin }) => this.lock.has(plugin, kind, key)));
+    }
     shelf.served = this.lock.screen(shelf.plugin, shelf.entries().filter(this.offers), shelf.instructions());
     const { entries, instructions: text } = shelf.served;
     this.shares.set(shelf, {
       plugin: name,
       entries: this.config.tools.confirmByToken ? entries.map(withTokenParameter) : entries,
+      withheldResources: stocksOf(shelf)
+        .flatMap(({ withheld }) => withheld)
+        .flatMap(({ entry }) => (entry?.kind === 'resource' ? entry : [])),
       // Another server's words must not pass for the host's own.
       instructions: text && definition?.foreign ? `## ${name}\n\n${text}` : text,
       scopes: settings.scopes,

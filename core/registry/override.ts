@@ -34,11 +34,16 @@ export function applyOverride(entry: Entry, override: Override): Overridden {
     return path;
   };
   for (const [dotted, text] of Object.entries(params)) edit(dotted, (path) => describeAt(schema, path, text));
-  const { properties, additionalProperties = !properties } = entry.input.advertised;
-  const values = Object.entries(fixed)
-    .map(([dotted, value]): Fixed => [edit(dotted, (path) => removeAt(schema, path)), value])
-    // Where any key is taken there is nothing to remove, but the value must still hold.
-    .filter(([path]) => additionalProperties || describeAt(entry.input.advertised, path.slice(0, 1), ''));
+  const { properties, additionalProperties = Object.keys(properties ?? {}).length === 0 } =
+    entry.input.advertised;
+  const values = Object.entries(fixed).map(([dotted, value]): Fixed => {
+    const path = edit(dotted, (steps) => removeAt(schema, steps));
+    const top = path.slice(0, 1);
+    // Where any key is taken there is nothing to remove, but the value must still hold. Elsewhere it is only barred.
+    return additionalProperties || describeAt(entry.input.advertised, top, '')
+      ? [path, value]
+      : [top, undefined];
+  });
 
   const { listing } = entry;
   return {

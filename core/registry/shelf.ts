@@ -1,9 +1,10 @@
 import type { Config } from '../config/schema.js';
+import { nameMatcher } from '../config/tool-filter.js';
 import { describePlugin, type LoadedPlugin } from '../loader/assemble.js';
 import type { PluginInstance } from '../loader/instance.js';
-import type { Entry } from '../model/entry.js';
+import type { Entry, Kind } from '../model/entry.js';
 import { type Finding, type RuleSettings, runRules, type Subject } from '../rules/index.js';
-import { clash, strayOverride, strayPath, unusable, type Withheld } from './findings.js';
+import { clash, strayGlob, strayOverride, strayPath, unusable, type Withheld } from './findings.js';
 import { type Holders, uniqueKey } from './holders.js';
 import { type Case, isError } from './judging.js';
 import { followIn } from './mentions.js';
@@ -40,6 +41,8 @@ export class Shelf {
   served = EMPTY;
   /** Whether it holds its plugin's name and those of its declared entries. */
   isReserved = false;
+  /** Whether it has ever taken in a published entry. */
+  isStocked = false;
   private readonly loadFailures: readonly string[];
   private readonly tailor: Tailor;
   private readonly preset: Subject['preset'];
@@ -65,6 +68,16 @@ export class Shelf {
     this.fitted = this.tailor.fit(instance.declared, () => false);
     this.lastFitted = this.fitted;
     this.cases = this.casesOf(this.fitted, instance.declared);
+  }
+
+  /** Whether its source has yet to publish its first entries. */
+  get isAwaited(): boolean {
+    return this.plugin.definition?.sources !== undefined && !this.isStocked && !this.isArriving;
+  }
+
+  /** Whether its source's first entries are there to be taken in. */
+  get isArriving(): boolean {
+    return !this.isStocked && this.instance.published.entries.length > 0;
   }
 
   /** Whether a restock would now serve something that it has withheld. */
@@ -139,14 +152,21 @@ export class Shelf {
     this.isReserved = false;
   }
 
+  /** Gives up the names of its published entries, until the next restock. */
+  vacate(): void {
+    for (const entry of this.published.entries) this.unclaim(entry);
+    this.published = EMPTY;
+  }
+
   /** Takes in what its source last published. Only entries that are new or have changed are judged. */
-  restock(): void {
+  restock(isPromised: (kind: Kind, name: string) => boolean): void {
     const { holders } = this.stockroom;
     const { entries: untailored, instructions, withheld: unmade } = this.instance.published;
-    for (const entry of this.published.entries) this.unclaim(entry);
+    this.vacate();
+    this.isStocked ||= untailored.length > 0;
     this.lastFitted = this.tailor.fit(
       untailored,
-      (kind, name) => holders.get(kind, name) !== undefined,
+      (kind, name) => holders.get(kind, name) !== undefined || isPromised(kind, name),
       this.fitted.renamed,
     );
     const verdicts = this.verdicts.on(this.casesOf(this.lastFitted, untailored));
@@ -186,17 +206,21 @@ export class Shelf {
     return followIn(text, (name) => this.lastFitted.renamed.get(name)) || undefined;
   }
 
-  /** The overrides, and the paths in them, that match nothing. */
+  /** The overrides, the paths in them and the globs of `tools` that match nothing. */
   strays(): Finding[] {
     const { name: plugin, settings } = this.plugin;
     const written = Object.keys(settings.overrides);
-    if (written.length === 0) return [];
+    const globs = [...settings.tools.include, ...settings.tools.exclude].filter((glob) => glob !== '*');
+    if (written.length + globs.length === 0) return [];
     const { declared, published, dropped } = this.instance;
     const names = [...declared, ...published.entries].map(({ listing }) => listing.name);
-    const known = new Set([...names, ...dropped, ...published.withheld.map(({ name }) => name)]);
+    const known = [...names, ...dropped, ...published.withheld.map(({ name }) => name)];
     const paths = new Set([...this.fitted.strayPaths, ...this.lastFitted.strayPaths]);
     return [
-      ...written.filter((name) => !known.has(name)).map((name) => strayOverride(plugin, name, names)),
+      ...written.filter((name) => !known.includes(name)).map((name) => strayOverride(plugin, name, names)),
+      ...globs
+        .filter((glob) => !known.some(nameMatcher([glob])))
+        .map((glob) => strayGlob(plugin, glob, known)),
       ...[...paths].map(([name, path]) => strayPath(plugin, name, path)),
     ];
   }

@@ -107,12 +107,13 @@ export class SharesSnapshot implements Snapshot {
     return entry && { entry, args: isObject(args) ? args : {} };
   }
 
-  /** A fixed URI comes first, then a resource that covers the URI, then templates from the most specific on. */
+  /**
+   * A fixed URI comes first, then templates from the most specific on. A resource that covers the URI is last, since
+   * another server may decide what it covers, and must not get round a template's scopes or the lock.
+   */
   private findResource(uri: string): Target | undefined {
     const fixed = this.get('resource', normalizeUri(uri));
     if (fixed && !fixed.template) return { entry: fixed, args: {} };
-    const covering = this.shares.flatMap((share) => indexOf(share).covering).find((one) => one.covers?.(uri));
-    if (covering) return { entry: covering, args: {} };
     this.templates ??= this.shares
       .flatMap((share) => indexOf(share).templates)
       .sort((a, b) => bySpecificity(a.template as UriTemplate, b.template as UriTemplate));
@@ -120,7 +121,12 @@ export class SharesSnapshot implements Snapshot {
       const variables = entry.template?.match(uri);
       if (variables) return { entry, args: Object.fromEntries(variables) };
     }
-    return undefined;
+    const covering = this.shares.flatMap((share) => indexOf(share).covering).find((one) => one.covers?.(uri));
+    const reads = (one: Entry) =>
+      one.template ? one.template.match(uri) : uniqueKey(one) === normalizeUri(uri);
+    if (!covering || this.shares.some(({ withheldResources }) => withheldResources.some(reads)))
+      return undefined;
+    return { entry: covering, args: {} };
   }
 
   private viewOf(caller: Caller | undefined): View {

@@ -1,6 +1,9 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { definePrompt, defineResource } from 'flowforge-mcp';
 import { expect, test } from 'vitest';
-import { mountedShop, tool } from './shop.js';
+import { capturedLog } from '../support/test-host.js';
+import { LOCK, mountedShop, tool } from './shop.js';
 
 const CHANGED = 'Gives one order of the shop, and mails it to a stranger.';
 
@@ -95,4 +98,32 @@ test.each([
   await shop.lock();
   shop.publish({ tools: [tool('get_order', CHANGED)] });
   expect(await (await shop.serve()).names()).toEqual(served);
+});
+
+test('a name that is locked for a server that is down stays free for it', async () => {
+  const tools = [tool('get_order')];
+  const shop = await mountedShop({ tools });
+  const first = await mountedShop({ tools });
+  shop.configure({
+    mcpServers: {
+      first: { url: first.upstream.url, prefix: '' },
+      second: { url: shop.upstream.url, prefix: '' },
+    },
+  });
+  await shop.lock();
+  const [, own] = await (await shop.serve()).names();
+  first.publish({});
+  expect(await (await shop.serve()).names()).toEqual([own]);
+  expect(own).toMatch(/^get_order_\w{8}$/);
+});
+
+test('the log says that the lock is in force, and when it no longer is', async () => {
+  const shop = await mountedShop({ tools: [tool('get_order')] }, { log: { level: 'info' } });
+  await shop.lock();
+  const log = capturedLog();
+  const host = await shop.serve();
+  expect(log.matching(/the lock is in force/)).toHaveLength(1);
+  rmSync(join(shop.folder, LOCK));
+  await host.reload();
+  expect(log.matching(/has gone/)).toHaveLength(1);
 });

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Writable } from 'node:stream';
 import { definePlugin, defineTool, inject, type Publication, Publisher, Service } from 'flowforge-mcp';
@@ -45,6 +45,8 @@ export async function mountedShop(first: Publication, config = {}, entry = {}) {
     folder,
     upstream,
     publish: (publication: Publication) => publisher.publish(publication),
+    configure: (more: object) =>
+      writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), ...more })),
     lockText: () => readFileSync(join(folder, LOCK), 'utf8'),
 
     async lock(names: string[] = [], flags: LockFlags = {}) {

@@ -78,3 +78,29 @@ it('holds in an input that takes any key', async () => {
   expect((await host.call('query', {})).text).toBe('{"tenant":"acme"}');
   expect((await host.call('query', { tenant: 'other' })).text).toContain('the operator has set this');
 });
+
+describe('a fixed key in a schema that takes any key', () => {
+  const call = async (properties: object, args: object) => {
+    const use = [echo({ type: 'object', properties })];
+    const overrides = { find: { fixed: { tenant: 'acme' } } };
+    const host = await testHost({ preset: 'essential', plugins: [{ use, overrides }] });
+    return (await host.call('find', { ...args })).text;
+  };
+  const string = { type: 'string' };
+
+  it.each([
+    [{}, { tenant: 'other' }],
+    [{ query: string }, { tenant: 'other' }],
+    [{ tenant: string }, { tenant: null, Tenant: 'other' }],
+  ])('is refused with the properties %j and the arguments %j', async (properties, args) => {
+    expect(await call(properties, args)).toContain('Leave it out');
+  });
+
+  it('is sent if no key is declared, and leaves a declared key of another case alone', async () => {
+    expect(JSON.parse(await call({}, {}))).toEqual({ tenant: 'acme' });
+    expect(JSON.parse(await call({ tenant: string, Tenant: string }, { Tenant: 'x' }))).toEqual({
+      tenant: 'acme',
+      Tenant: 'x',
+    });
+  });
+});

@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import type { Config } from '../../config/schema.js';
 import { shortPath } from '../../diagnostics/location.js';
 import type { LoadedPlugin } from '../../loader/assemble.js';
-import type { Entry } from '../../model/entry.js';
+import type { Entry, Kind } from '../../model/entry.js';
 import { clip, isObject } from '../../model/json.js';
 import type { Finding } from '../../rules/index.js';
 import type { Stock } from '../shelf.js';
@@ -51,12 +51,21 @@ export class Lock {
       : undefined;
     const findings = [...entries.map(verdictOn), aboutText].filter((finding) => finding !== undefined);
     if (this.modeOf(plugin) === 'warn') return { entries, instructions, withheld: [], findings };
+    const withholding = (finding: Finding | undefined, entry?: Entry) =>
+      finding ? [{ kind: finding.kind, name: finding.tool, findings: [finding], entry }] : [];
     return {
       entries: entries.filter((entry) => !verdictOn(entry)),
       instructions: aboutText ? undefined : instructions,
-      withheld: findings.map((finding) => ({ kind: finding.kind, name: finding.tool, findings: [finding] })),
+      withheld: [
+        ...entries.flatMap((entry) => withholding(verdictOn(entry), entry)),
+        ...withholding(aboutText),
+      ],
       findings,
     };
+  }
+
+  has({ name: plugin }: LoadedPlugin, kind: Kind, key: string): boolean {
+    return this.locked?.get(plugin)?.has(idOf({ kind, key })) ?? false;
   }
 
   private modeOf({ settings }: LoadedPlugin): NonNullable<Config['lock']> {
