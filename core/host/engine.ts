@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { createRequestStateCodec, type ServerEventBus } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
 import { Audit } from '../audit/index.js';
@@ -90,8 +91,8 @@ export class Engine implements Runtime {
     return this.current.launch.registry.snapshot.list('tools', undefined).length;
   }
 
-  /** Swaps in new plugins. If they fail, it throws and the old ones keep serving. */
-  async reload(config: Config): Promise<void> {
+  /** Swaps in new plugins, and then calls `onSwap`. If they fail, it throws and the old ones keep serving. */
+  async reload(config: Config, onSwap?: () => void): Promise<void> {
     const sink = openSink(config, this.log);
     try {
       await this.swap(await RunningGeneration.load(config, this.environment, this.current));
@@ -99,6 +100,12 @@ export class Engine implements Runtime {
       await sink.close();
       throw error;
     }
+    onSwap?.();
+    // These change what a caller lists without changing any entry.
+    const differs = (key: keyof Config) => !isDeepStrictEqual(config[key], this.config[key]);
+    if (differs('unscoped') || (differs('auth') && this.current.snapshot.scopes.length > 0))
+      this.announceAll();
+    if (differs('search')) this.announce(['tool']);
     this.config = config;
     await this.audit.switchTo(sink);
   }

@@ -6,6 +6,8 @@ import type { HttpTransport } from '../transports/http/index.js';
 import { serveOverStdio } from '../transports/stdio.js';
 import { Engine } from './engine.js';
 
+const MANY_TOOLS = 100;
+
 export interface Host {
   /** Serves on the config's `transport`. `url` is the MCP endpoint, or `stdio:`. Rejects after `close()`. */
   listen(): Promise<{ url: string }>;
@@ -49,6 +51,8 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
   for (const { name, definition } of launch.assembly.plugins.filter((plugin) => launch.isLive(plugin))) {
     log.info({ plugin: name, version: definition?.version }, 'plugin loaded');
   }
+  launch.registry.lock.announce(log);
+  adviseOnSize(engine, config);
   let http: Promise<HttpTransport> | undefined;
   let stdio: { close(): Promise<void> } | undefined;
   let listening: Promise<{ url: string }> | undefined;
@@ -82,8 +86,9 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
     engine,
     async reload(next) {
       const commit = await (await http)?.prepareReload(next);
-      await engine.reload(next);
-      commit?.();
+      const earlier = engine.current.launch.registry.lock;
+      await engine.reload(next, commit);
+      engine.current.launch.registry.lock.announce(log, earlier);
     },
     close,
     listen: () => {
@@ -97,4 +102,13 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
         ? new Response(null, { status: 503 })
         : (await httpTransport()).fetch(request, client?.address),
   };
+}
+
+/** An API that has too many tools by itself says so by itself. */
+function adviseOnSize({ current, toolCount, log }: Engine, { search }: Config): void {
+  const sources = current.launch.assembly.plugins.filter(({ definition }) => definition?.foreign);
+  if (search || toolCount <= MANY_TOOLS || sources.length < 2) return;
+  log.warn(
+    `${toolCount} tools in all crowd a model's context. Select some with each entry's \`tools\`, or let the model find them with --search or \`search: true\`.`,
+  );
 }

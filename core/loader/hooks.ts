@@ -62,7 +62,11 @@ export function hooksInThisThread(note: Note): { resolve: Hook<ResolveFnOutput>;
 
 /** A reload imports its entry points under a new generation, which their imports inherit. */
 function track(resolved: ResolveFnOutput, parentURL: string | undefined, note: Note): ResolveFnOutput {
-  if (!isUserFile(resolved.url)) return resolved;
+  if (!isUserFile(resolved.url)) {
+    const isPackage = resolved.url.startsWith('file:') && resolved.url.includes('/node_modules/');
+    if (isPackage && parentURL && isUserFile(parentURL)) note(fileURLToPath(resolved.url));
+    return resolved;
+  }
   const url = new URL(resolved.url);
   const generation = parentURL?.match(/\?generation=\d+$/)?.[0];
   if (generation && !url.search) url.search = generation;

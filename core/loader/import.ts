@@ -9,6 +9,7 @@ import { within } from '../time/deadline.js';
 import { compile } from './compile.js';
 import { runDirectly } from './direct.js';
 import { hooksInThisThread } from './hooks.js';
+import { notePackage } from './packages.js';
 
 const [MAJOR = 0, MINOR = 0] = process.versions.node.split('.').map(Number);
 // Node has had them since 22.15, but they used to break the loading of CommonJS.
@@ -57,7 +58,7 @@ export function beginGeneration(): void {
 
 /** Counts a file among those imported, as one that is read as data should be. */
 export function noteImport(file: string): void {
-  imported.push(file);
+  if (!notePackage(file)) imported.push(file);
 }
 
 /** The user's files that this generation has imported. */
@@ -85,14 +86,18 @@ export function importFile(file: string, timeoutMs: number): Promise<JsonObject>
   const query = generation > 0 && !file.includes('node_modules') ? `?generation=${generation}` : '';
   const before = allImported().length;
   const load = () => importModule(pathToFileURL(file).href + query, timeoutMs);
-  return prepare(file)
-    .then(load)
-    .catch((error) => {
-      if (!(error instanceof SyntaxError) || locate(error)) throw error;
-      const scripts = [file, ...allImported().slice(before)].filter((path) => /\.m?[jt]s$/.test(path));
-      for (const script of new Set(scripts)) throwIfCause(error, script);
-      throw error;
-    });
+  return (
+    prepare(file)
+      .then(load)
+      // A package is noted as it is now, and not as it is by the next reload.
+      .finally(allImported)
+      .catch((error) => {
+        if (!(error instanceof SyntaxError) || locate(error)) throw error;
+        const scripts = [file, ...allImported().slice(before)].filter((path) => /\.m?[jt]s$/.test(path));
+        for (const script of new Set(scripts)) throwIfCause(error, script);
+        throw error;
+      })
+  );
 }
 
 async function prepare(file: string): Promise<void> {

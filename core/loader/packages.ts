@@ -6,15 +6,16 @@ const PACKAGE_FOLDER = /^.*node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/;
 /** By a package's name: the files that it was imported from, and what they were like then. */
 const imported = new Map<string, { readonly files: readonly string[]; readonly mark: string }>();
 
-/** Notes that a plugin is imported from this file. Node keeps a package's code for the life of the process. */
-export function notePackage(file: string): void {
+/** Notes an imported file if it is a package's, and says so. Node keeps such code for the life of the process. */
+export function notePackage(file: string): boolean {
   const [folder, name] = PACKAGE_FOLDER.exec(file) ?? [];
-  if (!folder || !name || imported.has(name)) return;
+  if (!folder || !name) return false;
   const files = [file, join(folder, 'package.json')];
-  imported.set(name, { files, mark: markOf(files) });
+  if (!imported.has(name)) imported.set(name, { files, mark: markOf(files) });
+  return true;
 }
 
-/** The plugin packages that have changed on disk since they were imported. */
+/** The packages that have changed on disk since they were imported. */
 export function upgradedPackages(): string[] {
   return [...imported].filter(([, { files, mark }]) => markOf(files) !== mark).map(([name]) => name);
 }

@@ -63,17 +63,18 @@ test('SIGHUP swaps the config with no failed call, keeps a bad one out, and reop
   expect(Number(rotated) + Number(fresh)).toBe(said.length);
 });
 
-test('--watch follows a file that a placeholder names, and says that an upgraded package needs a restart', async () => {
-  const packaged = (version: string) => ({
-    'node_modules/extra/package.json': JSON.stringify({
-      name: 'extra',
-      version,
-      type: 'module',
-      main: 'index.js',
-    }),
-    'node_modules/extra/index.js': `import { defineTool } from 'flowforge-mcp';
+const packaged = (version: string) => ({
+  'node_modules/extra/package.json': JSON.stringify({
+    name: 'extra',
+    version,
+    type: 'module',
+    main: 'index.js',
+  }),
+  'node_modules/extra/index.js': `import { defineTool } from 'flowforge-mcp';
       export const extra = defineTool({ name: 'extra', description: '${DESCRIPTION}', run: () => '${version}' });`,
-  });
+});
+
+test('--watch follows a file that a placeholder names, and says that an upgraded package needs a restart', async () => {
   const cwd = project({
     'say.ts': plugin,
     'secrets/word': 'one',
@@ -84,6 +85,22 @@ test('--watch follows a file that a placeholder names, and says that an upgraded
   const say = async () => textOf((await modern(host.url).ask('tools/call', { name: 'say' })).result);
   writeFiles(cwd, { ...packaged('1.10.0'), 'secrets/word': 'two' });
   await expect.poll(say, SOON).toBe('two');
+  await host.logged(/the upgrade of extra needs a restart/);
+  expect(host.stderr).not.toContain('"reloaded"');
+});
+
+test.each([
+  ['the config', `import { extra } from 'extra'; export default { plugins: [[extra]] };`],
+  ['a plugin', `export default { plugins: ['./own.ts'] };`],
+])('a reload says that a package which %s imports has been upgraded', async (_, config) => {
+  const cwd = project({
+    'flowforge.config.ts': config,
+    'own.ts': `export { extra } from 'extra';`,
+    ...packaged('1.0.0'),
+  });
+  const host = await serveHttp([], { cwd });
+  writeFiles(cwd, packaged('1.10.0'));
+  host.child.kill('SIGHUP');
   await host.logged(/the upgrade of extra needs a restart/);
   expect(host.stderr).not.toContain('"reloaded"');
 });

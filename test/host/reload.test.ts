@@ -2,8 +2,8 @@ import { type ConfigInput, definePlugin } from 'flowforge-mcp';
 import { expect, it, onTestFinished } from 'vitest';
 import { parseConfig } from '../../core/config/parse.js';
 import { startHost } from '../../core/host/index.js';
-import { connectFirst } from '../support/clients.js';
-import { gate, namesOf, source, tool } from '../support/test-host.js';
+import { connectFirst, connectSecond } from '../support/clients.js';
+import { capturedLog, gate, namesOf, source, tool } from '../support/test-host.js';
 import { TaskClient } from '../tasks/client.js';
 
 const configOf = (config: ConfigInput) =>
@@ -81,4 +81,39 @@ it('a task that is running keeps its services through a reload, and its result',
   finished.open();
   expect(await client.textOf(id)).toBe('open: true');
   await disposed.opened;
+});
+
+const keyWith = (...scopes: string[]) => ({
+  auth: { type: 'api-key', keys: [{ name: 'app', secret: 'a-long-enough-secret', scopes }] },
+});
+
+it.each([
+  ['search', { search: true }],
+  ['unscoped', { unscoped: 'deny' }],
+  ["a key's scopes", keyWith('read', 'write')],
+])('clients hear of a change to %s', async (_, change) => {
+  const config = { plugins: [[tool('open'), tool('scoped', { scopes: ['write'] })]], ...keyWith('read') };
+  const quiet = { rules: { 'similar-tools': 'off' } };
+  const host = await startHost(configOf({ ...config, ...quiet }));
+  onTestFinished(host.close);
+  const client = await connectSecond((await host.listen()).url, {}, { 'X-API-Key': 'a-long-enough-secret' });
+  const before = await namesOf({ client });
+  const heard = gate();
+  client.setNotificationHandler('notifications/tools/list_changed', heard.open);
+  await client.listen({ toolsListChanged: true });
+  await host.reload(configOf({ ...config, ...quiet, ...change }));
+  await heard.opened;
+  expect(await namesOf({ client })).not.toEqual(before);
+});
+
+it('startup advises search when several sources together have over 100 tools', async () => {
+  const tools = Array.from({ length: 51 }, (_, index) => tool(`get_${index}`));
+  const plugins = ['one', 'two'].map((name) => source(name, { tools }, { foreign: true }).plugin);
+  const log = capturedLog();
+  await start({ plugins, log: { level: 'warn' } });
+  await start({ plugins, log: { level: 'warn' }, search: { pinned: ['get_1'] } });
+  expect(log.lines.map(({ msg }) => msg)).toEqual([
+    expect.stringMatching(/^102 tools in all.*--search/),
+    'no tool matches "get_1"',
+  ]);
 });
