@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import nodeModule from 'node:module';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 
 const KEEP_MS = 30 * 24 * 60 * 60_000;
 const SEAL_LENGTH = 64;
@@ -56,7 +56,9 @@ function keep(name: string, text: string): void {
 function cacheFolder(kind: string): string {
   const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
   const usual = () => join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
-  return join(XDG_CACHE_HOME || LOCALAPPDATA || usual(), 'flowforge-mcp', kind);
+  const folder = join(XDG_CACHE_HOME || LOCALAPPDATA || usual(), 'flowforge-mcp', kind);
+  if (!isAbsolute(folder)) throw new Error('The cache must not end up in the working folder.');
+  return folder;
 }
 
 function hash(parts: readonly string[]): string {

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename } from 'node:path';
+import { VERSION } from '../config/version.js';
 import { placed } from '../diagnostics/location.js';
 import { type CacheSlot, cacheSlot } from './compile-cache.js';
 
@@ -26,7 +27,8 @@ export async function compileAsync(file: string, source: string): Promise<string
 
 function slotFor(file: string, source: string): CacheSlot {
   compiler ??= readFileSync(new URL(import.meta.url), 'utf8') + require('oxc-transform/package.json').version;
-  return cacheSlot(file, [compiler, source]);
+  // The version is that of the running host, whose files may have been upgraded since it started.
+  return cacheSlot(file, [VERSION, compiler, source]);
 }
 
 function compileWith(

@@ -1,5 +1,5 @@
 import { readdirSync, statSync, truncateSync, utimesSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { afterEach, expect, it, vi } from 'vitest';
 import { project } from '../support/process.js';
 
@@ -35,6 +35,12 @@ it('compiles again only what has changed or is damaged, and keeps one private en
 it('works where the folder cannot be made', async () => {
   const { compile } = await cacheIn(join(project({ file: '' }), 'file'));
   expect([compile('a.ts', '1'), compile('a.ts', '1')]).toEqual(['compiled 1', 'compiled 1']);
+});
+
+it('keeps nothing under a relative path', async () => {
+  const home = project();
+  const { compile } = await cacheIn(relative('.', home));
+  expect([compile('a.ts', '1'), readdirSync(home)]).toEqual(['compiled 1', []]);
 });
 
 it('drops old entries', async () => {
