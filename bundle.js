@@ -57,6 +57,8 @@ const { output } = await build({
     dir: 'dist',
     chunkFileNames: 'core/[name].js',
     sourcemap: true,
+    // A stack trace needs only the places.
+    sourcemapExcludeSources: true,
     keepNames: true,
     comments: false,
   },
