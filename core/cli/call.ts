@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import {
   type CallToolResult,
@@ -46,8 +47,10 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   // Once only, so that a second Ctrl-C ends a slow shutdown.
   process.once('SIGINT', () => interrupt.abort()).once('SIGTERM', () => interrupt.abort());
   try {
-    const entry = engine.current.snapshot.get('tool', name);
-    if (!entry) throw unknownTool(name, engine, config);
+    const find = () => engine.current.snapshot.get('tool', name);
+    if (!find()) await Promise.race([engine.current.launch.tried(), once(signal, 'abort')]);
+    const entry = find();
+    if (!entry) throw await unknownTool(name, engine, config);
     const client = new CallClient(engine, roots);
     const params = { name, arguments: args };
     const options = { signal, timeout: NO_TIMEOUT, onprogress: (now: Progress) => client.display.show(now) };
@@ -79,7 +82,7 @@ function parseArguments(text: string): JsonObject {
   throw badSetup('usage', `--args ${problem}. Quote it like this: --args '{"name": "World"}'`);
 }
 
-function unknownTool(name: string, { current }: Engine, config: Config): StartupError {
+async function unknownTool(name: string, { current }: Engine, config: Config): Promise<StartupError> {
   const { registry, assembly } = current.launch;
   const withheld = assembly.plugins
     .flatMap((plugin) => registry.withheldOf(plugin))
@@ -95,13 +98,21 @@ function unknownTool(name: string, { current }: Engine, config: Config): Startup
         : `is a ${entry.kind}, and call takes only tools`;
     return badSetup('tool-not-found', `"${name}" ${reason}.`);
   }
+  const down: string[] = [];
+  for (const plugin of assembly.plugins.filter(({ definition }) => definition?.sources)) {
+    const state = await current.launch.stateOf(plugin);
+    if (state.state === 'down')
+      down.push(`It may be one of "${plugin.name}", which is down: ${state.reason}`);
+  }
+  if (down.length > 0) return badSetup('tool-not-found', [`There is no tool "${name}".`, ...down].join('\n'));
   const guess = didYouMean(
     name,
     registry.snapshot.list('tools', undefined).map((tool) => tool.name),
   );
-  const next = config.file
-    ? 'flowforge-mcp list shows the tools.'
-    : "No config was found: run this in the project's folder, or give --config.";
+  const next =
+    config.file || assembly.plugins.some(({ definition }) => definition?.foreign)
+      ? 'flowforge-mcp list shows the tools.'
+      : "No config was found: run this in the project's folder, or give --config.";
   return badSetup('tool-not-found', `There is no tool "${name}".${guess} ${next}`);
 }
 

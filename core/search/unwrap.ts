@@ -25,7 +25,7 @@ export function unwrap(
   const target = snapshot.find('tools/call', { name, arguments: args }, caller);
   if (target instanceof Failure) {
     const message = `Unknown tool ${preview(name)}. Search with find_tools to see the names.`;
-    return new Failure(target.kind, message, { ...target.details, isForModel: true });
+    return new Failure(target.kind, message, { ...target.details, isForModel: true, asked: name });
   }
   const mayWrite = target.entry.listing.annotations?.readOnlyHint !== true;
   // A caller that lacks the tool's scopes is refused for that, and learns nothing of what the tool does.

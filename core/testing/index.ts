@@ -185,7 +185,10 @@ export async function createTestHost({
   };
 }
 
-function toSender({ scopes, headers = {}, sub = 'test' }: TestCaller): Sender {
+function toSender({ scopes, headers = {}, sub = 'test', ...others }: TestCaller): Sender {
+  // A mistyped `scopes` would let the caller do everything, and the test pass.
+  const [stray] = Object.keys(others);
+  if (stray) throw badSetup('usage', `A test's caller has no "${stray}". It takes scopes, headers and sub.`);
   return {
     caller: scopes && {
       id: sub,

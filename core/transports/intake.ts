@@ -18,7 +18,7 @@ export class Intake {
   }
 
   /** Takes in a message or a batch, and gives the function to call once it is answered. */
-  admit(owner: string, body: unknown): (() => void) | Failure {
+  take(owner: string, body: unknown): (() => void) | Failure {
     const bytes = weightOf(body) + REQUEST_BYTES * (Array.isArray(body) ? body.length : 1);
     // An idle host takes anything, so that no limit is too small to serve one client.
     if (this.held.size > 0 && (this.held.get(owner) ?? 0) + bytes > this.free - bytes) {

@@ -163,7 +163,7 @@ class StdioWire implements Transport {
 
   private request(message: JSONRPCRequest, bytes: number, batch?: Batch): void {
     const { id } = message;
-    const release = this.intake.admit('', message);
+    const release = this.intake.take('', message);
     if (release instanceof Failure) {
       this.refuse(release, batch);
       return;

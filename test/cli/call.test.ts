@@ -167,3 +167,11 @@ describe('a form', () => {
     ]);
   });
 });
+
+test('a call for a server that is down says so', async () => {
+  const config = { mcpServers: { crm: { command: process.execPath, args: ['missing.js'] } } };
+  const cwd = project({ '.flowforgerc.json': JSON.stringify(config) });
+  const { status, stderr } = await run(['call', 'crm_get_lead'], { cwd });
+  expect(status).toBe(2);
+  expect(stderr).toContain('It may be one of "crm", which is down');
+});

@@ -56,3 +56,20 @@ test('a rejected plugin exits 1, and an empty catalog says what to do', async ()
     stderr: expect.stringContaining('new NAME'),
   });
 });
+
+test("it shows what each of an API's tags costs, the costliest first", async () => {
+  const get = (tag: string) => ({ get: { summary: `Read ${tag}.`, tags: [tag], responses: {} } });
+  const paths = { '/me': get('people'), '/books': get('books'), '/shelves': get('books') };
+  const document = { openapi: '3.1.0', info: { title: 'Library', version: '1' }, paths };
+  const cwd = project({ 'api.json': JSON.stringify(document) });
+  const args = ['list', '--openapi', 'api.json', '--base-url', 'http://api.invalid'];
+  const [text, json] = await Promise.all([run(args, { cwd }), run([...args, '--json'], { cwd })]);
+  const { tags, tokens } = JSON.parse(json.stdout).plugins[0];
+
+  expect(tags).toMatchObject([
+    { name: 'books', tools: 2 },
+    { name: 'people', tools: 1 },
+  ]);
+  expect(tags[0].tokens + tags[1].tokens).toBe(tokens);
+  expect(text.stdout).toContain(`books: 2 tools, about ${tags[0].tokens} tokens`);
+});

@@ -14,6 +14,7 @@ test('under serve --search, a call has one audit line, under the name of the inn
     name: 'call_tool',
     arguments: { name: 'shop_get_price', arguments: { item: 'tea' } },
   });
+  await client.callTool({ name: 'call_tool', arguments: { name: 'shop_get_prize' } });
   await client.callTool({ name: 'find_tools', arguments: { query: 'price' } });
   await host.logged(/"tool":"find_tools".*\n/);
 
@@ -23,6 +24,7 @@ test('under serve --search, a call has one audit line, under the name of the inn
     .map((line) => JSON.parse(line));
   expect(lines.filter(({ msg }) => msg === 'audit')).toMatchObject([
     { plugin: 'shop', tool: 'shop_get_price', outcome: 'ok' },
+    { asked: 'shop_get_prize', outcome: 'not_found' },
     { tool: 'find_tools', outcome: 'ok' },
   ]);
 });

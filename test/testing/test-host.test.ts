@@ -53,6 +53,7 @@ test('it acts as a caller with scopes and headers', async () => {
   await expect(host.call('shop_get_price', { item: 'tea' })).rejects.toThrow('shop:read');
   const reader = await host.as({ scopes: ['shop:read'], headers: { 'X-Currency': 'CHF' } });
   expect((await reader.call('shop_get_price', { item: 'tea' })).text).toBe('3 CHF');
+  await expect(host.as({ scope: [] } as never)).rejects.toThrow('no "scope"');
 });
 
 test("its providers beat a service and a plugin's own provider", async () => {

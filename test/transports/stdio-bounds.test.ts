@@ -11,7 +11,7 @@ const range = (length: number) => Array.from({ length }, (_, index) => index + 1
 const callsIn = (log: string) => log.split('"tool":"echo"').length - 1;
 
 it('starts no more calls while their answers are unread, and loses none', async () => {
-  const host = await start({ bufferBytes: 100_000, unreadBytes: 3_000_000 });
+  const host = await start({ bufferBytes: 100_000, unreadBytes: 5_000_000 });
   host.child.stdout.pause();
   for (const id of range(100)) host.send(echo(id, { text: 'x', times: 100_000 }));
   // A refusal waits for no turn, so its audit line shows that all before it has been read.
@@ -21,7 +21,7 @@ it('starts no more calls while their answers are unread, and loses none', async 
   expect(callsIn(host.stderr)).toBeLessThan(50);
   host.child.stdout.resume();
   await vi.waitUntil(() => callsIn(host.stderr) === 100, 25_000);
-  await host.answer(100);
+  await vi.waitUntil(() => host.messages().length > 100, 25_000);
   const sizes = host.messages().flatMap(({ result }) => (result?.content ? textOf(result).length : []));
   expect(sizes).toEqual(range(100).map(() => 100_000));
 });

@@ -67,6 +67,16 @@ it('when stdin closes it answers what was asked, disposes under a deadline and e
   expect(host.stderr).toContain('disposing');
 });
 
+it('a request that is only named like a cancel leaves a running call alone', async () => {
+  const host = await start();
+  host.send(echo(1, { text: 'first' }));
+  await host.answer(1);
+  const lines = [echo(2, { text: 'kept', wait: 50 }), rpc('notifications/cancelled', { requestId: 2 }, 3)];
+  host.send(lines.map((line) => JSON.stringify(line)).join('\n'));
+  expect((await host.answer(3)).error.code).toBe(-32601);
+  expect(textOf((await host.answer(2)).result)).toBe('kept');
+});
+
 it('a call that outlasts limits.shutdownMs is told so', async () => {
   const host = await start({ limits: { shutdownMs: 100 } });
   host.child.stdin.end(JSON.stringify(echo(1, { text: 'late', wait: 50_000 })));

@@ -65,7 +65,7 @@ export function addLane(transport: Transport, connection: () => Connection | und
   };
   transport.onmessage = (message: JSONRPCMessage, extra) => {
     const client = connection();
-    if ('method' in message && message.method === 'notifications/cancelled')
+    if (!('id' in message) && 'method' in message && message.method === 'notifications/cancelled')
       running.get(message.params?.requestId)?.abort();
     if (!client || isSdkBusy || !('id' in message)) return passOn(message, extra);
     const call = enterLane(client, message, (extra?.request && senders.get(extra.request)) || client.sender, {

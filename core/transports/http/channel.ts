@@ -22,7 +22,7 @@ export interface Delivery {
   readonly outlet: Outlet;
   readonly extra: MessageExtraInfo;
   /** Makes room for its requests, and gives the function that frees it. */
-  admit(): (() => void) | Failure;
+  makeRoom(): (() => void) | Failure;
 }
 
 /** What the requests of one delivery share. */
@@ -76,7 +76,7 @@ export class Channel implements Transport {
     accepts,
     outlet,
     extra,
-    admit,
+    makeRoom,
   }: Delivery): Promise<Response> | Response | Failure {
     // A session can be evicted between being opened and getting its first message.
     if (this.isClosed) {
@@ -87,7 +87,7 @@ export class Channel implements Transport {
     const ids = messages.map(requestIdOf).filter((id) => id !== undefined);
     const isReused = ids.some((id, index) => this.owed.has(id) || ids.indexOf(id) < index);
     // Answers and cancels always pass, as they are what frees room.
-    const release = isReused ? idInUse() : ids.length > 0 ? admit() : undefined;
+    const release = isReused ? idInUse() : ids.length > 0 ? makeRoom() : undefined;
     if (release instanceof Failure) {
       if (this.sessionId === undefined) void this.close();
       return release;

@@ -131,7 +131,7 @@ export class LegacyRoutes {
     senders.set(request, sender);
     return channel.post({
       messages,
-      admit: () => this.commons.intake.admit(ownerOf(sender), body),
+      makeRoom: () => this.commons.intake.take(ownerOf(sender), body),
       extra: { request },
       isBatch: Array.isArray(body),
       accepts: acceptedForms(request),

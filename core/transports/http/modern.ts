@@ -59,7 +59,7 @@ export class ModernRoute {
     }
     if (request.headers.get('mcp-method') === 'subscriptions/listen')
       return this.subscriptions.open(request, body, sender);
-    const release = this.commons.intake.admit(ownerOf(sender), body);
+    const release = this.commons.intake.take(ownerOf(sender), body);
     if (release instanceof Failure) return release;
     const exchange = new Exchange({
       requests: 1,
