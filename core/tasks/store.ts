@@ -1,3 +1,4 @@
+import { weightInUse } from '../model/weight.js';
 import type { Task } from './record.js';
 
 /** However small a task is, it counts as this much against `tasks.callerBytes`. So their number is bounded too. */
@@ -53,7 +54,10 @@ export class NoRoom extends Error {
 }
 
 export function weigh(task: Task, text: string): number {
-  return Math.max(LEAST_BYTES, Buffer.byteLength(text) + (task.phase === 'ended' ? 0 : task.secretBytes));
+  const stored = Buffer.byteLength(text);
+  if (task.phase === 'ended') return Math.max(LEAST_BYTES, stored);
+  // While it runs, its arguments are objects, which may take fifty times as much as their text.
+  return Math.max(LEAST_BYTES, Math.max(stored, weightInUse(task.call.args)) + task.secretBytes);
 }
 
 /** Whose allowance a task counts against. Without authentication all callers share one. */

@@ -1,6 +1,4 @@
-import { isObject, type JsonObject } from '../model/json.js';
-
-const BYTES_FOR_A_VALUE = 32;
+import { isObject } from '../model/json.js';
 
 /**
  * How many values of a message, or a batch, the SDK would parse: all but those inside a call's arguments, which it
@@ -22,14 +20,4 @@ export function envelopeValues(body: unknown, limit: number): number {
     visit(message);
   }
   return count;
-}
-
-/** About how many bytes it takes to keep a parsed value. */
-export function weightOf(value: unknown): number {
-  if (typeof value === 'string') return BYTES_FOR_A_VALUE + value.length;
-  if (typeof value !== 'object' || value === null) return BYTES_FOR_A_VALUE;
-  let weight = BYTES_FOR_A_VALUE;
-  if (Array.isArray(value)) for (const member of value) weight += weightOf(member);
-  else for (const key in value) weight += key.length + weightOf((value as JsonObject)[key]);
-  return weight;
 }

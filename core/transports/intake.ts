@@ -1,5 +1,6 @@
+import type { RequestId } from '@modelcontextprotocol/server';
 import { Failure } from '../model/outcome.js';
-import { weightOf } from './bulk.js';
+import { weightInUse } from '../model/weight.js';
 import { idOf, type Limits } from './message.js';
 
 // What the SDK and the pipeline keep for a request, however small it is.
@@ -19,11 +20,15 @@ export class Intake {
 
   /** Takes in a message or a batch, and gives the function to call once it is answered. */
   take(owner: string, body: unknown): (() => void) | Failure {
-    const bytes = weightOf(body) + REQUEST_BYTES * (Array.isArray(body) ? body.length : 1);
+    const bytes = weightInUse(body) + REQUEST_BYTES * (Array.isArray(body) ? body.length : 1);
+    return this.takeBytes(owner, bytes, idOf(body));
+  }
+
+  takeBytes(owner: string, bytes: number, id?: RequestId): (() => void) | Failure {
     // An idle host takes anything, so that no limit is too small to serve one client.
     if (this.held.size > 0 && (this.held.get(owner) ?? 0) + bytes > this.free - bytes) {
       const message = `Too much is waiting for an answer (limits.runningBytes is ${this.limits.runningBytes}), so this request was not run. Try again when others have ended.`;
-      const details = { id: idOf(body), status: 503, headers: { 'retry-after': '1' } };
+      const details = { id, status: 503, headers: { 'retry-after': '1' } };
       return new Failure('unavailable', message, details);
     }
     this.add(owner, bytes);

@@ -11,10 +11,11 @@ import {
 import type { Config } from '../config/schema.js';
 import { isDeeperThan, isObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
+import { weightOf } from '../model/weight.js';
 import { wireText } from '../model/wire-text.js';
 import { isPlainRequest } from '../protocol/lane/plain.js';
 import { pageTexts } from '../protocol/pages.js';
-import { envelopeValues, weightOf } from './bulk.js';
+import { envelopeValues } from './bulk.js';
 import { markLongIntegers } from './long-integers.js';
 
 export type Limits = Config['limits'];

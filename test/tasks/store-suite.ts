@@ -158,6 +158,7 @@ export function behavesAsAStore(store: () => ConfigInput): void {
     const tooLarge = { error: { message: expect.stringContaining('tasks.callerBytes') } };
     expect(await client.call('echo', { text: long })).toMatchObject(tooLarge);
     expect(await client.call('echo', { password: long })).toMatchObject(tooLarge);
+    expect(await client.call('echo', { rows: Array(200).fill({}) })).toMatchObject(tooLarge);
 
     const asking = await client.start('ask_age');
     await client.until(asking, { status: 'input_required' });

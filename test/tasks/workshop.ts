@@ -21,7 +21,7 @@ export async function workshop(config: ConfigInput = {}, entry: Message = {}) {
       name,
       description: 'It exists for the tests of tasks, and does what its name says.',
       task: 'optional',
-      input: z.object({ text: z.string().optional(), password: z.string().optional() }),
+      input: z.looseObject({ text: z.string().optional(), password: z.string().optional() }),
       run,
       ...more,
     });

@@ -76,6 +76,40 @@ describe('a caller that takes all it can pushes out only its own', () => {
   });
 });
 
+describe('limits.runningBytes counts', () => {
+  it.each([
+    ['objects', Array(1000).fill({})],
+    ['wide text', `€${'x'.repeat(80_000)}`],
+  ])('%s by what they take in memory', async (_, load) => {
+    const { hold, signals, release } = holder();
+    const { url } = await startHttp({ plugins: [[hold]], limits: { runningBytes: 500_000 } });
+    const line = await openLine('2026', url, {});
+    const call = () => line.ask('tools/call', { name: 'hold', load });
+    const waiting = call();
+    await vi.waitUntil(() => signals.length === 1, 10_000);
+    expect(await statusOf(call())).toBe(503);
+    release();
+    expect(await statusOf(waiting)).toBe(200);
+  });
+
+  it.each([
+    ['of a declared length', 'Content-Length: 200000\r\n\r\n'],
+    ['in chunks', `Transfer-Encoding: chunked\r\n\r\n${(200_000).toString(16)}\r\n`],
+  ])('a body %s while it arrives', async (_, framing) => {
+    const limits = { messageBytes: 200_000, runningBytes: 500_000 };
+    const { url } = await startHttp({ plugins, limits });
+    const sockets = [0, 1].map(() => connect(Number(new URL(url).port), '127.0.0.1'));
+    const head = 'POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n';
+    for (const socket of sockets) socket.write(head + framing + ' '.repeat(100_000));
+    const [refusal] = await Promise.race(sockets.map((socket) => once(socket, 'data')));
+    expect(String(refusal)).toMatch(/^HTTP\/1.1 503/);
+    const list = (padding: string) => modern(url).ask('tools/list', { _meta: { padding } });
+    expect(await list('')).toHaveProperty('result');
+    for (const socket of sockets) socket.destroy();
+    await expect.poll(() => list('x'.repeat(160_000))).toHaveProperty('result');
+  });
+});
+
 it("a session's subscriptions count against limits.keptBytes", async () => {
   const client = await session((await startHttp({ plugins, limits: { keptBytes: 50_000 } })).url);
   const [first, second] = ['a', 'b'].map((letter) => ({ uri: `files://${letter.repeat(15_000)}` }));

@@ -7,16 +7,29 @@ import { refuse } from './refusal.js';
 const JSON_TYPE = 'application/json';
 const STREAM_TYPE = 'text/event-stream';
 const BOTH = { json: true, stream: true };
+// A socket's own buffers hold as much. Cancels and answers, which free room, must not need any.
+const SMALL_BYTES = 64 * 1024;
+
+/** Makes room for a body while it arrives, and gives the function that frees it. */
+type MakeRoom = (bytes: number) => (() => void) | Failure;
 
 /** Reads and parses a POST's body, once. One past the limit is refused without being read whole. */
-export async function readBody(request: Request, limits: Limits): Promise<{ body: unknown } | Failure> {
+export async function readBody(
+  request: Request,
+  limits: Limits,
+  makeRoom: MakeRoom,
+): Promise<{ body: unknown } | Failure> {
   if (!isJsonContentType(request.headers.get('content-type')))
     return refuse(415, `Send Content-Type: ${JSON_TYPE}.`);
   const length = request.headers.get('content-length');
   if (Number(length) > limits.messageBytes) return tooLarge(limits);
+  const release = Number(length) > SMALL_BYTES ? makeRoom(Number(length)) : undefined;
+  if (release instanceof Failure) return release;
   // A declared length is enforced by the HTTP server, and reading by it needs no stream.
-  const reading = length === null ? readUpTo(limits.messageBytes, request) : request.arrayBuffer();
+  const reading = length === null ? readUpTo(limits.messageBytes, request, makeRoom) : request.arrayBuffer();
   const bytes = await reading.catch(() => undefined);
+  release?.();
+  if (bytes instanceof Failure) return bytes;
   if (!bytes) return refuse(400, 'The body did not arrive whole, or not within limits.requestMs.');
   if (bytes.byteLength > limits.messageBytes) return tooLarge(limits);
   const body = parseMessage(bytes instanceof Uint8Array ? bytes : new Uint8Array(bytes), limits);
@@ -24,15 +37,22 @@ export async function readBody(request: Request, limits: Limits): Promise<{ body
 }
 
 /** Stops once it is past the limit. Cancelling the rest would close the connection before the refusal. */
-async function readUpTo(limit: number, { body }: Request): Promise<Uint8Array> {
+async function readUpTo(limit: number, { body }: Request, makeRoom: MakeRoom): Promise<Uint8Array | Failure> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > limit) break;
+  let room: ReturnType<MakeRoom> | undefined;
+  try {
+    for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > limit) break;
+      if (size > SMALL_BYTES) room ??= makeRoom(limit);
+      if (room instanceof Failure) return room;
+    }
+    return Buffer.concat(chunks);
+  } finally {
+    if (typeof room === 'function') room();
   }
-  return Buffer.concat(chunks);
 }
 
 /** Which forms of answer the client takes. A missing header, like a wildcard, means both. */

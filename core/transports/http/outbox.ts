@@ -118,8 +118,10 @@ export class Outbox implements Tenant {
     if (!(this.isWanted && size <= SLICE_BYTES) && !this.all.room.take(this, size)) return false;
     if (this.isEmpty) this.lastRead = Date.now();
     const whole = Buffer.from(text);
-    for (let at = 0; at < size; at += SLICE_BYTES)
-      this.queue.push({ slice: whole.subarray(at, at + SLICE_BYTES), isNotice });
+    // Copies, since one view that is left would keep the whole in memory.
+    const sliceAt = (at: number) =>
+      size > SLICE_BYTES ? Buffer.copyBytesFrom(whole, at, SLICE_BYTES) : whole;
+    for (let at = 0; at < size; at += SLICE_BYTES) this.queue.push({ slice: sliceAt(at), isNotice });
     this.bytes += size;
     if (isNotice) this.noticeBytes += size;
     this.flush();

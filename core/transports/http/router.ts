@@ -11,6 +11,7 @@ import type { Runtime } from '../../protocol/runtime.js';
 import { Workload } from '../../time/deadline.js';
 import { Intake } from '../intake.js';
 import { clientNameIn, idOf } from '../message.js';
+import { ownerOf } from '../room.js';
 import { Access } from './access.js';
 import { acceptedForms, readBody } from './body.js';
 import { isLegacy } from './era.js';
@@ -34,6 +35,7 @@ export class Router {
   /** While draining, `/ready` fails and requests are still served. */
   state: 'serving' | 'draining' | 'closed' = 'serving';
   private readonly access: Access;
+  private readonly intake: Intake;
   private readonly modern: ModernRoute;
   private readonly origins: OriginPolicy;
   private readonly routes = new Map<string, Route>();
@@ -46,8 +48,9 @@ export class Router {
   ) {
     this.access = new Access(guard);
     this.outboxes = new Outboxes(config.limits, runtime.log);
-    const { work, outboxes, access } = this;
-    const commons = { runtime, config, work, outboxes, access, intake: new Intake(config.limits) };
+    this.intake = new Intake(config.limits);
+    const { work, outboxes, access, intake } = this;
+    const commons = { runtime, config, work, outboxes, access, intake };
     this.legacy = new LegacyRoutes(commons);
     this.modern = new ModernRoute(commons);
     this.origins = new OriginPolicy(config.http);
@@ -174,7 +177,9 @@ export class Router {
 
   /** Reads the body and screens its requests, while a status can still refuse them. */
   private async withBody(request: Request, sender: Unproven, serve: (body: unknown) => Answer): Answer {
-    const read = await readBody(request, this.config.limits);
+    const read = await readBody(request, this.config.limits, (bytes) =>
+      this.intake.takeBytes(ownerOf(sender), bytes),
+    );
     if (read instanceof Failure) return read;
     sender.clientName = clientNameIn(read.body);
     const { runtime } = this;

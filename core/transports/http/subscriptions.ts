@@ -2,10 +2,10 @@ import { createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/ser
 import type { Sender } from '../../model/invocation.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Failure } from '../../model/outcome.js';
+import { weightOf } from '../../model/weight.js';
 import { wireText } from '../../model/wire-text.js';
 import { announceListen, busFor } from '../../protocol/listens.js';
 import { createConnection } from '../../protocol/server.js';
-import { weightOf } from '../bulk.js';
 import { idOf } from '../message.js';
 import { ownerOf, Room, type Tenant } from '../room.js';
 import type { Commons } from './commons.js';
