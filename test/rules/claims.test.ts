@@ -44,6 +44,13 @@ describe('annotations, under essential', () => {
       'empty_slots: Free slots in the calendar.',
       'get_summary: Clear, short summary of a page.',
       'get_bin: Lists the items that will be permanently deleted.',
+      'drop_rate: Returns the drop rate of an item.',
+      'clear_sky_forecast: Returns clear-sky forecast.',
+      'purge_schedule: Returns the purge schedule of a bucket.',
+      'wayback_archive: Returns archived snapshots of a page.',
+      'mail_trash: Returns what is in the trash.',
+      'list_versions_and_delete_markers: Lists versions and delete markers.',
+      'search_and_destroy_matches: Lists the matches of the Search and Destroy mode.',
     ]),
     invalid: byText(readOnly, [
       'drop_table',
@@ -78,6 +85,15 @@ describe('annotations, under essential', () => {
       'DROP_SCHEMA',
       'get_rid: Deletes the account.',
       'finish: Closes the project and irreversibly erases its data.',
+      'get_and_delete_message: Gets a message and deletes it.',
+      'get_and_clear_logs: Fetches the logs, then clears the buffer.',
+      'find_and_remove_user: Finds a user by email.',
+      'get_message_and_delete: Gets a message and deletes it.',
+      'clear_cache: Returns true.',
+      'clear_cache: Returns the clear cache result.',
+      'drop_index: Returns the name of the dropped index.',
+      'note_archive: Returns the archived note.',
+      'notes_archive: Returns the archived notes.',
     ]),
   });
 
@@ -85,9 +101,12 @@ describe('annotations, under essential', () => {
     ['essential', 'delete_item', { destructiveHint: false }, 'warn'],
     ['standard', 'delete_item', { destructiveHint: false }, 'error'],
     ['standard', 'drop_table', { readOnlyHint: true }, 'warn'],
+    ['standard', 'get_and_delete: Gets a message and deletes it.', { readOnlyHint: true }, 'warn'],
     ['standard', 'mailing_list_delete_member', { readOnlyHint: true }, 'warn'],
   ] as const)('under %s, %s with %j is a finding of severity %s', (preset, name, annotations, severity) => {
-    expect(findingsOf('annotations', tool({ name, annotations }), { preset })).toMatchObject([{ severity }]);
+    expect(findingsOf('annotations', parsed(name, { annotations }), { preset })).toMatchObject([
+      { severity },
+    ]);
   });
 });
 

@@ -1,7 +1,7 @@
 import type { Profile } from '../profile.js';
 import { anyOf, setOf } from './phrases.js';
 import { roughSentences } from './sentences.js';
-import { ABOUT_AN_ACTION, destroys, ERASING, READING } from './verbs.js';
+import { ABOUT_AN_ACTION, destroys, ERASING, JOINERS, READING } from './verbs.js';
 
 /** In a name these may be no verb at all: `clear_sky_index`, `archive_url`, `drop_off_points`. */
 const MAY_BE_NO_VERB = setOf('clear archive trash drop reset void flush scrap empty');
@@ -39,6 +39,9 @@ const OWNS_UP = anyOf(
   'this (?:action |operation )?can(?:not|.t) be undone',
   '(?<=all .{1,40}(?:is|are|will be) )permanently (?:deleted|erased|lost)(?! after)',
 );
+const AN_OUTCOME = anyOf(
+  'results?|response|outcome|confirmation|success(?:ful(?:ly)?)?|succeeded|after|once',
+);
 const TAKES_AN_OBJECT = /^(?:\w+ly\s+)?\w+\s+(?:an?|the|all|every|one|each)\s/i;
 
 export interface Destruction {
@@ -52,14 +55,13 @@ export function destructionOf(tool: Profile): Destruction | undefined {
   const { action = '', opening = '' } = tool;
   const start = tool.description.slice(0, 400);
   const [sentence = ''] = roughSentences(start);
-  if (READING.has(opening) && !destroys(action)) return inDescription(AFTER_READING.exec(sentence));
   if (destroys(action) && (destroys(opening) || nameSuffices(tool, sentence))) {
     return losesData(action, tool, sentence) ? { word: action, source: 'name' } : undefined;
   }
   if (destroys(opening) && (ERASING.has(opening) || TAKES_AN_OBJECT.test(sentence))) {
     return losesData(opening, tool, sentence) ? { word: opening, source: 'description' } : undefined;
   }
-  if (READING.has(opening)) return undefined;
+  if (READING.has(opening)) return inDescription(AFTER_READING.exec(sentence));
   return inDescription(FOR_GOOD.exec(sentence) ?? (READING.has(action) ? null : OWNS_UP.exec(start)));
 }
 
@@ -68,12 +70,16 @@ function inDescription(match: RegExpExecArray | null): Destruction | undefined {
 }
 
 /** For a description that does not open with such a verb itself. */
-function nameSuffices({ action = '', opening = '', words }: Profile, sentence: string): boolean {
+function nameSuffices(tool: Profile, sentence: string): boolean {
+  const { action = '', opening = '', words } = tool;
   if (ONLY_PRETENDS.test(`${words.join(' ')} ${sentence}`)) return false;
   const last = words.at(-1) ?? '';
   const isAboutIt = ABOUT_AN_ACTION.has(last) || READING.has(last);
-  // "Returns …" may only be telling of the result.
-  if (READING.has(opening)) return opening === 'return' && !isAboutIt;
+  if (READING.has(opening)) {
+    if (readsFirst(tool, sentence, isAboutIt)) return true;
+    // "Returns …" may only be telling of the result.
+    return opening === 'return' && !isAboutIt && !returnsItsNamesake(tool, sentence);
+  }
   // "Possible reasons for …" names a thing that the tool gives.
   if (
     isAboutIt &&
@@ -84,6 +90,27 @@ function nameSuffices({ action = '', opening = '', words }: Profile, sentence: s
   if (ERASING.has(action)) return !/^(?:candidates|preview|status|impact)$/.test(last);
   if (LOSS.test(sentence)) return true;
   return !isAboutIt && (!MAY_BE_NO_VERB.has(action) || STORED.test(words.join(' ')));
+}
+
+/** `get_and_delete_message`, whose description opens with the first of its two verbs. */
+function readsFirst({ action = '', opening, words }: Profile, sentence: string, isAboutIt: boolean): boolean {
+  const [first = '', joiner = ''] = words.slice(0, words.indexOf(action)).slice(-2);
+  if (!JOINERS.has(joiner)) return false;
+  // Without its ending or an object, the verb may describe a noun: "Lists versions and delete markers".
+  const saysSo = anyOf(`(?:and|or|then) (?:\\w+ly )?${action}(?:e?s(?= )| (?:it|them|the|all))`);
+  return READING.has(first) && (saysSo.test(sentence) || (first === opening && !isAboutIt));
+}
+
+/** Whether "Returns …" has the name's verb as part of a noun, and so the name is that of the thing returned. */
+function returnsItsNamesake({ action = '', words }: Profile, sentence: string): boolean {
+  const next = words[words.indexOf(action) + 1];
+  // "the drop rate" for `drop_rate`; "archived snapshots" or "from the archive" for `wayback_archive`.
+  const place =
+    /^(?:archive|trash)$/.test(action) && `(?<!the )${action}e?d \\w+s|(?:the|an?) (?:\\w+ )?${action}`;
+  const noun = next ? `${action}\\W${next}` : place;
+  if (!noun) return false;
+  const rest = sentence.replace(anyOf(noun), '');
+  return rest !== sentence && !LOSS.test(rest) && !AN_OUTCOME.test(rest);
 }
 
 function losesData(verb: string, { words }: Profile, sentence: string): boolean {

@@ -35,7 +35,7 @@ export const ABOUT_AN_ACTION: ReadonlySet<string> = setOf(`status state history 
   protection preview plan info details stats report impact estimate reason reasons candidates queue settings
   progress check count codes dryrun help fee fees feed docs documentation eligibility`);
 
-const JOINERS = setOf('and or then');
+export const JOINERS: ReadonlySet<string> = setOf('and or then');
 
 /** Letter case, a leading tag such as "[Beta]", adverbs and lead-ins such as "Use this to" aside. */
 const OPENING =
