@@ -1,5 +1,7 @@
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import { Ajv } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
+import { fullFormats } from 'ajv-formats/dist/formats.js';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { KEYWORDS } from '../../core/rules/keywords.js';
@@ -36,6 +38,7 @@ describe('valid-schema', () => {
         },
         { $defs: { any: true, x: { $anchor: 'x' }, y: { $id: 'https://shop.example/y.json' } } },
       ),
+      'a limit on a format in the input, which no client compiles': taking({ a: { formatMinimum: 3 } }),
       'an intersection as the output': giving({}, { allOf: [{ required: ['a'] }] }),
       'what portable-schema warns of': taking({ a: { pattern: '^(?!x)\\p{L}$', examples: 'abc' } }),
     },
@@ -45,6 +48,17 @@ describe('valid-schema', () => {
       'a 2020-12 tuple in the old form': [taking({ a: { items: [text] } }), 'a'],
       'a type in place of a schema': taking({ a: 'string' }),
       'a dangling reference': [taking({ a: { $ref: '#/$defs/gone' } }), 'a'],
+      'a reference to itself': giving({ a: { $ref: '#/properties/a' } }),
+      'a reference to its own anchor': giving({ a: { $anchor: 'a', $ref: '#a' } }),
+      'a circle of references, once': [
+        taking({
+          a: { $ref: '#/properties/b' },
+          b: { $ref: '#/properties/c' },
+          c: { $ref: '#/properties/b' },
+        }),
+        'b',
+      ],
+      'a number as the limit of a date': giving({ a: { format: 'date', formatMinimum: 3 } }),
       'a remote reference': [taking({ a: { $ref: 'https://shop.example/a.json' } }), 'a'],
       "a reference to the other schema's definition": {
         ...giving({ a: { $ref: '#/$defs/a' } }),
@@ -90,6 +104,22 @@ describe('valid-schema', () => {
           (findingsOf('valid-schema', subject).length === 0),
       );
     expect(disagreements.map(({ inputSchema }) => JSON.stringify(inputSchema?.properties))).toEqual([]);
+  });
+
+  test("agrees with the 1.x client's validator on the limits of formats", () => {
+    const validator = new AjvJsonSchemaValidator();
+    const compiles = (a: object) => {
+      try {
+        return Boolean(validator.getValidator({ type: 'object', properties: { a } }));
+      } catch {
+        return false;
+      }
+    };
+    const limits = [{ formatMinimum: '2030-01-01' }, { formatExclusiveMaximum: 3 }];
+    const disagreements = [undefined, ...Object.keys(fullFormats)]
+      .flatMap((format) => limits.map((limit) => ({ ...text, ...(format && { format }), ...limit })))
+      .filter((a) => compiles(a) !== (findingsOf('valid-schema', giving({ a })).length === 0));
+    expect(disagreements).toEqual([]);
   });
 });
 

@@ -4,6 +4,7 @@ import { KEYWORDS, yearOf } from '../keywords.js';
 import type { Profile } from '../profile.js';
 import type { Problem, Rule } from '../rule.js';
 import { nameOf, parameterOf, patternsOf, type Side, type Subschema } from '../subschemas.js';
+import { setOf } from '../text/phrases.js';
 import { quote } from '../text/quote.js';
 
 interface Fault {
@@ -11,6 +12,15 @@ interface Fault {
   readonly fix: string;
   readonly keyword?: string;
 }
+
+/** By side and name, the schemas that a `$ref` may name instead of pointing at them. */
+type Targets = ReadonlyMap<string, Schema>;
+
+/** No part of JSON Schema, but the SDK's clients compile each output schema with ajv-formats, which adds them. */
+const FORMAT_LIMITS = ['formatMinimum', 'formatMaximum', 'formatExclusiveMinimum', 'formatExclusiveMaximum'];
+/** The formats that it knows and cannot compare. It ignores a limit on one that it does not know. */
+const UNORDERED = setOf(`duration uri uri-reference uri-template url email hostname ipv4 ipv6 regex uuid
+  json-pointer json-pointer-uri-fragment relative-json-pointer byte int32 int64 float double`);
 
 export const validSchema: Rule = {
   id: 'valid-schema',
@@ -20,8 +30,9 @@ export const validSchema: Rule = {
       yield* rootProblems(tool, inputSchema, 'input');
       if (outputSchema !== undefined) yield* rootProblems(tool, outputSchema, 'output');
       const targets = targetsIn(tool.subschemas);
+      const circles = circlesIn(tool.subschemas, targets);
       for (const subschema of tool.subschemas) {
-        for (const { fault, fix, keyword } of faultsOf(subschema, targets)) {
+        for (const { fault, fix, keyword } of faultsOf(subschema, targets, circles)) {
           const message = `${nameOf(subschema)} ${fault}.`;
           // A generator repeats one mistake wherever it meets the same type.
           const what = keyword === 'items' ? `items of ${subschema.field?.path}` : fault;
@@ -56,7 +67,11 @@ function* rootProblems(on: Profile, root: unknown, side: Side): Iterable<Problem
   }
 }
 
-function faultsOf({ schema, root, side }: Subschema, targets: ReadonlySet<string>): Fault[] {
+function faultsOf(
+  { schema, root, side }: Subschema,
+  targets: Targets,
+  circles: ReadonlySet<Schema>,
+): Fault[] {
   const dialect = yearOf(root.$schema);
   const faults: Fault[] = [];
   for (const name in schema) {
@@ -78,6 +93,13 @@ function faultsOf({ schema, root, side }: Subschema, targets: ReadonlySet<string
       fix: 'Add that definition to the schema itself, or write it out in place of the $ref.',
     });
   }
+  if (circles.has(schema)) {
+    faults.push({
+      fault: `refers to ${quote(String($ref))}, which leads back to it through nothing but $ref`,
+      fix: 'Write the schema out in place of the $ref. A schema may refer to itself only from a property or an item.',
+    });
+  }
+  if (side === 'output') faults.push(...formatLimitFaults(schema));
   for (const pattern of patternsOf(schema).filter((source) => !compiles(source))) {
     faults.push({
       fault: `has the pattern ${quote(pattern)}, which clients cannot compile`,
@@ -87,24 +109,48 @@ function faultsOf({ schema, root, side }: Subschema, targets: ReadonlySet<string
   return faults;
 }
 
+function formatLimitFaults(schema: Schema): Fault[] {
+  const isOrdered = typeof schema.format === 'string' && !UNORDERED.has(schema.format);
+  return FORMAT_LIMITS.filter(
+    (name) => schema[name] !== undefined && !(isOrdered && typeof schema[name] === 'string'),
+  ).map((name) => ({
+    fault: `has "${name}": ${shown(schema[name])}, which clients cannot compile`,
+    fix: `Remove "${name}", or make it a string beside a "format" of date, time or date-time.`,
+  }));
+}
+
 function shown(value: unknown): string {
   const isFlat =
     typeof value !== 'object' || Object.values(value ?? {}).every((item) => typeof item !== 'object');
   return isFlat ? preview(value) : Array.isArray(value) ? '[…]' : '{…}';
 }
 
-/** The names that a `$ref` may use instead of a pointer. */
-function targetsIn(subschemas: readonly Subschema[]): Set<string> {
-  const targets = new Set<string>();
+function targetsIn(subschemas: readonly Subschema[]): Targets {
+  const targets = new Map<string, Schema>();
   for (const { schema, side } of subschemas) {
     const { $id, $anchor = schema.$dynamicAnchor } = schema;
-    if (typeof $anchor === 'string') targets.add(`${side} #${$anchor}`);
-    if (typeof $id === 'string') targets.add(`${side} ${lastSegment($id)}`);
+    if (typeof $anchor === 'string') targets.set(`${side} #${$anchor}`, schema);
+    if (typeof $id === 'string') targets.set(`${side} ${lastSegment($id)}`, schema);
   }
   return targets;
 }
 
-function leadsSomewhere(ref: string, root: Schema, side: Side, targets: ReadonlySet<string>): boolean {
+/** One schema of each circle of `$ref`s. Each reference is followed once, however many chains it lies on. */
+function circlesIn(subschemas: readonly Subschema[], targets: Targets): Set<Schema> {
+  const circles = new Set<Schema>();
+  const reachedFrom = new Map<Schema, Subschema>();
+  for (const start of subschemas) {
+    let at: unknown = start.schema;
+    while (isSchema(at) && typeof at.$ref === 'string' && !reachedFrom.has(at)) {
+      reachedFrom.set(at, start);
+      at = resolve(at.$ref, start.root) ?? targets.get(`${start.side} ${at.$ref}`);
+    }
+    if (isSchema(at) && reachedFrom.get(at) === start) circles.add(at);
+  }
+  return circles;
+}
+
+function leadsSomewhere(ref: string, root: Schema, side: Side, targets: Targets): boolean {
   const target = resolve(ref, root);
   if (isSchema(target) || typeof target === 'boolean') return true;
   const [document = ''] = ref.split('#');
