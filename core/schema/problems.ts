@@ -57,6 +57,7 @@ function memberOf(value: unknown, key: PropertyKey): unknown {
 }
 
 function strayFault(path: Path, valid: readonly string[]): Fault {
+  if (path.at(-1) === '__proto__') return { path, advice: 'No key may have this name.', isStray: true };
   const name = nearest(String(path.at(-1)), valid);
   const advice = name ? `Did you mean "${name}"? Valid here: ${valid.join(', ')}.` : 'None is taken here.';
   return { path, advice: clip(advice, LONGEST_ADVICE), isStray: true };

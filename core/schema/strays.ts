@@ -19,7 +19,9 @@ export interface Judged {
 export type StrayRule = (key: string, object: Judged) => boolean;
 
 /** For zod, which would drop the key without a word. */
-export const undeclared: StrayRule = (key, { meant }) => meant.every((variant) => lacks(variant, key));
+export const undeclared: StrayRule = (key, { meant }) =>
+  // It drops `__proto__` even from a record. Only a value of no type, as under `z.any()`, is passed on as it came.
+  meant.every((variant) => lacks(variant, key) || (key === '__proto__' && variant.types !== undefined));
 
 /** For `@Param(jsonSchema())`: the object declares keys, and its schema names this one nowhere. */
 export const namedNowhere: StrayRule = (key, { all, meant }) =>

@@ -1,6 +1,7 @@
 import { jsonSchema, type Schema, z } from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
 import { hostOf, tool } from '../authoring/tools.js';
+import { checkParam, problemsOf } from './checking.js';
 
 async function send(schema: Schema, value: unknown, name = 'value') {
   return (await hostOf([tool({ [name]: schema })])).call('probe', { [name]: value });
@@ -96,5 +97,20 @@ describe('wrong arguments', () => {
     const { text } = await send(schema, value, name);
     expect(text).toContain('got a hidden');
     expect(text).not.toContain('hunter2');
+  });
+});
+
+describe('a key named __proto__', () => {
+  const sent = () => JSON.parse('{ "__proto__": 1, "a": 2 }');
+
+  it.each([z.record(z.string(), z.number()), z.looseObject({})])(
+    'is refused where zod would drop it (%#)',
+    async (schema) => {
+      expect(await problemsOf(checkParam(schema, sent()))).toMatch(/^value\.__proto__: .*No key may have/);
+    },
+  );
+
+  it.each([z.any(), jsonSchema({ type: 'object' })])('is kept where it is passed on (%#)', async (schema) => {
+    expect(JSON.stringify(await checkParam(schema, sent()))).toContain('{"__proto__":1,"a":2}');
   });
 });
