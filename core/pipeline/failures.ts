@@ -5,7 +5,7 @@ import { clip } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
 import { TimeoutError } from './deadline.js';
 import type { CallSettings } from './run.js';
-import { ResultError } from './sendable.js';
+import { exactJson, ResultError } from './sendable.js';
 
 // JSON takes up to six bytes for one character.
 const MOST_BYTES_PER_CHARACTER = 6;
@@ -42,9 +42,17 @@ function foreseen({ entry, invocation, settings }: Failed, thrown: unknown): Fai
   const message = fitted(String(thrown.message), settings.resultBytes);
   if (isRpcError(thrown)) {
     if (!Number.isSafeInteger(thrown.code)) return undefined;
-    const json = JSON.stringify(thrown.data);
-    const fits = json !== undefined && Buffer.byteLength(json) <= settings.resultBytes;
-    return new Failure('error', message, { code: thrown.code, data: fits ? JSON.parse(json) : undefined });
+    const { code, data } = thrown;
+    if (data === undefined) return new Failure('error', message, { code });
+    const json = exactJson(data);
+    if (typeof json !== 'string') {
+      // The code and the message still hold, and the client may act on them.
+      const note = `The error's data is left out, as it cannot be sent as JSON: ${json.cause}.`;
+      entry.owner.log.error({ [entry.kind]: entry.listing.name }, note);
+      return new Failure('error', `${message} (${note})`, { code });
+    }
+    const fits = Buffer.byteLength(json) <= settings.resultBytes;
+    return new Failure('error', message, { code, data: fits ? JSON.parse(json) : undefined });
   }
   if (isNotFoundError(thrown)) {
     const { uri } = invocation.params;

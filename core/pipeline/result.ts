@@ -72,11 +72,13 @@ function promptResult({ listing }: Entry, returned: unknown, revision: string): 
   if (!messages.every(isSpecType.PromptMessage)) {
     throw new ResultError(`${listing.name} must return a string, or a list of { role, content } messages.`);
   }
-  return { description: listing.description, messages: messagesFor(messages as PromptMessage[], revision) };
+  // These may be a plugin's own records, whose other fields are not meant for the client.
+  const bare = (messages as PromptMessage[]).map(({ role, content }) => ({ role, content }));
+  return { description: listing.description, messages: messagesFor(bare, revision) };
 }
 
 function messagesFor(messages: readonly PromptMessage[], revision: string): PromptMessage[] {
-  return messages.map(({ role, content }) => ({ role, content: forRevision(content, revision) }));
+  return messages.map((message) => ({ ...message, content: forRevision(message.content, revision) }));
 }
 
 function resourceResult({ listing }: Entry, returned: unknown, uri: string): JsonObject {

@@ -1,22 +1,30 @@
 import { ToolError } from '../authoring/errors.js';
 import { clip } from '../model/json.js';
 
+/** Whatever JSON cannot hold turns into one of these, so most results need no second look. */
+const SIGN_OF_LOSS = /null|\{\}|\{"0":/;
+
 /** The plugin's mistake: `run` returned something that cannot be sent. */
 export class ResultError extends ToolError {}
 
 /** A returned value as JSON. Throws if JSON would say something else than the value does. */
 export function toJson(name: string, value: unknown): string {
-  let cause = `it is ${typeof value}`;
+  const json = exactJson(value);
+  if (typeof json === 'string') return json;
+  throw new ResultError(`${name} ran, but its result cannot be sent as JSON: ${json.cause}.`);
+}
+
+/** A value as JSON, or why JSON would say something else than the value does. */
+export function exactJson(value: unknown): string | { readonly cause: string } {
   try {
     const json = JSON.stringify(value);
-    // Whatever JSON cannot hold turns into one of these two, so most results need no second look.
-    if (json?.includes('null') || json?.includes('{}')) JSON.stringify(value, refuseInexact);
-    if (json !== undefined) return json;
+    if (json === undefined) return { cause: `it is ${typeof value}` };
+    if (SIGN_OF_LOSS.test(json)) JSON.stringify(value, refuseInexact);
+    return json;
   } catch (error) {
     if (!(error instanceof TypeError || error instanceof RangeError)) throw error;
-    cause = error.message.split('\n')[0] ?? cause;
+    return { cause: error.message.split('\n')[0] as string };
   }
-  throw new ResultError(`${name} ran, but its result cannot be sent as JSON: ${cause}.`);
 }
 
 export function checkSize(name: string, result: unknown, limit: number): void {
@@ -28,15 +36,21 @@ export function checkSize(name: string, result: unknown, limit: number): void {
 }
 
 function refuseInexact(this: Record<string, unknown>, key: string, value: unknown): unknown {
-  const loss = value === null && this[key] instanceof Date ? 'an invalid Date' : lossIn(value);
+  const loss =
+    value === null && this[key] instanceof Date ? 'an invalid Date' : lossIn(value, Array.isArray(this));
   if (loss) throw new TypeError(`${key === '' ? 'it' : `"${clip(key, 80)}"`} is ${loss}`);
   return value;
 }
 
-function lossIn(value: unknown): string | undefined {
+function lossIn(value: unknown, isItem: boolean): string | undefined {
+  // `undefined` passes: null is how a list in JSON says that an item is missing.
+  if (isItem && (typeof value === 'function' || typeof value === 'symbol'))
+    return `a ${typeof value} in a list, which would arrive as null`;
   if (typeof value === 'number' && !Number.isFinite(value)) return `${value}, which would arrive as null`;
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return undefined;
   const type = Object.prototype.toString.call(value).slice('[object '.length, -1);
+  if (ArrayBuffer.isView(value))
+    return `of the type ${type}, which would arrive as an object; return an array, or text in base64`;
   if (!OPAQUE.test(type) || Object.keys(value).length > 0) return undefined;
   return `of the type ${type}, which would arrive as {}; return an object, an array or text`;
 }

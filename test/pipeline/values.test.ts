@@ -1,4 +1,4 @@
-import { defineResource, RpcError, reply, ToolError, z } from 'flowforge-mcp';
+import { definePrompt, defineResource, RpcError, reply, ToolError, z } from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
 import { capturedLog, testHost, tool } from '../support/test-host.js';
 
@@ -51,6 +51,21 @@ describe('whatever is thrown', () => {
     const host = await testHost({ plugins, limits: { resultBytes: 1000 } });
     await expect(host.call('fails')).rejects.toMatchObject({ code: -31_000, data: undefined });
   });
+
+  it.each([
+    ['NaN', Number.NaN],
+    ['Set', new Set([1])],
+  ])("an RpcError's data that holds %s is left out, and the message and the log say so", async (word, n) => {
+    const log = capturedLog();
+    const plugins = [throwing(new RpcError(-31_000, 'No.', { n }))];
+    const host = await testHost({ plugins, log: { level: 'error' } });
+    await expect(host.call('fails')).rejects.toMatchObject({
+      code: -31_000,
+      message: expect.stringMatching(new RegExp(`No\\. .*left out.*"n" is .*${word}`)),
+      data: undefined,
+    });
+    expect(log.matching(/left out/)).toMatchObject([{ tool: 'fails' }]);
+  });
 });
 
 it("the host's own messages keep a client's emoji whole", async () => {
@@ -77,6 +92,10 @@ describe.each([
   ['Promise', Promise.resolve(1)],
   ['invalid Date', new Date(Number.NaN)],
   ['BigInt', 1n],
+  ['Uint8Array', new Uint8Array([1, 2])],
+  ['Float32Array', new Float32Array()],
+  ['function', [1, () => 1]],
+  ['symbol', [Symbol('a')]],
 ])('a result that holds %s', (word, value) => {
   it('fails the call, however it is returned', async () => {
     const run = () => ({ rows: [{ total: value }] });
@@ -102,6 +121,27 @@ describe.each([
 it('null, {} and a Date are sent', async () => {
   const host = await testHost({ plugins: [tool('fine', { run: () => [null, {}, new Date(0)] })] });
   expect((await host.call('fine')).text).toBe('[null,{},"1970-01-01T00:00:00.000Z"]');
+});
+
+it('a missing item is sent as null, and a Buffer and an object with numbered keys as JSON has them', async () => {
+  const run = () => [undefined, new Array(1), Buffer.from([1]), { 0: 1, method() {} }];
+  const host = await testHost({ plugins: [tool('fine', { run })] });
+  expect((await host.call('fine')).text).toBe('[null,[null],{"type":"Buffer","data":[1]},{"0":1}]');
+});
+
+it("a prompt's message keeps its other fields only in reply.raw", async () => {
+  const message = { role: 'user', content: { type: 'text', text: 'Hello.' } } as const;
+  const messages = [{ ...message, _meta: { turn: 1 } }];
+  const plugins = [
+    definePrompt({ name: 'raw', description: 'Greets.', run: () => reply.raw({ messages }) }),
+    definePrompt({ name: 'plain', description: 'Greets.', run: () => messages }),
+  ];
+  const { client } = await testHost({ plugins });
+  // The client's own schema would drop them.
+  const get = (name: string) =>
+    client.request({ method: 'prompts/get', params: { name } }, z.looseObject({}));
+  expect((await get('raw')).messages).toEqual(messages);
+  expect((await get('plain')).messages).toEqual([message]);
 });
 
 it('a plain { content, isError } is sent as data, with one warning that names reply.raw', async () => {
