@@ -1,6 +1,12 @@
 import type { z } from 'zod';
 import { didYouMean } from './suggest.js';
 
+/** The config's schema leaves these keys of an entry to a plugin, but they are the ones to write first. */
+const MAIN_KEYS = new Map([
+  ['apis', ['spec', 'baseUrl']],
+  ['mcpServers', ['command', 'args', 'url']],
+]);
+
 /**
  * One sentence for each mistake in settings that a person wrote. It never quotes a value, which may be a secret,
  * nor a key that may be one. `written` helps to tell: a slip in YAML makes a key without a value.
@@ -15,7 +21,8 @@ export function explainIssues(error: z.ZodError, schema: z.core.$ZodType, writte
       if (isChosen && valueAt(written, path) === null && (!isName(key) || path.length > 2)) {
         return withoutKey(key, above, 'A key without a value');
       }
-      return `${path.length > 0 ? `${shownPath(path)}: ` : ''}${issue.message.replace(/\.?$/, '.')}`;
+      const fix = issue.code === 'invalid_type' ? howToWrite(issue.expected, schema, path) : '';
+      return `${path.length > 0 ? `${shownPath(path)}: ` : ''}${issue.message.replace(/\.?$/, '.')}${fix}`;
     }
     const known = keysAt(schema, path).filter((key) => !issue.keys.includes(key));
     const choices = known.length > 0 ? ` Remove it, or use one of: ${known.join(', ')}.` : ' Remove it.';
@@ -30,6 +37,15 @@ export function explainIssues(error: z.ZodError, schema: z.core.$ZodType, writte
       return `Unknown key "${shownPath([...path, key])}".${fix || choices}`;
     });
   });
+}
+
+/** What the name of a type leaves unsaid. */
+function howToWrite(type: string, schema: z.core.$ZodType, path: readonly string[]): string {
+  if (type === 'number' && path.at(-1)?.endsWith('Ms')) return ' Give it in milliseconds: 60000 is a minute.';
+  const keys = type === 'object' ? keysAt(schema, path) : [];
+  if (keys.length === 0) return '';
+  const main = path.length === 2 ? MAIN_KEYS.get(path[0] as string) : undefined;
+  return main ? ` Its keys include: ${[...main, ...keys].join(', ')}.` : ` Its keys are: ${keys.join(', ')}.`;
 }
 
 /** A dotted path, without the value that a missing space has joined to a key. */

@@ -14,7 +14,7 @@ type Path = readonly PropertyKey[];
 export async function checkOptions(
   { name, options: schema }: Pick<Plugin, 'name' | 'options'>,
   written: unknown,
-  config: Pick<Config, 'file'>,
+  config: Pick<Config, 'file'> & Partial<Pick<Config, 'plugins'>>,
 ): Promise<unknown> {
   if (!schema) {
     if (!written || Object.keys(written).length === 0) return {};
@@ -35,17 +35,20 @@ export async function checkOptions(
     const read = readTexts(options, issuesByPlace(schema, options, error));
     if (read === options) {
       const problems = explainIssues(error, zod, options).join(' ');
+      // In `apis`, in `mcpServers` and in flags, options are written without that key.
+      const isInPlugins = config.plugins?.some((entry) => entry.options === written);
+      const where = isInPlugins ? ' Set them in { use, options: { … } }.' : '';
       throw configMistake(
         config,
         'options-invalid',
-        `Wrong options for the plugin "${name}". ${problems} Set them in { use, options: { … } }.`,
+        `Wrong options for the plugin "${name}". ${problems}${where}`,
       );
     }
     options = read as JsonObject;
   }
 }
 
-/** A JSON Schema's verdict is one sentence, so zod's reading of that schema says where and what was expected. */
+/** A JSON Schema's refusal is one sentence, so zod's reading of that schema says where and what was expected. */
 function issuesByPlace(schema: Schema, options: unknown, error: z.ZodError): readonly z.core.$ZodIssue[] {
   if (!isJsonSchema(schema)) return error.issues;
   try {

@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
+import { parseConfig } from '../../core/config/parse.js';
+import { pluginEntries } from '../../core/config/shorthand.js';
 import { jsonSchema } from '../../core/index.js';
 import { checkOptions } from '../../core/loader/options.js';
 import type { Schema } from '../../core/model/schema.js';
@@ -66,4 +68,35 @@ it.each([
       message: expect.not.stringContaining('hunter'),
     });
   }
+});
+
+it.each([
+  [{ plugins: ['./shop'] }, true],
+  [{ plugins: [{ use: './shop', options: { port: 'x' } }] }, true],
+  [{ plugins: ['./shop'], apis: { shop: {} } }, false],
+  [{ mcpServers: { shop: { command: 'shop' } } }, false],
+])('for the last plugin of %j, pointing to { use, options } is %s', async (written, isPointed) => {
+  const config = parseConfig(written);
+  const entry = (await pluginEntries(config)).at(-1);
+  const plugin = { name: 'shop', options: z.object({ port: z.int() }) };
+  const message = await checkOptions(plugin, entry?.options, config).catch((error) => error.message);
+  expect(message).toContain('Wrong options');
+  expect(String(message).includes('{ use, options')).toBe(isPointed);
+});
+
+describe('a value of the wrong type', () => {
+  it.each([
+    [{ audit: 'audit.jsonl' }, /audit: .*expected object.* Its keys are: to, arguments\.$/],
+    [{ apis: { lib: 'api.json' } }, /apis\.lib: .* Its keys include: spec, baseUrl, .*prefix/],
+    [{ mcpServers: { a: 'npx a' } }, /mcpServers\.a: .* Its keys include: command, args, url, /],
+    [{ tasks: { ttlMs: '1h' } }, /tasks\.ttlMs: .*expected number.* in milliseconds/],
+    [{ tasks: { concurrency: 'many' } }, /expected number, received string\.$/],
+  ])('is explained in the config %j', (written, message) => {
+    expect(() => parseConfig(written)).toThrow(message);
+  });
+
+  it("is explained in a plugin's options", async () => {
+    const schema = z.object({ db: z.object({ url: z.string() }), waitMs: z.int() });
+    await expect(check(schema, { db: 'x', waitMs: '5s' })).rejects.toThrow(/keys are: url\..*milliseconds/);
+  });
 });
