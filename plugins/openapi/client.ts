@@ -1,7 +1,7 @@
 import { type Context, type Reply, ToolError } from 'flowforge-mcp';
 import { toReply } from './answer/answer.js';
 import { Secrets } from './answer/secrets.js';
-import { networkCause } from './http.js';
+import { networkCause, networkCode } from './http.js';
 import { asTexts, type JsonObject, own } from './json.js';
 import type { Options } from './options.js';
 import { buildRequest } from './request/build.js';
@@ -62,7 +62,7 @@ export class ApiClient {
       if (ctx.signal.aborted || !(error instanceof TypeError)) throw error;
       const cause = networkCause(error);
       const mayHaveArrived =
-        !isRead && !/^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/.test(cause);
+        !isRead && !/^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/.test(networkCode(error));
       const warning = mayHaveArrived ? ' It may have been carried out: check before you send it again.' : '';
       throw new ToolError(secrets.mask(`The request to ${route.server.origin} failed: ${cause}.${warning}`));
     }

@@ -7,3 +7,8 @@ export function badApi(id: string, message: string): StartupError {
 
 /** Why one operation is withheld. */
 export class Unservable extends Error {}
+
+/** A failure that may pass, so the host tries again. It has no stack, as no line of code is to blame. */
+export function unavailable(message: string): Error {
+  return Object.assign(new Error(message), { stack: message });
+}

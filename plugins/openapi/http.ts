@@ -48,8 +48,23 @@ export async function readBody(
   return { bytes: Buffer.concat(chunks, Math.min(size, limit)), isWhole: size <= limit };
 }
 
-/** Why `fetch` failed. Its own messages may quote a URL or a header, so a code is preferred. */
+const CAUSES: readonly (readonly [code: RegExp, words: string])[] = [
+  [/^(UND_ERR_SOCKET|ECONNRESET|EPIPE)$/, 'the connection was closed before the answer was complete'],
+  [/^ECONNREFUSED$/, 'the connection was refused'],
+  [/^(ENOTFOUND|EAI_AGAIN)$/, "the host's name could not be resolved"],
+  [/^E(HOST|NET)UNREACH$/, 'the host cannot be reached'],
+  [/^(ETIMEDOUT|UND_ERR_\w+_TIMEOUT)$/, 'the connection timed out'],
+];
+
+/** Why `fetch` failed: in words for the model where there are any, with the code for the operator. */
 export function networkCause(error: unknown): string {
+  const code = networkCode(error);
+  const words = CAUSES.find(([known]) => known.test(code))?.[1];
+  return words ? `${words} (${code})` : code;
+}
+
+/** The messages of `fetch` may quote a URL or a header, so a code is preferred. */
+export function networkCode(error: unknown): string {
   const { cause, name } = error as { cause?: { code?: string; message?: string }; name: string };
   return cause?.code ?? cause?.message ?? name;
 }

@@ -1,9 +1,16 @@
 import { z } from 'flowforge-mcp';
 import { FRAMING_HEADER, HEADER_VALUE, TOKEN, webUrl } from './http.js';
 
-const URL_HINT = 'Expected an http or https URL without a user name or password. Put those in `headers`.';
+/** Why `webUrl` refuses a text, without quoting it. */
+function urlMistake(text: string, headersKey: string): string {
+  if (!/^\s*https?:\/\//i.test(text)) return 'Begin the URL with http:// or https://.';
+  if (!URL.canParse(text)) return 'This is not a valid URL. Check its host and port.';
+  return `The URL has a user name or password. Put those in \`${headersKey}\`.`;
+}
 
-const url = z.string().refine((text) => webUrl(text), URL_HINT);
+const url = z
+  .string()
+  .refine((text) => webUrl(text), { error: ({ input }) => urlMistake(String(input), 'headers') });
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform((value) => String(value).trim());
 const headerName = z
   .string()
@@ -21,7 +28,9 @@ export const options = z.strictObject({
   spec: z
     .string({ error: 'Give the path or the URL of an OpenAPI document.' })
     .min(1)
-    .refine((spec) => !/^https?:/i.test(spec) || webUrl(spec), URL_HINT.replace('headers', 'specHeaders')),
+    .refine((spec) => !/^https?:/i.test(spec) || webUrl(spec), {
+      error: ({ input }) => urlMistake(String(input), 'specHeaders'),
+    }),
   specHeaders: headers,
   remoteRefs: z.boolean().default(false),
   baseUrl: url.optional(),

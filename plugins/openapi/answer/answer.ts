@@ -70,7 +70,9 @@ export async function toReply({ response, url }: Arrival, reading: Reading): Pro
     const fields = quote(`Its fields: ${json.fields || 'none'}.`);
     if (json.unmatched.length > 0)
       notes.push(`${quote(`select found no ${json.unmatched.join(', ')}`)}. ${fields}`);
-    if (route.takesSelect)
+    if (reading.paths.length > 0)
+      advice = `That is after select. Select fewer fields, or ask for less, with a filter or a smaller page. ${fields}`;
+    else if (route.takesSelect)
       advice = `Pass select to keep only the fields that you need, or ask for less. ${fields}`;
     text = json.text;
   } else if (reading.paths.length > 0) notes.push('select was not applied, because the answer is not JSON.');

@@ -1,7 +1,7 @@
 import { readFile, realpath, stat } from 'node:fs/promises';
 import { resolve, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { badApi, Unservable } from '../failures.js';
+import { badApi, Unservable, unavailable } from '../failures.js';
 import { networkCause, readBody, webUrl, withoutQuery } from '../http.js';
 import type { Options } from '../options.js';
 import { send } from '../request/send.js';
@@ -9,6 +9,7 @@ import { Document } from './document.js';
 import { parse } from './parse.js';
 
 const MAX_FILES = 10_000;
+const CHECK_SERVER = 'Check the URL, and that its server is up.';
 
 /** Reads the document, and the files under its folder that it refers to. */
 export async function readDocument(options: Options, folder: string, signal: AbortSignal): Promise<Document> {
@@ -99,15 +100,12 @@ class Reader {
 
   private async download(url: URL, mayVisit?: (url: URL) => boolean): Promise<{ bytes: Buffer; url: URL }> {
     const fail = (error: unknown) =>
-      Promise.reject(new Error(`Cannot fetch ${labelOf(url)}: ${networkCause(error)}.`));
+      Promise.reject(unavailable(`Cannot fetch ${labelOf(url)}: ${networkCause(error)}. ${CHECK_SERVER}`));
     const request = { method: 'GET', url, headers: { accept: 'application/json, application/yaml, */*' } };
     const arrival = await send(request, this.credentials(url), this.signal, mayVisit).catch(fail);
     const { ok, status } = arrival.response;
     const { bytes, isWhole } = await readBody(arrival.response, ok ? this.bytesLeft : 0).catch(fail);
-    if (!ok) {
-      const fix = status === 401 || status === 403 ? ' Put its credentials in `specHeaders`.' : '';
-      throw new Error(`Cannot fetch ${labelOf(url)}: it answered ${status}.${fix}`);
-    }
+    if (!ok) throw unavailable(`Cannot fetch ${labelOf(url)}: it answered ${status}. ${fixFor(status)}`);
     if (!isWhole) throw this.tooLarge(url);
     return { bytes, url: arrival.url };
   }
@@ -131,4 +129,10 @@ class Reader {
 
 function labelOf(url: URL): string {
   return url.protocol === 'file:' ? fileURLToPath(url) : withoutQuery(url);
+}
+
+function fixFor(status: number): string {
+  if (status === 401 || status === 403) return 'Put its credentials in `specHeaders`.';
+  if (status !== 404 && status !== 410) return CHECK_SERVER;
+  return 'Check the URL: it must be that of the document itself, such as /openapi.json.';
 }

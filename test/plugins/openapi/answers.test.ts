@@ -64,6 +64,12 @@ describe('an answer that is too large', () => {
     expect(JSON.parse((await resultOf(large, { select: ['id'] })).text)).toHaveLength(100);
   });
 
+  test('even with select asks for fewer fields, not for select', async () => {
+    const { text } = await resultOf(large, { select: ['text'] });
+    expect(text).toMatch(/after select\. Select fewer fields.*id, text/);
+    expect(text).not.toContain('Pass select');
+  });
+
   test('does not make a write look failed', async () => {
     expect(await resultOf(large, {}, 'POST')).toMatchObject({
       isError: false,
@@ -141,6 +147,11 @@ describe('a failure', () => {
       'The API answered 503 Service Unavailable.\nRetry-After: 0',
       1,
     ]);
+  });
+
+  test('of the connection is told in words', async () => {
+    const { text } = await resultOf((_, response) => response.destroy());
+    expect(text).toMatch(/failed: the connection was closed before the answer was complete \(\w+\)\.$/);
   });
 
   test('of the connection says that a write may have happened', async () => {

@@ -1,4 +1,4 @@
-import { readdirSync, symlinkSync } from 'node:fs';
+import { readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import {
@@ -97,6 +97,30 @@ describe('refusals', () => {
       id,
       message: expect.stringMatching(message),
     });
+  });
+
+  test.each(['\ufeff', ''])('a document in UTF-16 (%#)', async (mark) => {
+    const spec = fileOf('');
+    writeFileSync(spec, mark + JSON.stringify(oneOperation('GET /a')), 'utf16le');
+    await expect(published(spec)).rejects.toMatchObject({
+      id: 'openapi-unreadable',
+      message: expect.stringContaining('Save it as UTF-8.'),
+    });
+  });
+
+  test('a URL that answers 404 gets a fix and no line of code, and does not stop startup', async () => {
+    const { url } = await startApi(answer({}, 404));
+    await expect(published(url)).rejects.toThrow(/it answered 404\. Check the URL: .*openapi\.json\.$/);
+    expect((await published(url, {}, { required: false })).tools).toEqual([]);
+  });
+
+  test.each([
+    [{ baseUrl: 'localhost:4000' }, 'baseUrl: Begin the URL with http:// or https://. Set'],
+    [{ baseUrl: 'http://localhost:port' }, 'baseUrl: This is not a valid URL. Check its host and port. Set'],
+    [{ baseUrl: 'http://me:pw@localhost' }, 'user name or password. Put those in `headers`.'],
+    [{ spec: 'http://me:pw@localhost' }, 'user name or password. Put those in `specHeaders`.'],
+  ])('the URL in %j', async (options, message) => {
+    await expect(published(fileOf(''), options)).rejects.toThrow(message);
   });
 
   test('a missing file stops startup, even for an API that is not required', async () => {
