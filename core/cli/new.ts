@@ -7,6 +7,7 @@ import { shortPath } from '../diagnostics/location.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { findPlugins } from '../loader/find.js';
 import { hostSpec } from './scaffold/host-spec.js';
+import { readManifest } from './scaffold/manifest.js';
 import { PACKAGE_PREFIX, packageFiles } from './scaffold/package.js';
 import { pluginFiles, sampleTool } from './scaffold/plugin.js';
 import { nextSteps, writeNew } from './scaffold/write.js';
@@ -52,6 +53,9 @@ function makePackage(name: string, { app }: NewFlags): string[] {
 function makeInProject(name: string, { app }: NewFlags, config: Config): string[] {
   const folder = join(config.folder, 'plugins', name);
   refuseExisting(['', '.ts', '.js', '.mjs'].map((extension) => folder + extension));
+  // The new test is vitest's, and the project's script may be npm's placeholder or another runner.
+  const script = config.file && readManifest(config.folder)?.scripts?.test;
+  const test = script?.includes('vitest') ? 'npm test' : 'npx vitest run';
   const report = writeNew(folder, pluginFiles(name, app ? './greeting.html' : undefined));
   if (!config.file)
     return [
@@ -62,7 +66,7 @@ function makeInProject(name: string, { app }: NewFlags, config: Config): string[
   if (!findPlugins(config, config.plugins).some(({ path }) => path === folder))
     report.push(`To serve it, add './plugins/${name}' to the plugins in ${shortPath(config.file)}.`);
   const call = `npx flowforge-mcp call ${sampleTool(name)} --args '{"name": "World"}'`;
-  return [...report, ...nextSteps(config.folder, 'npm test', call)];
+  return [...report, ...nextSteps(config.folder, test, call)];
 }
 
 function refuseExisting(paths: readonly string[]): void {

@@ -26,6 +26,15 @@ test('it writes beside the config, and says so if the config would not serve it'
   expect(stdout).toContain("add './plugins/weather' to the plugins");
 });
 
+test.each([
+  ['vitest run', 'npm test'],
+  ['echo "Error: no test specified" && exit 1', 'npx vitest run'],
+  [undefined, 'npx vitest run'],
+])('with the test script %j, the next step is %s', async (script, command) => {
+  const cwd = project({ 'package.json': JSON.stringify({ scripts: { test: script }, flowforge: {} }) });
+  expect((await run(['new', 'weather'], { cwd })).stdout).toContain(`Next:\n  ${command}\n`);
+});
+
 test('without a config it points to init', async () => {
   expect((await run(['new', 'weather'], { cwd: project() })).stdout).toContain('flowforge-mcp init');
 });
