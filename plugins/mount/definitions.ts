@@ -54,10 +54,11 @@ export function defineUnlisted(
 }
 
 function toolFor(listing: Json, relay: Relay): ToolDefinition {
-  const { inputSchema, outputSchema, annotations, ...rest } = listing;
+  // The host waits for a task itself. A client that saw `execution` would refuse to make a plain call.
+  const { inputSchema, outputSchema, annotations, execution, ...rest } = listing;
   const { name } = listing;
   const headersFor = paramHeaders(inputSchema);
-  const task = fieldsOf(listing.execution).taskSupport === 'required' ? {} : undefined;
+  const task = fieldsOf(execution).taskSupport === 'required' ? {} : undefined;
   return defineTool({
     ...described(rest),
     ...relay.deadline,

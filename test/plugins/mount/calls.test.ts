@@ -225,12 +225,16 @@ test('a redirect is followed within the origin, and no header goes to another', 
   expect(reached).toEqual([]);
 });
 
-test('a tool that runs only as a 2025 task is waited for', async () => {
+test('a tool that runs only as a 2025 task is waited for, and listed as a plain one', async () => {
   const { url } = await startFake({
     'tools/list': () => ({ tools: [tool('work', { execution: { taskSupport: 'required' } })] }),
     'tools/call': ({ task }) => (task ? { task: { taskId: 't1', status: 'working' } } : text('no task')),
     'tasks/result': ({ taskId }) => text(`result of ${taskId}`),
   });
+  const gateway = await mount({ up: { url } });
+  const client = await connectFirst(gateway.url);
+  await client.listTools();
 
-  expect(textOf(await (await mount({ up: { url } })).call('up_work'))).toBe('result of t1');
+  expect(textOf(await client.callTool({ name: 'up_work' }))).toBe('result of t1');
+  expect(textOf(await gateway.call('up_work'))).toBe('result of t1');
 });

@@ -97,17 +97,19 @@ describe.each(['2025', '2026'])('through the host, a %s client', (era) => {
     ['resources/list', 'resources'],
     ['resources/templates/list', 'resourceTemplates'],
   ])('gets the same from %s', async (method, key) => {
-    // A prefix goes on names and on their mentions, and 2026 has no `execution`.
+    // A prefix goes on names and on their mentions, and `execution` is left out.
     const plain = (items: Message[]) =>
-      JSON.parse(JSON.stringify(items).replace(/\b(everything|filesystem|memory)_/g, ''))
-        .map((item: Message) => (era === '2026' ? { ...item, execution: undefined } : item))
-        .sort((a: Message, b: Message) => a.name.localeCompare(b.name));
+      JSON.parse(JSON.stringify(items).replace(/\b(everything|filesystem|memory)_/g, '')).sort(
+        (a: Message, b: Message) => a.name.localeCompare(b.name),
+      );
     const theirs = await Promise.all(
       SERVERS.map(async (name) => (await direct[name].send(method))[key] ?? []),
     );
 
     expect(theirs.flat()).not.toEqual([]);
-    expect(plain((await mounted.send(method))[key])).toEqual(plain(theirs.flat()));
+    expect(plain((await mounted.send(method))[key])).toEqual(
+      plain(theirs.flat().map(({ execution: _, ...item }) => item)),
+    );
   });
 
   test('gets the instructions', () => {
