@@ -1,6 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { shortPath } from '../diagnostics/location.js';
 import { isObject } from '../model/json.js';
+import { flag } from './fields.js';
 import { isCode, isFile, isPlainObject, type Layer, readLayer } from './file.js';
 import { configMistake } from './parse.js';
 import { expandPlaceholders } from './placeholders.js';
@@ -10,7 +11,8 @@ type Expand = (value: unknown, path: readonly string[]) => unknown;
 /** A config over those that its `$import` names, with the placeholders of each filled in. */
 export async function mergeLayers(top: Layer): Promise<{ written: unknown; warnings: string[] }> {
   const warnings: string[] = [];
-  const written = (await withImports(top, [])).reduceRight<unknown>((over, { file, content }) => {
+  const layers = withDisabledUnread(await withImports(top, []));
+  const written = layers.reduceRight<unknown>((over, { file, content }) => {
     const expand: Expand = (value, path) => {
       if (isCode(file)) return value;
       const expanded = expandPlaceholders(value, { file }, path);
@@ -41,6 +43,33 @@ async function withImports({ file, content }: Layer, importers: readonly string[
     layers.push(...(await withImports(layer, chain)));
   }
   return [...layers, { file, content: own }];
+}
+
+/** Drops each key of a disabled server that has a placeholder, so that its variables and files need not exist. */
+function withDisabledUnread(layers: readonly Layer[]): Layer[] {
+  return layers.map(({ file, content }) => {
+    if (isCode(file) || !isPlainObject(content) || !isPlainObject(content.mcpServers))
+      return { file, content };
+    const servers = Object.entries(content.mcpServers).map(([name, entry]) => {
+      if (!isPlainObject(entry) || !isDisabled(name, layers)) return [name, entry];
+      const kept = Object.entries(entry).filter(
+        ([key, value]) => key === 'disabled' || !JSON.stringify(value).includes('${'),
+      );
+      return [name, Object.fromEntries(kept)];
+    });
+    return { file, content: { ...content, mcpServers: Object.fromEntries(servers) } };
+  });
+}
+
+/** The strongest layer that says so decides, and may do it with a placeholder. */
+function isDisabled(name: string, layers: readonly Layer[]): boolean {
+  const path = ['mcpServers', name, 'disabled'];
+  for (const { file, content } of layers.toReversed()) {
+    const said = path.reduce((value, key) => (isPlainObject(value) ? value[key] : undefined), content);
+    if (said === undefined) continue;
+    return flag.safeParse(isCode(file) ? said : expandPlaceholders(said, { file }, path).value).data === true;
+  }
+  return false;
 }
 
 /** Objects merge and lists join. What `over` replaces is not expanded, so its variables need not be set. */

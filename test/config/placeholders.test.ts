@@ -62,6 +62,39 @@ describe('a placeholder', () => {
   });
 });
 
+describe("a server's placeholders", () => {
+  const UNSET =
+    'url: "%{TEST_UNSET}", required: "%{TEST_UNSET}", headers: { A: "%{file:absent}", B: "%{input:b}" }';
+  const layered = (top: string, base: string) => {
+    const files = {
+      'c.yaml': dollars(`{ %import: base.yaml, mcpServers: { a: { ${top} } } }`),
+      'base.yaml': dollars(`mcpServers: { a: { ${base} } }`),
+    };
+    return readConfig(join(project(files), 'c.yaml'));
+  };
+
+  it.each([
+    [`disabled: true, ${UNSET}`, ''],
+    [`disabled: "%{TEST_UNSET:-true}", ${UNSET}`, ''],
+    ['disabled: true', `disabled: false, ${UNSET}`],
+    [UNSET, 'disabled: true'],
+  ])('are not read if it is disabled: { %s } over { %s }', async (top, base) => {
+    expect(await layered(top, base)).toMatchObject({ mcpServers: { a: { disabled: true } }, warnings: [] });
+  });
+
+  it.each([
+    ['disabled: false', `disabled: true, ${UNSET}`],
+    [`disabled: "%{TEST_UNSET:-false}", ${UNSET}`, ''],
+    ['disabled: "%{TEST_UNSET}"', ''],
+  ])('stop startup in { %s } over { %s }', async (top, base) => {
+    await expect(layered(top, base)).rejects.toMatchObject({ id: 'variable-unset' });
+  });
+
+  it('leave the rest of a disabled entry to be checked', async () => {
+    await expect(layered(`disabled: true, scopes: 3, ${UNSET}`, '')).rejects.toThrow('scopes');
+  });
+});
+
 describe('an unknown placeholder', () => {
   it.each([
     'auth: { type: api-key, secret: "%{KEY-hunter2}" }',
