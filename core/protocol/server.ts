@@ -20,6 +20,7 @@ import { serveCall } from './calls.js';
 import { type Connection, isTraced, senderOf, toProtocolError } from './connection.js';
 import { addLane } from './lane/index.js';
 import { noteAccepted } from './lane/plain.js';
+import { LegacyServer } from './legacy-server.js';
 import { refuseSessionRequests, relayNotices } from './notices.js';
 import { pageOf } from './pages.js';
 import type { Runtime } from './runtime.js';
@@ -74,7 +75,8 @@ export function createConnection(
 ): Connection {
   const { info, snapshot } = runtime.current;
   const capabilities = lifetime === 'request' && method === 'initialize' ? SESSIONLESS : CAPABILITIES;
-  const server = new (era === 'legacy' && lifetime === 'connection' ? SessionServer : Server)(info, {
+  const Legacy = lifetime === 'connection' ? SessionServer : LegacyServer;
+  const server = new (era === 'legacy' ? Legacy : Server)(info, {
     instructions: snapshot.instructions(sender.caller),
     capabilities: withExtensions(capabilities, snapshot, era),
     inputRequired: { maxRounds: 32, roundTimeoutMs: ANSWER_SECONDS * 1000 },

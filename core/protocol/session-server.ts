@@ -1,9 +1,8 @@
-import { type JSONRPCRequest, type Result, Server, type ServerContext } from '@modelcontextprotocol/server';
-
-type Handler = (request: JSONRPCRequest, ctx: ServerContext) => Promise<Result>;
+import type { ServerContext } from '@modelcontextprotocol/server';
+import { type Handler, LegacyServer } from './legacy-server.js';
 
 /** The SDK puts a 2025 call's questions itself, and ends the call without a word to the handler if one fails. */
-export class SessionServer extends Server {
+export class SessionServer extends LegacyServer {
   private readonly endings = new WeakMap<AbortSignal, () => void>();
 
   /** Calls `listener` once the request is answered, in whatever way. A later listener replaces this one. */
