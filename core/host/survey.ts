@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
 import { assemble, type LoadedPlugin } from '../loader/assemble.js';
 import { accidentalCopies } from '../loader/sharing.js';
-import type { Entry } from '../model/entry.js';
+import type { Entry, Kind } from '../model/entry.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Withheld } from '../registry/findings.js';
 import type { Pins } from '../registry/lock/pins.js';
@@ -17,6 +17,8 @@ export interface SurveyedPlugin {
   readonly judged: readonly Entry[];
   readonly withheld: readonly Withheld[];
   readonly pins: Pins;
+  /** The kinds that a source could not list, which it withholds under the name `*`. `pins` may lack any of them. */
+  readonly unread: readonly { readonly kind: Kind; readonly reason: string }[];
 }
 
 export interface Survey {
@@ -55,6 +57,9 @@ export async function survey(
         judged: registry.judgedOf(plugin),
         withheld: registry.withheldOf(plugin),
         pins: registry.pinsOf(plugin),
+        unread: (plugin.instance?.published.withheld ?? [])
+          .filter(({ name }) => name === '*')
+          .map(({ kind = 'tool', reason }) => ({ kind, reason })),
       })),
     );
     const findings = [

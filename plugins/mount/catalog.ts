@@ -10,6 +10,8 @@ const KINDS = {
   resources: 'resource',
   resourceTemplates: 'resource',
 } as const;
+/** Under this name, `lock` keeps what it has of that kind. */
+const WHOLE_LIST = '*';
 const MOST_LINKED = 10_000;
 const LONGEST_URI = 2048;
 
@@ -22,6 +24,7 @@ export class Catalog {
   private readonly lists = new Map(
     LIST_NAMES.map((name) => [name, new Map<string, Definition | Withheld>()]),
   );
+  private readonly everRead = new Set<ListName>();
   private listedUris = new Set<string>();
   /** The pages that tools name for MCP Apps, which need not be listed. */
   private pages = new Map<string, ResourceDefinition>();
@@ -51,9 +54,18 @@ export class Catalog {
       }
     }
     this.lists.set(name, after);
+    this.everRead.add(name);
     if (name === 'resources') this.listedUris = new Set(items.map((item) => fieldsOf(item).uri as string));
     if (name === 'tools') this.notePages(items);
     return after.size !== before.size || [...after.keys()].some((key) => !before.has(key));
+  }
+
+  /** Withholds the whole of a list that has never been read, lest it pass for empty. Says whether that is news. */
+  noteFailed(name: ListName, reason: string): boolean {
+    const items = this.lists.get(name);
+    if (this.everRead.has(name) || items?.size) return false;
+    items?.set(WHOLE_LIST, { kind: KINDS[name], name: WHOLE_LIST, reason });
+    return true;
   }
 
   /** Makes readable the resources that a result points to, and says whether that has to be published. */

@@ -8,17 +8,27 @@ const SHORTEST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 5000;
 // A server at a URL can be replaced without a word. This also keeps its idle streams open.
 const POLL_MS = 60_000;
+const FIRST_RETRY_MS = 500;
+
+/** A list's items, or why it could not be read. */
+type Reading = unknown[] | string;
 
 export interface FollowerHooks {
   publish(): void;
   onBreak(session: Session): void;
-  /** A list could not be read, and stays as it was. */
+  /** A request of the follower's failed. */
   onError(method: string, error: unknown): void;
+  /** An error's message, fit to be shown. */
+  describe(error: unknown): string;
 }
 
 /** Keeps a catalog in step with a server's lists, for as long as one session lasts. */
 export class Follower {
   private readonly stale = new Set<ListName>();
+  /** The lists whose last reading failed. They stay as they were, and are tried again. */
+  private readonly failed = new Set<ListName>();
+  private retry?: NodeJS.Timeout;
+  private retryMs = FIRST_RETRY_MS;
   private isReading = true;
   private pauseMs = SHORTEST_PAUSE_MS;
 
@@ -76,14 +86,36 @@ export class Follower {
     this.isReading = false;
   }
 
-  private apply(names: readonly ListName[], lists: readonly (unknown[] | undefined)[]): boolean {
-    return names.map((name, index) => lists[index] && this.catalog.replace(name, lists[index])).some(Boolean);
+  private apply(names: readonly ListName[], readings: readonly Reading[]): boolean {
+    const changes = names.map((name, index) => {
+      const reading = readings[index] ?? [];
+      if (typeof reading === 'string') {
+        this.failed.add(name);
+        return this.catalog.noteFailed(name, reading);
+      }
+      this.failed.delete(name);
+      return this.catalog.replace(name, reading);
+    });
+    this.planRetry();
+    return changes.includes(true);
   }
 
-  private tryRead(name: ListName): Promise<unknown[] | undefined> {
+  private planRetry(): void {
+    if (this.failed.size === 0) this.retryMs = FIRST_RETRY_MS;
+    else {
+      this.retry ??= setTimeout(() => {
+        this.retry = undefined;
+        this.retryMs = Math.min(2 * this.retryMs, POLL_MS);
+        this.refresh([...this.failed]);
+      }, this.retryMs).unref();
+    }
+  }
+
+  private tryRead(name: ListName): Promise<Reading> {
+    const { method } = LISTS[name];
     return readList(this.session, name).catch((error) => {
-      if (!this.signal.aborted) this.hooks.onError(LISTS[name].method, error);
-      return undefined;
+      if (!this.signal.aborted && !this.failed.has(name)) this.hooks.onError(method, error);
+      return `the server failed ${method}: ${this.hooks.describe(error)}`;
     });
   }
 

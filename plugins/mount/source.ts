@@ -152,14 +152,15 @@ export class MountedServer implements Relay {
 
   private follow(session: Session, signal: AbortSignal): Promise<void> {
     this.session = session;
+    const describe = (error: unknown) => this.secrets.mask(messageOf(error)).slice(0, 300);
     this.follower = new Follower(session, signal, this.catalog, {
       publish: () => this.publish(),
       onBreak: (broken) => this.shared.renew(broken),
       onError: (method, error) => {
         const code = error instanceof RpcError ? error.code : undefined;
-        const cause = this.secrets.mask(messageOf(error)).slice(0, 300);
-        this.log.warn({ code }, `${this.setup.name} failed ${method}: ${cause}`);
+        this.log.warn({ code }, `${this.setup.name} failed ${method}: ${describe(error)}`);
       },
+      describe,
     });
     return this.follower.start();
   }

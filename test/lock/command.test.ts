@@ -1,6 +1,7 @@
 import { existsSync, linkSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { tool as listed, startFake } from '../plugins/mount/fake.js';
 import { writeFiles } from '../support/process.js';
 import { LOCK, mountedShop, tool } from './shop.js';
 
@@ -120,6 +121,40 @@ test('a source that is down keeps its part, and the command fails as a mistake o
   for (const flags of [{}, check])
     await expect(shop.lock([], flags)).rejects.toMatchObject({ code: 'config', id: 'source-down' });
   expect(shop.lockText()).toBe(before);
+});
+
+test.each([
+  ['prompts/list', { prompts: [{ name: 'pinned' }] }],
+  ['resources/templates/list', { resourceTemplates: [{ name: 'pinned', uriTemplate: 'doc://{id}' }] }],
+  ['resources/list', { resources: [{ name: 'pinned', uri: 'ui://shop/page' }] }],
+])('a %s that fails keeps its part, but one that the server lacks does not', async (method, list) => {
+  let code: number | undefined;
+  const tools = [listed('work')];
+  const { url } = await startFake({
+    'tools/list': () => ({ tools }),
+    [method]: () => (code ? Promise.reject({ code, message: 'No database for sesame-1234' }) : list),
+  });
+  const shop = await mountedShop({}, {}, { url, headers: { 'X-Key': 'sesame-1234' } });
+  await shop.lock();
+  const before = shop.lockText();
+  const failure = {
+    code: 'config',
+    id: 'source-down',
+    message: expect.stringMatching(`${method}.*No database for (?!sesame)`),
+  };
+
+  code = -32603;
+  for (const flags of [{}, check]) await expect(shop.lock([], flags)).rejects.toMatchObject(failure);
+  expect(shop.lockText()).toBe(before);
+
+  tools.push(listed('more'));
+  await expect(shop.lock()).rejects.toMatchObject(failure);
+  expect(shop.lockText()).toContain('shop_more');
+  expect(shop.lockText()).toContain('pinned');
+
+  code = -32601;
+  expect((await shop.lock()).status).toBe(0);
+  expect(shop.lockText()).not.toContain('pinned');
 });
 
 test('the file holds no secret, address or path', async () => {

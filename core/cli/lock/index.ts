@@ -4,9 +4,10 @@ import { shortPath } from '../../diagnostics/location.js';
 import { createLog } from '../../diagnostics/log.js';
 import { badSetup } from '../../diagnostics/startup-error.js';
 import { didYouMean } from '../../diagnostics/suggest.js';
-import { survey } from '../../host/survey.js';
+import { type SurveyedPlugin, survey } from '../../host/survey.js';
 import { describePlugin } from '../../loader/assemble.js';
 import { type Locked, lockPath, lockText, readLock } from '../../registry/lock/file.js';
+import type { Pin, Pins } from '../../registry/lock/pins.js';
 import { type ConfigFlags, configFor } from '../config-flags.js';
 import { painter } from '../report/paint.js';
 import { printableJson } from '../report/printable.js';
@@ -28,16 +29,13 @@ export async function lock(names: readonly string[], flags: LockFlags, output: W
   const surveyed = (await survey(config, log, 'list')).plugins;
   const plugins = surveyed.filter(({ plugin }) => plugin.settings.lock !== 'off');
   const current: Locked = new Map(
-    plugins.map(({ plugin: { name }, state, pins }) => [
-      name,
-      state.state === 'up' ? pins : (locked.get(name) ?? new Map()),
-    ]),
+    plugins.map((one) => [one.plugin.name, pinsOf(one, locked.get(one.plugin.name) ?? new Map())]),
   );
 
   const isNamed = (...own: string[]) => names.length === 0 || own.some((name) => names.includes(name));
-  const down = plugins.filter(
-    ({ plugin: { name }, state }) => state.state !== 'up' && isNamed(name, ...keysOf(locked, name)),
-  );
+  const gaps = plugins
+    .filter(({ plugin: { name } }) => isNamed(name, ...keysOf(locked, name)))
+    .flatMap(gapsIn);
   checkNames(names, [locked, current]);
   const changes = changesBetween(locked, current);
   const chosen = changes.filter(({ plugin, pin }) => isNamed(plugin, pin.key));
@@ -49,14 +47,27 @@ export async function lock(names: readonly string[], flags: LockFlags, output: W
   const rest = left > 0 ? ` Outside what you named, ${left} still ${left === 1 ? 'differs' : 'differ'}.` : '';
   output.write(`${summaryOf(shortPath(file), chosen, found !== undefined, flags)}${rest}\n`);
 
-  if (down.length > 0) {
-    const reasons = down.map(
-      ({ plugin, state }) =>
-        `${describePlugin(plugin)} is down, so its part of the lock file stays as it was:\n  ${'reason' in state ? state.reason : 'It has not started.'}`,
-    );
-    throw badSetup('source-down', reasons.join('\n\n'));
-  }
+  if (gaps.length > 0) throw badSetup('source-down', gaps.join('\n\n'));
   return flags.check && (chosen.length > 0 || !found) ? 1 : 0;
+}
+
+/** What could not be read is not gone, so it stays as the file has it. */
+function pinsOf({ state, pins, unread }: SurveyedPlugin, before: Pins): Pins {
+  if (state.state !== 'up') return before;
+  const isUnread = ([, pin]: [string, Pin]) => unread.some(({ kind }) => kind === pin.kind);
+  return new Map([...[...pins].filter((one) => !isUnread(one)), ...[...before].filter(isUnread)]);
+}
+
+function gapsIn({ plugin, state, unread }: SurveyedPlugin): string[] {
+  const who = describePlugin(plugin);
+  if (state.state !== 'up') {
+    const reason = 'reason' in state ? state.reason : 'It has not started.';
+    return [`${who} is down, so its part of the lock file stays as it was:\n  ${reason}`];
+  }
+  return unread.map(
+    ({ kind, reason }) =>
+      `${who} could not list its ${kind}s, so they stay in the lock file as they were:\n  ${reason}`,
+  );
 }
 
 function keysOf(locked: Locked, plugin: string): string[] {

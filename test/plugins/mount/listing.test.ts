@@ -1,7 +1,9 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connectSecond, type Message, modern, textOf } from '../../support/clients.js';
+import { project, writeFiles } from '../../support/process.js';
 import { type Handlers, startFake, text, tool } from './fake.js';
-import { eventually, mount } from './gateway.js';
+import { eventually, here, mount } from './gateway.js';
 
 const CHANGED = 'notifications/tools/list_changed';
 
@@ -59,6 +61,21 @@ test('a malformed entry is withheld alone, and named with the reason (pitfalls 7
   expect(gateway.log()).toMatch(/odd.*annotations/);
   expect(gateway.log()).toContain('Prompts are broken');
   await expect(gateway.call('up_bare')).rejects.toMatchObject({ code: -32602 });
+});
+
+test("a child's list that failed is tried again, while its tools are served and the host is ready", async () => {
+  const folder = project({});
+  const env = { PROMPTS_NEED: join(folder, 'database') };
+  const gateway = await mount({
+    up: { command: process.execPath, args: [here('literal.mjs')], env, required: true },
+  });
+  const prompts = async () => (await modern(gateway.url).ask('prompts/list')).result.prompts;
+
+  expect(await gateway.names()).toEqual(['up_say']);
+  expect(await prompts()).toEqual([]);
+  expect((await fetch(new URL('/ready', gateway.url))).status).toBe(200);
+  writeFiles(folder, { database: '' });
+  await eventually(async () => expect(await prompts()).toMatchObject([{ name: 'up_say' }]));
 });
 
 test('a server that announces a change whenever it is listed causes no notice until one is real (pitfall 10)', async () => {
