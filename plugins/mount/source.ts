@@ -17,6 +17,7 @@ import {
 } from 'flowforge-mcp';
 import { Catalog } from './catalog.js';
 import type { Relay } from './definitions.js';
+import { exactError, exactResult } from './exact.js';
 import { callerOf, Exchange } from './exchange.js';
 import { Failure, messageOf } from './failure.js';
 import { Follower } from './follower.js';
@@ -105,10 +106,12 @@ export class MountedServer implements Relay {
 
   async call(request: Request, ctx: Context): Promise<RawReply> {
     try {
-      const result = await (ctx.call.isResumed ? this.resume(ctx) : this.begin(request, ctx));
+      const given = await (ctx.call.isResumed ? this.resume(ctx) : this.begin(request, ctx));
+      const result = exactResult(this.setup.name, request.method, given);
       if (this.catalog.noteLinks(result)) this.publish();
       return reply.raw(result);
     } catch (error) {
+      if (error instanceof RpcError) throw exactError(error);
       throw error instanceof Failure ? this.toToolError(error) : error;
     }
   }
