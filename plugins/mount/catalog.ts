@@ -1,7 +1,7 @@
 import type { Publication, ResourceDefinition, Setup } from 'flowforge-mcp';
 import { type Definition, define, defineUnlisted, type Relay } from './definitions.js';
-import { messageOf } from './failure.js';
 import { fieldsOf, itemsOf, type Json } from './json.js';
+import { messageOf } from './no-answer.js';
 import { LIST_NAMES, type ListName } from './upstream/lists.js';
 
 const KINDS = {

@@ -51,7 +51,7 @@ export class Follower {
     this.apply(LIST_NAMES, [tools, ...others]);
     this.catalog.instructions = session.instructions;
     this.hooks.publish();
-    if (session.connection.channel.kind !== 'stdio') {
+    if (session.peer.carrier.kind !== 'stdio') {
       const poll = setInterval(() => this.refresh(LIST_NAMES), POLL_MS).unref();
       signal.addEventListener('abort', () => clearInterval(poll));
     }

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Exchange } from './exchange.js';
-import { Failure } from './failure.js';
 import { fieldsOf, isJson, type Json, textIn } from './json.js';
+import { NoAnswer } from './no-answer.js';
 import { awaitTask } from './tasks.js';
 import type { Link } from './upstream/link.js';
+import type { UpstreamCall } from './upstream-call.js';
 
 const NOT_YET_MS = 250;
 const SERVER_INFO = 'io.modelcontextprotocol/serverInfo';
@@ -16,7 +16,7 @@ export interface Request {
 }
 
 /** Takes a request to its final result, through whatever rounds the upstream asks for. */
-export async function forward(link: Link, request: Request, listener: Exchange): Promise<Json> {
+export async function forward(link: Link, request: Request, listener: UpstreamCall): Promise<Json> {
   const { method, params, headers } = request;
   let result = await link.request(method, params, { listener, headers });
   while (result.resultType === 'input_required') {
@@ -34,7 +34,7 @@ export async function forward(link: Link, request: Request, listener: Exchange):
 function withoutEnvelope(result: Json): Json {
   if (result.resultType === undefined) return result;
   const { resultType, cacheScope: _, ttlMs, _meta, ...rest } = result;
-  if (resultType !== 'complete') throw new Failure('broken', 'it answered with an unknown type of result');
+  if (resultType !== 'complete') throw new NoAnswer('broken', 'it answered with an unknown type of result');
   const { [SERVER_INFO]: __, ...meta } = fieldsOf(_meta);
   return { ...rest, ...(Boolean(ttlMs) && { ttlMs }), ...(Object.keys(meta).length > 0 && { _meta: meta }) };
 }

@@ -18,17 +18,17 @@ import {
 import { Catalog } from './catalog.js';
 import type { Relay } from './definitions.js';
 import { exactError, exactResult } from './exact.js';
-import { callerOf, Exchange } from './exchange.js';
-import { Failure, messageOf } from './failure.js';
 import { Follower } from './follower.js';
 import { forward, type Request } from './forward.js';
 import type { Json } from './json.js';
+import { messageOf, NoAnswer } from './no-answer.js';
 import type { Options } from './options.js';
 import { Secrets } from './secrets.js';
 import { Callers } from './upstream/callers.js';
 import { Dialer } from './upstream/dialer.js';
 import { Link } from './upstream/link.js';
 import type { Session } from './upstream/session.js';
+import { callerOf, UpstreamCall } from './upstream-call.js';
 
 const LEAST_CEILING_MS = 600_000;
 const LEAST_MESSAGE_BYTES = 32 * 1024 * 1024;
@@ -43,7 +43,7 @@ export class MountedServer implements Relay {
   private readonly shared: Link;
   private readonly callers?: Callers;
   /** The calls that are waiting for a client's answer. */
-  private readonly held = new Map<string, Exchange>();
+  private readonly held = new Map<string, UpstreamCall>();
   private session?: Session;
   private follower?: Follower;
   private lastLogged?: string;
@@ -112,7 +112,7 @@ export class MountedServer implements Relay {
       return reply.raw(result);
     } catch (error) {
       if (error instanceof RpcError) throw exactError(error);
-      throw error instanceof Failure ? this.toToolError(error) : error;
+      throw error instanceof NoAnswer ? this.toToolError(error) : error;
     }
   }
 
@@ -124,27 +124,27 @@ export class MountedServer implements Relay {
       if (lease) signal.addEventListener('abort', lease.release);
       await (lease?.link ?? this.shared).subscribe(uri, signal);
     } catch (error) {
-      throw error instanceof Failure ? this.toToolError(error) : error;
+      throw error instanceof NoAnswer ? this.toToolError(error) : error;
     }
   }
 
   private begin(request: Request, ctx: Context): Promise<Json> {
-    const exchange = new Exchange(ctx, this.held);
+    const call = new UpstreamCall(ctx, this.held);
     const sent = { ...request, params: { ...request.params, _meta: ctx.meta } };
-    return exchange.begin(ctx, () => {
-      if (!this.callers) return forward(this.shared, sent, exchange);
-      const { link, release } = this.callers.take(exchange.caller);
-      return forward(link, sent, exchange).finally(release);
+    return call.begin(ctx, () => {
+      if (!this.callers) return forward(this.shared, sent, call);
+      const { link, release } = this.callers.take(call.caller);
+      return forward(link, sent, call).finally(release);
     });
   }
 
   private resume(ctx: Context): Promise<Json> {
-    const exchange = this.held.get(ctx.call.id);
-    if (exchange) return exchange.attend(ctx);
-    throw new Failure('broken', 'the call that asked this question is over, or is held by another replica');
+    const call = this.held.get(ctx.call.id);
+    if (call) return call.attend(ctx);
+    throw new NoAnswer('broken', 'the call that asked this question is over, or is held by another replica');
   }
 
-  private toToolError({ kind, message }: Failure): ToolError {
+  private toToolError({ kind, message }: NoAnswer): ToolError {
     const server = `The server "${this.setup.name}"`;
     return new ToolError(
       kind === 'broken'
@@ -172,12 +172,12 @@ export class MountedServer implements Relay {
     this.publisher.publish(this.catalog.publication());
   }
 
-  private logUp({ revision, connection }: Session): void {
+  private logUp({ revision, peer }: Session): void {
     this.lastLogged = undefined;
-    this.log.info({ transport: connection.channel.kind, revision }, `${this.setup.name} is connected`);
+    this.log.info({ transport: peer.carrier.kind, revision }, `${this.setup.name} is connected`);
   }
 
-  private logDown({ kind, message, details }: Failure, retryMs: number | undefined): void {
+  private logDown({ kind, message, details }: NoAnswer, retryMs: number | undefined): void {
     const level = kind === 'stale' || message === this.lastLogged ? 'debug' : 'warn';
     this.lastLogged = message;
     this.log[level](

@@ -1,28 +1,28 @@
 // A call that a server runs as a task is waited for here, so the client gets a plain result.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Exchange } from './exchange.js';
-import { Failure } from './failure.js';
 import { fieldsOf, isJson, type Json, textIn } from './json.js';
-import { rpcErrorOf } from './upstream/connection.js';
+import { NoAnswer } from './no-answer.js';
 import type { Link } from './upstream/link.js';
+import { rpcErrorOf } from './upstream/rpc-peer.js';
+import type { UpstreamCall } from './upstream-call.js';
 
 const POLL_MS = { least: 50, usual: 1000, most: 5000 };
 /** Where a host of this kind has the numbers that its `statusMessage` spells out. */
 const PROGRESS_KEY = 'flowforge-mcp/progress';
 
 /** The result of a task of 2025-11-25, or of the 2026 extension. If the call is cancelled, so is the task. */
-export async function awaitTask(link: Link, task: Json, listener: Exchange): Promise<Json> {
+export async function awaitTask(link: Link, task: Json, listener: UpstreamCall): Promise<Json> {
   const taskId = textIn(task.taskId);
   try {
     if (task.resultType === 'task') return await poll(link, task, listener);
     return await link.request('tasks/result', { taskId }, { listener });
   } catch (error) {
     if (listener.isCancelled) link.request('tasks/cancel', { taskId }, {}).catch(() => {});
-    throw error instanceof Failure ? new Failure('broken', error.message) : error;
+    throw error instanceof NoAnswer ? new NoAnswer('broken', error.message) : error;
   }
 }
 
-async function poll(link: Link, made: Json, listener: Exchange): Promise<Json> {
+async function poll(link: Link, made: Json, listener: UpstreamCall): Promise<Json> {
   const taskId = textIn(made.taskId);
   const answered = new Set<string>();
   const progressOf = progressReader();
@@ -31,7 +31,7 @@ async function poll(link: Link, made: Json, listener: Exchange): Promise<Json> {
     if (task.status === 'completed' && isJson(task.result)) return task.result;
     if (task.status === 'failed') throw rpcErrorOf(fieldsOf(task.error));
     if (task.status !== 'working' && task.status !== 'input_required')
-      throw new Failure('broken', 'its task ended without a result');
+      throw new NoAnswer('broken', 'its task ended without a result');
     listener.progress(progressOf(task));
     // A server may go on showing a question for a while after its answer.
     const open = Object.entries(fieldsOf(task.inputRequests)).filter(([key]) => !answered.has(key));

@@ -1,8 +1,8 @@
 import { basename, dirname, extname } from 'node:path';
 import { StartupError } from 'flowforge-mcp';
 import type { ParseError } from 'jsonc-parser';
-import { causeOf } from '../failure.js';
 import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
+import { causeOf } from '../no-answer.js';
 import { readText } from '../text-file.js';
 
 /** A client's own list of MCP servers. */

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { basename, resolve, sep } from 'node:path';
-import { causeOf } from '../failure.js';
+import { causeOf } from '../no-answer.js';
 import { readText } from '../text-file.js';
 import type { ClientFile } from './read.js';
 

@@ -8,8 +8,8 @@ import {
   OAuthError,
   refreshAuthorization,
 } from '@modelcontextprotocol/client';
-import type { Target } from '../channels/channel.js';
-import { causeOf, Failure, messageOf } from '../failure.js';
+import type { Target } from '../carriers/carrier.js';
+import { causeOf, messageOf, NoAnswer } from '../no-answer.js';
 import { usesClientCredentials } from '../options.js';
 import { SignInStore } from './store.js';
 
@@ -94,11 +94,11 @@ function byClientCredentials({ options }: Target, serverUrl: URL): Renew {
 function byRefreshToken({ options }: Target, store: SignInStore): Renew {
   return async (refused) => {
     const signIn = store.read();
-    if (!signIn) throw new Failure('unreachable', 'it wants credentials (HTTP 401)');
+    if (!signIn) throw new NoAnswer('unreachable', 'it wants credentials (HTTP 401)');
     const { authorizationServer, metadata, resource, client, tokens } = signIn;
     // A new sign-in, or another process's refresh, after which the old refresh token may be void.
     if (tokens.access_token !== refused) return tokens.access_token;
-    if (!tokens.refresh_token) throw new Failure('unreachable', 'the sign-in has expired');
+    if (!tokens.refresh_token) throw new NoAnswer('unreachable', 'the sign-in has expired');
     const fresh = await refreshAuthorization(authorizationServer, {
       metadata: metadata as AuthorizationServerMetadata | undefined,
       clientInformation: { client_secret: options.oauth?.clientSecret, ...client },
@@ -111,10 +111,10 @@ function byRefreshToken({ options }: Target, store: SignInStore): Renew {
   };
 }
 
-function explain(error: unknown, target: Target): Failure {
+function explain(error: unknown, target: Target): NoAnswer {
   let cause = `no token could be got (${target.secrets.mask(causeOf(error)).slice(0, 300)})`;
   if (error instanceof OAuthError)
     cause = `its authorization server gave no token (${error.code.slice(0, 60)})`;
-  if (error instanceof Failure) cause = messageOf(error);
-  return new Failure('unreachable', `${cause}. ${loginAdvice(target)}`, { status: 401 });
+  if (error instanceof NoAnswer) cause = messageOf(error);
+  return new NoAnswer('unreachable', `${cause}. ${loginAdvice(target)}`, { status: 401 });
 }

@@ -5,8 +5,8 @@ import {
   type OAuthDiscoveryState,
 } from '@modelcontextprotocol/client';
 import { StartupError, z } from 'flowforge-mcp';
-import { addressOf } from '../channels/remote.js';
-import { causeOf, messageOf } from '../failure.js';
+import { addressOf } from '../carriers/remote.js';
+import { causeOf, messageOf } from '../no-answer.js';
 import { type OAuthOptions, optionsSchema, usesClientCredentials } from '../options.js';
 import { Secrets } from '../secrets.js';
 import { INITIALIZE } from '../upstream/session.js';

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import envPaths from 'env-paths';
 import { z } from 'flowforge-mcp';
 import writeFileAtomic from 'write-file-atomic';
-import { causeOf, Failure } from '../failure.js';
+import { causeOf, NoAnswer } from '../no-answer.js';
 
 const signInSchema = z.object({
   version: z.literal(1),
@@ -34,7 +34,7 @@ export class SignInStore {
     } catch (error) {
       if (['ENOENT', 'ENOTDIR'].includes(causeOf(error))) return undefined;
       // The parser's own message would quote the tokens.
-      throw new Failure(
+      throw new NoAnswer(
         'unreachable',
         `its sign-in in ${this.file} is unreadable, damaged or from a newer release`,
       );

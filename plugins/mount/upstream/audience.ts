@@ -3,7 +3,7 @@ import type { Json } from '../json.js';
 // A server does not answer a cancelled request, so nothing says when it has stopped working on it.
 const LINGER_MS = 10_000;
 
-/** A client's call, as a connection sees it. */
+/** A client's call, as an `RpcPeer` sees it. */
 export interface Listener {
   /** Tells callers apart, where anything does. */
   readonly caller: string | undefined;

@@ -1,4 +1,4 @@
-import { Failure } from '../failure.js';
+import { NoAnswer } from '../no-answer.js';
 import type { Dialer } from './dialer.js';
 import { Link, type LinkHooks } from './link.js';
 
@@ -43,7 +43,7 @@ export class Callers {
     if (this.leases.size >= maxCallers) {
       const idle = [...this.leases].find(([, { users }]) => users === 0);
       if (!idle)
-        throw new Failure('refused', `${maxCallers} callers are using it (maxCallers). Try again later`);
+        throw new NoAnswer('refused', `${maxCallers} callers are using it (maxCallers). Try again later`);
       this.end(idle[0]);
     }
     const link = new Link(this.dialer, {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RpcError } from 'flowforge-mcp';
-import { Failure, messageOf } from '../failure.js';
 import type { Json } from '../json.js';
-import type { Connection, Sending } from './connection.js';
+import { messageOf, NoAnswer } from '../no-answer.js';
 import type { Dialer } from './dialer.js';
+import type { RpcPeer, Sending } from './rpc-peer.js';
 import type { Session } from './session.js';
 import { Subscriptions } from './subscriptions.js';
 
@@ -13,23 +13,23 @@ const LONGEST_DELAY_MS = 30_000;
 const STEADY_MS = 10_000;
 // How often a call may bring forward the next attempt at a URL, and how long it waits for that.
 const EARLY_MS = 1000;
-const CLOSED = new Failure('unreachable', 'the host has closed the connection', { isFinal: true });
+const CLOSED = new NoAnswer('unreachable', 'the host has closed the connection', { isFinal: true });
 
 export interface LinkHooks {
   /** The last step of connecting. `signal` aborts when the session is over. */
   prepare(session: Session, signal: AbortSignal): Promise<void>;
   notice(method: string, params: Json): void;
   up?(session: Session): void;
-  down?(failure: Failure, retryMs: number | undefined): void;
+  down?(failure: NoAnswer, retryMs: number | undefined): void;
 }
 
 /** Keeps a session with a server open, and opens another, with backoff, whenever it is lost. */
 export class Link {
   private readonly subscriptions = new Subscriptions((session) => this.renew(session));
   /** Why there is no session. Unset during the first attempt. */
-  failure?: Failure;
+  failure?: NoAnswer;
   private session?: Session;
-  private connection?: Connection;
+  private peer?: RpcPeer;
   private attempt?: Promise<void>;
   private over = new AbortController();
   private readonly closing = new Set<Promise<void>>();
@@ -59,18 +59,18 @@ export class Link {
 
   /** The end of a child's stderr so far. */
   tail(): string | undefined {
-    return this.connection?.channel.tail?.();
+    return this.peer?.carrier.tail?.();
   }
 
   /** Sends a request once, or twice if the server said that it did not know the session, and so did not run it. */
   async request(method: string, params: Json, sending: Sending): Promise<Json> {
     for (let isRepeat = false; ; isRepeat = true) {
       const session = this.session ?? (await this.ready());
-      if (sending.listener?.isCancelled) throw new Failure('refused', 'the call was cancelled');
+      if (sending.listener?.isCancelled) throw new NoAnswer('refused', 'the call was cancelled');
       try {
         return await session.request(method, params, sending);
       } catch (error) {
-        if (isRepeat || !(error instanceof Failure) || error.kind !== 'stale') throw error;
+        if (isRepeat || !(error instanceof NoAnswer) || error.kind !== 'stale') throw error;
       }
     }
   }
@@ -83,7 +83,7 @@ export class Link {
 
   /** Replaces a session that has stopped being useful, although the server is there. */
   renew(session: Session): void {
-    if (this.session === session) this.lose(new Failure('stale', 'its stream of notices ended'));
+    if (this.session === session) this.lose(new NoAnswer('stale', 'its stream of notices ended'));
   }
 
   async close(): Promise<void> {
@@ -98,7 +98,7 @@ export class Link {
     if (!failure || failure.kind === 'stale') await this.connect();
     else if (this.dialer.target.options.url && !this.attempt && failure !== CLOSED) await this.tryEarly();
     if (this.session) return this.session;
-    throw new Failure('unreachable', this.failure?.message ?? CLOSED.message);
+    throw new NoAnswer('unreachable', this.failure?.message ?? CLOSED.message);
   }
 
   // Asking a URL is cheap, and its server may be back long before the delay is over.
@@ -114,8 +114,8 @@ export class Link {
     const { startMs } = this.dialer.target.options;
     const timer = setTimeout(() => {
       const late = `it did not finish starting within ${startMs} ms (startMs)`;
-      this.connection?.end(new Failure('broken', late));
-      this.lose(new Failure('unreachable', late, { stderr: this.tail() }));
+      this.peer?.end(new NoAnswer('broken', late));
+      this.lose(new NoAnswer('unreachable', late, { stderr: this.tail() }));
     }, startMs);
     const abandoned = new Promise((resolve) => signal.addEventListener('abort', resolve));
     await Promise.race([this.establish(signal), abandoned]).catch((error) => {
@@ -128,13 +128,13 @@ export class Link {
     let session: Session | undefined;
     const events = {
       notice: this.hooks.notice,
-      lost: (failure: Failure) => session && !signal.aborted && this.lose(failure),
+      lost: (failure: NoAnswer) => session && !signal.aborted && this.lose(failure),
       doubt: () => session && this.session === session && this.check(session),
     };
-    session = await this.dialer.dial(events, (connection) => {
+    session = await this.dialer.dial(events, (peer) => {
       signal.throwIfAborted();
       this.retire(CLOSED);
-      this.connection = connection;
+      this.peer = peer;
     });
     await this.hooks.prepare(session, signal);
     signal.throwIfAborted();
@@ -147,19 +147,19 @@ export class Link {
 
   // One failed request may be that request's fault. If this one fails too, the server is down. Any answer will do.
   private async check(session: Session): Promise<void> {
-    if (this.isChecking || session.connection.channel.kind === 'stdio') return;
+    if (this.isChecking || session.peer.carrier.kind === 'stdio') return;
     this.isChecking = true;
     await session.request(session.isModern ? 'server/discover' : 'ping').catch((error) => {
-      if (this.session === session && error instanceof Failure && error.kind === 'broken') this.lose(error);
+      if (this.session === session && error instanceof NoAnswer && error.kind === 'broken') this.lose(error);
     });
     this.isChecking = false;
   }
 
-  private lose(cause: Failure): void {
+  private lose(cause: NoAnswer): void {
     const wasUp = this.session !== undefined;
     if (wasUp && Date.now() - this.upSince > STEADY_MS) this.delayMs = FIRST_DELAY_MS;
     // A server that forgets a session while it is being opened would be asked again by every call.
-    const failure = cause.kind === 'stale' && !wasUp ? new Failure('unreachable', cause.message) : cause;
+    const failure = cause.kind === 'stale' && !wasUp ? new NoAnswer('unreachable', cause.message) : cause;
     this.failure = failure;
     this.drop(failure);
     const retryMs = failure.details.isFinal ? undefined : this.delayMs;
@@ -168,26 +168,26 @@ export class Link {
     this.delayMs = Math.min(2 * this.delayMs, LONGEST_DELAY_MS);
   }
 
-  private drop(failure: Failure): void {
+  private drop(failure: NoAnswer): void {
     this.session = undefined;
     this.subscriptions.detach();
     this.over.abort();
     this.retire(failure);
   }
 
-  private retire(failure: Failure): void {
-    const { connection } = this;
-    this.connection = undefined;
-    if (!connection) return;
-    if (failure === CLOSED) connection.end(new Failure('broken', CLOSED.message));
-    const closing = connection.retire(failure).finally(() => this.closing.delete(closing));
+  private retire(failure: NoAnswer): void {
+    const { peer } = this;
+    this.peer = undefined;
+    if (!peer) return;
+    if (failure === CLOSED) peer.end(new NoAnswer('broken', CLOSED.message));
+    const closing = peer.retire(failure).finally(() => this.closing.delete(closing));
     this.closing.add(closing);
   }
 
-  private explain(error: unknown): Failure {
-    if (error instanceof Failure) return error;
+  private explain(error: unknown): NoAnswer {
+    if (error instanceof NoAnswer) return error;
     const said = this.dialer.target.secrets.mask(messageOf(error)).slice(0, 300);
     const message = error instanceof RpcError ? `it answered with error ${error.code}: ${said}` : said;
-    return new Failure('unreachable', message, { stderr: this.tail() });
+    return new NoAnswer('unreachable', message, { stderr: this.tail() });
   }
 }

@@ -1,6 +1,6 @@
 import { RpcError } from 'flowforge-mcp';
-import { Failure } from '../failure.js';
-import { METHOD_NOT_FOUND } from './connection.js';
+import { NoAnswer } from '../no-answer.js';
+import { METHOD_NOT_FOUND } from './rpc-peer.js';
 import type { Session } from './session.js';
 
 const MOST_PAGES = 10_000;
@@ -33,11 +33,11 @@ export async function readList(session: Session, name: ListName): Promise<unknow
     });
     const items = page?.[name] ?? [];
     if (!Array.isArray(items))
-      throw new Failure('refused', `its answer to ${method} has no list in "${name}"`);
+      throw new NoAnswer('refused', `its answer to ${method} has no list in "${name}"`);
     pages.push(items);
     count += items.length;
     if (pages.length > MOST_PAGES || count > MOST_ITEMS)
-      throw new Failure('refused', `its ${method} goes on past ${MOST_PAGES} pages or ${MOST_ITEMS} items`);
+      throw new NoAnswer('refused', `its ${method} goes on past ${MOST_PAGES} pages or ${MOST_ITEMS} items`);
     const next = page?.nextCursor;
     if (typeof next !== 'string' || cursors.has(next)) return pages.flat();
     cursors.add(next);

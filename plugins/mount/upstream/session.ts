@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RpcError } from 'flowforge-mcp';
-import { Failure } from '../failure.js';
 import { fieldsOf, itemsOf, type Json, textIn } from '../json.js';
-import type { Connection, Sending } from './connection.js';
+import { NoAnswer } from '../no-answer.js';
+import type { RpcPeer, Sending } from './rpc-peer.js';
 
 const MODERN = '2026-07-28';
 const LEGACY = '2025-11-25';
@@ -29,7 +29,7 @@ export class Session {
   readonly instructions: string | undefined;
 
   constructor(
-    readonly connection: Connection,
+    readonly peer: RpcPeer,
     readonly revision: string,
     { capabilities, instructions }: Json,
     private readonly timeoutMs: number,
@@ -44,9 +44,9 @@ export class Session {
     const { listener, signal } = sending;
     const bounded =
       listener || signal ? sending : { ...sending, signal: AbortSignal.timeout(this.timeoutMs) };
-    if (!this.isModern) return this.connection.request(method, params, bounded);
+    if (!this.isModern) return this.peer.request(method, params, bounded);
     const _meta = { ...fieldsOf(params._meta), ...envelope(listener?.capabilities) };
-    return this.connection.request(method, { ...params, _meta }, bounded);
+    return this.peer.request(method, { ...params, _meta }, bounded);
   }
 
   /** Whether the server declared this capability, or this flag of it. */
@@ -60,20 +60,16 @@ export class Session {
  * Agrees on 2026-07-28 if the server has it, else on an earlier revision. Without `probes`, the earlier ones are
  * tried first, for a server that does not survive a request before `initialize`.
  */
-export async function negotiate(
-  connection: Connection,
-  probes: boolean,
-  timeoutMs: number,
-): Promise<Session> {
-  const isChild = connection.channel.kind === 'stdio';
+export async function negotiate(peer: RpcPeer, probes: boolean, timeoutMs: number): Promise<Session> {
+  const isChild = peer.carrier.kind === 'stdio';
   const discover = async () => {
-    const found = await connection.request('server/discover', { _meta: envelope() }).catch((error) => {
+    const found = await peer.request('server/discover', { _meta: envelope() }).catch((error) => {
       // Over HTTP, a 2025 server may turn the probe down with any status.
-      if (error instanceof Failure && (isChild || error.kind === 'unreachable')) throw error;
+      if (error instanceof NoAnswer && (isChild || error.kind === 'unreachable')) throw error;
       return undefined;
     });
     const isModern = found && itemsOf(found.supportedVersions).includes(MODERN);
-    return isModern ? new Session(connection, MODERN, found, timeoutMs) : undefined;
+    return isModern ? new Session(peer, MODERN, found, timeoutMs) : undefined;
   };
   const probe = probes ? discover() : undefined;
   // A child may ignore the probe, or just be slow to start. Over HTTP something always comes back.
@@ -81,9 +77,9 @@ export async function negotiate(
   const early = await Promise.race([probe, ...patience]);
   if (early instanceof Session) return early;
   // A second 2026 request makes a slow server of both eras settle on that one, and refuse what follows.
-  if (early === 'silent') connection.request('ping', { _meta: envelope() }).catch(() => {});
+  if (early === 'silent') peer.request('ping', { _meta: envelope() }).catch(() => {});
   try {
-    return await initialize(connection, timeoutMs);
+    return await initialize(peer, timeoutMs);
   } catch (error) {
     const late = error instanceof RpcError && (await (probe ?? discover()));
     if (late) return late;
@@ -91,14 +87,14 @@ export async function negotiate(
   }
 }
 
-async function initialize(connection: Connection, timeoutMs: number): Promise<Session> {
-  const result = await connection.request('initialize', INITIALIZE);
+async function initialize(peer: RpcPeer, timeoutMs: number): Promise<Session> {
+  const result = await peer.request('initialize', INITIALIZE);
   const revision = textIn(result.protocolVersion) ?? '';
   if (!/^202[45]-\d\d-\d\d$/.test(revision))
-    throw new Failure('refused', `it speaks the unknown revision "${revision.slice(0, 40)}"`);
-  connection.channel.agree?.(revision);
-  await connection.notify('notifications/initialized');
-  const session = new Session(connection, revision, result, timeoutMs);
+    throw new NoAnswer('refused', `it speaks the unknown revision "${revision.slice(0, 40)}"`);
+  peer.carrier.agree?.(revision);
+  await peer.notify('notifications/initialized');
+  const session = new Session(peer, revision, result, timeoutMs);
   // Each client's own level is applied on the way out.
   if (session.offers('logging')) session.request('logging/setLevel', { level: 'debug' }).catch(() => {});
   return session;

@@ -1,12 +1,12 @@
-import type { Failure } from '../failure.js';
 import type { Json } from '../json.js';
+import type { NoAnswer } from '../no-answer.js';
 import type { Options } from '../options.js';
 import type { Secrets } from '../secrets.js';
 
 /** Carries JSON-RPC messages to and from one upstream. */
-export interface Channel {
+export interface Carrier {
   readonly kind: 'stdio' | 'http' | 'sse';
-  /** Gives the channel its receiver. It is called once, before anything is sent. */
+  /** Gives the carrier its receiver. It is called once, before anything is sent. */
   start(receiver: Receiver): Promise<void> | void;
   /** Never throws: a request that fails is reported to the receiver. */
   send(message: Json, headers?: Record<string, string>): Promise<void> | void;
@@ -20,12 +20,12 @@ export interface Channel {
 }
 
 export interface Receiver {
-  /** `origin` is the request on whose own stream the message came, if the channel has such streams. */
+  /** `origin` is the request on whose own stream the message came, if the carrier has such streams. */
   receive(message: Json, origin?: number): void;
   /** One request will get no answer. */
-  fail(id: number, failure: Failure): void;
+  fail(id: number, failure: NoAnswer): void;
   /** No request will get an answer any more. */
-  end(failure: Failure): void;
+  end(failure: NoAnswer): void;
   /** Something went wrong that may or may not mean that the upstream is gone. */
   doubt(): void;
 }

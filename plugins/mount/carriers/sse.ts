@@ -1,11 +1,11 @@
 import { type JSONRPCMessage, SSEClientTransport, SseError } from '@modelcontextprotocol/client';
-import { Failure } from '../failure.js';
 import type { Json } from '../json.js';
-import type { Channel, Receiver } from './channel.js';
+import { NoAnswer } from '../no-answer.js';
+import type { Carrier, Receiver } from './carrier.js';
 import type { Remote } from './remote.js';
 
 /** HTTP+SSE, the transport of revision 2024-11-05. Its session lasts as long as its one stream. */
-export class SseChannel implements Channel {
+export class SseCarrier implements Carrier {
   readonly kind = 'sse';
   private readonly transport: SSEClientTransport;
   private receiver!: Receiver;
@@ -23,7 +23,7 @@ export class SseChannel implements Channel {
     });
     // The SDK would open another stream, and go on in a session that was never initialized.
     this.transport.onerror = (error) => {
-      if (error instanceof SseError) receiver.end(new Failure('broken', 'its event stream closed'));
+      if (error instanceof SseError) receiver.end(new NoAnswer('broken', 'its event stream closed'));
     };
   }
 

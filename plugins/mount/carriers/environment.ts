@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import { causeOf, Failure } from '../failure.js';
 import { trailFor } from '../itself.js';
+import { causeOf, NoAnswer } from '../no-answer.js';
 import { readText } from '../text-file.js';
-import type { Target } from './channel.js';
+import type { Target } from './carrier.js';
 import { parseEnvFile } from './env-file.js';
 
 const POSIX = 'HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR TZ USER';
@@ -26,6 +26,6 @@ function readEnvFile(file: string): Record<string, string> {
   try {
     return parseEnvFile(readText(file));
   } catch (error) {
-    throw new Failure('unreachable', `its envFile ${file} cannot be read (${causeOf(error)})`);
+    throw new NoAnswer('unreachable', `its envFile ${file} cannot be read (${causeOf(error)})`);
   }
 }

@@ -4,9 +4,9 @@ import {
   SdkHttpError,
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
-import { Failure } from '../failure.js';
 import { fieldsOf, isJson, type Json } from '../json.js';
-import type { Channel, Receiver } from './channel.js';
+import { NoAnswer } from '../no-answer.js';
+import type { Carrier, Receiver } from './carrier.js';
 import type { Remote } from './remote.js';
 
 const GOODBYE_MS = 1000;
@@ -20,7 +20,7 @@ const RECONNECTION = {
  * Streamable HTTP. The SDK's transport does not say on which stream a message came, and only that tells whose call
  * raised a question. So each request gets a transport of its own.
  */
-export class HttpChannel implements Channel {
+export class HttpCarrier implements Carrier {
   readonly kind = 'http';
   private receiver!: Receiver;
   private sessionId?: string;
@@ -60,7 +60,7 @@ export class HttpChannel implements Channel {
   }
 
   private async request(id: number, request: Json, headers?: Record<string, string>): Promise<void> {
-    const fail = (failure: Failure) => this.receiver.fail(id, failure);
+    const fail = (failure: NoAnswer) => this.receiver.fail(id, failure);
     const transport = this.open(2, fail);
     this.requests.set(id, transport);
     transport.onmessage = (message) => {
@@ -76,7 +76,7 @@ export class HttpChannel implements Channel {
       if (name === 'ZodError' || name === 'SyntaxError') cause = 'it sent a message that is not valid MCP';
     };
     const onRequestStreamEnd = () => {
-      if (this.requests.has(id)) fail(new Failure('broken', cause));
+      if (this.requests.has(id)) fail(new NoAnswer('broken', cause));
     };
     try {
       await transport.send(request as JSONRPCMessage, { headers, onRequestStreamEnd });
@@ -90,7 +90,7 @@ export class HttpChannel implements Channel {
     }
   }
 
-  private open(maxRetries: number, onTooLarge: (failure: Failure) => void): StreamableHTTPClientTransport {
+  private open(maxRetries: number, onTooLarge: (failure: NoAnswer) => void): StreamableHTTPClientTransport {
     const transport = new StreamableHTTPClientTransport(this.remote.url, {
       ...this.remote.settings,
       fetch: this.remote.boundedFetch(onTooLarge),

@@ -1,8 +1,8 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { type AuthProvider, InsufficientScopeError, SdkHttpError } from '@modelcontextprotocol/client';
-import { causeOf, Failure, messageOf } from '../failure.js';
+import { causeOf, messageOf, NoAnswer } from '../no-answer.js';
 import { credentialsFor, loginAdvice } from '../oauth/credentials.js';
-import { type Target, tooLarge } from './channel.js';
+import { type Target, tooLarge } from './carrier.js';
 import { patientFetch } from './patient-fetch.js';
 
 // These come before a byte of the request has left.
@@ -25,7 +25,7 @@ export class Remote {
   }
 
   /** A `fetch` whose bodies fail, after calling `onTooLarge`, once one message in them passes the limit. */
-  boundedFetch(onTooLarge: (failure: Failure) => void): typeof fetch {
+  boundedFetch(onTooLarge: (failure: NoAnswer) => void): typeof fetch {
     return async (url, init) => {
       const response = await patientFetch(url, init);
       if (!response.body) return response;
@@ -34,7 +34,7 @@ export class Remote {
       const transform = (chunk: Uint8Array, stream: TransformStreamDefaultController) => {
         size += chunk.length;
         if (size > this.target.messageBytes) {
-          const failure = new Failure('broken', tooLarge(this.target));
+          const failure = new NoAnswer('broken', tooLarge(this.target));
           onTooLarge(failure);
           throw failure;
         }
@@ -46,11 +46,11 @@ export class Remote {
   }
 
   /** Says what a transport's error means for the request. Bodies are left out: servers echo requests in them. */
-  explain(error: unknown, hasSession = false): Failure {
-    if (error instanceof Failure) return error;
+  explain(error: unknown, hasSession = false): NoAnswer {
+    if (error instanceof NoAnswer) return error;
     if (error instanceof InsufficientScopeError) {
       const scope = error.requiredScope?.slice(0, LONGEST_CAUSE) ?? 'another';
-      return new Failure(
+      return new NoAnswer(
         'refused',
         `it wants the scope "${scope}". Add that to oauth.scope, and sign in again`,
       );
@@ -59,17 +59,17 @@ export class Remote {
     if (!status) {
       const cause = this.target.secrets.mask(causeOf(error)).slice(0, LONGEST_CAUSE);
       if (NEVER_SENT.test(cause))
-        return new Failure('unreachable', `${this.url.origin} cannot be reached (${cause})`);
-      return new Failure('broken', `the exchange with ${this.url.origin} failed (${cause})`);
+        return new NoAnswer('unreachable', `${this.url.origin} cannot be reached (${cause})`);
+      return new NoAnswer('broken', `the exchange with ${this.url.origin} failed (${cause})`);
     }
     // The specification says 404, but servers built on its examples say 400.
     if (hasSession && (status === 404 || (status === 400 && /session/i.test(messageOf(error)))))
-      return new Failure('stale', 'it has forgotten the session', { status });
+      return new NoAnswer('stale', 'it has forgotten the session', { status });
     if (status === 401) {
       const advice = this.settings.authProvider ? loginAdvice(this.target) : 'Check its "headers"';
-      return new Failure('unreachable', `it refused the credentials (HTTP 401). ${advice}`, { status });
+      return new NoAnswer('unreachable', `it refused the credentials (HTTP 401). ${advice}`, { status });
     }
-    return new Failure(status >= 500 ? 'broken' : 'refused', `it answered HTTP ${status}`, { status });
+    return new NoAnswer(status >= 500 ? 'broken' : 'refused', `it answered HTTP ${status}`, { status });
   }
 }
 

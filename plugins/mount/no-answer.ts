@@ -4,14 +4,14 @@
  * - `stale`: the same, but the server is there and a new connection should work at once.
  * - `broken`: the request may have run.
  */
-export type FailureKind = 'refused' | 'unreachable' | 'stale' | 'broken';
+export type NoAnswerKind = 'refused' | 'unreachable' | 'stale' | 'broken';
 
 /** Why no answer came from an upstream. The message continues a sentence about it: "it exited…". */
-export class Failure extends Error {
-  override name = 'Failure';
+export class NoAnswer extends Error {
+  override name = 'NoAnswer';
 
   constructor(
-    readonly kind: FailureKind,
+    readonly kind: NoAnswerKind,
     message: string,
     readonly details: {
       readonly status?: number;

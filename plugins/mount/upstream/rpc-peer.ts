@@ -1,17 +1,17 @@
 import { type Logger, RpcError } from 'flowforge-mcp';
-import type { Channel, Receiver, Target } from '../channels/channel.js';
-import { Failure, messageOf } from '../failure.js';
+import type { Carrier, Receiver, Target } from '../carriers/carrier.js';
 import { fieldsOf, isJson, type Json, textIn } from '../json.js';
+import { messageOf, NoAnswer } from '../no-answer.js';
 import { Audience, type Listener } from './audience.js';
 
 export const METHOD_NOT_FOUND = -32601;
 const INTERNAL_ERROR = -32603;
 const QUESTIONS = ['elicitation/create', 'sampling/createMessage', 'roots/list'];
 
-export interface ConnectionEvents {
+export interface PeerEvents {
   /** A notification that is about no call. */
   notice(method: string, params: Json): void;
-  lost(failure: Failure): void;
+  lost(failure: NoAnswer): void;
   doubt(): void;
 }
 
@@ -43,27 +43,27 @@ export function rpcErrorOf({ code, message, data }: Json): RpcError {
  * JSON-RPC with one upstream, under ids of its own. The SDK's client is not used: it refuses a whole list over one
  * bad entry, drops fields that it does not know, and cannot say which call raised a question.
  */
-export class Connection implements Receiver {
+export class RpcPeer implements Receiver {
   private readonly pending = new Map<number, Pending>();
   private readonly audience = new Audience();
   private lastId = 0;
-  private ended?: Failure;
+  private ended?: NoAnswer;
 
   constructor(
-    readonly channel: Channel,
+    readonly carrier: Carrier,
     private readonly target: Target,
     private readonly log: Logger,
-    private readonly events: ConnectionEvents,
+    private readonly events: PeerEvents,
   ) {}
 
-  /** Rejects with the upstream's `RpcError`, or with a `Failure`. */
+  /** Rejects with the upstream's `RpcError`, or with a `NoAnswer`. */
   request(
     method: string,
     params: Json,
     { listener, headers, signal, onAcknowledged }: Sending = {},
   ): Promise<Json> {
     return new Promise((resolve, reject) => {
-      if (this.ended) throw new Failure('unreachable', this.ended.message, this.ended.details);
+      if (this.ended) throw new NoAnswer('unreachable', this.ended.message, this.ended.details);
       const id = ++this.lastId;
       this.pending.set(id, { resolve, reject, listener, onAcknowledged });
       signal?.addEventListener('abort', () => this.cancel(id, `it did not answer ${method} in time`));
@@ -73,12 +73,12 @@ export class Connection implements Receiver {
       }
       // Progress renews the call's deadline, so it is wanted even if the client has not asked for it.
       const sent = listener ? { ...params, _meta: { ...fieldsOf(params._meta), progressToken: id } } : params;
-      void this.channel.send({ jsonrpc: '2.0', id, method, params: sent }, headers);
+      void this.carrier.send({ jsonrpc: '2.0', id, method, params: sent }, headers);
     });
   }
 
   async notify(method: string, params?: Json): Promise<void> {
-    await this.channel.send({ jsonrpc: '2.0', method, params });
+    await this.carrier.send({ jsonrpc: '2.0', method, params });
   }
 
   receive(message: Json, origin?: number): void {
@@ -93,21 +93,21 @@ export class Connection implements Receiver {
     }
   }
 
-  fail(id: number, failure: Failure): void {
+  fail(id: number, failure: NoAnswer): void {
     const pending = this.take(id);
     if (!pending) return;
-    this.channel.abandon?.(id);
+    this.carrier.abandon?.(id);
     if (failure.kind === 'unreachable' || failure.kind === 'stale') this.events.lost(failure);
     else this.events.doubt();
     pending.reject(failure);
   }
 
-  end(failure: Failure): void {
+  end(failure: NoAnswer): void {
     if (this.ended) return;
     this.ended = failure;
     this.events.lost(failure);
     for (const id of [...this.pending.keys()]) {
-      this.channel.abandon?.(id);
+      this.carrier.abandon?.(id);
       this.take(id)?.reject(failure);
     }
   }
@@ -117,16 +117,16 @@ export class Connection implements Receiver {
   }
 
   /** Closes a connection that was lost. On Streamable HTTP each call has its own stream, and meets its own fate. */
-  async retire(failure: Failure): Promise<void> {
-    if (this.channel.kind !== 'http') this.end(new Failure('broken', failure.message, failure.details));
-    await this.channel.close();
+  async retire(failure: NoAnswer): Promise<void> {
+    if (this.carrier.kind !== 'http') this.end(new NoAnswer('broken', failure.message, failure.details));
+    await this.carrier.close();
   }
 
   private settle({ id, result, error }: Json): void {
     const pending = this.take(Number(id));
     if (isJson(error)) pending?.reject(rpcErrorOf(error));
     else if (isJson(result)) pending?.resolve(result);
-    else pending?.reject(new Failure('broken', 'it answered with neither a result nor an error'));
+    else pending?.reject(new NoAnswer('broken', 'it answered with neither a result nor an error'));
   }
 
   private take(id: number): Pending | undefined {
@@ -141,8 +141,8 @@ export class Connection implements Receiver {
     if (!pending) return;
     if (pending.listener) this.audience.noteCancelled(pending.listener);
     void this.notify('notifications/cancelled', { requestId: id });
-    this.channel.abandon?.(id);
-    pending.reject(new Failure('broken', reason));
+    this.carrier.abandon?.(id);
+    pending.reject(new NoAnswer('broken', reason));
   }
 
   private listenerFor(origin: number | undefined): Listener | undefined {
@@ -175,7 +175,7 @@ export class Connection implements Receiver {
     );
     // An id of any other type may be too deep to write out again.
     if (typeof id === 'string' || typeof id === 'number')
-      await this.channel.send({ jsonrpc: '2.0', id, ...outcome });
+      await this.carrier.send({ jsonrpc: '2.0', id, ...outcome });
   }
 
   private async put(question: Json, id: unknown, origin?: number): Promise<Json> {

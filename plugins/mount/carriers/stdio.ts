@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { causeOf, Failure } from '../failure.js';
 import { IN_A_CIRCLE } from '../itself.js';
 import { isJson, type Json } from '../json.js';
-import { type Channel, type Receiver, type Target, tooLarge } from './channel.js';
+import { causeOf, NoAnswer } from '../no-answer.js';
+import { type Carrier, type Receiver, type Target, tooLarge } from './carrier.js';
 import { environmentOf } from './environment.js';
 import { ProcessGroup } from './process-group.js';
 
@@ -18,7 +18,7 @@ const ID_FIRST = /^\s*\{[^{]*?"id"\s*:\s*(\d+)[^{]*"(?:result|error)"/;
 const ID_LAST = /"id"\s*:\s*(\d+)[^{}]*\}\s*$/;
 
 /** A child process that speaks lines of JSON. */
-export class StdioChannel implements Channel {
+export class StdioCarrier implements Carrier {
   readonly kind = 'stdio';
   private group?: ProcessGroup;
   private receiver!: Receiver;
@@ -33,14 +33,14 @@ export class StdioChannel implements Channel {
     this.receiver = receiver;
     const { command = '', args, cwd = '.' } = this.target.options;
     const folder = resolve(this.target.folder, cwd);
-    if (!existsSync(folder)) throw new Failure('unreachable', `its cwd ${folder} does not exist`);
+    if (!existsSync(folder)) throw new NoAnswer('unreachable', `its cwd ${folder} does not exist`);
     this.group = new ProcessGroup(command, args, folder, environmentOf(this.target));
     const { child } = this.group;
     child.on('error', (error) => {
       const fix = /^[\w.-]+ /.test(command)
         ? 'No shell reads it, so put its arguments in "args"'
         : 'Check that it is installed, executable and on the PATH';
-      receiver.end(new Failure('unreachable', `"${command}" cannot be started (${causeOf(error)}). ${fix}`));
+      receiver.end(new NoAnswer('unreachable', `"${command}" cannot be started (${causeOf(error)}). ${fix}`));
     });
     child.on('exit', (status, signal) => {
       const end = () => receiver.end(this.exitFailure(signal ? `on ${signal}` : `with status ${status}`));
@@ -58,7 +58,7 @@ export class StdioChannel implements Channel {
     if (!input) return;
     if (input.writableLength > this.target.messageBytes) {
       if (message.method)
-        this.receiver.fail(Number(message.id), new Failure('refused', 'it is not reading its input'));
+        this.receiver.fail(Number(message.id), new NoAnswer('refused', 'it is not reading its input'));
       return;
     }
     // Waking the child is the dearest part of a call, so those that arrive together share one write.
@@ -101,7 +101,7 @@ export class StdioChannel implements Channel {
     this.head = undefined;
     if (head !== undefined) {
       const [, id] = ID_FIRST.exec(head) ?? ID_LAST.exec(line.slice(-EDGE)) ?? [];
-      this.receiver.fail(Number(id), new Failure('broken', tooLarge(this.target)));
+      this.receiver.fail(Number(id), new NoAnswer('broken', tooLarge(this.target)));
       return;
     }
     const messages = parse(line.trim());
@@ -110,10 +110,10 @@ export class StdioChannel implements Channel {
     for (const message of messages ?? []) if (isJson(message)) this.receiver.receive(message);
   }
 
-  private exitFailure(how: string): Failure {
+  private exitFailure(how: string): NoAnswer {
     if (this.stderr.includes(IN_A_CIRCLE))
-      return new Failure('unreachable', 'it is this host itself, so it is skipped', { isFinal: true });
-    return new Failure('broken', `it exited ${how}`, { stderr: this.tail() });
+      return new NoAnswer('unreachable', 'it is this host itself, so it is skipped', { isFinal: true });
+    return new NoAnswer('broken', `it exited ${how}`, { stderr: this.tail() });
   }
 }
 

@@ -1,7 +1,7 @@
 import { type Context, RpcError } from 'flowforge-mcp';
 import { fieldsOf, type Json, textIn } from './json.js';
 import type { Listener } from './upstream/audience.js';
-import { METHOD_NOT_FOUND } from './upstream/connection.js';
+import { METHOD_NOT_FOUND } from './upstream/rpc-peer.js';
 
 const LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;
 const MOST_OPEN = 100;
@@ -26,7 +26,7 @@ export function callerOf({
  * One call to an upstream. Each question ends a run of the host's handler, and the answer starts another; this
  * lasts across them all, so that the upstream is called once.
  */
-export class Exchange implements Listener {
+export class UpstreamCall implements Listener {
   readonly caller: string | undefined;
   readonly callerId: string | undefined;
   readonly capabilities: Json;
@@ -43,7 +43,7 @@ export class Exchange implements Listener {
   /** `held` keeps it, under the call's id, from its first question until the call is over. */
   constructor(
     ctx: Context,
-    private readonly held: Map<string, Exchange>,
+    private readonly held: Map<string, UpstreamCall>,
   ) {
     this.caller = callerOf(ctx);
     this.callerId = ctx.callerId;
