@@ -19,7 +19,7 @@ const answerSchema = z.looseObject({
 });
 
 type Settings = NonNullable<AuthOf<'oauth'>['introspection']>;
-type Verdict = Caller | BadCredentials;
+type Introspected = Caller | BadCredentials;
 
 /** Asks the issuer about opaque tokens (RFC 7662), and leaves JWTs to `signed`. */
 export function introspectingVerifier(
@@ -31,9 +31,9 @@ export function introspectingVerifier(
   const ask = issuerAsker(config.issuer, settings, log);
   // Apart, so that made-up tokens cannot push out good ones.
   const [accepted, refused] = [newCache(), newCache()];
-  const pending = new Map<string, Promise<Verdict>>();
+  const pending = new Map<string, Promise<Introspected>>();
 
-  async function judgeAnew(token: string): Promise<Verdict> {
+  async function judgeAnew(token: string): Promise<Introspected> {
     const verdict = judge(token, await ask(token), config);
     const isRefused = verdict instanceof BadCredentials;
     const expiry = ((!isRefused && verdict.tokenInfo.expiration) || Number.POSITIVE_INFINITY) * 1000;
@@ -42,7 +42,7 @@ export function introspectingVerifier(
     return verdict;
   }
 
-  function verdictOn(token: string): Verdict | Promise<Verdict> {
+  function verdictOn(token: string): Introspected | Promise<Introspected> {
     const known = [accepted.get(token), refused.get(token)].find((kept) => kept && Date.now() < kept.until);
     const underWay = known?.verdict ?? pending.get(token);
     if (underWay) return underWay;
@@ -65,7 +65,7 @@ export function introspectingVerifier(
 }
 
 function newCache() {
-  return new LRUCache<string, { verdict: Verdict; until: number }>({
+  return new LRUCache<string, { verdict: Introspected; until: number }>({
     max: 10_000,
     maxSize: CACHE_BYTES,
     sizeCalculation: ({ verdict }, token) => token.length + JSON.stringify(verdict).length,
@@ -110,7 +110,7 @@ function issuerAsker(issuer: string, settings: Settings, log: Logger) {
   };
 }
 
-function judge(token: string, answer: z.output<typeof answerSchema>, config: AuthOf<'oauth'>): Verdict {
+function judge(token: string, answer: z.output<typeof answerSchema>, config: AuthOf<'oauth'>): Introspected {
   const { active, ...claims } = answer;
   const { iss = config.issuer, exp = Number.POSITIVE_INFINITY, nbf = 0 } = claims;
   const now = Date.now() / 1000;

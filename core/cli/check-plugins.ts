@@ -4,9 +4,9 @@ import { rejection } from '../host/admission.js';
 import { survey } from '../host/survey.js';
 import { describePlugin } from '../loader/assemble.js';
 import { subjectOf } from '../registry/judging.js';
-import type { Verdict } from './check.js';
+import type { CheckResult } from './check.js';
 
-export async function checkPlugins(config: Config): Promise<Verdict> {
+export async function checkPlugins(config: Config): Promise<CheckResult> {
   const { plugins, findings } = await survey(config, await createLog(config.log.level), 'check');
   return {
     findings,

@@ -26,7 +26,7 @@ export interface CheckFlags extends ConfigFlags {
   readonly strict?: boolean;
 }
 
-export interface Verdict {
+export interface CheckResult {
   readonly findings: readonly Finding[];
   /** The tools that were judged, to count them and their tokens. */
   readonly tools: readonly Subject[];
@@ -105,7 +105,7 @@ async function checkServer(
   source: ListingSource,
   { preset, rules, siblings }: Config,
   flags: CheckFlags,
-): Promise<Verdict> {
+): Promise<CheckResult> {
   const tools = await readListing(source, { timeoutMs: flags.timeout });
   // A config that was only found is about its own plugins, so pairs that this server lacks are not its fault.
   const pairs = siblings.filter((pair) => flags.config || tools.some(({ name }) => pair.includes(name)));
@@ -113,7 +113,7 @@ async function checkServer(
 }
 
 async function newFindings(
-  { findings, rejections }: Verdict,
+  { findings, rejections }: CheckResult,
   { baseline, updateBaseline }: CheckFlags,
 ): Promise<readonly Finding[]> {
   if (baseline === undefined) return findings;

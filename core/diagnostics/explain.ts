@@ -10,8 +10,14 @@ const MAIN_KEYS = new Map([
 /**
  * One sentence for each mistake in settings that a person wrote. It never quotes a value, which may be a secret,
  * nor a key that may be one. `written` helps to tell: a slip in YAML makes a key without a value.
+ * `beside` are the keys that stand among these settings, and that another schema has taken out.
  */
-export function explainIssues(error: z.ZodError, schema: z.core.$ZodType, written?: unknown): string[] {
+export function explainIssues(
+  error: z.ZodError,
+  schema: z.core.$ZodType,
+  written?: unknown,
+  beside: readonly string[] = [],
+): string[] {
   return error.issues.flatMap((issue) => {
     const path = issue.path.map(String);
     if (issue.code !== 'unrecognized_keys') {
@@ -24,10 +30,11 @@ export function explainIssues(error: z.ZodError, schema: z.core.$ZodType, writte
       const fix = issue.code === 'invalid_type' ? howToWrite(issue.expected, schema, path) : '';
       return `${path.length > 0 ? `${shownPath(path)}: ` : ''}${issue.message.replace(/\.?$/, '.')}${fix}`;
     }
-    const known = keysAt(schema, path).filter((key) => !issue.keys.includes(key));
+    const others = path.length === 0 ? beside : [];
+    const known = [...keysAt(schema, path), ...others].filter((key) => !issue.keys.includes(key));
     const choices = known.length > 0 ? ` Remove it, or use one of: ${known.join(', ')}.` : ' Remove it.';
     return issue.keys.map((key) => {
-      const below = known
+      const below = (others.includes(`${key}s`) ? [] : known)
         .filter((parent) => keysAt(schema, [...path, parent]).includes(key))
         .map((parent) => `"${shownPath([...path, parent, key])}"`);
       const fix = below.length > 0 ? ` Did you mean ${below.join(' or ')}?` : didYouMean(key, known);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Plugin } from '../authoring/plugin.js';
 import { configMistake } from '../config/parse.js';
+import { OPERATOR_KEYS } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
 import { explainIssues } from '../diagnostics/explain.js';
 import { isObject, type JsonObject } from '../model/json.js';
@@ -34,9 +35,11 @@ export async function checkOptions(
     if (!error) return data;
     const read = readTexts(options, issuesByPlace(schema, options, error));
     if (read === options) {
-      const problems = explainIssues(error, zod, options).join(' ');
       // In `apis`, in `mcpServers` and in flags, options are written without that key.
       const isInPlugins = config.plugins?.some((entry) => entry.options === written);
+      const problems = explainIssues(error, zod, options, isInPlugins ? [] : Object.keys(OPERATOR_KEYS)).join(
+        ' ',
+      );
       const where = isInPlugins ? ' Set them in { use, options: { … } }.' : '';
       throw configMistake(
         config,

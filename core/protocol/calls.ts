@@ -7,7 +7,9 @@ import {
 import type { Invocation } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { Failure, Outcome } from '../model/outcome.js';
+import { about } from '../pipeline/audit.js';
 import { invoke } from '../pipeline/index.js';
+import { noteReached } from './audited-server.js';
 import { type Connection, toProtocolError } from './connection.js';
 import { SdkInvocation } from './invocation.js';
 import { LaneCall } from './lane/call.js';
@@ -21,6 +23,7 @@ export async function serveCall<R extends Result>(
   ctx: ServerContext,
 ): Promise<R> {
   const { runtime, server } = connection;
+  noteReached(ctx);
   const invocation = new SdkInvocation(connection, method, params, ctx);
   const outcome = await (LaneCall.takeOver(invocation) ?? runCall(runtime, invocation));
   const isTool = method === 'tools/call';
@@ -42,6 +45,17 @@ export async function serveCall<R extends Result>(
       if (!isTool || !outcome.details.isForModel) throw toProtocolError(outcome);
       return forModel(outcome) as R;
   }
+}
+
+export function auditMalformed(connection: Connection, method: string, ctx: ServerContext): void {
+  const invocation = new SdkInvocation(connection, method, {}, ctx);
+  invocation.sender.isAudited = true;
+  connection.runtime.audit.record({
+    ...about(invocation),
+    outcome: 'invalid_request',
+    reason: 'Its params are not as MCP defines them.',
+    started: performance.now(),
+  });
 }
 
 /** Takes a call through the pipeline. Its generation of plugins is not stopped meanwhile. */

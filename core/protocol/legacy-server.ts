@@ -1,18 +1,10 @@
-import {
-  type JSONRPCMessage,
-  type JSONRPCRequest,
-  type Result,
-  Server,
-  type ServerContext,
-  type Transport,
-} from '@modelcontextprotocol/server';
-
-export type Handler = (request: JSONRPCRequest, ctx: ServerContext) => Promise<Result>;
+import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/server';
+import { AuditedServer, type Handler } from './audited-server.js';
 
 const RETIRED_CODE = -32_002;
 
 /** The SDK sends error -32002 as -32602, which only 2026 asks for. This puts the code back for earlier clients. */
-export class LegacyServer extends Server {
+export class LegacyServer extends AuditedServer {
   /** The requests that have failed with that code, and are about to be answered. */
   private readonly recoded = new Set<unknown>();
 

@@ -1,22 +1,22 @@
 import { randomUUID } from 'node:crypto';
-import {
-  type CallToolResult,
-  type CompleteResult,
-  type GetPromptResult,
-  type HandlerResultTypeMap,
-  type ReadResourceResult,
-  type RequestMethod,
-  type RequestTypeMap,
-  Server,
-  type ServerCapabilities,
-  type ServerContext,
-  type Transport,
+import type {
+  CallToolResult,
+  CompleteResult,
+  GetPromptResult,
+  HandlerResultTypeMap,
+  ReadResourceResult,
+  RequestMethod,
+  RequestTypeMap,
+  ServerCapabilities,
+  ServerContext,
+  Transport,
 } from '@modelcontextprotocol/server';
 import { ANSWER_SECONDS, type Sender } from '../model/invocation.js';
 import { Failure } from '../model/outcome.js';
 import type { ListName, Snapshot } from '../model/snapshot.js';
 import { offersTasks, TASK_METHODS, TASKS_EXTENSION } from '../model/tasks.js';
-import { serveCall } from './calls.js';
+import { AuditedServer } from './audited-server.js';
+import { auditMalformed, serveCall } from './calls.js';
 import { type Connection, isTraced, senderOf, toProtocolError } from './connection.js';
 import { addLane } from './lane/index.js';
 import { noteAccepted } from './lane/plain.js';
@@ -76,13 +76,14 @@ export function createConnection(
   const { info, snapshot } = runtime.current;
   const capabilities = lifetime === 'request' && method === 'initialize' ? SESSIONLESS : CAPABILITIES;
   const Legacy = lifetime === 'connection' ? SessionServer : LegacyServer;
-  const server = new (era === 'legacy' ? Legacy : Server)(info, {
+  const server = new (era === 'legacy' ? Legacy : AuditedServer)(info, {
     instructions: snapshot.instructions(sender.caller),
     capabilities: withExtensions(capabilities, snapshot, era),
     inputRequired: { maxRounds: 32, roundTimeoutMs: ANSWER_SECONDS * 1000 },
     openTelemetry: isTraced(),
   });
   const connection: Connection = { runtime, server, info, era, sessionId, sender };
+  server.onMalformed = (called, ctx) => auditMalformed(connection, called, ctx);
   if (method === undefined) for (const binding of BINDINGS.values()) binding(connection);
   else BINDINGS.get(method)?.(connection);
   if (lifetime === 'connection') relayNotices(connection);

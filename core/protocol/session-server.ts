@@ -1,5 +1,6 @@
 import type { ServerContext } from '@modelcontextprotocol/server';
-import { type Handler, LegacyServer } from './legacy-server.js';
+import type { Handler } from './audited-server.js';
+import { LegacyServer } from './legacy-server.js';
 
 /** The SDK puts a 2025 call's questions itself, and ends the call without a word to the handler if one fails. */
 export class SessionServer extends LegacyServer {

@@ -86,6 +86,10 @@ export function parseMessage(bytes: Uint8Array, limits: Limits): unknown {
     const message = `An id must be a string, or an integer of at most ${Number.MAX_SAFE_INTEGER}.`;
     return new Failure('invalid_request', message, { code: CODES.invalidRequest });
   }
+  if (Array.isArray(value) ? value.some(hasProtoArgument) : hasProtoArgument(value)) {
+    const message = 'An argument cannot be called "__proto__". Leave it out.';
+    return new Failure('invalid_request', message, { code: CODES.invalidParams, id: idOf(value) });
+  }
   if (!markLongIntegers(value, text)) return value;
   const message = 'An integer in _meta is too long to be exact as a JSON number. Send it as a string.';
   return new Failure('invalid_request', message, { code: CODES.invalidParams, id: idOf(value) });
@@ -98,6 +102,12 @@ export function toMessage(value: unknown): JSONRPCMessage | Failure {
   } catch {
     return notJsonRpc(value);
   }
+}
+
+/** The SDK would drop it without a word. */
+function hasProtoArgument(message: unknown): boolean {
+  const args = isObject(message) && isObject(message.params) ? message.params.arguments : undefined;
+  return isObject(args) && Object.hasOwn(args, '__proto__');
 }
 
 function excessIn(

@@ -1,3 +1,4 @@
+import mount from 'flowforge-mcp/mount';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
 import { parseConfig } from '../../core/config/parse.js';
@@ -82,6 +83,15 @@ it.each([
   const message = await checkOptions(plugin, entry?.options, config).catch((error) => error.message);
   expect(message).toContain('Wrong options');
   expect(String(message).includes('{ use, options')).toBe(isPointed);
+});
+
+it.each([
+  ['prefx', 'prefix'],
+  ['scope', 'scopes'],
+])('%s in an entry of mcpServers is taken for %s', async (written, meant) => {
+  const config = parseConfig({ mcpServers: { shop: { command: 'shop', [written]: 'a' } } });
+  const entry = (await pluginEntries(config)).at(-1);
+  await expect(checkOptions(mount, entry?.options, config)).rejects.toThrow(`Did you mean "${meant}"?`);
 });
 
 describe('a value of the wrong type', () => {

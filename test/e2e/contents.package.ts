@@ -23,7 +23,7 @@ test('every export has types, all code a source map, and only the host, its plug
   const withCode = `tar xzf "${tarball}" && grep -rlE --include='*.js' '^// (core|plugins)/' package`;
   const modules = (await sh(withCode, home)).trim().split('\n');
 
-  expect(modules).toContain('package/dist/core/index.js');
+  expect(modules).toContain('package/dist/core/cli/main.js');
   expect(files).toEqual(expect.arrayContaining(modules.map((file) => `${file}.map`)));
   const plugins = ['flowforge', 'mount', 'openapi'].map((name) => `plugins/${name}/index`);
   for (const entry of ['core/index', 'core/register', 'core/testing/index', ...plugins])

@@ -48,7 +48,7 @@ test('--check shows each change word by word, exits 1 and writes nothing (pitfal
           inputSchema.properties: {}
           inputSchema.type: object
 
-    2 new, 1 changed, 1 removed since flowforge.lock.json was written. To accept that, run: flowforge-mcp lock
+    2 new, 1 changed, 1 removed since flowforge.lock.json was written. To accept that, run: flowforge-mcp lock, with the same flags but --check
     "
   `);
 });

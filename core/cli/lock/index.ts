@@ -94,14 +94,17 @@ async function write(file: string, locked: Locked): Promise<void> {
   });
 }
 
-function summaryOf(file: string, changes: readonly Change[], existed: boolean, { check }: LockFlags): string {
+function summaryOf(file: string, changes: readonly Change[], existed: boolean, flags: LockFlags): string {
+  const { check, config, mount, openapi } = flags;
+  // Without them, `lock` would see other plugins, and drop these from the file.
+  const command = `flowforge-mcp lock${config || mount || openapi ? ', with the same flags but --check' : ''}`;
   if (!existed) {
     return check
-      ? `There is no ${file}. Make it with: flowforge-mcp lock`
+      ? `There is no ${file}. Make it with: ${command}`
       : `Made ${file}${changes.length > 0 ? `: ${tally(changes)}` : ''}. Read it, and commit it.`;
   }
   if (changes.length === 0) return `Nothing differs from ${file}.`;
   return check
-    ? `${tally(changes)} since ${file} was written. To accept that, run: flowforge-mcp lock`
+    ? `${tally(changes)} since ${file} was written. To accept that, run: ${command}`
     : `Updated ${file}: ${tally(changes)}. A running host follows it after a reload.`;
 }

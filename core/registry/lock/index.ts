@@ -84,7 +84,7 @@ export class Lock {
       kind: pin.kind,
       tool: name,
       message: locked ? `It differs from the lock file${fields}.` : 'It is not in the lock file.',
-      fix: 'Review it with `flowforge-mcp lock --check`, and accept it with `flowforge-mcp lock`.',
+      fix: 'Review it with `flowforge-mcp lock --check`, and accept it with `flowforge-mcp lock`. Give both any --config, --mount or --openapi in use.',
     };
   }
 }

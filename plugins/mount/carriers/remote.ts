@@ -2,6 +2,7 @@ import { unescape as percentDecode } from 'node:querystring';
 import { type AuthProvider, InsufficientScopeError, SdkHttpError } from '@modelcontextprotocol/client';
 import { causeOf, messageOf, NoAnswer } from '../no-answer.js';
 import { credentialsFor, loginAdvice } from '../oauth/credentials.js';
+import { sizeOf } from '../size.js';
 import { type Target, tooLarge } from './carrier.js';
 import { patientFetch } from './patient-fetch.js';
 
@@ -32,7 +33,7 @@ export class Remote {
       const isStream = response.headers.get('content-type')?.includes('text/event-stream');
       let size = 0;
       const transform = (chunk: Uint8Array, stream: TransformStreamDefaultController) => {
-        size += chunk.length;
+        size += sizeOf(chunk);
         if (size > this.target.messageBytes) {
           const failure = new NoAnswer('broken', tooLarge(this.target));
           onTooLarge(failure);

@@ -4,6 +4,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { IN_A_CIRCLE } from '../itself.js';
 import { isJson, type Json } from '../json.js';
 import { causeOf, NoAnswer } from '../no-answer.js';
+import { sizeOf } from '../size.js';
 import { type Carrier, type Receiver, type Target, tooLarge } from './carrier.js';
 import { environmentOf } from './environment.js';
 import { ProcessGroup } from './process-group.js';
@@ -23,6 +24,7 @@ export class StdioCarrier implements Carrier {
   private group?: ProcessGroup;
   private receiver!: Receiver;
   private line = '';
+  private size = 0;
   /** The start of the current line, once that has grown too long to keep. */
   private head?: string;
   private stderr = '';
@@ -87,7 +89,8 @@ export class StdioCarrier implements Carrier {
     const pieces = text.split('\n');
     for (const [index, piece] of pieces.entries()) {
       this.line += piece;
-      if (this.line.length > this.target.messageBytes) {
+      this.size += this.head === undefined ? sizeOf(piece) : 0;
+      if (this.size > this.target.messageBytes) {
         this.head ??= this.line.slice(0, EDGE);
         this.line = this.line.slice(-EDGE);
       }
@@ -98,6 +101,7 @@ export class StdioCarrier implements Carrier {
   private takeLine(): void {
     const { line, head } = this;
     this.line = '';
+    this.size = 0;
     this.head = undefined;
     if (head !== undefined) {
       const [, id] = ID_FIRST.exec(head) ?? ID_LAST.exec(line.slice(-EDGE)) ?? [];

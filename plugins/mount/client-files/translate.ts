@@ -110,12 +110,13 @@ function says(wanted: boolean, value: unknown): boolean {
 }
 
 function toolFilter(take: Take): Json | undefined {
+  // Under `tools`, Copilot has a list of names, Codex a table of approvals, and this host two lists.
+  const tools = take('tools');
+  const listUnder = (key: string) => [fieldsOf(tools)[key]].find(Array.isArray);
   const filter = defined({
-    include: take('includeTools', 'enabled_tools', 'tools'),
-    exclude: take('excludeTools', 'disabled_tools', 'disabledTools'),
+    include: take('includeTools', 'enabled_tools') ?? (isJson(tools) ? listUnder('include') : tools),
+    exclude: take('excludeTools', 'disabled_tools', 'disabledTools') ?? listUnder('exclude'),
   });
-  // Under `tools`, Copilot has a list of names, and Codex a table of approvals.
-  if (isJson(filter.include)) delete filter.include;
   return Object.keys(filter).length > 0 ? filter : undefined;
 }
 

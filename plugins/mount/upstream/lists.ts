@@ -1,10 +1,13 @@
 import { RpcError } from 'flowforge-mcp';
 import { NoAnswer } from '../no-answer.js';
+import { sizeOf } from '../size.js';
 import { METHOD_NOT_FOUND } from './rpc-peer.js';
 import type { Session } from './session.js';
 
 const MOST_PAGES = 10_000;
 const MOST_ITEMS = 100_000;
+const MOST_MIB = 64;
+const MIB = 1024 * 1024;
 
 /** By the key that holds a list's items. */
 export const LISTS = {
@@ -25,6 +28,7 @@ export async function readList(session: Session, name: ListName): Promise<unknow
   const pages: unknown[][] = [];
   const cursors = new Set<string>();
   let count = 0;
+  let size = 0;
   for (let cursor: string | undefined; ; ) {
     const page = await session.request(method, { cursor }).catch((error) => {
       // Servers declare a capability and lack one of its methods, and write "" for "no more".
@@ -38,9 +42,21 @@ export async function readList(session: Session, name: ListName): Promise<unknow
     count += items.length;
     if (pages.length > MOST_PAGES || count > MOST_ITEMS)
       throw new NoAnswer('refused', `its ${method} goes on past ${MOST_PAGES} pages or ${MOST_ITEMS} items`);
+    size += sizeOfItems(items);
+    if (pages.length > 1 && size > MOST_MIB * MIB)
+      throw new NoAnswer('refused', `its ${method} goes on past ${MOST_MIB} MiB`);
     const next = page?.nextCursor;
     if (typeof next !== 'string' || cursors.has(next)) return pages.flat();
     cursors.add(next);
     cursor = next;
+  }
+}
+
+function sizeOfItems(items: readonly unknown[]): number {
+  try {
+    return sizeOf(JSON.stringify(items));
+  } catch {
+    // An item nests too deep to be written, and will be withheld alone. The page may be as large as any message.
+    return (MOST_MIB * MIB) / 2;
   }
 }

@@ -4,6 +4,7 @@ import { type Reply, reply } from 'flowforge-mcp';
 import { essence, isJsonType, isTextType, readBody, withoutQuery } from '../http.js';
 import type { Arrival } from '../request/send.js';
 import type { Route } from '../tool/route.js';
+import { download, isCrowded } from './download.js';
 import { parseExact, stringifyExact } from './exact-json.js';
 import type { Secrets } from './secrets.js';
 import { fieldsOf, select } from './select.js';
@@ -39,18 +40,22 @@ export async function toReply({ response, url }: Arrival, reading: Reading): Pro
     return say(`The API answered ${status}.`, true);
   }
 
-  const tooLarge = (advice: string) => {
+  const tooLarge = (advice: string, room = `the ${maxBytes} bytes that a result may hold`) => {
     // A write that is reported as failed would be sent again.
     const isRead = route.method === 'GET';
-    const lead = `The API answered ${status}, but with more than the ${maxBytes} bytes that a result may hold.`;
+    const lead = `The API answered ${status}, but with more than ${room}.`;
     return say(`${lead} ${isRead ? advice : 'The request succeeded: do not send it again.'}`, isRead);
   };
   const askForLess = 'Ask for less, with a filter or a smaller page.';
   const isJson = isJsonType(type);
-  const { bytes, isWhole } = await readBody(response, isJson ? Math.max(MAX_JSON_BYTES, maxBytes) : maxBytes);
-  if (!isWhole)
+  const pastSelect =
+    route.takesSelect && isJson ? `It is too large even for select. ${askForLess}` : askForLess;
+  const bytes = await download(response, isJson ? Math.max(MAX_JSON_BYTES, maxBytes) : maxBytes);
+  if (bytes === 'too large') return tooLarge(pastSelect);
+  if (bytes === 'no room')
     return tooLarge(
-      route.takesSelect && isJson ? `It is too large even for select. ${askForLess}` : askForLess,
+      'Try again shortly, or ask for less.',
+      'there is room for while other large answers arrive',
     );
   if (bytes.length === 0) return say(`The API answered ${status}, with no content.`);
   if (response.status === 202 || response.status === 206) notes.unshift(`The API answered ${status}.`);
@@ -65,7 +70,9 @@ export async function toReply({ response, url }: Arrival, reading: Reading): Pro
 
   let text = decode(bytes, type);
   let advice = askForLess;
-  const json = isJson || reading.paths.length > 0 ? reshape(text, reading.paths) : undefined;
+  const isParsed = isJson || reading.paths.length > 0;
+  if (isParsed && isCrowded(text)) return tooLarge(pastSelect, 'two million objects and arrays');
+  const json = isParsed ? reshape(text, reading.paths) : undefined;
   if (json) {
     const fields = quote(`Its fields: ${json.fields || 'none'}.`);
     if (json.unmatched.length > 0)

@@ -232,3 +232,10 @@ test.each([
 test('a file that is not there stops the start', async () => {
   await expect(read('a.json', '', { mount: ['b.json'] })).rejects.toMatchObject({ id: 'mount-unreadable' });
 });
+
+test("a filter in this host's own form holds in a client's file", async () => {
+  const { servers } = await read('.mcp.json', {
+    mcpServers: { own: { command: 'x', tools: { exclude: ['crash'] } } },
+  });
+  expect(servers.own.tools).toEqual({ include: ['*'], exclude: ['crash'] });
+});

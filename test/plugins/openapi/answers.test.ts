@@ -1,3 +1,4 @@
+import type { ServerResponse } from 'node:http';
 import { describe, expect, test } from 'vitest';
 import { answer, type Handler, JSON_ANSWER, oneOperation, serve } from './support.js';
 
@@ -75,6 +76,27 @@ describe('an answer that is too large', () => {
       isError: false,
       text: expect.stringContaining('succeeded'),
     });
+  });
+
+  test('is not parsed if it holds millions of objects', async () => {
+    const { text } = await resultOf(answer(`[${'{},'.repeat(2_000_000)}{}]`), { select: ['id'] });
+    expect(text).toMatch(/two million objects.*even for select/);
+  });
+
+  test('shares its room with the others that are arriving', async () => {
+    const { api, call } = await serve(oneOperation('GET /a', { responses: JSON_ANSWER }));
+    const stalled = Buffer.alloc(30 * 2 ** 20, ' ');
+    const open: ServerResponse[] = [];
+    api.handler = (_, response) => {
+      open.push(response);
+      response.setHeader('content-type', 'application/json').write(stalled);
+    };
+    const calls = Array.from({ length: 9 }, () => call('run', {}));
+    expect((await Promise.race(calls)).text).toContain('while other large answers arrive');
+    for (const response of open) response.destroy();
+    await Promise.all(calls);
+    api.handler = answer(`${' '.repeat(31 * 2 ** 20)}1`);
+    expect((await call('run', {})).text).toBe('1');
   });
 
   test('is not downloaded to its end', async () => {

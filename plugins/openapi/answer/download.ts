@@ -1,0 +1,33 @@
+const MIB = 1024 * 1024;
+/** For all the answers that are arriving, from every API. The first MiB of each always has room. */
+const SHARED_BYTES = 256 * MIB;
+/** Each takes at least 64 bytes once it is parsed. */
+const MOST_CONTAINERS = 2_000_000;
+
+let arriving = 0;
+
+/** A whole body, or why not. The rest of one that is refused is not downloaded. */
+export async function download({ body }: Response, limit: number): Promise<Buffer | 'too large' | 'no room'> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of body ?? []) {
+      chunks.push(chunk);
+      size += chunk.length;
+      arriving += chunk.length;
+      if (size > limit) return 'too large';
+      if (size > MIB && arriving > Math.max(SHARED_BYTES, limit)) return 'no room';
+    }
+    return Buffer.concat(chunks, size);
+  } finally {
+    arriving -= size;
+  }
+}
+
+/** Whether JSON may hold too many objects and arrays to be parsed. */
+export function isCrowded(text: string): boolean {
+  if (text.length <= MOST_CONTAINERS) return false;
+  let count = 0;
+  for (let index = 0; index < text.length; index++) if (text[index] === '{' || text[index] === '[') count++;
+  return count > MOST_CONTAINERS;
+}
