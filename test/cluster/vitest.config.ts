@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
-import base from '../../vitest.config.js';
+import { base } from '../../vitest.config.js';
 
 // These tests start nginx and redis-server, so `npm test` leaves them out.
 export default defineConfig({

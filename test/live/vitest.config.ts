@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
-import base from '../../vitest.config.js';
+import { base } from '../../vitest.config.js';
 
 // Without a URL the plugin would fall back to its default address, which nobody chose to test.
 const unset = ['FLOWFORGE_API_URL', 'FLOWFORGE_API_KEY'].filter((name) => !process.env[name]?.trim());

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { mergeConfig } from 'vitest/config';
-import base from '../../../../vitest.config.js';
+import { base } from '../../../../vitest.config.js';
 
 // These tests start each of three published servers twice, so `npm test` leaves them out.
 const config = mergeConfig(base, { root: fileURLToPath(new URL('../../../..', import.meta.url)) });
