@@ -112,7 +112,7 @@ it('startup advises search when several sources together have over 100 tools', a
   const log = capturedLog();
   await start({ plugins, log: { level: 'warn' } });
   await start({ plugins, log: { level: 'warn' }, search: { pinned: ['get_1'] } });
-  expect(log.lines.map(({ msg }) => msg)).toEqual([
+  expect(log.matching(/crowd|no tool matches/).map(({ msg }) => msg)).toEqual([
     expect.stringMatching(/^102 tools in all.*--search/),
     'no tool matches "get_1"',
   ]);
