@@ -9,7 +9,12 @@ import { countCalls } from './rate-limit.js';
 import type { Facilities } from './run.js';
 import { lackOfScopes } from './scopes.js';
 
-const CALLS = new Set<unknown>(['tools/call', 'prompts/get', 'resources/read', 'completion/complete']);
+export const CALLS: ReadonlySet<unknown> = new Set([
+  'tools/call',
+  'prompts/get',
+  'resources/read',
+  'completion/complete',
+]);
 
 interface Use extends Target {
   readonly method: string;

@@ -1,8 +1,7 @@
 import { type JSONRPCRequest, type Result, Server, type ServerContext } from '@modelcontextprotocol/server';
+import { CALLS } from '../pipeline/screen.js';
 
 export type Handler = (request: JSONRPCRequest, ctx: ServerContext) => Promise<Result>;
-
-const CALLS = new Set(['tools/call', 'prompts/get', 'resources/read', 'completion/complete']);
 
 const reached = new WeakSet<AbortSignal>();
 

@@ -112,7 +112,8 @@ export class SharesSnapshot implements Snapshot {
    * another server may decide what it covers, and must not get round a template's scopes or the lock.
    */
   private findResource(uri: string): Target | undefined {
-    const fixed = this.get('resource', normalizeUri(uri));
+    const key = normalizeUri(uri);
+    const fixed = this.get('resource', key);
     if (fixed && !fixed.template) return { entry: fixed, args: {} };
     this.templates ??= this.shares
       .flatMap((share) => indexOf(share).templates)
@@ -122,8 +123,7 @@ export class SharesSnapshot implements Snapshot {
       if (variables) return { entry, args: Object.fromEntries(variables) };
     }
     const covering = this.shares.flatMap((share) => indexOf(share).covering).find((one) => one.covers?.(uri));
-    const reads = (one: Entry) =>
-      one.template ? one.template.match(uri) : uniqueKey(one) === normalizeUri(uri);
+    const reads = (one: Entry) => (one.template ? one.template.match(uri) : uniqueKey(one) === key);
     if (!covering || this.shares.some(({ withheldResources }) => withheldResources.some(reads)))
       return undefined;
     return { entry: covering, args: {} };

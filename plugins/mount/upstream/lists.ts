@@ -42,10 +42,11 @@ export async function readList(session: Session, name: ListName): Promise<unknow
     count += items.length;
     if (pages.length > MOST_PAGES || count > MOST_ITEMS)
       throw new NoAnswer('refused', `its ${method} goes on past ${MOST_PAGES} pages or ${MOST_ITEMS} items`);
-    size += sizeOfItems(items);
+    const next = page?.nextCursor;
+    // A list of one page is bounded as a message, and need not be measured again.
+    if (pages.length > 1 || typeof next === 'string') size += sizeOfItems(items);
     if (pages.length > 1 && size > MOST_MIB * MIB)
       throw new NoAnswer('refused', `its ${method} goes on past ${MOST_MIB} MiB`);
-    const next = page?.nextCursor;
     if (typeof next !== 'string' || cursors.has(next)) return pages.flat();
     cursors.add(next);
     cursor = next;
