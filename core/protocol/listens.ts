@@ -6,6 +6,7 @@ import { isObject } from '../model/json.js';
 import { listenedUris } from '../pipeline/screen.js';
 import { subscribe } from '../pipeline/subscribe.js';
 import { normalizeUri } from '../schema/uri.js';
+import { cancelledIdOf } from './cancel.js';
 import type { Connection } from './connection.js';
 import { addLane } from './lane/index.js';
 import type { Runtime } from './runtime.js';
@@ -74,7 +75,7 @@ export function serveClient(
   const follow = (message: JSONRPCMessage) => {
     if (!('method' in message)) return;
     const { method, params } = message;
-    if (method === 'notifications/cancelled') end(params?.requestId);
+    end(cancelledIdOf(message));
     if (method !== 'subscriptions/listen' || !('id' in message)) return;
     end(message.id);
     listens.set(message.id, {

@@ -147,12 +147,6 @@ export function requestIdOf(message: JSONRPCMessage): RequestId | undefined {
   return isRequest(message) ? message.id : undefined;
 }
 
-/** The request that a client's message cancels, if it does. The SDK then sends no answer to it. */
-export function cancelledIdOf(message: JSONRPCMessage): RequestId | undefined {
-  const isCancel = 'method' in message && message.method === 'notifications/cancelled';
-  return isCancel ? (message.params?.requestId as RequestId | undefined) : undefined;
-}
-
 /** A message as JSON that any client can read. The text of a tool list's first page is made once. */
 export function serialize(message: JSONRPCMessage): string {
   if (!('result' in message)) return toWire(message);

@@ -9,6 +9,7 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Sender } from '../model/invocation.js';
 import { CODES, Failure } from '../model/outcome.js';
+import { cancelledIdOf } from '../protocol/cancel.js';
 import { allowanceOf, allowances } from '../protocol/connection.js';
 import { serveClient } from '../protocol/listens.js';
 import type { Runtime } from '../protocol/runtime.js';
@@ -16,7 +17,6 @@ import { Workload, within } from '../time/deadline.js';
 import { Intake } from './intake.js';
 import { idAtEdge, LineReader, startsAnswer } from './lines.js';
 import {
-  cancelledIdOf,
   checkBatch,
   cutOff,
   errorMessage,

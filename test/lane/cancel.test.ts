@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { type Context, defineTool } from 'flowforge-mcp';
 import { describe, expect, test } from 'vitest';
-import { connectFirst, connectSecond, startHttp } from '../support/clients.js';
+import { holder } from '../protocol/fixture.js';
+import { connectFirst, connectSecond, post, rpc, session, startHttp, textOf } from '../support/clients.js';
 
 describe.each([
   ['2025', connectFirst],
@@ -53,4 +54,16 @@ describe.each([
     expect(await answer).toContain('It may have partly run');
     expect(events).toEqual(['began', 'aborted']);
   });
+});
+
+test('in a session, a request that is only named like a cancel leaves a running call alone', async () => {
+  const { hold, signals, release } = holder();
+  const { url } = await startHttp({ plugins: [[hold]] });
+  const { headers, ask } = await session(url);
+  const answer = ask('tools/call', { name: 'hold' });
+  await expect.poll(() => signals).toHaveLength(1);
+  await (await post(url, rpc('notifications/cancelled', { requestId: 1 }, 2), headers)).text();
+  release();
+
+  expect(textOf((await answer).result)).toBe('released');
 });

@@ -11,6 +11,7 @@ import type { Sender } from '../../model/invocation.js';
 import type { JsonObject } from '../../model/json.js';
 import { Failure, type Outcome } from '../../model/outcome.js';
 import { forModel, runCall } from '../calls.js';
+import { cancelledIdOf } from '../cancel.js';
 import { type Client, type Connection, isTraced, senders } from '../connection.js';
 import { pageOf } from '../pages.js';
 import { LaneCall } from './call.js';
@@ -65,8 +66,7 @@ export function addLane(transport: Transport, connection: () => Connection | und
   };
   transport.onmessage = (message: JSONRPCMessage, extra) => {
     const client = connection();
-    if (!('id' in message) && 'method' in message && message.method === 'notifications/cancelled')
-      running.get(message.params?.requestId)?.abort();
+    running.get(cancelledIdOf(message))?.abort();
     if (!client || isSdkBusy || !('id' in message)) return passOn(message, extra);
     const call = enterLane(client, message, (extra?.request && senders.get(extra.request)) || client.sender, {
       answer: (response) => void transport.send(response).catch((error) => transport.onerror?.(error)),

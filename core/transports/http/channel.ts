@@ -7,8 +7,9 @@ import type {
   TransportSendOptions,
 } from '@modelcontextprotocol/server';
 import { Failure } from '../../model/outcome.js';
+import { cancelledIdOf } from '../../protocol/cancel.js';
 import type { Workload } from '../../time/deadline.js';
-import { cancelledIdOf, cutOff, idInUse, requestIdOf } from '../message.js';
+import { cutOff, idInUse, requestIdOf } from '../message.js';
 import { Pacer } from '../pacer.js';
 import { EventStream } from './event-stream.js';
 import { Exchange, type ExchangeOptions } from './exchange.js';
