@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { LRUCache } from 'lru-cache';
 import MiniSearch, { type SearchResult } from 'minisearch';
 import type { Entry } from '../model/entry.js';
 import { type Document, documentOf, nameTermsOf, type Texts, textsOf } from './document.js';
@@ -23,6 +24,10 @@ interface Match {
 }
 
 const TOOLS_BETWEEN_PAUSES = 100;
+/** About 12 MB. */
+const MOST_SCORES_KEPT = 250_000;
+/** What a word and its empty map take, counted in scores. */
+const WORD_SIZE = 100;
 
 /** Ranks tools by BM25. It does no work until it is searched, and then only for the tools that changed. */
 export class ToolIndex {
@@ -38,6 +43,12 @@ export class ToolIndex {
       weights: { prefix: NEAR_WEIGHT, fuzzy: 0 },
       bm25: { k: 1.2, b: 0.6, d: 0 },
     },
+  });
+  /** The words that cost most are in thousands of tools, and those are asked for again and again. */
+  private readonly scoresByWord = new LRUCache<string, ReadonlyMap<string, number>, readonly Reading[]>({
+    maxSize: MOST_SCORES_KEPT,
+    sizeCalculation: (scores) => scores.size + WORD_SIZE,
+    memoMethod: (_word, _stale, { context }) => this.bestScores(context),
   });
 
   /** The best of `tools`, best first. Give the same array for as long as nothing in it has changed. */
@@ -67,6 +78,7 @@ export class ToolIndex {
     const next = tool && { tool, texts: textsOf(tool), nameTerms: nameTermsOf(tool) };
     // A publish makes all of a plugin's entries anew, though most read as before.
     if (!isDeepStrictEqual(old?.texts, next?.texts)) {
+      this.scoresByWord.clear();
       if (old) this.library.remove(documentOf(name, old.texts));
       if (next) this.library.add(documentOf(name, next.texts));
     }
@@ -79,7 +91,7 @@ export class ToolIndex {
     const asked = new Set(words.flat().map(({ term }) => term));
     const scores = new Map<string, number>();
     for (const readings of words) {
-      for (const [name, score] of this.bestScores(readings))
+      for (const [name, score] of this.scoresByWord.memo(JSON.stringify(readings), { context: readings }))
         scores.set(name, (scores.get(name) ?? 0) + score);
     }
     if (this.indexed.has(query.trim())) scores.set(query.trim(), Number.POSITIVE_INFINITY);

@@ -98,6 +98,19 @@ test('it follows a change by indexing only the tools that read differently', asy
   expect(seventh).toBe(next[7]);
 });
 
+test('a word that was asked for before is ranked anew after a change', async () => {
+  const index = new ToolIndex();
+  const kept = tool('p', 'kept', 'Feed a walrus or any other animal in the zoo.');
+  const before = [kept, tool('p', 'old', 'Walrus.')];
+  expect(await namesFor(before, 'walrus', 5, index)).toEqual(['old', 'kept']);
+  expect(await namesFor(before, 'walrus', 5, index)).toEqual(['old', 'kept']);
+  expect(await namesFor([kept], 'walrus', 5, index)).toEqual(['kept']);
+  expect(await namesFor([kept, tool('p', 'fresh', 'Walrus.')], 'walrus', 5, index)).toEqual([
+    'fresh',
+    'kept',
+  ]);
+});
+
 test('only the start of a huge listing or query counts', async () => {
   const words = Array.from({ length: 100_000 }, (_, n) => `w${n}x`);
   const tools = [tool('p', 'huge', words.join(' '), { kind: { enum: words } })];
