@@ -35,6 +35,8 @@ export abstract class Setup {
     readonly callMs: number;
     readonly loadMs: number;
     readonly resultBytes: number;
+    readonly listBytes: number;
+    readonly downloadBytes: number;
     readonly depth: number;
   };
   /** Aborts when the plugin stops, or fails to start. */

@@ -7,7 +7,16 @@ import { beginGeneration } from '../loader/import.js';
 import { upgradedPackages } from '../loader/packages.js';
 
 // The transports and the rate limiter read the other limits once.
-const RELOADED_LIMITS = new Set(['callMs', 'checkMs', 'resultBytes', 'pageBytes', 'loadMs', 'joinMs']);
+const RELOADED_LIMITS = new Set([
+  'callMs',
+  'checkMs',
+  'resultBytes',
+  'pageBytes',
+  'listBytes',
+  'downloadBytes',
+  'loadMs',
+  'joinMs',
+]);
 
 /** Reads the config again and swaps it in, one reload at a time. A bad config leaves the last good one serving. */
 export class Reloader {

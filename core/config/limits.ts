@@ -12,6 +12,8 @@ export const limitsSchema = z.strictObject({
   openingBytes: whole(1).default(MIB / 4),
   keptBytes: whole(1).default(64 * MIB),
   runningBytes: whole(1).default(512 * MIB),
+  listBytes: whole(1).default(64 * MIB),
+  downloadBytes: whole(1).default(256 * MIB),
   envelopeValues: whole(1).default(10_000),
   pageBytes: whole(1).optional(),
   depth: whole(1, 1000).default(100),

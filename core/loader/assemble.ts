@@ -66,7 +66,7 @@ export async function assemble(
       const broken = dependencies.find(({ instance }) => !instance);
       if (broken)
         throw new Error(`It depends on "${broken.name}", which did not load. Mend that plugin first.`);
-      const { callMs, loadMs, resultBytes, depth } = config.limits;
+      const { callMs, loadMs, resultBytes, listBytes, downloadBytes, depth } = config.limits;
       const recipe: Recipe = {
         definition,
         options: await checkOptions({ ...definition, name }, settings.options, config),
@@ -75,7 +75,7 @@ export async function assemble(
           name,
           folder: config.folder,
           search: config.search !== false,
-          limits: { callMs, loadMs, resultBytes, depth },
+          limits: { callMs, loadMs, resultBytes, listBytes, downloadBytes, depth },
         },
       };
       plugin.instance =

@@ -36,6 +36,7 @@ export class Follower {
     private readonly session: Session,
     private readonly signal: AbortSignal,
     private readonly catalog: Catalog,
+    private readonly listBytes: number,
     private readonly hooks: FollowerHooks,
   ) {}
 
@@ -44,7 +45,7 @@ export class Follower {
     const { session, signal } = this;
     if (session.isModern) await this.listenForChanges();
     const [tools, ...others] = await Promise.all([
-      readList(session, 'tools'),
+      readList(session, 'tools', this.listBytes),
       ...LIST_NAMES.slice(1).map((name) => this.tryRead(name)),
     ]);
     signal.throwIfAborted();
@@ -113,7 +114,7 @@ export class Follower {
 
   private tryRead(name: ListName): Promise<Reading> {
     const { method } = LISTS[name];
-    return readList(this.session, name).catch((error) => {
+    return readList(this.session, name, this.listBytes).catch((error) => {
       if (!this.signal.aborted && !this.failed.has(name)) this.hooks.onError(method, error);
       return `the server failed ${method}: ${this.hooks.describe(error)}`;
     });

@@ -156,7 +156,7 @@ export class MountedServer implements Relay {
   private follow(session: Session, signal: AbortSignal): Promise<void> {
     this.session = session;
     const describe = (error: unknown) => this.secrets.mask(messageOf(error)).slice(0, 300);
-    this.follower = new Follower(session, signal, this.catalog, {
+    this.follower = new Follower(session, signal, this.catalog, this.setup.limits.listBytes, {
       publish: () => this.publish(),
       onBreak: (broken) => this.shared.renew(broken),
       onError: (method, error) => {

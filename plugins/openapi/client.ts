@@ -1,5 +1,5 @@
 import { type Context, type Reply, ToolError } from 'flowforge-mcp';
-import { toReply } from './answer/answer.js';
+import { type Room, toReply } from './answer/answer.js';
 import { Secrets } from './answer/secrets.js';
 import { networkCause, networkCode } from './http.js';
 import { asTexts, type JsonObject, own } from './json.js';
@@ -17,7 +17,7 @@ export class ApiClient {
   constructor(
     private readonly options: Options,
     private readonly origin: string,
-    private readonly maxBytes: number,
+    private readonly room: Room,
     private readonly tokens: Tokens | undefined,
   ) {}
 
@@ -56,7 +56,7 @@ export class ApiClient {
           return this.call(route, args, ctx, false);
         }
       }
-      return await toReply(arrival, { route, paths, secrets, maxBytes: this.maxBytes });
+      return await toReply(arrival, { route, paths, secrets, ...this.room });
     } catch (error) {
       // fetch reports every failure of the network as a TypeError.
       if (ctx.signal.aborted || !(error instanceof TypeError)) throw error;

@@ -26,7 +26,7 @@ export function makeTools(
     );
   }
   const { oauth, answerBytes = Number.POSITIVE_INFINITY } = options;
-  const { resultBytes } = setup.limits;
+  const { resultBytes, downloadBytes } = setup.limits;
   const maxBytes = Math.min(
     answerBytes,
     Math.max(resultBytes - RESULT_OVERHEAD, Math.floor(resultBytes * 0.8)),
@@ -34,7 +34,7 @@ export function makeTools(
   const tokens = oauth && new Tokens(oauth, new URL(oauth.tokenUrl ?? defaultTokenUrl(document, baseUrl)));
   // A key may be written into the base URL, and is a credential there too.
   const query = { ...Object.fromEntries(baseUrl.searchParams), ...options.query };
-  const client = new ApiClient({ ...options, query }, baseUrl.origin, maxBytes, tokens);
+  const client = new ApiClient({ ...options, query }, baseUrl.origin, { maxBytes, downloadBytes }, tokens);
   const api: Api = {
     document,
     converter: new Converter(document),

@@ -6,8 +6,6 @@ import type { Session } from './session.js';
 
 const MOST_PAGES = 10_000;
 const MOST_ITEMS = 100_000;
-const MOST_MIB = 64;
-const MIB = 1024 * 1024;
 
 /** By the key that holds a list's items. */
 export const LISTS = {
@@ -22,7 +20,7 @@ export type ListName = keyof typeof LISTS;
 export const LIST_NAMES = Object.keys(LISTS) as ListName[];
 
 /** Every item of every page, unchecked. A cursor that comes a second time ends the list. */
-export async function readList(session: Session, name: ListName): Promise<unknown[]> {
+export async function readList(session: Session, name: ListName, listBytes: number): Promise<unknown[]> {
   const { method, capability } = LISTS[name];
   if (!session.offers(capability)) return [];
   const pages: unknown[][] = [];
@@ -44,20 +42,20 @@ export async function readList(session: Session, name: ListName): Promise<unknow
       throw new NoAnswer('refused', `its ${method} goes on past ${MOST_PAGES} pages or ${MOST_ITEMS} items`);
     const next = page?.nextCursor;
     // A list of one page is bounded as a message, and need not be measured again.
-    if (pages.length > 1 || typeof next === 'string') size += sizeOfItems(items);
-    if (pages.length > 1 && size > MOST_MIB * MIB)
-      throw new NoAnswer('refused', `its ${method} goes on past ${MOST_MIB} MiB`);
+    if (pages.length > 1 || typeof next === 'string') size += sizeOfItems(items) ?? listBytes / 2;
+    if (pages.length > 1 && size > listBytes)
+      throw new NoAnswer('refused', `its ${method} goes on past ${listBytes} bytes (limits.listBytes)`);
     if (typeof next !== 'string' || cursors.has(next)) return pages.flat();
     cursors.add(next);
     cursor = next;
   }
 }
 
-function sizeOfItems(items: readonly unknown[]): number {
+/** Unknown if an item nests too deep to be written. That one will be withheld alone, and its page may be large. */
+function sizeOfItems(items: readonly unknown[]): number | undefined {
   try {
     return sizeOf(JSON.stringify(items));
   } catch {
-    // An item nests too deep to be written, and will be withheld alone. The page may be as large as any message.
-    return (MOST_MIB * MIB) / 2;
+    return undefined;
   }
 }

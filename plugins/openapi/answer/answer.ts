@@ -17,16 +17,22 @@ const MAX_QUOTE = 2000;
 const PASSED_ON = ['Retry-After', 'Location', 'Content-Range', 'X-Total-Count', 'X-Next-Page', 'Allow'];
 const OF_HEAD = ['Content-Type', 'Content-Length', 'Last-Modified', 'ETag'];
 
-export interface Reading {
+export interface Room {
+  /** For one result. */
+  readonly maxBytes: number;
+  /** For all the answers that are arriving. */
+  readonly downloadBytes: number;
+}
+
+export interface Reading extends Room {
   readonly route: Route;
   readonly paths: readonly string[];
-  readonly maxBytes: number;
   readonly secrets: Secrets;
 }
 
 /** An API's response as a tool's result: its body first and alone, so that it parses, then any notes. */
 export async function toReply({ response, url }: Arrival, reading: Reading): Promise<Reply> {
-  const { route, secrets, maxBytes } = reading;
+  const { route, secrets, maxBytes, downloadBytes } = reading;
   const type = response.headers.get('content-type') ?? '';
   const status = `${response.status} ${STATUS_CODES[response.status] ?? ''}`.trim();
   const quote = (text: string) => shorten(secrets.mask(text));
@@ -50,12 +56,16 @@ export async function toReply({ response, url }: Arrival, reading: Reading): Pro
   const isJson = isJsonType(type);
   const pastSelect =
     route.takesSelect && isJson ? `It is too large even for select. ${askForLess}` : askForLess;
-  const bytes = await download(response, isJson ? Math.max(MAX_JSON_BYTES, maxBytes) : maxBytes);
+  const bytes = await download(
+    response,
+    isJson ? Math.max(MAX_JSON_BYTES, maxBytes) : maxBytes,
+    downloadBytes,
+  );
   if (bytes === 'too large') return tooLarge(pastSelect);
   if (bytes === 'no room')
     return tooLarge(
       'Try again shortly, or ask for less.',
-      'there is room for while other large answers arrive',
+      'there is room for while other large answers arrive (limits.downloadBytes)',
     );
   if (bytes.length === 0) return say(`The API answered ${status}, with no content.`);
   if (response.status === 202 || response.status === 206) notes.unshift(`The API answered ${status}.`);

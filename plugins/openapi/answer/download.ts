@@ -1,13 +1,17 @@
-const MIB = 1024 * 1024;
-/** For all the answers that are arriving, from every API. The first MiB of each always has room. */
-const SHARED_BYTES = 256 * MIB;
+/** This much of each answer always has room. */
+const FREE_BYTES = 1024 * 1024;
 /** Each takes at least 64 bytes once it is parsed. */
 const MOST_CONTAINERS = 2_000_000;
 
+/** From every API. */
 let arriving = 0;
 
 /** A whole body, or why not. The rest of one that is refused is not downloaded. */
-export async function download({ body }: Response, limit: number): Promise<Buffer | 'too large' | 'no room'> {
+export async function download(
+  { body }: Response,
+  limit: number,
+  sharedBytes: number,
+): Promise<Buffer | 'too large' | 'no room'> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   try {
@@ -16,7 +20,7 @@ export async function download({ body }: Response, limit: number): Promise<Buffe
       size += chunk.length;
       arriving += chunk.length;
       if (size > limit) return 'too large';
-      if (size > MIB && arriving > Math.max(SHARED_BYTES, limit)) return 'no room';
+      if (size > FREE_BYTES && arriving > Math.max(sharedBytes, size)) return 'no room';
     }
     return Buffer.concat(chunks, size);
   } finally {

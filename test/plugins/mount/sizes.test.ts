@@ -24,5 +24,17 @@ test('a list of large pages that never ends is refused', async () => {
   });
   const gateway = await mount({ up: { url } });
 
-  await eventually(() => expect(gateway.log()).toContain('tools/list goes on past 64 MiB'));
+  await eventually(() => expect(gateway.log()).toContain('tools/list goes on past 67108864 bytes'));
+});
+
+test('limits.listBytes bounds the pages of a list together', async () => {
+  const { url } = await startFake({
+    'tools/list': ({ cursor }) =>
+      cursor ? { tools: [tool('second')] } : { tools: [tool('first')], nextCursor: 'more' },
+  });
+  const tight = await mount({ up: { url } }, { limits: { listBytes: 100 } });
+  const roomy = await mount({ up: { url } }, { limits: { listBytes: 10_000 } });
+
+  await eventually(() => expect(tight.log()).toContain('goes on past 100 bytes (limits.listBytes)'));
+  expect(await roomy.names()).toEqual(['up_first', 'up_second']);
 });

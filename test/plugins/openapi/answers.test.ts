@@ -99,6 +99,22 @@ describe('an answer that is too large', () => {
     expect((await call('run', {})).text).toBe('1');
   });
 
+  test('has the room that limits.downloadBytes gives, and all that it needs when alone', async () => {
+    const limits = { downloadBytes: 3 * 2 ** 20 };
+    const { api, call } = await serve(oneOperation('GET /a', { responses: JSON_ANSWER }), {}, { limits });
+    const open: ServerResponse[] = [];
+    api.handler = (_, response) => {
+      open.push(response);
+      response.setHeader('content-type', 'application/json').write(Buffer.alloc(2 * 2 ** 20, ' '));
+    };
+    const calls = [call('run', {}), call('run', {})];
+    expect((await Promise.race(calls)).text).toContain('(limits.downloadBytes)');
+    for (const response of open) response.destroy();
+    await Promise.all(calls);
+    api.handler = answer(`${' '.repeat(4 * 2 ** 20)}1`);
+    expect((await call('run', {})).text).toBe('1');
+  });
+
   test('is not downloaded to its end', async () => {
     const endless: Handler = (_, response) =>
       response.setHeader('content-type', 'video/mp4').write(Buffer.alloc(50_000));
