@@ -13,10 +13,11 @@ export interface Parsed {
 }
 
 /** Reads JSON or YAML. A message never quotes the text, since a `$ref` may have named a file of secrets. */
-export async function parse(text: string, label: string): Promise<Parsed> {
+export async function parse(bytes: Buffer, label: string): Promise<Parsed> {
   // Neither format allows them, and neither parser says where they come from.
-  if (text.includes('\0'))
+  if (bytes.includes(0))
     throw badApi('openapi-unreadable', `${label} has null bytes, as text in UTF-16 does. Save it as UTF-8.`);
+  const text = new TextDecoder().decode(bytes);
   const root = /^\s*\{/.test(text) ? parseJson(text, label) : await parseYaml(text, label);
   const referrers = new Set<JsonObject>();
   let allowance = MAX_ALIASED + text.length * VALUE_WEIGHT;

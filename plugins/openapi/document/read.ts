@@ -16,8 +16,8 @@ export async function readDocument(options: Options, folder: string, signal: Abo
   const reader = new Reader(options, signal);
   const { spec } = options;
   const start = /^(https?|file):/i.test(spec) ? new URL(spec) : pathToFileURL(resolve(folder, spec));
-  const { text, url } = await reader.read(start);
-  const { root, referrers } = await parse(text, labelOf(start));
+  const { bytes, url } = await reader.read(start);
+  const { root, referrers } = await parse(bytes, labelOf(start));
   const files = new Map<string, unknown>([['', root]]);
   const document = new Document(files, url, labelOf(start));
 
@@ -33,7 +33,7 @@ export async function readDocument(options: Options, folder: string, signal: Abo
       try {
         if (files.size >= MAX_FILES) throw new Unservable(`the document has over ${MAX_FILES} files.`);
         const part = await reader.readPart(key, url);
-        const parsed = await parse(part.text, 'the file');
+        const parsed = await parse(part.bytes, 'the file');
         files.set(key, parsed.root);
         pending.push({ url: part.url, key, referrers: parsed.referrers });
       } catch (error) {
@@ -47,7 +47,7 @@ export async function readDocument(options: Options, folder: string, signal: Abo
 }
 
 interface Read {
-  readonly text: string;
+  readonly bytes: Buffer;
   /** Where it was found, after redirects. */
   readonly url: URL;
 }
@@ -65,7 +65,7 @@ class Reader {
   async read(url: URL, mayVisit?: (url: URL) => boolean): Promise<Read> {
     const found = url.protocol === 'file:' ? await this.open(url) : await this.download(url, mayVisit);
     this.bytesLeft -= found.bytes.length;
-    return { text: new TextDecoder().decode(found.bytes), url: found.url };
+    return found;
   }
 
   /** A file that a `$ref` names. */
@@ -84,7 +84,7 @@ class Reader {
     return this.read(url, isInside);
   }
 
-  private async open(url: URL): Promise<{ bytes: Buffer; url: URL }> {
+  private async open(url: URL): Promise<Read> {
     const refuse = (cause: string) =>
       badApi(
         'openapi-missing',
@@ -98,7 +98,7 @@ class Reader {
     return { bytes: await readFile(url).catch(fail), url };
   }
 
-  private async download(url: URL, mayVisit?: (url: URL) => boolean): Promise<{ bytes: Buffer; url: URL }> {
+  private async download(url: URL, mayVisit?: (url: URL) => boolean): Promise<Read> {
     const fail = (error: unknown) =>
       Promise.reject(unavailable(`Cannot fetch ${labelOf(url)}: ${networkCause(error)}. ${CHECK_SERVER}`));
     const request = { method: 'GET', url, headers: { accept: 'application/json, application/yaml, */*' } };
