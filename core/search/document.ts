@@ -9,8 +9,9 @@ export interface Texts {
   /** Its own and its plugin's. */
   readonly names: string;
   readonly prose: string;
-  /** Their names and enum values. */
+  /** Their names. */
   readonly parameters: string;
+  readonly enumValues: string;
   readonly parameterProse: string;
 }
 
@@ -34,7 +35,8 @@ export function textsOf({ listing, owner, tags = [] }: Entry): Texts {
   return {
     names: joined([listing.name, owner.name]),
     prose: joined([title, ...tags, listing.description]),
-    parameters: `${joined(names)}\n${joined(values)}`,
+    parameters: joined(names),
+    enumValues: joined(values.map((value) => (typeof value === 'number' ? String(value) : value))),
     parameterProse: joined(
       schemas.map(({ description }) => description),
       LONGEST_PARAMETER_PROSE,
@@ -44,8 +46,8 @@ export function textsOf({ listing, owner, tags = [] }: Entry): Texts {
 
 /** A name's words count twice. They are taken once each, so a prefix that repeats the plugin's adds nothing. */
 export function documentOf(id: string, texts: Texts): Document {
-  const names = distinct(wordsOf(texts.names).map((word) => stemmer(word)));
-  const parameters = distinct(termsOf(texts.parameters));
+  const names = distinct(stemsOf(texts.names));
+  const parameters = distinct([...termsOf(texts.parameters), ...stemsOf(texts.enumValues)]);
   return {
     id,
     purpose: [...names, ...names, ...termsOf(texts.prose)].join(' '),
@@ -58,6 +60,11 @@ export function nameTermsOf({ listing, owner }: Entry): string[] {
   const [terms, prefix] = [termsOf(listing.name), termsOf(owner.name)];
   const isPrefixed = prefix.length < terms.length && prefix.every((term, index) => terms[index] === term);
   return distinct(isPrefixed ? terms.slice(prefix.length) : terms);
+}
+
+/** With the stop words, which a name needs, and which `US` and `IT` look like. */
+function stemsOf(text: string): string[] {
+  return wordsOf(text).map((word) => stemmer(word));
 }
 
 function joined(values: readonly unknown[], length = LONGEST_TEXT): string {

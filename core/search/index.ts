@@ -6,20 +6,19 @@ import { isObject, type JsonObject } from '../model/json.js';
 import type { Failure } from '../model/outcome.js';
 import type { ListName, Snapshot, Target } from '../model/snapshot.js';
 import { Finder } from './finder.js';
-import { CALL_READ_ONLY_TOOL, CALL_TOOL, FIND_TOOLS, findToolsFor } from './listings.js';
+import { CALL_READ_ONLY_TOOL, CALL_TOOL, FIND_TOOLS, findToolsFor, OWN_NAMES } from './listings.js';
 import { unwrap } from './unwrap.js';
-
-const OWN_NAMES = new Set<unknown>([FIND_TOOLS.name, CALL_READ_ONLY_TOOL.name, CALL_TOOL.name]);
 
 /** Gives the function that puts a snapshot's tools behind search. Its results share one index. */
 export function withSearch(
   search: true | { readonly pinned: readonly string[] },
+  depth: number,
   log: Logger,
 ): (snapshot: Snapshot) => Snapshot {
   const finder = new Finder(log);
   const matches = nameMatcher(search === true ? [] : search.pinned);
   const isPinned = ({ name }: Listing) => matches(name) && !OWN_NAMES.has(name);
-  return (snapshot) => new SearchSnapshot(snapshot, finder, isPinned);
+  return (snapshot) => new SearchSnapshot(snapshot, finder, isPinned, depth);
 }
 
 /** Lists the pinned tools and the three of search. What may be found and called is still the whole's to say. */
@@ -31,6 +30,7 @@ class SearchSnapshot implements Snapshot {
     private readonly whole: Snapshot,
     private readonly finder: Finder,
     private readonly isPinned: (listing: Listing) => boolean,
+    private readonly depth: number,
   ) {
     this.tools = whole.shares.flatMap(({ entries }) => entries.filter(isForModels));
   }
@@ -70,7 +70,7 @@ class SearchSnapshot implements Snapshot {
   find(method: string, params: JsonObject, caller: Caller | undefined): Target | Failure {
     if (method !== 'tools/call' || !OWN_NAMES.has(params.name))
       return this.whole.find(method, params, caller);
-    if (params.name !== FIND_TOOLS.name) return unwrap(this.whole, params, caller);
+    if (params.name !== FIND_TOOLS.name) return unwrap(this.whole, params, caller, this.depth);
     const entry = this.finder.entryFor(this.tools, (tool) => this.whole.allows(caller, tool));
     return { entry, args: isObject(params.arguments) ? params.arguments : {} };
   }

@@ -75,3 +75,9 @@ export const CALL_TOOL: Listing = {
   inputSchema: CALL_INPUT,
   annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
 };
+
+export const OWN_NAMES: ReadonlySet<unknown> = new Set([
+  FIND_TOOLS.name,
+  CALL_READ_ONLY_TOOL.name,
+  CALL_TOOL.name,
+]);

@@ -13,7 +13,7 @@ export interface Reading {
 
 /** What a synonym, a longer word or a shorter one counts for. */
 export const NEAR_WEIGHT = 0.5;
-/** Only names keep their stop words, which are all that tells `get_me` from `get`. */
+/** Names keep their stop words, which are all that tells `get_me` from `get`. */
 const STOP_WORD_WEIGHT = 0.1;
 const VAGUE_WEIGHT = 0.4;
 const SHORTEST_PREFIX = 3;
@@ -30,7 +30,9 @@ for (const row of SYNONYMS.map(termsOf)) {
 export function readingsOf(query: string): Reading[][] {
   const words = wordsOf(query).flatMap((word) => [word, ...(ABBREVIATIONS.get(stemmer(word)) ?? [])]);
   const stems = (list: string[]) => [...new Set(list.map((word) => stemmer(word)))];
-  const terms = stems(words.filter((word) => !STOP_WORDS.has(word)));
+  // `US` and `IT` are no stop words.
+  const acronyms = new Set(query.match(/\b[A-Z]{2,}\b/g)?.map((word) => word.toLowerCase()));
+  const terms = stems(words.filter((word) => !STOP_WORDS.has(word) || acronyms.has(word)));
   const stopTerms = stems(words).filter((term) => !terms.includes(term));
   return [
     ...terms.map((term) => readingsOfTerm(term, terms)),

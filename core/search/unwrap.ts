@@ -1,8 +1,9 @@
 import type { Caller } from '../model/caller.js';
-import { clip, isObject, type JsonObject, preview } from '../model/json.js';
+import { clip, isDeeperThan, isObject, type JsonObject, preview } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
 import type { Snapshot, Target } from '../model/snapshot.js';
-import { CALL_READ_ONLY_TOOL } from './listings.js';
+import { withInfinities } from '../schema/numbers.js';
+import { CALL_READ_ONLY_TOOL, OWN_NAMES } from './listings.js';
 
 const SHAPE = 'Pass { "name": "the tool", "arguments": { … } }.';
 
@@ -14,6 +15,7 @@ export function unwrap(
   snapshot: Pick<Snapshot, 'find' | 'allows'>,
   { name: outer, arguments: sent }: JsonObject,
   caller: Caller | undefined,
+  depth: number,
 ): Target | Failure {
   const { name, arguments: given, ...others } = isObject(sent) ? sent : ({} as JsonObject);
   const args = typeof given === 'string' ? parse(given) : (given ?? {});
@@ -21,10 +23,17 @@ export function unwrap(
   if (typeof name !== 'string') return refusal(`${outer} needs the name of a tool. ${SHAPE}`);
   if (stray !== undefined) return refusal(`${outer} has no parameter ${preview(stray)}. ${SHAPE}`);
   if (!isObject(args)) return refusal(`The arguments for ${clip(name)} must be an object. ${SHAPE}`);
+  // The checks of a message have not seen inside JSON text.
+  if (typeof given === 'string' && isDeeperThan(args, depth))
+    return refusal(`The arguments for ${clip(name)} nest deeper than limits.depth (${depth}). Flatten them.`);
+  if (Object.hasOwn(args, '__proto__'))
+    return refusal('An argument cannot be called "__proto__". Leave it out.');
 
   const target = snapshot.find('tools/call', { name, arguments: args }, caller);
   if (target instanceof Failure) {
-    const message = `Unknown tool ${preview(name)}. Search with find_tools to see the names.`;
+    const message = OWN_NAMES.has(name)
+      ? `Call ${name} directly, not through ${outer}.`
+      : `Unknown tool ${preview(name)}. Search with find_tools to see the names.`;
     return new Failure(target.kind, message, { ...target.details, isForModel: true, asked: name });
   }
   const mayWrite = target.entry.listing.annotations?.readOnlyHint !== true;
@@ -38,7 +47,7 @@ export function unwrap(
 /** Models often send an object as JSON text. */
 function parse(text: string): unknown {
   try {
-    return JSON.parse(text || '{}');
+    return JSON.parse(withInfinities(text || '{}'));
   } catch {
     return undefined;
   }

@@ -117,6 +117,13 @@ test('a model is told what was wrong with a call, and JSON text is taken for an 
     ['call_tool', { name: 'count_crates', aisle: 2 }, /no parameter "aisle"/],
     ['call_tool', { name: 'count_crates', arguments: [2] }, /must be an object/],
     ['call_tool', { name: 'count_crates', arguments: { aisle: 'two' } }, /count_crates:\n- aisle/],
+    ['call_tool', { name: 'find_tools' }, /Call find_tools directly/],
+    [
+      'call_tool',
+      { ...COUNT, arguments: `{"aisle":${'['.repeat(5000)}${']'.repeat(5000)}}` },
+      /limits\.depth/,
+    ],
+    ['call_tool', { ...COUNT, arguments: '{"aisle": 2, "__proto__": {}}' }, /cannot be called "__proto__"/],
     ['find_tools', { query: 'a'.repeat(2001) }, /query.*2000/],
     ['find_tools', { query: 'crates', limit: 0 }, /limit/],
   ];
@@ -124,6 +131,20 @@ test('a model is told what was wrong with a call, and JSON text is taken for an 
     expect(await call(name, args)).toMatchObject({ isError: true, text: expect.stringMatching(message) });
   }
   expect((await call('call_tool', { ...COUNT, arguments: '{"aisle": 3}' })).text).toBe('{"crates":30}');
+});
+
+test('a long integer in JSON text is refused, not rounded', async () => {
+  const { url, publish } = await serve();
+  const input = { type: 'object', properties: { grams: { type: 'number', description: 'The weight.' } } };
+  publish({ tools: [defineTool({ name: 'weigh', description: 'Weigh it.', input, run: (args) => args })] });
+  const { call, found } = await connect(url);
+  await expect.poll(() => found('weigh')).toEqual(['weigh']);
+  const weigh = (grams: string) => call('call_tool', { name: 'weigh', arguments: `{"grams":${grams}}` });
+  expect((await weigh('9007199254740991')).text).toBe('{"grams":9007199254740991}');
+  expect(await weigh('9007199254740993')).toMatchObject({
+    isError: true,
+    text: expect.stringContaining('grams'),
+  });
 });
 
 test('a caller finds, is told of and calls only what its scopes allow', async () => {
@@ -211,6 +232,23 @@ test('a tool with the name of one of the three is reached through call_tool', as
   await expect.poll(() => found('hammers')).toEqual(['find_tools']);
   expect(await listed()).toEqual(THREE);
   expect((await call('call_tool', { name: 'find_tools' })).text).toBe('find_tools ran');
+});
+
+test('the call command reaches the three', async () => {
+  const paths = { '/crates': { get: { summary: 'Counts the crates.' } } };
+  const cwd = project({
+    'api.json': JSON.stringify({ openapi: '3.0.0', paths }),
+    'config.json': JSON.stringify({
+      search: true,
+      apis: { depot: { spec: 'api.json', baseUrl: 'http://127.0.0.1:1' } },
+    }),
+  });
+  expect(
+    await run(['call', 'find_tools', '--config', 'config.json', '--args', '{"query":"crates"}'], { cwd }),
+  ).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('depot_get_crates'),
+  });
 });
 
 test('the three pass check --strict, in under 2,500 characters', async () => {

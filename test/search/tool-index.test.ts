@@ -24,6 +24,8 @@ const CATALOG = [
   tool('forge', 'list_branches', 'List the branches, before you create or delete a branch.'),
   tool('ledger', 'export', 'Write the books to a file.', {
     options: { type: 'object', properties: { format: { anyOf: [{ enum: ['csv', 'parquet'] }] } } },
+    country: { enum: ['US', 'FR'] },
+    form: { enum: [1099] },
     fiscalYear: { type: 'integer', description: 'As the auditor counts it.' },
   }),
   tool('places', 'reserve_table', 'Reserve a table at a café.'),
@@ -45,6 +47,8 @@ test.each([
   ["a plugin's name", 'ledger', 'export'],
   ["a parameter's name", 'fiscal year', 'export'],
   ['a nested enum value', 'parquet', 'export'],
+  ['an enum value that looks like a stop word', 'US', 'export'],
+  ['an enum value that is a number', '1099', 'export'],
   ['a word without its accent', 'CAFE', 'reserve_table'],
   ['Chinese', '明天北京天气怎么样', 'tianqi'],
   ['Japanese', 'メッセージを送りたい', 'toukou'],
