@@ -1,7 +1,10 @@
 import { isObject, type JsonObject } from '../model/json.js';
 
 // Words joined as in `get_file`, `files.read` or `repos/list`. It passes over plain words, which most are.
-const NAME = /(?<![\w-])(?![A-Za-z][a-z]*(?![./]?[\w-]))[\w-]+(?:[./][\w-]+)*/g;
+const NAME = /(?<![\w-])(?![A-Za-z][a-z]*(?![./]?[\w-]))[\w-]+(?:[./][\w-]+)*/;
+// `GET /list_users` names an endpoint, which no rename moves.
+const PATH = /(?<![^\s`'"(:])\/[\w{/]\S*/;
+const PATH_OR_NAME = new RegExp(`${PATH.source}|${NAME.source}`, 'g');
 const SEVERAL_WORDS = /\w[_./-]+\w|[a-z\d][A-Z]/;
 /** These keywords hold values, in which "description" is no description. */
 const VALUES = new Set(['const', 'default', 'enum', 'examples']);
@@ -13,7 +16,8 @@ export type Rename = (name: string) => string | undefined;
 /** The text with each mention of a renamed entry replaced. A name of one word is too likely to be just that word. */
 export function followIn(text: string, rename: Rename): string {
   const follow = (name: string) => (SEVERAL_WORDS.test(name) ? rename(name) : undefined);
-  return text.replace(NAME, (name) => {
+  return text.replace(PATH_OR_NAME, (name) => {
+    if (name.startsWith('/')) return name;
     // `get_a/get_b` names two.
     return (
       follow(name) ?? (name.includes('/') ? name.replace(/[^/]+/g, (part) => follow(part) ?? part) : name)

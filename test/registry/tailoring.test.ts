@@ -137,6 +137,15 @@ describe.each([
   });
 });
 
+it('a path or a URL is no mention', async () => {
+  const paths = 'GET /get_all, `/v1/{id}/get_all`, (/rpc?do=get_all) and https://shop.test/get_all';
+  const tools = [tool('get_all'), tool('get_one', { description: `${paths}. See get_one/get_all.` })];
+  const host = await testHost({
+    plugins: [{ use: source('shop', { tools }).plugin, prefix: 'eu', preset: 'essential' }],
+  });
+  expect((await toolsOf(host))[1].description).toBe(`${paths}. See eu_get_one/eu_get_all.`);
+});
+
 it('what is declared follows the rename of a published tool', async () => {
   const { plugin } = source('shop', { tools: tools() }, { instructions, prompts: prompts() });
   const { client } = await testHost({ plugins: [{ use: plugin, prefix: 'eu' }] });
