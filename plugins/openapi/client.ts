@@ -1,7 +1,7 @@
 import { type Context, type Reply, ToolError } from 'flowforge-mcp';
 import { type Room, toReply } from './answer/answer.js';
 import { Secrets } from './answer/secrets.js';
-import { networkCause, networkCode } from './http.js';
+import { cookieName, cookiesIn, networkCause, networkCode } from './http.js';
 import { asTexts, type JsonObject, own } from './json.js';
 import type { Options } from './options.js';
 import { buildRequest } from './request/build.js';
@@ -25,7 +25,7 @@ export class ApiClient {
   supplies(place: Place, name: string): boolean {
     const { headers, query, forwardHeaders } = this.options;
     if (place === 'query') return Object.hasOwn(query, name);
-    if (place === 'cookie') return `;${headers.cookie ?? ''}`.replace(/;\s+/g, ';').includes(`;${name}=`);
+    if (place === 'cookie') return cookiesIn(headers.cookie).map(cookieName).includes(name);
     return Object.hasOwn(headers, name.toLowerCase()) || forwardHeaders.includes(name.toLowerCase());
   }
 

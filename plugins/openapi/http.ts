@@ -21,6 +21,15 @@ export function isTextType(mediaType: string): boolean {
   );
 }
 
+/** Each `name=value` of a Cookie header. */
+export function cookiesIn(header = ''): string[] {
+  return header.split(/;\s*/).filter(Boolean);
+}
+
+export function cookieName(cookie: string): string {
+  return cookie.split('=', 1)[0] as string;
+}
+
 /** `undefined` unless it is an http or https URL without a user name or password. */
 export function webUrl(text: string, base?: URL): URL | undefined {
   if (!URL.canParse(text, base?.href)) return undefined;
@@ -54,6 +63,7 @@ const CAUSES: readonly (readonly [code: RegExp, words: string])[] = [
   [/^(ENOTFOUND|EAI_AGAIN)$/, "the host's name could not be resolved"],
   [/^E(HOST|NET)UNREACH$/, 'the host cannot be reached'],
   [/^(ETIMEDOUT|UND_ERR_\w+_TIMEOUT)$/, 'the connection timed out'],
+  [/^TypeError$/, 'no usable answer came, as when a proxy asks for credentials'],
 ];
 
 /** Why `fetch` failed: in words for the model where there are any, with the code for the operator. */
@@ -66,5 +76,5 @@ export function networkCause(error: unknown): string {
 /** The messages of `fetch` may quote a URL or a header, so a code is preferred. */
 export function networkCode(error: unknown): string {
   const { cause, name } = error as { cause?: { code?: string; message?: string }; name: string };
-  return cause?.code ?? cause?.message ?? name;
+  return cause?.code || cause?.message || name;
 }

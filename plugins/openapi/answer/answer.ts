@@ -6,7 +6,7 @@ import type { Arrival } from '../request/send.js';
 import type { Route } from '../tool/route.js';
 import { download, isCrowded } from './download.js';
 import { parseExact, stringifyExact } from './exact-json.js';
-import type { Secrets } from './secrets.js';
+import { MASK, type Secrets } from './secrets.js';
 import { fieldsOf, select } from './select.js';
 
 /** JSON is downloaded past the limit of a result, up to this, so that `select` can cut it down. */
@@ -14,8 +14,11 @@ const MAX_JSON_BYTES = 32 * 1024 * 1024;
 const MAX_FAILURE_BYTES = 64 * 1024;
 /** In characters: a failure's body, and each other text that the API has a say in. */
 const MAX_QUOTE = 2000;
+/** A segment of the base URL's path that is this long may be a key, as a bot's token is. */
+const KEY_LENGTH = 16;
 const PASSED_ON = ['Retry-After', 'Location', 'Content-Range', 'X-Total-Count', 'X-Next-Page', 'Allow'];
 const OF_HEAD = ['Content-Type', 'Content-Length', 'Last-Modified', 'ETag'];
+const SUCCEEDED = 'The request succeeded: do not send it again.';
 
 export interface Room {
   /** For one result. */
@@ -31,27 +34,41 @@ export interface Reading extends Room {
 }
 
 /** An API's response as a tool's result: its body first and alone, so that it parses, then any notes. */
-export async function toReply({ response, url }: Arrival, reading: Reading): Promise<Reply> {
+export async function toReply({ response, url, pointer }: Arrival, reading: Reading): Promise<Reply> {
   const { route, secrets, maxBytes, downloadBytes } = reading;
   const type = response.headers.get('content-type') ?? '';
-  const status = `${response.status} ${STATUS_CODES[response.status] ?? ''}`.trim();
+  const status = statusOf(response);
   const quote = (text: string) => shorten(secrets.mask(text));
   const notes = headerNotes(response, route.method).map(quote);
   const say = (lead: string, isError?: boolean) => reply({ text: [lead, ...notes].join('\n'), isError });
 
+  if (pointer === response) {
+    // A 302 may also lead to a login.
+    const isDone = response.status === 303;
+    const advice = isDone ? SUCCEEDED : 'It may have been carried out: check before you send it again.';
+    return say(`The API answered ${status}, but its Location could not be read. ${advice}`, !isDone);
+  }
+  if (pointer) {
+    const location = pointer.headers.get('location');
+    notes.unshift(
+      quote(`The API answered ${statusOf(pointer)}. This was read from its Location: ${location}`),
+    );
+  }
   if (!response.ok && response.status !== 304) {
     const { bytes } = await readBody(response, MAX_FAILURE_BYTES);
     if (response.status < 400) notes.push('The redirect was not followed.');
-    if (isReadable(type, bytes) && bytes.length > 0) notes.push(quote(compact(decode(bytes, type))));
+    if ((isReadable(type, bytes) || isPlainText(bytes)) && bytes.length > 0)
+      notes.push(quote(compact(decode(bytes, type))));
     return say(`The API answered ${status}.`, true);
   }
 
-  const tooLarge = (advice: string, room = `the ${maxBytes} bytes that a result may hold`) => {
+  const withoutBody = (what: string, advice: string) => {
     // A write that is reported as failed would be sent again.
     const isRead = route.method === 'GET';
-    const lead = `The API answered ${status}, but with more than ${room}.`;
-    return say(`${lead} ${isRead ? advice : 'The request succeeded: do not send it again.'}`, isRead);
+    return say(`The API answered ${status}, but with ${what}. ${isRead ? advice : SUCCEEDED}`, isRead);
   };
+  const tooLarge = (advice: string, room = `the ${maxBytes} bytes that a result may hold`) =>
+    withoutBody(`more than ${room}`, advice);
   const askForLess = 'Ask for less, with a filter or a smaller page.';
   const isJson = isJsonType(type);
   const pastSelect =
@@ -73,9 +90,9 @@ export async function toReply({ response, url }: Arrival, reading: Reading): Pro
 
   if (!isReadable(type, bytes)) {
     if ((bytes.length * 4) / 3 > maxBytes) return tooLarge(askForLess);
-    if (secrets.areIn(bytes))
-      return say(`The API answered ${status}, with a file that holds a credential.`, true);
-    return reply({ content: [binaryBlock(bytes, type, secrets.mask(withoutQuery(url))), ...noteBlocks()] });
+    if (secrets.areIn(bytes)) return withoutBody('a file that holds a credential', 'It cannot be shown.');
+    const uri = secrets.mask(addressOf(url, route.server));
+    return reply({ content: [binaryBlock(bytes, type, uri), ...noteBlocks()] });
   }
 
   let text = decode(bytes, type);
@@ -93,10 +110,19 @@ export async function toReply({ response, url }: Arrival, reading: Reading): Pro
       advice = `Pass select to keep only the fields that you need, or ask for less. ${fields}`;
     text = json.text;
   } else if (reading.paths.length > 0) notes.push('select was not applied, because the answer is not JSON.');
-  text = secrets.mask(text);
+  text = json ? secrets.maskJson(text) : secrets.mask(text);
   // In a message, the text is a JSON string.
   if (Buffer.byteLength(JSON.stringify(text)) > maxBytes) return tooLarge(advice);
   return reply({ text, content: noteBlocks() });
+}
+
+function statusOf({ status }: Response): string {
+  return `${status} ${STATUS_CODES[status] ?? ''}`.trim();
+}
+
+function addressOf(url: URL, server: URL): string {
+  const keys = server.pathname.split('/').filter((segment) => segment.length >= KEY_LENGTH);
+  return keys.reduce((address, key) => address.replaceAll(key, MASK), withoutQuery(url));
 }
 
 function headerNotes({ headers }: Response, method: string): string[] {
@@ -110,7 +136,13 @@ function headerNotes({ headers }: Response, method: string): string[] {
 }
 
 function isReadable(type: string, bytes: Buffer): boolean {
-  return type ? isJsonType(type) || isTextType(type) : isUtf8(bytes);
+  if (isJsonType(type) || isTextType(type)) return true;
+  // Some servers add a charset to every type.
+  return (type === '' || /^(?!image\/|audio\/).*;\s*charset=/i.test(type)) && isPlainText(bytes);
+}
+
+function isPlainText(bytes: Buffer): boolean {
+  return isUtf8(bytes) && !bytes.includes(0);
 }
 
 function decode(bytes: Buffer, type: string): string {

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 // strings. No API can know the mark.
 const MARK = randomUUID();
 const MARKED = new RegExp(`"${MARK}([^"]+)"`, 'g');
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+export const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const MAY_ROUND = /[\d.]{16}|\d[eE][+-]?\d{3}/;
 
 /** Throws if the text is not JSON. */

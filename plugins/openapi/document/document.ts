@@ -9,7 +9,11 @@ const MAX_HOPS = 50;
 export class Document {
   readonly root: JsonObject;
   readonly dialect: '2.0' | '3.0' | '3.1';
+  /** The schemas that have a name. */
+  readonly schemas: JsonObject;
   readonly allowance = new Allowance();
+  /** For each object outside the document's own file that holds a reference: the URL of its file. */
+  readonly homes = new Map<JsonObject, URL>();
   private readonly targets = new Map<string, unknown>();
 
   /** `files` has each file's content, or the error of reading it, by its URL. The document's own key is `''`. */
@@ -19,7 +23,7 @@ export class Document {
     label: string,
   ) {
     this.root = asObject(files.get(''));
-    const { openapi, swagger, paths } = this.root;
+    const { openapi, swagger, paths, components, definitions } = this.root;
     const version = [openapi, swagger].find((field) => /^(string|number)$/.test(typeof field));
     const [, major, minor = '0'] = /^([23])(?:\.(\d+)|$)/.exec(String(version)) ?? [];
     if (!major) {
@@ -37,6 +41,7 @@ export class Document {
       );
     }
     this.dialect = major === '2' ? '2.0' : minor === '0' ? '3.0' : '3.1';
+    this.schemas = asObject(asObject(components).schemas ?? definitions);
   }
 
   /** Splits a reference into the key of its file and the pointer inside that. */
@@ -46,8 +51,11 @@ export class Document {
     return { key: href === this.url.href ? '' : href, pointer: fragment.join('#') };
   }
 
-  /** What a reference points at, which may be another reference. */
-  target(ref: string): unknown {
+  /** What an object's reference points at, which may be another reference. */
+  target(holder: JsonObject, field = '$ref'): unknown {
+    const home = this.homes.get(holder);
+    const place = home && this.locate(String(holder[field]), home);
+    const ref = place ? `${place.key}#${place.pointer}` : String(holder[field]);
     if (!this.targets.has(ref)) this.targets.set(ref, this.find(ref));
     return this.targets.get(ref);
   }
@@ -55,12 +63,13 @@ export class Document {
   /** The object that a value stands for. Keys beside a `$ref` beat those of its target. */
   follow(value: unknown): JsonObject {
     let object = asObject(value);
+    let beside: JsonObject | undefined;
     for (let hops = 0; typeof object.$ref === 'string'; hops++) {
       if (hops === MAX_HOPS) throw new Unservable(`The $ref ${this.show(object.$ref)} leads in a circle.`);
-      const target = asObject(this.target(object.$ref));
-      object = Object.keys(object).length > 1 ? { ...target, ...object, $ref: target.$ref } : target;
+      if (Object.keys(object).length > 1) beside = { ...object, ...beside, $ref: undefined };
+      object = asObject(this.target(object));
     }
-    return object;
+    return beside ? { ...object, ...beside } : object;
   }
 
   private find(ref: string): unknown {

@@ -30,7 +30,7 @@ export interface Withheld {
   readonly reason: string;
 }
 
-/** Every operation, and each path whose `$ref` cannot be followed. */
+/** Every operation, and what stands for some that cannot be read. */
 export function listOperations(document: Document): { operations: Operation[]; lost: Withheld[] } {
   const found: Operation[] = [];
   const lost: Withheld[] = [];
@@ -46,6 +46,10 @@ export function listOperations(document: Document): { operations: Operation[]; l
   for (const [path, item] of Object.entries(follow(document.root.paths, 'paths') ?? {})) {
     const pathItem = path.startsWith('x-') ? {} : (follow(item, `path ${path}`) ?? {});
     for (const [key, value] of Object.entries(pathItem)) {
+      if (key === 'query' || key === 'additionalOperations') {
+        const reason = `\`${key}\` is of OpenAPI 3.2, whose new methods are not served.`;
+        lost.push({ name: operationName(asText(asObject(value).operationId), `${key} ${path}`), reason });
+      }
       const fields = METHODS.has(key.toLowerCase()) && isObject(value) && follow(value, `${key} ${path}`);
       if (!fields) continue;
       const name = operationName(asText(fields.operationId), `${key} ${path}`);

@@ -1,5 +1,5 @@
 import { badApi } from '../failures.js';
-import type { JsonObject } from '../json.js';
+import { isObject, type JsonObject } from '../json.js';
 
 const MAX_DEPTH = 200;
 /** What YAML's aliases may add to a document, in characters. A value counts as at least `VALUE_WEIGHT`. */
@@ -9,7 +9,9 @@ const VALUE_WEIGHT = 10;
 export interface Parsed {
   readonly root: unknown;
   /** Each object that has a `$ref`. */
-  readonly referrers: readonly JsonObject[];
+  readonly referrers: ReadonlySet<JsonObject>;
+  /** Each discriminator's `mapping`, whose values are references or the names of schemas. */
+  readonly mappings: ReadonlySet<JsonObject>;
 }
 
 /** Reads JSON or YAML. A message never quotes the text, since a `$ref` may have named a file of secrets. */
@@ -20,6 +22,7 @@ export async function parse(bytes: Buffer, label: string): Promise<Parsed> {
   const text = new TextDecoder().decode(bytes);
   const root = /^\s*\{/.test(text) ? parseJson(text, label) : await parseYaml(text, label);
   const referrers = new Set<JsonObject>();
+  const mappings = new Set<JsonObject>();
   let allowance = MAX_ALIASED + text.length * VALUE_WEIGHT;
 
   const visit = (value: unknown, depth: number): void => {
@@ -31,10 +34,11 @@ export async function parse(bytes: Buffer, label: string): Promise<Parsed> {
     if (depth > MAX_DEPTH) throw tooDeep(label);
     const object = value as JsonObject;
     if (typeof object.$ref === 'string') referrers.add(object);
+    if (typeof object.propertyName === 'string' && isObject(object.mapping)) mappings.add(object.mapping);
     for (const key in object) visit(object[key], depth + 1);
   };
   visit(root, 1);
-  return { root, referrers: [...referrers] };
+  return { root, referrers, mappings };
 }
 
 function parseJson(text: string, label: string): unknown {

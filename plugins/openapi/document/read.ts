@@ -3,10 +3,11 @@ import { resolve, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { badApi, Unservable, unavailable } from '../failures.js';
 import { networkCause, readBody, webUrl, withoutQuery } from '../http.js';
+import { asTexts, type JsonObject } from '../json.js';
 import type { Options } from '../options.js';
 import { send } from '../request/send.js';
 import { Document } from './document.js';
-import { parse } from './parse.js';
+import { type Parsed, parse } from './parse.js';
 
 const MAX_FILES = 10_000;
 const CHECK_SERVER = 'Check the URL, and that its server is up.';
@@ -17,25 +18,23 @@ export async function readDocument(options: Options, folder: string, signal: Abo
   const { spec } = options;
   const start = /^(https?|file):/i.test(spec) ? new URL(spec) : pathToFileURL(resolve(folder, spec));
   const { bytes, url } = await reader.read(start);
-  const { root, referrers } = await parse(bytes, labelOf(start));
-  const files = new Map<string, unknown>([['', root]]);
+  const own = await parse(bytes, labelOf(start));
+  const files = new Map<string, unknown>([['', own.root]]);
   const document = new Document(files, url, labelOf(start));
 
-  const pending = [{ url, key: '', referrers }];
+  const pending = [{ url, parsed: own }];
   for (const from of pending) {
-    for (const referrer of from.referrers) {
-      const ref = referrer.$ref as string;
-      if (from.key === '' && ref.startsWith('#')) continue;
-      const { key, pointer } = document.locate(ref, from.url);
-      // From here on a reference means the same wherever it is met.
-      referrer.$ref = `${key}#${pointer}`;
+    for (const [holder, ref] of referencesIn(from.parsed, document)) {
+      if (from.parsed !== own) document.homes.set(holder, from.url);
+      else if (ref.startsWith('#')) continue;
+      const { key } = document.locate(ref, from.url);
       if (files.has(key)) continue;
       try {
         if (files.size >= MAX_FILES) throw new Unservable(`the document has over ${MAX_FILES} files.`);
         const part = await reader.readPart(key, url);
         const parsed = await parse(part.bytes, 'the file');
         files.set(key, parsed.root);
-        pending.push({ url: part.url, key, referrers: parsed.referrers });
+        pending.push({ url: part.url, parsed });
       } catch (error) {
         signal.throwIfAborted();
         files.set(key, error);
@@ -44,6 +43,16 @@ export async function readDocument(options: Options, folder: string, signal: Abo
   }
   document.allowance.grow(options.documentBytes - reader.bytesLeft);
   return document;
+}
+
+function* referencesIn(
+  { referrers, mappings }: Parsed,
+  { schemas }: Document,
+): Iterable<[JsonObject, string]> {
+  for (const referrer of referrers) yield [referrer, referrer.$ref as string];
+  for (const mapping of mappings) {
+    for (const ref of asTexts(Object.values(mapping))) if (!Object.hasOwn(schemas, ref)) yield [mapping, ref];
+  }
 }
 
 interface Read {

@@ -12,11 +12,12 @@ export function upgrade(
   parameters: readonly JsonObject[],
   successes: readonly JsonObject[],
 ): Details {
-  const body = parameters.find((parameter) => parameter.in === 'body');
+  // The operation's own comes after that of its path.
+  const body = parameters.findLast((parameter) => parameter.in === 'body');
   const fields = parameters.filter((parameter) => parameter.in === 'formData');
   return {
     parameters: parameters
-      .filter((parameter) => parameter !== body && !fields.includes(parameter))
+      .filter((parameter) => parameter.in !== 'body' && parameter.in !== 'formData')
       .map((parameter) => ({ ...parameter, ...styleOf(parameter), schema: parameter.schema ?? parameter })),
     requestBody: body ? wholeBody(body, asTexts(consumes)) : formBody(fields, asTexts(consumes)),
     produces: answerTypes(asTexts(produces), successes),

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { ToolError } from 'flowforge-mcp';
 import { essence, isJsonType, MEDIA_TYPE } from '../http.js';
 import { asObject, isObject, type JsonObject } from '../json.js';
-import type { Body, Field } from '../tool/route.js';
+import { type Body, type Field, OTHER_FIELDS } from '../tool/route.js';
 import { joinPairs, type Pair, pairs, percentEncode, scalarText, verbatim } from './styles.js';
 
 const OCTETS = 'application/octet-stream';
@@ -50,7 +50,11 @@ function fieldsOf(given: unknown, { fields }: Body): Filled[] {
     fallback === undefined ? [] : [[name, fallback]],
   );
   const values: JsonObject = { ...Object.fromEntries(fallbacks), ...asObject(given) };
-  return Object.entries(values).map(([name, value]) => ({ ...fields.get(name), name, value }));
+  return Object.entries(values).map(([name, value]) => ({
+    ...(fields.get(name) ?? fields.get(OTHER_FIELDS)),
+    name,
+    value,
+  }));
 }
 
 /** The values that a field without a style repeats for. */

@@ -54,14 +54,15 @@ function buildUrl(route: Route, args: JsonObject): URL {
 
 function pairsIn(route: Route, args: JsonObject, place: Place): Pair[] {
   const declared = route.parameters.filter((parameter) => parameter.place === place);
-  const names = new Set(declared.map(({ name }) => percentEncode(name)));
+  const written = new URLSearchParams(place === 'query' ? /\?.*/s.exec(route.path)?.[0] : '');
+  const names = new Set([...declared.map(({ name }) => name), ...written.keys()].map(percentEncode));
   return given(route, args, place).flatMap(([parameter, value]) => {
     const list = pairs(parameter.name, value, parameter, percentEncode);
     // The keys of an exploded object become names, and could set a parameter that the operator has fixed.
     const stolen = list.find(([name]) => name !== percentEncode(parameter.name) && names.has(name));
-    if (stolen && parameter.style !== 'deepObject') {
+    if (stolen) {
       throw new ToolError(
-        `${parameter.argument} cannot have the key ${stolen[0]}: that is another parameter.`,
+        `${parameter.argument} cannot set ${decodeURIComponent(stolen[0])}: that is another parameter.`,
       );
     }
     return list;

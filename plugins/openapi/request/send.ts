@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
-import { webUrl } from '../http.js';
+import { cookieName, cookiesIn, webUrl } from '../http.js';
 
 const MAX_REDIRECTS = 5;
 
@@ -22,33 +22,43 @@ export interface Arrival {
   readonly response: Response;
   /** Where it came from, without the credentials. */
   readonly url: URL;
+  /** A write's own response, if that pointed at its result. It is `response` too if the result could not be read. */
+  readonly pointer?: Response;
 }
 
 /** Sends a request once, and follows the redirects that are safe. Any other redirect is the response. */
-export async function send(
+export function send(
   first: Outgoing,
   credentials: Credentials,
   signal: AbortSignal,
   mayVisit: (url: URL) => boolean = () => true,
 ): Promise<Arrival> {
-  let request = first;
-  let isTrusted = true;
-  for (let redirects = 0; ; redirects++) {
+  const visit = async (request: Outgoing, wasTrusted: boolean, redirects: number): Promise<Arrival> => {
     // Another origin must not be able to aim the credentials by redirecting back.
-    isTrusted &&= request.url.origin === credentials.origin;
+    const isTrusted = wasTrusted && request.url.origin === credentials.origin;
     const { url, ...init } = isTrusted ? withCredentials(request, credentials) : request;
     const response = await fetch(url, { ...init, redirect: 'manual', signal });
     const next = redirects < MAX_REDIRECTS ? redirected(request, response, credentials) : undefined;
     if (!next || !mayVisit(next.url)) return { response, url: request.url };
     await response.body?.cancel();
-    request = next;
-  }
+    const following = visit(next, isTrusted, redirects + 1);
+    if (next.method === request.method) return following;
+    // A failure to read the result must not pass for a failure of the write, which would be sent again.
+    const result = await following.catch(() => signal.throwIfAborted());
+    if (result?.response.ok) return { ...result, pointer: response };
+    await result?.response.body?.cancel();
+    return { response, url: request.url, pointer: response };
+  };
+  return visit(first, true, 0);
 }
 
 function withCredentials(request: Outgoing, { headers, query }: Credentials): Outgoing {
   const url = withoutPairs(request.url, (name) => Object.hasOwn(query, name));
   url.search = [url.search.slice(1), new URLSearchParams(query).toString()].filter(Boolean).join('&');
-  const cookie = [headers.cookie, request.headers.cookie].filter(Boolean).join('; ');
+  const fixed = cookiesIn(headers.cookie);
+  const taken = fixed.map(cookieName);
+  const others = cookiesIn(request.headers.cookie).filter((cookie) => !taken.includes(cookieName(cookie)));
+  const cookie = [...fixed, ...others].join('; ');
   return { ...request, url, headers: { ...request.headers, ...headers, ...(cookie && { cookie }) } };
 }
 

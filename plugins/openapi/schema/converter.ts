@@ -37,6 +37,8 @@ interface Position {
   readonly levels: number;
   /** The unions around it that describe the same value, and so must not be opened again. */
   readonly opened: readonly JsonObject[];
+  /** The properties that those unions mark `readOnly`. */
+  readonly readOnly?: ReadonlySet<string>;
 }
 
 /** Turns a document's schemas into JSON Schema 2020-12 for requests, without references. Results are shared. */
@@ -113,7 +115,7 @@ export class Converter {
       if (!isObject(source) || seen.has(source)) return;
       if (depth > 100) throw new Unservable('One of its schemas builds on a chain of over 100 others.');
       seen.add(source);
-      if (typeof source.$ref === 'string') add(this.document.target(source.$ref), depth + 1);
+      if (typeof source.$ref === 'string') add(this.document.target(source), depth + 1);
       for (const part of asList(source.allOf)) add(part, depth + 1);
       parts.push(source);
     };
@@ -144,18 +146,22 @@ export class Converter {
 
   private structure(parts: readonly JsonObject[], plain: JsonObject, at: Position): JsonObject {
     const inside = { levels: at.levels - 1, opened: [] };
-    const hasBranches = parts.some((part) => isUnion(part) && !at.opened.includes(part));
-    const members = this.members(parts, inside, hasBranches);
+    const members = this.members(parts, at, inside);
     return Object.assign(members, this.elements(parts, plain, inside), this.conditions(parts, at));
   }
 
-  private members(parts: readonly JsonObject[], inside: Position, hasBranches: boolean): JsonObject {
+  private members(parts: readonly JsonObject[], at: Position, inside: Position): JsonObject {
     const schema: JsonObject = {};
-    const required = new Set(parts.flatMap((part) => asTexts(part.required)));
+    const hasBranches = parts.some((part) => isUnion(part) && !at.opened.includes(part));
+    const asked = parts.flatMap((part) => asTexts(part.required));
+    const required = new Set(asked.filter((name) => !at.readOnly?.has(name)));
+    if (hasBranches && required.size > 0) {
+      for (const name of this.readOnlyIn(this.branchesOf(parts, at))) required.delete(name);
+    }
     const properties: [string, unknown][] = [];
     for (const [name, sources] of gather(parts, 'properties')) {
       this.spend(name.length + 1);
-      if (this.flatten(sources).some((part) => part.readOnly === true)) required.delete(name);
+      if (this.isReadOnly(sources)) required.delete(name);
       else properties.push([name, sources.includes(false) ? false : this.write(sources, inside)]);
     }
     if (properties.length > 0) schema.properties = Object.fromEntries(properties);
@@ -185,6 +191,27 @@ export class Converter {
     return schema;
   }
 
+  /** The parts of every branch of the unions that are still to be opened, and of the unions in those. */
+  private branchesOf(parts: readonly JsonObject[], { opened }: Position): JsonObject[] {
+    const found = new Set(parts.filter((part) => !opened.includes(part)));
+    for (const { oneOf, anyOf } of found) {
+      const branches = this.flatten([...asList(oneOf), ...asList(anyOf)]);
+      this.spend(branches.length);
+      for (const part of branches) if (!opened.includes(part)) found.add(part);
+    }
+    return [...found];
+  }
+
+  private readOnlyIn(parts: readonly JsonObject[]): string[] {
+    const properties = [...gather(parts, 'properties')];
+    this.spend(properties.length);
+    return properties.filter(([, sources]) => this.isReadOnly(sources)).map(([name]) => name);
+  }
+
+  private isReadOnly(sources: readonly unknown[]): boolean {
+    return this.flatten(sources).some((part) => part.readOnly === true);
+  }
+
   private elements(parts: readonly JsonObject[], plain: JsonObject, inside: Position): JsonObject {
     const schema: JsonObject = {};
     const tuple = parts
@@ -205,9 +232,11 @@ export class Converter {
   private conditions(parts: readonly JsonObject[], at: Position): JsonObject {
     const found: JsonObject[] = [];
     for (const part of parts.filter((candidate) => !at.opened.includes(candidate))) {
-      const beside = (source: unknown) => this.write([source], { ...at, opened: [...at.opened, part] });
-      for (const branches of [asList(part.oneOf), asList(part.anyOf)]) {
-        if (branches.length > 0) found.push({ anyOf: branches.map(beside) });
+      const beside = (source: unknown, readOnly?: Position['readOnly']) =>
+        this.write([source], { levels: at.levels, opened: [...at.opened, part], readOnly });
+      for (const branches of [asList(part.oneOf), asList(part.anyOf)].filter(({ length }) => length > 0)) {
+        const readOnly = new Set([...(at.readOnly ?? []), ...this.readOnlyIn(parts)]);
+        found.push({ anyOf: branches.map((branch) => beside(branch, readOnly)) });
       }
       for (const keys of [['not'], ['if', 'then', 'else']]) {
         if (!isObject(part[keys[0] as string])) continue;
@@ -223,7 +252,7 @@ export class Converter {
   /** The target of a schema that is a reference and nothing else. */
   private unwrap(schema: unknown): unknown {
     const isBare = isObject(schema) && typeof schema.$ref === 'string' && Object.keys(schema).length === 1;
-    return isBare ? this.document.target(schema.$ref as string) : schema;
+    return isBare ? this.document.target(schema) : schema;
   }
 
   private spend(size: number): void {

@@ -21,7 +21,8 @@ const KEYWORDS = new Map<string, Read>([
   ...each('minLength minItems minProperties minContains maxLength maxItems maxProperties maxContains', count),
   ...each('minimum maximum exclusiveMinimum exclusiveMaximum', number),
   ...each('uniqueItems deprecated', (value) => value === true || undefined),
-  ...each('default const', (value) => value),
+  ['const', (value) => value],
+  ['default', (value) => (hasLongInteger(value) ? undefined : value)],
 ]);
 
 /**
@@ -75,6 +76,12 @@ function distinct(values: unknown): unknown[] | undefined {
 
 function shortExample(example: unknown): unknown[] | undefined {
   return example != null && JSON.stringify(example).length <= MAX_EXAMPLE_LENGTH ? [example] : undefined;
+}
+
+/** Parsing has rounded such a number, and a default may be sent. */
+function hasLongInteger(value: unknown): boolean {
+  if (typeof value === 'object' && value !== null) return Object.values(value).some(hasLongInteger);
+  return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
 }
 
 function typeName(type: unknown): string {

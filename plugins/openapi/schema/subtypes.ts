@@ -1,5 +1,5 @@
 import type { Document } from '../document/document.js';
-import { asList, asObject, asText, isObject, type JsonObject } from '../json.js';
+import { asList, asObject, asText, isObject, type JsonObject, own } from '../json.js';
 
 /** One of the schemas that a discriminator chooses from. */
 export interface Subtype {
@@ -14,12 +14,9 @@ export interface Subtype {
 export class Subtypes {
   private readonly names = new Map<unknown, string>();
   private readonly children = new Map<unknown, JsonObject[]>();
-  private readonly byName: ReadonlyMap<string, unknown>;
 
   constructor(private readonly document: Document) {
-    const { components, definitions } = document.root;
-    this.byName = new Map(Object.entries(asObject(asObject(components).schemas ?? definitions)));
-    for (const [name, written] of this.byName) {
+    for (const [name, written] of Object.entries(document.schemas)) {
       const schema = this.resolve(written);
       if (!isObject(schema)) continue;
       if (schema === written || !this.names.has(schema)) this.names.set(schema, name);
@@ -33,9 +30,11 @@ export class Subtypes {
   /** The branches of its union; without a union, what it maps to and what extends it. */
   of(base: JsonObject): Subtype[] {
     const mapped = new Map<unknown, string[]>();
-    for (const [value, target] of Object.entries(asObject(asObject(base.discriminator).mapping))) {
-      const ref = asText(target) ?? '';
-      const schema = this.resolve(this.byName.get(ref) ?? { $ref: ref });
+    const mapping = asObject(asObject(base.discriminator).mapping);
+    for (const [value, target] of Object.entries(mapping)) {
+      if (typeof target !== 'string') continue;
+      const named = own(this.document.schemas, target);
+      const schema = named ? this.resolve(named) : this.resolve(mapping, value);
       if (schema) mapped.set(schema, [...(mapped.get(schema) ?? []), value]);
     }
     const union = asList(base.oneOf ?? base.anyOf).map((branch) => this.resolve(branch) ?? branch);
@@ -52,10 +51,11 @@ export class Subtypes {
   }
 
   /** A broken schema elsewhere in the document must not cost this operation its tool. */
-  private resolve(schema: unknown): unknown {
-    const { $ref } = asObject(schema);
+  private resolve(schema: unknown, field = '$ref'): unknown {
     try {
-      return typeof $ref === 'string' ? this.document.target($ref) : schema;
+      return isObject(schema) && typeof schema[field] === 'string'
+        ? this.document.target(schema, field)
+        : schema;
     } catch {
       return undefined;
     }

@@ -1,9 +1,10 @@
 import type { Document } from '../document/document.js';
+import { Unservable } from '../failures.js';
 import { essence, isJsonType, isTextType, MEDIA_TYPE } from '../http.js';
 import { asList, asObject, asText, asTexts, isObject, type JsonObject, own } from '../json.js';
 import type { Converter } from '../schema/converter.js';
 import { type Argument, styleOf } from './parameters.js';
-import type { Body, Field } from './route.js';
+import { type Body, type Field, type FieldName, OTHER_FIELDS } from './route.js';
 
 const BINARY = {
   type: 'object',
@@ -29,22 +30,24 @@ export function convertBody(
     const schema = converter.convert(asObject(media).schema);
     const format = formatOf(mediaType, schema);
     // A form cannot carry a file, and plain JSON is the most widely understood of its kind.
-    const hasFile = format === 'multipart' && Object.values(asObject(schema.properties)).some(holdsBinary);
+    const hasFile = format === 'multipart' && hasFileField(schema);
     const rank = hasFile
       ? 0.75
       : PREFERENCE.indexOf(format) + (essence(mediaType) === 'application/json' ? 0 : 0.5);
     return { mediaType, format, schema, encoding: asObject(asObject(media).encoding), rank };
   });
-  const offer = offers.sort((first, second) => first.rank - second.rank)[0];
-  if (!offer) return undefined;
+  if (offers.length === 0) return undefined;
+  const offer = offers.sort((first, second) => first.rank - second.rank).find(canCarry);
+  if (!offer)
+    throw new Unservable('Its body is a form, but not an object, so no field has a name. Mend the document.');
 
   const { format } = offer;
   const mediaType =
     format === 'json' && !MEDIA_TYPE.test(offer.mediaType) ? 'application/json' : offer.mediaType;
-  const fields = new Map<string, Field>();
+  const fields = new Map<FieldName, Field>();
   let { schema } = offer;
   if (format === 'binary') schema = BINARY;
-  else if (format === 'text' && ![schema.type].flat().includes('string')) {
+  else if (format === 'text' && !allows(schema, 'string')) {
     const hasShape = Object.keys(schema).length > 0;
     schema = { type: 'string', contentMediaType: mediaType, ...(hasShape && { contentSchema: schema }) };
   } else if (format === 'form' || format === 'multipart') {
@@ -69,8 +72,9 @@ function formatOf(mediaType: string, schema: JsonObject): Body['format'] {
   const isStructured = Boolean(schema.anyOf) || /object|array/.test(String(schema.type));
   if (schema.format === 'binary' && !isStructured) return 'binary';
   if (isJsonType(type)) return 'json';
-  if (type === 'application/x-www-form-urlencoded') return schema.type === 'string' ? 'text' : 'form';
-  if (type.startsWith('multipart/')) return schema.type === 'string' ? 'binary' : 'multipart';
+  const isText = allows(schema, 'string') && !allows(schema, 'object');
+  if (type === 'application/x-www-form-urlencoded') return isText ? 'text' : 'form';
+  if (type.startsWith('multipart/')) return isText ? 'binary' : 'multipart';
   if (/ndjson$|jsonl$/.test(type) && isStructured) return 'lines';
   // JSON is YAML too.
   if (/ya?ml$/.test(type) && isStructured) return 'json';
@@ -79,10 +83,18 @@ function formatOf(mediaType: string, schema: JsonObject): Body['format'] {
   return isOpen && (isStructured || schema.type) ? 'json' : 'binary';
 }
 
+function canCarry({ format, schema }: { format: Body['format']; schema: JsonObject }): boolean {
+  return (format !== 'form' && format !== 'multipart') || !schema.type || allows(schema, 'object');
+}
+
+function allows(schema: JsonObject, type: string): boolean {
+  return [schema.type].flat().includes(type);
+}
+
 interface Form {
   readonly encoding: JsonObject;
   /** Filled in with what is learnt of each field. */
-  readonly fields: Map<string, Field>;
+  readonly fields: Map<FieldName, Field>;
   readonly takesFiles: boolean;
   readonly dialect: Document['dialect'];
 }
@@ -100,24 +112,34 @@ function convertForm(schema: JsonObject, form: Form, isBranch = false): JsonObje
     const fallback =
       !isBranch && required.has(name) && !isBinary ? (property.default ?? undefined) : undefined;
     if (fallback !== undefined) required.delete(name);
+    // Several branches of a union may have the field.
+    const known = form.fields.get(name);
     form.fields.set(name, {
       style: hasStyle ? styleOf(encoding, 'query') : undefined,
-      mediaType,
-      isBinary,
-      fallback,
+      mediaType: mediaType ?? known?.mediaType,
+      isBinary: isBinary || known?.isBinary,
+      fallback: fallback ?? known?.fallback,
     });
     return [name, isBinary ? asBinary(property) : value];
   });
+  const takesOtherFiles = form.takesFiles && holdsBinary(schema.additionalProperties);
+  if (takesOtherFiles) form.fields.set(OTHER_FIELDS, { isBinary: true });
   const { required: _, ...rest } = schema;
   return {
-    ...(!isBranch && { type: 'object' }),
     ...rest,
+    ...(!isBranch && { type: 'object' }),
+    ...(takesOtherFiles && { additionalProperties: asBinary(asObject(schema.additionalProperties)) }),
     ...(properties.length > 0 && { properties: Object.fromEntries(properties) }),
     ...(required.size > 0 && { required: [...required] }),
     ...(Array.isArray(schema.anyOf) && {
       anyOf: schema.anyOf.map((branch) => convertForm(branch, form, true)),
     }),
   };
+}
+
+function hasFileField({ properties, additionalProperties, anyOf }: JsonObject): boolean {
+  const fields = [...Object.values(asObject(properties)), additionalProperties];
+  return fields.some(holdsBinary) || asList(anyOf).map(asObject).some(hasFileField);
 }
 
 function holdsBinary(schema: unknown): boolean {

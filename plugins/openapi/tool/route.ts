@@ -30,11 +30,15 @@ export interface Field {
   readonly fallback?: unknown;
 }
 
+/** Stands for the fields that a form allows without naming them. */
+export const OTHER_FIELDS: unique symbol = Symbol('other fields');
+export type FieldName = string | typeof OTHER_FIELDS;
+
 export interface Body {
   readonly format: 'json' | 'lines' | 'form' | 'multipart' | 'text' | 'binary';
   /** As declared, so it may be a range such as `image/*`. */
   readonly mediaType: string;
-  readonly fields: ReadonlyMap<string, Field>;
+  readonly fields: ReadonlyMap<FieldName, Field>;
 }
 
 export interface Route {

@@ -55,6 +55,12 @@ describe('JSON', () => {
 });
 
 describe('an answer that is too large', () => {
+  test('may be so by answerBytes', async () => {
+    const { api, call } = await serve(oneOperation('GET /a'), { answerBytes: 100 });
+    api.handler = answer(['a'.repeat(100)]);
+    expect(await call('run')).toMatchObject({ isError: true, text: expect.stringContaining('100 bytes') });
+  });
+
   const large = answer(Array.from({ length: 100 }, (_, id) => ({ id, text: 'x'.repeat(1000) })));
 
   test('is explained with select, which then gets it', async () => {
@@ -141,6 +147,13 @@ describe('other content', () => {
     expect((await resultOf(typed('text/csv; charset=iso-8859-1', Buffer.of(233)))).text).toBe('é');
   });
 
+  test('a type with a charset is text, if its bytes are', async () => {
+    expect((await resultOf(typed('application/vnd.diff; charset=utf-8', '+é'))).text).toBe('+é');
+    expect((await resultOf(typed('application/pdf; charset=utf-8', bytes))).content).toMatchObject([
+      { resource: { blob: data } },
+    ]);
+  });
+
   test.each([
     [['image/png'], 'image/png'],
     [['application/xml', 'application/json'], 'application/json, application/xml;q=0.5'],
@@ -177,6 +190,23 @@ describe('a failure', () => {
       expect.stringMatching(/401 Unauthorized.*Bad credentials.*\(cut\)$/s),
     ]);
     expect(text.length).toBeLessThan(2100);
+  });
+
+  test('keeps a body of text, whatever its label', async () => {
+    const { text } = await resultOf(
+      answer('No such pet', 404, { 'content-type': 'application/octet-stream' }),
+    );
+    expect(text).toBe('The API answered 404 Not Found.\nNo such pet');
+  });
+
+  test('at a proxy has a cause', async () => {
+    expect((await resultOf(answer('', 407))).text).toContain('a proxy asks for credentials');
+  });
+
+  test('by timeoutMs ends the wait', async () => {
+    const { api, call } = await serve(oneOperation('GET /a'), { timeoutMs: 50 });
+    api.handler = () => {};
+    expect(await call('run')).toMatchObject({ isError: true, text: expect.stringMatching(/\b50 ms/) });
   });
 
   test('passes Retry-After on, and a write is not sent again', async () => {

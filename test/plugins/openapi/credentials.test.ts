@@ -1,6 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import openapi from 'flowforge-mcp/openapi';
 import { describe, expect, test } from 'vitest';
 import { connectFirst, startHttp } from '../../support/clients.js';
+import { project, run } from '../../support/process.js';
 import {
   answer,
   bodyOf,
@@ -97,6 +100,68 @@ test('a credential that the API echoes is masked, and a setting is not', async (
   });
 });
 
+test('no credential is in the log, the audit or the lock', async () => {
+  const api = await startApi((request, response) =>
+    request.url.startsWith('/spec')
+      ? answer(oneOperation('GET /a'))(request, response)
+      : answer([request.url, request.headers], 401)(request, response),
+  );
+  const apis = { shop: { spec: `${api.url}/spec?key=spec-secret`, baseUrl: api.url, ...KEYS } };
+  const config = { apis, log: { level: 'trace' }, audit: { to: 'audit.log', arguments: true } };
+  const cwd = project({ '.flowforgerc.json': JSON.stringify(config) });
+  const outputs = [await run(['lock'], { cwd }), await run(['call', 'shop_run'], { cwd })];
+  const files = ['flowforge.lock.json', 'audit.log'].map((file) => readFileSync(join(cwd, file), 'utf8'));
+  expect(outputs[1]?.stderr).toContain('401');
+  expect(files).toEqual([expect.stringContaining('shop_run'), expect.stringContaining('shop_run')]);
+  expect(JSON.stringify([outputs, files])).not.toContain('secret');
+});
+
+test('a write that answers a file with a credential is still a success', async () => {
+  const { api, call } = await serve(oneOperation('POST /a'), KEYS);
+  api.handler = answer('header-secret', 200, { 'content-type': 'application/zip' });
+  const { isError, text } = await call('run');
+  expect([Boolean(isError), text]).toEqual([
+    false,
+    expect.stringMatching(/holds a credential.*do not send it again/),
+  ]);
+});
+
+test.each<[string, object, unknown, unknown]>([
+  [
+    "a scheme's parameter",
+    { headers: { Authorization: 'Token token="bare-secret"' } },
+    ['bare-secret'],
+    ['[redacted]'],
+  ],
+  ['a number, as JSON', { query: { key: 12345678 } }, [12345678, 9123456789], ['[redacted]', 9123456789]],
+  [
+    'a short key, but not inside a word',
+    { query: { key: 'demo' } },
+    ['demos', 'k%3Ddemo', '\ndemo'],
+    ['demos', 'k%3D[redacted]', '\n[redacted]'],
+  ],
+  [
+    'no short value of another name',
+    { query: { assignee: 'anna', author: 'bert', keyword: 'bugs' } },
+    ['anna', 'bert', 'bugs'],
+    ['anna', 'bert', 'bugs'],
+  ],
+  ['no flag', { query: { session: true } }, [true], [true]],
+])('masking takes %s', async (_, options, echoed, shown) => {
+  const { api, call } = await serve(oneOperation('GET /a'), options);
+  api.handler = answer(echoed);
+  expect(JSON.parse((await call('run')).text)).toEqual(shown);
+});
+
+test("a key in the base URL's path is not in a file's URI", async () => {
+  const api = await startApi(answer(Buffer.of(255), 200, { 'content-type': 'application/pdf' }));
+  const { call } = await hostOf({
+    spec: fileOf(oneOperation('GET /a')),
+    baseUrl: `${api.url}/v1/bot1234:path-secret`,
+  });
+  expect((await call('run')).content).toMatchObject([{ resource: { uri: `${api.url}/v1/[redacted]/a` } }]);
+});
+
 test('a key in the base URL is a credential too', async () => {
   const api = await startApi((request, response) => answer([request.url])(request, response));
   const { call } = await hostOf({
@@ -136,7 +201,10 @@ describe('redirects', () => {
       redirect(307, other.url),
       redirect(301, '/c'),
     );
-    expect((await call('run', { body: 1 })).text).toBe('{}');
+    expect((await call('run', { body: 1 })).content).toMatchObject([
+      { text: '{}' },
+      { text: 'The API answered 303 See Other. This was read from its Location: /result' },
+    ]);
     for (const status of [307, 301]) {
       expect(await call('run', { body: 1 })).toMatchObject({
         isError: true,
@@ -151,6 +219,23 @@ describe('redirects', () => {
       'POST /a 1',
     ]);
     expect(other.requests).toEqual([]);
+  });
+
+  test.each<[string, Handler]>([
+    ['is refused', answer({}, 404)],
+    ['breaks off', (_, response) => response.destroy()],
+  ])('a write is not blamed if the read of its result %s', async (_, failure) => {
+    const { api, call } = await serve(oneOperation('POST /a'));
+    api.handler = inTurn(redirect(303, '/result'), failure, redirect(302, '/login'), failure);
+    const [done, unsure] = [await call('run'), await call('run')];
+    expect([Boolean(done.isError), done.text]).toEqual([
+      false,
+      expect.stringMatching(/303.*do not send it again.\nLocation: \/result$/),
+    ]);
+    expect([unsure.isError, unsure.text]).toEqual([
+      true,
+      expect.stringMatching(/302.*may have been carried out.*\nLocation: \/login$/),
+    ]);
   });
 
   test('a loop ends', async () => {

@@ -166,6 +166,7 @@ describe('operations that cannot be served', () => {
     '/a/../admin': { get: {} },
     '/search': { get: bodyOf(TEXT) },
     '/header': { get: { parameters: [parameter('header', 'two words')] } },
+    '/newer': { query: {} },
     '/lost': { $ref: '#/nowhere' },
   };
   const components = { parameters: { self: { $ref: '#/components/parameters/self' } } };
@@ -182,6 +183,7 @@ describe('operations that cannot be served', () => {
       get_a_admin: expect.stringContaining('segment'),
       get_search: expect.stringContaining('requires a body'),
       get_header: expect.stringContaining('"two words"'),
+      query_newer: expect.stringContaining('3.2'),
       path_lost: expect.stringContaining('#/nowhere'),
     });
   });
@@ -189,7 +191,7 @@ describe('operations that cannot be served', () => {
   test('what the filter or the tags drop is never converted', async () => {
     expect((await published(spec(), {}, { tools: { include: ['get_good'] } })).withheld).toEqual([]);
     const { tools, withheld } = await published(spec(), { tags: ['kept'] });
-    expect([...tools, ...withheld].map(({ name }) => name)).toEqual(['get_good', 'path_lost']);
+    expect([...tools, ...withheld].map(({ name }) => name)).toEqual(['get_good', 'query_newer', 'path_lost']);
   });
 });
 
@@ -205,6 +207,30 @@ describe('references to other files', () => {
       fileOf(referring('models/my%20pet.yaml'), { 'api/models/my pet.yaml': PET }),
     );
     expect(tools[0]?.inputSchema).toMatchObject({ properties: { body: pet } });
+  });
+
+  test("so is a discriminator's mapping, which alone may name a file", async () => {
+    const { tools } = await published(
+      fileOf(referring('models/pet.yaml'), {
+        'api/models/pet.yaml': 'discriminator: { propertyName: kind, mapping: { cat: cat.yaml } }',
+        'api/models/cat.yaml': 'allOf: [{ $ref: pet.yaml }, { properties: { lives: { type: integer } } }]',
+      }),
+    );
+    const cat = { properties: { kind: { enum: ['cat'] }, lives: { type: 'integer' } } };
+    expect(tools[0]?.inputSchema).toMatchObject({ properties: { body: { anyOf: [cat] } } });
+  });
+
+  test('a value that has the key $ref stays as it is', async () => {
+    const value = { $ref: 'other.json#/a' };
+    const schema = { default: value, enum: [value], example: value };
+    const { tools } = await published(
+      fileOf(referring('body.json'), { 'api/body.json': JSON.stringify(schema) }),
+    );
+    expect(tools[0]?.inputSchema.properties?.body).toEqual({
+      default: value,
+      enum: [value],
+      examples: [value],
+    });
   });
 
   test("none leaves the document's folder", async () => {

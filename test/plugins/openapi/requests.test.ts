@@ -115,6 +115,21 @@ describe("a model's text", () => {
     await expect(sent({ filter: { tenant: 'other' } })).rejects.toThrow('another parameter');
     expect((await sent({ filter: { key: 'mine', a: 1 } })).url).toBe('/a?a=1&key=the-real-key');
   });
+
+  test("nor through a deepObject, nor what the path or the entry's cookies say", async () => {
+    const parameters = [
+      parameter('query', 'filter', { style: 'deepObject' }),
+      parameter('query', 'filter[tenant]'),
+      parameter('query', 'more'),
+      parameter('cookie', 'prefs'),
+    ];
+    const { sent } = await serve(oneOperation('GET /a?Action=List', { parameters }), {
+      headers: { Cookie: 'sid=real' },
+    });
+    await expect(sent({ filter: { tenant: 'other' } })).rejects.toThrow('cannot set filter[tenant]');
+    await expect(sent({ more: { Action: 'Delete' } })).rejects.toThrow('cannot set Action');
+    expect((await sent({ prefs: { sid: 'mine', a: 1 } })).headers.cookie).toBe('sid=real; a=1');
+  });
 });
 
 const formOf = ({ bytes, headers }: Received) =>
@@ -204,6 +219,27 @@ describe('bodies', () => {
     expect(request.body).toContain('name="meta"\r\nContent-Type: application/json\r\n\r\n{"text":"no file"}');
   });
 
+  test.each([
+    [
+      'in one branch of a union',
+      { oneOf: [{ properties: { doc: { ...TEXT, format: 'binary' } } }, { properties: { doc: TEXT } }] },
+    ],
+    ['under any name', { type: 'object', additionalProperties: { ...TEXT, format: 'binary' } }],
+  ])('multipart with a file %s', async (_, schema) => {
+    const { sent } = await serve(oneOperation('POST /a', bodyOf(schema, 'multipart/form-data')));
+    const form = await formOf(await sent({ body: { doc: { base64: 'aGk=' } } }));
+    expect(await (form.get('doc') as File).text()).toBe('hi');
+  });
+
+  test.each([FORM, 'multipart/form-data'])('a list is never sent as an empty %s', async (type) => {
+    const schema = { type: 'array', items: TEXT };
+    const { withheld } = await serve(oneOperation('POST /a', bodyOf(schema, type)));
+    expect(withheld).toMatchObject([{ reason: expect.stringContaining('not an object') }]);
+    const content = { [type]: { schema }, 'application/x-ndjson': { schema } };
+    const { sent } = await serve(oneOperation('POST /a', { requestBody: { content } }));
+    expect((await sent({ body: ['a'] })).body).toBe('"a"\n');
+  });
+
   test('a binary value is never a path, and never silently damaged', async () => {
     const { sent, api } = await serve(oneOperation('PUT /a', bodyOf({}, 'application/pdf')));
     await expect(sent({ body: { path: 'package.json' } })).rejects.toThrow('path');
@@ -243,6 +279,13 @@ describe('Swagger 2', () => {
       headers: { 'content-type': 'application/json' },
       body: '{"name":"Tom"}',
     });
+  });
+
+  test("an operation's body parameter replaces that of its path", async () => {
+    const body = (name: string, schema: object) => [{ in: 'body', name, schema }];
+    const item = { parameters: body('any', { type: 'array' }), post: { parameters: body('pet', TEXT) } };
+    const { inputOf } = await serve({ swagger: '2.0', paths: { '/a': item } });
+    expect(inputOf('post_a').properties).toEqual({ body: TEXT });
   });
 
   test('formData is a form, or multipart if it has a file', async () => {

@@ -29,6 +29,7 @@ test.each<[string, object, object]>([
   ['a pattern with needless escapes', { pattern: '^[a\\_\\-]\\:$' }, { pattern: '^[a\\x5f\\x2d]\\x3a$' }],
   ['a pattern of another language', { ...TEXT, pattern: '\\A(?i)a\\z' }, TEXT],
   ['malformed keywords', { type: 'String', required: true, minLength: '1', xml: {}, $id: 'a' }, TEXT],
+  ['a default that parsing has rounded', { type: 'integer', default: 2 ** 63 }, { type: 'integer' }],
   ['an array without items', { type: 'array' }, { type: 'array', items: {} }],
   ['a tuple', { items: [TEXT], additionalItems: false }, { prefixItems: [TEXT], items: false }],
   ['words beside a reference', { ...ref('Text'), description: 'Mine.' }, { ...TEXT, description: 'Mine.' }],
@@ -55,6 +56,19 @@ test('allOf is merged, and a required readOnly field is not asked for', () => {
     properties: { size: { type: 'integer', minimum: 2, description: 'In cm.' }, name: TEXT },
     required: ['name'],
     additionalProperties: false,
+  });
+});
+
+describe('a readOnly field across a union', () => {
+  const hasId = { properties: { id: { ...TEXT, readOnly: true }, name: TEXT } };
+  const required = ['id', 'name'];
+
+  test.each([
+    ['required around it', { required, oneOf: [{ anyOf: [hasId] }] }],
+    ['required inside it', { allOf: [hasId, { oneOf: [{ anyOf: [{ required }] }] }] }],
+    ['forbidden beside it', { ...hasId, required: ['name'], not: { required: ['id'] } }],
+  ])('is not asked for, if %s', (_, schema) => {
+    expect(accepted(convert(schema), [{ name: 'a' }, {}])).toEqual([{ name: 'a' }]);
   });
 });
 
