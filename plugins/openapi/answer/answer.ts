@@ -4,8 +4,8 @@ import { type Reply, reply } from 'flowforge-mcp';
 import { essence, isJsonType, isTextType, readBody, withoutQuery } from '../http.js';
 import type { Arrival } from '../request/send.js';
 import type { Route } from '../tool/route.js';
-import { download, isCrowded } from './download.js';
-import { parseExact, stringifyExact } from './exact-json.js';
+import { download } from './download.js';
+import { isCrowded, parseExact, stringifyExact } from './exact-json.js';
 import { MASK, type Secrets } from './secrets.js';
 import { fieldsOf, select } from './select.js';
 
@@ -98,7 +98,8 @@ export async function toReply({ response, url, pointer }: Arrival, reading: Read
   let text = decode(bytes, type);
   let advice = askForLess;
   const isParsed = isJson || reading.paths.length > 0;
-  if (isParsed && isCrowded(text)) return tooLarge(pastSelect, 'two million objects and arrays');
+  if (isParsed && isCrowded(text))
+    return tooLarge(pastSelect, 'two million objects, arrays and long numbers');
   const json = isParsed ? reshape(text, reading.paths) : undefined;
   if (json) {
     const fields = quote(`Its fields: ${json.fields || 'none'}.`);
@@ -110,6 +111,8 @@ export async function toReply({ response, url, pointer }: Arrival, reading: Read
       advice = `Pass select to keep only the fields that you need, or ask for less. ${fields}`;
     text = json.text;
   } else if (reading.paths.length > 0) notes.push('select was not applied, because the answer is not JSON.');
+  // What cannot be shown is not worth masking.
+  if (text.length > maxBytes) return tooLarge(advice);
   text = json ? secrets.maskJson(text) : secrets.mask(text);
   // In a message, the text is a JSON string.
   if (Buffer.byteLength(JSON.stringify(text)) > maxBytes) return tooLarge(advice);

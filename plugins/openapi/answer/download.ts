@@ -1,7 +1,5 @@
 /** This much of each answer always has room. */
 const FREE_BYTES = 1024 * 1024;
-/** Each takes at least 64 bytes once it is parsed. */
-const MOST_CONTAINERS = 2_000_000;
 
 /** From every API. */
 let arriving = 0;
@@ -26,12 +24,4 @@ export async function download(
   } finally {
     arriving -= size;
   }
-}
-
-/** Whether JSON may hold too many objects and arrays to be parsed. */
-export function isCrowded(text: string): boolean {
-  if (text.length <= MOST_CONTAINERS) return false;
-  let count = 0;
-  for (let index = 0; index < text.length; index++) if (text[index] === '{' || text[index] === '[') count++;
-  return count > MOST_CONTAINERS;
 }

@@ -1,5 +1,5 @@
 import { cookiesIn } from '../http.js';
-import { STRING_OR_NUMBER } from './exact-json.js';
+import { quoteNumbers } from './exact-json.js';
 
 export const MASK = '[redacted]';
 /** Text of this length does not turn up by chance. */
@@ -33,10 +33,7 @@ export class Secrets {
   /** A number that is masked becomes a string, so that the text is still JSON. */
   maskJson(json: string): string {
     if (!this.forms.some((form) => json.includes(form))) return json;
-    const isMaskedNumber = (token: string) => !token.startsWith('"') && this.mask(token) !== token;
-    return this.mask(
-      json.replace(STRING_OR_NUMBER, (token) => (isMaskedNumber(token) ? `"${token}"` : token)),
-    );
+    return this.mask(quoteNumbers(json, (number) => this.mask(number) !== number));
   }
 
   /** Short ones aside, which any large file holds by chance. */

@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import { describe, expect, test } from 'vitest';
-import { answer, type Handler, JSON_ANSWER, oneOperation, serve } from './support.js';
+import { project, run } from '../../support/process.js';
+import { answer, fileOf, type Handler, JSON_ANSWER, oneOperation, serve, startApi } from './support.js';
 
 async function resultOf(handler: Handler, args = {}, method = 'GET') {
   const document = oneOperation(`${method} /a`, { responses: JSON_ANSWER });
@@ -84,9 +85,22 @@ describe('an answer that is too large', () => {
     });
   });
 
-  test('is not parsed if it holds millions of objects', async () => {
-    const { text } = await resultOf(answer(`[${'{},'.repeat(2_000_000)}{}]`), { select: ['id'] });
+  test.each(['{}', '1e999'])('is not parsed if it holds millions of %s', async (item) => {
+    const { text } = await resultOf(answer(`[${`${item},`.repeat(2_000_000)}{}]`), { select: ['id'] });
     expect(text).toMatch(/two million objects.*even for select/);
+  });
+
+  test('with millions of short numbers is kept exact and masked within a small heap', async () => {
+    const body = (key: string) => `[12345678901234567890,${key}${',1'.repeat(3_500_000)}]`;
+    const api = await startApi(answer(body('987654')));
+    const shop = { spec: fileOf(oneOperation('GET /a')), baseUrl: api.url, query: { key: '987654' } };
+    const { status, stdout } = await run(['call', 'shop_run', '--config', 'host.json'], {
+      cwd: project({ 'host.json': JSON.stringify({ apis: { shop } }) }),
+      env: { NODE_OPTIONS: '--max-old-space-size=160' },
+    });
+    expect(status).toBe(0);
+    // Compared here, as a diff of texts this long would take minutes.
+    expect(stdout.trim() === body('"[redacted]"')).toBe(true);
   });
 
   test('shares its room with the others that are arriving', async () => {
