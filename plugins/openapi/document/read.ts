@@ -6,6 +6,7 @@ import { networkCause, readBody, webUrl, withoutQuery } from '../http.js';
 import { asTexts, type JsonObject } from '../json.js';
 import type { Options } from '../options.js';
 import { send } from '../request/send.js';
+import { Containers } from './containers.js';
 import { Document } from './document.js';
 import { type Parsed, parse } from './parse.js';
 
@@ -18,7 +19,8 @@ export async function readDocument(options: Options, folder: string, signal: Abo
   const { spec } = options;
   const start = /^(https?|file):/i.test(spec) ? new URL(spec) : pathToFileURL(resolve(folder, spec));
   const { bytes, url } = await reader.read(start);
-  const own = await parse(bytes, labelOf(start));
+  const containers = new Containers();
+  const own = await parse(bytes, labelOf(start), containers);
   const files = new Map<string, unknown>([['', own.root]]);
   const document = new Document(files, url, labelOf(start));
 
@@ -32,7 +34,7 @@ export async function readDocument(options: Options, folder: string, signal: Abo
       try {
         if (files.size >= MAX_FILES) throw new Unservable(`the document has over ${MAX_FILES} files.`);
         const part = await reader.readPart(key, url);
-        const parsed = await parse(part.bytes, 'the file');
+        const parsed = await parse(part.bytes, 'the file', containers);
         files.set(key, parsed.root);
         pending.push({ url: part.url, parsed });
       } catch (error) {

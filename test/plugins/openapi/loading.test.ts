@@ -91,6 +91,10 @@ describe('refusals', () => {
     ['deep JSON', `{"a":${'['.repeat(100_000)}${']'.repeat(100_000)}}`, 'openapi-too-deep', /200 levels/],
     ['deep YAML', `a: ${'['.repeat(5000)}${']'.repeat(5000)}`, 'openapi-too-deep', /200 levels/],
     ['an alias of itself', 'a: &a [*a]', 'openapi-too-deep', /200 levels/],
+    ['an endless text', `{"a":"${'x'.repeat(2_000_001)}"}`, 'openapi-too-large', /two million characters/],
+    ['an endless key', `{"${'x'.repeat(2_000_001)}":1}`, 'openapi-too-large', /two million characters/],
+    ['millions of objects', `{"a":[${'{},'.repeat(4_000_000)}1]}`, 'openapi-too-large', /four million/],
+    ['as many in YAML', `a: [${'a: 1,'.repeat(4_000_000)}]`, 'openapi-too-large', /eight million/],
     ['aliases that multiply', ['a0: &a0 lol', ...laughs].join('\n'), 'openapi-too-large', /aliases/],
   ])('%s', async (_, text, id, message) => {
     await expect(published(fileOf(text))).rejects.toMatchObject({
