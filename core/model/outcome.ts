@@ -28,6 +28,9 @@ export const CODES = {
   missingCapability: -32_021,
 } as const;
 
+/** Said of a message's arguments, and of those that `call_tool` carries. */
+export const NO_PROTO_ARGUMENT = 'An argument cannot be called "__proto__". Leave it out.';
+
 export interface FailureDetails {
   /** Default: `CODES.refused`. */
   readonly code?: number;

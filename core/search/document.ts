@@ -1,8 +1,7 @@
-import { stemmer } from 'stemmer';
 import type { Entry } from '../model/entry.js';
 import { isObject } from '../model/json.js';
 import { walk } from '../schema/walk.js';
-import { termsOf, wordsOf } from './terms.js';
+import { stemsOf, termsOf } from './terms.js';
 
 /** The texts that a tool is found by. */
 export interface Texts {
@@ -60,11 +59,6 @@ export function nameTermsOf({ listing, owner }: Entry): string[] {
   const [terms, prefix] = [termsOf(listing.name), termsOf(owner.name)];
   const isPrefixed = prefix.length < terms.length && prefix.every((term, index) => terms[index] === term);
   return distinct(isPrefixed ? terms.slice(prefix.length) : terms);
-}
-
-/** With the stop words, which a name needs, and which `US` and `IT` look like. */
-function stemsOf(text: string): string[] {
-  return wordsOf(text).map((word) => stemmer(word));
 }
 
 function joined(values: readonly unknown[], length = LONGEST_TEXT): string {

@@ -24,6 +24,11 @@ export function termsOf(text: string): string[] {
     .map((word) => stemmer(word));
 }
 
+/** With the stop words, which a name needs, and which `US` and `IT` look like. */
+export function stemsOf(text: string): string[] {
+  return wordsOf(text).map((word) => stemmer(word));
+}
+
 /** Chinese and Japanese mark no word's end, so every pair of neighbours counts, as does each ideograph. */
 function piecesOf(run: string): string[] {
   const characters = [...run];

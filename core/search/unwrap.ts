@@ -1,6 +1,6 @@
 import type { Caller } from '../model/caller.js';
 import { clip, isDeeperThan, isObject, type JsonObject, preview } from '../model/json.js';
-import { CODES, Failure } from '../model/outcome.js';
+import { CODES, Failure, NO_PROTO_ARGUMENT } from '../model/outcome.js';
 import type { Snapshot, Target } from '../model/snapshot.js';
 import { withInfinities } from '../schema/numbers.js';
 import { CALL_READ_ONLY_TOOL, OWN_NAMES } from './listings.js';
@@ -26,8 +26,7 @@ export function unwrap(
   // The checks of a message have not seen inside JSON text.
   if (typeof given === 'string' && isDeeperThan(args, depth))
     return refusal(`The arguments for ${clip(name)} nest deeper than limits.depth (${depth}). Flatten them.`);
-  if (Object.hasOwn(args, '__proto__'))
-    return refusal('An argument cannot be called "__proto__". Leave it out.');
+  if (Object.hasOwn(args, '__proto__')) return refusal(NO_PROTO_ARGUMENT);
 
   const target = snapshot.find('tools/call', { name, arguments: args }, caller);
   if (target instanceof Failure) {

@@ -10,7 +10,7 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Config } from '../config/schema.js';
 import { isDeeperThan, isObject } from '../model/json.js';
-import { CODES, Failure } from '../model/outcome.js';
+import { CODES, Failure, NO_PROTO_ARGUMENT } from '../model/outcome.js';
 import { weightOf } from '../model/weight.js';
 import { wireText } from '../model/wire-text.js';
 import { isPlainRequest } from '../protocol/lane/plain.js';
@@ -87,8 +87,7 @@ export function parseMessage(bytes: Uint8Array, limits: Limits): unknown {
     return new Failure('invalid_request', message, { code: CODES.invalidRequest });
   }
   if (Array.isArray(value) ? value.some(hasProtoArgument) : hasProtoArgument(value)) {
-    const message = 'An argument cannot be called "__proto__". Leave it out.';
-    return new Failure('invalid_request', message, { code: CODES.invalidParams, id: idOf(value) });
+    return new Failure('invalid_request', NO_PROTO_ARGUMENT, { code: CODES.invalidParams, id: idOf(value) });
   }
   if (!markLongIntegers(value, text)) return value;
   const message = 'An integer in _meta is too long to be exact as a JSON number. Send it as a string.';

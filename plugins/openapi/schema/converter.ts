@@ -1,7 +1,7 @@
 import type { Document } from '../document/document.js';
 import { Unservable } from '../failures.js';
 import { asList, asObject, asText, asTexts, isObject, type JsonObject } from '../json.js';
-import { plainKeywords, unicodePattern, withNull } from './keywords.js';
+import { allows, plainKeywords, unicodePattern, withNull } from './keywords.js';
 import { Subtypes, withDiscriminant } from './subtypes.js';
 
 /**
@@ -220,7 +220,7 @@ export class Converter {
     if (tuple) schema.prefixItems = tuple.map((item) => this.write([item], inside));
     const items = parts.map((part) => (Array.isArray(part.items) ? part.additionalItems : part.items));
     if (items.includes(false)) schema.items = false;
-    else if (items.some(isObject) || [plain.type].flat().includes('array')) {
+    else if (items.some(isObject) || allows(plain, 'array')) {
       schema.items = this.write(items.filter(isObject), inside);
     }
     const contains = parts.findLast((part) => isObject(part.contains))?.contains;

@@ -84,6 +84,10 @@ function hasLongInteger(value: unknown): boolean {
   return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
 }
 
+export function allows(schema: JsonObject, type: string): boolean {
+  return [schema.type].flat().includes(type);
+}
+
 function typeName(type: unknown): string {
   return type === 'file' ? 'string' : type === null ? 'null' : (asText(type)?.toLowerCase() ?? '');
 }

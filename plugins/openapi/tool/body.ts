@@ -3,6 +3,7 @@ import { Unservable } from '../failures.js';
 import { essence, isJsonType, isTextType, MEDIA_TYPE } from '../http.js';
 import { asList, asObject, asText, asTexts, isObject, type JsonObject, own } from '../json.js';
 import type { Converter } from '../schema/converter.js';
+import { allows } from '../schema/keywords.js';
 import { type Argument, styleOf } from './parameters.js';
 import { type Body, type Field, type FieldName, OTHER_FIELDS } from './route.js';
 
@@ -85,10 +86,6 @@ function formatOf(mediaType: string, schema: JsonObject): Body['format'] {
 
 function canCarry({ format, schema }: { format: Body['format']; schema: JsonObject }): boolean {
   return (format !== 'form' && format !== 'multipart') || !schema.type || allows(schema, 'object');
-}
-
-function allows(schema: JsonObject, type: string): boolean {
-  return [schema.type].flat().includes(type);
 }
 
 interface Form {
