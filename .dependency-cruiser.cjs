@@ -12,7 +12,8 @@ const LAYERS = [
   'rules',
   'authoring',
   'schema',
-  'diagnostics|time',
+  'outbound',
+  'diagnostics|time|secrets',
   'model',
 ];
 const inCore = (names) => `^core/(${names.join('|')})/`;

@@ -1,4 +1,5 @@
 import type { Kind } from '../model/entry.js';
+import { Secrets } from '../secrets/secrets.js';
 import type { Token } from './injection.js';
 import type { Plugin } from './plugin.js';
 
@@ -46,7 +47,7 @@ export abstract class Setup {
 }
 
 const BRAND = Symbol.for('flowforge.hostService');
-const TOKENS: Record<string, Token> = { Notifier, Publisher, Setup };
+const TOKENS: Record<string, Token> = { Notifier, Publisher, Secrets, Setup };
 for (const [name, token] of Object.entries(TOKENS)) Object.defineProperty(token, BRAND, { value: name });
 // The brand that copies of 0.3.0 put on their Notifier.
 const EARLIER_NOTIFIER = Symbol.for('flowforge.Notifier');

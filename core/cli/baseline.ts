@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { badSetup } from '../diagnostics/startup-error.js';
+import { replaceFile } from '../model/files.js';
 import type { Finding } from '../rules/index.js';
 import { printableJson } from './report/printable.js';
 import { paramsOf, quotesOf } from './report/wording.js';
@@ -24,7 +24,7 @@ type Mark = z.output<typeof markSchema>;
 export async function writeBaseline(file: string, findings: readonly Finding[]): Promise<void> {
   const lines = new Set(findings.flatMap(marksOf).map((mark) => `\n    ${JSON.stringify(mark)}`));
   const text = `{\n  "baselineVersion": 1,\n  "findings": [${[...lines].sort().join(',')}\n  ]\n}\n`;
-  await writeFileAtomic(file, printableJson(text)).catch((error: NodeJS.ErrnoException) => {
+  await replaceFile(file, printableJson(text)).catch((error: NodeJS.ErrnoException) => {
     throw badSetup(
       'baseline-unwritable',
       `Cannot write ${file} (${error.code}). Check the path given to --baseline.`,

@@ -31,6 +31,7 @@ export class Engine implements Runtime {
   readonly log: Logger;
   readonly tasks: LazyTasks;
   readonly openCalls = new OpenCalls();
+  readonly watchers = new Set<() => void>();
   private readonly announce: (kinds: readonly Kind[]) => void;
   private readonly retiring = new Set<Promise<void>>();
 
@@ -83,7 +84,11 @@ export class Engine implements Runtime {
       sign: (payload) => codec.mint(payload),
       verify: (text) => codec.verify(text, undefined as never).catch(() => undefined),
     };
-    this.announce = announcerOn(this.bus);
+    const announce = announcerOn(this.bus);
+    this.announce = (kinds) => {
+      for (const watcher of this.watchers) watcher();
+      announce(kinds);
+    };
     current.follow(this.announce);
   }
 

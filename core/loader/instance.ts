@@ -8,10 +8,12 @@ import type { Plugin, Provider } from '../authoring/plugin.js';
 import type { PluginEntry } from '../config/plugin-entry.js';
 import { toolFilter } from '../config/tool-filter.js';
 import { type Entry, KINDS, type Kind } from '../model/entry.js';
+import { Secrets } from '../secrets/secrets.js';
 import { classEntry } from './class-entry.js';
 import { Container } from './container.js';
 import { definitionEntry } from './definition-entry.js';
 import type { Maker } from './draft.js';
+import { maskingLog, secretsOf } from './plugin-secrets.js';
 
 type Member = Class<Runnable> | Definition;
 
@@ -54,6 +56,8 @@ export class PluginInstance {
   published = NOTHING;
   container: Container;
   private readonly maker: Maker;
+  private readonly secrets: Secrets;
+  private readonly unlogged: Secrets;
   private readonly matchesFilter: (tool: string) => boolean;
   private entries = new WeakMap<Member, Entry>();
   private life = new AbortController();
@@ -63,8 +67,12 @@ export class PluginInstance {
     readonly recipe: Recipe,
     readonly wiring: Wiring,
   ) {
-    const { definition, setup, tools } = recipe;
-    const owner = { name: setup.name, log: wiring.log, middleware: definition.middleware ?? [] };
+    const { definition, options, setup, tools } = recipe;
+    const { secrets, unlogged } = secretsOf(options, definition.foreign === true);
+    this.secrets = secrets;
+    this.unlogged = unlogged;
+    const log = maskingLog(wiring.log, unlogged);
+    const owner = { name: setup.name, log, secrets, middleware: definition.middleware ?? [] };
     this.maker = { owner, resolve: (token) => this.container.resolve(token) };
     this.matchesFilter = toolFilter(tools);
     this.container = this.wire();
@@ -78,7 +86,7 @@ export class PluginInstance {
     this.starting ??= this.startServices(which).catch(async (error) => {
       await this.stop(Math.min(3000, this.recipe.setup.limits.loadMs));
       this.starting = undefined;
-      throw error;
+      throw Object.assign(error, { message: this.unlogged.mask(error.message) });
     });
     return this.starting;
   }
@@ -103,7 +111,8 @@ export class PluginInstance {
 
   private wire(): Container {
     const { definition, options, setup } = this.recipe;
-    const { log, shared, overrides, dependencies } = this.wiring;
+    const { shared, overrides, dependencies } = this.wiring;
+    const { log } = this.maker.owner;
     const { signal } = this.life;
     const container = new Container(log, shared);
     const isOverridden = (token: Token) => overrides.some((override) => tokenOf(override) === token);
@@ -116,6 +125,7 @@ export class PluginInstance {
     for (const provider of [
       { token: OPTIONS, useValue: options },
       { token: LOGGER, useValue: log },
+      { token: Secrets, useValue: this.secrets },
       { token: Setup, useValue: { ...setup, signal, keeps: (tool) => this.keeps(tool) } satisfies Setup },
       ...(definition.sources ? [{ token: Publisher, useValue: publisher }, ...definition.sources] : []),
       ...(definition.providers ?? []),

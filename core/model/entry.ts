@@ -62,6 +62,16 @@ export interface Owner {
   readonly name: string;
   readonly log: Logger;
   readonly middleware: readonly Middleware[];
+  /** Masked in all that the plugin sends to a client. */
+  readonly secrets?: SecretMask;
+}
+
+/** As much of `Secrets` as the pipeline needs. */
+export interface SecretMask {
+  readonly isEmpty: boolean;
+  mask(text: string): string;
+  maskJson(json: string, except?: ReadonlySet<string>): string;
+  areIn(bytes: Buffer): boolean;
 }
 
 export interface Location {

@@ -34,5 +34,7 @@ export interface Runtime extends Facilities {
   readonly toolCount: number;
   readonly log: Logger;
   readonly bus: ServerEventBus;
+  /** Called as soon as `current`, or its snapshot, has been replaced. */
+  readonly watchers: Set<() => void>;
   readonly health: { states(): Promise<PluginHealth[]> };
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { hasSameDigits, parseJson } from '../model/exact-json.js';
 import { isDeeperThan, type JsonObject } from '../model/json.js';
-import { isExactNumber, mayBeRounded, withInfinities } from './numbers.js';
+import { mayBeRounded, readArgumentNumber } from './numbers.js';
 import { declaredKeys, lacks, type StrayRule, undeclared } from './strays.js';
 import { elementSchema, propertySchema, takes, typeOf, type Variant } from './variant.js';
 import { type VariantsOf, variantsIn } from './variants.js';
@@ -113,9 +114,9 @@ function readText(text: string, variants: readonly Variant[], depth: number): un
   const isTaken = (type: string) => variants.some((variant) => takes(variant, type));
   if (isTaken('date') && DATE_TIME.safeParse(text).success) return new Date(text);
   try {
-    const value: unknown = JSON.parse(withInfinities(text));
+    const value = parseJson(text, readArgumentNumber);
     const isExact =
-      typeof value === 'number' ? isExactNumber(text, value) : !isDeeperThan(value, Math.max(depth, 0));
+      typeof value === 'number' ? hasSameDigits(text, value) : !isDeeperThan(value, Math.max(depth, 0));
     return isExact && isTaken(typeOf(value)) ? value : text;
   } catch {
     return text;

@@ -2,9 +2,9 @@ import type { ErrorObject, Options } from 'ajv';
 import { clip, type JsonObject } from '../model/json.js';
 import { compile, type Validate } from './ajv.js';
 import { dialectOf, modernized } from './dialect.js';
-import { SMALL, sizeOf } from './size.js';
 import { mapSchemas, withKeywords } from './subschemas.js';
 import { checkLimit, withinCpuTime } from './watchdog.js';
+import { SMALL, valuesToCheck } from './workload.js';
 
 /** With none of these, a small schema checks a small value in no time. */
 const MAY_BE_SLOW = /"(\$ref|\$dynamicRef|\$recursiveRef|pattern|patternProperties)":/;
@@ -32,7 +32,7 @@ export class Validator {
   /** Runs `work`, which checks `value` or a repair of it, and may be started more than once. */
   run<T>(value: unknown, work: (errorsOf: ErrorsOf) => T): T | { readonly problems: string[] } {
     try {
-      const size = sizeOf(value);
+      const size = valuesToCheck(value);
       const validate = this.validateFor(size);
       const task = () => work((checked) => validate(checked, size));
       this.traits ??= traitsOf(JSON.stringify(this.json));

@@ -59,7 +59,7 @@ export function ownVariant(schema: JsonObject, root: JsonObject): Variant {
     others: schema.patternProperties ? true : (additionalProperties ?? (isUnclear ? true : undefined)),
     prefixItems: listOf(schema.prefixItems ?? items),
     items: (Array.isArray(items) ? schema.additionalItems : items) ?? true,
-    writeOnly: schema.writeOnly === true,
+    writeOnly: schema.writeOnly === true || schema.format === 'password',
   };
 }
 

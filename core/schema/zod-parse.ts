@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SMALL, sizeOf } from './size.js';
+import { SMALL, valuesToCheck } from './workload.js';
 import { definitionOf, frugalCopy, isZod, MOST_ISSUES, type Zod } from './zod-frugal.js';
 
 export type Issue = z.core.$ZodIssue;
@@ -15,7 +15,7 @@ export function parserOf(schema: Zod): (value: unknown) => Promise<Parsed> {
   return async (value) => {
     traits ??= traitsOf(schema);
     let parser = schema;
-    if (traits.mayDouble || sizeOf(value, SMALL) > SMALL) parser = frugal ??= frugalCopy(schema);
+    if (traits.mayDouble || valuesToCheck(value, SMALL) > SMALL) parser = frugal ??= frugalCopy(schema);
     const context = { async: traits.async };
     const running = parser._zod.run({ value, issues: [] }, context);
     const result = running instanceof Promise ? await running : running;

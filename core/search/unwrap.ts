@@ -1,8 +1,9 @@
 import type { Caller } from '../model/caller.js';
+import { parseJson } from '../model/exact-json.js';
 import { clip, isDeeperThan, isObject, type JsonObject, preview } from '../model/json.js';
 import { CODES, Failure, NO_PROTO_ARGUMENT } from '../model/outcome.js';
 import type { Snapshot, Target } from '../model/snapshot.js';
-import { withInfinities } from '../schema/numbers.js';
+import { readArgumentNumber } from '../schema/numbers.js';
 import { CALL_READ_ONLY_TOOL, OWN_NAMES } from './listings.js';
 
 const SHAPE = 'Pass { "name": "the tool", "arguments": { … } }.';
@@ -46,7 +47,7 @@ export function unwrap(
 /** Models often send an object as JSON text. */
 function parse(text: string): unknown {
   try {
-    return JSON.parse(withInfinities(text || '{}'));
+    return parseJson(text || '{}', readArgumentNumber);
   } catch {
     return undefined;
   }

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { badSetup } from '../diagnostics/startup-error.js';
+import { replaceFile } from '../model/files.js';
 import type { Medium } from './local-store.js';
 
 const BEAT_MS = 5000;
@@ -80,7 +80,7 @@ export class Folder implements Medium {
   }
 
   write(id: string, text: string): Promise<void> {
-    return writeFileAtomic(this.fileOf(id), text, { mode: 0o600 });
+    return replaceFile(this.fileOf(id), text, 0o600);
   }
 
   remove(id: string): Promise<void> {

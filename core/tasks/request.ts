@@ -3,7 +3,7 @@ import type { Caller } from '../model/caller.js';
 import type { TokenInfo } from '../model/context.js';
 import type { History } from '../model/invocation.js';
 import { clip, type JsonObject } from '../model/json.js';
-import { weightInUse } from '../model/weight.js';
+import { sizeOf } from '../model/size.js';
 import type { Run } from '../pipeline/run.js';
 import { isSecret } from '../schema/secrets.js';
 import { FORMAT_VERSION, type OpenTask, type Task } from './record.js';
@@ -72,7 +72,7 @@ export function callerOf({ caller }: Task): Caller | undefined {
 /** In whole KiB, so as not to tell how long a password is. */
 function roughSize(fields: JsonObject): number {
   if (Object.keys(fields).length === 0) return 0;
-  return Math.ceil(weightInUse(fields) / 1024) * 1024;
+  return Math.ceil(sizeOf(fields) / 1024) * 1024;
 }
 
 /** Models send objects as JSON text, so a secret within one shows only in the `checked` fields. */

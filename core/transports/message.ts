@@ -9,14 +9,14 @@ import {
   type RequestId,
 } from '@modelcontextprotocol/server';
 import type { Config } from '../config/schema.js';
+import { ExactNumber, parseJson, roundNumbers, stringifyJson } from '../model/exact-json.js';
 import { isDeeperThan, isObject } from '../model/json.js';
 import { CODES, Failure, NO_PROTO_ARGUMENT } from '../model/outcome.js';
-import { weightOf } from '../model/weight.js';
+import { countValues, sizeOf } from '../model/size.js';
 import { wireText } from '../model/wire-text.js';
 import { isPlainRequest } from '../protocol/lane/plain.js';
 import { pageTexts } from '../protocol/pages.js';
-import { envelopeValues } from './bulk.js';
-import { markLongIntegers } from './long-integers.js';
+import { readArgumentNumber } from '../schema/numbers.js';
 
 export type Limits = Config['limits'];
 
@@ -62,8 +62,12 @@ export function errorMessage({
 export function parseMessage(bytes: Uint8Array, limits: Limits): unknown {
   const text = decoder.decode(bytes);
   let value: unknown;
+  let hasLongNumbers = false;
   try {
-    value = JSON.parse(text);
+    value = parseJson(text, (number) => {
+      hasLongNumbers = true;
+      return new ExactNumber(number);
+    });
   } catch {
     return new Failure('invalid_request', 'The message is not valid JSON.', { code: CODES.parse });
   }
@@ -73,6 +77,8 @@ export function parseMessage(bytes: Uint8Array, limits: Limits): unknown {
       'The message is not valid UTF-8. Encode it as UTF-8, or write other characters as \\u escapes.';
     return new Failure('invalid_request', message, { code: CODES.parse, id: idOf(value) });
   }
+  const isMetaInexact = hasLongNumbers && [value].flat().map(markLongIntegers).includes(true);
+  if (hasLongNumbers) value = roundNumbers(value);
   if (isDeeperThan(value, limits.depth)) {
     const message = `The message nests deeper than limits.depth (${limits.depth}). Flatten it, or raise the limit.`;
     return new Failure('invalid_request', message, { code: CODES.invalidRequest, id: idOf(value) });
@@ -89,7 +95,7 @@ export function parseMessage(bytes: Uint8Array, limits: Limits): unknown {
   if (Array.isArray(value) ? value.some(hasProtoArgument) : hasProtoArgument(value)) {
     return new Failure('invalid_request', NO_PROTO_ARGUMENT, { code: CODES.invalidParams, id: idOf(value) });
   }
-  if (!markLongIntegers(value, text)) return value;
+  if (!isMetaInexact) return value;
   const message = 'An integer in _meta is too long to be exact as a JSON number. Send it as a string.';
   return new Failure('invalid_request', message, { code: CODES.invalidParams, id: idOf(value) });
 }
@@ -105,8 +111,41 @@ export function toMessage(value: unknown): JSONRPCMessage | Failure {
 
 /** The SDK would drop it without a word. */
 function hasProtoArgument(message: unknown): boolean {
-  const args = isObject(message) && isObject(message.params) ? message.params.arguments : undefined;
+  const args = argumentsOf(message);
   return isObject(args) && Object.hasOwn(args, '__proto__');
+}
+
+/**
+ * Puts a number that every check refuses in the place of each argument or answer that would lose digits. `_meta`
+ * has no check, so this says whether it holds such an integer.
+ */
+function markLongIntegers(message: unknown): boolean {
+  if (!isObject(message)) return false;
+  const params = isObject(message.params) ? message.params : {};
+  roundNumbers([message.result, params.arguments, params.inputResponses], readArgumentNumber);
+  // What a client says of itself is not a value that it hands over.
+  const meta = Object.entries(isObject(params._meta) ? params._meta : {}).filter(
+    ([key]) => !key.startsWith('io.modelcontextprotocol/'),
+  );
+  let isInexact = false;
+  roundNumbers(meta, (number) => {
+    isInexact ||= readArgumentNumber(number) === Infinity;
+    return Number(number);
+  });
+  return isInexact;
+}
+
+/** How many values the SDK would parse: all but those inside a call's arguments, which it passes on unread. */
+function envelopeValues(body: unknown, limit: number): number {
+  const messages = Array.isArray(body) ? body.slice(0, limit) : [body];
+  const args = new Set(messages.map(argumentsOf).filter((one) => typeof one === 'object' && one !== null));
+  return countValues(body, limit, (value) =>
+    args.has(value as object) ? 1 + Object.keys(value as object).length : undefined,
+  );
+}
+
+function argumentsOf(message: unknown): unknown {
+  return isObject(message) && isObject(message.params) ? message.params.arguments : undefined;
 }
 
 function excessIn(
@@ -117,7 +156,7 @@ function excessIn(
   if (length > most && envelopeValues(body, most) > most)
     return `Apart from its arguments, the message has more values than limits.envelopeValues (${most}).`;
   for (const message of Array.isArray(body) ? body : [body]) {
-    if (isObject(message) && OPENINGS.has(message.method) && weightOf(message) > openingBytes)
+    if (isObject(message) && OPENINGS.has(message.method) && sizeOf(message) > openingBytes)
       return `This ${message.method} would keep more in memory than limits.openingBytes (${openingBytes}).`;
   }
   return undefined;
@@ -157,7 +196,7 @@ export function serialize(message: JSONRPCMessage): string {
 }
 
 function toWire(value: unknown): string {
-  return wireText(JSON.stringify(value));
+  return wireText(stringifyJson(value));
 }
 
 /** The answer to a request that the host will not see through. */

@@ -10,11 +10,13 @@ import {
   type RawReply,
   RpcError,
   reply,
+  Secrets,
   Service,
   Setup,
   type Subscription,
   ToolError,
 } from 'flowforge-mcp';
+import { targetOf } from './carriers/carrier.js';
 import { Catalog } from './catalog.js';
 import type { Relay } from './definitions.js';
 import { exactError, exactResult } from './exact.js';
@@ -23,7 +25,7 @@ import { forward, type Request } from './forward.js';
 import type { Json } from './json.js';
 import { messageOf, NoAnswer } from './no-answer.js';
 import type { Options } from './options.js';
-import { Secrets } from './secrets.js';
+import { addSecretsOf } from './secrets.js';
 import { Callers } from './upstream/callers.js';
 import { Dialer } from './upstream/dialer.js';
 import { Link } from './upstream/link.js';
@@ -31,13 +33,11 @@ import type { Session } from './upstream/session.js';
 import { callerOf, UpstreamCall } from './upstream-call.js';
 
 const LEAST_CEILING_MS = 600_000;
-const LEAST_MESSAGE_BYTES = 32 * 1024 * 1024;
 
 /** One mounted server: it publishes what the server lists, and passes on what clients ask of it. */
 @Service()
 export class MountedServer implements Relay {
   readonly deadline: Relay['deadline'];
-  private readonly secrets: Secrets;
   private readonly catalog: Catalog;
   /** Reads the lists, and serves all callers unless each has its own. */
   private readonly shared: Link;
@@ -54,14 +54,14 @@ export class MountedServer implements Relay {
     @inject(Publisher) private readonly publisher: Publisher,
     @inject(Notifier) notifier: Notifier,
     @inject(LOGGER) private readonly log: Logger,
+    @inject(Secrets) private readonly secrets: Secrets,
   ) {
-    const { name, folder, limits } = setup;
+    const { limits } = setup;
     const { timeoutMs = limits.callMs, maxTimeoutMs = Math.max(10 * timeoutMs, LEAST_CEILING_MS) } = options;
     this.deadline = { timeoutMs, maxTimeoutMs };
-    this.secrets = new Secrets(options);
+    addSecretsOf(options, secrets);
     this.catalog = new Catalog(this, setup);
-    const messageBytes = Math.max(2 * limits.resultBytes, LEAST_MESSAGE_BYTES);
-    const dialer = new Dialer({ name, folder, options, messageBytes, secrets: this.secrets }, log);
+    const dialer = new Dialer(targetOf(setup, options, secrets), log);
     const noticeUpdate = (method: string, { uri }: Json) => {
       if (method === 'notifications/resources/updated' && typeof uri === 'string')
         notifier.resourceUpdated(uri);

@@ -1,11 +1,11 @@
 import type { Writable } from 'node:stream';
-import writeFileAtomic from 'write-file-atomic';
 import { shortPath } from '../../diagnostics/location.js';
 import { createLog } from '../../diagnostics/log.js';
 import { badSetup } from '../../diagnostics/startup-error.js';
 import { didYouMean } from '../../diagnostics/suggest.js';
 import { type SurveyedPlugin, survey } from '../../host/survey.js';
 import { describePlugin } from '../../loader/assemble.js';
+import { replaceFile } from '../../model/files.js';
 import { type Locked, lockPath, lockText, readLock } from '../../registry/lock/file.js';
 import type { Pin, Pins } from '../../registry/lock/pins.js';
 import { type ConfigFlags, configFor } from '../config-flags.js';
@@ -86,7 +86,7 @@ function checkNames(names: readonly string[], sides: readonly Locked[]): void {
 
 async function write(file: string, locked: Locked): Promise<void> {
   // With invisible characters escaped, a review of the file's own diff sees them too.
-  await writeFileAtomic(file, printableJson(lockText(locked))).catch((error: NodeJS.ErrnoException) => {
+  await replaceFile(file, printableJson(lockText(locked))).catch((error: NodeJS.ErrnoException) => {
     throw badSetup(
       'lock-unwritable',
       `Cannot write ${file} (${error.code}). Check its folder's permissions.`,

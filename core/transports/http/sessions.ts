@@ -3,7 +3,7 @@ import type { JSONRPCRequest } from '@modelcontextprotocol/server';
 import type { Caller } from '../../model/caller.js';
 import type { Sender } from '../../model/invocation.js';
 import type { Failure } from '../../model/outcome.js';
-import { weightOf } from '../../model/weight.js';
+import { sizeOf } from '../../model/size.js';
 import { allowances } from '../../protocol/connection.js';
 import { serveLegacy } from '../../protocol/server.js';
 import { clientNameIn } from '../message.js';
@@ -97,7 +97,7 @@ export class Sessions {
   /** Makes room for an `initialize`, or else ends its session. */
   keep(session: Session, opening: JSONRPCRequest): Failure | undefined {
     if (session.channel.isClosed) return this.noRoom();
-    const bytes = weightOf(opening);
+    const bytes = sizeOf(opening);
     session.clientName = clientNameIn(opening);
     this.room.release(session, session.openingBytes);
     session.openingBytes = bytes;

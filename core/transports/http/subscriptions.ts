@@ -2,7 +2,7 @@ import { createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/ser
 import type { Sender } from '../../model/invocation.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Failure } from '../../model/outcome.js';
-import { weightOf } from '../../model/weight.js';
+import { sizeOf } from '../../model/size.js';
 import { wireText } from '../../model/wire-text.js';
 import { announceListen, busFor } from '../../protocol/listens.js';
 import { createConnection } from '../../protocol/server.js';
@@ -49,7 +49,7 @@ export class Subscriptions {
     const end = () => void handler.close();
     // A caller never pushes out its own: the client would open it again, and push out the next.
     const tenant: Tenant = { owner: ownerOf(sender), yields: (isRicher) => isRicher, evict: end };
-    if (!this.room.take(tenant, weightOf(body))) {
+    if (!this.room.take(tenant, sizeOf(body))) {
       end();
       const { sessions, keptBytes } = config.limits;
       const reason = `There is no room for another subscription (limits.sessions is ${sessions}, and limits.keptBytes ${keptBytes}). End one, or try again shortly.`;

@@ -1,7 +1,9 @@
+import type { Secrets, Setup } from 'flowforge-mcp';
 import type { Json } from '../json.js';
 import type { NoAnswer } from '../no-answer.js';
 import type { Options } from '../options.js';
-import type { Secrets } from '../secrets.js';
+
+const LEAST_MESSAGE_BYTES = 32 * 1024 * 1024;
 
 /** Carries JSON-RPC messages to and from one upstream. */
 export interface Carrier {
@@ -39,6 +41,11 @@ export interface Target {
   readonly secrets: Secrets;
   /** The largest message that is read. */
   readonly messageBytes: number;
+}
+
+export function targetOf({ name, folder, limits }: Setup, options: Options, secrets: Secrets): Target {
+  const messageBytes = Math.max(2 * limits.resultBytes, LEAST_MESSAGE_BYTES);
+  return { name, folder, options, secrets, messageBytes };
 }
 
 export function tooLarge({ messageBytes }: Target): string {

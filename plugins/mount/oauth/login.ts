@@ -4,11 +4,11 @@ import {
   type OAuthClientProvider,
   type OAuthDiscoveryState,
 } from '@modelcontextprotocol/client';
-import { StartupError, z } from 'flowforge-mcp';
+import { Secrets, StartupError, z } from 'flowforge-mcp';
 import { addressOf } from '../carriers/remote.js';
 import { causeOf, messageOf } from '../no-answer.js';
 import { type OAuthOptions, optionsSchema, usesClientCredentials } from '../options.js';
-import { Secrets } from '../secrets.js';
+import { addSecretsOf } from '../secrets.js';
 import { INITIALIZE } from '../upstream/session.js';
 import { type Callback, openCallback } from './callback.js';
 import { plainFetch } from './credentials.js';
@@ -38,7 +38,7 @@ export async function login(name: string, written: unknown, show: Show): Promise
     return store.file;
   } catch (thrown) {
     const cause = thrown instanceof TypeError ? causeOf(thrown) : messageOf(thrown);
-    const message = `Signing in to "${name}" failed: ${new Secrets(options).mask(cause).slice(0, 500)}`;
+    const message = `Signing in to "${name}" failed: ${addSecretsOf(options, new Secrets()).mask(cause).slice(0, 500)}`;
     throw new StartupError('plugin', message, { id: 'login-failed' });
   } finally {
     callback?.close();

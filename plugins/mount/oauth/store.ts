@@ -2,8 +2,7 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import envPaths from 'env-paths';
-import { z } from 'flowforge-mcp';
-import writeFileAtomic from 'write-file-atomic';
+import { replaceFile, z } from 'flowforge-mcp';
 import { causeOf, NoAnswer } from '../no-answer.js';
 
 const signInSchema = z.object({
@@ -43,6 +42,6 @@ export class SignInStore {
 
   async write(signIn: SignIn): Promise<void> {
     mkdirSync(dirname(this.file), { recursive: true, mode: 0o700 });
-    await writeFileAtomic(this.file, `${JSON.stringify(signIn, null, 2)}\n`, { mode: 0o600 });
+    await replaceFile(this.file, `${JSON.stringify(signIn, null, 2)}\n`, 0o600);
   }
 }

@@ -65,7 +65,7 @@ test('a child that keeps crashing is retried ever more slowly, with its stderr l
   const delays = () => [...gateway.log().matchAll(/"retryMs":(\d+)/g)].map(([, ms]) => Number(ms));
   await eventually(() => expect(delays().slice(0, 2)).toEqual([500, 1000]));
 
-  expect(gateway.log()).toContain('cannot open the database with ***');
+  expect(gateway.log()).toContain('cannot open the database with [redacted]');
   writeFileSync(NEEDS, '');
   await eventually(async () => expect(await gateway.names()).toContain('up_about'));
 });
@@ -119,7 +119,14 @@ test('list shows why each server is down, and a host that would mount itself is 
   });
   const { stdout, stderr } = await run(['list', '--mount', '.mcp.json'], { cwd });
 
-  for (const part of ['fine_about', 'status 3', 'with ***', 'ENOENT', 'NOT_SET_ANYWHERE', 'this host itself'])
+  for (const part of [
+    'fine_about',
+    'status 3',
+    'with [redacted]',
+    'ENOENT',
+    'NOT_SET_ANYWHERE',
+    'this host itself',
+  ])
     expect(stdout).toContain(part);
   expect(stdout).toMatch(/put its arguments in "args".*wide\.env.*not UTF-8/s);
   expect(stderr).toMatch(/unset is down.*NOT_SET_ANYWHERE/);
