@@ -22,6 +22,14 @@ const oauth = z.strictObject({
   issuer: address.optional(),
   tokenUrl: address.optional(),
   callbackPort: whole(65_535).optional(),
+  /** As it is registered with the authorization server. `login` listens there. */
+  redirectUri: z
+    .url({
+      protocol: /^http$/,
+      hostname: /^(localhost|127\.0\.0\.1|\[::1\])$/,
+      error: 'Write an address on this machine, such as http://localhost:8080/callback',
+    })
+    .optional(),
 });
 
 const fields = z.strictObject({
