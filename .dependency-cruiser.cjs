@@ -27,8 +27,8 @@ module.exports = {
     forbid('core-imports-a-plugin', '^core/', { path: '^plugins/' }),
     forbid('plugin-goes-round-the-public-api', '^plugins/', { path: '^core/', pathNot: '^core/index\\.ts$' }),
     forbid('plugin-imports-another', '^plugins/([^/]+)/', { path: '^plugins/', pathNot: '^plugins/$1/' }),
-    // address.ts uses node:net only to recognise an IP address.
-    forbid('knows-of-a-transport', `${inCore(LAYERS.slice(5))}(?!address\\.ts$)`, {
+    // address.ts and proxy.ts use node:net only to recognise IP addresses.
+    forbid('knows-of-a-transport', `${inCore(LAYERS.slice(5))}(?!(address|proxy)\\.ts$)`, {
       path: ['^(node:)?(https?|net)$', '@hono/'],
     }),
     forbid('knows-of-the-sdk', inCore(['pipeline', 'registry', 'search', 'rules', 'authoring']), {

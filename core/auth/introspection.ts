@@ -92,8 +92,8 @@ function issuerAsker(issuer: string, settings: Settings, log: Logger) {
       url ??= await discover(issuer, 'introspection_endpoint', signal);
       const answer = await fetchJson(url, answerSchema, 'an introspection response', {
         method: 'POST',
-        headers: { Authorization: `Basic ${login}` },
-        body: new URLSearchParams({ token, token_type_hint: 'access_token' }),
+        headers: { authorization: `Basic ${login}`, 'content-type': 'application/x-www-form-urlencoded' },
+        body: new URLSearchParams({ token, token_type_hint: 'access_token' }).toString(),
         signal,
       });
       if (isDown) log.info('token introspection is back');

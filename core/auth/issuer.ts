@@ -1,7 +1,10 @@
 import { z } from 'zod';
+import { type HttpRequest, sendRequest } from '../outbound/request.js';
+import { decodeText } from '../outbound/text.js';
 
 /** For discovery and what follows it together: a request may be waiting. */
 export const DEADLINE_MS = 5000;
+const MOST_BYTES = 1024 * 1024;
 
 /** The URL that an issuer's metadata gives for one of its services. */
 export async function discover(
@@ -54,20 +57,19 @@ export async function fetchJson<T>(
   url: string,
   shape: z.ZodType<T>,
   what: string,
-  request: RequestInit,
+  request: HttpRequest,
 ): Promise<T> {
   try {
-    // A redirect could lead from HTTPS to plain HTTP.
-    const headers = { Accept: 'application/json, application/jwk-set+json', ...request.headers };
-    const response = await fetch(url, { ...request, redirect: 'manual', headers });
+    const headers = { accept: 'application/json, application/jwk-set+json', ...request.headers };
+    const response = await sendRequest(url, { ...request, headers });
+    // That includes a redirect, which could lead from HTTPS to plain HTTP.
     if (response.status !== 200) {
-      await response.body?.cancel();
+      response.discard();
       throw new Error(`HTTP ${response.status}`);
     }
-    return shape.parse(await response.json());
+    return shape.parse(JSON.parse(decodeText(await response.read(MOST_BYTES)) ?? ''));
   } catch (error) {
     const malformed = error instanceof SyntaxError || error instanceof z.ZodError;
-    const { message, cause } = error as Error & { cause?: { code?: string } };
-    throw new Error(`${url}: ${malformed ? `not ${what}` : (cause?.code ?? message)}`);
+    throw new Error(`${url}: ${malformed ? `not ${what}` : (error as Error).message}`);
   }
 }

@@ -1,15 +1,19 @@
-import { unescape as percentDecode } from 'node:querystring';
 import {
   SdkHttpError,
   SSEClientTransport,
   SseError,
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
+import { moveLogin } from '../../outbound/login.js';
+import { NetworkError } from '../../outbound/network-error.js';
+import { webFetch } from '../../outbound/web-fetch.js';
+import { Secrets } from '../../secrets/secrets.js';
 import { failure, messageOf } from './failure.js';
 import { listTools } from './session.js';
 import { isObject } from './subject.js';
 
 const UNTRUSTED = /SELF_SIGNED|^UNABLE_TO_(GET_ISSUER|VERIFY)|^CERT_UNTRUSTED$/;
+const MOST_ANSWER_BYTES = 128 * 1024 * 1024;
 const NOT_STREAMABLE = [400, 404, 405];
 const REFUSED = [401, 403];
 const DROPPED = /^(UND_ERR_SOCKET|ECONNRESET|EPIPE)$/;
@@ -19,16 +23,10 @@ export async function listToolsAt(
   headerLines: readonly string[],
   timeoutMs: number,
 ): Promise<unknown[]> {
-  const url = parseUrl(address);
-  const headers = parseHeaders(headerLines);
-  const login = [url.username, url.password].map(percentDecode);
-  if (login.some(Boolean) && !headers.has('authorization')) {
-    headers.set('authorization', `Basic ${Buffer.from(login.join(':')).toString('base64')}`);
-  }
-  const secrets = [...login, url.password, url.search, ...url.searchParams.values(), ...headers.values()];
-  // fetch refuses a URL with credentials, and quotes it.
-  url.username = '';
-  url.password = '';
+  const { url, headers } = moveLogin(parseUrl(address), parseHeaders(headerLines));
+  // Whatever is given on the command line to get in counts as a secret, whatever its name.
+  const secrets = new Secrets('***').addUrl(address);
+  for (const value of [...url.searchParams.values(), ...Object.values(headers)]) secrets.add(value);
 
   try {
     return await listOverEither(url, headers, timeoutMs);
@@ -39,8 +37,8 @@ export async function listToolsAt(
 }
 
 /** As the spec says: a server that refuses the first POST may be one of HTTP+SSE. */
-async function listOverEither(url: URL, headers: Headers, timeoutMs: number): Promise<unknown[]> {
-  const options = { requestInit: { headers } };
+async function listOverEither(url: URL, headers: Record<string, string>, timeoutMs: number): Promise<unknown[]> {
+  const options = { requestInit: { headers }, fetch: webFetch(MOST_ANSWER_BYTES) };
   const end = Date.now() + timeoutMs;
   const transport = new StreamableHTTPClientTransport(url, options);
   try {
@@ -86,7 +84,7 @@ function parseHeaders(lines: readonly string[]): Headers {
   return headers;
 }
 
-function explain(error: unknown, url: URL, secrets: readonly string[]): { cause: string; fix: string } {
+function explain(error: unknown, url: URL, secrets: Secrets): { cause: string; fix: string } {
   const fix =
     "Check that the server is running and that this is its endpoint, often '/mcp' for Streamable HTTP or '/sse' for HTTP+SSE.";
   const status = statusOf(error);
@@ -96,8 +94,10 @@ function explain(error: unknown, url: URL, secrets: readonly string[]): { cause:
     if (!REFUSED.includes(status)) return { cause, fix };
     return { cause, fix: 'Send a credential that it accepts, as in: --header "Authorization: Bearer TOKEN"' };
   }
-  const code = networkCodeOf(error);
-  if (!code) return { cause: redact(messageOf(error), secrets), fix };
+  const network = networkErrorIn(error);
+  if (!network) return { cause: secrets.mask(messageOf(error)), fix };
+  const { code, message } = network;
+  if (message.includes('proxy')) return { cause: message, fix: 'Check HTTP_PROXY, HTTPS_PROXY and NO_PROXY.' };
   const cause = `the connection failed (${code})`;
   if (UNTRUSTED.test(code)) {
     return {
@@ -112,19 +112,9 @@ function explain(error: unknown, url: URL, secrets: readonly string[]): { cause:
   return { cause, fix: mayBeTls ? `If the server uses TLS, write https:// instead. ${fix}` : fix };
 }
 
-/** `ECONNREFUSED` and the like lie below the SDK's error and fetch's "fetch failed". */
-function networkCodeOf(error: unknown): string | undefined {
+/** It lies below the SDK's own error. */
+function networkErrorIn(error: unknown): NetworkError | undefined {
+  if (error instanceof NetworkError) return error;
   if (!isObject(error)) return undefined;
-  const cause = error.cause ?? (isObject(error.data) ? error.data.cause : undefined);
-  if (error instanceof TypeError && isObject(cause)) return String(cause.code ?? cause.message);
-  return cause instanceof Error ? networkCodeOf(cause) : undefined;
-}
-
-function redact(text: string, secrets: readonly string[]): string {
-  // A server may echo "abc" out of "Bearer abc" or "session=abc; theme=dark".
-  const parts = secrets.flatMap((secret) => secret.split(/[\s;,=]+/)).filter((part) => part.length > 3);
-  return [...secrets, ...parts]
-    .filter(Boolean)
-    .sort((a, b) => b.length - a.length)
-    .reduce((redacted, secret) => redacted.replaceAll(secret, '***'), text);
+  return networkErrorIn(error.cause ?? (isObject(error.data) ? error.data.cause : undefined));
 }

@@ -1,0 +1,106 @@
+import { NetworkError } from './network-error.js';
+
+/** An answer up to this size is never dropped. Its socket's buffers hold as much. */
+const FREE_BYTES = 64 * 1024;
+const STALLED_MS = 1000;
+/** Each chunk costs memory besides its bytes, so those of an answer that trickles in are joined. */
+const MOST_LOOSE_CHUNKS = 1024;
+
+/** The answers of the whole process that count against the limit, and their bytes. */
+const counted = new Map<Download, number>();
+let total = 0;
+
+/**
+ * One server's or API's access to `limits.downloadBytes`, which all the answers that are arriving share. When they
+ * pass it, the source that holds the most loses one, so a source that stalls cannot keep the others out.
+ */
+export class DownloadBudget {
+  constructor(readonly sharedBytes: number) {}
+
+  /** Collects answers of up to `limit` bytes, one at a time. `onDropped` hears at once of each that is not kept. */
+  open(limit: number, onDropped?: (reason: NetworkError) => void): Download {
+    return new Download(limit, this, onDropped);
+  }
+}
+
+/** The bytes of one answer or message, while it arrives. */
+export class Download {
+  lastChunkAt = 0;
+  private chunks: Buffer[] = [];
+  private loose = 0;
+  private size = 0;
+  private failure?: NetworkError;
+
+  constructor(
+    private readonly limit: number,
+    readonly budget?: DownloadBudget,
+    private readonly onDropped?: (reason: NetworkError) => void,
+  ) {}
+
+  /** Whether the answer is still being kept. */
+  add(chunk: Buffer): boolean {
+    if (this.failure) return false;
+    this.chunks.push(chunk);
+    this.size += chunk.length;
+    if (++this.loose === MOST_LOOSE_CHUNKS) {
+      this.chunks.push(Buffer.concat(this.chunks.splice(-this.loose)));
+      this.loose = 0;
+    }
+    if (this.size > this.limit)
+      this.drop(new NetworkError('TOO_LARGE', `the answer has more than ${this.limit} bytes`));
+    else if (this.budget && this.size > FREE_BYTES) {
+      this.lastChunkAt = performance.now();
+      total += this.size - (counted.get(this) ?? 0);
+      counted.set(this, this.size);
+      makeRoom(this.budget.sharedBytes);
+    }
+    return !this.failure;
+  }
+
+  /** Gives the answer, or throws why it was dropped. Either way, the next one can begin. */
+  take(): Buffer {
+    const { chunks, failure } = this;
+    this.clear();
+    if (failure) throw failure;
+    return chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
+  }
+
+  /** Gives its bytes back to the budget. Call it when no more will come. */
+  clear(): void {
+    total -= counted.get(this) ?? 0;
+    counted.delete(this);
+    this.chunks = [];
+    this.loose = 0;
+    this.size = 0;
+    this.failure = undefined;
+  }
+
+  drop(reason: NetworkError): void {
+    this.clear();
+    this.failure = reason;
+    this.onDropped?.(reason);
+  }
+}
+
+/** An answer that arrives alone always has room. */
+function makeRoom(sharedBytes: number): void {
+  while (total > sharedBytes && counted.size > 1) {
+    nextToDrop().drop(
+      new NetworkError('NO_ROOM', 'there was no room for the answer while other large ones arrived (limits.downloadBytes)'),
+    );
+  }
+}
+
+/** Of the source that holds the most: a stalled answer if it has one, and the largest. */
+function nextToDrop(): Download {
+  const held = new Map<DownloadBudget | undefined, number>();
+  for (const [{ budget }, size] of counted) held.set(budget, (held.get(budget) ?? 0) + size);
+  const [heaviest] = largest([...held]);
+  const own = [...counted].filter(([{ budget }]) => budget === heaviest);
+  const stalled = own.filter(([{ lastChunkAt }]) => performance.now() - lastChunkAt > STALLED_MS);
+  return largest(stalled.length > 0 ? stalled : own)[0];
+}
+
+function largest<T>(entries: readonly [T, number][]): [T, number] {
+  return entries.reduce((most, entry) => (entry[1] >= most[1] ? entry : most));
+}

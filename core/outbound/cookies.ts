@@ -1,0 +1,36 @@
+import type { CookieJar as Jar } from 'tough-cookie';
+
+// The least that RFC 6265 asks a client to keep for one domain.
+const MOST_COOKIES = 50;
+const LONGEST_COOKIE = 4096;
+const SENDABLE = /^[\t -~\x80-\xff]*$/;
+
+/** The cookies of one connection or caller, in memory. Past 50, the oldest go. */
+export class CookieJar {
+  private jar?: Jar;
+
+  /** The names and values of the cookies that go to this URL. */
+  cookiesFor(url: URL): [name: string, value: string][] {
+    return this.jar?.getCookiesSync(url.href).map(({ key, value }) => [key, value]) ?? [];
+  }
+
+  /** The Cookie header for this URL. A cookie in `given` beats one of the same name in the jar. */
+  headerFor(url: URL, given = ''): string {
+    const taken = given.split(';').map((cookie) => cookie.split('=', 1)[0]?.trim());
+    const kept = this.cookiesFor(url).filter(([name]) => !taken.includes(name));
+    return [given, ...kept.map((pair) => pair.join('='))].filter(Boolean).join('; ');
+  }
+
+  /** Takes the Set-Cookie headers of an answer from this URL. */
+  async keep(url: URL, headers: readonly string[]): Promise<void> {
+    if (headers.length === 0) return;
+    const { CookieJar: Jar } = await import('tough-cookie');
+    const jar = this.jar ?? new Jar();
+    for (const header of headers.slice(-MOST_COOKIES))
+      if (header.length <= LONGEST_COOKIE && SENDABLE.test(header))
+        jar.setCookieSync(header, url.href, { ignoreError: true });
+    // A new jar, since the library's index keeps every path that it has seen.
+    const { cookies = [], ...settings } = jar.serializeSync() ?? {};
+    this.jar = Jar.deserializeSync({ ...settings, cookies: cookies.slice(-MOST_COOKIES) });
+  }
+}

@@ -1,0 +1,74 @@
+// undici's `fetch` is not used. As a browser does, it blocks some ports, sends a request again after a 421 and takes
+// a cut compressed body for a whole one. Nor does it say whether a failed request was sent.
+import { Readable } from 'node:stream';
+import type { Dispatcher } from 'undici';
+import { dispatcherFor } from './dispatchers.js';
+import { basicLogin } from './login.js';
+import { proxyRefusal, toNetworkError } from './network-error.js';
+import { proxyFor } from './proxy.js';
+import type { HttpRequest } from './request.js';
+import { HttpResponse } from './response.js';
+
+const BUFFERED_BYTES = 64 * 1024;
+
+export function dispatch(url: URL, { method = 'GET', headers, body, signal }: HttpRequest): Promise<HttpResponse> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const proxy = proxyFor(url);
+    let controller: Dispatcher.DispatchController | undefined;
+    const stream = new Readable({ highWaterMark: BUFFERED_BYTES, read: () => controller?.resume() });
+    const onAbort = () => {
+      reject(signal?.reason);
+      stream.destroy(signal?.reason);
+    };
+    signal?.addEventListener('abort', onAbort);
+    stream.on('error', reject).on('close', () => {
+      signal?.removeEventListener('abort', onAbort);
+      if (!stream.readableEnded) controller?.abort(new Error('The answer is no longer wanted.'));
+    });
+
+    const handler: Dispatcher.DispatchHandler = {
+      // undici calls this once it has a connection, just before it writes the first byte.
+      onRequestStart(started) {
+        controller = started;
+        if (stream.destroyed) started.abort(new Error('The request is no longer wanted.'));
+      },
+      onResponseStart(_, status, fields) {
+        if (status === 407) stream.destroy(proxyRefusal(status, proxy?.host));
+        else if (status >= 200) resolve(new HttpResponse(status, toHeaders(fields), stream, signal));
+      },
+      onResponseData(running, chunk) {
+        if (!stream.push(chunk)) running.pause();
+      },
+      onResponseEnd: () => void stream.push(null),
+      onResponseError: (_, error) => void stream.destroy(toNetworkError(error, Boolean(controller), proxy?.host)),
+    };
+    try {
+      const { dispatcher, ...route } = routeTo(url, headers, proxy);
+      dispatcher.dispatch({ ...route, method, body, headersTimeout: 0, bodyTimeout: 0 }, handler);
+    } catch (error) {
+      stream.destroy(toNetworkError(error, false, proxy?.host));
+    }
+  });
+}
+
+function routeTo({ protocol, origin, host, pathname, search }: URL, headers: HttpRequest['headers'], proxy?: URL) {
+  const path = pathname + search;
+  if (protocol !== 'http:' || proxy?.protocol !== 'http:')
+    return { dispatcher: dispatcherFor(protocol, proxy), origin, path, headers };
+  // Plain HTTP is handed to the proxy as it is, since many proxies open tunnels only to port 443.
+  const login = basicLogin(proxy);
+  return {
+    dispatcher: dispatcherFor(protocol),
+    origin: proxy.origin,
+    path: origin + path,
+    headers: { host, ...headers, ...(login && { 'proxy-authorization': login }) },
+  };
+}
+
+function toHeaders(fields: Record<string, string | string[] | undefined>): Headers {
+  const headers = new Headers();
+  for (const [name, values = []] of Object.entries(fields))
+    for (const value of [values].flat()) headers.append(name, value);
+  return headers;
+}

@@ -1,0 +1,41 @@
+import { readFileSync } from 'node:fs';
+import tls from 'node:tls';
+import { Agent, type Dispatcher, ProxyAgent } from 'undici';
+import { basicLogin } from './login.js';
+
+const dispatchers = new Map<string, Dispatcher>();
+
+/** The pool of connections for URLs of this protocol, direct or tunnelled through a proxy. */
+export function dispatcherFor(protocol: string, tunnel?: URL): Dispatcher {
+  // Loading certificates is slow, so plain HTTP does without.
+  const bundle = [protocol, tunnel?.protocol].includes('https:') ? process.env.SSL_CERT_FILE : undefined;
+  const key = `${tunnel ?? ''} ${bundle ?? ''}`;
+  let dispatcher = dispatchers.get(key);
+  if (!dispatcher) {
+    const trust = trustIn(bundle);
+    dispatcher = tunnel
+      ? new ProxyAgent({ uri: tunnel.href, token: basicLogin(tunnel), requestTls: trust, proxyTls: trust })
+      : new Agent({ connect: trust });
+    dispatchers.set(key, dispatcher);
+  }
+  return dispatcher;
+}
+
+/** Node reads `NODE_EXTRA_CA_CERTS` by itself. This adds the file that most other programs are pointed at. */
+function trustIn(bundle: string | undefined): { secureContext: tls.SecureContext } | undefined {
+  const { NODE_EXTRA_CA_CERTS: extra, NODE_OPTIONS = '' } = process.env;
+  const isReadByNode = bundle === extra || [NODE_OPTIONS, ...process.execArgv].join().includes('--use-openssl-ca');
+  if (!bundle || isReadByNode) return undefined;
+  // Newer releases of Node can list all that they trust, the system's store included.
+  const usual: string[] = Reflect.get(tls, 'getCACertificates')?.() ?? [...tls.rootCertificates, ...read(extra)];
+  return { secureContext: tls.createSecureContext({ ca: [...usual, ...read(bundle)] }) };
+}
+
+/** A file that cannot be read adds no trust, as in Node and OpenSSL. */
+function read(file = ''): string[] {
+  try {
+    return [readFileSync(file, 'latin1')];
+  } catch {
+    return [];
+  }
+}

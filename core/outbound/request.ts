@@ -1,0 +1,34 @@
+import type { CookieJar } from './cookies.js';
+import type { HttpResponse } from './response.js';
+
+export interface HttpRequest {
+  readonly method?: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: string | Uint8Array;
+  /** The only deadline once there is a connection. It also ends the reading of the body. */
+  readonly signal?: AbortSignal;
+  /** Adds its cookies to the request, and keeps those of the response. */
+  readonly cookies?: CookieJar;
+}
+
+let loaded: Promise<typeof import('./dispatch.js')> | undefined;
+
+/**
+ * Sends one request, once, through the proxy that the environment names. It follows no redirect. It rejects with a
+ * `NetworkError`, or with the signal's reason. Read or discard the response's body.
+ */
+export async function sendRequest(url: URL | string, request: HttpRequest = {}): Promise<HttpResponse> {
+  loaded ??= import('./dispatch.js');
+  const { dispatch } = await loaded;
+  const target = new URL(url);
+  const { cookies } = request;
+  const headers: Record<string, string> = { accept: '*/*', 'user-agent': 'flowforge-mcp' };
+  for (const [name, value] of Object.entries(request.headers ?? {})) headers[name.toLowerCase()] = value;
+  // A part of a compressed body cannot be read.
+  headers['accept-encoding'] ??= headers.range ? 'identity' : 'gzip, deflate, br';
+  const cookie = cookies?.headerFor(target, headers.cookie);
+  if (cookie) headers.cookie = cookie;
+  const response = await dispatch(target, { ...request, headers });
+  await cookies?.keep(target, response.headers.getSetCookie());
+  return response;
+}
