@@ -11,7 +11,7 @@ export {
   type ToolDefinition,
 } from './authoring/definitions.js';
 export { NotFoundError, RpcError, ToolError } from './authoring/errors.js';
-export { Notifier, type Publication, Publisher, Setup } from './authoring/host-services.js';
+export { Notifier, type Publication, Publisher, Roots, Setup } from './authoring/host-services.js';
 export { type Class, inject, LOGGER, OPTIONS, type Resolve, type Token } from './authoring/injection.js';
 export type {
   Completer,
@@ -35,5 +35,6 @@ export { type Infer, type JsonSchema, jsonSchema, type Schema } from './model/sc
 export { sizeOf, sizeOfJson } from './model/size.js';
 export * from './outbound/index.js';
 export type { Finding } from './rules/types.js';
+export { normalizeUri } from './schema/uri.js';
 export { isSecretName } from './secrets/recognize.js';
 export { Secrets } from './secrets/secrets.js';

@@ -1,16 +1,12 @@
 import { clip, isObject, type JsonObject } from '../model/json.js';
-import { isSecret } from '../schema/secrets.js';
+import { isSecret, nameOfField, parsedOr } from '../schema/secrets.js';
+import { isSecretName, replaceSecretsIn } from '../secrets/recognize.js';
 
 const MASK = '(hidden)';
 const CUT = '…';
 const MOST_CHARACTERS = 4096;
 const LONGEST_TEXT = 256;
 const DEEPEST = 8;
-// Wider than what an error message hides: a trail is kept for years, and read by others than the caller.
-const SECRET_NAME =
-  /secret|passw|passphrase|credential|cookie|authoriz|(api|access|private).?key|token$|^(pwd|pin|otp)$/i;
-const SECRET_IN_TEXT =
-  /(?<=\/\/[^\s/:@]{0,99}:)[^\s/@]+(?=@)|(?<=\bbearer )[\w.~+/=-]+|(?<=(secret|password|token|key)=)[^\s&;]+/gi;
 
 /** Arguments for the audit trail: secrets masked by name and by `writeOnly`, and all cut to a few kilobytes. */
 export function maskArguments(args: JsonObject, schema: JsonObject): unknown {
@@ -30,7 +26,7 @@ export function maskArguments(args: JsonObject, schema: JsonObject): unknown {
         break;
       }
       const inner = [...path, key];
-      const isHidden = SECRET_NAME.test(nameIn(value, key)) || isSecret(schema, inner);
+      const isHidden = isSecretName(String(nameOfField(value, key))) || isSecret(schema, inner);
       kept.push([spend(clip(String(key), 80)), isHidden ? MASK : visit((value as JsonObject)[key], inner)]);
     }
     return Array.isArray(value) ? kept.map(([, element]) => element) : Object.fromEntries(kept);
@@ -46,13 +42,10 @@ export function maskArguments(args: JsonObject, schema: JsonObject): unknown {
 
 /** A client's text, cut short and without a password in a URL or the like. */
 export function maskText(text: string): string {
-  return clip(text.slice(0, 4 * LONGEST_TEXT).replace(SECRET_IN_TEXT, MASK), LONGEST_TEXT);
-}
-
-/** Headers and variables often come as a list of `{ name, value }`. */
-function nameIn(holder: object, key: string | number): string {
-  const { name, key: label = name } = holder as JsonObject;
-  return key === 'value' && typeof label === 'string' ? label : String(key);
+  return clip(
+    replaceSecretsIn(text.slice(0, 4 * LONGEST_TEXT), 'setting', () => MASK),
+    LONGEST_TEXT,
+  );
 }
 
 function bySize(object: JsonObject): string[] {
@@ -60,14 +53,4 @@ function bySize(object: JsonObject): string[] {
     typeof value === 'string' ? value.length <= 80 : typeof value !== 'object';
   const keys = Object.keys(object);
   return [...keys.filter((key) => isSmall(object[key])), ...keys.filter((key) => !isSmall(object[key]))];
-}
-
-/** Models send objects as JSON text, and a secret within one must be found too. */
-function parsedOr(text: string): unknown {
-  if (!/^\s*[[{]/.test(text)) return text;
-  try {
-    return JSON.parse(text);
-  } catch {
-    return SECRET_NAME.test(text) ? MASK : text;
-  }
 }

@@ -38,6 +38,8 @@ export interface ResourceData<S = AnySchema> extends ResourceOptions, Common<S> 
   readonly unlisted?: boolean;
   /** Whether it also reads this URI, for those that come and go too fast to publish. Any fixed URI beats it. */
   covers?(uri: string): boolean;
+  /** It also reads the URIs that its plugin's results link to, for the caller who got the link. */
+  readonly readsLinks?: boolean;
 }
 
 interface Defined<K extends Kind, Data> {

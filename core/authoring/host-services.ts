@@ -1,4 +1,5 @@
 import type { Kind } from '../model/entry.js';
+import type { Root } from '../model/mcp.js';
 import { Secrets } from '../secrets/secrets.js';
 import type { Token } from './injection.js';
 import type { Plugin } from './plugin.js';
@@ -46,8 +47,18 @@ export abstract class Setup {
   abstract keeps(tool: string): boolean;
 }
 
+/** Injected to learn, outside any call, which folders the host's only client has open. */
+export abstract class Roots {
+  /** Whether the host serves one client, on stdio. If not, no client's roots stand for everyone's. */
+  abstract readonly hasOneClient: boolean;
+  /** Waits until the client has connected. A client of 2026 can be asked only in a call, so for one it never settles. */
+  abstract list(): Promise<Root[] | undefined>;
+  /** Calls `listener` whenever the client says that they have changed, until `signal` aborts. */
+  abstract onChange(listener: () => void, signal: AbortSignal): void;
+}
+
 const BRAND = Symbol.for('flowforge.hostService');
-const TOKENS: Record<string, Token> = { Notifier, Publisher, Secrets, Setup };
+const TOKENS: Record<string, Token> = { Notifier, Publisher, Roots, Secrets, Setup };
 for (const [name, token] of Object.entries(TOKENS)) Object.defineProperty(token, BRAND, { value: name });
 // The brand that copies of 0.3.0 put on their Notifier.
 const EARLIER_NOTIFIER = Symbol.for('flowforge.Notifier');

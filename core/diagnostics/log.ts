@@ -1,6 +1,7 @@
 import { type DestinationStream, type Logger, pino } from 'pino';
 import { clip } from '../model/json.js';
 import { wireText } from '../model/wire-text.js';
+import { replaceSecretsIn } from '../secrets/recognize.js';
 
 // A write costs a tenth of a call, so the lines of a busy moment share one.
 const BATCH_MS = 10;
@@ -34,21 +35,27 @@ function serializeError(error: unknown): unknown {
   try {
     if (!(error instanceof Error)) {
       const text = typeof error === 'object' ? JSON.stringify(error) : String(error);
-      return typeof error === 'object' && text.length <= LONGEST_ERROR
-        ? JSON.parse(text)
-        : clip(text, LONGEST_ERROR);
+      return typeof error === 'object' && fitForLog(text) === text ? JSON.parse(text) : fitForLog(text);
     }
     const chain = withCauses(error);
     const { code } = error as NodeJS.ErrnoException;
     return {
       type: error.constructor.name,
-      message: clip(chain.map(({ message }) => String(message)).join(': '), LONGEST_ERROR),
-      stack: clip(chain.map(({ stack }) => String(stack)).join('\ncaused by: '), LONGEST_ERROR),
+      message: fitForLog(chain.map(({ message }) => String(message)).join(': ')),
+      stack: fitForLog(chain.map(({ stack }) => String(stack)).join('\ncaused by: ')),
       code: typeof code === 'string' || typeof code === 'number' ? code : undefined,
     };
   } catch {
     return { message: 'What was thrown cannot be read: reading it throws in turn.' };
   }
+}
+
+/** A driver's error often quotes its URL, password included. */
+function fitForLog(text: string): string {
+  return clip(
+    replaceSecretsIn(text.slice(0, 2 * LONGEST_ERROR), 'argument', () => '[redacted]'),
+    LONGEST_ERROR,
+  );
 }
 
 function withCauses(error: Error): Error[] {
@@ -64,7 +71,9 @@ async function terminal(): Promise<DestinationStream> {
     singleLine: true,
     ignore: 'pid,hostname',
   });
-  return { write: (line) => process.stderr.write(prettify(withoutControls(line))) };
+  // A client's text may hold a line break, and what follows one must not pass for a line of its own.
+  const indented = (text: string) => text.replace(/\n(?!$)/g, '\n  | ');
+  return { write: (line) => process.stderr.write(indented(prettify(withoutControls(line)))) };
 }
 
 // JSON escapes control characters, but prettifying would turn them back into cursor movements.

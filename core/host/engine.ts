@@ -11,14 +11,17 @@ import { badPlugin } from '../diagnostics/startup-error.js';
 import { describePlugin, type Environment, type LoadedPlugin } from '../loader/assemble.js';
 import { KINDS, type Kind } from '../model/entry.js';
 import { ANSWER_SECONDS } from '../model/invocation.js';
+import { Links } from '../pipeline/links.js';
 import { OpenCalls } from '../pipeline/open-calls.js';
+import { Subscriptions } from '../pipeline/subscriptions.js';
+import { ClientRoots } from '../protocol/roots.js';
 import type { Runtime } from '../protocol/runtime.js';
 import { changedKinds } from '../registry/index.js';
 import { within } from '../time/deadline.js';
 import { RunningGeneration } from './generation.js';
 import { Health } from './health.js';
 import type { Launch } from './launch.js';
-import { announcerOn, notifierOn } from './notifier.js';
+import { announcerOn, hostServicesOn } from './notifier.js';
 import { LazyTasks } from './tasks.js';
 
 /** Running plugins, with no transport. */
@@ -31,11 +34,16 @@ export class Engine implements Runtime {
   readonly log: Logger;
   readonly tasks: LazyTasks;
   readonly openCalls = new OpenCalls();
-  readonly watchers = new Set<() => void>();
+  readonly links = new Links();
+  readonly subscriptions: Subscriptions = new Subscriptions(this);
   private readonly announce: (kinds: readonly Kind[]) => void;
   private readonly retiring = new Set<Promise<void>>();
 
-  static async start(config: Config, log: Logger, overrides?: readonly Provider[]): Promise<Engine> {
+  static async start(
+    config: Config,
+    log: Logger,
+    { overrides, hasOneClient = false }: { overrides?: readonly Provider[]; hasOneClient?: boolean } = {},
+  ): Promise<Engine> {
     const { name, cluster: shared, limits } = config;
     const audit = new Audit(openSink(config, log));
     const cluster = await joinCluster({
@@ -44,7 +52,8 @@ export class Engine implements Runtime {
       redisUrl: shared.redisUrl,
       callsPerMinute: limits.callsPerMinute,
     });
-    const environment = { log, overrides, notifier: notifierOn(cluster.bus) };
+    const roots = new ClientRoots(hasOneClient);
+    const environment = { log, overrides, hostServices: hostServicesOn(cluster.bus, roots) };
     let engine: Engine | undefined;
     try {
       engine = new Engine(
@@ -53,6 +62,7 @@ export class Engine implements Runtime {
         cluster,
         audit,
         environment,
+        roots,
       );
       await engine.tasks.resume();
       return engine;
@@ -68,6 +78,7 @@ export class Engine implements Runtime {
     readonly cluster: Cluster,
     readonly audit: Audit,
     private readonly environment: Environment,
+    readonly roots: ClientRoots,
   ) {
     this.log = environment.log;
     this.claims = cluster;
@@ -84,9 +95,12 @@ export class Engine implements Runtime {
       sign: (payload) => codec.mint(payload),
       verify: (text) => codec.verify(text, undefined as never).catch(() => undefined),
     };
+    this.bus.subscribe(
+      (event) => event.kind === 'resource_updated' && this.subscriptions.announce(event.uri),
+    );
     const announce = announcerOn(this.bus);
     this.announce = (kinds) => {
-      for (const watcher of this.watchers) watcher();
+      this.subscriptions.review();
       announce(kinds);
     };
     current.follow(this.announce);
@@ -148,6 +162,7 @@ export class Engine implements Runtime {
   async stop(): Promise<void> {
     this.health.stop();
     await this.tasks.close();
+    this.openCalls.abandonAll();
     await within(1000, this.current.calls.idle(), () => {});
     await Promise.all([...this.retiring, this.current.launch.stop()]);
     await Promise.all([this.cluster.close(), this.audit.close()]);

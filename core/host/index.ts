@@ -46,7 +46,7 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
   // Loaded only for HTTP, and before any plugin starts, so that a mistake in its settings stops startup early.
   const prepareHttp = async () => (await import('../transports/http/index.js')).prepareHttp(config, log);
   const openHttp = config.transport === 'http' ? await prepareHttp() : undefined;
-  const engine = await Engine.start(config, log);
+  const engine = await Engine.start(config, log, { hasOneClient: config.transport === 'stdio' });
   const { launch } = engine.current;
   for (const { name, definition } of launch.assembly.plugins.filter((plugin) => launch.isLive(plugin))) {
     log.info({ plugin: name, version: definition?.version }, 'plugin loaded');

@@ -1,14 +1,22 @@
 import type { ServerEventBus } from '@modelcontextprotocol/server';
-import { Notifier } from '../authoring/host-services.js';
+import { Notifier, Roots } from '../authoring/host-services.js';
 import type { Provider } from '../authoring/plugin.js';
 import type { Kind } from '../model/entry.js';
+import { ClientRoots } from '../protocol/roots.js';
 
-export function notifierOn(bus: Pick<ServerEventBus, 'publish'>): Provider {
+/** The services that the host gives every plugin. */
+export function hostServicesOn(
+  bus: Pick<ServerEventBus, 'publish'>,
+  roots: Roots = new ClientRoots(false),
+): Provider[] {
   const notifier: Notifier = {
     resourceUpdated: (uri) => bus.publish({ kind: 'resource_updated', uri }),
     listChanged: (list) => bus.publish({ kind: `${list}_list_changed` }),
   };
-  return { token: Notifier, useValue: notifier };
+  return [
+    { token: Notifier, useValue: notifier },
+    { token: Roots, useValue: roots },
+  ];
 }
 
 /** Tells clients which lists have changed. A burst of publishes gets one notice for each list. */

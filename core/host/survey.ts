@@ -8,7 +8,7 @@ import type { Withheld } from '../registry/findings.js';
 import type { Pins } from '../registry/lock/pins.js';
 import type { Finding } from '../rules/index.js';
 import { Launch, type PluginState, type Purpose } from './launch.js';
-import { notifierOn } from './notifier.js';
+import { hostServicesOn } from './notifier.js';
 
 export interface SurveyedPlugin {
   readonly plugin: LoadedPlugin;
@@ -37,7 +37,7 @@ export async function survey(
   purpose: Exclude<Purpose, 'serve'>,
 ): Promise<Survey> {
   for (const warning of config.warnings) log.warn(warning);
-  const assembly = await assemble(config, { log, notifier: notifierOn({ publish() {} }) });
+  const assembly = await assemble(config, { log, hostServices: hostServicesOn({ publish() {} }) });
   // The report of `check` has everything that would be logged.
   const launch = new Launch(
     assembly,

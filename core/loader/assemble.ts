@@ -18,7 +18,8 @@ import { inDependencyOrder } from './sharing.js';
 export interface Environment {
   readonly log: Logger;
   /** Provides `Notifier`. */
-  readonly notifier: Provider;
+  /** Those that every plugin may inject, such as `Notifier`. */
+  readonly hostServices: readonly Provider[];
   /** Providers that beat the plugins' own. */
   readonly overrides?: readonly Provider[];
 }
@@ -96,9 +97,14 @@ export function describePlugin({ name, path }: LoadedPlugin): string {
   return `Plugin "${name}"${path ? ` (${shortPath(path)})` : ''}`;
 }
 
-function sharedContainer(config: Config, { log, notifier, overrides = [] }: Environment): Container {
+function sharedContainer(config: Config, { log, hostServices, overrides = [] }: Environment): Container {
   const shared = new Container(log);
-  for (const provider of [{ token: LOGGER, useValue: log }, notifier, ...config.providers, ...overrides]) {
+  for (const provider of [
+    { token: LOGGER, useValue: log },
+    ...hostServices,
+    ...config.providers,
+    ...overrides,
+  ]) {
     shared.provide(provider);
   }
   try {

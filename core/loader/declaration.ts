@@ -60,6 +60,7 @@ const OF_DEFINITIONS = {
     ...data,
     complete: callable.optional(),
     unlisted: hint,
+    readsLinks: hint,
     covers: callable.optional(),
   }),
 };

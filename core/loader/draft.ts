@@ -25,6 +25,7 @@ export interface Draft
     Partial<Omit<ToolOptions & ResourceOptions, keyof Described | 'output'>> & {
       readonly extra?: JsonObject;
       readonly unlisted?: boolean;
+      readonly readsLinks?: boolean;
       readonly covers?: Entry['covers'];
     };
 }
@@ -63,6 +64,7 @@ export function toEntry(draft: Draft, { owner, resolve }: Maker): Entry {
     tags,
     unlisted,
     covers: options.covers,
+    readsLinks: options.readsLinks,
     subscribe: subscribe && ((subscription) => subscribe({ ...subscription, resolve })),
     // Last: on Node 20, a literal that starts with a spread gets a hidden class of its own each time.
     ...parts,

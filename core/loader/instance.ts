@@ -8,12 +8,13 @@ import type { Plugin, Provider } from '../authoring/plugin.js';
 import type { PluginEntry } from '../config/plugin-entry.js';
 import { toolFilter } from '../config/tool-filter.js';
 import { type Entry, KINDS, type Kind } from '../model/entry.js';
+import { maskingLog } from '../secrets/log.js';
 import { Secrets } from '../secrets/secrets.js';
 import { classEntry } from './class-entry.js';
 import { Container } from './container.js';
 import { definitionEntry } from './definition-entry.js';
 import type { Maker } from './draft.js';
-import { maskingLog, secretsOf } from './plugin-secrets.js';
+import { secretsOf } from './plugin-secrets.js';
 
 type Member = Class<Runnable> | Definition;
 

@@ -1,4 +1,3 @@
-import { type Logger, pino } from 'pino';
 import { isObject } from '../model/json.js';
 import { LONG_SECRET } from '../secrets/encodings.js';
 import { isSecretName } from '../secrets/recognize.js';
@@ -26,14 +25,6 @@ export function secretsOf(options: unknown, isForeign: boolean): PluginSecrets {
       (isForeign ? secrets : unlogged).add(value);
   }
   return { secrets, unlogged };
-}
-
-/** A logger that masks these secrets in each line, and in those of its children. */
-export function maskingLog(log: Logger, secrets: Secrets): Logger {
-  const { streamSym } = pino.symbols;
-  const stream = Reflect.get(log, streamSym);
-  const write = (line: string) => stream.write(secrets.isEmpty ? line : secrets.maskJson(line));
-  return Object.assign(log.child({}), { [streamSym]: { write } });
 }
 
 function textsIn(value: unknown, name: string, depth: number): [name: string, text: string][] {

@@ -9,6 +9,19 @@ export interface Caller {
   readonly tokenInfo: TokenInfo;
 }
 
+/**
+ * Tells apart whoever can be told apart: by credentials, else by session, else by address and the client's name. The
+ * last proves nothing, so it may keep things from a client but must never grant it any state.
+ */
+export function clientIdOf(
+  { caller, address }: { readonly caller?: Caller; readonly address?: string },
+  sessionId: string | undefined,
+  clientName = '',
+): string {
+  if (caller) return `caller ${caller.id}`;
+  return sessionId === undefined ? `client ${address} ${clientName.slice(0, 100)}` : `session ${sessionId}`;
+}
+
 /** Without authentication there is no caller, and scopes do not apply. */
 export function hasScopes(caller: Caller | undefined, needed: readonly string[]): boolean {
   const granted = caller?.scopes ?? 'all';

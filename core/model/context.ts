@@ -70,12 +70,14 @@ export interface Context {
    * It is not the `Mcp-Session-Id`, and opens nothing.
    */
   readonly sessionId: string | undefined;
+  /** The same for one caller; without authentication, for one session; and without that, for one address and app. */
+  readonly clientId: string;
   readonly can: Abilities;
   /** What the client declared, in MCP's own form. Empty when it cannot be asked anything. */
   readonly capabilities: ClientCapabilities;
   /** The request's `_meta`, without the progress token and the protocol's own keys. */
   readonly meta: Readonly<Record<string, unknown>>;
-  /** The URI that is being read, as the client wrote it. Only a resource has one. */
+  /** The URI that is being read, as the client wrote it, or as the result that linked to it did. Only a resource has one. */
   readonly uri: string | undefined;
   readonly call: WholeCall;
   /** Calls `listener` when `signal` aborts, or at once if it has. On a hot path, this saves making the signal. */

@@ -71,7 +71,6 @@ export interface SecretMask {
   readonly isEmpty: boolean;
   mask(text: string): string;
   maskJson(json: string, except?: ReadonlySet<string>): string;
-  areIn(bytes: Buffer): boolean;
 }
 
 export interface Location {
@@ -86,8 +85,12 @@ export interface Subscription {
   readonly callerId: string | undefined;
   /** As `ctx.sessionId`. */
   readonly sessionId: string | undefined;
-  /** Aborts when the client unsubscribes or goes. */
+  /** As `ctx.clientId`. */
+  readonly clientId: string;
+  /** Aborts when the client unsubscribes or goes, or when the resource is replaced or closed to it. */
   readonly signal: AbortSignal;
+  /** Tells this one subscriber that the resource has changed. `Notifier` tells them all. */
+  updated(): void;
 }
 
 /** A request for suggestions. */
@@ -125,6 +128,8 @@ export interface Entry {
   readonly template?: { match(uri: string): [name: string, encoded: string][] | undefined };
   /** For a resource: whether it also reads this URI. */
   covers?(uri: string): boolean;
+  /** For a resource: it also reads what its plugin's results link to, for the caller who got the link. */
+  readonly readsLinks?: boolean;
   /** Checks the HTTP headers that it reads. The result is `handle`'s third argument. */
   checkHeaders?(headers: Readonly<Record<string, string>>, depth: number): Promise<Checked<JsonObject>>;
   handle(args: JsonObject, ctx: Context, headers?: JsonObject): unknown;

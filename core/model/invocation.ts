@@ -11,6 +11,8 @@ export interface Sender {
   /** The client's IP address. */
   readonly address?: string;
   headers(): Readonly<Record<string, string>>;
+  /** Whether the caller is still accepted. It gives nothing until a reload has changed who is. */
+  readonly recheck?: () => Promise<boolean> | undefined;
   /** The client takes one JSON body, so nothing can be sent before the result. */
   readonly jsonOnly?: boolean;
   /** A 2025 request served without a session. */

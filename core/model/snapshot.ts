@@ -22,6 +22,8 @@ export interface Target {
   readonly entry: Entry;
   /** The arguments as they were sent. A template's variables are still percent-encoded. */
   readonly args: JsonObject;
+  /** The URI that the entry knows, where the request has an alias of it. */
+  readonly uri?: string;
 }
 
 /** Everything that is being served. It never changes: the registry makes the next one. */
@@ -37,7 +39,7 @@ export interface Snapshot {
   /** What a request names, whether or not the caller has its scopes. `params` may be of any shape. */
   find(method: string, params: JsonObject, caller: Caller | undefined): Target | Failure;
   /** Whether the caller may see and use the entry. */
-  allows(caller: Caller | undefined, entry: Entry): boolean;
+  allows(caller: Caller | undefined, entry: Pick<Entry, 'scopes'> & Partial<Entry>): boolean;
   /** Callers with the same scopes get the same array. */
   list(name: ListName, caller: Caller | undefined): readonly Listing[];
   /** The config's, then those of each plugin that the caller may use. */

@@ -86,7 +86,10 @@ export class Download {
 function makeRoom(sharedBytes: number): void {
   while (total > sharedBytes && counted.size > 1) {
     nextToDrop().drop(
-      new NetworkError('NO_ROOM', 'there was no room for the answer while other large ones arrived (limits.downloadBytes)'),
+      new NetworkError(
+        'NO_ROOM',
+        'there was no room for the answer while other large ones arrived (limits.downloadBytes)',
+      ),
     );
   }
 }

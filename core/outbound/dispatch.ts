@@ -11,7 +11,10 @@ import { HttpResponse } from './response.js';
 
 const BUFFERED_BYTES = 64 * 1024;
 
-export function dispatch(url: URL, { method = 'GET', headers, body, signal }: HttpRequest): Promise<HttpResponse> {
+export function dispatch(
+  url: URL,
+  { method = 'GET', headers, body, signal }: HttpRequest,
+): Promise<HttpResponse> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const proxy = proxyFor(url);
@@ -41,7 +44,8 @@ export function dispatch(url: URL, { method = 'GET', headers, body, signal }: Ht
         if (!stream.push(chunk)) running.pause();
       },
       onResponseEnd: () => void stream.push(null),
-      onResponseError: (_, error) => void stream.destroy(toNetworkError(error, Boolean(controller), proxy?.host)),
+      onResponseError: (_, error) =>
+        void stream.destroy(toNetworkError(error, Boolean(controller), proxy?.host)),
     };
     try {
       const { dispatcher, ...route } = routeTo(url, headers, proxy);
@@ -52,7 +56,11 @@ export function dispatch(url: URL, { method = 'GET', headers, body, signal }: Ht
   });
 }
 
-function routeTo({ protocol, origin, host, pathname, search }: URL, headers: HttpRequest['headers'], proxy?: URL) {
+function routeTo(
+  { protocol, origin, host, pathname, search }: URL,
+  headers: HttpRequest['headers'],
+  proxy?: URL,
+) {
   const path = pathname + search;
   if (protocol !== 'http:' || proxy?.protocol !== 'http:')
     return { dispatcher: dispatcherFor(protocol, proxy), origin, path, headers };

@@ -24,10 +24,14 @@ export function dispatcherFor(protocol: string, tunnel?: URL): Dispatcher {
 /** Node reads `NODE_EXTRA_CA_CERTS` by itself. This adds the file that most other programs are pointed at. */
 function trustIn(bundle: string | undefined): { secureContext: tls.SecureContext } | undefined {
   const { NODE_EXTRA_CA_CERTS: extra, NODE_OPTIONS = '' } = process.env;
-  const isReadByNode = bundle === extra || [NODE_OPTIONS, ...process.execArgv].join().includes('--use-openssl-ca');
+  const isReadByNode =
+    bundle === extra || [NODE_OPTIONS, ...process.execArgv].join().includes('--use-openssl-ca');
   if (!bundle || isReadByNode) return undefined;
   // Newer releases of Node can list all that they trust, the system's store included.
-  const usual: string[] = Reflect.get(tls, 'getCACertificates')?.() ?? [...tls.rootCertificates, ...read(extra)];
+  const usual: string[] = Reflect.get(tls, 'getCACertificates')?.() ?? [
+    ...tls.rootCertificates,
+    ...read(extra),
+  ];
   return { secureContext: tls.createSecureContext({ ca: [...usual, ...read(bundle)] }) };
 }
 

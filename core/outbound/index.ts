@@ -1,10 +1,11 @@
 export { type Download, DownloadBudget } from './budget.js';
 export { CookieJar } from './cookies.js';
 export { networkVariables } from './environment.js';
+export { moveLogin } from './login.js';
 export { NetworkError } from './network-error.js';
 export { AccessTokens } from './oauth/access-tokens.js';
 export { type Challenge, challengeIn } from './oauth/challenge.js';
-export { type Discovered, discoverAuthorization, type Trust, checkTrust } from './oauth/discovery.js';
+export { checkTrust, type Discovered, discoverAuthorization, type Trust } from './oauth/discovery.js';
 export { type PendingSignIn, startSignIn } from './oauth/sign-in.js';
 export {
   type AuthorizationServer,
@@ -14,6 +15,5 @@ export {
   type Tokens,
 } from './oauth/tokens.js';
 export { type HttpRequest, sendRequest } from './request.js';
-export { moveLogin } from './login.js';
 export type { HttpResponse } from './response.js';
 export { decodeText } from './text.js';

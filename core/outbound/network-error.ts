@@ -46,5 +46,9 @@ export function toNetworkError(error: unknown, wasSent: boolean, proxy?: string)
 
 export function proxyRefusal(status: number, proxy = ''): NetworkError {
   const fix = status === 407 ? '; put its user name and password in HTTP_PROXY and HTTPS_PROXY' : '';
-  return new NetworkError('PROXY_REFUSED', `the proxy ${proxy || 'on the way'} answered HTTP ${status}${fix}`, false);
+  return new NetworkError(
+    'PROXY_REFUSED',
+    `the proxy ${proxy || 'on the way'} answered HTTP ${status}${fix}`,
+    false,
+  );
 }

@@ -13,7 +13,11 @@ export function proxyFor(url: URL): URL | undefined {
   const address = written.includes('://') ? written : `http://${written}`;
   if (URL.canParse(address) && /^(https?|socks5?):/i.test(address)) return new URL(address);
   // Going direct instead would get round the proxy. The value is not quoted, as it may hold a password.
-  throw new NetworkError('BAD_PROXY', `${name} is not an address such as http://proxy.example.com:3128`, false);
+  throw new NetworkError(
+    'BAD_PROXY',
+    `${name} is not an address such as http://proxy.example.com:3128`,
+    false,
+  );
 }
 
 /** Whether one entry of `NO_PROXY` covers the URL: `*`, a domain, an address or a range, with or without a port. */

@@ -42,7 +42,8 @@ function encodingOf(bytes: Buffer, contentType: string): string | undefined {
   const charset = /;\s*charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1]?.toLowerCase();
   if (charset) return charset === 'utf-16' && bytes[0] === 0 ? 'utf-16be' : charset;
   const head = bytes.toString('latin1', 0, DECLARED_WITHIN);
-  const own = (IN_XML.exec(head) ?? (/html/i.test(contentType) ? IN_HTML.exec(head) : null))?.[1]?.toLowerCase();
+  const own = (IN_XML.exec(head) ??
+    (/html/i.test(contentType) ? IN_HTML.exec(head) : null))?.[1]?.toLowerCase();
   // A declaration that could be read byte by byte is not in UTF-16, whatever it says.
   return own?.startsWith('utf-16') ? undefined : own;
 }

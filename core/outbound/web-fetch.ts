@@ -5,7 +5,10 @@ import type { HttpResponse } from './response.js';
 const WITHOUT_BODY = [204, 205, 304];
 
 /** `sendRequest` in the shape of `fetch`, for libraries that take one. A body fails past `limit` bytes. */
-export function webFetch(limit: number, timeoutMs?: number): (url: string | URL, init?: RequestInit) => Promise<Response> {
+export function webFetch(
+  limit: number,
+  timeoutMs?: number,
+): (url: string | URL, init?: RequestInit) => Promise<Response> {
   return async (url, { method, headers, body, signal } = {}) => {
     const response = await sendRequest(url, {
       method,

@@ -1,14 +1,17 @@
 import type { Logger } from 'pino';
 import { ToolError } from '../authoring/errors.js';
+import { clientIdOf } from '../model/caller.js';
 import type { Abilities, Context, TokenInfo, WholeCall } from '../model/context.js';
-import type { Entry } from '../model/entry.js';
 import { type History, type Invocation, isModern } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { ClientCapabilities } from '../model/mcp.js';
+import { logOfCall } from './call-log.js';
 import { abilitiesOf } from './capabilities.js';
+import { deliverNotice } from './delivery.js';
 import { OpenCall, type OpenCalls } from './open-calls.js';
 import { Questions } from './questions.js';
 import type { Resumption } from './rounds.js';
+import type { Run } from './run.js';
 
 // These say how this hop is served, not what the call is about.
 const PROTOCOL_META =
@@ -16,7 +19,7 @@ const PROTOCOL_META =
 
 /** One run's `Context`. Most runs use little of it, so its parts are made on first use. */
 export class RunContext implements Context {
-  readonly #entry: Entry;
+  readonly #run: Run;
   readonly #invocation: Invocation;
   readonly #openCalls: OpenCalls;
   #resumption: Resumption | undefined;
@@ -31,10 +34,10 @@ export class RunContext implements Context {
   #onStartTask: (() => void) | undefined;
   #ended = false;
 
-  constructor(entry: Entry, invocation: Invocation, openCalls: OpenCalls) {
-    this.#entry = entry;
-    this.#invocation = invocation;
-    this.#openCalls = openCalls;
+  constructor(run: Run) {
+    this.#run = run;
+    this.#invocation = run.invocation;
+    this.#openCalls = run.facilities.openCalls;
   }
 
   get signal(): AbortSignal {
@@ -43,10 +46,7 @@ export class RunContext implements Context {
   }
 
   get log(): Logger {
-    this.#log ??= this.#entry.owner.log.child({
-      [this.#entry.kind]: this.#entry.listing.name,
-      requestId: this.#invocation.requestId,
-    });
+    this.#log ??= logOfCall(this.#run.entry, this.#invocation.requestId, this.#run.sent);
     return this.#log;
   }
 
@@ -67,6 +67,11 @@ export class RunContext implements Context {
     return this.#invocation.sessionId;
   }
 
+  get clientId(): string {
+    const { sender, sessionId, clientName } = this.#invocation;
+    return clientIdOf(sender, sessionId, clientName);
+  }
+
   get can(): Abilities {
     return abilitiesOf(this.capabilities);
   }
@@ -81,8 +86,7 @@ export class RunContext implements Context {
   }
 
   get uri(): string | undefined {
-    const { method, params } = this.#invocation;
-    return method === 'resources/read' ? String(params.uri) : undefined;
+    return this.#run.uri;
   }
 
   get call(): WholeCall {
@@ -103,11 +107,11 @@ export class RunContext implements Context {
     this.#progress = progress;
     // JSON would turn NaN or Infinity into null, and clients drop such a report.
     const report = { progress, total: Number.isFinite(total) ? total : undefined, message };
-    this.#invocation.emit({ type: 'progress', progress: report });
+    deliverNotice(this.#run, { type: 'progress', progress: report });
   };
 
   notify: Context['notify'] = (level, data, logger) => {
-    if (!this.#ended) this.#invocation.emit({ type: 'log', level, data: data ?? null, logger });
+    if (!this.#ended) deliverNotice(this.#run, { type: 'log', level, data: data ?? null, logger });
   };
 
   confirm: Context['confirm'] = (...args) => this.#asking().confirm(...args);
@@ -134,7 +138,11 @@ export class RunContext implements Context {
     ctx.#resumption = resumption;
     ctx.#progress = history.progress;
     // Taken up at once, so that it aborts even if this run fails before the plugin's code.
-    if (history.callId) ctx.#call = ctx.#openCalls.resume(ctx.callerId, history.callId);
+    if (!history.callId) return;
+    ctx.#call = ctx.#openCalls.resume(ctx.callerId, history.callId);
+    // Only the plugin that a call began on has what it holds for that call.
+    const first = ctx.#call.beganOn;
+    if (first && first.owner !== ctx.#run.entry.owner) ctx.#run.entry = first;
   }
 
   static onProgress(ctx: RunContext, listener: () => void): void {
@@ -187,7 +195,8 @@ export class RunContext implements Context {
     const call = ctx.#call;
     if (call?.id === undefined) return;
     const { revision, signal, task } = ctx.#invocation;
-    if (isWaiting) ctx.#openCalls.park(ctx.callerId, call, isModern(revision) && !task ? undefined : signal);
-    else call.abort(new DOMException('The call is over.', 'AbortError'));
+    if (!isWaiting) return call.abort(new DOMException('The call is over.', 'AbortError'));
+    call.keepRunning(ctx.#run.entry, ctx.#run.calls);
+    ctx.#openCalls.park(ctx.callerId, call, isModern(revision) && !task ? undefined : signal);
   }
 }

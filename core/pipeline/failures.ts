@@ -1,8 +1,10 @@
 import { isNotFoundError, isRpcError, isToolError } from '../authoring/errors.js';
 import type { Entry } from '../model/entry.js';
+import { parseJson } from '../model/exact-json.js';
 import type { Invocation } from '../model/invocation.js';
-import { clip } from '../model/json.js';
+import { clip, type JsonObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
+import { logOfCall } from './call-log.js';
 import { TimeoutError } from './deadline.js';
 import type { CallSettings } from './run.js';
 import { exactJson, ResultError } from './sendable.js';
@@ -16,6 +18,7 @@ interface Failed {
   readonly entry: Entry;
   readonly invocation: Pick<Invocation, 'signal' | 'params' | 'requestId'>;
   readonly settings: CallSettings;
+  readonly sent?: JsonObject;
 }
 
 /** What the client may learn of a thrown value. Anything unforeseen goes to the log, under a reference. */
@@ -27,9 +30,9 @@ export function toFailure(run: Failed, thrown: unknown): Failure {
   } catch {
     // Reading the thrown value threw in turn, so it is as unforeseen as any other.
   }
-  const { kind, listing, owner } = run.entry;
+  const { listing } = run.entry;
   const { requestId } = run.invocation;
-  owner.log.error({ [kind]: listing.name, requestId, reference: requestId, err: thrown }, 'a call failed');
+  logOfCall(run.entry, requestId, run.sent).error({ reference: requestId, err: thrown }, 'a call failed');
   return forModel(
     'internal_error',
     `${listing.name} failed with an internal error. The server's log has it under reference ${requestId}.`,
@@ -39,7 +42,9 @@ export function toFailure(run: Failed, thrown: unknown): Failure {
 function foreseen({ entry, invocation, settings }: Failed, thrown: unknown): Failure | undefined {
   if (thrown instanceof Failure) return thrown;
   if (!isToolError(thrown) && !isRpcError(thrown)) return undefined;
-  const message = fitted(String(thrown.message), settings.resultBytes);
+  const { secrets } = entry.owner;
+  const said = String(thrown.message);
+  const message = fitted(secrets?.mask(said) ?? said, settings.resultBytes);
   if (isRpcError(thrown)) {
     if (!Number.isSafeInteger(thrown.code)) return undefined;
     const { code, data } = thrown;
@@ -52,7 +57,10 @@ function foreseen({ entry, invocation, settings }: Failed, thrown: unknown): Fai
       return new Failure('error', `${message} (${note})`, { code });
     }
     const fits = Buffer.byteLength(json) <= settings.resultBytes;
-    return new Failure('error', message, { code, data: fits ? JSON.parse(json) : undefined });
+    return new Failure('error', message, {
+      code,
+      data: fits ? parseJson(secrets?.maskJson(json) ?? json) : undefined,
+    });
   }
   if (isNotFoundError(thrown)) {
     const { uri } = invocation.params;

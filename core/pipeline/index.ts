@@ -14,7 +14,7 @@ export async function invoke(facilities: Facilities, invocation: Invocation): Pr
   const screened = sender.screened?.snapshot === snapshot ? sender.screened.targets.get(id) : undefined;
   sender.screened?.targets.delete(id);
   sender.isAudited = true;
-  const target = screened ?? snapshot.find(method, params, sender.caller);
+  const target = screened ?? facilities.links.find(snapshot, method, params, sender.caller);
   if (target instanceof Failure) {
     facilities.audit.record(unmatched(invocation, target));
     return target;

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { CancelSignal } from '../model/cancellation.js';
 import type { WholeCall } from '../model/context.js';
+import type { Entry } from '../model/entry.js';
 import { ANSWER_SECONDS } from '../model/invocation.js';
+import type { Workload } from '../time/deadline.js';
 
 const MOST_FOR_A_CALLER = 1000;
 
@@ -12,6 +14,7 @@ export class OpenCall {
   constructor(
     public id?: string,
     private controller?: AbortController,
+    public beganOn?: Entry,
   ) {
     const call = this;
     this.view = {
@@ -30,9 +33,18 @@ export class OpenCall {
     this.controller.abort(reason);
   }
 
+  /** Counts as one of `calls` until it is over, so that a reload does not stop its plugin while it waits. */
+  keepRunning(entry: Entry, calls: Workload): void {
+    const { signal } = this.open();
+    if (this.beganOn || signal.aborted) return;
+    this.beganOn = entry;
+    calls.begin();
+    signal.addEventListener('abort', () => calls.end());
+  }
+
   /** The same call, for its next run. */
   resumed(): OpenCall {
-    return new OpenCall(this.id, this.controller);
+    return new OpenCall(this.id, this.controller, this.beganOn);
   }
 
   private open(): { id: string; signal: AbortSignal } {
@@ -71,6 +83,10 @@ export class OpenCalls {
   /** Aborts a call, if it is still waiting. */
   abandon(callerId: string | undefined, id: string | undefined): void {
     this.take(callerId, id)?.abort(new DOMException('The client did not answer.', 'AbortError'));
+  }
+
+  abandonAll(): void {
+    for (const [callerId, calls] of this.waiting) for (const id of calls.keys()) this.abandon(callerId, id);
   }
 
   /** A call that began on another replica, or was given up, keeps its id and gets a new signal. */

@@ -1,7 +1,7 @@
 import { isRawReply, isReply } from '../authoring/reply.js';
 import type { Entry } from '../model/entry.js';
 import type { JsonObject } from '../model/json.js';
-import type { CallToolResult, GetPromptResult, PromptMessage } from '../model/mcp.js';
+import type { CallToolResult, GetPromptResult, PromptMessage, ReadResourceResult } from '../model/mcp.js';
 import { isSpecType } from '../schema/mcp.js';
 import { withCheckLimit } from '../schema/watchdog.js';
 import { forRevision } from './blocks.js';
@@ -35,7 +35,7 @@ function shape({ entry, returned, invocation, isCompletion }: Run): JsonObject |
 }
 
 /** As it is, but for blocks that the client's revision does not have. */
-function raw({ entry, invocation: { revision }, isCompletion }: Run, given: object): JsonObject {
+function raw({ entry, invocation: { revision, params }, isCompletion, uri }: Run, given: object): JsonObject {
   const kind = isCompletion ? 'completion' : entry.kind;
   if (!IS_RESULT[kind](given)) {
     throw new ResultError(
@@ -45,6 +45,14 @@ function raw({ entry, invocation: { revision }, isCompletion }: Run, given: obje
   if (kind === 'tool') {
     const { content = [] } = given as Partial<CallToolResult>;
     return { ...given, content: content.map((block) => forRevision(block, revision)) };
+  }
+  if (kind === 'resource' && uri !== params.uri) {
+    const { contents } = given as ReadResourceResult;
+    // It was asked for under an alias.
+    return {
+      ...given,
+      contents: contents.map((one) => (one.uri === uri ? { ...one, uri: params.uri } : one)),
+    };
   }
   if (kind !== 'prompt') return { ...given };
   return { ...given, messages: messagesFor((given as GetPromptResult).messages, revision) };

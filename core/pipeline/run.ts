@@ -4,7 +4,9 @@ import type { Invocation } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { Outcome } from '../model/outcome.js';
 import type { Snapshot, Target } from '../model/snapshot.js';
+import type { Workload } from '../time/deadline.js';
 import { RunContext } from './context.js';
+import type { Links } from './links.js';
 import type { OpenCalls } from './open-calls.js';
 import type { TaskDesk } from './task.js';
 
@@ -24,6 +26,7 @@ export interface CallSettings {
 export interface Facilities {
   readonly audit: Audit;
   readonly openCalls: OpenCalls;
+  readonly links: Links;
   readonly tasks: TaskDesk;
   /** Seals what a client carries from one round to the next. `verify` gives `undefined` if it is forged or too old. */
   readonly signer: { sign(payload: object): Promise<string>; verify(text: string): Promise<unknown> };
@@ -31,7 +34,12 @@ export interface Facilities {
   readonly claims: { newClaimId(): string; claim(id: string, ttlMs: number): Promise<boolean> };
   /** Only with `limits.callsPerMinute`. `take` gives the seconds to wait if the caller has made too many calls. */
   readonly limiter?: { take(callerId: string, calls: number): Promise<number | undefined> };
-  readonly current: { readonly snapshot: Snapshot; readonly settings: CallSettings };
+  readonly current: {
+    readonly snapshot: Snapshot;
+    readonly settings: CallSettings;
+    /** A reload keeps the old plugins until these are over. */
+    readonly calls: Workload;
+  };
 }
 
 /** `next` runs the later stages. It never rejects: what they throw has become an outcome by then. */
@@ -39,7 +47,14 @@ export type Stage = (run: Run, next: () => Promise<Outcome>) => Outcome | Promis
 
 /** One pass of an invocation through the stages. A call with questions has one run for each round. */
 export class Run {
-  readonly entry: Entry;
+  /** A call that has waited for an answer through a reload goes back to the entry that it began on. */
+  entry: Entry;
+  /** For a read: the URI as the entry knows it. */
+  readonly uri: string | undefined;
+  /** The calls of the plugins that this run began on. */
+  readonly calls: Workload;
+  /** The latest snapshot by which the caller is known to have access. */
+  allowedBy: Snapshot;
   readonly settings: CallSettings;
   readonly ctx: RunContext;
   /** The arguments as they were sent, but for the token of `tools.confirmByToken`. */
@@ -56,13 +71,14 @@ export class Run {
 
   constructor(
     readonly invocation: Invocation,
-    { entry, args }: Target,
+    { entry, args, uri }: Target,
     readonly facilities: Facilities,
     /** Whether the transport has already held this very entry against the caller's scopes. */
     readonly isScreened: boolean,
   ) {
     this.entry = entry;
-    this.settings = facilities.current.settings;
+    this.uri = uri ?? (invocation.method === 'resources/read' ? String(invocation.params.uri) : undefined);
+    ({ settings: this.settings, snapshot: this.allowedBy, calls: this.calls } = facilities.current);
     this.sent = args;
     if (
       this.settings.confirmByToken &&
@@ -73,7 +89,7 @@ export class Run {
       this.confirmationToken = token || undefined;
     }
     this.args = this.sent;
-    this.ctx = new RunContext(entry, invocation, facilities.openCalls);
+    this.ctx = new RunContext(this);
   }
 
   get isCompletion(): boolean {

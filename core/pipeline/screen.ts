@@ -43,7 +43,7 @@ export async function screen(
       const failure = await facilities.tasks.refusal(params.taskId, sender.caller);
       if (failure?.kind === 'forbidden') return { method: String(method), failure };
     }
-    for (const target of targetsOf(snapshot, request, sender)) {
+    for (const target of targetsOf(facilities, snapshot, request, sender)) {
       uses.push({ method: String(request.method), ...target });
       if (CALLS.has(request.method)) targets.set(request.id, target);
     }
@@ -63,13 +63,18 @@ function audited({ current }: Facilities, { method, entry, args }: Use): Omit<Sc
   return { method, entry, arguments: isShown ? maskArguments(args, entry.input.advertised) : undefined };
 }
 
-function targetsOf(snapshot: Snapshot, { method, params }: JsonObject, { caller }: Sender): Target[] {
+function targetsOf(
+  { links }: Facilities,
+  snapshot: Snapshot,
+  { method, params }: JsonObject,
+  { caller }: Sender,
+): Target[] {
   if (!isObject(params)) return [];
   const found =
     method === 'subscriptions/listen'
-      ? listenedUris(params).map((uri) => snapshot.find('resources/subscribe', { uri }, caller))
+      ? listenedUris(params).map((uri) => links.find(snapshot, 'resources/subscribe', { uri }, caller))
       : CALLS.has(method) || method === 'resources/subscribe'
-        ? [snapshot.find(String(method), params, caller)]
+        ? [links.find(snapshot, String(method), params, caller)]
         : [];
   return found.filter((target): target is Target => !(target instanceof Failure));
 }

@@ -1,8 +1,19 @@
 import { ToolError } from '../authoring/errors.js';
+import { stringifyJson } from '../model/exact-json.js';
 import { clip } from '../model/json.js';
 
 /** Whatever JSON cannot hold turns into one of these, so most results need no second look. */
 const SIGN_OF_LOSS = /null|\{\}|\{"0":/;
+
+/** How the messages of `JSON.stringify` itself begin. */
+const CAUSES = [
+  'Converting circular structure to JSON',
+  'Do not know how to serialize a BigInt',
+  'Maximum call stack size exceeded',
+  'Invalid string length',
+];
+
+class Inexact extends Error {}
 
 /** The plugin's mistake: `run` returned something that cannot be sent. */
 export class ResultError extends ToolError {}
@@ -17,13 +28,16 @@ export function toJson(name: string, value: unknown): string {
 /** A value as JSON, or why JSON would say something else than the value does. */
 export function exactJson(value: unknown): string | { readonly cause: string } {
   try {
-    const json = JSON.stringify(value);
+    const json = stringifyJson(value);
     if (json === undefined) return { cause: `it is ${typeof value}` };
     if (SIGN_OF_LOSS.test(json)) JSON.stringify(value, refuseInexact);
     return json;
   } catch (error) {
-    if (!(error instanceof TypeError || error instanceof RangeError)) throw error;
-    return { cause: error.message.split('\n')[0] as string };
+    if (error instanceof Inexact) return { cause: error.message };
+    // Any other error is a getter's or a `toJSON`'s, and its message is not for the client.
+    const cause = error instanceof Error && CAUSES.find((known) => error.message.startsWith(known));
+    if (!cause) throw error;
+    return { cause };
   }
 }
 
@@ -38,7 +52,7 @@ export function checkSize(name: string, result: unknown, limit: number): void {
 function refuseInexact(this: Record<string, unknown>, key: string, value: unknown): unknown {
   const loss =
     value === null && this[key] instanceof Date ? 'an invalid Date' : lossIn(value, Array.isArray(this));
-  if (loss) throw new TypeError(`${key === '' ? 'it' : `"${clip(key, 80)}"`} is ${loss}`);
+  if (loss) throw new Inexact(`${key === '' ? 'it' : `"${clip(key, 80)}"`} is ${loss}`);
   return value;
 }
 

@@ -2,6 +2,7 @@ import { checkArguments } from './arguments.js';
 import { audit } from './audit.js';
 import { consent } from './consent.js';
 import { deadline } from './deadline.js';
+import { delivery } from './delivery.js';
 import { handler } from './handler.js';
 import { middleware } from './middleware.js';
 import { rateLimit } from './rate-limit.js';
@@ -15,6 +16,7 @@ export const STAGES: readonly Stage[] = [
   audit,
   scopes,
   rateLimit,
+  delivery,
   taskSupport,
   checkArguments,
   consent,

@@ -1,5 +1,6 @@
 import { isReply, type Reply } from '../authoring/reply.js';
 import type { Entry } from '../model/entry.js';
+import { parseJson } from '../model/exact-json.js';
 import { isObject } from '../model/json.js';
 import type { CallToolResult, ContentBlock } from '../model/mcp.js';
 import { isSpecType } from '../schema/mcp.js';
@@ -24,7 +25,7 @@ export async function toolResult(entry: Entry, returned: unknown, revision: stri
   const isStructured = json !== undefined && !(isError && entry.output);
   return {
     content: content.map((block) => forRevision(block, revision)),
-    ...(isStructured && { structuredContent: JSON.parse(json) }),
+    ...(isStructured && { structuredContent: parseJson(json) }),
     ...(isError && { isError: true }),
     ...(_meta && { _meta }),
   };

@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type { JSONRPCMessage, ServerEventBus, Transport } from '@modelcontextprotocol/server';
+import { setMaxListeners } from 'node:events';
+import { CLIENT_INFO_META_KEY, type JSONRPCMessage, type Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Sender } from '../model/invocation.js';
 import { isObject } from '../model/json.js';
 import { listenedUris } from '../pipeline/screen.js';
-import { subscribe } from '../pipeline/subscribe.js';
-import { normalizeUri } from '../schema/uri.js';
 import { cancelledIdOf } from './cancel.js';
 import type { Connection } from './connection.js';
 import { addLane } from './lane/index.js';
@@ -13,40 +12,28 @@ import type { Runtime } from './runtime.js';
 import { createConnection } from './server.js';
 
 /**
- * Tells plugins of the resources that a 2026 `subscriptions/listen` names, since the SDK serves it without calling
- * any handler. Gives the function that ends those subscriptions.
+ * Subscribes to the resources that a 2026 `subscriptions/listen` names, since the SDK serves it without calling any
+ * handler. Gives the function that ends those subscriptions.
  */
-export function announceListen(
+export function listenTo(
   runtime: Runtime,
-  sender: Sender,
   params: unknown,
-  sessionId?: string,
+  { sender, sessionId, notify }: { sender: Sender; sessionId?: string; notify(uri: string): void },
 ): () => void {
   const ending = new AbortController();
-  for (const uri of isObject(params) ? listenedUris(params) : []) {
-    const target = runtime.current.snapshot.find('resources/subscribe', { uri }, sender.caller);
-    if ('entry' in target && target.entry.subscribe)
-      void subscribe(runtime, sender, { uri, sessionId, signal: ending.signal });
-  }
+  const { signal } = ending;
+  setMaxListeners(0, signal);
+  const clientName = clientNameInParams(params);
+  for (const uri of isObject(params) ? listenedUris(params) : [])
+    runtime.subscriptions.listen({ uri, sender, sessionId, clientName, signal, notify: () => notify(uri) });
   return () => ending.abort();
 }
 
-/** The SDK compares URIs as text, so this bus spells each resource as the params of one `subscriptions/listen` do. */
-export function busFor(bus: ServerEventBus, params: unknown): ServerEventBus {
-  const spellings = spellingsIn(params);
-  return {
-    publish: (event) => bus.publish(event),
-    subscribe: (listener) =>
-      bus.subscribe((event) => {
-        if (event.kind !== 'resource_updated') return listener(event);
-        const uri = spellings.size > 0 && spellings.get(normalizeUri(event.uri));
-        if (uri) listener({ ...event, uri });
-      }),
-  };
-}
-
-function spellingsIn(params: unknown): Map<string, string> {
-  return new Map((isObject(params) ? listenedUris(params) : []).map((uri) => [normalizeUri(uri), uri]));
+/** The name that a client gives itself in the params of an `initialize`, or of any request of 2026. */
+export function clientNameInParams(params: unknown): string | undefined {
+  if (!isObject(params)) return undefined;
+  const info = (isObject(params._meta) && params._meta[CLIENT_INFO_META_KEY]) || params.clientInfo;
+  return isObject(info) && typeof info.name === 'string' ? info.name : undefined;
 }
 
 /** Serves one client of either era on a transport that stays open, as stdio does. */
@@ -60,6 +47,7 @@ export function serveClient(
   const served = serveStdio(
     ({ era }) => {
       connection = createConnection(runtime, { era, lifetime: 'connection', sender, sessionId });
+      runtime.roots.follow(connection);
       return connection.server;
     },
     {
@@ -67,10 +55,24 @@ export function serveClient(
       onerror: (error) => runtime.log.debug({ type: error.name }, 'a message was not served'),
     },
   );
-  const listens = new Map<unknown, { spellings: Map<string, string>; end(): void }>();
+  const listens = new Map<unknown, () => void>();
   const end = (id: unknown) => {
-    listens.get(id)?.end();
+    listens.get(id)?.();
     listens.delete(id);
+  };
+  // The SDK passes a notice to every listen that has its URI, so those of one moment are sent once.
+  const due = new Set<string>();
+  const flush = () => {
+    for (const uri of due)
+      connection?.server
+        .sendResourceUpdated({ uri })
+        .catch((err) => runtime.log.debug({ err }, 'a notice could not be sent'));
+    due.clear();
+  };
+  const notify = (uri: string) => {
+    if (connection?.era !== 'modern') return;
+    if (due.size === 0) queueMicrotask(flush);
+    due.add(uri);
   };
   const follow = (message: JSONRPCMessage) => {
     if (!('method' in message)) return;
@@ -78,20 +80,8 @@ export function serveClient(
     end(cancelledIdOf(message));
     if (method !== 'subscriptions/listen' || !('id' in message)) return;
     end(message.id);
-    listens.set(message.id, {
-      spellings: spellingsIn(params),
-      end: announceListen(runtime, sender, params, sessionId),
-    });
+    listens.set(message.id, listenTo(runtime, params, { sender, sessionId, notify }));
   };
-  // The SDK passes a notice to the subscriptions that have its URI as text, so each spelling gets one.
-  const stopRelaying = runtime.bus.subscribe((event) => {
-    if (event.kind !== 'resource_updated' || connection?.era !== 'modern') return;
-    const key = normalizeUri(event.uri);
-    for (const uri of new Set([...listens.values()].flatMap(({ spellings }) => spellings.get(key) ?? [])))
-      connection.server
-        .sendResourceUpdated({ uri })
-        .catch((err) => runtime.log.debug({ err }, 'a notice could not be sent'));
-  });
   const { onmessage, onclose } = transport;
   const send = transport.send.bind(transport);
   transport.onmessage = (message, extra) => {
@@ -104,7 +94,6 @@ export function serveClient(
     return send(message, options);
   };
   transport.onclose = () => {
-    stopRelaying();
     for (const id of listens.keys()) end(id);
     onclose?.();
   };

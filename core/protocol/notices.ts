@@ -1,7 +1,6 @@
 import { ProtocolError, ProtocolErrorCode, type ServerEvent } from '@modelcontextprotocol/server';
-import { subscribe } from '../pipeline/subscribe.js';
 import { normalizeUri } from '../schema/uri.js';
-import { allowances, type Connection, senderOf, toProtocolError } from './connection.js';
+import { allowances, type Connection, toProtocolError } from './connection.js';
 
 const MOST_SUBSCRIPTIONS = 1000;
 // Besides its URI.
@@ -11,15 +10,16 @@ const SUBSCRIPTION_BYTES = 1024;
 export function relayNotices(connection: Connection): void {
   const { runtime, server, sessionId } = connection;
   const allowance = allowances.get(connection.sender);
-  /** By normalized URI. `uri` is as the client wrote it. */
-  const subscribed = new Map<string, { uri: string; ending: AbortController; bytes: number }>();
+  const report = (err: unknown) => runtime.log.debug({ err }, 'a notice could not be sent');
+  /** By normalized URI. */
+  const subscribed = new Map<string, { ending: AbortController; bytes: number }>();
   const unsubscribe = (key: string) => {
     allowance?.release(subscribed.get(key)?.bytes ?? 0);
     subscribed.get(key)?.ending.abort();
     subscribed.delete(key);
   };
 
-  server.setRequestHandler('resources/subscribe', async ({ params: { uri } }, ctx) => {
+  server.setRequestHandler('resources/subscribe', async ({ params: { uri } }) => {
     const key = normalizeUri(uri);
     unsubscribe(key);
     if (subscribed.size >= MOST_SUBSCRIPTIONS) {
@@ -33,11 +33,13 @@ export function relayNotices(connection: Connection): void {
       throw new ProtocolError(ProtocolErrorCode.InvalidRequest, message);
     }
     const ending = new AbortController();
-    subscribed.set(key, { uri, ending, bytes });
-    const failure = await subscribe(runtime, senderOf(connection, ctx), {
+    subscribed.set(key, { ending, bytes });
+    const failure = await runtime.subscriptions.subscribe({
       uri,
       sessionId,
+      sender: connection.sender,
       signal: ending.signal,
+      notify: () => void server.sendResourceUpdated({ uri }).catch(report),
     });
     if (!failure) return {};
     if (!ending.signal.aborted) unsubscribe(key);
@@ -52,12 +54,8 @@ export function relayNotices(connection: Connection): void {
     if (event.kind === 'tools_list_changed') return server.sendToolListChanged();
     if (event.kind === 'prompts_list_changed') return server.sendPromptListChanged();
     if (event.kind === 'resources_list_changed') return server.sendResourceListChanged();
-    const uri = subscribed.size > 0 && subscribed.get(normalizeUri(event.uri))?.uri;
-    if (uri) return server.sendResourceUpdated({ uri });
   };
-  const stopRelaying = runtime.bus.subscribe((event) => {
-    relay(event).catch((err) => runtime.log.debug({ err }, 'a notice could not be sent'));
-  });
+  const stopRelaying = runtime.bus.subscribe((event) => void relay(event).catch(report));
   server.onclose = () => {
     stopRelaying();
     for (const key of subscribed.keys()) unsubscribe(key);

@@ -3,7 +3,9 @@ import type { Logger } from 'pino';
 import type { History } from '../model/invocation.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { CallSettings, Facilities } from '../pipeline/run.js';
+import type { Subscriptions } from '../pipeline/subscriptions.js';
 import type { Workload } from '../time/deadline.js';
+import type { ClientRoots } from './roots.js';
 
 /** One load of the config and its plugins. A call keeps the generation that it started on. */
 export interface Generation {
@@ -34,7 +36,7 @@ export interface Runtime extends Facilities {
   readonly toolCount: number;
   readonly log: Logger;
   readonly bus: ServerEventBus;
-  /** Called as soon as `current`, or its snapshot, has been replaced. */
-  readonly watchers: Set<() => void>;
+  readonly subscriptions: Subscriptions;
+  readonly roots: ClientRoots;
   readonly health: { states(): Promise<PluginHealth[]> };
 }

@@ -1,8 +1,9 @@
 import type { ErrorObject } from 'ajv';
 import { nearest } from '../diagnostics/suggest.js';
 import { clip, isObject, type JsonObject, preview } from '../model/json.js';
+import { isSecretName } from '../secrets/recognize.js';
 import type { Path, Repaired } from './repair.js';
-import { isSecret } from './secrets.js';
+import { nameOfField, secretsIn } from './secrets.js';
 import { typeOf } from './variant.js';
 import type { Issue } from './zod-parse.js';
 
@@ -48,7 +49,9 @@ function describe({ path, advice, isStray }: Fault, args: unknown, root: JsonObj
   if (isStray) return `${place}: unknown parameter. ${advice}`;
   const sent = path.reduce(memberOf, args);
   if (sent === undefined) return `${place}: missing, but required. ${advice}`;
-  return `${place}: got ${isSecret(root, path, sent) ? `a hidden ${typeOf(sent)}` : preview(sent)}. ${advice}`;
+  const name = nameOfField(path.slice(0, -1).reduce(memberOf, args), path.at(-1) as PropertyKey);
+  const isHidden = isSecretName(String(name)) || secretsIn(root, path, sent).length > 0;
+  return `${place}: got ${isHidden ? `a hidden ${typeOf(sent)}` : preview(sent)}. ${advice}`;
 }
 
 function memberOf(value: unknown, key: PropertyKey): unknown {

@@ -1,30 +1,56 @@
 import { isObject, type JsonObject } from '../model/json.js';
+import { isSecretName, replaceSecretsIn } from '../secrets/recognize.js';
 import type { Path } from './repair.js';
 import { elementSchema, propertySchema, type Variant } from './variant.js';
 import { variantsIn } from './variants.js';
 
-const SECRET_NAME =
-  /(secret|passw(or)?d|passphrase|token|credentials?|cookie|(api|access|private).?key|authorization)$/i;
+/** JSON text may nest deeper than a message can. What lies below this is taken for a secret, unread. */
+const DEEPEST = 200;
 
-/**
- * Whether a parameter's value must stay out of messages: by its name, by `writeOnly` in its schema, or
- * because `value` holds such a field.
- */
+/** Whether the argument at this path is a secret, by its name or its schema, or `value` has a field that is. */
 export function isSecret(root: JsonObject, path: Path, value?: unknown): boolean {
+  return secretsIn(root, path, value, false).length > 0;
+}
+
+/** The secret fields in an argument. With `inText`, also what shows as one within a text, such as a URL's password. */
+export function secretsIn(root: JsonObject, path: Path, value: unknown, inText = true): unknown[] {
   const variantsOf = variantsIn(root);
-  const hides = (variants: readonly Variant[], step: number, inner: unknown): boolean => {
-    if (variants.some(({ writeOnly }) => writeOnly)) return true;
-    const enter = (key: PropertyKey, child: unknown) => {
-      if (typeof key === 'string' && SECRET_NAME.test(key)) return true;
+  const found: unknown[] = [];
+  const visit = (variants: readonly Variant[], step: number, sent: unknown): void => {
+    if (step > DEEPEST || variants.some(({ writeOnly }) => writeOnly)) return void found.push(sent);
+    const enter = (key: PropertyKey, child: unknown, name = key) => {
+      if (typeof name === 'string' && isSecretName(name)) return void found.push(child);
       const schemas = variants.map((variant) =>
         typeof key === 'number' ? elementSchema(variant, key) : propertySchema(variant, String(key)),
       );
-      return hides(variantsOf(schemas), step + 1, child);
+      visit(variantsOf(schemas), step + 1, child);
     };
     const next = path[step];
-    if (next !== undefined) return enter(next, inner);
-    if (Array.isArray(inner)) return inner.some((element, index) => enter(index, element));
-    return isObject(inner) && Object.keys(inner).some((key) => enter(key, inner[key]));
+    if (next !== undefined) return enter(next, sent);
+    const inner = typeof sent === 'string' ? parsedOr(sent) : sent;
+    if (Array.isArray(inner)) for (const [index, element] of inner.entries()) enter(index, element);
+    else if (isObject(inner))
+      for (const key of Object.keys(inner)) enter(key, inner[key], nameOfField(inner, key));
+    else if (typeof inner === 'string' && inText)
+      replaceSecretsIn(inner, 'argument', (one) => String(found.push(one)));
   };
-  return hides(variantsOf([root]), 0, value);
+  visit(variantsOf([root]), 0, value);
+  return found;
+}
+
+/** Headers and variables often come as a list of `{ name, value }`, where the name is that of the value. */
+export function nameOfField(holder: unknown, key: PropertyKey): PropertyKey {
+  if (key !== 'value' || !isObject(holder)) return key;
+  const { name, key: label = name } = holder;
+  return typeof label === 'string' ? label : key;
+}
+
+/** Models send objects as JSON text, and a secret within one must be found too. */
+export function parsedOr(text: string): unknown {
+  if (!/^\s*[[{]/.test(text)) return text;
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
 }

@@ -51,7 +51,7 @@ class SearchSnapshot implements Snapshot {
 
   readonly instructions: Snapshot['instructions'] = (caller) => this.whole.instructions(caller);
 
-  allows(caller: Caller | undefined, entry: Entry): boolean {
+  allows(...[caller, entry]: Parameters<Snapshot['allows']>): boolean {
     return entry.listing === FIND_TOOLS || this.whole.allows(caller, entry);
   }
 

@@ -94,7 +94,7 @@ export class Secrets {
   }
 
   /** As `mask`, and the text is still JSON: a masked number becomes a string. Strings in `except` are left alone. */
-  maskJson(json: string, except?: ReadonlySet<string>): string {
+  maskJson(json: string, except?: Pick<ReadonlySet<string>, 'has'>): string {
     const present = this.all().filter(([, pattern]) => json.search(pattern) >= 0);
     if (present.length === 0) return json;
     const replace = (token: string) => {

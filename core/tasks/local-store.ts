@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { TaskSettings } from '../config/tasks.js';
+import { stringifyJson } from '../model/exact-json.js';
 import { Ledger } from './ledger.js';
 import { parseTask, type Task } from './record.js';
 import { type Change, type Handlers, type TaskStore, weigh } from './store.js';
@@ -126,7 +127,7 @@ export class LocalStore implements TaskStore {
     for (const id of await this.medium.inherit()) {
       const task = await this.load(id);
       if (!task) continue;
-      this.ledger.enter(task, weigh(task, JSON.stringify(task)), false);
+      this.ledger.enter(task, weigh(task, stringifyJson(task)), false);
       if (task.phase !== 'ended') unfinished.push({ id, holder: task.holder, createdAt: task.createdAt });
     }
     for (const { id, holder } of unfinished.sort((a, b) => a.createdAt - b.createdAt))
@@ -164,7 +165,7 @@ export class LocalStore implements TaskStore {
   }
 
   private async write(task: Task, mustFit: boolean): Promise<void> {
-    const text = JSON.stringify(task);
+    const text = stringifyJson(task);
     this.ledger.enter(task, weigh(task, text), mustFit);
     await this.medium.write(task.id, text);
   }

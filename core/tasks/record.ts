@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseJson } from '../model/exact-json.js';
 import { isObject } from '../model/json.js';
 
 export const FORMAT_VERSION = 1;
@@ -83,7 +84,7 @@ export function lifeLeft({ expiresAt }: Task): number {
 
 /** @throws if the text is damaged or of another version. The message says which, and quotes none of the caller's data. */
 export function parseTask(text: string): Task {
-  const value = parseJson(text);
+  const value = parseRecord(text);
   const [issue] = task.safeParse(value).error?.issues ?? [];
   // Not zod's copy, which lacks what a later release may have added.
   if (!issue) return value as Task;
@@ -93,9 +94,9 @@ export function parseTask(text: string): Task {
   throw new Error(`Its field "${String(issue.path[0] ?? 'version')}" is missing or wrong.`);
 }
 
-function parseJson(text: string): unknown {
+function parseRecord(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch {
     throw new Error('It is not JSON.');
   }

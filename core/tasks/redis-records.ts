@@ -3,6 +3,7 @@ import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import type { TaskSettings } from '../config/tasks.js';
 import { digest } from '../model/digest.js';
+import { stringifyJson } from '../model/exact-json.js';
 import { parseTask, type Task } from './record.js';
 import { accountOf, type Change, NoRoom, weigh } from './store.js';
 
@@ -76,7 +77,7 @@ export class RedisRecords {
 
   /** `false` if the task has changed since `earlier` was read. */
   private async write(task: Task, earlier: Buffer | undefined, mustFit: boolean): Promise<boolean> {
-    const text = JSON.stringify(task);
+    const text = stringifyJson(task);
     const account = `${this.prefix}:caller:${digest(accountOf(task))}`;
     const keys = [this.keyOf(task.id), `${account}:unfinished`, `${account}:kept`, `${account}:sizes`];
     const verdict = await this.redis.eval(

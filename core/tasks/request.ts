@@ -5,7 +5,7 @@ import type { History } from '../model/invocation.js';
 import { clip, type JsonObject } from '../model/json.js';
 import { sizeOf } from '../model/size.js';
 import type { Run } from '../pipeline/run.js';
-import { isSecret } from '../schema/secrets.js';
+import { secretsIn } from '../schema/secrets.js';
 import { FORMAT_VERSION, type OpenTask, type Task } from './record.js';
 
 /** What only the process that accepted a task knows of its request. */
@@ -82,6 +82,6 @@ function withoutSecrets(
   checked: JsonObject = {},
 ): JsonObject {
   const isPlain = ([name, value]: [string, unknown]) =>
-    !isSecret(schema, [name], value) && !isSecret(schema, [name], checked[name]);
+    [value, checked[name]].every((form) => secretsIn(schema, [name], form).length === 0);
   return Object.fromEntries(Object.entries(fields).filter(isPlain));
 }

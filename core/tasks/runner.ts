@@ -15,8 +15,6 @@ import { asking, changed, ended, endingOf, failure, interrupted } from './transi
 
 export interface TaskHost extends Facilities {
   readonly current: Facilities['current'] & {
-    /** A reload keeps the old plugins until these are over. */
-    readonly calls: Workload;
     readonly launch: { tried(): Promise<unknown> };
   };
 }

@@ -5,6 +5,7 @@ import {
   InMemoryTransport,
 } from '@modelcontextprotocol/client';
 import { VERSION } from '../config/version.js';
+import { stringifyJson } from '../model/exact-json.js';
 import type { Sender } from '../model/invocation.js';
 import { serveClient } from '../protocol/listens.js';
 import type { Runtime } from '../protocol/runtime.js';
@@ -27,7 +28,7 @@ export async function connectInProcess(
   // Through JSON, as on a wire, so that the client sees no `Date` or `undefined`.
   for (const end of [near, far]) {
     const send = end.send.bind(end);
-    end.send = async (message, options) => send(JSON.parse(JSON.stringify(message)), options);
+    end.send = async (message, options) => send(JSON.parse(stringifyJson(message)), options);
   }
   serveClient(runtime, far, sender);
   const versionNegotiation = { mode: era === '2026' ? { pin: '2026-07-28' } : ('legacy' as const) };

@@ -110,7 +110,7 @@ export async function createTestHost({
   if (config.plugins.some(({ use }) => typeof use === 'string')) {
     throw badSetup('usage', 'createTestHost takes no paths or package names. Import the plugin and pass it.');
   }
-  const engine = await Engine.start(config, await createLog(config.log.level), providers);
+  const engine = await Engine.start(config, await createLog(config.log.level), { overrides: providers });
   const { registry, assembly } = engine.current.launch;
   const containers = [assembly.shared, ...assembly.plugins.map(({ instance }) => instance?.container)];
   const idle = providers

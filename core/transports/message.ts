@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
 import {
-  CLIENT_INFO_META_KEY,
   type JSONRPCErrorResponse,
   type JSONRPCMessage,
   type JSONRPCRequest,
@@ -15,6 +14,7 @@ import { CODES, Failure, NO_PROTO_ARGUMENT } from '../model/outcome.js';
 import { countValues, sizeOf } from '../model/size.js';
 import { wireText } from '../model/wire-text.js';
 import { isPlainRequest } from '../protocol/lane/plain.js';
+import { clientNameInParams } from '../protocol/listens.js';
 import { pageTexts } from '../protocol/pages.js';
 import { readArgumentNumber } from '../schema/numbers.js';
 
@@ -175,9 +175,7 @@ export function isRequest(message: JSONRPCMessage): message is JSONRPCRequest {
 
 /** The name that a client gives itself in an `initialize`, or in any request of 2026. */
 export function clientNameIn(message: unknown): string | undefined {
-  const params = isObject(message) && isObject(message.params) ? message.params : {};
-  const info = (isObject(params._meta) && params._meta[CLIENT_INFO_META_KEY]) || params.clientInfo;
-  return isObject(info) && typeof info.name === 'string' ? info.name : undefined;
+  return isObject(message) ? clientNameInParams(message.params) : undefined;
 }
 
 /** The request that a client's message starts an answer for, if it does. */

@@ -1,6 +1,6 @@
-import type { Publication, ResourceDefinition, Setup } from 'flowforge-mcp';
+import type { Publication, ResourceDefinition, Secrets, Setup } from 'flowforge-mcp';
 import { type Definition, define, defineUnlisted, type Relay } from './definitions.js';
-import { fieldsOf, itemsOf, type Json } from './json.js';
+import { fieldsOf } from './json.js';
 import { messageOf } from './no-answer.js';
 import { LIST_NAMES, type ListName } from './upstream/lists.js';
 
@@ -12,8 +12,9 @@ const KINDS = {
 } as const;
 /** Under this name, `lock` keeps what it has of that kind. */
 const WHOLE_LIST = '*';
-const MOST_LINKED = 10_000;
 const LONGEST_URI = 2048;
+/** A password such as "password" must not rename a parameter. */
+const PLAIN_WORDS = { has: (text: string) => /^[a-z]{1,15}$/.test(text) };
 
 type Withheld = NonNullable<Publication['withheld']>[number];
 
@@ -28,14 +29,16 @@ export class Catalog {
   private listedUris = new Set<string>();
   /** The pages that tools name for MCP Apps, which need not be listed. */
   private pages = new Map<string, ResourceDefinition>();
-  /** What results have pointed to, oldest first. One definition reads them all, so a new one costs no publication. */
-  private readonly linked = new Set<string>();
-  private linkReader?: ResourceDefinition;
+  /** Reads what results link to. The host knows which caller was given which link. */
+  private readonly linkReader: ResourceDefinition;
 
   constructor(
     private readonly relay: Relay,
     private readonly setup: Pick<Setup, 'name' | 'keeps'>,
-  ) {}
+    private readonly secrets: Secrets,
+  ) {
+    this.linkReader = defineUnlisted(`mount:${encodeURIComponent(setup.name)}/linked`, relay, true);
+  }
 
   /** Replaces one list, and says whether that changed anything. */
   replace(name: ListName, items: readonly unknown[]): boolean {
@@ -47,9 +50,9 @@ export class Catalog {
       let key = `too deep ${after.size}`;
       try {
         key = JSON.stringify(item);
-        after.set(key, before.get(key) ?? define(name, item, this.relay));
+        after.set(key, before.get(key) ?? define(name, this.masked(key), fieldsOf(item), this.relay));
       } catch (error) {
-        const shown = typeof label === 'string' ? label : '(no name)';
+        const shown = typeof label === 'string' ? this.secrets.mask(label) : '(no name)';
         after.set(key, { kind: KINDS[name], name: shown, reason: messageOf(error) });
       }
     }
@@ -68,39 +71,26 @@ export class Catalog {
     return true;
   }
 
-  /** Makes readable the resources that a result points to, and says whether that has to be published. */
-  noteLinks({ content, messages }: Json): boolean {
-    const blocks = messages
-      ? itemsOf(messages).map((message) => fieldsOf(message).content)
-      : itemsOf(content);
-    for (const { type, uri: link, resource } of blocks.map(fieldsOf)) {
-      const uri = type === 'resource' ? fieldsOf(resource).uri : link;
-      if (!this.isUnlisted(uri) || !this.relay.offers('resources')) continue;
-      this.linked.delete(uri);
-      this.linked.add(uri);
-      if (this.linked.size > MOST_LINKED) this.linked.delete(this.linked.keys().next().value ?? '');
-    }
-    if (this.linkReader || this.linked.size === 0) return false;
-    const own = `mount:${encodeURIComponent(this.setup.name)}/linked`;
-    this.linkReader = defineUnlisted(own, this.relay, (uri) => this.linked.has(uri));
-    return true;
-  }
-
   publication(): Publication {
     const all = [...this.lists.values()].flatMap((items) => [...items.values()]);
     const definitions = all.filter((item) => 'data' in item);
     const pages = [...this.pages].filter(([uri]) => this.isUnlisted(uri));
     return {
-      instructions: this.instructions,
+      instructions: this.instructions && this.secrets.mask(this.instructions),
       tools: definitions.filter((item) => item.kind === 'tool'),
       prompts: definitions.filter((item) => item.kind === 'prompt'),
       resources: [
         ...definitions.filter((item) => item.kind === 'resource'),
         ...pages.map(([, item]) => item),
-        ...(this.linkReader ? [this.linkReader] : []),
+        ...(this.relay.offers('resources') ? [this.linkReader] : []),
       ],
       withheld: all.filter((item) => 'reason' in item),
     };
+  }
+
+  /** An item as clients get it. A server may put its key in a description, a default or a URI. */
+  private masked(json: string): unknown {
+    return JSON.parse(this.secrets.maskJson(json, PLAIN_WORDS));
   }
 
   private notePages(tools: readonly unknown[]): void {

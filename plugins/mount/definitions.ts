@@ -34,29 +34,29 @@ const SHAPES = {
   resourceTemplates: specTypeSchemas.ResourceTemplate,
 };
 
-/** The definition for one item of an upstream's list. It throws, with the reason, if clients would refuse the item. */
-export function define(list: ListName, item: unknown, relay: Relay): Definition {
+/**
+ * The definition for one item of an upstream's list. `item` is what clients get, and `own` has the name and URI that
+ * the upstream knows. It throws, with the reason, if clients would refuse the item.
+ */
+export function define(list: ListName, item: unknown, own: Json, relay: Relay): Definition {
   // Some languages' servers write null for a field that they leave out.
   const listing = Object.fromEntries(Object.entries(fieldsOf(item)).filter(([, value]) => value !== null));
   const [issue] = SHAPES[list]['~standard'].validate(listing).issues ?? [];
   if (issue) throw new Error(`its "${issue.path?.join('.')}" is not as MCP defines it (${issue.message})`);
-  if (list === 'tools') return toolFor(listing, relay);
-  return list === 'prompts' ? promptFor(listing, relay) : resourceFor(listing, relay);
+  if (list === 'tools') return toolFor(listing, own.name, relay);
+  return list === 'prompts'
+    ? promptFor(listing, own.name, relay)
+    : resourceFor(listing, relay, own.uri === listing.uri ? undefined : own.uri);
 }
 
 /** A resource that is in no list, but that a tool or a result points to. */
-export function defineUnlisted(
-  uri: string,
-  relay: Relay,
-  covers?: (uri: string) => boolean,
-): ResourceDefinition {
-  return resourceFor({ name: uri, uri }, relay, { unlisted: true, covers });
+export function defineUnlisted(uri: string, relay: Relay, readsLinks = false): ResourceDefinition {
+  return resourceFor({ name: uri, uri }, relay, undefined, { unlisted: true, readsLinks });
 }
 
-function toolFor(listing: Json, relay: Relay): ToolDefinition {
+function toolFor(listing: Json, name: unknown, relay: Relay): ToolDefinition {
   // The host waits for a task itself. A client that saw `execution` would refuse to make a plain call.
   const { inputSchema, outputSchema, annotations, execution, ...rest } = listing;
-  const { name } = listing;
   const headersFor = paramHeaders(inputSchema);
   const task = fieldsOf(execution).taskSupport === 'required' ? {} : undefined;
   return defineTool({
@@ -73,8 +73,7 @@ function toolFor(listing: Json, relay: Relay): ToolDefinition {
   });
 }
 
-function promptFor(listing: Json, relay: Relay): PromptDefinition {
-  const { name } = listing;
+function promptFor(listing: Json, name: unknown, relay: Relay): PromptDefinition {
   const common = described(listing);
   // Nothing is required here, so that a mistake gets the upstream's own error.
   const properties = itemsOf(listing.arguments)
@@ -90,7 +89,7 @@ function promptFor(listing: Json, relay: Relay): PromptDefinition {
   });
 }
 
-function resourceFor(listing: Json, relay: Relay, more = {}): ResourceDefinition {
+function resourceFor(listing: Json, relay: Relay, ownUri: unknown, more = {}): ResourceDefinition {
   const { uri: fixed, uriTemplate, mimeType, ...rest } = listing;
   const uri = String(fixed ?? uriTemplate);
   const common = described(rest);
@@ -104,8 +103,9 @@ function resourceFor(listing: Json, relay: Relay, more = {}): ResourceDefinition
     uri: matched,
     mimeType: mimeType as string | undefined,
     complete: completerFor({ type: 'ref/resource', uri }, relay),
-    subscribe: (subscription) => relay.subscribe(subscription),
-    run: (_, ctx) => relay.call({ method: 'resources/read', params: { uri: ctx.uri } }, ctx),
+    subscribe: (subscription) =>
+      relay.subscribe(ownUri ? { ...subscription, uri: String(ownUri) } : subscription),
+    run: (_, ctx) => relay.call({ method: 'resources/read', params: { uri: ownUri ?? ctx.uri } }, ctx),
   });
 }
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Catalog } from './catalog.js';
+import { listen } from './upstream/feeds.js';
 import { LIST_NAMES, LISTS, type ListName, readList } from './upstream/lists.js';
 import type { Session } from './upstream/session.js';
-import { listen } from './upstream/subscriptions.js';
 
 const SHORTEST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 5000;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fieldsOf, isJson, type Json, textIn } from './json.js';
+import { roundNumbers } from 'flowforge-mcp';
+import { fieldsOf, isJson, itemsOf, type Json, textIn } from './json.js';
 import { NoAnswer } from './no-answer.js';
 import { awaitTask } from './tasks.js';
 import type { Link } from './upstream/link.js';
@@ -27,7 +28,17 @@ export async function forward(link: Link, request: Request, listener: UpstreamCa
     result = await link.request(method, { ...params, ...round }, { listener, headers });
   }
   const task = result.resultType === 'task' ? result : params.task && result.task;
-  return withoutEnvelope(isJson(task) ? await awaitTask(link, task, listener) : result);
+  return withPlainPriorities(withoutEnvelope(isJson(task) ? await awaitTask(link, task, listener) : result));
+}
+
+/** MCP gives a block's priority the type of a double, and some languages write one as 0.80000000000000004. */
+function withPlainPriorities(result: Json): Json {
+  const blocks = [
+    ...itemsOf(result.content),
+    ...itemsOf(result.messages).map((one) => fieldsOf(one).content),
+  ];
+  for (const block of blocks) roundNumbers(fieldsOf(block).annotations);
+  return result;
 }
 
 /** Leaves out what a 2026 server says about its own hop. What it may cache for all, the host's scopes may not. */

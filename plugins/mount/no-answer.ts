@@ -15,6 +15,8 @@ export class NoAnswer extends Error {
     message: string,
     readonly details: {
       readonly status?: number;
+      /** How long the server's Retry-After header asks to wait. */
+      readonly retryAfterMs?: number;
       /** The end of a child's stderr. It is for the operator, never for a caller. */
       readonly stderr?: string;
       /** Whether trying again cannot help. */

@@ -4,10 +4,10 @@ import {
   inject,
   LOGGER,
   type Logger,
-  Notifier,
   OPTIONS,
   Publisher,
   type RawReply,
+  Roots,
   RpcError,
   reply,
   Secrets,
@@ -19,7 +19,6 @@ import {
 import { targetOf } from './carriers/carrier.js';
 import { Catalog } from './catalog.js';
 import type { Relay } from './definitions.js';
-import { exactError, exactResult } from './exact.js';
 import { Follower } from './follower.js';
 import { forward, type Request } from './forward.js';
 import type { Json } from './json.js';
@@ -30,7 +29,7 @@ import { Callers } from './upstream/callers.js';
 import { Dialer } from './upstream/dialer.js';
 import { Link } from './upstream/link.js';
 import type { Session } from './upstream/session.js';
-import { callerOf, UpstreamCall } from './upstream-call.js';
+import { UpstreamCall } from './upstream-call.js';
 
 const LEAST_CEILING_MS = 600_000;
 
@@ -52,7 +51,7 @@ export class MountedServer implements Relay {
     @inject(OPTIONS) private readonly options: Options,
     @inject(Setup) private readonly setup: Setup,
     @inject(Publisher) private readonly publisher: Publisher,
-    @inject(Notifier) notifier: Notifier,
+    @inject(Roots) roots: Roots,
     @inject(LOGGER) private readonly log: Logger,
     @inject(Secrets) private readonly secrets: Secrets,
   ) {
@@ -60,22 +59,20 @@ export class MountedServer implements Relay {
     const { timeoutMs = limits.callMs, maxTimeoutMs = Math.max(10 * timeoutMs, LEAST_CEILING_MS) } = options;
     this.deadline = { timeoutMs, maxTimeoutMs };
     addSecretsOf(options, secrets);
-    this.catalog = new Catalog(this, setup);
+    this.catalog = new Catalog(this, setup, secrets);
     const dialer = new Dialer(targetOf(setup, options, secrets), log);
-    const noticeUpdate = (method: string, { uri }: Json) => {
-      if (method === 'notifications/resources/updated' && typeof uri === 'string')
-        notifier.resourceUpdated(uri);
-    };
-    this.callers = options.perCaller ? new Callers(dialer, noticeUpdate) : undefined;
-    this.shared = new Link(dialer, {
-      prepare: (session, signal) => this.follow(session, signal),
-      notice: (method, params) => {
-        this.follower?.notice(method);
-        noticeUpdate(method, params);
+    const ownRoots = roots.hasOneClient ? roots : undefined;
+    this.callers = options.perCaller ? new Callers(dialer, ownRoots) : undefined;
+    this.shared = new Link(
+      dialer,
+      {
+        prepare: (session, signal) => this.follow(session, signal),
+        notice: (method) => this.follower?.notice(method),
+        up: (session) => this.logUp(session),
+        down: (failure, retryMs) => this.logDown(failure, retryMs),
       },
-      up: (session) => this.logUp(session),
-      down: (failure, retryMs) => this.logDown(failure, retryMs),
-    });
+      ownRoots,
+    );
   }
 
   async init(): Promise<void> {
@@ -106,23 +103,19 @@ export class MountedServer implements Relay {
 
   async call(request: Request, ctx: Context): Promise<RawReply> {
     try {
-      const given = await (ctx.call.isResumed ? this.resume(ctx) : this.begin(request, ctx));
-      const result = exactResult(this.setup.name, request.method, given);
-      if (this.catalog.noteLinks(result)) this.publish();
-      return reply.raw(result);
+      return reply.raw(await (ctx.call.isResumed ? this.resume(ctx) : this.begin(request, ctx)));
     } catch (error) {
-      if (error instanceof RpcError) throw exactError(error);
       throw error instanceof NoAnswer ? this.toToolError(error) : error;
     }
   }
 
   async subscribe(subscription: Subscription): Promise<void> {
-    const { uri, signal } = subscription;
-    if (!this.session?.offers('resources', 'subscribe') || signal.aborted) return;
+    const { signal } = subscription;
+    if (signal.aborted) return;
     try {
-      const lease = this.callers?.take(callerOf(subscription));
+      const lease = this.callers?.take(subscription);
       if (lease) signal.addEventListener('abort', lease.release);
-      await (lease?.link ?? this.shared).subscribe(uri, signal);
+      await (lease?.link ?? this.shared).subscribe(subscription);
     } catch (error) {
       throw error instanceof NoAnswer ? this.toToolError(error) : error;
     }
@@ -133,7 +126,7 @@ export class MountedServer implements Relay {
     const sent = { ...request, params: { ...request.params, _meta: ctx.meta } };
     return call.begin(ctx, () => {
       if (!this.callers) return forward(this.shared, sent, call);
-      const { link, release } = this.callers.take(call.caller);
+      const { link, release } = this.callers.take(ctx);
       return forward(link, sent, call).finally(release);
     });
   }

@@ -1,12 +1,18 @@
 // A call that a server runs as a task is waited for here, so the client gets a plain result.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { RpcError, roundNumbers } from 'flowforge-mcp';
 import { fieldsOf, isJson, type Json, textIn } from './json.js';
 import { NoAnswer } from './no-answer.js';
 import type { Link } from './upstream/link.js';
-import { rpcErrorOf } from './upstream/rpc-peer.js';
+import { INTERNAL_ERROR, rpcErrorOf } from './upstream/rpc-peer.js';
 import type { UpstreamCall } from './upstream-call.js';
 
-const POLL_MS = { least: 50, usual: 1000, most: 5000 };
+const POLL_MS = { least: 50, usual: 1000 };
+/** A wait is cut into pieces of this length. Each renews the call's deadline, and notices a cancel. */
+const PIECE_MS = 250;
+const RETRY_MS = { first: 250, most: 5000 };
+/** For an answer that says no, which may well be final. An outage is tried until the call's deadline. */
+const MOST_REFUSALS = 3;
 /** Where a host of this kind has the numbers that its `statusMessage` spells out. */
 const PROGRESS_KEY = 'flowforge-mcp/progress';
 
@@ -15,7 +21,7 @@ export async function awaitTask(link: Link, task: Json, listener: UpstreamCall):
   const taskId = textIn(task.taskId);
   try {
     if (task.resultType === 'task') return await poll(link, task, listener);
-    return await link.request('tasks/result', { taskId }, { listener });
+    return await persist(link, 'tasks/result', { taskId }, listener);
   } catch (error) {
     if (listener.isCancelled) link.request('tasks/cancel', { taskId }, {}).catch(() => {});
     throw error instanceof NoAnswer ? new NoAnswer('broken', error.message) : error;
@@ -27,7 +33,7 @@ async function poll(link: Link, made: Json, listener: UpstreamCall): Promise<Jso
   const answered = new Set<string>();
   const progressOf = progressReader();
   for (;;) {
-    const task = await link.request('tasks/get', { taskId }, { listener });
+    const task = await persist(link, 'tasks/get', { taskId }, listener);
     if (task.status === 'completed' && isJson(task.result)) return task.result;
     if (task.status === 'failed') throw rpcErrorOf(fieldsOf(task.error));
     if (task.status !== 'working' && task.status !== 'input_required')
@@ -38,12 +44,38 @@ async function poll(link: Link, made: Json, listener: UpstreamCall): Promise<Jso
     if (open.length > 0) {
       for (const [key] of open) answered.add(key);
       const inputResponses = await listener.askAll(Object.fromEntries(open));
-      await link.request('tasks/update', { taskId, inputResponses }, { listener });
+      await persist(link, 'tasks/update', { taskId, inputResponses }, listener);
     } else {
       const wanted = typeof task.pollIntervalMs === 'number' ? task.pollIntervalMs : POLL_MS.usual;
-      await sleep(Math.min(Math.max(wanted, POLL_MS.least), POLL_MS.most), undefined, { ref: false });
+      await wait(Math.max(wanted, POLL_MS.least), listener, () =>
+        listener.progress({ progress: Number.NaN }),
+      );
     }
   }
+}
+
+/** A task at a URL outlives a request about it, and asking again runs nothing twice. */
+async function persist(link: Link, method: string, params: Json, listener: UpstreamCall): Promise<Json> {
+  let refusals = 0;
+  for (let retryMs = RETRY_MS.first; ; retryMs = Math.min(2 * retryMs, RETRY_MS.most)) {
+    try {
+      return await link.request(method, params, { listener });
+    } catch (error) {
+      const details = error instanceof NoAnswer ? error.details : undefined;
+      const isOutage = error instanceof NoAnswer && (error.kind !== 'refused' || details?.status === 429);
+      // In answer to `tasks/result`, an error is the task's own.
+      const mayPass =
+        error instanceof RpcError ? error.code === INTERNAL_ERROR && method !== 'tasks/result' : details;
+      const isFinal = !link.isRemote || listener.isCancelled || !mayPass || details?.isFinal;
+      if (isFinal || (!isOutage && ++refusals >= MOST_REFUSALS)) throw error;
+      await wait(Math.max(details?.retryAfterMs ?? 0, retryMs), listener);
+    }
+  }
+}
+
+async function wait(ms: number, listener: UpstreamCall, onPiece?: () => void): Promise<void> {
+  for (const end = Date.now() + ms; !listener.isCancelled && Date.now() < end; onPiece?.())
+    await sleep(Math.min(end - Date.now(), PIECE_MS), undefined, { ref: false });
 }
 
 /** A task's own numbers, or else a count of its messages. A report that does not increase only renews the deadline. */
@@ -52,7 +84,7 @@ function progressReader(): (task: Json) => Json {
   let last: string | undefined;
   return ({ statusMessage, _meta }) => {
     const own = fieldsOf(_meta)[PROGRESS_KEY];
-    if (isJson(own) && typeof own.progress === 'number') return own;
+    if (isJson(own) && typeof own.progress === 'number') return roundNumbers(own);
     const message = textIn(statusMessage);
     if (message && message !== last) count++;
     last = message;

@@ -1,6 +1,7 @@
-import { type Context, RpcError } from 'flowforge-mcp';
+import { type Context, RpcError, roundNumbers } from 'flowforge-mcp';
 import { fieldsOf, type Json, textIn } from './json.js';
 import type { Listener } from './upstream/audience.js';
+import { isIdentified } from './upstream/callers.js';
 import { METHOD_NOT_FOUND } from './upstream/rpc-peer.js';
 
 const LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;
@@ -14,21 +15,13 @@ interface Open {
   reject(error: Error): void;
 }
 
-/** Tells callers apart: by who they are, or without authentication by their session. */
-export function callerOf({
-  callerId,
-  sessionId,
-}: Pick<Context, 'callerId' | 'sessionId'>): string | undefined {
-  return callerId === undefined ? sessionId : `caller ${callerId}`;
-}
-
 /**
  * One call to an upstream. Each question ends a run of the host's handler, and the answer starts another; this
  * lasts across them all, so that the upstream is called once.
  */
 export class UpstreamCall implements Listener {
-  readonly caller: string | undefined;
-  readonly callerId: string | undefined;
+  readonly clientId: string;
+  readonly isIdentified: boolean;
   readonly capabilities: Json;
   isCancelled = false;
   onCancel?: () => void;
@@ -45,8 +38,8 @@ export class UpstreamCall implements Listener {
     ctx: Context,
     private readonly held: Map<string, UpstreamCall>,
   ) {
-    this.caller = callerOf(ctx);
-    this.callerId = ctx.callerId;
+    this.clientId = ctx.clientId;
+    this.isIdentified = isIdentified(ctx);
     this.capabilities = ctx.capabilities;
   }
 
@@ -124,7 +117,7 @@ export class UpstreamCall implements Listener {
     return new Promise((resolve, reject) => {
       if (this.isCancelled || this.open.size >= MOST_OPEN)
         throw new RpcError(-32603, `The call is over, or already has ${MOST_OPEN} open questions.`);
-      this.open.set(key, { question, id, resolve, reject });
+      this.open.set(key, { question: roundNumbers(question), id, resolve, reject });
       this.wake?.();
     });
   }

@@ -37,7 +37,11 @@ export async function listToolsAt(
 }
 
 /** As the spec says: a server that refuses the first POST may be one of HTTP+SSE. */
-async function listOverEither(url: URL, headers: Record<string, string>, timeoutMs: number): Promise<unknown[]> {
+async function listOverEither(
+  url: URL,
+  headers: Record<string, string>,
+  timeoutMs: number,
+): Promise<unknown[]> {
   const options = { requestInit: { headers }, fetch: webFetch(MOST_ANSWER_BYTES) };
   const end = Date.now() + timeoutMs;
   const transport = new StreamableHTTPClientTransport(url, options);
@@ -97,7 +101,8 @@ function explain(error: unknown, url: URL, secrets: Secrets): { cause: string; f
   const network = networkErrorIn(error);
   if (!network) return { cause: secrets.mask(messageOf(error)), fix };
   const { code, message } = network;
-  if (message.includes('proxy')) return { cause: message, fix: 'Check HTTP_PROXY, HTTPS_PROXY and NO_PROXY.' };
+  if (message.includes('proxy'))
+    return { cause: message, fix: 'Check HTTP_PROXY, HTTPS_PROXY and NO_PROXY.' };
   const cause = `the connection failed (${code})`;
   if (UNTRUSTED.test(code)) {
     return {

@@ -10,7 +10,9 @@ export interface Challenge {
 
 export function challengeIn(headers: Headers): Challenge {
   const found = (headers.get('www-authenticate') ?? '').matchAll(PARAMETER);
-  const values = new Map(Array.from(found, ([, name, quoted, bare]) => [name?.toLowerCase(), quoted ?? bare]));
+  const values = new Map(
+    Array.from(found, ([, name, quoted, bare]) => [name?.toLowerCase(), quoted ?? bare]),
+  );
   return {
     error: values.get('error'),
     scope: values.get('scope') || undefined,

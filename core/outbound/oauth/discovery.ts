@@ -23,7 +23,11 @@ export interface Discovered {
 }
 
 /** Finds the authorization server of the resource at `url`, as MCP says, and checks it against `trust`. */
-export async function discoverAuthorization(url: URL, challenge: Challenge, trust: Trust): Promise<Discovered> {
+export async function discoverAuthorization(
+  url: URL,
+  challenge: Challenge,
+  trust: Trust,
+): Promise<Discovered> {
   const { sdk, fetchFn } = await loadSdk();
   const about = await sdk
     .discoverOAuthProtectedResourceMetadata(url, { resourceMetadataUrl: challenge.resourceMetadata }, fetchFn)
@@ -84,7 +88,9 @@ function defaultsOf(issuer: string): AuthorizationServer {
 }
 
 function isSame(first: string, second = ''): boolean {
-  const [one, other] = [first, second].map((text) => URL.canParse(text) && new URL(text).href.replace(/\/$/, ''));
+  const [one, other] = [first, second].map(
+    (text) => URL.canParse(text) && new URL(text).href.replace(/\/$/, ''),
+  );
   return one !== false && one === other;
 }
 

@@ -43,7 +43,8 @@ export async function startSignIn(server: Discovered, request: SignInRequest): P
     response_types: ['code'],
     token_endpoint_auth_method: 'none',
   };
-  const client = request.client ?? (await sdk.registerClient(issuer, { metadata, clientMetadata, scope, fetchFn }));
+  const client =
+    request.client ?? (await sdk.registerClient(issuer, { metadata, clientMetadata, scope, fetchFn }));
   const { authorizationUrl: url, codeVerifier } = await sdk.startAuthorization(issuer, {
     metadata,
     clientInformation: client,
@@ -52,12 +53,19 @@ export async function startSignIn(server: Discovered, request: SignInRequest): P
     state,
   });
   // The address is the server's choice, and is about to be opened on the person's machine.
-  if (!/^https?:$/.test(url.protocol)) throw new OAuthError('its sign-in page is not an http or https address');
+  if (!/^https?:$/.test(url.protocol))
+    throw new OAuthError('its sign-in page is not an http or https address');
   if (resource) url.searchParams.set('resource', resource);
 
   const finish = async (query: URLSearchParams) => {
     const code = codeIn(query, state, metadata);
-    const grant = { grant_type: 'authorization_code', code, code_verifier: codeVerifier, redirect_uri: redirectUri, resource };
+    const grant = {
+      grant_type: 'authorization_code',
+      code,
+      code_verifier: codeVerifier,
+      redirect_uri: redirectUri,
+      resource,
+    };
     const tokens = await requestTokens(server.metadata, client, grant);
     return { ...tokens, scope: tokens.scope ?? scope };
   };

@@ -64,7 +64,8 @@ export async function requestTokens(
     // A server names the scope only if it differs from the one asked for.
     if (status < 300 && access_token) return { ...rest, access_token, scope: rest.scope ?? grant.scope };
     failure = new OAuthError(`it answered ${status} ${error ?? 'without a token'}`, error);
-    const mayBeTheWay = [400, 401, 403].includes(status) && error !== 'invalid_grant' && error !== 'invalid_scope';
+    const mayBeTheWay =
+      [400, 401, 403].includes(status) && error !== 'invalid_grant' && error !== 'invalid_scope';
     if (!mayBeTheWay) break;
   }
   throw failure;
@@ -74,7 +75,9 @@ export async function requestTokens(
 function waysToAuthenticate(server: AuthorizationServer, client: OAuthClient) {
   const { client_id, client_secret, token_endpoint_auth_method: registered } = client;
   if (!client_secret || registered === 'none') return [{ headers: {}, fields: { client_id } }];
-  const pair = [client_id, client_secret].map((part) => new URLSearchParams({ '': part }).toString().slice(1));
+  const pair = [client_id, client_secret].map((part) =>
+    new URLSearchParams({ '': part }).toString().slice(1),
+  );
   const basic = { headers: { authorization: `Basic ${btoa(pair.join(':'))}` }, fields: {} };
   const form = { headers: {}, fields: { client_id, client_secret } };
   const methods = registered ? [registered] : (server.token_endpoint_auth_methods_supported ?? []);
@@ -88,7 +91,11 @@ async function post(url: string, headers: object, fields: Record<string, string 
   try {
     const response = await sendRequest(url, {
       method: 'POST',
-      headers: { accept: 'application/json', 'content-type': 'application/x-www-form-urlencoded', ...headers },
+      headers: {
+        accept: 'application/json',
+        'content-type': 'application/x-www-form-urlencoded',
+        ...headers,
+      },
       body: new URLSearchParams(given).toString(),
       signal,
     });

@@ -1,5 +1,6 @@
 import type { Guard } from '../../auth/index.js';
 import type { Caller } from '../../model/caller.js';
+import type { Sender } from '../../model/invocation.js';
 
 const REVIEW_MS = 1000;
 
@@ -14,9 +15,28 @@ export interface Lasting {
 export class Access {
   private readonly streams = new Set<Lasting>();
   private readonly timer = setInterval(() => this.tick(), REVIEW_MS).unref();
+  private readonly verdicts = new WeakMap<Caller, { guard: Guard; verdict?: Promise<boolean> }>();
   private isReviewing = false;
 
   constructor(public guard: Guard | undefined) {}
+
+  /** Whether the current guard accepts a caller that an earlier one let in. Nothing if the current one let it in. */
+  recheck(caller: Caller | undefined): Promise<boolean> | undefined {
+    const { guard } = this;
+    if (!guard) return undefined;
+    if (!caller) return Promise.resolve(false);
+    const known = this.verdicts.get(caller);
+    if (known?.guard === guard) return known.verdict;
+    const verdict = guard.stillAccepts(caller);
+    this.verdicts.set(caller, { guard, verdict });
+    return verdict;
+  }
+
+  /** Notes that this guard has let the caller in, and gives what the caller's sender needs to be checked again. */
+  admit(caller: Caller | undefined, guard: Guard | undefined): NonNullable<Sender['recheck']> {
+    if (caller && guard) this.verdicts.set(caller, { guard });
+    return () => this.recheck(caller);
+  }
 
   /** Gives the function that stops watching. */
   watch(stream: Lasting): () => void {

@@ -27,6 +27,8 @@ interface Call {
   readonly exchange: Exchange;
   server?: Server;
   onLane?: { abort(): void };
+  /** As it was before the SDK wrote it out, which turns long numbers into strings. */
+  errorData?: unknown;
   /** Ends it, as its client has gone or the host is shutting down. */
   cut(): void;
 }
@@ -117,8 +119,10 @@ export class ModernRoute {
       if (exchange.isSettled) return;
       // 499 is the SDK's word for an exchange that was closed. If the client is there to hear it, the host is
       // shutting down. It is told with a 200, since a proxy might retry a 503.
-      if (response.status === 499) exchange.settle(cutOff(id));
-      else exchange.settle(await this.errorIn(response, sender, started), response.status);
+      if (response.status === 499) return exchange.settle(cutOff(id));
+      const answer = await this.errorIn(response, sender, started);
+      if (call.errorData !== undefined) answer.error.data = call.errorData;
+      exchange.settle(answer, response.status);
     };
     senders.set(request, sender);
     this.calls.set(request, call);
@@ -141,7 +145,7 @@ export class ModernRoute {
     });
     if (call) {
       call.server = server;
-      divert(server, call.exchange);
+      divert(server, call);
     }
     return server;
   }
@@ -169,14 +173,18 @@ export class ModernRoute {
  * Sends a server's notices and its result through `exchange`. The SDK's transport would buffer them without end,
  * and keeps no quiet call alive. Errors still go through it, since it knows the HTTP status of each.
  */
-function divert(server: Server, exchange: Exchange): void {
+function divert(server: Server, call: Call): void {
+  const { exchange } = call;
   const connect = server.connect.bind(server);
   server.connect = (transport) => {
     const send = transport.send.bind(transport);
     transport.send = async (message, options) => {
       if ('method' in message)
         return options?.relatedRequestId === undefined ? undefined : exchange.interject(message);
-      if ('error' in message) return send(message);
+      if ('error' in message) {
+        call.errorData = message.error.data;
+        return send(message);
+      }
       if (!exchange.isSettled) exchange.settle(message);
       // The SDK's own response, which nobody reads, is what tells it that the request is over.
       return send({ ...message, result: {} });

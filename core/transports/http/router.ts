@@ -147,6 +147,7 @@ export class Router {
     const caller = guard && (await guard.authenticate(request.headers, () => this.site(request)));
     if (caller instanceof Failure) return caller;
     sender.caller = caller;
+    sender.recheck = this.access.admit(caller, guard);
     if (!request.headers.has('traceparent')) return await route(request, sender);
     // The SDK continues a trace from a request's `_meta`; this does the same for its headers.
     const parent = propagation.extract(context.active(), Object.fromEntries(request.headers));

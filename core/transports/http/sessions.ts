@@ -8,7 +8,7 @@ import { allowances } from '../../protocol/connection.js';
 import { serveLegacy } from '../../protocol/server.js';
 import { clientNameIn } from '../message.js';
 import { ownerOf, Room, type Tenant } from '../room.js';
-import type { Lasting } from './access.js';
+import type { Access, Lasting } from './access.js';
 import { Channel } from './channel.js';
 import type { Commons } from './commons.js';
 import type { Outlet } from './outbox.js';
@@ -85,7 +85,7 @@ export class Sessions {
       this.room.leave(session);
     };
     this.sessions.set(sessionId, session);
-    const sender: Sender = { caller: opener.caller, headers: noHeaders };
+    const sender = senderOf(session, opener.address, this.commons.access);
     allowances.set(sender, {
       take: (bytes) => this.sessions.has(sessionId) && this.room.take(session, bytes),
       release: (bytes) => this.room.release(session, bytes),
@@ -157,4 +157,14 @@ export class Sessions {
   }
 }
 
-const noHeaders = () => ({});
+/** Speaks for the session outside any request. It holds no request, and its caller is that of the latest one. */
+function senderOf(session: Session, address: string | undefined, access: Access): Sender {
+  return {
+    address,
+    headers: () => ({}),
+    get caller() {
+      return session.caller;
+    },
+    recheck: () => access.recheck(session.caller),
+  };
+}

@@ -1,10 +1,10 @@
-import { createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
+import { createMcpHandler, InMemoryServerEventBus, type McpHttpHandler } from '@modelcontextprotocol/server';
 import type { Sender } from '../../model/invocation.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Failure } from '../../model/outcome.js';
 import { sizeOf } from '../../model/size.js';
 import { wireText } from '../../model/wire-text.js';
-import { announceListen, busFor } from '../../protocol/listens.js';
+import { listenTo } from '../../protocol/listens.js';
 import { createConnection } from '../../protocol/server.js';
 import { idOf } from '../message.js';
 import { ownerOf, Room, type Tenant } from '../room.js';
@@ -32,6 +32,8 @@ export class Subscriptions {
     const { runtime, config, outboxes, access } = this.commons;
     const { params } = body as JsonObject;
     const started = performance.now();
+    // A bus of its own, so that the SDK sends only the updates that this caller may have.
+    const bus = new InMemoryServerEventBus();
     const handler = createMcpHandler(
       () =>
         createConnection(runtime, {
@@ -40,7 +42,7 @@ export class Subscriptions {
           sender,
           method: 'subscriptions/listen',
         }).server,
-      { legacy: 'reject', bus: busFor(runtime.bus, params), keepAliveMs: 0 },
+      { legacy: 'reject', bus, keepAliveMs: 0 },
     );
     const response = await handler.fetch(request, { parsedBody: body });
     if (response.headers.get('content-type') !== 'text/event-stream')
@@ -61,7 +63,8 @@ export class Subscriptions {
       () => this.handlers.delete(handler),
       () => this.room.leave(tenant),
       access.watch({ caller: sender.caller, revoke: end }),
-      announceListen(runtime, sender, params),
+      listenTo(runtime, params, { sender, notify: (uri) => bus.publish({ kind: 'resource_updated', uri }) }),
+      runtime.bus.subscribe((event) => event.kind !== 'resource_updated' && bus.publish(event)),
     ];
     const stream = new EventStream(outboxes.outletFor(request, sender), () => {
       for (const ending of endings) ending();

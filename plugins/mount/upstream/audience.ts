@@ -1,14 +1,11 @@
 import type { Json } from '../json.js';
 
-// A server does not answer a cancelled request, so nothing says when it has stopped working on it.
-const LINGER_MS = 10_000;
-
 /** A client's call, as an `RpcPeer` sees it. */
 export interface Listener {
-  /** Tells callers apart, where anything does. */
-  readonly caller: string | undefined;
-  /** Set only for an authenticated caller. */
-  readonly callerId: string | undefined;
+  /** As `ctx.clientId`. */
+  readonly clientId: string;
+  /** Whether credentials or a session prove who made it. Two calls without either may be two people's. */
+  readonly isIdentified: boolean;
   readonly capabilities: Json;
   readonly hasOpenQuestion: boolean;
   readonly isCancelled: boolean;
@@ -22,33 +19,31 @@ export interface Listener {
   withdraw(id: unknown): void;
 }
 
-/** Works out whose call a message belongs to, when it came on a stream that all calls share. */
+/**
+ * Works out whose call a message belongs to, when it came on a stream that all calls share. A server may ask or log
+ * long after a call has returned, so once a second client has used the connection, such a message is nobody's.
+ */
 export class Audience {
+  /** The calls that are running. */
   readonly listeners = new Set<Listener>();
-  /** By caller: until when a cancelled call may still be heard from. */
-  private readonly lingering = new Map<string, number>();
+  private firstClient: string | undefined;
+  private isShared = false;
 
-  noteCancelled({ callerId }: Listener): void {
-    this.forgetPast();
-    if (callerId === undefined) return;
-    this.lingering.delete(callerId);
-    this.lingering.set(callerId, Date.now() + LINGER_MS);
+  /** Notes that a client uses the connection, for a call or a subscription. */
+  noteClient(clientId: string): void {
+    this.firstClient ??= clientId;
+    this.isShared ||= clientId !== this.firstClient;
   }
 
-  /** A running call of the one caller that the message can be for, if there is only one. */
+  add(listener: Listener): void {
+    this.noteClient(listener.clientId);
+    this.listeners.add(listener);
+  }
+
+  /** A running call of the one client that has ever used the connection. */
   sole(): Listener | undefined {
-    const [first, ...others] = this.listeners;
-    if (!first || others.some(({ caller }) => caller === undefined || caller !== first.caller))
-      return undefined;
-    this.forgetPast();
-    if (this.lingering.size > Number(this.lingering.has(first.callerId ?? ''))) return undefined;
-    return [first, ...others].find(({ hasOpenQuestion }) => !hasOpenQuestion) ?? first;
-  }
-
-  private forgetPast(): void {
-    for (const [callerId, until] of this.lingering) {
-      if (until > Date.now()) return;
-      this.lingering.delete(callerId);
-    }
+    const running = [...this.listeners];
+    if (this.isShared || (running.length > 1 && !running[0]?.isIdentified)) return undefined;
+    return running.find(({ hasOpenQuestion }) => !hasOpenQuestion) ?? running[0];
   }
 }

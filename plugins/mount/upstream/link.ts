@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { RpcError } from 'flowforge-mcp';
+import { type Roots, RpcError, type Subscription } from 'flowforge-mcp';
 import type { Json } from '../json.js';
 import { messageOf, NoAnswer } from '../no-answer.js';
 import type { Dialer } from './dialer.js';
+import { SessionRoots } from './roots.js';
 import type { RpcPeer, Sending } from './rpc-peer.js';
 import type { Session } from './session.js';
 import { Subscriptions } from './subscriptions.js';
@@ -18,7 +19,8 @@ const CLOSED = new NoAnswer('unreachable', 'the host has closed the connection',
 export interface LinkHooks {
   /** The last step of connecting. `signal` aborts when the session is over. */
   prepare(session: Session, signal: AbortSignal): Promise<void>;
-  notice(method: string, params: Json): void;
+  /** A notification that is about no call and no subscription. */
+  notice?(method: string): void;
   up?(session: Session): void;
   down?(failure: NoAnswer, retryMs: number | undefined): void;
 }
@@ -30,6 +32,7 @@ export class Link {
   failure?: NoAnswer;
   private session?: Session;
   private peer?: RpcPeer;
+  private roots?: SessionRoots;
   private attempt?: Promise<void>;
   private over = new AbortController();
   private readonly closing = new Set<Promise<void>>();
@@ -42,7 +45,13 @@ export class Link {
   constructor(
     private readonly dialer: Dialer,
     private readonly hooks: LinkHooks,
+    /** Only where the host has one client, whose roots the server may then have. */
+    private readonly clientRoots: Roots | undefined,
   ) {}
+
+  get isRemote(): boolean {
+    return this.dialer.target.options.url !== undefined;
+  }
 
   get isUp(): boolean {
     return this.session !== undefined;
@@ -66,6 +75,10 @@ export class Link {
   async request(method: string, params: Json, sending: Sending): Promise<Json> {
     for (let isRepeat = false; ; isRepeat = true) {
       const session = this.session ?? (await this.ready());
+      // A completion cannot put a question to its client.
+      const asking =
+        sending.listener && method !== 'completion/complete' && this.roots?.beforeCall(sending.listener);
+      if (asking) await asking;
       if (sending.listener?.isCancelled) throw new NoAnswer('refused', 'the call was cancelled');
       try {
         return await session.request(method, params, sending);
@@ -75,10 +88,10 @@ export class Link {
     }
   }
 
-  /** Subscribes until `signal` aborts. While the server is down, this only notes the wish. */
-  async subscribe(uri: string, signal: AbortSignal): Promise<void> {
+  /** Subscribes until the subscription's signal aborts. While the server is down, this only notes the wish. */
+  async subscribe(subscription: Subscription): Promise<void> {
     if (!this.failure) await this.attempt;
-    await this.subscriptions.add(uri, signal);
+    await this.subscriptions.add(subscription);
   }
 
   /** Replaces a session that has stopped being useful, although the server is there. */
@@ -96,7 +109,7 @@ export class Link {
   private async ready(): Promise<Session> {
     const { failure } = this;
     if (!failure || failure.kind === 'stale') await this.connect();
-    else if (this.dialer.target.options.url && !this.attempt && failure !== CLOSED) await this.tryEarly();
+    else if (this.isRemote && !this.attempt && failure !== CLOSED) await this.tryEarly();
     if (this.session) return this.session;
     throw new NoAnswer('unreachable', this.failure?.message ?? CLOSED.message);
   }
@@ -126,8 +139,14 @@ export class Link {
 
   private async establish(signal: AbortSignal): Promise<void> {
     let session: Session | undefined;
+    const roots = this.clientRoots && new SessionRoots(this.clientRoots, signal);
+    this.roots = roots;
     const events = {
-      notice: this.hooks.notice,
+      notice: (method: string, { uri }: Json) => {
+        if (method !== 'notifications/resources/updated') this.hooks.notice?.(method);
+        else if (typeof uri === 'string') this.subscriptions.updated(uri);
+      },
+      roots: () => roots?.answer(),
       lost: (failure: NoAnswer) => session && !signal.aborted && this.lose(failure),
       doubt: () => session && this.session === session && this.check(session),
     };
@@ -142,6 +161,7 @@ export class Link {
     this.failure = undefined;
     this.upSince = Date.now();
     this.subscriptions.attach(session);
+    roots?.attach(session);
     this.hooks.up?.(session);
   }
 

@@ -1,16 +1,18 @@
-import { type Logger, RpcError } from 'flowforge-mcp';
+import { type Logger, RpcError, roundNumbers } from 'flowforge-mcp';
 import type { Carrier, Receiver, Target } from '../carriers/carrier.js';
 import { fieldsOf, isJson, type Json, textIn } from '../json.js';
 import { messageOf, NoAnswer } from '../no-answer.js';
 import { Audience, type Listener } from './audience.js';
 
 export const METHOD_NOT_FOUND = -32601;
-const INTERNAL_ERROR = -32603;
+export const INTERNAL_ERROR = -32603;
 const QUESTIONS = ['elicitation/create', 'sampling/createMessage', 'roots/list'];
 
 export interface PeerEvents {
   /** A notification that is about no call. */
   notice(method: string, params: Json): void;
+  /** The answer to a `roots/list` that belongs to no call, if there is one to give. */
+  roots(): Promise<Json | undefined> | undefined;
   lost(failure: NoAnswer): void;
   doubt(): void;
 }
@@ -45,7 +47,7 @@ export function rpcErrorOf({ code, message, data }: Json): RpcError {
  */
 export class RpcPeer implements Receiver {
   private readonly pending = new Map<number, Pending>();
-  private readonly audience = new Audience();
+  readonly audience = new Audience();
   private lastId = 0;
   private ended?: NoAnswer;
 
@@ -68,7 +70,7 @@ export class RpcPeer implements Receiver {
       this.pending.set(id, { resolve, reject, listener, onAcknowledged });
       signal?.addEventListener('abort', () => this.cancel(id, `it did not answer ${method} in time`));
       if (listener) {
-        this.audience.listeners.add(listener);
+        this.audience.add(listener);
         listener.onCancel = () => this.cancel(id, 'the call was cancelled');
       }
       // Progress renews the call's deadline, so it is wanted even if the client has not asked for it.
@@ -125,7 +127,8 @@ export class RpcPeer implements Receiver {
   private settle({ id, result, error }: Json): void {
     const pending = this.take(Number(id));
     if (isJson(error)) pending?.reject(rpcErrorOf(error));
-    else if (isJson(result)) pending?.resolve(result);
+    // A call's result is only passed on. What the host reads for itself, such as a schema, needs plain numbers.
+    else if (isJson(result)) pending?.resolve(pending.listener ? result : roundNumbers(result));
     else pending?.reject(new NoAnswer('broken', 'it answered with neither a result nor an error'));
   }
 
@@ -139,7 +142,6 @@ export class RpcPeer implements Receiver {
   private cancel(id: number, reason: string): void {
     const pending = this.take(id);
     if (!pending) return;
-    if (pending.listener) this.audience.noteCancelled(pending.listener);
     void this.notify('notifications/cancelled', { requestId: id });
     this.carrier.abandon?.(id);
     pending.reject(new NoAnswer('broken', reason));
@@ -151,15 +153,12 @@ export class RpcPeer implements Receiver {
 
   private hear(method: string, params: Json, origin?: number): void {
     if (method === 'notifications/progress') {
-      this.pending.get(Number(params.progressToken))?.listener?.progress(params);
+      this.pending.get(Number(params.progressToken))?.listener?.progress(roundNumbers(params));
     } else if (method === 'notifications/message') {
       const listener = this.listenerFor(origin);
       if (listener) listener.log(params);
       else if (typeof params.data === 'string' && this.log.isLevelEnabled('debug'))
-        this.log.debug(
-          { line: this.target.secrets.mask(params.data) },
-          'the server logged outside a known call',
-        );
+        this.log.debug({ line: params.data }, 'the server logged outside a known call');
     } else if (method === 'notifications/cancelled') {
       for (const listener of this.audience.listeners) listener.withdraw(params.requestId);
     } else if (method === 'notifications/subscriptions/acknowledged') {
@@ -184,12 +183,14 @@ export class RpcPeer implements Receiver {
     if (!QUESTIONS.includes(method)) throw new RpcError(METHOD_NOT_FOUND, 'Method not found');
     const listener = this.listenerFor(origin);
     if (listener) return listener.relay(question, id);
+    const roots = method === 'roots/list' && (await this.events.roots());
+    if (roots) return roots;
     // Servers ask for roots as a matter of course when they start.
     const isRoutine = method === 'roots/list' && this.audience.listeners.size === 0;
     this.log[isRoutine ? 'debug' : 'warn'](
       { method },
       `${this.target.name} asked a question that cannot be traced to one caller, so it was declined. ` +
-        'With "perCaller: true", each caller gets a connection of its own.',
+        'With "perCaller: true" and "auth", each caller gets a connection of its own.',
     );
     if (method === 'elicitation/create') return { action: 'decline' };
     throw new RpcError(INTERNAL_ERROR, 'Declined: the gateway cannot tell which caller this request is for.');

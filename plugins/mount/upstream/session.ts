@@ -13,14 +13,21 @@ const CLIENT = {
   name: 'flowforge-mcp',
   version: createRequire(import.meta.url)('flowforge-mcp/package.json').version,
 };
+const APPS = 'io.modelcontextprotocol/ui';
 // A 2025 server hears this once, for all callers. A question that a caller cannot take is refused when it comes.
-const ANY_QUESTION = { elicitation: { form: {}, url: {} }, sampling: {}, roots: {} };
+// A server lists a tool's page only for a client that can show one, and a client that cannot will ignore it.
+const ANY_CLIENT = {
+  elicitation: { form: {}, url: {} },
+  sampling: {},
+  roots: { listChanged: true },
+  extensions: { [APPS]: { mimeTypes: ['text/html;profile=mcp-app'] } },
+};
 // Of those that a caller declares, the ones that work through the host. Any other may change what a result means.
-const EXTENSIONS = [TASKS, 'io.modelcontextprotocol/ui'];
+const EXTENSIONS = [TASKS, APPS];
 // For the host's own 2026 requests, one of which cancels a task.
-const OWN = { ...ANY_QUESTION, extensions: { [TASKS]: {} } };
+const OWN = { ...ANY_CLIENT, roots: {}, extensions: { ...ANY_CLIENT.extensions, [TASKS]: {} } };
 
-export const INITIALIZE: Json = { protocolVersion: LEGACY, capabilities: ANY_QUESTION, clientInfo: CLIENT };
+export const INITIALIZE: Json = { protocolVersion: LEGACY, capabilities: ANY_CLIENT, clientInfo: CLIENT };
 
 /** A connection on which a revision has been agreed. */
 export class Session {

@@ -1,83 +1,73 @@
-import type { Json } from '../json.js';
+import { normalizeUri, type Subscription } from 'flowforge-mcp';
+import { NoAnswer } from '../no-answer.js';
+import { type Feed, ListenStreams, SubscribeRequests } from './feeds.js';
 import type { Session } from './session.js';
 
+const MOST_URIS = 10_000;
+
+/** One resource, with the clients that want to hear of it. */
 interface Interest {
-  clients: number;
+  /** As the first of them wrote it. */
+  readonly uri: string;
+  readonly subscribers: Set<Subscription>;
   started?: Promise<void>;
-  stop?: AbortController;
 }
 
-/** The resources that clients have subscribed to. Each is subscribed to once, and again in every new session. */
+/** The resources that one connection's clients have subscribed to. Each is asked for once in every session. */
 export class Subscriptions {
+  /** By normalized URI. */
   private readonly interests = new Map<string, Interest>();
   private session?: Session;
+  private feed?: Feed;
 
   /** `onBreak` is told when a 2026 server's stream of notices ends, after which changes would go unheard. */
   constructor(private readonly onBreak: (session: Session) => void) {}
 
   /** Rejects if the server refuses. Without a session it waits for none: the next one takes it up. */
-  async add(uri: string, signal: AbortSignal): Promise<void> {
+  async add(subscription: Subscription): Promise<void> {
+    const { uri, signal, clientId } = subscription;
     if (signal.aborted) return;
-    const interest = this.interests.get(uri) ?? { clients: 0 };
-    this.interests.set(uri, interest);
-    interest.clients++;
+    const key = normalizeUri(uri);
+    if (!this.interests.has(key) && this.interests.size >= MOST_URIS)
+      throw new NoAnswer('refused', `${MOST_URIS} of its resources are subscribed to. Try again later`);
+    const interest = this.interests.get(key) ?? { uri, subscribers: new Set() };
+    this.interests.set(key, interest);
+    interest.subscribers.add(subscription);
     const leave = () => {
-      signal.removeEventListener('abort', leave);
-      if (--interest.clients > 0) return;
-      this.interests.delete(uri);
-      interest.stop?.abort();
+      if (!interest.subscribers.delete(subscription) || interest.subscribers.size > 0) return;
+      this.interests.delete(key);
+      this.feed?.remove(interest.uri);
     };
     signal.addEventListener('abort', leave);
-    interest.started ??= this.start(uri, interest);
+    this.session?.peer.audience.noteClient(clientId);
+    interest.started ??= this.feed?.add(uri);
     await interest.started?.catch((error) => {
-      if (!signal.aborted) leave();
+      leave();
       throw error;
     });
   }
 
+  /** Tells those who subscribed through this connection, and nobody else. */
+  updated(uri: string): void {
+    for (const subscriber of this.interests.get(normalizeUri(uri))?.subscribers ?? []) subscriber.updated();
+  }
+
   attach(session: Session): void {
     this.session = session;
-    for (const [uri, interest] of this.interests) {
+    if (session.offers('resources', 'subscribe'))
+      this.feed = session.isModern
+        ? new ListenStreams(session, this.onBreak)
+        : new SubscribeRequests(session);
+    for (const interest of this.interests.values()) {
+      for (const { clientId } of interest.subscribers) session.peer.audience.noteClient(clientId);
       // The clients were told long ago that they are subscribed, so a refusal has nobody to go to.
-      interest.started = this.start(uri, interest)?.catch(() => {});
+      interest.started = this.feed?.add(interest.uri).catch(() => {});
     }
   }
 
   detach(): void {
-    const { session } = this;
+    this.feed?.close();
+    this.feed = undefined;
     this.session = undefined;
-    if (session?.isModern) for (const { stop } of this.interests.values()) stop?.abort();
   }
-
-  private start(uri: string, interest: Interest): Promise<void> | undefined {
-    const { session } = this;
-    if (!session) return undefined;
-    interest.stop = new AbortController();
-    const { signal } = interest.stop;
-    if (session.isModern) return listen(session, { resourceSubscriptions: [uri] }, signal, this.onBreak);
-    signal.addEventListener('abort', () => {
-      if (this.session === session) session.request('resources/unsubscribe', { uri }).catch(() => {});
-    });
-    return session.request('resources/subscribe', { uri }).then(() => {});
-  }
-}
-
-/** Opens a 2026 server's stream of notices until `signal` aborts. It resolves once the server has taken it up. */
-export function listen(
-  session: Session,
-  notifications: Json,
-  signal: AbortSignal,
-  onBreak: (session: Session) => void,
-): Promise<void> {
-  return new Promise((resolve, reject) => {
-    let isOpen = false;
-    const onAcknowledged = () => {
-      isOpen = true;
-      resolve();
-    };
-    session
-      .request('subscriptions/listen', { notifications }, { signal, onAcknowledged })
-      .then(() => resolve(), reject)
-      .then(() => isOpen && !signal.aborted && onBreak(session));
-  });
 }

@@ -1,0 +1,125 @@
+import type { Caller } from '../model/caller.js';
+import { type Entry, keyOf } from '../model/entry.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import { CODES, Failure } from '../model/outcome.js';
+import type { Share, Snapshot, Target } from '../model/snapshot.js';
+import { normalizeUri } from '../schema/uri.js';
+import { type EntryRef, mayReceive, refOf } from './gate.js';
+import { type Link, LinkTable } from './link-table.js';
+import type { Run } from './run.js';
+
+const LONGEST_URI = 2048;
+const ALIAS = 'linked:';
+
+const readers = new WeakMap<Share, Entry | undefined>();
+
+/**
+ * Resources that are in no list, and that only a result links to. Each can be read by the caller who got the link,
+ * from the plugin that gave it, for as long as that caller may use the tool or prompt that it came from.
+ */
+export class Links {
+  private readonly table = new LinkTable();
+
+  /** Remembers the links in a result. One whose URI also means another server's resource is given an alias. */
+  deliver({ entry, facilities, invocation }: Run, result: JsonObject): JsonObject {
+    const { snapshot } = facilities.current;
+    if (entry.kind === 'resource' || !readerIn(shareOf(snapshot, entry.owner.name))) return result;
+    return mapLinks(result, (uri) => this.remember(snapshot, invocation.sender.caller, entry, uri));
+  }
+
+  /** As `snapshot.find`, with the links that this caller was given. */
+  find(snapshot: Snapshot, method: string, params: JsonObject, caller: Caller | undefined): Target | Failure {
+    const listed = snapshot.find(method, params, caller);
+    const { uri } = params;
+    if (!method.startsWith('resources/') || typeof uri !== 'string') return listed;
+    const links = this.table
+      .get(caller?.id, normalizeUri(uri))
+      .filter(({ from }) => mayReceive(snapshot, caller, from));
+    const [link] = links;
+    if (!link) return listed;
+    const holder = listed instanceof Failure || uri.startsWith(ALIAS) ? undefined : listed.entry.owner.name;
+    // What a plugin lists beats any link, unless that plugin is another server.
+    if (holder && (holder === link.from.plugin || !readerIn(shareOf(snapshot, holder)))) return listed;
+    if (holder || links.length > 1) return ambiguous(uri, links);
+    return targetOf(snapshot, link, uri) ?? notFound(uri);
+  }
+
+  private remember(snapshot: Snapshot, caller: Caller | undefined, entry: Entry, uri: string): string {
+    if (uri.length > LONGEST_URI || !URL.canParse(uri)) return uri;
+    const from = refOf(entry);
+    const listed = snapshot.find('resources/read', { uri }, undefined);
+    const holder = listed instanceof Failure ? undefined : listed.entry.owner.name;
+    if (holder && (holder === from.plugin || !readerIn(shareOf(snapshot, holder)))) return uri;
+
+    // The client will ask for it as the masker leaves it.
+    const shown = entry.owner.secrets?.mask(uri) ?? uri;
+    const link = { from, uri, alias: aliasOf(from, shown) };
+    this.table.add(caller?.id, normalizeUri(link.alias), link);
+    if (holder) return link.alias;
+    this.table.add(caller?.id, normalizeUri(shown), link);
+    return this.table.get(caller?.id, normalizeUri(shown)).length > 1 ? link.alias : uri;
+  }
+}
+
+/** A link must not get round the rules, the lock or the scopes of a resource that is withheld. */
+function targetOf(snapshot: Snapshot, { from, uri }: Link, asked: string): Target | undefined {
+  const reader = readerIn(shareOf(snapshot, from.plugin));
+  const key = normalizeUri(uri);
+  const reads = (one: Entry) => (one.template ? one.template.match(uri) : normalizeUri(keyOf(one)) === key);
+  const listed = snapshot.find('resources/read', { uri }, undefined);
+  const holder = listed instanceof Failure ? undefined : listed.entry;
+  if (holder?.owner.name === from.plugin) return { ...(listed as Target), uri };
+  const withheld = snapshot.shares.flatMap(({ withheldResources }) => withheldResources.filter(reads));
+  // One that only lost its URI to another server can be read under the alias, with its own scopes.
+  if (!reader || (withheld.length > 0 && !holder)) return undefined;
+  const scopes = withheld.flatMap((one) => (one.owner.name === from.plugin ? one.scopes : []));
+  const entry = { ...reader, scopes: [...new Set([...reader.scopes, ...from.scopes, ...scopes])] };
+  return { entry, args: {}, ...(asked !== uri && { uri }) };
+}
+
+function aliasOf({ plugin }: EntryRef, uri: string): string {
+  return `${ALIAS}${encodeURIComponent(plugin)}/${encodeURIComponent(uri)}`;
+}
+
+function shareOf({ shares }: Snapshot, name: string): Share | undefined {
+  return shares.find(({ plugin }) => plugin === name);
+}
+
+function readerIn(share: Share | undefined): Entry | undefined {
+  if (share && !readers.has(share))
+    readers.set(
+      share,
+      share.entries.find(({ readsLinks }) => readsLinks),
+    );
+  return share && readers.get(share);
+}
+
+/** The result with the URI of each link and embedded resource replaced. It is the same object if none changes. */
+function mapLinks(result: JsonObject, replace: (uri: string) => string): JsonObject {
+  let isChanged = false;
+  const withUri = (holder: JsonObject) => {
+    const uri = typeof holder.uri === 'string' ? replace(holder.uri) : holder.uri;
+    isChanged ||= uri !== holder.uri;
+    return { ...holder, uri };
+  };
+  const inBlock = (block: JsonObject) => {
+    if (block.type === 'resource_link') return withUri(block);
+    return block.type === 'resource' && isObject(block.resource)
+      ? { ...block, resource: withUri(block.resource) }
+      : block;
+  };
+  const { content, messages } = result;
+  const mapped = Array.isArray(messages)
+    ? { messages: messages.map((message) => ({ ...message, content: inBlock(message.content) })) }
+    : Array.isArray(content) && { content: content.map(inBlock) };
+  return isChanged ? { ...result, ...mapped } : result;
+}
+
+function ambiguous(uri: string, links: readonly Link[]): Failure {
+  const choices = links.map(({ from, alias }) => `${alias} for that of "${from.plugin}"`);
+  return notFound(uri, `More than one server has ${uri}. Read ${choices.join(', or ')}.`);
+}
+
+function notFound(uri: string, message = `Resource not found: ${uri}`): Failure {
+  return new Failure('not_found', message, { code: CODES.invalidParams, data: { uri } });
+}

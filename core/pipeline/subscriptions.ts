@@ -1,0 +1,182 @@
+import { randomUUID } from 'node:crypto';
+import type { AuditEvent } from '../audit/index.js';
+import { maskText } from '../audit/mask.js';
+import { clientIdOf } from '../model/caller.js';
+import type { Entry } from '../model/entry.js';
+import type { Sender } from '../model/invocation.js';
+import { Failure } from '../model/outcome.js';
+import type { Target } from '../model/snapshot.js';
+import { normalizeUri } from '../schema/uri.js';
+import { within } from '../time/deadline.js';
+import { TimeoutError } from './deadline.js';
+import { toFailure } from './failures.js';
+import { whileAccepted } from './gate.js';
+import type { Facilities } from './run.js';
+import { lackOfScopes } from './scopes.js';
+
+const METHOD = 'resources/subscribe';
+
+/** One client's wish to hear of one resource. */
+export interface Subscriber {
+  readonly uri: string;
+  /** Its `caller` is read anew for each notice, as a session's token may be refreshed. */
+  readonly sender: Sender;
+  readonly sessionId: string | undefined;
+  readonly clientName?: string;
+  /** Ends the subscription. */
+  readonly signal: AbortSignal;
+  /** Tells the client that the resource has changed. */
+  notify(): void;
+}
+
+/** A plugin's `subscribe` that has been called for a subscriber. */
+interface Binding {
+  readonly subscribe: Entry['subscribe'];
+  readonly ending: AbortController;
+}
+
+/**
+ * The subscriptions of all clients, in every era and on every transport. Each follows its resource across reloads
+ * and publishes, and each notice is checked against the scopes that the resource has at that moment.
+ */
+export class Subscriptions {
+  /** By normalized URI. */
+  private readonly subscribers = new Map<string, Set<Subscriber>>();
+  private readonly bindings = new Map<Subscriber, Binding>();
+  private isReviewDue = false;
+
+  constructor(private readonly host: Facilities) {}
+
+  /** Subscribes, or says why not. After a refusal, the caller must abort the subscriber's signal. */
+  async subscribe(subscriber: Subscriber): Promise<Failure | undefined> {
+    const target = this.allowedTarget(subscriber);
+    if (!(target instanceof Failure)) return this.add(subscriber) ? this.bind(subscriber, target) : undefined;
+    const found = this.find(subscriber);
+    this.record(
+      subscriber,
+      target,
+      found instanceof Failure ? { asked: maskText(subscriber.uri) } : { entry: found.entry },
+    );
+    return target;
+  }
+
+  /** For `subscriptions/listen`, which cannot refuse one URI. One that is not served yet is followed once it is. */
+  listen(subscriber: Subscriber): void {
+    if (this.add(subscriber)) this.rebind(subscriber);
+  }
+
+  /** A plugin, on this replica or another, has said that the resource changed. */
+  announce(uri: string): void {
+    for (const subscriber of this.subscribers.get(normalizeUri(uri)) ?? []) this.deliver(subscriber);
+  }
+
+  /** Call it when the snapshot has been replaced. A burst of publishes is reviewed once. */
+  review(): void {
+    if (this.isReviewDue || this.subscribers.size === 0) return;
+    this.isReviewDue = true;
+    queueMicrotask(() => {
+      this.isReviewDue = false;
+      for (const some of this.subscribers.values()) for (const subscriber of some) this.rebind(subscriber);
+    });
+  }
+
+  private add(subscriber: Subscriber): boolean {
+    if (subscriber.signal.aborted) return false;
+    const key = normalizeUri(subscriber.uri);
+    const others = this.subscribers.get(key) ?? new Set();
+    this.subscribers.set(key, others.add(subscriber));
+    subscriber.signal.addEventListener('abort', () => {
+      others.delete(subscriber);
+      if (others.size === 0) this.subscribers.delete(key);
+      this.unbind(subscriber);
+    });
+    return true;
+  }
+
+  private rebind(subscriber: Subscriber): void {
+    const target = this.allowedTarget(subscriber);
+    if (target instanceof Failure) this.unbind(subscriber);
+    else if (target.entry.subscribe !== this.bindings.get(subscriber)?.subscribe)
+      void this.bind(subscriber, target);
+  }
+
+  private async bind(
+    subscriber: Subscriber,
+    { entry, uri = subscriber.uri }: Target,
+  ): Promise<Failure | undefined> {
+    const { subscribe, listing, timeoutMs } = entry;
+    if (!subscribe) return void this.unbind(subscriber);
+    const { sender, sessionId, clientName } = subscriber;
+    const { settings } = this.host.current;
+    const earlier = this.bindings.get(subscriber);
+    const ending = new AbortController();
+    const { signal } = ending;
+    this.bindings.set(subscriber, { subscribe, ending });
+    const started = performance.now();
+    try {
+      const subscribing = subscribe({
+        uri,
+        signal,
+        sessionId,
+        callerId: sender.caller?.id,
+        clientId: clientIdOf(sender, sessionId, clientName),
+        updated: () => void (signal.aborted || this.deliver(subscriber)),
+      });
+      await within(timeoutMs ?? settings.callMs, subscribing, () => {
+        throw new TimeoutError(`Subscribing to ${listing.name} timed out.`);
+      });
+      return undefined;
+    } catch (thrown) {
+      const requestId = randomUUID();
+      const failure = toFailure(
+        { entry, settings, invocation: { signal, requestId, params: { uri } } },
+        thrown,
+      );
+      this.record(subscriber, failure, { entry, requestId, started });
+      return failure;
+    } finally {
+      // Only now, so that a server which stays the same is not unsubscribed from in between.
+      earlier?.ending.abort();
+    }
+  }
+
+  private unbind(subscriber: Subscriber): void {
+    this.bindings.get(subscriber)?.ending.abort();
+    this.bindings.delete(subscriber);
+  }
+
+  private deliver(subscriber: Subscriber): void {
+    const { sender, signal } = subscriber;
+    whileAccepted(sender, () => {
+      // Without authentication there is nothing to guard, so a URI that no resource has may be announced too.
+      const isAllowed = !sender.caller || !(this.allowedTarget(subscriber) instanceof Failure);
+      if (isAllowed && !signal.aborted) subscriber.notify();
+    });
+  }
+
+  private find({ uri, sender }: Subscriber): Target | Failure {
+    return this.host.links.find(this.host.current.snapshot, METHOD, { uri }, sender.caller);
+  }
+
+  private allowedTarget(subscriber: Subscriber): Target | Failure {
+    const target = this.find(subscriber);
+    const isBarred =
+      !(target instanceof Failure) &&
+      !this.host.current.snapshot.allows(subscriber.sender.caller, target.entry);
+    return isBarred ? lackOfScopes([target.entry]) : target;
+  }
+
+  private record({ sender, sessionId }: Subscriber, { kind }: Failure, about: Partial<AuditEvent>): void {
+    const { caller, address } = sender;
+    const started = performance.now();
+    this.host.audit.record({
+      method: METHOD,
+      caller,
+      address,
+      session: sessionId,
+      outcome: kind,
+      started,
+      ...about,
+    });
+  }
+}
