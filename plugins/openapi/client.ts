@@ -31,7 +31,7 @@ export class ApiClient {
 
   async call(route: Route, args: JsonObject, ctx: Context, mayRenew = true): Promise<Reply> {
     const { query, oauth, forwardHeaders } = this.options;
-    const request = buildRequest(route, args);
+    const request = buildRequest(route, args, this.options);
     const paths = route.takesSelect ? asTexts(args.select) : [];
     if (paths.length > MAX_PATHS) throw new ToolError(`select takes up to ${MAX_PATHS} paths.`);
     const forwarded = forwardHeaders.filter((name) => own(ctx.headers, name));

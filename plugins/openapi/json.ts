@@ -1,9 +1,30 @@
-// A document may hold anything anywhere, so each value is read as the type that it should have, or as empty.
+// A document may hold anything anywhere, so each value is read as the type that it should have.
+import { Unservable } from './failures.js';
 
 export type JsonObject = Record<string, unknown>;
 
+/**
+ * A number or boolean whose spelling would be lost in parsing, such as `01`, `1.10` or a 64-bit id. Whether the
+ * text or the value is meant depends on where it stands.
+ */
+export class Literal {
+  constructor(
+    readonly text: string,
+    readonly value: number | boolean,
+  ) {}
+
+  // With these two, the YAML parser keeps the spelling of a key as well.
+  get [Symbol.toStringTag](): string {
+    return 'Literal';
+  }
+
+  toString(): string {
+    return this.text;
+  }
+}
+
 export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Literal);
 }
 
 const EMPTY: JsonObject = Object.freeze({});
@@ -12,16 +33,68 @@ export function asObject(value: unknown): JsonObject {
   return isObject(value) ? value : EMPTY;
 }
 
+/** A lone value, as in `tags: pets`, is a list of one. */
 export function asList(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
+  return Array.isArray(value) ? value : isBlank(value) ? [] : [value];
+}
+
+/** A string, number or boolean as the document spells it. */
+export function spellingOf(value: unknown): string | undefined {
+  if (typeof value === 'string') return value;
+  const isScalar = typeof value === 'number' || typeof value === 'boolean' || value instanceof Literal;
+  return isScalar ? String(value) : undefined;
 }
 
 export function asText(value: unknown): string | undefined {
-  return (typeof value === 'string' && value.trim()) || undefined;
+  return spellingOf(value)?.trim() || undefined;
 }
 
 export function asTexts(value: unknown): string[] {
-  return asList(value).filter((item) => typeof item === 'string');
+  return asList(value).flatMap((item) => spellingOf(item) ?? []);
+}
+
+/** Takes `"true"` too, and the words of YAML 1.1. */
+export function asBoolean(value: unknown): boolean | undefined {
+  if (typeof value === 'boolean') return value;
+  const text = asText(value) ?? '';
+  return /^(true|yes|on|1)$/i.test(text) ? true : /^(false|no|off|0)$/i.test(text) ? false : undefined;
+}
+
+/** Takes `"10"` too. Gives the nearest double. */
+export function asNumber(value: unknown): number | undefined {
+  const plain = value instanceof Literal ? value.value : value;
+  if (typeof plain === 'number') return plain;
+  const text = asText(plain) ?? '';
+  return /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text) : undefined;
+}
+
+// These three read a field that decides what is sent. They withhold the operation rather than guess.
+
+export function booleanAt(holder: JsonObject, key: string): boolean | undefined {
+  const value = holder[key];
+  return isBlank(value) ? undefined : (asBoolean(value) ?? unreadable(key, value, 'true or false'));
+}
+
+export function numberAt(holder: JsonObject, key: string): number | undefined {
+  const value = holder[key];
+  return isBlank(value) ? undefined : (asNumber(value) ?? unreadable(key, value, 'a number'));
+}
+
+export function objectAt(holder: JsonObject, key: string): JsonObject {
+  const value = holder[key];
+  return isObject(value) ? value : isBlank(value) ? EMPTY : unreadable(key, value, 'an object');
+}
+
+export function unreadable(key: string, value: unknown, expected: string): never {
+  const shown = spellingOf(value)?.slice(0, 80);
+  const found = shown === undefined ? (Array.isArray(value) ? 'a list' : 'an object') : JSON.stringify(shown);
+  throw new Unservable(`Its \`${key}\` is ${found}, but must be ${expected}. Mend the document.`);
+}
+
+/** How generators write a field that is not set. PHP's write an empty object as `[]`, and Lua's the reverse. */
+export function isBlank(value: unknown): boolean {
+  if (value === undefined || value === null || value === '') return true;
+  return Array.isArray(value) ? value.length === 0 : isObject(value) && Object.keys(value).length === 0;
 }
 
 /** For keys that others chose, among which `constructor` is an ordinary one. */

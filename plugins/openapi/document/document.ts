@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { badApi, Unservable } from '../failures.js';
-import { asObject, isObject, type JsonObject, own } from '../json.js';
+import { asObject, asText, isObject, type JsonObject, own } from '../json.js';
 import { Allowance } from './allowance.js';
 
 const MAX_HOPS = 50;
@@ -8,12 +8,14 @@ const MAX_HOPS = 50;
 /** An OpenAPI document with the files that it refers to. */
 export class Document {
   readonly root: JsonObject;
-  readonly dialect: '2.0' | '3.0' | '3.1';
+  readonly dialect: '2.0' | '3.0' | '3.1' | '3.2';
   /** The schemas that have a name. */
   readonly schemas: JsonObject;
   readonly allowance = new Allowance();
   /** For each object outside the document's own file that holds a reference: the URL of its file. */
   readonly homes = new Map<JsonObject, URL>();
+  /** The address that the document gives itself in `$self`. */
+  private readonly self: string | undefined;
   private readonly targets = new Map<string, unknown>();
 
   /** `files` has each file's content, or the error of reading it, by its URL. The document's own key is `''`. */
@@ -24,14 +26,14 @@ export class Document {
   ) {
     this.root = asObject(files.get(''));
     const { openapi, swagger, paths, components, definitions } = this.root;
-    const version = [openapi, swagger].find((field) => /^(string|number)$/.test(typeof field));
+    const version = asText(openapi) ?? asText(swagger);
     const [, major, minor = '0'] = /^([23])(?:\.(\d+)|$)/.exec(String(version)) ?? [];
     if (!major) {
       const found =
         version === undefined ? 'it has no `openapi` or `swagger` field' : 'its version is unknown';
       throw badApi(
         'openapi-invalid',
-        `${label} is not an OpenAPI document: ${found}. Give one in Swagger 2.0, OpenAPI 3.0 or OpenAPI 3.1.`,
+        `${label} is not an OpenAPI document: ${found}. Give one in Swagger 2.0 or in OpenAPI 3.0 to 3.2.`,
       );
     }
     if (paths != null && !isObject(paths)) {
@@ -40,7 +42,9 @@ export class Document {
         `${label} is not an OpenAPI document: its \`paths\` must be an object.`,
       );
     }
-    this.dialect = major === '2' ? '2.0' : minor === '0' ? '3.0' : '3.1';
+    this.dialect = major === '2' ? '2.0' : minor === '0' ? '3.0' : minor === '1' ? '3.1' : '3.2';
+    const self = asText(this.root.$self);
+    this.self = self && URL.canParse(self, url.href) ? new URL(self, url).href : undefined;
     this.schemas = asObject(asObject(components).schemas ?? definitions);
   }
 
@@ -48,7 +52,7 @@ export class Document {
   locate(ref: string, from: URL = this.url): { key: string; pointer: string } {
     const [address = '', ...fragment] = ref.split('#');
     const href = URL.canParse(address, from.href) ? new URL(address, from).href : address;
-    return { key: href === this.url.href ? '' : href, pointer: fragment.join('#') };
+    return { key: href === this.url.href || href === this.self ? '' : href, pointer: fragment.join('#') };
   }
 
   /** What an object's reference points at, which may be another reference. */

@@ -1,5 +1,5 @@
 import { Unservable } from '../failures.js';
-import { asList, asObject, asText, asTexts, isObject, type JsonObject } from '../json.js';
+import { asList, asObject, asText, asTexts, isBlank, isObject, type JsonObject, objectAt } from '../json.js';
 import { operationName, withHash } from '../tool/names.js';
 import type { Document } from './document.js';
 import { upgrade } from './swagger.js';
@@ -50,7 +50,12 @@ export function listOperations(document: Document): { operations: Operation[]; l
         const reason = `\`${key}\` is of OpenAPI 3.2, whose new methods are not served.`;
         lost.push({ name: operationName(asText(asObject(value).operationId), `${key} ${path}`), reason });
       }
-      const fields = METHODS.has(key.toLowerCase()) && isObject(value) && follow(value, `${key} ${path}`);
+      if (!METHODS.has(key.toLowerCase())) continue;
+      if (!isObject(value) && !isBlank(value)) {
+        const reason = `Its \`${key}\` must be an object. Mend the document.`;
+        lost.push({ name: operationName(undefined, `${key} ${path}`), reason });
+      }
+      const fields = isObject(value) && follow(value, `${key} ${path}`);
       if (!fields) continue;
       const name = operationName(asText(fields.operationId), `${key} ${path}`);
       found.push({ name, method: key.toUpperCase(), path, tags: asTexts(fields.tags), fields, pathItem });
@@ -77,7 +82,7 @@ export function detailsOf({ fields, pathItem }: Operation, document: Document): 
   if (document.dialect === '2.0') return upgrade({ ...document.root, ...fields }, parameters, successes);
   return {
     parameters,
-    requestBody: document.follow(fields.requestBody),
+    requestBody: document.follow(objectAt(fields, 'requestBody')),
     produces: [...new Set(successes.flatMap(({ content }) => Object.keys(asObject(content))))],
   };
 }

@@ -1,6 +1,8 @@
+import { decodeUtf8, EncodingError, sizeOf, sizeOfJson } from 'flowforge-mcp';
+import type { Type } from 'js-yaml';
 import { badApi } from '../failures.js';
-import { isObject, type JsonObject } from '../json.js';
-import type { Containers } from './containers.js';
+import { asBoolean, asObject, isObject, type JsonObject, Literal, own } from '../json.js';
+import type { MemoryBudget } from './memory-budget.js';
 
 const MAX_DEPTH = 200;
 /** In characters. Rewriting a text takes many times its size. */
@@ -8,6 +10,17 @@ const MAX_TEXT = 2_000_000;
 /** What YAML's aliases may add to a document, in characters. A value counts as at least `VALUE_WEIGHT`. */
 const MAX_ALIASED = 50_000_000;
 const VALUE_WEIGHT = 10;
+const OBJECT_BYTES = sizeOf({});
+/** Matches every JSON number that JavaScript would write in another way, and little else. */
+const MAY_BE_RESPELLED =
+  /[:,[]\s*(?:-0|-?(?:[\d.]{16,400}|\d+\.\d*0|0\.0{6}\d+|[\d.]+[eE][-+]?\d+))\s*[,\]}]/;
+
+/** YAML's `NULL` or `Null`. Parsing leaves none: each becomes null, or text in an enum of strings. */
+class NullWord extends Literal {
+  constructor(text: string) {
+    super(text, false);
+  }
+}
 
 export interface Parsed {
   readonly root: unknown;
@@ -18,14 +31,9 @@ export interface Parsed {
 }
 
 /** Reads JSON or YAML. A message never quotes the text, since a `$ref` may have named a file of secrets. */
-export async function parse(bytes: Buffer, label: string, containers: Containers): Promise<Parsed> {
-  // Neither format allows them, and neither parser says where they come from.
-  if (bytes.includes(0))
-    throw badApi('openapi-unreadable', `${label} has null bytes, as text in UTF-16 does. Save it as UTF-8.`);
-  const text = new TextDecoder().decode(bytes);
-  const root = /^\s*\{/.test(text)
-    ? parseJson(text, label, containers)
-    : await parseYaml(text, label, containers);
+export async function parse(bytes: Buffer, label: string, memory: MemoryBudget): Promise<Parsed> {
+  const text = decode(bytes, label);
+  const root = await (/^\s*\{/.test(text) ? parseJson : parseYaml)(text, label, memory);
   const referrers = new Set<JsonObject>();
   const mappings = new Set<JsonObject>();
   let allowance = MAX_ALIASED + text.length * VALUE_WEIGHT;
@@ -37,13 +45,16 @@ export async function parse(bytes: Buffer, label: string, containers: Containers
     if (allowance < 0) {
       throw badApi('openapi-too-large', `The aliases in ${label} expand to over 50 MB. Use $ref instead.`);
     }
-    if (typeof value !== 'object' || value === null) return;
+    if (typeof value !== 'object' || value === null || value instanceof Literal) return;
     if (depth > MAX_DEPTH) throw tooDeep(label);
     const object = value as JsonObject;
     if (typeof object.$ref === 'string') referrers.add(object);
     if (typeof object.propertyName === 'string' && isObject(object.mapping)) mappings.add(object.mapping);
+    if (typeof object.url === 'string') keepSpellingOfDefaults(asObject(object.variables));
+    if (object.type === 'string' && Array.isArray(object.enum)) keepSpellingOfNulls(object, object.enum);
     for (const key in object) {
       if (key.length > MAX_TEXT) throw tooLong(label);
+      if (object[key] instanceof NullWord) object[key] = null;
       visit(object[key], depth + 1);
     }
   };
@@ -51,28 +62,84 @@ export async function parse(bytes: Buffer, label: string, containers: Containers
   return { root, referrers, mappings };
 }
 
-function parseJson(text: string, label: string, containers: Containers): unknown {
-  containers.addThoseIn(text);
+function decode(bytes: Buffer, label: string): string {
   try {
-    return JSON.parse(text);
+    return decodeUtf8(bytes);
   } catch (error) {
-    const position = /at position (\d+)/.exec((error as Error).message)?.[1];
+    throw error instanceof EncodingError ? badApi('openapi-unreadable', `${label} ${error.message}`) : error;
+  }
+}
+
+async function parseJson(text: string, label: string, memory: MemoryBudget): Promise<unknown> {
+  memory.spend(sizeOfJson(text));
+  try {
+    const root: unknown = JSON.parse(text);
+    if (MAY_BE_RESPELLED.test(text)) await restoreSpellings(root, text, memory);
+    return root;
+  } catch (error) {
+    if (error instanceof RangeError) throw tooDeep(label);
+    if (!(error instanceof SyntaxError)) throw error;
+    const position = /at position (\d+)/.exec(error.message)?.[1];
     const place = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : '';
     throw badApi('openapi-unreadable', `${label} is not valid JSON${place}. Mend it, or get a fresh copy.`);
   }
 }
 
-async function parseYaml(text: string, label: string, containers: Containers): Promise<unknown> {
+/** The host's JSON reader keeps each number's value, but not its spelling: `1.10` may be meant as text here. */
+async function restoreSpellings(root: unknown, text: string, memory: MemoryBudget): Promise<void> {
+  const { visit } = await import('jsonc-parser');
+  const holders: unknown[] = [[root]];
+  const keys: (string | number)[] = [-1];
+  /** The key of the value that begins now. */
+  const nextKey = () => {
+    const key = keys.pop() as string | number;
+    keys.push(typeof key === 'number' ? key + 1 : key);
+    return String(keys.at(-1));
+  };
+  const enter = () => {
+    holders.push(own(Object(holders.at(-1)), nextKey()));
+    keys.push(-1);
+  };
+  const leave = () => void [holders.pop(), keys.pop()];
+  visit(text, {
+    onObjectBegin: enter,
+    onArrayBegin: enter,
+    onObjectEnd: leave,
+    onArrayEnd: leave,
+    onObjectProperty: (key) => void keys.splice(-1, 1, key),
+    onLiteralValue(value, offset, length) {
+      const [holder, key] = [Object(holders.at(-1)), nextKey()];
+      // Of a key that is written twice, parsing has kept the last value.
+      if (typeof value !== 'number' || own(holder, key) !== value) return;
+      holder[key] = scalar(text.slice(offset, offset + length), value);
+      if (holder[key] !== value) memory.spend(OBJECT_BYTES);
+    },
+  });
+}
+
+async function parseYaml(text: string, label: string, memory: MemoryBudget): Promise<unknown> {
   const yaml = await import('js-yaml');
   // The default schema would turn `2024-01-01` into a Date.
-  const { merge } = Reflect.get(yaml, 'types');
+  const { merge, int, float, bool, null: nothing } = Reflect.get(yaml, 'types');
+  const keepingSpelling = (type: Type & { tag: string }) =>
+    new yaml.Type(type.tag, {
+      kind: 'scalar',
+      resolve: type.resolve,
+      construct: (spelling: string) => scalar(spelling, type.construct(spelling)),
+    });
+  const nulls = new yaml.Type(nothing.tag, {
+    kind: 'scalar',
+    resolve: nothing.resolve,
+    construct: (spelling: string | null) => (spelling?.startsWith('N') ? new NullWord(spelling) : null),
+  });
+  const implicit = [merge, nulls, ...[int, float, bool].map(keepingSpelling)];
   const settings = {
-    schema: yaml.CORE_SCHEMA.extend({ implicit: [merge] }),
+    schema: yaml.CORE_SCHEMA.extend({ implicit }),
     json: true,
     maxTotalMergeKeys: 1_000_000,
     maxDepth: MAX_DEPTH,
     // Two nodes can make an object that is not reported, as in `[a: 1]`. So each node counts as half of one.
-    listener: (event: string) => event === 'open' && containers.add(0.5),
+    listener: (event: string) => event === 'open' && memory.spend(OBJECT_BYTES / 2),
   };
   try {
     return yaml.load(text, settings);
@@ -86,6 +153,25 @@ async function parseYaml(text: string, label: string, containers: Containers): P
       `${label} is neither JSON nor YAML: ${error.reason.replace(/ ["!].*/s, '')}${place}. Mend it, or check that it is the document and not a page about it.`,
     );
   }
+}
+
+function scalar(spelling: string, value: number | boolean): unknown {
+  // Past 2^53 a double may print as it was written, and still be another number.
+  const isKept = String(value) === spelling && Math.abs(Number(value)) <= Number.MAX_SAFE_INTEGER;
+  return isKept ? value : new Literal(spelling, value);
+}
+
+/** A server's variables go into its URL as text, such as the version `1.10`. */
+function keepSpellingOfDefaults(variables: JsonObject): void {
+  for (const variable of Object.values(variables).map(asObject)) {
+    if (variable.default instanceof Literal) variable.default = variable.default.text;
+  }
+}
+
+function keepSpellingOfNulls(schema: JsonObject, values: unknown[]): void {
+  if (asBoolean(schema.nullable)) return;
+  for (const [index, value] of values.entries()) if (value instanceof NullWord) values[index] = value.text;
+  if (schema.default instanceof NullWord) schema.default = schema.default.text;
 }
 
 function tooLong(label: string): Error {

@@ -6,8 +6,8 @@ import { networkCause, readBody, webUrl, withoutQuery } from '../http.js';
 import { asTexts, type JsonObject } from '../json.js';
 import type { Options } from '../options.js';
 import { send } from '../request/send.js';
-import { Containers } from './containers.js';
 import { Document } from './document.js';
+import { MemoryBudget } from './memory-budget.js';
 import { type Parsed, parse } from './parse.js';
 
 const MAX_FILES = 10_000;
@@ -19,8 +19,8 @@ export async function readDocument(options: Options, folder: string, signal: Abo
   const { spec } = options;
   const start = /^(https?|file):/i.test(spec) ? new URL(spec) : pathToFileURL(resolve(folder, spec));
   const { bytes, url } = await reader.read(start);
-  const containers = new Containers();
-  const own = await parse(bytes, labelOf(start), containers);
+  const memory = new MemoryBudget();
+  const own = await parse(bytes, labelOf(start), memory);
   const files = new Map<string, unknown>([['', own.root]]);
   const document = new Document(files, url, labelOf(start));
 
@@ -34,7 +34,7 @@ export async function readDocument(options: Options, folder: string, signal: Abo
       try {
         if (files.size >= MAX_FILES) throw new Unservable(`the document has over ${MAX_FILES} files.`);
         const part = await reader.readPart(key, url);
-        const parsed = await parse(part.bytes, 'the file', containers);
+        const parsed = await parse(part.bytes, 'the file', memory);
         files.set(key, parsed.root);
         pending.push({ url: part.url, parsed });
       } catch (error) {

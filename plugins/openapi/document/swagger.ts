@@ -1,10 +1,11 @@
+import { Unservable } from '../failures.js';
 import { essence } from '../http.js';
-import { asObject, asText, asTexts, type JsonObject, own } from '../json.js';
+import { asObject, asText, asTexts, booleanAt, type JsonObject, own, unreadable } from '../json.js';
 import type { Details } from './operations.js';
 
 const MULTIPART = 'multipart/form-data';
 const FORM = 'application/x-www-form-urlencoded';
-const DELIMITED = { ssv: 'spaceDelimited', tsv: 'tabDelimited', pipes: 'pipeDelimited' };
+const STYLES = { csv: '', multi: '', ssv: 'spaceDelimited', tsv: 'tabDelimited', pipes: 'pipeDelimited' };
 
 /** A Swagger 2 operation in OpenAPI 3's form. */
 export function upgrade(
@@ -25,8 +26,11 @@ export function upgrade(
 }
 
 function styleOf({ collectionFormat, type }: JsonObject): JsonObject {
-  if (type !== 'array') return {};
-  return { style: own(DELIMITED, asText(collectionFormat) ?? ''), explode: collectionFormat === 'multi' };
+  if (lower(type) !== 'array') return {};
+  const format = lower(collectionFormat) ?? 'csv';
+  const style =
+    own(STYLES, format) ?? unreadable('collectionFormat', format, 'csv, ssv, tsv, pipes or multi');
+  return { style: style || undefined, explode: format === 'multi' };
 }
 
 function wholeBody({ schema, description, required }: JsonObject, consumes: string[]): JsonObject {
@@ -37,14 +41,26 @@ function wholeBody({ schema, description, required }: JsonObject, consumes: stri
 function formBody(fields: readonly JsonObject[], consumes: string[]): JsonObject {
   if (fields.length === 0) return {};
   const types = consumes.map(essence);
-  const hasFile = fields.some(({ type, items }) => type === 'file' || asObject(items).type === 'file');
+  const hasFile = fields.some(({ type, items }) =>
+    [type, asObject(items).type].some((one) => lower(one) === 'file'),
+  );
   const type = hasFile || (types.includes(MULTIPART) && !types.includes(FORM)) ? MULTIPART : FORM;
   const byName = (value: (field: JsonObject) => unknown) =>
-    Object.fromEntries(fields.map((field) => [asText(field.name), value(field)]));
-  const required = fields.filter((field) => field.required === true).map(({ name }) => name);
+    Object.fromEntries(fields.map((field) => [nameOf(field), value(field)]));
+  const required = fields.filter((field) => booleanAt(field, 'required')).map(nameOf);
   // A field holds its schema's keywords among its own.
   const schema = { type: 'object', properties: byName((field) => field), required };
   return { required: required.length > 0, content: { [type]: { schema, encoding: byName(styleOf) } } };
+}
+
+function nameOf(field: JsonObject): string {
+  const name = asText(field.name);
+  if (name === undefined) throw new Unservable('A field of its form has no `name`. Mend the document.');
+  return name;
+}
+
+function lower(value: unknown): string | undefined {
+  return asText(value)?.toLowerCase();
 }
 
 function answerTypes(produces: string[], successes: readonly JsonObject[]): string[] {

@@ -1,9 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { ToolError } from 'flowforge-mcp';
 import { essence, isJsonType, MEDIA_TYPE } from '../http.js';
-import { asObject, isObject, type JsonObject } from '../json.js';
+import { asObject, isObject, type JsonObject, own } from '../json.js';
 import { type Body, type Field, OTHER_FIELDS } from '../tool/route.js';
-import { joinPairs, type Pair, pairs, percentEncode, scalarText, verbatim } from './styles.js';
+import { type Owner, propertiesOf } from './names.js';
+import {
+  isExploded,
+  joinPairs,
+  namesOf,
+  type Pair,
+  pairs,
+  percentEncode,
+  scalarText,
+  verbatim,
+} from './styles.js';
 
 const OCTETS = 'application/octet-stream';
 
@@ -55,6 +65,26 @@ function fieldsOf(given: unknown, { fields }: Body): Filled[] {
     name,
     value,
   }));
+}
+
+/** A form's fields, both those that are declared and those that are given. Any other body has none. */
+export function formOwners(given: unknown, body: Body): Owner[] {
+  if (body.format !== 'form' && body.format !== 'multipart') return [];
+  const declared = propertiesOf([body.schema]);
+  const values = asObject(given);
+  return [...new Set([...declared.keys(), ...Object.keys(values)])].map((name) => {
+    const field = body.fields.get(name);
+    const style = field?.isBinary ? undefined : field?.style;
+    const value = own(values, name);
+    return {
+      name,
+      label: `body.${name}`,
+      schemas: declared.get(name) ?? [],
+      value: style && value,
+      isExploded: style !== undefined && isExploded(style),
+      sent: value === undefined ? [] : style ? namesOf(name, value, style) : [name],
+    };
+  });
 }
 
 /** The values that a field without a style repeats for. */

@@ -1,13 +1,31 @@
 import { ToolError } from 'flowforge-mcp';
-import { HEADER_VALUE } from '../http.js';
-import { type JsonObject, own } from '../json.js';
+import { cookieName, cookiesIn, HEADER_VALUE } from '../http.js';
+import { isObject, type JsonObject, own } from '../json.js';
 import { DOT_SEGMENT, type Parameter, PLACEHOLDER, type Place, type Route } from '../tool/route.js';
-import { encodeBody } from './body.js';
+import { encodeBody, formOwners } from './body.js';
+import { explodedKeysOf, type Owner, refuseAliases, refuseClashes } from './names.js';
 import type { Outgoing } from './send.js';
-import { expand, joinPairs, type Pair, pairs, percentEncode, verbatim } from './styles.js';
+import {
+  expand,
+  isExploded,
+  joinPairs,
+  keepReservedInPath,
+  namesOf,
+  type Pair,
+  pairs,
+  percentEncode,
+  verbatim,
+} from './styles.js';
+
+/** What the operator's entry adds to every request. */
+interface Supplied {
+  readonly query: Readonly<Record<string, string>>;
+  readonly headers: Readonly<Record<string, string>>;
+}
 
 /** The request for a call, without credentials. Each argument goes to its one place, and stays text there. */
-export function buildRequest(route: Route, args: JsonObject): Outgoing {
+export function buildRequest(route: Route, args: JsonObject, supplied: Supplied): Outgoing {
+  checkKeys(route, args, supplied);
   const headers: Record<string, string> = { accept: route.accept };
   for (const [parameter, value] of given(route, args, 'header')) {
     const text = expand(parameter.name, value, parameter, verbatim);
@@ -26,12 +44,13 @@ export function buildRequest(route: Route, args: JsonObject): Outgoing {
 
 function buildUrl(route: Route, args: JsonObject): URL {
   const values = new Map(given(route, args, 'path').map(([parameter, value]) => [parameter.name, value]));
-  const fill = (template: string) =>
+  const fill = (template: string, isQuery = false) =>
     template.replace(PLACEHOLDER, (_, name: string) => {
       const parameter = route.parameters.find(
         (each) => each.place === 'path' && each.name === name,
       ) as Parameter;
-      const text = values.has(name) ? expand(name, values.get(name), parameter, percentEncode) : '';
+      const encode = parameter.allowReserved && !isQuery ? keepReservedInPath : percentEncode;
+      const text = values.has(name) ? expand(name, values.get(name), parameter, encode) : '';
       if (text === '')
         throw new ToolError(`${parameter.argument} is part of the path, so it cannot be empty.`);
       return text;
@@ -46,27 +65,69 @@ function buildUrl(route: Route, args: JsonObject): URL {
   }
   const url = new URL(route.server);
   url.pathname = url.pathname.replace(/\/$/, '') + path;
-  url.search = [url.search.slice(1), fill(written.join('?')), joinPairs(pairsIn(route, args, 'query'))]
+  url.search = [url.search.slice(1), fill(written.join('?'), true), joinPairs(pairsIn(route, args, 'query'))]
     .filter(Boolean)
     .join('&');
   return url;
 }
 
 function pairsIn(route: Route, args: JsonObject, place: Place): Pair[] {
-  const declared = route.parameters.filter((parameter) => parameter.place === place);
-  const written = new URLSearchParams(place === 'query' ? /\?.*/s.exec(route.path)?.[0] : '');
-  const names = new Set([...declared.map(({ name }) => name), ...written.keys()].map(percentEncode));
-  return given(route, args, place).flatMap(([parameter, value]) => {
-    const list = pairs(parameter.name, value, parameter, percentEncode);
-    // The keys of an exploded object become names, and could set a parameter that the operator has fixed.
-    const stolen = list.find(([name]) => name !== percentEncode(parameter.name) && names.has(name));
-    if (stolen) {
-      throw new ToolError(
-        `${parameter.argument} cannot set ${decodeURIComponent(stolen[0])}: that is another parameter.`,
-      );
-    }
-    return list;
-  });
+  return given(route, args, place).flatMap(([parameter, value]) =>
+    pairs(parameter.name, value, parameter, percentEncode),
+  );
+}
+
+/** The keys of an object become names in the request, and must not set anything but that object. */
+function checkKeys(route: Route, args: JsonObject, supplied: Supplied): void {
+  const written = [...new URLSearchParams(/\?.*/s.exec(route.path)?.[0]).keys()];
+  const query = [
+    ...withSupplied(ownersIn(route, args, 'query'), Object.keys(supplied.query)),
+    ...written.map(constant),
+  ];
+  const form = route.body ? formOwners(args.body, route.body) : [];
+  const namesIn = (owners: readonly Owner[]) =>
+    owners.flatMap((owner) => [owner.name, ...explodedKeysOf(owner)]);
+  // Many servers put the query and the form's fields into one set of parameters.
+  refuseClashes(query, namesIn(form));
+  refuseClashes(form, namesIn(query));
+  if (form.length > 0 && isObject(args.body)) {
+    const declared = form.filter(({ schemas }) => schemas.length > 0);
+    refuseAliases('body', args.body, [route.body?.schema], namesIn([...query, ...declared]));
+  }
+  const cookies = cookiesIn(supplied.headers.cookie).map(cookieName);
+  refuseClashes(withSupplied(ownersIn(route, args, 'cookie'), cookies), []);
+  for (const place of ['path', 'header'] as const) refuseClashes(ownersIn(route, args, place), []);
+}
+
+/** The entry's value replaces a pair of exactly its name when the request is sent, so only other spellings clash. */
+function withSupplied(owners: readonly Owner[], names: readonly string[]): Owner[] {
+  return [
+    ...owners.map((owner) => ({ ...owner, sent: owner.sent.filter((name) => !names.includes(name)) })),
+    ...names.map(constant),
+  ];
+}
+
+/** A parameter that no argument sets. */
+function constant(name: string): Owner {
+  return { name, label: name, schemas: [], isExploded: false, sent: [] };
+}
+
+function ownersIn(route: Route, args: JsonObject, place: Place): Owner[] {
+  const values = new Map(given(route, args, place));
+  const hasNames = ({ style }: Parameter) => place === 'query' || place === 'cookie' || style === 'matrix';
+  return route.parameters
+    .filter((parameter) => parameter.place === place)
+    .map((parameter) => ({
+      name: parameter.name,
+      label: parameter.argument,
+      schemas: [parameter.schema],
+      value: values.get(parameter),
+      isExploded: hasNames(parameter) && isExploded(parameter) && !parameter.isJson,
+      sent:
+        values.has(parameter) && hasNames(parameter)
+          ? namesOf(parameter.name, values.get(parameter), parameter)
+          : [],
+    }));
 }
 
 /** The parameters of one place that have a value. Outside a body, null is no value. */

@@ -1,4 +1,5 @@
 import { ToolError } from 'flowforge-mcp';
+import { TOKEN } from '../http.js';
 import { isObject } from '../json.js';
 import type { Style } from '../tool/route.js';
 
@@ -23,6 +24,23 @@ export const percentEncode: Encode = (text) => {
 const keepReserved: Encode = (text) =>
   percentEncode(text).replace(/%(3A|2F|3F|40|24|2C|3D|5B|5D)/g, decodeURIComponent);
 
+/** The same in a path, where `/`, `?` and brackets would change its meaning, and `&` and `+` do not. */
+export const keepReservedInPath: Encode = (text) =>
+  percentEncode(text).replace(/%(3A|40|24|2C|3D|26|2B)/g, decodeURIComponent);
+
+/** `style: cookie` encodes nothing, so what would end a cookie is refused. */
+const cookieValue: Encode = (text) => {
+  if (/^("?)[!#-+\--:<-[\]-~]*\1$/.test(text)) return text;
+  throw new ToolError(
+    'A cookie is ASCII text without a space or any of " , ; \\. Encode the value as the API asks.',
+  );
+};
+
+const cookieName: Encode = (text) => {
+  if (TOKEN.test(text)) return text;
+  throw new ToolError(`${JSON.stringify(text.slice(0, 80))} cannot be the name of a cookie.`);
+};
+
 export function scalarText(value: unknown): string {
   if (value === null) return '';
   return typeof value === 'string' ? value : JSON.stringify(value);
@@ -45,8 +63,14 @@ export function expand(name: string, value: unknown, { style, explode }: Style, 
 }
 
 /** A value in a query, a cookie or a form: `form`, `deepObject` and the delimited styles. */
-export function pairs(name: string, value: unknown, how: Style, encodeName: Encode): Pair[] {
-  const encode = how.allowReserved && encodeName === percentEncode ? keepReserved : encodeName;
+export function pairs(name: string, value: unknown, how: Style, encoding: Encode): Pair[] {
+  const isCookie = how.style === 'cookie';
+  const encodeName = isCookie ? cookieName : encoding;
+  const encode = isCookie
+    ? cookieValue
+    : how.allowReserved && encoding === percentEncode
+      ? keepReserved
+      : encoding;
   if (how.style === 'deepObject') {
     return leaves(name, value).map(([key, text]) => [encodeName(key), encode(text)]);
   }
@@ -58,6 +82,17 @@ export function pairs(name: string, value: unknown, how: Style, encodeName: Enco
   const texts = flatTexts(value, encode);
   if (how.explode || texts.length === 0) return texts.map((text) => [encodeName(name), text]);
   return [[encodeName(name), texts.join(delimiter(how.style, encode))]];
+}
+
+/** Whether an object is sent as its keys alone, without its own name. */
+export function isExploded({ style, explode }: Style): boolean {
+  return explode && style !== 'deepObject';
+}
+
+/** The names that `pairs` gives, not encoded. */
+export function namesOf(name: string, value: unknown, { style, explode }: Style): string[] {
+  if (style === 'deepObject') return leaves(name, value).map(([key]) => key);
+  return explode && isObject(value) ? Object.keys(value).filter((key) => value[key] !== null) : [name];
 }
 
 export function joinPairs(list: readonly Pair[], separator = '&'): string {
@@ -76,7 +111,15 @@ function flatTexts(value: unknown, encode: Encode): string[] {
 }
 
 function members(object: object, encode: Encode): Pair[] {
-  return Object.entries(object).map(([key, member]) => [encode(key), encode(scalarText(member))]);
+  return Object.entries(object).map(([key, member]) => {
+    const text = scalarText(member);
+    // Where nothing is encoded, these would begin another member.
+    if (encode === verbatim && (/[,=]/.test(key) || text.includes(',')))
+      throw new ToolError(
+        'This object is sent as a list with commas, so its keys and values cannot hold one, nor its keys a "=".',
+      );
+    return [encode(key), encode(text)];
+  });
 }
 
 /** `a[b][0]=c`. OpenAPI defines one level; the rest follows Stripe, Rails and PHP. */

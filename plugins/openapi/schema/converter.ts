@@ -1,8 +1,21 @@
 import type { Document } from '../document/document.js';
 import { Unservable } from '../failures.js';
-import { asList, asObject, asText, asTexts, isObject, type JsonObject } from '../json.js';
+import {
+  asBoolean,
+  asList,
+  asObject,
+  asText,
+  asTexts,
+  booleanAt,
+  isBlank,
+  isObject,
+  type JsonObject,
+} from '../json.js';
 import { allows, plainKeywords, unicodePattern, withNull } from './keywords.js';
-import { Subtypes, withDiscriminant } from './subtypes.js';
+import { gather, partsOf, requiredBy, typingOf } from './parts.js';
+import { SecretIndex } from './secret-index.js';
+import { type Subtype, Subtypes, withDiscriminant } from './subtypes.js';
+import type { Wire } from './values.js';
 
 /**
  * Written out in full, a schema can be exponentially larger than its document. The first of these that fits is
@@ -43,23 +56,33 @@ interface Position {
 
 /** Turns a document's schemas into JSON Schema 2020-12 for requests, without references. Results are shared. */
 export class Converter {
-  private readonly results = new Map<unknown, Fitted>();
+  private readonly results = { json: new Map<unknown, Fitted>(), text: new Map<unknown, Fitted>() };
+  private readonly secrets: SecretIndex;
   private subtypes?: Subtypes;
+  private wire: Wire = 'json';
   /** The schemas that are being written out, outermost first. */
   private ancestors: unknown[] = [];
   private sizeLeft = 0;
   private cuts = 0;
 
-  constructor(private readonly document: Document) {}
+  constructor(private readonly document: Document) {
+    this.secrets = new SecretIndex(document, (base) => this.subtypesOf(base).map(({ schema }) => schema));
+  }
 
-  convert(schema: unknown): JsonObject {
+  convert(schema: unknown, wire: Wire = 'json'): JsonObject {
+    this.wire = wire;
     const source = this.unwrap(schema);
-    const result = this.results.get(source) ?? this.fit(source);
-    this.results.set(source, result);
+    const result = this.results[wire].get(source) ?? this.fit(source);
+    this.results[wire].set(source, result);
     // A shared schema costs nothing to make again, but is listed again.
     this.document.allowance.spend(result.size);
     if (result.schema) return result.schema;
     throw new Unservable('One of its schemas takes over 1 MB, even without what is nested in it.');
+  }
+
+  /** Whether a document's schema has a secret at any depth. */
+  holdsSecret(schema: unknown): boolean {
+    return this.secrets.holdsSecret(schema);
   }
 
   private fit(source: unknown): Fitted {
@@ -78,8 +101,8 @@ export class Converter {
 
   /** One schema that says what all of `sources` say. */
   private write(sources: readonly unknown[], at: Position): JsonObject {
-    const parts = this.flatten(sources);
-    const schema = plainKeywords(parts);
+    const parts = partsOf(sources, this.document);
+    const schema = plainKeywords(parts, () => typingOf(parts, this.document, at.opened), this.wire);
     this.spend(SUBSCHEMA_SIZE * parts.length + JSON.stringify(schema).length);
     // A branch of a union may leave the type to its parent, which may allow null.
     if (at.opened.length === 0 && !schema.type && !schema.enum) {
@@ -92,6 +115,8 @@ export class Converter {
       const isCycle = at.opened.length === 0 && this.ancestors.includes(identity);
       if (isCycle || at.levels === 0 || this.ancestors.length >= MAX_NESTING) {
         this.cuts++;
+        // The host could not find a secret in a value that is free-form.
+        if (parts.some((part) => this.holdsSecret(part))) schema.writeOnly = true;
         // Some model APIs refuse an array without `items`.
         if (schema.type === 'array') schema.items = {};
       } else {
@@ -100,27 +125,9 @@ export class Converter {
         this.ancestors.pop();
       }
     }
-    return parts.some((part) => part.nullable === true || part['x-nullable'] === true)
+    return parts.some((part) => booleanAt(part, 'nullable') || booleanAt(part, 'x-nullable'))
       ? withNull(schema)
       : schema;
-  }
-
-  /** The schemas that apply through `$ref` and `allOf`, each once, and each after those that it builds on. */
-  private flatten(sources: readonly unknown[]): JsonObject[] {
-    const [first] = sources;
-    if (sources.length === 1 && isObject(first) && !first.$ref && !first.allOf) return [first];
-    const seen = new Set<unknown>();
-    const parts: JsonObject[] = [];
-    const add = (source: unknown, depth: number): void => {
-      if (!isObject(source) || seen.has(source)) return;
-      if (depth > 100) throw new Unservable('One of its schemas builds on a chain of over 100 others.');
-      seen.add(source);
-      if (typeof source.$ref === 'string') add(this.document.target(source), depth + 1);
-      for (const part of asList(source.allOf)) add(part, depth + 1);
-      parts.push(source);
-    };
-    for (const source of sources) add(source, 0);
-    return parts;
   }
 
   /** For a schema with a discriminator: each of its subtypes, whole. */
@@ -129,19 +136,25 @@ export class Converter {
     const property =
       base && (asText(base.discriminator) ?? asText(asObject(base.discriminator).propertyName));
     if (!base || !property) return undefined;
-    this.subtypes ??= new Subtypes(this.document);
-    const subtypes = this.subtypes.of(base);
+    const subtypes = this.subtypesOf(base);
     const others = subtypes.filter(({ schema }) => schema !== base);
     if (others.length === 0 || others.some(({ schema }) => parts.includes(schema as JsonObject)))
       return undefined;
 
     const anyOf = subtypes.map((subtype) => {
       // The subtype is chosen, so only a union of its own is still to be opened.
-      const settled = this.flatten([subtype.schema]).filter((part) => part.discriminator && !isUnion(part));
+      const settled = partsOf([subtype.schema], this.document).filter(
+        (part) => part.discriminator && !isUnion(part),
+      );
       const opened = [...at.opened, base, ...settled];
       return withDiscriminant(this.write([...parts, subtype.schema], { ...at, opened }), property, subtype);
     });
     return { anyOf };
+  }
+
+  private subtypesOf(base: JsonObject): Subtype[] {
+    this.subtypes ??= new Subtypes(this.document);
+    return this.subtypes.of(base);
   }
 
   private structure(parts: readonly JsonObject[], plain: JsonObject, at: Position): JsonObject {
@@ -153,13 +166,14 @@ export class Converter {
   private members(parts: readonly JsonObject[], at: Position, inside: Position): JsonObject {
     const schema: JsonObject = {};
     const hasBranches = parts.some((part) => isUnion(part) && !at.opened.includes(part));
-    const asked = parts.flatMap((part) => asTexts(part.required));
+    const declared = gather(parts, 'properties');
+    const asked = requiredBy(parts, declared);
     const required = new Set(asked.filter((name) => !at.readOnly?.has(name)));
     if (hasBranches && required.size > 0) {
       for (const name of this.readOnlyIn(this.branchesOf(parts, at))) required.delete(name);
     }
     const properties: [string, unknown][] = [];
-    for (const [name, sources] of gather(parts, 'properties')) {
+    for (const [name, sources] of declared) {
       this.spend(name.length + 1);
       if (this.isReadOnly(sources)) required.delete(name);
       else properties.push([name, sources.includes(false) ? false : this.write(sources, inside)]);
@@ -176,11 +190,13 @@ export class Converter {
       );
     }
     for (const key of ['additionalProperties', 'unevaluatedProperties', 'propertyNames']) {
-      const value = parts.findLast((part) => key in part)?.[key];
+      const written = parts.findLast((part) => key in part)?.[key];
+      const value = asBoolean(written) ?? written;
       // Documents close an object that has a union, meaning to allow the properties of its branches.
-      if (usable.length < patterned.length || (value !== true && hasBranches)) continue;
-      if (isObject(value)) schema[key] = this.write([value], inside);
-      else if (typeof value === 'boolean') schema[key] = value;
+      if (usable.length < patterned.length || (value !== true && hasBranches)) {
+        if ([value, ...patterned.flat(2)].some((one) => this.holdsSecret(one))) schema.writeOnly = true;
+      } else if (typeof value === 'boolean') schema[key] = value;
+      else if (isObject(value) || !isBlank(value)) schema[key] = this.write([value], inside);
     }
     const dependents = [...gather(parts, 'dependentRequired')];
     if (dependents.length > 0) {
@@ -195,7 +211,7 @@ export class Converter {
   private branchesOf(parts: readonly JsonObject[], { opened }: Position): JsonObject[] {
     const found = new Set(parts.filter((part) => !opened.includes(part)));
     for (const { oneOf, anyOf } of found) {
-      const branches = this.flatten([...asList(oneOf), ...asList(anyOf)]);
+      const branches = partsOf([...asList(oneOf), ...asList(anyOf)], this.document);
       this.spend(branches.length);
       for (const part of branches) if (!opened.includes(part)) found.add(part);
     }
@@ -209,19 +225,20 @@ export class Converter {
   }
 
   private isReadOnly(sources: readonly unknown[]): boolean {
-    return this.flatten(sources).some((part) => part.readOnly === true);
+    return partsOf(sources, this.document).some((part) => booleanAt(part, 'readOnly'));
   }
 
   private elements(parts: readonly JsonObject[], plain: JsonObject, inside: Position): JsonObject {
     const schema: JsonObject = {};
     const tuple = parts
-      .map((part) => asList(part.prefixItems ?? part.items))
+      .map((part) => part.prefixItems ?? part.items)
+      .filter(Array.isArray)
       .findLast((list) => list.length > 0);
     if (tuple) schema.prefixItems = tuple.map((item) => this.write([item], inside));
     const items = parts.map((part) => (Array.isArray(part.items) ? part.additionalItems : part.items));
-    if (items.includes(false)) schema.items = false;
+    if (items.some((item) => asBoolean(item) === false)) schema.items = false;
     else if (items.some(isObject) || allows(plain, 'array')) {
-      schema.items = this.write(items.filter(isObject), inside);
+      schema.items = this.write(items, inside);
     }
     const contains = parts.findLast((part) => isObject(part.contains))?.contains;
     if (contains) schema.contains = this.write([contains], inside);
@@ -259,17 +276,6 @@ export class Converter {
     this.sizeLeft -= size;
     if (this.sizeLeft < 0) throw TOO_LARGE;
   }
-}
-
-/** What all the parts have under each name in a keyword such as `properties`. */
-function gather(parts: readonly JsonObject[], keyword: string): Map<string, unknown[]> {
-  const gathered = new Map<string, unknown[]>();
-  for (const part of parts) {
-    for (const [name, value] of Object.entries(asObject(part[keyword]))) {
-      if (!gathered.get(name)?.push(value)) gathered.set(name, [value]);
-    }
-  }
-  return gathered;
 }
 
 function isUnion(part: JsonObject): boolean {

@@ -1,42 +1,75 @@
-import { asList, asText, isObject, type JsonObject } from '../json.js';
+import {
+  asBoolean,
+  asList,
+  asText,
+  booleanAt,
+  isBlank,
+  isObject,
+  type JsonObject,
+  numberAt,
+  own,
+  spellingOf,
+  unreadable,
+} from '../json.js';
+import { asTyped, type Typing, typeValues, type Wire } from './values.js';
 
 const TYPES = new Set(['string', 'number', 'integer', 'boolean', 'array', 'object', 'null']);
-const MAX_EXAMPLE_LENGTH = 200;
+const TYPE_ALIASES = {
+  ...{ int: 'integer', int32: 'integer', int64: 'integer', long: 'integer' },
+  ...{ float: 'number', double: 'number', decimal: 'number', bool: 'boolean', file: 'string' },
+};
 
-type Read = (value: unknown) => unknown;
+type Read = (part: JsonObject, key: string) => unknown;
 
-const number: Read = (value) => (Number.isFinite(value) ? value : undefined);
-const count: Read = (value) => (Number.isInteger(value) && (value as number) >= 0 ? value : undefined);
+const numberIf =
+  (isValid: (value: number) => boolean): Read =>
+  (part, key) => {
+    const value = numberAt(part, key);
+    return value !== undefined && Number.isFinite(value) && isValid(value) ? value : undefined;
+  };
+const number = numberIf(() => true);
+const count = numberIf((value) => Number.isInteger(value) && value >= 0);
 const each = (keys: string, read: Read) => keys.split(' ').map((key): [string, Read] => [key, read]);
 
 /** Each gives a keyword's value in a form that JSON Schema allows, or `undefined`. */
 const KEYWORDS = new Map<string, Read>([
-  ['type', knownTypes],
-  ['enum', distinct],
-  ['pattern', unicodePattern],
-  ['example', shortExample],
-  ['examples', (examples) => shortExample(asList(examples)[0])],
-  ['multipleOf', (value) => (number(value) && (value as number) > 0 ? value : undefined)],
-  ...each('title description format contentMediaType contentEncoding', asText),
+  ['type', ({ type }) => knownTypes(type)],
+  ['enum', ({ enum: values }) => choices(values)],
+  ['pattern', ({ pattern }) => unicodePattern(spellingOf(pattern))],
+  ['example', ({ example }) => (example == null ? undefined : [example])],
+  [
+    'examples',
+    ({ examples }) => (Array.isArray(examples) && examples[0] != null ? [examples[0]] : undefined),
+  ],
+  ['multipleOf', numberIf((value) => value > 0)],
+  ...each('title description format contentMediaType contentEncoding', (part, key) => asText(part[key])),
   ...each('minLength minItems minProperties minContains maxLength maxItems maxProperties maxContains', count),
-  ...each('minimum maximum exclusiveMinimum exclusiveMaximum', number),
-  ...each('uniqueItems deprecated', (value) => value === true || undefined),
-  ['const', (value) => value],
-  ['default', (value) => (hasLongInteger(value) ? undefined : value)],
+  ...each('minimum maximum', number),
+  ...each('exclusiveMinimum exclusiveMaximum', (part, key) =>
+    isFlag(part[key]) ? undefined : number(part, key),
+  ),
+  ...each('uniqueItems writeOnly', (part, key) => booleanAt(part, key) || undefined),
+  ['deprecated', (part) => isDeprecated(part) || undefined],
+  ...each('const default', (part, key) => part[key]),
 ]);
 
 /**
  * The keywords without subschemas of several schemas that apply to one value, as valid JSON Schema 2020-12.
- * Of two bounds the tighter wins, and otherwise the later schema. A keyword that is malformed is left out.
+ * Of two bounds the tighter wins, and otherwise the later schema. `typingOf` is called only if there are values.
  */
-export function plainKeywords(parts: readonly JsonObject[]): JsonObject {
+export function plainKeywords(parts: readonly JsonObject[], typingOf: () => Typing, wire: Wire): JsonObject {
   const merged = keywordsOf(parts[0] ?? {});
   for (const part of parts.slice(1)) {
     for (const [key, value] of Object.entries(keywordsOf(part))) {
-      merged[key] = key in merged ? combine(key, merged[key], value) : value;
+      merged[key] = key in merged ? combine(key, merged[key], value, typingOf) : value;
     }
   }
-  // Documents often give an enum of another type than they declare, which no value could pass.
+  // The host knows a secret by either mark, and a later `format` may have replaced `password`.
+  if (merged.format !== 'password' && parts.some(isSecret)) merged.writeOnly = true;
+  if (merged.enum || merged.examples || 'const' in merged || 'default' in merged)
+    typeValues(merged, typingOf(), wire);
+  if (merged.enum) merged.enum = distinct(asList(merged.enum));
+  // An enum that cannot be read as the declared type would let no value pass.
   const { type, enum: values } = merged;
   if (type && values && !asList(values).some((value) => hasType(value, type))) {
     if (type === 'array') delete merged.enum;
@@ -45,16 +78,37 @@ export function plainKeywords(parts: readonly JsonObject[]): JsonObject {
   return merged;
 }
 
+export function isSecret(schema: JsonObject): boolean {
+  return asBoolean(schema.writeOnly) === true || asText(schema.format)?.toLowerCase() === 'password';
+}
+
+/** Documents also give the reason or the date there. */
+export function isDeprecated({ deprecated }: JsonObject): boolean {
+  return !isBlank(deprecated) && asBoolean(deprecated) !== false;
+}
+
+/** The types that all of these schemas allow. Empty if they name none. */
+export function typesOf(parts: readonly JsonObject[]): unknown[] {
+  const declared = parts.map(({ type }) => knownTypes(type)).filter(Boolean);
+  return declared.length === 0 ? [] : [declared.reduce(sharedTypes)].flat();
+}
+
 function keywordsOf(part: JsonObject): JsonObject {
   const keywords: JsonObject = {};
   for (const key in part) {
-    const value = KEYWORDS.get(key)?.(part[key]);
+    const value = KEYWORDS.get(key)?.(part, key);
     if (value !== undefined) keywords[key === 'example' ? 'examples' : key] = value;
   }
-  if (part.type === 'file') keywords.format = 'binary';
-  if (part.exclusiveMinimum === true) rename(keywords, 'minimum', 'exclusiveMinimum');
-  if (part.exclusiveMaximum === true) rename(keywords, 'maximum', 'exclusiveMaximum');
+  if (keywords.type === 'string' && asText(part.type)?.toLowerCase() === 'file') keywords.format = 'binary';
+  if (isFlag(part.exclusiveMinimum, true)) rename(keywords, 'minimum', 'exclusiveMinimum');
+  if (isFlag(part.exclusiveMaximum, true)) rename(keywords, 'maximum', 'exclusiveMaximum');
   return keywords;
+}
+
+/** Before OpenAPI 3.1, an exclusive bound is a boolean beside the bound. 0 and 1 are bounds themselves. */
+function isFlag(value: unknown, wanted?: boolean): boolean {
+  const flag = value === undefined || /\d/.test(spellingOf(value) ?? '') ? undefined : asBoolean(value);
+  return flag !== undefined && (wanted ?? flag) === flag;
 }
 
 function rename(keywords: JsonObject, from: string, to: string): void {
@@ -62,26 +116,20 @@ function rename(keywords: JsonObject, from: string, to: string): void {
   delete keywords[from];
 }
 
-function knownTypes(type: unknown): unknown {
+export function knownTypes(type: unknown): unknown {
   if (TYPES.has(type as string)) return type;
   const types = [...new Set([type].flat().map(typeName))].filter((name) => TYPES.has(name));
   return types.length > 1 ? types : types[0];
 }
 
-function distinct(values: unknown): unknown[] | undefined {
-  const list = asList(values);
-  if (list.length === 0) return undefined;
-  return [...(list.every((value) => typeof value === 'string') ? new Set(list) : byJson(list).values())];
+function choices(values: unknown): unknown[] | undefined {
+  if (isBlank(values)) return undefined;
+  return Array.isArray(values) ? values : unreadable('enum', values, 'a list');
 }
 
-function shortExample(example: unknown): unknown[] | undefined {
-  return example != null && JSON.stringify(example).length <= MAX_EXAMPLE_LENGTH ? [example] : undefined;
-}
-
-/** Parsing has rounded such a number, and a default may be sent. */
-function hasLongInteger(value: unknown): boolean {
-  if (typeof value === 'object' && value !== null) return Object.values(value).some(hasLongInteger);
-  return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+function distinct(list: unknown[]): unknown[] {
+  if (list.every((value) => typeof value === 'string')) return [...new Set(list)];
+  return [...new Map(list.map((value) => [JSON.stringify(value), value])).values()];
 }
 
 export function allows(schema: JsonObject, type: string): boolean {
@@ -89,29 +137,30 @@ export function allows(schema: JsonObject, type: string): boolean {
 }
 
 function typeName(type: unknown): string {
-  return type === 'file' ? 'string' : type === null ? 'null' : (asText(type)?.toLowerCase() ?? '');
+  const name = type === null ? 'null' : (asText(type)?.toLowerCase() ?? '');
+  return String(own(TYPE_ALIASES, name) ?? name);
 }
 
-function combine(key: string, earlier: unknown, later: unknown): unknown {
+function combine(key: string, earlier: unknown, later: unknown, typingOf: () => Typing): unknown {
   if (/^(min|exclusiveMin)/.test(key)) return Math.max(earlier as number, later as number);
   if (/^(max|exclusiveMax)/.test(key)) return Math.min(earlier as number, later as number);
-  if (key === 'type') {
-    const [first, second] = [[earlier].flat(), [later].flat()];
-    const allows = (types: unknown[], type: unknown) =>
-      types.includes(type) || (type === 'integer' && types.includes('number'));
-    const shared = [...new Set([...first, ...second])].filter(
-      (type) => allows(first, type) && allows(second, type),
-    );
-    return shared.length > 1 ? shared : (shared[0] ?? later);
-  }
+  if (key === 'type') return sharedTypes(earlier, later);
   if (key !== 'enum') return later;
-  const allowed = byJson(earlier);
-  const shared = asList(later).filter((value) => allowed.has(JSON.stringify(value)));
+  const typing = typingOf();
+  const json = (value: unknown) => JSON.stringify(asTyped(value, typing));
+  const allowed = new Set(asList(earlier).map(json));
+  const shared = asList(later).filter((value) => allowed.has(json(value)));
   return shared.length > 0 ? shared : later;
 }
 
-function byJson(values: unknown): Map<string, unknown> {
-  return new Map(asList(values).map((value) => [JSON.stringify(value), value]));
+function sharedTypes(earlier: unknown, later: unknown): unknown {
+  const [first, second] = [[earlier].flat(), [later].flat()];
+  const allows = (types: unknown[], type: unknown) =>
+    types.includes(type) || (type === 'integer' && types.includes('number'));
+  const shared = [...new Set([...first, ...second])].filter(
+    (type) => allows(first, type) && allows(second, type),
+  );
+  return shared.length > 1 ? shared : (shared[0] ?? later);
 }
 
 function hasType(value: unknown, type: unknown): boolean {

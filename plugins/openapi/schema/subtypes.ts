@@ -1,5 +1,5 @@
 import type { Document } from '../document/document.js';
-import { asList, asObject, asText, isObject, type JsonObject, own } from '../json.js';
+import { asList, asObject, asText, isObject, type JsonObject, own, unreadable } from '../json.js';
 
 /** One of the schemas that a discriminator chooses from. */
 export interface Subtype {
@@ -43,11 +43,24 @@ export class Subtypes {
       for (const member of family) for (const child of this.children.get(member) ?? []) family.add(child);
       if (mapped.size > 0) family.delete(base);
     }
-    return [...new Set(union.length > 0 ? union : [...mapped.keys(), ...family])].map((schema) => {
+    const fallback = this.defaultOf(asObject(base.discriminator));
+    const schemas = new Set(union.length > 0 ? union : [...mapped.keys(), ...family]);
+    if (fallback) schemas.add(fallback);
+    return [...schemas].map((schema) => {
+      if (schema === fallback) return { schema, values: [], isMapped: false };
       const { 'x-discriminator-value': common, 'x-ms-discriminator-value': azure } = asObject(schema);
       const name = asText(common ?? azure) ?? this.names.get(schema);
       return { schema, values: mapped.get(schema) ?? (name ? [name] : []), isMapped: mapped.has(schema) };
     });
+  }
+
+  /** The schema that takes any other value of the property, or none. */
+  private defaultOf(discriminator: JsonObject): unknown {
+    const target = asText(discriminator.defaultMapping);
+    if (target === undefined) return undefined;
+    const named = own(this.document.schemas, target);
+    const schema = named ? this.resolve(named) : this.resolve(discriminator, 'defaultMapping');
+    return schema ?? unreadable('defaultMapping', target, 'a schema in the same file');
   }
 
   /** A broken schema elsewhere in the document must not cost this operation its tool. */

@@ -1,9 +1,9 @@
 import type { Document } from '../document/document.js';
-import { Unservable } from '../failures.js';
-import { essence, isJsonType, isTextType, MEDIA_TYPE } from '../http.js';
-import { asList, asObject, asText, asTexts, isObject, type JsonObject, own } from '../json.js';
+import { MEDIA_TYPE } from '../http.js';
+import { asObject, asText, asTexts, booleanAt, type JsonObject, objectAt, own } from '../json.js';
 import type { Converter } from '../schema/converter.js';
-import { allows } from '../schema/keywords.js';
+import { allows, isSecret } from '../schema/keywords.js';
+import { bestOffer, holdsBinary } from './offers.js';
 import { type Argument, styleOf } from './parameters.js';
 import { type Body, type Field, type FieldName, OTHER_FIELDS } from './route.js';
 
@@ -18,29 +18,14 @@ const BINARY = {
   additionalProperties: false,
 };
 
-/** Of several media types, the tool sends the one whose format comes first here. */
-const PREFERENCE: readonly Body['format'][] = ['json', 'form', 'multipart', 'lines', 'text', 'binary'];
-
 /** The argument `body`, and how to send it. `undefined` if the operation takes none. */
 export function convertBody(
   requestBody: JsonObject,
   converter: Converter,
-  dialect: Document['dialect'],
+  document: Document,
 ): { body: Body; input: Argument } | undefined {
-  const offers = Object.entries(asObject(requestBody.content)).map(([mediaType, media]) => {
-    const schema = converter.convert(asObject(media).schema);
-    const format = formatOf(mediaType, schema);
-    // A form cannot carry a file, and plain JSON is the most widely understood of its kind.
-    const hasFile = format === 'multipart' && hasFileField(schema);
-    const rank = hasFile
-      ? 0.75
-      : PREFERENCE.indexOf(format) + (essence(mediaType) === 'application/json' ? 0 : 0.5);
-    return { mediaType, format, schema, encoding: asObject(asObject(media).encoding), rank };
-  });
-  if (offers.length === 0) return undefined;
-  const offer = offers.sort((first, second) => first.rank - second.rank).find(canCarry);
-  if (!offer)
-    throw new Unservable('Its body is a form, but not an object, so no field has a name. Mend the document.');
+  const offer = bestOffer(objectAt(requestBody, 'content'), converter, document);
+  if (!offer) return undefined;
 
   const { format } = offer;
   const mediaType =
@@ -52,40 +37,28 @@ export function convertBody(
     const hasShape = Object.keys(schema).length > 0;
     schema = { type: 'string', contentMediaType: mediaType, ...(hasShape && { contentSchema: schema }) };
   } else if (format === 'form' || format === 'multipart') {
-    const form = { encoding: offer.encoding, fields, takesFiles: format === 'multipart', dialect };
-    schema = convertForm(schema, form);
+    const encoding = objectAt(offer.media, 'encoding');
+    schema = convertForm(schema, {
+      encoding,
+      fields,
+      takesFiles: format === 'multipart',
+      dialect: document.dialect,
+    });
   }
+  // A text or a file is one value, so a secret anywhere in it makes all of it one.
+  if ((format === 'binary' || format === 'text') && !isSecret(schema) && converter.holdsSecret(offer.written))
+    schema = { ...schema, writeOnly: true };
   const description = [...new Set([asText(requestBody.description), asText(offer.schema.description)])]
     .filter(Boolean)
     .join('\n\n');
   return {
-    body: { format, mediaType, fields },
+    body: { format, mediaType, schema, fields },
     input: {
       name: 'body',
       schema: description ? { ...schema, description } : schema,
-      isRequired: requestBody.required === true,
+      isRequired: booleanAt(requestBody, 'required') === true,
     },
   };
-}
-
-function formatOf(mediaType: string, schema: JsonObject): Body['format'] {
-  const type = essence(mediaType);
-  const isStructured = Boolean(schema.anyOf) || /object|array/.test(String(schema.type));
-  if (schema.format === 'binary' && !isStructured) return 'binary';
-  if (isJsonType(type)) return 'json';
-  const isText = allows(schema, 'string') && !allows(schema, 'object');
-  if (type === 'application/x-www-form-urlencoded') return isText ? 'text' : 'form';
-  if (type.startsWith('multipart/')) return isText ? 'binary' : 'multipart';
-  if (/ndjson$|jsonl$/.test(type) && isStructured) return 'lines';
-  // JSON is YAML too.
-  if (/ya?ml$/.test(type) && isStructured) return 'json';
-  if (isTextType(type)) return 'text';
-  const isOpen = type === '*/*' || type === 'application/*' || !type.includes('/');
-  return isOpen && (isStructured || schema.type) ? 'json' : 'binary';
-}
-
-function canCarry({ format, schema }: { format: Body['format']; schema: JsonObject }): boolean {
-  return (format !== 'form' && format !== 'multipart') || !schema.type || allows(schema, 'object');
 }
 
 interface Form {
@@ -105,14 +78,14 @@ function convertForm(schema: JsonObject, form: Form, isBranch = false): JsonObje
     const hasStyle = ['style', 'explode', 'allowReserved'].some((key) => encoding[key] !== undefined);
     const mediaType = asText(encoding.contentType ?? property.contentMediaType)?.split(',', 1)[0];
     const isBinary =
-      form.takesFiles && (holdsBinary(property) || (form.dialect === '3.1' && isUntyped(property)));
+      form.takesFiles && (holdsBinary(property) || (form.dialect >= '3.1' && isUntyped(property)));
     const fallback =
       !isBranch && required.has(name) && !isBinary ? (property.default ?? undefined) : undefined;
     if (fallback !== undefined) required.delete(name);
     // Several branches of a union may have the field.
     const known = form.fields.get(name);
     form.fields.set(name, {
-      style: hasStyle ? styleOf(encoding, 'query') : undefined,
+      style: hasStyle ? styleOf(encoding, 'query', form.dialect) : undefined,
       mediaType: mediaType ?? known?.mediaType,
       isBinary: isBinary || known?.isBinary,
       fallback: fallback ?? known?.fallback,
@@ -134,19 +107,6 @@ function convertForm(schema: JsonObject, form: Form, isBranch = false): JsonObje
   };
 }
 
-function hasFileField({ properties, additionalProperties, anyOf }: JsonObject): boolean {
-  const fields = [...Object.values(asObject(properties)), additionalProperties];
-  return fields.some(holdsBinary) || asList(anyOf).map(asObject).some(hasFileField);
-}
-
-function holdsBinary(schema: unknown): boolean {
-  if (!isObject(schema)) return false;
-  const mediaType = schema.contentEncoding ? undefined : asText(schema.contentMediaType);
-  if (schema.format === 'binary' || (mediaType && !isTextType(mediaType) && !isJsonType(mediaType)))
-    return true;
-  return holdsBinary(schema.items) || asList(schema.anyOf).some(holdsBinary);
-}
-
 /** OpenAPI 3.1 writes a file as a schema without a type. */
 function isUntyped(schema: JsonObject): boolean {
   if (schema.type === 'array') return isUntyped(asObject(schema.items));
@@ -161,5 +121,10 @@ function asBinary(schema: JsonObject): JsonObject {
     };
   }
   if (schema.items) return { ...schema, items: asBinary(asObject(schema.items)) };
-  return schema.description ? { ...BINARY, description: schema.description } : BINARY;
+  const { description } = schema;
+  return {
+    ...BINARY,
+    ...(description !== undefined && { description }),
+    ...(isSecret(schema) && { writeOnly: true }),
+  };
 }

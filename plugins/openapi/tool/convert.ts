@@ -1,10 +1,10 @@
 import type { Annotations } from 'flowforge-mcp';
-import type { Document } from '../document/document.js';
 import { detailsOf, type Operation } from '../document/operations.js';
 import { firstServer } from '../document/servers.js';
 import { Unservable } from '../failures.js';
 import { essence, isJsonType, MEDIA_TYPE } from '../http.js';
-import { asText, type JsonObject } from '../json.js';
+import { asList, asText, booleanAt, isObject, type JsonObject, unreadable } from '../json.js';
+import { isDeprecated } from '../schema/keywords.js';
 import { convertBody } from './body.js';
 import { type Argument, convertParameters, type ParameterSettings } from './parameters.js';
 import { DOT_SEGMENT, type Route } from './route.js';
@@ -34,7 +34,6 @@ const SELECT: Argument = {
 
 /** What all of an API's operations are converted with. */
 export interface Api extends ParameterSettings {
-  readonly document: Document;
   readonly baseUrl: URL;
   /** The operator chose `baseUrl`, so it beats an operation's own server. */
   readonly isPinned: boolean;
@@ -62,14 +61,17 @@ export function convertOperation(operation: Operation, api: Api): Converted {
   const details = detailsOf(operation, document);
   const { parameters, inputs } = convertParameters(details.parameters, path, api);
   const canHaveBody = method !== 'GET' && method !== 'HEAD';
-  if (!canHaveBody && details.requestBody.required === true) {
+  if (!canHaveBody && booleanAt(details.requestBody, 'required')) {
     throw new Unservable(`It requires a body, which a ${method} cannot have.`);
   }
-  const sent = canHaveBody ? convertBody(details.requestBody, converter, document.dialect) : undefined;
+  const sent = canHaveBody ? convertBody(details.requestBody, converter, document) : undefined;
   const takesSelect = method === 'GET' && details.produces.some((type) => isJsonType(type) || type === '*/*');
   if (sent) inputs.push(sent.input);
   if (takesSelect) inputs.push(SELECT);
 
+  const [server] = [...asList(fields.servers), ...asList(pathItem.servers)];
+  if (server && !api.isPinned && !isObject(server))
+    unreadable('servers', server, 'a list of objects with a `url`');
   const ownServer = api.isPinned
     ? undefined
     : (firstServer(fields, document) ?? firstServer(pathItem, document));
@@ -102,7 +104,7 @@ function describe({ method, path, fields, pathItem }: Operation): string {
   return [
     summary !== description && summary,
     description,
-    fields.deprecated === true && 'Deprecated.',
+    isDeprecated(fields) && 'Deprecated.',
     `${method} ${path}`,
   ]
     .filter(Boolean)

@@ -1,11 +1,16 @@
+import type { Document } from '../document/document.js';
 import { Unservable } from '../failures.js';
 import { FRAMING_HEADER, isJsonType, TOKEN } from '../http.js';
-import { asObject, asText, type JsonObject } from '../json.js';
+import { asText, booleanAt, type JsonObject, objectAt, unreadable } from '../json.js';
 import type { Converter } from '../schema/converter.js';
+import { isDeprecated, isSecret } from '../schema/keywords.js';
 import { argumentNames } from './names.js';
 import { type Parameter, PLACEHOLDER, type Place, type Style } from './route.js';
 
 const PLACES: readonly unknown[] = ['path', 'query', 'header', 'cookie'];
+const STYLES = 'form simple label matrix deepObject spaceDelimited pipeDelimited tabDelimited cookie'.split(
+  ' ',
+);
 /** OpenAPI says to ignore parameters for the first three. Cookies are parameters of their own. */
 const OWN_HEADER = /^(accept|content-type|authorization|cookie)$/i;
 
@@ -20,6 +25,7 @@ export interface Argument {
 }
 
 export interface ParameterSettings {
+  readonly document: Document;
   readonly converter: Converter;
   /** Which parameters the operator's entry fills in. Those are no arguments. */
   readonly isSupplied: (place: Place, name: string) => boolean;
@@ -30,7 +36,7 @@ export interface ParameterSettings {
 export function convertParameters(
   declared: readonly JsonObject[],
   path: string,
-  { converter, isSupplied, int64AsText }: ParameterSettings,
+  { document, converter, isSupplied, int64AsText }: ParameterSettings,
 ): { parameters: Parameter[]; inputs: Argument[] } {
   const placeholders = new Set(Array.from(path.matchAll(PLACEHOLDER), ([, name]) => name));
   const sent = declared.map(locate).filter(({ place, name }) => {
@@ -46,16 +52,17 @@ export function convertParameters(
   const inputs: Argument[] = [];
   const parameters = sent.map(({ name, place, fields }, index): Parameter => {
     const argument = names[index] as string;
-    const [mediaType, media] = Object.entries(asObject(fields.content))[0] ?? [];
-    const converted = converter.convert(fields.schema ?? asObject(media).schema);
+    const [mediaType, media] = Object.entries(objectAt(fields, 'content'))[0] ?? [];
+    const isJson = mediaType !== undefined && isJsonType(mediaType);
+    // Without a schema, its keywords may stand beside the name, as they do in Swagger 2.
+    const written = fields.schema ?? (mediaType ? document.follow(media).schema : fields.type && fields);
+    const converted = converter.convert(written, isJson ? 'json' : 'text');
     const schema = schemas.get(fields) ?? parameterSchema(name, fields, converted, int64AsText);
     schemas.set(fields, schema);
-    const isNeeded = place === 'path' || fields.required === true;
+    const isNeeded = place === 'path' || booleanAt(fields, 'required') === true;
     const fallback = isNeeded ? (schema.default ?? undefined) : undefined;
     inputs.push({ name: argument, schema, isRequired: isNeeded && fallback === undefined });
-    const isJson = mediaType !== undefined && isJsonType(mediaType);
-    const { style, explode, allowReserved } = styleOf(fields, place);
-    return { name, place, argument, isJson, fallback, style, explode, allowReserved };
+    return { name, place, argument, schema, isJson, fallback, ...styleOf(fields, place, document.dialect) };
   });
   return { parameters, inputs };
 }
@@ -74,12 +81,18 @@ function parameterSchema(
   if (int64AsText && schema.type === 'integer' && /^u?int64$/.test(String(schema.format))) {
     Object.assign(schema, { type: ['integer', 'string'], pattern: '^-?[0-9]+$' });
   }
-  if (fields.deprecated === true) schema.deprecated = true;
+  if (isDeprecated(fields)) schema.deprecated = true;
+  if (isSecret(fields) && !isSecret(schema)) schema.writeOnly = true;
   return schema;
 }
 
 function locate(fields: JsonObject): { name: string; place: Place; fields: JsonObject } {
-  const name = typeof fields.name === 'number' ? String(fields.name) : asText(fields.name);
+  const name = asText(fields.name);
+  if (fields.in === 'querystring') {
+    throw new Unservable(
+      `Its parameter ${name} is \`in: querystring\`, of OpenAPI 3.2, which is not served.`,
+    );
+  }
   if (name === undefined || !PLACES.includes(fields.in)) {
     throw new Unservable(
       `Its parameter ${name ?? 'without a name'} needs a \`name\`, and an \`in\` of path, query, header or cookie.`,
@@ -92,11 +105,14 @@ function locate(fields: JsonObject): { name: string; place: Place; fields: JsonO
   return { name, place, fields };
 }
 
-export function styleOf(fields: JsonObject, place: Place): Style {
-  const style = asText(fields.style) ?? (place === 'query' || place === 'cookie' ? 'form' : 'simple');
+export function styleOf(fields: JsonObject, place: Place, dialect: Document['dialect']): Style {
+  const written = asText(fields.style) ?? (place === 'query' || place === 'cookie' ? 'form' : 'simple');
+  const style = STYLES.find((known) => known.toLowerCase() === written.toLowerCase());
+  if (!style || (style === 'cookie' && place !== 'cookie'))
+    unreadable('style', written, `one that OpenAPI defines for a ${place}`);
   return {
     style,
-    explode: typeof fields.explode === 'boolean' ? fields.explode : style === 'form',
-    allowReserved: place === 'query' && fields.allowReserved === true,
+    explode: booleanAt(fields, 'explode') ?? (style === 'form' || style === 'cookie'),
+    allowReserved: (place === 'query' || dialect === '3.2') && booleanAt(fields, 'allowReserved') === true,
   };
 }

@@ -1,4 +1,5 @@
 // What a call needs to know of its operation. It holds nothing of the document, which can then be freed.
+import type { JsonObject } from '../json.js';
 
 export type Place = 'path' | 'query' | 'header' | 'cookie';
 
@@ -15,6 +16,8 @@ export interface Parameter extends Style {
   readonly place: Place;
   /** Its name in the tool. */
   readonly argument: string;
+  /** As the tool lists it. */
+  readonly schema: JsonObject;
   /** The value is sent as JSON text. */
   readonly isJson: boolean;
   /** Sent when the argument is left out. */
@@ -38,6 +41,8 @@ export interface Body {
   readonly format: 'json' | 'lines' | 'form' | 'multipart' | 'text' | 'binary';
   /** As declared, so it may be a range such as `image/*`. */
   readonly mediaType: string;
+  /** As the tool lists it. */
+  readonly schema: JsonObject;
   readonly fields: ReadonlyMap<FieldName, Field>;
 }
 

@@ -93,8 +93,8 @@ describe('refusals', () => {
     ['an alias of itself', 'a: &a [*a]', 'openapi-too-deep', /200 levels/],
     ['an endless text', `{"a":"${'x'.repeat(2_000_001)}"}`, 'openapi-too-large', /two million characters/],
     ['an endless key', `{"${'x'.repeat(2_000_001)}":1}`, 'openapi-too-large', /two million characters/],
-    ['millions of objects', `{"a":[${'{},'.repeat(4_000_000)}1]}`, 'openapi-too-large', /four million/],
-    ['as many in YAML', `a: [${'a: 1,'.repeat(4_000_000)}]`, 'openapi-too-large', /eight million/],
+    ['millions of objects', `{"a":[${'{},'.repeat(4_000_000)}1]}`, 'openapi-too-large', /640 MB/],
+    ['as many in YAML', `a: [${'a: 1,'.repeat(4_000_000)}]`, 'openapi-too-large', /640 MB/],
     ['aliases that multiply', ['a0: &a0 lol', ...laughs].join('\n'), 'openapi-too-large', /aliases/],
   ])('%s', async (_, text, id, message) => {
     await expect(published(fileOf(text))).rejects.toMatchObject({
@@ -110,6 +110,12 @@ describe('refusals', () => {
       id: 'openapi-unreadable',
       message: expect.stringContaining('Save it as UTF-8.'),
     });
+  });
+
+  test('a document in Windows-1252', async () => {
+    const spec = fileOf('');
+    writeFileSync(spec, JSON.stringify(oneOperation('GET /café')), 'latin1');
+    await expect(published(spec)).rejects.toThrow('is not UTF-8 text');
   });
 
   test('a URL that answers 404 gets a fix and no line of code, and does not stop startup', async () => {

@@ -303,3 +303,55 @@ describe('Swagger 2', () => {
     expect([form.get('tags'), (form.get('file') as File).name]).toEqual(['a,b', 'a.txt']);
   });
 });
+
+describe('a JSON Patch is a list', () => {
+  const patching = (...types: string[]) => {
+    const parameters = [{ name: 'body', in: 'body', schema: { type: 'object' } }];
+    const consumes = types.map((type) => `application/${type}+json`);
+    return serve(oneOperation('PATCH /a', { consumes, parameters }, { openapi: undefined, swagger: '2.0' }));
+  };
+
+  test('so an object goes as a merge patch', async () => {
+    const { headers } = await (await patching('json-patch', 'merge-patch')).sent({ body: { a: 1 } });
+    expect(headers['content-type']).toBe('application/merge-patch+json');
+  });
+
+  test('even where the document says that it is an object', async () => {
+    const body = [{ op: 'remove', path: '/a' }];
+    expect(JSON.parse((await (await patching('json-patch')).sent({ body })).body)).toEqual(body);
+  });
+});
+
+describe('OpenAPI 3.2', () => {
+  const mediaTypes = { Upload: { schema: { properties: { file: { contentMediaType: 'image/png' } } } } };
+  const latest = (line: string, operation: object) =>
+    serve(oneOperation(line, operation, { openapi: '3.2.0', components: { mediaTypes } }));
+
+  test('style: cookie encodes nothing, and allowReserved holds in a path', async () => {
+    const parameters = [
+      parameter('cookie', 'sid', { style: 'cookie' }),
+      parameter('path', 'p', { allowReserved: true }),
+    ];
+    const { sent } = await latest('GET /{p}', { parameters });
+    expect(await sent({ sid: 'a+b==', p: 'a:b@c/?' })).toMatchObject({
+      url: '/a:b@c%2F%3F',
+      headers: { cookie: 'sid=a+b==' },
+    });
+    await expect(sent({ sid: 'a; admin=1', p: 'a' })).rejects.toThrow('A cookie is ASCII text');
+  });
+
+  test('a media type may be a reference, or describe its items', async () => {
+    const content = { 'multipart/form-data': { $ref: '#/components/mediaTypes/Upload' } };
+    const upload = await latest('POST /a', { requestBody: { content } });
+    expect(upload.inputOf().properties.body.properties.file.properties).toHaveProperty('base64');
+    const lines = await latest('POST /a', bodyOf(undefined, 'application/jsonl', { itemSchema: TEXT }));
+    expect((await lines.sent({ body: ['a', 'b'] })).body).toBe('"a"\n"b"\n');
+  });
+
+  test.each([
+    ['querystring', { parameters: [parameter('querystring', 'q')] }],
+    ['prefixEncoding', bodyOf({ type: 'array' }, 'multipart/mixed', { prefixEncoding: [{}] })],
+  ])('an operation with %s is withheld', async (feature, operation) => {
+    expect((await latest('POST /a', operation)).withheld[0]?.reason).toContain(feature);
+  });
+});

@@ -25,10 +25,11 @@ test.each<[string, object, object]>([
     { exclusiveMinimum: 1, maximum: 5 },
   ],
   ['repeated values', { enum: ['a', 'b', 'a'] }, { enum: ['a', 'b'] }],
-  ['an enum of another type', { ...TEXT, enum: [1, 2] }, { enum: [1, 2] }],
+  ['an enum of another type', { ...TEXT, enum: [1, 2] }, { ...TEXT, enum: ['1', '2'] }],
+  ['an enum that fits no reading', { type: 'integer', enum: ['a'] }, { enum: ['a'] }],
   ['a pattern with needless escapes', { pattern: '^[a\\_\\-]\\:$' }, { pattern: '^[a\\x5f\\x2d]\\x3a$' }],
   ['a pattern of another language', { ...TEXT, pattern: '\\A(?i)a\\z' }, TEXT],
-  ['malformed keywords', { type: 'String', required: true, minLength: '1', xml: {}, $id: 'a' }, TEXT],
+  ['malformed keywords', { type: 'String', required: true, minLength: -1, xml: {}, $id: 'a' }, TEXT],
   ['a default that parsing has rounded', { type: 'integer', default: 2 ** 63 }, { type: 'integer' }],
   ['an array without items', { type: 'array' }, { type: 'array', items: {} }],
   ['a tuple', { items: [TEXT], additionalItems: false }, { prefixItems: [TEXT], items: false }],
@@ -145,7 +146,7 @@ describe('size', () => {
   });
 });
 
-test('whatever a document has for a schema, the result is valid and compiles', () => {
+test('whatever a document has for a schema, the result is valid and compiles, or the fault is named', () => {
   const keywords =
     `type enum const required properties items prefixItems allOf oneOf anyOf not if then nullable pattern
     minimum exclusiveMinimum maxLength multipleOf additionalProperties patternProperties dependentRequired contains
@@ -159,8 +160,15 @@ test('whatever a document has for a schema, the result is valid and compiles', (
       fc.array(tie('value'), { maxLength: 3 }),
     ),
   }));
-  fc.assert(
-    fc.property(schema, (written) => void ajv.compile(convert(written))),
-    { seed: 14, numRuns: 300 },
-  );
+  let compiled = 0;
+  const property = fc.property(schema, (written) => {
+    try {
+      ajv.compile(convert(written));
+      compiled++;
+    } catch (error) {
+      expect(String(error)).toMatch(/Its `\w+` is .*, but must be/);
+    }
+  });
+  fc.assert(property, { seed: 14, numRuns: 1500 });
+  expect(compiled).toBeGreaterThan(300);
 });
