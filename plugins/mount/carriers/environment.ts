@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
+import { readTextFile } from 'flowforge-mcp';
 import { trailFor } from '../itself.js';
 import { causeOf, NoAnswer } from '../no-answer.js';
-import { readText } from '../text-file.js';
 import type { Target } from './carrier.js';
 import { parseEnvFile } from './env-file.js';
 
@@ -24,7 +24,7 @@ export function environmentOf({ options, folder, secrets }: Target): NodeJS.Proc
 
 function readEnvFile(file: string): Record<string, string> {
   try {
-    return parseEnvFile(readText(file));
+    return parseEnvFile(readTextFile(file));
   } catch (error) {
     throw new NoAnswer('unreachable', `its envFile ${file} cannot be read (${causeOf(error)})`);
   }

@@ -3,7 +3,9 @@ import { IN_A_CIRCLE, isPlainlyThisHost, type Self, startedThisHost } from '../i
 import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
 import { optionsSchema } from '../options.js';
 import { readClientFile } from './read.js';
-import { translate } from './translate.js';
+import { readRestrictions } from './settings.js';
+import { type Translated, translate } from './translate.js';
+import { allOf, flagOf, isSet } from './values.js';
 import { Missing } from './variables.js';
 
 const LOCAL_KEYS = ['type', 'command', 'args', 'env', 'envFile', 'cwd'];
@@ -29,11 +31,15 @@ export async function serverEntries(mounting: Mounting): Promise<Record<string, 
   const entries = new Map<string, Json>();
   for (const key of new Set([...found.keys(), ...Object.keys(written)])) {
     const base = found.get(key);
+    const over = Object.hasOwn(written, key) ? fieldsOf(written[key]) : {};
+    const confining = new Set(base?.unenforced);
+    if (isSet(over.sandboxEnabled)) confining.add('sandboxEnabled');
+    const isWaiver = (name: string) => name === 'sandboxEnabled' || confining.has(name);
     const { disabled, ...entry } = merge(
       base?.entry ?? {},
-      Object.hasOwn(written, key) ? fieldsOf(written[key]) : {},
+      pick(over, (name) => !isWaiver(name)),
     );
-    if (disabled) continue;
+    if (disabled === true) continue;
     const { data: options, error } = optionsSchema.safeParse(
       pick(entry, (name) => !operatorKeys.includes(name)),
     );
@@ -46,37 +52,48 @@ export async function serverEntries(mounting: Mounting): Promise<Record<string, 
     const mistakes = error?.issues.map(({ path, message }) =>
       [path.join('.'), message].filter(Boolean).join(': '),
     );
-    const problem = base && (problemIn(entry) ?? mistakes?.join('; '));
+    const unwaived = [...confining].filter((name) => flagOf(over[name]) !== false);
+    const problem =
+      unwaived.length > 0
+        ? unenforceable(key, unwaived)
+        : base && (problemIn({ ...entry, disabled }) ?? mistakes?.join('; '));
     if (!problem) entries.set(key, entry);
     else {
-      const own = pick(fieldsOf(written[key]), (name) => operatorKeys.includes(name));
-      const unusable = `Its entry in ${base.path} cannot be used: ${problem}.`;
+      const own = pick(over, (name) => operatorKeys.includes(name));
+      const unusable = `Its entry in ${base?.path ?? 'the config'} cannot be used: ${problem}.`;
       entries.set(key, { required: entry.required === true, ...own, unusable });
     }
   }
   return Object.fromEntries(entries);
 }
 
-async function readAll({ files, log }: Mounting): Promise<Map<string, { entry: Json; path: string }>> {
-  const found = new Map<string, { entry: Json; path: string }>();
+function unenforceable(server: string, keys: readonly string[]): string {
+  const waivers = keys.map((key) => `${key}: false`).join(', ');
+  const missing = keys.includes('sandboxEnabled') ? 'a sandbox' : 'a restriction';
+  return `it needs ${missing} (${keys.join(', ')}), which this host cannot enforce. To run it without, set { ${waivers} } under mcpServers.${server} in the config`;
+}
+
+interface Found extends Translated {
+  readonly path: string;
+}
+
+async function readAll({ files, folder, log }: Mounting): Promise<Map<string, Found>> {
+  const found = new Map<string, Found>();
   for (const path of new Set(files)) {
-    const file = await readClientFile(path);
+    const file = await readClientFile(path, folder);
+    const restrictionsOn = await readRestrictions(file);
     for (const [key, written] of Object.entries(file.servers)) {
       if (!key) {
         log.warn(`A server in ${path} has no name, so it is skipped.`);
         continue;
       }
-      const { entry, ignored } = translate(fieldsOf(written), file);
-      if (file.excludes(key)) entry.disabled = true;
+      const translated = translate(fieldsOf(written), file, restrictionsOn(key));
+      const { entry, ignored } = translated;
       const earlier = found.get(key);
       if (earlier) log.warn(`The server "${key}" in ${path} replaces the one in ${earlier.path}.`);
-      if (ignored.length > 0 && !entry.disabled) {
-        const danger = ignored.some((name) => name.startsWith('sandbox'))
-          ? ' It runs WITHOUT a sandbox here.'
-          : '';
-        log.warn(`The server "${key}" in ${path} has keys that are ignored: ${ignored.join(', ')}.${danger}`);
-      }
-      found.set(key, { entry, path });
+      if (ignored.length > 0 && !entry.disabled)
+        log.warn(`The server "${key}" in ${path} has keys that are ignored: ${ignored.join(', ')}.`);
+      found.set(key, { ...translated, path });
     }
   }
   return found;
@@ -93,7 +110,14 @@ function merge(base: Json, over: Json): Json {
       name,
       isJson(value) && isJson(kept[name]) ? { ...kept[name], ...value } : value,
     ]);
-  return { ...kept, ...Object.fromEntries(merged) };
+  const entry: Json = { ...kept, ...Object.fromEntries(merged) };
+  // What the config excludes must not bring back what the client has excluded.
+  const exclude = allOf(fieldsOf(base.tools).exclude, fieldsOf(over.tools).exclude);
+  if (base.tools instanceof Missing) entry.tools = base.tools;
+  else if (exclude.length > 0) entry.tools = { ...fieldsOf(entry.tools), exclude };
+  if (fieldsOf(over.oauth).callbackPort && !fieldsOf(over.oauth).redirectUri)
+    entry.oauth = pick(fieldsOf(entry.oauth), (name) => name !== 'redirectUri');
+  return entry;
 }
 
 function problemIn(entry: Json): string | undefined {

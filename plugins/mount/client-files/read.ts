@@ -1,9 +1,7 @@
-import { basename, dirname, extname } from 'node:path';
-import { StartupError } from 'flowforge-mcp';
-import type { ParseError } from 'jsonc-parser';
-import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
-import { causeOf } from '../no-answer.js';
-import { readText } from '../text-file.js';
+import { homedir } from 'node:os';
+import { basename, dirname } from 'node:path';
+import { fieldsOf, isJson, type Json } from '../json.js';
+import { isToml, mistakeIn, parseFile } from './parse.js';
 
 /** A client's own list of MCP servers. */
 export interface ClientFile {
@@ -11,81 +9,43 @@ export interface ClientFile {
   /** The folder that the client would have open. */
   readonly workspace: string;
   /** Only these clients read a key or a `$` differently from the rest. */
-  readonly dialect?: 'codex' | 'gemini' | 'cline';
+  readonly dialect?: 'codex' | 'gemini' | 'cline' | 'vscode';
   readonly servers: Readonly<Json>;
-  /** Whether the file switches a server off from outside its entry. */
-  excludes(name: string): boolean;
+  /** All of the file, which may have settings for its servers outside their entries. */
+  readonly content: Readonly<Json>;
 }
 
-export async function readClientFile(path: string): Promise<ClientFile> {
-  const mistake = (id: string, message: string) => new StartupError('config', `${path}: ${message}`, { id });
-  let text: string;
-  try {
-    text = readText(path);
-  } catch (error) {
-    throw mistake(
-      'mount-unreadable',
-      `This file cannot be read (${causeOf(error)}). Check "mount" or --mount.`,
-    );
-  }
-  const isToml = extname(path).toLowerCase() === '.toml';
-  const { value, line } = await (isToml ? parseToml(text) : parseJsonc(text));
-  // The parsers' messages quote the line, which may hold a key.
-  if (line) throw mistake('mount-syntax', `Line ${line} is not valid ${isToml ? 'TOML' : 'JSON'}.`);
-
-  const content = fieldsOf(value);
-  const settings = fieldsOf(content.mcp);
-  const roots = [
-    settings.servers,
-    content['mcp.servers'],
-    content.servers,
-    content.mcp_servers,
-    content.mcpServers,
-  ];
+/** `project` stands for the open folder if the file is the user's own, and so belongs to no project. */
+export async function readClientFile(path: string, project: string): Promise<ClientFile> {
+  const content = await parseFile(path);
+  const ofEditor = [fieldsOf(content.mcp).servers, content['mcp.servers'], content.servers];
+  const roots = [...ofEditor, content.mcp_servers, content.mcpServers];
   if (!roots.some(isJson))
-    throw mistake(
+    throw mistakeIn(
+      path,
       'mount-no-servers',
       'It has no "mcpServers", "servers" or "mcp_servers". Is it the right file?',
     );
-  const folder = dirname(path);
   return {
     path,
-    workspace: /^\.(vscode|vs|cursor|gemini|codex)$/.test(basename(folder)) ? dirname(folder) : folder,
-    dialect: isToml ? 'codex' : dialectOf(path, content),
+    workspace: workspaceOf(path) ?? project,
+    dialect: dialectOf(path, content) ?? (ofEditor.some(isJson) ? 'vscode' : undefined),
     servers: Object.fromEntries(roots.flatMap((root) => Object.entries(fieldsOf(root)))),
-    excludes: (name) =>
-      [...itemsOf(settings.excluded), ...itemsOf(content.disabledMcpjsonServers)].includes(name) ||
-      (Array.isArray(settings.allowed) && !settings.allowed.includes(name)),
+    content,
   };
 }
 
+function workspaceOf(path: string): string | undefined {
+  const folder = dirname(path);
+  if (basename(path) === '.claude.json') return undefined;
+  if (!/^\.(vscode|vs|cursor|gemini|codex)$/.test(basename(folder))) return folder;
+  return dirname(folder) === homedir() ? undefined : dirname(folder);
+}
+
 function dialectOf(path: string, content: Json): ClientFile['dialect'] {
+  if (isToml(path)) return 'codex';
   if (/cline/i.test(basename(path))) return 'cline';
   const isGemini =
     basename(dirname(path)) === '.gemini' || (basename(path) === 'settings.json' && content.mcpServers);
   return isGemini ? 'gemini' : undefined;
-}
-
-/** The value, or the first line with a mistake. */
-type Parsed = Promise<{ value?: unknown; line?: number }>;
-
-async function parseToml(text: string): Parsed {
-  const { parse } = await import('smol-toml');
-  try {
-    return { value: parse(text) };
-  } catch (error) {
-    return { line: Object(error).line ?? 1 };
-  }
-}
-
-async function parseJsonc(text: string): Parsed {
-  const { parse } = await import('jsonc-parser');
-  const errors: ParseError[] = [];
-  try {
-    const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-    return errors[0] ? { line: text.slice(0, errors[0].offset).split('\n').length } : { value };
-  } catch {
-    // It nests deeper than the stack.
-    return { line: 1 };
-  }
 }

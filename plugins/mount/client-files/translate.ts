@@ -1,41 +1,75 @@
 import { resolve } from 'node:path';
-import { fieldsOf, isJson, itemsOf, type Json, textIn } from '../json.js';
+import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
 import { DAY_MS } from '../options.js';
 import type { ClientFile } from './read.js';
+import type { Restrictions } from './settings.js';
+import { allOf, defined, flagOf, isSet } from './values.js';
 import { expand, Missing, variable, withHome } from './variables.js';
 
 const TYPES: Readonly<Json> = { local: 'stdio', streamableHttp: 'http', streamable_http: 'http' };
 // Below this, a `timeout` in a file of unknown origin can only mean seconds.
 const LEAST_MS = 1000;
+/** An unknown key with such a name may confine the server. `alwaysAllow` only spares the user a question. */
+const RESTRICTION =
+  /^(sandboxEnabled|experimental_environment)$|^allow|den(y|ied)|block|exclude|disabled|(white|black)list/i;
+const LOOPBACK_URL = /^http:\/\/(localhost|127\.0\.0\.1|\[::1\])([:/]|$)/;
 
-/** One entry of a client's file as an entry of `mcpServers`, and the keys of it that mean nothing here. */
-export function translate(written: Json, file: ClientFile): { entry: Json; ignored: string[] } {
+export interface Translated {
+  /** As an entry of `mcpServers`. */
+  readonly entry: Json;
+  /** The keys that confine the server in its client, and that the host cannot enforce. */
+  readonly unenforced: readonly string[];
+  /** The other keys that mean nothing here. */
+  readonly ignored: readonly string[];
+}
+
+/** Reads one entry of a client's file as that client does. */
+export function translate(given: Json, file: ClientFile, restrictions: Restrictions): Translated {
+  // Cline may have the keys of the connection under `transport`.
+  const written = isJson(given.transport) ? { ...given, transport: undefined, ...given.transport } : given;
   const unread = new Set(Object.keys(written));
   const take: Take = (...keys) => {
     for (const key of keys) unread.delete(key);
     return keys
-      .map((key) => filledIn(written[key], file))
+      .map((key) => filledIn(Reflect.get(written, key), file))
       .find((value) => value !== undefined && value !== null);
   };
-  const given = take('type', 'transportType', 'transport');
-  const type = typeof given === 'string' && Object.hasOwn(TYPES, given) ? TYPES[given] : given;
+  const { command, httpUrl } = written as Json;
+  const named = take('type', 'transportType', 'transport');
+  const type = typeof named === 'string' && Object.hasOwn(TYPES, named) ? TYPES[named] : named;
   // Some clients allow both kinds of key in one entry, and then a command wins.
-  const isLocal = type ? type === 'stdio' : Boolean(written.command);
+  const isLocal = type ? type === 'stdio' : Boolean(command);
+  // VS Code tries Streamable HTTP and then HTTP+SSE for either type, as the host does without one.
+  const triesBoth = file.dialect === 'vscode' && (type === 'http' || type === 'sse');
   const entry = {
-    type: type ?? (!isLocal && written.httpUrl ? 'http' : undefined),
+    type: triesBoth ? undefined : (type ?? (!isLocal && httpUrl ? 'http' : undefined)),
     ...(isLocal ? localPart(take, file) : remotePart(take, file)),
     ...timeouts(take, file),
-    tools: toolFilter(take),
+    tools: toolFilter(take, restrictions),
     required: take('required'),
-    disabled: says(true, take('disabled')) || says(false, take('enabled')),
+    disabled: restrictions.isOff || isOff(take('disabled'), take('enabled')),
   };
-  const isEmpty = (value: unknown) =>
-    !value || (typeof value === 'object' && Object.keys(value).length === 0);
-  return { entry: defined(entry), ignored: [...unread].filter((key) => !isEmpty(written[key])) };
+  const left = Object.entries(written).filter(([key, value]) => unread.has(key) && isSet(value));
+  const unenforced = left
+    .filter(([key, value]) => RESTRICTION.test(key) && value !== 'local')
+    .map(([key]) => key);
+  return {
+    entry: defined(entry),
+    unenforced: isLocal && restrictions.isSandboxed ? [...unenforced, 'sandboxEnabled'] : unenforced,
+    ignored: left.map(([key]) => key).filter((key) => !unenforced.includes(key)),
+  };
 }
 
 /** The first of these keys that the entry has, with its variables filled in. */
 type Take = (...keys: string[]) => unknown;
+
+/** A switch that cannot be read spoils the entry, rather than leave the server on. */
+function isOff(disabled: unknown, enabled: unknown): boolean | Missing {
+  if (flagOf(disabled) === true || flagOf(enabled) === false) return true;
+  const odd = [disabled, enabled].find((value) => value !== undefined && flagOf(value) === undefined);
+  if (odd === undefined) return false;
+  return odd instanceof Missing ? odd : new Missing('"disabled" and "enabled" are true or false');
+}
 
 function localPart(take: Take, { workspace }: ClientFile): Json {
   const path = (value: unknown) => (typeof value === 'string' ? resolve(workspace, withHome(value)) : value);
@@ -55,46 +89,62 @@ function localPart(take: Take, { workspace }: ClientFile): Json {
 }
 
 function remotePart(take: Take, file: ClientFile): Json {
-  const headers = take('headers', 'http_headers') ?? {};
+  const written = take('headers', 'http_headers') ?? {};
+  // Codex leaves out a header whose variable is unset or blank.
   const named = Object.entries(fieldsOf(take('env_http_headers'))).map(([key, name]) => [
     key,
-    variable(String(name)),
+    process.env[String(name)]?.trim() || undefined,
   ]);
   const tokenName = take('bearer_token_env_var');
   const token = tokenName === undefined ? undefined : variable(String(tokenName));
   const bearer = token !== undefined && {
     Authorization: token instanceof Missing ? token : `Bearer ${token}`,
   };
-  return {
-    url: take('httpUrl', 'url', 'serverUrl'),
-    headers: isJson(headers) ? { ...headers, ...Object.fromEntries(named), ...bearer } : headers,
-    oauth: oauthPart(take, file),
-  };
+  const headers = isJson(written)
+    ? { ...written, ...defined(Object.fromEntries(named)), ...bearer }
+    : written;
+  const hasKey = Object.keys(fieldsOf(headers)).some((name) => /^authorization$/i.test(name));
+  return { url: take('httpUrl', 'url', 'serverUrl'), headers, oauth: oauthPart(take, file, hasKey) };
 }
 
-function oauthPart(take: Take, { dialect }: ClientFile): Json | undefined {
+function oauthPart(take: Take, file: ClientFile, hasKey: boolean): Json | undefined {
   const cursors = take('auth');
   const given = fieldsOf(take('oauth') ?? cursors);
   const scopes = given.scope ?? given.scopes ?? take('scopes');
   const oauth = defined({
     clientId: given.clientId ?? given.client_id ?? given.CLIENT_ID,
     clientSecret: given.clientSecret ?? given.CLIENT_SECRET,
-    callbackPort: given.callbackPort ?? given.callback_port,
     scope: Array.isArray(scopes) ? scopes.join(' ') : scopes,
+    issuer: given.issuer,
+    // Codex has one callback for all of its servers, also those that need no sign-in.
+    redirectUri: redirectUriOf(given, file, hasKey ? {} : file.content),
   });
-  if (Object.keys(oauth).length === 0 || given.enabled === false) return undefined;
+  if (Object.keys(oauth).length === 0 || flagOf(given.enabled) === false) return undefined;
   // These clients use a secret for a person's sign-in, not to sign in as themselves.
-  const isPersonal = cursors || dialect === 'gemini' || oauth.callbackPort;
+  const isPersonal = cursors || file.dialect === 'gemini' || oauth.redirectUri;
   return isPersonal ? { ...oauth, grant: 'authorization_code' } : oauth;
+}
+
+/** The address that the client has registered, if `login` can listen there. */
+function redirectUriOf(oauth: Json, { dialect }: ClientFile, shared: Json): unknown {
+  const address = oauth.redirectUri ?? oauth.callback_url ?? shared.mcp_oauth_callback_url;
+  const port = oauth.callbackPort ?? oauth.callback_port ?? shared.mcp_oauth_callback_port;
+  if (address instanceof Missing || LOOPBACK_URL.test(String(address))) return address;
+  if (port instanceof Missing) return port;
+  if (port) return `http://${dialect === 'codex' ? '127.0.0.1' : 'localhost'}:${port}/callback`;
+  return dialect === 'gemini' && oauth.clientId && !address
+    ? 'http://localhost:7777/oauth/callback'
+    : undefined;
 }
 
 function timeouts(take: Take, { dialect }: ClientFile): Json {
   // A number may be written as text, and has to be if it comes from a variable.
   const toMs = (seconds: unknown) => (amountOf(seconds) ? Math.ceil(amountOf(seconds) * 1000) : seconds);
-  const timeout = take('timeout') || undefined;
+  const written = take('timeout');
+  const timeout = amountOf(written) === 0 ? undefined : written || undefined;
   const isSeconds = dialect === 'cline' || (dialect !== 'gemini' && amountOf(timeout) < LEAST_MS);
   // A huge number is how these files say "never".
-  const capped = (ms: unknown) => (amountOf(ms) > DAY_MS ? DAY_MS : ms);
+  const capped = (ms: unknown) => (amountOf(ms) ? Math.min(amountOf(ms), DAY_MS) : ms);
   return {
     timeoutMs: capped(toMs(take('tool_timeout_sec')) ?? (isSeconds ? toMs(timeout) : timeout)),
     startMs: capped(toMs(take('startup_timeout_sec')) ?? take('startup_timeout_ms')),
@@ -105,17 +155,39 @@ function amountOf(value: unknown): number {
   return typeof value === 'number' || typeof value === 'string' ? Number(value) : Number.NaN;
 }
 
-function says(wanted: boolean, value: unknown): boolean {
-  return value === wanted || textIn(value)?.trim().toLowerCase() === String(wanted);
-}
-
-function toolFilter(take: Take): Json | undefined {
-  // Under `tools`, Copilot has a list of names, Codex a table of approvals, and this host two lists.
+/** Every list applies: a tool must be in each that allows, and in none that excludes. */
+function toolFilter(take: Take, { excludedTools }: Restrictions): Json | Missing | undefined {
+  // Under `tools`, Copilot has a list of names, Codex a table for each tool, and this host two lists.
   const tools = take('tools');
-  const listUnder = (key: string) => [fieldsOf(tools)[key]].find(Array.isArray);
+  const listUnder = (key: string) => [fieldsOf(tools)[key]].find((value) => !isJson(value));
+  const switchedOff = Object.entries(fieldsOf(tools)).filter(
+    ([, one]) => flagOf(fieldsOf(one).enabled) === false,
+  );
+  const given = (...lists: unknown[]) => lists.filter((list) => list !== undefined && list !== null);
+  const allowing = given(
+    take('includeTools'),
+    take('enabled_tools'),
+    take('enabledTools'),
+    isJson(tools) ? listUnder('include') : tools,
+  );
+  const excluding = given(
+    take('excludeTools'),
+    take('disabled_tools'),
+    take('disabledTools'),
+    listUnder('exclude'),
+  );
+  if (![...allowing, ...excluding].every(Array.isArray))
+    return new Missing('a filter of tools is a list of names');
+  const isAllowed = (name: unknown) =>
+    allowing.map(itemsOf).every((list) => list.includes(name) || list.includes('*'));
+  const exclude = allOf(
+    ...excluding,
+    excludedTools,
+    switchedOff.map(([name]) => name),
+  );
   const filter = defined({
-    include: take('includeTools', 'enabled_tools') ?? (isJson(tools) ? listUnder('include') : tools),
-    exclude: take('excludeTools', 'disabled_tools', 'disabledTools') ?? listUnder('exclude'),
+    include: allowing.length > 0 ? allOf(...allowing).filter(isAllowed) : undefined,
+    exclude: exclude.length > 0 ? exclude : undefined,
   });
   return Object.keys(filter).length > 0 ? filter : undefined;
 }
@@ -128,11 +200,5 @@ function filledIn(value: unknown, file: ClientFile, depth = 2): unknown {
   if (!isJson(value)) return value;
   return Object.fromEntries(
     Object.entries(value).map(([key, item]) => [key, filledIn(item, file, depth - 1)]),
-  );
-}
-
-function defined(fields: Json): Json {
-  return Object.fromEntries(
-    Object.entries(fields).filter(([, value]) => value !== undefined && value !== null),
   );
 }

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { basename, resolve, sep } from 'node:path';
+import { readTextFile } from 'flowforge-mcp';
 import { causeOf } from '../no-answer.js';
-import { readText } from '../text-file.js';
 import type { ClientFile } from './read.js';
 
 const BRACED = /\$\{([^{}]*)\}/g;
@@ -38,6 +38,7 @@ export function variable(name: string): string | Missing {
 function lookUp(reference: string, { workspace }: ClientFile): string | Missing | undefined {
   const builtIn = new Map([
     ['workspaceFolder', workspace],
+    ['workspaceRoot', workspace],
     ['workspaceFolderBasename', basename(workspace)],
     ['userHome', homedir()],
     ['pathSeparator', sep],
@@ -59,7 +60,7 @@ export function withHome(path: string): string {
 
 function contentOf(path: string): string | Missing {
   try {
-    return readText(path).trim();
+    return readTextFile(path).trim();
   } catch (error) {
     return new Missing(`the file ${path} cannot be read (${causeOf(error)})`);
   }

@@ -1,4 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the clients' own placeholders
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { ConfigInput } from 'flowforge-mcp';
@@ -11,12 +12,21 @@ import { project } from '../../support/process.js';
 
 const URL = 'https://example.com/mcp';
 
-beforeEach(() => void vi.stubEnv('TOKEN', 't0ken'));
+beforeEach(() => void vi.stubEnv('TOKEN', 't0ken').stubEnv('HOME', project({})));
 afterEach(() => void vi.unstubAllEnvs());
 
-async function read(name: string, content: unknown, more: ConfigInput = {}) {
+async function read(
+  name: string,
+  content: unknown,
+  more: ConfigInput = {},
+  others: Record<string, object> = {},
+) {
   const isRaw = typeof content === 'string' || content instanceof Uint8Array;
-  const folder = project({ [name]: isRaw ? content : JSON.stringify(content) });
+  const beside = Object.entries(others).map(([path, value]) => [path, JSON.stringify(value)]);
+  const folder = project({
+    ...Object.fromEntries(beside),
+    [name]: isRaw ? content : JSON.stringify(content),
+  });
   const warnings: string[] = [];
   const config = parseConfig({ plugins: [], mount: [name], ...more }, join(folder, 'flowforge.config.json'));
   const entries = await pluginEntries(config, { warn: (line: unknown) => void warnings.push(String(line)) });
@@ -48,7 +58,7 @@ test("VS Code's file may have a BOM, CRLF, comments and trailing commas", async 
     "inputs": [{ "id": "key" }],
     "servers": {
       "files": { "command": "x", "args": ["\${workspaceFolder}\${/}a", "\${userHome}",], "envFile": ".env",
-        "env": { "PORT": 5, "NONE": null, "T": "\${env:TOKEN}" }, "sandboxEnabled": true, },
+        "env": { "PORT": 5, "NONE": null, "T": "\${env:TOKEN}", "V": 1.10, "ID": 12345678901234567891 }, "dev": { "watch": "*" }, },
       /* asks */ "asks": { "url": "${URL}", "headers": { "Key": "\${input:key}" } },
     },
   }`;
@@ -58,9 +68,9 @@ test("VS Code's file may have a BOM, CRLF, comments and trailing commas", async 
     args: [join(folder, 'a'), homedir()],
     envFile: join(folder, '.env'),
   });
-  expect(servers.files.env).toEqual({ PORT: 5, T: 't0ken' });
+  expect(servers.files.env).toEqual({ PORT: 5, T: 't0ken', V: '1.10', ID: '12345678901234567891' });
   expect(servers.asks.unusable).toContain('${input:key}');
-  expect(warnings).toMatch(/sandboxEnabled.*WITHOUT a sandbox/);
+  expect(warnings).toContain('ignored: dev');
 });
 
 test("Codex's TOML names its variables", async () => {
@@ -80,7 +90,7 @@ test("Codex's TOML names its variables", async () => {
     url = "${URL}"
     bearer_token_env_var = "TOKEN"
     http_headers = { A = "1" }
-    env_http_headers = { B = "TOKEN" }
+    env_http_headers = { B = "TOKEN", C = "NO_SUCH" }
     [mcp_servers.off]
     command = "x"
     enabled = false
@@ -115,12 +125,38 @@ test.each([
     { type: 'http', timeoutMs: 1_800_000 },
   ],
   ['cline_mcp_settings.json', { transportType: 'sse', url: URL, command: 'x' }, { type: 'sse', url: URL }],
+  [
+    'cline_mcp_settings.json',
+    { transport: { type: 'sse', url: URL }, timeout: 5 },
+    { type: 'sse', url: URL, timeoutMs: 5000 },
+  ],
+  [
+    '.mcp.json',
+    { url: URL, oauth: { clientId: 'a', callbackPort: 8080 } },
+    { oauth: { redirectUri: 'http://localhost:8080/callback' } },
+  ],
+  [
+    '.gemini/settings.json',
+    { url: URL, oauth: { redirectUri: 'http://localhost:1/back' } },
+    { oauth: { redirectUri: 'http://localhost:1/back' } },
+  ],
+  [
+    'copied.json',
+    { command: 'x', excludeTools: ['a'], disabledTools: ['b'], tools: { c: { enabled: false } } },
+    { tools: { exclude: ['a', 'b', 'c'] } },
+  ],
+  [
+    'copied.json',
+    { command: 'x', includeTools: ['a', 'b'], tools: ['b', 'c'] },
+    { tools: { include: ['b'] } },
+  ],
+  ['copied.json', { command: 'x', includeTools: [] }, { tools: { include: [] } }],
+  ['copied.json', { command: 'x', sandboxEnabled: false, alwaysAllow: ['a'] }, { command: 'x' }],
   ['copied.json', { command: 'x', url: URL, timeout: 60 }, { command: 'x', timeoutMs: 60_000 }],
   ['copied.json', { command: 'x', timeout: '60' }, { timeoutMs: 60_000 }],
   ['copied.json', { command: 'x', tool_timeout_sec: '${NO_SUCH:-1.5}' }, { timeoutMs: 1500 }],
   ['copied.json', { command: null, url: URL }, { url: URL }],
   ['copied.json', { command: 'x', timeout: 2 ** 31 }, { timeoutMs: 86_400_000 }],
-  ['.vscode/mcp.json', { command: '~/x', cwd: '~' }, { command: `${homedir()}/x`, cwd: homedir() }],
   ['mcp_config.json', { serverUrl: URL }, { url: URL }],
   [
     '.cursor/mcp.json',
@@ -155,6 +191,12 @@ test.each([
   [{ url: URL, headers: { A: 'one\ntwo' } }, 'one line'],
   [{ command: 'x', includeTools: 'a' }, 'list of names'],
   [{ command: 'x', env: { A: 'a\0b' } }, 'env.A: Remove its NUL'],
+  [{ command: 'x', tools: { exclude: 'a' } }, 'list of names'],
+  [{ command: 'x', disabled: 'yes' }, 'true or false'],
+  [{ command: 'x', enabled: '${NO_SUCH}' }, 'NO_SUCH is not set'],
+  [{ command: 'x', sandboxEnabled: true }, 'sandboxEnabled: false'],
+  [{ command: 'x', blockedTools: ['a'] }, 'blockedTools: false'],
+  [{ command: 'x', experimental_environment: 'remote' }, 'experimental_environment: false'],
   [{ type: 'ws', url: URL }, 'type: '],
   [null, '"command" or "url"'],
 ])('%j spoils only its own entry', async (bad, reason) => {
@@ -178,13 +220,16 @@ test("the config's entry is merged over the file's, and can give what that lacks
     one: { command: 'x', env: { KEPT: 'a', KEY: '${input:key}' }, excludeTools: ['wipe'] },
     two: { command: 'x' },
   };
-  const over = { one: { env: { KEY: 'k' }, scopes: ['docs'] }, two: { url: URL } };
+  const over = {
+    one: { env: { KEY: 'k' }, scopes: ['docs'], tools: { exclude: ['drop'] } },
+    two: { url: URL },
+  };
   const { servers } = await read('.mcp.json', { mcpServers }, { mcpServers: over });
 
   expect(servers.one).toMatchObject({
     env: { KEPT: 'a', KEY: 'k' },
     scopes: ['docs'],
-    tools: { exclude: ['wipe'] },
+    tools: { exclude: ['wipe', 'drop'] },
   });
   expect(servers.two.options).toEqual({ url: URL });
 });
@@ -211,6 +256,7 @@ test.each([
   ['a.json', '['.repeat(100_000), 'mount-syntax'],
   ['a.toml', '\nkey = s3cret', 'mount-syntax'],
   ['a.json', '{ "name": "a package" }', 'mount-no-servers'],
+  ['a.json', Buffer.from('{"mcpServers": {"s3cret é": {}}}', 'latin1'), 'mount-unreadable'],
   ['a.json', Buffer.from('\uFEFF{}', 'utf16le'), 'mount-unreadable'],
 ])('a bad %s stops the start, and is not quoted (%#)', async (name, content, id) => {
   await expect(read(name, content)).rejects.toMatchObject({
@@ -238,4 +284,83 @@ test("a filter in this host's own form holds in a client's file", async () => {
     mcpServers: { own: { command: 'x', tools: { exclude: ['crash'] } } },
   });
   expect(servers.own.tools).toEqual({ include: ['*'], exclude: ['crash'] });
+});
+
+test("VS Code's remote types both try Streamable HTTP, then HTTP+SSE", async () => {
+  const { servers } = await read('.vscode/mcp.json', {
+    servers: { a: { type: 'http', url: URL }, b: { type: 'sse', url: URL } },
+  });
+  expect([servers.a.type, servers.b.type, servers.a.url]).toEqual([undefined, undefined, URL]);
+});
+
+test("Codex's callback goes to the servers that sign in", async () => {
+  const { servers } = await read(
+    'config.toml',
+    `mcp_oauth_callback_port = 4321
+    mcp_servers.a = { url = "${URL}" }
+    mcp_servers.b = { url = "${URL}", bearer_token_env_var = "TOKEN" }`,
+  );
+  expect([servers.a.oauth.redirectUri, servers.b.oauth]).toEqual([
+    'http://127.0.0.1:4321/callback',
+    undefined,
+  ]);
+});
+
+test("in a file of the user's own, the workspace is the project and not all of their home", async () => {
+  const path = join(homedir(), '.cursor/mcp.json');
+  mkdirSync(join(homedir(), '.cursor'));
+  writeFileSync(
+    path,
+    JSON.stringify({
+      mcpServers: { a: { command: '~/x', args: ['${workspaceFolder}'] }, b: { command: 'x', cwd: '~' } },
+    }),
+  );
+  const { servers, folder } = await read('unused', '', { mount: [path] });
+  expect(servers).toMatchObject({
+    a: { command: `${homedir()}/x`, args: [folder], cwd: folder },
+    b: { cwd: homedir() },
+  });
+});
+
+test('a sandboxed server runs only if the config gives up its sandbox', async () => {
+  const boxed = { command: 'x', sandboxEnabled: true };
+  const { servers } = await read(
+    '.vscode/mcp.json',
+    { servers: { waived: boxed, merged: boxed } },
+    { mcpServers: { waived: { sandboxEnabled: false }, merged: { args: ['y'] }, own: boxed } },
+  );
+  expect(servers.waived.options).toEqual({ command: 'x', env: {}, cwd: expect.any(String) });
+  for (const name of ['merged', 'own'])
+    expect(servers[name].options).toEqual({ unusable: expect.stringContaining('sandbox') });
+});
+
+test("Claude Code's settings switch servers and tools off", async () => {
+  const { servers } = await read(
+    '.mcp.json',
+    { mcpServers: { a: { url: URL }, b: { url: URL }, c: { url: URL } } },
+    {},
+    {
+      '.claude/settings.json': { permissions: { deny: ['Bash(rm:*)', 'mcp__a__wipe', 'mcp__b'] } },
+      '.claude/settings.local.json': { disabledMcpjsonServers: ['c'] },
+    },
+  );
+  expect(Object.keys(servers)).toEqual(['a']);
+  expect(servers.a.tools.exclude).toEqual(['wipe']);
+});
+
+test("so do Gemini's, whose sandbox holds its commands", async () => {
+  const mcpServers = { remote: { url: URL }, local: { command: 'x' }, Off: { url: URL } };
+  const { servers } = await read(
+    '.gemini/settings.json',
+    { mcpServers, tools: { sandbox: 'docker', exclude: ['remote__wipe', 'glob'] } },
+    {},
+    {
+      '.gemini/mcp-server-enablement.json': { off: { enabled: false } },
+    },
+  );
+  expect(Object.keys(servers)).toEqual(['remote', 'local']);
+  expect(servers).toMatchObject({
+    remote: { url: URL, tools: { exclude: ['wipe'] } },
+    local: { unusable: expect.stringContaining('sandbox') },
+  });
 });
