@@ -36,7 +36,7 @@ export class RunningGeneration implements Generation {
     );
     const launch = new Launch(assembly, config, environment.log, 'serve', earlier?.launch);
     const behindSearch = config.search
-      ? (await import('../search/index.js')).withSearch(config.search, config.limits.depth, environment.log)
+      ? (await import('../search/index.js')).withSearch(config.search, config.limits, environment.log)
       : undefined;
     await launch.start(launch.admit());
     return new RunningGeneration(launch, config, behindSearch);

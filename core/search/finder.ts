@@ -4,6 +4,7 @@ import type { Entry } from '../model/entry.js';
 import { inputOf } from '../schema/input.js';
 import { outputOf } from '../schema/output.js';
 import { FIND_TOOLS } from './listings.js';
+import { fitMatches } from './matches.js';
 import type { Search, ToolIndex } from './tool-index.js';
 
 const NOTHING_FOUND = "No tool matches. Try other words, or a plugin's name.";
@@ -14,7 +15,10 @@ export class Finder {
   private readonly output = outputOf(FIND_TOOLS.outputSchema);
   private index: Promise<ToolIndex> | undefined;
 
-  constructor(private readonly log: Logger) {}
+  constructor(
+    private readonly log: Logger,
+    private readonly resultBytes: number,
+  ) {}
 
   entryFor(tools: readonly Entry[], isAllowed: Search['isAllowed']): Entry {
     return {
@@ -35,7 +39,12 @@ export class Finder {
     this.index ??= import('./tool-index.js').then(({ ToolIndex }) => new ToolIndex());
     const found = await (await this.index).search(tools, search);
     return reply({
-      structured: { tools: found.map(({ listing }) => listing) },
+      structured: {
+        tools: fitMatches(
+          found.map(({ listing }) => listing),
+          this.resultBytes,
+        ),
+      },
       content: found.length === 0 ? [{ type: 'text', text: NOTHING_FOUND }] : [],
     });
   }

@@ -12,10 +12,10 @@ import { unwrap } from './unwrap.js';
 /** Gives the function that puts a snapshot's tools behind search. Its results share one index. */
 export function withSearch(
   search: true | { readonly pinned: readonly string[] },
-  depth: number,
+  { depth, resultBytes }: { readonly depth: number; readonly resultBytes: number },
   log: Logger,
 ): (snapshot: Snapshot) => Snapshot {
-  const finder = new Finder(log);
+  const finder = new Finder(log, resultBytes);
   const matches = nameMatcher(search === true ? [] : search.pinned);
   const isPinned = ({ name }: Listing) => matches(name) && !OWN_NAMES.has(name);
   return (snapshot) => new SearchSnapshot(snapshot, finder, isPinned, depth);
