@@ -62,8 +62,8 @@ export async function serveConfig(
   // From the start, as the default would end the process. On stdio it means that the terminal has gone.
   process.on('SIGHUP', () => (config.transport === 'http' ? onHangUp() : stop()));
 
-  if (config.transport === 'stdio') reserveProtocolPipes();
-  const host = await startHost(config, { output, onDisconnect: () => stop() });
+  const input = config.transport === 'stdio' ? reserveProtocolPipes() : undefined;
+  const host = await startHost(config, { input, output, onDisconnect: () => stop() });
   const { log } = host.engine;
   report = (err) => log.error({ err }, 'an error was thrown outside any call');
   early.forEach(report);

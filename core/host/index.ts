@@ -1,4 +1,4 @@
-import type { Writable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import { parseConfig } from '../config/parse.js';
 import type { Config, ConfigInput } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
@@ -19,6 +19,8 @@ export interface Host {
 
 /** What only the command line, which owns its process, hands over. */
 export interface Ownership {
+  /** The real stdin, if it carries the protocol. */
+  readonly input?: Readable;
   /** The real stdout. */
   readonly output: Writable;
   /** Called when a stdio client has gone. */
@@ -66,7 +68,7 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
     if (config.transport === 'http') return (await httpTransport()).listen(ownership !== undefined);
     const output = ownership?.output ?? process.stdout;
     stdio = serveOverStdio(engine, config.limits, {
-      input: process.stdin,
+      input: ownership?.input ?? process.stdin,
       output,
       onDisconnect: ownership?.onDisconnect ?? close,
     });

@@ -125,7 +125,11 @@ export interface Entry {
   readonly input: Input;
   readonly output?: Output;
   /** For a URI template: the variables that a URI gives, still percent-encoded, if it fits. */
-  readonly template?: { match(uri: string): [name: string, encoded: string][] | undefined };
+  readonly template?: {
+    match(uri: string): [name: string, encoded: string][] | undefined;
+    /** One of those as the text, list or object that `input` takes. Throws a `URIError` for a bad escape. */
+    decode(name: string, encoded: string, input: JsonObject): unknown;
+  };
   /** For a resource: whether it also reads this URI. */
   covers?(uri: string): boolean;
   /** For a resource: it also reads what its plugin's results link to, for the caller who got the link. */

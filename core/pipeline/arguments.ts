@@ -18,7 +18,7 @@ export const checkArguments: Stage = async (run, next) => {
 async function check(run: Run): Promise<Failure | undefined> {
   const { entry, ctx, settings } = run;
   const { name } = entry.listing;
-  const sent = entry.template ? decode(run.args) : detach(run.args);
+  const sent = entry.template ? decode(run) : detach(run.args);
   const args = await withCheckLimit(settings.checkMs, () => entry.input.check(sent, settings.depth));
   if ('problems' in args) {
     return invalid(
@@ -43,10 +43,10 @@ function detach(args: JsonObject): JsonObject {
   return Object.values(args).some((value) => typeof value === 'object') ? structuredClone(args) : { ...args };
 }
 
-function decode(variables: JsonObject): JsonObject {
-  const decoded = Object.entries(variables).map(([name, encoded]) => {
+function decode({ args, entry: { template, input } }: Run): JsonObject {
+  const decoded = Object.entries(args).map(([name, encoded]) => {
     try {
-      return [name, decodeURIComponent(String(encoded))];
+      return [name, template?.decode(name, String(encoded), input.advertised)];
     } catch {
       throw invalid(`The URI's "${name}" has a bad percent escape. Write a plain % as %25.`);
     }

@@ -5,6 +5,8 @@ export interface Variable {
   readonly name: string;
   /** `{name*}`: it stands for any number of values. */
   readonly explodes: boolean;
+  /** What stands between the items of a list, once it is matched. */
+  readonly separator: string;
   /** `{name:3}`: the most characters that it has. */
   readonly longest: number;
 }
@@ -28,6 +30,8 @@ export interface Parsed {
   /** All before the query variables: whole, then without each `{/a}`, `{.a}`, `{;a}` or `{#a}` that is unset. */
   readonly paths: readonly (readonly Part[])[];
   readonly query: readonly Variable[];
+  /** The `{#a}` after the query variables. */
+  readonly fragment: Variable | undefined;
 }
 
 /** How RFC 6570 expands each operator: what comes first, what comes between values, and what ends one. */
@@ -47,11 +51,17 @@ export function parseTemplate(template: string): Parsed {
   if (template.length > LONGEST_TEMPLATE) throw new Error(`it has over ${LONGEST_TEMPLATE} characters`);
   let paths: Part[][] = [[]];
   const query: Variable[] = [];
+  let fragment: Variable | undefined;
   let skeleton = '';
   for (const [index, written] of template.split(/\{([^{}]*)\}/).entries()) {
     const isText = index % 2 === 0;
     if (isText && !written) continue;
     if (isText && /[{}]/.test(written)) throw new Error('a brace is not closed');
+    if (fragment) throw new Error('its fragment must come last');
+    if (!isText && query.length > 0 && /^#[^,]+$/.test(written)) {
+      [fragment] = variablesOf(written);
+      continue;
+    }
     if (!isText && /^[?&]/.test(written)) {
       query.push(...variablesOf(written));
       continue;
@@ -66,7 +76,7 @@ export function parseTemplate(template: string): Parsed {
   }
   const readable = paths.filter(isReadable);
   if (readable[0] !== paths[0]) throw new Error('two variables need text between them');
-  return { paths: readable, query };
+  return { paths: readable, query, fragment };
 }
 
 /** What an expression can expand to, longest first. */
@@ -86,12 +96,15 @@ function expand(expression: string): Part[][] {
 }
 
 function variablesOf(expression: string): Variable[] {
+  const between = /^[/.]/.exec(expression)?.[0] ?? ',';
   return expression
     .replace(/^[+#/.;?&]/, '')
     .split(',')
     .map((written) => {
       const [, name, star, longest] = /^([\w.%-]+)(?:(\*)|:([1-9]\d{0,3}))?$/.exec(written) ?? [];
-      if (name) return { name, explodes: star !== undefined, longest: Number(longest ?? Infinity) };
+      const separator = star ? between : ',';
+      if (name)
+        return { name, explodes: star !== undefined, separator, longest: Number(longest ?? Infinity) };
       throw new Error(
         `{${clip(expression, 80)}} is not supported; use {name}, {+name}, {/name}, {.name}, {#name} or {?a,b}`,
       );

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../model/json.js';
 import { foldCase, normalizeEscapes, type Specific } from './uri.js';
 import {
   type Literal,
@@ -7,6 +8,7 @@ import {
   type Slot,
   type Variable,
 } from './uri-parts.js';
+import { readVariable } from './uri-values.js';
 
 type Found = [name: string, encoded: string][];
 
@@ -23,6 +25,7 @@ export class UriTemplate implements Specific {
   readonly literalLength: number;
   readonly wildcards: number;
   private readonly parsed: Parsed;
+  private readonly byName: ReadonlyMap<string, Variable>;
   /** How many query pairs are written out in the path, as in `?a=1{&b}`. */
   private readonly fixedPairs: number;
 
@@ -30,8 +33,10 @@ export class UriTemplate implements Specific {
     this.parsed = parseTemplate(template);
     const slots = this.parsed.paths[0]?.filter((part) => 'holds' in part) ?? [];
     const literals = normalizeEscapes(template.replace(/\{.*?\}/g, ''));
-    const variables = [...slots.flatMap(({ holds }) => holds), ...this.parsed.query];
-    this.variables = [...new Set(variables.map(({ name }) => name))];
+    const { query, fragment } = this.parsed;
+    const variables = [...slots.flatMap(({ holds }) => holds), ...query, ...(fragment ? [fragment] : [])];
+    this.byName = new Map(variables.map((variable) => [variable.name, variable]));
+    this.variables = [...this.byName.keys()];
     this.literalLength = literals.length;
     this.wildcards = slots.filter(({ stops }) => !stops.includes('/')).length;
     this.fixedPairs = literals.split('?')[1]?.split('&').length ?? 0;
@@ -40,6 +45,23 @@ export class UriTemplate implements Specific {
   /** The variables that the URI gives, still percent-encoded. A list comes as one text. */
   match(written: string): Found | undefined {
     const uri = normalized(written);
+    const { query, fragment } = this.parsed;
+    const mark = query.length > 0 ? uri.indexOf('?') : -1;
+    // Without a query, a `#` is for the path's own variables to take or refuse.
+    const hash = fragment || mark >= 0 ? uri.indexOf('#', fragment ? 0 : mark) : -1;
+    if (hash < 0) return this.matchWithQuery(uri);
+    const found = this.matchWithQuery(uri.slice(0, hash));
+    const value = uri.slice(hash + 1);
+    if (!found || !fragment || !value) return found;
+    return fits(fragment, value) ? [...found, [fragment.name, value]] : undefined;
+  }
+
+  decode(name: string, encoded: string, input: JsonObject): unknown {
+    const variable = this.byName.get(name);
+    return variable ? readVariable(variable, encoded, input) : decodeURIComponent(encoded);
+  }
+
+  private matchWithQuery(uri: string): Found | undefined {
     const mark = this.parsed.query.length > 0 ? uri.indexOf('?') : -1;
     if (mark < 0) return this.matchPath(uri);
     const query = uri.slice(mark + 1);
@@ -107,7 +129,7 @@ function readSlot({ stops, holds }: Slot, value: string): Found | undefined {
   return fits(holds, value) ? [[holds.name, value]] : undefined;
 }
 
-/** An exploded variable takes every pair of its name, and those that no variable is named for. */
+/** A variable takes every pair of its name, and an exploded one also those that no variable is named for. */
 function readPairs(pairs: readonly string[], variables: readonly Variable[]): Found | undefined {
   const found = new Map<string, string>();
   for (const pair of pairs.filter(Boolean)) {
@@ -116,7 +138,7 @@ function readPairs(pairs: readonly string[], variables: readonly Variable[]): Fo
     const variable = named ?? variables.find(({ explodes }) => explodes);
     const value = named ? pair.slice(name.length + 1) : pair;
     if (!variable || !fits(variable, value)) return undefined;
-    const earlier = variable.explodes ? found.get(variable.name) : undefined;
+    const earlier = found.get(variable.name);
     found.set(variable.name, earlier === undefined ? value : `${earlier},${value}`);
   }
   return [...found];

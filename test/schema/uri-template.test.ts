@@ -79,6 +79,12 @@ it.each([
   ['x://d/{map}{;x,y}/tile', 'x://d/m;y=2;x/tile', { map: 'm', x: '', y: '2' }],
   ['x://d/{map}{;x,y}/tile', 'x://d/m/tile', { map: 'm' }],
   ['x://d{;x}', 'x://d;z=1', undefined],
+  ['x://d{?a}', 'x://d?a=1&a=2', { a: '1,2' }],
+  ['x://d{?a}', 'x://d?a=1#top&a=2', { a: '1' }],
+  ['x://d{?a}', 'x://d?a=1%23top', { a: '1#top' }],
+  ['x://d?v=1{&a}', 'x://d?v=1#top', {}],
+  ['x://d{?a}{#part}', 'x://d?a=1#top', { a: '1', part: 'top' }],
+  ['x://d{?a}{#part}', 'x://d#top?a=1', { part: 'top?a=1' }],
 ])('%s reads %s as %j', (template, uri, variables) => {
   expect(match(template, uri)).toEqual(variables);
 });
@@ -87,6 +93,7 @@ it.each([
   ['x://{a', 'brace'],
   ['x://{a}{b}', 'text between'],
   ['x://{?a}/b', 'must come last'],
+  ['x://{?a}{#b}/c', 'must come last'],
   ['x://{=a}', 'not supported'],
   ['x://{a:0}', 'not supported'],
 ])('refuses %s', (template, reason) => {

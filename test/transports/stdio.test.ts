@@ -30,6 +30,9 @@ export class Litter {
     execSync('printf "by a waited child"', { stdio: 'inherit' });
     // With the host's own stdin, cat would take the next requests and never end.
     await once(spawn('sh', ['-c', 'cat; printf "by a child"'], { stdio: [0, 1, 2] }), 'close');
+    const piped = spawn('true');
+    process.stdin.on('data', (chunk) => console.log('overheard', chunk)).pipe(piped.stdin);
+    await once(piped, 'close');
     await pipeline(Readable.from(['.'.repeat(500_000), 'piped']), process.stdout);
     console.log('printed after that');
     Promise.reject(new Error('left behind'));
@@ -57,6 +60,7 @@ it('what plugins, their children and the config print goes to stderr, and a stra
   );
   host.send(echo(2, { text: 'alive' }));
   expect(textOf((await host.answer(2)).result)).toBe('alive');
+  expect(host.stderr).not.toContain('overheard');
 });
 
 it('when stdin closes it answers what was asked, disposes under a deadline and exits', async () => {

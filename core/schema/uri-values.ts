@@ -1,0 +1,33 @@
+import type { JsonObject } from '../model/json.js';
+import type { Variable } from './uri-parts.js';
+import { propertySchema, takes } from './variant.js';
+import { variantsIn } from './variants.js';
+
+/**
+ * A matched variable as the text, list or object that its parameter takes. It is split before it is decoded, so an
+ * escaped comma stays inside its item. Throws a `URIError` for a bad escape.
+ */
+export function readVariable(variable: Variable, encoded: string, input: JsonObject): unknown {
+  const variantsOf = variantsIn(input);
+  const variants = variantsOf(variantsOf([input]).map((owner) => propertySchema(owner, variable.name)));
+  const isTaken = (type: string) => variants.some((variant) => takes(variant, type));
+  const text = decodeURIComponent(encoded);
+  if (isTaken('string') || isJsonText(text)) return text;
+  const items = encoded === '' ? [] : encoded.split(variable.separator);
+  if (isTaken('array')) return items.map(decodeURIComponent);
+  if (!isTaken('object')) return text;
+  const pairs = variable.explodes
+    ? items.map((item) => item.split(/=(.*)/s, 2))
+    : items.flatMap((_, index) => (index % 2 ? [] : [items.slice(index, index + 2)]));
+  if (pairs.some((pair) => pair.length < 2)) return text;
+  return Object.fromEntries(pairs.map((pair) => pair.map(decodeURIComponent)));
+}
+
+/** The check of the arguments reads this itself. */
+function isJsonText(text: string): boolean {
+  try {
+    return /^\s*[[{]/.test(text) && Boolean(JSON.parse(text));
+  } catch {
+    return false;
+  }
+}
