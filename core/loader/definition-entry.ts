@@ -24,14 +24,14 @@ export function definitionEntry(
       throw new Error(`it is listed under ${kind}s. Move it to ${definition.kind}s.`);
     const problems = problemsInOptions(kind, definition.data, 'definition');
     if (problems) throw new Error(problems);
-    return toEntry({ origin, ...draftOf(definition, maker) }, maker);
+    return toEntry({ origin, ...draftOf(definition, maker, origin) }, maker);
   } catch (error) {
     const name = `${DEFINERS[definition.kind]} "${definition.data?.name}"`;
     throw mistakeIn({ name }, definition.trace, (error as Error).message);
   }
 }
 
-function draftOf(definition: Definition, { resolve }: Maker): Omit<Draft, 'origin'> {
+function draftOf(definition: Definition, { resolve }: Maker, origin: Entry['origin']): Omit<Draft, 'origin'> {
   const { kind, data, trace } = definition;
   const template = kind === 'resource' ? templateOf(data.uri) : undefined;
   const input = data.input === undefined ? impliedInput(template) : inputOf(data.input);
@@ -45,7 +45,10 @@ function draftOf(definition: Definition, { resolve }: Maker): Omit<Draft, 'origi
     input,
     template,
     options: data,
-    output: kind === 'tool' && data.output ? outputOf(data.output) : undefined,
+    output:
+      kind === 'tool' && data.output
+        ? outputOf(data.output, { keepsDialect: origin === 'source' })
+        : undefined,
     handle: (args, ctx) => data.run(args, ctx),
     complete: complete && (({ name, typed, args }, ctx) => complete(typed, { name, args, ctx, resolve })),
     locate: () => locate(trace),

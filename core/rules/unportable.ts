@@ -24,6 +24,10 @@ export const FORMS = {
     fault: 'has no type',
     fix: 'Give it a type, or a union of types. For free-form data use z.looseObject({}) or { "type": "object" }.',
   },
+  untypedEnum: {
+    fault: 'has an enum with no type',
+    fix: 'Add the type of its values, as in "type": "string".',
+  },
   noItemType: {
     fault: 'has items with no type',
     fix: 'Give the items a type, or a union of types. For free-form data use z.looseObject({}) or { "type": "object" }.',
@@ -46,6 +50,10 @@ export const FORMS = {
   },
   oldDialect: {
     fault: 'is of draft 4 or older',
+    fix: 'Write it in JSON Schema 2020-12, and leave "$schema" out.',
+  },
+  olderOutput: {
+    fault: 'names a dialect before 2020-12',
     fix: 'Write it in JSON Schema 2020-12, and leave "$schema" out.',
   },
   oddEnum: {

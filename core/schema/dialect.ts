@@ -14,9 +14,25 @@ const DATED = new Set([
   'patternProperties',
 ]);
 
+/** Keywords that only some dialects heed. */
+const CHANGED = /^(dependen|unevaluated|prefixItems$|(min|max)Contains$|\$recursive|\$dynamic)/;
+
 export function dialectOf({ $schema }: JsonObject): Dialect {
   if (/json-schema\.org\/draft-0\d\//.test(String($schema))) return 'draft-07';
   return String($schema).includes('json-schema.org/draft/2019-09/') ? '2019-09' : '2020-12';
+}
+
+/** Whether a schema that names an older dialect means the same in 2020-12. Give it `modernized`. */
+export function isSameInLatest(root: JsonObject): boolean {
+  let isSame = true;
+  mapSchemas(root, (schema) => {
+    isSame &&=
+      !Array.isArray(schema.items) &&
+      !String(schema.$id).includes('#') &&
+      !Object.keys(schema).some((keyword) => CHANGED.test(keyword));
+    return schema;
+  });
+  return isSame;
 }
 
 /** Says the same without what Ajv throws on: the spellings of draft-04 and OpenAPI 3.0, and foreign patterns. */

@@ -1,9 +1,10 @@
 import type { Checked, Output } from '../model/entry.js';
+import { parseJson, stringifyJson } from '../model/exact-json.js';
 import type { JsonObject } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
 import { asSchema } from './input.js';
 import { lossOf } from './loss.js';
-import { listedOutput, listedZodOutput } from './portable.js';
+import { listedOutput, listedZodOutput, withoutOldDialect } from './portable.js';
 import { dotted, type Fault, faultsOfAjv } from './problems.js';
 import { assertSchema, toJsonSchema } from './to-json-schema.js';
 import { Validator } from './validator.js';
@@ -12,11 +13,11 @@ import { parserOf } from './zod-parse.js';
 
 const MOST_PROBLEMS = 5;
 
-/** A tool's `output`. Throws a `SchemaError` if it cannot be served. */
-export function outputOf(given: Schema | JsonObject): Output {
+/** A tool's `output`. Throws a `SchemaError` if it cannot be served. What a source passes on keeps its dialect. */
+export function outputOf(given: Schema | JsonObject, { keepsDialect = false } = {}): Output {
   const schema = asSchema(given);
   assertSchema(schema);
-  if (isJsonSchema(schema)) return plainOutput(schema.json);
+  if (isJsonSchema(schema)) return plainOutput(schema.json, keepsDialect);
   const parse = parserOf(schema);
   return {
     advertised: listedZodOutput(toJsonSchema(schema, 'output')),
@@ -31,19 +32,21 @@ export function outputOf(given: Schema | JsonObject): Output {
   };
 }
 
-function plainOutput(json: JsonObject): Output {
+function plainOutput(json: JsonObject, keepsDialect: boolean): Output {
   assertWellFormed(json);
   const validator = new Validator(json, 'sdk');
+  const listed = listedOutput(json);
   return {
-    advertised: listedOutput(json),
+    advertised: keepsDialect ? listed : withoutOldDialect(listed),
     async check(structured) {
       const loss = lossOf(structured);
       if (loss) return refusal([loss]);
       // A client checks the JSON, in which a Date is a string and an undefined field is absent.
-      const value: unknown = JSON.parse(JSON.stringify(structured));
+      const text = stringifyJson(structured);
+      const value: unknown = JSON.parse(text);
       return validator.run(value, (errorsOf) => {
         const faults = faultsOfAjv(errorsOf(value), value);
-        return faults.length > 0 ? refusal(faults) : { value };
+        return faults.length > 0 ? refusal(faults) : { value: parseJson(text) };
       });
     },
   };

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../model/json.js';
-import { dialectOf, modernized } from './dialect.js';
+import { dialectOf, isSameInLatest, modernized } from './dialect.js';
 import { listOf } from './forms.js';
 import { mapSchemas, withKeywords } from './subschemas.js';
 import { DATE_KEYWORD } from './variant.js';
@@ -50,6 +50,12 @@ export function listedOutput(json: JsonObject): JsonObject {
       ),
     }),
   });
+}
+
+/** Without the name of an older dialect, if that changes nothing. Some clients compile 2020-12 alone. */
+export function withoutOldDialect(listed: JsonObject): JsonObject {
+  const isNeedless = dialectOf(listed) !== '2020-12' && isSameInLatest(listed);
+  return isNeedless ? withKeywords(listed, { $schema: undefined }) : listed;
 }
 
 /** A draft-07 validator, as in the 1.x client, would apply `items` to a tuple's first elements too. */

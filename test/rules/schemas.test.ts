@@ -144,6 +144,7 @@ describe('portable-schema, beyond shapes', () => {
     valid: {
       'lookaround only in looks': taking({ a: { ...text, pattern: '^\\(?=[(?!]\\\\1(?<n>a)$' } }),
       'numbers in an output enum': giving({ a: { enum: [1, 2] } }),
+      'draft 7 in the output': tool({ outputSchema: { type: 'object', $schema: DRAFT_7 } }),
       'a reference': taking({ a: text, b: { $ref: '#/properties/a' } }),
     },
     invalid: {
@@ -160,10 +161,18 @@ describe('portable-schema, beyond shapes', () => {
         }),
         ...'abcde',
       ],
+      'an enum with no type': [taking({ a: { enum: ['up', 'down'] } }), 'a'],
       'an undeclared requirement': taking({}, { required: ['a'] }),
       'draft 4': taking({}, { $schema: DRAFT_7.replace('7', '4') }),
     },
   });
+});
+
+test('under standard, an output schema of draft 7 is not portable', () => {
+  const dated = tool({ outputSchema: { type: 'object', $schema: DRAFT_7 } });
+  expect(findingsOf('portable-schema', dated, { preset: 'standard' })).toMatchObject([
+    { message: expect.stringContaining('before 2020-12') },
+  ]);
 });
 
 describe('param-description, under essential', () => {

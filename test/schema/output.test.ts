@@ -1,4 +1,4 @@
-import { z } from 'flowforge-mcp';
+import { ExactNumber, stringifyJson, z } from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
 import { outputOf } from '../../core/schema/output.js';
 import { holding, problemsOf } from './checking.js';
@@ -40,4 +40,23 @@ it('holds a result to a JSON Schema as a client will see it', async () => {
   expect(await problemsOf(output.check({ value: 'tomorrow' }))).toBe(
     'value: It must match format "date-time"',
   );
+});
+
+it('takes a long number as a number, and keeps its digits', async () => {
+  const checked = await outputOf(holding({ type: 'integer' })).check({
+    value: new ExactNumber('9007199254740993'),
+  });
+  expect(stringifyJson(checked)).toBe('{"value":{"value":9007199254740993}}');
+});
+
+describe('the name of an older dialect', () => {
+  const draft7 = { $schema: 'http://json-schema.org/draft-07/schema#' };
+
+  it('is dropped if the schema means the same without it', () => {
+    expect(outputOf(holding({ type: 'number' }, draft7)).advertised).not.toHaveProperty('$schema');
+  });
+
+  it.each([{ items: [{ type: 'string' }] }, { dependencies: { a: ['b'] } }])('stays for %j', (schema) => {
+    expect(outputOf(holding(schema, draft7)).advertised).toMatchObject(draft7);
+  });
 });

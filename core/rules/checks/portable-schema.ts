@@ -1,3 +1,4 @@
+import { dialectOf } from '../../schema/dialect.js';
 import { COMBINATORS, formsOf, hasType, isSchema, listOf, resolve, type Schema } from '../../schema/forms.js';
 import type { Place, Visit } from '../../schema/walk.js';
 import type { Profile } from '../profile.js';
@@ -63,6 +64,8 @@ function* usesIn(tool: Profile): Iterable<Use> {
   }
   for (const subschema of tool.subschemas) {
     for (const form of keywordFormsOf(subschema)) {
+      // Every server on the 1.x SDK names draft 7.
+      if (form === 'olderOutput' && tool.preset === 'essential') continue;
       yield {
         form,
         name: nameOf(subschema),
@@ -90,7 +93,15 @@ function shapeOf({ schema, role }: Visit, root: Schema): Form | undefined {
     }
   }
   if ((role !== 'property' && role !== 'item') || schema === false || isTyped(schema, root)) return undefined;
+  if (formsOf(schema, root).some((form) => 'enum' in form))
+    return isPlainEnum(schema, root) ? 'untypedEnum' : undefined;
   return role === 'item' ? 'noItemType' : 'noType';
+}
+
+/** Any other enum is reported for its values. */
+function isPlainEnum(schema: unknown, root: Schema): boolean {
+  const values = formsOf(schema, root).flatMap((form) => listOf(form.enum));
+  return values.length > 0 && values.every((value) => value === null || (value && typeof value === 'string'));
 }
 
 function isDangling(ref: unknown, root: Schema): boolean {
@@ -101,7 +112,7 @@ function isTyped(schema: unknown, root: Schema): boolean {
   if (isSchema(schema) && schema.type) return true;
   // The null branch of a nullable says nothing of the other.
   return formsOf(schema, root).some(
-    (form) => (form.type && form.type !== 'null') || 'enum' in form || 'const' in form || '$ref' in form,
+    (form) => (form.type && form.type !== 'null') || 'const' in form || '$ref' in form,
   );
 }
 
@@ -116,6 +127,13 @@ function keywordFormsOf({ schema, root, side }: Subschema): Form[] {
   if (schema.examples !== undefined && !Array.isArray(schema.examples)) forms.push('examples');
   if (schema === root && /draft-0[34]/.test(typeof root.$schema === 'string' ? root.$schema : ''))
     forms.push('oldDialect');
+  else if (
+    schema === root &&
+    side === 'output' &&
+    typeof root.$schema === 'string' &&
+    dialectOf(root) !== '2020-12'
+  )
+    forms.push('olderOutput');
   if (Array.isArray(schema.enum)) {
     const values = schema.enum;
     if (values.length === 0 || new Set(values).size < values.length) forms.push('oddEnum');
