@@ -1,7 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { badSetup } from '../diagnostics/startup-error.js';
-import { replaceFile } from '../model/files.js';
+import { EncodingError, readTextFile, replaceFile } from '../model/files.js';
 import type { Finding } from '../rules/index.js';
 import { printableJson } from './report/printable.js';
 import { paramsOf, quotesOf } from './report/wording.js';
@@ -33,21 +32,23 @@ export async function writeBaseline(file: string, findings: readonly Finding[]):
 }
 
 /** Gives a test for whether the file has a finding already. */
-export async function readBaseline(file: string): Promise<(finding: Finding) => boolean> {
-  const known = new Set((await readMarks(file)).flatMap(keysOf));
+export function readBaseline(file: string): (finding: Finding) => boolean {
+  const known = new Set(readMarks(file).flatMap(keysOf));
   return (finding) =>
     marksOf(finding)
       .flatMap(keysOf)
       .every((key) => known.has(key));
 }
 
-async function readMarks(file: string): Promise<Mark[]> {
+function readMarks(file: string): Mark[] {
   const unreadable = (cause: string, fix = 'Write it with --update-baseline.') =>
     badSetup('baseline-unreadable', `The baseline ${file} ${cause}. ${fix}`);
   let json: { baselineVersion?: unknown } | null;
   try {
-    json = JSON.parse(new TextDecoder().decode(await readFile(file)));
+    json = JSON.parse(readTextFile(file));
   } catch (error) {
+    if (error instanceof EncodingError)
+      throw badSetup('baseline-unreadable', `The baseline ${file} ${error.message}`);
     const { code } = error as NodeJS.ErrnoException;
     throw unreadable(code ? `cannot be read (${code})` : 'is not valid JSON');
   }

@@ -3,6 +3,7 @@ import { basename, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Client, ElicitRequestParams, ElicitResult, Root } from '@modelcontextprotocol/client';
 import { badSetup } from '../diagnostics/startup-error.js';
+import { stringifyJson } from '../model/exact-json.js';
 import type { InputRequest } from '../model/mcp.js';
 import type { Runtime } from '../protocol/runtime.js';
 import { type ClientSettings, connectInProcess } from '../testing/connect.js';
@@ -23,12 +24,12 @@ export class CallClient {
 
   async connect(settings?: ClientSettings): Promise<Client> {
     const capabilities = { roots: {}, ...(this.interview && { elicitation: { form: {} } }) };
-    const client = await connectInProcess(this.runtime, { ...settings, capabilities });
+    const client = await connectInProcess(this.runtime, { ...settings, capabilities, isExact: true });
     client.setRequestHandler('roots/list', () => ({ roots: this.roots }));
     if (this.interview) client.setRequestHandler('elicitation/create', ({ params }) => this.elicit(params));
     client.setNotificationHandler('notifications/message', ({ params: { level, data } }) => {
       this.display.clear();
-      tell(`${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}`);
+      tell(`${level}: ${typeof data === 'string' ? data : stringifyJson(data)}`);
     });
     return client;
   }

@@ -11,12 +11,14 @@ import { createLog } from '../diagnostics/log.js';
 import { badSetup, type StartupError } from '../diagnostics/startup-error.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import { Engine } from '../host/engine.js';
+import { parseJson, stringifyJson } from '../model/exact-json.js';
 import { isObject, type JsonObject } from '../model/json.js';
+import { NO_PROTO_ARGUMENT } from '../model/outcome.js';
 import { reasonFor } from '../registry/findings.js';
 import { CallClient, rootOf } from './call-client.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
 import { printableJson } from './report/printable.js';
-import { shown, tell } from './terminal.js';
+import { isGarbled, shown, tell } from './terminal.js';
 
 export interface CallFlags extends ConfigFlags {
   readonly args?: string;
@@ -74,15 +76,24 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   }
 }
 
+/** A long number stays exact on its way to the host, which then judges it as it does in any message. */
 function parseArguments(text: string): JsonObject {
-  let problem = 'is not an object';
+  const misquoted = (problem: string) =>
+    badSetup('usage', `--args ${problem}. Quote it like this: --args '{"name": "World"}'`);
+  if (isGarbled(text))
+    throw badSetup(
+      'usage',
+      '--args is not UTF-8 text. Use a UTF-8 locale, or write characters as \\u escapes.',
+    );
+  let args: unknown;
   try {
-    const args: unknown = JSON.parse(text);
-    if (isObject(args)) return args;
+    args = parseJson(text);
   } catch {
-    problem = 'is not JSON';
+    throw misquoted('is not JSON');
   }
-  throw badSetup('usage', `--args ${problem}. Quote it like this: --args '{"name": "World"}'`);
+  if (!isObject(args) || !text.trimStart().startsWith('{')) throw misquoted('is not an object');
+  if (Object.hasOwn(args, '__proto__')) throw badSetup('usage', NO_PROTO_ARGUMENT);
+  return args;
 }
 
 async function unknownTool(name: string, { current }: Engine, config: Config): Promise<StartupError> {
@@ -121,7 +132,7 @@ async function unknownTool(name: string, { current }: Engine, config: Config): P
 
 function report(result: CallToolResult, { json }: CallFlags, output: Writable): number {
   const text = result.content.map(textOf).join('\n');
-  if (json) output.write(`${printableJson(JSON.stringify(result, null, 2))}\n`);
+  if (json) output.write(`${printableJson(stringifyJson(result, 2))}\n`);
   else if (result.isError) tell(text);
   else output.write(shown(text, process.stdout));
   // The refusal speaks of capabilities, which nobody here has declared by hand.

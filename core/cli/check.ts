@@ -119,7 +119,7 @@ async function newFindings(
   if (baseline === undefined) return findings;
   const { readBaseline, writeBaseline } = await import('./baseline.js');
   if (!updateBaseline) {
-    const isKnown = await readBaseline(baseline);
+    const isKnown = readBaseline(baseline);
     return findings.filter((finding) => !isKnown(finding));
   }
   // The file would lose the findings of a plugin that did not load.

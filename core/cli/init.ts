@@ -11,7 +11,7 @@ import { tell } from './terminal.js';
 const CONFIG = /^(flowforge\.config\.|\.flowforgerc)/;
 
 /** Makes a project that runs. What is already in the folder stays. */
-export function init(directory: string, flags: { config?: string }, output: Writable): number {
+export async function init(directory: string, flags: { config?: string }, output: Writable): Promise<number> {
   if (flags.config !== undefined) tell('Ignoring --config: init writes flowforge.config.ts and reads none.');
   const folder = resolve(directory);
   makeFolder(folder);
@@ -30,8 +30,8 @@ export function init(directory: string, flags: { config?: string }, output: Writ
   if (present.some((file) => /^vitest\.config\.(?!ts$)/.test(file))) delete files['vitest.config.ts'];
 
   const report = manifest
-    ? [...writeNew(folder, files), ...completeManifest(folder, manifest, wanted)]
-    : writeNew(folder, { 'package.json': wanted, ...files });
+    ? [...(await writeNew(folder, files)), ...(await completeManifest(folder, manifest, wanted))]
+    : await writeNew(folder, { 'package.json': wanted, ...files });
   if (present.includes('tsconfig.json'))
     report.push('tsconfig.json needs "experimentalDecorators" and "emitDecoratorMetadata" set to true.');
   if (hasConfig) report.push("The config's plugins need './plugins/*' to serve what is in that folder.");

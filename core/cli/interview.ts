@@ -5,6 +5,9 @@ import { inert } from './terminal.js';
 
 type Value = NonNullable<ElicitResult['content']>[string];
 
+import { readArgumentNumber } from '../schema/numbers.js';
+import { isGarbled } from './terminal.js';
+
 interface Choices {
   readonly enum?: readonly string[];
   readonly oneOf?: readonly { readonly const: string }[];
@@ -73,6 +76,10 @@ export class Interview {
       while (!Object.hasOwn(content, name)) {
         const line = await this.read(promptFor(name, field, isOptional));
         if (line === undefined) return { action: 'cancel' };
+        if (isGarbled(line)) {
+          this.output.write('  That is not UTF-8 text. Set the terminal to UTF-8.\n');
+          continue;
+        }
         const value = line === '' ? field.default : parse(line, field);
         if (value !== undefined) content[name] = value;
         else if (line === '' && isOptional) break;
@@ -131,8 +138,8 @@ function parse(line: string, field: Field): Value | undefined {
       return YES.test(line) || (NO.test(line) ? false : undefined);
     case 'integer':
     case 'number': {
-      const number = Number(line);
-      const isOfType = field.type === 'integer' ? Number.isInteger(number) : Number.isFinite(number);
+      const number = readArgumentNumber(line);
+      const isOfType = field.type === 'integer' ? Number.isSafeInteger(number) : Number.isFinite(number);
       return isOfType && isWithin(number, field.minimum, field.maximum) ? number : undefined;
     }
     case 'array': {

@@ -35,28 +35,28 @@ export async function newPlugin(typed: string, flags: NewFlags, output: Writable
   if (RESERVED.includes(name))
     throw badSetup('usage', `The name "${name}" is reserved. Choose another, such as "my-${name}".`);
   const report = flags.package
-    ? makePackage(name, flags)
-    : makeInProject(name, flags, await readConfig(flags.config));
+    ? await makePackage(name, flags)
+    : await makeInProject(name, flags, await readConfig(flags.config));
   output.write([...report, ''].join('\n'));
   return 0;
 }
 
-function makePackage(name: string, { app }: NewFlags): string[] {
+async function makePackage(name: string, { app }: NewFlags): Promise<string[]> {
   const folder = resolve(PACKAGE_PREFIX + name);
   refuseExisting([folder]);
   return [
-    ...writeNew(folder, packageFiles(name, hostSpec(folder), app)),
+    ...(await writeNew(folder, packageFiles(name, hostSpec(folder), app))),
     ...nextSteps(folder, 'npm install', 'npm test', 'npm pack'),
   ];
 }
 
-function makeInProject(name: string, { app }: NewFlags, config: Config): string[] {
+async function makeInProject(name: string, { app }: NewFlags, config: Config): Promise<string[]> {
   const folder = join(config.folder, 'plugins', name);
   refuseExisting(['', '.ts', '.js', '.mjs'].map((extension) => folder + extension));
   // The new test is vitest's, and the project's script may be npm's placeholder or another runner.
   const script = config.file && readManifest(config.folder)?.scripts?.test;
   const test = script?.includes('vitest') ? 'npm test' : 'npx vitest run';
-  const report = writeNew(folder, pluginFiles(name, app ? './greeting.html' : undefined));
+  const report = await writeNew(folder, pluginFiles(name, app ? './greeting.html' : undefined));
   if (!config.file)
     return [
       ...report,

@@ -110,7 +110,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
   command('init', 'Make a project with one plugin and its test.', 'init my-server')
     .argument('[dir]', 'its folder', '.')
     .action(async (directory, flags) => {
-      status = (await import('./init.js')).init(directory, flags, output);
+      status = await (await import('./init.js')).init(directory, flags, output);
     });
 
   command('new', 'Make a plugin with one tool and its test.', 'new weather', 'new weather --package')

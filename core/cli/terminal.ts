@@ -15,3 +15,8 @@ export function shown(text: string, { isTTY }: { readonly isTTY?: boolean }): st
 export function tell(text: string): void {
   process.stderr.write(shown(text, process.stderr));
 }
+
+/** Node decodes the command line and typed lines itself, and puts U+FFFD in the place of what is not UTF-8. */
+export function isGarbled(text: string): boolean {
+  return text.includes('\uFFFD');
+}

@@ -50,7 +50,7 @@ export function parseJson(
 }
 
 /** As `JSON.stringify`, with each `ExactNumber` written as the number that it was. */
-export function stringifyJson(value: unknown, indent?: number): string {
+export function stringifyJson(value: unknown, indent?: number | string): string {
   const outer = written;
   written = 0;
   try {

@@ -5,10 +5,11 @@ import {
   InMemoryTransport,
 } from '@modelcontextprotocol/client';
 import { VERSION } from '../config/version.js';
-import { stringifyJson } from '../model/exact-json.js';
+import { parseJson, stringifyJson } from '../model/exact-json.js';
 import type { Sender } from '../model/invocation.js';
 import { serveClient } from '../protocol/listens.js';
 import type { Runtime } from '../protocol/runtime.js';
+import { readArgumentNumber } from '../schema/numbers.js';
 
 export type Era = '2025' | '2026';
 
@@ -17,18 +18,24 @@ export interface ClientSettings {
   readonly capabilities?: ClientCapabilities;
   readonly extensions?: ClientOptions['extensions'];
   readonly sender?: Sender;
+  /** A long number in what the host sends arrives as an `ExactNumber`, and not rounded. */
+  readonly isExact?: boolean;
 }
 
 /** A real client, connected to a running host without a socket. */
 export async function connectInProcess(
   runtime: Runtime,
-  { era = '2025', capabilities = {}, extensions, sender }: ClientSettings,
+  { era = '2025', capabilities = {}, extensions, sender, isExact }: ClientSettings,
 ): Promise<Client> {
   const [near, far] = InMemoryTransport.createLinkedPair();
   // Through JSON, as on a wire, so that the client sees no `Date` or `undefined`.
   for (const end of [near, far]) {
     const send = end.send.bind(end);
-    end.send = async (message, options) => send(JSON.parse(stringifyJson(message)), options);
+    end.send = async (message, options) => {
+      const isKept = isExact && (!('method' in message) || message.method === 'notifications/message');
+      const read = end === near ? readArgumentNumber : isKept ? undefined : Number;
+      return send(parseJson(stringifyJson(message), read) as typeof message, options);
+    };
   }
   serveClient(runtime, far, sender);
   const versionNegotiation = { mode: era === '2026' ? { pin: '2026-07-28' } : ('legacy' as const) };

@@ -1,7 +1,17 @@
-import { randomUUID } from 'node:crypto';
-import { lstat, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { lstat, mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { inject, NotFoundError, Notifier, OPTIONS, Service, z } from 'flowforge-mcp';
+import {
+  EncodingError,
+  inject,
+  NotFoundError,
+  Notifier,
+  OPTIONS,
+  readTextFile,
+  replaceFile,
+  Service,
+  ToolError,
+  z,
+} from 'flowforge-mcp';
 
 export const notesOptions = z.object({ folder: z.string().min(1).default('notes') });
 
@@ -32,19 +42,20 @@ export class Notebook {
   }
 
   async read(name: string): Promise<string> {
-    return new TextDecoder().decode(await readFile(await this.find(name)));
+    try {
+      return readTextFile(await this.find(name));
+    } catch (error) {
+      throw error instanceof EncodingError ? new ToolError(`The note "${name}" ${error.message}`) : error;
+    }
   }
 
   async write(name: string, text: string): Promise<void> {
+    if (text.includes('\0')) throw new ToolError('A note is text, and cannot hold a NUL character.');
     await mkdir(this.options.folder, { recursive: true });
-    // A rename replaces a link instead of following it, and never leaves half a note.
-    const draft = join(this.options.folder, `.${randomUUID()}`);
-    try {
-      await writeFile(draft, text);
-      await rename(draft, this.pathOf(name));
-    } finally {
-      await rm(draft, { force: true });
-    }
+    const path = this.pathOf(name);
+    // `replaceFile` would follow a link.
+    if ((await lstat(path).catch(ifMissing(undefined)))?.isSymbolicLink()) await rm(path);
+    await replaceFile(path, text);
     this.announce(name);
   }
 

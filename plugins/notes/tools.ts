@@ -27,29 +27,39 @@ export class ListNotes extends NotesTool {
   }
 }
 
+const searchResult = z.object({
+  matches: z.array(z.object({ name: z.string(), line: z.string() })),
+  skipped: z.array(z.string()).optional().describe('Why each note that could not be read was not searched.'),
+});
+
 @Tool({
   name: 'notes_search_notes',
   title: 'Search notes',
   description:
     'Find the notes whose text contains a phrase, each with its first matching line, sorted by name. ' +
     'To see every name, use notes_list_notes.',
-  output: z.object({ matches: z.array(z.object({ name: z.string(), line: z.string() })) }),
+  output: searchResult,
   ...READS,
 })
 export class SearchNotes extends NotesTool {
   @Param(z.string().min(1), "Plain text to look for within one line, in any letter case, e.g. 'oat milk'.")
   query!: string;
 
-  async run(ctx: Context): Promise<{ matches: { name: string; line: string }[] }> {
+  async run(ctx: Context): Promise<z.output<typeof searchResult>> {
     const query = this.query.toLowerCase();
     const matches = [];
+    const skipped: string[] = [];
     for (const name of await this.notebook.names()) {
       ctx.signal.throwIfAborted();
-      const lines = (await this.notebook.read(name)).split(/\r?\n/);
-      const line = lines.find((text) => text.toLowerCase().includes(query));
+      const text = await this.notebook.read(name).catch((error) => {
+        if (!(error instanceof ToolError)) throw error;
+        skipped.push(error.message);
+        return '';
+      });
+      const line = text.split(/\r?\n/).find((one) => one.toLowerCase().includes(query));
       if (line !== undefined) matches.push({ name, line });
     }
-    return { matches };
+    return { matches, ...(skipped.length > 0 && { skipped }) };
   }
 }
 

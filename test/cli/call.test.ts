@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Interview } from '../../core/cli/interview.js';
 import { BIN, Cli, project, run } from '../support/process.js';
 
-const PLUGIN = `import { Param, Service, Tool, ToolError, z } from 'flowforge-mcp';
+const PLUGIN = `import { ExactNumber, Param, reply, Service, Tool, ToolError, z } from 'flowforge-mcp';
 const tool = (name) => Tool({ name, description: 'This tool exists for the tests of the call command. It does what its name says.  Really.' });
 
 @Service() export class Pool { dispose() { console.error('disposed'); } }
@@ -13,6 +13,10 @@ const tool = (name) => Tool({ name, description: 'This tool exists for the tests
 @tool('demo_echo') export class Echo {
   @Param(z.string(), 'What to say.') text!: string;
   run(ctx) { ctx.progress(1, 2, 'half way'); console.log('noise'); return this.text; }
+}
+@tool('demo_id') export class Id {
+  @Param(z.number().optional(), 'An id, e.g. 7.') id?: number;
+  run() { return reply({ structured: { id: new ExactNumber('12345678901234567891') } }); }
 }
 @tool('demo_fail') export class Fail { run() { throw new ToolError('It is closed.'); } }
 @tool('demo_ask') export class Ask { async run(ctx) { return (await ctx.confirm('Sure?')) ? 'agreed' : 'refused'; } }
@@ -51,7 +55,16 @@ test('--json prints the whole result, a failed one too', async () => {
   expect([failed.status, JSON.parse(failed.stdout).isError]).toEqual([1, true]);
 });
 
+test('a long number in a result keeps its digits', async () => {
+  const { stdout } = await run(['call', 'demo_id', '--json'], demo());
+  expect(stdout).toContain('"id": 12345678901234567891\n');
+});
+
 test.each([
+  [['demo_id', '--args', '{"id": 9007199254740993}'], 1, 'id: this integer is too long'],
+  [['demo_id', '--args', '{"id": 100000000000000000001}'], 1, 'id: this integer is too long'],
+  [['demo_id', '--args', '{"__proto__": 1}'], 2, '__proto__'],
+  [['demo_echo', '--args', '{"text": "caf\uFFFD"}'], 2, 'not UTF-8'],
   [['demo_fail'], 1, 'It is closed.'],
   [['demo_echo'], 1, 'text'],
   [['demo_ask'], 1, 'terminal'],
@@ -148,6 +161,16 @@ describe('a form', () => {
     );
     await interview.ask(ranged);
     expect(String(screen.read())).toContain('did not fit');
+  });
+
+  test('takes no answer that would be rounded or garbled', async () => {
+    const typed = Buffer.from('9007199254740993\n7\ncafé\ntea\n', 'latin1');
+    const properties = { id: { type: 'number' }, drink: { type: 'string' } };
+    const interview = new Interview(Readable.from([typed]), new PassThrough());
+
+    expect(await interview.ask({ message: 'Which?', requestedSchema: { properties } })).toMatchObject({
+      content: { id: 7, drink: 'tea' },
+    });
   });
 
   test('is cancelled by the end of input', async () => {

@@ -43,6 +43,16 @@ test('a note saved with a BOM and CRLF is found like a clean one', async () => {
   );
 });
 
+test('a note that is not UTF-8 is named, and the others are still searched', async () => {
+  const { host } = await start({ 'notes/a.md': Buffer.from('café', 'latin1'), 'notes/b.md': 'café' });
+  const refusal = expect.stringContaining('"a" is not UTF-8');
+  expect(await host.call('notes_read_note', { name: 'a' })).toMatchObject({ isError: true, text: refusal });
+  expect((await host.call('notes_search_notes', { query: 'caf' })).structuredContent).toEqual({
+    matches: [{ name: 'b', line: 'café' }],
+    skipped: [refusal],
+  });
+});
+
 test.each(['../secret', '..\\secret', '/etc/hostname', '..', 'a/../../secret', 'a\0', ''])(
   '%j is no name',
   async (name) => {

@@ -1,8 +1,11 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { shortPath } from '../../diagnostics/location.js';
 import { badSetup } from '../../diagnostics/startup-error.js';
+import { parseJson, stringifyJson } from '../../model/exact-json.js';
+import { EncodingError, readTextFile } from '../../model/files.js';
 import { isObject } from '../../model/json.js';
+import { writeWhole } from './write.js';
 
 const SECTIONS = ['scripts', 'dependencies', 'devDependencies'] as const;
 
@@ -13,10 +16,11 @@ export function readManifest(folder: string): Manifest | undefined {
   const file = join(folder, 'package.json');
   if (!existsSync(file)) return undefined;
   try {
-    const manifest: unknown = JSON.parse(new TextDecoder().decode(readFileSync(file)));
+    const manifest = parseJson(readTextFile(file));
     if (isObject(manifest)) return manifest;
-  } catch {
-    // Reported below.
+  } catch (error) {
+    if (error instanceof EncodingError)
+      throw badSetup('scaffold-failed', `${shortPath(file)} ${error.message}`);
   }
   throw badSetup('scaffold-failed', `${shortPath(file)} is not a JSON object. Correct it, or remove it.`);
 }
@@ -29,7 +33,11 @@ export function dependencyOf(manifest: Manifest | undefined, name: string): stri
  * Adds what an existing package.json lacks, and changes no value in it. One that does not depend on the host
  * may be any project's, so it is left alone and the report has the command instead.
  */
-export function completeManifest(folder: string, manifest: Manifest, wanted: Manifest): string[] {
+export async function completeManifest(
+  folder: string,
+  manifest: Manifest,
+  wanted: Manifest,
+): Promise<string[]> {
   const file = join(folder, 'package.json');
   // As `npm install` leaves it in an empty folder.
   const isBare = Object.keys(manifest).every((key) => /^(dev)?dependencies$/i.test(key));
@@ -47,7 +55,7 @@ export function completeManifest(folder: string, manifest: Manifest, wanted: Man
   if (missing.length === 0) return [`kept     ${shortPath(file)}`];
   if (!dependencyOf(manifest, 'flowforge-mcp'))
     return [`kept     ${shortPath(file)}`, `Add what it lacks with: npm pkg set ${missing.join(' ')}`];
-  const indent = /^[ \t]+/m.exec(readFileSync(file, 'utf8'))?.[0] ?? 2;
-  writeFileSync(file, `${JSON.stringify(completed, null, indent)}\n`);
+  const indent = /^[ \t]+/m.exec(readTextFile(file))?.[0] ?? 2;
+  await writeWhole(file, `${stringifyJson(completed, indent)}\n`);
   return [`added to ${shortPath(file)} the scripts and devDependencies that it lacked`];
 }

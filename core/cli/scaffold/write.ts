@@ -1,25 +1,29 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { shortPath } from '../../diagnostics/location.js';
 import { badSetup, type StartupError } from '../../diagnostics/startup-error.js';
+import { stringifyJson } from '../../model/exact-json.js';
+import { replaceFile } from '../../model/files.js';
 
 /** By path: a file's text, or its JSON. */
 export type Files = Record<string, string | object>;
 
 /** Writes the files that do not exist yet, and gives a line about each. */
-export function writeNew(folder: string, files: Files): string[] {
-  return Object.entries(files).map(([name, content]) => {
+export async function writeNew(folder: string, files: Files): Promise<string[]> {
+  const report: string[] = [];
+  for (const [name, content] of Object.entries(files)) {
     const file = join(folder, name);
     makeFolder(dirname(file));
-    try {
-      const text = typeof content === 'string' ? content : `${JSON.stringify(content, null, 2)}\n`;
-      writeFileSync(file, text, { flag: 'wx' });
-      return `created  ${shortPath(file)}`;
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === 'EEXIST') return `kept     ${shortPath(file)}`;
-      throw unwritable(file, error);
-    }
-  });
+    const exists = lstatSync(file, { throwIfNoEntry: false });
+    if (!exists)
+      await writeWhole(file, typeof content === 'string' ? content : `${stringifyJson(content, 2)}\n`);
+    report.push(`${exists ? 'kept   ' : 'created'}  ${shortPath(file)}`);
+  }
+  return report;
+}
+
+export async function writeWhole(file: string, text: string): Promise<void> {
+  await replaceFile(file, text).catch((error) => Promise.reject(unwritable(file, error)));
 }
 
 export function makeFolder(folder: string): void {
