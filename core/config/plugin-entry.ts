@@ -33,13 +33,21 @@ const override = z.strictObject({
   task: z.enum(['optional', 'required']).optional(),
 });
 
+const overrides = z.record(z.string().min(1), override).superRefine((written, ctx) => {
+  for (const [key, { name }] of Object.entries(written)) {
+    // A resource's URI template only looks like a glob.
+    if (name && /[*?]|\{.*,.*\}/.test(key) && !key.includes(':'))
+      ctx.addIssue({ code: 'custom', path: [key, 'name'], message: 'A glob cannot rename. Name one tool' });
+  }
+});
+
 /** What an operator may say of any plugin: beside `use`, and in each entry of `mcpServers` and `apis`. */
 export const OPERATOR_KEYS = {
   name: z.string().min(1).optional(),
   prefix: z.string().optional(),
   tools: z.strictObject({ include: texts.default(['*']), exclude: texts.default([]) }).prefault({}),
   scopes: scopeNames.default([]),
-  overrides: z.record(z.string(), override).default({}),
+  overrides: overrides.default({}),
   preset: presetSchema,
   rules: rulesSchema,
   required: flag.optional(),

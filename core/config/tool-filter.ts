@@ -1,5 +1,9 @@
 import { createRequire } from 'node:module';
 
+export function isGlob(pattern: string): boolean {
+  return /[*?[{(!|\\]/.test(pattern);
+}
+
 /** Whether a tool's name fits any of these globs. A name is no path, so `*` also matches `/` and a leading dot. */
 export function nameMatcher(globs: readonly string[]): (name: string) => boolean {
   if (globs.length === 0 || globs.includes('*')) return () => globs.length > 0;

@@ -44,7 +44,9 @@ export class Launch {
   ) {
     const served = [...(earlier?.states ?? [])].filter(([, { state }]) => state === 'up');
     this.servedBefore = new Set(served.map(([{ identity }]) => identity));
-    this.registry = new Registry(assembly.plugins, config, log, purpose === 'check');
+    this.registry = new Registry(assembly.plugins, config, log, purpose === 'check', earlier?.registry.lock);
+    // `lock` has to start without the file, to write it.
+    if (purpose !== 'list') this.registry.lock.assertPresent();
   }
 
   /** Throws with every reason if a plugin that is required may not be served. */

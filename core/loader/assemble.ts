@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
-import { Notifier } from '../authoring/host-services.js';
-import { LOGGER } from '../authoring/injection.js';
+import { LOGGER, type Token } from '../authoring/injection.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
+import { entryFilter, namingOf } from '../config/names.js';
 import type { PluginEntry } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
 import { pluginEntries } from '../config/shorthand.js';
@@ -17,7 +17,6 @@ import { inDependencyOrder } from './sharing.js';
 
 export interface Environment {
   readonly log: Logger;
-  /** Provides `Notifier`. */
   /** Those that every plugin may inject, such as `Notifier`. */
   readonly hostServices: readonly Provider[];
   /** Providers that beat the plugins' own. */
@@ -71,7 +70,7 @@ export async function assemble(
       const recipe: Recipe = {
         definition,
         options: await checkOptions({ ...definition, name }, settings.options, config),
-        tools: settings.tools,
+        filter: entryFilter(settings, namingOf(name, settings, definition.foreign === true)),
         setup: {
           name,
           folder: config.folder,
@@ -80,7 +79,7 @@ export async function assemble(
         },
       };
       plugin.instance =
-        running.find((instance) => canStay(instance, recipe, config)) ??
+        running.find((instance) => canStay(instance, recipe, config, environment)) ??
         new PluginInstance(recipe, {
           log: log.child({ plugin: name }),
           shared,
@@ -158,13 +157,13 @@ function canStay(
   { recipe: earlier, container, wiring }: PluginInstance,
   recipe: Recipe,
   config: Config,
+  { hostServices }: Environment,
 ): boolean {
   const { definition } = recipe;
   if (earlier.definition !== definition || !definition.sources || definition.dependsOn?.length) return false;
   // The config's providers are made anew, so whatever injects one must be too.
   const provided = [...wiring.shared.declared, ...config.providers.map(tokenOf)];
-  const injectsOne = provided.some(
-    (token) => token !== LOGGER && token !== Notifier && container.used.has(token),
-  );
+  const lasting: Token[] = [LOGGER, ...hostServices.map(tokenOf)];
+  const injectsOne = provided.some((token) => !lasting.includes(token) && container.used.has(token));
   return !injectsOne && isDeepStrictEqual(earlier, recipe);
 }

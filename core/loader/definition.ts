@@ -99,7 +99,13 @@ export async function checkPlugin(plugin: Plugin): Promise<void> {
   const { error } = pluginSchema.safeParse(plugin);
   if (error) throw new Error(`In definePlugin: ${explainIssues(error, pluginSchema).join(' ')}`);
   const { tools, prompts, resources, sources, exports, middleware, requires } = plugin;
-  if (![tools, prompts, resources, sources, exports, middleware].some((list) => list?.length)) {
+  const hasEntries = [tools, prompts, resources, sources].some((list) => list?.length);
+  if (!hasEntries && middleware?.length) {
+    throw new Error(
+      "Its middleware would never run: a plugin's middleware wraps only that plugin's tools, prompts and resources, and it has none. To wrap every call, put it in the config's `middleware`.",
+    );
+  }
+  if (!hasEntries && !exports?.length) {
     throw new Error(
       'It provides nothing. With definePlugin, list each class in its tools, prompts or resources. Without it, export a class with @Tool, @Prompt or @Resource.',
     );

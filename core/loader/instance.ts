@@ -5,8 +5,7 @@ import { canonicalToken, type Publication, Publisher, Setup } from '../authoring
 import { type Class, LOGGER, OPTIONS, type Token } from '../authoring/injection.js';
 import { ownMetadata } from '../authoring/metadata.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
-import type { PluginEntry } from '../config/plugin-entry.js';
-import { toolFilter } from '../config/tool-filter.js';
+import type { EntryFilter } from '../config/names.js';
 import { type Entry, KINDS, type Kind } from '../model/entry.js';
 import { maskingLog } from '../secrets/log.js';
 import { Secrets } from '../secrets/secrets.js';
@@ -15,6 +14,7 @@ import { Container } from './container.js';
 import { definitionEntry } from './definition-entry.js';
 import type { Maker } from './draft.js';
 import { secretsOf } from './plugin-secrets.js';
+import { ToolSelection } from './tool-selection.js';
 
 type Member = Class<Runnable> | Definition;
 
@@ -22,7 +22,7 @@ type Member = Class<Runnable> | Definition;
 export interface Recipe {
   readonly definition: Plugin;
   readonly options: unknown;
-  readonly tools: PluginEntry['tools'];
+  readonly filter: EntryFilter | undefined;
   readonly setup: Pick<Setup, 'name' | 'folder' | 'search' | 'limits'>;
 }
 
@@ -50,8 +50,6 @@ export class PluginInstance {
   readonly declared: Entry[] = [];
   /** Why it cannot be served, the rules aside. */
   readonly failures = new Set<string>();
-  /** The tools that the operator's filter has dropped. */
-  readonly dropped = new Set<string>();
   /** Called after each publish. */
   readonly listeners = new Set<() => void>();
   published = NOTHING;
@@ -59,7 +57,7 @@ export class PluginInstance {
   private readonly maker: Maker;
   private readonly secrets: Secrets;
   private readonly unlogged: Secrets;
-  private readonly matchesFilter: (tool: string) => boolean;
+  private readonly selection: ToolSelection;
   private entries = new WeakMap<Member, Entry>();
   private life = new AbortController();
   private starting: Promise<void> | undefined;
@@ -68,18 +66,27 @@ export class PluginInstance {
     readonly recipe: Recipe,
     readonly wiring: Wiring,
   ) {
-    const { definition, options, setup, tools } = recipe;
+    const { definition, options, setup, filter } = recipe;
     const { secrets, unlogged } = secretsOf(options, definition.foreign === true);
     this.secrets = secrets;
     this.unlogged = unlogged;
     const log = maskingLog(wiring.log, unlogged);
     const owner = { name: setup.name, log, secrets, middleware: definition.middleware ?? [] };
     this.maker = { owner, resolve: (token) => this.container.resolve(token) };
-    this.matchesFilter = toolFilter(tools);
+    this.selection = new ToolSelection(filter, definition.tools?.map(nameOf) ?? []);
     this.container = this.wire();
     for (const [kind, member] of this.kept(definition)) {
       this.attempt(() => this.declared.push(this.toEntry(kind, member, false)));
     }
+  }
+
+  /** The tools that the operator's filter has dropped. */
+  get dropped(): ReadonlySet<string> {
+    return this.selection.dropped;
+  }
+
+  get hasPublished(): boolean {
+    return this.published !== NOTHING;
   }
 
   /** Starts every service, or only the sources and what they inject. After a failure it can be started again. */
@@ -127,7 +134,10 @@ export class PluginInstance {
       { token: OPTIONS, useValue: options },
       { token: LOGGER, useValue: log },
       { token: Secrets, useValue: this.secrets },
-      { token: Setup, useValue: { ...setup, signal, keeps: (tool) => this.keeps(tool) } satisfies Setup },
+      {
+        token: Setup,
+        useValue: { ...setup, signal, keeps: (tool) => this.selection.ask(tool) } satisfies Setup,
+      },
       ...(definition.sources ? [{ token: Publisher, useValue: publisher }, ...definition.sources] : []),
       ...(definition.providers ?? []),
     ]) {
@@ -143,9 +153,14 @@ export class PluginInstance {
 
   private publish(publication: Publication): void {
     const entries: Entry[] = [];
-    const withheld = (publication.withheld ?? []).filter(
-      ({ kind = 'tool', name }) => kind !== 'tool' || this.keeps(name),
+    const { tools = [], withheld: unmade = [] } = publication;
+    const withheld = unmade.filter(
+      ({ kind = 'tool', name }) => kind !== 'tool' || this.selection.keeps(name),
     );
+    this.selection.notePublished([
+      ...tools.map(nameOf),
+      ...unmade.flatMap(({ kind = 'tool', name }) => (kind === 'tool' ? name : [])),
+    ]);
     for (const [kind, member] of this.kept(publication)) {
       try {
         const entry = this.entries.get(member) ?? this.toEntry(kind, member, true);
@@ -177,14 +192,8 @@ export class PluginInstance {
   private *kept(lists: Pick<Plugin, 'tools' | 'prompts' | 'resources'>): Iterable<[Kind, Member]> {
     for (const kind of KINDS) {
       for (const member of lists[`${kind}s`] ?? [])
-        if (kind !== 'tool' || this.keeps(nameOf(member))) yield [kind, member];
+        if (kind !== 'tool' || this.selection.keeps(nameOf(member))) yield [kind, member];
     }
-  }
-
-  private keeps(tool: string): boolean {
-    const isKept = this.matchesFilter(tool);
-    if (!isKept) this.dropped.add(tool);
-    return isKept;
   }
 
   // One class's mistake must not hide the next one's.

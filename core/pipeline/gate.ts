@@ -23,10 +23,12 @@ export function refOf({ owner, kind, original, scopes }: Entry): EntryRef {
 export function mayReceive(snapshot: Snapshot, caller: Caller | undefined, from: EntryRef): boolean {
   if (!caller) return true;
   const share = snapshot.shares.find(({ plugin }) => plugin === from.plugin);
-  const now = share?.entries.find(
+  // An App's page is there once for each set of scopes that opens it.
+  const now = share?.entries.filter(
     ({ kind, original }) => kind === from.kind && keyOf({ kind, listing: original }) === from.key,
   );
-  return snapshot.allows(caller, now ?? { scopes: [...from.scopes, ...(share?.scopes ?? [])] });
+  if (now?.length) return now.some((entry) => snapshot.allows(caller, entry));
+  return snapshot.allows(caller, { scopes: [...from.scopes, ...(share?.scopes ?? [])] });
 }
 
 /** Runs `deliver` unless a reload has revoked the sender's credentials. Deliveries keep their order. */

@@ -1,11 +1,8 @@
 import { shortPath } from '../diagnostics/location.js';
-import { didYouMean } from '../diagnostics/suggest.js';
 import { type Entry, type Kind, keyOf } from '../model/entry.js';
 import { clip } from '../model/json.js';
 import { describeClash, type Finding, type Severity } from '../rules/index.js';
 import { uniqueKey } from './holders.js';
-
-const OWN_NAME = 'Use the name that the plugin gives, without any prefix.';
 
 /** Something that a plugin has, and that is neither listed nor callable. */
 export interface Withheld {
@@ -61,34 +58,21 @@ export function unusable(
   return { kind, name: finding.tool, findings: [finding] };
 }
 
-export function strayOverride(plugin: string, name: string, valid: readonly string[]): Finding {
-  return aboutOverride(
-    plugin,
-    name,
-    `The override "${name}" matches nothing.${didYouMean(name, valid)}`,
-    OWN_NAME,
-  );
-}
-
-export function strayGlob(plugin: string, glob: string, valid: readonly string[]): Finding {
-  return aboutOverride(
-    plugin,
-    glob,
-    `In \`tools\`, "${glob}" matches no tool.${didYouMean(glob, valid)}`,
-    OWN_NAME,
-  );
-}
-
-export function strayPath(plugin: string, name: string, path: string): Finding {
-  const message = `In the override "${name}", "${path}" matches no parameter.`;
+/** A server's resource whose URIs belong to a plugin that comes before it. */
+export function shadowing({ listing, owner }: Entry, rightful: string, claim: string): Finding {
   return {
-    ...aboutOverride(plugin, name, message, 'Write a dotted path, such as "filter.state".'),
-    param: path,
+    rule: 'tool-name',
+    severity: 'error',
+    plugin: owner.name,
+    kind: 'resource',
+    tool: listing.name,
+    message: `The URI "${clip(keyOf({ kind: 'resource', listing }))}" belongs to the plugin "${rightful}", which has "${clip(claim)}".`,
+    fix: 'Your own plugins come first, then the servers in the order of the config.',
   };
 }
 
-function aboutOverride(plugin: string, tool: string, message: string, fix: string): Finding {
-  return { rule: 'override', severity: 'warn', plugin, kind: 'tool', tool, message, fix };
+export function withholding(entry: Entry, findings: readonly Finding[]): Withheld {
+  return { kind: entry.kind, name: entry.listing.name, findings, entry };
 }
 
 export function describeFinding({ tool, param, rule, message, fix, location }: Finding): string {

@@ -1,6 +1,8 @@
-import type { Input } from '../model/entry.js';
+import type { Entry, Input } from '../model/entry.js';
+import { parseJson } from '../model/exact-json.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { describeAt, isListAt } from '../schema/edit.js';
+import { readArgumentNumber } from '../schema/numbers.js';
 
 /** Without a value, the parameter is only barred. */
 export type Fixed = readonly [path: readonly string[], value: unknown];
@@ -26,7 +28,7 @@ export function withFixed(input: Input, advertised: JsonObject, fixed: readonly 
     const holder = typeof sent === 'string' ? parsedOr(sent) : sent;
     if (Array.isArray(holder)) return holder.map((element) => set(element, [path, value], depth));
     if (holder === undefined || holder === null) {
-      return depth > 0 && isListAt(input.advertised, path.slice(0, depth))
+      return value === undefined || (depth > 0 && isListAt(input.advertised, path.slice(0, depth)))
         ? sent
         : set({}, [path, value], depth);
     }
@@ -60,13 +62,34 @@ export function withFixed(input: Input, advertised: JsonObject, fixed: readonly 
   };
 }
 
-function folded(key: string): string {
+type Completer = NonNullable<Entry['complete']>;
+
+/** Suggests nothing for a fixed parameter, and completes the others as if the caller had given the fixed values. */
+export function completerWithFixed(complete: Completer, fixed: readonly Fixed[]): Completer {
+  if (fixed.length === 0) return complete;
+  const barred = new Set(fixed.map(([path]) => folded(path[0] ?? '')));
+  return ({ name, typed, args }, ctx) => {
+    if (barred.has(folded(name))) return [];
+    const own = Object.entries(args).filter(([key]) => !barred.has(folded(key)));
+    return complete({ name, typed, args: Object.fromEntries([...own, ...fixedTexts(fixed)]) }, ctx);
+  };
+}
+
+/** The outermost fixed parameters as text, which is how prompts and URIs carry them. */
+export function fixedTexts(fixed: readonly Fixed[]): [name: string, text: string][] {
+  return fixed
+    .filter(([path, value]) => path.length === 1 && value !== undefined)
+    .map(([[name = ''], value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)]);
+}
+
+/** The same for a name in any letter case. */
+export function folded(key: string): string {
   return key.toUpperCase().toLowerCase();
 }
 
 function parsedOr(text: string): unknown {
   try {
-    const value: unknown = JSON.parse(text);
+    const value: unknown = parseJson(text, readArgumentNumber);
     return typeof value === 'object' ? value : text;
   } catch {
     return text;

@@ -1,33 +1,40 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
+import { configMistake } from '../config/parse.js';
 import type { Config } from '../config/schema.js';
 import { nameMatcher, toolFilter } from '../config/tool-filter.js';
 import type { LoadedPlugin } from '../loader/assemble.js';
 import { isSamePlugin } from '../loader/definition.js';
-import { type Entry, KINDS, type Kind } from '../model/entry.js';
+import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
 import type { Share, Snapshot } from '../model/snapshot.js';
 import type { Finding } from '../rules/index.js';
-import { describeFinding, reasonFor, type Withheld } from './findings.js';
+import type { Withheld } from './findings.js';
+import { FindingsLog } from './findings-log.js';
 import { Holders } from './holders.js';
 import { judgeCases } from './judging.js';
 import { Lock } from './lock/index.js';
 import { instructionsPin, needsPin, type Pins, pinOf, toPins } from './lock/pins.js';
+import { GuardReview } from './review.js';
+import { shareOf } from './share.js';
 import { Shelf, type Stock, type Stockroom } from './shelf.js';
 import { SharesSnapshot } from './snapshot.js';
-import { withTokenParameter } from './token-parameter.js';
+import { UriClaims } from './uri-claims.js';
 
 /** Entries in, snapshots out: the operator's tailoring, the rules, one entry for each name, and the lock. */
 export class Registry {
   snapshot: Snapshot;
   /** Called with the kinds whose lists have changed, after each new snapshot. */
   onChange: ((kinds: readonly Kind[]) => void) | undefined;
-  /** The findings that are about the config and no plugin. */
-  readonly ownFindings: readonly Finding[];
   readonly lock: Lock;
   private readonly shelves = new Map<LoadedPlugin, Shelf>();
   /** Of the plugins that have joined. */
   private readonly shares = new Map<Shelf, Share | undefined>();
-  private readonly logged = new Map<Shelf, ReadonlySet<string>>();
+  /** What each share was made from. While that is the same, so is the share. */
+  private readonly inputs = new Map<Shelf, readonly unknown[]>();
+  private readonly claims = new Map<LoadedPlugin, UriClaims>();
+  private readonly siblingFindings: readonly Finding[];
+  private readonly guards: GuardReview;
+  private readonly findingsLog: FindingsLog;
   private readonly leaving: (() => void)[] = [];
   private readonly offers: (entry: Entry) => boolean;
   isOpen = false;
@@ -38,8 +45,10 @@ export class Registry {
     private readonly config: Config,
     private readonly log: Logger,
     wantsAdvice: boolean,
+    earlierLock?: Lock,
   ) {
-    this.lock = new Lock(plugins, config);
+    this.lock = new Lock(plugins, config, earlierLock);
+    this.findingsLog = new FindingsLog(log);
     const overlooks = (name: string) => [...this.shelves.values()].some((shelf) => shelf.overlooks(name));
     const ruleSettings = { rules: config.rules, siblings: config.siblings, overlooks };
     const stockroom: Stockroom = { holders: new Holders(), tools: new Map(), ruleSettings, wantsAdvice };
@@ -63,12 +72,19 @@ export class Registry {
       // A plugin's second instance reads like its first, by design.
       shelf.take(isRepeat ? own.filter(({ rule }) => rule !== 'similar-tools') : own);
     }
-    this.ownFindings = findings.get(undefined) ?? [];
+    this.siblingFindings = findings.get(undefined) ?? [];
+    this.guards = new GuardReview(shelves, config.tools.exclude);
+    for (const plugin of plugins) this.noteUris(plugin);
     const keeps = toolFilter(config.tools);
     this.offers = ({ kind, listing }) =>
       kind !== 'tool' ||
       (keeps(listing.name) && (!config.tools.readOnly || listing.annotations?.readOnlyHint === true));
     this.snapshot = new SharesSnapshot([], config);
+  }
+
+  /** The findings that are about the config and no plugin. */
+  get ownFindings(): Finding[] {
+    return [...this.siblingFindings, ...this.guards.ownFindings];
   }
 
   /** Claims the names that a plugin declares. `false` if it is not fit to be served; `findingsOf` says why. */
@@ -102,16 +118,17 @@ export class Registry {
   open(): void {
     this.isOpen = true;
     for (const shelf of this.shelves.values()) if (this.shares.has(shelf)) this.restock(shelf);
+    for (const { plugin, items } of this.shelves.values()) {
+      const { conflict, entry } = items.find(({ tailored }) => tailored?.conflict)?.tailored ?? {};
+      const message = `For ${entry?.listing.name} of "${plugin.name}": ${conflict} Remove one.`;
+      if (conflict) throw configMistake(this.config, 'fixed-conflict', message);
+    }
     this.makeSnapshot();
     const names = [...this.shelves.values()]
       .flatMap((shelf) => shelf.entries())
       .flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : []));
     const { tools, search } = this.config;
-    for (const glob of [
-      ...tools.include,
-      ...tools.exclude,
-      ...(typeof search === 'object' ? search.pinned : []),
-    ]) {
+    for (const glob of [...tools.include, ...(typeof search === 'object' ? search.pinned : [])]) {
       if (glob !== '*' && !names.some(nameMatcher([glob]))) this.log.warn(`no tool matches "${glob}"`);
     }
   }
@@ -124,7 +141,7 @@ export class Registry {
   findingsOf(plugin: LoadedPlugin): Finding[] {
     const shelf = this.shelves.get(plugin);
     if (!shelf) return [];
-    return [...stocksOf(shelf).flatMap(({ findings }) => findings), ...this.straysOf(shelf)];
+    return [...stocksOf(shelf).flatMap(({ findings }) => findings), ...this.guards.findingsOf(shelf)];
   }
 
   withheldOf(plugin: LoadedPlugin): Withheld[] {
@@ -166,61 +183,57 @@ export class Registry {
   }
 
   private restock(shelf: Shelf): void {
-    const { name, settings, definition } = shelf.plugin;
-    if (definition?.sources) {
-      // What the lock has for a server that is down is kept for it, so that nobody's names depend on who is up.
-      const absent = [...this.shelves.values()].filter((other) => other.isAwaited && other !== shelf);
-      shelf.restock((kind, key) => absent.some(({ plugin }) => this.lock.has(plugin, kind, key)));
-    }
-    shelf.served = this.lock.screen(shelf.plugin, shelf.entries().filter(this.offers), shelf.instructions());
-    const { entries, instructions: text } = shelf.served;
-    this.shares.set(shelf, {
-      plugin: name,
-      entries: this.config.tools.confirmByToken ? entries.map(withTokenParameter) : entries,
-      withheldResources: stocksOf(shelf)
-        .flatMap(({ withheld }) => withheld)
-        .flatMap(({ entry }) => (entry?.kind === 'resource' ? entry : [])),
-      // Another server's words must not pass for the host's own.
-      instructions: text && definition?.foreign ? `## ${name}\n\n${text}` : text,
-      scopes: settings.scopes,
-    });
-    this.logNews(shelf);
+    if (!shelf.plugin.definition?.sources) return;
+    // What the lock has for a server that is down is kept for it, so that nobody's names depend on who is up.
+    const absent = [...this.shelves.values()].filter((other) => other.isAwaited && other !== shelf);
+    shelf.restock((kind, key) => absent.some(({ plugin }) => this.lock.has(plugin, kind, key)));
+    this.noteUris(shelf.plugin);
+  }
+
+  /** A plugin's URIs are its own even while it is rejected or down, or they are withheld. */
+  private noteUris(plugin: LoadedPlugin): void {
+    const items = this.shelves.get(plugin)?.items ?? [];
+    const keys = items
+      .flatMap(({ kind, tailored }) => (kind === 'resource' ? tailored?.entry : tailored?.entry.page) ?? [])
+      .map(keyOf)
+      .concat(this.lock.urisOf(plugin));
+    if (!isDeepStrictEqual(keys, this.claims.get(plugin)?.keys))
+      this.claims.set(plugin, new UriClaims(plugin.name, plugin.definition?.foreign === true, keys));
   }
 
   private makeSnapshot(): void {
-    const shares = [...this.shelves.values()].flatMap((shelf) => this.shares.get(shelf) ?? []);
-    this.snapshot = new SharesSnapshot(shares, this.config);
+    this.guards.update();
+    const claims = [...this.claims.values()];
+    const shelves = [...this.shelves.values()].filter((shelf) => this.shares.has(shelf));
+    const shares = shelves.map((shelf) => this.shareOf(shelf, claims));
+    this.snapshot = new SharesSnapshot(shares, this.config, claims);
+    this.findingsLog.update(undefined, [], this.guards.ownFindings);
   }
 
-  /** Until a source has published, an override may be meant for what is to come. */
-  private straysOf(shelf: Shelf): Finding[] {
-    const { published } = shelf.instance;
-    const isKnown =
-      !shelf.plugin.definition?.sources || published.entries.length + published.withheld.length > 0;
-    return isKnown && this.isOpen ? shelf.strays() : [];
-  }
+  private shareOf(shelf: Shelf, claims: readonly UriClaims[]): Share {
+    const { config, lock, guards, offers } = this;
+    const own = this.claims.get(shelf.plugin) as UriClaims;
+    const place = claims.indexOf(own);
+    const before =
+      own.isForeign && own.keys.length > 0 ? claims.filter((one, i) => !one.isForeign || i < place) : [];
+    const inputs = [shelf.declared, shelf.published, ...guards.versionFor(shelf), ...before];
+    const [known, earlier = []] = [this.shares.get(shelf), this.inputs.get(shelf)];
+    if (known && inputs.length === earlier.length && inputs.every((one, i) => one === earlier[i]))
+      return known;
 
-  private logNews(shelf: Shelf): void {
-    const { name: plugin } = shelf.plugin;
-    const earlier = this.logged.get(shelf);
-    const lines = new Set<string>();
-    const tell = (about: object, line: string) => {
-      if (!earlier?.has(line) && !lines.has(line)) this.log.warn({ plugin, ...about }, line);
-      lines.add(line);
-    };
-    for (const one of [...shelf.published.withheld, ...shelf.served.withheld]) {
-      const what = one.kind === 'instructions' ? 'its instructions are' : `the ${one.kind} ${one.name} is`;
-      tell({ [one.kind]: one.name }, `${what} withheld: ${reasonFor(one)}`);
-    }
-    for (const finding of [
-      ...[...shelf.published.findings, ...shelf.served.findings].filter(
-        ({ severity }) => severity === 'warn',
-      ),
-      ...this.straysOf(shelf),
-    ]) {
-      tell({ tool: finding.tool, rule: finding.rule }, describeFinding(finding));
-    }
-    this.logged.set(shelf, lines);
+    const share = shareOf(shelf, { config, lock, guards, offers, before });
+    this.shares.set(shelf, share);
+    this.inputs.set(shelf, inputs);
+    const { published, served } = shelf;
+    const warnings = [...published.findings, ...served.findings].filter(
+      ({ severity }) => severity === 'warn',
+    );
+    this.findingsLog.update(
+      share.plugin,
+      [...published.withheld, ...served.withheld],
+      [...warnings, ...guards.findingsOf(shelf)],
+    );
+    return share;
   }
 }
 

@@ -1,73 +1,147 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Override } from '../config/plugin-entry.js';
 import type { Entry } from '../model/entry.js';
-import type { JsonObject } from '../model/json.js';
-import { describeAt, removeAt } from '../schema/edit.js';
-import { type Fixed, withFixed } from './fixed.js';
+import { describeAt, namesAt, removeAt } from '../schema/edit.js';
+import type { UriTemplate } from '../schema/uri-template.js';
+import { completerWithFixed, type Fixed, withFixed } from './fixed.js';
+import { FixedUri } from './fixed-uri.js';
+import type { Match } from './matches.js';
+
+/** One dotted path in an override's `params` or `fixed`, as it applies to one item. */
+export interface PathUse {
+  readonly match: Match;
+  readonly dotted: string;
+  readonly isFixed: boolean;
+  /** If it leads to no parameter: the step at which it ends, and the names that are there instead. */
+  readonly miss?: { readonly step: string; readonly choices: readonly string[]; readonly isSent: boolean };
+}
 
 export interface Overridden {
   readonly entry: Entry;
-  /** The dotted paths in `params` and `fixed` that lead to no parameter. */
-  readonly strayPaths: readonly string[];
+  /** All that applies to it, as one. */
+  readonly override?: Override;
+  readonly paths: readonly PathUse[];
+  /** Two values that the operator has fixed for one parameter. */
+  readonly conflict?: string;
+  readonly fixedUri?: FixedUri;
 }
 
 /** An entry with what the operator has said of it, but for its name. */
-export function applyOverride(entry: Entry, override: Override): Overridden {
-  const {
-    title,
-    description,
-    annotations,
-    scopes = entry.scopes,
-    task = entry.task,
-    params = {},
-    fixed = {},
-  } = override;
-  const strayPaths: string[] = [];
+export function applyOverrides(entry: Entry, matches: readonly Match[]): Overridden {
+  if (matches.length === 0) return { entry, paths: [] };
+  const override = merge(entry, matches);
+  const { title, description, annotations, scopes = [], task = entry.task, params = {} } = override;
+  const paths: PathUse[] = [];
+  const settings: { use: PathUse; fixed: Fixed }[] = [];
   let schema = entry.input.advertised;
-  const edit = (dotted: string, change: (path: string[]) => JsonObject | undefined) => {
-    // A parameter's own name may have a dot in it.
-    const path = Object.hasOwn(entry.input.advertised.properties ?? {}, dotted)
-      ? [dotted]
-      : dotted.split('.');
-    const edited = change(path);
-    if (edited) schema = edited;
-    else strayPaths.push(dotted);
-    return path;
-  };
-  for (const [dotted, text] of Object.entries(params)) edit(dotted, (path) => describeAt(schema, path, text));
-  const { properties, additionalProperties = Object.keys(properties ?? {}).length === 0 } =
-    entry.input.advertised;
-  const values = Object.entries(fixed).map(([dotted, value]): Fixed => {
-    const path = edit(dotted, (steps) => removeAt(schema, steps));
-    const top = path.slice(0, 1);
-    // Where any key is taken there is nothing to remove, but the value must still hold. Elsewhere it is only barred.
-    return additionalProperties || describeAt(entry.input.advertised, top, '')
-      ? [path, value]
-      : [top, undefined];
-  });
+  for (const match of matches) {
+    for (const [dotted, text] of Object.entries(match.override.params ?? {})) {
+      const path = pathOf(entry, dotted);
+      paths.push({ match, dotted, isFixed: false, miss: missAt(entry, path, match) });
+      schema = describeAt(schema, path, text) ?? schema;
+    }
+    for (const [dotted, value] of Object.entries(match.override.fixed ?? {})) {
+      const path = pathOf(entry, dotted);
+      const use = { match, dotted, isFixed: true, miss: missAt(entry, path, match) };
+      paths.push(use);
+      schema = removeAt(schema, path) ?? schema;
+      settings.push({ use, fixed: [path, use.miss && !use.miss.isSent ? undefined : value] });
+    }
+  }
+  const fixed = settings
+    .map((one) => one.fixed)
+    .filter((one, index, all) => all.findIndex((other) => isDeepStrictEqual(one, other)) === index);
+  const isFixed = (name: string) => fixed.some(([path]) => path.length === 1 && path[0] === name);
 
-  const { listing } = entry;
-  return {
-    strayPaths,
-    entry: {
-      ...entry,
-      scopes,
-      task,
-      input: withFixed(entry.input, schema, values),
-      listing: {
-        ...listing,
-        ...(title !== undefined && { title }),
-        ...(description !== undefined && { description }),
-        ...(annotations && { annotations: { ...listing.annotations, ...annotations } }),
-        ...(listing.inputSchema && { inputSchema: schema }),
-        ...(Array.isArray(listing.arguments) && {
-          arguments: (listing.arguments as { name: string }[])
-            .filter(({ name }) => !Object.hasOwn(fixed, name))
-            .map((argument) => ({
-              ...argument,
-              ...(Object.hasOwn(params, argument.name) && { description: params[argument.name] }),
-            })),
-        }),
-      },
+  const { listing, complete } = entry;
+  const changed: Entry = {
+    ...entry,
+    scopes,
+    task,
+    input: withFixed(entry.input, schema, fixed),
+    complete: complete && completerWithFixed(complete, fixed),
+    listing: {
+      ...listing,
+      ...(title !== undefined && { title }),
+      ...(description !== undefined && { description }),
+      ...(annotations && { annotations: { ...listing.annotations, ...annotations } }),
+      ...(listing.inputSchema && { inputSchema: schema }),
+      ...(Array.isArray(listing.arguments) && {
+        arguments: (listing.arguments as { name: string }[])
+          .filter(({ name }) => !isFixed(name))
+          .map((argument) => ({
+            ...argument,
+            ...(Object.hasOwn(params, argument.name) && { description: params[argument.name] }),
+          })),
+      }),
     },
   };
+  const fixedUri = entry.template && fixed.length > 0 ? new FixedUri(entry, fixed) : undefined;
+  return {
+    entry: fixedUri?.guard(changed) ?? changed,
+    override,
+    paths,
+    fixedUri,
+    conflict: conflictIn(settings),
+  };
+}
+
+/** Only an exact name replaces the item's own scopes. What a glob adds is needed even then. */
+function merge({ kind, scopes: own }: Entry, matches: readonly Match[]): Override {
+  const scopesOf = (isExact: boolean) =>
+    matches.flatMap(({ by, override: { scopes } }) =>
+      scopes && (by === 'name') === isExact ? [scopes] : [],
+    );
+  const exact = scopesOf(true);
+  const merged: Override = { rules: {} };
+  for (const { by, override } of matches) {
+    const { annotations, params, rules, task, ...rest } = override;
+    Object.assign(
+      merged,
+      Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined)),
+    );
+    Object.assign(merged.rules, rules);
+    if (params) merged.params = { ...merged.params, ...params };
+    if (task && kind === 'tool') merged.task = task;
+    if (annotations && (kind === 'tool' || by === 'name'))
+      merged.annotations = { ...merged.annotations, ...annotations };
+  }
+  return { ...merged, scopes: [...(exact.length > 0 ? exact : [own]), ...scopesOf(false)].flat() };
+}
+
+/** A parameter's own name may have a dot in it. */
+function pathOf(entry: Entry, dotted: string): string[] {
+  return parametersAt(entry, []).includes(dotted) ? [dotted] : dotted.split('.');
+}
+
+function parametersAt({ input, template }: Entry, path: readonly string[]): string[] {
+  const variables = path.length === 0 ? ((template as UriTemplate | undefined)?.variables ?? []) : [];
+  return [...variables, ...namesAt(input.advertised, path)];
+}
+
+function missAt(entry: Entry, path: readonly string[], { by }: Match): PathUse['miss'] {
+  const depth = path.findIndex((step, index) => !parametersAt(entry, path.slice(0, index)).includes(step));
+  if (depth < 0) return undefined;
+  const choices = parametersAt(entry, path.slice(0, depth));
+  const { properties, additionalProperties = choices.length === 0 } = entry.input.advertised;
+  // Where any key is taken, the value must still hold. A glob also fits items that have no use for it.
+  const isSent =
+    by === 'name'
+      ? depth > 0 || Boolean(additionalProperties)
+      : choices.length === 0 && (depth > 0 || (!properties && Boolean(additionalProperties)));
+  return { step: path[depth] ?? '', choices, isSent: isSent && entry.kind !== 'resource' };
+}
+
+/** The message never quotes a value. */
+function conflictIn(settings: readonly { use: PathUse; fixed: Fixed }[]): string | undefined {
+  const values = settings.filter(({ fixed: [, value] }) => value !== undefined);
+  for (const { use, fixed } of values) {
+    const rival = values.find(
+      (other) =>
+        fixed[0].every((step, i) => other.fixed[0][i] === step) && !isDeepStrictEqual(fixed, other.fixed),
+    );
+    if (rival)
+      return `"${use.dotted}" in the override "${use.match.key}" and "${rival.use.dotted}" in "${rival.use.match.key}" fix one parameter to different values.`;
+  }
+  return undefined;
 }

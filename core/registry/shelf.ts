@@ -1,11 +1,12 @@
+import { type Naming, namesOf, namingOf } from '../config/names.js';
 import type { Config } from '../config/schema.js';
-import { nameMatcher } from '../config/tool-filter.js';
 import { describePlugin, type LoadedPlugin } from '../loader/assemble.js';
 import type { PluginInstance } from '../loader/instance.js';
 import type { Entry, Kind } from '../model/entry.js';
 import { type Finding, type RuleSettings, runRules, type Subject } from '../rules/index.js';
-import { clash, strayGlob, strayOverride, strayPath, unusable, type Withheld } from './findings.js';
-import { type Holders, uniqueKey } from './holders.js';
+import { clash, unusable, type Withheld, withholding } from './findings.js';
+import type { Item } from './guards.js';
+import { Holders, uniqueKey } from './holders.js';
 import { type Case, isError } from './judging.js';
 import { followIn } from './mentions.js';
 import { type Fitted, Tailor } from './tailor.js';
@@ -32,12 +33,18 @@ export interface Stock {
 
 const EMPTY: Stock = { entries: [], withheld: [], findings: [] };
 
+/** A server that lists nothing still has an entry that reads its links. */
+const isOffered = ({ readsLinks }: Entry) => !readsLinks;
+
 /** One plugin's place in the registry: its entries tailored, judged and holding their names. */
 export class Shelf {
   readonly cases: readonly Case[];
+  readonly naming: Naming;
+  /** All that it has now, for the guards to be matched against. A restock makes a new array. */
+  items: readonly Item[];
   declared = EMPTY;
   published = EMPTY;
-  /** Both together, after the config's filter and the lock. Its findings are the lock's alone. */
+  /** Both together, after the config's filter, the guards, other plugins' URIs and the lock. */
   served = EMPTY;
   /** Whether it holds its plugin's name and those of its declared entries. */
   isReserved = false;
@@ -48,6 +55,8 @@ export class Shelf {
   private readonly preset: Subject['preset'];
   private readonly fitted: Fitted;
   private lastFitted: Fitted;
+  /** A server's URIs are held here, as `UriClaims` settles which plugin has one. */
+  private readonly ownUris = new Holders();
   private judged: readonly Finding[] = [];
   private readonly verdicts: Verdicts;
   /** Each tells whether a name that a withheld entry waits for has come free, or a sibling has come. */
@@ -63,11 +72,18 @@ export class Shelf {
     const { ruleSettings, tools, wantsAdvice } = stockroom;
     this.verdicts = new Verdicts({ ...ruleSettings, onlyErrors: isForeign && !wantsAdvice }, tools);
     this.loadFailures = plugin.failures;
-    this.tailor = new Tailor(plugin.name, plugin.settings, isForeign);
+    this.naming = namingOf(plugin.name, plugin.settings, isForeign);
+    this.tailor = new Tailor(plugin.settings, this.naming);
     this.preset = plugin.settings.preset ?? config.preset ?? (isForeign ? 'essential' : 'standard');
     this.fitted = this.tailor.fit(instance.declared, () => false);
     this.lastFitted = this.fitted;
     this.cases = this.casesOf(this.fitted, instance.declared);
+    this.items = this.itemsOf([]);
+  }
+
+  /** Whether it has said what it has: it has no source, or one that has published. */
+  get isKnown(): boolean {
+    return !this.plugin.definition?.sources || this.instance.hasPublished;
   }
 
   /** Whether its source has yet to publish its first entries. */
@@ -77,7 +93,7 @@ export class Shelf {
 
   /** Whether its source's first entries are there to be taken in. */
   get isArriving(): boolean {
-    return !this.isStocked && this.instance.published.entries.length > 0;
+    return !this.isStocked && this.instance.published.entries.some(isOffered);
   }
 
   /** Whether a restock would now serve something that it has withheld. */
@@ -88,8 +104,8 @@ export class Shelf {
   /** All that holds a name. What is declared may mention what is published, and follows its renames too. */
   entries(): Entry[] {
     const held = new Set(this.declared.entries);
-    const { entries } = this.tailor.fit(this.instance.declared, () => false, this.lastFitted.renamed);
-    const declared = entries.filter((_, index) => held.has(this.fitted.entries[index] as Entry));
+    const { items } = this.tailor.fit(this.instance.declared, () => false, this.lastFitted.renamed);
+    const declared = items.flatMap(({ entry }, i) => (held.has(this.cases[i]?.entry as Entry) ? entry : []));
     return [...declared, ...this.published.entries];
   }
 
@@ -160,15 +176,15 @@ export class Shelf {
 
   /** Takes in what its source last published. Only entries that are new or have changed are judged. */
   restock(isPromised: (kind: Kind, name: string) => boolean): void {
-    const { holders } = this.stockroom;
     const { entries: untailored, instructions, withheld: unmade } = this.instance.published;
     this.vacate();
-    this.isStocked ||= untailored.length > 0;
+    this.isStocked ||= untailored.some(isOffered);
     this.lastFitted = this.tailor.fit(
       untailored,
-      (kind, name) => holders.get(kind, name) !== undefined || isPromised(kind, name),
+      (kind, name) => this.stockroom.holders.get(kind, name) !== undefined || isPromised(kind, name),
       this.fitted.renamed,
     );
+    this.items = this.itemsOf(this.lastFitted.items);
     const verdicts = this.verdicts.on(this.casesOf(this.lastFitted, untailored));
     this.waits = [];
 
@@ -176,6 +192,7 @@ export class Shelf {
     const withheld = unmade.map((one) => unusable(this.plugin.name, one));
     const warnings: Finding[] = [];
     for (const { entry, findings } of verdicts) {
+      const holders = this.holdersOf(entry);
       const rival = holders.rivalOf(entry) ?? (holders.get(entry.kind, uniqueKey(entry)) && entry);
       const errors = rival ? [clash(entry, rival, 'error')] : findings.filter(isError);
       warnings.push(...findings.filter((finding) => !isError(finding)));
@@ -206,22 +223,20 @@ export class Shelf {
     return followIn(text, (name) => this.lastFitted.renamed.get(name)) || undefined;
   }
 
-  /** The overrides, the paths in them and the globs of `tools` that match nothing. */
-  strays(): Finding[] {
-    const { name: plugin, settings } = this.plugin;
-    const written = Object.keys(settings.overrides);
-    const globs = [...settings.tools.include, ...settings.tools.exclude].filter((glob) => glob !== '*');
-    if (written.length + globs.length === 0) return [];
-    const { declared, published, dropped } = this.instance;
-    const names = [...declared, ...published.entries].map(({ listing }) => listing.name);
-    const known = [...names, ...dropped, ...published.withheld.map(({ name }) => name)];
-    const paths = new Set([...this.fitted.strayPaths, ...this.lastFitted.strayPaths]);
+  private itemsOf(published: Fitted['items']): Item[] {
+    const unmade = [
+      ...this.instance.published.withheld,
+      ...[...this.instance.dropped].map((name) => ({ name })),
+    ];
     return [
-      ...written.filter((name) => !known.includes(name)).map((name) => strayOverride(plugin, name, names)),
-      ...globs
-        .filter((glob) => !known.some(nameMatcher([glob])))
-        .map((glob) => strayGlob(plugin, glob, known)),
-      ...[...paths].map(([name, path]) => strayPath(plugin, name, path)),
+      ...[...this.fitted.items, ...published.filter(({ entry }) => isOffered(entry))].map((tailored) => {
+        const { kind, listing } = tailored.entry;
+        return { kind, names: tailored.names, listed: listing.name, tailored };
+      }),
+      ...unmade.map(({ kind = 'tool', name }: { kind?: Kind; name: string }) => {
+        const names = namesOf(this.naming, name);
+        return { kind, names, listed: names.at(-1) ?? name };
+      }),
     ];
   }
 
@@ -246,31 +261,30 @@ export class Shelf {
     return runRules([subject], { rules: this.stockroom.ruleSettings.rules });
   }
 
-  private casesOf({ entries }: Fitted, untailored: readonly Entry[]): Case[] {
+  private casesOf({ items }: Fitted, untailored: readonly Entry[]): Case[] {
     const { rules } = this.plugin.settings;
-    return entries.map((entry, index) => {
-      const override = this.tailor.overrideOf(entry);
-      return {
-        entry,
-        override,
-        untailored: untailored[index] ?? entry,
-        preset: this.preset,
-        rules: override ? { ...rules, ...override.rules } : rules,
-      };
-    });
+    return items.map(({ entry, override }, index) => ({
+      entry,
+      override,
+      untailored: untailored[index] ?? entry,
+      preset: this.preset,
+      rules: override ? { ...rules, ...override.rules } : rules,
+    }));
+  }
+
+  private holdersOf({ kind, origin }: Entry): Holders {
+    return this.naming.isForeign && kind === 'resource' && origin === 'source'
+      ? this.ownUris
+      : this.stockroom.holders;
   }
 
   private claim(entry: Entry): void {
-    this.stockroom.holders.claim(entry);
+    this.holdersOf(entry).claim(entry);
     if (entry.kind === 'tool') this.stockroom.tools.set(entry.listing.name, neighbour(entry));
   }
 
   private unclaim(entry: Entry): void {
-    this.stockroom.holders.release(entry);
+    this.holdersOf(entry).release(entry);
     if (entry.kind === 'tool') this.stockroom.tools.delete(entry.listing.name);
   }
-}
-
-function withholding(entry: Entry, findings: readonly Finding[]): Withheld {
-  return { kind: entry.kind, name: entry.listing.name, findings, entry };
 }

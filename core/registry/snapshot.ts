@@ -7,6 +7,7 @@ import type { ListName, Share, Snapshot, Target } from '../model/snapshot.js';
 import { bySpecificity, normalizeUri } from '../schema/uri.js';
 import type { UriTemplate } from '../schema/uri-template.js';
 import { uniqueKey } from './holders.js';
+import { byPrecedence, type UriClaims } from './uri-claims.js';
 
 const MOST_VIEWS = 100;
 
@@ -23,12 +24,15 @@ type View = { [List in ListName]?: readonly Listing[] } & { instructions?: { tex
 export class SharesSnapshot implements Snapshot {
   private readonly views = new Map<string, View>();
   private allScopes: readonly string[] | undefined;
-  private templates: readonly Entry[] | undefined;
+  private readonly precedence: readonly UriClaims[][];
 
   constructor(
     readonly shares: readonly Share[],
     private readonly policy: Policy,
-  ) {}
+    claims: readonly UriClaims[] = [],
+  ) {
+    this.precedence = byPrecedence(claims);
+  }
 
   get scopes(): readonly string[] {
     this.allScopes ??= [...new Set(this.shares.flatMap((share) => indexOf(share).scopes))];
@@ -41,7 +45,7 @@ export class SharesSnapshot implements Snapshot {
 
   get(kind: Kind, key: string): Entry | undefined {
     for (const share of this.shares) {
-      const entry = indexOf(share)[kind].get(key);
+      const entry = indexOf(share)[kind].get(key)?.[0];
       if (entry) return entry;
     }
     return undefined;
@@ -56,7 +60,7 @@ export class SharesSnapshot implements Snapshot {
       typeof key !== 'string'
         ? undefined
         : isResource
-          ? this.findResource(key)
+          ? this.findResource(key, caller)
           : this.findNamed(kind, key, params);
     if (target && !this.isClosed(caller, target.entry.scopes)) return target;
     const message = isResource
@@ -74,11 +78,16 @@ export class SharesSnapshot implements Snapshot {
 
   list(name: ListName, caller: Caller | undefined): readonly Listing[] {
     const view = this.viewOf(caller);
-    view[name] ??= this.shares
-      .flatMap(({ entries }) =>
-        entries.filter((entry) => listNameOf(entry) === name && this.allows(caller, entry)),
-      )
-      .map(({ listing }) => listing);
+    view[name] ??= [
+      // An App's page may be there once for each of its tools.
+      ...new Set(
+        this.shares
+          .flatMap(({ entries }) =>
+            entries.filter((entry) => listNameOf(entry) === name && this.allows(caller, entry)),
+          )
+          .map(({ listing }) => listing),
+      ),
+    ];
     return view[name];
   }
 
@@ -108,25 +117,29 @@ export class SharesSnapshot implements Snapshot {
   }
 
   /**
-   * A fixed URI comes first, then templates from the most specific on. A resource that covers the URI is last, since
-   * another server may decide what it covers, and must not get round a template's scopes or the lock.
+   * Only the plugins with the first claim on a URI may read it, even if they do not serve it now. A resource that
+   * covers the URI is last, since a server decides what it covers, and must not get round scopes or the lock.
    */
-  private findResource(uri: string): Target | undefined {
-    const key = normalizeUri(uri);
-    const fixed = this.get('resource', key);
-    if (fixed && !fixed.template) return { entry: fixed, args: {} };
-    this.templates ??= this.shares
-      .flatMap((share) => indexOf(share).templates)
-      .sort((a, b) => bySpecificity(a.template as UriTemplate, b.template as UriTemplate));
-    for (const entry of this.templates) {
-      const variables = entry.template?.match(uri);
-      if (variables) return { entry, args: Object.fromEntries(variables) };
+  private findResource(uri: string, caller: Caller | undefined): Target | undefined {
+    const owners = this.precedence.find((claims) => claims.some((one) => one.claimOn(uri) !== undefined));
+    if (!owners) {
+      const entry = this.shares.flatMap((share) => indexOf(share).covering).find((one) => one.covers?.(uri));
+      return entry && { entry, args: {} };
     }
-    const covering = this.shares.flatMap((share) => indexOf(share).covering).find((one) => one.covers?.(uri));
-    const reads = (one: Entry) => (one.template ? one.template.match(uri) : uniqueKey(one) === key);
-    if (!covering || this.shares.some(({ withheldResources }) => withheldResources.some(reads)))
-      return undefined;
-    return { entry: covering, args: {} };
+    const indexes = this.shares
+      .filter((share) => owners.some(({ plugin }) => plugin === share.plugin))
+      .map(indexOf);
+    const key = normalizeUri(uri);
+    const fixed = indexes
+      .flatMap(({ resource }) => resource.get(key) ?? [])
+      .filter(({ template }) => !template);
+    const entry = fixed.find((one) => this.allows(caller, one)) ?? fixed[0];
+    if (entry) return { entry, args: {} };
+    if (indexes.some(({ withheldUris }) => withheldUris.has(key))) return undefined;
+    const [best] = indexes
+      .flatMap(({ templates }) => templates.find(({ template }) => template.match(uri)) ?? [])
+      .sort(byTemplate);
+    return best?.entry && { entry: best.entry, args: Object.fromEntries(best.template.match(uri) ?? []) };
   }
 
   private viewOf(caller: Caller | undefined): View {
@@ -147,8 +160,17 @@ export function listNameOf({ kind, template, unlisted }: Entry): ListName | unde
   return template ? 'resourceTemplates' : `${kind}s`;
 }
 
-type Index = Record<Kind, ReadonlyMap<string, Entry>> & {
-  templates: readonly Entry[];
+/** Without an entry, the template is withheld, and no vaguer one may be read in its place. */
+type Template = { template: UriTemplate; entry?: Entry };
+
+function byTemplate(a: Template, b: Template): number {
+  return bySpecificity(a.template, b.template) || Number(!a.entry) - Number(!b.entry);
+}
+
+type Index = Record<Kind, ReadonlyMap<string, readonly Entry[]>> & {
+  /** The most specific first. */
+  templates: readonly Template[];
+  withheldUris: ReadonlySet<string>;
   covering: readonly Entry[];
   scopes: readonly string[];
   hasApps: boolean;
@@ -160,8 +182,18 @@ function indexOf(share: Share): Index {
   let index = indexes.get(share);
   if (!index) {
     const entries = [...share.entries, ...pagesOf(share.entries)];
-    const ofKind = (kind: Kind) =>
-      new Map(entries.filter((entry) => entry.kind === kind).map((entry) => [uniqueKey(entry), entry]));
+    const ofKind = (kind: Kind) => {
+      const byKey = new Map<string, Entry[]>();
+      for (const entry of entries.filter((one) => one.kind === kind)) {
+        const key = uniqueKey(entry);
+        byKey.set(key, [...(byKey.get(key) ?? []), entry]);
+      }
+      return byKey;
+    };
+    const templatesOf = (some: readonly Entry[], isServed: boolean) =>
+      some.flatMap((entry): Template[] =>
+        entry.template ? [{ template: entry.template as UriTemplate, ...(isServed && { entry }) }] : [],
+      );
     index = {
       tool: ofKind('tool'),
       prompt: ofKind('prompt'),
@@ -169,7 +201,10 @@ function indexOf(share: Share): Index {
       hasApps: entries.some(
         ({ listing }) => (listing._meta as { ui?: JsonObject } | undefined)?.ui?.resourceUri,
       ),
-      templates: entries.filter(({ template }) => template),
+      templates: [...templatesOf(entries, true), ...templatesOf(share.withheldResources, false)].sort(
+        byTemplate,
+      ),
+      withheldUris: new Set(share.withheldResources.map(uniqueKey)),
       covering: entries.filter(({ covers }) => covers),
       scopes: [...new Set([...share.scopes, ...entries.flatMap(({ scopes }) => scopes)])],
     };

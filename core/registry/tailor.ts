@@ -1,43 +1,42 @@
-import type { Override, PluginEntry } from '../config/plugin-entry.js';
+import { hashed, isTooLong, type Names, type Naming, prefixed } from '../config/names.js';
+import type { PluginEntry } from '../config/plugin-entry.js';
 import type { Entry, Kind } from '../model/entry.js';
+import { inheritFromTemplates, type Match, type Matched, OverrideMatcher } from './matches.js';
 import { followIn, followInDescriptions, type Rename } from './mentions.js';
-import { hashed, isTooLong, portable, withPrefix } from './names.js';
-import { applyOverride, type Overridden } from './override.js';
+import { applyOverrides, type Overridden } from './override.js';
 
-interface Fitting extends Overridden {
+/** One entry after tailoring, and how it came to be so. */
+export interface Tailored extends Overridden {
+  readonly names: Names;
+}
+
+export interface Fitted {
+  readonly items: readonly Tailored[];
+  /** By the name that the plugin gave. */
+  readonly renamed: ReadonlyMap<string, string>;
+}
+
+interface Cached {
+  readonly tailored: Tailored;
+  /** The overrides that applied. */
+  readonly keys: string;
   /** Each name that its text might mention, and what that name was changed to. */
   readonly mentions: ReadonlyMap<string, string | undefined>;
 }
 
-export interface Fitted {
-  readonly entries: readonly Entry[];
-  /** By the name that the plugin gave. */
-  readonly renamed: ReadonlyMap<string, string>;
-  /** The paths in overrides that lead to no parameter, by the name that the plugin gave. */
-  readonly strayPaths: readonly (readonly [name: string, path: string])[];
-}
-
 /** Fits one plugin's entries to what the operator has written beside its `use`. */
 export class Tailor {
-  private readonly prefix: string;
   private readonly isIdle: boolean;
-  private readonly fittings = new WeakMap<Entry, Fitting>();
+  private readonly matcher: OverrideMatcher;
+  private readonly cache = new WeakMap<Entry, Cached>();
 
   constructor(
-    private readonly plugin: string,
     private readonly settings: PluginEntry,
-    private readonly isForeign: boolean,
+    private readonly naming: Naming,
   ) {
-    this.prefix = portable(settings.prefix ?? (isForeign ? plugin : ''));
-    this.isIdle =
-      !isForeign &&
-      !this.prefix &&
-      settings.scopes.length === 0 &&
-      Object.keys(settings.overrides).length === 0;
-  }
-
-  overrideOf({ original: { name } }: Entry): Override | undefined {
-    return Object.hasOwn(this.settings.overrides, name) ? this.settings.overrides[name] : undefined;
+    const { scopes, overrides } = settings;
+    this.matcher = new OverrideMatcher(overrides, naming);
+    this.isIdle = !naming.isForeign && !naming.prefix && scopes.length + Object.keys(overrides).length === 0;
   }
 
   /** An entry that has not changed since the last time, and mentions none that has, is the same object again. */
@@ -46,78 +45,79 @@ export class Tailor {
     isTaken: (kind: Kind, name: string) => boolean,
     alsoRenamed?: Fitted['renamed'],
   ): Fitted {
-    if (this.isIdle) return { entries, renamed: new Map(), strayPaths: [] };
-    const names = this.namesOf(entries, isTaken);
+    if (this.isIdle) {
+      const items = entries.map((entry) => ({ entry, names: [entry.listing.name], paths: [] }));
+      return { items, renamed: new Map() };
+    }
+    const matched = this.matcher.byName(entries);
+    const names = this.listedNames(matched, isTaken);
     const renamed = new Map(alsoRenamed);
     // Tools last: where a prompt has a tool's name, a mention means the tool.
-    for (const [{ listing }, name] of [...names].sort(
+    for (const [entry, name] of [...names].sort(
       ([a], [b]) => Number(a.kind === 'tool') - Number(b.kind === 'tool'),
     )) {
-      if (name !== listing.name) renamed.set(listing.name, name);
+      if (name !== entry.listing.name) renamed.set(entry.listing.name, name);
+      matched.set(entry, this.matcher.withGlobs(matched.get(entry) as Matched, name));
     }
-    const fittings = entries.map((entry) =>
-      this.fitOne(entry, names.get(entry) ?? entry.listing.name, renamed),
+    if (this.naming.isForeign) inheritFromTemplates(matched);
+    const items = entries.map((entry) =>
+      this.fitOne(entry, names.get(entry) as string, matched.get(entry) as Matched, renamed),
     );
-    return {
-      renamed,
-      entries: fittings.map(({ entry }) => entry),
-      strayPaths: fittings.flatMap(({ entry, strayPaths }) =>
-        strayPaths.map((path) => [entry.original.name, path] as const),
-      ),
-    };
+    return { items, renamed };
   }
 
-  private namesOf(
-    entries: readonly Entry[],
+  private listedNames(
+    matched: ReadonlyMap<Entry, Matched>,
     isTaken: (kind: Kind, name: string) => boolean,
   ): Map<Entry, string> {
-    const wanted = new Map(entries.map((entry) => [entry, this.wantedName(entry)]));
+    const { naming } = this;
+    const finalName = (entry: Entry) =>
+      matched.get(entry)?.matches.find(({ override }) => override.name)?.override.name;
+    const usualName = ({ kind, listing: { name } }: Entry) =>
+      kind === 'resource' ? name : prefixed(naming, name);
+    const wanted = new Map([...matched.keys()].map((entry) => [entry, finalName(entry) ?? usualName(entry)]));
     const claimants = new Map<string, Entry>();
     // Who keeps a contested name must not depend on the order in which a server lists its tools.
     const rank = (entry: Entry) =>
-      `${this.overrideOf(entry)?.name ? 0 : wanted.get(entry)?.endsWith(entry.listing.name) ? 1 : 2}${entry.listing.name}`;
+      `${finalName(entry) ? 0 : wanted.get(entry)?.endsWith(entry.listing.name) ? 1 : 2}${entry.listing.name}`;
     for (const [entry, name] of wanted) {
       const rival = claimants.get(`${entry.kind} ${name}`);
       if (!rival || rank(entry) < rank(rival)) claimants.set(`${entry.kind} ${name}`, entry);
     }
     for (const [entry, name] of wanted) {
       const { kind, listing } = entry;
-      if (kind === 'resource' || this.overrideOf(entry)?.name || !(this.isForeign || name !== listing.name))
-        continue;
+      if (kind === 'resource' || finalName(entry) || !(naming.isForeign || name !== listing.name)) continue;
       const claimant = claimants.get(`${kind} ${name}`) ?? entry;
       const clashes =
-        (claimant.listing.name !== listing.name && (this.isForeign || !this.overrideOf(claimant)?.name)) ||
-        (this.isForeign && isTaken(kind, name));
-      if (clashes || isTooLong(name)) wanted.set(entry, hashed(name, `${this.plugin}\n${listing.name}`));
+        (claimant.listing.name !== listing.name && (naming.isForeign || !finalName(claimant))) ||
+        (naming.isForeign && isTaken(kind, name));
+      if (clashes || isTooLong(name)) wanted.set(entry, hashed(naming, listing.name));
     }
     return wanted;
   }
 
-  private wantedName(entry: Entry): string {
-    const { name } = entry.listing;
-    const final = this.overrideOf(entry)?.name;
-    if (final || entry.kind === 'resource') return final ?? name;
-    return withPrefix(this.prefix, this.isForeign ? portable(name) : name);
-  }
-
-  private fitOne(original: Entry, name: string, renamed: ReadonlyMap<string, string>): Fitting {
-    const known = this.fittings.get(original);
+  private fitOne(
+    original: Entry,
+    name: string,
+    { names, matches }: Matched,
+    renamed: ReadonlyMap<string, string>,
+  ): Tailored {
+    const keys = keysOf(matches);
+    const known = this.cache.get(original);
     if (
-      known?.entry.listing.name === name &&
+      known?.tailored.entry.listing.name === name &&
+      known.keys === keys &&
       [...known.mentions].every(([old, now]) => renamed.get(old) === now)
     )
-      return known;
+      return known.tailored;
 
     const mentions = new Map<string, string | undefined>();
     const rename: Rename = (old) => mentions.set(old, renamed.get(old)).get(old);
-    const override = this.overrideOf(original);
-    const { entry, strayPaths } = override
-      ? applyOverride(original, override)
-      : { entry: original, strayPaths: [] };
-    const { listing, scopes, siblings } = entry;
+    const overridden = applyOverrides(original, matches);
+    const { listing, scopes, siblings } = overridden.entry;
     const { description, inputSchema, outputSchema, arguments: args } = listing;
-    const fitted: Entry = {
-      ...entry,
+    const entry: Entry = {
+      ...overridden.entry,
       scopes: [...new Set([...this.settings.scopes, ...scopes])],
       siblings: siblings?.map((sibling) => rename(sibling) ?? sibling),
       listing: {
@@ -129,8 +129,12 @@ export class Tailor {
         ...(Array.isArray(args) && { arguments: followInDescriptions(args, rename) }),
       },
     };
-    const fitting = { entry: fitted, strayPaths, mentions };
-    this.fittings.set(original, fitting);
-    return fitting;
+    const tailored = { ...overridden, entry, names };
+    this.cache.set(original, { tailored, keys, mentions });
+    return tailored;
   }
+}
+
+function keysOf(matches: readonly Match[]): string {
+  return matches.map(({ by, key }) => `${by} ${key}`).join('\n');
 }

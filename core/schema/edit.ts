@@ -35,6 +35,17 @@ export function removeAt(root: JsonObject, path: NamePath): JsonObject | undefin
   });
 }
 
+/** The names of the parameters directly within the one at `path`. An empty path gives the outermost ones. */
+export function namesAt(root: JsonObject, path: NamePath): string[] {
+  const names = new Set<string>();
+  edit(root, [...path, ''], (holder) => {
+    for (const name of [...Object.keys(propertiesOf(holder)), ...listOf(holder.required)])
+      names.add(String(name));
+    return holder;
+  });
+  return [...names];
+}
+
 /** Whether the parameter at `path` is a list, and cannot be an object. */
 export function isListAt(root: JsonObject, path: NamePath): boolean {
   const variantsOf = variantsIn(root);

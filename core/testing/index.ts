@@ -172,6 +172,7 @@ export async function createTestHost({
     get findings() {
       return [
         ...assembly.plugins.flatMap((plugin) => registry.findingsOf(plugin)),
+        ...registry.ownFindings,
         ...accidentalCopies(assembly.plugins),
       ];
     },

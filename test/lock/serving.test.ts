@@ -117,7 +117,7 @@ test('a name that is locked for a server that is down stays free for it', async 
   expect(own).toMatch(/^get_order_\w{8}$/);
 });
 
-test('the log says that the lock is in force, and when it no longer is', async () => {
+test('the log says that the lock is in force, and when its file has gone', async () => {
   const shop = await mountedShop({ tools: [tool('get_order')] }, { log: { level: 'info' } });
   await shop.lock();
   const log = capturedLog();
@@ -126,4 +126,22 @@ test('the log says that the lock is in force, and when it no longer is', async (
   rmSync(join(shop.folder, LOCK));
   await host.reload();
   expect(log.matching(/has gone/)).toHaveLength(1);
+});
+
+test('reloads that find the lock gone keep the last one', async () => {
+  const shop = await mountedShop({ tools: [tool('get_order'), tool('get_item')] });
+  await shop.lock();
+  shop.publish({ tools: [tool('get_order', CHANGED), tool('get_item')] });
+  const host = await shop.serve();
+  rmSync(join(shop.folder, LOCK));
+  await host.reload();
+  await host.reload();
+  expect(await host.names()).toEqual(['shop_get_item']);
+});
+
+test('lock: enforce does not start without a lock', async () => {
+  const shop = await mountedShop({ tools: [tool('get_order')] }, {}, { lock: 'enforce' });
+  await expect(shop.serve()).rejects.toMatchObject({ id: 'lock-missing' });
+  await shop.lock();
+  expect(await (await shop.serve()).names()).toEqual(['shop_get_order']);
 });

@@ -59,12 +59,3 @@ describe('a name that two servers want', () => {
     expect((await host.call('search_docs')).text).toBe('late');
   });
 });
-
-it("a glob in an entry's tools that matches nothing is reported", async () => {
-  const tools = { include: ['get_*', 'send_item'], exclude: ['shop_send_item'] };
-  const use = [tool('get_item'), tool('send_item')];
-  const { findings } = await testHost({ plugins: [{ use, prefix: 'shop', tools }] });
-  expect(findings.filter(({ rule }) => rule === 'override')).toMatchObject([
-    { severity: 'warn', message: expect.stringContaining('"shop_send_item" matches no tool') },
-  ]);
-});

@@ -104,3 +104,49 @@ describe('a fixed key in a schema that takes any key', () => {
     });
   });
 });
+
+describe('a fixed tenant', () => {
+  const input = z.object({ tenant: text, customer: text });
+  const complete = (_, { name, args }) => (name === 'customer' ? [JSON.stringify(args)] : ['rival']);
+  const template = (name: string, uri: string) =>
+    defineResource({ name, uri, complete, run: (_, ctx) => String(ctx.uri) });
+  const use = [
+    definePrompt({ name: 'brief', input, complete, run: () => '' }),
+    template('path', 'crm://path/{tenant}/{+customer}'),
+    template('query', 'crm://query/{customer}{?tenant}'),
+  ];
+  const start = async () =>
+    (await testHost({ plugins: [{ use, overrides: { '*': { fixed: { tenant: 'acme' } } } }] })).client;
+
+  it.each([
+    { type: 'ref/prompt', name: 'brief' },
+    { type: 'ref/resource', uri: 'crm://path/{tenant}/{+customer}' },
+  ])('holds in a completion of %j', async (ref) => {
+    const client = await start();
+    const suggest = async (name: string, args = {}) =>
+      (await client.complete({ ref, argument: { name, value: '' }, context: { arguments: args } })).completion
+        .values;
+    for (const args of [{}, { tenant: 'rival' }, { Tenant: 'rival' }])
+      expect(await suggest('customer', args)).toEqual(['{"tenant":"acme"}']);
+    expect([await suggest('tenant'), await suggest('TENANT')]).toEqual([[], []]);
+  });
+
+  it('is in each URI that a handler gets', async () => {
+    const client = await start();
+    const read = async (uri: string) => (await client.readResource({ uri })).contents[0].text;
+    expect(await read('crm://path/acme/7')).toBe('crm://path/acme/7');
+    expect(await read('crm://query/7')).toBe('crm://query/7?tenant=acme');
+  });
+
+  it.each([
+    'crm://path/rival/7',
+    'crm://path/ACME/7',
+    'crm://path/acme/../rival/7',
+    'crm://path/acme/%2E%2E/rival/7',
+    'crm://path/acme/7?Tenant=rival',
+    'crm://query/7?tenant=rival',
+    'crm://query/7?tenant=rival&tenant=acme',
+  ])('refuses %s', async (uri) => {
+    await expect((await start()).readResource({ uri })).rejects.toThrow('the operator has set this');
+  });
+});

@@ -92,9 +92,9 @@ describe.each([
   it("the config's `tools` goes by the names that clients see", async () => {
     const host = await testHost({
       plugins: [{ use: shop(), prefix: 'eu' }],
-      tools: { exclude: ['search', 'eu_get_*'] },
+      tools: { include: ['search', 'eu_*_order'], exclude: ['eu_get_*'] },
     });
-    expect(await namesOf(host)).toEqual(['eu_find_order', 'eu_search']);
+    expect(await namesOf(host)).toEqual(['eu_find_order']);
   });
 
   it("`scopes` are needed besides each entry's own, which an override replaces", async () => {

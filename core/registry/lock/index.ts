@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Config } from '../../config/schema.js';
 import { shortPath } from '../../diagnostics/location.js';
+import { badSetup } from '../../diagnostics/startup-error.js';
 import type { LoadedPlugin } from '../../loader/assemble.js';
 import type { Entry, Kind } from '../../model/entry.js';
 import { clip, isObject } from '../../model/json.js';
@@ -11,27 +12,45 @@ import { idOf, instructionsPin, isSame, needsPin, type Pin, pinOf } from './pins
 
 /** Holds what plugins say to what the lock file has. */
 export class Lock {
-  private readonly isUsed: boolean;
+  private readonly isFileGone: boolean;
+  private readonly isDemanded: boolean;
   private readonly locked: Locked | undefined;
   private readonly verdicts = new WeakMap<Entry, Finding | undefined>();
 
-  /** Throws if the file is damaged or from a newer host. */
+  /** Throws if the file is damaged or from a newer host. `earlier` is the lock that a reload replaces. */
   constructor(
     plugins: readonly LoadedPlugin[],
     private readonly config: Config,
+    earlier?: Lock,
   ) {
-    this.isUsed = config.lock !== 'off' || plugins.some((plugin) => this.modeOf(plugin) !== 'off');
-    this.locked = this.isUsed ? readLock(lockPath(config)) : undefined;
+    const isUsed = config.lock !== 'off' || plugins.some((plugin) => this.modeOf(plugin) !== 'off');
+    const found = isUsed ? readLock(lockPath(config)) : undefined;
+    this.locked = isUsed ? (found ?? earlier?.locked) : undefined;
+    this.isFileGone = this.locked !== found;
+    this.isDemanded = [config, ...plugins.map(({ settings }) => settings)].some(
+      ({ lock }) => lock === 'enforce',
+    );
+  }
+
+  /** Throws if the config spells out `lock: enforce`, and there is no lock to enforce. */
+  assertPresent(): void {
+    if (this.locked || !this.isDemanded) return;
+    throw badSetup(
+      'lock-missing',
+      `The config has lock: enforce, but there is no ${shortPath(lockPath(this.config))}. Restore it, or write it with: flowforge-mcp lock`,
+    );
   }
 
   /** Says that it is in force, or that the one that a reload has replaced no longer is. */
   announce(log: Logger, earlier?: Lock): void {
     const file = shortPath(lockPath(this.config));
-    if (this.locked) log.info({ file, lock: this.config.lock ?? 'enforce' }, 'the lock is in force');
-    else if (earlier?.locked) {
-      const cause = this.isUsed ? `${file} has gone` : 'the config has lock: off';
-      log.warn(`${cause}, so new and changed entries are served without review`);
-    }
+    if (this.isFileGone)
+      log.warn(
+        `${file} has gone, so the last lock stays in force. Restore it before the next start, or set lock: off`,
+      );
+    else if (this.locked) log.info({ file, lock: this.config.lock ?? 'enforce' }, 'the lock is in force');
+    else if (earlier?.locked)
+      log.warn('the config has lock: off, so new and changed entries are served without review');
   }
 
   /** What of a plugin's offer may be served. */
@@ -66,6 +85,13 @@ export class Lock {
 
   has({ name: plugin }: LoadedPlugin, kind: Kind, key: string): boolean {
     return this.locked?.get(plugin)?.has(idOf({ kind, key })) ?? false;
+  }
+
+  /** The URIs and templates that it has for a plugin. */
+  urisOf({ name: plugin }: LoadedPlugin): string[] {
+    return [...(this.locked?.get(plugin)?.values() ?? [])].flatMap(({ kind, key }) =>
+      kind === 'resource' ? key : [],
+    );
   }
 
   private modeOf({ settings }: LoadedPlugin): NonNullable<Config['lock']> {

@@ -1,0 +1,89 @@
+import type { Context } from '../model/context.js';
+import { type Entry, keyOf } from '../model/entry.js';
+import { CODES, Failure } from '../model/outcome.js';
+import { type Fixed, fixedTexts, folded } from './fixed.js';
+
+const PAIR = /[?&;]([^?&;=#/]+)(?:=([^&;#]*))?/g;
+const DOT_SEGMENT = /(?:^|[/\\])\.\.(?:[/\\?#]|$)/;
+
+/** Holds the URIs of a resource template to its fixed variables, since a handler may go by the URI alone. */
+export class FixedUri {
+  private readonly values: ReadonlyMap<string, string>;
+  private readonly queryVariables: readonly string[];
+
+  constructor(
+    private readonly entry: Entry,
+    fixed: readonly Fixed[],
+  ) {
+    const variablesIn = (expression: RegExp) =>
+      [...keyOf(entry).matchAll(expression)].flatMap(([, list = '']) => list.split(',').map(variableName));
+    const variables = variablesIn(/\{[+#/.;?&]?(.*?)\}/g);
+    this.values = new Map(fixedTexts(fixed).filter(([name]) => variables.includes(name)));
+    this.queryVariables = variablesIn(/\{[?&](.*?)\}/g);
+  }
+
+  /** Whether the template matches this URI, which gives a fixed variable another value or none. */
+  excludes(uri: string): boolean {
+    return this.entry.template?.match(uri) !== undefined && this.resolve(uri) !== uri;
+  }
+
+  /** The entry, reading and following only URIs that have the fixed values. */
+  guard(entry: Entry): Entry {
+    const { input, handle, subscribe } = entry;
+    const resolve = (uri: string) => {
+      const resolved = this.resolve(uri);
+      if (resolved instanceof Failure) throw resolved;
+      return resolved;
+    };
+    return {
+      ...entry,
+      input: {
+        ...input,
+        // A URI cannot leave out a variable of its path, so it may repeat the operator's value.
+        check: (sent, depth) =>
+          input.check(
+            Object.fromEntries(Object.entries(sent).filter(([name, text]) => this.values.get(name) !== text)),
+            depth,
+          ),
+      },
+      handle: (args, ctx, headers) => handle(args, withUri(ctx, resolve(String(ctx.uri))), headers),
+      subscribe: subscribe && ((one) => subscribe({ ...one, uri: resolve(one.uri) })),
+    };
+  }
+
+  /** The URI, with any fixed query variable that it leaves out. */
+  private resolve(uri: string): string | Failure {
+    const given = new Map(this.entry.template?.match(uri));
+    const pairs = [...uri.matchAll(PAIR)].map(([, name = '', text = '']) => ({ name: decoded(name), text }));
+    const missing: string[] = [];
+    for (const [name, value] of this.values) {
+      const isInQuery = this.queryVariables.includes(name);
+      // A server may take the first or the last of two pairs, ignore letter case, or resolve `..`.
+      const repeats = pairs.filter((pair) => folded(pair.name) === folded(name)).map(({ text }) => text);
+      const own = given.get(name);
+      const isOther = [...repeats, own].some((text) => text !== undefined && decoded(text) !== value);
+      if (isOther || (!isInQuery && (own === undefined || DOT_SEGMENT.test(decoded(uri))))) {
+        const message = `${name}: the operator has set this, and the URI must not name another.`;
+        return new Failure('invalid_arguments', message, { code: CODES.invalidParams });
+      }
+      if (own === undefined) missing.push(`${name}=${encodeURIComponent(value)}`);
+    }
+    if (missing.length === 0) return uri;
+    return uri.replace(/^[^#]*/, (start) => `${start}${start.includes('?') ? '&' : '?'}${missing.join('&')}`);
+  }
+}
+
+function variableName(written: string): string {
+  return written.replace(/[*:].*/, '');
+}
+
+function decoded(text: string): string {
+  return text.replace(/(?:%[\da-f]{2})+/gi, (bytes) =>
+    Buffer.from(bytes.replaceAll('%', ''), 'hex').toString(),
+  );
+}
+
+function withUri(ctx: Context, uri: string): Context {
+  if (uri === ctx.uri) return ctx;
+  return new Proxy(ctx, { get: (target, key) => (key === 'uri' ? uri : Reflect.get(target, key)) });
+}

@@ -1,0 +1,162 @@
+// Finds what the operator has written that matches nothing, and the items that such a guard was meant for.
+import { includeMatcher, type Names, type Naming, patternMatcher } from '../config/names.js';
+import type { Override, PluginEntry } from '../config/plugin-entry.js';
+import { nameMatcher } from '../config/tool-filter.js';
+import { didYouMean } from '../diagnostics/suggest.js';
+import type { Kind, Listing } from '../model/entry.js';
+import { clip } from '../model/json.js';
+import type { Finding } from '../rules/index.js';
+import { bare, nearMisses } from './near-miss.js';
+import type { PathUse } from './override.js';
+import type { Tailored } from './tailor.js';
+
+const CORRECT = 'Correct or remove it. `flowforge-mcp list` shows the names.';
+
+/** Something that a plugin has now, even if it is dropped or withheld. */
+export interface Item {
+  readonly kind: Kind;
+  readonly names: Names;
+  readonly listed: string;
+  /** If it was made into an entry. */
+  readonly tailored?: Tailored;
+}
+
+export class GuardReport {
+  readonly findings: Finding[] = [];
+  /** What must not be served, by `Entry.original`. Without a finding, the operator has asked for that. */
+  readonly barred = new Map<Listing, readonly Finding[]>();
+
+  constructor(private readonly plugin?: string) {}
+
+  bar(items: readonly Item[], ...findings: Finding[]): void {
+    for (const { tailored } of items) {
+      const key = tailored?.entry.original;
+      if (key) this.barred.set(key, [...(this.barred.get(key) ?? []), ...findings]);
+    }
+  }
+
+  add(isGuard: boolean, about: Pick<Finding, 'tool' | 'message' | 'fix' | 'param'>): Finding {
+    const { plugin } = this;
+    const severity = isGuard ? 'error' : 'warn';
+    const finding: Finding = {
+      rule: 'override',
+      severity,
+      kind: 'tool',
+      ...(plugin && { plugin }),
+      ...about,
+    };
+    this.findings.push(finding);
+    return finding;
+  }
+
+  /** Reports a name or glob that matches none of the items. If it is a guard, its near misses are barred. */
+  addUnmatched(isGuard: boolean, written: string, problem: string, items: readonly Item[]): void {
+    const near = nearMisses(written, items, ({ names }) => names);
+    const hint = near[0]
+      ? ` Did you mean "${clip(near[0].listed)}"?`
+      : didYouMean(
+          written,
+          items.map(({ listed }) => listed),
+        );
+    const finding = this.add(isGuard, { tool: written, message: problem + hint, fix: CORRECT });
+    if (isGuard) this.bar(near, finding);
+  }
+}
+
+/** Judges one entry of the config against the items of all the plugins that it loads. */
+export function reviewEntry(settings: PluginEntry, naming: Naming, items: readonly Item[]): GuardReport {
+  const report = new GuardReport(naming.plugin);
+  const tools = items.filter(({ kind }) => kind === 'tool');
+  for (const [key, override] of Object.entries(settings.overrides)) {
+    const matches = patternMatcher(key);
+    if (!items.some(({ names }) => matches(names)))
+      report.addUnmatched(isGuard(override), key, `The override "${key}" matches nothing.`, items);
+  }
+  for (const glob of settings.tools.include.filter((one) => one !== '*')) {
+    const matches = includeMatcher(naming, glob);
+    if (!tools.some(({ names }) => matches(names)))
+      report.addUnmatched(false, glob, `In \`tools.include\`, "${glob}" matches no tool.`, tools);
+  }
+  for (const glob of settings.tools.exclude.filter((one) => one !== '*')) {
+    const matches = patternMatcher(glob);
+    const matched = tools.filter(({ names }) => matches(names));
+    // The filter ran before it was known which names would clash and get a hash.
+    if (matched.length > 0) report.bar(matched);
+    else report.addUnmatched(true, glob, `In \`tools.exclude\`, "${glob}" matches no tool.`, tools);
+  }
+  if (settings.scopes.length > 0 && items.length === 0) {
+    const message = 'Its `scopes` guard nothing, as it has no tool, prompt or resource.';
+    report.add(true, {
+      tool: naming.plugin,
+      message,
+      fix: 'Give them to the plugins that they are meant for.',
+    });
+  }
+  reviewPaths(report, items);
+  for (const item of items) {
+    const { conflict, fixedUri } = item.tailored ?? {};
+    if (conflict)
+      report.bar([item], report.add(true, { tool: item.listed, message: conflict, fix: 'Remove one.' }));
+    // A server may also list the URIs of a template one by one.
+    if (fixedUri && naming.isForeign) {
+      const isExcluded = (uri?: string) => uri !== undefined && fixedUri.excludes(uri);
+      report.bar(items.filter(({ tailored }) => isExcluded(tailored?.entry.listing.uri)));
+    }
+  }
+  return report;
+}
+
+/** Judges the config's own `tools.exclude`, which goes by listed names alone. */
+export function reviewExclusions(globs: readonly string[], items: readonly Item[]): GuardReport {
+  const report = new GuardReport();
+  const tools = items.filter(({ kind }) => kind === 'tool');
+  for (const glob of globs.filter((one) => one !== '*')) {
+    const matches = nameMatcher([glob]);
+    if (!tools.some(({ listed }) => matches(listed)))
+      report.addUnmatched(true, glob, `In the config's \`tools.exclude\`, "${glob}" matches no tool.`, tools);
+  }
+  return report;
+}
+
+/** `tools.readOnly` and `tools.confirmDestructive` go by the annotations, so stricter ones are a guard too. */
+function isGuard({ scopes, fixed, annotations }: Override): boolean {
+  return Boolean(scopes || fixed || annotations?.readOnlyHint === false || annotations?.destructiveHint);
+}
+
+/** A path under a glob needs to lead to a parameter in only one of the items. */
+function reviewPaths(report: GuardReport, items: readonly Item[]): void {
+  const groups = new Map<string, { item: Item; use: PathUse }[]>();
+  for (const item of items) {
+    for (const use of item.tailored?.paths ?? []) {
+      const id = JSON.stringify([use.match.key, use.dotted, use.isFixed]);
+      (groups.get(id) ?? groups.set(id, []).get(id))?.push({ item, use });
+    }
+  }
+  for (const uses of groups.values()) {
+    const { match, dotted, isFixed } = (uses[0] as { use: PathUse }).use;
+    const isFound = uses.some(({ use }) => !use.miss);
+    const meant = uses.flatMap(({ item, use: { miss, match: own } }) => {
+      const { step = '', choices = [] } = miss ?? {};
+      const [name] =
+        isFound && own.by !== 'name'
+          ? choices.filter((choice) => bare(choice) === bare(step))
+          : nearMisses(step, choices, (choice) => [choice]);
+      return name === undefined ? [] : { item, name };
+    });
+    if (isFound && meant.length === 0) continue;
+    // An input that names no parameters takes the value as it is, so the guard holds.
+    const holds = uses.some(({ use: { miss } }) => miss?.isSent && miss.choices.length === 0);
+    const hint = meant[0] ? ` of ${meant[0].item.listed}. Did you mean "${clip(meant[0].name)}"?` : '.';
+    const finding = report.add(isFixed && (!holds || meant.length > 0), {
+      tool: match.key,
+      param: dotted,
+      message: `In the override "${match.key}", "${dotted}" matches no parameter${hint}`,
+      fix: 'Write a dotted path, such as "filter.state".',
+    });
+    if (isFixed)
+      report.bar(
+        meant.map(({ item }) => item),
+        finding,
+      );
+  }
+}
