@@ -37,14 +37,19 @@ export class ExactNumber {
   }
 }
 
-/** As `JSON.parse`, but a number that it would change goes to `read`, which by default keeps it exact. */
+/**
+ * As `JSON.parse`, but a number that it would change goes to `read`, which by default keeps it exact. With `picks`,
+ * the numbers that it picks go there instead.
+ */
 export function parseJson(
   text: string,
   read: (number: string) => unknown = (number) => new ExactNumber(number),
+  picks?: (number: string) => boolean,
 ): unknown {
-  if (!MAY_HOLD_LONG_NUMBER.test(text)) return JSON.parse(text);
+  if (!picks && !MAY_HOLD_LONG_NUMBER.test(text)) return JSON.parse(text);
+  const isRead = picks ? (token: string) => NUMBER.test(token) && picks(token) : isChanged;
   // An object, since a string would also pass where JSON wants a key.
-  const marked = replaceScalars(text, { number: (one) => (isChanged(one) ? `{"${MARK}":"${one}"}` : one) });
+  const marked = replaceScalars(text, { number: (one) => (isRead(one) ? `{"${MARK}":"${one}"}` : one) });
   if (marked === text) return JSON.parse(text);
   return replaceObjects(JSON.parse(marked), (node) => (MARK in node ? read(Reflect.get(node, MARK)) : node));
 }

@@ -74,6 +74,7 @@ test.each([
 test.each([
   ['', 'not valid JSON'],
   ['null', 'damaged'],
+  ['{\0}\0', 'is not UTF-8'],
   ['{"baselineVersion": 1, "findings": [{}]}', 'damaged'],
   ['{"baselineVersion": 2}', 'newer'],
 ])('the baseline %j is refused', async (text, cause) => {

@@ -75,6 +75,7 @@ test('it overwrites and hides nothing, and says what is missing', async () => {
 test.each([
   [{ app: '' }, 'a file is in the way'],
   [{ 'app/package.json': '{' }, 'package.json is not a JSON object'],
+  [{ 'app/package.json': Buffer.from('{"author":"Zoë"}', 'latin1') }, 'package.json is not UTF-8'],
 ])('with %j it exits 2', async (files, message) => {
   const cwd = project(files);
 

@@ -1,7 +1,7 @@
-import { decodeUtf8, EncodingError, sizeOf, sizeOfJson } from 'flowforge-mcp';
+import { decodeUtf8, EncodingError, parseJson, sizeOf, sizeOfJson } from 'flowforge-mcp';
 import type { Type } from 'js-yaml';
 import { badApi } from '../failures.js';
-import { asBoolean, asObject, isObject, type JsonObject, Literal, own } from '../json.js';
+import { asBoolean, asObject, isObject, type JsonObject, Literal } from '../json.js';
 import type { MemoryBudget } from './memory-budget.js';
 
 const MAX_DEPTH = 200;
@@ -11,9 +11,6 @@ const MAX_TEXT = 2_000_000;
 const MAX_ALIASED = 50_000_000;
 const VALUE_WEIGHT = 10;
 const OBJECT_BYTES = sizeOf({});
-/** Matches every JSON number that JavaScript would write in another way, and little else. */
-const MAY_BE_RESPELLED =
-  /[:,[]\s*(?:-0|-?(?:[\d.]{16,400}|\d+\.\d*0|0\.0{6}\d+|[\d.]+[eE][-+]?\d+))\s*[,\]}]/;
 
 /** YAML's `NULL` or `Null`. Parsing leaves none: each becomes null, or text in an enum of strings. */
 class NullWord extends Literal {
@@ -33,7 +30,7 @@ export interface Parsed {
 /** Reads JSON or YAML. A message never quotes the text, since a `$ref` may have named a file of secrets. */
 export async function parse(bytes: Buffer, label: string, memory: MemoryBudget): Promise<Parsed> {
   const text = decode(bytes, label);
-  const root = await (/^\s*\{/.test(text) ? parseJson : parseYaml)(text, label, memory);
+  const root = await (/^\s*\{/.test(text) ? readJson : readYaml)(text, label, memory);
   const referrers = new Set<JsonObject>();
   const mappings = new Set<JsonObject>();
   let allowance = MAX_ALIASED + text.length * VALUE_WEIGHT;
@@ -70,54 +67,38 @@ function decode(bytes: Buffer, label: string): string {
   }
 }
 
-async function parseJson(text: string, label: string, memory: MemoryBudget): Promise<unknown> {
+function readJson(text: string, label: string, memory: MemoryBudget): unknown {
   memory.spend(sizeOfJson(text));
+  const isSpelled = (number: string) => {
+    if (isPlain(number, Number(number))) return false;
+    // One object while it is parsed, and one that stays.
+    memory.spend(2 * OBJECT_BYTES);
+    return true;
+  };
   try {
-    const root: unknown = JSON.parse(text);
-    if (MAY_BE_RESPELLED.test(text)) await restoreSpellings(root, text, memory);
-    return root;
+    return parseJson(text, (number) => new Literal(number, Number(number)), isSpelled);
   } catch (error) {
     if (error instanceof RangeError) throw tooDeep(label);
     if (!(error instanceof SyntaxError)) throw error;
-    const position = /at position (\d+)/.exec(error.message)?.[1];
-    const place = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : '';
-    throw badApi('openapi-unreadable', `${label} is not valid JSON${place}. Mend it, or get a fresh copy.`);
+    throw badApi(
+      'openapi-unreadable',
+      `${label} is not valid JSON${placeOfMistake(text)}. Mend it, or get a fresh copy.`,
+    );
   }
 }
 
-/** The host's JSON reader keeps each number's value, but not its spelling: `1.10` may be meant as text here. */
-async function restoreSpellings(root: unknown, text: string, memory: MemoryBudget): Promise<void> {
-  const { visit } = await import('jsonc-parser');
-  const holders: unknown[] = [[root]];
-  const keys: (string | number)[] = [-1];
-  /** The key of the value that begins now. */
-  const nextKey = () => {
-    const key = keys.pop() as string | number;
-    keys.push(typeof key === 'number' ? key + 1 : key);
-    return String(keys.at(-1));
-  };
-  const enter = () => {
-    holders.push(own(Object(holders.at(-1)), nextKey()));
-    keys.push(-1);
-  };
-  const leave = () => void [holders.pop(), keys.pop()];
-  visit(text, {
-    onObjectBegin: enter,
-    onArrayBegin: enter,
-    onObjectEnd: leave,
-    onArrayEnd: leave,
-    onObjectProperty: (key) => void keys.splice(-1, 1, key),
-    onLiteralValue(value, offset, length) {
-      const [holder, key] = [Object(holders.at(-1)), nextKey()];
-      // Of a key that is written twice, parsing has kept the last value.
-      if (typeof value !== 'number' || own(holder, key) !== value) return;
-      holder[key] = scalar(text.slice(offset, offset + length), value);
-      if (holder[key] !== value) memory.spend(OBJECT_BYTES);
-    },
-  });
+/** `parseJson` rewrites the text, so only the built-in parser gives a position in the original. */
+function placeOfMistake(text: string): string {
+  try {
+    JSON.parse(text);
+  } catch (error) {
+    const position = /at position (\d+)/.exec(String(error))?.[1];
+    if (position) return ` at line ${text.slice(0, Number(position)).split('\n').length}`;
+  }
+  return '';
 }
 
-async function parseYaml(text: string, label: string, memory: MemoryBudget): Promise<unknown> {
+async function readYaml(text: string, label: string, memory: MemoryBudget): Promise<unknown> {
   const yaml = await import('js-yaml');
   // The default schema would turn `2024-01-01` into a Date.
   const { merge, int, float, bool, null: nothing } = Reflect.get(yaml, 'types');
@@ -156,9 +137,12 @@ async function parseYaml(text: string, label: string, memory: MemoryBudget): Pro
 }
 
 function scalar(spelling: string, value: number | boolean): unknown {
-  // Past 2^53 a double may print as it was written, and still be another number.
-  const isKept = String(value) === spelling && Math.abs(Number(value)) <= Number.MAX_SAFE_INTEGER;
-  return isKept ? value : new Literal(spelling, value);
+  return isPlain(spelling, value) ? value : new Literal(spelling, value);
+}
+
+/** Past 2^53 a double may print as it was written, and still be another number. */
+function isPlain(spelling: string, value: number | boolean): boolean {
+  return String(value) === spelling && Math.abs(Number(value)) <= Number.MAX_SAFE_INTEGER;
 }
 
 /** A server's variables go into its URL as text, such as the version `1.10`. */
