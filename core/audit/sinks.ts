@@ -1,4 +1,3 @@
-import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Logger } from 'pino';
 import type { AuditSink } from '../config/audit.js';
@@ -7,8 +6,7 @@ import { badSetup } from '../diagnostics/startup-error.js';
 import type { AuditLine } from '../model/audit-line.js';
 import { wireText } from '../model/wire-text.js';
 import { Workload, within } from '../time/deadline.js';
-
-const OWNER_ONLY = 0o600;
+import { LineFile } from './line-file.js';
 
 /** Where the audit trail goes. */
 export interface Sink {
@@ -40,9 +38,9 @@ type Report = (error: unknown, line: AuditLine) => void;
 
 /** Each line is written before the call is answered, so not even a crash loses one. */
 function fileSink(path: string, report: Report): Sink {
-  let file: number | undefined;
+  let file: LineFile | undefined;
   try {
-    file = openSync(path, 'a', OWNER_ONLY);
+    file = new LineFile(path);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     throw badSetup(
@@ -52,15 +50,18 @@ function fileSink(path: string, report: Report): Sink {
   }
   return {
     write(line) {
+      let target = file;
       try {
-        const text = wireText(JSON.stringify({ ...stamped(line), msg: 'audit' }));
-        appendFileSync(file ?? path, `${text}\n`, { mode: OWNER_ONLY });
+        // A call may end after the file was closed.
+        target ??= new LineFile(path);
+        target.append(wireText(JSON.stringify({ ...stamped(line), msg: 'audit' })));
       } catch (error) {
         report(error, line);
       }
+      if (target !== file) target?.close();
     },
     async close() {
-      if (file !== undefined) closeSync(file);
+      file?.close();
       file = undefined;
     },
   };

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { readAuth } from '../config/read.js';
 import type { Config } from '../config/schema.js';
 import { describeThrown } from '../diagnostics/location.js';
 import { StartupError } from '../diagnostics/startup-error.js';
@@ -42,11 +43,21 @@ export class Reloader {
     return this.reloading;
   }
 
+  private async read(): Promise<Config> {
+    try {
+      return await this.reread();
+    } catch (error) {
+      const { file } = this.latest;
+      if (file) await this.host.reloadAuth(await readAuth(file));
+      throw error;
+    }
+  }
+
   private async reloadNow(): Promise<void> {
     const { engine } = this.host;
     beginGeneration();
     try {
-      this.latest = await this.reread();
+      this.latest = await this.read();
       await this.host.reload(this.latest);
       this.isBroken = false;
       const changed = needingRestart(this.first, this.latest);

@@ -1,8 +1,10 @@
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { basename, extname } from 'node:path';
 import { describeThrown } from '../diagnostics/location.js';
-import { importFile, noteImport } from '../loader/import.js';
+import { importConfigFile, noteImport } from '../loader/import.js';
+import { readTextFile, whyUnreadable } from '../model/files.js';
 import { isObject, type JsonObject } from '../model/json.js';
+import { parseJsonConfig, parseYamlConfig } from './data.js';
 import { configMistake } from './parse.js';
 import { describeSyntaxError } from './syntax.js';
 
@@ -22,7 +24,7 @@ export interface Layer {
 export const isCode = (file: string): boolean => CODE.includes(extname(file));
 export const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 
-/** Not a YAML date, nor an instance that a config in code holds. */
+/** Not an instance, such as a config in code may hold. */
 export function isPlainObject(value: unknown): value is JsonObject {
   return isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }
@@ -46,18 +48,24 @@ export async function parseFile(file: string): Promise<unknown> {
     throw refuse(`A config ends in one of ${EXTENSIONS.join(' ').trim()}. Rename it.`);
   }
   noteImport(file);
-  const text = new TextDecoder().decode(readFileSync(file));
-  if (text.includes('\0')) throw refuse('It is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.');
+  let text: string;
   try {
+    text = readTextFile(file);
+  } catch (error) {
+    throw refuse(`It ${whyUnreadable(error, 'Check its permissions.')}`);
+  }
+  try {
+    // The rest of a package.json is not the host's to judge, and may repeat the key "//" for comments.
+    if (extension === '.json') return (await parseJsonConfig(text, basename(file) === 'package.json')) ?? {};
     // A file of comments gives null.
-    return (extension === '.json' ? JSON.parse(text) : (await import('js-yaml')).load(text)) ?? {};
+    return (await parseYamlConfig(text)) ?? {};
   } catch (error) {
     throw configMistake({ file }, 'config-syntax', describeSyntaxError(error, text));
   }
 }
 
 async function importConfig(file: string): Promise<unknown> {
-  const module = await importFile(file, IMPORT_MS).catch((error) => {
+  const module = await importConfigFile(file, IMPORT_MS).catch((error) => {
     throw configMistake({ file }, 'config-import-failed', `It failed to load: ${describeThrown(error)}`);
   });
   if (!module.default) {

@@ -8,10 +8,18 @@ import { expandPlaceholders } from './placeholders.js';
 
 type Expand = (value: unknown, path: readonly string[]) => unknown;
 
-/** A config over those that its `$import` names, with the placeholders of each filled in. */
-export async function mergeLayers(top: Layer): Promise<{ written: unknown; warnings: string[] }> {
+/** A config over those that its `$import` names, with the placeholders of each filled in; or only its `key`. */
+export async function mergeLayers(
+  top: Layer,
+  key?: string,
+): Promise<{ written: unknown; warnings: string[] }> {
   const warnings: string[] = [];
-  const layers = withDisabledUnread(await withImports(top, []));
+  const layers = withDisabledUnread(
+    (await withImports(top, [])).map(({ file, content }) => ({
+      file,
+      content: key && isObject(content) ? { [key]: content[key] } : content,
+    })),
+  );
   const written = layers.reduceRight<unknown>((over, { file, content }) => {
     const expand: Expand = (value, path) => {
       if (isCode(file)) return value;

@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { shownPath } from '../diagnostics/explain.js';
 import { noteImport } from '../loader/import.js';
+import { readTextFile, whyUnreadable } from '../model/files.js';
 import { isPlainObject } from './file.js';
 import { configMistake } from './parse.js';
 import { isSensitive } from './sensitive.js';
@@ -87,20 +87,12 @@ function fromEnvironment(name: string): string | undefined {
 /** Without the white space that an editor or `echo` leaves at the end. */
 function readText(path: string, place: string, { file }: Surroundings): string {
   const target = resolve(dirname(file), path);
-  const refuse = (problem: string) =>
-    configMistake(
-      { file },
-      'placeholder-file-unreadable',
-      `${place} uses the file ${target}, which ${problem}`,
-    );
   noteImport(target);
-  let text: string;
   try {
-    text = new TextDecoder().decode(readFileSync(target));
+    return readTextFile(target).replace(/\r\n?/g, '\n').trimEnd();
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    throw refuse(`cannot be read (${code}). A relative path starts from this file's folder.`);
+    const problem = whyUnreadable(error, "A relative path starts from this file's folder.");
+    const message = `${place} uses the file ${target}, which ${problem}`;
+    throw configMistake({ file }, 'placeholder-file-unreadable', message);
   }
-  if (text.includes('\0')) throw refuse('is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.');
-  return text.replace(/\r\n?/g, '\n').trimEnd();
 }

@@ -75,3 +75,12 @@ export const pluginEntrySchema = z.preprocess<
 export type PluginEntry = z.output<typeof entryObject>;
 export type PluginEntryInput = z.input<typeof entryObject>;
 export type Override = z.output<typeof override>;
+
+/** `tools.readOnly` and `tools.confirmDestructive` go by the annotations, so stricter ones are a guard too. */
+export function isGuard({ scopes, fixed, annotations }: Override): boolean {
+  return Boolean(scopes || fixed || annotations?.readOnlyHint === false || annotations?.destructiveHint);
+}
+
+export function hasGuards({ scopes, tools, overrides }: PluginEntry): boolean {
+  return scopes.length > 0 || tools.exclude.length > 0 || Object.values(overrides).some(isGuard);
+}

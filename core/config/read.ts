@@ -3,6 +3,7 @@ import { shortPath } from '../diagnostics/location.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { isObject } from '../model/json.js';
 import { type Additions, withAdditions } from './additions.js';
+import { authSchema } from './auth.js';
 import { isFile, type Layer, readLayer } from './file.js';
 import { mergeLayers } from './layers.js';
 import { parseConfig } from './parse.js';
@@ -23,6 +24,16 @@ export async function readConfig(path = process.env.FLOWFORGE_CONFIG, added?: Ad
     );
   }
   return parseConfig(whole, found.file, warnings);
+}
+
+/** The `auth` of a config that has a mistake elsewhere. `undefined` if it has none, or that cannot be read either. */
+export async function readAuth(file: string): Promise<Config['auth']> {
+  try {
+    const { written } = await mergeLayers(await readNamed(file), 'auth');
+    return isObject(written) ? authSchema.safeParse(written.auth).data : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function readNamed(file: string): Promise<Layer> {

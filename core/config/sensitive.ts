@@ -1,8 +1,13 @@
-const SECRET = /(secret|pass(word|wd|phrase)?|pwd|token|key|credential|auth(orization)?|bearer|cookie)s?$/i;
+import { isSecretName } from '../secrets/recognize.js';
+
 const HEADER = /headers?$|^H$/i;
 const ADDRESS = /(url|uri|dsn|endpoint|connection.?string|^issuer|^audience|^authorizationServer|^spec)s?$/i;
-// Their keys are the user's to choose, and so say nothing.
-const MAP = /(header|secret|credential|token|key|password|url)s$|^query$/i;
+
+const isSensitiveName = (name = '') =>
+  isSecretName(name.replace(/s$/, ''), 'setting') ||
+  isSecretName(name, 'setting') ||
+  HEADER.test(name) ||
+  ADDRESS.test(name);
 
 /**
  * Whether the text at a path of the config is a secret, a header or a URL. The options of plugins are not known
@@ -16,9 +21,12 @@ export function isSensitive(path: readonly string[], text: string, previous?: un
     /^--?([\w-]+)$/.exec(typeof previous === 'string' ? previous : '')?.[1],
     /^([\w-]+)=/.exec(text)?.[1],
   ];
+  // The keys of a map such as `headers` are the user's to choose, and so say nothing.
+  const holder = path.at(-2) ?? '';
   return (
-    names.some((name) => name && [SECRET, HEADER, ADDRESS].some((kind) => kind.test(name))) ||
-    MAP.test(path.at(-2) ?? '') ||
+    names.some(isSensitiveName) ||
+    holder === 'query' ||
+    (holder.endsWith('s') && isSensitiveName(holder)) ||
     (text.includes('://') && !/\s/.test(text))
   );
 }

@@ -37,7 +37,7 @@ export class Engine implements Runtime {
   readonly links = new Links();
   readonly subscriptions: Subscriptions = new Subscriptions(this);
   private readonly announce: (kinds: readonly Kind[]) => void;
-  private readonly retiring = new Set<Promise<void>>();
+  private readonly retiring = new Set<RunningGeneration>();
 
   static async start(
     config: Config,
@@ -139,23 +139,28 @@ export class Engine implements Runtime {
     await this.audit.switchTo(openSink(this.config, this.log));
   }
 
+  /** Notes that the transport has taken this `auth`, although the rest of its config was refused. */
+  noteAuth(auth: Config['auth']): void {
+    this.config = { ...this.config, auth };
+    if (this.current.snapshot.scopes.length > 0) this.announceAll();
+  }
+
   private async swap(next: RunningGeneration): Promise<void> {
     const old = this.current;
-    const lost = brokenSince(old.launch, next.launch);
-    if (lost.length > 0) {
+    const reasons = await lossesSince(old.launch, next.launch);
+    if (reasons.length > 0) {
       await next.launch.stop();
-      const reasons = lost.map((plugin) => `${describePlugin(plugin)} was rejected, as logged above.`);
       throw badPlugin('plugin-rejected', reasons.join(' '));
     }
     old.launch.registry.close();
     next.follow(this.announce);
     this.current = next;
     this.announce(changedKinds(old.snapshot, next.snapshot));
-    const retired: Promise<void> = old.calls
+    this.retiring.add(old);
+    void old.calls
       .idle()
       .then(() => old.launch.stop())
-      .finally(() => this.retiring.delete(retired));
-    this.retiring.add(retired);
+      .finally(() => this.retiring.delete(old));
   }
 
   /** Call it once the transports are closed, which ends every call. */
@@ -163,18 +168,28 @@ export class Engine implements Runtime {
     this.health.stop();
     await this.tasks.close();
     this.openCalls.abandonAll();
-    await within(1000, this.current.calls.idle(), () => {});
-    await Promise.all([...this.retiring, this.current.launch.stop()]);
+    const generations = [...this.retiring, this.current];
+    await within<unknown>(1000, Promise.all(generations.map(({ calls }) => calls.idle())), () => {});
+    await Promise.all(generations.map(({ launch }) => launch.stop()));
     await Promise.all([this.cluster.close(), this.audit.close()]);
   }
 }
 
-/** The plugins that were served and would now be left out, as they are not required. */
-function brokenSince(old: Launch, next: Launch): LoadedPlugin[] {
-  const served = (launch: Launch) =>
-    new Set(
-      launch.assembly.plugins.filter((plugin) => launch.isLive(plugin)).map(({ identity }) => identity),
-    );
-  const [before, after] = [served(old), served(next)];
-  return next.assembly.plugins.filter(({ identity }) => before.has(identity) && !after.has(identity));
+/** Says which plugins work now and would not after the swap, although they are not required. */
+async function lossesSince(old: Launch, next: Launch): Promise<string[]> {
+  const served = old.assembly.plugins.filter((plugin) => old.isLive(plugin));
+  const lossOf = async (plugin: LoadedPlugin) => {
+    const namesakes = (plugins: readonly LoadedPlugin[]) =>
+      plugins.filter(({ identity }) => identity === plugin.identity);
+    const [before] = namesakes(served);
+    if (!before) return [];
+    if (!namesakes(next.assembly.plugins).some((one) => next.isLive(one)))
+      return `${describePlugin(plugin)} was rejected, as logged above.`;
+    // A source starts even if what it reads from is down, as a server with a typo in its command is.
+    if (!plugin.definition?.sources || served.some(({ instance }) => instance === plugin.instance)) return [];
+    const now = await next.stateOf(plugin);
+    const isLost = now.state === 'down' && (await old.stateOf(before)).state === 'up';
+    return isLost ? `${describePlugin(plugin)} is down with its new entry: ${now.reason}` : [];
+  };
+  return (await Promise.all(next.assembly.plugins.map(lossOf))).flat();
 }

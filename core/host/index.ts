@@ -1,4 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
+import { methodsOf } from '../config/auth.js';
 import { parseConfig } from '../config/parse.js';
 import type { Config, ConfigInput } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
@@ -39,8 +40,10 @@ export async function createHost(config: ConfigInput): Promise<Host> {
 
 export interface RunningHost extends Host {
   readonly engine: Engine;
-  /** Swaps in another config's plugins, keys and certificates. If any is bad, it throws and changes nothing. */
+  /** Swaps in another config's plugins, keys and certificates. If any is bad, it throws and changes only `auth`. */
   reload(config: Config): Promise<void>;
+  /** For a config that is bad elsewhere, so that a revoked key stops working. It never turns `auth` off. */
+  reloadAuth(auth: Config['auth']): Promise<void>;
 }
 
 export async function startHost(config: Config, ownership?: Ownership): Promise<RunningHost> {
@@ -84,12 +87,22 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
     closing ??= Promise.allSettled([stdio?.close(), closeHttp()]).then(() => engine.stop());
     return closing;
   };
+  const reloadAuth = async (auth: Config['auth']) => {
+    if (!auth || methodsOf(auth).length === 0 || !(await (await http)?.replaceAuth(auth))) return;
+    engine.noteAuth(auth);
+    log.info('the change to auth is in force');
+  };
   return {
     engine,
+    reloadAuth,
     async reload(next) {
-      const commit = await (await http)?.prepareReload(next);
       const earlier = engine.current.launch.registry.lock;
-      await engine.reload(next, commit);
+      try {
+        await engine.reload(next, await (await http)?.prepareReload(next));
+      } catch (error) {
+        await reloadAuth(next.auth);
+        throw error;
+      }
       engine.current.launch.registry.lock.announce(log, earlier);
     },
     close,

@@ -33,6 +33,7 @@ export class Launch {
   /** By identity. Their tools must not vanish for a while, so the start waits for them, required or not. */
   private readonly servedBefore: ReadonlySet<string>;
   private readonly stopping = new AbortController();
+  private stopped: Promise<void> | undefined;
 
   constructor(
     readonly assembly: Assembly,
@@ -89,7 +90,12 @@ export class Launch {
     return reason === undefined ? state : { state: 'down', reason };
   }
 
-  async stop(): Promise<void> {
+  stop(): Promise<void> {
+    this.stopped ??= this.stopAll();
+    return this.stopped;
+  }
+
+  private async stopAll(): Promise<void> {
     this.stopping.abort();
     this.registry.close();
     const disposeMs = Math.min(DISPOSE_MS, this.config.limits.shutdownMs);

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { App } from '../authoring/app.js';
 import { reply } from '../authoring/reply.js';
 import type { Entry, Input } from '../model/entry.js';
+import { decodeUtf8, readTextFile, whyUnreadable } from '../model/files.js';
 
 const MIME_TYPE = 'text/html;profile=mcp-app';
 const NO_INPUT: Input = { advertised: { type: 'object' }, check: async () => ({ value: {} }) };
@@ -55,7 +56,7 @@ export function withApp(tool: Entry, { html, csp, visibility }: App): Entry {
     input: NO_INPUT,
     async handle() {
       const file = fileOf(html);
-      const text = file ? new TextDecoder().decode(await readFile(file)) : html;
+      const text = file ? decodeUtf8(await readFile(file)) : html;
       return reply.raw({
         contents: [{ uri, mimeType: MIME_TYPE, text, ...(csp && { _meta: { ui: { csp } } }) }],
       });
@@ -77,9 +78,13 @@ function problemWith(html: App['html']): string | undefined {
   const file = fileOf(html);
   if (file) {
     const isFile = statSync(file, { throwIfNoEntry: false })?.isFile();
-    return isFile
-      ? undefined
-      : `There is no file at ${file}. If the plugin is built, copy the page in its build`;
+    if (!isFile) return `There is no file at ${file}. If the plugin is built, copy the page in its build`;
+    try {
+      readTextFile(file);
+      return undefined;
+    } catch (error) {
+      return `${file} ${whyUnreadable(error, 'Check its permissions.')}`.replace(/\.$/, '');
+    }
   }
   const isPage = typeof html === 'string' && html.includes('<');
   return isPage

@@ -10,7 +10,7 @@ import { shortPath } from '../diagnostics/location.js';
 import { badSetup, StartupError } from '../diagnostics/startup-error.js';
 import { Container } from './container.js';
 import { checkPlugin, importPlugin } from './definition.js';
-import { findPlugins } from './find.js';
+import { findPlugins, isLocal } from './find.js';
 import { PluginInstance, type Recipe, tokenOf } from './instance.js';
 import { checkOptions } from './options.js';
 import { inDependencyOrder } from './sharing.js';
@@ -79,7 +79,7 @@ export async function assemble(
         },
       };
       plugin.instance =
-        running.find((instance) => canStay(instance, recipe, config, environment)) ??
+        running.find((instance) => !isOwnFile(plugin) && canStay(instance, recipe, config, environment)) ??
         new PluginInstance(recipe, {
           log: log.child({ plugin: name }),
           shared,
@@ -151,6 +151,11 @@ async function recording(plugin: LoadedPlugin, step: () => Promise<void>): Promi
     if (error instanceof StartupError && error.code === 'config') throw error;
     plugin.failures.push((error as Error).message);
   }
+}
+
+/** The operator expects a reload to start the project's own plugins anew, although their modules may be kept. */
+function isOwnFile({ path, settings }: LoadedPlugin): boolean {
+  return path !== undefined && isLocal(settings.use);
 }
 
 function canStay(

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { basename } from 'node:path';
 import { VERSION } from '../config/version.js';
 import { placed } from '../diagnostics/location.js';
+import { EncodingError, readTextFile } from '../model/files.js';
 import { type CacheSlot, cacheSlot } from './compile-cache.js';
 
 // These match oxc's output, which has one import a line.
@@ -12,6 +13,15 @@ const TYPE_IN_METADATA = /typeof ([^\s.]+) === "undefined"/g;
 const require = createRequire(import.meta.url);
 /** This module's own text and oxc's version: a change to either may change the output. */
 let compiler: string | undefined;
+
+/** A module's text. Node would garble one that is not UTF-8. */
+export function readSource(file: string): string {
+  try {
+    return readTextFile(file);
+  } catch (error) {
+    throw error instanceof EncodingError ? placed(new SyntaxError(`It ${error.message}`), file, 1) : error;
+  }
+}
 
 /** TypeScript, or JavaScript with decorators, as an ES module with a source map. */
 export function compile(file: string, source: string): string {
@@ -36,8 +46,6 @@ function compileWith(
   file: string,
   source: string,
 ): string {
-  if (source.includes('\0'))
-    throw placed(new SyntaxError('It is not UTF-8 text (UTF-16, perhaps). Save it as UTF-8.'), file, 1);
   const transform = (emitDecoratorMetadata: boolean) =>
     transformSync(file, source, {
       lang: 'ts',

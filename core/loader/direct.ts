@@ -1,10 +1,11 @@
 // Before Node 24, module hooks need a thread, which adds about a fifth to the time and memory of a start. TypeScript
 // that imports only other TypeScript, the host and Node can do without: once its imports are written as URLs,
 // Node takes its code as `require` takes an ES module's, and keeps it under the file's own URL.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { isBuiltin, Module } from 'node:module';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { compile } from './compile.js';
+import { compile, readSource } from './compile.js';
+import { importOf, type Note } from './hooks.js';
 import { isFromHost, isTypeScript, isUserFile, placedAtImport, redirect } from './specifiers.js';
 
 // These match the compiler's output, which has one import a line.
@@ -23,7 +24,7 @@ interface Linked {
 const handedOver = new Set<string>();
 
 /** Runs a file so that `import` then finds it done. Gives false if that takes the hooks after all. */
-export async function runDirectly(file: string, note: (file: string) => void): Promise<boolean> {
+export async function runDirectly(file: string, note: Note): Promise<boolean> {
   const graph = new Graph(note);
   if (!graph.add(pathToFileURL(file).href, [])) return false;
   for (const url of graph.hostModules) await import(url);
@@ -59,17 +60,17 @@ class Graph {
   readonly modules = new Map<string, Linked>();
   readonly hostModules = new Set<string>();
 
-  constructor(private readonly note: (file: string) => void) {}
+  constructor(private readonly note: Note) {}
 
   /** Gives the URL by which Node knows the module, or nothing if it needs the hooks. */
   add(written: string, importers: readonly string[]): string | undefined {
     if (!isTypeScript(written) || /[?#]/.test(written) || !existsSync(new URL(written))) return undefined;
     const url = import.meta.resolve(written);
-    if (this.modules.has(url) || handedOver.has(url)) return url;
     if (!isUserFile(url) || !isTypeScript(url) || importers.includes(url)) return undefined;
     const file = fileURLToPath(url);
-    this.note(file);
-    const code = compile(file, new TextDecoder().decode(readFileSync(file)));
+    this.note(importOf(file, importers[0]));
+    if (this.modules.has(url) || handedOver.has(url)) return url;
+    const code = compile(file, readSource(file));
     const [head = ''] = HEAD.exec(code) ?? [];
     const body = code.slice(head.length);
     if (MAY_IMPORT.test(body) || MAY_IMPORT.test(head.replace(IMPORT, ''))) return undefined;

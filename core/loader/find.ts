@@ -1,10 +1,11 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, isAbsolute, join, parse, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { configMistake } from '../config/parse.js';
-import type { PluginEntry } from '../config/plugin-entry.js';
+import { hasGuards, type PluginEntry } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
+import { readTextFile } from '../model/files.js';
 import { resolveFrom } from './import.js';
 
 /** Loaded only for a glob. */
@@ -52,11 +53,20 @@ export function findPlugins(config: Config, entries: readonly PluginEntry[]): Ca
     );
   });
   const taken = new Set(candidates.filter(({ fromGlob }) => !fromGlob).map(identify));
-  return candidates.filter((candidate) => {
+  const kept = candidates.filter((candidate) => {
     if (!candidate.fromGlob) return true;
     const identity = identify(candidate);
     return !taken.has(identity) && taken.add(identity);
   });
+  for (const lost of candidates.filter(
+    ({ entry }) => hasGuards(entry) && !kept.some((one) => one.entry === entry),
+  )) {
+    const taker = kept.find((one) => one.fromGlob && identify(one) === identify(lost));
+    if (!taker) continue;
+    const message = `The guards of "${lost.entry.use}" would not apply, as "${taker.entry.use}" has taken its plugins. Put the narrower glob first.`;
+    throw configMistake(config, 'config-invalid', message);
+  }
+  return kept;
 }
 
 /** Whether it is the project's own code, and no package, server or API. */
@@ -144,9 +154,7 @@ function atPath(entry: PluginEntry, path: string): Candidate {
 
 function packageEntry(folder: string): string | undefined {
   try {
-    const { name, exports, main } = JSON.parse(
-      new TextDecoder().decode(readFileSync(join(folder, 'package.json'))),
-    );
+    const { name, exports, main } = JSON.parse(readTextFile(join(folder, 'package.json')));
     const file = exports ? fileURLToPath(resolveFrom(folder, name)) : join(folder, main);
     return existsSync(file) ? file : undefined;
   } catch {

@@ -1,6 +1,5 @@
 // Node's module hooks, in two forms. Before Node 24 they run on a thread of their own, which imports this file
 // and shares no state with the host.
-import { readFileSync } from 'node:fs';
 import type {
   InitializeHook,
   LoadFnOutput,
@@ -10,29 +9,47 @@ import type {
   ResolveHookContext,
 } from 'node:module';
 import { fileURLToPath } from 'node:url';
-import type { MessagePort } from 'node:worker_threads';
-import { compile, compileAsync } from './compile.js';
+import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
+import { compile, compileAsync, readSource } from './compile.js';
+import type { Import } from './module-graph.js';
+import { markOf } from './packages.js';
 import { aliasedOrThrow, isTypeScript, isUserFile, redirect } from './specifiers.js';
 
-type Note = (file: string) => void;
+export type Note = (one: Import) => void;
+
+/** What the hooks tell the host and ask of it. */
+interface Tracker {
+  readonly note: Note;
+  /** See `ModuleGraph.versions`. */
+  versionOf(file: string): number | undefined;
+}
+
 type Hook<Output> = (
   target: string,
   context: ResolveHookContext,
   next: (target: string, context: ResolveHookContext) => Output,
 ) => Output;
 
-let noteForHost: Note = () => {};
+let host: Tracker;
 
 export const initialize: InitializeHook<MessagePort> = (port) => {
-  noteForHost = (file) => port.postMessage(file);
+  let versions = new Map<string, number>();
+  host = {
+    note: (one) => port.postMessage(one),
+    versionOf(file) {
+      for (let news = receiveMessageOnPort(port); news; news = receiveMessageOnPort(port))
+        versions = news.message;
+      return versions.get(file);
+    },
+  };
 };
 
 export const resolve: ResolveHook = async (written, context, next) => {
   const { specifier, parentURL } = redirect(written, context.parentURL);
   try {
-    return track(await next(specifier, { ...context, parentURL }), parentURL, noteForHost);
+    return track(await next(specifier, { ...context, parentURL }), parentURL, host);
   } catch (error) {
-    return track(await next(aliasedOrThrow(error, written, parentURL), context), parentURL, noteForHost);
+    return track(await next(aliasedOrThrow(error, written, parentURL), context), parentURL, host);
   }
 };
 
@@ -42,15 +59,18 @@ export const load: LoadHook = async (url, context, next) => {
 };
 
 /** For `module.registerHooks`. Those also see `require`, which is left to Node, as it is by the others. */
-export function hooksInThisThread(note: Note): { resolve: Hook<ResolveFnOutput>; load: Hook<LoadFnOutput> } {
+export function hooksInThisThread(tracker: Tracker): {
+  resolve: Hook<ResolveFnOutput>;
+  load: Hook<LoadFnOutput>;
+} {
   return {
     resolve(written, context, next) {
       if (context.conditions.includes('require')) return next(written, context);
       const { specifier, parentURL } = redirect(written, context.parentURL);
       try {
-        return track(next(specifier, { ...context, parentURL }), parentURL, note);
+        return track(next(specifier, { ...context, parentURL }), parentURL, tracker);
       } catch (error) {
-        return track(next(aliasedOrThrow(error, written, parentURL), context), parentURL, note);
+        return track(next(aliasedOrThrow(error, written, parentURL), context), parentURL, tracker);
       }
     },
     load(url, context, next) {
@@ -60,17 +80,23 @@ export function hooksInThisThread(note: Note): { resolve: Hook<ResolveFnOutput>;
   };
 }
 
-/** A reload imports its entry points under a new generation, which their imports inherit. */
-function track(resolved: ResolveFnOutput, parentURL: string | undefined, note: Note): ResolveFnOutput {
+export function importOf(file: string, parentURL?: string): Import {
+  const importer = parentURL?.startsWith('file:') ? fileURLToPath(parentURL) : undefined;
+  return { file, importer, mark: markOf([file]) };
+}
+
+/** A file that a reload must run again gets a URL that Node has not seen. */
+function track(resolved: ResolveFnOutput, parentURL: string | undefined, tracker: Tracker): ResolveFnOutput {
   if (!isUserFile(resolved.url)) {
     const isPackage = resolved.url.startsWith('file:') && resolved.url.includes('/node_modules/');
-    if (isPackage && parentURL && isUserFile(parentURL)) note(fileURLToPath(resolved.url));
+    if (isPackage && parentURL && isUserFile(parentURL)) tracker.note(importOf(fileURLToPath(resolved.url)));
     return resolved;
   }
   const url = new URL(resolved.url);
-  const generation = parentURL?.match(/\?generation=\d+$/)?.[0];
-  if (generation && !url.search) url.search = generation;
-  note(fileURLToPath(url));
+  const file = fileURLToPath(url);
+  const version = tracker.versionOf(file);
+  if (/^(\?generation=\d+)?$/.test(url.search)) url.search = version ? `generation=${version}` : '';
+  tracker.note(importOf(file, parentURL));
   return { ...resolved, url: url.href };
 }
 
@@ -79,11 +105,12 @@ function ownSource<Compiled>(
   url: string,
   compiler: (file: string, source: string) => Compiled,
 ): Compiled | string | undefined {
-  const isUserScript = isUserFile(url) && /\.m?js$/.test(new URL(url).pathname);
-  if (!isTypeScript(url) && !isUserScript) return undefined;
+  const isUserText = isUserFile(url) && /\.([mc]?js|json)$/.test(new URL(url).pathname);
+  if (!isTypeScript(url) && !isUserText) return undefined;
   const file = fileURLToPath(url);
-  const source = new TextDecoder().decode(readFileSync(file));
-  if (isUserScript) {
+  const source = readSource(file);
+  if (isUserText) {
+    if (!/\.m?js$/.test(file)) return undefined;
     // A dropped-in file is an ES module if it is written as one, whatever a package.json above it says.
     if (!/^(import[\s{*]|export[\s{*])/m.test(source)) return undefined;
     if (!/^\s*@\w+\(/m.test(source)) return source;

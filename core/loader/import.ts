@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import nodeModule, { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -6,9 +6,10 @@ import { MessageChannel, type MessagePort, receiveMessageOnPort } from 'node:wor
 import { locate, placed } from '../diagnostics/location.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { within } from '../time/deadline.js';
-import { compile } from './compile.js';
+import { compile, readSource } from './compile.js';
 import { runDirectly } from './direct.js';
 import { hooksInThisThread } from './hooks.js';
+import { type Import, ModuleGraph } from './module-graph.js';
 import { notePackage } from './packages.js';
 
 const [MAJOR = 0, MINOR = 0] = process.versions.node.split('.').map(Number);
@@ -24,6 +25,7 @@ let hooksThread: MessagePort | undefined;
 let generation = 0;
 /** The user's files, once for each time that one was imported. */
 let imported: string[] = [];
+const graph = new ModuleGraph();
 
 /** Lets this process import TypeScript, and points every `flowforge-mcp` import at this copy. */
 export function registerHooks(): void {
@@ -32,11 +34,15 @@ export function registerHooks(): void {
   process.setSourceMapsEnabled(true);
   if (HAS_HOOKS_IN_THREAD) {
     // Node 20's types do not know it.
-    Reflect.get(nodeModule, 'registerHooks')(hooksInThisThread(noteImport));
+    Reflect.get(
+      nodeModule,
+      'registerHooks',
+    )(hooksInThisThread({ note: noteModule, versionOf: (file) => graph.versions.get(file) }));
     return;
   }
   const { port1, port2 } = new MessageChannel();
   hooksThread = port1;
+  port1.postMessage(graph.versions);
   nodeModule.register('#hooks', import.meta.url, { data: port2, transferList: [port2] });
 }
 
@@ -47,9 +53,11 @@ export function avoidHooksThread(): void {
     isSound && !HAS_HOOKS_IN_THREAD && Reflect.get(process.features, 'require_module') === true;
 }
 
-/** From now on, the user's files are read afresh. */
+/** From now on, those of the user's files that may have changed are read afresh. */
 export function beginGeneration(): void {
-  generation++;
+  allImported();
+  graph.renew(++generation);
+  hooksThread?.postMessage(graph.versions);
   imported = [];
   // CommonJS has a cache of its own, which ignores the generation.
   const { cache } = createRequire(import.meta.url);
@@ -61,7 +69,12 @@ export function noteImport(file: string): void {
   if (!notePackage(file)) imported.push(file);
 }
 
-/** The user's files that this generation has imported. */
+function noteModule(one: Import): void {
+  noteImport(one.file);
+  if (!one.file.includes('node_modules')) graph.add(one);
+}
+
+/** The user's files that this generation has imported, but for those that an unchanged module imports. */
 export function importedFiles(): string[] {
   const required = Object.keys(createRequire(import.meta.url).cache);
   return [...required.filter((file) => !file.includes('node_modules')), ...allImported()];
@@ -71,7 +84,7 @@ function allImported(): readonly string[] {
   for (;;) {
     const received = hooksThread && receiveMessageOnPort(hooksThread);
     if (!received) return imported;
-    noteImport(received.message);
+    noteModule(received.message);
   }
 }
 
@@ -80,6 +93,11 @@ export function resolveFrom(folder: string, name: string): string {
   registerHooks();
   const from = pathToFileURL(join(folder, 'importer.js')).href;
   return import.meta.resolve(`flowforge-resolve:?${new URLSearchParams({ name, from })}`);
+}
+
+export function importConfigFile(file: string, timeoutMs: number): Promise<JsonObject> {
+  graph.noteConfig(realpathSync(file));
+  return importFile(file, timeoutMs);
 }
 
 export function importFile(file: string, timeoutMs: number): Promise<JsonObject> {
@@ -92,6 +110,7 @@ export function importFile(file: string, timeoutMs: number): Promise<JsonObject>
       // A package is noted as it is now, and not as it is by the next reload.
       .finally(allImported)
       .catch((error) => {
+        if (existsSync(file)) graph.noteFailure(realpathSync(file));
         if (!(error instanceof SyntaxError) || locate(error)) throw error;
         const scripts = [file, ...allImported().slice(before)].filter((path) => /\.m?[jt]s$/.test(path));
         for (const script of new Set(scripts)) throwIfCause(error, script);
@@ -103,12 +122,12 @@ export function importFile(file: string, timeoutMs: number): Promise<JsonObject>
 async function prepare(file: string): Promise<void> {
   process.setSourceMapsEnabled(true);
   const isDirect = mayRunDirectly && !isRegistered && generation === 0;
-  if (!isDirect || !(await runDirectly(file, noteImport).catch(explainImportError))) registerHooks();
+  if (!isDirect || !(await runDirectly(file, noteModule).catch(explainImportError))) registerHooks();
 }
 
 /** Node does not say where an ES module's syntax is wrong. The compiler does, but it reads no regular expression. */
 function throwIfCause(error: SyntaxError, file: string): void {
-  const source = readFileSync(file, 'utf8');
+  const source = readSource(file);
   const regex = /^Invalid regular expression: (\/.*\/)\w*: /.exec(error.message)?.[1];
   if (!regex) compile(file, source);
   const line = regex ? source.split('\n').findIndex((text) => text.includes(regex)) + 1 : 0;

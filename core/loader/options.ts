@@ -4,10 +4,13 @@ import { configMistake } from '../config/parse.js';
 import { OPERATOR_KEYS } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
 import { explainIssues } from '../diagnostics/explain.js';
+import { hasSameDigits } from '../model/exact-json.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
 import { toZod } from '../schema/checker.js';
 import { assertSchema } from '../schema/to-json-schema.js';
+
+const DATE = z.union([z.iso.date(), z.iso.datetime({ offset: true })]);
 
 type Path = readonly PropertyKey[];
 
@@ -61,7 +64,7 @@ function issuesByPlace(schema: Schema, options: unknown, error: z.ZodError): rea
   }
 }
 
-/** A placeholder gives text. Where that was refused for not being a number or a switch, it is read as one. */
+/** A placeholder gives text. Where that was refused for not being a number, a switch or a date, it is read as one. */
 function readTexts(options: unknown, issues: readonly z.core.$ZodIssue[], above: Path = []): unknown {
   return issues.reduce((value, issue) => {
     const path = [...above, ...issue.path];
@@ -76,8 +79,9 @@ function readTexts(options: unknown, issues: readonly z.core.$ZodIssue[], above:
 function readAs(type: string, text: string): unknown {
   if (type === 'boolean') return z.stringbool().safeParse(text).data;
   if (type === 'bigint' && /^-?\d+$/.test(text)) return BigInt(text);
+  if (type === 'date') return DATE.safeParse(text).success ? new Date(text) : undefined;
   const isNumber = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text) && Math.abs(+text) <= Number.MAX_SAFE_INTEGER;
-  return type === 'number' && isNumber ? +text : undefined;
+  return type === 'number' && isNumber && hasSameDigits(text, +text) ? +text : undefined;
 }
 
 /** A copy with the text at `path` replaced, or `value` itself if there is nothing to replace. */

@@ -20,7 +20,8 @@ export function upgradedPackages(): string[] {
   return [...imported].filter(([, { files, mark }]) => markOf(files) !== mark).map(([name]) => name);
 }
 
-function markOf(files: readonly string[]): string {
+/** Differs once one of the files has been written or replaced. */
+export function markOf(files: readonly string[]): string {
   return files
     .map((file) => statSync(file, { throwIfNoEntry: false }))
     .map((stats) => stats && `${stats.ino} ${stats.size} ${stats.mtimeMs}`)

@@ -9,7 +9,11 @@ const HEALTH_MS = 5000;
 interface Service {
   readonly token: Token;
   value: { init?: unknown; dispose?: unknown; health?: unknown } | undefined;
+  isStarted?: boolean;
 }
+
+/** How many containers have started each object. One that a module holds is in both generations of a reload. */
+const users = new WeakMap<object, number>();
 
 /** The life of what one container has made: `init()` in the order of making, `health()`, `dispose()` in reverse. */
 export class Services {
@@ -77,8 +81,10 @@ export class Services {
     for (const service of running.reverse()) await this.dispose(service, timeoutMs);
   }
 
-  private async dispose({ token, value }: Service, timeoutMs: number): Promise<void> {
+  private async dispose({ token, value, isStarted }: Service, timeoutMs: number): Promise<void> {
     if (typeof value?.dispose !== 'function') return;
+    if (isStarted) users.set(value, (users.get(value) ?? 1) - 1);
+    if (users.get(value)) return;
     try {
       await within(timeoutMs, value.dispose(), () =>
         this.log.warn(`${nameOf(token)} was not disposed in time`),
@@ -94,7 +100,10 @@ export class Services {
       next.value = await next.value;
       this.values.add(next.value);
     }
-    if (typeof next.value?.init === 'function') await next.value.init();
+    const { value } = next;
+    if (typeof value?.init === 'function' && !users.get(value)) await value.init();
+    if (typeof value?.dispose === 'function') users.set(value, (users.get(value) ?? 0) + 1);
+    next.isStarted = true;
     this.started++;
   }
 }

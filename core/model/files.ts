@@ -20,6 +20,12 @@ export function readTextFile(path: string | URL): string {
   return decodeUtf8(readFileSync(path));
 }
 
+/** Why `readTextFile` threw, to continue a sentence that names the file. `fix` is for a file that cannot be opened. */
+export function whyUnreadable(error: unknown, fix: string): string {
+  if (error instanceof EncodingError) return error.message;
+  return `cannot be read (${(error as NodeJS.ErrnoException).code}). ${fix}`;
+}
+
 /**
  * Replaces a file with the whole of `text`, or throws and leaves it as it was. It follows a symbolic link, and
  * without `mode` keeps the permissions. The usual libraries take a short write on a full disk for a whole one.

@@ -1,6 +1,6 @@
 // Finds what the operator has written that matches nothing, and the items that such a guard was meant for.
 import { includeMatcher, type Names, type Naming, patternMatcher } from '../config/names.js';
-import type { Override, PluginEntry } from '../config/plugin-entry.js';
+import { hasGuards, isGuard, type PluginEntry } from '../config/plugin-entry.js';
 import { nameMatcher } from '../config/tool-filter.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import type { Kind, Listing } from '../model/entry.js';
@@ -106,6 +106,16 @@ export function reviewEntry(settings: PluginEntry, naming: Naming, items: readon
   return report;
 }
 
+/** Judges the entries whose `use` is a glob that has loaded no plugin. */
+export function reviewUnused(entries: readonly PluginEntry[]): Finding[] {
+  const report = new GuardReport();
+  for (const { use } of entries.filter(hasGuards)) {
+    const message = `The entry "${use}" has guards, and loads no plugin.`;
+    report.add(true, { tool: String(use), message, fix: 'Correct or remove it.' });
+  }
+  return report.findings;
+}
+
 /** Judges the config's own `tools.exclude`, which goes by listed names alone. */
 export function reviewExclusions(globs: readonly string[], items: readonly Item[]): GuardReport {
   const report = new GuardReport();
@@ -116,11 +126,6 @@ export function reviewExclusions(globs: readonly string[], items: readonly Item[
       report.addUnmatched(true, glob, `In the config's \`tools.exclude\`, "${glob}" matches no tool.`, tools);
   }
   return report;
-}
-
-/** `tools.readOnly` and `tools.confirmDestructive` go by the annotations, so stricter ones are a guard too. */
-function isGuard({ scopes, fixed, annotations }: Override): boolean {
-  return Boolean(scopes || fixed || annotations?.readOnlyHint === false || annotations?.destructiveHint);
 }
 
 /** A path under a glob needs to lead to a parameter in only one of the items. */

@@ -73,7 +73,8 @@ export class Registry {
       shelf.take(isRepeat ? own.filter(({ rule }) => rule !== 'similar-tools') : own);
     }
     this.siblingFindings = findings.get(undefined) ?? [];
-    this.guards = new GuardReview(shelves, config.tools.exclude);
+    const unused = config.plugins.filter((entry) => !plugins.some(({ settings }) => settings === entry));
+    this.guards = new GuardReview(shelves, config.tools.exclude, unused);
     for (const plugin of plugins) this.noteUris(plugin);
     const keeps = toolFilter(config.tools);
     this.offers = ({ kind, listing }) =>

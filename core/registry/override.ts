@@ -5,6 +5,7 @@ import { describeAt, namesAt, removeAt } from '../schema/edit.js';
 import type { UriTemplate } from '../schema/uri-template.js';
 import { completerWithFixed, type Fixed, withFixed } from './fixed.js';
 import { FixedUri } from './fixed-uri.js';
+import { fixedValue } from './fixed-value.js';
 import type { Match } from './matches.js';
 
 /** One dotted path in an override's `params` or `fixed`, as it applies to one item. */
@@ -45,7 +46,10 @@ export function applyOverrides(entry: Entry, matches: readonly Match[]): Overrid
       const use = { match, dotted, isFixed: true, miss: missAt(entry, path, match) };
       paths.push(use);
       schema = removeAt(schema, path) ?? schema;
-      settings.push({ use, fixed: [path, use.miss && !use.miss.isSent ? undefined : value] });
+      settings.push({
+        use,
+        fixed: [path, use.miss && !use.miss.isSent ? undefined : fixedValue(entry, path, value)],
+      });
     }
   }
   const fixed = settings

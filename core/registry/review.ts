@@ -1,7 +1,7 @@
 import type { PluginEntry } from '../config/plugin-entry.js';
 import type { Entry } from '../model/entry.js';
 import type { Finding } from '../rules/index.js';
-import { GuardReport, type Item, reviewEntry, reviewExclusions } from './guards.js';
+import { GuardReport, type Item, reviewEntry, reviewExclusions, reviewUnused } from './guards.js';
 import type { Shelf } from './shelf.js';
 
 /** What the config's guards come to, given all that the plugins have now. */
@@ -12,10 +12,12 @@ export class GuardReview {
     { shelves: Shelf[]; seen: (readonly Item[])[]; report: GuardReport }
   >();
   private exclusions = new GuardReport();
+  private aboutUnused: readonly Finding[] = [];
 
   constructor(
     private readonly shelves: readonly Shelf[],
     private readonly excluded: readonly string[],
+    private readonly unused: readonly PluginEntry[],
   ) {
     for (const shelf of shelves) {
       const { settings } = shelf.plugin;
@@ -27,10 +29,12 @@ export class GuardReview {
 
   /** Until every source has published, a name may be meant for what is to come. */
   get ownFindings(): readonly Finding[] {
-    return this.shelves.every(({ isKnown }) => isKnown) ? this.exclusions.findings : [];
+    const isComplete = this.shelves.every(({ isKnown }) => isKnown);
+    return [...this.aboutUnused, ...(isComplete ? this.exclusions.findings : [])];
   }
 
   update(): void {
+    this.aboutUnused = reviewUnused(this.unused);
     for (const [settings, entry] of this.entries) {
       const { shelves } = entry;
       if (shelves.every(({ items }, index) => items === entry.seen[index])) continue;

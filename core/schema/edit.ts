@@ -48,6 +48,13 @@ export function namesAt(root: JsonObject, path: NamePath): string[] {
 
 /** Whether the parameter at `path` is a list, and cannot be an object. */
 export function isListAt(root: JsonObject, path: NamePath): boolean {
+  const variants = variantsAt(root, path);
+  const has = (type: string) => variants.some(({ types }) => types?.has(type));
+  return has('array') && !has('object');
+}
+
+/** What the parameter at `path` may be. */
+export function variantsAt(root: JsonObject, path: NamePath): readonly Variant[] {
   const variantsOf = variantsIn(root);
   const withElements = (variants: readonly Variant[]) => {
     const found = new Set(variants);
@@ -57,12 +64,10 @@ export function isListAt(root: JsonObject, path: NamePath): boolean {
     }
     return [...found];
   };
-  const variants = path.reduce(
+  return path.reduce(
     (outer, key) => variantsOf(withElements(outer).map(({ properties }) => properties?.get(key) ?? false)),
     variantsOf([root]),
   );
-  const has = (type: string) => variants.some(({ types }) => types?.has(type));
-  return has('array') && !has('object');
 }
 
 function propertiesOf({ properties }: JsonObject): JsonObject {

@@ -48,7 +48,7 @@ it('streams end when their token expires, but not that of a session with a fresh
   expect(await statusOf(stale.old.ask('ping', {}, fresh))).toBe(200);
 });
 
-it('SIGHUP swaps keys and certificates, ends the streams of a revoked key, and keeps the last good ones', async () => {
+it('SIGHUP swaps keys and certificates, ends the streams of a revoked key, and keeps the last good certificate', async () => {
   const files = new Certificates();
   onTestFinished(() => files.remove());
   const ec = '-newkey ec -pkeyopt ec_paramgen_curve:P-256';
@@ -71,7 +71,7 @@ it('SIGHUP swaps keys and certificates, ends the streams of a revoked key, and k
   copyFileSync(files.path('renewed.crt'), join(folder, 'host.crt'));
   host.child.kill('SIGHUP');
   await host.logged(/not reloaded.*does not match/);
-  expect([await list('leaver', before), await list('joiner', before)]).toEqual([200, 401]);
+  expect([await list('leaver', before), await list('joiner', before)]).toEqual([401, 200]);
 
   copyFileSync(files.path('renewed.key'), join(folder, 'host.key'));
   host.child.kill('SIGHUP');

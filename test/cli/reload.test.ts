@@ -104,3 +104,26 @@ test.each([
   await host.logged(/the upgrade of extra needs a restart/);
   expect(host.stderr).not.toContain('"reloaded"');
 });
+
+test.each([
+  ['a plugin fails', { plugins: [{ use: './say.ts', options: { word: 'down' } }] }],
+  ['a key is unknown', { pluggins: [] }],
+  ['a variable is unset', { instructions: `\${TEST_UNSET}` }],
+])('a revoked key stops working although %s in the same reload', async (_, mistake) => {
+  const keys = (...names: string[]) => ({
+    auth: { type: 'api-key', keys: names.map((name) => ({ name, secret: name, scopes: [] })) },
+  });
+  const cwd = project({ 'say.ts': plugin, ...config('one', keys('leaver', 'stayer')) });
+  const host = await serveHttp([], { cwd });
+  const isIn = async (key: string) =>
+    (await fetch(host.url, { method: 'POST', headers: { 'X-API-Key': key } })).status !== 401;
+  const hangUp = async (more: object, refusals: number) => {
+    writeFiles(cwd, config('one', { ...more, ...mistake }));
+    host.child.kill('SIGHUP');
+    await expect.poll(() => host.stderr.match(/not reloaded/g)?.length, SOON).toBe(refusals);
+    return [await isIn('leaver'), await isIn('stayer')];
+  };
+  expect(await hangUp(keys('stayer'), 1)).toEqual([false, true]);
+  // A config that is refused never turns auth off.
+  expect(await hangUp({}, 2)).toEqual([false, true]);
+});

@@ -56,11 +56,6 @@ describe('JSON and YAML', () => {
     await expect(read('c.json', `{ "name": "\${TEST_UNSET}" }`)).rejects.toThrow('TEST_UNSET is not set');
   });
 
-  it("keeps a YAML date in a plugin's options", async () => {
-    const { plugins } = await read('c.yaml', 'plugins: [{ use: a, options: { since: 2024-01-02 } }]');
-    expect(plugins[0]?.options).toEqual({ since: new Date('2024-01-02') });
-  });
-
   it.each([
     ['c.json', '{\n"a": hunter2\n}'],
     ['c.json', '{ "name": "a long name",\n  "secret": hunter2,\n  "version": "a long version"\n}'],
@@ -109,8 +104,23 @@ describe('JSON and YAML', () => {
     expect(cluster.redisUrl).toBe('rediss://:Pw@db');
   });
 
-  it('names the encoding of a UTF-16 file', async () => {
-    await expect(read('c.json', Buffer.from('\uFEFF{}', 'utf16le'))).rejects.toThrow('Save it as UTF-8');
+  it.each([
+    ['c.json', Buffer.from('\uFEFF{}', 'utf16le'), 'UTF-16'],
+    ['c.yaml', Buffer.from('name: café', 'latin1'), 'Windows-1252'],
+    ['c.mjs', Buffer.from("export default { name: 'café' };", 'latin1'), 'Windows-1252'],
+  ])('names the encoding of a %s that is not UTF-8', async (name, bytes, cause) => {
+    const { status, stderr } = await run(['list', '--config', name], { cwd: project({ [name]: bytes }) });
+    expect([status, stderr]).toEqual([2, expect.stringContaining(`${cause}, perhaps). Save it as UTF-8`)]);
+  });
+
+  it('refuses a secret file that is not UTF-8', async () => {
+    const folder = project({ 'c.yaml': `name: \${file:word}`, word: Buffer.from('café', 'latin1') });
+    await expect(readConfig(join(folder, 'c.yaml'))).rejects.toThrow(/word, which is not UTF-8/);
+  });
+
+  it('refuses a key that JSON repeats', async () => {
+    const text = '{ "tools": { "exclude": ["a:b"] },\n  "tools": {} }';
+    await expect(read('c.json', text)).rejects.toThrow('at line 2: duplicated mapping key');
   });
 });
 

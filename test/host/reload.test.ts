@@ -2,7 +2,7 @@ import { type ConfigInput, definePlugin } from 'flowforge-mcp';
 import { expect, it, onTestFinished } from 'vitest';
 import { parseConfig } from '../../core/config/parse.js';
 import { startHost } from '../../core/host/index.js';
-import { connectFirst, connectSecond } from '../support/clients.js';
+import { connectFirst, connectSecond, textOf } from '../support/clients.js';
 import { capturedLog, gate, namesOf, source, tool } from '../support/test-host.js';
 import { TaskClient } from '../tasks/client.js';
 
@@ -116,4 +116,33 @@ it('startup advises search when several sources together have over 100 tools', a
     expect.stringMatching(/^102 tools in all.*--search/),
     'no tool matches "get_1"',
   ]);
+});
+
+it('a mounted server keeps serving through a typo in its entry, and keeps its connection without one', async () => {
+  const upstream = await start({ plugins: [[tool('report')]] });
+  const log = capturedLog();
+  const at = (url: string) => ({ plugins: [], log: { level: 'info' }, mcpServers: { m: { url } } });
+  const host = await start(at(upstream.url));
+  await expect.poll(() => namesOf(host)).toEqual(['m_report']);
+  await expect(host.reload(at(`${upstream.url}x`))).rejects.toThrow('down with its new entry');
+  await host.reload(at(upstream.url));
+  expect(textOf(await host.client.callTool({ name: 'm_report' }))).toBe('report');
+  expect(log.matching(/^m is connected/)).toHaveLength(1);
+});
+
+it('closing does not wait for a call that is stuck in a retired generation', async () => {
+  const [begun, disposed] = [gate(), gate()];
+  const run = (_, ctx) => {
+    begun.open();
+    return ctx.call.id && new Promise(() => {});
+  };
+  const providers = [{ token: 'db', useFactory: () => ({ dispose: disposed.open }) }];
+  const plugins = [definePlugin({ name: 'stuck', tools: [tool('stuck', { run })], providers })];
+  const host = await startHost(configOf({ plugins }));
+  const client = await connectSecond((await host.listen()).url);
+  client.callTool({ name: 'stuck' }).catch(() => {});
+  await begun.opened;
+  await host.reload(configOf({ plugins: [] }));
+  await host.close();
+  await disposed.opened;
 });

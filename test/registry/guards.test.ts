@@ -174,6 +174,8 @@ describe('check', () => {
     [1, { plugins: [{ use: './git.ts', overrides: { 'issue_*': { scopes: ['git'] } } }] }, 'matches nothing'],
     [1, { plugins: ['./git.ts'], tools: { exclude: ['issue_*'] } }, 'matches no tool'],
     [1, { plugins: ['./git.ts', './policy.ts'] }, 'middleware would never run'],
+    [1, { plugins: ['./git.ts', { use: './gti*', scopes: ['git'] }] }, 'loads no plugin'],
+    [2, { plugins: ['./g*.ts', { use: './git*', scopes: ['git'] }] }, 'Put the narrower glob first'],
     [2, { plugins: ['./git.ts'], lock: 'enforce' }, 'flowforge-mcp lock'],
   ])('exits %i for %j', async (status, config, said) => {
     const cwd = project({ ...files, 'flowforge.config.json': JSON.stringify(config) });

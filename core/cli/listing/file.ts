@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { visit } from 'jsonc-parser';
+import { decodeUtf8 } from '../../model/files.js';
 import { isDeeperThan } from '../../model/json.js';
 import type { Subject } from '../../rules/index.js';
 import { failure, messageOf } from './failure.js';
@@ -30,7 +31,12 @@ async function readText(file: string): Promise<string> {
     throw failure(`Cannot read ${file}: ${messageOf(error)}`, 'Check the path given to --file.');
   });
   // Windows PowerShell's ">" writes UTF-16.
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder('utf-16le').decode(bytes);
+  try {
+    return decodeUtf8(bytes);
+  } catch (error) {
+    throw failure(`${file} ${messageOf(error)}`, SHAPES);
+  }
 }
 
 function parse(text: string, file: string): unknown {

@@ -1,9 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config } from '../../config/schema.js';
 import { shortPath } from '../../diagnostics/location.js';
 import { badSetup, type StartupError } from '../../diagnostics/startup-error.js';
 import { KINDS } from '../../model/entry.js';
+import { EncodingError, readTextFile, whyUnreadable } from '../../model/files.js';
 import { canonicalJson, isObject, type JsonObject } from '../../model/json.js';
 import { instructionsPin, type Pin, type Pins, toPins, withRequiredSorted } from './pins.js';
 
@@ -24,10 +24,7 @@ export function readLock(file: string): Locked | undefined {
   try {
     json = JSON.parse(text);
   } catch {
-    throw damaged(
-      file,
-      /^<{7} /m.test(text) ? 'it has the marks of a merge conflict' : 'it is no JSON in UTF-8',
-    );
+    throw damaged(file, /^<{7} /m.test(text) ? 'it has the marks of a merge conflict' : 'it is no JSON');
   }
   const { lockfileVersion, plugins } = isObject(json) ? json : ({} as JsonObject);
   if (typeof lockfileVersion === 'number' && lockfileVersion > FORMAT) {
@@ -67,11 +64,11 @@ export function lockText(locked: Locked): string {
 
 function readText(file: string): string | undefined {
   try {
-    return new TextDecoder().decode(readFileSync(file));
+    return readTextFile(file);
   } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ENOENT') return undefined;
-    throw badSetup('lock-unreadable', `${shortPath(file)} cannot be read (${code}). Check its permissions.`);
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    const id = error instanceof EncodingError ? 'lock-damaged' : 'lock-unreadable';
+    throw badSetup(id, `${shortPath(file)} ${whyUnreadable(error, 'Check its permissions.')}`);
   }
 }
 

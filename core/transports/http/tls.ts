@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
 import { fileURLToPath } from 'node:url';
 import { badSetup, type StartupError } from '../../diagnostics/startup-error.js';
+import { decodeUtf8, EncodingError } from '../../model/files.js';
 
 export interface Tls {
   readonly cert: string;
@@ -47,8 +48,12 @@ function read(field: Field, setting: string, baseDir: string): Buffer {
   try {
     // A path can be valid base64 as well, so the file is tried first.
     const content = readFileSync(/^file:/i.test(value) ? fileURLToPath(value) : resolve(baseDir, value));
-    return fromBase64(content.toString()) ?? content;
+    // Only the blocks of PEM are read, so what stands between them may be in any encoding.
+    if (content[0] === DER_SEQUENCE || content.includes('-----BEGIN')) return content;
+    return fromBase64(decodeUtf8(content)) ?? content;
   } catch (error) {
+    if (error instanceof EncodingError)
+      throw refuse(field, `names a file that is no DER, and ${error.message}`);
     const decoded = fromBase64(value);
     if (decoded) return decoded;
     // Base64 has no dot, so a short line with a file extension is no key.

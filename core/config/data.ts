@@ -1,0 +1,57 @@
+// Parses a JSON or YAML config so that no value changes on the way.
+import type { Type } from 'js-yaml';
+import { replaceScalars } from '../model/exact-json.js';
+import { isObject } from '../model/json.js';
+import { Spelled } from './spelled.js';
+
+/** Their values are sent on as text. */
+const TEXT_LISTS = /^(?:args|env|query|headers|specHeaders)$/;
+const MARK = '\0number';
+
+/** Throws what the parser throws. */
+export async function parseJsonConfig(text: string, mayRepeatKeys: boolean): Promise<unknown> {
+  const colons = (json: string) => replaceScalars(json, { string: () => '' }).split(':').length;
+  // JSON.parse keeps the last of two equal keys, which could drop a guard. The YAML parser names the line.
+  const repeatsKeys = colons(JSON.stringify(JSON.parse(text))) < colons(text);
+  if (repeatsKeys && !mayRepeatKeys) await parseYamlConfig(text);
+  const marked = replaceScalars(text, {
+    number: (one) => (String(Number(one)) === one ? one : JSON.stringify({ [MARK]: one })),
+  });
+  const revive = (_: string, value: unknown) =>
+    isObject(value) && MARK in value ? new Spelled(String(value[MARK]), Number(value[MARK])) : value;
+  return settle(JSON.parse(marked, revive), []);
+}
+
+/** Throws what the parser throws. A date stays text. */
+export async function parseYamlConfig(text: string): Promise<unknown> {
+  const yaml = await import('js-yaml');
+  const types: Record<string, Type & { tag: string }> = Reflect.get(yaml, 'types');
+  const spelling = ({ tag, resolve, construct }: Type & { tag: string }) =>
+    new yaml.Type(tag, {
+      kind: 'scalar',
+      resolve,
+      construct(written: string) {
+        const value = construct(written);
+        return String(value) === written ? value : new Spelled(written, value);
+      },
+    });
+  const date = new yaml.Type('tag:yaml.org,2002:timestamp', {
+    kind: 'scalar',
+    resolve: types.timestamp?.resolve,
+  });
+  const scalars = ['bool', 'int', 'float'].flatMap((name) => types[name] ?? []).map(spelling);
+  return settle(
+    yaml.load(text, { schema: yaml.DEFAULT_SCHEMA.extend({ implicit: [...scalars, date] }) }),
+    [],
+  );
+}
+
+/** Makes each `Spelled` text or a number. Under `fixed` it stays, as only the parameter's type can tell. */
+function settle(value: unknown, path: readonly string[]): unknown {
+  if (path.at(-1) === 'fixed' && path.at(-3) === 'overrides' && !path.includes('options')) return value;
+  if (value instanceof Spelled)
+    return value.isText || TEXT_LISTS.test(path.at(-2) ?? '') ? value.text : value.value;
+  if (Array.isArray(value)) return value.map((item, index) => settle(item, [...path, `${index}`]));
+  if (!isObject(value) || value instanceof Uint8Array) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, settle(item, [...path, key])]));
+}

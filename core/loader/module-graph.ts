@@ -1,0 +1,81 @@
+// Node never frees an ES module, so a reload imports again only those that could now give something else.
+import { compile, readSource } from './compile.js';
+import { markOf } from './packages.js';
+
+// These match the compiler's output, in which only what is nested is indented.
+const READS_WHILE_LOADING =
+  /^(?!import\b|\/[/*])(?=\S)(?:(?!=>|\bfunction\b).)*(?:\wSync\(|\bawait\b)|\bcreateRequire\(|\brequire\("\./m;
+/** The old services are disposed of after the new ones have started, so the two must not share what that closes. */
+const DISPOSES_OF_SHARED = /\bdispose\b(?![^}]*\bthis\.)/;
+const DEFINES_PLUGIN = /\b(?:define(?:Plugin|Tool|Prompt|Resource)|Tool|Prompt|Resource|Service)\(/;
+
+/** One import of a file. `mark` is what the file was like just before. */
+export interface Import {
+  readonly file: string;
+  readonly importer?: string;
+  readonly mark: string;
+}
+
+interface Module {
+  readonly mark: string;
+  readonly imports: Set<string>;
+}
+
+/** The user's modules that are in use, and which imports which. */
+export class ModuleGraph {
+  /** By file, the generation that its URL names. A file that has none is imported under its plain URL. */
+  readonly versions = new Map<string, number>();
+  private readonly modules = new Map<string, Module>();
+  private readonly configs = new Set<string>();
+  private readonly failed = new Set<string>();
+
+  add({ file, importer = '', mark }: Import): void {
+    if (!this.modules.has(file)) this.modules.set(file, { mark, imports: new Set() });
+    this.modules.get(importer)?.imports.add(file);
+  }
+
+  /** A config in code may fetch its keys from anywhere, so it and its helpers run at every reload. */
+  noteConfig(file: string): void {
+    this.configs.add(file);
+  }
+
+  /** Node keeps a failure as it keeps a module. */
+  noteFailure(file: string): void {
+    this.failed.add(file);
+  }
+
+  /** Gives a new version to each module that must run again, and to all that import it. */
+  renew(generation: number): void {
+    const code = new Map([...this.modules.keys()].map((file) => [file, codeOf(file)]));
+    const whose = (pattern: RegExp) => [...code].flatMap(([file, text]) => (pattern.test(text) ? file : []));
+    const stale = new Set([
+      ...[...this.modules].flatMap(([file, { mark }]) => (markOf([file]) === mark ? [] : file)),
+      ...whose(READS_WHILE_LOADING),
+      ...this.withImports([...this.failed, ...whose(DISPOSES_OF_SHARED)]),
+      ...this.withImports(this.configs, (file) => !DEFINES_PLUGIN.test(code.get(file) ?? '')),
+    ]);
+    for (const file of stale) {
+      this.versions.set(file, generation);
+      for (const [importer, { imports }] of this.modules) if (imports.has(file)) stale.add(importer);
+    }
+    for (const file of stale) this.modules.delete(file);
+    this.failed.clear();
+    this.configs.clear();
+  }
+
+  private withImports(files: Iterable<string>, follows = (_: string) => true): Set<string> {
+    const found = new Set(files);
+    for (const file of found)
+      for (const next of this.modules.get(file)?.imports ?? []) if (follows(next)) found.add(next);
+    return found;
+  }
+}
+
+function codeOf(file: string): string {
+  try {
+    return /\.[mc]?[jt]s$/.test(file) ? compile(file, readSource(file)) : '';
+  } catch {
+    // It has changed or gone, or has failed to load, so it is stale anyway.
+    return '';
+  }
+}

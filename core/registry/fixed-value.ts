@@ -1,0 +1,31 @@
+import { isPlainObject } from '../config/file.js';
+import { Spelled } from '../config/spelled.js';
+import type { Entry } from '../model/entry.js';
+import { variantsAt } from '../schema/edit.js';
+import { elementSchema, propertySchema, type Variant } from '../schema/variant.js';
+import { variantsIn } from '../schema/variants.js';
+
+/** A value from a config file as the parameter at `path` means it: `1.10` is text for a string, and else 1.1. */
+export function fixedValue({ kind, input }: Entry, path: readonly string[], written: unknown): unknown {
+  const variantsOf = variantsIn(input.advertised);
+  const read = (value: unknown, variants: readonly Variant[]): unknown => {
+    if (value instanceof Spelled) {
+      const has = (type: string) => variants.some(({ types }) => types?.has(type));
+      const isText = has('string') && !has(typeof value.value === 'number' ? 'integer' : 'boolean');
+      if (isText || kind !== 'tool') return value.text;
+      if (!value.isText) return value.value;
+      // The check reads text as a number only where that is exact.
+      return has('string') || !has('integer') ? value.text : value.text.replace(/^(-?)0+(?=\d)/, '$1');
+    }
+    if (Array.isArray(value))
+      return value.map((item, i) => read(item, variantsOf(variants.map((one) => elementSchema(one, i)))));
+    if (!isPlainObject(value)) return value;
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [
+        key,
+        read(item, variantsOf(variants.map((one) => propertySchema(one, key)))),
+      ]),
+    );
+  };
+  return typeof written === 'object' ? read(written, variantsAt(input.advertised, path)) : written;
+}
