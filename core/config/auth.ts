@@ -176,3 +176,11 @@ function* badScopeNames(auth: AuthConfig): Generator<Problem> {
     }
   }
 }
+
+/** The request headers that no plugin sees, in lower case: those that carry the host's credentials and session. */
+export function hiddenHeaders(auth: AuthConfig | undefined): string[] {
+  const names = methodsOf(auth).flatMap((method) =>
+    method.type === 'api-key' ? ['authorization', method.header.toLowerCase()] : 'authorization',
+  );
+  return [...new Set(['mcp-session-id', ...names])].sort();
+}

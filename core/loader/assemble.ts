@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { LOGGER, type Token } from '../authoring/injection.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
+import { hiddenHeaders } from '../config/auth.js';
 import { entryFilter, namingOf } from '../config/names.js';
 import type { PluginEntry } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
@@ -75,6 +76,7 @@ export async function assemble(
           name,
           folder: config.folder,
           search: config.search !== false,
+          hiddenHeaders: hiddenHeaders(config.auth),
           limits: { callMs, loadMs, resultBytes, listBytes, downloadBytes, depth },
         },
       };

@@ -23,7 +23,7 @@ export interface Recipe {
   readonly definition: Plugin;
   readonly options: unknown;
   readonly filter: EntryFilter | undefined;
-  readonly setup: Pick<Setup, 'name' | 'folder' | 'search' | 'limits'>;
+  readonly setup: Pick<Setup, 'name' | 'folder' | 'search' | 'hiddenHeaders' | 'limits'>;
 }
 
 export interface Wiring {

@@ -1,3 +1,4 @@
+import { sizeOfJson } from '../model/size.js';
 import { NetworkError } from './network-error.js';
 
 /** An answer up to this size is never dropped. Its socket's buffers hold as much. */
@@ -5,6 +6,16 @@ const FREE_BYTES = 64 * 1024;
 const STALLED_MS = 1000;
 /** Each chunk costs memory besides its bytes, so those of an answer that trickles in are joined. */
 const MOST_LOOSE_CHUNKS = 1024;
+/** How many times the limit on an answer's bytes it may take once it is parsed. */
+const PARSED_FACTOR = 8;
+/** No character of JSON adds more than this to `sizeOfJson`. */
+const MOST_PER_CHARACTER = 200;
+
+/** Whether an answer of at most `limit` bytes is safe to parse. Millions of `{}` take sixty times their length. */
+export function isSafeToParse(json: string, limit: number): boolean {
+  const most = PARSED_FACTOR * limit;
+  return json.length * MOST_PER_CHARACTER <= most || sizeOfJson(json) <= most;
+}
 
 /** The answers of the whole process that count against the limit, and their bytes. */
 const counted = new Map<Download, number>();

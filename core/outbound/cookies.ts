@@ -1,4 +1,6 @@
 import type { CookieJar as Jar } from 'tough-cookie';
+import { LONG_SECRET } from '../secrets/encodings.js';
+import type { Secrets } from '../secrets/secrets.js';
 
 // The least that RFC 6265 asks a client to keep for one domain.
 const MOST_COOKIES = 50;
@@ -9,16 +11,19 @@ const SENDABLE = /^[\t -~\x80-\xff]*$/;
 export class CookieJar {
   private jar?: Jar;
 
-  /** The names and values of the cookies that go to this URL. */
-  cookiesFor(url: URL): [name: string, value: string][] {
-    return this.jar?.getCookiesSync(url.href).map(({ key, value }) => [key, value]) ?? [];
+  /** Adds the cookies that are credentials: by their name or shape, or because they are long and HttpOnly. */
+  addSecretsTo(secrets: Secrets): void {
+    for (const { key = '', value = '', httpOnly } of this.jar?.serializeSync()?.cookies ?? []) {
+      if (httpOnly && value.length >= LONG_SECRET) secrets.add(value);
+      else secrets.addNamed({ [key]: value });
+    }
   }
 
   /** The Cookie header for this URL. A cookie in `given` beats one of the same name in the jar. */
   headerFor(url: URL, given = ''): string {
     const taken = given.split(';').map((cookie) => cookie.split('=', 1)[0]?.trim());
-    const kept = this.cookiesFor(url).filter(([name]) => !taken.includes(name));
-    return [given, ...kept.map((pair) => pair.join('='))].filter(Boolean).join('; ');
+    const kept = this.jar?.getCookiesSync(url.href).filter(({ key }) => !taken.includes(key)) ?? [];
+    return [given, ...kept.map((cookie) => cookie.cookieString())].filter(Boolean).join('; ');
   }
 
   /** Takes the Set-Cookie headers of an answer from this URL. */

@@ -1,13 +1,12 @@
 // undici's `fetch` is not used. As a browser does, it blocks some ports, sends a request again after a 421 and takes
 // a cut compressed body for a whole one. Nor does it say whether a failed request was sent.
-import { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { dispatcherFor } from './dispatchers.js';
 import { basicLogin } from './login.js';
-import { proxyRefusal, toNetworkError } from './network-error.js';
+import { NetworkError, proxyRefusal, toNetworkError } from './network-error.js';
 import { proxyFor } from './proxy.js';
 import type { HttpRequest } from './request.js';
-import { HttpResponse } from './response.js';
+import { Body, HttpResponse } from './response.js';
 
 const BUFFERED_BYTES = 64 * 1024;
 
@@ -19,7 +18,8 @@ export function dispatch(
     signal?.throwIfAborted();
     const proxy = proxyFor(url);
     let controller: Dispatcher.DispatchController | undefined;
-    const stream = new Readable({ highWaterMark: BUFFERED_BYTES, read: () => controller?.resume() });
+    let isAnswered = false;
+    const stream = new Body({ highWaterMark: BUFFERED_BYTES, read: () => controller?.resume() });
     const onAbort = () => {
       reject(signal?.reason);
       stream.destroy(signal?.reason);
@@ -33,19 +33,26 @@ export function dispatch(
     const handler: Dispatcher.DispatchHandler = {
       // undici calls this once it has a connection, just before it writes the first byte.
       onRequestStart(started) {
+        // undici may queue a request again when its connection is reset.
+        if (controller) stream.destroy(new NetworkError('ECONNRESET', 'the connection was reset'));
         controller = started;
         if (stream.destroyed) started.abort(new Error('The request is no longer wanted.'));
       },
       onResponseStart(_, status, fields) {
-        if (status === 407) stream.destroy(proxyRefusal(status, proxy?.host));
-        else if (status >= 200) resolve(new HttpResponse(status, toHeaders(fields), stream, signal));
+        if (status < 200) return;
+        if (status === 407) return void stream.destroy(proxyRefusal(status, proxy?.host));
+        resolve(new HttpResponse(status, toHeaders(fields), stream, signal));
+        isAnswered = true;
       },
       onResponseData(running, chunk) {
         if (!stream.push(chunk)) running.pause();
       },
       onResponseEnd: () => void stream.push(null),
-      onResponseError: (_, error) =>
-        void stream.destroy(toNetworkError(error, Boolean(controller), proxy?.host)),
+      onResponseError(_, error) {
+        const failure = toNetworkError(error, Boolean(controller), proxy?.host);
+        if (isAnswered) stream.cut(failure);
+        else stream.destroy(failure);
+      },
     };
     try {
       const { dispatcher, ...route } = routeTo(url, headers, proxy);

@@ -1,4 +1,4 @@
-export { type Download, DownloadBudget } from './budget.js';
+export { type Download, DownloadBudget, isSafeToParse } from './budget.js';
 export { CookieJar } from './cookies.js';
 export { networkVariables } from './environment.js';
 export { moveLogin } from './login.js';
@@ -14,6 +14,7 @@ export {
   requestTokens,
   type Tokens,
 } from './oauth/tokens.js';
+export { isSameServer } from './origin.js';
 export { type HttpRequest, sendRequest } from './request.js';
 export type { HttpResponse } from './response.js';
 export { decodeText } from './text.js';

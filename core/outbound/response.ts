@@ -1,4 +1,4 @@
-import { pipeline, type Readable, type Transform } from 'node:stream';
+import { pipeline, Readable, type Transform } from 'node:stream';
 import { createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from 'node:zlib';
 import { Download, type DownloadBudget } from './budget.js';
 import { NetworkError, toNetworkError } from './network-error.js';
@@ -11,13 +11,30 @@ const DECOMPRESSORS = new Map<string, (first: number) => Transform>([
   ['br', () => createBrotliDecompress()],
   ['deflate', (first) => ((first & 0x0f) === 8 ? createInflate() : createInflateRaw())],
 ]);
+const UNSUPPORTED = /^(zstd|(x-)?compress)$/;
+
+/** A body as it comes off the connection. */
+export class Body extends Readable {
+  private failure?: NetworkError;
+
+  /** Unlike `destroy`, this lets the reader have what did arrive, such as the last whole event of a stream. */
+  cut(failure: NetworkError): void {
+    this.failure = failure;
+    this.push(null);
+  }
+
+  async *chunks(): AsyncGenerator<Buffer> {
+    yield* this;
+    if (this.failure) throw this.failure;
+  }
+}
 
 /** An answer whose body is still arriving. Reading it rejects with a `NetworkError` if it is cut short. */
 export class HttpResponse {
   constructor(
     readonly status: number,
     readonly headers: Headers,
-    private readonly stream: Readable,
+    private readonly stream: Body,
     private readonly signal?: AbortSignal,
   ) {}
 
@@ -38,7 +55,7 @@ export class HttpResponse {
     try {
       if (encodings.length > MOST_ENCODINGS)
         throw new NetworkError('BAD_ENCODING', `the answer is compressed over ${MOST_ENCODINGS} times`);
-      yield* encodings.reduceRight(decompress, this.stream as AsyncIterable<Buffer>);
+      yield* encodings.reduceRight(decompress, this.stream.chunks());
     } catch (error) {
       this.signal?.throwIfAborted();
       throw toNetworkError(error, true);
@@ -80,15 +97,19 @@ export class HttpResponse {
   }
 }
 
-async function* decompress(source: AsyncIterable<Buffer>, encoding: string): AsyncGenerator<Buffer> {
+async function* decompress(source: AsyncGenerator<Buffer>, encoding: string): AsyncGenerator<Buffer> {
   const create = DECOMPRESSORS.get(encoding.trim());
+  if (UNSUPPORTED.test(encoding.trim()))
+    throw new NetworkError(
+      'BAD_ENCODING',
+      `the answer is compressed as ${encoding}, which was not asked for`,
+    );
   // Servers also write "identity", "none" or a charset here.
   if (!create) return yield* source;
-  const chunks = source[Symbol.asyncIterator]();
-  const first = await chunks.next();
+  const first = await source.next();
   // An answer to HEAD names an encoding, and has no body.
   if (first.done) return;
   const decompressor = create(first.value[0] as number);
   decompressor.write(first.value);
-  yield* pipeline({ [Symbol.asyncIterator]: () => chunks }, decompressor, () => {});
+  yield* pipeline(source, decompressor, () => {});
 }

@@ -1,4 +1,4 @@
-import { type Reply, reply, z } from 'flowforge-mcp';
+import { type Reply, reply, stringifyJson, z } from 'flowforge-mcp';
 import { failure } from './api/failures.js';
 import { jsonObject } from './params.js';
 
@@ -31,7 +31,7 @@ export function listReply({ items, total, next, ...more }: Page<object>, text: u
     `Showing ${items.length}${known === undefined ? '' : ` of ${known}`}; more remain. ` +
     `Repeat the call with ${next}.`;
   return reply({
-    text: JSON.stringify(text),
+    text: stringifyJson(text),
     content: next ? [{ type: 'text', text: note }] : [],
     structured: { items, total: known, has_more: next !== undefined, ...more },
   });

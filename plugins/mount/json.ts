@@ -1,7 +1,9 @@
+import { ExactNumber } from 'flowforge-mcp';
+
 export type Json = Record<string, unknown>;
 
 export function isJson(value: unknown): value is Json {
-  return Object.prototype.toString.call(value) === '[object Object]';
+  return Object.prototype.toString.call(value) === '[object Object]' && !(value instanceof ExactNumber);
 }
 
 /** The value if it is an object, else an empty one: what an upstream sends may have any shape. */

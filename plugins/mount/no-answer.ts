@@ -31,9 +31,8 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** What went wrong below fetch's "fetch failed", such as ECONNREFUSED. */
+/** A system error's code, such as ENOENT, else the message. */
 export function causeOf(error: unknown): string {
-  const { cause, code } = Object(error);
-  if (cause) return causeOf(cause);
+  const { code } = Object(error);
   return typeof code === 'string' && error instanceof Error ? code : messageOf(error);
 }

@@ -17,11 +17,13 @@ export function paramHeaders(schema: unknown): ((args: Json) => Record<string, s
       declared.flatMap(([header, path]) => {
         const value = path.reduce<unknown>((parent, key) => fieldsOf(parent)[key], args);
         if (value === undefined || typeof value === 'object') return [];
-        const text = String(value);
-        const encoded = PLAIN.test(text) ? text : `=?base64?${Buffer.from(text).toString('base64')}?=`;
-        return [[`Mcp-Param-${header}`, encoded]];
+        return [[`Mcp-Param-${header}`, encodeHeader(String(value))]];
       }),
     );
+}
+
+export function encodeHeader(text: string): string {
+  return PLAIN.test(text) ? text : `=?base64?${Buffer.from(text).toString('base64')}?=`;
 }
 
 function marksIn(schema: unknown, path: readonly string[]): Declared[] {

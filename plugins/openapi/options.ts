@@ -37,6 +37,7 @@ export const options = z.strictObject({
   headers,
   query: z.record(z.string().min(1), scalar).default({}),
   forwardHeaders: z.array(headerName).default([]),
+  cookies: z.boolean().default(false),
   oauth: z
     .strictObject({
       clientId: z.string().min(1),

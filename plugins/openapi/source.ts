@@ -1,6 +1,17 @@
-import { inject, LOGGER, type Logger, OPTIONS, Publisher, Service, Setup } from 'flowforge-mcp';
+import {
+  DownloadBudget,
+  inject,
+  LOGGER,
+  type Logger,
+  OPTIONS,
+  Publisher,
+  Secrets,
+  Service,
+  Setup,
+} from 'flowforge-mcp';
 import { readDocument } from './document/read.js';
 import type { Options } from './options.js';
+import { addSecretsOf, checkForwarded } from './request/credentials.js';
 import { makeTools } from './tools.js';
 
 const MANY_TOOLS = 100;
@@ -13,15 +24,16 @@ export class ApiSource {
     @inject(Setup) private readonly setup: Setup,
     @inject(Publisher) private readonly publisher: Publisher,
     @inject(LOGGER) private readonly log: Logger,
+    @inject(Secrets) private readonly secrets: Secrets,
   ) {}
 
   async init(): Promise<void> {
-    const { options, setup } = this;
-    const { tools, withheld } = makeTools(
-      await readDocument(options, setup.folder, setup.signal),
-      options,
-      setup,
-    );
+    const { options, setup, secrets } = this;
+    checkForwarded(options, setup);
+    addSecretsOf(options, secrets);
+    const budget = new DownloadBudget(setup.limits.downloadBytes);
+    const document = await readDocument(options, setup, budget);
+    const { tools, withheld } = makeTools(document, options, setup, { secrets, budget });
     this.publisher.publish({ tools, withheld });
     if (tools.length + withheld.length === 0) {
       this.log.warn(

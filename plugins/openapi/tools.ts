@@ -1,10 +1,18 @@
-import { defineTool, type Setup, type ToolDefinition } from 'flowforge-mcp';
+import {
+  type DownloadBudget,
+  defineTool,
+  type Secrets,
+  type Setup,
+  type ToolDefinition,
+} from 'flowforge-mcp';
 import { ApiClient } from './client.js';
 import type { Document } from './document/document.js';
 import { listOperations, type Operation, type Withheld } from './document/operations.js';
-import { defaultBaseUrl, defaultTokenUrl } from './document/servers.js';
+import { defaultTokenUrl, keyNames, scopeOf } from './document/security.js';
+import { baseUrlOf } from './document/servers.js';
 import { badApi, Unservable } from './failures.js';
 import type { Options } from './options.js';
+import { EntryCredentials } from './request/credentials.js';
 import { Tokens } from './request/tokens.js';
 import { Converter } from './schema/converter.js';
 import { type Api, type Converted, convertOperation } from './tool/convert.js';
@@ -17,31 +25,26 @@ export function makeTools(
   document: Document,
   options: Options,
   setup: Setup,
+  { secrets, budget }: { secrets: Secrets; budget: DownloadBudget },
 ): { tools: ToolDefinition[]; withheld: Withheld[] } {
-  const baseUrl = options.baseUrl ? new URL(options.baseUrl) : defaultBaseUrl(document);
-  if (!baseUrl) {
-    throw badApi(
-      'openapi-base-url',
-      'The document does not say at which http or https URL its API is. Set `baseUrl`, or pass --base-url.',
-    );
-  }
+  const baseUrl = baseUrlOf(document, options);
   const { oauth, answerBytes = Number.POSITIVE_INFINITY } = options;
-  const { resultBytes, downloadBytes } = setup.limits;
+  const { resultBytes } = setup.limits;
   const maxBytes = Math.min(
     answerBytes,
     Math.max(resultBytes - RESULT_OVERHEAD, Math.floor(resultBytes * 0.8)),
   );
-  const tokens = oauth && new Tokens(oauth, new URL(oauth.tokenUrl ?? defaultTokenUrl(document, baseUrl)));
-  // A key may be written into the base URL, and is a credential there too.
-  const query = { ...Object.fromEntries(baseUrl.searchParams), ...options.query };
-  const client = new ApiClient({ ...options, query }, baseUrl.origin, { maxBytes, downloadBytes }, tokens);
+  const tokens =
+    oauth && new Tokens(oauth, new URL(oauth.tokenUrl ?? defaultTokenUrl(document, baseUrl)), secrets);
+  const credentials = new EntryCredentials(options, baseUrl, keyNames(document), secrets);
+  const client = new ApiClient(credentials, tokens, { maxBytes, budget });
   const api: Api = {
     document,
     converter: new Converter(document),
     baseUrl,
     isPinned: options.baseUrl !== undefined,
     int64AsText: options.int64AsText,
-    isSupplied: (place, name) => client.supplies(place, name),
+    isSupplied: (place, name) => credentials.supplies(place, name),
   };
 
   const { operations, lost } = listOperations(document);
@@ -51,9 +54,9 @@ export function makeTools(
     const { name, tags } = operation;
     if (!setup.keeps(name)) continue;
     try {
-      tools.push(
-        toTool({ name, tags, timeoutMs: options.timeoutMs }, convertOperation(operation, api), client),
-      );
+      const identity = { name, tags, timeoutMs: options.timeoutMs };
+      const scope = oauth && scopeOf(operation, document);
+      tools.push(toTool(identity, convertOperation(operation, api), scope, client));
     } catch (error) {
       if (!(error instanceof Unservable)) throw error;
       withheld.push({ name, reason: error.message });
@@ -66,9 +69,10 @@ export function makeTools(
 function toTool(
   identity: { name: string; tags: readonly string[]; timeoutMs: number | undefined },
   { route, ...listing }: Converted,
+  scope: string | undefined,
   client: ApiClient,
 ): ToolDefinition {
-  return defineTool({ run: (args, ctx) => client.call(route, args, ctx), ...identity, ...listing });
+  return defineTool({ run: (args, ctx) => client.call(route, scope, args, ctx), ...identity, ...listing });
 }
 
 function withTags(operations: Operation[], wanted: readonly string[] | undefined): Operation[] {

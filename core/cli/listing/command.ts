@@ -1,4 +1,5 @@
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { networkVariables } from '../../outbound/environment.js';
 import { printable } from '../report/printable.js';
 import { failure, messageOf } from './failure.js';
 import { listTools } from './session.js';
@@ -11,7 +12,7 @@ export async function listToolsOf(
   timeoutMs: number,
 ): Promise<unknown[]> {
   if (!command) throw failure('No command follows "--"', 'Name one, as in: check -- node server.js');
-  const env = process.env as Record<string, string>;
+  const env = { ...process.env, ...networkVariables() } as Record<string, string>;
   const transport = new StdioClientTransport({ command, args, env, stderr: 'pipe' });
   let stderr = '';
   const decoder = new TextDecoder();

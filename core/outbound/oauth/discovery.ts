@@ -20,6 +20,8 @@ export interface Discovered {
   readonly resource?: string;
   /** The scopes that the server asks for. */
   readonly scope?: string;
+  /** The authorization server has no metadata, so its endpoints are the default ones. */
+  readonly isAssumed?: boolean;
 }
 
 /** Finds the authorization server of the resource at `url`, as MCP says, and checks it against `trust`. */
@@ -40,10 +42,11 @@ export async function discoverAuthorization(
   const named = about?.authorization_servers ?? [];
   const issuer = named.find((one) => isSame(one, trust.issuer)) ?? named[0] ?? trust.issuer ?? url.origin;
   checkIssuer(issuer, trust);
-  const metadata = (await sdk.discoverAuthorizationServerMetadata(issuer, { fetchFn })) ?? defaultsOf(issuer);
+  const declared = await sdk.discoverAuthorizationServerMetadata(issuer, { fetchFn });
   const found = {
     issuer,
-    metadata,
+    metadata: declared ?? defaultsOf(issuer),
+    isAssumed: !declared,
     resource: about?.resource,
     scope: challenge.scope ?? about?.scopes_supported?.join(' '),
   };

@@ -7,18 +7,16 @@ export interface Credentials {
   readonly headers: Readonly<Record<string, string>>;
   /** What to do about a 401. */
   readonly ifRefused: string;
-  /** Never to be shown. */
-  readonly secrets: readonly string[];
+  /** The caller's own key, which is never to be shown. */
+  readonly ownKey?: string;
 }
 
 export function credentialsFor(route: string, options: Options, ctx: Context): Credentials {
   const credentials = route.startsWith('/api/v1/notifications') ? asUser(options) : asWorkspace(options, ctx);
-  // fetch would refuse such a header with an error that quotes it.
   if (Object.values(credentials.headers).some((value) => /[^ -~]/.test(value))) {
     throw failure('The API key or user token has a character that HTTP cannot carry. Copy it again.');
   }
-  const secrets = [...credentials.secrets, options.apiKey, options.userToken];
-  return { ...credentials, secrets: secrets.filter((secret) => secret !== undefined) };
+  return credentials;
 }
 
 function asWorkspace({ apiKey, apiKeyHeader }: Options, ctx: Context): Credentials {
@@ -28,13 +26,12 @@ function asWorkspace({ apiKey, apiKeyHeader }: Options, ctx: Context): Credentia
     if (!own) {
       throw failure(`The API key is missing. Send your FlowForge key in the ${apiKeyHeader} HTTP header.`);
     }
-    return withKey(own, `the ${apiKeyHeader} header`);
+    return { ...withKey(own, `the ${apiKeyHeader} header`), ownKey: own };
   }
   if (apiKey) return withKey(apiKey, 'FLOWFORGE_API_KEY (option apiKey)');
   return {
     headers: {},
     ifRefused: 'The API key is missing. Ask the user to set FLOWFORGE_API_KEY (option apiKey).',
-    secrets: [],
   };
 }
 
@@ -42,7 +39,6 @@ function withKey(key: string, source: string): Credentials {
   return {
     headers: { 'X-FlowForge-API-Key': key },
     ifRefused: `The API key was refused. Ask the user to check ${source}.`,
-    secrets: [key],
   };
 }
 
@@ -58,6 +54,5 @@ function asUser({ userToken, apiKeyHeader }: Options): Credentials {
   return {
     headers: { Authorization: `Bearer ${userToken}` },
     ifRefused: `The user token was refused and may have expired. Ask the user to ${how}.`,
-    secrets: [],
   };
 }

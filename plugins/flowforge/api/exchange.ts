@@ -1,4 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type DownloadBudget,
+  decodeText,
+  type HttpRequest,
+  isSafeToParse,
+  NetworkError,
+  parseJson,
+  sendRequest,
+} from 'flowforge-mcp';
 
 export interface Answer {
   readonly status: number;
@@ -7,24 +16,42 @@ export interface Answer {
   readonly retryAfter?: number;
 }
 
-type Init = RequestInit & { readonly signal: AbortSignal };
+interface Init extends HttpRequest {
+  readonly signal: AbortSignal;
+  /** The largest answer, in bytes. */
+  readonly limit: number;
+  readonly budget: DownloadBudget;
+}
 
 const PAUSES_MS = [200, 600];
 const PASSING_FAULTS = new Set([429, 500, 502, 503, 504]);
 const LONGEST_RETRY_AFTER = 5;
 
-/** Sends a request once. The body is read here, so that the signal bounds it too. */
-export async function exchange(url: string, init: Init): Promise<Answer> {
-  // fetch would carry the key's header along a redirect, even to another origin.
-  const response = await fetch(url, { ...init, redirect: 'manual' });
-  const retryAfter = Number(response.headers.get('retry-after')) || undefined;
-  return { status: response.status, text: await response.text(), retryAfter };
+/** Sends a request once, and follows no redirect. The body is read here, so that the signal bounds it too. */
+export async function exchange(url: string, { limit, budget, ...request }: Init): Promise<Answer> {
+  const response = await sendRequest(url, request);
+  const { status, headers, retryAfterMs = 0 } = response;
+  const text = decodeText(await response.read(limit, budget), headers.get('content-type') ?? '') ?? '';
+  if (!isSafeToParse(text, limit))
+    throw new NetworkError('TOO_LARGE', 'the answer has too many values to parse');
+  return { status, text, retryAfter: Math.ceil(retryAfterMs / 1000) || undefined };
+}
+
+/** The JSON value with its numbers exact, or `undefined` if the text is not JSON. */
+export function parseAnswer(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
 }
 
 /** For reads only: a repeated write can start a second run. */
 export async function exchangeWithRetries(url: string, init: Init): Promise<Answer> {
   for (const pause of PAUSES_MS) {
-    const answer = await exchange(url, init).catch(() => undefined);
+    const answer = await exchange(url, init).catch((error): undefined => {
+      if (error instanceof NetworkError && error.code === 'TOO_LARGE') throw error;
+    });
     const asked = answer?.retryAfter ?? 0;
     if (answer && (!PASSING_FAULTS.has(answer.status) || asked > LONGEST_RETRY_AFTER)) return answer;
     await sleep(Math.max(pause, asked * 1000), undefined, { signal: init.signal });

@@ -1,6 +1,5 @@
-import { NotFoundError, ToolError, z } from 'flowforge-mcp';
-import type { Answer } from './exchange.js';
-import { hide, parseHiding } from './secrets.js';
+import { type NetworkError, NotFoundError, type Secrets, ToolError, z } from 'flowforge-mcp';
+import { type Answer, parseAnswer } from './exchange.js';
 
 /** What the wording of a failure depends on. */
 export interface Attempt {
@@ -9,14 +8,11 @@ export interface Attempt {
   /** The IDs in the route, by parameter name. */
   readonly path: Readonly<Record<string, string>> | undefined;
   readonly advice: Readonly<Record<number, string>>;
-  readonly secrets: readonly string[];
+  readonly secrets: Secrets;
 }
 
 const MAY_HAVE_HAPPENED = 'The change may have happened: check before you repeat it.';
 const LONGEST_MESSAGE = 2000;
-
-/** Errors that come before a byte of the request is sent. */
-const NOT_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT|^ERR_(SSL|TLS)/;
 
 /** FlowForge also takes one without hyphens. */
 const UUID = /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i;
@@ -59,14 +55,19 @@ export function timedOut({ server, writes }: Attempt, timeoutMs: number): ToolEr
   return failure(`The request to FlowForge at ${server} timed out after ${timeoutMs / 1000} s. ${next}`);
 }
 
-export function unreachable({ server, writes }: Attempt, error: unknown): ToolError {
-  const cause = error instanceof Error ? error.cause : undefined;
-  const code = cause instanceof Error && 'code' in cause ? String(cause.code) : undefined;
-  if (writes && code && !NOT_SENT.test(code)) {
+export function unreachable(
+  { server, writes }: Attempt,
+  { code, message, wasSent }: NetworkError,
+): ToolError {
+  if (code === 'TOO_LARGE' || code === 'NO_ROOM') {
+    const next = writes ? MAY_HAVE_HAPPENED : 'Ask for less, with a filter or a smaller page.';
+    return failure(`The answer of FlowForge at ${server} was not read: ${message}. ${next}`);
+  }
+  if (writes && wasSent) {
     return failure(`The connection to FlowForge at ${server} was lost (${code}). ${MAY_HAVE_HAPPENED}`);
   }
   return failure(
-    `FlowForge at ${server} is down or unreachable (${code ?? 'no connection'}). ` +
+    `FlowForge at ${server} is down or unreachable${code === 'ECONNREFUSED' ? ` (${code})` : `: ${message}`}. ` +
       'Ask the user to check that it is running and that FLOWFORGE_API_URL is right.',
   );
 }
@@ -74,11 +75,11 @@ export function unreachable({ server, writes }: Attempt, error: unknown): ToolEr
 /** Explains an answer that is not a usable success. */
 export function refused(attempt: Attempt, answer: Answer): ToolError {
   const { status } = answer;
-  const error = errorBody.safeParse(parseHiding(answer.text, [])).data?.error;
+  const error = errorBody.safeParse(parseAnswer(answer.text)).data?.error;
   if (!error) return failure(foreign(attempt, answer));
 
   const message = error.message.replace(/Traceback \(most recent call last\).*/s, '').trim();
-  const said = hide([message, ...error.details.validation_errors].join('; '), attempt.secrets);
+  const said = attempt.secrets.mask([message, ...error.details.validation_errors].join('; '));
   const reference = status >= 500 && error.correlation_id ? `, correlation ID ${error.correlation_id}` : '';
   const text = [
     `${said.slice(0, LONGEST_MESSAGE)} (HTTP ${status}${reference}).`,

@@ -1,6 +1,6 @@
-import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
+import { type Context, isSecretName, Param, type Reply, Tool, z } from 'flowforge-mcp';
+import { HIDDEN } from '../api/client.js';
 import { failure } from '../api/failures.js';
-import { HIDDEN } from '../api/secrets.js';
 import type { Model } from '../api/types.js';
 import { Operation, reads, writes } from '../operation.js';
 import { LIMIT, OffsetList } from '../paging.js';
@@ -17,7 +17,6 @@ import {
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
 
 const DURATION = /^\d+[hms]?$/;
-const SECRET_HEADER = /authorization|cookie|api[-_]?key|token|secret|password/i;
 const PLACEHOLDER = /\{\{(credential|env):[^}]+\}\}/;
 
 const TOOL_NAME = "The tool's name, e.g. 'issue_refund'.";
@@ -288,7 +287,7 @@ function withoutSecrets(tool: Model<'Tool'>): Model<'Tool'> {
   if (!tool.webhook_headers) return tool;
   const headers = Object.entries(tool.webhook_headers).map(([name, value]) => [
     name,
-    SECRET_HEADER.test(name) && !PLACEHOLDER.test(String(value)) ? HIDDEN : value,
+    isSecretName(name, 'setting') && !PLACEHOLDER.test(String(value)) ? HIDDEN : value,
   ]);
   return { ...tool, webhook_headers: Object.fromEntries(headers) };
 }

@@ -1,5 +1,5 @@
 import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
-import { HIDDEN } from '../api/secrets.js';
+import { HIDDEN } from '../api/client.js';
 import type { Model } from '../api/types.js';
 import { Operation, reads, writes } from '../operation.js';
 import { WholeList } from '../paging.js';

@@ -1,4 +1,4 @@
-import type { Secrets, Setup } from 'flowforge-mcp';
+import { DownloadBudget, type Secrets, type Setup } from 'flowforge-mcp';
 import type { Json } from '../json.js';
 import type { NoAnswer } from '../no-answer.js';
 import type { Options } from '../options.js';
@@ -41,13 +41,10 @@ export interface Target {
   readonly secrets: Secrets;
   /** The largest message that is read. */
   readonly messageBytes: number;
+  readonly budget: DownloadBudget;
 }
 
 export function targetOf({ name, folder, limits }: Setup, options: Options, secrets: Secrets): Target {
   const messageBytes = Math.max(2 * limits.resultBytes, LEAST_MESSAGE_BYTES);
-  return { name, folder, options, secrets, messageBytes };
-}
-
-export function tooLarge({ messageBytes }: Target): string {
-  return `it sent a message of more than ${messageBytes} bytes`;
+  return { name, folder, options, secrets, messageBytes, budget: new DownloadBudget(limits.downloadBytes) };
 }

@@ -1,115 +1,188 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  type JSONRPCMessage,
-  SdkHttpError,
-  StreamableHTTPClientTransport,
-} from '@modelcontextprotocol/client';
-import { fieldsOf, isJson, type Json } from '../json.js';
+import { type HttpResponse, NetworkError } from 'flowforge-mcp';
+import { fieldsOf, type Json, textIn } from '../json.js';
 import { NoAnswer } from '../no-answer.js';
+import { DAY_MS } from '../options.js';
+import { encodeHeader } from '../param-headers.js';
 import type { Carrier, Receiver } from './carrier.js';
-import type { Remote } from './remote.js';
+import { type Connection, drain, ErrorAnswer } from './connection.js';
+import { EventStream, isEventStream } from './event-stream.js';
+import { MessageBuffer, parseMessages, Unreadable } from './messages.js';
 
 const GOODBYE_MS = 1000;
-const RECONNECTION = {
-  initialReconnectionDelay: 500,
-  reconnectionDelayGrowFactor: 2,
-  maxReconnectionDelay: 30_000,
-};
+/** How long a stream may go on after its answer. One that ends by itself leaves its socket fit for reuse. */
+const LINGER_MS = 1000;
+const SHORTEST_DELAY_MS = 50;
+const FIRST_DELAY_MS = 500;
+const LONGEST_DELAY_MS = 30_000;
+const MOST_FAILED_RESUMES = 2;
+/** The statuses below 500 after which a stream may open at a later try. */
+const PASSING = [408, 409, 429];
+const NOT_MCP = 'it sent a message that is not valid MCP';
 
 /**
- * Streamable HTTP. The SDK's transport does not say on which stream a message came, and only that tells whose call
- * raised a question. So each request gets a transport of its own.
+ * Streamable HTTP. The SDK's transport is not used: it rounds long numbers, keeps a message of any size, and does
+ * not say on which stream a message came, which alone tells whose call raised a question.
  */
 export class HttpCarrier implements Carrier {
   readonly kind = 'http';
   private receiver!: Receiver;
-  private sessionId?: string;
-  private revision?: string;
-  private readonly requests = new Map<number, StreamableHTTPClientTransport>();
-  /** Sends all that is not a request, and holds a 2025 session's own stream. */
-  private standing?: StreamableHTTPClientTransport;
+  private readonly requests = new Map<number, AbortController>();
+  /** Ends all that is not a request. */
+  private readonly life = new AbortController();
 
-  constructor(private readonly remote: Remote) {}
+  constructor(private readonly connection: Connection) {
+    setMaxListeners(0, this.life.signal);
+  }
 
   start(receiver: Receiver): void {
     this.receiver = receiver;
   }
 
   agree(revision: string): void {
-    this.revision = revision;
-    this.standing = this.open(Number.POSITIVE_INFINITY, () => {});
-    this.standing.onmessage = (message) => this.receiver.receive(message);
-    this.standing.onerror = () => this.receiver.doubt();
+    this.connection.headers['mcp-protocol-version'] = revision;
   }
 
   async send(message: Json, headers?: Record<string, string>): Promise<void> {
     if (message.method && typeof message.id === 'number') return this.request(message.id, message, headers);
-    // `onerror` has the failure.
-    await this.standing?.send(message as JSONRPCMessage).catch(() => {});
+    // In 2026 a request is cancelled by closing its stream, and nothing else is sent.
+    if (!this.connection.headers['mcp-protocol-version']) return;
+    await this.connection.deliver(message, this.life.signal).catch(() => this.doubt());
+    if (message.method === 'notifications/initialized') void this.listen();
   }
 
   abandon(id: number): void {
-    void this.requests.get(id)?.close();
-    this.requests.delete(id);
+    this.requests.get(id)?.abort();
   }
 
   async close(): Promise<void> {
-    const goodbye = this.standing?.terminateSession().catch(() => {});
-    await Promise.race([goodbye, sleep(GOODBYE_MS, undefined, { ref: false })]);
-    await this.standing?.close();
+    const { connection } = this;
+    if (connection.hasSession) {
+      const goodbye = connection.endSession(AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
+      await Promise.race([goodbye, sleep(GOODBYE_MS, undefined, { ref: false })]);
+    }
+    this.life.abort();
   }
 
-  private async request(id: number, request: Json, headers?: Record<string, string>): Promise<void> {
-    const fail = (failure: NoAnswer) => this.receiver.fail(id, failure);
-    const transport = this.open(2, fail);
-    this.requests.set(id, transport);
-    transport.onmessage = (message) => {
-      if (!('method' in message) && message.id === id) {
-        this.sessionId ??= transport.sessionId;
-        // The stream is left to end by itself, so that its socket can be used again.
-        this.requests.delete(id);
-      }
-      this.receiver.receive(message, id);
-    };
-    let cause = 'the connection closed before it answered';
-    transport.onerror = ({ name }) => {
-      if (name === 'ZodError' || name === 'SyntaxError') cause = 'it sent a message that is not valid MCP';
-    };
-    const onRequestStreamEnd = () => {
-      if (this.requests.has(id)) fail(new NoAnswer('broken', cause));
-    };
+  private async request(id: number, request: Json, given?: Record<string, string>): Promise<void> {
+    const { connection, receiver } = this;
+    const stop = new AbortController();
+    this.requests.set(id, stop);
     try {
-      await transport.send(request as JSONRPCMessage, { headers, onRequestStreamEnd });
-    } catch (thrown) {
-      const failure = this.remote.explain(thrown, Boolean(this.sessionId));
-      const isAboutRequest = failure.kind === 'refused' || failure.kind === 'broken';
-      const error = isAboutRequest && errorInBody(thrown, id);
-      if (!error) return fail(failure);
+      const response = await connection.post(request, stop.signal, { ...given, ...routingHeaders(request) });
+      const session = request.method === 'initialize' && response.headers.get('mcp-session-id');
+      if (session) {
+        connection.headers['mcp-session-id'] = session;
+        connection.hasSession = true;
+      }
+      // After a 202, the answer may come on the session's own stream.
+      if (response.status === 202) await drain(response);
+      else if (isEventStream(response)) await this.readStream(id, response, stop);
+      else await this.readJson(id, response);
+    } catch (error) {
+      if (error instanceof ErrorAnswer) receiver.receive({ id, error: error.error }, id);
+      else receiver.fail(id, connection.remote.explain(error));
+    } finally {
       this.requests.delete(id);
-      this.receiver.receive({ id, error }, id);
     }
   }
 
-  private open(maxRetries: number, onTooLarge: (failure: NoAnswer) => void): StreamableHTTPClientTransport {
-    const transport = new StreamableHTTPClientTransport(this.remote.url, {
-      ...this.remote.settings,
-      fetch: this.remote.boundedFetch(onTooLarge),
-      sessionId: this.sessionId,
-      protocolVersion: this.revision,
-      reconnectionOptions: { ...RECONNECTION, maxRetries },
+  private async readJson(id: number, response: HttpResponse): Promise<void> {
+    const { target } = this.connection.remote;
+    const body = new MessageBuffer(target, (reason) => response.discard(reason));
+    try {
+      for await (const chunk of response.chunks()) body.add(chunk);
+      const messages = parseMessages(body.take(response.headers.get('content-type') ?? ''), target) ?? [];
+      for (const message of messages) this.receiver.receive(message, id);
+      if (!messages.some((message) => answers(message, id))) throw new NoAnswer('broken', NOT_MCP);
+    } finally {
+      body.clear();
+    }
+  }
+
+  /** The request has arrived by now, so whatever goes wrong in resuming its stream, it may have run. */
+  private async readStream(id: number, first: HttpResponse, stop: AbortController): Promise<void> {
+    let linger: NodeJS.Timeout | undefined;
+    const stream = new EventStream(this.connection.remote.target, {
+      message: (message) => {
+        if (answers(message, id)) linger ??= setTimeout(() => stop.abort(), LINGER_MS).unref();
+        this.receiver.receive(message, id);
+      },
     });
-    void transport.start();
-    return transport;
+    let response: HttpResponse | undefined = first;
+    for (let failures = 0; failures < MOST_FAILED_RESUMES; failures = response ? 0 : failures + 1) {
+      if (response) await stream.read(response).catch(ignoreCut);
+      if (linger) return clearTimeout(linger);
+      if (!stream.lastEventId) break;
+      await pause(stream, failures, stop.signal);
+      response = await this.connection.listen(stop.signal, stream.lastEventId).catch(() => undefined);
+      if (response && !isEventStream(response)) response = void response.discard();
+    }
+    throw new NoAnswer(
+      'broken',
+      stream.hadInvalidData ? NOT_MCP : 'the connection closed before it answered',
+    );
+  }
+
+  /** Holds a 2025 session's own stream open, if the server has one. */
+  private async listen(): Promise<void> {
+    const { signal } = this.life;
+    const stream = new EventStream(this.connection.remote.target, {
+      message: (message) => this.receiver.receive(message),
+      unreadable: (failure) => failure.id !== undefined && this.receiver.fail(failure.id, failure),
+    });
+    for (let failures = 0; !signal.aborted; ) {
+      try {
+        const response = await this.connection.listen(signal, stream.lastEventId);
+        if (!isEventStream(response)) return response.discard();
+        failures = 0;
+        await stream.read(response);
+      } catch (error) {
+        const { status = 500 } = error instanceof NoAnswer ? error.details : {};
+        if (status !== 405) this.doubt();
+        if (status < 500 && !PASSING.includes(status)) {
+          // The server may only have forgotten the last event.
+          if (!stream.lastEventId) return;
+          stream.lastEventId = undefined;
+        }
+      }
+      await pause(stream, failures++, signal, false).catch(() => {});
+    }
+  }
+
+  private doubt(): void {
+    if (!this.life.signal.aborted) this.receiver.doubt();
   }
 }
 
-/** Some JSON-RPC errors come with an HTTP status that the SDK takes for a failure of the transport. */
-function errorInBody(thrown: unknown, id: number): Json | undefined {
-  if (!(thrown instanceof SdkHttpError)) return undefined;
-  try {
-    const body = JSON.parse(String(fieldsOf(thrown.data).text));
-    return body.id === id && isJson(body.error) ? body.error : undefined;
-  } catch {
-    return undefined;
-  }
+function answers(message: Json, id: number): boolean {
+  return message.method === undefined && Number(message.id) === id;
+}
+
+/** A stream that was cut may be resumed. One whose message was refused may not, as that would come again. */
+function ignoreCut(error: unknown): void {
+  const isRefused = error instanceof NetworkError && ['TOO_LARGE', 'NO_ROOM'].includes(error.code);
+  if (isRefused || error instanceof Unreadable) throw error;
+}
+
+function pause({ retryMs }: EventStream, failures: number, signal: AbortSignal, ref = true): Promise<void> {
+  const asked = Math.min(Math.max(retryMs ?? FIRST_DELAY_MS, SHORTEST_DELAY_MS), DAY_MS);
+  return sleep(Math.max(asked, Math.min(asked * 2 ** failures, LONGEST_DELAY_MS)), undefined, {
+    signal,
+    ref,
+  });
+}
+
+/** A 2026 request repeats its revision, method and subject in headers, for gateways to route by. */
+function routingHeaders({ method, params }: Json): Record<string, string> {
+  const { _meta, name, uri, taskId } = fieldsOf(params);
+  const revision = textIn(fieldsOf(_meta)['io.modelcontextprotocol/protocolVersion']);
+  if (!revision) return {};
+  const subject = textIn(name ?? uri ?? taskId);
+  return {
+    'mcp-protocol-version': revision,
+    'mcp-method': String(method),
+    ...(subject !== undefined && { 'mcp-name': encodeHeader(subject) }),
+  };
 }

@@ -1,99 +1,65 @@
-import { unescape as percentDecode } from 'node:querystring';
-import { type AuthProvider, InsufficientScopeError, SdkHttpError } from '@modelcontextprotocol/client';
-import { causeOf, messageOf, NoAnswer } from '../no-answer.js';
-import { credentialsFor, loginAdvice } from '../oauth/credentials.js';
-import { sizeOf } from '../size.js';
-import { type Target, tooLarge } from './carrier.js';
-import { patientFetch } from './patient-fetch.js';
+import { challengeIn, type HttpResponse, moveLogin, NetworkError } from 'flowforge-mcp';
+import { messageOf, NoAnswer } from '../no-answer.js';
+import { type Credentials, credentialsFor, loginAdvice } from '../oauth/credentials.js';
+import { usesClientCredentials } from '../options.js';
+import type { Target } from './carrier.js';
+import { whyDropped } from './messages.js';
 
-// These come before a byte of the request has left.
-const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|bad port)$|CERT|^UNABLE_TO_/;
 const LONGEST_CAUSE = 300;
 
-/** What both HTTP transports need to reach one server. All of its connections share it, and so its tokens. */
+/** One server at a URL. All of its connections share it, and so its tokens. */
 export class Remote {
   readonly url: URL;
-  readonly settings: { readonly requestInit: RequestInit; readonly authProvider?: AuthProvider };
+  /** The entry's, with lower-case names. */
+  readonly headers: Readonly<Record<string, string>>;
+  /** Unset if the entry has a key of its own. */
+  readonly credentials?: Credentials;
 
-  constructor(private readonly target: Target) {
-    const { url, headers } = addressOf(target.options.url ?? '', target.options.headers);
-    const hasOwnKey = headers.has('authorization') && !target.options.oauth;
+  constructor(readonly target: Target) {
+    const { url: address = '', headers: given, oauth } = target.options;
+    const { url, headers } = moveLogin(address, Object.entries(given));
     this.url = url;
-    this.settings = {
-      requestInit: { headers },
-      authProvider: hasOwnKey ? undefined : credentialsFor(target, url),
-    };
+    this.headers = headers;
+    if (oauth || !headers.authorization) this.credentials = credentialsFor(target, url);
   }
 
-  /** A `fetch` whose bodies fail, after calling `onTooLarge`, once one message in them passes the limit. */
-  boundedFetch(onTooLarge: (failure: NoAnswer) => void): typeof fetch {
-    return async (url, init) => {
-      const response = await patientFetch(url, init);
-      if (!response.body) return response;
-      const isStream = response.headers.get('content-type')?.includes('text/event-stream');
-      let size = 0;
-      const transform = (chunk: Uint8Array, stream: TransformStreamDefaultController) => {
-        size += sizeOf(chunk);
-        if (size > this.target.messageBytes) {
-          const failure = new NoAnswer('broken', tooLarge(this.target));
-          onTooLarge(failure);
-          throw failure;
-        }
-        if (isStream && endsAnEvent(chunk)) size = 0;
-        stream.enqueue(chunk);
-      };
-      return new Response(response.body.pipeThrough(new TransformStream({ transform })), response);
-    };
-  }
-
-  /** Says what a transport's error means for the request. Bodies are left out: servers echo requests in them. */
-  explain(error: unknown, hasSession = false): NoAnswer {
+  /** What an error in sending a request, or in reading its answer, means for that request. */
+  explain(error: unknown): NoAnswer {
     if (error instanceof NoAnswer) return error;
-    if (error instanceof InsufficientScopeError) {
-      const scope = error.requiredScope?.slice(0, LONGEST_CAUSE) ?? 'another';
-      return new NoAnswer(
-        'refused',
-        `it wants the scope "${scope}". Add that to oauth.scope, and sign in again`,
-      );
+    const { origin } = this.url;
+    if (error instanceof NetworkError) {
+      if (error.code === 'TOO_LARGE' || error.code === 'NO_ROOM')
+        return new NoAnswer('broken', whyDropped(error, this.target));
+      // One call's bad header says nothing about the connection.
+      if (error.code === 'UND_ERR_INVALID_ARG') return new NoAnswer('refused', error.message);
+      if (!error.wasSent) return new NoAnswer('unreachable', `${origin} cannot be reached: ${error.message}`);
     }
-    const status = statusOf(error);
-    if (!status) {
-      const cause = this.target.secrets.mask(causeOf(error)).slice(0, LONGEST_CAUSE);
-      if (NEVER_SENT.test(cause))
-        return new NoAnswer('unreachable', `${this.url.origin} cannot be reached (${cause})`);
-      return new NoAnswer('broken', `the exchange with ${this.url.origin} failed (${cause})`);
-    }
-    // The specification says 404, but servers built on its examples say 400.
-    if (hasSession && (status === 404 || (status === 400 && /session/i.test(messageOf(error)))))
-      return new NoAnswer('stale', 'it has forgotten the session', { status });
+    const cause = this.target.secrets.mask(messageOf(error)).slice(0, LONGEST_CAUSE);
+    return new NoAnswer('broken', `the exchange with ${origin} failed: ${cause}`);
+  }
+
+  /** What a status other than success means. The body is left out: servers echo requests in it. */
+  explainStatus({ status, headers, retryAfterMs }: HttpResponse, isCall = false): NoAnswer {
+    const details = { status, retryAfterMs };
     if (status === 401) {
-      const advice = this.settings.authProvider ? loginAdvice(this.target) : 'Check its "headers"';
-      return new NoAnswer('unreachable', `it refused the credentials (HTTP 401). ${advice}`, { status });
+      const advice = this.credentials ? loginAdvice(this.target) : 'Check its "headers"';
+      return new NoAnswer('unreachable', `it refused the credentials (HTTP 401). ${advice}`, details);
     }
-    return new NoAnswer(status >= 500 ? 'broken' : 'refused', `it answered HTTP ${status}`, { status });
+    const { error, scope } = challengeIn(headers);
+    if (status === 403 && error === 'insufficient_scope')
+      return new NoAnswer('refused', this.adviseOnScope(scope), details);
+    // With these two, a server may be pointing at the result.
+    const mayHaveRun = status >= 500 || (isCall && (status === 302 || status === 303));
+    const note = status < 400 ? ', a redirect that is not followed. Set "url" to the final address' : '';
+    return new NoAnswer(mayHaveRun ? 'broken' : 'refused', `it answered HTTP ${status}${note}`, details);
   }
-}
 
-/** fetch refuses a URL with a password, so that moves to a header. */
-export function addressOf(address: string, given: Record<string, string>): { url: URL; headers: Headers } {
-  const url = new URL(address);
-  const headers = new Headers(given);
-  if ((url.username || url.password) && !headers.has('authorization')) {
-    const pair = Buffer.from(percentDecode(`${url.username}:${url.password}`));
-    headers.set('authorization', `Basic ${pair.toString('base64')}`);
+  private adviseOnScope(wanted: string | undefined): string {
+    if (!wanted) return 'the token lacks a scope, which it does not name (HTTP 403)';
+    // Asking for the missing scope alone would lose the others.
+    const scope = (this.credentials?.scopeWith(wanted) ?? wanted).slice(0, LONGEST_CAUSE);
+    if (!this.credentials) return `it wants the scope "${scope}". Put a token that has it in "headers"`;
+    const next = usesClientCredentials(this.target.options.oauth) ? '' : `. ${loginAdvice(this.target)}`;
+    return `it wants the scopes "${scope}". Add them to oauth.scope${next}`;
   }
-  return { url: Object.assign(url, { username: '', password: '' }), headers };
-}
-
-function statusOf(error: unknown): number | undefined {
-  if (error instanceof SdkHttpError) return error.status;
-  // The transport for HTTP+SSE gives a status only in words.
-  const [, status] =
-    /^(?:Error POSTing to endpoint \(HTTP |SSE error: Non-200 .*\()(\d+)/.exec(messageOf(error)) ?? [];
-  return Object(error).name === 'UnauthorizedError' ? 401 : Number(status) || undefined;
-}
-
-function endsAnEvent(chunk: Uint8Array): boolean {
-  const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
-  return bytes.includes('\n\n') || bytes.includes('\n\r\n');
 }

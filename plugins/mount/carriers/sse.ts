@@ -1,43 +1,72 @@
-import { type JSONRPCMessage, SSEClientTransport, SseError } from '@modelcontextprotocol/client';
+import { setMaxListeners } from 'node:events';
+import { isSameServer } from 'flowforge-mcp';
 import type { Json } from '../json.js';
 import { NoAnswer } from '../no-answer.js';
 import type { Carrier, Receiver } from './carrier.js';
-import type { Remote } from './remote.js';
+import { type Connection, ErrorAnswer } from './connection.js';
+import { EventStream, isEventStream } from './event-stream.js';
 
 /** HTTP+SSE, the transport of revision 2024-11-05. Its session lasts as long as its one stream. */
 export class SseCarrier implements Carrier {
   readonly kind = 'sse';
-  private readonly transport: SSEClientTransport;
+  private readonly life = new AbortController();
   private receiver!: Receiver;
 
-  constructor(private readonly remote: Remote) {
-    const fetch = remote.boundedFetch((failure) => this.receiver.end(failure));
-    this.transport = new SSEClientTransport(remote.url, { ...remote.settings, fetch });
+  constructor(private readonly connection: Connection) {
+    setMaxListeners(0, this.life.signal);
   }
 
   async start(receiver: Receiver): Promise<void> {
     this.receiver = receiver;
-    this.transport.onmessage = (message) => receiver.receive(message);
-    await this.transport.start().catch((error) => {
-      throw this.remote.explain(error);
+    const { connection } = this;
+    const { url } = connection.remote;
+    const address = await this.open().catch((error) => {
+      throw connection.remote.explain(error);
     });
-    // The SDK would open another stream, and go on in a session that was never initialized.
-    this.transport.onerror = (error) => {
-      if (error instanceof SseError) receiver.end(new NoAnswer('broken', 'its event stream closed'));
-    };
+    const endpoint = URL.canParse(address, url.href) && new URL(address, url);
+    if (!endpoint || !isSameServer(url, endpoint))
+      throw new NoAnswer('unreachable', 'it would have its messages sent to another origin');
+    connection.endpoint = endpoint;
+    connection.hasSession = true;
   }
 
   agree(revision: string): void {
-    this.transport.setProtocolVersion(revision);
+    this.connection.headers['mcp-protocol-version'] = revision;
   }
 
   async send(message: Json): Promise<void> {
-    await this.transport.send(message as JSONRPCMessage).catch((error) => {
-      if (message.method) this.receiver.fail(Number(message.id), this.remote.explain(error, true));
+    const { id, method } = message;
+    await this.connection.deliver(message, this.life.signal).catch((error) => {
+      if (error instanceof ErrorAnswer) this.receiver.receive({ id, error: error.error });
+      else if (method) this.receiver.fail(Number(id), this.connection.remote.explain(error));
     });
   }
 
-  close(): Promise<void> {
-    return this.transport.close();
+  async close(): Promise<void> {
+    this.life.abort();
+  }
+
+  /** Opens the stream, and gives the address that it names for messages. */
+  private async open(): Promise<string> {
+    const { connection, receiver } = this;
+    const response = await connection.listen(this.life.signal);
+    if (!isEventStream(response)) {
+      response.discard();
+      throw new NoAnswer('refused', 'it answered with something other than an event stream');
+    }
+    return new Promise((resolve, reject) => {
+      const stream = new EventStream(connection.remote.target, {
+        endpoint: resolve,
+        message: (message) => receiver.receive(message),
+        unreadable: (failure) =>
+          failure.id === undefined ? receiver.end(failure) : receiver.fail(failure.id, failure),
+      });
+      const end = () => {
+        const failure = new NoAnswer('broken', 'its event stream closed');
+        reject(failure);
+        receiver.end(failure);
+      };
+      stream.read(response).then(end, end);
+    });
   }
 }

@@ -1,35 +1,32 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { stringifyJson } from 'flowforge-mcp';
 import { IN_A_CIRCLE } from '../itself.js';
-import { isJson, type Json } from '../json.js';
+import type { Json } from '../json.js';
 import { causeOf, NoAnswer } from '../no-answer.js';
-import { sizeOf } from '../size.js';
-import { type Carrier, type Receiver, type Target, tooLarge } from './carrier.js';
+import type { Carrier, Receiver, Target } from './carrier.js';
 import { environmentOf } from './environment.js';
+import { MessageBuffer, parseMessages, Unreadable } from './messages.js';
 import { ProcessGroup } from './process-group.js';
 
 const STDERR_KEPT = 16_384;
 const STDERR_SHOWN = 2000;
 // A process that left the group may hold the pipes open for good.
 const DRAIN_MS = 300;
-const EDGE = 200;
-// Serializers put a response's id either before its result or after it.
-const ID_FIRST = /^\s*\{[^{]*?"id"\s*:\s*(\d+)[^{]*"(?:result|error)"/;
-const ID_LAST = /"id"\s*:\s*(\d+)[^{}]*\}\s*$/;
+const LINE_FEED = 10;
 
 /** A child process that speaks lines of JSON. */
 export class StdioCarrier implements Carrier {
   readonly kind = 'stdio';
   private group?: ProcessGroup;
   private receiver!: Receiver;
-  private line = '';
-  private size = 0;
-  /** The start of the current line, once that has grown too long to keep. */
-  private head?: string;
+  private readonly line: MessageBuffer;
   private stderr = '';
 
-  constructor(private readonly target: Target) {}
+  constructor(private readonly target: Target) {
+    this.line = new MessageBuffer(target);
+  }
 
   start(receiver: Receiver): void {
     this.receiver = receiver;
@@ -51,7 +48,7 @@ export class StdioCarrier implements Carrier {
     });
     // A broken pipe means that the child is going, and its exit says more.
     child.stdin?.on('error', () => {});
-    child.stdout?.setEncoding('utf8').on('data', (text: string) => this.read(text));
+    child.stdout?.on('data', (chunk: Buffer) => this.read(chunk)).on('close', () => this.line.clear());
     child.stderr?.setEncoding('utf8').on('data', (text: string) => this.note(text));
   }
 
@@ -68,7 +65,7 @@ export class StdioCarrier implements Carrier {
       input.cork();
       setImmediate(() => input.uncork());
     }
-    input.write(`${JSON.stringify(message)}\n`);
+    input.write(`${stringifyJson(message)}\n`);
   }
 
   async close(): Promise<void> {
@@ -85,47 +82,33 @@ export class StdioCarrier implements Carrier {
     this.stderr = (this.stderr + text).slice(-STDERR_KEPT);
   }
 
-  private read(text: string): void {
-    const pieces = text.split('\n');
-    for (const [index, piece] of pieces.entries()) {
-      this.line += piece;
-      this.size += this.head === undefined ? sizeOf(piece) : 0;
-      if (this.size > this.target.messageBytes) {
-        this.head ??= this.line.slice(0, EDGE);
-        this.line = this.line.slice(-EDGE);
-      }
-      if (index < pieces.length - 1) this.takeLine();
+  private read(chunk: Buffer): void {
+    let from = 0;
+    for (let end = chunk.indexOf(LINE_FEED); end >= 0; end = chunk.indexOf(LINE_FEED, from)) {
+      this.line.add(chunk.subarray(from, end));
+      from = end + 1;
+      this.takeLine();
     }
+    if (from < chunk.length) this.line.add(chunk.subarray(from));
   }
 
   private takeLine(): void {
-    const { line, head } = this;
-    this.line = '';
-    this.size = 0;
-    this.head = undefined;
-    if (head !== undefined) {
-      const [, id] = ID_FIRST.exec(head) ?? ID_LAST.exec(line.slice(-EDGE)) ?? [];
-      this.receiver.fail(Number(id), new NoAnswer('broken', tooLarge(this.target)));
-      return;
+    try {
+      const line = this.line.take();
+      const messages = parseMessages(line, this.target);
+      // Many servers print a banner or a log line to stdout.
+      if (!messages) this.note(`${line}\n`);
+      for (const message of messages ?? []) this.receiver.receive(message);
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      if (error.id === undefined) this.note(`[A line was skipped: ${error.message}.]\n`);
+      else this.receiver.fail(error.id, error);
     }
-    const messages = parse(line.trim());
-    // Many servers print a banner or a log line to stdout.
-    if (!messages) this.note(`${line}\n`);
-    for (const message of messages ?? []) if (isJson(message)) this.receiver.receive(message);
   }
 
   private exitFailure(how: string): NoAnswer {
     if (this.stderr.includes(IN_A_CIRCLE))
       return new NoAnswer('unreachable', 'it is this host itself, so it is skipped', { isFinal: true });
     return new NoAnswer('broken', `it exited ${how}`, { stderr: this.tail() });
-  }
-}
-
-function parse(line: string): unknown[] | undefined {
-  try {
-    const value = JSON.parse(line);
-    return Array.isArray(value) ? value : [value];
-  } catch {
-    return undefined;
   }
 }

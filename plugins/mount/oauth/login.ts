@@ -1,18 +1,22 @@
 import {
-  auth,
-  extractWWWAuthenticateParams,
-  type OAuthClientProvider,
-  type OAuthDiscoveryState,
-} from '@modelcontextprotocol/client';
-import { Secrets, StartupError, z } from 'flowforge-mcp';
-import { addressOf } from '../carriers/remote.js';
-import { causeOf, messageOf } from '../no-answer.js';
+  challengeIn,
+  discoverAuthorization,
+  type HttpResponse,
+  moveLogin,
+  Secrets,
+  StartupError,
+  startSignIn,
+  z,
+} from 'flowforge-mcp';
+import { sendWithinOrigin } from '../carriers/redirects.js';
+import { messageOf } from '../no-answer.js';
 import { type OAuthOptions, optionsSchema, usesClientCredentials } from '../options.js';
 import { addSecretsOf } from '../secrets.js';
 import { INITIALIZE } from '../upstream/session.js';
 import { type Callback, openCallback } from './callback.js';
-import { plainFetch } from './credentials.js';
 import { type SignIn, SignInStore } from './store.js';
+
+const REQUEST_MS = 20_000;
 
 type Show = (authorizationUrl: URL) => void;
 
@@ -25,19 +29,19 @@ export async function login(name: string, written: unknown, show: Show): Promise
   if (options.unusable) throw refuse(options.unusable);
   if (!options.url) throw refuse('it is started by a command. Give it its secrets in "env".');
   if (usesClientCredentials(options.oauth)) throw refuse('it has client credentials, which need no sign-in.');
-  const { url, headers } = addressOf(options.url, options.headers);
-  if (headers.has('authorization') && !options.oauth)
+  const { url, headers } = moveLogin(options.url, Object.entries(options.headers));
+  if (headers.authorization && !options.oauth)
     throw refuse('its entry has an Authorization header, which is sent instead. Remove that first.');
 
   let callback: Callback | undefined;
   try {
     const challenge = await challengeOf(url, headers, options.type === 'sse');
-    callback = await openCallback(options.oauth?.callbackPort ?? 0);
+    callback = await openCallback(options.oauth ?? {});
     const store = new SignInStore(name, url);
     await store.write(await authorize(url, challenge, options.oauth ?? {}, callback, show));
     return store.file;
   } catch (thrown) {
-    const cause = thrown instanceof TypeError ? causeOf(thrown) : messageOf(thrown);
+    const cause = messageOf(thrown);
     const message = `Signing in to "${name}" failed: ${addSecretsOf(options, new Secrets()).mask(cause).slice(0, 500)}`;
     throw new StartupError('plugin', message, { id: 'login-failed' });
   } finally {
@@ -46,82 +50,40 @@ export async function login(name: string, written: unknown, show: Show): Promise
 }
 
 /** A refusal says where the server's metadata is, and which scopes it wants. */
-async function challengeOf(url: URL, given: Headers, isSse: boolean): Promise<Response> {
+async function challengeOf(url: URL, given: Record<string, string>, isSse: boolean): Promise<HttpResponse> {
   const accept = 'application/json, text/event-stream';
-  const headers = { ...Object.fromEntries(given), accept, 'content-type': 'application/json' };
   const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params: INITIALIZE });
-  const response = await plainFetch(url, {
-    headers,
-    redirect: 'manual',
+  const response = await sendWithinOrigin(url, {
+    headers: { ...given, accept, 'content-type': 'application/json' },
+    signal: AbortSignal.timeout(REQUEST_MS),
     ...(!isSse && { method: 'POST', body }),
   });
-  await response.body?.cancel();
+  response.discard();
   return response;
 }
 
 async function authorize(
-  serverUrl: URL,
-  challenge: Response,
-  { clientId, clientSecret, scope: wanted, issuer }: OAuthOptions,
+  url: URL,
+  { status, headers }: HttpResponse,
+  oauth: OAuthOptions,
   callback: Callback,
   show: Show,
 ): Promise<SignIn> {
-  let client: SignIn['client'] | undefined = clientId ? { client_id: clientId } : undefined;
-  let discovery: OAuthDiscoveryState | undefined;
-  let tokens: SignIn['tokens'] | undefined;
-  let resource: string | undefined;
-  let verifier = '';
-  const provider: OAuthClientProvider = {
-    redirectUrl: callback.url,
-    clientMetadata: {
-      client_name: 'flowforge-mcp',
-      redirect_uris: [callback.url],
-      grant_types: ['authorization_code', 'refresh_token'],
-      response_types: ['code'],
-      token_endpoint_auth_method: 'none',
-    },
-    sdkLogger: { warn() {} },
-    state: () => callback.state,
-    // A secret from the config is used, but not copied into the stored sign-in.
-    clientInformation: () => client && { client_secret: clientSecret, issuer, ...client },
-    saveClientInformation: clientId
-      ? undefined
-      : (registered) => {
-          client = registered;
-        },
-    discoveryState: () => discovery,
-    saveDiscoveryState: (found) => {
-      discovery = found;
-    },
-    saveResourceUrl: (chosen) => {
-      resource = chosen;
-    },
-    codeVerifier: () => verifier,
-    saveCodeVerifier: (made) => {
-      verifier = made;
-    },
-    tokens: () => undefined,
-    saveTokens: (issued) => {
-      tokens = issued;
-    },
-    redirectToAuthorization(url) {
-      // The address is the server's choice, and is about to be opened on the user's machine.
-      if (!/^https?:$/.test(url.protocol))
-        throw new Error('its sign-in page is not an http or https address');
-      show(url);
-    },
-  };
-  const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(challenge);
-  const request = { serverUrl, resourceMetadataUrl, scope: wanted ?? scope, fetchFn: plainFetch };
-  await auth(provider, request).catch((error) => {
-    if (challenge.status === 401) throw error;
-    throw new Error(`it does not ask for OAuth (it answered HTTP ${challenge.status} without a token)`);
+  const { clientId, clientSecret, scope } = oauth;
+  const server = await discoverAuthorization(url, challengeIn(headers), oauth);
+  // A server may want a token only for some calls, but then it has metadata.
+  if (status !== 401 && server.isAssumed)
+    throw new Error(`it does not ask for OAuth (it answered HTTP ${status} without a token)`);
+  const pending = await startSignIn(server, {
+    client: clientId ? { client_id: clientId, client_secret: clientSecret } : undefined,
+    redirectUri: callback.url,
+    state: callback.state,
+    scope,
   });
-  const query = await callback.arrival();
-  const authorizationCode = query.get('code');
-  if (!authorizationCode) throw new Error(`the authorization server said "${query.get('error')}"`);
-  await auth(provider, { ...request, authorizationCode, iss: query.get('iss') ?? undefined });
-  if (!client || !tokens || !discovery) throw new Error('the authorization server gave no token');
-  const { authorizationServerUrl: authorizationServer, authorizationServerMetadata: metadata } = discovery;
-  return { version: 1, authorizationServer, metadata, resource, client, tokens };
+  show(pending.url);
+  const tokens = await pending.finish(await callback.arrival());
+  const { issuer: authorizationServer, metadata, resource } = server;
+  // A secret from the config is not copied into the stored sign-in.
+  const client = clientId ? { client_id: clientId } : { ...pending.client };
+  return { version: 1, authorizationServer, metadata, resource, client, tokens: { ...tokens } };
 }

@@ -1,18 +1,22 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import envPaths from 'env-paths';
-import { replaceFile, z } from 'flowforge-mcp';
+import { readTextFile, replaceFile, z } from 'flowforge-mcp';
 import { causeOf, NoAnswer } from '../no-answer.js';
 
 const signInSchema = z.object({
   version: z.literal(1),
   /** Where the tokens came from. A refresh token goes nowhere else, whatever the server says later. */
   authorizationServer: z.string(),
-  metadata: z.looseObject({}).optional(),
+  metadata: z.looseObject({ token_endpoint: z.string().optional() }).optional(),
   resource: z.string().optional(),
   client: z.looseObject({ client_id: z.string() }),
-  tokens: z.looseObject({ access_token: z.string(), refresh_token: z.string().optional() }),
+  tokens: z.looseObject({
+    access_token: z.string(),
+    refresh_token: z.string().optional(),
+    scope: z.string().optional(),
+  }),
 });
 
 /** What `login` leaves for the host. */
@@ -29,7 +33,7 @@ export class SignInStore {
 
   read(): SignIn | undefined {
     try {
-      return signInSchema.parse(JSON.parse(new TextDecoder().decode(readFileSync(this.file))));
+      return signInSchema.parse(JSON.parse(readTextFile(this.file)));
     } catch (error) {
       if (['ENOENT', 'ENOTDIR'].includes(causeOf(error))) return undefined;
       // The parser's own message would quote the tokens.

@@ -44,19 +44,20 @@ export class Dialer {
   }
 
   private async dialRemote(open: Open): Promise<Session> {
-    const [{ Remote }, { HttpCarrier }, { SseCarrier }] = await Promise.all([
+    const [{ Remote }, { Connection }, { HttpCarrier }, { SseCarrier }] = await Promise.all([
       import('../carriers/remote.js'),
+      import('../carriers/connection.js'),
       import('../carriers/http.js'),
       import('../carriers/sse.js'),
     ]);
     this.remote ??= new Remote(this.target);
     const { remote } = this;
     const { type } = this.target.options;
-    if (type === 'sse') return open(new SseCarrier(remote), false);
-    return open(new HttpCarrier(remote), true).catch((error) => {
+    if (type === 'sse') return open(new SseCarrier(new Connection(remote)), false);
+    return open(new HttpCarrier(new Connection(remote)), true).catch((error) => {
       const mayBeSse = !type && error instanceof NoAnswer && error.kind === 'refused';
       if (!mayBeSse) throw error;
-      return open(new SseCarrier(remote), false).catch((second) => {
+      return open(new SseCarrier(new Connection(remote)), false).catch((second) => {
         throw second instanceof NoAnswer && second.kind === 'unreachable' ? second : error;
       });
     });

@@ -1,6 +1,5 @@
-import { RpcError } from 'flowforge-mcp';
+import { RpcError, sizeOf } from 'flowforge-mcp';
 import { NoAnswer } from '../no-answer.js';
-import { sizeOf } from '../size.js';
 import { METHOD_NOT_FOUND } from './rpc-peer.js';
 import type { Session } from './session.js';
 
@@ -51,10 +50,10 @@ export async function readList(session: Session, name: ListName, listBytes: numb
   }
 }
 
-/** Unknown if an item nests too deep to be written. That one will be withheld alone, and its page may be large. */
+/** Unknown if an item nests too deep to be measured. That one will be withheld alone, and its page may be large. */
 function sizeOfItems(items: readonly unknown[]): number | undefined {
   try {
-    return sizeOf(JSON.stringify(items));
+    return sizeOf(items);
   } catch {
     return undefined;
   }

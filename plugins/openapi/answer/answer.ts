@@ -1,12 +1,20 @@
 import { isUtf8 } from 'node:buffer';
 import { STATUS_CODES } from 'node:http';
-import { type Reply, reply } from 'flowforge-mcp';
-import { essence, isJsonType, isTextType, readBody, withoutQuery } from '../http.js';
+import {
+  type DownloadBudget,
+  decodeText,
+  type HttpResponse,
+  isSafeToParse,
+  NetworkError,
+  parseJson,
+  type Reply,
+  reply,
+  type Secrets,
+  stringifyJson,
+} from 'flowforge-mcp';
+import { essence, isJsonType, isTextType, withoutQuery } from '../http.js';
 import type { Arrival } from '../request/send.js';
 import type { Route } from '../tool/route.js';
-import { download } from './download.js';
-import { isCrowded, parseExact, stringifyExact } from './exact-json.js';
-import { MASK, type Secrets } from './secrets.js';
 import { fieldsOf, select } from './select.js';
 
 /** JSON is downloaded past the limit of a result, up to this, so that `select` can cut it down. */
@@ -14,32 +22,33 @@ const MAX_JSON_BYTES = 32 * 1024 * 1024;
 const MAX_FAILURE_BYTES = 64 * 1024;
 /** In characters: a failure's body, and each other text that the API has a say in. */
 const MAX_QUOTE = 2000;
-/** A segment of the base URL's path that is this long may be a key, as a bot's token is. */
-const KEY_LENGTH = 16;
 const PASSED_ON = ['Retry-After', 'Location', 'Content-Range', 'X-Total-Count', 'X-Next-Page', 'Allow'];
 const OF_HEAD = ['Content-Type', 'Content-Length', 'Last-Modified', 'ETag'];
 const SUCCEEDED = 'The request succeeded: do not send it again.';
 
-export interface Room {
+export interface Bounds {
   /** For one result. */
   readonly maxBytes: number;
   /** For all the answers that are arriving. */
-  readonly downloadBytes: number;
+  readonly budget: DownloadBudget;
 }
 
-export interface Reading extends Room {
+export interface Reading extends Bounds {
   readonly route: Route;
   readonly paths: readonly string[];
+  /** Masked here as well as by the host, since a text is cut short, and some are one caller's. */
   readonly secrets: Secrets;
+  /** Said after the body. */
+  readonly notes: readonly string[];
 }
 
 /** An API's response as a tool's result: its body first and alone, so that it parses, then any notes. */
 export async function toReply({ response, url, pointer }: Arrival, reading: Reading): Promise<Reply> {
-  const { route, secrets, maxBytes, downloadBytes } = reading;
+  const { route, secrets, maxBytes, budget } = reading;
   const type = response.headers.get('content-type') ?? '';
   const status = statusOf(response);
   const quote = (text: string) => shorten(secrets.mask(text));
-  const notes = headerNotes(response, route.method).map(quote);
+  const notes = [...headerNotes(response, route.method).map(quote), ...reading.notes];
   const say = (lead: string, isError?: boolean) => reply({ text: [lead, ...notes].join('\n'), isError });
 
   if (pointer === response) {
@@ -55,10 +64,11 @@ export async function toReply({ response, url, pointer }: Arrival, reading: Read
     );
   }
   if (!response.ok && response.status !== 304) {
-    const { bytes } = await readBody(response, MAX_FAILURE_BYTES);
+    const bytes = await response.readStart(MAX_FAILURE_BYTES);
     if (response.status < 400) notes.push('The redirect was not followed.');
-    if ((isReadable(type, bytes) || isPlainText(bytes)) && bytes.length > 0)
-      notes.push(quote(compact(decode(bytes, type))));
+    const said = decodeText(bytes, type, bytes.length === MAX_FAILURE_BYTES);
+    if (said === undefined) notes.push('Its body is not text in the encoding that it declares.');
+    else if (said) notes.push(quote(reshape(said, [])?.text ?? said));
     return say(`The API answered ${status}.`, true);
   }
 
@@ -73,13 +83,14 @@ export async function toReply({ response, url, pointer }: Arrival, reading: Read
   const isJson = isJsonType(type);
   const pastSelect =
     route.takesSelect && isJson ? `It is too large even for select. ${askForLess}` : askForLess;
-  const bytes = await download(
-    response,
-    isJson ? Math.max(MAX_JSON_BYTES, maxBytes) : maxBytes,
-    downloadBytes,
-  );
-  if (bytes === 'too large') return tooLarge(pastSelect);
-  if (bytes === 'no room')
+  const jsonBytes = Math.max(MAX_JSON_BYTES, maxBytes);
+  const bytes = await response.read(isJson ? jsonBytes : maxBytes, budget).catch((error) => {
+    if (error instanceof NetworkError && (error.code === 'TOO_LARGE' || error.code === 'NO_ROOM'))
+      return error.code;
+    throw error;
+  });
+  if (bytes === 'TOO_LARGE') return tooLarge(pastSelect);
+  if (bytes === 'NO_ROOM')
     return tooLarge(
       'Try again shortly, or ask for less.',
       'there is room for while other large answers arrive (limits.downloadBytes)',
@@ -88,19 +99,26 @@ export async function toReply({ response, url, pointer }: Arrival, reading: Read
   if (response.status === 202 || response.status === 206) notes.unshift(`The API answered ${status}.`);
   const noteBlocks = () => (notes.length > 0 ? [{ type: 'text' as const, text: notes.join('\n') }] : []);
 
-  if (!isReadable(type, bytes)) {
+  let text = textOf(bytes, type);
+  if (text === undefined) {
     if ((bytes.length * 4) / 3 > maxBytes) return tooLarge(askForLess);
-    if (secrets.areIn(bytes)) return withoutBody('a file that holds a credential', 'It cannot be shown.');
-    const uri = secrets.mask(addressOf(url, route.server));
-    return reply({ content: [binaryBlock(bytes, type, uri), ...noteBlocks()] });
+    if (holdsSecret(bytes, secrets))
+      return withoutBody('a file that holds a credential', 'It cannot be shown.');
+    if (isJson || isTextType(type))
+      notes.push('The answer is given as bytes, because it is not text in the encoding that it declares.');
+    return reply({ content: [binaryBlock(bytes, type, secrets.mask(withoutQuery(url))), ...noteBlocks()] });
   }
 
-  let text = decode(bytes, type);
   let advice = askForLess;
   const isParsed = isJson || reading.paths.length > 0;
-  if (isParsed && isCrowded(text))
-    return tooLarge(pastSelect, 'two million objects, arrays and long numbers');
+  if (isParsed && !isSafeToParse(text, jsonBytes))
+    return tooLarge(pastSelect, 'the host can parse: millions of objects, arrays or numbers');
   const json = isParsed ? reshape(text, reading.paths) : undefined;
+  // Without a length, a connection that breaks looks like the end of the body. Only the JSON can tell.
+  const mayBeCut =
+    isJson && !['content-length', 'transfer-encoding'].some((name) => response.headers.has(name));
+  if (!json && mayBeCut && /^\s*[[{]/.test(text))
+    throw new NetworkError('CUT_SHORT', 'the connection was closed before the JSON was complete');
   if (json) {
     const fields = quote(`Its fields: ${json.fields || 'none'}.`);
     if (json.unmatched.length > 0)
@@ -119,16 +137,11 @@ export async function toReply({ response, url, pointer }: Arrival, reading: Read
   return reply({ text, content: noteBlocks() });
 }
 
-function statusOf({ status }: Response): string {
+function statusOf({ status }: HttpResponse): string {
   return `${status} ${STATUS_CODES[status] ?? ''}`.trim();
 }
 
-function addressOf(url: URL, server: URL): string {
-  const keys = server.pathname.split('/').filter((segment) => segment.length >= KEY_LENGTH);
-  return keys.reduce((address, key) => address.replaceAll(key, MASK), withoutQuery(url));
-}
-
-function headerNotes({ headers }: Response, method: string): string[] {
+function headerNotes({ headers }: HttpResponse, method: string): string[] {
   const links = (headers.get('link') ?? '').matchAll(/<([^<>]*)>([^<]*)/g);
   const next = [...links].find(([, , rest = '']) => /\brel\s*=\s*("[^"]*)?\bnext\b/i.test(rest))?.[1];
   const names = method === 'HEAD' ? [...PASSED_ON, ...OF_HEAD] : PASSED_ON;
@@ -138,38 +151,27 @@ function headerNotes({ headers }: Response, method: string): string[] {
   ];
 }
 
-function isReadable(type: string, bytes: Buffer): boolean {
-  if (isJsonType(type) || isTextType(type)) return true;
-  // Some servers add a charset to every type.
-  return (type === '' || /^(?!image\/|audio\/).*;\s*charset=/i.test(type)) && isPlainText(bytes);
+function textOf(bytes: Buffer, type: string): string | undefined {
+  if (isJsonType(type) || isTextType(type)) return decodeText(bytes, type);
+  // Some servers add a charset to every type, and any bytes are valid in Latin-1. So here they must be UTF-8.
+  const mayBeText = type === '' || /^(?!image\/|audio\/).*;\s*charset=/i.test(type);
+  return mayBeText && isUtf8(bytes) ? decodeText(bytes) : undefined;
 }
 
-function isPlainText(bytes: Buffer): boolean {
-  return isUtf8(bytes) && !bytes.includes(0);
-}
-
-function decode(bytes: Buffer, type: string): string {
-  try {
-    return new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]).decode(bytes);
-  } catch {
-    // The charset is unknown.
-    return bytes.toString();
-  }
+/** Bytes may be text in an unknown encoding, such as UTF-16, which has a NUL beside each letter of a secret. */
+function holdsSecret(bytes: Buffer, secrets: Secrets): boolean {
+  return secrets.areIn(bytes) || (bytes.includes(0) && secrets.areIn(Buffer.from(bytes.filter(Boolean))));
 }
 
 /** `undefined` if the text is not JSON, or is nested too deeply to walk. */
 function reshape(text: string, paths: readonly string[]) {
   try {
-    const value = parseExact(text);
+    const value = parseJson(text);
     const { kept, unmatched } = paths.length > 0 ? select(value, paths) : { kept: value, unmatched: [] };
-    return { text: stringifyExact(kept), unmatched, fields: fieldsOf(value) };
+    return { text: stringifyJson(kept), unmatched, fields: fieldsOf(value) };
   } catch {
     return undefined;
   }
-}
-
-function compact(text: string): string {
-  return reshape(text, [])?.text ?? text;
 }
 
 function shorten(text: string): string {

@@ -1,4 +1,5 @@
-import { isObject } from '../json.js';
+import { ExactNumber } from 'flowforge-mcp';
+import { isObject, type JsonObject } from '../json.js';
 
 const MAX_FIELDS = 60;
 
@@ -16,7 +17,7 @@ export function select(value: unknown, paths: readonly string[]): { kept: unknow
       if (node.length === 0) for (const { path } of trails) unmatched.delete(path);
       return node.map((item) => keep(item, trails));
     }
-    if (!isObject(node)) return node;
+    if (!hasMembers(node)) return node;
     const members = Object.entries(node).flatMap(([key, member]) => {
       // Matching by prefix also finds a key with a dot in it, such as `@odata.count`.
       const deeper = trails
@@ -26,7 +27,8 @@ export function select(value: unknown, paths: readonly string[]): { kept: unknow
       for (const { path } of ending.length > 0 || member === null ? [...ending, ...deeper] : [])
         unmatched.delete(path);
       if (ending.length > 0) return [[key, member]];
-      return deeper.length > 0 && typeof member === 'object' ? [[key, keep(member, deeper)]] : [];
+      const canHold = typeof member === 'object' && !(member instanceof ExactNumber);
+      return deeper.length > 0 && canHold ? [[key, keep(member, deeper)]] : [];
     });
     return Object.fromEntries(members);
   };
@@ -41,9 +43,13 @@ export function select(value: unknown, paths: readonly string[]): { kept: unknow
 export function fieldsOf(value: unknown): string {
   const members = (node: unknown) => {
     const item = Array.isArray(node) ? node[0] : node;
-    return isObject(item) ? Object.entries(item).slice(0, MAX_FIELDS) : [];
+    return hasMembers(item) ? Object.entries(item).slice(0, MAX_FIELDS) : [];
   };
   const top = members(value);
   const nested = top.flatMap(([key, member]) => members(member).map(([inner]) => `${key}.${inner}`));
   return [...top.map(([key]) => key), ...nested].slice(0, MAX_FIELDS).join(', ');
+}
+
+function hasMembers(value: unknown): value is JsonObject {
+  return isObject(value) && !(value instanceof ExactNumber);
 }

@@ -1,8 +1,10 @@
+import { isUtf8 } from 'node:buffer';
 import { readFile, realpath, stat } from 'node:fs/promises';
 import { resolve, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { type DownloadBudget, decodeText, NetworkError, type Setup } from 'flowforge-mcp';
 import { badApi, Unservable, unavailable } from '../failures.js';
-import { networkCause, readBody, webUrl, withoutQuery } from '../http.js';
+import { webUrl, withoutQuery } from '../http.js';
 import { asTexts, type JsonObject } from '../json.js';
 import type { Options } from '../options.js';
 import { send } from '../request/send.js';
@@ -14,8 +16,12 @@ const MAX_FILES = 10_000;
 const CHECK_SERVER = 'Check the URL, and that its server is up.';
 
 /** Reads the document, and the files under its folder that it refers to. */
-export async function readDocument(options: Options, folder: string, signal: AbortSignal): Promise<Document> {
-  const reader = new Reader(options, signal);
+export async function readDocument(
+  options: Options,
+  { folder, signal }: Setup,
+  budget: DownloadBudget,
+): Promise<Document> {
+  const reader = new Reader(options, signal, budget);
   const { spec } = options;
   const start = /^(https?|file):/i.test(spec) ? new URL(spec) : pathToFileURL(resolve(folder, spec));
   const { bytes, url } = await reader.read(start);
@@ -69,6 +75,7 @@ class Reader {
   constructor(
     private readonly options: Options,
     private readonly signal: AbortSignal,
+    private readonly budget: DownloadBudget,
   ) {
     this.bytesLeft = options.documentBytes;
   }
@@ -110,15 +117,23 @@ class Reader {
   }
 
   private async download(url: URL, mayVisit?: (url: URL) => boolean): Promise<Read> {
-    const fail = (error: unknown) =>
-      Promise.reject(unavailable(`Cannot fetch ${labelOf(url)}: ${networkCause(error)}. ${CHECK_SERVER}`));
+    const fail = (error: unknown): never => {
+      if (!(error instanceof NetworkError)) throw error;
+      if (error.code === 'TOO_LARGE') throw this.tooLarge(url);
+      throw unavailable(`Cannot fetch ${labelOf(url)}: ${error.message}. ${CHECK_SERVER}`);
+    };
     const request = { method: 'GET', url, headers: { accept: 'application/json, application/yaml, */*' } };
     const arrival = await send(request, this.credentials(url), this.signal, mayVisit).catch(fail);
-    const { ok, status } = arrival.response;
-    const { bytes, isWhole } = await readBody(arrival.response, ok ? this.bytesLeft : 0).catch(fail);
-    if (!ok) throw unavailable(`Cannot fetch ${labelOf(url)}: it answered ${status}. ${fixFor(status)}`);
-    if (!isWhole) throw this.tooLarge(url);
-    return { bytes, url: arrival.url };
+    const { response } = arrival;
+    if (!response.ok) {
+      const { status } = response;
+      response.discard();
+      throw unavailable(`Cannot fetch ${labelOf(url)}: it answered ${status}. ${fixFor(status)}`);
+    }
+    const bytes = await response.read(this.bytesLeft, this.budget).catch(fail);
+    // A server may declare another encoding than UTF-8, which is all that the parser reads.
+    const text = isUtf8(bytes) ? undefined : decodeText(bytes, response.headers.get('content-type') ?? '');
+    return { bytes: text === undefined ? bytes : Buffer.from(text), url: arrival.url };
   }
 
   /** The API's own credentials go with the request only if the operator has put the API at the same origin. */

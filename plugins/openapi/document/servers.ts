@@ -1,10 +1,33 @@
+import { isSameServer } from 'flowforge-mcp';
 import { badApi } from '../failures.js';
-import { webUrl } from '../http.js';
+import { webUrl, withoutQuery } from '../http.js';
 import { asList, asObject, asText, asTexts, type JsonObject, own } from '../json.js';
+import type { Options } from '../options.js';
 import type { Document } from './document.js';
 
+/** Where requests go. A document from a URL cannot have the entry's credentials sent to another origin than its own. */
+export function baseUrlOf(document: Document, options: Options): URL {
+  if (options.baseUrl) return new URL(options.baseUrl);
+  const url = defaultBaseUrl(document);
+  if (!url) {
+    throw badApi(
+      'openapi-base-url',
+      'The document does not say at which http or https URL its API is. Set `baseUrl`, or pass --base-url.',
+    );
+  }
+  const source = webUrl(options.spec);
+  const key = (['headers', 'query', 'forwardHeaders', 'oauth'] as const).find(
+    (name) => Object.keys(options[name] ?? {}).length > 0,
+  );
+  if (!source || !key || isSameServer(source, url)) return url;
+  throw badApi(
+    'openapi-base-url',
+    `The document at ${source.origin} would have the entry's \`${key}\` go to ${url.origin}. If you trust that, set \`baseUrl\` to ${withoutQuery(url)}.`,
+  );
+}
+
 /** The document's first server. */
-export function defaultBaseUrl(document: Document): URL | undefined {
+function defaultBaseUrl(document: Document): URL | undefined {
   const { root, url } = document;
   if (document.dialect !== '2.0') {
     return asList(root.servers).length > 0 ? firstServer(root, document) : webUrl('/', url);
@@ -29,22 +52,4 @@ export function firstServer({ servers }: JsonObject, document: Document): URL | 
   });
   if (filled === undefined || filled.includes('{')) return undefined;
   return webUrl(filled, document.url);
-}
-
-/** The document's token endpoint for client credentials. It gets the secret, so it must be the API's own. */
-export function defaultTokenUrl(document: Document, baseUrl: URL): URL {
-  const { components, securityDefinitions } = document.root;
-  const written = Object.values(asObject(asObject(components).securitySchemes ?? securityDefinitions))
-    .map(asObject)
-    .map((scheme) => (scheme.flow === 'application' ? scheme : asObject(scheme.flows).clientCredentials))
-    .map((flow) => asText(asObject(flow).tokenUrl))
-    .find(Boolean);
-  const url = written === undefined ? undefined : webUrl(written, baseUrl);
-  if (url?.origin === baseUrl.origin) return url;
-  throw badApi(
-    'openapi-token-url',
-    url
-      ? `The document would have the client secret sent to ${url.origin}, which is not the API's origin. If you trust it, set \`oauth.tokenUrl\` to ${url.href}.`
-      : 'The document names no token URL for client credentials. Set `oauth.tokenUrl`.',
-  );
 }

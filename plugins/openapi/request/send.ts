@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring';
+import { type CookieJar, type HttpResponse, sendRequest } from 'flowforge-mcp';
 import { cookieName, cookiesIn, webUrl } from '../http.js';
 
 const MAX_REDIRECTS = 5;
@@ -16,14 +17,15 @@ export interface Credentials {
   readonly origin: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly query: Readonly<Record<string, string>>;
+  readonly cookies?: CookieJar;
 }
 
 export interface Arrival {
-  readonly response: Response;
+  readonly response: HttpResponse;
   /** Where it came from, without the credentials. */
   readonly url: URL;
   /** A write's own response, if that pointed at its result. It is `response` too if the result could not be read. */
-  readonly pointer?: Response;
+  readonly pointer?: HttpResponse;
 }
 
 /** Sends a request once, and follows the redirects that are safe. Any other redirect is the response. */
@@ -37,16 +39,17 @@ export function send(
     // Another origin must not be able to aim the credentials by redirecting back.
     const isTrusted = wasTrusted && request.url.origin === credentials.origin;
     const { url, ...init } = isTrusted ? withCredentials(request, credentials) : request;
-    const response = await fetch(url, { ...init, redirect: 'manual', signal });
+    const cookies = isTrusted ? credentials.cookies : undefined;
+    const response = await sendRequest(url, { ...init, cookies, signal });
     const next = redirects < MAX_REDIRECTS ? redirected(request, response, credentials) : undefined;
     if (!next || !mayVisit(next.url)) return { response, url: request.url };
-    await response.body?.cancel();
+    response.discard();
     const following = visit(next, isTrusted, redirects + 1);
     if (next.method === request.method) return following;
     // A failure to read the result must not pass for a failure of the write, which would be sent again.
     const result = await following.catch(() => signal.throwIfAborted());
     if (result?.response.ok) return { ...result, pointer: response };
-    await result?.response.body?.cancel();
+    result?.response.discard();
     return { response, url: request.url, pointer: response };
   };
   return visit(first, true, 0);
@@ -64,7 +67,7 @@ function withCredentials(request: Outgoing, { headers, query }: Credentials): Ou
 
 function redirected(
   request: Outgoing,
-  { status, headers }: Response,
+  { status, headers }: HttpResponse,
   { query }: Credentials,
 ): Outgoing | undefined {
   const location = [301, 302, 303, 307, 308].includes(status) && headers.get('location');

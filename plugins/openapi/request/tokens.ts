@@ -1,84 +1,45 @@
-import { ToolError } from 'flowforge-mcp';
-import { HEADER_VALUE, networkCause, readBody, withoutQuery } from '../http.js';
-import { asObject, asText, type JsonObject } from '../json.js';
+import { AccessTokens, OAuthError, requestTokens, type Secrets, ToolError } from 'flowforge-mcp';
+import { withoutQuery } from '../http.js';
 import type { Options } from '../options.js';
 
-const TIMEOUT_MS = 30_000;
-const MAX_ANSWER_BYTES = 256 * 1024;
-/** A token is renewed when this share of its life is over. */
-const RENEW_AT = 0.9;
-
-/** Access tokens by OAuth's client credentials grant. Calls share one, and one request for it. */
+/** Access tokens by OAuth's client credentials grant: one for each set of scopes that operations require. */
 export class Tokens {
-  private current?: { readonly token: string; readonly renewAt: number };
-  private pending?: Promise<string>;
+  private readonly byScope = new Map<string | undefined, AccessTokens>();
 
   constructor(
-    private readonly client: NonNullable<Options['oauth']>,
+    private readonly oauth: NonNullable<Options['oauth']>,
     private readonly url: URL,
+    private readonly secrets: Secrets,
   ) {}
 
-  async get(): Promise<string> {
-    if (this.current && Date.now() < this.current.renewAt) return this.current.token;
-    this.pending ??= this.renew().finally(() => {
-      this.pending = undefined;
-    });
-    return this.pending;
+  /** The entry's `scope` beats the one that the document requires. */
+  for(required: string | undefined): AccessTokens {
+    const scope = this.oauth.scope ?? required;
+    const tokens = this.byScope.get(scope) ?? new AccessTokens(() => this.obtain(scope));
+    this.byScope.set(scope, tokens);
+    return tokens;
   }
 
-  /** Forgets a token that the API has refused. */
-  discard(token: string): void {
-    if (this.current?.token === token) this.current = undefined;
-  }
-
-  private async renew(): Promise<string> {
-    const { clientId, clientSecret } = this.client;
-    const basic = btoa(`${encodeURIComponent(clientId)}:${encodeURIComponent(clientSecret)}`);
-    let { status, answer } = await this.ask({ authorization: `Basic ${basic}` }, {});
-    // RFC 6749 has every server take Basic, but some take the secret only in the form.
-    if (status === 400 || status === 401) {
-      ({ status, answer } = await this.ask({}, { client_id: clientId, client_secret: clientSecret }));
-    }
-    const token = asText(answer.access_token);
-    if (!token || !HEADER_VALUE.test(token)) {
-      const code = /^[a-z_]{1,40}$/.exec(asText(answer.error) ?? '') ?? 'without a token';
-      throw this.failure(`it answered ${status} ${code}`);
-    }
-    const lifeMs = Number(answer.expires_in) * 1000 || Number.POSITIVE_INFINITY;
-    this.current = { token, renewAt: Date.now() + lifeMs * RENEW_AT };
-    return token;
-  }
-
-  private async ask(headers: Record<string, string>, fields: Record<string, string>) {
-    const { scope } = this.client;
-    try {
-      const response = await fetch(this.url, {
-        method: 'POST',
-        headers: { accept: 'application/json', ...headers },
-        body: new URLSearchParams({ grant_type: 'client_credentials', ...(scope && { scope }), ...fields }),
-        redirect: 'manual',
-        signal: AbortSignal.timeout(TIMEOUT_MS),
+  private async obtain(scope: string | undefined): ReturnType<typeof requestTokens> {
+    const client = { client_id: this.oauth.clientId, client_secret: this.oauth.clientSecret };
+    const ask = (wanted?: string) =>
+      requestTokens({ token_endpoint: this.url.href }, client, {
+        grant_type: 'client_credentials',
+        scope: wanted,
       });
-      return {
-        status: response.status,
-        answer: parseAnswer((await readBody(response, MAX_ANSWER_BYTES)).bytes),
-      };
+    try {
+      const tokens = await ask(scope).catch((error) => {
+        // A document may be out of date, while the client's default scopes will do.
+        if (scope && this.oauth.scope === undefined && error.code === 'invalid_scope') return ask();
+        throw error;
+      });
+      this.secrets.rotate(`token for ${scope}`, tokens.access_token);
+      return tokens;
     } catch (error) {
-      throw this.failure(networkCause(error));
+      if (!(error instanceof OAuthError)) throw error;
+      throw new ToolError(
+        `Got no access token from ${withoutQuery(this.url)}: ${error.message}. The operator should check \`oauth\`.`,
+      );
     }
-  }
-
-  private failure(cause: string): ToolError {
-    return new ToolError(
-      `Got no access token from ${withoutQuery(this.url)}: ${cause}. The operator should check \`oauth\`.`,
-    );
-  }
-}
-
-function parseAnswer(bytes: Buffer): JsonObject {
-  try {
-    return asObject(JSON.parse(bytes.toString()));
-  } catch {
-    return {};
   }
 }

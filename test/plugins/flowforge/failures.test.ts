@@ -1,6 +1,10 @@
+import flowforge from 'flowforge-mcp/flowforge';
 import { describe, expect, test, vi } from 'vitest';
+import { startHttp } from '../../support/clients.js';
 import { errorBody } from '../../support/flowforge/index.js';
-import { NOBODY, standInForTest, start } from './harness.js';
+import { TWO_KEYS } from '../mount/gateway.js';
+import { answer, startApi } from '../openapi/support.js';
+import { connect, NOBODY, setVariables, standInForTest, start } from './harness.js';
 
 const event = { name: 'order/created' };
 const PAGE = '<html><body>nginx says no</body></html>';
@@ -216,4 +220,19 @@ test('a credential value of the wrong type is not quoted back', async () => {
     expect(text).toContain('value: got a hidden number');
     expect(text).not.toContain('48151623');
   }
+});
+
+test('a long number in a record keeps its digits', async () => {
+  setVariables();
+  const record = '{"id":"a","status":"completed","output":{"order":1234567890123456789}}';
+  const api = await startApi(answer(record));
+  const { call } = await connect({ apiUrl: api.url, apiKey: 'key' });
+  expect((await call('get_run', { run_id: NOBODY })).text).toContain('"order":1234567890123456789');
+});
+
+test("apiKeyHeader cannot be a header that carries the host's own credentials", async () => {
+  const options = { apiUrl: (await startApi()).url, apiKeyHeader: 'X-API-Key' };
+  await expect(startHttp({ plugins: [{ use: flowforge, options }], ...TWO_KEYS })).rejects.toThrow(
+    'apiKeyHeader cannot be X-API-Key',
+  );
 });

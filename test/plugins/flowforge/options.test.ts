@@ -1,3 +1,4 @@
+import { Secrets } from 'flowforge-mcp';
 import { expect, test, vi } from 'vitest';
 import { FlowForgeApi } from '../../../plugins/flowforge/api/client.js';
 import { options } from '../../../plugins/flowforge/options.js';
@@ -52,6 +53,7 @@ test.each([
 ])('with %j, startup gives %i warnings about the key', (given, warnings) => {
   setVariables();
   const warn = vi.fn();
-  new FlowForgeApi(options.parse(given), { warn } as never).init();
+  const setup = { hiddenHeaders: [], limits: {} };
+  new FlowForgeApi(options.parse(given), { warn } as never, setup as never, new Secrets()).init();
   expect(warn).toHaveBeenCalledTimes(warnings);
 });

@@ -64,7 +64,11 @@ test("a silent call outlasts the limits of Node's own fetch (pitfall 15)", async
 });
 
 test.each([
-  ['answers with a null _meta', () => ({ content: [], _meta: null }), /"up".*not valid MCP/],
+  [
+    'answers with a null _meta',
+    () => ({ content: [], _meta: null }),
+    /up_work ran.*not the result of a tool/,
+  ],
   ['answers HTTP 500', ({ response }: Peer) => response.writeHead(500).end('secret stack'), /"up".*HTTP 500/],
   ['hangs up', ({ response }: Peer) => response.destroy(), /"up".*may have run/],
   [

@@ -2,10 +2,11 @@ import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { login } from 'flowforge-mcp/mount';
 import { createRemoteJWKSet, jwtVerify } from 'jose';
 import Provider from 'oidc-provider';
-import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { signingKey } from '../../support/auth/issuer.js';
 import { signIn, startOidc } from '../../support/auth/oidc.js';
 import { textOf } from '../../support/clients.js';
@@ -155,8 +156,9 @@ test('client credentials get a token, and another when it expires (pitfall 31)',
     oauth: { clientId: 'gateway', clientSecret, ...more },
   });
   const gateway = await mount({
-    crm: entry('right-secret'),
-    bad: entry('wrong-secret'),
+    crm: entry('right-secret', { issuer: server.issuer }),
+    bad: entry('wrong-secret', { issuer: server.issuer }),
+    unpinned: entry('right-secret'),
     direct: entry('right-secret', { tokenUrl: `${server.issuer}/token` }),
     misled: entry('right-secret', { issuer: 'https://issuer.invalid' }),
   });
@@ -166,5 +168,105 @@ test('client credentials get a token, and another when it expires (pitfall 31)',
   expect(textOf(await gateway.call('crm_work'))).toBe('ran work');
   expect(server.got('tools/call')).toHaveLength(1);
   expect(gateway.log()).toMatch(/bad is down.*invalid_client/);
+  expect(gateway.log()).toMatch(RegExp(`unpinned is down.*set oauth.issuer to ${server.issuer}`));
   expect(gateway.log()).not.toContain('-secret');
+});
+
+describe('a server that is its own authorization server', () => {
+  const SECRET = 'q8Zk+3vT/9xw+Lm0aA==';
+
+  /** A token is the list of its scopes, and each request needs the one in `state.needs`. */
+  async function startOwn(metadata = {}) {
+    const state = { needs: 'read', asked: [] as URLSearchParams[], logins: [] as unknown[] };
+    const fake = await startFake({}, async (request, response) => {
+      const { origin, pathname } = new URL(request.url ?? '', fake.url);
+      const reply = (body: object) =>
+        response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+      if (pathname === '/.well-known/oauth-authorization-server') {
+        return reply({
+          issuer: origin,
+          authorization_endpoint: `${origin}/authorize`,
+          token_endpoint: `${origin}/token`,
+          response_types_supported: ['code'],
+          code_challenge_methods_supported: ['S256'],
+          ...metadata,
+        });
+      }
+      if (pathname === '/token') {
+        const form = new URLSearchParams(await text(request));
+        state.asked.push(form);
+        state.logins.push(atob(request.headers.authorization?.slice('Basic '.length) ?? ''));
+        return reply({ access_token: `may ${form.get('scope') ?? form.get('code')}` });
+      }
+      if (pathname !== '/mcp') return response.writeHead(404).end();
+      const scopes = request.headers.authorization?.split(' ');
+      if (scopes?.includes(state.needs)) return undefined;
+      const challenge = `Bearer ${scopes ? 'error="insufficient_scope", ' : ''}scope="${state.needs}"`;
+      return response.writeHead(scopes ? 403 : 401, { 'www-authenticate': challenge }).end();
+    });
+    return { ...fake, state };
+  }
+
+  function approve({ searchParams: query }: URL): void {
+    const answer = new URLSearchParams({
+      code: String(query.get('scope')),
+      state: String(query.get('state')),
+    });
+    void fetch(`${query.get('redirect_uri')}?${answer}`);
+  }
+
+  test('gets a secret that is form-encoded within Basic, and a wider token when it wants one', async () => {
+    const { url, state, got } = await startOwn();
+    const oauth = { clientId: 'app', clientSecret: SECRET };
+    const gateway = await mount({ crm: { url, oauth }, narrow: { url, oauth: { ...oauth, scope: 'read' } } });
+    state.needs = 'write';
+
+    expect(textOf(await gateway.call('crm_work'))).toBe('ran work');
+    expect(textOf(await gateway.call('narrow_work'))).toContain('"read write". Add them to oauth.scope');
+    expect(got('tools/call')).toHaveLength(1);
+    expect(state.asked.at(-1)?.get('scope')).toBe('read write');
+    expect(state.logins[0]).toBe(`app:${encodeURIComponent(SECRET)}`);
+  });
+
+  test('cannot have the secret sent elsewhere, for a program or a person', async () => {
+    const other = await startOwn();
+    const { url } = await startOwn({ token_endpoint: new URL('/token', other.url).href });
+    const oauth = { clientId: 'app', clientSecret: SECRET };
+
+    expect((await mount({ crm: { url, oauth } })).log()).toContain('set oauth.issuer');
+    await expect(
+      login('crm', { url, oauth: { ...oauth, grant: 'authorization_code' } }, approve),
+    ).rejects.toThrow('set oauth.issuer');
+    expect(other.state.asked).toEqual([]);
+  });
+
+  test('that wants another scope is told all that are needed, and the next sign-in is picked up', async () => {
+    const { url, state } = await startOwn();
+    await login('crm', { url, oauth: { clientId: 'app' } }, approve);
+    const gateway = await mount({ crm: { url } });
+    state.needs = 'write';
+
+    expect(textOf(await gateway.call('crm_work'))).toMatch(/"read write".*login crm/);
+    await login('crm', { url, oauth: { clientId: 'app', scope: 'read write' } }, approve);
+    expect(textOf(await gateway.call('crm_work'))).toBe('ran work');
+  });
+
+  test('is given oauth.redirectUri as it is written', async () => {
+    const { url, state } = await startOwn();
+    const spare = await serve(() => {});
+    const redirectUri = `http://localhost:${new URL(spare.url).port}/oauth/done`;
+    const entry = { url, oauth: { clientId: 'app', redirectUri } };
+
+    await expect(login('crm', entry, approve)).rejects.toThrow(/EADDRINUSE.*oauth.redirectUri/);
+    await spare.stop();
+    await login('crm', entry, approve);
+    expect(state.asked[0]?.get('redirect_uri')).toBe(redirectUri);
+  });
+
+  test.each([
+    [{ code_challenge_methods_supported: undefined }, 'PKCE'],
+    [{}, 'oauth.clientId'],
+  ])('with the metadata %j is refused, naming %s', async (metadata, cause) => {
+    await expect(login('crm', { url: (await startOwn(metadata)).url }, approve)).rejects.toThrow(cause);
+  });
 });

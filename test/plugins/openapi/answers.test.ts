@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { project, run } from '../../support/process.js';
 import { answer, fileOf, type Handler, JSON_ANSWER, oneOperation, serve, startApi } from './support.js';
@@ -20,6 +21,7 @@ describe('JSON', () => {
 
   test('is compact, and its long numbers are exact, with select too', async () => {
     expect((await resultOf(answer(EXACT.replaceAll(',', ',\n  ')))).text).toBe(EXACT);
+    expect((await resultOf(answer(EXACT), { select: ['id.low'] })).text).toBe('{}');
     expect((await resultOf(answer(EXACT), { select: ['id'] })).text).toBe('{"id":1234567890123456789}');
   });
 
@@ -87,7 +89,7 @@ describe('an answer that is too large', () => {
 
   test.each(['{}', '1e999'])('is not parsed if it holds millions of %s', async (item) => {
     const { text } = await resultOf(answer(`[${`${item},`.repeat(2_000_000)}{}]`), { select: ['id'] });
-    expect(text).toMatch(/two million objects.*even for select/);
+    expect(text).toMatch(/millions of objects.*even for select/);
   });
 
   test('with millions of short numbers is kept exact and masked within a small heap', async () => {
@@ -161,6 +163,26 @@ describe('other content', () => {
     expect((await resultOf(typed('text/csv; charset=iso-8859-1', Buffer.of(233)))).text).toBe('é');
   });
 
+  test.each([
+    ['application/xml', Buffer.from('<?xml version="1.0" encoding="ISO-8859-1"?><n>Müller</n>', 'latin1')],
+    ['text/html', Buffer.from('<meta charset="windows-1252">Müller', 'latin1')],
+    ['text/csv', Buffer.from('\ufeffMüller', 'utf16le')],
+    ['application/json', Buffer.from('\ufeff["Müller"]')],
+  ])('%s is read in the encoding that its bytes declare', async (type, body) => {
+    expect((await resultOf(typed(type, body))).text).toMatch(/^[^\ufeff]*Müller/);
+  });
+
+  test.each(['text/csv', 'application/json; charset=utf-8'])(
+    '%s that is not UTF-8 is given as bytes',
+    async (type) => {
+      const body = Buffer.from('"Müller"', 'latin1');
+      expect((await resultOf(typed(type, body))).content).toMatchObject([
+        { resource: { blob: body.toString('base64') } },
+        { text: expect.stringContaining('given as bytes') },
+      ]);
+    },
+  );
+
   test('a type with a charset is text, if its bytes are', async () => {
     expect((await resultOf(typed('application/vnd.diff; charset=utf-8', '+é'))).text).toBe('+é');
     expect((await resultOf(typed('application/pdf; charset=utf-8', bytes))).content).toMatchObject([
@@ -194,6 +216,30 @@ describe('other content', () => {
   });
 });
 
+describe('a body that ends when the connection closes', () => {
+  const table = JSON.stringify(Array.from({ length: 1000 }, (_, row) => row * 7919));
+  const closing =
+    (encoding: string, body: Buffer): Handler =>
+    (_, { socket }) => {
+      const head = `HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Encoding: ${encoding}\r\n\r\n`;
+      socket?.end(Buffer.concat([Buffer.from(head), body]));
+    };
+
+  test.each([
+    ['gzip', gzipSync(table)],
+    ['br', brotliCompressSync(table)],
+    ['deflate', deflateSync(table)],
+    ['deflate', deflateRawSync(table)],
+    ['identity', Buffer.from(table)],
+  ])('as %s is read whole, and is an error if it is cut', async (encoding, body) => {
+    expect((await resultOf(closing(encoding, body))).text).toBe(table);
+    expect(await resultOf(closing(encoding, body.subarray(0, body.length / 2)))).toMatchObject({
+      isError: true,
+      text: expect.stringMatching(/cut short|before the JSON was complete/),
+    });
+  });
+});
+
 describe('a failure', () => {
   test('has its status and a bounded body', async () => {
     const { isError, text } = await resultOf(
@@ -214,7 +260,7 @@ describe('a failure', () => {
   });
 
   test('at a proxy has a cause', async () => {
-    expect((await resultOf(answer('', 407))).text).toContain('a proxy asks for credentials');
+    expect((await resultOf(answer('', 407))).text).toMatch(/proxy.*407.*HTTP_PROXY/);
   });
 
   test('by timeoutMs ends the wait', async () => {
@@ -229,6 +275,11 @@ describe('a failure', () => {
       'The API answered 503 Service Unavailable.\nRetry-After: 0',
       1,
     ]);
+  });
+
+  test('by 421 is not sent again', async () => {
+    const { text, api } = await resultOf(answer('', 421), {}, 'POST');
+    expect([text, api.requests.length]).toEqual([expect.stringContaining('421'), 1]);
   });
 
   test('of the connection is told in words', async () => {

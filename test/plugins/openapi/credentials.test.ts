@@ -2,8 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import openapi from 'flowforge-mcp/openapi';
 import { describe, expect, test } from 'vitest';
-import { connectFirst, startHttp } from '../../support/clients.js';
+import { connectFirst, connectSecond, startHttp, textOf } from '../../support/clients.js';
 import { project, run } from '../../support/process.js';
+import { as, TWO_KEYS } from '../mount/gateway.js';
 import {
   answer,
   bodyOf,
@@ -146,6 +147,18 @@ test.each<[string, object, unknown, unknown]>([
     ['anna', 'bert', 'bugs'],
     ['anna', 'bert', 'bugs'],
   ],
+  [
+    'no ordinary word',
+    { query: { status: 'published' }, headers: { 'X-Environment': 'production' } },
+    ['published', 'production'],
+    ['published', 'production'],
+  ],
+  [
+    'a key that is encoded anew',
+    { query: { api_key: 'Ab3+xY9/Qr7s==' } },
+    ['Ab3%2bxY9/Qr7s%3d%3d', btoa('Ab3+xY9/Qr7s==')],
+    ['[redacted]', '[redacted]'],
+  ],
   ['no flag', { query: { session: true } }, [true], [true]],
 ])('masking takes %s', async (_, options, echoed, shown) => {
   const { api, call } = await serve(oneOperation('GET /a'), options);
@@ -160,6 +173,117 @@ test("a key in the base URL's path is not in a file's URI", async () => {
     baseUrl: `${api.url}/v1/bot1234:path-secret`,
   });
   expect((await call('run')).content).toMatchObject([{ resource: { uri: `${api.url}/v1/[redacted]/a` } }]);
+});
+
+test("a key in the base URL's path, and a header that the document calls a key, are masked in a failure", async () => {
+  const api = await startApi(({ url, headers }, response) =>
+    response.writeHead(404).end(`Cannot GET ${url} for ${headers['x-shop']}`),
+  );
+  const components = { securitySchemes: { main: { type: 'apiKey', in: 'header', name: 'X-Shop' } } };
+  const { call } = await hostOf({
+    spec: fileOf(oneOperation('GET /a', {}, { components })),
+    baseUrl: `${api.url}/bot123456-MadeUpMadeUp`,
+    headers: { 'X-Shop': 'opensesame' },
+  });
+  expect((await call('run')).text).toContain('Cannot GET /[redacted]/a for [redacted]');
+});
+
+test('a parameter that a lenient server takes for a fixed one is no argument', async () => {
+  const parameters = [parameter('query', 'ORG'), parameter('header', 'X_Tenant'), parameter('cookie', 'SID')];
+  const entry = { query: { org: 'acme' }, headers: { 'X-Tenant': 'acme', Cookie: 'sid=1' } };
+  expect((await serve(oneOperation('GET /a', { parameters }), entry)).inputOf().properties).toEqual({});
+});
+
+test.each(['Authorization', 'X-API-Key', 'Mcp-Session-Id'])(
+  'forwarding %s, which the host keeps to itself, stops startup',
+  async (header) => {
+    const shop = {
+      spec: fileOf(oneOperation('GET /a')),
+      baseUrl: (await startApi()).url,
+      forwardHeaders: [header],
+    };
+    await expect(startHttp({ plugins: [], ...TWO_KEYS, apis: { shop } })).rejects.toMatchObject({
+      id: 'header-not-forwarded',
+      message: expect.stringContaining(header.toLowerCase()),
+    });
+  },
+);
+
+test('without auth, Authorization is forwarded', async () => {
+  const api = await startApi();
+  const shop = { spec: fileOf(oneOperation('GET /a')), baseUrl: api.url, forwardHeaders: ['Authorization'] };
+  const { url } = await startHttp({ plugins: [], apis: { shop } });
+  await (await connectFirst(url, {}, { Authorization: 'Bearer mine' })).callTool({ name: 'shop_run' });
+  expect(api.last().headers.authorization).toBe('Bearer mine');
+});
+
+describe('a document from a URL, without baseUrl', () => {
+  const oauth = { clientId: 'host', clientSecret: 'client-secret' };
+
+  test.each<object>([
+    { headers: KEYS.headers },
+    { query: KEYS.query },
+    { forwardHeaders: ['X-Key'] },
+    { oauth },
+  ])('cannot send %j to another origin, by its servers or by a redirect', async (entry) => {
+    const third = await startApi(answer(oneOperation('GET /a')));
+    const naming = await startApi(answer(oneOperation('GET /a', {}, { servers: [{ url: third.url }] })));
+    const redirecting = await startApi(redirect(302, third.url));
+    for (const { url } of [naming, redirecting]) {
+      await expect(hostOf({ spec: url, ...entry })).rejects.toMatchObject({
+        id: 'openapi-base-url',
+        message: expect.stringContaining(`set \`baseUrl\` to ${third.url}`),
+      });
+    }
+    expect(JSON.stringify(third.requests)).not.toContain('secret');
+  });
+
+  test("gives an operation's own server nothing, and needs no baseUrl if the entry has nothing to give", async () => {
+    const third = await startApi();
+    const servers = [{ url: third.url }];
+    const own = await startApi(answer(oneOperation('GET /a', { servers })));
+    const open = await startApi(answer(oneOperation('GET /a', {}, { servers })));
+    await (await hostOf({ spec: own.url, ...KEYS })).call('run');
+    await (await hostOf({ spec: open.url })).call('run');
+    expect(third.requests).toHaveLength(2);
+    expect(JSON.stringify(third.requests)).not.toContain('secret');
+  });
+});
+
+describe('cookies', () => {
+  async function startShop(cookies: boolean, config = {}) {
+    let count = 0;
+    const api = await startApi((request, response) => {
+      const { cookie } = request.headers;
+      const set = cookie ? undefined : { 'set-cookie': `visit=visitor-${++count}; HttpOnly` };
+      answer([cookie], 200, set)(request, response);
+    });
+    const shop = { spec: fileOf(oneOperation('GET /a')), baseUrl: api.url, cookies };
+    const { url } = await startHttp({ plugins: [], ...config, apis: { shop } });
+    return { url, sent: () => api.requests.map(({ headers }) => headers.cookie) };
+  }
+  const CALL = { name: 'shop_run' };
+
+  test('go back for the caller that got them, and their echo is masked', async () => {
+    const { url, sent } = await startShop(true, TWO_KEYS);
+    const [ann, bob] = [await connectSecond(url, {}, as('ann')), await connectSecond(url, {}, as('bob'))];
+    for (const client of [ann, bob, bob]) await client.callTool(CALL);
+    expect(textOf(await ann.callTool(CALL))).toBe('["visit=[redacted]"]');
+    expect(sent()).toEqual([undefined, undefined, 'visit=visitor-2', 'visit=visitor-1']);
+  });
+
+  test('are not kept by default, or for a caller whom nothing tells from others', async () => {
+    for (const [cookies, connect] of [
+      [false, connectFirst],
+      [true, connectSecond],
+    ] as const) {
+      const { url, sent } = await startShop(cookies);
+      const client = await connect(url);
+      await client.callTool(CALL);
+      expect(JSON.stringify(await client.callTool(CALL)).includes('cookie was not kept')).toBe(cookies);
+      expect(sent()).toEqual([undefined, undefined]);
+    }
+  });
 });
 
 test('a key in the base URL is a credential too', async () => {
@@ -276,7 +400,7 @@ describe('oauth', () => {
       );
     };
     const [{ text }] = await Promise.all([call('get_a'), call('get_a')]);
-    expect([issued, text]).toEqual([1, '{"authorization":"[redacted]"}']);
+    expect([issued, text]).toEqual([1, '{"authorization":"Bearer [redacted]"}']);
     expect(api.requests[0]).toMatchObject({
       body: 'grant_type=client_credentials&scope=read',
       headers: { authorization: `Basic ${btoa('host:client-secret')}` },
@@ -287,6 +411,26 @@ describe('oauth', () => {
     expect((await call('post_a')).text).toContain('401');
     expect((await call('post_a')).isError).toBeFalsy();
     expect(api.requests.filter(({ method, url }) => `${method} ${url}` === 'POST /a')).toHaveLength(2);
+  });
+
+  test("an operation's token has the scopes that the document requires, else the client's usual ones", async () => {
+    const paths = { '/a': { get: {}, post: { security: [{ main: ['write', 'read'] }] } } };
+    const { api, call } = await serve(
+      { ...documentWith('/token'), paths, security: [{ main: ['old'] }] },
+      { oauth },
+    );
+    api.handler = (request, response) => {
+      const scope = new URLSearchParams(request.body).get('scope');
+      if (scope === 'old') return answer({ error: 'invalid_scope' }, 400)(request, response);
+      return answer({ access_token: `for ${scope}` })(request, response);
+    };
+    for (const [tool, token] of [
+      ['post_a', 'Bearer for read write'],
+      ['get_a', 'Bearer for null'],
+    ] as const) {
+      await call(tool);
+      expect(api.last().headers.authorization).toBe(token);
+    }
   });
 
   test('an expired token is renewed, from a server that takes the secret only in the form', async () => {

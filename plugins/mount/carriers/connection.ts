@@ -1,0 +1,167 @@
+import {
+  CookieJar,
+  challengeIn,
+  decodeText,
+  type HttpRequest,
+  type HttpResponse,
+  stringifyJson,
+} from 'flowforge-mcp';
+import { isJson, type Json } from '../json.js';
+import { NoAnswer } from '../no-answer.js';
+import { EVENT_STREAM, isEventStream } from './event-stream.js';
+import { parseMessages } from './messages.js';
+import { sendWithinOrigin } from './redirects.js';
+import type { Remote } from './remote.js';
+
+const MOST_FAILURE_BYTES = 1024 * 1024;
+/** Each answer to a server's request takes a socket, and a server may send any number of requests. */
+const MOST_OPEN_REPLIES = 256;
+const SESSION_CHECK = { jsonrpc: '2.0', id: 'session-check', method: 'ping' };
+const SESSION_CHECK_MS = 10_000;
+
+/** A response that is no success, with what its body says. */
+interface Failed {
+  readonly response: HttpResponse;
+  readonly text: string;
+  /** The JSON-RPC error, if it bears the request's id. The server has then read the request, and may have run it. */
+  readonly error?: Json;
+}
+
+/** The server's JSON-RPC error for a request, which came with a status other than success. */
+export class ErrorAnswer extends Error {
+  constructor(readonly error: Json) {
+    super('The server answered with an error.');
+  }
+}
+
+/**
+ * The HTTP requests of one connection, which share its cookies and session. Only this class decides that a request
+ * has not run and may be sent again.
+ */
+export class Connection {
+  /** Where messages are posted. */
+  endpoint: URL;
+  hasSession = false;
+  /** Sent with each request, as the session's id is. */
+  readonly headers: Record<string, string> = {};
+  private readonly cookies = new CookieJar();
+  private openReplies = 0;
+  private sessionCheck?: Promise<boolean>;
+
+  constructor(readonly remote: Remote) {
+    this.endpoint = remote.url;
+  }
+
+  /** Gives a response that is a success. Throws an `ErrorAnswer`, a `NoAnswer` or a `NetworkError`. */
+  async post(message: Json, signal: AbortSignal, headers?: Record<string, string>): Promise<HttpResponse> {
+    const outcome = await this.send(this.endpoint, postOf(message, signal, headers), message);
+    if (!('response' in outcome)) return outcome;
+    const { response, error } = outcome;
+    if (this.hasSession && blamesSession(outcome) && (await this.isSessionGone(message)))
+      throw new NoAnswer('stale', 'it has forgotten the session', { status: response.status });
+    const isCall = message.method === 'tools/call';
+    const isAboutCredentials = response.status === 401 || challengeIn(response.headers).error;
+    if (error && (!isAboutCredentials || mayHaveRun(outcome, message))) throw new ErrorAnswer(error);
+    throw this.remote.explainStatus(response, isCall);
+  }
+
+  /** Posts a notification, or a reply to the server's request. Throws as `post` does. */
+  async deliver(message: Json, signal: AbortSignal): Promise<void> {
+    const weight = message.method ? 0 : 1;
+    if (weight && this.openReplies >= MOST_OPEN_REPLIES) return;
+    this.openReplies += weight;
+    try {
+      await drain(await this.post(message, signal));
+    } finally {
+      this.openReplies -= weight;
+    }
+  }
+
+  /** Opens an event stream, or resumes one. */
+  async listen(signal: AbortSignal, lastEventId?: string): Promise<HttpResponse> {
+    const headers = { accept: EVENT_STREAM, ...(lastEventId && { 'last-event-id': lastEventId }) };
+    const outcome = await this.send(this.remote.url, { headers, signal });
+    if ('response' in outcome) throw this.remote.explainStatus(outcome.response);
+    return outcome;
+  }
+
+  async endSession(signal: AbortSignal): Promise<void> {
+    const outcome = await this.send(this.endpoint, { method: 'DELETE', signal });
+    if (!('response' in outcome)) await drain(outcome);
+  }
+
+  /** Sends a request once more if its token was refused, and there is a better one. */
+  private async send(url: URL, request: HttpRequest, message: Json = {}): Promise<HttpResponse | Failed> {
+    const { credentials } = this.remote;
+    const token = await credentials?.current();
+    const outcome = await this.sendOnce(url, request, message, token);
+    if (!('response' in outcome) || !credentials) return outcome;
+    const { status, headers } = outcome.response;
+    const challenge = challengeIn(headers);
+    let better: string | undefined;
+    if (status === 401 && mayHaveRun(outcome, message)) credentials.discard(token);
+    else if (status === 401) better = await credentials.renew(token, challenge);
+    else if (status === 403 && challenge.error === 'insufficient_scope')
+      better = await credentials.stepUp(token, challenge);
+    return better ? this.sendOnce(url, request, message, better) : outcome;
+  }
+
+  private async sendOnce(
+    url: URL,
+    request: HttpRequest,
+    { id, method }: Json,
+    token: string | undefined,
+  ): Promise<HttpResponse | Failed> {
+    const headers = {
+      ...this.remote.headers,
+      ...this.headers,
+      ...request.headers,
+      ...(token && { authorization: `Bearer ${token}` }),
+    };
+    const response = await sendWithinOrigin(url, { ...request, headers, cookies: this.cookies });
+    if (response.ok) return response;
+    const type = response.headers.get('content-type') ?? '';
+    const text = decodeText(await response.readStart(MOST_FAILURE_BYTES), type) ?? '';
+    const isRequest = method !== undefined && id !== undefined;
+    const answer = isRequest ? parseMessages(text, this.remote.target)?.[0] : undefined;
+    return { response, text, error: answer?.id === id && isJson(answer?.error) ? answer.error : undefined };
+  }
+
+  /** A call's own failure can look like a forgotten session. A ping, which runs nothing, tells the two apart. */
+  private async isSessionGone({ method }: Json): Promise<boolean> {
+    if (method === 'ping') return true;
+    const signal = AbortSignal.timeout(SESSION_CHECK_MS);
+    this.sessionCheck ??= this.post(SESSION_CHECK, signal)
+      .then(drain)
+      .then(
+        () => false,
+        (error) => error instanceof NoAnswer && error.kind === 'stale',
+      )
+      .finally(() => {
+        this.sessionCheck = undefined;
+      });
+    return this.sessionCheck;
+  }
+}
+
+function postOf(message: Json, signal: AbortSignal, given?: Record<string, string>): HttpRequest {
+  const accept = `application/json, ${EVENT_STREAM}`;
+  const headers = { ...given, accept, 'content-type': 'application/json' };
+  return { method: 'POST', headers, body: stringifyJson(message), signal };
+}
+
+/** The specification says 404, but servers built on its examples say 400. */
+function blamesSession({ response: { status }, text, error }: Failed): boolean {
+  return (status === 404 && !error) || ((status === 404 || status === 400) && /session/i.test(text));
+}
+
+/** A 401 without a challenge, and with the call's own error, may come from a service that the tool uses. */
+function mayHaveRun({ response, error }: Failed, { method }: Json): boolean {
+  return method === 'tools/call' && error !== undefined && !response.headers.has('www-authenticate');
+}
+
+/** Reads a short body to its end, so that its socket can be used again. It does not wait for a stream. */
+export async function drain(response: HttpResponse): Promise<void> {
+  if (isEventStream(response)) response.discard();
+  else await response.readStart(MOST_FAILURE_BYTES);
+}

@@ -1,0 +1,82 @@
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import type { HttpResponse } from 'flowforge-mcp';
+import type { Json } from '../json.js';
+import type { Target } from './carrier.js';
+import { MessageBuffer, parseMessages, Unreadable } from './messages.js';
+
+export const EVENT_STREAM = 'text/event-stream';
+/** Two line ends in a row, each of which may be LF, CR or CRLF. */
+const BLANK_LINE = /\n\n|\n\r|\r\r/g;
+
+export interface EventListener {
+  message(message: Json): void;
+  /** An event that cannot be read. Without this, one ends the reading, as soon as that is known. */
+  unreadable?(failure: Unreadable): void;
+  /** HTTP+SSE names the address for its requests in an event. */
+  endpoint?(address: string): void;
+}
+
+/** Reads a stream of server-sent events, and the streams that resume it. */
+export class EventStream {
+  lastEventId?: string;
+  /** How long the server asks to wait before resuming. */
+  retryMs?: number;
+  /** Whether an event has held something other than JSON. */
+  hadInvalidData = false;
+
+  constructor(
+    private readonly target: Target,
+    private readonly listener: EventListener,
+  ) {}
+
+  /** Resolves at the stream's end. The parser is given whole events, so that the budget holds the unfinished one. */
+  async read(response: HttpResponse): Promise<void> {
+    const { unreadable } = this.listener;
+    const event = new MessageBuffer(this.target, (reason) => unreadable || response.discard(reason));
+    const type = response.headers.get('content-type') ?? '';
+    const parser = createParser({
+      onEvent: (parsed) => this.attempt(() => this.dispatch(parsed)),
+      onRetry: (ms) => {
+        this.retryMs = ms;
+      },
+    });
+    let last = ' ';
+    try {
+      for await (const chunk of response.chunks()) {
+        const text = last + chunk.toString('latin1');
+        last = text.slice(-1);
+        let from = 0;
+        for (const { index } of text.matchAll(BLANK_LINE)) {
+          event.add(chunk.subarray(from, index + 1));
+          from = index + 1;
+          this.attempt(() => parser.feed(`${event.take(type).trimStart()}\n`));
+        }
+        if (from < chunk.length) event.add(chunk.subarray(from));
+      }
+    } finally {
+      event.clear();
+    }
+  }
+
+  private dispatch({ event, id, data }: EventSourceMessage): void {
+    if (id) this.lastEventId = id;
+    if (event === 'endpoint') this.listener.endpoint?.(data);
+    if (!data || (event && event !== 'message')) return;
+    const messages = parseMessages(data, this.target);
+    if (!messages) this.hadInvalidData = true;
+    for (const message of messages ?? []) this.listener.message(message);
+  }
+
+  private attempt(step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      if (!(error instanceof Unreadable && this.listener.unreadable)) throw error;
+      this.listener.unreadable(error);
+    }
+  }
+}
+
+export function isEventStream({ headers }: HttpResponse): boolean {
+  return headers.get('content-type')?.toLowerCase().startsWith(EVENT_STREAM) ?? false;
+}

@@ -1,0 +1,16 @@
+import { type HttpRequest, type HttpResponse, isSameServer, sendRequest } from 'flowforge-mcp';
+
+const MOST_REDIRECTS = 5;
+
+/** Follows redirects that stay with the server. A POST moves only by 307 or 308, which say that it has not run. */
+export async function sendWithinOrigin(first: URL, request: HttpRequest): Promise<HttpResponse> {
+  const followed = (request.method ?? 'GET') === 'GET' ? [301, 302, 303, 307, 308] : [307, 308];
+  for (let url = first, count = 0; ; count++) {
+    const response = await sendRequest(url, request);
+    const location = followed.includes(response.status) && response.headers.get('location');
+    const next = location && URL.canParse(location, url.href) && new URL(location, url);
+    if (!next || count === MOST_REDIRECTS || !isSameServer(url, next)) return response;
+    response.discard();
+    url = next;
+  }
+}

@@ -1,0 +1,45 @@
+// What a document's security schemes say about the credentials that the entry gives.
+import { badApi } from '../failures.js';
+import { webUrl } from '../http.js';
+import { asList, asObject, asText, asTexts, type JsonObject, own } from '../json.js';
+import type { Document } from './document.js';
+import type { Operation } from './operations.js';
+
+/** The document's token endpoint for client credentials. It gets the secret, so it must be the API's own. */
+export function defaultTokenUrl(document: Document, baseUrl: URL): URL {
+  const written = Object.values(schemesOf(document)).map(tokenUrlIn).find(Boolean);
+  const url = written === undefined ? undefined : webUrl(written, baseUrl);
+  if (url?.origin === baseUrl.origin) return url;
+  throw badApi(
+    'openapi-token-url',
+    url
+      ? `The document would have the client secret sent to ${url.origin}, which is not the API's origin. If you trust it, set \`oauth.tokenUrl\` to ${url.href}.`
+      : 'The document names no token URL for client credentials. Set `oauth.tokenUrl`.',
+  );
+}
+
+/** The scopes that an operation requires of a token from client credentials, with spaces between them. */
+export function scopeOf({ fields }: Operation, document: Document): string | undefined {
+  const schemes = schemesOf(document);
+  const [scopes] = asList(fields.security ?? document.root.security)
+    .flatMap((requirement) => Object.entries(asObject(requirement)))
+    .filter(([name]) => tokenUrlIn(own(schemes, name)))
+    .map(([, required]) => asTexts(required));
+  return scopes?.sort().join(' ') || undefined;
+}
+
+/** The headers and query parameters that hold an API key, in lower case. */
+export function keyNames(document: Document): string[] {
+  return Object.values(schemesOf(document))
+    .map(asObject)
+    .flatMap(({ type, name }) => (type === 'apiKey' && asText(name)?.toLowerCase()) || []);
+}
+
+function schemesOf({ root }: Document): JsonObject {
+  return asObject(asObject(root.components).securitySchemes ?? root.securityDefinitions);
+}
+
+function tokenUrlIn(scheme: unknown): string | undefined {
+  const { flow, flows } = asObject(scheme);
+  return asText(asObject(flow === 'application' ? scheme : asObject(flows).clientCredentials).tokenUrl);
+}

@@ -1,0 +1,152 @@
+import { once } from 'node:events';
+import { createServer, type RequestListener, request, type Server } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import { type AddressInfo, connect } from 'node:net';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { sendRequest } from 'flowforge-mcp';
+import { afterAll, afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { connect as connectFlowForge, setVariables } from '../plugins/flowforge/harness.js';
+import { startFake } from '../plugins/mount/fake.js';
+import { child, mount } from '../plugins/mount/gateway.js';
+import { answer, fileOf, hostOf, oneOperation, startApi } from '../plugins/openapi/support.js';
+import { Certificates } from '../support/auth/certificates.js';
+
+const certificates = new Certificates();
+afterAll(() => certificates.remove());
+beforeEach(() => {
+  for (const name of ['HTTP_PROXY', 'HTTPS_PROXY', 'ALL_PROXY', 'NO_PROXY', 'SSL_CERT_FILE'])
+    for (const spelling of [name, name.toLowerCase()]) vi.stubEnv(spelling, undefined);
+});
+afterEach(() => void vi.unstubAllEnvs());
+
+async function listen(server: Server): Promise<number> {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close().closeAllConnections());
+  return (server.address() as AddressInfo).port;
+}
+
+async function startTls(listener: RequestListener): Promise<string> {
+  const pair = { key: certificates.text('ec.key'), cert: certificates.text('ec-chain.crt') };
+  return `https://127.0.0.1:${await listen(createTlsServer(pair, listener))}`;
+}
+
+/** A proxy that reaches only loopback, and notes what it was asked for. */
+async function startProxy() {
+  const seen: string[] = [];
+  const logins = new Set<unknown>();
+  const server = createServer((incoming, outgoing) => {
+    const { method, url = '', headers } = incoming;
+    const { port, pathname, search } = new URL(url);
+    seen.push(url);
+    logins.add(headers['proxy-authorization']);
+    const onward = request({ host: '127.0.0.1', port, path: pathname + search, method, headers }, (reply) => {
+      outgoing.writeHead(Number(reply.statusCode), reply.headers).flushHeaders();
+      reply.pipe(outgoing);
+    });
+    incoming.pipe(onward.on('error', () => outgoing.destroy()));
+  }).on('connect', ({ url = '', headers }, socket) => {
+    seen.push(`CONNECT ${url}`);
+    logins.add(headers['proxy-authorization']);
+    const onward = connect(Number(url.split(':')[1]), '127.0.0.1');
+    for (const end of [socket, onward]) end.on('error', () => {});
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    socket.pipe(onward).pipe(socket);
+  });
+  return { host: `127.0.0.1:${await listen(server)}`, seen, logins };
+}
+
+test('mounts, APIs, documents, tokens and FlowForge all go through the proxy', async () => {
+  setVariables();
+  const proxy = await startProxy();
+  vi.stubEnv('http_proxy', `http://me:p%40ss@${proxy.host}`);
+  vi.stubEnv('NO_PROXY', '');
+  const [fake, api] = [
+    await startFake(),
+    await startApi(answer({ ...oneOperation('GET /a'), access_token: 'x' })),
+  ];
+  const oauth = { clientId: 'host', clientSecret: 'client-secret', tokenUrl: `${api.url}/token` };
+
+  await (await mount({ up: { url: fake.url } })).call('up_work');
+  await (await hostOf({ spec: `${api.url}/spec`, oauth })).call('run');
+  await (await connectFlowForge({ apiUrl: api.url, apiKey: 'key' })).call('health_check');
+
+  const paths = ['/spec', '/token', '/a', '/api/v1/health'];
+  expect(new Set(proxy.seen)).toEqual(new Set([fake.url, ...paths.map((path) => api.url + path)]));
+  expect([...proxy.logins]).toEqual([`Basic ${btoa('me:p@ss')}`]);
+});
+
+test.each([
+  [undefined, false],
+  ['', true],
+  ['*', false],
+  ['example.com, 127.0.0.0/24', false],
+  ['127.0.0.1:1', true],
+])('with NO_PROXY as %j, loopback is proxied: %s', async (exceptions, isProxied) => {
+  const [proxy, api] = [await startProxy(), await startApi()];
+  vi.stubEnv('HTTP_PROXY', proxy.host);
+  vi.stubEnv('no_proxy', exceptions);
+
+  await (await sendRequest(api.url)).read(100);
+  expect([api.requests.length, proxy.seen.length > 0]).toEqual([1, isProxied]);
+});
+
+test('a proxy that is written wrongly is not bypassed, or quoted', async () => {
+  const api = await startApi();
+  vi.stubEnv('HTTP_PROXY', 'http://me:hush@:x');
+  vi.stubEnv('NO_PROXY', '');
+
+  await expect(sendRequest(api.url)).rejects.toMatchObject({
+    wasSent: false,
+    message: expect.stringMatching(/^HTTP_PROXY is not an address(?!.*hush)/),
+  });
+  expect(api.requests).toEqual([]);
+});
+
+test('HTTPS is tunnelled, and SSL_CERT_FILE is trusted', async () => {
+  const proxy = await startProxy();
+  const url = await startTls((_, response) => response.end('inside'));
+  vi.stubEnv('HTTPS_PROXY', `http://me:pw@${proxy.host}`);
+  vi.stubEnv('NO_PROXY', '');
+
+  await expect(sendRequest(url)).rejects.toMatchObject({ wasSent: false });
+  vi.stubEnv('SSL_CERT_FILE', certificates.path('root.crt'));
+  expect(String(await (await sendRequest(url)).read(100))).toBe('inside');
+  expect(proxy.seen).toContain(`CONNECT ${new URL(url).host}`);
+  expect([...proxy.logins]).toEqual([`Basic ${btoa('me:pw')}`]);
+});
+
+test('a write that fails at the TLS handshake is not said to have been sent', async () => {
+  const baseUrl = await startTls((_, response) => response.end());
+  const { text } = await (await hostOf({ spec: fileOf(oneOperation('POST /a')), baseUrl })).call('run');
+
+  expect(text).toContain('NODE_EXTRA_CA_CERTS');
+  expect(text).not.toContain('may have been carried out');
+});
+
+test("a child gets the network's settings, unless its entry has its own, and their password is masked", async () => {
+  const { host } = await startProxy();
+  vi.stubEnv('https_proxy', `http://me:made-up-password@${host}`);
+  vi.stubEnv('SSL_CERT_FILE', certificates.path('root.crt'));
+  const gateway = await mount({ usual: child(), own: child({ HTTPS_PROXY: '' }) });
+
+  expect((await gateway.json('usual_about')).env).toMatchObject({
+    https_proxy: `http://[redacted]@${host}`,
+    NO_PROXY: expect.stringContaining('localhost'),
+    SSL_CERT_FILE: certificates.path('root.crt'),
+  });
+  expect((await gateway.json('own_about')).env).not.toHaveProperty('https_proxy');
+});
+
+test.each(['Content-Length: 300000\r\n', ''])(
+  'a slow reader gets all of a body whose connection then closes (%j)',
+  async (length) => {
+    const head = `HTTP/1.1 200 OK\r\nConnection: close\r\n${length}\r\n`;
+    const port = await listen(createServer(({ socket }) => socket.end(head + 'x'.repeat(300_000))));
+    let size = 0;
+    for await (const chunk of (await sendRequest(`http://127.0.0.1:${port}`)).chunks()) {
+      size += chunk.length;
+      for (let turn = 0; turn < 50; turn++) await nextTurn();
+    }
+    expect(size).toBe(300_000);
+  },
+);
