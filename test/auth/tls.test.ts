@@ -90,3 +90,8 @@ describe('refusing them', () => {
     expect(inspect(error)).not.toContain(body.slice(64, 84));
   });
 });
+
+it('names the encoding of a PEM file in UTF-16', () => {
+  const cert = files.write('utf16.crt', Buffer.from(`\uFEFF${files.text('ec-chain.crt')}`, 'utf16le'));
+  expect(() => load(cert, 'ec.key')).toThrow(/http\.tls\.cert .*UTF-16/);
+});
