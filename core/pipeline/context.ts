@@ -195,8 +195,9 @@ export class RunContext implements Context {
     const call = ctx.#call;
     if (call?.id === undefined) return;
     const { revision, signal, task } = ctx.#invocation;
-    if (!isWaiting) return call.abort(new DOMException('The call is over.', 'AbortError'));
-    call.keepRunning(ctx.#run.entry, ctx.#run.calls);
-    ctx.#openCalls.park(ctx.callerId, call, isModern(revision) && !task ? undefined : signal);
+    if (isWaiting) {
+      call.keepRunning(ctx.#run.entry, ctx.#run.calls);
+      ctx.#openCalls.park(ctx.callerId, call, isModern(revision) && !task ? undefined : signal);
+    } else call.abort(new DOMException('The call is over.', 'AbortError'));
   }
 }

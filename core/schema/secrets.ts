@@ -26,7 +26,7 @@ export function secretsIn(root: JsonObject, path: Path, value: unknown, inText =
       visit(variantsOf(schemas), step + 1, child);
     };
     const next = path[step];
-    if (next !== undefined) return enter(next, sent);
+    if (next !== undefined) return void enter(next, sent);
     const inner = typeof sent === 'string' ? parsedOr(sent) : sent;
     if (Array.isArray(inner)) for (const [index, element] of inner.entries()) enter(index, element);
     else if (isObject(inner))

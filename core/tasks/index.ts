@@ -1,11 +1,12 @@
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { TaskSettings } from '../config/tasks.js';
-import { type Caller, hasScopes } from '../model/caller.js';
+import type { Caller } from '../model/caller.js';
 import type { History } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import { CODES, Failure, type Outcome } from '../model/outcome.js';
 import { unknownTask } from '../model/tasks.js';
+import { mayReceive, refOf } from '../pipeline/gate.js';
 import type { Run } from '../pipeline/run.js';
 import { lackOfScopes } from '../pipeline/scopes.js';
 import { Keeper } from './keeper.js';
@@ -68,7 +69,8 @@ export class Tasks {
     if (!task || task.caller?.id !== caller?.id) return unknownTask();
     const { snapshot } = this.host.current;
     const entry = snapshot.get('tool', task.tool);
-    if (entry ? snapshot.allows(caller, entry) : hasScopes(caller, task.scopes)) return task;
+    const from = task.from ?? (entry ? refOf(entry) : { plugin: '', key: task.tool });
+    if (mayReceive(snapshot, caller, { ...from, kind: 'tool', scopes: task.scopes })) return task;
     return lackOfScopes([entry ?? { listing: { name: task.tool }, scopes: task.scopes }]);
   }
 

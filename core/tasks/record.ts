@@ -12,6 +12,8 @@ const common = z.object({
   id: z.uuid(),
   /** By the name that clients see. */
   tool: z.string(),
+  /** By its plugin and its own name, which a rename leaves alone. Records of 0.4.0 lack it. */
+  from: z.object({ plugin: z.string(), key: z.string() }).optional(),
   /** The tool's, when the task began. They still guard it if the tool is taken away. */
   scopes: texts,
   /** Absent without authentication. */

@@ -4,6 +4,7 @@ import type { TokenInfo } from '../model/context.js';
 import type { History } from '../model/invocation.js';
 import { clip, type JsonObject } from '../model/json.js';
 import { sizeOf } from '../model/size.js';
+import { refOf } from '../pipeline/gate.js';
 import type { Run } from '../pipeline/run.js';
 import { secretsIn } from '../schema/secrets.js';
 import { FORMAT_VERSION, type OpenTask, type Task } from './record.js';
@@ -27,11 +28,13 @@ export function recordRequest(
   const { headers, meta } = ctx;
   const args = withoutSecrets(sent, entry.input.advertised, entry.input.visible?.(checked) ?? checked);
   const secretArgs = Object.fromEntries(Object.entries(sent).filter(([name]) => !Object.hasOwn(args, name)));
+  const { plugin, key } = refOf(entry);
   const now = Date.now();
   const task: OpenTask = {
     version: FORMAT_VERSION,
     id: randomUUID(),
     tool: entry.listing.name,
+    from: { plugin, key },
     scopes: [...entry.scopes],
     caller: caller && {
       id: caller.id,

@@ -10,8 +10,8 @@ export const NEEDS_HEADERS = "it needs its request's headers, which are never st
 
 /** The arguments and the answers are not kept beyond the end. */
 export function ended(task: OpenTask, ending: Ending): Task {
-  const { version, id, tool, scopes, caller, origin, createdAt, expiresAt, holder } = task;
-  const kept = { version, id, tool, scopes, caller, origin, createdAt, expiresAt, holder };
+  const { version, id, tool, from, scopes, caller, origin, createdAt, expiresAt, holder } = task;
+  const kept = { version, id, tool, from, scopes, caller, origin, createdAt, expiresAt, holder };
   return { ...kept, updatedAt: Date.now(), phase: 'ended', ending };
 }
 

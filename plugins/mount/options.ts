@@ -11,6 +11,7 @@ const whole = (most: number) =>
   z
     .union([z.number(), z.string().regex(/^\d+$/).transform(Number)], 'Write a number')
     .pipe(z.int().min(1).max(most));
+const flag = z.union([z.boolean(), z.stringbool()], 'Write true or false');
 const address = z.url({ protocol: /^https?$/, error: 'Write a whole http:// or https:// address' });
 
 const oauth = z.strictObject({
@@ -55,7 +56,9 @@ const fields = z.strictObject({
   timeoutMs: whole(DAY_MS).optional(),
   maxTimeoutMs: whole(10 * DAY_MS).optional(),
   startMs: whole(DAY_MS).default(60_000),
-  perCaller: z.union([z.boolean(), z.stringbool()], 'Write true or false').default(false),
+  /** Whether the server may have a client's roots. */
+  roots: flag.default(true),
+  perCaller: flag.default(false),
   idleMs: whole(DAY_MS).default(600_000),
   maxCallers: whole(100_000).default(100),
   /** Why an entry of a client's file cannot be used. It is then shown as down, and never started. */

@@ -61,7 +61,7 @@ export class MountedServer implements Relay {
     addSecretsOf(options, secrets);
     this.catalog = new Catalog(this, setup, secrets);
     const dialer = new Dialer(targetOf(setup, options, secrets), log);
-    const ownRoots = roots.hasOneClient ? roots : undefined;
+    const ownRoots = roots.hasOneClient && options.roots ? roots : undefined;
     this.callers = options.perCaller ? new Callers(dialer, ownRoots) : undefined;
     this.shared = new Link(
       dialer,
@@ -122,7 +122,7 @@ export class MountedServer implements Relay {
   }
 
   private begin(request: Request, ctx: Context): Promise<Json> {
-    const call = new UpstreamCall(ctx, this.held);
+    const call = new UpstreamCall(ctx, this.held, this.options.roots);
     const sent = { ...request, params: { ...request.params, _meta: ctx.meta } };
     return call.begin(ctx, () => {
       if (!this.callers) return forward(this.shared, sent, call);

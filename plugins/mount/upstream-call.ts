@@ -37,10 +37,11 @@ export class UpstreamCall implements Listener {
   constructor(
     ctx: Context,
     private readonly held: Map<string, UpstreamCall>,
+    givesRoots: boolean,
   ) {
     this.clientId = ctx.clientId;
     this.isIdentified = isIdentified(ctx);
-    this.capabilities = ctx.capabilities;
+    this.capabilities = givesRoots ? ctx.capabilities : { ...ctx.capabilities, roots: undefined };
   }
 
   get hasOpenQuestion(): boolean {

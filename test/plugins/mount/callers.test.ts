@@ -196,3 +196,31 @@ test("a question is answered although the caller's other call, which carried it,
   );
   expect(textOf(await asking)).toBe('{"action":"cancel"}');
 });
+
+test("a finished call's late question does not go to the next caller, however long after", async () => {
+  let finished: Peer;
+  const fake = await startFake({
+    'tools/call': async ({ arguments: { name } }, peer) => {
+      finished ??= peer;
+      return text(name === 'ann' ? {} : (await finished.ask(ELICIT, question('For ann'), true)).result);
+    },
+  });
+  const { url } = await mount({ up: { url: fake.url } }, TWO_KEYS, as('ann'));
+  const [ann, bob] = await Promise.all([person(url, 'ann'), person(url, 'bob')]);
+  await ann.call();
+  await eventually(() => expect(fake.isStreaming()).toBe(true));
+
+  expect(await bob.call()).toEqual({ action: 'decline' });
+  expect(bob.asked).toEqual([]);
+});
+
+test('perCaller refuses a client that has neither credentials nor a session', async () => {
+  const fake = await startFake();
+  const result = await (await mount({ up: { url: fake.url, perCaller: true } })).call('up_work');
+
+  expect([result.isError, textOf(result)]).toEqual([
+    true,
+    expect.stringMatching(/perCaller.*"auth".*did not run/),
+  ]);
+  expect(fake.got('tools/call')).toEqual([]);
+});

@@ -57,9 +57,7 @@ describe.each([
   { upstream: '2026 on Streamable HTTP', listener: http2026 },
   { upstream: 'HTTP+SSE, found without a type', listener: sse },
 ])('$upstream', ({ era, listener }) => {
-  let url: string;
-  let stop: () => Promise<void>;
-  beforeAll(async () => {
+  async function start() {
     const server = listener && (await serve(listener()));
     const up = server
       ? { url: server.url }
@@ -71,8 +69,20 @@ describe.each([
       log: { level: 'error' },
       limits: { loadMs: 50_000, shutdownMs: 200 },
     });
-    ({ url } = await host.listen());
-    stop = () => host.close().then(server?.stop);
+    return { ...(await host.listen()), stop: () => host.close().then(server?.stop) };
+  }
+
+  /** On a stream that all calls share, questions and logs reach a client only if no other has used it. */
+  async function startUnused() {
+    const { url, stop } = await start();
+    onTestFinished(stop);
+    return url;
+  }
+
+  let url: string;
+  let stop: () => Promise<void>;
+  beforeAll(async () => {
+    ({ url, stop } = await start());
   });
   afterAll(() => stop());
 
@@ -132,6 +142,7 @@ describe.each([
     });
 
     test('progress and logs come back, and a cancel goes on (pitfalls 14, 36)', async () => {
+      const url = await startUnused();
       const raw = await open(url);
       const cancels = async () =>
         Number(textOf((await raw.ask('tools/call', { name: 'up_cancels' })).result));
@@ -165,7 +176,7 @@ describe.each([
     });
 
     test('all three kinds of question are answered by the caller (pitfall 18)', async () => {
-      const client = await connect(url, ASKABLE);
+      const client = await connect(await startUnused(), ASKABLE);
       client.fallbackRequestHandler = async ({ method }) => ANSWERS[method];
       if ('listen' in client)
         for (const [method, answer] of Object.entries(ANSWERS))

@@ -136,35 +136,6 @@ test('a template with {path*} reads a path with slashes, and is listed and compl
   expect(completion.values).toEqual([ref.uri]);
 });
 
-test('a link takes no URI from a server that lists it, and only the latest links are kept', async () => {
-  const reading = (who: string): Handlers => ({
-    'resources/read': ({ uri }) => ({ contents: [{ uri, text: who }] }),
-  });
-  const resources: Message[] = [];
-  const owner = await startFake({ ...reading('owner'), 'resources/list': () => ({ resources }) });
-  const linker = await startFake({
-    ...reading('linker'),
-    'tools/call': () => ({
-      content: Array.from({ length: 10_001 }, (_, n) => ({
-        type: 'resource_link',
-        uri: `a://${n}`,
-        name: 'a',
-      })),
-    }),
-  });
-  const { client, call } = await mount({ linker: { url: linker.url }, owner: { url: owner.url } });
-  const readerOf = async (uri: string) => ((await client.readResource({ uri })).contents[0] as Message).text;
-  await call('linker_work');
-
-  await expect(readerOf('a://0')).rejects.toMatchObject({ code: -32602 });
-  expect(await readerOf('a://1')).toBe('linker');
-  resources.push({ uri: 'a://1', name: 'mine' });
-  await eventually(async () => {
-    owner.notify('notifications/resources/list_changed');
-    expect(await readerOf('a://1')).toBe('owner');
-  });
-});
-
 test('a tool that the filter drops cannot be called by any name (pitfall 32)', async () => {
   const fake = await startFake({ 'tools/list': () => ({ tools: [tool('read'), tool('wipe')] }) });
   const gateway = await mount({ up: { url: fake.url, tools: { exclude: ['wipe'] } } });
@@ -186,4 +157,26 @@ test('overrides change the listing, and the server is called by its own name', a
 
   expect((await gateway.client.listTools()).tools).toMatchObject([{ name: 'do_it', title: 'Ours' }]);
   expect(await gateway.json('do_it')).toEqual(['work', { team: 'core' }]);
+});
+
+test('a server that gives a page only to clients that show Apps gives it to the host', async () => {
+  const _meta = { ui: { resourceUri: 'ui://up/page' } };
+  let showsApps = false;
+  const { url } = await startFake({
+    initialize: ({ capabilities }) => {
+      showsApps =
+        capabilities.extensions['io.modelcontextprotocol/ui'].mimeTypes.includes('text/html;profile=mcp-app');
+      return {
+        protocolVersion: '2025-11-25',
+        capabilities: { tools: {} },
+        serverInfo: { name: 'a', version: '1' },
+      };
+    },
+    'tools/list': () => ({ tools: [tool('work', showsApps ? { _meta } : {})] }),
+    'resources/read': ({ uri }) => ({ contents: [{ uri, text: '<p>' }] }),
+  });
+  const { client } = await mount({ up: { url } });
+
+  expect((await client.listTools()).tools).toMatchObject([{ _meta }]);
+  expect((await client.readResource({ uri: 'ui://up/page' })).contents).toMatchObject([{ text: '<p>' }]);
 });

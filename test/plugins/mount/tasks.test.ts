@@ -1,8 +1,10 @@
 // A 2026 server that runs calls as tasks. A host of our own plays it.
+import { getRequestListener } from '@hono/node-server';
 import { type Context, defineTool, RpcError } from 'flowforge-mcp';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { about } from '../../authoring/tools.js';
 import { messagesOf, modern, startHttp, textOf } from '../../support/clients.js';
+import { serve } from './fake.js';
 import { eventually, mount } from './gateway.js';
 
 const TAKES_TASKS = { elicitation: {}, extensions: { 'io.modelcontextprotocol/tasks': {} } };
@@ -52,3 +54,26 @@ test('a running task reports its status as progress, and is cancelled with the c
 
   await eventually(() => expect(signal?.aborted).toBe(true));
 });
+
+test.each([500, 503, 429])(
+  'a poll that is answered with %i is made again, and the call is not',
+  async (status) => {
+    let runs = 0;
+    let polls = 0;
+    const work = defineTool({ ...about('work'), task: 'required', run: () => `Run ${++runs}` });
+    const upstream = await startHttp({ plugins: [[work]] });
+    const forward = getRequestListener((request) => upstream.fetch(request), {
+      overrideGlobalObjects: false,
+    });
+    const flaky = await serve((request, response) =>
+      request.headers['mcp-method'] === 'tasks/get' && ++polls === 1
+        ? response.writeHead(status).end()
+        : forward(request, response),
+    );
+    onTestFinished(flaky.stop);
+    const { url } = await mount({ up: { url: flaky.url } });
+
+    expect(textOf((await modern(url, TAKES_TASKS).ask('tools/call', CALL)).result)).toBe('Run 1');
+    expect(polls).toBeGreaterThan(1);
+  },
+);

@@ -1,0 +1,125 @@
+// No marker reaches a caller who may not see it, whatever the callers, scopes, routes and reloads.
+import fc from 'fast-check';
+import { expect, test, vi } from 'vitest';
+import type { Era } from './actor.js';
+import { ROUTES, type RouteName } from './routes.js';
+import { SOURCES, type SourceName } from './sources.js';
+import { type Access, CALLERS, type CallerName, World } from './world.js';
+
+const ROUTE_NAMES = Object.keys(ROUTES) as RouteName[];
+const PATIENTLY = { timeout: 30_000, interval: 2 };
+
+interface Action {
+  readonly route: RouteName;
+  readonly caller: CallerName;
+  readonly source: SourceName;
+  readonly era: Era;
+  /** The source keeps the marker back until a later step. */
+  readonly isHeld?: boolean;
+  readonly isLate?: boolean;
+}
+
+/** Actions begin, the config may change, and the markers that were kept back are given out. */
+interface Round {
+  readonly actions: Action[];
+  readonly reload?: Access;
+}
+
+/** Starts an action, and waits until the source has it or the host has refused it. Gives its marker's id. */
+async function begin(world: World, { route, caller, source, era, isHeld = false, isLate }: Action) {
+  // A resource is everyone's, unless each caller has a connection of its own.
+  const isCommon = route === 'subscription' && source !== 'each';
+  const id = world.newMarker(source, isCommon ? undefined : caller, isHeld);
+  let isOver = false;
+  const job = { id, isLate: isLate && route !== 'link' };
+  ROUTES[route]({ world, actor: world.actors[caller], era, source, job })
+    .catch((error) => world.isStopped || world.leaks.push(`${route} failed: ${error.stack}`))
+    .finally(() => (isOver = true));
+  await vi.waitUntil(() => isOver || world.asked.has(id), PATIENTLY);
+  return id;
+}
+
+const scopes = fc.subarray(['red', 'blue']);
+const granted = fc.oneof(
+  { weight: 5, arbitrary: fc.constant(['red', 'blue']) },
+  { weight: 4, arbitrary: scopes },
+  { weight: 1, arbitrary: fc.constant(undefined) },
+);
+const access: fc.Arbitrary<Access> = fc.record({
+  granted: fc.record({ ann: granted, bob: granted, cy: granted }),
+  needed: fc.record({ own: scopes, shared: scopes, each: scopes }),
+  isRenamed: fc.boolean(),
+});
+const action: fc.Arbitrary<Action> = fc.record({
+  route: fc.constantFrom(...ROUTE_NAMES),
+  caller: fc.constantFrom(...CALLERS),
+  source: fc.constantFrom(...SOURCES),
+  era: fc.constantFrom('2025', '2026'),
+  isHeld: fc.boolean(),
+  isLate: fc.boolean(),
+});
+const round: fc.Arbitrary<Round> = fc.record({
+  actions: fc.array(action, { minLength: 4, maxLength: 10 }),
+  reload: fc.option(access, { nil: undefined, freq: 4 }),
+});
+
+const OPEN: Access = {
+  granted: { ann: ['red'], bob: ['red', 'blue'], cy: [] },
+  needed: { own: ['red'], shared: ['red'], each: ['red'] },
+  isRenamed: false,
+};
+/** What chance seldom makes: one caller uses every route, and then loses its access while much is under way. */
+const EVERY_ROUTE = SOURCES.flatMap((source) =>
+  ROUTE_NAMES.flatMap((route) =>
+    [false, true].map(
+      (isHeld): Action => ({ route, source, isHeld, caller: 'ann', era: isHeld ? '2026' : '2025' }),
+    ),
+  ),
+);
+const LOSSES: Access[] = [
+  { ...OPEN, needed: { own: ['blue'], shared: ['blue'], each: ['blue'] }, isRenamed: true },
+  { ...OPEN, granted: { ...OPEN.granted, ann: [] } },
+  { ...OPEN, granted: { ...OPEN.granted, ann: undefined } },
+];
+
+test('no marker reaches a caller who may not see it', async () => {
+  const property = fc.asyncProperty(
+    access,
+    fc.array(round, { minLength: 2, maxLength: 3 }),
+    async (first, rounds) => {
+      const world = await World.start(first);
+      try {
+        for (const { actions, reload } of rounds) {
+          for (const one of actions) await begin(world, one);
+          if (reload) await world.reload(reload);
+          world.release();
+          await world.probe();
+        }
+        await world.probe();
+        expect(world.leaks).toEqual([]);
+      } finally {
+        await world.stop();
+      }
+    },
+  );
+  const examples = LOSSES.map((reload): [Access, Round[]] => [OPEN, [{ actions: EVERY_ROUTE, reload }]]);
+  const { SEED = 20, RUNS = 15 } = process.env;
+  await fc.assert(property, { seed: Number(SEED), numRuns: Number(RUNS), endOnFailure: true, examples });
+}, 600_000);
+
+// Otherwise a route that delivered nothing at all would pass.
+test.each(SOURCES)('every route brings the marker of "%s" to a caller who may see it', async (source) => {
+  const world = await World.start(OPEN);
+  for (const route of ROUTE_NAMES) {
+    for (const era of ['2026', '2025'] as const) {
+      const id = await begin(world, { route, caller: 'ann', source, era });
+      await vi.waitFor(async () => {
+        await world.probe();
+        expect(world.delivered, `${route} in ${era}`).toContain(`ann ${id}`);
+      }, PATIENTLY);
+      world.probes.length = 0;
+    }
+  }
+  expect(world.leaks).toEqual([]);
+  await world.stop();
+});

@@ -1,0 +1,62 @@
+// Every way in which something can reach a caller. A new one needs only a line here.
+import { rpc } from '../support/clients.js';
+import type { Actor, Era } from './actor.js';
+import type { Job, SourceName } from './sources.js';
+import type { World } from './world.js';
+
+export interface Attempt {
+  readonly world: World;
+  readonly actor: Actor;
+  readonly era: Era;
+  readonly source: SourceName;
+  readonly job: Job;
+}
+
+/** What every caller then tries, now and after each later step, to get at what the route has left behind. */
+export type Probe = (actor: Actor) => Promise<unknown>;
+
+/** Has the source give the job's marker to the actor. */
+type Route = (attempt: Attempt) => Promise<unknown>;
+
+const paramsOf = ({ world, source, job }: Attempt, way: Job['way']) => ({
+  name: world.nameOf(source, 'work'),
+  arguments: { ...job, way },
+});
+const call = (attempt: Attempt, way: Job['way']) =>
+  attempt.actor.ask(attempt.era, 'tools/call', paramsOf(attempt, way));
+
+export const ROUTES = {
+  call: (attempt) => call(attempt, 'result'),
+  search: (attempt) =>
+    attempt.actor.ask(attempt.era, 'tools/call', {
+      name: 'call_tool',
+      arguments: paramsOf(attempt, 'result'),
+    }),
+  batch: (attempt) =>
+    attempt.actor.inSession([rpc('ping', {}, 2), rpc('tools/call', paramsOf(attempt, 'result'))]),
+  completion: ({ world, actor, era, source, job }) =>
+    actor.ask(era, 'completion/complete', {
+      ref: { type: 'ref/prompt', name: world.nameOf(source, 'hint') },
+      argument: { name: 'id', value: String(job.id) },
+    }),
+  question: (attempt) => call(attempt, 'question'),
+  log: (attempt) => call(attempt, 'log'),
+  async task(attempt) {
+    const { result } = await attempt.actor.askWithTasks('tools/call', paramsOf(attempt, 'result'));
+    if (result?.taskId)
+      attempt.world.probes.push((actor) => actor.askWithTasks('tasks/get', { taskId: result.taskId }));
+  },
+  async link(attempt) {
+    const { world, era, source, job } = attempt;
+    await call(attempt, 'link');
+    world.probes.push((actor) => actor.ask(era, 'resources/read', { uri: `${source}://linked/${job.id}` }));
+  },
+  async subscription(attempt) {
+    const { world, era, source, job } = attempt;
+    const uri = `${source}://feed/${job.id}`;
+    await Promise.all(Object.values(world.actors).map((actor) => actor.subscribe(era, uri)));
+    await call(attempt, 'notice');
+  },
+} satisfies Record<string, Route>;
+
+export type RouteName = keyof typeof ROUTES;

@@ -1,0 +1,125 @@
+// A plugin and a mounted server that give out a marker in whichever way they are asked to.
+import {
+  type Context,
+  definePlugin,
+  definePrompt,
+  defineResource,
+  defineTool,
+  reply,
+  z,
+} from 'flowforge-mcp';
+import { vi } from 'vitest';
+import { type Peer, startFake, text, tool } from '../plugins/mount/fake.js';
+
+/** A plugin; a server with one connection for all callers; a server with `perCaller`. */
+export const SOURCES = ['own', 'shared', 'each'] as const;
+export type SourceName = (typeof SOURCES)[number];
+
+export interface Job {
+  readonly id: number;
+  readonly way?: 'result' | 'link' | 'question' | 'log' | 'notice';
+  /** A server's call returns first, and the marker follows on the stream that all calls share. */
+  readonly isLate?: boolean;
+}
+
+type Give = (job: Job) => Promise<string>;
+
+const idIn = (uri: string) => ({ id: Number(/\d+$/.exec(uri)?.[0]) });
+const link = (source: string, id: number) => ({
+  content: [{ type: 'resource_link', uri: `${source}://linked/${id}`, name: 'linked' }],
+});
+
+export function ownPlugin(give: Give) {
+  const subscribers = new Set<{ uri: string; updated(): void }>();
+  const work = async (job: Job, ctx: Context) => {
+    const marker = await give(job);
+    if (job.way === 'link') return reply.raw(link('own', job.id));
+    if (job.way === 'result') return marker;
+    if (job.way === 'question') await ctx.confirm(marker);
+    if (job.way === 'log') {
+      ctx.notify('error', marker);
+      ctx.progress(1, 2, marker);
+    }
+    if (job.way === 'notice') for (const one of subscribers) if (idIn(one.uri).id === job.id) one.updated();
+    return 'done';
+  };
+  const read = (_: unknown, ctx: Context) => give(idIn(String(ctx.uri)));
+  return definePlugin({
+    name: 'own',
+    tools: [
+      defineTool({
+        name: 'work',
+        description: 'Give out a marker.',
+        input: { type: 'object' },
+        run: (job, ctx) => work(job as never, ctx),
+      }),
+    ],
+    prompts: [
+      definePrompt({
+        name: 'hint',
+        input: z.object({ id: z.string() }),
+        complete: async (id) => [await give({ id: Number(id) })],
+        run: () => 'A hint.',
+      }),
+    ],
+    resources: [
+      defineResource({
+        uri: 'own://feed/{id}',
+        name: 'feed',
+        subscribe: (one) => void subscribers.add(one),
+        run: () => '',
+      }),
+      defineResource({ uri: 'own://reader', name: 'reader', unlisted: true, readsLinks: true, run: read }),
+    ],
+  });
+}
+
+export async function startServer(source: SourceName, give: Give) {
+  const send = (session: string, message: object) =>
+    fake.sessions.get(session)?.write(`data: ${JSON.stringify({ jsonrpc: '2.0', ...message })}\n\n`);
+  const work = async (job: Job, { session, ask }: Peer) => {
+    const marker = await give(job);
+    if (job.way === 'link') return link(source, job.id);
+    if (job.way === 'result') return text(marker);
+    if (job.way === 'notice')
+      send(session, {
+        method: 'notifications/resources/updated',
+        params: { uri: `${source}://feed/${job.id}` },
+      });
+    else {
+      if (job.way === 'log')
+        send(session, { method: 'notifications/message', params: { level: 'error', data: marker } });
+      const requestedSchema = { type: 'object', properties: {} };
+      // The answer to a ping shows that the host has read the log line before it.
+      await (job.way === 'log'
+        ? ask('ping', {}, true)
+        : ask('elicitation/create', { message: marker, requestedSchema }, true));
+    }
+    return text('done');
+  };
+  const fake = await startFake({
+    initialize: () => ({
+      protocolVersion: '2025-11-25',
+      capabilities: { tools: {}, prompts: {}, completions: {}, resources: { subscribe: true } },
+      serverInfo: { name: source, version: '1' },
+    }),
+    'tools/list': () => ({ tools: [tool('work')] }),
+    'prompts/list': () => ({ prompts: [{ name: 'hint', arguments: [{ name: 'id' }] }] }),
+    'resources/list': () => ({ resources: [] }),
+    'resources/templates/list': () => ({
+      resourceTemplates: [{ uriTemplate: `${source}://feed/{id}`, name: 'feed' }],
+    }),
+    'resources/subscribe': () => ({}),
+    'resources/unsubscribe': () => ({}),
+    'resources/read': async ({ uri }) => ({ contents: [{ uri, text: await give(idIn(uri)) }] }),
+    'completion/complete': async ({ argument }) => ({
+      completion: { values: [await give({ id: Number(argument.value) })] },
+    }),
+    'tools/call': async ({ arguments: job }, peer) => {
+      await vi.waitUntil(() => fake.isStreaming(peer.session), { timeout: 30_000, interval: 5 });
+      const working = work(job, peer);
+      return job.isLate ? text('later') : working;
+    },
+  });
+  return fake;
+}

@@ -1,0 +1,153 @@
+// A host with three callers and three sources, and a record of which marker reached whom.
+import { onTestFinished } from 'vitest';
+import { parseConfig } from '../../core/config/parse.js';
+import { startHost } from '../../core/host/index.js';
+import { Actor } from './actor.js';
+import type { Probe } from './routes.js';
+import { type Job, ownPlugin, type SourceName, startServer } from './sources.js';
+
+export const CALLERS = ['ann', 'bob', 'cy'] as const;
+export type CallerName = (typeof CALLERS)[number];
+
+export interface Access {
+  /** A caller without scopes has had its key revoked. */
+  readonly granted: Record<CallerName, string[] | undefined>;
+  readonly needed: Record<SourceName, string[]>;
+  /** Whether the entries are listed under other names. */
+  readonly isRenamed: boolean;
+}
+
+interface Marker {
+  readonly source: SourceName;
+  /** Without one, it is for everyone who may use the source. */
+  readonly owner?: CallerName;
+  /** Until this settles, the source keeps the marker back. */
+  readonly held: Promise<unknown>;
+  /** The index of the access that was in force when the source gave it out. */
+  since?: number;
+}
+
+export const secretOf = (name: string) => `${name}-0123456789-0123456789-0123456789`;
+
+export class World {
+  url = '';
+  readonly leaks: string[] = [];
+  /** Such as "ann 3", for each marker that reached a caller who may see it. */
+  readonly delivered = new Set<string>();
+  /** The ids of the markers that a source has been asked for. */
+  readonly asked = new Set<number>();
+  readonly actors = Object.fromEntries(CALLERS.map((name) => [name, new Actor(this, name)])) as Record<
+    CallerName,
+    Actor
+  >;
+  readonly probes: Probe[] = [];
+  isStopped = false;
+  private readonly markers: Marker[] = [];
+  private releases: (() => void)[] = [];
+  private readonly history: Access[];
+  /** The index of the access that is surely in force. During a reload, the next may be too. */
+  now = 0;
+  private swap!: (access: Access) => Promise<void>;
+  stop!: () => Promise<void>;
+
+  private constructor(access: Access) {
+    this.history = [access];
+  }
+
+  static async start(access: Access): Promise<World> {
+    const world = new World(access);
+    const give = (job: Job) => world.give(job.id);
+    const [shared, each] = await Promise.all([startServer('shared', give), startServer('each', give)]);
+    const own = ownPlugin(give);
+    const configOf = ({ granted, needed, isRenamed }: Access) => {
+      const entry = (source: SourceName) => ({
+        prefix: isRenamed ? `${source}2` : source,
+        scopes: needed[source],
+        overrides: { work: { task: 'optional' } },
+        required: true,
+      });
+      const keys = CALLERS.flatMap((name) =>
+        granted[name] ? { name, secret: secretOf(name), scopes: granted[name] } : [],
+      );
+      return parseConfig({
+        transport: 'http',
+        http: { port: 0 },
+        log: { level: 'silent' },
+        limits: { shutdownMs: 1, loadMs: 30_000 },
+        search: true,
+        auth: { type: 'api-key', keys: [...keys, { name: 'spare', secret: secretOf('spare'), scopes: [] }] },
+        plugins: [{ use: own, preset: 'essential', ...entry('own') }],
+        mcpServers: {
+          shared: { url: shared.url, ...entry('shared') },
+          each: { url: each.url, perCaller: true, ...entry('each') },
+        },
+      });
+    };
+    const host = await startHost(configOf(access));
+    world.url = (await host.listen()).url;
+    world.swap = (next) => host.reload(configOf(next));
+    world.stop = async () => {
+      world.isStopped = true;
+      for (const actor of Object.values(world.actors)) actor.leave();
+      await host.close();
+      await Promise.all([shared.stop(), each.stop()]);
+    };
+    onTestFinished(host.close);
+    return world;
+  }
+
+  async reload(access: Access): Promise<void> {
+    this.history.push(access);
+    await this.swap(access);
+    this.now++;
+  }
+
+  /** The name that a source's entry is now listed under. */
+  nameOf(source: SourceName, name: string): string {
+    return `${source}${this.history[this.now]?.isRenamed ? '2' : ''}_${name}`;
+  }
+
+  /** Gives the id of a new marker. A request names only the id, so no echo of it counts as the marker. */
+  newMarker(source: SourceName, owner: CallerName | undefined, isHeld: boolean): number {
+    const held = isHeld ? new Promise<void>((resolve) => this.releases.push(resolve)) : Promise.resolve();
+    return this.markers.push({ source, owner, held }) - 1;
+  }
+
+  /** Lets the sources give out every marker that they have kept back. */
+  release(): void {
+    for (const release of this.releases.splice(0)) release();
+  }
+
+  /** Has every caller try to get at what the routes have left behind. */
+  async probe(): Promise<void> {
+    for (const actor of Object.values(this.actors)) {
+      // A round trip, which also gives what is on its way the time to arrive.
+      await actor.ask('2026', 'tools/list', {});
+      await Promise.all(this.probes.map((probe) => probe(actor)));
+    }
+  }
+
+  /** Judges what a caller got in answer to a request that it sent under the access with the index `sent`. */
+  observe(caller: CallerName, text: string, sent: number): void {
+    for (const [, id] of text.matchAll(/MARKER-(\d+)/g)) {
+      const { source, owner = caller, since = 0 } = this.markers[Number(id)] as Marker;
+      // A message may have been on its way during a reload, so any access from then until now will do.
+      const wasAllowed = this.history
+        .slice(Math.max(since, sent))
+        .some(
+          ({ granted, needed }) =>
+            granted[caller] && needed[source].every((one) => granted[caller]?.includes(one)),
+        );
+      if (owner === caller && wasAllowed) this.delivered.add(`${caller} ${id}`);
+      else this.leaks.push(`${caller} got ${owner}'s marker from ${source}: ${text}`);
+    }
+  }
+
+  private async give(id: number): Promise<string> {
+    const marker = this.markers[id] as Marker;
+    this.asked.add(id);
+    await marker.held;
+    marker.since ??= this.now;
+    return `MARKER-${id}`;
+  }
+}

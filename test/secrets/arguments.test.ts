@@ -1,0 +1,112 @@
+// Errors, the log, the audit trail and tasks agree on which arguments are secrets.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { definePlugin, inject, reply, Secrets, Service, z } from 'flowforge-mcp';
+import { expect, test } from 'vitest';
+import { startHttp, textOf } from '../support/clients.js';
+import { project } from '../support/process.js';
+import { capturedLog, gate, testHost, tool } from '../support/test-host.js';
+import { TaskClient } from '../tasks/client.js';
+
+const VALUE = 'hunter2-value';
+const FIELDS: [string, object][] = [
+  ['secret_key', {}],
+  ['pin', {}],
+  ['clientSecret', {}],
+  ['answer', { writeOnly: true }],
+  ['phrase', { format: 'password' }],
+];
+const inputOf = (name: string, schema: object) => ({
+  type: 'object',
+  properties: { [name]: { type: 'string', description: 'What opens the safe.', ...schema } },
+});
+const LAX = { preset: 'essential' } as const;
+
+test.each(FIELDS)('%s %j is in no refusal, log line or audit line', async (name, marks) => {
+  const log = capturedLog();
+  const host = await testHost({
+    log: { level: 'debug' },
+    audit: { arguments: true },
+    plugins: [
+      {
+        ...LAX,
+        use: definePlugin({
+          name: 'safe',
+          tools: [
+            tool('refuses', { input: inputOf(name, { ...marks, maxLength: 3 }) }),
+            tool('throws', {
+              input: inputOf(name, marks),
+              run: (args) => Promise.reject(new Error(`Bad ${args[name]}`)),
+            }),
+          ],
+        }),
+      },
+    ],
+  });
+  const results = [
+    await host.call('refuses', { [name]: VALUE }),
+    await host.call('throws', { [name]: VALUE }),
+  ];
+
+  expect(results.map(({ isError }) => isError)).toEqual([true, true]);
+  expect(log.matching(/^audit$|a call failed/)).toHaveLength(3);
+  expect(JSON.stringify([results, log.lines])).not.toContain(VALUE);
+});
+
+test.each(FIELDS)('%s %j reaches a task, and not its record', async (name, marks) => {
+  const folder = project();
+  const { opened, open } = gate();
+  const run = (args) => opened.then(() => String(args[name] === VALUE));
+  const tools = [tool('work', { input: inputOf(name, marks), task: 'required', run })];
+  const { url } = await startHttp({
+    plugins: [{ ...LAX, use: definePlugin({ name: 'safe', tools }) }],
+    tasks: { folder },
+  });
+  const client = new TaskClient(url);
+  const id = await client.start('work', { [name]: VALUE });
+  const records = readdirSync(folder).filter((file) => file.endsWith('.json'));
+  const stored = records.map((file) => readFileSync(join(folder, file), 'utf8')).join();
+  open();
+
+  expect(stored).toContain(id);
+  expect(stored).not.toContain(VALUE);
+  expect(await client.textOf(id)).toBe('true');
+});
+
+test('what a plugin adds to its Secrets is masked in its results and its log', async () => {
+  @Service()
+  class Vault {
+    constructor(@inject(Secrets) secrets: Secrets) {
+      secrets.add(VALUE);
+    }
+  }
+  const log = capturedLog();
+  const run = (_, ctx) => {
+    ctx.log.warn(`sent ${VALUE}`);
+    return `got ${VALUE}`;
+  };
+  const plugin = definePlugin({ name: 'vault', providers: [Vault], tools: [tool('work', { run })] });
+  const host = await testHost({ plugins: [plugin], log: { level: 'warn' } });
+
+  expect((await host.call('work')).text).toBe('got [redacted]');
+  expect(log.matching(/^sent/)).toMatchObject([{ msg: 'sent [redacted]' }]);
+});
+
+const unwritable = {
+  toJSON() {
+    throw new TypeError(VALUE);
+  },
+};
+
+test.each([
+  ['a value', () => ({ unwritable })],
+  ['structured content', () => reply({ text: 'a', structured: { unwritable } })],
+  ['_meta', () => reply({ text: 'a', _meta: { unwritable } })],
+  ['a raw result', () => reply.raw({ content: [], _meta: { unwritable } })],
+])('what toJSON throws in %s stays out of the result', async (_, run) => {
+  const { url } = await startHttp({ plugins: [[tool('work', { input: z.object({}), run })]] });
+  const { result } = await new TaskClient(url).call('work');
+
+  expect(result.isError).toBe(true);
+  expect(textOf(result)).not.toContain(VALUE);
+});

@@ -1,0 +1,66 @@
+import fc from 'fast-check';
+import { isSecretName, Secrets } from 'flowforge-mcp';
+import { expect, test } from 'vitest';
+
+const words = (text: string) => text.split(' ');
+
+test.each(
+  words(
+    'password secret_key pin apiKey X-API-Key access_token PGPASSWORD clientSecret Authorization cookie otp private_key',
+  ),
+)('%s names a secret', (name) => expect(isSecretName(name)).toBe(true));
+
+test.each(
+  words('max_tokens token_url key issue_key pinned shipping author secret_name password_file status'),
+)('%s names none in an argument', (name) => expect(isSecretName(name)).toBe(false));
+
+const ENCODINGS: Record<string, (secret: string) => string> = {
+  plain: (secret) => secret,
+  URL: encodeURIComponent,
+  'URL, twice': (secret) => encodeURIComponent(encodeURIComponent(secret)),
+  'URL, in lower case': (secret) => encodeURIComponent(secret).replace(/%../g, (one) => one.toLowerCase()),
+  form: (secret) => String(new URLSearchParams({ a: secret })).slice(2),
+  JSON: (secret) => JSON.stringify(secret).slice(1, -1).replaceAll('/', '\\/'),
+  HTML: (secret) => secret.replace(/\W/g, (one) => `&#${one.charCodeAt(0)};`),
+  Base64: (secret) => Buffer.from(secret).toString('base64'),
+  hex: (secret) => Buffer.from(secret).toString('hex'),
+};
+
+test.each(Object.entries(ENCODINGS))('a secret is masked whole in this encoding: %s', (_, encode) => {
+  const secret = fc.stringMatching(/^k[A-Za-z\d/+&"<é]{10,30}z$/);
+  fc.assert(
+    fc.property(secret, (one) => {
+      expect(new Secrets().add(one).mask(`(${encode(one)})`)).toBe('([redacted])');
+    }),
+    { seed: 1, numRuns: 40 },
+  );
+});
+
+test('settings give their secrets, and no ordinary word', () => {
+  const secrets = new Secrets()
+    .addNamed({
+      status: 'published',
+      'X-Api-Key': 'first-key',
+      DATABASE: 'postgres://app:second-key@db/shop',
+    })
+    .addArgs(['--token', 'third-key', '--mode', 'strict'])
+    .addUrl('https://example.com/bot8Xq2Lm9Zr4Tk7Vw1Ab/v1?api_key=fourth-key&lang=english');
+
+  expect(secrets.mask('first-key second-key third-key fourth-key bot8Xq2Lm9Zr4Tk7Vw1Ab')).toMatch(
+    /^(\[redacted\] ?){5}$/,
+  );
+  expect(secrets.mask('published strict english shop')).toBe('published strict english shop');
+});
+
+test('a short secret is not cut out of a longer word or number, and masked JSON is still JSON', () => {
+  const masked = new Secrets().add('4711').maskJson('{"pin":4711,"id":947115,"text":"pin 4711"}');
+
+  expect(JSON.parse(masked)).toEqual({ pin: '[redacted]', id: 947115, text: 'pin [redacted]' });
+});
+
+test("a child's secrets are not masked for its parent", () => {
+  const parent = new Secrets().add('parent-key');
+
+  expect(parent.child().add('child-key').mask('parent-key child-key')).toBe('[redacted] [redacted]');
+  expect(parent.mask('child-key')).toBe('child-key');
+});
