@@ -39,7 +39,8 @@ module.exports = {
     forbid('needs-a-dev-dependency', '^(core|plugins)/', {
       dependencyTypes: ['npm-dev'],
       dependencyTypesNot: ['npm-peer'],
-      pathNot: '@types/',
+      // bundle.js joins the last two into dist/.
+      pathNot: ['@types/', '/(lru-cache|tough-cookie)/'],
     }),
     forbid('circular', '^(core|plugins)/', {
       circular: true,
