@@ -3,6 +3,9 @@ import { NetworkError } from './network-error.js';
 
 /** An answer up to this size is never dropped. Its socket's buffers hold as much. */
 const FREE_BYTES = 64 * 1024;
+/** An answer up to this size is dropped only once the limit is passed by `RESERVE_BYTES`. */
+const SMALL_BYTES = 1024 * 1024;
+const RESERVE_BYTES = 128 * 1024 * 1024;
 const STALLED_MS = 1000;
 /** Each chunk costs memory besides its bytes, so those of an answer that trickles in are joined. */
 const MOST_LOOSE_CHUNKS = 1024;
@@ -96,7 +99,10 @@ export class Download {
 /** An answer that arrives alone always has room. */
 function makeRoom(sharedBytes: number): void {
   while (total > sharedBytes && counted.size > 1) {
-    nextToDrop().drop(
+    const least = total > sharedBytes + RESERVE_BYTES ? 0 : SMALL_BYTES;
+    const candidates = [...counted].filter(([, size]) => size > least);
+    if (candidates.length === 0) return;
+    nextToDrop(candidates).drop(
       new NetworkError(
         'NO_ROOM',
         'there was no room for the answer while other large ones arrived (limits.downloadBytes)',
@@ -106,11 +112,11 @@ function makeRoom(sharedBytes: number): void {
 }
 
 /** Of the source that holds the most: a stalled answer if it has one, and the largest. */
-function nextToDrop(): Download {
+function nextToDrop(candidates: readonly [Download, number][]): Download {
   const held = new Map<DownloadBudget | undefined, number>();
-  for (const [{ budget }, size] of counted) held.set(budget, (held.get(budget) ?? 0) + size);
+  for (const [{ budget }, size] of candidates) held.set(budget, (held.get(budget) ?? 0) + size);
   const [heaviest] = largest([...held]);
-  const own = [...counted].filter(([{ budget }]) => budget === heaviest);
+  const own = candidates.filter(([{ budget }]) => budget === heaviest);
   const stalled = own.filter(([{ lastChunkAt }]) => performance.now() - lastChunkAt > STALLED_MS);
   return largest(stalled.length > 0 ? stalled : own)[0];
 }

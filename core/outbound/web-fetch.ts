@@ -1,17 +1,20 @@
+import { CookieJar } from './cookies.js';
 import { NetworkError } from './network-error.js';
 import { sendRequest } from './request.js';
 import type { HttpResponse } from './response.js';
 
 const WITHOUT_BODY = [204, 205, 304];
 
-/** `sendRequest` in the shape of `fetch`, for libraries that take one. A body fails past `limit` bytes. */
+/** `sendRequest` as a `fetch`, for libraries that take one. It keeps cookies, and a body fails past `limit` bytes. */
 export function webFetch(
   limit: number,
   timeoutMs?: number,
 ): (url: string | URL, init?: RequestInit) => Promise<Response> {
+  const cookies = new CookieJar();
   return async (url, { method, headers, body, signal } = {}) => {
     const response = await sendRequest(url, {
       method,
+      cookies,
       headers: Object.fromEntries(new Headers(headers)),
       body: body ? String(body) : undefined,
       signal: timeoutMs ? AbortSignal.timeout(timeoutMs) : (signal ?? undefined),

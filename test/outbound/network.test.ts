@@ -150,3 +150,11 @@ test.each(['Content-Length: 300000\r\n', ''])(
     expect(size).toBe(300_000);
   },
 );
+
+test('a header in UTF-8 does not spoil the answer', async () => {
+  const whole =
+    'HTTP/1.1 200 OK\r\nContent-Disposition: inline; filename="€.txt"\r\nContent-Length: 2\r\n\r\nok';
+  const port = await listen(createServer(({ socket }) => socket.end(whole)));
+
+  expect(String(await (await sendRequest(`http://127.0.0.1:${port}`)).read(100))).toBe('ok');
+});

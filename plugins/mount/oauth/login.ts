@@ -70,10 +70,12 @@ async function authorize(
   show: Show,
 ): Promise<SignIn> {
   const { clientId, clientSecret, scope } = oauth;
-  const server = await discoverAuthorization(url, challengeIn(headers), oauth);
+  const unasked = new Error(`it does not ask for OAuth (it answered HTTP ${status} without a token)`);
+  const server = await discoverAuthorization(url, challengeIn(headers), oauth).catch((error) => {
+    throw status === 401 ? error : new Error(`${unasked.message}, and ${messageOf(error)}`);
+  });
   // A server may want a token only for some calls, but then it has metadata.
-  if (status !== 401 && server.isAssumed)
-    throw new Error(`it does not ask for OAuth (it answered HTTP ${status} without a token)`);
+  if (status !== 401 && server.isAssumed) throw unasked;
   const pending = await startSignIn(server, {
     client: clientId ? { client_id: clientId, client_secret: clientSecret } : undefined,
     redirectUri: callback.url,

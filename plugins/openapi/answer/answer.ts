@@ -102,9 +102,10 @@ export async function toReply({ response, url, pointer }: Arrival, reading: Read
   let text = textOf(bytes, type);
   if (text === undefined) {
     if ((bytes.length * 4) / 3 > maxBytes) return tooLarge(askForLess);
-    if (holdsSecret(bytes, secrets))
+    const isText = isJson || isTextType(type);
+    if (holdsSecret(bytes, isText, secrets))
       return withoutBody('a file that holds a credential', 'It cannot be shown.');
-    if (isJson || isTextType(type))
+    if (isText)
       notes.push('The answer is given as bytes, because it is not text in the encoding that it declares.');
     return reply({ content: [binaryBlock(bytes, type, secrets.mask(withoutQuery(url))), ...noteBlocks()] });
   }
@@ -158,9 +159,11 @@ function textOf(bytes: Buffer, type: string): string | undefined {
   return mayBeText && isUtf8(bytes) ? decodeText(bytes) : undefined;
 }
 
-/** Bytes may be text in an unknown encoding, such as UTF-16, which has a NUL beside each letter of a secret. */
-function holdsSecret(bytes: Buffer, secrets: Secrets): boolean {
-  return secrets.areIn(bytes) || (bytes.includes(0) && secrets.areIn(Buffer.from(bytes.filter(Boolean))));
+/** Text in an unknown encoding may hold a secret that is escaped, or that has a NUL beside each letter. */
+function holdsSecret(bytes: Buffer, isText: boolean, secrets: Secrets): boolean {
+  if (!isText) return secrets.areIn(bytes);
+  const letters = bytes.toString('latin1').replaceAll('\0', '');
+  return secrets.areIn(bytes) || secrets.mask(letters) !== letters;
 }
 
 /** `undefined` if the text is not JSON, or is nested too deeply to walk. */

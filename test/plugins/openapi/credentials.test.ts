@@ -101,6 +101,17 @@ test('a credential that the API echoes is masked, and a setting is not', async (
   });
 });
 
+test('text that cannot be decoded is not given as bytes if it holds a credential', async () => {
+  const { api, call } = await serve(oneOperation('GET /a'), KEYS);
+  for (const body of [
+    Buffer.from('ü query%2Fsecret%2B', 'latin1'),
+    Buffer.from('header-secret', 'utf16le'),
+  ]) {
+    api.handler = answer(body, 200, { 'content-type': 'text/csv' });
+    expect((await call('run')).text).toContain('holds a credential');
+  }
+});
+
 test('no credential is in the log, the audit or the lock', async () => {
   const api = await startApi((request, response) =>
     request.url.startsWith('/spec')
