@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import { createServer, type Server as HttpServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { createMcpHandler, Server, type Tool } from '@modelcontextprotocol/server';
-import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { afterEach, expect, onTestFinished, test } from 'vitest';
 import { readListing } from '../../core/cli/listing/index.js';
+import { Certificates } from '../support/auth/certificates.js';
 
 let http: HttpServer | undefined;
 
@@ -170,16 +172,17 @@ test('suggests https when plain HTTP is dropped', async () => {
 });
 
 test.each([
-  ['DEPTH_ZERO_SELF_SIGNED_CERT', 'NODE_EXTRA_CA_CERTS'],
-  ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', 'NODE_EXTRA_CA_CERTS'],
-  ['CERT_HAS_EXPIRED', 'in date'],
-])('explains the certificate error %s', async (code, fix) => {
-  const url = await serve2025(echo('a'));
-  const failing = vi
-    .spyOn(globalThis, 'fetch')
-    .mockRejectedValue(new TypeError('fetch failed', { cause: { code } }));
-  onTestFinished(() => failing.mockRestore());
-  await expect(namesAt(url)).rejects.toThrow(fix);
+  ['DEPTH_ZERO_SELF_SIGNED_CERT', 'root', 'root', 'NODE_EXTRA_CA_CERTS'],
+  ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', 'ec', 'ec', 'NODE_EXTRA_CA_CERTS'],
+  ['CERT_HAS_EXPIRED', 'ec', 'old', 'in date'],
+])('explains the certificate error %s', async (code, key, cert, fix) => {
+  const certificates = new Certificates();
+  onTestFinished(() => certificates.remove());
+  certificates.openssl('x509 -in ec.crt -key ec.key -days -1 -out old.crt');
+  http = createTlsServer({ key: certificates.text(`${key}.key`), cert: certificates.text(`${cert}.crt`) });
+  await once(http.listen(0, '127.0.0.1'), 'listening');
+  const url = `https://127.0.0.1:${(http.address() as AddressInfo).port}/mcp`;
+  await expect(namesAt(url)).rejects.toThrow(RegExp(`${code}.*${fix}`));
 });
 
 test('gives up on a silent server', async () => {
