@@ -28,8 +28,9 @@ interface Round {
 /** Starts an action, and waits until the source has it or the host has refused it. Gives its marker's id. */
 async function begin(world: World, { route, caller, source, era, isHeld = false, isLate }: Action) {
   // A resource is everyone's, unless each caller has a connection of its own.
-  const isCommon = route === 'subscription' && source !== 'each';
-  const id = world.newMarker(source, isCommon ? undefined : caller, isHeld);
+  const owner = route === 'subscription' && source !== 'each' ? undefined : caller;
+  const isFromTool = route !== 'subscription' && route !== 'completion';
+  const id = world.newMarker({ source, owner, isFromTool }, isHeld);
   let isOver = false;
   const job = { id, isLate: isLate && route !== 'link' };
   ROUTES[route]({ world, actor: world.actors[caller], era, source, job })
@@ -48,6 +49,7 @@ const granted = fc.oneof(
 const access: fc.Arbitrary<Access> = fc.record({
   granted: fc.record({ ann: granted, bob: granted, cy: granted }),
   needed: fc.record({ own: scopes, shared: scopes, each: scopes }),
+  neededByTool: scopes,
   isRenamed: fc.boolean(),
 });
 const action: fc.Arbitrary<Action> = fc.record({
@@ -66,6 +68,7 @@ const round: fc.Arbitrary<Round> = fc.record({
 const OPEN: Access = {
   granted: { ann: ['red'], bob: ['red', 'blue'], cy: [] },
   needed: { own: ['red'], shared: ['red'], each: ['red'] },
+  neededByTool: [],
   isRenamed: false,
 };
 /** What chance seldom makes: one caller uses every route, and then loses its access while much is under way. */
@@ -77,6 +80,7 @@ const EVERY_ROUTE = SOURCES.flatMap((source) =>
   ),
 );
 const LOSSES: Access[] = [
+  { ...OPEN, neededByTool: ['blue'] },
   { ...OPEN, needed: { own: ['blue'], shared: ['blue'], each: ['blue'] }, isRenamed: true },
   { ...OPEN, granted: { ...OPEN.granted, ann: [] } },
   { ...OPEN, granted: { ...OPEN.granted, ann: undefined } },

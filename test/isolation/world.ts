@@ -13,14 +13,20 @@ export interface Access {
   /** A caller without scopes has had its key revoked. */
   readonly granted: Record<CallerName, string[] | undefined>;
   readonly needed: Record<SourceName, string[]>;
+  /** What each source's tool needs besides. */
+  readonly neededByTool: string[];
   /** Whether the entries are listed under other names. */
   readonly isRenamed: boolean;
 }
 
-interface Marker {
+interface Audience {
   readonly source: SourceName;
   /** Without one, it is for everyone who may use the source. */
   readonly owner?: CallerName;
+  readonly isFromTool: boolean;
+}
+
+interface Marker extends Audience {
   /** Until this settles, the source keeps the marker back. */
   readonly held: Promise<unknown>;
   /** The index of the access that was in force when the source gave it out. */
@@ -59,11 +65,11 @@ export class World {
     const give = (job: Job) => world.give(job.id);
     const [shared, each] = await Promise.all([startServer('shared', give), startServer('each', give)]);
     const own = ownPlugin(give);
-    const configOf = ({ granted, needed, isRenamed }: Access) => {
+    const configOf = ({ granted, needed, neededByTool, isRenamed }: Access) => {
       const entry = (source: SourceName) => ({
         prefix: isRenamed ? `${source}2` : source,
         scopes: needed[source],
-        overrides: { work: { task: 'optional' } },
+        overrides: { work: { task: 'optional', scopes: neededByTool } },
         required: true,
       });
       const keys = CALLERS.flatMap((name) =>
@@ -108,9 +114,9 @@ export class World {
   }
 
   /** Gives the id of a new marker. A request names only the id, so no echo of it counts as the marker. */
-  newMarker(source: SourceName, owner: CallerName | undefined, isHeld: boolean): number {
+  newMarker(audience: Audience, isHeld: boolean): number {
     const held = isHeld ? new Promise<void>((resolve) => this.releases.push(resolve)) : Promise.resolve();
-    return this.markers.push({ source, owner, held }) - 1;
+    return this.markers.push({ ...audience, held }) - 1;
   }
 
   /** Lets the sources give out every marker that they have kept back. */
@@ -130,14 +136,17 @@ export class World {
   /** Judges what a caller got in answer to a request that it sent under the access with the index `sent`. */
   observe(caller: CallerName, text: string, sent: number): void {
     for (const [, id] of text.matchAll(/MARKER-(\d+)/g)) {
-      const { source, owner = caller, since = 0 } = this.markers[Number(id)] as Marker;
+      const { source, owner = caller, isFromTool, since = 0 } = this.markers[Number(id)] as Marker;
       // A message may have been on its way during a reload, so any access from then until now will do.
       const wasAllowed = this.history
         .slice(Math.max(since, sent))
-        .some(
-          ({ granted, needed }) =>
-            granted[caller] && needed[source].every((one) => granted[caller]?.includes(one)),
-        );
+        .some(({ granted, needed, neededByTool }) => {
+          const scopes = granted[caller];
+          return (
+            scopes &&
+            [...needed[source], ...(isFromTool ? neededByTool : [])].every((one) => scopes.includes(one))
+          );
+        });
       if (owner === caller && wasAllowed) this.delivered.add(`${caller} ${id}`);
       else this.leaks.push(`${caller} got ${owner}'s marker from ${source}: ${text}`);
     }

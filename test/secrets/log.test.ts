@@ -4,7 +4,10 @@ import { createLog } from '../../core/diagnostics/log.js';
 test("on a terminal, a caller's text cannot start a line of the log", async () => {
   const { isTTY } = process.stderr;
   let written = '';
-  const spy = vi.spyOn(process.stderr, 'write').mockImplementation((text) => Boolean((written += text)));
+  const spy = vi.spyOn(process.stderr, 'write').mockImplementation((text) => {
+    written += text;
+    return true;
+  });
   process.stderr.isTTY = true;
   onTestFinished(() => {
     process.stderr.isTTY = isTTY;

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connectSecond, type Message, modern, textOf } from '../../support/clients.js';
 import { project, writeFiles } from '../../support/process.js';
-import { type Handlers, startFake, text, tool } from './fake.js';
+import { startFake, text, tool } from './fake.js';
 import { eventually, here, mount } from './gateway.js';
 
 const CHANGED = 'notifications/tools/list_changed';
