@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { typeErrors } from './support/compile.js';
@@ -7,6 +7,7 @@ import { project, ROOT } from './support/process.js';
 
 const pages = [
   'README.md',
+  'CHANGELOG.md',
   'CONTRIBUTING.md',
   'examples/company/README.md',
   ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`),
@@ -30,4 +31,19 @@ test('every TypeScript snippet compiles', () => {
 
 test.each(pages)('the links in $name lead somewhere', ({ name }) => {
   expect(deadLinks(join(ROOT, name))).toEqual([]);
+});
+
+test('each promise in security.md names a test that exists', () => {
+  const [, promised = ''] = readFileSync(join(ROOT, 'docs/security.md'), 'utf8').split(
+    /^## (?:Not p|P)romised$/m,
+  );
+  const rows = promised.split('\n').filter((line) => /^\| (?!Promise \|)/.test(line));
+  const testsOf = (row: string) =>
+    row
+      .split('|')
+      .at(-2)
+      ?.match(/[\w/-]+\.test\.ts/g) ?? ['(none)'];
+
+  expect(rows.length).toBeGreaterThan(20);
+  expect(rows.flatMap(testsOf).filter((file) => !existsSync(join(ROOT, 'test', file)))).toEqual([]);
 });

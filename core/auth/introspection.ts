@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { AuthOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
+import { sizeOf } from '../model/size.js';
 import { checkAudience, tokenHolder } from './claims.js';
 import { DEADLINE_MS, discover, fetchJson } from './issuer.js';
 import { BadCredentials, bearerToken, type Verifier } from './verifier.js';
@@ -68,7 +69,7 @@ function newCache() {
   return new LRUCache<string, { verdict: Introspected; until: number }>({
     max: 10_000,
     maxSize: CACHE_BYTES,
-    sizeCalculation: ({ verdict }, token) => token.length + JSON.stringify(verdict).length,
+    sizeCalculation: ({ verdict }, token) => token.length + sizeOf(verdict),
   });
 }
 

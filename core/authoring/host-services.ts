@@ -62,12 +62,9 @@ export abstract class Roots {
 const BRAND = Symbol.for('flowforge.hostService');
 const TOKENS: Record<string, Token> = { Notifier, Publisher, Roots, Secrets, Setup };
 for (const [name, token] of Object.entries(TOKENS)) Object.defineProperty(token, BRAND, { value: name });
-// The brand that copies of 0.3.0 put on their Notifier.
-const EARLIER_NOTIFIER = Symbol.for('flowforge.Notifier');
 
 /** The same token for each of these services, whichever copy of this package a plugin took it from. */
 export function canonicalToken<T>(token: Token<T>): Token<T> {
   if (typeof token !== 'function') return token;
-  if (Object.hasOwn(token, EARLIER_NOTIFIER)) return Notifier as Token<T>;
   return ((Object.hasOwn(token, BRAND) && TOKENS[Reflect.get(token, BRAND)]) || token) as Token<T>;
 }

@@ -1,9 +1,8 @@
+import { sizeOf } from '../model/size.js';
 import type { EntryRef } from './gate.js';
 
 const CALLER_BYTES = 16 * 1024 * 1024;
 const TOTAL_BYTES = 64 * 1024 * 1024;
-// Besides its texts.
-const LINK_BYTES = 300;
 
 /** A URI that a result pointed to. */
 export interface Link {
@@ -36,7 +35,7 @@ export class LinkTable {
     this.callers.set(callerId, own);
     const links = [...this.remove(own, key).filter(({ from }) => from.plugin !== link.from.plugin), link];
     own.links.set(key, links);
-    this.count(own, sizeOf(key, links));
+    this.count(own, sizeOfLinks(key, links));
     for (const oldest of own.bytes > CALLER_BYTES ? own.links.keys() : []) {
       this.remove(own, oldest);
       if (own.bytes <= CALLER_BYTES) break;
@@ -51,7 +50,7 @@ export class LinkTable {
   private remove(own: OfCaller, key: string): readonly Link[] {
     const links = own.links.get(key) ?? [];
     own.links.delete(key);
-    this.count(own, -sizeOf(key, links));
+    this.count(own, -sizeOfLinks(key, links));
     return links;
   }
 
@@ -61,9 +60,6 @@ export class LinkTable {
   }
 }
 
-function sizeOf(key: string, links: readonly Link[]): number {
-  return links.reduce(
-    (bytes, { uri, alias }) => bytes + LINK_BYTES + key.length + uri.length + alias.length,
-    0,
-  );
+function sizeOfLinks(key: string, links: readonly Link[]): number {
+  return links.reduce((bytes, { uri, alias }) => bytes + sizeOf([key, uri, alias]), 0);
 }

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { badSetup } from '../diagnostics/startup-error.js';
-import { replaceFile } from '../model/files.js';
+import { decodeUtf8, replaceFile } from '../model/files.js';
 import type { Medium } from './local-store.js';
 
 const BEAT_MS = 5000;
@@ -72,11 +72,11 @@ export class Folder implements Medium {
 
   async peek(id: string): Promise<string | undefined> {
     const file = this.neighbours.get(id);
-    return file && readFile(file, 'utf8');
+    return file && decodeUtf8(await readFile(file));
   }
 
   async read(id: string): Promise<string> {
-    return new TextDecoder().decode(await readFile(this.fileOf(id)));
+    return decodeUtf8(await readFile(this.fileOf(id)));
   }
 
   write(id: string, text: string): Promise<void> {

@@ -1,4 +1,4 @@
-import { type Logger, RpcError, roundNumbers } from 'flowforge-mcp';
+import { ExactNumber, type Logger, RpcError, roundNumbers } from 'flowforge-mcp';
 import type { Carrier, Receiver, Target } from '../carriers/carrier.js';
 import { fieldsOf, isJson, type Json, textIn } from '../json.js';
 import { messageOf, NoAnswer } from '../no-answer.js';
@@ -173,7 +173,7 @@ export class RpcPeer implements Receiver {
       (error) => ({ error: { code: Object(error).code ?? INTERNAL_ERROR, message: messageOf(error) } }),
     );
     // An id of any other type may be too deep to write out again.
-    if (typeof id === 'string' || typeof id === 'number')
+    if (typeof id === 'string' || typeof id === 'number' || id instanceof ExactNumber)
       await this.carrier.send({ jsonrpc: '2.0', id, ...outcome });
   }
 
