@@ -36,14 +36,17 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   const roots = (flags.root ?? ['.']).map(rootOf);
   const config = await configFor(flags);
   const log = await createLog(config.log.level);
-  const logStray = (err: unknown) => log.error({ err }, 'an error was thrown outside any call');
-  process.on('unhandledRejection', logStray).on('uncaughtException', logStray);
+  let logStray = (err: unknown) => log.error({ err }, 'an error was thrown outside any call');
+  process.on('unhandledRejection', (err) => logStray(err)).on('uncaughtException', (err) => logStray(err));
 
   // Whoever made the call sees its outcome, so without `audit` a line in the log would only be in the way.
   const engine = await Engine.start(
     { ...config, audit: config.audit ?? { to: () => {}, arguments: false }, keepsTasksApart: true },
     log,
+    // A file server keeps the folders in its `args`, unless others are asked for.
+    { hasOneClient: flags.root !== undefined },
   );
+  logStray = (err) => engine.logStray(err);
   const interrupt = new AbortController();
   const { signal } = interrupt;
   // Once only, so that a second Ctrl-C ends a slow shutdown.

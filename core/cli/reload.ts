@@ -48,7 +48,7 @@ export class Reloader {
       return await this.reread();
     } catch (error) {
       const { file } = this.latest;
-      if (file) await this.host.reloadAuth(await readAuth(file));
+      if (file) await this.host.reloadAuth(await readAuth(file, this.host.engine.auth));
       throw error;
     }
   }

@@ -65,7 +65,7 @@ export async function serveConfig(
   const input = config.transport === 'stdio' ? reserveProtocolPipes() : undefined;
   const host = await startHost(config, { input, output, onDisconnect: () => stop() });
   const { log } = host.engine;
-  report = (err) => log.error({ err }, 'an error was thrown outside any call');
+  report = (err) => host.engine.logStray(err);
   early.forEach(report);
   warnOfNoAudit(config, log);
   // Once only, so that a second Ctrl-C ends a slow shutdown.

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { textsIn } from '../model/json.js';
 import {
   apiKey,
   audience,
@@ -132,6 +133,16 @@ export function methodsOf(auth: AuthConfig | undefined): AuthMethod[] {
 /** A lone `secret` is a key with every scope. */
 export function keysOf({ keys, secret = '' }: AuthOf<'api-key'>): z.output<typeof namedKey>[] {
   return keys ?? [{ name: 'default', secret, scopes: ['*'] }];
+}
+
+/** Without the API keys whose secrets are nowhere in `written`, which may be of any shape. */
+export function withOnlyKeys(auth: AuthConfig, written: unknown): AuthConfig {
+  const secrets = new Set(textsIn(written).map(([, text]) => text.trim()));
+  const narrow = <T extends AuthOf<'none'> | AuthMethod>(method: T): T =>
+    method.type === 'api-key' && keysOf(method).some(({ secret }) => !secrets.has(secret))
+      ? { ...method, keys: keysOf(method).filter(({ secret }) => secrets.has(secret)) }
+      : method;
+  return Array.isArray(auth) ? auth.map(narrow) : narrow(auth);
 }
 
 /** Only warnings, as a short key is handy in development. */

@@ -8,7 +8,10 @@ import { expandPlaceholders } from './placeholders.js';
 
 type Expand = (value: unknown, path: readonly string[]) => unknown;
 
-/** A config over those that its `$import` names, with the placeholders of each filled in; or only its `key`. */
+/**
+ * A config over those that its `$import` names, with the placeholders of each filled in. With `key` it gives
+ * only that, and a text whose placeholder cannot be filled becomes `null`.
+ */
 export async function mergeLayers(
   top: Layer,
   key?: string,
@@ -23,7 +26,7 @@ export async function mergeLayers(
   const written = layers.reduceRight<unknown>((over, { file, content }) => {
     const expand: Expand = (value, path) => {
       if (isCode(file)) return value;
-      const expanded = expandPlaceholders(value, { file }, path);
+      const expanded = expandPlaceholders(value, { file, isLenient: key !== undefined }, path);
       warnings.push(...expanded.warnings);
       return expanded.value;
     };

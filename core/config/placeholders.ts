@@ -16,6 +16,8 @@ export interface Surroundings {
   readonly file: string;
   /** Gives a variable, by default from the environment. It is also asked for any other `${…}`, by its inside. */
   readonly lookUp?: (name: string) => string | undefined;
+  /** A text that cannot be filled in becomes `null`, instead of throwing. */
+  readonly isLenient?: boolean;
 }
 
 /**
@@ -37,6 +39,15 @@ export function expandPlaceholders(
       );
     }
     if (typeof value !== 'string' || !value.includes('${')) return value;
+    try {
+      return filled(value, path, previous);
+    } catch (error) {
+      if (surroundings.isLenient) return null;
+      throw error;
+    }
+  }
+
+  function filled(value: string, path: readonly string[], previous: unknown): string {
     const place = shownPath(path);
     const { text, unknown } = expandText(value, place, surroundings);
     if (unknown === undefined) return text;

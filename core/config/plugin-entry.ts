@@ -5,6 +5,7 @@ import { isPlugin, type Plugin } from '../authoring/plugin.js';
 import { isObject } from '../model/json.js';
 import { RULE_IDS } from '../rules/index.js';
 import { flag, scopeNames, texts } from './fields.js';
+import { withoutNegations } from './tool-filter.js';
 
 const severity = z.enum(['error', 'warn', 'off']).optional();
 export const rulesSchema = z
@@ -45,7 +46,10 @@ const overrides = z.record(z.string().min(1), override).superRefine((written, ct
 export const OPERATOR_KEYS = {
   name: z.string().min(1).optional(),
   prefix: z.string().optional(),
-  tools: z.strictObject({ include: texts.default(['*']), exclude: texts.default([]) }).prefault({}),
+  tools: z
+    .strictObject({ include: texts.default(['*']), exclude: texts.default([]) })
+    .transform(withoutNegations)
+    .prefault({}),
   scopes: scopeNames.default([]),
   overrides: overrides.default({}),
   preset: presetSchema,
@@ -72,7 +76,10 @@ export const pluginEntrySchema = z.preprocess<
 >((entry) => (isObject(entry) && !isPlugin(entry) ? entry : { use: entry }), entryObject);
 
 /** One entry of the config's `plugins`, with its defaults. */
-export type PluginEntry = z.output<typeof entryObject>;
+export type PluginEntry = z.output<typeof entryObject> & {
+  /** It is down on purpose, so a reload that takes it down has lost nothing. */
+  readonly isKeptDown?: boolean;
+};
 export type PluginEntryInput = z.input<typeof entryObject>;
 export type Override = z.output<typeof override>;
 

@@ -3,7 +3,7 @@ import { shortPath } from '../diagnostics/location.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { isObject } from '../model/json.js';
 import { type Additions, withAdditions } from './additions.js';
-import { authSchema } from './auth.js';
+import { authSchema, withOnlyKeys } from './auth.js';
 import { isFile, type Layer, readLayer } from './file.js';
 import { mergeLayers } from './layers.js';
 import { parseConfig } from './parse.js';
@@ -26,11 +26,15 @@ export async function readConfig(path = process.env.FLOWFORGE_CONFIG, added?: Ad
   return parseConfig(whole, found.file, warnings);
 }
 
-/** The `auth` of a config that has a mistake elsewhere. `undefined` if it has none, or that cannot be read either. */
-export async function readAuth(file: string): Promise<Config['auth']> {
+/**
+ * The `auth` of a config that has a mistake. If the mistake is in `auth` itself, this is the one `inForce` without
+ * the keys that the config no longer gives. `undefined` if it has no `auth`, or cannot be read at all.
+ */
+export async function readAuth(file: string, inForce: Config['auth']): Promise<Config['auth']> {
   try {
     const { written } = await mergeLayers(await readNamed(file), 'auth');
-    return isObject(written) ? authSchema.safeParse(written.auth).data : undefined;
+    if (!isObject(written) || !written.auth) return undefined;
+    return authSchema.safeParse(written.auth).data ?? (inForce && withOnlyKeys(inForce, written.auth));
   } catch {
     return undefined;
   }

@@ -18,6 +18,7 @@ import {
 } from './plugin-entry.js';
 import { SHORTHAND_KEYS } from './shorthand.js';
 import { tasksSchema } from './tasks.js';
+import { withoutNegations } from './tool-filter.js';
 import { VERSION } from './version.js';
 
 export const providerSchema = z.custom<Provider | Class>(
@@ -55,6 +56,7 @@ export const configSchema = z.strictObject({
       confirmDestructive: toggle,
       confirmByToken: toggle,
     })
+    .transform(withoutNegations)
     .prefault({}),
   search: z
     .union([flag, z.strictObject({ pinned: texts.default([]) })], 'Write true, false or { pinned: [GLOB…] }')

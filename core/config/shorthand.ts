@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { JsonObject } from '../model/json.js';
 import { endpointUrl, publicEndpoint, publicSse } from './address.js';
 import { flag, texts } from './fields.js';
+import { nearMisses } from './near-miss.js';
 import { OPERATOR_KEYS, type PluginEntry, pluginEntrySchema } from './plugin-entry.js';
 import type { Config } from './schema.js';
 
@@ -49,7 +50,11 @@ export async function serverEntries(config: Config, log = SILENT): Promise<Plugi
   const self = { files: file ? [file, ...files] : files, urls: ownUrls(config) };
   const operatorKeys = Object.keys(OPERATOR_KEYS);
   const mount = await import(MOUNT);
-  return expand(MOUNT, await mount.serverEntries({ files, written, operatorKeys, folder, self, log }));
+  const nearest = (name: string, names: string[]) => nearMisses(name, names, (one) => [one])[0];
+  return expand(
+    MOUNT,
+    await mount.serverEntries({ files, written, operatorKeys, folder, self, log, nearest }),
+  );
 }
 
 function ownUrls({ transport, http }: Config): string[] {
@@ -67,6 +72,7 @@ function expand(use: string, written: Record<string, JsonObject> = {}): PluginEn
     const pairs = Object.entries(entry).filter(([, value]) => value !== undefined);
     const options = Object.fromEntries(pairs.filter(([name]) => !Object.hasOwn(OPERATOR_KEYS, name)));
     const operator = Object.fromEntries(pairs.filter(([name]) => Object.hasOwn(OPERATOR_KEYS, name)));
-    return pluginEntrySchema.parse({ name: key, prefix: key, ...operator, use, options });
+    const parsed = pluginEntrySchema.parse({ name: key, prefix: key, ...operator, use, options });
+    return options.isConfined ? { ...parsed, isKeptDown: true } : parsed;
   });
 }

@@ -21,3 +21,18 @@ export function toolFilter(filter: {
   const [included, excluded] = [nameMatcher(filter.include), nameMatcher(filter.exclude)];
   return (name) => included(name) && !excluded(name);
 }
+
+/** Moves each `!name` in `include` to `exclude`. As one more alternative, it would let every other tool in. */
+export function withoutNegations<T extends { include: string[]; exclude: string[] }>(filter: T): T {
+  const negated = filter.include.filter((glob) => glob.startsWith('!'));
+  if (negated.length === 0) return filter;
+  const include = filter.include.filter((glob) => !negated.includes(glob));
+  const exclude = [...filter.exclude, ...negated.map((glob) => glob.slice(1))];
+  return { ...filter, include: include.length > 0 ? include : ['*'], exclude };
+}
+
+/** `{a,b}_c` as `a_c` and `b_c`, so that a typo in one does not hide behind the other. Only the first braces count. */
+export function alternativesOf(glob: string): string[] {
+  const [, before, inside, after] = /^([^!{:]*)\{([^{}]*,[^{}]*)\}(.*)$/.exec(glob) ?? [];
+  return inside?.split(',').map((one) => `${before}${one}${after}`) ?? [glob];
+}

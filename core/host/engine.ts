@@ -9,7 +9,7 @@ import { type Cluster, joinCluster } from '../cluster/index.js';
 import type { Config } from '../config/schema.js';
 import { badPlugin } from '../diagnostics/startup-error.js';
 import { describePlugin, type Environment, type LoadedPlugin } from '../loader/assemble.js';
-import { KINDS, type Kind } from '../model/entry.js';
+import { KINDS } from '../model/entry.js';
 import { ANSWER_SECONDS } from '../model/invocation.js';
 import { Links } from '../pipeline/links.js';
 import { OpenCalls } from '../pipeline/open-calls.js';
@@ -18,10 +18,11 @@ import { ClientRoots } from '../protocol/roots.js';
 import type { Runtime } from '../protocol/runtime.js';
 import { changedKinds } from '../registry/index.js';
 import { within } from '../time/deadline.js';
+import { Announcer } from './announcer.js';
 import { RunningGeneration } from './generation.js';
 import { Health } from './health.js';
 import type { Launch } from './launch.js';
-import { announcerOn, hostServicesOn } from './notifier.js';
+import { hostServicesOn } from './notifier.js';
 import { LazyTasks } from './tasks.js';
 
 /** Running plugins, with no transport. */
@@ -36,7 +37,7 @@ export class Engine implements Runtime {
   readonly openCalls = new OpenCalls();
   readonly links = new Links();
   readonly subscriptions: Subscriptions = new Subscriptions(this);
-  private readonly announce: (kinds: readonly Kind[]) => void;
+  private readonly announce: Announcer['announce'];
   private readonly retiring = new Set<RunningGeneration>();
 
   static async start(
@@ -98,12 +99,17 @@ export class Engine implements Runtime {
     this.bus.subscribe(
       (event) => event.kind === 'resource_updated' && this.subscriptions.announce(event.uri),
     );
-    const announce = announcerOn(this.bus);
-    this.announce = (kinds) => {
+    const announcer = new Announcer(this.bus, () => this.current.snapshot);
+    this.announce = (kinds, toAll) => {
       this.subscriptions.review();
-      announce(kinds);
+      announcer.announce(kinds, toAll);
     };
     current.follow(this.announce);
+  }
+
+  /** The one in force. */
+  get auth(): Config['auth'] {
+    return this.config.auth;
   }
 
   get toolCount(): number {
@@ -124,14 +130,21 @@ export class Engine implements Runtime {
     const differs = (key: keyof Config) => !isDeepStrictEqual(config[key], this.config[key]);
     if (differs('unscoped') || (differs('auth') && this.current.snapshot.scopes.length > 0))
       this.announceAll();
-    if (differs('search')) this.announce(['tool']);
+    if (differs('search')) this.announce(['tool'], true);
     this.config = config;
     await this.audit.switchTo(sink);
   }
 
+  /** Logs what was thrown outside any call. It may be any plugin's, and hold that plugin's secrets. */
+  logStray(err: unknown): void {
+    const { plugins } = this.current.launch.assembly;
+    const log = plugins.reduce((outer, { instance }) => instance?.secrets.masking(outer) ?? outer, this.log);
+    log.error({ err }, 'an error was thrown outside any call');
+  }
+
   /** Has clients list everything again, whether or not it has changed. */
   announceAll(): void {
-    this.announce(KINDS);
+    this.announce(KINDS, true);
   }
 
   /** Makes an audit file again that was rotated away. */
@@ -182,7 +195,7 @@ async function lossesSince(old: Launch, next: Launch): Promise<string[]> {
     const namesakes = (plugins: readonly LoadedPlugin[]) =>
       plugins.filter(({ identity }) => identity === plugin.identity);
     const [before] = namesakes(served);
-    if (!before) return [];
+    if (!before || plugin.settings.isKeptDown) return [];
     if (!namesakes(next.assembly.plugins).some((one) => next.isLive(one)))
       return `${describePlugin(plugin)} was rejected, as logged above.`;
     // A source starts even if what it reads from is down, as a server with a typo in its command is.

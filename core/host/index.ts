@@ -1,5 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
-import { methodsOf } from '../config/auth.js';
+import { isDeepStrictEqual } from 'node:util';
+import { methodsOf, withOnlyKeys } from '../config/auth.js';
 import { parseConfig } from '../config/parse.js';
 import type { Config, ConfigInput } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
@@ -88,7 +89,9 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
     return closing;
   };
   const reloadAuth = async (auth: Config['auth']) => {
-    if (!auth || methodsOf(auth).length === 0 || !(await (await http)?.replaceAuth(auth))) return;
+    const transport = await http;
+    if (!transport || !auth || methodsOf(auth).length === 0 || isDeepStrictEqual(auth, engine.auth)) return;
+    await transport.replaceAuth(auth);
     engine.noteAuth(auth);
     log.info('the change to auth is in force');
   };
@@ -97,6 +100,9 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
     reloadAuth,
     async reload(next) {
       const earlier = engine.current.launch.registry.lock;
+      // Plugins may take long to load. A key that is gone must not wait for them, and one that is new must.
+      if (engine.auth && methodsOf(next.auth).length > 0)
+        await (await http)?.replaceAuth(withOnlyKeys(engine.auth, next.auth));
       try {
         await engine.reload(next, await (await http)?.prepareReload(next));
       } catch (error) {

@@ -86,7 +86,7 @@ export class Launch {
   /** Asks the services of a plugin that has started for their health. */
   async stateOf(plugin: LoadedPlugin): Promise<PluginState> {
     const state = this.states.get(plugin) ?? { state: 'starting' };
-    const reason = state.state === 'up' ? await plugin.instance?.container.services.health() : undefined;
+    const reason = state.state === 'up' ? await plugin.instance?.health() : undefined;
     return reason === undefined ? state : { state: 'down', reason };
   }
 
@@ -189,7 +189,7 @@ export class Launch {
     await instance.start(this.purpose === 'serve' ? 'all' : 'sources');
     // A source may start although what it reads from is down.
     if (plugin.required && plugin.definition?.sources && this.purpose === 'serve') {
-      const reason = await instance.container.services.health();
+      const reason = await instance.health();
       if (reason !== undefined) throw new Error(reason);
     }
     this.stopping.signal.throwIfAborted();

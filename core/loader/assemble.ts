@@ -88,6 +88,7 @@ export async function assemble(
           overrides,
           dependencies: dependencies.flatMap(({ instance }) => instance ?? []),
         });
+      plugin.instance.secrets.addFixed(settings);
       plugin.failures.push(...plugin.instance.failures);
     });
   }

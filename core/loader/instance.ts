@@ -7,13 +7,12 @@ import { ownMetadata } from '../authoring/metadata.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
 import type { EntryFilter } from '../config/names.js';
 import { type Entry, KINDS, type Kind } from '../model/entry.js';
-import { maskingLog } from '../secrets/log.js';
 import { Secrets } from '../secrets/secrets.js';
 import { classEntry } from './class-entry.js';
 import { Container } from './container.js';
 import { definitionEntry } from './definition-entry.js';
 import type { Maker } from './draft.js';
-import { secretsOf } from './plugin-secrets.js';
+import { PluginSecrets } from './plugin-secrets.js';
 import { ToolSelection } from './tool-selection.js';
 
 type Member = Class<Runnable> | Definition;
@@ -54,9 +53,8 @@ export class PluginInstance {
   readonly listeners = new Set<() => void>();
   published = NOTHING;
   container: Container;
+  readonly secrets: PluginSecrets;
   private readonly maker: Maker;
-  private readonly secrets: Secrets;
-  private readonly unlogged: Secrets;
   private readonly selection: ToolSelection;
   private entries = new WeakMap<Member, Entry>();
   private life = new AbortController();
@@ -67,10 +65,9 @@ export class PluginInstance {
     readonly wiring: Wiring,
   ) {
     const { definition, options, setup, filter } = recipe;
-    const { secrets, unlogged } = secretsOf(options, definition.foreign === true);
-    this.secrets = secrets;
-    this.unlogged = unlogged;
-    const log = maskingLog(wiring.log, unlogged);
+    this.secrets = new PluginSecrets(options, definition.foreign === true);
+    const log = this.secrets.masking(wiring.log);
+    const secrets = this.secrets.unsent;
     const owner = { name: setup.name, log, secrets, middleware: definition.middleware ?? [] };
     this.maker = { owner, resolve: (token) => this.container.resolve(token) };
     this.selection = new ToolSelection(filter, definition.tools?.map(nameOf) ?? []);
@@ -94,9 +91,15 @@ export class PluginInstance {
     this.starting ??= this.startServices(which).catch(async (error) => {
       await this.stop(Math.min(3000, this.recipe.setup.limits.loadMs));
       this.starting = undefined;
-      throw Object.assign(error, { message: this.unlogged.mask(error.message) });
+      throw Object.assign(error, { message: this.secrets.unlogged.mask(error.message) });
     });
     return this.starting;
+  }
+
+  /** Why it cannot work, or `undefined` if it can. */
+  async health(): Promise<string | undefined> {
+    const reason = await this.container.services.health();
+    return reason && this.secrets.unlogged.mask(reason);
   }
 
   async stop(disposeMs: number): Promise<void> {
@@ -133,7 +136,7 @@ export class PluginInstance {
     for (const provider of [
       { token: OPTIONS, useValue: options },
       { token: LOGGER, useValue: log },
-      { token: Secrets, useValue: this.secrets },
+      { token: Secrets, useValue: this.secrets.unsent },
       {
         token: Setup,
         useValue: { ...setup, signal, keeps: (tool) => this.selection.ask(tool) } satisfies Setup,

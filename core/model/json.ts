@@ -26,3 +26,11 @@ export function canonicalJson(value: unknown, indent?: number): string {
     isObject(node) ? Object.fromEntries(Object.entries(node).sort(([a], [b]) => (a < b ? -1 : 1))) : node;
   return JSON.stringify(value, sorted, indent);
 }
+
+/** The texts in a value, down to this depth, each with the key that it or its list is under. */
+export function textsIn(value: unknown, name = '', depth = 5): [name: string, text: string][] {
+  if (typeof value === 'string') return [[name, value]];
+  if (depth === 0) return [];
+  if (Array.isArray(value)) return value.flatMap((item) => textsIn(item, name, depth - 1));
+  return isObject(value) ? Object.entries(value).flatMap(([key, item]) => textsIn(item, key, depth - 1)) : [];
+}

@@ -2,6 +2,7 @@ import { ToolError } from '../authoring/errors.js';
 import type { Entry } from '../model/entry.js';
 import { preview } from '../model/json.js';
 import { isSecret } from '../schema/secrets.js';
+import { replaceSecretsIn } from '../secrets/recognize.js';
 import type { Run, Stage } from './run.js';
 
 /** The key of the question that `tools.confirmDestructive` asks. */
@@ -22,7 +23,7 @@ async function obtainConsent(run: Run): Promise<void> {
   } = run;
   const shown = Object.entries(input.visible?.(args) ?? args).map(
     ([key, value]) =>
-      `\n${key}: ${isSecret(input.advertised, [key], value) ? '(hidden)' : preview(value, 500)}`,
+      `\n${key}: ${isSecret(input.advertised, [key], value) ? '(hidden)' : replaceSecretsIn(preview(value, 500), 'argument', () => '(hidden)')}`,
   );
   const question = `Run ${listing.name}? It may change or delete data.${shown.join('')}`;
   if (!(await ctx.confirm(question, { key: CONSENT_KEY }))) {

@@ -22,13 +22,34 @@ export function refOf({ owner, kind, original, scopes }: Entry): EntryRef {
 /** Whether the caller may have what came from this entry, by the entry's scopes in this snapshot. */
 export function mayReceive(snapshot: Snapshot, caller: Caller | undefined, from: EntryRef): boolean {
   if (!caller) return true;
+  if (entriesFor(snapshot, from).length > 0) return mayUse(snapshot, caller, from);
   const share = snapshot.shares.find(({ plugin }) => plugin === from.plugin);
-  // An App's page is there once for each set of scopes that opens it.
-  const now = share?.entries.filter(
+  return snapshot.allows(caller, { scopes: [...from.scopes, ...(share?.scopes ?? [])] });
+}
+
+/** Whether the entry is still served to this caller. What gives new data, as a link does, needs that. */
+export function mayUse(snapshot: Snapshot, caller: Caller | undefined, from: EntryRef): boolean {
+  return entriesFor(snapshot, from).some((entry) => snapshot.allows(caller, entry));
+}
+
+/** An App's page is there once for each set of scopes that opens it. */
+function entriesFor({ shares }: Snapshot, from: EntryRef): Entry[] {
+  const entries = shares.find(({ plugin }) => plugin === from.plugin)?.entries ?? [];
+  return entries.filter(
     ({ kind, original }) => kind === from.kind && keyOf({ kind, listing: original }) === from.key,
   );
-  if (now?.length) return now.some((entry) => snapshot.allows(caller, entry));
-  return snapshot.allows(caller, { scopes: [...from.scopes, ...(share?.scopes ?? [])] });
+}
+
+const audiences = new WeakMap<object, (caller: Caller) => boolean>();
+
+/** Gives the notice, which from now on is only for the callers that `isFor` accepts. */
+export function limitNotice<T extends object>(notice: T, isFor: (caller: Caller) => boolean): T {
+  audiences.set(notice, isFor);
+  return notice;
+}
+
+export function mayHear(caller: Caller | undefined, notice: object): boolean {
+  return !caller || (audiences.get(notice)?.(caller) ?? true);
 }
 
 /** Runs `deliver` unless a reload has revoked the sender's credentials. Deliveries keep their order. */

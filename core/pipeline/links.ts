@@ -4,7 +4,7 @@ import { isObject, type JsonObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
 import type { Share, Snapshot, Target } from '../model/snapshot.js';
 import { normalizeUri } from '../schema/uri.js';
-import { type EntryRef, mayReceive, refOf } from './gate.js';
+import { type EntryRef, mayUse, refOf } from './gate.js';
 import { type Link, LinkTable } from './link-table.js';
 import type { Run } from './run.js';
 
@@ -34,7 +34,7 @@ export class Links {
     if (!method.startsWith('resources/') || typeof uri !== 'string') return listed;
     const links = this.table
       .get(caller?.id, normalizeUri(uri))
-      .filter(({ from }) => mayReceive(snapshot, caller, from));
+      .filter(({ from }) => mayUse(snapshot, caller, from));
     const [link] = links;
     if (!link) return listed;
     const holder = listed instanceof Failure || uri.startsWith(ALIAS) ? undefined : listed.entry.owner.name;

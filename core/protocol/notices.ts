@@ -1,4 +1,5 @@
 import { ProtocolError, ProtocolErrorCode, type ServerEvent } from '@modelcontextprotocol/server';
+import { mayHear } from '../pipeline/gate.js';
 import { normalizeUri } from '../schema/uri.js';
 import { allowances, type Connection, toProtocolError } from './connection.js';
 
@@ -51,6 +52,7 @@ export function relayNotices(connection: Connection): void {
   });
 
   const relay = async (event: ServerEvent) => {
+    if (!mayHear(connection.sender.caller, event)) return;
     if (event.kind === 'tools_list_changed') return server.sendToolListChanged();
     if (event.kind === 'prompts_list_changed') return server.sendPromptListChanged();
     if (event.kind === 'resources_list_changed') return server.sendResourceListChanged();

@@ -1,12 +1,12 @@
 // Finds what the operator has written that matches nothing, and the items that such a guard was meant for.
-import { includeMatcher, type Names, type Naming, patternMatcher } from '../config/names.js';
+import { includeMatcher, type Names, type Naming, namesOf, patternMatcher } from '../config/names.js';
+import { bare, nearMisses } from '../config/near-miss.js';
 import { hasGuards, isGuard, type PluginEntry } from '../config/plugin-entry.js';
-import { nameMatcher } from '../config/tool-filter.js';
+import { alternativesOf, nameMatcher } from '../config/tool-filter.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import type { Kind, Listing } from '../model/entry.js';
 import { clip } from '../model/json.js';
 import type { Finding } from '../rules/index.js';
-import { bare, nearMisses } from './near-miss.js';
 import type { PathUse } from './override.js';
 import type { Tailored } from './tailor.js';
 
@@ -67,22 +67,47 @@ export class GuardReport {
 export function reviewEntry(settings: PluginEntry, naming: Naming, items: readonly Item[]): GuardReport {
   const report = new GuardReport(naming.plugin);
   const tools = items.filter(({ kind }) => kind === 'tool');
-  for (const [key, override] of Object.entries(settings.overrides)) {
-    const matches = patternMatcher(key);
-    if (!items.some(({ names }) => matches(names)))
-      report.addUnmatched(isGuard(override), key, `The override "${key}" matches nothing.`, items);
+  const unhashed = namesBeforeClash(naming, tools);
+  /** Bars the tools that this guard would match, had their names not clashed. Says whether there are any. */
+  const barClashed = (guard: string) => {
+    const matches = patternMatcher(guard);
+    const missed = [...unhashed].flatMap(([item, names]) =>
+      matches(names) && !matches(item.names) ? item : [],
+    );
+    if (missed.length === 0) return false;
+    const message = `"${guard}" fits a name that several tools have come to, so that each now ends in a hash.`;
+    const fix = `Name those that you mean: ${missed.map(({ listed }) => listed).join(', ')}.`;
+    report.bar(missed, report.add(true, { tool: guard, message, fix }));
+    return true;
+  };
+  for (const [written, override] of Object.entries(settings.overrides)) {
+    for (const key of items.some(({ names }) => names.includes(written))
+      ? [written]
+      : alternativesOf(written)) {
+      const matches = patternMatcher(key);
+      if (isGuard(override) && barClashed(key)) continue;
+      if (!items.some(({ names }) => matches(names)))
+        report.addUnmatched(isGuard(override), key, `The override "${key}" matches nothing.`, items);
+    }
   }
   for (const glob of settings.tools.include.filter((one) => one !== '*')) {
     const matches = includeMatcher(naming, glob);
     if (!tools.some(({ names }) => matches(names)))
       report.addUnmatched(false, glob, `In \`tools.include\`, "${glob}" matches no tool.`, tools);
   }
-  for (const glob of settings.tools.exclude.filter((one) => one !== '*')) {
+  const mayBeClients = naming.isForeign ? " It may come from a mounted client's file or settings." : '';
+  for (const glob of settings.tools.exclude.filter((one) => one !== '*').flatMap(alternativesOf)) {
     const matches = patternMatcher(glob);
     const matched = tools.filter(({ names }) => matches(names));
     // The filter ran before it was known which names would clash and get a hash.
-    if (matched.length > 0) report.bar(matched);
-    else report.addUnmatched(true, glob, `In \`tools.exclude\`, "${glob}" matches no tool.`, tools);
+    report.bar(matched);
+    if (!barClashed(glob) && matched.length === 0)
+      report.addUnmatched(
+        true,
+        glob,
+        `In \`tools.exclude\`, "${glob}" matches no tool.${mayBeClients}`,
+        tools,
+      );
   }
   if (settings.scopes.length > 0 && items.length === 0) {
     const message = 'Its `scopes` guard nothing, as it has no tool, prompt or resource.';
@@ -120,12 +145,23 @@ export function reviewUnused(entries: readonly PluginEntry[]): Finding[] {
 export function reviewExclusions(globs: readonly string[], items: readonly Item[]): GuardReport {
   const report = new GuardReport();
   const tools = items.filter(({ kind }) => kind === 'tool');
-  for (const glob of globs.filter((one) => one !== '*')) {
+  for (const glob of globs.filter((one) => one !== '*').flatMap(alternativesOf)) {
     const matches = nameMatcher([glob]);
     if (!tools.some(({ listed }) => matches(listed)))
       report.addUnmatched(true, glob, `In the config's \`tools.exclude\`, "${glob}" matches no tool.`, tools);
   }
   return report;
+}
+
+/** A source gives each of the tools that come to one name a hash, so a new operation renames an old one. */
+function namesBeforeClash(naming: Naming, tools: readonly Item[]): Map<Item, Names> {
+  const groups = new Map<string, Item[]>();
+  for (const tool of naming.isForeign ? tools : []) {
+    const stem = /^(.+)_[\da-f]{6}$/.exec(tool.names[0] ?? '')?.[1];
+    if (stem) (groups.get(stem) ?? groups.set(stem, []).get(stem))?.push(tool);
+  }
+  const clashes = [...groups].filter(([, group]) => group.length > 1);
+  return new Map(clashes.flatMap(([stem, group]) => group.map((tool) => [tool, namesOf(naming, stem)])));
 }
 
 /** A path under a glob needs to lead to a parameter in only one of the items. */
@@ -141,7 +177,8 @@ function reviewPaths(report: GuardReport, items: readonly Item[]): void {
     const { match, dotted, isFixed } = (uses[0] as { use: PathUse }).use;
     const isFound = uses.some(({ use }) => !use.miss);
     const meant = uses.flatMap(({ item, use: { miss, match: own } }) => {
-      const { step = '', choices = [] } = miss ?? {};
+      const { step = '', choices = [], elsewhere } = miss ?? {};
+      if (elsewhere && isFixed) return { item, name: elsewhere };
       const [name] =
         isFound && own.by !== 'name'
           ? choices.filter((choice) => bare(choice) === bare(step))
@@ -156,7 +193,9 @@ function reviewPaths(report: GuardReport, items: readonly Item[]): void {
       tool: match.key,
       param: dotted,
       message: `In the override "${match.key}", "${dotted}" matches no parameter${hint}`,
-      fix: 'Write a dotted path, such as "filter.state".',
+      fix: meant[0]
+        ? 'Correct it, or fix that parameter as well.'
+        : 'Write a dotted path, such as "filter.state".',
     });
     if (isFixed)
       report.bar(

@@ -5,6 +5,7 @@ import type { Config } from '../config/schema.js';
 import { nameMatcher, toolFilter } from '../config/tool-filter.js';
 import type { LoadedPlugin } from '../loader/assemble.js';
 import { isSamePlugin } from '../loader/definition.js';
+import type { Caller } from '../model/caller.js';
 import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
 import type { Share, Snapshot } from '../model/snapshot.js';
 import type { Finding } from '../rules/index.js';
@@ -243,14 +244,16 @@ function stocksOf({ declared, published, served }: Shelf): Stock[] {
 }
 
 /** The kinds of which some caller's list differs between two snapshots. */
-export function changedKinds(before: Snapshot, after: Snapshot): Kind[] {
+export function changedKinds(before: Snapshot, after: Snapshot, caller?: Caller): Kind[] {
   const changed = (one: Snapshot, other: Snapshot) =>
     one.shares.filter((share) => !other.shares.includes(share));
   const [old, now] = [changed(before, after), changed(after, before)];
   return KINDS.filter((kind) => {
-    const listed = (shares: readonly Share[]) =>
-      shares.flatMap(({ entries }) => entries.filter((entry) => entry.kind === kind && !entry.unlisted));
-    const [a, b] = [listed(old), listed(now)];
+    const listed = (shares: readonly Share[], snapshot: Snapshot) =>
+      shares.flatMap(({ entries }) =>
+        entries.filter((entry) => entry.kind === kind && !entry.unlisted && snapshot.allows(caller, entry)),
+      );
+    const [a, b] = [listed(old, before), listed(now, after)];
     const isSame = (entry: Entry, other: Entry | undefined) =>
       entry === other || isDeepStrictEqual([entry.listing, entry.scopes], [other?.listing, other?.scopes]);
     return a.length !== b.length || !a.every((entry, index) => isSame(entry, b[index]));

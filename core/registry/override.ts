@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { bare } from '../config/near-miss.js';
 import type { Override } from '../config/plugin-entry.js';
 import type { Entry } from '../model/entry.js';
 import { describeAt, namesAt, removeAt } from '../schema/edit.js';
@@ -14,7 +15,13 @@ export interface PathUse {
   readonly dotted: string;
   readonly isFixed: boolean;
   /** If it leads to no parameter: the step at which it ends, and the names that are there instead. */
-  readonly miss?: { readonly step: string; readonly choices: readonly string[]; readonly isSent: boolean };
+  readonly miss?: {
+    readonly step: string;
+    readonly choices: readonly string[];
+    readonly isSent: boolean;
+    /** The path of a parameter of the same name at another depth, if that is not fixed. */
+    readonly elsewhere?: string;
+  };
 }
 
 export interface Overridden {
@@ -43,7 +50,9 @@ export function applyOverrides(entry: Entry, matches: readonly Match[]): Overrid
     }
     for (const [dotted, value] of Object.entries(match.override.fixed ?? {})) {
       const path = pathOf(entry, dotted);
-      const use = { match, dotted, isFixed: true, miss: missAt(entry, path, match) };
+      const miss = missAt(entry, path, match);
+      const elsewhere = miss && namesakesOf(entry, path).find((other) => !isFixedBy(matches, other));
+      const use = { match, dotted, isFixed: true, miss: miss && { ...miss, elsewhere } };
       paths.push(use);
       schema = removeAt(schema, path) ?? schema;
       settings.push({
@@ -114,8 +123,12 @@ function merge({ kind, scopes: own }: Entry, matches: readonly Match[]): Overrid
 }
 
 /** A parameter's own name may have a dot in it. */
-function pathOf(entry: Entry, dotted: string): string[] {
-  return parametersAt(entry, []).includes(dotted) ? [dotted] : dotted.split('.');
+function pathOf(entry: Entry, dotted: string, outer: readonly string[] = []): string[] {
+  if (!dotted.includes('.')) return [...outer, dotted];
+  const names = parametersAt(entry, outer);
+  if (names.includes(dotted)) return [...outer, dotted];
+  const step = names.find((name) => dotted.startsWith(`${name}.`)) ?? dotted.slice(0, dotted.indexOf('.'));
+  return pathOf(entry, dotted.slice(step.length + 1), [...outer, step]);
 }
 
 function parametersAt({ input, template }: Entry, path: readonly string[]): string[] {
@@ -134,6 +147,26 @@ function missAt(entry: Entry, path: readonly string[], { by }: Match): PathUse['
       ? depth > 0 || Boolean(additionalProperties)
       : choices.length === 0 && (depth > 0 || (!properties && Boolean(additionalProperties)));
   return { step: path[depth] ?? '', choices, isSent: isSent && entry.kind !== 'resource' };
+}
+
+/** An API may take `owner` in one operation's path, as `body.owner` in another, and as `owner_query` in a third. */
+function namesakesOf(entry: Entry, path: readonly string[]): string[] {
+  if (path.length > (path[0] === 'body' ? 2 : 1)) return [];
+  const name = bare(path.at(-1) ?? '');
+  return [[], ['body']].flatMap((outer) => {
+    const isNamesake = (other: string) =>
+      bare(other.replace(/_(?:query|header|cookie)$/, '')) === name &&
+      (bare(other) !== name || outer.length !== path.length - 1);
+    return parametersAt(entry, outer).flatMap((other) =>
+      isNamesake(other) ? [...outer, other].join('.') : [],
+    );
+  });
+}
+
+function isFixedBy(matches: readonly Match[], dotted: string): boolean {
+  return matches.some(({ override: { fixed = {} } }) =>
+    Object.keys(fixed).some((key) => `${dotted}.`.startsWith(`${key}.`)),
+  );
 }
 
 /** The message never quotes a value. */

@@ -93,10 +93,13 @@ export class SharesSnapshot implements Snapshot {
 
   instructions(caller: Caller | undefined): string | undefined {
     const view = this.viewOf(caller);
-    const isUsable = (share: Share) =>
-      share.entries.length > 0
-        ? share.entries.some((entry) => this.allows(caller, entry))
+    const isUsable = (share: Share) => {
+      // A reader of links opens nothing by itself.
+      const entries = share.entries.filter(({ readsLinks }) => !readsLinks);
+      return entries.length > 0
+        ? entries.some((entry) => this.allows(caller, entry))
         : this.allows(caller, share);
+    };
     view.instructions ??= {
       text:
         [this.policy, ...this.shares.filter((share) => share.instructions && isUsable(share))]

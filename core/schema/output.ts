@@ -12,6 +12,8 @@ import { assertWellFormed } from './well-formed.js';
 import { parserOf } from './zod-parse.js';
 
 const MOST_PROBLEMS = 5;
+const TOO_LONG =
+  'zod cannot check a number of this length. Return it as a string, or write `output` as plain JSON Schema';
 
 /** A tool's `output`. Throws a `SchemaError` if it cannot be served. What a source passes on keeps its dialect. */
 export function outputOf(given: Schema | JsonObject, { keepsDialect = false } = {}): Output {
@@ -25,7 +27,12 @@ export function outputOf(given: Schema | JsonObject, { keepsDialect = false } = 
       // Only what zod keeps is sent, and so only that has to be JSON.
       const parsed = await parse(structured);
       if ('issues' in parsed)
-        return refusal(parsed.issues.map(({ path, message }) => ({ path, advice: message })));
+        return refusal(
+          parsed.issues.map(({ path, message }) => ({
+            path,
+            advice: message.includes('ExactNumber') ? TOO_LONG : message,
+          })),
+        );
       const loss = lossOf(parsed.value);
       return loss ? refusal([loss]) : parsed;
     },

@@ -2,66 +2,81 @@
 
 /** Text of this length does not turn up by chance. */
 export const LONG_SECRET = 8;
-/** In a longer secret only punctuation is looked for in its escaped forms, which keeps the pattern small. */
-const MOST_SPELLED_OUT = 128;
+
+const PERCENT = '%(?:25){0,2}';
+/** One character as a URL, JSON or HTML escapes it, perhaps several times over. */
+const ESCAPE = new RegExp(
+  [
+    String.raw`${PERCENT}(?:[0-7][\da-f]|[c-f][\da-f](?:${PERCENT}[89ab][\da-f]){1,3})`,
+    String.raw`\\+(?:u[\da-f]{4}|[nrt])?`,
+    String.raw`&(?:amp;){0,2}(?:#\d{1,7};|#x[\da-f]{1,6};|(?:quot|apos|lt|gt);)|&(?:amp;){1,3}`,
+    String.raw`\+`,
+  ].join('|'),
+  'gi',
+);
 const NAMED: Readonly<Record<string, string>> = {
-  ' ': '\\+',
-  '\n': '\\\\{1,4}n',
-  '\r': '\\\\{1,4}r',
-  '\t': '\\\\{1,4}t',
-  '&': '&amp;',
-  '"': '&quot;',
-  "'": '&apos;',
-  '<': '&lt;',
-  '>': '&gt;',
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  'quot;': '"',
+  'apos;': "'",
+  'lt;': '<',
+  'gt;': '>',
 };
 
-/** Patterns for a secret as it is, escaped for a URL, JSON or HTML, and in Base64 or hex. */
-export function patternsOf(secret: string): RegExp[] {
-  const sources = [spelled(secret, secret.length <= MOST_SPELLED_OUT)];
-  if (secret.length >= LONG_SECRET) {
-    const bytes = Buffer.from(secret);
-    const hex = bytes.toString('hex');
-    const forms = new Set([...base64Forms(bytes), hex, hex.toUpperCase()]);
-    sources.push([...forms].map((form) => spelled(form, false)).join('|'));
-  }
-  return sources.map((source) => new RegExp(source, 'g'));
+export type Range = [start: number, end: number];
+
+/** The text without its escapes, so that a secret and its echo compare equal. */
+export function unescaped(text: string): string {
+  return text.replace(ESCAPE, readEscape);
 }
 
-/** Within a longer text, Base64 differs by where the secret starts, and its edges mix with its neighbours. */
-function base64Forms(bytes: Buffer): string[] {
+/** Where these ranges of `unescaped(text)`, which are in order and apart, lie in `text`. */
+export function rangesInEscaped(text: string, ranges: readonly Range[]): Range[] {
+  const escapes = text.matchAll(ESCAPE);
+  let next = escapes.next().value;
+  let shift = 0;
+  const place = (index: number) => {
+    for (; next && next.index - shift < index; next = escapes.next().value)
+      shift += next[0].length - readEscape(next[0]).length;
+    return index + shift;
+  };
+  return ranges.map(([start, end]) => [place(start), place(end)]);
+}
+
+/** A secret in hex and Base64. Within a longer text, Base64 differs by where it starts, and its edges mix with its neighbours. */
+export function encodedForms(secret: string): string[] {
+  if (secret.length < LONG_SECRET) return [];
+  const bytes = Buffer.from(secret);
   const within = [0, 1, 2].map((shift) =>
     Buffer.concat([Buffer.alloc(shift), bytes])
       .toString('base64')
       .slice(Math.ceil((shift * 4) / 3), Math.floor(((shift + bytes.length) * 4) / 3)),
   );
-  const forms = [bytes.toString('base64'), ...within];
-  return [...forms, ...forms.map((form) => form.replaceAll('+', '-').replaceAll('/', '_'))];
+  const base64 = [bytes.toString('base64'), ...within];
+  const hex = bytes.toString('hex');
+  return [
+    ...base64,
+    ...base64.map((form) => form.replaceAll('+', '-').replaceAll('/', '_')),
+    hex,
+    hex.toUpperCase(),
+  ];
 }
 
-function spelled(text: string, escapesLetters: boolean): string {
-  return Array.from(text, (character) => {
-    const isLetter = /[A-Za-z\d]/.test(character);
-    if (isLetter && !escapesLetters) return character;
-    const units = character.split('').map((unit) => unit.charCodeAt(0));
-    const code = character.codePointAt(0) as number;
-    const forms = [
-      NAMED[character] ?? [],
-      Array.from(Buffer.from(character), (byte) => `%(?:25){0,2}${inHex(byte, 2)}`).join(''),
-      units.map((unit) => `\\\\{1,4}u${inHex(unit, 4)}`).join(''),
-      `&#(?:0{0,4}${code}|[xX]0{0,4}${inHex(code, 1)});`,
-      isLetter
-        ? character
-        : `\\\\{0,3}${units.map((unit) => `\\u${unit.toString(16).padStart(4, '0')}`).join('')}`,
-    ];
-    return `(?:${forms.flat().join('|')})`;
-  }).join('');
+/** A plus sign reads as a space, as in a form, and a backslash as nothing. */
+function readEscape(escaped: string): string {
+  const character = characterOf(escaped);
+  return character === '+' ? ' ' : character === '\\' ? '' : character;
 }
 
-/** A pattern for the number in either letter case. */
-function inHex(number: number, digits: number): string {
-  return number
-    .toString(16)
-    .padStart(digits, '0')
-    .replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
+function characterOf(escaped: string): string {
+  if (escaped === '+') return escaped;
+  if (escaped.startsWith('%'))
+    return Buffer.from(escaped.replace(/%(?:25(?=[\da-f]{2}))*/gi, ''), 'hex').toString();
+  const name = escaped.replace(/^\\+|^&(?:amp;)*/i, '');
+  if (name === '') return escaped.charAt(0);
+  const code = /^#\d/.test(name)
+    ? Number.parseInt(name.slice(1), 10)
+    : Number.parseInt(name.replace(/^(?:#x|u)/i, ''), 16);
+  return /^[#u]/i.test(name) && code <= 0x10ffff ? String.fromCodePoint(code) : (NAMED[name] ?? name);
 }

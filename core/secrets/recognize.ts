@@ -17,15 +17,24 @@ const PUBLIC_WORD =
 const PUBLIC_KEY =
   /\b(?:public|project|space|issue|repo|sort|partition|primary|cache|object|idempotency) keys?$/;
 
-// A password in a URL; a bearer token; a name and its value, as in a query, a header or a connection string.
+/** Such a word at the end of a name only says which of several it is, as in DB_PASSWORD_PROD. */
+const QUALIFIER =
+  /^(?:prod|production|dev|development|staging|test|live|local|new|old|value|primary|secondary|v)$/;
+/** What a setting such as `--auth` or `--session` says when it holds no credential. */
+const CHOICE =
+  /^(?:true|false|null|none|yes|auto|enabled|disabled|default|required|optional|basic|bearer|digest|oauth2?|token|api-?key|file|memory)$/i;
+
+// A password in a URL or a MySQL address; a bearer token; a name and its value, as in a query or a connection string.
 const IN_TEXT =
-  /(?<=\/\/[^\s/:@]{0,99}:)[^\s/]{1,999}(?=@)|(?<=\bbearer )[\w.~+/=-]+|(?<![\w-])(?<name>[\w-]{1,99})\\?["']?(?: ?=|: ?)(?<open>\\?["']?(?:(?:bearer|basic|token) )?)/gi;
-const VALUE = /[^\s&;"'\\]+/y;
+  /(?<=\/\/[^\s/:@]{0,99}:)(?:[^\s/]{1,999}|(?!\d*\/)[^\s"@]{1,999})(?=@)|(?<=^[\w.-]{1,99}:)\S{1,999}(?=@(?:tcp|unix)\()|(?<=\bbearer )[\w.~+/=-]+|(?<![\w-])(?<name>[\w-]{1,99})\\?["']?(?: ?=|: ?)(?<quote>\\?["']?)(?:(?:bearer|basic|token) )?/gi;
+const VALUES = { quoted: /[^\n"'\\]+/y, inConnectionString: /[^\s;"'\\]+/y, other: /[^\s&;"'\\]+/y };
 
 const SHORTEST_KEY = 16;
+/** Names such as `prod-k8s` and `tests/e2e` have a few characters that read as no word. A key has many. */
+const LEAST_UNREADABLE = 10;
 /** One piece of a readable name, such as `europe-west1`, `MyShop` or `2024-05-01-preview`. */
 const READABLE =
-  /^(?:[A-Za-z][a-z]{0,15}(?:[A-Z][a-z]{2,15})*\d{0,2}|[A-Z]{1,15}\d{0,2}|\d{0,8}|\d{1,3}[a-z]{1,2}|v\d+[a-z]+\d*)$/;
+  /^(?:[A-Za-z][a-z]{0,15}(?:[A-Z][a-z]{2,15})*\d{0,2}|[A-Z]{1,15}\d{0,2}|\d*|\d{1,3}[a-z]{1,2}|v\d+[a-z]+\d*)$/;
 
 /** Whether a value of this name is a secret: `secret_key` and `pin` are, `token_url` and `max_tokens` are not. */
 export function isSecretName(name: string, kind: NameKind = 'argument'): boolean {
@@ -44,22 +53,43 @@ export function looksLikeKey(value: string, name = ''): boolean {
   if (value.length < SHORTEST_KEY || !/^[\w+=-][\w+/=.:~-]+$/.test(value) || /:[/\\]/.test(value))
     return false;
   if (PUBLIC_WORD.test(wordsOf(name).at(-1) ?? '')) return false;
-  return !value.split(/[^A-Za-z\d]/).every((piece) => READABLE.test(piece));
+  return unreadableIn(value) >= LEAST_UNREADABLE;
+}
+
+/** Whether a setting is a secret. Where its name leaves doubt, as TOKEN_STORAGE does, a word or number is none. */
+export function isSecretSetting(name: string, value: string): boolean {
+  if (looksLikeKey(value, name)) return true;
+  const isPath = /^(?:\.{0,2}|~)\/[\w./-]+$/.test(value) && unreadableIn(value) < LEAST_UNREADABLE;
+  if (isPath || CHOICE.test(value)) return false;
+  const words = wordsOf(name);
+  while (words.length > 1 && QUALIFIER.test(words.at(-1) ?? '')) words.pop();
+  if (!isSecretName(words.join(' '), 'setting')) return false;
+  const endsAsSecret = [1, 2].some((count) => {
+    const ending = words.slice(-count);
+    return (
+      isSecretName(ending.join(' '), 'setting') && (count === 1 || !isSecretName(ending[0] ?? '', 'setting'))
+    );
+  });
+  return endsAsSecret || !/^(?:[a-z]+(?:[_., -][a-z]+)*|[\d.]+[a-z]{0,2})$/i.test(value);
 }
 
 /** Replaces each secret that shows by its place in a text, as in `https://me:pw@host/?token=abc`. */
 export function replaceSecretsIn(text: string, kind: NameKind, replace: (secret: string) => string): string {
   let result = '';
   let from = 0;
+  const hasSemicolon = text.includes(';');
   for (const { 0: found, index, groups } of text.matchAll(IN_TEXT)) {
     const name = groups?.name;
     if (index < from) continue;
     // What a URL's query holds is sent on, whoever wrote it.
-    if (name && !isSecretName(name, /[?&]/.test(text.charAt(index - 1)) ? 'setting' : kind)) continue;
+    const isInQuery = /[?&]/.test(text.charAt(index - 1));
+    if (name && !isSecretName(name, isInQuery ? 'setting' : kind)) continue;
     const start = name ? index + found.length : index;
-    VALUE.lastIndex = start;
-    const secret = name ? VALUE.exec(text)?.[0] : found;
-    if (!secret) continue;
+    const value =
+      VALUES[groups?.quote ? 'quoted' : hasSemicolon && !isInQuery ? 'inConnectionString' : 'other'];
+    value.lastIndex = start;
+    const secret = name ? value.exec(text)?.[0] : found;
+    if (!secret || (name && kind === 'setting' && !isSecretSetting(name, secret))) continue;
     result += text.slice(from, start) + replace(secret);
     from = start + secret.length;
   }
@@ -69,4 +99,11 @@ export function replaceSecretsIn(text: string, kind: NameKind, replace: (secret:
 function wordsOf(name: string): string[] {
   const spaced = name.slice(-200).replace(/([a-z\d])([A-Z])/g, '$1 $2');
   return spaced.toLowerCase().match(/[a-z]+/g) ?? [];
+}
+
+/** How many characters are in pieces that read as no word or number. */
+function unreadableIn(value: string): number {
+  return value
+    .split(/[^A-Za-z\d]/)
+    .reduce((count, piece) => count + (READABLE.test(piece) ? 0 : piece.length), 0);
 }

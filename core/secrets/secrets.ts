@@ -1,14 +1,13 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { replaceScalars } from '../model/exact-json.js';
-import { LONG_SECRET, patternsOf } from './encodings.js';
-import { isSecretName, looksLikeKey, replaceSecretsIn } from './recognize.js';
+import { textsIn } from '../model/json.js';
+import { LONG_SECRET } from './encodings.js';
+import { partsOf, SHORTEST_SETTING } from './parts.js';
+import { isSecretName, isSecretSetting, looksLikeKey, replaceSecretsIn } from './recognize.js';
+import { type Form, formsIn, formsOf, replaceForms } from './search.js';
 
-/** A shorter setting would match ordinary text. */
-const SHORTEST_SETTING = 4;
-const SHORTEST_LINE = 16;
 /** How many values of one rotating secret are remembered. An answer may still hold the one before. */
 const MOST_ROTATED = 4;
-const FLAG = /^(?:true|false|null|none|yes|auto|enabled|disabled)$/i;
 
 /**
  * The secrets that a plugin holds. Injected, it is the plugin's own, and the host masks these in all that the
@@ -17,7 +16,8 @@ const FLAG = /^(?:true|false|null|none|yes|auto|enabled|disabled)$/i;
 export class Secrets {
   private readonly values = new Set<string>();
   private readonly rotated = new Map<string, string[]>();
-  private readonly patterns = new Map<string, RegExp[]>();
+  /** Those of `values` and `rotated`. They are made on first use. */
+  private forms: Form[] | undefined;
   private parent: Secrets | undefined;
 
   constructor(private readonly replacement = '[redacted]') {}
@@ -34,15 +34,15 @@ export class Secrets {
   /** Adds a secret, and what may be repeated out of it, as the token of "Bearer abc" may. */
   add(secret: string): this {
     for (const part of partsOf(secret)) this.values.add(part);
+    this.forms = undefined;
     return this;
   }
 
   /** Adds the newest value of a secret that is replaced from time to time, such as an access token. */
   rotate(name: string, secret: string): this {
     const others = (this.rotated.get(name) ?? []).filter((other) => other !== secret);
-    const kept = [secret, ...others].filter(Boolean);
-    for (const old of kept.splice(MOST_ROTATED)) this.patterns.delete(old);
-    this.rotated.set(name, kept);
+    this.rotated.set(name, [secret, ...others].filter(Boolean).slice(0, MOST_ROTATED));
+    this.forms = undefined;
     return this;
   }
 
@@ -58,9 +58,12 @@ export class Secrets {
   addArgs(args: readonly string[]): this {
     for (const [index, arg] of args.entries()) {
       const [, name, value] = /^([\w-]+)[=:]\s*(?!\/\/)(.+)$/s.exec(arg) ?? [];
-      const flag = /^--?[\w-]+$/.exec(args[index - 1] ?? '')?.[0];
+      const flag = /^(?!--no-)--?[\w-]+$/.exec(args[index - 1] ?? '')?.[0];
       if (name && value) this.addSetting(name, value);
-      if (!arg.startsWith('-')) this.addSetting(flag ?? 'name', arg);
+      // Without a name, a key differs from a commit or a UUID only by its capitals.
+      const mayBeKey =
+        /^[\w-]+$/.test(arg) && /[a-z]/.test(arg) && /[A-Z]/.test(arg) && looksLikeKey(`_${arg}`);
+      if (!arg.startsWith('-') || mayBeKey) this.addSetting(flag ?? (mayBeKey ? 'key' : 'name'), arg);
     }
     return this;
   }
@@ -73,6 +76,7 @@ export class Secrets {
       percentDecode(part),
     );
     if (secret) this.values.add(`${user}:${secret}`);
+    this.forms = undefined;
     if (!isCommonWord(secret, [protocol.slice(0, -1), user, ...segments]))
       this.addSetting('password', secret);
     if (looksLikeKey(user)) this.add(user);
@@ -84,23 +88,17 @@ export class Secrets {
 
   /** The text without the secrets, in any of their usual encodings. A short one is masked only as a whole word. */
   mask(text: string): string {
-    let masked = text;
-    for (const [secret, pattern] of this.all()) {
-      masked = masked.replace(pattern, (found, at, whole) =>
-        isByChance(secret, whole, at, found.length) ? found : this.replacement,
-      );
-    }
-    return masked;
+    return this.isEmpty ? text : replaceForms(text, this.allForms(), this.replacement);
   }
 
   /** As `mask`, and the text is still JSON: a masked number becomes a string. Strings in `except` are left alone. */
   maskJson(json: string, except?: Pick<ReadonlySet<string>, 'has'>): string {
-    const present = this.all().filter(([, pattern]) => json.search(pattern) >= 0);
+    const present = this.isEmpty ? [] : formsIn(json, this.allForms());
     if (present.length === 0) return json;
     const replace = (token: string) => {
-      if (!present.some(([, pattern]) => token.search(pattern) >= 0)) return token;
+      if (formsIn(token, present).length === 0) return token;
       const text: string = token.startsWith('"') ? JSON.parse(token) : token;
-      const masked = except?.has(text) ? text : this.mask(text);
+      const masked = except?.has(text) ? text : replaceForms(text, present, this.replacement);
       return masked === text ? token : JSON.stringify(masked);
     };
     return replaceScalars(json, { string: replace, number: replace });
@@ -108,55 +106,37 @@ export class Secrets {
 
   /** Whether a file holds one. Short ones do not count, since any large file holds them by chance. */
   areIn(bytes: Buffer): boolean {
-    return this.all().some(([secret]) => secret.length >= LONG_SECRET && bytes.includes(secret));
+    return this.allForms().some(({ text }) => text.length >= LONG_SECRET && bytes.includes(text));
   }
 
   private addSetting(name: string, value: string): void {
     const add = (secret: string) => {
-      if (secret.length >= SHORTEST_SETTING && !FLAG.test(secret)) this.add(secret);
+      if (secret.length >= SHORTEST_SETTING) this.add(secret);
       return secret;
     };
-    if (isSecretName(name, 'setting') || looksLikeKey(value, name)) add(value);
-    if (/^[\w+.-]+:\/\/\S+$/.test(value) && URL.canParse(value)) this.addUrl(value);
+    if (isSecretSetting(name, value)) add(value);
+    const fields = fieldsIn(value);
+    if (fields) for (const [field, text] of fields) this.addSetting(field, text);
+    else if (/^[\w+.-]+:\/\/\S+$/.test(value) && URL.canParse(value)) this.addUrl(value);
     else replaceSecretsIn(value, 'setting', add);
   }
 
-  /** Longest first, so that a secret which holds another goes as a whole. */
-  private all(): (readonly [secret: string, pattern: RegExp])[] {
-    const own = [...this.values, ...[...this.rotated.values()].flat()].flatMap((secret) => {
-      const patterns = this.patterns.get(secret) ?? patternsOf(secret);
-      this.patterns.set(secret, patterns);
-      return patterns.map((pattern) => [secret, pattern] as const);
-    });
-    return [...own, ...(this.parent?.all() ?? [])].sort(([a], [b]) => b.length - a.length);
+  private allForms(): readonly Form[] {
+    this.forms ??= [...this.values, ...[...this.rotated.values()].flat()].flatMap(formsOf);
+    return this.parent ? [...this.forms, ...this.parent.allForms()] : this.forms;
+  }
+}
+
+/** The texts in a setting that is a JSON object, by their keys. */
+function fieldsIn(setting: string): [name: string, text: string][] | undefined {
+  try {
+    return /^\s*\{/.test(setting) ? textsIn(JSON.parse(setting)) : undefined;
+  } catch {
+    return undefined;
   }
 }
 
 /** A password such as "postgres", which the same settings also give in the open. Masking it would spoil the data. */
 function isCommonWord(secret: string, open: readonly string[]): boolean {
   return /^[a-z]{1,15}$/.test(secret) && open.includes(secret);
-}
-
-/** Whether a short secret, or one of digits, is only a piece of a longer word or number here. */
-function isByChance(secret: string, text: string, at: number, length: number): boolean {
-  if (secret.length >= LONG_SECRET && /\D/.test(secret)) return false;
-  const before = text.slice(Math.max(at - 3, 0), at).replace(/%..$|\\.$/, ' ');
-  return /[a-z\d]/i.test(before.slice(-1) + text.charAt(at + length));
-}
-
-/** The secret, and what it holds: what follows a scheme, Basic's password, a cookie's values, a key's lines. */
-function partsOf(secret: string): string[] {
-  const [, scheme, rest = secret] =
-    /^(bearer|basic|token|bot|api-?key|digest|oauth|ssws) +(.+)$/i.exec(secret) ?? [];
-  const pair = scheme?.toLowerCase() === 'basic' ? Buffer.from(rest, 'base64').toString() : '';
-  const [user = '', ...password] = pair.split(':');
-  const values = Array.from(
-    rest.matchAll(/(?:^|[;, ])[\w.-]+="?([^;,"\s=][^;,"\s]*)/g),
-    ([, value = '']) => value,
-  );
-  const lines = secret.split(/\s+/).filter((line) => line.length >= SHORTEST_LINE && !line.includes('-----'));
-  const inner = [rest, pair, password.join(':') || user].filter(({ length }) => length >= SHORTEST_SETTING);
-  return [secret, ...inner, ...values.filter(({ length }) => length >= LONG_SECRET), ...lines].filter(
-    Boolean,
-  );
 }

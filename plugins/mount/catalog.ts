@@ -37,7 +37,9 @@ export class Catalog {
     private readonly setup: Pick<Setup, 'name' | 'keeps'>,
     private readonly secrets: Secrets,
   ) {
-    this.linkReader = defineUnlisted(`mount:${encodeURIComponent(setup.name)}/linked`, relay, true);
+    this.linkReader = defineUnlisted(`mount:${encodeURIComponent(setup.name)}/linked`, relay, {
+      readsLinks: true,
+    });
   }
 
   /** Replaces one list, and says whether that changed anything. */
@@ -98,7 +100,8 @@ export class Catalog {
       .map((tool) => fieldsOf(fieldsOf(tool)._meta))
       .map((meta) => fieldsOf(meta.ui).resourceUri ?? meta['ui/resourceUri'] ?? meta['openai/outputTemplate'])
       .filter(isFixedUri);
-    this.pages = new Map(uris.map((uri) => [uri, this.pages.get(uri) ?? defineUnlisted(uri, this.relay)]));
+    const pageAt = (ownUri: string) => defineUnlisted(this.secrets.mask(ownUri), this.relay, { ownUri });
+    this.pages = new Map(uris.map((uri) => [uri, this.pages.get(uri) ?? pageAt(uri)]));
   }
 
   private isUnlisted(uri: unknown): uri is string {

@@ -43,6 +43,8 @@ export function define(list: ListName, item: unknown, own: Json, relay: Relay): 
   const listing = Object.fromEntries(Object.entries(fieldsOf(item)).filter(([, value]) => value !== null));
   const [issue] = SHAPES[list]['~standard'].validate(listing).issues ?? [];
   if (issue) throw new Error(`its "${issue.path?.join('.')}" is not as MCP defines it (${issue.message})`);
+  if (list === 'resourceTemplates' && listing.uriTemplate !== own.uriTemplate)
+    throw new Error('its URI template holds a credential');
   if (list === 'tools') return toolFor(listing, own.name, relay);
   return list === 'prompts'
     ? promptFor(listing, own.name, relay)
@@ -50,8 +52,15 @@ export function define(list: ListName, item: unknown, own: Json, relay: Relay): 
 }
 
 /** A resource that is in no list, but that a tool or a result points to. */
-export function defineUnlisted(uri: string, relay: Relay, readsLinks = false): ResourceDefinition {
-  return resourceFor({ name: uri, uri }, relay, undefined, { unlisted: true, readsLinks });
+export function defineUnlisted(
+  uri: string,
+  relay: Relay,
+  { ownUri = uri, readsLinks = false },
+): ResourceDefinition {
+  return resourceFor({ name: uri, uri }, relay, ownUri === uri ? undefined : ownUri, {
+    unlisted: true,
+    readsLinks,
+  });
 }
 
 function toolFor(listing: Json, name: unknown, relay: Relay): ToolDefinition {

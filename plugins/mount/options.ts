@@ -63,6 +63,8 @@ const fields = z.strictObject({
   maxCallers: whole(100_000).default(100),
   /** Why an entry of a client's file cannot be used. It is then shown as down, and never started. */
   unusable: z.string().optional(),
+  /** It is unusable because its client confines it, and not by a mistake. */
+  isConfined: z.boolean().optional(),
 });
 
 export type Options = z.output<typeof fields>;

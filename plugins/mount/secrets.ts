@@ -2,8 +2,13 @@ import type { Secrets } from 'flowforge-mcp';
 import type { Options } from './options.js';
 
 /** Adds what an entry gives its server in confidence. A server may repeat any of it. */
-export function addSecretsOf({ args, env, url = '', headers, oauth }: Options, secrets: Secrets): Secrets {
+export function addSecretsOf(
+  { command = '', args, env, url = '', headers, oauth }: Options,
+  secrets: Secrets,
+): Secrets {
+  // A whole command line in `command` is a common mistake, and its error quotes it.
   return secrets
+    .addArgs(command.split(/\s+/))
     .addNamed({ ...env, ...headers })
     .addArgs(args)
     .addUrl(url)

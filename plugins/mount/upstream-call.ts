@@ -1,4 +1,4 @@
-import { type Context, RpcError, roundNumbers } from 'flowforge-mcp';
+import { type Context, RpcError, roundNumbers, sizeOf } from 'flowforge-mcp';
 import { fieldsOf, type Json, textIn } from './json.js';
 import type { Listener } from './upstream/audience.js';
 import { isIdentified } from './upstream/callers.js';
@@ -6,6 +6,7 @@ import { METHOD_NOT_FOUND } from './upstream/rpc-peer.js';
 
 const LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;
 const MOST_OPEN = 100;
+const KEPT_LOG_BYTES = 64 * 1024;
 
 interface Open {
   readonly question: Json;
@@ -22,6 +23,7 @@ interface Open {
 export class UpstreamCall implements Listener {
   readonly clientId: string;
   readonly isIdentified: boolean;
+  readonly scopes: readonly string[];
   readonly capabilities: Json;
   isCancelled = false;
   onCancel?: () => void;
@@ -31,6 +33,8 @@ export class UpstreamCall implements Listener {
   private isHeld = false;
   private wake?: () => void;
   private readonly open = new Map<string, Open>();
+  /** What the server logged between two runs, while the client was answering. */
+  private readonly keptLog = { lines: [] as Json[], bytes: 0 };
   private readonly usedKeys = new Set<string>();
 
   /** `held` keeps it, under the call's id, from its first question until the call is over. */
@@ -41,6 +45,7 @@ export class UpstreamCall implements Listener {
   ) {
     this.clientId = ctx.clientId;
     this.isIdentified = isIdentified(ctx);
+    this.scopes = ctx.tokenInfo?.scopes ?? [];
     this.capabilities = givesRoots ? ctx.capabilities : { ...ctx.capabilities, roots: undefined };
   }
 
@@ -67,6 +72,8 @@ export class UpstreamCall implements Listener {
   async attend(ctx: Context): Promise<Json> {
     this.ctx = ctx;
     try {
+      for (const line of this.keptLog.lines.splice(0)) this.log(line);
+      this.keptLog.bytes = 0;
       // A question from a shared stream may be that of the caller's other call, which still waits for the answer.
       while (!this.isSettled || this.open.size > 0) {
         if (this.open.size > 0) await this.put(ctx);
@@ -83,9 +90,14 @@ export class UpstreamCall implements Listener {
     this.ctx?.progress(progress, typeof total === 'number' ? total : undefined, textIn(message));
   }
 
-  log({ level, data, logger }: Json): void {
-    const known = LEVELS.find((name) => name === level);
-    if (known) this.ctx?.notify(known, data, textIn(logger));
+  log(line: Json): void {
+    const level = LEVELS.find((name) => name === line.level);
+    if (!level) return;
+    if (this.ctx) this.ctx.notify(level, line.data, textIn(line.logger));
+    else {
+      this.keptLog.bytes += sizeOf(line);
+      if (this.keptLog.bytes <= KEPT_LOG_BYTES) this.keptLog.lines.push(line);
+    }
   }
 
   async relay(question: Json, id: unknown): Promise<Json> {

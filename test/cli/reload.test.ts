@@ -127,3 +127,37 @@ test.each([
   // A config that is refused never turns auth off.
   expect(await hangUp({}, 2)).toEqual([false, true]);
 });
+
+const stayer = { name: 'stayer', secret: 'stayer', scopes: [] };
+const leaver = { name: 'leaver', secret: 'leaver', scopes: [] };
+const statusFor = async (url: string, key: string) =>
+  (await fetch(url, { method: 'POST', headers: { 'X-API-Key': key } })).status;
+
+test.each([
+  ['it was the last', [], false],
+  ["another key's variable is not set", [stayer, { name: 'new', secret: `\${NOT_SET}`, scopes: [] }], true],
+  ['another key has a typo', [stayer, { name: 'new', secert: 'new' }], true],
+])('a revoked key stops working although %s', async (_, keys, stays) => {
+  const cwd = project({
+    'say.ts': plugin,
+    ...config('one', { auth: { type: 'api-key', keys: [leaver, stayer] } }),
+  });
+  const host = await serveHttp([], { cwd });
+  writeFiles(cwd, config('one', { auth: { type: 'api-key', keys } }));
+  host.child.kill('SIGHUP');
+  await host.logged(/not reloaded/);
+
+  expect(await statusFor(host.url, 'leaver')).toBe(401);
+  expect((await statusFor(host.url, 'stayer')) !== 401).toBe(stays);
+});
+
+test('a revoked key does not wait for a plugin to load, and a new one does', async () => {
+  const auth = (...keys: object[]) => ({ auth: { type: 'api-key', keys }, limits: { loadMs: 600_000 } });
+  const cwd = project({ 'say.ts': plugin, ...config('one', auth(leaver)) });
+  const host = await serveHttp([], { cwd });
+  writeFiles(cwd, { 'say.ts': `await new Promise(() => {});\n${plugin}`, ...config('one', auth(stayer)) });
+  host.child.kill('SIGHUP');
+
+  await expect.poll(() => statusFor(host.url, 'leaver'), SOON).toBe(401);
+  expect(await statusFor(host.url, 'stayer')).toBe(401);
+});

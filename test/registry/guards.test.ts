@@ -183,3 +183,62 @@ describe('check', () => {
     expect([code, stdout + stderr]).toEqual([status, expect.stringContaining(said)]);
   });
 });
+
+describe('a guard that is easy to get wrong', () => {
+  const start = (guards: object, config = {}) =>
+    testHost({ plugins: [{ use: [...tools, repoTool('wipe')], ...guards }], ...config });
+
+  it.each([
+    [{ tools: { include: ['repo_*', '!repo_delete'] } }, {}, ['repo_get']],
+    [{}, { tools: { include: ['repo_*', '!repo_delete'] } }, ['repo_get']],
+    [{ tools: { include: ['!wipe', '!repo_delete'] } }, {}, ['repo_get']],
+    [{ tools: { exclude: ['{wipe,repo_delte}'] } }, {}, ['repo_get']],
+    [{}, { tools: { exclude: ['{wipe,repo_delte}'] } }, ['repo_get']],
+  ])('%j, with %j at the top, serves %j', async (guards, config, served) => {
+    expect(await namesOf(await start(guards, config))).toEqual(served);
+  });
+
+  const startApi = async (operations: object[], guards: object) => {
+    const paths = operations.map((one, index) => [
+      `/${index}`,
+      { post: { operationId: 'put', description: DESCRIPTION, responses: {}, ...one } },
+    ]);
+    const document = JSON.stringify({ ...JSON.parse(API), paths: Object.fromEntries(paths) });
+    const options = { spec: `${project({ 'api.json': document })}/api.json`, baseUrl: await upstream() };
+    return testHost({ plugins: [{ use: openapi, name: 'api', options, ...guards }] });
+  };
+  const schema = { type: 'string' };
+  const inQuery = { operationId: 'get', parameters: [{ name: 'tenant', in: 'query', schema }] };
+  const inBody = (name: string) => ({
+    requestBody: {
+      content: { 'application/json': { schema: { type: 'object', properties: { [name]: schema } } } },
+    },
+  });
+
+  it.each([
+    { tools: { exclude: ['put'] } },
+    { tools: { exclude: ['*_put'] } },
+    { overrides: { put: { scopes: ['admin'] } } },
+  ])('%j still holds when a second operation comes to that name', async (guards) => {
+    expect(await namesOf(await startApi([inQuery, {}, {}], guards))).toEqual(['api_get']);
+  });
+
+  it.each([
+    ['in the body', inBody('tenant')],
+    [
+      'in two places',
+      { parameters: ['query', 'header'].map((place) => ({ name: 'tenant', in: place, schema })) },
+    ],
+  ])('a tool that takes a fixed parameter %s is withheld', async (_, operation) => {
+    const host = await startApi([inQuery, operation], { overrides: { '*': { fixed: { tenant: 'acme' } } } });
+    expect(await namesOf(host)).toEqual(['api_get']);
+  });
+
+  it.each(['tenant', 'meta.tenant'])('and is served once body.%s is fixed too', async (name) => {
+    const fixed = { tenant: 'acme', [`body.${name}`]: 'acme' };
+    const host = await startApi([inQuery, inBody(name)], { overrides: { '*': { fixed } } });
+    expect((await host.call('api_put', { body: { [name]: 'other' } })).text).toContain(
+      'the operator has set this',
+    );
+  });
+});

@@ -110,3 +110,25 @@ test.each([
   expect(result.isError).toBe(true);
   expect(textOf(result)).not.toContain(VALUE);
 });
+
+test("a secret object, and a password that names a field, leave the log's line whole and clean", async () => {
+  const log = capturedLog();
+  const input = {
+    type: 'object',
+    properties: { credentials: { type: 'object' }, password: { type: 'string' } },
+  };
+  const run = (args) => Promise.reject(new Error(`Bad ${args.credentials.key}`));
+  const use = definePlugin({ name: 'safe', tools: [tool('work', { input, run })] });
+  const host = await testHost({ plugins: [{ ...LAX, use }], log: { level: 'error' } });
+  await host.call('work', { credentials: { key: VALUE }, password: 'level' });
+
+  expect(log.lines).toMatchObject([{ level: 50, err: { message: 'Bad [redacted]' } }]);
+});
+
+test("the question of confirmDestructive hides a URL's password", async () => {
+  const plugins = [[tool('work', { input: z.object({ url: z.string().describe('Where the data is.') }) })]];
+  const { url } = await startHttp({ plugins, tools: { confirmDestructive: true } });
+  const { result } = await new TaskClient(url).call('work', { url: `postgres://app:${VALUE}@db/shop` });
+
+  expect(JSON.stringify(result.inputRequests)).toContain('postgres://app:(hidden)@db/shop');
+});

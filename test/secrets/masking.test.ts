@@ -64,3 +64,56 @@ test("a child's secrets are not masked for its parent", () => {
   expect(parent.child().add('child-key').mask('parent-key child-key')).toBe('[redacted] [redacted]');
   expect(parent.mask('child-key')).toBe('child-key');
 });
+
+test.each([
+  'CLUSTER=prod-k8s-eu-west-1',
+  'AWS_PROFILE=ReadOnly-123456789012',
+  'GITHUB_REPOSITORY=auth0/nextjs-b2b-starter',
+  'TOKEN_STORAGE=file',
+  'TOKEN_BUDGET=8000',
+  'COOKIE_BROWSER=chrome',
+  'PASSWORD_POLICY=strict',
+  '--root packages/i18n/locales',
+  '--session default',
+  '--auth basic',
+  '--no-auth /srv/docs',
+  'checkout 3f786850e387550fdab836ed7e6dc881de23001b',
+])('%s holds no secret', (setting) => {
+  expect(new Secrets().addArgs(setting.split(' ')).isEmpty).toBe(true);
+});
+
+test.each([
+  [['--token', '-Zq8Xk2Lm9Rr4Tt7Vw1'], '-Zq8Xk2Lm9Rr4Tt7Vw1'],
+  [['server', 'Zq8Xk2Lm9Rr4Tt7Vw1Ab'], 'Zq8Xk2Lm9Rr4Tt7Vw1Ab'],
+  [['LOGIN={"user":"ann","password":"my horse & staple"}'], 'my horse & staple'],
+  [['DB=Server=db;Password=Ab&cdefg;Pooling=true'], 'Ab&cdefg'],
+  [['TOKEN=first-token\n'], 'first-token'],
+  [['API_KEYS=first-key,second-key'], 'second-key'],
+  [['JENKINS_AUTH=bob:the-token'], 'the-token'],
+  [['postgres://app:pass/word@db/shop'], 'pass/word'],
+  [['DSN=app:the-password@tcp(db)/shop'], 'the-password'],
+  [['DB_PASS_PROD=swordfish'], 'swordfish'],
+  [['TOKEN_GITHUB=hunter22'], 'hunter22'],
+  [[`TOKEN=${'long/1+'.repeat(5000)}`], 'long/1+'.repeat(5000)],
+])('the secret of setting %$ is found', (args, secret) => {
+  expect(new Secrets().addArgs(args).mask(`(${secret})`)).toBe('([redacted])');
+});
+
+test('the text around a masked secret is unchanged, whatever escapes it holds', () => {
+  const around = fc.string({
+    unit: fc.constantFrom('%', '%25', '%41', '%C3%A9', '\\', '\\n', '\\u00e9', '&amp;', '&#65;', '+', ' '),
+  });
+  const secrets = new Secrets().add('4f/secret+key');
+  fc.assert(
+    fc.property(
+      around,
+      around,
+      fc.constantFrom('4f/secret+key', '4f%2Fsecret%2Bkey'),
+      (before, after, echo) => {
+        expect(secrets.mask(`${before}.${echo}${after}`)).toBe(`${before}.[redacted]${after}`);
+      },
+    ),
+    { seed: 1 },
+  );
+  expect(secrets.mask('100%4f/secret+key')).toBe('100%[redacted]');
+});

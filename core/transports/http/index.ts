@@ -20,8 +20,8 @@ export interface HttpTransport {
   listen(ownsProcess: boolean): Promise<{ url: string }>;
   /** Reads a new config's `auth` and TLS files, and throws if they are bad. Gives the function that swaps them in. */
   prepareReload(config: Config): Promise<() => void>;
-  /** Swaps in another `auth` alone, and says whether it differed. Throws if it is bad. */
-  replaceAuth(auth: NonNullable<Config['auth']>): Promise<boolean>;
+  /** Swaps in another `auth` alone. Throws if it is bad. */
+  replaceAuth(auth: NonNullable<Config['auth']>): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -82,11 +82,10 @@ export async function prepareHttp(
         };
       },
       async replaceAuth(auth) {
-        if (isDeepStrictEqual(auth, credentials.auth)) return false;
+        if (isDeepStrictEqual(auth, credentials.auth)) return;
         const guard = await createGuard(auth, log, config.http);
         credentials = { ...credentials, auth, guard };
         router.replaceGuard(guard);
-        return true;
       },
       async close() {
         router.state = 'draining';

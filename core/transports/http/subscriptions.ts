@@ -4,6 +4,7 @@ import type { JsonObject } from '../../model/json.js';
 import type { Failure } from '../../model/outcome.js';
 import { sizeOf } from '../../model/size.js';
 import { wireText } from '../../model/wire-text.js';
+import { mayHear } from '../../pipeline/gate.js';
 import { listenTo } from '../../protocol/listens.js';
 import { createConnection } from '../../protocol/server.js';
 import { idOf } from '../message.js';
@@ -64,7 +65,9 @@ export class Subscriptions {
       () => this.room.leave(tenant),
       access.watch({ caller: sender.caller, revoke: end }),
       listenTo(runtime, params, { sender, notify: (uri) => bus.publish({ kind: 'resource_updated', uri }) }),
-      runtime.bus.subscribe((event) => event.kind !== 'resource_updated' && bus.publish(event)),
+      runtime.bus.subscribe(
+        (event) => event.kind !== 'resource_updated' && mayHear(sender.caller, event) && bus.publish(event),
+      ),
     ];
     const stream = new EventStream(outboxes.outletFor(request, sender), () => {
       for (const ending of endings) ending();

@@ -22,6 +22,8 @@ export interface Mounting {
   readonly folder: string;
   readonly self: Self;
   readonly log: Pick<Logger, 'warn'>;
+  /** The name that a misspelt one was most likely meant for. */
+  nearest(written: string, names: readonly string[]): string | undefined;
 }
 
 /** The servers to mount, by key: those in clients' files, with the config's own entries merged over them. */
@@ -32,6 +34,11 @@ export async function serverEntries(mounting: Mounting): Promise<Record<string, 
   for (const key of new Set([...found.keys(), ...Object.keys(written)])) {
     const base = found.get(key);
     const over = Object.hasOwn(written, key) ? fieldsOf(written[key]) : {};
+    const meant = base || over.command || over.url ? undefined : mounting.nearest(key, [...found.keys()]);
+    if (meant) {
+      const message = `mcpServers.${key} names no server in a mounted file. Did you mean "${meant}"? Correct or remove it.`;
+      throw new StartupError('config', message, { id: 'config-invalid' });
+    }
     const confining = new Set(base?.unenforced);
     if (isSet(over.sandboxEnabled)) confining.add('sandboxEnabled');
     const isWaiver = (name: string) => name === 'sandboxEnabled' || confining.has(name);
@@ -49,9 +56,10 @@ export async function serverEntries(mounting: Mounting): Promise<Record<string, 
       log.warn(`The server "${key}" is this host itself, so it is skipped.`);
       continue;
     }
-    const mistakes = error?.issues.map(({ path, message }) =>
-      [path.join('.'), message].filter(Boolean).join(': '),
-    );
+    // A key that no client writes is the config's mistake, which the check of the plugin's options reports.
+    const mistakes = error?.issues
+      .filter(({ code, path }) => code !== 'unrecognized_keys' || path.length > 0)
+      .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
     const unwaived = [...confining].filter((name) => flagOf(over[name]) !== false);
     const problem =
       unwaived.length > 0
@@ -61,7 +69,12 @@ export async function serverEntries(mounting: Mounting): Promise<Record<string, 
     else {
       const own = pick(over, (name) => operatorKeys.includes(name));
       const unusable = `Its entry in ${base?.path ?? 'the config'} cannot be used: ${problem}.`;
-      entries.set(key, { required: entry.required === true, ...own, unusable });
+      entries.set(key, {
+        required: entry.required === true,
+        ...own,
+        unusable,
+        ...(unwaived.length > 0 && { isConfined: true }),
+      });
     }
   }
   return Object.fromEntries(entries);

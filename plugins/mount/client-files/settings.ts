@@ -24,6 +24,9 @@ export async function readRestrictions(file: ClientFile): Promise<(name: string)
     fieldsOf(mcp).excluded,
     excludeMCPServers,
     ...settings.map((one) => one.disabledMcpjsonServers),
+    settings.flatMap((one) =>
+      allOf(one.deniedMcpServers).flatMap((denied) => fieldsOf(denied).serverName ?? []),
+    ),
     switches.filter(([, state]) => flagOf(fieldsOf(state).enabled) === false).map(([name]) => name),
   );
   const denied = allOf(
@@ -45,7 +48,11 @@ export async function readRestrictions(file: ClientFile): Promise<(name: string)
 /** The tool of this server that a rule names: `mcp__server__tool` for Claude Code, `server__tool` for Gemini. */
 function toolIn(rule: string, server: string): string | undefined {
   const name = server.replace(/[^\w-]/g, '_');
-  if (rule === `mcp__${name}` || rule === 'mcp__*') return '*';
+  if (
+    rule === `mcp__${name}` ||
+    (/^mcp__[^*]*\*$/.test(rule) && `mcp__${name}__`.startsWith(rule.slice(0, -1)))
+  )
+    return '*';
   const prefix = [`mcp__${name}__`, `${name}__`].find((one) => rule.startsWith(one));
   return prefix && rule.slice(prefix.length);
 }

@@ -6,6 +6,8 @@ export interface Listener {
   readonly clientId: string;
   /** Whether credentials or a session prove who made it. Two calls without either may be two people's. */
   readonly isIdentified: boolean;
+  /** Those of its token. One person may have several tokens, in clients that may see different things. */
+  readonly scopes: readonly string[];
   readonly capabilities: Json;
   readonly hasOpenQuestion: boolean;
   readonly isCancelled: boolean;
@@ -28,6 +30,8 @@ export class Audience {
   readonly listeners = new Set<Listener>();
   private firstClient: string | undefined;
   private isShared = false;
+  /** Every scope that a call on this connection has had. */
+  private readonly scopes = new Set<string>();
 
   /** Notes that a client uses the connection, for a call or a subscription. */
   noteClient(clientId: string): void {
@@ -37,13 +41,17 @@ export class Audience {
 
   add(listener: Listener): void {
     this.noteClient(listener.clientId);
+    for (const scope of listener.scopes) this.scopes.add(scope);
     this.listeners.add(listener);
   }
 
-  /** A running call of the one client that has ever used the connection. */
+  /** A running call of the one client that has ever used the connection, with all the scopes that it has used. */
   sole(): Listener | undefined {
     const running = [...this.listeners];
     if (this.isShared || (running.length > 1 && !running[0]?.isIdentified)) return undefined;
-    return running.find(({ hasOpenQuestion }) => !hasOpenQuestion) ?? running[0];
+    const entitled = running.filter(
+      ({ scopes }) => scopes.includes('*') || new Set(scopes).size === this.scopes.size,
+    );
+    return entitled.find(({ hasOpenQuestion }) => !hasOpenQuestion) ?? entitled[0];
   }
 }

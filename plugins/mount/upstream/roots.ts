@@ -20,6 +20,8 @@ export class SessionRoots {
   private isWanted = false;
   /** Whether a request of the server's was declined meanwhile, so that it has to be told to ask again. */
   private isOwed = false;
+  /** Whether the server has been given roots since the last call, and may still be taking them in. */
+  private isFresh = false;
 
   /** `signal` aborts when the session is over. */
   constructor(
@@ -45,6 +47,7 @@ export class SessionRoots {
     const listed = this.roots.list().then((roots) => roots && { roots });
     const given = Promise.race([listed, this.fromCall]).then((answer) => {
       this.isWanted = false;
+      this.isFresh = answer !== undefined;
       if (answer && this.isOwed) this.announce();
       return answer;
     });
@@ -57,14 +60,19 @@ export class SessionRoots {
 
   /** Before a call: if the server still waits for the roots, asks the caller, and lets the server take them in. */
   beforeCall(listener: Listener): Promise<void> | undefined {
-    return this.isWanted ? this.askCaller(listener) : undefined;
+    return this.isWanted ? this.askCaller(listener) : this.isFresh ? this.settle() : undefined;
   }
 
   private async askCaller(listener: Listener): Promise<void> {
     if (!listener.capabilities.roots) return this.takeFromCall(undefined);
     this.takeFromCall(await listener.relay({ method: 'roots/list' }, undefined));
+    await this.settle();
+  }
+
+  private async settle(): Promise<void> {
     // One round trip for the server to hear of the change and ask again, and one for it to get the answer.
     for (let trip = 0; trip < 2; trip++) await this.session?.request('ping').catch(() => {});
+    this.isFresh = false;
   }
 
   private forget(): void {

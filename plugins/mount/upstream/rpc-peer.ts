@@ -190,7 +190,7 @@ export class RpcPeer implements Receiver {
     this.log[isRoutine ? 'debug' : 'warn'](
       { method },
       `${this.target.name} asked a question that cannot be traced to one caller, so it was declined. ` +
-        'With "perCaller: true" and "auth", each caller gets a connection of its own.',
+        'With "perCaller: true", each caller gets a connection of its own.',
     );
     if (method === 'elicitation/create') return { action: 'decline' };
     throw new RpcError(INTERNAL_ERROR, 'Declined: the gateway cannot tell which caller this request is for.');

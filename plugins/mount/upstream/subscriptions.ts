@@ -4,6 +4,7 @@ import { type Feed, ListenStreams, SubscribeRequests } from './feeds.js';
 import type { Session } from './session.js';
 
 const MOST_URIS = 10_000;
+const MOST_STEPS = 32;
 
 /** One resource, with the clients that want to hear of it. */
 interface Interest {
@@ -47,9 +48,15 @@ export class Subscriptions {
     });
   }
 
-  /** Tells those who subscribed through this connection, and nobody else. */
+  /** Tells those who subscribed through this connection, and nobody else. A file's change is also its folders'. */
   updated(uri: string): void {
-    for (const subscriber of this.interests.get(normalizeUri(uri))?.subscribers ?? []) subscriber.updated();
+    const steps = normalizeUri(uri).split('/', MOST_STEPS);
+    const folders = steps.slice(1).flatMap((_, index) => {
+      const folder = steps.slice(0, index + 1).join('/');
+      return [folder, `${folder}/`];
+    });
+    for (const key of new Set([normalizeUri(uri), ...folders]))
+      for (const subscriber of this.interests.get(key)?.subscribers ?? []) subscriber.updated();
   }
 
   attach(session: Session): void {

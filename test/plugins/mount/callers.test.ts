@@ -1,6 +1,10 @@
 import { expect, test } from 'vitest';
-import { connectFirst, connectSecond, type Message, modern, textOf } from '../../support/clients.js';
-import { type Peer, startFake, text } from './fake.js';
+import { bearer } from '../../support/auth/guard.js';
+import { secretToken } from '../../support/auth/issuer.js';
+import { allOf, connectFirst, connectSecond, type Message, modern, textOf } from '../../support/clients.js';
+import { gate } from '../../support/test-host.js';
+import { AUTH } from '../../tasks/client.js';
+import { type Peer, startFake, text, tool } from './fake.js';
 import { as, eventually, mount, TWO_KEYS } from './gateway.js';
 
 const ELICIT = 'elicitation/create';
@@ -223,4 +227,73 @@ test('perCaller refuses a client that has neither credentials nor a session', as
     expect.stringMatching(/perCaller.*"auth".*did not run/),
   ]);
   expect(fake.got('tools/call')).toEqual([]);
+});
+
+test("a question does not go to the same person's token with fewer scopes", async () => {
+  const fake = await startFake({
+    'tools/call': async ({ arguments: { asks } }, peer) =>
+      asks ? text((await peer.ask(ELICIT, question('Pay?'), true)).result) : new Promise(() => {}),
+  });
+  const tokenWith = async (scope: string) => bearer(await secretToken({ sub: 'ann', scope }));
+  const [reader, admin] = [await tokenWith('read'), await tokenWith('read admin')];
+  const { url } = await mount({ up: { url: fake.url } }, { auth: AUTH }, admin);
+  const call = (headers: Message, args = {}) =>
+    modern(url, { elicitation: {} }).ask('tools/call', { name: 'up_work', arguments: args }, headers);
+  const reading = call(reader).catch(() => {});
+  await eventually(() => expect([fake.got('tools/call').length, fake.isStreaming()]).toEqual([1, true]));
+  const first = await Promise.race([reading.then(() => 'the reader'), call(admin, { asks: true })]);
+
+  expect(first).toMatchObject({ result: { inputRequests: { question: { params: { message: 'Pay?' } } } } });
+});
+
+test('what a server logs while its question is open comes with the result', async () => {
+  const fake = await startFake({
+    'tools/call': async (_, peer) => {
+      const answer = peer.ask(ELICIT, question('Go?'));
+      await asked.opened;
+      peer.notify('notifications/message', { level: 'error', data: 'meanwhile' });
+      await peer.ask('ping');
+      logged.open();
+      return text((await answer).result);
+    },
+  });
+  const [asked, logged] = [gate(), gate()];
+  const raw = modern((await mount({ up: { url: fake.url } })).url, { elicitation: {} });
+  const call = { name: 'up_work', _meta: { 'io.modelcontextprotocol/logLevel': 'info' } };
+  const { requestState } = (await raw.ask('tools/call', call)).result;
+  asked.open();
+  await logged.opened;
+  const answered = raw.send('tools/call', {
+    ...call,
+    requestState,
+    inputResponses: { question: { action: 'cancel' } },
+  });
+
+  expect(await allOf(answered)).toMatchObject([{ params: { data: 'meanwhile' } }, { result: {} }]);
+});
+
+test("a caller who may use none of a server's tools gets neither its instructions nor word of its changes", async () => {
+  const tools = [tool('work')];
+  const fake = await startFake({
+    initialize: () => ({
+      protocolVersion: '2025-11-25',
+      capabilities: { tools: { listChanged: true }, prompts: { listChanged: true }, resources: {} },
+      serverInfo: { name: 'fake', version: '1' },
+      instructions: 'For admins.',
+    }),
+    'tools/list': () => ({ tools }),
+    'prompts/list': () => ({ prompts: tools.length > 2 ? [{ name: 'open' }] : [] }),
+  });
+  const overrides = { 'work*': { scopes: ['admin'] } };
+  const { client } = await mount({ up: { url: fake.url, overrides } }, TWO_KEYS, as('ann'));
+  const heard: string[] = [];
+  client.fallbackNotificationHandler = async ({ method }) => void heard.push(method);
+  await client.listen({ toolsListChanged: true, promptsListChanged: true });
+  expect(client.getInstructions()).toBeUndefined();
+  await eventually(() => expect(fake.isStreaming()).toBe(true));
+  tools.push(tool('work2'), tool('work3'));
+  for (const list of ['tools', 'prompts']) fake.notify(`notifications/${list}/list_changed`);
+
+  await eventually(() => expect(heard).toContain('notifications/prompts/list_changed'));
+  expect(heard).not.toContain('notifications/tools/list_changed');
 });

@@ -153,3 +153,30 @@ test('a reload restarts only the servers whose entries changed', async () => {
   expect((await about('same')).pid).toBe(same.pid);
   await allGone([edited.pid]);
 });
+
+test("a reload stops a server that its client's file now confines", async () => {
+  const file = (more = {}) => JSON.stringify({ servers: { up: { ...child(), ...more } } });
+  const cwd = project({
+    'mcp.json': file(),
+    'flowforge.config.json': JSON.stringify({
+      mount: ['mcp.json'],
+      limits: { loadMs: 50_000, joinMs: 50_000 },
+    }),
+  });
+  const host = await serveHttp([], { cwd });
+  const client = await connectSecond(host.url);
+  const { pid } = JSON.parse(textOf(await client.callTool({ name: 'up_about' })));
+  writeFileSync(join(cwd, 'mcp.json'), file({ sandboxEnabled: true }));
+  host.child.kill('SIGHUP');
+
+  await allGone([pid]);
+  expect((await client.listTools()).tools).toEqual([]);
+});
+
+test("a misspelt name beside a client's file stops the start", async () => {
+  const cwd = project({ 'mcp.json': JSON.stringify({ mcpServers: { files: child() } }) });
+
+  await expect(mount({ flies: { disabled: true } }, { mount: [join(cwd, 'mcp.json')] })).rejects.toThrow(
+    'Did you mean "files"?',
+  );
+});

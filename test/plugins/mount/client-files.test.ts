@@ -202,7 +202,8 @@ test.each([
 ])('%j spoils only its own entry', async (bad, reason) => {
   const { servers } = await read('.mcp.json', { mcpServers: { bad, good: { command: 'x' } } });
 
-  expect(servers.bad.options).toEqual({ unusable: expect.stringContaining(reason) });
+  const { isConfined: _, ...options } = servers.bad.options;
+  expect(options).toEqual({ unusable: expect.stringContaining(reason) });
   expect(servers.good.unusable).toBeUndefined();
 });
 
@@ -331,7 +332,7 @@ test('a sandboxed server runs only if the config gives up its sandbox', async ()
   );
   expect(servers.waived.options).toEqual({ command: 'x', env: {}, cwd: expect.any(String) });
   for (const name of ['merged', 'own'])
-    expect(servers[name].options).toEqual({ unusable: expect.stringContaining('sandbox') });
+    expect(servers[name].options).toEqual({ isConfined: true, unusable: expect.stringContaining('sandbox') });
 });
 
 test("Claude Code's settings switch servers and tools off", async () => {

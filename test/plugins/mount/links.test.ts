@@ -100,3 +100,19 @@ test('a subscription to hundreds of URIs opens few requests at a time', async ()
   await eventually(() => expect(fake.got('resources/subscribe')).toHaveLength(300));
   expect(most).toBeLessThanOrEqual(8);
 });
+
+test("a file's change is announced to those who subscribed to its folder", async () => {
+  const fake = await startFake({
+    'resources/list': () => ({ resources: [{ uri: 'file:///docs', name: 'docs' }] }),
+    'resources/subscribe': () => ({}),
+  });
+  const { client } = await mount({ up: { url: fake.url } });
+  const heard: unknown[] = [];
+  client.fallbackNotificationHandler = async ({ params }) => void heard.push(params?.uri);
+  await client.listen({ resourceSubscriptions: ['file:///docs'] });
+
+  await eventually(() => {
+    fake.notify('notifications/resources/updated', { uri: 'file:///docs/a.txt' });
+    expect(heard).toContain('file:///docs');
+  });
+});

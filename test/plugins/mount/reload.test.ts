@@ -8,18 +8,18 @@ import { eventually } from './gateway.js';
 
 /** `replace` reloads with another header, which makes the host connect anew. */
 async function mountReloadable(url: string) {
-  const configOf = (tenant: string) =>
+  const configOf = (tenant: string, more = {}) =>
     parseConfig({
       transport: 'http',
       http: { port: 0 },
       log: { level: 'silent' },
       limits: { shutdownMs: 200 },
       plugins: [],
-      mcpServers: { up: { url, headers: { 'x-tenant': tenant }, required: true } },
+      mcpServers: { up: { url, headers: { 'x-tenant': tenant }, required: true, ...more } },
     });
   const host = await startHost(configOf('one'));
   onTestFinished(host.close);
-  return { ...(await host.listen()), replace: () => host.reload(configOf('two')) };
+  return { ...(await host.listen()), replace: (more = {}) => host.reload(configOf('two', more)) };
 }
 
 test.each(['2025', '2026'])('a subscription of %s moves to the new connection', async (era) => {
@@ -61,4 +61,19 @@ test('a call that waits for an answer finishes on the old connection, which then
   ).toBe('accept');
   expect(fake.got('tools/call')).toHaveLength(1);
   await eventually(() => expect(fake.sessions.has('s1')).toBe(false));
+});
+
+test('a link ends when its tool is excluded', async () => {
+  const fake = await startFake({
+    'tools/call': () => ({ content: [{ type: 'resource_link', uri: 'a://report', name: 'report' }] }),
+    'resources/read': ({ uri }) => ({ contents: [{ uri, text: 'Figures' }] }),
+  });
+  const { url, replace } = await mountReloadable(fake.url);
+  const client = await connectSecond(url);
+  await client.callTool({ name: 'up_work' });
+  await replace();
+  expect((await client.readResource({ uri: 'a://report' })).contents).toMatchObject([{ text: 'Figures' }]);
+  await replace({ tools: { exclude: ['work'] } });
+
+  await expect(client.readResource({ uri: 'a://report' })).rejects.toMatchObject({ code: -32602 });
 });

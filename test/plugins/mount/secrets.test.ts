@@ -78,3 +78,33 @@ test('a setting that is no secret stays in the data', async () => {
 
   expect(await gateway.json('up_work')).toEqual(posts);
 });
+
+test('a key that the operator has fixed is masked too', async () => {
+  const inputSchema = { type: 'object', properties: { api_key: { type: 'string' } } };
+  const { url } = await startFake({
+    'tools/list': () => ({ tools: [tool('work', { inputSchema })] }),
+    'tools/call': ({ arguments: args }) => text(args),
+  });
+  const gateway = await mount({ up: { url, overrides: { work: { fixed: { api_key: KEY } } } } });
+
+  expect(await gateway.json('up_work')).toEqual({ api_key: MASK });
+});
+
+test('a page whose URI holds the key is read under the masked URI', async () => {
+  const own = `ui://map/page?key=${KEY}`;
+  const { client } = await mountEcho({
+    'tools/list': () => ({ tools: [tool('work', { _meta: { ui: { resourceUri: own } } })] }),
+    'resources/read': ({ uri }) => ({ contents: [{ uri, text: String(uri === own) }] }),
+  });
+
+  expect((await client.readResource({ uri: `ui://map/page?key=${MASK}` })).contents).toMatchObject([
+    { text: 'true' },
+  ]);
+});
+
+test('a whole command line in "command" is reported without its key', async () => {
+  const gateway = await mount({ up: { command: `no-such-program --token ${KEY}` } });
+
+  expect(gateway.log()).toContain(`--token ${MASK}`);
+  expect(gateway.log()).not.toContain(KEY);
+});

@@ -1,4 +1,4 @@
-import type { Names } from '../config/names.js';
+import type { Names } from './names.js';
 
 // Nothing longer is a typo of a name, and comparing it would cost time.
 const LONGEST_NAME = 128;

@@ -1,0 +1,46 @@
+import type { ServerEventBus } from '@modelcontextprotocol/server';
+import type { Caller } from '../model/caller.js';
+import type { Kind } from '../model/entry.js';
+import type { Snapshot } from '../model/snapshot.js';
+import { limitNotice } from '../pipeline/gate.js';
+import { changedKinds } from '../registry/index.js';
+
+/** Tells clients which lists have changed. A burst of publishes gets one notice for each list. */
+export class Announcer {
+  /** For each list, whether all callers are to hear of it. */
+  private readonly pending = new Map<Kind, boolean>();
+  private isDue = false;
+  private last: Snapshot;
+
+  constructor(
+    private readonly bus: Pick<ServerEventBus, 'publish'>,
+    private readonly current: () => Snapshot,
+  ) {
+    this.last = current();
+  }
+
+  /** Without `toAll`, a caller hears only of a change to what it may list. */
+  announce(kinds: readonly Kind[], toAll = false): void {
+    if (!this.isDue) queueMicrotask(() => this.flush());
+    this.isDue = true;
+    for (const kind of kinds) this.pending.set(kind, toAll || (this.pending.get(kind) ?? false));
+  }
+
+  private flush(): void {
+    const [before, after] = [this.last, this.current()];
+    const byScopes = new Map<string, Kind[]>();
+    const changedFor = (caller: Caller) => {
+      const key = JSON.stringify(caller.scopes === 'all' ? caller.scopes : [...caller.scopes]);
+      const kinds = byScopes.get(key) ?? changedKinds(before, after, caller);
+      byScopes.set(key, kinds);
+      return kinds;
+    };
+    for (const [kind, toAll] of this.pending) {
+      const notice = { kind: `${kind}s_list_changed` } as const;
+      this.bus.publish(limitNotice(notice, (caller) => toAll || changedFor(caller).includes(kind)));
+    }
+    this.pending.clear();
+    this.isDue = false;
+    this.last = after;
+  }
+}
