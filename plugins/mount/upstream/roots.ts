@@ -8,6 +8,8 @@ import type { Session } from './session.js';
 const HOLD_MS = 30_000;
 // A server that lists nothing until it has its roots must not hold up the host's start, and so the client.
 const HOLD_WHILE_STARTING_MS = 2000;
+// MCP has no word for "I have applied them", and a file server first looks each root up on disk.
+const APPLY_MS = 200;
 const LATE = Symbol('late');
 
 /** Gives one session's server the roots of the host's only client, when the server asks outside any call. */
@@ -20,8 +22,8 @@ export class SessionRoots {
   private isWanted = false;
   /** Whether a request of the server's was declined meanwhile, so that it has to be told to ask again. */
   private isOwed = false;
-  /** Whether the server has been given roots since the last call, and may still be taking them in. */
-  private isFresh = false;
+  /** Until when the server may still be applying the roots that it was last given. */
+  private appliedAt = 0;
 
   /** `signal` aborts when the session is over. */
   constructor(
@@ -47,7 +49,7 @@ export class SessionRoots {
     const listed = this.roots.list().then((roots) => roots && { roots });
     const given = Promise.race([listed, this.fromCall]).then((answer) => {
       this.isWanted = false;
-      this.isFresh = answer !== undefined;
+      if (answer) this.appliedAt = Date.now() + APPLY_MS;
       if (answer && this.isOwed) this.announce();
       return answer;
     });
@@ -60,7 +62,8 @@ export class SessionRoots {
 
   /** Before a call: if the server still waits for the roots, asks the caller, and lets the server take them in. */
   beforeCall(listener: Listener): Promise<void> | undefined {
-    return this.isWanted ? this.askCaller(listener) : this.isFresh ? this.settle() : undefined;
+    if (this.isWanted) return this.askCaller(listener);
+    return Date.now() < this.appliedAt ? this.settle() : undefined;
   }
 
   private async askCaller(listener: Listener): Promise<void> {
@@ -72,7 +75,7 @@ export class SessionRoots {
   private async settle(): Promise<void> {
     // One round trip for the server to hear of the change and ask again, and one for it to get the answer.
     for (let trip = 0; trip < 2; trip++) await this.session?.request('ping').catch(() => {});
-    this.isFresh = false;
+    await sleep(Math.max(this.appliedAt - Date.now(), 0));
   }
 
   private forget(): void {
