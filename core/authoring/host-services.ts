@@ -33,7 +33,7 @@ export abstract class Setup {
   abstract readonly folder: string;
   /** Whether tools are found by search instead of being listed. */
   abstract readonly search: boolean;
-  /** The headers that `ctx.headers` never has, in lower case, as they carry the host's own credentials. */
+  /** The headers that `ctx.headers` never has, in lower case, as they carry the host's own credentials. A reload may change them. */
   abstract readonly hiddenHeaders: readonly string[];
   abstract readonly limits: {
     readonly callMs: number;

@@ -6,6 +6,7 @@ import { Audit } from '../audit/index.js';
 import { openSink } from '../audit/sinks.js';
 import type { Provider } from '../authoring/plugin.js';
 import { type Cluster, joinCluster } from '../cluster/index.js';
+import { hiddenHeaders } from '../config/auth.js';
 import type { Config } from '../config/schema.js';
 import { badPlugin } from '../diagnostics/startup-error.js';
 import { describePlugin, type Environment, type LoadedPlugin } from '../loader/assemble.js';
@@ -126,6 +127,7 @@ export class Engine implements Runtime {
       throw error;
     }
     onSwap?.();
+    this.noteHiddenHeaders(config.auth);
     // These change what a caller lists without changing any entry.
     const differs = (key: keyof Config) => !isDeepStrictEqual(config[key], this.config[key]);
     if (differs('unscoped') || (differs('auth') && this.current.snapshot.scopes.length > 0))
@@ -155,7 +157,13 @@ export class Engine implements Runtime {
   /** Notes that the transport has taken this `auth`, although the rest of its config was refused. */
   noteAuth(auth: Config['auth']): void {
     this.config = { ...this.config, auth };
+    this.noteHiddenHeaders(auth);
     if (this.current.snapshot.scopes.length > 0) this.announceAll();
+  }
+
+  private noteHiddenHeaders(auth: Config['auth']): void {
+    const plugins = [this.current, ...this.retiring].flatMap(({ launch }) => launch.assembly.plugins);
+    for (const { instance } of plugins) if (instance) instance.hiddenHeaders = hiddenHeaders(auth);
   }
 
   private async swap(next: RunningGeneration): Promise<void> {

@@ -52,6 +52,8 @@ export class PluginInstance {
   /** Called after each publish. */
   readonly listeners = new Set<() => void>();
   published = NOTHING;
+  /** As `Setup.hiddenHeaders`. A reload may change `auth` and leave this instance running. */
+  hiddenHeaders: readonly string[];
   container: Container;
   readonly secrets: PluginSecrets;
   private readonly maker: Maker;
@@ -65,6 +67,7 @@ export class PluginInstance {
     readonly wiring: Wiring,
   ) {
     const { definition, options, setup, filter } = recipe;
+    this.hiddenHeaders = setup.hiddenHeaders;
     this.secrets = new PluginSecrets(options, definition.foreign === true);
     const log = this.secrets.masking(wiring.log);
     const secrets = this.secrets.unsent;
@@ -133,13 +136,21 @@ export class PluginInstance {
       }
     }
     const publisher: Publisher = { publish: (publication) => signal.aborted || this.publish(publication) };
+    const hiddenNow = () => this.hiddenHeaders;
     for (const provider of [
       { token: OPTIONS, useValue: options },
       { token: LOGGER, useValue: log },
       { token: Secrets, useValue: this.secrets.unsent },
       {
         token: Setup,
-        useValue: { ...setup, signal, keeps: (tool) => this.selection.ask(tool) } satisfies Setup,
+        useValue: {
+          ...setup,
+          get hiddenHeaders() {
+            return hiddenNow();
+          },
+          signal,
+          keeps: (tool) => this.selection.ask(tool),
+        } satisfies Setup,
       },
       ...(definition.sources ? [{ token: Publisher, useValue: publisher }, ...definition.sources] : []),
       ...(definition.providers ?? []),

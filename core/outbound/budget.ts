@@ -44,6 +44,7 @@ export class Download {
   private loose = 0;
   private size = 0;
   private failure?: NetworkError;
+  private reserved?: { readonly bytes: number; readonly free: (reason: NetworkError) => void };
 
   constructor(
     private readonly limit: number,
@@ -62,13 +63,19 @@ export class Download {
     }
     if (this.size > this.limit)
       this.drop(new NetworkError('TOO_LARGE', `the answer has more than ${this.limit} bytes`));
-    else if (this.budget && this.size > FREE_BYTES) {
-      this.lastChunkAt = performance.now();
-      total += this.size - (counted.get(this) ?? 0);
-      counted.set(this, this.size);
-      makeRoom(this.budget.sharedBytes);
-    }
+    else this.grow();
     return !this.failure;
+  }
+
+  /** Counts a decoder's memory too, from message to message, until `release`. `free` must end that decoder. */
+  reserve(bytes: number, free: (reason: NetworkError) => void): void {
+    this.reserved = { bytes: bytes + (this.reserved?.bytes ?? 0), free };
+    this.grow();
+  }
+
+  release(): void {
+    this.reserved = undefined;
+    this.recount();
   }
 
   /** Gives the answer, or throws why it was dropped. Either way, the next one can begin. */
@@ -81,18 +88,39 @@ export class Download {
 
   /** Gives its bytes back to the budget. Call it when no more will come. */
   clear(): void {
-    total -= counted.get(this) ?? 0;
-    counted.delete(this);
     this.chunks = [];
     this.loose = 0;
     this.size = 0;
     this.failure = undefined;
+    this.recount();
   }
 
   drop(reason: NetworkError): void {
+    const { reserved } = this;
+    this.reserved = undefined;
     this.clear();
     this.failure = reason;
+    reserved?.free(reason);
     this.onDropped?.(reason);
+  }
+
+  private grow(): void {
+    if (!this.budget || !this.recount()) return;
+    this.lastChunkAt = performance.now();
+    makeRoom(this.budget.sharedBytes);
+  }
+
+  /** Whether it now counts against the limit. */
+  private recount(): boolean {
+    const bytes = this.size + (this.reserved?.bytes ?? 0);
+    total -= counted.get(this) ?? 0;
+    if (!this.budget || bytes <= FREE_BYTES) {
+      counted.delete(this);
+      return false;
+    }
+    total += bytes;
+    counted.set(this, bytes);
+    return true;
   }
 }
 

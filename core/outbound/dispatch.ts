@@ -9,6 +9,7 @@ import type { HttpRequest } from './request.js';
 import { Body, HttpResponse } from './response.js';
 
 const BUFFERED_BYTES = 64 * 1024;
+const WITH_URLS = ['location', 'content-location', 'link'];
 
 export function dispatch(
   url: URL,
@@ -18,7 +19,7 @@ export function dispatch(
     signal?.throwIfAborted();
     const proxy = proxyFor(url);
     let controller: Dispatcher.DispatchController | undefined;
-    let isAnswered = false;
+    let answered: number | undefined;
     const stream = new Body({ highWaterMark: BUFFERED_BYTES, read: () => controller?.resume() });
     const onAbort = () => {
       reject(signal?.reason);
@@ -42,7 +43,7 @@ export function dispatch(
         if (status < 200) return;
         if (status === 407) return void stream.destroy(proxyRefusal(status, proxy?.host));
         resolve(new HttpResponse(status, toHeaders(fields), stream, signal));
-        isAnswered = true;
+        answered = status;
       },
       onResponseData(running, chunk) {
         if (!stream.push(chunk)) running.pause();
@@ -50,7 +51,9 @@ export function dispatch(
       onResponseEnd: () => void stream.push(null),
       onResponseError(_, error) {
         const failure = toNetworkError(error, Boolean(controller), proxy?.host);
-        if (isAnswered) stream.cut(failure);
+        // These end with their headers, but undici holds them to their Content-Length.
+        if (answered === 204 || answered === 304) stream.push(null);
+        else if (answered) stream.cut(failure);
         else stream.destroy(failure);
       },
     };
@@ -84,6 +87,12 @@ function routeTo(
 function toHeaders(fields: Record<string, string | string[] | undefined>): Headers {
   const headers = new Headers();
   for (const [name, values = []] of Object.entries(fields))
-    for (const value of [values].flat()) headers.append(name, value);
+    for (const value of [values].flat())
+      headers.append(name, WITH_URLS.includes(name) ? escapeBytes(value) : value);
   return headers;
+}
+
+/** A header has one character for each byte. A URL parser would encode each of those as UTF-8 once more. */
+function escapeBytes(value: string): string {
+  return value.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
 }

@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
 import tls from 'node:tls';
-import { Agent, type Dispatcher, ProxyAgent } from 'undici';
+import { Agent, type Dispatcher, Pool, ProxyAgent } from 'undici';
 import { basicLogin } from './login.js';
+
+/** As long as undici waits for a direct connection. */
+const CONNECT_MS = 10_000;
 
 const dispatchers = new Map<string, Dispatcher>();
 
@@ -14,7 +17,13 @@ export function dispatcherFor(protocol: string, tunnel?: URL): Dispatcher {
   if (!dispatcher) {
     const trust = trustIn(bundle);
     dispatcher = tunnel
-      ? new ProxyAgent({ uri: tunnel.href, token: basicLogin(tunnel), requestTls: trust, proxyTls: trust })
+      ? new ProxyAgent({
+          uri: tunnel.href,
+          token: basicLogin(tunnel),
+          requestTls: trust,
+          proxyTls: trust,
+          clientFactory: (proxy, options) => new Pool(proxy, { ...options, headersTimeout: CONNECT_MS }),
+        })
       : new Agent({ connect: trust });
     dispatchers.set(key, dispatcher);
   }

@@ -15,6 +15,7 @@ export {
   type Tokens,
 } from './oauth/tokens.js';
 export { isSameServer } from './origin.js';
+export { sendWithinOrigin } from './redirects.js';
 export { type HttpRequest, sendRequest } from './request.js';
 export type { HttpResponse } from './response.js';
 export { decodeText } from './text.js';

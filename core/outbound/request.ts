@@ -24,8 +24,8 @@ export async function sendRequest(url: URL | string, request: HttpRequest = {}):
   const { cookies } = request;
   const headers: Record<string, string> = { accept: '*/*', 'user-agent': 'flowforge-mcp' };
   for (const [name, value] of Object.entries(request.headers ?? {})) headers[name.toLowerCase()] = value;
-  // A part of a compressed body cannot be read.
-  headers['accept-encoding'] ??= headers.range ? 'identity' : 'gzip, deflate, br';
+  // A part of a compressed body cannot be read. Brotli is not asked for, as each answer may take 16 MiB to decode.
+  headers['accept-encoding'] ??= headers.range ? 'identity' : 'gzip, deflate';
   const cookie = cookies?.headerFor(target, headers.cookie);
   if (cookie) headers.cookie = cookie;
   const response = await dispatch(target, { ...request, headers });

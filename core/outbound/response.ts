@@ -1,17 +1,7 @@
-import { pipeline, Readable, type Transform } from 'node:stream';
-import { createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from 'node:zlib';
+import { Readable } from 'node:stream';
 import { Download, type DownloadBudget } from './budget.js';
-import { NetworkError, toNetworkError } from './network-error.js';
-
-const MOST_ENCODINGS = 3;
-/** Each is given the first byte: many servers send `deflate` without the zlib header that it should have. */
-const DECOMPRESSORS = new Map<string, (first: number) => Transform>([
-  ['gzip', () => createGunzip()],
-  ['x-gzip', () => createGunzip()],
-  ['br', () => createBrotliDecompress()],
-  ['deflate', (first) => ((first & 0x0f) === 8 ? createInflate() : createInflateRaw())],
-]);
-const UNSUPPORTED = /^(zstd|(x-)?compress)$/;
+import { decompress } from './decompress.js';
+import { type NetworkError, toNetworkError } from './network-error.js';
 
 /** A body as it comes off the connection. */
 export class Body extends Readable {
@@ -31,6 +21,8 @@ export class Body extends Readable {
 
 /** An answer whose body is still arriving. Reading it rejects with a `NetworkError` if it is cut short. */
 export class HttpResponse {
+  private refusal?: NetworkError;
+
   constructor(
     readonly status: number,
     readonly headers: Headers,
@@ -49,17 +41,24 @@ export class HttpResponse {
     return Number.isFinite(ms) ? Math.max(ms, 0) : undefined;
   }
 
-  /** The body as it arrives, decompressed. Leaving the loop early drops the rest. */
-  async *chunks(): AsyncGenerator<Buffer> {
-    const encodings = this.headers.get('content-encoding')?.toLowerCase().split(',') ?? [];
+  /** The body as it arrives, decompressed. Leaving the loop early drops the rest. A decoder counts toward `download`. */
+  async *chunks(download?: Download): AsyncGenerator<Buffer> {
+    const reserve = (bytes: number) => {
+      download?.reserve(bytes, (reason) => this.discard(reason));
+      this.throwIfStopped();
+    };
     try {
-      if (encodings.length > MOST_ENCODINGS)
-        throw new NetworkError('BAD_ENCODING', `the answer is compressed over ${MOST_ENCODINGS} times`);
-      yield* encodings.reduceRight(decompress, this.stream.chunks());
+      const encoding = this.headers.get('content-encoding');
+      for await (const chunk of decompress(this.stream.chunks(), encoding, reserve)) {
+        yield chunk;
+        // A decoder may have much more to give, although the connection is done.
+        this.throwIfStopped();
+      }
     } catch (error) {
-      this.signal?.throwIfAborted();
+      this.throwIfStopped();
       throw toNetworkError(error, true);
     } finally {
+      download?.release();
       this.discard();
     }
   }
@@ -68,48 +67,38 @@ export class HttpResponse {
   async read(limit: number, budget?: DownloadBudget): Promise<Buffer> {
     const download = new Download(limit, budget, (error) => this.discard(error));
     try {
-      for await (const chunk of this.chunks()) if (!download.add(chunk)) break;
+      for await (const chunk of this.chunks(download)) if (!download.add(chunk)) break;
       return download.take();
     } finally {
       download.clear();
     }
   }
 
-  /** Up to `limit` bytes of the body, for one that only explains a failure. It never rejects. */
-  async readStart(limit: number): Promise<Buffer> {
-    const chunks: Buffer[] = [];
-    let size = 0;
+  /** Up to `limit` bytes of a body that only explains a failure, or none if the budget drops it. It never rejects. */
+  async readStart(limit: number, budget?: DownloadBudget): Promise<Buffer> {
+    const download = new Download(limit, budget, (error) => this.discard(error));
+    let left = limit;
     try {
-      for await (const chunk of this.chunks()) {
-        chunks.push(chunk);
-        size += chunk.length;
-        if (size >= limit) break;
+      for await (const chunk of this.chunks(download)) {
+        download.add(chunk.subarray(0, left));
+        left -= chunk.length;
+        if (left <= 0) break;
       }
     } catch {
       // The status says enough.
     }
-    return Buffer.concat(chunks, Math.min(size, limit));
+    if (this.refusal) download.clear();
+    return download.take();
   }
 
   /** Drops what is left of the body. Whoever is reading it gets `reason`. */
   discard(reason?: NetworkError): void {
+    this.refusal ??= reason;
     this.stream.destroy(reason);
   }
-}
 
-async function* decompress(source: AsyncGenerator<Buffer>, encoding: string): AsyncGenerator<Buffer> {
-  const create = DECOMPRESSORS.get(encoding.trim());
-  if (UNSUPPORTED.test(encoding.trim()))
-    throw new NetworkError(
-      'BAD_ENCODING',
-      `the answer is compressed as ${encoding}, which was not asked for`,
-    );
-  // Servers also write "identity", "none" or a charset here.
-  if (!create) return yield* source;
-  const first = await source.next();
-  // An answer to HEAD names an encoding, and has no body.
-  if (first.done) return;
-  const decompressor = create(first.value[0] as number);
-  decompressor.write(first.value);
-  yield* pipeline(source, decompressor, () => {});
+  private throwIfStopped(): void {
+    this.signal?.throwIfAborted();
+    if (this.refusal) throw this.refusal;
+  }
 }

@@ -5,6 +5,8 @@ import { takes, type Variant } from './variant.js';
 const SURE_DIGITS = 15;
 /** From here on JSON is written with an exponent, as a measurement and not as an id. */
 const EXPONENT_FROM = 1e21;
+/** A number with up to four decimals, as money has. One with more is taken for a measurement. */
+const AMOUNT = /^-?(\d+)\.(\d{0,4}?)0*$/;
 
 /**
  * Whether a number may have lost digits when its JSON was parsed. Past 2^53 any integer may have, but a
@@ -13,8 +15,8 @@ const EXPONENT_FROM = 1e21;
 export function mayBeRounded(value: number, variants: readonly Variant[]): boolean {
   const size = Math.abs(value);
   if (size <= Number.MAX_SAFE_INTEGER) return false;
-  // It stands in the place of an integer that was seen to lose digits.
-  if (size === Infinity) return true;
+  // It stands in the place of a number that was seen to lose digits.
+  if (!Number.isFinite(size)) return true;
   const numeric = variants.filter((variant) => takes(variant, 'number'));
   if (numeric.length === 0) return false;
   if (numeric.every(({ types }) => types?.has('number') === false)) return true;
@@ -22,7 +24,24 @@ export function mayBeRounded(value: number, variants: readonly Variant[]): boole
   return !isQuantity && digitsOf(String(value)).length > SURE_DIGITS;
 }
 
-/** Reads a number in a caller's arguments. An integer that would lose digits becomes one that every check refuses. */
+/**
+ * Reads a number in a caller's arguments. One whose meaning would change becomes one that every check refuses: Infinity
+ * for a long integer, and NaN for a long amount or a number that would become 0. Any other gives the nearest double.
+ */
 export function readArgumentNumber(text: string): number {
-  return /^-?\d+$/.test(text) && !hasSameDigits(text, Number(text)) ? Infinity : Number(text);
+  const value = Number(text);
+  if (hasSameDigits(text, value)) return value;
+  if (/^-?\d+$/.test(text)) return Infinity;
+  if (value === 0) return NaN;
+  if (!Number.isFinite(value) || !changesAmount(text, Math.abs(value))) return value;
+  return Math.abs(value) > Number.MAX_SAFE_INTEGER ? Infinity : NaN;
+}
+
+/** Whether the double is off by over half of the last place written. It never is if the text was printed from a double. */
+function changesAmount(text: string, size: number): boolean {
+  const [, whole, decimals = ''] = AMOUNT.exec(text) ?? [];
+  if (whole === undefined) return false;
+  const unit = 10 ** decimals.length;
+  const held = Number(BigInt(Math.trunc(size)) - BigInt(whole)) + (size % 1);
+  return Math.abs(held * unit - Number(decimals)) > 0.5;
 }

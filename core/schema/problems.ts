@@ -31,16 +31,19 @@ export function describeProblems(
     ...faults.filter(({ path }) => !isRounded.has(dotted(path))),
   ];
   const problems = [
-    ...[...isRounded].slice(0, MOST_PROBLEMS).map((path) => `${path}: ${TOO_LONG}`),
+    ...rounded.slice(0, MOST_PROBLEMS).map((path) => describeRounded(path, value)),
     ...all.slice(0, MOST_PROBLEMS).map((fault) => describe(fault, value, root)),
   ];
   const isMore = Math.max(all.length, strays.length, rounded.length) > MOST_PROBLEMS;
   return [...new Set(problems), ...(isMore ? ['and more.'] : [])];
 }
 
-const TOO_LONG =
-  `this integer is too long to be exact, as a JSON number past ${Number.MAX_SAFE_INTEGER} loses digits. ` +
-  'If the parameter takes a string, send it as one.';
+function describeRounded(path: Path, args: unknown): string {
+  const cause = Number.isNaN(path.reduce(memberOf, args))
+    ? 'this number is too long or too small to be exact, as a JSON number would be rounded to another'
+    : `this integer is too long to be exact, as a JSON number past ${Number.MAX_SAFE_INTEGER} loses digits`;
+  return `${dotted(path)}: ${cause}. If the parameter takes a string, send it as one.`;
+}
 
 function describe({ path, advice, isStray }: Fault, args: unknown, root: JsonObject): string {
   // The whole is not quoted: the caller knows it, and an operator may have added values to it.

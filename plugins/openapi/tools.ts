@@ -36,7 +36,7 @@ export function makeTools(
   );
   const tokens =
     oauth && new Tokens(oauth, new URL(oauth.tokenUrl ?? defaultTokenUrl(document, baseUrl)), secrets);
-  const credentials = new EntryCredentials(options, baseUrl, keyNames(document), secrets);
+  const credentials = new EntryCredentials(options, baseUrl, keyNames(document), secrets, setup);
   const client = new ApiClient(credentials, tokens, { maxBytes, budget });
   const api: Api = {
     document,

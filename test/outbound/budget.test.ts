@@ -1,5 +1,7 @@
-import { DownloadBudget } from 'flowforge-mcp';
+import { brotliCompressSync, constants } from 'node:zlib';
+import { DownloadBudget, sendRequest } from 'flowforge-mcp';
 import { expect, onTestFinished, test } from 'vitest';
+import { answer, startApi } from '../plugins/openapi/support.js';
 
 const MIB = 2 ** 20;
 const chunk = Buffer.alloc(8 * MIB);
@@ -29,4 +31,29 @@ test('answers of up to 1 MiB have a reserve, which is bounded too', () => {
 
   expect(kept().filter(Boolean)).toHaveLength(129);
   expect(begin(new DownloadBudget(MIB), [64 * 1024])()).toEqual([true]);
+});
+
+test("a Brotli decoder's window counts before it is made, unless the answer is short or alone", async () => {
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 2, [constants.BROTLI_PARAM_LGWIN]: 24 };
+  const api = await startApi(({ url }, response) => {
+    const body = brotliCompressSync(Buffer.alloc(Number(url.slice(1)), 'x'), { params });
+    response.writeHead(200, { 'content-encoding': 'br' }).end(body);
+  });
+  const read = async (size: number, limit: number) =>
+    (await sendRequest(`${api.url}/${size}`)).read(limit, new DownloadBudget(10 * MIB));
+
+  expect((await read(20 * MIB, 20 * MIB)).length).toBe(20 * MIB);
+  const other = begin(new DownloadBudget(10 * MIB), [2 * MIB]);
+  await expect(read(20 * MIB, 100)).rejects.toMatchObject({ code: 'NO_ROOM' });
+  expect((await read(1000, 1000)).length).toBe(1000);
+  expect(other()).toEqual([true]);
+});
+
+test("a failure's body counts too", async () => {
+  const api = await startApi(answer('x'.repeat(4 * MIB), 500));
+  const read = async () => (await sendRequest(api.url)).readStart(3 * MIB, new DownloadBudget(2 * MIB));
+
+  expect((await read()).length).toBe(3 * MIB);
+  const other = begin(new DownloadBudget(2 * MIB), [MIB]);
+  expect([(await read()).length, other()]).toEqual([0, [true]]);
 });

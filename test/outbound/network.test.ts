@@ -3,6 +3,7 @@ import { createServer, type RequestListener, request, type Server } from 'node:h
 import { createServer as createTlsServer } from 'node:https';
 import { type AddressInfo, connect } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { brotliCompressSync, constants, gzipSync } from 'node:zlib';
 import { sendRequest } from 'flowforge-mcp';
 import { afterAll, afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { connect as connectFlowForge, setVariables } from '../plugins/flowforge/harness.js';
@@ -158,3 +159,58 @@ test('a header in UTF-8 does not spoil the answer', async () => {
 
   expect(String(await (await sendRequest(`http://127.0.0.1:${port}`)).read(100))).toBe('ok');
 });
+
+test('a Location in UTF-8 is followed to the same bytes', async () => {
+  const api = await startApi(({ url }, response) =>
+    url === '/a'
+      ? response.socket?.end(
+          'HTTP/1.1 302 Found\r\nLocation: /é?q=日\r\nConnection: close\r\nContent-Length: 0\r\n\r\n',
+        )
+      : response.end(),
+  );
+  await (await hostOf({ spec: fileOf(oneOperation('GET /a')), baseUrl: api.url })).call('run');
+
+  expect(api.last().url).toBe(encodeURI('/é?q=日'));
+});
+
+test.each([
+  ['DELETE', 204],
+  ['GET', 304],
+  ['HEAD', 200],
+])('the answer to %s with %i has no body, whatever its Content-Length', async (method, status) => {
+  const head = `HTTP/1.1 ${status} Fine\r\nContent-Length: 42\r\n\r\n`;
+  const port = await listen(createServer(({ socket }) => socket.write(head)));
+
+  expect(await (await sendRequest(`http://127.0.0.1:${port}`, { method })).read(100)).toHaveLength(0);
+});
+
+test.each([
+  ['gzip', gzipSync('whole', { finishFlush: constants.Z_SYNC_FLUSH }), ''],
+  ['gzip', gzipSync('whole', { finishFlush: constants.Z_SYNC_FLUSH }), 'Content-Length: 999\r\n'],
+  [
+    'br',
+    brotliCompressSync('whole', { finishFlush: constants.BROTLI_OPERATION_FLUSH }),
+    'Content-Length: 999\r\n',
+  ],
+])(
+  'a stream in %s that is cut gives what did arrive, and then fails (%#)',
+  async (encoding, body, length) => {
+    const head = Buffer.from(`HTTP/1.1 200 OK\r\nContent-Encoding: ${encoding}\r\n${length}\r\n`);
+    const port = await listen(createServer(({ socket }) => socket.end(Buffer.concat([head, body]))));
+    const chunks = (await sendRequest(`http://127.0.0.1:${port}`)).chunks();
+
+    expect(String((await chunks.next()).value)).toBe('whole');
+    await expect(chunks.next()).rejects.toMatchObject({ name: 'NetworkError' });
+  },
+);
+
+test('a proxy that never answers CONNECT fails the request, as not sent', async () => {
+  const silent = createServer().on('connect', (_, socket) => socket.resume().on('end', () => socket.end()));
+  vi.stubEnv('HTTPS_PROXY', `127.0.0.1:${await listen(silent)}`);
+  vi.stubEnv('NO_PROXY', '');
+
+  await expect(sendRequest(await startTls(() => {}), { method: 'POST' })).rejects.toMatchObject({
+    wasSent: false,
+    message: expect.stringMatching(/timed out.*through the proxy/),
+  });
+}, 60_000);

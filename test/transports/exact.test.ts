@@ -92,6 +92,7 @@ describe('a long integer', () => {
     ['count', '"count":1234567890123456789'],
     ['size', '"size":10000000000000001'],
     ['size', '"size":-1234567890123456789012345'],
+    ['size', '"size":100000000000000000001.0'],
     ['text', '"text":1234567890123456789'],
     ['free.ids.0', '"free":{"ids":[10000000000000001]}'],
     ['free.id', String.raw`"free":"{\"id\":10000000000000001}"`],
@@ -100,6 +101,28 @@ describe('a long integer', () => {
     expect(await send(`"arguments":{${args}}`)).toMatchObject({
       result: { isError: true, content: [{ text }] },
     });
+  });
+
+  it.each(['1e-400', '-1e-400', '1234567890123456.78', '1234567890123456.780000', '9007199254740990.5'])(
+    'is refused like %s, which would become another amount',
+    async (number) => {
+      const { result } = (await send(`"arguments":{"size":${number}}`)) ?? {};
+      expect(result.content[0].text).toContain('size: this number is too long or too small to be exact');
+    },
+  );
+
+  it.each([
+    '0.10000000000000001',
+    '3.14159265358979323846',
+    '4.9e-324',
+    '0e-400',
+    '1234567890123456.75',
+    '1234567890123456.3',
+    '1700000000000.1001',
+    '602214075999999987023872.000000',
+  ])('is not %s, which passes as the nearest double', async (number) => {
+    const { result } = (await send(`"arguments":{"size":${number}}`)) ?? {};
+    expect(result.content[0].text).toContain(`"size":${Number(number)}`);
   });
 
   it('passes where it is exact, or is text', async () => {

@@ -2,7 +2,7 @@
 // refuses answers that many APIs give, such as one without `token_type`.
 import { z } from 'zod';
 import { NetworkError } from '../network-error.js';
-import { sendRequest } from '../request.js';
+import { sendWithinOrigin } from '../redirects.js';
 
 export const REQUEST_MS = 20_000;
 export const MOST_ANSWER_BYTES = 1024 * 1024;
@@ -71,25 +71,34 @@ export async function requestTokens(
   throw failure;
 }
 
-/** Every server must take Basic, but some take the secret only in the form, and do not say so. */
+/**
+ * The likeliest first. Every server must take Basic with a form-encoded secret, but some do not decode it, and some take
+ * the secret only in the form. Some issue a secret to a client that registers without one, and then want it.
+ */
 function waysToAuthenticate(server: AuthorizationServer, client: OAuthClient) {
   const { client_id, client_secret, token_endpoint_auth_method: registered } = client;
-  if (!client_secret || registered === 'none') return [{ headers: {}, fields: { client_id } }];
-  const pair = [client_id, client_secret].map((part) =>
-    new URLSearchParams({ '': part }).toString().slice(1),
-  );
-  const basic = { headers: { authorization: `Basic ${btoa(pair.join(':'))}` }, fields: {} };
+  const none = { headers: {}, fields: { client_id } };
+  if (!client_secret) return [none];
+  const raw = [client_id, client_secret];
+  const encoded = raw.map((part) => new URLSearchParams({ '': part }).toString().slice(1));
+  const basic = [...new Set([encoded.join(':'), raw.join(':')])].map((pair) => ({
+    headers: { authorization: `Basic ${Buffer.from(pair).toString('base64')}` },
+    fields: {},
+  }));
   const form = { headers: {}, fields: { client_id, client_secret } };
-  const methods = registered ? [registered] : (server.token_endpoint_auth_methods_supported ?? []);
+  const supported = server.token_endpoint_auth_methods_supported ?? [];
+  const methods = registered && registered !== 'none' ? [registered] : supported;
   const prefersForm = methods.includes('client_secret_post') && !methods.includes('client_secret_basic');
-  return prefersForm ? [form, basic] : [basic, form];
+  const withSecret = prefersForm ? [form, ...basic] : [...basic, form];
+  if (registered !== 'none') return withSecret;
+  return supported.length === 0 || supported.includes('none') ? [none, ...withSecret] : [...withSecret, none];
 }
 
 async function post(url: string, headers: object, fields: Record<string, string | undefined>) {
   const given = Object.entries(fields).filter((field): field is [string, string] => Boolean(field[1]));
   const signal = AbortSignal.timeout(REQUEST_MS);
   try {
-    const response = await sendRequest(url, {
+    const response = await sendWithinOrigin(new URL(url), {
       method: 'POST',
       headers: {
         accept: 'application/json',

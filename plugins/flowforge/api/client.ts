@@ -16,7 +16,7 @@ import { createFinalURL, createQuerySerializer, defaultPathSerializer } from 'op
 import type { Options } from '../options.js';
 import { credentialsFor } from './credentials.js';
 import { exchange, exchangeWithRetries, parseAnswer } from './exchange.js';
-import { type Attempt, notFound, refused, timedOut, unreachable } from './failures.js';
+import { type Attempt, failure, notFound, refused, timedOut, unreachable } from './failures.js';
 import { isAddressable } from './ids.js';
 import type { Extras, Input, Method, Output, Route } from './types.js';
 
@@ -69,16 +69,16 @@ export class FlowForgeApi {
   }
 
   init(): void {
-    const { apiKeyHeader = '' } = this.options;
-    if (this.setup.hiddenHeaders.includes(apiKeyHeader.toLowerCase())) {
-      throw new StartupError(
-        'config',
-        `apiKeyHeader cannot be ${apiKeyHeader}: that header carries the host's own credentials, which no plugin sees. Choose another, such as X-FlowForge-API-Key.`,
-        { id: 'header-not-forwarded' },
-      );
-    }
+    const conflict = this.headerConflict();
+    if (conflict) throw new StartupError('config', conflict, { id: 'header-not-forwarded' });
     if (this.options.apiKey || this.isShared) return;
     this.log.warn('No FlowForge API key is set, so most calls will be refused. Set FLOWFORGE_API_KEY.');
+  }
+
+  private headerConflict(): string | undefined {
+    const { apiKeyHeader = '' } = this.options;
+    if (!this.setup.hiddenHeaders.includes(apiKeyHeader.toLowerCase())) return undefined;
+    return `apiKeyHeader cannot be ${apiKeyHeader}: that header carries the host's own credentials, which no plugin sees. Choose another, such as X-FlowForge-API-Key.`;
   }
 
   private sender<M extends Method>(method: M): Send<M> {
@@ -88,6 +88,9 @@ export class FlowForgeApi {
   private async send(ctx: Context, method: Method, route: string, parts: Parts): Promise<unknown> {
     const { apiUrl, apiKey, userToken, timeoutMs } = this.options;
     const { path, query, body, secret } = parts;
+    // A reload may have changed `auth` since `init`.
+    const conflict = this.headerConflict();
+    if (conflict) throw failure(conflict);
     const { headers, ifRefused, ownKey } = credentialsFor(route, this.options, ctx);
     for (const [name, id] of Object.entries(path ?? {})) checkSegment(name, id);
     const url = createFinalURL(route, { baseUrl: apiUrl, params: { path, query }, ...serializers });

@@ -4,13 +4,13 @@ import {
   decodeText,
   type HttpRequest,
   type HttpResponse,
+  sendWithinOrigin,
   stringifyJson,
 } from 'flowforge-mcp';
 import { isJson, type Json } from '../json.js';
 import { NoAnswer } from '../no-answer.js';
 import { EVENT_STREAM, isEventStream } from './event-stream.js';
 import { parseMessages } from './messages.js';
-import { sendWithinOrigin } from './redirects.js';
 import type { Remote } from './remote.js';
 
 const MOST_FAILURE_BYTES = 1024 * 1024;
@@ -71,7 +71,7 @@ export class Connection {
     if (weight && this.openReplies >= MOST_OPEN_REPLIES) return;
     this.openReplies += weight;
     try {
-      await drain(await this.post(message, signal));
+      await this.drain(await this.post(message, signal));
     } finally {
       this.openReplies -= weight;
     }
@@ -87,7 +87,13 @@ export class Connection {
 
   async endSession(signal: AbortSignal): Promise<void> {
     const outcome = await this.send(this.endpoint, { method: 'DELETE', signal });
-    if (!('response' in outcome)) await drain(outcome);
+    if (!('response' in outcome)) await this.drain(outcome);
+  }
+
+  /** Reads a short body to its end, so that its socket can be used again. It does not wait for a stream. */
+  async drain(response: HttpResponse): Promise<void> {
+    if (isEventStream(response)) response.discard();
+    else await response.readStart(MOST_FAILURE_BYTES, this.remote.target.budget);
   }
 
   /** Sends a request once more if its token was refused, and there is a better one. */
@@ -121,9 +127,10 @@ export class Connection {
     const response = await sendWithinOrigin(url, { ...request, headers, cookies: this.cookies });
     if (response.ok) return response;
     const type = response.headers.get('content-type') ?? '';
-    const text = decodeText(await response.readStart(MOST_FAILURE_BYTES), type) ?? '';
+    const { target } = this.remote;
+    const text = decodeText(await response.readStart(MOST_FAILURE_BYTES, target.budget), type) ?? '';
     const isRequest = method !== undefined && id !== undefined;
-    const answer = isRequest ? parseMessages(text, this.remote.target)?.[0] : undefined;
+    const answer = isRequest ? parseMessages(text, target)?.[0] : undefined;
     return { response, text, error: answer?.id === id && isJson(answer?.error) ? answer.error : undefined };
   }
 
@@ -132,7 +139,7 @@ export class Connection {
     if (method === 'ping') return true;
     const signal = AbortSignal.timeout(SESSION_CHECK_MS);
     this.sessionCheck ??= this.post(SESSION_CHECK, signal)
-      .then(drain)
+      .then((response) => this.drain(response))
       .then(
         () => false,
         (error) => error instanceof NoAnswer && error.kind === 'stale',
@@ -158,10 +165,4 @@ function blamesSession({ response: { status }, text, error }: Failed): boolean {
 /** A 401 without a challenge, and with the call's own error, may come from a service that the tool uses. */
 function mayHaveRun({ response, error }: Failed, { method }: Json): boolean {
   return method === 'tools/call' && error !== undefined && !response.headers.has('www-authenticate');
-}
-
-/** Reads a short body to its end, so that its socket can be used again. It does not wait for a stream. */
-export async function drain(response: HttpResponse): Promise<void> {
-  if (isEventStream(response)) response.discard();
-  else await response.readStart(MOST_FAILURE_BYTES);
 }

@@ -2,11 +2,12 @@ import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { HttpResponse } from 'flowforge-mcp';
 import type { Json } from '../json.js';
 import type { Target } from './carrier.js';
-import { MessageBuffer, parseMessages, Unreadable } from './messages.js';
+import { MessageBuffer, readMessages, Unreadable } from './messages.js';
 
 export const EVENT_STREAM = 'text/event-stream';
 /** Two line ends in a row, each of which may be LF, CR or CRLF. */
 const BLANK_LINE = /\n\n|\n\r|\r\r/g;
+const LEADING = /^(\xef\xbb\xbf)?\s*/;
 
 export interface EventListener {
   message(message: Json): void;
@@ -35,21 +36,22 @@ export class EventStream {
     const event = new MessageBuffer(this.target, (reason) => unreadable || response.discard(reason));
     const type = response.headers.get('content-type') ?? '';
     const parser = createParser({
-      onEvent: (parsed) => this.attempt(() => this.dispatch(parsed)),
+      onEvent: (parsed) => this.attempt(() => this.dispatch(parsed, type)),
       onRetry: (ms) => {
         this.retryMs = ms;
       },
     });
     let last = ' ';
     try {
-      for await (const chunk of response.chunks()) {
+      for await (const chunk of response.chunks(event.download)) {
         const text = last + chunk.toString('latin1');
         last = text.slice(-1);
         let from = 0;
         for (const { index } of text.matchAll(BLANK_LINE)) {
           event.add(chunk.subarray(from, index + 1));
           from = index + 1;
-          this.attempt(() => parser.feed(`${event.take(type).trimStart()}\n`));
+          // One character for each byte. Only an event's data is decoded, so a comment may hold anything.
+          this.attempt(() => parser.feed(`${event.take().toString('latin1').replace(LEADING, '')}\n`));
         }
         if (from < chunk.length) event.add(chunk.subarray(from));
       }
@@ -58,12 +60,13 @@ export class EventStream {
     }
   }
 
-  private dispatch({ event, id, data }: EventSourceMessage): void {
+  private dispatch({ event, id, data }: EventSourceMessage, type: string): void {
+    const bytes = Buffer.from(data, 'latin1');
     if (id) this.lastEventId = id;
-    if (event === 'endpoint') this.listener.endpoint?.(data);
+    if (event === 'endpoint') this.listener.endpoint?.(bytes.toString());
     if (!data || (event && event !== 'message')) return;
-    const messages = parseMessages(data, this.target);
-    if (!messages) this.hadInvalidData = true;
+    const messages = readMessages(bytes, this.target, type);
+    if (!messages?.length) this.hadInvalidData = true;
     for (const message of messages ?? []) this.listener.message(message);
   }
 

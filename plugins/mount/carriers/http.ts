@@ -6,9 +6,9 @@ import { NoAnswer } from '../no-answer.js';
 import { DAY_MS } from '../options.js';
 import { encodeHeader } from '../param-headers.js';
 import type { Carrier, Receiver } from './carrier.js';
-import { type Connection, drain, ErrorAnswer } from './connection.js';
+import { type Connection, ErrorAnswer } from './connection.js';
 import { EventStream, isEventStream } from './event-stream.js';
-import { MessageBuffer, parseMessages, Unreadable } from './messages.js';
+import { MessageBuffer, readMessages, Unreadable } from './messages.js';
 
 const GOODBYE_MS = 1000;
 /** How long a stream may go on after its answer. One that ends by itself leaves its socket fit for reuse. */
@@ -77,7 +77,7 @@ export class HttpCarrier implements Carrier {
         connection.hasSession = true;
       }
       // After a 202, the answer may come on the session's own stream.
-      if (response.status === 202) await drain(response);
+      if (response.status === 202) await connection.drain(response);
       else if (isEventStream(response)) await this.readStream(id, response, stop);
       else await this.readJson(id, response);
     } catch (error) {
@@ -92,8 +92,8 @@ export class HttpCarrier implements Carrier {
     const { target } = this.connection.remote;
     const body = new MessageBuffer(target, (reason) => response.discard(reason));
     try {
-      for await (const chunk of response.chunks()) body.add(chunk);
-      const messages = parseMessages(body.take(response.headers.get('content-type') ?? ''), target) ?? [];
+      for await (const chunk of response.chunks(body.download)) body.add(chunk);
+      const messages = readMessages(body.take(), target, response.headers.get('content-type') ?? '') ?? [];
       for (const message of messages) this.receiver.receive(message, id);
       if (!messages.some((message) => answers(message, id))) throw new NoAnswer('broken', NOT_MCP);
     } finally {

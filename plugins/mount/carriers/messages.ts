@@ -7,27 +7,29 @@ import type { Target } from './carrier.js';
 
 /** Of a longer batch, only the answers are read. */
 const MOST_IN_A_BATCH = 100;
-const EDGE = 200;
-// Serializers put a response's id either before its result or after it.
-const ID_FIRST = /^[^{]*\{[^{]*?"id"\s*:\s*(\d+)[^{]*"(?:result|error)"/;
-const ID_LAST = /"id"\s*:\s*(\d+)[^{}]*\}[^{}]*$/;
+const EDGE = 500;
+/** How an answer begins, on a line or in an event, with the fields before its result. */
+const ANSWER = /^(?:\xef\xbb\xbf)?(?:data:)?[ \t\ufeff[]*\{([^{]*)"(?:result|error)"\s*:/m;
+// Serializers put an answer's id either before its result or after it.
+const ID_FIRST = /"id"\s*:\s*"?(\d+)/;
+const ID_LAST = /"id"\s*:\s*"?(\d+)[^{}]*\}[^{}]*$/;
+const MESSAGE_FIELDS = ['jsonrpc', 'method', 'result', 'error'];
 const NOTHING: Buffer = Buffer.alloc(0);
 
 /** A message that was not read. */
 export class Unreadable extends NoAnswer {
-  /** The request that it answers, if its first or last characters tell. */
-  readonly id: number | undefined;
-
-  constructor(message: string, head = '', tail = '') {
+  /** `id` is the request that it answers, if that can be told. */
+  constructor(
+    message: string,
+    readonly id: number | undefined,
+  ) {
     super('broken', message);
-    const [, id] = ID_FIRST.exec(head.slice(0, EDGE)) ?? ID_LAST.exec(tail.slice(-EDGE)) ?? [];
-    this.id = id === undefined ? undefined : Number(id);
   }
 }
 
 /** Collects one message after another, within `limits.downloadBytes`. */
 export class MessageBuffer {
-  private readonly download: Download;
+  readonly download: Download;
   private head = NOTHING;
   private tail = NOTHING;
 
@@ -45,23 +47,19 @@ export class MessageBuffer {
     this.tail = chunk.length < EDGE ? join(this.tail.subarray(-EDGE), chunk) : chunk;
   }
 
-  /** Ends the message, and gives its text. Throws `Unreadable`. */
-  take(contentType?: string): string {
-    const { head, tail } = this;
-    const refuse = (why: string) =>
-      new Unreadable(why, head.toString('latin1', 0, EDGE), tail.subarray(-EDGE).toString('latin1'));
-    let bytes: Buffer;
+  /** Ends the message, and gives its bytes. Throws `Unreadable`. */
+  take(): Buffer {
     try {
-      bytes = this.download.take();
+      return this.download.take();
     } catch (error) {
-      throw refuse(whyDropped(error as NetworkError, this.target));
+      const id = idAtEdges(
+        this.head.toString('latin1', 0, EDGE),
+        this.tail.subarray(-EDGE).toString('latin1'),
+      );
+      throw new Unreadable(whyDropped(error as NetworkError, this.target), id);
     } finally {
       this.clear();
     }
-    // MCP requires UTF-8, and some frameworks label it as Latin-1.
-    const text = isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : decodeText(bytes, contentType);
-    if (text === undefined) throw refuse('it sent a message that is not UTF-8');
-    return text;
   }
 
   clear(): void {
@@ -75,11 +73,23 @@ export function whyDropped({ code, message }: NetworkError, { messageBytes }: Ta
   return code === 'TOO_LARGE' ? `it sent a message of more than ${messageBytes} bytes` : message;
 }
 
+/** As `parseMessages`. Bytes that are not text are refused if a call depends on them, and are otherwise no message. */
+export function readMessages(bytes: Buffer, target: Target, contentType?: string): Json[] | undefined {
+  // MCP requires UTF-8, and some frameworks label it as Latin-1.
+  const text = isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : decodeText(bytes, contentType);
+  if (text !== undefined) return parseMessages(text, target);
+  // The garbled text only tells whose message it is.
+  const awaited = parseMessages(bytes.toString(), target)?.find(({ id }) => id !== undefined);
+  if (!awaited) return undefined;
+  const isAnswer = awaited.method === undefined && typeof awaited.id !== 'object';
+  throw new Unreadable('it sent a message that is not UTF-8', isAnswer ? Number(awaited.id) : undefined);
+}
+
 /** The messages in a text, with their numbers exact, or `undefined` if it is not JSON. Throws `Unreadable`. */
 export function parseMessages(text: string, { messageBytes }: Target): Json[] | undefined {
   if (!isSafeToParse(text, messageBytes)) {
     const why = `it sent a message of so many values that it would take far more than ${messageBytes} bytes`;
-    throw new Unreadable(why, text, text);
+    throw new Unreadable(why, idAtEdges(text.slice(0, EDGE), text.slice(-EDGE)));
   }
   let value: unknown;
   try {
@@ -87,8 +97,20 @@ export function parseMessages(text: string, { messageBytes }: Target): Json[] | 
   } catch {
     return undefined;
   }
-  const messages = (Array.isArray(value) ? value : [value]).filter(isJson);
+  const messages = (Array.isArray(value) ? value : [value]).filter(isMessage);
   return messages.filter(({ method }, index) => index < MOST_IN_A_BATCH || method === undefined);
+}
+
+/** A server's log line may be JSON too, and have an `id`. */
+function isMessage(value: unknown): value is Json {
+  return isJson(value) && MESSAGE_FIELDS.some((field) => field in value);
+}
+
+/** The id of an answer that is too large to parse, from its first and last characters. */
+function idAtEdges(head: string, tail: string): number | undefined {
+  const fields = ANSWER.exec(head)?.[1];
+  const id = fields === undefined ? undefined : (ID_FIRST.exec(fields) ?? ID_LAST.exec(tail))?.[1];
+  return id === undefined ? undefined : Number(id);
 }
 
 function join(first: Buffer, second: Buffer): Buffer {

@@ -1,4 +1,4 @@
-import { challengeIn, type HttpResponse, moveLogin, NetworkError } from 'flowforge-mcp';
+import { challengeIn, type HttpResponse, type Logger, moveLogin, NetworkError } from 'flowforge-mcp';
 import { messageOf, NoAnswer } from '../no-answer.js';
 import { type Credentials, credentialsFor, loginAdvice } from '../oauth/credentials.js';
 import { usesClientCredentials } from '../options.js';
@@ -15,12 +15,15 @@ export class Remote {
   /** Unset if the entry has a key of its own. */
   readonly credentials?: Credentials;
 
-  constructor(readonly target: Target) {
+  constructor(
+    readonly target: Target,
+    log: Logger,
+  ) {
     const { url: address = '', headers: given, oauth } = target.options;
     const { url, headers } = moveLogin(address, Object.entries(given));
     this.url = url;
     this.headers = headers;
-    if (oauth || !headers.authorization) this.credentials = credentialsFor(target, url);
+    if (oauth || !headers.authorization) this.credentials = credentialsFor(target, url, log);
   }
 
   /** What an error in sending a request, or in reading its answer, means for that request. */

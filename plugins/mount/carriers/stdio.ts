@@ -7,7 +7,7 @@ import type { Json } from '../json.js';
 import { causeOf, NoAnswer } from '../no-answer.js';
 import type { Carrier, Receiver, Target } from './carrier.js';
 import { environmentOf } from './environment.js';
-import { MessageBuffer, parseMessages, Unreadable } from './messages.js';
+import { MessageBuffer, readMessages, Unreadable } from './messages.js';
 import { ProcessGroup } from './process-group.js';
 
 const STDERR_KEPT = 16_384;
@@ -95,9 +95,9 @@ export class StdioCarrier implements Carrier {
   private takeLine(): void {
     try {
       const line = this.line.take();
-      const messages = parseMessages(line, this.target);
+      const messages = readMessages(line, this.target);
       // Many servers print a banner or a log line to stdout.
-      if (!messages) this.note(`${line}\n`);
+      if (!messages?.length) this.note(`${line}\n`);
       for (const message of messages ?? []) this.receiver.receive(message);
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;

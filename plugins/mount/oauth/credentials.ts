@@ -4,12 +4,13 @@ import {
   checkTrust,
   type Discovered,
   discoverAuthorization,
+  type Logger,
   OAuthError,
   requestTokens,
   type Tokens,
 } from 'flowforge-mcp';
 import type { Target } from '../carriers/carrier.js';
-import { messageOf, NoAnswer } from '../no-answer.js';
+import { causeOf, messageOf, NoAnswer } from '../no-answer.js';
 import { type OAuthOptions, usesClientCredentials } from '../options.js';
 import { type SignIn, SignInStore } from './store.js';
 
@@ -21,10 +22,10 @@ export function loginAdvice({ name, options }: Target): string {
   return `Sign in with: flowforge-mcp login ${/^[\w.-]+$/.test(name) ? name : JSON.stringify(name)}`;
 }
 
-export function credentialsFor(target: Target, url: URL): Credentials {
+export function credentialsFor(target: Target, url: URL, log: Logger): Credentials {
   return usesClientCredentials(target.options.oauth)
     ? new ClientCredentials(target, url)
-    : new SignedIn(target, url);
+    : new SignedIn(target, url, log);
 }
 
 /** The host's own tokens for a server. Calls that are refused together share one renewal. */
@@ -130,7 +131,11 @@ class ClientCredentials extends Credentials {
 class SignedIn extends Credentials {
   private readonly store = new SignInStore(this.target.name, this.url);
 
-  constructor(target: Target, url: URL) {
+  constructor(
+    target: Target,
+    url: URL,
+    private readonly log: Logger,
+  ) {
     super(target, url);
     this.adopt();
   }
@@ -161,7 +166,12 @@ class SignedIn extends Credentials {
       refresh_token: issued.refresh_token ?? refresh_token,
       scope: issued.scope ?? tokens.scope,
     };
-    await this.store.write({ ...signIn, tokens: fresh });
+    await this.store.update(signIn, fresh).catch((error) => {
+      this.log.warn(
+        `${this.target.name}'s new tokens cannot be written to ${this.store.file} (${causeOf(error)}). ` +
+          'They are kept in memory until they can. Mend that before the host stops, or sign in again afterwards.',
+      );
+    });
     return fresh;
   }
 

@@ -5,10 +5,10 @@ import {
   moveLogin,
   Secrets,
   StartupError,
+  sendWithinOrigin,
   startSignIn,
   z,
 } from 'flowforge-mcp';
-import { sendWithinOrigin } from '../carriers/redirects.js';
 import { messageOf } from '../no-answer.js';
 import { type OAuthOptions, optionsSchema, usesClientCredentials } from '../options.js';
 import { addSecretsOf } from '../secrets.js';

@@ -50,7 +50,7 @@ export class Dialer {
       import('../carriers/http.js'),
       import('../carriers/sse.js'),
     ]);
-    this.remote ??= new Remote(this.target);
+    this.remote ??= new Remote(this.target, this.log);
     const { remote } = this;
     const { type } = this.target.options;
     if (type === 'sse') return open(new SseCarrier(new Connection(remote)), false);

@@ -35,7 +35,7 @@ export class Link {
   private roots?: SessionRoots;
   private attempt?: Promise<void>;
   private over = new AbortController();
-  private readonly closing = new Set<Promise<void>>();
+  private readonly closing = new Map<RpcPeer, Promise<void>>();
   private timer?: NodeJS.Timeout;
   private delayMs = FIRST_DELAY_MS;
   private upSince = 0;
@@ -103,7 +103,8 @@ export class Link {
     clearTimeout(this.timer);
     this.failure = CLOSED;
     this.drop(CLOSED);
-    await Promise.all(this.closing);
+    for (const peer of this.closing.keys()) peer.end(new NoAnswer('broken', CLOSED.message));
+    await Promise.all(this.closing.values());
   }
 
   private async ready(): Promise<Session> {
@@ -200,8 +201,8 @@ export class Link {
     this.peer = undefined;
     if (!peer) return;
     if (failure === CLOSED) peer.end(new NoAnswer('broken', CLOSED.message));
-    const closing = peer.retire(failure).finally(() => this.closing.delete(closing));
-    this.closing.add(closing);
+    const closing = peer.retire(failure).finally(() => this.closing.delete(peer));
+    this.closing.set(peer, closing);
   }
 
   private explain(error: unknown): NoAnswer {

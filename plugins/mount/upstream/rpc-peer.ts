@@ -50,6 +50,7 @@ export class RpcPeer implements Receiver {
   readonly audience = new Audience();
   private lastId = 0;
   private ended?: NoAnswer;
+  private onIdle?: () => void;
 
   constructor(
     readonly carrier: Carrier,
@@ -118,9 +119,14 @@ export class RpcPeer implements Receiver {
     this.events.doubt();
   }
 
-  /** Closes a connection that was lost. On Streamable HTTP each call has its own stream, and meets its own fate. */
+  /** Closes a connection that was lost. On Streamable HTTP each call has its own stream, so the session lasts until the last one ends. */
   async retire(failure: NoAnswer): Promise<void> {
     if (this.carrier.kind !== 'http') this.end(new NoAnswer('broken', failure.message, failure.details));
+    if (this.audience.listeners.size > 0) {
+      await new Promise<void>((resolve) => {
+        this.onIdle = resolve;
+      });
+    }
     await this.carrier.close();
   }
 
@@ -136,6 +142,7 @@ export class RpcPeer implements Receiver {
     const pending = this.pending.get(id);
     this.pending.delete(id);
     if (pending?.listener) this.audience.listeners.delete(pending.listener);
+    if (this.audience.listeners.size === 0) this.onIdle?.();
     return pending;
   }
 

@@ -24,6 +24,8 @@ const MAX_FAILURE_BYTES = 64 * 1024;
 const MAX_QUOTE = 2000;
 const PASSED_ON = ['Retry-After', 'Location', 'Content-Range', 'X-Total-Count', 'X-Next-Page', 'Allow'];
 const OF_HEAD = ['Content-Type', 'Content-Length', 'Last-Modified', 'ETag'];
+/** How JSON begins if it must also be closed. */
+const OPENS = /^\s*[[{"]/;
 const SUCCEEDED = 'The request succeeded: do not send it again.';
 
 export interface Bounds {
@@ -64,7 +66,7 @@ export async function toReply({ response, url, pointer }: Arrival, reading: Read
     );
   }
   if (!response.ok && response.status !== 304) {
-    const bytes = await response.readStart(MAX_FAILURE_BYTES);
+    const bytes = await response.readStart(MAX_FAILURE_BYTES, budget);
     if (response.status < 400) notes.push('The redirect was not followed.');
     const said = decodeText(bytes, type, bytes.length === MAX_FAILURE_BYTES);
     if (said === undefined) notes.push('Its body is not text in the encoding that it declares.');
@@ -99,8 +101,12 @@ export async function toReply({ response, url, pointer }: Arrival, reading: Read
   if (response.status === 202 || response.status === 206) notes.unshift(`The API answered ${status}.`);
   const noteBlocks = () => (notes.length > 0 ? [{ type: 'text' as const, text: notes.join('\n') }] : []);
 
+  // Without a length, a connection that breaks looks like the end of the body. Only the JSON can tell.
+  const mayBeCut =
+    isJson && !['content-length', 'transfer-encoding'].some((name) => response.headers.has(name));
   let text = textOf(bytes, type);
   if (text === undefined) {
+    if (mayBeCut && endsEarly(bytes, type)) throw cutShort();
     if ((bytes.length * 4) / 3 > maxBytes) return tooLarge(askForLess);
     const isText = isJson || isTextType(type);
     if (holdsSecret(bytes, isText, secrets))
@@ -115,11 +121,7 @@ export async function toReply({ response, url, pointer }: Arrival, reading: Read
   if (isParsed && !isSafeToParse(text, jsonBytes))
     return tooLarge(pastSelect, 'the host can parse: millions of objects, arrays or numbers');
   const json = isParsed ? reshape(text, reading.paths) : undefined;
-  // Without a length, a connection that breaks looks like the end of the body. Only the JSON can tell.
-  const mayBeCut =
-    isJson && !['content-length', 'transfer-encoding'].some((name) => response.headers.has(name));
-  if (!json && mayBeCut && /^\s*[[{]/.test(text))
-    throw new NetworkError('CUT_SHORT', 'the connection was closed before the JSON was complete');
+  if (!json && mayBeCut && OPENS.test(text)) throw cutShort();
   if (json) {
     const fields = quote(`Its fields: ${json.fields || 'none'}.`);
     if (json.unmatched.length > 0)
@@ -157,6 +159,17 @@ function textOf(bytes: Buffer, type: string): string | undefined {
   // Some servers add a charset to every type, and any bytes are valid in Latin-1. So here they must be UTF-8.
   const mayBeText = type === '' || /^(?!image\/|audio\/).*;\s*charset=/i.test(type);
   return mayBeText && isUtf8(bytes) ? decodeText(bytes) : undefined;
+}
+
+/** For JSON that cannot be decoded: whether it ends within a character, or is not closed. */
+function endsEarly(bytes: Buffer, type: string): boolean {
+  if (decodeText(bytes, type, true) !== undefined) return true;
+  const letters = bytes.toString('latin1').replaceAll('\0', '').trimEnd();
+  return OPENS.test(letters) && !/[\]}"]/.test(letters.slice(-1));
+}
+
+function cutShort(): NetworkError {
+  return new NetworkError('CUT_SHORT', 'the connection was closed before the JSON was complete');
 }
 
 /** Text in an unknown encoding may hold a secret that is escaped, or that has a NUL beside each letter. */

@@ -1,7 +1,7 @@
 import { decodeUtf8, EncodingError, parseJson, sizeOf, sizeOfJson } from 'flowforge-mcp';
 import type { Type } from 'js-yaml';
 import { badApi } from '../failures.js';
-import { asBoolean, asObject, isObject, type JsonObject, Literal } from '../json.js';
+import { asBoolean, asList, asObject, isObject, type JsonObject, Literal, spellingOf } from '../json.js';
 import type { MemoryBudget } from './memory-budget.js';
 
 const MAX_DEPTH = 200;
@@ -12,7 +12,7 @@ const MAX_ALIASED = 50_000_000;
 const VALUE_WEIGHT = 10;
 const OBJECT_BYTES = sizeOf({});
 
-/** YAML's `NULL` or `Null`. Parsing leaves none: each becomes null, or text in an enum of strings. */
+/** YAML's `NULL` or `Null`. Parsing leaves none: each becomes null, or text among a string's choices. */
 class NullWord extends Literal {
   constructor(text: string) {
     super(text, false);
@@ -48,7 +48,7 @@ export async function parse(bytes: Buffer, label: string, memory: MemoryBudget):
     if (typeof object.$ref === 'string') referrers.add(object);
     if (typeof object.propertyName === 'string' && isObject(object.mapping)) mappings.add(object.mapping);
     if (typeof object.url === 'string') keepSpellingOfDefaults(asObject(object.variables));
-    if (object.type === 'string' && Array.isArray(object.enum)) keepSpellingOfNulls(object, object.enum);
+    if (object.enum || object.const) keepSpellingOfNulls(object);
     for (const key in object) {
       if (key.length > MAX_TEXT) throw tooLong(label);
       if (object[key] instanceof NullWord) object[key] = null;
@@ -152,10 +152,14 @@ function keepSpellingOfDefaults(variables: JsonObject): void {
   }
 }
 
-function keepSpellingOfNulls(schema: JsonObject, values: unknown[]): void {
-  if (asBoolean(schema.nullable)) return;
-  for (const [index, value] of values.entries()) if (value instanceof NullWord) values[index] = value.text;
-  if (schema.default instanceof NullWord) schema.default = schema.default.text;
+function keepSpellingOfNulls(schema: JsonObject): void {
+  const types = asList(schema.type).map((type) => (spellingOf(type) ?? 'null').toLowerCase());
+  if (!types.includes('string') || types.includes('null') || asBoolean(schema.nullable)) return;
+  const spelled = (value: unknown) => (value instanceof NullWord ? value.text : value);
+  for (const key of ['enum', 'const', 'default', 'example', 'examples']) {
+    const value = schema[key];
+    if (key in schema) schema[key] = Array.isArray(value) ? value.map(spelled) : spelled(value);
+  }
 }
 
 function tooLong(label: string): Error {

@@ -12,8 +12,8 @@ const MOST_JARS = 10_000;
 type Values = Readonly<Record<string, string>>;
 
 /** Refuses a header that the host hides from plugins. Each call would go with the entry's own credentials instead. */
-export function checkForwarded({ forwardHeaders }: Options, { hiddenHeaders }: Setup): void {
-  const name = forwardHeaders.find((header) => hiddenHeaders.includes(header));
+export function checkForwarded(options: Options, setup: Setup): void {
+  const name = hiddenAmong(options, setup);
   if (name) throw badApi('header-not-forwarded', cannotForward(name));
 }
 
@@ -39,6 +39,7 @@ export class EntryCredentials {
     baseUrl: URL,
     private readonly keyNames: readonly string[],
     private readonly secrets: Secrets,
+    private readonly setup: Setup,
   ) {
     this.origin = baseUrl.origin;
     this.headers = options.headers;
@@ -64,9 +65,9 @@ export class EntryCredentials {
   /** The caller's own headers that pass. */
   forwardedBy(ctx: Context): Values {
     const names = this.options.forwardHeaders;
-    // A reload may turn authentication on although the new plugins fail, and leave this one running.
-    if (names.includes('authorization') && ctx.callerId !== undefined && !ctx.headers.authorization)
-      throw new ToolError(`The call was not sent. ${cannotForward('authorization')}`);
+    // A reload may change `auth` although the new plugins fail, and leave this one running.
+    const hidden = hiddenAmong(this.options, this.setup);
+    if (hidden) throw new ToolError(`The call was not sent. ${cannotForward(hidden)}`);
     return Object.fromEntries(
       names.filter((name) => own(ctx.headers, name)).map((name) => [name, ctx.headers[name] as string]),
     );
@@ -103,6 +104,10 @@ export class EntryCredentials {
     for (const [name, key] of Object.entries(values))
       if (this.keyNames.includes(name.toLowerCase())) secrets.addNamed({ key });
   }
+}
+
+function hiddenAmong({ forwardHeaders }: Options, { hiddenHeaders }: Setup): string | undefined {
+  return forwardHeaders.find((header) => hiddenHeaders.includes(header));
 }
 
 function cannotForward(name: string): string {

@@ -28,6 +28,10 @@ const tools = {
     console.log(
       `{"id":${deep},"method":"ping"}\n{"id":{"toString":1,"valueOf":1},"result":{}}\nnull\n[7]\n{"id":`,
     );
+    for (const encoding of ['latin1', 'utf8'])
+      for (let id = 1; id < 20; id++)
+        for (const lead of ['', 'loaded '])
+          process.stdout.write(`${lead}{"name":"René","id":${id}}\n`, encoding);
     return 'survived';
   },
   breed: () =>

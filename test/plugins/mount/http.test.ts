@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { connectSecond, textOf } from '../../support/clients.js';
 import { startFake, text } from './fake.js';
 import { as, eventually, mount, TWO_KEYS } from './gateway.js';
@@ -121,4 +121,66 @@ test('each connection gets its own cookies back', async () => {
     'route=3',
     'route=2',
   ]);
+});
+
+test.each([
+  ': café\n\n',
+  ': café\n',
+  'id: café\n',
+  'data: café\n\n',
+  'data: {"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":"café"}}\n\n',
+])('Latin-1 in %j does not fail a call, as Latin-1 in its answer does', async (stray) => {
+  let said = 'intact';
+  const fake = await startFake(
+    answering((response, id) => {
+      response.writeHead(200, EVENTS).write(`${stray}data: ${resultOf(id, said)}\n\n`, 'latin1');
+      return new Promise(() => {});
+    }),
+  );
+  const gateway = await mount({ up: { url: fake.url } });
+
+  expect(textOf(await gateway.call('up_work'))).toBe('intact');
+  said = 'Müller';
+  expect(textOf(await gateway.call('up_work'))).toContain('not UTF-8');
+});
+
+describe.each([401, 503])('a session that is given up after HTTP %i', (status) => {
+  async function loseDuringCall() {
+    let isFailing = false;
+    let finish = () => {};
+    const fake = await startFake(
+      {
+        'tools/call': () =>
+          new Promise((resolve) => {
+            finish = () => resolve(text('done'));
+          }),
+      },
+      ({ method }, response) => isFailing && method === 'POST' && response.writeHead(status).end(),
+    );
+    const gateway = await mount({ up: { url: fake.url } });
+    const slow = gateway.call('up_work').then(textOf, String);
+    await eventually(() => expect(fake.got('tools/call')).toHaveLength(1));
+    isFailing = true;
+    await gateway.call('up_work');
+    await eventually(() => expect(gateway.log()).toContain('up is down'));
+    isFailing = false;
+    await eventually(() => expect(fake.sessions.has('s2')).toBe(true));
+    return { fake, gateway, slow, finish };
+  }
+
+  test('is ended after its running calls', async () => {
+    const { fake, slow, finish } = await loseDuringCall();
+
+    expect(fake.sessions.has('s1')).toBe(true);
+    finish();
+    expect(await slow).toBe('done');
+    await eventually(() => expect(fake.sessions.has('s1')).toBe(false));
+  });
+
+  test('is ended when the host closes', async () => {
+    const { fake, gateway } = await loseDuringCall();
+    await gateway.close();
+
+    expect(fake.sessions.has('s1')).toBe(false);
+  });
 });

@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import files from 'node:fs/promises';
 import type { RequestListener } from 'node:http';
+import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { login } from 'flowforge-mcp/mount';
@@ -117,6 +119,30 @@ test('login signs in, a running host picks that up, and tokens are refreshed (pi
   );
   expect(textOf(await gateway.call('crm_work'))).toMatch(/invalid_grant.*flowforge-mcp login crm/);
   for (const token of server.used) expect(gateway.log() + cli.stdout + cli.stderr).not.toContain(token);
+});
+
+test('rotated tokens that cannot be written are kept, for a new mount too, and are written later', async () => {
+  const server = await startGuarded(forPeople);
+  await login('crm', { url: server.url }, (address) => void browse(address));
+  const gateway = await mount({ crm: { url: server.url } });
+  const before = readFileSync(storedFile(), 'utf8');
+  const full = vi.spyOn(files, 'rename').mockRejectedValue(Object.assign(new Error(), { code: 'ENOSPC' }));
+  const freeSpace = () => {
+    full.mockRestore();
+    syncBuiltinESMExports();
+  };
+  onTestFinished(freeSpace);
+  syncBuiltinESMExports();
+
+  for (let round = 0; round < 2; round++) {
+    server.expire();
+    expect(textOf(await gateway.call('crm_work'))).toBe('ran work');
+  }
+  expect(gateway.log()).toMatch(/cannot be written.*ENOSPC/);
+  expect(await (await mount({ crm: { url: server.url } })).names()).toEqual(['crm_work']);
+  expect(readFileSync(storedFile(), 'utf8')).toBe(before);
+  freeSpace();
+  await eventually(() => expect(readFileSync(storedFile(), 'utf8')).toContain([...server.used].at(-1)));
 });
 
 test('a sign-in of format 1 is read, and a newer one is refused by name', async () => {

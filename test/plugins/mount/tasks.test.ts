@@ -77,3 +77,27 @@ test.each([500, 503, 429])(
     expect(polls).toBeGreaterThan(1);
   },
 );
+
+test('a poll that is told to wait is not made again while another call gets through its retries', async () => {
+  const polls = new Map<unknown, number>();
+  const work = defineTool({ ...about('work'), task: 'required', run: () => 'Done' });
+  const upstream = await startHttp({ plugins: [[work]] });
+  const forward = getRequestListener((request) => upstream.fetch(request), { overrideGlobalObjects: false });
+  const busy = await serve((request, response) => {
+    const { 'mcp-method': method, 'mcp-name': task } = request.headers;
+    if (method !== 'tasks/get') return forward(request, response);
+    const count = (polls.get(task) ?? 0) + 1;
+    polls.set(task, count);
+    if (task === [...polls.keys()][0]) return response.writeHead(429, { 'retry-after': '3600' }).end();
+    return count < 3 ? response.writeHead(429).end() : forward(request, response);
+  });
+  onTestFinished(busy.stop);
+  const client = modern((await mount({ up: { url: busy.url } })).url, TAKES_TASKS);
+  const leave = new AbortController();
+  onTestFinished(() => leave.abort());
+  client.send('tools/call', CALL, {}, leave.signal).catch(() => {});
+  await eventually(() => expect(polls.size).toBe(1));
+
+  expect(textOf((await client.ask('tools/call', CALL)).result)).toBe('Done');
+  expect([...polls.values()][0]).toBe(1);
+});

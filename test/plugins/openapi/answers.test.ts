@@ -238,6 +238,13 @@ describe('a body that ends when the connection closes', () => {
       text: expect.stringMatching(/cut short|before the JSON was complete/),
     });
   });
+
+  test.each(['{"a":"\xc3', '{"a":"Ren\xe9e', '"abc'])('is an error if it ends as %j', async (start) => {
+    expect(await resultOf(closing('identity', Buffer.from(start, 'latin1')))).toMatchObject({
+      isError: true,
+      text: expect.stringContaining('before the JSON was complete'),
+    });
+  });
 });
 
 describe('a failure', () => {

@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import flowforge from 'flowforge-mcp/flowforge';
 import openapi from 'flowforge-mcp/openapi';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { parseConfig } from '../../../core/config/parse.js';
+import { startHost } from '../../../core/host/index.js';
 import { connectFirst, connectSecond, startHttp, textOf } from '../../support/clients.js';
 import { project, run } from '../../support/process.js';
 import { as, TWO_KEYS } from '../mount/gateway.js';
@@ -219,6 +222,39 @@ test.each(['Authorization', 'X-API-Key', 'Mcp-Session-Id'])(
     });
   },
 );
+
+test('a header that a refused reload has hidden refuses the call, until `auth` gives it back', async () => {
+  const api = await startApi();
+  const spec = fileOf(oneOperation('GET /a'));
+  const shop = { spec, baseUrl: api.url, headers: { 'X-Key': 'service-account' }, forwardHeaders: ['X-Key'] };
+  const plugins = [{ use: flowforge, options: { apiUrl: api.url, apiKeyHeader: 'X-Key' } }];
+  const secret = 'host-key-'.repeat(5);
+  const configOf = (header: string) =>
+    parseConfig({
+      transport: 'http',
+      http: { port: 0 },
+      log: { level: 'silent' },
+      limits: { shutdownMs: 200 },
+      auth: { type: 'api-key', header, keys: [{ name: 'ann', secret, scopes: ['flowforge:read'] }] },
+      plugins,
+      apis: { shop },
+    });
+  const host = await startHost(configOf('X-Host-Key'));
+  onTestFinished(host.close);
+  const { url } = await host.listen();
+  const call = async (name: string, headers: Record<string, string>) =>
+    textOf(await (await connectSecond(url, {}, headers)).callTool({ name }));
+
+  await expect(host.reload(configOf('X-Key'))).rejects.toThrow();
+  const hostKey = { 'x-key': secret };
+  expect(await call('shop_run', hostKey)).toMatch(/not sent.*names x-key/);
+  expect(await call('flowforge_health_check', hostKey)).toContain('apiKeyHeader cannot be X-Key');
+  expect(api.requests).toEqual([]);
+
+  await host.reload(configOf('X-Host-Key'));
+  await call('shop_run', { 'x-host-key': secret, 'x-key': 'her-own-key' });
+  expect(api.last().headers['x-key']).toBe('her-own-key');
+});
 
 test('without auth, Authorization is forwarded', async () => {
   const api = await startApi();

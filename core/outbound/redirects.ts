@@ -1,4 +1,6 @@
-import { type HttpRequest, type HttpResponse, isSameServer, sendRequest } from 'flowforge-mcp';
+import { isSameServer } from './origin.js';
+import { type HttpRequest, sendRequest } from './request.js';
+import type { HttpResponse } from './response.js';
 
 const MOST_REDIRECTS = 5;
 
