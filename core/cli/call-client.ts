@@ -24,8 +24,13 @@ export class CallClient {
 
   async connect(settings?: ClientSettings): Promise<Client> {
     const capabilities = { roots: {}, ...(this.interview && { elicitation: { form: {} } }) };
-    const client = await connectInProcess(this.runtime, { ...settings, capabilities, isExact: true });
-    client.setRequestHandler('roots/list', () => ({ roots: this.roots }));
+    const prepare = (client: Client) => client.setRequestHandler('roots/list', () => ({ roots: this.roots }));
+    const client = await connectInProcess(this.runtime, {
+      ...settings,
+      capabilities,
+      isExact: true,
+      prepare,
+    });
     if (this.interview) client.setRequestHandler('elicitation/create', ({ params }) => this.elicit(params));
     client.setNotificationHandler('notifications/message', ({ params: { level, data } }) => {
       this.display.clear();

@@ -31,7 +31,7 @@ const VALUES = { quoted: /[^\n"'\\]+/y, inConnectionString: /[^\s;"'\\]+/y, othe
 
 const SHORTEST_KEY = 16;
 /** Names such as `prod-k8s` and `tests/e2e` have a few characters that read as no word. A key has many. */
-const LEAST_UNREADABLE = 10;
+const LEAST_UNREADABLE = 7;
 /** One piece of a readable name, such as `europe-west1`, `MyShop` or `2024-05-01-preview`. */
 const READABLE =
   /^(?:[A-Za-z][a-z]{0,15}(?:[A-Z][a-z]{2,15})*\d{0,2}|[A-Z]{1,15}\d{0,2}|\d*|\d{1,3}[a-z]{1,2}|v\d+[a-z]+\d*)$/;
@@ -54,6 +54,14 @@ export function looksLikeKey(value: string, name = ''): boolean {
     return false;
   if (PUBLIC_WORD.test(wordsOf(name).at(-1) ?? '')) return false;
   return unreadableIn(value) >= LEAST_UNREADABLE;
+}
+
+/** Whether a segment of a URL's path is a key: by its shape, or by a word for one in it or in the segment before. */
+export function isKeyInPath(segment: string, before = ''): boolean {
+  const isNamed = [before, ...wordsOf(segment)].some((word) =>
+    /^(?:api-?)?(?:key|secret|token)$/i.test(word),
+  );
+  return looksLikeKey(segment, before) || (isNamed && segment.length >= 12 && /\d/.test(segment));
 }
 
 /** Whether a setting is a secret. Where its name leaves doubt, as TOKEN_STORAGE does, a word or number is none. */

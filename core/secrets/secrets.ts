@@ -3,7 +3,7 @@ import { replaceScalars } from '../model/exact-json.js';
 import { textsIn } from '../model/json.js';
 import { LONG_SECRET } from './encodings.js';
 import { partsOf, SHORTEST_SETTING } from './parts.js';
-import { isSecretName, isSecretSetting, looksLikeKey, replaceSecretsIn } from './recognize.js';
+import { isKeyInPath, isSecretName, isSecretSetting, looksLikeKey, replaceSecretsIn } from './recognize.js';
 import { type Form, formsIn, formsOf, replaceForms } from './search.js';
 
 /** How many values of one rotating secret are remembered. An answer may still hold the one before. */
@@ -81,7 +81,7 @@ export class Secrets {
       this.addSetting('password', secret);
     if (looksLikeKey(user)) this.add(user);
     for (const [index, segment] of /^(http|ws)s?:$/.test(protocol) ? segments.entries() : [])
-      if (looksLikeKey(segment, segments[index - 1])) this.add(segment);
+      if (isKeyInPath(segment, segments[index - 1])) this.add(segment);
     for (const [name, value] of searchParams) this.addSetting(name, value);
     return this;
   }

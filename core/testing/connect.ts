@@ -20,12 +20,14 @@ export interface ClientSettings {
   readonly sender?: Sender;
   /** A long number in what the host sends arrives as an `ExactNumber`, and not rounded. */
   readonly isExact?: boolean;
+  /** Sets the handlers that must be there as soon as the client has connected. */
+  readonly prepare?: (client: Client) => void;
 }
 
 /** A real client, connected to a running host without a socket. */
 export async function connectInProcess(
   runtime: Runtime,
-  { era = '2025', capabilities = {}, extensions, sender, isExact }: ClientSettings,
+  { era = '2025', capabilities = {}, extensions, sender, isExact, prepare }: ClientSettings,
 ): Promise<Client> {
   const [near, far] = InMemoryTransport.createLinkedPair();
   // Through JSON, as on a wire, so that the client sees no `Date` or `undefined`.
@@ -43,6 +45,7 @@ export async function connectInProcess(
     { name: 'flowforge-mcp', version: VERSION },
     { capabilities, extensions, versionNegotiation },
   );
+  prepare?.(client);
   await client.connect(near);
   return client;
 }

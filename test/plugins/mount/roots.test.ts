@@ -1,8 +1,9 @@
 // A server that asks for roots as it starts and when they change, as file servers do, and never within a call.
+import { pathToFileURL } from 'node:url';
 import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect, test } from 'vitest';
 import { connectFirst, connectSecond, type Message, serveArgs, textOf } from '../../support/clients.js';
-import { project } from '../../support/process.js';
+import { project, run } from '../../support/process.js';
 import { eventually, mount } from './gateway.js';
 
 const SERVER = `
@@ -65,4 +66,14 @@ test("is declined over HTTP, where no client's roots stand for all", async () =>
   client.setRequestHandler('roots/list', () => ({ roots: [{ uri: 'file:///work' }] }));
 
   expect(await rootsOf(client)).toBe('declined');
+});
+
+test('gets those of `call --root`, and none without the flag', async () => {
+  const [, ...config] = onStdio();
+  const folder = project();
+
+  expect((await run(['call', 'files_roots', '--root', folder, ...config])).stdout).toContain(
+    pathToFileURL(folder).href,
+  );
+  expect((await run(['call', 'files_roots', ...config])).stdout).toBe('declined\n');
 });
