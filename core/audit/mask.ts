@@ -1,5 +1,5 @@
-import { clip, isObject, type JsonObject } from '../model/json.js';
-import { isSecret, nameOfField, parsedOr } from '../schema/secrets.js';
+import { clip, isObject, type JsonObject, parsedOr } from '../model/json.js';
+import { isSecret, nameOfField } from '../schema/secrets.js';
 import { isSecretName, replaceSecretsIn } from '../secrets/recognize.js';
 
 const MASK = '(hidden)';

@@ -1,12 +1,10 @@
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import type { ElicitResult } from '@modelcontextprotocol/client';
-import { inert } from './terminal.js';
+import { readArgumentNumber } from '../schema/numbers.js';
+import { inert, isGarbled } from './terminal.js';
 
 type Value = NonNullable<ElicitResult['content']>[string];
-
-import { readArgumentNumber } from '../schema/numbers.js';
-import { isGarbled } from './terminal.js';
 
 interface Choices {
   readonly enum?: readonly string[];

@@ -124,8 +124,12 @@ export interface Entry {
   readonly page?: Entry;
   readonly input: Input;
   readonly output?: Output;
-  /** For a URI template: the variables that a URI gives, still percent-encoded, if it fits. */
+  /** For a URI template. */
   readonly template?: {
+    readonly variables: readonly string[];
+    /** Those of them in `{?a}` or `{&a}`. */
+    readonly queryVariables: readonly string[];
+    /** The variables that a URI gives, still percent-encoded, if it fits. */
     match(uri: string): [name: string, encoded: string][] | undefined;
     /** One of those as the text, list or object that `input` takes. Throws a `URIError` for a bad escape. */
     decode(name: string, encoded: string, input: JsonObject): unknown;

@@ -34,3 +34,13 @@ export function textsIn(value: unknown, name = '', depth = 5): [name: string, te
   if (Array.isArray(value)) return value.flatMap((item) => textsIn(item, name, depth - 1));
   return isObject(value) ? Object.entries(value).flatMap(([key, item]) => textsIn(item, key, depth - 1)) : [];
 }
+
+/** The object or array that a text holds as JSON, else the text. Models often send one that way. */
+export function parsedOr(text: string): unknown {
+  if (!/^\s*[[{]/.test(text)) return text;
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}

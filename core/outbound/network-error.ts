@@ -1,3 +1,6 @@
+/** The codes of a certificate whose issuer is not trusted. */
+export const UNTRUSTED = /SELF_SIGNED|^UNABLE_TO_(GET_ISSUER|VERIFY)|^CERT_UNTRUSTED$/;
+
 const CAUSES: readonly (readonly [code: RegExp, words: string])[] = [
   [
     /^(UND_ERR_SOCKET|UND_ERR_RES_CONTENT_LENGTH_MISMATCH|HPE_INVALID_EOF_STATE|ECONNRESET|EPIPE)$/,
@@ -9,10 +12,7 @@ const CAUSES: readonly (readonly [code: RegExp, words: string])[] = [
   [/^(ENOTFOUND|EAI_AGAIN)$/, "the host's name could not be resolved"],
   [/^E(HOST|NET)UNREACH$/, 'the host cannot be reached'],
   [/^(ETIMEDOUT|UND_ERR_\w+_TIMEOUT)$/, 'the connection timed out'],
-  [
-    /SELF_SIGNED|^UNABLE_TO_(GET_ISSUER|VERIFY)|^CERT_UNTRUSTED$/,
-    "the server's certificate is not trusted; name its issuer's PEM file in NODE_EXTRA_CA_CERTS",
-  ],
+  [UNTRUSTED, "the server's certificate is not trusted; name its issuer's PEM file in NODE_EXTRA_CA_CERTS"],
   [/CERT/, "the server's certificate is out of date or names another host"],
   [/^ERR_(SSL|TLS)_/, 'the TLS handshake failed'],
   [/^UND_ERR_INVALID_ARG$/, 'a header cannot be sent as it is written'],
@@ -23,13 +23,18 @@ export class NetworkError extends Error {
   override name = 'NetworkError';
 
   constructor(
-    /** Such as `ECONNREFUSED`. `TOO_LARGE` and `NO_ROOM` say that the host stopped reading. */
+    /** Such as `ECONNREFUSED`. */
     readonly code: string,
     message: string,
     /** If false, no byte of the request reached the server, so it is safe to send again. */
     readonly wasSent = true,
   ) {
     super(message);
+  }
+
+  /** Whether the host itself stopped reading, as the answer was `TOO_LARGE` or there was `NO_ROOM` for it. */
+  get wasDropped(): boolean {
+    return this.code === 'TOO_LARGE' || this.code === 'NO_ROOM';
   }
 }
 

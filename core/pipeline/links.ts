@@ -38,8 +38,7 @@ export class Links {
     const [link] = links;
     if (!link) return listed;
     const holder = listed instanceof Failure || uri.startsWith(ALIAS) ? undefined : listed.entry.owner.name;
-    // What a plugin lists beats any link, unless that plugin is another server.
-    if (holder && (holder === link.from.plugin || !readerIn(shareOf(snapshot, holder)))) return listed;
+    if (holder && beatsLink(snapshot, holder, link.from)) return listed;
     if (holder || links.length > 1) return ambiguous(uri, links);
     return targetOf(snapshot, link, uri) ?? notFound(uri);
   }
@@ -49,7 +48,7 @@ export class Links {
     const from = refOf(entry);
     const listed = snapshot.find('resources/read', { uri }, undefined);
     const holder = listed instanceof Failure ? undefined : listed.entry.owner.name;
-    if (holder && (holder === from.plugin || !readerIn(shareOf(snapshot, holder)))) return uri;
+    if (holder && beatsLink(snapshot, holder, from)) return uri;
 
     // The client will ask for it as the masker leaves it.
     const shown = entry.owner.secrets?.mask(uri) ?? uri;
@@ -59,6 +58,11 @@ export class Links {
     this.table.add(caller?.id, normalizeUri(shown), link);
     return this.table.get(caller?.id, normalizeUri(shown)).length > 1 ? link.alias : uri;
   }
+}
+
+/** What a plugin lists beats any link, unless that plugin is another server. */
+function beatsLink(snapshot: Snapshot, holder: string, from: EntryRef): boolean {
+  return holder === from.plugin || !readerIn(shareOf(snapshot, holder));
 }
 
 /** A link must not get round the rules, the lock or the scopes of a resource that is withheld. */

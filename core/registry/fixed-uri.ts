@@ -1,5 +1,5 @@
 import type { Context } from '../model/context.js';
-import { type Entry, keyOf } from '../model/entry.js';
+import type { Entry } from '../model/entry.js';
 import { CODES, Failure } from '../model/outcome.js';
 import { type Fixed, fixedTexts, folded } from './fixed.js';
 
@@ -9,22 +9,17 @@ const DOT_SEGMENT = /(?:^|[/\\])\.\.(?:[/\\?#]|$)/;
 /** Holds the URIs of a resource template to its fixed variables, since a handler may go by the URI alone. */
 export class FixedUri {
   private readonly values: ReadonlyMap<string, string>;
-  private readonly queryVariables: readonly string[];
 
   constructor(
-    private readonly entry: Entry,
+    private readonly template: NonNullable<Entry['template']>,
     fixed: readonly Fixed[],
   ) {
-    const variablesIn = (expression: RegExp) =>
-      [...keyOf(entry).matchAll(expression)].flatMap(([, list = '']) => list.split(',').map(variableName));
-    const variables = variablesIn(/\{[+#/.;?&]?(.*?)\}/g);
-    this.values = new Map(fixedTexts(fixed).filter(([name]) => variables.includes(name)));
-    this.queryVariables = variablesIn(/\{[?&](.*?)\}/g);
+    this.values = new Map(fixedTexts(fixed).filter(([name]) => template.variables.includes(name)));
   }
 
   /** Whether the template matches this URI, which gives a fixed variable another value or none. */
   excludes(uri: string): boolean {
-    return this.entry.template?.match(uri) !== undefined && this.resolve(uri) !== uri;
+    return this.template.match(uri) !== undefined && this.resolve(uri) !== uri;
   }
 
   /** The entry, reading and following only URIs that have the fixed values. */
@@ -53,11 +48,11 @@ export class FixedUri {
 
   /** The URI, with any fixed query variable that it leaves out. */
   private resolve(uri: string): string | Failure {
-    const given = new Map(this.entry.template?.match(uri));
+    const given = new Map(this.template.match(uri));
     const pairs = [...uri.matchAll(PAIR)].map(([, name = '', text = '']) => ({ name: decoded(name), text }));
     const missing: string[] = [];
     for (const [name, value] of this.values) {
-      const isInQuery = this.queryVariables.includes(name);
+      const isInQuery = this.template.queryVariables.includes(name);
       // A server may take the first or the last of two pairs, ignore letter case, or resolve `..`.
       const repeats = pairs.filter((pair) => folded(pair.name) === folded(name)).map(({ text }) => text);
       const own = given.get(name);
@@ -71,10 +66,6 @@ export class FixedUri {
     if (missing.length === 0) return uri;
     return uri.replace(/^[^#]*/, (start) => `${start}${start.includes('?') ? '&' : '?'}${missing.join('&')}`);
   }
-}
-
-function variableName(written: string): string {
-  return written.replace(/[*:].*/, '');
 }
 
 function decoded(text: string): string {

@@ -3,7 +3,6 @@ import { bare } from '../config/near-miss.js';
 import type { Override } from '../config/plugin-entry.js';
 import type { Entry } from '../model/entry.js';
 import { describeAt, namesAt, removeAt } from '../schema/edit.js';
-import type { UriTemplate } from '../schema/uri-template.js';
 import { completerWithFixed, type Fixed, withFixed } from './fixed.js';
 import { FixedUri } from './fixed-uri.js';
 import { fixedValue } from './fixed-value.js';
@@ -89,7 +88,7 @@ export function applyOverrides(entry: Entry, matches: readonly Match[]): Overrid
       }),
     },
   };
-  const fixedUri = entry.template && fixed.length > 0 ? new FixedUri(entry, fixed) : undefined;
+  const fixedUri = entry.template && fixed.length > 0 ? new FixedUri(entry.template, fixed) : undefined;
   return {
     entry: fixedUri?.guard(changed) ?? changed,
     override,
@@ -132,7 +131,7 @@ function pathOf(entry: Entry, dotted: string, outer: readonly string[] = []): st
 }
 
 function parametersAt({ input, template }: Entry, path: readonly string[]): string[] {
-  const variables = path.length === 0 ? ((template as UriTemplate | undefined)?.variables ?? []) : [];
+  const variables = path.length === 0 ? (template?.variables ?? []) : [];
   return [...variables, ...namesAt(input.advertised, path)];
 }
 

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../model/json.js';
+import { isObject, type JsonObject, parsedOr } from '../model/json.js';
 import { isSecretName, replaceSecretsIn } from '../secrets/recognize.js';
 import type { Path } from './repair.js';
 import { elementSchema, propertySchema, type Variant } from './variant.js';
@@ -43,14 +43,4 @@ export function nameOfField(holder: unknown, key: PropertyKey): PropertyKey {
   if (key !== 'value' || !isObject(holder)) return key;
   const { name, key: label = name } = holder;
   return typeof label === 'string' ? label : key;
-}
-
-/** Models send objects as JSON text, and a secret within one must be found too. */
-export function parsedOr(text: string): unknown {
-  if (!/^\s*[[{]/.test(text)) return text;
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }

@@ -22,6 +22,7 @@ const caseless = rememberingLast(foldCase);
  */
 export class UriTemplate implements Specific {
   readonly variables: readonly string[];
+  readonly queryVariables: readonly string[];
   readonly literalLength: number;
   readonly wildcards: number;
   private readonly parsed: Parsed;
@@ -37,6 +38,7 @@ export class UriTemplate implements Specific {
     const variables = [...slots.flatMap(({ holds }) => holds), ...query, ...(fragment ? [fragment] : [])];
     this.byName = new Map(variables.map((variable) => [variable.name, variable]));
     this.variables = [...this.byName.keys()];
+    this.queryVariables = query.map(({ name }) => name);
     this.literalLength = literals.length;
     this.wildcards = slots.filter(({ stops }) => !stops.includes('/')).length;
     this.fixedPairs = literals.split('?')[1]?.split('&').length ?? 0;

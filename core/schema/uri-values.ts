@@ -1,4 +1,4 @@
-import type { JsonObject } from '../model/json.js';
+import { type JsonObject, parsedOr } from '../model/json.js';
 import type { Variable } from './uri-parts.js';
 import { propertySchema, takes } from './variant.js';
 import { variantsIn } from './variants.js';
@@ -12,7 +12,8 @@ export function readVariable(variable: Variable, encoded: string, input: JsonObj
   const variants = variantsOf(variantsOf([input]).map((owner) => propertySchema(owner, variable.name)));
   const isTaken = (type: string) => variants.some((variant) => takes(variant, type));
   const text = decodeURIComponent(encoded);
-  if (isTaken('string') || isJsonText(text)) return text;
+  // The check of the arguments reads JSON text itself.
+  if (isTaken('string') || parsedOr(text) !== text) return text;
   const items = encoded === '' ? [] : encoded.split(variable.separator);
   if (isTaken('array')) return items.map(decodeURIComponent);
   if (!isTaken('object')) return text;
@@ -21,13 +22,4 @@ export function readVariable(variable: Variable, encoded: string, input: JsonObj
     : items.flatMap((_, index) => (index % 2 ? [] : [items.slice(index, index + 2)]));
   if (pairs.some((pair) => pair.length < 2)) return text;
   return Object.fromEntries(pairs.map((pair) => pair.map(decodeURIComponent)));
-}
-
-/** The check of the arguments reads this itself. */
-function isJsonText(text: string): boolean {
-  try {
-    return /^\s*[[{]/.test(text) && Boolean(JSON.parse(text));
-  } catch {
-    return false;
-  }
 }

@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { replaceScalars } from '../model/exact-json.js';
-import { textsIn } from '../model/json.js';
+import { isObject, parsedOr, textsIn } from '../model/json.js';
 import { LONG_SECRET } from './encodings.js';
 import { partsOf, SHORTEST_SETTING } from './parts.js';
 import { isKeyInPath, isSecretName, isSecretSetting, looksLikeKey, replaceSecretsIn } from './recognize.js';
@@ -115,8 +115,8 @@ export class Secrets {
       return secret;
     };
     if (isSecretSetting(name, value)) add(value);
-    const fields = fieldsIn(value);
-    if (fields) for (const [field, text] of fields) this.addSetting(field, text);
+    const fields = parsedOr(value);
+    if (isObject(fields)) for (const [field, text] of textsIn(fields)) this.addSetting(field, text);
     else if (/^[\w+.-]+:\/\/\S+$/.test(value) && URL.canParse(value)) this.addUrl(value);
     else replaceSecretsIn(value, 'setting', add);
   }
@@ -124,15 +124,6 @@ export class Secrets {
   private allForms(): readonly Form[] {
     this.forms ??= [...this.values, ...[...this.rotated.values()].flat()].flatMap(formsOf);
     return this.parent ? [...this.forms, ...this.parent.allForms()] : this.forms;
-  }
-}
-
-/** The texts in a setting that is a JSON object, by their keys. */
-function fieldsIn(setting: string): [name: string, text: string][] | undefined {
-  try {
-    return /^\s*\{/.test(setting) ? textsIn(JSON.parse(setting)) : undefined;
-  } catch {
-    return undefined;
   }
 }
 

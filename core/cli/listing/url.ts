@@ -5,14 +5,13 @@ import {
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
 import { moveLogin } from '../../outbound/login.js';
-import { NetworkError } from '../../outbound/network-error.js';
+import { NetworkError, UNTRUSTED } from '../../outbound/network-error.js';
 import { webFetch } from '../../outbound/web-fetch.js';
 import { Secrets } from '../../secrets/secrets.js';
 import { failure, messageOf } from './failure.js';
 import { listTools } from './session.js';
 import { isObject } from './subject.js';
 
-const UNTRUSTED = /SELF_SIGNED|^UNABLE_TO_(GET_ISSUER|VERIFY)|^CERT_UNTRUSTED$/;
 const MOST_ANSWER_BYTES = 128 * 1024 * 1024;
 const NOT_STREAMABLE = [400, 404, 405];
 const REFUSED = [401, 403];

@@ -57,9 +57,9 @@ export function timedOut({ server, writes }: Attempt, timeoutMs: number): ToolEr
 
 export function unreachable(
   { server, writes }: Attempt,
-  { code, message, wasSent }: NetworkError,
+  { code, message, wasSent, wasDropped }: NetworkError,
 ): ToolError {
-  if (code === 'TOO_LARGE' || code === 'NO_ROOM') {
+  if (wasDropped) {
     const next = writes ? MAY_HAVE_HAPPENED : 'Ask for less, with a filter or a smaller page.';
     return failure(`The answer of FlowForge at ${server} was not read: ${message}. ${next}`);
   }

@@ -162,7 +162,7 @@ function answers(message: Json, id: number): boolean {
 
 /** A stream that was cut may be resumed. One whose message was refused may not, as that would come again. */
 function ignoreCut(error: unknown): void {
-  const isRefused = error instanceof NetworkError && ['TOO_LARGE', 'NO_ROOM'].includes(error.code);
+  const isRefused = error instanceof NetworkError && error.wasDropped;
   if (isRefused || error instanceof Unreadable) throw error;
 }
 

@@ -31,8 +31,7 @@ export class Remote {
     if (error instanceof NoAnswer) return error;
     const { origin } = this.url;
     if (error instanceof NetworkError) {
-      if (error.code === 'TOO_LARGE' || error.code === 'NO_ROOM')
-        return new NoAnswer('broken', whyDropped(error, this.target));
+      if (error.wasDropped) return new NoAnswer('broken', whyDropped(error, this.target));
       // One call's bad header says nothing about the connection.
       if (error.code === 'UND_ERR_INVALID_ARG') return new NoAnswer('refused', error.message);
       if (!error.wasSent) return new NoAnswer('unreachable', `${origin} cannot be reached: ${error.message}`);
