@@ -1,6 +1,6 @@
 import { clip, isObject, type JsonObject, parsedOr } from '../model/json.js';
-import { isSecret, nameOfField } from '../schema/secrets.js';
-import { isSecretName, replaceSecretsIn } from '../secrets/recognize.js';
+import { isSecret } from '../schema/secrets.js';
+import { isSecretName, nameOfField, replaceSecretsIn } from '../secrets/recognize.js';
 
 const MASK = '(hidden)';
 const CUT = '…';
@@ -14,6 +14,9 @@ export function maskArguments(args: JsonObject, schema: JsonObject): unknown {
 
   function visit(sent: unknown, path: readonly (string | number)[]): unknown {
     const value = typeof sent === 'string' ? parsedOr(sent) : sent;
+    // Without its members, which are judged one by one below.
+    const shape = Array.isArray(value) ? [] : isObject(value) ? {} : value;
+    if (path.length > 0 && isSecret(schema, path, shape)) return MASK;
     left -= 8;
     if (typeof value === 'string') return spend(maskText(value));
     if (typeof value !== 'object' || value === null) return value;
@@ -26,7 +29,7 @@ export function maskArguments(args: JsonObject, schema: JsonObject): unknown {
         break;
       }
       const inner = [...path, key];
-      const isHidden = isSecretName(String(nameOfField(value, key))) || isSecret(schema, inner);
+      const isHidden = isSecretName(String(nameOfField(value, key)));
       kept.push([spend(clip(String(key), 80)), isHidden ? MASK : visit((value as JsonObject)[key], inner)]);
     }
     return Array.isArray(value) ? kept.map(([, element]) => element) : Object.fromEntries(kept);

@@ -2,12 +2,14 @@ import type { Logger } from 'pino';
 import type { Entry } from '../model/entry.js';
 import { type JsonObject, textsIn } from '../model/json.js';
 import { secretsIn } from '../schema/secrets.js';
-import { maskingLog } from '../secrets/log.js';
+import { maskingLog, withholdingLog } from '../secrets/log.js';
 import { Secrets } from '../secrets/secrets.js';
 
 // Each is searched for in every line, and the caller chooses how many there are and how long.
 const MOST_SECRETS = 50;
-const LONGEST_SECRET = 4096;
+/** A longer secret counts as several. */
+const PIECE = /.{1,4096}/gs;
+const TOO_MANY = 'a line is withheld, as its call has too many secret arguments to mask';
 
 /** The log of one call. It masks the call's secret arguments, which an error's message often repeats. */
 export function logOfCall(
@@ -20,8 +22,9 @@ export function logOfCall(
     typeof value === 'number' ? String(value) : textsIn(value).map(([, text]) => text),
   );
   if (texts.length === 0) return log;
+  const pieces = new Set(texts.flatMap((text) => text.match(PIECE) ?? []));
+  if (pieces.size > MOST_SECRETS) return withholdingLog(log, TOO_MANY);
   const secrets = new Secrets();
-  for (const text of texts.slice(0, MOST_SECRETS))
-    secrets.addNamed({ secret: text.slice(0, LONGEST_SECRET) });
+  for (const secret of pieces) secrets.addNamed({ secret });
   return maskingLog(log, secrets);
 }

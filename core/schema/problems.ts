@@ -1,9 +1,9 @@
 import type { ErrorObject } from 'ajv';
 import { nearest } from '../diagnostics/suggest.js';
 import { clip, isObject, type JsonObject, preview } from '../model/json.js';
-import { isSecretName } from '../secrets/recognize.js';
+import { isSecretName, nameOfField } from '../secrets/recognize.js';
 import type { Path, Repaired } from './repair.js';
-import { nameOfField, secretsIn } from './secrets.js';
+import { secretsIn } from './secrets.js';
 import { typeOf } from './variant.js';
 import type { Issue } from './zod-parse.js';
 

@@ -1,11 +1,13 @@
 import { isObject, type JsonObject, parsedOr } from '../model/json.js';
-import { isSecretName, replaceSecretsIn } from '../secrets/recognize.js';
+import { isSecretName, nameOfField, replaceSecretsIn } from '../secrets/recognize.js';
 import type { Path } from './repair.js';
-import { elementSchema, propertySchema, type Variant } from './variant.js';
-import { variantsIn } from './variants.js';
+import { elementSchema, propertySchema, takes, typeOf, type Variant } from './variant.js';
+import { type VariantsOf, variantsIn } from './variants.js';
 
 /** JSON text may nest deeper than a message can. What lies below this is taken for a secret, unread. */
 const DEEPEST = 200;
+/** What `holdsSecret` gave, since a list may have any number of misshapen items. */
+const holders = new WeakMap<Variant, boolean>();
 
 /** Whether the argument at this path is a secret, by its name or its schema, or `value` has a field that is. */
 export function isSecret(root: JsonObject, path: Path, value?: unknown): boolean {
@@ -28,7 +30,8 @@ export function secretsIn(root: JsonObject, path: Path, value: unknown, inText =
     const next = path[step];
     if (next !== undefined) return void enter(next, sent);
     const inner = typeof sent === 'string' ? parsedOr(sent) : sent;
-    if (Array.isArray(inner)) for (const [index, element] of inner.entries()) enter(index, element);
+    if (misfitsSecret(inner, variants, variantsOf)) found.push(inner);
+    else if (Array.isArray(inner)) for (const [index, element] of inner.entries()) enter(index, element);
     else if (isObject(inner))
       for (const key of Object.keys(inner)) enter(key, inner[key], nameOfField(inner, key));
     else if (typeof inner === 'string' && inText)
@@ -38,9 +41,22 @@ export function secretsIn(root: JsonObject, path: Path, value: unknown, inText =
   return found;
 }
 
-/** Headers and variables often come as a list of `{ name, value }`, where the name is that of the value. */
-export function nameOfField(holder: unknown, key: PropertyKey): PropertyKey {
-  if (key !== 'value' || !isObject(holder)) return key;
-  const { name, key: label = name } = holder;
-  return typeof label === 'string' ? label : key;
+/** In a value of the wrong shape, nothing tells which part was meant for the schema's secret field. */
+function misfitsSecret(value: unknown, variants: readonly Variant[], variantsOf: VariantsOf): boolean {
+  const type = typeOf(value);
+  if (!['string', 'array', 'object'].includes(type) || variants.some((one) => takes(one, type))) return false;
+  return variants.some((variant) => {
+    if (!holders.has(variant)) holders.set(variant, holdsSecret(variant, variantsOf));
+    return holders.get(variant);
+  });
+}
+
+function holdsSecret(outer: Variant, variantsOf: VariantsOf): boolean {
+  const within = new Set([outer]);
+  for (const { writeOnly, properties, others, prefixItems, items } of within) {
+    if (writeOnly) return true;
+    for (const schema of [...(properties?.values() ?? []), others, ...prefixItems, items])
+      for (const variant of variantsOf([schema])) within.add(variant);
+  }
+  return false;
 }

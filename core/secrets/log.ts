@@ -10,8 +10,20 @@ const OWN_KEYS: ReadonlySet<string> = new Set(
 
 /** A logger that masks these secrets in each line, and in those of its children. */
 export function maskingLog(log: Logger, secrets: Secrets): Logger {
+  return rewritingLog(log, (line) => (secrets.isEmpty ? line : secrets.maskJson(line, OWN_KEYS)));
+}
+
+/** A logger whose lines say only where they come from, and `msg`. */
+export function withholdingLog(log: Logger, msg: string): Logger {
+  return rewritingLog(log, (line) => {
+    const { level, time, pid, hostname, reference } = JSON.parse(line);
+    return `${JSON.stringify({ level, time, pid, hostname, ...log.bindings(), reference, msg })}\n`;
+  });
+}
+
+function rewritingLog(log: Logger, rewrite: (line: string) => string): Logger {
   const { streamSym } = pino.symbols;
   const stream = Reflect.get(log, streamSym);
-  const write = (line: string) => stream.write(secrets.isEmpty ? line : secrets.maskJson(line, OWN_KEYS));
+  const write = (line: string) => stream.write(rewrite(line));
   return Object.assign(log.child({}), { [streamSym]: { write } });
 }

@@ -1,4 +1,5 @@
 // The one definition of a secret: by its name, by its place within a text, or by its shape.
+import { isObject } from '../model/json.js';
 
 /** An `argument` comes from a caller. A `setting` is a header, variable, flag or query value that is sent on. */
 export type NameKind = 'argument' | 'setting';
@@ -46,6 +47,13 @@ export function isSecretName(name: string, kind: NameKind = 'argument'): boolean
   if (SECRET_WORD.test(last) || /\b(?:pin|otp) (?:code|number)$/.test(phrase)) return true;
   if (SECRET_NOUN.test(phrase) || SECRET_KEY.test(phrase)) return true;
   return kind === 'setting' && SETTING_WORD.test(last) && !PUBLIC_KEY.test(phrase);
+}
+
+/** Headers and variables often come as a list of `{ name, value }`, where the name is that of the value. */
+export function nameOfField(holder: unknown, key: PropertyKey): PropertyKey {
+  if (key !== 'value' || !isObject(holder)) return key;
+  const { name, key: label = name } = holder;
+  return typeof label === 'string' ? label : key;
 }
 
 /** Whether a setting looks like a generated key, and its name does not say that it is an id or the like. */

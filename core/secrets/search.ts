@@ -40,10 +40,17 @@ function rangesOf(text: string, forms: readonly Form[], spelling: 'text' | 'unes
   for (const { [spelling]: secret, isWord } of forms) {
     for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length)) {
       const end = at + secret.length;
-      if (!isWord || !/[a-z\d]/i.test(text.charAt(at - 1) + text.charAt(end))) ranges.push([at, end]);
+      if (!isWord || standsAlone(text, at, end)) ranges.push([at, end]);
     }
   }
   return joined(ranges);
+}
+
+/** Whether this part of a text is no piece of a longer word or number. */
+function standsAlone(text: string, start: number, end: number): boolean {
+  const [before, after] = [text.slice(Math.max(start - 2, 0), start), text.slice(end, end + 2)];
+  if (/[a-z\d]$/i.test(before) || /^[a-z\d]/i.test(after)) return false;
+  return /\D/.test(text.slice(start, end)) || !(/\d\./.test(before) || /\.\d/.test(after));
 }
 
 /** In order, with those that overlap as one. */

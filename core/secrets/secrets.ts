@@ -1,9 +1,16 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { replaceScalars } from '../model/exact-json.js';
-import { isObject, parsedOr, textsIn } from '../model/json.js';
+import { parsedOr } from '../model/json.js';
 import { LONG_SECRET } from './encodings.js';
 import { partsOf, SHORTEST_SETTING } from './parts.js';
-import { isKeyInPath, isSecretName, isSecretSetting, looksLikeKey, replaceSecretsIn } from './recognize.js';
+import {
+  isKeyInPath,
+  isSecretName,
+  isSecretSetting,
+  looksLikeKey,
+  nameOfField,
+  replaceSecretsIn,
+} from './recognize.js';
 import { type Form, formsIn, formsOf, replaceForms } from './search.js';
 
 /** How many values of one rotating secret are remembered. An answer may still hold the one before. */
@@ -63,7 +70,8 @@ export class Secrets {
       // Without a name, a key differs from a commit or a UUID only by its capitals.
       const mayBeKey =
         /^[\w-]+$/.test(arg) && /[a-z]/.test(arg) && /[A-Z]/.test(arg) && looksLikeKey(`_${arg}`);
-      if (!arg.startsWith('-') || mayBeKey) this.addSetting(flag ?? (mayBeKey ? 'key' : 'name'), arg);
+      const mayBeValue = !arg.startsWith(flag ? '--' : '-');
+      if (mayBeValue || mayBeKey) this.addSetting(flag ?? (mayBeKey ? 'key' : 'name'), arg);
     }
     return this;
   }
@@ -116,7 +124,7 @@ export class Secrets {
     };
     if (isSecretSetting(name, value)) add(value);
     const fields = parsedOr(value);
-    if (isObject(fields)) for (const [field, text] of textsIn(fields)) this.addSetting(field, text);
+    if (fields !== value) for (const [field, text] of settingsIn(fields, name)) this.addSetting(field, text);
     else if (/^[\w+.-]+:\/\/\S+$/.test(value) && URL.canParse(value)) this.addUrl(value);
     else replaceSecretsIn(value, 'setting', add);
   }
@@ -125,6 +133,17 @@ export class Secrets {
     this.forms ??= [...this.values, ...[...this.rotated.values()].flat()].flatMap(formsOf);
     return this.parent ? [...this.forms, ...this.parent.allForms()] : this.forms;
   }
+}
+
+/** The values in a setting that is JSON, each with its name. A lone `value` has the name of what holds it. */
+function settingsIn(value: unknown, name: string, depth = 5): [name: string, text: string][] {
+  if (typeof value === 'string' || (typeof value === 'number' && isSecretName(name)))
+    return [[name, `${value}`]];
+  if (typeof value !== 'object' || value === null || depth === 0) return [];
+  return Object.entries(value).flatMap(([key, item]) => {
+    const own = String(nameOfField(value, key));
+    return settingsIn(item, Array.isArray(value) || own === 'value' ? name : own, depth - 1);
+  });
 }
 
 /** A password such as "postgres", which the same settings also give in the open. Masking it would spoil the data. */

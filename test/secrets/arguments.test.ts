@@ -132,3 +132,53 @@ test("the question of confirmDestructive hides a URL's password", async () => {
 
   expect(JSON.stringify(result.inputRequests)).toContain('postgres://app:(hidden)@db/shop');
 });
+
+const login = { user: 'shop', phrase: VALUE };
+
+test.each([
+  ['in a list', [login]],
+  ['as cut JSON', JSON.stringify(login).slice(0, -1)],
+  ['as JSON of a list', JSON.stringify([login])],
+  ['as JSON twice over', JSON.stringify(JSON.stringify(login))],
+])('an object with a secret field, sent %s, is in no refusal or audit line', async (_, sent) => {
+  const log = capturedLog();
+  const input = z.object({
+    login: z.object({ user: z.string(), phrase: z.string().meta({ writeOnly: true }) }),
+  });
+  const use = definePlugin({ name: 'safe', tools: [tool('work', { input })] });
+  const host = await testHost({
+    plugins: [{ ...LAX, use }],
+    log: { level: 'info' },
+    audit: { arguments: true },
+  });
+  const result = await host.call('work', { login: sent });
+
+  expect(result.text).toContain('login: got a hidden');
+  expect(log.matching(/^audit$/)).toMatchObject([{ arguments: { login: '(hidden)' } }]);
+});
+
+test.each([
+  [50, 'sent [redacted]'],
+  [51, 'a line is withheld, as its call has too many secret arguments to mask'],
+])('the last of %i secrets stays out of the log', async (count, msg) => {
+  const log = capturedLog();
+  const run = ({ users }, ctx) => void ctx.log.error(`sent ${users.at(-1).password}`);
+  const input = z.object({ users: z.array(z.object({ password: z.string() })) });
+  const use = definePlugin({ name: 'safe', tools: [tool('work', { input, run })] });
+  const host = await testHost({ plugins: [{ ...LAX, use }], log: { level: 'error' } });
+  await host.call('work', {
+    users: Array.from({ length: count }, (_, i) => ({ password: `Pw${i}-secret` })),
+  });
+
+  expect(log.lines).toMatchObject([{ level: 50, plugin: 'safe', tool: 'work', msg }]);
+});
+
+test('the end of a long secret stays out of the log', async () => {
+  const log = capturedLog();
+  const run = ({ password }, ctx) => void ctx.log.error(`sent ${password}`);
+  const use = definePlugin({ name: 'safe', tools: [tool('work', { input: inputOf('password', {}), run })] });
+  const host = await testHost({ plugins: [{ ...LAX, use }], log: { level: 'error' } });
+  await host.call('work', { password: 'x'.repeat(4096) + VALUE });
+
+  expect(log.lines).toMatchObject([{ msg: 'sent [redacted][redacted]' }]);
+});

@@ -117,3 +117,28 @@ test('the text around a masked secret is unchanged, whatever escapes it holds', 
   );
   expect(secrets.mask('100%4f/secret+key')).toBe('100%[redacted]');
 });
+
+test('a secret of digits is left in a number with a point, and masked at the end of a sentence', () => {
+  expect(new Secrets().add('739184').mask('0.739184 739184.5 is 739184.')).toBe(
+    '0.739184 739184.5 is [redacted].',
+  );
+});
+
+test.each([
+  [{ headers: [{ name: 'X-Api-Key', value: 'first-key' }] }, 'first-key'],
+  [[{ name: 'password', value: 'first-key' }], 'first-key'],
+  [{ credentials: { user: 'shop-user', value: 'first-key' } }, 'first-key'],
+  [{ pin: 48213377, port: 8443 }, '48213377'],
+])('the setting %j gives its secret, and nothing else', (setting, secret) => {
+  const secrets = new Secrets().addNamed({ SETTINGS: JSON.stringify(setting) });
+
+  expect(secrets.mask(`${secret} shop-user 8443 X-Api-Key password`)).toBe(
+    '[redacted] shop-user 8443 X-Api-Key password',
+  );
+});
+
+test("a flag's secret may start with a dash, and another flag is none", () => {
+  const secrets = new Secrets().addArgs(['--password', '-first-key', '--auth', '--verbose']);
+
+  expect(secrets.mask('-first-key --verbose')).toBe('[redacted] --verbose');
+});
