@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isCode } from '../config/file.js';
 import { readAuth } from '../config/read.js';
 import type { Config } from '../config/schema.js';
 import { describeThrown } from '../diagnostics/location.js';
@@ -24,6 +25,7 @@ export class Reloader {
   /** The last config that could be read, whether or not its plugins loaded. */
   latest: Config;
   isBroken = false;
+  private isRunning = false;
   private reloading = Promise.resolve();
 
   constructor(
@@ -35,12 +37,25 @@ export class Reloader {
   }
 
   reload(): Promise<void> {
-    this.reloading = this.reloading.then(() => this.reloadNow());
+    const revoking = this.isRunning && this.revokeEarly();
+    this.reloading = Promise.all([this.reloading, revoking]).then(async () => {
+      this.isRunning = true;
+      await this.reloadNow();
+      this.isRunning = false;
+    });
     return this.reloading;
   }
 
   idle(): Promise<void> {
     return this.reloading;
+  }
+
+  /** The running reload may wait long for a plugin. A config in code cannot be run again until it has ended. */
+  private async revokeEarly(): Promise<void> {
+    const { file } = this.latest;
+    if (!file || isCode(file)) return;
+    // The reload that follows reports any failure.
+    await this.host.revokeKeys(await readAuth(file, this.host.engine.auth)).catch(() => {});
   }
 
   private async read(): Promise<Config> {

@@ -10,15 +10,20 @@ type Expand = (value: unknown, path: readonly string[]) => unknown;
 
 /**
  * A config over those that its `$import` names, with the placeholders of each filled in. With `key` it gives
- * only that, and a text whose placeholder cannot be filled becomes `null`.
+ * only that, a text whose placeholder cannot be filled becomes `null`, and a bad `$import` makes it `isPartial`.
  */
 export async function mergeLayers(
   top: Layer,
   key?: string,
-): Promise<{ written: unknown; warnings: string[] }> {
+): Promise<{ written: unknown; warnings: string[]; isPartial: boolean }> {
   const warnings: string[] = [];
+  let isPartial = false;
+  const onBadImport = (mistake: Error) => {
+    if (!key) throw mistake;
+    isPartial = true;
+  };
   const layers = withDisabledUnread(
-    (await withImports(top, [])).map(({ file, content }) => ({
+    (await withImports(top, [], onBadImport)).map(({ file, content }) => ({
       file,
       content: key && isObject(content) ? { [key]: content[key] } : content,
     })),
@@ -32,27 +37,35 @@ export async function mergeLayers(
     };
     return merge(content, over, expand, []);
   }, undefined);
-  return { written, warnings };
+  return { written, warnings, isPartial };
 }
 
 /** The weakest layer first. */
-async function withImports({ file, content }: Layer, importers: readonly string[]): Promise<Layer[]> {
+async function withImports(
+  { file, content }: Layer,
+  importers: readonly string[],
+  onBadImport: (mistake: Error) => void,
+): Promise<Layer[]> {
   if (!isObject(content) || !('$import' in content)) return [{ file, content }];
   const { $import, ...own } = content;
-  const refuse = (problem: string) => configMistake({ file }, 'config-import-invalid', `$import ${problem}`);
+  const refuse = (problem: string): Layer[] => {
+    onBadImport(configMistake({ file }, 'config-import-invalid', `$import ${problem}`));
+    return [];
+  };
   const chain = [...importers, file];
-  const layers: Layer[] = [];
-  for (const path of [$import].flat()) {
-    if (typeof path !== 'string') throw refuse('takes a path, or a list of paths.');
+  const layersAt = async (path: unknown) => {
+    if (typeof path !== 'string') return refuse('takes a path, or a list of paths.');
     const target = resolve(dirname(file), path);
-    if (!isFile(target)) throw refuse(`names ${target}, which is not a file. Correct the path.`);
+    if (!isFile(target)) return refuse(`names ${target}, which is not a file. Correct the path.`);
     if (chain.includes(target)) {
-      throw refuse(`goes in a circle: ${[...chain, target].map(shortPath).join(' → ')}. Remove one.`);
+      return refuse(`goes in a circle: ${[...chain, target].map(shortPath).join(' → ')}. Remove one.`);
     }
     const layer = await readLayer(target);
-    if (!isObject(layer.content)) throw refuse(`names ${target}, which holds no keys. Import a config.`);
-    layers.push(...(await withImports(layer, chain)));
-  }
+    if (!isObject(layer.content)) return refuse(`names ${target}, which holds no keys. Import a config.`);
+    return withImports(layer, chain, onBadImport);
+  };
+  const layers: Layer[] = [];
+  for (const path of [$import].flat()) layers.push(...(await layersAt(path)));
   return [...layers, { file, content: own }];
 }
 

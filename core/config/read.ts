@@ -27,14 +27,15 @@ export async function readConfig(path = process.env.FLOWFORGE_CONFIG, added?: Ad
 }
 
 /**
- * The `auth` of a config that has a mistake. If the mistake is in `auth` itself, this is the one `inForce` without
+ * The `auth` of a config that has a mistake. If the mistake is in `auth` or an `$import`, this is the one `inForce` without
  * the keys that the config no longer gives. `undefined` if it has no `auth`, or cannot be read at all.
  */
 export async function readAuth(file: string, inForce: Config['auth']): Promise<Config['auth']> {
   try {
-    const { written } = await mergeLayers(await readNamed(file), 'auth');
+    const { written, isPartial } = await mergeLayers(await readNamed(file), 'auth');
     if (!isObject(written) || !written.auth) return undefined;
-    return authSchema.safeParse(written.auth).data ?? (inForce && withOnlyKeys(inForce, written.auth));
+    const whole = isPartial ? undefined : authSchema.safeParse(written.auth).data;
+    return whole ?? (inForce && withOnlyKeys(inForce, written.auth));
   } catch {
     return undefined;
   }

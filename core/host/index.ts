@@ -45,6 +45,8 @@ export interface RunningHost extends Host {
   reload(config: Config): Promise<void>;
   /** For a config that is bad elsewhere, so that a revoked key stops working. It never turns `auth` off. */
   reloadAuth(auth: Config['auth']): Promise<void>;
+  /** Stops accepting the API keys that this `auth` lacks, and takes none of its new ones. */
+  revokeKeys(auth: Config['auth']): Promise<void>;
 }
 
 export async function startHost(config: Config, ownership?: Ownership): Promise<RunningHost> {
@@ -95,14 +97,18 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
     engine.noteAuth(auth);
     log.info('the change to auth is in force');
   };
+  const revokeKeys = async (auth: Config['auth']) => {
+    if (engine.auth && methodsOf(auth).length > 0)
+      await (await http)?.replaceAuth(withOnlyKeys(engine.auth, auth));
+  };
   return {
     engine,
     reloadAuth,
+    revokeKeys,
     async reload(next) {
       const earlier = engine.current.launch.registry.lock;
       // Plugins may take long to load. A key that is gone must not wait for them, and one that is new must.
-      if (engine.auth && methodsOf(next.auth).length > 0)
-        await (await http)?.replaceAuth(withOnlyKeys(engine.auth, next.auth));
+      await revokeKeys(next.auth);
       try {
         await engine.reload(next, await (await http)?.prepareReload(next));
       } catch (error) {

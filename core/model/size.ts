@@ -6,14 +6,21 @@ const VALUE_BYTES = 32;
 const CONTAINER_BYTES = 160;
 const LONG_TEXT = 256;
 const LONG_NUMBER = 16;
+/** JSON text, or a URI. Its brackets and commas count even if quoted or escaped, as it may be unpacked in layers. */
+const PACKED = /^(?:\s*[[{]|[a-z][\w+.-]*:\S)/i;
+const CONTAINER = /[[{]|(?:%|u00)[57]b/gi;
+const SEPARATOR = /,|(?:%|u00)2c/gi;
 
 /** About how many bytes of memory a parsed value takes. */
 export function sizeOf(value: unknown): number {
-  if (typeof value === 'string') return VALUE_BYTES + sizeOfText(value);
+  return typeof value === 'string' ? VALUE_BYTES + sizeOfText(value) : sizeWith(value, sizeOf);
+}
+
+function sizeWith(value: unknown, sizeOfMember: (member: unknown) => number): number {
   if (typeof value !== 'object' || value === null) return VALUE_BYTES;
   let size = CONTAINER_BYTES;
-  if (Array.isArray(value)) for (const member of value) size += sizeOf(member);
-  else for (const key in value) size += key.length + sizeOf(Reflect.get(value, key));
+  if (Array.isArray(value)) for (const member of value) size += sizeOfMember(member);
+  else for (const key in value) size += key.length + sizeOfMember(Reflect.get(value, key));
   return size;
 }
 
@@ -34,6 +41,15 @@ export function sizeOfJson(json: string): number {
   return size;
 }
 
+/** As `sizeOf`, for what a caller sends. The check of its arguments may turn a text in it into lists and objects. */
+export function sizeOfSent(value: unknown): number {
+  if (typeof value !== 'string') return sizeWith(value, sizeOfSent);
+  if (!PACKED.test(value)) return sizeOf(value);
+  return (
+    sizeOf(value) + CONTAINER_BYTES * countIn(value, CONTAINER) + VALUE_BYTES * countIn(value, SEPARATOR)
+  );
+}
+
 /** How many values there are in one. It stops past `limit`. Where `countOf` gives a number, it looks no deeper. */
 export function countValues(
   value: unknown,
@@ -47,6 +63,12 @@ export function countValues(
     if (count > limit) break;
     count += countValues(member, limit - count, countOf);
   }
+  return count;
+}
+
+function countIn(text: string, pattern: RegExp): number {
+  let count = 0;
+  while (pattern.test(text)) count++;
   return count;
 }
 

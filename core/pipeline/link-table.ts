@@ -15,7 +15,7 @@ export interface Link {
 }
 
 interface OfCaller {
-  /** By the URI that the caller asks for, oldest first. Each plugin has at most one link under it. */
+  /** By the URI that the caller asks for, oldest first. Each tool or prompt has at most one link under it. */
   readonly links: Map<string, readonly Link[]>;
   bytes: number;
 }
@@ -33,7 +33,9 @@ export class LinkTable {
     const own = this.callers.get(callerId) ?? { links: new Map(), bytes: 0 };
     this.callers.delete(callerId);
     this.callers.set(callerId, own);
-    const links = [...this.remove(own, key).filter(({ from }) => from.plugin !== link.from.plugin), link];
+    const isOther = ({ from }: Link) =>
+      from.plugin !== link.from.plugin || from.kind !== link.from.kind || from.key !== link.from.key;
+    const links = [...this.remove(own, key).filter(isOther), link];
     own.links.set(key, links);
     this.count(own, sizeOfLinks(key, links));
     for (const oldest of own.bytes > CALLER_BYTES ? own.links.keys() : []) {

@@ -32,9 +32,9 @@ export class Links {
     const listed = snapshot.find(method, params, caller);
     const { uri } = params;
     if (!method.startsWith('resources/') || typeof uri !== 'string') return listed;
-    const links = this.table
-      .get(caller?.id, normalizeUri(uri))
-      .filter(({ from }) => mayUse(snapshot, caller, from));
+    const links = onePerPlugin(
+      this.table.get(caller?.id, normalizeUri(uri)).filter(({ from }) => mayUse(snapshot, caller, from)),
+    );
     const [link] = links;
     if (!link) return listed;
     const holder = listed instanceof Failure || uri.startsWith(ALIAS) ? undefined : listed.entry.owner.name;
@@ -56,7 +56,7 @@ export class Links {
     this.table.add(caller?.id, normalizeUri(link.alias), link);
     if (holder) return link.alias;
     this.table.add(caller?.id, normalizeUri(shown), link);
-    return this.table.get(caller?.id, normalizeUri(shown)).length > 1 ? link.alias : uri;
+    return onePerPlugin(this.table.get(caller?.id, normalizeUri(shown))).length > 1 ? link.alias : uri;
   }
 }
 
@@ -79,6 +79,10 @@ function targetOf(snapshot: Snapshot, { from, uri }: Link, asked: string): Targe
   const scopes = withheld.flatMap((one) => (one.owner.name === from.plugin ? one.scopes : []));
   const entry = { ...reader, scopes: [...new Set([...reader.scopes, ...from.scopes, ...scopes])] };
   return { entry, args: {}, ...(asked !== uri && { uri }) };
+}
+
+function onePerPlugin(links: readonly Link[]): Link[] {
+  return [...new Map(links.map((link) => [link.from.plugin, link])).values()];
 }
 
 function aliasOf({ plugin }: EntryRef, uri: string): string {

@@ -33,6 +33,8 @@ export interface Subscriber {
 interface Binding {
   readonly subscribe: Entry['subscribe'];
   readonly ending: AbortController;
+  /** The entry does not take this URI, as when the operator has fixed one of its variables. */
+  isBarred?: boolean;
 }
 
 /**
@@ -111,7 +113,8 @@ export class Subscriptions {
     const earlier = this.bindings.get(subscriber);
     const ending = new AbortController();
     const { signal } = ending;
-    this.bindings.set(subscriber, { subscribe, ending });
+    const binding: Binding = { subscribe, ending };
+    this.bindings.set(subscriber, binding);
     const started = performance.now();
     try {
       const subscribing = subscribe({
@@ -132,6 +135,7 @@ export class Subscriptions {
         { entry, settings, invocation: { signal, requestId, params: { uri } } },
         thrown,
       );
+      binding.isBarred = failure.kind === 'invalid_arguments';
       this.record(subscriber, failure, { entry, requestId, started });
       return failure;
     } finally {
@@ -150,7 +154,7 @@ export class Subscriptions {
     whileAccepted(sender, () => {
       // Without authentication there is nothing to guard, so a URI that no resource has may be announced too.
       const isAllowed = !sender.caller || !(this.allowedTarget(subscriber) instanceof Failure);
-      if (isAllowed && !signal.aborted) subscriber.notify();
+      if (isAllowed && !signal.aborted && !this.bindings.get(subscriber)?.isBarred) subscriber.notify();
     });
   }
 

@@ -42,7 +42,10 @@ export class FixedUri {
           ),
       },
       handle: (args, ctx, headers) => handle(args, withUri(ctx, resolve(String(ctx.uri))), headers),
-      subscribe: subscribe && ((one) => subscribe({ ...one, uri: resolve(one.uri) })),
+      subscribe(one) {
+        const uri = resolve(one.uri);
+        return subscribe?.({ ...one, uri });
+      },
     };
   }
 

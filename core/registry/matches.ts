@@ -2,6 +2,7 @@ import { type Names, type Naming, namesOf, patternMatcher } from '../config/name
 import type { Override } from '../config/plugin-entry.js';
 import { isGlob } from '../config/tool-filter.js';
 import { type Entry, keyOf } from '../model/entry.js';
+import { normalizeUri } from '../schema/uri.js';
 
 /** One of an entry's `overrides` that applies to an item. */
 export interface Match {
@@ -19,6 +20,8 @@ export interface Matched {
 /** Finds which of an entry's `overrides` apply to which of its plugin's items. */
 export class OverrideMatcher {
   private readonly byKey: ReadonlyMap<string, Override>;
+  /** The keys that may be URIs, each with its normal form. */
+  private readonly uris: readonly { key: string; normal: string }[];
   private readonly globs: readonly { match: Match; fits: (names: Names) => boolean }[];
 
   constructor(
@@ -26,6 +29,9 @@ export class OverrideMatcher {
     private readonly naming: Naming,
   ) {
     this.byKey = new Map(Object.entries(overrides));
+    this.uris = [...this.byKey.keys()]
+      .filter((key) => key.includes(':'))
+      .map((key) => ({ key, normal: normalizeUri(key) }));
     this.globs = [...this.byKey]
       .filter(([key]) => isGlob(key))
       .map(([key, override]) => ({ match: { key, override, by: 'glob' }, fits: patternMatcher(key) }));
@@ -35,7 +41,9 @@ export class OverrideMatcher {
   byName(entries: readonly Entry[]): Map<Entry, Matched> {
     const named = entries.map((entry) => {
       const uri = entry.kind === 'resource' ? keyOf(entry) : undefined;
-      const names = namesOf(this.naming, entry.listing.name, uri);
+      const names = [
+        ...new Set([...namesOf(this.naming, entry.listing.name, uri), ...this.spellingsOf(uri)]),
+      ];
       return { entry, names, keys: names.filter((name) => this.byKey.has(name)) };
     });
     // `shop_get` may be one tool's own name and the prefixed name of `get`.
@@ -71,6 +79,13 @@ export class OverrideMatcher {
       .filter(({ match, fits }) => fits(names) && !names.includes(match.key))
       .map(({ match }) => match);
     return { names, matches: [...globs, ...matches.toReversed()] };
+  }
+
+  /** The keys that spell this URI in another way. */
+  private spellingsOf(uri: string | undefined): string[] {
+    if (uri === undefined || this.uris.length === 0) return [];
+    const own = normalizeUri(uri);
+    return this.uris.flatMap(({ key, normal }) => (normal === own ? key : []));
   }
 }
 

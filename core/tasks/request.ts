@@ -3,7 +3,7 @@ import type { Caller } from '../model/caller.js';
 import type { TokenInfo } from '../model/context.js';
 import type { History } from '../model/invocation.js';
 import { clip, type JsonObject } from '../model/json.js';
-import { sizeOf } from '../model/size.js';
+import { sizeOfSent } from '../model/size.js';
 import { refOf } from '../pipeline/gate.js';
 import type { Run } from '../pipeline/run.js';
 import { secretsIn } from '../schema/secrets.js';
@@ -75,7 +75,7 @@ export function callerOf({ caller }: Task): Caller | undefined {
 /** In whole KiB, so as not to tell how long a password is. */
 function roughSize(fields: JsonObject): number {
   if (Object.keys(fields).length === 0) return 0;
-  return Math.ceil(sizeOf(fields) / 1024) * 1024;
+  return Math.ceil(sizeOfSent(fields) / 1024) * 1024;
 }
 
 /** Models send objects as JSON text, so a secret within one shows only in the `checked` fields. */

@@ -1,4 +1,4 @@
-import { sizeOf } from '../model/size.js';
+import { sizeOfSent } from '../model/size.js';
 import type { Task } from './record.js';
 
 /** However small a task is, it counts as this much against `tasks.callerBytes`. So their number is bounded too. */
@@ -57,7 +57,7 @@ export function weigh(task: Task, text: string): number {
   const stored = Buffer.byteLength(text);
   if (task.phase === 'ended') return Math.max(LEAST_BYTES, stored);
   // While it runs, its arguments are objects, which may take fifty times as much as their text.
-  return Math.max(LEAST_BYTES, Math.max(stored, sizeOf(task.call.args)) + task.secretBytes);
+  return Math.max(LEAST_BYTES, Math.max(stored, sizeOfSent(task.call.args)) + task.secretBytes);
 }
 
 /** Whose allowance a task counts against. Without authentication all callers share one. */

@@ -1,6 +1,6 @@
 import type { RequestId } from '@modelcontextprotocol/server';
 import { Failure } from '../model/outcome.js';
-import { sizeOf } from '../model/size.js';
+import { sizeOfSent } from '../model/size.js';
 import { idOf, type Limits } from './message.js';
 
 // What the SDK and the pipeline keep for a request, however small it is.
@@ -20,7 +20,7 @@ export class Intake {
 
   /** Takes in a message or a batch, and gives the function to call once it is answered. */
   take(owner: string, body: unknown): (() => void) | Failure {
-    const bytes = sizeOf(body) + REQUEST_BYTES * (Array.isArray(body) ? body.length : 1);
+    const bytes = sizeOfSent(body) + REQUEST_BYTES * (Array.isArray(body) ? body.length : 1);
     return this.takeBytes(owner, bytes, idOf(body));
   }
 

@@ -1,5 +1,6 @@
 import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
+import { ResourceUpdatedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect, test } from 'vitest';
 import { connectFirst, modern, textOf } from '../support/clients.js';
 import { project, serveHttp, writeFiles } from '../support/process.js';
@@ -107,6 +108,7 @@ test.each([
 
 test.each([
   ['a plugin fails', { plugins: [{ use: './say.ts', options: { word: 'down' } }] }],
+  ['an import is missing', { $import: './gone.json' }],
   ['a key is unknown', { pluggins: [] }],
   ['a variable is unset', { instructions: `\${TEST_UNSET}` }],
 ])('a revoked key stops working although %s in the same reload', async (_, mistake) => {
@@ -160,4 +162,82 @@ test('a revoked key does not wait for a plugin to load, and a new one does', asy
 
   await expect.poll(() => statusFor(host.url, 'leaver'), SOON).toBe(401);
   expect(await statusFor(host.url, 'stayer')).toBe(401);
+});
+
+test('a revoked key does not wait for an earlier reload', async () => {
+  const auth = (...keys: object[]) => ({ auth: { type: 'api-key', keys }, limits: { loadMs: 600_000 } });
+  const cwd = project({ 'say.ts': plugin, ...config('one', auth(leaver, stayer)) });
+  const host = await serveHttp([], { cwd });
+  writeFiles(cwd, { 'say.ts': `console.error('stuck'); await new Promise(() => {});\n${plugin}` });
+  host.child.kill('SIGHUP');
+  await host.logged(/stuck/);
+  writeFiles(cwd, config('one', auth(stayer)));
+  host.child.kill('SIGHUP');
+
+  await expect.poll(() => statusFor(host.url, 'leaver'), SOON).toBe(401);
+  expect(await statusFor(host.url, 'stayer')).not.toBe(401);
+});
+
+/** A host whose one key has a session, and the means to reload it with another config. */
+async function withSession(
+  source: string,
+  settings: (isLater: boolean) => { scopes: string[]; entry?: object },
+) {
+  const files = (isLater: boolean) => {
+    const { scopes, entry } = settings(isLater);
+    const auth = { type: 'api-key', keys: [{ ...stayer, scopes }] };
+    return { 'flowforge.config.json': JSON.stringify({ auth, plugins: [{ use: './shop.mjs', ...entry }] }) };
+  };
+  const cwd = project({ 'shop.mjs': source, ...files(false) });
+  const host = await serveHttp([], { cwd });
+  const client = await connectFirst(host.url, {}, { 'X-API-Key': 'stayer' });
+  const reload = () => {
+    writeFiles(cwd, files(true));
+    host.child.kill('SIGHUP');
+    return host.logged(/"reloaded"/);
+  };
+  return { host, client, reload };
+}
+
+const shop = `
+  import { definePlugin, defineResource, defineTool, Notifier } from 'flowforge-mcp';
+  let notifier;
+  const tool = (name, run) => defineTool({ name, description: '${DESCRIPTION}', run });
+  export default definePlugin({
+    name: 'shop',
+    providers: [{ token: 'keeper', useFactory: (resolve) => (notifier = resolve(Notifier)) }],
+    resources: [defineResource({ name: 'orders', uri: 'shop://{tenant}', run: () => 'orders' })],
+    tools: [
+      tool('work', ({}, ctx) => {
+        if (ctx.meta.waits) return console.error('waiting') ?? new Promise(() => {});
+        for (const tenant of ['rival', 'acme']) notifier.resourceUpdated('shop://' + tenant);
+      }),
+    ],
+  });`;
+
+test('a session whose key loses a scope takes no more messages, although a call is running', async () => {
+  const { host, client, reload } = await withSession(shop, (isLater) => ({ scopes: isLater ? [] : ['a'] }));
+  client.callTool({ name: 'work', _meta: { waits: true } }).catch(() => {});
+  await host.logged(/waiting/);
+  await reload();
+
+  await expect(client.ping()).rejects.toThrow('no such session');
+});
+
+test('a subscription goes silent once a reload has fixed its variable to another value', async () => {
+  const { client, reload } = await withSession(shop, (isLater) => ({
+    scopes: [],
+    entry: isLater ? { overrides: { orders: { fixed: { tenant: 'acme' } } } } : {},
+  }));
+  const heard: string[] = [];
+  client.setNotificationHandler(
+    ResourceUpdatedNotificationSchema,
+    ({ params }) => void heard.push(params.uri),
+  );
+  for (const uri of ['shop://rival', 'shop://acme']) await client.subscribeResource({ uri });
+  await reload();
+  await client.callTool({ name: 'work' });
+
+  await expect.poll(() => heard, SOON).toContain('shop://acme');
+  expect(heard).toEqual(['shop://acme']);
 });

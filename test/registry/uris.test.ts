@@ -63,3 +63,14 @@ describe("a mounted App's page", () => {
     await expect(readAs('hr')).rejects.toThrow('not found');
   });
 });
+
+it.each([
+  ['doc://docs/caf%C3%A9.txt', 'doc://docs/café.txt'],
+  ['doc://docs/my%20annual%20pay%20report.txt', 'DOC://docs/my annual pay report.txt'],
+])('scopes hold for %s under the spelling %s', async (uri, key) => {
+  const overrides = { [key]: { scopes: ['admin'] } };
+  const host = await testHost({ plugins: [{ use: [resource(uri, 'salaries')], overrides }] });
+
+  await expect(readerOf(await host.as({ scopes: [] }))(uri)).rejects.toThrow('admin');
+  expect(await readerOf(await host.as({ scopes: ['admin'] }))(uri)).toBe('salaries');
+});

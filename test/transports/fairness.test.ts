@@ -79,6 +79,8 @@ describe('a caller that takes all it can pushes out only its own', () => {
 describe('limits.runningBytes counts', () => {
   it.each([
     ['objects', Array(1000).fill({})],
+    ['objects in JSON text', JSON.stringify(Array(1000).fill({}))],
+    ['objects in a URI', `rows://all?v=${encodeURIComponent(JSON.stringify(Array(1000).fill({})))}`],
     ['wide text', `€${'x'.repeat(80_000)}`],
   ])('%s by what they take in memory', async (_, load) => {
     const { hold, signals, release } = holder();

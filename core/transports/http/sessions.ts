@@ -25,6 +25,8 @@ export class Session implements Tenant, Lasting {
   clientName: string | undefined;
   /** The weight of the `initialize` that the SDK keeps. */
   openingBytes = 0;
+  /** Its key is gone. It takes no more messages, and lasts only until its calls have ended. */
+  isRevoked = false;
 
   constructor(
     readonly channel: Channel,
@@ -49,7 +51,8 @@ export class Session implements Tenant, Lasting {
   }
 
   revoke(): void {
-    if (this.isOnKey && this.yields()) this.evict();
+    this.isRevoked = this.isOnKey;
+    if (this.isRevoked && this.yields()) this.evict();
     else this.channel.stopListening();
   }
 }
@@ -109,7 +112,7 @@ export class Sessions {
   /** Another caller's session is as good as none. */
   find(id: string, caller: Caller | undefined, singleStream: boolean): Session | Failure {
     const session = this.peek(id, caller);
-    if (!session || session.singleStream !== singleStream || this.hasExpired(session)) {
+    if (!session || session.isRevoked || session.singleStream !== singleStream || this.hasExpired(session)) {
       return refuse(404, 'There is no such session; it may have expired. Start a new one.', {
         code: -32_001,
       });
@@ -147,9 +150,10 @@ export class Sessions {
     return refuse(503, reason, { headers: { 'retry-after': '1' } });
   }
 
-  private hasExpired({ channel }: Session): boolean {
+  private hasExpired({ channel, isRevoked }: Session): boolean {
     const idleMs = Date.now() - channel.lastActive;
-    return !channel.isCalling && !channel.isListening && idleMs > this.commons.config.limits.sessionIdleMs;
+    const isIdle = !channel.isListening && idleMs > this.commons.config.limits.sessionIdleMs;
+    return !channel.isCalling && (isRevoked || isIdle);
   }
 
   private sweep(): void {

@@ -1,7 +1,8 @@
 // Resources that are in no list, and that only a result links to.
-import { definePlugin, defineResource } from 'flowforge-mcp';
+import { definePlugin, defineResource, reply } from 'flowforge-mcp';
 import { expect, test } from 'vitest';
 import { connectSecond, type Message } from '../../support/clients.js';
+import { source, testHost, tool } from '../../support/test-host.js';
 import { type Handlers, startFake } from './fake.js';
 import { as, eventually, mount, TWO_KEYS } from './gateway.js';
 
@@ -115,4 +116,17 @@ test("a file's change is announced to those who subscribed to its folder", async
     fake.notify('notifications/resources/updated', { uri: 'file:///docs/a.txt' });
     expect(heard).toContain('file:///docs');
   });
+});
+
+test('a link that two tools gave lasts while either is served', async () => {
+  const link = () => reply.raw({ content: [{ type: 'resource_link', uri: 'a://both', name: 'a' }] });
+  const [first, second] = ['get_orders', 'get_holidays'].map((name) => tool(name, { run: link }));
+  const links = { name: 'links', uri: 'a://links', unlisted: true, readsLinks: true };
+  const resources = [defineResource({ ...links, run: (_, ctx) => String(ctx.uri) })];
+  const up = source('up', { tools: [first, second], resources }, { foreign: true });
+  const host = await testHost({ plugins: [up.plugin] });
+  for (const name of ['up_get_orders', 'up_get_holidays']) await host.call(name);
+  up.publish({ tools: [first], resources });
+
+  expect(await reader(host.client)('a://both')).toBe('a://both');
 });
