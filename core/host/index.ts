@@ -97,23 +97,30 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
     engine.noteAuth(auth);
     log.info('the change to auth is in force');
   };
-  const revokeKeys = async (auth: Config['auth']) => {
+  /** An `auth` that was read while a reload ran. That reload must not bring back a key that this one lacks. */
+  let newer: Config['auth'];
+  const withoutRevoked = (auth: Config['auth']) => (auth && newer ? withOnlyKeys(auth, newer) : auth);
+  const keepOnlyKeysOf = async (auth: Config['auth']) => {
     if (engine.auth && methodsOf(auth).length > 0)
       await (await http)?.replaceAuth(withOnlyKeys(engine.auth, auth));
   };
   return {
     engine,
     reloadAuth,
-    revokeKeys,
+    async revokeKeys(auth) {
+      if (methodsOf(auth).length > 0 && methodsOf(engine.auth).length > 0) newer = auth;
+      await keepOnlyKeysOf(auth);
+    },
     async reload(next) {
       const earlier = engine.current.launch.registry.lock;
+      newer = undefined;
       // Plugins may take long to load. A key that is gone must not wait for them, and one that is new must.
-      await revokeKeys(next.auth);
+      await keepOnlyKeysOf(next.auth);
       try {
-        await engine.reload(next, await (await http)?.prepareReload(next));
-      } catch (error) {
-        await reloadAuth(next.auth);
-        throw error;
+        const commit = await (await http)?.prepareReload(next);
+        await engine.reload(next, () => commit?.(isDeepStrictEqual(withoutRevoked(next.auth), next.auth)));
+      } finally {
+        await reloadAuth(withoutRevoked(next.auth));
       }
       engine.current.launch.registry.lock.announce(log, earlier);
     },

@@ -124,7 +124,12 @@ export class Secrets {
     };
     if (isSecretSetting(name, value)) add(value);
     const fields = parsedOr(value);
-    if (fields !== value) for (const [field, text] of settingsIn(fields, name)) this.addSetting(field, text);
+    if (fields !== value)
+      for (const [field, text] of settingsIn(
+        fields,
+        Array.isArray(fields) && !isSecretName(name) ? 'name' : name,
+      ))
+        this.addSetting(field, text);
     else if (/^[\w+.-]+:\/\/\S+$/.test(value) && URL.canParse(value)) this.addUrl(value);
     else replaceSecretsIn(value, 'setting', add);
   }
@@ -137,10 +142,13 @@ export class Secrets {
 
 /** The values in a setting that is JSON, each with its name. A lone `value` has the name of what holds it. */
 function settingsIn(value: unknown, name: string, depth = 5): [name: string, text: string][] {
-  if (typeof value === 'string' || (typeof value === 'number' && isSecretName(name)))
+  if (typeof value === 'string' || (typeof value === 'number' && isSecretName(name) && !/token$/i.test(name)))
     return [[name, `${value}`]];
   if (typeof value !== 'object' || value === null || depth === 0) return [];
+  const isPair = 'value' in value || 'Value' in value;
   return Object.entries(value).flatMap(([key, item]) => {
+    // Beside a value, a key is its label.
+    if (isPair && /^key$/i.test(key)) return settingsIn(item, '', depth - 1);
     const own = String(nameOfField(value, key));
     return settingsIn(item, Array.isArray(value) || own === 'value' ? name : own, depth - 1);
   });

@@ -178,6 +178,25 @@ test('a revoked key does not wait for an earlier reload', async () => {
   expect(await statusFor(host.url, 'stayer')).not.toBe(401);
 });
 
+test('an earlier reload does not bring back a key that was revoked while it ran', async () => {
+  const auth = (...keys: object[]) => ({ auth: { type: 'api-key', keys }, limits: { loadMs: 600_000 } });
+  const cwd = project({ 'say.ts': plugin, ...config('one', auth(leaver, stayer)) });
+  const host = await serveHttp([], { cwd });
+  const wait = `console.error('stuck'); await new Promise((go) => process.once('SIGUSR2', go));`;
+  writeFiles(cwd, { 'say.ts': `${wait}\n${plugin}` });
+  host.child.kill('SIGHUP');
+  await host.logged(/stuck/);
+  writeFiles(cwd, config('one', auth(stayer)));
+  host.child.kill('SIGHUP');
+  await expect.poll(() => statusFor(host.url, 'leaver'), SOON).toBe(401);
+  writeFiles(cwd, { 'flowforge.config.json': '{ "half' });
+  host.child.kill('SIGUSR2');
+  await host.logged(/not reloaded/);
+
+  expect(await statusFor(host.url, 'leaver')).toBe(401);
+  expect(await statusFor(host.url, 'stayer')).not.toBe(401);
+});
+
 /** A host whose one key has a session, and the means to reload it with another config. */
 async function withSession(
   source: string,
@@ -215,12 +234,13 @@ const shop = `
     ],
   });`;
 
-test('a session whose key loses a scope takes no more messages, although a call is running', async () => {
+test('a session whose key loses a scope ends, and its running call with it', async () => {
   const { host, client, reload } = await withSession(shop, (isLater) => ({ scopes: isLater ? [] : ['a'] }));
-  client.callTool({ name: 'work', _meta: { waits: true } }).catch(() => {});
+  const running = client.callTool({ name: 'work', _meta: { waits: true } }).catch(String);
   await host.logged(/waiting/);
   await reload();
 
+  expect(await running).toContain('The session ended');
   await expect(client.ping()).rejects.toThrow('no such session');
 });
 

@@ -142,3 +142,16 @@ test("a flag's secret may start with a dash, and another flag is none", () => {
 
   expect(secrets.mask('-first-key --verbose')).toBe('[redacted] --verbose');
 });
+
+test.each([
+  ['ALLOWED_PAGES', ['3f2b8c1e-9a47-4d0b-b6e2-7c51d8f0a934']],
+  ['INDEX_KEYS', ['customer', 'created_at']],
+  ['OPTIONS', { maxToken: 2048 }],
+  ['TAGS', [{ Key: 'Environment', Value: 'Production' }]],
+  ['TAGS', [{ key: 'region', value: 'europe' }]],
+])('nothing within the setting %s=%j is a secret', (name, setting) => {
+  const json = JSON.stringify(setting);
+  const parts = json.replace(/[^\w-]+/g, ' ');
+
+  expect(new Secrets().addNamed({ [name]: json }).mask(parts)).toBe(parts);
+});

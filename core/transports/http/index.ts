@@ -19,7 +19,7 @@ export interface HttpTransport {
   fetch(request: Request, address?: string): Promise<Response>;
   listen(ownsProcess: boolean): Promise<{ url: string }>;
   /** Reads a new config's `auth` and TLS files, and throws if they are bad. Gives the function that swaps them in. */
-  prepareReload(config: Config): Promise<() => void>;
+  prepareReload(config: Config): Promise<(withAuth: boolean) => void>;
   /** Swaps in another `auth` alone. Throws if it is bad. */
   replaceAuth(auth: NonNullable<Config['auth']>): Promise<void>;
   close(): Promise<void>;
@@ -75,9 +75,9 @@ export async function prepareHttp(
         if (!tls !== !config.http.tls)
           throw configMistake(next, 'tls-needs-restart', 'Turning http.tls on or off needs a restart.');
         const fresh = await readCredentials(next, log, credentials);
-        return () => {
-          credentials = fresh;
-          router.replaceGuard(fresh.guard);
+        return (withAuth) => {
+          credentials = withAuth ? fresh : { ...credentials, tls: fresh.tls };
+          if (withAuth) router.replaceGuard(fresh.guard);
           if (fresh.tls) listener?.replaceTls(fresh.tls);
         };
       },

@@ -25,8 +25,6 @@ export class Session implements Tenant, Lasting {
   clientName: string | undefined;
   /** The weight of the `initialize` that the SDK keeps. */
   openingBytes = 0;
-  /** Its key is gone. It takes no more messages, and lasts only until its calls have ended. */
-  isRevoked = false;
 
   constructor(
     readonly channel: Channel,
@@ -51,8 +49,7 @@ export class Session implements Tenant, Lasting {
   }
 
   revoke(): void {
-    this.isRevoked = this.isOnKey;
-    if (this.isRevoked && this.yields()) this.evict();
+    if (this.isOnKey) this.evict();
     else this.channel.stopListening();
   }
 }
@@ -112,7 +109,7 @@ export class Sessions {
   /** Another caller's session is as good as none. */
   find(id: string, caller: Caller | undefined, singleStream: boolean): Session | Failure {
     const session = this.peek(id, caller);
-    if (!session || session.isRevoked || session.singleStream !== singleStream || this.hasExpired(session)) {
+    if (!session || session.singleStream !== singleStream || this.hasExpired(session)) {
       return refuse(404, 'There is no such session; it may have expired. Start a new one.', {
         code: -32_001,
       });
@@ -150,10 +147,9 @@ export class Sessions {
     return refuse(503, reason, { headers: { 'retry-after': '1' } });
   }
 
-  private hasExpired({ channel, isRevoked }: Session): boolean {
+  private hasExpired({ channel }: Session): boolean {
     const idleMs = Date.now() - channel.lastActive;
-    const isIdle = !channel.isListening && idleMs > this.commons.config.limits.sessionIdleMs;
-    return !channel.isCalling && (isRevoked || isIdle);
+    return !channel.isCalling && !channel.isListening && idleMs > this.commons.config.limits.sessionIdleMs;
   }
 
   private sweep(): void {
