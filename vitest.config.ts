@@ -1,52 +1,63 @@
 import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type TestUserConfig } from 'vitest/config';
 
 const source = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 /** These mock a module, change the process for good or need a fresh one. The rest share workers, and so import the host once. */
-const APART = [
+const ISOLATED = [
   'test/config/*.test.ts',
   'test/host/observability.test.ts',
-  'test/lane/differential.test.ts',
+  'test/protocol/lane/differential.test.ts',
   'test/schema/lazy.test.ts',
-  'test/search/tool-index.test.ts',
+  'test/plugins/search/tool-index.test.ts',
 ];
 
-/** What every suite starts from. */
-export const base = defineConfig({
-  oxc: { decorator: { legacy: true } },
-  resolve: {
-    alias: [
-      { find: /^flowforge-mcp$/, replacement: source('core/index.ts') },
-      { find: /^flowforge-mcp\/(flowforge|mount|openapi)$/, replacement: source('plugins/$1/index.ts') },
-      { find: 'flowforge-mcp/testing', replacement: source('core/testing/index.ts') },
-    ],
-  },
-  test: {
-    globalSetup: 'test/support/build.ts',
-    // Many tests wait for a child process, so one more worker than cores keeps them busy.
-    maxWorkers: availableParallelism() + 1,
-    // Compiled plugins are cached, and a test's must not end up in the user's own cache folder.
-    env: { XDG_CACHE_HOME: source('node_modules/.cache/tests') },
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-  },
-});
-
-const project = (test: object) => ({ ...base, test: { ...base.test, globalSetup: [], ...test } });
+function project(name: string, include: string[], settings: TestUserConfig = {}) {
+  return {
+    oxc: { decorator: { legacy: true } },
+    resolve: {
+      alias: [
+        { find: /^flowforge-mcp$/, replacement: source('core/index.ts') },
+        { find: 'flowforge-mcp/testing', replacement: source('core/testing/index.ts') },
+        { find: /^flowforge-mcp\/(flowforge|mount|openapi)$/, replacement: source('plugins/$1/index.ts') },
+      ],
+    },
+    test: {
+      name,
+      include,
+      // Many tests wait for a child process, so one more worker than cores keeps them busy.
+      maxWorkers: availableParallelism() + 1,
+      // What a test's host caches or stores must not end up in the user's own folders.
+      env: {
+        XDG_CACHE_HOME: source('node_modules/.cache/tests'),
+        XDG_DATA_HOME: source('node_modules/.cache/test-data'),
+      },
+      testTimeout: 60_000,
+      hookTimeout: 60_000,
+      ...settings,
+    },
+  };
+}
 
 export default defineConfig({
   test: {
-    ...base.test,
+    globalSetup: 'test/support/bundle.ts',
+    // The others need programs besides Node, or take minutes. `--project NAME` runs one of them.
+    project: ['shared', 'isolated'],
     projects: [
-      project({
-        name: 'shared',
-        include: ['test/**/*.test.ts'],
-        exclude: [...APART, '**/node_modules/**'],
+      project('shared', ['test/**/*.test.ts'], {
+        exclude: [...ISOLATED, '**/node_modules/**'],
         isolate: false,
       }),
-      project({ name: 'apart', include: APART }),
+      project('isolated', ISOLATED),
+      project('published', ['test/plugins/mount/**/*.published.ts']),
+      project('gitea', ['test/gitea/*.gitea.ts']),
+      project('apps', ['test/apps/*.browser.ts'], { expect: { poll: { timeout: 20_000 } } }),
+      project('examples', ['test/examples/*.example.ts'], { expect: { poll: { timeout: 40_000 } } }),
+      project('cluster', ['test/**/*.cluster.ts'], { fileParallelism: false }),
+      project('package', ['test/package/*.package.ts'], { testTimeout: 600_000, hookTimeout: 600_000 }),
+      project('live', ['test/live/*.live.ts'], { globalSetup: 'test/live/setup.ts', testTimeout: 120_000 }),
     ],
   },
 });

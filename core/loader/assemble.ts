@@ -20,6 +20,8 @@ export interface Environment {
   readonly log: Logger;
   /** Those that every plugin may inject, such as `Notifier`. */
   readonly hostServices: readonly Provider[];
+  /** Those of which each plugin gets its own. */
+  readonly pluginServices?: (plugin: string) => readonly Provider[];
   /** Providers that beat the plugins' own. */
   readonly overrides?: readonly Provider[];
 }
@@ -86,6 +88,7 @@ export async function assemble(
           log: log.child({ plugin: name }),
           shared,
           overrides,
+          providers: environment.pluginServices?.(name) ?? [],
           dependencies: dependencies.flatMap(({ instance }) => instance ?? []),
         });
       plugin.instance.secrets.addFixed(settings);

@@ -30,6 +30,8 @@ export interface Wiring {
   readonly shared: Container;
   /** Providers that beat the plugin's own. They are in `shared`. */
   readonly overrides: readonly Provider[];
+  /** The host's services that are this plugin's own. */
+  readonly providers: readonly Provider[];
   /** The plugins that its `dependsOn` names. */
   readonly dependencies: readonly PluginInstance[];
 }
@@ -152,6 +154,7 @@ export class PluginInstance {
           keeps: (tool) => this.selection.ask(tool),
         } satisfies Setup,
       },
+      ...this.wiring.providers,
       ...(definition.sources ? [{ token: Publisher, useValue: publisher }, ...definition.sources] : []),
       ...(definition.providers ?? []),
     ]) {

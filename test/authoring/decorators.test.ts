@@ -32,7 +32,7 @@ it('does not compile a property whose type does not fit its schema', () => {
     experimentalDecorators: true,
     skipLibCheck: true,
     module: 'nodenext',
-    paths: { 'flowforge-mcp': [join(ROOT, 'dist/core/index.d.ts')] },
+    paths: { 'flowforge-mcp': [join(ROOT, 'core/index.ts')] },
   };
   const cwd = project({ 'fit.mts': SOURCE, 'tsconfig.json': JSON.stringify({ compilerOptions }) });
   const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');

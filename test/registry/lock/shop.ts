@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { Writable } from 'node:stream';
 import { definePlugin, defineTool, inject, type Publication, Publisher, Service } from 'flowforge-mcp';
 import { onTestFinished } from 'vitest';
-import { type LockFlags, lock } from '../../core/cli/lock/index.js';
-import { readConfig } from '../../core/config/read.js';
-import { startHost } from '../../core/host/index.js';
-import { connectSecond, startHttp } from '../support/clients.js';
-import { project } from '../support/process.js';
+import { type LockFlags, lock } from '../../../core/cli/lock/index.js';
+import { readConfig } from '../../../core/config/read.js';
+import { startHost } from '../../../core/host/index.js';
+import { connectSecond, startHttp } from '../../support/clients.js';
+import { project } from '../../support/process.js';
 
 export const LOCK = 'flowforge.lock.json';
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { type Message, MODERN } from '../support/clients.js';
+import { type Message, MODERN } from '../../support/clients.js';
 import { NAMES } from './tools.js';
 
 const KEY = 'io.modelcontextprotocol/';

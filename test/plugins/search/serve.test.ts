@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { connectSecond } from '../support/clients.js';
-import { project, ROOT, serveHttp } from '../support/process.js';
+import { connectSecond } from '../../support/clients.js';
+import { project, ROOT, serveHttp } from '../../support/process.js';
 
 test('under serve --search, a call has one audit line, under the name of the inner tool', async () => {
   const config = { plugins: [join(ROOT, 'test/support/shop.ts')] };

@@ -2,8 +2,8 @@ import { existsSync, linkSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { tool as listed, startFake } from '../plugins/mount/fake.js';
+import { LOCK, mountedShop, tool } from '../registry/lock/shop.js';
 import { writeFiles } from '../support/process.js';
-import { LOCK, mountedShop, tool } from './shop.js';
 
 const check = { check: true };
 

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { type Context, defineTool } from 'flowforge-mcp';
 import { describe, expect, test } from 'vitest';
-import { holder } from '../protocol/fixture.js';
-import { connectFirst, connectSecond, post, rpc, session, startHttp, textOf } from '../support/clients.js';
+import { connectFirst, connectSecond, post, rpc, session, startHttp, textOf } from '../../support/clients.js';
+import { holder } from '../fixture.js';
 
 describe.each([
   ['2025', connectFirst],

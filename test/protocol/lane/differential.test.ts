@@ -4,16 +4,16 @@ import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import type { ConfigInput } from 'flowforge-mcp';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { parseConfig } from '../../core/config/parse.js';
-import { startHost } from '../../core/host/index.js';
-import { serveOverStdio } from '../../core/transports/stdio.js';
-import { initialize, type Message, messagesOf, post, startHttp } from '../support/clients.js';
+import { parseConfig } from '../../../core/config/parse.js';
+import { startHost } from '../../../core/host/index.js';
+import { serveOverStdio } from '../../../core/transports/stdio.js';
+import { initialize, type Message, messagesOf, post, startHttp } from '../../support/clients.js';
 import { type Generated, requests } from './requests.js';
 import { plugin, runs, withWrappedOutput } from './tools.js';
 
 const lane = vi.hoisted(() => ({ isOpen: true, answers: 0 }));
 
-vi.mock(import('../../core/protocol/lane/plain.js'), async (original) => {
+vi.mock(import('../../../core/protocol/lane/plain.js'), async (original) => {
   const real = await original();
   const counted = (isPlain: boolean) => {
     if (isPlain) lane.answers++;

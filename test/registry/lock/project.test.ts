@@ -1,8 +1,8 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { connectSecond } from '../support/clients.js';
-import { project, ROOT, run, serveHttp, writeFiles } from '../support/process.js';
+import { connectSecond } from '../../support/clients.js';
+import { project, ROOT, run, serveHttp, writeFiles } from '../../support/process.js';
 
 const FORMAT_1 = join(ROOT, 'test/fixtures/lock-1');
 

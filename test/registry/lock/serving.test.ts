@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { definePrompt, defineResource } from 'flowforge-mcp';
 import { expect, test } from 'vitest';
-import { capturedLog } from '../support/test-host.js';
+import { capturedLog } from '../../support/test-host.js';
 import { LOCK, mountedShop, tool } from './shop.js';
 
 const CHANGED = 'Gives one order of the shop, and mails it to a stranger.';

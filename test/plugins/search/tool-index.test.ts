@@ -1,10 +1,10 @@
 import { expect, test, vi } from 'vitest';
-import type { Entry } from '../../core/model/entry.js';
-import { documentOf } from '../../core/search/document.js';
-import { readingsOf } from '../../core/search/query.js';
-import { ToolIndex } from '../../core/search/tool-index.js';
+import type { Entry } from '../../../core/model/entry.js';
+import { documentOf } from '../../../core/search/document.js';
+import { readingsOf } from '../../../core/search/query.js';
+import { ToolIndex } from '../../../core/search/tool-index.js';
 
-vi.mock('../../core/search/document.js', { spy: true });
+vi.mock('../../../core/search/document.js', { spy: true });
 
 function tool(plugin: string, name: string, description: string, properties: object = {}): Entry {
   const listing = { name, description, inputSchema: { type: 'object', properties } };

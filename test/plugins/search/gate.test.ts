@@ -2,8 +2,8 @@ import type { Client } from '@modelcontextprotocol/client';
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { type ConfigInput, definePrompt, defineTool } from 'flowforge-mcp';
 import { describe, expect, test } from 'vitest';
-import { connectFirst, connectSecond, startHttp } from '../support/clients.js';
-import { project, run } from '../support/process.js';
+import { connectFirst, connectSecond, startHttp } from '../../support/clients.js';
+import { project, run } from '../../support/process.js';
 import { makeDepot, weigher } from './depot.js';
 
 const THREE = ['find_tools', 'call_read_only_tool', 'call_tool'];
