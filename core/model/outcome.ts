@@ -37,6 +37,8 @@ export interface FailureDetails {
   readonly data?: unknown;
   /** From a tool it is an `isError` result, which the model reads, instead of a JSON-RPC error. */
   readonly isForModel?: boolean;
+  /** That result, where it has more than the message: a hook's replacement, or a `_meta`. */
+  readonly result?: JsonObject;
   /** The request that it answers, where a transport refuses one before the SDK has seen it. */
   readonly id?: string | number;
   /** The name that was asked for, if it is not the request's own. */
@@ -60,6 +62,11 @@ export class Failure {
     readonly message: string,
     readonly details: FailureDetails = {},
   ) {}
+}
+
+/** A failure as a tool's result, which the model reads. */
+export function errorResult({ message, details }: Failure): JsonObject {
+  return details.result ?? { content: [{ type: 'text', text: message }], isError: true };
 }
 
 export interface Answered {

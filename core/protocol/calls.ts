@@ -6,7 +6,7 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Invocation } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
-import type { Failure, Outcome } from '../model/outcome.js';
+import { errorResult, type Outcome } from '../model/outcome.js';
 import { about } from '../pipeline/audit.js';
 import { invoke } from '../pipeline/index.js';
 import { noteReached } from './audited-server.js';
@@ -43,7 +43,7 @@ export async function serveCall<R extends Result>(
       return { ...outcome.result, resultType: 'task' } as Result as R;
     case 'failure':
       if (!isTool || !outcome.details.isForModel) throw toProtocolError(outcome);
-      return forModel(outcome) as R;
+      return errorResult(outcome) as R;
   }
 }
 
@@ -67,8 +67,4 @@ export async function runCall(runtime: Runtime, invocation: Invocation): Promise
   } finally {
     calls.end();
   }
-}
-
-export function forModel({ message }: Failure): Result {
-  return { content: [{ type: 'text', text: message }], isError: true };
 }

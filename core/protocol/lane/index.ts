@@ -9,8 +9,8 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Sender } from '../../model/invocation.js';
 import type { JsonObject } from '../../model/json.js';
-import { Failure, type Outcome } from '../../model/outcome.js';
-import { forModel, runCall } from '../calls.js';
+import { errorResult, Failure, type Outcome } from '../../model/outcome.js';
+import { runCall } from '../calls.js';
 import { cancelledIdOf } from '../cancel.js';
 import { type Client, type Connection, isTraced, senders } from '../connection.js';
 import { pageOf } from '../pages.js';
@@ -95,7 +95,8 @@ function listResult({ runtime, era }: Client, { caller }: Sender): JsonObject | 
 }
 
 function callResult(outcome: Outcome): JsonObject | undefined {
-  if (outcome.type === 'failure') return outcome.details.isForModel ? forModel(outcome) : undefined;
+  if (outcome.type === 'failure')
+    return outcome.details.isForModel && !outcome.details.result ? errorResult(outcome) : undefined;
   return outcome.type === 'result' && isPlainResult(outcome) ? outcome.result : undefined;
 }
 
