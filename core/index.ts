@@ -27,6 +27,7 @@ export { type ConfigInput, defineConfig } from './config/schema.js';
 export { StartupError } from './diagnostics/startup-error.js';
 export { createHost, type Host } from './host/index.js';
 export type { AuditLine } from './model/audit-line.js';
+export { Budget } from './model/budget.js';
 export type { Abilities, Context, QuestionOptions, TokenInfo, WholeCall } from './model/context.js';
 export type { Annotations, Call, Middleware, Subscription } from './model/entry.js';
 export { ExactNumber, parseJson, roundNumbers, stringifyJson } from './model/exact-json.js';

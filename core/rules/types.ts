@@ -41,7 +41,7 @@ export interface RuleSettings {
   /** Pairs of tool names, across plugins. */
   readonly siblings?: readonly (readonly [string, string])[];
   /** Tools by name that are served already and are not judged now. The cost does not grow with them. */
-  readonly others?: ReadonlyMap<string, Subject>;
+  readonly others?: Pick<ReadonlySet<string>, 'has'>;
   /** Whether the operator dropped this tool, so that naming it is no mistake. */
   readonly overlooks?: (name: string) => boolean;
   /** Gives no warnings, and saves the time of the rules that could only warn. */
