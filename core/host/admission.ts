@@ -1,26 +1,21 @@
+// Stops startup when a required plugin is rejected, and words the reasons.
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
 import { badPlugin } from '../diagnostics/startup-error.js';
-import { describePlugin, type LoadedPlugin } from '../loader/assemble.js';
-import { accidentalCopies } from '../loader/sharing.js';
+import { describePlugin, type LoadedPlugin } from '../loader/loaded-plugin.js';
 import { describeFinding } from '../registry/findings.js';
 import type { Registry } from '../registry/index.js';
 import { isError } from '../registry/judging.js';
 
-/** The plugins that may be served. Logs the warnings, and throws with every reason if a required one may not. */
-export function admit(
+/** Logs the rules' warnings. Throws, with every reason, if a required plugin is not among `admitted`. */
+export function assertAdmitted(
   plugins: readonly LoadedPlugin[],
+  admitted: readonly LoadedPlugin[],
   registry: Registry,
   config: Config,
   log: Logger,
-): LoadedPlugin[] {
-  const admitted = plugins.filter((plugin) => registry.reserve(plugin));
-  const findings = [
-    ...plugins.flatMap((plugin) => registry.findingsOf(plugin)),
-    ...registry.ownFindings,
-    ...accidentalCopies(plugins),
-  ];
-  for (const finding of findings.filter((one) => !isError(one))) {
+): void {
+  for (const finding of registry.findings.filter((one) => !isError(one))) {
     log.warn({ plugin: finding.plugin, tool: finding.tool, rule: finding.rule }, describeFinding(finding));
   }
   const refusals = plugins
@@ -31,7 +26,6 @@ export function admit(
     else refusals.push(mistake);
   }
   if (refusals.length > 0) throw badPlugin('plugin-rejected', refusals.join('\n\n'));
-  return admitted;
 }
 
 export function reasonsToReject(plugin: LoadedPlugin, registry: Registry): string[] {

@@ -1,7 +1,8 @@
+// A generation is one load of the config: its running plugins, its snapshot and its settings. A reload makes the next.
 import { isDeepStrictEqual } from 'node:util';
 import type { Implementation } from '@modelcontextprotocol/server';
 import type { Config } from '../config/schema.js';
-import { assemble, type Environment } from '../loader/assemble.js';
+import type { Environment } from '../loader/instance.js';
 import type { Kind } from '../model/entry.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { CallSettings } from '../pipeline/run.js';
@@ -9,7 +10,7 @@ import type { Generation } from '../protocol/runtime.js';
 import { Workload } from '../time/deadline.js';
 import { Launch } from './launch.js';
 
-// The SDK's clients take a line of 10 MiB on stdio.
+/** The default of `limits.pageBytes`. The SDK's clients refuse a line over 10 MiB on stdio. */
 const PAGE_BYTES = 8 * 1024 * 1024;
 
 const toolsOf = (snapshot: Snapshot) => snapshot.list('tools', undefined);
@@ -18,7 +19,7 @@ const toolsOf = (snapshot: Snapshot) => snapshot.list('tools', undefined);
 export class RunningGeneration implements Generation {
   readonly info: Implementation;
   readonly settings: CallSettings;
-  readonly pageBytes: number | undefined;
+  readonly pageBytes: number;
   readonly calls = new Workload();
   snapshot: Snapshot;
 
@@ -27,18 +28,10 @@ export class RunningGeneration implements Generation {
     environment: Environment,
     earlier?: RunningGeneration,
   ): Promise<RunningGeneration> {
-    for (const warning of config.warnings) environment.log.warn(warning);
-    const running = earlier?.launch.assembly.plugins.filter((plugin) => earlier.launch.isLive(plugin));
-    const assembly = await assemble(
-      config,
-      environment,
-      running?.flatMap(({ instance }) => instance ?? []),
-    );
-    const launch = new Launch(assembly, config, environment.log, 'serve', earlier?.launch);
     const behindSearch = config.search
       ? (await import('../search/index.js')).withSearch(config.search, config.limits, environment.log)
       : undefined;
-    await launch.start(launch.admit());
+    const launch = await Launch.start(config, environment, 'serve', earlier?.launch);
     return new RunningGeneration(launch, config, behindSearch);
   }
 
@@ -61,12 +54,7 @@ export class RunningGeneration implements Generation {
       confirmByToken,
       auditsArguments: audit?.arguments === true,
     };
-    // Some clients read only the first page, so a catalog of classes alone stays in one however large it is.
-    const isAllClasses = launch.assembly.plugins.every(
-      ({ definition, instance }) =>
-        !definition?.sources && !instance?.declared.some(({ origin }) => origin !== 'class'),
-    );
-    this.pageBytes = limits.pageBytes ?? (isAllClasses ? undefined : PAGE_BYTES);
+    this.pageBytes = limits.pageBytes ?? PAGE_BYTES;
     this.snapshot = behindSearch?.(launch.registry.snapshot) ?? launch.registry.snapshot;
   }
 

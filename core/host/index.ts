@@ -56,7 +56,7 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
   const openHttp = config.transport === 'http' ? await prepareHttp() : undefined;
   const engine = await Engine.start(config, log, { hasOneClient: config.transport === 'stdio' });
   const { launch } = engine.current;
-  for (const { name, definition } of launch.assembly.plugins.filter((plugin) => launch.isLive(plugin))) {
+  for (const { name, definition } of launch.livePlugins) {
     log.info({ plugin: name, version: definition?.version }, 'plugin loaded');
   }
   launch.registry.lock.announce(log);

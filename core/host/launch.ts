@@ -2,11 +2,12 @@ import { setTimeout as pause } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
 import { badPlugin, badSetup, StartupError } from '../diagnostics/startup-error.js';
-import type { Assembly, LoadedPlugin } from '../loader/assemble.js';
-import type { PluginInstance } from '../loader/instance.js';
+import { type Assembly, assemble } from '../loader/assemble.js';
+import type { Environment, PluginInstance } from '../loader/instance.js';
+import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import { Registry } from '../registry/index.js';
 import { within } from '../time/deadline.js';
-import { admit, reasonsToReject, rejection } from './admission.js';
+import { assertAdmitted, reasonsToReject, rejection } from './admission.js';
 
 const DISPOSE_MS = 3000;
 const FIRST_RETRY_MS = 500;
@@ -14,34 +15,55 @@ const LONGEST_RETRY_MS = 30_000;
 
 export type PluginState =
   | { readonly state: 'starting' | 'up' }
-  /** `rejected` is for good. A plugin that is `down` may come up. */
+  /** `rejected` is final. A plugin that is `down` may still come up. */
   | { readonly state: 'down' | 'rejected'; readonly reason: string };
 
-/** Any but `serve` starts only sources and what they inject, waits for them all, and tries nothing twice. */
+/** `check` and `list` start only sources and what they inject, wait for all of them, and never retry. */
 export type Purpose = 'serve' | 'check' | 'list';
 
-/** How many launches use each instance. Across a reload, two may. */
-const users = new WeakMap<PluginInstance, number>();
+/** A reference count for each instance. During a reload, the old and the new plugins may share one. */
+const references = new WeakMap<PluginInstance, number>();
 
-/** An assembly's plugins, from their start to their stop. */
+/** Supervises the plugins of one config: starts them, retries those that fail, and stops them. */
 export class Launch {
   readonly registry: Registry;
   private readonly states = new Map<LoadedPlugin, PluginState>();
   private readonly firstTries = new Map<LoadedPlugin, Promise<void>>();
   private readonly retries = new Map<LoadedPlugin, Promise<void>>();
-  private readonly held = new Set<PluginInstance>();
-  /** By identity. Their tools must not vanish for a while, so the start waits for them, required or not. */
+  private readonly retained = new Set<PluginInstance>();
+  /** The identities of the plugins served before this reload. It waits for them, so that their tools never vanish. */
   private readonly servedBefore: ReadonlySet<string>;
   private readonly stopping = new AbortController();
   private stopped: Promise<void> | undefined;
 
-  constructor(
+  /**
+   * Loads the config's plugins, starts those that pass the rules, and makes the first snapshot. If that fails, it
+   * leaves nothing running. In a reload, `earlier` has the plugins that these are to replace.
+   */
+  static async start(
+    config: Config,
+    environment: Environment,
+    purpose: Purpose,
+    earlier?: Launch,
+  ): Promise<Launch> {
+    for (const warning of config.warnings) environment.log.warn(warning);
+    const running = earlier?.livePlugins.flatMap(({ instance }) => instance ?? []);
+    const assembly = await assemble(config, environment, running);
+    // The report of `check` has everything that would be logged.
+    const log = purpose === 'check' ? environment.log.child({}, { level: 'silent' }) : environment.log;
+    const launch = new Launch(assembly, config, log, purpose, earlier);
+    const admitted = assembly.plugins.filter((plugin) => launch.registry.reserve(plugin));
+    if (purpose !== 'check') assertAdmitted(assembly.plugins, admitted, launch.registry, config, log);
+    await launch.startAdmitted(admitted);
+    return launch;
+  }
+
+  private constructor(
     readonly assembly: Assembly,
     private readonly config: Config,
     private readonly log: Logger,
     private readonly purpose: Purpose,
-    /** In a reload: the launch that this one is to replace. */
-    earlier?: Launch,
+    earlier: Launch | undefined,
   ) {
     const served = [...(earlier?.states ?? [])].filter(([, { state }]) => state === 'up');
     this.servedBefore = new Set(served.map(([{ identity }]) => identity));
@@ -50,30 +72,11 @@ export class Launch {
     if (purpose !== 'list') this.registry.lock.assertPresent();
   }
 
-  /** Throws with every reason if a plugin that is required may not be served. */
-  admit(): LoadedPlugin[] {
-    return admit(this.assembly.plugins, this.registry, this.config, this.log);
+  get livePlugins(): LoadedPlugin[] {
+    return this.assembly.plugins.filter((plugin) => this.isLive(plugin));
   }
 
-  /** Starts the admitted plugins and makes the first snapshot. If that fails, it leaves nothing running. */
-  async start(admitted: readonly LoadedPlugin[]): Promise<void> {
-    const { shared, startOrder } = this.assembly;
-    try {
-      if (this.purpose === 'serve') {
-        await shared.start(this.config.limits.loadMs).catch((error) => {
-          throw badSetup('provider-failed', `In the config's providers: ${error.message}`);
-        });
-      }
-      await this.startAll(startOrder.filter((plugin) => admitted.includes(plugin)));
-      await this.reconsider(startOrder.filter((plugin) => !admitted.includes(plugin)));
-      this.registry.open();
-    } catch (error) {
-      await this.stop();
-      throw error;
-    }
-  }
-
-  /** Whether it is served, or still may be without another try. */
+  /** Whether the plugin is served, or its first start is still under way. */
   isLive(plugin: LoadedPlugin): boolean {
     return ['starting', 'up'].includes(this.states.get(plugin)?.state ?? '');
   }
@@ -99,36 +102,55 @@ export class Launch {
     this.stopping.abort();
     this.registry.close();
     const disposeMs = Math.min(DISPOSE_MS, this.config.limits.shutdownMs);
-    const instances = [...this.held].reverse().filter((instance) => this.letGo(instance));
+    for (const instance of this.retained) references.set(instance, (references.get(instance) ?? 1) - 1);
+    const instances = [...this.retained].reverse().filter((instance) => references.get(instance) === 0);
     // Sources started together, and one that hangs must not hold up the others.
-    const isApart = ({ recipe: { definition } }: PluginInstance) =>
+    const isIndependent = ({ spec: { definition } }: PluginInstance) =>
       definition.sources && !definition.exports && !definition.dependsOn;
-    await Promise.all(instances.filter(isApart).map((instance) => instance.stop(disposeMs)));
-    for (const instance of instances.filter((one) => !isApart(one))) await instance.stop(disposeMs);
+    await Promise.all(instances.filter(isIndependent).map((instance) => instance.stop(disposeMs)));
+    for (const instance of instances.filter((one) => !isIndependent(one))) await instance.stop(disposeMs);
     await this.assembly.shared.services.stop(disposeMs);
   }
 
+  private async startAdmitted(admitted: readonly LoadedPlugin[]): Promise<void> {
+    const { shared, startOrder } = this.assembly;
+    try {
+      if (this.purpose === 'serve') {
+        await shared.start(this.config.limits.loadMs).catch((error) => {
+          throw badSetup('provider-failed', `In the config's providers: ${error.message}`);
+        });
+      }
+      await this.startAll(startOrder.filter((plugin) => admitted.includes(plugin)));
+      await this.readmit(startOrder.filter((plugin) => !admitted.includes(plugin)));
+      this.registry.open();
+    } catch (error) {
+      await this.stop();
+      throw error;
+    }
+  }
+
+  /** Starts the plugins in order. Those with sources, and their dependents, start in parallel, as they may be slow. */
   private async startAll(plugins: readonly LoadedPlugin[]): Promise<void> {
-    const apart: LoadedPlugin[] = [];
+    const parallel: LoadedPlugin[] = [];
     for (const plugin of plugins) {
       const firstTry = this.tryFirst(plugin);
       this.firstTries.set(plugin, firstTry);
-      // It is awaited below, or else has been logged.
+      // A failure is either awaited below or already logged.
       firstTry.catch(() => {});
-      if (plugin.definition?.sources || plugin.dependencies.some((one) => apart.includes(one)))
-        apart.push(plugin);
+      if (plugin.definition?.sources || plugin.dependencies.some((one) => parallel.includes(one)))
+        parallel.push(plugin);
       else await firstTry;
     }
     const tries = (some: readonly LoadedPlugin[]) =>
       Promise.all(some.map((plugin) => this.firstTries.get(plugin)));
-    const needed = apart.filter(
+    const needed = parallel.filter(
       ({ required, identity }) => required || this.servedBefore.has(identity) || this.purpose !== 'serve',
     );
-    await Promise.all([tries(needed), within<unknown>(this.config.limits.joinMs, tries(apart), () => {})]);
+    await Promise.all([tries(needed), within<unknown>(this.config.limits.joinMs, tries(parallel), () => {})]);
   }
 
-  /** A plugin that lost a name to one that then failed to start gets it after all. */
-  private async reconsider(rejected: readonly LoadedPlugin[]): Promise<void> {
+  /** Gives rejected plugins a second chance: a name that one of them lost is free again if the winner failed to start. */
+  private async readmit(rejected: readonly LoadedPlugin[]): Promise<void> {
     if (rejected.length === 0) return;
     for (const [plugin, { state }] of this.states) if (state === 'down') this.registry.release(plugin);
     for (const plugin of rejected) {
@@ -139,10 +161,12 @@ export class Launch {
 
   private async tryFirst(plugin: LoadedPlugin): Promise<void> {
     this.states.set(plugin, { state: 'starting' });
-    this.hold(plugin.instance as PluginInstance);
+    const instance = plugin.instance as PluginInstance;
+    this.retained.add(instance);
+    references.set(instance, (references.get(instance) ?? 0) + 1);
     await Promise.allSettled(plugin.dependencies.map((dependency) => this.firstTries.get(dependency)));
     try {
-      await this.bringUp(plugin);
+      await this.startOne(plugin);
     } catch (error) {
       const { message, cause } = error as Error;
       if (this.stopping.signal.aborted) return;
@@ -164,14 +188,14 @@ export class Launch {
 
   private async retry(plugin: LoadedPlugin): Promise<void> {
     const { signal } = this.stopping;
-    // Backing off meanwhile would make it join long after them.
+    // Wait for its dependencies first. Backing off while they are down would delay it long after they are up.
     await Promise.all(plugin.dependencies.map((dependency) => this.retries.get(dependency)));
     for (let ms = FIRST_RETRY_MS; !signal.aborted; ms = Math.min(2 * ms, LONGEST_RETRY_MS)) {
       try {
         await pause(ms, undefined, { signal, ref: false });
         if (!this.registry.reserve(plugin))
           return this.reject(plugin, reasonsToReject(plugin, this.registry));
-        await this.bringUp(plugin);
+        await this.startOne(plugin);
         const version = plugin.definition?.version;
         return this.log.info({ plugin: plugin.name, version }, 'the plugin has started, and is served');
       } catch (error) {
@@ -181,13 +205,13 @@ export class Launch {
     }
   }
 
-  private async bringUp(plugin: LoadedPlugin): Promise<void> {
+  private async startOne(plugin: LoadedPlugin): Promise<void> {
     this.stopping.signal.throwIfAborted();
     const missing = plugin.dependencies.find((dependency) => this.states.get(dependency)?.state !== 'up');
     if (missing) throw new Error(`It depends on "${missing.name}", which is not running.`);
     const instance = plugin.instance as PluginInstance;
     await instance.start(this.purpose === 'serve' ? 'all' : 'sources');
-    // A source may start although what it reads from is down.
+    // A source can start while its upstream is down, so a required one must also be healthy.
     if (plugin.required && plugin.definition?.sources && this.purpose === 'serve') {
       const reason = await instance.health();
       if (reason !== undefined) throw new Error(reason);
@@ -200,17 +224,5 @@ export class Launch {
   private reject(plugin: LoadedPlugin, reasons: readonly string[]): void {
     this.states.set(plugin, { state: 'rejected', reason: reasons.join(' ') });
     this.log.error(rejection(plugin, reasons));
-  }
-
-  private hold(instance: PluginInstance): void {
-    this.held.add(instance);
-    users.set(instance, (users.get(instance) ?? 0) + 1);
-  }
-
-  /** Whether no other launch uses it. */
-  private letGo(instance: PluginInstance): boolean {
-    this.held.delete(instance);
-    users.set(instance, (users.get(instance) ?? 1) - 1);
-    return users.get(instance) === 0;
   }
 }

@@ -1,7 +1,7 @@
+// Loads a config without serving it, for the commands `check`, `list` and `lock`.
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
-import { assemble, type LoadedPlugin } from '../loader/assemble.js';
-import { accidentalCopies } from '../loader/sharing.js';
+import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { Entry, Kind } from '../model/entry.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Withheld } from '../registry/findings.js';
@@ -13,7 +13,7 @@ import { hostServicesOn } from './notifier.js';
 export interface SurveyedPlugin {
   readonly plugin: LoadedPlugin;
   readonly state: PluginState;
-  /** Every entry that was judged and is not withheld, whether or not it is served. */
+  /** Every entry that the rules checked and did not withhold, whether or not it is served. */
   readonly judged: readonly Entry[];
   readonly withheld: readonly Withheld[];
   readonly pins: Pins;
@@ -36,19 +36,8 @@ export async function survey(
   log: Logger,
   purpose: Exclude<Purpose, 'serve'>,
 ): Promise<Survey> {
-  for (const warning of config.warnings) log.warn(warning);
-  const assembly = await assemble(config, { log, hostServices: hostServicesOn({ publish() {} }) });
-  // The report of `check` has everything that would be logged.
-  const launch = new Launch(
-    assembly,
-    config,
-    purpose === 'check' ? log.child({}, { level: 'silent' }) : log,
-    purpose,
-  );
-  const { registry } = launch;
-  await launch.start(
-    purpose !== 'check' ? launch.admit() : assembly.plugins.filter((plugin) => registry.reserve(plugin)),
-  );
+  const launch = await Launch.start(config, { log, hostServices: hostServicesOn({ publish() {} }) }, purpose);
+  const { registry, assembly } = launch;
   try {
     const plugins = await Promise.all(
       assembly.plugins.map(async (plugin) => ({
@@ -62,12 +51,7 @@ export async function survey(
           .map(({ kind = 'tool', reason }) => ({ kind, reason })),
       })),
     );
-    const findings = [
-      ...assembly.plugins.flatMap((plugin) => registry.findingsOf(plugin)),
-      ...registry.ownFindings,
-      ...accidentalCopies(assembly.plugins),
-    ];
-    return { plugins, findings, snapshot: registry.snapshot };
+    return { plugins, findings: registry.findings, snapshot: registry.snapshot };
   } finally {
     await launch.stop();
   }

@@ -8,8 +8,8 @@ import { headersCheck, inputOfParams } from '../schema/input.js';
 import { outputOf } from '../schema/output.js';
 import { SchemaError } from '../schema/to-json-schema.js';
 import { UriTemplate } from '../schema/uri-template.js';
+import { buildEntry, type EntryContext, type EntryParts } from './build-entry.js';
 import { checkDeclaration, mistakeIn } from './declaration.js';
-import { type Draft, type Maker, toEntry } from './draft.js';
 
 const DECORATORS = { tool: '@Tool', prompt: '@Prompt', resource: '@Resource' };
 
@@ -17,7 +17,7 @@ const DECORATORS = { tool: '@Tool', prompt: '@Prompt', resource: '@Resource' };
 export function classEntry(
   kind: Kind,
   target: Class<Runnable>,
-  maker: Maker,
+  context: EntryContext,
   origin: Entry['origin'],
 ): Entry {
   const role = ownMetadata(target)?.role;
@@ -42,8 +42,8 @@ export function classEntry(
   const named = (some: ReadonlyMap<string, Field>) =>
     [...some].map(([key, { name = key, schema, description }]) => ({ name, schema, description }));
   const output = role.kind === 'tool' ? role.options.output : undefined;
-  const { resolve } = maker;
-  const draft: Draft = {
+  const { resolve } = context;
+  const parts: EntryParts = {
     kind,
     origin,
     options: role.options,
@@ -63,7 +63,7 @@ export function classEntry(
       params.get(name)?.complete?.(typed, { name, args, ctx, resolve }),
     locate: (param) => locate((params.get(param ?? '') ?? role).trace),
   };
-  return explained('listing', () => toEntry(draft, maker));
+  return explained('listing', () => buildEntry(parts, context));
 }
 
 function byWireName(fields: readonly Field[], source: Field['source']): Map<string, Field> {

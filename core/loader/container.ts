@@ -9,7 +9,7 @@ import { within } from '../time/deadline.js';
 import { circular, dependenciesOf, describeClass, isService, missing, nameOf } from './dependencies.js';
 import { Services } from './services.js';
 
-/** The services of the host, or of one plugin: a tsyringe container that is checked before anything is made. */
+/** The DI container of the host or of one plugin. It wraps tsyringe, and verifies dependencies before constructing any. */
 export class Container {
   /** The tokens that something has asked for. */
   readonly used = new Set<Token>();
@@ -19,10 +19,11 @@ export class Container {
   private readonly di: DependencyContainer;
   private readonly providers = new Map<Token, Provider>();
   /** By token: the container of the plugin that exports it. */
-  private readonly lenders = new Map<Token, () => Container>();
-  /** Dependencies first. */
+  private readonly exporters = new Map<Token, () => Container>();
+  /** The tokens whose dependencies are known to resolve, each after its dependencies. */
   private readonly verified = new Set<Token>();
-  private readonly making: Token[] = [];
+  /** The tokens being constructed now, outermost first. */
+  private readonly constructing: Token[] = [];
   private serving = false;
 
   constructor(
@@ -37,14 +38,14 @@ export class Container {
     const full = typeof provider === 'function' ? { token: provider, useClass: provider } : provider;
     const token = canonicalToken(full.token);
     this.declared.add(token);
-    this.lenders.delete(token);
+    this.exporters.delete(token);
     this.register(token, full);
   }
 
-  /** Takes a service from another plugin, which starts and stops it. */
-  borrow(token: Token, lender: () => Container): void {
-    this.lenders.set(token, lender);
-    this.di.register(token as Class, { useFactory: () => lender().resolve(token) });
+  /** Resolves a token from the container of another plugin, which starts and stops that service. */
+  importService(token: Token, exporter: () => Container): void {
+    this.exporters.set(token, exporter);
+    this.di.register(token as Class, { useFactory: () => exporter().resolve(token) });
   }
 
   /** Adds a class that gets a fresh instance each time. Throws if it could not be constructed. */
@@ -68,7 +69,7 @@ export class Container {
 
   resolve: Resolve = <T>(wanted: Token<T>): T => {
     const token = canonicalToken(wanted) as Class<T>;
-    if (!this.di.isRegistered(token)) this.verify(token, this.making.slice(-1));
+    if (!this.di.isRegistered(token)) this.verify(token, this.constructing.slice(-1));
     return this.di.resolve(token);
   };
 
@@ -82,7 +83,7 @@ export class Container {
   async startWithDependencies(token: Token, timeoutMs: number): Promise<void> {
     const provider = this.providers.get(token);
     if (!provider)
-      return (this.lenders.get(token)?.() ?? this.parent)?.startWithDependencies(token, timeoutMs);
+      return (this.exporters.get(token)?.() ?? this.parent)?.startWithDependencies(token, timeoutMs);
     for (const dependency of 'useClass' in provider ? dependenciesOf(provider.useClass) : [])
       await this.startWithDependencies(dependency, timeoutMs);
     await this.startOne(token, timeoutMs);
@@ -93,19 +94,22 @@ export class Container {
       if (this.services.isStopped) throw new Error('the host is stopping.');
       this.resolve(token);
       // A factory may have asked for services that nothing else has started.
-      for (const other of this.others()) await other.services.initialize();
+      for (const other of this.reachable()) await other.services.initialize();
       await this.services.initialize();
     };
     await within(timeoutMs, start(), () => {
       throw new Error(`it took more than ${timeoutMs} ms. Make it quicker, or raise limits.loadMs.`);
     }).catch((cause) => {
-      const culprit = this.services.abandonStart() ?? token;
-      throw new Error(`${nameOf(culprit)} failed to start: ${describeThrown(cause)}`, { cause });
+      const failed = this.services.abandonStart() ?? token;
+      throw new Error(`${nameOf(failed)} failed to start: ${describeThrown(cause)}`, { cause });
     });
   }
 
-  private others(): Container[] {
-    return [...(this.parent ? [this.parent] : []), ...[...this.lenders.values()].map((lender) => lender())];
+  private reachable(): Container[] {
+    return [
+      ...(this.parent ? [this.parent] : []),
+      ...[...this.exporters.values()].map((exporter) => exporter()),
+    ];
   }
 
   private register(token: Token, provider: Provider): void {
@@ -120,8 +124,8 @@ export class Container {
   }
 
   private make(token: Token, provider: Provider): { readonly value: unknown } {
-    if (this.making.includes(token)) throw circular([...this.making, token]);
-    this.making.push(token);
+    if (this.constructing.includes(token)) throw circular([...this.constructing, token]);
+    this.constructing.push(token);
     try {
       const value =
         'useValue' in provider
@@ -131,17 +135,17 @@ export class Container {
             : new provider.useClass(
                 ...dependenciesOf(provider.useClass).map((dependency) => this.resolve(dependency)),
               );
-      // A factory may only pass on another service, which must not start twice.
-      const isHeld = [this, ...this.others()].some(({ services }) => services.holds(value));
+      // A factory may return an existing service as an alias, and that service must not start twice.
+      const isHeld = [this, ...this.reachable()].some(({ services }) => services.holds(value));
       return isHeld ? { value } : this.services.add(token, value);
     } finally {
-      this.making.pop();
+      this.constructing.pop();
     }
   }
 
   private verify(token: Token, dependents: readonly Token[]): void {
     if (dependents.length > 0) this.used.add(token);
-    if (this.verified.has(token) || this.lenders.has(token)) return;
+    if (this.verified.has(token) || this.exporters.has(token)) return;
     if (dependents.includes(token)) throw circular([...dependents, token]);
     if (!this.providers.has(token)) {
       if (this.parent?.declared.has(token)) return;

@@ -5,8 +5,8 @@ import type { Entry, Input, Kind } from '../model/entry.js';
 import { inputOf, inputOfParams } from '../schema/input.js';
 import { outputOf } from '../schema/output.js';
 import { UriTemplate } from '../schema/uri-template.js';
+import { buildEntry, type EntryContext, type EntryParts } from './build-entry.js';
 import { mistakeIn, problemsInOptions } from './declaration.js';
-import { type Draft, type Maker, toEntry } from './draft.js';
 
 const DEFINERS = { tool: 'defineTool', prompt: 'definePrompt', resource: 'defineResource' };
 
@@ -16,7 +16,7 @@ let noParameters: Input | undefined;
 export function definitionEntry(
   kind: Kind,
   definition: Definition,
-  maker: Maker,
+  context: EntryContext,
   origin: Entry['origin'],
 ): Entry {
   try {
@@ -24,14 +24,18 @@ export function definitionEntry(
       throw new Error(`it is listed under ${kind}s. Move it to ${definition.kind}s.`);
     const problems = problemsInOptions(kind, definition.data, 'definition');
     if (problems) throw new Error(problems);
-    return toEntry({ origin, ...draftOf(definition, maker, origin) }, maker);
+    return buildEntry({ origin, ...partsOf(definition, context, origin) }, context);
   } catch (error) {
     const name = `${DEFINERS[definition.kind]} "${definition.data?.name}"`;
     throw mistakeIn({ name }, definition.trace, (error as Error).message);
   }
 }
 
-function draftOf(definition: Definition, { resolve }: Maker, origin: Entry['origin']): Omit<Draft, 'origin'> {
+function partsOf(
+  definition: Definition,
+  { resolve }: EntryContext,
+  origin: Entry['origin'],
+): Omit<EntryParts, 'origin'> {
   const { kind, data, trace } = definition;
   const template = kind === 'resource' ? templateOf(data.uri) : undefined;
   const input = data.input === undefined ? impliedInput(template) : inputOf(data.input);

@@ -1,3 +1,4 @@
+// One running copy of a plugin: its DI container, the entries that it declares and those that it publishes.
 import type { Logger } from 'pino';
 import type { Runnable } from '../authoring/decorators.js';
 import { type Definition, isDefinition } from '../authoring/definitions.js';
@@ -8,32 +9,32 @@ import type { Plugin, Provider } from '../authoring/plugin.js';
 import type { EntryFilter } from '../config/names.js';
 import { type Entry, KINDS, type Kind } from '../model/entry.js';
 import { Secrets } from '../secrets/secrets.js';
+import type { EntryContext } from './build-entry.js';
 import { classEntry } from './class-entry.js';
 import { Container } from './container.js';
 import { definitionEntry } from './definition-entry.js';
-import type { Maker } from './draft.js';
 import { PluginSecrets } from './plugin-secrets.js';
 import { ToolSelection } from './tool-selection.js';
 
 type Member = Class<Runnable> | Definition;
 
-/** All that an instance is made from. With an equal one, a running instance can outlive a reload. */
-export interface Recipe {
+/** What the config says of an instance. A reload can keep a running instance whose spec is unchanged. */
+export interface InstanceSpec {
   readonly definition: Plugin;
   readonly options: unknown;
   readonly filter: EntryFilter | undefined;
   readonly setup: Pick<Setup, 'name' | 'folder' | 'search' | 'hiddenHeaders' | 'limits'>;
 }
 
-export interface Wiring {
+/** What the host gives to all plugins. It outlives a reload. */
+export interface Environment {
   readonly log: Logger;
-  readonly shared: Container;
-  /** Providers that beat the plugin's own. They are in `shared`. */
-  readonly overrides: readonly Provider[];
-  /** The host's services that are this plugin's own. */
-  readonly providers: readonly Provider[];
-  /** The plugins that its `dependsOn` names. */
-  readonly dependencies: readonly PluginInstance[];
+  /** Services that every plugin may inject, such as `Notifier`. */
+  readonly hostServices: readonly Provider[];
+  /** Services of which each plugin gets its own. */
+  readonly pluginServices?: (plugin: string) => readonly Provider[];
+  /** Providers that replace the plugins' own, such as a test's mocks. */
+  readonly overrides?: readonly Provider[];
 }
 
 /** What a source last published, as entries. */
@@ -49,7 +50,7 @@ const NOTHING: Published = { entries: [], toolNames: new Set(), withheld: [] };
 /** One plugin with one set of options: its entries and its services. */
 export class PluginInstance {
   readonly declared: Entry[] = [];
-  /** Why it cannot be served, the rules aside. */
+  /** Mistakes in its classes, definitions and providers. Any of them keeps it from being served. */
   readonly failures = new Set<string>();
   /** Called after each publish. */
   readonly listeners = new Set<() => void>();
@@ -58,25 +59,30 @@ export class PluginInstance {
   hiddenHeaders: readonly string[];
   container: Container;
   readonly secrets: PluginSecrets;
-  private readonly maker: Maker;
+  private readonly entryContext: EntryContext;
+  private readonly ownServices: readonly Provider[];
   private readonly selection: ToolSelection;
   private entries = new WeakMap<Member, Entry>();
-  private life = new AbortController();
+  private lifetime = new AbortController();
   private starting: Promise<void> | undefined;
 
   constructor(
-    readonly recipe: Recipe,
-    readonly wiring: Wiring,
+    readonly spec: InstanceSpec,
+    private readonly environment: Environment,
+    readonly shared: Container,
+    /** The plugins that its `dependsOn` names. */
+    private readonly dependencies: readonly PluginInstance[],
   ) {
-    const { definition, options, setup, filter } = recipe;
+    const { definition, options, setup, filter } = spec;
     this.hiddenHeaders = setup.hiddenHeaders;
     this.secrets = new PluginSecrets(options, definition.foreign === true);
-    const log = this.secrets.masking(wiring.log);
+    const log = this.secrets.masking(environment.log.child({ plugin: setup.name }));
     const secrets = this.secrets.unsent;
     const owner = { name: setup.name, log, secrets, middleware: definition.middleware ?? [] };
-    this.maker = { owner, resolve: (token) => this.container.resolve(token) };
+    this.entryContext = { owner, resolve: (token) => this.container.resolve(token) };
     this.selection = new ToolSelection(filter, definition.tools?.map(nameOf) ?? []);
-    this.container = this.wire();
+    this.ownServices = environment.pluginServices?.(setup.name) ?? [];
+    this.container = this.createContainer();
     for (const [kind, member] of this.kept(definition)) {
       this.attempt(() => this.declared.push(this.toEntry(kind, member, false)));
     }
@@ -94,7 +100,7 @@ export class PluginInstance {
   /** Starts every service, or only the sources and what they inject. After a failure it can be started again. */
   start(which: 'all' | 'sources'): Promise<void> {
     this.starting ??= this.startServices(which).catch(async (error) => {
-      await this.stop(Math.min(3000, this.recipe.setup.limits.loadMs));
+      await this.stop(Math.min(3000, this.spec.setup.limits.loadMs));
       this.starting = undefined;
       throw Object.assign(error, { message: this.secrets.unlogged.mask(error.message) });
     });
@@ -108,33 +114,33 @@ export class PluginInstance {
   }
 
   async stop(disposeMs: number): Promise<void> {
-    this.life.abort();
+    this.lifetime.abort();
     await this.container.services.stop(disposeMs);
   }
 
   private async startServices(which: 'all' | 'sources'): Promise<void> {
-    if (this.life.signal.aborted) {
-      this.life = new AbortController();
+    if (this.lifetime.signal.aborted) {
+      this.lifetime = new AbortController();
       this.entries = new WeakMap();
       this.published = NOTHING;
-      this.container = this.wire();
+      this.container = this.createContainer();
     }
-    const { definition, setup } = this.recipe;
+    const { definition, setup } = this.spec;
     if (which === 'all') return this.container.start(setup.limits.loadMs);
     for (const source of definition.sources ?? [])
       await this.container.startWithDependencies(source, setup.limits.loadMs);
   }
 
-  private wire(): Container {
-    const { definition, options, setup } = this.recipe;
-    const { shared, overrides, dependencies } = this.wiring;
-    const { log } = this.maker.owner;
-    const { signal } = this.life;
-    const container = new Container(log, shared);
+  private createContainer(): Container {
+    const { definition, options, setup } = this.spec;
+    const { overrides = [] } = this.environment;
+    const { log } = this.entryContext.owner;
+    const { signal } = this.lifetime;
+    const container = new Container(log, this.shared);
     const isOverridden = (token: Token) => overrides.some((override) => tokenOf(override) === token);
-    for (const lender of dependencies) {
-      for (const token of lender.recipe.definition.exports ?? []) {
-        if (!isOverridden(token)) container.borrow(token, () => lender.container);
+    for (const dependency of this.dependencies) {
+      for (const token of dependency.spec.definition.exports ?? []) {
+        if (!isOverridden(token)) container.importService(token, () => dependency.container);
       }
     }
     const publisher: Publisher = { publish: (publication) => signal.aborted || this.publish(publication) };
@@ -154,7 +160,7 @@ export class PluginInstance {
           keeps: (tool) => this.selection.ask(tool),
         } satisfies Setup,
       },
-      ...this.wiring.providers,
+      ...this.ownServices,
       ...(definition.sources ? [{ token: Publisher, useValue: publisher }, ...definition.sources] : []),
       ...(definition.providers ?? []),
     ]) {
@@ -170,13 +176,13 @@ export class PluginInstance {
 
   private publish(publication: Publication): void {
     const entries: Entry[] = [];
-    const { tools = [], withheld: unmade = [] } = publication;
-    const withheld = unmade.filter(
+    const { tools = [], withheld: reported = [] } = publication;
+    const withheld = reported.filter(
       ({ kind = 'tool', name }) => kind !== 'tool' || this.selection.keeps(name),
     );
     this.selection.notePublished([
       ...tools.map(nameOf),
-      ...unmade.flatMap(({ kind = 'tool', name }) => (kind === 'tool' ? name : [])),
+      ...reported.flatMap(({ kind = 'tool', name }) => (kind === 'tool' ? name : [])),
     ]);
     for (const [kind, member] of this.kept(publication)) {
       try {
@@ -194,16 +200,16 @@ export class PluginInstance {
 
   private toEntry(kind: Kind, member: Member, isPublished: boolean): Entry {
     if (isDefinition(member)) {
-      // What others wrote cannot be mended at the line that passes it on.
-      const definition = isPublished && this.recipe.definition.foreign ? { ...member, trace: {} } : member;
-      return definitionEntry(kind, definition, this.maker, isPublished ? 'source' : 'definition');
+      // Drop the source location: it would point at the plugin that relays the definition, not at its author.
+      const definition = isPublished && this.spec.definition.foreign ? { ...member, trace: {} } : member;
+      return definitionEntry(kind, definition, this.entryContext, isPublished ? 'source' : 'definition');
     }
     if (typeof member !== 'function')
       throw new Error(
         'It is no class or definition. Make it with defineTool, definePrompt or defineResource.',
       );
     if (isPublished) this.container.addTransient(member);
-    return classEntry(kind, member, this.maker, isPublished ? 'source' : 'class');
+    return classEntry(kind, member, this.entryContext, isPublished ? 'source' : 'class');
   }
 
   private *kept(lists: Pick<Plugin, 'tools' | 'prompts' | 'resources'>): Iterable<[Kind, Member]> {
@@ -213,7 +219,7 @@ export class PluginInstance {
     }
   }
 
-  // One class's mistake must not hide the next one's.
+  /** Records what `step` throws and goes on, so that one start reports every class's mistake. */
   private attempt(step: () => unknown): void {
     try {
       step();

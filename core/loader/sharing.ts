@@ -1,12 +1,13 @@
+// Dependencies between plugins: the start order from `dependsOn`, and a warning for a service that is copied, not shared.
 import { sep } from 'node:path';
 import { OPTIONS, type Token } from '../authoring/injection.js';
 import { ownMetadata } from '../authoring/metadata.js';
 import { locate } from '../diagnostics/location.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import type { Finding } from '../rules/index.js';
-import type { LoadedPlugin } from './assemble.js';
 import { isSamePlugin } from './definition.js';
 import { dependenciesOf, isService, nameOf } from './dependencies.js';
+import type { LoadedPlugin } from './loaded-plugin.js';
 
 /** Fills in each plugin's `dependencies`, and gives the plugins with each after those that it depends on. */
 export function inDependencyOrder(plugins: readonly LoadedPlugin[]): LoadedPlugin[] {

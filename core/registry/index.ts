@@ -5,6 +5,7 @@ import type { Config } from '../config/schema.js';
 import { nameMatcher, toolFilter } from '../config/tool-filter.js';
 import type { LoadedPlugin } from '../loader/assemble.js';
 import { isSamePlugin } from '../loader/definition.js';
+import { accidentalCopies } from '../loader/sharing.js';
 import type { Caller } from '../model/caller.js';
 import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
 import type { Share, Snapshot } from '../model/snapshot.js';
@@ -42,7 +43,7 @@ export class Registry {
 
   /** Tailors and judges what the plugins declare. */
   constructor(
-    plugins: readonly LoadedPlugin[],
+    private readonly plugins: readonly LoadedPlugin[],
     private readonly config: Config,
     private readonly log: Logger,
     wantsAdvice: boolean,
@@ -82,6 +83,15 @@ export class Registry {
       kind !== 'tool' ||
       (keeps(listing.name) && (!config.tools.readOnly || listing.annotations?.readOnlyHint === true));
     this.snapshot = new SharesSnapshot([], config);
+  }
+
+  get findings(): Finding[] {
+    const { plugins } = this;
+    return [
+      ...plugins.flatMap((plugin) => this.findingsOf(plugin)),
+      ...this.ownFindings,
+      ...accidentalCopies(plugins),
+    ];
   }
 
   /** The findings that are about the config and no plugin. */

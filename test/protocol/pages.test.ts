@@ -57,7 +57,7 @@ describe.each(ERAS)('for a client of $era', ({ open }) => {
   });
 });
 
-it('by default a catalog of classes is one page however large, and one of definitions is not', async () => {
+it('by default a page holds 8 MiB, of classes as of definitions', async () => {
   const _meta = { padding: 'x'.repeat(3 * 1024 * 1024) };
   const names = NAMES.slice(0, 3);
   const classes = names.map((name) => {
@@ -74,6 +74,6 @@ it('by default a catalog of classes is one page however large, and one of defini
     });
     return pagesOf(await ERAS[1].open(url), 'tools/list', 'tools');
   };
-  expect(await listed(classes)).toEqual([names]);
+  expect(await listed(classes)).toEqual([['a', 'b'], ['c']]);
   expect(await listed(names.map((name) => tool(name, { _meta })))).toEqual([['a', 'b'], ['c']]);
 });

@@ -1,3 +1,4 @@
+// Builds an entry and its listing, the same way for decorated classes and for definitions.
 import type { Resolve } from '../authoring/injection.js';
 import type { Described, ResourceOptions, ToolOptions } from '../authoring/metadata.js';
 import type { Entry, Input, Kind, Listing, Owner } from '../model/entry.js';
@@ -9,14 +10,14 @@ import { withApp } from './app.js';
 // Comparing or sending a far deeper listing overflows the stack.
 const DEEPEST = 256;
 
-/** What making an entry needs of its plugin. */
-export interface Maker {
+/** The plugin that an entry is built for, and how to get its services. */
+export interface EntryContext {
   readonly owner: Owner;
   readonly resolve: Resolve;
 }
 
-/** What a class and a definition each boil down to. */
-export interface Draft
+/** What is read from a decorated class or a definition. */
+export interface EntryParts
   extends Pick<
     Entry,
     'kind' | 'origin' | 'input' | 'output' | 'template' | 'checkHeaders' | 'handle' | 'complete' | 'locate'
@@ -31,8 +32,8 @@ export interface Draft
 }
 
 /** Throws if clients would refuse the listing, and with it the whole list. */
-export function toEntry(draft: Draft, { owner, resolve }: Maker): Entry {
-  const { options, ...parts } = draft;
+export function buildEntry(parts: EntryParts, { owner, resolve }: EntryContext): Entry {
+  const { options, ...fields } = parts;
   const {
     scopes = [],
     timeoutMs,
@@ -44,11 +45,11 @@ export function toEntry(draft: Draft, { owner, resolve }: Maker): Entry {
     unlisted,
     subscribe,
   } = options;
-  const listing = listingOf(draft);
+  const listing = listingOf(parts);
   const freeForm = [options.annotations, options.icons, options._meta, ...Object.values(options.extra ?? {})];
   if (freeForm.some((field) => isDeeperThan(field, DEEPEST)))
     throw new Error(`a field of its listing nests over ${DEEPEST} deep. Flatten it.`);
-  if (options.extra || options.icons || options._meta) checkListing(parts.kind, listing);
+  if (options.extra || options.icons || options._meta) checkListing(fields.kind, listing);
   const problem = listing.inputSchema && problemInParamHeaders(listing.inputSchema);
   if (problem) throw new Error(problem);
   const entry: Entry = {
@@ -67,12 +68,12 @@ export function toEntry(draft: Draft, { owner, resolve }: Maker): Entry {
     readsLinks: options.readsLinks,
     subscribe: subscribe && ((subscription) => subscribe({ ...subscription, resolve })),
     // Last: on Node 20, a literal that starts with a spread gets a hidden class of its own each time.
-    ...parts,
+    ...fields,
   };
   return options.app ? withApp(entry, options.app) : entry;
 }
 
-function listingOf({ kind, options, input, output, template }: Draft): Listing {
+function listingOf({ kind, options, input, output, template }: EntryParts): Listing {
   const { name, title, description, mimeType, uri, annotations, icons, _meta, extra } = options;
   return {
     ...(kind === 'resource' && (template ? { uriTemplate: uri } : { uri })),
