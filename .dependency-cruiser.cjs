@@ -7,7 +7,7 @@ const LAYERS = [
   'protocol',
   'tasks|search|pipeline',
   'registry',
-  'auth|cluster|audit',
+  'auth|cluster|audit|store',
   'loader|config',
   'rules',
   'authoring',

@@ -17,6 +17,7 @@ import {
   rulesSchema,
 } from './plugin-entry.js';
 import { SHORTHAND_KEYS } from './shorthand.js';
+import { storeKeySchema, storeSchema } from './store.js';
 import { tasksSchema } from './tasks.js';
 import { withoutNegations } from './tool-filter.js';
 import { VERSION } from './version.js';
@@ -67,6 +68,8 @@ export const configSchema = z.strictObject({
   auth: authSchema.optional(),
   audit: auditSchema.optional(),
   limits: limitsSchema.prefault({}),
+  store: storeSchema.optional(),
+  storeKey: storeKeySchema.optional(),
   tasks: tasksSchema.optional(),
   cluster: clusterSchema.prefault({}),
   log: z

@@ -18,6 +18,7 @@ import { Subscriptions } from '../pipeline/subscriptions.js';
 import { ClientRoots } from '../protocol/roots.js';
 import type { Runtime } from '../protocol/runtime.js';
 import { changedKinds } from '../registry/index.js';
+import { type Database, hostStore } from '../store/index.js';
 import { within } from '../time/deadline.js';
 import { Announcer } from './announcer.js';
 import { RunningGeneration } from './generation.js';
@@ -55,6 +56,7 @@ export class Engine implements Runtime {
       callsPerMinute: limits.callsPerMinute,
     });
     const roots = new ClientRoots(hasOneClient);
+    const store = hostStore(config, log);
     const environment = { log, overrides, hostServices: hostServicesOn(cluster.bus, roots) };
     let engine: Engine | undefined;
     try {
@@ -65,11 +67,12 @@ export class Engine implements Runtime {
         audit,
         environment,
         roots,
+        store,
       );
       await engine.tasks.resume();
       return engine;
     } catch (error) {
-      await (engine?.stop() ?? Promise.all([cluster.close(), audit.close()]));
+      await (engine?.stop() ?? Promise.all([cluster.close(), audit.close(), store.close()]));
       throw error;
     }
   }
@@ -81,6 +84,7 @@ export class Engine implements Runtime {
     readonly audit: Audit,
     private readonly environment: Environment,
     readonly roots: ClientRoots,
+    readonly store: Database,
   ) {
     this.log = environment.log;
     this.claims = cluster;
@@ -193,6 +197,7 @@ export class Engine implements Runtime {
     await within<unknown>(1000, Promise.all(generations.map(({ calls }) => calls.idle())), () => {});
     await Promise.all(generations.map(({ launch }) => launch.stop()));
     await Promise.all([this.cluster.close(), this.audit.close()]);
+    await this.store.close();
   }
 }
 

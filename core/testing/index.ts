@@ -40,6 +40,8 @@ export interface TestHostOptions
     | 'tools'
     | 'search'
     | 'tasks'
+    | 'store'
+    | 'storeKey'
     | 'unscoped'
     | 'limits'
     | 'log'
@@ -106,7 +108,13 @@ export async function createTestHost({
   const isLoose = (entry: unknown) => typeof entry === 'function' || isDefinition(entry);
   const loose = plugins.filter(isLoose);
   const entries = [...plugins.filter((entry) => !isLoose(entry)), ...(loose.length > 0 ? [loose] : [])];
-  const config = parseConfig({ log: { level: 'error' }, lock: 'off', ...settings, plugins: entries });
+  const config = parseConfig({
+    log: { level: 'error' },
+    lock: 'off',
+    store: ':memory:',
+    ...settings,
+    plugins: entries,
+  });
   if (config.plugins.some(({ use }) => typeof use === 'string')) {
     throw badSetup('usage', 'createTestHost takes no paths or package names. Import the plugin and pass it.');
   }

@@ -1,0 +1,23 @@
+// The config keys `store` and `storeKey`.
+import { z } from 'zod';
+
+export function isPostgresUrl(store: string): boolean {
+  return /^postgres(ql)?:\/\//i.test(store);
+}
+
+// A mistyped URL must not become a file's name, which would be logged with its password.
+const isUrlLike = (store: string) => /^[\w+]{2,}:|:\/\//.test(store);
+
+export const storeSchema = z
+  .string()
+  .trim()
+  .min(1)
+  .refine(
+    (store) => (isPostgresUrl(store) ? URL.canParse(store) : store === ':memory:' || !isUrlLike(store)),
+    "Write a SQLite file's path, or a URL such as postgres://user:password@host/database, with any special characters of the password percent-encoded",
+  );
+
+export const storeKeySchema = z
+  .string()
+  .trim()
+  .refine((key) => Buffer.byteLength(key) >= 32, 'Use at least 32 bytes, as from `openssl rand -hex 32`');

@@ -1,0 +1,106 @@
+// A database that is opened on first use, and that keeps each namespace's tables migrated.
+import { statSync } from 'node:fs';
+import type { Logger } from 'pino';
+import { type Migration, type Queries, StoreError, type Tables } from '../model/tables.js';
+import type { Backend } from './backend.js';
+
+export type Location = 'memory' | { readonly file: string } | { readonly url: string };
+
+export interface DatabaseOptions {
+  readonly log: Logger;
+  /** The config's `storeKey`. */
+  readonly key?: string;
+  /** Whether the config names this database. */
+  readonly isExplicit?: boolean;
+}
+
+export interface NamespaceTables<Schema> extends Tables<Schema> {
+  /** With `lock`, PostgreSQL makes it wait only for the writes that name the same lock. */
+  write<Result>(queries: Queries<Schema, Result>, lock?: string): Promise<Result>;
+}
+
+export class Database {
+  /** Its path, or its URL without the user, password and query. Safe to log. */
+  readonly name: string;
+  /** The SQLite file, if it is one. */
+  readonly file: string | undefined;
+  readonly isPostgres: boolean;
+  readonly isExplicit: boolean;
+  private backend: Promise<Backend> | undefined;
+  /** Stands in for this one when tables are read that were never written. */
+  private blank: Database | undefined;
+  private isClosed = false;
+
+  constructor(
+    private readonly location: Location,
+    readonly options: DatabaseOptions,
+  ) {
+    this.isExplicit = options.isExplicit ?? false;
+    this.isPostgres = location !== 'memory' && 'url' in location;
+    this.file = location !== 'memory' && 'file' in location ? location.file : undefined;
+    this.name = nameOf(location);
+  }
+
+  /** False if it is certainly empty, as a file that is not there. This loads and creates nothing. */
+  exists(): boolean {
+    if (this.file === undefined) return this.isPostgres || this.backend !== undefined;
+    try {
+      return statSync(this.file, { throwIfNoEntry: false }) !== undefined;
+    } catch {
+      // A file that cannot be seen is not an empty store. Opening it reports why.
+      return true;
+    }
+  }
+
+  /** The tables of `namespace`. Their names in the database get a prefix, so that namespaces never clash. */
+  tables<Schema>(namespace: string, migrations: readonly Migration[]): NamespaceTables<Schema> {
+    const run = async <Result>(queries: Queries<Schema, Result>, lock?: string): Promise<Result> => {
+      const readBlank = () => {
+        this.blank ??= new Database('memory', this.options);
+        return this.blank.tables<Schema>(namespace, migrations).read(queries);
+      };
+      const isRead = lock === undefined;
+      this.checkOpen();
+      if (isRead && this.file !== undefined && !this.exists()) return readBlank();
+      const [backend, { Namespace }] = await Promise.all([this.open(), import('./namespace.js')]);
+      const tables = new Namespace<Schema>(backend, namespace, migrations);
+      for (;;) {
+        const outcome = await tables.run(queries, lock);
+        if ('result' in outcome) return outcome.result;
+        if (isRead && outcome.version === 0 && this.location !== 'memory') return readBlank();
+        await tables.migrate();
+      }
+    };
+    return { read: (queries) => run(queries), write: (queries, lock = '') => run(queries, lock) };
+  }
+
+  /** Lets the transactions that have begun finish. Later ones are refused. */
+  async close(): Promise<void> {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    const backend = await this.backend?.catch(() => undefined);
+    await Promise.all([backend?.close(), this.blank?.close()]);
+  }
+
+  private checkOpen(): void {
+    if (this.isClosed)
+      throw new StoreError('closed', `The store ${this.name} is closed: the host has stopped.`);
+  }
+
+  private open(): Promise<Backend> {
+    const { location, name } = this;
+    if (!this.backend && location !== 'memory') this.options.log.info(`using the store ${name}`);
+    this.backend ??=
+      location !== 'memory' && 'url' in location
+        ? import('./postgres.js').then(({ Postgres }) => new Postgres(location.url, name))
+        : import('./sqlite.js').then(({ Sqlite }) => new Sqlite(this.file, name));
+    return this.backend;
+  }
+}
+
+function nameOf(location: Location): string {
+  if (location === 'memory') return 'in memory';
+  if ('file' in location) return location.file;
+  const { protocol, host, pathname } = new URL(location.url);
+  return `${protocol}//${host}${pathname}`;
+}
