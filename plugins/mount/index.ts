@@ -8,6 +8,10 @@ export { serverEntries } from './client-files/entries.js';
 export const login: typeof import('./oauth/login.js').login = async (...args) =>
   (await import('./oauth/login.js')).login(...args);
 
+/** Lists a server's tools once, for `check`. Its code is loaded only when it is called. */
+export const listTools: typeof import('./list-tools.js').listTools = async (...args) =>
+  (await import('./list-tools.js')).listTools(...args);
+
 /** Serves one MCP server. Each entry of the config's `mcpServers` is an instance of it. */
 export default definePlugin({
   name: 'mount',

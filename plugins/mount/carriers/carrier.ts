@@ -42,9 +42,15 @@ export interface Target {
   /** The largest message that is read. */
   readonly messageBytes: number;
   readonly budget: DownloadBudget;
+  /** Sends only the entry's headers, and never looks for a stored sign-in. */
+  readonly isAnonymous?: boolean;
 }
 
-export function targetOf({ name, folder, limits }: Setup, options: Options, secrets: Secrets): Target {
+export function targetOf(
+  { name, folder, limits }: Pick<Setup, 'name' | 'folder' | 'limits'>,
+  options: Options,
+  secrets: Secrets,
+): Target {
   const messageBytes = Math.max(2 * limits.resultBytes, LEAST_MESSAGE_BYTES);
   return { name, folder, options, secrets, messageBytes, budget: new DownloadBudget(limits.downloadBytes) };
 }

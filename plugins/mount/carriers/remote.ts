@@ -23,7 +23,8 @@ export class Remote {
     const { url, headers } = moveLogin(address, Object.entries(given));
     this.url = url;
     this.headers = headers;
-    if (oauth || !headers.authorization) this.credentials = credentialsFor(target, url, log);
+    if (!target.isAnonymous && (oauth || !headers.authorization))
+      this.credentials = credentialsFor(target, url, log);
   }
 
   /** What an error in sending a request, or in reading its answer, means for that request. */

@@ -58,7 +58,9 @@ export class Dialer {
       const mayBeSse = !type && error instanceof NoAnswer && error.kind === 'refused';
       if (!mayBeSse) throw error;
       return open(new SseCarrier(new Connection(remote)), false).catch((second) => {
-        throw second instanceof NoAnswer && second.kind === 'unreachable' ? second : error;
+        const saysMore =
+          second instanceof NoAnswer && (second.kind === 'unreachable' || second.details.status === 403);
+        throw saysMore ? second : error;
       });
     });
   }

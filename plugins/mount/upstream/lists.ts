@@ -19,7 +19,11 @@ export type ListName = keyof typeof LISTS;
 export const LIST_NAMES = Object.keys(LISTS) as ListName[];
 
 /** Every item of every page, unchecked. A cursor that comes a second time ends the list. */
-export async function readList(session: Session, name: ListName, listBytes: number): Promise<unknown[]> {
+export async function readList(
+  session: Pick<Session, 'offers' | 'request'>,
+  name: ListName,
+  listBytes: number,
+): Promise<unknown[]> {
   const { method, capability } = LISTS[name];
   if (!session.offers(capability)) return [];
   const pages: unknown[][] = [];

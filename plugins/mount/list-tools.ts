@@ -1,0 +1,80 @@
+// Lists one server's tools without mounting it, for `flowforge-mcp check --url` and `check -- COMMAND`.
+import { once } from 'node:events';
+import { type Logger, RpcError, type Secrets, type Setup } from 'flowforge-mcp';
+import { targetOf } from './carriers/carrier.js';
+import { messageOf, NoAnswer } from './no-answer.js';
+import { DAY_MS, optionsSchema } from './options.js';
+import { addSecretsOf } from './secrets.js';
+import { Dialer } from './upstream/dialer.js';
+import { readList } from './upstream/lists.js';
+import { METHOD_NOT_FOUND, type RpcPeer } from './upstream/rpc-peer.js';
+import type { Session } from './upstream/session.js';
+
+export interface ListSettings extends Pick<Setup, 'folder' | 'limits'> {
+  /** For everything from connecting to the last page. */
+  readonly timeoutMs: number;
+  /** Masked in a failure, together with those of the entry. */
+  readonly secrets: Secrets;
+  readonly log: Logger;
+}
+
+const IGNORED_EVENTS = { notice() {}, roots: () => undefined, lost() {}, doubt() {} };
+
+/**
+ * Every tool of the server in this `mcpServers` entry, however badly formed. The connection is closed, and a child
+ * has exited, by the time this settles. It rejects with an error whose `details` may have `status` and `stderr`.
+ */
+export async function listTools(entry: object, settings: ListSettings): Promise<unknown[]> {
+  const { timeoutMs, secrets, log, folder, limits } = settings;
+  const options = { ...optionsSchema.parse(entry), startMs: DAY_MS };
+  const target = targetOf({ name: 'check', folder, limits }, options, addSecretsOf(options, secrets));
+  const deadline = AbortSignal.timeout(timeoutMs);
+  const peers: RpcPeer[] = [];
+  const list = async () => {
+    const session = await new Dialer({ ...target, isAnonymous: true }, log).dial(IGNORED_EVENTS, (peer) => {
+      deadline.throwIfAborted();
+      peers.push(peer);
+    });
+    return readList(strict(session), 'tools', limits.listBytes);
+  };
+  const expire = async () => {
+    await once(deadline, 'abort');
+    throw new Error(`no complete answer came within ${timeoutMs / 1000} s`);
+  };
+  try {
+    return await Promise.race([list(), expire()]);
+  } catch (error) {
+    const details = {
+      stderr: peers.at(-1)?.carrier.tail?.(),
+      ...(error instanceof NoAnswer && error.details),
+    };
+    throw new NoAnswer('unreachable', secrets.mask(messageOf(error)), details);
+  } finally {
+    for (const peer of peers) peer.end(new NoAnswer('unreachable', 'the listing is over'));
+    await Promise.all(peers.map((peer) => peer.carrier.close()));
+  }
+}
+
+/** A mount serves what it can get from a faulty list. A check must not pass on part of one, so these faults throw. */
+function strict(session: Session): Pick<Session, 'offers' | 'request'> {
+  const cursors = new Set<string>();
+  return {
+    // A server may list tools that it has not declared.
+    offers: () => true,
+    async request(method, params) {
+      const page = await session.request(method, params).catch((error) => {
+        const isMissing = error instanceof RpcError && error.code === METHOD_NOT_FOUND;
+        throw isMissing && session.offers('tools')
+          ? new Error('it declares tools but has no tools/list')
+          : error;
+      });
+      const { tools, nextCursor = null } = page;
+      if (!Array.isArray(tools)) throw new Error('its tools/list result has no "tools" array');
+      if (nextCursor === null) return page;
+      if (typeof nextCursor !== 'string') throw new Error('its "nextCursor" is not a string');
+      if (cursors.has(nextCursor)) throw new Error('it repeats a pagination cursor, so its list never ends');
+      cursors.add(nextCursor);
+      return page;
+    },
+  };
+}
