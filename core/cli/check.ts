@@ -103,10 +103,10 @@ function mapValues<T>(record: Readonly<Record<string, T>>, change: (value: T) =>
 
 async function checkServer(
   source: ListingSource,
-  { preset, rules, siblings }: Config,
+  { preset, rules, siblings, limits }: Config,
   flags: CheckFlags,
 ): Promise<CheckResult> {
-  const tools = await readListing(source, { timeoutMs: flags.timeout });
+  const tools = await readListing(source, { timeoutMs: flags.timeout, limits });
   // A config that was only found is about its own plugins, so pairs that this server lacks are not its fault.
   const pairs = siblings.filter((pair) => flags.config || tools.some(({ name }) => pair.includes(name)));
   return { findings: runRules(tools, { preset, rules, siblings: pairs }), tools, rejections: [] };

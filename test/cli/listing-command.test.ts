@@ -3,7 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { readListing } from '../../core/cli/listing/index.js';
+import { parseConfig } from '../../core/config/parse.js';
 
+const { limits } = parseConfig({});
 let folder: string;
 
 beforeEach(async () => {
@@ -19,7 +21,7 @@ afterEach(async () => {
 async function namesFrom(script: string, timeoutMs = 20_000): Promise<string[]> {
   const record = `(await import('node:fs')).appendFileSync(process.env.PIDS, process.pid + ' ');`;
   const command = [process.execPath, '--input-type=module', '--eval', record + script];
-  return (await readListing({ command }, { timeoutMs })).map(({ name }) => name);
+  return (await readListing({ command }, { timeoutMs, limits })).map(({ name }) => name);
 }
 
 async function expectAllEnded(): Promise<void> {
@@ -84,20 +86,36 @@ test.each([
 
 test('ends a server that never answers and ignores SIGTERM', async () => {
   const script = `process.on('SIGTERM', () => {}); setInterval(() => {}, 1000);`;
-  await expect(namesFrom(script, 3000)).rejects.toThrow(/within 3 s/);
+  await expect(namesFrom(script, 1500)).rejects.toThrow(/within 1.5 s/);
   await expectAllEnded();
 });
 
 test('quotes the stderr of a server that dies, as plain text', async () => {
-  const listing = namesFrom(String.raw`console.error('\x1b[2JNo key\n::error::x'); process.exit(3);`);
-  await expect(listing).rejects.toThrow('\n  | \\u001b[2JNo key\n  | \\::error::x');
+  const listing = namesFrom(String.raw`console.error('\x1b[2JNo key\b\n::error::x'); process.exit(3);`);
+  await expect(listing).rejects.toThrow('\n  | No key\\u0008\n  | \\::error::x');
+});
+
+test("masks the environment's secrets in a server's stderr", async () => {
+  vi.stubEnv('SHOP_TOKEN', 's3cret-of-the-shop');
+  const listing = namesFrom(`console.error('Bad token', process.env.SHOP_TOKEN); process.exit(3);`);
+  await expect(listing).rejects.toThrow('| Bad token ***');
+});
+
+test('a list of many pages is held to limits.listBytes', async () => {
+  const pages = `{ tools: [{ name: 'x'.repeat(1000) }], nextCursor: String(id) }`;
+  const command = [process.execPath, '--input-type=module', '--eval', bare(pages)];
+  const listing = readListing({ command }, { timeoutMs: 20_000, limits: { ...limits, listBytes: 10_000 } });
+  await expect(listing).rejects.toThrow('limits.listBytes');
 });
 
 test.each([
   [[], /No command follows/],
-  [['no-such-mcp-server', '--key=secret'], /^Cannot start "no-such-mcp-server" \(ENOENT\)/],
+  [
+    ['no-such-mcp-server', '--key=secret'],
+    /^(?!.*secret).*"no-such-mcp-server" cannot be started \(ENOENT\)/,
+  ],
 ])('cannot start %j', async (command, message) => {
-  await expect(readListing({ command }, { timeoutMs: 5000 })).rejects.toMatchObject({
+  await expect(readListing({ command }, { timeoutMs: 5000, limits })).rejects.toMatchObject({
     code: 'config',
     message: expect.stringMatching(message),
   });

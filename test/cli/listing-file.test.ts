@@ -3,15 +3,17 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { readListing } from '../../core/cli/listing/index.js';
+import { parseConfig } from '../../core/config/parse.js';
 import type { Subject } from '../../core/rules/index.js';
 
+const { limits } = parseConfig({});
 const folder = await mkdtemp(join(tmpdir(), 'listing-'));
 const file = join(folder, 'tools.json');
 afterAll(() => rm(folder, { recursive: true }));
 
 async function read(content: string | Buffer): Promise<Subject[]> {
   await writeFile(file, content);
-  return readListing({ file }, { timeoutMs: 1000 });
+  return readListing({ file }, { timeoutMs: 1000, limits });
 }
 
 const tools = [{ name: 'a', description: 'Größe', inputSchema: { type: 'object' } }];
@@ -58,7 +60,7 @@ test.each([
 });
 
 test('names a file that is not there', async () => {
-  const listing = readListing({ file: join(folder, 'gone.json') }, { timeoutMs: 1000 });
+  const listing = readListing({ file: join(folder, 'gone.json') }, { timeoutMs: 1000, limits });
   await expect(listing).rejects.toThrow(/Cannot read .*gone\.json: ENOENT/);
 });
 

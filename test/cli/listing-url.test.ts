@@ -6,8 +6,10 @@ import { getRequestListener } from '@hono/node-server';
 import { createMcpHandler, Server, type Tool } from '@modelcontextprotocol/server';
 import { afterEach, expect, onTestFinished, test } from 'vitest';
 import { readListing } from '../../core/cli/listing/index.js';
+import { parseConfig } from '../../core/config/parse.js';
 import { Certificates } from '../support/auth/certificates.js';
 
+const { limits } = parseConfig({});
 let http: HttpServer | undefined;
 
 afterEach(() => {
@@ -40,7 +42,7 @@ function serve2025(
 }
 
 async function namesAt(url: string, headers: string[] = [], timeoutMs = 20_000): Promise<string[]> {
-  return (await readListing({ url, headers }, { timeoutMs })).map(({ name }) => name);
+  return (await readListing({ url, headers }, { timeoutMs, limits })).map(({ name }) => name);
 }
 
 const failureOf = (listing: Promise<unknown>): Promise<string> =>
@@ -123,7 +125,17 @@ test('a server without tools has an empty list', async () => {
   expect(await namesAt(url)).toEqual([]);
 });
 
+test('a server that declares tools and cannot list them is not called empty', async () => {
+  const url = await serve2025(() => ({ error: { code: -32601, message: 'Unknown' } }));
+  await expect(namesAt(url)).rejects.toThrow('has no tools/list');
+});
+
+test('lists the tools of a server that does not declare them', async () => {
+  expect(await namesAt(await serve2025(echo('x-key'), {}), ['X-Key: k'])).toEqual(['k']);
+});
+
 test.each([
+  [403, /HTTP 403.*--header/],
   [401, /HTTP 401.*--header/],
   [404, /HTTP 404.*endpoint/],
   [500, /HTTP 500/],
@@ -174,7 +186,7 @@ test('suggests https when plain HTTP is dropped', async () => {
 test.each([
   ['DEPTH_ZERO_SELF_SIGNED_CERT', 'root', 'root', 'NODE_EXTRA_CA_CERTS'],
   ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', 'ec', 'ec', 'NODE_EXTRA_CA_CERTS'],
-  ['CERT_HAS_EXPIRED', 'ec', 'old', 'in date'],
+  ['CERT_HAS_EXPIRED', 'ec', 'old', 'out of date'],
 ])('explains the certificate error %s', async (code, key, cert, fix) => {
   const certificates = new Certificates();
   onTestFinished(() => certificates.remove());
@@ -182,7 +194,7 @@ test.each([
   http = createTlsServer({ key: certificates.text(`${key}.key`), cert: certificates.text(`${cert}.crt`) });
   await once(http.listen(0, '127.0.0.1'), 'listening');
   const url = `https://127.0.0.1:${(http.address() as AddressInfo).port}/mcp`;
-  await expect(namesAt(url)).rejects.toThrow(RegExp(`${code}.*${fix}`));
+  await expect(namesAt(url)).rejects.toThrow(RegExp(`${fix}.*${code}`));
 });
 
 test('gives up on a silent server', async () => {

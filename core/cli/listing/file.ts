@@ -1,29 +1,30 @@
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { visit } from 'jsonc-parser';
+import { messageOf } from '../../diagnostics/location.js';
+import type { Location } from '../../model/entry.js';
 import { decodeUtf8 } from '../../model/files.js';
-import { isDeeperThan } from '../../model/json.js';
-import type { Subject } from '../../rules/index.js';
-import { failure, messageOf } from './failure.js';
-import { isObject, toSubject } from './subject.js';
+import { isDeeperThan, isObject } from '../../model/json.js';
+import { failure } from './failure.js';
 
 const SHAPES =
   'Give --file a tools/list result ({"tools": […]}), its JSON-RPC response, or an array of tools.';
 
-export async function readFileListing(file: string): Promise<Subject[]> {
+/** The tools in a saved `tools/list` result. `locate` gives the line of a tool, or of one of its parameters. */
+export async function readListingFile(
+  file: string,
+): Promise<{ tools: unknown[]; locate(index: number, param?: string): Location }> {
   const text = await readText(file);
-  let lines: ReadonlyMap<string, number> | undefined;
   const json = parse(text, file);
-  // The parser that knows lines is recursive.
-  const canLocate = !isDeeperThan(json, 1000);
-  return toolsIn(json, file).map((tool, index) => ({
-    ...toSubject(tool, index),
-    locate(param) {
-      lines ??= canLocate ? linesIn(text) : new Map();
-      const line = lines.get(`${index} ${param}`) ?? lines.get(`${index}`) ?? 1;
-      return { file: resolve(file), line };
+  let lines: ReadonlyMap<string, number> | undefined;
+  return {
+    tools: toolsIn(json, file),
+    locate(index, param) {
+      // jsonc-parser is recursive, so a very deep file would overflow the stack.
+      lines ??= isDeeperThan(json, 1000) ? new Map() : linesIn(text);
+      return { file: resolve(file), line: lines.get(`${index} ${param}`) ?? lines.get(`${index}`) ?? 1 };
     },
-  }));
+  };
 }
 
 async function readText(file: string): Promise<string> {
@@ -61,7 +62,7 @@ function toolsIn(json: unknown, file: string): unknown[] {
   throw failure(`${file} has no "tools" array`, SHAPES);
 }
 
-/** `JSON.parse` keeps no positions. By a tool's index, the line of its name; with a parameter after it, of that. */
+/** Line numbers, which `JSON.parse` does not keep. The key "3" is the fourth tool's name, and "3 id" its parameter `id`. */
 function linesIn(text: string): Map<string, number> {
   const lines = new Map<string, number>();
   visit(text, {
