@@ -1,13 +1,14 @@
+// Runs one tool call: builds the request, adds credentials, sends it and turns the response into a result.
 import { type AccessTokens, type Context, NetworkError, type Reply, ToolError } from 'flowforge-mcp';
-import { type Bounds, toReply } from './answer/answer.js';
 import { asTexts, type JsonObject } from './json.js';
 import { buildRequest } from './request/build.js';
-import type { EntryCredentials } from './request/credentials.js';
-import { type Arrival, type Credentials, type Outgoing, send } from './request/send.js';
-import type { Tokens } from './request/tokens.js';
-import type { Route } from './tool/route.js';
+import type { ApiCredentials } from './request/credentials.js';
+import { type OutgoingRequest, type RequestCredentials, type SendResult, send } from './request/send.js';
+import type { TokenProvider } from './request/tokens.js';
+import { type ResponseLimits, toReply } from './response/reply.js';
+import type { Endpoint } from './tool/endpoint.js';
 
-/** Each path of `select` is tried on each key of an answer. */
+/** Bounds the work of `select`, which compares every path with every key of the response. */
 const MAX_PATHS = 100;
 const COOKIE_DROPPED =
   'Its cookie was not kept, as nothing tells this caller from others. The operator should set `auth`.';
@@ -15,60 +16,61 @@ const COOKIE_DROPPED =
 /** Calls one API, with that API's credentials. */
 export class ApiClient {
   constructor(
-    private readonly entry: EntryCredentials,
-    private readonly tokens: Tokens | undefined,
-    private readonly bounds: Bounds,
+    private readonly apiCredentials: ApiCredentials,
+    private readonly tokens: TokenProvider | undefined,
+    private readonly limits: ResponseLimits,
   ) {}
 
   /** `scope` is what the document requires of this operation's OAuth token. */
-  async call(route: Route, scope: string | undefined, args: JsonObject, ctx: Context): Promise<Reply> {
-    const { entry } = this;
-    const request = buildRequest(route, args, entry);
-    const paths = route.takesSelect ? asTexts(args.select) : [];
+  async call(endpoint: Endpoint, scope: string | undefined, args: JsonObject, ctx: Context): Promise<Reply> {
+    const { apiCredentials } = this;
+    const request = buildRequest(endpoint, args, apiCredentials);
+    const paths = endpoint.takesSelect ? asTexts(args.select) : [];
     if (paths.length > MAX_PATHS) throw new ToolError(`select takes up to ${MAX_PATHS} paths.`);
-    const forwarded = entry.forwardedBy(ctx);
-    const credentials = entry.for(ctx, forwarded);
-    const needsToken = route.server.origin === entry.origin && !forwarded.authorization;
+    const forwarded = apiCredentials.forwardedBy(ctx);
+    const credentials = apiCredentials.for(ctx, forwarded);
+    const needsToken = endpoint.server.origin === apiCredentials.origin && !forwarded.authorization;
     const tokens = needsToken ? this.tokens?.for(scope) : undefined;
-    const secrets = entry.secretsWith(forwarded, credentials.cookies);
+    const secrets = apiCredentials.secretsWith(forwarded, credentials.cookies);
 
     try {
-      const arrival = await (tokens
+      const received = await (tokens
         ? sendWithToken(request, credentials, tokens, ctx.signal)
         : send(request, credentials, ctx.signal));
-      // An answer may repeat the cookie that it replaces, or the one that it sets.
+      // The response may echo the old cookie or the one that it has just set, so mask both.
       credentials.cookies?.addSecretsTo(secrets);
-      const notes = !credentials.isKept && arrival.response.headers.has('set-cookie') ? [COOKIE_DROPPED] : [];
-      return await toReply(arrival, { route, paths, secrets, notes, ...this.bounds });
+      const notes =
+        !credentials.keepsCookies && received.response.headers.has('set-cookie') ? [COOKIE_DROPPED] : [];
+      return await toReply(received, { endpoint, paths, secrets, notes, ...this.limits });
     } catch (error) {
       if (!(error instanceof NetworkError)) throw error;
       const warning =
         error.wasSent && !isRead(request)
           ? ' It may have been carried out: check before you send it again.'
           : '';
-      throw new ToolError(`The request to ${route.server.origin} failed: ${error.message}.${warning}`);
+      throw new ToolError(`The request to ${endpoint.server.origin} failed: ${error.message}.${warning}`);
     }
   }
 }
 
-/** A token that is refused is replaced. Only a read is then sent again. */
+/** After a 401 the token is discarded. A read is retried once with a new token; a write is not retried. */
 async function sendWithToken(
-  request: Outgoing,
-  credentials: Credentials,
+  request: OutgoingRequest,
+  credentials: RequestCredentials,
   tokens: AccessTokens,
   signal: AbortSignal,
-): Promise<Arrival> {
+): Promise<SendResult> {
   for (let mayRepeat = isRead(request); ; mayRepeat = false) {
     const token = await tokens.get();
     const headers = { ...credentials.headers, authorization: `Bearer ${token}` };
-    const arrival = await send(request, { ...credentials, headers }, signal);
-    if (arrival.response.status !== 401) return arrival;
+    const received = await send(request, { ...credentials, headers }, signal);
+    if (received.response.status !== 401) return received;
     tokens.discard(token);
-    if (!mayRepeat) return arrival;
-    arrival.response.discard();
+    if (!mayRepeat) return received;
+    received.response.discard();
   }
 }
 
-function isRead({ method }: Outgoing): boolean {
+function isRead({ method }: OutgoingRequest): boolean {
   return method === 'GET' || method === 'HEAD';
 }

@@ -1,8 +1,9 @@
+// Helpers for HTTP syntax: header names, media types, cookies and URLs.
 /** A header's or a cookie's name. */
 export const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 export const HEADER_VALUE = /^[\t\x20-\x7e\xa0-\xff]*$/;
 export const MEDIA_TYPE = /^[\w.+-]+\/[\w.+-]+(\s*;[\x20-\x7e]*)?$/;
-/** Headers that belong to the connection or to the body's framing. Nobody may choose them. */
+/** Headers that control the connection or the body's framing. Neither the config nor an argument may set them. */
 export const FRAMING_HEADER =
   /^(host|connection|keep-alive|upgrade|expect|te|trailer|transfer-encoding|content-length|accept-encoding)$/i;
 
@@ -37,7 +38,7 @@ export function webUrl(text: string, base?: URL): URL | undefined {
   return /^https?:$/.test(url.protocol) && !url.username && !url.password ? url : undefined;
 }
 
-/** A URL fit for a message: its query may hold a key. */
+/** A URL that is safe to show in a message. The query is dropped, as it may hold a key. */
 export function withoutQuery(url: URL): string {
   return url.origin + url.pathname;
 }

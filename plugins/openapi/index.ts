@@ -1,3 +1,4 @@
+// The OpenAPI plugin: serves each operation of a REST API as a tool. Each entry of the config's `apis` is an instance.
 import { definePlugin } from 'flowforge-mcp';
 import { options } from './options.js';
 import { ApiSource } from './source.js';

@@ -1,5 +1,5 @@
-// A document may hold anything anywhere, so each value is read as the type that it should have.
-import { Unservable } from './failures.js';
+// Lenient readers for the values of a document, which often have the wrong type, such as `required: "true"`.
+import { OperationError } from './errors.js';
 
 export type JsonObject = Record<string, unknown>;
 
@@ -13,7 +13,7 @@ export class Literal {
     readonly value: number | boolean,
   ) {}
 
-  // With these two, the YAML parser keeps the spelling of a key as well.
+  // js-yaml calls `toString` on a key only if it has a `toStringTag`, so these two keep a key's spelling.
   get [Symbol.toStringTag](): string {
     return 'Literal';
   }
@@ -53,14 +53,14 @@ export function asTexts(value: unknown): string[] {
   return asList(value).flatMap((item) => spellingOf(item) ?? []);
 }
 
-/** Takes `"true"` too, and the words of YAML 1.1. */
+/** Also accepts `"true"`, and YAML 1.1's `yes`, `no`, `on` and `off`. */
 export function asBoolean(value: unknown): boolean | undefined {
   if (typeof value === 'boolean') return value;
   const text = asText(value) ?? '';
   return /^(true|yes|on|1)$/i.test(text) ? true : /^(false|no|off|0)$/i.test(text) ? false : undefined;
 }
 
-/** Takes `"10"` too. Gives the nearest double. */
+/** Also accepts `"10"`. Returns the nearest double. */
 export function asNumber(value: unknown): number | undefined {
   const plain = value instanceof Literal ? value.value : value;
   if (typeof plain === 'number') return plain;
@@ -68,36 +68,36 @@ export function asNumber(value: unknown): number | undefined {
   return /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(text) ? Number(text) : undefined;
 }
 
-// These three read a field that decides what is sent. They withhold the operation rather than guess.
+// These three read fields that affect the request. On a bad value they withhold the operation rather than guess.
 
 export function booleanAt(holder: JsonObject, key: string): boolean | undefined {
   const value = holder[key];
-  return isBlank(value) ? undefined : (asBoolean(value) ?? unreadable(key, value, 'true or false'));
+  return isBlank(value) ? undefined : (asBoolean(value) ?? throwInvalidField(key, value, 'true or false'));
 }
 
 export function numberAt(holder: JsonObject, key: string): number | undefined {
   const value = holder[key];
-  return isBlank(value) ? undefined : (asNumber(value) ?? unreadable(key, value, 'a number'));
+  return isBlank(value) ? undefined : (asNumber(value) ?? throwInvalidField(key, value, 'a number'));
 }
 
 export function objectAt(holder: JsonObject, key: string): JsonObject {
   const value = holder[key];
-  return isObject(value) ? value : isBlank(value) ? EMPTY : unreadable(key, value, 'an object');
+  return isObject(value) ? value : isBlank(value) ? EMPTY : throwInvalidField(key, value, 'an object');
 }
 
-export function unreadable(key: string, value: unknown, expected: string): never {
+export function throwInvalidField(key: string, value: unknown, expected: string): never {
   const shown = spellingOf(value)?.slice(0, 80);
   const found = shown === undefined ? (Array.isArray(value) ? 'a list' : 'an object') : JSON.stringify(shown);
-  throw new Unservable(`Its \`${key}\` is ${found}, but must be ${expected}. Mend the document.`);
+  throw new OperationError(`Its \`${key}\` is ${found}, but must be ${expected}. Mend the document.`);
 }
 
-/** How generators write a field that is not set. PHP's write an empty object as `[]`, and Lua's the reverse. */
+/** Whether a field is unset: null, `''`, `[]` or `{}`. PHP generators write `{}` as `[]`, and Lua's do the reverse. */
 export function isBlank(value: unknown): boolean {
   if (value === undefined || value === null || value === '') return true;
   return Array.isArray(value) ? value.length === 0 : isObject(value) && Object.keys(value).length === 0;
 }
 
-/** For keys that others chose, among which `constructor` is an ordinary one. */
+/** Reads an own property, so that a key from a document, such as `constructor`, never reaches the prototype. */
 export function own(object: object, key: string): unknown {
   return Object.hasOwn(object, key) ? Reflect.get(object, key) : undefined;
 }

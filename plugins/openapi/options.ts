@@ -1,3 +1,4 @@
+// The options of one entry of the config's `apis`.
 import { z } from 'flowforge-mcp';
 import { FRAMING_HEADER, HEADER_VALUE, TOKEN, webUrl } from './http.js';
 

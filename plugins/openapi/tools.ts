@@ -1,3 +1,4 @@
+// Makes a tool definition for each selected operation of a document.
 import {
   type DownloadBudget,
   defineTool,
@@ -6,23 +7,23 @@ import {
   type ToolDefinition,
 } from 'flowforge-mcp';
 import { ApiClient } from './client.js';
-import type { Document } from './document/document.js';
+import type { ApiDocument } from './document/document.js';
 import { listOperations, type Operation, type Withheld } from './document/operations.js';
 import { defaultTokenUrl, keyNames, scopeOf } from './document/security.js';
 import { baseUrlOf } from './document/servers.js';
-import { badApi, Unservable } from './failures.js';
+import { configError, OperationError } from './errors.js';
 import type { Options } from './options.js';
-import { EntryCredentials } from './request/credentials.js';
-import { Tokens } from './request/tokens.js';
-import { Converter } from './schema/converter.js';
-import { type Api, type Converted, convertOperation } from './tool/convert.js';
+import { ApiCredentials } from './request/credentials.js';
+import { TokenProvider } from './request/tokens.js';
+import { SchemaConverter } from './schema/converter.js';
+import { type ConversionSettings, type ConvertedOperation, convertOperation } from './tool/convert.js';
 
-/** Of `limits.resultBytes`, what is left for the notes and the result's own JSON. */
+/** The part of `limits.resultBytes` that is reserved for the notes and the result's JSON wrapper. */
 const RESULT_OVERHEAD = 4096;
 
-/** A tool for each operation that the entry selects. The others are never converted. */
+/** Operations that `tags` or `tools` leave out are never converted. */
 export function makeTools(
-  document: Document,
+  document: ApiDocument,
   options: Options,
   setup: Setup,
   { secrets, budget }: { secrets: Secrets; budget: DownloadBudget },
@@ -35,44 +36,44 @@ export function makeTools(
     Math.max(resultBytes - RESULT_OVERHEAD, Math.floor(resultBytes * 0.8)),
   );
   const tokens =
-    oauth && new Tokens(oauth, new URL(oauth.tokenUrl ?? defaultTokenUrl(document, baseUrl)), secrets);
-  const credentials = new EntryCredentials(options, baseUrl, keyNames(document), secrets, setup);
+    oauth && new TokenProvider(oauth, new URL(oauth.tokenUrl ?? defaultTokenUrl(document, baseUrl)), secrets);
+  const credentials = new ApiCredentials(options, baseUrl, keyNames(document), secrets, setup);
   const client = new ApiClient(credentials, tokens, { maxBytes, budget });
-  const api: Api = {
+  const settings: ConversionSettings = {
     document,
-    converter: new Converter(document),
+    converter: new SchemaConverter(document),
     baseUrl,
-    isPinned: options.baseUrl !== undefined,
+    hasConfiguredBaseUrl: options.baseUrl !== undefined,
     int64AsText: options.int64AsText,
-    isSupplied: (place, name) => credentials.supplies(place, name),
+    isSupplied: (location, name) => credentials.supplies(location, name),
   };
 
-  const { operations, lost } = listOperations(document);
+  const { operations, unreadable } = listOperations(document);
   const tools: ToolDefinition[] = [];
-  const withheld = lost.filter(({ name }) => setup.keeps(name));
+  const withheld = unreadable.filter(({ name }) => setup.keeps(name));
   for (const operation of withTags(operations, options.tags)) {
     const { name, tags } = operation;
     if (!setup.keeps(name)) continue;
     try {
       const identity = { name, tags, timeoutMs: options.timeoutMs };
       const scope = oauth && scopeOf(operation, document);
-      tools.push(toTool(identity, convertOperation(operation, api), scope, client));
+      tools.push(toTool(identity, convertOperation(operation, settings), scope, client));
     } catch (error) {
-      if (!(error instanceof Unservable)) throw error;
+      if (!(error instanceof OperationError)) throw error;
       withheld.push({ name, reason: error.message });
     }
   }
   return { tools, withheld };
 }
 
-// A function of its own, so that `run` closes over nothing that holds the document.
+// A separate function, so that the `run` closure does not keep the document in memory.
 function toTool(
   identity: { name: string; tags: readonly string[]; timeoutMs: number | undefined },
-  { route, ...listing }: Converted,
+  { endpoint, ...listing }: ConvertedOperation,
   scope: string | undefined,
   client: ApiClient,
 ): ToolDefinition {
-  return defineTool({ run: (args, ctx) => client.call(route, scope, args, ctx), ...identity, ...listing });
+  return defineTool({ run: (args, ctx) => client.call(endpoint, scope, args, ctx), ...identity, ...listing });
 }
 
 function withTags(operations: Operation[], wanted: readonly string[] | undefined): Operation[] {
@@ -82,7 +83,7 @@ function withTags(operations: Operation[], wanted: readonly string[] | undefined
   const selected = operations.filter(({ tags }) => tags.some((tag) => wanted.includes(tag)));
   if (unknown.length === 0) return selected;
   const choices = JSON.stringify([...known].sort().slice(0, 100));
-  throw badApi(
+  throw configError(
     'openapi-unknown-tag',
     `No operation has the tag ${JSON.stringify(unknown[0])}. In \`tags\`, choose from ${choices}.`,
   );

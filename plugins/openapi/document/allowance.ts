@@ -1,4 +1,4 @@
-import { badApi } from '../failures.js';
+import { configError } from '../errors.js';
 
 const BASE = 50_000_000;
 const GROWTH = 20;
@@ -15,7 +15,7 @@ export class Allowance {
   spend(characters: number): void {
     this.left -= characters;
     if (this.left >= 0) return;
-    throw badApi(
+    throw configError(
       'openapi-too-large',
       `Written out, the tools take over 50 MB plus ${GROWTH} times the document's size. Select fewer with \`tags\` or \`tools\`.`,
     );

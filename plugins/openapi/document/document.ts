@@ -1,24 +1,25 @@
+// A parsed OpenAPI document, and the resolution of its `$ref`s.
 import { unescape as percentDecode } from 'node:querystring';
-import { badApi, Unservable } from '../failures.js';
+import { configError, OperationError } from '../errors.js';
 import { asObject, asText, isObject, type JsonObject, own } from '../json.js';
 import { Allowance } from './allowance.js';
 
 const MAX_HOPS = 50;
 
 /** An OpenAPI document with the files that it refers to. */
-export class Document {
+export class ApiDocument {
   readonly root: JsonObject;
   readonly dialect: '2.0' | '3.0' | '3.1' | '3.2';
-  /** The schemas that have a name. */
+  /** The named schemas: `components.schemas`, or `definitions` in Swagger 2. */
   readonly schemas: JsonObject;
   readonly allowance = new Allowance();
-  /** For each object outside the document's own file that holds a reference: the URL of its file. */
-  readonly homes = new Map<JsonObject, URL>();
+  /** The file that each `$ref` object came from, if not the main one. A relative reference is resolved against it. */
+  readonly sourceUrls = new Map<JsonObject, URL>();
   /** The address that the document gives itself in `$self`. */
   private readonly self: string | undefined;
-  private readonly targets = new Map<string, unknown>();
+  private readonly resolvedRefs = new Map<string, unknown>();
 
-  /** `files` has each file's content, or the error of reading it, by its URL. The document's own key is `''`. */
+  /** `files` maps each file's URL to its content, or to the error from reading it. The main file's key is `''`. */
   constructor(
     private readonly files: ReadonlyMap<string, unknown>,
     readonly url: URL,
@@ -31,13 +32,13 @@ export class Document {
     if (!major) {
       const found =
         version === undefined ? 'it has no `openapi` or `swagger` field' : 'its version is unknown';
-      throw badApi(
+      throw configError(
         'openapi-invalid',
         `${label} is not an OpenAPI document: ${found}. Give one in Swagger 2.0 or in OpenAPI 3.0 to 3.2.`,
       );
     }
     if (paths != null && !isObject(paths)) {
-      throw badApi(
+      throw configError(
         'openapi-invalid',
         `${label} is not an OpenAPI document: its \`paths\` must be an object.`,
       );
@@ -56,31 +57,32 @@ export class Document {
   }
 
   /** What an object's reference points at, which may be another reference. */
-  target(holder: JsonObject, field = '$ref'): unknown {
-    const home = this.homes.get(holder);
-    const place = home && this.locate(String(holder[field]), home);
+  resolveRef(holder: JsonObject, field = '$ref'): unknown {
+    const sourceUrl = this.sourceUrls.get(holder);
+    const place = sourceUrl && this.locate(String(holder[field]), sourceUrl);
     const ref = place ? `${place.key}#${place.pointer}` : String(holder[field]);
-    if (!this.targets.has(ref)) this.targets.set(ref, this.find(ref));
-    return this.targets.get(ref);
+    if (!this.resolvedRefs.has(ref)) this.resolvedRefs.set(ref, this.find(ref));
+    return this.resolvedRefs.get(ref);
   }
 
-  /** The object that a value stands for. Keys beside a `$ref` beat those of its target. */
-  follow(value: unknown): JsonObject {
+  /** Follows a chain of `$ref`s to the final object. Keys beside a `$ref` override those of its target. */
+  dereference(value: unknown): JsonObject {
     let object = asObject(value);
-    let beside: JsonObject | undefined;
+    let overrides: JsonObject | undefined;
     for (let hops = 0; typeof object.$ref === 'string'; hops++) {
-      if (hops === MAX_HOPS) throw new Unservable(`The $ref ${this.show(object.$ref)} leads in a circle.`);
-      if (Object.keys(object).length > 1) beside = { ...object, ...beside, $ref: undefined };
-      object = asObject(this.target(object));
+      if (hops === MAX_HOPS)
+        throw new OperationError(`The $ref ${this.show(object.$ref)} leads in a circle.`);
+      if (Object.keys(object).length > 1) overrides = { ...object, ...overrides, $ref: undefined };
+      object = asObject(this.resolveRef(object));
     }
-    return beside ? { ...object, ...beside } : object;
+    return overrides ? { ...object, ...overrides } : object;
   }
 
   private find(ref: string): unknown {
     const { key, pointer } = this.locate(ref);
     let value = this.files.get(key);
     if (value instanceof Error) {
-      throw new Unservable(`The $ref ${this.show(ref)} is not followed: ${value.message}`);
+      throw new OperationError(`The $ref ${this.show(ref)} is not followed: ${value.message}`);
     }
     if (/^[^/]/.test(pointer)) value = findAnchor(value, pointer);
     for (const step of percentDecode(pointer).split('/').slice(1)) {
@@ -88,7 +90,7 @@ export class Document {
       value = typeof value === 'object' && value !== null ? own(value, name) : undefined;
     }
     if (isObject(value) || typeof value === 'boolean') return value;
-    throw new Unservable(`The $ref ${this.show(ref)} points at nothing. Mend the document.`);
+    throw new OperationError(`The $ref ${this.show(ref)} points at nothing. Mend the document.`);
   }
 
   private show(ref: string): string {

@@ -1,4 +1,4 @@
-import { badApi } from '../failures.js';
+import { configError } from '../errors.js';
 
 const MOST_BYTES = 640_000_000;
 
@@ -10,7 +10,7 @@ export class MemoryBudget {
   spend(bytes: number): void {
     this.bytes += bytes;
     if (this.bytes <= MOST_BYTES) return;
-    throw badApi(
+    throw configError(
       'openapi-too-large',
       'The document has so many values that it would take over 640 MB of memory. Split it.',
     );

@@ -1,19 +1,20 @@
+// Parses one JSON or YAML file of a document within limits on size and depth, and collects its references.
 import { decodeUtf8, EncodingError, parseJson, sizeOf, sizeOfJson } from 'flowforge-mcp';
 import type { Type } from 'js-yaml';
-import { badApi } from '../failures.js';
+import { configError } from '../errors.js';
 import { asBoolean, asList, asObject, isObject, type JsonObject, Literal, spellingOf } from '../json.js';
 import type { MemoryBudget } from './memory-budget.js';
 
 const MAX_DEPTH = 200;
-/** In characters. Rewriting a text takes many times its size. */
+/** The longest string or key, in characters. Processing a string takes many times its size in memory. */
 const MAX_TEXT = 2_000_000;
 /** What YAML's aliases may add to a document, in characters. A value counts as at least `VALUE_WEIGHT`. */
 const MAX_ALIASED = 50_000_000;
 const VALUE_WEIGHT = 10;
 const OBJECT_BYTES = sizeOf({});
 
-/** YAML's `NULL` or `Null`. Parsing leaves none: each becomes null, or text among a string's choices. */
-class NullWord extends Literal {
+/** YAML's `NULL` or `Null`. `parse` replaces each with null, or with its text in the `enum` of a string schema. */
+class NullLiteral extends Literal {
   constructor(text: string) {
     super(text, false);
   }
@@ -27,20 +28,23 @@ export interface Parsed {
   readonly mappings: ReadonlySet<JsonObject>;
 }
 
-/** Reads JSON or YAML. A message never quotes the text, since a `$ref` may have named a file of secrets. */
+/** Error messages never quote the text, since a `$ref` may have named a file of secrets. */
 export async function parse(bytes: Buffer, label: string, memory: MemoryBudget): Promise<Parsed> {
   const text = decode(bytes, label);
   const root = await (/^\s*\{/.test(text) ? readJson : readYaml)(text, label, memory);
   const referrers = new Set<JsonObject>();
   const mappings = new Set<JsonObject>();
-  let allowance = MAX_ALIASED + text.length * VALUE_WEIGHT;
+  let expansionLeft = MAX_ALIASED + text.length * VALUE_WEIGHT;
 
   const visit = (value: unknown, depth: number): void => {
     const length = typeof value === 'string' ? value.length : 0;
     if (length > MAX_TEXT) throw tooLong(label);
-    allowance -= VALUE_WEIGHT + length;
-    if (allowance < 0) {
-      throw badApi('openapi-too-large', `The aliases in ${label} expand to over 50 MB. Use $ref instead.`);
+    expansionLeft -= VALUE_WEIGHT + length;
+    if (expansionLeft < 0) {
+      throw configError(
+        'openapi-too-large',
+        `The aliases in ${label} expand to over 50 MB. Use $ref instead.`,
+      );
     }
     if (typeof value !== 'object' || value === null || value instanceof Literal) return;
     if (depth > MAX_DEPTH) throw tooDeep(label);
@@ -51,7 +55,7 @@ export async function parse(bytes: Buffer, label: string, memory: MemoryBudget):
     if (object.enum || object.const) keepSpellingOfNulls(object);
     for (const key in object) {
       if (key.length > MAX_TEXT) throw tooLong(label);
-      if (object[key] instanceof NullWord) object[key] = null;
+      if (object[key] instanceof NullLiteral) object[key] = null;
       visit(object[key], depth + 1);
     }
   };
@@ -63,32 +67,34 @@ function decode(bytes: Buffer, label: string): string {
   try {
     return decodeUtf8(bytes);
   } catch (error) {
-    throw error instanceof EncodingError ? badApi('openapi-unreadable', `${label} ${error.message}`) : error;
+    throw error instanceof EncodingError
+      ? configError('openapi-unreadable', `${label} ${error.message}`)
+      : error;
   }
 }
 
 function readJson(text: string, label: string, memory: MemoryBudget): unknown {
   memory.spend(sizeOfJson(text));
-  const isSpelled = (number: string) => {
+  const needsLiteral = (number: string) => {
     if (isPlain(number, Number(number))) return false;
-    // One object while it is parsed, and one that stays.
+    // A `Literal` costs two objects: a temporary one during parsing, and the one that is kept.
     memory.spend(2 * OBJECT_BYTES);
     return true;
   };
   try {
-    return parseJson(text, (number) => new Literal(number, Number(number)), isSpelled);
+    return parseJson(text, (number) => new Literal(number, Number(number)), needsLiteral);
   } catch (error) {
     if (error instanceof RangeError) throw tooDeep(label);
     if (!(error instanceof SyntaxError)) throw error;
-    throw badApi(
+    throw configError(
       'openapi-unreadable',
-      `${label} is not valid JSON${placeOfMistake(text)}. Mend it, or get a fresh copy.`,
+      `${label} is not valid JSON${syntaxErrorPosition(text)}. Mend it, or get a fresh copy.`,
     );
   }
 }
 
 /** `parseJson` rewrites the text, so only the built-in parser gives a position in the original. */
-function placeOfMistake(text: string): string {
+function syntaxErrorPosition(text: string): string {
   try {
     JSON.parse(text);
   } catch (error) {
@@ -111,7 +117,7 @@ async function readYaml(text: string, label: string, memory: MemoryBudget): Prom
   const nulls = new yaml.Type(nothing.tag, {
     kind: 'scalar',
     resolve: nothing.resolve,
-    construct: (spelling: string | null) => (spelling?.startsWith('N') ? new NullWord(spelling) : null),
+    construct: (spelling: string | null) => (spelling?.startsWith('N') ? new NullLiteral(spelling) : null),
   });
   const implicit = [merge, nulls, ...[int, float, bool].map(keepingSpelling)];
   const settings = {
@@ -119,7 +125,8 @@ async function readYaml(text: string, label: string, memory: MemoryBudget): Prom
     json: true,
     maxTotalMergeKeys: 1_000_000,
     maxDepth: MAX_DEPTH,
-    // Two nodes can make an object that is not reported, as in `[a: 1]`. So each node counts as half of one.
+    // The listener is not told of implicit objects, as in `[a: 1]`. Each takes two nodes, so a node costs half an
+    // object.
     listener: (event: string) => event === 'open' && memory.spend(OBJECT_BYTES / 2),
   };
   try {
@@ -129,7 +136,7 @@ async function readYaml(text: string, label: string, memory: MemoryBudget): Prom
     if (!(error instanceof yaml.YAMLException)) throw error;
     if (error.reason.includes('maxDepth')) throw tooDeep(label);
     const place = error.mark ? ` at line ${error.mark.line + 1}` : '';
-    throw badApi(
+    throw configError(
       'openapi-unreadable',
       `${label} is neither JSON nor YAML: ${error.reason.replace(/ ["!].*/s, '')}${place}. Mend it, or check that it is the document and not a page about it.`,
     );
@@ -140,7 +147,10 @@ function scalar(spelling: string, value: number | boolean): unknown {
   return isPlain(spelling, value) ? value : new Literal(spelling, value);
 }
 
-/** Past 2^53 a double may print as it was written, and still be another number. */
+/**
+ * Whether the value can be kept without its spelling. Past 2^53 a double may print the same and still be another
+ * number.
+ */
 function isPlain(spelling: string, value: number | boolean): boolean {
   return String(value) === spelling && Math.abs(Number(value)) <= Number.MAX_SAFE_INTEGER;
 }
@@ -155,7 +165,7 @@ function keepSpellingOfDefaults(variables: JsonObject): void {
 function keepSpellingOfNulls(schema: JsonObject): void {
   const types = asList(schema.type).map((type) => (spellingOf(type) ?? 'null').toLowerCase());
   if (!types.includes('string') || types.includes('null') || asBoolean(schema.nullable)) return;
-  const spelled = (value: unknown) => (value instanceof NullWord ? value.text : value);
+  const spelled = (value: unknown) => (value instanceof NullLiteral ? value.text : value);
   for (const key of ['enum', 'const', 'default', 'example', 'examples']) {
     const value = schema[key];
     if (key in schema) schema[key] = Array.isArray(value) ? value.map(spelled) : spelled(value);
@@ -163,11 +173,11 @@ function keepSpellingOfNulls(schema: JsonObject): void {
 }
 
 function tooLong(label: string): Error {
-  return badApi('openapi-too-large', `${label} has a text of over two million characters. Shorten it.`);
+  return configError('openapi-too-large', `${label} has a text of over two million characters. Shorten it.`);
 }
 
 function tooDeep(label: string): Error {
-  return badApi(
+  return configError(
     'openapi-too-deep',
     `${label} is nested over ${MAX_DEPTH} levels deep. Use $ref to flatten it.`,
   );

@@ -1,45 +1,46 @@
+// Loads a document from a file or a URL, with the files that its `$ref`s name.
 import { isUtf8 } from 'node:buffer';
 import { readFile, realpath, stat } from 'node:fs/promises';
 import { resolve, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { type DownloadBudget, decodeText, NetworkError, type Setup } from 'flowforge-mcp';
-import { badApi, Unservable, unavailable } from '../failures.js';
+import { configError, OperationError, retryableError } from '../errors.js';
 import { webUrl, withoutQuery } from '../http.js';
 import { asTexts, type JsonObject } from '../json.js';
 import type { Options } from '../options.js';
 import { send } from '../request/send.js';
-import { Document } from './document.js';
+import { ApiDocument } from './document.js';
 import { MemoryBudget } from './memory-budget.js';
 import { type Parsed, parse } from './parse.js';
 
 const MAX_FILES = 10_000;
 const CHECK_SERVER = 'Check the URL, and that its server is up.';
 
-/** Reads the document, and the files under its folder that it refers to. */
+/** Only references to files under the document's own folder are followed. */
 export async function readDocument(
   options: Options,
   { folder, signal }: Setup,
   budget: DownloadBudget,
-): Promise<Document> {
-  const reader = new Reader(options, signal, budget);
+): Promise<ApiDocument> {
+  const loader = new FileLoader(options, signal, budget);
   const { spec } = options;
   const start = /^(https?|file):/i.test(spec) ? new URL(spec) : pathToFileURL(resolve(folder, spec));
-  const { bytes, url } = await reader.read(start);
+  const { bytes, url } = await loader.read(start);
   const memory = new MemoryBudget();
-  const own = await parse(bytes, labelOf(start), memory);
-  const files = new Map<string, unknown>([['', own.root]]);
-  const document = new Document(files, url, labelOf(start));
+  const main = await parse(bytes, labelOf(start), memory);
+  const files = new Map<string, unknown>([['', main.root]]);
+  const document = new ApiDocument(files, url, labelOf(start));
 
-  const pending = [{ url, parsed: own }];
+  const pending = [{ url, parsed: main }];
   for (const from of pending) {
     for (const [holder, ref] of referencesIn(from.parsed, document)) {
-      if (from.parsed !== own) document.homes.set(holder, from.url);
+      if (from.parsed !== main) document.sourceUrls.set(holder, from.url);
       else if (ref.startsWith('#')) continue;
       const { key } = document.locate(ref, from.url);
       if (files.has(key)) continue;
       try {
-        if (files.size >= MAX_FILES) throw new Unservable(`the document has over ${MAX_FILES} files.`);
-        const part = await reader.readPart(key, url);
+        if (files.size >= MAX_FILES) throw new OperationError(`the document has over ${MAX_FILES} files.`);
+        const part = await loader.readReferenced(key, url);
         const parsed = await parse(part.bytes, 'the file', memory);
         files.set(key, parsed.root);
         pending.push({ url: part.url, parsed });
@@ -49,13 +50,13 @@ export async function readDocument(
       }
     }
   }
-  document.allowance.grow(options.documentBytes - reader.bytesLeft);
+  document.allowance.grow(options.documentBytes - loader.bytesLeft);
   return document;
 }
 
 function* referencesIn(
   { referrers, mappings }: Parsed,
-  { schemas }: Document,
+  { schemas }: ApiDocument,
 ): Iterable<[JsonObject, string]> {
   for (const referrer of referrers) yield [referrer, referrer.$ref as string];
   for (const mapping of mappings) {
@@ -63,13 +64,13 @@ function* referencesIn(
   }
 }
 
-interface Read {
+interface LoadedFile {
   readonly bytes: Buffer;
   /** Where it was found, after redirects. */
   readonly url: URL;
 }
 
-class Reader {
+class FileLoader {
   bytesLeft: number;
 
   constructor(
@@ -80,31 +81,35 @@ class Reader {
     this.bytesLeft = options.documentBytes;
   }
 
-  async read(url: URL, mayVisit?: (url: URL) => boolean): Promise<Read> {
+  async read(url: URL, mayVisit?: (url: URL) => boolean): Promise<LoadedFile> {
     const found = url.protocol === 'file:' ? await this.open(url) : await this.download(url, mayVisit);
     this.bytesLeft -= found.bytes.length;
     return found;
   }
 
   /** A file that a `$ref` names. */
-  async readPart(address: string, document: URL): Promise<Read> {
+  async readReferenced(address: string, document: URL): Promise<LoadedFile> {
     const folder = new URL('.', document);
     const isInside = ({ href, pathname }: URL) => href.startsWith(folder.href) && !/%2f|%5c/i.test(pathname);
-    const outside = new Unservable("it is outside the document's folder.");
+    const outside = new OperationError("it is outside the document's folder.");
     if (!URL.canParse(address) || !isInside(new URL(address))) throw outside;
     const url = new URL(address);
     if (url.protocol === 'file:') {
-      const real = await realpath(url).catch(() => Promise.reject(new Unservable('there is no such file.')));
+      const real = await realpath(url).catch(() =>
+        Promise.reject(new OperationError('there is no such file.')),
+      );
       if (!real.startsWith((await realpath(folder)).replace(/[\\/]?$/, sep))) throw outside;
     } else if (!this.options.remoteRefs) {
-      throw new Unservable("it is a URL. Set `remoteRefs: true` to fetch those under the document's folder.");
+      throw new OperationError(
+        "it is a URL. Set `remoteRefs: true` to fetch those under the document's folder.",
+      );
     }
     return this.read(url, isInside);
   }
 
-  private async open(url: URL): Promise<Read> {
+  private async open(url: URL): Promise<LoadedFile> {
     const refuse = (cause: string) =>
-      badApi(
+      configError(
         'openapi-missing',
         `Cannot read ${labelOf(url)}: ${cause}. Give the path or URL of the document.`,
       );
@@ -116,27 +121,27 @@ class Reader {
     return { bytes: await readFile(url).catch(fail), url };
   }
 
-  private async download(url: URL, mayVisit?: (url: URL) => boolean): Promise<Read> {
+  private async download(url: URL, mayVisit?: (url: URL) => boolean): Promise<LoadedFile> {
     const fail = (error: unknown): never => {
       if (!(error instanceof NetworkError)) throw error;
       if (error.code === 'TOO_LARGE') throw this.tooLarge(url);
-      throw unavailable(`Cannot fetch ${labelOf(url)}: ${error.message}. ${CHECK_SERVER}`);
+      throw retryableError(`Cannot fetch ${labelOf(url)}: ${error.message}. ${CHECK_SERVER}`);
     };
     const request = { method: 'GET', url, headers: { accept: 'application/json, application/yaml, */*' } };
-    const arrival = await send(request, this.credentials(url), this.signal, mayVisit).catch(fail);
-    const { response } = arrival;
+    const received = await send(request, this.credentials(url), this.signal, mayVisit).catch(fail);
+    const { response } = received;
     if (!response.ok) {
       const { status } = response;
       response.discard();
-      throw unavailable(`Cannot fetch ${labelOf(url)}: it answered ${status}. ${fixFor(status)}`);
+      throw retryableError(`Cannot fetch ${labelOf(url)}: it answered ${status}. ${fixFor(status)}`);
     }
     const bytes = await response.read(this.bytesLeft, this.budget).catch(fail);
     // A server may declare another encoding than UTF-8, which is all that the parser reads.
     const text = isUtf8(bytes) ? undefined : decodeText(bytes, response.headers.get('content-type') ?? '');
-    return { bytes: text === undefined ? bytes : Buffer.from(text), url: arrival.url };
+    return { bytes: text === undefined ? bytes : Buffer.from(text), url: received.url };
   }
 
-  /** The API's own credentials go with the request only if the operator has put the API at the same origin. */
+  /** The API's `headers` and `query` are sent only if the configured `baseUrl` has the same origin as the document. */
   private credentials(url: URL) {
     const { spec, specHeaders, baseUrl = '', headers, query } = this.options;
     const { origin } = new URL(spec);
@@ -146,7 +151,7 @@ class Reader {
   }
 
   private tooLarge(url: URL): Error {
-    return badApi(
+    return configError(
       'openapi-too-large',
       `${labelOf(url)} takes the document past ${this.options.documentBytes} bytes. Raise \`documentBytes\`.`,
     );

@@ -1,16 +1,19 @@
-// What a document's security schemes say about the credentials that the entry gives.
-import { badApi } from '../failures.js';
+// Reads a document's security schemes: the token URL, each operation's scopes and the names of API keys.
+import { configError } from '../errors.js';
 import { webUrl } from '../http.js';
 import { asList, asObject, asText, asTexts, type JsonObject, own } from '../json.js';
-import type { Document } from './document.js';
+import type { ApiDocument } from './document.js';
 import type { Operation } from './operations.js';
 
-/** The document's token endpoint for client credentials. It gets the secret, so it must be the API's own. */
-export function defaultTokenUrl(document: Document, baseUrl: URL): URL {
+/**
+ * The document's token endpoint for client credentials. It receives the client secret, so it must have the API's
+ * origin.
+ */
+export function defaultTokenUrl(document: ApiDocument, baseUrl: URL): URL {
   const written = Object.values(schemesOf(document)).map(tokenUrlIn).find(Boolean);
   const url = written === undefined ? undefined : webUrl(written, baseUrl);
   if (url?.origin === baseUrl.origin) return url;
-  throw badApi(
+  throw configError(
     'openapi-token-url',
     url
       ? `The document would have the client secret sent to ${url.origin}, which is not the API's origin. If you trust it, set \`oauth.tokenUrl\` to ${url.href}.`
@@ -19,7 +22,7 @@ export function defaultTokenUrl(document: Document, baseUrl: URL): URL {
 }
 
 /** The scopes that an operation requires of a token from client credentials, with spaces between them. */
-export function scopeOf({ fields }: Operation, document: Document): string | undefined {
+export function scopeOf({ fields }: Operation, document: ApiDocument): string | undefined {
   const schemes = schemesOf(document);
   const [scopes] = asList(fields.security ?? document.root.security)
     .flatMap((requirement) => Object.entries(asObject(requirement)))
@@ -29,13 +32,13 @@ export function scopeOf({ fields }: Operation, document: Document): string | und
 }
 
 /** The headers and query parameters that hold an API key, in lower case. */
-export function keyNames(document: Document): string[] {
+export function keyNames(document: ApiDocument): string[] {
   return Object.values(schemesOf(document))
     .map(asObject)
     .flatMap(({ type, name }) => (type === 'apiKey' && asText(name)?.toLowerCase()) || []);
 }
 
-function schemesOf({ root }: Document): JsonObject {
+function schemesOf({ root }: ApiDocument): JsonObject {
   return asObject(asObject(root.components).securitySchemes ?? root.securityDefinitions);
 }
 

@@ -1,16 +1,17 @@
+// Finds an API's base URL, from the `baseUrl` option or the document's `servers`.
 import { isSameServer } from 'flowforge-mcp';
-import { badApi } from '../failures.js';
+import { configError } from '../errors.js';
 import { webUrl, withoutQuery } from '../http.js';
 import { asList, asObject, asText, asTexts, type JsonObject, own } from '../json.js';
 import type { Options } from '../options.js';
-import type { Document } from './document.js';
+import type { ApiDocument } from './document.js';
 
-/** Where requests go. A document from a URL cannot have the entry's credentials sent to another origin than its own. */
-export function baseUrlOf(document: Document, options: Options): URL {
+/** A document that was fetched from a URL may not send the configured credentials to another origin. */
+export function baseUrlOf(document: ApiDocument, options: Options): URL {
   if (options.baseUrl) return new URL(options.baseUrl);
   const url = defaultBaseUrl(document);
   if (!url) {
-    throw badApi(
+    throw configError(
       'openapi-base-url',
       'The document does not say at which http or https URL its API is. Set `baseUrl`, or pass --base-url.',
     );
@@ -20,14 +21,14 @@ export function baseUrlOf(document: Document, options: Options): URL {
     (name) => Object.keys(options[name] ?? {}).length > 0,
   );
   if (!source || !key || isSameServer(source, url)) return url;
-  throw badApi(
+  throw configError(
     'openapi-base-url',
     `The document at ${source.origin} would have the entry's \`${key}\` go to ${url.origin}. If you trust that, set \`baseUrl\` to ${withoutQuery(url)}.`,
   );
 }
 
 /** The document's first server. */
-function defaultBaseUrl(document: Document): URL | undefined {
+function defaultBaseUrl(document: ApiDocument): URL | undefined {
   const { root, url } = document;
   if (document.dialect !== '2.0') {
     return asList(root.servers).length > 0 ? firstServer(root, document) : webUrl('/', url);
@@ -44,7 +45,7 @@ function defaultBaseUrl(document: Document): URL | undefined {
 }
 
 /** The first of the `servers` of a document, a path or an operation, with its variables at their defaults. */
-export function firstServer({ servers }: JsonObject, document: Document): URL | undefined {
+export function firstServer({ servers }: JsonObject, document: ApiDocument): URL | undefined {
   const { url, variables } = asObject(asList(servers)[0]);
   const filled = asText(url)?.replace(/\{([^{}]*)\}/g, (placeholder, name) => {
     const value = asObject(own(asObject(variables), name)).default;

@@ -1,19 +1,19 @@
-import { Unservable } from '../failures.js';
+// Converts a Swagger 2 operation to OpenAPI 3's form.
+import { OperationError } from '../errors.js';
 import { essence } from '../http.js';
-import { asObject, asText, asTexts, booleanAt, type JsonObject, own, unreadable } from '../json.js';
-import type { Details } from './operations.js';
+import { asObject, asText, asTexts, booleanAt, type JsonObject, own, throwInvalidField } from '../json.js';
+import type { OperationDetails } from './operations.js';
 
 const MULTIPART = 'multipart/form-data';
 const FORM = 'application/x-www-form-urlencoded';
 const STYLES = { csv: '', multi: '', ssv: 'spaceDelimited', tsv: 'tabDelimited', pipes: 'pipeDelimited' };
 
-/** A Swagger 2 operation in OpenAPI 3's form. */
-export function upgrade(
+export function upgradeOperation(
   { consumes, produces }: JsonObject,
   parameters: readonly JsonObject[],
   successes: readonly JsonObject[],
-): Details {
-  // The operation's own comes after that of its path.
+): OperationDetails {
+  // The last one wins: the operation's parameters follow the path item's.
   const body = parameters.findLast((parameter) => parameter.in === 'body');
   const fields = parameters.filter((parameter) => parameter.in === 'formData');
   return {
@@ -21,7 +21,7 @@ export function upgrade(
       .filter((parameter) => parameter.in !== 'body' && parameter.in !== 'formData')
       .map((parameter) => ({ ...parameter, ...styleOf(parameter), schema: parameter.schema ?? parameter })),
     requestBody: body ? wholeBody(body, asTexts(consumes)) : formBody(fields, asTexts(consumes)),
-    produces: answerTypes(asTexts(produces), successes),
+    produces: responseTypes(asTexts(produces), successes),
   };
 }
 
@@ -29,7 +29,7 @@ function styleOf({ collectionFormat, type }: JsonObject): JsonObject {
   if (lower(type) !== 'array') return {};
   const format = lower(collectionFormat) ?? 'csv';
   const style =
-    own(STYLES, format) ?? unreadable('collectionFormat', format, 'csv, ssv, tsv, pipes or multi');
+    own(STYLES, format) ?? throwInvalidField('collectionFormat', format, 'csv, ssv, tsv, pipes or multi');
   return { style: style || undefined, explode: format === 'multi' };
 }
 
@@ -48,14 +48,14 @@ function formBody(fields: readonly JsonObject[], consumes: string[]): JsonObject
   const byName = (value: (field: JsonObject) => unknown) =>
     Object.fromEntries(fields.map((field) => [nameOf(field), value(field)]));
   const required = fields.filter((field) => booleanAt(field, 'required')).map(nameOf);
-  // A field holds its schema's keywords among its own.
+  // In Swagger 2, a form field has its schema's keywords directly on it.
   const schema = { type: 'object', properties: byName((field) => field), required };
   return { required: required.length > 0, content: { [type]: { schema, encoding: byName(styleOf) } } };
 }
 
 function nameOf(field: JsonObject): string {
   const name = asText(field.name);
-  if (name === undefined) throw new Unservable('A field of its form has no `name`. Mend the document.');
+  if (name === undefined) throw new OperationError('A field of its form has no `name`. Mend the document.');
   return name;
 }
 
@@ -63,7 +63,7 @@ function lower(value: unknown): string | undefined {
   return asText(value)?.toLowerCase();
 }
 
-function answerTypes(produces: string[], successes: readonly JsonObject[]): string[] {
+function responseTypes(produces: string[], successes: readonly JsonObject[]): string[] {
   if (produces.length > 0) return produces;
   const hasData = successes.some(({ schema }) => schema && asObject(schema).type !== 'file');
   return hasData ? ['application/json'] : [];

@@ -1,9 +1,10 @@
+// Encodes the `body` argument as JSON, JSON lines, text, a form, multipart or bytes.
 import { randomUUID } from 'node:crypto';
 import { ToolError } from 'flowforge-mcp';
 import { essence, isJsonType, MEDIA_TYPE } from '../http.js';
 import { asObject, isObject, type JsonObject, own } from '../json.js';
-import { type Body, type Field, OTHER_FIELDS } from '../tool/route.js';
-import { type Owner, propertiesOf } from './names.js';
+import { type Body, type Field, OTHER_FIELDS } from '../tool/endpoint.js';
+import { type NamedInput, propertiesOf } from './name-clashes.js';
 import {
   isExploded,
   joinPairs,
@@ -50,12 +51,12 @@ function concrete(mediaType: string | undefined): string | undefined {
   return mediaType !== undefined && MEDIA_TYPE.test(mediaType) ? mediaType : undefined;
 }
 
-interface Filled extends Field {
+interface FieldValue extends Field {
   readonly name: string;
   readonly value: unknown;
 }
 
-function fieldsOf(given: unknown, { fields }: Body): Filled[] {
+function fieldsOf(given: unknown, { fields }: Body): FieldValue[] {
   const fallbacks = [...fields].flatMap(([name, { fallback }]) =>
     fallback === undefined ? [] : [[name, fallback]],
   );
@@ -68,7 +69,7 @@ function fieldsOf(given: unknown, { fields }: Body): Filled[] {
 }
 
 /** A form's fields, both those that are declared and those that are given. Any other body has none. */
-export function formOwners(given: unknown, body: Body): Owner[] {
+export function formInputs(given: unknown, body: Body): NamedInput[] {
   if (body.format !== 'form' && body.format !== 'multipart') return [];
   const declared = propertiesOf([body.schema]);
   const values = asObject(given);
@@ -87,12 +88,12 @@ export function formOwners(given: unknown, body: Body): Owner[] {
   });
 }
 
-/** The values that a field without a style repeats for. */
-function itemsOf({ value, mediaType = '' }: Filled): unknown[] {
+/** A field without a style is sent once for each item of a list, unless its media type is JSON. */
+function itemsOf({ value, mediaType = '' }: FieldValue): unknown[] {
   return Array.isArray(value) && !isJsonType(mediaType) ? value : [value];
 }
 
-function formPairs(field: Filled): Pair[] {
+function formPairs(field: FieldValue): Pair[] {
   const { name, value, style } = field;
   if (style) return pairs(name, value, style, percentEncode);
   return itemsOf(field).map((item) => [percentEncode(name), percentEncode(scalarText(item))]);
@@ -105,7 +106,7 @@ interface Part {
   readonly filename?: string;
 }
 
-function partsOf(field: Filled): Part[] {
+function partsOf(field: FieldValue): Part[] {
   const { name, value, style, isBinary } = field;
   if (style && !isBinary) {
     return pairs(name, value, style, verbatim).map(([key, text]) => ({
@@ -125,7 +126,7 @@ function partsOf(field: Filled): Part[] {
   });
 }
 
-// FormData cannot label a part that is no file, and it changes the line ends of text.
+// `FormData` is not used: it cannot set the Content-Type of a part that is not a file, and it rewrites line ends.
 function multipart(parts: readonly Part[], mediaType: string): Payload {
   const boundary = randomUUID();
   const quoted = (text: string) => `"${text.replace(/["\\\r\n]/g, encodeURIComponent)}"`;

@@ -1,23 +1,26 @@
+// The credentials of an API's requests: configured headers and query values, forwarded headers and cookie jars.
 import { createHash } from 'node:crypto';
 import { type Context, CookieJar, type Secrets, type Setup, ToolError } from 'flowforge-mcp';
-import { badApi } from '../failures.js';
+import { configError } from '../errors.js';
 import { cookieName, cookiesIn, webUrl } from '../http.js';
 import { own } from '../json.js';
 import type { Options } from '../options.js';
-import type { Place } from '../tool/route.js';
-import type { Credentials } from './send.js';
+import type { ParameterLocation } from '../tool/endpoint.js';
+import type { RequestCredentials } from './send.js';
 
-const MOST_JARS = 10_000;
+const MAX_COOKIE_JARS = 10_000;
 
 type Values = Readonly<Record<string, string>>;
 
-/** Refuses a header that the host hides from plugins. Each call would go with the entry's own credentials instead. */
+/**
+ * Refuses to forward a header that the host hides from plugins, or calls would silently use the configured credentials.
+ */
 export function checkForwarded(options: Options, setup: Setup): void {
   const name = hiddenAmong(options, setup);
-  if (name) throw badApi('header-not-forwarded', cannotForward(name));
+  if (name) throw configError('header-not-forwarded', cannotForward(name));
 }
 
-/** Adds what an entry gives its API in confidence. An API may repeat any of it. */
+/** Registers the configured credentials for masking, since an API may echo them. */
 export function addSecretsOf(options: Options, secrets: Secrets): void {
   const { spec, specHeaders, baseUrl = '', headers, query, oauth } = options;
   const inSpec = Object.fromEntries(webUrl(spec)?.searchParams ?? []);
@@ -25,15 +28,17 @@ export function addSecretsOf(options: Options, secrets: Secrets): void {
   secrets.addUrl(baseUrl).add(oauth?.clientSecret ?? '');
 }
 
-/** What is added to an API's requests: the entry's values, and each caller's headers and cookies. */
-export class EntryCredentials {
+/** Supplies each request with the configured values, and with its caller's own headers and cookies. */
+export class ApiCredentials {
   readonly origin: string;
   readonly headers: Values;
   readonly query: Values;
-  /** In the order of their last use. */
+  /** Each caller's cookies, least recently used first. */
   private readonly jars = new Map<string, CookieJar>();
 
-  /** `keyNames` are those that the document says hold a key, whatever they are called. */
+  /**
+   * `keyNames` are the headers and query parameters that the document declares as API keys. Their values are masked.
+   */
   constructor(
     private readonly options: Options,
     baseUrl: URL,
@@ -48,24 +53,24 @@ export class EntryCredentials {
     for (const values of [this.headers, this.query]) this.addSecrets(values, secrets);
   }
 
-  /** Whether the entry fills this parameter in, under a name that a lenient server takes for the same. */
-  supplies(place: Place, name: string): boolean {
+  /** Whether the config supplies this parameter. Names are compared as a lenient server would, ignoring case. */
+  supplies(location: ParameterLocation, name: string): boolean {
     const { headers, query } = this;
     const names =
-      place === 'query'
+      location === 'query'
         ? Object.keys(query)
-        : place === 'cookie'
+        : location === 'cookie'
           ? cookiesIn(headers.cookie).map(cookieName)
           : [...Object.keys(headers), ...this.options.forwardHeaders];
-    // CGI and its heirs read "-" in a header's name as "_".
-    const fold = (text: string) => (place === 'header' ? text.replaceAll('-', '_') : text).toLowerCase();
+    // CGI-style servers read "-" in a header's name as "_".
+    const fold = (text: string) => (location === 'header' ? text.replaceAll('-', '_') : text).toLowerCase();
     return names.some((supplied) => fold(supplied) === fold(name));
   }
 
-  /** The caller's own headers that pass. */
+  /** The caller's headers that `forwardHeaders` names. */
   forwardedBy(ctx: Context): Values {
     const names = this.options.forwardHeaders;
-    // A reload may change `auth` although the new plugins fail, and leave this one running.
+    // Checked on each call: a reload can change `auth` and keep this instance running, if its replacement fails.
     const hidden = hiddenAmong(this.options, this.setup);
     if (hidden) throw new ToolError(`The call was not sent. ${cannotForward(hidden)}`);
     return Object.fromEntries(
@@ -73,13 +78,13 @@ export class EntryCredentials {
     );
   }
 
-  /** `isKept` is false if cookies are on, and nothing proves who the caller is: its jar then lasts for one call. */
-  for(ctx: Context, forwarded: Values): Credentials & { readonly isKept: boolean } {
+  /** `keepsCookies` is false if cookies are on but the caller is anonymous. Its jar then lasts for one call. */
+  for(ctx: Context, forwarded: Values): RequestCredentials & { readonly keepsCookies: boolean } {
     const { origin, query } = this;
-    const fixed = { origin, query, headers: { ...this.headers, ...forwarded }, isKept: true };
+    const fixed = { origin, query, headers: { ...this.headers, ...forwarded }, keepsCookies: true };
     if (!this.options.cookies) return fixed;
     if ((ctx.callerId ?? ctx.sessionId) === undefined)
-      return { ...fixed, cookies: new CookieJar(), isKept: false };
+      return { ...fixed, cookies: new CookieJar(), keepsCookies: false };
     // One caller may act for several people, each with a key of their own.
     const key = createHash('sha256')
       .update(JSON.stringify([ctx.clientId, forwarded]))
@@ -87,11 +92,14 @@ export class EntryCredentials {
     const cookies = this.jars.get(key) ?? new CookieJar();
     this.jars.delete(key);
     this.jars.set(key, cookies);
-    if (this.jars.size > MOST_JARS) this.jars.delete(this.jars.keys().next().value as string);
+    if (this.jars.size > MAX_COOKIE_JARS) this.jars.delete(this.jars.keys().next().value as string);
     return { ...fixed, cookies };
   }
 
-  /** The entry's secrets and one caller's, which must not be cut out of anyone else's data. */
+  /**
+   * The secrets to mask for one caller. The caller's own go in a child set, so other callers' data is not masked by
+   * them.
+   */
   secretsWith(forwarded: Values, cookies: CookieJar | undefined): Secrets {
     const secrets = this.secrets.child();
     this.addSecrets(forwarded, secrets);

@@ -1,10 +1,11 @@
+// Sends a request and follows its safe redirects, adding credentials only for their own origin.
 import { unescape as percentDecode } from 'node:querystring';
 import { type CookieJar, type HttpResponse, sendRequest } from 'flowforge-mcp';
 import { cookieName, cookiesIn, webUrl } from '../http.js';
 
 const MAX_REDIRECTS = 5;
 
-export interface Outgoing {
+export interface OutgoingRequest {
   readonly method: string;
   readonly url: URL;
   /** With lower-case names. */
@@ -13,30 +14,38 @@ export interface Outgoing {
 }
 
 /** What is added to requests for one origin, and to no others. */
-export interface Credentials {
+export interface RequestCredentials {
   readonly origin: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly query: Readonly<Record<string, string>>;
   readonly cookies?: CookieJar;
 }
 
-export interface Arrival {
+export interface SendResult {
   readonly response: HttpResponse;
   /** Where it came from, without the credentials. */
   readonly url: URL;
-  /** A write's own response, if that pointed at its result. It is `response` too if the result could not be read. */
-  readonly pointer?: HttpResponse;
+  /**
+   * Set if a write redirected to its result: the redirect response. It is also `response` if the result could not be
+   * read.
+   */
+  readonly writeResponse?: HttpResponse;
 }
 
 /** Sends a request once, and follows the redirects that are safe. Any other redirect is the response. */
 export function send(
-  first: Outgoing,
-  credentials: Credentials,
+  first: OutgoingRequest,
+  credentials: RequestCredentials,
   signal: AbortSignal,
   mayVisit: (url: URL) => boolean = () => true,
-): Promise<Arrival> {
-  const visit = async (request: Outgoing, wasTrusted: boolean, redirects: number): Promise<Arrival> => {
-    // Another origin must not be able to aim the credentials by redirecting back.
+): Promise<SendResult> {
+  const visit = async (
+    request: OutgoingRequest,
+    wasTrusted: boolean,
+    redirects: number,
+  ): Promise<SendResult> => {
+    // Once a redirect has left the origin, credentials stay off. Otherwise another origin could choose where they are
+    // used.
     const isTrusted = wasTrusted && request.url.origin === credentials.origin;
     const { url, ...init } = isTrusted ? withCredentials(request, credentials) : request;
     const cookies = isTrusted ? credentials.cookies : undefined;
@@ -46,16 +55,16 @@ export function send(
     response.discard();
     const following = visit(next, isTrusted, redirects + 1);
     if (next.method === request.method) return following;
-    // A failure to read the result must not pass for a failure of the write, which would be sent again.
+    // A failure to read the result must not look like a failed write, which the model would repeat.
     const result = await following.catch(() => signal.throwIfAborted());
-    if (result?.response.ok) return { ...result, pointer: response };
+    if (result?.response.ok) return { ...result, writeResponse: response };
     result?.response.discard();
-    return { response, url: request.url, pointer: response };
+    return { response, url: request.url, writeResponse: response };
   };
   return visit(first, true, 0);
 }
 
-function withCredentials(request: Outgoing, { headers, query }: Credentials): Outgoing {
+function withCredentials(request: OutgoingRequest, { headers, query }: RequestCredentials): OutgoingRequest {
   const url = withoutPairs(request.url, (name) => Object.hasOwn(query, name));
   url.search = [url.search.slice(1), new URLSearchParams(query).toString()].filter(Boolean).join('&');
   const fixed = cookiesIn(headers.cookie);
@@ -66,10 +75,10 @@ function withCredentials(request: Outgoing, { headers, query }: Credentials): Ou
 }
 
 function redirected(
-  request: Outgoing,
+  request: OutgoingRequest,
   { status, headers }: HttpResponse,
-  { query }: Credentials,
-): Outgoing | undefined {
+  { query }: RequestCredentials,
+): OutgoingRequest | undefined {
   const location = [301, 302, 303, 307, 308].includes(status) && headers.get('location');
   const target = location && webUrl(location, request.url);
   if (!target) return undefined;

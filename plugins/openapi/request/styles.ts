@@ -1,7 +1,8 @@
+// Serializes a value in one of OpenAPI's parameter styles, such as `form`, `matrix` or `deepObject`.
 import { ToolError } from 'flowforge-mcp';
 import { TOKEN } from '../http.js';
 import { isObject } from '../json.js';
-import type { Style } from '../tool/route.js';
+import type { Style } from '../tool/endpoint.js';
 
 /** A name and a value, both encoded already. */
 export type Pair = readonly [string, string];

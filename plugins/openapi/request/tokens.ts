@@ -3,7 +3,7 @@ import { withoutQuery } from '../http.js';
 import type { Options } from '../options.js';
 
 /** Access tokens by OAuth's client credentials grant: one for each set of scopes that operations require. */
-export class Tokens {
+export class TokenProvider {
   private readonly byScope = new Map<string | undefined, AccessTokens>();
 
   constructor(
@@ -12,7 +12,7 @@ export class Tokens {
     private readonly secrets: Secrets,
   ) {}
 
-  /** The entry's `scope` beats the one that the document requires. */
+  /** The configured `oauth.scope` overrides the scope that the document requires. */
   for(required: string | undefined): AccessTokens {
     const scope = this.oauth.scope ?? required;
     const tokens = this.byScope.get(scope) ?? new AccessTokens(() => this.obtain(scope));
@@ -29,7 +29,7 @@ export class Tokens {
       });
     try {
       const tokens = await ask(scope).catch((error) => {
-        // A document may be out of date, while the client's default scopes will do.
+        // The document's scopes may be out of date, so fall back to the client's default scopes.
         if (scope && this.oauth.scope === undefined && error.code === 'invalid_scope') return ask();
         throw error;
       });

@@ -1,5 +1,6 @@
-import type { Document } from '../document/document.js';
-import { Unservable } from '../failures.js';
+// Converts a document's schemas to self-contained JSON Schema 2020-12, for the inputs of tools.
+import type { ApiDocument } from '../document/document.js';
+import { OperationError } from '../errors.js';
 import {
   asBoolean,
   asList,
@@ -12,23 +13,23 @@ import {
   type JsonObject,
 } from '../json.js';
 import { allows, plainKeywords, unicodePattern, withNull } from './keywords.js';
-import { gather, partsOf, requiredBy, typingOf } from './parts.js';
+import { collectByName, partsOf, requiredBy, typeInfoOf } from './parts.js';
 import { SecretIndex } from './secret-index.js';
 import { type Subtype, Subtypes, withDiscriminant } from './subtypes.js';
-import type { Wire } from './values.js';
+import type { ValueEncoding } from './values.js';
 
 /**
- * Written out in full, a schema can be exponentially larger than its document. The first of these that fits is
- * listed: `levels` of properties and items, in about `size` characters. What lies deeper is free-form.
+ * With its references inlined, a schema can be exponentially larger than its document. These limits are tried in order
+ * until one fits: `levels` of properties and items, in about `size` characters. Anything deeper accepts any value.
  */
-const ATTEMPTS = [
+const SIZE_LIMITS = [
   { levels: 16, size: 120_000 },
   { levels: 5, size: 40_000 },
   { levels: 3, size: 40_000 },
   { levels: 2, size: 40_000 },
   { levels: 1, size: 1_000_000 },
 ];
-/** Subschemas of any kind, one inside the other. */
+/** The deepest nesting of subschemas of any kind. */
 const MAX_NESTING = 24;
 const SUBSCHEMA_SIZE = 20;
 const STRUCTURAL = new Set([
@@ -38,59 +39,59 @@ const STRUCTURAL = new Set([
 ]);
 const TOO_LARGE = Symbol('too large');
 
-interface Fitted {
-  /** Absent if no attempt fits. */
+interface SizedSchema {
+  /** Absent if it exceeds even the last of `SIZE_LIMITS`. */
   readonly schema?: JsonObject;
   readonly size: number;
 }
 
-/** Where a schema is met. */
+/** The context in which a subschema is converted. */
 interface Position {
   /** How many more levels may be written out. */
   readonly levels: number;
-  /** The unions around it that describe the same value, and so must not be opened again. */
-  readonly opened: readonly JsonObject[];
+  /** The enclosing unions that describe the same value. Expanding one again would never end. */
+  readonly expanded: readonly JsonObject[];
   /** The properties that those unions mark `readOnly`. */
   readonly readOnly?: ReadonlySet<string>;
 }
 
-/** Turns a document's schemas into JSON Schema 2020-12 for requests, without references. Results are shared. */
-export class Converter {
-  private readonly results = { json: new Map<unknown, Fitted>(), text: new Map<unknown, Fitted>() };
-  private readonly secrets: SecretIndex;
+/** Results are cached and shared between tools, so callers must not change them. */
+export class SchemaConverter {
+  private readonly results = { json: new Map<unknown, SizedSchema>(), text: new Map<unknown, SizedSchema>() };
+  private readonly secretIndex: SecretIndex;
   private subtypes?: Subtypes;
-  private wire: Wire = 'json';
+  private encoding: ValueEncoding = 'json';
   /** The schemas that are being written out, outermost first. */
   private ancestors: unknown[] = [];
   private sizeLeft = 0;
-  private cuts = 0;
+  private truncations = 0;
 
-  constructor(private readonly document: Document) {
-    this.secrets = new SecretIndex(document, (base) => this.subtypesOf(base).map(({ schema }) => schema));
+  constructor(private readonly document: ApiDocument) {
+    this.secretIndex = new SecretIndex(document, (base) => this.subtypesOf(base).map(({ schema }) => schema));
   }
 
-  convert(schema: unknown, wire: Wire = 'json'): JsonObject {
-    this.wire = wire;
+  convert(schema: unknown, encoding: ValueEncoding = 'json'): JsonObject {
+    this.encoding = encoding;
     const source = this.unwrap(schema);
-    const result = this.results[wire].get(source) ?? this.fit(source);
-    this.results[wire].set(source, result);
-    // A shared schema costs nothing to make again, but is listed again.
+    const result = this.results[encoding].get(source) ?? this.convertWithinLimits(source);
+    this.results[encoding].set(source, result);
+    // A cached schema is listed once for each use, so each use counts.
     this.document.allowance.spend(result.size);
     if (result.schema) return result.schema;
-    throw new Unservable('One of its schemas takes over 1 MB, even without what is nested in it.');
+    throw new OperationError('One of its schemas takes over 1 MB, even without what is nested in it.');
   }
 
   /** Whether a document's schema has a secret at any depth. */
   holdsSecret(schema: unknown): boolean {
-    return this.secrets.holdsSecret(schema);
+    return this.secretIndex.holdsSecret(schema);
   }
 
-  private fit(source: unknown): Fitted {
-    for (const { levels, size } of ATTEMPTS) {
+  private convertWithinLimits(source: unknown): SizedSchema {
+    for (const { levels, size } of SIZE_LIMITS) {
       this.sizeLeft = size;
       this.ancestors = [];
       try {
-        return { schema: this.write([source], { levels, opened: [] }), size: size - this.sizeLeft };
+        return { schema: this.write([source], { levels, expanded: [] }), size: size - this.sizeLeft };
       } catch (error) {
         this.document.allowance.spend(size - this.sizeLeft);
         if (error !== TOO_LARGE) throw error;
@@ -99,23 +100,23 @@ export class Converter {
     return { size: 0 };
   }
 
-  /** One schema that says what all of `sources` say. */
+  /** Merges `sources`, which all apply to one value, into one schema. */
   private write(sources: readonly unknown[], at: Position): JsonObject {
     const parts = partsOf(sources, this.document);
-    const schema = plainKeywords(parts, () => typingOf(parts, this.document, at.opened), this.wire);
+    const schema = plainKeywords(parts, () => typeInfoOf(parts, this.document, at.expanded), this.encoding);
     this.spend(SUBSCHEMA_SIZE * parts.length + JSON.stringify(schema).length);
     // A branch of a union may leave the type to its parent, which may allow null.
-    if (at.opened.length === 0 && !schema.type && !schema.enum) {
+    if (at.expanded.length === 0 && !schema.type && !schema.enum) {
       if (parts.some((part) => isObject(part.properties))) schema.type = 'object';
       else if (parts.some((part) => isObject(part.items))) schema.type = 'array';
     }
 
     if (schema.type === 'array' || parts.some(hasStructure)) {
       const identity = this.unwrap(sources.at(-1));
-      const isCycle = at.opened.length === 0 && this.ancestors.includes(identity);
+      const isCycle = at.expanded.length === 0 && this.ancestors.includes(identity);
       if (isCycle || at.levels === 0 || this.ancestors.length >= MAX_NESTING) {
-        this.cuts++;
-        // The host could not find a secret in a value that is free-form.
+        this.truncations++;
+        // The host cannot find a secret field inside a truncated schema, so mark the whole value as secret.
         if (parts.some((part) => this.holdsSecret(part))) schema.writeOnly = true;
         // Some model APIs refuse an array without `items`.
         if (schema.type === 'array') schema.items = {};
@@ -130,9 +131,9 @@ export class Converter {
       : schema;
   }
 
-  /** For a schema with a discriminator: each of its subtypes, whole. */
+  /** For a schema with a discriminator: a union of its subtypes, each with the base merged in. */
   private variants(parts: readonly JsonObject[], at: Position): JsonObject | undefined {
-    const base = parts.findLast((part) => part.discriminator && !at.opened.includes(part));
+    const base = parts.findLast((part) => part.discriminator && !at.expanded.includes(part));
     const property =
       base && (asText(base.discriminator) ?? asText(asObject(base.discriminator).propertyName));
     if (!base || !property) return undefined;
@@ -142,12 +143,12 @@ export class Converter {
       return undefined;
 
     const anyOf = subtypes.map((subtype) => {
-      // The subtype is chosen, so only a union of its own is still to be opened.
-      const settled = partsOf([subtype.schema], this.document).filter(
+      // The subtype is already chosen, so skip the discriminators that it inherits. Its own unions are still expanded.
+      const alreadyChosen = partsOf([subtype.schema], this.document).filter(
         (part) => part.discriminator && !isUnion(part),
       );
-      const opened = [...at.opened, base, ...settled];
-      return withDiscriminant(this.write([...parts, subtype.schema], { ...at, opened }), property, subtype);
+      const expanded = [...at.expanded, base, ...alreadyChosen];
+      return withDiscriminant(this.write([...parts, subtype.schema], { ...at, expanded }), property, subtype);
     });
     return { anyOf };
   }
@@ -158,15 +159,15 @@ export class Converter {
   }
 
   private structure(parts: readonly JsonObject[], plain: JsonObject, at: Position): JsonObject {
-    const inside = { levels: at.levels - 1, opened: [] };
+    const inside = { levels: at.levels - 1, expanded: [] };
     const members = this.members(parts, at, inside);
     return Object.assign(members, this.elements(parts, plain, inside), this.conditions(parts, at));
   }
 
   private members(parts: readonly JsonObject[], at: Position, inside: Position): JsonObject {
     const schema: JsonObject = {};
-    const hasBranches = parts.some((part) => isUnion(part) && !at.opened.includes(part));
-    const declared = gather(parts, 'properties');
+    const hasBranches = parts.some((part) => isUnion(part) && !at.expanded.includes(part));
+    const declared = collectByName(parts, 'properties');
     const asked = requiredBy(parts, declared);
     const required = new Set(asked.filter((name) => !at.readOnly?.has(name)));
     if (hasBranches && required.size > 0) {
@@ -182,7 +183,7 @@ export class Converter {
     if (required.size > 0) schema.required = [...required];
     this.spend([...required].join().length);
 
-    const patterned = [...gather(parts, 'patternProperties')];
+    const patterned = [...collectByName(parts, 'patternProperties')];
     const usable = patterned.filter(([pattern]) => unicodePattern(pattern));
     if (usable.length > 0) {
       schema.patternProperties = Object.fromEntries(
@@ -192,13 +193,14 @@ export class Converter {
     for (const key of ['additionalProperties', 'unevaluatedProperties', 'propertyNames']) {
       const written = parts.findLast((part) => key in part)?.[key];
       const value = asBoolean(written) ?? written;
-      // Documents close an object that has a union, meaning to allow the properties of its branches.
+      // Documents put `additionalProperties: false` beside a union, but mean to allow the branches' properties. Drop
+      // it.
       if (usable.length < patterned.length || (value !== true && hasBranches)) {
         if ([value, ...patterned.flat(2)].some((one) => this.holdsSecret(one))) schema.writeOnly = true;
       } else if (typeof value === 'boolean') schema[key] = value;
       else if (isObject(value) || !isBlank(value)) schema[key] = this.write([value], inside);
     }
-    const dependents = [...gather(parts, 'dependentRequired')];
+    const dependents = [...collectByName(parts, 'dependentRequired')];
     if (dependents.length > 0) {
       schema.dependentRequired = Object.fromEntries(
         dependents.map(([name, lists]) => [name, [...new Set(lists.flatMap(asTexts))]]),
@@ -207,19 +209,19 @@ export class Converter {
     return schema;
   }
 
-  /** The parts of every branch of the unions that are still to be opened, and of the unions in those. */
-  private branchesOf(parts: readonly JsonObject[], { opened }: Position): JsonObject[] {
-    const found = new Set(parts.filter((part) => !opened.includes(part)));
+  /** The parts of every branch of the unions that are not expanded yet, nested unions included. */
+  private branchesOf(parts: readonly JsonObject[], { expanded }: Position): JsonObject[] {
+    const found = new Set(parts.filter((part) => !expanded.includes(part)));
     for (const { oneOf, anyOf } of found) {
       const branches = partsOf([...asList(oneOf), ...asList(anyOf)], this.document);
       this.spend(branches.length);
-      for (const part of branches) if (!opened.includes(part)) found.add(part);
+      for (const part of branches) if (!expanded.includes(part)) found.add(part);
     }
     return [...found];
   }
 
   private readOnlyIn(parts: readonly JsonObject[]): string[] {
-    const properties = [...gather(parts, 'properties')];
+    const properties = [...collectByName(parts, 'properties')];
     this.spend(properties.length);
     return properties.filter(([, sources]) => this.isReadOnly(sources)).map(([name]) => name);
   }
@@ -245,22 +247,24 @@ export class Converter {
     return schema;
   }
 
-  /** Unions, `not` and `if`. `oneOf` becomes `anyOf`: real branches overlap, and a cut makes them overlap more. */
+  /**
+   * Converts unions, `not` and `if`. `oneOf` becomes `anyOf`: real branches overlap, and truncated ones overlap more.
+   */
   private conditions(parts: readonly JsonObject[], at: Position): JsonObject {
     const found: JsonObject[] = [];
-    for (const part of parts.filter((candidate) => !at.opened.includes(candidate))) {
+    for (const part of parts.filter((candidate) => !at.expanded.includes(candidate))) {
       const beside = (source: unknown, readOnly?: Position['readOnly']) =>
-        this.write([source], { levels: at.levels, opened: [...at.opened, part], readOnly });
+        this.write([source], { levels: at.levels, expanded: [...at.expanded, part], readOnly });
       for (const branches of [asList(part.oneOf), asList(part.anyOf)].filter(({ length }) => length > 0)) {
         const readOnly = new Set([...(at.readOnly ?? []), ...this.readOnlyIn(parts)]);
         found.push({ anyOf: branches.map((branch) => beside(branch, readOnly)) });
       }
       for (const keys of [['not'], ['if', 'then', 'else']]) {
         if (!isObject(part[keys[0] as string])) continue;
-        const cuts = this.cuts;
+        const truncations = this.truncations;
         const condition = keys.filter((key) => isObject(part[key])).map((key) => [key, beside(part[key])]);
-        // A cut inside a condition would refuse good values.
-        if (this.cuts === cuts) found.push(Object.fromEntries(condition));
+        // A truncated condition could refuse valid values, so it is dropped.
+        if (this.truncations === truncations) found.push(Object.fromEntries(condition));
       }
     }
     return found.length > 1 ? { allOf: found } : (found[0] ?? {});
@@ -269,7 +273,7 @@ export class Converter {
   /** The target of a schema that is a reference and nothing else. */
   private unwrap(schema: unknown): unknown {
     const isBare = isObject(schema) && typeof schema.$ref === 'string' && Object.keys(schema).length === 1;
-    return isBare ? this.document.target(schema) : schema;
+    return isBare ? this.document.resolveRef(schema) : schema;
   }
 
   private spend(size: number): void {

@@ -1,3 +1,4 @@
+// Normalises and merges the schema keywords that have no subschemas, such as `type`, `enum` and `minimum`.
 import {
   asBoolean,
   asList,
@@ -9,9 +10,9 @@ import {
   numberAt,
   own,
   spellingOf,
-  unreadable,
+  throwInvalidField,
 } from '../json.js';
-import { asTyped, type Typing, typeValues, type Wire } from './values.js';
+import { asTyped, type TypeInfo, typeValues, type ValueEncoding } from './values.js';
 
 const TYPES = new Set(['string', 'number', 'integer', 'boolean', 'array', 'object', 'null']);
 const TYPE_ALIASES = {
@@ -19,20 +20,21 @@ const TYPE_ALIASES = {
   ...{ float: 'number', double: 'number', decimal: 'number', bool: 'boolean', file: 'string' },
 };
 
-type Read = (part: JsonObject, key: string) => unknown;
+type KeywordReader = (part: JsonObject, key: string) => unknown;
 
 const numberIf =
-  (isValid: (value: number) => boolean): Read =>
+  (isValid: (value: number) => boolean): KeywordReader =>
   (part, key) => {
     const value = numberAt(part, key);
     return value !== undefined && Number.isFinite(value) && isValid(value) ? value : undefined;
   };
 const number = numberIf(() => true);
 const count = numberIf((value) => Number.isInteger(value) && value >= 0);
-const each = (keys: string, read: Read) => keys.split(' ').map((key): [string, Read] => [key, read]);
+const each = (keys: string, read: KeywordReader) =>
+  keys.split(' ').map((key): [string, KeywordReader] => [key, read]);
 
 /** Each gives a keyword's value in a form that JSON Schema allows, or `undefined`. */
-const KEYWORDS = new Map<string, Read>([
+const KEYWORDS = new Map<string, KeywordReader>([
   ['type', ({ type }) => knownTypes(type)],
   ['enum', ({ enum: values }) => choices(values)],
   ['pattern', ({ pattern }) => unicodePattern(spellingOf(pattern))],
@@ -54,20 +56,24 @@ const KEYWORDS = new Map<string, Read>([
 ]);
 
 /**
- * The keywords without subschemas of several schemas that apply to one value, as valid JSON Schema 2020-12.
- * Of two bounds the tighter wins, and otherwise the later schema. `typingOf` is called only if there are values.
+ * Merges the keywords of several schemas that apply to one value. Of two bounds the tighter wins, and otherwise the
+ * later schema. `typeInfoOf` is called only for `enum`, `const`, `default` or examples.
  */
-export function plainKeywords(parts: readonly JsonObject[], typingOf: () => Typing, wire: Wire): JsonObject {
+export function plainKeywords(
+  parts: readonly JsonObject[],
+  typeInfoOf: () => TypeInfo,
+  encoding: ValueEncoding,
+): JsonObject {
   const merged = keywordsOf(parts[0] ?? {});
   for (const part of parts.slice(1)) {
     for (const [key, value] of Object.entries(keywordsOf(part))) {
-      merged[key] = key in merged ? combine(key, merged[key], value, typingOf) : value;
+      merged[key] = key in merged ? combine(key, merged[key], value, typeInfoOf) : value;
     }
   }
-  // The host knows a secret by either mark, and a later `format` may have replaced `password`.
+  // The host treats `format: password` or `writeOnly` as secret, and a later part may have replaced the format.
   if (merged.format !== 'password' && parts.some(isSecret)) merged.writeOnly = true;
   if (merged.enum || merged.examples || 'const' in merged || 'default' in merged)
-    typeValues(merged, typingOf(), wire);
+    typeValues(merged, typeInfoOf(), encoding);
   if (merged.enum) merged.enum = distinct(asList(merged.enum));
   // An enum that cannot be read as the declared type would let no value pass.
   const { type, enum: values } = merged;
@@ -82,7 +88,7 @@ export function isSecret(schema: JsonObject): boolean {
   return asBoolean(schema.writeOnly) === true || asText(schema.format)?.toLowerCase() === 'password';
 }
 
-/** Documents also give the reason or the date there. */
+/** Some documents put a reason or a date in `deprecated`, in place of `true`. */
 export function isDeprecated({ deprecated }: JsonObject): boolean {
   return !isBlank(deprecated) && asBoolean(deprecated) !== false;
 }
@@ -124,7 +130,7 @@ export function knownTypes(type: unknown): unknown {
 
 function choices(values: unknown): unknown[] | undefined {
   if (isBlank(values)) return undefined;
-  return Array.isArray(values) ? values : unreadable('enum', values, 'a list');
+  return Array.isArray(values) ? values : throwInvalidField('enum', values, 'a list');
 }
 
 function distinct(list: unknown[]): unknown[] {
@@ -141,13 +147,13 @@ function typeName(type: unknown): string {
   return String(own(TYPE_ALIASES, name) ?? name);
 }
 
-function combine(key: string, earlier: unknown, later: unknown, typingOf: () => Typing): unknown {
+function combine(key: string, earlier: unknown, later: unknown, typeInfoOf: () => TypeInfo): unknown {
   if (/^(min|exclusiveMin)/.test(key)) return Math.max(earlier as number, later as number);
   if (/^(max|exclusiveMax)/.test(key)) return Math.min(earlier as number, later as number);
   if (key === 'type') return sharedTypes(earlier, later);
   if (key !== 'enum') return later;
-  const typing = typingOf();
-  const json = (value: unknown) => JSON.stringify(asTyped(value, typing));
+  const typeInfo = typeInfoOf();
+  const json = (value: unknown) => JSON.stringify(asTyped(value, typeInfo));
   const allowed = new Set(asList(earlier).map(json));
   const shared = asList(later).filter((value) => allowed.has(json(value)));
   return shared.length > 0 ? shared : later;
@@ -173,7 +179,7 @@ function hasType(value: unknown, type: unknown): boolean {
 
 /** Validators compile a pattern with the `u` flag, which refuses the needless escapes of other dialects. */
 export function unicodePattern(pattern: unknown): string | undefined {
-  // `/…/i` is a literal of some language: as a pattern it would refuse every value.
+  // `/^…/i` is a regex literal with its delimiters. As a pattern it would refuse every value.
   if (typeof pattern !== 'string' || /^\/\^.*\/[a-z]*$/s.test(pattern)) return undefined;
   const hexEscapes = () =>
     pattern.replace(/\\(.)/gs, (escaped, character) =>

@@ -1,6 +1,6 @@
-// A schema is read as its parts: itself, and all that applies to the same value through `$ref` and `allOf`.
-import type { Document } from '../document/document.js';
-import { Unservable } from '../failures.js';
+// Flattens a schema into its parts: itself, and every schema that applies to the same value through `$ref` or `allOf`.
+import type { ApiDocument } from '../document/document.js';
+import { OperationError } from '../errors.js';
 import {
   asBoolean,
   asList,
@@ -11,15 +11,15 @@ import {
   type JsonObject,
   objectAt,
   own,
-  unreadable,
+  throwInvalidField,
 } from '../json.js';
 import { knownTypes, typesOf } from './keywords.js';
-import type { Typing } from './values.js';
+import type { TypeInfo } from './values.js';
 
 const MAX_CHAIN = 100;
 
-/** Each part once, and each after those that it builds on. */
-export function partsOf(sources: readonly unknown[], document: Document): JsonObject[] {
+/** Lists each part once, after the parts that it extends. */
+export function partsOf(sources: readonly unknown[], document: ApiDocument): JsonObject[] {
   const [first] = sources;
   if (sources.length === 1 && isObject(first) && !first.$ref && !first.allOf) return [first];
   const seen = new Set<unknown>();
@@ -28,9 +28,9 @@ export function partsOf(sources: readonly unknown[], document: Document): JsonOb
     const source = isObject(written) ? written : shorthand(written);
     if (!source || seen.has(source)) return;
     if (depth > MAX_CHAIN)
-      throw new Unservable(`One of its schemas builds on a chain of over ${MAX_CHAIN} others.`);
+      throw new OperationError(`One of its schemas builds on a chain of over ${MAX_CHAIN} others.`);
     seen.add(source);
-    if (typeof source.$ref === 'string') add(document.target(source), depth + 1);
+    if (typeof source.$ref === 'string') add(document.resolveRef(source), depth + 1);
     for (const part of asList(source.allOf)) add(part, depth + 1);
     parts.push(source);
   };
@@ -41,11 +41,11 @@ export function partsOf(sources: readonly unknown[], document: Document): JsonOb
 /** `items: string` stands for `items: { type: string }`. */
 function shorthand(written: unknown): JsonObject | undefined {
   if (isBlank(written) || asBoolean(written) !== undefined) return undefined;
-  return knownTypes(written) ? { type: written } : unreadable('schema', written, 'an object');
+  return knownTypes(written) ? { type: written } : throwInvalidField('schema', written, 'an object');
 }
 
-/** What all the parts have under each name in a keyword such as `properties`. */
-export function gather(parts: readonly JsonObject[], keyword: string): Map<string, unknown[]> {
+/** For a keyword such as `properties`: each name, with its values from all the parts. */
+export function collectByName(parts: readonly JsonObject[], keyword: string): Map<string, unknown[]> {
   const gathered = new Map<string, unknown[]>();
   for (const part of parts) {
     for (const [name, value] of Object.entries(objectAt(part, keyword))) {
@@ -69,20 +69,20 @@ export function requiredBy(
   return [...listed, ...marked.map(([name]) => name)];
 }
 
-/** By which types the values in these parts are read. `around` are the unions that they are a branch of. */
-export function typingOf(
+/** The types by which to read these parts' `enum` or `default`. `around` are the unions that they are a branch of. */
+export function typeInfoOf(
   parts: readonly JsonObject[],
-  document: Document,
+  document: ApiDocument,
   around: readonly JsonObject[] = [],
-): Typing {
+): TypeInfo {
   const branches = parts.flatMap(({ oneOf, anyOf }) => [...asList(oneOf), ...asList(anyOf)]);
   const types = [parts, around].map(typesOf).find(({ length }) => length > 0);
   const ofBranches = () => {
     const each = branches.map((branch) => typesOf(partsOf([branch], document)));
     return each.some(({ length }) => length === 0) ? [] : [...new Set(each.flat())];
   };
-  let items: Typing | undefined;
-  const inner = (sources: unknown[]) => typingOf(partsOf(sources.filter(isObject), document), document);
+  let items: TypeInfo | undefined;
+  const inner = (sources: unknown[]) => typeInfoOf(partsOf(sources.filter(isObject), document), document);
   return {
     types: types ?? ofBranches(),
     member(key) {

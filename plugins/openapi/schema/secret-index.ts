@@ -1,25 +1,26 @@
-import type { Document } from '../document/document.js';
+import type { ApiDocument } from '../document/document.js';
 import { asList, asObject, isObject, type JsonObject } from '../json.js';
 import { isSecret } from './keywords.js';
 
-const HOLDERS = `allOf oneOf anyOf then else items prefixItems additionalItems contains additionalProperties
+const SUBSCHEMA_KEYWORDS =
+  `allOf oneOf anyOf then else items prefixItems additionalItems contains additionalProperties
   unevaluatedProperties`.split(/\s+/);
 
 /** Knows which of a document's schemas have a secret at any depth. It looks at each schema once. */
 export class SecretIndex {
   /** Each schema that has been seen, with those that contain it. */
   private readonly parents = new Map<JsonObject, JsonObject[]>();
-  private readonly holders = new Set<JsonObject>();
+  private readonly withSecrets = new Set<JsonObject>();
 
   constructor(
-    private readonly document: Document,
+    private readonly document: ApiDocument,
     private readonly subtypesOf: (base: JsonObject) => unknown[],
   ) {}
 
   holdsSecret(schema: unknown): boolean {
     if (!isObject(schema)) return false;
     if (!this.parents.has(schema)) this.add(schema);
-    return this.holders.has(schema);
+    return this.withSecrets.has(schema);
   }
 
   private add(root: JsonObject): void {
@@ -29,14 +30,14 @@ export class SecretIndex {
     for (const schema of queue) {
       if (isSecret(schema)) found.add(schema);
       for (const child of this.childrenOf(schema).filter(isObject)) {
-        if (this.holders.has(child)) found.add(schema);
+        if (this.withSecrets.has(child)) found.add(schema);
         if (this.parents.get(child)?.push(schema)) continue;
         this.parents.set(child, [schema]);
         queue.push(child);
       }
     }
     for (const holder of found) {
-      this.holders.add(holder);
+      this.withSecrets.add(holder);
       for (const parent of this.parents.get(holder) ?? []) found.add(parent);
     }
   }
@@ -45,12 +46,12 @@ export class SecretIndex {
     const children = [schema.properties, schema.patternProperties].flatMap((map) =>
       Object.values(asObject(map)),
     );
-    const held = HOLDERS.flatMap((key) => asList(schema[key]));
+    const held = SUBSCHEMA_KEYWORDS.flatMap((key) => asList(schema[key]));
     try {
-      if (typeof schema.$ref === 'string') held.push(this.document.target(schema));
+      if (typeof schema.$ref === 'string') held.push(this.document.resolveRef(schema));
       return children.concat(held, schema.discriminator ? this.subtypesOf(schema) : []);
     } catch {
-      // A broken reference in what is not listed must not cost the operation its tool.
+      // This subschema may never be listed, so a broken reference in it must not withhold the operation.
       return children.concat(held);
     }
   }

@@ -1,5 +1,6 @@
-import type { Document } from '../document/document.js';
-import { asList, asObject, asText, isObject, type JsonObject, own, unreadable } from '../json.js';
+// Finds the schemas that a `discriminator` chooses between, such as `Cat` and `Dog` for `Pet`.
+import type { ApiDocument } from '../document/document.js';
+import { asList, asObject, asText, isObject, type JsonObject, own, throwInvalidField } from '../json.js';
 
 /** One of the schemas that a discriminator chooses from. */
 export interface Subtype {
@@ -10,12 +11,12 @@ export interface Subtype {
   readonly isMapped: boolean;
 }
 
-/** Finds the schemas that a `discriminator` stands for. */
+/** An index of the document's named schemas, and of which extends which through `allOf`. */
 export class Subtypes {
   private readonly names = new Map<unknown, string>();
   private readonly children = new Map<unknown, JsonObject[]>();
 
-  constructor(private readonly document: Document) {
+  constructor(private readonly document: ApiDocument) {
     for (const [name, written] of Object.entries(document.schemas)) {
       const schema = this.resolve(written);
       if (!isObject(schema)) continue;
@@ -27,7 +28,7 @@ export class Subtypes {
     }
   }
 
-  /** The branches of its union; without a union, what it maps to and what extends it. */
+  /** The branches of the base's union. Without a union: the schemas in its `mapping`, and those that extend it. */
   of(base: JsonObject): Subtype[] {
     const mapped = new Map<unknown, string[]>();
     const mapping = asObject(asObject(base.discriminator).mapping);
@@ -54,20 +55,20 @@ export class Subtypes {
     });
   }
 
-  /** The schema that takes any other value of the property, or none. */
+  /** The `defaultMapping` schema, which applies when the property is missing or has an unmapped value. */
   private defaultOf(discriminator: JsonObject): unknown {
     const target = asText(discriminator.defaultMapping);
     if (target === undefined) return undefined;
     const named = own(this.document.schemas, target);
     const schema = named ? this.resolve(named) : this.resolve(discriminator, 'defaultMapping');
-    return schema ?? unreadable('defaultMapping', target, 'a schema in the same file');
+    return schema ?? throwInvalidField('defaultMapping', target, 'a schema in the same file');
   }
 
-  /** A broken schema elsewhere in the document must not cost this operation its tool. */
+  /** Gives `undefined` for a broken reference, so that an unrelated schema cannot withhold this operation. */
   private resolve(schema: unknown, field = '$ref'): unknown {
     try {
       return isObject(schema) && typeof schema[field] === 'string'
-        ? this.document.target(schema, field)
+        ? this.document.resolveRef(schema, field)
         : schema;
     } catch {
       return undefined;
@@ -81,7 +82,7 @@ export function withDiscriminant(schema: JsonObject, property: string, subtype: 
   const properties = asObject(schema.properties);
   const declared = asObject(properties[property]);
   const allowed = 'const' in declared ? [declared.const] : asList(declared.enum ?? values);
-  // A schema's name is only a default, which its own list of values beats.
+  // The schema's name is only the default value. An `enum` or `const` of its own overrides it.
   const isKnown = isMapped || values.some((value) => allowed.includes(value));
   if (!isKnown || schema.anyOf || (declared.type ?? 'string') !== 'string') return schema;
   return { ...schema, properties: { ...properties, [property]: { ...declared, enum: values } } };

@@ -1,7 +1,8 @@
+// Converts the values in a schema (`enum`, `const`, `default`, examples) to the type that the schema declares.
 import { asBoolean, asList, asNumber, isObject, type JsonObject, Literal, spellingOf } from '../json.js';
 
-/** What carries a value to the API. In a URL or a header, a number and its digits are the same. */
-export type Wire = 'json' | 'text';
+/** How a value is sent. As `text`, in a URL or a header, the number 1 and the string "1" are the same. */
+export type ValueEncoding = 'json' | 'text';
 
 const MAX_EXAMPLE_LENGTH = 200;
 
@@ -15,15 +16,15 @@ class LongInteger {
 }
 
 /** What a schema says about the type of a value, and of the values inside that. */
-export interface Typing {
+export interface TypeInfo {
   readonly types: readonly unknown[];
   /** For an item's index or a property's name. */
-  member(key: string | number): Typing;
+  member(key: string | number): TypeInfo;
 }
 
 /** A value from a document as its schema's type means it: `1.10` as text for a string, `"10"` as 10 for a number. */
-export function asTyped(value: unknown, typing: Typing): unknown {
-  const { types, member } = typing;
+export function asTyped(value: unknown, typeInfo: TypeInfo): unknown {
+  const { types, member } = typeInfo;
   if (Array.isArray(value)) return value.map((item, index) => asTyped(item, member(index)));
   if (isObject(value)) {
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, asTyped(item, member(key))]));
@@ -53,17 +54,17 @@ function exact(number: number, spelling: string): unknown {
 }
 
 /** Reads the `enum`, `const`, `default` and `examples` of a schema by its type. It changes `schema`. */
-export function typeValues(schema: JsonObject, typing: Typing, wire: Wire): void {
-  for (const key of ['const', 'default']) if (key in schema) schema[key] = asTyped(schema[key], typing);
+export function typeValues(schema: JsonObject, typeInfo: TypeInfo, encoding: ValueEncoding): void {
+  for (const key of ['const', 'default']) if (key in schema) schema[key] = asTyped(schema[key], typeInfo);
   for (const key of ['enum', 'examples'])
-    if (key in schema) schema[key] = asTyped(schema[key], listOf(typing));
+    if (key in schema) schema[key] = asTyped(schema[key], listOf(typeInfo));
   if (schema.examples && JSON.stringify(schema.examples).length > MAX_EXAMPLE_LENGTH + '[]'.length)
     delete schema.examples;
   const long = ['enum', 'const', 'default', 'examples'].filter((key) => hasLongInteger(schema[key]));
-  if (long.length > 0) replaceLongIntegers(schema, long, wire);
+  if (long.length > 0) replaceLongIntegers(schema, long, encoding);
 }
 
-function listOf(items: Typing): Typing {
+function listOf(items: TypeInfo): TypeInfo {
   return { types: ['array'], member: () => items };
 }
 
@@ -72,11 +73,14 @@ function hasLongInteger(value: unknown): boolean {
   return value instanceof LongInteger || Object.values(value).some(hasLongInteger);
 }
 
-/** As text where the API cannot tell the difference. Elsewhere only the description can say them exactly. */
-function replaceLongIntegers(schema: JsonObject, keys: readonly string[], wire: Wire): void {
+/**
+ * In a URL or a header, long integers are listed as strings. In JSON they are removed, and the description names the
+ * choices.
+ */
+function replaceLongIntegers(schema: JsonObject, keys: readonly string[], encoding: ValueEncoding): void {
   for (const key of keys) {
     const values = key === 'enum' ? asList(schema.enum) : [schema[key]];
-    if (wire === 'text' && key !== 'examples' && values.every(isScalar)) {
+    if (encoding === 'text' && key !== 'examples' && values.every(isScalar)) {
       schema[key] = JSON.parse(JSON.stringify(schema[key]));
       if (schema.type) schema.type = [...new Set([schema.type, 'string'].flat())];
       schema.pattern = '^-?[0-9]+$';

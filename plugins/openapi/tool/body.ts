@@ -1,11 +1,12 @@
-import type { Document } from '../document/document.js';
+// Converts an operation's request body into the tool's `body` argument.
+import type { ApiDocument } from '../document/document.js';
 import { MEDIA_TYPE } from '../http.js';
 import { asObject, asText, asTexts, booleanAt, type JsonObject, objectAt, own } from '../json.js';
-import type { Converter } from '../schema/converter.js';
+import type { SchemaConverter } from '../schema/converter.js';
 import { allows, isSecret } from '../schema/keywords.js';
-import { bestOffer, holdsBinary } from './offers.js';
+import { type Body, type Field, type FieldName, OTHER_FIELDS } from './endpoint.js';
+import { chooseMediaType, holdsBinary } from './media-types.js';
 import { type Argument, styleOf } from './parameters.js';
-import { type Body, type Field, type FieldName, OTHER_FIELDS } from './route.js';
 
 const BINARY = {
   type: 'object',
@@ -21,23 +22,23 @@ const BINARY = {
 /** The argument `body`, and how to send it. `undefined` if the operation takes none. */
 export function convertBody(
   requestBody: JsonObject,
-  converter: Converter,
-  document: Document,
+  converter: SchemaConverter,
+  document: ApiDocument,
 ): { body: Body; input: Argument } | undefined {
-  const offer = bestOffer(objectAt(requestBody, 'content'), converter, document);
-  if (!offer) return undefined;
+  const option = chooseMediaType(objectAt(requestBody, 'content'), converter, document);
+  if (!option) return undefined;
 
-  const { format } = offer;
+  const { format } = option;
   const mediaType =
-    format === 'json' && !MEDIA_TYPE.test(offer.mediaType) ? 'application/json' : offer.mediaType;
+    format === 'json' && !MEDIA_TYPE.test(option.mediaType) ? 'application/json' : option.mediaType;
   const fields = new Map<FieldName, Field>();
-  let { schema } = offer;
+  let { schema } = option;
   if (format === 'binary') schema = BINARY;
   else if (format === 'text' && !allows(schema, 'string')) {
     const hasShape = Object.keys(schema).length > 0;
     schema = { type: 'string', contentMediaType: mediaType, ...(hasShape && { contentSchema: schema }) };
   } else if (format === 'form' || format === 'multipart') {
-    const encoding = objectAt(offer.media, 'encoding');
+    const encoding = objectAt(option.media, 'encoding');
     schema = convertForm(schema, {
       encoding,
       fields,
@@ -46,9 +47,13 @@ export function convertBody(
     });
   }
   // A text or a file is one value, so a secret anywhere in it makes all of it one.
-  if ((format === 'binary' || format === 'text') && !isSecret(schema) && converter.holdsSecret(offer.written))
+  if (
+    (format === 'binary' || format === 'text') &&
+    !isSecret(schema) &&
+    converter.holdsSecret(option.written)
+  )
     schema = { ...schema, writeOnly: true };
-  const description = [...new Set([asText(requestBody.description), asText(offer.schema.description)])]
+  const description = [...new Set([asText(requestBody.description), asText(option.schema.description)])]
     .filter(Boolean)
     .join('\n\n');
   return {
@@ -63,10 +68,10 @@ export function convertBody(
 
 interface Form {
   readonly encoding: JsonObject;
-  /** Filled in with what is learnt of each field. */
+  /** An output: `convertForm` adds how each field is to be sent. */
   readonly fields: Map<FieldName, Field>;
   readonly takesFiles: boolean;
-  readonly dialect: Document['dialect'];
+  readonly dialect: ApiDocument['dialect'];
 }
 
 /** The schema of a form, with a binary value in place of each file. */

@@ -1,13 +1,15 @@
+// Converts one operation into a tool's description, annotations and input schema, and the endpoint that it calls.
 import type { Annotations } from 'flowforge-mcp';
-import { detailsOf, type Operation } from '../document/operations.js';
+import { detailsOf } from '../document/details.js';
+import type { Operation } from '../document/operations.js';
 import { firstServer } from '../document/servers.js';
-import { Unservable } from '../failures.js';
+import { OperationError } from '../errors.js';
 import { essence, isJsonType, MEDIA_TYPE } from '../http.js';
-import { asList, asText, booleanAt, isObject, type JsonObject, unreadable } from '../json.js';
+import { asList, asText, booleanAt, isObject, type JsonObject, throwInvalidField } from '../json.js';
 import { isDeprecated } from '../schema/keywords.js';
 import { convertBody } from './body.js';
+import { DOT_SEGMENT, type Endpoint } from './endpoint.js';
 import { type Argument, convertParameters, type ParameterSettings } from './parameters.js';
-import { DOT_SEGMENT, type Route } from './route.js';
 
 const READ = { readOnlyHint: true };
 // A POST may do anything, so it keeps MCP's cautious defaults.
@@ -33,36 +35,36 @@ const SELECT: Argument = {
 };
 
 /** What all of an API's operations are converted with. */
-export interface Api extends ParameterSettings {
+export interface ConversionSettings extends ParameterSettings {
   readonly baseUrl: URL;
-  /** The operator chose `baseUrl`, so it beats an operation's own server. */
-  readonly isPinned: boolean;
+  /** A configured `baseUrl` overrides an operation's own `servers`. */
+  readonly hasConfiguredBaseUrl: boolean;
 }
 
-export interface Converted {
+export interface ConvertedOperation {
   readonly description: string;
   readonly annotations: Annotations;
   readonly input: JsonObject;
-  readonly route: Route;
+  readonly endpoint: Endpoint;
 }
 
-/** Throws `Unservable` for an operation that cannot be a tool. */
-export function convertOperation(operation: Operation, api: Api): Converted {
+/** Throws `OperationError` for an operation that cannot be a tool. */
+export function convertOperation(operation: Operation, settings: ConversionSettings): ConvertedOperation {
   const { method, fields, pathItem } = operation;
-  const { document, converter } = api;
+  const { document, converter } = settings;
   const annotations = ANNOTATIONS[method];
   if (!annotations)
-    throw new Unservable(`${method} would echo the request's credentials, so it is never sent.`);
+    throw new OperationError(`${method} would echo the request's credentials, so it is never sent.`);
   // Documents add a fragment to have several operations at one path.
   const path = operation.path.replace(/#.*/s, '').replace(/^\/?/, '/');
   if (DOT_SEGMENT.test(path.replace(/\?.*/s, '')))
-    throw new Unservable('Its path has a `.` or `..` segment.');
+    throw new OperationError('Its path has a `.` or `..` segment.');
 
   const details = detailsOf(operation, document);
-  const { parameters, inputs } = convertParameters(details.parameters, path, api);
+  const { parameters, inputs } = convertParameters(details.parameters, path, settings);
   const canHaveBody = method !== 'GET' && method !== 'HEAD';
   if (!canHaveBody && booleanAt(details.requestBody, 'required')) {
-    throw new Unservable(`It requires a body, which a ${method} cannot have.`);
+    throw new OperationError(`It requires a body, which a ${method} cannot have.`);
   }
   const sent = canHaveBody ? convertBody(details.requestBody, converter, document) : undefined;
   const takesSelect = method === 'GET' && details.produces.some((type) => isJsonType(type) || type === '*/*');
@@ -70,9 +72,9 @@ export function convertOperation(operation: Operation, api: Api): Converted {
   if (takesSelect) inputs.push(SELECT);
 
   const [server] = [...asList(fields.servers), ...asList(pathItem.servers)];
-  if (server && !api.isPinned && !isObject(server))
-    unreadable('servers', server, 'a list of objects with a `url`');
-  const ownServer = api.isPinned
+  if (server && !settings.hasConfiguredBaseUrl && !isObject(server))
+    throwInvalidField('servers', server, 'a list of objects with a `url`');
+  const ownServer = settings.hasConfiguredBaseUrl
     ? undefined
     : (firstServer(fields, document) ?? firstServer(pathItem, document));
   const description = describe(operation);
@@ -86,9 +88,9 @@ export function convertOperation(operation: Operation, api: Api): Converted {
     description,
     annotations,
     input: objectSchema(inputs),
-    route: {
+    endpoint: {
       method,
-      server: ownServer ?? api.baseUrl,
+      server: ownServer ?? settings.baseUrl,
       path,
       parameters,
       body: sent?.body,
@@ -117,7 +119,7 @@ function objectSchema(inputs: readonly Argument[]): JsonObject {
     type: 'object',
     properties: Object.fromEntries(inputs.map(({ name, schema }) => [name, schema])),
     ...(required.length > 0 && { required }),
-    // An argument that has no place in the request would be lost without a word.
+    // An unknown argument would be dropped silently, so refuse it.
     additionalProperties: false,
   };
 }

@@ -1,3 +1,4 @@
+// Makes valid, unique names for tools and their arguments.
 import { createHash } from 'node:crypto';
 
 const MAX_LENGTH = 64;
@@ -25,26 +26,26 @@ export function withHash(name: string, identity: string): string {
 
 interface Named {
   readonly name: string;
-  readonly place: string;
+  readonly location: string;
 }
 
 /** For each parameter, a unique name that model APIs accept. */
 export function argumentNames(parameters: readonly Named[]): string[] {
-  const mended = parameters.map(({ name, place }) => name.match(/[\w.-]+/g)?.join('_') ?? place);
+  const sanitized = parameters.map(({ name, location }) => name.match(/[\w.-]+/g)?.join('_') ?? location);
   const isPlain = (name: string) => name.length <= MAX_LENGTH && !RESERVED.includes(name);
-  if (new Set(mended).size === mended.length && mended.every(isPlain)) return mended;
+  if (new Set(sanitized).size === sanitized.length && sanitized.every(isPlain)) return sanitized;
 
-  const rivals = new Map<string, Named[]>(mended.map((name) => [name, []]));
-  for (const [index, name] of mended.entries()) rivals.get(name)?.push(parameters[index] as Named);
-  const keepers = new Map([...rivals].map(([name, group]) => [name, keeperOf(name, group)]));
+  const byName = new Map<string, Named[]>(sanitized.map((name) => [name, []]));
+  for (const [index, name] of sanitized.entries()) byName.get(name)?.push(parameters[index] as Named);
+  const winners = new Map([...byName].map(([name, group]) => [name, winnerOf(name, group)]));
 
-  const taken = new Set([...keepers].filter(([, keeper]) => keeper).map(([name]) => name));
+  const taken = new Set([...winners].filter(([, winner]) => winner).map(([name]) => name));
   return parameters.map((parameter, index) => {
-    const plain = mended[index] as string;
-    const identity = `${parameter.place} ${parameter.name}`;
+    const plain = sanitized[index] as string;
+    const identity = `${parameter.location} ${parameter.name}`;
     let name = plain;
-    if (keepers.get(plain) !== parameter) {
-      name = `${plain}_${parameter.place}`;
+    if (winners.get(plain) !== parameter) {
+      name = `${plain}_${parameter.location}`;
       if (taken.has(name)) name = withHash(name, identity);
       taken.add(name);
     }
@@ -52,10 +53,10 @@ export function argumentNames(parameters: readonly Named[]): string[] {
   });
 }
 
-/** Which of the parameters that come to one name keeps it, if any does. */
-function keeperOf(name: string, group: readonly Named[]): Named | undefined {
+/** Of the parameters that sanitize to the same name, the one that keeps it. The others get a suffix. */
+function winnerOf(name: string, group: readonly Named[]): Named | undefined {
   if (RESERVED.includes(name)) return undefined;
   if (group.length === 1) return group[0];
-  const isOnePlace = group.every(({ place }) => place === group[0]?.place);
-  return group.find((parameter) => (isOnePlace ? parameter.name === name : parameter.place === 'path'));
+  const isOneLocation = group.every(({ location }) => location === group[0]?.location);
+  return group.find((parameter) => (isOneLocation ? parameter.name === name : parameter.location === 'path'));
 }

@@ -1,12 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Document } from '../../../plugins/openapi/document/document.js';
-import { Converter } from '../../../plugins/openapi/schema/converter.js';
+import { ApiDocument } from '../../../plugins/openapi/document/document.js';
+import { SchemaConverter } from '../../../plugins/openapi/schema/converter.js';
 import { ajv, ref, TEXT } from './support.js';
 
 function convert(schema: unknown, schemas: object = {}) {
   const files = new Map([['', { openapi: '3.0.0', components: { schemas } }]]);
-  const converted = new Converter(new Document(files, new URL('file:///spec'), 'spec')).convert(schema);
+  const converted = new SchemaConverter(new ApiDocument(files, new URL('file:///spec'), 'spec')).convert(
+    schema,
+  );
   expect(ajv.validateSchema(converted), ajv.errorsText()).toBe(true);
   return converted;
 }

@@ -1,11 +1,11 @@
 // Chooses which of a body's media types the tool sends.
-import type { Document } from '../document/document.js';
-import { Unservable } from '../failures.js';
+import type { ApiDocument } from '../document/document.js';
+import { OperationError } from '../errors.js';
 import { essence, isJsonType, isTextType } from '../http.js';
 import { asList, asObject, asText, isObject, type JsonObject, objectAt } from '../json.js';
-import type { Converter } from '../schema/converter.js';
+import type { SchemaConverter } from '../schema/converter.js';
 import { allows } from '../schema/keywords.js';
-import type { Body } from './route.js';
+import type { Body } from './endpoint.js';
 
 /** Of several media types, the tool sends the one whose format comes first here. */
 const PREFERENCE: readonly Body['format'][] = ['json', 'form', 'multipart', 'lines', 'text', 'binary'];
@@ -27,43 +27,47 @@ const PATCH_OPERATION = {
 };
 
 /** One media type in which an operation takes its body. */
-export interface Offer {
+export interface MediaTypeOption {
   readonly mediaType: string;
   readonly format: Body['format'];
-  /** As the document has it. */
+  /** The schema before conversion. */
   readonly written: unknown;
   readonly schema: JsonObject;
   readonly media: JsonObject;
 }
 
-/** `undefined` if there is none. Throws `Unservable` if none can be sent. */
-export function bestOffer(content: JsonObject, converter: Converter, document: Document): Offer | undefined {
-  const offers = Object.keys(content).map((mediaType): Offer => {
-    const media = document.follow(objectAt(content, mediaType));
+/** `undefined` if the body has no media type. Throws `OperationError` if none can be sent. */
+export function chooseMediaType(
+  content: JsonObject,
+  converter: SchemaConverter,
+  document: ApiDocument,
+): MediaTypeOption | undefined {
+  const options = Object.keys(content).map((mediaType): MediaTypeOption => {
+    const media = document.dereference(objectAt(content, mediaType));
     const { schema: whole, itemSchema } = media;
     const written = itemSchema ? { type: 'array', items: itemSchema, allOf: asList(whole) } : whole;
     const schema = converter.convert(written);
     return { mediaType, format: formatOf(mediaType, schema), written, schema, media };
   });
-  const ranked = offers.map((offer) => ({ offer, rank: rankOf(offer) })).sort((a, b) => a.rank - b.rank);
-  const best = (ranked.find(({ offer }) => !obstacleTo(offer)) ?? ranked[0])?.offer;
-  const obstacle = best && obstacleTo(best);
-  if (obstacle) throw new Unservable(obstacle);
+  const ranked = options.map((option) => ({ option, rank: rankOf(option) })).sort((a, b) => a.rank - b.rank);
+  const best = (ranked.find(({ option }) => !whyUnsupported(option)) ?? ranked[0])?.option;
+  const reason = best && whyUnsupported(best);
+  if (reason) throw new OperationError(reason);
   return best && essence(best.mediaType) === JSON_PATCH ? { ...best, schema: asPatch(best.schema) } : best;
 }
 
-function rankOf({ mediaType, format, schema }: Offer): number {
+function rankOf({ mediaType, format, schema }: MediaTypeOption): number {
   const type = essence(mediaType);
   // A form cannot carry a file, and plain JSON is the most widely understood of its kind.
   if (format === 'multipart' && hasFileField(schema)) return 0.75;
   if (format !== 'json') return PREFERENCE.indexOf(format) + 0.5;
   if (type === 'application/json') return 0;
   // Swagger 2 gives all types one schema, but a JSON Patch is a list and a merge patch an object.
-  const misfits = allows(schema, 'array') ? type.endsWith('merge-patch+json') : type === JSON_PATCH;
-  return misfits ? 0.6 : 0.5;
+  const isMismatch = allows(schema, 'array') ? type.endsWith('merge-patch+json') : type === JSON_PATCH;
+  return isMismatch ? 0.6 : 0.5;
 }
 
-/** Documents describe a JSON Patch as any object, or by one of its items. */
+/** A JSON Patch is a list, but documents often give the schema of one item, or a bare object. This corrects both. */
 function asPatch(schema: JsonObject): JsonObject {
   if (!allows(schema, 'object') || allows(schema, 'array') || schema.anyOf || schema.allOf) return schema;
   const { op, path } = asObject(schema.properties);
@@ -74,7 +78,7 @@ function asPatch(schema: JsonObject): JsonObject {
     : { type: 'array', items: PATCH_OPERATION, ...(description !== undefined && { description }) };
 }
 
-function obstacleTo({ format, schema, media }: Offer): string | undefined {
+function whyUnsupported({ format, schema, media }: MediaTypeOption): string | undefined {
   if (format !== 'form' && format !== 'multipart') return undefined;
   const fields = Object.values(objectAt(media, 'encoding')).map(asObject);
   const unserved =

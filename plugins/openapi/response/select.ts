@@ -1,10 +1,11 @@
+// Implements the `select` argument, which keeps only some dotted paths of a JSON response, such as `user.login`.
 import { ExactNumber } from 'flowforge-mcp';
 import { isObject, type JsonObject } from '../json.js';
 
 const MAX_FIELDS = 60;
 
-/** A path that is being followed, and what is left of it. */
-interface Trail {
+/** A requested path, and the part of it that is still to be matched. */
+interface PathCursor {
   readonly path: string;
   readonly rest: string;
 }
@@ -12,18 +13,18 @@ interface Trail {
 /** Keeps the dotted paths of a value. A list at any depth is passed through to each of its items. */
 export function select(value: unknown, paths: readonly string[]): { kept: unknown; unmatched: string[] } {
   const unmatched = new Set(paths);
-  const keep = (node: unknown, trails: readonly Trail[]): unknown => {
+  const keep = (node: unknown, cursors: readonly PathCursor[]): unknown => {
     if (Array.isArray(node)) {
-      if (node.length === 0) for (const { path } of trails) unmatched.delete(path);
-      return node.map((item) => keep(item, trails));
+      if (node.length === 0) for (const { path } of cursors) unmatched.delete(path);
+      return node.map((item) => keep(item, cursors));
     }
     if (!hasMembers(node)) return node;
     const members = Object.entries(node).flatMap(([key, member]) => {
       // Matching by prefix also finds a key with a dot in it, such as `@odata.count`.
-      const deeper = trails
+      const deeper = cursors
         .filter(({ rest }) => rest.startsWith(`${key}.`))
         .map(({ path, rest }) => ({ path, rest: rest.slice(key.length + 1) }));
-      const ending = trails.filter(({ rest }) => rest === key);
+      const ending = cursors.filter(({ rest }) => rest === key);
       for (const { path } of ending.length > 0 || member === null ? [...ending, ...deeper] : [])
         unmatched.delete(path);
       if (ending.length > 0) return [[key, member]];

@@ -1,9 +1,10 @@
-// What a call needs to know of its operation. It holds nothing of the document, which can then be freed.
+// An `Endpoint` is what a call needs to know of its operation. It has no reference to the document, so that can be
+// freed.
 import type { JsonObject } from '../json.js';
 
-export type Place = 'path' | 'query' | 'header' | 'cookie';
+export type ParameterLocation = 'path' | 'query' | 'header' | 'cookie';
 
-/** How a value is written. */
+/** How a parameter or a form field is serialized: OpenAPI's `style`, `explode` and `allowReserved`. */
 export interface Style {
   readonly style: string;
   readonly explode: boolean;
@@ -13,7 +14,7 @@ export interface Style {
 export interface Parameter extends Style {
   /** Its name on the wire. */
   readonly name: string;
-  readonly place: Place;
+  readonly location: ParameterLocation;
   /** Its name in the tool. */
   readonly argument: string;
   /** As the tool lists it. */
@@ -33,7 +34,7 @@ export interface Field {
   readonly fallback?: unknown;
 }
 
-/** Stands for the fields that a form allows without naming them. */
+/** The key in `Body.fields` for a form's `additionalProperties`. */
 export const OTHER_FIELDS: unique symbol = Symbol('other fields');
 export type FieldName = string | typeof OTHER_FIELDS;
 
@@ -46,7 +47,7 @@ export interface Body {
   readonly fields: ReadonlyMap<FieldName, Field>;
 }
 
-export interface Route {
+export interface Endpoint {
   readonly method: string;
   readonly server: URL;
   /** With its placeholders, and any query that the document wrote into it. */
