@@ -1,3 +1,5 @@
+// Makes a definition of each tool, prompt and resource that a mounted server lists. Its handler forwards to that
+// server.
 import { specTypeSchemas } from '@modelcontextprotocol/server';
 import {
   type Completer,
@@ -16,13 +18,13 @@ import { fieldsOf, itemsOf, type Json } from './json.js';
 import { paramHeaders } from './param-headers.js';
 import type { ListName } from './upstream/lists.js';
 
-/** What a definition does when it is used. */
-export interface Relay {
+/** Sends a definition's calls and subscriptions to the mounted server. */
+export interface Forwarder {
   readonly deadline: { readonly timeoutMs: number; readonly maxTimeoutMs: number };
   call(request: Request, ctx: Context): Promise<RawReply>;
   subscribe(subscription: Subscription): Promise<void>;
   /** Whether the upstream now declares this capability. */
-  offers(capability: string): boolean;
+  supports(capability: string): boolean;
 }
 
 export type Definition = ToolDefinition | PromptDefinition | ResourceDefinition;
@@ -35,54 +37,54 @@ const SHAPES = {
 };
 
 /**
- * The definition for one item of an upstream's list. `item` is what clients get, and `own` has the name and URI that
- * the upstream knows. It throws, with the reason, if clients would refuse the item.
+ * `item` is the listing with secrets masked, as clients get it. `own` is the original, with the name and URI that the
+ * server knows. Throws, with the reason, if clients would refuse the item.
  */
-export function define(list: ListName, item: unknown, own: Json, relay: Relay): Definition {
+export function define(list: ListName, item: unknown, own: Json, forwarder: Forwarder): Definition {
   // Some languages' servers write null for a field that they leave out.
   const listing = Object.fromEntries(Object.entries(fieldsOf(item)).filter(([, value]) => value !== null));
   const [issue] = SHAPES[list]['~standard'].validate(listing).issues ?? [];
   if (issue) throw new Error(`its "${issue.path?.join('.')}" is not as MCP defines it (${issue.message})`);
   if (list === 'resourceTemplates' && listing.uriTemplate !== own.uriTemplate)
     throw new Error('its URI template holds a credential');
-  if (list === 'tools') return toolFor(listing, own.name, relay);
+  if (list === 'tools') return toolFor(listing, own.name, forwarder);
   return list === 'prompts'
-    ? promptFor(listing, own.name, relay)
-    : resourceFor(listing, relay, own.uri === listing.uri ? undefined : own.uri);
+    ? promptFor(listing, own.name, forwarder)
+    : resourceFor(listing, forwarder, own.uri === listing.uri ? undefined : own.uri);
 }
 
 /** A resource that is in no list, but that a tool or a result points to. */
 export function defineUnlisted(
   uri: string,
-  relay: Relay,
+  forwarder: Forwarder,
   { ownUri = uri, readsLinks = false },
 ): ResourceDefinition {
-  return resourceFor({ name: uri, uri }, relay, ownUri === uri ? undefined : ownUri, {
+  return resourceFor({ name: uri, uri }, forwarder, ownUri === uri ? undefined : ownUri, {
     unlisted: true,
     readsLinks,
   });
 }
 
-function toolFor(listing: Json, name: unknown, relay: Relay): ToolDefinition {
+function toolFor(listing: Json, name: unknown, forwarder: Forwarder): ToolDefinition {
   // The host waits for a task itself. A client that saw `execution` would refuse to make a plain call.
   const { inputSchema, outputSchema, annotations, execution, ...rest } = listing;
   const headersFor = paramHeaders(inputSchema);
   const task = fieldsOf(execution).taskSupport === 'required' ? {} : undefined;
   return defineTool({
     ...described(rest),
-    ...relay.deadline,
+    ...forwarder.deadline,
     annotations: annotations as Json | undefined,
     input: inputSchema as Json,
     output: outputSchema as Json | undefined,
     run: (args, ctx) =>
-      relay.call(
+      forwarder.call(
         { method: 'tools/call', params: { name, arguments: args, task }, headers: headersFor?.(args) },
         ctx,
       ),
   });
 }
 
-function promptFor(listing: Json, name: unknown, relay: Relay): PromptDefinition {
+function promptFor(listing: Json, name: unknown, forwarder: Forwarder): PromptDefinition {
   const common = described(listing);
   // Nothing is required here, so that a mistake gets the upstream's own error.
   const properties = itemsOf(listing.arguments)
@@ -90,15 +92,15 @@ function promptFor(listing: Json, name: unknown, relay: Relay): PromptDefinition
     .map(({ name, description }) => [name, { type: 'string', description }]);
   return definePrompt({
     ...common,
-    ...relay.deadline,
+    ...forwarder.deadline,
     extra: { arguments: undefined, ...common.extra },
     input: { type: 'object', properties: Object.fromEntries(properties), additionalProperties: true },
-    complete: completerFor({ type: 'ref/prompt', name }, relay),
-    run: (args, ctx) => relay.call({ method: 'prompts/get', params: { name, arguments: args } }, ctx),
+    complete: completerFor({ type: 'ref/prompt', name }, forwarder),
+    run: (args, ctx) => forwarder.call({ method: 'prompts/get', params: { name, arguments: args } }, ctx),
   });
 }
 
-function resourceFor(listing: Json, relay: Relay, ownUri: unknown, more = {}): ResourceDefinition {
+function resourceFor(listing: Json, forwarder: Forwarder, ownUri: unknown, more = {}): ResourceDefinition {
   const { uri: fixed, uriTemplate, mimeType, ...rest } = listing;
   const uri = String(fixed ?? uriTemplate);
   const common = described(rest);
@@ -106,19 +108,19 @@ function resourceFor(listing: Json, relay: Relay, ownUri: unknown, more = {}): R
   const matched = uri.replace(/\{(\w+)\*\}/g, '{+$1}');
   return defineResource({
     ...common,
-    ...relay.deadline,
+    ...forwarder.deadline,
     ...more,
     extra: matched === uri ? common.extra : { ...common.extra, uriTemplate: uri },
     uri: matched,
     mimeType: mimeType as string | undefined,
-    complete: completerFor({ type: 'ref/resource', uri }, relay),
+    complete: completerFor({ type: 'ref/resource', uri }, forwarder),
     subscribe: (subscription) =>
-      relay.subscribe(ownUri ? { ...subscription, uri: String(ownUri) } : subscription),
-    run: (_, ctx) => relay.call({ method: 'resources/read', params: { uri: ownUri ?? ctx.uri } }, ctx),
+      forwarder.subscribe(ownUri ? { ...subscription, uri: String(ownUri) } : subscription),
+    run: (_, ctx) => forwarder.call({ method: 'resources/read', params: { uri: ownUri ?? ctx.uri } }, ctx),
   });
 }
 
-/** The fields that an operator may override, apart from those that are listed as they came. */
+/** Separates the fields that an operator may override from the rest, which are listed unchanged. */
 function described({ name, title, description, ...extra }: Json) {
   return { name, title, description, extra } as {
     name: string;
@@ -128,10 +130,10 @@ function described({ name, title, description, ...extra }: Json) {
   };
 }
 
-function completerFor(ref: Json, relay: Relay): Completer {
+function completerFor(ref: Json, forwarder: Forwarder): Completer {
   return (value, { name, args, ctx }) => {
-    if (!relay.offers('completions')) return [];
+    if (!forwarder.supports('completions')) return [];
     const params = { ref, argument: { name, value }, context: { arguments: args } };
-    return relay.call({ method: 'completion/complete', params }, ctx);
+    return forwarder.call({ method: 'completion/complete', params }, ctx);
   };
 }

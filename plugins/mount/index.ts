@@ -1,3 +1,4 @@
+// The mount plugin: serves the tools, prompts and resources of another MCP server, which is called the upstream.
 import { definePlugin } from 'flowforge-mcp';
 import { optionsSchema } from './options.js';
 import { MountedServer } from './source.js';
@@ -12,7 +13,7 @@ export const login: typeof import('./oauth/login.js').login = async (...args) =>
 export const listTools: typeof import('./list-tools.js').listTools = async (...args) =>
   (await import('./list-tools.js')).listTools(...args);
 
-/** Serves one MCP server. Each entry of the config's `mcpServers` is an instance of it. */
+/** Each entry of the config's `mcpServers` is one instance. */
 export default definePlugin({
   name: 'mount',
   foreign: true,

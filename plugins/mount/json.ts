@@ -1,3 +1,4 @@
+// Safe readers for JSON of unknown shape, from a server or a client's file.
 import { ExactNumber } from 'flowforge-mcp';
 
 export type Json = Record<string, unknown>;

@@ -5,10 +5,10 @@ import { targetOf } from './carriers/carrier.js';
 import { messageOf, NoAnswer } from './no-answer.js';
 import { DAY_MS, optionsSchema } from './options.js';
 import { addSecretsOf } from './secrets.js';
-import { Dialer } from './upstream/dialer.js';
+import { Connector } from './upstream/connector.js';
 import { readList } from './upstream/lists.js';
 import { METHOD_NOT_FOUND, type RpcPeer } from './upstream/rpc-peer.js';
-import type { Session } from './upstream/session.js';
+import type { UpstreamSession } from './upstream/session.js';
 
 export interface ListSettings extends Pick<Setup, 'folder' | 'limits'> {
   /** For everything from connecting to the last page. */
@@ -18,7 +18,7 @@ export interface ListSettings extends Pick<Setup, 'folder' | 'limits'> {
   readonly log: Logger;
 }
 
-const IGNORED_EVENTS = { notice() {}, roots: () => undefined, lost() {}, doubt() {} };
+const IGNORED_EVENTS = { onNotification() {}, roots: () => undefined, lost() {}, suspectFailure() {} };
 
 /**
  * Every tool of the server in this `mcpServers` entry, however badly formed. The connection is closed, and a child
@@ -31,10 +31,13 @@ export async function listTools(entry: object, settings: ListSettings): Promise<
   const deadline = AbortSignal.timeout(timeoutMs);
   const peers: RpcPeer[] = [];
   const list = async () => {
-    const session = await new Dialer({ ...target, isAnonymous: true }, log).dial(IGNORED_EVENTS, (peer) => {
-      deadline.throwIfAborted();
-      peers.push(peer);
-    });
+    const session = await new Connector({ ...target, isAnonymous: true }, log).connect(
+      IGNORED_EVENTS,
+      (peer) => {
+        deadline.throwIfAborted();
+        peers.push(peer);
+      },
+    );
     return readList(strict(session), 'tools', limits.listBytes);
   };
   const expire = async () => {
@@ -45,26 +48,26 @@ export async function listTools(entry: object, settings: ListSettings): Promise<
     return await Promise.race([list(), expire()]);
   } catch (error) {
     const details = {
-      stderr: peers.at(-1)?.carrier.tail?.(),
+      stderr: peers.at(-1)?.transport.tail?.(),
       ...(error instanceof NoAnswer && error.details),
     };
     throw new NoAnswer('unreachable', secrets.mask(messageOf(error)), details);
   } finally {
     for (const peer of peers) peer.end(new NoAnswer('unreachable', 'the listing is over'));
-    await Promise.all(peers.map((peer) => peer.carrier.close()));
+    await Promise.all(peers.map((peer) => peer.transport.close()));
   }
 }
 
 /** A mount serves what it can get from a faulty list. A check must not pass on part of one, so these faults throw. */
-function strict(session: Session): Pick<Session, 'offers' | 'request'> {
+function strict(session: UpstreamSession): Pick<UpstreamSession, 'supports' | 'request'> {
   const cursors = new Set<string>();
   return {
     // A server may list tools that it has not declared.
-    offers: () => true,
+    supports: () => true,
     async request(method, params) {
       const page = await session.request(method, params).catch((error) => {
         const isMissing = error instanceof RpcError && error.code === METHOD_NOT_FOUND;
-        throw isMissing && session.offers('tools')
+        throw isMissing && session.supports('tools')
           ? new Error('it declares tools but has no tools/list')
           : error;
       });

@@ -1,3 +1,4 @@
+// The error for a request that got no response from a mounted server. Its kind says whether the request may have run.
 /**
  * - `refused`: the request did not run, and the connection is still good.
  * - `unreachable`: the request did not run, and the connection is gone.

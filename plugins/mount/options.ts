@@ -1,7 +1,8 @@
+// The options of one entry of the config's `mcpServers`.
 import { z } from 'flowforge-mcp';
 
 export const DAY_MS = 86_400_000;
-// YAML and `${NAME}` blur the line between text and numbers.
+// YAML reads `8080` as a number, and `${NAME}` always gives text, so each option accepts both.
 const text = z
   .union([z.string(), z.number(), z.boolean()], 'Write text')
   .transform(String)
@@ -63,7 +64,7 @@ const fields = z.strictObject({
   maxCallers: whole(100_000).default(100),
   /** Why an entry of a client's file cannot be used. It is then shown as down, and never started. */
   unusable: z.string().optional(),
-  /** It is unusable because its client confines it, and not by a mistake. */
+  /** The entry is unusable because its client restricts it in a way that the host cannot enforce, not by a mistake. */
   isConfined: z.boolean().optional(),
 });
 

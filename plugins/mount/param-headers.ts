@@ -1,6 +1,7 @@
+// Makes the `Mcp-Param-*` headers in which a 2026 server may ask for some arguments to be repeated.
 import { fieldsOf, type Json } from './json.js';
 
-// Anything else, and anything that looks encoded already, travels as base64.
+// Printable ASCII is sent as it is. Anything else, and anything that already looks encoded, is sent as base64.
 const PLAIN = /^(?!=\?base64\?)[!-~]([ -~]*[!-~])?$/;
 
 type Declared = readonly [header: string, path: readonly string[]];

@@ -1,7 +1,7 @@
 import type { Secrets } from 'flowforge-mcp';
 import type { Options } from './options.js';
 
-/** Adds what an entry gives its server in confidence. A server may repeat any of it. */
+/** Registers an entry's credentials for masking, since a server may echo them. */
 export function addSecretsOf(
   { command = '', args, env, url = '', headers, oauth }: Options,
   secrets: Secrets,

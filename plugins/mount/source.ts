@@ -17,34 +17,34 @@ import {
   ToolError,
 } from 'flowforge-mcp';
 import { targetOf } from './carriers/carrier.js';
-import { Catalog } from './catalog.js';
-import type { Relay } from './definitions.js';
-import { Follower } from './follower.js';
+import type { Forwarder } from './definitions.js';
 import { forward, type Request } from './forward.js';
 import type { Json } from './json.js';
+import { ListCache } from './list-cache.js';
+import { ListWatcher } from './list-watcher.js';
 import { messageOf, NoAnswer } from './no-answer.js';
 import type { Options } from './options.js';
 import { addSecretsOf } from './secrets.js';
-import { Callers } from './upstream/callers.js';
-import { Dialer } from './upstream/dialer.js';
+import { ClientPool } from './upstream/callers.js';
+import { Connector } from './upstream/connector.js';
 import { Link } from './upstream/link.js';
-import type { Session } from './upstream/session.js';
+import type { UpstreamSession } from './upstream/session.js';
 import { UpstreamCall } from './upstream-call.js';
 
-const LEAST_CEILING_MS = 600_000;
+const DEFAULT_CEILING_MS = 600_000;
 
 /** One mounted server: it publishes what the server lists, and passes on what clients ask of it. */
 @Service()
-export class MountedServer implements Relay {
-  readonly deadline: Relay['deadline'];
-  private readonly catalog: Catalog;
+export class MountedServer implements Forwarder {
+  readonly deadline: Forwarder['deadline'];
+  private readonly listCache: ListCache;
   /** Reads the lists, and serves all callers unless each has its own. */
   private readonly shared: Link;
-  private readonly callers?: Callers;
+  private readonly clientPool?: ClientPool;
   /** The calls that are waiting for a client's answer. */
   private readonly held = new Map<string, UpstreamCall>();
-  private session?: Session;
-  private follower?: Follower;
+  private session?: UpstreamSession;
+  private listWatcher?: ListWatcher;
   private lastLogged?: string;
 
   constructor(
@@ -56,18 +56,19 @@ export class MountedServer implements Relay {
     @inject(Secrets) private readonly secrets: Secrets,
   ) {
     const { limits } = setup;
-    const { timeoutMs = limits.callMs, maxTimeoutMs = Math.max(10 * timeoutMs, LEAST_CEILING_MS) } = options;
+    const { timeoutMs = limits.callMs, maxTimeoutMs = Math.max(10 * timeoutMs, DEFAULT_CEILING_MS) } =
+      options;
     this.deadline = { timeoutMs, maxTimeoutMs };
     addSecretsOf(options, secrets);
-    this.catalog = new Catalog(this, setup, secrets);
-    const dialer = new Dialer(targetOf(setup, options, secrets), log);
+    this.listCache = new ListCache(this, setup, secrets);
+    const connector = new Connector(targetOf(setup, options, secrets), log);
     const ownRoots = roots.hasOneClient && options.roots ? roots : undefined;
-    this.callers = options.perCaller ? new Callers(dialer, ownRoots) : undefined;
+    this.clientPool = options.perCaller ? new ClientPool(connector, ownRoots) : undefined;
     this.shared = new Link(
-      dialer,
+      connector,
       {
-        prepare: (session, signal) => this.follow(session, signal),
-        notice: (method) => this.follower?.notice(method),
+        prepare: (session, signal) => this.watchLists(session, signal),
+        onNotification: (method) => this.listWatcher?.onNotification(method),
         up: (session) => this.logUp(session),
         down: (failure, retryMs) => this.logDown(failure, retryMs),
       },
@@ -78,9 +79,9 @@ export class MountedServer implements Relay {
   async init(): Promise<void> {
     const { unusable } = this.options;
     if (unusable) return this.log.warn(`${this.setup.name} is down: ${unusable}`);
-    // A server that is still starting joins later. It must not be cut off with this method.
-    const patience = sleep(0.9 * this.setup.limits.loadMs, undefined, { ref: false });
-    await Promise.race([this.shared.connect(), patience]);
+    // Return before `limits.loadMs` fails the plugin. A server that is still starting joins later.
+    const timeout = sleep(0.9 * this.setup.limits.loadMs, undefined, { ref: false });
+    await Promise.race([this.shared.connect(), timeout]);
   }
 
   health(): void {
@@ -94,11 +95,11 @@ export class MountedServer implements Relay {
   }
 
   async dispose(): Promise<void> {
-    await Promise.all([this.shared.close(), this.callers?.close()]);
+    await Promise.all([this.shared.close(), this.clientPool?.close()]);
   }
 
-  offers(capability: string): boolean {
-    return this.session?.offers(capability) ?? false;
+  supports(capability: string): boolean {
+    return this.session?.supports(capability) ?? false;
   }
 
   async call(request: Request, ctx: Context): Promise<RawReply> {
@@ -113,7 +114,7 @@ export class MountedServer implements Relay {
     const { signal } = subscription;
     if (signal.aborted) return;
     try {
-      const lease = this.callers?.take(subscription);
+      const lease = this.clientPool?.take(subscription);
       if (lease) signal.addEventListener('abort', lease.release);
       await (lease?.link ?? this.shared).subscribe(subscription);
     } catch (error) {
@@ -125,8 +126,8 @@ export class MountedServer implements Relay {
     const call = new UpstreamCall(ctx, this.held, this.options.roots);
     const sent = { ...request, params: { ...request.params, _meta: ctx.meta } };
     return call.begin(ctx, () => {
-      if (!this.callers) return forward(this.shared, sent, call);
-      const { link, release } = this.callers.take(ctx);
+      if (!this.clientPool) return forward(this.shared, sent, call);
+      const { link, release } = this.clientPool.take(ctx);
       return forward(link, sent, call).finally(release);
     });
   }
@@ -146,28 +147,28 @@ export class MountedServer implements Relay {
     );
   }
 
-  private follow(session: Session, signal: AbortSignal): Promise<void> {
+  private watchLists(session: UpstreamSession, signal: AbortSignal): Promise<void> {
     this.session = session;
     const describe = (error: unknown) => this.secrets.mask(messageOf(error)).slice(0, 300);
-    this.follower = new Follower(session, signal, this.catalog, this.setup.limits.listBytes, {
+    this.listWatcher = new ListWatcher(session, signal, this.listCache, this.setup.limits.listBytes, {
       publish: () => this.publish(),
-      onBreak: (broken) => this.shared.renew(broken),
+      onStreamEnd: (broken) => this.shared.renew(broken),
       onError: (method, error) => {
         const code = error instanceof RpcError ? error.code : undefined;
         this.log.warn({ code }, `${this.setup.name} failed ${method}: ${describe(error)}`);
       },
       describe,
     });
-    return this.follower.start();
+    return this.listWatcher.start();
   }
 
   private publish(): void {
-    this.publisher.publish(this.catalog.publication());
+    this.publisher.publish(this.listCache.publication());
   }
 
-  private logUp({ revision, peer }: Session): void {
+  private logUp({ revision, peer }: UpstreamSession): void {
     this.lastLogged = undefined;
-    this.log.info({ transport: peer.carrier.kind, revision }, `${this.setup.name} is connected`);
+    this.log.info({ transport: peer.transport.kind, revision }, `${this.setup.name} is connected`);
   }
 
   private logDown({ kind, message, details }: NoAnswer, retryMs: number | undefined): void {

@@ -1,47 +1,49 @@
+// Merges the servers in clients' files, such as `.mcp.json`, with the config's `mcpServers`, and marks the unusable
+// ones.
 import { type Logger, StartupError } from 'flowforge-mcp';
-import { IN_A_CIRCLE, isPlainlyThisHost, type Self, startedThisHost } from '../itself.js';
 import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
 import { optionsSchema } from '../options.js';
+import { type HostIdentity, isPlainlyThisHost, MOUNT_CYCLE_MESSAGE, startedThisHost } from '../self-mount.js';
 import { readClientFile } from './read.js';
-import { readRestrictions } from './settings.js';
+import { readRestrictions } from './restrictions.js';
 import { type Translated, translate } from './translate.js';
 import { allOf, flagOf, isSet } from './values.js';
-import { Missing } from './variables.js';
+import { Unresolved } from './variables.js';
 
 const LOCAL_KEYS = ['type', 'command', 'args', 'env', 'envFile', 'cwd'];
 const REMOTE_KEYS = ['type', 'url', 'headers', 'oauth'];
 
-/** What a config says about mounting. */
-export interface Mounting {
-  /** Clients' files, by their whole paths. */
+/** The parts of the config that decide which servers are mounted. */
+export interface MountConfig {
+  /** Clients' files, as absolute paths. */
   readonly files: readonly string[];
   /** The config's own `mcpServers`. */
   readonly written: Readonly<Record<string, Json>>;
-  /** The keys of an entry that are the host's, not this plugin's options. */
+  /** The keys of an entry that the host reads itself, such as `scopes`. The rest are this plugin's options. */
   readonly operatorKeys: readonly string[];
   readonly folder: string;
-  readonly self: Self;
+  readonly self: HostIdentity;
   readonly log: Pick<Logger, 'warn'>;
-  /** The name that a misspelt one was most likely meant for. */
+  /** The closest of `names` to a misspelt name, if any is close. */
   nearest(written: string, names: readonly string[]): string | undefined;
 }
 
 /** The servers to mount, by key: those in clients' files, with the config's own entries merged over them. */
-export async function serverEntries(mounting: Mounting): Promise<Record<string, Json>> {
-  const { written, operatorKeys, folder, self, log } = mounting;
-  const found = await readAll(mounting);
+export async function serverEntries(config: MountConfig): Promise<Record<string, Json>> {
+  const { written, operatorKeys, folder, self, log } = config;
+  const found = await readAll(config);
   const entries = new Map<string, Json>();
   for (const key of new Set([...found.keys(), ...Object.keys(written)])) {
     const base = found.get(key);
     const over = Object.hasOwn(written, key) ? fieldsOf(written[key]) : {};
-    const meant = base || over.command || over.url ? undefined : mounting.nearest(key, [...found.keys()]);
+    const meant = base || over.command || over.url ? undefined : config.nearest(key, [...found.keys()]);
     if (meant) {
       const message = `mcpServers.${key} names no server in a mounted file. Did you mean "${meant}"? Correct or remove it.`;
       throw new StartupError('config', message, { id: 'config-invalid' });
     }
-    const confining = new Set(base?.unenforced);
-    if (isSet(over.sandboxEnabled)) confining.add('sandboxEnabled');
-    const isWaiver = (name: string) => name === 'sandboxEnabled' || confining.has(name);
+    const restrictions = new Set(base?.unenforced);
+    if (isSet(over.sandboxEnabled)) restrictions.add('sandboxEnabled');
+    const isWaiver = (name: string) => name === 'sandboxEnabled' || restrictions.has(name);
     const { disabled, ...entry } = merge(
       base?.entry ?? {},
       pick(over, (name) => !isWaiver(name)),
@@ -51,16 +53,16 @@ export async function serverEntries(mounting: Mounting): Promise<Record<string, 
       pick(entry, (name) => !operatorKeys.includes(name)),
     );
     if (options && startedThisHost(options, folder))
-      throw new StartupError('config', `${IN_A_CIRCLE}: "${key}".`, { id: 'mount-circle' });
+      throw new StartupError('config', `${MOUNT_CYCLE_MESSAGE}: "${key}".`, { id: 'mount-circle' });
     if (options && isPlainlyThisHost(options, folder, self)) {
       log.warn(`The server "${key}" is this host itself, so it is skipped.`);
       continue;
     }
-    // A key that no client writes is the config's mistake, which the check of the plugin's options reports.
+    // An unknown key can only come from the config, and is reported later, when the plugin's options are checked.
     const mistakes = error?.issues
       .filter(({ code, path }) => code !== 'unrecognized_keys' || path.length > 0)
       .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
-    const unwaived = [...confining].filter((name) => flagOf(over[name]) !== false);
+    const unwaived = [...restrictions].filter((name) => flagOf(over[name]) !== false);
     const problem =
       unwaived.length > 0
         ? unenforceable(key, unwaived)
@@ -90,7 +92,7 @@ interface Found extends Translated {
   readonly path: string;
 }
 
-async function readAll({ files, folder, log }: Mounting): Promise<Map<string, Found>> {
+async function readAll({ files, folder, log }: MountConfig): Promise<Map<string, Found>> {
   const found = new Map<string, Found>();
   for (const path of new Set(files)) {
     const file = await readClientFile(path, folder);
@@ -113,7 +115,7 @@ async function readAll({ files, folder, log }: Mounting): Promise<Map<string, Fo
 }
 
 function merge(base: Json, over: Json): Json {
-  // A URL over a command, or the reverse, is another way to the server.
+  // If the config replaces a command with a URL, or the reverse, the keys of the old transport are dropped.
   const isSwitched = over.url ? base.command : over.command && base.url;
   const dropped = isSwitched ? (over.url ? LOCAL_KEYS : REMOTE_KEYS) : [];
   const kept = pick(base, (name) => !dropped.includes(name));
@@ -124,9 +126,9 @@ function merge(base: Json, over: Json): Json {
       isJson(value) && isJson(kept[name]) ? { ...kept[name], ...value } : value,
     ]);
   const entry: Json = { ...kept, ...Object.fromEntries(merged) };
-  // What the config excludes must not bring back what the client has excluded.
+  // The config's `exclude` adds to the client's, and does not replace it.
   const exclude = allOf(fieldsOf(base.tools).exclude, fieldsOf(over.tools).exclude);
-  if (base.tools instanceof Missing) entry.tools = base.tools;
+  if (base.tools instanceof Unresolved) entry.tools = base.tools;
   else if (exclude.length > 0) entry.tools = { ...fieldsOf(entry.tools), exclude };
   if (fieldsOf(over.oauth).callbackPort && !fieldsOf(over.oauth).redirectUri)
     entry.oauth = pick(fieldsOf(entry.oauth), (name) => name !== 'redirectUri');
@@ -142,8 +144,8 @@ function problemIn(entry: Json): string | undefined {
   return typeof (entry.required ?? false) === 'boolean' ? undefined : '"required" is true or false';
 }
 
-function missingIn(value: unknown, depth: number): Missing[] {
-  if (value instanceof Missing) return [value];
+function missingIn(value: unknown, depth: number): Unresolved[] {
+  if (value instanceof Unresolved) return [value];
   const children = isJson(value) ? Object.values(value) : itemsOf(value);
   return depth === 0 ? [] : children.flatMap((child) => missingIn(child, depth - 1));
 }

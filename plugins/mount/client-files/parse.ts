@@ -1,3 +1,4 @@
+// Parses a client's file, which is TOML or JSON with comments.
 import { extname } from 'node:path';
 import { EncodingError, readTextFile, StartupError } from 'flowforge-mcp';
 import type { Node, ParseError } from 'jsonc-parser';
@@ -12,7 +13,6 @@ export function mistakeIn(path: string, id: string, message: string): StartupErr
   return new StartupError('config', `${path}: ${message}`, { id });
 }
 
-/** The content of a client's file: TOML, or JSON with comments. */
 export async function parseFile(path: string): Promise<Json> {
   let text: string;
   try {
@@ -56,7 +56,7 @@ async function parseJsonc(text: string): Parsed {
   }
 }
 
-/** A number that would be written back in another way stays text, since `args` and `env` pass it on as text. */
+/** A number such as `1.10`, which parsing would change, stays a string, since `args` and `env` pass it on as text. */
 function contentOf({ type, value, offset, length, children = [] }: Node, text: string): unknown {
   if (type === 'number') {
     const spelling = text.slice(offset, offset + length);

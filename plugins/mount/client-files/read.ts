@@ -1,3 +1,4 @@
+// Finds the servers in a client's file, and works out which client and which project the file belongs to.
 import { homedir } from 'node:os';
 import { basename, dirname } from 'node:path';
 import { fieldsOf, isJson, type Json } from '../json.js';
@@ -15,7 +16,7 @@ export interface ClientFile {
   readonly content: Readonly<Json>;
 }
 
-/** `project` stands for the open folder if the file is the user's own, and so belongs to no project. */
+/** `project` is the workspace folder for a user-wide file, such as `~/.claude.json`, which belongs to no project. */
 export async function readClientFile(path: string, project: string): Promise<ClientFile> {
   const content = await parseFile(path);
   const ofEditor = [fieldsOf(content.mcp).servers, content['mcp.servers'], content.servers];

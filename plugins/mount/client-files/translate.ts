@@ -1,15 +1,18 @@
+// Translates one server's entry in a client's file into an entry of `mcpServers`.
 import { resolve } from 'node:path';
 import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
 import { DAY_MS } from '../options.js';
 import type { ClientFile } from './read.js';
-import type { Restrictions } from './settings.js';
+import type { Restrictions } from './restrictions.js';
 import { allOf, defined, flagOf, isSet } from './values.js';
-import { expand, Missing, variable, withHome } from './variables.js';
+import { expand, Unresolved, variable, withHome } from './variables.js';
 
 const TYPES: Readonly<Json> = { local: 'stdio', streamableHttp: 'http', streamable_http: 'http' };
 // Below this, a `timeout` in a file of unknown origin can only mean seconds.
-const LEAST_MS = 1000;
-/** An unknown key with such a name may confine the server. `alwaysAllow` only spares the user a question. */
+const MIN_TIMEOUT_MS = 1000;
+/**
+ * An unknown key with such a name may restrict the server. `alwaysAllow` does not match: it only skips a confirmation.
+ */
 const RESTRICTION =
   /^(sandboxEnabled|experimental_environment)$|^allow|den(y|ied)|block|exclude|disabled|(white|black)list/i;
 const LOOPBACK_URL = /^http:\/\/(localhost|127\.0\.0\.1|\[::1\])([:/]|$)/;
@@ -31,7 +34,7 @@ export function translate(given: Json, file: ClientFile, restrictions: Restricti
   const take: Take = (...keys) => {
     for (const key of keys) unread.delete(key);
     return keys
-      .map((key) => filledIn(Reflect.get(written, key), file))
+      .map((key) => withVariables(Reflect.get(written, key), file))
       .find((value) => value !== undefined && value !== null);
   };
   const { command, httpUrl } = written as Json;
@@ -60,20 +63,22 @@ export function translate(given: Json, file: ClientFile, restrictions: Restricti
   };
 }
 
-/** The first of these keys that the entry has, with its variables filled in. */
+/**
+ * Returns the value of the first of these keys that the entry has, with its variables expanded. Marks them all as read.
+ */
 type Take = (...keys: string[]) => unknown;
 
-/** A switch that cannot be read spoils the entry, rather than leave the server on. */
-function isOff(disabled: unknown, enabled: unknown): boolean | Missing {
+/** An invalid `disabled` or `enabled` makes the entry unusable, so that a typo cannot leave the server on. */
+function isOff(disabled: unknown, enabled: unknown): boolean | Unresolved {
   if (flagOf(disabled) === true || flagOf(enabled) === false) return true;
   const odd = [disabled, enabled].find((value) => value !== undefined && flagOf(value) === undefined);
   if (odd === undefined) return false;
-  return odd instanceof Missing ? odd : new Missing('"disabled" and "enabled" are true or false');
+  return odd instanceof Unresolved ? odd : new Unresolved('"disabled" and "enabled" are true or false');
 }
 
 function localPart(take: Take, { workspace }: ClientFile): Json {
   const path = (value: unknown) => (typeof value === 'string' ? resolve(workspace, withHome(value)) : value);
-  // Codex passes on those of these that are set.
+  // Codex passes the variables in `env_vars` to the server, if they are set.
   const passed = itemsOf(take('env_vars')).map((item) => String(isJson(item) ? item.name : item));
   const env = take('env') ?? {};
   const command = take('command');
@@ -98,7 +103,7 @@ function remotePart(take: Take, file: ClientFile): Json {
   const tokenName = take('bearer_token_env_var');
   const token = tokenName === undefined ? undefined : variable(String(tokenName));
   const bearer = token !== undefined && {
-    Authorization: token instanceof Missing ? token : `Bearer ${token}`,
+    Authorization: token instanceof Unresolved ? token : `Bearer ${token}`,
   };
   const headers = isJson(written)
     ? { ...written, ...defined(Object.fromEntries(named)), ...bearer }
@@ -108,8 +113,8 @@ function remotePart(take: Take, file: ClientFile): Json {
 }
 
 function oauthPart(take: Take, file: ClientFile, hasKey: boolean): Json | undefined {
-  const cursors = take('auth');
-  const given = fieldsOf(take('oauth') ?? cursors);
+  const cursorAuth = take('auth');
+  const given = fieldsOf(take('oauth') ?? cursorAuth);
   const scopes = given.scope ?? given.scopes ?? take('scopes');
   const oauth = defined({
     clientId: given.clientId ?? given.client_id ?? given.CLIENT_ID,
@@ -120,8 +125,8 @@ function oauthPart(take: Take, file: ClientFile, hasKey: boolean): Json | undefi
     redirectUri: redirectUriOf(given, file, hasKey ? {} : file.content),
   });
   if (Object.keys(oauth).length === 0 || flagOf(given.enabled) === false) return undefined;
-  // These clients use a secret for a person's sign-in, not to sign in as themselves.
-  const isPersonal = cursors || file.dialect === 'gemini' || oauth.redirectUri;
+  // These clients use a client secret for a user's sign-in, not for the client credentials grant.
+  const isPersonal = cursorAuth || file.dialect === 'gemini' || oauth.redirectUri;
   return isPersonal ? { ...oauth, grant: 'authorization_code' } : oauth;
 }
 
@@ -129,8 +134,8 @@ function oauthPart(take: Take, file: ClientFile, hasKey: boolean): Json | undefi
 function redirectUriOf(oauth: Json, { dialect }: ClientFile, shared: Json): unknown {
   const address = oauth.redirectUri ?? oauth.callback_url ?? shared.mcp_oauth_callback_url;
   const port = oauth.callbackPort ?? oauth.callback_port ?? shared.mcp_oauth_callback_port;
-  if (address instanceof Missing || LOOPBACK_URL.test(String(address))) return address;
-  if (port instanceof Missing) return port;
+  if (address instanceof Unresolved || LOOPBACK_URL.test(String(address))) return address;
+  if (port instanceof Unresolved) return port;
   if (port) return `http://${dialect === 'codex' ? '127.0.0.1' : 'localhost'}:${port}/callback`;
   return dialect === 'gemini' && oauth.clientId && !address
     ? 'http://localhost:7777/oauth/callback'
@@ -139,24 +144,24 @@ function redirectUriOf(oauth: Json, { dialect }: ClientFile, shared: Json): unkn
 
 function timeouts(take: Take, { dialect }: ClientFile): Json {
   // A number may be written as text, and has to be if it comes from a variable.
-  const toMs = (seconds: unknown) => (amountOf(seconds) ? Math.ceil(amountOf(seconds) * 1000) : seconds);
+  const toMs = (seconds: unknown) => (toNumber(seconds) ? Math.ceil(toNumber(seconds) * 1000) : seconds);
   const written = take('timeout');
-  const timeout = amountOf(written) === 0 ? undefined : written || undefined;
-  const isSeconds = dialect === 'cline' || (dialect !== 'gemini' && amountOf(timeout) < LEAST_MS);
+  const timeout = toNumber(written) === 0 ? undefined : written || undefined;
+  const isSeconds = dialect === 'cline' || (dialect !== 'gemini' && toNumber(timeout) < MIN_TIMEOUT_MS);
   // A huge number is how these files say "never".
-  const capped = (ms: unknown) => (amountOf(ms) ? Math.min(amountOf(ms), DAY_MS) : ms);
+  const capped = (ms: unknown) => (toNumber(ms) ? Math.min(toNumber(ms), DAY_MS) : ms);
   return {
     timeoutMs: capped(toMs(take('tool_timeout_sec')) ?? (isSeconds ? toMs(timeout) : timeout)),
     startMs: capped(toMs(take('startup_timeout_sec')) ?? take('startup_timeout_ms')),
   };
 }
 
-function amountOf(value: unknown): number {
+function toNumber(value: unknown): number {
   return typeof value === 'number' || typeof value === 'string' ? Number(value) : Number.NaN;
 }
 
 /** Every list applies: a tool must be in each that allows, and in none that excludes. */
-function toolFilter(take: Take, { excludedTools }: Restrictions): Json | Missing | undefined {
+function toolFilter(take: Take, { excludedTools }: Restrictions): Json | Unresolved | undefined {
   // Under `tools`, Copilot has a list of names, Codex a table for each tool, and this host two lists.
   const tools = take('tools');
   const listUnder = (key: string) => [fieldsOf(tools)[key]].find((value) => !isJson(value));
@@ -177,7 +182,7 @@ function toolFilter(take: Take, { excludedTools }: Restrictions): Json | Missing
     listUnder('exclude'),
   );
   if (![...allowing, ...excluding].every(Array.isArray))
-    return new Missing('a filter of tools is a list of names');
+    return new Unresolved('a filter of tools is a list of names');
   const isAllowed = (name: unknown) =>
     allowing.map(itemsOf).every((list) => list.includes(name) || list.includes('*'));
   const exclude = allOf(
@@ -193,12 +198,12 @@ function toolFilter(take: Take, { excludedTools }: Restrictions): Json | Missing
 }
 
 /** No key that is read nests more than two deep. */
-function filledIn(value: unknown, file: ClientFile, depth = 2): unknown {
+function withVariables(value: unknown, file: ClientFile, depth = 2): unknown {
   if (typeof value === 'string') return expand(value, file);
   if (depth === 0) return value;
-  if (Array.isArray(value)) return value.map((item) => filledIn(item, file, depth - 1));
+  if (Array.isArray(value)) return value.map((item) => withVariables(item, file, depth - 1));
   if (!isJson(value)) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [key, filledIn(item, file, depth - 1)]),
+    Object.entries(value).map(([key, item]) => [key, withVariables(item, file, depth - 1)]),
   );
 }

@@ -1,13 +1,13 @@
-// How clients' files write a switch or a list.
+// Lenient readers for the booleans and lists in clients' files.
 import type { Json } from '../json.js';
 
-/** Takes `"true"` too, as a variable gives it. `undefined` for anything else. */
+/** Also accepts `"true"` and `"false"`, as an expanded variable is text. `undefined` for anything else. */
 export function flagOf(value: unknown): boolean | undefined {
   const word = typeof value === 'string' ? value.trim().toLowerCase() : value;
   return word === true || word === 'true' ? true : word === false || word === 'false' ? false : undefined;
 }
 
-/** Whether a key says anything: it is not false, null or empty. */
+/** Whether a value is anything but false, null or empty. */
 export function isSet(value: unknown): boolean {
   if (!value || flagOf(value) === false) return false;
   return typeof value !== 'object' || value instanceof Error || Object.keys(value).length > 0;

@@ -1,3 +1,4 @@
+// Expands the variables in a client's file, such as `${env:TOKEN}` and `${workspaceFolder}`.
 import { homedir } from 'node:os';
 import { basename, resolve, sep } from 'node:path';
 import { readTextFile } from 'flowforge-mcp';
@@ -9,13 +10,15 @@ const BRACED = /\$\{([^{}]*)\}/g;
 const BRACED_OR_BARE = /\$\{([^{}]*)\}|\$([A-Za-z_]\w*)/g;
 const VARIABLE = /^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$/s;
 
-/** Stands in an entry for a value that cannot be had. It spoils the entry, unless the config gives that value. */
-export class Missing extends Error {}
+/**
+ * A placeholder for a value that is missing or invalid. It makes the entry unusable, unless the config overrides it.
+ */
+export class Unresolved extends Error {}
 
 /** The text with its variables filled in. A `${…}` that no client knows, such as a shell's, stays as it is. */
-export function expand(text: string, file: ClientFile): string | Missing {
+export function expand(text: string, file: ClientFile): string | Unresolved {
   if (file.dialect === 'codex') return text;
-  let missing: Missing | undefined;
+  let missing: Unresolved | undefined;
   const expanded = text.replace(
     file.dialect === 'gemini' ? BRACED_OR_BARE : BRACED,
     (whole, braced, bare) => {
@@ -28,14 +31,14 @@ export function expand(text: string, file: ClientFile): string | Missing {
   return missing ?? expanded;
 }
 
-export function variable(name: string): string | Missing {
+export function variable(name: string): string | Unresolved {
   const value = process.env[name];
   return typeof value === 'string'
     ? value
-    : new Missing(`the variable ${name} is not set. Set it in the environment`);
+    : new Unresolved(`the variable ${name} is not set. Set it in the environment`);
 }
 
-function lookUp(reference: string, { workspace }: ClientFile): string | Missing | undefined {
+function lookUp(reference: string, { workspace }: ClientFile): string | Unresolved | undefined {
   const builtIn = new Map([
     ['workspaceFolder', workspace],
     ['workspaceRoot', workspace],
@@ -49,7 +52,7 @@ function lookUp(reference: string, { workspace }: ClientFile): string | Missing 
   if (name) return fallback === undefined ? variable(name) : process.env[name] || fallback;
   if (reference.startsWith('file:')) return contentOf(resolve(workspace, withHome(reference.slice(5))));
   if (!/^(input|command|config|workspaceFolder):/.test(reference)) return undefined;
-  return new Missing(
+  return new Unresolved(
     `only the editor can fill in \${${reference}}. Use \${env:NAME} there, or give the value under mcpServers in the config`,
   );
 }
@@ -58,10 +61,10 @@ export function withHome(path: string): string {
   return path.replace(/^~(?=[\\/]|$)/, () => homedir());
 }
 
-function contentOf(path: string): string | Missing {
+function contentOf(path: string): string | Unresolved {
   try {
     return readTextFile(path).trim();
   } catch (error) {
-    return new Missing(`the file ${path} cannot be read (${causeOf(error)})`);
+    return new Unresolved(`the file ${path} cannot be read (${causeOf(error)})`);
   }
 }

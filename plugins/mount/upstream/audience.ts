@@ -1,12 +1,13 @@
+// Tracks the calls on one connection, to decide which caller gets a server's question or log line.
 import type { Json } from '../json.js';
 
-/** A client's call, as an `RpcPeer` sees it. */
+/** A call in progress, which receives the server's progress, log lines and questions. */
 export interface Listener {
   /** As `ctx.clientId`. */
   readonly clientId: string;
   /** Whether credentials or a session prove who made it. Two calls without either may be two people's. */
   readonly isIdentified: boolean;
-  /** Those of its token. One person may have several tokens, in clients that may see different things. */
+  /** The scopes of its token. One person may have several tokens, in clients that may see different things. */
   readonly scopes: readonly string[];
   readonly capabilities: Json;
   readonly hasOpenQuestion: boolean;
@@ -25,7 +26,7 @@ export interface Listener {
  * Works out whose call a message belongs to, when it came on a stream that all calls share. A server may ask or log
  * long after a call has returned, so once a second client has used the connection, such a message is nobody's.
  */
-export class Audience {
+export class CallTracker {
   /** The calls that are running. */
   readonly listeners = new Set<Listener>();
   private firstClient: string | undefined;
@@ -45,8 +46,11 @@ export class Audience {
     this.listeners.add(listener);
   }
 
-  /** A running call of the one client that has ever used the connection, with all the scopes that it has used. */
-  sole(): Listener | undefined {
+  /**
+   * The call that gets a message from the shared stream: a running call of the only client that has ever used the
+   * connection, holding every scope that was used on it. `undefined` if there is none.
+   */
+  soleOwner(): Listener | undefined {
     const running = [...this.listeners];
     if (this.isShared || (running.length > 1 && !running[0]?.isIdentified)) return undefined;
     const entitled = running.filter(

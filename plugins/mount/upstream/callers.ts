@@ -1,12 +1,13 @@
+// The connections of a server with `perCaller`: one for each caller, opened on first use and closed when idle.
 import type { Context, Roots } from 'flowforge-mcp';
 import { NoAnswer } from '../no-answer.js';
-import type { Dialer } from './dialer.js';
+import type { Connector } from './connector.js';
 import { Link } from './link.js';
 
-type Who = Pick<Context, 'callerId' | 'sessionId' | 'clientId'>;
+type CallerIdentity = Pick<Context, 'callerId' | 'sessionId' | 'clientId'>;
 
 /** Whether credentials or a session prove who this is. */
-export function isIdentified({ callerId, sessionId }: Who): boolean {
+export function isIdentified({ callerId, sessionId }: CallerIdentity): boolean {
   return (callerId ?? sessionId) !== undefined;
 }
 
@@ -16,24 +17,23 @@ interface Lease {
   timer?: NodeJS.Timeout;
 }
 
-/** For `perCaller`: a link for each caller, opened on first use and closed when idle. */
-export class Callers {
-  /** In the order of their last use. */
+export class ClientPool {
+  /** By caller, least recently used first. */
   private readonly leases = new Map<string, Lease>();
   private readonly closing = new Set<Promise<void>>();
 
   constructor(
-    private readonly dialer: Dialer,
+    private readonly connector: Connector,
     private readonly roots: Roots | undefined,
   ) {}
 
   /** The caller's link, which stays open at least until `release` is called. */
-  take(who: Who): { link: Link; release(): void } {
-    if (!isIdentified(who)) {
+  take(identity: CallerIdentity): { link: Link; release(): void } {
+    if (!isIdentified(identity)) {
       const fix = 'Set "auth" in the config, or connect over stdio or in a 2025 session';
       throw new NoAnswer('refused', `it has "perCaller", and nothing tells this caller from others. ${fix}`);
     }
-    const caller = who.clientId;
+    const caller = identity.clientId;
     const lease = this.leases.get(caller) ?? this.open();
     this.leases.delete(caller);
     this.leases.set(caller, lease);
@@ -41,7 +41,7 @@ export class Callers {
     lease.users++;
     const release = () => {
       if (--lease.users > 0 || this.leases.get(caller) !== lease) return;
-      lease.timer = setTimeout(() => this.end(caller), this.dialer.target.options.idleMs).unref();
+      lease.timer = setTimeout(() => this.end(caller), this.connector.target.options.idleMs).unref();
     };
     return { link: lease.link, release };
   }
@@ -52,7 +52,7 @@ export class Callers {
   }
 
   private open(): Lease {
-    const { maxCallers } = this.dialer.target.options;
+    const { maxCallers } = this.connector.target.options;
     if (this.leases.size >= maxCallers) {
       const idle = [...this.leases].find(([, { users }]) => users === 0);
       if (!idle)
@@ -60,15 +60,18 @@ export class Callers {
       this.end(idle[0]);
     }
     const link = new Link(
-      this.dialer,
+      this.connector,
       {
-        // What a server asks as it starts must come before any call does. If it were taken for the caller's question,
-        // a remote caller's roots would replace the folders that the operator gave a file server.
+        // The ping lets the server's startup requests arrive before any call. If its `roots/list` were taken for a
+        // question of the call, a remote caller's roots would replace the folders that the operator gave a file server.
         prepare: async (session) => {
           if (!session.isModern) await session.request('ping').catch(() => {});
         },
         down: ({ message, details }) =>
-          this.dialer.log.warn({ stderr: details.stderr }, `a caller's own connection is down: ${message}`),
+          this.connector.log.warn(
+            { stderr: details.stderr },
+            `a caller's own connection is down: ${message}`,
+          ),
       },
       this.roots,
     );

@@ -1,12 +1,13 @@
+// Reads all the pages of a server's list of tools, prompts, resources or templates, within limits.
 import { RpcError, sizeOf } from 'flowforge-mcp';
 import { NoAnswer } from '../no-answer.js';
 import { METHOD_NOT_FOUND } from './rpc-peer.js';
-import type { Session } from './session.js';
+import type { UpstreamSession } from './session.js';
 
-const MOST_PAGES = 10_000;
-const MOST_ITEMS = 100_000;
+const MAX_PAGES = 10_000;
+const MAX_ITEMS = 100_000;
 
-/** By the key that holds a list's items. */
+/** Each list, by the field of the result that holds its items. */
 export const LISTS = {
   tools: { method: 'tools/list', capability: 'tools' },
   prompts: { method: 'prompts/list', capability: 'prompts' },
@@ -20,19 +21,19 @@ export const LIST_NAMES = Object.keys(LISTS) as ListName[];
 
 /** Every item of every page, unchecked. A cursor that comes a second time ends the list. */
 export async function readList(
-  session: Pick<Session, 'offers' | 'request'>,
+  session: Pick<UpstreamSession, 'supports' | 'request'>,
   name: ListName,
   listBytes: number,
 ): Promise<unknown[]> {
   const { method, capability } = LISTS[name];
-  if (!session.offers(capability)) return [];
+  if (!session.supports(capability)) return [];
   const pages: unknown[][] = [];
   const cursors = new Set<string>();
   let count = 0;
   let size = 0;
   for (let cursor: string | undefined; ; ) {
     const page = await session.request(method, { cursor }).catch((error) => {
-      // Servers declare a capability and lack one of its methods, and write "" for "no more".
+      // Some servers declare a capability but lack one of its methods, and some send the cursor "" to mean "no more".
       if (error instanceof RpcError && (error.code === METHOD_NOT_FOUND || cursor === '')) return undefined;
       throw error;
     });
@@ -41,8 +42,8 @@ export async function readList(
       throw new NoAnswer('refused', `its answer to ${method} has no list in "${name}"`);
     pages.push(items);
     count += items.length;
-    if (pages.length > MOST_PAGES || count > MOST_ITEMS)
-      throw new NoAnswer('refused', `its ${method} goes on past ${MOST_PAGES} pages or ${MOST_ITEMS} items`);
+    if (pages.length > MAX_PAGES || count > MAX_ITEMS)
+      throw new NoAnswer('refused', `its ${method} goes on past ${MAX_PAGES} pages or ${MAX_ITEMS} items`);
     const next = page?.nextCursor;
     // A list of one page is bounded as a message, and need not be measured again.
     if (pages.length > 1 || typeof next === 'string') size += sizeOfItems(items) ?? listBytes / 2;
@@ -54,7 +55,7 @@ export async function readList(
   }
 }
 
-/** Unknown if an item nests too deep to be measured. That one will be withheld alone, and its page may be large. */
+/** `undefined` if an item nests too deep to measure. That item is withheld later; the caller assumes a large page. */
 function sizeOfItems(items: readonly unknown[]): number | undefined {
   try {
     return sizeOf(items);

@@ -1,8 +1,11 @@
+// JSON-RPC over one transport: matches responses to requests, and routes a server's notifications and requests to
+// calls.
 import { ExactNumber, type Logger, RpcError, roundNumbers } from 'flowforge-mcp';
-import type { Carrier, Receiver, Target } from '../carriers/carrier.js';
+import type { Target } from '../carriers/carrier.js';
 import { fieldsOf, isJson, type Json, textIn } from '../json.js';
 import { messageOf, NoAnswer } from '../no-answer.js';
-import { Audience, type Listener } from './audience.js';
+import type { Receiver, Transport } from '../transports/transport.js';
+import { CallTracker, type Listener } from './audience.js';
 
 export const METHOD_NOT_FOUND = -32601;
 export const INTERNAL_ERROR = -32603;
@@ -10,24 +13,24 @@ const QUESTIONS = ['elicitation/create', 'sampling/createMessage', 'roots/list']
 
 export interface PeerEvents {
   /** A notification that is about no call. */
-  notice(method: string, params: Json): void;
+  onNotification(method: string, params: Json): void;
   /** The answer to a `roots/list` that belongs to no call, if there is one to give. */
   roots(): Promise<Json | undefined> | undefined;
   lost(failure: NoAnswer): void;
-  doubt(): void;
+  suspectFailure(): void;
 }
 
-export interface Sending {
+export interface RequestOptions {
   /** The call that the request is made for. Without one, it is the host's own. */
   readonly listener?: Listener;
   readonly headers?: Record<string, string>;
   /** Cancels a request of the host's own. */
   readonly signal?: AbortSignal;
-  /** For a request that stays open: the upstream has taken it up. */
+  /** For `subscriptions/listen`: called when the server acknowledges it. */
   readonly onAcknowledged?: () => void;
 }
 
-interface Pending extends Pick<Sending, 'listener' | 'onAcknowledged'> {
+interface PendingRequest extends Pick<RequestOptions, 'listener' | 'onAcknowledged'> {
   resolve(result: Json): void;
   reject(error: unknown): void;
 }
@@ -42,18 +45,18 @@ export function rpcErrorOf({ code, message, data }: Json): RpcError {
 }
 
 /**
- * JSON-RPC with one upstream, under ids of its own. The SDK's client is not used: it refuses a whole list over one
- * bad entry, drops fields that it does not know, and cannot say which call raised a question.
+ * The SDK's client is not used: it refuses a whole list over one bad entry, drops fields that it does not know, and
+ * cannot say which call raised a question.
  */
 export class RpcPeer implements Receiver {
-  private readonly pending = new Map<number, Pending>();
-  readonly audience = new Audience();
+  private readonly pending = new Map<number, PendingRequest>();
+  readonly callTracker = new CallTracker();
   private lastId = 0;
   private ended?: NoAnswer;
   private onIdle?: () => void;
 
   constructor(
-    readonly carrier: Carrier,
+    readonly transport: Transport,
     private readonly target: Target,
     private readonly log: Logger,
     private readonly events: PeerEvents,
@@ -63,7 +66,7 @@ export class RpcPeer implements Receiver {
   request(
     method: string,
     params: Json,
-    { listener, headers, signal, onAcknowledged }: Sending = {},
+    { listener, headers, signal, onAcknowledged }: RequestOptions = {},
   ): Promise<Json> {
     return new Promise((resolve, reject) => {
       if (this.ended) throw new NoAnswer('unreachable', this.ended.message, this.ended.details);
@@ -71,27 +74,27 @@ export class RpcPeer implements Receiver {
       this.pending.set(id, { resolve, reject, listener, onAcknowledged });
       signal?.addEventListener('abort', () => this.cancel(id, `it did not answer ${method} in time`));
       if (listener) {
-        this.audience.add(listener);
+        this.callTracker.add(listener);
         listener.onCancel = () => this.cancel(id, 'the call was cancelled');
       }
       // Progress renews the call's deadline, so it is wanted even if the client has not asked for it.
       const sent = listener ? { ...params, _meta: { ...fieldsOf(params._meta), progressToken: id } } : params;
-      void this.carrier.send({ jsonrpc: '2.0', id, method, params: sent }, headers);
+      void this.transport.send({ jsonrpc: '2.0', id, method, params: sent }, headers);
     });
   }
 
   async notify(method: string, params?: Json): Promise<void> {
-    await this.carrier.send({ jsonrpc: '2.0', method, params });
+    await this.transport.send({ jsonrpc: '2.0', method, params });
   }
 
   receive(message: Json, origin?: number): void {
     const { id, method } = message;
     try {
-      if (typeof method !== 'string') this.settle(message);
-      else if (id === undefined) this.hear(method, fieldsOf(message.params), origin);
-      else void this.answer(message, origin);
+      if (typeof method !== 'string') this.handleResponse(message);
+      else if (id === undefined) this.handleNotification(method, fieldsOf(message.params), origin);
+      else void this.handleRequest(message, origin);
     } catch (err) {
-      // Such as a notice that nests too deep to be written out again. It must not take the host down.
+      // For example a notification that nests too deep to serialize. It must not crash the host.
       this.log.debug({ err }, 'a message from the server was dropped');
     }
   }
@@ -99,9 +102,9 @@ export class RpcPeer implements Receiver {
   fail(id: number, failure: NoAnswer): void {
     const pending = this.take(id);
     if (!pending) return;
-    this.carrier.abandon?.(id);
+    this.transport.abandon?.(id);
     if (failure.kind === 'unreachable' || failure.kind === 'stale') this.events.lost(failure);
-    else this.events.doubt();
+    else this.events.suspectFailure();
     pending.reject(failure);
   }
 
@@ -110,39 +113,40 @@ export class RpcPeer implements Receiver {
     this.ended = failure;
     this.events.lost(failure);
     for (const id of [...this.pending.keys()]) {
-      this.carrier.abandon?.(id);
+      this.transport.abandon?.(id);
       this.take(id)?.reject(failure);
     }
   }
 
-  doubt(): void {
-    this.events.doubt();
+  suspectFailure(): void {
+    this.events.suspectFailure();
   }
 
   /** Closes a connection that was lost. On Streamable HTTP each call has its own stream, so the session lasts until the last one ends. */
   async retire(failure: NoAnswer): Promise<void> {
-    if (this.carrier.kind !== 'http') this.end(new NoAnswer('broken', failure.message, failure.details));
-    if (this.audience.listeners.size > 0) {
+    if (this.transport.kind !== 'http') this.end(new NoAnswer('broken', failure.message, failure.details));
+    if (this.callTracker.listeners.size > 0) {
       await new Promise<void>((resolve) => {
         this.onIdle = resolve;
       });
     }
-    await this.carrier.close();
+    await this.transport.close();
   }
 
-  private settle({ id, result, error }: Json): void {
+  private handleResponse({ id, result, error }: Json): void {
     const pending = this.take(Number(id));
     if (isJson(error)) pending?.reject(rpcErrorOf(error));
-    // A call's result is only passed on. What the host reads for itself, such as a schema, needs plain numbers.
+    // A call's result keeps its exact numbers. A result that the host reads itself, such as a schema, needs plain
+    // numbers.
     else if (isJson(result)) pending?.resolve(pending.listener ? result : roundNumbers(result));
     else pending?.reject(new NoAnswer('broken', 'it answered with neither a result nor an error'));
   }
 
-  private take(id: number): Pending | undefined {
+  private take(id: number): PendingRequest | undefined {
     const pending = this.pending.get(id);
     this.pending.delete(id);
-    if (pending?.listener) this.audience.listeners.delete(pending.listener);
-    if (this.audience.listeners.size === 0) this.onIdle?.();
+    if (pending?.listener) this.callTracker.listeners.delete(pending.listener);
+    if (this.callTracker.listeners.size === 0) this.onIdle?.();
     return pending;
   }
 
@@ -150,15 +154,15 @@ export class RpcPeer implements Receiver {
     const pending = this.take(id);
     if (!pending) return;
     void this.notify('notifications/cancelled', { requestId: id });
-    this.carrier.abandon?.(id);
+    this.transport.abandon?.(id);
     pending.reject(new NoAnswer('broken', reason));
   }
 
   private listenerFor(origin: number | undefined): Listener | undefined {
-    return origin === undefined ? this.audience.sole() : this.pending.get(origin)?.listener;
+    return origin === undefined ? this.callTracker.soleOwner() : this.pending.get(origin)?.listener;
   }
 
-  private hear(method: string, params: Json, origin?: number): void {
+  private handleNotification(method: string, params: Json, origin?: number): void {
     if (method === 'notifications/progress') {
       this.pending.get(Number(params.progressToken))?.listener?.progress(roundNumbers(params));
     } else if (method === 'notifications/message') {
@@ -167,24 +171,24 @@ export class RpcPeer implements Receiver {
       else if (typeof params.data === 'string' && this.log.isLevelEnabled('debug'))
         this.log.debug({ line: params.data }, 'the server logged outside a known call');
     } else if (method === 'notifications/cancelled') {
-      for (const listener of this.audience.listeners) listener.withdraw(params.requestId);
+      for (const listener of this.callTracker.listeners) listener.withdraw(params.requestId);
     } else if (method === 'notifications/subscriptions/acknowledged') {
       const id = origin ?? Number(fieldsOf(params._meta)['io.modelcontextprotocol/subscriptionId']);
       this.pending.get(id)?.onAcknowledged?.();
-    } else this.events.notice(method, params);
+    } else this.events.onNotification(method, params);
   }
 
-  private async answer({ id, method, params }: Json, origin?: number): Promise<void> {
-    const outcome = await this.put({ method, params }, id, origin).then(
+  private async handleRequest({ id, method, params }: Json, origin?: number): Promise<void> {
+    const outcome = await this.resultFor({ method, params }, id, origin).then(
       (result) => ({ result }),
       (error) => ({ error: { code: Object(error).code ?? INTERNAL_ERROR, message: messageOf(error) } }),
     );
     // An id of any other type may be too deep to write out again.
     if (typeof id === 'string' || typeof id === 'number' || id instanceof ExactNumber)
-      await this.carrier.send({ jsonrpc: '2.0', id, ...outcome });
+      await this.transport.send({ jsonrpc: '2.0', id, ...outcome });
   }
 
-  private async put(question: Json, id: unknown, origin?: number): Promise<Json> {
+  private async resultFor(question: Json, id: unknown, origin?: number): Promise<Json> {
     const method = String(question.method);
     if (method === 'ping') return {};
     if (!QUESTIONS.includes(method)) throw new RpcError(METHOD_NOT_FOUND, 'Method not found');
@@ -192,8 +196,8 @@ export class RpcPeer implements Receiver {
     if (listener) return listener.relay(question, id);
     const roots = method === 'roots/list' && (await this.events.roots());
     if (roots) return roots;
-    // Servers ask for roots as a matter of course when they start.
-    const isRoutine = method === 'roots/list' && this.audience.listeners.size === 0;
+    // Many servers ask for roots when they start, which deserves no warning.
+    const isRoutine = method === 'roots/list' && this.callTracker.listeners.size === 0;
     this.log[isRoutine ? 'debug' : 'warn'](
       { method },
       `${this.target.name} asked a question that cannot be traced to one caller, so it was declined. ` +

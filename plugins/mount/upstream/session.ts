@@ -1,9 +1,10 @@
+// The handshake with a mounted server, in 2026-07-28 or an earlier revision, and the session that results from it.
 import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RpcError } from 'flowforge-mcp';
 import { fieldsOf, itemsOf, type Json, textIn } from '../json.js';
 import { NoAnswer } from '../no-answer.js';
-import type { RpcPeer, Sending } from './rpc-peer.js';
+import type { RequestOptions, RpcPeer } from './rpc-peer.js';
 
 const MODERN = '2026-07-28';
 const LEGACY = '2025-11-25';
@@ -14,23 +15,31 @@ const CLIENT = {
   version: createRequire(import.meta.url)('flowforge-mcp/package.json').version,
 };
 const APPS = 'io.modelcontextprotocol/ui';
-// A 2025 server hears this once, for all callers. A question that a caller cannot take is refused when it comes.
-// A server lists a tool's page only for a client that can show one, and a client that cannot will ignore it.
-const ANY_CLIENT = {
+// A 2025 server is told the capabilities once, for all callers, so all are declared. A question that its caller does
+// not support is refused when it comes. Apps are declared because a server lists a tool's page only then.
+const ALL_CAPABILITIES = {
   elicitation: { form: {}, url: {} },
   sampling: {},
   roots: { listChanged: true },
   extensions: { [APPS]: { mimeTypes: ['text/html;profile=mcp-app'] } },
 };
-// Of those that a caller declares, the ones that work through the host. Any other may change what a result means.
-const EXTENSIONS = [TASKS, APPS];
-// For the host's own 2026 requests, one of which cancels a task.
-const OWN = { ...ANY_CLIENT, roots: {}, extensions: { ...ANY_CLIENT.extensions, [TASKS]: {} } };
+// The extensions of a caller that are passed on. An unknown one might change what a result means.
+const FORWARDED_EXTENSIONS = [TASKS, APPS];
+// For the host's own 2026 requests. They declare tasks, since `tasks/cancel` is one of them.
+const HOST_CAPABILITIES = {
+  ...ALL_CAPABILITIES,
+  roots: {},
+  extensions: { ...ALL_CAPABILITIES.extensions, [TASKS]: {} },
+};
 
-export const INITIALIZE: Json = { protocolVersion: LEGACY, capabilities: ANY_CLIENT, clientInfo: CLIENT };
+export const INITIALIZE: Json = {
+  protocolVersion: LEGACY,
+  capabilities: ALL_CAPABILITIES,
+  clientInfo: CLIENT,
+};
 
 /** A connection on which a revision has been agreed. */
-export class Session {
+export class UpstreamSession {
   readonly isModern: boolean;
   readonly capabilities: Json;
   readonly instructions: string | undefined;
@@ -46,18 +55,18 @@ export class Session {
     this.instructions = textIn(instructions);
   }
 
-  /** A request of the host's own is given a deadline, unless it brings a signal. A call has its own. */
-  request(method: string, params: Json = {}, sending: Sending = {}): Promise<Json> {
-    const { listener, signal } = sending;
+  /** A request with neither a call nor a signal gets a timeout here. A call has its own deadline. */
+  request(method: string, params: Json = {}, options: RequestOptions = {}): Promise<Json> {
+    const { listener, signal } = options;
     const bounded =
-      listener || signal ? sending : { ...sending, signal: AbortSignal.timeout(this.timeoutMs) };
+      listener || signal ? options : { ...options, signal: AbortSignal.timeout(this.timeoutMs) };
     if (!this.isModern) return this.peer.request(method, params, bounded);
     const _meta = { ...fieldsOf(params._meta), ...envelope(listener?.capabilities) };
     return this.peer.request(method, { ...params, _meta }, bounded);
   }
 
   /** Whether the server declared this capability, or this flag of it. */
-  offers(capability: string, flag?: string): boolean {
+  supports(capability: string, flag?: string): boolean {
     const declared = this.capabilities[capability];
     return Boolean(flag ? fieldsOf(declared)[flag] : declared);
   }
@@ -67,8 +76,8 @@ export class Session {
  * Agrees on 2026-07-28 if the server has it, else on an earlier revision. Without `probes`, the earlier ones are
  * tried first, for a server that does not survive a request before `initialize`.
  */
-export async function negotiate(peer: RpcPeer, probes: boolean, timeoutMs: number): Promise<Session> {
-  const isChild = peer.carrier.kind === 'stdio';
+export async function negotiate(peer: RpcPeer, probes: boolean, timeoutMs: number): Promise<UpstreamSession> {
+  const isChild = peer.transport.kind === 'stdio';
   const discover = async () => {
     const found = await peer.request('server/discover', { _meta: envelope() }).catch((error) => {
       // Over HTTP, a 2025 server may turn the probe down with any status.
@@ -76,14 +85,14 @@ export async function negotiate(peer: RpcPeer, probes: boolean, timeoutMs: numbe
       return undefined;
     });
     const isModern = found && itemsOf(found.supportedVersions).includes(MODERN);
-    return isModern ? new Session(peer, MODERN, found, timeoutMs) : undefined;
+    return isModern ? new UpstreamSession(peer, MODERN, found, timeoutMs) : undefined;
   };
   const probe = probes ? discover() : undefined;
   // A child may ignore the probe, or just be slow to start. Over HTTP something always comes back.
-  const patience = isChild ? [sleep(PROBE_MS, 'silent' as const, { ref: false })] : [];
-  const early = await Promise.race([probe, ...patience]);
-  if (early instanceof Session) return early;
-  // A second 2026 request makes a slow server of both eras settle on that one, and refuse what follows.
+  const timeout = isChild ? [sleep(PROBE_MS, 'silent' as const, { ref: false })] : [];
+  const early = await Promise.race([probe, ...timeout]);
+  if (early instanceof UpstreamSession) return early;
+  // A second 2026 request makes a slow server that has both eras choose 2026, and refuse the `initialize` that follows.
   if (early === 'silent') peer.request('ping', { _meta: envelope() }).catch(() => {});
   try {
     return await initialize(peer, timeoutMs);
@@ -94,23 +103,24 @@ export async function negotiate(peer: RpcPeer, probes: boolean, timeoutMs: numbe
   }
 }
 
-async function initialize(peer: RpcPeer, timeoutMs: number): Promise<Session> {
+async function initialize(peer: RpcPeer, timeoutMs: number): Promise<UpstreamSession> {
   const result = await peer.request('initialize', INITIALIZE);
   const revision = textIn(result.protocolVersion) ?? '';
   if (!/^202[45]-\d\d-\d\d$/.test(revision))
     throw new NoAnswer('refused', `it speaks the unknown revision "${revision.slice(0, 40)}"`);
-  peer.carrier.agree?.(revision);
+  peer.transport.setRevision?.(revision);
   await peer.notify('notifications/initialized');
-  const session = new Session(peer, revision, result, timeoutMs);
-  // Each client's own level is applied on the way out.
-  if (session.offers('logging')) session.request('logging/setLevel', { level: 'debug' }).catch(() => {});
+  const session = new UpstreamSession(peer, revision, result, timeoutMs);
+  // Ask for every log line. The host filters them by each client's own level.
+  if (session.supports('logging')) session.request('logging/setLevel', { level: 'debug' }).catch(() => {});
   return session;
 }
 
 function envelope(capabilities?: Json): Json {
-  const { elicitation, sampling, roots, extensions: all }: Json = capabilities ?? OWN;
+  const { elicitation, sampling, roots, extensions: all }: Json = capabilities ?? HOST_CAPABILITIES;
   const extensions =
-    all && Object.fromEntries(Object.entries(fieldsOf(all)).filter(([name]) => EXTENSIONS.includes(name)));
+    all &&
+    Object.fromEntries(Object.entries(fieldsOf(all)).filter(([name]) => FORWARDED_EXTENSIONS.includes(name)));
   return {
     'io.modelcontextprotocol/protocolVersion': MODERN,
     'io.modelcontextprotocol/clientInfo': CLIENT,

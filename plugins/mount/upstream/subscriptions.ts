@@ -1,80 +1,80 @@
+// The resource subscriptions on one connection. Each URI is subscribed to once, and again in each new session.
 import { normalizeUri, type Subscription } from 'flowforge-mcp';
 import { NoAnswer } from '../no-answer.js';
-import { type Feed, ListenStreams, SubscribeRequests } from './feeds.js';
-import type { Session } from './session.js';
+import type { UpstreamSession } from './session.js';
+import { ListenStreams, SubscribeRequests, type SubscriptionChannel } from './subscription-channels.js';
 
-const MOST_URIS = 10_000;
-const MOST_STEPS = 32;
+const MAX_URIS = 10_000;
+const MAX_SEGMENTS = 32;
 
-/** One resource, with the clients that want to hear of it. */
-interface Interest {
-  /** As the first of them wrote it. */
+/** One resource, with its subscribers. */
+interface SubscribedResource {
+  /** As the first subscriber wrote it. */
   readonly uri: string;
   readonly subscribers: Set<Subscription>;
   started?: Promise<void>;
 }
 
-/** The resources that one connection's clients have subscribed to. Each is asked for once in every session. */
 export class Subscriptions {
   /** By normalized URI. */
-  private readonly interests = new Map<string, Interest>();
-  private session?: Session;
-  private feed?: Feed;
+  private readonly resources = new Map<string, SubscribedResource>();
+  private session?: UpstreamSession;
+  private channel?: SubscriptionChannel;
 
-  /** `onBreak` is told when a 2026 server's stream of notices ends, after which changes would go unheard. */
-  constructor(private readonly onBreak: (session: Session) => void) {}
+  /** `onStreamEnd` is called when a 2026 server's notification stream ends, after which updates would be missed. */
+  constructor(private readonly onStreamEnd: (session: UpstreamSession) => void) {}
 
-  /** Rejects if the server refuses. Without a session it waits for none: the next one takes it up. */
+  /** Rejects if the server refuses. Without a session it returns at once, and `attach` subscribes later. */
   async add(subscription: Subscription): Promise<void> {
     const { uri, signal, clientId } = subscription;
     if (signal.aborted) return;
     const key = normalizeUri(uri);
-    if (!this.interests.has(key) && this.interests.size >= MOST_URIS)
-      throw new NoAnswer('refused', `${MOST_URIS} of its resources are subscribed to. Try again later`);
-    const interest = this.interests.get(key) ?? { uri, subscribers: new Set() };
-    this.interests.set(key, interest);
-    interest.subscribers.add(subscription);
+    if (!this.resources.has(key) && this.resources.size >= MAX_URIS)
+      throw new NoAnswer('refused', `${MAX_URIS} of its resources are subscribed to. Try again later`);
+    const resource = this.resources.get(key) ?? { uri, subscribers: new Set() };
+    this.resources.set(key, resource);
+    resource.subscribers.add(subscription);
     const leave = () => {
-      if (!interest.subscribers.delete(subscription) || interest.subscribers.size > 0) return;
-      this.interests.delete(key);
-      this.feed?.remove(interest.uri);
+      if (!resource.subscribers.delete(subscription) || resource.subscribers.size > 0) return;
+      this.resources.delete(key);
+      this.channel?.remove(resource.uri);
     };
     signal.addEventListener('abort', leave);
-    this.session?.peer.audience.noteClient(clientId);
-    interest.started ??= this.feed?.add(uri);
-    await interest.started?.catch((error) => {
+    this.session?.peer.callTracker.noteClient(clientId);
+    resource.started ??= this.channel?.add(uri);
+    await resource.started?.catch((error) => {
       leave();
       throw error;
     });
   }
 
-  /** Tells those who subscribed through this connection, and nobody else. A file's change is also its folders'. */
+  /** Notifies only this connection's subscribers: those of the URI, and those of each folder above it. */
   updated(uri: string): void {
-    const steps = normalizeUri(uri).split('/', MOST_STEPS);
-    const folders = steps.slice(1).flatMap((_, index) => {
-      const folder = steps.slice(0, index + 1).join('/');
+    const segments = normalizeUri(uri).split('/', MAX_SEGMENTS);
+    const folders = segments.slice(1).flatMap((_, index) => {
+      const folder = segments.slice(0, index + 1).join('/');
       return [folder, `${folder}/`];
     });
     for (const key of new Set([normalizeUri(uri), ...folders]))
-      for (const subscriber of this.interests.get(key)?.subscribers ?? []) subscriber.updated();
+      for (const subscriber of this.resources.get(key)?.subscribers ?? []) subscriber.updated();
   }
 
-  attach(session: Session): void {
+  attach(session: UpstreamSession): void {
     this.session = session;
-    if (session.offers('resources', 'subscribe'))
-      this.feed = session.isModern
-        ? new ListenStreams(session, this.onBreak)
+    if (session.supports('resources', 'subscribe'))
+      this.channel = session.isModern
+        ? new ListenStreams(session, this.onStreamEnd)
         : new SubscribeRequests(session);
-    for (const interest of this.interests.values()) {
-      for (const { clientId } of interest.subscribers) session.peer.audience.noteClient(clientId);
-      // The clients were told long ago that they are subscribed, so a refusal has nobody to go to.
-      interest.started = this.feed?.add(interest.uri).catch(() => {});
+    for (const resource of this.resources.values()) {
+      for (const { clientId } of resource.subscribers) session.peer.callTracker.noteClient(clientId);
+      // These subscribers already have their response, so a refusal cannot be reported to them.
+      resource.started = this.channel?.add(resource.uri).catch(() => {});
     }
   }
 
   detach(): void {
-    this.feed?.close();
-    this.feed = undefined;
+    this.channel?.close();
+    this.channel = undefined;
     this.session = undefined;
   }
 }

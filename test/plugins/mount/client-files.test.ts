@@ -6,7 +6,7 @@ import type { ConfigInput } from 'flowforge-mcp';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { parseConfig } from '../../../core/config/parse.js';
 import { pluginEntries } from '../../../core/config/shorthand.js';
-import { parseEnvFile } from '../../../plugins/mount/carriers/env-file.js';
+import { parseEnvFile } from '../../../plugins/mount/transports/env-file.js';
 import type { Message } from '../../support/clients.js';
 import { project } from '../../support/process.js';
 

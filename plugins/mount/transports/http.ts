@@ -1,3 +1,4 @@
+// The client side of the Streamable HTTP transport.
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type HttpResponse, NetworkError } from 'flowforge-mcp';
@@ -5,42 +6,42 @@ import { fieldsOf, type Json, textIn } from '../json.js';
 import { NoAnswer } from '../no-answer.js';
 import { DAY_MS } from '../options.js';
 import { encodeHeader } from '../param-headers.js';
-import type { Carrier, Receiver } from './carrier.js';
-import { type Connection, ErrorAnswer } from './connection.js';
 import { EventStream, isEventStream } from './event-stream.js';
-import { MessageBuffer, readMessages, Unreadable } from './messages.js';
+import { ErrorAnswer, type HttpConnection } from './http-connection.js';
+import { MessageBuffer, readMessages, UnreadableMessage } from './messages.js';
+import type { Receiver, Transport } from './transport.js';
 
-const GOODBYE_MS = 1000;
-/** How long a stream may go on after its answer. One that ends by itself leaves its socket fit for reuse. */
+const END_SESSION_MS = 1000;
+/** How long a stream may stay open after its response. If the server ends it in time, its socket can be reused. */
 const LINGER_MS = 1000;
-const SHORTEST_DELAY_MS = 50;
+const MIN_DELAY_MS = 50;
 const FIRST_DELAY_MS = 500;
-const LONGEST_DELAY_MS = 30_000;
-const MOST_FAILED_RESUMES = 2;
-/** The statuses below 500 after which a stream may open at a later try. */
-const PASSING = [408, 409, 429];
+const MAX_DELAY_MS = 30_000;
+const MAX_FAILED_RESUMES = 2;
+/** The statuses below 500 after which opening a stream is retried. */
+const RETRYABLE_STATUSES = [408, 409, 429];
 const NOT_MCP = 'it sent a message that is not valid MCP';
 
 /**
- * Streamable HTTP. The SDK's transport is not used: it rounds long numbers, keeps a message of any size, and does
- * not say on which stream a message came, which alone tells whose call raised a question.
+ * The SDK's transport is not used: it rounds long numbers, accepts a message of any size, and does not say on which
+ * stream a message came. Only the stream shows which call a server's question belongs to.
  */
-export class HttpCarrier implements Carrier {
+export class HttpTransport implements Transport {
   readonly kind = 'http';
   private receiver!: Receiver;
   private readonly requests = new Map<number, AbortController>();
-  /** Ends all that is not a request. */
-  private readonly life = new AbortController();
+  /** Aborted on close. Stops the session's stream, notifications and replies; each request has its own signal. */
+  private readonly lifetime = new AbortController();
 
-  constructor(private readonly connection: Connection) {
-    setMaxListeners(0, this.life.signal);
+  constructor(private readonly connection: HttpConnection) {
+    setMaxListeners(0, this.lifetime.signal);
   }
 
   start(receiver: Receiver): void {
     this.receiver = receiver;
   }
 
-  agree(revision: string): void {
+  setRevision(revision: string): void {
     this.connection.headers['mcp-protocol-version'] = revision;
   }
 
@@ -48,7 +49,7 @@ export class HttpCarrier implements Carrier {
     if (message.method && typeof message.id === 'number') return this.request(message.id, message, headers);
     // In 2026 a request is cancelled by closing its stream, and nothing else is sent.
     if (!this.connection.headers['mcp-protocol-version']) return;
-    await this.connection.deliver(message, this.life.signal).catch(() => this.doubt());
+    await this.connection.deliver(message, this.lifetime.signal).catch(() => this.suspectFailure());
     if (message.method === 'notifications/initialized') void this.listen();
   }
 
@@ -59,10 +60,10 @@ export class HttpCarrier implements Carrier {
   async close(): Promise<void> {
     const { connection } = this;
     if (connection.hasSession) {
-      const goodbye = connection.endSession(AbortSignal.timeout(GOODBYE_MS)).catch(() => {});
-      await Promise.race([goodbye, sleep(GOODBYE_MS, undefined, { ref: false })]);
+      const ended = connection.endSession(AbortSignal.timeout(END_SESSION_MS)).catch(() => {});
+      await Promise.race([ended, sleep(END_SESSION_MS, undefined, { ref: false })]);
     }
-    this.life.abort();
+    this.lifetime.abort();
   }
 
   private async request(id: number, request: Json, given?: Record<string, string>): Promise<void> {
@@ -101,7 +102,10 @@ export class HttpCarrier implements Carrier {
     }
   }
 
-  /** The request has arrived by now, so whatever goes wrong in resuming its stream, it may have run. */
+  /**
+   * Reads a response stream, resuming it if it breaks. The server has the request, so any failure means that it may
+   * have run.
+   */
   private async readStream(id: number, first: HttpResponse, stop: AbortController): Promise<void> {
     let linger: NodeJS.Timeout | undefined;
     const stream = new EventStream(this.connection.remote.target, {
@@ -111,8 +115,8 @@ export class HttpCarrier implements Carrier {
       },
     });
     let response: HttpResponse | undefined = first;
-    for (let failures = 0; failures < MOST_FAILED_RESUMES; failures = response ? 0 : failures + 1) {
-      if (response) await stream.read(response).catch(ignoreCut);
+    for (let failures = 0; failures < MAX_FAILED_RESUMES; failures = response ? 0 : failures + 1) {
+      if (response) await stream.read(response).catch(ignoreDisconnect);
       if (linger) return clearTimeout(linger);
       if (!stream.lastEventId) break;
       await pause(stream, failures, stop.signal);
@@ -127,7 +131,7 @@ export class HttpCarrier implements Carrier {
 
   /** Holds a 2025 session's own stream open, if the server has one. */
   private async listen(): Promise<void> {
-    const { signal } = this.life;
+    const { signal } = this.lifetime;
     const stream = new EventStream(this.connection.remote.target, {
       message: (message) => this.receiver.receive(message),
       unreadable: (failure) => failure.id !== undefined && this.receiver.fail(failure.id, failure),
@@ -140,9 +144,9 @@ export class HttpCarrier implements Carrier {
         await stream.read(response);
       } catch (error) {
         const { status = 500 } = error instanceof NoAnswer ? error.details : {};
-        if (status !== 405) this.doubt();
-        if (status < 500 && !PASSING.includes(status)) {
-          // The server may only have forgotten the last event.
+        if (status !== 405) this.suspectFailure();
+        if (status < 500 && !RETRYABLE_STATUSES.includes(status)) {
+          // The server may have refused only the Last-Event-ID, so try once without it.
           if (!stream.lastEventId) return;
           stream.lastEventId = undefined;
         }
@@ -151,8 +155,8 @@ export class HttpCarrier implements Carrier {
     }
   }
 
-  private doubt(): void {
-    if (!this.life.signal.aborted) this.receiver.doubt();
+  private suspectFailure(): void {
+    if (!this.lifetime.signal.aborted) this.receiver.suspectFailure();
   }
 }
 
@@ -160,15 +164,15 @@ function answers(message: Json, id: number): boolean {
   return message.method === undefined && Number(message.id) === id;
 }
 
-/** A stream that was cut may be resumed. One whose message was refused may not, as that would come again. */
-function ignoreCut(error: unknown): void {
+/** A broken stream is resumed. One whose message the host refused is not, as the same message would come again. */
+function ignoreDisconnect(error: unknown): void {
   const isRefused = error instanceof NetworkError && error.wasDropped;
-  if (isRefused || error instanceof Unreadable) throw error;
+  if (isRefused || error instanceof UnreadableMessage) throw error;
 }
 
 function pause({ retryMs }: EventStream, failures: number, signal: AbortSignal, ref = true): Promise<void> {
-  const asked = Math.min(Math.max(retryMs ?? FIRST_DELAY_MS, SHORTEST_DELAY_MS), DAY_MS);
-  return sleep(Math.max(asked, Math.min(asked * 2 ** failures, LONGEST_DELAY_MS)), undefined, {
+  const asked = Math.min(Math.max(retryMs ?? FIRST_DELAY_MS, MIN_DELAY_MS), DAY_MS);
+  return sleep(Math.max(asked, Math.min(asked * 2 ** failures, MAX_DELAY_MS)), undefined, {
     signal,
     ref,
   });

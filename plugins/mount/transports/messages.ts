@@ -1,14 +1,17 @@
 // Turns what a server sends into JSON-RPC messages, within the same bounds on every transport.
 import { isUtf8 } from 'node:buffer';
 import { type Download, decodeText, isSafeToParse, type NetworkError, parseJson } from 'flowforge-mcp';
+import type { Target } from '../carriers/carrier.js';
 import { isJson, type Json } from '../json.js';
 import { NoAnswer } from '../no-answer.js';
-import type { Target } from './carrier.js';
 
-/** Of a longer batch, only the answers are read. */
-const MOST_IN_A_BATCH = 100;
-const EDGE = 500;
-/** How an answer begins, on a line or in an event, with the fields before its result. */
+/** Past this many messages in one batch, only responses are read. */
+const MAX_BATCH_SIZE = 100;
+/** How much of each end of an oversized message is kept, to find its id. */
+const EDGE_LENGTH = 500;
+/**
+ * Matches the start of a response, on a line or in an event, and captures the fields before its `result` or `error`.
+ */
 const ANSWER = /^(?:\xef\xbb\xbf)?(?:data:)?[ \t\ufeff[]*\{([^{]*)"(?:result|error)"\s*:/m;
 // Serializers put an answer's id either before its result or after it.
 const ID_FIRST = /"id"\s*:\s*"?(\d+)/;
@@ -16,8 +19,8 @@ const ID_LAST = /"id"\s*:\s*"?(\d+)[^{}]*\}[^{}]*$/;
 const MESSAGE_FIELDS = ['jsonrpc', 'method', 'result', 'error'];
 const NOTHING: Buffer = Buffer.alloc(0);
 
-/** A message that was not read. */
-export class Unreadable extends NoAnswer {
+/** A message was dropped, because it is too large or not UTF-8. */
+export class UnreadableMessage extends NoAnswer {
   /** `id` is the request that it answers, if that can be told. */
   constructor(
     message: string,
@@ -33,7 +36,7 @@ export class MessageBuffer {
   private head = NOTHING;
   private tail = NOTHING;
 
-  /** `onDropped` hears at once of a message that is not being kept. */
+  /** `onDropped` is called as soon as a message exceeds a limit, before it has ended. */
   constructor(
     private readonly target: Target,
     onDropped?: (reason: NetworkError) => void,
@@ -43,20 +46,20 @@ export class MessageBuffer {
 
   add(chunk: Buffer): void {
     this.download.add(chunk);
-    if (this.head.length < EDGE) this.head = join(this.head, chunk);
-    this.tail = chunk.length < EDGE ? join(this.tail.subarray(-EDGE), chunk) : chunk;
+    if (this.head.length < EDGE_LENGTH) this.head = join(this.head, chunk);
+    this.tail = chunk.length < EDGE_LENGTH ? join(this.tail.subarray(-EDGE_LENGTH), chunk) : chunk;
   }
 
-  /** Ends the message, and gives its bytes. Throws `Unreadable`. */
+  /** Ends the message, and gives its bytes. Throws `UnreadableMessage`. */
   take(): Buffer {
     try {
       return this.download.take();
     } catch (error) {
       const id = idAtEdges(
-        this.head.toString('latin1', 0, EDGE),
-        this.tail.subarray(-EDGE).toString('latin1'),
+        this.head.toString('latin1', 0, EDGE_LENGTH),
+        this.tail.subarray(-EDGE_LENGTH).toString('latin1'),
       );
-      throw new Unreadable(whyDropped(error as NetworkError, this.target), id);
+      throw new UnreadableMessage(whyDropped(error as NetworkError, this.target), id);
     } finally {
       this.clear();
     }
@@ -73,23 +76,26 @@ export function whyDropped({ code, message }: NetworkError, { messageBytes }: Ta
   return code === 'TOO_LARGE' ? `it sent a message of more than ${messageBytes} bytes` : message;
 }
 
-/** As `parseMessages`. Bytes that are not text are refused if a call depends on them, and are otherwise no message. */
+/** Decodes and parses. Undecodable bytes throw if they hold a message with an id, and otherwise give `undefined`. */
 export function readMessages(bytes: Buffer, target: Target, contentType?: string): Json[] | undefined {
   // MCP requires UTF-8, and some frameworks label it as Latin-1.
   const text = isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : decodeText(bytes, contentType);
   if (text !== undefined) return parseMessages(text, target);
-  // The garbled text only tells whose message it is.
+  // A lossy decoding is used only to find the message's id.
   const awaited = parseMessages(bytes.toString(), target)?.find(({ id }) => id !== undefined);
   if (!awaited) return undefined;
   const isAnswer = awaited.method === undefined && typeof awaited.id !== 'object';
-  throw new Unreadable('it sent a message that is not UTF-8', isAnswer ? Number(awaited.id) : undefined);
+  throw new UnreadableMessage(
+    'it sent a message that is not UTF-8',
+    isAnswer ? Number(awaited.id) : undefined,
+  );
 }
 
-/** The messages in a text, with their numbers exact, or `undefined` if it is not JSON. Throws `Unreadable`. */
+/** The messages in a text, with their numbers exact, or `undefined` if it is not JSON. Throws `UnreadableMessage`. */
 export function parseMessages(text: string, { messageBytes }: Target): Json[] | undefined {
   if (!isSafeToParse(text, messageBytes)) {
     const why = `it sent a message of so many values that it would take far more than ${messageBytes} bytes`;
-    throw new Unreadable(why, idAtEdges(text.slice(0, EDGE), text.slice(-EDGE)));
+    throw new UnreadableMessage(why, idAtEdges(text.slice(0, EDGE_LENGTH), text.slice(-EDGE_LENGTH)));
   }
   let value: unknown;
   try {
@@ -98,7 +104,7 @@ export function parseMessages(text: string, { messageBytes }: Target): Json[] | 
     return undefined;
   }
   const messages = (Array.isArray(value) ? value : [value]).filter(isMessage);
-  return messages.filter(({ method }, index) => index < MOST_IN_A_BATCH || method === undefined);
+  return messages.filter(({ method }, index) => index < MAX_BATCH_SIZE || method === undefined);
 }
 
 /** A server's log line may be JSON too, and have an `id`. */

@@ -1,35 +1,39 @@
+// Detects an entry that is this host itself. A client's file often has one, and mounting it would start hosts
+// endlessly.
 import { createHash } from 'node:crypto';
 import { networkInterfaces } from 'node:os';
 import { resolve } from 'node:path';
 import type { Options } from './options.js';
 
-// Each child learns which commands led to it. A host that is about to run one of them again is in a circle.
-const TRAIL = 'FLOWFORGE_MOUNT_TRAIL';
+// Holds a fingerprint of each command that led to this process. Running one of them again would be a cycle.
+const ANCESTRY_VARIABLE = 'FLOWFORGE_MOUNT_TRAIL';
 
-/** What a host in such a circle says as it exits. The host that started it looks for this in its stderr. */
-export const IN_A_CIRCLE = 'This host was started by an entry that it would itself mount';
+/** What a host prints as it exits on finding a cycle. The host that started it looks for this in its stderr. */
+export const MOUNT_CYCLE_MESSAGE = 'This host was started by an entry that it would itself mount';
 
 /** How the running host can be named in a client's file. */
-export interface Self {
+export interface HostIdentity {
   /** Its config and its mounted files. */
   readonly files: readonly string[];
   /** Where it listens, if it does. */
   readonly urls: readonly string[];
 }
 
-export function trailFor(options: Options, folder: string): Record<string, string> {
-  return { [TRAIL]: `${process.env[TRAIL] ?? ''} ${fingerprint(options, folder)}`.trim() };
+export function ancestryVariable(options: Options, folder: string): Record<string, string> {
+  return {
+    [ANCESTRY_VARIABLE]: `${process.env[ANCESTRY_VARIABLE] ?? ''} ${fingerprint(options, folder)}`.trim(),
+  };
 }
 
 export function startedThisHost(options: Options, folder: string): boolean {
-  return Boolean(options.command && process.env[TRAIL]?.includes(fingerprint(options, folder)));
+  return Boolean(options.command && process.env[ANCESTRY_VARIABLE]?.includes(fingerprint(options, folder)));
 }
 
 /** Whether an entry can be seen to be this host without starting it. */
 export function isPlainlyThisHost(
   { url, command, args, cwd = '.' }: Options,
   folder: string,
-  self: Self,
+  self: HostIdentity,
 ): boolean {
   if (url) return self.urls.some((own) => endpointOf(own) === endpointOf(url));
   const words = [command ?? '', ...args].flatMap((word) => word.split(/(?<=^--(?:mount|config))=/));

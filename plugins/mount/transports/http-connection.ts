@@ -1,3 +1,4 @@
+// Sends the HTTP requests of one connection to a server, with its cookies, session id and OAuth token.
 import {
   CookieJar,
   challengeIn,
@@ -11,19 +12,19 @@ import { isJson, type Json } from '../json.js';
 import { NoAnswer } from '../no-answer.js';
 import { EVENT_STREAM, isEventStream } from './event-stream.js';
 import { parseMessages } from './messages.js';
-import type { Remote } from './remote.js';
+import type { RemoteServer } from './remote-server.js';
 
-const MOST_FAILURE_BYTES = 1024 * 1024;
-/** Each answer to a server's request takes a socket, and a server may send any number of requests. */
-const MOST_OPEN_REPLIES = 256;
+const MAX_FAILURE_BYTES = 1024 * 1024;
+/** Each reply to a server's request takes a socket, and a server may send any number of requests. */
+const MAX_OPEN_REPLIES = 256;
 const SESSION_CHECK = { jsonrpc: '2.0', id: 'session-check', method: 'ping' };
 const SESSION_CHECK_MS = 10_000;
 
-/** A response that is no success, with what its body says. */
-interface Failed {
+/** A response with an error status, and its body. */
+interface FailedResponse {
   readonly response: HttpResponse;
   readonly text: string;
-  /** The JSON-RPC error, if it bears the request's id. The server has then read the request, and may have run it. */
+  /** The JSON-RPC error, if it has the request's id. The server has then read the request, and may have run it. */
   readonly error?: Json;
 }
 
@@ -34,25 +35,22 @@ export class ErrorAnswer extends Error {
   }
 }
 
-/**
- * The HTTP requests of one connection, which share its cookies and session. Only this class decides that a request
- * has not run and may be sent again.
- */
-export class Connection {
+/** Only this class decides that a request has not run and may be sent again. */
+export class HttpConnection {
   /** Where messages are posted. */
   endpoint: URL;
   hasSession = false;
-  /** Sent with each request, as the session's id is. */
+  /** Sent with each request: the session id and the protocol version. */
   readonly headers: Record<string, string> = {};
   private readonly cookies = new CookieJar();
   private openReplies = 0;
   private sessionCheck?: Promise<boolean>;
 
-  constructor(readonly remote: Remote) {
+  constructor(readonly remote: RemoteServer) {
     this.endpoint = remote.url;
   }
 
-  /** Gives a response that is a success. Throws an `ErrorAnswer`, a `NoAnswer` or a `NetworkError`. */
+  /** Returns only a successful response. Throws an `ErrorAnswer`, a `NoAnswer` or a `NetworkError`. */
   async post(message: Json, signal: AbortSignal, headers?: Record<string, string>): Promise<HttpResponse> {
     const outcome = await this.send(this.endpoint, postOf(message, signal, headers), message);
     if (!('response' in outcome)) return outcome;
@@ -68,7 +66,7 @@ export class Connection {
   /** Posts a notification, or a reply to the server's request. Throws as `post` does. */
   async deliver(message: Json, signal: AbortSignal): Promise<void> {
     const weight = message.method ? 0 : 1;
-    if (weight && this.openReplies >= MOST_OPEN_REPLIES) return;
+    if (weight && this.openReplies >= MAX_OPEN_REPLIES) return;
     this.openReplies += weight;
     try {
       await this.drain(await this.post(message, signal));
@@ -93,23 +91,27 @@ export class Connection {
   /** Reads a short body to its end, so that its socket can be used again. It does not wait for a stream. */
   async drain(response: HttpResponse): Promise<void> {
     if (isEventStream(response)) response.discard();
-    else await response.readStart(MOST_FAILURE_BYTES, this.remote.target.budget);
+    else await response.readStart(MAX_FAILURE_BYTES, this.remote.target.budget);
   }
 
-  /** Sends a request once more if its token was refused, and there is a better one. */
-  private async send(url: URL, request: HttpRequest, message: Json = {}): Promise<HttpResponse | Failed> {
+  /** Sends a request, and sends it again if its token was refused and a new one can be had. */
+  private async send(
+    url: URL,
+    request: HttpRequest,
+    message: Json = {},
+  ): Promise<HttpResponse | FailedResponse> {
     const { credentials } = this.remote;
     const token = await credentials?.current();
     const outcome = await this.sendOnce(url, request, message, token);
     if (!('response' in outcome) || !credentials) return outcome;
     const { status, headers } = outcome.response;
     const challenge = challengeIn(headers);
-    let better: string | undefined;
+    let newToken: string | undefined;
     if (status === 401 && mayHaveRun(outcome, message)) credentials.discard(token);
-    else if (status === 401) better = await credentials.renew(token, challenge);
+    else if (status === 401) newToken = await credentials.renew(token, challenge);
     else if (status === 403 && challenge.error === 'insufficient_scope')
-      better = await credentials.stepUp(token, challenge);
-    return better ? this.sendOnce(url, request, message, better) : outcome;
+      newToken = await credentials.stepUp(token, challenge);
+    return newToken ? this.sendOnce(url, request, message, newToken) : outcome;
   }
 
   private async sendOnce(
@@ -117,7 +119,7 @@ export class Connection {
     request: HttpRequest,
     { id, method }: Json,
     token: string | undefined,
-  ): Promise<HttpResponse | Failed> {
+  ): Promise<HttpResponse | FailedResponse> {
     const headers = {
       ...this.remote.headers,
       ...this.headers,
@@ -128,7 +130,7 @@ export class Connection {
     if (response.ok) return response;
     const type = response.headers.get('content-type') ?? '';
     const { target } = this.remote;
-    const text = decodeText(await response.readStart(MOST_FAILURE_BYTES, target.budget), type) ?? '';
+    const text = decodeText(await response.readStart(MAX_FAILURE_BYTES, target.budget), type) ?? '';
     const isRequest = method !== undefined && id !== undefined;
     const answer = isRequest ? parseMessages(text, target)?.[0] : undefined;
     return { response, text, error: answer?.id === id && isJson(answer?.error) ? answer.error : undefined };
@@ -157,12 +159,14 @@ function postOf(message: Json, signal: AbortSignal, given?: Record<string, strin
   return { method: 'POST', headers, body: stringifyJson(message), signal };
 }
 
-/** The specification says 404, but servers built on its examples say 400. */
-function blamesSession({ response: { status }, text, error }: Failed): boolean {
+/**
+ * Whether the response says that the session is unknown. MCP specifies 404, but servers built on its examples send 400.
+ */
+function blamesSession({ response: { status }, text, error }: FailedResponse): boolean {
   return (status === 404 && !error) || ((status === 404 || status === 400) && /session/i.test(text));
 }
 
 /** A 401 without a challenge, and with the call's own error, may come from a service that the tool uses. */
-function mayHaveRun({ response, error }: Failed, { method }: Json): boolean {
+function mayHaveRun({ response, error }: FailedResponse, { method }: Json): boolean {
   return method === 'tools/call' && error !== undefined && !response.headers.has('www-authenticate');
 }

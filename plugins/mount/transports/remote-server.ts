@@ -1,18 +1,19 @@
+// A mounted server at a URL: its address, headers and OAuth credentials, and the wording of its HTTP failures.
 import { challengeIn, type HttpResponse, type Logger, moveLogin, NetworkError } from 'flowforge-mcp';
+import type { Target } from '../carriers/carrier.js';
 import { messageOf, NoAnswer } from '../no-answer.js';
 import { type Credentials, credentialsFor, loginAdvice } from '../oauth/credentials.js';
 import { usesClientCredentials } from '../options.js';
-import type { Target } from './carrier.js';
 import { whyDropped } from './messages.js';
 
-const LONGEST_CAUSE = 300;
+const MAX_CAUSE_LENGTH = 300;
 
-/** One server at a URL. All of its connections share it, and so its tokens. */
-export class Remote {
+/** All connections to the server share one instance, and so its tokens. */
+export class RemoteServer {
   readonly url: URL;
-  /** The entry's, with lower-case names. */
+  /** The configured headers, with lower-case names. */
   readonly headers: Readonly<Record<string, string>>;
-  /** Unset if the entry has a key of its own. */
+  /** Unset if the entry has an Authorization header and no `oauth`. */
   readonly credentials?: Credentials;
 
   constructor(
@@ -37,7 +38,7 @@ export class Remote {
       if (error.code === 'UND_ERR_INVALID_ARG') return new NoAnswer('refused', error.message);
       if (!error.wasSent) return new NoAnswer('unreachable', `${origin} cannot be reached: ${error.message}`);
     }
-    const cause = this.target.secrets.mask(messageOf(error)).slice(0, LONGEST_CAUSE);
+    const cause = this.target.secrets.mask(messageOf(error)).slice(0, MAX_CAUSE_LENGTH);
     return new NoAnswer('broken', `the exchange with ${origin} failed: ${cause}`);
   }
 
@@ -51,7 +52,7 @@ export class Remote {
     const { error, scope } = challengeIn(headers);
     if (status === 403 && error === 'insufficient_scope')
       return new NoAnswer('refused', this.adviseOnScope(scope), details);
-    // With these two, a server may be pointing at the result.
+    // A 302 or 303 may point at the result of a call that has run.
     const mayHaveRun = status >= 500 || (isCall && (status === 302 || status === 303));
     const note = status < 400 ? ', a redirect that is not followed. Set "url" to the final address' : '';
     return new NoAnswer(mayHaveRun ? 'broken' : 'refused', `it answered HTTP ${status}${note}`, details);
@@ -60,7 +61,7 @@ export class Remote {
   private adviseOnScope(wanted: string | undefined): string {
     if (!wanted) return 'the token lacks a scope, which it does not name (HTTP 403)';
     // Asking for the missing scope alone would lose the others.
-    const scope = (this.credentials?.scopeWith(wanted) ?? wanted).slice(0, LONGEST_CAUSE);
+    const scope = (this.credentials?.scopeWith(wanted) ?? wanted).slice(0, MAX_CAUSE_LENGTH);
     if (!this.credentials) return `it wants the scope "${scope}". Put a token that has it in "headers"`;
     const next = usesClientCredentials(this.target.options.oauth) ? '' : `. ${loginAdvice(this.target)}`;
     return `it wants the scopes "${scope}". Add them to oauth.scope${next}`;

@@ -1,23 +1,24 @@
+// The client side of the stdio transport: runs a command, and exchanges lines of JSON with it.
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { stringifyJson } from 'flowforge-mcp';
-import { IN_A_CIRCLE } from '../itself.js';
+import type { Target } from '../carriers/carrier.js';
 import type { Json } from '../json.js';
 import { causeOf, NoAnswer } from '../no-answer.js';
-import type { Carrier, Receiver, Target } from './carrier.js';
+import { MOUNT_CYCLE_MESSAGE } from '../self-mount.js';
 import { environmentOf } from './environment.js';
-import { MessageBuffer, readMessages, Unreadable } from './messages.js';
+import { MessageBuffer, readMessages, UnreadableMessage } from './messages.js';
 import { ProcessGroup } from './process-group.js';
+import type { Receiver, Transport } from './transport.js';
 
 const STDERR_KEPT = 16_384;
 const STDERR_SHOWN = 2000;
-// A process that left the group may hold the pipes open for good.
+// How long to wait for the last output after an exit. A process that left the group may hold the pipes open forever.
 const DRAIN_MS = 300;
 const LINE_FEED = 10;
 
-/** A child process that speaks lines of JSON. */
-export class StdioCarrier implements Carrier {
+export class StdioTransport implements Transport {
   readonly kind = 'stdio';
   private group?: ProcessGroup;
   private receiver!: Receiver;
@@ -46,10 +47,10 @@ export class StdioCarrier implements Carrier {
       child.once('close', end);
       setTimeout(end, DRAIN_MS).unref();
     });
-    // A broken pipe means that the child is going, and its exit says more.
+    // A broken pipe means that the child is exiting, which the `exit` handler reports with more detail.
     child.stdin?.on('error', () => {});
     child.stdout?.on('data', (chunk: Buffer) => this.read(chunk)).on('close', () => this.line.clear());
-    child.stderr?.setEncoding('utf8').on('data', (text: string) => this.note(text));
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => this.appendStderr(text));
   }
 
   send(message: Json): void {
@@ -60,7 +61,7 @@ export class StdioCarrier implements Carrier {
         this.receiver.fail(Number(message.id), new NoAnswer('refused', 'it is not reading its input'));
       return;
     }
-    // Waking the child is the dearest part of a call, so those that arrive together share one write.
+    // Waking the child is the most expensive part of a call, so calls that arrive together share one write.
     if (!input.writableCorked) {
       input.cork();
       setImmediate(() => input.uncork());
@@ -72,13 +73,13 @@ export class StdioCarrier implements Carrier {
     await this.group?.stop();
   }
 
-  /** The end of what the child wrote for people to read. */
+  /** The end of the child's stderr, and of any lines on stdout that were not messages, with secrets masked. */
   tail(): string {
     const text = this.target.secrets.mask(stripVTControlCharacters(this.stderr));
     return text.slice(-STDERR_SHOWN).trim();
   }
 
-  private note(text: string): void {
+  private appendStderr(text: string): void {
     this.stderr = (this.stderr + text).slice(-STDERR_KEPT);
   }
 
@@ -97,17 +98,17 @@ export class StdioCarrier implements Carrier {
       const line = this.line.take();
       const messages = readMessages(line, this.target);
       // Many servers print a banner or a log line to stdout.
-      if (!messages?.length) this.note(`${line}\n`);
+      if (!messages?.length) this.appendStderr(`${line}\n`);
       for (const message of messages ?? []) this.receiver.receive(message);
     } catch (error) {
-      if (!(error instanceof Unreadable)) throw error;
-      if (error.id === undefined) this.note(`[A line was skipped: ${error.message}.]\n`);
+      if (!(error instanceof UnreadableMessage)) throw error;
+      if (error.id === undefined) this.appendStderr(`[A line was skipped: ${error.message}.]\n`);
       else this.receiver.fail(error.id, error);
     }
   }
 
   private exitFailure(how: string): NoAnswer {
-    if (this.stderr.includes(IN_A_CIRCLE))
+    if (this.stderr.includes(MOUNT_CYCLE_MESSAGE))
       return new NoAnswer('unreachable', 'it is this host itself, so it is skipped', { isFinal: true });
     return new NoAnswer('broken', `it exited ${how}`, { stderr: this.tail() });
   }

@@ -1,5 +1,6 @@
+// Holds the tools, prompts and resources that a mounted server last listed, as definitions to publish.
 import type { Publication, ResourceDefinition, Secrets, Setup } from 'flowforge-mcp';
-import { type Definition, define, defineUnlisted, type Relay } from './definitions.js';
+import { type Definition, define, defineUnlisted, type Forwarder } from './definitions.js';
 import { fieldsOf } from './json.js';
 import { messageOf } from './no-answer.js';
 import { LIST_NAMES, type ListName } from './upstream/lists.js';
@@ -10,16 +11,18 @@ const KINDS = {
   resources: 'resource',
   resourceTemplates: 'resource',
 } as const;
-/** Under this name, `lock` keeps what it has of that kind. */
+/** Withholding this name makes `lock` keep all the entries of that kind that it already has. */
 const WHOLE_LIST = '*';
-const LONGEST_URI = 2048;
-/** A password such as "password" must not rename a parameter. */
+const MAX_URI_LENGTH = 2048;
+/**
+ * Short lower-case words are not masked in a listing, so that a password such as "password" cannot rename a parameter.
+ */
 const PLAIN_WORDS = { has: (text: string) => /^[a-z]{1,15}$/.test(text) };
 
 type Withheld = NonNullable<Publication['withheld']>[number];
 
-/** What an upstream last listed, as definitions. An item that has not changed keeps its definition. */
-export class Catalog {
+/** An item that has not changed keeps its definition object. */
+export class ListCache {
   instructions?: string;
   /** Each list's items, by their JSON. */
   private readonly lists = new Map(
@@ -29,15 +32,15 @@ export class Catalog {
   private listedUris = new Set<string>();
   /** The pages that tools name for MCP Apps, which need not be listed. */
   private pages = new Map<string, ResourceDefinition>();
-  /** Reads what results link to. The host knows which caller was given which link. */
+  /** Reads the URIs that results link to. The host checks that the caller was given the link. */
   private readonly linkReader: ResourceDefinition;
 
   constructor(
-    private readonly relay: Relay,
+    private readonly forwarder: Forwarder,
     private readonly setup: Pick<Setup, 'name' | 'keeps'>,
     private readonly secrets: Secrets,
   ) {
-    this.linkReader = defineUnlisted(`mount:${encodeURIComponent(setup.name)}/linked`, relay, {
+    this.linkReader = defineUnlisted(`mount:${encodeURIComponent(setup.name)}/linked`, forwarder, {
       readsLinks: true,
     });
   }
@@ -52,7 +55,7 @@ export class Catalog {
       let key = `too deep ${after.size}`;
       try {
         key = JSON.stringify(item);
-        after.set(key, before.get(key) ?? define(name, this.masked(key), fieldsOf(item), this.relay));
+        after.set(key, before.get(key) ?? define(name, this.masked(key), fieldsOf(item), this.forwarder));
       } catch (error) {
         const shown = typeof label === 'string' ? this.secrets.mask(label) : '(no name)';
         after.set(key, { kind: KINDS[name], name: shown, reason: messageOf(error) });
@@ -65,7 +68,10 @@ export class Catalog {
     return after.size !== before.size || [...after.keys()].some((key) => !before.has(key));
   }
 
-  /** Withholds the whole of a list that has never been read, lest it pass for empty. Says whether that is news. */
+  /**
+   * Marks a list that has never been read as withheld, so that it is not taken for empty. Says whether that changed
+   * anything.
+   */
   noteFailed(name: ListName, reason: string): boolean {
     const items = this.lists.get(name);
     if (this.everRead.has(name) || items?.size) return false;
@@ -84,7 +90,7 @@ export class Catalog {
       resources: [
         ...definitions.filter((item) => item.kind === 'resource'),
         ...pages.map(([, item]) => item),
-        ...(this.relay.offers('resources') ? [this.linkReader] : []),
+        ...(this.forwarder.supports('resources') ? [this.linkReader] : []),
       ],
       withheld: all.filter((item) => 'reason' in item),
     };
@@ -100,7 +106,7 @@ export class Catalog {
       .map((tool) => fieldsOf(fieldsOf(tool)._meta))
       .map((meta) => fieldsOf(meta.ui).resourceUri ?? meta['ui/resourceUri'] ?? meta['openai/outputTemplate'])
       .filter(isFixedUri);
-    const pageAt = (ownUri: string) => defineUnlisted(this.secrets.mask(ownUri), this.relay, { ownUri });
+    const pageAt = (ownUri: string) => defineUnlisted(this.secrets.mask(ownUri), this.forwarder, { ownUri });
     this.pages = new Map(uris.map((uri) => [uri, this.pages.get(uri) ?? pageAt(uri)]));
   }
 
@@ -110,5 +116,5 @@ export class Catalog {
 }
 
 function isFixedUri(uri: unknown): uri is string {
-  return typeof uri === 'string' && uri.length <= LONGEST_URI && !/[{}]/.test(uri) && URL.canParse(uri);
+  return typeof uri === 'string' && uri.length <= MAX_URI_LENGTH && !/[{}]/.test(uri) && URL.canParse(uri);
 }

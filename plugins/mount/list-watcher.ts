@@ -1,43 +1,44 @@
+// Reads a mounted server's lists, and reads them again when they change.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Catalog } from './catalog.js';
-import { listen } from './upstream/feeds.js';
+import type { ListCache } from './list-cache.js';
 import { LIST_NAMES, LISTS, type ListName, readList } from './upstream/lists.js';
-import type { Session } from './upstream/session.js';
+import type { UpstreamSession } from './upstream/session.js';
+import { listen } from './upstream/subscription-channels.js';
 
-const SHORTEST_PAUSE_MS = 50;
-const LONGEST_PAUSE_MS = 5000;
-// A server at a URL can be replaced without a word. This also keeps its idle streams open.
+const MIN_PAUSE_MS = 50;
+const MAX_PAUSE_MS = 5000;
+// A server at a URL can be redeployed without any notification, so it is polled. That also keeps its idle streams open.
 const POLL_MS = 60_000;
 const FIRST_RETRY_MS = 500;
 
 /** A list's items, or why it could not be read. */
-type Reading = unknown[] | string;
+type ListResult = unknown[] | string;
 
-export interface FollowerHooks {
+export interface ListWatcherHooks {
   publish(): void;
-  onBreak(session: Session): void;
-  /** A request of the follower's failed. */
+  onStreamEnd(session: UpstreamSession): void;
+  /** Reading a list, or listening for its changes, failed. */
   onError(method: string, error: unknown): void;
-  /** An error's message, fit to be shown. */
+  /** An error's message, masked and shortened. */
   describe(error: unknown): string;
 }
 
-/** Keeps a catalog in step with a server's lists, for as long as one session lasts. */
-export class Follower {
+/** Keeps a `ListCache` up to date for as long as one session lasts. */
+export class ListWatcher {
   private readonly stale = new Set<ListName>();
   /** The lists whose last reading failed. They stay as they were, and are tried again. */
   private readonly failed = new Set<ListName>();
   private retry?: NodeJS.Timeout;
   private retryMs = FIRST_RETRY_MS;
   private isReading = true;
-  private pauseMs = SHORTEST_PAUSE_MS;
+  private pauseMs = MIN_PAUSE_MS;
 
   constructor(
-    private readonly session: Session,
+    private readonly session: UpstreamSession,
     private readonly signal: AbortSignal,
-    private readonly catalog: Catalog,
+    private readonly listCache: ListCache,
     private readonly listBytes: number,
-    private readonly hooks: FollowerHooks,
+    private readonly hooks: ListWatcherHooks,
   ) {}
 
   /** Reads and publishes everything. It rejects if the tools cannot be listed. */
@@ -50,17 +51,17 @@ export class Follower {
     ]);
     signal.throwIfAborted();
     this.apply(LIST_NAMES, [tools, ...others]);
-    this.catalog.instructions = session.instructions;
+    this.listCache.instructions = session.instructions;
     this.hooks.publish();
-    if (session.peer.carrier.kind !== 'stdio') {
+    if (session.peer.transport.kind !== 'stdio') {
       const poll = setInterval(() => this.refresh(LIST_NAMES), POLL_MS).unref();
       signal.addEventListener('abort', () => clearInterval(poll));
     }
-    void this.catchUp();
+    void this.readStale();
   }
 
   /** Takes any notification, and acts on those that say that a list has changed. */
-  notice(method: string): void {
+  onNotification(method: string): void {
     this.refresh(
       LIST_NAMES.filter((name) => method === `notifications/${LISTS[name].capability}/list_changed`),
     );
@@ -68,10 +69,10 @@ export class Follower {
 
   private refresh(names: readonly ListName[]): void {
     for (const name of names) this.stale.add(name);
-    if (!this.isReading) void this.catchUp();
+    if (!this.isReading) void this.readStale();
   }
 
-  private async catchUp(): Promise<void> {
+  private async readStale(): Promise<void> {
     this.isReading = true;
     while (this.stale.size > 0 && !this.signal.aborted) {
       const names = [...this.stale];
@@ -79,23 +80,23 @@ export class Follower {
       const lists = await Promise.all(names.map((name) => this.tryRead(name)));
       if (this.signal.aborted) return;
       if (this.apply(names, lists)) this.hooks.publish();
-      // Some servers announce a change whenever they are listed. The longer that goes on, the slower it goes.
+      // Some servers announce a change whenever they are listed, so back off while changes keep coming.
       await sleep(this.pauseMs, undefined, { ref: false });
-      this.pauseMs = Math.min(2 * this.pauseMs, LONGEST_PAUSE_MS);
+      this.pauseMs = Math.min(2 * this.pauseMs, MAX_PAUSE_MS);
     }
-    this.pauseMs = SHORTEST_PAUSE_MS;
+    this.pauseMs = MIN_PAUSE_MS;
     this.isReading = false;
   }
 
-  private apply(names: readonly ListName[], readings: readonly Reading[]): boolean {
+  private apply(names: readonly ListName[], results: readonly ListResult[]): boolean {
     const changes = names.map((name, index) => {
-      const reading = readings[index] ?? [];
-      if (typeof reading === 'string') {
+      const result = results[index] ?? [];
+      if (typeof result === 'string') {
         this.failed.add(name);
-        return this.catalog.noteFailed(name, reading);
+        return this.listCache.noteFailed(name, result);
       }
       this.failed.delete(name);
-      return this.catalog.replace(name, reading);
+      return this.listCache.replace(name, result);
     });
     this.planRetry();
     return changes.includes(true);
@@ -112,7 +113,7 @@ export class Follower {
     }
   }
 
-  private tryRead(name: ListName): Promise<Reading> {
+  private tryRead(name: ListName): Promise<ListResult> {
     const { method } = LISTS[name];
     return readList(this.session, name, this.listBytes).catch((error) => {
       if (!this.signal.aborted && !this.failed.has(name)) this.hooks.onError(method, error);
@@ -122,10 +123,12 @@ export class Follower {
 
   private async listenForChanges(): Promise<void> {
     const { session, signal, hooks } = this;
-    const changing = ['tools', 'prompts', 'resources'].filter((list) => session.offers(list, 'listChanged'));
+    const changing = ['tools', 'prompts', 'resources'].filter((list) =>
+      session.supports(list, 'listChanged'),
+    );
     if (changing.length === 0) return;
     const wanted = Object.fromEntries(changing.map((list) => [`${list}ListChanged`, true]));
-    const opened = listen(session, wanted, signal, hooks.onBreak).catch((error) => {
+    const opened = listen(session, wanted, signal, hooks.onStreamEnd).catch((error) => {
       if (!signal.aborted) hooks.onError('subscriptions/listen', error);
     });
     // A change before the stream is open would be missed, but a proxy that buffers it must not hold up the lists.

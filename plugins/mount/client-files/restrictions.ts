@@ -1,4 +1,4 @@
-// What a client says about a server outside that server's entry: in the same file, or in its settings.
+// Reads what a client restricts outside a server's own entry: disabled servers, denied tools and sandboxing.
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';

@@ -1,15 +1,16 @@
-// Asks a server for the updates of many resources over few sockets. One request of a client may name thousands.
+// Sends resource subscriptions to a server over a bounded number of sockets. One client request may name thousands of
+// URIs.
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Json } from '../json.js';
-import type { Session } from './session.js';
+import type { UpstreamSession } from './session.js';
 
-const MOST_REQUESTS = 8;
-const MOST_STREAMS = 8;
-const MOST_IN_A_BATCH = 500;
+const MAX_REQUESTS = 8;
+const MAX_STREAMS = 8;
+const MAX_BATCH_SIZE = 500;
 // A proxy that buffers a stream holds back its acknowledgement.
 const ACKNOWLEDGE_MS = 2000;
 
-export interface Feed {
+export interface SubscriptionChannel {
   /** Rejects if the server refuses. */
   add(uri: string): Promise<void>;
   remove(uri: string): void;
@@ -17,11 +18,11 @@ export interface Feed {
 }
 
 /** For a 2025 server: one request for each URI, a few at a time, and those for one URI in their order. */
-export class SubscribeRequests implements Feed {
+export class SubscribeRequests implements SubscriptionChannel {
   private readonly queues: Promise<unknown>[] = [];
   private isClosed = false;
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly session: UpstreamSession) {}
 
   add(uri: string): Promise<void> {
     return this.send('resources/subscribe', uri);
@@ -36,7 +37,7 @@ export class SubscribeRequests implements Feed {
   }
 
   private send(method: string, uri: string): Promise<void> {
-    const queue = Buffer.from(uri).reduce((sum, byte) => sum + byte, 0) % MOST_REQUESTS;
+    const queue = Buffer.from(uri).reduce((sum, byte) => sum + byte, 0) % MAX_REQUESTS;
     const sent = Promise.resolve(this.queues[queue]).then(async () => {
       if (!this.isClosed) await this.session.request(method, { uri });
     });
@@ -51,7 +52,7 @@ interface Stream {
 }
 
 /** For a 2026 server: URIs that come together share a stream, and past the limit they join the smallest one. */
-export class ListenStreams implements Feed {
+export class ListenStreams implements SubscriptionChannel {
   private readonly streams = new Set<Stream>();
   /** The URIs whose stream has yet to be opened. */
   private batch: { readonly uris: Set<string>; readonly opened: Promise<void> } | undefined;
@@ -59,12 +60,12 @@ export class ListenStreams implements Feed {
   private readonly wanted = new Set<string>();
 
   constructor(
-    private readonly session: Session,
-    private readonly onBreak: (session: Session) => void,
+    private readonly session: UpstreamSession,
+    private readonly onStreamEnd: (session: UpstreamSession) => void,
   ) {}
 
   add(uri: string): Promise<void> {
-    if (!this.batch || this.batch.uris.size >= MOST_IN_A_BATCH) {
+    if (!this.batch || this.batch.uris.size >= MAX_BATCH_SIZE) {
       const uris = new Set<string>();
       const opened = this.last.then(() => nextTurn()).then(() => this.open(uris));
       this.batch = { uris, opened };
@@ -91,18 +92,18 @@ export class ListenStreams implements Feed {
     const added = [...batch].filter((uri) => this.wanted.has(uri));
     if (added.length === 0) return;
     const bySize = [...this.streams].sort((a, b) => a.uris.size - b.uris.size);
-    const replaced = this.streams.size >= MOST_STREAMS ? bySize[0] : undefined;
+    const replaced = this.streams.size >= MAX_STREAMS ? bySize[0] : undefined;
     const stream = { uris: new Set([...added, ...(replaced?.uris ?? [])]), stop: new AbortController() };
     this.streams.add(stream);
     const wanted = { resourceSubscriptions: [...stream.uris] };
     try {
-      const opened = listen(this.session, wanted, stream.stop.signal, this.onBreak);
+      const opened = listen(this.session, wanted, stream.stop.signal, this.onStreamEnd);
       await Promise.race([opened, sleep(ACKNOWLEDGE_MS, undefined, { ref: false })]);
     } catch (error) {
       this.end(stream);
       throw error;
     }
-    // Only now, so that no update is missed, and a refusal of the new URIs costs the others nothing.
+    // The old stream is closed last, so that no update is missed and a refusal of the new URIs does not affect its own.
     if (replaced) this.end(replaced);
   }
 
@@ -112,12 +113,12 @@ export class ListenStreams implements Feed {
   }
 }
 
-/** Opens a 2026 server's stream of notices until `signal` aborts. It resolves once the server has taken it up. */
+/** Keeps a `subscriptions/listen` stream open until `signal` aborts. Resolves once the server has acknowledged it. */
 export function listen(
-  session: Session,
+  session: UpstreamSession,
   notifications: Json,
   signal: AbortSignal,
-  onBreak: (session: Session) => void,
+  onStreamEnd: (session: UpstreamSession) => void,
 ): Promise<void> {
   return new Promise((resolve, reject) => {
     let isOpen = false;
@@ -131,6 +132,6 @@ export function listen(
         () => resolve(),
         (error) => (signal.aborted ? resolve() : reject(error)),
       )
-      .then(() => isOpen && !signal.aborted && onBreak(session));
+      .then(() => isOpen && !signal.aborted && onStreamEnd(session));
   });
 }

@@ -1,8 +1,9 @@
+// Reads JSON-RPC messages from server-sent events.
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { HttpResponse } from 'flowforge-mcp';
+import type { Target } from '../carriers/carrier.js';
 import type { Json } from '../json.js';
-import type { Target } from './carrier.js';
-import { MessageBuffer, readMessages, Unreadable } from './messages.js';
+import { MessageBuffer, readMessages, UnreadableMessage } from './messages.js';
 
 export const EVENT_STREAM = 'text/event-stream';
 /** Two line ends in a row, each of which may be LF, CR or CRLF. */
@@ -11,8 +12,8 @@ const LEADING = /^(\xef\xbb\xbf)?\s*/;
 
 export interface EventListener {
   message(message: Json): void;
-  /** An event that cannot be read. Without this, one ends the reading, as soon as that is known. */
-  unreadable?(failure: Unreadable): void;
+  /** Called for an event that cannot be read. If this is unset, such an event ends the stream with an error. */
+  unreadable?(failure: UnreadableMessage): void;
   /** HTTP+SSE names the address for its requests in an event. */
   endpoint?(address: string): void;
 }
@@ -30,7 +31,10 @@ export class EventStream {
     private readonly listener: EventListener,
   ) {}
 
-  /** Resolves at the stream's end. The parser is given whole events, so that the budget holds the unfinished one. */
+  /**
+   * Resolves when the stream ends. The parser gets only whole events, so a partial one counts against the download
+   * budget.
+   */
   async read(response: HttpResponse): Promise<void> {
     const { unreadable } = this.listener;
     const event = new MessageBuffer(this.target, (reason) => unreadable || response.discard(reason));
@@ -50,7 +54,7 @@ export class EventStream {
         for (const { index } of text.matchAll(BLANK_LINE)) {
           event.add(chunk.subarray(from, index + 1));
           from = index + 1;
-          // One character for each byte. Only an event's data is decoded, so a comment may hold anything.
+          // Latin-1 keeps each byte as it is. Only an event's data is decoded later, so a comment may hold any bytes.
           this.attempt(() => parser.feed(`${event.take().toString('latin1').replace(LEADING, '')}\n`));
         }
         if (from < chunk.length) event.add(chunk.subarray(from));
@@ -74,7 +78,7 @@ export class EventStream {
     try {
       step();
     } catch (error) {
-      if (!(error instanceof Unreadable && this.listener.unreadable)) throw error;
+      if (!(error instanceof UnreadableMessage && this.listener.unreadable)) throw error;
       this.listener.unreadable(error);
     }
   }

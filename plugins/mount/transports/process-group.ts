@@ -1,3 +1,4 @@
+// Starts a command in its own process group, and makes sure that the whole group ends with it.
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import crossSpawn from 'cross-spawn';
@@ -29,9 +30,9 @@ export class ProcessGroup {
     });
   }
 
-  /** Asks the child to go as MCP says: by closing its input, then by SIGTERM, then by SIGKILL. */
+  /** Stops the child as MCP specifies: by closing its stdin, then by SIGTERM, then by SIGKILL. */
   async stop(): Promise<void> {
-    // Windows finds a tree only by its living root.
+    // `taskkill /t` finds a process's descendants only while that process is alive.
     if (IS_WINDOWS) this.signal('SIGKILL');
     this.child.stdin?.end();
     for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
@@ -43,7 +44,7 @@ export class ProcessGroup {
 
   private signal(signal: NodeJS.Signals): void {
     const { pid } = this.child;
-    // Once the group is gone, its number may be another's.
+    // After the exit, the pid may belong to another process.
     if (!pid || this.hasExited) return;
     if (!IS_WINDOWS) signalGroup(pid, signal);
     else if (this.child.exitCode === null)
@@ -55,7 +56,7 @@ function signalGroup(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(-pid, signal);
   } catch {
-    // Nothing is left of it.
+    // The group has already exited.
   }
 }
 

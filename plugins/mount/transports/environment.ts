@@ -1,8 +1,9 @@
+// Builds the environment variables of a mounted command.
 import { resolve } from 'node:path';
 import { EncodingError, networkVariables, readTextFile } from 'flowforge-mcp';
-import { trailFor } from '../itself.js';
+import type { Target } from '../carriers/carrier.js';
 import { causeOf, NoAnswer } from '../no-answer.js';
-import type { Target } from './carrier.js';
+import { ancestryVariable } from '../self-mount.js';
 import { parseEnvFile } from './env-file.js';
 
 const POSIX = 'HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR TZ USER';
@@ -11,10 +12,10 @@ const WINDOWS =
   'SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE WINDIR';
 const INHERITED = (process.platform === 'win32' ? WINDOWS : POSIX).split(' ');
 
-/** What a child is given: enough to find programs, a home and the network, and what its entry declares. */
+/** A child inherits only what it needs to find programs, a home folder and the network, plus its entry's variables. */
 export function environmentOf({ options, folder, secrets }: Target): NodeJS.ProcessEnv {
   const declared = { ...(options.envFile && readEnvFile(resolve(folder, options.envFile))), ...options.env };
-  // Programs prefer the lower-case variable, so the host's must not stay beside the entry's upper-case one.
+  // Programs prefer `http_proxy` to `HTTP_PROXY`, so an entry's variable must replace the host's in either case.
   const taken = Object.keys(declared).map((name) => name.toLowerCase());
   const network = Object.entries(networkVariables()).filter(([name]) => !taken.includes(name.toLowerCase()));
   secrets.addNamed(declared);
@@ -24,7 +25,7 @@ export function environmentOf({ options, folder, secrets }: Target): NodeJS.Proc
     ...Object.fromEntries(INHERITED.map((name) => [name, process.env[name]])),
     ...Object.fromEntries(network),
     ...declared,
-    ...trailFor(options, folder),
+    ...ancestryVariable(options, folder),
   };
 }
 

@@ -1,19 +1,20 @@
+// The client side of HTTP+SSE, the transport of revision 2024-11-05.
 import { setMaxListeners } from 'node:events';
 import { isSameServer } from 'flowforge-mcp';
 import type { Json } from '../json.js';
 import { NoAnswer } from '../no-answer.js';
-import type { Carrier, Receiver } from './carrier.js';
-import { type Connection, ErrorAnswer } from './connection.js';
 import { EventStream, isEventStream } from './event-stream.js';
+import { ErrorAnswer, type HttpConnection } from './http-connection.js';
+import type { Receiver, Transport } from './transport.js';
 
-/** HTTP+SSE, the transport of revision 2024-11-05. Its session lasts as long as its one stream. */
-export class SseCarrier implements Carrier {
+/** The session lasts as long as its one event stream. */
+export class SseTransport implements Transport {
   readonly kind = 'sse';
-  private readonly life = new AbortController();
+  private readonly lifetime = new AbortController();
   private receiver!: Receiver;
 
-  constructor(private readonly connection: Connection) {
-    setMaxListeners(0, this.life.signal);
+  constructor(private readonly connection: HttpConnection) {
+    setMaxListeners(0, this.lifetime.signal);
   }
 
   async start(receiver: Receiver): Promise<void> {
@@ -30,26 +31,26 @@ export class SseCarrier implements Carrier {
     connection.hasSession = true;
   }
 
-  agree(revision: string): void {
+  setRevision(revision: string): void {
     this.connection.headers['mcp-protocol-version'] = revision;
   }
 
   async send(message: Json): Promise<void> {
     const { id, method } = message;
-    await this.connection.deliver(message, this.life.signal).catch((error) => {
+    await this.connection.deliver(message, this.lifetime.signal).catch((error) => {
       if (error instanceof ErrorAnswer) this.receiver.receive({ id, error: error.error });
       else if (method) this.receiver.fail(Number(id), this.connection.remote.explain(error));
     });
   }
 
   async close(): Promise<void> {
-    this.life.abort();
+    this.lifetime.abort();
   }
 
   /** Opens the stream, and gives the address that it names for messages. */
   private async open(): Promise<string> {
     const { connection, receiver } = this;
-    const response = await connection.listen(this.life.signal);
+    const response = await connection.listen(this.lifetime.signal);
     if (!isEventStream(response)) {
       response.discard();
       throw new NoAnswer('refused', 'it answered with something other than an event stream');
