@@ -1,3 +1,4 @@
+// Completes the IDs of runs, functions and skills in prompts and resource templates.
 import type { Completer, Context } from 'flowforge-mcp';
 import { FlowForgeApi } from './api/client.js';
 import type { Model } from './api/types.js';

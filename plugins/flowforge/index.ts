@@ -1,3 +1,5 @@
+// The FlowForge plugin: tools, prompts and resources for the FlowForge workflow engine. It replaces FlowForge's earlier
+// MCP server, and keeps that server's tool names, parameters and result shapes.
 import { definePlugin } from 'flowforge-mcp';
 import { options } from './options.js';
 import { DebugFailedRun, ReviewPendingApprovals } from './prompts.js';

@@ -1,3 +1,4 @@
+// The plugin's options. The URL and the credentials fall back to `FLOWFORGE_*` variables.
 import { z } from 'flowforge-mcp';
 
 export interface Options {

@@ -1,16 +1,17 @@
+// Base classes for list tools, one for each way of paging.
 import { Param } from 'flowforge-mcp';
-import { Operation } from './operation.js';
-import { whole } from './params.js';
+import { ApiHandler } from './handler.js';
+import { wholeNumber } from './params.js';
 import { type Page, rows } from './results.js';
 
 export const LIMIT = 'Most items to return.';
 
 /** A list that FlowForge pages by number. */
-export class NumberedList extends Operation {
-  @Param(whole(1, 100).default(20), LIMIT)
+export class NumberedList extends ApiHandler {
+  @Param(wholeNumber(1, 100).default(20), LIMIT)
   limit!: number;
 
-  @Param(whole(1).default(1), 'Page to return, of `limit` items each.')
+  @Param(wholeNumber(1).default(1), 'Page to return, of `limit` items each.')
   page!: number;
 
   protected get paging(): { page: number; page_size: number } {
@@ -24,8 +25,8 @@ export class NumberedList extends Operation {
 }
 
 /** A list that is paged by offset, whether by FlowForge or here. */
-export class OffsetList extends Operation {
-  @Param(whole(0).default(0), 'Items to skip.')
+export class OffsetList extends ApiHandler {
+  @Param(wholeNumber(0).default(0), 'Items to skip.')
   offset!: number;
 
   protected pageOf<Item>(items: Item[], total: number): Page<Item> {
@@ -34,13 +35,13 @@ export class OffsetList extends Operation {
   }
 
   /** Pages a list that FlowForge only sends whole. */
-  protected cut<Item>(all: Item[], limit = Number.POSITIVE_INFINITY): Page<Item> {
+  protected slicePage<Item>(all: Item[], limit = Number.POSITIVE_INFINITY): Page<Item> {
     return this.pageOf(rows(all).slice(this.offset, this.offset + limit), all.length);
   }
 }
 
-/** A list that the earlier server always gave whole, and that is still whole by default. */
-export class WholeList extends OffsetList {
-  @Param(whole(1).optional(), `${LIMIT} Default: all.`)
+/** A list that returns every item unless `limit` is given, as FlowForge's earlier MCP server did. */
+export class UnpagedList extends OffsetList {
+  @Param(wholeNumber(1).optional(), `${LIMIT} Default: all.`)
   limit?: number;
 }

@@ -1,3 +1,4 @@
+// Schemas and descriptions that many tools' parameters share.
 import { z } from 'flowforge-mcp';
 import { isAddressable } from './api/ids.js';
 
@@ -8,7 +9,7 @@ export const optionalText: z.ZodType<string | undefined> = optional(z.string());
 export const optionalFlag: z.ZodOptional<z.ZodBoolean> = z.boolean().optional();
 export const textList: z.ZodArray<z.ZodString> = z.array(z.string());
 
-/** Models fill a field that they do not need with '', which FlowForge would store over the real value. */
+/** An optional text for which '' means absent. Models send '' for unused fields, and FlowForge would store it. */
 export function optional<T extends string>(text: z.ZodType<T>): z.ZodType<T | undefined> {
   return z.preprocess(absentIfEmpty, text.optional()).optional();
 }
@@ -30,8 +31,8 @@ export const newId: z.ZodString = z
     "Expected a name without '/', other than '', '.' and '..': FlowForge could never read, change or delete it.",
   );
 
-/** A whole number, advertised as `number` because the earlier server's parameters are. */
-export function whole(min: number, max?: number): z.ZodNumber {
+/** An integer that is listed as `number`, as FlowForge's earlier MCP server lists it. */
+export function wholeNumber(min: number, max?: number): z.ZodNumber {
   const number = z.number().min(min).refine(Number.isSafeInteger, 'Expected a whole number.');
   return max === undefined ? number : number.max(max);
 }

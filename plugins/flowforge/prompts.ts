@@ -1,6 +1,7 @@
+// The prompts for debugging a failed run and for reviewing pending approvals.
 import { type Context, Param, Prompt, stringifyJson, z } from 'flowforge-mcp';
 import { runIds, waitingRunIds } from './completions.js';
-import { Operation, READ_SCOPES } from './operation.js';
+import { ApiHandler, READ_SCOPES } from './handler.js';
 import { optionalText, uuidOf } from './params.js';
 import { rows } from './results.js';
 
@@ -12,7 +13,7 @@ const APPROVALS_SHOWN = 50;
   description: 'Find why a run failed, from its error and steps, and propose a fix.',
   scopes: READ_SCOPES,
 })
-export class DebugFailedRun extends Operation {
+export class DebugFailedRun extends ApiHandler {
   @Param(z.string(), uuidOf('the run'), { complete: runIds('failed') })
   run_id!: string;
 
@@ -34,7 +35,7 @@ export class DebugFailedRun extends Operation {
   description: 'Go through the tool calls that await approval, with a recommendation for each.',
   scopes: READ_SCOPES,
 })
-export class ReviewPendingApprovals extends Operation {
+export class ReviewPendingApprovals extends ApiHandler {
   @Param(optionalText, uuidOf('the only run to review'), { complete: waitingRunIds })
   run_id?: string;
 

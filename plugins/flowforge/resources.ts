@@ -1,8 +1,9 @@
+// Runs, functions, skills and the task board as `flowforge://` resources.
 import { type Context, Param, Resource, z } from 'flowforge-mcp';
-import { notFound } from './api/failures.js';
+import { notFound } from './api/errors.js';
 import type { Model } from './api/types.js';
 import { functionIds, runIds, skillIds } from './completions.js';
-import { Operation, READ_SCOPES } from './operation.js';
+import { ApiHandler, READ_SCOPES } from './handler.js';
 import { uuidOf } from './params.js';
 import { rows } from './results.js';
 import { FUNCTION_ID } from './tools/function-params.js';
@@ -16,7 +17,7 @@ const readableJson = { mimeType: 'application/json', scopes: READ_SCOPES };
   description: "A run's status, input, output or error, and steps.",
   ...readableJson,
 })
-export class RunResource extends Operation {
+export class RunResource extends ApiHandler {
   @Param(z.string(), uuidOf('the run'), { complete: runIds() })
   run_id!: string;
 
@@ -32,7 +33,7 @@ export class RunResource extends Operation {
   description: "A function's trigger and definition.",
   ...readableJson,
 })
-export class FunctionResource extends Operation {
+export class FunctionResource extends ApiHandler {
   @Param(z.string(), FUNCTION_ID, { complete: functionIds })
   function_id!: string;
 
@@ -48,7 +49,7 @@ export class FunctionResource extends Operation {
   description: 'Every top-level task, in columns by status.',
   ...readableJson,
 })
-export class TaskBoardResource extends Operation {
+export class TaskBoardResource extends ApiHandler {
   run(ctx: Context): Promise<Model<'TaskBoard'>> {
     return this.api.get(ctx, '/api/v1/tasks/board', {});
   }
@@ -61,7 +62,7 @@ export class TaskBoardResource extends Operation {
   description: 'A workspace or built-in skill, with its full instructions.',
   ...readableJson,
 })
-export class SkillResource extends Operation {
+export class SkillResource extends ApiHandler {
   @Param(z.string(), uuidOf('the skill'), { complete: skillIds })
   skill_id!: string;
 

@@ -1,5 +1,6 @@
+// Output schemas and list results that many tools share.
 import { type Reply, reply, stringifyJson, z } from 'flowforge-mcp';
-import { failure } from './api/failures.js';
+import { failure } from './api/errors.js';
 import { jsonObject } from './params.js';
 
 /** Names only the text fields that identify a record: the rest passes through, whatever FlowForge adds. */
@@ -37,7 +38,7 @@ export function listReply({ items, total, next, ...more }: Page<object>, text: u
   });
 }
 
-/** The types promise an array, but the server at a wrong address does not. */
+/** Checks at run time that a list is an array. With a wrong `apiUrl`, another server may answer anything. */
 export function rows<Item>(items: Item[]): Item[] {
   if (Array.isArray(items)) return items;
   throw failure(

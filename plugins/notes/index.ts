@@ -1,3 +1,4 @@
+// The notes plugin: Markdown notes in a folder. It is the example in docs/plugins.md.
 import { definePlugin } from 'flowforge-mcp';
 import { notesOptions } from './notebook.js';
 import { NoteResource } from './resource.js';

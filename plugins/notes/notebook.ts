@@ -1,3 +1,4 @@
+// Stores notes as the Markdown files of one folder.
 import { lstat, mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
@@ -25,7 +26,7 @@ export const noteName = z
   )
   .transform((name) => name.replace(/(\.md)+$/, ''));
 
-/** The Markdown files of one folder. A link is not a note, since it could point anywhere. */
+/** A symbolic link is not treated as a note, since it could point anywhere. */
 @Service()
 export class Notebook {
   constructor(
@@ -37,7 +38,7 @@ export class Notebook {
     const entries = await readdir(this.options.folder, { withFileTypes: true }).catch(ifMissing([]));
     const files = entries.filter((entry) => entry.isFile() && entry.name.endsWith('.md'));
     const names = files.map(({ name }) => name.slice(0, -'.md'.length));
-    // Only a name that leads back to its own file.
+    // Skip a file that no valid name maps to, such as `.hidden.md` or `a.md.md`.
     return names.filter((name) => noteName.safeParse(name).data === name).sort();
   }
 

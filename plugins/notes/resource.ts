@@ -1,3 +1,4 @@
+// Serves each note as a `notes://NAME` resource.
 import { inject, Param, Resource } from 'flowforge-mcp';
 import { Notebook, noteName } from './notebook.js';
 

@@ -1,3 +1,4 @@
+// The tools that list, search, read, write and delete notes.
 import { type Context, inject, Param, Tool, ToolError, z } from 'flowforge-mcp';
 import { Notebook, noteName } from './notebook.js';
 

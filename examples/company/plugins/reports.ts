@@ -1,3 +1,4 @@
+// A single-file plugin that reports revenue, using the shop plugin's database service.
 import { definePlugin, inject, Param, Tool, z } from 'flowforge-mcp';
 import { Db } from './shop/db.js';
 

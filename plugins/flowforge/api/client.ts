@@ -1,3 +1,4 @@
+// The typed client of FlowForge's HTTP API, which all the plugin's tools, resources and prompts use.
 import {
   type Context,
   DownloadBudget,
@@ -15,8 +16,8 @@ import {
 import { createFinalURL, createQuerySerializer, defaultPathSerializer } from 'openapi-fetch';
 import type { Options } from '../options.js';
 import { credentialsFor } from './credentials.js';
-import { exchange, exchangeWithRetries, parseAnswer } from './exchange.js';
-import { type Attempt, failure, notFound, refused, timedOut, unreachable } from './failures.js';
+import { failure, notFound, type RequestInfo, refused, timedOut, unreachable } from './errors.js';
+import { parseAnswer, sendOnce, sendWithRetries } from './http.js';
 import { isAddressable } from './ids.js';
 import type { Extras, Input, Method, Output, Route } from './types.js';
 
@@ -27,21 +28,21 @@ type Send<M extends Method> = <R extends Route<M>>(
   input: Input<M, R>,
 ) => Promise<Output<M, R>>;
 
-interface Parts extends Extras {
+interface RequestParts extends Extras {
   readonly path?: Record<string, string>;
   readonly query?: Record<string, unknown>;
   readonly body?: unknown;
 }
 
-/** Stands where a secret was. */
+/** Replaces a secret in a result. */
 export const HIDDEN = '[hidden]';
 /** A shorter secret, such as 'dev', is hidden only in failures, since it would match ordinary data. */
-const SHORTEST_KEY = 8;
-const LEAST_ANSWER_BYTES = 32 * 1024 * 1024;
+const MIN_KEY_LENGTH = 8;
+const MIN_ANSWER_BYTES = 32 * 1024 * 1024;
 
 const serializers = { querySerializer: createQuerySerializer(), pathSerializer: defaultPathSerializer };
 
-/** FlowForge's HTTP API. It keeps nothing between requests, so callers with different keys can share it. */
+/** It keeps no state between requests, so callers with different keys can share it. */
 @Service()
 export class FlowForgeApi {
   readonly get: Send<'get'> = this.sender('get');
@@ -50,7 +51,7 @@ export class FlowForgeApi {
   readonly patch: Send<'patch'> = this.sender('patch');
   readonly delete: Send<'delete'> = this.sender('delete');
   private readonly budget: DownloadBudget;
-  /** The entry's long keys, to be shown as `[hidden]`. The host masks whatever is left of them. */
+  /** The configured key and token, which are shown as `[hidden]`. The host's own masking runs afterwards. */
   private readonly keys = new Secrets(HIDDEN);
 
   constructor(
@@ -60,18 +61,19 @@ export class FlowForgeApi {
     @inject(Secrets) secrets: Secrets,
   ) {
     this.budget = new DownloadBudget(setup.limits.downloadBytes);
-    for (const known of [secrets, this.keys]) add(known, [options.apiKey, options.userToken], SHORTEST_KEY);
+    for (const known of [secrets, this.keys])
+      addSecrets(known, [options.apiKey, options.userToken], MIN_KEY_LENGTH);
   }
 
   /** Whether callers bring their own keys, and so may belong to different workspaces. */
-  get isShared(): boolean {
+  get hasKeyPerCaller(): boolean {
     return this.options.apiKeyHeader !== undefined;
   }
 
   init(): void {
     const conflict = this.headerConflict();
     if (conflict) throw new StartupError('config', conflict, { id: 'header-not-forwarded' });
-    if (this.options.apiKey || this.isShared) return;
+    if (this.options.apiKey || this.hasKeyPerCaller) return;
     this.log.warn('No FlowForge API key is set, so most calls will be refused. Set FLOWFORGE_API_KEY.');
   }
 
@@ -82,10 +84,10 @@ export class FlowForgeApi {
   }
 
   private sender<M extends Method>(method: M): Send<M> {
-    return (ctx, route, input) => this.send(ctx, method, route, input as Parts) as Promise<never>;
+    return (ctx, route, input) => this.send(ctx, method, route, input as RequestParts) as Promise<never>;
   }
 
-  private async send(ctx: Context, method: Method, route: string, parts: Parts): Promise<unknown> {
+  private async send(ctx: Context, method: Method, route: string, parts: RequestParts): Promise<unknown> {
     const { apiUrl, apiKey, userToken, timeoutMs } = this.options;
     const { path, query, body, secret } = parts;
     // A reload may have changed `auth` since `init`.
@@ -94,16 +96,16 @@ export class FlowForgeApi {
     const { headers, ifRefused, ownKey } = credentialsFor(route, this.options, ctx);
     for (const [name, id] of Object.entries(path ?? {})) checkSegment(name, id);
     const url = createFinalURL(route, { baseUrl: apiUrl, params: { path, query }, ...serializers });
-    const attempt: Attempt = {
+    const request: RequestInfo = {
       server: apiUrl,
       writes: method !== 'get',
       path,
       advice: { 401: ifRefused, ...parts.advice },
-      secrets: add(this.keys.child(), [secret, ownKey, apiKey, userToken], 1),
+      secrets: addSecrets(this.keys.child(), [secret, ownKey, apiKey, userToken], 1),
     };
 
     const deadline = AbortSignal.timeout(timeoutMs);
-    const answer = await (attempt.writes ? exchange : exchangeWithRetries)(url, {
+    const answer = await (request.writes ? sendOnce : sendWithRetries)(url, {
       method: method.toUpperCase(),
       headers: {
         Accept: 'application/json',
@@ -111,24 +113,24 @@ export class FlowForgeApi {
         ...headers,
       },
       body: body ? stringifyJson(body) : undefined,
-      limit: Math.max(2 * this.setup.limits.resultBytes, LEAST_ANSWER_BYTES),
+      limit: Math.max(2 * this.setup.limits.resultBytes, MIN_ANSWER_BYTES),
       budget: this.budget,
       signal: AbortSignal.any([ctx.signal, deadline]),
     }).catch((error: unknown) => {
       ctx.signal.throwIfAborted();
-      if (deadline.aborted) throw timedOut(attempt, timeoutMs);
-      throw error instanceof NetworkError ? unreachable(attempt, error) : error;
+      if (deadline.aborted) throw timedOut(request, timeoutMs);
+      throw error instanceof NetworkError ? unreachable(request, error) : error;
     });
 
-    if (answer.status === 204 && attempt.writes) return undefined;
+    if (answer.status === 204 && request.writes) return undefined;
     const value = answer.status < 300 && parseAnswer(answer.text);
-    if (typeof value !== 'object' || value === null) throw refused(attempt, answer);
-    const masked = add(this.keys.child(), [secret, ownKey], SHORTEST_KEY).maskJson(answer.text);
+    if (typeof value !== 'object' || value === null) throw refused(request, answer);
+    const masked = addSecrets(this.keys.child(), [secret, ownKey], MIN_KEY_LENGTH).maskJson(answer.text);
     return masked === answer.text ? value : parseAnswer(masked);
   }
 }
 
-function add(secrets: Secrets, values: readonly (string | undefined)[], shortest: number): Secrets {
+function addSecrets(secrets: Secrets, values: readonly (string | undefined)[], shortest: number): Secrets {
   for (const value of values) if (value && value.length >= shortest) secrets.add(value);
   return secrets;
 }

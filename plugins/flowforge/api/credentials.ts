@@ -1,8 +1,8 @@
+// Chooses the credentials of a request: the configured API key, the caller's own key or the user token.
 import type { Context } from 'flowforge-mcp';
 import type { Options } from '../options.js';
-import { failure } from './failures.js';
+import { failure } from './errors.js';
 
-/** Whom one request speaks for. */
 export interface Credentials {
   readonly headers: Readonly<Record<string, string>>;
   /** What to do about a 401. */
@@ -22,7 +22,7 @@ export function credentialsFor(route: string, options: Options, ctx: Context): C
 function asWorkspace({ apiKey, apiKeyHeader }: Options, ctx: Context): Credentials {
   if (apiKeyHeader) {
     const own = ctx.headers[apiKeyHeader.toLowerCase()]?.trim();
-    // Sending none is no better than the host's: a development server would pick its default workspace.
+    // Refuse the call. Sent without a key, it would reach a development server's default workspace.
     if (!own) {
       throw failure(`The API key is missing. Send your FlowForge key in the ${apiKeyHeader} HTTP header.`);
     }

@@ -1,3 +1,4 @@
+// Types that tie each route and method of FlowForge's API to its parameters, body and response.
 import type { components, paths } from './openapi.generated.js';
 
 /** A schema of `openapi.json`, by name. */
@@ -22,7 +23,9 @@ type Json<Holder> = Holder extends { content: { 'application/json': infer Body }
 
 type Body<Operation> = Operation extends { requestBody: infer Holder } ? { body: Json<Holder> } : unknown;
 
-/** Not generic in the value, as openapi-fetch's own argument is, so a misspelt optional field is an error. */
+/**
+ * Unlike openapi-fetch's own argument, this is not generic in the value, so a misspelt optional field is a type error.
+ */
 export type Input<M extends Method, R extends keyof paths> = paths[R][M] extends { parameters: infer Given }
   ? Omit<Given, 'header' | 'cookie'> & Body<paths[R][M]> & Extras
   : never;

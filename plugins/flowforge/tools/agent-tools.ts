@@ -1,8 +1,9 @@
+// Tools that manage FlowForge's own "tools": the code and webhooks that its inline agents can call.
 import { type Context, isSecretName, Param, type Reply, Tool, z } from 'flowforge-mcp';
 import { HIDDEN } from '../api/client.js';
-import { failure } from '../api/failures.js';
+import { failure } from '../api/errors.js';
 import type { Model } from '../api/types.js';
-import { Operation, reads, writes } from '../operation.js';
+import { ApiHandler, reads, writes } from '../handler.js';
 import { LIMIT, OffsetList } from '../paging.js';
 import {
   defaulting,
@@ -12,7 +13,7 @@ import {
   optional,
   optionalFlag,
   optionalText,
-  whole,
+  wholeNumber,
 } from '../params.js';
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
 
@@ -56,17 +57,17 @@ export class ListTools extends OffsetList {
   @Param(optionalFlag, 'Only active (true) or only inactive (false) tools.')
   is_active?: boolean;
 
-  @Param(whole(1).default(20), LIMIT)
+  @Param(wholeNumber(1).default(20), LIMIT)
   limit!: number;
 
   async run(ctx: Context): Promise<Reply> {
     const { tools } = await this.api.get(ctx, '/api/v1/tools', { query: { is_active: this.is_active } });
     const matches = rows(tools).filter((tool) => !this.type || tool.tool_type === this.type);
-    return listReply(this.cut(matches.map(withoutSecrets), this.limit));
+    return listReply(this.slicePage(matches.map(withoutSecrets), this.limit));
   }
 }
 
-class OneTool extends Operation {
+class OneTool extends ApiHandler {
   @Param(z.string(), TOOL_NAME)
   tool_name!: string;
 
@@ -106,7 +107,7 @@ export class GetTool extends OneTool {
   ...writes(),
   output: toolOutput,
 })
-export class CreateTool extends Operation {
+export class CreateTool extends ApiHandler {
   @Param(
     newId,
     "Name that agents call it by, without '/', e.g. 'issue_refund'. It cannot be changed, or be a built-in's.",
@@ -122,7 +123,7 @@ export class CreateTool extends Operation {
   )
   parameters!: JsonObject;
 
-  // The default is advertised here but applied in run, where the alias gets its turn first.
+  // The default is listed here but applied in `run`, so that the alias `type` can take effect first.
   @Param(
     optional(toolType.meta({ default: 'custom' })),
     "Only a label: 'custom' for code, 'webhook' for an HTTP call. 'builtin' links to no platform tool.",

@@ -1,7 +1,8 @@
+// Tools for agent profiles, to which tasks are assigned.
 import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
 import type { Model } from '../api/types.js';
-import { Operation, reads, writes } from '../operation.js';
-import { WholeList } from '../paging.js';
+import { ApiHandler, reads, writes } from '../handler.js';
+import { UnpagedList } from '../paging.js';
 import { optional, optionalFlag, optionalText, uuidOf } from '../params.js';
 import { listOutput, listReply, recordOutput } from '../results.js';
 
@@ -19,7 +20,7 @@ const modelName = optional(z.string().max(100));
   ...reads(),
   output: listOutput,
 })
-export class ListAgents extends WholeList {
+export class ListAgents extends UnpagedList {
   @Param(agentStatus, "Only this status: 'online', 'idle', 'busy' or 'offline'.")
   status?: Model<'AgentStatus'>;
 
@@ -30,12 +31,12 @@ export class ListAgents extends WholeList {
     const { agents } = await this.api.get(ctx, '/api/v1/agents', {
       query: { status: this.status, is_active: this.is_active },
     });
-    const page = this.cut(agents, this.limit);
+    const page = this.slicePage(agents, this.limit);
     return listReply(page, { items: page.items, total: page.total, has_more: page.next !== undefined });
   }
 }
 
-export class OneAgent extends Operation {
+export class OneAgent extends ApiHandler {
   @Param(z.string(), uuidOf('the agent'))
   agent_id!: string;
 
@@ -69,7 +70,7 @@ export class GetAgent extends OneAgent {
   ...writes(),
   output: agentOutput,
 })
-export class CreateAgent extends Operation {
+export class CreateAgent extends ApiHandler {
   @Param(z.string(), "Display name, e.g. 'Support triage'. A name in use makes a second agent.")
   name!: string;
 

@@ -1,6 +1,7 @@
+// Tools that list, approve and reject the tool calls that agents are waiting to make.
 import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
 import type { Model } from '../api/types.js';
-import { Operation, reads, writes } from '../operation.js';
+import { ApiHandler, reads, writes } from '../handler.js';
 import { NumberedList } from '../paging.js';
 import { type JsonObject, jsonObject, optional, optionalText, uuidOf } from '../params.js';
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
@@ -47,7 +48,7 @@ export class ListApprovals extends NumberedList {
   }
 }
 
-class Decision extends Operation {
+class Decision extends ApiHandler {
   @Param(z.string(), uuidOf('the approval (its `id`, not its tool_call_id)'))
   approval_id!: string;
 

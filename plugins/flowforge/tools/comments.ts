@@ -1,9 +1,10 @@
+// Tools for the comments on tasks and runs.
 import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
-import { failure } from '../api/failures.js';
+import { failure } from '../api/errors.js';
 import type { Model } from '../api/types.js';
-import { Operation, reads, writes } from '../operation.js';
+import { ApiHandler, reads, writes } from '../handler.js';
 import { LIMIT, OffsetList } from '../paging.js';
-import { optionalText, uuidOf, whole } from '../params.js';
+import { optionalText, uuidOf, wholeNumber } from '../params.js';
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
 
 @Tool({
@@ -22,7 +23,7 @@ export class ListComments extends OffsetList {
   @Param(optionalText, uuidOf('the run', 'Ignored when task_id is given.'))
   run_id?: string;
 
-  @Param(whole(1, 200).default(50), LIMIT)
+  @Param(wholeNumber(1, 200).default(50), LIMIT)
   limit!: number;
 
   async run(ctx: Context): Promise<Reply> {
@@ -50,7 +51,7 @@ export class ListComments extends OffsetList {
   ...writes(),
   output: recordOutput('id'),
 })
-export class AddComment extends Operation {
+export class AddComment extends ApiHandler {
   @Param(optionalText, uuidOf('the task to comment on'))
   task_id?: string;
 

@@ -1,8 +1,9 @@
+// Tools for the secrets that FlowForge stores for webhooks.
 import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
 import { HIDDEN } from '../api/client.js';
 import type { Model } from '../api/types.js';
-import { Operation, reads, writes } from '../operation.js';
-import { WholeList } from '../paging.js';
+import { ApiHandler, reads, writes } from '../handler.js';
+import { UnpagedList } from '../paging.js';
 import { defaulting, newId, optional, optionalFlag, optionalText } from '../params.js';
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
 
@@ -19,15 +20,15 @@ const TYPES = "Kind of secret: 'api_key', 'bearer_token', 'basic_auth' or 'custo
   ...reads(),
   output: listOutput,
 })
-export class ListCredentials extends WholeList {
+export class ListCredentials extends UnpagedList {
   async run(ctx: Context): Promise<Reply> {
     const answer = await this.api.get(ctx, '/api/v1/credentials', {});
-    const page = this.cut(rows(answer.credentials).map(withoutSecret), this.limit);
+    const page = this.slicePage(rows(answer.credentials).map(withoutSecret), this.limit);
     return listReply(page, { ...answer, credentials: page.items });
   }
 }
 
-class OneCredential extends Operation {
+class OneCredential extends ApiHandler {
   @Param(z.string(), "The name in {{credential:name}}, e.g. 'shop_key'.")
   name!: string;
 }
@@ -42,7 +43,7 @@ class OneCredential extends Operation {
   siblings: ['flowforge_update_credential'],
   output: credentialOutput,
 })
-export class CreateCredential extends Operation {
+export class CreateCredential extends ApiHandler {
   @Param(newId, "The name in {{credential:name}}, without '/', e.g. 'shop_key'.")
   name!: string;
 
@@ -119,7 +120,7 @@ export class DeleteCredential extends OneCredential {
   }
 }
 
-/** A prefix that is not 8 characters and an ellipsis is the whole secret. */
+/** FlowForge returns a short secret whole as its `value_prefix`. Hide any that is not 8 characters and "...". */
 function withoutSecret(credential: Model<'Credential'>): Model<'Credential'> {
   return /^.{8}\.{3}$/su.test(credential.value_prefix) ? credential : { ...credential, value_prefix: HIDDEN };
 }

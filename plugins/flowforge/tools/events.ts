@@ -1,14 +1,15 @@
+// Tools that send and read events, which start runs.
 import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
-import { notFound } from '../api/failures.js';
+import { notFound } from '../api/errors.js';
 import { isAddressable } from '../api/ids.js';
 import type { Model } from '../api/types.js';
-import { Operation, reads, writes } from '../operation.js';
+import { ApiHandler, reads, writes } from '../handler.js';
 import { NumberedList } from '../paging.js';
 import { type JsonObject, jsonObject, optional, optionalText } from '../params.js';
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
 
 const PAGE_SIZE = 100;
-const MOST_EVENTS_SEARCHED = 1000;
+const MAX_EVENTS_SEARCHED = 1000;
 
 @Tool({
   name: 'flowforge_send_event',
@@ -20,7 +21,7 @@ const MOST_EVENTS_SEARCHED = 1000;
   ...writes({ openWorld: true }),
   output: recordOutput('event_id', 'run_id'),
 })
-export class SendEvent extends Operation {
+export class SendEvent extends ApiHandler {
   @Param(z.string(), "Event name, matched exactly, e.g. 'order/created'.")
   name!: string;
 
@@ -79,7 +80,7 @@ export class ListEvents extends NumberedList {
   ...reads(),
   output: recordOutput('event_id', 'name'),
 })
-export class GetEvent extends Operation {
+export class GetEvent extends ApiHandler {
   @Param(
     z.string(),
     "The event's `event_id` field, not its `id`, e.g. 'order-1042'. A run has it at trigger_data.event.id.",
@@ -87,7 +88,7 @@ export class GetEvent extends Operation {
   event_id!: string;
 
   run(ctx: Context): Promise<Model<'Event'>> {
-    // A key such as 'orders/1042' keeps an event from being sent twice, though no route can hold it.
+    // An ID with a slash, such as 'orders/1042', is valid but cannot be part of a route, so search the list for it.
     if (this.event_id && !isAddressable(this.event_id)) return this.findInList(ctx);
     return this.api.get(ctx, '/api/v1/events/{event_id}', {
       path: { event_id: this.event_id },
@@ -96,7 +97,7 @@ export class GetEvent extends Operation {
   }
 
   private async findInList(ctx: Context): Promise<Model<'Event'>> {
-    for (let page = 1; page * PAGE_SIZE <= MOST_EVENTS_SEARCHED; page++) {
+    for (let page = 1; page * PAGE_SIZE <= MAX_EVENTS_SEARCHED; page++) {
       const { events } = await this.api.get(ctx, '/api/v1/events', { query: { page, page_size: PAGE_SIZE } });
       const event = rows(events).find(({ event_id }) => event_id === this.event_id);
       if (event) return event;
@@ -104,7 +105,7 @@ export class GetEvent extends Operation {
     }
     throw notFound(
       `FlowForge cannot address an event by the event_id ${JSON.stringify(this.event_id)}, and it is not among ` +
-        `the latest ${MOST_EVENTS_SEARCHED}. Look for it by name with flowforge_list_events.`,
+        `the latest ${MAX_EVENTS_SEARCHED}. Look for it by name with flowforge_list_events.`,
     );
   }
 }

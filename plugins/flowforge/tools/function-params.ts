@@ -1,7 +1,8 @@
+// Parameters and base classes that the tools for functions share.
 import { Param, z } from 'flowforge-mcp';
 import type { Model } from '../api/types.js';
-import { Operation } from '../operation.js';
-import { defaulting, type JsonObject, jsonObject, optionalText, textList, whole } from '../params.js';
+import { ApiHandler } from '../handler.js';
+import { defaulting, type JsonObject, jsonObject, optionalText, textList, wholeNumber } from '../params.js';
 import { recordOutput } from '../results.js';
 
 type TriggerType = Model<'TriggerType'>;
@@ -18,14 +19,14 @@ const subAgent = z.object({
   system_prompt: z.string().describe("The sub-agent's instructions."),
   model: optionalText.describe('Model it runs on.'),
   tools: textList.optional().describe('Names of the tools it may call. They are not checked.'),
-  max_iterations: whole(1, 50).optional().describe('Most model turns; 15 if omitted.'),
-  max_tool_calls: whole(1, 100).optional().describe('Most tool calls; 30 if omitted.'),
+  max_iterations: wholeNumber(1, 50).optional().describe('Most model turns; 15 if omitted.'),
+  max_tool_calls: wholeNumber(1, 100).optional().describe('Most tool calls; 30 if omitted.'),
   description: optionalText.describe('Tells the main agent when to delegate to it.'),
 });
 
 const MODEL = 'Model the agent runs on.';
-const maxIterations = whole(1, 100).describe('Most model turns in a run.');
-const maxToolCalls = whole(1, 200).describe('Most tool calls in a run.');
+const maxIterations = wholeNumber(1, 100).describe('Most model turns in a run.');
+const maxToolCalls = wholeNumber(1, 200).describe('Most tool calls in a run.');
 const subAgents = z
   .record(z.string(), subAgent)
   .optional()
@@ -46,7 +47,7 @@ export const changedAgentConfig: z.ZodType<Model<'AgentConfig'>> = z.object({
   sub_agents: subAgents,
 });
 
-export class OneFunction extends Operation {
+export class OneFunction extends ApiHandler {
   @Param(z.string(), FUNCTION_ID)
   function_id!: string;
 
@@ -56,7 +57,7 @@ export class OneFunction extends Operation {
 }
 
 /** What both kinds of function are created with. */
-export class NewFunction extends Operation {
+export class NewFunction extends ApiHandler {
   @Param(z.string().max(255), "Display name, e.g. 'Process order'.")
   name!: string;
 

@@ -1,6 +1,7 @@
+// Tools for functions, which are FlowForge's workflow definitions.
 import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
 import type { Model } from '../api/types.js';
-import { reads, writes } from '../operation.js';
+import { reads, writes } from '../handler.js';
 import { LIMIT, OffsetList } from '../paging.js';
 import {
   type JsonObject,
@@ -10,7 +11,7 @@ import {
   optionalFlag,
   optionalText,
   textList,
-  whole,
+  wholeNumber,
 } from '../params.js';
 import { listOutput, listReply, recordOutput } from '../results.js';
 import {
@@ -39,14 +40,14 @@ export class ListFunctions extends OffsetList {
   @Param(optionalFlag, 'Only active (true) or only inactive (false) functions.')
   is_active?: boolean;
 
-  @Param(whole(1).default(20), LIMIT)
+  @Param(wholeNumber(1).default(20), LIMIT)
   limit!: number;
 
   async run(ctx: Context): Promise<Reply> {
     const { functions } = await this.api.get(ctx, '/api/v1/functions', {
       query: { trigger_type: this.trigger_type, is_active: this.is_active },
     });
-    return listReply(this.cut(functions, this.limit));
+    return listReply(this.slicePage(functions, this.limit));
   }
 }
 

@@ -1,3 +1,4 @@
+// All the plugin's tools.
 import type { Class, Runnable } from 'flowforge-mcp';
 import { CreateTool, DeleteTool, GetTool, ListTools, UpdateTool } from './agent-tools.js';
 import { CreateAgent, GetAgent, ListAgents, UpdateAgent } from './agents.js';

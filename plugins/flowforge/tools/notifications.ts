@@ -1,7 +1,8 @@
+// Tools for one user's notifications. They need a user token, not an API key.
 import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
-import { Operation, reads, writes } from '../operation.js';
+import { ApiHandler, reads, writes } from '../handler.js';
 import { LIMIT, OffsetList } from '../paging.js';
-import { optionalFlag, uuidOf, whole } from '../params.js';
+import { optionalFlag, uuidOf, wholeNumber } from '../params.js';
 import { listOutput, listReply } from '../results.js';
 
 @Tool({
@@ -17,7 +18,7 @@ export class ListNotifications extends OffsetList {
   @Param(optionalFlag, 'Only read (true) or only unread (false) notifications.')
   is_read?: boolean;
 
-  @Param(whole(1, 200).default(20), LIMIT)
+  @Param(wholeNumber(1, 200).default(20), LIMIT)
   limit!: number;
 
   async run(ctx: Context): Promise<Reply> {
@@ -38,7 +39,7 @@ export class ListNotifications extends OffsetList {
     'It needs a user token in FLOWFORGE_USER_TOKEN.',
   ...writes({ idempotent: true }),
 })
-export class MarkNotificationsRead extends Operation {
+export class MarkNotificationsRead extends ApiHandler {
   // Here '' must not count as absent, which would mark them all.
   @Param(z.string().optional(), uuidOf('the notification', 'Omit it to mark all.'))
   notification_id?: string;

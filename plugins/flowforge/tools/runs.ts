@@ -1,7 +1,8 @@
+// Tools that read, cancel, retry and replay runs.
 import { type Context, NotFoundError, Param, type Reply, Tool, z } from 'flowforge-mcp';
-import { notFound } from '../api/failures.js';
+import { notFound } from '../api/errors.js';
 import type { Model } from '../api/types.js';
-import { Operation, reads, writes } from '../operation.js';
+import { ApiHandler, reads, writes } from '../handler.js';
 import { NumberedList } from '../paging.js';
 import { optional, optionalText, uuidOf } from '../params.js';
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
@@ -10,7 +11,7 @@ import { timeline } from '../timeline.js';
 const runOutput = recordOutput('id', 'status');
 const actionOutput = recordOutput('run_id', 'message');
 
-export class OneRun extends Operation {
+export class OneRun extends ApiHandler {
   @Param(z.string(), uuidOf('the run'))
   run_id!: string;
 
@@ -65,8 +66,8 @@ export class ListRuns extends NumberedList {
     );
     if (match) return match.function_id;
 
-    // A deleted function shows only in that its filter leaves runs out. All are counted first, so that a
-    // run that starts in between cannot make a dropped filter look like a working one.
+    // A deleted function is in no list, but filtering by it still gives fewer runs than no filter. The total is counted
+    // first, so that a run that starts in between cannot make an ignored filter look like a working one.
     const all = await this.count(ctx);
     if ((await this.count(ctx, given)) < all) return given;
     throw notFound(
@@ -164,8 +165,8 @@ export class ReplayRun extends OneRun {
 })
 export class GetRunSteps extends OneRun {
   async run(ctx: Context): Promise<Reply> {
-    // This route checks no key, so alone it would show one workspace the steps of another.
-    if (this.api.isShared) await this.read(ctx);
+    // The steps route checks no key. Reading the run first proves that it belongs to the caller's workspace.
+    if (this.api.hasKeyPerCaller) await this.read(ctx);
     const items = rows(await this.api.get(ctx, '/api/v1/runs/{run_id}/steps', { path: this.path }));
     return listReply({ items, total: items.length });
   }

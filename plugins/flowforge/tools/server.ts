@@ -1,8 +1,9 @@
+// Tools for the server's health, statistics and model usage.
 import { type Context, Param, Tool, z } from 'flowforge-mcp';
-import { failure } from '../api/failures.js';
+import { failure } from '../api/errors.js';
 import type { Model } from '../api/types.js';
-import { Operation, reads } from '../operation.js';
-import { jsonObject, whole } from '../params.js';
+import { ApiHandler, reads } from '../handler.js';
+import { jsonObject, wholeNumber } from '../params.js';
 
 @Tool({
   name: 'flowforge_health_check',
@@ -12,7 +13,7 @@ import { jsonObject, whole } from '../params.js';
     'the API key, the database or Redis: to test the key, call flowforge_list_functions.',
   ...reads(),
 })
-export class HealthCheck extends Operation {
+export class HealthCheck extends ApiHandler {
   async run(ctx: Context): Promise<string> {
     const { status } = await this.api.get(ctx, '/api/v1/health', {});
     if (status === 'healthy') return 'The FlowForge server is healthy';
@@ -30,7 +31,7 @@ export class HealthCheck extends Operation {
   ...reads(),
   output: jsonObject,
 })
-export class GetStats extends Operation {
+export class GetStats extends ApiHandler {
   run(ctx: Context): Promise<Model<'Stats'>> {
     return this.api.get(ctx, '/api/v1/stats', {});
   }
@@ -45,8 +46,8 @@ export class GetStats extends Operation {
   ...reads(),
   output: z.looseObject({ summary: jsonObject.nullish() }),
 })
-export class GetUsage extends Operation {
-  @Param(whole(1, 365).default(30), 'How many days back from now to cover.')
+export class GetUsage extends ApiHandler {
+  @Param(wholeNumber(1, 365).default(30), 'How many days back from now to cover.')
   days!: number;
 
   run(ctx: Context): Promise<Model<'UsageSummary'>> {

@@ -1,8 +1,9 @@
+// Tools that list, import and assign skills.
 import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
 import type { Model } from '../api/types.js';
-import { Operation, reads, writes } from '../operation.js';
-import { LIMIT, WholeList } from '../paging.js';
-import { defaulting, optional, optionalText, textList, whole } from '../params.js';
+import { ApiHandler, reads, writes } from '../handler.js';
+import { LIMIT, UnpagedList } from '../paging.js';
+import { defaulting, optional, optionalText, textList, wholeNumber } from '../params.js';
 import { listOutput, listReply, recordOutput, rows } from '../results.js';
 import { OneAgent } from './agents.js';
 import { OneFunction } from './function-params.js';
@@ -22,7 +23,7 @@ const NO_SUCH_FILE = 'The file must be on the main or master branch: check repo 
   siblings: ['flowforge_search_marketplace'],
   output: listOutput,
 })
-export class ListSkills extends WholeList {
+export class ListSkills extends UnpagedList {
   @Param(optionalText, "Only exactly this category, e.g. 'support'.")
   category?: string;
 
@@ -38,7 +39,7 @@ export class ListSkills extends WholeList {
   async run(ctx: Context): Promise<Reply> {
     const { category, source, search } = this;
     const { skills } = await this.api.get(ctx, '/api/v1/skills', { query: { category, source, search } });
-    const page = this.cut(skills, this.limit);
+    const page = this.slicePage(skills, this.limit);
     return listReply(page, { items: page.items, total: page.total });
   }
 }
@@ -53,11 +54,11 @@ export class ListSkills extends WholeList {
   siblings: ['flowforge_list_skills'],
   output: listOutput,
 })
-export class SearchMarketplace extends Operation {
+export class SearchMarketplace extends ApiHandler {
   @Param(z.string(), "Words to search for, e.g. 'code review'.")
   query!: string;
 
-  @Param(whole(1, 50).default(10), LIMIT)
+  @Param(wholeNumber(1, 50).default(10), LIMIT)
   limit!: number;
 
   async run(ctx: Context): Promise<Reply> {
@@ -68,7 +69,7 @@ export class SearchMarketplace extends Operation {
   }
 }
 
-class SkillFile extends Operation {
+class SkillFile extends ApiHandler {
   @Param(z.string(), "GitHub repository as owner/name, e.g. 'acme/skills'.")
   repo!: string;
 

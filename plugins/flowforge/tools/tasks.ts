@@ -1,8 +1,9 @@
+// Tools for the tasks on FlowForge's board, which have nothing to do with MCP tasks.
 import { type Context, Param, type Reply, Tool, z } from 'flowforge-mcp';
 import type { Model } from '../api/types.js';
-import { Operation, reads, writes } from '../operation.js';
+import { ApiHandler, reads, writes } from '../handler.js';
 import { LIMIT, OffsetList } from '../paging.js';
-import { defaulting, jsonObject, optional, optionalText, textList, uuidOf, whole } from '../params.js';
+import { defaulting, jsonObject, optional, optionalText, textList, uuidOf, wholeNumber } from '../params.js';
 import { listOutput, listReply, recordOutput } from '../results.js';
 
 const taskOutput = recordOutput('id', 'status');
@@ -42,7 +43,7 @@ export class ListTasks extends OffsetList {
   @Param(optionalText, uuidOf('the task whose sub-tasks to show'))
   parent_task_id?: string;
 
-  @Param(whole(1, 200).default(20), LIMIT)
+  @Param(wholeNumber(1, 200).default(20), LIMIT)
   limit!: number;
 
   async run(ctx: Context): Promise<Reply> {
@@ -65,7 +66,7 @@ export class ListTasks extends OffsetList {
   siblings: ['flowforge_list_tasks'],
   output: z.looseObject({ columns: jsonObject.nullish() }),
 })
-export class GetTaskBoard extends Operation {
+export class GetTaskBoard extends ApiHandler {
   @Param(optionalText, AGENTS_TASKS)
   assignee_agent_id?: string;
 
@@ -78,7 +79,7 @@ export class GetTaskBoard extends Operation {
   }
 }
 
-class OneTask extends Operation {
+class OneTask extends ApiHandler {
   @Param(z.string(), uuidOf('the task', "Its 'FF-12' identifier does not work."))
   task_id!: string;
 
@@ -112,7 +113,7 @@ export class GetTask extends OneTask {
   ...writes({ openWorld: true }),
   output: taskOutput,
 })
-export class CreateTask extends Operation {
+export class CreateTask extends ApiHandler {
   @Param(z.string(), "One line of up to 500 characters, e.g. 'Refund order 1042'.")
   title!: string;
 

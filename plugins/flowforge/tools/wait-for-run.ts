@@ -1,18 +1,19 @@
+// The tool that waits until a run ends or needs an approval.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Context, Param, Tool, z } from 'flowforge-mcp';
 import type { Model } from '../api/types.js';
-import { reads } from '../operation.js';
+import { reads } from '../handler.js';
 import { jsonObject } from '../params.js';
 import { rows } from '../results.js';
 import { timeline } from '../timeline.js';
 import { OneRun } from './runs.js';
 
-const LONGEST_WAIT_SECONDS = 600;
+const MAX_WAIT_SECONDS = 600;
 const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 2000;
+const MAX_PAUSE_MS = 2000;
 const ENDED = new Set(['completed', 'failed', 'cancelled']);
 
-interface Waited {
+interface WaitResult {
   readonly outcome: 'ended' | 'needs_approval' | 'timed_out';
   readonly run: Model<'Run'>;
   readonly approvals: Model<'Approval'>[];
@@ -30,20 +31,20 @@ interface Waited {
   output: z.looseObject({ outcome: z.string(), run: jsonObject, approvals: z.array(jsonObject) }),
   app: timeline,
   task: 'optional',
-  // The last look, two requests, may start just as the wait runs out.
-  timeoutMs: (LONGEST_WAIT_SECONDS + 60) * 1000,
+  // The last poll, which is two requests, may start just as the wait runs out.
+  timeoutMs: (MAX_WAIT_SECONDS + 60) * 1000,
 })
 export class WaitForRun extends OneRun {
   @Param(
-    z.number().min(0).max(LONGEST_WAIT_SECONDS).default(30),
+    z.number().min(0).max(MAX_WAIT_SECONDS).default(30),
     'Longest wait in seconds. Many clients give up on a call after 60.',
   )
   timeout_seconds!: number;
 
   // Polls, because the run stream says nothing on a cancel and can miss a run's end.
-  async run(ctx: Context): Promise<Waited> {
+  async run(ctx: Context): Promise<WaitResult> {
     const start = performance.now();
-    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
+    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.5, MAX_PAUSE_MS)) {
       const run = await this.read(ctx);
       if (ENDED.has(run.status)) return { outcome: 'ended', run, approvals: [] };
 

@@ -1,3 +1,4 @@
+// The shop's PostgreSQL pool, as a service that other plugins can inject.
 import { inject, LOGGER, type Logger, OPTIONS, Service, z } from 'flowforge-mcp';
 import pg from 'pg';
 

@@ -1,3 +1,4 @@
+// The shop plugin: tools for customers, and a database service that it exports.
 import { definePlugin } from 'flowforge-mcp';
 import { Db, dbOptions } from './db.js';
 import { DeleteCustomer, ListCustomers } from './tools.js';

@@ -1,3 +1,4 @@
+// The shop's tools: a paged list, and a delete that needs its own scope.
 import { inject, Param, Tool, ToolError, z } from 'flowforge-mcp';
 import { Db } from './db.js';
 

@@ -1,3 +1,4 @@
+// Sends one HTTP request to FlowForge and reads its body, with retries for reads.
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type DownloadBudget,
@@ -24,11 +25,11 @@ interface Init extends HttpRequest {
 }
 
 const PAUSES_MS = [200, 600];
-const PASSING_FAULTS = new Set([429, 500, 502, 503, 504]);
-const LONGEST_RETRY_AFTER = 5;
+const RETRYABLE_STATUSES = new Set([429, 500, 502, 503, 504]);
+const MAX_RETRY_AFTER_SECONDS = 5;
 
 /** Sends a request once, and follows no redirect. The body is read here, so that the signal bounds it too. */
-export async function exchange(url: string, { limit, budget, ...request }: Init): Promise<Answer> {
+export async function sendOnce(url: string, { limit, budget, ...request }: Init): Promise<Answer> {
   const response = await sendRequest(url, request);
   const { status, headers, retryAfterMs = 0 } = response;
   const text = decodeText(await response.read(limit, budget), headers.get('content-type') ?? '') ?? '';
@@ -47,14 +48,14 @@ export function parseAnswer(text: string): unknown {
 }
 
 /** For reads only: a repeated write can start a second run. */
-export async function exchangeWithRetries(url: string, init: Init): Promise<Answer> {
+export async function sendWithRetries(url: string, init: Init): Promise<Answer> {
   for (const pause of PAUSES_MS) {
-    const answer = await exchange(url, init).catch((error): undefined => {
+    const answer = await sendOnce(url, init).catch((error): undefined => {
       if (error instanceof NetworkError && error.code === 'TOO_LARGE') throw error;
     });
     const asked = answer?.retryAfter ?? 0;
-    if (answer && (!PASSING_FAULTS.has(answer.status) || asked > LONGEST_RETRY_AFTER)) return answer;
+    if (answer && (!RETRYABLE_STATUSES.has(answer.status) || asked > MAX_RETRY_AFTER_SECONDS)) return answer;
     await sleep(Math.max(pause, asked * 1000), undefined, { signal: init.signal });
   }
-  return exchange(url, init);
+  return sendOnce(url, init);
 }

@@ -1,8 +1,9 @@
+// Turns a failed request into a `ToolError` that tells the model what to do next.
 import { type NetworkError, NotFoundError, type Secrets, ToolError, z } from 'flowforge-mcp';
-import { type Answer, parseAnswer } from './exchange.js';
+import { type Answer, parseAnswer } from './http.js';
 
 /** What the wording of a failure depends on. */
-export interface Attempt {
+export interface RequestInfo {
   readonly server: string;
   readonly writes: boolean;
   /** The IDs in the route, by parameter name. */
@@ -12,7 +13,7 @@ export interface Attempt {
 }
 
 const MAY_HAVE_HAPPENED = 'The change may have happened: check before you repeat it.';
-const LONGEST_MESSAGE = 2000;
+const MAX_MESSAGE_LENGTH = 2000;
 
 /** FlowForge also takes one without hyphens. */
 const UUID = /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i;
@@ -41,7 +42,7 @@ const errorBody = z.object({
   }),
 });
 
-/** The earlier server's failures all start with `Error: `, and prompts may rely on it. */
+/** FlowForge's earlier MCP server starts every failure with `Error: `, and users' prompts may rely on that. */
 export function failure(message: string): ToolError {
   return new ToolError(`Error: ${message}`);
 }
@@ -50,13 +51,13 @@ export function notFound(message: string): NotFoundError {
   return new NotFoundError(`Error: ${message}`);
 }
 
-export function timedOut({ server, writes }: Attempt, timeoutMs: number): ToolError {
+export function timedOut({ server, writes }: RequestInfo, timeoutMs: number): ToolError {
   const next = writes ? MAY_HAVE_HAPPENED : 'Try again later.';
   return failure(`The request to FlowForge at ${server} timed out after ${timeoutMs / 1000} s. ${next}`);
 }
 
 export function unreachable(
-  { server, writes }: Attempt,
+  { server, writes }: RequestInfo,
   { code, message, wasSent, wasDropped }: NetworkError,
 ): ToolError {
   if (wasDropped) {
@@ -73,46 +74,46 @@ export function unreachable(
 }
 
 /** Explains an answer that is not a usable success. */
-export function refused(attempt: Attempt, answer: Answer): ToolError {
+export function refused(request: RequestInfo, answer: Answer): ToolError {
   const { status } = answer;
   const error = errorBody.safeParse(parseAnswer(answer.text)).data?.error;
-  if (!error) return failure(foreign(attempt, answer));
+  if (!error) return failure(notFromFlowForge(request, answer));
 
   const message = error.message.replace(/Traceback \(most recent call last\).*/s, '').trim();
-  const said = attempt.secrets.mask([message, ...error.details.validation_errors].join('; '));
+  const said = request.secrets.mask([message, ...error.details.validation_errors].join('; '));
   const reference = status >= 500 && error.correlation_id ? `, correlation ID ${error.correlation_id}` : '';
   const text = [
-    `${said.slice(0, LONGEST_MESSAGE)} (HTTP ${status}${reference}).`,
-    (status === 400 && malformedId(attempt)) || attempt.advice[status],
-    nextStep(attempt, answer),
+    `${said.slice(0, MAX_MESSAGE_LENGTH)} (HTTP ${status}${reference}).`,
+    (status === 400 && malformedId(request)) || request.advice[status],
+    nextStep(request, answer),
   ]
     .filter(Boolean)
     .join(' ');
-  // A malformed UUID gets 400, and names nothing just as an unknown one does.
-  const missing = status === 404 || (status === 400 && attempt.path && !attempt.writes);
+  // FlowForge answers a malformed UUID with 400. For a read, that is reported like an unknown UUID.
+  const missing = status === 404 || (status === 400 && request.path && !request.writes);
   return missing ? notFound(text) : failure(text);
 }
 
 /** Judges by the ID itself, since FlowForge's wording may change. */
-function malformedId({ path = {} }: Attempt): string | undefined {
+function malformedId({ path = {} }: RequestInfo): string | undefined {
   const [name] = Object.entries(path).find(([name, id]) => LISTED_BY[name] && !UUID.test(id)) ?? [];
   return name && `The ${name} is not a UUID. Take \`id\` from ${LISTED_BY[name]}.`;
 }
 
-/** An answer from something else, such as a proxy. Its body is never passed on. */
-function foreign(attempt: Attempt, answer: Answer): string {
+/** Explains a response from something other than FlowForge, such as a proxy. Its body is never passed on. */
+function notFromFlowForge(request: RequestInfo, answer: Answer): string {
   const { status } = answer;
-  const start = `The server at ${attempt.server} answered HTTP ${status}`;
+  const start = `The server at ${request.server} answered HTTP ${status}`;
   if (status >= 300 && status < 400) {
     return `${start}, a redirect, which is not followed. Ask the user to set FLOWFORGE_API_URL to the final address.`;
   }
   const next =
-    (status === 401 ? attempt.advice[401] : nextStep(attempt, answer)) ??
-    `Ask the user to check FLOWFORGE_API_URL.${status < 300 && attempt.writes ? ` ${MAY_HAVE_HAPPENED}` : ''}`;
+    (status === 401 ? request.advice[401] : nextStep(request, answer)) ??
+    `Ask the user to check FLOWFORGE_API_URL.${status < 300 && request.writes ? ` ${MAY_HAVE_HAPPENED}` : ''}`;
   return `${start}, but not with FlowForge's JSON: it may be a proxy. ${next}`;
 }
 
-function nextStep({ writes }: Attempt, { status, retryAfter }: Answer): string | undefined {
+function nextStep({ writes }: RequestInfo, { status, retryAfter }: Answer): string | undefined {
   if (status === 410) return "The key's workspace was deleted. Ask the user for another key.";
   if (status === 429) return `Too many requests: try again ${retryAfter ? `in ${retryAfter} s` : 'later'}.`;
   if (status >= 500) return writes ? MAY_HAVE_HAPPENED : 'FlowForge is down or failing: try again later.';

@@ -1,8 +1,9 @@
+// The base class of the plugin's handlers, and the scopes and annotations of tools that read or write.
 import { inject, type ToolOptions } from 'flowforge-mcp';
 import { FlowForgeApi } from './api/client.js';
 
 /** The base of every tool, resource and prompt. */
-export class Operation {
+export class ApiHandler {
   constructor(@inject(FlowForgeApi) protected readonly api: FlowForgeApi) {}
 }
 
