@@ -2,7 +2,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { configError, OperationError } from '../errors.js';
 import { asObject, asText, isObject, type JsonObject, own } from '../json.js';
-import { Allowance } from './allowance.js';
+import { listingBudget, type Spend } from './budgets.js';
 
 const MAX_HOPS = 50;
 
@@ -12,7 +12,8 @@ export class ApiDocument {
   readonly dialect: '2.0' | '3.0' | '3.1' | '3.2';
   /** The named schemas: `components.schemas`, or `definitions` in Swagger 2. */
   readonly schemas: JsonObject;
-  readonly allowance = new Allowance();
+  /** Bounds the size of the tools. `readDocument` raises the limit once it knows the size of all the files. */
+  spendListing: Spend = listingBudget(0);
   /** The file that each `$ref` object came from, if not the main one. A relative reference is resolved against it. */
   readonly sourceUrls = new Map<JsonObject, URL>();
   /** The address that the document gives itself in `$self`. */

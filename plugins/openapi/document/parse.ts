@@ -3,7 +3,7 @@ import { decodeUtf8, EncodingError, parseJson, sizeOf, sizeOfJson } from 'flowfo
 import type { Type } from 'js-yaml';
 import { configError } from '../errors.js';
 import { asBoolean, asList, asObject, isObject, type JsonObject, Literal, spellingOf } from '../json.js';
-import type { MemoryBudget } from './memory-budget.js';
+import type { Spend } from './budgets.js';
 
 const MAX_DEPTH = 200;
 /** The longest string or key, in characters. Processing a string takes many times its size in memory. */
@@ -29,9 +29,9 @@ export interface Parsed {
 }
 
 /** Error messages never quote the text, since a `$ref` may have named a file of secrets. */
-export async function parse(bytes: Buffer, label: string, memory: MemoryBudget): Promise<Parsed> {
+export async function parse(bytes: Buffer, label: string, spendMemory: Spend): Promise<Parsed> {
   const text = decode(bytes, label);
-  const root = await (/^\s*\{/.test(text) ? readJson : readYaml)(text, label, memory);
+  const root = await (/^\s*\{/.test(text) ? readJson : readYaml)(text, label, spendMemory);
   const referrers = new Set<JsonObject>();
   const mappings = new Set<JsonObject>();
   let expansionLeft = MAX_ALIASED + text.length * VALUE_WEIGHT;
@@ -73,12 +73,12 @@ function decode(bytes: Buffer, label: string): string {
   }
 }
 
-function readJson(text: string, label: string, memory: MemoryBudget): unknown {
-  memory.spend(sizeOfJson(text));
+function readJson(text: string, label: string, spendMemory: Spend): unknown {
+  spendMemory(sizeOfJson(text));
   const needsLiteral = (number: string) => {
     if (isPlain(number, Number(number))) return false;
     // A `Literal` costs two objects: a temporary one during parsing, and the one that is kept.
-    memory.spend(2 * OBJECT_BYTES);
+    spendMemory(2 * OBJECT_BYTES);
     return true;
   };
   try {
@@ -104,7 +104,7 @@ function syntaxErrorPosition(text: string): string {
   return '';
 }
 
-async function readYaml(text: string, label: string, memory: MemoryBudget): Promise<unknown> {
+async function readYaml(text: string, label: string, spendMemory: Spend): Promise<unknown> {
   const yaml = await import('js-yaml');
   // The default schema would turn `2024-01-01` into a Date.
   const { merge, int, float, bool, null: nothing } = Reflect.get(yaml, 'types');
@@ -127,7 +127,7 @@ async function readYaml(text: string, label: string, memory: MemoryBudget): Prom
     maxDepth: MAX_DEPTH,
     // The listener is not told of implicit objects, as in `[a: 1]`. Each takes two nodes, so a node costs half an
     // object.
-    listener: (event: string) => event === 'open' && memory.spend(OBJECT_BYTES / 2),
+    listener: (event: string) => event === 'open' && spendMemory(OBJECT_BYTES / 2),
   };
   try {
     return yaml.load(text, settings);

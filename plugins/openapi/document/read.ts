@@ -9,8 +9,8 @@ import { webUrl, withoutQuery } from '../http.js';
 import { asTexts, type JsonObject } from '../json.js';
 import type { Options } from '../options.js';
 import { send } from '../request/send.js';
+import { listingBudget, memoryBudget } from './budgets.js';
 import { ApiDocument } from './document.js';
-import { MemoryBudget } from './memory-budget.js';
 import { type Parsed, parse } from './parse.js';
 
 const MAX_FILES = 10_000;
@@ -26,8 +26,8 @@ export async function readDocument(
   const { spec } = options;
   const start = /^(https?|file):/i.test(spec) ? new URL(spec) : pathToFileURL(resolve(folder, spec));
   const { bytes, url } = await loader.read(start);
-  const memory = new MemoryBudget();
-  const main = await parse(bytes, labelOf(start), memory);
+  const spendMemory = memoryBudget();
+  const main = await parse(bytes, labelOf(start), spendMemory);
   const files = new Map<string, unknown>([['', main.root]]);
   const document = new ApiDocument(files, url, labelOf(start));
 
@@ -41,7 +41,7 @@ export async function readDocument(
       try {
         if (files.size >= MAX_FILES) throw new OperationError(`the document has over ${MAX_FILES} files.`);
         const part = await loader.readReferenced(key, url);
-        const parsed = await parse(part.bytes, 'the file', memory);
+        const parsed = await parse(part.bytes, 'the file', spendMemory);
         files.set(key, parsed.root);
         pending.push({ url: part.url, parsed });
       } catch (error) {
@@ -50,7 +50,7 @@ export async function readDocument(
       }
     }
   }
-  document.allowance.grow(options.documentBytes - loader.bytesLeft);
+  document.spendListing = listingBudget(options.documentBytes - loader.bytesLeft);
   return document;
 }
 

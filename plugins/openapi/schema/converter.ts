@@ -76,7 +76,7 @@ export class SchemaConverter {
     const result = this.results[encoding].get(source) ?? this.convertWithinLimits(source);
     this.results[encoding].set(source, result);
     // A cached schema is listed once for each use, so each use counts.
-    this.document.allowance.spend(result.size);
+    this.document.spendListing(result.size);
     if (result.schema) return result.schema;
     throw new OperationError('One of its schemas takes over 1 MB, even without what is nested in it.');
   }
@@ -93,7 +93,7 @@ export class SchemaConverter {
       try {
         return { schema: this.write([source], { levels, expanded: [] }), size: size - this.sizeLeft };
       } catch (error) {
-        this.document.allowance.spend(size - this.sizeLeft);
+        this.document.spendListing(size - this.sizeLeft);
         if (error !== TOO_LARGE) throw error;
       }
     }

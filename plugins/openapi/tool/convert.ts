@@ -82,7 +82,7 @@ export function convertOperation(operation: Operation, settings: ConversionSetti
     description,
     ...inputs.flatMap(({ name, schema }) => [name, asText(schema.description) ?? '']),
   ];
-  document.allowance.spend(texts.reduce((sum, text) => sum + text.length, 0));
+  document.spendListing(texts.reduce((sum, text) => sum + text.length, 0));
   const accept = acceptHeader(details.produces);
   return {
     description,
