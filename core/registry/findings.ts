@@ -2,7 +2,7 @@ import { shortPath } from '../diagnostics/location.js';
 import { type Entry, type Kind, keyOf } from '../model/entry.js';
 import { clip } from '../model/json.js';
 import { describeClash, type Finding, type Severity } from '../rules/index.js';
-import { uniqueKey } from './holders.js';
+import { uniqueKey } from './name-table.js';
 
 /** Something that a plugin has, and that is neither listed nor callable. */
 export interface Withheld {

@@ -1,38 +1,31 @@
-// Finds what the operator has written that matches nothing, and the items that such a guard was meant for.
+// A guard is an `exclude`, or an override with `scopes` or `fixed`. A typo in one must not leave a tool open, so this
+// finds the guards that match nothing, and blocks the entries that they were probably meant for.
 import { includeMatcher, type Names, type Naming, namesOf, patternMatcher } from '../config/names.js';
 import { bare, nearMisses } from '../config/near-miss.js';
 import { hasGuards, isGuard, type PluginEntry } from '../config/plugin-entry.js';
 import { alternativesOf, nameMatcher } from '../config/tool-filter.js';
 import { didYouMean } from '../diagnostics/suggest.js';
-import type { Kind, Listing } from '../model/entry.js';
+import type { Listing } from '../model/entry.js';
 import { clip } from '../model/json.js';
 import type { Finding } from '../rules/index.js';
 import type { PathUse } from './override.js';
-import type { Tailored } from './tailor.js';
+import type { TailoredEntry } from './tailoring.js';
 
 const CORRECT = 'Correct or remove it. `flowforge-mcp list` shows the names.';
 
-/** Something that a plugin has now, even if it is dropped or withheld. */
-export interface Item {
-  readonly kind: Kind;
-  readonly names: Names;
-  readonly listed: string;
-  /** If it was made into an entry. */
-  readonly tailored?: Tailored;
-}
+/** A tool, prompt or resource that a plugin has now. One that was dropped or could not be converted has only names. */
+export type Item = Pick<TailoredEntry, 'kind' | 'names' | 'listed'> & Partial<TailoredEntry>;
 
 export class GuardReport {
   readonly findings: Finding[] = [];
-  /** What must not be served, by `Entry.original`. Without a finding, the operator has asked for that. */
-  readonly barred = new Map<Listing, readonly Finding[]>();
+  /** What must not be served, by `Entry.original`. One with no finding is simply excluded by the config. */
+  readonly blocked = new Map<Listing, readonly Finding[]>();
 
   constructor(private readonly plugin?: string) {}
 
-  bar(items: readonly Item[], ...findings: Finding[]): void {
-    for (const { tailored } of items) {
-      const key = tailored?.entry.original;
-      if (key) this.barred.set(key, [...(this.barred.get(key) ?? []), ...findings]);
-    }
+  block(items: readonly Item[], ...findings: Finding[]): void {
+    for (const { entry } of items)
+      if (entry) this.blocked.set(entry.original, [...(this.blocked.get(entry.original) ?? []), ...findings]);
   }
 
   add(isGuard: boolean, about: Pick<Finding, 'tool' | 'message' | 'fix' | 'param'>): Finding {
@@ -49,7 +42,7 @@ export class GuardReport {
     return finding;
   }
 
-  /** Reports a name or glob that matches none of the items. If it is a guard, its near misses are barred. */
+  /** Reports a name or glob that matches none of the items. If it is a guard, its near misses are blocked. */
   addUnmatched(isGuard: boolean, written: string, problem: string, items: readonly Item[]): void {
     const near = nearMisses(written, items, ({ names }) => names);
     const hint = near[0]
@@ -59,17 +52,17 @@ export class GuardReport {
           items.map(({ listed }) => listed),
         );
     const finding = this.add(isGuard, { tool: written, message: problem + hint, fix: CORRECT });
-    if (isGuard) this.bar(near, finding);
+    if (isGuard) this.block(near, finding);
   }
 }
 
-/** Judges one entry of the config against the items of all the plugins that it loads. */
-export function reviewEntry(settings: PluginEntry, naming: Naming, items: readonly Item[]): GuardReport {
+/** Checks one entry of the config's `plugins` against the items of all the plugins that it loads. */
+export function checkConfigEntry(settings: PluginEntry, naming: Naming, items: readonly Item[]): GuardReport {
   const report = new GuardReport(naming.plugin);
   const tools = items.filter(({ kind }) => kind === 'tool');
   const unhashed = namesBeforeClash(naming, tools);
-  /** Bars the tools that this guard would match, had their names not clashed. Says whether there are any. */
-  const barClashed = (guard: string) => {
+  /** Blocks the tools that this guard would match if a name clash had not renamed them. Returns whether there are any. */
+  const blockClashed = (guard: string) => {
     const matches = patternMatcher(guard);
     const missed = [...unhashed].flatMap(([item, names]) =>
       matches(names) && !matches(item.names) ? item : [],
@@ -77,7 +70,7 @@ export function reviewEntry(settings: PluginEntry, naming: Naming, items: readon
     if (missed.length === 0) return false;
     const message = `"${guard}" fits a name that several tools have come to, so that each now ends in a hash.`;
     const fix = `Name those that you mean: ${missed.map(({ listed }) => listed).join(', ')}.`;
-    report.bar(missed, report.add(true, { tool: guard, message, fix }));
+    report.block(missed, report.add(true, { tool: guard, message, fix }));
     return true;
   };
   for (const [written, override] of Object.entries(settings.overrides)) {
@@ -85,7 +78,7 @@ export function reviewEntry(settings: PluginEntry, naming: Naming, items: readon
       ? [written]
       : alternativesOf(written)) {
       const matches = patternMatcher(key);
-      if (isGuard(override) && barClashed(key)) continue;
+      if (isGuard(override) && blockClashed(key)) continue;
       if (!items.some(({ names }) => matches(names)))
         report.addUnmatched(isGuard(override), key, `The override "${key}" matches nothing.`, items);
     }
@@ -99,9 +92,9 @@ export function reviewEntry(settings: PluginEntry, naming: Naming, items: readon
   for (const glob of settings.tools.exclude.filter((one) => one !== '*').flatMap(alternativesOf)) {
     const matches = patternMatcher(glob);
     const matched = tools.filter(({ names }) => matches(names));
-    // The filter ran before it was known which names would clash and get a hash.
-    report.bar(matched);
-    if (!barClashed(glob) && matched.length === 0)
+    // The loader applied `exclude` before names were hashed, so a glob on a hashed name takes effect only here.
+    report.block(matched);
+    if (!blockClashed(glob) && matched.length === 0)
       report.addUnmatched(
         true,
         glob,
@@ -117,22 +110,22 @@ export function reviewEntry(settings: PluginEntry, naming: Naming, items: readon
       fix: 'Give them to the plugins that they are meant for.',
     });
   }
-  reviewPaths(report, items);
+  checkPaths(report, items);
   for (const item of items) {
-    const { conflict, fixedUri } = item.tailored ?? {};
+    const { conflict, fixedUri } = item;
     if (conflict)
-      report.bar([item], report.add(true, { tool: item.listed, message: conflict, fix: 'Remove one.' }));
+      report.block([item], report.add(true, { tool: item.listed, message: conflict, fix: 'Remove one.' }));
     // A server may also list the URIs of a template one by one.
     if (fixedUri && naming.isForeign) {
       const isExcluded = (uri?: string) => uri !== undefined && fixedUri.excludes(uri);
-      report.bar(items.filter(({ tailored }) => isExcluded(tailored?.entry.listing.uri)));
+      report.block(items.filter(({ entry }) => isExcluded(entry?.listing.uri)));
     }
   }
   return report;
 }
 
-/** Judges the entries whose `use` is a glob that has loaded no plugin. */
-export function reviewUnused(entries: readonly PluginEntry[]): Finding[] {
+/** Checks the config's entries whose `use` is a glob that has loaded no plugin. */
+export function checkUnused(entries: readonly PluginEntry[]): Finding[] {
   const report = new GuardReport();
   for (const { use } of entries.filter(hasGuards)) {
     const message = `The entry "${use}" has guards, and loads no plugin.`;
@@ -141,8 +134,8 @@ export function reviewUnused(entries: readonly PluginEntry[]): Finding[] {
   return report.findings;
 }
 
-/** Judges the config's own `tools.exclude`, which goes by listed names alone. */
-export function reviewExclusions(globs: readonly string[], items: readonly Item[]): GuardReport {
+/** Checks the config's top-level `tools.exclude`, which matches listed names only. */
+export function checkExclusions(globs: readonly string[], items: readonly Item[]): GuardReport {
   const report = new GuardReport();
   const tools = items.filter(({ kind }) => kind === 'tool');
   for (const glob of globs.filter((one) => one !== '*').flatMap(alternativesOf)) {
@@ -153,7 +146,7 @@ export function reviewExclusions(globs: readonly string[], items: readonly Item[
   return report;
 }
 
-/** A source gives each of the tools that come to one name a hash, so a new operation renames an old one. */
+/** When two operations of an API get the same name, both get a hash suffix. This gives their names without it. */
 function namesBeforeClash(naming: Naming, tools: readonly Item[]): Map<Item, Names> {
   const groups = new Map<string, Item[]>();
   for (const tool of naming.isForeign ? tools : []) {
@@ -164,11 +157,11 @@ function namesBeforeClash(naming: Naming, tools: readonly Item[]): Map<Item, Nam
   return new Map(clashes.flatMap(([stem, group]) => group.map((tool) => [tool, namesOf(naming, stem)])));
 }
 
-/** A path under a glob needs to lead to a parameter in only one of the items. */
-function reviewPaths(report: GuardReport, items: readonly Item[]): void {
+/** Checks the dotted paths in `params` and `fixed`. Under a glob, one item with that parameter is enough. */
+function checkPaths(report: GuardReport, items: readonly Item[]): void {
   const groups = new Map<string, { item: Item; use: PathUse }[]>();
   for (const item of items) {
-    for (const use of item.tailored?.paths ?? []) {
+    for (const use of item.paths ?? []) {
       const id = JSON.stringify([use.match.key, use.dotted, use.isFixed]);
       (groups.get(id) ?? groups.set(id, []).get(id))?.push({ item, use });
     }
@@ -186,7 +179,7 @@ function reviewPaths(report: GuardReport, items: readonly Item[]): void {
       return name === undefined ? [] : { item, name };
     });
     if (isFound && meant.length === 0) continue;
-    // An input that names no parameters takes the value as it is, so the guard holds.
+    // A schema that declares no parameters accepts the fixed value under any key, so the guard still works.
     const holds = uses.some(({ use: { miss } }) => miss?.isSent && miss.choices.length === 0);
     const hint = meant[0] ? ` of ${meant[0].item.listed}. Did you mean "${clip(meant[0].name)}"?` : '.';
     const finding = report.add(isFixed && (!holds || meant.length > 0), {
@@ -198,7 +191,7 @@ function reviewPaths(report: GuardReport, items: readonly Item[]): void {
         : 'Write a dotted path, such as "filter.state".',
     });
     if (isFixed)
-      report.bar(
+      report.block(
         meant.map(({ item }) => item),
         finding,
       );

@@ -3,8 +3,8 @@ import type { Logger } from 'pino';
 import { configMistake } from '../config/parse.js';
 import type { Config } from '../config/schema.js';
 import { nameMatcher, toolFilter } from '../config/tool-filter.js';
-import type { LoadedPlugin } from '../loader/assemble.js';
 import { isSamePlugin } from '../loader/definition.js';
+import { describePlugin, type LoadedPlugin } from '../loader/loaded-plugin.js';
 import { accidentalCopies } from '../loader/sharing.js';
 import type { Caller } from '../model/caller.js';
 import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
@@ -12,86 +12,83 @@ import type { Share, Snapshot } from '../model/snapshot.js';
 import type { Finding } from '../rules/index.js';
 import type { Withheld } from './findings.js';
 import { FindingsLog } from './findings-log.js';
-import { Holders } from './holders.js';
-import { judgeCases } from './judging.js';
+import { GuardChecker } from './guard-checker.js';
+import { isError } from './judging.js';
 import { Lock } from './lock/index.js';
 import { instructionsPin, needsPin, type Pins, pinOf, toPins } from './lock/pins.js';
-import { GuardReview } from './review.js';
-import { shareOf } from './share.js';
-import { Shelf, type Stock, type Stockroom } from './shelf.js';
-import { SharesSnapshot } from './snapshot.js';
+import { NameTable } from './name-table.js';
+import { Publication } from './publication.js';
+import { Registration } from './registration.js';
+import { applyFilters, type Filtered } from './share.js';
+import { RegistrySnapshot } from './snapshot.js';
 import { UriClaims } from './uri-claims.js';
 
-/** Entries in, snapshots out: the operator's tailoring, the rules, one entry for each name, and the lock. */
+/**
+ * Turns the plugins' entries into snapshots: applies the operator's tailoring, the rules, the guards and the lock, and
+ * keeps names unique. Each plugin calls `reserve` before it starts and `join` after; `open` makes the first snapshot.
+ */
 export class Registry {
-  snapshot: Snapshot;
+  snapshot: RegistrySnapshot;
   /** Called with the kinds whose lists have changed, after each new snapshot. */
   onChange: ((kinds: readonly Kind[]) => void) | undefined;
   readonly lock: Lock;
-  private readonly shelves = new Map<LoadedPlugin, Shelf>();
-  /** Of the plugins that have joined. */
-  private readonly shares = new Map<Shelf, Share | undefined>();
-  /** What each share was made from. While that is the same, so is the share. */
-  private readonly inputs = new Map<Shelf, readonly unknown[]>();
-  private readonly claims = new Map<LoadedPlugin, UriClaims>();
-  private readonly siblingFindings: readonly Finding[];
-  private readonly guards: GuardReview;
-  private readonly findingsLog: FindingsLog;
-  private readonly leaving: (() => void)[] = [];
-  private readonly offers: (entry: Entry) => boolean;
   isOpen = false;
+  private readonly names = new NameTable();
+  /** In the config's order. A plugin that failed to load has none. */
+  private readonly registrations: readonly Registration[];
+  /** The plugins that have joined, each with its listener for publications. */
+  private readonly joined = new Map<Registration, () => void>();
+  /** What each plugin serves. It is made again only when one of its `inputs` is another object. */
+  private readonly served = new Map<LoadedPlugin, Filtered & { readonly inputs: readonly unknown[] }>();
+  private readonly uriClaims = new Map<LoadedPlugin, UriClaims>();
+  private readonly siblingFindings: readonly Finding[];
+  private readonly guards: GuardChecker;
+  private readonly findingsLog: FindingsLog;
+  private readonly isSelected: (entry: Entry) => boolean;
 
-  /** Tailors and judges what the plugins declare. */
+  /** Tailors and checks what the plugins declare. No name is claimed yet. */
   constructor(
     private readonly plugins: readonly LoadedPlugin[],
     private readonly config: Config,
     private readonly log: Logger,
-    wantsAdvice: boolean,
+    /** Whether to look for warnings in what servers publish. An operator cannot fix their style, so only `check` does. */
+    private readonly warnsOfServers: boolean,
     earlierLock?: Lock,
   ) {
+    const { rules, siblings, preset, tools } = config;
     this.lock = new Lock(plugins, config, earlierLock);
     this.findingsLog = new FindingsLog(log);
-    const overlooks = (name: string) => [...this.shelves.values()].some((shelf) => shelf.overlooks(name));
-    const ruleSettings = { rules: config.rules, siblings: config.siblings, overlooks };
-    const stockroom: Stockroom = { holders: new Holders(), tools: new Map(), ruleSettings, wantsAdvice };
-    for (const plugin of plugins) {
-      if (plugin.instance) this.shelves.set(plugin, new Shelf(plugin, plugin.instance, config, stockroom));
-    }
-    const shelves = [...this.shelves.values()];
-    // A pair in the config may name a tool that a source has yet to publish.
-    const hasSources = plugins.some(({ definition }) => definition?.sources);
-    const findings = judgeCases(
-      shelves.flatMap(({ cases }) => cases),
-      {
-        ...ruleSettings,
-        overlooks: (name) =>
-          overlooks(name) || (hasSources && config.siblings.some((pair) => pair.includes(name))),
-      },
+    const overlooks = (name: string) => this.registrations.some((one) => one.overlooks(name));
+    const others = { has: (name: string) => this.names.has('tool', name) };
+    const ruleSettings = { rules, siblings, overlooks, others };
+    this.registrations = plugins.flatMap((plugin) =>
+      plugin.instance ? new Registration(plugin, plugin.instance, this.names, ruleSettings, preset) : [],
     );
-    for (const shelf of shelves) {
-      const isRepeat = shelves.find(({ plugin }) => isSamePlugin(plugin, shelf.plugin)) !== shelf;
-      const own = shelf.cases.flatMap((one) => findings.get(one) ?? []);
-      // A plugin's second instance reads like its first, by design.
-      shelf.take(isRepeat ? own.filter(({ rule }) => rule !== 'similar-tools') : own);
+    // A pair in the config's `siblings` may name a tool that a source has yet to publish.
+    const awaited = new Set(plugins.some(({ definition }) => definition?.sources) ? siblings.flat() : []);
+    this.siblingFindings = Publication.check(
+      this.registrations.map(({ declared }) => declared),
+      { ...ruleSettings, overlooks: (name) => overlooks(name) || awaited.has(name) },
+    );
+    for (const { plugin, declared } of this.registrations) {
+      // A plugin's second instance has the same descriptions as its first, by design.
+      const first = this.registrations.find((other) => isSamePlugin(other.plugin, plugin));
+      if (first?.plugin !== plugin) declared.ignoreRule('similar-tools');
     }
-    this.siblingFindings = findings.get(undefined) ?? [];
     const unused = config.plugins.filter((entry) => !plugins.some(({ settings }) => settings === entry));
-    this.guards = new GuardReview(shelves, config.tools.exclude, unused);
-    for (const plugin of plugins) this.noteUris(plugin);
-    const keeps = toolFilter(config.tools);
-    this.offers = ({ kind, listing }) =>
+    this.guards = new GuardChecker(this.registrations, tools.exclude, unused);
+    for (const plugin of plugins) this.claimUris(plugin);
+    const keeps = toolFilter(tools);
+    this.isSelected = ({ kind, listing }) =>
       kind !== 'tool' ||
-      (keeps(listing.name) && (!config.tools.readOnly || listing.annotations?.readOnlyHint === true));
-    this.snapshot = new SharesSnapshot([], config);
+      (keeps(listing.name) && (!tools.readOnly || listing.annotations?.readOnlyHint === true));
+    this.snapshot = new RegistrySnapshot([], config);
   }
 
+  /** Every finding, about a plugin or about the config. */
   get findings(): Finding[] {
-    const { plugins } = this;
-    return [
-      ...plugins.flatMap((plugin) => this.findingsOf(plugin)),
-      ...this.ownFindings,
-      ...accidentalCopies(plugins),
-    ];
+    const ofPlugins = this.plugins.flatMap((plugin) => this.findingsOf(plugin));
+    return [...ofPlugins, ...this.ownFindings, ...accidentalCopies(this.plugins)];
   }
 
   /** The findings that are about the config and no plugin. */
@@ -99,45 +96,52 @@ export class Registry {
     return [...this.siblingFindings, ...this.guards.ownFindings];
   }
 
-  /** Claims the names that a plugin declares. `false` if it is not fit to be served; `findingsOf` says why. */
+  /** Claims the names that a plugin declares. `false` if it is rejected; `findingsOf` and its `failures` say why. */
   reserve(plugin: LoadedPlugin): boolean {
-    const isRepeat = ({ owner }: Entry) =>
-      [...this.shelves.keys()].some(
-        (other) => other !== plugin && other.name === owner.name && isSamePlugin(other, plugin),
-      );
     this.release(plugin);
-    const namesake = [...this.shelves.values()].find(
+    const namesake = this.registrations.find(
       (other) => other.isReserved && other.plugin.name === plugin.name,
     );
-    return this.shelves.get(plugin)?.reserve(isRepeat, namesake?.plugin) ?? false;
+    const nameClash =
+      namesake &&
+      `${describePlugin(namesake.plugin)} has the same name. Rename or remove one of them, or give one a \`name\` in the config.`;
+    const isOwnTwin = ({ owner }: Entry) =>
+      this.plugins.some(
+        (other) => other !== plugin && other.name === owner.name && isSamePlugin(other, plugin),
+      );
+    return this.registrationOf(plugin)?.reserve(nameClash, isOwnTwin) ?? false;
   }
 
+  /** Frees the names of a plugin that has not joined. */
   release(plugin: LoadedPlugin): void {
-    this.shelves.get(plugin)?.release();
+    this.registrationOf(plugin)?.release();
   }
 
-  /** Serves a plugin that has reserved its names and started, and follows what it publishes. */
+  /** Serves a plugin that has reserved its names and started, and from now on whatever it publishes. */
   join(plugin: LoadedPlugin): void {
-    const shelf = this.shelves.get(plugin) as Shelf;
-    const update = () => this.isOpen && this.update(shelf);
-    this.shares.set(shelf, undefined);
-    shelf.instance.listeners.add(update);
-    this.leaving.push(() => shelf.instance.listeners.delete(update));
+    const registration = this.registrationOf(plugin) as Registration;
+    const update = () => this.isOpen && this.update(registration);
+    this.joined.set(registration, update);
+    registration.instance.listeners.add(update);
     update();
   }
 
   /** Makes the first snapshot. Waiting until now lets the config's order, not the quickest source, decide a clash. */
   open(): void {
     this.isOpen = true;
-    for (const shelf of this.shelves.values()) if (this.shares.has(shelf)) this.restock(shelf);
-    for (const { plugin, items } of this.shelves.values()) {
-      const { conflict, entry } = items.find(({ tailored }) => tailored?.conflict)?.tailored ?? {};
-      const message = `For ${entry?.listing.name} of "${plugin.name}": ${conflict} Remove one.`;
-      if (conflict) throw configMistake(this.config, 'fixed-conflict', message);
+    for (const one of this.registrations) if (this.joined.has(one)) this.refresh(one);
+    for (const { plugin, items } of this.registrations) {
+      const { conflict, listed } = items.find((item) => item.conflict) ?? {};
+      if (conflict)
+        throw configMistake(
+          this.config,
+          'fixed-conflict',
+          `For ${listed} of "${plugin.name}": ${conflict} Remove one.`,
+        );
     }
     this.makeSnapshot();
-    const names = [...this.shelves.values()]
-      .flatMap((shelf) => shelf.entries())
+    const names = this.registrations
+      .flatMap((one) => one.entries())
       .flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : []));
     const { tools, search } = this.config;
     for (const glob of [...tools.include, ...(typeof search === 'object' ? search.pinned : [])]) {
@@ -147,113 +151,118 @@ export class Registry {
 
   close(): void {
     this.isOpen = false;
-    for (const leave of this.leaving.splice(0)) leave();
+    for (const [{ instance }, listener] of this.joined) instance.listeners.delete(listener);
   }
 
   findingsOf(plugin: LoadedPlugin): Finding[] {
-    const shelf = this.shelves.get(plugin);
-    if (!shelf) return [];
-    return [...stocksOf(shelf).flatMap(({ findings }) => findings), ...this.guards.findingsOf(shelf)];
+    return [...this.stagesOf(plugin).flatMap(({ findings }) => findings), ...this.guards.findingsOf(plugin)];
   }
 
   withheldOf(plugin: LoadedPlugin): Withheld[] {
-    const shelf = this.shelves.get(plugin);
-    return shelf ? stocksOf(shelf).flatMap(({ withheld }) => withheld) : [];
+    return this.stagesOf(plugin).flatMap(({ withheld }) => withheld);
   }
 
-  /** What the lock file would hold of a plugin. What a rule withholds is in it, so that a new rule is no change. */
+  /** What the lock file would hold of a plugin. That includes what a rule withholds, so that a new rule changes no pin. */
   pinsOf(plugin: LoadedPlugin): Pins {
-    const shelf = this.shelves.get(plugin);
-    if (!shelf) return new Map();
-    const entries = [...shelf.entries(), ...shelf.published.withheld.flatMap(({ entry }) => entry ?? [])];
-    const instructions = shelf.instructions(true);
+    const own = this.registrationOf(plugin);
+    if (!own) return new Map();
+    const entries = [...own.entries(), ...own.published.withheld.flatMap(({ entry }) => entry ?? [])];
+    const instructions = own.instructions(own.instance.published.instructions);
     return toPins([
-      ...entries.filter((entry) => this.offers(entry) && needsPin(entry)).map(pinOf),
+      ...entries.filter((entry) => this.isSelected(entry) && needsPin(entry)).map(pinOf),
       ...(instructions ? [instructionsPin(instructions)] : []),
     ]);
   }
 
-  /** Every entry of a plugin that was judged and is not withheld, whether or not it is served. */
+  /** A plugin's declared entries and the published ones that the rules accepted, whether or not they are served. */
   judgedOf(plugin: LoadedPlugin): Entry[] {
-    const shelf = this.shelves.get(plugin);
-    return shelf ? [...shelf.cases.map(({ entry }) => entry), ...shelf.published.entries] : [];
+    const own = this.registrationOf(plugin);
+    return own ? [...own.declared.offer.entries.map(({ entry }) => entry), ...own.published.accepted] : [];
   }
 
-  private update(shelf: Shelf): void {
+  private registrationOf(plugin: LoadedPlugin): Registration | undefined {
+    return this.registrations.find((one) => one.plugin === plugin);
+  }
+
+  /** Each place where an entry of the plugin can be withheld. */
+  private stagesOf(plugin: LoadedPlugin): Omit<Filtered, 'share'>[] {
+    const own = this.registrationOf(plugin);
+    return [own?.declared, own?.published, this.served.get(plugin)].filter((stage) => stage !== undefined);
+  }
+
+  private update(changed: Registration): void {
     const before = this.snapshot;
     // A server that starts late takes the names that the config's order gives it. No other publish takes one in use.
-    const servers = [...this.shelves.values()].filter(({ plugin }) => plugin.definition?.foreign);
+    const servers = this.registrations.filter(({ naming }) => naming.isForeign);
     const later =
-      shelf.isArriving && servers.includes(shelf) ? servers.slice(servers.indexOf(shelf) + 1) : [];
-    const outranked = later.filter(({ isStocked }) => isStocked);
-    for (const other of outranked) other.vacate();
-    for (const one of [shelf, ...outranked]) this.restock(one);
-    // Another's entry may be withheld for a name that this plugin has given up, or a sibling that it has brought.
-    for (const other of this.shares.keys()) if (other !== shelf && other.isWaitOver) this.restock(other);
+      changed.isArriving && changed.naming.isForeign ? servers.slice(servers.indexOf(changed) + 1) : [];
+    const outranked = later.filter(({ hasSourceEntries }) => hasSourceEntries);
+    for (const { published } of outranked) published.release();
+    for (const one of [changed, ...outranked]) this.refresh(one);
+    // Another plugin's entry may be waiting for a name that this one has given up, or a sibling that it has added.
+    for (const other of this.joined.keys())
+      if (other !== changed && other.published.isUnblocked) this.refresh(other);
     this.makeSnapshot();
     this.onChange?.(changedKinds(before, this.snapshot));
   }
 
-  private restock(shelf: Shelf): void {
-    if (!shelf.plugin.definition?.sources) return;
-    // What the lock has for a server that is down is kept for it, so that nobody's names depend on who is up.
-    const absent = [...this.shelves.values()].filter((other) => other.isAwaited && other !== shelf);
-    shelf.restock((kind, key) => absent.some(({ plugin }) => this.lock.has(plugin, kind, key)));
-    this.noteUris(shelf.plugin);
+  private refresh(registration: Registration): void {
+    if (!registration.plugin.definition?.sources) return;
+    // The names that the lock has for a server that is down stay reserved, so that no name depends on who is up.
+    const absent = this.registrations.filter((other) => other.isAbsent && other !== registration);
+    registration.refresh(
+      (kind, name) =>
+        this.names.has(kind, name) || absent.some(({ plugin }) => this.lock.has(plugin, kind, name)),
+      registration.naming.isForeign && !this.warnsOfServers,
+    );
+    this.claimUris(registration.plugin);
   }
 
-  /** A plugin's URIs are its own even while it is rejected or down, or they are withheld. */
-  private noteUris(plugin: LoadedPlugin): void {
-    const items = this.shelves.get(plugin)?.items ?? [];
-    const keys = items
-      .flatMap(({ kind, tailored }) => (kind === 'resource' ? tailored?.entry : tailored?.entry.page) ?? [])
+  /** A plugin keeps its URIs even while it is rejected or down, or they are withheld. */
+  private claimUris(plugin: LoadedPlugin): void {
+    const keys = (this.registrationOf(plugin)?.items ?? [])
+      .flatMap(({ kind, entry }) => (kind === 'resource' ? entry : entry?.page) ?? [])
       .map(keyOf)
       .concat(this.lock.urisOf(plugin));
-    if (!isDeepStrictEqual(keys, this.claims.get(plugin)?.keys))
-      this.claims.set(plugin, new UriClaims(plugin.name, plugin.definition?.foreign === true, keys));
+    if (!isDeepStrictEqual(keys, this.uriClaims.get(plugin)?.keys))
+      this.uriClaims.set(plugin, new UriClaims(plugin.name, plugin.definition?.foreign === true, keys));
   }
 
   private makeSnapshot(): void {
     this.guards.update();
-    const claims = [...this.claims.values()];
-    const shelves = [...this.shelves.values()].filter((shelf) => this.shares.has(shelf));
-    const shares = shelves.map((shelf) => this.shareOf(shelf, claims));
-    this.snapshot = new SharesSnapshot(shares, this.config, claims);
+    const claims = [...this.uriClaims.values()];
+    const shares = this.registrations
+      .filter((one) => this.joined.has(one))
+      .map((one) => this.shareOf(one, claims));
+    this.snapshot = new RegistrySnapshot(shares, this.config, claims);
     this.findingsLog.update(undefined, [], this.guards.ownFindings);
   }
 
-  private shareOf(shelf: Shelf, claims: readonly UriClaims[]): Share {
-    const { config, lock, guards, offers } = this;
-    const own = this.claims.get(shelf.plugin) as UriClaims;
+  private shareOf(registration: Registration, claims: readonly UriClaims[]): Share {
+    const { config, lock, guards, isSelected } = this;
+    const { plugin, items, published } = registration;
+    const own = this.uriClaims.get(plugin) as UriClaims;
     const place = claims.indexOf(own);
-    const before =
+    const priorClaims =
       own.isForeign && own.keys.length > 0 ? claims.filter((one, i) => !one.isForeign || i < place) : [];
-    const inputs = [shelf.declared, shelf.published, ...guards.versionFor(shelf), ...before];
-    const [known, earlier = []] = [this.shares.get(shelf), this.inputs.get(shelf)];
-    if (known && inputs.length === earlier.length && inputs.every((one, i) => one === earlier[i]))
-      return known;
+    const inputs = [items, ...guards.cacheKeyFor(registration), ...priorClaims];
+    const known = this.served.get(plugin);
+    if (known?.inputs.length === inputs.length && inputs.every((one, i) => one === known.inputs[i]))
+      return known.share;
 
-    const share = shareOf(shelf, { config, lock, guards, offers, before });
-    this.shares.set(shelf, share);
-    this.inputs.set(shelf, inputs);
-    const { published, served } = shelf;
-    const warnings = [...published.findings, ...served.findings].filter(
-      ({ severity }) => severity === 'warn',
-    );
+    const filtered = applyFilters(registration, { config, lock, guards, isSelected, priorClaims });
+    this.served.set(plugin, { ...filtered, inputs });
+    const warnings = [...published.findings, ...filtered.findings].filter((one) => !isError(one));
     this.findingsLog.update(
-      share.plugin,
-      [...published.withheld, ...served.withheld],
-      [...warnings, ...guards.findingsOf(shelf)],
+      plugin.name,
+      [...published.withheld, ...filtered.withheld],
+      [...warnings, ...guards.findingsOf(plugin)],
     );
-    return share;
+    return filtered.share;
   }
 }
 
-function stocksOf({ declared, published, served }: Shelf): Stock[] {
-  return [declared, published, served];
-}
-
-/** The kinds of which some caller's list differs between two snapshots. */
+/** The kinds whose list differs between two snapshots: for this caller, or without one for anybody. */
 export function changedKinds(before: Snapshot, after: Snapshot, caller?: Caller): Kind[] {
   const changed = (one: Snapshot, other: Snapshot) =>
     one.shares.filter((share) => !other.shares.includes(share));

@@ -1,31 +1,27 @@
-import type { Override } from '../config/plugin-entry.js';
+// Runs the rules of `core/rules` on tailored entries.
 import type { Entry } from '../model/entry.js';
 import { type Finding, judge, type RuleSettings, type Subject } from '../rules/index.js';
+import type { TailoredEntry } from './tailoring.js';
 
-/** An entry after tailoring, with how the operator wants it judged. */
-export interface Case extends Pick<Subject, 'preset' | 'rules'> {
-  readonly entry: Entry;
-  /** The same before tailoring. */
-  readonly untailored: Entry;
-  readonly override: Override | undefined;
-}
+/** By entry, for those that have any. The findings about the config's `siblings` are under `undefined`. */
+type Findings = Map<TailoredEntry | undefined, Finding[]>;
 
-/** The findings of each case that has any. Under `undefined` are those about the config's `siblings`. */
-export function judgeCases(cases: readonly Case[], settings: RuleSettings): Map<Case | undefined, Finding[]> {
-  const findings = judgeAs(cases, ({ entry }) => entry, settings);
+export function checkEntries(entries: readonly TailoredEntry[], settings: RuleSettings): Findings {
+  const findings = checkAs(entries, ({ entry }) => entry, settings);
   const hasErrors = [...findings.values()].some((some) => some.some(isError));
-  if (!hasErrors || cases.every(({ entry, untailored }) => entry === untailored)) return findings;
+  if (!hasErrors || entries.every(({ entry, untailored }) => entry === untailored)) return findings;
 
-  // Tailoring must not make a valid entry invalid, as a prefix that reads like a verb would.
-  const before = judgeAs(cases, ({ untailored }) => untailored, { ...settings, siblings: [] });
+  // Tailoring must not make a valid entry invalid, as the prefix `delete` would. So an error counts only if the
+  // untailored entry has it too, or the operator wrote the text.
+  const before = checkAs(entries, ({ untailored }) => untailored, { ...settings, siblings: [] });
   const pairs = new Set(settings.siblings?.flat());
   for (const [one, own] of findings) {
     if (!one) continue;
-    const stands = (finding: Finding) =>
+    const counts = (finding: Finding) =>
       !isError(finding) ||
-      isOperators(finding, one, pairs) ||
+      isAboutOverride(finding, one, pairs) ||
       before.get(one)?.some(({ rule, severity }) => rule === finding.rule && severity === 'error');
-    findings.set(one, own.filter(stands));
+    findings.set(one, own.filter(counts));
   }
   return findings;
 }
@@ -55,19 +51,23 @@ export function subjectOf(entry: Entry, { preset, rules }: Pick<Subject, 'preset
   };
 }
 
-/** Whether a finding may be about the operator's own words, which are judged like any others. */
-function isOperators({ rule }: Finding, { entry, override }: Case, pairs: ReadonlySet<string>): boolean {
+/** Whether a finding may be about text that the operator wrote in an override. */
+function isAboutOverride(
+  { rule }: Finding,
+  { entry, override }: TailoredEntry,
+  pairs: ReadonlySet<string>,
+): boolean {
   const { name, title, description, params, annotations } = override ?? {};
   if (rule === 'sibling-reference') return description !== undefined || pairs.has(entry.listing.name);
   return [name, title, description, params, annotations].some((written) => written !== undefined);
 }
 
-function judgeAs(
-  cases: readonly Case[],
-  entryOf: (one: Case) => Entry,
+function checkAs(
+  entries: readonly TailoredEntry[],
+  entryOf: (one: TailoredEntry) => Entry,
   settings: RuleSettings,
-): Map<Case | undefined, Finding[]> {
-  const subjects = new Map(cases.map((one) => [subjectOf(entryOf(one), one), one]));
+): Findings {
+  const subjects = new Map(entries.map((one) => [subjectOf(entryOf(one), one), one]));
   const findings = judge([...subjects.keys()], { ...settings, areNamesUnique: true });
   return new Map([...findings].map(([subject, own]) => [subject && subjects.get(subject), own]));
 }

@@ -14,7 +14,7 @@ const SCHEMAS_BY_NAME = new Set(['properties', 'patternProperties', '$defs', 'de
 export type Rename = (name: string) => string | undefined;
 
 /** The text with each mention of a renamed entry replaced. A name of one word is too likely to be just that word. */
-export function followIn(text: string, rename: Rename): string {
+export function renameInText(text: string, rename: Rename): string {
   const follow = (name: string) => (SEVERAL_WORDS.test(name) ? rename(name) : undefined);
   return text.replace(PATH_OR_NAME, (name) => {
     if (name.startsWith('/')) return name;
@@ -26,7 +26,7 @@ export function followIn(text: string, rename: Rename): string {
 }
 
 /** The same for every description within a schema or a prompt's arguments. What does not change is not copied. */
-export function followInDescriptions<T>(node: T, rename: Rename, isByName = false): T {
+export function renameInDescriptions<T>(node: T, rename: Rename, isByName = false): T {
   if (typeof node !== 'object' || node === null) return node;
   let copy: JsonObject | undefined;
   for (const key of Object.keys(node)) {
@@ -34,8 +34,8 @@ export function followInDescriptions<T>(node: T, rename: Rename, isByName = fals
     if ((typeof child !== 'object' && key !== 'description') || (!isByName && VALUES.has(key))) continue;
     const followed =
       key === 'description' && typeof child === 'string'
-        ? followIn(child, rename)
-        : followInDescriptions(child, rename, !isByName && SCHEMAS_BY_NAME.has(key));
+        ? renameInText(child, rename)
+        : renameInDescriptions(child, rename, !isByName && SCHEMAS_BY_NAME.has(key));
     if (followed === child) continue;
     copy ??= isObject(node) ? { ...node } : ([...(node as unknown[])] as unknown as JsonObject);
     copy[key] = followed;

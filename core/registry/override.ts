@@ -6,7 +6,7 @@ import { describeAt, namesAt, removeAt } from '../schema/edit.js';
 import { completerWithFixed, type Fixed, withFixed } from './fixed.js';
 import { FixedUri } from './fixed-uri.js';
 import { fixedValue } from './fixed-value.js';
-import type { Match } from './matches.js';
+import type { Match } from './override-matcher.js';
 
 /** One dotted path in an override's `params` or `fixed`, as it applies to one item. */
 export interface PathUse {

@@ -1,64 +1,76 @@
+// The last step before a snapshot: of a plugin's accepted entries, picks those that are served.
 import type { Config } from '../config/schema.js';
 import type { Entry } from '../model/entry.js';
 import type { Share } from '../model/snapshot.js';
 import type { Finding } from '../rules/index.js';
+import { withPagesGuarded } from './app-pages.js';
 import { shadowing, type Withheld, withholding } from './findings.js';
+import type { GuardChecker } from './guard-checker.js';
+import { isError } from './judging.js';
 import type { Lock } from './lock/index.js';
-import { withPagesGuarded } from './pages.js';
-import type { GuardReview } from './review.js';
-import type { Shelf } from './shelf.js';
+import type { Registration } from './registration.js';
 import { withTokenParameter } from './token-parameter.js';
 import type { UriClaims } from './uri-claims.js';
 
 /** What an entry that holds its name must still pass to be served. */
 export interface Filters {
   readonly config: Config;
-  /** The config's own `tools`. */
-  readonly offers: (entry: Entry) => boolean;
-  readonly guards: GuardReview;
-  /** The URIs of the plugins that come before this one. */
-  readonly before: readonly UriClaims[];
+  /** Applies the config's top-level `tools`. */
+  readonly isSelected: (entry: Entry) => boolean;
+  readonly guards: GuardChecker;
+  /** The URIs of the plugins that take precedence over this one. */
+  readonly priorClaims: readonly UriClaims[];
   readonly lock: Lock;
 }
 
-/** What a plugin serves. It also sets `shelf.served`, which says what was withheld and why. */
-export function shareOf(shelf: Shelf, { config, offers, guards, before, lock }: Filters): Share {
-  const { plugin, naming, items } = shelf;
+/** What a plugin serves, and what the filters have withheld of it. */
+export interface Filtered {
+  readonly share: Share;
+  readonly withheld: readonly Withheld[];
+  /** Those of the guards are left out, as `GuardChecker` reports them. */
+  readonly findings: readonly Finding[];
+}
+
+export function applyFilters(registration: Registration, filters: Filters): Filtered {
+  const { config, isSelected, guards, priorClaims, lock } = filters;
+  const { plugin, naming, items, published } = registration;
   const passed: Entry[] = [];
   const withheld: Withheld[] = [];
   const findings: Finding[] = [];
-  for (const entry of shelf.entries().filter(offers)) {
-    const taken = takenBy(before, entry);
-    const objection = taken ? [taken] : guards.objectionTo(shelf, entry);
-    if (taken) findings.push(taken);
-    if (!objection) passed.push(entry);
-    else if (objection.length > 0) withheld.push(withholding(entry, objection));
-  }
-  const locked = lock.screen(plugin, passed, shelf.instructions());
-  const all = items.flatMap(({ tailored }) => tailored?.entry ?? []);
-  const hasUnseenTools = naming.isForeign && items.some(({ kind, tailored }) => kind === 'tool' && !tailored);
-  const entries = withPagesGuarded(locked.entries, all, hasUnseenTools);
-  const { instructions } = locked;
-  shelf.served = {
-    entries,
-    instructions,
-    withheld: [...withheld, ...locked.withheld],
-    findings: [...findings, ...locked.findings],
+  const passes = (finding: Finding | undefined, entry?: Entry) => {
+    if (finding) findings.push(finding);
+    if (!finding || !isError(finding)) return true;
+    withheld.push({ kind: finding.kind, name: finding.tool, findings: [finding], entry });
+    return false;
   };
+  for (const entry of registration.entries().filter(isSelected)) {
+    if (!passes(uriClash(priorClaims, entry), entry)) continue;
+    const blocking = guards.blocking(registration, entry);
+    if (blocking?.length) withheld.push(withholding(entry, blocking));
+    if (!blocking && passes(lock.checkEntry(plugin, entry), entry)) passed.push(entry);
+  }
+  const text = registration.instructions(published.instructions);
+  // Another server's words must not pass for the host's own.
+  const heading = naming.isForeign ? `## ${plugin.name}\n\n` : '';
+  const instructions = text && passes(lock.checkInstructions(plugin, text)) ? heading + text : undefined;
+
+  const all = items.flatMap(({ entry }) => entry ?? []);
+  const hasUnseenTools = naming.isForeign && items.some(({ kind, entry }) => kind === 'tool' && !entry);
+  const entries = withPagesGuarded(passed, all, hasUnseenTools);
   const served = new Set(entries.map(({ original }) => original));
-  return {
+  const share: Share = {
     plugin: plugin.name,
     entries: config.tools.confirmByToken ? entries.map(withTokenParameter) : entries,
     withheldResources: all.filter(({ kind, original }) => kind === 'resource' && !served.has(original)),
-    // Another server's words must not pass for the host's own.
-    instructions: instructions && naming.isForeign ? `## ${plugin.name}\n\n${instructions}` : instructions,
+    instructions,
     scopes: plugin.settings.scopes,
   };
+  return { share, withheld, findings };
 }
 
-function takenBy(before: readonly UriClaims[], entry: Entry): Finding | undefined {
-  // What reads the links in results has a URI only for form's sake.
-  for (const claims of entry.kind === 'resource' && !entry.covers && !entry.readsLinks ? before : []) {
+function uriClash(priorClaims: readonly UriClaims[], entry: Entry): Finding | undefined {
+  // A resource that reads other URIs, by `covers` or `readsLinks`, has only a placeholder as its own.
+  for (const claims of entry.kind === 'resource' && !entry.covers && !entry.readsLinks ? priorClaims : []) {
     const claim = claims.claimOnResource(entry);
     if (claim !== undefined) return shadowing(entry, claims.plugin, claim);
   }

@@ -1,3 +1,4 @@
+// Answers what requests ask of the registry: lists, lookups by name or URI, and who may see what.
 import { pagesOf } from '../loader/app.js';
 import { type Caller, hasScopes } from '../model/caller.js';
 import type { Entry, Kind, Listing } from '../model/entry.js';
@@ -6,32 +7,49 @@ import { CODES, Failure } from '../model/outcome.js';
 import type { ListName, Share, Snapshot, Target } from '../model/snapshot.js';
 import { bySpecificity, normalizeUri } from '../schema/uri.js';
 import type { UriTemplate } from '../schema/uri-template.js';
-import { uniqueKey } from './holders.js';
+import { uniqueKey } from './name-table.js';
 import { byPrecedence, type UriClaims } from './uri-claims.js';
+import { hasEntries, View } from './view.js';
 
-const MOST_VIEWS = 100;
+const MOST_SCOPE_VIEWS = 100;
 
 export interface Policy {
-  /** The config's own. */
+  /** The config's own, which come before those of the plugins. */
   readonly instructions?: string;
   readonly unscoped: 'allow' | 'deny';
 }
 
-/** What callers with one set of scopes see. Each part is made on first use. */
-type View = { [List in ListName]?: readonly Listing[] } & { instructions?: { text: string | undefined } };
-
 /** A snapshot over each plugin's share. Making one costs nothing for the shares that did not change. */
-export class SharesSnapshot implements Snapshot {
-  private readonly views = new Map<string, View>();
+export class RegistrySnapshot implements Snapshot {
+  private readonly views = new WeakMap<View, RegistrySnapshot>();
+  /** What callers see, by the scopes that they have. */
+  private readonly scopeViews = new Map<string, View>();
+  private readonly lists: { [List in ListName]?: readonly Listing[] } = {};
+  private allInstructions: string | undefined;
   private allScopes: readonly string[] | undefined;
   private readonly precedence: readonly UriClaims[][];
 
   constructor(
     readonly shares: readonly Share[],
     private readonly policy: Policy,
-    claims: readonly UriClaims[] = [],
+    private readonly claims: readonly UriClaims[] = [],
+    /** The views that narrowed it, if any. */
+    private readonly narrowedBy: readonly View[] = [],
   ) {
     this.precedence = byPrecedence(claims);
+  }
+
+  /** The same running plugins with only the view's entries. The others cannot be listed, found or called in it. */
+  view(view: View): RegistrySnapshot {
+    let narrowed = this.views.get(view);
+    if (!narrowed) {
+      const { unscoped, instructions } = this.policy;
+      const policy = { unscoped, instructions: view.instructions ?? instructions };
+      const shares = this.shares.map((share) => view.narrow(share));
+      narrowed = new RegistrySnapshot(shares, policy, this.claims, [...this.narrowedBy, view]);
+      this.views.set(view, narrowed);
+    }
+    return narrowed;
   }
 
   get scopes(): readonly string[] {
@@ -72,43 +90,48 @@ export class SharesSnapshot implements Snapshot {
     });
   }
 
-  allows(caller: Caller | undefined, { scopes }: Pick<Entry, 'scopes'>): boolean {
-    return hasScopes(caller, scopes) && !this.isClosed(caller, scopes);
+  allows(caller: Caller | undefined, entry: Pick<Entry, 'scopes'> & Partial<Entry>): boolean {
+    if (!hasScopes(caller, entry.scopes) || this.isClosed(caller, entry.scopes)) return false;
+    // Without a listing, the question is only about scopes.
+    return !entry.listing || this.narrowedBy.every((view) => view.includes(entry as Entry));
   }
 
   list(name: ListName, caller: Caller | undefined): readonly Listing[] {
-    const view = this.viewOf(caller);
-    view[name] ??= [
-      // An App's page may be there once for each of its tools.
+    const seen = this.seenBy(caller);
+    // A set, as an App's page may be there once for each of its tools.
+    seen.lists[name] ??= [
       ...new Set(
-        this.shares
-          .flatMap(({ entries }) =>
-            entries.filter((entry) => listNameOf(entry) === name && this.allows(caller, entry)),
-          )
+        seen.shares
+          .flatMap(({ entries }) => entries.filter((entry) => listNameOf(entry) === name))
           .map(({ listing }) => listing),
       ),
     ];
-    return view[name];
+    return seen.lists[name];
   }
 
   instructions(caller: Caller | undefined): string | undefined {
-    const view = this.viewOf(caller);
-    const isUsable = (share: Share) => {
-      // A reader of links opens nothing by itself.
-      const entries = share.entries.filter(({ readsLinks }) => !readsLinks);
-      return entries.length > 0
-        ? entries.some((entry) => this.allows(caller, entry))
-        : this.allows(caller, share);
-    };
-    view.instructions ??= {
-      text:
-        [this.policy, ...this.shares.filter((share) => share.instructions && isUsable(share))]
-          .flatMap(({ instructions }) => instructions || [])
-          .join('\n\n') || undefined,
-    };
-    return view.instructions.text;
+    const seen = this.seenBy(caller);
+    // A plugin that has no entries is judged by the scopes that the config demands for it.
+    seen.allInstructions ??= [
+      this.policy,
+      ...seen.shares.filter((one) => hasEntries(one) || this.allows(caller, one)),
+    ]
+      .flatMap(({ instructions }) => instructions || [])
+      .join('\n\n');
+    return seen.allInstructions || undefined;
   }
 
+  /** The view of what a caller may use. Callers with the same scopes share one. */
+  private seenBy(caller: Caller | undefined): RegistrySnapshot {
+    if (!caller) return this;
+    const key = this.scopes.filter((scope) => hasScopes(caller, [scope])).join(' ');
+    const view = this.scopeViews.get(key) ?? new View(({ scopes }) => this.allows(caller, { scopes }));
+    if (this.scopeViews.size >= MOST_SCOPE_VIEWS && !this.scopeViews.has(key)) this.scopeViews.clear();
+    this.scopeViews.set(key, view);
+    return this.view(view);
+  }
+
+  /** Under `unscoped: deny`, what needs no scope is hidden from every authenticated caller. */
   private isClosed(caller: Caller | undefined, scopes: readonly string[]): boolean {
     return caller !== undefined && scopes.length === 0 && this.policy.unscoped === 'deny';
   }
@@ -120,8 +143,8 @@ export class SharesSnapshot implements Snapshot {
   }
 
   /**
-   * Only the plugins with the first claim on a URI may read it, even if they do not serve it now. A resource that
-   * covers the URI is last, since a server decides what it covers, and must not get round scopes or the lock.
+   * Only the plugins with the first claim on a URI may read it, even if they do not serve it now. A resource with
+   * `covers` is tried last: a server decides what it covers, and must not bypass scopes or the lock that way.
    */
   private findResource(uri: string, caller: Caller | undefined): Target | undefined {
     const owners = this.precedence.find((claims) => claims.some((one) => one.claimOn(uri) !== undefined));
@@ -144,32 +167,22 @@ export class SharesSnapshot implements Snapshot {
       .sort(byTemplate);
     return best?.entry && { entry: best.entry, args: Object.fromEntries(best.template.match(uri) ?? []) };
   }
-
-  private viewOf(caller: Caller | undefined): View {
-    const key = caller ? `:${this.scopes.filter((scope) => hasScopes(caller, [scope])).join(' ')}` : '';
-    let view = this.views.get(key);
-    if (!view) {
-      if (this.views.size >= MOST_VIEWS) this.views.clear();
-      view = {};
-      this.views.set(key, view);
-    }
-    return view;
-  }
 }
 
 /** The list that an entry is in, if any. */
-export function listNameOf({ kind, template, unlisted }: Entry): ListName | undefined {
+function listNameOf({ kind, template, unlisted }: Entry): ListName | undefined {
   if (unlisted) return undefined;
   return template ? 'resourceTemplates' : `${kind}s`;
 }
 
-/** Without an entry, the template is withheld, and no vaguer one may be read in its place. */
+/** Without an entry, the template is withheld, and no broader one may be read in its place. */
 type Template = { template: UriTemplate; entry?: Entry };
 
 function byTemplate(a: Template, b: Template): number {
   return bySpecificity(a.template, b.template) || Number(!a.entry) - Number(!b.entry);
 }
 
+/** The lookup tables of one share, built on first use. */
 type Index = Record<Kind, ReadonlyMap<string, readonly Entry[]>> & {
   /** The most specific first. */
   templates: readonly Template[];

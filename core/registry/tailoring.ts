@@ -1,55 +1,66 @@
+// Tailoring is what the operator changes about a plugin's entries in the config. See docs/tailoring.md.
 import { hashed, isTooLong, type Names, type Naming, prefixed } from '../config/names.js';
 import type { PluginEntry } from '../config/plugin-entry.js';
 import type { Entry, Kind } from '../model/entry.js';
-import { inheritFromTemplates, type Match, type Matched, OverrideMatcher } from './matches.js';
-import { followIn, followInDescriptions, type Rename } from './mentions.js';
+import type { Preset, Subject } from '../rules/index.js';
+import { type Rename, renameInDescriptions, renameInText } from './mentions.js';
 import { applyOverrides, type Overridden } from './override.js';
+import { inheritFromTemplates, type Matched, OverrideMatcher } from './override-matcher.js';
 
-/** One entry after tailoring, and how it came to be so. */
-export interface Tailored extends Overridden {
+/** One entry after tailoring, with what the guards and the rules need to know about it. */
+export interface TailoredEntry extends Overridden, Pick<Subject, 'preset' | 'rules'> {
+  readonly untailored: Entry;
+  readonly kind: Kind;
+  /** The names by which the config may refer to it. */
   readonly names: Names;
+  /** The name that clients see. */
+  readonly listed: string;
 }
 
-export interface Fitted {
-  readonly items: readonly Tailored[];
-  /** By the name that the plugin gave. */
-  readonly renamed: ReadonlyMap<string, string>;
-}
+/** Whether another plugin holds this name. */
+export type IsTaken = (kind: Kind, name: string) => boolean;
 
 interface Cached {
-  readonly tailored: Tailored;
-  /** The overrides that applied. */
+  readonly tailored: TailoredEntry;
+  /** The keys of the overrides that applied. */
   readonly keys: string;
   /** Each name that its text might mention, and what that name was changed to. */
   readonly mentions: ReadonlyMap<string, string | undefined>;
 }
 
-/** Fits one plugin's entries to what the operator has written beside its `use`. */
-export class Tailor {
-  private readonly isIdle: boolean;
+/** Applies the operator's `prefix`, `scopes` and `overrides` to one plugin's entries. */
+export class Tailoring {
+  private readonly changesNothing: boolean;
   private readonly matcher: OverrideMatcher;
   private readonly cache = new WeakMap<Entry, Cached>();
 
   constructor(
     private readonly settings: PluginEntry,
     private readonly naming: Naming,
+    readonly preset: Preset,
   ) {
     const { scopes, overrides } = settings;
     this.matcher = new OverrideMatcher(overrides, naming);
-    this.isIdle = !naming.isForeign && !naming.prefix && scopes.length + Object.keys(overrides).length === 0;
+    this.changesNothing =
+      !naming.isForeign && !naming.prefix && scopes.length + Object.keys(overrides).length === 0;
   }
 
-  /** An entry that has not changed since the last time, and mentions none that has, is the same object again. */
-  fit(
-    entries: readonly Entry[],
-    isTaken: (kind: Kind, name: string) => boolean,
-    alsoRenamed?: Fitted['renamed'],
-  ): Fitted {
-    if (this.isIdle) {
-      const items = entries.map((entry) => ({ entry, names: [entry.listing.name], paths: [] }));
-      return { items, renamed: new Map() };
+  /**
+   * Gives the tailored entries in their order, and `alsoRenamed` plus the new name of each, by the one that the plugin
+   * gave. An entry that has not changed since the last time, and mentions none that has, is the same object again.
+   */
+  apply(
+    originals: readonly Entry[],
+    alsoRenamed: ReadonlyMap<string, string> | undefined,
+    isTaken: IsTaken = () => false,
+  ): { entries: TailoredEntry[]; renamed: ReadonlyMap<string, string> } {
+    if (this.changesNothing) {
+      const entries = originals.map((entry) =>
+        this.describe(entry, [entry.listing.name], { entry, paths: [] }),
+      );
+      return { entries, renamed: new Map() };
     }
-    const matched = this.matcher.byName(entries);
+    const matched = this.matcher.byName(originals);
     const names = this.listedNames(matched, isTaken);
     const renamed = new Map(alsoRenamed);
     // Tools last: where a prompt has a tool's name, a mention means the tool.
@@ -60,16 +71,14 @@ export class Tailor {
       matched.set(entry, this.matcher.withGlobs(matched.get(entry) as Matched, name));
     }
     if (this.naming.isForeign) inheritFromTemplates(matched);
-    const items = entries.map((entry) =>
-      this.fitOne(entry, names.get(entry) as string, matched.get(entry) as Matched, renamed),
+    const entries = originals.map((entry) =>
+      this.applyToOne(entry, names.get(entry) as string, matched.get(entry) as Matched, renamed),
     );
-    return { items, renamed };
+    return { entries, renamed };
   }
 
-  private listedNames(
-    matched: ReadonlyMap<Entry, Matched>,
-    isTaken: (kind: Kind, name: string) => boolean,
-  ): Map<Entry, string> {
+  /** Each entry's prefixed or overridden name. One that is taken or too long is cut and ends in a hash. */
+  private listedNames(matched: ReadonlyMap<Entry, Matched>, isTaken: IsTaken): Map<Entry, string> {
     const { naming } = this;
     const finalName = (entry: Entry) =>
       matched.get(entry)?.matches.find(({ override }) => override.name)?.override.name;
@@ -77,7 +86,7 @@ export class Tailor {
       kind === 'resource' ? name : prefixed(naming, name);
     const wanted = new Map([...matched.keys()].map((entry) => [entry, finalName(entry) ?? usualName(entry)]));
     const claimants = new Map<string, Entry>();
-    // Who keeps a contested name must not depend on the order in which a server lists its tools.
+    // Which entry keeps a contested name must not depend on the order in which a server lists its tools.
     const rank = (entry: Entry) =>
       `${finalName(entry) ? 0 : wanted.get(entry)?.endsWith(entry.listing.name) ? 1 : 2}${entry.listing.name}`;
     for (const [entry, name] of wanted) {
@@ -96,16 +105,16 @@ export class Tailor {
     return wanted;
   }
 
-  private fitOne(
+  private applyToOne(
     original: Entry,
     name: string,
     { names, matches }: Matched,
     renamed: ReadonlyMap<string, string>,
-  ): Tailored {
-    const keys = keysOf(matches);
+  ): TailoredEntry {
+    const keys = matches.map(({ by, key }) => `${by} ${key}`).join('\n');
     const known = this.cache.get(original);
     if (
-      known?.tailored.entry.listing.name === name &&
+      known?.tailored.listed === name &&
       known.keys === keys &&
       [...known.mentions].every(([old, now]) => renamed.get(old) === now)
     )
@@ -123,18 +132,28 @@ export class Tailor {
       listing: {
         ...listing,
         name,
-        ...(typeof description === 'string' && { description: followIn(description, rename) }),
-        ...(inputSchema && { inputSchema: followInDescriptions(inputSchema, rename) }),
-        ...(outputSchema && { outputSchema: followInDescriptions(outputSchema, rename) }),
-        ...(Array.isArray(args) && { arguments: followInDescriptions(args, rename) }),
+        ...(typeof description === 'string' && { description: renameInText(description, rename) }),
+        ...(inputSchema && { inputSchema: renameInDescriptions(inputSchema, rename) }),
+        ...(outputSchema && { outputSchema: renameInDescriptions(outputSchema, rename) }),
+        ...(Array.isArray(args) && { arguments: renameInDescriptions(args, rename) }),
       },
     };
-    const tailored = { ...overridden, entry, names };
+    const tailored = this.describe(original, names, { ...overridden, entry });
     this.cache.set(original, { tailored, keys, mentions });
     return tailored;
   }
-}
 
-function keysOf(matches: readonly Match[]): string {
-  return matches.map(({ by, key }) => `${by} ${key}`).join('\n');
+  private describe(untailored: Entry, names: Names, overridden: Overridden): TailoredEntry {
+    const { entry, override } = overridden;
+    const rules = override ? { ...this.settings.rules, ...override.rules } : this.settings.rules;
+    return {
+      untailored,
+      kind: entry.kind,
+      names,
+      listed: entry.listing.name,
+      preset: this.preset,
+      rules,
+      ...overridden,
+    };
+  }
 }

@@ -1,3 +1,4 @@
+// Keeps the names of tools and prompts, and the URIs of resources, unique across plugins.
 import { type Entry, type Kind, keyOf } from '../model/entry.js';
 import { normalizeUri } from '../schema/uri.js';
 
@@ -7,19 +8,21 @@ export function uniqueKey(entry: Entry): string {
 }
 
 /** Which entry holds each name and URI. A tool's App page holds its URI like any resource. */
-export class Holders {
+export class NameTable {
   private readonly holders = new Map<string, Entry>();
 
-  get(kind: Kind, key: string): Entry | undefined {
-    return this.holders.get(`${kind} ${key}`);
+  has(kind: Kind, key: string): boolean {
+    return this.holders.has(`${kind} ${key}`);
   }
 
-  /** The other entry that holds one of this one's keys. */
+  /** The entry that already holds this one's name or URI, or the URI of its page. */
   rivalOf(entry: Entry): Entry | undefined {
-    const rival = keysOf(entry)
-      .map((key) => this.holders.get(key))
-      .find((holder) => holder !== undefined && holder !== entry);
-    return rival ?? (entry.page && this.rivalOf(entry.page));
+    return (
+      keysOf(entry)
+        .map((key) => this.holders.get(key))
+        .find(Boolean) ??
+      (entry.page && this.rivalOf(entry.page))
+    );
   }
 
   claim(entry: Entry): void {

@@ -2,7 +2,7 @@
 import type { Entry } from '../model/entry.js';
 import { isObject } from '../model/json.js';
 import { normalizeUri } from '../schema/uri.js';
-import { uniqueKey } from './holders.js';
+import { uniqueKey } from './name-table.js';
 
 const PAGE_TYPE = /profile=mcp-app|\+skybridge/;
 

@@ -1,0 +1,81 @@
+import type { PluginEntry } from '../config/plugin-entry.js';
+import type { LoadedPlugin } from '../loader/loaded-plugin.js';
+import type { Entry } from '../model/entry.js';
+import type { Finding } from '../rules/index.js';
+import { checkConfigEntry, checkExclusions, checkUnused, GuardReport, type Item } from './guards.js';
+import type { Registration } from './registration.js';
+
+/** The plugins that one entry of the config loads: several if its `use` is a glob. */
+interface Group {
+  readonly members: [Registration, ...Registration[]];
+  /** The items of each member that `report` is about. */
+  checked?: readonly (readonly Item[])[];
+  report?: GuardReport;
+}
+
+/** Keeps the checks of `guards.ts` up to date as plugins publish, running only those whose items have changed. */
+export class GuardChecker {
+  private readonly groups = new Map<PluginEntry, Group>();
+  private exclusions = new GuardReport();
+  private aboutUnused: readonly Finding[] = [];
+
+  constructor(
+    private readonly registrations: readonly Registration[],
+    /** The config's top-level `tools.exclude`. */
+    private readonly excluded: readonly string[],
+    /** The config's entries that loaded no plugin. */
+    private readonly unused: readonly PluginEntry[],
+  ) {
+    for (const one of registrations) {
+      const group = this.groups.get(one.plugin.settings);
+      if (group) group.members.push(one);
+      else this.groups.set(one.plugin.settings, { members: [one] });
+    }
+  }
+
+  /** The findings about no one plugin. Until every source has published, an exclusion may still find its tool. */
+  get ownFindings(): readonly Finding[] {
+    const isComplete = this.registrations.every(({ isKnown }) => isKnown);
+    return [...this.aboutUnused, ...(isComplete ? this.exclusions.findings : [])];
+  }
+
+  update(): void {
+    this.aboutUnused = checkUnused(this.unused);
+    for (const [settings, group] of this.groups) {
+      if (group.members.every(({ items }, index) => items === group.checked?.[index])) continue;
+      group.checked = group.members.map(({ items }) => items);
+      group.report = checkConfigEntry(settings, group.members[0].naming, group.checked.flat());
+    }
+    if (this.excluded.length === 0) return;
+    // While the server `b` is down, `b_delete` must not count as a typo of `a_delete`.
+    const awaited = this.registrations.flatMap(({ isKnown, naming: { prefix } }) =>
+      isKnown ? [] : prefix || [],
+    );
+    this.exclusions = checkExclusions(
+      this.excluded.filter((glob) => !awaited.some((prefix) => glob.startsWith(`${prefix}_`))),
+      this.registrations.flatMap(({ items }) => items),
+    );
+  }
+
+  /** A group's findings are reported once, with its first plugin. */
+  findingsOf(plugin: LoadedPlugin): readonly Finding[] {
+    const { members, report } = this.groups.get(plugin.settings) ?? {};
+    return report && members?.[0].plugin === plugin && members.every(({ isKnown }) => isKnown)
+      ? report.findings
+      : [];
+  }
+
+  /** The findings that block an entry: none if the config simply excludes it, and `undefined` if it may be served. */
+  blocking({ plugin }: Registration, { original }: Entry): readonly Finding[] | undefined {
+    return (
+      this.groups.get(plugin.settings)?.report?.blocked.get(original) ?? this.exclusions.blocked.get(original)
+    );
+  }
+
+  /** Has other elements whenever `blocking` may answer differently for one of the plugin's entries. */
+  cacheKeyFor({ plugin, items }: Registration): unknown[] {
+    const { blocked } = this.exclusions;
+    const own = blocked.size > 0 ? items.filter(({ entry }) => entry && blocked.has(entry.original)) : [];
+    return [this.groups.get(plugin.settings)?.report, ...own];
+  }
+}
