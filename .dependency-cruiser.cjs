@@ -5,7 +5,7 @@ const LAYERS = [
   'host',
   'transports',
   'protocol',
-  'tasks|search|pipeline',
+  'tasks|pipeline',
   'registry',
   'auth|cluster|audit|store',
   'loader|config',
@@ -31,7 +31,7 @@ module.exports = {
     forbid('knows-of-a-transport', `${inCore(LAYERS.slice(5))}(?!(address|proxy)\\.ts$)`, {
       path: ['^(node:)?(https?|net)$', '@hono/'],
     }),
-    forbid('knows-of-the-sdk', inCore(['pipeline', 'registry', 'search', 'rules', 'authoring']), {
+    forbid('knows-of-the-sdk', inCore(['pipeline', 'registry', 'rules', 'authoring']), {
       path: '@modelcontextprotocol/',
     }),
     forbid('rules-are-not-pure', '^core/rules/', { path: '^core/', pathNot: '^core/(rules|schema|model)/' }),

@@ -13,6 +13,7 @@ const ENTRIES = [
   'plugins/flowforge/index',
   'plugins/mount/index',
   'plugins/openapi/index',
+  'plugins/search/index',
 ];
 
 /** Not zod, tsyringe or reflect-metadata: a plugin that imports one of those must get the host's own copy. */

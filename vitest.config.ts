@@ -13,6 +13,15 @@ const ISOLATED = [
   'test/plugins/search/tool-index.test.ts',
 ];
 
+const ENV = {
+  // What a test's host caches or stores must not end up in the user's own folders.
+  XDG_CACHE_HOME: source('node_modules/.cache/tests'),
+  XDG_DATA_HOME: source('node_modules/.cache/test-data'),
+  // Every Node that starts would parse these, and a test trusts only certificates that it has made.
+  NODE_EXTRA_CA_CERTS: '',
+  SSL_CERT_FILE: '',
+};
+
 function project(name: string, include: string[], settings: TestUserConfig = {}) {
   return {
     oxc: { decorator: { legacy: true } },
@@ -20,19 +29,16 @@ function project(name: string, include: string[], settings: TestUserConfig = {})
       alias: [
         { find: /^flowforge-mcp$/, replacement: source('core/index.ts') },
         { find: 'flowforge-mcp/testing', replacement: source('core/testing/index.ts') },
-        { find: /^flowforge-mcp\/(flowforge|mount|openapi)$/, replacement: source('plugins/$1/index.ts') },
+        {
+          find: /^flowforge-mcp\/(flowforge|mount|openapi|search)$/,
+          replacement: source('plugins/$1/index.ts'),
+        },
       ],
     },
     test: {
       name,
       include,
-      // Many tests wait for a child process, so one more worker than cores keeps them busy.
-      maxWorkers: availableParallelism() + 1,
-      // What a test's host caches or stores must not end up in the user's own folders.
-      env: {
-        XDG_CACHE_HOME: source('node_modules/.cache/tests'),
-        XDG_DATA_HOME: source('node_modules/.cache/test-data'),
-      },
+      env: ENV,
       testTimeout: 60_000,
       hookTimeout: 60_000,
       ...settings,
@@ -43,6 +49,8 @@ function project(name: string, include: string[], settings: TestUserConfig = {})
 export default defineConfig({
   test: {
     globalSetup: 'test/support/bundle.ts',
+    // Many tests wait for a child process, so one more worker than cores keeps them busy.
+    maxWorkers: availableParallelism() + 1,
     // The others need programs besides Node, or take minutes. `--project NAME` runs one of them.
     project: ['shared', 'isolated'],
     projects: [
@@ -56,8 +64,16 @@ export default defineConfig({
       project('apps', ['test/apps/*.browser.ts'], { expect: { poll: { timeout: 20_000 } } }),
       project('examples', ['test/examples/*.example.ts'], { expect: { poll: { timeout: 40_000 } } }),
       project('cluster', ['test/**/*.cluster.ts'], { fileParallelism: false }),
-      project('package', ['test/package/*.package.ts'], { testTimeout: 600_000, hookTimeout: 600_000 }),
-      project('live', ['test/live/*.live.ts'], { globalSetup: 'test/live/setup.ts', testTimeout: 120_000 }),
+      project('package', ['test/package/*.package.ts'], {
+        env: {},
+        testTimeout: 600_000,
+        hookTimeout: 600_000,
+      }),
+      project('live', ['test/live/*.live.ts'], {
+        env: {},
+        globalSetup: 'test/live/setup.ts',
+        testTimeout: 120_000,
+      }),
     ],
   },
 });

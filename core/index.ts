@@ -1,7 +1,18 @@
 export type { Logger } from 'pino';
 export { z } from 'zod';
 export type { App } from './authoring/app.js';
-export { Header, Param, Prompt, Resource, type Runnable, Service, Tool } from './authoring/decorators.js';
+export { Catalog, type CatalogTool } from './authoring/catalog.js';
+export {
+  Header,
+  Hook,
+  Param,
+  Prompt,
+  Resource,
+  Route,
+  type Runnable,
+  Service,
+  Tool,
+} from './authoring/decorators.js';
 export {
   definePrompt,
   defineResource,
@@ -19,23 +30,36 @@ export type {
   ParamOptions,
   PromptOptions,
   ResourceOptions,
+  RouteOptions,
   ToolOptions,
 } from './authoring/metadata.js';
 export { definePlugin, type Plugin, type Provider } from './authoring/plugin.js';
 export { type RawReply, type Reply, reply } from './authoring/reply.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
+export { nameMatcher } from './config/tool-filter.js';
 export { StartupError } from './diagnostics/startup-error.js';
 export { createHost, type Host } from './host/index.js';
 export type { AuditLine } from './model/audit-line.js';
 export { Budget } from './model/budget.js';
-export type { Abilities, Context, QuestionOptions, TokenInfo, WholeCall } from './model/context.js';
-export type { Annotations, Call, Middleware, Subscription } from './model/entry.js';
+export type {
+  Abilities,
+  CallerInfo,
+  Context,
+  QuestionOptions,
+  RouteContext,
+  TokenInfo,
+  WholeCall,
+} from './model/context.js';
+export type { Annotations, Call, Listing, Middleware, Subscription } from './model/entry.js';
 export { ExactNumber, parseJson, roundNumbers, stringifyJson } from './model/exact-json.js';
 export { decodeUtf8, EncodingError, readTextFile, replaceFile } from './model/files.js';
+export type { CallResult, ListRequest, Redirect, ToolRequest } from './model/hooks.js';
+export { clip } from './model/json.js';
 export { type Infer, type JsonSchema, jsonSchema, type Schema } from './model/schema.js';
 export { sizeOf, sizeOfJson } from './model/size.js';
 export * from './outbound/index.js';
 export type { Finding } from './rules/types.js';
 export { normalizeUri } from './schema/uri.js';
+export { walk as walkSchema } from './schema/walk.js';
 export { isSecretName } from './secrets/recognize.js';
 export { Secrets } from './secrets/secrets.js';

@@ -9,7 +9,16 @@ export interface AuditEvent
   extends Partial<
     Pick<
       AuditLine,
-      'requestId' | 'address' | 'session' | 'client' | 'method' | 'asked' | 'arguments' | 'task' | 'reason'
+      | 'requestId'
+      | 'parent'
+      | 'address'
+      | 'session'
+      | 'client'
+      | 'method'
+      | 'asked'
+      | 'arguments'
+      | 'task'
+      | 'reason'
     >
   > {
   readonly entry?: Entry;
@@ -21,7 +30,7 @@ export interface AuditEvent
 
 /** Writes one line for each call and each refusal. A line holds no result and no secret. */
 export class Audit {
-  readonly listeners: ((event: AuditEvent, seconds: number) => void)[] = [];
+  readonly listeners: ((event: AuditEvent, seconds: number, line: AuditLine) => void)[] = [];
 
   constructor(private sink: Sink) {}
 
@@ -40,8 +49,9 @@ export class Audit {
     } = event;
     const ms = performance.now() - event.started;
     const nameAs = (kind: Kind) => (entry?.kind === kind ? entry.listing.name : undefined);
-    this.sink.write({
+    const line: AuditLine = {
       requestId,
+      parent: event.parent,
       caller: caller ? (caller.tokenInfo.sub ?? caller.id) : 'anonymous',
       issuer: caller?.tokenInfo.iss,
       address,
@@ -58,8 +68,9 @@ export class Audit {
       outcome,
       durationMs: Math.round(ms * 100) / 100,
       reason,
-    });
-    for (const listener of this.listeners) listener(event, ms / 1000);
+    };
+    this.sink.write(line);
+    for (const listener of this.listeners) listener(event, ms / 1000, line);
   }
 
   /** Later lines go to the new sink. */

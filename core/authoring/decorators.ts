@@ -1,4 +1,5 @@
-import type { Context } from '../model/context.js';
+import type { Context, RouteContext } from '../model/context.js';
+import type { HookMethods, HookName } from '../model/hooks.js';
 import type { Infer, Schema } from '../model/schema.js';
 import type { Class } from './injection.js';
 import {
@@ -8,12 +9,21 @@ import {
   type PromptOptions,
   type ResourceOptions,
   type Role,
+  type RouteOptions,
   type ToolOptions,
   type Trace,
 } from './metadata.js';
 
 export interface Runnable {
   run(ctx: Context): unknown;
+}
+
+interface HookRunner<Name extends HookName> {
+  run(...args: Parameters<HookMethods[Name]>): ReturnType<HookMethods[Name]>;
+}
+
+interface RouteRunner {
+  run(request: Request, ctx: RouteContext): Response | Promise<Response>;
 }
 
 type Fits<Value, Target, Key> = Key extends keyof Target
@@ -41,6 +51,16 @@ export function Prompt(options: PromptOptions): (target: Class<Runnable>) => voi
 /** Makes a class a resource. `run` returns text, bytes or JSON. */
 export function Resource(options: ResourceOptions): (target: Class<Runnable>) => void {
   return markClass({ kind: 'resource', options }, traceOf(Resource));
+}
+
+/** Makes a class a hook, which sees every plugin's calls. It has one instance, as a service does. */
+export function Hook<Name extends HookName>(name: Name): (target: Class<HookRunner<Name>>) => void {
+  return markClass({ kind: 'hook', name }, traceOf(Hook));
+}
+
+/** Makes a class an HTTP route. It has one instance, as a service does. */
+export function Route(options: RouteOptions): (target: Class<RouteRunner>) => void {
+  return markClass({ kind: 'route', options }, traceOf(Route));
 }
 
 /** Gives a class one instance for each plugin. Its `init()` is awaited first, its `dispose()` last. */

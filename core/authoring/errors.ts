@@ -6,6 +6,13 @@ const RPC_ERROR = Symbol.for('flowforge.RpcError');
 /** A failure whose message reaches the model. Any other error reaches it only as a reference id. */
 export class ToolError extends Error {
   override name = 'ToolError';
+  /** Sent as the `_meta` of a tool's failed result. */
+  declare readonly _meta?: Readonly<Record<string, unknown>>;
+
+  constructor(message?: string, options?: ErrorOptions & Pick<ToolError, '_meta'>) {
+    super(message, options);
+    if (options?._meta) this._meta = options._meta;
+  }
 }
 
 /** A {@link ToolError} that, from a resource, is answered like a URI that nothing matches. */

@@ -1,6 +1,7 @@
 import type { Kind } from '../model/entry.js';
 import type { Root } from '../model/mcp.js';
 import { Secrets } from '../secrets/secrets.js';
+import { Catalog } from './catalog.js';
 import type { Token } from './injection.js';
 import type { Plugin } from './plugin.js';
 
@@ -60,7 +61,7 @@ export abstract class Roots {
 }
 
 const BRAND = Symbol.for('flowforge.hostService');
-const TOKENS: Record<string, Token> = { Notifier, Publisher, Roots, Secrets, Setup };
+const TOKENS: Record<string, Token> = { Catalog, Notifier, Publisher, Roots, Secrets, Setup };
 for (const [name, token] of Object.entries(TOKENS)) Object.defineProperty(token, BRAND, { value: name });
 
 /** The same token for each of these services, whichever copy of this package a plugin took it from. */

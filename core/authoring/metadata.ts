@@ -1,5 +1,6 @@
 import type { Context } from '../model/context.js';
 import type { Annotations, Subscription } from '../model/entry.js';
+import type { HookName } from '../model/hooks.js';
 import type { Icon } from '../model/mcp.js';
 import type { Schema } from '../model/schema.js';
 import type { App } from './app.js';
@@ -52,6 +53,16 @@ export interface ResourceOptions extends Described {
   readonly subscribe?: (subscription: Subscription & { readonly resolve: Resolve }) => unknown;
 }
 
+export interface RouteOptions {
+  readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  /** Such as `/freeze`. `/files/*` takes `/files` and every path below it. */
+  readonly path: string;
+  /** A caller needs every one of these. They do not apply without authentication. */
+  readonly scopes?: readonly string[];
+  /** Skips authentication, and nothing else. */
+  readonly public?: boolean;
+}
+
 export interface CompletionContext {
   /** The parameter that the user is filling in. */
   readonly name: string;
@@ -91,6 +102,8 @@ export type Role =
   | { readonly kind: 'tool'; readonly options: ToolOptions }
   | { readonly kind: 'prompt'; readonly options: PromptOptions }
   | { readonly kind: 'resource'; readonly options: ResourceOptions }
+  | { readonly kind: 'hook'; readonly name: HookName }
+  | { readonly kind: 'route'; readonly options: RouteOptions }
   | { readonly kind: 'service' };
 
 export interface Metadata {

@@ -24,6 +24,15 @@ export interface Plugin {
   readonly tools?: readonly (Class<Runnable> | ToolDefinition)[];
   readonly prompts?: readonly (Class<Runnable> | PromptDefinition)[];
   readonly resources?: readonly (Class<Runnable> | ResourceDefinition)[];
+  /** Classes with `@Hook`. A plugin that has any is always required. */
+  readonly hooks?: readonly Class[];
+  /** Classes with `@Route`. */
+  readonly routes?: readonly Class[];
+  /**
+   * Tools that work on other tools, as `find_tools` does. Filters, `unscoped`, consent and the lock skip them, but
+   * never their nested calls. They keep their names, and are not in `Catalog.list`.
+   */
+  readonly metaTools?: readonly (Class<Runnable> | ToolDefinition)[];
   /** Services that publish entries through `Publisher`. `check`, `list` and `lock` start them too. */
   readonly sources?: readonly Class[];
   /**

@@ -55,14 +55,11 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
     const find = () => engine.current.snapshot.get('tool', name);
     if (!find()) await Promise.race([engine.current.launch.tried(), once(signal, 'abort')]);
     const entry = find();
-    // The three of search are listed, but are no entries.
-    const isListed = () =>
-      engine.current.snapshot.list('tools', undefined).some((tool) => tool.name === name);
-    if (!entry && !isListed()) throw await unknownTool(name, engine, config);
+    if (!entry) throw await unknownTool(name, engine, config);
     const client = new CallClient(engine, roots);
     const params = { name, arguments: args };
     const options = { signal, timeout: NO_TIMEOUT, onprogress: (now: Progress) => client.display.show(now) };
-    const calling = entry?.task
+    const calling = entry.task
       ? (await import('../testing/follow-task.js')).callAsTask(client, params, options)
       : (await client.connect()).callTool(params, options);
     return report(await calling.finally(() => client.display.clear()), flags, output);

@@ -3,8 +3,10 @@ import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { type SurveyedPlugin, survey } from '../host/survey.js';
-import type { Caller } from '../model/caller.js';
+import { describeRoute } from '../loader/extensions.js';
+import { type Caller, hasScopes } from '../model/caller.js';
 import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
+import type { Extensions, PluginRoute } from '../model/hooks.js';
 import { reasonFor } from '../registry/findings.js';
 import { subjectOf } from '../registry/judging.js';
 import { tokensIn, tokensOf as tokensOfSubject } from '../rules/tokens.js';
@@ -21,6 +23,8 @@ export interface ListFlags extends ConfigFlags {
 interface Listed extends SurveyedPlugin {
   readonly entries: readonly Entry[];
   readonly instructions: string | undefined;
+  readonly hooks: Extensions['hooks'];
+  readonly routes: Extensions['routes'];
 }
 
 /** Shows what `serve` would offer. It starts sources, and no other service. */
@@ -32,11 +36,15 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
     .filter(({ state }) => state.state !== 'rejected')
     .map((one): Listed => {
       const share = snapshot.shares.find(({ plugin }) => plugin === one.plugin.name);
-      const entries =
-        share?.entries.filter((entry) => !entry.unlisted && snapshot.allows(caller, entry)) ?? [];
-      return { ...one, entries, instructions: share?.instructions };
+      const { hooks = [], routes = [], metaTools = [] } = one.plugin.instance?.extensions ?? {};
+      const entries = [
+        ...(share?.entries.filter((entry) => !entry.unlisted && snapshot.allows(caller, entry)) ?? []),
+        ...metaTools.filter(({ scopes }) => hasScopes(caller, scopes)),
+      ];
+      const isOpen = ({ isPublic, scopes }: PluginRoute) => isPublic || snapshot.allows(caller, { scopes });
+      return { ...one, entries, hooks, routes: routes.filter(isOpen), instructions: share?.instructions };
     })
-    .filter(({ entries }) => !caller || entries.length > 0);
+    .filter(({ entries, routes }) => !caller || entries.length + routes.length > 0);
 
   if (flags.json)
     output.write(`${printableJson(JSON.stringify({ plugins: plugins.map(toJson) }, null, 2))}\n`);
@@ -57,7 +65,7 @@ async function callerFor({ as, scopes }: ListFlags, { auth }: Config): Promise<C
     : callerWithKey(auth, as);
 }
 
-function toJson({ plugin, state, entries, instructions, withheld }: Listed): object {
+function toJson({ plugin, state, entries, instructions, withheld, hooks, routes }: Listed): object {
   const listed = (kind: Kind) =>
     entries.filter((entry) => entry.kind === kind).map(({ listing, scopes }) => ({ ...listing, scopes }));
   const tags = tagsOf(entries);
@@ -69,6 +77,15 @@ function toJson({ plugin, state, entries, instructions, withheld }: Listed): obj
     tools: listed('tool'),
     prompts: listed('prompt'),
     resources: listed('resource'),
+    ...(hooks.length > 0 && { hooks: hooks.map(({ name, className }) => ({ name, class: className })) }),
+    ...(routes.length > 0 && {
+      routes: routes.map(({ method, path, scopes, isPublic }) => ({
+        method,
+        path: path || '/',
+        scopes,
+        public: isPublic,
+      })),
+    }),
     ...(tags.length > 0 && { tags }),
     ...(withheld.length > 0 && {
       withheld: withheld.map((one) => ({ kind: one.kind, name: one.name, reason: reasonFor(one) })),
@@ -76,7 +93,7 @@ function toJson({ plugin, state, entries, instructions, withheld }: Listed): obj
   };
 }
 
-function toText({ plugin, state, entries, instructions, withheld }: Listed): string {
+function toText({ plugin, state, entries, instructions, withheld, hooks, routes }: Listed): string {
   const width = entries.reduce((widest, entry) => Math.max(widest, keyOf(entry).length), 0);
   const row = (label: string, text: string) => `  ${label.padEnd(8)}  ${text}`.trimEnd();
   const title = [plugin.name, plugin.definition?.version].filter(Boolean).join(' ');
@@ -85,6 +102,10 @@ function toText({ plugin, state, entries, instructions, withheld }: Listed): str
     ...('reason' in state ? state.reason.split('\n').map((line) => `  ${line}`) : []),
     ...KINDS.flatMap((kind) => entries.filter((entry) => entry.kind === kind)).map((entry) =>
       row(entry.kind, `${keyOf(entry).padEnd(width)}  ${traitsOf(entry)}`),
+    ),
+    ...hooks.map(({ name, className }) => row('hook', `${name}  ${className}`)),
+    ...routes.map((route) =>
+      row('route', `${describeRoute(route)}  ${route.isPublic ? 'public' : scopesIn(route)}`),
     ),
     ...withheld.map((one) => row('withheld', `${one.kind} ${one.name}: ${reasonFor(one)}`)),
     ...tagsOf(entries).map(({ name, tools, tokens }) =>
@@ -98,7 +119,11 @@ function traitsOf({ listing: { annotations = {} }, scopes }: Entry): string {
   const hints = Object.entries(annotations)
     .filter(([, value]) => value === true)
     .map(([hint]) => hint.replace(/Hint$/, '').replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`));
-  return [hints.join(', '), scopes.length > 0 && `scopes: ${scopes.join(' ')}`].filter(Boolean).join('; ');
+  return [hints.join(', '), scopesIn({ scopes })].filter(Boolean).join('; ');
+}
+
+function scopesIn({ scopes }: Pick<Entry, 'scopes'>): string {
+  return scopes.length > 0 ? `scopes: ${scopes.join(' ')}` : '';
 }
 
 /** The costliest first. */

@@ -79,6 +79,8 @@ export const pluginEntrySchema = z.preprocess<
 export type PluginEntry = z.output<typeof entryObject> & {
   /** It is down on purpose, so a reload that takes it down has lost nothing. */
   readonly isKeptDown?: boolean;
+  /** A config key such as `search` has added it. It gives up its name to any plugin or server that has the same. */
+  readonly isFeature?: boolean;
 };
 export type PluginEntryInput = z.input<typeof entryObject>;
 export type Override = z.output<typeof override>;

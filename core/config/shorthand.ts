@@ -34,7 +34,15 @@ export async function pluginEntries(config: Config, log = SILENT): Promise<Plugi
     ...config.plugins,
     ...(await serverEntries(config, log)),
     ...expand('flowforge-mcp/openapi', config.apis),
+    // Last, so that it lists only what the other plugins' hooks have left.
+    ...feature('flowforge-mcp/search', config.search),
   ];
+}
+
+/** A built-in plugin that one key turns on, with `true` or with its options. */
+function feature(use: string, options: boolean | object): PluginEntry[] {
+  if (options === false) return [];
+  return [{ ...pluginEntrySchema.parse({ use, options: options === true ? {} : options }), isFeature: true }];
 }
 
 /** The clients' files that the config mounts. */

@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ServerEventBus } from '@modelcontextprotocol/server';
 import type { Caller } from '../model/caller.js';
 import type { Kind } from '../model/entry.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { limitNotice } from '../pipeline/gate.js';
+import { HookedSnapshot } from '../pipeline/hooked-snapshot.js';
 import { changedKinds } from '../registry/index.js';
 
 /** Tells clients which lists have changed. A burst of publishes gets one notice for each list. */
@@ -35,9 +37,16 @@ export class Announcer {
       byScopes.set(key, kinds);
       return kinds;
     };
+    // With hooks or meta tools, only a caller's own two lists tell whether anything has changed for it.
+    const isHooked = before !== after && [before, after].some((one) => one instanceof HookedSnapshot);
+    if (isHooked && !this.pending.has('tool')) this.pending.set('tool', false);
+    const hasChanged = (kind: Kind, caller: Caller | undefined) =>
+      kind === 'tool' && isHooked
+        ? !isDeepStrictEqual(before.list('tools', caller), after.list('tools', caller))
+        : !caller || changedFor(caller).includes(kind);
     for (const [kind, toAll] of this.pending) {
       const notice = { kind: `${kind}s_list_changed` } as const;
-      this.bus.publish(limitNotice(notice, (caller) => toAll || changedFor(caller).includes(kind)));
+      this.bus.publish(limitNotice(notice, (caller) => toAll || hasChanged(kind, caller)));
     }
     this.pending.clear();
     this.isDue = false;

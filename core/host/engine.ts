@@ -12,6 +12,7 @@ import { badPlugin } from '../diagnostics/startup-error.js';
 import { describePlugin, type Environment, type LoadedPlugin } from '../loader/assemble.js';
 import { KINDS } from '../model/entry.js';
 import { ANSWER_SECONDS } from '../model/invocation.js';
+import { runAuditHooks } from '../pipeline/audit-hooks.js';
 import { Links } from '../pipeline/links.js';
 import { OpenCalls } from '../pipeline/open-calls.js';
 import { Subscriptions } from '../pipeline/subscriptions.js';
@@ -87,6 +88,7 @@ export class Engine implements Runtime {
     readonly store: Database,
   ) {
     this.log = environment.log;
+    audit.listeners.push((_event, _seconds, line) => runAuditHooks(this.current, line));
     this.claims = cluster;
     this.health = new Health(() => this.current.launch, this.log);
     this.tasks = new LazyTasks(this, config, this.log);
@@ -136,7 +138,6 @@ export class Engine implements Runtime {
     const differs = (key: keyof Config) => !isDeepStrictEqual(config[key], this.config[key]);
     if (differs('unscoped') || (differs('auth') && this.current.snapshot.scopes.length > 0))
       this.announceAll();
-    if (differs('search')) this.announce(['tool'], true);
     this.config = config;
     await this.audit.switchTo(sink);
   }

@@ -1,10 +1,11 @@
 // A generation is one load of the config: its running plugins, its snapshot and its settings. A reload makes the next.
-import { isDeepStrictEqual } from 'node:util';
 import type { Implementation } from '@modelcontextprotocol/server';
 import type { Config } from '../config/schema.js';
 import type { Environment } from '../loader/instance.js';
-import type { Kind } from '../model/entry.js';
+import type { Entry, Kind } from '../model/entry.js';
+import { HOOK_NAMES, type Hooks, type PluginRoute } from '../model/hooks.js';
 import type { Snapshot } from '../model/snapshot.js';
+import { HookedSnapshot } from '../pipeline/hooked-snapshot.js';
 import type { CallSettings } from '../pipeline/run.js';
 import type { Generation } from '../protocol/runtime.js';
 import { Workload } from '../time/deadline.js';
@@ -13,34 +14,35 @@ import { Launch } from './launch.js';
 /** The default of `limits.pageBytes`. The SDK's clients refuse a line over 10 MiB on stdio. */
 const PAGE_BYTES = 8 * 1024 * 1024;
 
-const toolsOf = (snapshot: Snapshot) => snapshot.list('tools', undefined);
-
 /** One load of the config, with its plugins running. */
 export class RunningGeneration implements Generation {
   readonly info: Implementation;
   readonly settings: CallSettings;
   readonly pageBytes: number;
   readonly calls = new Workload();
+  readonly routes: readonly PluginRoute[];
   snapshot: Snapshot;
+  private readonly metaTools: readonly Entry[];
 
   static async load(
     config: Config,
     environment: Environment,
     earlier?: RunningGeneration,
   ): Promise<RunningGeneration> {
-    const behindSearch = config.search
-      ? (await import('../search/index.js')).withSearch(config.search, config.limits, environment.log)
-      : undefined;
-    const launch = await Launch.start(config, environment, 'serve', earlier?.launch);
-    return new RunningGeneration(launch, config, behindSearch);
+    return new RunningGeneration(await Launch.start(config, environment, 'serve', earlier?.launch), config);
   }
 
   private constructor(
     readonly launch: Launch,
     { name, version, limits, tools, middleware, audit }: Config,
-    /** With search: makes the registry's snapshot into the one that requests see. */
-    private readonly behindSearch: ((snapshot: Snapshot) => Snapshot) | undefined,
   ) {
+    const extensions = launch.assembly.plugins.flatMap(({ instance }) => instance?.extensions ?? []);
+    const all = extensions.flatMap((plugin) => plugin.hooks);
+    const hooks = Object.fromEntries(
+      HOOK_NAMES.map((kind) => [kind, all.filter((hook) => hook.name === kind)]),
+    );
+    this.routes = extensions.flatMap((plugin) => plugin.routes);
+    this.metaTools = extensions.flatMap((plugin) => plugin.metaTools);
     this.info = { name, version };
     const { callMs, checkMs, depth, resultBytes } = limits;
     const { confirmDestructive, confirmByToken } = tools;
@@ -50,24 +52,28 @@ export class RunningGeneration implements Generation {
       depth,
       resultBytes,
       middleware,
+      hooks: hooks as Record<string, unknown> as Hooks,
       confirmDestructive,
       confirmByToken,
       auditsArguments: audit?.arguments === true,
     };
     this.pageBytes = limits.pageBytes ?? PAGE_BYTES;
-    this.snapshot = behindSearch?.(launch.registry.snapshot) ?? launch.registry.snapshot;
+    this.snapshot = this.withHooks(launch.registry.snapshot);
   }
 
   /** From now on, serves what the sources publish and announces it. */
   follow(announce: (kinds: readonly Kind[]) => void): void {
     const { registry } = this.launch;
     registry.onChange = (kinds) => {
-      const earlier = this.snapshot;
-      this.snapshot = this.behindSearch?.(registry.snapshot) ?? registry.snapshot;
-      // Behind search, most tools come and go without changing what clients list.
-      const isUnseen = this.behindSearch && isDeepStrictEqual(toolsOf(earlier), toolsOf(this.snapshot));
-      announce(isUnseen ? kinds.filter((kind) => kind !== 'tool') : kinds);
+      this.snapshot = this.withHooks(registry.snapshot);
+      announce(kinds);
     };
     registry.onChange([]);
+  }
+
+  private withHooks(snapshot: Snapshot): Snapshot {
+    const { hooks, depth } = this.settings;
+    const isPlain = hooks.listTools.length + hooks.redirect.length + this.metaTools.length === 0;
+    return isPlain ? snapshot : new HookedSnapshot(snapshot, hooks, this.metaTools, depth);
   }
 }

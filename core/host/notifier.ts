@@ -1,6 +1,8 @@
 import type { ServerEventBus } from '@modelcontextprotocol/server';
+import { Catalog } from '../authoring/catalog.js';
 import { Notifier, Roots } from '../authoring/host-services.js';
 import type { Provider } from '../authoring/plugin.js';
+import { catalog } from '../pipeline/catalog.js';
 import { ClientRoots } from '../protocol/roots.js';
 
 /** The services that the host gives every plugin. */
@@ -13,6 +15,7 @@ export function hostServicesOn(
     listChanged: (list) => bus.publish({ kind: `${list}_list_changed` }),
   };
   return [
+    { token: Catalog, useValue: catalog },
     { token: Notifier, useValue: notifier },
     { token: Roots, useValue: roots },
   ];

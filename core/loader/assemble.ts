@@ -2,13 +2,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { LOGGER, type Token } from '../authoring/injection.js';
+import type { Plugin } from '../authoring/plugin.js';
 import { hiddenHeaders } from '../config/auth.js';
 import { entryFilter, namingOf } from '../config/names.js';
 import type { Config } from '../config/schema.js';
 import { pluginEntries } from '../config/shorthand.js';
 import { badSetup, StartupError } from '../diagnostics/startup-error.js';
 import { Container } from './container.js';
-import { checkPlugin, importPlugin } from './definition.js';
+import { checkPlugin, importPlugin, mayHaveHooks } from './definition.js';
+import { checkClaims } from './extensions.js';
 import { findPlugins, isLocal } from './find.js';
 import { type Environment, type InstanceSpec, PluginInstance, tokenOf } from './instance.js';
 import type { LoadedPlugin } from './loaded-plugin.js';
@@ -48,6 +50,8 @@ export async function assemble(
       const spec: InstanceSpec = {
         definition,
         options: await checkOptions({ ...definition, name }, settings.options, config),
+        // A server stays connected through a reload that changes only its scopes.
+        scopes: definition.routes?.length || definition.metaTools?.length ? settings.scopes : [],
         filter: entryFilter(settings, namingOf(name, settings, definition.foreign === true)),
         setup: {
           name,
@@ -69,6 +73,10 @@ export async function assemble(
       plugin.failures.push(...plugin.instance.failures);
     });
   }
+  checkClaims(
+    plugins.flatMap(({ instance }) => instance?.extensions ?? []),
+    config,
+  );
   return { shared, plugins, startOrder };
 }
 
@@ -105,15 +113,21 @@ async function importAll(config: Config, log: Logger): Promise<LoadedPlugin[]> {
       dependencies: [],
       failures: [],
     };
+    let imported: Plugin | undefined;
     await recordFailure(plugin, async () => {
       const definition = await importPlugin(candidate, config.limits.loadMs, log);
+      imported = definition;
       // The config may import a plugin itself, to give it options.
       if (fromGlob && listed.has(definition)) return;
       await checkPlugin(definition);
       plugin.name = settings.name ?? definition.name;
+      if (settings.isFeature && plugins.some((other) => other.name === plugin.name))
+        plugin.name = String(settings.use);
       if (definition.foreign) plugin.required = settings.required ?? false;
       plugin.definition = definition;
     });
+    // A host without its guard must not serve.
+    plugin.required ||= imported ? Boolean(imported.hooks?.length) : mayHaveHooks(candidate);
     if (plugin.definition || plugin.failures.length > 0) plugins.push(plugin);
   }
   return plugins;

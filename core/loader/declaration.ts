@@ -89,7 +89,7 @@ export function problemsInOptions(
 /** Refuses the mistakes in a decorated class that would otherwise show only in a call. */
 export function checkDeclaration(
   target: Class,
-  role: Exclude<Role, { kind: 'service' }> & { trace: Trace },
+  role: Extract<Role, { kind: Kind }> & { trace: Trace },
   fields: readonly Field[],
 ): void {
   const problems = problemsInOptions(role.kind, role.options, 'class');

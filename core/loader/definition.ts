@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { z } from 'zod';
@@ -15,7 +16,10 @@ import type { Candidate } from './find.js';
 import { importFile, importModule } from './import.js';
 import { notePackage } from './packages.js';
 
+const LISTS = ['tools', 'prompts', 'resources', 'hooks', 'routes'] as const;
+
 const isClass = (value: unknown) => typeof value === 'function';
+const classes = z.array(z.custom(isClass, 'This is not a class; check its import')).optional();
 const members = z
   .array(
     z.custom(
@@ -35,7 +39,10 @@ const pluginSchema = z.strictObject({
   tools: members,
   prompts: members,
   resources: members,
-  sources: z.array(z.custom(isClass, 'This is not a class; check its import')).optional(),
+  hooks: classes,
+  routes: classes,
+  metaTools: members,
+  sources: classes,
   foreign: z.boolean().optional(),
   exports: z.array(z.custom(Boolean, 'This is not a class or a token; check its import')).optional(),
   dependsOn: z.array(z.string()).optional(),
@@ -71,6 +78,18 @@ export async function importPlugin(
   return plugin ?? implied;
 }
 
+/** For a plugin that could not be imported: whether its text declares a hook. */
+export function mayHaveHooks({ entry, files = [] }: Candidate): boolean {
+  try {
+    return (
+      entry.isFeature ||
+      files.some((file) => /\bHook\)?\s*\(|\bhooks\s*[:,}]/.test(readFileSync(file, 'utf8')))
+    );
+  } catch {
+    return true;
+  }
+}
+
 /** Whether two entries of the config are instances of one plugin. Without `definePlugin`, its members tell. */
 export function isSamePlugin(
   { definition: one }: { readonly definition?: Plugin },
@@ -83,8 +102,8 @@ export function isSamePlugin(
 /** Only a warning: a plugin may export a class for others to use. */
 function warnOfUnlisted(plugin: Plugin, exported: Plugin, log: Logger): void {
   // The lists are not checked yet, so they may be anything.
-  const listed = new Set([plugin.tools, plugin.prompts, plugin.resources].flat());
-  for (const key of ['tools', 'prompts', 'resources'] as const) {
+  const listed = new Set([plugin.metaTools, ...LISTS.map((key) => plugin[key])].flat());
+  for (const key of LISTS) {
     for (const member of exported[key]?.filter((target) => !listed.has(target)) ?? []) {
       const name = isDefinition(member) ? `definition of ${member.data.name}` : `class ${member.name}`;
       log.warn(
@@ -98,16 +117,17 @@ function warnOfUnlisted(plugin: Plugin, exported: Plugin, log: Logger): void {
 export async function checkPlugin(plugin: Plugin): Promise<void> {
   const { error } = pluginSchema.safeParse(plugin);
   if (error) throw new Error(`In definePlugin: ${explainIssues(error, pluginSchema).join(' ')}`);
-  const { tools, prompts, resources, sources, exports, middleware, requires } = plugin;
-  const hasEntries = [tools, prompts, resources, sources].some((list) => list?.length);
+  const { tools, prompts, resources, metaTools, hooks, routes, sources, exports, middleware, requires } =
+    plugin;
+  const hasEntries = [tools, prompts, resources, metaTools, sources].some((list) => list?.length);
   if (!hasEntries && middleware?.length) {
     throw new Error(
-      "Its middleware would never run: a plugin's middleware wraps only that plugin's tools, prompts and resources, and it has none. To wrap every call, put it in the config's `middleware`.",
+      "Its middleware would never run: a plugin's middleware wraps only that plugin's tools, prompts and resources, and it has none. To wrap every call, put it in the config's `middleware`, or write a @Hook.",
     );
   }
-  if (!hasEntries && !exports?.length) {
+  if (!hasEntries && ![exports, hooks, routes].some((list) => list?.length)) {
     throw new Error(
-      'It provides nothing. With definePlugin, list each class in its tools, prompts or resources. Without it, export a class with @Tool, @Prompt or @Resource.',
+      'It provides nothing. With definePlugin, list each class in its tools, prompts, resources, hooks or routes. Without it, export a class with @Tool, @Prompt, @Resource, @Hook or @Route.',
     );
   }
   if (requires === undefined) return;
@@ -131,6 +151,8 @@ function fromExports(name: string, exported: readonly unknown[]): Plugin {
     tools: ofKind('tool' as const),
     prompts: ofKind('prompt' as const),
     resources: ofKind('resource' as const),
+    hooks: ofKind('hook' as const),
+    routes: ofKind('route' as const),
     providers: ofKind('service' as const),
   };
 }

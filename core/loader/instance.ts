@@ -8,11 +8,13 @@ import { ownMetadata } from '../authoring/metadata.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
 import type { EntryFilter } from '../config/names.js';
 import { type Entry, KINDS, type Kind } from '../model/entry.js';
+import type { Extensions } from '../model/hooks.js';
 import { Secrets } from '../secrets/secrets.js';
 import type { EntryContext } from './build-entry.js';
 import { classEntry } from './class-entry.js';
 import { Container } from './container.js';
 import { definitionEntry } from './definition-entry.js';
+import { errorsInMetaTools, hookOf, routeOf } from './extensions.js';
 import { PluginSecrets } from './plugin-secrets.js';
 import { ToolSelection } from './tool-selection.js';
 
@@ -22,6 +24,8 @@ type Member = Class<Runnable> | Definition;
 export interface InstanceSpec {
   readonly definition: Plugin;
   readonly options: unknown;
+  /** The operator's, for its routes and meta tools. The registry adds them to its other entries. */
+  readonly scopes: readonly string[];
   readonly filter: EntryFilter | undefined;
   readonly setup: Pick<Setup, 'name' | 'folder' | 'search' | 'hiddenHeaders' | 'limits'>;
 }
@@ -50,6 +54,7 @@ const NOTHING: Published = { entries: [], toolNames: new Set(), withheld: [] };
 /** One plugin with one set of options: its entries and its services. */
 export class PluginInstance {
   readonly declared: Entry[] = [];
+  readonly extensions: Extensions;
   /** Mistakes in its classes, definitions and providers. Any of them keeps it from being served. */
   readonly failures = new Set<string>();
   /** Called after each publish. */
@@ -81,6 +86,7 @@ export class PluginInstance {
     const owner = { name: setup.name, log, secrets, middleware: definition.middleware ?? [] };
     this.entryContext = { owner, resolve: (token) => this.container.resolve(token) };
     this.selection = new ToolSelection(filter, definition.tools?.map(nameOf) ?? []);
+    this.extensions = this.readExtensions();
     this.ownServices = environment.pluginServices?.(setup.name) ?? [];
     this.container = this.createContainer();
     for (const [kind, member] of this.kept(definition)) {
@@ -131,6 +137,25 @@ export class PluginInstance {
       await this.container.startWithDependencies(source, setup.limits.loadMs);
   }
 
+  private readExtensions(): Extensions {
+    const { hooks = [], routes = [], metaTools = [] } = this.spec.definition;
+    const guarded = <T extends Pick<Entry, 'scopes'>>(one: T) => ({
+      ...one,
+      scopes: [...new Set([...this.spec.scopes, ...one.scopes])],
+    });
+    const tools = metaTools.flatMap(
+      (member) => this.attempt(() => this.toEntry('tool', member, false)) ?? [],
+    );
+    for (const error of errorsInMetaTools(tools)) this.failures.add(error);
+    return {
+      hooks: hooks.flatMap((target) => this.attempt(() => hookOf(target, this.entryContext)) ?? []),
+      routes: routes
+        .flatMap((target) => this.attempt(() => routeOf(target, this.entryContext)) ?? [])
+        .map(guarded),
+      metaTools: tools.map((tool) => guarded({ ...tool, isMeta: true })),
+    };
+  }
+
   private createContainer(): Container {
     const { definition, options, setup } = this.spec;
     const { overrides = [] } = this.environment;
@@ -162,13 +187,16 @@ export class PluginInstance {
       },
       ...this.ownServices,
       ...(definition.sources ? [{ token: Publisher, useValue: publisher }, ...definition.sources] : []),
+      ...(definition.hooks ?? []),
+      ...(definition.routes ?? []),
       ...(definition.providers ?? []),
     ]) {
       if (isOverridden(tokenOf(provider))) container.used.add(tokenOf(provider));
       else container.provide(provider);
     }
     this.attempt(() => container.verifyProviders(definition.exports));
-    for (const [, member] of this.kept(definition)) {
+    const members = [...this.kept(definition)].map(([, member]) => member);
+    for (const member of [...members, ...(definition.metaTools ?? [])]) {
       if (!isDefinition(member)) this.attempt(() => container.addTransient(member));
     }
     return container;
@@ -220,11 +248,12 @@ export class PluginInstance {
   }
 
   /** Records what `step` throws and goes on, so that one start reports every class's mistake. */
-  private attempt(step: () => unknown): void {
+  private attempt<T>(step: () => T): T | undefined {
     try {
-      step();
+      return step();
     } catch (error) {
       this.failures.add((error as Error).message);
+      return undefined;
     }
   }
 }
@@ -236,5 +265,5 @@ export function tokenOf(provider: Provider | Class): Token {
 function nameOf(member: Member): string {
   if (isDefinition(member)) return String(member.data?.name);
   const role = ownMetadata(member)?.role;
-  return String((role && 'options' in role ? role.options : member)?.name);
+  return String((role && 'options' in role && role.kind !== 'route' ? role.options : member)?.name);
 }

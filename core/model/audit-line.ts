@@ -1,12 +1,14 @@
 import type { FailureKind } from './outcome.js';
 
-/** `denied` is a refusal by middleware or by the user. `error` is a failure of the entry itself. */
+/** `denied` is a refusal by a hook, by middleware or by the user. `error` is a failure of the entry itself. */
 export type AuditOutcome = 'ok' | 'input_required' | 'denied' | 'task_started' | FailureKind;
 
 /** One call or one refusal, as the audit trail has it. */
 export interface AuditLine {
   /** Also in the lines of `ctx.log`, and the reference that an internal error gives the client. */
   readonly requestId: string;
+  /** For a nested call: the `requestId` of the call that made it. */
+  readonly parent?: string;
   readonly caller: string;
   /** Who issued the caller's token. Two issuers, or an issuer and a key, may use one name. */
   readonly issuer?: string;

@@ -26,9 +26,27 @@ export interface TokenInfo {
   readonly claims: Readonly<Record<string, unknown>>;
 }
 
+/** Who is asking. */
+export interface CallerInfo {
+  /** `undefined` without authentication. */
+  readonly tokenInfo: TokenInfo | undefined;
+  /** The same for one caller across tokens and sessions. `undefined` without authentication. */
+  readonly callerId: string | undefined;
+}
+
+/** One request to a plugin's route. A public route has no caller. */
+export interface RouteContext extends CallerInfo {
+  /** The client's IP address. */
+  readonly address: string | undefined;
+  /** The server's log. */
+  readonly log: Logger;
+}
+
 export interface QuestionOptions {
   /** The question's name on the wire. Default: its position in the run. */
   readonly key?: string;
+  /** After `waitForAnswers()`: withdraws the question, which then rejects. */
+  readonly signal?: AbortSignal;
 }
 
 /** Which questions this client can be asked. */
@@ -54,17 +72,13 @@ export interface WholeCall {
  * A question that has no answer yet rejects and ends the run. The class runs again from the top once the
  * client has answered, so code before a question runs again: ask first, then act.
  */
-export interface Context {
+export interface Context extends CallerInfo {
   /** Aborts on a cancel, a timeout or a disconnect. */
   readonly signal: AbortSignal;
   /** The server's log. */
   readonly log: Logger;
   /** Lower-case names, without the host's own credentials. Empty on stdio. */
   readonly headers: Readonly<Record<string, string>>;
-  /** `undefined` without authentication. */
-  readonly tokenInfo: TokenInfo | undefined;
-  /** The same for one caller across tokens and sessions. `undefined` without authentication. */
-  readonly callerId: string | undefined;
   /**
    * The same for all requests of one stdio client or 2025 session, and `undefined` for a request that has neither.
    * It is not the `Mcp-Session-Id`, and opens nothing.
@@ -100,6 +114,11 @@ export interface Context {
   roots(options?: QuestionOptions): Promise<Root[]>;
   /** Puts a question in MCP's own form, and gives the client's whole answer. */
   ask(question: InputRequest, options?: QuestionOptions): Promise<Record<string, unknown>>;
+  /**
+   * From here on a question waits for its answer, and the code before it does not run again. The call then lives in
+   * this process's memory, so its answers must reach the same replica. `Catalog.call` does this by itself.
+   */
+  waitForAnswers(): void;
   /**
    * With `deferTask`: ends this run as a question does, and answers the request with a task, which runs from the top
    * with the answers so far. Within the task, and for a client without tasks, it does nothing.

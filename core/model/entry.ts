@@ -44,13 +44,22 @@ export interface Output {
   check(structured: unknown): Promise<Checked<unknown>>;
 }
 
+/** A call as hooks and middleware see it. It is frozen at every depth. */
 export interface Call {
   readonly kind: Kind;
+  /** `tools/call`, `prompts/get`, `resources/read`, `resources/subscribe` or `completion/complete`. */
+  readonly method: string;
   readonly name: string;
   readonly plugin: string;
   readonly annotations: Annotations;
   /** The checked arguments, by their names on the wire. */
   readonly args: Readonly<Record<string, unknown>>;
+  /** For a nested call: the `requestId` of the call that made it. */
+  readonly parent: string | undefined;
+  /** `requested` if the call is about to become a task, and `running` within that task. */
+  readonly task: 'requested' | 'running' | undefined;
+  /** Whether this call has been here before: it now brings the answer to a question, or runs as a task. */
+  readonly isRepeat: boolean;
   readonly ctx: Context;
 }
 
@@ -118,6 +127,8 @@ export interface Entry {
   readonly deferTask?: boolean;
   readonly siblings?: readonly string[];
   readonly tags?: readonly string[];
+  /** One of a plugin's `metaTools`, which the registry does not hold. */
+  readonly isMeta?: boolean;
   /** It can be used, but is in no list. */
   readonly unlisted?: boolean;
   /** For a tool with an App: the resource that holds its page. It is served while the tool is. */

@@ -42,8 +42,20 @@ export interface History {
   readonly progress?: number;
   /** `ctx.call.id`, if a run has read it. */
   readonly callId?: string;
-  /** Lets a yes in the transcript count only once. */
+  /** The handler waits in memory for the answers, and must not be started again. */
+  readonly isSuspended?: boolean;
+  /** With this id, a confirmation in the transcript can be used only once. */
   readonly claimId?: string;
+}
+
+/** The call that a nested call is part of. */
+export interface Parent {
+  readonly requestId: string;
+  /** 1 for a call that a client's own call has made. */
+  readonly level: number;
+  /** How many nested calls the client's request has running, at all levels. */
+  readonly running: { count: number };
+  readonly isInTask: boolean;
 }
 
 /** One request for an entry, without any of the SDK's objects. */
@@ -67,6 +79,8 @@ export interface Invocation {
   emit(notice: Notice): void;
   /** Only on a request that brings answers. Gives `undefined` if they have expired or belong to another call. */
   readonly resume?: () => Promise<History | undefined>;
+  /** Only on a nested call. */
+  readonly parent?: Parent;
   /** Only on a run of a task, which no request is waiting for. */
   readonly task?: {
     readonly history: History;

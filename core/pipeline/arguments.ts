@@ -1,7 +1,6 @@
 import type { JsonObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
 import { withCheckLimit } from '../schema/watchdog.js';
-import { RunContext } from './context.js';
 import { bounded } from './deadline.js';
 import { earlierRounds, hasEarlierRounds } from './rounds.js';
 import type { Run, Stage } from './run.js';
@@ -10,13 +9,13 @@ import type { Run, Stage } from './run.js';
 export const checkArguments: Stage = async (run, next) => {
   if (run.isCompletion) return next();
   const resumption = hasEarlierRounds(run) ? await earlierRounds(run) : undefined;
-  if (resumption) RunContext.resume(run.ctx, resumption);
+  if (resumption) run.resume(resumption);
   // A schema may have a refinement of its own that never ends.
   return (await bounded(run, () => check(run))) ?? next();
 };
 
 async function check(run: Run): Promise<Failure | undefined> {
-  const { entry, ctx, settings } = run;
+  const { entry, settings } = run;
   const { name } = entry.listing;
   const sent = entry.template ? decode(run) : detach(run.args);
   const args = await withCheckLimit(settings.checkMs, () => entry.input.check(sent, settings.depth));
@@ -27,7 +26,7 @@ async function check(run: Run): Promise<Failure | undefined> {
   }
   run.args = args.value;
   if (!entry.checkHeaders) return undefined;
-  const headers = await entry.checkHeaders(ctx.headers, settings.depth);
+  const headers = await entry.checkHeaders(run.ctx.headers, settings.depth);
   if ('problems' in headers) {
     return invalid(
       `${headers.problems.join(' ')} ${name} reads it from the HTTP request, so it must be set in the MCP ` +

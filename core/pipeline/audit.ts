@@ -38,9 +38,17 @@ export function unmatched(invocation: Invocation, { kind, details }: Failure): A
   return { ...about(invocation), asked, outcome: kind, started: performance.now() };
 }
 
-export function about({ requestId, method, sender, sessionId, clientName }: Invocation): Partial<AuditEvent> {
+export function about({
+  requestId,
+  method,
+  sender,
+  sessionId,
+  clientName,
+  parent,
+}: Invocation): Partial<AuditEvent> {
   return {
     requestId,
+    parent: parent?.requestId,
     method,
     caller: sender.caller,
     address: sender.address,
@@ -49,9 +57,12 @@ export function about({ requestId, method, sender, sessionId, clientName }: Invo
   };
 }
 
-export function nameOf(outcome: Outcome, { isAtGuard }: Run): AuditOutcome {
+export function nameOf(outcome: Outcome, run: Run): AuditOutcome {
   if (outcome.type === 'task') return 'task_started';
   if (outcome.type === 'questions' || awaitsAnswer(outcome)) return 'input_required';
   const name = outcome.type === 'failure' ? outcome.kind : outcome.result.isError === true ? 'error' : 'ok';
-  return name === 'error' && isAtGuard ? 'denied' : name;
+  // Any error of a `beforeCall` hook is a denial. One of middleware is so only if it was meant.
+  return (name === 'error' || (name === 'internal_error' && !run.wrappedHandler)) && run.isDenied
+    ? 'denied'
+    : name;
 }

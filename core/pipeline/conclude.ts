@@ -4,29 +4,33 @@ import { CODES, Failure, type Outcome } from '../model/outcome.js';
 import { isConfirmation } from './answers.js';
 import { lackFor } from './capabilities.js';
 import { CONSENT_KEY } from './consent.js';
-import { RunContext } from './context.js';
 import { toFailure } from './failures.js';
-import type { Questions } from './questions.js';
-import { askThroughModel } from './rounds.js';
+import { askThroughModel, mayAskThroughModel } from './rounds.js';
 import type { Run } from './run.js';
 
 /** The outcome of a run that ended by a throw. A question without an answer ends it that way too. */
 export async function conclude(run: Run, thrown: unknown): Promise<Outcome> {
-  const questions = RunContext.end(run.ctx);
-  return (questions && (await pendingQuestions(run, questions))) || toFailure(run, thrown);
+  run.end();
+  return (await pendingQuestions(run)) ?? toFailure(run, thrown);
 }
 
 /** The questions that the client has yet to answer, or why it cannot be asked them. */
-export async function pendingQuestions(run: Run, questions: Questions): Promise<Outcome | undefined> {
-  if (run.isCompletion || run.ctx.signal.aborted) return undefined;
+export async function pendingQuestions(run: Run): Promise<Outcome | undefined> {
+  const questions = run.askedQuestions;
+  if (!questions || run.isCompletion || run.isAborted) return undefined;
   const transcript = await questions.settle();
   const { unanswered } = questions;
   if (unanswered.size === 0) return undefined;
-  const history = { transcript, ...RunContext.handOn(run.ctx), claimId: run.facilities.claims.newClaimId() };
   const refusal = refusalToAsk(run, unanswered);
-  if (!refusal) return { type: 'questions', questions: Object.fromEntries(unanswered), history };
-  const result = await askThroughModel(run, unanswered, history);
-  return result ? { type: 'result', result, isWaiting: true } : refusal;
+  if (refusal && !mayAskThroughModel(run, unanswered)) {
+    run.execution?.abort(new DOMException('The client cannot be asked.', 'AbortError'));
+    return refusal;
+  }
+  const history = { transcript, ...run.state(), claimId: run.facilities.claims.newClaimId() };
+  // The questions of a nested call are for the outer call to put, in whichever way it can.
+  if (!refusal || run.invocation.parent)
+    return { type: 'questions', questions: Object.fromEntries(unanswered), history };
+  return { type: 'result', result: await askThroughModel(run, unanswered, history), isWaiting: true };
 }
 
 function refusalToAsk(

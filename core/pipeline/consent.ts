@@ -8,10 +8,13 @@ import type { Run, Stage } from './run.js';
 /** The key of the question that `tools.confirmDestructive` asks. */
 export const CONSENT_KEY = 'confirm_destructive';
 
+/** With `tools.confirmDestructive`, asks the user before a tool that may change or delete data. */
 export const consent: Stage = (run, next) =>
   run.settings.confirmDestructive && mayDestroy(run.entry) ? obtainConsent(run).then(next) : next();
 
-function mayDestroy({ kind, listing: { annotations } }: Entry): boolean {
+function mayDestroy({ kind, isMeta, listing: { annotations } }: Entry): boolean {
+  // The user is asked about a meta tool's nested calls instead.
+  if (isMeta) return false;
   return kind === 'tool' && annotations?.readOnlyHint !== true && annotations?.destructiveHint !== false;
 }
 
@@ -19,15 +22,14 @@ async function obtainConsent(run: Run): Promise<void> {
   const {
     entry: { listing, input },
     args,
-    ctx,
   } = run;
   const shown = Object.entries(input.visible?.(args) ?? args).map(
     ([key, value]) =>
       `\n${key}: ${isSecret(input.advertised, [key], value) ? '(hidden)' : replaceSecretsIn(preview(value, 500), 'argument', () => '(hidden)')}`,
   );
   const question = `Run ${listing.name}? It may change or delete data.${shown.join('')}`;
-  if (!(await ctx.confirm(question, { key: CONSENT_KEY }))) {
-    run.isAtGuard = true;
+  if (!(await run.questions().confirm(question, { key: CONSENT_KEY }))) {
+    run.isDenied = true;
     throw new ToolError(`The user did not agree, so ${listing.name} was not run.`);
   }
 }

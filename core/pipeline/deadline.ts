@@ -1,5 +1,4 @@
 import { ToolError } from '../authoring/errors.js';
-import { RunContext } from './context.js';
 import type { Run, Stage } from './run.js';
 
 export class TimeoutError extends ToolError {
@@ -23,7 +22,7 @@ export function bounded<T>(run: Run, work: () => Promise<T>): Promise<T> {
     const stop = (reason: unknown) => {
       release();
       reject(reason);
-      RunContext.abort(run.ctx, reason);
+      run.abort(reason);
     };
     const onCancel = () =>
       stop(
@@ -43,10 +42,11 @@ export function bounded<T>(run: Run, work: () => Promise<T>): Promise<T> {
   });
 }
 
-function startTimers(
-  { entry, settings, ctx, invocation: { task } }: Run,
-  stop: (reason: TimeoutError) => void,
-): () => void {
+function startTimers(run: Run, stop: (reason: TimeoutError) => void): () => void {
+  const { entry, settings } = run;
+  const { task, parent } = run.invocation;
+  // A long tool that a task calls has what is left of that task's time.
+  if (entry.task && parent?.isInTask) return () => {};
   const { listing, timeoutMs, maxTimeoutMs } = entry;
   const after = (ms: number, limit: string, spentMs = 0) =>
     setTimeout(
@@ -62,7 +62,7 @@ function startTimers(
   }
   const timeout = after(timeoutMs ?? settings.callMs, timeoutMs ? 'its timeoutMs' : 'limits.callMs');
   const ceiling = maxTimeoutMs ? after(maxTimeoutMs, 'its maxTimeoutMs') : undefined;
-  if (ceiling) RunContext.onProgress(ctx, () => timeout.refresh());
+  if (ceiling) run.onProgress = () => timeout.refresh();
   return () => {
     clearTimeout(timeout);
     clearTimeout(ceiling);

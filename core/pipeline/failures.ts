@@ -1,13 +1,15 @@
-import { isNotFoundError, isRpcError, isToolError } from '../authoring/errors.js';
+import { isNotFoundError, isRpcError, isToolError, type ToolError } from '../authoring/errors.js';
 import type { Entry } from '../model/entry.js';
 import { parseJson } from '../model/exact-json.js';
+import type { PluginHook } from '../model/hooks.js';
 import type { Invocation } from '../model/invocation.js';
 import { clip, type JsonObject } from '../model/json.js';
-import { CODES, Failure } from '../model/outcome.js';
+import { CODES, errorResult, Failure } from '../model/outcome.js';
 import { logOfCall } from './call-log.js';
 import { TimeoutError } from './deadline.js';
-import type { CallSettings } from './run.js';
-import { exactJson, ResultError } from './sendable.js';
+import type { CallSettings } from './host.js';
+import { maskValue } from './masking.js';
+import { exactJson, ResultError, toJson } from './sendable.js';
 
 // JSON takes up to six bytes for one character.
 const MOST_BYTES_PER_CHARACTER = 6;
@@ -37,6 +39,30 @@ export function toFailure(run: Failed, thrown: unknown): Failure {
     'internal_error',
     `${listing.name} failed with an internal error. The server's log has it under reference ${requestId}.`,
   );
+}
+
+/** The same for what a hook threw. `consequence` tells the client what became of the call. */
+export function hookFailure(
+  run: Failed,
+  { owner }: PluginHook,
+  thrown: unknown,
+  consequence: string,
+): Failure {
+  const { entry, invocation, settings, sent } = run;
+  // Its message may hold its own plugin's secrets, and those of the plugin whose call it saw.
+  const failure = toFailure({ entry: { ...entry, owner }, invocation, settings, sent }, thrown);
+  const message =
+    failure.kind === 'internal_error'
+      ? `${consequence}: a hook of the plugin "${owner.name}" failed. The server's log has it under reference ${invocation.requestId}.`
+      : failure.message;
+  const { secrets } = entry.owner;
+  const { data, result } = failure.details;
+  const details = {
+    ...failure.details,
+    data: data && maskValue(data, secrets),
+    result: result && maskValue(result, secrets),
+  };
+  return new Failure(failure.kind, secrets?.mask(message) ?? message, details);
 }
 
 function foreseen({ entry, invocation, settings }: Failed, thrown: unknown): Failure | undefined {
@@ -69,7 +95,14 @@ function foreseen({ entry, invocation, settings }: Failed, thrown: unknown): Fai
   }
   if ((thrown as Error) instanceof ResultError)
     entry.owner.log.error({ [entry.kind]: entry.listing.name }, message);
-  return forModel((thrown as Error) instanceof TimeoutError ? 'timeout' : 'error', message);
+  const failure = forModel((thrown as Error) instanceof TimeoutError ? 'timeout' : 'error', message);
+  const meta = (thrown as ToolError)._meta;
+  if (!meta) return failure;
+  const _meta = maskValue(parseJson(toJson(entry.listing.name, meta)), secrets);
+  return new Failure(failure.kind, message, {
+    ...failure.details,
+    result: { ...errorResult(failure), _meta },
+  });
 }
 
 function fitted(message: string, limit: number): string {

@@ -40,16 +40,16 @@ function entriesFor({ shares }: Snapshot, from: EntryRef): Entry[] {
   );
 }
 
-const audiences = new WeakMap<object, (caller: Caller) => boolean>();
+const audiences = new WeakMap<object, (caller: Caller | undefined) => boolean>();
 
 /** Gives the notice, which from now on is only for the callers that `isFor` accepts. */
-export function limitNotice<T extends object>(notice: T, isFor: (caller: Caller) => boolean): T {
+export function limitNotice<T extends object>(notice: T, isFor: (caller: Caller | undefined) => boolean): T {
   audiences.set(notice, isFor);
   return notice;
 }
 
 export function mayHear(caller: Caller | undefined, notice: object): boolean {
-  return !caller || (audiences.get(notice)?.(caller) ?? true);
+  return audiences.get(notice)?.(caller) ?? true;
 }
 
 /** Runs `deliver` unless a reload has revoked the sender's credentials. Deliveries keep their order. */

@@ -3,7 +3,7 @@ import { awaitsAnswer, Failure, type Outcome } from '../model/outcome.js';
 import { unmatched } from './audit.js';
 import { conclude } from './conclude.js';
 import { RunContext } from './context.js';
-import { type Facilities, Run } from './run.js';
+import { type Facilities, Run, type Stage } from './run.js';
 import { STAGES } from './stages.js';
 
 /** Finds the entry that an invocation names and takes it through the stages. Never rejects. */
@@ -22,22 +22,29 @@ export async function invoke(facilities: Facilities, invocation: Invocation): Pr
   return await pass(new Run(invocation, target, facilities, screened !== undefined));
 }
 
-/** Takes a run through the stages. Never rejects. */
-export async function pass(run: Run): Promise<Outcome> {
-  const outcome = await advance(run, 0);
-  // A task has taken the call over.
-  if (outcome.type !== 'task') RunContext.close(run.ctx, awaitsAnswer(outcome));
-  return outcome;
+/** Takes a run through the stages. Its plugins are not stopped meanwhile. Never rejects. */
+export async function pass(run: Run, stages = STAGES): Promise<Outcome> {
+  const { calls } = run.facilities.current;
+  run.ctx = new RunContext(run);
+  calls.begin();
+  try {
+    const outcome = await advance(run, stages, 0);
+    // A task has taken the call over.
+    if (outcome.type !== 'task') run.close(awaitsAnswer(outcome));
+    return outcome;
+  } finally {
+    calls.end();
+  }
 }
 
-function advance(run: Run, index: number): Promise<Outcome> {
+function advance(run: Run, stages: readonly Stage[], index: number): Promise<Outcome> {
   let later: Promise<Outcome> | undefined;
   const next = () => {
-    later = advance(run, index + 1);
+    later = advance(run, stages, index + 1);
     return later;
   };
   try {
-    const stage = STAGES[index];
+    const stage = stages[index];
     if (!stage) throw new Error('The last stage must give an outcome.');
     const outcome = stage(run, next);
     // Most stages only pass a call on, which then costs no promise.

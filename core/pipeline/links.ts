@@ -6,7 +6,6 @@ import type { Share, Snapshot, Target } from '../model/snapshot.js';
 import { normalizeUri } from '../schema/uri.js';
 import { type EntryRef, mayUse, refOf } from './gate.js';
 import { type Link, LinkTable } from './link-table.js';
-import type { Run } from './run.js';
 
 const LONGEST_URI = 2048;
 const ALIAS = 'linked:';
@@ -21,10 +20,9 @@ export class Links {
   private readonly table = new LinkTable();
 
   /** Remembers the links in a result. One whose URI also means another server's resource is given an alias. */
-  deliver({ entry, facilities, invocation }: Run, result: JsonObject): JsonObject {
-    const { snapshot } = facilities.current;
+  deliver(snapshot: Snapshot, caller: Caller | undefined, entry: Entry, result: JsonObject): JsonObject {
     if (entry.kind === 'resource' || !readerIn(shareOf(snapshot, entry.owner.name))) return result;
-    return mapLinks(result, (uri) => this.remember(snapshot, invocation.sender.caller, entry, uri));
+    return mapLinks(result, (uri) => this.remember(snapshot, caller, entry, uri));
   }
 
   /** As `snapshot.find`, with the links that this caller was given. */

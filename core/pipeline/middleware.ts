@@ -1,37 +1,42 @@
-import type { Call, Listing, Middleware } from '../model/entry.js';
-import { RunContext } from './context.js';
+import type { Listing, Middleware } from '../model/entry.js';
+import { callOf } from './call.js';
+import { callHandler } from './handler.js';
 import type { Run, Stage } from './run.js';
 
-/** Puts the config's middleware, then the plugin's, around the run's work. */
+/** Puts the config's middleware, then the plugin's, around the entry's handler. */
 export const middleware: Stage = (run, next) => {
   const { entry, settings } = run;
-  if (run.isCompletion) return next();
+  // A suspended handler is still inside the middleware of the run that started it.
+  if (run.isCompletion || run.earlier?.history.isSuspended) return next();
   // A plugin's guards go by the names that it gave, so that no rename slips past them.
   wrap(run, entry.owner.middleware, entry.original);
   wrap(run, settings.middleware, entry.listing);
   return next();
 };
 
-function wrap(run: Run, chain: readonly Middleware[], { name, annotations }: Listing): void {
+function wrap(run: Run, chain: readonly Middleware[], listing: Listing): void {
   if (chain.length === 0) return;
-  const { entry, ctx, work } = run;
-  const call: Call = Object.freeze({
-    kind: entry.kind,
-    name,
-    plugin: entry.owner.name,
-    annotations: Object.freeze({ ...annotations }),
-    args: Object.freeze({ ...run.args }),
-    ctx,
-  });
+  const call = callOf(run, listing);
+  const inner = run.wrappedHandler ?? (() => callHandler(run));
   const from = async (index: number): Promise<unknown> => {
     const step = chain[index];
     return step
       ? step(
           call,
-          RunContext.repeatable(ctx, () => from(index + 1)),
+          retryable(run, () => from(index + 1)),
         )
-      : work(run);
+      : inner();
   };
-  run.isAtGuard = true;
-  run.work = () => from(0);
+  run.isDenied = true;
+  run.wrappedHandler = () => from(0);
+}
+
+/** Middleware may call `next` again. A later attempt then gets the first one's answers instead of asking anew. */
+function retryable(run: Run, work: () => Promise<unknown>): () => Promise<unknown> {
+  let askedBefore: number | undefined;
+  return async () => {
+    if (askedBefore === undefined) askedBefore = run.askedQuestions?.count ?? 0;
+    else if (!run.execution?.canSuspend) run.askedQuestions?.rewind(askedBefore);
+    return work();
+  };
 }

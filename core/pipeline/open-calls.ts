@@ -7,14 +7,20 @@ import type { Workload } from '../time/deadline.js';
 
 const MOST_FOR_A_CALLER = 1000;
 
-/** What stands behind `ctx.call`. It has an id, and is kept between runs, only once a plugin has asked for one. */
-export class OpenCall {
+interface Abortable {
+  abort(reason: unknown): void;
+}
+
+/** The state behind `ctx.call`. It has an id, and is kept between runs, only once something needs that. */
+export class OpenCall<Suspended extends Abortable = Abortable> {
   readonly view: WholeCall;
 
   constructor(
     public id?: string,
     private controller?: AbortController,
     public beganOn?: Entry,
+    /** The handler that waits for the answers, if a question has suspended it. */
+    public execution?: Suspended,
   ) {
     const call = this;
     this.view = {
@@ -33,6 +39,14 @@ export class OpenCall {
     this.controller.abort(reason);
   }
 
+  /** Keeps a suspended handler for the next run, and aborts it if the call is over first. */
+  keep(execution: Suspended): void {
+    if (this.execution === execution) return;
+    const { signal } = this.open();
+    this.execution = execution;
+    signal.addEventListener('abort', () => execution.abort(signal.reason));
+  }
+
   /** Counts as one of `calls` until it is over, so that a reload does not stop its plugin while it waits. */
   keepRunning(entry: Entry, calls: Workload): void {
     const { signal } = this.open();
@@ -43,8 +57,8 @@ export class OpenCall {
   }
 
   /** The same call, for its next run. */
-  resumed(): OpenCall {
-    return new OpenCall(this.id, this.controller, this.beganOn);
+  resumed(): OpenCall<Suspended> {
+    return new OpenCall(this.id, this.controller, this.beganOn, this.execution);
   }
 
   private open(): { id: string; signal: AbortSignal } {
@@ -90,8 +104,8 @@ export class OpenCalls {
   }
 
   /** A call that began on another replica, or was given up, keeps its id and gets a new signal. */
-  resume(callerId: string | undefined, id: string): OpenCall {
-    return this.take(callerId, id)?.resumed() ?? new OpenCall(id);
+  resume<Suspended extends Abortable>(callerId: string | undefined, id: string): OpenCall<Suspended> {
+    return (this.take(callerId, id)?.resumed() ?? new OpenCall(id)) as OpenCall<Suspended>;
   }
 
   private take(callerId: string | undefined, id: string | undefined): OpenCall | undefined {

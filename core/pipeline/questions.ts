@@ -2,7 +2,7 @@ import { ToolError } from '../authoring/errors.js';
 import type { Context, QuestionOptions } from '../model/context.js';
 import { digest } from '../model/digest.js';
 import type { Checked } from '../model/entry.js';
-import type { Transcript } from '../model/invocation.js';
+import type { History, Transcript } from '../model/invocation.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import type { InputRequest } from '../model/mcp.js';
 import type { Infer, Schema } from '../model/schema.js';
@@ -16,14 +16,20 @@ import {
   readWhole,
   withReason,
 } from './answers.js';
-import type { Resumption } from './rounds.js';
 
 /** After this many answers that do not fit, asking again would not help. */
 const MOST_MISFITS = 3;
 
 /** Ends a run that has asked something the client has not answered yet. */
-class Unanswered extends Error {
+export class Unanswered extends Error {
   override message = 'The client has not answered yet. The run ends here and starts again with the answer.';
+}
+
+/** What a run has of the earlier rounds of its call. */
+export interface Resumption {
+  readonly history: History;
+  /** Asked before a yes is acted on. False if these rounds have been used before, so that the user is asked again. */
+  isFirstUse(): Promise<boolean>;
 }
 
 interface Asked {
@@ -44,6 +50,10 @@ export class Questions implements Pick<Context, 'confirm' | 'elicit' | 'sample' 
     private readonly revision: string,
     private readonly earlier: Resumption | undefined,
   ) {}
+
+  get keys(): Iterable<string> {
+    return this.transcript.keys();
+  }
 
   get count(): number {
     return this.asked.length;

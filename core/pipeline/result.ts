@@ -15,7 +15,7 @@ const MOST_COMPLETIONS = 100;
 export const result: Stage = async (run) => {
   const { entry, returned, settings } = run;
   const shaped = isRawReply(returned)
-    ? raw(run, returned.result)
+    ? checkedResult(run, returned.result, entry.listing.name)
     : await withCheckLimit(settings.checkMs, () => shape(run));
   if (!isShortText(run)) checkSize(entry.listing.name, shaped, settings.resultBytes);
   return { type: 'result', result: shaped, outputSchema: entry.listing.outputSchema };
@@ -34,14 +34,13 @@ function shape({ entry, returned, invocation, isCompletion }: Run): JsonObject |
   return resourceResult(entry, returned, String(invocation.params.uri));
 }
 
-/** As it is, but for blocks that the client's revision does not have. */
-function raw({ entry, invocation: { revision, params }, isCompletion, uri }: Run, given: object): JsonObject {
-  const kind = isCompletion ? 'completion' : entry.kind;
-  if (!IS_RESULT[kind](given)) {
-    throw new ResultError(
-      `${entry.listing.name} ran, but gave something that is not the result of a ${kind} in MCP.`,
-    );
-  }
+/** An MCP result as it is, but for blocks that the client's revision does not have. `giver` is for the message. */
+export function checkedResult(run: Run, given: object, giver: string, as?: 'tool'): JsonObject {
+  const { entry, isCompletion, uri } = run;
+  const { revision, params } = run.invocation;
+  const kind = as ?? (isCompletion ? 'completion' : entry.kind);
+  if (!IS_RESULT[kind](given))
+    throw new ResultError(`${giver} ran, but gave something that is not the result of a ${kind} in MCP.`);
   if (kind === 'tool') {
     const { content = [] } = given as Partial<CallToolResult>;
     return { ...given, content: content.map((block) => forRevision(block, revision)) };

@@ -1,9 +1,11 @@
+// How a call with questions goes on from one round to the next: by the protocol's state, by a task's, or by a token.
 import { digest } from '../model/digest.js';
 import { ANSWER_SECONDS, type History, isModern } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { InputRequest } from '../model/mcp.js';
 import { CODES, Failure } from '../model/outcome.js';
 import { isConfirmation } from './answers.js';
+import type { Resumption } from './questions.js';
 import type { Run } from './run.js';
 
 const TOKEN_MS = 5 * 60_000;
@@ -19,21 +21,15 @@ export function hasEarlierRounds({ invocation, confirmationToken }: Run): boolea
   return (invocation.resume ?? invocation.task) !== undefined || confirmationToken !== undefined;
 }
 
-export interface Resumption {
-  readonly history: History;
-  /** Asked before a yes is acted on. False if these rounds have been used before, so that the user is asked again. */
-  isFirstUse(): Promise<boolean>;
-}
-
 export async function earlierRounds(run: Run): Promise<Resumption | undefined> {
-  const { resume, revision, task } = run.invocation;
+  const { resume, revision, task, parent } = run.invocation;
   // What a task has stored never leaves the host, so nobody can send it twice.
   if (task) return { history: task.history, isFirstUse: async () => true };
   const history = resume ? await resume() : await fromToken(run);
   if (!history && resume) throw staleState();
   if (!history) return undefined;
-  // The state of a 2025 call never leaves the host, so it cannot be sent twice.
-  let claimed = resume && !isModern(revision) ? Promise.resolve(true) : undefined;
+  // Nor does the state of a 2025 call, or of a nested call.
+  let claimed = resume && (parent || !isModern(revision)) ? Promise.resolve(true) : undefined;
   const isFirstUse = () => {
     claimed ??= run.facilities.claims.claim(history.claimId ?? digest(history), ANSWER_SECONDS * 1000);
     return claimed;
@@ -41,19 +37,21 @@ export async function earlierRounds(run: Run): Promise<Resumption | undefined> {
   return { history, isFirstUse };
 }
 
-/**
- * For a client that cannot be asked: a result that has the model put the question, with a token that stands for a
- * yes. `undefined` if the operator has not allowed that, or if a question takes more than a yes.
- */
+/** Whether the operator has allowed `askThroughModel`, and a plain yes answers every question. */
+export function mayAskThroughModel(
+  { settings, entry }: Run,
+  questions: ReadonlyMap<string, InputRequest>,
+): boolean {
+  return settings.confirmByToken && entry.kind === 'tool' && [...questions.values()].every(isConfirmation);
+}
+
+/** For a client that cannot be asked: a result that has the model put the question, with a token that stands for a yes. */
 export async function askThroughModel(
   run: Run,
   questions: ReadonlyMap<string, InputRequest>,
   history: History,
-): Promise<JsonObject | undefined> {
-  const asked = [...questions.values()];
-  if (!run.settings.confirmByToken || run.entry.kind !== 'tool' || !asked.every(isConfirmation))
-    return undefined;
-  const messages = asked.map(({ params }) => (params as JsonObject).message);
+): Promise<JsonObject> {
+  const messages = [...questions.values()].map(({ params }) => (params as JsonObject).message);
   const yes = { action: 'accept', content: { confirm: true } };
   const rounds = Object.entries(history.transcript).map(([key, round]) => [
     key,

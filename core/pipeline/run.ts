@@ -1,83 +1,77 @@
-import type { Audit } from '../audit/index.js';
-import type { Entry, Middleware } from '../model/entry.js';
-import type { Invocation } from '../model/invocation.js';
+import type { Logger } from 'pino';
+import type { Context } from '../model/context.js';
+import type { Call, Entry } from '../model/entry.js';
+import { type History, type Invocation, isModern, type Notice } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { Outcome } from '../model/outcome.js';
 import type { Snapshot, Target } from '../model/snapshot.js';
+import { takesTasks } from '../model/tasks.js';
 import type { Workload } from '../time/deadline.js';
-import { RunContext } from './context.js';
-import type { Links } from './links.js';
-import type { OpenCalls } from './open-calls.js';
-import type { TaskDesk } from './task.js';
+import { logOfCall } from './call-log.js';
+import type { Execution } from './execution.js';
+import { mayReceive, refOf, whileAccepted } from './gate.js';
+import type { CallSettings, Facilities } from './host.js';
+import { maskValue } from './masking.js';
+import { OpenCall } from './open-calls.js';
+import { Questions, type Resumption, Unanswered } from './questions.js';
 
-export interface CallSettings {
-  readonly callMs: number;
-  readonly checkMs: number;
-  readonly depth: number;
-  readonly resultBytes: number;
-  readonly confirmDestructive: boolean;
-  readonly confirmByToken: boolean;
-  readonly auditsArguments: boolean;
-  /** The config's. */
-  readonly middleware: readonly Middleware[];
-}
-
-/** What the stages need of the host. */
-export interface Facilities {
-  readonly audit: Audit;
-  readonly openCalls: OpenCalls;
-  readonly links: Links;
-  readonly tasks: TaskDesk;
-  /** Seals what a client carries from one round to the next. `verify` gives `undefined` if it is forged or too old. */
-  readonly signer: { sign(payload: object): Promise<string>; verify(text: string): Promise<unknown> };
-  /** `claim` is true only the first time for each id, across all replicas. */
-  readonly claims: { newClaimId(): string; claim(id: string, ttlMs: number): Promise<boolean> };
-  /** Only with `limits.callsPerMinute`. `take` gives the seconds to wait if the caller has made too many calls. */
-  readonly limiter?: { take(callerId: string, calls: number): Promise<number | undefined> };
-  readonly current: {
-    readonly snapshot: Snapshot;
-    readonly settings: CallSettings;
-    /** A reload keeps the old plugins until these are over. */
-    readonly calls: Workload;
-  };
-}
+export type { CallSettings, Facilities };
 
 /** `next` runs the later stages. It never rejects: what they throw has become an outcome by then. */
 export type Stage = (run: Run, next: () => Promise<Outcome>) => Outcome | Promise<Outcome>;
 
-/** One pass of an invocation through the stages. A call with questions has one run for each round. */
+/**
+ * One pass of an invocation through the stages. A call with questions has one run for each round. Most runs use
+ * little of this, so its parts are made on first use.
+ */
 export class Run {
   /** A call that has waited for an answer through a reload goes back to the entry that it began on. */
   entry: Entry;
   /** For a read: the URI as the entry knows it. */
   readonly uri: string | undefined;
-  /** The calls of the plugins that this run began on. */
-  readonly calls: Workload;
-  /** The latest snapshot by which the caller is known to have access. */
-  allowedBy: Snapshot;
   readonly settings: CallSettings;
-  readonly ctx: RunContext;
   /** The arguments as they were sent, but for the token of `tools.confirmByToken`. */
   readonly sent: JsonObject;
   readonly confirmationToken: unknown;
   /** `sent`, until the arguments stage has checked them. */
   args: JsonObject;
   headers: JsonObject | undefined;
-  /** What the handler stage calls: the entry, with the middleware around it if there is any. */
-  work: (run: Run) => unknown = handle;
+  /** What plugins get. `pass` sets it. */
+  ctx!: Context;
+  /** What hooks get. */
+  call: Call | undefined;
+  /** The entry's handler with the middleware around it, if there is any. */
+  wrappedHandler: (() => unknown) | undefined;
+  execution: Execution<Run> | undefined;
   returned: unknown;
-  /** Whether consent or middleware has the say, and the entry's own code has not been reached. */
-  isAtGuard = false;
+  /** Whether a failure now is a refusal by a hook, the user or middleware. It is audited as `denied`. */
+  isDenied = false;
+  /** What the earlier rounds have left. */
+  earlier: Resumption | undefined;
+  onProgress: (() => void) | undefined;
+  onStartTask: (() => void) | undefined;
+  /** The calls of the plugins that this run began on. */
+  private readonly calls: Workload;
+  /** The latest snapshot by which the caller is known to have access. */
+  private allowedBy: Snapshot;
+  private controller: AbortController | undefined;
+  private abortListeners: (() => void)[] | undefined;
+  private wholeCall: OpenCall<Execution<Run>> | undefined;
+  private asked: Questions | undefined;
+  private ownLog: Logger | undefined;
+  private progress: number | undefined;
+  private hasEnded = false;
 
   constructor(
     readonly invocation: Invocation,
     { entry, args, uri }: Target,
     readonly facilities: Facilities,
-    /** Whether the transport has already held this very entry against the caller's scopes. */
+    /** Whether the transport has already checked the caller's scopes against this very entry. */
     readonly isScreened: boolean,
   ) {
     this.entry = entry;
-    this.uri = uri ?? (invocation.method === 'resources/read' ? String(invocation.params.uri) : undefined);
+    this.uri =
+      uri ?? (invocation.method.startsWith('resources/') ? String(invocation.params.uri) : undefined);
     ({ settings: this.settings, snapshot: this.allowedBy, calls: this.calls } = facilities.current);
     this.sent = args;
     if (
@@ -89,16 +83,131 @@ export class Run {
       this.confirmationToken = token || undefined;
     }
     this.args = this.sent;
-    this.ctx = new RunContext(this);
   }
 
   get isCompletion(): boolean {
     return this.invocation.method === 'completion/complete';
   }
-}
 
-function handle(run: Run): unknown {
-  const { entry, args, ctx, headers } = run;
-  run.isAtGuard = false;
-  return entry.handle(args, ctx, headers);
+  /** Whether both the tool and the client take a task. A nested call must give its result, so it never becomes one. */
+  get wantsTask(): boolean {
+    const { entry, invocation } = this;
+    if (!entry.task || entry.kind !== 'tool' || invocation.task || invocation.parent) return false;
+    return takesTasks(invocation);
+  }
+
+  get signal(): AbortSignal {
+    this.controller ??= new AbortController();
+    return this.controller.signal;
+  }
+
+  get isAborted(): boolean {
+    return this.controller?.signal.aborted === true;
+  }
+
+  get log(): Logger {
+    this.ownLog ??= logOfCall(this.entry, this.invocation.requestId, this.sent);
+    return this.ownLog;
+  }
+
+  get openCall(): OpenCall<Execution<Run>> {
+    this.wholeCall ??= new OpenCall();
+    return this.wholeCall;
+  }
+
+  /** `undefined` until the run has asked something. */
+  get askedQuestions(): Questions | undefined {
+    return this.asked;
+  }
+
+  questions(): Questions {
+    this.asked ??= new Questions(this.invocation.revision, this.earlier);
+    return this.asked;
+  }
+
+  /** Throws, and so ends the run, if it has asked something that the client has not answered. */
+  requireAnswers(): void {
+    if (this.asked?.unanswered.size) throw new Unanswered();
+  }
+
+  onAbort(listener: () => void): void {
+    if (this.isAborted) listener();
+    else this.abortListeners = [...(this.abortListeners ?? []), listener];
+  }
+
+  /** Sends progress or a log line: only to a caller who may still have it, and without the plugin's secrets. */
+  emit(notice: Notice): void {
+    if (this.hasEnded) return;
+    if (notice.type === 'progress') {
+      const { progress } = notice.progress;
+      this.onProgress?.();
+      if (!Number.isFinite(progress) || progress <= (this.progress ?? -Infinity)) return;
+      this.progress = progress;
+    }
+    const { invocation, entry } = this;
+    whileAccepted(invocation.sender, () => {
+      try {
+        if (this.isStillAllowed()) invocation.emit(maskValue(notice, entry.owner.secrets));
+      } catch (err) {
+        entry.owner.log.warn({ err }, 'a notification could not be sent');
+      }
+    });
+  }
+
+  /** Whether the caller has kept access to the entry through any reload or publish. */
+  isStillAllowed(): boolean {
+    const { snapshot } = this.facilities.current;
+    // A task's output goes to the store, and is checked whenever it is fetched.
+    if (this.invocation.task || snapshot === this.allowedBy) return true;
+    const isAllowed = mayReceive(snapshot, this.invocation.sender.caller, refOf(this.entry));
+    if (isAllowed) this.allowedBy = snapshot;
+    return isAllowed;
+  }
+
+  /** Goes on from the earlier rounds. */
+  resume(earlier: Resumption): void {
+    const { progress, callId } = earlier.history;
+    this.earlier = earlier;
+    this.progress = progress;
+    if (!callId) return;
+    // Taken at once, so that its signal aborts even if this run fails before the plugin's code.
+    this.wholeCall = this.facilities.openCalls.resume(this.invocation.sender.caller?.id, callId);
+    // Only the plugin that a call began on has what it holds for that call.
+    const first = this.wholeCall.beganOn;
+    if (first && first.owner !== this.entry.owner) this.entry = first;
+  }
+
+  /** What the next round must know, besides the answers. */
+  state(): Omit<History, 'transcript'> {
+    const { execution } = this;
+    const isSuspended = execution ? execution.canSuspend : this.earlier?.history.isSuspended;
+    if (execution?.canSuspend) this.openCall.keep(execution);
+    return { progress: this.progress, callId: this.wholeCall?.id, ...(isSuspended && { isSuspended }) };
+  }
+
+  abort(reason: unknown): void {
+    this.hasEnded = true;
+    for (const listener of this.abortListeners ?? []) this.signal.addEventListener('abort', () => listener());
+    this.controller ??= new AbortController();
+    this.controller.abort(reason);
+    this.wholeCall?.abort(reason);
+  }
+
+  /** No more progress or log lines are sent. */
+  end(): void {
+    this.hasEnded = true;
+  }
+
+  /** Ends the whole call, unless it waits for answers. */
+  close(isWaiting: boolean): void {
+    const call = this.wholeCall;
+    if (call?.id === undefined) return;
+    const { revision, signal, task, parent, sender } = this.invocation;
+    if (isWaiting) {
+      call.keepRunning(this.entry, this.calls);
+      // The signal of a 2026 request ends with that one round.
+      const cancel = isModern(revision) && !task && !parent ? undefined : signal;
+      this.facilities.openCalls.park(sender.caller?.id, call, cancel);
+    } else call.abort(new DOMException('The call is over.', 'AbortError'));
+  }
 }

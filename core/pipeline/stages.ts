@@ -1,8 +1,10 @@
+import { afterCall } from './after-call.js';
 import { checkArguments } from './arguments.js';
 import { audit } from './audit.js';
+import { beforeCall } from './before-call.js';
 import { consent } from './consent.js';
 import { deadline } from './deadline.js';
-import { delivery } from './delivery.js';
+import { gate, mask } from './delivery.js';
 import { handler } from './handler.js';
 import { middleware } from './middleware.js';
 import { rateLimit } from './rate-limit.js';
@@ -16,13 +18,23 @@ export const STAGES: readonly Stage[] = [
   audit,
   scopes,
   rateLimit,
-  delivery,
+  gate,
+  afterCall,
+  mask,
   taskSupport,
   checkArguments,
+  beforeCall,
   consent,
   task,
   deadline,
   middleware,
   handler,
   result,
+];
+
+/** What a subscription passes, if a plugin has a `beforeCall` hook. */
+export const SUBSCRIPTION_STAGES: readonly Stage[] = [
+  checkArguments,
+  beforeCall,
+  () => ({ type: 'result', result: {} }),
 ];

@@ -3,16 +3,20 @@ import type { AuditEvent } from '../audit/index.js';
 import { maskText } from '../audit/mask.js';
 import { clientIdOf } from '../model/caller.js';
 import type { Entry } from '../model/entry.js';
-import type { Sender } from '../model/invocation.js';
+import type { Hooks } from '../model/hooks.js';
+import { type Invocation, MODERN, type Sender } from '../model/invocation.js';
 import { Failure } from '../model/outcome.js';
 import type { Target } from '../model/snapshot.js';
 import { normalizeUri } from '../schema/uri.js';
 import { within } from '../time/deadline.js';
+import { nameOf } from './audit.js';
 import { TimeoutError } from './deadline.js';
 import { toFailure } from './failures.js';
 import { whileAccepted } from './gate.js';
-import type { Facilities } from './run.js';
+import { pass } from './index.js';
+import { type Facilities, Run } from './run.js';
 import { lackOfScopes } from './scopes.js';
+import { SUBSCRIPTION_STAGES } from './stages.js';
 
 const METHOD = 'resources/subscribe';
 
@@ -29,12 +33,15 @@ export interface Subscriber {
   notify(): void;
 }
 
-/** A plugin's `subscribe` that has been called for a subscriber. */
+/** The hooks and the plugin's `subscribe` that have been called for a subscriber. */
 interface Binding {
   readonly subscribe: Entry['subscribe'];
+  readonly hooks: Hooks['beforeCall'];
   readonly ending: AbortController;
-  /** The entry does not take this URI, as when the operator has fixed one of its variables. */
+  /** A hook has not allowed it, or the entry does not take this URI, as when the operator has fixed a variable. */
   isBarred?: boolean;
+  /** Whether the resource changed while it was barred. */
+  hasMissed?: boolean;
 }
 
 /**
@@ -97,27 +104,39 @@ export class Subscriptions {
 
   private rebind(subscriber: Subscriber): void {
     const target = this.allowedTarget(subscriber);
+    const bound = this.bindings.get(subscriber);
+    const hooks = this.host.current.settings.hooks.beforeCall;
+    const hasNewHooks = hooks !== bound?.hooks && hooks.length + (bound?.hooks.length ?? 0) > 0;
     if (target instanceof Failure) this.unbind(subscriber);
-    else if (target.entry.subscribe !== this.bindings.get(subscriber)?.subscribe)
-      void this.bind(subscriber, target);
+    else if (hasNewHooks || target.entry.subscribe !== bound?.subscribe) void this.bind(subscriber, target);
   }
 
-  private async bind(
-    subscriber: Subscriber,
-    { entry, uri = subscriber.uri }: Target,
-  ): Promise<Failure | undefined> {
-    const { subscribe, listing, timeoutMs } = entry;
-    if (!subscribe) return void this.unbind(subscriber);
-    const { sender, sessionId, clientName } = subscriber;
+  private async bind(subscriber: Subscriber, target: Target): Promise<Failure | undefined> {
+    const { entry, uri = subscriber.uri } = target;
     const { settings } = this.host.current;
+    const hooks = settings.hooks.beforeCall;
+    const { subscribe, listing, timeoutMs } = entry;
+    if (!subscribe && hooks.length === 0) return void this.unbind(subscriber);
+    const { sender, sessionId, clientName } = subscriber;
     const earlier = this.bindings.get(subscriber);
     const ending = new AbortController();
     const { signal } = ending;
-    const binding: Binding = { subscribe, ending };
+    const binding: Binding = { subscribe, hooks, ending, isBarred: hooks.length > 0 };
     this.bindings.set(subscriber, binding);
     const started = performance.now();
+    const requestId = randomUUID();
     try {
-      const subscribing = subscribe({
+      if (binding.isBarred) {
+        const run = new Run(invocationOf(subscriber, requestId, signal), target, this.host, true);
+        const outcome = await pass(run, SUBSCRIPTION_STAGES);
+        if (outcome instanceof Failure) {
+          this.record(subscriber, outcome, { entry, requestId, started, outcome: nameOf(outcome, run) });
+          return outcome;
+        }
+        binding.isBarred = false;
+        if (binding.hasMissed) this.deliver(subscriber);
+      }
+      const subscribing = subscribe?.({
         uri,
         signal,
         sessionId,
@@ -130,7 +149,6 @@ export class Subscriptions {
       });
       return undefined;
     } catch (thrown) {
-      const requestId = randomUUID();
       const failure = toFailure(
         { entry, settings, invocation: { signal, requestId, params: { uri } } },
         thrown,
@@ -154,7 +172,9 @@ export class Subscriptions {
     whileAccepted(sender, () => {
       // Without authentication there is nothing to guard, so a URI that no resource has may be announced too.
       const isAllowed = !sender.caller || !(this.allowedTarget(subscriber) instanceof Failure);
-      if (isAllowed && !signal.aborted && !this.bindings.get(subscriber)?.isBarred) subscriber.notify();
+      const binding = this.bindings.get(subscriber);
+      if (binding?.isBarred) binding.hasMissed = true;
+      else if (isAllowed && !signal.aborted) subscriber.notify();
     });
   }
 
@@ -183,4 +203,25 @@ export class Subscriptions {
       ...about,
     });
   }
+}
+
+function invocationOf(
+  { uri, sender, sessionId, clientName }: Subscriber,
+  requestId: string,
+  signal: AbortSignal,
+): Invocation {
+  return {
+    id: requestId,
+    requestId,
+    method: METHOD,
+    params: { uri },
+    sender,
+    sessionId,
+    clientName,
+    signal,
+    revision: MODERN,
+    obstacle: 'a subscription cannot ask questions.',
+    capabilities: () => ({}),
+    emit() {},
+  };
 }

@@ -1,52 +1,47 @@
-import type { Caller } from '../model/caller.js';
-import type { History, Invocation } from '../model/invocation.js';
-import type { JsonObject } from '../model/json.js';
-import type { Failure, Outcome } from '../model/outcome.js';
+// The two stages that turn a call into a task.
+import { ToolError } from '../authoring/errors.js';
+import type { History } from '../model/invocation.js';
+import type { Outcome } from '../model/outcome.js';
 import { lackOfTasks, takesTasks } from '../model/tasks.js';
-import { RunContext } from './context.js';
 import type { Run, Stage } from './run.js';
 
-/** What the pipeline and the protocol need of tasks. None of these rejects. */
-export interface TaskDesk {
-  /** How many unfinished tasks this process holds. */
-  readonly size: number;
-  /** Why no task can be started now, if none can. */
-  obstacle(): Promise<Failure | undefined>;
-  /** Answers with the new task. It then passes the stages by itself, once for each round of questions. */
-  start(run: Run, history: History): Promise<Outcome>;
-  /** Why this caller may not have this task, if it may not. */
-  refusal(id: unknown, caller: Caller | undefined): Promise<Failure | undefined>;
-  /** Answers `tasks/get`, `tasks/update` or `tasks/cancel`. */
-  serve(invocation: Invocation, answers: JsonObject): Promise<JsonObject | Failure>;
-}
+export type { TaskDesk } from './host.js';
 
-/** Early, so that nobody is asked to consent to a call that cannot run. */
-export const taskSupport: Stage = ({ entry, invocation }, next) =>
-  entry.task === 'required' && entry.kind === 'tool' && !takesTasks(invocation)
-    ? lackOfTasks(`${entry.listing.name} runs only as a task, so it`)
-    : next();
-
-/** Ends the request with a task, if both the tool and the client take one. */
-export const task: Stage = (run, next) => {
-  const { entry, invocation } = run;
-  const isWanted = entry.task && entry.kind === 'tool' && !invocation.task && takesTasks(invocation);
-  return isWanted ? startTask(run, next) : next();
+/** Refuses a tool that runs only as a task, if it cannot. Early, so that nobody is asked to consent in vain. */
+export const taskSupport: Stage = ({ entry, invocation }, next) => {
+  const { name } = entry.listing;
+  const { parent } = invocation;
+  if (entry.task !== 'required' || entry.kind !== 'tool' || parent?.isInTask) return next();
+  if (parent)
+    throw new ToolError(`${name} runs only as a task. Call it directly, or from a tool that runs as one.`);
+  return takesTasks(invocation) ? next() : lackOfTasks(`${name} runs only as a task, so it`);
 };
 
+/** Ends the request with a task, if both the tool and the client take one. */
+export const task: Stage = (run, next) => (run.wantsTask ? startTask(run, next) : next());
+
 async function startTask(run: Run, next: () => Promise<Outcome>): Promise<Outcome> {
-  const { entry, ctx, facilities } = run;
+  const { entry, facilities } = run;
   const obstacle = await facilities.tasks.obstacle();
   if (obstacle) return entry.task === 'required' ? obstacle : next();
   if (entry.deferTask) {
     let isAskedFor = false;
-    RunContext.onStartTask(ctx, () => {
+    run.onStartTask = () => {
       isAskedFor = true;
-    });
+    };
     const outcome = await next();
-    if (!isAskedFor || outcome.type === 'questions' || ctx.signal.aborted) return outcome;
-  }
-  const history = await RunContext.handOver(ctx);
+    if (!isAskedFor || outcome.type === 'questions' || run.isAborted) return outcome;
+  } else if (run.earlier?.history.isSuspended) return next();
+  run.end();
+  const history = await historyForTask(run);
   // Before the task exists, as its first run takes the call up again.
-  RunContext.close(ctx, true);
+  run.close(true);
   return facilities.tasks.start(run, history);
+}
+
+/** The answers that the run has used, and those that it brought and has not used yet. */
+async function historyForTask(run: Run): Promise<History> {
+  const used = await run.askedQuestions?.settle();
+  const brought = (await run.earlier?.isFirstUse()) ? run.earlier?.history.transcript : undefined;
+  return { transcript: { ...brought, ...used }, callId: run.openCall.id };
 }

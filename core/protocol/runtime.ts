@@ -1,5 +1,6 @@
 import type { Implementation, ServerEventBus } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
+import type { PluginRoute } from '../model/hooks.js';
 import type { History } from '../model/invocation.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { CallSettings, Facilities } from '../pipeline/run.js';
@@ -13,6 +14,7 @@ export interface Generation {
   /** Replaced whenever a source publishes. */
   readonly snapshot: Snapshot;
   readonly settings: CallSettings;
+  readonly routes: readonly PluginRoute[];
   /** The size of a list's page. Without it, a list has one page. */
   readonly pageBytes: number | undefined;
   readonly calls: Workload;

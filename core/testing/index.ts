@@ -82,6 +82,8 @@ export type TestResult = CallToolResult & {
 export interface TestClient {
   /** A real MCP client, for lists, prompts, resources and completions. It cannot be asked questions. */
   readonly client: Client;
+  /** Makes a request to a plugin's route, as this caller. `path` is such as `/freeze?for=1h`. */
+  fetch(path: string, init?: RequestInit): Promise<Response>;
   /** Rejects if the tool is unknown, the caller lacks a scope, or a question has no answer in the script. */
   call(tool: string, args?: Record<string, unknown>, options?: CallOptions): Promise<TestResult>;
 }
@@ -138,6 +140,8 @@ export async function createTestHost({
     clients.push(client);
     return {
       client,
+      fetch: async (path, init) =>
+        (await import('./fetch-route.js')).fetchRoute(engine, config, toSender(who), path, init),
       async call(name, args, { answers, onProgress, signal } = {}) {
         const script = new Script(answers ?? []);
         const params = { name, arguments: args };

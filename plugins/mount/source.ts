@@ -41,8 +41,6 @@ export class MountedServer implements Forwarder {
   /** Reads the lists, and serves all callers unless each has its own. */
   private readonly shared: Link;
   private readonly clientPool?: ClientPool;
-  /** The calls that are waiting for a client's answer. */
-  private readonly held = new Map<string, UpstreamCall>();
   private session?: UpstreamSession;
   private listWatcher?: ListWatcher;
   private lastLogged?: string;
@@ -104,7 +102,7 @@ export class MountedServer implements Forwarder {
 
   async call(request: Request, ctx: Context): Promise<RawReply> {
     try {
-      return reply.raw(await (ctx.call.isResumed ? this.resume(ctx) : this.begin(request, ctx)));
+      return reply.raw(await this.send(request, ctx));
     } catch (error) {
       throw error instanceof NoAnswer ? this.toToolError(error) : error;
     }
@@ -122,20 +120,16 @@ export class MountedServer implements Forwarder {
     }
   }
 
-  private begin(request: Request, ctx: Context): Promise<Json> {
-    const call = new UpstreamCall(ctx, this.held, this.options.roots);
+  private async send(request: Request, ctx: Context): Promise<Json> {
+    const call = new UpstreamCall(ctx, this.options.roots);
     const sent = { ...request, params: { ...request.params, _meta: ctx.meta } };
-    return call.begin(ctx, () => {
-      if (!this.clientPool) return forward(this.shared, sent, call);
-      const { link, release } = this.clientPool.take(ctx);
-      return forward(link, sent, call).finally(release);
-    });
-  }
-
-  private resume(ctx: Context): Promise<Json> {
-    const call = this.held.get(ctx.call.id);
-    if (call) return call.attend(ctx);
-    throw new NoAnswer('broken', 'the call that asked this question is over, or is held by another replica');
+    const lease = this.clientPool?.take(ctx);
+    try {
+      return await forward(lease?.link ?? this.shared, sent, call);
+    } finally {
+      lease?.release();
+      if (call.hasOpenQuestion) await call.finish();
+    }
   }
 
   private toToolError({ kind, message }: NoAnswer): ToolError {

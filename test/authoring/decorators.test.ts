@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { definePlugin, Param, Service, Tool, z } from 'flowforge-mcp';
 import { expect, it } from 'vitest';
@@ -32,10 +32,11 @@ it('does not compile a property whose type does not fit its schema', () => {
     experimentalDecorators: true,
     skipLibCheck: true,
     module: 'nodenext',
-    paths: { 'flowforge-mcp': [join(ROOT, 'core/index.ts')] },
+    paths: { 'flowforge-mcp': [join(ROOT, 'dist/core/index.d.ts')] },
   };
   const cwd = project({ 'fit.mts': SOURCE, 'tsconfig.json': JSON.stringify({ compilerOptions }) });
   const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
+  execFileSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { cwd: ROOT });
   const { stdout } = spawnSync(process.execPath, [tsc, '--noEmit'], { cwd, encoding: 'utf8' });
   const refused = [...stdout.matchAll(/^(.*)\((\d+),\d+\): error/gm)].map(([, at, line]) => `${at}:${line}`);
   const marked = SOURCE.split('\n').flatMap((line, index) =>

@@ -2,7 +2,7 @@
 // { tools: [{ name, description, inputSchema? }], queries: [{ query, tools: [NAME] }] }
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { ToolIndex } from '../../core/search/tool-index.ts';
+import { ToolIndex } from '../../plugins/search/tool-index.ts';
 import { table } from './report/markdown.js';
 import { median, percentile } from './statistics.js';
 
@@ -23,7 +23,7 @@ const sets = files.map((file) => ({
 
 /** A set names a server's tool `server__tool`. */
 function entryOf(listing) {
-  return { kind: 'tool', listing, owner: { name: /^(.+?)__/.exec(listing.name)?.[1] ?? '' } };
+  return { listing, plugin: /^(.+?)__/.exec(listing.name)?.[1] ?? '', tags: [] };
 }
 
 const search = (index, tools, query) => index.search(tools, { query, limit: LIMIT, isAllowed: () => true });

@@ -13,7 +13,7 @@ const SMALL_BYTES = 64 * 1024;
 /** Makes room for a body while it arrives, and gives the function that frees it. */
 type MakeRoom = (bytes: number) => (() => void) | Failure;
 
-/** Reads and parses a POST's body, once. One past the limit is refused without being read whole. */
+/** Reads and parses the body of a POST to the MCP endpoint. */
 export async function readBody(
   request: Request,
   limits: Limits,
@@ -21,6 +21,17 @@ export async function readBody(
 ): Promise<{ body: unknown } | Failure> {
   if (!isJsonContentType(request.headers.get('content-type')))
     return refuse(415, `Send Content-Type: ${JSON_TYPE}.`);
+  const bytes = await readBytes(request, limits, makeRoom);
+  const body = bytes instanceof Failure ? bytes : parseMessage(bytes, limits);
+  return body instanceof Failure ? body : { body };
+}
+
+/** Reads a body. One past the limit is refused without being read whole. */
+export async function readBytes(
+  request: Request,
+  limits: Limits,
+  makeRoom: MakeRoom,
+): Promise<Uint8Array | Failure> {
   const length = request.headers.get('content-length');
   if (Number(length) > limits.messageBytes) return tooLarge(limits);
   const release = Number(length) > SMALL_BYTES ? makeRoom(Number(length)) : undefined;
@@ -32,8 +43,7 @@ export async function readBody(
   if (bytes instanceof Failure) return bytes;
   if (!bytes) return refuse(400, 'The body did not arrive whole, or not within limits.requestMs.');
   if (bytes.byteLength > limits.messageBytes) return tooLarge(limits);
-  const body = parseMessage(bytes instanceof Uint8Array ? bytes : new Uint8Array(bytes), limits);
-  return body instanceof Failure ? body : { body };
+  return bytes instanceof Uint8Array ? bytes : new Uint8Array(bytes);
 }
 
 /** Stops once it is past the limit. Cancelling the rest would close the connection before the refusal. */

@@ -3,6 +3,7 @@ import { type Guard, METADATA_PATH, type Site, siteFor } from '../../auth/index.
 import type { Config } from '../../config/schema.js';
 import { VERSION } from '../../config/version.js';
 import { hasScopes } from '../../model/caller.js';
+import type { PluginRoute } from '../../model/hooks.js';
 import type { Sender } from '../../model/invocation.js';
 import { isObject } from '../../model/json.js';
 import { Failure } from '../../model/outcome.js';
@@ -13,12 +14,13 @@ import { Intake } from '../intake.js';
 import { clientNameIn, idOf } from '../message.js';
 import { ownerOf } from '../room.js';
 import { Access } from './access.js';
-import { acceptedForms, readBody } from './body.js';
+import { acceptedForms, readBody, readBytes } from './body.js';
 import { isLegacy } from './era.js';
 import { LegacyRoutes } from './legacy.js';
 import { ModernRoute } from './modern.js';
 import { allowOrigin, OriginPolicy, preflight } from './origin.js';
 import { type HttpSender, Outboxes } from './outbox.js';
+import { checkAccess, findRoute, runRoute } from './plugin-routes.js';
 import type { AddressReader } from './proxies.js';
 import { refuse, refuseMethod, toResponse } from './refusal.js';
 
@@ -135,15 +137,14 @@ export class Router {
     const foreign = this.origins.checkHost(request);
     if (foreign) return foreign;
     if (request.method === 'OPTIONS') return preflight(request, guard?.credentialHeaders ?? []);
-    const route = this.routes.get(path);
-    if (!route) {
-      const metadata =
-        (path === METADATA_PATH || path.startsWith(`${METADATA_PATH}/`)) &&
-        guard?.metadata(this.site(request));
-      return metadata
-        ? Response.json(metadata)
-        : refuse(404, `Nothing is here. The MCP endpoint is ${this.config.http.path}.`);
-    }
+    const isMetadata = path === METADATA_PATH || path.startsWith(`${METADATA_PATH}/`);
+    const metadata = isMetadata && guard?.metadata(this.site(request));
+    if (metadata) return Response.json(metadata);
+    const found = this.routes.get(path) ?? findRoute(this.runtime, request.method, path);
+    if (!found) return refuse(404, `Nothing is here. The MCP endpoint is ${this.config.http.path}.`);
+    if (found instanceof Failure) return found;
+    if ('isPublic' in found && found.isPublic) return this.pluginRoute(found, request, sender);
+    const route: Route = typeof found === 'function' ? found : () => this.pluginRoute(found, request, sender);
     const caller = guard && (await guard.authenticate(request.headers, () => this.site(request)));
     if (caller instanceof Failure) return caller;
     sender.caller = caller;
@@ -152,6 +153,22 @@ export class Router {
     // The SDK continues a trace from a request's `_meta`; this does the same for its headers.
     const parent = propagation.extract(context.active(), Object.fromEntries(request.headers));
     return context.with(parent, () => route(request, sender));
+  }
+
+  private async pluginRoute(route: PluginRoute, request: Request, sender: Sender): Answer {
+    const { guard } = this.access;
+    const refusal = checkAccess(this.runtime, route, sender);
+    const scopes = refusal?.details.scopes;
+    if (refusal)
+      return guard && sender.caller && scopes
+        ? guard.forbid(sender.caller, scopes, this.site(request))
+        : refusal;
+    const body = await readBytes(request, this.config.limits, (bytes) =>
+      this.intake.takeBytes(ownerOf(sender), bytes),
+    );
+    if (body instanceof Failure) return body;
+    this.work.begin();
+    return runRoute(this.runtime, route, request, body, sender).finally(() => this.work.end());
   }
 
   /** It names no plugin, since anyone may ask. The log and the metrics do. */

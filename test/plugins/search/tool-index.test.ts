@@ -1,17 +1,17 @@
+import type { CatalogTool } from 'flowforge-mcp';
 import { expect, test, vi } from 'vitest';
-import type { Entry } from '../../../core/model/entry.js';
-import { documentOf } from '../../../core/search/document.js';
-import { readingsOf } from '../../../core/search/query.js';
-import { ToolIndex } from '../../../core/search/tool-index.js';
+import { documentOf } from '../../../plugins/search/document.js';
+import { readingsOf } from '../../../plugins/search/query.js';
+import { ToolIndex } from '../../../plugins/search/tool-index.js';
 
-vi.mock('../../../core/search/document.js', { spy: true });
+vi.mock('../../../plugins/search/document.js', { spy: true });
 
-function tool(plugin: string, name: string, description: string, properties: object = {}): Entry {
+function tool(plugin: string, name: string, description: string, properties: object = {}): CatalogTool {
   const listing = { name, description, inputSchema: { type: 'object', properties } };
-  return { kind: 'tool', listing, owner: { name: plugin } } as unknown as Entry;
+  return { listing, plugin, tags: [] };
 }
 
-async function namesFor(tools: readonly Entry[], query: string, limit = 5, index = new ToolIndex()) {
+async function namesFor(tools: readonly CatalogTool[], query: string, limit = 5, index = new ToolIndex()) {
   return (await index.search(tools, { query, limit, isAllowed: () => true })).map(
     ({ listing }) => listing.name,
   );
@@ -80,7 +80,7 @@ test('a name with nothing but the words asked for beats a longer one with a shor
 });
 
 test('the limit counts only the tools that are allowed', async () => {
-  const isAllowed = ({ listing }: Entry) => listing.name !== 'delete_branch';
+  const isAllowed = ({ listing }: CatalogTool) => listing.name !== 'delete_branch';
   const found = await new ToolIndex().search(CATALOG, { query: 'delete branch', limit: 1, isAllowed });
   expect(found).toEqual([CATALOG[3]]);
 });

@@ -1,6 +1,4 @@
-import type { Listing } from '../model/entry.js';
-import { stringifyJson } from '../model/exact-json.js';
-import { clip } from '../model/json.js';
+import { clip, type Listing, stringifyJson } from 'flowforge-mcp';
 
 /** Past this, a listing loses the fields that a model does not need for a call. */
 const LARGE_BYTES = 128 * 1024;

@@ -1,6 +1,5 @@
-import type { Entry } from '../model/entry.js';
-import { isObject } from '../model/json.js';
-import { walk } from '../schema/walk.js';
+// The texts and terms by which the index finds a tool.
+import { type CatalogTool, walkSchema } from 'flowforge-mcp';
 import { stemsOf, termsOf } from './terms.js';
 
 /** The texts that a tool is found by. */
@@ -15,7 +14,7 @@ export interface Texts {
 }
 
 /** A tool as the index takes it: each field is its terms, with spaces between. */
-export interface Document {
+export interface IndexedTerms {
   readonly id: string;
   readonly purpose: string;
   readonly parameters: string;
@@ -25,14 +24,14 @@ export interface Document {
 const LONGEST_TEXT = 4000;
 const LONGEST_PARAMETER_PROSE = 1000;
 
-export function textsOf({ listing, owner, tags = [] }: Entry): Texts {
-  const visits = walk(listing.inputSchema ?? {});
-  const schemas = visits.map(({ schema }) => schema).filter(isObject);
+export function textsOf({ listing, plugin, tags }: CatalogTool): Texts {
+  const visits = walkSchema(listing.inputSchema ?? {});
+  const schemas = visits.map(({ schema }) => Object(schema) as Record<string, unknown>);
   const names = visits.map(({ role, at }) => role === 'property' && at?.name);
   const values = schemas.flatMap((schema) => schema.enum ?? schema.const);
   const title = listing.title ?? Reflect.get(listing.annotations ?? {}, 'title');
   return {
-    names: joined([listing.name, owner.name]),
+    names: joined([listing.name, plugin]),
     prose: joined([title, ...tags, listing.description]),
     parameters: joined(names),
     enumValues: joined(values.map((value) => (typeof value === 'number' ? String(value) : value))),
@@ -44,7 +43,7 @@ export function textsOf({ listing, owner, tags = [] }: Entry): Texts {
 }
 
 /** A name's words count twice. They are taken once each, so a prefix that repeats the plugin's adds nothing. */
-export function documentOf(id: string, texts: Texts): Document {
+export function documentOf(id: string, texts: Texts): IndexedTerms {
   const names = distinct(stemsOf(texts.names));
   const parameters = distinct([...termsOf(texts.parameters), ...stemsOf(texts.enumValues)]);
   return {
@@ -55,8 +54,8 @@ export function documentOf(id: string, texts: Texts): Document {
 }
 
 /** The terms of a tool's name, without its plugin's name in front. */
-export function nameTermsOf({ listing, owner }: Entry): string[] {
-  const [terms, prefix] = [termsOf(listing.name), termsOf(owner.name)];
+export function nameTermsOf({ listing, plugin }: CatalogTool): string[] {
+  const [terms, prefix] = [termsOf(listing.name), termsOf(plugin)];
   const isPrefixed = prefix.length < terms.length && prefix.every((term, index) => terms[index] === term);
   return distinct(isPrefixed ? terms.slice(prefix.length) : terms);
 }

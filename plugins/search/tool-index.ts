@@ -1,25 +1,25 @@
 import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import type { CatalogTool } from 'flowforge-mcp';
 import { LRUCache } from 'lru-cache';
 import MiniSearch, { type SearchResult } from 'minisearch';
-import type { Entry } from '../model/entry.js';
-import { type Document, documentOf, nameTermsOf, type Texts, textsOf } from './document.js';
+import { documentOf, type IndexedTerms, nameTermsOf, type Texts, textsOf } from './document.js';
 import { NEAR_WEIGHT, type Reading, readingsOf } from './query.js';
 
 export interface Search {
   readonly query: string;
   readonly limit: number;
-  readonly isAllowed: (tool: Entry) => boolean;
+  readonly isAllowed: (tool: CatalogTool) => boolean;
 }
 
 interface Indexed {
-  readonly tool: Entry;
+  readonly tool: CatalogTool;
   readonly texts: Texts;
   readonly nameTerms: readonly string[];
 }
 
 interface Match {
-  readonly tool: Entry;
+  readonly tool: CatalogTool;
   readonly score: number;
 }
 
@@ -32,9 +32,9 @@ const WORD_SIZE = 100;
 /** Ranks tools by BM25. It does no work until it is searched, and then only for the tools that changed. */
 export class ToolIndex {
   private readonly indexed = new Map<string, Indexed>();
-  private followed: readonly Entry[] = [];
+  private followed: readonly CatalogTool[] = [];
   private lastSearch: Promise<unknown> = Promise.resolve();
-  private readonly library = new MiniSearch<Document>({
+  private readonly library = new MiniSearch<IndexedTerms>({
     fields: ['purpose', 'parameters'],
     tokenize: (terms) => terms.split(' '),
     processTerm: (term) => term,
@@ -52,7 +52,7 @@ export class ToolIndex {
   });
 
   /** The best of `tools`, best first. Give the same array for as long as nothing in it has changed. */
-  search(tools: readonly Entry[], search: Search): Promise<Entry[]> {
+  search(tools: readonly CatalogTool[], search: Search): Promise<CatalogTool[]> {
     // Indexing pauses for other requests, so searches take turns.
     const found = this.lastSearch.then(async () => {
       if (tools !== this.followed) await this.follow(tools);
@@ -62,7 +62,7 @@ export class ToolIndex {
     return found;
   }
 
-  private async follow(tools: readonly Entry[]): Promise<void> {
+  private async follow(tools: readonly CatalogTool[]): Promise<void> {
     const current = new Map(tools.map((tool) => [tool.listing.name, tool]));
     const names = new Set([...this.indexed.keys(), ...current.keys()]);
     const changed = [...names].filter((name) => this.indexed.get(name)?.tool !== current.get(name));
@@ -73,7 +73,7 @@ export class ToolIndex {
     this.followed = tools;
   }
 
-  private replace(name: string, tool: Entry | undefined): void {
+  private replace(name: string, tool: CatalogTool | undefined): void {
     const old = this.indexed.get(name);
     const next = tool && { tool, texts: textsOf(tool), nameTerms: nameTermsOf(tool) };
     // A publish makes all of a plugin's entries anew, though most read as before.
@@ -86,7 +86,7 @@ export class ToolIndex {
     else this.indexed.delete(name);
   }
 
-  private rank({ query, limit, isAllowed }: Search): Entry[] {
+  private rank({ query, limit, isAllowed }: Search): CatalogTool[] {
     const words = readingsOf(query);
     const asked = new Set(words.flat().map(({ term }) => term));
     const scores = new Map<string, number>();

@@ -1,0 +1,27 @@
+import type { CallerInfo, Context, RouteContext } from '../model/context.js';
+import type { Listing } from '../model/entry.js';
+import type { CallToolResult } from '../model/mcp.js';
+
+/** A tool that the host serves. It is the same object for as long as the tool has not changed. */
+export interface CatalogTool {
+  readonly listing: Listing;
+  readonly plugin: string;
+  readonly tags: readonly string[];
+}
+
+/** Injected to list and call every plugin's tools. Each method takes the `ctx` that the host gave to `run`. */
+export abstract class Catalog {
+  /** The tools that this caller may call, under the names that clients see. */
+  abstract list(ctx: CallerInfo): readonly Listing[];
+  /**
+   * Calls a tool as this caller, through the whole pipeline. A refusal is a result with `isError`. The tool's
+   * questions go to the client, and no code that has run is run again.
+   */
+  abstract call(
+    name: string,
+    args: Readonly<Record<string, unknown>> | undefined,
+    ctx: Context | RouteContext,
+  ): Promise<CallToolResult>;
+  /** Every tool, whoever may call it, as for an index. It is the same array until a plugin publishes. */
+  abstract all(ctx: CallerInfo): readonly CatalogTool[];
+}

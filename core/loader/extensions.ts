@@ -1,0 +1,109 @@
+// Reads and checks a plugin's @Hook and @Route classes and its meta tools.
+import { z } from 'zod';
+import type { Class, Resolve } from '../authoring/injection.js';
+import { ownMetadata, type Role } from '../authoring/metadata.js';
+import { scopeNames } from '../config/fields.js';
+import { configMistake } from '../config/parse.js';
+import type { Config } from '../config/schema.js';
+import { explainIssues } from '../diagnostics/explain.js';
+import type { Entry, Owner } from '../model/entry.js';
+import { type Extensions, HOOK_NAMES, type PluginHook, type PluginRoute, takesPath } from '../model/hooks.js';
+import { runRules, type Subject } from '../rules/index.js';
+import { describeClass } from './dependencies.js';
+
+const HOST_PATHS = ['/health', '/ready', '/metrics', '/sse', '/messages'];
+const OAUTH_METADATA = '/.well-known/oauth-protected-resource/*';
+
+const routeSchema = z
+  .strictObject({
+    method: z.enum(['GET', 'POST', 'PUT', 'PATCH', 'DELETE']),
+    path: z
+      .string()
+      .regex(
+        /^(?=\/)(\/(?!\.\.?(\/|$))[\w.~-]+)*(\/\*?)?$/,
+        'Write a path such as /freeze, or /files/* for all below it',
+      ),
+    scopes: scopeNames.default([]),
+    public: z.boolean().default(false),
+  })
+  .refine((route) => !route.public || route.scopes.length === 0, {
+    message: 'A public route has no caller, so it cannot need scopes. Remove one of the two',
+  });
+
+interface Source {
+  readonly owner: Owner;
+  readonly resolve: Resolve;
+}
+
+export function hookOf(target: Class, { owner, resolve }: Source): PluginHook {
+  const { name } = roleOf(target, 'hook', '@Hook');
+  if (!HOOK_NAMES.includes(name))
+    throw new Error(`${describeClass(target)}: @Hook takes one of ${HOOK_NAMES.join(', ')}, not "${name}".`);
+  return { name, owner, className: target.name, run: runnerOf(target, resolve) };
+}
+
+export function routeOf(target: Class, { owner, resolve }: Source): PluginRoute {
+  const { data, error } = routeSchema.safeParse(roleOf(target, 'route', '@Route').options);
+  if (error)
+    throw new Error(`${describeClass(target)}: in @Route: ${explainIssues(error, routeSchema).join(' ')}`);
+  const { method, path, scopes, public: isPublic } = data;
+  return { method, path: path.replace(/\/$/, ''), scopes, isPublic, owner, run: runnerOf(target, resolve) };
+}
+
+/** The rules' errors. The config's own `preset` and `rules` do not apply, as they could reject a built-in plugin. */
+export function errorsInMetaTools(tools: readonly Entry[]): string[] {
+  const subjects = tools.map(({ listing, siblings }) => ({ ...listing, kind: 'tool', listing, siblings }));
+  if (tools.length === 0) return [];
+  return runRules(subjects as Subject[], { onlyErrors: true }).map(
+    ({ tool, message, fix, rule }) => `${tool}: ${message} ${fix} (${rule})`,
+  );
+}
+
+/** Stops startup if a path or a meta tool's name is claimed twice. */
+export function checkClaims(plugins: readonly Extensions[], config: Config): void {
+  const routes = plugins.flatMap((plugin) => plugin.routes);
+  const own = [config.http.path.replace(/\/$/, ''), ...HOST_PATHS, OAUTH_METADATA];
+  for (const [index, route] of routes.entries()) {
+    const rival = routes.slice(0, index).find((other) => clashes(route, other));
+    if (!rival && !own.some((path) => takesPath(path, route.path))) continue;
+    const holder = rival
+      ? `the plugin "${rival.owner.name}" has ${describeRoute(rival)}`
+      : "it is the host's own path";
+    const message = `The plugin "${route.owner.name}" cannot have ${describeRoute(route)}: ${holder}. Change the path, or remove the plugin.`;
+    throw configMistake(config, 'route-conflict', message);
+  }
+  const owners = new Map<string, string>();
+  for (const { listing, owner } of plugins.flatMap((plugin) => plugin.metaTools)) {
+    const message = `The plugins "${owners.get(listing.name)}" and "${owner.name}" both have the meta tool ${listing.name}. Remove one.`;
+    if (owners.has(listing.name)) throw configMistake(config, 'config-invalid', message);
+    owners.set(listing.name, owner.name);
+  }
+}
+
+export function describeRoute({ method, path }: PluginRoute): string {
+  return `${method} ${path || '/'}`;
+}
+
+/** Within one plugin, paths may overlap and a path may have several methods. */
+function clashes(one: PluginRoute, other: PluginRoute): boolean {
+  return one.owner === other.owner
+    ? one.path === other.path && one.method === other.method
+    : takesPath(one.path, other.path) || takesPath(other.path, one.path);
+}
+
+function roleOf<Kind extends Role['kind']>(
+  target: Class,
+  kind: Kind,
+  decorator: string,
+): Role & { kind: Kind } {
+  const role = ownMetadata(target)?.role;
+  if (role?.kind !== kind)
+    throw new Error(`${describeClass(target)} is listed under ${kind}s, but has no ${decorator}. Add it.`);
+  return role as Role as Role & { kind: Kind };
+}
+
+function runnerOf(target: Class, resolve: Resolve): (...args: unknown[]) => never {
+  if (typeof target.prototype.run !== 'function')
+    throw new Error(`${describeClass(target)} has no run method. Add one.`);
+  return (...args) => resolve(target as Class<{ run(...args: unknown[]): never }>).run(...args);
+}

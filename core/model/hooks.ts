@@ -1,0 +1,74 @@
+// What a plugin adds to the host besides entries: hooks, routes and meta tools.
+import type { AuditLine } from './audit-line.js';
+import type { CallerInfo, RouteContext } from './context.js';
+import type { Call, Entry, Listing, Owner } from './entry.js';
+import type { CallToolResult, GetPromptResult, ReadResourceResult } from './mcp.js';
+
+/** The result of a call as MCP has it: a tool's `content`, a prompt's `messages` or a resource's `contents`. */
+export type CallResult = Partial<CallToolResult & GetPromptResult & ReadResourceResult>;
+
+export interface ListRequest extends CallerInfo {
+  /** `true` for a client's `tools/list`, `false` for `Catalog.list`. */
+  readonly isForClient: boolean;
+}
+
+/** A `tools/call` that has not been looked up yet. Its arguments are as they were sent. */
+export interface ToolRequest extends CallerInfo {
+  readonly name: string;
+  readonly args: Readonly<Record<string, unknown>>;
+}
+
+/** The call that takes a request's place. */
+export interface Redirect {
+  readonly name: string;
+  readonly args: Readonly<Record<string, unknown>>;
+  /**
+   * Gets the tool of that name, or `undefined` if there is none, and may refuse the call with a `ToolError`. It is
+   * skipped for a caller who lacks the tool's scopes.
+   */
+  check?(tool: Listing | undefined): void;
+}
+
+/** The `run` method of each kind of hook. */
+export interface HookMethods {
+  beforeCall(call: Call): unknown;
+  afterCall(call: Call, result: CallResult): unknown;
+  audit(line: AuditLine): unknown;
+  listTools(tools: readonly Listing[], request: ListRequest): readonly Listing[] | undefined;
+  redirect(request: ToolRequest): Redirect | undefined;
+}
+
+export type HookName = keyof HookMethods;
+
+export const HOOK_NAMES: readonly HookName[] = ['beforeCall', 'afterCall', 'audit', 'listTools', 'redirect'];
+
+export interface PluginHook<Name extends HookName = HookName> {
+  readonly name: Name;
+  readonly className: string;
+  readonly owner: Owner;
+  readonly run: HookMethods[Name];
+}
+
+/** Each kind's hooks, in the config's order. */
+export type Hooks = { readonly [Name in HookName]: readonly PluginHook<Name>[] };
+
+export interface PluginRoute {
+  readonly method: string;
+  /** Without a slash at its end. It may end in `/*`. */
+  readonly path: string;
+  readonly scopes: readonly string[];
+  readonly isPublic: boolean;
+  readonly owner: Owner;
+  run(request: Request, ctx: RouteContext): unknown;
+}
+
+export interface Extensions {
+  readonly hooks: readonly PluginHook[];
+  readonly routes: readonly PluginRoute[];
+  readonly metaTools: readonly Entry[];
+}
+
+/** Whether a route's path takes this one. `/files/*` takes `/files` and everything below it. */
+export function takesPath(pattern: string, path: string): boolean {
+  return pattern.endsWith('/*') ? `${path}/`.startsWith(pattern.slice(0, -1)) : pattern === path;
+}

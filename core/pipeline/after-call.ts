@@ -1,0 +1,73 @@
+import { ExactNumber, parseJson, stringifyJson } from '../model/exact-json.js';
+import type { CallResult, PluginHook } from '../model/hooks.js';
+import type { JsonObject } from '../model/json.js';
+import { type Answered, awaitsAnswer, errorResult, Failure, type Outcome } from '../model/outcome.js';
+import { callOf } from './call.js';
+import { bounded } from './deadline.js';
+import { hookFailure } from './failures.js';
+import { maskResult } from './masking.js';
+import { checkedResult } from './result.js';
+import type { Run, Stage } from './run.js';
+import { checkSize, toJson } from './sendable.js';
+
+type Ending = Answered | Failure;
+
+/** Gives each result, and each failure in the form of a result, to every plugin's `afterCall` hooks. */
+export const afterCall: Stage = (run, next) =>
+  run.settings.hooks.afterCall.length === 0 ? next() : next().then((outcome) => runAll(run, outcome));
+
+async function runAll(run: Run, outcome: Outcome): Promise<Outcome> {
+  if (outcome.type === 'task' || outcome.type === 'questions' || awaitsAnswer(outcome)) return outcome;
+  run.end();
+  let ending: Ending = outcome;
+  for (const hook of run.settings.hooks.afterCall) {
+    if (ending instanceof Failure && ending.kind === 'cancelled') break;
+    const before = ending;
+    ending = await bounded(run, () => apply(run, hook, before)).catch((thrown) =>
+      hookFailure(run, hook, thrown, `${run.entry.listing.name} may have run, but its result is withheld`),
+    );
+  }
+  return ending;
+}
+
+async function apply(run: Run, hook: PluginHook<'afterCall'>, ending: Ending): Promise<Ending> {
+  const json = stringifyJson(resultOf(ending));
+  const given = parseJson(json, (digits) => new CopyableNumber(digits)) as CallResult;
+  run.call ??= callOf(run);
+  // A hook that changes its copy in place, and returns nothing, means that change too.
+  const returned = (await hook.run(run.call, given)) ?? given;
+  const subject = `The hook ${hook.className}`;
+  const changed = toJson(subject, returned).replace(COPIED_NUMBER, '$1');
+  if (changed === json) return ending;
+  const result = parseJson(changed) as JsonObject;
+  checkSize(subject, result, run.settings.resultBytes);
+  const isFailure = ending instanceof Failure && result?.isError === true;
+  const checked = checkedResult(run, result, subject, isFailure ? 'tool' : undefined);
+  const masked = maskResult(checked, hook.owner.secrets);
+  if (isFailure) return withResult(ending, masked);
+  return { type: 'result', result: masked, outputSchema: run.entry.listing.outputSchema };
+}
+
+function resultOf(ending: Ending): JsonObject {
+  if (ending.type === 'result') return ending.result;
+  return { ...errorResult(ending), structuredContent: ending.details.data };
+}
+
+/** A JSON-RPC error stays one. It takes its message and data from the hook's result. */
+function withResult({ kind, details }: Failure, result: CallResult): Failure {
+  const texts = (result.content ?? []).flatMap((block) => (block.type === 'text' ? block.text : []));
+  return new Failure(kind, texts.join('\n'), { ...details, result, data: result.structuredContent });
+}
+
+const NUMBER_KEY = 'flowforge-mcp/number';
+const COPIED_NUMBER = new RegExp(`\\{"${NUMBER_KEY}":"(-?\\d+(?:\\.\\d+)?(?:[eE][+-]?\\d+)?)"\\}`, 'g');
+
+/** A long number that survives `structuredClone`, a spread or `JSON.stringify`, as an object with one key. */
+class CopyableNumber extends ExactNumber {
+  readonly [NUMBER_KEY]: string = String(this);
+
+  override toJSON(): string {
+    const written = super.toJSON();
+    return written === this[NUMBER_KEY] ? ({ ...this } as never) : written;
+  }
+}

@@ -1,0 +1,24 @@
+// The read-only view of a run that hooks and middleware get.
+import type { Call, Listing } from '../model/entry.js';
+import { frozenCopy } from '../model/frozen.js';
+import { isObject } from '../model/json.js';
+import type { Run } from './run.js';
+
+/** `listing` decides whose names the call goes by: the clients', or its own plugin's. */
+export function callOf(run: Run, { name, annotations = {} }: Listing = run.entry.listing): Call {
+  const { entry, invocation } = run;
+  const { context } = invocation.params;
+  const args = run.isCompletion ? (isObject(context) && context.arguments) || {} : run.args;
+  return Object.freeze({
+    kind: entry.kind,
+    method: invocation.method,
+    name,
+    plugin: entry.owner.name,
+    annotations: frozenCopy(annotations),
+    args: frozenCopy(args as Call['args']),
+    parent: invocation.parent?.requestId,
+    task: invocation.task ? 'running' : run.wantsTask ? 'requested' : undefined,
+    isRepeat: run.earlier !== undefined,
+    ctx: Object.freeze(run.ctx),
+  });
+}

@@ -1,0 +1,82 @@
+// The `Catalog` service. It keeps no state: each method finds the snapshot and the caller from its `ctx`.
+import type { Catalog, CatalogTool } from '../authoring/catalog.js';
+import type { Caller } from '../model/caller.js';
+import type { CallerInfo } from '../model/context.js';
+import type { Entry } from '../model/entry.js';
+import type { CallToolResult } from '../model/mcp.js';
+import type { Snapshot } from '../model/snapshot.js';
+import { RunContext } from './context.js';
+import { HookedSnapshot, hookRequests } from './hooked-snapshot.js';
+import { callNested, type Outer } from './nested-call.js';
+
+/** For each `RouteContext`: the request that it stands for. */
+export const routeRequests: WeakMap<CallerInfo, Outer> = new WeakMap();
+
+const toolsBySnapshot = new WeakMap<Snapshot, readonly CatalogTool[]>();
+const toolsByEntry = new WeakMap<Entry, CatalogTool>();
+
+export const catalog: Catalog = {
+  list(ctx) {
+    const { snapshot, caller } = viewOf(ctx);
+    if (snapshot instanceof HookedSnapshot) return snapshot.callableTools(caller);
+    // Other callers get the same array.
+    return [...snapshot.list('tools', caller)];
+  },
+
+  call(name, args, ctx) {
+    const result = (async () => {
+      const outer = outerOf(ctx);
+      if (ctx instanceof RunContext) ctx.waitForAnswers();
+      return (await callNested(outer, String(name), args ?? {})) as CallToolResult;
+    })();
+    // A call that nobody awaits rejects when the outer one ends.
+    result.catch(() => {});
+    return result;
+  },
+
+  all(ctx) {
+    const { snapshot } = viewOf(ctx);
+    const tools =
+      toolsBySnapshot.get(snapshot) ??
+      snapshot.shares.flatMap(({ entries }) =>
+        entries.filter(({ kind, unlisted }) => kind === 'tool' && !unlisted).map(toCatalogTool),
+      );
+    toolsBySnapshot.set(snapshot, tools);
+    return tools;
+  },
+};
+
+function toCatalogTool(entry: Entry): CatalogTool {
+  const { listing, owner, tags = [] } = entry;
+  const tool = toolsByEntry.get(entry) ?? { listing, plugin: owner.name, tags };
+  toolsByEntry.set(entry, tool);
+  return tool;
+}
+
+function viewOf(ctx: CallerInfo): { snapshot: Snapshot; caller: Caller | undefined } {
+  const known = hookRequests.get(ctx);
+  if (known) return known;
+  const { facilities, invocation } = outerOf(ctx);
+  return { snapshot: facilities.current.snapshot, caller: invocation().sender.caller };
+}
+
+function outerOf(ctx: CallerInfo): Outer {
+  const outer = ctx instanceof RunContext ? outerOfRun(ctx) : routeRequests.get(ctx);
+  if (outer) return outer;
+  throw new TypeError(
+    'Catalog needs the very ctx that the host gave to run(), not a copy. In a hook it is call.ctx.',
+  );
+}
+
+function outerOfRun(ctx: RunContext): Outer {
+  const run = RunContext.runOf(ctx);
+  return {
+    facilities: run.facilities,
+    invocation: () => (run.execution?.latest ?? run).invocation,
+    get signal() {
+      return ctx.call.signal;
+    },
+    ask: ctx.ask,
+    notify: ctx.notify,
+  };
+}

@@ -1,0 +1,148 @@
+import { isToolError } from '../authoring/errors.js';
+import { type Caller, hasScopes } from '../model/caller.js';
+import type { CallerInfo } from '../model/context.js';
+import type { Entry, Listing } from '../model/entry.js';
+import type { Hooks, PluginHook, Redirect } from '../model/hooks.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import { CODES, Failure } from '../model/outcome.js';
+import type { ListName, Snapshot, Target } from '../model/snapshot.js';
+import { asArguments } from './plugin-arguments.js';
+
+/** For each `CallerInfo` that a hook was given: the snapshot and the caller that it stands for. */
+export const hookRequests: WeakMap<CallerInfo, { snapshot: HookedSnapshot; caller: Caller | undefined }> =
+  new WeakMap();
+
+/** The registry's snapshot as requests see it: with the meta tools, and through the `listTools` and `redirect` hooks. */
+export class HookedSnapshot implements Snapshot {
+  private readonly metaTools: ReadonlyMap<unknown, Entry>;
+  private readonly withMetaTools = new WeakMap<readonly Listing[], Map<string, readonly Listing[]>>();
+
+  constructor(
+    private readonly base: Snapshot,
+    private readonly hooks: Hooks,
+    metaTools: readonly Entry[],
+    private readonly depth: number,
+  ) {
+    const served = metaTools.filter(({ owner }) => base.shares.some(({ plugin }) => plugin === owner.name));
+    this.metaTools = new Map(served.map((tool) => [tool.listing.name, tool]));
+  }
+
+  get shares(): Snapshot['shares'] {
+    return this.base.shares;
+  }
+
+  get scopes(): Snapshot['scopes'] {
+    return this.base.scopes;
+  }
+
+  get hasApps(): boolean {
+    return this.base.hasApps;
+  }
+
+  readonly get: Snapshot['get'] = (kind, key) =>
+    (kind === 'tool' && this.metaTools.get(key)) || this.base.get(kind, key);
+
+  readonly instructions: Snapshot['instructions'] = (caller) => this.base.instructions(caller);
+
+  readonly allows: Snapshot['allows'] = (caller, entry) =>
+    entry.isMeta ? hasScopes(caller, entry.scopes) : this.base.allows(caller, entry);
+
+  list(name: ListName, caller: Caller | undefined): readonly Listing[] {
+    const listed = this.base.list(name, caller);
+    return name === 'tools' ? this.throughHooks(this.addMetaTools(listed, caller), caller, true) : listed;
+  }
+
+  /** What `Catalog.list` gives. */
+  callableTools(caller: Caller | undefined): readonly Listing[] {
+    return this.throughHooks(this.base.list('tools', caller), caller, false);
+  }
+
+  find(method: string, params: JsonObject, caller: Caller | undefined): Target | Failure {
+    const { name } = params;
+    if (method !== 'tools/call' || typeof name !== 'string') return this.base.find(method, params, caller);
+    const args = isObject(params.arguments) ? params.arguments : {};
+    for (const hook of this.hooks.redirect) {
+      try {
+        const redirect = hook.run(this.request(caller, { name, args }));
+        if (redirect) return this.follow(hook, redirect, caller);
+      } catch (thrown) {
+        return refusal(hook, thrown);
+      }
+    }
+    const entry = this.metaTools.get(name);
+    return entry ? { entry, args } : this.base.find(method, params, caller);
+  }
+
+  private follow(
+    hook: PluginHook<'redirect'>,
+    redirect: Redirect,
+    caller: Caller | undefined,
+  ): Target | Failure {
+    const { name } = redirect;
+    if (typeof name !== 'string') throw new TypeError('A redirect hook must return { name, args } at once.');
+    const args = asArguments(name, redirect.args, this.depth);
+    if (args instanceof Failure) return args;
+    const target = this.base.find('tools/call', { name, arguments: args }, caller);
+    const tool = target instanceof Failure ? undefined : target.entry;
+    try {
+      // A caller who lacks the tool's scopes is refused for that, and learns nothing about the tool.
+      if (!tool || this.allows(caller, tool)) redirect.check?.(tool?.listing);
+    } catch (thrown) {
+      return refusal(hook, thrown, tool ? 'invalid_arguments' : 'not_found', name);
+    }
+    return target;
+  }
+
+  /** Callers who get the same tools get the same array, so that its JSON is made once. */
+  private addMetaTools(listed: readonly Listing[], caller: Caller | undefined): readonly Listing[] {
+    const own = [...this.metaTools.values()].filter((tool) => this.allows(caller, tool));
+    const key = own.map(({ listing }) => listing.name).join();
+    const known = this.withMetaTools.get(listed) ?? new Map<string, readonly Listing[]>();
+    const all = known.get(key) ?? [
+      ...listed.filter(({ name }) => !this.metaTools.has(name)),
+      ...own.map(({ listing }) => listing),
+    ];
+    this.withMetaTools.set(listed, known.set(key, all));
+    return all;
+  }
+
+  private throughHooks(listed: readonly Listing[], caller: Caller | undefined, isForClient: boolean) {
+    let tools = listed;
+    for (const { run, owner, className } of this.hooks.listTools) {
+      try {
+        tools = run(frozen(tools), this.request(caller, { isForClient })) ?? tools;
+        if (!Array.isArray(tools)) throw new TypeError('A listTools hook must return an array at once.');
+      } catch (err) {
+        owner.log.error({ err }, `${className} failed, so no tools are listed`);
+        return [];
+      }
+    }
+    return tools;
+  }
+
+  private request<Fields extends object>(caller: Caller | undefined, fields: Fields): Fields & CallerInfo {
+    const request = Object.assign(fields, { callerId: caller?.id, tokenInfo: caller?.tokenInfo });
+    hookRequests.set(request, { snapshot: this, caller });
+    return request;
+  }
+}
+
+/** Other callers get the same objects, so a hook must not change them. */
+function frozen(tools: readonly Listing[]): readonly Listing[] {
+  if (!Object.isFrozen(tools)) for (const tool of tools) Object.freeze(tool);
+  return Object.freeze(tools);
+}
+
+function refusal(
+  { owner, className }: PluginHook<'redirect'>,
+  thrown: unknown,
+  kind: Failure['kind'] = 'invalid_arguments',
+  asked?: string,
+): Failure {
+  const details = { code: CODES.invalidParams, isForModel: true, asked };
+  if (isToolError(thrown))
+    return new Failure(kind, owner.secrets?.mask(thrown.message) ?? thrown.message, details);
+  owner.log.error({ err: thrown }, `${className} failed`);
+  const message = `The call was not run: a hook of the plugin "${owner.name}" failed. The server's log has the cause.`;
+  return new Failure('internal_error', message, details);
+}
