@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { memberOf } from '../model/json.js';
 import { didYouMean } from './suggest.js';
 
 /** The config's schema leaves these keys of an entry to a plugin, but they are the ones to write first. */
@@ -24,7 +25,7 @@ export function explainIssues(
       const [key = '', above] = [path.at(-1), path.slice(0, -1)];
       const isChosen = !/^\d*$/.test(key) && !keysAt(schema, above).includes(key);
       // The names of servers and APIs lie near the top; maps of headers and variables lie deeper.
-      if (isChosen && valueAt(written, path) === null && (!isName(key) || path.length > 2)) {
+      if (isChosen && path.reduce(memberOf, written) === null && (!isName(key) || path.length > 2)) {
         return withoutKey(key, above, 'A key without a value');
       }
       const fix = issue.code === 'invalid_type' ? howToWrite(issue.expected, schema, path) : '';
@@ -39,7 +40,7 @@ export function explainIssues(
         .map((parent) => `"${shownPath([...path, parent, key])}"`);
       const fix = below.length > 0 ? ` Did you mean ${below.join(' or ')}?` : didYouMean(key, known);
       // At the top, a key without a value is a heading with nothing under it.
-      const isBare = path.length > 0 && valueAt(written, [...path, key]) === null;
+      const isBare = path.length > 0 && [...path, key].reduce(memberOf, written) === null;
       if (!isName(key) || (isBare && !fix)) return withoutKey(key, path, 'Unknown key') + choices;
       return `Unknown key "${shownPath([...path, key])}".${fix || choices}`;
     });
@@ -72,10 +73,6 @@ function withoutKey(key: string, above: readonly string[], problem: string): str
   }
   const place = above.length > 0 ? `in "${shownPath(above)}"` : 'at the top';
   return `${problem} ${place}, not shown as it may be a secret. Quote a value that holds a comma.`;
-}
-
-function valueAt(written: unknown, path: readonly string[]): unknown {
-  return path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], written);
 }
 
 function keysAt(schema: z.core.$ZodType, path: readonly string[]): string[] {

@@ -4,6 +4,22 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** The value if it is an array, else an empty one. */
+export function listOf(value: unknown): readonly unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+/** JSON Schema's name for the type of a value. An integer is a `number`. */
+export function typeOf(value: unknown): string {
+  return value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
+}
+
+/** An own property of an object or array. `path.reduce(memberOf, value)` follows a path. */
+export function memberOf(value: unknown, key: PropertyKey): unknown {
+  const has = typeof value === 'object' && value !== null && Object.hasOwn(value, key);
+  return has ? (value as JsonObject)[key as string] : undefined;
+}
+
 /** Whether objects and arrays nest more than `limit` deep. It looks no deeper than that. */
 export function isDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== 'object' || value === null) return false;

@@ -1,4 +1,5 @@
-import { formsOf, type Schema, withItems } from '../schema/forms.js';
+import type { JsonObject } from '../model/json.js';
+import { formsOf, withItems } from '../schema/forms.js';
 import type { Place, Visit } from '../schema/walk.js';
 
 /** A parameter, or a field nested in one. */
@@ -7,7 +8,7 @@ export interface Parameter {
   /** Its own, or else that of a branch or `$ref` target. Empty when there is none. */
   readonly description: string;
   /** Its forms and, for an array, those of its items. */
-  readonly forms: readonly Schema[];
+  readonly forms: readonly JsonObject[];
   /** What the descriptions of all these say. */
   readonly text: string;
 }
@@ -15,7 +16,7 @@ export interface Parameter {
 /** A shared description is read again for each parameter that refers to it, so only this much of it is. */
 const LONGEST_SHARED = 8192;
 
-export function parametersIn(visits: readonly Visit[], root: Schema): Parameter[] {
+export function parametersIn(visits: readonly Visit[], root: JsonObject): Parameter[] {
   return visits.flatMap(({ schema, role, at }) => {
     // A property whose schema is `false` is forbidden, so it is no parameter.
     if (role !== 'property' || !at || schema === false) return [];
@@ -27,7 +28,7 @@ export function parametersIn(visits: readonly Visit[], root: Schema): Parameter[
   });
 }
 
-function descriptionOf({ description }: Schema, isOwn: boolean): string {
+function descriptionOf({ description }: JsonObject, isOwn: boolean): string {
   if (typeof description !== 'string') return '';
   return (isOwn ? description : description.slice(0, LONGEST_SHARED)).trim();
 }

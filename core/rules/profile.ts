@@ -1,4 +1,4 @@
-import { isSchema } from '../schema/forms.js';
+import { isObject } from '../model/json.js';
 import { type Visit, walk } from '../schema/walk.js';
 import { type Parameter, parametersIn } from './parameters.js';
 import { type RuleId, SEVERITIES } from './presets.js';
@@ -61,7 +61,7 @@ export class Profile {
   /** Every schema that the input reaches. */
   get visits(): readonly Visit[] {
     const { kind, inputSchema } = this.subject;
-    this.#visits ??= kind !== 'instructions' && isSchema(inputSchema) ? walk(inputSchema) : [];
+    this.#visits ??= kind !== 'instructions' && isObject(inputSchema) ? walk(inputSchema) : [];
     return this.#visits;
   }
 

@@ -1,13 +1,13 @@
-import { isSchema, type Schema } from '../schema/forms.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import { KEYWORDS } from '../schema/keywords.js';
 import { type Place, placeWithin } from '../schema/walk.js';
-import { KEYWORDS } from './keywords.js';
 import { quote } from './text/quote.js';
 
 export type Side = 'input' | 'output';
 
 export interface Subschema {
-  readonly schema: Schema;
-  readonly root: Schema;
+  readonly schema: JsonObject;
+  readonly root: JsonObject;
   readonly side: Side;
   /** The field that it describes or lies in. In a shared definition, the path starts at that. */
   readonly field: Place | undefined;
@@ -18,19 +18,20 @@ export interface Subschema {
  * `$ref` followed. `walk` gives the values that a caller can send instead.
  */
 export function subschemasOf(root: unknown, side: Side): Subschema[] {
-  if (!isSchema(root)) return [];
+  if (!isObject(root)) return [];
   const found: Subschema[] = [{ schema: root, root, side, field: undefined }];
   const seen = new Set([root]);
   const add = (schema: unknown, field: Place | undefined) => {
-    if (isSchema(schema) && !seen.has(schema)) found.push({ schema, root, side, field });
-    if (isSchema(schema)) seen.add(schema);
+    if (isObject(schema) && !seen.has(schema)) found.push({ schema, root, side, field });
+    if (isObject(schema)) seen.add(schema);
   };
   for (const { schema, field } of found) {
     for (const keyword in schema) {
-      const holds = KEYWORDS.get(keyword)?.holds;
+      const known = KEYWORDS.get(keyword);
+      const holds = known?.isReplaced ? undefined : known?.holds;
       const value = schema[keyword];
       if (holds === 'schemas') for (const inner of Array.isArray(value) ? value : [value]) add(inner, field);
-      if (holds !== 'named schemas' || !isSchema(value)) continue;
+      if (holds !== 'named schemas' || !isObject(value)) continue;
       const parent = keyword === '$defs' || keyword === 'definitions' ? placeWithin(field, keyword) : field;
       const isNamed = keyword === 'properties' || parent !== field;
       for (const name in value) add(value[name], isNamed ? placeWithin(parent, name) : field);
@@ -54,7 +55,7 @@ export function nameOf(subschema: Subschema): string {
 }
 
 /** Its `pattern` and the keys of its `patternProperties`. */
-export function patternsOf({ pattern, patternProperties }: Schema): string[] {
-  const keys = isSchema(patternProperties) ? Object.keys(patternProperties) : [];
+export function patternsOf({ pattern, patternProperties }: JsonObject): string[] {
+  const keys = isObject(patternProperties) ? Object.keys(patternProperties) : [];
   return typeof pattern === 'string' ? [pattern, ...keys] : keys;
 }

@@ -1,13 +1,13 @@
 import { createRequire } from 'node:module';
 import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
 import { canonicalJson, type JsonObject } from '../model/json.js';
-import { dialectOf } from './dialect.js';
+import { dialectOf } from './keywords.js';
 import { withinCpuTime } from './watchdog.js';
 
 // Required and not imported, so that Ajv loads at the first check, and a check can be synchronous.
 const require = createRequire(import.meta.url);
 
-const ENGINES = { 'draft-07': 'ajv', '2019-09': 'ajv/dist/2019.js', '2020-12': 'ajv/dist/2020.js' };
+const ENGINES = { 4: 'ajv', 7: 'ajv', 2019: 'ajv/dist/2019.js', 2020: 'ajv/dist/2020.js' };
 const MOST_ERRORS = 200;
 
 /** Gives what is wrong with a value of about that size. */

@@ -1,8 +1,6 @@
 import type { JsonObject } from '../model/json.js';
+import { dialectOf } from './keywords.js';
 import { mapSchemas, withKeywords } from './subschemas.js';
-
-/** `draft-07` also stands for the drafts before it. */
-export type Dialect = 'draft-07' | '2019-09' | '2020-12';
 
 const DATED = new Set([
   'id',
@@ -16,11 +14,6 @@ const DATED = new Set([
 
 /** Keywords that only some dialects heed. */
 const CHANGED = /^(dependen|unevaluated|prefixItems$|(min|max)Contains$|\$recursive|\$dynamic)/;
-
-export function dialectOf({ $schema }: JsonObject): Dialect {
-  if (/json-schema\.org\/draft-0\d\//.test(String($schema))) return 'draft-07';
-  return String($schema).includes('json-schema.org/draft/2019-09/') ? '2019-09' : '2020-12';
-}
 
 /** Whether a schema that names an older dialect means the same in 2020-12. Give it `modernized`. */
 export function isSameInLatest(root: JsonObject): boolean {
@@ -37,8 +30,7 @@ export function isSameInLatest(root: JsonObject): boolean {
 
 /** Says the same without what Ajv throws on: the spellings of draft-04 and OpenAPI 3.0, and foreign patterns. */
 export function modernized(root: JsonObject): JsonObject {
-  const isDraft4 = String(root.$schema).includes('/draft-04/');
-  const hasPrefixItems = dialectOf(root) === '2020-12';
+  const dialect = dialectOf(root);
   return mapSchemas(root, (schema) => {
     if (!Object.keys(schema).some((keyword) => mayBeDated(keyword, schema[keyword]))) return schema;
     const { id, items, nullable, pattern, patternProperties, required, type } = schema;
@@ -48,7 +40,7 @@ export function modernized(root: JsonObject): JsonObject {
       ...exclusive(schema, 'minimum', 'exclusiveMinimum'),
       ...exclusive(schema, 'maximum', 'exclusiveMaximum'),
     };
-    if (isDraft4 && typeof id === 'string') changes.$id = id;
+    if (dialect === 4 && typeof id === 'string') changes.$id = id;
     if (typeof required === 'boolean') changes.required = undefined;
     if (!type || (nullable !== true && (nullable !== false || [type].flat().includes('null')))) {
       changes.nullable = undefined;
@@ -61,7 +53,7 @@ export function modernized(root: JsonObject): JsonObject {
       });
       changes.patternProperties = Object.fromEntries(entries);
     }
-    if (hasPrefixItems && Array.isArray(items)) {
+    if (dialect === 2020 && Array.isArray(items)) {
       Object.assign(changes, {
         prefixItems: items,
         items: schema.additionalItems,
@@ -96,7 +88,7 @@ export function unicodePattern(pattern: string): string | undefined {
   return compiles(mended) ? mended : undefined;
 }
 
-function compiles(pattern: string): boolean {
+export function compiles(pattern: string): boolean {
   try {
     return Boolean(new RegExp(pattern, 'u'));
   } catch {

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from '../model/json.js';
-import { COMBINATORS, listOf, resolve } from './forms.js';
+import { isObject, type JsonObject, listOf } from '../model/json.js';
+import { COMBINATORS, resolve } from './forms.js';
 import { withKeywords } from './subschemas.js';
 import { elementSchema, type Variant } from './variant.js';
 import { variantsIn } from './variants.js';

@@ -1,64 +1,61 @@
-export type Schema = Readonly<Record<string, unknown>>;
+import { isObject, type JsonObject, listOf, memberOf } from '../model/json.js';
 
 export const COMBINATORS = ['anyOf', 'oneOf', 'allOf'] as const;
 
 /** Bounds the work for one parameter, however its references chain or fan out. */
 const MOST_FORMS = 64;
 
-export function isSchema(value: unknown): value is Schema {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-export function listOf(value: unknown): readonly unknown[] {
-  return Array.isArray(value) ? value : [];
-}
-
-export function hasType(schema: Schema, type: string): boolean {
+export function hasType(schema: JsonObject, type: string): boolean {
   return schema.type === type || listOf(schema.type).slice(0, 7).includes(type);
 }
 
 /** The schemas that speak of the same value as this one: its `$ref` target and its branches. */
-export function branchesOf(schema: Schema, root: Schema, limit = Number.POSITIVE_INFINITY): Schema[] {
+export function branchesOf(
+  schema: JsonObject,
+  root: JsonObject,
+  limit = Number.POSITIVE_INFINITY,
+): JsonObject[] {
   if (!isBranched(schema)) return [];
   const branches = COMBINATORS.flatMap((keyword) => listOf(schema[keyword]).slice(0, limit));
-  return [resolve(schema.$ref, root), ...branches].filter(isSchema);
+  return [resolve(schema.$ref, root), ...branches].filter(isObject);
 }
 
 /** A schema with its branches and theirs, so that a nullable or shared schema reads like a plain one. */
-export function formsOf(schema: unknown, root: Schema): Schema[] {
-  if (isSchema(schema) && !isBranched(schema)) return [schema];
+export function formsOf(schema: unknown, root: JsonObject): JsonObject[] {
+  if (isObject(schema) && !isBranched(schema)) return [schema];
   return reachable([schema], (form) => branchesOf(form, root, MOST_FORMS));
 }
 
 /** Adds the forms of an array's items, at any depth of arrays. */
-export function withItems(forms: readonly Schema[], root: Schema): readonly Schema[] {
+export function withItems(forms: readonly JsonObject[], root: JsonObject): readonly JsonObject[] {
   if (forms.every((form) => form.items === undefined)) return forms;
   return reachable(forms, (form) => [form.items, ...branchesOf(form, root, MOST_FORMS)]);
 }
 
-function isBranched({ $ref, anyOf, oneOf, allOf }: Schema): boolean {
+function isBranched({ $ref, anyOf, oneOf, allOf }: JsonObject): boolean {
   return ($ref ?? anyOf ?? oneOf ?? allOf) !== undefined;
 }
 
-function reachable(start: readonly unknown[], next: (schema: Schema) => readonly unknown[]): Schema[] {
-  const found = new Set(start.filter(isSchema));
+function reachable(
+  start: readonly unknown[],
+  next: (schema: JsonObject) => readonly unknown[],
+): JsonObject[] {
+  const found = new Set(start.filter(isObject));
   for (const schema of found) {
     if (found.size >= MOST_FORMS) break;
-    for (const other of next(schema)) if (isSchema(other)) found.add(other);
+    for (const other of next(schema)) if (isObject(other)) found.add(other);
   }
   return [...found];
 }
 
 /** Follows a JSON Pointer within the document. Other references lead nowhere. */
-export function resolve(ref: unknown, root: Schema): unknown {
+export function resolve(ref: unknown, root: JsonObject): unknown {
   if (typeof ref !== 'string' || ref.length > 1024 || !/^#(?:\/|$)/.test(ref)) return undefined;
-  let target: unknown = root;
-  for (const segment of ref.split('/').slice(1)) {
-    const key = decode(segment).replaceAll('~1', '/').replaceAll('~0', '~');
-    if (typeof target !== 'object' || target === null || !Object.hasOwn(target, key)) return undefined;
-    target = (target as Schema)[key];
-  }
-  return target;
+  return ref
+    .split('/')
+    .slice(1)
+    .map((step) => decode(step).replaceAll('~1', '/').replaceAll('~0', '~'))
+    .reduce<unknown>(memberOf, root);
 }
 
 function decode(segment: string): string {

@@ -1,6 +1,6 @@
-import { isObject, type JsonObject } from '../model/json.js';
-import { dialectOf, isSameInLatest, modernized } from './dialect.js';
-import { listOf } from './forms.js';
+import { isObject, type JsonObject, listOf } from '../model/json.js';
+import { isSameInLatest, modernized } from './dialect.js';
+import { dialectOf } from './keywords.js';
 import { mapSchemas, withKeywords } from './subschemas.js';
 import { DATE_KEYWORD } from './variant.js';
 
@@ -32,7 +32,7 @@ export function listedZodOutput(json: JsonObject): JsonObject {
 
 /** An output schema that both SDK clients compile and read alike. Most are that as written. */
 export function listedOutput(json: JsonObject): JsonObject {
-  const isLatest = dialectOf(json) === '2020-12';
+  const isLatest = dialectOf(json) === 2020;
   const modern = mapSchemas(modernized(json), (schema) =>
     // Clients divide in binary, where 19.99 is no multiple of 0.01.
     withKeywords(isLatest ? portableTuple(schema) : schema, {
@@ -54,7 +54,7 @@ export function listedOutput(json: JsonObject): JsonObject {
 
 /** Without the name of an older dialect, if that changes nothing. Some clients compile 2020-12 alone. */
 export function withoutOldDialect(listed: JsonObject): JsonObject {
-  const isNeedless = dialectOf(listed) !== '2020-12' && isSameInLatest(listed);
+  const isNeedless = dialectOf(listed) !== 2020 && isSameInLatest(listed);
   return isNeedless ? withKeywords(listed, { $schema: undefined }) : listed;
 }
 

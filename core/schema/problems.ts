@@ -1,10 +1,9 @@
 import type { ErrorObject } from 'ajv';
 import { nearest } from '../diagnostics/suggest.js';
-import { clip, isObject, type JsonObject, preview } from '../model/json.js';
+import { clip, isObject, type JsonObject, memberOf, preview, typeOf } from '../model/json.js';
 import { isSecretName, nameOfField } from '../secrets/recognize.js';
 import type { Path, Repaired } from './repair.js';
 import { secretsIn } from './secrets.js';
-import { typeOf } from './variant.js';
 import type { Issue } from './zod-parse.js';
 
 const MOST_PROBLEMS = 50;
@@ -55,11 +54,6 @@ function describe({ path, advice, isStray }: Fault, args: unknown, root: JsonObj
   const name = nameOfField(path.slice(0, -1).reduce(memberOf, args), path.at(-1) as PropertyKey);
   const isHidden = isSecretName(String(name)) || secretsIn(root, path, sent).length > 0;
   return `${place}: got ${isHidden ? `a hidden ${typeOf(sent)}` : preview(sent)}. ${advice}`;
-}
-
-function memberOf(value: unknown, key: PropertyKey): unknown {
-  const has = typeof value === 'object' && value !== null && Object.hasOwn(value, key);
-  return has ? (value as JsonObject)[key as string] : undefined;
 }
 
 function strayFault(path: Path, valid: readonly string[]): Fault {

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { hasSameDigits, parseJson } from '../model/exact-json.js';
-import { isDeeperThan, type JsonObject } from '../model/json.js';
+import { isDeeperThan, type JsonObject, typeOf } from '../model/json.js';
 import { mayBeRounded, readArgumentNumber } from './numbers.js';
 import { declaredKeys, lacks, type StrayRule, undeclared } from './strays.js';
-import { elementSchema, propertySchema, takes, typeOf, type Variant } from './variant.js';
+import { elementSchema, propertySchema, takes, type Variant } from './variant.js';
 import { type VariantsOf, variantsIn } from './variants.js';
 
 export type Path = readonly PropertyKey[];

@@ -1,7 +1,7 @@
-import { isObject, type JsonObject, parsedOr } from '../model/json.js';
+import { isObject, type JsonObject, parsedOr, typeOf } from '../model/json.js';
 import { isSecretName, nameOfField, replaceSecretsIn } from '../secrets/recognize.js';
 import type { Path } from './repair.js';
-import { elementSchema, propertySchema, takes, typeOf, type Variant } from './variant.js';
+import { elementSchema, propertySchema, takes, type Variant } from './variant.js';
 import { type VariantsOf, variantsIn } from './variants.js';
 
 /** JSON text may nest deeper than a message can. What lies below this is taken for a secret, unread. */

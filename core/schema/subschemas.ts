@@ -1,19 +1,5 @@
 import { isObject, type JsonObject } from '../model/json.js';
-
-/** Keywords that hold a schema, or a list of them. */
-const HOLDERS = new Set(
-  `items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties
-  propertyNames allOf anyOf oneOf not if then else`.split(/\s+/),
-);
-/** Keywords that hold schemas by name. */
-const MAPS = new Set([
-  'properties',
-  'patternProperties',
-  'dependentSchemas',
-  'dependencies',
-  '$defs',
-  'definitions',
-]);
+import { KEYWORDS } from './keywords.js';
 
 /**
  * Changes every schema in a document, innermost first. `change` also gets the keyword that holds the schema,
@@ -30,8 +16,10 @@ export function mapSchemas(
     }
     if (!isObject(node)) return node;
     const inner = mapValues(node, (value, keyword) => {
-      if (MAPS.has(keyword) && isObject(value)) return mapValues(value, (member) => visit(member, keyword));
-      return HOLDERS.has(keyword) ? visit(value, keyword) : value;
+      // `contentSchema` describes the text inside a string, which no validator reads.
+      const holds = keyword === 'contentSchema' ? undefined : KEYWORDS.get(keyword)?.holds;
+      if (holds === 'schemas') return visit(value, keyword);
+      return holds && isObject(value) ? mapValues(value, (member) => visit(member, keyword)) : value;
     });
     return change(inner, holder);
   };

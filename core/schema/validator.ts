@@ -1,7 +1,8 @@
 import type { ErrorObject, Options } from 'ajv';
 import { clip, type JsonObject } from '../model/json.js';
 import { compile, type Validate } from './ajv.js';
-import { dialectOf, modernized } from './dialect.js';
+import { modernized } from './dialect.js';
+import { dialectOf } from './keywords.js';
 import { mapSchemas, withKeywords } from './subschemas.js';
 import { checkLimit, withinCpuTime } from './watchdog.js';
 import { SMALL, valuesToCheck } from './workload.js';
@@ -58,7 +59,7 @@ export class Validator {
     const key = `${allErrors} ${checkLimit()}`;
     let validate = this.compiled.get(key);
     if (validate) return validate;
-    const ignoresSiblings = this.reading === 'dialect' && dialectOf(this.json) === 'draft-07';
+    const ignoresSiblings = this.reading === 'dialect' && dialectOf(this.json) <= 7;
     const options: Options = {
       allErrors,
       validateFormats: this.reading === 'sdk',

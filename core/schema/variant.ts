@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from '../model/json.js';
-import { formsOf, listOf } from './forms.js';
+import { isObject, type JsonObject, listOf, typeOf } from '../model/json.js';
+import { formsOf } from './forms.js';
 
 /** Marks, in the host's own copy of a schema, a string that the plugin wants as a `Date`. */
 export const DATE_KEYWORD = 'x-flowforge-date';
@@ -23,10 +23,6 @@ export interface Variant {
 }
 
 export const ANYTHING: Variant = ownVariant({}, {});
-
-export function typeOf(value: unknown): string {
-  return value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
-}
 
 /** Whether it takes values of a type that {@link typeOf} gives. */
 export function takes({ types }: Variant, type: string): boolean {

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from '../model/json.js';
-import { listOf, resolve } from './forms.js';
+import { isObject, type JsonObject, listOf } from '../model/json.js';
+import { resolve } from './forms.js';
 import { ANYTHING, both, either, ownVariant, type Variant } from './variant.js';
 
 /** Past this many, a schema's variants are blurred into one that allows what any of them does. */

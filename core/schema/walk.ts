@@ -1,5 +1,5 @@
-import { clip } from '../model/json.js';
-import { branchesOf, isSchema, listOf, type Schema } from './forms.js';
+import { clip, isObject, type JsonObject, listOf } from '../model/json.js';
+import { branchesOf } from './forms.js';
 
 /** Where a parameter or a nested field is. Arrays and records add nothing to the path. */
 export interface Place {
@@ -21,11 +21,11 @@ export function placeWithin(parent: Place | undefined, name: string): Place {
 }
 
 /** Opens each schema once and uses no call stack, so sharing, cycles and depth cost nothing extra. */
-export function walk(root: Schema): Visit[] {
+export function walk(root: JsonObject): Visit[] {
   const visits: Visit[] = [{ schema: root, role: 'root', at: undefined }];
-  const opened = new Set<Schema>();
+  const opened = new Set<JsonObject>();
   for (const { schema, at } of visits) {
-    if (!isSchema(schema) || opened.has(schema)) continue;
+    if (!isObject(schema) || opened.has(schema)) continue;
     opened.add(schema);
     for (const [name, property] of entriesOf(schema.properties)) {
       visits.push({ schema: property, role: 'property', at: placeWithin(at, name) });
@@ -38,15 +38,15 @@ export function walk(root: Schema): Visit[] {
 }
 
 function entriesOf(value: unknown): [string, unknown][] {
-  return isSchema(value) ? Object.entries(value) : [];
+  return isObject(value) ? Object.entries(value) : [];
 }
 
-function itemsOf({ items, prefixItems }: Schema): readonly unknown[] {
+function itemsOf({ items, prefixItems }: JsonObject): readonly unknown[] {
   if (items === undefined && !prefixItems) return [];
   return listOf(prefixItems).concat(items ?? []);
 }
 
-function recordValuesOf({ additionalProperties, patternProperties }: Schema): Schema[] {
+function recordValuesOf({ additionalProperties, patternProperties }: JsonObject): JsonObject[] {
   if (!additionalProperties && !patternProperties) return [];
-  return [additionalProperties, ...entriesOf(patternProperties).map(([, value]) => value)].filter(isSchema);
+  return [additionalProperties, ...entriesOf(patternProperties).map(([, value]) => value)].filter(isObject);
 }

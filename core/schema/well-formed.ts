@@ -1,28 +1,12 @@
-import { isObject, type JsonObject, preview } from '../model/json.js';
+import { isObject, type JsonObject, preview, typeOf } from '../model/json.js';
 import { modernized } from './dialect.js';
 import { resolve } from './forms.js';
+import { KEYWORDS, TYPES } from './keywords.js';
 import { mapSchemas } from './subschemas.js';
 import { SchemaError } from './to-json-schema.js';
-import { typeOf } from './variant.js';
 
 const DEEPEST = 256;
 const MOST_VALUES = 100_000;
-const TYPES: readonly unknown[] = ['array', 'boolean', 'integer', 'null', 'number', 'object', 'string'];
-
-/** By the JSON types that their value may have, the keywords that a validator reads. */
-const KEYWORDS = {
-  number: `minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems maxItems
-    minProperties maxProperties`,
-  string: '$ref $id pattern format',
-  boolean: 'uniqueItems',
-  array: 'required enum allOf anyOf oneOf prefixItems',
-  object: 'properties patternProperties dependencies dependentRequired dependentSchemas',
-  'object or boolean': 'additionalProperties unevaluatedProperties propertyNames contains not if then else',
-  'object or boolean or array': 'items',
-};
-const EXPECTED = new Map(
-  Object.entries(KEYWORDS).flatMap(([types, names]) => names.split(/\s+/).map((name) => [name, types])),
-);
 
 /**
  * Throws a `SchemaError` for the mistakes that keep a plain JSON Schema from compiling, here or in a client.
@@ -48,12 +32,12 @@ export function assertWellFormed(json: JsonObject): void {
 
 function assertKeyword(keyword: string, value: unknown): void {
   if (value === undefined) return;
-  const expected = EXPECTED.get(keyword);
-  if (expected && !expected.includes(typeOf(value))) {
-    throw invalid(`"${keyword}" must be of type ${expected}, not ${preview(value)}`);
-  }
   if (keyword === 'type' && ![value].flat().every((type) => TYPES.includes(type))) {
     throw invalid(`"type" must be one of ${TYPES.join(', ')}, not ${preview(value)}`);
+  }
+  const known = KEYWORDS.get(keyword);
+  if (known && !known.isTolerated && !known.types.includes(typeOf(value))) {
+    throw invalid(`"${keyword}" must be of type ${known.types.join(' or ')}, not ${preview(value)}`);
   }
   if (keyword === 'enum' && (value as unknown[]).length === 0) throw invalid('"enum" is empty');
   if (keyword === 'required' && (value as unknown[]).some((name) => typeof name !== 'string')) {

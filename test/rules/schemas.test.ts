@@ -4,7 +4,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { fullFormats } from 'ajv-formats/dist/formats.js';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { KEYWORDS } from '../../core/rules/keywords.js';
+import { KEYWORDS } from '../../core/schema/keywords.js';
 import { byText, findingsOf, taking, testRule, tool } from './subjects.js';
 
 const DRAFT_7 = 'http://json-schema.org/draft-07/schema#';
@@ -95,7 +95,9 @@ describe('valid-schema', () => {
       { a: ['b'] },
     ];
     // A reference must also lead somewhere. Ajv's own copy of draft 7 asks more of an enum than the draft does.
-    const keywords = [...KEYWORDS.keys()].filter((keyword) => keyword !== '$ref' && keyword !== 'enum');
+    const keywords = [...KEYWORDS].flatMap(([name, { isReplaced }]) =>
+      isReplaced || name === '$ref' || name === 'enum' ? [] : name,
+    );
     const disagreements = keywords
       .flatMap((keyword) => values.map((value) => taking({ a: { [keyword]: value } }, stamp)))
       .filter(

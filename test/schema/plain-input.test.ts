@@ -151,6 +151,11 @@ describe('a plain input', () => {
   ])('is refused at load if it %s', (message, schema) => {
     expect(() => inputOf(schema as JsonObject)).toThrow(message);
   });
+
+  it('loads, and checks arguments, despite mistakes that only the valid-schema rule reports', async () => {
+    const schema = holding({ ...text, title: 1, minLength: -1, contentSchema: { type: 'x' } }, { $defs: [] });
+    expect(await checkInput(schema, { value: 'a' })).toEqual({ value: { value: 'a' } });
+  });
 });
 
 describe('an undeclared key', () => {

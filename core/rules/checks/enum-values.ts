@@ -1,4 +1,4 @@
-import { listOf, type Schema } from '../../schema/forms.js';
+import { type JsonObject, listOf } from '../../model/json.js';
 import type { Rule } from '../rule.js';
 import { fold, splitAtPhrase } from '../text/phrases.js';
 import { quote, quoteAll } from '../text/quote.js';
@@ -28,7 +28,7 @@ export const enumValues: Rule = {
   },
 };
 
-function valuesOf(forms: readonly Schema[]): string[] {
+function valuesOf(forms: readonly JsonObject[]): string[] {
   if (!forms.some((form) => form.enum || form.const !== undefined)) return [];
   // Two more than the limit still exceed it when one of them is null.
   const listed = forms.flatMap((form) => listOf(form.enum).slice(0, MOST_VALUES + 2));

@@ -1,4 +1,4 @@
-import { isSchema } from '../../schema/forms.js';
+import { isObject } from '../../model/json.js';
 import type { Profile } from '../profile.js';
 import type { Problem, Rule } from '../rule.js';
 import { isEnglish } from '../text/language.js';
@@ -58,7 +58,7 @@ function byMeaning(tool: Profile): Problem | undefined {
   const { description, subject, preset } = tool;
   if (tool.action !== 'list' || !description) return undefined;
   const properties = subject.inputSchema?.properties;
-  const names = (isSchema(properties) ? Object.keys(properties) : []).map(wordsOfName);
+  const names = (isObject(properties) ? Object.keys(properties) : []).map(wordsOfName);
   const takes = (pattern: RegExp) =>
     names.some((words) => words.at(-1) !== 'id' && words.some((word) => pattern.test(word)));
   if (takes(SORTING) || !(preset === 'standard' || takes(PAGING) || CAPPED.test(description)))

@@ -1,4 +1,4 @@
-import { isSchema, type Schema } from '../../schema/forms.js';
+import { isObject, type JsonObject } from '../../model/json.js';
 import type { Parameter } from '../parameters.js';
 import type { Profile } from '../profile.js';
 import type { Problem, Rule } from '../rule.js';
@@ -49,8 +49,8 @@ function* unexplained(on: Profile): Iterable<Problem> {
 }
 
 /** A wrapper's meaning is in its fields, and a choice's is in its values. */
-function speaksForItself({ properties, enum: values, const: only, format }: Schema): boolean {
-  if (isSchema(properties) && Object.keys(properties).length > 0) return true;
+function speaksForItself({ properties, enum: values, const: only, format }: JsonObject): boolean {
+  if (isObject(properties) && Object.keys(properties).length > 0) return true;
   return values !== undefined || only !== undefined || format === 'email';
 }
 

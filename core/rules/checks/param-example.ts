@@ -1,4 +1,5 @@
-import { hasType, listOf, type Schema } from '../../schema/forms.js';
+import { type JsonObject, listOf } from '../../model/json.js';
+import { hasType } from '../../schema/forms.js';
 import type { Parameter } from '../parameters.js';
 import type { Rule } from '../rule.js';
 import { wordsOfName } from '../text/names.js';
@@ -68,7 +69,7 @@ function hasExample({ forms, text }: Parameter): boolean {
   return forms.some(showsValue) || EXAMPLE.some((pattern) => pattern.test(text));
 }
 
-function showsValue(form: Schema): boolean {
+function showsValue(form: JsonObject): boolean {
   return [form.examples, form.example, form.enum, form.const, form.default]
     .map((value) => listOf(value)[0] ?? value)
     .some(

@@ -1,4 +1,4 @@
-import { isSchema } from '../../schema/forms.js';
+import { isObject } from '../../model/json.js';
 import { placeWithin } from '../../schema/walk.js';
 import type { Rule } from '../rule.js';
 import { quote } from '../text/quote.js';
@@ -10,7 +10,7 @@ export const paramName: Rule = {
   *check({ tools }) {
     for (const tool of tools) {
       const properties = tool.subject.inputSchema?.properties;
-      for (const name of isSchema(properties) ? Object.keys(properties) : []) {
+      for (const name of isObject(properties) ? Object.keys(properties) : []) {
         if (VALID.test(name)) continue;
         const mended = (name.match(/[\w.-]+/g) ?? ['value']).join('_').slice(0, 64);
         yield {

@@ -1,5 +1,6 @@
-import { dialectOf } from '../../schema/dialect.js';
-import { COMBINATORS, formsOf, hasType, isSchema, listOf, resolve, type Schema } from '../../schema/forms.js';
+import { isObject, type JsonObject, listOf } from '../../model/json.js';
+import { COMBINATORS, formsOf, hasType, resolve } from '../../schema/forms.js';
+import { dialectOf } from '../../schema/keywords.js';
 import type { Place, Visit } from '../../schema/walk.js';
 import type { Profile } from '../profile.js';
 import type { Problem, Rule } from '../rule.js';
@@ -54,7 +55,7 @@ function defectOf({ form, at }: Use): string | undefined {
 
 function* usesIn(tool: Profile): Iterable<Use> {
   const root = tool.subject.inputSchema;
-  if (!isSchema(root)) yield { form: 'root', name: 'The input schema', at: undefined };
+  if (!isObject(root)) yield { form: 'root', name: 'The input schema', at: undefined };
   for (const visit of tool.visits) {
     const form = shapeOf(visit, root ?? {});
     const { at } = visit;
@@ -77,8 +78,8 @@ function* usesIn(tool: Profile): Iterable<Use> {
 }
 
 /** These matter in the input alone, which a model must write. */
-function shapeOf({ schema, role }: Visit, root: Schema): Form | undefined {
-  if (isSchema(schema)) {
+function shapeOf({ schema, role }: Visit, root: JsonObject): Form | undefined {
+  if (isObject(schema)) {
     if (role === 'root' && COMBINATORS.some((keyword) => keyword in schema)) return 'rootUnion';
     if (role === 'root' && schema.type !== 'object') return 'root';
     // One that leads nowhere is `valid-schema`'s to report.
@@ -99,17 +100,17 @@ function shapeOf({ schema, role }: Visit, root: Schema): Form | undefined {
 }
 
 /** Any other enum is reported for its values. */
-function isPlainEnum(schema: unknown, root: Schema): boolean {
+function isPlainEnum(schema: unknown, root: JsonObject): boolean {
   const values = formsOf(schema, root).flatMap((form) => listOf(form.enum));
   return values.length > 0 && values.every((value) => value === null || (value && typeof value === 'string'));
 }
 
-function isDangling(ref: unknown, root: Schema): boolean {
+function isDangling(ref: unknown, root: JsonObject): boolean {
   return typeof ref === 'string' && ref.startsWith('#/') && resolve(ref, root) === undefined;
 }
 
-function isTyped(schema: unknown, root: Schema): boolean {
-  if (isSchema(schema) && schema.type) return true;
+function isTyped(schema: unknown, root: JsonObject): boolean {
+  if (isObject(schema) && schema.type) return true;
   // The null branch of a nullable says nothing of the other.
   return formsOf(schema, root).some(
     (form) => (form.type && form.type !== 'null') || 'const' in form || '$ref' in form,
@@ -125,15 +126,9 @@ function keywordFormsOf({ schema, root, side }: Subschema): Form[] {
     else if (/p/i.test(escapes)) forms.push('unicodeClass');
   }
   if (schema.examples !== undefined && !Array.isArray(schema.examples)) forms.push('examples');
-  if (schema === root && /draft-0[34]/.test(typeof root.$schema === 'string' ? root.$schema : ''))
-    forms.push('oldDialect');
-  else if (
-    schema === root &&
-    side === 'output' &&
-    typeof root.$schema === 'string' &&
-    dialectOf(root) !== '2020-12'
-  )
-    forms.push('olderOutput');
+  const dialect = schema === root ? dialectOf(root) : 2020;
+  if (dialect === 4) forms.push('oldDialect');
+  else if (dialect < 2020 && side === 'output') forms.push('olderOutput');
   if (Array.isArray(schema.enum)) {
     const values = schema.enum;
     if (values.length === 0 || new Set(values).size < values.length) forms.push('oddEnum');
@@ -145,8 +140,8 @@ function keywordFormsOf({ schema, root, side }: Subschema): Form[] {
   return forms;
 }
 
-function requiresUndeclared(schema: Schema): boolean {
+function requiresUndeclared(schema: JsonObject): boolean {
   const { type, properties, required } = schema;
-  if (type !== 'object' || !isSchema(properties) || 'allOf' in schema || '$ref' in schema) return false;
+  if (type !== 'object' || !isObject(properties) || 'allOf' in schema || '$ref' in schema) return false;
   return listOf(required).some((name) => typeof name === 'string' && !Object.hasOwn(properties, name));
 }

@@ -1,5 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein';
-import { listOf } from '../../schema/forms.js';
+import { listOf } from '../../model/json.js';
 import { walk } from '../../schema/walk.js';
 import type { Catalog } from '../catalog.js';
 import { parametersIn } from '../parameters.js';

@@ -1,6 +1,7 @@
-import { preview } from '../../model/json.js';
-import { COMBINATORS, isSchema, resolve, type Schema } from '../../schema/forms.js';
-import { KEYWORDS, yearOf } from '../keywords.js';
+import { isObject, type JsonObject, preview } from '../../model/json.js';
+import { compiles } from '../../schema/dialect.js';
+import { COMBINATORS, resolve } from '../../schema/forms.js';
+import { dialectOf, isInvalid, KEYWORDS } from '../../schema/keywords.js';
 import type { Profile } from '../profile.js';
 import type { Problem, Rule } from '../rule.js';
 import { nameOf, parameterOf, patternsOf, type Side, type Subschema } from '../subschemas.js';
@@ -14,7 +15,7 @@ interface Fault {
 }
 
 /** By side and name, the schemas that a `$ref` may name instead of pointing at them. */
-type Targets = ReadonlyMap<string, Schema>;
+type Targets = ReadonlyMap<string, JsonObject>;
 
 /** No part of JSON Schema, but the SDK's clients compile each output schema with ajv-formats, which adds them. */
 const FORMAT_LIMITS = ['formatMinimum', 'formatMaximum', 'formatExclusiveMinimum', 'formatExclusiveMaximum'];
@@ -44,7 +45,7 @@ export const validSchema: Rule = {
 };
 
 function* rootProblems(on: Profile, root: unknown, side: Side): Iterable<Problem> {
-  const schema = isSchema(root) ? root : {};
+  const schema = isObject(root) ? root : {};
   // No model's API is given the output schema, so an intersection does no harm there.
   const union = COMBINATORS.find((keyword) => keyword in schema && (side === 'input' || keyword !== 'allOf'));
   const defect = `${side} root`;
@@ -70,16 +71,15 @@ function* rootProblems(on: Profile, root: unknown, side: Side): Iterable<Problem
 function faultsOf(
   { schema, root, side }: Subschema,
   targets: Targets,
-  circles: ReadonlySet<Schema>,
+  circles: ReadonlySet<JsonObject>,
 ): Fault[] {
-  const dialect = yearOf(root.$schema);
+  const dialect = dialectOf(root);
   const faults: Fault[] = [];
   for (const name in schema) {
     const keyword = KEYWORDS.get(name);
     const value = schema[name];
-    if (!keyword || value === undefined || dialect < (keyword.since ?? 0) || keyword.accepts(value, dialect))
-      continue;
-    if (name === 'type' && schema === root) continue;
+    // `rootProblems` reports the type of the root.
+    if (!keyword || !isInvalid(keyword, value, dialect) || (name === 'type' && schema === root)) continue;
     faults.push({
       keyword: name,
       fault: `has "${name}": ${shown(value)}, which is not valid JSON Schema`,
@@ -109,7 +109,7 @@ function faultsOf(
   return faults;
 }
 
-function formatLimitFaults(schema: Schema): Fault[] {
+function formatLimitFaults(schema: JsonObject): Fault[] {
   const isOrdered = typeof schema.format === 'string' && !UNORDERED.has(schema.format);
   return FORMAT_LIMITS.filter(
     (name) => schema[name] !== undefined && !(isOrdered && typeof schema[name] === 'string'),
@@ -126,7 +126,7 @@ function shown(value: unknown): string {
 }
 
 function targetsIn(subschemas: readonly Subschema[]): Targets {
-  const targets = new Map<string, Schema>();
+  const targets = new Map<string, JsonObject>();
   for (const { schema, side } of subschemas) {
     const { $id, $anchor = schema.$dynamicAnchor } = schema;
     if (typeof $anchor === 'string') targets.set(`${side} #${$anchor}`, schema);
@@ -136,23 +136,23 @@ function targetsIn(subschemas: readonly Subschema[]): Targets {
 }
 
 /** One schema of each circle of `$ref`s. Each reference is followed once, however many chains it lies on. */
-function circlesIn(subschemas: readonly Subschema[], targets: Targets): Set<Schema> {
-  const circles = new Set<Schema>();
-  const reachedFrom = new Map<Schema, Subschema>();
+function circlesIn(subschemas: readonly Subschema[], targets: Targets): Set<JsonObject> {
+  const circles = new Set<JsonObject>();
+  const reachedFrom = new Map<JsonObject, Subschema>();
   for (const start of subschemas) {
     let at: unknown = start.schema;
-    while (isSchema(at) && typeof at.$ref === 'string' && !reachedFrom.has(at)) {
+    while (isObject(at) && typeof at.$ref === 'string' && !reachedFrom.has(at)) {
       reachedFrom.set(at, start);
       at = resolve(at.$ref, start.root) ?? targets.get(`${start.side} ${at.$ref}`);
     }
-    if (isSchema(at) && reachedFrom.get(at) === start) circles.add(at);
+    if (isObject(at) && reachedFrom.get(at) === start) circles.add(at);
   }
   return circles;
 }
 
-function leadsSomewhere(ref: string, root: Schema, side: Side, targets: Targets): boolean {
+function leadsSomewhere(ref: string, root: JsonObject, side: Side, targets: Targets): boolean {
   const target = resolve(ref, root);
-  if (isSchema(target) || typeof target === 'boolean') return true;
+  if (isObject(target) || typeof target === 'boolean') return true;
   const [document = ''] = ref.split('#');
   // Validators carry the metaschemas.
   if (/^https?:\/\/json-schema\.org\//.test(document)) return true;
@@ -162,13 +162,4 @@ function leadsSomewhere(ref: string, root: Schema, side: Side, targets: Targets)
 /** An `$id` may be relative to another, so only their ends are compared. */
 function lastSegment(uri: string): string {
   return uri.slice(uri.lastIndexOf('/') + 1).replace(/#$/, '');
-}
-
-function compiles(pattern: string): boolean {
-  try {
-    new RegExp(pattern, 'u');
-    return true;
-  } catch {
-    return false;
-  }
 }
