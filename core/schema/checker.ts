@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { type JsonObject, preview } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
 import { listedInput } from './portable.js';
-import { faultsOfAjv } from './problems.js';
+import { type Fault, faultsOfAjv } from './problems.js';
 import { SdkValidator } from './sdk-validator.js';
 import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';
 import { Validator } from './validator.js';
@@ -71,9 +71,11 @@ export function toZod(schema: Schema): z.ZodType {
   const checked = z.unknown().superRefine((value, context) => {
     if (value === undefined) return context.addIssue(`Its schema is ${preview(constraints, 400)}`);
     const found = validator.run(value, (errorsOf) => faultsOfAjv(errorsOf(value), value));
-    const faults = Array.isArray(found) ? found : found.problems.map((advice) => ({ path: [], advice }));
-    for (const { path, advice } of faults)
-      context.addIssue({ code: 'custom', path: [...path], message: advice });
+    const faults: Fault[] = Array.isArray(found)
+      ? found
+      : found.problems.map((advice) => ({ path: [], advice }));
+    for (const { path, advice, isStray } of faults)
+      context.addIssue({ code: 'custom', path: [...path], message: advice, params: { isStray } });
   });
   if ('default' in schema.json) return checked.default(() => structuredClone(schema.json.default) as never);
   return schema.optional ? checked.optional() : checked.nonoptional();

@@ -5,7 +5,6 @@ import { isSpecType } from './mcp.js';
 import { listedInput } from './portable.js';
 import { describeProblems, type Fault, faultsOfAjv, faultsOfZod } from './problems.js';
 import { repair } from './repair.js';
-import { namedNowhere, undeclared } from './strays.js';
 import { assertSchema, toJsonSchema } from './to-json-schema.js';
 import { Validator } from './validator.js';
 import { parserOf } from './zod-parse.js';
@@ -24,10 +23,7 @@ export function formOf(schema: Schema): Form {
     requested: isJsonSchema(schema) ? json : flatForm(listedInput(json)),
     async check(content) {
       // A field that was not asked for is left out, and is no reason to ask again.
-      const repaired = {
-        ...repair(content, json, 2, isJsonSchema(schema) ? namedNowhere : undeclared),
-        strays: [],
-      };
+      const repaired = { ...repair(content, json, 2), strays: [] };
       const { value } = repaired;
       const judge = (faults: readonly Fault[], answer?: unknown): Checked<unknown> =>
         faults.length + repaired.rounded.length > 0

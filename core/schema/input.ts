@@ -6,7 +6,7 @@ import { listedInput } from './portable.js';
 import { describeProblems, faultsOfAjv, faultsOfZod } from './problems.js';
 import { type Repaired, repair } from './repair.js';
 import { fieldsOf, listedSimply } from './simple.js';
-import { namedNowhere, nearMiss, type StrayRule, undeclared } from './strays.js';
+import { nearMiss, type StrayRule, undeclared } from './strays.js';
 import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';
 import { Validator } from './validator.js';
 import { assertWellFormed } from './well-formed.js';
@@ -24,7 +24,7 @@ function compiledParams(params: readonly NamedSchema[]): Input {
     params.filter(({ schema }) => isJsonSchema(schema)).map(({ name }) => name),
   );
   const isStray: StrayRule = (key, object) =>
-    (written.has(object.param) ? namedNowhere : undeclared)(key, object);
+    (written.has(object.param) ? nearMiss : undeclared)(key, object);
   return zodInput(checker, listed, isStray);
 }
 

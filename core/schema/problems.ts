@@ -70,7 +70,9 @@ export function dotted(path: Path): string {
 export function faultsOfZod(issues: readonly Issue[]): Fault[] {
   return issues.slice(0, MOST_PROBLEMS + 1).map((outer) => {
     const { issue, path } = innermost(outer, outer.path);
-    return { path, advice: clip(allowedBy(issue, 2), LONGEST_ADVICE) };
+    // `toZod` sets this for a key that a JSON Schema forbids.
+    const isStray = issue.code === 'custom' && issue.params?.isStray === true;
+    return { path, advice: clip(allowedBy(issue, 2), LONGEST_ADVICE), isStray };
   });
 }
 

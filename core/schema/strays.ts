@@ -23,11 +23,6 @@ export const undeclared: StrayRule = (key, { meant }) =>
   // It drops `__proto__` even from a record. Only a value of no type, as under `z.any()`, is passed on as it came.
   meant.every((variant) => lacks(variant, key) || (key === '__proto__' && variant.types !== undefined));
 
-/** For `@Param(jsonSchema())`: the object declares keys, and its schema names this one nowhere. */
-export const namedNowhere: StrayRule = (key, { all, meant }) =>
-  meant.every(({ properties, others }) => others === false || (!others && properties?.size)) &&
-  !all.some(({ mentioned }) => mentioned.has(key));
-
 /** For a plain `input`, which allows unknown keys: this one looks like a slip for a key that is absent. */
 export const nearMiss: StrayRule = (key, object) => {
   if (object.all.some(({ mentioned, others }) => others !== undefined || mentioned.has(key))) return false;

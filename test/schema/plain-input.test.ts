@@ -169,9 +169,10 @@ describe('an undeclared key', () => {
     ['staus', 'status'],
     ['id', 'ids'],
   ])('is refused as a near miss: %s for %s', async (key, name) => {
-    expect(await problemsOf(checkInput(declaring(name), { value: { [key]: 1 } }))).toContain(
-      `value.${key}: unknown parameter. Did you mean "${name}"?`,
-    );
+    const [schema, sent] = [declaring(name), { value: { [key]: 1 } }];
+    const problem = `value.${key}: unknown parameter. Did you mean "${name}"?`;
+    expect(await problemsOf(checkInput(schema, sent))).toContain(problem);
+    expect(await problemsOf(checkParam(jsonSchema(schema), sent))).toContain(problem);
   });
 
   it.each<[string, JsonObject, JsonObject]>([
@@ -185,12 +186,12 @@ describe('an undeclared key', () => {
     ],
   ])('passes if it %s', async (_, schema, value) => {
     expect(await checkInput(schema, { value })).toEqual({ value: { value } });
+    expect(await checkParam(jsonSchema(schema), { value })).toEqual({ value: { value: { value } } });
   });
 
-  it('is refused by a @Param whose schema names it nowhere', async () => {
-    expect(await problemsOf(checkParam(jsonSchema(conditional), { page: 1 }))).toContain(
-      'value.page: unknown',
-    );
+  it('is refused by a @Param whose schema forbids other keys', async () => {
+    const closed = jsonSchema(holding(text, { additionalProperties: false }));
+    expect(await problemsOf(checkParam(closed, { page: 1 }))).toContain('value.page: unknown parameter');
   });
 });
 
