@@ -5,7 +5,6 @@ import { type Checker, compileFields, type NamedSchema } from './checker.js';
 import { listedInput } from './portable.js';
 import { describeProblems, faultsOfAjv, faultsOfZod } from './problems.js';
 import { type Repaired, repair } from './repair.js';
-import { fieldsOf, listedSimply } from './simple.js';
 import { nearMiss, type StrayRule, undeclared } from './strays.js';
 import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';
 import { Validator } from './validator.js';
@@ -14,11 +13,6 @@ import { parserOf } from './zod-parse.js';
 
 /** The input of a class: one property for each `@Param`. Throws a `SchemaError` if it cannot be served. */
 export function inputOfParams(params: readonly NamedSchema[]): Input {
-  const listed = listedSimply(params);
-  return listed ? new Deferred(listed, () => compiledParams(params)) : compiledParams(params);
-}
-
-function compiledParams(params: readonly NamedSchema[]): Input {
   const { listed, ...checker } = compileFields(params);
   const written = new Set<unknown>(
     params.filter(({ schema }) => isJsonSchema(schema)).map(({ name }) => name),
@@ -32,12 +26,6 @@ function compiledParams(params: readonly NamedSchema[]): Input {
 export function inputOf(given: Schema | JsonObject): Input {
   const schema = asSchema(given);
   assertSchema(schema);
-  const fields = isJsonSchema(schema) ? undefined : fieldsOf(schema);
-  const listed = fields && listedSimply(fields);
-  return listed ? new Deferred(listed, () => compiledObject(schema)) : compiledObject(schema);
-}
-
-function compiledObject(schema: Schema): Input {
   const json = toJsonSchema(schema, 'input');
   if (json.type !== 'object') {
     throw new SchemaError(
@@ -82,21 +70,6 @@ export function headersCheck(
 export function asSchema(schema: Schema | JsonObject): Schema {
   const isPlain = isObject(schema) && !isJsonSchema(schema) && !('_zod' in schema || '_def' in schema);
   return isPlain ? jsonSchema(schema) : (schema as Schema);
-}
-
-/** An input whose listing is known, and whose check is made at its first call. */
-class Deferred implements Input {
-  private compiled: Input | undefined;
-
-  constructor(
-    readonly advertised: JsonObject,
-    private readonly compile: () => Input,
-  ) {}
-
-  check(sent: JsonObject, depth: number): ReturnType<Input['check']> {
-    this.compiled ??= this.compile();
-    return this.compiled.check(sent, depth);
-  }
 }
 
 function zodInput({ json, zod }: Checker, advertised: JsonObject, isStray: StrayRule): Input {

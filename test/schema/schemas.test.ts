@@ -2,6 +2,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { jsonSchema, type Schema, z } from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
 import { z as z3 } from 'zod/v3';
+import { inputOf, inputOfParams } from '../../core/schema/input.js';
 import { hostOf, tool } from '../authoring/tools.js';
 
 async function listed(...args: Parameters<typeof tool>) {
@@ -26,6 +27,15 @@ describe('the advertised schema', () => {
 
   it('is a closed object with properties even without parameters', async () => {
     expect((await listed()).schema).toEqual({ type: 'object', properties: {}, additionalProperties: false });
+  });
+
+  it('keeps what an object says beyond its fields', () => {
+    const shape = { a: z.string() };
+    expect(inputOf(z.object(shape)).advertised).toEqual(
+      inputOfParams([{ name: 'a', schema: shape.a }]).advertised,
+    );
+    expect(inputOf(z.object(shape).describe('All.')).advertised.description).toBe('All.');
+    expect(inputOf(z.looseObject(shape)).advertised.additionalProperties).toEqual({});
   });
 
   it('keeps a mark for a header', async () => {
