@@ -1,12 +1,11 @@
 // Parses a JSON or YAML config so that no value changes on the way.
 import type { Type } from 'js-yaml';
-import { replaceScalars } from '../model/exact-json.js';
+import { parseJson, replaceScalars } from '../model/exact-json.js';
 import { isObject } from '../model/json.js';
 import { Spelled } from './spelled.js';
 
 /** Their values are sent on as text. */
 const TEXT_LISTS = /^(?:args|env|query|headers|specHeaders)$/;
-const MARK = '\0number';
 
 /** Throws what the parser throws. */
 export async function parseJsonConfig(text: string, mayRepeatKeys: boolean): Promise<unknown> {
@@ -14,12 +13,9 @@ export async function parseJsonConfig(text: string, mayRepeatKeys: boolean): Pro
   // JSON.parse keeps the last of two equal keys, which could drop a guard. The YAML parser names the line.
   const repeatsKeys = colons(JSON.stringify(JSON.parse(text))) < colons(text);
   if (repeatsKeys && !mayRepeatKeys) await parseYamlConfig(text);
-  const marked = replaceScalars(text, {
-    number: (one) => (String(Number(one)) === one ? one : JSON.stringify({ [MARK]: one })),
-  });
-  const revive = (_: string, value: unknown) =>
-    isObject(value) && MARK in value ? new Spelled(String(value[MARK]), Number(value[MARK])) : value;
-  return settle(JSON.parse(marked, revive), []);
+  const isRespelled = (number: string) => String(Number(number)) !== number;
+  const parsed = parseJson(text, (number) => new Spelled(number, Number(number)), isRespelled);
+  return settle(parsed, []);
 }
 
 /** Throws what the parser throws. A date stays text. */

@@ -14,8 +14,6 @@ const FORMS = `Write \${NAME}, \${NAME:-default}, \${env:NAME} or \${file:PATH};
 export interface Surroundings {
   /** Where the value was written. `${file:PATH}` starts from its folder. */
   readonly file: string;
-  /** Gives a variable, by default from the environment. It is also asked for any other `${…}`, by its inside. */
-  readonly lookUp?: (name: string) => string | undefined;
   /** A text that cannot be filled in becomes `null`, instead of throwing. */
   readonly isLenient?: boolean;
 }
@@ -64,7 +62,6 @@ export function expandPlaceholders(
 
 /** `unknown` names the first placeholder that was left as it is. */
 function expandText(written: string, place: string, surroundings: Surroundings) {
-  const { lookUp = fromEnvironment } = surroundings;
   let unknown: string | undefined;
   const expand = (text: string): string => text.replace(PLACEHOLDER, fill);
 
@@ -75,7 +72,7 @@ function expandText(written: string, place: string, surroundings: Surroundings) 
       return whole;
     }
     const [, name, fallback] = VARIABLE.exec(inside) ?? [];
-    const found = lookUp(name ?? inside);
+    const found = name && Object.hasOwn(process.env, name) ? process.env[name] : undefined;
     if (fallback !== undefined) return found || expand(fallback);
     if (found !== undefined) return found;
     if (name) {
@@ -89,10 +86,6 @@ function expandText(written: string, place: string, surroundings: Surroundings) 
   }
 
   return { text: expand(written), unknown };
-}
-
-function fromEnvironment(name: string): string | undefined {
-  return Object.hasOwn(process.env, name) ? process.env[name] : undefined;
 }
 
 /** Without the white space that an editor or `echo` leaves at the end. */

@@ -2,7 +2,7 @@ import { Catalog } from './catalog.js';
 import { RULES } from './checks/index.js';
 import type { RuleId } from './presets.js';
 import type { Profile } from './profile.js';
-import type { Problem } from './rule.js';
+import type { SubjectProblem } from './rule.js';
 import type { Finding, RuleSettings, Severity, Subject } from './types.js';
 
 export { describeClash } from './checks/tool-name.js';
@@ -13,7 +13,7 @@ export type * from './types.js';
 interface Ruling {
   readonly rule: RuleId;
   readonly severity: Severity;
-  readonly problem: Problem;
+  readonly problem: SubjectProblem;
 }
 
 /** Every finding, in the order of the subjects. A malformed subject gives findings, never an exception. */
@@ -39,13 +39,16 @@ export function judge(
 function* rulingsIn(catalog: Catalog): Iterable<Ruling> {
   const isWanted = (severity: Severity | 'off'): severity is Severity =>
     severity === 'error' || (severity === 'warn' && !catalog.settings.onlyErrors);
-  for (const { id, check } of RULES) {
+  for (const { id, check, checkTool } of RULES) {
     const isOn = (profile: Profile) => isWanted(profile.severityOf(id));
     const profiles = catalog.profiles.filter(isOn);
     // With no subject at all, the config's pairs are still to be judged.
     if (profiles.length === 0 && catalog.profiles.length > 0) continue;
     const tools = profiles.length === catalog.profiles.length ? catalog.tools : catalog.tools.filter(isOn);
-    for (const problem of check({ profiles, tools }, catalog)) {
+    const problems = checkTool
+      ? tools.flatMap((on) => Array.from(checkTool(on), (problem) => ({ ...problem, on })))
+      : (check?.({ profiles, tools }, catalog) ?? []);
+    for (const problem of problems) {
       const set = problem.on.severityOf(id);
       const severity = problem.isAdvice && set === 'error' ? 'warn' : set;
       if (isWanted(severity)) yield { rule: id, severity, problem };

@@ -5,7 +5,6 @@ import type { Profile } from './profile.js';
 
 /** What a rule found, before the preset and the operator's settings give it a severity. */
 export interface Problem {
-  readonly on: Profile;
   readonly at?: Place;
   /** The paths of all the parameters that it is about, if there are several. */
   readonly params?: readonly string[];
@@ -17,13 +16,21 @@ export interface Problem {
   readonly defect?: string;
 }
 
+/** A problem, and the subject that has it. */
+export interface SubjectProblem extends Problem {
+  readonly on: Profile;
+}
+
 /** The subjects for which a rule is on. */
-export interface Scope {
+interface Scope {
   readonly profiles: readonly Profile[];
   readonly tools: readonly Profile[];
 }
 
 export interface Rule {
   readonly id: RuleId;
-  check(scope: Scope, catalog: Catalog): Iterable<Problem>;
+  /** For a rule that looks at one tool at a time. */
+  checkTool?(tool: Profile): Iterable<Problem>;
+  /** For a rule that compares subjects, or that also covers prompts and resources. */
+  check?(scope: Scope, catalog: Catalog): Iterable<SubjectProblem>;
 }

@@ -64,8 +64,13 @@ function embed(written: JsonObject, name: string, root: JsonObject): JsonObject 
 
 /** A JSON Schema becomes a zod schema that asks Ajv. Throws a `SchemaError` if it does not compile. */
 export function toZod(schema: Schema): z.ZodType {
+  if (isJsonSchema(schema)) assertCompiles(schema.json);
+  return toLazyZod(schema);
+}
+
+/** As `toZod`, but a JSON Schema is compiled at its first check. */
+export function toLazyZod(schema: Schema): z.ZodType {
   if (!isJsonSchema(schema)) return schema;
-  assertCompiles(schema.json);
   const { description: _, ...constraints } = schema.json;
   const validator = new Validator(schema.json, 'sdk');
   const checked = z.unknown().superRefine((value, context) => {

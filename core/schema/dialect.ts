@@ -1,6 +1,6 @@
 import type { JsonObject } from '../model/json.js';
 import { dialectOf } from './keywords.js';
-import { mapSchemas, withKeywords } from './subschemas.js';
+import { mapSchemas, schemasIn, withKeywords } from './subschemas.js';
 
 const DATED = new Set([
   'id',
@@ -17,15 +17,12 @@ const CHANGED = /^(dependen|unevaluated|prefixItems$|(min|max)Contains$|\$recurs
 
 /** Whether a schema that names an older dialect means the same in 2020-12. Give it `modernized`. */
 export function isSameInLatest(root: JsonObject): boolean {
-  let isSame = true;
-  mapSchemas(root, (schema) => {
-    isSame &&=
+  return schemasIn(root).every(
+    (schema) =>
       !Array.isArray(schema.items) &&
       !String(schema.$id).includes('#') &&
-      !Object.keys(schema).some((keyword) => CHANGED.test(keyword));
-    return schema;
-  });
-  return isSame;
+      !Object.keys(schema).some((keyword) => CHANGED.test(keyword)),
+  );
 }
 
 /** Says the same without what Ajv throws on: the spellings of draft-04 and OpenAPI 3.0, and foreign patterns. */

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, listOf } from '../model/json.js';
-import { COMBINATORS, resolve } from './forms.js';
+import { COMBINATORS, propertiesOf, resolve } from './forms.js';
 import { withKeywords } from './subschemas.js';
 import { elementSchema, type Variant } from './variant.js';
 import { variantsIn } from './variants.js';
@@ -68,10 +68,6 @@ export function variantsAt(root: JsonObject, path: NamePath): readonly Variant[]
     (outer, key) => variantsOf(withElements(outer).map(({ properties }) => properties?.get(key) ?? false)),
     variantsOf([root]),
   );
-}
-
-function propertiesOf({ properties }: JsonObject): JsonObject {
-  return isObject(properties) ? properties : {};
 }
 
 /** Changes the parameter in every branch. A definition is copied into place first, as others may share it. */

@@ -1,12 +1,12 @@
 import type { Checked } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
+import { toLazyZod } from './checker.js';
 import { isSpecType } from './mcp.js';
 import { listedInput } from './portable.js';
-import { describeProblems, type Fault, faultsOfAjv, faultsOfZod } from './problems.js';
+import { outcomeOf } from './problems.js';
 import { repair } from './repair.js';
 import { assertSchema, toJsonSchema } from './to-json-schema.js';
-import { Validator } from './validator.js';
 import { parserOf } from './zod-parse.js';
 
 /** What a user is asked to fill in. */
@@ -24,18 +24,8 @@ export function formOf(schema: Schema): Form {
     async check(content) {
       // A field that was not asked for is left out, and is no reason to ask again.
       const repaired = { ...repair(content, json, 2), strays: [] };
-      const { value } = repaired;
-      const judge = (faults: readonly Fault[], answer?: unknown): Checked<unknown> =>
-        faults.length + repaired.rounded.length > 0
-          ? { problems: describeProblems(repaired, faults, json) }
-          : { value: answer };
-      if (isJsonSchema(schema)) {
-        return new Validator(json, 'sdk').run(value, (errorsOf) =>
-          judge(faultsOfAjv(errorsOf(value), value), value),
-        );
-      }
-      const parsed = await parserOf(schema)(value);
-      return 'issues' in parsed ? judge(faultsOfZod(parsed.issues)) : judge([], parsed.value);
+      const parsed = await parserOf(toLazyZod(schema))(repaired.value);
+      return outcomeOf(parsed, repaired, json);
     },
   };
 }

@@ -5,6 +5,11 @@ export const COMBINATORS = ['anyOf', 'oneOf', 'allOf'] as const;
 /** Bounds the work for one parameter, however its references chain or fan out. */
 const MOST_FORMS = 64;
 
+/** Empty if the schema has no `properties`, or is malformed. */
+export function propertiesOf(schema: unknown): JsonObject {
+  return isObject(schema) && isObject(schema.properties) ? schema.properties : {};
+}
+
 export function hasType(schema: JsonObject, type: string): boolean {
   return schema.type === type || listOf(schema.type).slice(0, 7).includes(type);
 }

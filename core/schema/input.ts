@@ -3,8 +3,8 @@ import { isObject, type JsonObject } from '../model/json.js';
 import { isJsonSchema, jsonSchema, type Schema } from '../model/schema.js';
 import { type Checker, compileFields, type NamedSchema } from './checker.js';
 import { listedInput } from './portable.js';
-import { describeProblems, faultsOfAjv, faultsOfZod } from './problems.js';
-import { type Repaired, repair } from './repair.js';
+import { describeProblems, faultsOfAjv, outcomeOf } from './problems.js';
+import { isClean, repair } from './repair.js';
 import { nearMiss, type StrayRule, undeclared } from './strays.js';
 import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';
 import { Validator } from './validator.js';
@@ -78,11 +78,7 @@ function zodInput({ json, zod }: Checker, advertised: JsonObject, isStray: Stray
     advertised,
     async check(sent, depth) {
       const repaired = repair(sent, json, depth, isStray);
-      const parsed = await parse(repaired.value);
-      if ('value' in parsed && isClean(repaired)) return parsed as Checked<JsonObject>;
-      return {
-        problems: describeProblems(repaired, 'issues' in parsed ? faultsOfZod(parsed.issues) : [], json),
-      };
+      return outcomeOf(await parse(repaired.value), repaired, json) as Checked<JsonObject>;
     },
   };
 }
@@ -102,8 +98,4 @@ function plainInput(json: JsonObject): Input {
         return { problems: describeProblems(repaired, faultsOfAjv(errors, repaired.value), json) };
       }),
   };
-}
-
-function isClean({ strays, rounded }: Repaired): boolean {
-  return strays.length === 0 && rounded.length === 0;
 }

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject, preview } from '../model/json.js';
-import { mapSchemas } from './subschemas.js';
+import { propertiesOf } from './forms.js';
+import { schemasIn } from './subschemas.js';
 
 const MARK = 'x-mcp-header';
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -14,8 +15,7 @@ export interface ParamHeader {
 
 /** The marked parameters that `properties` alone leads to. Clients look nowhere else. */
 export function paramHeadersOf(schema: JsonObject, path: readonly string[] = []): ParamHeader[] {
-  const properties = isObject(schema.properties) ? Object.entries(schema.properties) : [];
-  return properties.flatMap(([key, property]) => {
+  return Object.entries(propertiesOf(schema)).flatMap(([key, property]) => {
     if (!isObject(property)) return [];
     const inner = paramHeadersOf(property, [...path, key]);
     return MARK in property
@@ -39,12 +39,7 @@ export function problemInParamHeaders(schema: JsonObject): string | undefined {
       return `${subject} is ${preview(name)}, as another's is, case aside. Rename one.`;
     taken.add(name.toLowerCase());
   }
-  let count = 0;
-  mapSchemas(schema, (inner) => {
-    if (MARK in inner) count++;
-    return inner;
-  });
-  return count > marked.length
+  return schemasIn(schema).filter((inner) => MARK in inner).length > marked.length
     ? `an ${MARK} is on the root, or within a list, a union, a condition or a definition. Move it to a plain parameter.`
     : undefined;
 }

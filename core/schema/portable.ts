@@ -1,5 +1,6 @@
-import { isObject, type JsonObject, listOf } from '../model/json.js';
+import { type JsonObject, listOf } from '../model/json.js';
 import { isSameInLatest, modernized } from './dialect.js';
+import { propertiesOf } from './forms.js';
 import { dialectOf } from './keywords.js';
 import { mapSchemas, withKeywords } from './subschemas.js';
 import { DATE_KEYWORD } from './variant.js';
@@ -40,7 +41,7 @@ export function listedOutput(json: JsonObject): JsonObject {
     }),
   );
   const stamp = isLatest ? undefined : 'http://json-schema.org/draft-07/schema#';
-  const properties = Object.entries(isObject(modern.properties) ? modern.properties : {});
+  const properties = Object.entries(propertiesOf(modern));
   return withKeywords(modern, {
     $schema: KNOWN_STAMP.test(String(json.$schema)) ? json.$schema : stamp,
     // The 1.x client refuses a whole list for one `true` or `false` here.

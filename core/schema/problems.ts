@@ -1,10 +1,12 @@
 import type { ErrorObject } from 'ajv';
 import { nearest } from '../diagnostics/suggest.js';
-import { clip, isObject, type JsonObject, memberOf, preview, typeOf } from '../model/json.js';
+import type { Checked } from '../model/entry.js';
+import { clip, type JsonObject, memberOf, preview, typeOf } from '../model/json.js';
 import { isSecretName, nameOfField } from '../secrets/recognize.js';
-import type { Path, Repaired } from './repair.js';
+import { propertiesOf } from './forms.js';
+import { isClean, type Path, type Repaired } from './repair.js';
 import { secretsIn } from './secrets.js';
-import type { Issue } from './zod-parse.js';
+import type { Issue, Parsed } from './zod-parse.js';
 
 const MOST_PROBLEMS = 50;
 const LONGEST_ADVICE = 2500;
@@ -16,6 +18,12 @@ export interface Fault {
   readonly advice: string;
   /** Set for a key that is refused whatever it holds. */
   readonly isStray?: boolean;
+}
+
+/** The value that zod gave, or else the problems that zod and repair found. */
+export function outcomeOf(parsed: Parsed, repaired: Repaired, root: JsonObject): Checked<unknown> {
+  if ('value' in parsed && isClean(repaired)) return parsed;
+  return { problems: describeProblems(repaired, 'issues' in parsed ? faultsOfZod(parsed.issues) : [], root) };
 }
 
 /** One line for each thing that is wrong with a call's arguments. */
@@ -67,7 +75,7 @@ export function dotted(path: Path): string {
   return path.map((key) => clip(String(key), 80)).join('.');
 }
 
-export function faultsOfZod(issues: readonly Issue[]): Fault[] {
+function faultsOfZod(issues: readonly Issue[]): Fault[] {
   return issues.slice(0, MOST_PROBLEMS + 1).map((outer) => {
     const { issue, path } = innermost(outer, outer.path);
     // `toZod` sets this for a key that a JSON Schema forbids.
@@ -108,7 +116,7 @@ export function faultsOfAjv(errors: readonly ErrorObject[], value: unknown): Fau
   const telling = errors.slice(0, 2 * MOST_PROBLEMS).filter(({ keyword }) => keyword !== 'if');
   return telling.map(({ instancePath, params, parentSchema, keyword, message }) => {
     const path = pathOf(instancePath, value);
-    const properties = isObject(parentSchema?.properties) ? parentSchema.properties : {};
+    const properties = propertiesOf(parentSchema);
     const stray = params.additionalProperty ?? params.unevaluatedProperty;
     if (stray !== undefined) return strayFault([...path, stray], Object.keys(properties));
     if (params.missingProperty !== undefined) {

@@ -110,6 +110,11 @@ export function repair(
   return { value: visit(args, variantsOf([root])), strays, rounded };
 }
 
+/** Whether repair found nothing to refuse. */
+export function isClean({ strays, rounded }: Repaired): boolean {
+  return strays.length === 0 && rounded.length === 0;
+}
+
 function readText(text: string, variants: readonly Variant[], depth: number): unknown {
   const isTaken = (type: string) => variants.some((variant) => takes(variant, type));
   if (isTaken('date') && DATE_TIME.safeParse(text).success) return new Date(text);

@@ -26,6 +26,16 @@ export function mapSchemas(
   return visit(root, '') as JsonObject;
 }
 
+/** Every schema in a document, innermost first. */
+export function schemasIn(root: JsonObject): JsonObject[] {
+  const found: JsonObject[] = [];
+  mapSchemas(root, (schema) => {
+    found.push(schema);
+    return schema;
+  });
+  return found;
+}
+
 /** A schema with these keywords set, or removed where they are undefined. Itself, if that changes nothing. */
 export function withKeywords(schema: JsonObject, keywords: JsonObject): JsonObject {
   if (Object.keys(keywords).every((keyword) => schema[keyword] === keywords[keyword])) return schema;

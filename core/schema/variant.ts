@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, listOf, typeOf } from '../model/json.js';
-import { formsOf } from './forms.js';
+import { formsOf, propertiesOf } from './forms.js';
 
 /** Marks, in the host's own copy of a schema, a string that the plugin wants as a `Date`. */
 export const DATE_KEYWORD = 'x-flowforge-date';
@@ -91,7 +91,7 @@ function dependentsOf({
 function keysNamedBy(form: JsonObject): unknown[] {
   return [
     ...listOf(form.required),
-    ...Object.keys(isObject(form.properties) ? form.properties : {}),
+    ...Object.keys(propertiesOf(form)),
     ...dependentsOf(form).flatMap(([key, needed]) => [key, ...listOf(needed)]),
   ];
 }

@@ -1,5 +1,5 @@
 import { clip, isObject, type JsonObject, listOf } from '../model/json.js';
-import { branchesOf } from './forms.js';
+import { branchesOf, propertiesOf } from './forms.js';
 
 /** Where a parameter or a nested field is. Arrays and records add nothing to the path. */
 export interface Place {
@@ -27,7 +27,7 @@ export function walk(root: JsonObject): Visit[] {
   for (const { schema, at } of visits) {
     if (!isObject(schema) || opened.has(schema)) continue;
     opened.add(schema);
-    for (const [name, property] of entriesOf(schema.properties)) {
+    for (const [name, property] of Object.entries(propertiesOf(schema))) {
       visits.push({ schema: property, role: 'property', at: placeWithin(at, name) });
     }
     for (const item of itemsOf(schema)) visits.push({ schema: item, role: 'item', at });
@@ -37,16 +37,13 @@ export function walk(root: JsonObject): Visit[] {
   return visits;
 }
 
-function entriesOf(value: unknown): [string, unknown][] {
-  return isObject(value) ? Object.entries(value) : [];
-}
-
 function itemsOf({ items, prefixItems }: JsonObject): readonly unknown[] {
-  if (items === undefined && !prefixItems) return [];
   return listOf(prefixItems).concat(items ?? []);
 }
 
 function recordValuesOf({ additionalProperties, patternProperties }: JsonObject): JsonObject[] {
-  if (!additionalProperties && !patternProperties) return [];
-  return [additionalProperties, ...entriesOf(patternProperties).map(([, value]) => value)].filter(isObject);
+  return [
+    additionalProperties,
+    ...(isObject(patternProperties) ? Object.values(patternProperties) : []),
+  ].filter(isObject);
 }

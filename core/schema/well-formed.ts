@@ -2,7 +2,7 @@ import { isObject, type JsonObject, preview, typeOf } from '../model/json.js';
 import { modernized } from './dialect.js';
 import { resolve } from './forms.js';
 import { KEYWORDS, TYPES } from './keywords.js';
-import { mapSchemas } from './subschemas.js';
+import { schemasIn } from './subschemas.js';
 import { SchemaError } from './to-json-schema.js';
 
 const DEEPEST = 256;
@@ -14,15 +14,13 @@ const MOST_VALUES = 100_000;
  */
 export function assertWellFormed(json: JsonObject): void {
   assertBounded(json);
-  const root = modernized(json);
-  const references: string[] = [];
-  let hasNames = false;
-  mapSchemas(root, (schema) => {
+  const schemas = schemasIn(modernized(json));
+  for (const schema of schemas)
     for (const keyword of Object.keys(schema)) assertKeyword(keyword, schema[keyword]);
-    if (typeof schema.$ref === 'string') references.push(schema.$ref);
-    hasNames ||= '$id' in schema || '$anchor' in schema || '$dynamicAnchor' in schema;
-    return schema;
-  });
+  const references = schemas.map(({ $ref }) => $ref).filter((reference) => typeof reference === 'string');
+  const hasNames = schemas.some(
+    (schema) => '$id' in schema || '$anchor' in schema || '$dynamicAnchor' in schema,
+  );
   // Only a validator can tell where a reference leads among named schemas. It knows the metaschemas too.
   const leadsSomewhere = (reference: string) =>
     hasNames || reference.includes('//json-schema.org/') || resolve(reference, json) !== undefined;

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { afterEach, describe, expect, it, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { expandPlaceholders } from '../../core/config/placeholders.js';
 import { readConfig } from '../../core/config/read.js';
 import { StartupError } from '../../core/diagnostics/startup-error.js';
@@ -14,11 +14,13 @@ const VARIABLES = new Map([
   ['TRICKY', dollars('%{SET} %& %%{')],
 ]);
 const folder = () => project({ key: '\uFEFFline 1\r\nline 2 \r\n\r\n', value: 'nested' });
-const expand = (written: unknown, file = '/nowhere/c.yaml') =>
-  expandPlaceholders(written, { file, lookUp: (name) => VARIABLES.get(name) });
+const expand = (written: unknown, file = '/nowhere/c.yaml') => expandPlaceholders(written, { file });
 const read = (text: string) =>
   readConfig(join(project({ 'c.yaml': dollars(text), wide: Buffer.from('key', 'utf16le') }), 'c.yaml'));
 
+beforeEach(() => {
+  for (const [name, value] of VARIABLES) vi.stubEnv(name, value);
+});
 afterEach(() => void vi.unstubAllEnvs());
 
 describe('a placeholder', () => {

@@ -6,31 +6,25 @@ import { ERASING } from '../text/verbs.js';
 
 export const annotations: Rule = {
   id: 'annotations',
-  *check({ tools }) {
-    for (const tool of tools) {
-      const hints = tool.subject.annotations;
-      const isReadOnly = hints?.readOnlyHint === true;
-      const claims = [
-        isReadOnly && 'readOnlyHint: true',
-        hints?.destructiveHint === false && 'destructiveHint: false',
-      ]
-        .filter(Boolean)
-        .join(' and ');
-      if (!claims) continue;
-      const word = tool.preset === 'standard' && isDestructive(tool.verb) ? tool.verb : undefined;
-      const found = word ? { word, source: 'name' } : destructionOf(tool);
-      // To remove a label or cancel a draft is a change, but an author may fairly call it harmless.
-      if (
-        !found ||
-        !(word || isReadOnly || ERASING.has(found.word) || /^(?:drop|truncate)$/.test(found.word))
-      )
-        continue;
-      yield {
-        on: tool,
-        isAdvice: tool.preset === 'standard' ? !word : !isReadOnly,
-        message: `The ${found.source} says ${quote(found.word)} but the annotations claim ${claims}, so clients may run it unasked.`,
-        fix: `Remove ${claims} from the annotations. If the tool is harmless, give its ${found.source} another verb.`,
-      };
-    }
+  *checkTool(tool) {
+    const hints = tool.subject.annotations;
+    const isReadOnly = hints?.readOnlyHint === true;
+    const claims = [
+      isReadOnly && 'readOnlyHint: true',
+      hints?.destructiveHint === false && 'destructiveHint: false',
+    ]
+      .filter(Boolean)
+      .join(' and ');
+    if (!claims) return;
+    const word = tool.preset === 'standard' && isDestructive(tool.verb) ? tool.verb : undefined;
+    const found = word ? { word, source: 'name' } : destructionOf(tool);
+    // To remove a label or cancel a draft is a change, but an author may fairly call it harmless.
+    if (!found || !(word || isReadOnly || ERASING.has(found.word) || /^(?:drop|truncate)$/.test(found.word)))
+      return;
+    yield {
+      isAdvice: tool.preset === 'standard' ? !word : !isReadOnly,
+      message: `The ${found.source} says ${quote(found.word)} but the annotations claim ${claims}, so clients may run it unasked.`,
+      fix: `Remove ${claims} from the annotations. If the tool is harmless, give its ${found.source} another verb.`,
+    };
   },
 };

@@ -1,7 +1,8 @@
+import { clip } from '../../model/json.js';
 import type { Profile } from '../profile.js';
 import type { Rule } from '../rule.js';
 import { anyOf, hasLetter, isAscii } from '../text/phrases.js';
-import { clip, quote } from '../text/quote.js';
+import { quote } from '../text/quote.js';
 import { roughSentences } from '../text/sentences.js';
 
 const MARKER = '(?:to.?do|tbd|tba|tbc|fix.?me|xxx+|wip|placeholder|stub|change.?me|replace.?me)';
@@ -35,19 +36,16 @@ const LATIN = /(?:^|[.:!]\s+)lorem ipsum(?: dolor|\W*$)/i;
 
 export const descriptionPresent: Rule = {
   id: 'description-present',
-  *check({ tools }) {
-    for (const tool of tools) {
-      const { description } = tool;
-      if (description && !isPlaceholder(tool)) continue;
-      yield {
-        on: tool,
-        defect: description ? undefined : 'no description',
-        message: description
-          ? `The description is a placeholder: ${quote(clip(description, 60))}.`
-          : 'The tool has no description.',
-        fix: 'Say what the tool does, what it returns and when to use it.',
-      };
-    }
+  *checkTool(tool) {
+    const { description } = tool;
+    if (description && !isPlaceholder(tool)) return;
+    yield {
+      defect: description ? undefined : 'no description',
+      message: description
+        ? `The description is a placeholder: ${quote(clip(description, 60))}.`
+        : 'The tool has no description.',
+      fix: 'Say what the tool does, what it returns and when to use it.',
+    };
   },
 };
 

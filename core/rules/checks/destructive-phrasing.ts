@@ -37,12 +37,9 @@ const WAY_BACK = anyOf(
 
 export const destructivePhrasing: Rule = {
   id: 'destructive-phrasing',
-  *check({ tools }) {
-    for (const tool of tools) {
-      const problem =
-        tool.preset === 'standard' && isDestructive(tool.verb) ? byPhrase(tool) : byMeaning(tool);
-      if (problem) yield problem;
-    }
+  *checkTool(tool) {
+    const problem = tool.preset === 'standard' && isDestructive(tool.verb) ? byPhrase(tool) : byMeaning(tool);
+    if (problem) yield problem;
   },
 };
 
@@ -53,13 +50,11 @@ function byPhrase(tool: Profile): Problem | undefined {
   const said = forGood ?? WAY_BACK.exec(description)?.[0];
   if (said) {
     return {
-      on: tool,
       message: `The description says ${quote(said)}, which is not one of the standard's phrases for what is at stake.`,
       fix: `Write ${forGood ? '"cannot be undone"' : '"can be restored"'}, or use one of ${quoteAll(PHRASES, 'or')}.`,
     };
   }
   return {
-    on: tool,
     message: `The description has none of the standard's phrases for whether this "${verb}" can be undone.`,
     fix: `Say what is at stake, with one of ${quoteAll(PHRASES, 'or')}.`,
   };
@@ -78,7 +73,6 @@ function byMeaning(tool: Profile): Problem | undefined {
   const silent = found?.source === 'description' ? 'not' : 'the description does not say';
   const cause = found ? `The ${found.source} says ${quote(found.word)}` : 'The tool is marked destructive';
   return {
-    on: tool,
     isAdvice: tool.preset === 'standard',
     message: `${cause}, but ${silent} whether that can be undone.`,
     fix: 'Say what is lost and whether there is a way back, as with "cannot be undone" or "can be restored".',

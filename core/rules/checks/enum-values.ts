@@ -10,20 +10,17 @@ const LONGEST_VALUE = 200;
 
 export const enumValues: Rule = {
   id: 'enum-values',
-  *check({ tools }) {
-    for (const tool of tools) {
-      for (const { at, forms, text, description } of tool.parameters) {
-        const missing = unnamed(valuesOf(forms), text);
-        if (missing.length === 0) continue;
-        const values = quoteAll(missing, 'and');
-        yield {
-          on: tool,
-          at,
-          defect: description ? undefined : `no description of ${at.path}`,
-          message: `The description of ${quote(at.path)} does not name ${values}.`,
-          fix: `Add ${values} to the description of ${quote(at.path)}, and say what each value means.`,
-        };
-      }
+  *checkTool(tool) {
+    for (const { at, forms, text, description } of tool.parameters) {
+      const missing = unnamed(valuesOf(forms), text);
+      if (missing.length === 0) continue;
+      const values = quoteAll(missing, 'and');
+      yield {
+        at,
+        defect: description ? undefined : `no description of ${at.path}`,
+        message: `The description of ${quote(at.path)} does not name ${values}.`,
+        fix: `Add ${values} to the description of ${quote(at.path)}, and say what each value means.`,
+      };
     }
   },
 };

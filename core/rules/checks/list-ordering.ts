@@ -1,4 +1,4 @@
-import { isObject } from '../../model/json.js';
+import { propertiesOf } from '../../schema/forms.js';
 import type { Profile } from '../profile.js';
 import type { Problem, Rule } from '../rule.js';
 import { isEnglish } from '../text/language.js';
@@ -22,11 +22,9 @@ const SORTING = /^(?:sort|sorting|sorts|order|orderby|sortby|ordering|direction|
 
 export const listOrdering: Rule = {
   id: 'list-ordering',
-  *check({ tools }) {
-    for (const tool of tools) {
-      const problem = tool.preset === 'standard' && tool.verb === 'list' ? byPhrase(tool) : byMeaning(tool);
-      if (problem) yield problem;
-    }
+  *checkTool(tool) {
+    const problem = tool.preset === 'standard' && tool.verb === 'list' ? byPhrase(tool) : byMeaning(tool);
+    if (problem) yield problem;
   },
 };
 
@@ -37,17 +35,12 @@ function byPhrase(tool: Profile): Problem | undefined {
   const fix = `State the order, or that there is none, with one of ${quoteAll(PHRASES, 'or')}.`;
   if (hasAnyPhrase(description, PHRASES)) {
     const message = `The description has "order" only in ${quote(description.match(IN_ORDER_TO)?.[0] ?? '')}, which states no order.`;
-    return said ? undefined : { on: tool, isAdvice: true, message, fix };
+    return said ? undefined : { isAdvice: true, message, fix };
   }
   if (!said) {
-    return {
-      on: tool,
-      message: "The description has none of the standard's words for the order of the results.",
-      fix,
-    };
+    return { message: "The description has none of the standard's words for the order of the results.", fix };
   }
   return {
-    on: tool,
     message: `The description says ${quote(said)}, which is not one of the standard's words for an order.`,
     fix: `Write ${/(?:first|last|ly)$|^by /i.test(said) ? quote(`sorted ${said}`) : '"sorted"'}, or use one of ${quoteAll(PHRASES, 'or')}.`,
   };
@@ -57,8 +50,7 @@ function byPhrase(tool: Profile): Problem | undefined {
 function byMeaning(tool: Profile): Problem | undefined {
   const { description, subject, preset } = tool;
   if (tool.action !== 'list' || !description) return undefined;
-  const properties = subject.inputSchema?.properties;
-  const names = (isObject(properties) ? Object.keys(properties) : []).map(wordsOfName);
+  const names = Object.keys(propertiesOf(subject.inputSchema)).map(wordsOfName);
   const takes = (pattern: RegExp) =>
     names.some((words) => words.at(-1) !== 'id' && words.some((word) => pattern.test(word)));
   if (takes(SORTING) || !(preset === 'standard' || takes(PAGING) || CAPPED.test(description)))
@@ -67,7 +59,6 @@ function byMeaning(tool: Profile): Problem | undefined {
     return undefined;
   if (!isEnglish(description)) return undefined;
   return {
-    on: tool,
     isAdvice: preset === 'standard',
     message: 'The description does not say in what order the results come.',
     fix: 'State the order, as in "most recent first" or "sorted by name", or that there is none.',

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from '../../model/json.js';
 import type { Parameter } from '../parameters.js';
 import type { Profile } from '../profile.js';
-import type { Problem, Rule } from '../rule.js';
+import type { Rule, SubjectProblem } from '../rule.js';
 import { wordsOfName } from '../text/names.js';
 import { quote, quoteSome } from '../text/quote.js';
 
@@ -13,7 +13,7 @@ export const paramDescription: Rule = {
   },
 };
 
-function* undescribed(on: Profile): Iterable<Problem> {
+function* undescribed(on: Profile): Iterable<SubjectProblem> {
   for (const { at, description } of on.parameters) {
     if (description) continue;
     const isParam = on.subject.plugin !== undefined && at.path === at.top;
@@ -29,7 +29,7 @@ function* undescribed(on: Profile): Iterable<Problem> {
 }
 
 /** One problem for them all: an author who describes no parameter has made one choice, not twenty mistakes. */
-function* unexplained(on: Profile): Iterable<Problem> {
+function* unexplained(on: Profile): Iterable<SubjectProblem> {
   const bare = on.parameters.filter(({ text, forms }) => !text && !forms.some(speaksForItself));
   if (bare.length === 0) return;
   const described = new Set(on.parameters.filter(({ text }) => text).map(({ at }) => at.path));

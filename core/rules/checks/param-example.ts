@@ -34,20 +34,17 @@ const EXAMPLE = [
 
 export const paramExample: Rule = {
   id: 'param-example',
-  *check({ tools }) {
-    for (const tool of tools) {
-      for (const parameter of tool.parameters) {
-        const kind = kindOf(parameter);
-        if (!kind || hasExample(parameter)) continue;
-        const { at, description } = parameter;
-        yield {
-          on: tool,
-          at,
-          defect: description ? undefined : `no description of ${at.path}`,
-          message: `Parameter ${quote(at.path)} is ${kind.noun} with no example, so a model must guess its form.`,
-          fix: `Add a real value to the description of ${quote(at.path)}, in the form "e.g. '${kind.sample}'".`,
-        };
-      }
+  *checkTool(tool) {
+    for (const parameter of tool.parameters) {
+      const kind = kindOf(parameter);
+      if (!kind || hasExample(parameter)) continue;
+      const { at, description } = parameter;
+      yield {
+        at,
+        defect: description ? undefined : `no description of ${at.path}`,
+        message: `Parameter ${quote(at.path)} is ${kind.noun} with no example, so a model must guess its form.`,
+        fix: `Add a real value to the description of ${quote(at.path)}, in the form "e.g. '${kind.sample}'".`,
+      };
     }
   },
 };

@@ -18,27 +18,24 @@ interface Use {
 
 export const portableSchema: Rule = {
   id: 'portable-schema',
-  *check({ tools }) {
-    for (const tool of tools) {
-      const groups = new Map<string, Use[]>();
-      for (const use of usesIn(tool)) {
-        // The standard asks for a finding on each parameter. The branches of a union often repeat a form.
-        const place = use.isOutput ? 'output' : tool.preset === 'standard' ? use.name : 'input';
-        const uses = groups.get(`${use.form} ${place}`) ?? [];
-        uses.push(use);
-        groups.set(`${use.form} ${place}`, uses);
-      }
-      for (const [first, ...rest] of groups.values()) if (first) yield toProblem(tool, first, rest);
+  *checkTool(tool) {
+    const groups = new Map<string, Use[]>();
+    for (const use of usesIn(tool)) {
+      // The standard asks for a finding on each parameter. The branches of a union often repeat a form.
+      const place = use.isOutput ? 'output' : tool.preset === 'standard' ? use.name : 'input';
+      const uses = groups.get(`${use.form} ${place}`) ?? [];
+      uses.push(use);
+      groups.set(`${use.form} ${place}`, uses);
     }
+    for (const [first, ...rest] of groups.values()) if (first) yield toProblem(first, rest);
   },
 };
 
-function toProblem(on: Profile, first: Use, rest: readonly Use[]): Problem {
+function toProblem(first: Use, rest: readonly Use[]): Problem {
   const { form, name, at } = first;
   const { fault, fix } = FORMS[form];
   const others = new Set([name, ...rest.map((use) => use.name)]).size - 1;
   return {
-    on,
     at,
     params: [...new Set([first, ...rest].flatMap((use) => use.at?.path ?? []))],
     defect: defectOf(first),

@@ -1,10 +1,11 @@
+import { clip } from '../../model/json.js';
 import type { Catalog } from '../catalog.js';
 import { Profile } from '../profile.js';
-import type { Problem, Rule } from '../rule.js';
+import type { Rule, SubjectProblem } from '../rule.js';
 import { declaredBy, siblingsByName } from '../siblings.js';
 import { namesIn } from '../text/names.js';
 import { splitAtPhrase } from '../text/phrases.js';
-import { clip, quote } from '../text/quote.js';
+import { quote } from '../text/quote.js';
 
 export const siblingReference: Rule = {
   id: 'sibling-reference',
@@ -15,7 +16,7 @@ export const siblingReference: Rule = {
   },
 };
 
-function* silentSiblings(tools: readonly Profile[], catalog: Catalog): Iterable<Problem> {
+function* silentSiblings(tools: readonly Profile[], catalog: Catalog): Iterable<SubjectProblem> {
   const siblings = siblingsByName(catalog);
   for (const tool of tools) {
     const expected = siblings.get(tool.name);
@@ -37,7 +38,7 @@ function hasOddName(description: string, name: string): boolean {
   return /[^\w-]|--|^-|-$/.test(name) && splitAtPhrase(description, name).length > 1;
 }
 
-function* missingFromTools(tools: readonly Profile[], catalog: Catalog): Iterable<Problem> {
+function* missingFromTools(tools: readonly Profile[], catalog: Catalog): Iterable<SubjectProblem> {
   for (const tool of tools) {
     for (const sibling of declaredBy(tool)) {
       if (!catalog.lacks(sibling)) continue;
@@ -50,7 +51,7 @@ function* missingFromTools(tools: readonly Profile[], catalog: Catalog): Iterabl
   }
 }
 
-function* missingFromConfig(catalog: Catalog): Iterable<Problem> {
+function* missingFromConfig(catalog: Catalog): Iterable<SubjectProblem> {
   const { toolsByName, settings } = catalog;
   for (const [a, b] of settings.siblings ?? []) {
     const existing = toolsByName.get(a) ?? toolsByName.get(b);

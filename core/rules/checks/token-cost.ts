@@ -24,19 +24,16 @@ const PARTS = [
 
 export const tokenCost: Rule = {
   id: 'token-cost',
-  *check({ tools }) {
-    for (const tool of tools) {
-      const total = tokensOf(tool.subject);
-      if (total <= MOST_IN_TOOL && tokensIn(tool.description) <= MOST_IN_DESCRIPTION) continue;
-      const { noun, fix, tokens } = PARTS.map((part) => ({
-        ...part,
-        tokens: tokensIn(tool.subject[part.key]),
-      })).reduce((a, b) => (b.tokens > a.tokens ? b : a));
-      yield {
-        on: tool,
-        message: `The tool costs about ${total} tokens whenever it is listed, ${tokens} of them for its ${noun}.`,
-        fix,
-      };
-    }
+  *checkTool(tool) {
+    const total = tokensOf(tool.subject);
+    if (total <= MOST_IN_TOOL && tokensIn(tool.description) <= MOST_IN_DESCRIPTION) return;
+    const { noun, fix, tokens } = PARTS.map((part) => ({
+      ...part,
+      tokens: tokensIn(tool.subject[part.key]),
+    })).reduce((a, b) => (b.tokens > a.tokens ? b : a));
+    yield {
+      message: `The tool costs about ${total} tokens whenever it is listed, ${tokens} of them for its ${noun}.`,
+      fix,
+    };
   },
 };

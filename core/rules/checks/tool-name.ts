@@ -1,5 +1,5 @@
 import type { Profile } from '../profile.js';
-import type { Problem, Rule } from '../rule.js';
+import type { Rule, SubjectProblem } from '../rule.js';
 import { quote } from '../text/quote.js';
 import type { Subject } from '../types.js';
 
@@ -31,7 +31,7 @@ function* duplicates(
   profiles: readonly Profile[],
   what: 'name' | 'URI',
   keyOf: (profile: Profile) => unknown,
-): Iterable<Problem> {
+): Iterable<SubjectProblem> {
   const owners = new Map<string, Profile>();
   for (const profile of profiles) {
     const key = keyOf(profile);

@@ -2,7 +2,6 @@ import { isObject, type JsonObject, preview } from '../../model/json.js';
 import { compiles } from '../../schema/dialect.js';
 import { COMBINATORS, resolve } from '../../schema/forms.js';
 import { dialectOf, isInvalid, KEYWORDS } from '../../schema/keywords.js';
-import type { Profile } from '../profile.js';
 import type { Problem, Rule } from '../rule.js';
 import { nameOf, parameterOf, patternsOf, type Side, type Subschema } from '../subschemas.js';
 import { setOf } from '../text/phrases.js';
@@ -25,26 +24,24 @@ const UNORDERED = setOf(`duration uri uri-reference uri-template url email hostn
 
 export const validSchema: Rule = {
   id: 'valid-schema',
-  *check({ tools }) {
-    for (const tool of tools) {
-      const { inputSchema, outputSchema } = tool.subject;
-      yield* rootProblems(tool, inputSchema, 'input');
-      if (outputSchema !== undefined) yield* rootProblems(tool, outputSchema, 'output');
-      const targets = targetsIn(tool.subschemas);
-      const circles = circlesIn(tool.subschemas, targets);
-      for (const subschema of tool.subschemas) {
-        for (const { fault, fix, keyword } of faultsOf(subschema, targets, circles)) {
-          const message = `${nameOf(subschema)} ${fault}.`;
-          // A generator repeats one mistake wherever it meets the same type.
-          const what = keyword === 'items' ? `items of ${subschema.field?.path}` : fault;
-          yield { on: tool, at: parameterOf(subschema), message, fix, defect: `${subschema.side} ${what}` };
-        }
+  *checkTool(tool) {
+    const { inputSchema, outputSchema } = tool.subject;
+    yield* rootProblems(inputSchema, 'input');
+    if (outputSchema !== undefined) yield* rootProblems(outputSchema, 'output');
+    const targets = targetsIn(tool.subschemas);
+    const circles = circlesIn(tool.subschemas, targets);
+    for (const subschema of tool.subschemas) {
+      for (const { fault, fix, keyword } of faultsOf(subschema, targets, circles)) {
+        const message = `${nameOf(subschema)} ${fault}.`;
+        // A generator repeats one mistake wherever it meets the same type.
+        const what = keyword === 'items' ? `items of ${subschema.field?.path}` : fault;
+        yield { at: parameterOf(subschema), message, fix, defect: `${subschema.side} ${what}` };
       }
     }
   },
 };
 
-function* rootProblems(on: Profile, root: unknown, side: Side): Iterable<Problem> {
+function* rootProblems(root: unknown, side: Side): Iterable<Problem> {
   const schema = isObject(root) ? root : {};
   // No model's API is given the output schema, so an intersection does no harm there.
   const union = COMBINATORS.find((keyword) => keyword in schema && (side === 'input' || keyword !== 'allOf'));
@@ -52,7 +49,6 @@ function* rootProblems(on: Profile, root: unknown, side: Side): Iterable<Problem
   if (union) {
     const message = `The ${side} schema has ${union} at its root, which clients and model APIs refuse.`;
     yield {
-      on,
       defect,
       message,
       fix: 'Use one object with the fields of every branch, and make those optional that only some need.',
@@ -60,7 +56,6 @@ function* rootProblems(on: Profile, root: unknown, side: Side): Iterable<Problem
   } else if (schema.type !== 'object') {
     const message = `The ${side} schema is not of type "object", so clients refuse the whole list of tools.`;
     yield {
-      on,
       defect,
       message,
       fix: 'Use { "type": "object", "properties": { … } }, also where there are no fields.',

@@ -1,7 +1,5 @@
 import { clip } from '../../model/json.js';
 
-export { clip };
-
 const MOST_QUOTED = 5;
 
 export function quote(text: string): string {
