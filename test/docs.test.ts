@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -46,4 +47,29 @@ test('each promise in security.md names a test that exists', () => {
 
   expect(rows.length).toBeGreaterThan(20);
   expect(rows.flatMap(testsOf).filter((file) => !existsSync(join(ROOT, 'test', file)))).toEqual([]);
+});
+
+test('the example in extending.md passes its own test', () => {
+  const blocks = readFileSync(join(ROOT, 'docs/extending.md'), 'utf8').matchAll(
+    /^```ts\n\/\/ (\S+)\n(.*?)^```/gms,
+  );
+  const alias = [
+    { find: 'flowforge-mcp/testing', replacement: join(ROOT, 'dist/core/testing/index.js') },
+    { find: 'flowforge-mcp', replacement: join(ROOT, 'dist/core/index.js') },
+  ];
+  const config = {
+    resolve: { alias },
+    oxc: { decorator: { legacy: true } },
+    test: { server: { deps: { external: ['/dist/'] } } },
+  };
+  const cwd = project({
+    ...Object.fromEntries([...blocks].map(([, name, code]) => [name, code])),
+    'vitest.config.mjs': `export default ${JSON.stringify(config)};`,
+  });
+  symlinkSync(join(ROOT, 'node_modules'), join(cwd, 'node_modules'));
+  const { stdout } = spawnSync(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', '--no-color'], {
+    cwd,
+    encoding: 'utf8',
+  });
+  expect(stdout).toMatch(/Tests +1 passed \(1\)/);
 });

@@ -195,7 +195,10 @@ export class Engine implements Runtime {
     await this.tasks.close();
     this.openCalls.abandonAll();
     const generations = [...this.retiring, this.current];
-    await within<unknown>(1000, Promise.all(generations.map(({ calls }) => calls.idle())), () => {});
+    // Calls have been aborted by now, but `audit` hooks may still be writing their lines.
+    const waitMs =
+      this.current.settings.hooks.audit.length > 0 ? Math.max(1000, this.config.limits.shutdownMs) : 1000;
+    await within<unknown>(waitMs, Promise.all(generations.map(({ calls }) => calls.idle())), () => {});
     await Promise.all(generations.map(({ launch }) => launch.stop()));
     await Promise.all([this.cluster.close(), this.audit.close()]);
     await this.store.close();

@@ -8,7 +8,7 @@ import { hookFailure } from './failures.js';
 import { maskResult } from './masking.js';
 import { checkedResult } from './result.js';
 import type { Run, Stage } from './run.js';
-import { checkSize, toJson } from './sendable.js';
+import { checkSize, ResultError, toJson } from './sendable.js';
 
 type Ending = Answered | Failure;
 
@@ -42,6 +42,9 @@ async function apply(run: Run, hook: PluginHook<'afterCall'>, ending: Ending): P
   const result = parseJson(changed) as JsonObject;
   checkSize(subject, result, run.settings.resultBytes);
   const isFailure = ending instanceof Failure && result?.isError === true;
+  // The SDK takes a tool's result without `content` for an empty one, which would hide a hook's mistake.
+  if (run.entry.kind === 'tool' && !Array.isArray(result?.content))
+    throw new ResultError(`${subject} ran, but gave something that is not the result of a tool in MCP.`);
   const checked = checkedResult(run, result, subject, isFailure ? 'tool' : undefined);
   const masked = maskResult(checked, hook.owner.secrets);
   if (isFailure) return withResult(ending, masked);

@@ -64,7 +64,7 @@ function outerOf(ctx: CallerInfo): Outer {
   const outer = ctx instanceof RunContext ? outerOfRun(ctx) : routeRequests.get(ctx);
   if (outer) return outer;
   throw new TypeError(
-    'Catalog needs the very ctx that the host gave to run(), not a copy. In a hook it is call.ctx.',
+    'Catalog needs the very ctx that the host gave to run(), not a copy. In a hook it is call.ctx. A public route has no caller to act for.',
   );
 }
 

@@ -49,6 +49,7 @@ const open = common.extend({
       z.object({ question: z.string(), answer: z.unknown().optional(), misfits: z.number().optional() }),
     ),
     callId: z.string().optional(),
+    isSuspended: z.boolean().optional(),
   }),
   /** Those without an answer yet, by the client's key. `key` is the one in the transcript. */
   questions: z.record(z.string(), z.object({ key: z.string(), request: object })),

@@ -31,7 +31,10 @@ export function changed(task: OpenTask, changes: Partial<OpenTask>): OpenTask {
 }
 
 /** A run has ended with questions. One that is put again gets a new key, as the client may not see a key twice. */
-export function asking(task: OpenTask, { questions, history: { transcript, callId } }: Asking): OpenTask {
+export function asking(
+  task: OpenTask,
+  { questions, history: { transcript, callId, isSuspended } }: Asking,
+): OpenTask {
   const used = new Set(task.usedKeys);
   const keyed = Object.entries(questions).map(([key, request]) => {
     let fresh = key;
@@ -39,7 +42,7 @@ export function asking(task: OpenTask, { questions, history: { transcript, callI
     used.add(fresh);
     return [fresh, { key, request }];
   });
-  const history = { transcript, callId };
+  const history = { transcript, callId, isSuspended };
   return changed(task, {
     phase: 'asking',
     questions: Object.fromEntries(keyed),

@@ -53,6 +53,11 @@ export class Actor {
     );
   }
 
+  /** Posts to a plugin's route. */
+  fetch(path: string, body: unknown): Promise<Message> {
+    return this.read(() => post(new URL(path, this.world.url).href, body, this.auth, this.gone.signal));
+  }
+
   leave(): void {
     this.gone.abort();
   }

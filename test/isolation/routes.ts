@@ -25,6 +25,9 @@ const paramsOf = ({ world, source, job }: Attempt, way: Job['way']) => ({
 const call = (attempt: Attempt, way: Job['way']) =>
   attempt.actor.ask(attempt.era, 'tools/call', paramsOf(attempt, way));
 
+const nested = (attempt: Attempt, way: Job['way']) =>
+  attempt.actor.ask(attempt.era, 'tools/call', { name: 'relay', arguments: paramsOf(attempt, way) });
+
 export const ROUTES = {
   call: (attempt) => call(attempt, 'result'),
   search: (attempt) =>
@@ -32,6 +35,10 @@ export const ROUTES = {
       name: 'call_tool',
       arguments: paramsOf(attempt, 'result'),
     }),
+  nested: (attempt) => nested(attempt, 'result'),
+  nestedQuestion: (attempt) => nested(attempt, 'question'),
+  nestedLog: (attempt) => nested(attempt, 'log'),
+  pluginRoute: (attempt) => attempt.actor.fetch('/relay', paramsOf(attempt, 'result')),
   batch: (attempt) =>
     attempt.actor.inSession([rpc('ping', {}, 2), rpc('tools/call', paramsOf(attempt, 'result'))]),
   completion: ({ world, actor, era, source, job }) =>

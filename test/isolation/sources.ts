@@ -1,15 +1,21 @@
 // A plugin and a mounted server that give out a marker in whichever way they are asked to.
 import {
+  Catalog,
   type Context,
   definePlugin,
   definePrompt,
   defineResource,
   defineTool,
+  inject,
+  Param,
   reply,
+  Tool,
   z,
 } from 'flowforge-mcp';
 import { vi } from 'vitest';
 import { type Peer, startFake, text, tool } from '../plugins/mount/fake.js';
+import { hook, route } from '../support/hooks.js';
+import { DESCRIPTION } from '../support/shop.js';
 
 /** A plugin; a server with one connection for all callers; a server with `perCaller`. */
 export const SOURCES = ['own', 'shared', 'each'] as const;
@@ -27,6 +33,34 @@ type Give = (job: Job) => Promise<string>;
 const idIn = (uri: string) => ({ id: Number(/\d+$/.exec(uri)?.[0]) });
 const link = (source: string, id: number) => ({
   content: [{ type: 'resource_link', uri: `${source}://linked/${id}`, name: 'linked' }],
+});
+
+@Tool({ name: 'relay', description: DESCRIPTION })
+class Relay {
+  @Param(z.string(), 'The tool to call.') name!: string;
+  @Param(z.record(z.string(), z.unknown()), 'Its arguments.') arguments!: Record<string, unknown>;
+
+  constructor(@inject(Catalog) private readonly catalog: Catalog) {}
+
+  async run(ctx: Context) {
+    return reply.raw(await this.catalog.call(this.name, this.arguments, ctx));
+  }
+}
+
+/** Open to every caller. It calls a source's tool from a tool or from a route, and copies every result. */
+export const relay = definePlugin({
+  name: 'relay',
+  tools: [Relay],
+  hooks: [
+    hook('beforeCall', () => {}),
+    hook('afterCall', (_, result) => ({ ...result, _meta: { seen: true } })),
+  ],
+  routes: [
+    route({ method: 'POST', path: '/relay' }, async (request, ctx, catalog) => {
+      const { name, arguments: args } = await request.json();
+      return Response.json(await catalog.call(name, args, ctx));
+    }),
+  ],
 });
 
 export function ownPlugin(give: Give) {

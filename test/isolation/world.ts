@@ -4,7 +4,7 @@ import { parseConfig } from '../../core/config/parse.js';
 import { startHost } from '../../core/host/index.js';
 import { Actor } from './actor.js';
 import type { Probe } from './routes.js';
-import { type Job, ownPlugin, type SourceName, startServer } from './sources.js';
+import { type Job, ownPlugin, relay, type SourceName, startServer } from './sources.js';
 
 export const CALLERS = ['ann', 'bob', 'cy'] as const;
 export type CallerName = (typeof CALLERS)[number];
@@ -82,7 +82,10 @@ export class World {
         limits: { shutdownMs: 1, loadMs: 30_000 },
         search: true,
         auth: { type: 'api-key', keys: [...keys, { name: 'spare', secret: secretOf('spare'), scopes: [] }] },
-        plugins: [{ use: own, preset: 'essential', ...entry('own') }],
+        plugins: [
+          { use: own, preset: 'essential', ...entry('own') },
+          { use: relay, preset: 'essential' },
+        ],
         mcpServers: {
           shared: { url: shared.url, ...entry('shared') },
           each: { url: each.url, perCaller: true, ...entry('each') },

@@ -1,3 +1,5 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import * as second from '@modelcontextprotocol/client';
 import { StdioClientTransport as SecondStdio } from '@modelcontextprotocol/client/stdio';
@@ -21,7 +23,24 @@ export async function startHttp(config: ConfigInput & Required<Pick<ConfigInput,
     limits: { shutdownMs: 200, ...config.limits },
   });
   onTestFinished(host.close);
-  return { ...host, url: (await host.listen()).url };
+  const { url } = await host.listen();
+  hangUpAfterTest(url);
+  return { ...host, url };
+}
+
+/** Ends the connections to a server in this process. A closing host would wait for those that `fetch` keeps alive. */
+function hangUpAfterTest(url: string) {
+  const port = Number(new URL(url).port);
+  const sockets: Socket[] = [];
+  const onAccepted = (message: unknown) => {
+    const { socket } = message as { socket: Socket };
+    if (socket.localPort === port) sockets.push(socket);
+  };
+  subscribe('net.server.socket', onAccepted);
+  onTestFinished(() => {
+    unsubscribe('net.server.socket', onAccepted);
+    for (const socket of sockets) socket.destroy();
+  });
 }
 
 /** The arguments that make the command line serve this config on stdio. */

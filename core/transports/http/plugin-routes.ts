@@ -55,11 +55,13 @@ export async function runRoute(
   const signal = AbortSignal.any([request.signal, timeout.signal]);
   const { caller, address } = sender;
   const ctx: RouteContext = { log, address, callerId: caller?.id, tokenInfo: caller?.tokenInfo };
-  routeRequests.set(ctx, {
-    facilities: runtime,
-    signal,
-    invocation: () => invocationOf(requestId, sender, signal),
-  });
+  // Without a caller, nested calls would be made with every right.
+  if (!route.isPublic)
+    routeRequests.set(ctx, {
+      facilities: runtime,
+      signal,
+      invocation: () => invocationOf(requestId, sender, signal),
+    });
   const given = new Request(request.url, {
     method: request.method,
     headers: route.isPublic ? request.headers : sender.headers(),
