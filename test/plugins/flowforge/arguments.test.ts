@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { goodCalls, type ToolName, toolNames } from './calls.js';
-import { start } from './harness.js';
+import { sharedHost, start } from './harness.js';
+
+const reset = sharedHost();
 
 test("'' for each optional text of each tool sends what leaving it out does", async () => {
   const [plain, padded] = [await start(), await start()];
@@ -25,7 +27,7 @@ test("'' for each optional text of each tool sends what leaving it out does", as
 });
 
 test("an update keeps the fields that came as ''", async () => {
-  const { sample, json } = await start();
+  const { sample, json } = reset();
   const unused = { title: '', priority: '', assignee_agent_id: '', assignee_user_id: '' };
   expect(await json('update_task', { task_id: sample.task, status: 'done', ...unused })).toMatchObject({
     status: 'done',
@@ -48,7 +50,7 @@ test.each([
   ['create_tool', 'name'],
   ['create_credential', 'name'],
 ] as const)('%s refuses a %s that no route could reach again', async (tool, param) => {
-  const { standIn, sample, error, json } = await start();
+  const { standIn, sample, error, json } = reset();
   const [args] = goodCalls(sample)[tool];
   for (const id of ['team/key', '.', '..']) {
     expect(await error(tool, { ...args, [param]: id })).toMatch(new RegExp(`${param}.*without '/'`));
@@ -58,7 +60,7 @@ test.each([
 });
 
 test("an event whose key has '/' can be read back", async () => {
-  const { json, error } = await start();
+  const { json, error } = reset();
   const { id } = await json('send_event', { name: 'order/paid', id: 'orders/1042' });
   expect(await json('get_event', { event_id: 'orders/1042' })).toMatchObject({ id });
   expect(await error('get_event', { event_id: 'orders/7' })).toContain('flowforge_list_events');

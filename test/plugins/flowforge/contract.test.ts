@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { start } from './harness.js';
+import { sharedHost } from './harness.js';
+
+const reset = sharedHost();
 
 interface Shape {
   readonly type: string;
@@ -66,14 +68,14 @@ test('the earlier server has 49 tools', () => expect(earlier).toHaveLength(49));
 
 describe.each(earlier)('$name', ({ name, operationId, params }) => {
   test('keeps every parameter, type, default and enum value', async () => {
-    const { host } = await start();
+    const { host } = reset();
     const { tools } = await host.client.listTools();
     const schema = tools.find((tool) => tool.name === name)?.inputSchema as Advertised | undefined;
     expectShape(name, schema, { type: 'object', properties: params });
   });
 
   test('sends each value and each default where the contract says', async () => {
-    const { standIn, host } = await start();
+    const { standIn, host } = reset();
     const needed = Object.entries(params).filter(([param, shape]) => shape.required || param === 'task_id');
     const sentAt = async (place: string, args: Record<string, unknown>) => {
       standIn.requests.length = 0;
@@ -95,7 +97,7 @@ describe.each(earlier)('$name', ({ name, operationId, params }) => {
 });
 
 test('functions get the IDs that the earlier server gave them', async () => {
-  const { json } = await start();
+  const { json } = reset();
   const common = { name: 'F', trigger_type: 'event', trigger_value: 'f' };
   const worker = await json('create_function', { ...common, endpoint_url: 'https://example.com' });
   const inline = await json('create_inline_function', { ...common, system_prompt: 'Go.', tools: [] });
@@ -104,7 +106,7 @@ test('functions get the IDs that the earlier server gave them', async () => {
 });
 
 test('mark_notifications_read marks all only when no ID is given', async () => {
-  const { standIn, sample, call, error } = await start();
+  const { standIn, sample, call, error } = reset();
   await error('mark_notifications_read', { notification_id: '' });
   await call('mark_notifications_read', { notification_id: sample.notification });
   await call('mark_notifications_read');
@@ -118,7 +120,7 @@ test.each([
   ['list_comments', {}],
   ['add_comment', { content: 'Hello' }],
 ])('%s fails without a request when it has no target', async (tool, args) => {
-  const { standIn, error } = await start();
+  const { standIn, error } = reset();
   expect(await error(tool, args)).toBe('Error: Give task_id or run_id.');
   expect(standIn.requests).toEqual([]);
 });

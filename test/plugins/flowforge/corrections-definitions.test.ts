@@ -1,7 +1,9 @@
 // The numbers are the rows of the contract's table of where the earlier server disagrees with the API.
 // Row 34 is in options.test.ts.
 import { expect, test } from 'vitest';
-import { field, start } from './harness.js';
+import { field, sharedHost, start } from './harness.js';
+
+const reset = sharedHost();
 
 const worker = {
   name: 'Ship',
@@ -12,18 +14,18 @@ const worker = {
 const tool = { name: 'add', description: 'Adds.', parameters: {} };
 
 test.each(['list_functions', 'list_tools'])('3: %s is cut to its limit', async (name) => {
-  const { json } = await start();
+  const { json } = reset();
   expect(await json(name, { limit: 1 })).toEqual((await json(name)).slice(0, 1));
 });
 
 test('4: list_tools filters by type before it cuts, and has built-ins first', async () => {
-  const { json, says } = await start();
+  const { json, says } = reset();
   expect(field(await json('list_tools', { type: 'webhook', limit: 1 }), 'name')).toEqual(['issue_refund']);
   expect(await says('list_tools')).toContain('built-ins first');
 });
 
 test.each(['list_notifications', 'mark_notifications_read'])('5: %s needs a user token', async (name) => {
-  const withToken = await start();
+  const withToken = reset();
   expect((await withToken.call(name)).isError).toBeFalsy();
   expect(withToken.standIn.requests[0]?.headers).not.toHaveProperty('x-flowforge-api-key');
 
@@ -41,13 +43,13 @@ test.each([
   ['delete_function', {}],
   ['set_function_skills', { skill_ids: [] }],
 ])('6: %s says that the UUID does not work', async (name, args) => {
-  const { sample, error, says } = await start();
+  const { sample, error, says } = reset();
   expect(await error(name, { function_id: sample.worker, ...args })).toMatch(/404.*not the UUID/);
   expect(await says(name, 'function_id')).toContain('does not work');
 });
 
 test('10: create_function takes an id, which overwrites and revives', async () => {
-  const { sample, json, says } = await start();
+  const { sample, json, says } = reset();
   await json('delete_function', { function_id: 'process-order' });
   for (const name of ['Revived', 'Overwritten']) {
     const made = await json('create_function', { ...worker, id: 'process-order', name });
@@ -57,14 +59,14 @@ test('10: create_function takes an id, which overwrites and revives', async () =
 });
 
 test('11: the expression is said to filter nothing, and the URL to gain /invoke', async () => {
-  const { says } = await start();
+  const { says } = reset();
   expect(await says('create_function', 'trigger_expression')).toContain('never evaluated');
   expect(await says('create_inline_function', 'trigger_expression')).toContain('never evaluated');
   expect(await says('create_function', 'endpoint_url')).toContain('appends /invoke');
 });
 
 test('12: update_function merges, and adds no defaults that would overwrite stored settings', async () => {
-  const { json, says } = await start();
+  const { json, says } = reset();
   const update = (args: object) => json('update_function', { function_id: 'support-agent', ...args });
   await update({ agent_config: { model: 'other' }, config: { retries: 1 } });
   expect(await update({ agent_config: { max_iterations: 5 }, config: { timeout: 9 } })).toMatchObject({
@@ -77,7 +79,7 @@ test('12: update_function merges, and adds no defaults that would overwrite stor
 });
 
 test('13: delete_tool is said to be soft, and functions to go on without the tool', async () => {
-  const { says } = await start();
+  const { says } = reset();
   expect(await says('delete_tool')).toMatch(/^Soft-delete.*keep running, without it/);
   expect(await says('delete_tool')).not.toMatch(/irreversible|cannot be undone/);
 });
@@ -88,18 +90,18 @@ test.each([
   [{ type: 'webhook', tool_type: 'custom' }, 'custom'],
   [{ type: 'python', tool_type: 'builtin' }, 'builtin'],
 ])('14: create_tool with %j makes a %s tool', async (args, tool_type) => {
-  const { json } = await start();
+  const { json } = reset();
   expect(await json('create_tool', { ...tool, ...args })).toMatchObject({ tool_type });
 });
 
 test('14: an unknown alias is refused, as FlowForge would store it', async () => {
-  const { standIn, error } = await start();
+  const { standIn, error } = reset();
   expect(await error('create_tool', { ...tool, type: 'python' })).toContain('custom, webhook, builtin');
   expect(standIn.requests).toEqual([]);
 });
 
 test("15: the type is said to be a label, and a built-in's name is a conflict", async () => {
-  const { error, says } = await start();
+  const { error, says } = reset();
   expect(await says('create_tool', 'tool_type')).toMatch(/^Only a label/);
   expect(await error('create_tool', { ...tool, name: 'web_search' })).toMatch(/409.*another name/);
 });
@@ -107,7 +109,7 @@ test("15: the type is said to be a label, and a built-in's name is a conflict", 
 test.each(['2d', '1.5h', '1h30m', '-1', '', undefined])(
   '16: approval_timeout %j is refused',
   async (given) => {
-    const { standIn, json, error } = await start();
+    const { standIn, json, error } = reset();
     const args = { requires_approval: true, approval_timeout: given };
     expect(await error('create_tool', { ...tool, ...args })).toContain('approval_timeout');
     await json('create_tool', tool);
@@ -119,7 +121,7 @@ test.each(['2d', '1.5h', '1h30m', '-1', '', undefined])(
 test.each(['48h', '30m', '45s', '90'])(
   '16: approval_timeout %s is kept for a later update',
   async (given) => {
-    const { json } = await start();
+    const { json } = reset();
     await json('create_tool', { ...tool, approval_timeout: given });
     const updated = await json('update_tool', { tool_name: 'add', requires_approval: true });
     expect(updated).toMatchObject({ requires_approval: true, approval_timeout: given });
@@ -132,7 +134,7 @@ test.each([
   ['list_events', 100, {}],
   ['search_marketplace', 50, { query: 'a' }],
 ])('23: %s takes a whole limit of up to %i', async (name, most, args) => {
-  const { standIn, json, error } = await start();
+  const { standIn, json, error } = reset();
   await json(name, { ...args, limit: most });
   expect(await error(name, { ...args, limit: most + 1 })).toContain(String(most));
   expect(await error(name, { ...args, limit: 1.5 })).toContain('whole number');
@@ -140,7 +142,7 @@ test.each([
 });
 
 test('24: has_more is false on a full last page, and sub-tasks are found by their parent', async () => {
-  const { standIn, sample, json, says } = await start();
+  const { standIn, sample, json, says } = reset();
   const child = await json('create_task', { title: 'Child' });
   expect(await json('list_tasks', { limit: 1 })).toMatchObject({ total: 2, has_more: true });
   expect(await json('list_tasks', { limit: 2 })).toMatchObject({ total: 2, has_more: false });
@@ -152,13 +154,13 @@ test('24: has_more is false on a full last page, and sub-tasks are found by thei
 });
 
 test('25: skills are said to be sorted by use, and searched by name', async () => {
-  const { says } = await start();
+  const { says } = reset();
   expect(await says('list_skills')).toContain('usage_count descending, then by name');
   expect(await says('list_skills', 'search')).toContain('Only names');
 });
 
 test('26: agents promise no skills, and an inactive one can be assigned', async () => {
-  const { sample, json, says } = await start();
+  const { sample, json, says } = reset();
   await json('update_agent', { agent_id: sample.agent, is_active: false });
   await json('create_task', { title: 'Still yours', assignee_agent_id: sample.agent });
   expect(await says('get_agent')).toContain('skills are not included');
@@ -167,7 +169,7 @@ test('26: agents promise no skills, and an inactive one can be assigned', async 
 });
 
 test('27: a comment takes both targets and no author, and notifies nobody', async () => {
-  const { sample, json, says } = await start();
+  const { sample, json, says } = reset();
   const targets = { task_id: sample.task, run_id: sample.failedRun };
   const comment = await json('add_comment', { ...targets, content: '@ops see this' });
   expect(comment).toMatchObject({ ...targets, author_type: 'system' });
@@ -176,7 +178,7 @@ test('27: a comment takes both targets and no author, and notifies nobody', asyn
 });
 
 test('28: a taken credential name points to update_credential, which rotates it', async () => {
-  const { standIn, json, error } = await start();
+  const { standIn, json, error } = reset();
   const args = { name: 'shop_key', value: 'the-next-secret' };
   expect(await error('create_credential', args)).toMatch(/409.*flowforge_update_credential/);
   await json('update_credential', args);

@@ -1,17 +1,19 @@
 import { describe, expect, test } from 'vitest';
 import { errorBody } from '../../support/flowforge/index.js';
 import { goodCalls, toolNames } from './calls.js';
-import { start } from './harness.js';
+import { sharedHost } from './harness.js';
+
+const reset = sharedHost();
 
 test('the table of calls covers every tool', async () => {
-  const { host } = await start();
+  const { host } = reset();
   const { tools } = await host.client.listTools();
   expect(tools.map(({ name }) => name).sort()).toEqual(toolNames.map((name) => `flowforge_${name}`).sort());
 });
 
 describe.each(toolNames)('%s', (tool) => {
   test('succeeds, in compact JSON of the earlier shape and as structured content', async () => {
-    const { sample, call } = await start();
+    const { sample, call } = reset();
     const [args, expected] = goodCalls(sample)[tool];
     const { text, isError, content, structuredContent } = await call(tool, args);
     expect(isError, text).toBeFalsy();
@@ -29,7 +31,7 @@ describe.each(toolNames)('%s', (tool) => {
   });
 
   test('passes on an API error', async () => {
-    const { standIn, sample, call } = await start();
+    const { standIn, sample, call } = reset();
     standIn.fail('*', { status: 403, body: errorBody('Not for you') });
     const result = await call(tool, goodCalls(sample)[tool][0]);
     expect(result).toMatchObject({ isError: true, text: 'Error: Not for you (HTTP 403).' });
@@ -38,7 +40,7 @@ describe.each(toolNames)('%s', (tool) => {
 });
 
 test('a tool that says it only reads sends only GET, and one that writes needs the write scope', async () => {
-  const { standIn, sample, host } = await start();
+  const { standIn, sample, host } = reset();
   const reader = await host.as({ scopes: ['flowforge:read'] });
   const { tools: all } = await host.client.listTools();
   const { tools: readable } = await reader.client.listTools();

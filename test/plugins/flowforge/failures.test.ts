@@ -4,7 +4,9 @@ import { startHttp } from '../../support/clients.js';
 import { errorBody } from '../../support/flowforge/index.js';
 import { TWO_KEYS } from '../mount/gateway.js';
 import { answer, startApi } from '../openapi/support.js';
-import { connect, NOBODY, setVariables, standInForTest, start } from './harness.js';
+import { connect, NOBODY, setVariables, sharedHost, standInForTest, start } from './harness.js';
+
+const reset = sharedHost();
 
 const event = { name: 'order/created' };
 const PAGE = '<html><body>nginx says no</body></html>';
@@ -21,7 +23,7 @@ describe('what to do next', () => {
     ['approve_tool_call', 'approval_id', 'flowforge_list_approvals'],
     ['get_run', 'run_id', 'flowforge_list_runs'],
   ])('%s says when its ID is not a UUID', async (tool, name, list) => {
-    const { standIn, error } = await start();
+    const { standIn, error } = reset();
     standIn.fail('*', { status: 400, body: errorBody('Bad') });
     expect(await error(tool, { [name]: 'call_1' })).toBe(
       `Error: Bad (HTTP 400). The ${name} is not a UUID. Take \`id\` from ${list}.`,
@@ -30,7 +32,7 @@ describe('what to do next', () => {
   });
 
   test('a deleted workspace needs another key', async () => {
-    const { standIn, error } = await start();
+    const { standIn, error } = reset();
     standIn.fail('*', { status: 410, body: errorBody('Gone') });
     expect(await error('list_runs')).toContain('workspace was deleted');
   });
@@ -43,25 +45,27 @@ describe('what to do next', () => {
     expect(text).not.toContain('may have happened');
   });
 
-  test.each(['hang', 'drop', { status: 504, body: PAGE }, { status: 201, body: PAGE }] as const)(
+  test.each(['drop', { status: 504, body: PAGE }, { status: 201, body: PAGE }] as const)(
     'a write that meets %j may have happened',
     async (fault) => {
-      const { standIn, error } = await start({ timeoutMs: 1000 });
+      const { standIn, error } = reset();
       standIn.fail('*', fault);
       expect(await error('send_event', event)).toContain('may have happened');
     },
   );
 
-  test('a read times out, while a slow one within the deadline is answered', async () => {
+  test('a slow read is answered within the deadline; after it a read times out, and a write may have happened', async () => {
     const { standIn, json, error } = await start({ timeoutMs: 2000 });
     standIn.fail('*', { delayMs: 50 }, 1);
     await json('get_stats');
     standIn.fail('*', 'hang');
-    expect(await error('get_stats')).toMatch(/timed out after 2 s\. Try again later\.$/);
+    const [read, write] = await Promise.all([error('get_stats'), error('send_event', event)]);
+    expect(read).toMatch(/timed out after 2 s\. Try again later\.$/);
+    expect(write).toContain('may have happened');
   });
 
   test.each([200, 401, 404, 502])("a proxy's page with status %i is not passed on", async (status) => {
-    const { standIn, error } = await start();
+    const { standIn, error } = reset();
     standIn.fail('*', { status, body: PAGE });
     const text = await error('list_runs');
     expect(text).toContain(`HTTP ${status}`);
@@ -69,28 +73,36 @@ describe('what to do next', () => {
   });
 
   test.each([{}, null, 'ok'])('the answer %j to a list points at the URL', async (body) => {
-    const { standIn, error } = await start();
+    const { standIn, error } = reset();
     standIn.fail('*', { status: 200, body });
     expect(await error('list_tools')).toContain('check FLOWFORGE_API_URL');
   });
 });
 
 describe('retries', () => {
-  test.each(['drop', { status: 429 }, { status: 500 }, { status: 503, body: PAGE }] as const)(
-    'a read outlasts %j',
-    async (fault) => {
-      const { standIn, json } = await start();
-      standIn.fail('*', fault, 2);
-      expect(await json('list_runs')).toHaveLength(3);
-    },
-  );
+  test('a read outlasts a dropped connection, 429, 500 and 503', async () => {
+    const { standIn, json } = reset();
+    const reads = [
+      ['list_runs', 'listRuns', 'drop'],
+      ['list_events', 'listEvents', { status: 429 }],
+      ['list_functions', 'listFunctions', { status: 500 }],
+      ['list_approvals', 'listApprovals', { status: 503, body: PAGE }],
+    ] as const;
+    const readAll = () => Promise.all(reads.map(([tool]) => json(tool)));
+    const expected = await readAll();
+    standIn.requests.length = 0;
+    for (const [, operation, fault] of reads) standIn.fail(operation, fault, 2);
+
+    expect(await readAll()).toEqual(expected);
+    expect(reads.map(([, operation]) => standIn.sent(operation).length)).toEqual([3, 3, 3, 3]);
+  });
 
   test.each([
     [{ status: 503 }, 3, 'try again later'],
     [{ status: 404, body: errorBody('Nothing') }, 1, 'Nothing'],
     [{ status: 429, headers: { 'Retry-After': '120' } }, 1, 'in 120 s'],
   ])('a read that always meets %j is sent %i times', async (fault, times, said) => {
-    const { standIn, error } = await start();
+    const { standIn, error } = reset();
     standIn.fail('*', fault);
     expect(await error('list_runs')).toContain(said);
     expect(standIn.requests).toHaveLength(times);
@@ -98,7 +110,7 @@ describe('retries', () => {
 });
 
 test('a cancelled call drops its request', async () => {
-  const { standIn, host } = await start();
+  const { standIn, host } = reset();
   standIn.fail('*', 'hang');
   const cancel = new AbortController();
   const call = host.call('flowforge_list_runs', {}, { signal: cancel.signal }).catch(() => undefined);
@@ -109,7 +121,7 @@ test('a cancelled call drops its request', async () => {
 });
 
 test('a redirect is not followed', async () => {
-  const { standIn, error } = await start();
+  const { standIn, error } = reset();
   const elsewhere = await standInForTest();
   standIn.fail('*', { status: 307, headers: { Location: `${elsewhere.url}/api/v1/runs` } });
   expect(await error('list_runs')).toContain('a redirect');
@@ -119,7 +131,7 @@ test('a redirect is not followed', async () => {
 test.each(['', '.', '..', 'a/b', '../runs', 'board', '\ud800'])(
   'the ID %j reaches no route',
   async (task_id) => {
-    const { standIn, error } = await start();
+    const { standIn, error } = reset();
     expect(await error('get_task', { task_id })).toContain('cannot address');
     expect(standIn.requests).toEqual([]);
   },
@@ -129,7 +141,7 @@ describe('secrets', () => {
   const value = 'sk-very-"secret"';
 
   test.each(['create_credential', 'update_credential'])('a 422 that echoes the input of %s', async (tool) => {
-    const { standIn, error } = await start();
+    const { standIn, error } = reset();
     const validation_errors = [
       { type: 'value_error', loc: ['body', 'value'], msg: `Bad: ${value}`, input: { value } },
     ];
@@ -140,7 +152,7 @@ describe('secrets', () => {
   });
 
   test('a traceback is left out, and the correlation ID kept', async () => {
-    const { standIn, error } = await start();
+    const { standIn, error } = reset();
     const traceback = ['Traceback (most recent call last):', 'File "app.py", line 1'];
     standIn.fail('*', { status: 500, body: errorBody(`Boom\n${traceback.join('\n')}`, { traceback }) });
     const text = await error('send_event', event);
@@ -149,7 +161,7 @@ describe('secrets', () => {
   });
 
   test('the key and the user token are hidden in errors and in records', async () => {
-    const { standIn, json, error } = await start();
+    const { standIn, json, error } = reset();
     const both = `${standIn.apiKey} and ${standIn.userToken}`;
     expect((await json('create_task', { title: both })).title).toBe('[hidden] and [hidden]');
     standIn.fail('*', { status: 403, body: errorBody(both) });
@@ -167,7 +179,7 @@ describe('secrets', () => {
   test.each(['create_credential', 'update_credential'])(
     'a success of %s that repeats the value',
     async (tool) => {
-      const { standIn, json } = await start();
+      const { standIn, json } = reset();
       standIn.fail('*', { status: 200, body: { name: 'pin', description: `Is ${value}` } });
       expect((await json(tool, { name: 'pin', value })).description).toBe('Is [hidden]');
     },
@@ -181,7 +193,7 @@ describe('secrets', () => {
   test.each(['pw', 'hunter22', 'abcde...'])(
     'the short secret %s is not shown as its own prefix',
     async (value) => {
-      const { call } = await start();
+      const { call } = reset();
       const results = [
         await call('create_credential', { name: 'short', value }),
         await call('update_credential', { name: 'short', value }),
@@ -195,7 +207,7 @@ describe('secrets', () => {
   );
 
   test('a secret written into a webhook header is hidden, and the mask cannot be stored', async () => {
-    const { json, error } = await start();
+    const { json, error } = reset();
     const plain = { Accept: 'text/plain', 'X-Token': '{{env:TOKEN}}' };
     const tool_name = 'issue_refund';
     const updated = await json('update_tool', {
@@ -214,7 +226,7 @@ describe('secrets', () => {
 });
 
 test('a credential value of the wrong type is not quoted back', async () => {
-  const { host } = await start();
+  const { host } = reset();
   for (const tool of ['flowforge_create_credential', 'flowforge_update_credential']) {
     const { text } = await host.call(tool, { name: 'pin', value: 48151623 });
     expect(text).toContain('value: got a hidden number');

@@ -1,7 +1,7 @@
 import flowforge from 'flowforge-mcp/flowforge';
-import { createTestHost } from 'flowforge-mcp/testing';
-import { expect, onTestFinished, vi } from 'vitest';
-import { type StandInOptions, startStandIn } from '../../support/flowforge/index.js';
+import { createTestHost, type TestHost } from 'flowforge-mcp/testing';
+import { beforeAll, expect, onTestFinished, vi } from 'vitest';
+import { type StandIn, type StandInOptions, startStandIn } from '../../support/flowforge/index.js';
 
 type Args = Record<string, unknown>;
 
@@ -26,11 +26,15 @@ export async function standInForTest(options: StandInOptions = { tickMs: false }
   return standIn;
 }
 
-/** The plugin behind a real client. Tools are named without their prefix. */
+/** The plugin behind a real client, for one test. */
 export async function connect(options: Args) {
   const host = await createTestHost({ plugins: [{ use: flowforge, options }] });
   onTestFinished(() => host.close());
+  return clientOf(host);
+}
 
+/** Tools are named without their prefix. */
+function clientOf(host: TestHost) {
   const call = (tool: string, args?: Args) => host.call(`flowforge_${tool}`, args);
   return {
     host,
@@ -62,6 +66,26 @@ export async function start(options: Args = {}, standInOptions?: StandInOptions)
   const standIn = await standInForTest(standInOptions);
   const { url: apiUrl, apiKey, userToken, sample } = standIn;
   return { standIn, sample, ...(await connect({ apiUrl, apiKey, userToken, ...options })) };
+}
+
+/**
+ * One host and stand-in for all the tests of a file, as starting a host takes longer than most of them. A test calls
+ * the returned function instead of `start()`, which resets the stand-in. The plugin itself keeps no state.
+ */
+export function sharedHost() {
+  let standIn: StandIn;
+  let host: TestHost;
+  beforeAll(async () => {
+    standIn = await startStandIn({ tickMs: false });
+    const { url: apiUrl, apiKey, userToken } = standIn;
+    host = await createTestHost({ plugins: [{ use: flowforge, options: { apiUrl, apiKey, userToken } }] });
+    return () => host.close().then(() => standIn.close());
+  });
+  return () => {
+    standIn.reset();
+    onTestFinished(() => expect(standIn.violations).toEqual([]));
+    return { standIn, sample: standIn.sample, ...clientOf(host) };
+  };
 }
 
 export function field(rows: Record<string, unknown>[], name: string): unknown[] {

@@ -2,13 +2,15 @@ import { readFile } from 'node:fs/promises';
 import picomatch from 'picomatch';
 import { expect, test } from 'vitest';
 import { withCatalog } from '../../support/flowforge/docs.js';
-import { start } from './harness.js';
+import { sharedHost } from './harness.js';
+
+const reset = sharedHost();
 
 const DOCS = '../../../docs/flowforge.md';
 const readDocs = () => readFile(new URL(DOCS, import.meta.url), 'utf8');
 
 async function list() {
-  const { client, findings } = (await start()).host;
+  const { client, findings } = reset().host;
   const listing = {
     instructions: client.getInstructions(),
     tools: (await client.listTools()).tools,

@@ -1,10 +1,12 @@
 import { expect, test } from 'vitest';
 import { goodCalls, toolNames } from './calls.js';
-import { start } from './harness.js';
+import { sharedHost } from './harness.js';
+
+const reset = sharedHost();
 
 /** The sample data, with at least two rows in every list. */
 async function startFull() {
-  const started = await start();
+  const started = reset();
   const { standIn, sample, json } = started;
   const calls = goodCalls(sample);
   for (const tool of ['create_agent', 'create_task', 'import_skill', 'create_credential'] as const) {
@@ -48,7 +50,7 @@ test("approvals by status do not trust FlowForge's total, which ignores the stat
 });
 
 test('a page past the end is empty', async () => {
-  const { call } = await start();
+  const { call } = reset();
   expect((await call('list_runs', { page: 9 })).structuredContent).toEqual({
     items: [],
     total: 3,
@@ -62,7 +64,7 @@ test('a page past the end is empty', async () => {
 });
 
 test('new fields, new enum values, nulls and missing fields pass through', async () => {
-  const { standIn, sample, host, call } = await start();
+  const { standIn, sample, host, call } = reset();
   // The client checks structured content against the output schemas that it has listed.
   await host.client.listTools();
   for (const run of [{ id: 'r', status: 'hibernating', region: { name: 'eu' } }, { status: null }]) {
@@ -79,12 +81,12 @@ test.each([
   ['list_tasks', 'assignee_agent_id'],
   ['list_skills', 'category'],
 ])('%s takes an empty %s as no filter', async (tool, filter) => {
-  const { json } = await start();
+  const { json } = reset();
   expect(await json(tool, { [filter]: '' })).toEqual(await json(tool));
 });
 
 test("a comment's empty target is left out", async () => {
-  const { sample, json } = await start();
+  const { sample, json } = reset();
   const target = { task_id: '', run_id: sample.failedRun };
   const comment = await json('add_comment', { ...target, content: 'Seen.' });
   expect((await json('list_comments', target)).items).toContainEqual(comment);

@@ -1,11 +1,13 @@
 import { expect, test } from 'vitest';
-import { NOBODY, start } from './harness.js';
+import { NOBODY, sharedHost } from './harness.js';
+
+const reset = sharedHost();
 
 const DEBUG = 'flowforge_debug_failed_run';
 const REVIEW = 'flowforge_review_pending_approvals';
 
 test('each resource is the JSON of its record', async () => {
-  const { sample, host } = await start();
+  const { sample, host } = reset();
   const expected = {
     [`flowforge://runs/${sample.failedRun}`]: { status: 'failed', steps: [{}, { status: 'failed' }] },
     'flowforge://functions/process-order': { id: sample.worker },
@@ -22,7 +24,7 @@ test('each resource is the JSON of its record', async () => {
 test.each([`runs/${NOBODY}`, 'runs/not-a-uuid', 'functions/nothing', 'functions/a%2Fb', `skills/${NOBODY}`])(
   'flowforge://%s is not found',
   async (path) => {
-    const { host } = await start();
+    const { host } = reset();
     await expect(host.client.readResource({ uri: `flowforge://${path}` })).rejects.toMatchObject({
       code: -32602,
     });
@@ -30,7 +32,7 @@ test.each([`runs/${NOBODY}`, 'runs/not-a-uuid', 'functions/nothing', 'functions/
 );
 
 test("a proxy's 404 is not taken for a missing record", async () => {
-  const { standIn, host } = await start();
+  const { standIn, host } = reset();
   standIn.fail('*', { status: 404, body: '<html></html>' });
   const error = await host.client.readResource({ uri: 'flowforge://functions/a' }).catch((thrown) => thrown);
   expect(error.message).toContain('check FLOWFORGE_API_URL');
@@ -38,7 +40,7 @@ test("a proxy's 404 is not taken for a missing record", async () => {
 });
 
 test('IDs are completed from what was typed', async () => {
-  const { sample, host } = await start();
+  const { sample, host } = reset();
   const cases = [
     ['flowforge://runs/{run_id}', 'run_id', '', [sample.waitingRun, sample.failedRun, sample.completedRun]],
     ['flowforge://functions/{function_id}', 'function_id', 'Proc', ['process-order']],
@@ -57,7 +59,7 @@ test('IDs are completed from what was typed', async () => {
 });
 
 test('the prompts carry the records that they are about', async () => {
-  const { sample, host } = await start();
+  const { sample, host } = reset();
   const prompt = async (name: string, args: Record<string, string>) =>
     JSON.stringify((await host.client.getPrompt({ name, arguments: args })).messages);
   expect(await prompt(DEBUG, { run_id: sample.failedRun })).toContain('The payment service timed out');
@@ -68,7 +70,7 @@ test('the prompts carry the records that they are about', async () => {
 });
 
 test('resources and prompts need the read scope', async () => {
-  const { host } = await start();
+  const { host } = reset();
   const { client } = await host.as({ scopes: ['flowforge:write'] });
   expect((await client.listResources()).resources).toEqual([]);
   expect((await client.listResourceTemplates()).resourceTemplates).toEqual([]);

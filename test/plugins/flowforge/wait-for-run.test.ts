@@ -2,10 +2,12 @@ import flowforge from 'flowforge-mcp/flowforge';
 import { expect, test } from 'vitest';
 import { startHttp } from '../../support/clients.js';
 import { TaskClient } from '../../tasks/client.js';
-import { start } from './harness.js';
+import { sharedHost } from './harness.js';
+
+const reset = sharedHost();
 
 test('returns at once for a run that has ended, however it did', async () => {
-  const { standIn, sample, json } = await start();
+  const { standIn, sample, json } = reset();
   await json('cancel_run', { run_id: sample.waitingRun });
   for (const run_id of [sample.completedRun, sample.failedRun, sample.waitingRun]) {
     expect(await json('wait_for_run', { run_id })).toMatchObject({ outcome: 'ended', run: { id: run_id } });
@@ -14,7 +16,7 @@ test('returns at once for a run that has ended, however it did', async () => {
 });
 
 test("reports progress until the run ends, and ignores another run's approval", async () => {
-  const { standIn, host, json } = await start();
+  const { standIn, host, json } = reset();
   const { run_id } = await json('send_event', { name: 'order/created' });
   const messages: unknown[] = [];
   const { structuredContent } = await host.call(
@@ -32,7 +34,7 @@ test("reports progress until the run ends, and ignores another run's approval", 
 });
 
 test.each([0, 0.3])('gives up after %d s without an error', async (timeout_seconds) => {
-  const { json } = await start();
+  const { json } = reset();
   const { run_id } = await json('send_event', { name: 'order/created' });
   expect(await json('wait_for_run', { run_id, timeout_seconds })).toMatchObject({
     outcome: 'timed_out',
@@ -41,7 +43,7 @@ test.each([0, 0.3])('gives up after %d s without an error', async (timeout_secon
 });
 
 test('is a task for a client that takes one', async () => {
-  const { standIn, json } = await start();
+  const { standIn, json } = reset();
   const options = { apiUrl: standIn.url, apiKey: standIn.apiKey };
   const client = new TaskClient((await startHttp({ plugins: [{ use: flowforge, options }] })).url);
   const { run_id } = await json('send_event', { name: 'order/created' });

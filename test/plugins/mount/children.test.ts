@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createTestHost } from 'flowforge-mcp/testing';
@@ -9,11 +9,16 @@ import { child, eventually, mount } from './gateway.js';
 
 /** A zombie counts as gone: reaping an orphan is up to the machine's init. */
 function isRunning(pid: number): boolean {
-  const states = execFileSync('ps', ['-A', '-o', 'pid=,stat='], { encoding: 'utf8' });
-  return new RegExp(`^\\s*${pid}\\s+[^Z\\s]`, 'm').test(states);
+  const { stdout, error } = spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' });
+  if (error) throw error;
+  return /^\s*[^Z\s]/.test(stdout);
 }
 
-const allGone = (pids: number[]) => eventually(() => expect(pids.filter(isRunning)).toEqual([]));
+const allGone = (pids: number[]) =>
+  vi.waitFor(() => expect(pids.some(isRunning), `one of ${pids} is running`).toBe(false), {
+    timeout: 30_000,
+    interval: 100,
+  });
 
 test('one child serves every call, with a small environment (pitfalls 26, 29)', async () => {
   vi.stubEnv('HOST_SECRET', 'for the host alone');
@@ -133,44 +138,32 @@ test('list shows why each server is down, and a host that would mount itself is 
   expect(stdout + stderr).not.toMatch(/hunter2|disguised_/);
 });
 
-test('a reload restarts only the servers whose entries changed', async () => {
-  const file = (edited: string) =>
-    JSON.stringify({ mcpServers: { same: child(), edited: child({ EDITED: edited }) } });
+test("a reload restarts only the servers whose entries changed, and stops one that its client's file now confines", async () => {
+  const file = (edited: string, restriction = {}) =>
+    JSON.stringify({
+      servers: { same: child(), edited: child({ EDITED: edited }), confined: { ...child(), ...restriction } },
+    });
   const cwd = project({
-    '.mcp.json': file('no'),
+    'mcp.json': file('no'),
     'flowforge.config.json': JSON.stringify({
-      mount: ['.mcp.json'],
+      mount: ['mcp.json'],
       limits: { loadMs: 50_000, joinMs: 50_000 },
     }),
   });
   const host = await serveHttp(['--watch'], { cwd });
   const client = await connectSecond(host.url);
   const about = async (name: string) => JSON.parse(textOf(await client.callTool({ name: `${name}_about` })));
-  const [same, edited] = [await about('same'), await about('edited')];
-  writeFileSync(join(cwd, '.mcp.json'), file('yes'));
+  const [same, edited, confined] = await Promise.all(['same', 'edited', 'confined'].map(about));
+  writeFileSync(join(cwd, 'mcp.json'), file('yes'));
 
   await eventually(async () => expect((await about('edited')).env.EDITED).toBe('yes'));
-  expect((await about('same')).pid).toBe(same.pid);
   await allGone([edited.pid]);
-});
+  expect((await about('confined')).pid).toBe(confined.pid);
+  writeFileSync(join(cwd, 'mcp.json'), file('yes', { sandboxEnabled: true }));
 
-test("a reload stops a server that its client's file now confines", async () => {
-  const file = (more = {}) => JSON.stringify({ servers: { up: { ...child(), ...more } } });
-  const cwd = project({
-    'mcp.json': file(),
-    'flowforge.config.json': JSON.stringify({
-      mount: ['mcp.json'],
-      limits: { loadMs: 50_000, joinMs: 50_000 },
-    }),
-  });
-  const host = await serveHttp([], { cwd });
-  const client = await connectSecond(host.url);
-  const { pid } = JSON.parse(textOf(await client.callTool({ name: 'up_about' })));
-  writeFileSync(join(cwd, 'mcp.json'), file({ sandboxEnabled: true }));
-  host.child.kill('SIGHUP');
-
-  await allGone([pid]);
-  expect((await client.listTools()).tools).toEqual([]);
+  await allGone([confined.pid]);
+  expect((await client.listTools()).tools.map(({ name }) => name).join()).not.toContain('confined');
+  expect((await about('same')).pid).toBe(same.pid);
 });
 
 test("a misspelt name beside a client's file stops the start", async () => {

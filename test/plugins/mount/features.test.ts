@@ -74,9 +74,11 @@ describe.each([
 
   /** On a stream that all calls share, questions and logs reach a client only if no other has used it. */
   async function startUnused() {
-    const { url, stop } = await start();
-    onTestFinished(stop);
-    return url;
+    const hasStreamPerCall = listener === http2025 || listener === http2026;
+    if (hasStreamPerCall) return url;
+    const unused = await start();
+    onTestFinished(unused.stop);
+    return unused.url;
   }
 
   let url: string;

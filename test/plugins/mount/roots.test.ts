@@ -29,36 +29,33 @@ const entry = (more = {}) => ({
   required: true,
   ...more,
 });
-const onStdio = (more = {}) =>
-  serveArgs({ plugins: [], mcpServers: { files: entry(more) }, limits: { loadMs: 50_000 } });
-const rootsOf = async (client: Message) => textOf(await client.callTool({ name: 'files_roots' }));
+const onStdio = (mcpServers: Message = { files: entry() }) =>
+  serveArgs({ plugins: [], mcpServers, limits: { loadMs: 50_000 } });
+const rootsOf = async (client: Message, server = 'files') =>
+  textOf(await client.callTool({ name: `${server}_roots` }));
 
-test.each([false, true])(
-  "gets a stdio client's roots, and their changes (perCaller: %s)",
-  async (perCaller) => {
-    let uri = 'file:///first';
-    const client = await connectFirst(onStdio({ perCaller }), { roots: { listChanged: true } });
-    client.setRequestHandler(ListRootsRequestSchema, () => ({ roots: [{ uri }] }));
+test('gets the roots of a stdio client and their changes, with perCaller too, but not with "roots: false"', async () => {
+  let uri = 'file:///first';
+  const servers = { shared: entry(), own: entry({ perCaller: true }), denied: entry({ roots: false }) };
+  const client = await connectFirst(onStdio(servers), { roots: { listChanged: true } });
+  client.setRequestHandler(ListRootsRequestSchema, () => ({ roots: [{ uri }] }));
+  const expectRoots = async (expected: string) => {
+    for (const server of ['shared', 'own'])
+      await eventually(async () => expect(await rootsOf(client, server), server).toBe(expected));
+    expect(await rootsOf(client, 'denied')).toBe('declined');
+  };
 
-    await eventually(async () => expect(await rootsOf(client)).toBe('file:///first'));
-    uri = 'file:///second';
-    await client.sendRootsListChanged();
-    await eventually(async () => expect(await rootsOf(client)).toBe('file:///second'));
-  },
-);
+  await expectRoots('file:///first');
+  uri = 'file:///second';
+  await client.sendRootsListChanged();
+  await expectRoots('file:///second');
+});
 
 test('gets those of a 2026 client before its first call runs', async () => {
   const client = await connectSecond(onStdio(), { roots: {} });
   client.setRequestHandler('roots/list', () => ({ roots: [{ uri: 'file:///work' }] }));
 
   expect(await rootsOf(client)).toBe('file:///work');
-});
-
-test('is declined with "roots: false"', async () => {
-  const client = await connectFirst(onStdio({ roots: false }), { roots: {} });
-  client.setRequestHandler(ListRootsRequestSchema, () => ({ roots: [{ uri: 'file:///work' }] }));
-
-  expect(await rootsOf(client)).toBe('declined');
 });
 
 test("is declined over HTTP, where no client's roots stand for all", async () => {
@@ -71,9 +68,11 @@ test("is declined over HTTP, where no client's roots stand for all", async () =>
 test('gets those of `call --root`, and none without the flag', async () => {
   const [, ...config] = onStdio();
   const folder = project();
+  const [given, absent] = await Promise.all([
+    run(['call', 'files_roots', '--root', folder, ...config]),
+    run(['call', 'files_roots', ...config]),
+  ]);
 
-  expect((await run(['call', 'files_roots', '--root', folder, ...config])).stdout).toContain(
-    pathToFileURL(folder).href,
-  );
-  expect((await run(['call', 'files_roots', ...config])).stdout).toBe('declined\n');
+  expect(given.stdout).toContain(pathToFileURL(folder).href);
+  expect(absent.stdout).toBe('declined\n');
 });

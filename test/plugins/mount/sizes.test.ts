@@ -23,9 +23,9 @@ test('a list of large pages that never ends is refused', async () => {
   const { url } = await startFake({
     'tools/list': ({ cursor = '' }) => ({ tools: [tool('big', { description })], nextCursor: `${cursor}x` }),
   });
-  const gateway = await mount({ up: { url } });
+  const gateway = await mount({ up: { url } }, { limits: { listBytes: 4_000_000 } });
 
-  await eventually(() => expect(gateway.log()).toContain('tools/list goes on past 67108864 bytes'));
+  await eventually(() => expect(gateway.log()).toContain('tools/list goes on past 4000000 bytes'));
 });
 
 test('limits.listBytes bounds the pages of a list together', async () => {

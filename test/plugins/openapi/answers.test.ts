@@ -106,8 +106,12 @@ describe('an answer that is too large', () => {
   });
 
   test('shares its room with the others that are arriving', async () => {
-    const { api, call } = await serve(oneOperation('GET /a', { responses: JSON_ANSWER }));
-    const stalled = Buffer.alloc(30 * 2 ** 20, ' ');
+    const { api, call } = await serve(
+      oneOperation('GET /a', { responses: JSON_ANSWER }),
+      {},
+      { limits: { downloadBytes: 25 * 2 ** 20 } },
+    );
+    const stalled = Buffer.alloc(3 * 2 ** 20, ' ');
     const open: ServerResponse[] = [];
     api.handler = (_, response) => {
       open.push(response);

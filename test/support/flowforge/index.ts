@@ -61,8 +61,8 @@ export function startStandIn(options: StandInOptions = {}): Promise<StandIn> {
 
 export class StandIn {
   url = '';
-  readonly workspace: Workspace = new Workspace();
-  readonly sample: Sample = addSample(this.workspace);
+  workspace: Workspace = new Workspace();
+  sample: Sample = addSample(this.workspace);
   private readonly workspaces = new Map<string, Workspace>();
   readonly apiKey: string = this.addWorkspace(this.workspace);
   readonly userToken: string = `user.${randomUUID()}`;
@@ -88,7 +88,17 @@ export class StandIn {
     return this;
   }
 
-  /** Adds a tenant and returns its API key. */
+  /** Goes back to the sample data, with no requests, faults or other workspaces. The address and the keys stay. */
+  reset(): void {
+    this.workspace = new Workspace();
+    this.sample = addSample(this.workspace);
+    this.workspaces.clear();
+    this.workspaces.set(this.apiKey, this.workspace);
+    for (const list of [this.requests, this.violations, this.faults]) list.length = 0;
+    this.abandoned = 0;
+  }
+
+  /** Adds a workspace and returns its API key. */
   addWorkspace(workspace: Workspace = new Workspace()): string {
     const key = `ff_test_${randomBytes(24).toString('hex')}`;
     this.workspaces.set(key, workspace);
