@@ -66,11 +66,12 @@ function examples(params: [string, Shape][]): Record<string, unknown> {
 
 test('the earlier server has 49 tools', () => expect(earlier).toHaveLength(49));
 
+let listing: { name: string; inputSchema: unknown }[] | undefined;
+
 describe.each(earlier)('$name', ({ name, operationId, params }) => {
   test('keeps every parameter, type, default and enum value', async () => {
-    const { host } = reset();
-    const { tools } = await host.client.listTools();
-    const schema = tools.find((tool) => tool.name === name)?.inputSchema as Advertised | undefined;
+    listing ??= (await reset().host.client.listTools()).tools;
+    const schema = listing.find((tool) => tool.name === name)?.inputSchema as Advertised | undefined;
     expectShape(name, schema, { type: 'object', properties: params });
   });
 

@@ -8,17 +8,18 @@ import { createMcpHandler } from '@modelcontextprotocol/server';
 import { createHost } from 'flowforge-mcp';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import {
+  allOf,
   connectFirst,
   connectSecond,
   type Message,
   messagesOf,
   modern,
   post,
-  session,
+  rpc,
   textOf,
 } from '../../support/clients.js';
 import { serve } from './fake.js';
-import { eventually, here, mount } from './gateway.js';
+import { as, eventually, here, mount, TWO_KEYS } from './gateway.js';
 import { ECHO, freshState, GREETING, makeServer, NOTE, PAGES } from './sdk-server.mjs';
 
 const ASKABLE = { elicitation: {}, sampling: {}, roots: {} };
@@ -27,6 +28,23 @@ const ANSWERS: Message = {
   'sampling/createMessage': { role: 'assistant', model: 'm', content: { type: 'text', text: 'Hello' } },
   'roots/list': { roots: [{ uri: 'file:///work' }] },
 };
+
+// Every client is the same caller, since a question or a log line on a stream that two callers share goes to neither.
+const ANN = as('ann');
+
+/** Sends raw requests as Ann, each with the id 1. */
+async function rawClient(url: string, era: string) {
+  const sessionId = era === '2025' ? (await connectFirst(url, {}, ANN)).transport?.sessionId : undefined;
+  const headers = sessionId
+    ? { ...ANN, 'mcp-protocol-version': '2025-11-25', 'mcp-session-id': sessionId }
+    : ANN;
+  const send = (method: string, params?: Message, signal?: AbortSignal) =>
+    era === '2025'
+      ? post(url, rpc(method, params), headers, signal)
+      : modern(url).send(method, params, headers, signal);
+  const ask = async (method: string, params?: Message) => (await allOf(send(method, params))).at(-1) ?? {};
+  return { headers, send, ask };
+}
 
 function http2026(): RequestListener {
   const state = freshState();
@@ -63,6 +81,7 @@ describe.each([
       ? { url: server.url }
       : { command: process.execPath, args: [here('sdk-server.mjs'), era] };
     const host = await createHost({
+      ...TWO_KEYS,
       plugins: [],
       mcpServers: { up: { ...up, required: true } },
       http: { port: 0 },
@@ -70,15 +89,6 @@ describe.each([
       limits: { loadMs: 50_000, shutdownMs: 200 },
     });
     return { ...(await host.listen()), stop: () => host.close().then(server?.stop) };
-  }
-
-  /** On a stream that all calls share, questions and logs reach a client only if no other has used it. */
-  async function startUnused() {
-    const hasStreamPerCall = listener === http2025 || listener === http2026;
-    if (hasStreamPerCall) return url;
-    const unused = await start();
-    onTestFinished(unused.stop);
-    return unused.url;
   }
 
   let url: string;
@@ -89,22 +99,24 @@ describe.each([
   afterAll(() => stop());
 
   describe.each([
-    { client: '2025', connect: connectFirst, open: session },
-    { client: '2026', connect: connectSecond, open: modern },
-  ])('to a $client client (pitfall 20)', ({ client: clientEra, connect, open }) => {
+    { client: '2025', connectTo: connectFirst },
+    { client: '2026', connectTo: connectSecond },
+  ])('to a $client client (pitfall 20)', ({ client: clientEra, connectTo }) => {
+    const connect = (capabilities = {}) => connectTo(url, capabilities, ANN);
+
     test('listings and instructions are as the server gave them (pitfalls 5, 6, 11)', async () => {
-      const raw = await open(url);
+      const raw = await rawClient(url, clientEra);
       const list = async (method: string) => (await raw.ask(method)).result;
 
       expect((await list('tools/list')).tools).toContainEqual({ ...ECHO, name: 'up_echo' });
       expect((await list('prompts/list')).prompts).toEqual([{ ...GREETING, name: 'up_greeting' }]);
       expect((await list('resources/list')).resources).toEqual([NOTE]);
       expect((await list('resources/templates/list')).resourceTemplates).toEqual([PAGES]);
-      expect((await connect(url)).getInstructions()).toMatch(/\bup\b.*Echo first\./s);
+      expect((await connect()).getInstructions()).toMatch(/\bup\b.*Echo first\./s);
     });
 
     test('results, _meta and error codes cross whole (pitfalls 13, 14)', async () => {
-      const client = await connect(url);
+      const client = await connect();
       const call = {
         name: 'up_echo',
         arguments: { word: 'é', region: 'é u' },
@@ -144,8 +156,7 @@ describe.each([
     });
 
     test('progress and logs come back, and a cancel goes on (pitfalls 14, 36)', async () => {
-      const url = await startUnused();
-      const raw = await open(url);
+      const raw = await rawClient(url, clientEra);
       const cancels = async () =>
         Number(textOf((await raw.ask('tools/call', { name: 'up_cancels' })).result));
       const before = await cancels();
@@ -154,7 +165,7 @@ describe.each([
         progressToken: 'mine',
         ...(clientEra === '2026' && { 'io.modelcontextprotocol/logLevel': 'info' }),
       };
-      const stream = messagesOf(await raw.send('tools/call', { name: 'up_report', _meta }, {}, leave.signal));
+      const stream = messagesOf(await raw.send('tools/call', { name: 'up_report', _meta }, leave.signal));
 
       expect((await stream.next()).value.params).toEqual({
         progressToken: 'mine',
@@ -178,7 +189,7 @@ describe.each([
     });
 
     test('all three kinds of question are answered by the caller (pitfall 18)', async () => {
-      const client = await connect(await startUnused(), ASKABLE);
+      const client = await connect(ASKABLE);
       client.fallbackRequestHandler = async ({ method }) => ANSWERS[method];
       if ('listen' in client)
         for (const [method, answer] of Object.entries(ANSWERS))
@@ -188,7 +199,7 @@ describe.each([
     });
 
     test('changes to a resource and to the list are announced (pitfall 9)', async () => {
-      const client = await connect(url);
+      const client = await connect();
       const heard = new Set<string>();
       client.fallbackNotificationHandler = async ({ method, params }) =>
         void heard.add(String(params?.uri ?? method));

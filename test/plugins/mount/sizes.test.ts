@@ -1,10 +1,18 @@
 import type { ServerResponse } from 'node:http';
 import { expect, test } from 'vitest';
+import { parseConfig } from '../../../core/config/parse.js';
 import { textOf } from '../../support/clients.js';
 import { startFake, text, tool } from './fake.js';
 import { eventually, here, mount } from './gateway.js';
 
 const ROWS = 2_000_000;
+
+test('by default a list may take 64 MiB, and the answers that are arriving 256 MiB', () => {
+  expect(parseConfig({ plugins: [] }).limits).toMatchObject({
+    listBytes: 64 * 2 ** 20,
+    downloadBytes: 256 * 2 ** 20,
+  });
+});
 
 test('an answer of millions of objects is refused before it is parsed', async () => {
   const { url } = await startFake({ 'tools/call': () => ({ content: Array(ROWS).fill({}) }) });
