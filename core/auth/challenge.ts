@@ -1,12 +1,13 @@
+// Builds the 401, 403 and 503 responses of authentication, with their WWW-Authenticate header (RFC 6750).
 import { Failure } from '../model/outcome.js';
 
 /** The parameters of a `WWW-Authenticate: Bearer` challenge. Empty ones are left out. */
-export type Challenge = Readonly<Record<string, string | undefined>>;
+type Challenge = Readonly<Record<string, string | undefined>>;
 
 const KINDS = { 401: 'unauthenticated', 403: 'forbidden', 503: 'unavailable' } as const;
 const RETRY_AFTER_SECONDS = '5';
 
-/** A refusal in OAuth's form. `reason` says which check failed, for the log; it holds no secret. */
+/** `reason` says which check failed, for the log; it holds no secret. */
 export function oauthFailure(
   status: keyof typeof KINDS,
   reason: string,

@@ -1,9 +1,10 @@
+// Authenticates a request with the configured methods, and builds the challenge for one that is refused.
 import type { Logger } from 'pino';
 import type { PublicAddress } from '../config/address.js';
 import type { AuthMethod } from '../config/auth.js';
 import { type Caller, hasScopes } from '../model/caller.js';
 import type { Failure } from '../model/outcome.js';
-import { type Challenge, oauthFailure } from './challenge.js';
+import { oauthFailure } from './challenge.js';
 import { identify, type Method, prepareMethods } from './methods.js';
 import { ProtectedResource, withSseAudience } from './resource.js';
 import type { Site } from './site.js';
@@ -12,10 +13,9 @@ import { BadCredentials } from './verifier.js';
 /** nginx answers 502 to over 4 KiB of response headers. Without `scope`, clients read the metadata. */
 const MAX_SCOPE_HINT = 2048;
 
-/** What each caller showed. It outlives a guard, so that the one after a reload can judge the caller again. */
+/** Each caller's credential headers. Shared by all guards, so that the new one can verify them again after a reload. */
 const credentials = new WeakMap<Caller, Headers>();
 
-/** Decides who is calling, and tells a client that is turned away what to ask for. */
 export class Guard {
   /** The headers that carry the host's own credentials, in lower case. */
   readonly credentialHeaders: readonly string[];
@@ -31,15 +31,12 @@ export class Guard {
     this.resource = new ProtectedResource(methods.map(({ config }) => config));
   }
 
-  /** Checks the credentials and `requiredScopes`. Never rejects. `site` is called only to refuse. */
+  /** Checks the credentials and `requiredScopes`. Never rejects. `site` is called only for a refusal. */
   async authenticate(headers: Headers, site: () => Site): Promise<Caller | Failure> {
     try {
       const known = await identify(this.methods, headers);
       if (!known) return this.challenge(site(), 'The request has no credentials.');
-      const {
-        caller,
-        config: { requiredScopes = [] },
-      } = known;
+      const { caller, requiredScopes } = known;
       if (!credentials.has(caller)) credentials.set(caller, this.credentialsIn(headers));
       return hasScopes(caller, requiredScopes) ? caller : this.forbid(caller, requiredScopes, site());
     } catch (error) {
@@ -53,8 +50,8 @@ export class Guard {
   }
 
   /**
-   * Whether a stream that this or an earlier guard opened may go on: the same credentials still prove the same
-   * caller, with every scope that it had. Never rejects, and is false if that cannot be known.
+   * Whether an open stream may stay open: its credentials still identify the same caller, with every scope that
+   * it had. Never rejects, and is false if that cannot be known.
    */
   async stillAccepts(caller: Caller): Promise<boolean> {
     const { expiration = Number.POSITIVE_INFINITY } = caller.tokenInfo;
@@ -62,7 +59,7 @@ export class Guard {
     const now = await identify(this.methods, credentials.get(caller) ?? new Headers()).catch(() => {});
     if (now?.caller.id !== caller.id) return false;
     if (caller.scopes === 'all') return now.caller.scopes === 'all';
-    return hasScopes(now.caller, [...caller.scopes, ...(now.config.requiredScopes ?? [])]);
+    return hasScopes(now.caller, [...caller.scopes, ...now.requiredScopes]);
   }
 
   /** The 403 for a caller that lacks some of `needed`. */
@@ -92,18 +89,13 @@ export class Guard {
   /** RFC 6750, section 3.1: a request without credentials gets a challenge without an error code. */
   private challenge(site: Site, reason: string, error?: 'invalid_token'): Failure {
     const scope = this.resource.supportedScopes(site).join(' ');
-    const challenge: Challenge = {
+    const body = { error: error ?? 'unauthorized', error_description: reason };
+    return oauthFailure(401, reason, body, {
       realm: 'mcp',
       error,
       scope: scope.length <= MAX_SCOPE_HINT ? scope : undefined,
       resource_metadata: this.resource.metadataUrl(site),
       error_description: error && reason,
-    };
-    return oauthFailure(
-      401,
-      reason,
-      { error: error ?? 'unauthorized', error_description: reason },
-      challenge,
-    );
+    });
   }
 }

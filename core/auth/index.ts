@@ -1,3 +1,4 @@
+// Authentication of HTTP requests, as the transport uses it.
 import type { Logger } from 'pino';
 import type { PublicAddress } from '../config/address.js';
 import { type AuthConfig, methodsOf } from '../config/auth.js';
@@ -6,7 +7,7 @@ import type { Guard } from './guard.js';
 export type { Guard } from './guard.js';
 export { METADATA_PATH, type Site, siteFor } from './site.js';
 
-/** `undefined` for `none`, which loads none of a guard's code. */
+/** `undefined` for `auth.type: 'none'`. The guard's code is then never loaded. */
 export async function createGuard(
   config: AuthConfig,
   log: Logger,

@@ -1,3 +1,4 @@
+// Verifies opaque tokens by asking their issuer (RFC 7662), and caches the answers.
 import { decodeProtectedHeader } from 'jose';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
@@ -5,7 +6,7 @@ import { z } from 'zod';
 import type { AuthOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import { sizeOf } from '../model/size.js';
-import { checkAudience, tokenHolder } from './claims.js';
+import { callerForToken, checkAudience } from './callers.js';
 import { DEADLINE_MS, discover, fetchJson } from './issuer.js';
 import { BadCredentials, bearerToken, type Verifier } from './verifier.js';
 
@@ -22,33 +23,33 @@ const answerSchema = z.looseObject({
 type Settings = NonNullable<AuthOf<'oauth'>['introspection']>;
 type Introspected = Caller | BadCredentials;
 
-/** Asks the issuer about opaque tokens (RFC 7662), and leaves JWTs to `signed`. */
+/** JWTs are passed to `signed`, and never sent to the issuer. */
 export function introspectingVerifier(
   config: AuthOf<'oauth'>,
   settings: Settings,
   signed: Verifier,
   log: Logger,
 ): Verifier {
-  const ask = issuerAsker(config.issuer, settings, log);
-  // Apart, so that made-up tokens cannot push out good ones.
+  const introspect = introspectionClient(config.issuer, settings, log);
+  // Two caches, so that made-up tokens cannot evict good ones.
   const [accepted, refused] = [newCache(), newCache()];
   const pending = new Map<string, Promise<Introspected>>();
 
-  async function judgeAnew(token: string): Promise<Introspected> {
-    const verdict = judge(token, await ask(token), config);
-    const isRefused = verdict instanceof BadCredentials;
-    const expiry = ((!isRefused && verdict.tokenInfo.expiration) || Number.POSITIVE_INFINITY) * 1000;
+  async function verifyUncached(token: string): Promise<Introspected> {
+    const result = checkAnswer(token, await introspect(token), config);
+    const isRefused = result instanceof BadCredentials;
+    const expiry = ((!isRefused && result.tokenInfo.expiration) || Number.POSITIVE_INFINITY) * 1000;
     const until = Math.min(expiry, Date.now() + settings.cacheMs);
-    (isRefused ? refused : accepted).set(token, { verdict, until });
-    return verdict;
+    (isRefused ? refused : accepted).set(token, { result, until });
+    return result;
   }
 
-  function verdictOn(token: string): Introspected | Promise<Introspected> {
+  function verifyOpaque(token: string): Introspected | Promise<Introspected> {
     const known = [accepted.get(token), refused.get(token)].find((kept) => kept && Date.now() < kept.until);
-    const underWay = known?.verdict ?? pending.get(token);
+    const underWay = known?.result ?? pending.get(token);
     if (underWay) return underWay;
     if (pending.size >= MOST_PENDING) throw new Error('Too many tokens are waiting for introspection.');
-    const asked = judgeAnew(token).finally(() => pending.delete(token));
+    const asked = verifyUncached(token).finally(() => pending.delete(token));
     pending.set(token, asked);
     return asked;
   }
@@ -58,18 +59,18 @@ export function introspectingVerifier(
     async verify(headers) {
       const token = bearerToken(headers);
       if (!token || isSignedJwt(token)) return signed.verify(headers);
-      const verdict = await verdictOn(token);
-      if (verdict instanceof BadCredentials) throw verdict;
-      return verdict;
+      const result = await verifyOpaque(token);
+      if (result instanceof BadCredentials) throw result;
+      return result;
     },
   };
 }
 
 function newCache() {
-  return new LRUCache<string, { verdict: Introspected; until: number }>({
+  return new LRUCache<string, { result: Introspected; until: number }>({
     max: 10_000,
     maxSize: CACHE_BYTES,
-    sizeCalculation: ({ verdict }, token) => token.length + sizeOf(verdict),
+    sizeCalculation: ({ result }, token) => token.length + sizeOf(result),
   });
 }
 
@@ -81,8 +82,8 @@ function isSignedJwt(token: string): boolean {
   }
 }
 
-/** The function throws if the issuer gives no answer, and then nobody is let in on an older one. */
-function issuerAsker(issuer: string, settings: Settings, log: Logger) {
+/** The function that it returns throws if the issuer does not answer. An expired cache entry is never used instead. */
+function introspectionClient(issuer: string, settings: Settings, log: Logger) {
   // RFC 6749, section 2.3.1: each part is encoded before the two are joined.
   const login = btoa([settings.clientId, settings.clientSecret].map(encodeURIComponent).join(':'));
   let url = settings.url;
@@ -104,14 +105,18 @@ function issuerAsker(issuer: string, settings: Settings, log: Logger) {
       const reason = (error as Error).message;
       if (!isDown) log.warn({ reason }, 'token introspection fails; check the issuer and auth.introspection');
       isDown = true;
-      // An endpoint that has moved is found again.
+      // The endpoint may have moved, so the next request reads the metadata again.
       url = settings.url;
       throw new Error(`The token could not be introspected: ${reason}`);
     }
   };
 }
 
-function judge(token: string, answer: z.output<typeof answerSchema>, config: AuthOf<'oauth'>): Introspected {
+function checkAnswer(
+  token: string,
+  answer: z.output<typeof answerSchema>,
+  config: AuthOf<'oauth'>,
+): Introspected {
   const { active, ...claims } = answer;
   const { iss = config.issuer, exp = Number.POSITIVE_INFINITY, nbf = 0 } = claims;
   const now = Date.now() / 1000;
@@ -129,5 +134,5 @@ function judge(token: string, answer: z.output<typeof answerSchema>, config: Aut
   } catch (error) {
     return error as BadCredentials;
   }
-  return tokenHolder(token, { ...claims, iss }, config);
+  return callerForToken(token, { ...claims, iss }, config);
 }

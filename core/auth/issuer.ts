@@ -1,8 +1,9 @@
+// Requests to the issuer of `auth.type: 'oauth'`: metadata discovery, and fetching JSON.
 import { z } from 'zod';
 import { type HttpRequest, sendRequest } from '../outbound/request.js';
 import { decodeText } from '../outbound/text.js';
 
-/** For discovery and what follows it together: a request may be waiting. */
+/** For discovery and the request after it together. It is short because a client's request is waiting. */
 export const DEADLINE_MS = 5000;
 const MOST_BYTES = 1024 * 1024;
 
@@ -13,22 +14,16 @@ export async function discover(
   signal: AbortSignal,
 ): Promise<string> {
   const shape = z.object({ issuer: z.string(), [service]: z.url({ protocol: /^https?$/ }) });
+  const [article, noun] = service === 'jwks_uri' ? ['a', 'keys'] : ['an', 'an endpoint'];
   const failures: string[] = [];
   for (const url of metadataUrls(issuer)) {
     try {
-      const metadata = await fetchJson(
-        url,
-        shape,
-        `metadata with ${service === 'jwks_uri' ? 'a' : 'an'} ${service}`,
-        { signal },
-      );
+      const metadata = await fetchJson(url, shape, `metadata with ${article} ${service}`, { signal });
       if (metadata.issuer !== issuer) {
         throw new Error(`${url} names the issuer "${metadata.issuer}", which auth.issuer must match exactly`);
       }
       const found = String(metadata[service]);
-      if (isHttps(issuer) && !isHttps(found)) {
-        throw new Error(`${url} names ${service === 'jwks_uri' ? 'keys' : 'an endpoint'} without TLS`);
-      }
+      if (isHttps(issuer) && !isHttps(found)) throw new Error(`${url} names ${noun} without TLS`);
       return found;
     } catch (error) {
       failures.push((error as Error).message);
@@ -62,7 +57,7 @@ export async function fetchJson<T>(
   try {
     const headers = { accept: 'application/json, application/jwk-set+json', ...request.headers };
     const response = await sendRequest(url, { ...request, headers });
-    // That includes a redirect, which could lead from HTTPS to plain HTTP.
+    // A redirect is refused too, as it could lead from HTTPS to plain HTTP.
     if (response.status !== 200) {
       response.discard();
       throw new Error(`HTTP ${response.status}`);

@@ -1,23 +1,27 @@
+// Fetches and caches an issuer's public keys (JWKS), through key rotations and outages.
 import { type CryptoKey, createLocalJWKSet, errors, type JWSHeaderParameters } from 'jose';
 import type { Logger } from 'pino';
-import type { KeyServer } from './key-server.js';
+import { z } from 'zod';
+import { DEADLINE_MS, discover, fetchJson } from './issuer.js';
 
 /** Keys older than this are fetched again, which is how a withdrawn key is noticed. */
 const FRESH_MS = 5 * 60_000;
-/** How long keys serve while the key server is down. */
+/** How long cached keys are used while the key server is down. */
 const USABLE_MS = 60 * 60_000;
 /** The pause after a failed fetch. */
 const RETRY_MS = 1000;
-/** Anyone can make up a `kid`, so only this many fetches in a window may look for one in vain. */
+/** Anyone can make up a `kid`, so only this many fetches in a window may fail to find one. */
 const MISSES = { limit: 2, windowMs: 10_000 };
 
-/** The token could not be judged either way. */
+const keySetSchema = z.object({ keys: z.array(z.looseObject({})) });
+
+/** The keys could not be fetched, so the token is neither accepted nor refused. */
 export class KeysUnavailable extends Error {
   override name = 'KeysUnavailable';
 }
 
 /**
- * An issuer's keys, cached. jose's remote set is not enough: it drops its keys while the server is down,
+ * jose's `createRemoteJWKSet` is not enough: it drops its keys while the server is down,
  * retries without a pause, and refuses a new key for a while after every fetch.
  */
 export class KeySet {
@@ -25,9 +29,10 @@ export class KeySet {
   private failure?: { reason: string; at: number };
   private fetching?: Promise<void>;
   private missedAt: number[] = [];
+  private discoveredUrl?: string;
 
   constructor(
-    private readonly server: KeyServer,
+    private readonly config: { readonly issuer: string; readonly jwksUrl?: string },
     private readonly log: Logger,
     /** Called when the keys are no longer the ones that verified earlier tokens. */
     private readonly onChange: () => void,
@@ -38,7 +43,7 @@ export class KeySet {
     const stale = this.age() >= FRESH_MS;
     if (stale) {
       const refreshed = this.refresh();
-      // Once the server is known to be down, no request waits for it while cached keys serve.
+      // Once the server is known to be down, no request waits for it while the cached keys are usable.
       if (!this.failure || this.age() >= USABLE_MS) await refreshed;
     }
     try {
@@ -59,7 +64,7 @@ export class KeySet {
   private async findNew(header: JWSHeaderParameters): Promise<CryptoKey> {
     const ownFetch = !this.fetching;
     await this.refresh();
-    // The key may be one that the server would have given.
+    // The key may exist, so this is a 503 and not a 401.
     if (this.failure) throw this.unavailable();
     try {
       return await this.findCached(header);
@@ -85,7 +90,11 @@ export class KeySet {
 
   private async load(): Promise<void> {
     try {
-      const jwks = await this.server.fetchKeys();
+      const { issuer, jwksUrl } = this.config;
+      const signal = AbortSignal.timeout(DEADLINE_MS);
+      const url = jwksUrl ?? this.discoveredUrl ?? (await discover(issuer, 'jwks_uri', signal));
+      const jwks = await fetchJson(url, keySetSchema, 'a JSON Web Key Set', { signal });
+      this.discoveredUrl = url;
       const json = JSON.stringify(jwks);
       if (json !== this.keys?.json) this.onChange();
       this.keys = { find: createLocalJWKSet(jwks), json, at: Date.now() };
@@ -95,6 +104,8 @@ export class KeySet {
       const reason = (error as Error).message;
       if (!this.failure) this.log.warn({ reason }, 'the key server is unavailable');
       this.failure = { reason, at: Date.now() };
+      // The keys may have moved, so the next fetch reads the metadata again.
+      this.discoveredUrl = undefined;
     }
   }
 

@@ -1,3 +1,4 @@
+// Makes a verifier for each entry of `auth`, and tries them in turn on a request.
 import type { Logger } from 'pino';
 import { isLoopback } from '../config/address.js';
 import type { AuthMethod } from '../config/auth.js';
@@ -11,7 +12,7 @@ export interface Method {
   readonly verifier: Verifier;
 }
 
-/** In the order to try them. Nothing is fetched before the first token comes, so an issuer may be down. */
+/** The methods in the order to try them. Nothing is fetched before the first token comes, so an issuer may be down. */
 export function prepareMethods(configs: readonly AuthMethod[], log: Logger): Promise<Method[]> {
   const hasSeveralIssuers = configs.filter(({ type }) => type !== 'api-key').length > 1;
   // Introspection is last, so that no issuer is shown a key or a token that the host can check by itself.
@@ -25,18 +26,18 @@ export function prepareMethods(configs: readonly AuthMethod[], log: Logger): Pro
 }
 
 /**
- * The first method that knows the caller, or `undefined` when the request has no credentials.
- * @throws as a verifier does: the failure of the method that the credentials were most likely meant for.
+ * The caller, by the first method that accepts the request, or `undefined` when the request has no credentials.
+ * @throws the error of the method that the credentials were most likely meant for.
  */
 export async function identify(
   methods: readonly Method[],
   headers: Headers,
-): Promise<{ caller: Caller; config: AuthMethod } | undefined> {
+): Promise<{ caller: Caller; requiredScopes: readonly string[] } | undefined> {
   const failures: unknown[] = [];
   for (const { config, verifier } of methods) {
     try {
       const caller = await verifier.verify(headers);
-      if (caller) return { caller, config };
+      if (caller) return { caller, requiredScopes: config.requiredScopes ?? [] };
     } catch (error) {
       failures.push(error);
     }
@@ -55,21 +56,21 @@ async function verifierFor(config: AuthMethod, log: Logger, hasSeveralIssuers: b
   if (config.audience === undefined) {
     log.warn('auth.audience is not set, so a token that this secret signed for another service passes too');
   }
-  // Only these two kinds pay for loading jose.
-  const signed = (await import('./token.js')).tokenVerifier(config, log, hasSeveralIssuers);
+  // Imported here so that a host with only API keys never loads jose.
+  const signed = (await import('./jwt.js')).jwtVerifier(config, log, hasSeveralIssuers);
   if (config.type === 'jwt') return signed;
-  if (isExposed(config.jwksUrl ?? config.issuer)) {
+  if (lacksTls(config.jwksUrl ?? config.issuer)) {
     log.warn('signing keys are fetched without TLS; give auth.issuer or auth.jwksUrl an https URL');
   }
   const { introspection } = config;
   if (!introspection) return signed;
-  if (isExposed(introspection.url ?? config.issuer)) {
+  if (lacksTls(introspection.url ?? config.issuer)) {
     log.warn('tokens are introspected without TLS; give auth.issuer or auth.introspection.url an https URL');
   }
   return (await import('./introspection.js')).introspectingVerifier(config, introspection, signed, log);
 }
 
-function isExposed(url: string): boolean {
+function lacksTls(url: string): boolean {
   const { protocol, hostname } = new URL(url);
   return protocol === 'http:' && !isLoopback(hostname);
 }

@@ -1,16 +1,17 @@
+// The host as an OAuth protected resource (RFC 9728): its metadata, its audiences and the scopes that it advertises.
 import { type PublicAddress, publicEndpoint, publicSse } from '../config/address.js';
 import type { AuthMethod, AuthOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
-import { scopesIn } from './claims.js';
+import { scopesIn } from './callers.js';
 import { METADATA_PATH, type Site } from './site.js';
 
-/** A token that was asked for with the HTTP+SSE endpoint as its resource is for this host too. */
+/** Also accepts tokens whose audience is the HTTP+SSE endpoint, such as https://example.com/sse beside /mcp. */
 export function withSseAudience(method: AuthMethod, http?: PublicAddress): AuthMethod {
   if (method.type !== 'oauth' || !http?.sse) return method;
   return { ...method, audience: [method.audience].flat().flatMap((url) => [url, sseBeside(url, http)]) };
 }
 
-/** `url` itself, unless it names the MCP endpoint. Only the config is trusted for this, never a request's Host. */
+/** The HTTP+SSE URL if `url` is the MCP endpoint, else `url`. It trusts only the config, never a request's Host. */
 function sseBeside(url: string, http: PublicAddress): string {
   if (!/^https?:/.test(url) || !URL.canParse(url)) return url;
   const { origin } = new URL(url);
@@ -19,7 +20,6 @@ function sseBeside(url: string, http: PublicAddress): string {
   return isEndpoint ? publicSse(address, origin) : url;
 }
 
-/** What the host tells OAuth clients about itself. */
 export class ProtectedResource {
   private readonly oauth: readonly AuthOf<'oauth'>[];
 
@@ -49,7 +49,7 @@ export class ProtectedResource {
     return origin + METADATA_PATH + pathname.replace(/\/$/, '');
   }
 
-  /** What a client should ask for. Beside `oauth`, what a key requires means nothing to an issuer. */
+  /** The scopes that a client should ask for. If there is an `oauth` method, the others' are left out: no issuer knows them. */
   supportedScopes(site: Site): string[] {
     const scopes = (this.oauth.length > 0 ? this.oauth : this.methods).flatMap(
       (method) =>
@@ -61,7 +61,7 @@ export class ProtectedResource {
     return [...new Set(scopes)];
   }
 
-  /** The caller's scopes that mean something here. Groups and roles are left out: no issuer grants them on request. */
+  /** The caller's scopes that this host uses. Groups and roles are left out: no issuer grants them on request. */
   scopesHeld({ tokenInfo }: Caller, site: Site): string[] {
     const ours = new Set([
       ...site.scopes,

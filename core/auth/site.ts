@@ -1,15 +1,16 @@
+// Works out the public URL that a request was sent to, which OAuth calls the resource.
 import { type PublicAddress, publicEndpoint, publicSse } from '../config/address.js';
 
 /** Where RFC 9728 puts the metadata: between a resource's origin and its path. */
 export const METADATA_PATH = '/.well-known/oauth-protected-resource';
 
-/** What a guard is told of the host that it guards. */
+/** The host's URL and scopes, which challenges and the resource metadata name. */
 export interface Site {
-  /** The public URL of the endpoint that the client uses. `auth.resourceUrl` beats it. */
+  /** The public URL of the endpoint that the client uses. `auth.resourceUrl` overrides it. */
   readonly resourceUrl: string;
   /** Every scope in the catalog. */
   readonly scopes: readonly string[];
-  /** Given if that endpoint is the one for HTTP+SSE. */
+  /** Set if that endpoint is the one for HTTP+SSE. */
   readonly sse?: PublicAddress;
 }
 

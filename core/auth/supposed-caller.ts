@@ -1,11 +1,11 @@
-// Callers for showing what someone would see. They prove nothing.
+// Simulated callers for `list --as` and `list --scopes`. They are not authenticated, so never serve a request as one.
 import { type AuthConfig, keysOf, methodsOf } from '../config/auth.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import { type Caller, hasScopes } from '../model/caller.js';
-import { keyHolder } from './api-key.js';
+import { callerForKey } from './callers.js';
 
-/** The holder of the API key with this name. A lone `secret` is named `default`. */
+/** The caller who has the API key with this name. A lone `secret` is named `default`. */
 export function callerWithKey(auth: AuthConfig | undefined, name: string): Caller {
   const keys = methodsOf(auth).flatMap((method) =>
     method.type === 'api-key' ? keysOf(method).map((key) => ({ ...key, method })) : [],
@@ -20,7 +20,7 @@ export function callerWithKey(auth: AuthConfig | undefined, name: string): Calle
     );
   }
   const { impliedScopes, requiredScopes = [] } = key.method;
-  const caller = keyHolder(name, key.scopes, impliedScopes);
+  const caller = callerForKey(name, key.scopes, impliedScopes);
   if (hasScopes(caller, requiredScopes)) return caller;
   throw badSetup(
     'key-refused',
@@ -28,8 +28,8 @@ export function callerWithKey(auth: AuthConfig | undefined, name: string): Calle
   );
 }
 
-/** Someone with these scopes, groups or roles, and all that they imply for a token, or else for a key. */
+/** A caller with these scopes, groups or roles. `impliedScopes` comes from the first token method, else the first method. */
 export function callerWithScopes(auth: AuthConfig | undefined, scopes: readonly string[]): Caller {
   const method = methodsOf(auth).find(({ type }) => type !== 'api-key') ?? [auth].flat()[0];
-  return keyHolder('someone', scopes, method?.impliedScopes);
+  return callerForKey('someone', scopes, method?.impliedScopes);
 }

@@ -1,12 +1,12 @@
+// The interface that each authentication method implements.
 import type { Caller } from '../model/caller.js';
 
-/** One way to prove who is calling. */
 export interface Verifier {
   /** The headers that carry the credentials, in lower case. */
   readonly headers: readonly string[];
   /**
    * `undefined` when the request has no credentials.
-   * @throws BadCredentials. Any other error means that they could not be judged.
+   * @throws BadCredentials. Any other error means that they could not be checked, and gives a 503.
    */
   verify(headers: Headers): Caller | undefined | Promise<Caller | undefined>;
 }
@@ -14,7 +14,7 @@ export interface Verifier {
 /** Its message goes to the log and to the client, so it never quotes the request. */
 export class BadCredentials extends Error {
   override name = 'BadCredentials';
-  /** They look meant for another method, which then has the better explanation. */
+  /** The credentials may be meant for another method, as a JWT is to the API key verifier. Its error is then preferred. */
   readonly mayFitOthers: boolean;
 
   constructor(message: string, { mayFitOthers = false } = {}) {

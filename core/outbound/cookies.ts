@@ -1,13 +1,14 @@
+// A bounded in-memory cookie jar for outbound requests.
 import type { CookieJar as Jar } from 'tough-cookie';
 import { LONG_SECRET } from '../secrets/encodings.js';
 import type { Secrets } from '../secrets/secrets.js';
 
-// The least that RFC 6265 asks a client to keep for one domain.
+// The minimum that RFC 6265 asks a client to keep for one domain.
 const MOST_COOKIES = 50;
 const LONGEST_COOKIE = 4096;
 const SENDABLE = /^[\t -~\x80-\xff]*$/;
 
-/** The cookies of one connection or caller, in memory. Past 50, the oldest go. */
+/** The cookies of one connection or caller, in memory. Past 50, the oldest are dropped. */
 export class CookieJar {
   private jar?: Jar;
 
@@ -26,7 +27,7 @@ export class CookieJar {
     return [given, ...kept.map((cookie) => cookie.cookieString())].filter(Boolean).join('; ');
   }
 
-  /** Takes the Set-Cookie headers of an answer from this URL. */
+  /** Stores the Set-Cookie headers of a response from this URL. */
   async keep(url: URL, headers: readonly string[]): Promise<void> {
     if (headers.length === 0) return;
     const { CookieJar: Jar } = await import('tough-cookie');
@@ -34,7 +35,7 @@ export class CookieJar {
     for (const header of headers.slice(-MOST_COOKIES))
       if (header.length <= LONGEST_COOKIE && SENDABLE.test(header))
         jar.setCookieSync(header, url.href, { ignoreError: true });
-    // A new jar, since the library's index keeps every path that it has seen.
+    // Rebuilt each time, since tough-cookie's index would keep every path that it has ever seen.
     const { cookies = [], ...settings } = jar.serializeSync() ?? {};
     this.jar = Jar.deserializeSync({ ...settings, cookies: cookies.slice(-MOST_COOKIES) });
   }

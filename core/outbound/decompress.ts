@@ -1,3 +1,4 @@
+// Decompresses a response body (gzip, deflate, Brotli) as it streams.
 import type { Transform } from 'node:stream';
 import { createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from 'node:zlib';
 import { NetworkError } from './network-error.js';
@@ -13,18 +14,18 @@ const DECOMPRESSORS = new Map<string, (first: number) => Transform>([
 const UNSUPPORTED = /^(zstd|(x-)?compress)$/;
 
 type Chunks = AsyncGenerator<Buffer>;
-/** Is told how much memory a decoder will take, before it does. It throws if there is no room. */
+/** Reserves the memory that a decoder is about to take. Throws if the download budget is used up. */
 type Reserve = (bytes: number) => void;
 
-/** Undoes a `Content-Encoding`. A body that is cut gives all that did arrive, and then throws. */
+/** `header` is the `Content-Encoding`. A truncated body yields all that did arrive, and then throws. */
 export function decompress(body: Chunks, header: string | null, reserve: Reserve): Chunks {
   const encodings = header?.toLowerCase().split(',') ?? [];
   if (encodings.length > MOST_ENCODINGS)
     throw new NetworkError('BAD_ENCODING', `the answer is compressed over ${MOST_ENCODINGS} times`);
-  return encodings.reduceRight((source, encoding) => undo(source, encoding.trim(), reserve), body);
+  return encodings.reduceRight((source, encoding) => decode(source, encoding.trim(), reserve), body);
 }
 
-async function* undo(source: Chunks, encoding: string, reserve: Reserve): Chunks {
+async function* decode(source: Chunks, encoding: string, reserve: Reserve): Chunks {
   if (UNSUPPORTED.test(encoding))
     throw new NetworkError(
       'BAD_ENCODING',

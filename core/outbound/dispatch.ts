@@ -1,15 +1,25 @@
-// undici's `fetch` is not used. As a browser does, it blocks some ports, sends a request again after a 421 and takes
-// a cut compressed body for a whole one. Nor does it say whether a failed request was sent.
+// Sends one request with undici's low-level API. Its `fetch` is not used: like a browser, it blocks some ports, retries
+// after a 421 and accepts a truncated compressed body. Nor does it say whether a failed request was sent.
 import type { Dispatcher } from 'undici';
-import { dispatcherFor } from './dispatchers.js';
+import type { CookieJar } from './cookies.js';
 import { basicLogin } from './login.js';
 import { NetworkError, proxyRefusal, toNetworkError } from './network-error.js';
+import { dispatcherFor } from './pools.js';
 import { proxyFor } from './proxy.js';
-import type { HttpRequest } from './request.js';
 import { Body, HttpResponse } from './response.js';
 
 const BUFFERED_BYTES = 64 * 1024;
-const WITH_URLS = ['location', 'content-location', 'link'];
+const URL_HEADERS = ['location', 'content-location', 'link'];
+
+export interface HttpRequest {
+  readonly method?: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: string | Uint8Array;
+  /** The only deadline once there is a connection. It also ends the reading of the body. */
+  readonly signal?: AbortSignal;
+  /** Adds its cookies to the request, and keeps those of the response. */
+  readonly cookies?: CookieJar;
+}
 
 export function dispatch(
   url: URL,
@@ -19,7 +29,7 @@ export function dispatch(
     signal?.throwIfAborted();
     const proxy = proxyFor(url);
     let controller: Dispatcher.DispatchController | undefined;
-    let answered: number | undefined;
+    let responseStatus: number | undefined;
     const stream = new Body({ highWaterMark: BUFFERED_BYTES, read: () => controller?.resume() });
     const onAbort = () => {
       reject(signal?.reason);
@@ -43,7 +53,7 @@ export function dispatch(
         if (status < 200) return;
         if (status === 407) return void stream.destroy(proxyRefusal(status, proxy?.host));
         resolve(new HttpResponse(status, toHeaders(fields), stream, signal));
-        answered = status;
+        responseStatus = status;
       },
       onResponseData(running, chunk) {
         if (!stream.push(chunk)) running.pause();
@@ -51,9 +61,9 @@ export function dispatch(
       onResponseEnd: () => void stream.push(null),
       onResponseError(_, error) {
         const failure = toNetworkError(error, Boolean(controller), proxy?.host);
-        // These end with their headers, but undici holds them to their Content-Length.
-        if (answered === 204 || answered === 304) stream.push(null);
-        else if (answered) stream.cut(failure);
+        // A 204 or 304 has no body, but undici fails one that has a Content-Length.
+        if (responseStatus === 204 || responseStatus === 304) stream.push(null);
+        else if (responseStatus) stream.failAfterBuffered(failure);
         else stream.destroy(failure);
       },
     };
@@ -74,7 +84,7 @@ function routeTo(
   const path = pathname + search;
   if (protocol !== 'http:' || proxy?.protocol !== 'http:')
     return { dispatcher: dispatcherFor(protocol, proxy), origin, path, headers };
-  // Plain HTTP is handed to the proxy as it is, since many proxies open tunnels only to port 443.
+  // Plain HTTP goes to the proxy without CONNECT, since many proxies open tunnels only to port 443.
   const login = basicLogin(proxy);
   return {
     dispatcher: dispatcherFor(protocol),
@@ -88,11 +98,11 @@ function toHeaders(fields: Record<string, string | string[] | undefined>): Heade
   const headers = new Headers();
   for (const [name, values = []] of Object.entries(fields))
     for (const value of [values].flat())
-      headers.append(name, WITH_URLS.includes(name) ? escapeBytes(value) : value);
+      headers.append(name, URL_HEADERS.includes(name) ? escapeBytes(value) : value);
   return headers;
 }
 
-/** A header has one character for each byte. A URL parser would encode each of those as UTF-8 once more. */
+/** Percent-encodes bytes over 127. Headers are decoded as Latin-1, so a URL parser would turn "é" into %C3%83%C2%A9. */
 function escapeBytes(value: string): string {
   return value.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
 }

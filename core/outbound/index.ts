@@ -1,3 +1,4 @@
+// The HTTP and OAuth client, as plugins import it from `flowforge-mcp`.
 export { type Download, DownloadBudget, isSafeToParse } from './budget.js';
 export { CookieJar } from './cookies.js';
 export { networkVariables } from './environment.js';
@@ -14,8 +15,7 @@ export {
   requestTokens,
   type Tokens,
 } from './oauth/tokens.js';
-export { isSameServer } from './origin.js';
-export { sendWithinOrigin } from './redirects.js';
+export { isSameServer, sendWithinOrigin } from './redirects.js';
 export { type HttpRequest, sendRequest } from './request.js';
 export type { HttpResponse } from './response.js';
 export { decodeText } from './text.js';

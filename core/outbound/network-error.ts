@@ -1,5 +1,4 @@
-/** The codes of a certificate whose issuer is not trusted. */
-export const UNTRUSTED = /SELF_SIGNED|^UNABLE_TO_(GET_ISSUER|VERIFY)|^CERT_UNTRUSTED$/;
+// Turns the errors of undici, TLS and zlib into one error class, with a message that is safe to show.
 
 const CAUSES: readonly (readonly [code: RegExp, words: string])[] = [
   [
@@ -12,7 +11,10 @@ const CAUSES: readonly (readonly [code: RegExp, words: string])[] = [
   [/^(ENOTFOUND|EAI_AGAIN)$/, "the host's name could not be resolved"],
   [/^E(HOST|NET)UNREACH$/, 'the host cannot be reached'],
   [/^(ETIMEDOUT|UND_ERR_\w+_TIMEOUT)$/, 'the connection timed out'],
-  [UNTRUSTED, "the server's certificate is not trusted; name its issuer's PEM file in NODE_EXTRA_CA_CERTS"],
+  [
+    /SELF_SIGNED|^UNABLE_TO_(GET_ISSUER|VERIFY)|^CERT_UNTRUSTED$/,
+    "the server's certificate is not trusted; name its issuer's PEM file in NODE_EXTRA_CA_CERTS",
+  ],
   [/CERT/, "the server's certificate is out of date or names another host"],
   [/^ERR_(SSL|TLS)_/, 'the TLS handshake failed'],
   [/^UND_ERR_INVALID_ARG$/, 'a header cannot be sent as it is written'],
@@ -32,13 +34,13 @@ export class NetworkError extends Error {
     super(message);
   }
 
-  /** Whether the host itself stopped reading, as the answer was `TOO_LARGE` or there was `NO_ROOM` for it. */
+  /** Whether the host itself stopped reading, because the answer passed its own limit or the shared download budget. */
   get wasDropped(): boolean {
     return this.code === 'TOO_LARGE' || this.code === 'NO_ROOM';
   }
 }
 
-/** Words an error of undici, TLS or zlib. `proxy` is the host and port of the proxy that was used. */
+/** `proxy` is the host and port of the proxy that was used. */
 export function toNetworkError(error: unknown, wasSent: boolean, proxy?: string): NetworkError {
   if (error instanceof NetworkError) return error;
   const { code: given, name, message } = Object(error);

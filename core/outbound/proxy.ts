@@ -1,4 +1,4 @@
-// undici's EnvHttpProxyAgent is not used: it knows no address ranges, and no proxy written without a scheme.
+// Chooses the proxy for a URL. undici's EnvHttpProxyAgent knows no address ranges, and no proxy without a scheme.
 import { BlockList, isIP } from 'node:net';
 import { LOOPBACK, proxyVariable } from './environment.js';
 import { NetworkError } from './network-error.js';

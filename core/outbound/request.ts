@@ -1,15 +1,8 @@
-import type { CookieJar } from './cookies.js';
+// The entry point of all outbound HTTP: default headers and cookies. undici is loaded at the first request.
+import type { HttpRequest } from './dispatch.js';
 import type { HttpResponse } from './response.js';
 
-export interface HttpRequest {
-  readonly method?: string;
-  readonly headers?: Readonly<Record<string, string>>;
-  readonly body?: string | Uint8Array;
-  /** The only deadline once there is a connection. It also ends the reading of the body. */
-  readonly signal?: AbortSignal;
-  /** Adds its cookies to the request, and keeps those of the response. */
-  readonly cookies?: CookieJar;
-}
+export type { HttpRequest };
 
 let loaded: Promise<typeof import('./dispatch.js')> | undefined;
 
@@ -24,7 +17,7 @@ export async function sendRequest(url: URL | string, request: HttpRequest = {}):
   const { cookies } = request;
   const headers: Record<string, string> = { accept: '*/*', 'user-agent': 'flowforge-mcp' };
   for (const [name, value] of Object.entries(request.headers ?? {})) headers[name.toLowerCase()] = value;
-  // A part of a compressed body cannot be read. Brotli is not asked for, as each answer may take 16 MiB to decode.
+  // A byte range of a compressed body cannot be decompressed. Brotli is not asked for, as each answer may take 16 MiB to decode.
   headers['accept-encoding'] ??= headers.range ? 'identity' : 'gzip, deflate';
   const cookie = cookies?.headerFor(target, headers.cookie);
   if (cookie) headers.cookie = cookie;

@@ -1,3 +1,4 @@
+// An HTTP response whose body is streamed, decompressed and read within a size limit.
 import { Readable } from 'node:stream';
 import { Download, type DownloadBudget } from './budget.js';
 import { decompress } from './decompress.js';
@@ -7,8 +8,8 @@ import { type NetworkError, toNetworkError } from './network-error.js';
 export class Body extends Readable {
   private failure?: NetworkError;
 
-  /** Unlike `destroy`, this lets the reader have what did arrive, such as the last whole event of a stream. */
-  cut(failure: NetworkError): void {
+  /** Unlike `destroy`, this first lets the reader have what did arrive, such as the last whole event of a stream. */
+  failAfterBuffered(failure: NetworkError): void {
     this.failure = failure;
     this.push(null);
   }
@@ -19,9 +20,9 @@ export class Body extends Readable {
   }
 }
 
-/** An answer whose body is still arriving. Reading it rejects with a `NetworkError` if it is cut short. */
+/** A response whose body is still arriving. Reading it rejects with a `NetworkError` if it is cut short. */
 export class HttpResponse {
-  private refusal?: NetworkError;
+  private dropReason?: NetworkError;
 
   constructor(
     readonly status: number,
@@ -41,7 +42,7 @@ export class HttpResponse {
     return Number.isFinite(ms) ? Math.max(ms, 0) : undefined;
   }
 
-  /** The body as it arrives, decompressed. Leaving the loop early drops the rest. A decoder counts toward `download`. */
+  /** The body as it arrives, decompressed. Leaving the loop early drops the rest. A decoder's memory counts toward `download`. */
   async *chunks(download?: Download): AsyncGenerator<Buffer> {
     const reserve = (bytes: number) => {
       download?.reserve(bytes, (reason) => this.discard(reason));
@@ -85,20 +86,20 @@ export class HttpResponse {
         if (left <= 0) break;
       }
     } catch {
-      // The status says enough.
+      // The caller still has the status to report.
     }
-    if (this.refusal) download.clear();
+    if (this.dropReason) download.clear();
     return download.take();
   }
 
   /** Drops what is left of the body. Whoever is reading it gets `reason`. */
   discard(reason?: NetworkError): void {
-    this.refusal ??= reason;
+    this.dropReason ??= reason;
     this.stream.destroy(reason);
   }
 
   private throwIfStopped(): void {
     this.signal?.throwIfAborted();
-    if (this.refusal) throw this.refusal;
+    if (this.dropReason) throw this.dropReason;
   }
 }

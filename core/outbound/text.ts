@@ -1,6 +1,7 @@
+// Detects the character encoding of a response body, and decodes it.
 import { isAscii } from 'node:buffer';
 
-const MARKS: readonly (readonly [hex: string, encoding: string])[] = [
+const BYTE_ORDER_MARKS: readonly (readonly [hex: string, encoding: string])[] = [
   ['efbbbf', 'utf-8'],
   ['fffe0000', 'utf-32'],
   ['0000feff', 'utf-32'],
@@ -20,10 +21,10 @@ const DECLARED_WITHIN = 1024;
  */
 export function decodeText(bytes: Buffer, contentType = '', isPartial = false): string | undefined {
   const encoding = encodingOf(bytes, contentType);
-  // UTF-16 without a mark is also valid UTF-8.
+  // A NUL suggests UTF-16 without a byte order mark, which would pass as valid UTF-8.
   if (!encoding && bytes.includes(0)) return undefined;
   try {
-    // Much that is labelled ASCII is UTF-8, which includes it.
+    // Text that is labelled ASCII is often UTF-8.
     if (!encoding || /^(utf-?8|(us-)?ascii)/.test(encoding))
       return new TextDecoder('utf-8', { fatal: true }).decode(bytes, { stream: isPartial });
     const decoder = new TextDecoder(encoding, { fatal: true });
@@ -37,13 +38,13 @@ export function decodeText(bytes: Buffer, contentType = '', isPartial = false): 
 
 function encodingOf(bytes: Buffer, contentType: string): string | undefined {
   const start = bytes.toString('hex', 0, 4);
-  const marked = MARKS.find(([hex]) => start.startsWith(hex))?.[1];
+  const marked = BYTE_ORDER_MARKS.find(([hex]) => start.startsWith(hex))?.[1];
   if (marked) return marked;
   const charset = /;\s*charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1]?.toLowerCase();
   if (charset) return charset === 'utf-16' && bytes[0] === 0 ? 'utf-16be' : charset;
   const head = bytes.toString('latin1', 0, DECLARED_WITHIN);
   const own = (IN_XML.exec(head) ??
     (/html/i.test(contentType) ? IN_HTML.exec(head) : null))?.[1]?.toLowerCase();
-  // A declaration that could be read byte by byte is not in UTF-16, whatever it says.
+  // The declaration was readable as Latin-1, so the text is not UTF-16, whatever it claims.
   return own?.startsWith('utf-16') ? undefined : own;
 }

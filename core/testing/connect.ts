@@ -1,3 +1,4 @@
+// Connects the SDK's client to a host in the same process, for `createTestHost` and the `call` command.
 import {
   Client,
   type ClientCapabilities,
@@ -24,28 +25,27 @@ export interface ClientSettings {
   readonly prepare?: (client: Client) => void;
 }
 
-/** A real client, connected to a running host without a socket. */
 export async function connectInProcess(
   runtime: Runtime,
   { era = '2025', capabilities = {}, extensions, sender, isExact, prepare }: ClientSettings,
 ): Promise<Client> {
-  const [near, far] = InMemoryTransport.createLinkedPair();
-  // Through JSON, as on a wire, so that the client sees no `Date` or `undefined`.
-  for (const end of [near, far]) {
+  const [clientEnd, hostEnd] = InMemoryTransport.createLinkedPair();
+  // Messages pass through JSON, as on a real transport, so that the client sees no `Date` or `undefined`.
+  for (const end of [clientEnd, hostEnd]) {
     const send = end.send.bind(end);
     end.send = async (message, options) => {
-      const isKept = isExact && (!('method' in message) || message.method === 'notifications/message');
-      const read = end === near ? readArgumentNumber : isKept ? undefined : Number;
+      const keepsDigits = isExact && (!('method' in message) || message.method === 'notifications/message');
+      const read = end === clientEnd ? readArgumentNumber : keepsDigits ? undefined : Number;
       return send(parseJson(stringifyJson(message), read) as typeof message, options);
     };
   }
-  serveClient(runtime, far, sender);
+  serveClient(runtime, hostEnd, sender);
   const versionNegotiation = { mode: era === '2026' ? { pin: '2026-07-28' } : ('legacy' as const) };
   const client = new Client(
     { name: 'flowforge-mcp', version: VERSION },
     { capabilities, extensions, versionNegotiation },
   );
   prepare?.(client);
-  await client.connect(near);
+  await client.connect(clientEnd);
   return client;
 }

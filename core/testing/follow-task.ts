@@ -1,3 +1,4 @@
+// Calls a tool as a task and polls it to its end, for `createTestHost` and the `call` command.
 import { once } from 'node:events';
 import { type CallToolResult, type Client, type Progress, ProtocolError } from '@modelcontextprotocol/client';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
@@ -6,12 +7,12 @@ import type { InputRequest } from '../model/mcp.js';
 import { PROGRESS_KEY } from '../model/tasks.js';
 import type { ClientSettings } from './connect.js';
 
-/** The host is in this process, so its own advice on how often to ask does not matter. */
+/** The host is in this process, so the poll interval that it suggests is ignored. */
 const POLL_MS = 50;
 
 type Answers = Parameters<TasksClientExtension['update']>[1];
 
-export interface Follower {
+export interface TaskCaller {
   connect(settings: ClientSettings): Promise<Client>;
   /** A task's questions do not come as requests, so the client's handlers never see them. */
   answer(question: InputRequest): Answers[string] | Promise<Answers[string]>;
@@ -23,20 +24,20 @@ interface Options {
   readonly onprogress?: (progress: Progress) => void;
 }
 
-/** Calls a tool as a task, and gives what an ordinary call would have. An abort cancels the task. */
+/** Returns what an ordinary call would have returned. An abort cancels the task. */
 export async function callAsTask(
-  follower: Follower,
+  caller: TaskCaller,
   params: { name: string; arguments?: JsonObject },
   options: Options,
 ): Promise<CallToolResult> {
   const tasks = new TasksClientExtension();
-  const client = await follower.connect({ era: '2026', extensions: [tasks] });
+  const client = await caller.connect({ era: '2026', extensions: [tasks] });
   try {
     const started = await tasks.callTool(params, options);
     if (started.kind === 'result') return started.result;
     const { taskId } = started.task;
-    // It does nothing to a task that has ended.
-    return await follow(tasks, taskId, follower, options).finally(() => tasks.cancel(taskId).catch(() => {}));
+    // Cancelling does nothing to a task that has ended.
+    return await follow(tasks, taskId, caller, options).finally(() => tasks.cancel(taskId).catch(() => {}));
   } finally {
     await client.close();
   }
@@ -45,7 +46,7 @@ export async function callAsTask(
 async function follow(
   tasks: TasksClientExtension,
   taskId: string,
-  follower: Follower,
+  caller: TaskCaller,
   { signal, onprogress }: Options,
 ): Promise<CallToolResult> {
   let reached: number | undefined;
@@ -58,10 +59,10 @@ async function follow(
       reached = report?.progress;
       if (task.status !== 'input_required') return;
       for (const [key, question] of Object.entries(task.inputRequests))
-        await tasks.update(taskId, { [key]: await follower.answer(question as InputRequest) });
+        await tasks.update(taskId, { [key]: await caller.answer(question as InputRequest) });
     },
   });
-  // A question may be waiting for a person, and does not heed the signal.
+  // `caller.answer` may be waiting for a person, and takes no signal.
   if (signal) await Promise.race([ending, once(signal, 'abort')]);
   signal?.throwIfAborted();
   const task = await ending;

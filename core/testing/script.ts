@@ -1,3 +1,4 @@
+// Answers a tool's questions in a test, from the `answers` given to `host.call`.
 import type {
   Client,
   ClientCapabilities,
@@ -13,13 +14,13 @@ import type { InputRequest } from '../model/mcp.js';
  */
 export type Answer = boolean | string | readonly Root[] | Record<string, unknown>;
 
+/** The capabilities of a client that can answer every kind of question. */
 export const ASKABLE: ClientCapabilities = { elicitation: { form: {} }, sampling: {}, roots: {} };
 
-/** Answers a client's questions in order. */
 export class Script {
   /** The text of each question that was asked. */
   readonly asked: string[] = [];
-  /** What went wrong at the first question that had no answer, to follow the tool's name. */
+  /** Set at the first question that had no answer. It continues a sentence that starts with the tool's name. */
   failure: string | undefined;
   private readonly answers: Answer[];
 

@@ -1,9 +1,10 @@
+// Caches one OAuth access token, and renews it shortly before it expires.
 import type { Tokens } from './tokens.js';
 
-/** A token is renewed when this share of its life is over. */
+/** A token is renewed after this fraction of its lifetime. */
 const RENEW_AT = 0.9;
 
-/** Keeps one access token fresh. Calls that need a new one together share one request for it. */
+/** Calls that need a new token at the same time share one request for it. */
 export class AccessTokens {
   private current?: { readonly token: string; readonly renewAt: number };
   private pending?: Promise<string>;
@@ -26,7 +27,7 @@ export class AccessTokens {
     return this.pending;
   }
 
-  /** Takes a token that was got elsewhere. */
+  /** Stores a token that was obtained elsewhere, such as by `login`. */
   set({ access_token: token, expires_in: seconds }: Tokens): string {
     this.current = { token, renewAt: Date.now() + (seconds || Number.POSITIVE_INFINITY) * 1000 * RENEW_AT };
     return token;

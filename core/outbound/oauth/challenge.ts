@@ -1,3 +1,4 @@
+// Parses the WWW-Authenticate header of an upstream's response.
 const PARAMETER = /\b(\w{1,40}) ?= ?(?:"((?:[^"\\]|\\.)*)"|([^\s,"]+))/g;
 
 /** What a 401 or a 403 says of the token that it wants. */

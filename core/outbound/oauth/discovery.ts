@@ -1,3 +1,4 @@
+// Finds a server's authorization server (RFC 9728, RFC 8414), and checks that it may be sent the client secret.
 import { NetworkError } from '../network-error.js';
 import type { Challenge } from './challenge.js';
 import { loadSdk } from './sdk.js';
@@ -6,7 +7,7 @@ import { type AuthorizationServer, OAuthError } from './tokens.js';
 const LOOPBACK = /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\])$/;
 const LONGEST_QUOTE = 200;
 
-/** What the operator has said about the authorization server. */
+/** The `oauth` settings that say which authorization server is trusted. */
 export interface Trust {
   readonly issuer?: string;
   readonly tokenUrl?: string;
@@ -40,7 +41,7 @@ export async function discoverAuthorization(
   if (about && !sdk.checkResourceAllowed({ requestedResource: url, configuredResource: about.resource }))
     throw new OAuthError(`its metadata is that of another resource, ${quote(about.resource)}`);
   const named = about?.authorization_servers ?? [];
-  const issuer = named.find((one) => isSame(one, trust.issuer)) ?? named[0] ?? trust.issuer ?? url.origin;
+  const issuer = named.find((one) => isSameUrl(one, trust.issuer)) ?? named[0] ?? trust.issuer ?? url.origin;
   checkIssuer(issuer, trust);
   const declared = await sdk.discoverAuthorizationServerMetadata(issuer, { fetchFn });
   const found = {
@@ -63,7 +64,7 @@ export function checkTrust(url: URL, { issuer, metadata }: Discovered, trust: Tr
   const endpoint = new URL(metadata.token_endpoint);
   if (endpoint.protocol !== 'https:' && !(endpoint.protocol === 'http:' && LOOPBACK.test(endpoint.hostname)))
     throw new OAuthError(`the token endpoint at ${quote(endpoint.origin)} has no TLS`);
-  const isChosen = trust.issuer || isSame(endpoint.href, trust.tokenUrl) || endpoint.origin === url.origin;
+  const isChosen = trust.issuer || isSameUrl(endpoint.href, trust.tokenUrl) || endpoint.origin === url.origin;
   if (trust.clientSecret && !isChosen) {
     throw new OAuthError(
       `it would have the client secret sent to ${quote(endpoint.origin)}. ` +
@@ -73,7 +74,7 @@ export function checkTrust(url: URL, { issuer, metadata }: Discovered, trust: Tr
 }
 
 function checkIssuer(issuer: string, trust: Trust): void {
-  if (trust.issuer && !isSame(issuer, trust.issuer))
+  if (trust.issuer && !isSameUrl(issuer, trust.issuer))
     throw new OAuthError(`its authorization server is ${quote(issuer)}, which is not oauth.issuer`);
 }
 
@@ -90,7 +91,7 @@ function defaultsOf(issuer: string): AuthorizationServer {
   };
 }
 
-function isSame(first: string, second = ''): boolean {
+function isSameUrl(first: string, second = ''): boolean {
   const [one, other] = [first, second].map(
     (text) => URL.canParse(text) && new URL(text).href.replace(/\/$/, ''),
   );

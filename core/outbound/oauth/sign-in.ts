@@ -1,10 +1,11 @@
+// The OAuth authorization code flow with PKCE, as a client.
 import type { AuthorizationServerMetadata } from '@modelcontextprotocol/client';
 import type { Discovered } from './discovery.js';
 import { loadSdk } from './sdk.js';
 import { type OAuthClient, OAuthError, requestTokens, type Tokens } from './tokens.js';
 
 interface SignInRequest {
-  /** Without one, a client is registered. */
+  /** Without one, a new client is registered with the server (RFC 7591). */
   readonly client?: OAuthClient;
   readonly redirectUri: string;
   readonly state: string;
@@ -20,7 +21,6 @@ export interface PendingSignIn {
   finish(query: URLSearchParams): Promise<Tokens>;
 }
 
-/** Begins the authorization code flow, with PKCE. */
 export async function startSignIn(server: Discovered, request: SignInRequest): Promise<PendingSignIn> {
   const { sdk, fetchFn } = await loadSdk();
   const { issuer, resource } = server;

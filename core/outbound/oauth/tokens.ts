@@ -1,5 +1,5 @@
-// The SDK's token request is not used: it leaves out the form encoding of a Basic secret (RFC 6749, 2.3.1), and
-// refuses answers that many APIs give, such as one without `token_type`.
+// Requests tokens from an OAuth token endpoint. The SDK's function is not used: it does not form-encode a Basic secret
+// (RFC 6749, 2.3.1), and refuses answers that many APIs give, such as one without `token_type`.
 import { z } from 'zod';
 import { NetworkError } from '../network-error.js';
 import { sendWithinOrigin } from '../redirects.js';
@@ -58,24 +58,25 @@ export async function requestTokens(
   grant: Readonly<Record<string, string | undefined>>,
 ): Promise<Tokens> {
   let failure: OAuthError | undefined;
-  for (const { headers, fields } of waysToAuthenticate(server, client)) {
+  for (const { headers, fields } of authenticationMethods(server, client)) {
     const { status, answer } = await post(server.token_endpoint, headers, { ...grant, ...fields });
     const { access_token, error, ...rest } = answer;
     // A server names the scope only if it differs from the one asked for.
     if (status < 300 && access_token) return { ...rest, access_token, scope: rest.scope ?? grant.scope };
     failure = new OAuthError(`it answered ${status} ${error ?? 'without a token'}`, error);
-    const mayBeTheWay =
+    const mayBeWrongMethod =
       [400, 401, 403].includes(status) && error !== 'invalid_grant' && error !== 'invalid_scope';
-    if (!mayBeTheWay) break;
+    if (!mayBeWrongMethod) break;
   }
   throw failure;
 }
 
 /**
- * The likeliest first. Every server must take Basic with a form-encoded secret, but some do not decode it, and some take
+ * The client authentication methods to try, likeliest first.
+ * Every server must take Basic with a form-encoded secret, but some do not decode it, and some take
  * the secret only in the form. Some issue a secret to a client that registers without one, and then want it.
  */
-function waysToAuthenticate(server: AuthorizationServer, client: OAuthClient) {
+function authenticationMethods(server: AuthorizationServer, client: OAuthClient) {
   const { client_id, client_secret, token_endpoint_auth_method: registered } = client;
   const none = { headers: {}, fields: { client_id } };
   if (!client_secret) return [none];

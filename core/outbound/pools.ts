@@ -1,3 +1,4 @@
+// undici's connection pools, one for each proxy and set of trusted certificates.
 import { readFileSync } from 'node:fs';
 import tls from 'node:tls';
 import { Agent, type Dispatcher, Pool, ProxyAgent } from 'undici';
@@ -10,7 +11,7 @@ const dispatchers = new Map<string, Dispatcher>();
 
 /** The pool of connections for URLs of this protocol, direct or tunnelled through a proxy. */
 export function dispatcherFor(protocol: string, tunnel?: URL): Dispatcher {
-  // Loading certificates is slow, so plain HTTP does without.
+  // Loading certificates is slow, so it is skipped for plain HTTP.
   const bundle = [protocol, tunnel?.protocol].includes('https:') ? process.env.SSL_CERT_FILE : undefined;
   const key = `${tunnel ?? ''} ${bundle ?? ''}`;
   let dispatcher = dispatchers.get(key);
@@ -30,7 +31,7 @@ export function dispatcherFor(protocol: string, tunnel?: URL): Dispatcher {
   return dispatcher;
 }
 
-/** Node reads `NODE_EXTRA_CA_CERTS` by itself. This adds the file that most other programs are pointed at. */
+/** Node reads `NODE_EXTRA_CA_CERTS` by itself. This adds `bundle`, the file in `SSL_CERT_FILE`. */
 function trustIn(bundle: string | undefined): { secureContext: tls.SecureContext } | undefined {
   const { NODE_EXTRA_CA_CERTS: extra, NODE_OPTIONS = '' } = process.env;
   const isReadByNode =

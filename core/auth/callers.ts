@@ -1,22 +1,30 @@
+// Makes the `Caller` for an API key or a verified token: its id, its scopes and its `tokenInfo`.
 import { createHash } from 'node:crypto';
 import type { JWTPayload } from 'jose';
 import type { AuthOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import type { TokenInfo } from '../model/context.js';
 import { isObject } from '../model/json.js';
-import { expandScopes } from './scopes.js';
 import { BadCredentials } from './verifier.js';
 
 const TEXT_CLAIMS = ['iss', 'sub', 'name', 'email', 'given_name', 'family_name', 'preferred_username'];
 const SCOPE_CLAIMS = ['scope', 'scp'];
 
 type TokenAuth = AuthOf<'jwt' | 'oauth'>;
+/** For each broad scope, the narrower ones that it grants. */
+type ImpliedScopes = Readonly<Record<string, readonly string[]>>;
 
-/**
- * The caller that a verified token stands for. `unique` is what tells a token without a subject from others.
- * A `*` in a token is a scope like any other.
- */
-export function tokenHolder(unique: string, claims: JWTPayload, config: TokenAuth): Caller {
+export function callerForKey(name: string, scopes: readonly string[], implied?: ImpliedScopes): Caller {
+  return {
+    // Escaped so that it cannot equal a token caller's id, which has a `#` or starts with `token:`.
+    id: name.replace(/[%#]|(?<=^token):/g, encodeURIComponent),
+    scopes: scopes.includes('*') ? 'all' : expandScopes(scopes, implied),
+    tokenInfo: deepFreeze({ sub: name, scopes: [...scopes], claims: {} }),
+  };
+}
+
+/** `unique` identifies a token that has no `sub`. Unlike a key's, a token's scope `*` is not a wildcard. */
+export function callerForToken(unique: string, claims: JWTPayload, config: TokenAuth): Caller {
   const scopes = scopesIn(claims, config.scopeClaims);
   const texts = TEXT_CLAIMS.map((name) => [name, claims[name]]).filter(([, value]) => isText(value));
   // Frozen, as every request with this token gets the same object.
@@ -27,10 +35,19 @@ export function tokenHolder(unique: string, claims: JWTPayload, config: TokenAut
     expiration: claims.exp,
     claims,
   });
-  return { id: identify(unique, tokenInfo), scopes: expandScopes(scopes, config.impliedScopes), tokenInfo };
+  return { id: callerId(unique, tokenInfo), scopes: expandScopes(scopes, config.impliedScopes), tokenInfo };
 }
 
-/** By default, the scopes that a client asked for, as opposed to its user's groups and roles. */
+/** The scopes held and all that they imply, through any number of steps. */
+function expandScopes(held: readonly string[], implied: ImpliedScopes = {}): ReadonlySet<string> {
+  const granted = new Set(held);
+  // Iterating a set also visits what is added meanwhile, and each member once, so cycles end.
+  for (const scope of granted)
+    if (Object.hasOwn(implied, scope)) for (const narrower of implied[scope] ?? []) granted.add(narrower);
+  return granted;
+}
+
+/** The values of these claims. The default ones hold OAuth scopes, and not a user's groups or roles. */
 export function scopesIn(claims: unknown, names: readonly string[] = SCOPE_CLAIMS): string[] {
   const values = names.map((name) => claimAt(claims, name));
   return [
@@ -47,7 +64,7 @@ export function checkAudience(claims: JWTPayload, { audience, audienceClaim = 'a
   throw new BadCredentials(`The token is for another audience (${audienceClaim}).`);
 }
 
-/** By name or dotted path. A name may itself hold dots, as `https://example.com/roles` does. */
+/** A claim by its name or dotted path. A name may itself hold dots, as `https://example.com/roles` does. */
 function claimAt(claims: unknown, path: string): unknown {
   if (!isObject(claims)) return undefined;
   if (Object.hasOwn(claims, path)) return claims[path];
@@ -57,7 +74,7 @@ function claimAt(claims: unknown, path: string): unknown {
     .find((value) => value !== undefined);
 }
 
-function identify(unique: string, { iss = '', sub }: TokenInfo): string {
+function callerId(unique: string, { iss = '', sub }: TokenInfo): string {
   if (sub) return `${iss.replace(/[%#]/g, encodeURIComponent)}#${sub}`;
   // Many people share a `client_id`, so only the token itself tells such callers apart.
   return `token:${createHash('sha256').update(unique).digest('base64url')}`;

@@ -1,3 +1,4 @@
+// Verifies bearer JWTs, signed with a shared secret (`auth.type: 'jwt'`) or with the issuer's keys (`'oauth'`).
 import { createHash } from 'node:crypto';
 import {
   decodeJwt,
@@ -11,14 +12,13 @@ import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import type { AuthOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
-import { checkAudience, tokenHolder } from './claims.js';
-import { KeyServer } from './key-server.js';
+import { callerForToken, checkAudience } from './callers.js';
 import { KeySet, KeysUnavailable } from './key-set.js';
 import { BadCredentials, bearerToken, type Verifier } from './verifier.js';
 
 const LEEWAY_SECONDS = 30;
-/** A remembered token is verified again this often, which is also what keeps the key set fresh. */
-const REMEMBER_MS = 60_000;
+/** A cached token is verified again this often, which also refreshes the key set. */
+const CACHE_MS = 60_000;
 
 const SYMMETRIC = ['HS256', 'HS384', 'HS512'];
 const ASYMMETRIC = [
@@ -26,18 +26,13 @@ const ASYMMETRIC = [
   ...['ES256', 'ES384', 'ES512', 'EdDSA', 'Ed25519'],
 ];
 
-/** Verifies bearer JWTs, signed with a shared secret (`jwt`) or with the issuer's keys (`oauth`). */
-export function tokenVerifier(
-  config: AuthOf<'jwt' | 'oauth'>,
-  log: Logger,
-  hasOtherIssuers = false,
-): Verifier {
-  const remembered = new LRUCache<string, { caller: Caller; until: number }>({
+export function jwtVerifier(config: AuthOf<'jwt' | 'oauth'>, log: Logger, hasOtherIssuers = false): Verifier {
+  const cache = new LRUCache<string, { caller: Caller; until: number }>({
     max: 10_000,
     maxSize: 16 * 1024 * 1024,
     sizeCalculation: (_, token) => token.length,
   });
-  const keyFor = keySource(config, log, () => remembered.clear());
+  const keyFor = keySource(config, log, () => cache.clear());
   const options: JWTVerifyOptions = {
     algorithms: config.type === 'jwt' ? SYMMETRIC : ASYMMETRIC,
     issuer: config.issuer,
@@ -45,11 +40,11 @@ export function tokenVerifier(
     clockTolerance: LEEWAY_SECONDS,
   };
 
-  // Whoever has a shared secret can write any `iss` and `sub`, and must not pass for another issuer's caller.
-  const signer = hasOtherIssuers && config.type === 'jwt' ? `jwt:${fingerprint(config.secret)}#` : '';
+  // Whoever has a shared secret can write any `iss` and `sub`, so such ids get a prefix that no other issuer's has.
+  const idPrefix = hasOtherIssuers && config.type === 'jwt' ? `jwt:${fingerprint(config.secret)}#` : '';
 
-  async function verifyAnew(token: string): Promise<Caller> {
-    // Or another issuer's token would send this one's key server looking for its key.
+  async function verifyUncached(token: string): Promise<Caller> {
+    // Checked first, or another issuer's token would cause a fetch of this issuer's keys.
     if (hasOtherIssuers && config.issuer !== undefined && claimedIssuer(token) !== config.issuer) {
       throw new BadCredentials(OTHER_ISSUER, { mayFitOthers: true });
     }
@@ -61,11 +56,11 @@ export function tokenVerifier(
       throw new BadCredentials(explain(error), { mayFitOthers });
     });
     checkAudience(claims, config);
-    // The signature is left out: one can be rewritten and stay valid, which would buy a fresh rate limit.
-    const holder = tokenHolder(token.slice(0, token.lastIndexOf('.')), claims, config);
-    const caller = { ...holder, id: signer + holder.id };
+    // The id leaves out the signature: an ECDSA one can be altered and stay valid, which would reset the rate limit.
+    const unprefixed = callerForToken(token.slice(0, token.lastIndexOf('.')), claims, config);
+    const caller = { ...unprefixed, id: idPrefix + unprefixed.id };
     const expiry = ((claims.exp ?? 0) + LEEWAY_SECONDS) * 1000;
-    remembered.set(token, { caller, until: Math.min(expiry, Date.now() + REMEMBER_MS) });
+    cache.set(token, { caller, until: Math.min(expiry, Date.now() + CACHE_MS) });
     return caller;
   }
 
@@ -74,8 +69,8 @@ export function tokenVerifier(
     verify(headers) {
       const token = bearerToken(headers);
       if (!token) return undefined;
-      const known = remembered.get(token);
-      return known && Date.now() < known.until ? known.caller : verifyAnew(token);
+      const known = cache.get(token);
+      return known && Date.now() < known.until ? known.caller : verifyUncached(token);
     },
   };
 }
@@ -97,7 +92,7 @@ function keySource(config: AuthOf<'jwt' | 'oauth'>, log: Logger, onChange: () =>
     const secret = new TextEncoder().encode(config.secret);
     return () => secret;
   }
-  const keys = new KeySet(new KeyServer(config), log, onChange);
+  const keys = new KeySet(config, log, onChange);
   return (header) => keys.find(header);
 }
 
