@@ -1,3 +1,4 @@
+// Reads and writes the file of `check --baseline`: known findings, which do not fail the check.
 import { z } from 'zod';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { EncodingError, readTextFile, replaceFile } from '../model/files.js';
@@ -5,8 +6,8 @@ import type { Finding } from '../rules/index.js';
 import { printableJson } from './report/printable.js';
 import { paramsOf, quotesOf } from './report/wording.js';
 
-/** A finding without its line and its wording, which change while the defect stays. */
-const markSchema = z.object({
+/** What identifies a finding. Its line and wording are left out, as they can change while the defect stays. */
+const entrySchema = z.object({
   plugin: z.string().optional(),
   kind: z.string(),
   tool: z.string(),
@@ -15,13 +16,13 @@ const markSchema = z.object({
   param: z.string().optional(),
   quotes: z.array(z.string()).optional(),
 });
-const baselineSchema = z.object({ baselineVersion: z.literal(1), findings: z.array(markSchema) });
+const baselineSchema = z.object({ baselineVersion: z.literal(1), findings: z.array(entrySchema) });
 
-type Mark = z.output<typeof markSchema>;
+type BaselineEntry = z.output<typeof entrySchema>;
 
-/** One mark a line, in a fixed order, so that the file diffs well. */
+/** One entry a line, in a fixed order, so that the file diffs well. */
 export async function writeBaseline(file: string, findings: readonly Finding[]): Promise<void> {
-  const lines = new Set(findings.flatMap(marksOf).map((mark) => `\n    ${JSON.stringify(mark)}`));
+  const lines = new Set(findings.flatMap(entriesOf).map((entry) => `\n    ${JSON.stringify(entry)}`));
   const text = `{\n  "baselineVersion": 1,\n  "findings": [${[...lines].sort().join(',')}\n  ]\n}\n`;
   await replaceFile(file, printableJson(text)).catch((error: NodeJS.ErrnoException) => {
     throw badSetup(
@@ -31,16 +32,16 @@ export async function writeBaseline(file: string, findings: readonly Finding[]):
   });
 }
 
-/** Gives a test for whether the file has a finding already. */
+/** Returns a function that says whether the file has a finding. */
 export function readBaseline(file: string): (finding: Finding) => boolean {
-  const known = new Set(readMarks(file).flatMap(keysOf));
+  const known = new Set(readEntries(file).flatMap(keysOf));
   return (finding) =>
-    marksOf(finding)
+    entriesOf(finding)
       .flatMap(keysOf)
       .every((key) => known.has(key));
 }
 
-function readMarks(file: string): Mark[] {
+function readEntries(file: string): BaselineEntry[] {
   const unreadable = (cause: string, fix = 'Write it with --update-baseline.') =>
     badSetup('baseline-unreadable', `The baseline ${file} ${cause}. ${fix}`);
   let json: { baselineVersion?: unknown } | null;
@@ -60,22 +61,16 @@ function readMarks(file: string): Mark[] {
   return data.findings;
 }
 
-/** A finding about several parameters stays known while they are mended one by one. */
-function marksOf(finding: Finding): Mark[] {
+/** One entry for each parameter, so that a finding about several stays known while they are fixed one by one. */
+function entriesOf(finding: Finding): BaselineEntry[] {
   const { plugin, kind, tool, rule, severity } = finding;
   const params = paramsOf(finding);
-  const quotes = quotesOf(finding);
-  return (params.length > 0 ? params : [undefined]).map((param) => ({
-    plugin,
-    kind,
-    tool,
-    rule,
-    severity,
-    param,
-    ...(quotes.length > 0 && { quotes }),
-  }));
+  const quoted = quotesOf(finding);
+  const quotes = quoted.length > 0 ? quoted : undefined;
+  const toEntry = (param?: string) => ({ plugin, kind, tool, rule, severity, param, quotes });
+  return params.length > 0 ? params.map(toEntry) : [toEntry()];
 }
 
-function keysOf({ plugin, kind, tool, rule, severity, param, quotes = [] }: Mark): string[] {
+function keysOf({ plugin, kind, tool, rule, severity, param, quotes = [] }: BaselineEntry): string[] {
   return [null, ...quotes].map((quote) => JSON.stringify([plugin, kind, tool, rule, severity, param, quote]));
 }

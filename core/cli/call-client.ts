@@ -1,3 +1,4 @@
+// The MCP client of `call`: it shows a tool's progress and log lines, and answers its questions.
 import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -7,15 +8,14 @@ import { stringifyJson } from '../model/exact-json.js';
 import type { InputRequest } from '../model/mcp.js';
 import type { Runtime } from '../protocol/runtime.js';
 import { type ClientSettings, connectInProcess } from '../testing/connect.js';
-import { Interview } from './interview.js';
+import { FormPrompter } from './form-prompter.js';
 import { ProgressDisplay } from './progress.js';
 import { tell } from './terminal.js';
 
-/** The client's side of `call`: it shows what a tool reports, and answers what it asks. */
 export class CallClient {
   readonly display = new ProgressDisplay(process.stderr);
-  private readonly interview =
-    process.stdin.isTTY && process.stderr.isTTY ? new Interview(process.stdin, process.stderr) : undefined;
+  private readonly prompter =
+    process.stdin.isTTY && process.stderr.isTTY ? new FormPrompter(process.stdin, process.stderr) : undefined;
 
   constructor(
     private readonly runtime: Runtime,
@@ -23,7 +23,7 @@ export class CallClient {
   ) {}
 
   async connect(settings?: ClientSettings): Promise<Client> {
-    const capabilities = { roots: {}, ...(this.interview && { elicitation: { form: {} } }) };
+    const capabilities = { roots: {}, ...(this.prompter && { elicitation: { form: {} } }) };
     const prepare = (client: Client) => client.setRequestHandler('roots/list', () => ({ roots: this.roots }));
     const client = await connectInProcess(this.runtime, {
       ...settings,
@@ -31,7 +31,7 @@ export class CallClient {
       isExact: true,
       prepare,
     });
-    if (this.interview) client.setRequestHandler('elicitation/create', ({ params }) => this.elicit(params));
+    if (this.prompter) client.setRequestHandler('elicitation/create', ({ params }) => this.elicit(params));
     client.setNotificationHandler('notifications/message', ({ params: { level, data } }) => {
       this.display.clear();
       tell(`${level}: ${typeof data === 'string' ? data : stringifyJson(data)}`);
@@ -39,20 +39,20 @@ export class CallClient {
     return client;
   }
 
-  /** The host asks only for what `connect` has declared. */
+  /** Answers a task's question. The host asks only for roots and forms, which `connect` has declared. */
   async answer({ method, params }: InputRequest): Promise<ElicitResult | { roots: Root[] }> {
     return method === 'roots/list' ? { roots: this.roots } : this.elicit(params as ElicitRequestParams);
   }
 
   private async elicit(params: ElicitRequestParams): Promise<ElicitResult> {
     this.display.clear();
-    return this.interview && 'requestedSchema' in params ? this.interview.ask(params) : { action: 'decline' };
+    return this.prompter && 'requestedSchema' in params ? this.prompter.ask(params) : { action: 'decline' };
   }
 }
 
 export function rootOf(folder: string): Root {
   const path = resolve(folder);
-  // The last dot makes a file, or a path through one, as absent as a path that is not there.
+  // "PATH/." exists only if PATH is a folder.
   if (!existsSync(`${path}/.`)) throw badSetup('usage', `--root ${folder} is not a folder.`);
   return { uri: pathToFileURL(path).href, name: basename(path) };
 }

@@ -1,3 +1,4 @@
+// Declares the flags of `check`. They are apart from the command so that --help does not load it.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { PRESETS, RULE_IDS } from '../rules/presets.js';
 import type { Severities } from '../rules/types.js';

@@ -1,10 +1,19 @@
+// Runs `check` on the configured plugins. It is a file of its own so that checking another server does not load the host.
 import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { rejection } from '../host/admission.js';
 import { survey } from '../host/survey.js';
 import { describePlugin } from '../loader/assemble.js';
 import { subjectOf } from '../registry/judging.js';
-import type { CheckResult } from './check.js';
+import type { Finding, Subject } from '../rules/index.js';
+
+export interface CheckResult {
+  readonly findings: readonly Finding[];
+  /** The tools that were judged, to count them and their tokens. */
+  readonly tools: readonly Subject[];
+  /** A message for each plugin that failed to load or is down, and so was not fully checked. */
+  readonly rejections: readonly string[];
+}
 
 export async function checkPlugins(config: Config): Promise<CheckResult> {
   const { plugins, findings } = await survey(config, await createLog(config.log.level), 'check');

@@ -1,14 +1,10 @@
+// The `check` command: runs the rules on the configured plugins, a saved listing or another server.
 import type { Writable } from 'node:stream';
 import type { Config } from '../config/schema.js';
 import { badPlugin, badSetup } from '../diagnostics/startup-error.js';
-import {
-  type Finding,
-  type Preset,
-  runRules,
-  type Severities,
-  type Subject,
-  tokensOf,
-} from '../rules/index.js';
+import { type Finding, type Preset, runRules, type Severities, tokensOf } from '../rules/index.js';
+import { readBaseline, writeBaseline } from './baseline.js';
+import type { CheckResult } from './check-plugins.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
 import { type ListingSource, readListing } from './listing/index.js';
 import { type Format, formatFindings } from './report/index.js';
@@ -26,33 +22,23 @@ export interface CheckFlags extends ConfigFlags {
   readonly strict?: boolean;
 }
 
-export interface CheckResult {
-  readonly findings: readonly Finding[];
-  /** The tools that were judged, to count them and their tokens. */
-  readonly tools: readonly Subject[];
-  /** Plugins that did not get as far as the rules, or not whole. */
-  readonly rejections: readonly string[];
-}
-
 export async function check(command: string[], flags: CheckFlags, output: Writable): Promise<number> {
   const source = sourceOf(command, flags);
   if (flags.updateBaseline && !flags.baseline)
     throw badSetup('usage', '--update-baseline goes with --baseline FILE.');
   const config = withFlags(await configFor(flags), flags);
-  const verdict = source
+  const result = source
     ? await checkServer(source, config, flags)
     : await (await import('./check-plugins.js')).checkPlugins(config);
-  const { tools, rejections } = verdict;
-  const findings = await newFindings(verdict, flags);
+  const { tools, rejections } = result;
+  const findings = await newFindings(result, flags);
 
   const report = formatFindings(findings, flags.format, {
     checked: tools.length,
     tokens: tools.reduce((sum, tool) => sum + tokensOf(tool), 0),
-    known: flags.baseline === undefined ? undefined : verdict.findings.length - findings.length,
+    known: flags.baseline === undefined ? undefined : result.findings.length - findings.length,
     suggestsEssential: source !== undefined && config.preset !== 'essential',
     rejections,
-    color: process.stdout.isTTY && !process.env.NO_COLOR,
-    cwd: process.cwd(),
   });
   if (report) output.write(`${report}\n`);
   if (rejections.length > 0) throw badPlugin('plugin-rejected', rejections.join('\n\n'));
@@ -73,14 +59,14 @@ function sourceOf(
   return sources[0];
 }
 
-/** The config, or one of its entries. */
+/** A place that can set rules: the config, a plugin's entry or one of its overrides. */
 interface Level {
   readonly preset?: Preset;
   readonly rules?: Severities;
   readonly overrides?: Readonly<Record<string, Level>>;
 }
 
-/** The flags beat the config at each of its levels. */
+/** Applies --preset and --rule at every level, since an entry's own setting would otherwise win. */
 function withFlags(config: Config, { preset, rule }: CheckFlags): Config {
   const withRules = <T extends Level>(level: T): T => ({ ...level, rules: { ...level.rules, ...rule } });
   const flagged = <T extends Level>(level: T): T => ({
@@ -107,7 +93,7 @@ async function checkServer(
   flags: CheckFlags,
 ): Promise<CheckResult> {
   const tools = await readListing(source, { timeoutMs: flags.timeout, limits });
-  // A config that was only found is about its own plugins, so pairs that this server lacks are not its fault.
+  // Without --config, the config that was found describes its own plugins, so ignore `siblings` that this server lacks.
   const pairs = siblings.filter((pair) => flags.config || tools.some(({ name }) => pair.includes(name)));
   return { findings: runRules(tools, { preset, rules, siblings: pairs }), tools, rejections: [] };
 }
@@ -117,7 +103,6 @@ async function newFindings(
   { baseline, updateBaseline }: CheckFlags,
 ): Promise<readonly Finding[]> {
   if (baseline === undefined) return findings;
-  const { readBaseline, writeBaseline } = await import('./baseline.js');
   if (!updateBaseline) {
     const isKnown = readBaseline(baseline);
     return findings.filter((finding) => !isKnown(finding));

@@ -1,3 +1,4 @@
+// The settings format of each MCP client that `connect` knows.
 /** A server that the client starts. */
 export interface Local {
   readonly command: string;
@@ -10,15 +11,16 @@ export interface Remote {
   readonly credential?: Credential;
 }
 
-/** Where a secret comes from, never the secret. Without a header, it is a bearer token. */
+/** The environment variable that holds a secret. Without `header`, the secret is sent as a bearer token. */
 export interface Credential {
   readonly variable: string;
   readonly header?: string;
 }
 
 export interface ClientFormat {
-  /** Where the entry goes. */
+  /** The client's settings file, as the user is told of it. */
   readonly settings: string;
+  /** The client prompts for the secret, so the user sets no variable. */
   readonly asksForSecrets?: boolean;
   local(name: string, server: Local): string;
   remote?(name: string, server: Remote): string;
@@ -80,7 +82,7 @@ function json(settings: object): string {
   return JSON.stringify(settings, null, 2);
 }
 
-// A JSON string, or a list of them, is also TOML.
+// A JSON string, or an array of them, is also valid TOML.
 function toml(table: string, values: Record<string, string | readonly string[]>): string {
   const pairs = Object.entries(values).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
   return [`[mcp_servers.${table}]`, ...pairs].join('\n');

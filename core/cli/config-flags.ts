@@ -1,3 +1,4 @@
+// Reads the config for a command, and adds what --mount and --openapi name.
 import { resolve } from 'node:path';
 import { readConfig } from '../config/read.js';
 import type { Config } from '../config/schema.js';
@@ -11,7 +12,7 @@ export interface ConfigFlags {
   readonly baseUrl?: string;
 }
 
-/** The config, with what the flags add. Their paths start from the working folder, not from the config's. */
+/** Paths in flags start from the working folder, not from the config's. */
 export async function configFor({ config, mount, openapi, baseUrl }: ConfigFlags): Promise<Config> {
   if (baseUrl && !openapi) throw badSetup('usage', '--base-url goes with --openapi.');
   if (!mount && !openapi) return readConfig(config);

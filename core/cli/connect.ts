@@ -1,3 +1,4 @@
+// The `connect` command: prints the entry that an MCP client's settings need.
 import { resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
@@ -18,7 +19,7 @@ interface ConnectFlags extends ConfigFlags {
   readonly port?: number;
 }
 
-/** Prints the entry that a client's settings need. Advice goes to stderr, so the output can be saved as it is. */
+/** Advice goes to stderr, so the output can be saved as it is. */
 export async function connect(which: string, flags: ConnectFlags, output: Writable): Promise<number> {
   const client = CLIENTS.get(which);
   if (!client) {
@@ -67,7 +68,7 @@ export async function connect(which: string, flags: ConnectFlags, output: Writab
   return 0;
 }
 
-// Absolute, because a client has its own working folder and often lacks the shell's PATH.
+// The paths are absolute, because a client has its own working folder and often lacks the shell's PATH.
 function local({ transport }: Config, sources: readonly string[]): Local {
   const flags = transport === 'http' ? ['--transport', 'stdio'] : [];
   return { command: process.execPath, args: [BIN, 'serve', ...sources, ...flags] };

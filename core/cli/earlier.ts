@@ -1,3 +1,4 @@
+// `flowforge-mcp` with no command: a drop-in replacement for FlowForge's earlier MCP server, with the same flags.
 import type { Writable } from 'node:stream';
 import { parseConfig } from '../config/parse.js';
 import { badSetup } from '../diagnostics/startup-error.js';
@@ -6,7 +7,7 @@ import { serveConfig } from './serve.js';
 
 const FLAGS = ['--server-url', '--api-key', '--transport', '--port', '--tools', '--read-only'];
 
-/** The command line of the earlier FlowForge MCP server. It searches for no config: its flags become one. */
+/** Reads no config file: the flags become the config. */
 export async function serveAsEarlier(args: readonly string[], output: Writable): Promise<number> {
   const flags = readFlags(args);
   const transport = flags.get('--transport')?.[0] ?? 'stdio';
@@ -14,7 +15,7 @@ export async function serveAsEarlier(args: readonly string[], output: Writable):
     console.error('--transport is stdio or http.');
     return 1;
   }
-  // A blank flag yields to the variable, as in the plugin: the key that is used must be the one that guards.
+  // A blank flag falls back to the variable, as in the plugin. Otherwise HTTP would be open while the plugin used that key.
   const apiKey = flags.get('--api-key')?.[0]?.trim() || process.env.FLOWFORGE_API_KEY?.trim() || undefined;
   const isGuarded = apiKey !== undefined && transport === 'http';
   const config = parseConfig({
@@ -31,7 +32,7 @@ export async function serveAsEarlier(args: readonly string[], output: Writable):
   return serveConfig(config, output);
 }
 
-/** Each flag with the words after it. That server ignores unknown flags, so they only earn a warning. */
+/** Each flag with the words after it. The earlier server ignores unknown flags, so they only cause a warning. */
 function readFlags(args: readonly string[]): Map<string, string[]> {
   const flags = new Map<string, string[]>();
   let values: string[] = [];

@@ -1,3 +1,4 @@
+// Parsers for the values of flags.
 import { InvalidArgumentError } from 'commander';
 
 export function wholeNumber(max: number): (text: string) => number {

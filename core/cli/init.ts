@@ -1,3 +1,4 @@
+// The `init` command: makes a project with one plugin and its test.
 import { readdirSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
@@ -10,7 +11,7 @@ import { tell } from './terminal.js';
 
 const CONFIG = /^(flowforge\.config\.|\.flowforgerc)/;
 
-/** Makes a project that runs. What is already in the folder stays. */
+/** Files that are already in the folder are kept. */
 export async function init(directory: string, flags: { config?: string }, output: Writable): Promise<number> {
   if (flags.config !== undefined) tell('Ignoring --config: init writes flowforge.config.ts and reads none.');
   const folder = resolve(directory);

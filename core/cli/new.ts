@@ -1,3 +1,4 @@
+// The `new` command: makes a plugin with one tool and its test, in the project or as a package.
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
@@ -18,12 +19,11 @@ export interface NewFlags {
   readonly app?: boolean;
 }
 
-// It becomes a folder, a package, and the start of tool names, which have 64 characters at most.
+// The name becomes a folder, a package, and the start of tool names, which have 64 characters at most.
 const NAME = /^(?=.{1,40}$)[a-z][a-z\d]*([-_][a-z\d]+)*$/;
-// Folders that `./plugins/*` passes over, and the built-in plugin.
+// Folders that `./plugins/*` skips, and the built-in plugin.
 const RESERVED = ['test', 'tests', 'node_modules', 'flowforge'];
 
-/** Makes a plugin with one tool and its test: a folder in the project, or a package of its own. */
 export async function newPlugin(typed: string, flags: NewFlags, output: Writable): Promise<number> {
   const name = typed.startsWith(PACKAGE_PREFIX) ? typed.slice(PACKAGE_PREFIX.length) : typed;
   if (!NAME.test(name)) {

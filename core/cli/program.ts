@@ -1,3 +1,4 @@
+// Declares every command with its flags and help text.
 import type { Writable } from 'node:stream';
 import { Command, CommanderError, Option } from 'commander';
 import { VERSION } from '../config/version.js';
@@ -5,7 +6,7 @@ import { withCheckOptions } from './check-options.js';
 import { CLIENTS } from './clients.js';
 import { repeated, wholeNumber } from './flag-values.js';
 
-const EARLIER = `
+const EARLIER_USAGE = `
 With no command, it serves FlowForge alone and reads no config:
   --server-url URL    FlowForge's address (or FLOWFORGE_API_URL, FLOWFORGE_SERVER_URL)
   --api-key KEY       its API key (or FLOWFORGE_API_KEY); HTTP clients must send it too
@@ -14,10 +15,14 @@ With no command, it serves FlowForge alone and reads no config:
   --tools GLOB...     serve only these tools
   --read-only         serve only read-only tools`;
 
-/** Runs one command, and gives its exit status. Each command's code is loaded only if it is the one. */
+/** Runs one command, and gives its exit status. Only that command's code is imported. */
 export async function runProgram(args: readonly string[], output: Writable): Promise<number> {
   let status = 0;
-  // The earlier server prints its usage on stderr.
+  // Commander drops what an action returns.
+  const end = async (running: Promise<number>) => {
+    status = await running;
+  };
+  // FlowForge's earlier server prints its usage on stderr, so a bare --help does too.
   const helpStream = args[0] === '--help' || args[0] === '-h' ? process.stderr : output;
   const program = new Command('flowforge-mcp')
     .description('An MCP host that serves plugins, and refuses badly described tools.')
@@ -25,7 +30,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .exitOverride()
     .showHelpAfterError('Add --help to see the usage.')
     .configureOutput({ writeOut: (text) => helpStream.write(text) })
-    .addHelpText('after', `${EARLIER}\n\nExample:\n  flowforge-mcp init my-server`);
+    .addHelpText('after', `${EARLIER_USAGE}\n\nExample:\n  flowforge-mcp init my-server`);
   const command = (name: string, summary: string, ...examples: string[]) => {
     const example = `Example:${examples.map((line) => `\n  flowforge-mcp ${line}`).join('')}`;
     return program
@@ -36,13 +41,13 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
       .showHelpAfterError(`${example}\nAdd --help to see the usage.`);
   };
 
-  const reading = (...about: Parameters<typeof command>) =>
+  const configCommand = (...about: Parameters<typeof command>) =>
     command(...about)
       .option('--mount <file>', "also serve the MCP servers in a client's file; may be repeated", repeated)
       .option('--openapi <spec>', 'also serve the API in this OpenAPI document, a path or a URL')
       .option('--base-url <url>', "the API's address, for --openapi (default: its first server)");
 
-  reading('serve', 'Serve the configured plugins.', 'serve --transport http --port 8080 --watch')
+  configCommand('serve', 'Serve the configured plugins.', 'serve --transport http --port 8080 --watch')
     .addOption(new Option('--transport <name>', 'default: stdio').choices(['stdio', 'http']))
     .option('--host <address>', 'default: 127.0.0.1')
     .option('--port <number>', 'default: 8080; 0 picks a free one', wholeNumber(65_535))
@@ -51,31 +56,25 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .option('--tools <glob...>', 'serve only these tools')
     .option('--search', 'list three tools that find and call all the others')
     .option('--watch', 'reload when the config or a plugin is saved')
-    .action(async (flags) => {
-      status = await (await import('./serve.js')).serve(flags, output);
-    });
+    .action(async (flags) => end((await import('./serve.js')).serve(flags, output)));
 
   withCheckOptions(
-    reading(
+    configCommand(
       'check',
       'Run the validator on the configured plugins, or on any MCP server.',
       'check --strict',
       'check --url http://127.0.0.1:8080/mcp --header "Authorization: Bearer $TOKEN"',
       'check -- node server.js',
     ),
-  ).action(async (server, flags) => {
-    status = await (await import('./check.js')).check(server, flags, output);
-  });
+  ).action(async (server, flags) => end((await import('./check.js')).check(server, flags, output)));
 
-  reading('list', "Show each plugin's tools, prompts and resources.", 'list --json')
+  configCommand('list', "Show each plugin's tools, prompts and resources.", 'list --json')
     .option('--json', 'print the whole listing as JSON')
     .option('--as <key>', 'show what the API key of this name may use')
     .option('--scopes <scope...>', 'show what a caller with these scopes may use')
-    .action(async (flags) => {
-      status = await (await import('./list.js')).list(flags, output);
-    });
+    .action(async (flags) => end((await import('./list.js')).list(flags, output)));
 
-  reading('call', 'Call one tool.', `call hello_get_greeting --args '{"name": "World"}'`)
+  configCommand('call', 'Call one tool.', `call hello_get_greeting --args '{"name": "World"}'`)
     .argument('<tool>', "the tool's name, as list shows it")
     .option('--args <json>', 'its arguments, as a JSON object')
     .option('--json', 'print the whole result as JSON')
@@ -84,11 +83,9 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
       'a root, for a tool that asks; may be repeated (default: this folder)',
       repeated,
     )
-    .action(async (tool, flags) => {
-      status = await (await import('./call.js')).call(tool, flags, output);
-    });
+    .action(async (tool, flags) => end((await import('./call.js')).call(tool, flags, output)));
 
-  reading(
+  configCommand(
     'lock',
     'Show what the plugins tell the model that is new, and accept it.',
     'lock --check',
@@ -96,38 +93,28 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
   )
     .argument('[names...]', 'only these plugins or tools')
     .option('--check', 'write nothing, and exit 1 if anything differs')
-    .action(async (names, flags) => {
-      status = await (await import('./lock/index.js')).lock(names, flags, output);
-    });
+    .action(async (names, flags) => end((await import('./lock/index.js')).lock(names, flags, output)));
 
-  reading('login', 'Sign in to a mounted server that asks for OAuth.', 'login crm')
+  configCommand('login', 'Sign in to a mounted server that asks for OAuth.', 'login crm')
     .argument('<name>', "the server's key in mcpServers or in a mounted file")
     .option('--no-browser', 'only print the address to open')
-    .action(async (name, flags) => {
-      status = await (await import('./login.js')).login(name, flags, output);
-    });
+    .action(async (name, flags) => end((await import('./login.js')).login(name, flags, output)));
 
   command('init', 'Make a project with one plugin and its test.', 'init my-server')
     .argument('[dir]', 'its folder', '.')
-    .action(async (directory, flags) => {
-      status = await (await import('./init.js')).init(directory, flags, output);
-    });
+    .action(async (directory, flags) => end((await import('./init.js')).init(directory, flags, output)));
 
   command('new', 'Make a plugin with one tool and its test.', 'new weather', 'new weather --package')
     .argument('<name>', "the plugin's name; it goes in plugins/NAME")
     .option('--app', 'give the tool a page, for clients with MCP Apps')
     .option('--package', 'make the npm package flowforge-plugin-NAME instead')
-    .action(async (name, flags) => {
-      status = await (await import('./new.js')).newPlugin(name, flags, output);
-    });
+    .action(async (name, flags) => end((await import('./new.js')).newPlugin(name, flags, output)));
 
-  reading('connect', "Print the entry that an MCP client's settings need.", 'connect claude-code')
+  configCommand('connect', "Print the entry that an MCP client's settings need.", 'connect claude-code')
     .argument('<client>', [...CLIENTS.keys()].join(', '))
     .addOption(new Option('--transport <name>', 'the one that serve is given').choices(['stdio', 'http']))
     .option('--port <number>', 'the one that serve is given', wholeNumber(65_535))
-    .action(async (client, flags) => {
-      status = await (await import('./connect.js')).connect(client, flags, output);
-    });
+    .action(async (client, flags) => end((await import('./connect.js')).connect(client, flags, output)));
 
   try {
     await program.parseAsync(args, { from: 'user' });

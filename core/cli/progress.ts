@@ -1,3 +1,4 @@
+// Shows a call's progress: as one bar that is redrawn on a terminal, and as a line for each report elsewhere.
 import type { Progress } from '@modelcontextprotocol/client';
 import { printable } from './report/printable.js';
 import { shown } from './terminal.js';
@@ -12,7 +13,6 @@ interface Screen {
   write(text: string): unknown;
 }
 
-/** Shows a call's progress: as one bar that is redrawn on a terminal, and as a line for each report elsewhere. */
 export class ProgressDisplay {
   private isDrawn = false;
 
@@ -27,7 +27,7 @@ export class ProgressDisplay {
     this.isDrawn = true;
   }
 
-  /** Frees the line for something else. */
+  /** Erases the bar, before other output is printed. */
   clear(): void {
     if (this.isDrawn) this.screen.write(CLEAR_LINE);
     this.isDrawn = false;

@@ -1,3 +1,4 @@
+// On stdio, keeps plugins and their child processes from reading stdin or writing stdout, which carry the protocol.
 import childProcess, { ChildProcess } from 'node:child_process';
 import { syncBuiltinESMExports } from 'node:module';
 import { Readable, Writable } from 'node:stream';
@@ -8,34 +9,31 @@ type Launcher = (...args: unknown[]) => unknown;
 const STDIN = 0;
 const STDERR = 2;
 
-/**
- * Keeps plugins and their children off the two pipes that carry the protocol. Node cannot move a file descriptor,
- * so code that names 0 or 1 itself still reaches them. Gives the only way left to the real stdin.
- */
+/** Returns the real stdin. Node cannot move a file descriptor, so code that uses 0 or 1 directly still reaches them. */
 export function reserveProtocolPipes(): Readable {
   const { stdin } = process;
-  // It stays open until the real one ends, since some libraries exit at that.
+  // The substitute stays open until the real stdin ends, since some libraries exit when stdin does.
   const silent = Object.assign(new Readable({ read() {} }), { fd: STDIN });
   stdin.once('end', () => silent.push(null));
   Object.defineProperty(process, 'stdin', { get: () => silent });
 
-  let stdout = standIn();
+  let stdout = stdoutSubstitute();
   const get = () => {
-    // A pipeline ends the stream that it writes to.
-    if (!stdout.writable) stdout = standIn();
+    // `stream.pipeline(…, process.stdout)` ends the substitute, so the next user needs a new one.
+    if (!stdout.writable) stdout = stdoutSubstitute();
     return stdout;
   };
   Object.defineProperty(process, 'stdout', { get });
-  // The console would keep the first stand-in, even once that has ended.
+  // The console would keep the first substitute, even once that has ended.
   Reflect.set(console, '_stdout', process.stderr);
-  // The method serves `spawn`, `exec`, `execFile` and `fork`.
-  divert(ChildProcess.prototype, 'spawn');
-  for (const name of ['spawnSync', 'execSync', 'execFileSync']) divert(childProcess, name);
+  // This one method is behind `spawn`, `exec`, `execFile` and `fork`.
+  patchLauncher(ChildProcess.prototype, 'spawn');
+  for (const name of ['spawnSync', 'execSync', 'execFileSync']) patchLauncher(childProcess, name);
   syncBuiltinESMExports();
   return stdin;
 }
 
-function standIn(): Writable {
+function stdoutSubstitute(): Writable {
   const stream = new Writable({
     write(chunk, _, done) {
       process.stderr.write(chunk);
@@ -45,7 +43,7 @@ function standIn(): Writable {
   return Object.assign(stream, { fd: STDERR });
 }
 
-function divert(owner: object, name: string): void {
+function patchLauncher(owner: object, name: string): void {
   const launch: Launcher = Reflect.get(owner, name);
   Reflect.set(owner, name, function (this: unknown, ...args: unknown[]) {
     return launch.apply(this, args.map(withoutPipes));

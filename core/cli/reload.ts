@@ -1,3 +1,4 @@
+// Reloads the config of a running host, on SIGHUP or for --watch.
 import { isDeepStrictEqual } from 'node:util';
 import { isCode } from '../config/file.js';
 import { readAuth } from '../config/read.js';
@@ -8,7 +9,7 @@ import type { RunningHost } from '../host/index.js';
 import { beginGeneration } from '../loader/import.js';
 import { upgradedPackages } from '../loader/packages.js';
 
-// The transports and the rate limiter read the other limits once.
+// Any other limit needs a restart, since the transports and the rate limiter read it only once.
 const RELOADED_LIMITS = new Set([
   'callMs',
   'checkMs',
@@ -20,7 +21,7 @@ const RELOADED_LIMITS = new Set([
   'joinMs',
 ]);
 
-/** Reads the config again and swaps it in, one reload at a time. A bad config leaves the last good one serving. */
+/** Runs one reload at a time. A bad config leaves the last good one serving. */
 export class Reloader {
   /** The last config that could be read, whether or not its plugins loaded. */
   latest: Config;
@@ -50,7 +51,10 @@ export class Reloader {
     return this.reloading;
   }
 
-  /** The running reload may wait long for a plugin. A config in code cannot be run again until it has ended. */
+  /**
+   * Revokes removed API keys without waiting for the running reload, which a slow plugin may hold up. A config that is
+   * code is skipped, as it cannot be imported again until that reload has ended.
+   */
   private async revokeEarly(): Promise<void> {
     const { file } = this.latest;
     if (!file || isCode(file)) return;
@@ -58,6 +62,7 @@ export class Reloader {
     await this.host.revokeKeys(await readAuth(file, this.host.engine.auth)).catch(() => {});
   }
 
+  /** If the config is bad, its `auth` is still applied, so that a revoked key stops working. */
   private async read(): Promise<Config> {
     try {
       return await this.reread();
@@ -85,7 +90,7 @@ export class Reloader {
         );
     } catch (error) {
       this.isBroken = true;
-      // Rotating the file must not depend on the config being good.
+      // Log rotation sends SIGHUP too, and must work even if the config is bad.
       await engine.reopenAudit().catch((err) => engine.log.error({ err }, 'the audit file was not reopened'));
       const cause = error instanceof StartupError ? error.message : describeThrown(error);
       engine.log.error(`not reloaded, so the last good version keeps serving. ${cause}`);

@@ -1,3 +1,5 @@
+// The `serve` command: starts the host, and handles the process's signals until it stops.
+import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import type { Logger } from 'pino';
 import type { PluginEntry } from '../config/plugin-entry.js';
@@ -7,6 +9,7 @@ import { isLocal } from '../loader/find.js';
 import { beginGeneration } from '../loader/import.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
 import { reserveProtocolPipes } from './protocol-pipes.js';
+import { Reloader } from './reload.js';
 import { tell } from './terminal.js';
 
 export interface ServeFlags extends ConfigFlags {
@@ -26,14 +29,14 @@ export async function serve(flags: ServeFlags, output: Writable): Promise<number
   const read = async () => withFlags(await configFor(flags), flags);
   if (flags.watch) beginGeneration();
   const config = await read();
-  const idle = HTTP_FLAGS.filter((flag) => flags[flag] !== undefined).map((flag) => `--${flag}`);
-  if (config.transport === 'stdio' && idle.length > 0)
-    tell(`Ignoring ${idle.join(', ')}: the transport is stdio. To serve over HTTP, add --transport http.`);
+  const ignored = HTTP_FLAGS.filter((flag) => flags[flag] !== undefined).map((flag) => `--${flag}`);
+  if (config.transport === 'stdio' && ignored.length > 0)
+    tell(`Ignoring ${ignored.join(', ')}: the transport is stdio. To serve over HTTP, add --transport http.`);
   return serveConfig(config, output, { reread: read, watch: flags.watch });
 }
 
-interface Reloading {
-  /** Default: the same config again, which still reopens its files. */
+interface ReloadOptions {
+  /** Reads the config for a reload. Default: the same config again, so that a reload only reopens files. */
   reread?(): Promise<Config>;
   readonly watch?: boolean;
 }
@@ -42,15 +45,14 @@ interface Reloading {
 export async function serveConfig(
   config: Config,
   output: Writable,
-  { reread = async () => config, watch }: Reloading = {},
+  { reread = async () => config, watch }: ReloadOptions = {},
 ): Promise<number> {
-  let stop = () => {};
-  const stopped = new Promise<void>((resolve) => {
-    stop = resolve;
-  });
+  const stopping = new AbortController();
+  const stopped = once(stopping.signal, 'abort');
+  const stop = () => stopping.abort();
   const early: unknown[] = [];
   let report = (error: unknown): unknown => early.push(error);
-  // What a plugin leaves behind must not end the process.
+  // A plugin's unhandled error must not end the process. Those during startup are logged once there is a log.
   process
     .on('unhandledRejection', (error) => report(error))
     .on('uncaughtException', (error) => report(error));
@@ -59,11 +61,11 @@ export async function serveConfig(
   let onHangUp = () => {
     isHungUp = true;
   };
-  // From the start, as the default would end the process. On stdio it means that the terminal has gone.
+  // Handled from the start, as SIGHUP would otherwise end the process. On stdio it means that the terminal has closed.
   process.on('SIGHUP', () => (config.transport === 'http' ? onHangUp() : stop()));
 
   const input = config.transport === 'stdio' ? reserveProtocolPipes() : undefined;
-  const host = await startHost(config, { input, output, onDisconnect: () => stop() });
+  const host = await startHost(config, { input, output, onDisconnect: stop });
   const { log } = host.engine;
   report = (err) => host.engine.logStray(err);
   early.forEach(report);
@@ -71,21 +73,18 @@ export async function serveConfig(
   // Once only, so that a second Ctrl-C ends a slow shutdown.
   process.once('SIGINT', stop).once('SIGTERM', stop);
   try {
-    const makeReloader = async () => new (await import('./reload.js')).Reloader(host, config, reread);
-    let reloader = watch ? makeReloader() : undefined;
-    const watcher =
-      reloader && (await (await import('./watch.js')).watchAndReload(await reloader, host.engine));
+    const reloader = new Reloader(host, config, reread);
+    const watcher = watch
+      ? await (await import('./watch.js')).watchAndReload(reloader, host.engine)
+      : undefined;
     await host.listen();
-    onHangUp = () => {
-      reloader ??= makeReloader();
-      void reloader.then((one) => one.reload());
-    };
+    onHangUp = () => void reloader.reload();
     if (isHungUp) onHangUp();
     await stopped;
     onHangUp = () => {};
     log.info('shutting down');
     await watcher?.close();
-    await (await reloader)?.idle();
+    await reloader.idle();
   } finally {
     await host.close();
   }
@@ -98,7 +97,7 @@ function warnOfNoAudit({ audit }: Config, log: Logger): void {
   log.child({}, { level: 'warn' }).warn(`log.level is ${log.level}, so no audit trail is written. ${advice}`);
 }
 
-/** What an author is editing changes with every save. */
+/** With --watch, a local plugin changes at every save, so by default the lock only warns about it. */
 function unlockedIfLocal(entry: PluginEntry): PluginEntry {
   return isLocal(entry.use) ? { ...entry, lock: entry.lock ?? 'warn' } : entry;
 }

@@ -1,3 +1,4 @@
+// `serve --watch`: reloads when the config, the lock, a plugin or a file that they import or mount changes.
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { dirname, sep } from 'node:path';
@@ -11,36 +12,35 @@ import { lockPath } from '../registry/lock/file.js';
 import type { Reloader } from './reload.js';
 
 // An editor's save can be several events, and a new plugin several files.
-const SETTLE_MS = 80;
+const DEBOUNCE_MS = 80;
 const CODE = /\.([mc]?[jt]s)$/;
 
-/** Reloads when the config, the lock, a plugin or a file that they import or mount changes. */
 export async function watchAndReload(
   reloader: Reloader,
   engine: Engine,
 ): Promise<{ close(): Promise<void> }> {
   const files = new Set<string>();
   const folders = new Set<string>();
-  const holds = (folder: string, path: string) => path === folder || path.startsWith(folder + sep);
-  const inPluginFolder = (path: string) => [...folders].some((folder) => holds(folder, path));
-  // A file may be imported before it is written.
+  const contains = (folder: string, path: string) => path === folder || path.startsWith(folder + sep);
+  const inPluginFolder = (path: string) => [...folders].some((folder) => contains(folder, path));
+  // An import may be written before its file exists, so code beside a watched file is watched too.
   const isNeighbour = (path: string) =>
     CODE.test(path) && [...files].some((file) => dirname(file) === dirname(path));
-  const leadsSomewhere = (path: string) => [...files, ...folders].some((wanted) => holds(path, wanted));
+  const containsWatched = (path: string) => [...files, ...folders].some((wanted) => contains(path, wanted));
   const watcher = watch([], {
     ignoreInitial: true,
     ignored: (path) =>
-      !leadsSomewhere(path) &&
+      !containsWatched(path) &&
       !isNeighbour(path) &&
       (!inPluginFolder(path) || /[\\/](node_modules|\.git)$/.test(path)),
   });
 
-  const follow = (config: Config) => {
+  const watchFilesOf = (config: Config) => {
     const known = new Set([...files, ...folders]);
     for (const file of [...importedFiles(), ...mountedFiles(config), lockPath(config)]) files.add(file);
     if (config.file) files.add(config.file);
     for (const folder of pluginFolders(config)) folders.add(folder);
-    // By their parents, which see a path that is replaced or does not exist yet.
+    // The parent folders are watched, to notice a path that is replaced or does not exist yet.
     const fresh = [...files, ...folders].filter((path) => !known.has(path));
     watcher.add([...new Set(fresh.map(existingParent))]);
     return fresh.length > 0;
@@ -50,21 +50,21 @@ export async function watchAndReload(
   const reload = async (isPluginCode: boolean) => {
     await reloader.reload();
     if (isClosed) return;
-    // An author's client should show that the edit has arrived, even where no listing differs.
+    // Sends list_changed even if no listing differs, so that the author's client shows that the edit has loaded.
     if (isPluginCode && !reloader.isBroken) engine.announceAll();
-    follow(reloader.latest);
+    watchFilesOf(reloader.latest);
   };
   let timer: NodeJS.Timeout | undefined;
   watcher.on('error', (err) => engine.log.warn({ err }, 'a file cannot be watched'));
   watcher.on('all', (_, path) => {
-    // A plugin may keep its data beside its code.
+    // Other files are ignored, since a plugin may write data beside its code.
     if (!files.has(path) && !(CODE.test(path) && (reloader.isBroken || inPluginFolder(path)))) return;
     clearTimeout(timer);
     timer = setTimeout(() => {
       void reload(CODE.test(path) && path !== reloader.latest.file);
-    }, SETTLE_MS);
+    }, DEBOUNCE_MS);
   });
-  if (follow(reloader.latest)) await once(watcher, 'ready');
+  if (watchFilesOf(reloader.latest)) await once(watcher, 'ready');
   return {
     async close() {
       isClosed = true;

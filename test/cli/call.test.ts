@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { PassThrough, Readable } from 'node:stream';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Interview } from '../../core/cli/interview.js';
+import { FormPrompter } from '../../core/cli/form-prompter.js';
 import { BIN, Cli, project, run } from '../support/process.js';
 
 const PLUGIN = `import { ExactNumber, Param, reply, Service, Tool, ToolError, z } from 'flowforge-mcp';
@@ -137,7 +137,7 @@ describe('a form', () => {
       required: ['count', 'size'],
     },
   };
-  const typing = (text: string) => new Interview(Readable.from([text]), new PassThrough());
+  const typing = (text: string) => new FormPrompter(Readable.from([text]), new PassThrough());
 
   test('asks for each field until its answer fits', async () => {
     expect(await typing('\n1.5\n2\nm\nl\nsalt\nmilk, sugar\nmaybe\nn\n\n\n').ask(form)).toEqual({
@@ -148,27 +148,27 @@ describe('a form', () => {
 
   test('shows a range and holds to it, and says when the whole question comes again', async () => {
     const screen = new PassThrough();
-    const interview = new Interview(Readable.from(['9\n0\n5\nabcd\na\nabc\n']), screen);
+    const prompter = new FormPrompter(Readable.from(['9\n0\n5\nabcd\na\nabc\n']), screen);
     const properties = {
       n: { type: 'integer', minimum: 1, maximum: 5 },
       code: { type: 'string', minLength: 2, maxLength: 3 },
     };
     const ranged = { message: 'Which?', requestedSchema: { properties } };
 
-    expect(await interview.ask(ranged)).toEqual({ action: 'accept', content: { n: 5, code: 'abc' } });
+    expect(await prompter.ask(ranged)).toEqual({ action: 'accept', content: { n: 5, code: 'abc' } });
     expect(String(screen.read())).toMatch(
       /^Which.*Enter a whole number, 1 to 5.*Enter text, 2 to 3 characters/s,
     );
-    await interview.ask(ranged);
+    await prompter.ask(ranged);
     expect(String(screen.read())).toContain('did not fit');
   });
 
   test('takes no answer that would be rounded or garbled', async () => {
     const typed = Buffer.from('9007199254740993\n7\ncafé\ntea\n', 'latin1');
     const properties = { id: { type: 'number' }, drink: { type: 'string' } };
-    const interview = new Interview(Readable.from([typed]), new PassThrough());
+    const prompter = new FormPrompter(Readable.from([typed]), new PassThrough());
 
-    expect(await interview.ask({ message: 'Which?', requestedSchema: { properties } })).toMatchObject({
+    expect(await prompter.ask({ message: 'Which?', requestedSchema: { properties } })).toMatchObject({
       content: { id: 7, drink: 'tea' },
     });
   });
@@ -178,13 +178,13 @@ describe('a form', () => {
   });
 
   test('gets its own lines when another is asked at once', async () => {
-    const interview = typing('1\n2\n3\n4\n');
+    const prompter = typing('1\n2\n3\n4\n');
     const pair = {
       message: 'Two?',
       requestedSchema: { properties: { a: { type: 'number' }, b: { type: 'number' } } },
     };
 
-    expect(await Promise.all([interview.ask(pair), interview.ask(pair)])).toMatchObject([
+    expect(await Promise.all([prompter.ask(pair), prompter.ask(pair)])).toMatchObject([
       { content: { a: 1, b: 2 } },
       { content: { a: 3, b: 4 } },
     ]);

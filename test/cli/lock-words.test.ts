@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { wordDiff } from '../../core/cli/lock/words.js';
-import { painter } from '../../core/cli/report/paint.js';
+import { painter } from '../../core/cli/terminal.js';
 
 const diff = (before: string, after: string) => wordDiff(before, after, painter(false));
 

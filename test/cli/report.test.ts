@@ -1,10 +1,11 @@
 import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { describe, expect, test } from 'vitest';
-import { formatFindings, printable } from '../../core/cli/report/index.js';
+import { formatFindings } from '../../core/cli/report/index.js';
+import { printable } from '../../core/cli/report/printable.js';
 import type { Finding } from '../../core/rules/index.js';
 
-const cwd = resolve('/project');
+const cwd = process.cwd();
 const ordering: Finding = {
   rule: 'list-ordering',
   severity: 'error',
@@ -28,7 +29,7 @@ const example: Finding = {
 describe('text', () => {
   test('groups findings by tool and sums them up', () => {
     const findings = [ordering, example, { ...example, plugin: 'shop', tool: 'shop_list_items' }];
-    expect(formatFindings(findings, 'text', { cwd, checked: 5 }).split('\n')).toEqual([
+    expect(formatFindings(findings, 'text', { checked: 5 }).split('\n')).toEqual([
       'shop_list_items (plugin shop)',
       '  error    No order.  list-ordering',
       '           fix: State it.',
@@ -53,7 +54,7 @@ describe('text', () => {
       location: { file: resolve(cwd, 'shop.ts'), line },
     });
     const findings = [bare('a', 'x', 1), bare('a', 'y', 2), bare('b', 'x', 5), bare('b', 'x.z', 5), example];
-    expect(formatFindings(findings, 'text', { cwd }).split('\n').slice(0, 8)).toEqual([
+    expect(formatFindings(findings, 'text').split('\n').slice(0, 8)).toEqual([
       'a (plugin shop), and 3 repeats',
       '  error    Parameter "x" is bare.  list-ordering',
       '           fix: State it.',
@@ -70,9 +71,8 @@ describe('text', () => {
   });
 
   test('shows a file outside the folder in full', () => {
-    expect(formatFindings([ordering], 'text', { cwd: resolve('/other') })).toContain(
-      `${ordering.location?.file}:7`,
-    );
+    const file = resolve(cwd, '../other/shop.ts');
+    expect(formatFindings([{ ...ordering, location: { file, line: 7 } }], 'text')).toContain(`${file}:7`);
   });
 
   test('colour adds nothing but colour', () => {
@@ -87,7 +87,7 @@ test('sarif places a finding at its line, or at its tool, and makes no link of f
   const place = (uri: string, startLine: number) => [
     { physicalLocation: { artifactLocation: { uri }, region: { startLine } } },
   ];
-  expect(JSON.parse(formatFindings(findings, 'sarif', { cwd }))).toMatchObject({
+  expect(JSON.parse(formatFindings(findings, 'sarif'))).toMatchObject({
     version: '2.1.0',
     runs: [
       {
@@ -110,7 +110,7 @@ test('sarif places a finding at its line, or at its tool, and makes no link of f
 
 describe('github', () => {
   test('writes one annotation a finding', () => {
-    expect(formatFindings([ordering, example], 'github', { cwd }).split('\n')).toEqual([
+    expect(formatFindings([ordering, example], 'github').split('\n')).toEqual([
       '::error file=plugins/shop.ts,line=7,title=list-ordering::shop_list_items (plugin shop): No order.%0AFix: State it.',
       '::warning title=param-example::get_item: No example.%0AFix: Add one.',
       '2 problems (1 error, 1 warning)',

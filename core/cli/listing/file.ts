@@ -1,3 +1,4 @@
+// Reads the saved listing of `check --file`.
 import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { visit } from 'jsonc-parser';
@@ -10,7 +11,7 @@ import { failure } from './failure.js';
 const SHAPES =
   'Give --file a tools/list result ({"tools": […]}), its JSON-RPC response, or an array of tools.';
 
-/** The tools in a saved `tools/list` result. `locate` gives the line of a tool, or of one of its parameters. */
+/** `locate` gives the line of a tool, or of one of its parameters. */
 export async function readListingFile(
   file: string,
 ): Promise<{ tools: unknown[]; locate(index: number, param?: string): Location }> {

@@ -1,3 +1,4 @@
+// Compares the lock file's pins with the current ones, and applies the accepted changes.
 import type { Locked } from '../../registry/lock/file.js';
 import { isSame, type Pin } from '../../registry/lock/pins.js';
 
@@ -10,7 +11,7 @@ export interface Change {
   readonly after: Pin | undefined;
 }
 
-/** By plugin, kind and name. */
+/** Sorted by plugin, kind and name. */
 export function changesBetween(locked: Locked, current: Locked): Change[] {
   const keysOf = (...maps: (ReadonlyMap<string, unknown> | undefined)[]) =>
     [...new Set(maps.flatMap((map) => [...(map?.keys() ?? [])]))].sort();

@@ -1,3 +1,4 @@
+// The `lock` command: shows how the plugins differ from the lock file, and writes it unless --check is given.
 import type { Writable } from 'node:stream';
 import { shortPath } from '../../diagnostics/location.js';
 import { createLog } from '../../diagnostics/log.js';
@@ -9,8 +10,8 @@ import { replaceFile } from '../../model/files.js';
 import { type Locked, lockPath, lockText, readLock } from '../../registry/lock/file.js';
 import type { Pin, Pins } from '../../registry/lock/pins.js';
 import { type ConfigFlags, configFor } from '../config-flags.js';
-import { painter } from '../report/paint.js';
 import { printableJson } from '../report/printable.js';
+import { painter } from '../terminal.js';
 import { type Change, changesBetween, withChanges } from './changes.js';
 import { formatChanges, tally } from './report.js';
 
@@ -18,13 +19,12 @@ export interface LockFlags extends ConfigFlags {
   readonly check?: boolean;
 }
 
-/** Shows how the plugins differ from the lock file, and writes it unless asked only to check. */
 export async function lock(names: readonly string[], flags: LockFlags, output: Writable): Promise<number> {
   const config = await configFor(flags);
   const file = lockPath(config);
   const found = readLock(file);
   const locked: Locked = found ?? new Map();
-  // What the lock withholds would be logged as a warning, and is this command's own report.
+  // Warnings are off, since those about what the lock withholds would repeat this command's report.
   const log = await createLog(config.log.level === 'silent' ? 'silent' : 'error');
   const surveyed = (await survey(config, log, 'list')).plugins;
   const plugins = surveyed.filter(({ plugin }) => plugin.settings.lock !== 'off');
@@ -33,32 +33,32 @@ export async function lock(names: readonly string[], flags: LockFlags, output: W
   );
 
   const isNamed = (...own: string[]) => names.length === 0 || own.some((name) => names.includes(name));
-  const gaps = plugins
+  const failures = plugins
     .filter(({ plugin: { name } }) => isNamed(name, ...keysOf(locked, name)))
-    .flatMap(gapsIn);
+    .flatMap(listingFailures);
   checkNames(names, [locked, current]);
   const changes = changesBetween(locked, current);
   const chosen = changes.filter(({ plugin, pin }) => isNamed(plugin, pin.key));
 
-  const paint = painter(process.stdout.isTTY && !process.env.NO_COLOR);
-  if (chosen.length > 0) output.write(`${formatChanges(chosen, paint, !found)}\n`);
+  if (chosen.length > 0) output.write(`${formatChanges(chosen, painter(), !found)}\n`);
   if (!flags.check && (chosen.length > 0 || !found)) await write(file, withChanges(locked, chosen));
   const left = changes.length - chosen.length;
   const rest = left > 0 ? ` Outside what you named, ${left} still ${left === 1 ? 'differs' : 'differ'}.` : '';
   output.write(`${summaryOf(shortPath(file), chosen, found !== undefined, flags)}${rest}\n`);
 
-  if (gaps.length > 0) throw badSetup('source-down', gaps.join('\n\n'));
+  if (failures.length > 0) throw badSetup('source-down', failures.join('\n\n'));
   return flags.check && (chosen.length > 0 || !found) ? 1 : 0;
 }
 
-/** What could not be read is not gone, so it stays as the file has it. */
+/** A plugin's current pins. Whatever could not be listed keeps its pins from the file, and does not count as removed. */
 function pinsOf({ state, pins, unread }: SurveyedPlugin, before: Pins): Pins {
   if (state.state !== 'up') return before;
   const isUnread = ([, pin]: [string, Pin]) => unread.some(({ kind }) => kind === pin.kind);
   return new Map([...[...pins].filter((one) => !isUnread(one)), ...[...before].filter(isUnread)]);
 }
 
-function gapsIn({ plugin, state, unread }: SurveyedPlugin): string[] {
+/** A message for each part of a plugin that could not be listed. */
+function listingFailures({ plugin, state, unread }: SurveyedPlugin): string[] {
   const who = describePlugin(plugin);
   if (state.state !== 'up') {
     const reason = 'reason' in state ? state.reason : 'It has not started.';
@@ -96,7 +96,7 @@ async function write(file: string, locked: Locked): Promise<void> {
 
 function summaryOf(file: string, changes: readonly Change[], existed: boolean, flags: LockFlags): string {
   const { check, config, mount, openapi } = flags;
-  // Without them, `lock` would see other plugins, and drop these from the file.
+  // Without the same flags, `lock` would see other plugins, and drop these from the file.
   const command = `flowforge-mcp lock${config || mount || openapi ? ', with the same flags but --check' : ''}`;
   if (!existed) {
     return check

@@ -1,10 +1,11 @@
+// Formats the changes that `lock` shows, field by field.
 import { isObject } from '../../model/json.js';
 import { withRequiredSorted } from '../../registry/lock/pins.js';
-import type { Paint } from '../report/paint.js';
+import type { Paint } from '../terminal.js';
 import type { Change } from './changes.js';
 import { reveal, wordDiff } from './words.js';
 
-/** Each plugin's changes, field by field. `isBrief` gives the names alone. */
+/** `isBrief` gives the names alone. */
 export function formatChanges(changes: readonly Change[], paint: Paint, isBrief: boolean): string {
   const lines = changes.flatMap((change, index) => [
     ...(change.plugin === changes[index - 1]?.plugin
@@ -40,7 +41,7 @@ function detailsOf({ before, after }: Change, paint: Paint): string[] {
   return [...new Set([...old.keys(), ...now.keys()])].sort().flatMap((path) => {
     const [was, is] = [old.get(path), now.get(path)];
     if (JSON.stringify(was) === JSON.stringify(is) || (!before && path === 'name')) return [];
-    // Quotes are left out only where they cannot be what has changed.
+    // Text is shown without quotes only if both sides are text, so that a change from 1 to "1" stays visible.
     const isProse = [was, is].every((value) => value === undefined || (typeof value === 'string' && value));
     const [from = '', to = ''] = [was, is].map((value) =>
       isProse ? (value as string | undefined) : JSON.stringify(value),

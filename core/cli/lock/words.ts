@@ -1,9 +1,10 @@
+// A word diff for `lock`, which also exposes invisible and lookalike characters.
 import { diffArrays } from 'diff';
-import type { Paint } from '../report/paint.js';
 import { printable } from '../report/printable.js';
+import type { Paint } from '../terminal.js';
 
 const CONTEXT = 50;
-// Past this, two texts are shown whole, as comparing them takes time in the square of it.
+// Past this many edits both texts are shown whole, since the diff takes quadratic time.
 const MOST_EDITS = 1000;
 
 /** A run of invisible characters is one word, so that a message hidden in them stays whole. */
@@ -28,7 +29,7 @@ export function wordDiff(before: string, after: string, paint: Paint): string {
   for (const [index, part] of parts.entries()) {
     const text = part.value.join('');
     const [isFirst, isLast] = [index === 0, index === parts.length - 1];
-    // A lone space between two changes would cut a new phrase into confetti.
+    // A single unchanged space between two changes joins them, so that a new phrase is shown in one piece.
     const isBridge = text === ' ' && !isFirst && !isLast && !part.added && !part.removed;
     if (part.removed || isBridge) gone += text;
     if (part.added || isBridge) added += text;
@@ -40,7 +41,7 @@ export function wordDiff(before: string, after: string, paint: Paint): string {
   return line;
 }
 
-/** Text as one inert line, with a name for each character that a reader would miss or mistake. */
+/** The text as one escaped line, with a name for each character that a reader would miss or mistake. */
 export function reveal(text: string): string {
   const spell = (run: string) =>
     String.fromCharCode(...Array.from(run.slice(0, 20_000), (tag) => (tag.codePointAt(0) ?? 0) - 0xe0000));

@@ -1,3 +1,4 @@
+// `check --format github`: workflow annotations for GitHub Actions.
 import type { Finding } from '../../rules/index.js';
 import { printable } from './printable.js';
 import { notesOn, ownerOf, type ReportOptions, shownPath, summaryOf } from './wording.js';
@@ -6,7 +7,7 @@ import { notesOn, ownerOf, type ReportOptions, shownPath, summaryOf } from './wo
 export function formatGithub(findings: readonly Finding[], options: ReportOptions): string {
   const { rejections = [] } = options;
   return [
-    ...findings.map((finding) => annotationOf(finding, options)),
+    ...findings.map(annotationOf),
     ...rejections.map((text) => `::error title=rejected plugin::${text.split('\n').map(asData).join('%0A')}`),
     ...(findings.length === 0 && rejections.length > 0
       ? []
@@ -14,11 +15,9 @@ export function formatGithub(findings: readonly Finding[], options: ReportOption
   ].join('\n');
 }
 
-function annotationOf(finding: Finding, options: ReportOptions): string {
+function annotationOf(finding: Finding): string {
   const { severity, rule, message, fix, location } = finding;
-  const place = location
-    ? `file=${asProperty(shownPath(location.file, options))},line=${location.line},`
-    : '';
+  const place = location ? `file=${asProperty(shownPath(location.file))},line=${location.line},` : '';
   const body = `${asData(`${ownerOf(finding)}: ${message}`)}${fix && `%0AFix: ${asData(fix)}`}`;
   return `::${severity === 'error' ? 'error' : 'warning'} ${place}title=${asProperty(rule)}::${body}`;
 }

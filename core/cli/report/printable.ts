@@ -1,11 +1,13 @@
-/** Joiners and emoji selectors move nothing, so they stay where they may be shaping a script or an emoji. */
+// Escapes untrusted text, such as a tool's description, before it is printed to a terminal or a CI log.
+
+/** Control and invisible characters. A joiner or emoji selector after a non-ASCII character is harmless, and stays. */
 const UNSAFE =
   /(?!(?<=[^\0-~])(?:\u200C|\u200D|\uFE0F))[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** CI runners act on `##[command]` and `##vso[command]` anywhere in a line. */
 const INLINE_COMMAND = /(?<=##(?:vso)?)\[/gi;
 
-/** Makes foreign text one inert line: it cannot move a terminal's cursor or start a workflow command. */
+/** The text as one line that cannot move a terminal's cursor or start a workflow command. */
 export function printable(text: string): string {
   return text
     .replace(UNSAFE, escaped)

@@ -1,3 +1,4 @@
+// `check --format sarif`: a SARIF 2.1.0 log, for code scanning services.
 import { createHash } from 'node:crypto';
 import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -5,7 +6,6 @@ import { VERSION } from '../../config/version.js';
 import type { Finding } from '../../rules/index.js';
 import { ownerOf, quotesOf, type ReportOptions, shownPath, totalsOf } from './wording.js';
 
-/** A SARIF 2.1.0 log, as code scanning services take it. */
 export function toSarif(findings: readonly Finding[], options: ReportOptions): object {
   const { rejections = [] } = options;
   const ids = [...new Set(findings.map(({ rule }) => rule))];
@@ -22,44 +22,32 @@ export function toSarif(findings: readonly Finding[], options: ReportOptions): o
         toolExecutionNotifications: rejections.map((text) => ({ level: 'error', message: { text } })),
       },
     ],
-    results: findings.map((finding) => ({
-      ...resultOf(finding, options),
-      ruleIndex: ids.indexOf(finding.rule),
-    })),
+    results: findings.map((finding) => ({ ...resultOf(finding), ruleIndex: ids.indexOf(finding.rule) })),
     properties: totalsOf(options),
   };
   return { $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] };
 }
 
-function resultOf(finding: Finding, options: ReportOptions): object {
+function resultOf(finding: Finding): object {
   const { rule, severity, plugin, tool, param, message, fix } = finding;
   const identity = JSON.stringify([rule, plugin, tool, param, quotesOf(finding)]);
+  const fullyQualifiedName = [plugin, tool, param].filter(Boolean).join('/');
+  const logicalLocations = [{ name: tool, fullyQualifiedName, kind: 'function' }];
   return {
     ruleId: rule,
     level: severity === 'error' ? 'error' : 'warning',
-    // Viewers make a link of "[text](target)", and the text may be a stranger's.
+    // Viewers make a link of "[text](target)", and the message may quote an untrusted server.
     message: { text: `${ownerOf(finding)}: ${message}${fix && ` Fix: ${fix}`}`.replace(/[[\]]/g, '\\$&') },
-    locations: [
-      {
-        physicalLocation: physicalLocationOf(finding, options),
-        logicalLocations: [
-          {
-            name: tool,
-            fullyQualifiedName: [plugin, tool, param].filter(Boolean).join('/'),
-            kind: 'function',
-          },
-        ],
-      },
-    ],
+    locations: [{ physicalLocation: physicalLocationOf(finding), logicalLocations }],
     partialFingerprints: { 'finding/v1': createHash('sha256').update(identity).digest('hex') },
   };
 }
 
-function physicalLocationOf({ location, tool }: Finding, options: ReportOptions): object {
+function physicalLocationOf({ location, tool }: Finding): object {
   // GitHub refuses a result without a file, and a running server has none.
   if (!location)
     return { artifactLocation: { uri: `tools/${tool.replace(/[^\w-]/g, '_')}` }, region: { startLine: 1 } };
-  const path = shownPath(location.file, options);
+  const path = shownPath(location.file);
   const uri = isAbsolute(path) ? pathToFileURL(path).href : path.split('/').map(encodeURIComponent).join('/');
   return { artifactLocation: { uri }, region: { startLine: location.line } };
 }

@@ -1,5 +1,6 @@
+// `check --format text`: findings grouped by tool, with repeated ones explained once.
 import type { Finding } from '../../rules/index.js';
-import { type Paint, painter } from './paint.js';
+import { type Paint, painter } from '../terminal.js';
 import { printable } from './printable.js';
 import {
   count,
@@ -12,7 +13,7 @@ import {
   summaryOf,
 } from './wording.js';
 
-/** From this many on, findings that differ only in what they name are explained once. */
+/** This many findings or more that differ only in the names that they quote are explained once. */
 const FEWEST_REPEATS = 4;
 const MOST_DETAILS = 8;
 const INDENT = ' '.repeat(11);
@@ -35,10 +36,10 @@ export function formatText(findings: readonly Finding[], options: ReportOptions)
     ownerOf,
   );
   const blocks = [
-    ...repeats.map((group) => repeatLines(group, paint, options)),
+    ...repeats.map((group) => repeatLines(group, paint)),
     ...singles.map((group) => [
       paint('bold', printable(ownerOf(group[0]))),
-      ...group.flatMap((finding) => linesOf(finding, paint, options)),
+      ...group.flatMap((finding) => linesOf(finding, paint)),
     ]),
   ];
   const hasErrors = findings.some(({ severity }) => severity === 'error');
@@ -57,15 +58,16 @@ function groupsOf(findings: readonly Finding[], keyOf: (finding: Finding) => str
   return [...groups.values()];
 }
 
+/** The same for findings whose messages differ only in quoted names, numbers and plurals. */
 function shapeOf({ rule, severity, message }: Finding): string {
   return `${rule} ${severity} ${message.replace(/"[^"]*"|\d+|\b(?:and|more)\b|s\b|[ ,]/g, '')}`;
 }
 
-function linesOf(finding: Finding, paint: Paint, options: ReportOptions): string[] {
+function linesOf(finding: Finding, paint: Paint): string[] {
   const { severity, message, rule, fix } = finding;
   const label = severity === 'error' ? paint('red', 'error  ') : paint('yellow', 'warning');
   const detail = (name: string, text: string) => `${INDENT}${paint('dim', name)} ${printable(text)}`;
-  const place = placeOf(finding, options);
+  const place = placeOf(finding);
   return [
     `  ${label}  ${printable(message)}  ${paint('dim', rule)}`,
     ...(fix ? [detail('fix:', fix)] : []),
@@ -73,27 +75,28 @@ function linesOf(finding: Finding, paint: Paint, options: ReportOptions): string
   ];
 }
 
-/** The first in full, and of the others only what sets them apart. */
-function repeatLines([first, ...rest]: Group, paint: Paint, options: ReportOptions): string[] {
-  const others = groupsOf(rest, ownerOf).map((group) => itemOf(group, first, options));
+/** The first finding in full, then only the tool, parameters and place of each repeat. */
+function repeatLines([first, ...rest]: Group, paint: Paint): string[] {
+  const others = groupsOf(rest, ownerOf).map((group) => itemOf(group, first));
   return [
     paint('bold', `${printable(ownerOf(first))}, and ${count(rest.length, 'repeat')}`),
-    ...linesOf(first, paint, options),
+    ...linesOf(first, paint),
     `${INDENT}${paint('dim', 'also:')}`,
     ...wrapped(others.map(printable)),
   ];
 }
 
-/** One tool's repeats. A place is given where it is news, and in the first finding's file by its line alone. */
-function itemOf(group: Group, first: Finding, options: ReportOptions): string {
+/** One tool's repeats, as in `get_item id (line 9);`. A place is left out if it is the same as the one before. */
+function itemOf(group: Group, first: Finding): string {
   const details = group.slice(0, MOST_DETAILS).map((finding, i) => {
     const { location } = finding;
-    const isNews = location && placeOf(finding, options) !== placeOf(group[i - 1] ?? first, options);
-    const place =
-      location?.file === first.location?.file ? `line ${location?.line}` : placeOf(finding, options);
+    const isNewPlace = location && placeOf(finding) !== placeOf(group[i - 1] ?? first);
+    const place = location?.file === first.location?.file ? `line ${location?.line}` : placeOf(finding);
     const params = paramsOf(finding);
     const named = [...params.slice(0, MOST_DETAILS), ...quotesOf(finding).map((quote) => `"${quote}"`)];
-    return [...named, params.length > MOST_DETAILS && '…', isNews && `(${place})`].filter(Boolean).join(' ');
+    return [...named, params.length > MOST_DETAILS && '…', isNewPlace && `(${place})`]
+      .filter(Boolean)
+      .join(' ');
   });
   const more = group.length > MOST_DETAILS ? `and ${group.length - MOST_DETAILS} more` : '';
   return `${[ownerOf(group[0]), details.filter(Boolean).join(', '), more].filter(Boolean).join(' ')};`;
@@ -109,6 +112,6 @@ function wrapped(items: readonly string[]): string[] {
   return lines;
 }
 
-function placeOf({ location }: Finding, options: ReportOptions): string | undefined {
-  return location && `${shownPath(location.file, options)}:${location.line}`;
+function placeOf({ location }: Finding): string | undefined {
+  return location && `${shownPath(location.file)}:${location.line}`;
 }

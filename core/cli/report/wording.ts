@@ -1,20 +1,20 @@
-import { isAbsolute, relative, sep } from 'node:path';
+// The parts of a report that its formats share: the summary, and the names and paths in a finding.
+import { isAbsolute, sep } from 'node:path';
+import { shortPath } from '../../diagnostics/location.js';
 import type { Finding } from '../../rules/index.js';
 
 export interface ReportOptions {
-  /** Why plugins did not get as far as the rules, or not whole. */
+  /** A message for each plugin that failed to load or is down. */
   readonly rejections?: readonly string[];
-  /** For the text format. Default: false. */
+  /** For the text format. Default: whether stdout is a terminal. */
   readonly color?: boolean;
-  /** Files inside this folder are shown relative to it. Default: the working folder. */
-  readonly cwd?: string;
   /** How many tools were checked, for the summary. */
   readonly checked?: number;
-  /** What their listing costs, by estimate. */
+  /** The estimated token cost of their listing. */
   readonly tokens?: number;
   /** How many findings the baseline has, which are left out. */
   readonly known?: number;
-  /** Another's server was held to the FlowForge standard. */
+  /** Adds a hint about `--preset essential`, for another server that was checked with the standard preset. */
   readonly suggestsEssential?: boolean;
 }
 
@@ -42,7 +42,7 @@ export function notesOn(
   return notes;
 }
 
-/** The same for programs. */
+/** The summary's numbers, for the JSON and SARIF formats. */
 export function totalsOf({ checked, tokens, known }: ReportOptions): object | undefined {
   return checked ? { tools: checked, tokens, known } : undefined;
 }
@@ -51,7 +51,7 @@ export function paramsOf({ param, params }: Finding): readonly string[] {
   return params ?? (param === undefined ? [] : [param]);
 }
 
-/** What a message names besides its parameters: a missing value or tool, or the words that were found. */
+/** The quoted texts in a finding's message, other than its parameters: a missing value or tool, or the words that were found. */
 export function quotesOf(finding: Finding): string[] {
   const params = new Set(paramsOf(finding));
   const quotes = Array.from(finding.message.matchAll(/"([^"]*)"/g), ([, quote = '']) => quote);
@@ -62,10 +62,10 @@ export function ownerOf({ tool, plugin }: Finding): string {
   return (tool || '(unnamed)') + (plugin === undefined ? '' : ` (plugin ${plugin})`);
 }
 
-export function shownPath(file: string, { cwd = process.cwd() }: ReportOptions): string {
-  if (!isAbsolute(file)) return file;
-  const path = relative(cwd, file);
-  return path.split(sep)[0] === '..' ? file : path.replaceAll(sep, '/');
+/** Relative and with forward slashes, if the file is inside the working folder. */
+export function shownPath(file: string): string {
+  const path = shortPath(file);
+  return isAbsolute(path) ? path : path.replaceAll(sep, '/');
 }
 
 export function count(n: number, noun: string): string {

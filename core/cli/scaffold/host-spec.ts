@@ -1,3 +1,4 @@
+// Chooses the `flowforge-mcp` dependency to write in a new package.json.
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
@@ -6,8 +7,8 @@ import { dependencyOf, readManifest } from './manifest.js';
 const RUNNING_COPY = dirname(createRequire(import.meta.url).resolve('flowforge-mcp/package.json'));
 
 /**
- * How a package in this folder can depend on the host, which is on no registry: as the project around it does,
- * else as whatever installed the running copy did (npx keeps a package.json too), else on that copy's folder.
+ * The host is on no registry, so this is the first of: what a surrounding project depends on, what the running copy
+ * was installed from (npx keeps a package.json too), and `file:` with that copy's folder.
  */
 export function hostSpec(folder: string): string {
   return declaredAbove(folder) ?? declaredAbove(RUNNING_COPY) ?? `file:${RUNNING_COPY}`;
@@ -26,7 +27,7 @@ function declaredIn(folder: string): string | undefined {
     const source = resolve(folder, path);
     return existsSync(source) ? `file:${source}` : undefined;
   } catch {
-    // Another folder's broken package.json is no reason to stop.
+    // Another folder's broken package.json is skipped.
     return undefined;
   }
 }

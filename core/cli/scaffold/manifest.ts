@@ -1,3 +1,4 @@
+// Reads a project's package.json, and adds the scripts and dependencies that `init` needs.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { shortPath } from '../../diagnostics/location.js';
@@ -39,7 +40,7 @@ export async function completeManifest(
   wanted: Manifest,
 ): Promise<string[]> {
   const file = join(folder, 'package.json');
-  // As `npm install` leaves it in an empty folder.
+  // Only dependencies, as after `npm install` in an empty folder.
   const isBare = Object.keys(manifest).every((key) => /^(dev)?dependencies$/i.test(key));
   const completed: Manifest = isBare ? { ...wanted, ...manifest } : { ...manifest };
   const missing: string[] = [];

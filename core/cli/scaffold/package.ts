@@ -1,3 +1,4 @@
+// The files that `new --package` writes.
 import { VERSION } from '../../config/version.js';
 import { pluginFilesIn } from './plugin.js';
 import { DEV_DEPENDENCIES, SCRIPTS, toolingFiles } from './tooling.js';
@@ -18,7 +19,7 @@ export function packageFiles(name: string, hostSpec: string, hasApp = false): Fi
       files: hasApp ? ['dist', 'apps'] : ['dist'],
       scripts: { ...SCRIPTS, build: 'tsc -p tsconfig.build.json', prepack: 'npm run build' },
       peerDependencies: { 'flowforge-mcp': `^${VERSION}` },
-      // Or else npm would look for the host in the registry.
+      // Otherwise npm would look for the host in the registry.
       peerDependenciesMeta: { 'flowforge-mcp': { optional: true } },
       devDependencies: { ...DEV_DEPENDENCIES, 'flowforge-mcp': hostSpec },
     },
@@ -51,7 +52,7 @@ export default defineConfig({ plugins: ['./src'] });
       include: ['src'],
       exclude: ['**/*.test.ts'],
     },
-    // The compiler copies no page, so it lies where both src/ and dist/ reach it by one path.
+    // tsc does not copy HTML, so the page is in apps/, which has the same relative path from src/ and dist/.
     ...pluginFilesIn('src', name, hasApp ? '../apps/greeting.html' : undefined),
   };
 }

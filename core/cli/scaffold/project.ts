@@ -1,3 +1,4 @@
+// The files that `init` writes.
 import type { Manifest } from './manifest.js';
 import { pluginFilesIn } from './plugin.js';
 import { DEV_DEPENDENCIES, SCRIPTS, toolingFiles } from './tooling.js';

@@ -1,3 +1,4 @@
+// The TypeScript, Vitest and git set-up that `init` and `new --package` share.
 import type { Files } from './write.js';
 
 export const DEV_DEPENDENCIES: Readonly<Record<string, string>> = {
@@ -12,7 +13,7 @@ export const SCRIPTS: Readonly<Record<string, string>> = {
   test: 'vitest run',
 };
 
-/** The set-up of TypeScript, Vitest and git for code in the `source` folder. */
+/** `source` is the folder that holds the code. */
 export function toolingFiles(source: string, module: 'preserve' | 'nodenext'): Files {
   return {
     'tsconfig.json': {

@@ -1,3 +1,4 @@
+// Writes the files of `init` and `new` without overwriting any, and words what was done.
 import { lstatSync, mkdirSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { shortPath } from '../../diagnostics/location.js';

@@ -1,8 +1,9 @@
+// Asks a tool's questions (elicitation forms) on the terminal, one field at a time, for `call`.
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import type { ElicitResult } from '@modelcontextprotocol/client';
 import { readArgumentNumber } from '../schema/numbers.js';
-import { inert, isGarbled } from './terminal.js';
+import { escapeControls, isGarbled } from './terminal.js';
 
 type Value = NonNullable<ElicitResult['content']>[string];
 
@@ -35,26 +36,25 @@ interface Form {
 const YES = /^(y|yes|true)$/i;
 const NO = /^(n|no|false)$/i;
 
-/** Puts a tool's questions to a person. The end of input cancels. */
-export class Interview {
+export class FormPrompter {
   private lines: AsyncIterator<string, undefined> | undefined;
-  private turn: Promise<unknown> = Promise.resolve();
-  private readonly filled = new Set<string>();
+  private queue: Promise<unknown> = Promise.resolve();
+  private readonly answered = new Set<string>();
 
   constructor(
     private readonly input: Readable,
     private readonly output: Writable,
   ) {}
 
-  /** Questions that come together are asked one after another. */
+  /** Concurrent questions are asked one after another. The end of input cancels. */
   ask(form: Form): Promise<ElicitResult> {
     // The host repeats a question whose answer failed its schema, and does not say why.
-    const isRepeat = this.filled.has(identify(form));
-    const answer = this.turn.then(() => {
+    const isRepeat = this.answered.has(keyOf(form));
+    const answer = this.queue.then(() => {
       if (isRepeat) this.output.write('This question came again, so the answer probably did not fit.\n');
       return this.fill(form);
     });
-    this.turn = answer;
+    this.queue = answer;
     return answer;
   }
 
@@ -67,7 +67,7 @@ export class Interview {
       return { action: 'accept', content: properties.confirm ? { confirm: true } : {} };
     }
 
-    this.output.write(`${inert(message)} (Ctrl-D declines)\n`);
+    this.output.write(`${escapeControls(message)} (Ctrl-D declines)\n`);
     const content: Record<string, Value> = {};
     for (const [name, field] of fields) {
       const isOptional = !required?.includes(name);
@@ -84,13 +84,13 @@ export class Interview {
         else this.output.write(`  Enter ${expected(field)}.\n`);
       }
     }
-    this.filled.add(identify(form));
+    this.answered.add(keyOf(form));
     return { action: 'accept', content };
   }
 
   private async read(prompt: string): Promise<string | undefined> {
-    this.output.write(inert(prompt));
-    // The terminal does the line editing, so Ctrl-C stays a signal.
+    this.output.write(escapeControls(prompt));
+    // The terminal does the line editing, so Ctrl-C still raises SIGINT.
     this.lines ??= createInterface({ input: this.input, terminal: false })[Symbol.asyncIterator]();
     const { value } = await this.lines.next();
     if (value === undefined) this.output.write('\n');
@@ -98,7 +98,7 @@ export class Interview {
   }
 }
 
-function identify({ message, requestedSchema }: Form): string {
+function keyOf({ message, requestedSchema }: Form): string {
   return JSON.stringify([message, requestedSchema]);
 }
 
