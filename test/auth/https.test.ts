@@ -4,7 +4,7 @@ import { bearer, challengeOf } from '../support/auth/guard.js';
 import { fetchTrusting } from '../support/auth/https.js';
 import { callText, connect, ERAS, message, post, serveVault } from '../support/auth/wire.js';
 
-const files = new Certificates();
+const files = new Certificates().withRsa();
 afterAll(() => files.remove());
 
 // Only the root is trusted, so the host has to send the middle certificate too.

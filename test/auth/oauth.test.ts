@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { BAD_TOKENS } from '../support/auth/bad-tokens.js';
 import { guardFor } from '../support/auth/guard.js';
 import { AUDIENCE, Issuer, signingKey } from '../support/auth/issuer.js';
@@ -137,7 +137,14 @@ describe('a key server that is down', () => {
     async (state) => {
       issuer.state = state;
       const { status, refuse } = await oauthGuard({ jwksUrl: `${issuer.origin}/keys` });
-      const response = (await refuse(await issuer.token())).response();
+      const deadline = new AbortController();
+      const timeout = vi.spyOn(AbortSignal, 'timeout').mockReturnValueOnce(deadline.signal);
+      onTestFinished(() => timeout.mockRestore());
+      const refusing = refuse(await issuer.token());
+      await expect.poll(() => issuer.keyFetches, { timeout: 20_000 }).toBe(1);
+      expect(timeout).toHaveBeenCalledWith(5000);
+      if (state === 'hung') deadline.abort(new DOMException('Timed out.', 'TimeoutError'));
+      const response = (await refusing).response();
       expect([response.status, response.headers.get('retry-after')]).toEqual([503, '5']);
       expect(response.headers.has('www-authenticate')).toBe(false);
       expect(await response.text()).not.toContain(issuer.origin);

@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, describe, expect, it } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { BAD_TOKENS } from '../support/auth/bad-tokens.js';
 import { bearer, challengeOf } from '../support/auth/guard.js';
 import { AUDIENCE, Issuer, now, SECRET, secretToken, signingKey } from '../support/auth/issuer.js';
@@ -12,6 +12,7 @@ import {
   openLine,
   post,
   serveVault,
+  sharedVault,
   statusOf,
 } from '../support/auth/wire.js';
 
@@ -20,10 +21,11 @@ const WHOAMI = { name: 'vault_whoami' };
 let issuer: Issuer;
 const oauth = () => ({ type: 'oauth', issuer: issuer.url, audience: AUDIENCE }) as const;
 
-beforeEach(async () => {
+beforeAll(async () => {
   issuer = await Issuer.start();
 });
-afterEach(() => issuer.close());
+afterEach(() => void Object.assign(issuer, { state: 'up', url: issuer.origin }));
+afterAll(() => issuer.close());
 
 type Route = (headers: Record<string, string>) => Promise<Response>;
 
@@ -53,8 +55,10 @@ async function routesOf(url: string, owner: Record<string, string>): Promise<[st
 }
 
 describe('every route', () => {
-  async function guardedRoutes() {
-    const url = await serveVault({ auth: oauth(), http: { metrics: true } });
+  const config = () => ({ auth: oauth(), http: { metrics: true } });
+  const vault = sharedVault(config);
+
+  async function guardedRoutes(url = vault.url) {
     const owner = bearer(await issuer.token());
     return { url, owner, routes: await routesOf(url, owner) };
   }
@@ -105,7 +109,8 @@ describe('every route', () => {
   });
 
   it('answers 503 to a key that cannot be fetched, and serves the cached ones', async () => {
-    const { routes, url } = await guardedRoutes();
+    // A host of its own, since the shared one has used up its fetches for unknown keys.
+    const { routes, url } = await guardedRoutes(await serveVault(config()));
     issuer.state = 'failing';
     const unknown = bearer(await issuer.token({}, signingKey()));
     for (const [name, send] of routes) {

@@ -12,6 +12,7 @@ import {
   openLine,
   post,
   serveVault,
+  sharedVault,
 } from '../support/auth/wire.js';
 
 let issuer: Issuer;
@@ -21,8 +22,8 @@ beforeAll(async () => {
 afterAll(() => issuer.close());
 
 const impliedScopes = { 'vault:admin': ['vault:write'], 'vault:write': ['vault:read'] };
-const serve = (http = {}) =>
-  serveVault({ auth: { type: 'oauth', issuer: issuer.url, audience: AUDIENCE, impliedScopes }, http });
+const oauth = () => ({ type: 'oauth', issuer: issuer.url, audience: AUDIENCE, impliedScopes }) as const;
+const vault = sharedVault(() => ({ auth: oauth() }));
 const holding = async (scope: string) => bearer(await issuer.token({ scope }));
 
 const argument = { name: 'box', value: '' };
@@ -47,7 +48,7 @@ async function listed(client: Client): Promise<string[]> {
 
 describe.each(ERAS)('scopes (%s)', (era) => {
   it('list for each caller only what it may use', async () => {
-    const url = await serve();
+    const { url } = vault;
     const open = ['hours', 'vault_whoami'];
     const readable = [...open, 'box', 'ledger', 'vault_audit', 'vault_peek'].sort();
     const listFor = async (scope: string) => listed(await connect(era, url, await holding(scope)));
@@ -57,7 +58,7 @@ describe.each(ERAS)('scopes (%s)', (era) => {
   });
 
   it('let a holder call, get, read and complete', async () => {
-    const client = await connect(era, await serve(), await holding('vault:read'));
+    const client = await connect(era, vault.url, await holding('vault:read'));
     await callText(client, 'vault_peek');
     await client.getPrompt({ name: 'vault_audit', arguments: { box: '1' } });
     await client.readResource({ uri: 'vault://ledger' });
@@ -78,7 +79,7 @@ describe.each(ERAS)('scopes (%s)', (era) => {
     subscription(era, 'vault://ledger'),
     subscription(era, 'vault://boxes/1'),
   ])('refuse %s %j before any stream opens', async (method, params) => {
-    const url = await serve();
+    const { url } = vault;
     const response = await (await openLine(era, url, await holding('calendar'))).ask(method, params);
     expect(response.status).toBe(403);
     expect(challengeOf(response)).toMatchObject({
@@ -94,13 +95,13 @@ describe.each(ERAS)('scopes (%s)', (era) => {
   });
 
   it('must all be held', async () => {
-    const line = await openLine(era, await serve(), await holding('vault:read'));
+    const line = await openLine(era, vault.url, await holding('vault:read'));
     const response = await line.ask('tools/call', { name: 'vault_seal' });
     expect([response.status, challengeOf(response).scope]).toEqual([403, 'vault:read vault:write']);
   });
 
   it('let a holder hear of changes, and nobody else', async () => {
-    const url = await serve();
+    const { url } = vault;
     const hear = async (scope: string, uris: string[]) => {
       const client = await connect(era, url, await holding(scope));
       const heard: string[] = [];
@@ -133,7 +134,7 @@ describe('a 2025 batch', () => {
   const call = (name: string) => message('tools/call', { name });
 
   it.each([false, true])('is refused whole for one missing scope (stateless: %s)', async (stateless) => {
-    const url = await serve({ stateless, sse: false });
+    const url = await serveVault({ auth: oauth(), http: { stateless, sse: false } });
     const credentials = await holding('');
     const { session } = await openLine('2025', url, credentials);
     const batch = [call('vault_whoami'), call('vault_peek'), call('vault_seal')];

@@ -2,9 +2,9 @@ import { describe, expect, it } from 'vitest';
 import { bearer } from '../support/auth/guard.js';
 import { AUDIENCE, type Claims, SECRET, secretToken } from '../support/auth/issuer.js';
 import { runs } from '../support/auth/vault.js';
-import { callText, connect, openLine, serveVault, statusOf } from '../support/auth/wire.js';
+import { callText, connect, openLine, sharedVault, statusOf } from '../support/auth/wire.js';
 
-const serve = () => serveVault({ auth: { type: 'jwt', secret: SECRET, audience: AUDIENCE } });
+const vault = sharedVault(() => ({ auth: { type: 'jwt', secret: SECRET, audience: AUDIENCE } }));
 const as = async (claims: Claims) => bearer(await secretToken(claims));
 const WHOAMI = { name: 'vault_whoami' };
 
@@ -13,7 +13,7 @@ describe.each(['2025', 'sse'] as const)('a session (%s)', (era) => {
     ['another subject', { sub: 'a' }, { sub: 'b' }],
     ['another token without a subject', { sub: undefined }, { sub: undefined }],
   ])('is not found by %s, and stays with its owner', async (_, owner, other) => {
-    const line = await openLine(era, await serve(), await as(owner));
+    const line = await openLine(era, vault.url, await as(owner));
     expect(await statusOf(line.ask('tools/call', WHOAMI, await as(other)))).toBe(404);
     expect(runs).toEqual([]);
     await statusOf(line.ask('tools/call', WHOAMI));
@@ -27,7 +27,7 @@ describe.each(['2025', 'sse'] as const)('a session (%s)', (era) => {
       headers.set('Authorization', credentials.Authorization ?? '');
       return fetch(url, { ...init, headers });
     };
-    const client = await connect(era, await serve(), {}, withLatest);
+    const client = await connect(era, vault.url, {}, withLatest);
     const tools = async () => (await client.listTools()).tools.map((tool) => tool.name);
 
     credentials = await as({ scope: 'vault:read', email: 'new@example.com' });
@@ -44,7 +44,7 @@ describe.each(['2025', 'sse'] as const)('a session (%s)', (era) => {
 
 describe('a 2025 session', () => {
   it.each(['GET', 'DELETE'])('cannot be reached with %s by another subject', async (method) => {
-    const url = await serve();
+    const { url } = vault;
     const line = await openLine('2025', url, await as({ sub: 'a' }));
     const headers = { Accept: 'text/event-stream', ...line.session, ...(await as({ sub: 'b' })) };
     expect((await fetch(url, { method, headers })).status).toBe(404);

@@ -6,7 +6,7 @@ import { StartupError } from '../../core/diagnostics/startup-error.js';
 import { loadTls } from '../../core/transports/http/tls.js';
 import { Certificates } from '../support/auth/certificates.js';
 
-const files = new Certificates();
+const files = new Certificates().withRsa();
 afterAll(() => files.remove());
 
 const base64 = (content: string | Buffer) => Buffer.from(content).toString('base64');

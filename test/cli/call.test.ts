@@ -4,6 +4,7 @@ import { PassThrough, Readable } from 'node:stream';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { FormPrompter } from '../../core/cli/form-prompter.js';
 import { BIN, Cli, project, run } from '../support/process.js';
+import { runInProcess } from './in-process.js';
 
 const PLUGIN = `import { ExactNumber, Param, reply, Service, Tool, ToolError, z } from 'flowforge-mcp';
 const tool = (name) => Tool({ name, description: 'This tool exists for the tests of the call command. It does what its name says.  Really.' });
@@ -48,7 +49,7 @@ test('stdout has the exact result; progress goes to stderr, with no audit line',
 test('--json prints the whole result, a failed one too', async () => {
   const [passed, failed] = await Promise.all([
     run([...echo, '--json'], demo()),
-    run(['call', 'demo_fail', '--json'], demo()),
+    runInProcess(['call', 'demo_fail', '--json'], demo()),
   ]);
 
   expect(JSON.parse(passed.stdout).content).toEqual([{ type: 'text', text: TRICKY }]);
@@ -56,7 +57,7 @@ test('--json prints the whole result, a failed one too', async () => {
 });
 
 test('a long number in a result keeps its digits', async () => {
-  const { stdout } = await run(['call', 'demo_id', '--json'], demo());
+  const { stdout } = await runInProcess(['call', 'demo_id', '--json'], demo());
   expect(stdout).toContain('"id": 12345678901234567891\n');
 });
 
@@ -73,7 +74,7 @@ test.each([
   [['demo_echo', '--args', '{text: 1}'], 2, '--args is not JSON'],
   [['demo_echo', '--args', '[]'], 2, '--args is not an object'],
 ])('call %j exits %i', async (args, status, message) => {
-  expect(await run(['call', ...args], demo())).toEqual({
+  expect(await runInProcess(['call', ...args], demo())).toEqual({
     status,
     stdout: '',
     stderr: expect.stringContaining(message),
@@ -194,7 +195,7 @@ describe('a form', () => {
 test('a call for a server that is down says so', async () => {
   const config = { mcpServers: { crm: { command: process.execPath, args: ['missing.js'] } } };
   const cwd = project({ '.flowforgerc.json': JSON.stringify(config) });
-  const { status, stderr } = await run(['call', 'crm_get_lead'], { cwd });
+  const { status, stderr } = await runInProcess(['call', 'crm_get_lead'], { cwd });
   expect(status).toBe(2);
   expect(stderr).toContain('It may be one of "crm", which is down');
 });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { project, run } from '../support/process.js';
+import { runInProcess } from './in-process.js';
 
 const SHORT = `import { Service, Tool } from 'flowforge-mcp';
 @Service() export class Pool { init() { throw new Error('started'); } }
@@ -30,7 +31,10 @@ test('an error exits 1 with its place, even where serve would skip the plugin', 
 
 test('a warning fails only with --strict, and no service starts', async () => {
   const options = shop({ rules: { 'description-length': 'warn' } });
-  const results = await Promise.all([run(['check'], options), run(['check', '--strict'], options)]);
+  const results = await Promise.all([
+    runInProcess(['check'], options),
+    runInProcess(['check', '--strict'], options),
+  ]);
 
   expect(results.map(({ status }) => status)).toEqual([0, 1]);
 });
@@ -40,7 +44,7 @@ test("--preset and --rule beat a plugin's own entry", async () => {
     plugins: [{ use: './shop.ts', preset: 'standard', rules: { 'description-length': 'error' } }],
   });
   const flags = ['--preset', 'essential', '--rule', 'description-length=warn', '--format', 'json'];
-  const { status, stdout } = await run(['check', ...flags], options);
+  const { status, stdout } = await runInProcess(['check', ...flags], options);
 
   expect(status).toBe(0);
   expect(JSON.parse(stdout)).toMatchObject({ findings: [{ severity: 'warn' }], summary: { tools: 1 } });
@@ -74,7 +78,8 @@ test('a plugin that does not load exits 1 and is not called free of problems', a
 
 test('nor does it look clean to a program that reads the report', async () => {
   const as = async (format: string) =>
-    (await run(['check', '--format', format], shop({}, "throw new Error('broken\\n::warning::x');"))).stdout;
+    (await runInProcess(['check', '--format', format], shop({}, "throw new Error('broken\\n::warning::x');")))
+      .stdout;
 
   expect(JSON.parse(await as('json'))).toEqual({
     findings: [],
@@ -85,7 +90,9 @@ test('nor does it look clean to a program that reads the report', async () => {
 
 test('--file checks a saved listing instead of the plugins', async () => {
   const cwd = project({ 'tools.json': JSON.stringify([{ name: 'ping', inputSchema: { type: 'object' } }]) });
-  const { status, stdout } = await run(['check', '--file', 'tools.json', '--format', 'github'], { cwd });
+  const { status, stdout } = await runInProcess(['check', '--file', 'tools.json', '--format', 'github'], {
+    cwd,
+  });
 
   expect(status).toBe(1);
   expect(stdout).toMatch(/^::error .*description-length/m);
@@ -98,7 +105,7 @@ test.each([
   [['--format', 'xml'], 'text, json, github, sarif'],
   [['--rule', 'tool-nam=off'], 'no such rule'],
 ])('check %j exits 2', async (args, message) => {
-  expect(await run(['check', ...args], { cwd: project() })).toMatchObject({
+  expect(await runInProcess(['check', ...args], { cwd: project() })).toMatchObject({
     status: 2,
     stderr: expect.stringContaining(message),
   });

@@ -3,6 +3,7 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished, test } from 'vitest';
 import { BIN, project, ROOT, run } from '../support/process.js';
+import { runInProcess } from './in-process.js';
 
 const SECRET = 'never-print-this-0123456789-0123456789';
 const URL = 'http://127.0.0.1:8080/mcp';
@@ -11,7 +12,7 @@ const variable = (name: string) => `\${${name}}`;
 
 async function connect(client: string, config: object = {}) {
   const cwd = project({ '.flowforgerc.json': JSON.stringify({ name: 'my tools', plugins: [], ...config }) });
-  const result = await run(['connect', client], { cwd });
+  const result = await runInProcess(['connect', client], { cwd });
   expect(result.stdout + result.stderr).not.toContain(SECRET);
   return { ...result, args: [BIN, 'serve', '--config', join(cwd, '.flowforgerc.json')] };
 }
@@ -106,7 +107,7 @@ test('what flags mount is passed on by whole paths, to the entry or to the advic
   const flags = ['connect', 'cursor', '--mount', 'servers.json'];
   const [local, remote] = await Promise.all([
     run([...flags, '--openapi', 'api.yaml'], { cwd }),
-    run([...flags, '--transport', 'http', '--port', '9000'], { cwd }),
+    runInProcess([...flags, '--transport', 'http', '--port', '9000'], { cwd }),
   ]);
   const [servers, api] = [join(cwd, 'servers.json'), join(cwd, 'api.yaml')];
 

@@ -4,6 +4,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { expect, onTestFinished, test } from 'vitest';
 import { startStandIn } from '../support/flowforge/index.js';
 import { BIN, Cli, project, run } from '../support/process.js';
+import { runInProcess } from './in-process.js';
 
 async function standIn() {
   const server = await startStandIn();
@@ -70,7 +71,10 @@ test('with no key it warns, and listens on loopback only', async () => {
 });
 
 test('--help prints the usage on stderr, and another transport exits 1', async () => {
-  expect(await run(['-h'])).toMatchObject({ status: 0, stderr: expect.stringContaining('--server-url') });
+  expect(await runInProcess(['-h'])).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('--server-url'),
+  });
   expect(await run(['--transport', 'sse'])).toMatchObject({
     status: 1,
     stderr: '--transport is stdio or http.\n',

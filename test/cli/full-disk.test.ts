@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { toolFile } from '../loader/project.js';
 import { BIN, project, run, writeFiles } from '../support/process.js';
+import { runInProcess } from './in-process.js';
 
 /** Past 512 bytes a write is cut short and the next one fails, as on a full disk. */
 const runWithoutRoom = (cwd: string, ...args: string[]) =>
@@ -23,7 +24,7 @@ describe.skipIf(process.platform === 'win32')('a short write', () => {
     ['base.json', ['check', '--baseline', 'base.json', '--update-baseline']],
   ])('leaves %s as it was', async (name, args) => {
     const cwd = project(config({ rules: { 'similar-tools': 'warn' } }));
-    await run(args, { cwd });
+    await runInProcess(args, { cwd });
     const before = readFileSync(join(cwd, name), 'utf8');
     for (const letter of 'abcdefgh')
       writeFiles(cwd, { [`plugins/${letter}.ts`]: toolFile(`probe_${letter}`) });

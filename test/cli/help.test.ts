@@ -1,14 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { project, ROOT, run } from '../support/process.js';
+import { project, ROOT } from '../support/process.js';
+import { runInProcess } from './in-process.js';
 
 const reference = readFileSync(join(ROOT, 'docs/commands.md'), 'utf8').split(/^## /m);
 
 test.each(['serve', 'check', 'list', 'call', 'lock', 'login', 'init', 'new', 'connect'])(
   '%s --help has an example, and the reference has its flags',
   async (command) => {
-    const { status, stdout } = await run([command, '--help']);
+    const { status, stdout } = await runInProcess([command, '--help']);
     const section = reference.find((text) => text.startsWith(`\`${command}`));
     const flags = stdout.match(/(?<=^ {2})--[a-z-]+/gm) ?? [];
     const [common] = reference;
@@ -25,7 +26,7 @@ test.each([
   [['call', 'a', '{"b": 1}'], `--args '{"name": "World"}'`],
   [['new'], 'flowforge-mcp new weather'],
 ])('%j exits 2 and says what to type', async (args, message) => {
-  expect(await run(args, { cwd: project() })).toEqual({
+  expect(await runInProcess(args, { cwd: project() })).toEqual({
     status: 2,
     stdout: '',
     stderr: expect.stringContaining(message),

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { project, ROOT, run } from '../support/process.js';
+import { runInProcess } from './in-process.js';
 
 const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
 
@@ -23,7 +24,7 @@ test('it makes a project that depends on the running copy and passes check --str
 
 test('it takes --config, as every command does, and says that it has no use for it', async () => {
   const cwd = project();
-  const { status, stderr } = await run(['init', '--config', 'other.yaml'], { cwd });
+  const { status, stderr } = await runInProcess(['init', '--config', 'other.yaml'], { cwd });
   expect(status).toBe(0);
   expect(stderr).toContain('Ignoring --config');
   expect(existsSync(join(cwd, 'flowforge.config.ts'))).toBe(true);
@@ -36,7 +37,7 @@ test.each([
 ])('inside a project that depends on %s', async (spec, expected) => {
   const manifest = JSON.stringify({ devDependencies: { 'flowforge-mcp': spec } });
   const cwd = project({ 'package.json': manifest, 'vendor/host.tgz': '' });
-  await run(['init', 'apps/inner'], { cwd });
+  await runInProcess(['init', 'apps/inner'], { cwd });
 
   expect(JSON.parse(read(cwd, 'apps/inner/package.json')).dependencies['flowforge-mcp']).toBe(expected(cwd));
 });
@@ -48,7 +49,7 @@ test('it adds to a package.json that has the host, and changes no value', async 
     dependencies: { 'flowforge-mcp': 'file:host.tgz', typescript: '5.8.0' },
   };
   const cwd = project({ 'package.json': JSON.stringify(own) });
-  const { stdout } = await run(['init'], { cwd });
+  const { stdout } = await runInProcess(['init'], { cwd });
   const manifest = JSON.parse(read(cwd, 'package.json'));
 
   expect(manifest).toMatchObject({ ...own, scripts: { test: 'jest', typecheck: 'tsc' } });
@@ -64,7 +65,7 @@ test('it overwrites and hides nothing, and says what is missing', async () => {
     'plugins/hello/index.ts': '// mine',
   };
   const cwd = project(files);
-  const { status, stdout } = await run(['init'], { cwd });
+  const { status, stdout } = await runInProcess(['init'], { cwd });
 
   expect(status).toBe(0);
   for (const [name, text] of Object.entries(files)) expect(read(cwd, name)).toBe(text);
@@ -79,7 +80,7 @@ test.each([
 ])('with %j it exits 2', async (files, message) => {
   const cwd = project(files);
 
-  expect(await run(['init', 'app'], { cwd })).toMatchObject({
+  expect(await runInProcess(['init', 'app'], { cwd })).toMatchObject({
     status: 2,
     stderr: expect.stringContaining(message),
   });

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project, ROOT, run } from '../support/process.js';
+import { runInProcess } from './in-process.js';
 
 const withConfig = (config: object, files = {}) => ({
   cwd: project({ '.flowforgerc.json': JSON.stringify(config), ...files }),
@@ -18,7 +19,7 @@ test('it shows each item with its annotations and scopes', async () => {
 
 test('--json has the listing that the config leaves, and counts only that', async () => {
   const listed = async (tools: object) =>
-    JSON.parse((await run(['list', '--json'], withConfig({ plugins, tools }))).stdout).plugins[0];
+    JSON.parse((await runInProcess(['list', '--json'], withConfig({ plugins, tools }))).stdout).plugins[0];
   const [all, one] = await Promise.all([listed({}), listed({ include: ['notes_read_*'] })]);
 
   expect(one).toMatchObject({
@@ -47,11 +48,11 @@ test('it starts no service, and keeps what a plugin prints off stdout', async ()
 test('a rejected plugin exits 1, and an empty catalog says what to do', async () => {
   const options = (files: object) => withConfig({ plugins: ['./plugins/*'] }, files);
 
-  expect(await run(['list'], options({ 'plugins/a.ts': 'export {};' }))).toMatchObject({
+  expect(await runInProcess(['list'], options({ 'plugins/a.ts': 'export {};' }))).toMatchObject({
     status: 1,
     stdout: '',
   });
-  expect(await run(['list'], options({}))).toMatchObject({
+  expect(await runInProcess(['list'], options({}))).toMatchObject({
     status: 0,
     stderr: expect.stringContaining('new NAME'),
   });
@@ -63,7 +64,10 @@ test("it shows what each of an API's tags costs, the costliest first", async () 
   const document = { openapi: '3.1.0', info: { title: 'Library', version: '1' }, paths };
   const cwd = project({ 'api.json': JSON.stringify(document) });
   const args = ['list', '--openapi', 'api.json', '--base-url', 'http://api.invalid'];
-  const [text, json] = await Promise.all([run(args, { cwd }), run([...args, '--json'], { cwd })]);
+  const [text, json] = await Promise.all([
+    runInProcess(args, { cwd }),
+    runInProcess([...args, '--json'], { cwd }),
+  ]);
   const { tags, tokens } = JSON.parse(json.stdout).plugins[0];
 
   expect(tags).toMatchObject([

@@ -4,12 +4,16 @@ import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { createMcpHandler, Server, type Tool } from '@modelcontextprotocol/server';
-import { afterEach, expect, onTestFinished, test } from 'vitest';
+import { afterAll, afterEach, expect, test } from 'vitest';
 import { readListing } from '../../core/cli/listing/index.js';
 import { parseConfig } from '../../core/config/parse.js';
 import { Certificates } from '../support/auth/certificates.js';
 
 const { limits } = parseConfig({});
+const certificates = new Certificates();
+certificates.openssl('x509 -in ec.crt -key ec.key -days -1 -out old.crt');
+afterAll(() => certificates.remove());
+
 let http: HttpServer | undefined;
 
 afterEach(() => {
@@ -188,9 +192,6 @@ test.each([
   ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', 'ec', 'ec', 'NODE_EXTRA_CA_CERTS'],
   ['CERT_HAS_EXPIRED', 'ec', 'old', 'out of date'],
 ])('explains the certificate error %s', async (code, key, cert, fix) => {
-  const certificates = new Certificates();
-  onTestFinished(() => certificates.remove());
-  certificates.openssl('x509 -in ec.crt -key ec.key -days -1 -out old.crt');
   http = createTlsServer({ key: certificates.text(`${key}.key`), cert: certificates.text(`${cert}.crt`) });
   await once(http.listen(0, '127.0.0.1'), 'listening');
   const url = `https://127.0.0.1:${(http.address() as AddressInfo).port}/mcp`;
@@ -205,5 +206,5 @@ test('gives up on a silent server', async () => {
 test('one deadline covers all pages', async () => {
   let page = 0;
   const url = await serve2025(() => ({ result: { tools: [], nextCursor: String(page++) } }));
-  await expect(namesAt(url, [], 1000)).rejects.toThrow('within 1 s');
+  await expect(namesAt(url, [], 300)).rejects.toThrow('within 0.3 s');
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { connectSecond } from '../support/clients.js';
 import { project, run } from '../support/process.js';
+import { runInProcess } from './in-process.js';
 
 const withPlugins = (plugins: string[], files = {}) =>
   project({ 'package.json': JSON.stringify({ flowforge: { plugins } }), ...files });
@@ -10,7 +11,7 @@ const withPlugins = (plugins: string[], files = {}) =>
 test('plugins pass check --strict together, even with a verb for a name', async () => {
   const cwd = withPlugins(['./plugins/*']);
   const names = ['a', 'weather', 'weather-eu', 'archive', 'todo-list', 'x'.repeat(40)];
-  await Promise.all(names.map((name) => run(['new', name], { cwd })));
+  await Promise.all(names.map((name) => runInProcess(['new', name], { cwd })));
 
   expect(await run(['check', '--strict'], { cwd })).toMatchObject({
     status: 0,
@@ -20,7 +21,7 @@ test('plugins pass check --strict together, even with a verb for a name', async 
 
 test('it writes beside the config, and says so if the config would not serve it', async () => {
   const cwd = withPlugins([], { 'docs/a.md': '' });
-  const { stdout } = await run(['new', 'weather'], { cwd: join(cwd, 'docs') });
+  const { stdout } = await runInProcess(['new', 'weather'], { cwd: join(cwd, 'docs') });
 
   expect(existsSync(join(cwd, 'plugins/weather/index.ts'))).toBe(true);
   expect(stdout).toContain("add './plugins/weather' to the plugins");
@@ -32,16 +33,16 @@ test.each([
   [undefined, 'npx vitest run'],
 ])('with the test script %j, the next step is %s', async (script, command) => {
   const cwd = project({ 'package.json': JSON.stringify({ scripts: { test: script }, flowforge: {} }) });
-  expect((await run(['new', 'weather'], { cwd })).stdout).toContain(`Next:\n  ${command}\n`);
+  expect((await runInProcess(['new', 'weather'], { cwd })).stdout).toContain(`Next:\n  ${command}\n`);
 });
 
 test('without a config it points to init', async () => {
-  expect((await run(['new', 'weather'], { cwd: project() })).stdout).toContain('flowforge-mcp init');
+  expect((await runInProcess(['new', 'weather'], { cwd: project() })).stdout).toContain('flowforge-mcp init');
 });
 
 test('--package makes a package whose peer npm does not fetch', async () => {
   const cwd = project();
-  await run(['new', 'flowforge-plugin-weather', '--package'], { cwd });
+  await runInProcess(['new', 'flowforge-plugin-weather', '--package'], { cwd });
   const folder = join(cwd, 'flowforge-plugin-weather');
 
   expect(JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'))).toMatchObject({
@@ -61,7 +62,7 @@ test.each([
 ])('new %s exits 2 and writes nothing', async (name, message) => {
   const cwd = withPlugins([], { 'plugins/taken.ts': '' });
 
-  expect(await run(['new', name], { cwd })).toMatchObject({
+  expect(await runInProcess(['new', name], { cwd })).toMatchObject({
     status: 2,
     stderr: expect.stringContaining(message),
   });
@@ -77,11 +78,11 @@ test.each([
   [['--package'], 'flowforge-plugin-weather'],
 ])('--app %j gives the tool a page that is served', async (flags, folder) => {
   const cwd = project({ 'flowforge.config.json': '{ "plugins": ["./plugins/*"] }' });
-  await run(['new', 'weather', '--app', ...flags], { cwd });
+  await runInProcess(['new', 'weather', '--app', ...flags], { cwd });
   const config = join(cwd, folder, `flowforge.config.${flags.length > 0 ? 'ts' : 'json'}`);
   const client = await connectSecond(['serve', '--config', config]);
 
   const { contents } = await client.readResource({ uri: 'ui://weather/weather_get_greeting' });
   expect(contents).toMatchObject([{ text: expect.stringContaining('ui/initialize') }]);
-  expect((await run(['check', '--strict', '--config', config])).status).toBe(0);
+  expect((await runInProcess(['check', '--strict', '--config', config])).status).toBe(0);
 });

@@ -106,55 +106,54 @@ test.each([
   expect(host.stderr).not.toContain('"reloaded"');
 });
 
-test.each([
-  ['a plugin fails', { plugins: [{ use: './say.ts', options: { word: 'down' } }] }],
-  ['an import is missing', { $import: './gone.json' }],
-  ['a key is unknown', { pluggins: [] }],
-  ['a variable is unset', { instructions: `\${TEST_UNSET}` }],
-])('a revoked key stops working although %s in the same reload', async (_, mistake) => {
-  const keys = (...names: string[]) => ({
-    auth: { type: 'api-key', keys: names.map((name) => ({ name, secret: name, scopes: [] })) },
-  });
-  const cwd = project({ 'say.ts': plugin, ...config('one', keys('leaver', 'stayer')) });
-  const host = await serveHttp([], { cwd });
-  const isIn = async (key: string) =>
-    (await fetch(host.url, { method: 'POST', headers: { 'X-API-Key': key } })).status !== 401;
-  const hangUp = async (more: object, refusals: number) => {
-    writeFiles(cwd, config('one', { ...more, ...mistake }));
-    host.child.kill('SIGHUP');
-    await expect.poll(() => host.stderr.match(/not reloaded/g)?.length, SOON).toBe(refusals);
-    return [await isIn('leaver'), await isIn('stayer')];
-  };
-  expect(await hangUp(keys('stayer'), 1)).toEqual([false, true]);
-  // A config that is refused never turns auth off.
-  expect(await hangUp({}, 2)).toEqual([false, true]);
-});
-
 const stayer = { name: 'stayer', secret: 'stayer', scopes: [] };
 const leaver = { name: 'leaver', secret: 'leaver', scopes: [] };
+const auth = (...keys: object[]) => ({ auth: { type: 'api-key', keys }, limits: { loadMs: 600_000 } });
 const statusFor = async (url: string, key: string) =>
   (await fetch(url, { method: 'POST', headers: { 'X-API-Key': key } })).status;
 
-test.each([
-  ['it was the last', [], false],
-  ["another key's variable is not set", [stayer, { name: 'new', secret: `\${NOT_SET}`, scopes: [] }], true],
-  ['another key has a typo', [stayer, { name: 'new', secert: 'new' }], true],
-])('a revoked key stops working although %s', async (_, keys, stays) => {
-  const cwd = project({
-    'say.ts': plugin,
-    ...config('one', { auth: { type: 'api-key', keys: [leaver, stayer] } }),
-  });
+test('a revoked key stops working, whatever else is wrong in the same reload', async () => {
+  const cwd = project({ 'say.ts': plugin, ...config('one', auth(leaver, stayer)) });
   const host = await serveHttp([], { cwd });
-  writeFiles(cwd, config('one', { auth: { type: 'api-key', keys } }));
-  host.child.kill('SIGHUP');
-  await host.logged(/not reloaded/);
+  const outcomes = () => host.stderr.match(/not reloaded|"reloaded"/g) ?? [];
+  const isIn = async (key: string) => (await statusFor(host.url, key)) !== 401;
+  const hangUp = async (settings: object) => {
+    const before = outcomes().length;
+    writeFiles(cwd, config('one', settings));
+    host.child.kill('SIGHUP');
+    await expect.poll(() => outcomes().length, SOON).toBe(before + 1);
+    return {
+      isRefused: outcomes().at(-1) === 'not reloaded',
+      leaver: await isIn('leaver'),
+      stayer: await isIn('stayer'),
+    };
+  };
+  const restore = async () =>
+    expect(await hangUp(auth(leaver, stayer))).toEqual({ isRefused: false, leaver: true, stayer: true });
+  const revoked = { isRefused: true, leaver: false, stayer: true };
 
-  expect(await statusFor(host.url, 'leaver')).toBe(401);
-  expect((await statusFor(host.url, 'stayer')) !== 401).toBe(stays);
+  for (const [name, mistake] of Object.entries({
+    'a plugin fails': { plugins: [{ use: './say.ts', options: { word: 'down' } }] },
+    'an import is missing': { $import: './gone.json' },
+    'a key is unknown': { pluggins: [] },
+    'a variable is unset': { instructions: `\${TEST_UNSET}` },
+  })) {
+    expect(await hangUp({ ...auth(stayer), ...mistake }), name).toEqual(revoked);
+    // A config that is refused never turns auth off.
+    expect(await hangUp(mistake), name).toEqual(revoked);
+    await restore();
+  }
+  for (const [name, keys] of Object.entries({
+    'it was the last': [],
+    "another key's variable is not set": [stayer, { name: 'new', secret: `\${NOT_SET}`, scopes: [] }],
+    'another key has a typo': [stayer, { name: 'new', secert: 'new' }],
+  })) {
+    expect(await hangUp(auth(...keys)), name).toEqual({ ...revoked, stayer: keys.length > 0 });
+    await restore();
+  }
 });
 
 test('a revoked key does not wait for a plugin to load, and a new one does', async () => {
-  const auth = (...keys: object[]) => ({ auth: { type: 'api-key', keys }, limits: { loadMs: 600_000 } });
   const cwd = project({ 'say.ts': plugin, ...config('one', auth(leaver)) });
   const host = await serveHttp([], { cwd });
   writeFiles(cwd, { 'say.ts': `await new Promise(() => {});\n${plugin}`, ...config('one', auth(stayer)) });
@@ -165,7 +164,6 @@ test('a revoked key does not wait for a plugin to load, and a new one does', asy
 });
 
 test('a revoked key does not wait for an earlier reload', async () => {
-  const auth = (...keys: object[]) => ({ auth: { type: 'api-key', keys }, limits: { loadMs: 600_000 } });
   const cwd = project({ 'say.ts': plugin, ...config('one', auth(leaver, stayer)) });
   const host = await serveHttp([], { cwd });
   writeFiles(cwd, { 'say.ts': `console.error('stuck'); await new Promise(() => {});\n${plugin}` });
@@ -179,7 +177,6 @@ test('a revoked key does not wait for an earlier reload', async () => {
 });
 
 test('an earlier reload does not bring back a key that was revoked while it ran', async () => {
-  const auth = (...keys: object[]) => ({ auth: { type: 'api-key', keys }, limits: { loadMs: 600_000 } });
   const cwd = project({ 'say.ts': plugin, ...config('one', auth(leaver, stayer)) });
   const host = await serveHttp([], { cwd });
   const wait = `console.error('stuck'); await new Promise((go) => process.once('SIGUSR2', go));`;

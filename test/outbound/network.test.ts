@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener, request, type Server } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
+import { createRequire } from 'node:module';
 import { type AddressInfo, connect } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { brotliCompressSync, constants, gzipSync } from 'node:zlib';
@@ -209,8 +210,15 @@ test('a proxy that never answers CONNECT fails the request, as not sent', async 
   vi.stubEnv('HTTPS_PROXY', `127.0.0.1:${await listen(silent)}`);
   vi.stubEnv('NO_PROXY', '');
 
-  await expect(sendRequest(await startTls(() => {}), { method: 'POST' })).rejects.toMatchObject({
+  const sending = sendRequest(await startTls(() => {}), { method: 'POST' });
+  await once(silent, 'connect');
+  // undici keeps a clock of its own. The first tick starts its new timers, and the second passes the 10 s.
+  const { tick } = createRequire(import.meta.url)('undici/lib/util/timers.js');
+  tick(1000);
+  tick(11_000);
+
+  await expect(sending).rejects.toMatchObject({
     wasSent: false,
     message: expect.stringMatching(/timed out.*through the proxy/),
   });
-}, 60_000);
+});

@@ -3,21 +3,27 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
+const HOST = '-CA middle.crt -CAkey middle.key -addext subjectAltName=IP:127.0.0.1,DNS:localhost';
+
 /**
  * A temporary folder with `NAME.crt` and `NAME.key` for `root`, `middle` (signed by the root), and the
- * loopback hosts `ec` and `rsa` (signed by the middle). `ec-chain.crt` has the middle one too.
+ * loopback host `ec` (signed by the middle). `ec-chain.crt` has the middle one too.
  */
 export class Certificates {
   readonly dir = mkdtempSync(join(tmpdir(), 'flowforge tls '));
 
   constructor() {
     const ec = '-newkey ec -pkeyopt ec_paramgen_curve:P-256';
-    const host = '-CA middle.crt -CAkey middle.key -addext subjectAltName=IP:127.0.0.1,DNS:localhost';
     this.issue('root', `${ec} -addext basicConstraints=critical,CA:TRUE`);
     this.issue('middle', `${ec} -CA root.crt -CAkey root.key -addext basicConstraints=critical,CA:TRUE`);
-    this.issue('ec', `${ec} ${host}`);
-    this.issue('rsa', `-newkey rsa:2048 ${host}`);
+    this.issue('ec', `${ec} ${HOST}`);
     this.write('ec-chain.crt', this.text('ec.crt') + this.text('middle.crt'));
+  }
+
+  /** Adds the loopback host `rsa`, whose key is slow to make. */
+  withRsa(): this {
+    this.issue('rsa', `-newkey rsa:2048 ${HOST}`);
+    return this;
   }
 
   issue(name: string, options: string): void {

@@ -1,6 +1,6 @@
 import { Client, SSEClientTransport, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { createHost } from 'flowforge-mcp';
-import { expect, onTestFinished } from 'vitest';
+import { beforeAll, beforeEach, expect, onTestFinished } from 'vitest';
 import { runs, vault } from './vault.js';
 
 export const ERAS = ['2026', '2025', 'sse'] as const;
@@ -13,18 +13,38 @@ type Config = NonNullable<Parameters<typeof createHost>[0]>;
 const INFO = { name: 'test', version: '1.0.0' };
 export const INITIALIZE = { protocolVersion: '2025-03-26', capabilities: {}, clientInfo: INFO };
 
-/** Serves the vault plugin until the test ends, with SSE on. Gives the MCP endpoint's URL. */
-export async function serveVault(config: Config): Promise<string> {
-  const host = await createHost({
+function createVault(config: Config) {
+  return createHost({
     plugins: [vault],
     transport: 'http',
     log: { level: 'silent' },
     ...config,
     http: { port: 0, sse: true, ...config.http },
+    // Closing would otherwise wait for the test's idle sockets.
+    limits: { shutdownMs: 1, ...config.limits },
   });
+}
+
+/** Serves the vault plugin until the test ends, with SSE on. Gives the MCP endpoint's URL. */
+export async function serveVault(config: Config): Promise<string> {
+  const host = await createVault(config);
   onTestFinished(() => host.close());
   runs.length = 0;
   return String((await host.listen()).url);
+}
+
+/** One such host for all the tests of the current file or `describe`. `url` is set once they begin. */
+export function sharedVault(config: () => Config): { url: string } {
+  const vault = { url: '' };
+  beforeAll(async () => {
+    const host = await createVault(config());
+    vault.url = (await host.listen()).url;
+    return host.close;
+  });
+  beforeEach(() => {
+    runs.length = 0;
+  });
+  return vault;
 }
 
 /** The official client, connected until the test ends. It can be asked questions. */
