@@ -1,3 +1,4 @@
+// Merges what command-line flags add into a config, before it is checked.
 import { isObject, type JsonObject } from '../model/json.js';
 
 /** What `--mount` and `--openapi` add to a config. */

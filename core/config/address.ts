@@ -1,3 +1,4 @@
+// Works out the URLs at which clients reach the host, which may be behind a proxy.
 import { isIP, isIPv4 } from 'node:net';
 
 export function isLoopback(host: string): boolean {

@@ -1,3 +1,4 @@
+// The schema of the config's `audit`.
 import { z } from 'zod';
 import type { AuditLine } from '../model/audit-line.js';
 import { toggle } from './fields.js';

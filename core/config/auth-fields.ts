@@ -1,3 +1,4 @@
+// The schemas of single fields in the config's `auth`, such as secrets, scopes and URLs.
 import { z } from 'zod';
 
 export const NO_SECRET =

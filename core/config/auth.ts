@@ -1,3 +1,4 @@
+// The schema of the config's `auth`, and helpers that read it.
 import { z } from 'zod';
 import { textsIn } from '../model/json.js';
 import {
@@ -111,7 +112,7 @@ export const authSchema: z.ZodType<AuthConfig, AuthInput> = z
   .union([one, several])
   .superRefine(
     (_, ctx) => {
-      // A union says only that nothing fits. The form that was written knows why.
+      // zod reports only that no member of the union fits. Report the errors of the form that was written instead.
       const [issue] = ctx.issues;
       if (issue?.code !== 'invalid_union' || issue.errors.length !== 2 || issue.path?.length) return;
       const inner = issue.errors[Array.isArray(issue.input) ? 1 : 0] ?? [];
@@ -135,7 +136,7 @@ export function keysOf({ keys, secret = '' }: AuthOf<'api-key'>): z.output<typeo
   return keys ?? [{ name: 'default', secret, scopes: ['*'] }];
 }
 
-/** Without the API keys whose secrets are nowhere in `written`, which may be of any shape. */
+/** Drops each API key whose secret is nowhere in `written`, so a key is revoked even by a config that is invalid. */
 export function withOnlyKeys(auth: AuthConfig, written: unknown): AuthConfig {
   const secrets = new Set(textsIn(written).map(([, text]) => text.trim()));
   const narrow = <T extends AuthOf<'none'> | AuthMethod>(method: T): T =>

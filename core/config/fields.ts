@@ -1,3 +1,4 @@
+// Schemas for the kinds of value that many config keys take.
 import { z } from 'zod';
 
 const LONGEST_TIMER = 2 ** 31 - 1;

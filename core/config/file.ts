@@ -1,12 +1,13 @@
+// Reads one config file: TypeScript, JavaScript, JSON, YAML, or a key of package.json.
 import { statSync } from 'node:fs';
 import { basename, extname } from 'node:path';
 import { describeThrown } from '../diagnostics/location.js';
 import { importConfigFile, noteImport } from '../loader/import.js';
 import { readTextFile, whyUnreadable } from '../model/files.js';
 import { isObject, type JsonObject } from '../model/json.js';
-import { parseJsonConfig, parseYamlConfig } from './data.js';
+import { parseJsonConfig, parseYamlConfig } from './json-yaml.js';
 import { configMistake } from './parse.js';
-import { describeSyntaxError } from './syntax.js';
+import { describeSyntaxError } from './syntax-error.js';
 
 /** The key that holds the config in a package.json, and the stem of the names that are searched for. */
 export const MODULE_NAME = 'flowforge';
@@ -24,7 +25,7 @@ export interface Layer {
 export const isCode = (file: string): boolean => CODE.includes(extname(file));
 export const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 
-/** Not an instance, such as a config in code may hold. */
+/** False for an instance of a class, which a config in code may hold. */
 export function isPlainObject(value: unknown): value is JsonObject {
   return isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }

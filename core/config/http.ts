@@ -1,3 +1,4 @@
+// The schema of the config's `http`.
 import { z } from 'zod';
 import { flag, scopeNames, texts, toggle, whole } from './fields.js';
 

@@ -1,3 +1,4 @@
+// Merges a config file with the files that it `$import`s.
 import { dirname, resolve } from 'node:path';
 import { shortPath } from '../diagnostics/location.js';
 import { isObject } from '../model/json.js';
@@ -9,8 +10,8 @@ import { expandPlaceholders } from './placeholders.js';
 type Expand = (value: unknown, path: readonly string[]) => unknown;
 
 /**
- * A config over those that its `$import` names, with the placeholders of each filled in. With `key` it gives
- * only that, a text whose placeholder cannot be filled becomes `null`, and a bad `$import` makes it `isPartial`.
+ * Merges a config over its imports, and fills in placeholders. With `key`, it reads only that key and tolerates
+ * mistakes: a placeholder that cannot be filled gives `null`, and a bad `$import` sets `isPartial`.
  */
 export async function mergeLayers(
   top: Layer,
@@ -22,7 +23,7 @@ export async function mergeLayers(
     if (!key) throw mistake;
     isPartial = true;
   };
-  const layers = withDisabledUnread(
+  const layers = withoutDisabledPlaceholders(
     (await withImports(top, [], onBadImport)).map(({ file, content }) => ({
       file,
       content: key && isObject(content) ? { [key]: content[key] } : content,
@@ -40,7 +41,7 @@ export async function mergeLayers(
   return { written, warnings, isPartial };
 }
 
-/** The weakest layer first. */
+/** A file and all that it imports, with the lowest precedence first. */
 async function withImports(
   { file, content }: Layer,
   importers: readonly string[],
@@ -70,7 +71,7 @@ async function withImports(
 }
 
 /** Drops each key of a disabled server that has a placeholder, so that its variables and files need not exist. */
-function withDisabledUnread(layers: readonly Layer[]): Layer[] {
+function withoutDisabledPlaceholders(layers: readonly Layer[]): Layer[] {
   return layers.map(({ file, content }) => {
     if (isCode(file) || !isPlainObject(content) || !isPlainObject(content.mcpServers))
       return { file, content };
@@ -85,7 +86,7 @@ function withDisabledUnread(layers: readonly Layer[]): Layer[] {
   });
 }
 
-/** The strongest layer that says so decides, and may do it with a placeholder. */
+/** The layer with the highest precedence that sets `disabled` decides. It may use a placeholder. */
 function isDisabled(name: string, layers: readonly Layer[]): boolean {
   const path = ['mcpServers', name, 'disabled'];
   for (const { file, content } of layers.toReversed()) {

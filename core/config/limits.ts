@@ -1,3 +1,4 @@
+// The schema of the config's `limits`. docs/limits.md explains each.
 import { z } from 'zod';
 import { whole } from './fields.js';
 

@@ -1,3 +1,4 @@
+// Works out the names under which a plugin's tools are listed, and matches the operator's globs against them.
 import { createHash } from 'node:crypto';
 import type { PluginEntry } from './plugin-entry.js';
 import { isGlob, nameMatcher } from './tool-filter.js';
@@ -6,7 +7,7 @@ const LONGEST_NAME = 64;
 const HASH_LENGTH = 8;
 const HASHED = new RegExp(`_[\\da-f]{${HASH_LENGTH}}$`);
 
-/** All in a config entry that decides what its tools and prompts are called. */
+/** The settings of a config entry that decide what its tools and prompts are called. */
 export interface Naming {
   readonly plugin: string;
   readonly prefix: string;
@@ -69,7 +70,10 @@ export function patternMatcher(pattern: string): (names: Names) => boolean {
   return pattern.startsWith('!') ? (names) => names.every(matches) : (names) => names.some(matches);
 }
 
-/** Under the prefix `jira`, every listed name fits `jira_*`. To include by it must not let every tool in. */
+/**
+ * Like `patternMatcher`, for `include`. Under the prefix `jira`, `jira_*` would match every listed name, so such a glob
+ * is matched against the plugin's own names only.
+ */
 export function includeMatcher({ prefix }: Naming, pattern: string): (names: Names) => boolean {
   const matches = patternMatcher(pattern);
   const fitsAll = prefix !== '' && !pattern.startsWith('!') && matches([`${prefix}_\u0001`]);

@@ -1,3 +1,4 @@
+// Finds the tool that a misspelled name or glob in the config was meant for.
 import type { Names } from './names.js';
 
 // Nothing longer is a typo of a name, and comparing it would cost time.

@@ -1,3 +1,4 @@
+// Checks a config against its schema, and fills in the defaults.
 import { dirname } from 'node:path';
 import { explainIssues } from '../diagnostics/explain.js';
 import { shortPath } from '../diagnostics/location.js';

@@ -1,3 +1,4 @@
+// Fills in `${NAME}` and `${file:PATH}` in a JSON or YAML config.
 import { dirname, resolve } from 'node:path';
 import { shownPath } from '../diagnostics/explain.js';
 import { noteImport } from '../loader/import.js';
@@ -11,7 +12,7 @@ const PLACEHOLDER = /\$\$\{|\$\{((?:[^$}]|\$(?!\{)|\$\{[^${}]*\})*)\}|\$\{/g;
 const VARIABLE = /^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$/s;
 const FORMS = `Write \${NAME}, \${NAME:-default}, \${env:NAME} or \${file:PATH}; or $\${ for a plain \${.`;
 
-export interface Surroundings {
+export interface PlaceholderSource {
   /** Where the value was written. `${file:PATH}` starts from its folder. */
   readonly file: string;
   /** A text that cannot be filled in becomes `null`, instead of throwing. */
@@ -24,7 +25,7 @@ export interface Surroundings {
  */
 export function expandPlaceholders(
   written: unknown,
-  surroundings: Surroundings,
+  source: PlaceholderSource,
   at: readonly string[] = [],
 ): { value: unknown; warnings: string[] } {
   const warnings = new Set<string>();
@@ -40,18 +41,18 @@ export function expandPlaceholders(
     try {
       return filled(value, path, previous);
     } catch (error) {
-      if (surroundings.isLenient) return null;
+      if (source.isLenient) return null;
       throw error;
     }
   }
 
   function filled(value: string, path: readonly string[], previous: unknown): string {
     const place = shownPath(path);
-    const { text, unknown } = expandText(value, place, surroundings);
+    const { text, unknown } = expandText(value, place, source);
     if (unknown === undefined) return text;
     const problem = `${place}: ${unknown} is not a placeholder that the host knows`;
     if (isSensitive(path, value.replace(PLACEHOLDER, ''), previous)) {
-      throw configMistake(surroundings, 'placeholder-unknown', `${problem}. ${FORMS}`);
+      throw configMistake(source, 'placeholder-unknown', `${problem}. ${FORMS}`);
     }
     warnings.add(`${problem}, so it stays as written. ${FORMS}`);
     return text;
@@ -61,7 +62,7 @@ export function expandPlaceholders(
 }
 
 /** `unknown` names the first placeholder that was left as it is. */
-function expandText(written: string, place: string, surroundings: Surroundings) {
+function expandText(written: string, place: string, source: PlaceholderSource) {
   let unknown: string | undefined;
   const expand = (text: string): string => text.replace(PLACEHOLDER, fill);
 
@@ -77,9 +78,9 @@ function expandText(written: string, place: string, surroundings: Surroundings) 
     if (found !== undefined) return found;
     if (name) {
       const message = `${place} uses ${whole}, but ${name} is not set. Set it in the environment.`;
-      throw configMistake(surroundings, 'variable-unset', message);
+      throw configMistake(source, 'variable-unset', message);
     }
-    if (/^file:./.test(inside)) return readText(expand(inside.slice('file:'.length)), place, surroundings);
+    if (/^file:./.test(inside)) return readText(expand(inside.slice('file:'.length)), place, source);
     // What follows the name may be a default, and so a secret.
     unknown ??= /^input:[\w.-]+$/.test(inside) ? whole : `\${${/^\w{0,64}/.exec(inside)}…}`;
     return `\${${expand(inside)}}`;
@@ -89,7 +90,7 @@ function expandText(written: string, place: string, surroundings: Surroundings) 
 }
 
 /** Without the white space that an editor or `echo` leaves at the end. */
-function readText(path: string, place: string, { file }: Surroundings): string {
+function readText(path: string, place: string, { file }: PlaceholderSource): string {
   const target = resolve(dirname(file), path);
   noteImport(target);
   try {

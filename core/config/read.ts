@@ -1,3 +1,4 @@
+// Finds, reads and checks the config.
 import { resolve } from 'node:path';
 import { shortPath } from '../diagnostics/location.js';
 import { badSetup } from '../diagnostics/startup-error.js';
@@ -14,7 +15,9 @@ import type { Config } from './schema.js';
  * FlowForge is served.
  */
 export async function readConfig(path = process.env.FLOWFORGE_CONFIG, added?: Additions): Promise<Config> {
-  const found = path ? await readNamed(resolve(path)) : await (await import('./search.js')).searchConfig();
+  const found = path
+    ? await readNamed(resolve(path))
+    : await (await import('./find-file.js')).findConfigFile();
   if (!found) return parseConfig(added ?? { plugins: ['flowforge-mcp/flowforge'] });
   const { written, warnings } = await mergeLayers(found);
   const whole = added ? withAdditions(written, added) : written;
@@ -27,8 +30,9 @@ export async function readConfig(path = process.env.FLOWFORGE_CONFIG, added?: Ad
 }
 
 /**
- * The `auth` of a config that has a mistake. If the mistake is in `auth` or an `$import`, this is the one `inForce` without
- * the keys that the config no longer gives. `undefined` if it has no `auth`, or cannot be read at all.
+ * Reads only `auth`, from a config that failed to reload, so that revoked keys still stop working. If `auth` or an
+ * `$import` is itself invalid, it gives `inForce` without the keys that the file no longer has. It gives `undefined` if
+ * the file has no `auth` or cannot be read.
  */
 export async function readAuth(file: string, inForce: Config['auth']): Promise<Config['auth']> {
   try {

@@ -1,3 +1,4 @@
+// Decides where in a config an unknown placeholder is an error, and not only a warning.
 import { isSecretName } from '../secrets/recognize.js';
 
 const HEADER = /headers?$|^H$/i;

@@ -1,6 +1,6 @@
 import { hasSameDigits } from '../model/exact-json.js';
 
-/** A number or switch in a config file that would be written back another way, such as `1.10`, `01` or `True`. */
+/** A number or boolean in a config file with its source text, where parsing would change that: `1.10`, `01`, `True`. */
 export class Spelled {
   constructor(
     readonly text: string,
@@ -16,7 +16,7 @@ export class Spelled {
     return isWhole ? !Number.isSafeInteger(value) : !hasSameDigits(text.replaceAll('_', ''), value);
   }
 
-  /** js-yaml makes a key of any object but a plain one with `String()`. */
+  /** Makes js-yaml call `toString()` when this is a mapping's key. It would otherwise use "[object Object]". */
   get [Symbol.toStringTag](): string {
     return 'Spelled';
   }

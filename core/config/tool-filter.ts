@@ -1,3 +1,4 @@
+// Matches tool names against the globs in `include` and `exclude`.
 import { createRequire } from 'node:module';
 
 export function isGlob(pattern: string): boolean {
@@ -22,7 +23,7 @@ export function toolFilter(filter: {
   return (name) => included(name) && !excluded(name);
 }
 
-/** Moves each `!name` in `include` to `exclude`. As one more alternative, it would let every other tool in. */
+/** Moves each `!name` in `include` to `exclude`. Left in `include`, it would match every other tool. */
 export function withoutNegations<T extends { include: string[]; exclude: string[] }>(filter: T): T {
   const negated = filter.include.filter((glob) => glob.startsWith('!'));
   if (negated.length === 0) return filter;

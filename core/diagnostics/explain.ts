@@ -1,17 +1,18 @@
+// Turns zod's errors about a config or a plugin's options into sentences that say how to fix them.
 import type { z } from 'zod';
 import { memberOf } from '../model/json.js';
 import { didYouMean } from './suggest.js';
 
-/** The config's schema leaves these keys of an entry to a plugin, but they are the ones to write first. */
+/** The main keys of these entries, for hints. A plugin checks them, so the config's schema does not list them. */
 const MAIN_KEYS = new Map([
   ['apis', ['spec', 'baseUrl']],
   ['mcpServers', ['command', 'args', 'url']],
 ]);
 
 /**
- * One sentence for each mistake in settings that a person wrote. It never quotes a value, which may be a secret,
- * nor a key that may be one. `written` helps to tell: a slip in YAML makes a key without a value.
- * `beside` are the keys that stand among these settings, and that another schema has taken out.
+ * One sentence for each mistake. It never quotes a value, nor a key that may be a secret: in YAML, `secret:abc` without
+ * a space is a key with no value, which `written` reveals. `beside` lists further valid top-level keys, which another
+ * schema checks.
  */
 export function explainIssues(
   error: z.ZodError,
@@ -47,7 +48,7 @@ export function explainIssues(
   });
 }
 
-/** What the name of a type leaves unsaid. */
+/** A hint to add to "expected number" or "expected object". */
 function howToWrite(type: string, schema: z.core.$ZodType, path: readonly string[]): string {
   if (type === 'number' && path.at(-1)?.endsWith('Ms')) return ' Give it in milliseconds: 60000 is a minute.';
   const keys = type === 'object' ? keysAt(schema, path) : [];
@@ -56,12 +57,12 @@ function howToWrite(type: string, schema: z.core.$ZodType, path: readonly string
   return main ? ` Its keys include: ${[...main, ...keys].join(', ')}.` : ` Its keys are: ${keys.join(', ')}.`;
 }
 
-/** A dotted path, without the value that a missing space has joined to a key. */
+/** A dotted path for a message. A key such as `token:abc123`, from a missing space, is cut after the colon. */
 export function shownPath(path: readonly string[]): string {
   return path.map((key) => key.replace(/(?<=[:=]).*[^a-z:._-].*/s, '…')).join('.');
 }
 
-/** Words, as opposed to what a generator of keys makes. */
+/** Whether a key looks like a name that a person chose, and not like a generated secret. */
 function isName(key: string): boolean {
   return /^[\w$-]{1,31}$/.test(key) && (key.match(/\d/g) ?? []).length <= 2;
 }

@@ -1,3 +1,4 @@
+// Reads the message, file and line of an error that the user's code threw.
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Location } from '../model/entry.js';
@@ -18,7 +19,7 @@ export function locate({ stack = '' }: { readonly stack?: string }): Location | 
   for (const [, awaits, where = '', line] of stack.matchAll(FRAME)) {
     const place = { file: where.startsWith('file:') ? fileURLToPath(where) : where, line: Number(line) };
     if (place.file.startsWith(CORE) || place.file.startsWith(SOURCE)) isPastHost = true;
-    // What only waits for the host, as the parser of the command line does, is not the cause.
+    // An async frame that only awaits the host, such as the command-line parser's, is not the cause.
     else if (awaits && isPastHost) break;
     else if (place.file.includes('node_modules')) inPackage ??= place;
     else return place;
@@ -26,7 +27,7 @@ export function locate({ stack = '' }: { readonly stack?: string }): Location | 
   return inPackage;
 }
 
-/** Gives an error a place where Node gives none. */
+/** Sets an error's stack to this file and line, for errors to which Node gives no location. */
 export function placed<E extends Error>(error: E, file: string, line: number): E {
   return Object.assign(error, { stack: `${error.name}: ${error.message}\n    at ${file}:${line}:1` });
 }

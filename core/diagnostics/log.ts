@@ -1,15 +1,16 @@
+// Creates the host's pino logger, which writes to stderr.
 import { type DestinationStream, type Logger, pino } from 'pino';
 import { clip } from '../model/json.js';
 import { wireText } from '../model/wire-text.js';
 import { replaceSecretsIn } from '../secrets/recognize.js';
 
-// A write costs a tenth of a call, so the lines of a busy moment share one.
+// A write costs about a tenth as much as a tool call, so lines within this time share one write.
 const BATCH_MS = 10;
 const LONGEST_ERROR = 16_384;
 const MOST_CAUSES = 10;
 let batch = '';
 
-/** Always on stderr: readable on a terminal, JSON otherwise. Whoever asks for `batched` must flush on exit. */
+/** Readable on a terminal, and JSON otherwise. With `batched`, the caller must call `flushLog` before it exits. */
 export async function createLog(level: string, { batched = false } = {}): Promise<Logger> {
   const destination = process.stderr.isTTY ? await terminal() : { write: batched ? enqueue : writeJson };
   return pino({ level, serializers: { err: serializeError } }, destination);

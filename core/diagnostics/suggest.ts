@@ -1,3 +1,4 @@
+// Suggests the valid name that a misspelled one was meant to be.
 import { closest, distance } from 'fastest-levenshtein';
 
 // Nothing longer is a typo of a name, and comparing it would cost time.

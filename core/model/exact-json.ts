@@ -2,7 +2,7 @@
 // Node 20 it does not show their source text.
 import { randomBytes } from 'node:crypto';
 
-/** Stands beside a long number while the built-in parser or writer runs. Nobody outside can know it. */
+/** Tags a long number while `JSON.parse` or `JSON.stringify` runs. It is random, so no input can forge it. */
 const MARK = randomBytes(9).toString('hex');
 const MARKED = new RegExp(`"${MARK}([^"]+)"`, 'g');
 const MAY_HOLD_LONG_NUMBER = /(?:^|[:,[])\s*-?(?:[\d.]{16}|[\d.]{1,15}[eE])/;
@@ -38,8 +38,8 @@ export class ExactNumber {
 }
 
 /**
- * As `JSON.parse`, but a number that it would change goes to `read`, which by default keeps it exact. With `picks`,
- * the numbers that it picks go there instead.
+ * Like `JSON.parse`, but the text of each number that a double would change goes to `read`, which by default gives an
+ * `ExactNumber`. `picks` replaces the test for which numbers go to `read`.
  */
 export function parseJson(
   text: string,
@@ -48,7 +48,7 @@ export function parseJson(
 ): unknown {
   if (!picks && !MAY_HOLD_LONG_NUMBER.test(text)) return JSON.parse(text);
   const isRead = picks ? (token: string) => NUMBER.test(token) && picks(token) : isChanged;
-  // An object, since a string would also pass where JSON wants a key.
+  // Each is wrapped in an object. A string would also be valid as a key, and so could make invalid JSON parse.
   const marked = replaceScalars(text, { number: (one) => (isRead(one) ? `{"${MARK}":"${one}"}` : one) });
   if (marked === text) return JSON.parse(text);
   return replaceObjects(JSON.parse(marked), (node) => (MARK in node ? read(Reflect.get(node, MARK)) : node));
@@ -66,7 +66,7 @@ export function stringifyJson(value: unknown, indent?: number | string): string 
   }
 }
 
-/** Puts the nearest double in the place of each `ExactNumber`, for code that computes. It changes `value`. */
+/** Replaces each `ExactNumber` in `value` with the nearest double, in place. */
 export function roundNumbers<T>(value: T, read: (number: string) => number = Number): T {
   return replaceObjects(value, (node) => (node instanceof ExactNumber ? read(String(node)) : node)) as T;
 }

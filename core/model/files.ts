@@ -1,3 +1,4 @@
+// Reads UTF-8 text files strictly, and replaces files atomically.
 import { isUtf8 } from 'node:buffer';
 import { randomInt } from 'node:crypto';
 import { readFileSync } from 'node:fs';
@@ -27,8 +28,8 @@ export function whyUnreadable(error: unknown, fix: string): string {
 }
 
 /**
- * Replaces a file with the whole of `text`, or throws and leaves it as it was. It follows a symbolic link, and
- * without `mode` keeps the permissions. The usual libraries take a short write on a full disk for a whole one.
+ * Replaces a file with `text` atomically, or throws and leaves it as it was. It follows a symbolic link, and without
+ * `mode` keeps the permissions. The usual libraries for this do not notice a short write on a full disk.
  */
 export async function replaceFile(path: string, text: string, mode?: number): Promise<void> {
   const target = await realpath(path).catch(() => path);
@@ -39,7 +40,7 @@ export async function replaceFile(path: string, text: string, mode?: number): Pr
     try {
       await file.writeFile(text);
       if (old && mode === undefined) await file.chmod(old.mode);
-      // Only root may give a file away, and anyone else gets a file of their own.
+      // Only root may change a file's owner. For anyone else, the new file stays their own.
       if (old) await file.chown(old.uid, old.gid).catch(() => {});
       await file.sync();
     } finally {

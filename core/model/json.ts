@@ -1,3 +1,5 @@
+// Small helpers to inspect JSON values and to quote them in messages.
+
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -51,7 +53,7 @@ export function textsIn(value: unknown, name = '', depth = 5): [name: string, te
   return isObject(value) ? Object.entries(value).flatMap(([key, item]) => textsIn(item, key, depth - 1)) : [];
 }
 
-/** The object or array that a text holds as JSON, else the text. Models often send one that way. */
+/** Parses text that is a JSON object or array, as models often send one. Any other text is returned as it is. */
 export function parsedOr(text: string): unknown {
   if (!/^\s*[[{]/.test(text)) return text;
   try {

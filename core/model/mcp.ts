@@ -1,4 +1,4 @@
-// The shapes of MCP's own JSON. They are types alone, so nothing that imports them depends on the SDK's classes.
+// The types of MCP's own JSON. They are types only, so importing them does not load the SDK.
 export type {
   CallToolResult,
   ClientCapabilities,

@@ -1,3 +1,4 @@
+// The schemas that plugins write: zod, or plain JSON Schema wrapped in `jsonSchema()`.
 import type { z } from 'zod';
 
 export type JsonSchemaObject = Record<string, unknown>;

@@ -6,7 +6,7 @@ const VALUE_BYTES = 32;
 const CONTAINER_BYTES = 160;
 const LONG_TEXT = 256;
 const LONG_NUMBER = 16;
-/** JSON text, or a URI. Its brackets and commas count even if quoted or escaped, as it may be unpacked in layers. */
+/** Matches JSON text or a URI, which may be parsed later. Its brackets and commas count even if quoted or escaped. */
 const PACKED = /^(?:\s*[[{]|[a-z][\w+.-]*:\S)/i;
 const CONTAINER = /[[{]|(?:%|u00)[57]b/gi;
 const SEPARATOR = /,|(?:%|u00)2c/gi;

@@ -1,7 +1,8 @@
-import { Catalog } from './catalog.js';
+// Runs the rules over listings, and gives each problem its severity.
 import { RULES } from './checks/index.js';
+import { RuleContext } from './context.js';
+import type { ParsedSubject } from './parsed-subject.js';
 import type { RuleId } from './presets.js';
-import type { Profile } from './profile.js';
 import type { SubjectProblem } from './rule.js';
 import type { Finding, RuleSettings, Severity, Subject } from './types.js';
 
@@ -10,7 +11,7 @@ export { PRESETS, RULE_IDS, type RuleId } from './presets.js';
 export { tokensOf } from './tokens.js';
 export type * from './types.js';
 
-interface Ruling {
+interface RatedProblem {
   readonly rule: RuleId;
   readonly severity: Severity;
   readonly problem: SubjectProblem;
@@ -21,33 +22,37 @@ export function runRules(subjects: readonly Subject[], settings: RuleSettings = 
   return [...judge(subjects, settings).values()].flat();
 }
 
-/** The findings of each subject that has any. Those about the config's pairs alone come last, under `undefined`. */
+/**
+ * The findings of each subject that has any. Those about the config's `siblings` alone come last, under `undefined`.
+ */
 export function judge(
   subjects: readonly Subject[],
   settings: RuleSettings = {},
 ): Map<Subject | undefined, Finding[]> {
-  const catalog = new Catalog(subjects, settings);
-  const rulings = new Map<Profile | undefined, Ruling[]>(catalog.profiles.map((profile) => [profile, []]));
-  rulings.set(undefined, []);
-  for (const ruling of rulingsIn(catalog)) {
-    (rulings.get(ruling.problem.on) ?? rulings.get(undefined))?.push(ruling);
+  const context = new RuleContext(subjects, settings);
+  const problems = new Map<ParsedSubject | undefined, RatedProblem[]>(
+    context.subjects.map((parsed) => [parsed, []]),
+  );
+  problems.set(undefined, []);
+  for (const rated of ratedProblemsIn(context)) {
+    (problems.get(rated.problem.on) ?? problems.get(undefined))?.push(rated);
   }
-  const faulty = [...rulings].filter(([, own]) => own.length > 0);
-  return new Map(faulty.map(([profile, own]) => [profile?.subject, oneForEachDefect(own).map(toFinding)]));
+  const faulty = [...problems].filter(([, own]) => own.length > 0);
+  return new Map(faulty.map(([parsed, own]) => [parsed?.subject, oneForEachDefect(own).map(toFinding)]));
 }
 
-function* rulingsIn(catalog: Catalog): Iterable<Ruling> {
+function* ratedProblemsIn(context: RuleContext): Iterable<RatedProblem> {
   const isWanted = (severity: Severity | 'off'): severity is Severity =>
-    severity === 'error' || (severity === 'warn' && !catalog.settings.onlyErrors);
+    severity === 'error' || (severity === 'warn' && !context.settings.onlyErrors);
   for (const { id, check, checkTool } of RULES) {
-    const isOn = (profile: Profile) => isWanted(profile.severityOf(id));
-    const profiles = catalog.profiles.filter(isOn);
-    // With no subject at all, the config's pairs are still to be judged.
-    if (profiles.length === 0 && catalog.profiles.length > 0) continue;
-    const tools = profiles.length === catalog.profiles.length ? catalog.tools : catalog.tools.filter(isOn);
+    const isOn = (parsed: ParsedSubject) => isWanted(parsed.severityOf(id));
+    const subjects = context.subjects.filter(isOn);
+    // With no subjects the rules still run, to check the config's `siblings`.
+    if (subjects.length === 0 && context.subjects.length > 0) continue;
+    const tools = subjects.length === context.subjects.length ? context.tools : context.tools.filter(isOn);
     const problems = checkTool
       ? tools.flatMap((on) => Array.from(checkTool(on), (problem) => ({ ...problem, on })))
-      : (check?.({ profiles, tools }, catalog) ?? []);
+      : (check?.({ subjects, tools }, context) ?? []);
     for (const problem of problems) {
       const set = problem.on.severityOf(id);
       const severity = problem.isAdvice && set === 'error' ? 'warn' : set;
@@ -56,19 +61,19 @@ function* rulingsIn(catalog: Catalog): Iterable<Ruling> {
   }
 }
 
-/** Of the rules that see one defect, the first of the gravest speaks. */
-function oneForEachDefect(rulings: readonly Ruling[]): Ruling[] {
-  const speakers = new Map<string | undefined, Ruling>();
-  for (const ruling of rulings) {
-    const earlier = speakers.get(ruling.problem.defect);
-    if (!earlier || (earlier.severity === 'warn' && ruling.severity === 'error')) {
-      speakers.set(ruling.problem.defect, ruling);
+/** When several rules report one defect, this keeps the first error, or else the first warning. */
+function oneForEachDefect(problems: readonly RatedProblem[]): RatedProblem[] {
+  const reporters = new Map<string | undefined, RatedProblem>();
+  for (const rated of problems) {
+    const earlier = reporters.get(rated.problem.defect);
+    if (!earlier || (earlier.severity === 'warn' && rated.severity === 'error')) {
+      reporters.set(rated.problem.defect, rated);
     }
   }
-  return rulings.filter((ruling) => !ruling.problem.defect || speakers.get(ruling.problem.defect) === ruling);
+  return problems.filter((rated) => !rated.problem.defect || reporters.get(rated.problem.defect) === rated);
 }
 
-function toFinding({ rule, severity, problem: { on, at, params, message, fix } }: Ruling): Finding {
+function toFinding({ rule, severity, problem: { on, at, params, message, fix } }: RatedProblem): Finding {
   const { plugin, kind } = on.subject;
   const location = on.subject.locate?.(at?.top);
   return {

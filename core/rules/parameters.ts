@@ -1,5 +1,6 @@
+// Collects a tool's parameters, each with its schemas and descriptions.
 import type { JsonObject } from '../model/json.js';
-import { formsOf, withItems } from '../schema/forms.js';
+import { withBranches, withItems } from '../schema/branches.js';
 import type { Place, Visit } from '../schema/walk.js';
 
 /** A parameter, or a field nested in one. */
@@ -7,9 +8,9 @@ export interface Parameter {
   readonly at: Place;
   /** Its own, or else that of a branch or `$ref` target. Empty when there is none. */
   readonly description: string;
-  /** Its forms and, for an array, those of its items. */
-  readonly forms: readonly JsonObject[];
-  /** What the descriptions of all these say. */
+  /** Its schema and that schema's branches and, for an array, those of its items. */
+  readonly schemas: readonly JsonObject[];
+  /** The descriptions of all of `schemas`, joined. */
   readonly text: string;
 }
 
@@ -20,11 +21,11 @@ export function parametersIn(visits: readonly Visit[], root: JsonObject): Parame
   return visits.flatMap(({ schema, role, at }) => {
     // A property whose schema is `false` is forbidden, so it is no parameter.
     if (role !== 'property' || !at || schema === false) return [];
-    const own = formsOf(schema, root);
-    const forms = withItems(own, root);
-    const descriptions = forms.map((form) => descriptionOf(form, form === schema));
+    const own = withBranches(schema, root);
+    const schemas = withItems(own, root);
+    const descriptions = schemas.map((branch) => descriptionOf(branch, branch === schema));
     const description = descriptions.slice(0, own.length).find(Boolean) ?? '';
-    return { at, description, forms, text: descriptions.filter(Boolean).join('\n') };
+    return { at, description, schemas, text: descriptions.filter(Boolean).join('\n') };
   });
 }
 

@@ -1,3 +1,4 @@
+// The rule ids, and their default severities.
 import type { Preset, Severity } from './types.js';
 
 export const PRESETS: readonly Preset[] = ['standard', 'essential'];

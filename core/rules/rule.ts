@@ -1,7 +1,8 @@
+// The interface that each file in `checks/` implements.
 import type { Place } from '../schema/walk.js';
-import type { Catalog } from './catalog.js';
+import type { RuleContext } from './context.js';
+import type { ParsedSubject } from './parsed-subject.js';
 import type { RuleId } from './presets.js';
-import type { Profile } from './profile.js';
 
 /** What a rule found, before the preset and the operator's settings give it a severity. */
 export interface Problem {
@@ -12,25 +13,25 @@ export interface Problem {
   readonly fix: string;
   /** It goes beyond what the preset demands, so it is a warning even where the rule is an error. */
   readonly isAdvice?: boolean;
-  /** Names a defect that several rules can see. Only the gravest of them reports it. */
+  /** A key for a defect that several rules can see. Only the most severe of their findings is reported. */
   readonly defect?: string;
 }
 
 /** A problem, and the subject that has it. */
 export interface SubjectProblem extends Problem {
-  readonly on: Profile;
+  readonly on: ParsedSubject;
 }
 
 /** The subjects for which a rule is on. */
 interface Scope {
-  readonly profiles: readonly Profile[];
-  readonly tools: readonly Profile[];
+  readonly subjects: readonly ParsedSubject[];
+  readonly tools: readonly ParsedSubject[];
 }
 
 export interface Rule {
   readonly id: RuleId;
   /** For a rule that looks at one tool at a time. */
-  checkTool?(tool: Profile): Iterable<Problem>;
+  checkTool?(tool: ParsedSubject): Iterable<Problem>;
   /** For a rule that compares subjects, or that also covers prompts and resources. */
-  check?(scope: Scope, catalog: Catalog): Iterable<SubjectProblem>;
+  check?(scope: Scope, context: RuleContext): Iterable<SubjectProblem>;
 }

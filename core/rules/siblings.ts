@@ -1,5 +1,6 @@
-import type { Catalog } from './catalog.js';
-import type { Profile } from './profile.js';
+// Siblings are tools that are easy to confuse, so each one's description must name the other.
+import type { RuleContext } from './context.js';
+import type { ParsedSubject } from './parsed-subject.js';
 
 const BUILT_IN = [
   ['flowforge_retry_run', 'flowforge_replay_run'],
@@ -7,22 +8,22 @@ const BUILT_IN = [
   ['flowforge_get_run_steps', 'flowforge_get_run_tool_calls'],
 ] as const;
 
-/** Each tool's siblings that exist, whichever side, the config or the host declared them. */
-export function siblingsByName(catalog: Catalog): ReadonlyMap<string, ReadonlySet<string>> {
-  const declared = catalog.tools.flatMap((tool) =>
+/** Each tool's served siblings, whether either tool, the config or the host declared the pair. */
+export function siblingsByName(context: RuleContext): ReadonlyMap<string, ReadonlySet<string>> {
+  const declared = context.tools.flatMap((tool) =>
     declaredBy(tool).map((name) => [tool.name, name] as const),
   );
   const siblings = new Map<string, Set<string>>();
-  for (const [a, b] of [...declared, ...(catalog.settings.siblings ?? []), ...BUILT_IN]) {
+  for (const [a, b] of [...declared, ...(context.settings.siblings ?? []), ...BUILT_IN]) {
     // A family of tools may share one list, which then names each of them too.
-    if (a === b || !catalog.serves(a) || !catalog.serves(b)) continue;
+    if (a === b || !context.serves(a) || !context.serves(b)) continue;
     siblings.set(a, (siblings.get(a) ?? new Set<string>()).add(b));
     siblings.set(b, (siblings.get(b) ?? new Set<string>()).add(a));
   }
   return siblings;
 }
 
-export function declaredBy({ subject }: Profile): string[] {
+export function declaredBy({ subject }: ParsedSubject): string[] {
   if (!Array.isArray(subject.siblings)) return [];
   return [...new Set(subject.siblings)].filter((name) => typeof name === 'string');
 }

@@ -1,3 +1,4 @@
+// Lists the schemas in a tool's input and output, each with the name that a finding calls it by.
 import { isObject, type JsonObject } from '../model/json.js';
 import { KEYWORDS } from '../schema/keywords.js';
 import { type Place, placeWithin } from '../schema/walk.js';
@@ -14,8 +15,8 @@ export interface Subschema {
 }
 
 /**
- * Every schema as it is written, which is how a validator reads it: unused definitions and conditions too, and no
- * `$ref` followed. `walk` gives the values that a caller can send instead.
+ * Every schema as written, including unused definitions and conditions, without following `$ref`. For the parameters
+ * that a caller can send, use `walk`.
  */
 export function subschemasOf(root: unknown, side: Side): Subschema[] {
   if (!isObject(root)) return [];
@@ -45,7 +46,7 @@ export function parameterOf({ side, field }: Subschema): Place | undefined {
   return side === 'input' && field?.top !== '$defs' && field?.top !== 'definitions' ? field : undefined;
 }
 
-/** The start of a sentence about it. */
+/** The subject of a message about it, such as `Parameter "id"`. */
 export function nameOf(subschema: Subschema): string {
   const { side, field } = subschema;
   if (!field) return `The ${side} schema`;

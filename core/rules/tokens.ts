@@ -1,4 +1,5 @@
-import { listingOf } from './sent.js';
+// Estimates how many tokens a listing costs a model.
+import { listingOf } from './listing-texts.js';
 import type { Subject } from './types.js';
 
 /** An estimate, since each model counts in its own way: four ASCII characters to a token, or one of any other. */

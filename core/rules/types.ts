@@ -1,3 +1,5 @@
+// The input and output of the rules: subjects, settings and findings.
+
 export type Severity = 'error' | 'warn';
 
 export type Preset = 'standard' | 'essential';
@@ -25,10 +27,12 @@ export interface Subject {
   readonly listing?: object;
   readonly plugin?: string;
   readonly siblings?: readonly string[];
-  /** These two beat the settings. */
+  /** `preset` and `rules` override the settings. */
   readonly preset?: Preset;
   readonly rules?: Severities;
-  /** Finds the subject, or one of its top-level parameters. Costly, so called for findings only. */
+  /**
+   * Finds the source line of the subject, or of a top-level parameter. It is slow, so it is called only for findings.
+   */
   readonly locate?: (param?: string) => Location | undefined;
 }
 
@@ -36,7 +40,7 @@ export interface RuleSettings {
   /** Default: `standard`. */
   readonly preset?: Preset;
   readonly rules?: Severities;
-  /** By plugin name. These beat `rules`. */
+  /** By plugin name. These override `rules`. */
   readonly pluginRules?: Readonly<Record<string, Severities | undefined>>;
   /** Pairs of tool names, across plugins. */
   readonly siblings?: readonly (readonly [string, string])[];

@@ -1,5 +1,5 @@
 /** Valid or tolerated forms of JSON Schema for which a client or a model's API refuses a tool. */
-export const FORMS = {
+export const UNPORTABLE = {
   root: {
     fault: 'is not of type "object"',
     fix: 'Use { "type": "object", "properties": { … } }, also for a tool without parameters.',
@@ -74,4 +74,4 @@ export const FORMS = {
   },
 } as const;
 
-export type Form = keyof typeof FORMS;
+export type Construct = keyof typeof UNPORTABLE;

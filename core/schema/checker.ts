@@ -1,9 +1,10 @@
+// Joins named fields, such as a class's `@Param`s, into one object schema, and wraps a JSON Schema as a zod schema.
 import { isDeepStrictEqual } from 'node:util';
 import { fromJsonSchema, type JsonSchemaType } from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { type JsonObject, preview } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
-import { listedInput } from './portable.js';
+import { listedInput } from './advertised.js';
 import { type Fault, faultsOfAjv } from './problems.js';
 import { SdkValidator } from './sdk-validator.js';
 import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';
@@ -40,7 +41,7 @@ function withFields(json: JsonObject, fields: readonly NamedSchema[]): JsonObjec
   return root;
 }
 
-/** A parameter's references start at its own root, and have to start at the object around it. */
+/** Adjusts a parameter's `$ref`s, which are relative to its own schema, to work inside the tool's input schema. */
 function embed(written: JsonObject, name: string, root: JsonObject): JsonObject {
   const text = JSON.stringify(written);
   if (!text.includes('"$ref":"#')) return written;
@@ -79,17 +80,17 @@ export function toLazyZod(schema: Schema): z.ZodType {
     const faults: Fault[] = Array.isArray(found)
       ? found
       : found.problems.map((advice) => ({ path: [], advice }));
-    for (const { path, advice, isStray } of faults)
-      context.addIssue({ code: 'custom', path: [...path], message: advice, params: { isStray } });
+    for (const { path, advice, isUnknownKey } of faults)
+      context.addIssue({ code: 'custom', path: [...path], message: advice, params: { isUnknownKey } });
   });
   if ('default' in schema.json) return checked.default(() => structuredClone(schema.json.default) as never);
   return schema.optional ? checked.optional() : checked.nonoptional();
 }
 
-/** What an author wrote by hand is compiled at once, as a client would, so that a mistake shows at startup. */
+/** A schema that an author wrote is compiled at once, as a client would compile it, so a mistake shows at startup. */
 function assertCompiles(json: JsonObject): void {
   try {
-    // The shared validator remembers a schema by its $id, and would pass another for it.
+    // The SDK's shared validator caches schemas by `$id`, and would mistake this one for an earlier one.
     const validator = JSON.stringify(json).includes('"$id"') ? new SdkValidator() : undefined;
     fromJsonSchema(json as JsonSchemaType, validator);
   } catch (error) {

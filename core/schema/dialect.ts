@@ -1,8 +1,9 @@
+// Translates older dialects of JSON Schema, and OpenAPI 3.0's, into what Ajv compiles.
 import type { JsonObject } from '../model/json.js';
 import { dialectOf } from './keywords.js';
-import { mapSchemas, schemasIn, withKeywords } from './subschemas.js';
+import { mapSchemas, schemasIn, withKeywords } from './map-schemas.js';
 
-const DATED = new Set([
+const LEGACY_KEYWORDS = new Set([
   'id',
   '$async',
   'exclusiveMinimum',
@@ -12,24 +13,24 @@ const DATED = new Set([
   'patternProperties',
 ]);
 
-/** Keywords that only some dialects heed. */
-const CHANGED = /^(dependen|unevaluated|prefixItems$|(min|max)Contains$|\$recursive|\$dynamic)/;
+/** Keywords that some dialects enforce and others ignore. */
+const DIALECT_SPECIFIC = /^(dependen|unevaluated|prefixItems$|(min|max)Contains$|\$recursive|\$dynamic)/;
 
-/** Whether a schema that names an older dialect means the same in 2020-12. Give it `modernized`. */
+/** Whether a schema of an older dialect means the same in 2020-12. `root` must have been through `modernized`. */
 export function isSameInLatest(root: JsonObject): boolean {
   return schemasIn(root).every(
     (schema) =>
       !Array.isArray(schema.items) &&
       !String(schema.$id).includes('#') &&
-      !Object.keys(schema).some((keyword) => CHANGED.test(keyword)),
+      !Object.keys(schema).some((keyword) => DIALECT_SPECIFIC.test(keyword)),
   );
 }
 
-/** Says the same without what Ajv throws on: the spellings of draft-04 and OpenAPI 3.0, and foreign patterns. */
+/** Rewrites what Ajv throws on: draft-04 and OpenAPI 3.0 keywords, and patterns written for other regex engines. */
 export function modernized(root: JsonObject): JsonObject {
   const dialect = dialectOf(root);
   return mapSchemas(root, (schema) => {
-    if (!Object.keys(schema).some((keyword) => mayBeDated(keyword, schema[keyword]))) return schema;
+    if (!Object.keys(schema).some((keyword) => mayBeLegacy(keyword, schema[keyword]))) return schema;
     const { id, items, nullable, pattern, patternProperties, required, type } = schema;
     const changes: JsonObject = {
       id: undefined,
@@ -45,8 +46,8 @@ export function modernized(root: JsonObject): JsonObject {
     if (typeof pattern === 'string') changes.pattern = unicodePattern(pattern);
     if (Object.keys(patternProperties ?? {}).some((key) => unicodePattern(key) !== key)) {
       const entries = Object.entries(patternProperties as JsonObject).map(([key, value]) => {
-        const mended = unicodePattern(key);
-        return mended === undefined ? ['', true] : [mended, value];
+        const fixed = unicodePattern(key);
+        return fixed === undefined ? ['', true] : [fixed, value];
       });
       changes.patternProperties = Object.fromEntries(entries);
     }
@@ -61,9 +62,9 @@ export function modernized(root: JsonObject): JsonObject {
   });
 }
 
-function mayBeDated(keyword: string, value: unknown): boolean {
+function mayBeLegacy(keyword: string, value: unknown): boolean {
   if (keyword === 'required') return typeof value === 'boolean';
-  return keyword === 'items' ? Array.isArray(value) : DATED.has(keyword);
+  return keyword === 'items' ? Array.isArray(value) : LEGACY_KEYWORDS.has(keyword);
 }
 
 function exclusive(schema: JsonObject, bound: string, flag: string): JsonObject | undefined {
@@ -77,12 +78,12 @@ function exclusive(schema: JsonObject, bound: string, flag: string): JsonObject 
  */
 export function unicodePattern(pattern: string): string | undefined {
   if (compiles(pattern)) return pattern;
-  const mended = pattern.replace(/\\[wds]-|-\\[wds]-?|\\./gis, (found) => {
+  const fixed = pattern.replace(/\\[wds]-|-\\[wds]-?|\\./gis, (found) => {
     if (found.length > 2) return found.replaceAll('-', '\\x2d');
     const isNeedless = /[ !"#%&',:;<=>@_`~-]/.test(found.charAt(1));
     return isNeedless ? `\\x${found.charCodeAt(1).toString(16)}` : found;
   });
-  return compiles(mended) ? mended : undefined;
+  return compiles(fixed) ? fixed : undefined;
 }
 
 export function compiles(pattern: string): boolean {

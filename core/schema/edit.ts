@@ -1,14 +1,15 @@
+// Finds, describes or removes one parameter of an input schema, for the operator's `overrides`.
 import { isObject, type JsonObject, listOf } from '../model/json.js';
-import { COMBINATORS, propertiesOf, resolve } from './forms.js';
-import { withKeywords } from './subschemas.js';
+import { COMBINATORS, propertiesOf, resolve } from './branches.js';
+import { withKeywords } from './map-schemas.js';
 import { elementSchema, type Variant } from './variant.js';
 import { variantsIn } from './variants.js';
 
-/** Names from the outermost parameter inwards. An array adds nothing to it. */
+/** A parameter's path, such as `['order', 'lines', 'sku']`. Arrays add no step. */
 type NamePath = readonly string[];
 type Change = (holder: JsonObject, key: string) => JsonObject;
 
-/** The keywords whose schemas a name in a path can be found in, without taking a step of the path. */
+/** Keywords whose schemas describe the same step of a path, so the search looks inside them. */
 const SEARCHED = [...COMBINATORS, 'then', 'else', 'items', 'prefixItems'];
 /** Ends the search of a schema whose references fan out without end. */
 const MOST_REFERENCES = 500;
@@ -53,7 +54,7 @@ export function isListAt(root: JsonObject, path: NamePath): boolean {
   return has('array') && !has('object');
 }
 
-/** What the parameter at `path` may be. */
+/** The variants that the parameter at `path` allows. */
 export function variantsAt(root: JsonObject, path: NamePath): readonly Variant[] {
   const variantsOf = variantsIn(root);
   const withElements = (variants: readonly Variant[]) => {
@@ -98,10 +99,10 @@ function edit(root: JsonObject, path: NamePath, change: Change): JsonObject | un
   }
 
   const edited = visit(root, 0, []) as JsonObject;
-  return edited === root ? undefined : withoutOrphans(edited, root);
+  return edited === root ? undefined : withoutUnusedDefinitions(edited, root);
 }
 
-/** A schema with what its `$ref` led to in place of it. */
+/** Replaces a schema's `$ref` with a copy of its target. */
 function inlined({ $ref: _, ...own }: JsonObject, target: JsonObject): JsonObject {
   const { $id, $anchor, $schema, $defs, definitions, ...copy } = target;
   const isNote = (keyword: string) => keyword === 'description' || keyword === 'title';
@@ -109,8 +110,8 @@ function inlined({ $ref: _, ...own }: JsonObject, target: JsonObject): JsonObjec
   return clashes ? { ...own, allOf: [...listOf(own.allOf), copy] } : { ...copy, ...own };
 }
 
-/** Drops the definitions that the edit has left unused, which would still show what it changed. */
-function withoutOrphans(edited: JsonObject, original: JsonObject): JsonObject {
+/** Drops the definitions that the edit left unused. They would still show the old description or parameter. */
+function withoutUnusedDefinitions(edited: JsonObject, original: JsonObject): JsonObject {
   const [before, after] = [original, edited].map(usedDefinitions);
   const kept = ['$defs', 'definitions'].flatMap((keyword) => {
     const all = Object.entries(isObject(edited[keyword]) ? edited[keyword] : {});

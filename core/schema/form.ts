@@ -1,9 +1,10 @@
+// Turns the schema given to `ctx.elicit()` into an elicitation form, and checks the user's answer.
 import type { Checked } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
+import { listedInput } from './advertised.js';
 import { toLazyZod } from './checker.js';
 import { isSpecType } from './mcp.js';
-import { listedInput } from './portable.js';
 import { outcomeOf } from './problems.js';
 import { repair } from './repair.js';
 import { assertSchema, toJsonSchema } from './to-json-schema.js';
@@ -23,14 +24,14 @@ export function formOf(schema: Schema): Form {
     requested: isJsonSchema(schema) ? json : flatForm(listedInput(json)),
     async check(content) {
       // A field that was not asked for is left out, and is no reason to ask again.
-      const repaired = { ...repair(content, json, 2), strays: [] };
+      const repaired = { ...repair(content, json, 2), unknownKeys: [] };
       const parsed = await parserOf(toLazyZod(schema))(repaired.value);
       return outcomeOf(parsed, repaired, json);
     },
   };
 }
 
-// A form has few keywords. The others, such as `pattern`, are still checked on the answer.
+// MCP allows few keywords in a form. The others, such as `pattern`, are not sent but are still checked.
 function flatForm({ properties, required }: JsonObject): JsonObject {
   if (!isObject(properties)) throw new TypeError('ctx.elicit() takes an object schema.');
   const fields = Object.entries(properties).map(([name, schema]) => {

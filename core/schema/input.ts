@@ -1,12 +1,13 @@
+// Builds an entry's `Input`: the schema that is advertised, and the function that repairs and checks arguments.
 import type { Checked, Input } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { isJsonSchema, jsonSchema, type Schema } from '../model/schema.js';
+import { listedInput } from './advertised.js';
 import { type Checker, compileFields, type NamedSchema } from './checker.js';
-import { listedInput } from './portable.js';
 import { describeProblems, faultsOfAjv, outcomeOf } from './problems.js';
 import { isClean, repair } from './repair.js';
-import { nearMiss, type StrayRule, undeclared } from './strays.js';
 import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';
+import { nearMiss, type UnknownKeyRule, undeclared } from './unknown-keys.js';
 import { Validator } from './validator.js';
 import { assertWellFormed } from './well-formed.js';
 import { parserOf } from './zod-parse.js';
@@ -17,9 +18,9 @@ export function inputOfParams(params: readonly NamedSchema[]): Input {
   const written = new Set<unknown>(
     params.filter(({ schema }) => isJsonSchema(schema)).map(({ name }) => name),
   );
-  const isStray: StrayRule = (key, object) =>
+  const isUnknownKey: UnknownKeyRule = (key, object) =>
     (written.has(object.param) ? nearMiss : undeclared)(key, object);
-  return zodInput(checker, listed, isStray);
+  return zodInput(checker, listed, isUnknownKey);
 }
 
 /** The input of a definition: one object schema. Throws a `SchemaError` if it cannot be served. */
@@ -72,12 +73,12 @@ export function asSchema(schema: Schema | JsonObject): Schema {
   return isPlain ? jsonSchema(schema) : (schema as Schema);
 }
 
-function zodInput({ json, zod }: Checker, advertised: JsonObject, isStray: StrayRule): Input {
+function zodInput({ json, zod }: Checker, advertised: JsonObject, isUnknownKey: UnknownKeyRule): Input {
   const parse = parserOf(zod);
   return {
     advertised,
     async check(sent, depth) {
-      const repaired = repair(sent, json, depth, isStray);
+      const repaired = repair(sent, json, depth, isUnknownKey);
       return outcomeOf(await parse(repaired.value), repaired, json) as Checked<JsonObject>;
     },
   };

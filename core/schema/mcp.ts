@@ -1,2 +1,2 @@
-// Checks of MCP's own JSON, such as `isSpecType.ContentBlock(value)`. They are functions of a value alone.
+// Type guards for MCP's own JSON, such as `isSpecType.ContentBlock(value)`, for layers that may not import the SDK.
 export { isSpecType } from '@modelcontextprotocol/server';

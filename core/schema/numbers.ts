@@ -1,9 +1,10 @@
+// Detects numbers in arguments that a double cannot hold exactly, such as 64-bit ids, so that the call is refused.
 import { digitsOf, hasSameDigits } from '../model/exact-json.js';
 import { takes, type Variant } from './variant.js';
 
 /** A double keeps any number of up to this many digits. */
 const SURE_DIGITS = 15;
-/** From here on JSON is written with an exponent, as a measurement and not as an id. */
+/** From this size on, JavaScript writes a number with an exponent, so it is taken for a quantity and not an id. */
 const EXPONENT_FROM = 1e21;
 /** A number with up to four decimals, as money has. One with more is taken for a measurement. */
 const AMOUNT = /^-?(\d+)\.(\d{0,4}?)0*$/;
@@ -15,7 +16,7 @@ const AMOUNT = /^-?(\d+)\.(\d{0,4}?)0*$/;
 export function mayBeRounded(value: number, variants: readonly Variant[]): boolean {
   const size = Math.abs(value);
   if (size <= Number.MAX_SAFE_INTEGER) return false;
-  // It stands in the place of a number that was seen to lose digits.
+  // `readArgumentNumber` gives Infinity or NaN for a number that lost digits.
   if (!Number.isFinite(size)) return true;
   const numeric = variants.filter((variant) => takes(variant, 'number'));
   if (numeric.length === 0) return false;
@@ -25,8 +26,8 @@ export function mayBeRounded(value: number, variants: readonly Variant[]): boole
 }
 
 /**
- * Reads a number in a caller's arguments. One whose meaning would change becomes one that every check refuses: Infinity
- * for a long integer, and NaN for a long amount or a number that would become 0. Any other gives the nearest double.
+ * Parses a number in a caller's arguments to the nearest double. If rounding would change its meaning, it gives a value
+ * that every check refuses: Infinity for a long integer, and NaN for a long amount or one that would become 0.
  */
 export function readArgumentNumber(text: string): number {
   const value = Number(text);
@@ -37,7 +38,9 @@ export function readArgumentNumber(text: string): number {
   return Math.abs(value) > Number.MAX_SAFE_INTEGER ? Infinity : NaN;
 }
 
-/** Whether the double is off by over half of the last place written. It never is if the text was printed from a double. */
+/**
+ * Whether rounding changes the last decimal that was written. It never does for text that was printed from a double.
+ */
 function changesAmount(text: string, size: number): boolean {
   const [, whole, decimals = ''] = AMOUNT.exec(text) ?? [];
   if (whole === undefined) return false;

@@ -1,10 +1,11 @@
+// Builds a tool's `Output`: the schema that is advertised, and the function that checks structured results.
 import type { Checked, Output } from '../model/entry.js';
 import { parseJson, stringifyJson } from '../model/exact-json.js';
 import type { JsonObject } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
+import { listedOutput, listedZodOutput, withoutOldDialect } from './advertised.js';
 import { asSchema } from './input.js';
-import { lossOf } from './loss.js';
-import { listedOutput, listedZodOutput, withoutOldDialect } from './portable.js';
+import { jsonLossOf } from './json-loss.js';
 import { dotted, type Fault, faultsOfAjv } from './problems.js';
 import { assertSchema, toJsonSchema } from './to-json-schema.js';
 import { Validator } from './validator.js';
@@ -15,7 +16,7 @@ const MOST_PROBLEMS = 5;
 const TOO_LONG =
   'zod cannot check a number of this length. Return it as a string, or write `output` as plain JSON Schema';
 
-/** A tool's `output`. Throws a `SchemaError` if it cannot be served. What a source passes on keeps its dialect. */
+/** Throws a `SchemaError` if the schema cannot be served. `keepsDialect` keeps the `$schema` of a mounted tool. */
 export function outputOf(given: Schema | JsonObject, { keepsDialect = false } = {}): Output {
   const schema = asSchema(given);
   assertSchema(schema);
@@ -33,7 +34,7 @@ export function outputOf(given: Schema | JsonObject, { keepsDialect = false } = 
             advice: message.includes('ExactNumber') ? TOO_LONG : message,
           })),
         );
-      const loss = lossOf(parsed.value);
+      const loss = jsonLossOf(parsed.value);
       return loss ? refusal([loss]) : parsed;
     },
   };
@@ -46,7 +47,7 @@ function plainOutput(json: JsonObject, keepsDialect: boolean): Output {
   return {
     advertised: keepsDialect ? listed : withoutOldDialect(listed),
     async check(structured) {
-      const loss = lossOf(structured);
+      const loss = jsonLossOf(structured);
       if (loss) return refusal([loss]);
       // A client checks the JSON, in which a Date is a string and an undefined field is absent.
       const text = stringifyJson(structured);
@@ -60,7 +61,7 @@ function plainOutput(json: JsonObject, keepsDialect: boolean): Output {
 }
 
 function refusal(faults: readonly Fault[]): Checked<never> {
-  const describe = ({ path, advice, isStray }: Fault) =>
-    `${dotted(path) || 'result'}: ${isStray ? 'It is not in the schema' : advice}`;
+  const describe = ({ path, advice, isUnknownKey }: Fault) =>
+    `${dotted(path) || 'result'}: ${isUnknownKey ? 'It is not in the schema' : advice}`;
   return { problems: faults.slice(0, MOST_PROBLEMS).map(describe) };
 }

@@ -1,6 +1,7 @@
+// Finds and validates the parameters that an input schema marks with `x-mcp-header`.
 import { isObject, type JsonObject, preview } from '../model/json.js';
-import { propertiesOf } from './forms.js';
-import { schemasIn } from './subschemas.js';
+import { propertiesOf } from './branches.js';
+import { schemasIn } from './map-schemas.js';
 
 const MARK = 'x-mcp-header';
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
@@ -13,7 +14,7 @@ export interface ParamHeader {
   readonly type: unknown;
 }
 
-/** The marked parameters that `properties` alone leads to. Clients look nowhere else. */
+/** The marked parameters that are reached through `properties` alone. Clients look nowhere else. */
 export function paramHeadersOf(schema: JsonObject, path: readonly string[] = []): ParamHeader[] {
   return Object.entries(propertiesOf(schema)).flatMap(([key, property]) => {
     if (!isObject(property)) return [];

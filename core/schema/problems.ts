@@ -1,9 +1,10 @@
+// Turns the errors of zod, Ajv and repair into messages that tell a model how to correct its arguments.
 import type { ErrorObject } from 'ajv';
 import { nearest } from '../diagnostics/suggest.js';
 import type { Checked } from '../model/entry.js';
 import { clip, type JsonObject, memberOf, preview, typeOf } from '../model/json.js';
 import { isSecretName, nameOfField } from '../secrets/recognize.js';
-import { propertiesOf } from './forms.js';
+import { propertiesOf } from './branches.js';
 import { isClean, type Path, type Repaired } from './repair.js';
 import { secretsIn } from './secrets.js';
 import type { Issue, Parsed } from './zod-parse.js';
@@ -16,8 +17,8 @@ export interface Fault {
   readonly path: Path;
   /** What is allowed there. */
   readonly advice: string;
-  /** Set for a key that is refused whatever it holds. */
-  readonly isStray?: boolean;
+  /** The key itself is refused, so its value is not quoted. */
+  readonly isUnknownKey?: boolean;
 }
 
 /** The value that zod gave, or else the problems that zod and repair found. */
@@ -28,20 +29,20 @@ export function outcomeOf(parsed: Parsed, repaired: Repaired, root: JsonObject):
 
 /** One line for each thing that is wrong with a call's arguments. */
 export function describeProblems(
-  { value, strays, rounded }: Repaired,
+  { value, unknownKeys, rounded }: Repaired,
   faults: readonly Fault[],
   root: JsonObject,
 ): string[] {
   const isRounded = new Set(rounded.map(dotted));
   const all = [
-    ...strays.slice(0, MOST_PROBLEMS).map(({ path, valid }) => strayFault(path, valid)),
+    ...unknownKeys.slice(0, MOST_PROBLEMS).map(({ path, valid }) => unknownKeyFault(path, valid)),
     ...faults.filter(({ path }) => !isRounded.has(dotted(path))),
   ];
   const problems = [
     ...rounded.slice(0, MOST_PROBLEMS).map((path) => describeRounded(path, value)),
     ...all.slice(0, MOST_PROBLEMS).map((fault) => describe(fault, value, root)),
   ];
-  const isMore = Math.max(all.length, strays.length, rounded.length) > MOST_PROBLEMS;
+  const isMore = Math.max(all.length, unknownKeys.length, rounded.length) > MOST_PROBLEMS;
   return [...new Set(problems), ...(isMore ? ['and more.'] : [])];
 }
 
@@ -52,11 +53,11 @@ function describeRounded(path: Path, args: unknown): string {
   return `${dotted(path)}: ${cause}. If the parameter takes a string, send it as one.`;
 }
 
-function describe({ path, advice, isStray }: Fault, args: unknown, root: JsonObject): string {
-  // The whole is not quoted: the caller knows it, and an operator may have added values to it.
+function describe({ path, advice, isUnknownKey }: Fault, args: unknown, root: JsonObject): string {
+  // The arguments as a whole are never quoted: they may hold the operator's `fixed` values.
   if (path.length === 0) return `arguments: ${advice}`;
   const place = dotted(path);
-  if (isStray) return `${place}: unknown parameter. ${advice}`;
+  if (isUnknownKey) return `${place}: unknown parameter. ${advice}`;
   const sent = path.reduce(memberOf, args);
   if (sent === undefined) return `${place}: missing, but required. ${advice}`;
   const name = nameOfField(path.slice(0, -1).reduce(memberOf, args), path.at(-1) as PropertyKey);
@@ -64,11 +65,11 @@ function describe({ path, advice, isStray }: Fault, args: unknown, root: JsonObj
   return `${place}: got ${isHidden ? `a hidden ${typeOf(sent)}` : preview(sent)}. ${advice}`;
 }
 
-function strayFault(path: Path, valid: readonly string[]): Fault {
-  if (path.at(-1) === '__proto__') return { path, advice: 'No key may have this name.', isStray: true };
+function unknownKeyFault(path: Path, valid: readonly string[]): Fault {
+  if (path.at(-1) === '__proto__') return { path, advice: 'No key may have this name.', isUnknownKey: true };
   const name = nearest(String(path.at(-1)), valid);
   const advice = name ? `Did you mean "${name}"? Valid here: ${valid.join(', ')}.` : 'None is taken here.';
-  return { path, advice: clip(advice, LONGEST_ADVICE), isStray: true };
+  return { path, advice: clip(advice, LONGEST_ADVICE), isUnknownKey: true };
 }
 
 export function dotted(path: Path): string {
@@ -79,12 +80,12 @@ function faultsOfZod(issues: readonly Issue[]): Fault[] {
   return issues.slice(0, MOST_PROBLEMS + 1).map((outer) => {
     const { issue, path } = innermost(outer, outer.path);
     // `toZod` sets this for a key that a JSON Schema forbids.
-    const isStray = issue.code === 'custom' && issue.params?.isStray === true;
-    return { path, advice: clip(allowedBy(issue, 2), LONGEST_ADVICE), isStray };
+    const isUnknownKey = issue.code === 'custom' && issue.params?.isUnknownKey === true;
+    return { path, advice: clip(allowedBy(issue, 2), LONGEST_ADVICE), isUnknownKey };
   });
 }
 
-/** Follows a union that fails for a union within it, as a recursive one does at every level. */
+/** A recursive union fails at every level above a bad value. This descends to the deepest of those failures. */
 function innermost(issue: Issue, path: Path): { issue: Issue; path: Path } {
   const isNested = (inner: Issue) => inner.code === 'invalid_union' && inner.path.length > 0;
   const branches =
@@ -113,12 +114,12 @@ function allowedBy(issue: Issue, levels: number): string {
 }
 
 export function faultsOfAjv(errors: readonly ErrorObject[], value: unknown): Fault[] {
-  const telling = errors.slice(0, 2 * MOST_PROBLEMS).filter(({ keyword }) => keyword !== 'if');
-  return telling.map(({ instancePath, params, parentSchema, keyword, message }) => {
+  const relevant = errors.slice(0, 2 * MOST_PROBLEMS).filter(({ keyword }) => keyword !== 'if');
+  return relevant.map(({ instancePath, params, parentSchema, keyword, message }) => {
     const path = pathOf(instancePath, value);
     const properties = propertiesOf(parentSchema);
-    const stray = params.additionalProperty ?? params.unevaluatedProperty;
-    if (stray !== undefined) return strayFault([...path, stray], Object.keys(properties));
+    const unknownKey = params.additionalProperty ?? params.unevaluatedProperty;
+    if (unknownKey !== undefined) return unknownKeyFault([...path, unknownKey], Object.keys(properties));
     if (params.missingProperty !== undefined) {
       const { type } = (properties[params.missingProperty] ?? {}) as JsonObject;
       return { path: [...path, params.missingProperty], advice: `Expected ${type ?? 'a value'}` };

@@ -1,18 +1,19 @@
+// Repairs a model's common mistakes in arguments before they are validated.
 import { z } from 'zod';
 import { hasSameDigits, parseJson } from '../model/exact-json.js';
 import { isDeeperThan, type JsonObject, typeOf } from '../model/json.js';
 import { mayBeRounded, readArgumentNumber } from './numbers.js';
-import { declaredKeys, lacks, type StrayRule, undeclared } from './strays.js';
+import { declaredKeys, lacks, type UnknownKeyRule, undeclared } from './unknown-keys.js';
 import { elementSchema, propertySchema, takes, type Variant } from './variant.js';
 import { type VariantsOf, variantsIn } from './variants.js';
 
 export type Path = readonly PropertyKey[];
 
 export interface Repaired {
-  /** What was sent, itself, if nothing had to change. */
+  /** The repaired arguments. It is the same object if nothing had to change. */
   readonly value: unknown;
   /** The first keys that are refused as unknown. All such keys are left out of `value`. */
-  readonly strays: readonly { readonly path: Path; readonly valid: readonly string[] }[];
+  readonly unknownKeys: readonly { readonly path: Path; readonly valid: readonly string[] }[];
   /** The first integers that are too long to be exact. */
   readonly rounded: readonly Path[];
 }
@@ -22,17 +23,17 @@ const MOST_NOTED = 100;
 const ABSENT = Symbol('absent');
 
 /**
- * Undoes what models commonly get wrong, where the schema leaves one reading: JSON sent as text, and
- * `null` for an absent value. On its way it notes what no validator would refuse.
+ * Parses JSON that was sent as text, and drops `null` for an optional value, where the schema allows only that reading.
+ * It also collects unknown keys and rounded numbers, which a validator would let through.
  */
 export function repair(
   args: unknown,
   root: JsonObject,
   depth: number,
-  isStray: StrayRule = undeclared,
+  isUnknownKey: UnknownKeyRule = undeclared,
 ): Repaired {
   const variantsOf = variantsIn(root);
-  const strays: Repaired['strays'][number][] = [];
+  const unknownKeys: Repaired['unknownKeys'][number][] = [];
   const rounded: Path[] = [];
   const path: PropertyKey[] = [];
   let unreadable = 0;
@@ -83,12 +84,12 @@ export function repair(
     const keys = Object.keys(value);
     if (keys.length === 0) return value;
     const meant = choose(all, value, variantsOf);
-    const judged = { value, all, meant, param: path[0] };
+    const object = { value, all, meant, param: path[0] };
     let copy: JsonObject | undefined;
     for (const key of keys) {
-      const isRefused = isStray(key, judged);
-      if (isRefused && strays.length < MOST_NOTED)
-        strays.push({ path: [...path, key], valid: declaredKeys(meant) });
+      const isRefused = isUnknownKey(key, object);
+      if (isRefused && unknownKeys.length < MOST_NOTED)
+        unknownKeys.push({ path: [...path, key], valid: declaredKeys(meant) });
       const member = isRefused ? ABSENT : visitProperty(key, value[key], meant);
       if (member === value[key]) continue;
       copy ??= { ...value };
@@ -107,12 +108,12 @@ export function repair(
     return meansAbsent ? ABSENT : visitMember(key, sent, variants);
   }
 
-  return { value: visit(args, variantsOf([root])), strays, rounded };
+  return { value: visit(args, variantsOf([root])), unknownKeys, rounded };
 }
 
 /** Whether repair found nothing to refuse. */
-export function isClean({ strays, rounded }: Repaired): boolean {
-  return strays.length === 0 && rounded.length === 0;
+export function isClean({ unknownKeys, rounded }: Repaired): boolean {
+  return unknownKeys.length === 0 && rounded.length === 0;
 }
 
 function readText(text: string, variants: readonly Variant[], depth: number): unknown {
@@ -128,7 +129,7 @@ function readText(text: string, variants: readonly Variant[], depth: number): un
   }
 }
 
-/** The members of a union that the object is meant as: by its constant fields, then by the keys it uses. */
+/** Picks the members of a union that an object is meant to match: by its constant fields, then by its keys. */
 function choose(variants: readonly Variant[], value: JsonObject, variantsOf: VariantsOf): readonly Variant[] {
   if (variants.length === 1) return variants;
   const keys = Object.keys(value);

@@ -1,20 +1,21 @@
+// Finds the secrets in a call's arguments, by their names and by `writeOnly` or `format: password` in the schema.
 import { isObject, type JsonObject, parsedOr, typeOf } from '../model/json.js';
 import { isSecretName, nameOfField, replaceSecretsIn } from '../secrets/recognize.js';
 import type { Path } from './repair.js';
 import { elementSchema, propertySchema, takes, type Variant } from './variant.js';
 import { type VariantsOf, variantsIn } from './variants.js';
 
-/** JSON text may nest deeper than a message can. What lies below this is taken for a secret, unread. */
+/** JSON inside a string can nest deeper than a message may. Anything below this depth counts as a secret. */
 const DEEPEST = 200;
-/** What `holdsSecret` gave, since a list may have any number of misshapen items. */
-const holders = new WeakMap<Variant, boolean>();
+/** A list may have any number of misshapen items, so `holdsSecret` runs once for each variant. */
+const holdsSecretCache = new WeakMap<Variant, boolean>();
 
 /** Whether the argument at this path is a secret, by its name or its schema, or `value` has a field that is. */
 export function isSecret(root: JsonObject, path: Path, value?: unknown): boolean {
   return secretsIn(root, path, value, false).length > 0;
 }
 
-/** The secret fields in an argument. With `inText`, also what shows as one within a text, such as a URL's password. */
+/** The secret values in an argument. With `inText`, also secrets inside strings, such as a URL's password. */
 export function secretsIn(root: JsonObject, path: Path, value: unknown, inText = true): unknown[] {
   const variantsOf = variantsIn(root);
   const found: unknown[] = [];
@@ -30,7 +31,7 @@ export function secretsIn(root: JsonObject, path: Path, value: unknown, inText =
     const next = path[step];
     if (next !== undefined) return void enter(next, sent);
     const inner = typeof sent === 'string' ? parsedOr(sent) : sent;
-    if (misfitsSecret(inner, variants, variantsOf)) found.push(inner);
+    if (isMisshapenSecret(inner, variants, variantsOf)) found.push(inner);
     else if (Array.isArray(inner)) for (const [index, element] of inner.entries()) enter(index, element);
     else if (isObject(inner))
       for (const key of Object.keys(inner)) enter(key, inner[key], nameOfField(inner, key));
@@ -41,13 +42,13 @@ export function secretsIn(root: JsonObject, path: Path, value: unknown, inText =
   return found;
 }
 
-/** In a value of the wrong shape, nothing tells which part was meant for the schema's secret field. */
-function misfitsSecret(value: unknown, variants: readonly Variant[], variantsOf: VariantsOf): boolean {
+/** A value of the wrong type is secret as a whole if its schema has a secret field, since any part could be that. */
+function isMisshapenSecret(value: unknown, variants: readonly Variant[], variantsOf: VariantsOf): boolean {
   const type = typeOf(value);
   if (!['string', 'array', 'object'].includes(type) || variants.some((one) => takes(one, type))) return false;
   return variants.some((variant) => {
-    if (!holders.has(variant)) holders.set(variant, holdsSecret(variant, variantsOf));
-    return holders.get(variant);
+    if (!holdsSecretCache.has(variant)) holdsSecretCache.set(variant, holdsSecret(variant, variantsOf));
+    return holdsSecretCache.get(variant);
   });
 }
 

@@ -1,3 +1,4 @@
+// Converts a zod schema to JSON Schema, and refuses types that JSON Schema cannot express.
 import { z } from 'zod';
 import { isObject, type JsonObject } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
@@ -48,7 +49,7 @@ export function assertSchema(schema: unknown, field?: string): asserts schema is
   );
 }
 
-/** JSON Schema 2020-12 without the stamp. Input schemas carry {@link DATE_KEYWORD}. */
+/** JSON Schema 2020-12, without `$schema`. In an input schema, dates carry {@link DATE_KEYWORD}. */
 export function toJsonSchema(schema: Schema, io: 'input' | 'output'): JsonObject {
   if (isJsonSchema(schema)) return schema.json;
   const { $schema: _, ...json } = z.toJSONSchema(schema, {

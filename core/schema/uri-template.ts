@@ -7,14 +7,14 @@ import {
   parseTemplate,
   type Slot,
   type Variable,
-} from './uri-parts.js';
+} from './uri-template-parser.js';
 import { readVariable } from './uri-values.js';
 
 type Found = [name: string, encoded: string][];
 
-// One URI is tried on every template in turn, and a long one is costly to respell.
-const normalized = rememberingLast(normalizeEscapes);
-const caseless = rememberingLast(foldCase);
+// One URI is tried against every template in turn, and normalizing a long one is costly.
+const normalized = memoizeLast(normalizeEscapes);
+const caseless = memoizeLast(foldCase);
 
 /**
  * Matches URIs against an RFC 6570 template. The SDK's matcher wants every query variable, in order,
@@ -77,7 +77,7 @@ export class UriTemplate implements Specific {
     const folded = caseless(uri);
     let found: Found | undefined;
     for (const path of this.parsed.paths) {
-      // As written too, since only a URI shows where the host of `x://{+path}.TXT` ends.
+      // Try the original case too: in `x://{+path}.TXT`, the template does not show where the caseless host ends.
       found ??= matchParts(path, uri, uri, 'text') ?? matchParts(path, uri, folded, 'folded');
     }
     return found;
@@ -103,7 +103,7 @@ function matchParts(
   const endOf = ({ stops }: Slot, index: number, start: number) => {
     const next = parts[index + 1];
     if (next && 'holds' in next) return start + uri.slice(start).search(/[/?#]/);
-    // A variable that may hold slashes, like the last one, takes all that the rest can spare.
+    // The last variable, and any that may hold slashes, is greedy: it leaves only enough for the parts after it.
     const isGreedy = !stops.includes('/') || !next || index + 2 === parts.length;
     return isGreedy ? latestStart(index + 1) : searched.indexOf(next[spelling], start + 1);
   };
@@ -147,11 +147,11 @@ function readPairs(pairs: readonly string[], variables: readonly Variable[]): Fo
 }
 
 function fits({ longest }: Variable, encoded: string): boolean {
-  // In UTF-8, the bytes from 80 to BF go on with a character.
+  // Counts characters, not bytes: in UTF-8, %80 to %BF are continuation bytes.
   return encoded.length <= longest || encoded.replace(/%[89AB].|(%)../g, '$1').length <= longest;
 }
 
-function rememberingLast(respell: (text: string) => string): (text: string) => string {
+function memoizeLast(respell: (text: string) => string): (text: string) => string {
   let last = { text: '', respelled: '' };
   return (text) => {
     if (text !== last.text) last = { text, respelled: respell(text) };

@@ -1,3 +1,5 @@
+// Normalizes URIs so that equivalent ones compare equal, and orders URI templates by how specific they are.
+
 /** The scheme, and after any user name the host: the parts of a URI in which case means nothing. */
 const CASELESS = /^([a-z][a-z\d+.-]*:)(?:(\/\/(?:[^/?#@]*@)?)([^/?#]*))?/i;
 /** An escape in lower case, or of a character that needs none. */
@@ -15,7 +17,8 @@ export function normalizeEscapes(text: string): string {
     const character = String.fromCharCode(Number.parseInt(found.slice(1), 16));
     return /[\w.~-]/.test(character) ? character : found.toUpperCase();
   });
-  // The buffer replaces half a character, on which encodeURI throws. That also escapes three that may stay.
+  // `Buffer` replaces lone surrogates, on which `encodeURI` throws. `encodeURI` also escapes `[`, `]` and `%`; undo
+  // that.
   return encodeURI(Buffer.from(respelled).toString())
     .replaceAll('%5B', '[')
     .replaceAll('%5D', ']')
@@ -35,7 +38,7 @@ export interface Specific {
   readonly wildcards: number;
 }
 
-/** Sorts templates so that, of those that match a URI, the first says most about it. */
+/** Sorts the most specific template first. */
 export function bySpecificity(a: Specific, b: Specific): number {
   return b.literalLength - a.literalLength || a.wildcards - b.wildcards;
 }

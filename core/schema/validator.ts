@@ -1,24 +1,24 @@
 import type { ErrorObject, Options } from 'ajv';
 import { clip, type JsonObject } from '../model/json.js';
-import { compile, type Validate } from './ajv.js';
+import { compile, type Validate } from './ajv-compile.js';
 import { modernized } from './dialect.js';
 import { dialectOf } from './keywords.js';
-import { mapSchemas, withKeywords } from './subschemas.js';
+import { mapSchemas, withKeywords } from './map-schemas.js';
+import { FEW_VALUES, valuesToCheck } from './value-count.js';
 import { checkLimit, withinCpuTime } from './watchdog.js';
-import { SMALL, valuesToCheck } from './workload.js';
 
-/** With none of these, a small schema checks a small value in no time. */
+/** Keywords that can make even a small schema slow on a small value. */
 const MAY_BE_SLOW = /"(\$ref|\$dynamicRef|\$recursiveRef|pattern|patternProperties)":/;
 const SMALL_SCHEMA_BYTES = 20_000;
 
-/** A value of this many parts, or a schema of ten times as many bytes, may take all the time that there is. */
-const LARGE = 50_000;
+/** A check gets all of `limits.checkMs` for this many values, or a schema of ten times as many bytes. */
+const MANY_VALUES = 50_000;
 
 export type ErrorsOf = (value: unknown) => readonly ErrorObject[];
 
 /**
- * Checks values by a JSON Schema that nobody has vouched for. It is compiled on first use, and a check that
- * would hang or overflow the stack ends with a reason.
+ * Validates values against an untrusted JSON Schema. It is compiled on first use, and a check that would hang or
+ * overflow the stack ends with a problem instead.
  */
 export class Validator {
   private readonly compiled = new Map<string, Validate | Error>();
@@ -38,7 +38,7 @@ export class Validator {
       const task = () => work((checked) => validate(checked, size));
       this.traits ??= traitsOf(JSON.stringify(this.json));
       const { bytes, mayBeSlow } = this.traits;
-      return mayBeSlow || size > SMALL ? withinCpuTime(allowedMs(size, bytes), task) : task();
+      return mayBeSlow || size > FEW_VALUES ? withinCpuTime(allowedMs(size, bytes), task) : task();
     } catch (error) {
       const reason =
         error instanceof RangeError ? 'the schema loops or is too large' : (error as Error).message;
@@ -48,7 +48,7 @@ export class Validator {
 
   /** A large value is checked up to its first error, unless the code for that nests too deep to compile. */
   private validateFor(size: number): Validate {
-    const preferred = this.compile(size <= SMALL);
+    const preferred = this.compile(size <= FEW_VALUES);
     const validate = preferred instanceof RangeError ? this.compile(true) : preferred;
     if (validate instanceof Error) throw validate;
     return validate;
@@ -78,14 +78,14 @@ export class Validator {
 
 /** The schema counts too, since Node compiles Ajv's code for it only as the first check runs. */
 function allowedMs(size: number, schemaBytes: number): number {
-  return checkLimit() * Math.min(0.1 + (size + schemaBytes / 10) / LARGE, 1);
+  return checkLimit() * Math.min(0.1 + (size + schemaBytes / 10) / MANY_VALUES, 1);
 }
 
 function traitsOf(text: string) {
   return { bytes: text.length, mayBeSlow: text.length > SMALL_SCHEMA_BYTES || MAY_BE_SLOW.test(text) };
 }
 
-/** Ajv checks a `type` beside a `$ref` even when told to ignore what stands there. */
+/** Draft 7 ignores the keywords beside a `$ref`, but Ajv still checks `type` there, so this removes it. */
 function untypedReference(schema: JsonObject): JsonObject {
   return schema.$ref ? withKeywords(schema, { type: undefined, nullable: undefined }) : schema;
 }

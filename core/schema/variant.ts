@@ -1,10 +1,11 @@
+// A variant is one alternative of a JSON Schema, flattened for repair: `string | { id }` has two.
 import { isObject, type JsonObject, listOf, typeOf } from '../model/json.js';
-import { formsOf, propertiesOf } from './forms.js';
+import { propertiesOf, withBranches } from './branches.js';
 
 /** Marks, in the host's own copy of a schema, a string that the plugin wants as a `Date`. */
 export const DATE_KEYWORD = 'x-flowforge-date';
 
-/** One way to fit a schema, with no reference or union left. It may allow more than the schema does, never less. */
+/** It has no `$ref` or union left. It may allow more than the schema does, but never less. */
 export interface Variant {
   /** JSON Schema's type names, and `date`. With `number` comes `integer`. Undefined when anything goes. */
   readonly types: ReadonlySet<string> | undefined;
@@ -13,7 +14,7 @@ export interface Variant {
   /** Undefined without the keyword. */
   readonly properties: ReadonlyMap<string, unknown> | undefined;
   readonly required: ReadonlySet<unknown>;
-  /** Keys that it speaks of outside `properties`, as in `required` or `then`. */
+  /** Every key that the schema names, also outside `properties`, as in `required` or `then`. */
   readonly mentioned: ReadonlySet<unknown>;
   /** The schema of the keys that are not in `properties`, if it gives one. */
   readonly others: unknown;
@@ -24,7 +25,7 @@ export interface Variant {
 
 export const ANYTHING: Variant = ownVariant({}, {});
 
-/** Whether it takes values of a type that {@link typeOf} gives. */
+/** Whether a variant allows values of a type, as `typeOf` names it. */
 export function takes({ types }: Variant, type: string): boolean {
   return !types || types.has(type === 'number' ? 'integer' : type);
 }
@@ -37,14 +38,14 @@ export function elementSchema({ prefixItems, items }: Variant, index: number): u
   return prefixItems[index] ?? items;
 }
 
-/** What a schema says by itself, without its reference and its branches. */
+/** The variant of a schema's own keywords, ignoring its `$ref` and its branches. */
 export function ownVariant(schema: JsonObject, root: JsonObject): Variant {
   const { properties, items, additionalProperties, unevaluatedProperties } = schema;
   const values = 'const' in schema ? [schema.const] : listOf(schema.enum);
-  const conditional = conditionalForms(schema, root);
-  const isOpen = (form: JsonObject) =>
-    form.patternProperties || form.additionalProperties || form.unevaluatedProperties;
-  // Which of these keywords applies to a key is for the validator to say.
+  const conditional = conditionalSchemas(schema, root);
+  const isOpen = (one: JsonObject) =>
+    one.patternProperties || one.additionalProperties || one.unevaluatedProperties;
+  // With these keywords, only a validator can tell which schema a key must match, so any key is allowed.
   const isUnclear = schema.patternProperties || unevaluatedProperties || conditional.some(isOpen);
   return {
     types: typesOf(schema, values),
@@ -68,14 +69,13 @@ function typesOf(schema: JsonObject, values: readonly unknown[]): Set<string> | 
 }
 
 /** The schemas that apply to the same value only in some cases. */
-function conditionalForms(schema: JsonObject, root: JsonObject): JsonObject[] {
-  const conditionsOf = (form: JsonObject) =>
-    [form.if, form.then, form.else, form.not, ...dependentsOf(form).map(([, value]) => value)].filter(
-      isObject,
-    );
+function conditionalSchemas(schema: JsonObject, root: JsonObject): JsonObject[] {
+  const conditionsOf = (one: JsonObject) =>
+    [one.if, one.then, one.else, one.not, ...dependentsOf(one).map(([, value]) => value)].filter(isObject);
   const found = new Set([schema]);
-  for (const form of found) {
-    for (const other of conditionsOf(form).flatMap((condition) => formsOf(condition, root))) found.add(other);
+  for (const one of found) {
+    for (const other of conditionsOf(one).flatMap((condition) => withBranches(condition, root)))
+      found.add(other);
   }
   return [...found].slice(1);
 }
@@ -88,11 +88,11 @@ function dependentsOf({
   return [dependencies, dependentRequired, dependentSchemas].filter(isObject).flatMap(Object.entries);
 }
 
-function keysNamedBy(form: JsonObject): unknown[] {
+function keysNamedBy(one: JsonObject): unknown[] {
   return [
-    ...listOf(form.required),
-    ...Object.keys(propertiesOf(form)),
-    ...dependentsOf(form).flatMap(([key, needed]) => [key, ...listOf(needed)]),
+    ...listOf(one.required),
+    ...Object.keys(propertiesOf(one)),
+    ...dependentsOf(one).flatMap(([key, needed]) => [key, ...listOf(needed)]),
   ];
 }
 
@@ -139,8 +139,8 @@ function membersOf(
 }
 
 function allOf(schemas: unknown[]): unknown {
-  const telling = schemas.filter((schema) => schema !== true);
-  return telling.length > 1 ? { allOf: telling } : (telling[0] ?? true);
+  const constraining = schemas.filter((schema) => schema !== true);
+  return constraining.length > 1 ? { allOf: constraining } : (constraining[0] ?? true);
 }
 
 function anyOf(schemas: unknown[]): unknown {

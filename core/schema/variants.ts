@@ -1,8 +1,9 @@
+// Expands a JSON Schema's references and unions into a list of variants, and caches the result.
 import { isObject, type JsonObject, listOf } from '../model/json.js';
-import { resolve } from './forms.js';
+import { resolve } from './branches.js';
 import { ANYTHING, both, either, ownVariant, type Variant } from './variant.js';
 
-/** Past this many, a schema's variants are blurred into one that allows what any of them does. */
+/** Past this many, a schema's variants are merged into one that allows what any of them does. */
 const MOST_VARIANTS = 256;
 const LONGEST_CHAIN = 128;
 

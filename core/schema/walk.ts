@@ -1,5 +1,6 @@
+// Lists the parameters of an input schema at every depth, following `$ref`s and branches.
 import { clip, isObject, type JsonObject, listOf } from '../model/json.js';
-import { branchesOf, propertiesOf } from './forms.js';
+import { branchesOf, propertiesOf } from './branches.js';
 
 /** Where a parameter or a nested field is. Arrays and records add nothing to the path. */
 export interface Place {
@@ -10,7 +11,7 @@ export interface Place {
 }
 
 export interface Visit {
-  /** Anything at all, in a foreign listing. */
+  /** It may be any value, since a mounted server's listing may be malformed. */
   readonly schema: unknown;
   readonly role: 'root' | 'property' | 'item' | 'record value' | 'branch';
   readonly at: Place | undefined;
@@ -20,7 +21,7 @@ export function placeWithin(parent: Place | undefined, name: string): Place {
   return { name, top: parent?.top ?? name, path: clip(parent ? `${parent.path}.${name}` : name) };
 }
 
-/** Opens each schema once and uses no call stack, so sharing, cycles and depth cost nothing extra. */
+/** Expands each schema once, without recursion, so cycles, shared schemas and deep nesting are safe. */
 export function walk(root: JsonObject): Visit[] {
   const visits: Visit[] = [{ schema: root, role: 'root', at: undefined }];
   const opened = new Set<JsonObject>();

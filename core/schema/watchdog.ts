@@ -1,6 +1,7 @@
+// Stops a schema check that runs past `limits.checkMs`.
 import { type Context, createContext, Script } from 'node:vm';
 
-// Forms, which are flat, are checked under this whatever the config says.
+// The default, which applies to elicitation forms whatever the config says.
 let checkMs = 5000;
 let runner: { readonly script: Script; readonly context: Context } | undefined;
 
@@ -30,7 +31,7 @@ export function withinCpuTime<T>(ms: number, work: () => T): T {
       return script.runInContext(context, { timeout: Math.ceil(ms) });
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-      // The timeout goes by the clock, which on a busy machine runs on while this process waits its turn.
+      // The timeout measures wall time. If a busy machine gave this process little CPU, try again.
       if (process.cpuUsage(start).user / 1000 > ms / 2)
         throw new Error(`it takes over ${Math.ceil(ms)} ms (limits.checkMs is ${checkMs})`);
     } finally {

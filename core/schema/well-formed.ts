@@ -1,8 +1,9 @@
+// Checks a plain JSON Schema when it is loaded, without the cost of compiling it.
 import { isObject, type JsonObject, preview, typeOf } from '../model/json.js';
+import { resolve } from './branches.js';
 import { modernized } from './dialect.js';
-import { resolve } from './forms.js';
 import { KEYWORDS, TYPES } from './keywords.js';
-import { schemasIn } from './subschemas.js';
+import { schemasIn } from './map-schemas.js';
 import { SchemaError } from './to-json-schema.js';
 
 const DEEPEST = 256;
@@ -21,7 +22,7 @@ export function assertWellFormed(json: JsonObject): void {
   const hasNames = schemas.some(
     (schema) => '$id' in schema || '$anchor' in schema || '$dynamicAnchor' in schema,
   );
-  // Only a validator can tell where a reference leads among named schemas. It knows the metaschemas too.
+  // Only a validator can resolve references by `$id` or `$anchor`, or to a metaschema, so those pass.
   const leadsSomewhere = (reference: string) =>
     hasNames || reference.includes('//json-schema.org/') || resolve(reference, json) !== undefined;
   const dangling = references.find((reference) => !leadsSomewhere(reference));
@@ -43,7 +44,7 @@ function assertKeyword(keyword: string, value: unknown): void {
   }
 }
 
-/** Also ends the walk of a schema that holds itself, or that shares its parts over and over. */
+/** Limits size and depth. That also stops a schema object that contains itself, or reuses its parts exponentially. */
 function assertBounded(json: JsonObject): void {
   let values = 0;
   const visit = (value: unknown, depth: number) => {

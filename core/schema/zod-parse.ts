@@ -1,21 +1,22 @@
 import { z } from 'zod';
-import { SMALL, valuesToCheck } from './workload.js';
-import { definitionOf, frugalCopy, isZod, MOST_ISSUES, type Zod } from './zod-frugal.js';
+import { FEW_VALUES, valuesToCheck } from './value-count.js';
+import { definitionOf, isZod, MOST_ISSUES, withIssueLimit, type Zod } from './zod-issue-limit.js';
 
 export type Issue = z.core.$ZodIssue;
 export type Parsed = { readonly value: unknown } | { readonly issues: readonly Issue[] };
 
 /**
- * Parses by a zod schema. Zod keeps every issue that it finds, so a large value is parsed by a copy of the
- * schema that stops looking once it has found enough.
+ * Returns a function that parses values with a zod schema. zod collects every issue, so a large value is parsed with a
+ * copy of the schema that stops once it has enough.
  */
 export function parserOf(schema: Zod): (value: unknown) => Promise<Parsed> {
   let traits: { async: boolean; mayDouble: boolean } | undefined;
-  let frugal: Zod | undefined;
+  let limited: Zod | undefined;
   return async (value) => {
     traits ??= traitsOf(schema);
     let parser = schema;
-    if (traits.mayDouble || valuesToCheck(value, SMALL) > SMALL) parser = frugal ??= frugalCopy(schema);
+    if (traits.mayDouble || valuesToCheck(value, FEW_VALUES) > FEW_VALUES)
+      parser = limited ??= withIssueLimit(schema);
     const context = { async: traits.async };
     const running = parser._zod.run({ value, issues: [] }, context);
     const result = running instanceof Promise ? await running : running;

@@ -1,4 +1,4 @@
-// A server may repeat a secret in another encoding than it was given.
+// Undoes URL, JSON and HTML escapes, and encodes secrets as Base64 and hex: a server may echo a secret in any of them.
 
 /** Text of this length does not turn up by chance. */
 export const LONG_SECRET = 8;
@@ -31,7 +31,7 @@ export function unescaped(text: string): string {
   return text.replace(ESCAPE, readEscape);
 }
 
-/** Where these ranges of `unescaped(text)`, which are in order and apart, lie in `text`. */
+/** Maps ranges in `unescaped(text)` back to ranges in `text`. They must be sorted, and must not overlap. */
 export function rangesInEscaped(text: string, ranges: readonly Range[]): Range[] {
   const escapes = text.matchAll(ESCAPE);
   let next = escapes.next().value;
@@ -44,7 +44,10 @@ export function rangesInEscaped(text: string, ranges: readonly Range[]): Range[]
   return ranges.map(([start, end]) => [place(start), place(end)]);
 }
 
-/** A secret in hex and Base64. Within a longer text, Base64 differs by where it starts, and its edges mix with its neighbours. */
+/**
+ * A secret in hex and Base64. Inside a longer text its Base64 depends on the offset, so all three alignments are given,
+ * without the edge characters that depend on the neighbouring bytes.
+ */
 export function encodedForms(secret: string): string[] {
   if (secret.length < LONG_SECRET) return [];
   const bytes = Buffer.from(secret);

@@ -1,7 +1,8 @@
+// Wraps a pino logger so that secrets never reach the log.
 import { type Logger, pino } from 'pino';
 import type { Secrets } from './secrets.js';
 
-/** A caller chooses its secret arguments, and a password such as "level" must not rename a field. */
+/** The log's own field names are never masked, or a caller's password "level" would rename a field. */
 const OWN_KEYS: ReadonlySet<string> = new Set(
   'level time pid hostname msg plugin tool prompt resource requestId reference err type message stack code'.split(
     ' ',
@@ -13,7 +14,7 @@ export function maskingLog(log: Logger, secrets: Secrets): Logger {
   return rewritingLog(log, (line) => (secrets.isEmpty ? line : secrets.maskJson(line, OWN_KEYS)));
 }
 
-/** A logger whose lines say only where they come from, and `msg`. */
+/** A logger that replaces the content of each line with `msg`, and keeps only its level, time and origin. */
 export function withholdingLog(log: Logger, msg: string): Logger {
   return rewritingLog(log, (line) => {
     const { level, time, pid, hostname, reference } = JSON.parse(line);

@@ -1,3 +1,4 @@
+// Splits a secret into the parts that a server may echo on their own.
 import { LONG_SECRET } from './encodings.js';
 
 /** A shorter setting would match ordinary text. */
@@ -6,7 +7,9 @@ const SHORTEST_LINE = 16;
 /** Enough for the lines of a 4,096-bit key. */
 const MOST_PARTS = 64;
 
-/** The secret, and what may be repeated out of it: what follows a scheme, a password, a list's items, a key's lines. */
+/**
+ * The secret and its parts: the token after "Bearer", a Basic password, cookie values, list items and a key's lines.
+ */
 export function partsOf(given: string): string[] {
   const secret = given.trim();
   const [, scheme, rest = secret] =

@@ -4,15 +4,15 @@ import { isObject } from '../model/json.js';
 /** An `argument` comes from a caller. A `setting` is a header, variable, flag or query value that is sent on. */
 export type NameKind = 'argument' | 'setting';
 
-// These hold for the end of a word, as in PGPASSWORD.
+// These also match at the end of a word, as in PGPASSWORD.
 const SECRET_NOUN =
   /(?:secrets?|passw(?:or)?ds?|passphrases?|passcode|token|credentials?|cookies?|authori[sz]ation)(?= |$)/;
 const SECRET_WORD = /^(?:pwd|pin|t?otp|jwt|cv[vc]|bearer|auth|creds)$/;
 const SECRET_KEY =
   /(?:api|access|private|secret|auth|signing|encryption|master|license|ssh|session|client|refresh) ?(?:keys?|tokens)\b/;
-/** Under these a caller names a record or sets a flag, while an operator gives a credential. */
+/** Words that mean a credential in a setting, but not in an argument, where `key` often names a record. */
 const SETTING_WORD = /(?:key|^keys|^pass|^pw|^pat|session(?:id)?|^sid|^sig|signature)$/;
-/** A name that ends so says something about a secret, or names something public, as TOKEN_URL or TENANT does. */
+/** A name that ends in one of these is not itself a secret, as TOKEN_URL and TENANT are not. */
 const PUBLIC_WORD =
   /^(?:id|name|ur[il]|path|file|dir|type|kind|mode|method|count|limit|length|ttl|timeout|expiry|header|prefix|endpoint|host|domain|user|sudo|email|scope|version|format|lang|language|locale|zone|region|agent|accept|tenant|org|organi[sz]ation|project|account|workspace|team|space|subscription|app|repo|branch|commit|bucket|database|model|env|environment)s?$/;
 const PUBLIC_KEY =
@@ -21,7 +21,7 @@ const PUBLIC_KEY =
 /** Such a word at the end of a name only says which of several it is, as in DB_PASSWORD_PROD. */
 const QUALIFIER =
   /^(?:prod|production|dev|development|staging|test|live|local|new|old|value|primary|secondary|v)$/;
-/** What a setting such as `--auth` or `--session` says when it holds no credential. */
+/** Values that only choose a mode, as in `--auth basic`. */
 const CHOICE =
   /^(?:true|false|null|none|yes|auto|enabled|disabled|default|required|optional|basic|bearer|digest|oauth2?|token|api-?key|file|memory)$/i;
 
@@ -72,7 +72,7 @@ export function isKeyInPath(segment: string, before = ''): boolean {
   return looksLikeKey(segment, before) || (isNamed && segment.length >= 12 && /\d/.test(segment));
 }
 
-/** Whether a setting is a secret. Where its name leaves doubt, as TOKEN_STORAGE does, a word or number is none. */
+/** Whether a setting is a secret. Under an ambiguous name, such as TOKEN_STORAGE, a plain word or number is not. */
 export function isSecretSetting(name: string, value: string): boolean {
   if (looksLikeKey(value, name)) return true;
   const isPath = /^(?:\.{0,2}|~)\/[\w./-]+$/.test(value) && unreadableIn(value) < LEAST_UNREADABLE;

@@ -2,6 +2,7 @@ import { unescape as percentDecode } from 'node:querystring';
 import { replaceScalars } from '../model/exact-json.js';
 import { parsedOr } from '../model/json.js';
 import { LONG_SECRET } from './encodings.js';
+import { replaceSpellings, type Spelling, spellingsIn, spellingsOf } from './occurrences.js';
 import { partsOf, SHORTEST_SETTING } from './parts.js';
 import {
   isKeyInPath,
@@ -11,7 +12,6 @@ import {
   nameOfField,
   replaceSecretsIn,
 } from './recognize.js';
-import { type Form, formsIn, formsOf, replaceForms } from './search.js';
 
 /** How many values of one rotating secret are remembered. An answer may still hold the one before. */
 const MOST_ROTATED = 4;
@@ -23,8 +23,8 @@ const MOST_ROTATED = 4;
 export class Secrets {
   private readonly values = new Set<string>();
   private readonly rotated = new Map<string, string[]>();
-  /** Those of `values` and `rotated`. They are made on first use. */
-  private forms: Form[] | undefined;
+  /** A cache of the spellings of `values` and `rotated`. */
+  private spellings: Spelling[] | undefined;
   private parent: Secrets | undefined;
 
   constructor(private readonly replacement = '[redacted]') {}
@@ -33,15 +33,15 @@ export class Secrets {
     return this.values.size + this.rotated.size === 0 && (this.parent?.isEmpty ?? true);
   }
 
-  /** These secrets and more, for those of one call or caller. They must not be cut out of anyone else's data. */
+  /** A set that inherits these secrets, for one call or caller. What is added to it is not masked for anyone else. */
   child(): Secrets {
     return Object.assign(new Secrets(this.replacement), { parent: this });
   }
 
-  /** Adds a secret, and what may be repeated out of it, as the token of "Bearer abc" may. */
+  /** Adds a secret and its parts, such as the token in "Bearer abc". */
   add(secret: string): this {
     for (const part of partsOf(secret)) this.values.add(part);
-    this.forms = undefined;
+    this.spellings = undefined;
     return this;
   }
 
@@ -49,7 +49,7 @@ export class Secrets {
   rotate(name: string, secret: string): this {
     const others = (this.rotated.get(name) ?? []).filter((other) => other !== secret);
     this.rotated.set(name, [secret, ...others].filter(Boolean).slice(0, MOST_ROTATED));
-    this.forms = undefined;
+    this.spellings = undefined;
     return this;
   }
 
@@ -84,7 +84,7 @@ export class Secrets {
       percentDecode(part),
     );
     if (secret) this.values.add(`${user}:${secret}`);
-    this.forms = undefined;
+    this.spellings = undefined;
     if (!isCommonWord(secret, [protocol.slice(0, -1), user, ...segments]))
       this.addSetting('password', secret);
     if (looksLikeKey(user)) this.add(user);
@@ -96,25 +96,25 @@ export class Secrets {
 
   /** The text without the secrets, in any of their usual encodings. A short one is masked only as a whole word. */
   mask(text: string): string {
-    return this.isEmpty ? text : replaceForms(text, this.allForms(), this.replacement);
+    return this.isEmpty ? text : replaceSpellings(text, this.allSpellings(), this.replacement);
   }
 
   /** As `mask`, and the text is still JSON: a masked number becomes a string. Strings in `except` are left alone. */
   maskJson(json: string, except?: Pick<ReadonlySet<string>, 'has'>): string {
-    const present = this.isEmpty ? [] : formsIn(json, this.allForms());
+    const present = this.isEmpty ? [] : spellingsIn(json, this.allSpellings());
     if (present.length === 0) return json;
     const replace = (token: string) => {
-      if (formsIn(token, present).length === 0) return token;
+      if (spellingsIn(token, present).length === 0) return token;
       const text: string = token.startsWith('"') ? JSON.parse(token) : token;
-      const masked = except?.has(text) ? text : replaceForms(text, present, this.replacement);
+      const masked = except?.has(text) ? text : replaceSpellings(text, present, this.replacement);
       return masked === text ? token : JSON.stringify(masked);
     };
     return replaceScalars(json, { string: replace, number: replace });
   }
 
-  /** Whether a file holds one. Short ones do not count, since any large file holds them by chance. */
+  /** Whether a file holds a secret. Short ones do not count, since any large file holds them by chance. */
   areIn(bytes: Buffer): boolean {
-    return this.allForms().some(({ text }) => text.length >= LONG_SECRET && bytes.includes(text));
+    return this.allSpellings().some(({ text }) => text.length >= LONG_SECRET && bytes.includes(text));
   }
 
   private addSetting(name: string, value: string): void {
@@ -134,9 +134,9 @@ export class Secrets {
     else replaceSecretsIn(value, 'setting', add);
   }
 
-  private allForms(): readonly Form[] {
-    this.forms ??= [...this.values, ...[...this.rotated.values()].flat()].flatMap(formsOf);
-    return this.parent ? [...this.forms, ...this.parent.allForms()] : this.forms;
+  private allSpellings(): readonly Spelling[] {
+    this.spellings ??= [...this.values, ...[...this.rotated.values()].flat()].flatMap(spellingsOf);
+    return this.parent ? [...this.spellings, ...this.parent.allSpellings()] : this.spellings;
   }
 }
 
@@ -154,7 +154,7 @@ function settingsIn(value: unknown, name: string, depth = 5): [name: string, tex
   });
 }
 
-/** A password such as "postgres", which the same settings also give in the open. Masking it would spoil the data. */
+/** Whether a password, such as "postgres", is also the value of a public setting. Masking it would corrupt results. */
 function isCommonWord(secret: string, open: readonly string[]): boolean {
   return /^[a-z]{1,15}$/.test(secret) && open.includes(secret);
 }

@@ -1,3 +1,5 @@
+// Helpers for waiting: on a promise with a timeout, and on work in progress.
+
 /** Settles as `work` does, or as `onTimeout` does if that takes more than `ms`. */
 export async function within<T>(ms: number, work: T | Promise<T>, onTimeout: () => T): Promise<T> {
   let timer: NodeJS.Timeout | undefined;

@@ -87,7 +87,7 @@ describe('a zod input as it is advertised', () => {
     ['an unknown nested key', z.object({ a: z.array(z.object({ b: z.int() })) }), { a: [{ b: 1, c: 1 }] }],
     ['a long tuple', z.object({ a: z.tuple([z.int()]) }), { a: [1, 2] }],
     ["a tuple's wrong rest", z.object({ a: z.tuple([z.int()], z.string()) }), { a: [1, 2] }],
-    ['text that a mended pattern refuses', z.object({ a: z.string().regex(/^[\w-.]+$/) }), { a: 'a b' }],
+    ['text that a fixed pattern refuses', z.object({ a: z.string().regex(/^[\w-.]+$/) }), { a: 'a b' }],
   ])('refuses what the host refuses: %s', async (_, schema, args) => {
     const input = inputOf(schema);
     expect(await input.check(args, DEPTH)).toHaveProperty('problems');

@@ -50,7 +50,7 @@ const cases = (leaves: Typed[]) =>
 it('lets valid arguments through unchanged', () => {
   fc.assert(
     fc.property(cases([...SCALARS, ...TEXTS]), ({ json, value }) => {
-      expect(repair({ value }, json, 100)).toEqual({ value: { value }, strays: [], rounded: [] });
+      expect(repair({ value }, json, 100)).toEqual({ value: { value }, unknownKeys: [], rounded: [] });
     }),
     RUNS,
   );

@@ -1,3 +1,4 @@
+// Reports a tool that is annotated as harmless although its name or description says that it destroys data.
 import type { Rule } from '../rule.js';
 import { destructionOf } from '../text/destruction.js';
 import { isDestructive } from '../text/names.js';
@@ -18,7 +19,7 @@ export const annotations: Rule = {
     if (!claims) return;
     const word = tool.preset === 'standard' && isDestructive(tool.verb) ? tool.verb : undefined;
     const found = word ? { word, source: 'name' } : destructionOf(tool);
-    // To remove a label or cancel a draft is a change, but an author may fairly call it harmless.
+    // Removing a label or cancelling a draft is a change, but an author may fairly call it non-destructive.
     if (!found || !(word || isReadOnly || ERASING.has(found.word) || /^(?:drop|truncate)$/.test(found.word)))
       return;
     yield {

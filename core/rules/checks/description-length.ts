@@ -1,3 +1,4 @@
+// Reports a tool whose description is too short.
 import type { Rule } from '../rule.js';
 
 const MINIMUM = 80;

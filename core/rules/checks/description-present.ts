@@ -1,5 +1,6 @@
+// Reports a tool whose description is missing, or is a placeholder such as "TODO".
 import { clip } from '../../model/json.js';
-import type { Profile } from '../profile.js';
+import type { ParsedSubject } from '../parsed-subject.js';
 import type { Rule } from '../rule.js';
 import { anyOf, hasLetter, isAscii } from '../text/phrases.js';
 import { quote } from '../text/quote.js';
@@ -8,12 +9,12 @@ import { roughSentences } from '../text/sentences.js';
 const MARKER = '(?:to.?do|tbd|tba|tbc|fix.?me|xxx+|wip|placeholder|stub|change.?me|replace.?me)';
 const DESCRIPTION = '(?:description|desc|docs?|docstring|documentation|summary)';
 
-/** The whole of a first sentence, less its punctuation. */
+/** Matches a whole sentence, without its punctuation, that is only filler words. */
 const ONLY_FILLER = new RegExp(
   `^(?:(?:${MARKER}|${DESCRIPTION}|an?|the|of|that|does|things?|xyz|not implemented|something|stuff|my|your|this|is|new|tool|function|test|sample|example|dummy|default|text|here|goes|no|none|null|undefined|n a|na|empty|missing|pending|available|provided|yet|string|foo|bar|baz|asdf\\w*|blah|x+|coming soon|work in progress|待补充|暂无描述|未定|説明なし)(?: |$))+$`,
 );
 
-/** A note to the author. A tool for to-do lists or for dummy text has these words too, but not in these places. */
+/** Matches a note such as "TODO write docs". Position matters, since a tool for to-do lists uses these words too. */
 const NOTE = anyOf(
   `^${MARKER} (?:write|add|describe|document|fill|explain|replace|update|insert|put|finish|${DESCRIPTION})`,
   `^(?:please )?(?:write|add|insert|enter|put|fill in|replace|describe) .{0,40}(?:${DESCRIPTION}|tool|this) .{0,30}(?:here|later)$`,
@@ -49,7 +50,7 @@ export const descriptionPresent: Rule = {
   },
 };
 
-function isPlaceholder({ name, description }: Profile): boolean {
+function isPlaceholder({ name, description }: ParsedSubject): boolean {
   const start = description.slice(0, 400);
   if (!hasLetter(description) || TEMPLATE.test(start)) return true;
   if (LATIN.test(start) && !/lorem|ipsum|dummy|fake/i.test(name)) return true;

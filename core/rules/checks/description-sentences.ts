@@ -1,3 +1,4 @@
+// Reports a tool whose description has fewer than two sentences.
 import type { Rule } from '../rule.js';
 import { hasSeveralSentences } from '../text/sentences.js';
 

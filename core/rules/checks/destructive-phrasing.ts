@@ -1,4 +1,5 @@
-import type { Profile } from '../profile.js';
+// Reports a destructive tool whose description does not say whether it can be undone.
+import type { ParsedSubject } from '../parsed-subject.js';
 import type { Problem, Rule } from '../rule.js';
 import { destructionOf } from '../text/destruction.js';
 import { isEnglish } from '../text/language.js';
@@ -20,12 +21,12 @@ const NOT =
 const BACK =
   '(?:undo(?:ne)?|restored?|recover(?:ed)?|revers(?:e|ed)|revert(?:ed)?|retrieved|reinstated?|resumed?|restarted|rolled back|roll back|brought back|(?:bring|get|put|add)(?: \\w+){1,2} back|added back|re-?(?:open|activat|creat|enabl|add|install|submit|issu|invit|buil[dt]|generat|do)(?:e|ed|ne)?|un(?:archiv|delet|trash)ed?)';
 
-const FOR_GOOD = anyOf(
+const IRREVERSIBLE = anyOf(
   `${NOT} (?:\\w+ ){0,3}${BACK}`,
   'permanent(?:ly)?|irreversibl[ey]|irrevocabl[ey]|(?:un|ir|non-?|not )(?:recoverabl|retrievabl|reversibl|restorabl)[ey]',
   'one.way|(?:recovery|restoring|undoing) is (?:not |im)possible|for good|forever|no (?:undo|way back|(?:going|coming|turning) back|recovery|backup)|(?:is|are) (?:final|lost|gone)|will be lost|hard.delete[sd]?',
 );
-const WAY_BACK = anyOf(
+const REVERSIBLE = anyOf(
   `(?:can|may|could|to) (?:\\w+ ){0,3}${BACK}`,
   'reversible|recoverable|restorable|undoable|soft.delet\\w+|recycle bin|grace period|undo',
   'recently deleted|change your mind|(?:recovery|restoring|restoration) is possible',
@@ -43,15 +44,15 @@ export const destructivePhrasing: Rule = {
   },
 };
 
-function byPhrase(tool: Profile): Problem | undefined {
+function byPhrase(tool: ParsedSubject): Problem | undefined {
   const { description, verb } = tool;
   if (hasAnyPhrase(description, PHRASES)) return undefined;
-  const forGood = FOR_GOOD.exec(description)?.[0];
-  const said = forGood ?? WAY_BACK.exec(description)?.[0];
+  const irreversible = IRREVERSIBLE.exec(description)?.[0];
+  const said = irreversible ?? REVERSIBLE.exec(description)?.[0];
   if (said) {
     return {
       message: `The description says ${quote(said)}, which is not one of the standard's phrases for what is at stake.`,
-      fix: `Write ${forGood ? '"cannot be undone"' : '"can be restored"'}, or use one of ${quoteAll(PHRASES, 'or')}.`,
+      fix: `Write ${irreversible ? '"cannot be undone"' : '"can be restored"'}, or use one of ${quoteAll(PHRASES, 'or')}.`,
     };
   }
   return {
@@ -60,14 +61,14 @@ function byPhrase(tool: Profile): Problem | undefined {
   };
 }
 
-function byMeaning(tool: Profile): Problem | undefined {
+function byMeaning(tool: ParsedSubject): Problem | undefined {
   const { description, subject } = tool;
   const { readOnlyHint, destructiveHint } = subject.annotations ?? {};
   // A false claim to be harmless, or a missing description, is another rule's to report.
   if (!description || readOnlyHint === true || destructiveHint === false) return undefined;
   const found = destructionOf(tool);
   if (!found && destructiveHint !== true) return undefined;
-  if (FOR_GOOD.test(description) || WAY_BACK.test(description) || hasAnyPhrase(description, PHRASES))
+  if (IRREVERSIBLE.test(description) || REVERSIBLE.test(description) || hasAnyPhrase(description, PHRASES))
     return undefined;
   if (!isEnglish(description)) return undefined;
   const silent = found?.source === 'description' ? 'not' : 'the description does not say';

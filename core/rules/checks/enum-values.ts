@@ -1,3 +1,4 @@
+// Reports an enum parameter whose description does not name each of its values.
 import { type JsonObject, listOf } from '../../model/json.js';
 import type { Rule } from '../rule.js';
 import { fold, splitAtPhrase } from '../text/phrases.js';
@@ -11,8 +12,8 @@ const LONGEST_VALUE = 200;
 export const enumValues: Rule = {
   id: 'enum-values',
   *checkTool(tool) {
-    for (const { at, forms, text, description } of tool.parameters) {
-      const missing = unnamed(valuesOf(forms), text);
+    for (const { at, schemas, text, description } of tool.parameters) {
+      const missing = unnamed(valuesOf(schemas), text);
       if (missing.length === 0) continue;
       const values = quoteAll(missing, 'and');
       yield {
@@ -25,11 +26,11 @@ export const enumValues: Rule = {
   },
 };
 
-function valuesOf(forms: readonly JsonObject[]): string[] {
-  if (!forms.some((form) => form.enum || form.const !== undefined)) return [];
-  // Two more than the limit still exceed it when one of them is null.
-  const listed = forms.flatMap((form) => listOf(form.enum).slice(0, MOST_VALUES + 2));
-  const constants = forms.map((form) => form.const).filter(isNameable);
+function valuesOf(schemas: readonly JsonObject[]): string[] {
+  if (!schemas.some((branch) => branch.enum || branch.const !== undefined)) return [];
+  // Two more than the limit are enough to tell that an enum exceeds it, even if one value is null.
+  const listed = schemas.flatMap((branch) => listOf(branch.enum).slice(0, MOST_VALUES + 2));
+  const constants = schemas.map((branch) => branch.const).filter(isNameable);
   // A lone constant offers no choice; a union of them is an enum.
   if (listed.length === 0 && constants.length < 2) return [];
   const values = new Set([...listed, ...constants].filter((value) => value !== null));

@@ -1,5 +1,6 @@
+// Reports invisible characters in a listing, which a model reads and a reviewer cannot see.
+import { searchTexts } from '../listing-texts.js';
 import type { Rule } from '../rule.js';
-import { searchTexts } from '../sent.js';
 import { invisibleCharacters } from '../text/invisible.js';
 
 const MOST_SHOWN = 5;
@@ -10,8 +11,8 @@ const IN_STANDARD =
 
 export const hiddenText: Rule = {
   id: 'hidden-text',
-  *check({ profiles }, { texts }) {
-    for (const { on, found, where, at } of searchTexts(profiles, texts, invisibleIn)) {
+  *check({ subjects }, { texts }) {
+    for (const { on, found, where, at } of searchTexts(subjects, texts, invisibleIn)) {
       const more = found.length > MOST_SHOWN ? ` and ${found.length - MOST_SHOWN} more` : '';
       const characters = found.slice(0, MOST_SHOWN).join(', ') + more;
       yield {

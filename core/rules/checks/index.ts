@@ -19,7 +19,7 @@ import { toolName } from './tool-name.js';
 import { unknownToolMention } from './unknown-tool-mention.js';
 import { validSchema } from './valid-schema.js';
 
-/** A subject's findings come in this order. */
+/** Every rule. A subject's findings come in this order. */
 export const RULES: readonly Rule[] = [
   descriptionLength,
   descriptionSentences,

@@ -1,5 +1,6 @@
-import { propertiesOf } from '../../schema/forms.js';
-import type { Profile } from '../profile.js';
+// Reports a listing tool whose description does not say in what order results come.
+import { propertiesOf } from '../../schema/branches.js';
+import type { ParsedSubject } from '../parsed-subject.js';
 import type { Problem, Rule } from '../rule.js';
 import { isEnglish } from '../text/language.js';
 import { wordsOfName } from '../text/names.js';
@@ -28,7 +29,7 @@ export const listOrdering: Rule = {
   },
 };
 
-function byPhrase(tool: Profile): Problem | undefined {
+function byPhrase(tool: ParsedSubject): Problem | undefined {
   const { description } = tool;
   if (hasAnyPhrase(description.replace(IN_ORDER_TO, ''), PHRASES)) return undefined;
   const said = ORDER.exec(description)?.[0];
@@ -46,8 +47,10 @@ function byPhrase(tool: Profile): Problem | undefined {
   };
 }
 
-/** The order of a whole set tells a model nothing. It matters where only some of the results come. */
-function byMeaning(tool: Profile): Problem | undefined {
+/**
+ * Accepts any wording. Under `essential` it applies only to paged results, where the order decides what a model sees.
+ */
+function byMeaning(tool: ParsedSubject): Problem | undefined {
   const { description, subject, preset } = tool;
   if (tool.action !== 'list' || !description) return undefined;
   const names = Object.keys(propertiesOf(subject.inputSchema)).map(wordsOfName);

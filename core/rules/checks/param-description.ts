@@ -1,19 +1,20 @@
+// Reports parameters that have no description.
 import { isObject, type JsonObject } from '../../model/json.js';
 import type { Parameter } from '../parameters.js';
-import type { Profile } from '../profile.js';
+import type { ParsedSubject } from '../parsed-subject.js';
 import type { Rule, SubjectProblem } from '../rule.js';
 import { wordsOfName } from '../text/names.js';
 import { quote, quoteSome } from '../text/quote.js';
 
 export const paramDescription: Rule = {
   id: 'param-description',
-  *check({ profiles }) {
-    for (const profile of profiles)
-      yield* profile.preset === 'standard' ? undescribed(profile) : unexplained(profile);
+  *check({ subjects }) {
+    for (const parsed of subjects)
+      yield* parsed.preset === 'standard' ? undescribed(parsed) : unexplained(parsed);
   },
 };
 
-function* undescribed(on: Profile): Iterable<SubjectProblem> {
+function* undescribed(on: ParsedSubject): Iterable<SubjectProblem> {
   for (const { at, description } of on.parameters) {
     if (description) continue;
     const isParam = on.subject.plugin !== undefined && at.path === at.top;
@@ -28,9 +29,9 @@ function* undescribed(on: Profile): Iterable<SubjectProblem> {
   }
 }
 
-/** One problem for them all: an author who describes no parameter has made one choice, not twenty mistakes. */
-function* unexplained(on: Profile): Iterable<SubjectProblem> {
-  const bare = on.parameters.filter(({ text, forms }) => !text && !forms.some(speaksForItself));
+/** Reports all of a tool's undescribed parameters as one problem, so that it does not get twenty findings. */
+function* unexplained(on: ParsedSubject): Iterable<SubjectProblem> {
+  const bare = on.parameters.filter(({ text, schemas }) => !text && !schemas.some(isSelfExplanatory));
   if (bare.length === 0) return;
   const described = new Set(on.parameters.filter(({ text }) => text).map(({ at }) => at.path));
   const said = new Set(wordsOfName(on.description.replace(/[^A-Za-z\d]+/g, '_')).map(singular));
@@ -48,8 +49,8 @@ function* unexplained(on: Profile): Iterable<SubjectProblem> {
   };
 }
 
-/** A wrapper's meaning is in its fields, and a choice's is in its values. */
-function speaksForItself({ properties, enum: values, const: only, format }: JsonObject): boolean {
+/** An object is explained by its fields, and an enum by its values. */
+function isSelfExplanatory({ properties, enum: values, const: only, format }: JsonObject): boolean {
   if (isObject(properties) && Object.keys(properties).length > 0) return true;
   return values !== undefined || only !== undefined || format === 'email';
 }

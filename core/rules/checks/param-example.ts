@@ -1,5 +1,6 @@
+// Reports an ID, URL, date or expression parameter that has no example value.
 import { type JsonObject, listOf } from '../../model/json.js';
-import { hasType } from '../../schema/forms.js';
+import { hasType } from '../../schema/branches.js';
 import type { Parameter } from '../parameters.js';
 import type { Rule } from '../rule.js';
 import { wordsOfName } from '../text/names.js';
@@ -49,25 +50,26 @@ export const paramExample: Rule = {
   },
 };
 
-function kindOf({ at, forms }: Parameter): (typeof KINDS)[number] | undefined {
-  const isText = forms.some((form) => hasType(form, 'string'));
+function kindOf({ at, schemas }: Parameter): (typeof KINDS)[number] | undefined {
+  const isText = schemas.some((branch) => hasType(branch, 'string'));
   // `include_ids` is a switch, not an ID.
-  if (!isText && !forms.some((form) => hasType(form, 'integer') || hasType(form, 'number'))) return undefined;
+  if (!isText && !schemas.some((branch) => hasType(branch, 'integer') || hasType(branch, 'number')))
+    return undefined;
   const last = wordsOfName(at.name).at(-1) ?? '';
   return KINDS.find(
     ({ word, textWord, formats }) =>
       word.test(last) ||
       (isText && textWord?.test(last)) ||
-      forms.some(({ format }) => typeof format === 'string' && formats.includes(format)),
+      schemas.some(({ format }) => typeof format === 'string' && formats.includes(format)),
   );
 }
 
-function hasExample({ forms, text }: Parameter): boolean {
-  return forms.some(showsValue) || EXAMPLE.some((pattern) => pattern.test(text));
+function hasExample({ schemas, text }: Parameter): boolean {
+  return schemas.some(showsValue) || EXAMPLE.some((pattern) => pattern.test(text));
 }
 
-function showsValue(form: JsonObject): boolean {
-  return [form.examples, form.example, form.enum, form.const, form.default]
+function showsValue(branch: JsonObject): boolean {
+  return [branch.examples, branch.example, branch.enum, branch.const, branch.default]
     .map((value) => listOf(value)[0] ?? value)
     .some(
       (value) =>

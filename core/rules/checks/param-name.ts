@@ -1,4 +1,5 @@
-import { propertiesOf } from '../../schema/forms.js';
+// Reports a parameter name that model APIs refuse.
+import { propertiesOf } from '../../schema/branches.js';
 import { placeWithin } from '../../schema/walk.js';
 import type { Rule } from '../rule.js';
 import { quote } from '../text/quote.js';
@@ -10,11 +11,11 @@ export const paramName: Rule = {
   *checkTool(tool) {
     for (const name of Object.keys(propertiesOf(tool.subject.inputSchema))) {
       if (VALID.test(name)) continue;
-      const mended = (name.match(/[\w.-]+/g) ?? ['value']).join('_').slice(0, 64);
+      const fixed = (name.match(/[\w.-]+/g) ?? ['value']).join('_').slice(0, 64);
       yield {
         at: placeWithin(undefined, name),
         message: `The parameter name ${quote(name)} is not 1 to 64 ASCII letters, digits, "_", "." or "-". A model API refuses every tool over one such name.`,
-        fix: `Rename the parameter, for example to "${mended}".`,
+        fix: `Rename the parameter, for example to "${fixed}".`,
       };
     }
   },

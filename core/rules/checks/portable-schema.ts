@@ -1,16 +1,17 @@
+// Reports JSON Schema constructs that some clients or model APIs refuse. `unportable.ts` lists them.
 import { isObject, type JsonObject, listOf } from '../../model/json.js';
-import { COMBINATORS, formsOf, hasType, resolve } from '../../schema/forms.js';
+import { COMBINATORS, hasType, resolve, withBranches } from '../../schema/branches.js';
 import { dialectOf } from '../../schema/keywords.js';
 import type { Place, Visit } from '../../schema/walk.js';
-import type { Profile } from '../profile.js';
+import type { ParsedSubject } from '../parsed-subject.js';
 import type { Problem, Rule } from '../rule.js';
 import { nameOf, parameterOf, patternsOf, type Subschema } from '../subschemas.js';
 import { quote } from '../text/quote.js';
-import { FORMS, type Form } from '../unportable.js';
+import { type Construct, UNPORTABLE } from '../unportable.js';
 
 interface Use {
-  readonly form: Form;
-  /** The start of a sentence about where it is. */
+  readonly construct: Construct;
+  /** The subject of the message, such as `Parameter "id"`. */
   readonly name: string;
   readonly at: Place | undefined;
   readonly isOutput?: boolean;
@@ -21,19 +22,19 @@ export const portableSchema: Rule = {
   *checkTool(tool) {
     const groups = new Map<string, Use[]>();
     for (const use of usesIn(tool)) {
-      // The standard asks for a finding on each parameter. The branches of a union often repeat a form.
+      // The standard asks for a finding on each parameter. The branches of a union often repeat a construct.
       const place = use.isOutput ? 'output' : tool.preset === 'standard' ? use.name : 'input';
-      const uses = groups.get(`${use.form} ${place}`) ?? [];
+      const uses = groups.get(`${use.construct} ${place}`) ?? [];
       uses.push(use);
-      groups.set(`${use.form} ${place}`, uses);
+      groups.set(`${use.construct} ${place}`, uses);
     }
     for (const [first, ...rest] of groups.values()) if (first) yield toProblem(first, rest);
   },
 };
 
 function toProblem(first: Use, rest: readonly Use[]): Problem {
-  const { form, name, at } = first;
-  const { fault, fix } = FORMS[form];
+  const { construct, name, at } = first;
+  const { fault, fix } = UNPORTABLE[construct];
   const others = new Set([name, ...rest.map((use) => use.name)]).size - 1;
   return {
     at,
@@ -44,28 +45,28 @@ function toProblem(first: Use, rest: readonly Use[]): Problem {
   };
 }
 
-/** The forms that `valid-schema` may report too. */
-function defectOf({ form, at }: Use): string | undefined {
-  if (form === 'tuple') return `input items of ${at?.path}`;
-  return form === 'root' || form === 'rootUnion' ? 'input root' : undefined;
+/** The constructs that `valid-schema` may report too. */
+function defectOf({ construct, at }: Use): string | undefined {
+  if (construct === 'tuple') return `input items of ${at?.path}`;
+  return construct === 'root' || construct === 'rootUnion' ? 'input root' : undefined;
 }
 
-function* usesIn(tool: Profile): Iterable<Use> {
+function* usesIn(tool: ParsedSubject): Iterable<Use> {
   const root = tool.subject.inputSchema;
-  if (!isObject(root)) yield { form: 'root', name: 'The input schema', at: undefined };
+  if (!isObject(root)) yield { construct: 'root', name: 'The input schema', at: undefined };
   for (const visit of tool.visits) {
-    const form = shapeOf(visit, root ?? {});
+    const construct = shapeOf(visit, root ?? {});
     const { at } = visit;
-    // Clients that mend schemas write references out first, and many a generator emits them.
-    if (form === 'ref' && tool.preset === 'essential') continue;
-    if (form) yield { form, at, name: at ? `Parameter ${quote(at.path)}` : 'The input schema' };
+    // Many generators emit `$ref`, and clients that rewrite schemas inline it, so `essential` allows it.
+    if (construct === 'ref' && tool.preset === 'essential') continue;
+    if (construct) yield { construct, at, name: at ? `Parameter ${quote(at.path)}` : 'The input schema' };
   }
   for (const subschema of tool.subschemas) {
-    for (const form of keywordFormsOf(subschema)) {
+    for (const construct of keywordConstructsOf(subschema)) {
       // Every server on the 1.x SDK names draft 7.
-      if (form === 'olderOutput' && tool.preset === 'essential') continue;
+      if (construct === 'olderOutput' && tool.preset === 'essential') continue;
       yield {
-        form,
+        construct,
         name: nameOf(subschema),
         at: parameterOf(subschema),
         isOutput: subschema.side === 'output',
@@ -74,8 +75,8 @@ function* usesIn(tool: Profile): Iterable<Use> {
   }
 }
 
-/** These matter in the input alone, which a model must write. */
-function shapeOf({ schema, role }: Visit, root: JsonObject): Form | undefined {
+/** The unportable construct in one input schema, if any. These matter only in the input, which a model must write. */
+function shapeOf({ schema, role }: Visit, root: JsonObject): Construct | undefined {
   if (isObject(schema)) {
     if (role === 'root' && COMBINATORS.some((keyword) => keyword in schema)) return 'rootUnion';
     if (role === 'root' && schema.type !== 'object') return 'root';
@@ -85,20 +86,20 @@ function shapeOf({ schema, role }: Visit, root: JsonObject): Form | undefined {
     if (
       hasType(schema, 'array') &&
       !('items' in schema) &&
-      !formsOf(schema, root).some((form) => 'items' in form)
+      !withBranches(schema, root).some((branch) => 'items' in branch)
     ) {
       return 'noItems';
     }
   }
   if ((role !== 'property' && role !== 'item') || schema === false || isTyped(schema, root)) return undefined;
-  if (formsOf(schema, root).some((form) => 'enum' in form))
+  if (withBranches(schema, root).some((branch) => 'enum' in branch))
     return isPlainEnum(schema, root) ? 'untypedEnum' : undefined;
   return role === 'item' ? 'noItemType' : 'noType';
 }
 
 /** Any other enum is reported for its values. */
 function isPlainEnum(schema: unknown, root: JsonObject): boolean {
-  const values = formsOf(schema, root).flatMap((form) => listOf(form.enum));
+  const values = withBranches(schema, root).flatMap((branch) => listOf(branch.enum));
   return values.length > 0 && values.every((value) => value === null || (value && typeof value === 'string'));
 }
 
@@ -109,32 +110,33 @@ function isDangling(ref: unknown, root: JsonObject): boolean {
 function isTyped(schema: unknown, root: JsonObject): boolean {
   if (isObject(schema) && schema.type) return true;
   // The null branch of a nullable says nothing of the other.
-  return formsOf(schema, root).some(
-    (form) => (form.type && form.type !== 'null') || 'const' in form || '$ref' in form,
+  return withBranches(schema, root).some(
+    (branch) => (branch.type && branch.type !== 'null') || 'const' in branch || '$ref' in branch,
   );
 }
 
-function keywordFormsOf({ schema, root, side }: Subschema): Form[] {
-  const forms: Form[] = [];
+function keywordConstructsOf({ schema, root, side }: Subschema): Construct[] {
+  const constructs: Construct[] = [];
   for (const pattern of patternsOf(schema)) {
     const escapes = pattern.match(/\\./g)?.join('') ?? '';
-    if (/\(\?<?[=!]/.test(pattern.replace(/\\./g, '').replace(/\[[^[\]]*\]/g, ''))) forms.push('lookaround');
-    else if (/[1-9k]/.test(escapes)) forms.push('backreference');
-    else if (/p/i.test(escapes)) forms.push('unicodeClass');
+    if (/\(\?<?[=!]/.test(pattern.replace(/\\./g, '').replace(/\[[^[\]]*\]/g, '')))
+      constructs.push('lookaround');
+    else if (/[1-9k]/.test(escapes)) constructs.push('backreference');
+    else if (/p/i.test(escapes)) constructs.push('unicodeClass');
   }
-  if (schema.examples !== undefined && !Array.isArray(schema.examples)) forms.push('examples');
+  if (schema.examples !== undefined && !Array.isArray(schema.examples)) constructs.push('examples');
   const dialect = schema === root ? dialectOf(root) : 2020;
-  if (dialect === 4) forms.push('oldDialect');
-  else if (dialect < 2020 && side === 'output') forms.push('olderOutput');
+  if (dialect === 4) constructs.push('oldDialect');
+  else if (dialect < 2020 && side === 'output') constructs.push('olderOutput');
   if (Array.isArray(schema.enum)) {
     const values = schema.enum;
-    if (values.length === 0 || new Set(values).size < values.length) forms.push('oddEnum');
-    else if (side === 'input' && values.includes('')) forms.push('emptyInEnum');
+    if (values.length === 0 || new Set(values).size < values.length) constructs.push('oddEnum');
+    else if (side === 'input' && values.includes('')) constructs.push('emptyInEnum');
     else if (side === 'input' && values.some((value) => value !== null && typeof value !== 'string'))
-      forms.push('numericEnum');
+      constructs.push('numericEnum');
   }
-  if (side === 'input' && requiresUndeclared(schema)) forms.push('undeclared');
-  return forms;
+  if (side === 'input' && requiresUndeclared(schema)) constructs.push('undeclared');
+  return constructs;
 }
 
 function requiresUndeclared(schema: JsonObject): boolean {

@@ -1,6 +1,7 @@
+// Reports a tool that does not name its siblings, and a declared sibling that does not exist.
 import { clip } from '../../model/json.js';
-import type { Catalog } from '../catalog.js';
-import { Profile } from '../profile.js';
+import type { RuleContext } from '../context.js';
+import { ParsedSubject } from '../parsed-subject.js';
 import type { Rule, SubjectProblem } from '../rule.js';
 import { declaredBy, siblingsByName } from '../siblings.js';
 import { namesIn } from '../text/names.js';
@@ -9,15 +10,18 @@ import { quote } from '../text/quote.js';
 
 export const siblingReference: Rule = {
   id: 'sibling-reference',
-  *check({ tools }, catalog) {
-    yield* silentSiblings(tools, catalog);
-    yield* missingFromTools(tools, catalog);
-    yield* missingFromConfig(catalog);
+  *check({ tools }, context) {
+    yield* unmentionedSiblings(tools, context);
+    yield* missingFromTools(tools, context);
+    yield* missingFromConfig(context);
   },
 };
 
-function* silentSiblings(tools: readonly Profile[], catalog: Catalog): Iterable<SubjectProblem> {
-  const siblings = siblingsByName(catalog);
+function* unmentionedSiblings(
+  tools: readonly ParsedSubject[],
+  context: RuleContext,
+): Iterable<SubjectProblem> {
+  const siblings = siblingsByName(context);
   for (const tool of tools) {
     const expected = siblings.get(tool.name);
     if (!expected) continue;
@@ -38,10 +42,10 @@ function hasOddName(description: string, name: string): boolean {
   return /[^\w-]|--|^-|-$/.test(name) && splitAtPhrase(description, name).length > 1;
 }
 
-function* missingFromTools(tools: readonly Profile[], catalog: Catalog): Iterable<SubjectProblem> {
+function* missingFromTools(tools: readonly ParsedSubject[], context: RuleContext): Iterable<SubjectProblem> {
   for (const tool of tools) {
     for (const sibling of declaredBy(tool)) {
-      if (!catalog.lacks(sibling)) continue;
+      if (!context.lacks(sibling)) continue;
       yield {
         on: tool,
         message: `Its declared sibling ${quote(sibling)} does not exist.`,
@@ -51,16 +55,16 @@ function* missingFromTools(tools: readonly Profile[], catalog: Catalog): Iterabl
   }
 }
 
-function* missingFromConfig(catalog: Catalog): Iterable<SubjectProblem> {
-  const { toolsByName, settings } = catalog;
+function* missingFromConfig(context: RuleContext): Iterable<SubjectProblem> {
+  const { toolsByName, settings } = context;
   for (const [a, b] of settings.siblings ?? []) {
     const existing = toolsByName.get(a) ?? toolsByName.get(b);
     // The pair was looked at when that tool was judged.
-    if (!existing && (catalog.serves(a) || catalog.serves(b))) continue;
+    if (!existing && (context.serves(a) || context.serves(b))) continue;
     for (const name of new Set([a, b])) {
-      if (!catalog.lacks(name)) continue;
+      if (!context.lacks(name)) continue;
       yield {
-        on: existing ?? new Profile({ kind: 'tool', name }, settings),
+        on: existing ?? new ParsedSubject({ kind: 'tool', name }, settings),
         message: `The config pairs ${quote(a)} with ${quote(b)}, but ${quote(name)} does not exist.`,
         fix: `Correct or remove this pair in the config's "siblings", or load the plugin that has ${quote(name)}.`,
       };

@@ -1,3 +1,4 @@
+// Reports a tool whose listing takes too much of a model's context.
 import type { Rule } from '../rule.js';
 import { tokensIn, tokensOf } from '../tokens.js';
 

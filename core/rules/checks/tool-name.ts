@@ -1,4 +1,5 @@
-import type { Profile } from '../profile.js';
+// Reports tool names that clients refuse, and names or URIs that are used twice.
+import type { ParsedSubject } from '../parsed-subject.js';
 import type { Rule, SubjectProblem } from '../rule.js';
 import { quote } from '../text/quote.js';
 import type { Subject } from '../types.js';
@@ -7,7 +8,7 @@ const VALID = /^[A-Za-z0-9_-]{1,64}$/;
 
 export const toolName: Rule = {
   id: 'tool-name',
-  *check({ tools }, { profiles, settings }) {
+  *check({ tools }, { subjects, settings }) {
     for (const tool of tools) {
       if (VALID.test(tool.name)) continue;
       yield {
@@ -17,8 +18,8 @@ export const toolName: Rule = {
       };
     }
     if (settings.areNamesUnique) return;
-    yield* duplicates(profiles, 'name', ({ name, subject }) => subject.kind !== 'instructions' && name);
-    yield* duplicates(profiles, 'URI', ({ subject }) => subject.kind === 'resource' && subject.uri);
+    yield* duplicates(subjects, 'name', ({ name, subject }) => subject.kind !== 'instructions' && name);
+    yield* duplicates(subjects, 'URI', ({ subject }) => subject.kind === 'resource' && subject.uri);
   },
 };
 
@@ -28,25 +29,25 @@ function validNameLike(name: string): string {
 }
 
 function* duplicates(
-  profiles: readonly Profile[],
+  subjects: readonly ParsedSubject[],
   what: 'name' | 'URI',
-  keyOf: (profile: Profile) => unknown,
+  keyOf: (parsed: ParsedSubject) => unknown,
 ): Iterable<SubjectProblem> {
-  const owners = new Map<string, Profile>();
-  for (const profile of profiles) {
-    const key = keyOf(profile);
+  const owners = new Map<string, ParsedSubject>();
+  for (const parsed of subjects) {
+    const key = keyOf(parsed);
     if (typeof key !== 'string' || !key) continue;
-    const { kind } = profile.subject;
+    const { kind } = parsed.subject;
     const owner = owners.get(`${kind} ${key}`);
     if (!owner) {
-      owners.set(`${kind} ${key}`, profile);
+      owners.set(`${kind} ${key}`, parsed);
       continue;
     }
-    yield { on: profile, ...describeClash(what, key, profile.subject, owner.subject) };
+    yield { on: parsed, ...describeClash(what, key, parsed.subject, owner.subject) };
   }
 }
 
-/** The words for a name or URI that `later` wants and `earlier` has. */
+/** The message and fix for a name or URI that `earlier` already uses. */
 export function describeClash(
   what: 'name' | 'URI',
   key: string,

@@ -1,9 +1,10 @@
+// Reports a description that refers to a tool that does not exist.
 import { closest, distance } from 'fastest-levenshtein';
 import { listOf } from '../../model/json.js';
 import { walk } from '../../schema/walk.js';
-import type { Catalog } from '../catalog.js';
+import type { RuleContext } from '../context.js';
 import { parametersIn } from '../parameters.js';
-import type { Profile } from '../profile.js';
+import type { ParsedSubject } from '../parsed-subject.js';
 import type { Rule } from '../rule.js';
 import { isVerb, namesIn, wordsOfName } from '../text/names.js';
 import { quote } from '../text/quote.js';
@@ -17,23 +18,23 @@ const CUED_SOMEWHERE = /[a-z]_[a-z]|\btool\b|\b(?:use|call)\s/i;
 const NOT_A_TOOL =
   /^["'`]?(?::|\s+(?:param|arg|field|option|flag|method|action|operation|mode|scope|permission|event|function|endpoint|propert|filter|command|setting|value))/;
 
-/** A suggestion compares a name with every tool's, so a huge catalog gets only this many. */
+/** A suggestion compares a name with every tool's, so one run makes only this many. */
 const MOST_SUGGESTIONS = 50;
 
 export const unknownToolMention: Rule = {
   id: 'unknown-tool-mention',
-  *check({ tools }, catalog) {
+  *check({ tools }, context) {
     let dataNames: ReadonlySet<unknown> | undefined;
     let suggestions = 0;
     for (const tool of tools) {
       const prefix = PREFIX.exec(tool.name)?.[0];
       for (const { text, at } of [{ text: tool.description, at: undefined }, ...tool.parameters]) {
         for (const name of toolLikeNames(text, prefix)) {
-          // A client or a gateway may have put the prefix on, and a model sees through that.
-          if (!catalog.lacks(name) || (prefix && !catalog.lacks(prefix + name))) continue;
-          dataNames ??= new Set(catalog.profiles.flatMap(dataNamesOf));
+          // A gateway may have added the prefix. A model still finds `shop_get_item` when told `get_item`.
+          if (!context.lacks(name) || (prefix && !context.lacks(prefix + name))) continue;
+          dataNames ??= new Set(context.subjects.flatMap(dataNamesOf));
           if (dataNames.has(name)) continue;
-          const meant = suggestions++ < MOST_SUGGESTIONS ? nearestTool(name, catalog) : undefined;
+          const meant = suggestions++ < MOST_SUGGESTIONS ? nearestTool(name, context) : undefined;
           yield {
             on: tool,
             at,
@@ -62,7 +63,7 @@ function toolLikeNames(text: string, prefix: string | undefined): Set<string> {
   return names;
 }
 
-/** Without the prefix to go by, the sentence must send the model to it, as in "call update_issue first". */
+/** Whether the sentence tells the model to use this name as a tool, as in "call update_issue first". */
 function isPointedTo(name: string, before: string, after: string): boolean {
   const words = wordsOfName(name);
   // `has_more` and `is_open` are fields.
@@ -90,14 +91,14 @@ function readsAsTool(name: string, isCued: boolean): boolean {
 }
 
 /** The listing's other names: prompts, resources, parameters, result fields and enum values. */
-function dataNamesOf({ name, parameters, subject }: Profile): unknown[] {
+function dataNamesOf({ name, parameters, subject }: ParsedSubject): unknown[] {
   const output = subject.outputSchema ?? {};
   const fields = [...parameters, ...parametersIn(walk(output), output)];
-  const enums = new Set(fields.flatMap(({ forms }) => forms.map((form) => form.enum)));
+  const enums = new Set(fields.flatMap(({ schemas }) => schemas.map((branch) => branch.enum)));
   return [name, subject.plugin, ...fields.map(({ at }) => at.name), ...[...enums].flatMap(listOf)];
 }
 
-function nearestTool(name: string, { tools }: Catalog): string | undefined {
+function nearestTool(name: string, { tools }: RuleContext): string | undefined {
   const nearest = closest(
     name,
     tools.map((tool) => tool.name.slice(0, 64)),

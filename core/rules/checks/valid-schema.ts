@@ -1,6 +1,7 @@
+// Reports an input or output schema that is not valid JSON Schema, or that clients cannot compile.
 import { isObject, type JsonObject, preview } from '../../model/json.js';
+import { COMBINATORS, resolve } from '../../schema/branches.js';
 import { compiles } from '../../schema/dialect.js';
-import { COMBINATORS, resolve } from '../../schema/forms.js';
 import { dialectOf, isInvalid, KEYWORDS } from '../../schema/keywords.js';
 import type { Problem, Rule } from '../rule.js';
 import { nameOf, parameterOf, patternsOf, type Side, type Subschema } from '../subschemas.js';
@@ -13,12 +14,12 @@ interface Fault {
   readonly keyword?: string;
 }
 
-/** By side and name, the schemas that a `$ref` may name instead of pointing at them. */
+/** The schemas that have an `$id` or `$anchor`, by side and name. */
 type Targets = ReadonlyMap<string, JsonObject>;
 
 /** No part of JSON Schema, but the SDK's clients compile each output schema with ajv-formats, which adds them. */
 const FORMAT_LIMITS = ['formatMinimum', 'formatMaximum', 'formatExclusiveMinimum', 'formatExclusiveMaximum'];
-/** The formats that it knows and cannot compare. It ignores a limit on one that it does not know. */
+/** Formats that ajv-formats knows but cannot compare. It ignores a limit on a format that it does not know. */
 const UNORDERED = setOf(`duration uri uri-reference uri-template url email hostname ipv4 ipv6 regex uuid
   json-pointer json-pointer-uri-fragment relative-json-pointer byte int32 int64 float double`);
 
@@ -29,9 +30,9 @@ export const validSchema: Rule = {
     yield* rootProblems(inputSchema, 'input');
     if (outputSchema !== undefined) yield* rootProblems(outputSchema, 'output');
     const targets = targetsIn(tool.subschemas);
-    const circles = circlesIn(tool.subschemas, targets);
+    const cycles = cyclesIn(tool.subschemas, targets);
     for (const subschema of tool.subschemas) {
-      for (const { fault, fix, keyword } of faultsOf(subschema, targets, circles)) {
+      for (const { fault, fix, keyword } of faultsOf(subschema, targets, cycles)) {
         const message = `${nameOf(subschema)} ${fault}.`;
         // A generator repeats one mistake wherever it meets the same type.
         const what = keyword === 'items' ? `items of ${subschema.field?.path}` : fault;
@@ -66,7 +67,7 @@ function* rootProblems(root: unknown, side: Side): Iterable<Problem> {
 function faultsOf(
   { schema, root, side }: Subschema,
   targets: Targets,
-  circles: ReadonlySet<JsonObject>,
+  cycles: ReadonlySet<JsonObject>,
 ): Fault[] {
   const dialect = dialectOf(root);
   const faults: Fault[] = [];
@@ -88,7 +89,7 @@ function faultsOf(
       fix: 'Add that definition to the schema itself, or write it out in place of the $ref.',
     });
   }
-  if (circles.has(schema)) {
+  if (cycles.has(schema)) {
     faults.push({
       fault: `refers to ${quote(String($ref))}, which leads back to it through nothing but $ref`,
       fix: 'Write the schema out in place of the $ref. A schema may refer to itself only from a property or an item.',
@@ -130,9 +131,9 @@ function targetsIn(subschemas: readonly Subschema[]): Targets {
   return targets;
 }
 
-/** One schema of each circle of `$ref`s. Each reference is followed once, however many chains it lies on. */
-function circlesIn(subschemas: readonly Subschema[], targets: Targets): Set<JsonObject> {
-  const circles = new Set<JsonObject>();
+/** One schema from each cycle of `$ref`s. Each reference is followed only once. */
+function cyclesIn(subschemas: readonly Subschema[], targets: Targets): Set<JsonObject> {
+  const cycles = new Set<JsonObject>();
   const reachedFrom = new Map<JsonObject, Subschema>();
   for (const start of subschemas) {
     let at: unknown = start.schema;
@@ -140,9 +141,9 @@ function circlesIn(subschemas: readonly Subschema[], targets: Targets): Set<Json
       reachedFrom.set(at, start);
       at = resolve(at.$ref, start.root) ?? targets.get(`${start.side} ${at.$ref}`);
     }
-    if (isObject(at) && reachedFrom.get(at) === start) circles.add(at);
+    if (isObject(at) && reachedFrom.get(at) === start) cycles.add(at);
   }
-  return circles;
+  return cycles;
 }
 
 function leadsSomewhere(ref: string, root: JsonObject, side: Side, targets: Targets): boolean {

@@ -1,4 +1,5 @@
-import type { Profile } from '../profile.js';
+// Decides from a tool's name and description whether it destroys data.
+import type { ParsedSubject } from '../parsed-subject.js';
 import { anyOf, setOf } from './phrases.js';
 import { roughSentences } from './sentences.js';
 import { ABOUT_AN_ACTION, destroys, ERASING, JOINERS, READING } from './verbs.js';
@@ -9,7 +10,7 @@ const LOSS = anyOf(
   '(?:delet|remov|eras|wip|destroy|discard)(?:e|es|s|ing)?|empt(?:y|ies)|rid|throws? away|lost|undone',
 );
 
-/** To cut or clear these changes a value that was passed in, or what is on a screen. Nothing stored is lost. */
+/** Removing these changes only an argument or a screen, as in `remove_whitespace`. No stored data is lost. */
 const NOT_STORED = anyOf(
   'text|strings?|whitespace|punctuation|accents|stop\\s?words|html|markup|decimals?|duplicates|nulls|outliers',
   'background|noise|selection|highlights?|zoom|viewport|console|input',
@@ -21,13 +22,13 @@ const STORED = anyOf(
   'permanently|irreversibl[ey]|database|schemas?|tables?|disk|files?|records?|rows?|stored|saved',
 );
 const DRAGGING = anyOf('drag(?:s|ged)?|onto|pin');
-const ONLY_PRETENDS = anyOf(
+const DRY_RUN = anyOf(
   'would (?:be|happen)|dry.run',
   'without (?:actually )?(?:delet|remov|chang|modify|execut|runn)ing',
   '(?:does not|doesn.t|never) (?:actually )?(?:delete|remove|change|modify|execute)s?',
   'nothing is (?:deleted|removed|changed)',
 );
-const FOR_GOOD = anyOf(
+const IRREVERSIBLE = anyOf(
   '(?:permanently|irreversibly|irrevocably) (?:delete|remove|erase|destroy|wipe|purge|drop|burn)s?',
   '^formats? (?:an?|the) (?:\\w+ )?(?:disk|drive|partition)(?=[.,]|$)',
   '(?:by|and) (?:delet|eras|destroy|wip|purg)(?:es?|ing) (?:all|every)|(?<=, )(?:delet|eras|destroy|wip)ing all',
@@ -35,7 +36,7 @@ const FOR_GOOD = anyOf(
 const AFTER_READING = anyOf(
   '(?<=and (?:then )?)(?:(?:permanently )?(?:delete|erase|purge|destroy)|permanently remove)s?(?= (?:it|them)\\b)',
 );
-const OWNS_UP = anyOf(
+const WARNS_OF_LOSS = anyOf(
   'this (?:action |operation )?can(?:not|.t) be undone',
   '(?<=all .{1,40}(?:is|are|will be) )permanently (?:deleted|erased|lost)(?! after)',
 );
@@ -45,13 +46,13 @@ const AN_OUTCOME = anyOf(
 const TAKES_AN_OBJECT = /^(?:\w+ly\s+)?\w+\s+(?:an?|the|all|every|one|each)\s/i;
 
 export interface Destruction {
-  /** The word that gives it away. */
+  /** The word that shows it, such as "delete". */
   readonly word: string;
   readonly source: 'name' | 'description';
 }
 
-/** Why a tool plainly destroys something, if it does. Where its name and description leave a doubt, it does not. */
-export function destructionOf(tool: Profile): Destruction | undefined {
+/** The evidence that a tool destroys data, or `undefined` if there is any doubt. */
+export function destructionOf(tool: ParsedSubject): Destruction | undefined {
   const { action = '', opening = '' } = tool;
   const start = tool.description.slice(0, 400);
   const [sentence = ''] = roughSentences(start);
@@ -62,23 +63,25 @@ export function destructionOf(tool: Profile): Destruction | undefined {
     return losesData(opening, tool, sentence) ? { word: opening, source: 'description' } : undefined;
   }
   if (READING.has(opening)) return inDescription(AFTER_READING.exec(sentence));
-  return inDescription(FOR_GOOD.exec(sentence) ?? (READING.has(action) ? null : OWNS_UP.exec(start)));
+  return inDescription(
+    IRREVERSIBLE.exec(sentence) ?? (READING.has(action) ? null : WARNS_OF_LOSS.exec(start)),
+  );
 }
 
 function inDescription(match: RegExpExecArray | null): Destruction | undefined {
   return match ? { word: match[0], source: 'description' } : undefined;
 }
 
-/** For a description that does not open with such a verb itself. */
-function nameSuffices(tool: Profile, sentence: string): boolean {
+/** Whether a destructive verb in the name is evidence enough, when the description does not start with one. */
+function nameSuffices(tool: ParsedSubject, sentence: string): boolean {
   const { action = '', opening = '', words } = tool;
-  if (ONLY_PRETENDS.test(`${words.join(' ')} ${sentence}`)) return false;
+  if (DRY_RUN.test(`${words.join(' ')} ${sentence}`)) return false;
   const last = words.at(-1) ?? '';
   const isAboutIt = ABOUT_AN_ACTION.has(last) || READING.has(last);
   if (READING.has(opening)) {
     if (readsFirst(tool, sentence, isAboutIt)) return true;
     // "Returns …" may only be telling of the result.
-    return opening === 'return' && !isAboutIt && !returnsItsNamesake(tool, sentence);
+    return opening === 'return' && !isAboutIt && !usesVerbAsNoun(tool, sentence);
   }
   // "Possible reasons for …" names a thing that the tool gives.
   if (
@@ -92,8 +95,12 @@ function nameSuffices(tool: Profile, sentence: string): boolean {
   return !isAboutIt && (!MAY_BE_NO_VERB.has(action) || STORED.test(words.join(' ')));
 }
 
-/** `get_and_delete_message`, whose description opens with the first of its two verbs. */
-function readsFirst({ action = '', opening, words }: Profile, sentence: string, isAboutIt: boolean): boolean {
+/** Whether the tool reads and then destroys, as `get_and_delete_message` does. */
+function readsFirst(
+  { action = '', opening, words }: ParsedSubject,
+  sentence: string,
+  isAboutIt: boolean,
+): boolean {
   const [first = '', joiner = ''] = words.slice(0, words.indexOf(action)).slice(-2);
   if (!JOINERS.has(joiner)) return false;
   // Without its ending or an object, the verb may describe a noun: "Lists versions and delete markers".
@@ -101,8 +108,8 @@ function readsFirst({ action = '', opening, words }: Profile, sentence: string, 
   return READING.has(first) && (saysSo.test(sentence) || (first === opening && !isAboutIt));
 }
 
-/** Whether "Returns …" has the name's verb as part of a noun, and so the name is that of the thing returned. */
-function returnsItsNamesake({ action = '', words }: Profile, sentence: string): boolean {
+/** Whether "Returns …" uses the name's verb as a noun, so that the name only says what is returned. */
+function usesVerbAsNoun({ action = '', words }: ParsedSubject, sentence: string): boolean {
   const next = words[words.indexOf(action) + 1];
   // "the drop rate" for `drop_rate`; "archived snapshots" or "from the archive" for `wayback_archive`.
   const place =
@@ -113,7 +120,7 @@ function returnsItsNamesake({ action = '', words }: Profile, sentence: string): 
   return rest !== sentence && !LOSS.test(rest) && !AN_OUTCOME.test(rest);
 }
 
-function losesData(verb: string, { words }: Profile, sentence: string): boolean {
+function losesData(verb: string, { words }: ParsedSubject, sentence: string): boolean {
   if (words.includes('dry')) return false;
   if (ERASING.has(verb)) return true;
   const name = words.join(' ');

@@ -1,3 +1,5 @@
+// Finds invisible Unicode characters, except those that emoji and some scripts need.
+
 const PLAIN = /^[\t\n -~]*$/;
 
 const INVISIBLE = /(?![\t\n]|\r\n)[\p{Cc}\p{Default_Ignorable_Code_Point}\uFFF9-\uFFFB]/gu;
@@ -11,7 +13,7 @@ const RIGHT_TO_LEFT = scripts('Arabic Hebrew Syriac Thaana');
 const tags = (code: string): string =>
   String.fromCodePoint(...Array.from(code, (letter) => 0xe0000 + letter.charCodeAt(0)), 0xe007f);
 
-/** Where an invisible character shapes what is seen. Each allows one, so a run of them can carry no message. */
+/** Legitimate uses of an invisible character. Each allows only one, so a run of them cannot carry a message. */
 const SHAPING = [
   String.raw`(?<=\p{Extended_Pictographic}[\uFE0F\p{Emoji_Modifier}]?)\u200D(?=\p{Extended_Pictographic})`,
   String.raw`(?<=\p{Extended_Pictographic})[\uFE0E\uFE0F]`,

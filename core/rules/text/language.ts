@@ -1,3 +1,4 @@
+// Guesses whether a text is English, for the rules that know only English wordings.
 import { setOf } from './phrases.js';
 
 const ENGLISH = setOf(

@@ -1,3 +1,4 @@
+// Splits a tool's name into words, and finds its verb as the FlowForge standard does.
 import { setOf } from './phrases.js';
 
 const DESTRUCTIVE_VERBS = setOf('delete archive reject cancel');

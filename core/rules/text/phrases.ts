@@ -1,4 +1,4 @@
-// A pattern with a Unicode property takes a millisecond or more to compile, so plain text is spared them.
+// Matches words and phrases in descriptions. ASCII text skips the Unicode patterns, which are slow to compile.
 const BEYOND_ASCII = /[^\0-\x7f]/;
 const WORD_CHARACTER = /[\p{L}\p{N}\p{M}_]/u;
 

@@ -1,3 +1,4 @@
+// Quotes names and lists of names for a finding's message.
 import { clip } from '../../model/json.js';
 
 const MOST_QUOTED = 5;

@@ -1,6 +1,7 @@
+// Finds where sentences end, allowing for abbreviations and other scripts.
 import { hasLetter, isAscii, setOf } from './phrases.js';
 
-/** These lead into something, so no sentence ends with one. */
+/** Abbreviations that never end a sentence. */
 const LEADING = setOf(`e.g eg i.e ie vs cf viz approx appr incl excl esp resp a.k.a aka w.r.t dr mr mrs prof
   z.b d.h bzw ggf inkl vgl ca p.ex p.ej т.е напр`);
 

@@ -1,3 +1,4 @@
+// Classifies verbs, and finds the one that says what a tool does in its name or description.
 import { wordsOfName } from './names.js';
 import { setOf } from './phrases.js';
 
@@ -7,12 +8,12 @@ export const READING: ReadonlySet<string> =
   download export simulate plan watch monitor suggest recommend calculate compute compare wait audit detect scan
   identify report quote tell determine display summarize is has can should`);
 
-/** Whatever their object, it is gone afterwards. */
+/** Verbs that always destroy their object. */
 export const ERASING: ReadonlySet<string> = setOf(`delete del rm rmdir purge destroy erase wipe expunge shred
   obliterate annihilate eradicate nuke terminate uninstall deprovision decommission teardown flushall flushdb`);
 
 /** These destroy too, but have harmless senses as well: `truncate_text`, `drop_shipping_rates`. */
-export const ENDING: ReadonlySet<string> =
+export const MAYBE_ERASING: ReadonlySet<string> =
   setOf(`remove drop truncate kill revoke unlink prune flush clear reset
   overwrite discard evict deregister unregister trash cancel archive reject abort void dispose dismantle demolish
   scrap empty eliminate`);
@@ -30,19 +31,21 @@ const ONLY_VERBS = setOf('add get create remove find');
 const KINDS_OF_LIST = setOf(`mailing mail email contact distribution todo task price wish shopping reading
   waiting block allow deny access watch check play`);
 
-/** A name that ends in one of these is about an action, and may not take it. */
+/** A name that ends in one of these may only report on an action, as `delete_status` does. */
 export const ABOUT_AN_ACTION: ReadonlySet<string> = setOf(`status state history log logs policy policies
   protection preview plan info details stats report impact estimate reason reasons candidates queue settings
   progress check count codes dryrun help fee fees feed docs documentation eligibility`);
 
 export const JOINERS: ReadonlySet<string> = setOf('and or then');
 
-/** Letter case, a leading tag such as "[Beta]", adverbs and lead-ins such as "Use this to" aside. */
+/**
+ * Captures a description's first verb. It skips a tag such as "[Beta]", adverbs, and lead-ins such as "Use this to".
+ */
 const OPENING =
   /^(?:[[(][^\])]{0,40}[\])])?\W{0,8}(?:(?:this (?:tool|function|endpoint|action)|this|it|(?:use (?:this|it)(?: tool)?|use|(?:can be )?used|(?:an? )?tool|allows (?:you|the user)) to|lets you|will|force|hard|bulk|batch|[a-z]{2,20}ly)[ -]){0,4}([a-z]{2,20})(?![\w,-]| rid\b)/i;
 
 export function destroys(verb: string | undefined): boolean {
-  return verb !== undefined && (ERASING.has(verb) || ENDING.has(verb));
+  return verb !== undefined && (ERASING.has(verb) || MAYBE_ERASING.has(verb));
 }
 
 export function isKnownVerb(word: string): boolean {
@@ -74,7 +77,7 @@ export function actionOf(words: readonly string[], opening: string | undefined):
   return words.find((word, i) => isKnownVerb(word) && !isNoun(words, i));
 }
 
-/** `archive` in `archive_search_documents` and `list` in `mailing_list_add_member`, but not in `list_export_jobs`. */
+/** Whether a verb is used as a noun, as `list` is in `mailing_list_add_member` and is not in `list_export_jobs`. */
 function isNoun(words: readonly string[], index: number): boolean {
   const [word = '', ...rest] = words.slice(index);
   const verb = rest.find(isKnownVerb);

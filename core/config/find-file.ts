@@ -1,3 +1,4 @@
+// Finds the config file when none is named.
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { cosmiconfig, getDefaultSearchPlaces } from 'cosmiconfig';
@@ -12,7 +13,7 @@ const PLACES = [
 ];
 
 /** Looks from the working folder up to the nearest package.json. */
-export async function searchConfig(): Promise<Layer | undefined> {
+export async function findConfigFile(): Promise<Layer | undefined> {
   let explorer: ReturnType<typeof cosmiconfig>;
   try {
     explorer = cosmiconfig(MODULE_NAME, {
@@ -37,8 +38,8 @@ export async function searchConfig(): Promise<Layer | undefined> {
 }
 
 /**
- * Wrapped, or cosmiconfig would follow `$import` by itself. It takes the whole of most files, and of a
- * package.json the one key.
+ * Loads a file for cosmiconfig, inside a wrapper so that cosmiconfig does not follow `$import` itself. It reads the
+ * whole result for most files, and only the `flowforge` key for a package.json.
  */
 async function readWrapped(file: string): Promise<object> {
   const content = await parseFile(file);

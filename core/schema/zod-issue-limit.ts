@@ -1,3 +1,4 @@
+// Copies a zod schema so that it stops after a bounded number of issues. It patches zod's internals, so zod is pinned.
 import { z } from 'zod';
 import { isObject, type JsonObject } from '../model/json.js';
 
@@ -9,7 +10,7 @@ type ParseContext = z.core.ParseContextInternal & { abortEarly?: boolean; failur
 export const MOST_ISSUES = 100;
 /** After this many failures anywhere in a large value, each array and object stops at its first. */
 const MOST_FAILURES = 1000;
-/** Where a collection's definition has the schema that any number of members are checked by. */
+/** The keys of a collection's definition that hold the schema of its members. */
 const MEMBERS = ['element', 'rest', 'valueType', 'catchall'];
 const BATCH = 5000;
 
@@ -22,24 +23,27 @@ export function definitionOf(schema: Zod): JsonObject {
 }
 
 /**
- * A schema that passes and gives the same values, but stops looking once it has found enough issues. Zod has no
- * setting for that, so this wraps `_zod.run`, by which each of its schemas calls those within it.
+ * A copy of the schema that accepts and returns the same values, but stops once it has enough issues. zod has no
+ * setting for that, so this wraps `_zod.run`, through which each schema calls its children.
  */
-export function frugalCopy(schema: Zod, copies = new Map<Zod, Zod>()): Zod {
+export function withIssueLimit(schema: Zod, copies = new Map<Zod, Zod>()): Zod {
   const copyOf = (child: Zod) => {
-    const copy = copies.get(child) ?? frugalCopy(child, copies);
+    const copy = copies.get(child) ?? withIssueLimit(child, copies);
     copies.set(child, copy);
     return copy;
   };
   const definition = definitionOf(schema);
-  const tally = { issues: 0 };
+  const counter = { issues: 0 };
   const changes: JsonObject = {};
   for (const [key, { value }] of Object.entries(Object.getOwnPropertyDescriptors(definition))) {
     if (key === 'options' || key === 'items') changes[key] = value.map(copyOf);
     else if (!isZod(value) || definition.type === 'lazy') continue;
-    else changes[key] = MEMBERS.includes(key) ? skipping(frugalCopy(value, copies), tally) : copyOf(value);
+    else
+      changes[key] = MEMBERS.includes(key)
+        ? skipAfterLimit(withIssueLimit(value, copies), counter)
+        : copyOf(value);
   }
-  // A schema can hold itself only through these two, which therefore stay lazy.
+  // A schema can be recursive only through `z.lazy()` or a getter in an object's shape, so those are copied lazily.
   if (definition.type === 'lazy') {
     changes.getter = () => copyOf((schema as z.core.$ZodLazy)._zod.innerType);
     changes._cachedInner = undefined;
@@ -50,12 +54,13 @@ export function frugalCopy(schema: Zod, copies = new Map<Zod, Zod>()): Zod {
     changes.shape = Object.defineProperties({}, Object.fromEntries(Object.keys(shape).map(lazily)));
   }
   const copyWith = (more = {}) => z.core.util.clone(schema, z.core.util.mergeDefs(definition, changes, more));
-  if (definition.type === 'array') return batching(copyWith(), trimming(copyWith({ checks: [] }), tally));
-  return Object.keys(changes).length > 0 ? trimming(copyWith(), tally) : copyWith();
+  if (definition.type === 'array')
+    return batchArray(copyWith(), limitIssues(copyWith({ checks: [] }), counter));
+  return Object.keys(changes).length > 0 ? limitIssues(copyWith(), counter) : copyWith();
 }
 
-/** Has `elements` parse a long array a part at a time, as zod would start every element's promise at once. */
-function batching(array: Zod, elements: Zod): Zod {
+/** Parses a long array in batches, because zod would start every element's promise at once. */
+function batchArray(array: Zod, elements: Zod): Zod {
   const inBatches = async (payload: Payload, all: unknown[], context: ParseContext) => {
     const parsed: unknown[] = [];
     for (let start = 0; start < all.length; start += BATCH) {
@@ -77,32 +82,32 @@ function batching(array: Zod, elements: Zod): Zod {
   return array;
 }
 
-/** Makes a collection's member pass unread once enough of those before it have failed. */
-function skipping(member: Zod, tally: { issues: number }): Zod {
+/** Skips a collection's remaining members once enough earlier ones have failed. */
+function skipAfterLimit(member: Zod, counter: { issues: number }): Zod {
   const { run } = member._zod;
   member._zod.run = (payload, context: ParseContext) => {
-    if (tally.issues === Infinity) return payload;
+    if (counter.issues === Infinity) return payload;
     const result = run(payload, context);
     if (result instanceof Promise || result.issues.length === 0) return result;
-    tally.issues += result.issues.length;
-    if (tally.issues < MOST_ISSUES && !context.abortEarly) return result;
-    tally.issues = Infinity;
+    counter.issues += result.issues.length;
+    if (counter.issues < MOST_ISSUES && !context.abortEarly) return result;
+    counter.issues = Infinity;
     return aborted(result);
   };
   return member;
 }
 
-/** Gives each run of a container a tally of its own, and cuts its list of issues short. */
-function trimming(container: Zod, tally: { issues: number }): Zod {
+/** Counts issues separately for each run of a container, and truncates its list of issues. */
+function limitIssues(container: Zod, counter: { issues: number }): Zod {
   const { run } = container._zod;
   container._zod.run = (payload, context: ParseContext) => {
-    const outer = tally.issues;
-    tally.issues = 0;
+    const outer = counter.issues;
+    counter.issues = 0;
     try {
       const result = run(payload, context);
       return result instanceof Promise ? result.then((late) => trim(late, context)) : trim(result, context);
     } finally {
-      tally.issues = outer;
+      counter.issues = outer;
     }
   };
   return container;
@@ -115,7 +120,7 @@ function trim(result: Payload, context: ParseContext): Payload {
   return result.issues.splice(MOST_ISSUES).length > 0 ? aborted(result) : result;
 }
 
-/** Keeps the refinements further out from running on members that were never checked. */
+/** Marks the result as aborted, so that outer refinements do not run on members that were skipped. */
 function aborted(result: Payload): Payload {
   Object.assign(result.issues[0] ?? {}, { continue: false });
   return result;

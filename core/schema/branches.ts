@@ -1,9 +1,10 @@
+// Reads a JSON Schema that may be malformed, and follows its `$ref`, `anyOf`, `oneOf` and `allOf`.
 import { isObject, type JsonObject, listOf, memberOf } from '../model/json.js';
 
 export const COMBINATORS = ['anyOf', 'oneOf', 'allOf'] as const;
 
 /** Bounds the work for one parameter, however its references chain or fan out. */
-const MOST_FORMS = 64;
+const MOST_BRANCHES = 64;
 
 /** Empty if the schema has no `properties`, or is malformed. */
 export function propertiesOf(schema: unknown): JsonObject {
@@ -14,7 +15,7 @@ export function hasType(schema: JsonObject, type: string): boolean {
   return schema.type === type || listOf(schema.type).slice(0, 7).includes(type);
 }
 
-/** The schemas that speak of the same value as this one: its `$ref` target and its branches. */
+/** The schemas that apply directly to the same value: the `$ref` target, and the members of each combinator. */
 export function branchesOf(
   schema: JsonObject,
   root: JsonObject,
@@ -26,15 +27,15 @@ export function branchesOf(
 }
 
 /** A schema with its branches and theirs, so that a nullable or shared schema reads like a plain one. */
-export function formsOf(schema: unknown, root: JsonObject): JsonObject[] {
+export function withBranches(schema: unknown, root: JsonObject): JsonObject[] {
   if (isObject(schema) && !isBranched(schema)) return [schema];
-  return reachable([schema], (form) => branchesOf(form, root, MOST_FORMS));
+  return reachable([schema], (one) => branchesOf(one, root, MOST_BRANCHES));
 }
 
-/** Adds the forms of an array's items, at any depth of arrays. */
-export function withItems(forms: readonly JsonObject[], root: JsonObject): readonly JsonObject[] {
-  if (forms.every((form) => form.items === undefined)) return forms;
-  return reachable(forms, (form) => [form.items, ...branchesOf(form, root, MOST_FORMS)]);
+/** Adds the schemas of an array's items, at any depth of arrays. */
+export function withItems(schemas: readonly JsonObject[], root: JsonObject): readonly JsonObject[] {
+  if (schemas.every((one) => one.items === undefined)) return schemas;
+  return reachable(schemas, (one) => [one.items, ...branchesOf(one, root, MOST_BRANCHES)]);
 }
 
 function isBranched({ $ref, anyOf, oneOf, allOf }: JsonObject): boolean {
@@ -47,13 +48,13 @@ function reachable(
 ): JsonObject[] {
   const found = new Set(start.filter(isObject));
   for (const schema of found) {
-    if (found.size >= MOST_FORMS) break;
+    if (found.size >= MOST_BRANCHES) break;
     for (const other of next(schema)) if (isObject(other)) found.add(other);
   }
   return [...found];
 }
 
-/** Follows a JSON Pointer within the document. Other references lead nowhere. */
+/** Resolves a reference such as `#/$defs/order`. Any that is not a JSON Pointer into `root` gives `undefined`. */
 export function resolve(ref: unknown, root: JsonObject): unknown {
   if (typeof ref !== 'string' || ref.length > 1024 || !/^#(?:\/|$)/.test(ref)) return undefined;
   return ref

@@ -1,21 +1,22 @@
+// Compiles a JSON Schema with Ajv, patched so that no schema makes a check take exponential time.
 import { createRequire } from 'node:module';
 import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv';
 import { canonicalJson, type JsonObject } from '../model/json.js';
 import { dialectOf } from './keywords.js';
 import { withinCpuTime } from './watchdog.js';
 
-// Required and not imported, so that Ajv loads at the first check, and a check can be synchronous.
+// `require`, so that Ajv loads at the first check and not at startup, and a check can stay synchronous.
 const require = createRequire(import.meta.url);
 
 const ENGINES = { 4: 'ajv', 7: 'ajv', 2019: 'ajv/dist/2019.js', 2020: 'ajv/dist/2020.js' };
 const MOST_ERRORS = 200;
 
-/** Gives what is wrong with a value of about that size. */
+/** Returns the errors in a value. `size` is about how many values it holds. */
 export type Validate = (value: unknown, size: number) => readonly ErrorObject[];
 
-/** Each schema gets an Ajv of its own, as one keeps every schema for good and knows it by its `$id`. */
+/** Each schema gets its own Ajv instance, because an instance never frees a schema and confuses two with one `$id`. */
 export function compile(json: JsonObject, options: Options, mostMs: number): Validate {
-  const memory = new Memory();
+  const cache = new ResultCache();
   const Engine: typeof Ajv = require(ENGINES[dialectOf(json)]);
   const ajv = new Engine({
     strict: false,
@@ -25,13 +26,13 @@ export function compile(json: JsonObject, options: Options, mostMs: number): Val
     inlineRefs: false,
     multipleOfPrecision: 8,
     verbose: true,
-    code: { optimize: false, process: remembering },
+    code: { optimize: false, process: withCache },
     ...options,
   });
   // Keeping track of what has been evaluated is slow, and throws for some unions with patternProperties.
   ajv.opts.unevaluated &&= JSON.stringify(json).includes('"unevaluated');
   if (options.validateFormats) require('ajv-formats')(ajv);
-  // Ajv's own compares every pair.
+  // Ajv's own `uniqueItems` compares every pair of items, which is quadratic.
   ajv.removeKeyword('uniqueItems').addKeyword({
     keyword: 'uniqueItems',
     type: 'array',
@@ -40,39 +41,39 @@ export function compile(json: JsonObject, options: Options, mostMs: number): Val
     validate: (isAsked: boolean, items: unknown[]) =>
       !isAsked || new Set(items.map((item) => canonicalJson(item))).size === items.length,
   });
-  const validate = withinCpuTime(mostMs, () => Object.assign(ajv, { memory }).compile(json));
+  const validate = withinCpuTime(mostMs, () => Object.assign(ajv, { cache }).compile(json));
   return (value, size) => {
-    memory.reset(size);
+    cache.reset(size);
     const errors = validate(value) ? [] : (validate.errors ?? []);
-    memory.reset(0);
+    cache.reset(0);
     return errors;
   };
 }
 
-/** Ajv makes a function of each schema that is referred to. This puts each behind {@link Memory.wrap}. */
-function remembering(source: string, compiled?: { validateName?: unknown }): string {
+/** Ajv generates a function for each `$ref` target. This rewrites its source to go through {@link ResultCache.wrap}. */
+function withCache(source: string, compiled?: { validateName?: unknown }): string {
   const name = String(compiled?.validateName);
   const start = `return function ${name}(`;
-  return `${source.replace(start, `const ${name} = self.memory.wrap(function (`)}); return ${name};`;
+  return `${source.replace(start, `const ${name} = self.cache.wrap(function (`)}); return ${name};`;
 }
 
 type Check = (data: unknown, place?: { instancePath?: string }) => boolean;
 type Outcome = Pick<ValidateFunction, 'errors' | 'evaluated'> & { isValid: boolean; at: string | undefined };
 
-/** Where two branches of a union refer to one schema, Ajv checks a value twice: 2^n times, n levels down. */
-class Memory {
+/** Caches results during one check. Without it, a union whose branches share a `$ref` takes 2^n steps at depth n. */
+class ResultCache {
   private readonly outcomes = new Map<Check, Map<unknown, Outcome>>();
-  /** Nothing is remembered until there have been more checks than the value's size explains. */
-  private freeChecks = 0;
+  /** Caching costs memory, so it starts only after more checks than the value's size explains. */
+  private uncachedChecks = 0;
 
   reset(size: number): void {
     this.outcomes.clear();
-    this.freeChecks = 4 * size;
+    this.uncachedChecks = 4 * size;
   }
 
   wrap(check: Check): Check {
     const wrapped: Check & Partial<Outcome> = (data, place) => {
-      if (this.freeChecks-- > 0) return trimmed(check(data, place));
+      if (this.uncachedChecks-- > 0) return trimmed(check(data, place));
       const known = this.outcomes.get(check) ?? new Map<unknown, Outcome>();
       this.outcomes.set(check, known);
       const at = place?.instancePath;
@@ -94,7 +95,7 @@ class Memory {
   }
 }
 
-/** What a check leaves for its caller. It is copied, since the caller adds to it. */
+/** The state that Ajv's function leaves for its caller. It is copied, because the caller appends to it. */
 function reportOf({ errors, evaluated }: Partial<Outcome>): Pick<Outcome, 'errors' | 'evaluated'> {
   const props = typeof evaluated?.props === 'object' ? { ...evaluated.props } : evaluated?.props;
   return { errors: errors && [...errors], evaluated: evaluated && { ...evaluated, props } };

@@ -7,8 +7,8 @@ import { verbOf } from './text/names.js';
 import { actionOf, openingVerb, wordsOfToolName } from './text/verbs.js';
 import type { Preset, RuleSettings, Severities, Severity, Subject } from './types.js';
 
-/** A subject with junk from a foreign server made harmless. What several rules need is worked out once, if asked for. */
-export class Profile {
+/** A subject as the rules read it: malformed fields get defaults, and what several rules need is computed once. */
+export class ParsedSubject {
   readonly subject: Subject;
   readonly preset: Preset;
   /** The subject's own, then its plugin's, then the config's. */
@@ -21,7 +21,9 @@ export class Profile {
   readonly opening: string | undefined;
   /** The word of the name that says what the tool does. */
   readonly action: string | undefined;
-  /** The verb that the FlowForge standard's errors go by: its own reading, unless that took a prefix for the verb. */
+  /**
+   * The name's verb by the FlowForge standard. Unset if that word is only a prefix, as in `archive_search_documents`.
+   */
   readonly verb: string | undefined;
   #subschemas?: readonly Subschema[];
   #visits?: readonly Visit[];

@@ -1,3 +1,4 @@
+// Parses an RFC 6570 URI template, such as `orders://{id}{?fields}`, into literals and variables.
 import { clip } from '../model/json.js';
 import { foldCase, normalizeEscapes } from './uri.js';
 
@@ -27,7 +28,9 @@ export interface Slot {
 export type Part = Literal | Slot;
 
 export interface Parsed {
-  /** All before the query variables: whole, then without each `{/a}`, `{.a}`, `{;a}` or `{#a}` that is unset. */
+  /**
+   * The ways to match the part before the query: in full, then without each optional `{/a}`, `{.a}`, `{;a}` or `{#a}`.
+   */
   readonly paths: readonly (readonly Part[])[];
   readonly query: readonly Variable[];
   /** The `{#a}` after the query variables. */
@@ -117,7 +120,7 @@ function append(path: Part[], part: Part): Part[] {
   return [...path.slice(0, -1), { text: last.text + part.text, folded: last.folded + part.folded }];
 }
 
-/** Of two variables in a row, only those of `{host}{+path}` can be told apart. */
+/** Whether a URI can be split by this path. Adjacent variables are ambiguous, except as in `{host}{+path}`. */
 function isReadable(path: readonly Part[]): boolean {
   return path.every((part, index) => {
     const next = path[index + 1];

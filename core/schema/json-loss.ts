@@ -1,11 +1,12 @@
+// Finds values that `JSON.stringify` would lose, such as `NaN` or a `Map`.
 import type { Fault } from './problems.js';
 
 const DEEPEST = 1000;
-/** The built-in classes whose content JSON does not see, or garbles. */
+/** Built-in classes that `JSON.stringify` writes as `{}`, or garbles. */
 const OPAQUE = /^(Weak)?(Map|Set)$|^(Promise|ArrayBuffer|Generator)$|Iterator$|\dArray$/;
 
-/** The first place in a value that JSON would drop or change without a word, or could not hold at all. */
-export function lossOf(root: unknown): Fault | undefined {
+/** The first place in a value that JSON would silently drop or change, or cannot hold at all. */
+export function jsonLossOf(root: unknown): Fault | undefined {
   const path: PropertyKey[] = [];
   const visit = (given: unknown): string | undefined => {
     const { toJSON } = (given ?? {}) as { toJSON?: unknown };

@@ -1,3 +1,4 @@
+// Visits or transforms every schema that is nested in a JSON Schema, without following `$ref`.
 import { isObject, type JsonObject } from '../model/json.js';
 import { KEYWORDS } from './keywords.js';
 
@@ -36,7 +37,7 @@ export function schemasIn(root: JsonObject): JsonObject[] {
   return found;
 }
 
-/** A schema with these keywords set, or removed where they are undefined. Itself, if that changes nothing. */
+/** Sets these keywords, and removes those that are `undefined`. Returns the same object if nothing changes. */
 export function withKeywords(schema: JsonObject, keywords: JsonObject): JsonObject {
   if (Object.keys(keywords).every((keyword) => schema[keyword] === keywords[keyword])) return schema;
   return Object.fromEntries(

@@ -1,6 +1,7 @@
+// Finds texts that share nearly all their words, without comparing every pair.
 import { UNSPACED } from './phrases.js';
 
-/** Shared words, as a share of all the words of two texts. */
+/** The least Jaccard similarity: the words that two texts share, divided by all their words. */
 const THRESHOLD = 0.8;
 const FEWEST_WORDS = 4;
 
@@ -17,20 +18,23 @@ interface Text<T> {
  * For each item, earlier items that read nearly alike, the closest first. Two such texts must share one of
  * their few rarest words (prefix filtering), so only texts that do are compared.
  */
-export function* earlierLookalikes<T>(items: readonly T[], textOf: (item: T) => string): Iterable<[T, T[]]> {
-  const holders = new Map<number, Text<T>[]>();
+export function* similarEarlierItems<T>(
+  items: readonly T[],
+  textOf: (item: T) => string,
+): Iterable<[T, T[]]> {
+  const textsByWord = new Map<number, Text<T>[]>();
   for (const text of ranked(items, textOf)) {
     const { ranks } = text;
     const candidates = new Set<Text<T>>();
     for (const rare of ranks.slice(0, Math.ceil(ranks.length * (1 - THRESHOLD)) + 1)) {
-      const latest = holders.get(rare) ?? [];
+      const latest = textsByWord.get(rare) ?? [];
       for (const other of latest) if (candidates.size < MOST_CANDIDATES) candidates.add(other);
       if (latest.unshift(text) > MOST_CANDIDATES) latest.pop();
-      holders.set(rare, latest);
+      textsByWord.set(rare, latest);
     }
     const alike: { item: T; score: number }[] = [];
     for (const other of candidates) {
-      const score = likeness(ranks, other.ranks);
+      const score = jaccard(ranks, other.ranks);
       if (score >= THRESHOLD) alike.push({ item: other.item, score });
     }
     yield [text.item, alike.sort((a, b) => b.score - a.score).map(({ item }) => item)];
@@ -67,7 +71,7 @@ function wordsOf(text: string): Set<string> {
   return new Set(words.flatMap((word) => (UNSPACED.test(word) ? [...word] : word)));
 }
 
-function likeness(a: readonly number[], b: readonly number[]): number {
+function jaccard(a: readonly number[], b: readonly number[]): number {
   let shared = 0;
   let at = 0;
   for (const rank of a) {

@@ -1,18 +1,19 @@
+// Rewrites a tool's input and output schemas into the form that is advertised, which every MCP client can compile.
 import { type JsonObject, listOf } from '../model/json.js';
+import { propertiesOf } from './branches.js';
 import { isSameInLatest, modernized } from './dialect.js';
-import { propertiesOf } from './forms.js';
 import { dialectOf } from './keywords.js';
-import { mapSchemas, withKeywords } from './subschemas.js';
+import { mapSchemas, withKeywords } from './map-schemas.js';
 import { DATE_KEYWORD } from './variant.js';
 
-/** Formats in which zod allows nothing that a client's validator refuses. */
-const AGREED_FORMATS: readonly unknown[] = ['date', 'date-time', 'ipv4', 'uuid'];
-/** The stamps that the 2.x client compiles. */
-const KNOWN_STAMP = /^https?:\/\/json-schema\.org\/(draft-0[67]|draft\/20(19-09|20-12))\/schema#?$/;
+/** Formats for which a client's validator accepts every value that zod accepts. */
+const SAFE_FORMATS: readonly unknown[] = ['date', 'date-time', 'ipv4', 'uuid'];
+/** The values of `$schema` that the 2.x client can compile. */
+const KNOWN_DIALECT = /^https?:\/\/json-schema\.org\/(draft-0[67]|draft\/20(19-09|20-12))\/schema#?$/;
 
-/** An input schema made from zod, as clients get it: closed wherever the host refuses unknown keys. */
+/** The advertised form of a zod input. Objects that refuse unknown keys get `additionalProperties: false`. */
 export function listedInput(json: JsonObject): JsonObject {
-  // The parts of an intersection take each other's keys, and a definition may be such a part.
+  // A part of an `allOf` must allow the other parts' keys, so it stays open. A definition may be such a part.
   const isIntersected = /"allOf":\[(?!\{"pattern"|\{\})/.test(JSON.stringify(json));
   return mapSchemas(modernized(json), (schema, holder) => {
     const mayBePart = isIntersected && ['allOf', 'anyOf', 'oneOf', '$defs'].includes(holder);
@@ -27,11 +28,11 @@ export function listedInput(json: JsonObject): JsonObject {
 /** An output schema made from zod, without what would make a client refuse a result that zod has passed. */
 export function listedZodOutput(json: JsonObject): JsonObject {
   return mapSchemas(listedOutput(json), (schema) =>
-    AGREED_FORMATS.includes(schema.format) ? schema : withKeywords(schema, { format: undefined }),
+    SAFE_FORMATS.includes(schema.format) ? schema : withKeywords(schema, { format: undefined }),
   );
 }
 
-/** An output schema that both SDK clients compile and read alike. Most are that as written. */
+/** Rewrites an output schema so that both SDK clients compile it and read it alike. Most need no change. */
 export function listedOutput(json: JsonObject): JsonObject {
   const isLatest = dialectOf(json) === 2020;
   const modern = mapSchemas(modernized(json), (schema) =>
@@ -40,10 +41,10 @@ export function listedOutput(json: JsonObject): JsonObject {
       multipleOf: Number.isInteger(schema.multipleOf) ? schema.multipleOf : undefined,
     }),
   );
-  const stamp = isLatest ? undefined : 'http://json-schema.org/draft-07/schema#';
+  const fallback = isLatest ? undefined : 'http://json-schema.org/draft-07/schema#';
   const properties = Object.entries(propertiesOf(modern));
   return withKeywords(modern, {
-    $schema: KNOWN_STAMP.test(String(json.$schema)) ? json.$schema : stamp,
+    $schema: KNOWN_DIALECT.test(String(json.$schema)) ? json.$schema : fallback,
     // The 1.x client refuses a whole list for one `true` or `false` here.
     ...(properties.some(([, schema]) => typeof schema === 'boolean') && {
       properties: Object.fromEntries(
@@ -53,7 +54,7 @@ export function listedOutput(json: JsonObject): JsonObject {
   });
 }
 
-/** Without the name of an older dialect, if that changes nothing. Some clients compile 2020-12 alone. */
+/** Drops a `$schema` that names an older dialect, if the meaning stays the same. Some clients compile only 2020-12. */
 export function withoutOldDialect(listed: JsonObject): JsonObject {
   const isNeedless = dialectOf(listed) !== 2020 && isSameInLatest(listed);
   return isNeedless ? withKeywords(listed, { $schema: undefined }) : listed;

@@ -1,15 +1,16 @@
-// Finds secrets in a text. It compiles no pattern, since a caller chooses how many secrets there are and how long.
+// Finds and replaces known secrets in a text. It builds no regular expression, as a caller controls their number and
+// size.
 import { encodedForms, LONG_SECRET, type Range, rangesInEscaped, unescaped } from './encodings.js';
 
 /** One spelling of a secret. */
-export interface Form {
+export interface Spelling {
   readonly text: string;
   readonly unescaped: string;
   /** A short secret, or one of digits, may by chance be a piece of a longer word or number. */
   readonly isWord: boolean;
 }
 
-export function formsOf(secret: string): Form[] {
+export function spellingsOf(secret: string): Spelling[] {
   const isWord = secret.length < LONG_SECRET || !/\D/.test(secret);
   return [...new Set([secret, ...encodedForms(secret)])].map((text) => ({
     text,
@@ -18,26 +19,27 @@ export function formsOf(secret: string): Form[] {
   }));
 }
 
-/** Those of the forms that the text may hold. */
-export function formsIn(text: string, forms: readonly Form[]): Form[] {
+/** The spellings that may occur in the text. It is a fast prefilter for `replaceSpellings`. */
+export function spellingsIn(text: string, spellings: readonly Spelling[]): Spelling[] {
   const plain = unescaped(text);
-  return forms.filter(
-    (form) => plain.includes(form.unescaped) || (plain !== text && text.includes(form.text)),
+  return spellings.filter(
+    (one) => plain.includes(one.unescaped) || (plain !== text && text.includes(one.text)),
   );
 }
 
-export function replaceForms(text: string, forms: readonly Form[], replacement: string): string {
+export function replaceSpellings(text: string, spellings: readonly Spelling[], replacement: string): string {
   const plain = unescaped(text);
-  let ranges = rangesOf(plain, forms, 'unescaped');
-  // The text around a secret may form an escape with its edge, as "100%" does before "4f".
-  if (plain !== text) ranges = joined([...rangesInEscaped(text, ranges), ...rangesOf(text, forms, 'text')]);
+  let ranges = rangesOf(plain, spellings, 'unescaped');
+  // Search the raw text too: unescaping breaks a secret that ends in "%" if "4f" happens to follow it.
+  if (plain !== text)
+    ranges = joined([...rangesInEscaped(text, ranges), ...rangesOf(text, spellings, 'text')]);
   const pieces = ranges.map(([start], index) => text.slice(ranges[index - 1]?.[1] ?? 0, start));
   return [...pieces, text.slice(ranges.at(-1)?.[1] ?? 0)].join(replacement);
 }
 
-function rangesOf(text: string, forms: readonly Form[], spelling: 'text' | 'unescaped'): Range[] {
+function rangesOf(text: string, spellings: readonly Spelling[], field: 'text' | 'unescaped'): Range[] {
   const ranges: Range[] = [];
-  for (const { [spelling]: secret, isWord } of forms) {
+  for (const { [field]: secret, isWord } of spellings) {
     for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length)) {
       const end = at + secret.length;
       if (!isWord || standsAlone(text, at, end)) ranges.push([at, end]);
@@ -53,7 +55,7 @@ function standsAlone(text: string, start: number, end: number): boolean {
   return /\D/.test(text.slice(start, end)) || !(/\d\./.test(before) || /\.\d/.test(after));
 }
 
-/** In order, with those that overlap as one. */
+/** Sorts ranges, and merges those that overlap. */
 function joined(ranges: Range[]): Range[] {
   const all: Range[] = [];
   for (const [start, end] of ranges.sort(([a], [b]) => a - b)) {

@@ -4,7 +4,7 @@ import { parseJson, replaceScalars } from '../model/exact-json.js';
 import { isObject } from '../model/json.js';
 import { Spelled } from './spelled.js';
 
-/** Their values are sent on as text. */
+/** Keys whose values are always text, so `1.10` under `args` stays "1.10". */
 const TEXT_LISTS = /^(?:args|env|query|headers|specHeaders)$/;
 
 /** Throws what the parser throws. */
@@ -15,7 +15,7 @@ export async function parseJsonConfig(text: string, mayRepeatKeys: boolean): Pro
   if (repeatsKeys && !mayRepeatKeys) await parseYamlConfig(text);
   const isRespelled = (number: string) => String(Number(number)) !== number;
   const parsed = parseJson(text, (number) => new Spelled(number, Number(number)), isRespelled);
-  return settle(parsed, []);
+  return resolveScalars(parsed, []);
 }
 
 /** Throws what the parser throws. A date stays text. */
@@ -36,18 +36,20 @@ export async function parseYamlConfig(text: string): Promise<unknown> {
     resolve: types.timestamp?.resolve,
   });
   const scalars = ['bool', 'int', 'float'].flatMap((name) => types[name] ?? []).map(spelling);
-  return settle(
+  return resolveScalars(
     yaml.load(text, { schema: yaml.DEFAULT_SCHEMA.extend({ implicit: [...scalars, date] }) }),
     [],
   );
 }
 
-/** Makes each `Spelled` text or a number. Under `fixed` it stays, as only the parameter's type can tell. */
-function settle(value: unknown, path: readonly string[]): unknown {
+/** Turns each `Spelled` into text, a number or a boolean. Under `fixed` it stays, as the parameter's type decides. */
+function resolveScalars(value: unknown, path: readonly string[]): unknown {
   if (path.at(-1) === 'fixed' && path.at(-3) === 'overrides' && !path.includes('options')) return value;
   if (value instanceof Spelled)
     return value.isText || TEXT_LISTS.test(path.at(-2) ?? '') ? value.text : value.value;
-  if (Array.isArray(value)) return value.map((item, index) => settle(item, [...path, `${index}`]));
+  if (Array.isArray(value)) return value.map((item, index) => resolveScalars(item, [...path, `${index}`]));
   if (!isObject(value) || value instanceof Uint8Array) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, settle(item, [...path, key])]));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, resolveScalars(item, [...path, key])]),
+  );
 }

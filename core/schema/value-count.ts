@@ -1,9 +1,10 @@
+// Estimates how much work a value is to validate.
 import { countValues } from '../model/size.js';
 
-/** Up to this many values, listing all that is wrong with them is cheap whatever they hold. */
-export const SMALL = 500;
+/** Up to this many values, it is cheap to collect every error. */
+export const FEW_VALUES = 500;
 
-/** About how many values a check meets, with those that repair may unpack from text. It stops past `limit`. */
+/** About how many values there are, counting those in JSON text that repair may parse. It stops past `limit`. */
 export function valuesToCheck(value: unknown, limit = Infinity): number {
   return countValues(value, limit, inText);
 }

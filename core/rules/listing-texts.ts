@@ -1,17 +1,18 @@
+// Searches every key and string of a listing, for the rules that look for hidden or injected text.
 import { clip } from '../model/json.js';
 import { type Place, placeWithin } from '../schema/walk.js';
-import type { Profile } from './profile.js';
+import type { ParsedSubject } from './parsed-subject.js';
 import type { Subject } from './types.js';
 
-/** An object or array in a listing, and the way to it. */
-interface Holder {
+/** An object or array in a listing, with a link to its parent. */
+interface Container {
   readonly value: object;
   readonly key: string;
-  readonly parent?: Holder;
+  readonly parent?: Container;
 }
 
-export interface Sighting<T> {
-  readonly on: Profile;
+export interface TextMatch<T> {
+  readonly on: ParsedSubject;
   readonly found: T;
   /** For a message: `"inputSchema.properties.id.description"`, or `the instructions`. */
   readonly where: string;
@@ -21,7 +22,7 @@ export interface Sighting<T> {
 /** Deeper keys would be cut from a message anyway. */
 const MOST_KEYS = 100;
 
-/** All of a subject that a client gets. */
+/** The part of a subject that a client gets. */
 export function listingOf(subject: Subject): object {
   const { name, title, description, uri, inputSchema, outputSchema, annotations } = subject;
   return subject.listing ?? { name, title, description, uri, inputSchema, outputSchema, annotations };
@@ -29,55 +30,60 @@ export function listingOf(subject: Subject): object {
 
 /** Searches keys as well as values, under any keyword: a model is shown the listing as it is. */
 export function* searchTexts<T>(
-  profiles: readonly Profile[],
+  subjects: readonly ParsedSubject[],
   texts: Iterable<string>,
   find: (text: string) => T | undefined,
-): Iterable<Sighting<T>> {
+): Iterable<TextMatch<T>> {
   const finds = new Map<unknown, T>();
   for (const text of texts) {
     const found = find(text);
     if (found !== undefined) finds.set(text, found);
   }
-  // Most catalogs are clean, so where a text stands is worked out only if one is not.
-  if (finds.size > 0) for (const on of profiles) yield* sightingsIn(on, (text) => finds.get(text));
+  // Most listings have no match, so paths are computed only when one does.
+  if (finds.size > 0) for (const on of subjects) yield* matchesIn(on, (text) => finds.get(text));
 }
 
-/** Each key and text of these listings, once. Most keys, and in a generated listing most texts, come again and again. */
+/** The distinct keys and strings of these listings. Most repeat, so this saves searching them again. */
 export function textsOf(subjects: readonly Subject[]): Set<string> {
   const texts = new Set<string>();
-  const holders = new Set(subjects.map(listingOf));
-  for (const holder of holders) {
-    for (const key in holder) {
-      const value: unknown = holder[key as keyof object];
+  const containers = new Set(subjects.map(listingOf));
+  for (const container of containers) {
+    for (const key in container) {
+      const value: unknown = container[key as keyof object];
       texts.add(key);
       if (typeof value === 'string') texts.add(value);
-      else if (typeof value === 'object' && value !== null) holders.add(value);
+      else if (typeof value === 'object' && value !== null) containers.add(value);
     }
   }
   return texts;
 }
 
-function sightingsIn<T>(on: Profile, find: (text: unknown) => T | undefined): Sighting<T>[] {
-  const sightings: Sighting<T>[] = [];
-  const holders: Holder[] = [{ value: listingOf(on.subject), key: '' }];
+function matchesIn<T>(on: ParsedSubject, find: (text: unknown) => T | undefined): TextMatch<T>[] {
+  const matches: TextMatch<T>[] = [];
+  const containers: Container[] = [{ value: listingOf(on.subject), key: '' }];
   const opened = new Set<object>();
-  for (const holder of holders) {
-    for (const key in holder.value) {
-      const value: unknown = holder.value[key as keyof object];
+  for (const container of containers) {
+    for (const key in container.value) {
+      const value: unknown = container.value[key as keyof object];
       const found = find(key) ?? find(value);
-      if (found !== undefined) sightings.push({ on, found, ...placeOf(on.subject, holder, key) });
+      if (found !== undefined) matches.push({ on, found, ...placeOf(on.subject, container, key) });
       if (typeof value !== 'object' || value === null || opened.has(value)) continue;
       opened.add(value);
-      holders.push({ value, key, parent: holder });
+      containers.push({ value, key, parent: container });
     }
   }
-  return sightings;
+  return matches;
 }
 
-function placeOf(subject: Subject, holder: Holder, key: string): Pick<Sighting<never>, 'where' | 'at'> {
+function placeOf(
+  subject: Subject,
+  container: Container,
+  key: string,
+): Pick<TextMatch<never>, 'where' | 'at'> {
   if (subject.kind === 'instructions') return { where: 'the instructions', at: undefined };
   const keys = [key];
-  for (let link = holder; link.parent && keys.length < MOST_KEYS; link = link.parent) keys.unshift(link.key);
+  for (let link = container; link.parent && keys.length < MOST_KEYS; link = link.parent)
+    keys.unshift(link.key);
   return { where: `"${clip(keys.join('.'))}"`, at: parameterAt(keys) };
 }
 
