@@ -1,3 +1,5 @@
+// Bounds the memory of the answers that are arriving from mounted servers and APIs (`limits.downloadBytes`).
+import { Budget } from '../model/budget.js';
 import { sizeOfJson } from '../model/size.js';
 import { NetworkError } from './network-error.js';
 
@@ -20,9 +22,8 @@ export function isSafeToParse(json: string, limit: number): boolean {
   return json.length * MOST_PER_CHARACTER <= most || sizeOfJson(json) <= most;
 }
 
-/** The answers of the whole process that count against the limit, and their bytes. */
-const counted = new Map<Download, number>();
-let total = 0;
+/** The bytes of each answer that counts, in the whole process. It has no limit of its own: each source brings its config's. */
+const arriving = new Budget<Download>();
 
 /**
  * One server's or API's access to `limits.downloadBytes`, which all the answers that are arriving share. When they
@@ -113,37 +114,28 @@ export class Download {
   /** Whether it now counts against the limit. */
   private recount(): boolean {
     const bytes = this.size + (this.reserved?.bytes ?? 0);
-    total -= counted.get(this) ?? 0;
-    if (!this.budget || bytes <= FREE_BYTES) {
-      counted.delete(this);
-      return false;
-    }
-    total += bytes;
-    counted.set(this, bytes);
-    return true;
+    const counts = this.budget !== undefined && bytes > FREE_BYTES;
+    arriving.set(counts ? bytes : 0, this);
+    return counts;
   }
 }
 
-/** An answer that arrives alone always has room. */
+/** Drops answers until the rest fit. One that arrives alone is never dropped. */
 function makeRoom(sharedBytes: number): void {
-  while (total > sharedBytes && counted.size > 1) {
-    const least = total > sharedBytes + RESERVE_BYTES ? 0 : SMALL_BYTES;
-    const candidates = [...counted].filter(([, size]) => size > least);
+  while (arriving.used > sharedBytes && arriving.byOwner.size > 1) {
+    const least = arriving.used > sharedBytes + RESERVE_BYTES ? 0 : SMALL_BYTES;
+    const candidates = [...arriving.byOwner].filter(([, size]) => size > least) as [Download, number][];
     if (candidates.length === 0) return;
-    nextToDrop(candidates).drop(
-      new NetworkError(
-        'NO_ROOM',
-        'there was no room for the answer while other large ones arrived (limits.downloadBytes)',
-      ),
-    );
+    const message = 'there was no room for the answer while other large ones arrived (limits.downloadBytes)';
+    nextToDrop(candidates).drop(new NetworkError('NO_ROOM', message));
   }
 }
 
-/** Of the source that holds the most: a stalled answer if it has one, and the largest. */
+/** The largest answer of the source that holds the most, or its largest stalled one if it has any. */
 function nextToDrop(candidates: readonly [Download, number][]): Download {
-  const held = new Map<DownloadBudget | undefined, number>();
-  for (const [{ budget }, size] of candidates) held.set(budget, (held.get(budget) ?? 0) + size);
-  const [heaviest] = largest([...held]);
+  const held = new Budget<DownloadBudget>();
+  for (const [{ budget }, size] of candidates) held.add(size, budget);
+  const [heaviest] = largest([...held.byOwner]);
   const own = candidates.filter(([{ budget }]) => budget === heaviest);
   const stalled = own.filter(([{ lastChunkAt }]) => performance.now() - lastChunkAt > STALLED_MS);
   return largest(stalled.length > 0 ? stalled : own)[0];

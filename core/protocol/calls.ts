@@ -1,52 +1,50 @@
-import {
-  type CallToolResult,
-  inputRequired,
-  type Result,
-  type ServerContext,
-} from '@modelcontextprotocol/server';
+// Takes tool calls, prompt requests, resource reads and completions from the SDK to the pipeline and back.
+import { type CallToolResult, inputRequired, type ServerContext } from '@modelcontextprotocol/server';
 import type { Invocation } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import { errorResult, type Outcome } from '../model/outcome.js';
 import { about } from '../pipeline/audit.js';
 import { invoke } from '../pipeline/index.js';
-import { noteReached } from './audited-server.js';
 import { type Connection, toProtocolError } from './connection.js';
 import { SdkInvocation } from './invocation.js';
 import { LaneCall } from './lane/call.js';
 import type { Runtime } from './runtime.js';
-import { SessionServer } from './session-server.js';
+import type { HandlerContext } from './sdk-server.js';
 
-/** Takes a request for an entry to the pipeline, and gives its outcome in the SDK's terms. */
-export async function serveCall<R extends Result>(
+export async function serveCall(
   connection: Connection,
-  { method, params }: { method: string; params: JsonObject },
-  ctx: ServerContext,
-): Promise<R> {
-  const { runtime, server } = connection;
-  noteReached(ctx);
+  method: string,
+  params: JsonObject,
+  ctx: HandlerContext,
+): Promise<object> {
+  const { runtime, server, era, sessionId } = connection;
+  // From here on, the pipeline writes the audit line.
+  ctx.state.isAccepted = true;
   const invocation = new SdkInvocation(connection, method, params, ctx);
   const outcome = await (LaneCall.takeOver(invocation) ?? runCall(runtime, invocation));
   const isTool = method === 'tools/call';
   switch (outcome.type) {
     case 'result': {
       const { result, outputSchema } = outcome;
-      return (isTool ? server.projectCallToolResult(result as CallToolResult, outputSchema) : result) as R;
+      return isTool ? server.projectCallToolResult(result as CallToolResult, outputSchema) : result;
     }
     case 'questions': {
       const { callId } = outcome.history;
-      if (callId && server instanceof SessionServer)
-        server.onAnswered(ctx, () => runtime.openCalls.abandon(invocation.sender.caller?.id, callId));
-      const requestState = await invocation.sealed(outcome.history);
-      return inputRequired({ inputRequests: outcome.questions, requestState }) as Result as R;
+      // In a 2025 session all rounds belong to one request, so the call cannot go on once that has ended.
+      if (callId && era === 'legacy' && sessionId)
+        ctx.state.onEnd = () => runtime.openCalls.abandon(invocation.sender.caller?.id, callId);
+      const requestState = await invocation.signState(outcome.history);
+      return inputRequired({ inputRequests: outcome.questions, requestState });
     }
     case 'task':
-      return { ...outcome.result, resultType: 'task' } as Result as R;
+      return { ...outcome.result, resultType: 'task' };
     case 'failure':
       if (!isTool || !outcome.details.isForModel) throw toProtocolError(outcome);
-      return errorResult(outcome) as R;
+      return errorResult(outcome);
   }
 }
 
+/** Writes the audit line of a call that the SDK refused, and that the pipeline therefore never saw. */
 export function auditMalformed(connection: Connection, method: string, ctx: ServerContext): void {
   const invocation = new SdkInvocation(connection, method, {}, ctx);
   invocation.sender.isAudited = true;
@@ -58,7 +56,7 @@ export function auditMalformed(connection: Connection, method: string, ctx: Serv
   });
 }
 
-/** Takes a call through the pipeline. Its generation of plugins is not stopped meanwhile. */
+/** Takes a call through the pipeline. A reload waits for it before stopping the plugins that it began on. */
 export async function runCall(runtime: Runtime, invocation: Invocation): Promise<Outcome> {
   const { calls } = runtime.current;
   calls.begin();

@@ -1,3 +1,4 @@
+// Presents a client's request to the pipeline as an `Invocation`, which has none of the SDK's objects.
 import { randomUUID } from 'node:crypto';
 import {
   CLIENT_CAPABILITIES_META_KEY,
@@ -12,31 +13,20 @@ import { isObject, type JsonObject } from '../model/json.js';
 import { type Client, type Connection, senderOf } from './connection.js';
 import type { RequestState } from './runtime.js';
 
-interface Request extends Pick<Invocation, 'id' | 'method' | 'params' | 'sender'> {
-  /** What a 2026 request says of its client. */
-  readonly envelope: JsonObject | undefined;
-}
-
-/** What is known of a request, whether or not it came through the SDK. */
+/** The part of an `Invocation` that is the same on the fast lane and through the SDK. */
 export abstract class ClientInvocation implements Invocation {
-  readonly id: Invocation['id'];
   readonly requestId = randomUUID();
-  readonly method: string;
-  readonly params: JsonObject;
-  readonly sender: Sender;
   abstract readonly signal: CancelSignal;
-  private readonly envelope: JsonObject | undefined;
 
+  /** `envelope` is the `_meta` in which a 2026 request gives its client's name and capabilities. */
   constructor(
     protected readonly client: Client,
-    request: Request,
-  ) {
-    this.id = request.id;
-    this.method = request.method;
-    this.params = request.params;
-    this.sender = request.sender;
-    this.envelope = request.envelope;
-  }
+    readonly id: Invocation['id'],
+    readonly method: string,
+    readonly params: JsonObject,
+    readonly sender: Sender,
+    private readonly envelope: JsonObject | undefined,
+  ) {}
 
   get sessionId(): string | undefined {
     return this.client.sessionId;
@@ -85,20 +75,19 @@ export class SdkInvocation extends ClientInvocation {
     private readonly ctx: ServerContext,
   ) {
     const { id, envelope, signal, requestState } = ctx.mcpReq;
-    super(connection, { id, method, params, envelope, sender: senderOf(connection, ctx) });
+    super(connection, id, method, params, senderOf(connection, ctx.http?.req), envelope);
     this.signal = signal;
     this.resume = requestState() === undefined ? undefined : () => this.earlierRounds();
   }
 
   emit(notice: Notice): void {
-    if (this.sender.jsonOnly) return;
-    this.send(notice)?.catch((err) =>
-      this.client.runtime.log.warn({ err }, 'a notification could not be sent'),
-    );
+    const { log } = this.client.runtime;
+    if (!this.sender.jsonOnly)
+      this.send(notice)?.catch((err) => log.warn({ err }, 'a notification could not be sent'));
   }
 
-  /** The signed state that lets the next round of this very call, and no other, go on from `history`. */
-  sealed(history: History): Promise<string> {
+  /** The `requestState` for the next round. It is valid only for this caller, entry and arguments. */
+  signState(history: History): Promise<string> {
     return this.client.runtime.signer.sign({ ...history, call: this.identity() });
   }
 
@@ -117,9 +106,8 @@ export class SdkInvocation extends ClientInvocation {
 
   private async earlierRounds(): Promise<History | undefined> {
     const { mcpReq } = this.ctx;
-    const state = (await this.client.runtime.signer.verify(String(mcpReq.requestState()))) as
-      | RequestState
-      | undefined;
+    const { signer } = this.client.runtime;
+    const state = (await signer.verify(String(mcpReq.requestState()))) as RequestState | undefined;
     if (state?.call !== this.identity()) return undefined;
     const rounds = Object.entries(state.transcript).map(([key, round]) => [
       key,

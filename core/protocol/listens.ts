@@ -1,91 +1,65 @@
+// Serves one client on a connection that stays open, and follows its 2026 `subscriptions/listen` requests.
 import { randomUUID } from 'node:crypto';
-import { setMaxListeners } from 'node:events';
-import { CLIENT_INFO_META_KEY, type JSONRPCMessage, type Transport } from '@modelcontextprotocol/server';
+import type { JSONRPCMessage, Transport, TransportSendOptions } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Sender } from '../model/invocation.js';
-import { isObject } from '../model/json.js';
-import { listenedUris } from '../pipeline/screen.js';
-import { cancelledIdOf } from './cancel.js';
-import type { Connection } from './connection.js';
-import { addLane } from './lane/index.js';
+import { Dispatcher } from './dispatcher.js';
+import { cancelledIdOf, isRequest } from './messages.js';
+import { listenTo, type SubscriptionBudget } from './notices.js';
 import type { Runtime } from './runtime.js';
 import { createConnection } from './server.js';
 
-/**
- * Subscribes to the resources that a 2026 `subscriptions/listen` names, since the SDK serves it without calling any
- * handler. Gives the function that ends those subscriptions.
- */
-export function listenTo(
-  runtime: Runtime,
-  params: unknown,
-  { sender, sessionId, notify }: { sender: Sender; sessionId?: string; notify(uri: string): void },
-): () => void {
-  const ending = new AbortController();
-  const { signal } = ending;
-  setMaxListeners(0, signal);
-  const clientName = clientNameInParams(params);
-  for (const uri of isObject(params) ? listenedUris(params) : [])
-    runtime.subscriptions.listen({ uri, sender, sessionId, clientName, signal, notify: () => notify(uri) });
-  return () => ending.abort();
-}
-
-/** The name that a client gives itself in the params of an `initialize`, or of any request of 2026. */
-export function clientNameInParams(params: unknown): string | undefined {
-  if (!isObject(params)) return undefined;
-  const info = (isObject(params._meta) && params._meta[CLIENT_INFO_META_KEY]) || params.clientInfo;
-  return isObject(info) && typeof info.name === 'string' ? info.name : undefined;
-}
-
-/** Serves one client of either era on a transport that stays open, as stdio does. */
+/** Serves one client of either era, over stdio or in this process. Its first message decides the era. */
 export function serveClient(
   runtime: Runtime,
-  transport: Transport,
+  wire: Transport,
   sender: Sender = { headers: () => ({}) },
+  subscriptionBudget?: SubscriptionBudget,
 ): { close(): Promise<void> } {
   const sessionId = randomUUID();
-  let connection: Connection | undefined;
+  const transport = wire instanceof Dispatcher ? wire : new Relay(wire);
   const served = serveStdio(
     ({ era }) => {
-      connection = createConnection(runtime, { era, lifetime: 'connection', sender, sessionId });
-      runtime.roots.follow(connection);
-      return connection.server;
+      transport.connection = createConnection(runtime, { era, sender, sessionId, subscriptionBudget });
+      const { server } = transport.connection;
+      if (era === 'legacy') runtime.roots.follow(server, runtime.log);
+      return server;
     },
-    {
-      transport,
-      onerror: (error) => runtime.log.debug({ type: error.name }, 'a message was not served'),
-    },
+    { transport, onerror: (error) => runtime.log.debug({ type: error.name }, 'a message was not served') },
   );
+  followListens(runtime, transport, sender, sessionId);
+  return served;
+}
+
+/** The SDK serves `subscriptions/listen` without calling a handler, so this watches the messages themselves. */
+function followListens(runtime: Runtime, transport: Dispatcher, sender: Sender, sessionId: string): void {
   const listens = new Map<unknown, () => void>();
   const end = (id: unknown) => {
     listens.get(id)?.();
     listens.delete(id);
   };
-  // The SDK passes a notice to every listen that has its URI, so those of one moment are sent once.
-  const due = new Set<string>();
+  // The SDK copies an update to every listen that names its URI, so each URI is sent once however many ask.
+  const updated = new Set<string>();
   const flush = () => {
-    for (const uri of due)
-      connection?.server
+    for (const uri of updated)
+      transport.connection?.server
         .sendResourceUpdated({ uri })
         .catch((err) => runtime.log.debug({ err }, 'a notice could not be sent'));
-    due.clear();
+    updated.clear();
   };
   const notify = (uri: string) => {
-    if (connection?.era !== 'modern') return;
-    if (due.size === 0) queueMicrotask(flush);
-    due.add(uri);
-  };
-  const follow = (message: JSONRPCMessage) => {
-    if (!('method' in message)) return;
-    const { method, params } = message;
-    end(cancelledIdOf(message));
-    if (method !== 'subscriptions/listen' || !('id' in message)) return;
-    end(message.id);
-    listens.set(message.id, listenTo(runtime, params, { sender, sessionId, notify }));
+    if (transport.connection?.era !== 'modern') return;
+    if (updated.size === 0) queueMicrotask(flush);
+    updated.add(uri);
   };
   const { onmessage, onclose } = transport;
   const send = transport.send.bind(transport);
   transport.onmessage = (message, extra) => {
-    follow(message);
+    end(cancelledIdOf(message));
+    if (isRequest(message) && message.method === 'subscriptions/listen') {
+      end(message.id);
+      listens.set(message.id, listenTo(runtime, message, { sender, sessionId, notify }));
+    }
     onmessage?.(message, extra);
   };
   transport.send = (message, options) => {
@@ -97,6 +71,32 @@ export function serveClient(
     for (const id of listens.keys()) end(id);
     onclose?.();
   };
-  addLane(transport, () => connection);
-  return served;
+}
+
+/** Puts the fast lane before a transport of the SDK's, such as the in-memory one of the test kit. */
+class Relay extends Dispatcher {
+  constructor(private readonly wire: Transport) {
+    super();
+  }
+
+  override start(): Promise<void> {
+    this.wire.onmessage = (message) => {
+      if (isRequest(message)) this.track(message.id, {});
+      this.dispatch(message);
+    };
+    this.wire.onclose = () => {
+      for (const id of this.pending.keys()) this.settle(id);
+      this.onclose?.();
+    };
+    return this.wire.start();
+  }
+
+  send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
+    if (!('method' in message)) this.settle(message.id, message);
+    return this.wire.send(message, options);
+  }
+
+  close(): Promise<void> {
+    return this.wire.close();
+  }
 }

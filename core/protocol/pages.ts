@@ -1,3 +1,4 @@
+// Splits a list of tools, prompts or resources into pages of `limits.pageBytes`.
 import type { Listing } from '../model/entry.js';
 import { CODES, Failure } from '../model/outcome.js';
 import { wireText } from '../model/wire-text.js';
@@ -16,21 +17,12 @@ const firstPages = new WeakMap<readonly Listing[], Page>();
  * The page of a list that a cursor asks for. A cursor names the page's first entry, so it holds on every replica,
  * and skips or repeats nothing when other entries come and go.
  */
-export function pageOf(
-  list: readonly Listing[],
-  cursor: string | undefined,
-  bytes = Infinity,
-): Page | Failure {
+export function pageOf(list: readonly Listing[], cursor?: string, bytes = Infinity): Page | Failure {
   if (!cursor) return firstPage(list, bytes);
   const start = list.findIndex((listing) => cursorOf(listing) === cursor);
   if (start >= 0) return fill(list, start, bytes).page;
-  return new Failure(
-    'invalid_request',
-    'Unknown cursor; the list may have changed. Ask again without a cursor.',
-    {
-      code: CODES.invalidParams,
-    },
-  );
+  const message = 'Unknown cursor; the list may have changed. Ask again without a cursor.';
+  return new Failure('invalid_request', message, { code: CODES.invalidParams });
 }
 
 function firstPage(list: readonly Listing[], bytes: number): Page {

@@ -4,23 +4,24 @@ import { isObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { type ParamHeader, paramHeadersOf } from '../schema/param-headers.js';
+import { idOf } from './messages.js';
 
 const ENCODED = /^=\?base64\?(.*)\?=$/s;
 const DECIMAL = /^-?\d+(\.\d+)?$/;
 
-const marked = new WeakMap<Entry, readonly ParamHeader[]>();
+const headersByTool = new WeakMap<Entry, readonly ParamHeader[]>();
 
 /**
- * Refuses a 2026 `tools/call` whose `Mcp-Param-*` headers do not repeat its marked arguments, since a proxy may have
- * decided by them. The SDK checks this only for its own `McpServer`.
+ * Refuses a 2026 `tools/call` whose `Mcp-Param-*` headers differ from its `x-mcp-header` arguments, since a proxy
+ * may have routed by them. The SDK checks this only for its own `McpServer`.
  */
 export function checkParamHeaders(snapshot: Snapshot, body: unknown, headers: Headers): Failure | undefined {
   if (!isObject(body) || body.method !== 'tools/call' || !isObject(body.params)) return undefined;
   const { name: tool, arguments: args } = body.params;
   const entry = typeof tool === 'string' ? snapshot.get('tool', tool) : undefined;
   if (!entry) return undefined;
-  if (!marked.has(entry)) marked.set(entry, paramHeadersOf(entry.listing.inputSchema ?? {}));
-  for (const { path, name } of marked.get(entry) ?? []) {
+  if (!headersByTool.has(entry)) headersByTool.set(entry, paramHeadersOf(entry.listing.inputSchema ?? {}));
+  for (const { path, name } of headersByTool.get(entry) ?? []) {
     const value = path.reduce(
       (node, key) => (isObject(node) && Object.hasOwn(node, key) ? node[key] : undefined),
       args,
@@ -29,8 +30,11 @@ export function checkParamHeaders(snapshot: Snapshot, body: unknown, headers: He
     const problem = disagreement(headers.get(header), value ?? undefined);
     if (!problem) continue;
     const message = `The ${header} header ${problem}. It must repeat the argument "${path.join('.')}".`;
-    const id = typeof body.id === 'string' || typeof body.id === 'number' ? body.id : undefined;
-    return new Failure('invalid_request', message, { code: CODES.headerMismatch, status: 400, id });
+    return new Failure('invalid_request', message, {
+      code: CODES.headerMismatch,
+      status: 400,
+      id: idOf(body),
+    });
   }
   return undefined;
 }

@@ -1,22 +1,23 @@
+import type { Server } from '@modelcontextprotocol/server';
+import type { Logger } from 'pino';
 import type { Roots } from '../authoring/host-services.js';
 import type { Root } from '../model/mcp.js';
-import type { Connection } from './connection.js';
+
+type AskForRoots = () => Promise<Root[] | undefined>;
 
 /** The roots of a host's only client, which is the one that started it on stdio. They are asked for on first use. */
 export class ClientRoots implements Roots {
   private readonly watchers = new Set<() => void>();
-  private readonly connection: Promise<Connection>;
-  private connect!: (connection: Connection) => void;
+  private onInitialized!: (ask: AskForRoots) => void;
+  private readonly initialized = new Promise<AskForRoots>((resolve) => {
+    this.onInitialized = resolve;
+  });
   private known: Promise<Root[] | undefined> | undefined;
 
-  constructor(readonly hasOneClient: boolean) {
-    this.connection = new Promise((resolve) => {
-      this.connect = resolve;
-    });
-  }
+  constructor(readonly hasOneClient: boolean) {}
 
   async list(): Promise<Root[] | undefined> {
-    if (this.hasOneClient) this.known ??= this.connection.then(askForRoots);
+    if (this.hasOneClient) this.known ??= this.initialized.then((ask) => ask());
     return this.known;
   }
 
@@ -26,11 +27,10 @@ export class ClientRoots implements Roots {
     signal.addEventListener('abort', () => this.watchers.delete(listener));
   }
 
-  /** Follows the client on this connection. One of 2026 can be asked only within a call. */
-  follow(connection: Connection): void {
-    const { server, era } = connection;
-    if (!this.hasOneClient || era === 'modern') return;
-    server.oninitialized = () => this.connect(connection);
+  /** Only for a 2025 client, since one of 2026 can be asked only within a call. */
+  follow(server: Server, log: Logger): void {
+    if (!this.hasOneClient) return;
+    server.oninitialized = () => this.onInitialized(() => askForRoots(server, log));
     server.setNotificationHandler('notifications/roots/list_changed', () => {
       this.known = undefined;
       for (const watcher of this.watchers) watcher();
@@ -38,12 +38,12 @@ export class ClientRoots implements Roots {
   }
 }
 
-async function askForRoots({ server, runtime }: Connection): Promise<Root[] | undefined> {
+async function askForRoots(server: Server, log: Logger): Promise<Root[] | undefined> {
   if (!server.getClientCapabilities()?.roots) return undefined;
   try {
     return (await server.listRoots()).roots;
   } catch (err) {
-    runtime.log.debug({ err }, 'the client did not give its roots');
+    log.debug({ err }, 'the client did not give its roots');
     return undefined;
   }
 }

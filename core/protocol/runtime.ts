@@ -1,3 +1,4 @@
+// What the protocol layer and the transports need from a running host.
 import type { Implementation, ServerEventBus } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
 import type { PluginRoute } from '../model/hooks.js';

@@ -1,3 +1,4 @@
+// Splits the stdio transport's input into lines.
 const NEWLINE = 10;
 const BRACE = 123;
 const EDGE_BYTES = 256;
@@ -8,7 +9,7 @@ export interface LineHandlers {
   onOverlong(head: string, tail: string): void;
 }
 
-/** Cuts bytes into lines, keeping no more than `limit` of them. The SDK's reader ends the connection there. */
+/** Keeps at most `limit` bytes of a line, and goes on with the next. The SDK's reader would end the connection. */
 export class LineReader {
   private pieces: Buffer[] = [];
   private size = 0;

@@ -1,7 +1,9 @@
+// The output side of the stdio transport.
 import type { Writable } from 'node:stream';
 import type { JSONRPCMessage, JSONRPCResponse } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
-import { dropped, type Limits, serialize } from './message.js';
+import type { Limits } from './parse.js';
+import { serialize, serializeDropped } from './serialize.js';
 
 /** The answers to one line of several requests, which go back as one line. */
 export interface Batch {
@@ -24,7 +26,7 @@ export class LineWriter {
     return this.isBehind ? this.flushed() : undefined;
   }
 
-  /** Not 'drain', which never comes for less than the stream's own high-water mark. */
+  /** Does not wait for 'drain', which never fires if less than the stream's high-water mark was written. */
   flushed(): Promise<unknown> {
     return new Promise((resolve) => this.output.write('', resolve));
   }
@@ -36,11 +38,8 @@ export class LineWriter {
 
   /** Ends a request: with its answer, or with none if it was cancelled. */
   settle(answer: JSONRPCResponse | undefined, batch?: Batch): void {
-    const json = answer && this.fitting(answer);
-    if (!batch) {
-      if (json) this.write(json);
-      return;
-    }
+    const json = answer && this.serializeIfRoom(answer);
+    if (!batch) return void (json && this.write(json));
     if (json) {
       const piece = Buffer.from((batch.answers.length === 0 ? '[' : ',') + json);
       batch.answers.push(piece);
@@ -58,12 +57,12 @@ export class LineWriter {
     return this.output.writableLength > this.limits.bufferBytes;
   }
 
-  private fitting(answer: JSONRPCResponse): string {
+  private serializeIfRoom(answer: JSONRPCResponse): string {
     const json = serialize(answer);
     const held = this.output.writableLength + this.batchedBytes;
     if (held === 0 || 'error' in answer || held + json.length <= this.limits.unreadBytes) return json;
     this.log.warn(`an answer was dropped at limits.unreadBytes (${this.limits.unreadBytes})`);
-    return serialize(dropped(answer.id, this.limits));
+    return serializeDropped(answer.id, this.limits.unreadBytes);
   }
 
   private write(json: string): void {
@@ -72,7 +71,7 @@ export class LineWriter {
       this.output.cork();
       process.nextTick(() => this.output.uncork());
     }
-    // What has to wait long does so outside the heap.
+    // Output that will wait long is kept as a Buffer, outside the heap.
     this.output.write(this.isBehind ? Buffer.from(`${json}\n`) : `${json}\n`);
   }
 }

@@ -4,7 +4,7 @@ import { limitsSchema } from '../../core/config/limits.js';
 import { Failure } from '../../core/model/outcome.js';
 import { wireText } from '../../core/model/wire-text.js';
 import { idAtEdge, LineReader, startsAnswer } from '../../core/transports/lines.js';
-import { parseMessage } from '../../core/transports/message.js';
+import { parseMessage } from '../../core/transports/parse.js';
 import { rpc } from '../support/clients.js';
 
 const LIMIT = 300;

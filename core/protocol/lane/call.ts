@@ -6,27 +6,27 @@ import type { Outcome } from '../../model/outcome.js';
 import type { Client } from '../connection.js';
 import { ClientInvocation, type SdkInvocation } from '../invocation.js';
 
-/** The calls that have been handed over and that the SDK has yet to reach, by sender and id. */
+/** The calls that are on their way from the lane to the SDK's handler, by sender and request id. */
 const handedOver = new WeakMap<Sender, Map<unknown, LaneCall>>();
 
-/** A call that began on the lane. If it comes to need more than a plain result, the SDK takes it over, running. */
+/** A call that began on the lane. If it comes to need progress, a question or a rich result, the SDK takes it over. */
 export class LaneCall extends ClientInvocation {
   readonly signal = new Cancellation();
   outcome: Promise<Outcome> | undefined;
-  /** The notices that wait for the SDK, once the call has been handed over. */
+  /** The notifications that wait for the SDK. Set once the call has been handed over. */
   private waiting: Notice[] | undefined;
-  private heir: SdkInvocation | undefined;
+  private sdkInvocation: SdkInvocation | undefined;
 
   /** The outcome of this request if the lane has begun it, so that it does not run twice. */
-  static takeOver(heir: SdkInvocation): Promise<Outcome> | undefined {
-    const calls = handedOver.get(heir.sender);
-    const call = calls?.get(heir.id);
+  static takeOver(invocation: SdkInvocation): Promise<Outcome> | undefined {
+    const calls = handedOver.get(invocation.sender);
+    const call = calls?.get(invocation.id);
     if (!call) return undefined;
-    calls?.delete(heir.id);
-    call.heir = heir;
-    for (const notice of call.waiting?.splice(0) ?? []) heir.emit(notice);
-    if (heir.signal.aborted) call.signal.abort();
-    else heir.signal.addEventListener('abort', () => call.signal.abort());
+    calls?.delete(invocation.id);
+    call.sdkInvocation = invocation;
+    for (const notice of call.waiting?.splice(0) ?? []) invocation.emit(notice);
+    if (invocation.signal.aborted) call.signal.abort();
+    else invocation.signal.addEventListener('abort', () => call.signal.abort());
     return call.outcome;
   }
 
@@ -36,7 +36,7 @@ export class LaneCall extends ClientInvocation {
     sender: Sender,
     private readonly toSdk: () => void,
   ) {
-    super(client, { id, method, params, sender, envelope: params._meta });
+    super(client, id, method, params, sender, params._meta);
   }
 
   get isHandedOver(): boolean {
@@ -44,7 +44,8 @@ export class LaneCall extends ClientInvocation {
   }
 
   emit(notice: Notice): void {
-    if (this.heir) return void this.heir.emit(notice);
+    if (this.sdkInvocation) return void this.sdkInvocation.emit(notice);
+    // A 2026 request that asks for logs never takes the lane.
     const isUnwanted =
       notice.type === 'log'
         ? isModern(this.revision)

@@ -1,4 +1,4 @@
-// What the lane may take and give. Each test is narrower than the SDK's: when in doubt, the SDK decides.
+// Which requests and results are plain enough for the fast lane. Each check is stricter than the SDK's, which gets the rest.
 import {
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
@@ -34,8 +34,8 @@ export function isPlainRequest(value: unknown): value is JSONRPCRequest {
   );
 }
 
-/** Whether a 2026 request's HTTP headers say, letter for letter, what its body does. */
-export function headersRepeat(headers: Headers, body: unknown): boolean {
+/** Whether a 2026 request's `Mcp-*` headers are exactly the revision, method and name in its body. */
+export function headersMatchBody(headers: Headers, body: unknown): boolean {
   return (
     isObject(body) &&
     isObject(body.params) &&
@@ -45,7 +45,7 @@ export function headersRepeat(headers: Headers, body: unknown): boolean {
   );
 }
 
-/** Notes that the SDK has accepted what a 2026 client says of itself. The lane never judges that by itself. */
+/** Remembers an envelope (a 2026 client's revision, capabilities and name) that the SDK has validated. The lane takes no other. */
 export function noteAccepted(envelope: JsonObject, sessionId: string | undefined): void {
   const key = keyOf(envelope, sessionId);
   if (accepted.size >= MOST_ENVELOPES) accepted.clear();
@@ -65,17 +65,15 @@ export function isPlainResult({ result, outputSchema }: Answered): boolean {
       (block) => hasOnly(block, ['type', 'text']) && block.type === 'text' && typeof block.text === 'string',
     ) &&
     (result.isError === undefined || typeof result.isError === 'boolean') &&
-    (result.structuredContent === undefined || (isRecord(result.structuredContent) && isRooted(outputSchema)))
+    (result.structuredContent === undefined ||
+      (isRecord(result.structuredContent) && hasObjectRoot(outputSchema)))
   );
 }
 
 /** Whether every revision lists these tools as they are. */
 export function isPlainList(tools: readonly Listing[]): boolean {
-  if (!plainLists.has(tools))
-    plainLists.set(
-      tools,
-      tools.every((tool) => !('execution' in tool) && isRooted(tool.outputSchema)),
-    );
+  const isPlain = (tool: Listing) => !('execution' in tool) && hasObjectRoot(tool.outputSchema);
+  if (!plainLists.has(tools)) plainLists.set(tools, tools.every(isPlain));
   return plainLists.get(tools) === true;
 }
 
@@ -94,7 +92,7 @@ function keyOf(meta: JsonObject, sessionId: string | undefined): string {
   return JSON.stringify({ sessionId, revision, capabilities, client });
 }
 
-function isRooted(schema: JsonObject | undefined): boolean {
+function hasObjectRoot(schema: JsonObject | undefined): boolean {
   return schema === undefined || schema?.type === 'object';
 }
 

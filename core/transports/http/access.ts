@@ -1,11 +1,12 @@
+// Checks callers again after their request was let in, as a key may be revoked or a token expire meanwhile.
 import type { Guard } from '../../auth/index.js';
 import type { Caller } from '../../model/caller.js';
 import type { Sender } from '../../model/invocation.js';
 
 const REVIEW_MS = 1000;
 
-/** What outlasts the request whose credentials opened it. */
-export interface Lasting {
+/** A stream or a session, which outlasts the request whose credentials opened it. */
+export interface Revocable {
   readonly caller: Caller | undefined;
   /** Its key has been revoked, or its token has expired. */
   revoke(): void;
@@ -13,14 +14,14 @@ export interface Lasting {
 
 /** Holds the current guard, and ends the streams of callers that it no longer accepts. */
 export class Access {
-  private readonly streams = new Set<Lasting>();
+  private readonly streams = new Set<Revocable>();
   private readonly timer = setInterval(() => this.tick(), REVIEW_MS).unref();
   private readonly verdicts = new WeakMap<Caller, { guard: Guard; verdict?: Promise<boolean> }>();
   private isReviewing = false;
 
   constructor(public guard: Guard | undefined) {}
 
-  /** Whether the current guard accepts a caller that an earlier one let in. Nothing if the current one let it in. */
+  /** After a reload, whether the new guard still accepts a caller. Nothing if the current guard let it in. */
   recheck(caller: Caller | undefined): Promise<boolean> | undefined {
     const { guard } = this;
     if (!guard) return undefined;
@@ -32,29 +33,28 @@ export class Access {
     return verdict;
   }
 
-  /** Notes that this guard has let the caller in, and gives what the caller's sender needs to be checked again. */
+  /** Records that `guard` has let the caller in, and gives the sender's `recheck`. */
   admit(caller: Caller | undefined, guard: Guard | undefined): NonNullable<Sender['recheck']> {
     if (caller && guard) this.verdicts.set(caller, { guard });
     return () => this.recheck(caller);
   }
 
   /** Gives the function that stops watching. */
-  watch(stream: Lasting): () => void {
+  watch(stream: Revocable): () => void {
     this.streams.add(stream);
     return () => this.streams.delete(stream);
   }
 
   /** Revokes those of `all` whose callers the guard would now turn away. */
-  async review(all: Iterable<Lasting>): Promise<void> {
+  async review(all: Iterable<Revocable>): Promise<void> {
     const { guard } = this;
     if (!guard) return;
     const verdicts = new Map<Caller | undefined, Promise<boolean> | undefined>();
-    const judge = async (lasting: Lasting) => {
-      const { caller } = lasting;
+    const judge = async (item: Revocable) => {
+      const { caller } = item;
       if (!verdicts.has(caller)) verdicts.set(caller, caller && guard.stillAccepts(caller));
       // Meanwhile it may have shown a fresh token, or a reload may have brought another guard.
-      if (!(await verdicts.get(caller)) && lasting.caller === caller && this.guard === guard)
-        lasting.revoke();
+      if (!(await verdicts.get(caller)) && item.caller === caller && this.guard === guard) item.revoke();
     };
     await Promise.all([...all].map(judge));
   }

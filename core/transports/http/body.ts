@@ -1,16 +1,17 @@
+// Reads an HTTP request's body within the limits, and its `Accept` header.
 import { isJsonContentType } from '@modelcontextprotocol/server';
 import Negotiator from 'negotiator';
 import { Failure } from '../../model/outcome.js';
-import { type Limits, parseMessage, tooLarge } from '../message.js';
+import { type Limits, parseMessage, tooLarge } from '../parse.js';
 import { refuse } from './refusal.js';
 
 const JSON_TYPE = 'application/json';
 const STREAM_TYPE = 'text/event-stream';
 const BOTH = { json: true, stream: true };
-// A socket's own buffers hold as much. Cancels and answers, which free room, must not need any.
+// A body up to this size is not counted: a socket's buffers hold as much, and cancels and answers must always get in.
 const SMALL_BYTES = 64 * 1024;
 
-/** Makes room for a body while it arrives, and gives the function that frees it. */
+/** Counts a body against `limits.runningBytes` while it arrives, and gives the function that frees it. */
 type MakeRoom = (bytes: number) => (() => void) | Failure;
 
 /** Reads and parses the body of a POST to the MCP endpoint. */

@@ -1,174 +1,103 @@
-import type {
-  JSONRPCMessage,
-  JSONRPCResponse,
-  MessageExtraInfo,
-  RequestId,
-  Transport,
-  TransportSendOptions,
-} from '@modelcontextprotocol/server';
+import type { JSONRPCMessage, JSONRPCResponse, TransportSendOptions } from '@modelcontextprotocol/server';
 import { Failure } from '../../model/outcome.js';
-import { cancelledIdOf } from '../../protocol/cancel.js';
-import type { Workload } from '../../time/deadline.js';
-import { cutOff, idInUse, requestIdOf } from '../message.js';
-import { Pacer } from '../pacer.js';
-import { EventStream } from './event-stream.js';
-import { Exchange, type ExchangeOptions } from './exchange.js';
-import type { Outlet } from './outbox.js';
-import { refuse } from './refusal.js';
-
-export interface Delivery {
-  readonly messages: readonly JSONRPCMessage[];
-  readonly isBatch: boolean;
-  readonly accepts: ExchangeOptions['accepts'];
-  readonly outlet: Outlet;
-  readonly extra: MessageExtraInfo;
-  /** Makes room for its requests, and gives the function that frees it. */
-  makeRoom(): (() => void) | Failure;
-}
-
-/** What the requests of one delivery share. */
-interface Debt {
-  readonly exchange?: Exchange;
-  readonly pacer?: Pacer;
-  readonly release?: () => void;
-  left: number;
-}
-
-export interface ChannelOptions {
-  readonly sessionId?: string;
-  /** HTTP+SSE: everything goes out on the one stream, and the channel ends with it. */
-  readonly singleStream?: boolean;
-  onActive?(): void;
-  /** Counts the requests that have no answer yet. */
-  readonly work: Workload;
-}
+import { senders } from '../../protocol/connection.js';
+import { Dispatcher } from '../../protocol/dispatcher.js';
+import { isRequest } from '../../protocol/messages.js';
+import { type ConnectionOptions, createConnection } from '../../protocol/server.js';
+import { ID_IN_USE } from '../parse.js';
+import { StartQueue } from '../start-queue.js';
+import { type HttpContext, type HttpSender, ownerOf } from './context.js';
+import type { EventStream } from './event-stream.js';
+import { Exchange } from './exchange.js';
+import { type Answer, refuseForNow } from './refusal.js';
 
 /**
- * Carries one pre-2026 client's messages to an SDK `Server`. The SDK's own transport chooses between JSON and
- * a stream once for a whole session, refuses most `Accept` headers, and never ends a cancelled request's stream.
+ * The HTTP transport of one pre-2026 client. By itself it serves one POST, and `HttpSession` extends it. The SDK's own
+ * picks JSON or a stream once for a session, refuses most `Accept` headers, and never ends a cancelled call's stream.
  */
-export class Channel implements Transport {
-  onmessage: Transport['onmessage'];
-  onclose: Transport['onclose'];
-  readonly sessionId: string | undefined;
-  /** When it last had something to do, by `Date.now()`. */
-  lastActive = Date.now();
-  isClosed = false;
-  private readonly owed = new Map<RequestId, Debt>();
-  private stream: EventStream | undefined;
+export class Channel extends Dispatcher {
+  protected isClosed = false;
+  /** A session's stream for the messages that belong to no request. */
+  protected stream: EventStream | undefined;
 
-  constructor(private readonly options: ChannelOptions) {
-    this.sessionId = options.sessionId;
+  /** `isSse`: on the HTTP+SSE transport, everything goes out on `stream`. */
+  constructor(
+    protected readonly context: HttpContext,
+    readonly sessionId?: string,
+    readonly isSse = false,
+  ) {
+    super(context.work);
   }
 
-  get isCalling(): boolean {
-    return this.owed.size > 0;
+  connect(options: Omit<ConnectionOptions, 'era'>): Promise<void> {
+    this.connection = createConnection(this.context.runtime, { ...options, era: 'legacy' });
+    return this.connection.server.connect(this);
   }
 
-  get isListening(): boolean {
-    return this.stream !== undefined;
-  }
-
-  async start(): Promise<void> {}
-
-  post({
-    messages,
-    isBatch,
-    accepts,
-    outlet,
-    extra,
-    makeRoom,
-  }: Delivery): Promise<Response> | Response | Failure {
-    // A session can be evicted between being opened and getting its first message.
-    if (this.isClosed) {
-      return refuse(503, 'There is no room for this session (limits.sessions). Try again shortly.', {
-        headers: { 'retry-after': '1' },
-      });
-    }
-    const ids = messages.map(requestIdOf).filter((id) => id !== undefined);
-    const isReused = ids.some((id, index) => this.owed.has(id) || ids.indexOf(id) < index);
-    // Answers and cancels always pass, as they are what frees room.
-    const release = isReused ? idInUse() : ids.length > 0 ? makeRoom() : undefined;
-    if (release instanceof Failure) {
-      if (this.sessionId === undefined) void this.close();
-      return release;
-    }
-    const { sessionId, singleStream, work } = this.options;
-    // In a session, a lost stream is no cancel: the client says so if it means one.
-    const onLost = () => sessionId === undefined && this.close();
-    const exchange =
-      ids.length > 0 && !singleStream
-        ? new Exchange({ requests: ids.length, isBatch, accepts, outlet, sessionId, onLost })
-        : undefined;
-    const pacer = isBatch ? new Pacer(() => (exchange ?? this.stream?.outbox)?.backlog()) : undefined;
-    const debt = { exchange, pacer, release, left: ids.length };
-    for (const id of ids) {
-      this.owed.set(id, debt);
-      work.begin();
-    }
-    for (const message of messages) {
-      const id = requestIdOf(message);
-      const start = () => this.onmessage?.(message, extra);
-      // It may be cancelled while it waits.
-      if (pacer && id !== undefined)
-        pacer.add(id, () => (this.owed.get(id) === debt ? start() : pacer.end(id)));
-      else start();
-      this.settle(cancelledIdOf(message));
-    }
-    if (sessionId === undefined && !exchange) void this.close();
-    return exchange?.response ?? new Response(null, { status: 202 });
-  }
-
-  /** Opens the stream for what belongs to no request. `onEnd` is called when it ends. */
-  listen(outlet: Outlet, onEnd: () => void, firstFrame = ': open\n\n'): Response {
-    const stream = new EventStream(outlet, () => {
-      this.stream = undefined;
-      this.touch();
-      onEnd();
-      if (this.options.singleStream) void this.close();
-    });
-    this.stream = stream;
-    stream.outbox.write(firstFrame);
-    if (this.isClosed) stream.end();
-    return stream.respond();
-  }
-
-  stopListening(): void {
-    // On HTTP+SSE, calls are told that they are cut off while there is still a stream to say it on.
-    if (this.options.singleStream && this.stream) void this.close();
-    else this.stream?.end();
-  }
-
-  touch(): void {
-    this.lastActive = Date.now();
-    this.options.onActive?.();
+  /** Serves the `messages` that were parsed from a POST's `body`. */
+  post(sender: HttpSender, body: unknown, messages: readonly JSONRPCMessage[]): Answer {
+    const answer = this.deliver(sender, body, messages);
+    if (!this.sessionId) this.onActivity();
+    return answer;
   }
 
   async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     const related = options?.relatedRequestId;
-    if (this.options.singleStream) this.stream?.send(message);
-    if (!('method' in message)) this.settle(message.id, message);
-    else if (related !== undefined) this.owed.get(related)?.exchange?.interject(message);
-    else if (!this.options.singleStream) this.stream?.send(message);
+    if (this.isSse || ('method' in message && related === undefined)) this.stream?.send(message);
+    if ('method' in message) this.pending.get(related)?.interject?.(message);
+    else this.settle(message.id, message);
   }
 
   async close(): Promise<void> {
     if (this.isClosed) return;
     this.isClosed = true;
-    for (const id of this.owed.keys()) void this.send(cutOff(id));
+    this.cutOffPending();
     this.stream?.end();
     this.onclose?.();
   }
 
-  private settle(id: RequestId | undefined, answer?: JSONRPCResponse): void {
-    const debt = id === undefined ? undefined : this.owed.get(id);
-    if (id === undefined || !debt) return;
-    this.owed.delete(id);
-    debt.exchange?.settle(answer);
-    debt.pacer?.end(id);
-    if (--debt.left === 0) debt.release?.();
-    this.touch();
-    this.options.work.end();
-    if (this.sessionId === undefined && this.owed.size === 0) void this.close();
+  /** Called whenever a request ends. Without a session, the channel ends with the last one. */
+  protected onActivity(): void {
+    if (this.pending.size === 0) void this.close();
+  }
+
+  private deliver(sender: HttpSender, body: unknown, messages: readonly JSONRPCMessage[]): Answer {
+    // A session can be evicted between being opened and getting its first message.
+    if (this.isClosed)
+      return refuseForNow('There is no room for this session (limits.sessions). Try again shortly.');
+    const { context, sessionId } = this;
+    const ids = messages.filter(isRequest).map(({ id }) => id);
+    if (ids.some((id, index) => this.pending.has(id) || ids.indexOf(id) < index)) return ID_IN_USE;
+    let left = ids.length;
+    // Answers and cancels always pass, as they are what frees memory.
+    const release = left > 0 ? context.running.reserve(body, ownerOf(sender)) : undefined;
+    if (release instanceof Failure) return release;
+    const isBatch = Array.isArray(body);
+    // In a session, a lost connection cancels nothing: the client sends a cancel if it means one.
+    const onLost = () => sessionId || this.close();
+    const exchange =
+      left > 0 && !this.isSse
+        ? new Exchange(context, sender, { requests: left, isBatch, sessionId, onLost })
+        : undefined;
+    const queue = isBatch
+      ? new StartQueue(() => (exchange ? exchange.body : this.stream)?.backlog())
+      : undefined;
+    for (const id of ids) {
+      const onSettled = (answer?: JSONRPCResponse) => {
+        exchange?.settle(answer);
+        queue?.end(id);
+        if (--left === 0) release?.();
+        this.onActivity();
+      };
+      this.track(id, { onSettled, interject: (message) => exchange?.interject(message) });
+    }
+    const { request } = sender;
+    senders.set(request, sender);
+    for (const message of messages) {
+      if (!queue || !isRequest(message)) this.dispatch(message, { request });
+      // An earlier message of the batch may have cancelled it.
+      else if (this.pending.has(message.id)) queue.add(message.id, () => this.dispatch(message, { request }));
+    }
+    return exchange?.response ?? new Response(null, { status: 202 });
   }
 }

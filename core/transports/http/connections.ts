@@ -1,5 +1,6 @@
+// Rules for one TCP connection that Node's HTTP server lacks: one request at a time, and no stalled reader.
 import { setMaxListeners } from 'node:events';
-import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
+import type { RequestListener, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 
 const MOST_PIPELINED = 1000;
@@ -7,7 +8,7 @@ const MOST_PIPELINED = 1000;
 const signals = new WeakMap<Socket, AbortSignal>();
 const pipelined = new WeakMap<Socket, number>();
 
-/** In HTTP/1.1 a client gives up a request by closing its connection, so its calls can share one costly signal. */
+/** One signal for all the calls on a connection, as each is costly to make. In HTTP/1.1, giving up a call closes its connection. */
 export function signalOf(socket: Socket): AbortSignal {
   const known = signals.get(socket);
   if (known) return known;
@@ -22,9 +23,7 @@ export function signalOf(socket: Socket): AbortSignal {
  * Serves a connection's requests one after another. Node would start pipelined ones at once, keep all their
  * responses, and never tell those that wait when the connection closes.
  */
-export function inTurn(
-  serve: (incoming: IncomingMessage, outgoing: ServerResponse) => unknown,
-): RequestListener {
+export function oneAtATime(serve: RequestListener): RequestListener {
   return (incoming, outgoing) => {
     if (outgoing.socket) return void serve(incoming, outgoing);
     const { socket } = incoming;
@@ -39,7 +38,7 @@ export function inTurn(
   };
 }
 
-/** Closes the connection if the client takes nothing of what waits for it for `ms`. A quiet response may stay. */
+/** Closes the connection if output is waiting and the client reads none of it for `ms`. */
 export function cutWhenStalled(outgoing: ServerResponse, ms: number, onCut: () => void): void {
   outgoing.setTimeout(ms, () => {
     if (!outgoing.socket?.writableLength) return;

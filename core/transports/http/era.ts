@@ -1,4 +1,5 @@
 import { isLegacyRequest, SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/server';
+import { MODERN } from '../../model/invocation.js';
 import { isObject } from '../../model/json.js';
 
 /**
@@ -9,7 +10,7 @@ export function isLegacy(request: Request, body: unknown): boolean | Promise<boo
   const revision = request.headers.get('mcp-protocol-version') ?? '';
   if (isObject(body) && isObject(body.params)) {
     const hasMeta = '_meta' in body.params;
-    if (hasMeta && revision === '2026-07-28') return false;
+    if (hasMeta && revision === MODERN) return false;
     if (!hasMeta && SUPPORTED_PROTOCOL_VERSIONS.includes(revision)) return true;
   }
   return isLegacyRequest(request, body);

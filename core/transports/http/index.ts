@@ -1,3 +1,4 @@
+// The HTTP transport as the host sees it: checks the settings, listens, reloads credentials and shuts down.
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { createGuard, type Guard } from '../../auth/index.js';
@@ -91,8 +92,8 @@ export async function prepareHttp(
         router.state = 'draining';
         const deadline = Date.now() + config.limits.shutdownMs;
         const drain = async () => {
-          await within(STILL_ACCEPTING_MS, router.work.idle(), () => {});
-          await (listener?.drain() ?? router.work.idle());
+          await within(STILL_ACCEPTING_MS, router.context.work.idle(), () => {});
+          await (listener?.drain() ?? router.context.work.idle());
         };
         await within(config.limits.shutdownMs, drain(), () =>
           log.warn('calls were cut off at limits.shutdownMs'),

@@ -1,3 +1,4 @@
+// Opens the host's port with Node's HTTP or HTTPS server, and closes it without dropping a request.
 import { once } from 'node:events';
 import { createServer as createHttpServer, type Server, type ServerResponse, STATUS_CODES } from 'node:http';
 import { createServer as createHttpsServer, type Server as HttpsServer } from 'node:https';
@@ -7,7 +8,7 @@ import { getRequestListener } from '@hono/node-server';
 import type { Config } from '../../config/schema.js';
 import { badSetup } from '../../diagnostics/startup-error.js';
 import { Workload, within } from '../../time/deadline.js';
-import { cutWhenStalled, inTurn, signalOf } from './connections.js';
+import { cutWhenStalled, oneAtATime, signalOf } from './connections.js';
 import type { Router } from './router.js';
 import type { Tls } from './tls.js';
 
@@ -50,14 +51,14 @@ export async function listen(
       sending.begin();
       outgoing.on('close', sent);
       cutWhenStalled(outgoing as ServerResponse, limits.unreadMs, () =>
-        router.outboxes.warn(sender, 'a client that stopped reading was cut off', 'unreadMs'),
+        router.context.warn(sender, 'a client that stopped reading was cut off', 'unreadMs'),
       );
       return response;
     },
-    // The adapter's own Request and Response are much faster, but it installs them as globals.
+    // @hono/node-server's own Request and Response are much faster, but it installs them as globals.
     { overrideGlobalObjects: ownsProcess },
   );
-  const handle = inTurn(respond);
+  const handle = oneAtATime(respond);
   const options = {
     headersTimeout: Math.min(limits.headersMs, limits.requestMs),
     requestTimeout: limits.requestMs,
@@ -67,7 +68,7 @@ export async function listen(
   const server: Server = tls
     ? createHttpsServer({ ...options, ...tls, handshakeTimeout: limits.headersMs }, handle)
     : createHttpServer(options, handle);
-  server.on('clientError', (error, socket) => refuseUnread(error, socket, limits));
+  server.on('clientError', (error, socket) => refuseUnparsed(error, socket, limits));
   const host = http.host.replace(/^\[(.*)\]$/, '$1');
   await once(server.listen(http.port, host), 'listening').catch(({ code }) => {
     const cause = code === 'EADDRINUSE' ? 'the port is in use' : code;
@@ -82,15 +83,15 @@ export async function listen(
     url: `${tls ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port}${http.path}`,
     replaceTls: (next) => (server as HttpsServer).setSecureContext(next),
     async drain() {
-      await lullIn(server);
+      await quietMoment(server);
       // The HTTP server's own close() also cuts idle connections, and with them a request that a proxy has just sent.
       NetServer.prototype.close.call(server);
       let before: number;
       do {
-        await router.work.idle();
+        await router.context.work.idle();
         before = answered;
         await within(GRACE_MS, closed, () => {});
-        await router.work.idle();
+        await router.context.work.idle();
       } while (answered !== before);
     },
     flushed: () => sending.idle(),
@@ -104,7 +105,7 @@ export async function listen(
 }
 
 /** Closing a port resets the connections that wait to be accepted, so this finds a moment with none. */
-async function lullIn(server: Server): Promise<void> {
+async function quietMoment(server: Server): Promise<void> {
   let arrived = false;
   server.on('connection', () => {
     arrived = true;
@@ -119,7 +120,7 @@ async function lullIn(server: Server): Promise<void> {
 }
 
 // Node's own answers to a request that it could not read have no body, so they would name no limit.
-function refuseUnread(
+function refuseUnparsed(
   { code }: NodeJS.ErrnoException,
   socket: Duplex,
   { headersMs, requestMs }: Config['limits'],

@@ -1,3 +1,4 @@
+// The Prometheus metrics of `http.metrics`.
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { Runtime } from '../../protocol/runtime.js';
 

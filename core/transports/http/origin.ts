@@ -1,3 +1,4 @@
+// Checks the `Origin` and `Host` headers, and answers CORS.
 import { isLoopback } from '../../config/address.js';
 import type { Config } from '../../config/schema.js';
 import type { Failure } from '../../model/outcome.js';
@@ -7,7 +8,7 @@ const EXPOSED = 'Mcp-Session-Id, Mcp-Protocol-Version, WWW-Authenticate, Retry-A
 const ALLOWED =
   'Accept, Authorization, Content-Type, Last-Event-Id, Mcp-Method, Mcp-Name, Mcp-Protocol-Version, Mcp-Session-Id';
 
-/** Keeps web pages, and names rebound to this machine, from reaching the host unless the config lets them. */
+/** Refuses web pages and DNS rebinding, unless the config allows their origin or host. */
 export class OriginPolicy {
   private readonly hosts: ReadonlySet<string>;
   private readonly origins: ReadonlySet<string>;

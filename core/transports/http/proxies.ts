@@ -1,3 +1,4 @@
+// Finds a client's IP address behind reverse proxies.
 import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import { configMistake } from '../../config/parse.js';
@@ -30,7 +31,7 @@ export async function addressReader(config: Config): Promise<AddressReader> {
     if (!forwarded) return peer;
     const headers = { 'x-forwarded-for': forwarded.split(',').map(withoutPort).join(',') };
     const message = { headers, socket: { remoteAddress: peer ?? '' } } as unknown as IncomingMessage;
-    // What is no address would put a client's own text in the audit trail.
+    // Only a real IP address is taken, or a client could put any text in the audit trail.
     return (
       proxyAddress.all(message, trusts).findLast((address) => isIP(address) && !address.includes('%')) ?? peer
     );

@@ -4,40 +4,32 @@ import type { Config } from '../../config/schema.js';
 import { VERSION } from '../../config/version.js';
 import { hasScopes } from '../../model/caller.js';
 import type { PluginRoute } from '../../model/hooks.js';
-import type { Sender } from '../../model/invocation.js';
 import { isObject } from '../../model/json.js';
 import { Failure } from '../../model/outcome.js';
 import { type Screening, screen } from '../../pipeline/screen.js';
+import { clientNameIn, idOf } from '../../protocol/messages.js';
 import type { Runtime } from '../../protocol/runtime.js';
-import { Workload } from '../../time/deadline.js';
-import { Intake } from '../intake.js';
-import { clientNameIn, idOf } from '../message.js';
-import { ownerOf } from '../room.js';
 import { Access } from './access.js';
 import { acceptedForms, readBody, readBytes } from './body.js';
+import { HttpContext, type HttpSender, ownerOf } from './context.js';
 import { isLegacy } from './era.js';
 import { LegacyRoutes } from './legacy.js';
 import { ModernRoute } from './modern.js';
 import { allowOrigin, OriginPolicy, preflight } from './origin.js';
-import { type HttpSender, Outboxes } from './outbox.js';
 import { checkAccess, findRoute, runRoute } from './plugin-routes.js';
 import type { AddressReader } from './proxies.js';
 import { refuse, refuseMethod, toResponse } from './refusal.js';
 
 type Answer = Promise<Response | Failure | Screening>;
-/** A sender that is filled in as the request is read. */
-type Unproven = { -readonly [Key in keyof HttpSender]: HttpSender[Key] } & { clientName?: string };
-type Route = (request: Request, sender: Sender) => Answer;
+type Route = (request: Request, sender: HttpSender) => Answer;
 
 /** Every HTTP route, as one web-standard handler: origin, authentication, body, scopes and limits, then an era. */
 export class Router {
-  readonly work = new Workload();
-  readonly outboxes: Outboxes;
+  readonly context: HttpContext;
   readonly legacy: LegacyRoutes;
   /** While draining, `/ready` fails and requests are still served. */
   state: 'serving' | 'draining' | 'closed' = 'serving';
   private readonly access: Access;
-  private readonly intake: Intake;
   private readonly modern: ModernRoute;
   private readonly origins: OriginPolicy;
   private readonly routes = new Map<string, Route>();
@@ -49,18 +41,15 @@ export class Router {
     private readonly readAddress: AddressReader,
   ) {
     this.access = new Access(guard);
-    this.outboxes = new Outboxes(config.limits, runtime.log);
-    this.intake = new Intake(config.limits);
-    const { work, outboxes, access, intake } = this;
-    const commons = { runtime, config, work, outboxes, access, intake };
-    this.legacy = new LegacyRoutes(commons);
-    this.modern = new ModernRoute(commons);
+    this.context = new HttpContext(runtime, config, this.access);
+    this.legacy = new LegacyRoutes(this.context);
+    this.modern = new ModernRoute(this.context);
     this.origins = new OriginPolicy(config.http);
     if (config.http.sse) {
-      this.get('/sse', (request, sender) => this.legacy.openSse(request, sender));
+      this.get('/sse', (_, sender) => this.legacy.openSse(sender));
       const post: Route = async (request, sender) =>
         request.method === 'POST'
-          ? this.withBody(request, sender, (body) => this.legacy.postSse(request, body, sender))
+          ? this.withBody(request, sender, async (body) => this.legacy.postSse(sender, body))
           : refuseMethod('POST');
       // A proxy takes its prefix off, but a client may also come directly.
       for (const path of ['/messages', this.legacy.messagesPath]) this.routes.set(path, post);
@@ -80,11 +69,12 @@ export class Router {
   }
 
   /** `peer` is the address that the connection came from, which may be a proxy's. */
-  senderOf(request: Request, peer?: string, hangUp?: () => void): Unproven {
-    return { address: this.readAddress(request, peer), hangUp, headers: () => this.visibleHeaders(request) };
+  senderOf(request: Request, peer?: string, hangUp?: () => void): HttpSender {
+    const address = this.readAddress(request, peer);
+    return { request, address, hangUp, headers: () => this.visibleHeaders(request) };
   }
 
-  async fetch(request: Request, sender: Unproven): Promise<Response> {
+  async fetch(request: Request, sender: HttpSender): Promise<Response> {
     const started = performance.now();
     const origin = request.headers.get('origin');
     const foreign = origin === null ? undefined : this.origins.checkOrigin(origin);
@@ -98,10 +88,10 @@ export class Router {
     if (answer instanceof Failure) answer = { failure: answer };
     if ('failure' in answer) {
       const { failure, ...about } = answer;
-      const session = this.legacy.sessionNamedBy(request, sender);
+      const session = this.legacy.sessionNamedBy(sender);
       this.runtime.audit.record({
         ...about,
-        session: session?.id,
+        session: session?.publicId,
         client: session?.clientName ?? sender.clientName,
         caller: sender.caller,
         address: sender.address,
@@ -122,15 +112,15 @@ export class Router {
 
   async close(): Promise<void> {
     this.state = 'closed';
-    this.access.close();
-    this.legacy.close();
+    this.legacy.sessions.close();
+    this.context.close();
     await this.modern.close();
   }
 
-  private async route(request: Request, sender: Unproven): Answer {
+  private async route(request: Request, sender: HttpSender): Answer {
     const { guard } = this.access;
     const path = trimSlash(pathOf(request.url));
-    // Probes come by address, so these two take any Host.
+    // Health probes use the host's IP address, so these two take any Host header.
     if (path === '/health') return Response.json({ status: 'ok', version: VERSION });
     if (path === '/ready') return this.readiness();
     if (this.state === 'closed') return refuse(503, 'The host has shut down.');
@@ -155,7 +145,7 @@ export class Router {
     return context.with(parent, () => route(request, sender));
   }
 
-  private async pluginRoute(route: PluginRoute, request: Request, sender: Sender): Answer {
+  private async pluginRoute(route: PluginRoute, request: Request, sender: HttpSender): Answer {
     const { guard } = this.access;
     const refusal = checkAccess(this.runtime, route, sender);
     const scopes = refusal?.details.scopes;
@@ -164,11 +154,11 @@ export class Router {
         ? guard.forbid(sender.caller, scopes, this.site(request))
         : refusal;
     const body = await readBytes(request, this.config.limits, (bytes) =>
-      this.intake.takeBytes(ownerOf(sender), bytes),
+      this.context.running.reserveBytes(bytes, ownerOf(sender)),
     );
     if (body instanceof Failure) return body;
-    this.work.begin();
-    return runRoute(this.runtime, route, request, body, sender).finally(() => this.work.end());
+    this.context.work.begin();
+    return runRoute(this.runtime, route, request, body, sender).finally(() => this.context.work.end());
   }
 
   /** It names no plugin, since anyone may ask. The log and the metrics do. */
@@ -180,23 +170,23 @@ export class Router {
       : Response.json({ status: 'unhealthy' }, { status: 503 });
   }
 
-  private async mcp(request: Request, sender: Unproven): Answer {
+  private async mcp(request: Request, sender: HttpSender): Answer {
     const { method } = request;
-    if (method === 'GET' || method === 'DELETE') return this.legacy.manage(request, sender);
+    if (method === 'GET' || method === 'DELETE') return this.legacy.getOrDelete(sender);
     if (method !== 'POST') return refuseMethod('GET, POST, DELETE');
     const accepts = acceptedForms(request);
     if (!accepts.json && !accepts.stream)
       return refuse(406, 'Send Accept: application/json, text/event-stream.');
     sender.jsonOnly = !accepts.stream;
     return this.withBody(request, sender, async (body) =>
-      ((await isLegacy(request, body)) ? this.legacy : this.modern).post(request, body, sender),
+      ((await isLegacy(request, body)) ? this.legacy : this.modern).post(sender, body),
     );
   }
 
-  /** Reads the body and screens its requests, while a status can still refuse them. */
-  private async withBody(request: Request, sender: Unproven, serve: (body: unknown) => Answer): Answer {
+  /** Reads the body, and checks its requests' scopes and rate limit while a status can still refuse them. */
+  private async withBody(request: Request, sender: HttpSender, serve: (body: unknown) => Answer): Answer {
     const read = await readBody(request, this.config.limits, (bytes) =>
-      this.intake.takeBytes(ownerOf(sender), bytes),
+      this.context.running.reserveBytes(bytes, ownerOf(sender)),
     );
     if (read instanceof Failure) return read;
     sender.clientName = clientNameIn(read.body);

@@ -1,170 +1,179 @@
+// The HTTP sessions of pre-2026 clients.
 import { randomUUID } from 'node:crypto';
 import type { JSONRPCRequest } from '@modelcontextprotocol/server';
 import type { Caller } from '../../model/caller.js';
 import type { Sender } from '../../model/invocation.js';
 import type { Failure } from '../../model/outcome.js';
 import { sizeOf } from '../../model/size.js';
-import { allowances } from '../../protocol/connection.js';
-import { serveLegacy } from '../../protocol/server.js';
-import { clientNameIn } from '../message.js';
-import { ownerOf, Room, type Tenant } from '../room.js';
-import type { Access, Lasting } from './access.js';
+import { clientNameIn } from '../../protocol/messages.js';
+import { type Evictable, FairBudget } from '../fair-budget.js';
+import type { Revocable } from './access.js';
 import { Channel } from './channel.js';
-import type { Commons } from './commons.js';
-import type { Outlet } from './outbox.js';
-import { refuse } from './refusal.js';
+import { type HttpContext, type HttpSender, ownerOf } from './context.js';
+import { EventStream } from './event-stream.js';
+import { refuse, refuseForNow } from './refusal.js';
 
 const LONGEST_SWEEP_MS = 10_000;
 
-export class Session implements Tenant, Lasting {
+export class HttpSession extends Channel implements Evictable, Revocable {
+  declare readonly sessionId: string;
+  /** As `ctx.sessionId`. The `sessionId` that the client holds is a credential, and stays out of the log. */
+  readonly publicId: string = randomUUID();
   readonly owner: string;
-  /** As its latest request proved it, so that a refreshed token keeps its stream open. */
+  /** The caller of its latest request, so that a refreshed token keeps its stream open. */
   caller: Caller | undefined;
-  /** As `ctx.sessionId`. The id that the client holds is a credential, and stays out of the log. */
-  readonly id: string = randomUUID();
   clientName: string | undefined;
-  /** The weight of the `initialize` that the SDK keeps. */
-  openingBytes = 0;
+  private lastActive = Date.now();
+  private initializeBytes = 0;
 
   constructor(
-    readonly channel: Channel,
-    readonly singleStream: boolean,
-    sender: Sender,
+    context: HttpContext,
+    private readonly budget: FairBudget,
+    opener: Pick<Sender, 'caller' | 'address'>,
+    isSse: boolean,
   ) {
-    this.owner = ownerOf(sender);
-    this.caller = sender.caller;
+    super(context, randomUUID(), isSse);
+    this.owner = ownerOf(opener);
+    this.caller = opener.caller;
   }
 
-  /** A token can be refreshed, and the session then goes on with a new stream. A key cannot. */
-  get isOnKey(): boolean {
+  /** An expired token can be refreshed, and the session then goes on with a new stream. A revoked key cannot. */
+  get usesApiKey(): boolean {
     return Object.keys(this.caller?.tokenInfo.claims ?? {}).length === 0;
   }
 
-  yields(): boolean {
-    return !this.channel.isCalling;
+  get hasExpired(): boolean {
+    const idleMs = Date.now() - this.lastActive;
+    return this.pending.size === 0 && !this.stream && idleMs > this.context.config.limits.sessionIdleMs;
+  }
+
+  /** Counts more bytes that the session keeps. With `add`, this is the budget of its subscriptions. */
+  tryAdd(bytes: number): boolean {
+    return !this.isClosed && this.budget.tryAdd(this, bytes);
+  }
+
+  add(bytes: number): void {
+    this.budget.update(this, bytes);
+  }
+
+  /** Counts an `initialize`, which the SDK keeps, in place of any earlier one. Ends the session if it does not fit. */
+  tryInitialize(request: JSONRPCRequest): boolean {
+    this.clientName = clientNameIn(request);
+    this.add(-this.initializeBytes);
+    this.initializeBytes = sizeOf(request);
+    const fits = this.tryAdd(this.initializeBytes);
+    if (!fits) this.evict();
+    return fits;
+  }
+
+  /** Opens the session's stream, for as long as its caller is accepted. It replaces one that may be half dead. */
+  listen(sender: HttpSender, firstFrame = ': open\n\n'): Response {
+    this.stream?.end();
+    const unwatch = this.context.access.watch(this);
+    const stream = new EventStream(this.context, sender, () => {
+      this.stream = undefined;
+      this.onActivity();
+      unwatch();
+      if (this.isSse) this.evict();
+    });
+    this.stream = stream;
+    stream.write(firstFrame);
+    if (this.isClosed) stream.end();
+    return stream.respond();
+  }
+
+  override onActivity(): void {
+    this.lastActive = Date.now();
+    this.budget.update(this);
+  }
+
+  canEvict(): boolean {
+    return this.pending.size === 0;
   }
 
   evict(): void {
-    void this.channel.close();
+    void this.close();
   }
 
   revoke(): void {
-    if (this.isOnKey) this.evict();
-    else this.channel.stopListening();
+    // On HTTP+SSE, closing first tells the calls that they are cut off while there is a stream to say it on.
+    if (this.usesApiKey || this.isSse) this.evict();
+    else this.stream?.end();
   }
 }
 
-/** The sessions of pre-2026 clients, bounded in number, in bytes and in idle time. */
-export class Sessions {
-  private readonly sessions = new Map<string, Session>();
-  private readonly room: Room;
+/** The open sessions, bounded in number, in bytes and in idle time. */
+export class SessionStore {
+  private readonly sessions = new Map<string | null, HttpSession>();
+  private readonly budget: FairBudget;
   private readonly sweeper: NodeJS.Timeout;
 
-  constructor(private readonly commons: Commons) {
-    const { keptBytes, sessions, sessionIdleMs } = commons.config.limits;
-    this.room = new Room(keptBytes, sessions);
-    this.sweeper = setInterval(() => this.sweep(), Math.min(sessionIdleMs, LONGEST_SWEEP_MS)).unref();
+  constructor(private readonly context: HttpContext) {
+    const { keptBytes, sessions, sessionIdleMs } = context.config.limits;
+    this.budget = new FairBudget(keptBytes, sessions);
+    const sweep = () => {
+      for (const session of this.sessions.values()) if (session.hasExpired) session.evict();
+    };
+    this.sweeper = setInterval(sweep, Math.min(sessionIdleMs, LONGEST_SWEEP_MS)).unref();
   }
 
   get size(): number {
     return this.sessions.size;
   }
 
-  async open(opener: Sender, singleStream: boolean): Promise<Session | Failure> {
-    const { runtime, work } = this.commons;
-    const sessionId = randomUUID();
-    const onActive = () => this.room.release(session);
-    const session: Session = new Session(
-      new Channel({ sessionId, singleStream, work, onActive }),
-      singleStream,
-      opener,
-    );
-    if (!this.room.take(session, 0)) return this.noRoom();
-    session.channel.onclose = () => {
-      this.sessions.delete(sessionId);
-      this.room.leave(session);
+  /** Takes only the opener's fields, as a closure over the sender would keep its request for the session's life. */
+  async open({ caller, address }: Sender, isSse: boolean): Promise<HttpSession | Failure> {
+    const session = new HttpSession(this.context, this.budget, { caller, address }, isSse);
+    if (!session.tryAdd(0)) return this.noRoom();
+    session.onclose = () => {
+      this.sessions.delete(session.sessionId);
+      this.budget.remove(session);
     };
-    this.sessions.set(sessionId, session);
-    const sender = senderOf(session, opener.address, this.commons.access);
-    allowances.set(sender, {
-      take: (bytes) => this.sessions.has(sessionId) && this.room.take(session, bytes),
-      release: (bytes) => this.room.release(session, bytes),
-    });
-    await serveLegacy(runtime, session.channel, { lifetime: 'connection', sender, sessionId: session.id });
+    this.sessions.set(session.sessionId, session);
+    // The sender outside any request, as for a resource update.
+    const sender: Sender = {
+      address,
+      headers: () => ({}),
+      get caller() {
+        return session.caller;
+      },
+      recheck: () => this.context.access.recheck(session.caller),
+    };
+    await session.connect({ sender, sessionId: session.publicId, subscriptionBudget: session });
     return session;
   }
 
-  /** Makes room for an `initialize`, or else ends its session. */
-  keep(session: Session, opening: JSONRPCRequest): Failure | undefined {
-    if (session.channel.isClosed) return this.noRoom();
-    const bytes = sizeOf(opening);
-    session.clientName = clientNameIn(opening);
-    this.room.release(session, session.openingBytes);
-    session.openingBytes = bytes;
-    if (this.room.take(session, bytes)) return undefined;
-    session.evict();
-    return this.noRoom();
-  }
-
-  /** Another caller's session is as good as none. */
-  find(id: string, caller: Caller | undefined, singleStream: boolean): Session | Failure {
+  /** Finds a session for a request of its own caller, and counts that as a use. */
+  find(id: string, caller: Caller | undefined, isSse: boolean): HttpSession | Failure {
     const session = this.peek(id, caller);
-    if (!session || session.singleStream !== singleStream || this.hasExpired(session)) {
+    if (!session || session.isSse !== isSse || session.hasExpired)
       return refuse(404, 'There is no such session; it may have expired. Start a new one.', {
         code: -32_001,
       });
-    }
     session.caller = caller;
-    session.channel.touch();
+    session.onActivity();
     return session;
   }
 
-  /** The caller's session of this id, without counting as a use of it. */
-  peek(id: string | null, caller: Caller | undefined): Session | undefined {
-    const session = this.sessions.get(id ?? '');
+  /** Another caller's session is treated as unknown. */
+  peek(id: string | null, caller: Caller | undefined): HttpSession | undefined {
+    const session = this.sessions.get(id);
     return session?.caller?.id === caller?.id ? session : undefined;
   }
 
-  /** Opens the session's stream, for as long as its caller is accepted. */
-  listen(session: Session, outlet: Outlet, firstFrame?: string): Response {
-    session.channel.stopListening();
-    return session.channel.listen(outlet, this.commons.access.watch(session), firstFrame);
+  /** After a reload, ends the sessions whose API key is gone. */
+  reviewKeys(): Promise<void> {
+    return this.context.access.review([...this.sessions.values()].filter(({ usesApiKey }) => usesApiKey));
   }
 
-  /** After a reload, ends those whose key is gone. */
-  reviewKeys(): Promise<void> {
-    return this.commons.access.review([...this.sessions.values()].filter(({ isOnKey }) => isOnKey));
+  noRoom(): Failure {
+    const { sessions, keptBytes } = this.context.config.limits;
+    const reason = `There is no room for another session (limits.sessions is ${sessions}, and limits.keptBytes ${keptBytes}): those that could make way are in a call. Try again shortly.`;
+    return refuseForNow(reason);
   }
 
   close(): void {
     clearInterval(this.sweeper);
     for (const session of this.sessions.values()) session.evict();
   }
-
-  private noRoom(): Failure {
-    const { sessions, keptBytes } = this.commons.config.limits;
-    const reason = `There is no room for another session (limits.sessions is ${sessions}, and limits.keptBytes ${keptBytes}): those that could make way are in a call. Try again shortly.`;
-    return refuse(503, reason, { headers: { 'retry-after': '1' } });
-  }
-
-  private hasExpired({ channel }: Session): boolean {
-    const idleMs = Date.now() - channel.lastActive;
-    return !channel.isCalling && !channel.isListening && idleMs > this.commons.config.limits.sessionIdleMs;
-  }
-
-  private sweep(): void {
-    for (const session of this.sessions.values()) if (this.hasExpired(session)) session.evict();
-  }
-}
-
-/** Speaks for the session outside any request. It holds no request, and its caller is that of the latest one. */
-function senderOf(session: Session, address: string | undefined, access: Access): Sender {
-  return {
-    address,
-    headers: () => ({}),
-    get caller() {
-      return session.caller;
-    },
-    recheck: () => access.recheck(session.caller),
-  };
 }

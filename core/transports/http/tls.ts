@@ -1,3 +1,4 @@
+// Loads the certificate and key of `http.tls`, in any of the forms that an operator may have them in.
 import { createPrivateKey, type KeyObject, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';

@@ -1,0 +1,62 @@
+// What the HTTP routes share: who sent a request, and the host's budgets.
+import type { Config } from '../../config/schema.js';
+import type { Sender } from '../../model/invocation.js';
+import type { Runtime } from '../../protocol/runtime.js';
+import { Workload } from '../../time/deadline.js';
+import { FairBudget } from '../fair-budget.js';
+import { RequestBudget } from '../request-budget.js';
+import type { Access } from './access.js';
+
+type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
+
+/** One HTTP request and its sender, whose fields are filled in as the request is read. */
+export interface HttpSender extends Mutable<Sender> {
+  readonly request: Request;
+  /** Closes the connection. There is none to close under `host.fetch`. */
+  readonly hangUp?: () => void;
+  clientName?: string;
+}
+
+/** Whose share of a budget a request counts against. */
+export function ownerOf({ caller, address }: Pick<Sender, 'caller' | 'address'>): string {
+  return caller?.id ?? address ?? '';
+}
+
+export class HttpContext {
+  /** Counts the requests that have no answer yet. */
+  readonly work = new Workload();
+  readonly running: RequestBudget;
+  /** The output that clients have yet to read. */
+  readonly unread: FairBudget;
+  private readonly cancels = new Set<() => void>();
+
+  constructor(
+    readonly runtime: Runtime,
+    readonly config: Config,
+    readonly access: Access,
+  ) {
+    this.running = new RequestBudget(config.limits.runningBytes);
+    this.unread = new FairBudget(config.limits.unreadBytes);
+  }
+
+  /** Calls `cancel` if the client disconnects or the host shuts down. Gives the function that stops watching. */
+  onDisconnect({ signal }: Request, cancel: () => void): () => void {
+    if (signal.aborted) cancel();
+    else this.cancels.add(cancel);
+    signal.addEventListener('abort', cancel);
+    return () => {
+      this.cancels.delete(cancel);
+      signal.removeEventListener('abort', cancel);
+    };
+  }
+
+  warn({ caller, address }: Sender, what: string, limit: 'bufferBytes' | 'unreadBytes' | 'unreadMs'): void {
+    const who = { caller: caller?.tokenInfo.sub ?? caller?.id, address };
+    this.runtime.log.warn(who, `${what} at limits.${limit} (${this.config.limits[limit]})`);
+  }
+
+  close(): void {
+    this.access.close();
+    for (const cancel of this.cancels) cancel();
+  }
+}
