@@ -1,3 +1,4 @@
+// The audit trail: the one place where its lines are made.
 import { randomUUID } from 'node:crypto';
 import type { AuditLine } from '../model/audit-line.js';
 import type { Caller } from '../model/caller.js';

@@ -1,3 +1,4 @@
+// The places that audit lines can go to: the log, a file or a function.
 import { resolve } from 'node:path';
 import type { Logger } from 'pino';
 import type { AuditSink } from '../config/audit.js';

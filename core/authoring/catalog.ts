@@ -1,3 +1,4 @@
+// The service with which a plugin lists and calls other plugins' tools.
 import type { CallerInfo, Context, RouteContext } from '../model/context.js';
 import type { Listing } from '../model/entry.js';
 import type { CallToolResult } from '../model/mcp.js';

@@ -1,3 +1,4 @@
+// The decorators that plugins are written with. They only record metadata, which the loader reads.
 import type { Context, RouteContext } from '../model/context.js';
 import type { HookMethods, HookName } from '../model/hooks.js';
 import type { Infer, Schema } from '../model/schema.js';

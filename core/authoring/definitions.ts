@@ -1,3 +1,4 @@
+// Tools, prompts and resources as plain objects, for those that a program makes.
 import type { Context } from '../model/context.js';
 import type { Kind } from '../model/entry.js';
 import type { Infer, JsonSchemaObject, Schema } from '../model/schema.js';

@@ -1,3 +1,4 @@
+// The services that the host gives plugins. Each abstract class is both a type and a token for `@inject`.
 import type { Kind } from '../model/entry.js';
 import type { Root } from '../model/mcp.js';
 import { Secrets } from '../secrets/secrets.js';

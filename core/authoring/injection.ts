@@ -1,3 +1,4 @@
+// The types and tokens of dependency injection.
 import { tsyringe } from './tsyringe.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: the only parameter type that every constructor satisfies

@@ -1,3 +1,4 @@
+// The decorators' options, and where they are kept on a class.
 import type { Context } from '../model/context.js';
 import type { Annotations, Subscription } from '../model/entry.js';
 import type { HookName } from '../model/hooks.js';

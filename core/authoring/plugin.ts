@@ -1,3 +1,4 @@
+// `definePlugin`, and what a plugin may declare.
 import type { Middleware } from '../model/entry.js';
 import type { Schema } from '../model/schema.js';
 import type { Runnable } from './decorators.js';

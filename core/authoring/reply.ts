@@ -1,3 +1,4 @@
+// `reply`, for a result that is more than a text or a value.
 import type { ContentBlock } from '../model/mcp.js';
 
 const REPLY = Symbol.for('flowforge.reply');

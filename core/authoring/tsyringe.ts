@@ -1,7 +1,7 @@
 /// <reference types="reflect-metadata" />
 import { createRequire } from 'node:module';
 
-// Both are CommonJS, which `import` would first read through in search of its exports.
+// Loads the DI library with `require`. Both packages are CommonJS, and `import` would first scan them for exports.
 const require = createRequire(import.meta.url);
 
 require('reflect-metadata');

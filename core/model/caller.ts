@@ -1,3 +1,4 @@
+// Who made a request, and what its scopes allow.
 import type { TokenInfo } from './context.js';
 
 /** Who made a request, whichever way they proved it. */

@@ -6,7 +6,7 @@ export interface CancelSignal {
   removeEventListener(type: 'abort', listener: () => void): void;
 }
 
-/** A signal with its own `abort`. Making a real one costs a quarter of a whole call. */
+/** A cheap stand-in for `AbortController`. Making a real one takes a quarter of a whole call's time. */
 export class Cancellation implements CancelSignal {
   aborted = false;
   private listeners: (() => void)[] = [];

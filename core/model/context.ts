@@ -1,3 +1,4 @@
+// The types of the `ctx` that plugins get.
 import type { Logger } from 'pino';
 import type {
   ClientCapabilities,

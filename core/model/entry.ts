@@ -1,3 +1,4 @@
+// An entry is a tool, prompt or resource in the one form that the registry and the pipeline work with.
 import type { Logger } from 'pino';
 import type { Context } from './context.js';
 import type { JsonObject } from './json.js';
@@ -103,7 +104,7 @@ export interface Subscription {
 }
 
 /** A request for suggestions. */
-export interface Typing {
+export interface CompletionRequest {
   /** The parameter that the user is filling in. */
   readonly name: string;
   readonly typed: string;
@@ -116,7 +117,7 @@ export interface Entry {
   readonly kind: Kind;
   readonly listing: Listing;
   readonly owner: Owner;
-  /** The listing before the operator's tailoring. The plugin's own middleware goes by this one. */
+  /** The listing before the operator's prefix and overrides. The plugin's own middleware goes by this one. */
   readonly original: Listing;
   /** A class or a definition that its plugin declared, or either one published by a source. */
   readonly origin: 'class' | 'definition' | 'source';
@@ -153,7 +154,7 @@ export interface Entry {
   checkHeaders?(headers: Readonly<Record<string, string>>, depth: number): Promise<Checked<JsonObject>>;
   handle(args: JsonObject, ctx: Context, headers?: JsonObject): unknown;
   /** `undefined` leaves the suggestions to the parameter's `enum`. */
-  complete?(typing: Typing, ctx: Context): unknown;
+  complete?(request: CompletionRequest, ctx: Context): unknown;
   subscribe?(subscription: Subscription): unknown;
   /** Where it, or one of its top-level parameters, was written. Costly, so asked only for a message. */
   locate?(param?: string): Location | undefined;

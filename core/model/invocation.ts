@@ -1,3 +1,4 @@
+// A request for an entry as the pipeline gets it, whatever its transport and protocol revision.
 import type { Caller } from './caller.js';
 import type { CancelSignal } from './cancellation.js';
 import type { JsonObject } from './json.js';
@@ -11,7 +12,7 @@ export interface Sender {
   /** The client's IP address. */
   readonly address?: string;
   headers(): Readonly<Record<string, string>>;
-  /** Whether the caller is still accepted. It gives nothing until a reload has changed who is. */
+  /** Checks the caller's credentials again. It gives `undefined`, at no cost, until a reload has changed `auth`. */
   readonly recheck?: () => Promise<boolean> | undefined;
   /** The client takes one JSON body, so nothing can be sent before the result. */
   readonly jsonOnly?: boolean;
@@ -36,7 +37,7 @@ export type Transcript = Record<
   { readonly question: string; readonly answer?: unknown; readonly misfits?: number }
 >;
 
-/** What the earlier runs of a call hand on to the next. */
+/** What the earlier runs of a call leave for the next. */
 export interface History {
   readonly transcript: Transcript;
   readonly progress?: number;
@@ -99,3 +100,12 @@ export function isModern(revision: string): boolean {
 
 /** How long a person has to answer a question. */
 export const ANSWER_SECONDS = 600;
+
+/** An invocation that cannot be asked questions or sent notices, as for a subscription or a request to a route. */
+export function silentInvocation(
+  known: Pick<Invocation, 'requestId' | 'method' | 'params' | 'sender' | 'signal'> & Partial<Invocation>,
+): Invocation {
+  const obstacle = 'there is no client here that can be asked.';
+  const silent = { revision: MODERN, obstacle, capabilities: () => ({}), emit() {} };
+  return { id: known.requestId, sessionId: undefined, clientName: undefined, ...silent, ...known };
+}

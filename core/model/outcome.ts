@@ -1,3 +1,4 @@
+// How a call can end: with a result, questions, a task or a failure.
 import type { History } from './invocation.js';
 import type { JsonObject } from './json.js';
 import type { InputRequest } from './mcp.js';
@@ -28,7 +29,7 @@ export const CODES = {
   missingCapability: -32_021,
 } as const;
 
-/** Said of a message's arguments, and of those that `call_tool` carries. */
+/** The same for a client's arguments, a redirect's and a nested call's. */
 export const NO_PROTO_ARGUMENT = 'An argument cannot be called "__proto__". Leave it out.';
 
 export interface FailureDetails {

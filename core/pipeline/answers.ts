@@ -1,3 +1,4 @@
+// Builds the forms that a client is asked to fill in, and checks its answers.
 import { isDeepStrictEqual } from 'node:util';
 import { ToolError } from '../authoring/errors.js';
 import type { Checked } from '../model/entry.js';
@@ -5,7 +6,7 @@ import { isObject, type JsonObject } from '../model/json.js';
 import type { InputRequest } from '../model/mcp.js';
 import { isSpecType } from '../schema/mcp.js';
 
-/** Judges a client's answer to one question. */
+/** Checks a client's answer to one question. */
 export type Reader<T> = (answer: JsonObject) => Checked<T> | Promise<Checked<T>>;
 
 export const CONFIRMATION: JsonObject = {
@@ -38,7 +39,7 @@ export function isConfirmation(question: InputRequest): boolean {
   );
 }
 
-/** The question again. The fields that were wrong say why, or the first one does if the reason names none. */
+/** The form to send again after a wrong answer. The reason goes in each field that it names, or else in the first. */
 export function withReason(question: InputRequest, reason: string): InputRequest {
   if (question.method !== 'elicitation/create' || question.params.mode === 'url') return question;
   const { requestedSchema } = question.params;

@@ -5,7 +5,7 @@ import { bounded } from './deadline.js';
 import { earlierRounds, hasEarlierRounds } from './rounds.js';
 import type { Run, Stage } from './run.js';
 
-/** Takes up the earlier rounds of the call, then repairs and checks its arguments and headers. */
+/** Loads the earlier rounds of the call, then repairs and checks its arguments and headers. */
 export const checkArguments: Stage = async (run, next) => {
   if (run.isCompletion) return next();
   const resumption = hasEarlierRounds(run) ? await earlierRounds(run) : undefined;
@@ -17,7 +17,7 @@ export const checkArguments: Stage = async (run, next) => {
 async function check(run: Run): Promise<Failure | undefined> {
   const { entry, settings } = run;
   const { name } = entry.listing;
-  const sent = entry.template ? decode(run) : detach(run.args);
+  const sent = entry.template ? decode(run) : copyOf(run.args);
   const args = await withCheckLimit(settings.checkMs, () => entry.input.check(sent, settings.depth));
   if ('problems' in args) {
     return invalid(
@@ -37,8 +37,8 @@ async function check(run: Run): Promise<Failure | undefined> {
   return undefined;
 }
 
-/** A free-form value reaches `run` by reference. What `run` does to it must not alter the call that is repeated. */
-function detach(args: JsonObject): JsonObject {
+/** A handler may change its arguments, and the next round of a call with questions must see the original ones. */
+function copyOf(args: JsonObject): JsonObject {
   return Object.values(args).some((value) => typeof value === 'object') ? structuredClone(args) : { ...args };
 }
 

@@ -1,3 +1,4 @@
+// The stage that writes a call's audit line.
 import type { AuditEvent } from '../audit/index.js';
 import { maskArguments, maskText } from '../audit/mask.js';
 import type { AuditOutcome } from '../model/audit-line.js';
@@ -11,7 +12,7 @@ export const audit: Stage = async (run, next) => {
   // A task has one line when it ends, however many runs it took.
   if (invocation.task) return next();
   const started = performance.now();
-  // Before the plugin's code can change them.
+  // Copied now, before the plugin's code can change them.
   const args =
     settings.auditsArguments && !run.isCompletion
       ? maskArguments(run.args, entry.input.advertised)

@@ -5,7 +5,7 @@ import { secretsIn } from '../schema/secrets.js';
 import { maskingLog, withholdingLog } from '../secrets/log.js';
 import { Secrets } from '../secrets/secrets.js';
 
-// Each is searched for in every line, and the caller chooses how many there are and how long.
+// Each secret is searched for in every log line, and the caller chooses their number and length, so both are bounded.
 const MOST_SECRETS = 50;
 /** A longer secret counts as several. */
 const PIECE = /.{1,4096}/gs;

@@ -1,3 +1,4 @@
+// Which questions a client can be asked, by the capabilities that it has declared.
 import type { Abilities } from '../model/context.js';
 import type { ClientCapabilities, InputRequest } from '../model/mcp.js';
 

@@ -1,3 +1,4 @@
+// Decides the outcome of a run that has thrown, or that has asked a question which has no answer yet.
 import { isModern } from '../model/invocation.js';
 import type { ClientCapabilities, InputRequest } from '../model/mcp.js';
 import { CODES, Failure, type Outcome } from '../model/outcome.js';

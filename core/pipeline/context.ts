@@ -9,7 +9,7 @@ import { abilitiesOf } from './capabilities.js';
 import type { Ask } from './execution.js';
 import type { Run } from './run.js';
 
-// These say how this hop is served, not what the call is about.
+// Keys of `_meta` that belong to the protocol. A plugin that forwards `ctx.meta` must not pass them on.
 const PROTOCOL_META =
   /^progressToken$|^io\.modelcontextprotocol\/(protocolVersion|client(Info|Capabilities)|logLevel)$/;
 

@@ -1,3 +1,4 @@
+// The time limits of a run, and its cancellation.
 import { ToolError } from '../authoring/errors.js';
 import type { Run, Stage } from './run.js';
 
@@ -31,7 +32,7 @@ export function bounded<T>(run: Run, work: () => Promise<T>): Promise<T> {
           : new DOMException('The client cancelled the call.', 'AbortError'),
       );
     if (signal.aborted) return onCancel();
-    // Work that waits for nothing is over by then, and needs neither a timer nor a listener.
+    // Work that awaits no I/O has ended by the next tick, which saves it the cost of a timer and a listener.
     process.nextTick(() => {
       if (isOver) return;
       stopTimers = startTimers(run, stop);

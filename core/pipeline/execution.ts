@@ -1,3 +1,4 @@
+// Runs a handler, and suspends it across questions where it must not run twice.
 import type { QuestionOptions } from '../model/context.js';
 import type { Notice } from '../model/invocation.js';
 import { sizeOf } from '../model/size.js';

@@ -1,3 +1,4 @@
+// Turns what a plugin threw into a failure that is safe to send.
 import { isNotFoundError, isRpcError, isToolError, type ToolError } from '../authoring/errors.js';
 import type { Entry } from '../model/entry.js';
 import { parseJson } from '../model/exact-json.js';
@@ -13,7 +14,7 @@ import { exactJson, ResultError, toJson } from './sendable.js';
 
 // JSON takes up to six bytes for one character.
 const MOST_BYTES_PER_CHARACTER = 6;
-// So much of a message is kept however low the limit is, as the host's own messages must still be readable.
+// This many characters of a message are kept however low the limit is, so that the host's own stay readable.
 const SHORTEST_CUT = 2000;
 
 interface Failed {
@@ -23,14 +24,14 @@ interface Failed {
   readonly sent?: JsonObject;
 }
 
-/** What the client may learn of a thrown value. Anything unforeseen goes to the log, under a reference. */
+/** What the client may learn of a thrown value. An unexpected error goes to the log, under a reference. */
 export function toFailure(run: Failed, thrown: unknown): Failure {
   if (run.invocation.signal.aborted) return forModel('cancelled', 'Cancelled.');
   try {
-    const failure = foreseen(run, thrown);
+    const failure = expectedFailure(run, thrown);
     if (failure) return failure;
   } catch {
-    // Reading the thrown value threw in turn, so it is as unforeseen as any other.
+    // Reading the thrown value threw in turn, so it counts as unexpected.
   }
   const { listing } = run.entry;
   const { requestId } = run.invocation;
@@ -65,12 +66,12 @@ export function hookFailure(
   return new Failure(failure.kind, secrets?.mask(message) ?? message, details);
 }
 
-function foreseen({ entry, invocation, settings }: Failed, thrown: unknown): Failure | undefined {
+function expectedFailure({ entry, invocation, settings }: Failed, thrown: unknown): Failure | undefined {
   if (thrown instanceof Failure) return thrown;
   if (!isToolError(thrown) && !isRpcError(thrown)) return undefined;
   const { secrets } = entry.owner;
   const said = String(thrown.message);
-  const message = fitted(secrets?.mask(said) ?? said, settings.resultBytes);
+  const message = truncate(secrets?.mask(said) ?? said, settings.resultBytes);
   if (isRpcError(thrown)) {
     if (!Number.isSafeInteger(thrown.code)) return undefined;
     const { code, data } = thrown;
@@ -105,7 +106,7 @@ function foreseen({ entry, invocation, settings }: Failed, thrown: unknown): Fai
   });
 }
 
-function fitted(message: string, limit: number): string {
+function truncate(message: string, limit: number): string {
   if (message.length <= SHORTEST_CUT || Buffer.byteLength(JSON.stringify(message)) <= limit) return message;
   const kept = clip(message, Math.min(SHORTEST_CUT, Math.floor(limit / MOST_BYTES_PER_CHARACTER)));
   return `${kept} (The rest of this message is left out: it is over limits.resultBytes, ${limit}.)`;

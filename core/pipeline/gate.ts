@@ -27,12 +27,12 @@ export function mayReceive(snapshot: Snapshot, caller: Caller | undefined, from:
   return snapshot.allows(caller, { scopes: [...from.scopes, ...(share?.scopes ?? [])] });
 }
 
-/** Whether the entry is still served to this caller. What gives new data, as a link does, needs that. */
+/** Whether the entry is still served to this caller. Reading new data through it, as by a link, needs that. */
 export function mayUse(snapshot: Snapshot, caller: Caller | undefined, from: EntryRef): boolean {
   return entriesFor(snapshot, from).some((entry) => snapshot.allows(caller, entry));
 }
 
-/** An App's page is there once for each set of scopes that opens it. */
+/** There may be several: an App's page has one entry for each set of scopes that may open it. */
 function entriesFor({ shares }: Snapshot, from: EntryRef): Entry[] {
   const entries = shares.find(({ plugin }) => plugin === from.plugin)?.entries ?? [];
   return entries.filter(

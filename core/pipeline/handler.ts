@@ -1,5 +1,5 @@
 import { ToolError } from '../authoring/errors.js';
-import type { Typing } from '../model/entry.js';
+import type { CompletionRequest } from '../model/entry.js';
 import type { JsonObject } from '../model/json.js';
 import { pendingQuestions } from './conclude.js';
 import { Execution } from './execution.js';
@@ -35,7 +35,7 @@ function suggest(run: Run): unknown {
   const { entry, invocation } = run;
   const { argument, context } = invocation.params as {
     argument: { name: string; value: string };
-    context?: { arguments?: Typing['args'] };
+    context?: { arguments?: CompletionRequest['args'] };
   };
   const { name, value: typed } = argument;
   const suggested = entry.complete?.({ name, typed, args: context?.arguments ?? {} }, run.ctx);

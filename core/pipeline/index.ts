@@ -1,3 +1,4 @@
+// The pipeline's entry point: looks a request up, and takes it through the stages.
 import type { Invocation } from '../model/invocation.js';
 import { awaitsAnswer, Failure, type Outcome } from '../model/outcome.js';
 import { unmatched } from './audit.js';
@@ -10,7 +11,7 @@ import { STAGES } from './stages.js';
 export async function invoke(facilities: Facilities, invocation: Invocation): Promise<Outcome> {
   const { id, method, params, sender } = invocation;
   const { snapshot } = facilities.current;
-  // A screening holds for one run, and only while nothing has been published since.
+  // The lookup that `screen` made can be used once, and only if the snapshot is still the same.
   const screened = sender.screened?.snapshot === snapshot ? sender.screened.targets.get(id) : undefined;
   sender.screened?.targets.delete(id);
   sender.isAudited = true;

@@ -1,3 +1,4 @@
+// Remembers, within a memory limit, which resource links each caller was given.
 import { sizeOf } from '../model/size.js';
 import type { EntryRef } from './gate.js';
 

@@ -1,3 +1,4 @@
+// Lets a caller read the resources that its results have linked to.
 import type { Caller } from '../model/caller.js';
 import { type Entry, keyOf } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
@@ -48,7 +49,7 @@ export class Links {
     const holder = listed instanceof Failure ? undefined : listed.entry.owner.name;
     if (holder && beatsLink(snapshot, holder, from)) return uri;
 
-    // The client will ask for it as the masker leaves it.
+    // The client will see the URI with any secret masked, and will ask for it in that form.
     const shown = entry.owner.secrets?.mask(uri) ?? uri;
     const link = { from, uri, alias: aliasOf(from, shown) };
     this.table.add(caller?.id, normalizeUri(link.alias), link);
@@ -58,7 +59,7 @@ export class Links {
   }
 }
 
-/** What a plugin lists beats any link, unless that plugin is another server. */
+/** A resource that a plugin lists takes precedence over a link to the same URI, unless another mounted server lists it. */
 function beatsLink(snapshot: Snapshot, holder: string, from: EntryRef): boolean {
   return holder === from.plugin || !readerIn(shareOf(snapshot, holder));
 }

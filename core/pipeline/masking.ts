@@ -1,3 +1,4 @@
+// Masks a plugin's secrets in what it sends to a client.
 import type { SecretMask } from '../model/entry.js';
 import { parseJson, stringifyJson } from '../model/exact-json.js';
 import { isObject, type JsonObject } from '../model/json.js';
@@ -47,7 +48,7 @@ function withoutMaskedBlob(resource: JsonObject): JsonObject {
   return isMasked(resource.blob) ? { uri: resource.uri, mimeType: 'text/plain', text: LEFT_OUT } : resource;
 }
 
-/** The masker finds a secret within Base64, and Base64 has no bracket of its own. */
+/** A masked secret is written in brackets, which Base64 never has. */
 function isMasked(base64: unknown): boolean {
   return typeof base64 === 'string' && base64.includes('[');
 }

@@ -1,3 +1,4 @@
+// Keeps the state of calls that are waiting for a client's answer.
 import { randomUUID } from 'node:crypto';
 import type { CancelSignal } from '../model/cancellation.js';
 import type { WholeCall } from '../model/context.js';

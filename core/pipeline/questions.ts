@@ -1,3 +1,4 @@
+// The questions that a run puts to the client, and how earlier rounds answer them.
 import { ToolError } from '../authoring/errors.js';
 import type { Context, QuestionOptions } from '../model/context.js';
 import { digest } from '../model/digest.js';
@@ -18,7 +19,7 @@ import {
 } from './answers.js';
 
 /** After this many answers that do not fit, asking again would not help. */
-const MOST_MISFITS = 3;
+const MOST_INVALID_ANSWERS = 3;
 
 /** Ends a run that has asked something the client has not answered yet. */
 export class Unanswered extends Error {
@@ -94,7 +95,7 @@ export class Questions implements Pick<Context, 'confirm' | 'elicit' | 'sample' 
     this.repeatable = this.asked.slice(count);
   }
 
-  /** Waits until every answer has been judged, and gives what the next round needs to know. */
+  /** Waits until every answer has been checked, and gives what the next round needs to know. */
   async settle(): Promise<Transcript> {
     await Promise.allSettled(this.asked.map(({ outcome }) => outcome));
     return Object.fromEntries(this.transcript);
@@ -127,8 +128,10 @@ export class Questions implements Pick<Context, 'confirm' | 'elicit' | 'sample' 
       return checked.value;
     }
     const reason = checked.problems.join(' ');
-    if (misfits + 1 >= MOST_MISFITS)
-      throw new ToolError(`The client gave ${MOST_MISFITS} answers that do not fit the question. ${reason}`);
+    if (misfits + 1 >= MOST_INVALID_ANSWERS)
+      throw new ToolError(
+        `The client gave ${MOST_INVALID_ANSWERS} answers that do not fit the question. ${reason}`,
+      );
     this.transcript.set(key, { question, misfits: misfits + 1 });
     throw this.leaveOpen(key, withReason(request, reason));
   }

@@ -1,3 +1,4 @@
+// The stage that applies limits.callsPerMinute.
 import type { Sender } from '../model/invocation.js';
 import { Failure } from '../model/outcome.js';
 import type { Facilities, Stage } from './run.js';

@@ -23,7 +23,7 @@ export function hasEarlierRounds({ invocation, confirmationToken }: Run): boolea
 
 export async function earlierRounds(run: Run): Promise<Resumption | undefined> {
   const { resume, revision, task, parent } = run.invocation;
-  // What a task has stored never leaves the host, so nobody can send it twice.
+  // A task's history never leaves the host, so nobody can replay it.
   if (task) return { history: task.history, isFirstUse: async () => true };
   const history = resume ? await resume() : await fromToken(run);
   if (!history && resume) throw staleState();

@@ -1,3 +1,4 @@
+// The state of one call on its way through the pipeline.
 import type { Logger } from 'pino';
 import type { Context } from '../model/context.js';
 import type { Call, Entry } from '../model/entry.js';

@@ -1,3 +1,4 @@
+// The stage that refuses a caller who lacks an entry's scopes.
 import { hasScopes } from '../model/caller.js';
 import type { Entry } from '../model/entry.js';
 import { CODES, Failure } from '../model/outcome.js';

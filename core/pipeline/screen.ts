@@ -1,3 +1,4 @@
+// Checks scopes and the rate limit for HTTP, before the pipeline starts.
 import type { AuditEvent } from '../audit/index.js';
 import { maskArguments } from '../audit/mask.js';
 import type { Sender } from '../model/invocation.js';

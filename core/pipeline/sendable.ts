@@ -1,8 +1,9 @@
+// Checks that a value can be sent as JSON unchanged, and within the size limit.
 import { ToolError } from '../authoring/errors.js';
 import { stringifyJson } from '../model/exact-json.js';
 import { clip } from '../model/json.js';
 
-/** Whatever JSON cannot hold turns into one of these, so most results need no second look. */
+/** A value that JSON cannot hold is written as one of these, so a text without them needs no further check. */
 const SIGN_OF_LOSS = /null|\{\}|\{"0":/;
 
 /** How the messages of `JSON.stringify` itself begin. */

@@ -1,10 +1,11 @@
+// Clients' subscriptions to resources.
 import { randomUUID } from 'node:crypto';
 import type { AuditEvent } from '../audit/index.js';
 import { maskText } from '../audit/mask.js';
 import { clientIdOf } from '../model/caller.js';
 import type { Entry } from '../model/entry.js';
 import type { Hooks } from '../model/hooks.js';
-import { type Invocation, MODERN, type Sender } from '../model/invocation.js';
+import { type Sender, silentInvocation } from '../model/invocation.js';
 import { Failure } from '../model/outcome.js';
 import type { Target } from '../model/snapshot.js';
 import { normalizeUri } from '../schema/uri.js';
@@ -20,7 +21,7 @@ import { SUBSCRIPTION_STAGES } from './stages.js';
 
 const METHOD = 'resources/subscribe';
 
-/** One client's wish to hear of one resource. */
+/** One client's subscription to one resource. */
 export interface Subscriber {
   readonly uri: string;
   /** Its `caller` is read anew for each notice, as a session's token may be refreshed. */
@@ -127,7 +128,16 @@ export class Subscriptions {
     const requestId = randomUUID();
     try {
       if (binding.isBarred) {
-        const run = new Run(invocationOf(subscriber, requestId, signal), target, this.host, true);
+        const request = {
+          requestId,
+          method: METHOD,
+          params: { uri: subscriber.uri },
+          sender,
+          sessionId,
+          clientName,
+          signal,
+        };
+        const run = new Run(silentInvocation(request), target, this.host, true);
         const outcome = await pass(run, SUBSCRIPTION_STAGES);
         if (outcome instanceof Failure) {
           this.record(subscriber, outcome, { entry, requestId, started, outcome: nameOf(outcome, run) });
@@ -157,7 +167,7 @@ export class Subscriptions {
       this.record(subscriber, failure, { entry, requestId, started });
       return failure;
     } finally {
-      // Only now, so that a server which stays the same is not unsubscribed from in between.
+      // The old binding ends only after the new one exists, so that a mounted server is not unsubscribed from in between.
       earlier?.ending.abort();
     }
   }
@@ -203,25 +213,4 @@ export class Subscriptions {
       ...about,
     });
   }
-}
-
-function invocationOf(
-  { uri, sender, sessionId, clientName }: Subscriber,
-  requestId: string,
-  signal: AbortSignal,
-): Invocation {
-  return {
-    id: requestId,
-    requestId,
-    method: METHOD,
-    params: { uri },
-    sender,
-    sessionId,
-    clientName,
-    signal,
-    revision: MODERN,
-    obstacle: 'a subscription cannot ask questions.',
-    capabilities: () => ({}),
-    emit() {},
-  };
 }

@@ -34,7 +34,7 @@ async function startTask(run: Run, next: () => Promise<Outcome>): Promise<Outcom
   } else if (run.earlier?.history.isSuspended) return next();
   run.end();
   const history = await historyForTask(run);
-  // Before the task exists, as its first run takes the call up again.
+  // Before the task starts, as its first run resumes this call.
   run.close(true);
   return facilities.tasks.start(run, history);
 }

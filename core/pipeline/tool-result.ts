@@ -1,3 +1,4 @@
+// Turns what a tool's `run` returned into MCP's result, and checks it against the output schema.
 import { isReply, type Reply } from '../authoring/reply.js';
 import type { Entry } from '../model/entry.js';
 import { parseJson } from '../model/exact-json.js';
@@ -21,7 +22,7 @@ export async function toolResult(entry: Entry, returned: unknown, revision: stri
   if (parts === returned && !content.every(isSpecType.ContentBlock)) {
     throw new ResultError(`${name} replied with a block that is not valid MCP content.`);
   }
-  // Clients hold even a failure's structured value against the output schema.
+  // Clients check `structuredContent` against the output schema even in a failed result.
   const isStructured = json !== undefined && !(isError && entry.output);
   return {
     content: content.map((block) => forRevision(block, revision)),
@@ -47,7 +48,7 @@ function partsOf(entry: Entry, returned: unknown): Reply {
   return returned === undefined ? {} : { text: text ?? toJson(name, returned) };
 }
 
-/** Those who know other servers return MCP's own result, which here is data like any other. */
+/** Authors used to other frameworks return `{ content: […] }`, which this host sends as JSON text like any other value. */
 function warnOfPlainResult(entry: Entry, returned: unknown): void {
   if (!isObject(returned) || !Array.isArray(returned.content) || warned.has(entry)) return;
   if (!('isError' in returned) && !isSpecType.ContentBlock(returned.content[0])) return;

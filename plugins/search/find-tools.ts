@@ -1,3 +1,4 @@
+// The `find_tools` tool.
 import {
   type Context,
   inject,

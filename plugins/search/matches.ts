@@ -1,3 +1,4 @@
+// Shortens the listings that a search found, so that they fit one result.
 import { clip, type Listing, stringifyJson } from 'flowforge-mcp';
 
 /** Past this, a listing loses the fields that a model does not need for a call. */

@@ -1,3 +1,4 @@
+// Turns a query into terms, each with its synonyms and abbreviations.
 import { stemmer } from 'stemmer';
 import { termsOf, wordsOf } from './terms.js';
 import { ABBREVIATIONS, STOP_WORDS, SYNONYMS, VAGUE_WORDS } from './vocabulary.js';

@@ -1,3 +1,4 @@
+// Splits text into the stemmed terms that the index holds.
 import { stemmer } from 'stemmer';
 import { STOP_WORDS } from './vocabulary.js';
 

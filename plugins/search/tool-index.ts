@@ -1,3 +1,4 @@
+// The full-text index over all tools.
 import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { CatalogTool } from 'flowforge-mcp';

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { isToolError } from '../../authoring/errors.js';
 import type { RouteContext } from '../../model/context.js';
 import { type PluginRoute, takesPath } from '../../model/hooks.js';
-import { type Invocation, MODERN, type Sender } from '../../model/invocation.js';
+import { type Sender, silentInvocation } from '../../model/invocation.js';
 import { Failure } from '../../model/outcome.js';
 import { routeRequests } from '../../pipeline/catalog.js';
 import type { Runtime } from '../../protocol/runtime.js';
@@ -60,7 +60,7 @@ export async function runRoute(
     routeRequests.set(ctx, {
       facilities: runtime,
       signal,
-      invocation: () => invocationOf(requestId, sender, signal),
+      invocation: () => silentInvocation({ requestId, method: request.method, params: {}, sender, signal }),
     });
   const given = new Request(request.url, {
     method: request.method,
@@ -96,22 +96,4 @@ export async function runRoute(
 /** Not by `instanceof`, since the HTTP server replaces the global class. */
 function isResponse(value: unknown): value is Response {
   return typeof (value as Response | undefined)?.arrayBuffer === 'function' && 'status' in (value as object);
-}
-
-/** What the route's nested calls are made as. */
-function invocationOf(requestId: string, sender: Sender, signal: AbortSignal): Invocation {
-  return {
-    id: requestId,
-    requestId,
-    method: 'route',
-    params: {},
-    sender,
-    sessionId: undefined,
-    clientName: undefined,
-    signal,
-    revision: MODERN,
-    obstacle: 'a request to a route cannot be asked questions.',
-    capabilities: () => ({}),
-    emit() {},
-  };
 }
