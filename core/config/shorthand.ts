@@ -1,12 +1,13 @@
+// Expands the config keys that stand for built-in plugins: `mcpServers`, `mount`, `apis` and `search`.
 import { resolve } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { JsonObject } from '../model/json.js';
 import { endpointUrl, publicEndpoint, publicSse } from './address.js';
 import { flag, texts } from './fields.js';
+import type { httpSchema } from './http.js';
 import { nearMisses } from './near-miss.js';
 import { OPERATOR_KEYS, type PluginEntry, pluginEntrySchema } from './plugin-entry.js';
-import type { Config } from './schema.js';
 
 /** The plugin that each entry of `mcpServers` is an instance of. The core imports it only by this name. */
 export const MOUNT: string = 'flowforge-mcp/mount';
@@ -27,6 +28,16 @@ export const SHORTHAND_KEYS = {
   mount: texts.optional(),
   apis: z.record(z.string().min(1), api).optional(),
 };
+
+/** As much of a checked config as its shorthand needs. */
+interface Config extends z.output<z.ZodObject<typeof SHORTHAND_KEYS>> {
+  readonly plugins: readonly PluginEntry[];
+  readonly search: boolean | object;
+  readonly transport: string;
+  readonly http: z.output<typeof httpSchema>;
+  readonly folder: string;
+  readonly file?: string;
+}
 
 /** The config's `plugins`, followed by the entries that its shorthand stands for. */
 export async function pluginEntries(config: Config, log = SILENT): Promise<PluginEntry[]> {

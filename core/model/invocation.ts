@@ -1,6 +1,7 @@
 // A request for an entry as the pipeline gets it, whatever its transport and protocol revision.
 import type { Caller } from './caller.js';
 import type { CancelSignal } from './cancellation.js';
+import type { History } from './history.js';
 import type { JsonObject } from './json.js';
 import type { ClientCapabilities, LoggingLevel, Progress } from './mcp.js';
 import type { Snapshot, Target } from './snapshot.js';
@@ -31,23 +32,7 @@ export type Notice =
   | { readonly type: 'progress'; readonly progress: Progress }
   | { readonly type: 'log'; readonly level: LoggingLevel; readonly data: unknown; readonly logger?: string };
 
-/** By key: a digest of each question put to the client so far, and its answer once there is one. */
-export type Transcript = Record<
-  string,
-  { readonly question: string; readonly answer?: unknown; readonly misfits?: number }
->;
-
-/** What the earlier runs of a call leave for the next. */
-export interface History {
-  readonly transcript: Transcript;
-  readonly progress?: number;
-  /** `ctx.call.id`, if a run has read it. */
-  readonly callId?: string;
-  /** The handler waits in memory for the answers, and must not be started again. */
-  readonly isSuspended?: boolean;
-  /** With this id, a confirmation in the transcript can be used only once. */
-  readonly claimId?: string;
-}
+export type { History };
 
 /** The call that a nested call is part of. */
 export interface Parent {

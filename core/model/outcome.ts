@@ -1,5 +1,5 @@
 // How a call can end: with a result, questions, a task or a failure.
-import type { History } from './invocation.js';
+import type { History } from './history.js';
 import type { JsonObject } from './json.js';
 import type { InputRequest } from './mcp.js';
 

@@ -3,7 +3,7 @@ import { ToolError } from '../authoring/errors.js';
 import type { Context, QuestionOptions } from '../model/context.js';
 import { digest } from '../model/digest.js';
 import type { Checked } from '../model/entry.js';
-import type { History, Transcript } from '../model/invocation.js';
+import type { History, Transcript } from '../model/history.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import type { InputRequest } from '../model/mcp.js';
 import type { Infer, Schema } from '../model/schema.js';

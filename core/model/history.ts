@@ -1,0 +1,19 @@
+// What a call with questions carries from one round to the next.
+
+/** By key: a digest of each question put to the client so far, and its answer once there is one. */
+export type Transcript = Record<
+  string,
+  { readonly question: string; readonly answer?: unknown; readonly misfits?: number }
+>;
+
+/** What the earlier runs of a call leave for the next. */
+export interface History {
+  readonly transcript: Transcript;
+  readonly progress?: number;
+  /** `ctx.call.id`, if a run has read it. */
+  readonly callId?: string;
+  /** The handler waits in memory for the answers, and must not be started again. */
+  readonly isSuspended?: boolean;
+  /** With this id, a confirmation in the transcript can be used only once. */
+  readonly claimId?: string;
+}
