@@ -64,8 +64,8 @@ test.each(FIELDS)('%s %j reaches a task, and not its record', async (name, marks
   });
   const client = new TaskClient(url);
   const id = await client.start('work', { [name]: VALUE });
-  const records = readdirSync(folder).filter((file) => file.endsWith('.json'));
-  const stored = records.map((file) => readFileSync(join(folder, file), 'utf8')).join();
+  const records = readdirSync(folder);
+  const stored = records.map((file) => readFileSync(join(folder, file), 'latin1')).join();
   open();
 
   expect(stored).toContain(id);
