@@ -13,11 +13,10 @@ import type { Finding } from '../rules/index.js';
 import type { Withheld } from './findings.js';
 import { FindingsLog } from './findings-log.js';
 import { GuardChecker } from './guard-checker.js';
-import { isError } from './judging.js';
+import { checkEntries, isError, isPublished } from './judging.js';
 import { Lock } from './lock/index.js';
 import { instructionsPin, needsPin, type Pins, pinOf, toPins } from './lock/pins.js';
 import { NameTable } from './name-table.js';
-import { Publication } from './publication.js';
 import { Registration } from './registration.js';
 import { applyFilters, type Filtered } from './share.js';
 import { RegistrySnapshot } from './snapshot.js';
@@ -51,8 +50,7 @@ export class Registry {
     private readonly plugins: readonly LoadedPlugin[],
     private readonly config: Config,
     private readonly log: Logger,
-    /** Whether to look for warnings in what servers publish. An operator cannot fix their style, so only `check` does. */
-    private readonly warnsOfServers: boolean,
+    warnsOfServers: boolean,
     earlierLock?: Lock,
   ) {
     const { rules, siblings, preset, tools } = config;
@@ -61,19 +59,23 @@ export class Registry {
     const overlooks = (name: string) => this.registrations.some((one) => one.overlooks(name));
     const others = { has: (name: string) => this.names.has('tool', name) };
     const ruleSettings = { rules, siblings, overlooks, others };
+    const isTwin = (name: string, of: LoadedPlugin) =>
+      plugins.some((other) => other !== of && other.name === name && isSamePlugin(other, of));
+    const shared = { names: this.names, ruleSettings, preset, warnsOfServers, isTwin };
     this.registrations = plugins.flatMap((plugin) =>
-      plugin.instance ? new Registration(plugin, plugin.instance, this.names, ruleSettings, preset) : [],
+      plugin.instance ? new Registration(plugin, plugin.instance, shared) : [],
     );
     // A pair in the config's `siblings` may name a tool that a source has yet to publish.
     const awaited = new Set(plugins.some(({ definition }) => definition?.sources) ? siblings.flat() : []);
-    this.siblingFindings = Publication.check(
-      this.registrations.map(({ declared }) => declared),
+    // The first publications are checked together, as one plugin's tool may name another's.
+    this.siblingFindings = checkEntries(
+      this.registrations.flatMap(({ offered }) => offered),
       { ...ruleSettings, overlooks: (name) => overlooks(name) || awaited.has(name) },
     );
-    for (const { plugin, declared } of this.registrations) {
+    for (const { plugin, offered } of this.registrations) {
+      if (this.registrations.find((other) => isSamePlugin(other.plugin, plugin))?.plugin === plugin) continue;
       // A plugin's second instance has the same descriptions as its first, by design.
-      const first = this.registrations.find((other) => isSamePlugin(other.plugin, plugin));
-      if (first?.plugin !== plugin) declared.ignoreRule('similar-tools');
+      for (const one of offered) one.findings = one.findings?.filter(({ rule }) => rule !== 'similar-tools');
     }
     const unused = config.plugins.filter((entry) => !plugins.some(({ settings }) => settings === entry));
     this.guards = new GuardChecker(this.registrations, tools.exclude, unused);
@@ -105,11 +107,7 @@ export class Registry {
     const nameClash =
       namesake &&
       `${describePlugin(namesake.plugin)} has the same name. Rename or remove one of them, or give one a \`name\` in the config.`;
-    const isOwnTwin = ({ owner }: Entry) =>
-      this.plugins.some(
-        (other) => other !== plugin && other.name === owner.name && isSamePlugin(other, plugin),
-      );
-    return this.registrationOf(plugin)?.reserve(nameClash, isOwnTwin) ?? false;
+    return this.registrationOf(plugin)?.reserve(nameClash) ?? false;
   }
 
   /** Frees the names of a plugin that has not joined. */
@@ -141,7 +139,7 @@ export class Registry {
     }
     this.makeSnapshot();
     const names = this.registrations
-      .flatMap((one) => one.entries())
+      .flatMap(({ accepted }) => accepted)
       .flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : []));
     const { tools, search } = this.config;
     for (const glob of [...tools.include, ...(typeof search === 'object' ? search.pinned : [])]) {
@@ -155,18 +153,22 @@ export class Registry {
   }
 
   findingsOf(plugin: LoadedPlugin): Finding[] {
-    return [...this.stagesOf(plugin).flatMap(({ findings }) => findings), ...this.guards.findingsOf(plugin)];
+    const stages = [this.registrationOf(plugin), this.served.get(plugin)];
+    return [...stages.flatMap((stage) => stage?.findings ?? []), ...this.guards.findingsOf(plugin)];
   }
 
   withheldOf(plugin: LoadedPlugin): Withheld[] {
-    return this.stagesOf(plugin).flatMap(({ withheld }) => withheld);
+    return [this.registrationOf(plugin), this.served.get(plugin)].flatMap((stage) => stage?.withheld ?? []);
   }
 
   /** What the lock file would hold of a plugin. That includes what a rule withholds, so that a new rule changes no pin. */
   pinsOf(plugin: LoadedPlugin): Pins {
     const own = this.registrationOf(plugin);
     if (!own) return new Map();
-    const entries = [...own.entries(), ...own.published.withheld.flatMap(({ entry }) => entry ?? [])];
+    const entries = [
+      ...own.accepted,
+      ...own.withheld.flatMap(({ entry }) => entry ?? []).filter(isPublished),
+    ];
     const instructions = own.instructions(own.instance.published.instructions);
     return toPins([
       ...entries.filter((entry) => this.isSelected(entry) && needsPin(entry)).map(pinOf),
@@ -176,18 +178,13 @@ export class Registry {
 
   /** A plugin's declared entries and the published ones that the rules accepted, whether or not they are served. */
   judgedOf(plugin: LoadedPlugin): Entry[] {
-    const own = this.registrationOf(plugin);
-    return own ? [...own.declared.offer.entries.map(({ entry }) => entry), ...own.published.accepted] : [];
+    const { offered = [], accepted } = this.registrationOf(plugin) ?? {};
+    const held = new Set(accepted);
+    return offered.flatMap((one) => (!isPublished(one.entry) || held.delete(one.entry) ? one.entry : []));
   }
 
   private registrationOf(plugin: LoadedPlugin): Registration | undefined {
     return this.registrations.find((one) => one.plugin === plugin);
-  }
-
-  /** Each place where an entry of the plugin can be withheld. */
-  private stagesOf(plugin: LoadedPlugin): Omit<Filtered, 'share'>[] {
-    const own = this.registrationOf(plugin);
-    return [own?.declared, own?.published, this.served.get(plugin)].filter((stage) => stage !== undefined);
   }
 
   private update(changed: Registration): void {
@@ -197,11 +194,10 @@ export class Registry {
     const later =
       changed.isArriving && changed.naming.isForeign ? servers.slice(servers.indexOf(changed) + 1) : [];
     const outranked = later.filter(({ hasSourceEntries }) => hasSourceEntries);
-    for (const { published } of outranked) published.release();
+    for (const one of outranked) one.releaseNames(isPublished);
     for (const one of [changed, ...outranked]) this.refresh(one);
     // Another plugin's entry may be waiting for a name that this one has given up, or a sibling that it has added.
-    for (const other of this.joined.keys())
-      if (other !== changed && other.published.isUnblocked) this.refresh(other);
+    for (const other of this.joined.keys()) if (other !== changed && other.isUnblocked) this.refresh(other);
     this.makeSnapshot();
     this.onChange?.(changedKinds(before, this.snapshot));
   }
@@ -209,11 +205,16 @@ export class Registry {
   private refresh(registration: Registration): void {
     if (!registration.plugin.definition?.sources) return;
     // The names that the lock has for a server that is down stay reserved, so that no name depends on who is up.
-    const absent = this.registrations.filter((other) => other.isAbsent && other !== registration);
+    const absent = this.registrations.filter(
+      (other) =>
+        other !== registration &&
+        other.plugin.definition?.sources &&
+        !other.hasSourceEntries &&
+        !other.isArriving,
+    );
     registration.refresh(
       (kind, name) =>
         this.names.has(kind, name) || absent.some(({ plugin }) => this.lock.has(plugin, kind, name)),
-      registration.naming.isForeign && !this.warnsOfServers,
     );
     this.claimUris(registration.plugin);
   }
@@ -240,7 +241,7 @@ export class Registry {
 
   private shareOf(registration: Registration, claims: readonly UriClaims[]): Share {
     const { config, lock, guards, isSelected } = this;
-    const { plugin, items, published } = registration;
+    const { plugin, items, withheld } = registration;
     const own = this.uriClaims.get(plugin) as UriClaims;
     const place = claims.indexOf(own);
     const priorClaims =
@@ -252,11 +253,15 @@ export class Registry {
 
     const filtered = applyFilters(registration, { config, lock, guards, isSelected, priorClaims });
     this.served.set(plugin, { ...filtered, inputs });
-    const warnings = [...published.findings, ...filtered.findings].filter((one) => !isError(one));
+    // The findings about declared entries were logged at startup.
     this.findingsLog.update(
       plugin.name,
-      [...published.withheld, ...filtered.withheld],
-      [...warnings, ...guards.findingsOf(plugin)],
+      [...withheld.filter(({ entry }) => !entry || isPublished(entry)), ...filtered.withheld],
+      [
+        ...registration.sourceWarnings,
+        ...filtered.findings.filter((one) => !isError(one)),
+        ...guards.findingsOf(plugin),
+      ],
     );
     return filtered.share;
   }

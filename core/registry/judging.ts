@@ -1,29 +1,49 @@
 // Runs the rules of `core/rules` on tailored entries.
-import type { Entry } from '../model/entry.js';
+import { isDeepStrictEqual } from 'node:util';
+import { type Entry, keyOf } from '../model/entry.js';
 import { type Finding, judge, type RuleSettings, type Subject } from '../rules/index.js';
 import type { TailoredEntry } from './tailoring.js';
 
-/** By entry, for those that have any. The findings about the config's `siblings` are under `undefined`. */
-type Findings = Map<TailoredEntry | undefined, Finding[]>;
-
-export function checkEntries(entries: readonly TailoredEntry[], settings: RuleSettings): Findings {
-  const findings = checkAs(entries, ({ entry }) => entry, settings);
-  const hasErrors = [...findings.values()].some((some) => some.some(isError));
-  if (!hasErrors || entries.every(({ entry, untailored }) => entry === untailored)) return findings;
+/**
+ * Sets the `findings` of each entry, and returns those about the config's `siblings`. An entry that is unchanged since
+ * the `previous` publication keeps its findings, and the rules do not read it again.
+ */
+export function checkEntries(
+  entries: readonly TailoredEntry[],
+  settings: RuleSettings,
+  previous: readonly TailoredEntry[] = [],
+): readonly Finding[] {
+  const earlier = new Map(previous.map((one) => [idOf(one), one]));
+  const unchangedTools = new Set<string>();
+  for (const one of entries) {
+    const last = earlier.get(idOf(one));
+    one.findings = last && canReuse(last, one) ? last.findings : undefined;
+    if (one.findings && one.kind === 'tool') unchangedTools.add(one.listed);
+  }
+  const changed = entries.filter(({ findings }) => !findings);
+  const others = { has: (name: string) => unchangedTools.has(name) || settings.others?.has(name) === true };
+  const findings = runOn(changed, 'entry', { ...settings, others });
 
   // Tailoring must not make a valid entry invalid, as the prefix `delete` would. So an error counts only if the
   // untailored entry has it too, or the operator wrote the text.
-  const before = checkAs(entries, ({ untailored }) => untailored, { ...settings, siblings: [] });
-  const pairs = new Set(settings.siblings?.flat());
-  for (const [one, own] of findings) {
-    if (!one) continue;
+  const hasErrors = [...findings.values()].some((some) => some.some(isError));
+  const isTailored = changed.some(({ entry, untailored }) => entry !== untailored);
+  const before =
+    hasErrors && isTailored && runOn(changed, 'untailored', { ...settings, others, siblings: [] });
+  for (const one of changed) {
     const counts = (finding: Finding) =>
+      !before ||
       !isError(finding) ||
-      isAboutOverride(finding, one, pairs) ||
+      isAboutOverride(finding, one, settings) ||
       before.get(one)?.some(({ rule, severity }) => rule === finding.rule && severity === 'error');
-    findings.set(one, own.filter(counts));
+    one.findings = findings.get(one)?.filter(counts) ?? [];
   }
-  return findings;
+  return findings.get(undefined) ?? [];
+}
+
+/** Whether a source published it, as opposed to its plugin declaring it. */
+export function isPublished({ origin }: Entry): boolean {
+  return origin === 'source';
 }
 
 export function isError({ severity }: Finding): boolean {
@@ -51,23 +71,33 @@ export function subjectOf(entry: Entry, { preset, rules }: Pick<Subject, 'preset
   };
 }
 
-/** Whether a finding may be about text that the operator wrote in an override. */
-function isAboutOverride(
-  { rule }: Finding,
-  { entry, override }: TailoredEntry,
-  pairs: ReadonlySet<string>,
-): boolean {
-  const { name, title, description, params, annotations } = override ?? {};
-  if (rule === 'sibling-reference') return description !== undefined || pairs.has(entry.listing.name);
+/** Names one entry across publications. A source may publish an equal entry as a new object. */
+function idOf({ untailored, kind, listed, entry }: TailoredEntry): Entry | string {
+  return isPublished(entry) ? `${kind} ${listed} ${keyOf(entry)}` : untailored;
+}
+
+function canReuse(last: TailoredEntry, { entry }: TailoredEntry): boolean {
+  // Declared entries are checked once, at startup.
+  if (!isPublished(entry)) return true;
+  // A sibling that was missing may have appeared since.
+  if (last.findings?.some(({ rule }) => rule === 'sibling-reference')) return false;
+  const checkedParts = ({ listing, siblings, input }: Entry) => [listing, siblings, input.advertised];
+  return last.entry === entry || isDeepStrictEqual(checkedParts(last.entry), checkedParts(entry));
+}
+
+/** Whether a finding may be about text that the operator wrote in the config. */
+function isAboutOverride({ rule }: Finding, one: TailoredEntry, { siblings = [] }: RuleSettings): boolean {
+  const { name, title, description, params, annotations } = one.override ?? {};
+  if (rule === 'sibling-reference') return description !== undefined || siblings.flat().includes(one.listed);
   return [name, title, description, params, annotations].some((written) => written !== undefined);
 }
 
-function checkAs(
+function runOn(
   entries: readonly TailoredEntry[],
-  entryOf: (one: TailoredEntry) => Entry,
+  form: 'entry' | 'untailored',
   settings: RuleSettings,
-): Findings {
-  const subjects = new Map(entries.map((one) => [subjectOf(entryOf(one), one), one]));
+): Map<TailoredEntry | undefined, Finding[]> {
+  const subjects = new Map(entries.map((one) => [subjectOf(one[form], one), one]));
   const findings = judge([...subjects.keys()], { ...settings, areNamesUnique: true });
   return new Map([...findings].map(([subject, own]) => [subject && subjects.get(subject), own]));
 }

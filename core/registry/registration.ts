@@ -1,25 +1,43 @@
+// The one path by which entries enter the registry: tailor them, check them with the rules, claim their names.
+// A plugin's first publication is what it declares. Each later one is that, plus what its source has published.
 import { type Naming, namesOf, namingOf } from '../config/names.js';
+import type { Config } from '../config/schema.js';
 import type { PluginInstance, Published } from '../loader/instance.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { Entry, Kind } from '../model/entry.js';
-import { type Finding, type Preset, type RuleSettings, runRules } from '../rules/index.js';
+import { type Finding, type RuleSettings, runRules, type Severity } from '../rules/index.js';
+import { clash, unusable, type Withheld, withholding } from './findings.js';
 import type { Item } from './guards.js';
-import { isError } from './judging.js';
+import { checkEntries, isError, isPublished } from './judging.js';
 import { renameInText } from './mentions.js';
 import { NameTable } from './name-table.js';
-import { Publication } from './publication.js';
-import { type IsTaken, Tailoring } from './tailoring.js';
+import { type IsTaken, type TailoredEntry, Tailoring } from './tailoring.js';
 
-/** A mounted server always has an entry that reads its links, even when it lists nothing. That one does not count. */
+/** What all registrations share. */
+export interface Shared extends Pick<Config, 'preset'> {
+  readonly names: NameTable;
+  readonly ruleSettings: RuleSettings;
+  /** Whether to run the rules that only warn on what servers publish. An operator cannot fix it, so only `check` does. */
+  readonly warnsOfServers: boolean;
+  /** Whether the plugin of this name is another instance of that one. */
+  isTwin(name: string, of: LoadedPlugin): boolean;
+}
+
+/** A mounted server has an entry that reads its links even when it lists nothing. That one does not count. */
 const isListable = ({ readsLinks }: Entry) => !readsLinks;
 
-/** One plugin in the registry: what it declares and what its source has published, tailored and checked. */
+/** One plugin in the registry. */
 export class Registration {
   readonly naming: Naming;
-  readonly declared: Publication;
-  readonly published: Publication;
-  /** All that it has now, for the guards to be matched against. Each publication makes a new array. */
+  /** The entries of its latest publication, the declared ones first. */
+  offered: readonly TailoredEntry[] = [];
+  /** The same, and the names that never became entries, for the guards. Each publication makes a new array. */
   items: readonly Item[] = [];
+  /** The entries that hold their names. */
+  accepted: Entry[] = [];
+  withheld: Withheld[] = [];
+  /** Its source's instructions, unless a rule withholds them. */
+  acceptedInstructions: string | undefined;
   /** Whether it holds its plugin's name and those of its declared entries. */
   isReserved = false;
   /** Whether the registry has ever taken in an entry from its source. */
@@ -29,34 +47,40 @@ export class Registration {
   /** The listed name of each renamed entry, by the name that the plugin gave. */
   private renamed: ReadonlyMap<string, string> = new Map();
   private readonly renamedDeclared: ReadonlyMap<string, string>;
+  /** A server's URIs need only be unique among themselves. `UriClaims` decides between servers. */
+  private readonly serverUris = new NameTable();
+  private readonly instructionFindings: readonly Finding[];
+  /** The findings of `withheld`. They outlive `release`, to say why a plugin was rejected. */
+  private reasonsWithheld: Finding[] = [];
+  /** Each tells whether a withheld entry could now be accepted: its name is free, or its sibling has appeared. */
+  private unblockers: (() => boolean)[] = [];
 
   constructor(
     readonly plugin: LoadedPlugin,
     readonly instance: PluginInstance,
-    names: NameTable,
-    private readonly ruleSettings: RuleSettings,
-    defaultPreset: Preset | undefined,
+    private readonly shared: Shared,
   ) {
     const { name, settings, definition, failures } = plugin;
     const isForeign = definition?.foreign === true;
-    const preset = settings.preset ?? defaultPreset ?? (isForeign ? 'essential' : 'standard');
+    const preset = settings.preset ?? shared.preset ?? (isForeign ? 'essential' : 'standard');
     this.loadFailures = failures;
     this.naming = namingOf(name, settings, isForeign);
     this.tailoring = new Tailoring(settings, this.naming, preset);
-    // A server's URIs need only be unique among themselves. `UriClaims` decides between servers.
-    const serverUris = isForeign ? new NameTable() : names;
-    this.declared = new Publication(name, () => names, ruleSettings);
-    this.published = new Publication(
-      name,
-      ({ kind }) => (kind === 'resource' ? serverUris : names),
-      ruleSettings,
+    this.renamedDeclared = this.tailoring.apply(instance.declared, this.renamed).renamed;
+    this.instructionFindings = this.checkInstructions(definition?.instructions);
+    this.tailor([]);
+  }
+
+  get findings(): Finding[] {
+    const ofDeclared = this.offered.flatMap(({ entry, findings = [] }) =>
+      isPublished(entry) ? [] : findings,
     );
-    this.receive(this.declared, {
-      entries: instance.declared,
-      withheld: [],
-      instructions: definition?.instructions,
-    });
-    this.renamedDeclared = this.renamed;
+    return [...ofDeclared, ...this.instructionFindings, ...this.reasonsWithheld, ...this.sourceWarnings];
+  }
+
+  get sourceWarnings(): Finding[] {
+    const findings = this.offered.flatMap(({ entry, findings = [] }) => (isPublished(entry) ? findings : []));
+    return findings.filter((finding) => !isError(finding));
   }
 
   /** Whether all its names are known: it has no source, or one that has published. */
@@ -69,24 +93,16 @@ export class Registration {
     return !this.hasSourceEntries && this.instance.published.entries.some(isListable);
   }
 
-  /** Whether its source has yet to publish any entry, as when a server is down. */
-  get isAbsent(): boolean {
-    return this.plugin.definition?.sources !== undefined && !this.hasSourceEntries && !this.isArriving;
-  }
-
-  /** The entries that hold a name. A declared one may mention a published one, so it is tailored again. */
-  entries(): Entry[] {
-    const { accepted, offer } = this.declared;
-    const held = new Set(accepted);
-    const declared = this.tailoring
-      .apply(this.instance.declared, this.renamed)
-      .entries.filter((_, index) => held.has(offer.entries[index]?.entry as Entry));
-    return [...declared.map(({ entry }) => entry), ...this.published.accepted];
+  /** Whether `refresh` would now accept an entry that is withheld. */
+  get isUnblocked(): boolean {
+    return this.unblockers.some((isUnblocked) => isUnblocked());
   }
 
   /** Its declared instructions, then these published ones. */
   instructions(published: string | undefined): string | undefined {
-    const text = [this.declared.instructions, published].filter(Boolean).join('\n\n');
+    const text = [this.isReserved && this.plugin.definition?.instructions, published]
+      .filter(Boolean)
+      .join('\n\n');
     return renameInText(text, (name) => this.renamed.get(name)) || undefined;
   }
 
@@ -96,70 +112,108 @@ export class Registration {
     return dropped.has(name) || this.renamed.has(name) || published.toolNames.has(name);
   }
 
-  /**
-   * Claims the names of its declared entries: all of them, or none if the plugin has any error. `nameClash` is such an
-   * error. `isOwnTwin` tells whether an entry belongs to another instance of the same plugin.
-   */
-  reserve(nameClash: string | undefined, isOwnTwin: (rival: Entry) => boolean): boolean {
-    this.plugin.failures = [...this.loadFailures, ...(nameClash ? [nameClash] : [])];
-    if (nameClash) return false;
-    this.declared.claim(({ entry: { kind, listing }, rules }, rival) => {
-      // With the rule relaxed the plugin loads, but one name still has only one entry.
-      const isRelaxed =
-        (rules?.['tool-name'] ?? this.ruleSettings.rules?.['tool-name'] ?? 'error') !== 'error';
-      const isAlias = listing.name !== rival.listing.name && listing.uri !== rival.listing.uri;
-      return isRelaxed || (kind === 'resource' && (isAlias || isOwnTwin(rival))) ? 'warn' : 'error';
-    });
-    this.isReserved = this.plugin.failures.length === 0 && !this.declared.findings.some(isError);
+  /** Accepts its first publication whole, or rejects the plugin if there is any error. `failure` is one more error. */
+  reserve(failure: string | undefined): boolean {
+    this.plugin.failures = this.loadFailures.concat(failure ?? []);
+    if (!failure) this.claim({ withheld: [] });
+    this.isReserved = this.plugin.failures.length === 0 && !this.findings.some(isError);
     if (!this.isReserved) this.release();
     return this.isReserved;
   }
 
+  /** Takes in what its source last published. A server's tool whose name `isTaken` gets a hashed one. */
+  refresh(isTaken: IsTaken): void {
+    const { offered: previous, instance, naming, shared } = this;
+    this.releaseNames(isPublished);
+    this.hasSourceEntries ||= this.isArriving;
+    this.tailor(instance.published.entries, isTaken);
+    const onlyErrors = naming.isForeign && !shared.warnsOfServers;
+    checkEntries(this.offered, { ...shared.ruleSettings, onlyErrors }, previous);
+    this.claim(instance.published);
+  }
+
   release(): void {
-    this.declared.release();
+    this.releaseNames();
+    this.withheld = [];
     this.isReserved = false;
   }
 
-  /** Takes in what its source last published. A server's tool whose name `isTaken` gets a hashed one. */
-  refresh(isTaken: IsTaken, onlyErrors: boolean): void {
-    const { published, instance } = this;
-    published.release();
-    this.hasSourceEntries ||= this.isArriving;
-    this.receive(published, instance.published, isTaken);
-    Publication.check([published], { ...this.ruleSettings, onlyErrors });
-    published.claim(() => 'error');
+  /** Frees the names of these entries until the next publication. */
+  releaseNames(which = (_: Entry) => true): void {
+    for (const entry of this.accepted) if (which(entry)) this.tableFor(entry).release(entry);
+    this.accepted = this.accepted.filter((entry) => !which(entry));
   }
 
-  private receive(publication: Publication, offered: Omit<Published, 'toolNames'>, isTaken?: IsTaken): void {
-    const { entries, renamed } = this.tailoring.apply(offered.entries, this.renamedDeclared, isTaken);
-    const instructionFindings = this.checkInstructions(offered.instructions, publication === this.published);
-    publication.offer = { ...offered, entries, instructionFindings };
-    this.renamed = renamed;
-    const notEntries = [
-      ...this.instance.published.withheld,
-      ...[...this.instance.dropped].map((name) => ({ name })),
-    ];
+  private tailor(entries: readonly Entry[], isTaken?: IsTaken): void {
+    const { tailoring, instance, naming } = this;
+    // Each may mention the other's renamed entries, but a published entry never changes a declared one's name.
+    const published = tailoring.apply(entries, this.renamedDeclared, isTaken);
+    this.renamed = published.renamed;
+    this.offered = [...tailoring.apply(instance.declared, this.renamed).entries, ...published.entries];
+    const notEntries = [...instance.published.withheld, ...[...instance.dropped].map((name) => ({ name }))];
     this.items = [
-      ...this.declared.offer.entries,
-      ...this.published.offer.entries.filter(({ entry }) => isListable(entry)),
+      ...this.offered.filter((one) => !isPublished(one.entry) || isListable(one.entry)),
       ...notEntries.map(({ kind = 'tool', name }: { kind?: Kind; name: string }) => {
-        const names = namesOf(this.naming, name);
+        const names = namesOf(naming, name);
         return { kind, names, listed: names.at(-1) ?? name };
       }),
     ];
   }
 
-  private checkInstructions(description: string | undefined, onlyErrors: boolean): Finding[] {
+  /** Accepts each offered entry that has no error and whose name is free, and withholds the others. */
+  private claim({ withheld, instructions }: Pick<Published, 'withheld' | 'instructions'>): void {
+    const { name } = this.plugin;
+    const errors = this.checkInstructions(instructions).filter(isError);
+    this.acceptedInstructions = errors.length > 0 ? undefined : instructions;
+    this.withheld = withheld.map((one) => unusable(name, one));
+    if (errors.length > 0) this.withheld.push({ kind: 'instructions', name, findings: errors });
+    this.unblockers = [];
+    this.releaseNames();
+    for (const one of this.offered) {
+      const { entry, findings = [] } = one;
+      const table = this.tableFor(entry);
+      const rival = table.rivalOf(entry);
+      if (rival) {
+        this.withheld.push(withholding(entry, [clash(entry, rival, this.severityOfClash(one, rival))]));
+        if (isPublished(entry)) this.unblockers.push(() => !table.rivalOf(entry));
+      } else if (isPublished(entry) && findings.some(isError)) {
+        this.withheld.push(withholding(entry, findings.filter(isError)));
+        this.unblockers.push(...this.awaitSiblings(entry));
+      } else {
+        // A declared entry with an error gets here too, so that any clash is reported with it. `reserve` then rejects.
+        this.accepted.push(entry);
+        table.claim(entry);
+      }
+    }
+    this.reasonsWithheld = this.withheld.flatMap(({ findings }) => findings);
+  }
+
+  /** With a warning the plugin still loads, though only one entry gets the name. */
+  private severityOfClash(one: TailoredEntry, rival: Entry): Severity {
+    const { kind, listing } = one.entry;
+    const isRelaxed =
+      (one.rules?.['tool-name'] ?? this.shared.ruleSettings.rules?.['tool-name'] ?? 'error') !== 'error';
+    const isAlias = listing.name !== rival.listing.name && listing.uri !== rival.listing.uri;
+    const isExpected = kind === 'resource' && (isAlias || this.shared.isTwin(rival.owner.name, this.plugin));
+    return !isPublished(one.entry) && (isRelaxed || isExpected) ? 'warn' : 'error';
+  }
+
+  private awaitSiblings({ siblings = [], listing }: Entry): (() => boolean)[] {
+    const { others, overlooks, siblings: pairs = [] } = this.shared.ruleSettings;
+    const exists = (name: string) => Boolean(others?.has(name) || overlooks?.(name));
+    const paired = pairs.filter((pair) => pair.includes(listing.name)).flat();
+    return [...siblings, ...paired].filter((name) => !exists(name)).map((name) => () => exists(name));
+  }
+
+  private tableFor(entry: Entry): NameTable {
+    const isServerUri = this.naming.isForeign && entry.kind === 'resource' && isPublished(entry);
+    return isServerUri ? this.serverUris : this.shared.names;
+  }
+
+  private checkInstructions(description: string | undefined): Finding[] {
+    if (!description) return [];
     const { name, settings } = this.plugin;
-    const { preset } = this.tailoring;
-    const subject = {
-      kind: 'instructions',
-      name,
-      plugin: name,
-      description,
-      preset,
-      rules: settings.rules,
-    } as const;
-    return description ? runRules([subject], { rules: this.ruleSettings.rules, onlyErrors }) : [];
+    const subject = { kind: 'instructions', name, plugin: name, description, rules: settings.rules } as const;
+    return runRules([subject], { preset: this.tailoring.preset, rules: this.shared.ruleSettings.rules });
   }
 }

@@ -33,7 +33,7 @@ export interface Filtered {
 
 export function applyFilters(registration: Registration, filters: Filters): Filtered {
   const { config, isSelected, guards, priorClaims, lock } = filters;
-  const { plugin, naming, items, published } = registration;
+  const { plugin, naming, items, accepted, acceptedInstructions } = registration;
   const passed: Entry[] = [];
   const withheld: Withheld[] = [];
   const findings: Finding[] = [];
@@ -43,13 +43,13 @@ export function applyFilters(registration: Registration, filters: Filters): Filt
     withheld.push({ kind: finding.kind, name: finding.tool, findings: [finding], entry });
     return false;
   };
-  for (const entry of registration.entries().filter(isSelected)) {
+  for (const entry of accepted.filter(isSelected)) {
     if (!passes(uriClash(priorClaims, entry), entry)) continue;
     const blocking = guards.blocking(registration, entry);
     if (blocking?.length) withheld.push(withholding(entry, blocking));
     if (!blocking && passes(lock.checkEntry(plugin, entry), entry)) passed.push(entry);
   }
-  const text = registration.instructions(published.instructions);
+  const text = registration.instructions(acceptedInstructions);
   // Another server's words must not pass for the host's own.
   const heading = naming.isForeign ? `## ${plugin.name}\n\n` : '';
   const instructions = text && passes(lock.checkInstructions(plugin, text)) ? heading + text : undefined;

@@ -2,7 +2,7 @@
 import { hashed, isTooLong, type Names, type Naming, prefixed } from '../config/names.js';
 import type { PluginEntry } from '../config/plugin-entry.js';
 import type { Entry, Kind } from '../model/entry.js';
-import type { Preset, Subject } from '../rules/index.js';
+import type { Finding, Preset, Subject } from '../rules/index.js';
 import { type Rename, renameInDescriptions, renameInText } from './mentions.js';
 import { applyOverrides, type Overridden } from './override.js';
 import { inheritFromTemplates, type Matched, OverrideMatcher } from './override-matcher.js';
@@ -15,6 +15,8 @@ export interface TailoredEntry extends Overridden, Pick<Subject, 'preset' | 'rul
   readonly names: Names;
   /** The name that clients see. */
   readonly listed: string;
+  /** Set once the rules have checked it. */
+  findings?: readonly Finding[];
 }
 
 /** Whether another plugin holds this name. */
@@ -51,7 +53,7 @@ export class Tailoring {
    */
   apply(
     originals: readonly Entry[],
-    alsoRenamed: ReadonlyMap<string, string> | undefined,
+    alsoRenamed: ReadonlyMap<string, string>,
     isTaken: IsTaken = () => false,
   ): { entries: TailoredEntry[]; renamed: ReadonlyMap<string, string> } {
     if (this.changesNothing) {
