@@ -7,7 +7,7 @@ import { limitNotice } from '../pipeline/gate.js';
 import { HookedSnapshot } from '../pipeline/hooked-snapshot.js';
 import { changedKinds } from '../registry/index.js';
 
-/** Tells clients which lists have changed. A burst of publishes gets one notice for each list. */
+/** Sends clients the `list_changed` notifications. A burst of publishes gets one notice for each list. */
 export class Announcer {
   /** For each list, whether all callers are to hear of it. */
   private readonly pending = new Map<Kind, boolean>();

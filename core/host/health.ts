@@ -1,13 +1,14 @@
+// Health checks of the running plugins.
 import type { Logger } from 'pino';
 import type { PluginHealth } from '../protocol/runtime.js';
 import type { Launch } from './launch.js';
 
 const POLL_MS = 5000;
 // Probes come without authentication, and must not become load on a plugin's database.
-const FRESH_MS = 500;
+const CACHE_MS = 500;
 const PROVIDERS = '(providers)';
 
-/** The state of each plugin, asked for at intervals and on demand. Changes go to the log. */
+/** Polls each plugin's health, at intervals and for `/ready`, and logs each change. */
 export class Health {
   private readonly timer: NodeJS.Timeout;
   private last = new Map<string, PluginHealth['state']>();
@@ -25,10 +26,10 @@ export class Health {
   states(): Promise<PluginHealth[]> {
     const launch = this.launch();
     if (this.latest?.launch === launch && performance.now() < this.latest.until) return this.latest.states;
-    const latest = { launch, states: this.ask(launch), until: Infinity };
+    const latest = { launch, states: this.poll(launch), until: Infinity };
     this.latest = latest;
     return latest.states.finally(() => {
-      latest.until = performance.now() + FRESH_MS;
+      latest.until = performance.now() + CACHE_MS;
     });
   }
 
@@ -36,7 +37,7 @@ export class Health {
     clearInterval(this.timer);
   }
 
-  private async ask(launch: Launch): Promise<PluginHealth[]> {
+  private async poll(launch: Launch): Promise<PluginHealth[]> {
     const { plugins, shared } = launch.assembly;
     const [sharedReason, ...states] = await Promise.all([
       shared.services.health(),

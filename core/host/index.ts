@@ -1,3 +1,4 @@
+// Starts a host: the plugins, then a transport. It also reloads and closes them.
 import type { Readable, Writable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
 import { methodsOf, withOnlyKeys } from '../config/auth.js';
@@ -19,7 +20,7 @@ export interface Host {
   close(): Promise<void>;
 }
 
-/** What only the command line, which owns its process, hands over. */
+/** The process's own streams. Only the command line passes them; an embedded host leaves the process alone. */
 export interface Ownership {
   /** The real stdin, if it carries the protocol. */
   readonly input?: Readable;
@@ -43,7 +44,7 @@ export interface RunningHost extends Host {
   readonly engine: Engine;
   /** Swaps in another config's plugins, keys and certificates. If any is bad, it throws and changes only `auth`. */
   reload(config: Config): Promise<void>;
-  /** For a config that is bad elsewhere, so that a revoked key stops working. It never turns `auth` off. */
+  /** Applies only `auth`, so that a revoked key stops working even if the rest of the config is bad. It never turns `auth` off. */
   reloadAuth(auth: Config['auth']): Promise<void>;
   /** Stops accepting the API keys that this `auth` lacks, and takes none of its new ones. */
   revokeKeys(auth: Config['auth']): Promise<void>;
@@ -114,7 +115,7 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
     async reload(next) {
       const earlier = engine.current.launch.registry.lock;
       newer = undefined;
-      // Plugins may take long to load. A key that is gone must not wait for them, and one that is new must.
+      // Plugins may take long to load. A removed key stops working now; a new key works only after they have loaded.
       await keepOnlyKeysOf(next.auth);
       try {
         const commit = await (await http)?.prepareReload(next);
@@ -130,7 +131,7 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
       listening ??= listen();
       return listening;
     },
-    // A running transport answers for itself while it drains; a new one must not start.
+    // During shutdown a running transport refuses requests itself, and a new one must not start.
     fetch: async (request, client) =>
       closing && !http
         ? new Response(null, { status: 503 })
@@ -138,7 +139,7 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
   };
 }
 
-/** An API that has too many tools by itself says so by itself. */
+/** Warns when several servers or APIs add up to many tools. The OpenAPI plugin logs its own warning for one large API. */
 function adviseOnSize({ current, toolCount, log }: Engine, { search }: Config): void {
   const sources = current.launch.assembly.plugins.filter(({ definition }) => definition?.foreign);
   if (search || toolCount <= MANY_TOOLS || sources.length < 2) return;

@@ -1,3 +1,4 @@
+// A tool's `app` option: checks it, and makes the resource that serves the App's HTML page.
 import { statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';

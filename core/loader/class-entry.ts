@@ -13,7 +13,7 @@ import { checkDeclaration, mistakeIn } from './declaration.js';
 
 const DECORATORS = { tool: '@Tool', prompt: '@Prompt', resource: '@Resource' };
 
-/** The entry of a decorated class. Each call gets a fresh instance from the plugin's container. */
+/** Makes an entry of a class with `@Tool`, `@Prompt` or `@Resource`. Each call gets a fresh instance from the plugin's container. */
 export function classEntry(
   kind: Kind,
   target: Class<Runnable>,

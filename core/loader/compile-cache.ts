@@ -1,3 +1,4 @@
+// Caches compiled TypeScript on disk between runs.
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import nodeModule from 'node:module';
@@ -5,12 +6,12 @@ import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 
 const KEEP_MS = 30 * 24 * 60 * 60_000;
-const SEAL_LENGTH = 64;
+const HASH_LENGTH = 64;
 
-let isSwept = false;
+let isPruned = false;
 
 export interface CacheSlot {
-  /** Nothing if it is missing, stale or damaged. */
+  /** `undefined` if it is missing, stale or damaged. */
   readonly code?: string;
   /** Stores the code, and gives it back. */
   fill(code: string): string;
@@ -22,31 +23,31 @@ export interface CacheSlot {
  */
 export function cacheSlot(file: string, inputs: readonly string[]): CacheSlot {
   const name = hash([file]);
-  const kept = attempt(() => readFileSync(join(cacheFolder('typescript'), name), 'utf8')) ?? '';
-  const keptCode = kept.slice(SEAL_LENGTH);
+  const stored = attempt(() => readFileSync(join(cacheFolder('typescript'), name), 'utf8')) ?? '';
+  const storedCode = stored.slice(HASH_LENGTH);
   return {
-    code: kept.startsWith(hash([...inputs, keptCode])) ? keptCode : undefined,
+    code: stored.startsWith(hash([...inputs, storedCode])) ? storedCode : undefined,
     fill(code) {
-      attempt(() => keep(name, hash([...inputs, code]) + code));
+      attempt(() => write(name, hash([...inputs, code]) + code));
       return code;
     },
   };
 }
 
-/** Has V8 keep the bytecode of what is imported from now on. Node can since 22.8, and checks it itself. */
+/** Turns on V8's bytecode cache for later imports. Node has one since 22.8, and validates it itself. */
 export function keepBytecode(): void {
   attempt(() => Reflect.get(nodeModule, 'enableCompileCache')?.(cacheFolder('bytecode')));
 }
 
-function keep(name: string, text: string): void {
+function write(name: string, text: string): void {
   const folder = cacheFolder('typescript');
   // A config in TypeScript may hold a secret.
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const draft = join(folder, randomUUID());
-  writeFileSync(draft, text, { mode: 0o600 });
-  renameSync(draft, join(folder, name));
-  if (isSwept) return;
-  isSwept = true;
+  const temporary = join(folder, randomUUID());
+  writeFileSync(temporary, text, { mode: 0o600 });
+  renameSync(temporary, join(folder, name));
+  if (isPruned) return;
+  isPruned = true;
   for (const path of readdirSync(folder).map((entry) => join(folder, entry))) {
     if (Date.now() - statSync(path).mtimeMs > KEEP_MS) rmSync(path);
   }

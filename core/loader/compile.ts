@@ -1,3 +1,4 @@
+// Compiles a plugin's TypeScript with oxc, which emits legacy decorators and their type metadata.
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename } from 'node:path';
@@ -11,7 +12,7 @@ const IMPORT = /^import (?:([^\s,{*]+),? )?(?:\{ (.*) \} )?(from ".*";)$/gm;
 const TYPE_IN_METADATA = /typeof ([^\s.]+) === "undefined"/g;
 
 const require = createRequire(import.meta.url);
-/** This module's own text and oxc's version: a change to either may change the output. */
+/** Part of the cache key: this module's own text and oxc's version, as a change to either may change the output. */
 let compiler: string | undefined;
 
 /** A module's text. Node would garble one that is not UTF-8. */

@@ -1,3 +1,4 @@
+// Validates the options of decorators and definitions, and the shape of a decorated class.
 import { z } from 'zod';
 import type { Class } from '../authoring/injection.js';
 import { type Field, type Role, type Trace, wireName } from '../authoring/metadata.js';

@@ -12,7 +12,7 @@ const DEFINERS = { tool: 'defineTool', prompt: 'definePrompt', resource: 'define
 
 let noParameters: Input | undefined;
 
-/** The entry of what `defineTool`, `definePrompt` or `defineResource` made. */
+/** Makes an entry of what `defineTool`, `definePrompt` or `defineResource` returned. */
 export function definitionEntry(
   kind: Kind,
   definition: Definition,
@@ -67,7 +67,7 @@ function templateOf(uri: string): UriTemplate | undefined {
 function impliedInput(template: UriTemplate | undefined): Input {
   if (template) {
     const input = inputOfParams(template.variables.map((name) => ({ name, schema: z.string().optional() })));
-    // Nobody wrote these parameters and no client sees them, so the rules have nothing to judge.
+    // Nobody wrote these parameters and no client sees them, so the rules have nothing to check.
     return { advertised: { type: 'object' }, check: (sent, depth) => input.check(sent, depth) };
   }
   noParameters ??= inputOfParams([]);

@@ -1,3 +1,4 @@
+// Imports a plugin's modules, and validates the `definePlugin` object that they give or imply.
 import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
@@ -90,7 +91,7 @@ export function mayHaveHooks({ entry, files = [] }: Candidate): boolean {
   }
 }
 
-/** Whether two entries of the config are instances of one plugin. Without `definePlugin`, its members tell. */
+/** Whether two entries of the config are instances of one plugin. Without `definePlugin`, compares their classes. */
 export function isSamePlugin(
   { definition: one }: { readonly definition?: Plugin },
   { definition: other }: { readonly definition?: Plugin },

@@ -1,3 +1,4 @@
+// Reads a class's constructor dependencies from its metadata, and words the errors about them.
 import { canonicalToken, Publisher } from '../authoring/host-services.js';
 import type { Class, Token } from '../authoring/injection.js';
 import { lineage, ownMetadata } from '../authoring/metadata.js';

@@ -1,3 +1,4 @@
+// Runs simple TypeScript plugins without Node's module hooks, for a faster start.
 // Before Node 24, module hooks need a thread, which adds about a fifth to the time and memory of a start. TypeScript
 // that imports only other TypeScript, the host and Node can do without: once its imports are written as URLs,
 // Node takes its code as `require` takes an ES module's, and keeps it under the file's own URL.
@@ -20,10 +21,10 @@ interface Linked {
   readonly targets: ReadonlyMap<string, string>;
 }
 
-/** The URLs of the modules that have been handed to Node. */
-const handedOver = new Set<string>();
+/** The URLs of the modules that `run` has already given to Node. */
+const started = new Set<string>();
 
-/** Runs a file so that `import` then finds it done. Gives false if that takes the hooks after all. */
+/** Runs a file so that a later `import` finds it in Node's cache. Returns false if it needs the hooks after all. */
 export async function runDirectly(file: string, note: Note): Promise<boolean> {
   const graph = new Graph(note);
   if (!graph.add(pathToFileURL(file).href, [])) return false;
@@ -39,7 +40,7 @@ export async function runDirectly(file: string, note: Note): Promise<boolean> {
 }
 
 function run(url: string, { code, targets }: Linked): void {
-  handedOver.add(url);
+  started.add(url);
   const file = fileURLToPath(url);
   try {
     // What `require` calls with a file's text, and what the compilers that hook into `require` rely on.
@@ -69,7 +70,7 @@ class Graph {
     if (!isUserFile(url) || !isTypeScript(url) || importers.includes(url)) return undefined;
     const file = fileURLToPath(url);
     this.note(importOf(file, importers[0]));
-    if (this.modules.has(url) || handedOver.has(url)) return url;
+    if (this.modules.has(url) || started.has(url)) return url;
     const code = compile(file, readSource(file));
     const [head = ''] = HEAD.exec(code) ?? [];
     const body = code.slice(head.length);

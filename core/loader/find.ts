@@ -1,3 +1,4 @@
+// Resolves the paths, globs and package names in the config's `plugins` to files.
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, isAbsolute, join, parse, resolve } from 'node:path';
@@ -18,7 +19,7 @@ const NOT_PLUGIN_CODE = /\.(test|spec|d)\.\w+$|^(node_modules|__tests__)$|^\./;
 // Inside a plugin's folder only: a plugin may itself have such a name.
 const TOOLING = /\.config\.\w+$|^tests?$/;
 
-/** A config entry, narrowed to one plugin. */
+/** One plugin to import. A config entry with a glob gives several. */
 export interface Candidate {
   readonly entry: PluginEntry;
   /** Its name, unless it gives itself one. */
@@ -61,9 +62,9 @@ export function findPlugins(config: Config, entries: readonly PluginEntry[]): Ca
   for (const lost of candidates.filter(
     ({ entry }) => hasGuards(entry) && !kept.some((one) => one.entry === entry),
   )) {
-    const taker = kept.find((one) => one.fromGlob && identify(one) === identify(lost));
-    if (!taker) continue;
-    const message = `The guards of "${lost.entry.use}" would not apply, as "${taker.entry.use}" has taken its plugins. Put the narrower glob first.`;
+    const winner = kept.find((one) => one.fromGlob && identify(one) === identify(lost));
+    if (!winner) continue;
+    const message = `The guards of "${lost.entry.use}" would not apply, as "${winner.entry.use}" has taken its plugins. Put the narrower glob first.`;
     throw configMistake(config, 'config-invalid', message);
   }
   return kept;
@@ -76,7 +77,7 @@ export function isLocal(use: PluginEntry['use']): boolean {
   return (path.startsWith('file:') || isPath(path)) && !path.includes('node_modules/');
 }
 
-/** The same for a plugin's folder, its index and a link to either. */
+/** Gives one path for a plugin's folder, its index file and a symbolic link to either. */
 function identify({ files, path }: Candidate): string | undefined {
   const [first] = files ?? [];
   return first && existsSync(first) ? realpathSync(first) : path;

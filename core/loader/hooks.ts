@@ -1,5 +1,5 @@
-// Node's module hooks, in two forms. Before Node 24 they run on a thread of their own, which imports this file
-// and shares no state with the host.
+// Node's module hooks (no relation to `@Hook`). They compile TypeScript and point `flowforge-mcp` at the running host.
+// Before Node 24 they run on a thread of their own, which imports this file and shares no state with the host.
 import type {
   InitializeHook,
   LoadFnOutput,
@@ -12,7 +12,7 @@ import { fileURLToPath } from 'node:url';
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import { compile, compileAsync, readSource } from './compile.js';
 import type { Import } from './module-graph.js';
-import { markOf } from './packages.js';
+import { fingerprintOf } from './packages.js';
 import { aliasedOrThrow, isTypeScript, isUserFile, redirect } from './specifiers.js';
 
 export type Note = (one: Import) => void;
@@ -37,8 +37,8 @@ export const initialize: InitializeHook<MessagePort> = (port) => {
   host = {
     note: (one) => port.postMessage(one),
     versionOf(file) {
-      for (let news = receiveMessageOnPort(port); news; news = receiveMessageOnPort(port))
-        versions = news.message;
+      for (let message = receiveMessageOnPort(port); message; message = receiveMessageOnPort(port))
+        versions = message.message;
       return versions.get(file);
     },
   };
@@ -58,7 +58,7 @@ export const load: LoadHook = async (url, context, next) => {
   return source === undefined ? next(url, context) : { format: 'module', source, shortCircuit: true };
 };
 
-/** For `module.registerHooks`. Those also see `require`, which is left to Node, as it is by the others. */
+/** For `module.registerHooks`. Those also see `require`, which is left to Node, as it is on the thread. */
 export function hooksInThisThread(tracker: Tracker): {
   resolve: Hook<ResolveFnOutput>;
   load: Hook<LoadFnOutput>;
@@ -82,7 +82,7 @@ export function hooksInThisThread(tracker: Tracker): {
 
 export function importOf(file: string, parentURL?: string): Import {
   const importer = parentURL?.startsWith('file:') ? fileURLToPath(parentURL) : undefined;
-  return { file, importer, mark: markOf([file]) };
+  return { file, importer, fingerprint: fingerprintOf([file]) };
 }
 
 /** A file that a reload must run again gets a URL that Node has not seen. */
@@ -100,7 +100,7 @@ function track(resolved: ResolveFnOutput, parentURL: string | undefined, tracker
   return { ...resolved, url: url.href };
 }
 
-/** Nothing for a module that Node can load by itself. */
+/** The code to give Node, or `undefined` for a module that Node can load by itself. */
 function ownSource<Compiled>(
   url: string,
   compiler: (file: string, source: string) => Compiled,

@@ -1,3 +1,4 @@
+// Imports the user's files and packages, again after a reload if they have changed, and explains a failed import.
 import { existsSync, realpathSync } from 'node:fs';
 import nodeModule, { createRequire } from 'node:module';
 import { join } from 'node:path';
@@ -13,7 +14,7 @@ import { type Import, ModuleGraph } from './module-graph.js';
 import { notePackage } from './packages.js';
 
 const [MAJOR = 0, MINOR = 0] = process.versions.node.split('.').map(Number);
-// Node has had them since 22.15, but they used to break the loading of CommonJS.
+// Node has had in-thread hooks since 22.15, but they used to break the loading of CommonJS.
 const HAS_HOOKS_IN_THREAD = MAJOR > 24 || (MAJOR === 24 && MINOR >= 12);
 
 // By major version, the minor from which `require` of an ES module is sound. In 22.12, one that threw ended the process.
@@ -46,7 +47,7 @@ export function registerHooks(): void {
   nodeModule.register('#hooks', import.meta.url, { data: port2, transferList: [port2] });
 }
 
-/** For a process in which nothing else loads modules, as a test runner would: starts no thread until a file needs it. */
+/** Starts the hooks' thread only once a file needs it. Not for a process with another loader, such as a test runner. */
 export function avoidHooksThread(): void {
   const isSound = MINOR >= (REQUIRES_MODULES_FROM[MAJOR] ?? Infinity);
   mayRunDirectly =
@@ -64,7 +65,7 @@ export function beginGeneration(): void {
   for (const file of Object.keys(cache)) if (!file.includes('node_modules')) delete cache[file];
 }
 
-/** Counts a file among those imported, as one that is read as data should be. */
+/** Adds a file to those that `--watch` follows. Call it for a file that is read as data, too. */
 export function noteImport(file: string): void {
   if (!notePackage(file)) imported.push(file);
 }
@@ -74,7 +75,7 @@ function noteModule(one: Import): void {
   if (!one.file.includes('node_modules')) graph.add(one);
 }
 
-/** The user's files that this generation has imported, but for those that an unchanged module imports. */
+/** The user's files that this generation has imported, except those that only an unchanged module imports. */
 export function importedFiles(): string[] {
   const required = Object.keys(createRequire(import.meta.url).cache);
   return [...required.filter((file) => !file.includes('node_modules')), ...allImported()];
@@ -107,7 +108,7 @@ export function importFile(file: string, timeoutMs: number): Promise<JsonObject>
   return (
     prepare(file)
       .then(load)
-      // A package is noted as it is now, and not as it is by the next reload.
+      // Record the packages' versions now: by the next reload they may have been upgraded.
       .finally(allImported)
       .catch((error) => {
         if (existsSync(file)) graph.noteFailure(realpathSync(file));

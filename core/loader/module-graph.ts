@@ -1,6 +1,7 @@
-// Node never frees an ES module, so a reload imports again only those that could now give something else.
+// Decides which of the user's modules a reload imports again. Node never frees an ES module, so it is only those
+// that could now give a different result.
 import { compile, readSource } from './compile.js';
-import { markOf } from './packages.js';
+import { fingerprintOf } from './packages.js';
 
 // These match the compiler's output, in which only what is nested is indented.
 const READS_WHILE_LOADING =
@@ -9,15 +10,15 @@ const READS_WHILE_LOADING =
 const DISPOSES_OF_SHARED = /\bdispose\b(?![^}]*\bthis\.)/;
 const DEFINES_PLUGIN = /\b(?:define(?:Plugin|Tool|Prompt|Resource)|Tool|Prompt|Resource|Service)\(/;
 
-/** One import of a file. `mark` is what the file was like just before. */
+/** One import of a file. `fingerprint` is taken just before it. */
 export interface Import {
   readonly file: string;
   readonly importer?: string;
-  readonly mark: string;
+  readonly fingerprint: string;
 }
 
 interface Module {
-  readonly mark: string;
+  readonly fingerprint: string;
   readonly imports: Set<string>;
 }
 
@@ -29,8 +30,8 @@ export class ModuleGraph {
   private readonly configs = new Set<string>();
   private readonly failed = new Set<string>();
 
-  add({ file, importer = '', mark }: Import): void {
-    if (!this.modules.has(file)) this.modules.set(file, { mark, imports: new Set() });
+  add({ file, importer = '', fingerprint }: Import): void {
+    if (!this.modules.has(file)) this.modules.set(file, { fingerprint, imports: new Set() });
     this.modules.get(importer)?.imports.add(file);
   }
 
@@ -39,7 +40,7 @@ export class ModuleGraph {
     this.configs.add(file);
   }
 
-  /** Node keeps a failure as it keeps a module. */
+  /** Node caches a failed import too, so the file needs a new URL to be tried again. */
   noteFailure(file: string): void {
     this.failed.add(file);
   }
@@ -49,7 +50,9 @@ export class ModuleGraph {
     const code = new Map([...this.modules.keys()].map((file) => [file, codeOf(file)]));
     const whose = (pattern: RegExp) => [...code].flatMap(([file, text]) => (pattern.test(text) ? file : []));
     const stale = new Set([
-      ...[...this.modules].flatMap(([file, { mark }]) => (markOf([file]) === mark ? [] : file)),
+      ...[...this.modules].flatMap(([file, { fingerprint }]) =>
+        fingerprintOf([file]) === fingerprint ? [] : file,
+      ),
       ...whose(READS_WHILE_LOADING),
       ...this.withImports([...this.failed, ...whose(DISPOSES_OF_SHARED)]),
       ...this.withImports(this.configs, (file) => !DEFINES_PLUGIN.test(code.get(file) ?? '')),

@@ -1,3 +1,4 @@
+// Validates the `options` that the config gives a plugin against that plugin's schema.
 import { z } from 'zod';
 import type { Plugin } from '../authoring/plugin.js';
 import { configMistake } from '../config/parse.js';
@@ -54,7 +55,7 @@ export async function checkOptions(
   }
 }
 
-/** A JSON Schema's refusal is one sentence, so zod's reading of that schema says where and what was expected. */
+/** A JSON Schema's error has no paths or expected types, so this converts the schema to zod to get them. */
 function issuesByPlace(schema: Schema, options: unknown, error: z.ZodError): readonly z.core.$ZodIssue[] {
   if (!isJsonSchema(schema)) return error.issues;
   try {
@@ -64,7 +65,7 @@ function issuesByPlace(schema: Schema, options: unknown, error: z.ZodError): rea
   }
 }
 
-/** A placeholder gives text. Where that was refused for not being a number, a switch or a date, it is read as one. */
+/** An environment variable is always text. Converts it where the schema wanted a number, a boolean or a date. */
 function readTexts(options: unknown, issues: readonly z.core.$ZodIssue[], above: Path = []): unknown {
   return issues.reduce((value, issue) => {
     const path = [...above, ...issue.path];

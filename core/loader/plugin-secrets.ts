@@ -12,10 +12,10 @@ export class PluginSecrets {
   readonly unsent = new Secrets();
   /** Those, and its options that have a secret's name. A plugin may mean to return one, but never to log it. */
   readonly unlogged: Secrets = this.unsent.child();
-  /** Where a secret of the operator's goes. */
+  /** One of the two above: the set that takes the secrets found in `fixed` values and environment variables. */
   private readonly given: Secrets;
 
-  /** `isForeign`: it hands what it is given on to code that others wrote. */
+  /** A foreign plugin passes its settings to code that others wrote, which may echo them to a client. */
   constructor(options: unknown, isForeign: boolean) {
     this.given = isForeign ? this.unsent : this.unlogged;
     this.add(textsIn(options), this.unlogged);
@@ -35,7 +35,7 @@ export class PluginSecrets {
 
   private add(texts: readonly [name: string, text: string][], byName: Secrets): void {
     for (const [name, text] of texts) if (isSecretName(name)) byName.addNamed({ [name]: text });
-    // In `X-Shop: ${SHOP_TOKEN}`, only the variable's name tells.
+    // In `X-Shop: ${SHOP_TOKEN}`, only the variable's name shows that the value is a secret.
     for (const [name, value = ''] of texts.length > 0 ? Object.entries(process.env) : []) {
       const isGiven = value.length >= LONG_SECRET && texts.some(([, text]) => text.includes(value));
       const isNamed = isGiven && !/^(OLD)?PWD$/.test(name) && isSecretName(name, 'setting');

@@ -1,3 +1,4 @@
+// Starts, health-checks and disposes of the services that a container has constructed.
 import type { Logger } from 'pino';
 import type { Token } from '../authoring/injection.js';
 import { messageOf } from '../diagnostics/location.js';
@@ -12,10 +13,10 @@ interface Service {
   isStarted?: boolean;
 }
 
-/** How many containers have started each object. One that a module holds is in both generations of a reload. */
-const users = new WeakMap<object, number>();
+/** A reference count for each started service. A module-level object is shared by the plugins before and after a reload. */
+const references = new WeakMap<object, number>();
 
-/** The life of what one container has made: `init()` in the order of making, `health()`, `dispose()` in reverse. */
+/** Runs the lifecycle of one container's services: `init()` in order of construction, `health()`, `dispose()` in reverse. */
 export class Services {
   isStopped = false;
   private readonly made: Service[] = [];
@@ -48,13 +49,13 @@ export class Services {
     }
   }
 
-  /** Notes that the start has failed, and gives the service that it was at. That one is disposed of only if it starts after all. */
+  /** Marks the start as failed, and returns the service that was starting. It is disposed of only if its `init()` ends. */
   abandonStart(): Token | undefined {
     this.hasFailed = true;
     return this.starting && this.made[this.started]?.token;
   }
 
-  /** Why the first service that is unwell cannot work, or `undefined` if all can. */
+  /** The error of the first unhealthy service, or `undefined` if all are healthy. */
   async health(): Promise<string | undefined> {
     const reasons = this.made.slice(0, this.started).map(async ({ token, value }) => {
       if (typeof value?.health !== 'function') return undefined;
@@ -83,8 +84,8 @@ export class Services {
 
   private async dispose({ token, value, isStarted }: Service, timeoutMs: number): Promise<void> {
     if (typeof value?.dispose !== 'function') return;
-    if (isStarted) users.set(value, (users.get(value) ?? 1) - 1);
-    if (users.get(value)) return;
+    if (isStarted) references.set(value, (references.get(value) ?? 1) - 1);
+    if (references.get(value)) return;
     try {
       await within(timeoutMs, value.dispose(), () =>
         this.log.warn(`${nameOf(token)} was not disposed in time`),
@@ -101,8 +102,8 @@ export class Services {
       this.values.add(next.value);
     }
     const { value } = next;
-    if (typeof value?.init === 'function' && !users.get(value)) await value.init();
-    if (typeof value?.dispose === 'function') users.set(value, (users.get(value) ?? 0) + 1);
+    if (typeof value?.init === 'function' && !references.get(value)) await value.init();
+    if (typeof value?.dispose === 'function') references.set(value, (references.get(value) ?? 0) + 1);
     next.isStarted = true;
     this.started++;
   }

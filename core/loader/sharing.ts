@@ -26,9 +26,9 @@ export function inDependencyOrder(plugins: readonly LoadedPlugin[]): LoadedPlugi
           `It depends on "${name}", and the config has no one plugin of that name.${guess} Add it to plugins.`,
         );
       } else if (chain.includes(dependency)) {
-        const circle = [...chain, dependency].map((link) => link.name).join(' → ');
+        const cycle = [...chain, dependency].map((link) => link.name).join(' → ');
         plugin.failures.push(
-          `Plugins depend on each other: ${circle}. Move what they share into a plugin of its own.`,
+          `Plugins depend on each other: ${cycle}. Move what they share into a plugin of its own.`,
         );
       } else {
         place(dependency, chain);

@@ -1,3 +1,4 @@
+// Rewrites import specifiers: `./a.js` to `./a.ts`, tsconfig's `paths`, and `flowforge-mcp` to the running host.
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import { dirname } from 'node:path';

@@ -1,3 +1,4 @@
+// What the registry gives the rest of the host: an immutable catalog of the entries that are served.
 import type { Caller } from './caller.js';
 import type { Entry, Kind, Listing } from './entry.js';
 import type { JsonObject } from './json.js';

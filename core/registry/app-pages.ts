@@ -1,4 +1,5 @@
-// The page of an App that is a resource of its own, as a mounted server's is. `loader/app.ts` has a tool's `app`.
+// Gives an App's page the scopes of the tools that show it, where the page is a resource of its own, as on a mounted
+// server. A page made from a tool's `app` option is in `loader/app.ts`.
 import type { Entry } from '../model/entry.js';
 import { isObject } from '../model/json.js';
 import { normalizeUri } from '../schema/uri.js';
@@ -8,7 +9,8 @@ const PAGE_TYPE = /profile=mcp-app|\+skybridge/;
 
 /**
  * The served entries, with each page once for each set of scopes that lets a caller use a tool that names it.
- * A page that no served tool names is left out. `hasUnseenTools`: a server has tools that never became entries.
+ * A page that no served tool names is left out. With `hasUnseenTools`, the server has tools that never became
+ * entries, and any resource that looks like a page may be theirs.
  */
 export function withPagesGuarded(
   served: readonly Entry[],

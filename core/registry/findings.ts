@@ -1,3 +1,4 @@
+// The findings that the registry makes itself, and the wording of any finding for logs and errors.
 import { shortPath } from '../diagnostics/location.js';
 import { type Entry, type Kind, keyOf } from '../model/entry.js';
 import { clip } from '../model/json.js';
@@ -9,10 +10,11 @@ export interface Withheld {
   readonly kind: Finding['kind'];
   readonly name: string;
   readonly findings: readonly Finding[];
-  /** If it got as far as being one. */
+  /** Missing for instructions, and for what could not be converted to an entry. */
   readonly entry?: Entry;
 }
 
+/** The finding for an entry whose name or URI `rival` already holds. */
 export function clash(entry: Entry, rival: Entry, severity: Severity): Finding {
   const { kind, listing, owner } = entry;
   // A tool clashes with a resource only through its App's page.
@@ -41,7 +43,7 @@ export function clash(entry: Entry, rival: Entry, severity: Severity): Finding {
   };
 }
 
-/** What a source could not make into an entry. */
+/** Something that a source published or reported, and that could not be converted to an entry. */
 export function unusable(
   plugin: string,
   { kind = 'tool', name, reason }: { kind?: Kind; name: string; reason: string },
@@ -58,15 +60,15 @@ export function unusable(
   return { kind, name: finding.tool, findings: [finding] };
 }
 
-/** A server's resource whose URIs belong to a plugin that comes before it. */
-export function shadowing({ listing, owner }: Entry, rightful: string, claim: string): Finding {
+/** The finding for a server's resource whose URI belongs to a plugin with precedence over it. */
+export function shadowing({ listing, owner }: Entry, claimant: string, claim: string): Finding {
   return {
     rule: 'tool-name',
     severity: 'error',
     plugin: owner.name,
     kind: 'resource',
     tool: listing.name,
-    message: `The URI "${clip(keyOf({ kind: 'resource', listing }))}" belongs to the plugin "${rightful}", which has "${clip(claim)}".`,
+    message: `The URI "${clip(keyOf({ kind: 'resource', listing }))}" belongs to the plugin "${claimant}", which has "${clip(claim)}".`,
     fix: 'Your own plugins come first, then the servers in the order of the config.',
   };
 }

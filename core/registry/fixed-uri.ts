@@ -1,3 +1,4 @@
+// Applies the operator's `fixed` values to resource templates.
 import type { Context } from '../model/context.js';
 import type { Entry } from '../model/entry.js';
 import { CODES, Failure } from '../model/outcome.js';
@@ -6,7 +7,7 @@ import { type Fixed, fixedTexts, folded } from './fixed.js';
 const PAIR = /[?&;]([^?&;=#/]+)(?:=([^&;#]*))?/g;
 const DOT_SEGMENT = /(?:^|[/\\])\.\.(?:[/\\?#]|$)/;
 
-/** Holds the URIs of a resource template to its fixed variables, since a handler may go by the URI alone. */
+/** Enforces `fixed` on the URIs of a resource template. Fixing the arguments is not enough: a handler may read `ctx.uri`. */
 export class FixedUri {
   private readonly values: ReadonlyMap<string, string>;
 
@@ -17,12 +18,12 @@ export class FixedUri {
     this.values = new Map(fixedTexts(fixed).filter(([name]) => template.variables.includes(name)));
   }
 
-  /** Whether the template matches this URI, which gives a fixed variable another value or none. */
+  /** Whether this URI fits the template, but gives a fixed variable another value or none. */
   excludes(uri: string): boolean {
     return this.template.match(uri) !== undefined && this.resolve(uri) !== uri;
   }
 
-  /** The entry, reading and following only URIs that have the fixed values. */
+  /** Wraps the entry so that it reads and subscribes to only URIs that have the fixed values. */
   guard(entry: Entry): Entry {
     const { input, handle, subscribe } = entry;
     const resolve = (uri: string) => {
@@ -49,7 +50,7 @@ export class FixedUri {
     };
   }
 
-  /** The URI, with any fixed query variable that it leaves out. */
+  /** Adds the fixed query variables that the URI leaves out. Refuses a URI that has another value for one. */
   private resolve(uri: string): string | Failure {
     const given = new Map(this.template.match(uri));
     const pairs = [...uri.matchAll(PAIR)].map(([, name = '', text = '']) => ({ name: decoded(name), text }));

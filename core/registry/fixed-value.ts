@@ -5,7 +5,7 @@ import { variantsAt } from '../schema/edit.js';
 import { elementSchema, propertySchema, type Variant } from '../schema/variant.js';
 import { variantsIn } from '../schema/variants.js';
 
-/** A value from a config file as the parameter at `path` means it: `1.10` is text for a string, and else 1.1. */
+/** Converts a `fixed` value to the type of the parameter at `path`: YAML's `1.10` is "1.10" for a string, else 1.1. */
 export function fixedValue({ kind, input }: Entry, path: readonly string[], written: unknown): unknown {
   const variantsOf = variantsIn(input.advertised);
   const read = (value: unknown, variants: readonly Variant[]): unknown => {
@@ -14,7 +14,7 @@ export function fixedValue({ kind, input }: Entry, path: readonly string[], writ
       const isText = has('string') && !has(typeof value.value === 'number' ? 'integer' : 'boolean');
       if (isText || kind !== 'tool') return value.text;
       if (!value.isText) return value.value;
-      // The check reads text as a number only where that is exact.
+      // Left as text: the argument check converts it to a number only if no digit is lost.
       return has('string') || !has('integer') ? value.text : value.text.replace(/^(-?)0+(?=\d)/, '$1');
     }
     if (Array.isArray(value))

@@ -1,10 +1,11 @@
+// The `fixed` override: arguments that the operator sets, and that callers can neither see nor change.
 import type { Entry, Input } from '../model/entry.js';
 import { parseJson } from '../model/exact-json.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { describeAt, isListAt } from '../schema/edit.js';
 import { readArgumentNumber } from '../schema/numbers.js';
 
-/** Without a value, the parameter is only barred. */
+/** A parameter and its value. Without a value nothing is set, but callers may still not send the parameter. */
 export type Fixed = readonly [path: readonly string[], value: unknown];
 
 class AlreadySet extends Error {
@@ -13,7 +14,7 @@ class AlreadySet extends Error {
   }
 }
 
-/** An input in which the operator's values stand in for these parameters. A caller that sends one is refused. */
+/** Wraps an input so that it sets the operator's values. A caller that sends one of these parameters is refused. */
 export function withFixed(input: Input, advertised: JsonObject, fixed: readonly Fixed[]): Input {
   if (fixed.length === 0) return { advertised, check: (sent, depth) => input.check(sent, depth) };
 
@@ -24,23 +25,23 @@ export function withFixed(input: Input, advertised: JsonObject, fixed: readonly 
       if (sent !== undefined && sent !== null) throw new AlreadySet(path);
       return structuredClone(value);
     }
-    // Repair would read JSON that was sent as text, and what is in it must not escape.
-    const holder = typeof sent === 'string' ? parsedOr(sent) : sent;
-    if (Array.isArray(holder)) return holder.map((element) => set(element, [path, value], depth));
-    if (holder === undefined || holder === null) {
+    // Argument repair later parses JSON that was sent as a string, so a fixed parameter could hide in one.
+    const parent = typeof sent === 'string' ? parsedOr(sent) : sent;
+    if (Array.isArray(parent)) return parent.map((element) => set(element, [path, value], depth));
+    if (parent === undefined || parent === null) {
       return value === undefined || (depth > 0 && isListAt(input.advertised, path.slice(0, depth)))
         ? sent
         : set({}, [path, value], depth);
     }
-    if (!isObject(holder)) return sent;
+    if (!isObject(parent)) return sent;
     // Some decoders, such as Go's, ignore case and take the last key that fits.
     const isAlias = (other: string) =>
       other !== key &&
       folded(other) === folded(key) &&
       !describeAt(input.advertised, [...path.slice(0, depth), other], '');
-    if (Object.keys(holder).some(isAlias)) throw new AlreadySet(path);
-    const inner = set(Object.hasOwn(holder, key) ? holder[key] : undefined, [path, value], depth + 1);
-    return inner === undefined ? holder : { ...holder, [key]: inner };
+    if (Object.keys(parent).some(isAlias)) throw new AlreadySet(path);
+    const inner = set(Object.hasOwn(parent, key) ? parent[key] : undefined, [path, value], depth + 1);
+    return inner === undefined ? parent : { ...parent, [key]: inner };
   }
 
   return {
@@ -56,7 +57,7 @@ export function withFixed(input: Input, advertised: JsonObject, fixed: readonly 
       const checked = await input.check(args, depth);
       return 'value' in checked
         ? checked
-        : { problems: checked.problems.map((problem) => discreet(problem, fixed)) };
+        : { problems: checked.problems.map((problem) => withoutFixedValues(problem, fixed)) };
     },
     visible: (args) => fixed.reduce((rest, [path]) => without(rest, path) as JsonObject, args),
   };
@@ -67,10 +68,10 @@ type Completer = NonNullable<Entry['complete']>;
 /** Suggests nothing for a fixed parameter, and completes the others as if the caller had given the fixed values. */
 export function completerWithFixed(complete: Completer, fixed: readonly Fixed[]): Completer {
   if (fixed.length === 0) return complete;
-  const barred = new Set(fixed.map(([path]) => folded(path[0] ?? '')));
+  const fixedNames = new Set(fixed.map(([path]) => folded(path[0] ?? '')));
   return ({ name, typed, args }, ctx) => {
-    if (barred.has(folded(name))) return [];
-    const own = Object.entries(args).filter(([key]) => !barred.has(folded(key)));
+    if (fixedNames.has(folded(name))) return [];
+    const own = Object.entries(args).filter(([key]) => !fixedNames.has(folded(key)));
     return complete({ name, typed, args: Object.fromEntries([...own, ...fixedTexts(fixed)]) }, ctx);
   };
 }
@@ -82,7 +83,7 @@ export function fixedTexts(fixed: readonly Fixed[]): [name: string, text: string
     .map(([[name = ''], value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)]);
 }
 
-/** The same for a name in any letter case. */
+/** Gives one spelling for a name in any letter case. */
 export function folded(key: string): string {
   return key.toUpperCase().toLowerCase();
 }
@@ -96,8 +97,8 @@ function parsedOr(text: string): unknown {
   }
 }
 
-/** A problem quotes the value that it is about, which must not be, or hold, one of the operator's. */
-function discreet(problem: string, fixed: readonly Fixed[]): string {
+/** Rewords a validation problem that would quote a fixed value, or an object that holds one. */
+function withoutFixedValues(problem: string, fixed: readonly Fixed[]): string {
   const at = problem.slice(0, problem.indexOf(': '));
   const steps = at.split('.').filter((step) => step !== '' && !/^\d+$/.test(step));
   const related = fixed.find(([path]) =>

@@ -20,6 +20,7 @@ import { NameTable } from './name-table.js';
 import { Registration } from './registration.js';
 import { applyFilters, type Filtered } from './share.js';
 import { RegistrySnapshot } from './snapshot.js';
+import type { IsTaken } from './tailoring.js';
 import { UriClaims } from './uri-claims.js';
 
 /**
@@ -130,12 +131,8 @@ export class Registry {
     for (const one of this.registrations) if (this.joined.has(one)) this.refresh(one);
     for (const { plugin, items } of this.registrations) {
       const { conflict, listed } = items.find((item) => item.conflict) ?? {};
-      if (conflict)
-        throw configMistake(
-          this.config,
-          'fixed-conflict',
-          `For ${listed} of "${plugin.name}": ${conflict} Remove one.`,
-        );
+      const message = `For ${listed} of "${plugin.name}": ${conflict} Remove one.`;
+      if (conflict) throw configMistake(this.config, 'fixed-conflict', message);
     }
     this.makeSnapshot();
     const names = this.registrations
@@ -205,17 +202,9 @@ export class Registry {
   private refresh(registration: Registration): void {
     if (!registration.plugin.definition?.sources) return;
     // The names that the lock has for a server that is down stay reserved, so that no name depends on who is up.
-    const absent = this.registrations.filter(
-      (other) =>
-        other !== registration &&
-        other.plugin.definition?.sources &&
-        !other.hasSourceEntries &&
-        !other.isArriving,
-    );
-    registration.refresh(
-      (kind, name) =>
-        this.names.has(kind, name) || absent.some(({ plugin }) => this.lock.has(plugin, kind, name)),
-    );
+    const absent = this.registrations.filter((other) => other !== registration && other.isAbsent);
+    const isLocked: IsTaken = (kind, name) => absent.some(({ plugin }) => this.lock.has(plugin, kind, name));
+    registration.refresh((kind, name) => this.names.has(kind, name) || isLocked(kind, name));
     this.claimUris(registration.plugin);
   }
 

@@ -7,7 +7,7 @@ export function uniqueKey(entry: Entry): string {
   return entry.kind === 'resource' && !entry.template ? normalizeUri(keyOf(entry)) : keyOf(entry);
 }
 
-/** Which entry holds each name and URI. A tool's App page holds its URI like any resource. */
+/** Which entry holds each name and URI. The page of a tool's App holds its URI as any resource does. */
 export class NameTable {
   private readonly holders = new Map<string, Entry>();
 

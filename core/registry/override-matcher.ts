@@ -1,3 +1,4 @@
+// Finds which of the operator's `overrides` apply to each tool, prompt and resource.
 import { type Names, type Naming, namesOf, patternMatcher } from '../config/names.js';
 import type { Override } from '../config/plugin-entry.js';
 import { isGlob } from '../config/tool-filter.js';
@@ -8,7 +9,7 @@ import { normalizeUri } from '../schema/uri.js';
 export interface Match {
   readonly key: string;
   readonly override: Override;
-  /** `guard`: the key names another item first, but could mean this one, so its guards hold here too. */
+  /** `guard`: the key fits another item better, but could mean this one, so only its `scopes` and `fixed` apply here. */
   readonly by: 'name' | 'glob' | 'guard';
 }
 
@@ -17,7 +18,7 @@ export interface Matched {
   readonly matches: readonly Match[];
 }
 
-/** Finds which of an entry's `overrides` apply to which of its plugin's items. */
+/** Matches the keys of a config entry's `overrides` with its plugin's items. */
 export class OverrideMatcher {
   private readonly byKey: ReadonlyMap<string, Override>;
   /** The keys that may be URIs, each with its normal form. */

@@ -1,3 +1,4 @@
+// Applies the matching `overrides` to one entry: its texts, annotations, scopes and fixed arguments.
 import { isDeepStrictEqual } from 'node:util';
 import { bare } from '../config/near-miss.js';
 import type { Override } from '../config/plugin-entry.js';
@@ -13,10 +14,11 @@ export interface PathUse {
   readonly match: Match;
   readonly dotted: string;
   readonly isFixed: boolean;
-  /** If it leads to no parameter: the step at which it ends, and the names that are there instead. */
+  /** Set if it leads to no parameter: the step that was not found, and the names that are there instead. */
   readonly miss?: {
     readonly step: string;
     readonly choices: readonly string[];
+    /** Whether the fixed value is passed on all the same, because the schema takes any key there. */
     readonly isSent: boolean;
     /** The path of a parameter of the same name at another depth, if that is not fixed. */
     readonly elsewhere?: string;
@@ -25,15 +27,15 @@ export interface PathUse {
 
 export interface Overridden {
   readonly entry: Entry;
-  /** All that applies to it, as one. */
+  /** All the overrides that apply to it, merged. */
   readonly override?: Override;
   readonly paths: readonly PathUse[];
-  /** Two values that the operator has fixed for one parameter. */
+  /** The error message, if the operator has fixed one parameter to two values. */
   readonly conflict?: string;
   readonly fixedUri?: FixedUri;
 }
 
-/** An entry with what the operator has said of it, but for its name. */
+/** Applies all but `name`, which `Tailoring` sets. */
 export function applyOverrides(entry: Entry, matches: readonly Match[]): Overridden {
   if (matches.length === 0) return { entry, paths: [] };
   const override = merge(entry, matches);
@@ -121,7 +123,7 @@ function merge({ kind, scopes: own }: Entry, matches: readonly Match[]): Overrid
   return { ...merged, scopes: [...(exact.length > 0 ? exact : [own]), ...scopesOf(false)].flat() };
 }
 
-/** A parameter's own name may have a dot in it. */
+/** Splits a dotted path into steps. It needs the schema, as a parameter's own name may have a dot in it. */
 function pathOf(entry: Entry, dotted: string, outer: readonly string[] = []): string[] {
   if (!dotted.includes('.')) return [...outer, dotted];
   const names = parametersAt(entry, outer);
@@ -140,7 +142,8 @@ function missAt(entry: Entry, path: readonly string[], { by }: Match): PathUse['
   if (depth < 0) return undefined;
   const choices = parametersAt(entry, path.slice(0, depth));
   const { properties, additionalProperties = choices.length === 0 } = entry.input.advertised;
-  // Where any key is taken, the value must still hold. A glob also fits items that have no use for it.
+  // If the schema takes any key, the fixed value is still sent. Under a glob that needs a schema with no declared
+  // keys, since a glob also matches tools that have no use for the value.
   const isSent =
     by === 'name'
       ? depth > 0 || Boolean(additionalProperties)
@@ -168,7 +171,7 @@ function isFixedBy(matches: readonly Match[], dotted: string): boolean {
   );
 }
 
-/** The message never quotes a value. */
+/** Describes two different values for one parameter. It quotes neither, as they may be secrets. */
 function conflictIn(settings: readonly { use: PathUse; fixed: Fixed }[]): string | undefined {
   const values = settings.filter(({ fixed: [, value] }) => value !== undefined);
   for (const { use, fixed } of values) {

@@ -93,6 +93,11 @@ export class Registration {
     return !this.hasSourceEntries && this.instance.published.entries.some(isListable);
   }
 
+  /** Whether its source has yet to publish any entry, as when a server is down. */
+  get isAbsent(): boolean {
+    return this.plugin.definition?.sources !== undefined && !this.hasSourceEntries && !this.isArriving;
+  }
+
   /** Whether `refresh` would now accept an entry that is withheld. */
   get isUnblocked(): boolean {
     return this.unblockers.some((isUnblocked) => isUnblocked());

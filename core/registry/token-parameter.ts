@@ -7,7 +7,7 @@ const PARAMETER = {
 
 const known = new WeakMap<Entry, Entry>();
 
-/** For `tools.confirmByToken`: a model sends only what is listed, so each tool that may write lists the token. */
+/** Adds `confirmation_token` to a tool that may write, for `tools.confirmByToken`. A model sends only listed parameters. */
 export function withTokenParameter(entry: Entry): Entry {
   const { listing } = entry;
   const { inputSchema, annotations } = listing;

@@ -1,7 +1,9 @@
+// Decides which plugin a resource URI belongs to, so that one server cannot answer for another's URIs.
 import { type Entry, keyOf } from '../model/entry.js';
 import { normalizeUri } from '../schema/uri.js';
 import { UriTemplate } from '../schema/uri-template.js';
 
+/** Stands for a variable when a template is turned into an example URI. */
 const SAMPLE = 'zq';
 
 /** The URIs that belong to one plugin, whether or not it serves them now. */
@@ -17,14 +19,14 @@ export class UriClaims {
   ) {
     for (const key of new Set(keys)) {
       const template = templateOf(key);
-      // Comparing a plain start first keeps many templates cheap.
+      // Comparing the literal prefix first keeps a lookup cheap among many templates.
       if (template)
         this.templates.push({ key, template, start: /^[\w:/.~-]*/.exec(key.toLowerCase())?.[0] ?? '' });
       else this.uris.add(normalizeUri(key));
     }
   }
 
-  /** The URI or template by which it claims this URI. */
+  /** Its own URI or template that matches this URI, if any does. */
   claimOn(uri: string): string | undefined {
     const normal = normalizeUri(uri);
     if (this.uris.has(normal)) return normal;
@@ -32,7 +34,7 @@ export class UriClaims {
     return this.templates.find(({ start, template }) => lower.startsWith(start) && template.match(uri))?.key;
   }
 
-  /** The same for a resource. A template is claimed if a URI that is typical of it is. */
+  /** The same for a resource. A template counts as claimed if an example URI made from it is. */
   claimOnResource(resource: Entry): string | undefined {
     const key = keyOf(resource);
     if (!resource.template) return this.claimOn(key);
@@ -40,7 +42,7 @@ export class UriClaims {
   }
 }
 
-/** Who has the first say on a URI: the operator's own plugins together, then each server in the config's order. */
+/** Groups the claims by precedence: the operator's own plugins together, then each server in the config's order. */
 export function byPrecedence(claims: readonly UriClaims[]): UriClaims[][] {
   const servers = claims.filter(({ isForeign }) => isForeign);
   return [claims.filter(({ isForeign }) => !isForeign), ...servers.map((server) => [server])];

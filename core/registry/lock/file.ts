@@ -1,3 +1,4 @@
+// Reads and writes flowforge.lock.json.
 import { join } from 'node:path';
 import type { Config } from '../../config/schema.js';
 import { shortPath } from '../../diagnostics/location.js';

@@ -1,10 +1,10 @@
+// A pin is the lock file's record of one listing, or of one plugin's instructions.
 import { type Entry, type Kind, keyOf } from '../../model/entry.js';
 import { canonicalJson, isDeeperThan, isObject } from '../../model/json.js';
 
-// Far beyond any schema that a model can use, and well within the stack.
+// A nesting limit: far beyond any schema that a model can use, and well within the stack.
 const DEEPEST = 500;
 
-/** One thing that a plugin tells the model: an entry's listing, or its instructions. */
 export interface Pin {
   readonly kind: Kind | 'instructions';
   /** A name, or a resource's URI or template. Empty for instructions. */
@@ -19,7 +19,7 @@ export function idOf({ kind, key }: Pick<Pin, 'kind' | 'key'>): string {
   return `${kind} ${key}`;
 }
 
-/** Published resources with a fixed URI come and go, but the page of an App does not. */
+/** Published resources with a fixed URI change too often to pin. App pages (`ui:`) are the exception. */
 export function needsPin({ kind, origin, template, unlisted, listing }: Entry): boolean {
   if (kind !== 'resource') return true;
   return !unlisted && (origin !== 'source' || template !== undefined || /^ui:/i.test(String(listing.uri)));
@@ -33,7 +33,7 @@ export function instructionsPin(text: string): Pin {
   return { kind: 'instructions', key: '', value: text };
 }
 
-/** Of two with one name, the first is the one that is served. */
+/** Indexes pins by id. Of two with one name it keeps the first, which is the one that is served. */
 export function toPins(pins: readonly Pin[]): Pins {
   const byId = new Map<string, Pin>();
   for (const pin of pins.filter(({ value }) => !isDeeperThan(value, DEEPEST))) {
@@ -49,7 +49,7 @@ export function isSame(locked: unknown, now: unknown): boolean {
   );
 }
 
-/** A schema's `required` follows the order of its keys, which means nothing. */
+/** Sorts every `required` list in a schema, so that reordering its keys does not count as a change. */
 export function withRequiredSorted(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withRequiredSorted);
   if (!isObject(value)) return value;
