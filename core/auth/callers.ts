@@ -4,6 +4,7 @@ import type { JWTPayload } from 'jose';
 import type { AuthOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import type { TokenInfo } from '../model/context.js';
+import { frozenCopy } from '../model/frozen.js';
 import { isObject } from '../model/json.js';
 import { BadCredentials } from './verifier.js';
 
@@ -19,7 +20,7 @@ export function callerForKey(name: string, scopes: readonly string[], implied?: 
     // Escaped so that it cannot equal a token caller's id, which has a `#` or starts with `token:`.
     id: name.replace(/[%#]|(?<=^token):/g, encodeURIComponent),
     scopes: scopes.includes('*') ? 'all' : expandScopes(scopes, implied),
-    tokenInfo: deepFreeze({ sub: name, scopes: [...scopes], claims: {} }),
+    tokenInfo: frozenCopy({ sub: name, scopes, claims: {} }),
   };
 }
 
@@ -28,7 +29,7 @@ export function callerForToken(unique: string, claims: JWTPayload, config: Token
   const scopes = scopesIn(claims, config.scopeClaims);
   const texts = TEXT_CLAIMS.map((name) => [name, claims[name]]).filter(([, value]) => isText(value));
   // Frozen, as every request with this token gets the same object.
-  const tokenInfo: TokenInfo = deepFreeze({
+  const tokenInfo: TokenInfo = frozenCopy({
     ...Object.fromEntries(texts),
     ...([claims.aud].flat().every(isText) && { aud: claims.aud }),
     scopes,
@@ -82,9 +83,4 @@ function callerId(unique: string, { iss = '', sub }: TokenInfo): string {
 
 function isText(value: unknown): value is string {
   return typeof value === 'string';
-}
-
-function deepFreeze<T>(value: T): T {
-  if (typeof value === 'object' && value !== null) Object.values(Object.freeze(value)).forEach(deepFreeze);
-  return value;
 }

@@ -49,7 +49,7 @@ export class ProtectedResource {
     return origin + METADATA_PATH + pathname.replace(/\/$/, '');
   }
 
-  /** The scopes that a client should ask for. If there is an `oauth` method, the others' are left out: no issuer knows them. */
+  /** The scopes that a client should ask for. With `oauth`, other methods' are left out: no issuer knows them. */
   supportedScopes(site: Site): string[] {
     const scopes = (this.oauth.length > 0 ? this.oauth : this.methods).flatMap(
       (method) =>

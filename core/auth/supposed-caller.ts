@@ -28,7 +28,7 @@ export function callerWithKey(auth: AuthConfig | undefined, name: string): Calle
   );
 }
 
-/** A caller with these scopes, groups or roles. `impliedScopes` comes from the first token method, else the first method. */
+/** A caller with these scopes, groups or roles. `impliedScopes` comes from the first token method, if there is one. */
 export function callerWithScopes(auth: AuthConfig | undefined, scopes: readonly string[]): Caller {
   const method = methodsOf(auth).find(({ type }) => type !== 'api-key') ?? [auth].flat()[0];
   return callerForKey('someone', scopes, method?.impliedScopes);

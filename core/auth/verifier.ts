@@ -14,7 +14,7 @@ export interface Verifier {
 /** Its message goes to the log and to the client, so it never quotes the request. */
 export class BadCredentials extends Error {
   override name = 'BadCredentials';
-  /** The credentials may be meant for another method, as a JWT is to the API key verifier. Its error is then preferred. */
+  /** The credentials may be meant for another method, whose error is then reported instead. */
   readonly mayFitOthers: boolean;
 
   constructor(message: string, { mayFitOthers = false } = {}) {

@@ -1,4 +1,4 @@
-// Runs `check` on the configured plugins. It is a file of its own so that checking another server does not load the host.
+// Runs `check` on the configured plugins. It is imported lazily, so that `check --file` does not load the host.
 import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { rejection } from '../host/admission.js';

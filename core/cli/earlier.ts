@@ -15,7 +15,7 @@ export async function serveAsEarlier(args: readonly string[], output: Writable):
     console.error('--transport is stdio or http.');
     return 1;
   }
-  // A blank flag falls back to the variable, as in the plugin. Otherwise HTTP would be open while the plugin used that key.
+  // A blank flag falls back to the variable, as in the plugin, so that the key in use also guards HTTP.
   const apiKey = flags.get('--api-key')?.[0]?.trim() || process.env.FLOWFORGE_API_KEY?.trim() || undefined;
   const isGuarded = apiKey !== undefined && transport === 'http';
   const config = parseConfig({

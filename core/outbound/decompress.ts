@@ -64,7 +64,7 @@ async function feed(decompressor: Transform, first: Buffer, rest: Chunks): Promi
   }
 }
 
-/** The window that a Brotli stream declares, up to 16 MiB, or its length if it has one block (RFC 7932, 9.1 and 9.2). */
+/** A Brotli stream's window size, up to 16 MiB, or its length if it has one block (RFC 7932, 9.1 and 9.2). */
 function brotliWindow(start: Buffer): number {
   let position = 0;
   const read = (bits: number) => {

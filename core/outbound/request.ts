@@ -17,7 +17,7 @@ export async function sendRequest(url: URL | string, request: HttpRequest = {}):
   const { cookies } = request;
   const headers: Record<string, string> = { accept: '*/*', 'user-agent': 'flowforge-mcp' };
   for (const [name, value] of Object.entries(request.headers ?? {})) headers[name.toLowerCase()] = value;
-  // A byte range of a compressed body cannot be decompressed. Brotli is not asked for, as each answer may take 16 MiB to decode.
+  // A compressed byte range cannot be decoded. Brotli is not asked for, as its decoder may take 16 MiB.
   headers['accept-encoding'] ??= headers.range ? 'identity' : 'gzip, deflate';
   const cookie = cookies?.headerFor(target, headers.cookie);
   if (cookie) headers.cookie = cookie;

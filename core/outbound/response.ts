@@ -42,7 +42,7 @@ export class HttpResponse {
     return Number.isFinite(ms) ? Math.max(ms, 0) : undefined;
   }
 
-  /** The body as it arrives, decompressed. Leaving the loop early drops the rest. A decoder's memory counts toward `download`. */
+  /** The body as it arrives, decompressed. Leaving the loop early drops the rest. Decoders count toward `download`. */
   async *chunks(download?: Download): AsyncGenerator<Buffer> {
     const reserve = (bytes: number) => {
       download?.reserve(bytes, (reason) => this.discard(reason));

@@ -63,7 +63,7 @@ function toolsIn(json: unknown, file: string): unknown[] {
   throw failure(`${file} has no "tools" array`, SHAPES);
 }
 
-/** Line numbers, which `JSON.parse` does not keep. The key "3" is the fourth tool's name, and "3 id" its parameter `id`. */
+/** Line numbers by key: "3" for the fourth tool's name, and "3 id" for its parameter `id`. */
 function linesIn(text: string): Map<string, number> {
   const lines = new Map<string, number>();
   visit(text, {

@@ -50,7 +50,7 @@ export async function lock(names: readonly string[], flags: LockFlags, output: W
   return flags.check && (chosen.length > 0 || !found) ? 1 : 0;
 }
 
-/** A plugin's current pins. Whatever could not be listed keeps its pins from the file, and does not count as removed. */
+/** A plugin's current pins. Whatever could not be listed keeps its pins from the file. */
 function pinsOf({ state, pins, unread }: SurveyedPlugin, before: Pins): Pins {
   if (state.state !== 'up') return before;
   const isUnread = ([, pin]: [string, Pin]) => unread.some(({ kind }) => kind === pin.kind);

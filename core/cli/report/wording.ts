@@ -51,7 +51,7 @@ export function paramsOf({ param, params }: Finding): readonly string[] {
   return params ?? (param === undefined ? [] : [param]);
 }
 
-/** The quoted texts in a finding's message, other than its parameters: a missing value or tool, or the words that were found. */
+/** The quoted texts in a finding's message, other than its parameters, such as the name of a missing tool. */
 export function quotesOf(finding: Finding): string[] {
   const params = new Set(paramsOf(finding));
   const quotes = Array.from(finding.message.matchAll(/"([^"]*)"/g), ([, quote = '']) => quote);

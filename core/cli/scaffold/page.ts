@@ -1,4 +1,4 @@
-/** The HTML page that `new --app` writes. It speaks the MCP Apps protocol itself, so it needs no library and no build. */
+/** The HTML page that `new --app` writes. It speaks the MCP Apps protocol itself, so it needs no build. */
 export function greetingPage(plugin: string): string {
   return `<!doctype html>
 <html lang="en">
