@@ -32,7 +32,7 @@ export function withBranches(schema: unknown, root: JsonObject): JsonObject[] {
   return reachable([schema], (one) => branchesOf(one, root, MOST_BRANCHES));
 }
 
-/** Adds the schemas of an array's items, at any depth of arrays. */
+/** Adds the schemas of an array's items, with their branches, however deeply the arrays nest. */
 export function withItems(schemas: readonly JsonObject[], root: JsonObject): readonly JsonObject[] {
   if (schemas.every((one) => one.items === undefined)) return schemas;
   return reachable(schemas, (one) => [one.items, ...branchesOf(one, root, MOST_BRANCHES)]);

@@ -107,10 +107,20 @@ describe('JSON and YAML', () => {
   it.each([
     ['c.json', Buffer.from('\uFEFF{}', 'utf16le'), 'UTF-16'],
     ['c.yaml', Buffer.from('name: café', 'latin1'), 'Windows-1252'],
-    ['c.mjs', Buffer.from("export default { name: 'café' };", 'latin1'), 'Windows-1252'],
   ])('names the encoding of a %s that is not UTF-8', async (name, bytes, cause) => {
-    const { status, stderr } = await run(['list', '--config', name], { cwd: project({ [name]: bytes }) });
-    expect([status, stderr]).toEqual([2, expect.stringContaining(`${cause}, perhaps). Save it as UTF-8`)]);
+    await expect(read(name, bytes)).rejects.toMatchObject({
+      code: 'config',
+      message: expect.stringContaining(`${cause}, perhaps). Save it as UTF-8`),
+    });
+  });
+
+  it('names the encoding of a config in code that is not UTF-8, and exits 2', async () => {
+    const cwd = project({ 'c.mjs': Buffer.from("export default { name: 'café' };", 'latin1') });
+    const { status, stderr } = await run(['list', '--config', 'c.mjs'], { cwd });
+    expect([status, stderr]).toEqual([
+      2,
+      expect.stringContaining('Windows-1252, perhaps). Save it as UTF-8'),
+    ]);
   });
 
   it('refuses a secret file that is not UTF-8', async () => {

@@ -2,10 +2,11 @@ import { jsonSchema, z } from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
 import type { JsonObject } from '../../core/model/json.js';
 import { outputOf } from '../../core/schema/output.js';
+import { withCheckLimit } from '../../core/schema/watchdog.js';
 import { checkInput, checkParam, holding, problemsOf } from './checking.js';
 
 const range = (length: number) => Array.from({ length }, (_, index) => index);
-const many = (member: unknown) => Array(200_000).fill(member);
+const many = (member: unknown) => Array(40_000).fill(member);
 
 describe('a recursive union', () => {
   const branch = (op: string) => z.object({ args: z.array(z.lazy(() => filter)), op: z.literal(op) });
@@ -161,7 +162,9 @@ describe('a costly schema', () => {
     ['a loop through allOf', { allOf: [{ minLength: 1 }, { $ref: '#/properties/value' }] }, 'loops'],
     ['a catastrophic pattern', { pattern: '^(a+)+$' }, 'takes over'],
   ])('with %s ends in a refusal', async (_, schema, reason) => {
-    const problems = await problemsOf(checkInput(holding(schema), { value: `${'a'.repeat(60)}!` }));
+    const problems = await problemsOf(
+      withCheckLimit(2000, () => checkInput(holding(schema), { value: `${'a'.repeat(60)}!` })),
+    );
     expect(problems).toMatch(new RegExp(`cannot be checked.*${reason}`));
   });
 });

@@ -272,7 +272,7 @@ describe('for generated schemas', () => {
   }
 
   it('passes unchanged what Ajv accepts, and otherwise only what Ajv accepts once repaired', async () => {
-    const ajv = new Ajv2020({ strict: false, validateSchema: false });
+    const ajv = new Ajv2020({ strict: false, validateSchema: false, code: { optimize: false } });
     const seen = { accepted: 0, repaired: 0, refused: 0 };
     const sent = fc.array(fc.dictionary(key, value), { minLength: 30, maxLength: 30 });
     const property = fc.asyncProperty(schema, schema, sent, async (a, shared, samples) => {
