@@ -1,3 +1,4 @@
+// The `call` command: starts the plugins, calls one tool through a real client, and stops them.
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import {
@@ -15,8 +16,10 @@ import { parseJson, stringifyJson } from '../model/exact-json.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { NO_PROTO_ARGUMENT } from '../model/outcome.js';
 import { reasonFor } from '../registry/findings.js';
-import { CallClient, rootOf } from './call-client.js';
+import { connectInProcess } from '../testing/connect.js';
+import { clientSettings, rootOf } from './call-client.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
+import { ProgressDisplay } from './progress.js';
 import { printableJson } from './report/printable.js';
 import { isGarbled, shown, tell } from './terminal.js';
 
@@ -27,10 +30,9 @@ export interface CallFlags extends ConfigFlags {
 }
 
 const INTERRUPTED = 130;
-// The host limits each run. The client must not also limit the wait for a person.
+// The host has its own deadline for the tool. One in the client would also count the wait for a person's answer.
 const NO_TIMEOUT = 2 ** 31 - 1;
 
-/** Starts the plugins, calls one tool through a real client, and stops them. */
 export async function call(name: string, flags: CallFlags, output: Writable): Promise<number> {
   const args = parseArguments(flags.args ?? '{}');
   const roots = (flags.root ?? ['.']).map(rootOf);
@@ -39,11 +41,11 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   let logStray = (err: unknown) => log.error({ err }, 'an error was thrown outside any call');
   process.on('unhandledRejection', (err) => logStray(err)).on('uncaughtException', (err) => logStray(err));
 
-  // Whoever made the call sees its outcome, so without `audit` a line in the log would only be in the way.
+  // Without `audit` in the config, no audit line is logged: the user sees the outcome anyway.
   const engine = await Engine.start(
     { ...config, audit: config.audit ?? { to: () => {}, arguments: false }, keepsTasksApart: true },
     log,
-    // A file server keeps the folders in its `args`, unless others are asked for.
+    // Mounted servers get roots at startup only with --root, or a file server would drop the folders in its `args`.
     { hasOneClient: flags.root !== undefined },
   );
   logStray = (err) => engine.logStray(err);
@@ -56,13 +58,14 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
     if (!find()) await Promise.race([engine.current.launch.tried(), once(signal, 'abort')]);
     const entry = find();
     if (!entry) throw await unknownTool(name, engine, config);
-    const client = new CallClient(engine, roots);
+    const display = new ProgressDisplay(process.stderr);
+    const settings = clientSettings(roots, display);
     const params = { name, arguments: args };
-    const options = { signal, timeout: NO_TIMEOUT, onprogress: (now: Progress) => client.display.show(now) };
+    const options = { signal, timeout: NO_TIMEOUT, onprogress: (now: Progress) => display.show(now) };
     const calling = entry.task
-      ? (await import('../testing/follow-task.js')).callAsTask(client, params, options)
-      : (await client.connect()).callTool(params, options);
-    return report(await calling.finally(() => client.display.clear()), flags, output);
+      ? (await import('../testing/follow-task.js')).callAsTask(engine, settings, params, options)
+      : (await connectInProcess(engine, settings)).callTool(params, options);
+    return report(await calling.finally(() => display.clear()), flags, output);
   } catch (error) {
     if (signal.aborted) {
       tell('Cancelled.');
@@ -76,7 +79,7 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   }
 }
 
-/** A long number stays exact on its way to the host, which then judges it as it does in any message. */
+/** A long number is not rounded here, so the host can refuse it as it would from any client. */
 function parseArguments(text: string): JsonObject {
   const misquoted = (problem: string) =>
     badSetup('usage', `--args ${problem}. Quote it like this: --args '{"name": "World"}'`);
@@ -135,7 +138,7 @@ function report(result: CallToolResult, { json }: CallFlags, output: Writable): 
   if (json) output.write(`${printableJson(stringifyJson(result, 2))}\n`);
   else if (result.isError) tell(text);
   else output.write(shown(text, process.stdout));
-  // The refusal speaks of capabilities, which nobody here has declared by hand.
+  // The host's message is about client capabilities, which means nothing to a user of the command line.
   if (result.isError && /cannot be asked.*elicitation/.test(text))
     tell(
       'The tool has a question. To answer it, run this on a terminal, with stdin and stderr not redirected.',

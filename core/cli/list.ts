@@ -1,3 +1,4 @@
+// The `list` command: shows what `serve` would offer. It starts sources, and no other service.
 import type { Writable } from 'node:stream';
 import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
@@ -27,7 +28,6 @@ interface Listed extends SurveyedPlugin {
   readonly routes: Extensions['routes'];
 }
 
-/** Shows what `serve` would offer. It starts sources, and no other service. */
 export async function list(flags: ListFlags, output: Writable): Promise<number> {
   const config = await configFor(flags);
   const caller = await callerFor(flags, config);
@@ -59,7 +59,7 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
 async function callerFor({ as, scopes }: ListFlags, { auth }: Config): Promise<Caller | undefined> {
   if (as !== undefined && scopes) throw badSetup('usage', 'Give only one of --as and --scopes.');
   if (as === undefined && !scopes) return undefined;
-  const { callerWithKey, callerWithScopes } = await import('../auth/supposed-caller.js');
+  const { callerWithKey, callerWithScopes } = await import('../auth/simulated-caller.js');
   return as === undefined
     ? callerWithScopes(auth, scopes?.flatMap((text) => text.match(/[^\s,]+/g) ?? []) ?? [])
     : callerWithKey(auth, as);
@@ -126,7 +126,7 @@ function scopesIn({ scopes }: Pick<Entry, 'scopes'>): string {
   return scopes.length > 0 ? `scopes: ${scopes.join(' ')}` : '';
 }
 
-/** The costliest first. */
+/** The tools and tokens of each OpenAPI tag, the costliest first. */
 function tagsOf(entries: readonly Entry[]): { name: string; tools: number; tokens: number }[] {
   const tagged = new Map<string, Entry[]>();
   for (const entry of entries) {

@@ -8,6 +8,7 @@ import {
 import { VERSION } from '../config/version.js';
 import { parseJson, stringifyJson } from '../model/exact-json.js';
 import type { Sender } from '../model/invocation.js';
+import type { InputRequest } from '../model/mcp.js';
 import { serveClient } from '../protocol/listens.js';
 import type { Runtime } from '../protocol/runtime.js';
 import { readArgumentNumber } from '../schema/numbers.js';
@@ -21,13 +22,20 @@ export interface ClientSettings {
   readonly sender?: Sender;
   /** A long number in what the host sends arrives as an `ExactNumber`, and not rounded. */
   readonly isExact?: boolean;
-  /** Sets the handlers that must be there as soon as the client has connected. */
-  readonly prepare?: (client: Client) => void;
+  /** Answers each question that `capabilities` lets the host ask, whether in a request or in a task. */
+  readonly answer?: (question: InputRequest) => object | Promise<object>;
+  readonly onLog?: (line: { level: string; data?: unknown }) => void;
 }
+
+const QUESTIONS = [
+  ['elicitation', 'elicitation/create'],
+  ['sampling', 'sampling/createMessage'],
+  ['roots', 'roots/list'],
+] as const;
 
 export async function connectInProcess(
   runtime: Runtime,
-  { era = '2025', capabilities = {}, extensions, sender, isExact, prepare }: ClientSettings,
+  { era = '2025', capabilities = {}, extensions, sender, isExact, answer, onLog }: ClientSettings,
 ): Promise<Client> {
   const [clientEnd, hostEnd] = InMemoryTransport.createLinkedPair();
   // Messages pass through JSON, as on a real transport, so that the client sees no `Date` or `undefined`.
@@ -45,7 +53,11 @@ export async function connectInProcess(
     { name: 'flowforge-mcp', version: VERSION },
     { capabilities, extensions, versionNegotiation },
   );
-  prepare?.(client);
+  // Set before connecting, since a mounted server may ask for roots at once.
+  for (const [capability, method] of QUESTIONS)
+    if (answer && capabilities[capability])
+      client.setRequestHandler(method, (request) => answer(request as InputRequest) as never);
+  if (onLog) client.setNotificationHandler('notifications/message', ({ params }) => onLog(params));
   await client.connect(clientEnd);
   return client;
 }

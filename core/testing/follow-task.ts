@@ -1,22 +1,17 @@
 // Calls a tool as a task and polls it to its end, for `createTestHost` and the `call` command.
 import { once } from 'node:events';
-import { type CallToolResult, type Client, type Progress, ProtocolError } from '@modelcontextprotocol/client';
+import { type CallToolResult, type Progress, ProtocolError } from '@modelcontextprotocol/client';
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import type { JsonObject } from '../model/json.js';
 import type { InputRequest } from '../model/mcp.js';
 import { PROGRESS_KEY } from '../model/tasks.js';
-import type { ClientSettings } from './connect.js';
+import type { Runtime } from '../protocol/runtime.js';
+import { type ClientSettings, connectInProcess } from './connect.js';
 
 /** The host is in this process, so the poll interval that it suggests is ignored. */
 const POLL_MS = 50;
 
 type Answers = Parameters<TasksClientExtension['update']>[1];
-
-export interface TaskCaller {
-  connect(settings: ClientSettings): Promise<Client>;
-  /** A task's questions do not come as requests, so the client's handlers never see them. */
-  answer(question: InputRequest): Answers[string] | Promise<Answers[string]>;
-}
 
 interface Options {
   readonly signal?: AbortSignal;
@@ -26,18 +21,19 @@ interface Options {
 
 /** Returns what an ordinary call would have returned. An abort cancels the task. */
 export async function callAsTask(
-  caller: TaskCaller,
+  runtime: Runtime,
+  settings: ClientSettings,
   params: { name: string; arguments?: JsonObject },
   options: Options,
 ): Promise<CallToolResult> {
   const tasks = new TasksClientExtension();
-  const client = await caller.connect({ era: '2026', extensions: [tasks] });
+  const client = await connectInProcess(runtime, { ...settings, era: '2026', extensions: [tasks] });
   try {
     const started = await tasks.callTool(params, options);
     if (started.kind === 'result') return started.result;
     const { taskId } = started.task;
     // Cancelling does nothing to a task that has ended.
-    return await follow(tasks, taskId, caller, options).finally(() => tasks.cancel(taskId).catch(() => {}));
+    return await follow(tasks, taskId, settings, options).finally(() => tasks.cancel(taskId).catch(() => {}));
   } finally {
     await client.close();
   }
@@ -46,7 +42,7 @@ export async function callAsTask(
 async function follow(
   tasks: TasksClientExtension,
   taskId: string,
-  caller: TaskCaller,
+  { answer }: ClientSettings,
   { signal, onprogress }: Options,
 ): Promise<CallToolResult> {
   let reached: number | undefined;
@@ -58,11 +54,12 @@ async function follow(
       if (report && report.progress !== reached) onprogress?.(report);
       reached = report?.progress;
       if (task.status !== 'input_required') return;
+      // A task's questions do not come as requests, so the client's handlers never see them.
       for (const [key, question] of Object.entries(task.inputRequests))
-        await tasks.update(taskId, { [key]: await caller.answer(question as InputRequest) });
+        await tasks.update(taskId, { [key]: await answer?.(question as InputRequest) } as Answers);
     },
   });
-  // `caller.answer` may be waiting for a person, and takes no signal.
+  // `answer` may be waiting for a person, and takes no signal.
   if (signal) await Promise.race([ending, once(signal, 'abort')]);
   signal?.throwIfAborted();
   const task = await ending;

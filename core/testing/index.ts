@@ -146,23 +146,18 @@ export async function createTestHost({
         const script = new Script(answers ?? []);
         const params = { name, arguments: args };
         const options = { onprogress: onProgress, signal };
-        const connect = async (settings?: ClientSettings) => {
-          const capabilities = answers && ASKABLE;
-          const own = await connectInProcess(engine, {
-            era,
-            capabilities,
-            sender: toSender(who),
-            ...settings,
-          });
-          if (answers) script.attach(own);
-          return own;
+        const settings: ClientSettings = {
+          era,
+          sender: toSender(who),
+          capabilities: answers && ASKABLE,
+          answer: (question) => script.answer(question),
         };
         const calling = async () => {
           if (engine.current.snapshot.get('tool', name)?.task === 'required') {
             const { callAsTask } = await import('./follow-task.js');
-            return callAsTask({ connect, answer: (question) => script.answer(question) }, params, options);
+            return callAsTask(engine, settings, params, options);
           }
-          const own = answers && (await connect());
+          const own = answers && (await connectInProcess(engine, settings));
           return (own ?? client).callTool(params, options).finally(() => own?.close());
         };
         const result = await calling().finally(() => {

@@ -1,6 +1,5 @@
 // Answers a tool's questions in a test, from the `answers` given to `host.call`.
 import type {
-  Client,
   ClientCapabilities,
   CreateMessageResult,
   ElicitResult,
@@ -26,15 +25,6 @@ export class Script {
 
   constructor(answers: readonly Answer[]) {
     this.answers = [...answers];
-  }
-
-  attach(client: Client): void {
-    client.setRequestHandler('elicitation/create', (request) => this.answer(request) as ElicitResult);
-    client.setRequestHandler('roots/list', (request) => this.answer(request) as { roots: Root[] });
-    client.setRequestHandler(
-      'sampling/createMessage',
-      (request) => this.answer(request) as CreateMessageResult,
-    );
   }
 
   answer(question: InputRequest): ElicitResult | CreateMessageResult | { roots: Root[] } {

@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { callerWithKey, callerWithScopes } from '../../core/auth/supposed-caller.js';
+import { callerWithKey, callerWithScopes } from '../../core/auth/simulated-caller.js';
 import { type AuthInput, authSchema } from '../../core/config/auth.js';
 import { parseConfig } from '../../core/config/parse.js';
 import { guardFor, SITE } from '../support/auth/guard.js';
