@@ -1,3 +1,4 @@
+// Sends change notices, such as `tools/list_changed`, to the other replicas.
 import { randomUUID } from 'node:crypto';
 import type { ServerEventBus } from '@modelcontextprotocol/server';
 import { z } from 'zod';
@@ -24,7 +25,7 @@ const envelope = z.object({
 export function shareBus(local: ServerEventBus, broadcast: Broadcast): ServerEventBus {
   const self = randomUUID();
   broadcast.onMessage((message) => {
-    const received = open(message);
+    const received = parseMessage(message);
     if (received && received.from !== self) local.publish(received.event);
   });
   return {
@@ -37,7 +38,7 @@ export function shareBus(local: ServerEventBus, broadcast: Broadcast): ServerEve
 }
 
 /** During an upgrade, another version may send what this one does not know. */
-function open(message: string): z.output<typeof envelope> | undefined {
+function parseMessage(message: string): z.output<typeof envelope> | undefined {
   try {
     return envelope.parse(JSON.parse(message));
   } catch {

@@ -1,3 +1,4 @@
+// What replicas share through Redis: change notices, rate limits and single-use ids.
 import { InMemoryServerEventBus, type ServerEventBus } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
 import { type Claims, createClaims } from './claims.js';
@@ -14,7 +15,6 @@ export interface ClusterOptions {
   readonly log: Logger;
 }
 
-/** What replicas share: change notices, rate limits and what may count only once. */
 export interface Cluster extends Claims {
   /** Delivers here at once, and to the other replicas through Redis. */
   readonly bus: ServerEventBus;

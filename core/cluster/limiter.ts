@@ -1,3 +1,4 @@
+// The rate limit of `limits.callsPerMinute`, counted in this process or across replicas.
 import type { RateLimiterAbstract, RateLimiterRes } from 'rate-limiter-flexible';
 import type { RedisLink } from './redis-link.js';
 
@@ -20,7 +21,7 @@ export async function createLimiter(callsPerMinute: number, link?: RedisLink): P
   );
   return {
     async take(callerId, calls) {
-      // Counted here as well, so that losing Redis hands nobody a fresh allowance on this replica.
+      // Counted in this process too, so that losing Redis does not reset a caller's count.
       const alone = await local.take(callerId, calls);
       return link.attempt('count', () => shared.take(callerId, calls), alone);
     },

@@ -1,3 +1,4 @@
+// A replica's two connections to Redis. Neither throws or holds up a call when Redis is away.
 import { Redis, type RedisOptions } from 'ioredis';
 import type { Logger } from 'pino';
 import { serverName } from '../config/address.js';
@@ -5,8 +6,8 @@ import { badSetup } from '../diagnostics/startup-error.js';
 import type { Broadcast } from './bus.js';
 
 /** The longest that a call waits for Redis. A connection that stays silent this long is dropped. */
-const PATIENCE_MS = 1000;
-/** How often the connections are checked. An idle one would never notice that it is dead, or on a replica. */
+const TIMEOUT_MS = 1000;
+/** How often the connections are checked. An idle one would never notice that it is dead, or leads to a read-only node. */
 const CHECK_MS = 2000;
 
 const OPTIONS = {
@@ -15,19 +16,18 @@ const OPTIONS = {
   enableOfflineQueue: false,
   autoResendUnfulfilledCommands: false,
   maxRetriesPerRequest: 0,
-  // It would not cover a first subscription that failed.
+  // `check` resubscribes instead, as ioredis would not retry a first subscription that failed.
   autoResubscribe: false,
-  commandTimeout: PATIENCE_MS,
-  socketTimeout: PATIENCE_MS,
-  connectTimeout: 2 * PATIENCE_MS,
-  disconnectTimeout: PATIENCE_MS / 4,
+  commandTimeout: TIMEOUT_MS,
+  socketTimeout: TIMEOUT_MS,
+  connectTimeout: 2 * TIMEOUT_MS,
+  disconnectTimeout: TIMEOUT_MS / 4,
   retryStrategy: (attempt: number) => Math.min(attempt * 100, 1000),
 } satisfies RedisOptions;
 
 /** The parts that can fail separately, as under an ACL that forbids one of them. */
 type Part = 'connection' | 'subscription' | 'role' | 'publish' | 'count' | 'claim';
 
-/** A replica's two connections to Redis. Neither throws or holds up a call when Redis is away. */
 export class RedisLink implements Broadcast {
   readonly commands: Redis;
   private readonly subscriber: Redis;
@@ -59,7 +59,7 @@ export class RedisLink implements Broadcast {
       this.subscriber.connect().catch(() => {});
       Promise.allSettled([this.commands.connect(), subscribed]).then(() => resolve());
       // A Redis that is loading its data accepts connections, but is not ready for minutes.
-      setTimeout(resolve, 3 * PATIENCE_MS).unref();
+      setTimeout(resolve, 3 * TIMEOUT_MS).unref();
     });
   }
 
@@ -120,7 +120,7 @@ export class RedisLink implements Broadcast {
   }
 
   private async check(): Promise<void> {
-    // Subscribing again does no harm, serves as a ping, and mends a subscription that was refused.
+    // Subscribing again does no harm, serves as a ping, and retries a subscription that was refused.
     if (this.subscriber.status === 'ready') void this.subscribe();
     if (this.commands.status !== 'ready') return;
     // An ACL may forbid INFO, and then only a refused write shows a replica.

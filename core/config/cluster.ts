@@ -1,3 +1,4 @@
+// The `cluster` key of the config.
 import { z } from 'zod';
 
 export const clusterSchema = z.strictObject({

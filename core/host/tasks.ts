@@ -1,3 +1,4 @@
+// The host's tasks. Their code is loaded only when a host comes to need it.
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
 import { tasksSchema } from '../config/tasks.js';
@@ -5,35 +6,35 @@ import { StartupError } from '../diagnostics/startup-error.js';
 import type { Caller } from '../model/caller.js';
 import type { History, Invocation } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
-import { CODES, Failure, type Outcome } from '../model/outcome.js';
-import { lackOfTasks, offersTasks, takesTasks, unknownTask } from '../model/tasks.js';
+import { Failure, type Outcome } from '../model/outcome.js';
+import { lackOfTasks, offersTasks, takesTasks, tasksUnavailable, unknownTask } from '../model/tasks.js';
 import { about } from '../pipeline/audit.js';
 import type { Run } from '../pipeline/run.js';
 import type { TaskDesk } from '../pipeline/task.js';
+import type { Database } from '../store/database.js';
 import type { Tasks } from '../tasks/index.js';
 import type { TaskHost } from '../tasks/runner.js';
 
-/** Stands for the tasks, and loads their code only when a host comes to need it. */
 export class LazyTasks implements TaskDesk {
   private opening: Promise<Tasks | Failure> | undefined;
   private tasks: Tasks | undefined;
 
   constructor(
-    private readonly host: TaskHost,
+    private readonly host: TaskHost & { readonly store: Database },
     private readonly config: Config,
     private readonly log: Logger,
   ) {}
 
   get size(): number {
-    return this.tasks?.runner.size ?? 0;
+    return this.tasks?.size ?? 0;
   }
 
   /**
-   * Takes up the tasks that a folder or Redis may hold from earlier. A store that cannot be opened stops startup
+   * Takes up the tasks that the store may hold from earlier. A store that cannot be opened stops startup
    * only if the config speaks of tasks or a tool needs them: otherwise the host still serves ordinary calls.
    */
   async resume(): Promise<void> {
-    if (!this.isDurable) return;
+    if (!this.mayHaveStoredTasks) return;
     const { snapshot } = this.host.current;
     const isNeeded = snapshot.shares.some(({ entries }) => entries.some(({ task }) => task === 'required'));
     if (this.config.tasks || isNeeded) this.opening = Promise.resolve(await this.load());
@@ -72,20 +73,23 @@ export class LazyTasks implements TaskDesk {
 
   async close(): Promise<void> {
     const { opening } = this;
-    this.opening = Promise.resolve(unavailable('The host is stopping.'));
+    this.opening = Promise.resolve(tasksUnavailable('The host is stopping.'));
     await opening;
     await this.tasks?.close(this.config.limits.shutdownMs);
   }
 
-  private get isDurable(): boolean {
+  private get mayHaveStoredTasks(): boolean {
     const { tasks, cluster, keepsTasksApart } = this.config;
-    return !keepsTasksApart && Boolean(tasks?.folder || cluster.redisUrl);
+    const { store } = this.host;
+    return (
+      !keepsTasksApart && Boolean(tasks?.folder || cluster.redisUrl || (store.isExplicit && store.exists()))
+    );
   }
 
   private async answer(invocation: Invocation, answers: JsonObject): Promise<JsonObject | Failure> {
     const { method, params, sender } = invocation;
     if (!takesTasks(invocation)) return lackOfTasks(method);
-    if (!this.opening && !this.isDurable) return unknownTask();
+    if (!this.opening && !this.mayHaveStoredTasks) return unknownTask();
     const tasks = await this.open();
     if (tasks instanceof Failure) return tasks;
     const task = await tasks.find(params.taskId, sender.caller);
@@ -102,26 +106,16 @@ export class LazyTasks implements TaskDesk {
         isExplained ? { reason: message } : { err },
         'tasks are off: an optional one runs as an ordinary call',
       );
-      return unavailable(message);
+      return tasksUnavailable(message);
     });
     return this.opening;
   }
 
   private async load(): Promise<Tasks> {
     const { host, config, log } = this;
-    const { storeFor, Tasks } = await import('../tasks/index.js');
+    const { Tasks } = await import('../tasks/index.js');
     const settings = config.tasks ?? tasksSchema.parse({});
-    this.tasks = new Tasks(
-      await storeFor(this.isDurable ? config : undefined, settings, log),
-      host,
-      settings,
-      log,
-    );
-    await this.tasks.store.open(this.tasks.runner);
+    this.tasks = await Tasks.open(host, { config, settings, database: host.store, log });
     return this.tasks;
   }
-}
-
-function unavailable(message: string): Failure {
-  return new Failure('unavailable', message, { code: CODES.internal });
 }

@@ -1,3 +1,4 @@
+// The names and refusals of MCP's tasks extension.
 import { type Invocation, isModern } from './invocation.js';
 import { CODES, Failure } from './outcome.js';
 import type { Share, Snapshot } from './snapshot.js';
@@ -29,6 +30,10 @@ export function unknownTask(): Failure {
   return new Failure('not_found', 'There is no such task. It may have expired.', {
     code: CODES.invalidParams,
   });
+}
+
+export function tasksUnavailable(message: string): Failure {
+  return new Failure('unavailable', message, { code: CODES.internal });
 }
 
 const offering = new WeakMap<Share, boolean>();

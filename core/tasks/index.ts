@@ -1,69 +1,78 @@
-import type { Logger } from 'pino';
+// What clients can do with tasks, whichever store holds them: start, get, answer and cancel one.
+import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { TaskSettings } from '../config/tasks.js';
 import type { Caller } from '../model/caller.js';
 import type { History } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
-import { CODES, Failure, type Outcome } from '../model/outcome.js';
-import { unknownTask } from '../model/tasks.js';
+import { Failure, type Outcome } from '../model/outcome.js';
+import { tasksUnavailable, unknownTask } from '../model/tasks.js';
 import { mayReceive, refOf } from '../pipeline/gate.js';
 import type { Run } from '../pipeline/run.js';
 import { lackOfScopes } from '../pipeline/scopes.js';
-import { Keeper } from './keeper.js';
+import { hasClosingLine, writeClosingLine } from './closing-line.js';
+import { newHolder } from './leases.js';
+import { Monitor } from './monitor.js';
+import { openStore, type StoreOptions } from './open-store.js';
 import type { Task } from './record.js';
+import { TaskRepository } from './repository.js';
 import { recordRequest } from './request.js';
 import { Runner, type TaskHost } from './runner.js';
-import { NoRoom, type TaskStore } from './store.js';
+import { QuotaExceeded } from './store.js';
 import { answered, ended } from './transitions.js';
 import { viewOf } from './view.js';
 
-export { storeFor } from './stores.js';
-
-/** A task that has waited this long for its turn is put in the queue again, in case it never got there. */
-const REQUEUE_MS = 5000;
+/** A result that was fetched stays at least this long, in case the answer did not reach the client. */
+const REFETCH_MS = 60_000;
+const STORE_IS_AWAY = 'The store of tasks is unavailable. Try again shortly.';
 
 const taskId = z.uuid();
 
-/** What clients can do with tasks, whichever store holds them. */
 export class Tasks {
-  private readonly keeper: Keeper;
-  readonly runner: Runner;
+  static async open(host: TaskHost, options: Omit<StoreOptions, 'self'>): Promise<Tasks> {
+    const { config, settings, log } = options;
+    const self = newHolder();
+    const repository = new TaskRepository(await openStore({ ...options, self }), self, log);
+    const to = config.audit?.to;
+    const auditFile = typeof to === 'string' && to !== 'stderr' ? resolve(config.folder, to) : undefined;
+    repository.on('end', (task, wasHeld) => {
+      if (wasHeld || !auditFile || !hasClosingLine(auditFile, task.id)) writeClosingLine(host, task);
+    });
+    const runner = new Runner(repository, host, settings);
+    const monitor = new Monitor(repository, log);
+    await repository.store.open((id) => runner.run(id));
+    await monitor.start(() => runner.tick());
+    return new Tasks(repository, runner, monitor, host, settings);
+  }
 
-  constructor(
-    readonly store: TaskStore,
+  private constructor(
+    private readonly repository: TaskRepository,
+    private readonly runner: Runner,
+    private readonly monitor: Monitor,
     private readonly host: TaskHost,
     private readonly settings: TaskSettings,
-    log: Logger,
-  ) {
-    this.keeper = new Keeper(store, host, log);
-    this.runner = new Runner(this.keeper, host, settings);
+  ) {}
+
+  get size(): number {
+    return this.repository.held.size;
   }
 
   obstacle(): Failure | undefined {
-    return this.store.isReachable ? undefined : storeIsAway();
+    return this.monitor.isStoreUp ? undefined : tasksUnavailable(STORE_IS_AWAY);
   }
 
-  async start(run: Run, history: History): Promise<Outcome> {
-    const { store, keeper } = this;
-    const { task, unstored } = recordRequest(run, history, {
-      holder: store.self,
-      ttlMs: this.settings.ttlMs,
-    });
-    try {
-      await store.create(task);
-    } catch (error) {
-      return this.refusalFor(error);
-    }
-    this.runner.hold(task, unstored);
-    // After the audit line of its start. If this fails, the client's polling makes up for it.
-    setImmediate(() => store.enqueue(task).catch((error) => keeper.report(task.id, error)));
-    return { type: 'task', result: viewOf(task) };
+  start(run: Run, history: History): Promise<Outcome> {
+    const { self: holder } = this.repository;
+    const { task, privateRequest } = recordRequest(run, history, { holder, ttlMs: this.settings.ttlMs });
+    return this.runner
+      .accept(task, privateRequest)
+      .then((): Outcome => ({ type: 'task', result: viewOf(task) }), this.refusalFor);
   }
 
   /** The task, if it is this caller's and the caller still has the tool's scopes. */
   async find(id: unknown, caller: Caller | undefined): Promise<Task | Failure> {
     const task = taskId.safeParse(id).success
-      ? await this.store.read(String(id)).catch(this.refusalFor)
+      ? await this.repository.read(String(id)).catch(this.refusalFor)
       : undefined;
     if (task instanceof Failure) return task;
     if (!task || task.caller?.id !== caller?.id) return unknownTask();
@@ -76,72 +85,64 @@ export class Tasks {
 
   /** Answers `tasks/get`, `tasks/update` or `tasks/cancel`. */
   async serve(method: string, task: Task, answers: JsonObject): Promise<JsonObject | Failure> {
+    const { repository } = this;
+    // A result can be read from a store that cannot be written.
+    const allowEviction = (inMs: number) =>
+      repository.store.allowEviction(task, Date.now() + inMs).catch(() => {});
+    if (method === 'tasks/get') {
+      if (task.phase === 'ended') void allowEviction(REFETCH_MS);
+      return viewOf(task);
+    }
     try {
-      if (method === 'tasks/get') return viewOf(await this.mended(task));
-      if (task.phase !== 'ended' && !this.store.canChange(task)) return heldElsewhere();
-      if (method === 'tasks/cancel') await this.cancel(task);
-      else
-        await this.keeper.move((await this.mended(task)).id, (now) => answered(now, answers), {
-          mustFit: true,
-        });
+      if (method === 'tasks/update') {
+        await repository.updateOpen(task.id, (now) => answered(now, answers), this.settings);
+      } else {
+        const { self: holder } = repository;
+        await repository.updateOpen(task.id, (now) =>
+          ended({ ...now, holder }, { status: 'cancelled' }, 'cancelled'),
+        );
+        await allowEviction(task.phase === 'ended' ? 0 : REFETCH_MS);
+      }
       return {};
     } catch (error) {
       return this.refusalFor(error);
     }
   }
 
-  /** Only a task that can outlive the process is worth waiting for. */
   async close(graceMs: number): Promise<void> {
-    await this.store.pause();
-    await this.runner.close(this.store.isDurable ? graceMs : 0);
-    await this.store.close();
-  }
-
-  private async cancel({ id }: Task): Promise<void> {
-    const task = await this.keeper.move(id, (now) => ended(now, { status: 'cancelled' }), {
-      outcome: 'cancelled',
-    });
-    if (task?.holder === this.store.self) this.runner.release(id);
-    if (task) await this.store.recall(task);
-  }
-
-  /** However a process died, no task that a client is waiting for is left behind. */
-  private async mended(task: Task): Promise<Task> {
-    if (task.phase === 'ended') return task;
-    if (!(await this.store.isAlive(task.holder))) {
-      await this.runner.adopt(task.id, task.holder);
-      return (await this.store.read(task.id)) ?? task;
-    }
-    if (task.phase === 'queued' && Date.now() - task.updatedAt > REQUEUE_MS) await this.store.enqueue(task);
-    return task;
+    const { store } = this.repository;
+    this.monitor.stopTakingOver();
+    // Only a task that can outlive the process is worth waiting for.
+    await this.runner.close(store.isDurable ? graceMs : 0);
+    await this.monitor.stop();
+    await store.close();
   }
 
   private readonly refusalFor = (error: unknown): Failure => {
-    if (error instanceof NoRoom) {
-      const limit = `tasks.${error.limit}, ${this.settings[error.limit]}`;
-      return error.limit === 'perCaller'
-        ? new Failure(
-            'rate_limited',
-            `This caller has too many unfinished tasks (${limit}). Wait for one, or cancel one.`,
-          )
-        : new Failure(
-            'too_large',
-            `This caller's tasks take too much room (${limit}). Send less, or wait until some expire.`,
-          );
-    }
-    this.keeper.report(undefined, error);
-    return storeIsAway();
+    if (error instanceof QuotaExceeded) return overQuota(error, this.settings);
+    this.repository.logFailure(undefined, error);
+    return tasksUnavailable(STORE_IS_AWAY);
   };
 }
 
-function heldElsewhere(): Failure {
-  const message =
-    'Another process on the same tasks.folder has this task. Ask that one, or try again once it has stopped.';
-  return new Failure('unavailable', message, { code: CODES.internal });
-}
-
-function storeIsAway(): Failure {
-  return new Failure('unavailable', 'The store of tasks is unavailable. Try again shortly.', {
-    code: CODES.internal,
-  });
+function overQuota({ limit: key, bytes }: QuotaExceeded, settings: TaskSettings): Failure {
+  const limit = `tasks.${key}, ${settings[key]}`;
+  if (key === 'perCaller')
+    return new Failure(
+      'rate_limited',
+      `This caller has too many unfinished tasks (${limit}). Wait for one, or cancel one.`,
+    );
+  if (bytes) {
+    const why =
+      'Lists, objects and JSON text count by their size once parsed, at 160 bytes for each list or object.';
+    return new Failure(
+      'too_large',
+      `This task alone would take ${bytes} bytes (${limit}). ${why} Split it into several calls.`,
+    );
+  }
+  const whose = key === 'callerBytes' ? "This caller's tasks" : 'The tasks of all callers';
+  return new Failure(
+    'too_large',
+    `${whose} take too much room (${limit}). Cancel tasks whose results you have, or try again later.`,
+  );
 }

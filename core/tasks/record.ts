@@ -1,4 +1,6 @@
+// The stored form of a task.
 import { z } from 'zod';
+import type { AuditOutcome } from '../model/audit-line.js';
 import { parseJson } from '../model/exact-json.js';
 import { isObject } from '../model/json.js';
 
@@ -31,8 +33,10 @@ const common = z.object({
   createdAt: z.number(),
   updatedAt: z.number(),
   expiresAt: z.number(),
-  /** The process that runs it. */
+  /** The host that runs it, or that ended it. */
   holder: z.string(),
+  /** Counts its changes. */
+  revision: z.number().optional(),
 });
 
 const open = common.extend({
@@ -58,7 +62,7 @@ const open = common.extend({
   progress: z
     .object({ progress: z.number(), total: z.number().optional(), message: z.string().optional() })
     .optional(),
-  /** Names the latest run. A run whose name is no longer here has lost the task, and may not change it. */
+  /** The id of the latest run. An earlier run has lost the task, and may not change it. */
   runId: z.string(),
   ranMs: z.number(),
   interruptions: z.number(),
@@ -73,16 +77,24 @@ const ending = z.discriminatedUnion('status', [
   z.object({ status: z.literal('cancelled') }),
 ]);
 
-const task = z.discriminatedUnion('phase', [open, common.extend({ phase: z.literal('ended'), ending })]);
+const ended = common.extend({
+  phase: z.literal('ended'),
+  ending,
+  /** For the closing audit line. */
+  outcome: z.custom<AuditOutcome>((value) => typeof value === 'string').optional(),
+  /** The run whose host was taken for dead. If that run finishes after all, its result replaces the failure. */
+  abandonedRun: z.string().optional(),
+});
 
-/** A task as it is stored. */
+const task = z.discriminatedUnion('phase', [open, ended]);
+
 export type Task = z.output<typeof task>;
 export type OpenTask = z.output<typeof open>;
+export type EndedTask = z.output<typeof ended>;
 export type Ending = z.output<typeof ending>;
 
-/** How long until it expires, as far as a timer can count. */
-export function lifeLeft({ expiresAt }: Task): number {
-  return Math.min(Math.max(0, expiresAt - Date.now()), 2 ** 31 - 1);
+export function revisionOf({ revision = 0 }: Task): number {
+  return revision;
 }
 
 /** @throws if the text is damaged or of another version. The message says which, and quotes none of the caller's data. */

@@ -1,104 +1,131 @@
+// The records of tasks in Redis, with the usage that the quota is checked against.
 import { createHash } from 'node:crypto';
 import type { Redis } from 'ioredis';
-import type { Logger } from 'pino';
-import type { TaskSettings } from '../config/tasks.js';
-import { digest } from '../model/digest.js';
 import { stringifyJson } from '../model/exact-json.js';
-import { parseTask, type Task } from './record.js';
-import { accountOf, type Change, NoRoom, weigh } from './store.js';
+import { parseTask, revisionOf, type Task } from './record.js';
+import { AUDIT_GRACE_MS, accountOf, type Quota, QuotaExceeded, type Replaced, sizeOfTask } from './store.js';
 
 /**
- * Writes a task if it is still as it was read, and keeps its caller's account in the same step: the unfinished tasks
- * and all tasks, each by expiry, and their sizes with the sum.
+ * Writes a task if it is still as it was read. In the same step it updates its holder's list, and the usage of its
+ * caller and of all callers: `kept` has the tasks by expiry, and `sizes` their sizes with the sum.
  */
 const WRITE = `
-local task, unfinished, kept, sizes = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
-local id, expected, text, bytes, now, expiry, isEnded, mostTasks, mostBytes = unpack(ARGV)
-local old = redis.call('GET', task)
-if (old and redis.sha1hex(old) or '') ~= expected then return 'stale' end
+local prefix, caller, id, stamp, text, bytes, now, expiry, grace, holder, oldHolder, revision, isEnded, perCaller, callerBytes, totalBytes = unpack(ARGV)
+local all, unfinished = prefix .. ':all', caller .. ':unfinished'
+local old = redis.call('GET', KEYS[1])
+if (old and redis.sha1hex(old) or '') ~= stamp then return 'stale' end
 
-for _, expired in ipairs(redis.call('ZRANGEBYSCORE', kept, 0, now)) do
-  redis.call('HINCRBY', sizes, 'sum', 0 - (redis.call('HGET', sizes, expired) or 0))
-  redis.call('HDEL', sizes, expired)
+local function usedBy(usage)
+  for _, expired in ipairs(redis.call('ZRANGEBYSCORE', usage .. ':kept', 0, now)) do
+    redis.call('HINCRBY', usage .. ':sizes', 'sum', 0 - (redis.call('HGET', usage .. ':sizes', expired) or 0))
+    redis.call('HDEL', usage .. ':sizes', expired)
+    redis.call('ZREM', usage .. ':evictable', expired)
+  end
+  redis.call('ZREMRANGEBYSCORE', usage .. ':kept', 0, now)
+  return (redis.call('HGET', usage .. ':sizes', 'sum') or 0) - (redis.call('HGET', usage .. ':sizes', id) or 0)
 end
-redis.call('ZREMRANGEBYSCORE', kept, 0, now)
+local own, total = usedBy(caller), usedBy(all)
 redis.call('ZREMRANGEBYSCORE', unfinished, 0, now)
-
-local growth = bytes - (redis.call('HGET', sizes, id) or 0)
-if not old and redis.call('ZCARD', unfinished) >= tonumber(mostTasks) then return 'perCaller' end
-if growth > 0 and growth + (redis.call('HGET', sizes, 'sum') or 0) > tonumber(mostBytes) then return 'callerBytes' end
+if perCaller then
+  if not old and redis.call('ZCARD', unfinished) >= tonumber(perCaller) then return 'perCaller' end
+  if own + bytes > tonumber(callerBytes) then return 'callerBytes' end
+  if total + bytes + (old and 0 or own) > tonumber(totalBytes) then return 'totalBytes' end
+end
 
 local life = math.max(1, expiry - now)
-redis.call('SET', task, text, 'PX', life)
-redis.call('HSET', sizes, id, bytes)
-redis.call('HINCRBY', sizes, 'sum', growth)
-redis.call('ZADD', kept, expiry, id)
+local function keep(key, ms) if redis.call('PTTL', key) < ms then redis.call('PEXPIRE', key, ms) end end
+redis.call('SET', KEYS[1], text, 'PX', life + grace)
+redis.call('HDEL', prefix .. ':listed:' .. oldHolder, id)
+redis.call('HSET', prefix .. ':listed:' .. holder, id, revision)
+keep(prefix .. ':listed:' .. holder, life + grace)
+redis.call('SADD', prefix .. ':replicas', holder)
 if isEnded == 'true' then redis.call('ZREM', unfinished, id) else redis.call('ZADD', unfinished, expiry, id) end
-for _, key in ipairs({ unfinished, kept, sizes }) do
-  if redis.call('PTTL', key) < life then redis.call('PEXPIRE', key, life) end
+keep(unfinished, life)
+for usage, used in pairs({ [caller] = own, [all] = total }) do
+  redis.call('HSET', usage .. ':sizes', id, bytes, 'sum', used + bytes)
+  redis.call('ZADD', usage .. ':kept', expiry, id)
+  keep(usage .. ':sizes', life)
+  keep(usage .. ':kept', life)
 end
 return 'written'`;
 
-/** The tasks themselves, in Redis, where every replica reads and changes them. */
+const ALLOW_EVICTION = `
+local id, at = ARGV[1], tonumber(ARGV[2])
+for _, usage in ipairs({ ARGV[3], ARGV[4] }) do
+  local key, life = usage .. ':evictable', redis.call('PTTL', usage .. ':kept')
+  if at < tonumber(redis.call('ZSCORE', key, id) or at + 1) then redis.call('ZADD', key, ARGV[2], id) end
+  redis.call('PEXPIRE', key, math.max(1, life))
+end`;
+
 export class RedisRecords {
   constructor(
-    private readonly redis: Redis,
-    private readonly prefix: string,
-    private readonly limits: Pick<TaskSettings, 'perCaller' | 'callerBytes'>,
-    private readonly log: Logger,
+    protected readonly redis: Redis,
+    /** Starts the name of every key. */
+    protected readonly prefix: string,
   ) {}
 
-  async create(task: Task): Promise<void> {
-    await this.write(task, undefined, true);
+  async read(id: string): Promise<{ text: string; stamp: string } | undefined> {
+    const bytes = await this.redis.getBuffer(this.keyOf(id));
+    return bytes
+      ? { text: bytes.toString(), stamp: createHash('sha1').update(bytes).digest('hex') }
+      : undefined;
   }
 
-  async read(id: string): Promise<Task | undefined> {
-    return (await this.load(id))?.task;
-  }
-
-  async change(id: string, change: Change, mustFit = false): Promise<Task | undefined> {
-    for (;;) {
-      const loaded = await this.load(id);
-      const changed = loaded && change(loaded.task);
-      if (!changed || (await this.write(changed, loaded.text, mustFit))) return changed;
-    }
-  }
-
-  private async load(id: string): Promise<{ task: Task; text: Buffer } | undefined> {
-    const text = await this.redis.getBuffer(this.keyOf(id));
-    try {
-      return text ? { task: parseTask(text.toString()), text } : undefined;
-    } catch (error) {
-      const { message: reason } = error as Error;
-      this.log.warn({ task: id, reason }, 'a stored task cannot be read, and is left out');
-      return undefined;
-    }
-  }
-
-  /** `false` if the task has changed since `earlier` was read. */
-  private async write(task: Task, earlier: Buffer | undefined, mustFit: boolean): Promise<boolean> {
+  async write(task: Task, replaced: Replaced | undefined, quota?: Quota): Promise<boolean> {
+    const { id, expiresAt, holder, phase } = task;
     const text = stringifyJson(task);
-    const account = `${this.prefix}:caller:${digest(accountOf(task))}`;
-    const keys = [this.keyOf(task.id), `${account}:unfinished`, `${account}:kept`, `${account}:sizes`];
     const verdict = await this.redis.eval(
       WRITE,
-      keys.length,
-      ...keys,
-      task.id,
-      earlier ? createHash('sha1').update(earlier).digest('hex') : '',
-      text,
-      weigh(task, text),
-      Date.now(),
-      task.expiresAt,
-      String(task.phase === 'ended'),
-      this.limits.perCaller,
-      mustFit ? this.limits.callerBytes : Number.MAX_SAFE_INTEGER,
+      1,
+      this.keyOf(id),
+      ...[
+        this.prefix,
+        this.usageOf(accountOf(task)),
+        id,
+        replaced?.stamp ?? '',
+        text,
+        sizeOfTask(task, text),
+      ],
+      ...[Date.now(), expiresAt, AUDIT_GRACE_MS],
+      ...[holder, replaced?.holder ?? holder, revisionOf(task), String(phase === 'ended')],
+      ...(quota ? [quota.perCaller, quota.callerBytes, quota.totalBytes] : []),
     );
-    if (verdict === 'perCaller' || verdict === 'callerBytes') throw new NoRoom(verdict);
-    return verdict === 'written';
+    if (verdict === 'written' || verdict === 'stale') return verdict === 'written';
+    throw new QuotaExceeded(verdict as keyof Quota);
+  }
+
+  async unlist({ id, holder, expiresAt }: Task): Promise<void> {
+    await Promise.all([
+      this.redis.pexpire(this.keyOf(id), Math.max(1, expiresAt - Date.now())),
+      this.redis.hdel(`${this.prefix}:listed:${holder}`, id),
+    ]);
+  }
+
+  async allowEviction(task: Task, at: number): Promise<void> {
+    const usages = [this.usageOf(accountOf(task)), this.usageOf(undefined)];
+    await this.redis.eval(ALLOW_EVICTION, 0, task.id, at, ...usages);
+  }
+
+  async evict(account?: string): Promise<boolean> {
+    const evictable = `${this.usageOf(account)}:evictable`;
+    const [id] = await this.redis.zrangebyscore(evictable, 0, Date.now(), 'LIMIT', 0, 1);
+    if (!id) return false;
+    const text = await this.redis.get(this.keyOf(id));
+    const usages = [account ?? (text ? accountOf(parseTask(text)) : undefined), undefined];
+    await Promise.all([
+      this.redis.del(this.keyOf(id)),
+      this.redis.zrem(evictable, id),
+      // As if it had expired, so that the next write takes it out of the sums.
+      ...usages.map((one) => this.redis.zadd(`${this.usageOf(one)}:kept`, 'XX', 0, id)),
+    ]);
+    return true;
   }
 
   private keyOf(id: string): string {
     return `${this.prefix}:task:${id}`;
+  }
+
+  private usageOf(account: string | undefined): string {
+    return account === undefined ? `${this.prefix}:all` : `${this.prefix}:caller:${account}`;
   }
 }

@@ -1,3 +1,4 @@
+// Makes the record of a new task from the request that starts it.
 import { randomUUID } from 'node:crypto';
 import type { Caller } from '../model/caller.js';
 import type { TokenInfo } from '../model/context.js';
@@ -9,8 +10,8 @@ import type { Run } from '../pipeline/run.js';
 import { secretsIn } from '../schema/secrets.js';
 import { FORMAT_VERSION, type OpenTask, type Task } from './record.js';
 
-/** What only the process that accepted a task knows of its request. */
-export interface Unstored {
+/** The parts of a request that may hold secrets. They stay in the memory of the host that accepted the task. */
+export interface PrivateRequest {
   readonly headers: Readonly<Record<string, string>>;
   readonly caller: Caller | undefined;
   readonly meta: JsonObject;
@@ -22,7 +23,7 @@ export function recordRequest(
   { entry, invocation, sent, args: checked, ctx }: Run,
   { transcript, callId }: History,
   { holder, ttlMs }: { holder: string; ttlMs: number },
-): { task: OpenTask; unstored: Unstored } {
+): { task: OpenTask; privateRequest: PrivateRequest } {
   const { sender, requestId, sessionId, clientName, revision } = invocation;
   const { caller, address } = sender;
   const { headers, meta } = ctx;
@@ -59,7 +60,7 @@ export function recordRequest(
     ranMs: 0,
     interruptions: 0,
   };
-  return { task, unstored: { headers, caller, meta, secretArgs } };
+  return { task, privateRequest: { headers, caller, meta, secretArgs } };
 }
 
 export function callerOf({ caller }: Task): Caller | undefined {

@@ -1,191 +1,225 @@
+// Runs the tasks that this host holds, each through the pipeline, and stores what they give.
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { TaskSettings } from '../config/tasks.js';
-import type { AuditOutcome } from '../model/audit-line.js';
-import type { Outcome } from '../model/outcome.js';
+import type { Entry } from '../model/entry.js';
 import { nameOf } from '../pipeline/audit.js';
 import { pass } from '../pipeline/index.js';
 import { type Facilities, Run } from '../pipeline/run.js';
 import { Workload, within } from '../time/deadline.js';
-import type { Keeper, Move } from './keeper.js';
-import { lifeLeft, type OpenTask, type Task } from './record.js';
-import type { Unstored } from './request.js';
-import type { Handlers } from './store.js';
+import type { OpenTask, Task } from './record.js';
+import type { Change, TaskRepository } from './repository.js';
+import type { PrivateRequest } from './request.js';
+import { type Quota, QuotaExceeded } from './store.js';
 import { TaskRun } from './task-run.js';
-import { asking, changed, ended, endingOf, failure, interrupted } from './transitions.js';
+import { asking, changed, ended, endingOf, failed, interrupted } from './transitions.js';
+
+const RETRY_MS = 500;
+/** A waiting task is put in the queue again this often, in case the queue has lost it. */
+const REQUEUE_MS = 10_000;
+/** How long aborted runs get to return, and finished ones to be stored, as the host stops. */
+const LAST_WRITE_MS = 2000;
 
 export interface TaskHost extends Facilities {
-  readonly current: Facilities['current'] & {
-    readonly launch: { tried(): Promise<unknown> };
-  };
+  readonly health: { states(): Promise<readonly { name: string; state: string }[]> };
 }
 
-interface Holding {
-  readonly unstored: Unstored | undefined;
+/** What the host keeps in memory for an unfinished task, beside its record. */
+interface LocalState {
   /** Lasts across the task's runs, so that it also ends a `ctx.call` that waits for an answer. */
   readonly controller: AbortController;
-  readonly expiry: NodeJS.Timeout;
+  readonly expiresAt: number;
+  privateRequest?: PrivateRequest;
+  /** The id of the run that is under way. */
+  runId?: string;
+  enqueuedAt: number;
 }
 
-/** Runs the tasks that this process holds. */
-export class Runner implements Handlers {
-  private readonly held = new Map<string, Holding>();
+export class Runner {
+  private readonly locals = new Map<string, LocalState>();
   private readonly runs = new Workload();
-  private isClosing = false;
+  private state: 'open' | 'draining' | 'stopped' = 'open';
 
   constructor(
-    private readonly keeper: Keeper,
+    private readonly tasks: TaskRepository,
     private readonly host: TaskHost,
     private readonly settings: TaskSettings,
-  ) {}
-
-  get size(): number {
-    return this.held.size;
+  ) {
+    tasks.on('state', (task) => this.follow(task));
   }
 
-  hold(task: OpenTask, unstored?: Unstored): Holding {
-    const { id } = task;
-    // Only what the audit line needs, so that the timer does not keep the arguments in memory.
-    const summary = ended(task, { status: 'cancelled' });
-    const expire = () => {
-      this.keeper.auditEnd(summary, 'timeout');
-      this.release(id, new DOMException('The task has expired (tasks.ttlMs).', 'AbortError'));
-    };
-    const holding = this.held.get(id) ?? {
-      unstored,
-      controller: new AbortController(),
-      expiry: setTimeout(expire, lifeLeft(task)).unref(),
-    };
-    this.held.set(id, holding);
-    return holding;
+  /** Stores a new task and queues it. @throws QuotaExceeded */
+  async accept(task: OpenTask, privateRequest: PrivateRequest): Promise<void> {
+    await this.tasks.create(task, this.settings);
+    this.localOf(task).privateRequest = privateRequest;
   }
 
-  release(id: string, reason = new DOMException('The task was cancelled.', 'AbortError')): void {
-    this.forget(id)?.controller.abort(reason);
+  /** Aborts the tasks that have expired, even while the store is away, and queues those that are due. */
+  tick(): void {
+    for (const [id, { expiresAt }] of this.locals)
+      if (expiresAt <= Date.now()) this.abort(id, 'The task has expired (tasks.ttlMs).');
+    for (const task of this.tasks.held.values())
+      if (task.phase === 'queued' && Date.now() - this.localOf(task).enqueuedAt > REQUEUE_MS)
+        this.enqueue(task);
   }
 
-  async adopt(id: string, gone: string): Promise<void> {
-    const { self } = this.keeper.store;
-    const task = await this.keeper.insist(id, (task) =>
-      task.holder === gone ? interrupted(task, self) : undefined,
-    );
-    if (!task) return;
-    if (task.phase !== 'ended') this.hold(task);
-    // A replica that was only slow stops its run when it hears of this.
-    await this.keeper.store.recall({ ...task, holder: gone }).catch(() => {});
-  }
-
+  /** Called by the queue when it is the task's turn. */
   async run(id: string): Promise<void> {
-    // The tool of a task that was taken over may be a source's that is still starting.
-    if (!this.held.get(id)?.unstored) await this.host.current.launch.tried();
-    if (this.isClosing) return;
-    const { self } = this.keeper.store;
-    const runId = randomUUID();
+    const task = this.tasks.held.get(id);
+    const local = this.locals.get(id);
+    // Whatever the queue says, only a task that this host knows to be waiting may run.
+    if (task?.phase !== 'queued' || !local || local.runId || this.state !== 'open') return;
+    local.runId = randomUUID();
     this.runs.begin();
     try {
-      // The store may have taken the claim and failed to say so. Then it is found under this run's id.
-      const claim: Move = (task) =>
-        task.holder === self && (task.phase === 'queued' || task.runId === runId)
-          ? changed(task, { phase: 'running', runId })
-          : undefined;
-      const task = await this.keeper.insist(id, claim);
-      // If the host has stopped meanwhile, nothing would abort the run.
-      if (task?.phase === 'running' && !this.keeper.isStopping) await this.perform(task);
+      if (!(await this.mustWaitForTool(task))) return await this.claimAndRun(task, local, local.runId);
+      // Not in the queue meanwhile, where it would hold up other tools' tasks. The next tick tries again.
+      local.enqueuedAt = 0;
     } catch (error) {
-      this.keeper.report(id, error);
+      this.tasks.logFailure(id, error);
     } finally {
+      local.runId = undefined;
       this.runs.end();
     }
   }
 
-  /** Gives the runs `graceMs` to finish. What is left is handed on, or fails. */
+  /** Gives the runs `graceMs` to finish. What is left is handed on to other hosts, or fails. */
   async close(graceMs: number): Promise<void> {
-    this.isClosing = true;
-    const { store } = this.keeper;
+    const { store, self, held } = this.tasks;
+    this.state = 'draining';
+    store.pause?.();
     await within(graceMs, this.runs.idle(), () => {});
-    this.keeper.isStopping = true;
-    const leave: Move = (task) => {
-      if (!store.isDurable) return ended(task, failure('The host has stopped.'));
-      return task.holder === store.self && task.phase === 'running'
-        ? interrupted(task, store.self)
-        : undefined;
+    this.state = 'stopped';
+    for (const id of this.locals.keys()) this.abort(id, 'The host is stopping.');
+    await within(LAST_WRITE_MS, this.runs.idle(), () => {});
+    const leave: Change<OpenTask> = (task) => {
+      if (!store.isDurable) return failed(task, 'The host has stopped.');
+      return task.holder === self && task.phase === 'running' ? interrupted(task, self) : undefined;
     };
-    const ids = [...this.held.keys()];
-    for (const id of ids) this.release(id, new DOMException('The host is stopping.', 'AbortError'));
-    await Promise.all(ids.map((id) => this.keeper.insist(id, leave)));
+    await Promise.all(
+      [...held.keys()].map((id) => this.retrying(id, () => this.tasks.updateOpen(id, leave))),
+    );
   }
 
-  private async perform(task: OpenTask): Promise<void> {
-    const { id, runId, tool } = task;
-    const { signal } = this.hold(task).controller;
-    const whileMine =
-      (move: Move): Move =>
-      (now) =>
-        now.runId === runId && now.phase === 'running' ? move(now) : undefined;
-    const fail = async (message: string, outcome: AuditOutcome = 'error') => {
-      this.release(id, new DOMException(message, 'AbortError'));
-      await this.keeper.insist(
-        id,
-        whileMine((now) => ended(now, failure(message))),
-        { outcome },
-      );
-    };
-    const { snapshot, calls } = this.host.current;
-    const entry = snapshot.get('tool', tool);
-    if (!entry) return fail(`${tool} is no longer served.`, 'not_found');
+  private follow(task: Task): void {
+    if (task.phase !== 'ended' && task.holder === this.tasks.self) {
+      const local = this.localOf(task);
+      if (task.phase !== 'queued') local.enqueuedAt = 0;
+      else if (local.enqueuedAt === 0) this.enqueue(task);
+      return;
+    }
+    const runId = this.locals.get(task.id)?.runId;
+    // Another host took this one for dead. Nothing else will run the task, so its result is still wanted.
+    if (runId && task.phase === 'ended' && task.abandonedRun === runId) return;
+    this.abort(task.id, 'The task was cancelled.');
+  }
 
-    const invocation = new TaskRun(task, {
-      unstored: this.held.get(id)?.unstored,
-      signal,
-      runMs: this.settings.runMs,
-      fail: (message) => void fail(message, 'internal_error'),
-      // The next report, or the end of the run, makes up for one that is lost.
-      save: (changes) =>
-        this.keeper
-          .move(
-            id,
-            whileMine((now) => changed(now, changes)),
-          )
-          .then(
-            () => {},
-            () => {},
-          ),
-    });
-    const run = new Run(invocation, { entry, args: invocation.params.arguments }, this.host, false);
-    const started = performance.now();
-    calls.begin();
-    const outcome = await pass(run).finally(() => calls.end());
-    // Whoever aborted it has seen to the task.
-    if (signal.aborted) return;
-    const ranMs = task.ranMs + Math.round(performance.now() - started);
-    const settle = whileMine((now) => settled(changed(now, { ...invocation.changes, ranMs }), outcome));
+  private localOf({ id, expiresAt }: OpenTask): LocalState {
+    const local = this.locals.get(id) ?? { controller: new AbortController(), expiresAt, enqueuedAt: 0 };
+    this.locals.set(id, local);
+    return local;
+  }
+
+  private abort(id: string, reason: string): void {
+    this.locals.get(id)?.controller.abort(new DOMException(reason, 'AbortError'));
+    this.locals.delete(id);
+  }
+
+  private enqueue(task: OpenTask): void {
+    this.localOf(task).enqueuedAt = Date.now();
+    // Later, so that the audit line of the task's start comes first.
+    setImmediate(() =>
+      this.tasks.store.enqueue(task).catch((error) => this.tasks.logFailure(task.id, error)),
+    );
+  }
+
+  /** Whether the tool is missing only because its plugin is starting or down, as a mounted server may be. */
+  private async mustWaitForTool({ tool, from, updatedAt }: OpenTask): Promise<boolean> {
+    const isServed = () => this.host.current.snapshot.get('tool', tool) !== undefined;
+    if (isServed() || Date.now() - updatedAt > this.settings.runMs) return false;
+    const plugins = await this.host.health.states();
+    const mayComeUp = ({ name, state }: (typeof plugins)[number]) =>
+      (!from || name === from.plugin) && (state === 'starting' || state === 'down');
+    return plugins.some(mayComeUp) && !isServed();
+  }
+
+  private async claimAndRun({ id, tool }: OpenTask, local: LocalState, runId: string): Promise<void> {
+    // The store may have taken the claim and failed to say so. Then the task is found with this run's id.
+    const isDue = (task: OpenTask) =>
+      task.holder === this.tasks.self &&
+      (task.phase === 'queued' || task.runId === runId) &&
+      task.expiresAt > Date.now();
+    const ifDue = (change: Change<OpenTask>, quota?: Quota) =>
+      this.retrying(id, () =>
+        this.tasks.updateOpen(id, (task) => (isDue(task) ? change(task) : undefined), quota),
+      );
     try {
-      // Before the store has it: from then on the task must not expire a second time in the audit trail.
-      if (outcome.type !== 'questions') this.forget(id);
-      const moved = await this.keeper.insist(id, settle, { outcome: nameOf(outcome, run), mustFit: true });
-      if (moved) return;
-      this.release(id);
-      // Whoever ended it has audited that, unless the store has lost it.
-      const isLost = !(await this.keeper.store.read(id).catch(() => task));
-      if (isLost) this.keeper.auditEnd(task, nameOf(outcome, run));
-    } catch {
-      const limit = `tasks.callerBytes, ${this.settings.callerBytes}`;
-      await fail(
-        `${tool} ran, but what it gave does not fit in this caller's room for tasks (${limit}).`,
-        'too_large',
+      // The quota is checked here, before the work, because a result is stored whatever its size.
+      const task = await ifDue((task) => changed(task, { phase: 'running', runId }), this.settings);
+      if (task?.phase !== 'running' || local.controller.signal.aborted) return;
+      const entry = this.host.current.snapshot.get('tool', tool);
+      if (entry) return await this.perform(task, entry, local);
+      await ifDue((task) => failed(task, `${tool} is no longer served.`, 'not_found'));
+    } catch (error) {
+      if (!(error instanceof QuotaExceeded)) throw error;
+      const limit = `tasks.${error.limit}, ${this.settings[error.limit]}`;
+      const why = `earlier results left no room for its own (${limit}). Call it again once there is room.`;
+      await ifDue((task) =>
+        failed(task, `${tool} was not ${task.runId === 'none' ? 'run' : 'continued'}: ${why}`, 'too_large'),
       );
     }
   }
 
-  private forget(id: string): Holding | undefined {
-    const holding = this.held.get(id);
-    this.held.delete(id);
-    clearTimeout(holding?.expiry);
-    return holding;
+  private async perform(task: OpenTask, entry: Entry, local: LocalState): Promise<void> {
+    const { id, runId } = task;
+    const { signal } = local.controller;
+    const whileMine = (change: Change<OpenTask>) =>
+      this.tasks.updateOpen(id, (now) =>
+        now.runId === runId && now.phase === 'running' ? change(now) : undefined,
+      );
+    const invocation = new TaskRun(task, {
+      privateRequest: local.privateRequest,
+      signal,
+      runMs: this.settings.runMs,
+      fail: (message) => {
+        this.abort(id, message);
+        void this.retrying(id, () => whileMine((now) => failed(now, message)));
+      },
+      // The next report, or the end of the run, makes up for one that is lost.
+      save: (changes) => whileMine((now) => changed(now, changes)).catch(() => {}),
+    });
+    const run = new Run(invocation, { entry, args: invocation.params.arguments }, this.host, false);
+    const { calls } = this.host.current;
+    const started = performance.now();
+    calls.begin();
+    const outcome = await pass(run).finally(() => calls.end());
+    // Whatever aborted it also ends the task.
+    if (signal.aborted) return;
+    if (outcome.type === 'questions') {
+      const ranMs = task.ranMs + Math.round(performance.now() - started);
+      const ask = (now: OpenTask) => asking(changed(now, { ...invocation.changes, ranMs }), outcome);
+      return void (await this.retrying(id, () => whileMine(ask)));
+    }
+    // So that the end does not abort the signal of a run that has finished.
+    this.locals.delete(id);
+    const finish: Change = (now) => {
+      const isMine = now.phase === 'ended' ? now.abandonedRun === runId : now.holder === this.tasks.self;
+      return isMine ? ended(now, endingOf(outcome), nameOf(outcome, run)) : undefined;
+    };
+    await this.retrying(id, () => this.tasks.update(id, finish));
   }
-}
 
-function settled(task: OpenTask, outcome: Outcome): Task {
-  if (outcome.type === 'questions') return asking(task, outcome);
-  if (outcome.type === 'failure') return ended(task, endingOf(outcome));
-  return ended(task, { status: 'completed', result: outcome.result });
+  /** For an update that no client would ask for again: waits out a store that is away or full. @throws QuotaExceeded */
+  private async retrying<T>(id: string, update: () => Promise<T>): Promise<T | undefined> {
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await update();
+      } catch (error) {
+        if (error instanceof QuotaExceeded) throw error;
+        if (attempt === 0) this.tasks.logFailure(id, error);
+        if (this.state === 'stopped') return undefined;
+        await sleep(RETRY_MS);
+      }
+    }
+  }
 }

@@ -1,26 +1,26 @@
+// Presents one run of a task to the pipeline as an ordinary call, whose progress goes to the store.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Invocation, Notice, Sender } from '../model/invocation.js';
 import { clip, type JsonObject } from '../model/json.js';
 import type { ClientCapabilities } from '../model/mcp.js';
 import type { OpenTask } from './record.js';
-import { callerOf, type Unstored } from './request.js';
+import { callerOf, type PrivateRequest } from './request.js';
 import { NEEDS_HEADERS } from './transitions.js';
 
 /** Progress is stored no more often than this. */
 const SAVE_MS = 200;
 
-export interface Surroundings {
+export interface TaskRunOptions {
   /** Only in the process that accepted the task. */
-  readonly unstored: Unstored | undefined;
+  readonly privateRequest: PrivateRequest | undefined;
   readonly signal: AbortSignal;
   readonly runMs: number;
   /** Stores these changes, unless the run has lost the task. Never rejects. */
-  save(changes: Partial<OpenTask>): Promise<void>;
+  save(changes: Partial<OpenTask>): Promise<unknown>;
   /** Ends the task as failed. */
   fail(message: string): void;
 }
 
-/** One run of a task, as the pipeline sees it: a call whose client is the store. */
 export class TaskRun implements Invocation {
   readonly method = 'tools/call';
   readonly id: string;
@@ -39,23 +39,23 @@ export class TaskRun implements Invocation {
 
   constructor(
     private readonly record: OpenTask,
-    private readonly around: Surroundings,
+    private readonly options: TaskRunOptions,
   ) {
     const { id, origin, call, tool, history, progress, ranMs } = record;
-    const { unstored, runMs } = around;
+    const { privateRequest, runMs } = options;
     this.id = id;
     this.requestId = origin.requestId;
     this.clientName = origin.client;
     this.sessionId = origin.session;
     this.revision = call.revision;
-    const args = { ...call.args, ...unstored?.secretArgs };
-    this.params = { name: tool, arguments: args, _meta: unstored?.meta ?? call.meta };
+    const args = { ...call.args, ...privateRequest?.secretArgs };
+    this.params = { name: tool, arguments: args, _meta: privateRequest?.meta ?? call.meta };
     this.sender = {
-      caller: unstored?.caller ?? callerOf(record),
+      caller: privateRequest?.caller ?? callerOf(record),
       address: origin.address,
       headers: () => this.headers(),
     };
-    this.signal = around.signal;
+    this.signal = options.signal;
     this.task = { history: { ...history, progress: progress?.progress }, runMs, ranMs };
   }
 
@@ -63,7 +63,7 @@ export class TaskRun implements Invocation {
     return this.record.call.capabilities;
   }
 
-  /** The extension has no way to carry a line of the log. */
+  /** Drops log messages, which the tasks extension cannot carry. */
   emit(notice: Notice): void {
     if (notice.type !== 'progress') return;
     const { progress, total, message } = notice.progress;
@@ -74,8 +74,8 @@ export class TaskRun implements Invocation {
   private headers(): Readonly<Record<string, string>> {
     const { headers, tool } = this.record;
     if (headers === 'none') return {};
-    const { unstored, fail } = this.around;
-    if (!unstored) {
+    const { privateRequest, fail } = this.options;
+    if (!privateRequest) {
       // To go on with none could mean acting with the host's rights instead of the caller's.
       const message = `The host that accepted ${tool} has stopped, and no other can run it: ${NEEDS_HEADERS}.`;
       fail(message);
@@ -83,9 +83,9 @@ export class TaskRun implements Invocation {
     }
     if (headers === 'unread') {
       this.changes.headers = 'read';
-      void this.around.save(this.changes);
+      void this.options.save(this.changes);
     }
-    return unstored.headers;
+    return privateRequest.headers;
   }
 
   private async save(): Promise<void> {
@@ -94,7 +94,7 @@ export class TaskRun implements Invocation {
     this.isSaving = true;
     while (!this.isSaved) {
       this.isSaved = true;
-      await this.around.save(this.changes);
+      await this.options.save(this.changes);
       await sleep(SAVE_MS, undefined, { ref: false });
     }
     this.isSaving = false;

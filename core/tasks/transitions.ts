@@ -1,36 +1,39 @@
 // Every way in which a task moves on, as plain functions from one record to the next.
+import type { AuditOutcome } from '../model/audit-line.js';
 import { isObject, type JsonObject } from '../model/json.js';
-import { type Asking, CODES, type Failure } from '../model/outcome.js';
-import type { Ending, OpenTask, Task } from './record.js';
+import { type Asking, CODES, errorResult, type Outcome } from '../model/outcome.js';
+import type { EndedTask, Ending, OpenTask, Task } from './record.js';
 
-/** A task that brings its host down must not do so for ever. */
-const MOST_INTERRUPTIONS = 3;
+/** So that a task that crashes its host is not retried for ever. */
+const MAX_INTERRUPTIONS = 3;
 
 export const NEEDS_HEADERS = "it needs its request's headers, which are never stored";
 
 /** The arguments and the answers are not kept beyond the end. */
-export function ended(task: OpenTask, ending: Ending): Task {
+export function ended(task: Task, ending: Ending, outcome: AuditOutcome): EndedTask {
   const { version, id, tool, from, scopes, caller, origin, createdAt, expiresAt, holder } = task;
   const kept = { version, id, tool, from, scopes, caller, origin, createdAt, expiresAt, holder };
-  return { ...kept, updatedAt: Date.now(), phase: 'ended', ending };
+  return { ...kept, updatedAt: Date.now(), phase: 'ended', ending, outcome };
 }
 
 /** What the call would have answered, had it not been a task. */
-export function endingOf({ message, details: { isForModel, code = CODES.refused, data } }: Failure): Ending {
+export function endingOf(outcome: Exclude<Outcome, Asking>): Ending {
+  if (outcome.type !== 'failure') return { status: 'completed', result: outcome.result };
+  const { isForModel, code = CODES.refused, data } = outcome.details;
   return isForModel
-    ? { status: 'completed', result: { content: [{ type: 'text', text: message }], isError: true } }
-    : { status: 'failed', error: { code, message, data } };
+    ? { status: 'completed', result: errorResult(outcome) }
+    : { status: 'failed', error: { code, message: outcome.message, data } };
 }
 
-export function failure(message: string): Ending {
-  return { status: 'failed', error: { code: CODES.internal, message } };
+export function failed(task: Task, message: string, outcome: AuditOutcome = 'internal_error'): EndedTask {
+  return ended(task, { status: 'failed', error: { code: CODES.internal, message } }, outcome);
 }
 
 export function changed(task: OpenTask, changes: Partial<OpenTask>): OpenTask {
   return { ...task, ...changes, updatedAt: Date.now() };
 }
 
-/** A run has ended with questions. One that is put again gets a new key, as the client may not see a key twice. */
+/** A run has ended with questions. One that is asked again gets a new key, as the client may not see a key twice. */
 export function asking(
   task: OpenTask,
   { questions, history: { transcript, callId, isSuspended } }: Asking,
@@ -70,17 +73,17 @@ export function answered(task: OpenTask, answers: JsonObject): OpenTask | undefi
   return changed(task, { phase: left.length > 0 ? 'asking' : 'queued', questions, history });
 }
 
-/** The task's process has stopped. It goes on with `holder` if that is safe, and fails otherwise. */
-export function interrupted(task: OpenTask, holder: string): Task {
-  const obstacle = obstacleTo(task);
+/**
+ * The task's host has stopped. It goes on with `holder` if that is safe, and fails otherwise. `mayHaveRun` is for a
+ * task that may have started although its record does not say so.
+ */
+export function interrupted(task: OpenTask, holder: string, mayHaveRun = false): Task {
+  const wasRunning = mayHaveRun || task.phase === 'running';
+  const obstacle = obstacleTo(task, wasRunning);
   if (obstacle) {
-    const risk = task.phase === 'running' ? ' What it started may still have happened.' : '';
-    return ended(
-      task,
-      failure(
-        `The host stopped before ${task.tool} had finished, and it was not run again: ${obstacle}.${risk}`,
-      ),
-    );
+    const risk = wasRunning ? ' What it started may still have happened.' : '';
+    const message = `The host stopped before ${task.tool} had finished, and it was not run again: ${obstacle}.${risk}`;
+    return { ...failed(task, message), holder, abandonedRun: task.runId };
   }
   if (task.phase !== 'running') return changed(task, { holder });
   // The next run starts from nothing: whatever a plugin kept under the call's id has gone with the process.
@@ -94,18 +97,11 @@ export function interrupted(task: OpenTask, holder: string): Task {
   });
 }
 
-function obstacleTo({
-  headers,
-  secretBytes,
-  phase,
-  isIdempotent,
-  interruptions,
-}: OpenTask): string | undefined {
+function obstacleTo(task: OpenTask, wasRunning: boolean): string | undefined {
+  const { headers, secretBytes, isIdempotent, interruptions } = task;
   if (headers === 'read') return NEEDS_HEADERS;
   if (secretBytes > 0) return 'its arguments hold a secret, which is never stored';
-  if (phase !== 'running') return undefined;
+  if (!wasRunning) return undefined;
   if (!isIdempotent) return 'it is not marked idempotent';
-  return interruptions + 1 >= MOST_INTERRUPTIONS
-    ? `this has happened ${MOST_INTERRUPTIONS} times`
-    : undefined;
+  return interruptions + 1 >= MAX_INTERRUPTIONS ? `this has happened ${MAX_INTERRUPTIONS} times` : undefined;
 }

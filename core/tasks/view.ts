@@ -1,16 +1,16 @@
+// A task as `tasks/get` shows it to a client.
 import type { JsonObject } from '../model/json.js';
 import { PROGRESS_KEY } from '../model/tasks.js';
 import type { OpenTask, Task } from './record.js';
 
-const POLL_MS = { least: 250, most: 5000 };
+const POLL_MS = { min: 250, max: 5000 };
 
-/** A task as `tasks/get` gives it. */
 export function viewOf(task: Task): JsonObject {
   const { id, createdAt, updatedAt, expiresAt } = task;
   // A tenth of its age, so that a short task is not kept waiting and a long one costs little.
   const pollIntervalMs = Math.min(
-    POLL_MS.most,
-    Math.max(POLL_MS.least, Math.round((Date.now() - createdAt) / 10)),
+    POLL_MS.max,
+    Math.max(POLL_MS.min, Math.round((Date.now() - createdAt) / 10)),
   );
   const common = {
     taskId: id,

@@ -59,12 +59,12 @@ export class Server {
 
 export const REDIS_PASSWORD = 'redis-password-for-tests';
 
-/** Not started yet. It saves nothing. */
-export async function redisServer(): Promise<{ redis: Server; redisUrl: string }> {
+/** Not started yet. It saves nothing by itself. */
+export async function redisServer(...more: string[]): Promise<{ redis: Server; redisUrl: string }> {
   const port = await freePort();
   const args = ['--bind', '127.0.0.1', '--port', `${port}`, '--requirepass', REDIS_PASSWORD, '--save', ''];
   return {
-    redis: new Server('redis-server', args, 'Ready to accept connections'),
+    redis: new Server('redis-server', [...args, ...more], 'Ready to accept connections'),
     redisUrl: `redis://:${REDIS_PASSWORD}@127.0.0.1:${port}`,
   };
 }

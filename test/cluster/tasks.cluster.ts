@@ -4,10 +4,16 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'v
 import { SECRET } from '../support/auth/issuer.js';
 import { textOf } from '../support/clients.js';
 import { project, serveHttp, writeFiles } from '../support/process.js';
-import { AUTH, PATIENTLY, TaskClient, YES } from '../tasks/client.js';
+import { AUTH, PATIENTLY, TaskClient } from '../tasks/client.js';
 import { JOBS, journalIn } from '../tasks/jobs.js';
+import {
+  isSharedByHosts,
+  jobsProject,
+  ON_ANOTHER_MACHINE,
+  outlastsItsLease,
+} from '../tasks/sharing-suite.js';
 import { behavesAsAStore } from '../tasks/store-suite.js';
-import { workshop } from '../tasks/workshop.js';
+import { taskHost } from '../tasks/task-host.js';
 import { redisServer } from './servers.js';
 
 const { redis, redisUrl } = await redisServer();
@@ -17,37 +23,13 @@ afterAll(() => redis.stop());
 /** Hosts of one name share their tasks. */
 const newCluster = () => ({ name: `tasks-${randomUUID()}`, cluster: { redisUrl, secret: SECRET } });
 
-describe('a task on BullMQ', () => behavesAsAStore(newCluster));
+describe('tasks on BullMQ', () => {
+  behavesAsAStore(newCluster);
+  isSharedByHosts(newCluster);
+  outlastsItsLease(newCluster, ON_ANOTHER_MACHINE);
+});
 
 describe('two replicas', () => {
-  it("answer, update and cancel each other's tasks", async () => {
-    const config = newCluster();
-    const [one, other] = [await workshop(config), await workshop(config)];
-    const [here, there] = [new TaskClient(one.url), new TaskClient(other.url)];
-
-    const asking = await here.start('ask_two');
-    await there.until(asking, { status: 'input_required' });
-    await Promise.all([there.ask('update', asking, { one: YES }), here.ask('update', asking, { two: YES })]);
-    expect(await there.textOf(asking)).toBe('true,true');
-
-    const held = await here.start('hold');
-    const { ctx } = await vi.waitUntil(() => one.held[0], PATIENTLY);
-    await there.ask('cancel', held);
-    await here.until(held, { status: 'cancelled' });
-    await expect.poll(() => ctx.signal.aborted, PATIENTLY).toBe(true);
-    expect([one.outcomesOf(held), other.outcomesOf(held)]).toEqual([['task_started'], ['cancelled']]);
-  });
-
-  it('take the answer to a question whose replica has stopped', async () => {
-    const config = newCluster();
-    const [one, other] = [await workshop(config), new TaskClient((await workshop(config)).url)];
-    const id = await new TaskClient(one.url).start('ask_two');
-    await other.until(id, { status: 'input_required' });
-    await one.close();
-    await other.ask('update', id, { one: YES, two: YES });
-    expect(await other.textOf(id)).toBe('true,true');
-  });
-
   it('end each of 200 tasks when one is killed, and run none twice that is not idempotent', async () => {
     const config = { ...newCluster(), plugins: [JOBS], auth: AUTH, tasks: { concurrency: 20 } };
     const folder = project({ '.flowforgerc.json': JSON.stringify(config) });
@@ -87,9 +69,21 @@ describe('two replicas', () => {
   });
 });
 
+/** A Redis for one test, which restarts from the snapshot that `save` takes. */
+async function savingRedis() {
+  const { redis, redisUrl } = await redisServer('--dir', project());
+  await redis.start();
+  onTestFinished(() => redis.stop().then(() => {}));
+  const save = () => {
+    const admin = new Redis(redisUrl);
+    return admin.save().finally(() => admin.disconnect());
+  };
+  return { redis, cluster: { redisUrl, secret: SECRET }, save };
+}
+
 describe('Redis', () => {
   it('holds no credentials', async () => {
-    const host = await workshop({ ...newCluster(), auth: AUTH });
+    const host = await taskHost({ ...newCluster(), auth: AUTH });
     const client = await TaskClient.signedIn(host.url, { sub: 'a' });
     client.headers['x-key'] = 'header-secret';
     const id = await client.start('hold', { text: 'plain-text', password: 'argument-secret' });
@@ -101,7 +95,7 @@ describe('Redis', () => {
   });
 
   it('being frozen delays the end of a running task, and loses nothing', async () => {
-    const host = await workshop(newCluster());
+    const host = await taskHost(newCluster());
     const client = new TaskClient(host.url);
     const id = await client.start('hold');
     const { finish } = await vi.waitUntil(() => host.held[0], PATIENTLY);
@@ -114,20 +108,89 @@ describe('Redis', () => {
     expect([host.held.length, host.outcomesOf(id)]).toEqual([1, ['task_started', 'ok']]);
   });
 
-  it('losing a running task leaves its end in the audit trail', async () => {
-    const host = await workshop(newCluster());
+  it('losing its data loses no running task', async () => {
+    const host = await taskHost(newCluster());
     const client = new TaskClient(host.url);
     const id = await client.start('hold');
     const { finish } = await vi.waitUntil(() => host.held[0], PATIENTLY);
     await redis.stop();
     await redis.start();
-    finish('lost');
-    await expect.poll(() => host.outcomesOf(id), PATIENTLY).toEqual(['task_started', 'ok']);
-    expect((await client.ask('get', id)).error.code).toBe(-32_602);
+    finish('kept');
+    expect(await client.textOf(id)).toBe('kept');
+    expect(host.outcomesOf(id)).toEqual(['task_started', 'ok']);
+  });
+
+  it('restoring a snapshot runs no task again, and loses no result', async () => {
+    const { redis, cluster, save } = await savingRedis();
+    const host = await taskHost({ cluster, tasks: { concurrency: 1 } });
+    const client = new TaskClient(host.url);
+    const ids = [await client.start('hold'), await client.start('hold')];
+    await vi.waitUntil(() => host.held[0], PATIENTLY);
+    await save();
+    ids.push(await client.start('hold'));
+    for (const n of [0, 1, 2]) (await vi.waitUntil(() => host.held[n], PATIENTLY)).finish(`result ${n}`);
+    const texts = (from: TaskClient, some: string[]) => Promise.all(some.map((id) => from.textOf(id)));
+    const results = await texts(client, ids);
+    await redis.stop('SIGKILL');
+    await redis.start();
+
+    expect(await texts(client, ids)).toEqual(results);
+    const other = new TaskClient((await taskHost({ cluster })).url);
+    expect(await texts(other, ids.slice(0, 2))).toEqual(results.slice(0, 2));
+    // It is behind the restored ones in the queue.
+    await client.textOf(await vi.waitFor(() => client.start('strict'), PATIENTLY));
+    expect(host.held).toHaveLength(3);
+    expect(ids.map(host.outcomesOf)).toEqual(Array(3).fill(['task_started', 'ok']));
+  });
+
+  it('restoring a snapshot after the host has died too repeats only what is idempotent', async () => {
+    const { redis, cluster, save } = await savingRedis();
+    const { folder, serve } = jobsProject({ cluster, tasks: { concurrency: 1 } });
+    const first = await serve();
+    const start = (tool: string, label: string) => first.client.start(tool, { folder, label });
+    await start('once', 'running');
+    const [queued, repeatable] = [await start('once', 'queued'), await start('repeatable', 'repeatable')];
+    await save();
+    writeFiles(folder, { go: '' });
+    await first.client.textOf(repeatable);
+    first.child.kill('SIGKILL');
+    await redis.stop('SIGKILL');
+    await redis.start();
+
+    const { client } = await serve();
+    await client.until(queued, {
+      status: 'failed',
+      statusMessage: expect.stringContaining('may still have'),
+    });
+    await client.textOf(repeatable);
+    expect(journalIn(folder)).toEqual(['queued', 'repeatable', 'repeatable', 'running']);
+  });
+
+  it('being out of reach of one replica past its lease does not lose its result', async () => {
+    const config = newCluster();
+    const admin = new Redis(redisUrl);
+    onTestFinished(() => admin.disconnect());
+    await admin.acl('SETUSER', 'far', 'on', '>password', '~*', '&*', '+@all');
+    const cluster = { ...config.cluster, redisUrl: redisUrl.replace(/\/\/.*@/, '//far:password@') };
+    const { folder, serve } = jobsProject({ ...config, cluster });
+    const [far, near] = [await serve(ON_ANOTHER_MACHINE), await taskHost(config)];
+    const client = new TaskClient(near.url);
+    const id = await far.client.start('once', { folder, label: 'run' });
+    await client.until(id, { statusMessage: 'Begun (1/2)' });
+    await admin.acl('SETUSER', 'far', 'off');
+    await admin.call('CLIENT', 'KILL', 'USER', 'far');
+    await client.until(id, { status: 'failed' });
+    await admin.acl('SETUSER', 'far', 'on');
+    writeFiles(folder, { go: '' });
+    expect([await client.textOf(id), journalIn(folder)]).toEqual(['run', ['run']]);
+    expect([near.outcomesOf(id), far.stderr.match(/"outcome":"\w+"/g)]).toEqual([
+      ['internal_error'],
+      ['"outcome":"task_started"'],
+    ]);
   });
 
   it('being away does not keep a host with a running task from stopping', async () => {
-    const host = await workshop(newCluster());
+    const host = await taskHost(newCluster());
     await new TaskClient(host.url).start('hold');
     const { ctx } = await vi.waitUntil(() => host.held[0], PATIENTLY);
     await redis.stop();
@@ -137,7 +200,7 @@ describe('Redis', () => {
   });
 
   it('being away makes an optional task an ordinary call, and refuses a required one, until it is back', async () => {
-    const client = new TaskClient((await workshop(newCluster())).url);
+    const client = new TaskClient((await taskHost(newCluster())).url);
     await redis.stop();
     await expect
       .poll(async () => (await client.call('strict')).error?.message, PATIENTLY)

@@ -1,4 +1,5 @@
-import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { cpSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ConfigInput } from 'flowforge-mcp';
 import { expect, test } from 'vitest';
@@ -8,6 +9,8 @@ import { capturedLog, gate, source, tool } from '../support/test-host.js';
 import { AUTH, PATIENTLY, TaskClient, YES } from './client.js';
 import { JOBS, journalIn } from './jobs.js';
 import jobs from './jobs-plugin.js';
+import { jobsProject } from './sharing-suite.js';
+import { taskHost } from './task-host.js';
 
 const failedFor = (reason: string) => ({
   status: 'failed',
@@ -40,7 +43,7 @@ test('tasks survive kill -9, and their files hold no credentials', async () => {
   await first.exited;
 
   const files = readdirSync(join(folder, 'tasks')).map((name) => join(folder, 'tasks', name));
-  const stored = files.map((file) => readFileSync(file, 'utf8')).join();
+  const stored = files.map((file) => readFileSync(file, 'latin1')).join();
   expect(stored).toContain('"label":"secret"');
   expect(stored).not.toMatch(/-secret|eyJ/);
   if (process.platform !== 'win32') expect(files.filter((file) => statSync(file).mode & 0o77)).toEqual([]);
@@ -48,7 +51,7 @@ test('tasks survive kill -9, and their files hold no credentials', async () => {
   // `call` reads the same config, and must leave a server's tasks alone.
   const args = JSON.stringify({ folder, label: 'apart' });
   expect(await run(['call', 'quick', '--args', args], { cwd: folder })).toMatchObject({ stdout: 'apart\n' });
-  expect(readdirSync(join(folder, 'tasks')).map((name) => join(folder, 'tasks', name))).toEqual(files);
+  expect(files.map((file) => readFileSync(file, 'latin1')).join() === stored).toBe(true);
 
   writeFiles(folder, { go: '' });
   const after = await TaskClient.signedIn((await serveHttp([], { cwd: folder })).url, { sub: 'a' });
@@ -88,19 +91,37 @@ test('a task that was taken over counts in the metrics while it waits for its tu
   expect((await metrics.text()).match(/^flowforge_mcp_tasks .*/gm)).toEqual(['flowforge_mcp_tasks 2']);
 });
 
-test("two hosts on one folder show each other's tasks, and leave them alone until one is gone", async () => {
+test("two hosts on one folder leave each other's tasks alone until one is gone", async () => {
   const folder = project();
   const one = await inProcess(join(folder, 'tasks'));
   const id = await new TaskClient(one.url).start('repeatable', { folder, label: 'run' });
   await expect.poll(() => journalIn(folder), PATIENTLY).toEqual(['run']);
   const other = new TaskClient((await inProcess(join(folder, 'tasks'))).url);
   await other.until(id, { statusMessage: 'Begun (1/2)' });
-  expect((await other.ask('cancel', id)).error.message).toContain('Another process');
   expect(journalIn(folder)).toEqual(['run']);
   await one.close();
   writeFiles(folder, { go: '' });
   expect(await other.textOf(id)).toBe('run');
 });
+
+// util-linux's `prlimit` stops a process's files from growing, as a full disk does.
+test.runIf(process.platform === 'linux')(
+  'a result that finds the disk full is stored once there is room',
+  async () => {
+    const { folder, serve } = jobsProject({ tasks: { folder: 'tasks' } });
+    const host = await serve();
+    const limit = (bytes: string) =>
+      execFileSync('prlimit', [`--pid=${host.child.pid}`, `--fsize=${bytes}:`]);
+    const id = await host.client.start('once', { folder, label: 'run' });
+    await host.client.until(id, { statusMessage: 'Begun (1/2)' });
+    limit('1');
+    writeFiles(folder, { go: '' });
+    await host.logged(/the store of tasks failed/);
+    limit('unlimited');
+    expect([await host.client.textOf(id), journalIn(folder)]).toEqual(['run', ['run']]);
+    await host.logged(/"outcome":"ok"/);
+  },
+);
 
 const [FINISHED, ASKING, RUNNING] = [1, 2, 3].map((n) => `00000000-0000-4000-8000-00000000000${n}`) as [
   string,
@@ -108,9 +129,15 @@ const [FINISHED, ASKING, RUNNING] = [1, 2, 3].map((n) => `00000000-0000-4000-800
   string,
 ];
 
+const FIXTURE = join(ROOT, 'test/fixtures/tasks-1');
+const filesIn = (folder: string) =>
+  readdirSync(folder)
+    .filter((name) => /\.(json|alive)$/.test(name))
+    .sort();
+
 function copyOfFixture(): string {
   const folder = project();
-  cpSync(join(ROOT, 'test/fixtures/tasks-1'), folder, { recursive: true });
+  cpSync(FIXTURE, folder, { recursive: true });
   return folder;
 }
 
@@ -127,6 +154,38 @@ test('a folder of version 1 is read, also after an editor has saved a file', asy
   await client.until(RUNNING, failedFor('not marked idempotent'));
   await client.ask('update', ASKING, { sure: YES });
   expect(await client.textOf(ASKING)).toBe('asked true');
+  expect(filesIn(folder)).toEqual([]);
+});
+
+test('two hosts that import one folder at once end each task once', async () => {
+  const tasks = { folder: copyOfFixture() };
+  const hosts = await Promise.all([taskHost({ tasks }), taskHost({ tasks })]);
+  for (const { url } of hosts) {
+    expect(await new TaskClient(url).textOf(FINISHED)).toBe('finished');
+    await new TaskClient(url).until(RUNNING, failedFor('not marked idempotent'));
+  }
+  expect(hosts.flatMap(({ lines }) => lines)).toMatchObject([{ task: RUNNING, outcome: 'internal_error' }]);
+});
+
+test('files that outlived their import, as after a kill, do not set their tasks back', async () => {
+  const folder = copyOfFixture();
+  const first = await inProcess(folder);
+  await new TaskClient(first.url).ask('cancel', ASKING);
+  await first.close();
+  cpSync(FIXTURE, folder, { recursive: true });
+  await new TaskClient((await inProcess(folder)).url).until(ASKING, { status: 'cancelled' });
+  expect(filesIn(folder)).toEqual([]);
+});
+
+test('the files of a process that still runs are imported once it has stopped', async () => {
+  const folder = copyOfFixture();
+  const holder = `${process.ppid}-ab`;
+  renameSync(join(folder, filesIn(folder)[0] ?? ''), join(folder, `${FINISHED}.${holder}.json`));
+  writeFiles(folder, { [`${holder}.alive`]: '' });
+  const client = new TaskClient((await inProcess(folder)).url);
+  expect(filesIn(folder)).toHaveLength(2);
+  rmSync(join(folder, `${holder}.alive`));
+  expect(await client.textOf(FINISHED)).toBe('finished');
 });
 
 test('a task that was taken over waits for the source of its tool, which is still starting', async () => {
@@ -140,7 +199,7 @@ test('a task that was taken over waits for the source of its tool, which is stil
   const plugins = [{ use: plugin, required: false }];
   const client = new TaskClient((await inProcess(copyOfFixture(), { plugins, limits: { joinMs: 0 } })).url);
   await client.ask('update', ASKING, { sure: YES });
-  // Changes to a task take turns, so this one comes after a run has claimed it, if any does.
+  // Changes to a task are made in order, so this one comes after a run has claimed it, if any does.
   await client.ask('update', ASKING, {});
   slow.open();
   expect(await client.textOf(ASKING)).toBe('late');
@@ -167,9 +226,11 @@ test.each<[string, (text: string) => string, string]>([
 
 test('a task that expired while no host ran is removed', async () => {
   const folder = copyOfFixture();
-  rewrite(folder, ASKING, (text) => JSON.stringify({ ...JSON.parse(text), expiresAt: 1 }));
-  await inProcess(folder);
-  await expect.poll(() => readdirSync(folder).join()).not.toContain(ASKING);
+  rewrite(folder, ASKING, (text) => JSON.stringify({ ...JSON.parse(text), expiresAt: Date.now() }));
+  const host = await taskHost({ tasks: { folder } });
+  expect([filesIn(folder), host.outcomesOf(ASKING)]).toEqual([[], ['timeout']]);
+  const stored = () => readFileSync(join(folder, 'tasks.db'), 'latin1');
+  await expect.poll(() => stored().includes(ASKING), PATIENTLY).toBe(false);
 });
 
 test('a folder that cannot be made stops startup', async () => {

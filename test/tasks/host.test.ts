@@ -6,7 +6,7 @@ import { ERAS, MODERN, modern, startHttp, textOf } from '../support/clients.js';
 import { AUTH, EXTENSION, PATIENTLY, TaskClient, YES } from './client.js';
 import { JOBS } from './jobs.js';
 import jobs from './jobs-plugin.js';
-import { workshop } from './workshop.js';
+import { taskHost } from './task-host.js';
 
 test("the SDK's client follows a task through its questions", async () => {
   const tasks = new TasksClientExtension();
@@ -18,7 +18,7 @@ test("the SDK's client follows a task through its questions", async () => {
       versionNegotiation: { mode: { pin: MODERN } },
     },
   );
-  await client.connect(new StreamableHTTPClientTransport(new URL((await workshop()).url)));
+  await client.connect(new StreamableHTTPClientTransport(new URL((await taskHost()).url)));
   onTestFinished(() => client.close());
   const started = await tasks.callTool({ name: 'ask_two' });
   const id = started.kind === 'task' ? started.task.taskId : 'none';
@@ -30,7 +30,7 @@ test("the SDK's client follows a task through its questions", async () => {
 });
 
 test.each(ERAS)('a $era client without the extension gets an ordinary call, or -32021', async ({ open }) => {
-  const client = await open((await workshop()).url);
+  const client = await open((await taskHost()).url);
   expect(textOf((await client.ask('tools/call', { name: 'echo' })).result)).toBe('echo');
   expect((await client.ask('tools/call', { name: 'strict' })).error).toMatchObject({
     code: -32_021,
@@ -39,7 +39,7 @@ test.each(ERAS)('a $era client without the extension gets an ordinary call, or -
 });
 
 test('a host without such a tool does not declare the extension, and knows no task', async () => {
-  const client = new TaskClient((await workshop({}, { tools: { include: ['plain'] } })).url);
+  const client = new TaskClient((await taskHost({}, { tools: { include: ['plain'] } })).url);
   expect((await client.raw.ask('server/discover')).result.capabilities.extensions).toBeUndefined();
   expect(textOf((await client.call('plain')).result)).toBe('plain');
   expect((await client.ask('get', 'x')).error.code).toBe(-32_602);
@@ -47,12 +47,12 @@ test('a host without such a tool does not declare the extension, and knows no ta
 
 test('an override makes a task of a tool, under its new name and with its fixed values', async () => {
   const overrides = { plain: { name: 'renamed', task: 'optional', fixed: { text: 'fixed' } } };
-  const client = new TaskClient((await workshop({}, { overrides })).url);
+  const client = new TaskClient((await taskHost({}, { overrides })).url);
   expect(await client.textOf(await client.start('renamed'))).toBe('fixed');
 });
 
 test('an override makes a task of a mounted tool, with its progress, questions and cancel', async () => {
-  const upstream = await workshop();
+  const upstream = await taskHost();
   const overrides = { hold: { task: 'optional' }, ask_two: { task: 'required' } } as const;
   const { url } = await startHttp({
     plugins: [],
@@ -74,7 +74,7 @@ test('an override makes a task of a mounted tool, with its progress, questions a
 });
 
 test("search's call_tool makes a task of the inner tool", async () => {
-  const host = await workshop({ search: true });
+  const host = await taskHost({ search: true });
   const client = new TaskClient(host.url);
   const id = await client.start('call_tool', { name: 'echo', arguments: { text: 'inner' } });
   expect(await client.textOf(id)).toBe('inner');
@@ -83,7 +83,7 @@ test("search's call_tool makes a task of the inner tool", async () => {
 
 test('consent comes once, before the task; middleware runs once, within it', async () => {
   const seen: string[] = [];
-  const { url } = await workshop({
+  const { url } = await taskHost({
     tools: { confirmDestructive: true },
     middleware: [(call, next) => (seen.push(call.name) ? next() : undefined)],
   });
@@ -94,7 +94,7 @@ test('consent comes once, before the task; middleware runs once, within it', asy
 });
 
 test('a task counts as one call against the rate limit, and polling as none', async () => {
-  const { url } = await workshop({ auth: AUTH, limits: { callsPerMinute: 2 } });
+  const { url } = await taskHost({ auth: AUTH, limits: { callsPerMinute: 2 } });
   const client = await TaskClient.signedIn(url, { sub: 'a' });
   for (const text of ['one', 'two'])
     expect(await client.textOf(await client.start('echo', { text }))).toBe(text);
@@ -102,7 +102,7 @@ test('a task counts as one call against the rate limit, and polling as none', as
 });
 
 test('the metrics count a task once as a call, and again by its end', async () => {
-  const { url } = await workshop({ http: { metrics: true } });
+  const { url } = await taskHost({ http: { metrics: true } });
   const client = new TaskClient(url);
   await client.textOf(await client.start('echo'));
   await client.start('hold');
@@ -119,7 +119,7 @@ test('the metrics count a task once as a call, and again by its end', async () =
 });
 
 test('a host that stops aborts its tasks in memory, and audits their end', async () => {
-  const host = await workshop();
+  const host = await taskHost();
   const id = await new TaskClient(host.url).start('hold');
   const { ctx } = await vi.waitUntil(() => host.held[0], PATIENTLY);
   await host.close();
@@ -127,7 +127,7 @@ test('a host that stops aborts its tasks in memory, and audits their end', async
 });
 
 test('the methods of tasks need the extension', async () => {
-  const client = modern((await workshop()).url);
+  const client = modern((await taskHost()).url);
   expect((await client.ask('tasks/get', { taskId: 'x' }, { 'mcp-name': 'x' })).error.code).toBe(-32_021);
 });
 

@@ -1,14 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import type { ConfigInput } from 'flowforge-mcp';
-import { expect, it, vi } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { source, tool } from '../support/test-host.js';
 import { AUTH, EXTENSION, PATIENTLY, TaskClient, YES } from './client.js';
-import { workshop } from './workshop.js';
+import { taskHost } from './task-host.js';
 
 /** What holds for tasks wherever they are kept. `store` gives the config of an empty store. */
-export function behavesAsAStore(store: () => ConfigInput): void {
+export function behavesAsAStore(store: () => ConfigInput | Promise<ConfigInput>): void {
   async function open(tasks: ConfigInput['tasks'] = {}, config: ConfigInput = {}) {
-    const kept = store();
-    const host = await workshop({ ...kept, ...config, tasks: { ...kept.tasks, ...tasks } });
+    const kept = await store();
+    const host = await taskHost({ ...kept, ...config, tasks: { ...kept.tasks, ...tasks } });
     const run = (index = 0) => vi.waitUntil(() => host.held[index], PATIENTLY);
     return { host, run, client: new TaskClient(host.url) };
   }
@@ -152,23 +153,83 @@ export function behavesAsAStore(store: () => ConfigInput): void {
     await client.start('hold');
   });
 
-  it("bounds the size of a caller's arguments, answers and results", async () => {
-    const { run, client } = await open({ callerBytes: 20_000 });
+  it("bounds the size of a caller's arguments and answers", async () => {
+    const { client } = await open({ callerBytes: 20_000 });
     const long = 'x'.repeat(30_000);
     const tooLarge = { error: { message: expect.stringContaining('tasks.callerBytes') } };
     expect(await client.call('echo', { text: long })).toMatchObject(tooLarge);
     expect(await client.call('echo', { password: long })).toMatchObject(tooLarge);
     expect(await client.call('echo', { rows: Array(200).fill({}) })).toMatchObject(tooLarge);
+    const dense = await client.call('echo', { text: JSON.stringify(Array(200).fill({})) });
+    expect(dense.error.message).toMatch(/alone would take \d+ bytes.*JSON text.*Split it/);
 
     const asking = await client.start('ask_age');
     await client.until(asking, { status: 'input_required' });
     expect(
       await client.ask('update', asking, { age: { action: 'accept', content: { long } } }),
     ).toMatchObject(tooLarge);
+  });
 
-    const id = await client.start('hold');
+  it('keeps a result that overfills tasks.callerBytes, and starts no more work until there is room', async () => {
+    const { host, run, client } = await open({ callerBytes: 20_000, concurrency: 1 });
+    const [large, queued] = [await client.start('hold'), await client.start('hold')];
+    const long = 'x'.repeat(30_000);
     (await run()).finish(long);
-    await client.until(id, { status: 'failed', ...tooLarge });
+    expect(await client.textOf(large)).toBe(long);
+    await client.until(queued, { status: 'failed', statusMessage: expect.stringContaining('was not run') });
+    expect([host.held.length, host.outcomesOf(queued)]).toEqual([1, ['task_started', 'too_large']]);
+    expect((await client.call('echo')).error.message).toContain('tasks.callerBytes');
+
+    await client.ask('cancel', large);
+    expect(await client.textOf(await client.start('echo'))).toBe('echo');
+  });
+
+  it('makes room from a result that was fetched a minute ago, and never from one that was not fetched', async () => {
+    const { host, run, client } = await open({ callerBytes: 33_000 });
+    const [unfetched, fetched] = [await client.start('hold'), await client.start('hold')];
+    const long = 'x'.repeat(15_000);
+    for (const index of [0, 1]) (await run(index)).finish(long);
+    await client.textOf(fetched);
+    await expect.poll(() => host.outcomesOf(unfetched), PATIENTLY).toHaveLength(2);
+    expect((await client.call('echo')).error.message).toContain('tasks.callerBytes');
+
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 61_000 });
+    onTestFinished(() => void vi.useRealTimers());
+    await client.start('echo');
+    expect((await client.call('echo', { text: long })).error.message).toContain('tasks.callerBytes');
+    expect(await client.textOf(unfetched)).toBe(long);
+  });
+
+  it('bounds all callers together, and leaves a newcomer room beside one that takes much', async () => {
+    const { host } = await open({ totalBytes: 40_000 }, { auth: AUTH });
+    const refusalOf = async (sub: string, size: number) => {
+      const client = await TaskClient.signedIn(host.url, { sub });
+      return (await client.call('hold', { text: 'x'.repeat(size) })).error?.message;
+    };
+    const full = expect.stringContaining('tasks.totalBytes');
+    expect([await refusalOf('a', 15_000), await refusalOf('a', 15_000)]).toEqual([undefined, full]);
+    expect([await refusalOf('b', 15_000), await refusalOf('c', 15_000)]).toEqual([undefined, full]);
+    expect(await refusalOf('c', 1)).toBeUndefined();
+  });
+
+  it('waits, without holding up others, while the source of its tool is down', async () => {
+    const kept = await store();
+    let isDown = false;
+    const health = () => (isDown ? Promise.reject(new Error('It is starting.')) : undefined);
+    const tools = [tool('late', { task: 'optional' })];
+    const late = source('source', { tools }, { providers: [{ token: 'link', useValue: { health } }] });
+    const config = { ...kept, tasks: { ...kept.tasks, concurrency: 1 } };
+    const host = await taskHost({ ...config, plugins: [{ use: late.plugin, required: false }] });
+    const client = new TaskClient(host.url);
+    await client.start('hold');
+    const waiting = await client.start('late');
+    isDown = true;
+    late.publish({});
+    (await vi.waitUntil(() => host.held[0], PATIENTLY)).finish('done');
+    await client.textOf(await client.start('echo'));
+    await client.until(waiting, { status: 'working' });
+    late.publish({ tools });
+    expect(await client.textOf(waiting)).toBe('late');
   });
 
   it('asks before the task is made, and does not ask again within it', async () => {

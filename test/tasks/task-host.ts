@@ -12,7 +12,7 @@ import {
 import { type Message, startHttp } from '../support/clients.js';
 
 /** A host in this process, with tools whose runs the test can see and end. */
-export async function workshop(config: ConfigInput = {}, entry: Message = {}) {
+export async function taskHost(config: ConfigInput = {}, entry: Message = {}) {
   const lines: AuditLine[] = [];
   const held: { ctx: Context; finish(text: string): void }[] = [];
   const hold = (ctx: Context) => new Promise<string>((finish) => held.push({ ctx, finish }));
@@ -52,7 +52,11 @@ export async function workshop(config: ConfigInput = {}, entry: Message = {}) {
   const host = await startHttp({
     audit: { to: (line) => void lines.push(line) },
     ...config,
-    plugins: [{ use: definePlugin({ name: 'workshop', tools }), preset: 'essential', ...entry }],
+    limits: { shutdownMs: 1, ...config.limits },
+    plugins: [
+      { use: definePlugin({ name: 'workshop', tools }), preset: 'essential', ...entry },
+      ...(config.plugins ?? []),
+    ],
   });
   const outcomesOf = (id: string) => lines.filter(({ task }) => task === id).map(({ outcome }) => outcome);
   return { ...host, lines, held, outcomesOf };
