@@ -18,7 +18,7 @@ const ENTRIES = [
 
 /** Not zod, tsyringe or reflect-metadata: a plugin that imports one of those must get the host's own copy. */
 const JOINED =
-  /^(@modelcontextprotocol\/server|@opentelemetry\/api|commander|fastest-levenshtein|lru-cache|pino|tough-cookie)(\/|$)/;
+  /^(@modelcontextprotocol\/server|@opentelemetry\/api|commander|env-paths|fastest-levenshtein|lru-cache|pino|tough-cookie)(\/|$)/;
 
 /** The SDK takes its default validator from this module of its own, which loads Ajv at once. */
 const SHIMS = '@modelcontextprotocol/server/_shims';

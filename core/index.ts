@@ -35,6 +35,7 @@ export type {
 } from './authoring/metadata.js';
 export { definePlugin, type Plugin, type Provider } from './authoring/plugin.js';
 export { type RawReply, type Reply, reply } from './authoring/reply.js';
+export { type KeyValues, Store, type StoreListOptions, type StoreWriteOptions } from './authoring/store.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
 export { nameMatcher } from './config/tool-filter.js';
 export { StartupError } from './diagnostics/startup-error.js';
@@ -57,6 +58,7 @@ export type { CallResult, ListRequest, Redirect, ToolRequest } from './model/hoo
 export { clip } from './model/json.js';
 export { type Infer, type JsonSchema, jsonSchema, type Schema } from './model/schema.js';
 export { sizeOf, sizeOfJson } from './model/size.js';
+export { type Migration, StoreError, type Tables } from './model/tables.js';
 export * from './outbound/index.js';
 export type { Finding } from './rules/types.js';
 export { normalizeUri } from './schema/uri.js';

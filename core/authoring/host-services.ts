@@ -5,6 +5,7 @@ import { Secrets } from '../secrets/secrets.js';
 import { Catalog } from './catalog.js';
 import type { Token } from './injection.js';
 import type { Plugin } from './plugin.js';
+import { Store } from './store.js';
 
 /** Injected to tell connected clients that something changed. */
 export abstract class Notifier {
@@ -62,7 +63,7 @@ export abstract class Roots {
 }
 
 const BRAND = Symbol.for('flowforge.hostService');
-const TOKENS: Record<string, Token> = { Catalog, Notifier, Publisher, Roots, Secrets, Setup };
+const TOKENS: Record<string, Token> = { Catalog, Notifier, Publisher, Roots, Secrets, Setup, Store };
 for (const [name, token] of Object.entries(TOKENS)) Object.defineProperty(token, BRAND, { value: name });
 
 /** The same token for each of these services, whichever copy of this package a plugin took it from. */

@@ -17,7 +17,7 @@ import {
   rulesSchema,
 } from './plugin-entry.js';
 import { SHORTHAND_KEYS } from './shorthand.js';
-import { storeKeySchema, storeSchema } from './store.js';
+import { requireStoreKey, storeKeySchema, storeSchema } from './store.js';
 import { tasksSchema } from './tasks.js';
 import { withoutNegations } from './tool-filter.js';
 import { VERSION } from './version.js';
@@ -35,7 +35,7 @@ export const middlewareSchema = z.custom<Middleware>(
   'Middleware is a function: async (call, next) => result',
 );
 
-export const configSchema = z.strictObject({
+const keysSchema = z.strictObject({
   name: z.string().min(1).default('flowforge'),
   version: z.string().min(1).default(VERSION),
   instructions: z.string().optional(),
@@ -79,6 +79,8 @@ export const configSchema = z.strictObject({
     .prefault({}),
 });
 
+export const configSchema = keysSchema.check(requireStoreKey);
+
 /** A config as it is written. */
 export type ConfigInput = z.input<typeof configSchema>;
 
@@ -92,6 +94,8 @@ export type Config = Omit<z.output<typeof configSchema>, 'plugins'> & {
   readonly warnings: readonly string[];
   /** For a host that lasts one call: its tasks stay in memory, so that it takes over none of a server's. */
   readonly keepsTasksApart?: boolean;
+  /** For a test's host, whose plugins must not write to the real `Store.user`. */
+  readonly keepsUserStoreInMemory?: boolean;
 };
 
 /** Gives a config file its types. The host checks it at startup. */

@@ -21,3 +21,12 @@ export const storeKeySchema = z
   .string()
   .trim()
   .refine((key) => Buffer.byteLength(key) >= 32, 'Use at least 32 bytes, as from `openssl rand -hex 32`');
+
+/** Replicas share no disk, so they cannot share a generated key file. */
+export const requireStoreKey = z.refine<{ store?: string; storeKey?: string }>(
+  ({ store, storeKey }) => !store || !isPostgresUrl(store) || storeKey !== undefined,
+  {
+    path: ['storeKey'],
+    error: 'A PostgreSQL store needs it. Give every replica the same one, as from `openssl rand -hex 32`',
+  },
+);

@@ -19,7 +19,7 @@ import { Subscriptions } from '../pipeline/subscriptions.js';
 import { ClientRoots } from '../protocol/roots.js';
 import type { Runtime } from '../protocol/runtime.js';
 import { changedKinds } from '../registry/index.js';
-import { type Database, hostStore } from '../store/index.js';
+import { type Database, Stores } from '../store/index.js';
 import { within } from '../time/deadline.js';
 import { Announcer } from './announcer.js';
 import { RunningGeneration } from './generation.js';
@@ -57,8 +57,13 @@ export class Engine implements Runtime {
       callsPerMinute: limits.callsPerMinute,
     });
     const roots = new ClientRoots(hasOneClient);
-    const store = hostStore(config, log);
-    const environment = { log, overrides, hostServices: hostServicesOn(cluster.bus, roots) };
+    const stores = new Stores(config, log);
+    const environment = {
+      log,
+      overrides,
+      hostServices: hostServicesOn(cluster.bus, roots),
+      pluginServices: stores.providersFor,
+    };
     let engine: Engine | undefined;
     try {
       engine = new Engine(
@@ -68,12 +73,12 @@ export class Engine implements Runtime {
         audit,
         environment,
         roots,
-        store,
+        stores,
       );
       await engine.tasks.resume();
       return engine;
     } catch (error) {
-      await (engine?.stop() ?? Promise.all([cluster.close(), audit.close(), store.close()]));
+      await (engine?.stop() ?? Promise.all([cluster.close(), audit.close(), stores.close()]));
       throw error;
     }
   }
@@ -85,7 +90,7 @@ export class Engine implements Runtime {
     readonly audit: Audit,
     private readonly environment: Environment,
     readonly roots: ClientRoots,
-    readonly store: Database,
+    private readonly stores: Stores,
   ) {
     this.log = environment.log;
     audit.listeners.push((_event, _seconds, line) => runAuditHooks(this.current, line));
@@ -117,6 +122,10 @@ export class Engine implements Runtime {
   /** The one in force. */
   get auth(): Config['auth'] {
     return this.config.auth;
+  }
+
+  get store(): Database {
+    return this.stores.host;
   }
 
   get toolCount(): number {
@@ -201,7 +210,7 @@ export class Engine implements Runtime {
     await within<unknown>(waitMs, Promise.all(generations.map(({ calls }) => calls.idle())), () => {});
     await Promise.all(generations.map(({ launch }) => launch.stop()));
     await Promise.all([this.cluster.close(), this.audit.close()]);
-    await this.store.close();
+    await this.stores.close();
   }
 }
 

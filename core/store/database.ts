@@ -2,7 +2,11 @@
 import { statSync } from 'node:fs';
 import type { Logger } from 'pino';
 import { type Migration, type Queries, StoreError, type Tables } from '../model/tables.js';
+import { Workload, within } from '../time/deadline.js';
 import type { Backend } from './backend.js';
+
+/** How long a shutdown waits for work on the store. */
+export const CLOSE_MS = 3000;
 
 export type Location = 'memory' | { readonly file: string } | { readonly url: string };
 
@@ -29,6 +33,7 @@ export class Database {
   private backend: Promise<Backend> | undefined;
   /** Stands in for this one when tables are read that were never written. */
   private blank: Database | undefined;
+  private readonly transactions = new Workload();
   private isClosed = false;
 
   constructor(
@@ -43,6 +48,54 @@ export class Database {
 
   /** False if it is certainly empty, as a file that is not there. This loads and creates nothing. */
   exists(): boolean {
+    this.checkOpen();
+    return this.isThere();
+  }
+
+  /** The tables of `namespace`. Their names in the database get a prefix, so that namespaces never clash. */
+  tables<Schema>(namespace: string, migrations: readonly Migration[]): NamespaceTables<Schema> {
+    const run = async <Result>(queries: Queries<Schema, Result>, lock?: string): Promise<Result> => {
+      this.checkOpen();
+      this.transactions.begin();
+      return this.run(namespace, migrations, queries, lock).finally(() => this.transactions.end());
+    };
+    return { read: (queries) => run(queries), write: (queries, lock = '') => run(queries, lock) };
+  }
+
+  /** Gives the transactions that were asked for a moment to finish. Later ones are refused. */
+  async close(): Promise<void> {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    const closing = this.transactions.idle().then(async () => {
+      await (await this.backend?.catch(() => undefined))?.close();
+      await this.blank?.close();
+    });
+    await within(CLOSE_MS, closing, () => {});
+  }
+
+  /** Without `lock`, it is a read. */
+  private async run<Schema, Result>(
+    namespace: string,
+    migrations: readonly Migration[],
+    queries: Queries<Schema, Result>,
+    lock: string | undefined,
+  ): Promise<Result> {
+    const mayReadBlank = lock === undefined && this.location !== 'memory';
+    if (!mayReadBlank || this.isThere()) {
+      const [backend, { Namespace }] = await Promise.all([this.open(), import('./namespace.js')]);
+      const tables = new Namespace<Schema>(backend, namespace, migrations);
+      for (;;) {
+        const outcome = await tables.run(queries, lock);
+        if ('result' in outcome) return outcome.result;
+        if (mayReadBlank && outcome.version === 0) break;
+        await tables.migrate();
+      }
+    }
+    this.blank ??= new Database('memory', this.options);
+    return this.blank.tables<Schema>(namespace, migrations).read(queries);
+  }
+
+  private isThere(): boolean {
     if (this.file === undefined) return this.isPostgres || this.backend !== undefined;
     try {
       return statSync(this.file, { throwIfNoEntry: false }) !== undefined;
@@ -50,36 +103,6 @@ export class Database {
       // A file that cannot be seen is not an empty store. Opening it reports why.
       return true;
     }
-  }
-
-  /** The tables of `namespace`. Their names in the database get a prefix, so that namespaces never clash. */
-  tables<Schema>(namespace: string, migrations: readonly Migration[]): NamespaceTables<Schema> {
-    const run = async <Result>(queries: Queries<Schema, Result>, lock?: string): Promise<Result> => {
-      const readBlank = () => {
-        this.blank ??= new Database('memory', this.options);
-        return this.blank.tables<Schema>(namespace, migrations).read(queries);
-      };
-      const isRead = lock === undefined;
-      this.checkOpen();
-      if (isRead && this.file !== undefined && !this.exists()) return readBlank();
-      const [backend, { Namespace }] = await Promise.all([this.open(), import('./namespace.js')]);
-      const tables = new Namespace<Schema>(backend, namespace, migrations);
-      for (;;) {
-        const outcome = await tables.run(queries, lock);
-        if ('result' in outcome) return outcome.result;
-        if (isRead && outcome.version === 0 && this.location !== 'memory') return readBlank();
-        await tables.migrate();
-      }
-    };
-    return { read: (queries) => run(queries), write: (queries, lock = '') => run(queries, lock) };
-  }
-
-  /** Lets the transactions that have begun finish. Later ones are refused. */
-  async close(): Promise<void> {
-    if (this.isClosed) return;
-    this.isClosed = true;
-    const backend = await this.backend?.catch(() => undefined);
-    await Promise.all([backend?.close(), this.blank?.close()]);
   }
 
   private checkOpen(): void {

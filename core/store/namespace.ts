@@ -2,7 +2,8 @@
 import { createHash } from 'node:crypto';
 import { type DatabaseConnection, DummyDriver, Kysely, sql } from 'kysely';
 import { type Migration, type Queries, StoreError } from '../model/tables.js';
-import type { Backend, Execute } from './backend.js';
+import { within } from '../time/deadline.js';
+import { type Backend, type Execute, WAIT_MS } from './backend.js';
 import { withTablePrefix } from './table-prefix.js';
 
 /** The version of the store's own layout: the table below, and how tables are named. */
@@ -33,7 +34,12 @@ export class Namespace<Schema> {
     return this.transaction(lock === undefined ? undefined : this.prefix + lock, async (db, execute) => {
       const version = await this.version(db, execute);
       if (version < this.migrations.length) return { version };
-      return { result: await queries(withTablePrefix(db, this.prefix), sql) };
+      const result = await within(WAIT_MS, queries(withTablePrefix(db, this.prefix), sql), () => {
+        throw new Error(
+          `A transaction on "${this.name}" was undone after ${WAIT_MS / 1000} s. Await only its own queries in it.`,
+        );
+      });
+      return { result };
     });
   }
 

@@ -120,7 +120,13 @@ export async function createTestHost({
   if (config.plugins.some(({ use }) => typeof use === 'string')) {
     throw badSetup('usage', 'createTestHost takes no paths or package names. Import the plugin and pass it.');
   }
-  const engine = await Engine.start(config, await createLog(config.log.level), { overrides: providers });
+  // A mounted server uses the sign-in that `login` has left.
+  const keepsUserStoreInMemory = !settings.mcpServers && !settings.mount;
+  const engine = await Engine.start(
+    { ...config, keepsUserStoreInMemory },
+    await createLog(config.log.level),
+    { overrides: providers },
+  );
   const { registry, assembly } = engine.current.launch;
   const containers = [assembly.shared, ...assembly.plugins.map(({ instance }) => instance?.container)];
   const idle = providers

@@ -1,0 +1,90 @@
+// The tables that hold every plugin's JSON values in one database, and the deletion of expired rows.
+import type { Kysely } from 'kysely';
+import type { Migration } from '../model/tables.js';
+import { Workload } from '../time/deadline.js';
+import type { Database, NamespaceTables } from './database.js';
+import { KeySource } from './encryption.js';
+
+const SWEEP_MS = 60_000;
+const SWEEP_ROWS = 200;
+
+/** Keys are UTF-8 bytes, which both databases compare and sort alike whatever their collation. */
+export interface Schema {
+  /** `key_id` is null unless the value is encrypted. */
+  entries: { owner: string; key: Buffer; key_id: string | null; expires_at: number | null; value: Buffer };
+  /** A key is leased while an `update` waits for an async function. */
+  leases: { owner: string; key: Buffer; holder: string; expires_at: number };
+}
+
+async function createTables(db: Kysely<Schema>): Promise<void> {
+  const keyed = (name: keyof Schema) =>
+    db.schema
+      .createTable(name)
+      .addColumn('owner', 'text', (column) => column.notNull())
+      .addColumn('key', 'bytea', (column) => column.notNull())
+      .addColumn('expires_at', 'bigint')
+      .addPrimaryKeyConstraint(`${name}_key`, ['owner', 'key']);
+  await keyed('entries')
+    .addColumn('key_id', 'text')
+    .addColumn('value', 'bytea', (column) => column.notNull())
+    .execute();
+  await keyed('leases').addColumn('holder', 'text').execute();
+  for (const column of ['expires_at', 'key_id'])
+    await db.schema.createIndex(`entries_${column}`).on('entries').column(column).execute();
+}
+
+const MIGRATIONS: Migration[] = [createTables];
+
+export class ValueTables {
+  readonly keys: KeySource;
+  /** The writes that have been asked for, which a shutdown waits for. */
+  readonly writes = new Workload();
+  /** The last write to each key that has one pending. This process's writes to a key take turns. */
+  readonly lastWrites = new Map<string, Promise<unknown>>();
+  private readonly tables: NamespaceTables<Schema>;
+  private sweeper: NodeJS.Timeout | undefined;
+
+  constructor(readonly database: Database) {
+    this.keys = new KeySource(database);
+    this.tables = database.tables('values', MIGRATIONS);
+  }
+
+  /** From the first use on, expired rows are deleted every minute. */
+  use(): NamespaceTables<Schema> {
+    if (!this.sweeper) {
+      this.sweeper = setInterval(() => this.sweep(), SWEEP_MS).unref();
+      this.sweep();
+    }
+    return this.tables;
+  }
+
+  stopSweeping(): void {
+    clearInterval(this.sweeper);
+  }
+
+  private sweep(): void {
+    this.writes.begin();
+    this.deleteExpired('entries')
+      .then(() => this.deleteExpired('leases'))
+      // Reads skip expired rows, and the plugins that use the store hear of its failure.
+      .catch((err) => this.database.options.log.debug({ err }, 'expired values were not deleted'))
+      .finally(() => this.writes.end());
+  }
+
+  /** Looks before it writes, so that it neither creates the store nor locks it for nothing. */
+  private async deleteExpired(table: keyof Schema): Promise<void> {
+    const now = Date.now();
+    const expired = (db: Kysely<Schema>) =>
+      db.selectFrom(table).select(['owner', 'key']).where('expires_at', '<=', now).limit(SWEEP_ROWS);
+    while (this.database.exists() && (await this.tables.read((db) => expired(db).executeTakeFirst()))) {
+      await this.tables.write((db, sql) =>
+        db
+          .deleteFrom(table)
+          .where(sql`(owner, key)`, 'in', expired(db))
+          // PostgreSQL checks this again on a row that someone has renewed meanwhile.
+          .where('expires_at', '<=', now)
+          .execute(),
+      );
+    }
+  }
+}

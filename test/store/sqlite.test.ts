@@ -1,0 +1,161 @@
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { stringifyJson } from 'flowforge-mcp';
+import Libsql from 'libsql';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { project, ROOT } from '../support/process.js';
+import { KEY, open, worker } from './open.js';
+import { storeSuite } from './suite.js';
+
+function newFile() {
+  const folder = join(project(), 'state');
+  const file = join(folder, 'shop.db');
+  return { folder, file, settings: { store: file } };
+}
+
+storeSuite(async () => {
+  const { file, settings } = newFile();
+  const query = async (sql: string) => {
+    const db = new Libsql(file);
+    try {
+      return db.prepare(sql).all() as Record<string, unknown>[];
+    } finally {
+      db.close();
+    }
+  };
+  // A host may be holding the lock.
+  return { settings, query: (sql) => vi.waitFor(() => query(sql), { timeout: 10_000 }) };
+});
+
+test('reading creates nothing, and writing makes files that only their owner can read', async () => {
+  const { folder, file, settings } = newFile();
+  const store = await open(settings);
+  const tables = store.tables<{ t: { id: number } }>('t', [
+    (db) => db.schema.createTable('t').addColumn('id', 'integer').execute(),
+  ]);
+  await Promise.all([store.get('a'), store.list(), store.delete('a'), store.encrypted.get('a')]);
+  expect(await tables.read((db) => db.selectFrom('t').selectAll().execute())).toEqual([]);
+  expect(existsSync(folder)).toBe(false);
+
+  await store.set('a', 1);
+  expect(existsSync(`${file}.key`)).toBe(false);
+  await store.encrypted.set('a', 1);
+  const modes = ['', ...readdirSync(folder).sort()].map((name) => [
+    name,
+    statSync(join(folder, name)).mode & 0o777,
+  ]);
+  expect(Object.fromEntries(modes)).toEqual({
+    '': 0o700,
+    'shop.db': 0o600,
+    'shop.db-journal': 0o600,
+    'shop.db.key': 0o600,
+  });
+});
+
+test('a generated key is never replaced while it is needed, and can become storeKey', async () => {
+  const { file, settings } = newFile();
+  const { encrypted } = await open(settings);
+  await encrypted.set('token', 'very-secret');
+  const storeKey = readFileSync(`${file}.key`, 'utf8');
+  expect(readFileSync(file, 'latin1')).not.toMatch(RegExp(`very-secret|${storeKey.trim()}`));
+
+  const refusal = { code: 'key', message: expect.stringContaining(`${file}.key`) };
+  for (const text of ['', KEY]) {
+    writeFileSync(`${file}.key`, text);
+    await expect(encrypted.set('other', 1)).rejects.toMatchObject(refusal);
+    expect(readFileSync(`${file}.key`, 'utf8')).toBe(text);
+  }
+  rmSync(`${file}.key`);
+  await expect(encrypted.set('other', 1)).rejects.toMatchObject(refusal);
+  expect(existsSync(`${file}.key`)).toBe(false);
+
+  const configured = await open({ ...settings, storeKey });
+  expect(await configured.encrypted.get('token')).toBe('very-secret');
+  await configured.encrypted.delete('token');
+  await encrypted.set('other', 1);
+  expect(readFileSync(`${file}.key`, 'utf8')).not.toBe(storeKey);
+});
+
+test('a store of format 1 is read', async () => {
+  const store = join(project(), 'store.db');
+  copyFileSync(join(ROOT, 'test/fixtures/store-1.db'), store);
+  const shop = await open({ store, storeKey: KEY });
+
+  expect(stringifyJson(await shop.list())).toBe('[{"key":"order:é","value":{"id":9007199254740993}}]');
+  expect(await shop.encrypted.get('token')).toBe('very-secret');
+  const notes = shop.tables<{ notes: { text: string } }>('notes', [
+    () => Promise.reject(new Error('it ran again')),
+  ]);
+  expect(await notes.read((db) => db.selectFrom('notes').selectAll().execute())).toEqual([{ text: 'kept' }]);
+});
+
+test.each([
+  ['is no database', () => Buffer.from('name,price\n')],
+  ['is cut short', (bytes: Buffer) => bytes.subarray(0, 6000)],
+  ['has its pages overwritten', (bytes: Buffer) => bytes.fill(7, 4096)],
+])('a file that %s is reported and left as it is', async (_, damage) => {
+  const store = join(project(), 'store.db');
+  const bytes = damage(readFileSync(join(ROOT, 'test/fixtures/store-1.db')));
+  writeFileSync(store, bytes);
+  const shop = await open({ store });
+
+  const refusal = { code: 'damaged', message: expect.stringContaining(store) };
+  await expect(shop.get('a')).rejects.toMatchObject(refusal);
+  await expect(shop.set('a', 1)).rejects.toMatchObject(refusal);
+  expect(readFileSync(store).equals(bytes)).toBe(true);
+});
+
+test('a file that goes away and comes back is followed', async () => {
+  const { file, settings } = newFile();
+  const store = await open(settings);
+  await store.set('a', 1);
+  renameSync(file, `${file}.away`);
+  expect(await store.get('a')).toBeUndefined();
+  await store.set('a', 2);
+
+  rmSync(file);
+  mkdirSync(file);
+  await expect(store.get('a')).rejects.toMatchObject({ code: 'unavailable' });
+  rmSync(file, { recursive: true });
+  renameSync(`${file}.away`, file);
+  expect(await store.update<number>('a', (value = 0) => value + 10)).toBe(11);
+});
+
+describe.skipIf(process.platform === 'win32')('a process', () => {
+  test('on a full disk gets an error, keeps its data and goes on', async () => {
+    const { file, settings } = newFile();
+    const full = { code: 'full', message: expect.stringContaining(file) };
+    // Files may have 400 blocks of 512 bytes.
+    expect(await worker('fill', settings, '-f 400').ended).toEqual([null, full, full, 2]);
+    expect(await (await open(settings)).list()).toEqual([{ key: 'small', value: 2 }]);
+  });
+
+  test.each([true, false])(
+    'in a read-only folder reads, and cannot write (the store exists: %s)',
+    async (exists) => {
+      const folder = project();
+      const settings = { store: join(folder, 'shop.db') };
+      if (exists) await (await open(settings)).set('kept', 'yes');
+      for (const name of readdirSync(folder)) chmodSync(join(folder, name), 0o444);
+      chmodSync(folder, 0o555);
+      onTestFinished(() => chmodSync(folder, 0o700));
+
+      expect(await worker('asNobody', settings).ended).toEqual([
+        exists ? 'yes' : null,
+        { count: 0 },
+        { code: 'read-only', message: expect.stringContaining(settings.store) },
+      ]);
+    },
+  );
+});
