@@ -25,7 +25,9 @@ export async function fetchRoute(
       headers: () => ({ ...headers(), ...Object.fromEntries(request.headers) }),
     };
     const body = checkAccess(runtime, route, sender) ?? (await readBytes(request, limits, () => () => {}));
-    return body instanceof Failure ? body : runRoute(runtime, route, request, body, sender);
+    return body instanceof Failure
+      ? body
+      : runRoute(runtime, route, { request, body, sender, cancel: new AbortController() });
   };
   const answer = await serve();
   return answer instanceof Failure ? toResponse(answer) : answer;

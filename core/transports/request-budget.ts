@@ -4,8 +4,8 @@ import { Failure } from '../model/outcome.js';
 import { sizeOfSent } from '../model/size.js';
 import { idOf } from '../protocol/messages.js';
 
-// What the SDK and the pipeline keep for a request, however small it is.
-const REQUEST_BYTES = 8192;
+/** What the host keeps for a request, however small it is. */
+export const REQUEST_BYTES = 8192;
 
 /**
  * `limits.runningBytes`: the memory of requests that have no answer yet, such as calls that wait for a person. None

@@ -3,7 +3,7 @@ import { type ConfigInput, definePlugin, ToolError } from 'flowforge-mcp';
 import { expect, it, vi } from 'vitest';
 import { startHttp } from '../support/clients.js';
 import { route } from '../support/hooks.js';
-import { testHost, tool } from '../support/test-host.js';
+import { gate, testHost, tool } from '../support/test-host.js';
 
 const key = (name: string, scopes: string[]) => ({
   name,
@@ -115,6 +115,24 @@ it.each([
   const body = await response.text();
   expect([response.status, body]).toEqual([status, expect.stringContaining(part)]);
   expect(body).not.toContain('password');
+});
+
+it('requests that wait count against limits.runningBytes', async () => {
+  const [started, done] = [gate(), gate()];
+  const slow = route({ method: 'POST', path: '/slow', public: true }, async () => {
+    started.open();
+    await done.opened;
+    return new Response();
+  });
+  const { post } = await start({
+    plugins: [definePlugin({ name: 'web', routes: [slow] })],
+    limits: { runningBytes: 100_000 },
+  });
+  const first = post('/slow', {}, 'x'.repeat(40_000));
+  await started.opened;
+  expect((await post('/slow', {}, 'x'.repeat(40_000))).status).toBe(503);
+  done.open();
+  expect([(await first).status, (await post('/slow')).status]).toEqual([200, 200]);
 });
 
 it('calls tools as its caller', async () => {

@@ -40,19 +40,24 @@ export function checkAccess(
     : refuse(403, 'This route has no scopes, and unscoped is deny.');
 }
 
-/** Runs a route on a request whose body has been read. A public one gets every header, to do its own authentication. */
+interface RouteRequest {
+  readonly request: Request;
+  /** The request's, already read. */
+  readonly body: Uint8Array;
+  readonly sender: Sender;
+  readonly cancel: AbortController;
+}
+
+/** Runs a route. A public one gets every header, to do its own authentication. */
 export async function runRoute(
   runtime: Runtime,
   route: PluginRoute,
-  request: Request,
-  body: Uint8Array,
-  sender: Sender,
+  { request, body, sender, cancel }: RouteRequest,
 ): Promise<Response | Failure> {
   const { calls, settings } = runtime.current;
   const requestId = randomUUID();
   const log = route.owner.log.child({ route: route.path, requestId });
-  const timeout = new AbortController();
-  const signal = AbortSignal.any([request.signal, timeout.signal]);
+  const signal = AbortSignal.any([request.signal, cancel.signal]);
   const { caller, address } = sender;
   const ctx: RouteContext = { log, address, callerId: caller?.id, tokenInfo: caller?.tokenInfo };
   // Without a caller, nested calls would be made with every right.
@@ -71,7 +76,7 @@ export async function runRoute(
   calls.begin();
   try {
     const response = await within(settings.callMs, route.run(given, ctx), () => {
-      timeout.abort();
+      cancel.abort();
       return refuse(504, `The route did not answer within limits.callMs (${settings.callMs}).`);
     });
     if (response instanceof Failure) return response;

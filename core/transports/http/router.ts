@@ -9,6 +9,7 @@ import { Failure } from '../../model/outcome.js';
 import { type Screening, screen } from '../../pipeline/screen.js';
 import { clientNameIn, idOf } from '../../protocol/messages.js';
 import type { Runtime } from '../../protocol/runtime.js';
+import { REQUEST_BYTES } from '../request-budget.js';
 import { Access } from './access.js';
 import { acceptedForms, readBody, readBytes } from './body.js';
 import { HttpContext, type HttpSender, ownerOf } from './context.js';
@@ -153,12 +154,20 @@ export class Router {
       return guard && sender.caller && scopes
         ? guard.forbid(sender.caller, scopes, this.site(request))
         : refusal;
-    const body = await readBytes(request, this.config.limits, (bytes) =>
-      this.context.running.reserveBytes(bytes, ownerOf(sender)),
-    );
+    const { running, work } = this.context;
+    const reserve = (bytes: number) => running.reserveBytes(bytes, ownerOf(sender));
+    const body = await readBytes(request, this.config.limits, reserve);
     if (body instanceof Failure) return body;
-    this.context.work.begin();
-    return runRoute(this.runtime, route, request, body, sender).finally(() => this.context.work.end());
+    const release = reserve(body.length + REQUEST_BYTES);
+    if (release instanceof Failure) return release;
+    const cancel = new AbortController();
+    const stopWatching = this.context.onDisconnect(request, () => cancel.abort());
+    work.begin();
+    return runRoute(this.runtime, route, { request, body, sender, cancel }).finally(() => {
+      stopWatching();
+      release();
+      work.end();
+    });
   }
 
   /** It names no plugin, since anyone may ask. The log and the metrics do. */
