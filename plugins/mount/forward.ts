@@ -3,7 +3,7 @@ import { roundNumbers } from 'flowforge-mcp';
 import { fieldsOf, isJson, itemsOf, type Json, textIn } from './json.js';
 import { NoAnswer } from './no-answer.js';
 import { awaitTask } from './tasks.js';
-import type { Link } from './upstream/link.js';
+import type { UpstreamClient } from './upstream/client.js';
 import type { UpstreamCall } from './upstream-call.js';
 
 const NOT_YET_MS = 250;
@@ -17,18 +17,18 @@ export interface Request {
 }
 
 /** Takes a request to its final result, through whatever rounds the upstream asks for. */
-export async function forward(link: Link, request: Request, listener: UpstreamCall): Promise<Json> {
+export async function forward(client: UpstreamClient, request: Request, call: UpstreamCall): Promise<Json> {
   const { method, params, headers } = request;
-  let result = await link.request(method, params, { listener, headers });
+  let result = await client.request(method, params, { call, headers });
   while (result.resultType === 'input_required') {
-    const inputResponses = await listener.askAll(fieldsOf(result.inputRequests));
+    const inputResponses = await call.askAll(fieldsOf(result.inputRequests));
     // With state and no question, a server is saying "not yet".
     if (Object.keys(inputResponses).length === 0) await sleep(NOT_YET_MS);
     const round = { inputResponses, requestState: textIn(result.requestState) };
-    result = await link.request(method, { ...params, ...round }, { listener, headers });
+    result = await client.request(method, { ...params, ...round }, { call, headers });
   }
   const task = result.resultType === 'task' ? result : params.task && result.task;
-  return withPlainPriorities(withoutEnvelope(isJson(task) ? await awaitTask(link, task, listener) : result));
+  return withPlainPriorities(withoutEnvelope(isJson(task) ? await awaitTask(client, task, call) : result));
 }
 
 /** MCP gives a block's priority the type of a double, and some languages write one as 0.80000000000000004. */

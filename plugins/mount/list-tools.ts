@@ -1,7 +1,6 @@
 // Lists one server's tools without mounting it, for `flowforge-mcp check --url` and `check -- COMMAND`.
 import { once } from 'node:events';
 import { type Logger, RpcError, type Secrets, type Setup } from 'flowforge-mcp';
-import { targetOf } from './carriers/carrier.js';
 import { messageOf, NoAnswer } from './no-answer.js';
 import { DAY_MS, optionsSchema } from './options.js';
 import { addSecretsOf } from './secrets.js';
@@ -9,6 +8,7 @@ import { Connector } from './upstream/connector.js';
 import { readList } from './upstream/lists.js';
 import { METHOD_NOT_FOUND, type RpcPeer } from './upstream/rpc-peer.js';
 import type { UpstreamSession } from './upstream/session.js';
+import { upstreamSettings } from './upstream-settings.js';
 
 export interface ListSettings extends Pick<Setup, 'folder' | 'limits'> {
   /** For everything from connecting to the last page. */
@@ -27,11 +27,15 @@ const IGNORED_EVENTS = { onNotification() {}, roots: () => undefined, lost() {},
 export async function listTools(entry: object, settings: ListSettings): Promise<unknown[]> {
   const { timeoutMs, secrets, log, folder, limits } = settings;
   const options = { ...optionsSchema.parse(entry), startMs: DAY_MS };
-  const target = targetOf({ name: 'check', folder, limits }, options, addSecretsOf(options, secrets));
+  const upstream = upstreamSettings(
+    { name: 'check', folder, limits },
+    options,
+    addSecretsOf(options, secrets),
+  );
   const deadline = AbortSignal.timeout(timeoutMs);
   const peers: RpcPeer[] = [];
   const list = async () => {
-    const session = await new Connector({ ...target, isAnonymous: true }, log).connect(
+    const session = await new Connector({ ...upstream, isAnonymous: true }, log).connect(
       IGNORED_EVENTS,
       (peer) => {
         deadline.throwIfAborted();

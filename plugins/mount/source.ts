@@ -16,7 +16,6 @@ import {
   type Subscription,
   ToolError,
 } from 'flowforge-mcp';
-import { targetOf } from './carriers/carrier.js';
 import type { Forwarder } from './definitions.js';
 import { forward, type Request } from './forward.js';
 import type { Json } from './json.js';
@@ -25,11 +24,12 @@ import { ListWatcher } from './list-watcher.js';
 import { messageOf, NoAnswer } from './no-answer.js';
 import type { Options } from './options.js';
 import { addSecretsOf } from './secrets.js';
-import { ClientPool } from './upstream/callers.js';
+import { UpstreamClient } from './upstream/client.js';
+import { ClientPool } from './upstream/client-pool.js';
 import { Connector } from './upstream/connector.js';
-import { Link } from './upstream/link.js';
 import type { UpstreamSession } from './upstream/session.js';
 import { UpstreamCall } from './upstream-call.js';
+import { upstreamSettings } from './upstream-settings.js';
 
 const DEFAULT_CEILING_MS = 600_000;
 
@@ -39,7 +39,7 @@ export class MountedServer implements Forwarder {
   readonly deadline: Forwarder['deadline'];
   private readonly listCache: ListCache;
   /** Reads the lists, and serves all callers unless each has its own. */
-  private readonly shared: Link;
+  private readonly shared: UpstreamClient;
   private readonly clientPool?: ClientPool;
   private session?: UpstreamSession;
   private listWatcher?: ListWatcher;
@@ -59,10 +59,10 @@ export class MountedServer implements Forwarder {
     this.deadline = { timeoutMs, maxTimeoutMs };
     addSecretsOf(options, secrets);
     this.listCache = new ListCache(this, setup, secrets);
-    const connector = new Connector(targetOf(setup, options, secrets), log);
+    const connector = new Connector(upstreamSettings(setup, options, secrets), log);
     const ownRoots = roots.hasOneClient && options.roots ? roots : undefined;
     this.clientPool = options.perCaller ? new ClientPool(connector, ownRoots) : undefined;
-    this.shared = new Link(
+    this.shared = new UpstreamClient(
       connector,
       {
         prepare: (session, signal) => this.watchLists(session, signal),
@@ -114,7 +114,7 @@ export class MountedServer implements Forwarder {
     try {
       const lease = this.clientPool?.take(subscription);
       if (lease) signal.addEventListener('abort', lease.release);
-      await (lease?.link ?? this.shared).subscribe(subscription);
+      await (lease?.client ?? this.shared).subscribe(subscription);
     } catch (error) {
       throw error instanceof NoAnswer ? this.toToolError(error) : error;
     }
@@ -125,7 +125,7 @@ export class MountedServer implements Forwarder {
     const sent = { ...request, params: { ...request.params, _meta: ctx.meta } };
     const lease = this.clientPool?.take(ctx);
     try {
-      return await forward(lease?.link ?? this.shared, sent, call);
+      return await forward(lease?.client ?? this.shared, sent, call);
     } finally {
       lease?.release();
       if (call.hasOpenQuestion) await call.finish();

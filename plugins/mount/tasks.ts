@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { RpcError, roundNumbers } from 'flowforge-mcp';
 import { fieldsOf, isJson, type Json, textIn } from './json.js';
 import { NoAnswer } from './no-answer.js';
-import type { Link } from './upstream/link.js';
+import type { UpstreamClient } from './upstream/client.js';
 import { INTERNAL_ERROR, rpcErrorOf } from './upstream/rpc-peer.js';
 import type { UpstreamCall } from './upstream-call.js';
 
@@ -17,64 +17,67 @@ const MOST_REFUSALS = 3;
 const PROGRESS_KEY = 'flowforge-mcp/progress';
 
 /** The result of a task of 2025-11-25, or of the 2026 extension. If the call is cancelled, so is the task. */
-export async function awaitTask(link: Link, task: Json, listener: UpstreamCall): Promise<Json> {
+export async function awaitTask(client: UpstreamClient, task: Json, call: UpstreamCall): Promise<Json> {
   const taskId = textIn(task.taskId);
   try {
-    if (task.resultType === 'task') return await poll(link, task, listener);
-    return await persist(link, 'tasks/result', { taskId }, listener);
+    if (task.resultType === 'task') return await poll(client, task, call);
+    return await persist(client, 'tasks/result', { taskId }, call);
   } catch (error) {
-    if (listener.isCancelled) link.request('tasks/cancel', { taskId }, {}).catch(() => {});
+    if (call.isCancelled) client.request('tasks/cancel', { taskId }, {}).catch(() => {});
     throw error instanceof NoAnswer ? new NoAnswer('broken', error.message) : error;
   }
 }
 
-async function poll(link: Link, made: Json, listener: UpstreamCall): Promise<Json> {
+async function poll(client: UpstreamClient, made: Json, call: UpstreamCall): Promise<Json> {
   const taskId = textIn(made.taskId);
   const answered = new Set<string>();
   const progressOf = progressReader();
   for (;;) {
-    const task = await persist(link, 'tasks/get', { taskId }, listener);
+    const task = await persist(client, 'tasks/get', { taskId }, call);
     if (task.status === 'completed' && isJson(task.result)) return task.result;
     if (task.status === 'failed') throw rpcErrorOf(fieldsOf(task.error));
     if (task.status !== 'working' && task.status !== 'input_required')
       throw new NoAnswer('broken', 'its task ended without a result');
-    listener.progress(progressOf(task));
+    call.progress(progressOf(task));
     // A server may go on showing a question for a while after its answer.
     const open = Object.entries(fieldsOf(task.inputRequests)).filter(([key]) => !answered.has(key));
     if (open.length > 0) {
       for (const [key] of open) answered.add(key);
-      const inputResponses = await listener.askAll(Object.fromEntries(open));
-      await persist(link, 'tasks/update', { taskId, inputResponses }, listener);
+      const inputResponses = await call.askAll(Object.fromEntries(open));
+      await persist(client, 'tasks/update', { taskId, inputResponses }, call);
     } else {
       const wanted = typeof task.pollIntervalMs === 'number' ? task.pollIntervalMs : POLL_MS.usual;
-      await wait(Math.max(wanted, POLL_MS.least), listener, () =>
-        listener.progress({ progress: Number.NaN }),
-      );
+      await wait(Math.max(wanted, POLL_MS.least), call, () => call.progress({ progress: Number.NaN }));
     }
   }
 }
 
 /** A task at a URL outlives a request about it, and asking again runs nothing twice. */
-async function persist(link: Link, method: string, params: Json, listener: UpstreamCall): Promise<Json> {
+async function persist(
+  client: UpstreamClient,
+  method: string,
+  params: Json,
+  call: UpstreamCall,
+): Promise<Json> {
   let refusals = 0;
   for (let retryMs = RETRY_MS.first; ; retryMs = Math.min(2 * retryMs, RETRY_MS.most)) {
     try {
-      return await link.request(method, params, { listener });
+      return await client.request(method, params, { call });
     } catch (error) {
       const details = error instanceof NoAnswer ? error.details : undefined;
       const isOutage = error instanceof NoAnswer && (error.kind !== 'refused' || details?.status === 429);
       // In answer to `tasks/result`, an error is the task's own.
       const mayPass =
         error instanceof RpcError ? error.code === INTERNAL_ERROR && method !== 'tasks/result' : details;
-      const isFinal = !link.isRemote || listener.isCancelled || !mayPass || details?.isFinal;
+      const isFinal = !client.isRemote || call.isCancelled || !mayPass || details?.isFinal;
       if (isFinal || (!isOutage && ++refusals >= MOST_REFUSALS)) throw error;
-      await wait(Math.max(details?.retryAfterMs ?? 0, retryMs), listener);
+      await wait(Math.max(details?.retryAfterMs ?? 0, retryMs), call);
     }
   }
 }
 
-async function wait(ms: number, listener: UpstreamCall, onPiece?: () => void): Promise<void> {
-  for (const end = Date.now() + ms; !listener.isCancelled && Date.now() < end; onPiece?.())
+async function wait(ms: number, call: UpstreamCall, onPiece?: () => void): Promise<void> {
+  for (const end = Date.now() + ms; !call.isCancelled && Date.now() < end; onPiece?.())
     await sleep(Math.min(end - Date.now(), PIECE_MS), undefined, { ref: false });
 }
 

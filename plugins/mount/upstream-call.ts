@@ -1,7 +1,7 @@
 import { type Context, RpcError, roundNumbers } from 'flowforge-mcp';
 import { fieldsOf, type Json, textIn } from './json.js';
-import type { Listener } from './upstream/audience.js';
-import { isIdentified } from './upstream/callers.js';
+import type { ActiveCall } from './upstream/call-tracker.js';
+import { isIdentified } from './upstream/client-pool.js';
 import { METHOD_NOT_FOUND } from './upstream/rpc-peer.js';
 
 const LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;
@@ -15,7 +15,7 @@ interface OpenQuestion {
 }
 
 /** One call to a mounted server. It passes the server's progress, log and questions on to the client. */
-export class UpstreamCall implements Listener {
+export class UpstreamCall implements ActiveCall {
   readonly clientId: string;
   readonly isIdentified: boolean;
   readonly scopes: readonly string[];

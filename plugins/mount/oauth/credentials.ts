@@ -9,20 +9,20 @@ import {
   requestTokens,
   type Tokens,
 } from 'flowforge-mcp';
-import type { Target } from '../carriers/carrier.js';
 import { causeOf, messageOf, NoAnswer } from '../no-answer.js';
 import { type OAuthOptions, usesClientCredentials } from '../options.js';
+import type { UpstreamSettings } from '../upstream-settings.js';
 import { type SignIn, SignInStore } from './store.js';
 
 const LONGEST_CAUSE = 500;
 const MOST_SCOPES = 100;
 
-export function loginAdvice({ name, options }: Target): string {
+export function loginAdvice({ name, options }: UpstreamSettings): string {
   if (usesClientCredentials(options.oauth)) return 'Check its "oauth"';
   return `Sign in with: flowforge-mcp login ${/^[\w.-]+$/.test(name) ? name : JSON.stringify(name)}`;
 }
 
-export function credentialsFor(target: Target, url: URL, log: Logger): Credentials {
+export function credentialsFor(target: UpstreamSettings, url: URL, log: Logger): Credentials {
   return usesClientCredentials(target.options.oauth)
     ? new ClientCredentials(target, url)
     : new SignedIn(target, url, log);
@@ -43,7 +43,7 @@ export abstract class Credentials {
   );
 
   constructor(
-    protected readonly target: Target,
+    protected readonly target: UpstreamSettings,
     protected readonly url: URL,
   ) {
     this.oauth = target.options.oauth ?? {};
@@ -132,7 +132,7 @@ class SignedIn extends Credentials {
   private readonly store = new SignInStore(this.target.name, this.url);
 
   constructor(
-    target: Target,
+    target: UpstreamSettings,
     url: URL,
     private readonly log: Logger,
   ) {

@@ -1,4 +1,5 @@
 // Parses the `.env` file that an entry's `envFile` names.
+
 // `util.parseEnv` is not used: it joins an indented comment, a line of spaces or an empty value to the next line.
 const ASSIGNMENT =
   /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=(?:[ \t]*(["'`])((?:\\\2|(?!\2)[\s\S])*)\2[ \t]*(?:#.*)?$|(.*))/gm;

@@ -1,9 +1,9 @@
 // Builds the environment variables of a mounted command.
 import { resolve } from 'node:path';
 import { EncodingError, networkVariables, readTextFile } from 'flowforge-mcp';
-import type { Target } from '../carriers/carrier.js';
 import { causeOf, NoAnswer } from '../no-answer.js';
 import { ancestryVariable } from '../self-mount.js';
+import type { UpstreamSettings } from '../upstream-settings.js';
 import { parseEnvFile } from './env-file.js';
 
 const POSIX = 'HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR TZ USER';
@@ -13,7 +13,7 @@ const WINDOWS =
 const INHERITED = (process.platform === 'win32' ? WINDOWS : POSIX).split(' ');
 
 /** A child inherits only what it needs to find programs, a home folder and the network, plus its entry's variables. */
-export function environmentOf({ options, folder, secrets }: Target): NodeJS.ProcessEnv {
+export function environmentOf({ options, folder, secrets }: UpstreamSettings): NodeJS.ProcessEnv {
   const declared = { ...(options.envFile && readEnvFile(resolve(folder, options.envFile))), ...options.env };
   // Programs prefer `http_proxy` to `HTTP_PROXY`, so an entry's variable must replace the host's in either case.
   const taken = Object.keys(declared).map((name) => name.toLowerCase());

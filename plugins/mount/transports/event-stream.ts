@@ -1,8 +1,8 @@
 // Reads JSON-RPC messages from server-sent events.
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { HttpResponse } from 'flowforge-mcp';
-import type { Target } from '../carriers/carrier.js';
 import type { Json } from '../json.js';
+import type { UpstreamSettings } from '../upstream-settings.js';
 import { MessageBuffer, readMessages, UnreadableMessage } from './messages.js';
 
 export const EVENT_STREAM = 'text/event-stream';
@@ -27,7 +27,7 @@ export class EventStream {
   hadInvalidData = false;
 
   constructor(
-    private readonly target: Target,
+    private readonly upstream: UpstreamSettings,
     private readonly listener: EventListener,
   ) {}
 
@@ -37,7 +37,7 @@ export class EventStream {
    */
   async read(response: HttpResponse): Promise<void> {
     const { unreadable } = this.listener;
-    const event = new MessageBuffer(this.target, (reason) => unreadable || response.discard(reason));
+    const event = new MessageBuffer(this.upstream, (reason) => unreadable || response.discard(reason));
     const type = response.headers.get('content-type') ?? '';
     const parser = createParser({
       onEvent: (parsed) => this.attempt(() => this.dispatch(parsed, type)),
@@ -69,7 +69,7 @@ export class EventStream {
     if (id) this.lastEventId = id;
     if (event === 'endpoint') this.listener.endpoint?.(bytes.toString());
     if (!data || (event && event !== 'message')) return;
-    const messages = readMessages(bytes, this.target, type);
+    const messages = readMessages(bytes, this.upstream, type);
     if (!messages?.length) this.hadInvalidData = true;
     for (const message of messages ?? []) this.listener.message(message);
   }

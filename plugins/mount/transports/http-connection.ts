@@ -91,7 +91,7 @@ export class HttpConnection {
   /** Reads a short body to its end, so that its socket can be used again. It does not wait for a stream. */
   async drain(response: HttpResponse): Promise<void> {
     if (isEventStream(response)) response.discard();
-    else await response.readStart(MAX_FAILURE_BYTES, this.remote.target.budget);
+    else await response.readStart(MAX_FAILURE_BYTES, this.remote.upstream.budget);
   }
 
   /** Sends a request, and sends it again if its token was refused and a new one can be had. */
@@ -129,10 +129,10 @@ export class HttpConnection {
     const response = await sendWithinOrigin(url, { ...request, headers, cookies: this.cookies });
     if (response.ok) return response;
     const type = response.headers.get('content-type') ?? '';
-    const { target } = this.remote;
-    const text = decodeText(await response.readStart(MAX_FAILURE_BYTES, target.budget), type) ?? '';
+    const { upstream } = this.remote;
+    const text = decodeText(await response.readStart(MAX_FAILURE_BYTES, upstream.budget), type) ?? '';
     const isRequest = method !== undefined && id !== undefined;
-    const answer = isRequest ? parseMessages(text, target)?.[0] : undefined;
+    const answer = isRequest ? parseMessages(text, upstream)?.[0] : undefined;
     return { response, text, error: answer?.id === id && isJson(answer?.error) ? answer.error : undefined };
   }
 

@@ -90,11 +90,11 @@ export class HttpTransport implements Transport {
   }
 
   private async readJson(id: number, response: HttpResponse): Promise<void> {
-    const { target } = this.connection.remote;
-    const body = new MessageBuffer(target, (reason) => response.discard(reason));
+    const { upstream } = this.connection.remote;
+    const body = new MessageBuffer(upstream, (reason) => response.discard(reason));
     try {
       for await (const chunk of response.chunks(body.download)) body.add(chunk);
-      const messages = readMessages(body.take(), target, response.headers.get('content-type') ?? '') ?? [];
+      const messages = readMessages(body.take(), upstream, response.headers.get('content-type') ?? '') ?? [];
       for (const message of messages) this.receiver.receive(message, id);
       if (!messages.some((message) => answers(message, id))) throw new NoAnswer('broken', NOT_MCP);
     } finally {
@@ -108,7 +108,7 @@ export class HttpTransport implements Transport {
    */
   private async readStream(id: number, first: HttpResponse, stop: AbortController): Promise<void> {
     let linger: NodeJS.Timeout | undefined;
-    const stream = new EventStream(this.connection.remote.target, {
+    const stream = new EventStream(this.connection.remote.upstream, {
       message: (message) => {
         if (answers(message, id)) linger ??= setTimeout(() => stop.abort(), LINGER_MS).unref();
         this.receiver.receive(message, id);
@@ -132,7 +132,7 @@ export class HttpTransport implements Transport {
   /** Holds a 2025 session's own stream open, if the server has one. */
   private async listen(): Promise<void> {
     const { signal } = this.lifetime;
-    const stream = new EventStream(this.connection.remote.target, {
+    const stream = new EventStream(this.connection.remote.upstream, {
       message: (message) => this.receiver.receive(message),
       unreadable: (failure) => failure.id !== undefined && this.receiver.fail(failure.id, failure),
     });

@@ -1,9 +1,9 @@
 // Turns what a server sends into JSON-RPC messages, within the same bounds on every transport.
 import { isUtf8 } from 'node:buffer';
 import { type Download, decodeText, isSafeToParse, type NetworkError, parseJson } from 'flowforge-mcp';
-import type { Target } from '../carriers/carrier.js';
 import { isJson, type Json } from '../json.js';
 import { NoAnswer } from '../no-answer.js';
+import type { UpstreamSettings } from '../upstream-settings.js';
 
 /** Past this many messages in one batch, only responses are read. */
 const MAX_BATCH_SIZE = 100;
@@ -38,10 +38,10 @@ export class MessageBuffer {
 
   /** `onDropped` is called as soon as a message exceeds a limit, before it has ended. */
   constructor(
-    private readonly target: Target,
+    private readonly upstream: UpstreamSettings,
     onDropped?: (reason: NetworkError) => void,
   ) {
-    this.download = target.budget.open(target.messageBytes, onDropped);
+    this.download = upstream.budget.open(upstream.messageBytes, onDropped);
   }
 
   add(chunk: Buffer): void {
@@ -59,7 +59,7 @@ export class MessageBuffer {
         this.head.toString('latin1', 0, EDGE_LENGTH),
         this.tail.subarray(-EDGE_LENGTH).toString('latin1'),
       );
-      throw new UnreadableMessage(whyDropped(error as NetworkError, this.target), id);
+      throw new UnreadableMessage(whyDropped(error as NetworkError, this.upstream), id);
     } finally {
       this.clear();
     }
@@ -72,17 +72,21 @@ export class MessageBuffer {
   }
 }
 
-export function whyDropped({ code, message }: NetworkError, { messageBytes }: Target): string {
+export function whyDropped({ code, message }: NetworkError, { messageBytes }: UpstreamSettings): string {
   return code === 'TOO_LARGE' ? `it sent a message of more than ${messageBytes} bytes` : message;
 }
 
 /** Decodes and parses. Undecodable bytes throw if they hold a message with an id, and otherwise give `undefined`. */
-export function readMessages(bytes: Buffer, target: Target, contentType?: string): Json[] | undefined {
+export function readMessages(
+  bytes: Buffer,
+  upstream: UpstreamSettings,
+  contentType?: string,
+): Json[] | undefined {
   // MCP requires UTF-8, and some frameworks label it as Latin-1.
   const text = isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : decodeText(bytes, contentType);
-  if (text !== undefined) return parseMessages(text, target);
+  if (text !== undefined) return parseMessages(text, upstream);
   // A lossy decoding is used only to find the message's id.
-  const awaited = parseMessages(bytes.toString(), target)?.find(({ id }) => id !== undefined);
+  const awaited = parseMessages(bytes.toString(), upstream)?.find(({ id }) => id !== undefined);
   if (!awaited) return undefined;
   const isAnswer = awaited.method === undefined && typeof awaited.id !== 'object';
   throw new UnreadableMessage(
@@ -92,7 +96,7 @@ export function readMessages(bytes: Buffer, target: Target, contentType?: string
 }
 
 /** The messages in a text, with their numbers exact, or `undefined` if it is not JSON. Throws `UnreadableMessage`. */
-export function parseMessages(text: string, { messageBytes }: Target): Json[] | undefined {
+export function parseMessages(text: string, { messageBytes }: UpstreamSettings): Json[] | undefined {
   if (!isSafeToParse(text, messageBytes)) {
     const why = `it sent a message of so many values that it would take far more than ${messageBytes} bytes`;
     throw new UnreadableMessage(why, idAtEdges(text.slice(0, EDGE_LENGTH), text.slice(-EDGE_LENGTH)));

@@ -1,9 +1,9 @@
 // A mounted server at a URL: its address, headers and OAuth credentials, and the wording of its HTTP failures.
 import { challengeIn, type HttpResponse, type Logger, moveLogin, NetworkError } from 'flowforge-mcp';
-import type { Target } from '../carriers/carrier.js';
 import { messageOf, NoAnswer } from '../no-answer.js';
 import { type Credentials, credentialsFor, loginAdvice } from '../oauth/credentials.js';
 import { usesClientCredentials } from '../options.js';
+import type { UpstreamSettings } from '../upstream-settings.js';
 import { whyDropped } from './messages.js';
 
 const MAX_CAUSE_LENGTH = 300;
@@ -17,15 +17,15 @@ export class RemoteServer {
   readonly credentials?: Credentials;
 
   constructor(
-    readonly target: Target,
+    readonly upstream: UpstreamSettings,
     log: Logger,
   ) {
-    const { url: address = '', headers: given, oauth } = target.options;
+    const { url: address = '', headers: given, oauth } = upstream.options;
     const { url, headers } = moveLogin(address, Object.entries(given));
     this.url = url;
     this.headers = headers;
-    if (!target.isAnonymous && (oauth || !headers.authorization))
-      this.credentials = credentialsFor(target, url, log);
+    if (!upstream.isAnonymous && (oauth || !headers.authorization))
+      this.credentials = credentialsFor(upstream, url, log);
   }
 
   /** What an error in sending a request, or in reading its answer, means for that request. */
@@ -33,12 +33,12 @@ export class RemoteServer {
     if (error instanceof NoAnswer) return error;
     const { origin } = this.url;
     if (error instanceof NetworkError) {
-      if (error.wasDropped) return new NoAnswer('broken', whyDropped(error, this.target));
+      if (error.wasDropped) return new NoAnswer('broken', whyDropped(error, this.upstream));
       // One call's bad header says nothing about the connection.
       if (error.code === 'UND_ERR_INVALID_ARG') return new NoAnswer('refused', error.message);
       if (!error.wasSent) return new NoAnswer('unreachable', `${origin} cannot be reached: ${error.message}`);
     }
-    const cause = this.target.secrets.mask(messageOf(error)).slice(0, MAX_CAUSE_LENGTH);
+    const cause = this.upstream.secrets.mask(messageOf(error)).slice(0, MAX_CAUSE_LENGTH);
     return new NoAnswer('broken', `the exchange with ${origin} failed: ${cause}`);
   }
 
@@ -46,7 +46,7 @@ export class RemoteServer {
   explainStatus({ status, headers, retryAfterMs }: HttpResponse, isCall = false): NoAnswer {
     const details = { status, retryAfterMs };
     if (status === 401) {
-      const advice = this.credentials ? loginAdvice(this.target) : 'Check its "headers"';
+      const advice = this.credentials ? loginAdvice(this.upstream) : 'Check its "headers"';
       return new NoAnswer('unreachable', `it refused the credentials (HTTP 401). ${advice}`, details);
     }
     const { error, scope } = challengeIn(headers);
@@ -63,7 +63,7 @@ export class RemoteServer {
     // Asking for the missing scope alone would lose the others.
     const scope = (this.credentials?.scopeWith(wanted) ?? wanted).slice(0, MAX_CAUSE_LENGTH);
     if (!this.credentials) return `it wants the scope "${scope}". Put a token that has it in "headers"`;
-    const next = usesClientCredentials(this.target.options.oauth) ? '' : `. ${loginAdvice(this.target)}`;
+    const next = usesClientCredentials(this.upstream.options.oauth) ? '' : `. ${loginAdvice(this.upstream)}`;
     return `it wants the scopes "${scope}". Add them to oauth.scope${next}`;
   }
 }

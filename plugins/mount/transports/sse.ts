@@ -56,7 +56,7 @@ export class SseTransport implements Transport {
       throw new NoAnswer('refused', 'it answered with something other than an event stream');
     }
     return new Promise((resolve, reject) => {
-      const stream = new EventStream(connection.remote.target, {
+      const stream = new EventStream(connection.remote.upstream, {
         endpoint: resolve,
         message: (message) => receiver.receive(message),
         unreadable: (failure) =>

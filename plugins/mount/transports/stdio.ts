@@ -3,10 +3,10 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { stringifyJson } from 'flowforge-mcp';
-import type { Target } from '../carriers/carrier.js';
 import type { Json } from '../json.js';
 import { causeOf, NoAnswer } from '../no-answer.js';
 import { MOUNT_CYCLE_MESSAGE } from '../self-mount.js';
+import type { UpstreamSettings } from '../upstream-settings.js';
 import { environmentOf } from './environment.js';
 import { MessageBuffer, readMessages, UnreadableMessage } from './messages.js';
 import { ProcessGroup } from './process-group.js';
@@ -25,16 +25,16 @@ export class StdioTransport implements Transport {
   private readonly line: MessageBuffer;
   private stderr = '';
 
-  constructor(private readonly target: Target) {
-    this.line = new MessageBuffer(target);
+  constructor(private readonly upstream: UpstreamSettings) {
+    this.line = new MessageBuffer(upstream);
   }
 
   start(receiver: Receiver): void {
     this.receiver = receiver;
-    const { command = '', args, cwd = '.' } = this.target.options;
-    const folder = resolve(this.target.folder, cwd);
+    const { command = '', args, cwd = '.' } = this.upstream.options;
+    const folder = resolve(this.upstream.folder, cwd);
     if (!existsSync(folder)) throw new NoAnswer('unreachable', `its cwd ${folder} does not exist`);
-    this.group = new ProcessGroup(command, args, folder, environmentOf(this.target));
+    this.group = new ProcessGroup(command, args, folder, environmentOf(this.upstream));
     const { child } = this.group;
     child.on('error', (error) => {
       const fix = /^[\w.-]+ /.test(command)
@@ -56,7 +56,7 @@ export class StdioTransport implements Transport {
   send(message: Json): void {
     const input = this.group?.child.stdin;
     if (!input) return;
-    if (input.writableLength > this.target.messageBytes) {
+    if (input.writableLength > this.upstream.messageBytes) {
       if (message.method)
         this.receiver.fail(Number(message.id), new NoAnswer('refused', 'it is not reading its input'));
       return;
@@ -75,7 +75,7 @@ export class StdioTransport implements Transport {
 
   /** The end of the child's stderr, and of any lines on stdout that were not messages, with secrets masked. */
   tail(): string {
-    const text = this.target.secrets.mask(stripVTControlCharacters(this.stderr));
+    const text = this.upstream.secrets.mask(stripVTControlCharacters(this.stderr));
     return text.slice(-STDERR_SHOWN).trim();
   }
 
@@ -96,7 +96,7 @@ export class StdioTransport implements Transport {
   private takeLine(): void {
     try {
       const line = this.line.take();
-      const messages = readMessages(line, this.target);
+      const messages = readMessages(line, this.upstream);
       // Many servers print a banner or a log line to stdout.
       if (!messages?.length) this.appendStderr(`${line}\n`);
       for (const message of messages ?? []) this.receiver.receive(message);

@@ -1,9 +1,9 @@
 // Opens a session with a mounted server, finding out which transport and protocol revision it has.
 import type { Logger } from 'flowforge-mcp';
-import type { Target } from '../carriers/carrier.js';
 import { NoAnswer } from '../no-answer.js';
 import type { RemoteServer } from '../transports/remote-server.js';
 import type { Transport } from '../transports/transport.js';
+import type { UpstreamSettings } from '../upstream-settings.js';
 import { type PeerEvents, RpcPeer } from './rpc-peer.js';
 import { negotiate, type UpstreamSession } from './session.js';
 
@@ -14,7 +14,7 @@ export class Connector {
   private isFirst = true;
 
   constructor(
-    readonly target: Target,
+    readonly upstream: UpstreamSettings,
     readonly log: Logger,
   ) {}
 
@@ -24,12 +24,12 @@ export class Connector {
    */
   async connect(events: PeerEvents, onPeer: (peer: RpcPeer) => void): Promise<UpstreamSession> {
     const open = async (transport: Transport, probes: boolean) => {
-      const peer = new RpcPeer(transport, this.target, this.log, events);
+      const peer = new RpcPeer(transport, this.upstream, this.log, events);
       onPeer(peer);
       await transport.start(peer);
-      return negotiate(peer, probes, this.target.options.startMs);
+      return negotiate(peer, probes, this.upstream.options.startMs);
     };
-    return this.target.options.url ? this.connectRemote(open) : this.connectChild(open);
+    return this.upstream.options.url ? this.connectRemote(open) : this.connectChild(open);
   }
 
   private async connectChild(open: Open): Promise<UpstreamSession> {
@@ -37,7 +37,7 @@ export class Connector {
     const { isFirst, probes } = this;
     this.isFirst = false;
     try {
-      return await open(new StdioTransport(this.target), probes);
+      return await open(new StdioTransport(this.upstream), probes);
     } catch (error) {
       const mayBeTheProbe = error instanceof NoAnswer && error.kind === 'broken';
       if (!mayBeTheProbe) throw error;
@@ -54,9 +54,9 @@ export class Connector {
       import('../transports/http.js'),
       import('../transports/sse.js'),
     ]);
-    this.remote ??= new RemoteServer(this.target, this.log);
+    this.remote ??= new RemoteServer(this.upstream, this.log);
     const { remote } = this;
-    const { type } = this.target.options;
+    const { type } = this.upstream.options;
     if (type === 'sse') return open(new SseTransport(new HttpConnection(remote)), false);
     return open(new HttpTransport(new HttpConnection(remote)), true).catch((error) => {
       const mayBeSse = !type && error instanceof NoAnswer && error.kind === 'refused';

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Roots } from 'flowforge-mcp';
 import type { Json } from '../json.js';
-import type { Listener } from './audience.js';
+import type { ActiveCall } from './call-tracker.js';
 import type { UpstreamSession } from './session.js';
 
 // How long a server's request is held for the client's answer. The SDK's servers give up after a minute.
@@ -65,14 +65,14 @@ export class SessionRoots {
   /**
    * Before a call: if the server is still waiting for roots, asks the caller, then gives the server time to apply them.
    */
-  beforeCall(listener: Listener): Promise<void> | undefined {
-    if (this.isPending) return this.askCaller(listener);
+  beforeCall(call: ActiveCall): Promise<void> | undefined {
+    if (this.isPending) return this.askCaller(call);
     return Date.now() < this.appliedAt ? this.waitUntilApplied() : undefined;
   }
 
-  private async askCaller(listener: Listener): Promise<void> {
-    if (!listener.capabilities.roots) return this.resolveFromCall(undefined);
-    this.resolveFromCall(await listener.relay({ method: 'roots/list' }, undefined));
+  private async askCaller(call: ActiveCall): Promise<void> {
+    if (!call.capabilities.roots) return this.resolveFromCall(undefined);
+    this.resolveFromCall(await call.relay({ method: 'roots/list' }, undefined));
     await this.waitUntilApplied();
   }
 

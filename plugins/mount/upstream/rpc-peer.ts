@@ -1,11 +1,11 @@
 // JSON-RPC over one transport: matches responses to requests, and routes a server's notifications and requests to
 // calls.
 import { ExactNumber, type Logger, RpcError, roundNumbers } from 'flowforge-mcp';
-import type { Target } from '../carriers/carrier.js';
 import { fieldsOf, isJson, type Json, textIn } from '../json.js';
 import { messageOf, NoAnswer } from '../no-answer.js';
 import type { Receiver, Transport } from '../transports/transport.js';
-import { CallTracker, type Listener } from './audience.js';
+import type { UpstreamSettings } from '../upstream-settings.js';
+import { type ActiveCall, CallTracker } from './call-tracker.js';
 
 export const METHOD_NOT_FOUND = -32601;
 export const INTERNAL_ERROR = -32603;
@@ -22,7 +22,7 @@ export interface PeerEvents {
 
 export interface RequestOptions {
   /** The call that the request is made for. Without one, it is the host's own. */
-  readonly listener?: Listener;
+  readonly call?: ActiveCall;
   readonly headers?: Record<string, string>;
   /** Cancels a request of the host's own. */
   readonly signal?: AbortSignal;
@@ -30,7 +30,7 @@ export interface RequestOptions {
   readonly onAcknowledged?: () => void;
 }
 
-interface PendingRequest extends Pick<RequestOptions, 'listener' | 'onAcknowledged'> {
+interface PendingRequest extends Pick<RequestOptions, 'call' | 'onAcknowledged'> {
   resolve(result: Json): void;
   reject(error: unknown): void;
 }
@@ -57,7 +57,7 @@ export class RpcPeer implements Receiver {
 
   constructor(
     readonly transport: Transport,
-    private readonly target: Target,
+    private readonly upstream: UpstreamSettings,
     private readonly log: Logger,
     private readonly events: PeerEvents,
   ) {}
@@ -66,19 +66,19 @@ export class RpcPeer implements Receiver {
   request(
     method: string,
     params: Json,
-    { listener, headers, signal, onAcknowledged }: RequestOptions = {},
+    { call, headers, signal, onAcknowledged }: RequestOptions = {},
   ): Promise<Json> {
     return new Promise((resolve, reject) => {
       if (this.ended) throw new NoAnswer('unreachable', this.ended.message, this.ended.details);
       const id = ++this.lastId;
-      this.pending.set(id, { resolve, reject, listener, onAcknowledged });
+      this.pending.set(id, { resolve, reject, call, onAcknowledged });
       signal?.addEventListener('abort', () => this.cancel(id, `it did not answer ${method} in time`));
-      if (listener) {
-        this.callTracker.add(listener);
-        listener.onCancel = () => this.cancel(id, 'the call was cancelled');
+      if (call) {
+        this.callTracker.add(call);
+        call.onCancel = () => this.cancel(id, 'the call was cancelled');
       }
       // Progress renews the call's deadline, so it is wanted even if the client has not asked for it.
-      const sent = listener ? { ...params, _meta: { ...fieldsOf(params._meta), progressToken: id } } : params;
+      const sent = call ? { ...params, _meta: { ...fieldsOf(params._meta), progressToken: id } } : params;
       void this.transport.send({ jsonrpc: '2.0', id, method, params: sent }, headers);
     });
   }
@@ -125,7 +125,7 @@ export class RpcPeer implements Receiver {
   /** Closes a connection that was lost. On Streamable HTTP each call has its own stream, so the session lasts until the last one ends. */
   async retire(failure: NoAnswer): Promise<void> {
     if (this.transport.kind !== 'http') this.end(new NoAnswer('broken', failure.message, failure.details));
-    if (this.callTracker.listeners.size > 0) {
+    if (this.callTracker.calls.size > 0) {
       await new Promise<void>((resolve) => {
         this.onIdle = resolve;
       });
@@ -138,15 +138,15 @@ export class RpcPeer implements Receiver {
     if (isJson(error)) pending?.reject(rpcErrorOf(error));
     // A call's result keeps its exact numbers. A result that the host reads itself, such as a schema, needs plain
     // numbers.
-    else if (isJson(result)) pending?.resolve(pending.listener ? result : roundNumbers(result));
+    else if (isJson(result)) pending?.resolve(pending.call ? result : roundNumbers(result));
     else pending?.reject(new NoAnswer('broken', 'it answered with neither a result nor an error'));
   }
 
   private take(id: number): PendingRequest | undefined {
     const pending = this.pending.get(id);
     this.pending.delete(id);
-    if (pending?.listener) this.callTracker.listeners.delete(pending.listener);
-    if (this.callTracker.listeners.size === 0) this.onIdle?.();
+    if (pending?.call) this.callTracker.calls.delete(pending.call);
+    if (this.callTracker.calls.size === 0) this.onIdle?.();
     return pending;
   }
 
@@ -158,20 +158,20 @@ export class RpcPeer implements Receiver {
     pending.reject(new NoAnswer('broken', reason));
   }
 
-  private listenerFor(origin: number | undefined): Listener | undefined {
-    return origin === undefined ? this.callTracker.soleOwner() : this.pending.get(origin)?.listener;
+  private callFor(origin: number | undefined): ActiveCall | undefined {
+    return origin === undefined ? this.callTracker.soleOwner() : this.pending.get(origin)?.call;
   }
 
   private handleNotification(method: string, params: Json, origin?: number): void {
     if (method === 'notifications/progress') {
-      this.pending.get(Number(params.progressToken))?.listener?.progress(roundNumbers(params));
+      this.pending.get(Number(params.progressToken))?.call?.progress(roundNumbers(params));
     } else if (method === 'notifications/message') {
-      const listener = this.listenerFor(origin);
-      if (listener) listener.log(params);
+      const call = this.callFor(origin);
+      if (call) call.log(params);
       else if (typeof params.data === 'string' && this.log.isLevelEnabled('debug'))
         this.log.debug({ line: params.data }, 'the server logged outside a known call');
     } else if (method === 'notifications/cancelled') {
-      for (const listener of this.callTracker.listeners) listener.withdraw(params.requestId);
+      for (const call of this.callTracker.calls) call.withdraw(params.requestId);
     } else if (method === 'notifications/subscriptions/acknowledged') {
       const id = origin ?? Number(fieldsOf(params._meta)['io.modelcontextprotocol/subscriptionId']);
       this.pending.get(id)?.onAcknowledged?.();
@@ -192,15 +192,15 @@ export class RpcPeer implements Receiver {
     const method = String(question.method);
     if (method === 'ping') return {};
     if (!QUESTIONS.includes(method)) throw new RpcError(METHOD_NOT_FOUND, 'Method not found');
-    const listener = this.listenerFor(origin);
-    if (listener) return listener.relay(question, id);
+    const call = this.callFor(origin);
+    if (call) return call.relay(question, id);
     const roots = method === 'roots/list' && (await this.events.roots());
     if (roots) return roots;
     // Many servers ask for roots when they start, which deserves no warning.
-    const isRoutine = method === 'roots/list' && this.callTracker.listeners.size === 0;
+    const isRoutine = method === 'roots/list' && this.callTracker.calls.size === 0;
     this.log[isRoutine ? 'debug' : 'warn'](
       { method },
-      `${this.target.name} asked a question that cannot be traced to one caller, so it was declined. ` +
+      `${this.upstream.name} asked a question that cannot be traced to one caller, so it was declined. ` +
         'With "perCaller: true", each caller gets a connection of its own.',
     );
     if (method === 'elicitation/create') return { action: 'decline' };

@@ -57,11 +57,10 @@ export class UpstreamSession {
 
   /** A request with neither a call nor a signal gets a timeout here. A call has its own deadline. */
   request(method: string, params: Json = {}, options: RequestOptions = {}): Promise<Json> {
-    const { listener, signal } = options;
-    const bounded =
-      listener || signal ? options : { ...options, signal: AbortSignal.timeout(this.timeoutMs) };
+    const { call, signal } = options;
+    const bounded = call || signal ? options : { ...options, signal: AbortSignal.timeout(this.timeoutMs) };
     if (!this.isModern) return this.peer.request(method, params, bounded);
-    const _meta = { ...fieldsOf(params._meta), ...envelope(listener?.capabilities) };
+    const _meta = { ...fieldsOf(params._meta), ...envelope(call?.capabilities) };
     return this.peer.request(method, { ...params, _meta }, bounded);
   }
 

@@ -1,8 +1,8 @@
 // The connections of a server with `perCaller`: one for each caller, opened on first use and closed when idle.
 import type { Context, Roots } from 'flowforge-mcp';
 import { NoAnswer } from '../no-answer.js';
+import { UpstreamClient } from './client.js';
 import type { Connector } from './connector.js';
-import { Link } from './link.js';
 
 type CallerIdentity = Pick<Context, 'callerId' | 'sessionId' | 'clientId'>;
 
@@ -12,7 +12,7 @@ export function isIdentified({ callerId, sessionId }: CallerIdentity): boolean {
 }
 
 interface Lease {
-  readonly link: Link;
+  readonly client: UpstreamClient;
   users: number;
   timer?: NodeJS.Timeout;
 }
@@ -27,8 +27,8 @@ export class ClientPool {
     private readonly roots: Roots | undefined,
   ) {}
 
-  /** The caller's link, which stays open at least until `release` is called. */
-  take(identity: CallerIdentity): { link: Link; release(): void } {
+  /** The caller's own client, which stays connected at least until `release` is called. */
+  take(identity: CallerIdentity): { client: UpstreamClient; release(): void } {
     if (!isIdentified(identity)) {
       const fix = 'Set "auth" in the config, or connect over stdio or in a 2025 session';
       throw new NoAnswer('refused', `it has "perCaller", and nothing tells this caller from others. ${fix}`);
@@ -41,9 +41,9 @@ export class ClientPool {
     lease.users++;
     const release = () => {
       if (--lease.users > 0 || this.leases.get(caller) !== lease) return;
-      lease.timer = setTimeout(() => this.end(caller), this.connector.target.options.idleMs).unref();
+      lease.timer = setTimeout(() => this.end(caller), this.connector.upstream.options.idleMs).unref();
     };
-    return { link: lease.link, release };
+    return { client: lease.client, release };
   }
 
   async close(): Promise<void> {
@@ -52,14 +52,14 @@ export class ClientPool {
   }
 
   private open(): Lease {
-    const { maxCallers } = this.connector.target.options;
+    const { maxCallers } = this.connector.upstream.options;
     if (this.leases.size >= maxCallers) {
       const idle = [...this.leases].find(([, { users }]) => users === 0);
       if (!idle)
         throw new NoAnswer('refused', `${maxCallers} callers are using it (maxCallers). Try again later`);
       this.end(idle[0]);
     }
-    const link = new Link(
+    const client = new UpstreamClient(
       this.connector,
       {
         // The ping lets the server's startup requests arrive before any call. If its `roots/list` were taken for a
@@ -75,8 +75,8 @@ export class ClientPool {
       },
       this.roots,
     );
-    void link.connect();
-    return { link, users: 0 };
+    void client.connect();
+    return { client, users: 0 };
   }
 
   private end(caller: string): void {
@@ -84,7 +84,7 @@ export class ClientPool {
     if (!lease) return;
     this.leases.delete(caller);
     clearTimeout(lease.timer);
-    const closing = lease.link.close().finally(() => this.closing.delete(closing));
+    const closing = lease.client.close().finally(() => this.closing.delete(closing));
     this.closing.add(closing);
   }
 }

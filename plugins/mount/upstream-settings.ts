@@ -1,10 +1,10 @@
+// The name, options, secrets and limits of one mounted server, which its transports and clients share.
 import { DownloadBudget, type Secrets, type Setup } from 'flowforge-mcp';
-import type { Options } from '../options.js';
+import type { Options } from './options.js';
 
 const MIN_MESSAGE_BYTES = 32 * 1024 * 1024;
 
-/** One mounted server, as the operator set it up. */
-export interface Target {
+export interface UpstreamSettings {
   readonly name: string;
   readonly options: Options;
   /** Where relative paths start from. */
@@ -17,11 +17,11 @@ export interface Target {
   readonly isAnonymous?: boolean;
 }
 
-export function targetOf(
+export function upstreamSettings(
   { name, folder, limits }: Pick<Setup, 'name' | 'folder' | 'limits'>,
   options: Options,
   secrets: Secrets,
-): Target {
+): UpstreamSettings {
   const messageBytes = Math.max(2 * limits.resultBytes, MIN_MESSAGE_BYTES);
   return { name, folder, options, secrets, messageBytes, budget: new DownloadBudget(limits.downloadBytes) };
 }

@@ -2,7 +2,7 @@
 import type { Json } from '../json.js';
 
 /** A call in progress, which receives the server's progress, log lines and questions. */
-export interface Listener {
+export interface ActiveCall {
   /** As `ctx.clientId`. */
   readonly clientId: string;
   /** Whether credentials or a session prove who made it. Two calls without either may be two people's. */
@@ -28,7 +28,7 @@ export interface Listener {
  */
 export class CallTracker {
   /** The calls that are running. */
-  readonly listeners = new Set<Listener>();
+  readonly calls = new Set<ActiveCall>();
   private firstClient: string | undefined;
   private isShared = false;
   /** Every scope that a call on this connection has had. */
@@ -40,18 +40,18 @@ export class CallTracker {
     this.isShared ||= clientId !== this.firstClient;
   }
 
-  add(listener: Listener): void {
-    this.noteClient(listener.clientId);
-    for (const scope of listener.scopes) this.scopes.add(scope);
-    this.listeners.add(listener);
+  add(call: ActiveCall): void {
+    this.noteClient(call.clientId);
+    for (const scope of call.scopes) this.scopes.add(scope);
+    this.calls.add(call);
   }
 
   /**
    * The call that gets a message from the shared stream: a running call of the only client that has ever used the
    * connection, holding every scope that was used on it. `undefined` if there is none.
    */
-  soleOwner(): Listener | undefined {
-    const running = [...this.listeners];
+  soleOwner(): ActiveCall | undefined {
+    const running = [...this.calls];
     if (this.isShared || (running.length > 1 && !running[0]?.isIdentified)) return undefined;
     const entitled = running.filter(
       ({ scopes }) => scopes.includes('*') || new Set(scopes).size === this.scopes.size,

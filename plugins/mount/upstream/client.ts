@@ -17,7 +17,7 @@ const STABLE_MS = 10_000;
 const EARLY_RETRY_MS = 1000;
 const CLOSED = new NoAnswer('unreachable', 'the host has closed the connection', { isFinal: true });
 
-export interface LinkHooks {
+export interface ClientHooks {
   /** The last step of connecting. `signal` aborts when the session is over. */
   prepare(session: UpstreamSession, signal: AbortSignal): Promise<void>;
   /** A notification that is about no call and no subscription. */
@@ -26,7 +26,7 @@ export interface LinkHooks {
   down?(failure: NoAnswer, retryMs: number | undefined): void;
 }
 
-export class Link {
+export class UpstreamClient {
   private readonly subscriptions = new Subscriptions((session) => this.renew(session));
   /** Why there is no session. Unset during the first attempt. */
   failure?: NoAnswer;
@@ -44,13 +44,13 @@ export class Link {
 
   constructor(
     private readonly connector: Connector,
-    private readonly hooks: LinkHooks,
+    private readonly hooks: ClientHooks,
     /** Set only if the host has a single client (stdio), whose roots the server may then read. */
     private readonly clientRoots: Roots | undefined,
   ) {}
 
   get isRemote(): boolean {
-    return this.connector.target.options.url !== undefined;
+    return this.connector.upstream.options.url !== undefined;
   }
 
   get isUp(): boolean {
@@ -76,10 +76,9 @@ export class Link {
     for (let isRepeat = false; ; isRepeat = true) {
       const session = this.session ?? (await this.ready());
       // A completion cannot put a question to its client.
-      const asking =
-        options.listener && method !== 'completion/complete' && this.roots?.beforeCall(options.listener);
+      const asking = options.call && method !== 'completion/complete' && this.roots?.beforeCall(options.call);
       if (asking) await asking;
-      if (options.listener?.isCancelled) throw new NoAnswer('refused', 'the call was cancelled');
+      if (options.call?.isCancelled) throw new NoAnswer('refused', 'the call was cancelled');
       try {
         return await session.request(method, params, options);
       } catch (error) {
@@ -125,7 +124,7 @@ export class Link {
   private async open(): Promise<void> {
     this.sessionEnd = new AbortController();
     const { signal } = this.sessionEnd;
-    const { startMs } = this.connector.target.options;
+    const { startMs } = this.connector.upstream.options;
     const timer = setTimeout(() => {
       const late = `it did not finish starting within ${startMs} ms (startMs)`;
       this.peer?.end(new NoAnswer('broken', late));
@@ -208,7 +207,7 @@ export class Link {
 
   private explain(error: unknown): NoAnswer {
     if (error instanceof NoAnswer) return error;
-    const said = this.connector.target.secrets.mask(messageOf(error)).slice(0, 300);
+    const said = this.connector.upstream.secrets.mask(messageOf(error)).slice(0, 300);
     const message = error instanceof RpcError ? `it answered with error ${error.code}: ${said}` : said;
     return new NoAnswer('unreachable', message, { stderr: this.tail() });
   }
