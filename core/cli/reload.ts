@@ -99,12 +99,23 @@ export class Reloader {
 }
 
 function needingRestart(first: Config, latest: Config): string[] {
-  const fixedParts = ({ transport, http, cluster, tasks, log, limits }: Config): Record<string, unknown> => ({
+  const fixedParts = ({
+    transport,
+    http,
+    cluster,
+    tasks,
+    store,
+    storeKey,
+    log,
+    limits,
+  }: Config): Record<string, unknown> => ({
     transport,
     // The certificate can change, but not whether there is one.
     http: { ...http, tls: http.tls !== undefined },
     cluster,
     tasks,
+    store,
+    storeKey,
     log,
     ...Object.fromEntries(
       Object.entries(limits).flatMap(([key, value]) =>

@@ -7,6 +7,7 @@ import type { Snapshot } from '../model/snapshot.js';
 import type { Withheld } from '../registry/findings.js';
 import type { Pins } from '../registry/lock/pins.js';
 import type { Finding } from '../rules/index.js';
+import { Stores } from '../store/index.js';
 import { Launch, type PluginState, type Purpose } from './launch.js';
 import { hostServicesOn } from './notifier.js';
 
@@ -36,7 +37,13 @@ export async function survey(
   log: Logger,
   purpose: Exclude<Purpose, 'serve'>,
 ): Promise<Survey> {
-  const launch = await Launch.start(config, { log, hostServices: hostServicesOn({ publish() {} }) }, purpose);
+  const stores = new Stores(config, log);
+  const environment = {
+    log,
+    hostServices: hostServicesOn({ publish() {} }),
+    pluginServices: stores.providersFor,
+  };
+  const launch = await Launch.start(config, environment, purpose);
   const { registry, assembly } = launch;
   try {
     const plugins = await Promise.all(
@@ -54,5 +61,6 @@ export async function survey(
     return { plugins, findings: registry.findings, snapshot: registry.snapshot };
   } finally {
     await launch.stop();
+    await stores.close();
   }
 }
