@@ -1,5 +1,5 @@
 import { definePlugin, type Plugin, Service } from 'flowforge-mcp';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { connectFirst, startHttp } from '../support/clients.js';
 import { capturedLog, gate, namesOf, source, testHost, tool } from '../support/test-host.js';
 
@@ -113,10 +113,16 @@ it('health() decides /ready for required plugins alone, and each change is logge
   const plugins = [withDb(needed), { use: withDb(spare), name: 'spare', prefix: 'spare', required: false }];
   const { url } = await startHttp({ plugins, log: { level: 'info' } });
   expect(await readiness(url)).toBe(200);
+  // An answer is cached for half a second. Moving the clock saves the wait.
+  const now = performance.now.bind(performance);
+  const clock = vi.spyOn(performance, 'now');
+  onTestFinished(() => clock.mockRestore());
   needed.isUp = false;
-  await expect.poll(() => readiness(url), SOON).toBe(503);
+  clock.mockImplementation(() => now() + 500);
+  expect(await readiness(url)).toBe(503);
   needed.isUp = true;
-  await expect.poll(() => readiness(url), SOON).toBe(200);
+  clock.mockImplementation(() => now() + 1000);
+  expect(await readiness(url)).toBe(200);
   expect(log.matching(/plugin (loaded|is)/)).toMatchObject([
     { plugin: 'shop', version: '1.2.3' },
     { plugin: 'spare', version: '1.2.3' },

@@ -11,7 +11,7 @@ const configOf = (config: ConfigInput) =>
     transport: 'http',
     http: { port: 0 },
     log: { level: 'silent' },
-    limits: { joinMs: 0, shutdownMs: 200 },
+    limits: { joinMs: 0, shutdownMs: 10 },
     ...config,
   });
 

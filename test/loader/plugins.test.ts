@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { DESCRIPTION } from '../authoring/tools.js';
+import { runInProcess } from '../cli/in-process.js';
 import { project, ROOT, run } from '../support/process.js';
 import { decorator, STACK, serveAndCall, toolFile } from './project.js';
 
@@ -82,7 +83,7 @@ it('loads ESM and CommonJS packages, also with their own copies of the host, zod
     'node_modules/only-require/main.js': `${requires} ${body('required')} module.exports = { Probe };`,
   });
   const copies = ['zod', 'tsyringe'];
-  const isCode = (path: string) => !/\.(map|d\.c?ts)$|zod[\\/]src/.test(path);
+  const isCode = (path: string) => !/\.(map|d\.c?ts)$|zod[\\/](src|v3)/.test(path);
   const copy = (from: string, to: string) =>
     cpSync(join(ROOT, from), join(cwd, 'node_modules', to), { recursive: true, filter: isCode });
   for (const name of copies) copy(`node_modules/${name}`, name);
@@ -126,26 +127,28 @@ it('exits 1 with the cause and place of every rejected plugin, and no stack', as
   expect(stderr).not.toMatch(STACK);
 });
 
-it("serves the others with onInvalidPlugin: 'skip', which check ignores", async () => {
-  const cwd = project({ ...BROKEN, ...config({ plugins: ['./plugins/*'], onInvalidPlugin: 'skip' }) });
-  const { tools, stderr } = await serveAndCall([], [], { cwd });
-  expect(tools.map(({ name }) => name)).toEqual(['good']);
-  expect(stderr).toContain('no licence');
-  expect((await run(['check'], { cwd })).status).toBe(1);
-});
-
-it('warns of an exported class that definePlugin does not list', async () => {
+it("serves the others with onInvalidPlugin: 'skip', and warns of a class that definePlugin does not list", async () => {
   const cwd = project({
-    ...config({ plugins: ['./shop.ts'] }),
+    ...BROKEN,
+    ...config({ plugins: ['./plugins/*', './shop.ts'], onInvalidPlugin: 'skip' }),
     'shop.ts': `${toolFile('listed')}
       import { definePlugin } from 'flowforge-mcp';
       ${decorator('forgotten')} export class Forgotten { run() {} }
       export default definePlugin({ name: 'shop', tools: [Probe] });`,
   });
   const { tools, stderr } = await serveAndCall([], [], { cwd });
-  expect(tools.map(({ name }) => name)).toEqual(['listed']);
-  expect(stderr).toContain('Forgotten is exported but not served');
-  expect(stderr).not.toContain('Probe');
+  expect(tools.map(({ name }) => name)).toEqual(['good', 'listed']);
+  expect(stderr).toContain('no licence');
+  expect(stderr.match(/\w+ is exported but not served/g)).toEqual(['Forgotten is exported but not served']);
+});
+
+it("check ignores onInvalidPlugin: 'skip'", async () => {
+  const files = {
+    'empty.mjs': 'export const a = 1;',
+    ...config({ plugins: ['./empty.mjs'], onInvalidPlugin: 'skip' }),
+  };
+  const { status, stderr } = await runInProcess(['check'], { cwd: project(files) });
+  expect([status, stderr]).toEqual([1, expect.stringContaining('provides nothing')]);
 });
 
 it('gives up on a plugin that hangs on import', async () => {
@@ -186,7 +189,9 @@ it.each([
   [{ use: './plugins/good.ts', options: { a: 1 } }, 'takes no options'],
 ])('exits 2 for the entry %j, even when told to skip', async (entry, message) => {
   const cwd = project({ ...BROKEN, ...config({ plugins: [entry], onInvalidPlugin: 'skip' }) });
-  const { status, stderr } = await run(['serve'], { cwd });
+  const { status, stderr } = await (entry === './missing'
+    ? run(['serve'], { cwd })
+    : runInProcess(['list'], { cwd }));
   expect(stderr).toContain(message);
   expect(stderr).not.toMatch(STACK);
   expect(status).toBe(2);

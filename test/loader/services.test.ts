@@ -173,7 +173,7 @@ describe('lifecycle', () => {
       providing('good'),
       providing('bad', { providers: [{ token: 'db', useValue: { init } }] }),
     ];
-    await expect(createHost({ log, plugins, limits: { loadMs: 1000 } })).rejects.toThrow(
+    await expect(createHost({ log, plugins, limits: { loadMs: 100 } })).rejects.toThrow(
       new RegExp(`"db" failed to start: .*${cause}`),
     );
     expect(events).toEqual(['init good', 'dispose good']);

@@ -2,7 +2,7 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project, ROOT, run } from '../support/process.js';
-import { decorator, serveAndCall, toolFile } from './project.js';
+import { decorator, serveAndCall } from './project.js';
 
 const CONFIG = { '.flowforgerc.json': '{ "plugins": ["./a.ts"] }' };
 
@@ -39,17 +39,7 @@ function sourcesOf(script: string): string[] {
 const tool = (head: string, result: string) =>
   `import { Tool } from 'flowforge-mcp';\n${head}\n${decorator('a')}\nexport class A { async run() { return ${result}; } }`;
 
-test('a plain host on stdio loads nothing that its config does not use', async () => {
-  const { scripts } = await spyOn({ 'a.ts': toolFile('a') });
-  const loaded = scripts.flatMap(sourcesOf).map((path) => path.replace(ROOT, ''));
-
-  expect(loaded).toContainEqual(expect.stringMatching(/core\/transports\/stdio\.ts$/));
-  const unused =
-    /plugins\/|core\/(search|tasks|auth|transports\/http)\/|redis|node_modules\/(@hono|@modelcontextprotocol\/client|ajv|bullmq|chokidar|jose|js-yaml|minisearch|picomatch|pino-pretty|prom-client|rate-limiter)|ajvProvider|^node:(https?|tls)$|esm\/hooks$/;
-  expect(loaded.filter((path) => unused.test(path))).toEqual([]);
-});
-
-test('TypeScript that needs no hooks keeps its URL, its strings and one copy of each module', async () => {
+test('a plain host on stdio loads only what it uses, and its TypeScript keeps its URL and one copy of each module', async () => {
   const { cwd, texts, scripts } = await spyOn(
     {
       'a.ts': tool(
@@ -64,6 +54,12 @@ test('TypeScript that needs no hooks keeps its URL, its strings and one copy of 
   );
   expect(texts.a).toBe(`a.ts file://${cwd}/lib/seen.ts,b`);
   expect(scripts).not.toContain('node:internal/modules/esm/hooks');
+
+  const loaded = scripts.flatMap(sourcesOf).map((path) => path.replace(ROOT, ''));
+  expect(loaded).toContainEqual(expect.stringMatching(/core\/transports\/stdio\.ts$/));
+  const unused =
+    /plugins\/|core\/(search|tasks|auth|transports\/http)\/|redis|node_modules\/(@hono|@modelcontextprotocol\/client|ajv|bullmq|chokidar|jose|js-yaml|minisearch|picomatch|pino-pretty|prom-client|rate-limiter)|ajvProvider|^node:(https?|tls)$|esm\/hooks$/;
+  expect(loaded.filter((path) => unused.test(path))).toEqual([]);
 });
 
 test.each([

@@ -1,6 +1,7 @@
 import { definePlugin, definePrompt, defineResource } from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
-import { project, run } from '../support/process.js';
+import { runInProcess } from '../cli/in-process.js';
+import { project } from '../support/process.js';
 import { DESCRIPTION } from '../support/shop.js';
 import { BOTH_ERAS, namesOf, source, testHost, tool } from '../support/test-host.js';
 
@@ -62,10 +63,12 @@ it('list shows what a key, or a set of scopes, would see', async () => {
   const files = Object.fromEntries(['open', 'sales', 'legal'].map((name) => [`${name}.mjs`, file(name)]));
   const cwd = project({ ...files, 'flowforge.config.json': JSON.stringify(config) });
   const seen = async (...flags: string[]) =>
-    JSON.parse((await run(['list', '--json', ...flags], { cwd })).stdout).plugins.map(({ name }) => name);
+    JSON.parse((await runInProcess(['list', '--json', ...flags], { cwd })).stdout).plugins.map(
+      ({ name }) => name,
+    );
   expect(await seen('--as', 'ci')).toEqual(['sales']);
   expect(await seen('--scopes', 'staff,legal')).toEqual(['sales', 'legal']);
-  expect(await run(['list', '--as', 'cj'], { cwd })).toMatchObject({
+  expect(await runInProcess(['list', '--as', 'cj'], { cwd })).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('ci'),
   });

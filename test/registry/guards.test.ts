@@ -2,8 +2,9 @@ import { definePlugin, definePrompt, defineResource, Tool, z } from 'flowforge-m
 import mount from 'flowforge-mcp/mount';
 import openapi from 'flowforge-mcp/openapi';
 import { describe, expect, it } from 'vitest';
+import { runInProcess } from '../cli/in-process.js';
 import { startHttp } from '../support/clients.js';
-import { project, run } from '../support/process.js';
+import { project } from '../support/process.js';
 import { DESCRIPTION } from '../support/shop.js';
 import { namesOf, source, testHost as strictHost, tool } from '../support/test-host.js';
 
@@ -179,7 +180,7 @@ describe('check', () => {
     [2, { plugins: ['./git.ts'], lock: 'enforce' }, 'flowforge-mcp lock'],
   ])('exits %i for %j', async (status, config, said) => {
     const cwd = project({ ...files, 'flowforge.config.json': JSON.stringify(config) });
-    const { status: code, stdout, stderr } = await run(['check'], { cwd });
+    const { status: code, stdout, stderr } = await runInProcess(['check'], { cwd });
     expect([code, stdout + stderr]).toEqual([status, expect.stringContaining(said)]);
   });
 });

@@ -18,7 +18,7 @@ export const tool = (name: string, description = 'Gives one order of the shop.',
 export async function mountedShop(first: Publication, config = {}, entry = {}) {
   let publisher: Publisher;
   @Service()
-  class Stock {
+  class Upstream {
     constructor(@inject(Publisher) own: Publisher) {
       publisher = own;
       own.publish(first);
@@ -28,14 +28,14 @@ export async function mountedShop(first: Publication, config = {}, entry = {}) {
   const upstream = await startHttp({
     preset: 'essential',
     rules: off,
-    plugins: [definePlugin({ name: 'upstream', sources: [Stock] })],
+    plugins: [definePlugin({ name: 'upstream', sources: [Upstream] })],
   });
   const folder = project({
     'config.json': JSON.stringify({
       log: { level: 'silent' },
       transport: 'http',
       http: { port: 0 },
-      limits: { shutdownMs: 100 },
+      limits: { shutdownMs: 10 },
       mcpServers: { shop: { url: upstream.url, ...entry } },
       ...config,
     }),
