@@ -3,7 +3,7 @@ import { Budget } from '../model/budget.js';
 import { sizeOfJson } from '../model/size.js';
 import { NetworkError } from './network-error.js';
 
-/** An answer up to this size is never dropped. Its socket's buffers hold as much. */
+/** An answer up to this size is not counted and never dropped, as its socket's buffers hold as much. */
 const FREE_BYTES = 64 * 1024;
 /** An answer up to this size is dropped only once the limit is passed by `RESERVE_BYTES`. */
 const SMALL_BYTES = 1024 * 1024;
@@ -11,7 +11,7 @@ const RESERVE_BYTES = 128 * 1024 * 1024;
 const STALLED_MS = 1000;
 /** Each chunk costs memory besides its bytes, so those of an answer that trickles in are joined. */
 const MOST_LOOSE_CHUNKS = 1024;
-/** How many times the limit on an answer's bytes it may take once it is parsed. */
+/** A parsed answer may take this many times the limit on its bytes. */
 const PARSED_FACTOR = 8;
 /** No character of JSON adds more than this to `sizeOfJson`. */
 const MOST_PER_CHARACTER = 200;
@@ -32,7 +32,7 @@ const arriving = new Budget<Download>();
 export class DownloadBudget {
   constructor(readonly sharedBytes: number) {}
 
-  /** Collects answers of up to `limit` bytes, one at a time. `onDropped` hears at once of each that is not kept. */
+  /** Collects answers of up to `limit` bytes, one at a time. `onDropped` is called as soon as one is dropped. */
   open(limit: number, onDropped?: (reason: NetworkError) => void): Download {
     return new Download(limit, this, onDropped);
   }
@@ -53,7 +53,7 @@ export class Download {
     private readonly onDropped?: (reason: NetworkError) => void,
   ) {}
 
-  /** Whether the answer is still being kept. */
+  /** False if the answer has been dropped, now or earlier. */
   add(chunk: Buffer): boolean {
     if (this.failure) return false;
     this.chunks.push(chunk);
@@ -68,7 +68,7 @@ export class Download {
     return !this.failure;
   }
 
-  /** Counts a decoder's memory too, from message to message, until `release`. `free` must end that decoder. */
+  /** Also counts a decompressor's memory, across answers, until `release`. `free` must destroy that decompressor. */
   reserve(bytes: number, free: (reason: NetworkError) => void): void {
     this.reserved = { bytes: bytes + (this.reserved?.bytes ?? 0), free };
     this.grow();

@@ -1,3 +1,5 @@
+// The base of the host's transports. It keeps the table of one client's pending requests, and dispatches each
+// incoming message to the fast lane or to the SDK.
 import type {
   JSONRPCMessage,
   JSONRPCResponse,
@@ -20,10 +22,6 @@ export interface PendingRequest {
   laneCall?: { abort(): void };
 }
 
-/**
- * The base of the host's transports. It keeps the table of one client's pending requests, and dispatches each
- * incoming message to the fast lane or to the SDK.
- */
 export abstract class Dispatcher implements Transport {
   onmessage: Transport['onmessage'];
   onclose: Transport['onclose'];

@@ -30,11 +30,8 @@ export function checkParamHeaders(snapshot: Snapshot, body: unknown, headers: He
     const problem = disagreement(headers.get(header), value ?? undefined);
     if (!problem) continue;
     const message = `The ${header} header ${problem}. It must repeat the argument "${path.join('.')}".`;
-    return new Failure('invalid_request', message, {
-      code: CODES.headerMismatch,
-      status: 400,
-      id: idOf(body),
-    });
+    const details = { code: CODES.headerMismatch, status: 400, id: idOf(body) };
+    return new Failure('invalid_request', message, details);
   }
   return undefined;
 }

@@ -1,3 +1,4 @@
+// The one adapter to the SDK's `Server`. It adds hooks that the SDK has no public API for, so check it on each upgrade.
 import {
   type JSONRPCMessage,
   type JSONRPCRequest,
@@ -22,7 +23,6 @@ export interface HandlerContext extends ServerContext {
   };
 }
 
-/** The one adapter to the SDK's `Server`. It adds the hooks that the SDK has no public API for. */
 export class SdkServer extends Server {
   /** The SDK sends error -32002 as -32602, which only 2026 asks for. Set this to keep the earlier code. */
   keepsNotFoundCode = false;

@@ -1,3 +1,4 @@
+// A limit on bytes and items that all callers share. When it is reached, the caller with the most loses an item.
 import { Budget } from '../model/budget.js';
 
 /** Something that is kept for a client: a session, a subscription, or output that it has not read. */
@@ -8,7 +9,6 @@ export interface Evictable {
   evict(): void;
 }
 
-/** A limit on bytes and items that all callers share. When it is reached, the caller with the most loses an item. */
 export class FairBudget {
   private readonly bytes: Budget;
   private readonly slots: Budget;

@@ -1,3 +1,4 @@
+// Bounds the memory of requests that have no answer yet, such as calls that wait for a person (`limits.runningBytes`).
 import type { RequestId } from '@modelcontextprotocol/server';
 import { Budget } from '../model/budget.js';
 import { Failure } from '../model/outcome.js';
@@ -7,10 +8,7 @@ import { idOf } from '../protocol/messages.js';
 /** What the host keeps for a request, however small it is. */
 export const REQUEST_BYTES = 8192;
 
-/**
- * `limits.runningBytes`: the memory of requests that have no answer yet, such as calls that wait for a person. None
- * can be evicted, so a caller may hold only as much as stays free for the others.
- */
+/** A request cannot be evicted, so a caller may hold only as much as stays free for the others. */
 export class RequestBudget extends Budget {
   /** Counts a message or a batch, and gives the function to call once it is answered. */
   reserve(body: unknown, owner?: string): (() => void) | Failure {

@@ -1,13 +1,11 @@
+// Starts requests that came together a few at a time, and none while their client is behind with reading.
+// If all started at once, their results would all be in memory before any could be sent.
 import type { RequestId } from '@modelcontextprotocol/server';
 
 const AT_ONCE = 16;
 // A request that takes longer than this is waiting for something, and must not hold up the others.
 const HEAD_START_MS = 50;
 
-/**
- * Starts requests that came together a few at a time, and none while their client is behind with reading. If all
- * started at once, their results would all be in memory before any could be sent.
- */
 export class StartQueue {
   /** The size of the requests that have not started. */
   bytes = 0;

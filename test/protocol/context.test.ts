@@ -11,7 +11,9 @@ import {
   startHttp,
   textOf,
 } from '../support/clients.js';
-import fixture, { holder, tool } from './fixture.js';
+import { tool } from '../support/test-host.js';
+import fixture from './fixture.js';
+import { holder } from './holder.js';
 
 const paramsOf = (messages: Message[], kind: string) =>
   messages.filter(({ method }) => method === `notifications/${kind}`).map(({ params }) => params);
@@ -48,13 +50,15 @@ describe.each(ERAS)('for a $era client', ({ open }) => {
 
   it('ctx.onAbort calls each listener once, and a late one at once', async () => {
     const heard: string[] = [];
-    const hold = tool('hold', (ctx) => {
-      ctx.onAbort(() => heard.push('first'));
-      ctx.onAbort(() => {
-        ctx.onAbort(() => heard.push('late'));
-        heard.push('second');
-      });
-      return new Promise(() => {});
+    const hold = tool('hold', {
+      run: (_, ctx) => {
+        ctx.onAbort(() => heard.push('first'));
+        ctx.onAbort(() => {
+          ctx.onAbort(() => heard.push('late'));
+          heard.push('second');
+        });
+        return new Promise(() => {});
+      },
     });
     const client = await open((await startHttp({ plugins: [[hold]], limits: { callMs: 50 } })).url);
     await client.ask('tools/call', { name: 'hold' });
@@ -64,12 +68,16 @@ describe.each(ERAS)('for a $era client', ({ open }) => {
 
 it('nothing from a finished call reaches a later one with the same id', async () => {
   let finished: Context | undefined;
-  const first = tool('first', (ctx) => {
-    finished = ctx;
+  const first = tool('first', {
+    run: (_, ctx) => {
+      finished = ctx;
+    },
   });
-  const second = tool('second', () => {
-    finished?.progress(1);
-    finished?.notify('error', 'late');
+  const second = tool('second', {
+    run: () => {
+      finished?.progress(1);
+      finished?.notify('error', 'late');
+    },
   });
   const client = await session((await startHttp({ plugins: [[first, second]] })).url);
   await client.ask('tools/call', { name: 'first', _meta: { progressToken: 'a' } });
@@ -107,7 +115,7 @@ describe('ctx.signal aborts', () => {
 
     it('but not for its other calls, answered or running', async () => {
       const { hold, signals, release } = holder();
-      const quick = tool('quick', (ctx) => void signals.push(ctx.signal));
+      const quick = tool('quick', { run: (_, ctx) => void signals.push(ctx.signal) });
       const client = await open(
         (await startHttp({ plugins: [[hold, quick]], http: { stateless: true } })).url,
       );

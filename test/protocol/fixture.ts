@@ -1,8 +1,6 @@
-import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import {
-  type Class,
   type Context,
   definePlugin,
   Header,
@@ -12,7 +10,6 @@ import {
   Param,
   Prompt,
   Resource,
-  type Runnable,
   reply,
   Tool,
   ToolError,
@@ -22,35 +19,12 @@ import {
 /** For hosts that run as a process. */
 export const FIXTURE = fileURLToPath(import.meta.url);
 
-const describe = (name: string) => ({
-  name,
-  description: `Runs the ${name} step of a protocol test. What it does is written in the test that calls it.`,
-});
-const Probe = (name: string) => Tool({ ...describe(name), annotations: { readOnlyHint: true } });
-
-/** A tool without parameters, for one test. It counts as destructive. */
-export function tool(name: string, run: (ctx: Context) => unknown): Class<Runnable> {
-  @Tool(describe(name))
-  class Inline {
-    run(ctx: Context) {
-      return run(ctx);
-    }
-  }
-  return Inline;
-}
-
-/** A tool called `hold` that runs until it is released or aborted, and what a test needs to watch it. */
-export function holder(first: (ctx: Context) => void = () => {}) {
-  const signals: AbortSignal[] = [];
-  const gate = new AbortController();
-  const hold = tool('hold', async (ctx) => {
-    signals.push(ctx.signal);
-    first(ctx);
-    await Promise.race([once(gate.signal, 'abort'), once(ctx.signal, 'abort')]);
-    return 'released';
+const Probe = (name: string) =>
+  Tool({
+    name,
+    description: `Runs the ${name} step of a protocol test. What it does is written in the test that calls it.`,
+    annotations: { readOnlyHint: true },
   });
-  return { hold, signals, release: () => gate.abort() };
-}
 
 @Probe('echo')
 class Echo {

@@ -1,6 +1,6 @@
 import type { AuditLine } from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
-import { ERAS, startHttp } from '../support/clients.js';
+import { ERAS, modern, startHttp } from '../support/clients.js';
 import fixture from './fixture.js';
 
 describe.each(ERAS)('a malformed call of $era', ({ open }) => {
@@ -18,3 +18,19 @@ describe.each(ERAS)('a malformed call of $era', ({ open }) => {
     expect(lines.map(({ outcome }) => outcome)).toEqual(['invalid_request', 'not_found']);
   });
 });
+
+it.each([
+  ['a request', 'tools/list', { 'mcp-method': 'prompts/list' }, 400],
+  ['a subscription', 'subscriptions/listen', { 'mcp-protocol-version': '2099-01-01' }, 400],
+  ['an unknown method', 'no/such', {}, 404],
+])(
+  '%s that the SDK refuses in 2026 keeps its status and id, and has one audit line',
+  async (_, method, headers, status) => {
+    const lines: AuditLine[] = [];
+    const { url } = await startHttp({ plugins: [fixture], audit: { to: (line) => void lines.push(line) } });
+    const response = await modern(url).send(method, { notifications: {} }, headers);
+
+    expect([response.status, await response.json()]).toMatchObject([status, { id: 1, error: {} }]);
+    expect(lines).toMatchObject([{ outcome: 'invalid_request', reason: 'The request broke the protocol.' }]);
+  },
+);

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { ERAS, type Message, session, startHttp } from '../support/clients.js';
-import fixture, { tool } from './fixture.js';
+import { tool } from '../support/test-host.js';
+import fixture from './fixture.js';
 
 const INVALID_PARAMS = -32_602;
 const LISTS = {
@@ -90,7 +91,7 @@ describe.each(ERAS)('for a $era client', ({ open }) => {
   });
 
   it('a host with only tools has empty lists of the rest', async () => {
-    const { ask } = await open((await startHttp({ plugins: [[tool('only', () => '')]] })).url);
+    const { ask } = await open((await startHttp({ plugins: [[tool('only', { run: () => '' })]] })).url);
     for (const [method, key] of Object.entries(LISTS)) {
       expect((await ask(method)).result[key]).toHaveLength(key === 'tools' ? 1 : 0);
     }

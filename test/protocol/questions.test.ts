@@ -12,7 +12,8 @@ import {
   startHttp,
   textOf,
 } from '../support/clients.js';
-import fixture, { tool } from './fixture.js';
+import { tool } from '../support/test-host.js';
+import fixture from './fixture.js';
 
 const EVERYTHING = { elicitation: {}, sampling: {}, roots: {} };
 const accept = (content: unknown) => ({ action: 'accept', content });
@@ -21,7 +22,10 @@ const INVALID_PARAMS = -32_602;
 
 /** A host with the tools `ask` and `twin`, which both do `run`, and a 2026 client for it. */
 async function serve(run: (ctx: Context) => unknown, config: ConfigInput = {}) {
-  const asking = definePlugin({ name: 'asking', tools: [tool('ask', run), tool('twin', run)] });
+  const asking = definePlugin({
+    name: 'asking',
+    tools: [tool('ask', { run: (_, ctx) => run(ctx) }), tool('twin', { run: (_, ctx) => run(ctx) })],
+  });
   const { url } = await startHttp({ ...config, plugins: [fixture, asking] });
   const client = modern(url, EVERYTHING);
   const call = (params: Message = {}, headers?: Record<string, string>) =>

@@ -1,5 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import fixture, { FIXTURE, holder, tool } from '../protocol/fixture.js';
+import fixture, { FIXTURE } from '../protocol/fixture.js';
+import { holder } from '../protocol/holder.js';
 import { captureLog } from '../support/auth/log.js';
 import {
   allOf,
@@ -15,6 +16,7 @@ import {
   textOf,
 } from '../support/clients.js';
 import { serveHttp } from '../support/process.js';
+import { tool } from '../support/test-host.js';
 
 const MB = 1_000_000;
 const large = (times: number) => ({ name: 'echo', arguments: { text: 'x', times } });
@@ -90,7 +92,7 @@ it('four large results that finish together all arrive on HTTP+SSE', async () =>
 
 it('a batch runs no faster than its answers are read, so that all fit', async () => {
   const limits = { bufferBytes: MB, unreadBytes: 20 * MB };
-  const { url } = await startHttp({ plugins: [[tool('bulk', () => 'x'.repeat(MB / 2))]], limits });
+  const { url } = await startHttp({ plugins: [[tool('bulk', { run: () => 'x'.repeat(MB / 2) })]], limits });
   const { headers } = await session(url, {}, '2025-03-26');
   const batch = Array.from({ length: 100 }, (_, id) => rpc('tools/call', { name: 'bulk' }, id));
   const sizes: number[] = [];
@@ -108,7 +110,7 @@ it('at limits.unreadBytes, an answer that nobody reads makes way', async () => {
     outcomes.push((await (await client.send('tools/call', large(HUGE / 2))).json()) as Message);
     return outcomes.at(-1)?.result !== undefined;
   };
-  await vi.waitUntil(isServed, { timeout: 20_000, interval: 500 });
+  await vi.waitUntil(isServed, { timeout: 20_000, interval: 200 });
   for (const { error } of outcomes.slice(0, -1)) expect(error.message).toContain('limits.unreadBytes');
   await expect(unread.text()).rejects.toThrow('terminated');
 });

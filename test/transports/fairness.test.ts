@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { describe, expect, it, vi } from 'vitest';
-import fixture, { holder } from '../protocol/fixture.js';
+import fixture from '../protocol/fixture.js';
+import { holder } from '../protocol/holder.js';
 import { bearer } from '../support/auth/guard.js';
 import { INITIALIZE, type Line, message, openLine, post, statusOf } from '../support/auth/wire.js';
 import { ERAS, MODERN, modern, rpc, session, startHttp } from '../support/clients.js';

@@ -1,6 +1,7 @@
 import { createHost } from 'flowforge-mcp';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import fixture, { holder } from '../protocol/fixture.js';
+import fixture from '../protocol/fixture.js';
+import { holder } from '../protocol/holder.js';
 import {
   allOf,
   ERAS,

@@ -1,7 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it, vi } from 'vitest';
-import fixture, { tool } from '../protocol/fixture.js';
+import fixture from '../protocol/fixture.js';
 import { ERAS, MODERN, rpc, session, startHttp, textOf } from '../support/clients.js';
+import { tool } from '../support/test-host.js';
 import { rawMessage, rawPost } from './sockets.js';
 
 const plugins = [fixture];
@@ -38,16 +39,18 @@ it.each([
 
 it.each(['2025', '2026'])('a %s client that stops reading is cut off at limits.bufferBytes', async (era) => {
   let ended = false;
-  const flood = tool('flood', async (ctx) => {
-    for (let step = 1; step <= 500 && !ctx.signal.aborted; step++) {
-      ctx.progress(step, 500, 'x'.repeat(100_000));
-      await setImmediate();
-    }
-    ended = true;
-    return 'the whole flood';
+  const flood = tool('flood', {
+    run: async (_, ctx) => {
+      for (let step = 1; step <= 500 && !ctx.signal.aborted; step++) {
+        ctx.progress(step, 500, 'x'.repeat(100_000));
+        await setImmediate();
+      }
+      ended = true;
+      return 'the whole flood';
+    },
   });
   const { url } = await startHttp({
-    plugins: [[flood, tool('calm', () => 'fine')]],
+    plugins: [[flood, tool('calm', { run: () => 'fine' })]],
     limits: { bufferBytes: 500_000 },
   });
   const other = await session(url);

@@ -1,8 +1,8 @@
 import { definePlugin, Service } from 'flowforge-mcp';
 import { expect, it } from 'vitest';
-import { tool } from '../protocol/fixture.js';
 import { bearer } from '../support/auth/guard.js';
 import { startHttp } from '../support/clients.js';
+import { tool } from '../support/test-host.js';
 
 it('/ready follows the required plugins, and the metric follows all', async () => {
   const down = new Set(['extra']);
@@ -13,7 +13,7 @@ it('/ready follows the required plugins, and the metric follows all', async () =
         if (down.has(name)) throw new Error('the password is hunter2');
       }
     }
-    return definePlugin({ name, providers: [Database], tools: [tool(`${name}_run`, () => 'ran')] });
+    return definePlugin({ name, providers: [Database], tools: [tool(`${name}_run`, { run: () => 'ran' })] });
   };
   const plugins = [plugin('main'), { use: plugin('extra'), required: false }];
   const { url } = await startHttp({ plugins, http: { metrics: true } });
@@ -36,7 +36,7 @@ it('/ready follows the required plugins, and the metric follows all', async () =
 it('http.metrics.scopes says who may read the metrics', async () => {
   const keys = ['ops', 'sales'].map((name) => ({ name, secret: name, scopes: [name] }));
   const { url } = await startHttp({
-    plugins: [[tool('noop', () => 'ran')]],
+    plugins: [[tool('noop', { run: () => 'ran' })]],
     auth: { type: 'api-key', keys },
     http: { metrics: { scopes: ['ops'] } },
   });

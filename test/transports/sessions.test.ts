@@ -1,7 +1,8 @@
 import { getEventListeners } from 'node:events';
 import { createHost } from 'flowforge-mcp';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import fixture, { holder, tool } from '../protocol/fixture.js';
+import fixture from '../protocol/fixture.js';
+import { holder } from '../protocol/holder.js';
 import {
   allOf,
   connectFirst,
@@ -15,6 +16,7 @@ import {
   startHttp,
   textOf,
 } from '../support/clients.js';
+import { tool } from '../support/test-host.js';
 
 const plugins = [fixture];
 const INTERVIEW = { name: 'interview', arguments: { topic: 'cats' } };
@@ -97,7 +99,7 @@ describe('sessions', () => {
   });
 
   it("one client's yes does not answer another's question with the same id", async () => {
-    const { url } = await startHttp({ plugins: [[tool('ask', (ctx) => ctx.confirm('Sure?'))]] });
+    const { url } = await startHttp({ plugins: [[tool('ask', { run: (_, ctx) => ctx.confirm('Sure?') })]] });
     const begin = async () => {
       const client = await session(url, { elicitation: {} });
       const stream = messagesOf(await client.send('tools/call', { name: 'ask' }));

@@ -1,5 +1,6 @@
 import { expect, it, vi } from 'vitest';
-import { FIXTURE, holder } from '../protocol/fixture.js';
+import { FIXTURE } from '../protocol/fixture.js';
+import { holder } from '../protocol/holder.js';
 import { allOf, ERAS, modern, serveArgs, session, startHttp, textOf } from '../support/clients.js';
 import { serveHttp } from '../support/process.js';
 
@@ -12,7 +13,7 @@ it('on SIGTERM, running calls finish, open streams end, and the process exits', 
     await recent.send('subscriptions/listen', { notifications: { toolsListChanged: true } }),
   ].map(allOf);
   const calls = [old, recent].map(({ ask }) =>
-    ask('tools/call', { name: 'echo', arguments: { text: 'done', wait: 2000 } }),
+    ask('tools/call', { name: 'echo', arguments: { text: 'done', wait: 1200 } }),
   );
   await host.logged(/waiting.*waiting/s);
   host.child.kill('SIGTERM');

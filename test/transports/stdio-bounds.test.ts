@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { expect, it, vi } from 'vitest';
-import { FIXTURE } from '../protocol/fixture.js';
+import fixture, { FIXTURE } from '../protocol/fixture.js';
 import { type Message, rpc, serveArgs, textOf } from '../support/clients.js';
-import { overPipes } from './pipes.js';
+import { overPipes, overStreams } from './pipes.js';
 
-const start = (limits = {}, revision?: string) =>
-  overPipes(serveArgs({ plugins: [FIXTURE], limits }), revision);
+const start = (limits = {}) => overPipes(serveArgs({ plugins: [FIXTURE], limits }));
+const inProcess = (limits = {}, revision?: string) => overStreams({ plugins: [fixture], limits }, revision);
 const echo = (id: number, args: Message) => rpc('tools/call', { name: 'echo', arguments: args }, id);
 const range = (length: number) => Array.from({ length }, (_, index) => index + 1);
 const callsIn = (log: string) => log.split('"tool":"echo"').length - 1;
@@ -45,8 +45,18 @@ it('exits when stdin closes, though nobody reads its output or its log', async (
   expect(await once(host.child, 'exit')).toEqual([0, null]);
 });
 
+it('reads on when the request that filled the queue is cancelled before its turn', async () => {
+  const host = await inProcess({ bufferBytes: 1000 });
+  const cancel = { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 17 } };
+  const lines = [...range(16).map((id) => echo(id, {})), echo(17, { text: 'x'.repeat(2000) }), cancel];
+  host.send(lines.map((line) => JSON.stringify(line)).join('\n'));
+  host.send(echo(18, { text: 'read' }));
+  expect(textOf((await host.answer(18)).result)).toBe('read');
+  expect(host.messages().map(({ id }) => id)).not.toContain(17);
+});
+
 it('answers a batch of 2025-03-26 in one line, without its notifications and what was cancelled', async () => {
-  const host = await start({}, '2025-03-26');
+  const host = await inProcess({}, '2025-03-26');
   const cancel = { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 3 } };
   host.send([cancel]);
   host.send([echo(1, { text: 'a', wait: 20 }), rpc('ping', {}, 2), echo(3, { wait: 50_000 }), cancel, 7]);
@@ -58,7 +68,7 @@ it('answers a batch of 2025-03-26 in one line, without its notifications and wha
 });
 
 it('refuses a batch in a later revision, a request with no room, and an overlong answer', async () => {
-  const host = await start({ messageBytes: 50_000, runningBytes: 100_000 });
+  const host = await inProcess({ messageBytes: 50_000, runningBytes: 100_000 });
   host.send([rpc('ping')]);
   expect((await host.answer(undefined)).error.message).toContain('2025-03-26');
 

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
-import { FIXTURE } from '../protocol/fixture.js';
+import fixture, { FIXTURE } from '../protocol/fixture.js';
 import { connectFirst, connectSecond, type Message, rpc, serveArgs, textOf } from '../support/clients.js';
 import { project } from '../support/process.js';
-import { overPipes } from './pipes.js';
+import { overPipes, overStreams } from './pipes.js';
 
 const UNTIDY = `
 import { execSync, spawn } from 'node:child_process';
@@ -64,7 +64,7 @@ it('what plugins, their children and the config print goes to stderr, and a stra
 });
 
 it('when stdin closes it answers what was asked, disposes under a deadline and exits', async () => {
-  const host = await start({ untidy: true, limits: { shutdownMs: 3000 } });
+  const host = await start({ untidy: true, limits: { shutdownMs: 1500 } });
   host.child.stdin.end(JSON.stringify(echo(1, { text: 'last words', wait: 200 })));
   expect(await host.exited).toBe(0);
   expect(textOf((await host.answer(1)).result)).toBe('last words');
@@ -72,7 +72,7 @@ it('when stdin closes it answers what was asked, disposes under a deadline and e
 });
 
 it('a request that is only named like a cancel leaves a running call alone', async () => {
-  const host = await start();
+  const host = await overStreams({ plugins: [fixture] });
   host.send(echo(1, { text: 'first' }));
   await host.answer(1);
   const lines = [echo(2, { text: 'kept', wait: 50 }), rpc('notifications/cancelled', { requestId: 2 }, 3)];
@@ -107,7 +107,7 @@ it('exits when its output pipes break, though stdin stays open', async () => {
 });
 
 it('refuses a bad line, under its id if it has one, and goes on', async () => {
-  const host = await start({ limits: { messageBytes: 2000, depth: 10 } });
+  const host = await overStreams({ plugins: [fixture], limits: { messageBytes: 2000, depth: 10 } });
   const { id, ...rest } = echo(2, { text: 'x'.repeat(200_000) });
   host.send(echo(1, { text: 'x'.repeat(2000) }));
   host.send({ ...rest, id });
@@ -124,11 +124,12 @@ it('refuses a bad line, under its id if it has one, and goes on', async () => {
 });
 
 it('drops notices past limits.bufferBytes, however small, and reads on once they have drained', async () => {
-  const host = await start({ limits: { bufferBytes: 10 } });
+  const host = await overStreams({ plugins: [fixture], limits: { bufferBytes: 10 } });
   host.send(rpc('tools/call', { name: 'chatter', _meta: { progressToken: 1 } }, 1));
   await host.answer(1);
-  expect(host.stdout).toContain('notifications/progress');
-  expect(host.stdout).not.toContain('at error');
+  const received = JSON.stringify(host.messages());
+  expect(received).toContain('notifications/progress');
+  expect(received).not.toContain('at error');
   host.send(echo(2, { text: 'again' }));
   expect(textOf((await host.answer(2)).result)).toBe('again');
 });

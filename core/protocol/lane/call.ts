@@ -1,3 +1,4 @@
+// A call that began on the fast lane. If it comes to need progress, a question or a rich result, the SDK takes it over.
 import type { JSONRPCRequest } from '@modelcontextprotocol/server';
 import { Cancellation } from '../../model/cancellation.js';
 import { isModern, type Notice, type Sender } from '../../model/invocation.js';
@@ -9,7 +10,6 @@ import { ClientInvocation, type SdkInvocation } from '../invocation.js';
 /** The calls that are on their way from the lane to the SDK's handler, by sender and request id. */
 const handedOver = new WeakMap<Sender, Map<unknown, LaneCall>>();
 
-/** A call that began on the lane. If it comes to need progress, a question or a rich result, the SDK takes it over. */
 export class LaneCall extends ClientInvocation {
   readonly signal = new Cancellation();
   outcome: Promise<Outcome> | undefined;

@@ -12,33 +12,28 @@ const BOTH = { json: true, stream: true };
 const SMALL_BYTES = 64 * 1024;
 
 /** Counts a body against `limits.runningBytes` while it arrives, and gives the function that frees it. */
-type MakeRoom = (bytes: number) => (() => void) | Failure;
+type Reserve = (bytes: number) => (() => void) | Failure;
 
-/** Reads and parses the body of a POST to the MCP endpoint. */
-export async function readBody(
-  request: Request,
-  limits: Limits,
-  makeRoom: MakeRoom,
-): Promise<{ body: unknown } | Failure> {
+/** The JSON value of a POST to the MCP endpoint, or a `Failure`. */
+export async function readBody(request: Request, limits: Limits, reserve: Reserve): Promise<unknown> {
   if (!isJsonContentType(request.headers.get('content-type')))
     return refuse(415, `Send Content-Type: ${JSON_TYPE}.`);
-  const bytes = await readBytes(request, limits, makeRoom);
-  const body = bytes instanceof Failure ? bytes : parseMessage(bytes, limits);
-  return body instanceof Failure ? body : { body };
+  const bytes = await readBytes(request, limits, reserve);
+  return bytes instanceof Failure ? bytes : parseMessage(bytes, limits);
 }
 
 /** Reads a body. One past the limit is refused without being read whole. */
 export async function readBytes(
   request: Request,
   limits: Limits,
-  makeRoom: MakeRoom,
+  reserve: Reserve,
 ): Promise<Uint8Array | Failure> {
   const length = request.headers.get('content-length');
   if (Number(length) > limits.messageBytes) return tooLarge(limits);
-  const release = Number(length) > SMALL_BYTES ? makeRoom(Number(length)) : undefined;
+  const release = Number(length) > SMALL_BYTES ? reserve(Number(length)) : undefined;
   if (release instanceof Failure) return release;
   // A declared length is enforced by the HTTP server, and reading by it needs no stream.
-  const reading = length === null ? readUpTo(limits.messageBytes, request, makeRoom) : request.arrayBuffer();
+  const reading = length === null ? readUpTo(limits.messageBytes, request, reserve) : request.arrayBuffer();
   const bytes = await reading.catch(() => undefined);
   release?.();
   if (bytes instanceof Failure) return bytes;
@@ -48,16 +43,16 @@ export async function readBytes(
 }
 
 /** Stops once it is past the limit. Cancelling the rest would close the connection before the refusal. */
-async function readUpTo(limit: number, { body }: Request, makeRoom: MakeRoom): Promise<Uint8Array | Failure> {
+async function readUpTo(limit: number, { body }: Request, reserve: Reserve): Promise<Uint8Array | Failure> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  let room: ReturnType<MakeRoom> | undefined;
+  let room: ReturnType<Reserve> | undefined;
   try {
     for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
       chunks.push(chunk);
       size += chunk.length;
       if (size > limit) break;
-      if (size > SMALL_BYTES) room ??= makeRoom(limit);
+      if (size > SMALL_BYTES) room ??= reserve(limit);
       if (room instanceof Failure) return room;
     }
     return Buffer.concat(chunks);

@@ -28,6 +28,8 @@ export class HttpContext {
   readonly running: RequestBudget;
   /** The output that clients have yet to read. */
   readonly unread: FairBudget;
+  /** The open `subscriptions/listen` streams. */
+  readonly listens: FairBudget;
   private readonly cancels = new Set<() => void>();
 
   constructor(
@@ -35,8 +37,10 @@ export class HttpContext {
     readonly config: Config,
     readonly access: Access,
   ) {
-    this.running = new RequestBudget(config.limits.runningBytes);
-    this.unread = new FairBudget(config.limits.unreadBytes);
+    const { runningBytes, unreadBytes, keptBytes, sessions } = config.limits;
+    this.running = new RequestBudget(runningBytes);
+    this.unread = new FairBudget(unreadBytes);
+    this.listens = new FairBudget(keptBytes, sessions);
   }
 
   /** Calls `cancel` if the client disconnects or the host shuts down. Gives the function that stops watching. */

@@ -1,3 +1,4 @@
+// The response to one POST: plain JSON, or an event stream if something has to be sent before the answers.
 import type { JSONRPCMessage, JSONRPCResponse, RequestId } from '@modelcontextprotocol/server';
 import { serialize } from '../serialize.js';
 import { acceptedForms } from './body.js';
@@ -18,7 +19,6 @@ interface ExchangeOptions {
   onSettled?(): void;
 }
 
-/** The response to one POST: plain JSON, unless something has to be sent before the answers. */
 export class Exchange {
   private respond!: (response: Response) => void;
   readonly response = new Promise<Response>((resolve) => {

@@ -52,18 +52,15 @@ export async function prepareHttp(
     const { metrics } = config.http;
     if (metrics) {
       const { collectMetrics } = await import('./metrics.js');
-      router.get(
-        '/metrics',
-        collectMetrics(runtime, router.legacy.sessions),
-        metrics === true ? [] : metrics.scopes,
-      );
+      const scopes = metrics === true ? [] : metrics.scopes;
+      router.get('/metrics', collectMetrics(runtime, router.legacy.sessions), scopes);
       if (metrics !== true && !credentials.guard)
         log.warn('auth is none, so http.metrics.scopes does not apply');
     }
     let listener: Listener | undefined;
     return {
       fetch: (request, address) =>
-        router.fetch(request, router.senderOf(request, typeof address === 'string' ? address : undefined)),
+        router.fetch(router.senderOf(request, typeof address === 'string' ? address : undefined)),
       async listen(ownsProcess) {
         listener = await listen(router, config, credentials.tls, ownsProcess);
         log.info({ url: listener.url, tools: runtime.toolCount }, 'listening');
@@ -121,18 +118,11 @@ async function readCredentials(
 function checkExposure(config: Config): void {
   const { http, auth } = config;
   if (http.sse && http.stateless) {
-    throw configMistake(
-      config,
-      'sse-needs-sessions',
-      'http.sse needs sessions, and http.stateless keeps none. Turn one of them off.',
-    );
+    const problem = 'http.sse needs sessions, and http.stateless keeps none. Turn one of them off.';
+    throw configMistake(config, 'sse-needs-sessions', problem);
   }
-  if (!auth && !isLoopback(http.host)) {
-    throw configMistake(
-      config,
-      'auth-required',
-      `${http.host} is not a loopback address, so auth must be written out. ` +
-        "Set auth to 'api-key', 'jwt' or 'oauth', or to { type: 'none' } to let anyone in.",
-    );
-  }
+  if (auth || isLoopback(http.host)) return;
+  const problem = `${http.host} is not a loopback address, so auth must be written out.`;
+  const fix = "Set auth to 'api-key', 'jwt' or 'oauth', or to { type: 'none' } to let anyone in.";
+  throw configMistake(config, 'auth-required', `${problem} ${fix}`);
 }

@@ -44,7 +44,7 @@ export async function listen(
       if (incoming.headers['mcp-method'] === 'tools/call')
         Object.defineProperty(request, 'signal', { value: signalOf(socket) });
       const sender = router.senderOf(request, socket.remoteAddress, () => socket.destroy());
-      const response = await router.fetch(request, sender);
+      const response = await router.fetch(sender);
       answered++;
       if (socket.destroyed) return response;
       if (!server.listening) outgoing.setHeader('connection', 'close');
@@ -121,19 +121,16 @@ async function quietMoment(server: Server): Promise<void> {
 
 // Node's own answers to a request that it could not read have no body, so they would name no limit.
 function refuseUnparsed(
-  { code }: NodeJS.ErrnoException,
+  { code = '' }: NodeJS.ErrnoException,
   socket: Duplex,
-  { headersMs, requestMs }: Config['limits'],
+  limits: Config['limits'],
 ): void {
-  const [status, reason] =
-    code === 'ERR_HTTP_REQUEST_TIMEOUT'
-      ? [
-          408,
-          `Send the headers within limits.headersMs (${headersMs}), and all within limits.requestMs (${requestMs}).`,
-        ]
-      : code === 'HPE_HEADER_OVERFLOW'
-        ? [431, "The headers are larger than Node's --max-http-header-size."]
-        : [400, 'This is not a valid HTTP request.'];
+  const tooSlow = `Send the headers within limits.headersMs (${limits.headersMs}), and all within limits.requestMs (${limits.requestMs}).`;
+  const known: Record<string, [number, string]> = {
+    ERR_HTTP_REQUEST_TIMEOUT: [408, tooSlow],
+    HPE_HEADER_OVERFLOW: [431, "The headers are larger than Node's --max-http-header-size."],
+  };
+  const [status, reason] = known[code] ?? [400, 'This is not a valid HTTP request.'];
   const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\nContent-Length: ${reason.length}`;
   if (socket.writable) socket.write(`${head}\r\n\r\n${reason}`);
   socket.destroy();

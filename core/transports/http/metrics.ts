@@ -2,67 +2,52 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { Runtime } from '../../protocol/runtime.js';
 
+const CALL_LABELS = ['kind', 'plugin', 'name'];
+const TASK_LABELS = ['plugin', 'name'];
+
 /** Gives the handler of `/metrics`. Labels come from the catalog, never from what a client sent. */
 export function collectMetrics(
   runtime: Runtime,
   sessions: { readonly size: number },
 ): () => Promise<Response> {
   const registry = new Registry();
-  const registers = [registry];
   collectDefaultMetrics({ register: registry });
-  const calls = new Counter({
-    name: 'flowforge_mcp_calls_total',
-    help: 'Calls and refusals.',
-    labelNames: ['kind', 'plugin', 'name', 'outcome'],
-    registers,
+  const metric = (name: string, help: string, labelNames: string[] = []) => ({
+    name,
+    help,
+    labelNames,
+    registers: [registry],
   });
+  const calls = new Counter(
+    metric('flowforge_mcp_calls_total', 'Calls and refusals.', [...CALL_LABELS, 'outcome']),
+  );
   const durations = new Histogram({
-    name: 'flowforge_mcp_call_duration_seconds',
-    help: 'How long calls took.',
-    labelNames: ['kind', 'plugin', 'name'],
+    ...metric('flowforge_mcp_call_duration_seconds', 'How long calls took.', CALL_LABELS),
     buckets: [0.005, 0.025, 0.1, 0.5, 2.5, 10, 60],
-    registers,
   });
-  const tasksEnded = new Counter({
-    name: 'flowforge_mcp_tasks_total',
-    help: 'Tasks that have ended.',
-    labelNames: ['plugin', 'name', 'outcome'],
-    registers,
-  });
+  const tasksEnded = new Counter(
+    metric('flowforge_mcp_tasks_total', 'Tasks that have ended.', [...TASK_LABELS, 'outcome']),
+  );
   const taskDurations = new Histogram({
-    name: 'flowforge_mcp_task_duration_seconds',
-    help: 'How long tasks took, with their waits.',
-    labelNames: ['plugin', 'name'],
+    ...metric('flowforge_mcp_task_duration_seconds', 'How long tasks took, with their waits.', TASK_LABELS),
     buckets: [0.5, 2.5, 10, 60, 300, 1800, 3600],
-    registers,
   });
-  const tasks = new Gauge({
-    name: 'flowforge_mcp_tasks',
-    help: 'Unfinished tasks in this process.',
-    registers,
-  });
-  const open = new Gauge({ name: 'flowforge_mcp_sessions', help: 'Open sessions.', registers });
-  const up = new Gauge({
-    name: 'flowforge_mcp_plugin_up',
-    help: 'Whether a plugin has started and is healthy.',
-    labelNames: ['plugin'],
-    registers,
-  });
+  const tasks = new Gauge(metric('flowforge_mcp_tasks', 'Unfinished tasks in this process.'));
+  const open = new Gauge(metric('flowforge_mcp_sessions', 'Open sessions.'));
+  const up = new Gauge(
+    metric('flowforge_mcp_plugin_up', 'Whether a plugin has started and is healthy.', ['plugin']),
+  );
 
   runtime.audit.listeners.push(({ entry, outcome, reason, task }, seconds) => {
-    const labels = {
-      kind: entry?.kind ?? '',
-      plugin: entry?.owner.name ?? '',
-      name: entry?.listing.name ?? '',
-    };
+    const [plugin, name] = [entry?.owner.name ?? '', entry?.listing.name ?? ''];
     if (task && outcome !== 'task_started') {
-      const { plugin, name } = labels;
       tasksEnded.inc({ plugin, name, outcome });
       taskDurations.observe({ plugin, name }, seconds);
       return;
     }
-    calls.inc({ ...labels, outcome });
-    if (entry && !reason) durations.observe(labels, seconds);
+    const kind = entry?.kind ?? '';
+    calls.inc({ kind, plugin, name, outcome });
+    if (entry && !reason) durations.observe({ kind, plugin, name }, seconds);
   });
   return async () => {
     const plugins = await runtime.health.states();

@@ -10,17 +10,17 @@ import type { SdkServer } from '../../protocol/sdk-server.js';
 import { createConnection } from '../../protocol/server.js';
 import { type HttpContext, type HttpSender, ownerOf } from './context.js';
 import { Exchange } from './exchange.js';
-import { ListenStreams } from './listen.js';
+import { serveListen } from './listen.js';
 
 /** The SDK's status for a request whose `Server` was closed before it answered. */
 const CLOSED = 499;
 
-/** A request that has no answer yet. */
-interface Call {
-  readonly id: RequestId;
-  readonly body: unknown;
+/** One POST, with what the SDK has made of it so far. */
+interface Post {
   readonly sender: HttpSender;
-  readonly exchange: Exchange;
+  readonly body: unknown;
+  /** Only for a request, since a notification gets no answer. */
+  exchange?: Exchange;
   server?: SdkServer;
   /** An error's `data` before the SDK wrote it out, which turns long numbers into strings. */
   errorData?: unknown;
@@ -31,24 +31,19 @@ export class ModernRoute {
   private readonly handler = createMcpHandler(({ requestInfo }) => this.serverFor(requestInfo as Request), {
     legacy: 'reject',
   });
-  private readonly listens: ListenStreams;
-  /** What `serverFor` needs, by the `Request`, which is all that the SDK passes to it. */
-  private readonly arrivals = new WeakMap<Request, { sender: HttpSender; call?: Call }>();
+  /** The `Request` is all that the SDK passes to `serverFor`. */
+  private readonly posts = new WeakMap<Request, Post>();
 
-  constructor(private readonly context: HttpContext) {
-    this.listens = new ListenStreams(context);
-  }
+  constructor(private readonly context: HttpContext) {}
 
   async post(sender: HttpSender, body: unknown): Promise<Response | Failure> {
     const answer = await this.route(sender, body);
     if (answer instanceof Failure || answer.ok || sender.isAudited) return answer;
     // The SDK has refused it. As a `Failure`, it gets its audit line from the router.
-    const reason =
-      answer.status >= 500 ? 'The SDK failed to serve the request.' : 'The request broke the protocol.';
-    return new Failure(answer.status >= 500 ? 'internal_error' : 'invalid_request', reason, {
-      status: answer.status,
-      body: (await errorIn(answer)) as JsonObject,
-    });
+    const { status } = answer;
+    const reason = status >= 500 ? 'The SDK failed to serve the request.' : 'The request broke the protocol.';
+    const details = { status, body: await errorIn(answer) };
+    return new Failure(status >= 500 ? 'internal_error' : 'invalid_request', reason, details);
   }
 
   close(): Promise<void> {
@@ -60,9 +55,9 @@ export class ModernRoute {
     const mismatch = checkParamHeaders(this.context.runtime.current.snapshot, body, headers);
     if (mismatch) return mismatch;
     const id = idOf(body);
-    if (id === undefined) return this.fetch(sender, body);
+    if (id === undefined) return this.fetch({ sender, body });
     if (headers.get('mcp-method') === 'subscriptions/listen')
-      return this.listens.open(sender, body as JsonObject);
+      return serveListen(this.context, sender, body as JsonObject);
     return this.serve(sender, body, id);
   }
 
@@ -74,7 +69,7 @@ export class ModernRoute {
     let unwatch: (() => void) | undefined;
     const cancel = () => {
       laneCall?.abort();
-      if (call.server) void call.server.close();
+      if (post.server) void post.server.close();
       else exchange.settle(cutOff(id));
     };
     const onSettled = () => {
@@ -84,8 +79,8 @@ export class ModernRoute {
     };
     work.begin();
     const exchange: Exchange = new Exchange(this.context, sender, { requests: 1, onLost: cancel, onSettled });
-    const call: Call = { id, body, sender, exchange };
-    const toSdk = () => void this.serveBySdk(call).catch(() => exchange.settle(cutOff(id)));
+    const post: Post = { sender, body, exchange };
+    const toSdk = () => void this.serveBySdk(post, exchange, id).catch(() => exchange.settle(cutOff(id)));
     if (headersMatchBody(sender.request.headers, body)) {
       const client = { runtime, info: runtime.current.info, era: 'modern' as const };
       laneCall = enterLane(client, body, sender, (response) => exchange.settle(response), toSdk);
@@ -95,29 +90,29 @@ export class ModernRoute {
     return exchange.response;
   }
 
-  private async serveBySdk(call: Call): Promise<void> {
-    const { id, body, sender, exchange } = call;
-    const response = await this.fetch(sender, body, call);
+  private async serveBySdk(post: Post, exchange: Exchange, id: RequestId): Promise<void> {
+    const response = await this.fetch(post);
     if (exchange.isSettled) return;
     // If the client is still there, the host is shutting down. It is told with a 200, as a proxy might retry a 503.
     if (response.status === CLOSED) return exchange.settle(cutOff(id));
     const answer = await errorIn(response);
-    if (call.errorData !== undefined) answer.error.data = call.errorData;
+    if (post.errorData !== undefined) answer.error.data = post.errorData;
     exchange.settle(answer, response.status);
   }
 
-  private fetch(sender: HttpSender, body: unknown, call?: Call): Promise<Response> {
-    this.arrivals.set(sender.request, { sender, call });
-    return this.handler.fetch(sender.request, { parsedBody: body });
+  private fetch(post: Post): Promise<Response> {
+    this.posts.set(post.sender.request, post);
+    return this.handler.fetch(post.sender.request, { parsedBody: post.body });
   }
 
   private serverFor(request: Request): SdkServer {
-    const { sender, call } = this.arrivals.get(request) as { sender: HttpSender; call?: Call };
+    const post = this.posts.get(request) as Post;
     // By now the SDK has checked that this header, if it is there, names the body's method.
     const method = request.headers.get('mcp-method') ?? undefined;
-    const { server } = createConnection(this.context.runtime, { era: 'modern', sender, method });
-    if (call) divert(server, call);
-    return server;
+    const { sender, exchange } = post;
+    post.server = createConnection(this.context.runtime, { era: 'modern', sender, method }).server;
+    if (exchange) post.server.intercept = divert(post, exchange);
+    return post.server;
   }
 }
 
@@ -128,19 +123,18 @@ async function errorIn(response: Response): Promise<JSONRPCErrorResponse> {
 }
 
 /**
- * Sends a server's notifications and its result through the call's `Exchange`. The SDK's transport would buffer them
+ * Sends a server's notifications and its result through `exchange`. The SDK's transport would buffer them
  * without bound, and sends no keep-alives. Errors still go through it, since it knows the HTTP status of each.
  */
-function divert(server: SdkServer, call: Call): void {
-  call.server = server;
-  server.intercept = (message, options) => {
+function divert(post: Post, exchange: Exchange): SdkServer['intercept'] {
+  return (message, options) => {
     if ('method' in message)
-      return options?.relatedRequestId === undefined ? undefined : void call.exchange.interject(message);
+      return options?.relatedRequestId === undefined ? undefined : void exchange.interject(message);
     if ('error' in message) {
-      call.errorData = message.error.data;
+      post.errorData = message.error.data;
       return message;
     }
-    call.exchange.settle(message);
+    exchange.settle(message);
     // The SDK ends the request only once it has sent a response of its own, which nobody reads.
     return { ...message, result: {} };
   };

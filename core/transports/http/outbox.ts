@@ -1,3 +1,4 @@
+// A streamed response body. Output waits here, and not in the socket, so that it counts against `limits.unreadBytes`.
 import type { RequestId } from '@modelcontextprotocol/server';
 import type { Evictable } from '../fair-budget.js';
 import { serializeDropped } from '../serialize.js';
@@ -7,7 +8,6 @@ import { type HttpContext, type HttpSender, ownerOf } from './context.js';
 export const SLICE_BYTES = 256 * 1024;
 const STALLED_MS = 1000;
 
-/** A streamed response body. Output waits here, and not in the socket, so that it counts against `limits.unreadBytes`. */
 export abstract class Outbox implements Evictable {
   readonly owner: string;
   protected abstract readonly headers: Record<string, string>;

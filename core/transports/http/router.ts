@@ -1,3 +1,4 @@
+// Every HTTP route, as one web-standard handler. It checks origin, credentials, body, scopes and limits, in that order.
 import { context, propagation } from '@opentelemetry/api';
 import { type Guard, METADATA_PATH, type Site, siteFor } from '../../auth/index.js';
 import type { Config } from '../../config/schema.js';
@@ -22,9 +23,8 @@ import type { AddressReader } from './proxies.js';
 import { refuse, refuseMethod, toResponse } from './refusal.js';
 
 type Answer = Promise<Response | Failure | Screening>;
-type Route = (request: Request, sender: HttpSender) => Answer;
+type Route = (sender: HttpSender) => Answer;
 
-/** Every HTTP route, as one web-standard handler: origin, authentication, body, scopes and limits, then an era. */
 export class Router {
   readonly context: HttpContext;
   readonly legacy: LegacyRoutes;
@@ -47,25 +47,22 @@ export class Router {
     this.modern = new ModernRoute(this.context);
     this.origins = new OriginPolicy(config.http);
     if (config.http.sse) {
-      this.get('/sse', (_, sender) => this.legacy.openSse(sender));
-      const post: Route = async (request, sender) =>
-        request.method === 'POST'
-          ? this.withBody(request, sender, async (body) => this.legacy.postSse(sender, body))
+      this.get('/sse', (sender) => this.legacy.openSse(sender));
+      const post: Route = async (sender) =>
+        sender.request.method === 'POST'
+          ? this.withBody(sender, async (body) => this.legacy.postSse(sender, body))
           : refuseMethod('POST');
       // A proxy takes its prefix off, but a client may also come directly.
       for (const path of ['/messages', this.legacy.messagesPath]) this.routes.set(path, post);
     }
-    this.routes.set(trimSlash(config.http.path), (request, sender) => this.mcp(request, sender));
+    this.routes.set(trimSlash(config.http.path), (sender) => this.mcp(sender));
   }
 
   /** Adds a route behind authentication. */
   get(path: string, route: Route, scopes: readonly string[] = []): void {
-    this.routes.set(path, async (request, sender) => {
-      const { caller } = sender;
-      const { guard } = this.access;
-      if (guard && caller && !hasScopes(caller, scopes))
-        return guard.forbid(caller, scopes, this.site(request));
-      return request.method === 'GET' ? route(request, sender) : refuseMethod('GET');
+    this.routes.set(path, async (sender) => {
+      const refusal = sender.caller && !hasScopes(sender.caller, scopes) && this.challenge(sender, scopes);
+      return refusal || (sender.request.method === 'GET' ? route(sender) : refuseMethod('GET'));
     });
   }
 
@@ -75,13 +72,13 @@ export class Router {
     return { request, address, hangUp, headers: () => this.visibleHeaders(request) };
   }
 
-  async fetch(request: Request, sender: HttpSender): Promise<Response> {
+  async fetch(sender: HttpSender): Promise<Response> {
     const started = performance.now();
-    const origin = request.headers.get('origin');
+    const origin = sender.request.headers.get('origin');
     const foreign = origin === null ? undefined : this.origins.checkOrigin(origin);
     let answer: Awaited<Answer>;
     try {
-      answer = foreign ?? (await this.route(request, sender));
+      answer = foreign ?? (await this.route(sender));
     } catch (err) {
       this.runtime.log.error({ err }, 'a request failed');
       answer = refuse(500, "Internal error. The server's log has the cause.", { code: -32_603 });
@@ -118,7 +115,8 @@ export class Router {
     await this.modern.close();
   }
 
-  private async route(request: Request, sender: HttpSender): Answer {
+  private async route(sender: HttpSender): Answer {
+    const { request } = sender;
     const { guard } = this.access;
     const path = trimSlash(pathOf(request.url));
     // Health probes use the host's IP address, so these two take any Host header.
@@ -134,28 +132,24 @@ export class Router {
     const found = this.routes.get(path) ?? findRoute(this.runtime, request.method, path);
     if (!found) return refuse(404, `Nothing is here. The MCP endpoint is ${this.config.http.path}.`);
     if (found instanceof Failure) return found;
-    if ('isPublic' in found && found.isPublic) return this.pluginRoute(found, request, sender);
-    const route: Route = typeof found === 'function' ? found : () => this.pluginRoute(found, request, sender);
+    if ('isPublic' in found && found.isPublic) return this.pluginRoute(found, sender);
+    const route: Route = typeof found === 'function' ? found : () => this.pluginRoute(found, sender);
     const caller = guard && (await guard.authenticate(request.headers, () => this.site(request)));
     if (caller instanceof Failure) return caller;
     sender.caller = caller;
     sender.recheck = this.access.admit(caller, guard);
-    if (!request.headers.has('traceparent')) return await route(request, sender);
+    if (!request.headers.has('traceparent')) return await route(sender);
     // The SDK continues a trace from a request's `_meta`; this does the same for its headers.
     const parent = propagation.extract(context.active(), Object.fromEntries(request.headers));
-    return context.with(parent, () => route(request, sender));
+    return context.with(parent, () => route(sender));
   }
 
-  private async pluginRoute(route: PluginRoute, request: Request, sender: HttpSender): Answer {
-    const { guard } = this.access;
+  private async pluginRoute(route: PluginRoute, sender: HttpSender): Answer {
+    const { request } = sender;
     const refusal = checkAccess(this.runtime, route, sender);
-    const scopes = refusal?.details.scopes;
-    if (refusal)
-      return guard && sender.caller && scopes
-        ? guard.forbid(sender.caller, scopes, this.site(request))
-        : refusal;
-    const { running, work } = this.context;
-    const reserve = (bytes: number) => running.reserveBytes(bytes, ownerOf(sender));
+    if (refusal) return this.challenge(sender, refusal.details.scopes) ?? refusal;
+    const { work } = this.context;
+    const reserve = this.reserverFor(sender);
     const body = await readBytes(request, this.config.limits, reserve);
     if (body instanceof Failure) return body;
     const release = reserve(body.length + REQUEST_BYTES);
@@ -179,7 +173,8 @@ export class Router {
       : Response.json({ status: 'unhealthy' }, { status: 503 });
   }
 
-  private async mcp(request: Request, sender: HttpSender): Answer {
+  private async mcp(sender: HttpSender): Answer {
+    const { request } = sender;
     const { method } = request;
     if (method === 'GET' || method === 'DELETE') return this.legacy.getOrDelete(sender);
     if (method !== 'POST') return refuseMethod('GET, POST, DELETE');
@@ -187,31 +182,32 @@ export class Router {
     if (!accepts.json && !accepts.stream)
       return refuse(406, 'Send Accept: application/json, text/event-stream.');
     sender.jsonOnly = !accepts.stream;
-    return this.withBody(request, sender, async (body) =>
+    return this.withBody(sender, async (body) =>
       ((await isLegacy(request, body)) ? this.legacy : this.modern).post(sender, body),
     );
   }
 
   /** Reads the body, and checks its requests' scopes and rate limit while a status can still refuse them. */
-  private async withBody(request: Request, sender: HttpSender, serve: (body: unknown) => Answer): Answer {
-    const read = await readBody(request, this.config.limits, (bytes) =>
-      this.context.running.reserveBytes(bytes, ownerOf(sender)),
-    );
-    if (read instanceof Failure) return read;
-    sender.clientName = clientNameIn(read.body);
-    const { runtime } = this;
-    const { guard } = this.access;
-    const refused =
-      guard || runtime.limiter
-        ? await screen(runtime, sender, [read.body].flat().filter(isObject))
-        : undefined;
-    if (!refused) return serve(read.body);
+  private async withBody(sender: HttpSender, serve: (body: unknown) => Answer): Answer {
+    const body = await readBody(sender.request, this.config.limits, this.reserverFor(sender));
+    if (body instanceof Failure) return body;
+    sender.clientName = clientNameIn(body);
+    const needsScreening = this.access.guard || this.runtime.limiter;
+    const refused = needsScreening && (await screen(this.runtime, sender, [body].flat().filter(isObject)));
+    if (!refused) return serve(body);
     const { kind, message, details } = refused.failure;
     const failure =
-      guard && sender.caller && details.scopes
-        ? guard.forbid(sender.caller, details.scopes, this.site(request))
-        : new Failure(kind, message, { ...details, id: idOf(read.body) });
+      this.challenge(sender, details.scopes) ?? new Failure(kind, message, { ...details, id: idOf(body) });
     return { ...refused, failure };
+  }
+
+  /** The guard's 403 for a caller that lacks `scopes`, with its `WWW-Authenticate` header. */
+  private challenge({ caller, request }: HttpSender, scopes?: readonly string[]): Failure | undefined {
+    return caller && scopes && this.access.guard?.forbid(caller, scopes, this.site(request));
+  }
+
+  private reserverFor(sender: HttpSender) {
+    return (bytes: number) => this.context.running.reserveBytes(bytes, ownerOf(sender));
   }
 
   private visibleHeaders(request: Request): Record<string, string> {

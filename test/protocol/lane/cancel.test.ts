@@ -1,8 +1,9 @@
 import { once } from 'node:events';
-import { type Context, defineTool } from 'flowforge-mcp';
+import type { Context } from 'flowforge-mcp';
 import { describe, expect, test } from 'vitest';
 import { connectFirst, connectSecond, post, rpc, session, startHttp, textOf } from '../../support/clients.js';
-import { holder } from '../fixture.js';
+import { tool } from '../../support/test-host.js';
+import { holder } from '../holder.js';
 
 describe.each([
   ['2025', connectFirst],
@@ -10,9 +11,7 @@ describe.each([
 ])('a %s call that began on the lane', (era, connect) => {
   async function waiting(before: (ctx: Context) => void) {
     const events: string[] = [];
-    const wait = defineTool({
-      name: 'wait',
-      description: 'Waits until it is cancelled.',
+    const wait = tool('wait', {
       async run(_, ctx) {
         events.push('began');
         before(ctx);

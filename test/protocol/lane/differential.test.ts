@@ -1,13 +1,10 @@
 import { on } from 'node:events';
 import { createInterface } from 'node:readline';
-import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import type { ConfigInput } from 'flowforge-mcp';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { parseConfig } from '../../../core/config/parse.js';
-import { startHost } from '../../../core/host/index.js';
-import { serveOverStdio } from '../../../core/transports/stdio.js';
+import { expect, test, vi } from 'vitest';
 import { initialize, type Message, messagesOf, post, startHttp } from '../../support/clients.js';
+import { serveOnStreams } from '../../transports/pipes.js';
 import { type Generated, requests } from './requests.js';
 import { plugin, runs, withWrappedOutput } from './tools.js';
 
@@ -60,11 +57,7 @@ async function overHttp(config: ConfigInput, opens: boolean): Promise<Send> {
 }
 
 async function overStdio(written: ConfigInput, opening: Message): Promise<Send> {
-  const config = parseConfig({ plugins: [plugin], log: { level: 'silent' }, ...written });
-  const host = await startHost(config);
-  const [input, output] = [new PassThrough(), new PassThrough()];
-  const served = serveOverStdio(host.engine, config.limits, { input, output, onDisconnect() {} });
-  onTestFinished(() => served.close().then(host.close));
+  const { input, output } = await serveOnStreams({ plugins: [plugin], ...written });
   const lines = on(createInterface(output), 'line');
   const send: Send = async ({ body }) => {
     input.write(`${JSON.stringify(body)}\n`);

@@ -1,4 +1,5 @@
-import { type Context, definePlugin, defineTool, RpcError, reply, ToolError, z } from 'flowforge-mcp';
+import { type Context, definePlugin, RpcError, reply, ToolError, z } from 'flowforge-mcp';
+import { tool } from '../../support/test-host.js';
 
 /** What each run saw of its request. */
 export const runs: unknown[] = [];
@@ -29,10 +30,8 @@ const WORK: Record<string, (ctx: Context) => unknown> = {
   asks: async ({ confirm }) => ((await confirm('Go on?')) ? 'yes' : 'no'),
 };
 
-const tool = (name: string, work: (ctx: Context) => unknown, more = {}) =>
-  defineTool({
-    name,
-    description: 'Does one thing that a request path could get wrong.',
+const probe = (name: string, work: (ctx: Context) => unknown, more = {}) =>
+  tool(name, {
     input: z.object({ n: z.number().optional(), any: z.unknown().optional() }),
     run(args, ctx) {
       const { meta, capabilities, callerId, sessionId } = ctx;
@@ -43,14 +42,14 @@ const tool = (name: string, work: (ctx: Context) => unknown, more = {}) =>
   });
 
 const tools = [
-  ...Object.entries(WORK).map(([name, work]) => tool(name, work)),
-  tool('typed', () => ({ n: 1 }), { output: z.object({ n: z.number() }) }),
-  tool('scoped', () => 'secret', { scopes: ['admin'] }),
+  ...Object.entries(WORK).map(([name, work]) => probe(name, work)),
+  probe('typed', () => ({ n: 1 }), { output: z.object({ n: z.number() }) }),
+  probe('scoped', () => 'secret', { scopes: ['admin'] }),
 ];
 
 export const NAMES = tools.map(({ data }) => data.name);
 export const plugin = definePlugin({ name: 'probes', tools });
 export const withWrappedOutput = definePlugin({
   name: 'probes',
-  tools: [...tools.slice(1), tool('text', () => [1], { output: z.array(z.number()) })],
+  tools: [...tools.slice(1), probe('text', () => [1], { output: z.array(z.number()) })],
 });
