@@ -42,10 +42,7 @@ module.exports = {
       // bundle.js joins the last two into dist/.
       pathNot: ['@types/', '/(lru-cache|tough-cookie)/'],
     }),
-    forbid('circular', '^(core|plugins)/', {
-      circular: true,
-      viaOnly: { dependencyTypesNot: ['type-only'] },
-    }),
+    forbid('circular', '^(core|plugins)/', { circular: true }),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

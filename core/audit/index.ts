@@ -1,77 +1,65 @@
 // The audit trail: the one place where its lines are made.
 import { randomUUID } from 'node:crypto';
-import type { AuditLine } from '../model/audit-line.js';
-import type { Caller } from '../model/caller.js';
+import type { AuditLine, AuditOutcome } from '../model/audit-line.js';
 import type { Entry, Kind } from '../model/entry.js';
-import { clip } from '../model/json.js';
+import type { Invocation, Sender } from '../model/invocation.js';
+import { clip, isObject } from '../model/json.js';
+import { Failure } from '../model/outcome.js';
+import { maskText } from './mask.js';
 import type { Sink } from './sinks.js';
 
-export interface AuditEvent
+/** As much as is known of a request. A transport that refuses one knows little more than its sender. */
+export interface AuditedRequest
   extends Partial<
-    Pick<
-      AuditLine,
-      | 'requestId'
-      | 'parent'
-      | 'address'
-      | 'session'
-      | 'client'
-      | 'method'
-      | 'asked'
-      | 'arguments'
-      | 'task'
-      | 'reason'
-    >
+    Pick<Invocation, 'requestId' | 'parent' | 'method' | 'params' | 'sessionId' | 'clientName'>
   > {
+  readonly sender?: Pick<Sender, 'caller' | 'address' | 'isAudited'>;
+}
+
+export interface AuditFacts extends Pick<AuditLine, 'arguments' | 'task'> {
+  /** What the request reached. */
   readonly entry?: Entry;
-  readonly caller?: Caller;
-  readonly outcome: AuditLine['outcome'];
   /** `performance.now()` when the work began. */
-  readonly started: number;
+  readonly started?: number;
 }
 
 /** Writes one line for each call and each refusal. A line holds no result and no secret. */
 export class Audit {
-  readonly listeners: ((event: AuditEvent, seconds: number, line: AuditLine) => void)[] = [];
+  readonly listeners: ((line: AuditLine, entry: Entry | undefined) => void)[] = [];
 
   constructor(private sink: Sink) {}
 
-  record(event: AuditEvent): void {
-    const {
-      requestId = randomUUID(),
-      address,
-      session,
-      client,
-      method,
-      entry,
-      caller,
-      asked,
-      outcome,
-      reason,
-    } = event;
-    const ms = performance.now() - event.started;
+  /** Give a `Failure` for a refusal by the host, whose message becomes the line's `reason`. */
+  record(request: AuditedRequest, outcome: AuditOutcome | Failure, facts: AuditFacts = {}): void {
+    const { requestId = randomUUID(), sender, clientName } = request;
+    const { entry, started = performance.now() } = facts;
+    const caller = sender?.caller;
     const nameAs = (kind: Kind) => (entry?.kind === kind ? entry.listing.name : undefined);
+    const asked = entry ? undefined : askedFor(request, outcome);
     const line: AuditLine = {
       requestId,
-      parent: event.parent,
+      parent: request.parent?.requestId,
       caller: caller ? (caller.tokenInfo.sub ?? caller.id) : 'anonymous',
       issuer: caller?.tokenInfo.iss,
-      address,
-      session,
-      client: client && clip(client, 100),
-      method,
+      address: sender?.address,
+      session: request.sessionId,
+      client: clientName && clip(clientName, 100),
+      method: request.method,
       plugin: entry?.owner.name,
       tool: nameAs('tool'),
       prompt: nameAs('prompt'),
       resource: nameAs('resource'),
       asked,
-      arguments: event.arguments,
-      task: event.task,
-      outcome,
-      durationMs: Math.round(ms * 100) / 100,
-      reason,
+      arguments: facts.arguments,
+      task: facts.task,
+      outcome: outcome instanceof Failure ? outcome.kind : outcome,
+      durationMs: Math.round((performance.now() - started) * 100) / 100,
+      // The message about an unknown name would repeat it unmasked.
+      reason: outcome instanceof Failure && asked === undefined ? outcome.message : undefined,
     };
+    if (sender) sender.isAudited = true;
     this.sink.write(line);
-    for (const listener of this.listeners) listener(event, ms / 1000, line);
+    for (const listener of this.listeners) listener(line, entry);
   }
 
   /** Later lines go to the new sink. */
@@ -84,4 +72,10 @@ export class Audit {
   close(): Promise<void> {
     return this.sink.close();
   }
+}
+
+function askedFor({ params }: AuditedRequest, outcome: AuditOutcome | Failure): string | undefined {
+  const { name, uri } = (isObject(params?.ref) ? params.ref : params) ?? {};
+  const asked = (outcome instanceof Failure ? outcome.details.asked : undefined) ?? name ?? uri;
+  return asked === undefined ? undefined : maskText(String(asked));
 }

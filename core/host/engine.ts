@@ -93,7 +93,7 @@ export class Engine implements Runtime {
     private readonly stores: Stores,
   ) {
     this.log = environment.log;
-    audit.listeners.push((_event, _seconds, line) => runAuditHooks(this.current, line));
+    audit.listeners.push((line) => runAuditHooks(this.current, line));
     this.claims = cluster;
     this.health = new Health(() => this.current.launch, this.log);
     this.tasks = new LazyTasks(this, config, this.log);

@@ -8,7 +8,6 @@ import type { History, Invocation } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import { Failure, type Outcome } from '../model/outcome.js';
 import { lackOfTasks, offersTasks, takesTasks, tasksUnavailable, unknownTask } from '../model/tasks.js';
-import { about } from '../pipeline/audit.js';
 import type { Run } from '../pipeline/run.js';
 import type { TaskDesk } from '../pipeline/task.js';
 import type { Database } from '../store/database.js';
@@ -61,13 +60,7 @@ export class LazyTasks implements TaskDesk {
     const outcome = await this.answer(invocation, answers);
     // Polling would drown the audit trail, so only a refusal gets a line.
     invocation.sender.isAudited = true;
-    if (outcome instanceof Failure)
-      this.host.audit.record({
-        ...about(invocation),
-        outcome: outcome.kind,
-        reason: outcome.message,
-        started,
-      });
+    if (outcome instanceof Failure) this.host.audit.record(invocation, outcome, { started });
     return outcome;
   }
 

@@ -1,7 +1,6 @@
 // The pipeline's entry point: looks a request up, and takes it through the stages.
 import type { Invocation } from '../model/invocation.js';
 import { awaitsAnswer, Failure, type Outcome } from '../model/outcome.js';
-import { unmatched } from './audit.js';
 import { conclude } from './conclude.js';
 import { RunContext } from './context.js';
 import { type Facilities, Run, type Stage } from './run.js';
@@ -17,7 +16,7 @@ export async function invoke(facilities: Facilities, invocation: Invocation): Pr
   sender.isAudited = true;
   const target = screened ?? facilities.links.find(snapshot, method, params, sender.caller);
   if (target instanceof Failure) {
-    facilities.audit.record(unmatched(invocation, target));
+    facilities.audit.record(invocation, target);
     return target;
   }
   return await pass(new Run(invocation, target, facilities, screened !== undefined));

@@ -5,7 +5,6 @@ import type { Context } from '../model/context.js';
 import type { History, Invocation, Parent } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import { type Asking, CODES, errorResult, Failure } from '../model/outcome.js';
-import { unmatched } from './audit.js';
 import { invoke } from './index.js';
 import { asArguments } from './plugin-arguments.js';
 import type { Facilities } from './run.js';
@@ -42,7 +41,7 @@ export async function callNested(outer: Outer, name: string, given: unknown): Pr
   try {
     // Calls that never wait for I/O would otherwise keep every timer and every other caller from running.
     await setImmediate();
-    if (refusal) facilities.audit.record(unmatched(round(), refusal));
+    if (refusal) facilities.audit.record(round(), refusal);
     let outcome = refusal ?? (await invoke(facilities, round()));
     while (outcome.type === 'questions')
       outcome = await invoke(facilities, round(await answer(outer, outcome)));

@@ -1,5 +1,5 @@
 // Checks scopes and the rate limit for HTTP, before the pipeline starts.
-import type { AuditEvent } from '../audit/index.js';
+import type { AuditFacts } from '../audit/index.js';
 import { maskArguments } from '../audit/mask.js';
 import type { Sender } from '../model/invocation.js';
 import { isObject, type JsonObject } from '../model/json.js';
@@ -22,7 +22,8 @@ interface Use extends Target {
 }
 
 /** A refused message, with the first request that it was refused for. */
-export interface Screening extends Pick<AuditEvent, 'method' | 'entry' | 'arguments'> {
+export interface Screening extends AuditFacts {
+  readonly method?: string;
   readonly failure: Failure;
 }
 

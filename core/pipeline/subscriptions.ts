@@ -1,7 +1,5 @@
 // Clients' subscriptions to resources.
 import { randomUUID } from 'node:crypto';
-import type { AuditEvent } from '../audit/index.js';
-import { maskText } from '../audit/mask.js';
 import { clientIdOf } from '../model/caller.js';
 import type { Entry } from '../model/entry.js';
 import type { Hooks } from '../model/hooks.js';
@@ -62,11 +60,8 @@ export class Subscriptions {
     const target = this.allowedTarget(subscriber);
     if (!(target instanceof Failure)) return this.add(subscriber) ? this.bind(subscriber, target) : undefined;
     const found = this.find(subscriber);
-    this.record(
-      subscriber,
-      target,
-      found instanceof Failure ? { asked: maskText(subscriber.uri) } : { entry: found.entry },
-    );
+    const entry = found instanceof Failure ? undefined : found.entry;
+    this.host.audit.record(requestOf(subscriber), target.kind, { entry });
     return target;
   }
 
@@ -125,22 +120,13 @@ export class Subscriptions {
     const binding: Binding = { subscribe, hooks, ending, isBarred: hooks.length > 0 };
     this.bindings.set(subscriber, binding);
     const started = performance.now();
-    const requestId = randomUUID();
+    const request = silentInvocation({ ...requestOf(subscriber), signal });
     try {
       if (binding.isBarred) {
-        const request = {
-          requestId,
-          method: METHOD,
-          params: { uri: subscriber.uri },
-          sender,
-          sessionId,
-          clientName,
-          signal,
-        };
-        const run = new Run(silentInvocation(request), target, this.host, true);
+        const run = new Run(request, target, this.host, true);
         const outcome = await pass(run, SUBSCRIPTION_STAGES);
         if (outcome instanceof Failure) {
-          this.record(subscriber, outcome, { entry, requestId, started, outcome: nameOf(outcome, run) });
+          this.host.audit.record(request, nameOf(outcome, run), { entry, started });
           return outcome;
         }
         binding.isBarred = false;
@@ -159,12 +145,9 @@ export class Subscriptions {
       });
       return undefined;
     } catch (thrown) {
-      const failure = toFailure(
-        { entry, settings, invocation: { signal, requestId, params: { uri } } },
-        thrown,
-      );
+      const failure = toFailure({ entry, settings, invocation: request }, thrown);
       binding.isBarred = failure.kind === 'invalid_arguments';
-      this.record(subscriber, failure, { entry, requestId, started });
+      this.host.audit.record(request, failure.kind, { entry, started });
       return failure;
     } finally {
       // The old binding ends only after the new one exists, so that a mounted server is not unsubscribed from in between.
@@ -199,18 +182,8 @@ export class Subscriptions {
       !this.host.current.snapshot.allows(subscriber.sender.caller, target.entry);
     return isBarred ? lackOfScopes([target.entry]) : target;
   }
+}
 
-  private record({ sender, sessionId }: Subscriber, { kind }: Failure, about: Partial<AuditEvent>): void {
-    const { caller, address } = sender;
-    const started = performance.now();
-    this.host.audit.record({
-      method: METHOD,
-      caller,
-      address,
-      session: sessionId,
-      outcome: kind,
-      started,
-      ...about,
-    });
-  }
+function requestOf({ uri, sender, sessionId, clientName }: Subscriber) {
+  return { requestId: randomUUID(), method: METHOD, params: { uri }, sender, sessionId, clientName };
 }

@@ -1,14 +1,11 @@
 // Takes tool calls, prompt requests, resource reads and completions from the SDK to the pipeline and back.
-import { type CallToolResult, inputRequired, type ServerContext } from '@modelcontextprotocol/server';
-import type { Invocation } from '../model/invocation.js';
+import { type CallToolResult, inputRequired } from '@modelcontextprotocol/server';
 import type { JsonObject } from '../model/json.js';
-import { errorResult, type Outcome } from '../model/outcome.js';
-import { about } from '../pipeline/audit.js';
+import { errorResult } from '../model/outcome.js';
 import { invoke } from '../pipeline/index.js';
 import { type Connection, toProtocolError } from './connection.js';
 import { SdkInvocation } from './invocation.js';
 import { LaneCall } from './lane/call.js';
-import type { Runtime } from './runtime.js';
 import type { HandlerContext } from './sdk-server.js';
 
 export async function serveCall(
@@ -21,7 +18,7 @@ export async function serveCall(
   // From here on, the pipeline writes the audit line.
   ctx.state.isAccepted = true;
   const invocation = new SdkInvocation(connection, method, params, ctx);
-  const outcome = await (LaneCall.takeOver(invocation) ?? runCall(runtime, invocation));
+  const outcome = await (LaneCall.takeOver(invocation) ?? invoke(runtime, invocation));
   const isTool = method === 'tools/call';
   switch (outcome.type) {
     case 'result': {
@@ -41,28 +38,5 @@ export async function serveCall(
     case 'failure':
       if (!isTool || !outcome.details.isForModel) throw toProtocolError(outcome);
       return errorResult(outcome);
-  }
-}
-
-/** Writes the audit line of a call that the SDK refused, and that the pipeline therefore never saw. */
-export function auditMalformed(connection: Connection, method: string, ctx: ServerContext): void {
-  const invocation = new SdkInvocation(connection, method, {}, ctx);
-  invocation.sender.isAudited = true;
-  connection.runtime.audit.record({
-    ...about(invocation),
-    outcome: 'invalid_request',
-    reason: 'Its params are not as MCP defines them.',
-    started: performance.now(),
-  });
-}
-
-/** Takes a call through the pipeline. A reload waits for it before stopping the plugins that it began on. */
-export async function runCall(runtime: Runtime, invocation: Invocation): Promise<Outcome> {
-  const { calls } = runtime.current;
-  calls.begin();
-  try {
-    return await invoke(runtime, invocation);
-  } finally {
-    calls.end();
   }
 }

@@ -6,14 +6,17 @@ import { Failure } from '../model/outcome.js';
 import type { ListName, Snapshot } from '../model/snapshot.js';
 import { offersTasks, TASK_METHODS, TASKS_EXTENSION } from '../model/tasks.js';
 import { CALLS } from '../pipeline/screen.js';
-import { auditMalformed, serveCall } from './calls.js';
+import { serveCall } from './calls.js';
 import { type Connection, isTraced, senderOf, toProtocolError } from './connection.js';
+import { SdkInvocation } from './invocation.js';
 import { noteAccepted } from './lane/plain.js';
 import { refuseSessionRequests, relayNotices, type SubscriptionBudget } from './notices.js';
 import { pageOf } from './pages.js';
 import type { Runtime } from './runtime.js';
 import { type HandlerContext, SdkServer } from './sdk-server.js';
 import { bindTaskMethod } from './tasks.js';
+
+const MALFORMED = new Failure('invalid_request', 'Its params are not as MCP defines them.');
 
 // All are always declared: clients probe for them, and a reload may add any.
 const CAPABILITIES: ServerCapabilities = {
@@ -54,7 +57,10 @@ export function createConnection(runtime: Runtime, options: ConnectionOptions): 
   });
   const connection: Connection = { runtime, server, info, era, sessionId, sender };
   server.keepsNotFoundCode = era === 'legacy';
-  server.onRefused = (refused, ctx) => CALLS.has(refused) && auditMalformed(connection, refused, ctx);
+  // The pipeline never sees a call that the SDK refuses.
+  server.onRefused = (refused, ctx) =>
+    CALLS.has(refused) &&
+    connection.runtime.audit.record(new SdkInvocation(connection, refused, {}, ctx), MALFORMED);
   for (const each of METHODS) if (method === undefined || each === method) bind(connection, each);
   if (sessionId) relayNotices(connection, options.subscriptionBudget);
   else if (era === 'legacy' && method === undefined) refuseSessionRequests(connection);

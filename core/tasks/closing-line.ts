@@ -7,15 +7,19 @@ import { callerOf } from './request.js';
 const TAIL_BYTES = 1024 * 1024;
 
 export function writeClosingLine({ audit, current }: Facilities, task: EndedTask): void {
-  const entry = current.snapshot.get('tool', task.tool);
-  audit.record({
-    ...task.origin,
+  const { requestId, address, session: sessionId, client: clientName } = task.origin;
+  const sender = { caller: callerOf(task), address };
+  const request = {
+    requestId,
+    sessionId,
+    clientName,
+    sender,
     method: 'tools/call',
-    entry,
-    asked: entry ? undefined : task.tool,
-    caller: callerOf(task),
+    params: { name: task.tool },
+  };
+  audit.record(request, task.outcome ?? 'internal_error', {
+    entry: current.snapshot.get('tool', task.tool),
     task: task.id,
-    outcome: task.outcome ?? 'internal_error',
     started: performance.now() - (task.updatedAt - task.createdAt),
   });
 }

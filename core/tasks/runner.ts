@@ -189,10 +189,8 @@ export class Runner {
       save: (changes) => whileMine((now) => changed(now, changes)).catch(() => {}),
     });
     const run = new Run(invocation, { entry, args: invocation.params.arguments }, this.host, false);
-    const { calls } = this.host.current;
     const started = performance.now();
-    calls.begin();
-    const outcome = await pass(run).finally(() => calls.end());
+    const outcome = await pass(run);
     // Whatever aborted it also ends the task.
     if (signal.aborted) return;
     if (outcome.type === 'questions') {

@@ -167,7 +167,7 @@ class StdioTransport extends Dispatcher {
 
   private refuse(failure: Failure, batch?: Batch): void {
     const outcome = failure.kind === 'unavailable' ? failure.kind : 'invalid_request';
-    this.runtime.audit.record({ outcome, reason: failure.message, started: performance.now() });
+    this.runtime.audit.record({}, new Failure(outcome, failure.message));
     if (batch) batch.left++;
     this.writer.settle(errorMessage(failure), batch);
     // Refusals skip the queue, so only a pause keeps them from piling up for a client that is not reading.

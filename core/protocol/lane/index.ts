@@ -8,7 +8,7 @@ import {
 import type { Sender } from '../../model/invocation.js';
 import type { JsonObject } from '../../model/json.js';
 import { errorResult, Failure, type Outcome } from '../../model/outcome.js';
-import { runCall } from '../calls.js';
+import { invoke } from '../../pipeline/index.js';
 import { type Client, isTraced } from '../connection.js';
 import { pageOf } from '../pages.js';
 import { LaneCall } from './call.js';
@@ -34,7 +34,7 @@ export function enterLane(
   }
   const call = new LaneCall(client, message, sender, toSdk);
   // Started in a microtask, a call that does no I/O ends before the next tick, which is when timers are set for it.
-  call.outcome = Promise.resolve().then(() => runCall(client.runtime, call));
+  call.outcome = Promise.resolve().then(() => invoke(client.runtime, call));
   void call.outcome.then((outcome) => {
     if (call.isHandedOver || call.signal.aborted) return;
     const result = callResult(outcome);

@@ -85,16 +85,11 @@ export class Router {
     }
     if (answer instanceof Failure) answer = { failure: answer };
     if ('failure' in answer) {
-      const { failure, ...about } = answer;
+      const { failure, method, ...facts } = answer;
       const session = this.legacy.sessionNamedBy(sender);
-      this.runtime.audit.record({
-        ...about,
-        session: session?.publicId,
-        client: session?.clientName ?? sender.clientName,
-        caller: sender.caller,
-        address: sender.address,
-        outcome: failure.kind,
-        reason: failure.message,
+      const clientName = session?.clientName ?? sender.clientName;
+      this.runtime.audit.record({ sender, method, clientName, sessionId: session?.publicId }, failure, {
+        ...facts,
         started,
       });
       answer = toResponse(failure);
