@@ -98,6 +98,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
   configCommand('login', 'Sign in to a mounted server that asks for OAuth.', 'login crm')
     .argument('<name>', "the server's key in mcpServers or in a mounted file")
     .option('--no-browser', 'only print the address to open')
+    .option('--forget', 'sign out: delete the stored tokens')
     .action(async (name, flags) => end((await import('./login.js')).login(name, flags, output)));
 
   command('init', 'Make a project with one plugin and its test.', 'init my-server')

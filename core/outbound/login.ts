@@ -1,3 +1,4 @@
+// Turns the user name and password in a URL into HTTP Basic authentication.
 import { unescape as percentDecode } from 'node:querystring';
 
 /** The user name and password of a URL as a Basic credential, if it has any. */

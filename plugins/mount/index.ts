@@ -9,6 +9,10 @@ export { serverEntries } from './client-files/entries.js';
 export const login: typeof import('./oauth/login.js').login = async (...args) =>
   (await import('./oauth/login.js')).login(...args);
 
+/** Signs out of one. */
+export const logout: typeof import('./oauth/login.js').logout = async (...args) =>
+  (await import('./oauth/login.js')).logout(...args);
+
 /** Lists a server's tools once, for `check`. Its code is loaded only when it is called. */
 export const listTools: typeof import('./list-tools.js').listTools = async (...args) =>
   (await import('./list-tools.js')).listTools(...args);

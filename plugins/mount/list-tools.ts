@@ -35,13 +35,10 @@ export async function listTools(entry: object, settings: ListSettings): Promise<
   const deadline = AbortSignal.timeout(timeoutMs);
   const peers: RpcPeer[] = [];
   const list = async () => {
-    const session = await new Connector({ ...upstream, isAnonymous: true }, log).connect(
-      IGNORED_EVENTS,
-      (peer) => {
-        deadline.throwIfAborted();
-        peers.push(peer);
-      },
-    );
+    const session = await new Connector(upstream, log).connect(IGNORED_EVENTS, (peer) => {
+      deadline.throwIfAborted();
+      peers.push(peer);
+    });
     return readList(strict(session), 'tools', limits.listBytes);
   };
   const expire = async () => {

@@ -13,6 +13,7 @@ import {
   Secrets,
   Service,
   Setup,
+  Store,
   type Subscription,
   ToolError,
 } from 'flowforge-mcp';
@@ -52,6 +53,7 @@ export class MountedServer implements Forwarder {
     @inject(Roots) roots: Roots,
     @inject(LOGGER) private readonly log: Logger,
     @inject(Secrets) private readonly secrets: Secrets,
+    @inject(Store) store: Store,
   ) {
     const { limits } = setup;
     const { timeoutMs = limits.callMs, maxTimeoutMs = Math.max(10 * timeoutMs, DEFAULT_CEILING_MS) } =
@@ -59,7 +61,10 @@ export class MountedServer implements Forwarder {
     this.deadline = { timeoutMs, maxTimeoutMs };
     addSecretsOf(options, secrets);
     this.listCache = new ListCache(this, setup, secrets);
-    const connector = new Connector(upstreamSettings(setup, options, secrets), log);
+    const connector = new Connector(
+      { ...upstreamSettings(setup, options, secrets), userStore: store.user },
+      log,
+    );
     const ownRoots = roots.hasOneClient && options.roots ? roots : undefined;
     this.clientPool = options.perCaller ? new ClientPool(connector, ownRoots) : undefined;
     this.shared = new UpstreamClient(

@@ -1,5 +1,5 @@
 // The name, options, secrets and limits of one mounted server, which its transports and clients share.
-import { DownloadBudget, type Secrets, type Setup } from 'flowforge-mcp';
+import { DownloadBudget, type KeyValues, type Secrets, type Setup } from 'flowforge-mcp';
 import type { Options } from './options.js';
 
 const MIN_MESSAGE_BYTES = 32 * 1024 * 1024;
@@ -13,8 +13,8 @@ export interface UpstreamSettings {
   /** The largest message that is read. */
   readonly messageBytes: number;
   readonly budget: DownloadBudget;
-  /** Sends only the entry's headers, and never looks for a stored sign-in. */
-  readonly isAnonymous?: boolean;
+  /** Where `login` leaves its tokens. Without it there is no OAuth, and only the entry's headers are sent. */
+  readonly userStore?: KeyValues;
 }
 
 export function upstreamSettings(

@@ -1,3 +1,4 @@
+// The loopback HTTP server that receives the browser's redirect at the end of a sign-in.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
@@ -7,7 +8,6 @@ import type { OAuthOptions } from '../options.js';
 
 const WAIT_MS = 300_000;
 
-/** Where the browser comes back to after a sign-in. */
 export interface Callback {
   readonly url: string;
   readonly state: string;

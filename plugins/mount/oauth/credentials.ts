@@ -1,56 +1,64 @@
+// The OAuth tokens that the host sends to a mounted server: from client credentials, or from a person's sign-in.
 import {
   AccessTokens,
   type Challenge,
   checkTrust,
   type Discovered,
   discoverAuthorization,
+  type KeyValues,
   type Logger,
   OAuthError,
   requestTokens,
   type Tokens,
 } from 'flowforge-mcp';
-import { causeOf, messageOf, NoAnswer } from '../no-answer.js';
+import { messageOf, NoAnswer } from '../no-answer.js';
 import { type OAuthOptions, usesClientCredentials } from '../options.js';
 import type { UpstreamSettings } from '../upstream-settings.js';
-import { type SignIn, SignInStore } from './store.js';
+import { issuedNow, type SignIn } from './sign-in.js';
+import { SignInStore } from './sign-in-store.js';
 
-const LONGEST_CAUSE = 500;
-const MOST_SCOPES = 100;
+const MAX_CAUSE_LENGTH = 500;
+const MAX_SCOPES = 100;
 
 export function loginAdvice({ name, options }: UpstreamSettings): string {
   if (usesClientCredentials(options.oauth)) return 'Check its "oauth"';
   return `Sign in with: flowforge-mcp login ${/^[\w.-]+$/.test(name) ? name : JSON.stringify(name)}`;
 }
 
-export function credentialsFor(target: UpstreamSettings, url: URL, log: Logger): Credentials {
-  return usesClientCredentials(target.options.oauth)
-    ? new ClientCredentials(target, url)
-    : new SignedIn(target, url, log);
+export function credentialsFor(
+  upstream: UpstreamSettings,
+  url: URL,
+  userStore: KeyValues,
+  log: Logger,
+): Credentials {
+  return usesClientCredentials(upstream.options.oauth)
+    ? new ClientCredentials(upstream, url)
+    : new SignedIn(upstream, url, new SignInStore(userStore, upstream.name, url), log);
 }
 
 /** The host's own tokens for a server. Calls that are refused together share one renewal. */
 export abstract class Credentials {
   protected readonly oauth: OAuthOptions;
-  /** What the server last said in refusing a token. */
+  /** The WWW-Authenticate header of the server's last refusal. */
   protected challenge: Challenge = {};
   /** The scopes of the current token. */
   protected granted?: string;
   protected readonly tokens: AccessTokens = new AccessTokens((old) =>
     this.obtain(old).then(
-      (tokens) => this.note(tokens),
+      (tokens) => this.remember(tokens),
       (error) => Promise.reject(this.explain(error)),
     ),
   );
 
   constructor(
-    protected readonly target: UpstreamSettings,
+    protected readonly upstream: UpstreamSettings,
     protected readonly url: URL,
   ) {
-    this.oauth = target.options.oauth ?? {};
+    this.oauth = upstream.options.oauth ?? {};
   }
 
-  /** There is none until the server has asked for one, or someone has signed in. */
-  current(): Promise<string> | undefined {
+  /** The token to send. There is none until the server has asked for one, or someone has signed in. */
+  async current(): Promise<string | undefined> {
     return this.tokens.isStarted ? this.tokens.get() : undefined;
   }
 
@@ -66,35 +74,37 @@ export abstract class Credentials {
     return this.tokens.get();
   }
 
-  /** The scopes that the token has, and these. */
+  /** The configured and granted scopes, together with `wanted`. */
   scopeWith(wanted = ''): string {
     const scopes = `${this.oauth.scope ?? ''} ${this.granted ?? ''} ${wanted}`.split(' ').filter(Boolean);
-    return [...new Set(scopes)].slice(0, MOST_SCOPES).join(' ');
+    return [...new Set(scopes)].slice(0, MAX_SCOPES).join(' ');
   }
 
-  /** A token in place of one that lacks a scope, if one can be had without a person. */
+  /** A new token for one that lacks a scope (HTTP 403), or `undefined` if that would need a person. */
   abstract stepUp(refused: string | undefined, challenge: Challenge): Promise<string | undefined>;
 
   protected abstract obtain(old: string | undefined): Promise<Tokens>;
 
-  protected note(tokens: Tokens): Tokens {
+  /** Notes the scopes, and has the tokens masked from now on. */
+  protected remember(tokens: Tokens): Tokens {
     this.granted = tokens.scope;
-    this.target.secrets.rotate('access token', tokens.access_token);
-    if (tokens.refresh_token) this.target.secrets.rotate('refresh token', tokens.refresh_token);
+    this.upstream.secrets.rotate('access token', tokens.access_token);
+    if (tokens.refresh_token) this.upstream.secrets.rotate('refresh token', tokens.refresh_token);
     return tokens;
   }
 
   private explain(error: unknown): NoAnswer {
-    const said = this.target.secrets.mask(messageOf(error)).slice(0, LONGEST_CAUSE);
+    const said = this.upstream.secrets.mask(messageOf(error)).slice(0, MAX_CAUSE_LENGTH).replace(/\.$/, '');
     const cause =
       error instanceof OAuthError && error.code
         ? `its authorization server gave no token (${error.code})`
         : `no token could be got: ${said}`;
-    const message = `${error instanceof NoAnswer ? said : cause}. ${loginAdvice(this.target)}`;
+    const message = `${error instanceof NoAnswer ? said : cause}. ${loginAdvice(this.upstream)}`;
     return new NoAnswer('unreachable', message, { status: 401 });
   }
 }
 
+/** The tokens of a program, got with its client id and secret. */
 class ClientCredentials extends Credentials {
   /** The scopes to ask for, once the server has wanted more than it first named. */
   private widened?: string;
@@ -105,7 +115,7 @@ class ClientCredentials extends Credentials {
     const before = this.widened;
     this.widened = this.scopeWith(challenge.scope);
     return this.renew(refused, { ...this.challenge, ...challenge }).catch(() => {
-      // The other tools go on with the scopes that can be had.
+      // The wider scopes were refused, so go back to those that the other tools work with.
       this.widened = before;
       this.challenge = { ...this.challenge, scope: this.granted };
       return undefined;
@@ -127,31 +137,48 @@ class ClientCredentials extends Credentials {
   }
 }
 
-/** The tokens that `login` has left. */
+/** The tokens of the person who ran `login`. */
 class SignedIn extends Credentials {
-  private readonly store = new SignInStore(this.target.name, this.url);
+  private readonly loaded: Promise<unknown>;
 
   constructor(
-    target: UpstreamSettings,
+    upstream: UpstreamSettings,
     url: URL,
+    private readonly store: SignInStore,
     private readonly log: Logger,
   ) {
-    super(target, url);
-    this.adopt();
+    super(upstream, url);
+    this.loaded = this.loadStored();
   }
 
-  /** Someone may have signed in again since. */
+  override async current(): Promise<string | undefined> {
+    await this.loaded;
+    return super.current();
+  }
+
+  /** Only a new sign-in can add a scope, so this looks for one. */
   async stepUp(refused: string | undefined): Promise<string | undefined> {
-    const token = this.adopt();
+    const token = await this.loadStored();
     return token === refused ? undefined : token;
   }
 
   protected async obtain(old: string | undefined): Promise<Tokens> {
-    const signIn = this.store.read();
-    if (!signIn) throw new NoAnswer('unreachable', 'it wants credentials (HTTP 401)');
+    const stored = required(await this.store.read());
+    if (canReplace(old, stored)) return tokensOf(stored);
+    const renewed = await this.store.refresh(
+      // Another process may have refreshed it while this one waited for its turn.
+      async (signIn) => (signIn && canReplace(old, signIn) ? signIn : this.refresh(required(signIn))),
+      ({ message }) =>
+        this.log.warn(
+          `${this.upstream.name}'s new tokens are kept in memory until they can be written. ${message} ` +
+            'Mend that before the host stops, or sign in again afterwards.',
+        ),
+    );
+    return tokensOf(renewed);
+  }
+
+  private async refresh(signIn: SignIn): Promise<SignIn> {
     const { authorizationServer: issuer, resource, client, tokens } = signIn;
-    // A new sign-in, or another process's refresh, after which the old refresh token may be void.
-    if (tokens.access_token !== old) return tokensOf(signIn);
     const { refresh_token } = tokens;
     if (!refresh_token) throw new NoAnswer('unreachable', 'the sign-in has expired');
     const token_endpoint = signIn.metadata?.token_endpoint ?? new URL('/token', issuer).href;
@@ -161,32 +188,35 @@ class SignedIn extends Credentials {
     const grant = { grant_type: 'refresh_token', refresh_token, resource };
     const issued = await requestTokens(metadata, { client_secret: clientSecret, ...client }, grant);
     // What the answer leaves out stays as it was.
-    const fresh = {
-      ...issued,
+    const kept = {
       refresh_token: issued.refresh_token ?? refresh_token,
       scope: issued.scope ?? tokens.scope,
     };
-    await this.store.update(signIn, fresh).catch((error) => {
-      this.log.warn(
-        `${this.target.name}'s new tokens cannot be written to ${this.store.file} (${causeOf(error)}). ` +
-          'They are kept in memory until they can. Mend that before the host stops, or sign in again afterwards.',
-      );
-    });
-    return fresh;
+    return { ...signIn, ...issuedNow({ ...issued, ...kept }) };
   }
 
-  private adopt(): string | undefined {
-    try {
-      const signIn = this.store.read();
-      return signIn && this.tokens.set(this.note(tokensOf(signIn)));
-    } catch {
-      // It is reported if the server turns out to want a token.
-      return undefined;
-    }
+  private async loadStored(): Promise<string | undefined> {
+    // A failure is reported if the server turns out to want a token.
+    const signIn = await this.store.read().catch(() => undefined);
+    return signIn && this.tokens.set(this.remember(tokensOf(signIn)));
   }
 }
 
-/** Without `expires_in`, since the file does not say when that began. */
-function tokensOf({ tokens: { access_token, refresh_token, scope } }: SignIn): Tokens {
-  return { access_token, refresh_token, scope };
+function required(signIn: SignIn | undefined): SignIn {
+  if (!signIn) throw new NoAnswer('unreachable', 'it wants credentials (HTTP 401)');
+  return signIn;
+}
+
+/** Whether a new sign-in, or another process's refresh, has left a token that is worth trying in place of `old`. */
+function canReplace(
+  old: string | undefined,
+  { tokens, expiresAt = Number.POSITIVE_INFINITY }: SignIn,
+): boolean {
+  return tokens.access_token !== old && (expiresAt > Date.now() || !tokens.refresh_token);
+}
+
+function tokensOf({ tokens: { access_token, refresh_token, scope }, expiresAt = 0 }: SignIn): Tokens {
+  // Without a refresh token, the access token is used until the server refuses it.
+  const seconds = refresh_token ? (expiresAt - Date.now()) / 1000 : 0;
+  return { access_token, refresh_token, scope, expires_in: seconds > 0 ? seconds : undefined };
 }

@@ -1,7 +1,9 @@
+// Signs a person in to a mounted server, with OAuth's authorization code flow, and out again.
 import {
   challengeIn,
   discoverAuthorization,
   type HttpResponse,
+  type KeyValues,
   moveLogin,
   Secrets,
   StartupError,
@@ -10,36 +12,32 @@ import {
   z,
 } from 'flowforge-mcp';
 import { messageOf } from '../no-answer.js';
-import { type OAuthOptions, optionsSchema, usesClientCredentials } from '../options.js';
+import { type OAuthOptions, type Options, optionsSchema, usesClientCredentials } from '../options.js';
 import { addSecretsOf } from '../secrets.js';
 import { INITIALIZE } from '../upstream/session.js';
 import { type Callback, openCallback } from './callback.js';
-import { type SignIn, SignInStore } from './store.js';
+import { issuedNow, type SignIn } from './sign-in.js';
+import { SignInStore } from './sign-in-store.js';
 
 const REQUEST_MS = 20_000;
 
 type Show = (authorizationUrl: URL) => void;
 
-/** Signs in to the server of this entry, and gives the file that the tokens are kept in. */
-export async function login(name: string, written: unknown, show: Show): Promise<string> {
-  const refuse = (why: string) =>
-    new StartupError('config', `Cannot sign in to "${name}": ${why}`, { id: 'login-impossible' });
-  const { data: options, error } = optionsSchema.safeParse(written);
-  if (!options) throw refuse(z.prettifyError(error));
-  if (options.unusable) throw refuse(options.unusable);
-  if (!options.url) throw refuse('it is started by a command. Give it its secrets in "env".');
-  if (usesClientCredentials(options.oauth)) throw refuse('it has client credentials, which need no sign-in.');
-  const { url, headers } = moveLogin(options.url, Object.entries(options.headers));
+/** Signs in to the server of this `mcpServers` entry. `userStore` is the `Store.user` of the instance `name`. */
+export async function login(name: string, entry: unknown, userStore: KeyValues, show: Show): Promise<void> {
+  const { options, url, headers } = serverOf(name, entry);
+  if (usesClientCredentials(options.oauth))
+    throw refusal(name, 'it has client credentials, which need no sign-in.');
   if (headers.authorization && !options.oauth)
-    throw refuse('its entry has an Authorization header, which is sent instead. Remove that first.');
+    throw refusal(name, 'its entry has an Authorization header, which is sent instead. Remove that first.');
 
   let callback: Callback | undefined;
   try {
-    const challenge = await challengeOf(url, headers, options.type === 'sse');
+    const store = new SignInStore(userStore, name, url);
+    await store.check();
+    const response = await requestWithoutToken(url, headers, options.type === 'sse');
     callback = await openCallback(options.oauth ?? {});
-    const store = new SignInStore(name, url);
-    await store.write(await authorize(url, challenge, options.oauth ?? {}, callback, show));
-    return store.file;
+    await store.replace(await authorize(url, response, options.oauth ?? {}, callback, show));
   } catch (thrown) {
     const cause = messageOf(thrown);
     const message = `Signing in to "${name}" failed: ${addSecretsOf(options, new Secrets()).mask(cause).slice(0, 500)}`;
@@ -49,8 +47,36 @@ export async function login(name: string, written: unknown, show: Show): Promise
   }
 }
 
-/** A refusal says where the server's metadata is, and which scopes it wants. */
-async function challengeOf(url: URL, given: Record<string, string>, isSse: boolean): Promise<HttpResponse> {
+/** Deletes the sign-in. It does not revoke the tokens at their authorization server. */
+export async function logout(name: string, entry: unknown, userStore: KeyValues): Promise<void> {
+  await new SignInStore(userStore, name, serverOf(name, entry).url).delete().catch((error) => {
+    throw new StartupError('plugin', `Signing out of "${name}" failed: ${messageOf(error)}`, {
+      id: 'login-failed',
+    });
+  });
+}
+
+function serverOf(
+  name: string,
+  entry: unknown,
+): { options: Options; url: URL; headers: Record<string, string> } {
+  const { data: options, error } = optionsSchema.safeParse(entry);
+  if (!options) throw refusal(name, z.prettifyError(error));
+  if (options.unusable) throw refusal(name, options.unusable);
+  if (!options.url) throw refusal(name, 'it is started by a command. Give it its secrets in "env".');
+  return { options, ...moveLogin(options.url, Object.entries(options.headers)) };
+}
+
+function refusal(name: string, why: string): StartupError {
+  return new StartupError('config', `Cannot sign in to "${name}": ${why}`, { id: 'login-impossible' });
+}
+
+/** The server's 401 says where its metadata is, and which scopes it wants. */
+async function requestWithoutToken(
+  url: URL,
+  given: Record<string, string>,
+  isSse: boolean,
+): Promise<HttpResponse> {
   const accept = 'application/json, text/event-stream';
   const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params: INITIALIZE });
   const response = await sendWithinOrigin(url, {
@@ -70,12 +96,12 @@ async function authorize(
   show: Show,
 ): Promise<SignIn> {
   const { clientId, clientSecret, scope } = oauth;
-  const unasked = new Error(`it does not ask for OAuth (it answered HTTP ${status} without a token)`);
+  const noOAuth = new Error(`it does not ask for OAuth (it answered HTTP ${status} without a token)`);
   const server = await discoverAuthorization(url, challengeIn(headers), oauth).catch((error) => {
-    throw status === 401 ? error : new Error(`${unasked.message}, and ${messageOf(error)}`);
+    throw status === 401 ? error : new Error(`${noOAuth.message}, and ${messageOf(error)}`);
   });
   // A server may want a token only for some calls, but then it has metadata.
-  if (status !== 401 && server.isAssumed) throw unasked;
+  if (status !== 401 && server.isAssumed) throw noOAuth;
   const pending = await startSignIn(server, {
     client: clientId ? { client_id: clientId, client_secret: clientSecret } : undefined,
     redirectUri: callback.url,
@@ -87,5 +113,5 @@ async function authorize(
   const { issuer: authorizationServer, metadata, resource } = server;
   // A secret from the config is not copied into the stored sign-in.
   const client = clientId ? { client_id: clientId } : { ...pending.client };
-  return { version: 1, authorizationServer, metadata, resource, client, tokens: { ...tokens } };
+  return { version: 1, authorizationServer, metadata, resource, client, ...issuedNow(tokens) };
 }

@@ -24,8 +24,8 @@ export class RemoteServer {
     const { url, headers } = moveLogin(address, Object.entries(given));
     this.url = url;
     this.headers = headers;
-    if (!upstream.isAnonymous && (oauth || !headers.authorization))
-      this.credentials = credentialsFor(upstream, url, log);
+    if (upstream.userStore && (oauth || !headers.authorization))
+      this.credentials = credentialsFor(upstream, url, upstream.userStore, log);
   }
 
   /** What an error in sending a request, or in reading its answer, means for that request. */

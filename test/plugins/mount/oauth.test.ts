@@ -1,18 +1,20 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import files from 'node:fs/promises';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
-import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { login } from 'flowforge-mcp/mount';
+import * as mountPlugin from 'flowforge-mcp/mount';
 import { createRemoteJWKSet, jwtVerify } from 'jose';
 import Provider from 'oidc-provider';
+import { pino } from 'pino';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Stores } from '../../../core/store/index.js';
+import { SqliteConnection } from '../../../core/store/sqlite-connection.js';
+import type { SignIn } from '../../../plugins/mount/oauth/sign-in.js';
 import { signingKey } from '../../support/auth/issuer.js';
 import { signIn, startOidc } from '../../support/auth/oidc.js';
 import { textOf } from '../../support/clients.js';
-import { Cli, project, writeFiles } from '../../support/process.js';
+import { Cli, project, run, writeFiles } from '../../support/process.js';
 import { serve, startFake } from './fake.js';
 import { eventually, here, mount } from './gateway.js';
 
@@ -23,10 +25,43 @@ beforeEach(() => {
 });
 afterEach(() => void vi.unstubAllEnvs());
 
-const storedFile = () => {
-  const folder = join(home, 'flowforge-mcp/tokens');
-  return join(folder, readdirSync(folder)[0] ?? '');
-};
+/** The user's store, as the instance "crm" has it. */
+function userStore() {
+  const stores = new Stores({ folder: home }, pino({ level: 'silent' }));
+  onTestFinished(() => stores.close());
+  return stores.of('crm').user;
+}
+
+const login = (name: string, entry: object, show: (address: URL) => void) =>
+  mountPlugin.login(name, entry, userStore(), show);
+const storedSignIn = async () => (await userStore().list<SignIn>())[0];
+
+async function changeSignIn(change: (signIn: SignIn) => object) {
+  const { key, value } = await storedSignIn();
+  await userStore().set(key, change(value));
+}
+
+/** Where 0.4.0 kept the sign-in to "crm". */
+function tokenFile(url: string) {
+  const id = createHash('sha256').update(`crm\n${url}`).digest('hex').slice(0, 32);
+  return join(home, `flowforge-mcp/tokens/${id}.json`);
+}
+
+/** Has every commit to SQLite in this process fail, until the result is called. */
+function fillDisk() {
+  const { command } = SqliteConnection.prototype;
+  const writing = new WeakSet<SqliteConnection>();
+  const spy = vi.spyOn(SqliteConnection.prototype, 'command').mockImplementation(async function (
+    this: SqliteConnection,
+    sql,
+  ) {
+    if (sql.includes('begin')) writing[sql.includes('immediate') ? 'add' : 'delete'](this);
+    if (sql === 'commit' && writing.has(this)) throw Object.assign(new Error(), { code: 'SQLITE_FULL' });
+    return command.call(this, sql);
+  });
+  onTestFinished(() => spy.mockRestore());
+  return () => spy.mockRestore();
+}
 
 /** A server that takes only tokens that its issuer signed for it, until they are made to expire. */
 async function startGuarded(startIssuer: (resource: string) => Promise<string>) {
@@ -102,62 +137,136 @@ test('login signs in, a running host picks that up, and tokens are refreshed (pi
   expect(stranger.status).toBe(404);
   await browse(address);
   expect(await cli.exited).toBe(0);
-  expect(statSync(storedFile()).mode & 0o777).toBe(0o600);
+  const file = join(home, 'flowforge-mcp/user.db');
+  expect(cli.stderr).toContain(file);
+  expect(statSync(file).mode & 0o777).toBe(0o600);
   expect(readdirSync(cwd)).toEqual(['.mcp.json']);
   await eventually(async () => expect(await gateway.names()).toEqual(['crm_work']));
 
   server.expire();
   const results = await Promise.all([gateway.call('crm_work'), gateway.call('crm_work')]);
   expect(results.map(textOf)).toEqual(['ran work', 'ran work']);
-  const stored = JSON.parse(readFileSync(storedFile(), 'utf8'));
-  expect([...server.used].at(-1)).toBe(stored.tokens.access_token);
+  expect([...server.used].at(-1)).toBe((await storedSignIn()).value.tokens.access_token);
 
   server.expire();
-  writeFileSync(
-    storedFile(),
-    JSON.stringify({ ...stored, tokens: { ...stored.tokens, refresh_token: 'revoked' } }),
-  );
+  await changeSignIn((stored) => ({ ...stored, tokens: { ...stored.tokens, refresh_token: 'revoked' } }));
   expect(textOf(await gateway.call('crm_work'))).toMatch(/invalid_grant.*flowforge-mcp login crm/);
-  for (const token of server.used) expect(gateway.log() + cli.stdout + cli.stderr).not.toContain(token);
+  const written = gateway.log() + cli.stdout + cli.stderr + readFileSync(file, 'latin1');
+  for (const token of server.used) expect(written).not.toContain(token);
+
+  expect(await run(['login', 'crm', '--mount', '.mcp.json', '--forget'], { cwd })).toMatchObject({
+    status: 0,
+  });
+  expect(await storedSignIn()).toBeUndefined();
 });
 
 test('rotated tokens that cannot be written are kept, for a new mount too, and are written later', async () => {
   const server = await startGuarded(forPeople);
   await login('crm', { url: server.url }, (address) => void browse(address));
   const gateway = await mount({ crm: { url: server.url } });
-  const before = readFileSync(storedFile(), 'utf8');
-  const full = vi.spyOn(files, 'rename').mockRejectedValue(Object.assign(new Error(), { code: 'ENOSPC' }));
-  const freeSpace = () => {
-    full.mockRestore();
-    syncBuiltinESMExports();
-  };
-  onTestFinished(freeSpace);
-  syncBuiltinESMExports();
+  const before = await storedSignIn();
+  const freeSpace = fillDisk();
 
   for (let round = 0; round < 2; round++) {
     server.expire();
     expect(textOf(await gateway.call('crm_work'))).toBe('ran work');
   }
-  expect(gateway.log()).toMatch(/cannot be written.*ENOSPC/);
+  expect(gateway.log()).toMatch(/kept in memory.*user.db cannot be written.*SQLITE_FULL/);
   expect(await (await mount({ crm: { url: server.url } })).names()).toEqual(['crm_work']);
-  expect(readFileSync(storedFile(), 'utf8')).toBe(before);
+  expect(await storedSignIn()).toEqual(before);
   freeSpace();
-  await eventually(() => expect(readFileSync(storedFile(), 'utf8')).toContain([...server.used].at(-1)));
+  await eventually(async () =>
+    expect((await storedSignIn()).value.tokens.access_token).toBe([...server.used].at(-1)),
+  );
 });
 
-test('a sign-in of format 1 is read, and a newer one is refused by name', async () => {
+describe('a refresh token that is good only once', () => {
+  /** Its sign-in is in a file of 0.4.0, and has expired. It answers no refresh until `refusals` requests have had a 401. */
+  async function startRotating(refusals = 1) {
+    const state = { round: 0, replays: 0, valid: '', refusals };
+    const fake = await startFake({}, async (request, response) => {
+      if (request.url !== '/token') {
+        if (request.headers.authorization === `Bearer ${state.valid}`) return undefined;
+        state.refusals--;
+        return response.writeHead(401).end();
+      }
+      const isReplay =
+        new URLSearchParams(await text(request)).get('refresh_token') !== `refresh-${state.round}`;
+      state[isReplay ? 'replays' : 'round']++;
+      await eventually(() => expect(state.refusals).toBeLessThan(1));
+      state.valid = isReplay ? 'revoked' : `access-${state.round}`;
+      const tokens = { access_token: state.valid, refresh_token: `refresh-${state.round}`, expires_in: 3600 };
+      return response
+        .writeHead(isReplay ? 400 : 200, { 'content-type': 'application/json' })
+        .end(JSON.stringify(isReplay ? { error: 'invalid_grant' } : tokens));
+    });
+    const tokens = { access_token: 'access-0', refresh_token: 'refresh-0' };
+    const signIn = {
+      version: 1,
+      authorizationServer: new URL(fake.url).origin,
+      client: { client_id: 'app' },
+      tokens,
+    };
+    writeFiles('/', { [tokenFile(fake.url)]: JSON.stringify(signIn) });
+    return { url: fake.url, state };
+  }
+
+  test('is used once by two processes that need it at the same moment', async () => {
+    const { url, state } = await startRotating(2);
+    const config = JSON.stringify({ plugins: [], mcpServers: { crm: { url, required: true } } });
+    const call = () => run(['call', 'crm_work'], { cwd: project({ 'flowforge.config.json': config }) });
+
+    for (const { stdout } of await Promise.all([call(), call()])) expect(stdout).toContain('ran work');
+    expect(state).toMatchObject({ round: 1, replays: 0 });
+  });
+
+  test("is used by a host that finds another host's token expired too", async () => {
+    const { url, state } = await startRotating();
+    const gateway = await mount({ crm: { url } });
+    state.valid = 'none';
+    await changeSignIn((stored) => ({
+      ...stored,
+      tokens: { ...stored.tokens, access_token: 'theirs' },
+      expiresAt: 1,
+    }));
+
+    expect(textOf(await gateway.call('crm_work'))).toBe('ran work');
+  });
+
+  test('is not taken again from a token file that was imported', async () => {
+    const { url, state } = await startRotating();
+    const original = readFileSync(tokenFile(url));
+    await mount({ crm: { url } });
+    writeFileSync(tokenFile(url), original);
+
+    expect(await (await mount({ crm: { url } })).names()).toEqual(['crm_work']);
+    expect(state).toMatchObject({ round: 1, replays: 0 });
+  });
+});
+
+test('a token file of 0.4.0 is moved into the store, whole, and a newer sign-in is refused by name', async () => {
   const fixture = readFileSync(here('../../fixtures/sign-in-1.json'), 'utf8');
-  const fake = await startFake({}, ({ headers }, response) =>
+  const { url } = await startFake({}, ({ headers }, response) =>
     headers.authorization === 'Bearer fixture-access-token' ? undefined : response.writeHead(401).end(),
   );
-  // Its name is part of the format.
-  const id = createHash('sha256').update(`crm\n${fake.url}`).digest('hex').slice(0, 32);
-  const file = join(home, `flowforge-mcp/tokens/${id}.json`);
-  writeFiles('/', { [file]: fixture });
-  expect(await (await mount({ crm: { url: fake.url } })).names()).toEqual(['crm_work']);
+  const file = tokenFile(url);
+  const names = async () => (await mount({ crm: { url, required: true } })).names();
+  writeFiles('/', { [file]: JSON.stringify({ ...JSON.parse(fixture), version: 2 }) });
+  await expect(names()).rejects.toThrow(/json is .*newer release.*login crm/);
+  expect(existsSync(file)).toBe(true);
 
-  writeFileSync(file, JSON.stringify({ ...JSON.parse(fixture), version: 2 }));
-  await expect(mount({ crm: { url: fake.url, required: true } })).rejects.toThrow(/newer release.*login crm/);
+  writeFileSync(file, fixture);
+  const freeSpace = fillDisk();
+  expect(await names()).toEqual(['crm_work']);
+  expect(existsSync(file)).toBe(true);
+  freeSpace();
+  expect(await names()).toEqual(['crm_work']);
+  expect(existsSync(file)).toBe(false);
+  expect((await storedSignIn()).value).toMatchObject(JSON.parse(fixture));
+  expect(await names()).toEqual(['crm_work']);
+
+  await changeSignIn((stored) => ({ ...stored, version: 2 }));
+  await expect(names()).rejects.toThrow(/user.db is .*newer release.*login crm/);
 });
 
 test('a sign-in that is denied fails, and one that makes no sense is refused', async () => {
