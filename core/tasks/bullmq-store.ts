@@ -24,6 +24,7 @@ export class BullmqStore extends RedisRecords implements TaskStore {
     prefix: string,
     private readonly self: string,
     private readonly concurrency: number,
+    private readonly key: string | undefined,
   ) {
     super(connect(url), prefix);
   }
@@ -67,6 +68,10 @@ export class BullmqStore extends RedisRecords implements TaskStore {
     for (const [id, revision] of Object.entries(await this.redis.hgetall(`${this.prefix}:listed:${holder}`)))
       listed.set(id, Number(revision));
     return listed;
+  }
+
+  async secret(): Promise<string | undefined> {
+    return this.key;
   }
 
   async renewLease(): Promise<void> {

@@ -10,6 +10,7 @@ import { tasksUnavailable, unknownTask } from '../model/tasks.js';
 import { mayReceive, refOf } from '../pipeline/gate.js';
 import type { Run } from '../pipeline/run.js';
 import { lackOfScopes } from '../pipeline/scopes.js';
+import { AnswerCipher } from './answers.js';
 import { hasClosingLine, writeClosingLine } from './closing-line.js';
 import { newHolder } from './leases.js';
 import { Monitor } from './monitor.js';
@@ -95,7 +96,19 @@ export class Tasks {
     }
     try {
       if (method === 'tasks/update') {
-        await repository.updateOpen(task.id, (now) => answered(now, answers), this.settings);
+        const cipher = new AnswerCipher(repository.store, task.id);
+        const asked = Object.keys(task.phase === 'ended' ? {} : task.questions);
+        const pairs = await Promise.all(
+          asked.map(async (key) => [
+            key,
+            Object.hasOwn(answers, key) && (await cipher.encrypt(answers[key])),
+          ]),
+        );
+        await repository.updateOpen(
+          task.id,
+          (now) => answered(now, Object.fromEntries(pairs)),
+          this.settings,
+        );
       } else {
         const { self: holder } = repository;
         await repository.updateOpen(task.id, (now) =>

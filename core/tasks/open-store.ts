@@ -27,13 +27,20 @@ export async function openStore({ config, settings, database, self, log }: Store
   if (config.cluster.redisUrl) {
     if (folder) log.warn('tasks.folder is not used: with cluster.redisUrl, tasks are kept in Redis');
     const { BullmqStore } = await import('./bullmq-store.js').catch(explainAbsence);
-    return new BullmqStore(config.cluster.redisUrl, `flowforge-mcp:${config.name}:tasks`, self, concurrency);
+    const key = config.storeKey ?? config.cluster.secret;
+    return new BullmqStore(
+      config.cluster.redisUrl,
+      `flowforge-mcp:${config.name}:tasks`,
+      self,
+      concurrency,
+      key,
+    );
   }
   if (!folder) return database.isExplicit ? new SqlStore(database, self, concurrency, false) : inMemory();
 
   const path = resolve(config.folder, folder);
   const store = new SqlStore(
-    new Database({ file: join(path, 'tasks.db') }, { log }),
+    new Database({ file: join(path, 'tasks.db') }, { log, key: config.storeKey }),
     self,
     concurrency,
     true,

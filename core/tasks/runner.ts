@@ -3,10 +3,12 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TaskSettings } from '../config/tasks.js';
 import type { Entry } from '../model/entry.js';
+import { StoreError } from '../model/tables.js';
 import { nameOf } from '../pipeline/audit.js';
 import { pass } from '../pipeline/index.js';
 import { type Facilities, Run } from '../pipeline/run.js';
 import { Workload, within } from '../time/deadline.js';
+import { AnswerCipher } from './answers.js';
 import type { OpenTask, Task } from './record.js';
 import type { Change, TaskRepository } from './repository.js';
 import type { PrivateRequest } from './request.js';
@@ -50,7 +52,8 @@ export class Runner {
 
   /** Stores a new task and queues it. @throws QuotaExceeded */
   async accept(task: OpenTask, privateRequest: PrivateRequest): Promise<void> {
-    await this.tasks.create(task, this.settings);
+    const history = await new AnswerCipher(this.tasks.store, task.id).all('encrypt', task.history);
+    await this.tasks.create({ ...task, history }, this.settings);
     this.localOf(task).privateRequest = privateRequest;
   }
 
@@ -143,7 +146,11 @@ export class Runner {
     return plugins.some(mayComeUp) && !isServed();
   }
 
-  private async claimAndRun({ id, tool }: OpenTask, local: LocalState, runId: string): Promise<void> {
+  private async claimAndRun(
+    { id, tool, history: stored }: OpenTask,
+    local: LocalState,
+    runId: string,
+  ): Promise<void> {
     // The store may have taken the claim and failed to say so. Then the task is found with this run's id.
     const isDue = (task: OpenTask) =>
       task.holder === this.tasks.self &&
@@ -154,13 +161,19 @@ export class Runner {
         this.tasks.updateOpen(id, (task) => (isDue(task) ? change(task) : undefined), quota),
       );
     try {
+      const history = await new AnswerCipher(this.tasks.store, id).all('decrypt', stored);
       // The quota is checked here, before the work, because a result is stored whatever its size.
       const task = await ifDue((task) => changed(task, { phase: 'running', runId }), this.settings);
       if (task?.phase !== 'running' || local.controller.signal.aborted) return;
       const entry = this.host.current.snapshot.get('tool', tool);
-      if (entry) return await this.perform(task, entry, local);
+      if (entry) return await this.perform({ ...task, history }, entry, local);
       await ifDue((task) => failed(task, `${tool} is no longer served.`, 'not_found'));
     } catch (error) {
+      if (error instanceof StoreError && ['key', 'damaged'].includes(error.code)) {
+        this.tasks.logFailure(id, error);
+        const why = 'its answers cannot be decrypted, as the key has changed. Call it again.';
+        return void (await ifDue((task) => failed(task, `${tool} was not continued: ${why}`)));
+      }
       if (!(error instanceof QuotaExceeded)) throw error;
       const limit = `tasks.${error.limit}, ${this.settings[error.limit]}`;
       const why = `earlier results left no room for its own (${limit}). Call it again once there is room.`;
@@ -195,8 +208,13 @@ export class Runner {
     if (signal.aborted) return;
     if (outcome.type === 'questions') {
       const ranMs = task.ranMs + Math.round(performance.now() - started);
-      const ask = (now: OpenTask) => asking(changed(now, { ...invocation.changes, ranMs }), outcome);
-      return void (await this.retrying(id, () => whileMine(ask)));
+      const ask = async () => {
+        const history = await new AnswerCipher(this.tasks.store, id).all('encrypt', outcome.history);
+        return whileMine((now) =>
+          asking(changed(now, { ...invocation.changes, ranMs }), { ...outcome, history }),
+        );
+      };
+      return void (await this.retrying(id, ask));
     }
     // So that the end does not abort the signal of a run that has finished.
     this.locals.delete(id);

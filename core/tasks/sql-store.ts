@@ -1,7 +1,10 @@
 // Tasks in a SQL database: a SQLite file, memory or PostgreSQL. Each host queues its own tasks in memory.
+import { randomBytes } from 'node:crypto';
 import { stringifyJson } from '../model/exact-json.js';
 import type { Migration } from '../model/tables.js';
 import type { Database, NamespaceTables } from '../store/database.js';
+import { StoredValues } from '../store/key-values.js';
+import { ValueTables } from '../store/value-tables.js';
 import { type OpenTask, revisionOf, type Task } from './record.js';
 import {
   AUDIT_GRACE_MS,
@@ -13,6 +16,9 @@ import {
   sizeOfTask,
   type TaskStore,
 } from './store.js';
+
+/** The longest that `tasks.ttlMs` can be. */
+const MAX_TTL_MS = 2 ** 31;
 
 interface Schema {
   tasks: {
@@ -62,6 +68,7 @@ const MIGRATIONS: Migration[] = [
 export class SqlStore implements TaskStore {
   readonly isDurable: boolean;
   private readonly tables: NamespaceTables<Schema>;
+  private readonly values: ValueTables;
   private readonly queue = new Set<string>();
   private run: ((id: string) => Promise<void>) | undefined;
 
@@ -74,6 +81,7 @@ export class SqlStore implements TaskStore {
   ) {
     this.isDurable = database.isPostgres || database.file !== undefined;
     this.tables = database.tables('tasks', MIGRATIONS);
+    this.values = new ValueTables(database);
   }
 
   async open(run: (id: string) => Promise<void>): Promise<void> {
@@ -196,6 +204,15 @@ export class SqlStore implements TaskStore {
     });
   }
 
+  /** Kept as one of the store's encrypted values, so that the rules of `storeKey` hold for it. */
+  async secret(): Promise<string | undefined> {
+    if (!this.isDurable) return undefined;
+    const orNew = (secret: string | undefined) => secret ?? randomBytes(32).toString('hex');
+    return new StoredValues(this.values, '/tasks', 'encrypted').update('answers', orNew, {
+      ttlMs: MAX_TTL_MS,
+    });
+  }
+
   /** Also removes what has expired. */
   renewLease(): Promise<void> {
     return this.tables.write(async (db, sql) => {
@@ -253,6 +270,7 @@ export class SqlStore implements TaskStore {
   }
 
   async close(): Promise<void> {
+    this.values.stopSweeping();
     await this.removeHost(this.self).catch(() => {});
     if (this.ownsDatabase) await this.database.close();
   }

@@ -64,6 +64,8 @@ export interface TaskStore {
   allowEviction(task: Task, at: number): Promise<void>;
   /** Removes the task that has been evictable for longest, of one account or of any. Gives `false` if there is none. */
   evict(account?: string): Promise<boolean>;
+  /** What every host on this store encrypts answers with, if anything. */
+  secret(): Promise<string | undefined>;
   renewLease(): Promise<void>;
   /** Of the other hosts that may have tasks listed under them. */
   leases(): Promise<Lease[]>;

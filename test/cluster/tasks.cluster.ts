@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'v
 import { SECRET } from '../support/auth/issuer.js';
 import { textOf } from '../support/clients.js';
 import { project, serveHttp, writeFiles } from '../support/process.js';
-import { AUTH, PATIENTLY, TaskClient } from '../tasks/client.js';
+import { AUTH, PATIENTLY, TaskClient, YES } from '../tasks/client.js';
 import { JOBS, journalIn } from '../tasks/jobs.js';
 import {
   isSharedByHosts,
@@ -92,6 +92,20 @@ describe('Redis', () => {
     const stored = await reader.get((await reader.keys(`*:task:${id}`))[0] ?? 'none');
     expect(stored).toContain('plain-text');
     expect(stored).not.toMatch(/-secret|eyJ/);
+  });
+
+  it("holds a form's answers encrypted, and a replica with another key fails their task", async () => {
+    const config = newCluster();
+    const first = await taskHost(config);
+    const id = await new TaskClient(first.url).giveName('private-answer');
+    const reader = new Redis(redisUrl);
+    onTestFinished(() => reader.disconnect());
+    const stored = await reader.get(`flowforge-mcp:${config.name}:tasks:task:${id}`);
+    expect(stored?.match(/Sure\?|private-answer/g)).toEqual(['Sure?']);
+    await first.close();
+    const client = new TaskClient((await taskHost({ ...config, storeKey: 'another'.repeat(5) })).url);
+    await client.ask('update', id, { sure: YES });
+    await client.until(id, { status: 'failed', statusMessage: expect.stringContaining('decrypted') });
   });
 
   it('being frozen delays the end of a running task, and loses nothing', async () => {

@@ -47,6 +47,15 @@ export class TaskClient {
     }, PATIENTLY);
   }
 
+  /** Starts `ask_name`, and takes it as far as its second question. */
+  async giveName(name: string): Promise<string> {
+    const id = await this.start('ask_name');
+    await this.until(id, { status: 'input_required' });
+    await this.ask('update', id, { name: { action: 'accept', content: { name } } });
+    await this.until(id, { inputRequests: { sure: { method: 'elicitation/create' } } });
+    return id;
+  }
+
   async textOf(taskId: string): Promise<string> {
     return (await this.until(taskId, { status: 'completed' })).result.content[0].text;
   }

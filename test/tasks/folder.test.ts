@@ -104,6 +104,19 @@ test("two hosts on one folder leave each other's tasks alone until one is gone",
   expect(await other.textOf(id)).toBe('run');
 });
 
+test("a form's answers are stored encrypted, and another host goes on with them", async () => {
+  const tasks = { folder: project() };
+  const first = await taskHost({ tasks });
+  const id = await new TaskClient(first.url).giveName('private-answer');
+  await first.close();
+  const stored = readdirSync(tasks.folder).map((name) => readFileSync(join(tasks.folder, name), 'latin1'));
+  expect(stored.join().match(/Sure\?|private-answer/g)).toEqual(expect.arrayContaining(['Sure?']));
+  expect(stored.join().includes('private-answer')).toBe(false);
+  const client = new TaskClient((await taskHost({ tasks })).url);
+  await client.ask('update', id, { sure: YES });
+  expect(await client.textOf(id)).toBe('private-answer true');
+});
+
 // util-linux's `prlimit` stops a process's files from growing, as a full disk does.
 test.runIf(process.platform === 'linux')(
   'a result that finds the disk full is stored once there is room',

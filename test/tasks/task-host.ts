@@ -39,6 +39,10 @@ export async function taskHost(config: ConfigInput = {}, entry: Message = {}) {
       String(await Promise.all([ctx.confirm('One?', { key: 'one' }), ctx.confirm('Two?', { key: 'two' })])),
     ),
     tool('ask_age', (_, ctx) => ctx.elicit('How old?', z.object({ age: z.number() }), { key: 'age' })),
+    tool('ask_name', async (_, ctx) => {
+      const { name } = (await ctx.elicit('Who?', z.object({ name: z.string() }), { key: 'name' })) ?? {};
+      return `${name} ${await ctx.confirm('Sure?', { key: 'sure' })}`;
+    }),
     tool(
       'ask_first',
       async (_, ctx) => {
