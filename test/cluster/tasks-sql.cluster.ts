@@ -4,7 +4,7 @@ import { createPostgres } from '../examples/postgres.js';
 import { SECRET } from '../support/auth/issuer.js';
 import { project } from '../support/process.js';
 import { PATIENTLY, TaskClient } from '../tasks/client.js';
-import { isSharedByHosts, ON_ANOTHER_MACHINE, outlastsItsLease } from '../tasks/sharing-suite.js';
+import { isSharedByHosts, ON_ANOTHER_MACHINE, survivesItsHosts } from '../tasks/sharing-suite.js';
 import { behavesAsAStore } from '../tasks/store-suite.js';
 import { taskHost } from '../tasks/task-host.js';
 
@@ -18,12 +18,12 @@ async function newStore() {
   return { store: postgres.url.replace(/postgres$/, name), storeKey: SECRET };
 }
 
-describe('tasks on SQLite', () => outlastsItsLease(() => ({ tasks: { folder: project() } })));
+describe('tasks on SQLite', () => survivesItsHosts(() => ({ tasks: { folder: project() } })));
 
 describe('tasks on PostgreSQL', () => {
   behavesAsAStore(newStore);
   isSharedByHosts(newStore);
-  outlastsItsLease(newStore, ON_ANOTHER_MACHINE);
+  survivesItsHosts(newStore, ON_ANOTHER_MACHINE);
 
   it('keeps the result of a task that ends while the database is away', async () => {
     const host = await taskHost(await newStore());

@@ -1,16 +1,19 @@
 import { randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { SECRET } from '../support/auth/issuer.js';
 import { textOf } from '../support/clients.js';
-import { project, serveHttp, writeFiles } from '../support/process.js';
+import { project, ROOT, serveHttp, writeFiles } from '../support/process.js';
 import { AUTH, PATIENTLY, TaskClient, YES } from '../tasks/client.js';
 import { JOBS, journalIn } from '../tasks/jobs.js';
 import {
   isSharedByHosts,
   jobsProject,
   ON_ANOTHER_MACHINE,
-  outlastsItsLease,
+  survivesItsHosts,
 } from '../tasks/sharing-suite.js';
 import { behavesAsAStore } from '../tasks/store-suite.js';
 import { taskHost } from '../tasks/task-host.js';
@@ -26,7 +29,7 @@ const newCluster = () => ({ name: `tasks-${randomUUID()}`, cluster: { redisUrl, 
 describe('tasks on BullMQ', () => {
   behavesAsAStore(newCluster);
   isSharedByHosts(newCluster);
-  outlastsItsLease(newCluster, ON_ANOTHER_MACHINE);
+  survivesItsHosts(newCluster, ON_ANOTHER_MACHINE);
 });
 
 describe('two replicas', () => {
@@ -106,6 +109,33 @@ describe('Redis', () => {
     const client = new TaskClient((await taskHost({ ...config, storeKey: 'another'.repeat(5) })).url);
     await client.ask('update', id, { sure: YES });
     await client.until(id, { status: 'failed', statusMessage: expect.stringContaining('decrypted') });
+  });
+
+  it('keeps the tasks that 0.4.0 left in it', async () => {
+    const config = newCluster();
+    const prefix = `flowforge-mcp:${config.name}:tasks`;
+    const connection = new Redis(redisUrl);
+    onTestFinished(() => connection.disconnect());
+    const fixture = join(ROOT, 'test/fixtures/tasks-1');
+    const texts = readdirSync(fixture)
+      .sort()
+      .map((name) => readFileSync(join(fixture, name), 'utf8'));
+    for (const text of texts) await connection.set(`${prefix}:task:${JSON.parse(text).id}`, text);
+    const [finished, asking, running] = texts.map((text) => JSON.parse(text));
+    await connection.sadd(`${prefix}:replicas`, running.holder);
+    const queue = new Queue(running.holder, { connection, prefix: `${prefix}:queue` });
+    await queue.add('run', { id: running.id }).finally(() => queue.close());
+
+    const { client } = await jobsProject(config).serve();
+    await client.ask('update', asking.id, { sure: YES });
+    expect([await client.textOf(finished.id), await client.textOf(asking.id)]).toEqual([
+      'finished',
+      'asked true',
+    ]);
+    await client.until(running.id, {
+      status: 'failed',
+      statusMessage: expect.stringContaining('idempotent'),
+    });
   });
 
   it('being frozen delays the end of a running task, and loses nothing', async () => {

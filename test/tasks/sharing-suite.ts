@@ -82,7 +82,10 @@ export function isSharedByHosts(store: () => ConfigInput | Promise<ConfigInput>)
     const second = await taskHost(config).finally(() => vi.useRealTimers());
     expect([first.outcomesOf(id), second.outcomesOf(id)]).toEqual([['task_started'], ['timeout']]);
   });
+}
 
+/** What holds when a host is killed or paused. It starts many processes and outwaits a lease, so it runs in test/cluster. */
+export function survivesItsHosts(store: () => ConfigInput | Promise<ConfigInput>, preload = ''): void {
   it('writes one closing audit line, whether a host is killed just before that line or just after', async () => {
     const outcomes = async (isWritten: boolean) => {
       const { folder, serve } = jobsProject({ ...(await store()), audit: { to: 'audit.jsonl' } });
@@ -97,10 +100,7 @@ export function isSharedByHosts(store: () => ConfigInput | Promise<ConfigInput>)
     };
     expect(await Promise.all([false, true].map(outcomes))).toEqual(Array(2).fill(['task_started', 'ok']));
   });
-}
 
-/** It outwaits a lease, so it is not part of `npm test`. */
-export function outlastsItsLease(store: () => ConfigInput | Promise<ConfigInput>, preload = ''): void {
   it("leaves a paused host its task, and takes over a killed one's", async () => {
     const { folder, serve } = jobsProject(await store());
     const [paused, killed, other] = await Promise.all([serve(preload), serve(preload), serve()]);
