@@ -34,13 +34,6 @@ export class Channel extends Dispatcher {
     return this.connection.server.connect(this);
   }
 
-  /** Serves the `messages` that were parsed from a POST's `body`. */
-  post(sender: HttpSender, body: unknown, messages: readonly JSONRPCMessage[]): Answer {
-    const answer = this.deliver(sender, body, messages);
-    if (!this.sessionId) this.onActivity();
-    return answer;
-  }
-
   async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
     const related = options?.relatedRequestId;
     if (this.isSse || ('method' in message && related === undefined)) this.stream?.send(message);
@@ -56,12 +49,13 @@ export class Channel extends Dispatcher {
     this.onclose?.();
   }
 
-  /** Called whenever a request ends. Without a session, the channel ends with the last one. */
-  protected onActivity(): void {
+  /** Called when a POST has been taken in or a request has ended. Without a session, an idle channel closes. */
+  onActivity(): void {
     if (this.pending.size === 0) void this.close();
   }
 
-  private deliver(sender: HttpSender, body: unknown, messages: readonly JSONRPCMessage[]): Answer {
+  /** Serves the `messages` that were parsed from a POST's `body`. */
+  post(sender: HttpSender, body: unknown, messages: readonly JSONRPCMessage[]): Answer {
     // A session can be evicted between being opened and getting its first message.
     if (this.isClosed)
       return refuseForNow('There is no room for this session (limits.sessions). Try again shortly.');

@@ -15,6 +15,8 @@ import type { HttpContext, HttpSender } from './context.js';
 import { type Answer, NEEDS_STREAM, refuse, refuseMethod } from './refusal.js';
 import { type HttpSession, SessionStore } from './sessions.js';
 
+type Messages = readonly JSONRPCMessage[];
+
 export class LegacyRoutes {
   readonly sessions: SessionStore;
   /** Where an HTTP+SSE client is told to post. */
@@ -35,10 +37,8 @@ export class LegacyRoutes {
     if (initializes && messages.length > 1) return refuse(400, 'Send initialize on its own.');
     const refusal = initializes ? undefined : checkRevision(sender.request);
     if (refusal) return refusal;
-    if (this.context.config.http.stateless) {
-      const channel = await this.openSessionless(sender, initializes ? 'initialize' : undefined);
-      return channel instanceof Failure ? channel : channel.post(sender, body, messages);
-    }
+    if (this.context.config.http.stateless)
+      return await this.postSessionless(sender, body, messages, initializes);
     const session = initializes ? await this.sessions.open(sender, false) : this.sessionOf(sender);
     return await this.postIn(session, sender, body, messages);
   }
@@ -81,12 +81,7 @@ export class LegacyRoutes {
     return this.sessions.peek(id, caller);
   }
 
-  private postIn(
-    session: HttpSession | Failure,
-    sender: HttpSender,
-    body: unknown,
-    messages: JSONRPCMessage[],
-  ) {
+  private postIn(session: HttpSession | Failure, sender: HttpSender, body: unknown, messages: Messages) {
     if (session instanceof Failure) return session;
     const initialize = messages.filter(isRequest).findLast(({ method }) => method === 'initialize');
     if (initialize && !session.tryInitialize(initialize)) return this.sessions.noRoom();
@@ -100,7 +95,7 @@ export class LegacyRoutes {
     return id ? this.sessions.find(id, caller, false) : refuse(400, missing);
   }
 
-  private async openSessionless(sender: HttpSender, method?: string): Promise<Channel | Failure> {
+  private async postSessionless(sender: HttpSender, body: unknown, messages: Messages, initializes: boolean) {
     const { request } = sender;
     if (request.signal.aborted) return refuse(400, 'The client went before its request was served.');
     sender.sessionless = true;
@@ -108,18 +103,18 @@ export class LegacyRoutes {
     const channel = new Channel(this.context);
     // With no session, disconnecting is the only way to cancel.
     channel.onclose = this.context.onDisconnect(request, () => channel.close());
-    await channel.connect({ sender, method });
-    return channel;
+    await channel.connect({ sender, method: initializes ? 'initialize' : undefined });
+    const answer = channel.post(sender, body, messages);
+    channel.onActivity();
+    return await answer;
   }
 }
 
-function parseMessages(body: unknown): JSONRPCMessage[] | Failure {
+function parseMessages(body: unknown): Messages | Failure {
   const batch = Array.isArray(body) ? body : [body];
   const messages = checkBatch(batch) ?? batch.map(toMessage);
   if (messages instanceof Failure) return messages;
-  return messages.some((message) => message instanceof Failure)
-    ? notJsonRpc(body)
-    : (messages as JSONRPCMessage[]);
+  return messages.some((message) => message instanceof Failure) ? notJsonRpc(body) : (messages as Messages);
 }
 
 function checkRevision(request: Request): Failure | undefined {
