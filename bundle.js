@@ -1,5 +1,5 @@
 // Writes the JavaScript in dist/. Node imports many small files slowly, so the host's own are joined,
-// and with them the libraries that every start needs, and two whose packages are ten times the size of their code.
+// and with them the libraries that every start needs, Kysely (250 files), and two whose packages are ten times the size of their code.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, normalize, resolve } from 'node:path';
 import { build } from 'rolldown';
@@ -18,7 +18,7 @@ const ENTRIES = [
 
 /** Not zod, tsyringe or reflect-metadata: a plugin that imports one of those must get the host's own copy. */
 const JOINED =
-  /^(@modelcontextprotocol\/server|@opentelemetry\/api|commander|env-paths|fastest-levenshtein|lru-cache|pino|tough-cookie)(\/|$)/;
+  /^(@modelcontextprotocol\/server|@opentelemetry\/api|commander|env-paths|fastest-levenshtein|kysely|lru-cache|pino|tough-cookie)(\/|$)/;
 
 /** The SDK takes its default validator from this module of its own, which loads Ajv at once. */
 const SHIMS = '@modelcontextprotocol/server/_shims';

@@ -1,14 +1,16 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { createPostgres } from '../examples/postgres.js';
 import { BIN, project, ROOT } from '../support/process.js';
 import { emptyFolder, packHost, sh } from './install.js';
 
 const PNPM = 'npx --yes pnpm@10';
 const CALL = `call hello_get_greeting --args '{"name": "World"}'`;
 const INSTALLED = 'node_modules/flowforge-mcp/dist/core/cli/main.js';
-const MOST_MEGABYTES = 60;
+const VISITS = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/store.md'), 'utf8'))?.[1] ?? '';
+const MOST_MEGABYTES = 85;
 
 const home = emptyFolder();
 const tarball = await packHost(home);
@@ -51,6 +53,25 @@ test(`installed, it takes under ${MOST_MEGABYTES} MB`, async ({ annotate }) => {
 
   await annotate(`${megabytes.toFixed(1)} MB`);
   expect(megabytes).toBeLessThan(MOST_MEGABYTES);
+});
+
+test('installed, it stores on SQLite and PostgreSQL, on Node 20 and 24', async () => {
+  const postgres = await createPostgres('select 1');
+  onTestFinished(() => postgres.remove());
+  await postgres.start();
+  const config = { plugins: ['./visits.ts'], store: `\${STORE}`, storeKey: 'k'.repeat(32) };
+  const folder = project({
+    'package.json': '{}',
+    'visits.ts': VISITS,
+    'flowforge.config.json': JSON.stringify(config),
+  });
+  const calls = ['shop.db', postgres.url].flatMap((store) =>
+    [20, 24].map(
+      (major) => `STORE=${store} npx --yes -p node@${major} -- node ${INSTALLED} call visits_count_visit`,
+    ),
+  );
+
+  expect(await sh([`npm install --silent "${tarball}"`, ...calls].join('\n'), folder)).toBe('1\n2\n1\n2\n');
 });
 
 test.each([
