@@ -1,3 +1,4 @@
+// The public API: everything that a plugin or a config imports from `flowforge-mcp`.
 export type { Logger } from 'pino';
 export { z } from 'zod';
 export type { App } from './authoring/app.js';

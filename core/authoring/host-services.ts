@@ -23,7 +23,7 @@ export interface Publication extends Pick<Plugin, 'tools' | 'prompts' | 'resourc
 export abstract class Publisher {
   /**
    * Replaces what this plugin published before. An entry that cannot be served is withheld alone. Pass the same
-   * object for an entry that has not changed, and it is not compiled or judged again.
+   * object for an entry that has not changed, and it is not compiled or checked again.
    */
   abstract publish(publication: Publication): void;
 }
@@ -54,7 +54,7 @@ export abstract class Setup {
 
 /** Injected to learn, outside any call, which folders the host's only client has open. */
 export abstract class Roots {
-  /** Whether the host serves one client, on stdio. If not, no client's roots stand for everyone's. */
+  /** Whether the host serves one client, on stdio. Over HTTP there are many, and `list()` gives `undefined`. */
   abstract readonly hasOneClient: boolean;
   /** Waits until the client has connected. A client of 2026 can be asked only in a call, so for one it never settles. */
   abstract list(): Promise<Root[] | undefined>;

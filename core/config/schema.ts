@@ -1,3 +1,4 @@
+// The schema of a whole config. The larger keys' schemas are in the files beside this one.
 import { z } from 'zod';
 import type { Class } from '../authoring/injection.js';
 import type { Provider } from '../authoring/plugin.js';
@@ -64,7 +65,7 @@ const keysSchema = z.strictObject({
     .default(false),
   transport: z.enum(['stdio', 'http']).default('stdio'),
   http: httpSchema.prefault({}),
-  // No default: off loopback, `none` has to be written out.
+  // No default, so that a host on a public address must choose one, even if that is `none`.
   auth: authSchema.optional(),
   audit: auditSchema.optional(),
   limits: limitsSchema.prefault({}),
@@ -90,9 +91,9 @@ export type Config = Omit<z.output<typeof configSchema>, 'plugins'> & {
   /** Where paths and packages resolve from. */
   readonly folder: string;
   readonly file?: string;
-  /** What is doubtful in it, to be logged at startup. */
+  /** Settings that are allowed but probably wrong. They are logged at startup. */
   readonly warnings: readonly string[];
-  /** For a host that lasts one call: its tasks stay in memory, so that it takes over none of a server's. */
+  /** Set by the `call` command: tasks stay in memory, so that it never runs a server's queued tasks. */
   readonly keepsTasksApart?: boolean;
   /** For a test's host, whose plugins must not write to the real `Store.user`. */
   readonly keepsUserStoreInMemory?: boolean;

@@ -1,3 +1,4 @@
+// Everything of a running host but its transports: it starts, reloads and stops the plugins and what they share.
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { createRequestStateCodec, type ServerEventBus } from '@modelcontextprotocol/server';
@@ -103,7 +104,7 @@ export class Engine implements Runtime {
       key: config.cluster.secret ?? randomBytes(32),
       ttlSeconds: ANSWER_SECONDS,
     });
-    // The codec reads a request's context only to bind a state to it, which this host does by itself.
+    // The codec needs no request context: the pipeline itself binds a state to its caller and call.
     this.signer = {
       sign: (payload) => codec.mint(payload),
       verify: (text) => codec.verify(text, undefined as never).catch(() => undefined),
@@ -119,11 +120,12 @@ export class Engine implements Runtime {
     current.follow(this.announce);
   }
 
-  /** The one in force. */
+  /** The `auth` setting that is in force. */
   get auth(): Config['auth'] {
     return this.config.auth;
   }
 
+  /** The database that the config's `store` names, or its default. */
   get store(): Database {
     return this.stores.host;
   }
@@ -163,12 +165,12 @@ export class Engine implements Runtime {
     this.announce(KINDS, true);
   }
 
-  /** Makes an audit file again that was rotated away. */
+  /** Reopens the audit file, which creates it again after a log rotation. */
   async reopenAudit(): Promise<void> {
     await this.audit.switchTo(openSink(this.config, this.log));
   }
 
-  /** Notes that the transport has taken this `auth`, although the rest of its config was refused. */
+  /** Records an `auth` that the transport applied from a reload whose other settings were refused. */
   noteAuth(auth: Config['auth']): void {
     this.config = { ...this.config, auth };
     this.noteHiddenHeaders(auth);
@@ -214,7 +216,7 @@ export class Engine implements Runtime {
   }
 }
 
-/** Says which plugins work now and would not after the swap, although they are not required. */
+/** Why a reload must be refused: one sentence for each optional plugin that works now and would not afterwards. */
 async function lossesSince(old: Launch, next: Launch): Promise<string[]> {
   const served = old.assembly.plugins.filter((plugin) => old.isLive(plugin));
   const lossOf = async (plugin: LoadedPlugin) => {
@@ -224,7 +226,7 @@ async function lossesSince(old: Launch, next: Launch): Promise<string[]> {
     if (!before || plugin.settings.isKeptDown) return [];
     if (!namesakes(next.assembly.plugins).some((one) => next.isLive(one)))
       return `${describePlugin(plugin)} was rejected, as logged above.`;
-    // A source starts even if what it reads from is down, as a server with a typo in its command is.
+    // A source starts even if its upstream is down, as after a typo in `command`, so compare their health too.
     if (!plugin.definition?.sources || served.some(({ instance }) => instance === plugin.instance)) return [];
     const now = await next.stateOf(plugin);
     const isLost = now.state === 'down' && (await old.stateOf(before)).state === 'up';

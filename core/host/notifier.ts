@@ -1,3 +1,4 @@
+// Implements the services that all plugins share: `Notifier`, over the event bus, and `Roots`.
 import type { ServerEventBus } from '@modelcontextprotocol/server';
 import { Catalog } from '../authoring/catalog.js';
 import { Notifier, Roots } from '../authoring/host-services.js';

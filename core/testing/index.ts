@@ -1,3 +1,4 @@
+// `flowforge-mcp/testing`: runs plugins in the process of a test, behind a real MCP client.
 import type { CallToolResult, Client, Progress } from '@modelcontextprotocol/client';
 import { type Definition, isDefinition } from '../authoring/definitions.js';
 import type { Class } from '../authoring/injection.js';
@@ -58,10 +59,10 @@ export interface TestHostOptions
     | Definition
     | (Omit<PluginEntryInput, 'use'> & { use: Imported })
   )[];
-  /** These beat the plugins' own. One that replaces nothing is an error. */
+  /** These replace the plugins' own providers. One that replaces nothing is an error. */
   readonly providers?: readonly Provider[];
   readonly caller?: TestCaller;
-  /** Which clients it stands for: those of 2025-11-25 (the default), or of 2026-07-28. */
+  /** The protocol revision of its clients: 2025-11-25 (the default), or 2026-07-28. */
   readonly era?: Era;
 }
 
