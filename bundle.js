@@ -8,7 +8,7 @@ const ENTRIES = [
   'core/index',
   'core/register',
   'core/cli/main',
-  'core/loader/hooks',
+  'core/loader/module-hooks',
   'core/testing/index',
   'plugins/flowforge/index',
   'plugins/mount/index',

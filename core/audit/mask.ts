@@ -1,16 +1,16 @@
 import { clip, isObject, type JsonObject, parsedOr } from '../model/json.js';
-import { isSecret } from '../schema/secrets.js';
+import { isSecret } from '../schema/secret-arguments.js';
 import { isSecretName, nameOfField, replaceSecretsIn } from '../secrets/recognize.js';
 
 const MASK = '(hidden)';
 const CUT = '…';
-const MOST_CHARACTERS = 4096;
+const MAX_CHARACTERS = 4096;
 const LONGEST_TEXT = 256;
 const DEEPEST = 8;
 
 /** Arguments for the audit trail: secrets masked by name and by `writeOnly`, and all cut to a few kilobytes. */
 export function maskArguments(args: JsonObject, schema: JsonObject): unknown {
-  let left = MOST_CHARACTERS;
+  let left = MAX_CHARACTERS;
 
   function visit(sent: unknown, path: readonly (string | number)[]): unknown {
     const value = typeof sent === 'string' ? parsedOr(sent) : sent;

@@ -6,7 +6,7 @@ import type { Config } from '../config/schema.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import type { AuditLine } from '../model/audit-line.js';
 import { wireText } from '../model/wire-text.js';
-import { Workload, within } from '../time/deadline.js';
+import { WorkCounter, within } from '../time/deadline.js';
 import { LineFile } from './line-file.js';
 
 /** Where the audit trail goes. */
@@ -70,7 +70,7 @@ function fileSink(path: string, report: Report): Sink {
 
 function functionSink(sink: AuditSink, report: Report, shutdownMs: number): Sink {
   const pending = new Set<AuditLine>();
-  const work = new Workload();
+  const work = new WorkCounter();
   const send = async (line: AuditLine) => sink(stamped(line));
   return {
     write(line) {

@@ -7,7 +7,7 @@ import type { Failure } from '../model/outcome.js';
 import { oauthFailure } from './challenge.js';
 import { identify, type Method, prepareMethods } from './methods.js';
 import { ProtectedResource, withSseAudience } from './resource.js';
-import type { Site } from './site.js';
+import type { ResourceInfo } from './site.js';
 import { BadCredentials } from './verifier.js';
 
 /** nginx answers 502 to over 4 KiB of response headers. Without `scope`, clients read the metadata. */
@@ -32,7 +32,7 @@ export class Guard {
   }
 
   /** Checks the credentials and `requiredScopes`. Never rejects. `site` is called only for a refusal. */
-  async authenticate(headers: Headers, site: () => Site): Promise<Caller | Failure> {
+  async authenticate(headers: Headers, site: () => ResourceInfo): Promise<Caller | Failure> {
     try {
       const known = await identify(this.methods, headers);
       if (!known) return this.challenge(site(), 'The request has no credentials.');
@@ -63,7 +63,7 @@ export class Guard {
   }
 
   /** The 403 for a caller that lacks some of `needed`. */
-  forbid(caller: Caller, needed: readonly string[], site: Site): Failure {
+  forbid(caller: Caller, needed: readonly string[], site: ResourceInfo): Failure {
     const missing = needed.filter((scope) => !hasScopes(caller, [scope]));
     // Clients replace their scopes with the ones named, so those that they hold for this host are named too.
     const held = this.resource.scopesHeld(caller, site);
@@ -78,7 +78,7 @@ export class Guard {
   }
 
   /** The RFC 9728 document; only `oauth` has one. */
-  metadata(site: Site): object | undefined {
+  metadata(site: ResourceInfo): object | undefined {
     return this.resource.metadata(site);
   }
 
@@ -87,7 +87,7 @@ export class Guard {
   }
 
   /** RFC 6750, section 3.1: a request without credentials gets a challenge without an error code. */
-  private challenge(site: Site, reason: string, error?: 'invalid_token'): Failure {
+  private challenge(site: ResourceInfo, reason: string, error?: 'invalid_token'): Failure {
     const scope = this.resource.supportedScopes(site).join(' ');
     const body = { error: error ?? 'unauthorized', error_description: reason };
     return oauthFailure(401, reason, body, {

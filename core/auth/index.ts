@@ -5,7 +5,7 @@ import { type AuthConfig, methodsOf } from '../config/auth.js';
 import type { Guard } from './guard.js';
 
 export type { Guard } from './guard.js';
-export { METADATA_PATH, type Site, siteFor } from './site.js';
+export { METADATA_PATH, type ResourceInfo, resourceInfoFor } from './site.js';
 
 /** `undefined` for `auth.type: 'none'`. The guard's code is then never loaded. */
 export async function createGuard(

@@ -11,7 +11,7 @@ import { DEADLINE_MS, discover, fetchJson } from './issuer.js';
 import { BadCredentials, bearerToken, type Verifier } from './verifier.js';
 
 /** Anyone can make up tokens, so only this many may be waiting for the issuer. */
-const MOST_PENDING = 256;
+const MAX_PENDING = 256;
 const CACHE_BYTES = 16 * 1024 * 1024;
 
 const answerSchema = z.looseObject({
@@ -48,7 +48,7 @@ export function introspectingVerifier(
     const known = [accepted.get(token), refused.get(token)].find((kept) => kept && Date.now() < kept.until);
     const underWay = known?.result ?? pending.get(token);
     if (underWay) return underWay;
-    if (pending.size >= MOST_PENDING) throw new Error('Too many tokens are waiting for introspection.');
+    if (pending.size >= MAX_PENDING) throw new Error('Too many tokens are waiting for introspection.');
     const asked = verifyUncached(token).finally(() => pending.delete(token));
     pending.set(token, asked);
     return asked;

@@ -5,7 +5,7 @@ import { decodeText } from '../outbound/text.js';
 
 /** For discovery and the request after it together. It is short because a client's request is waiting. */
 export const DEADLINE_MS = 5000;
-const MOST_BYTES = 1024 * 1024;
+const MAX_BYTES = 1024 * 1024;
 
 /** The URL that an issuer's metadata gives for one of its services. */
 export async function discover(
@@ -62,7 +62,7 @@ export async function fetchJson<T>(
       response.discard();
       throw new Error(`HTTP ${response.status}`);
     }
-    return shape.parse(JSON.parse(decodeText(await response.read(MOST_BYTES)) ?? ''));
+    return shape.parse(JSON.parse(decodeText(await response.read(MAX_BYTES)) ?? ''));
   } catch (error) {
     const malformed = error instanceof SyntaxError || error instanceof z.ZodError;
     throw new Error(`${url}: ${malformed ? `not ${what}` : (error as Error).message}`);

@@ -3,7 +3,7 @@ import { type PublicAddress, publicEndpoint, publicSse } from '../config/address
 import type { AuthMethod, AuthOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import { scopesIn } from './callers.js';
-import { METADATA_PATH, type Site } from './site.js';
+import { METADATA_PATH, type ResourceInfo } from './site.js';
 
 /** Also accepts tokens whose audience is the HTTP+SSE endpoint, such as https://example.com/sse beside /mcp. */
 export function withSseAudience(method: AuthMethod, http?: PublicAddress): AuthMethod {
@@ -28,7 +28,7 @@ export class ProtectedResource {
   }
 
   /** The RFC 9728 document; only `oauth` has one. */
-  metadata(site: Site): object | undefined {
+  metadata(site: ResourceInfo): object | undefined {
     if (this.oauth.length === 0) return undefined;
     const servers = this.oauth.flatMap(({ issuer, authorizationServers: named }) =>
       named?.length ? named : issuer,
@@ -42,7 +42,7 @@ export class ProtectedResource {
     };
   }
 
-  metadataUrl(site: Site): string | undefined {
+  metadataUrl(site: ResourceInfo): string | undefined {
     const resource = this.url(site);
     if (this.oauth.length === 0 || !URL.canParse(resource)) return undefined;
     const { origin, pathname } = new URL(resource);
@@ -50,7 +50,7 @@ export class ProtectedResource {
   }
 
   /** The scopes that a client should ask for. With `oauth`, other methods' are left out: no issuer knows them. */
-  supportedScopes(site: Site): string[] {
+  supportedScopes(site: ResourceInfo): string[] {
     const scopes = (this.oauth.length > 0 ? this.oauth : this.methods).flatMap(
       (method) =>
         (method.type === 'oauth' && method.scopesSupported) || [
@@ -62,7 +62,7 @@ export class ProtectedResource {
   }
 
   /** The caller's scopes that this host uses. Groups and roles are left out: no issuer grants them on request. */
-  scopesHeld({ tokenInfo }: Caller, site: Site): string[] {
+  scopesHeld({ tokenInfo }: Caller, site: ResourceInfo): string[] {
     const ours = new Set([
       ...site.scopes,
       ...this.supportedScopes(site),
@@ -75,7 +75,7 @@ export class ProtectedResource {
     return (isKey ? tokenInfo.scopes : scopesIn(tokenInfo.claims)).filter((scope) => ours.has(scope));
   }
 
-  private url({ resourceUrl, sse }: Site): string {
+  private url({ resourceUrl, sse }: ResourceInfo): string {
     const named = this.oauth.find((method) => method.resourceUrl)?.resourceUrl;
     return named && sse ? sseBeside(named, sse) : (named ?? resourceUrl);
   }

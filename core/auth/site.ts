@@ -5,7 +5,7 @@ import { type PublicAddress, publicEndpoint, publicSse } from '../config/address
 export const METADATA_PATH = '/.well-known/oauth-protected-resource';
 
 /** The host's URL and scopes, which challenges and the resource metadata name. */
-export interface Site {
+export interface ResourceInfo {
   /** The public URL of the endpoint that the client uses. `auth.resourceUrl` overrides it. */
   readonly resourceUrl: string;
   /** Every scope in the catalog. */
@@ -15,7 +15,11 @@ export interface Site {
 }
 
 /** A client checks that the resource is the URL that it connected to, so HTTP+SSE has its own (RFC 9728, 3.3). */
-export function siteFor(http: PublicAddress, requestUrl: string, scopes: readonly string[]): Site {
+export function resourceInfoFor(
+  http: PublicAddress,
+  requestUrl: string,
+  scopes: readonly string[],
+): ResourceInfo {
   const { origin, pathname } = new URL(requestUrl);
   const resourceUrl = publicEndpoint(http, origin);
   const path = pathname.replace(METADATA_PATH, '').replace(/\/$/, '');

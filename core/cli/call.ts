@@ -55,7 +55,7 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   process.once('SIGINT', () => interrupt.abort()).once('SIGTERM', () => interrupt.abort());
   try {
     const find = () => engine.current.snapshot.get('tool', name);
-    if (!find()) await Promise.race([engine.current.launch.tried(), once(signal, 'abort')]);
+    if (!find()) await Promise.race([engine.current.supervisor.tried(), once(signal, 'abort')]);
     const entry = find();
     if (!entry) throw await unknownTool(name, engine, config);
     const display = new ProgressDisplay(process.stderr);
@@ -100,13 +100,11 @@ function parseArguments(text: string): JsonObject {
 }
 
 async function unknownTool(name: string, { current }: Engine, config: Config): Promise<StartupError> {
-  const { registry, assembly } = current.launch;
-  const withheld = assembly.plugins
-    .flatMap((plugin) => registry.withheldOf(plugin))
-    .find((one) => one.name === name);
+  const { registry, plugins: loaded } = current.supervisor;
+  const withheld = loaded.flatMap((plugin) => registry.withheldOf(plugin)).find((one) => one.name === name);
   if (withheld) return badSetup('tool-not-found', `"${name}" is withheld: ${reasonFor(withheld)}`);
-  const entry = assembly.plugins
-    .flatMap((plugin) => registry.judgedOf(plugin))
+  const entry = loaded
+    .flatMap((plugin) => registry.checkedOf(plugin))
     .find(({ listing }) => listing.name === name);
   if (entry) {
     const reason =
@@ -116,8 +114,8 @@ async function unknownTool(name: string, { current }: Engine, config: Config): P
     return badSetup('tool-not-found', `"${name}" ${reason}.`);
   }
   const down: string[] = [];
-  for (const plugin of assembly.plugins.filter(({ definition }) => definition?.sources)) {
-    const state = await current.launch.stateOf(plugin);
+  for (const plugin of loaded.filter(({ definition }) => definition?.sources)) {
+    const state = await current.supervisor.stateOf(plugin);
     if (state.state === 'down')
       down.push(`It may be one of "${plugin.name}", which is down: ${state.reason}`);
   }
@@ -127,7 +125,7 @@ async function unknownTool(name: string, { current }: Engine, config: Config): P
     registry.snapshot.list('tools', undefined).map((tool) => tool.name),
   );
   const next =
-    config.file || assembly.plugins.some(({ definition }) => definition?.foreign)
+    config.file || loaded.some(({ definition }) => definition?.foreign)
       ? 'flowforge-mcp list shows the tools.'
       : "No config was found: run this in the project's folder, or give --config.";
   return badSetup('tool-not-found', `There is no tool "${name}".${guess} ${next}`);

@@ -3,8 +3,8 @@ import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { rejection } from '../host/admission.js';
 import { survey } from '../host/survey.js';
-import { describePlugin } from '../loader/assemble.js';
-import { subjectOf } from '../registry/judging.js';
+import { describePlugin } from '../loader/loaded-plugin.js';
+import { subjectOf } from '../registry/rule-check.js';
 import type { Finding, Subject } from '../rules/index.js';
 
 export interface CheckResult {

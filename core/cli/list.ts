@@ -9,7 +9,7 @@ import { type Caller, hasScopes } from '../model/caller.js';
 import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
 import type { Extensions, PluginRoute } from '../model/hooks.js';
 import { reasonFor } from '../registry/findings.js';
-import { subjectOf } from '../registry/judging.js';
+import { subjectOf } from '../registry/rule-check.js';
 import { tokensIn, tokensOf as tokensOfSubject } from '../rules/tokens.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
 import { printable, printableJson } from './report/printable.js';
@@ -35,14 +35,20 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
   const plugins = surveyed
     .filter(({ state }) => state.state !== 'rejected')
     .map((one): Listed => {
-      const share = snapshot.shares.find(({ plugin }) => plugin === one.plugin.name);
+      const servedPlugin = snapshot.servedPlugins.find(({ plugin }) => plugin === one.plugin.name);
       const { hooks = [], routes = [], metaTools = [] } = one.plugin.instance?.extensions ?? {};
       const entries = [
-        ...(share?.entries.filter((entry) => !entry.unlisted && snapshot.allows(caller, entry)) ?? []),
+        ...(servedPlugin?.entries.filter((entry) => !entry.unlisted && snapshot.allows(caller, entry)) ?? []),
         ...metaTools.filter(({ scopes }) => hasScopes(caller, scopes)),
       ];
       const isOpen = ({ isPublic, scopes }: PluginRoute) => isPublic || snapshot.allows(caller, { scopes });
-      return { ...one, entries, hooks, routes: routes.filter(isOpen), instructions: share?.instructions };
+      return {
+        ...one,
+        entries,
+        hooks,
+        routes: routes.filter(isOpen),
+        instructions: servedPlugin?.instructions,
+      };
     })
     .filter(({ entries, routes }) => !caller || entries.length + routes.length > 0);
 

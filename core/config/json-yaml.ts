@@ -2,7 +2,7 @@
 import type { Type } from 'js-yaml';
 import { parseJson, replaceScalars } from '../model/exact-json.js';
 import { isObject } from '../model/json.js';
-import { Spelled } from './spelled.js';
+import { RawScalar } from './raw-scalar.js';
 
 /** Keys whose values are always text, so `1.10` under `args` stays "1.10". */
 const TEXT_LISTS = /^(?:args|env|query|headers|specHeaders)$/;
@@ -14,7 +14,7 @@ export async function parseJsonConfig(text: string, mayRepeatKeys: boolean): Pro
   const repeatsKeys = colons(JSON.stringify(JSON.parse(text))) < colons(text);
   if (repeatsKeys && !mayRepeatKeys) await parseYamlConfig(text);
   const isRespelled = (number: string) => String(Number(number)) !== number;
-  const parsed = parseJson(text, (number) => new Spelled(number, Number(number)), isRespelled);
+  const parsed = parseJson(text, (number) => new RawScalar(number, Number(number)), isRespelled);
   return resolveScalars(parsed, []);
 }
 
@@ -28,7 +28,7 @@ export async function parseYamlConfig(text: string): Promise<unknown> {
       resolve,
       construct(written: string) {
         const value = construct(written);
-        return String(value) === written ? value : new Spelled(written, value);
+        return String(value) === written ? value : new RawScalar(written, value);
       },
     });
   const date = new yaml.Type('tag:yaml.org,2002:timestamp', {
@@ -42,10 +42,10 @@ export async function parseYamlConfig(text: string): Promise<unknown> {
   );
 }
 
-/** Turns each `Spelled` into text, a number or a boolean. Under `fixed` it stays, as the parameter's type decides. */
+/** Turns each `RawScalar` into text, a number or a boolean. Under `fixed` it stays, as the parameter's type decides. */
 function resolveScalars(value: unknown, path: readonly string[]): unknown {
   if (path.at(-1) === 'fixed' && path.at(-3) === 'overrides' && !path.includes('options')) return value;
-  if (value instanceof Spelled)
+  if (value instanceof RawScalar)
     return value.isText || TEXT_LISTS.test(path.at(-2) ?? '') ? value.text : value.value;
   if (Array.isArray(value)) return value.map((item, index) => resolveScalars(item, [...path, `${index}`]));
   if (!isObject(value) || value instanceof Uint8Array) return value;

@@ -16,7 +16,8 @@ export const limitsSchema = z.strictObject({
   listBytes: whole(1).default(64 * MIB),
   downloadBytes: whole(1).default(256 * MIB),
   envelopeValues: whole(1).default(10_000),
-  pageBytes: whole(1).optional(),
+  // The SDK's clients refuse a line over 10 MiB on stdio.
+  pageBytes: whole(1).default(8 * MIB),
   depth: whole(1, 1000).default(100),
   checkMs: whole(1).default(5000),
   callMs: whole(1).default(60_000),

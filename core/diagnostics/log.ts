@@ -7,7 +7,7 @@ import { replaceSecretsIn } from '../secrets/recognize.js';
 // A write costs about a tenth as much as a tool call, so lines within this time share one write.
 const BATCH_MS = 10;
 const LONGEST_ERROR = 16_384;
-const MOST_CAUSES = 10;
+const MAX_CAUSES = 10;
 let batch = '';
 
 /** Readable on a terminal, and JSON otherwise. With `batched`, the caller must call `flushLog` before it exits. */
@@ -61,7 +61,7 @@ function fitForLog(text: string): string {
 
 function withCauses(error: Error): Error[] {
   const chain = new Set([error]);
-  for (const { cause } of chain) if (cause instanceof Error && chain.size < MOST_CAUSES) chain.add(cause);
+  for (const { cause } of chain) if (cause instanceof Error && chain.size < MAX_CAUSES) chain.add(cause);
   return [...chain];
 }
 

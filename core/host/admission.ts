@@ -5,7 +5,7 @@ import { badPlugin } from '../diagnostics/startup-error.js';
 import { describePlugin, type LoadedPlugin } from '../loader/loaded-plugin.js';
 import { describeFinding } from '../registry/findings.js';
 import type { Registry } from '../registry/index.js';
-import { isError } from '../registry/judging.js';
+import { isError } from '../registry/rule-check.js';
 
 /** Logs the rules' warnings. Throws, with every reason, if a required plugin is not among `admitted`. */
 export function assertAdmitted(

@@ -10,7 +10,8 @@ import { type Cluster, joinCluster } from '../cluster/index.js';
 import { hiddenHeaders } from '../config/auth.js';
 import type { Config } from '../config/schema.js';
 import { badPlugin } from '../diagnostics/startup-error.js';
-import { describePlugin, type Environment, type LoadedPlugin } from '../loader/assemble.js';
+import type { Environment } from '../loader/instance.js';
+import { describePlugin, type LoadedPlugin } from '../loader/loaded-plugin.js';
 import { KINDS } from '../model/entry.js';
 import { ANSWER_SECONDS } from '../model/invocation.js';
 import { runAuditHooks } from '../pipeline/audit-hooks.js';
@@ -25,8 +26,8 @@ import { within } from '../time/deadline.js';
 import { Announcer } from './announcer.js';
 import { RunningGeneration } from './generation.js';
 import { Health } from './health.js';
-import type { Launch } from './launch.js';
-import { hostServicesOn } from './notifier.js';
+import { hostServices } from './services.js';
+import type { Supervisor } from './supervisor.js';
 import { LazyTasks } from './tasks.js';
 
 /** Running plugins, with no transport. */
@@ -62,7 +63,7 @@ export class Engine implements Runtime {
     const environment = {
       log,
       overrides,
-      hostServices: hostServicesOn(cluster.bus, roots),
+      hostServices: hostServices(cluster.bus, roots),
       pluginServices: stores.providersFor,
     };
     let engine: Engine | undefined;
@@ -96,7 +97,7 @@ export class Engine implements Runtime {
     this.log = environment.log;
     audit.listeners.push((line) => runAuditHooks(this.current, line));
     this.claims = cluster;
-    this.health = new Health(() => this.current.launch, this.log);
+    this.health = new Health(() => this.current.supervisor, this.log);
     this.tasks = new LazyTasks(this, config, this.log);
     this.bus = cluster.bus;
     this.limiter = cluster.limiter;
@@ -131,7 +132,7 @@ export class Engine implements Runtime {
   }
 
   get toolCount(): number {
-    return this.current.launch.registry.snapshot.list('tools', undefined).length;
+    return this.current.supervisor.registry.snapshot.list('tools', undefined).length;
   }
 
   /** Swaps in new plugins, and then calls `onSwap`. If they fail, it throws and the old ones keep serving. */
@@ -155,7 +156,7 @@ export class Engine implements Runtime {
 
   /** Logs what was thrown outside any call. It may be any plugin's, and hold that plugin's secrets. */
   logStray(err: unknown): void {
-    const { plugins } = this.current.launch.assembly;
+    const { plugins } = this.current.supervisor;
     const log = plugins.reduce((outer, { instance }) => instance?.secrets.masking(outer) ?? outer, this.log);
     log.error({ err }, 'an error was thrown outside any call');
   }
@@ -178,25 +179,25 @@ export class Engine implements Runtime {
   }
 
   private noteHiddenHeaders(auth: Config['auth']): void {
-    const plugins = [this.current, ...this.retiring].flatMap(({ launch }) => launch.assembly.plugins);
+    const plugins = [this.current, ...this.retiring].flatMap(({ supervisor }) => supervisor.plugins);
     for (const { instance } of plugins) if (instance) instance.hiddenHeaders = hiddenHeaders(auth);
   }
 
   private async swap(next: RunningGeneration): Promise<void> {
     const old = this.current;
-    const reasons = await lossesSince(old.launch, next.launch);
+    const reasons = await lossesSince(old.supervisor, next.supervisor);
     if (reasons.length > 0) {
-      await next.launch.stop();
+      await next.supervisor.stop();
       throw badPlugin('plugin-rejected', reasons.join(' '));
     }
-    old.launch.registry.close();
+    old.supervisor.registry.close();
     next.follow(this.announce);
     this.current = next;
     this.announce(changedKinds(old.snapshot, next.snapshot));
     this.retiring.add(old);
     void old.calls
       .idle()
-      .then(() => old.launch.stop())
+      .then(() => old.supervisor.stop())
       .finally(() => this.retiring.delete(old));
   }
 
@@ -210,21 +211,21 @@ export class Engine implements Runtime {
     const waitMs =
       this.current.settings.hooks.audit.length > 0 ? Math.max(1000, this.config.limits.shutdownMs) : 1000;
     await within<unknown>(waitMs, Promise.all(generations.map(({ calls }) => calls.idle())), () => {});
-    await Promise.all(generations.map(({ launch }) => launch.stop()));
+    await Promise.all(generations.map(({ supervisor }) => supervisor.stop()));
     await Promise.all([this.cluster.close(), this.audit.close()]);
     await this.stores.close();
   }
 }
 
 /** Why a reload must be refused: one sentence for each optional plugin that works now and would not afterwards. */
-async function lossesSince(old: Launch, next: Launch): Promise<string[]> {
-  const served = old.assembly.plugins.filter((plugin) => old.isLive(plugin));
+async function lossesSince(old: Supervisor, next: Supervisor): Promise<string[]> {
+  const served = old.plugins.filter((plugin) => old.isLive(plugin));
   const lossOf = async (plugin: LoadedPlugin) => {
     const namesakes = (plugins: readonly LoadedPlugin[]) =>
       plugins.filter(({ identity }) => identity === plugin.identity);
     const [before] = namesakes(served);
     if (!before || plugin.settings.isKeptDown) return [];
-    if (!namesakes(next.assembly.plugins).some((one) => next.isLive(one)))
+    if (!namesakes(next.plugins).some((one) => next.isLive(one)))
       return `${describePlugin(plugin)} was rejected, as logged above.`;
     // A source starts even if its upstream is down, as after a typo in `command`, so compare their health too.
     if (!plugin.definition?.sources || served.some(({ instance }) => instance === plugin.instance)) return [];
@@ -232,5 +233,5 @@ async function lossesSince(old: Launch, next: Launch): Promise<string[]> {
     const isLost = now.state === 'down' && (await old.stateOf(before)).state === 'up';
     return isLost ? `${describePlugin(plugin)} is down with its new entry: ${now.reason}` : [];
   };
-  return (await Promise.all(next.assembly.plugins.map(lossOf))).flat();
+  return (await Promise.all(next.plugins.map(lossOf))).flat();
 }

@@ -6,20 +6,17 @@ import type { Entry, Kind } from '../model/entry.js';
 import { HOOK_NAMES, type Hooks, type PluginRoute } from '../model/hooks.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { HookedSnapshot } from '../pipeline/hooked-snapshot.js';
-import type { CallSettings } from '../pipeline/run.js';
+import type { CallSettings } from '../pipeline/host.js';
 import type { Generation } from '../protocol/runtime.js';
-import { Workload } from '../time/deadline.js';
-import { Launch } from './launch.js';
-
-/** The default of `limits.pageBytes`. The SDK's clients refuse a line over 10 MiB on stdio. */
-const PAGE_BYTES = 8 * 1024 * 1024;
+import { WorkCounter } from '../time/deadline.js';
+import { Supervisor } from './supervisor.js';
 
 /** One load of the config, with its plugins running. */
 export class RunningGeneration implements Generation {
   readonly info: Implementation;
   readonly settings: CallSettings;
   readonly pageBytes: number;
-  readonly calls = new Workload();
+  readonly calls = new WorkCounter();
   readonly routes: readonly PluginRoute[];
   snapshot: Snapshot;
   private readonly metaTools: readonly Entry[];
@@ -29,14 +26,17 @@ export class RunningGeneration implements Generation {
     environment: Environment,
     earlier?: RunningGeneration,
   ): Promise<RunningGeneration> {
-    return new RunningGeneration(await Launch.start(config, environment, 'serve', earlier?.launch), config);
+    return new RunningGeneration(
+      await Supervisor.start(config, environment, 'serve', earlier?.supervisor),
+      config,
+    );
   }
 
   private constructor(
-    readonly launch: Launch,
+    readonly supervisor: Supervisor,
     { name, version, limits, tools, middleware, audit }: Config,
   ) {
-    const extensions = launch.assembly.plugins.flatMap(({ instance }) => instance?.extensions ?? []);
+    const extensions = supervisor.plugins.flatMap(({ instance }) => instance?.extensions ?? []);
     const all = extensions.flatMap((plugin) => plugin.hooks);
     const hooks = Object.fromEntries(
       HOOK_NAMES.map((kind) => [kind, all.filter((hook) => hook.name === kind)]),
@@ -57,13 +57,13 @@ export class RunningGeneration implements Generation {
       confirmByToken,
       auditsArguments: audit?.arguments === true,
     };
-    this.pageBytes = limits.pageBytes ?? PAGE_BYTES;
-    this.snapshot = this.withHooks(launch.registry.snapshot);
+    this.pageBytes = limits.pageBytes;
+    this.snapshot = this.withHooks(supervisor.registry.snapshot);
   }
 
   /** From now on, serves what the sources publish and announces it. */
   follow(announce: (kinds: readonly Kind[]) => void): void {
-    const { registry } = this.launch;
+    const { registry } = this.supervisor;
     registry.onChange = (kinds) => {
       this.snapshot = this.withHooks(registry.snapshot);
       announce(kinds);

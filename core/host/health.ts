@@ -1,7 +1,7 @@
 // Health checks of the running plugins.
 import type { Logger } from 'pino';
 import type { PluginHealth } from '../protocol/runtime.js';
-import type { Launch } from './launch.js';
+import type { Supervisor } from './supervisor.js';
 
 const POLL_MS = 5000;
 // Probes come without authentication, and must not become load on a plugin's database.
@@ -13,20 +13,21 @@ export class Health {
   private readonly timer: NodeJS.Timeout;
   private last = new Map<string, PluginHealth['state']>();
   private latest:
-    | { readonly launch: Launch; readonly states: Promise<PluginHealth[]>; until: number }
+    | { readonly supervisor: Supervisor; readonly states: Promise<PluginHealth[]>; until: number }
     | undefined;
 
   constructor(
-    private readonly launch: () => Launch,
+    private readonly supervisor: () => Supervisor,
     private readonly log: Logger,
   ) {
     this.timer = setInterval(() => void this.states(), POLL_MS).unref();
   }
 
   states(): Promise<PluginHealth[]> {
-    const launch = this.launch();
-    if (this.latest?.launch === launch && performance.now() < this.latest.until) return this.latest.states;
-    const latest = { launch, states: this.poll(launch), until: Infinity };
+    const supervisor = this.supervisor();
+    if (this.latest?.supervisor === supervisor && performance.now() < this.latest.until)
+      return this.latest.states;
+    const latest = { supervisor, states: this.poll(supervisor), until: Infinity };
     this.latest = latest;
     return latest.states.finally(() => {
       latest.until = performance.now() + CACHE_MS;
@@ -37,11 +38,11 @@ export class Health {
     clearInterval(this.timer);
   }
 
-  private async poll(launch: Launch): Promise<PluginHealth[]> {
-    const { plugins, shared } = launch.assembly;
+  private async poll(supervisor: Supervisor): Promise<PluginHealth[]> {
+    const { plugins, shared } = supervisor;
     const [sharedReason, ...states] = await Promise.all([
       shared.services.health(),
-      ...plugins.map((plugin) => launch.stateOf(plugin)),
+      ...plugins.map((plugin) => supervisor.stateOf(plugin)),
     ]);
     const all: (PluginHealth & { reason?: string })[] = plugins.map(({ name, required }, index) => ({
       name,

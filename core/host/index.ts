@@ -56,11 +56,11 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
   const prepareHttp = async () => (await import('../transports/http/index.js')).prepareHttp(config, log);
   const openHttp = config.transport === 'http' ? await prepareHttp() : undefined;
   const engine = await Engine.start(config, log, { hasOneClient: config.transport === 'stdio' });
-  const { launch } = engine.current;
-  for (const { name, definition } of launch.livePlugins) {
+  const { supervisor } = engine.current;
+  for (const { name, definition } of supervisor.livePlugins) {
     log.info({ plugin: name, version: definition?.version }, 'plugin loaded');
   }
-  launch.registry.lock.announce(log);
+  supervisor.registry.lock.announce(log);
   adviseOnSize(engine, config);
   let http: Promise<HttpTransport> | undefined;
   let stdio: { close(): Promise<void> } | undefined;
@@ -113,7 +113,7 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
       await keepOnlyKeysOf(auth);
     },
     async reload(next) {
-      const earlier = engine.current.launch.registry.lock;
+      const earlier = engine.current.supervisor.registry.lock;
       newer = undefined;
       // Plugins may take long to load. A removed key stops working now; a new key works only after they have loaded.
       await keepOnlyKeysOf(next.auth);
@@ -123,7 +123,7 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
       } finally {
         await reloadAuth(withoutRevoked(next.auth));
       }
-      engine.current.launch.registry.lock.announce(log, earlier);
+      engine.current.supervisor.registry.lock.announce(log, earlier);
     },
     close,
     listen: () => {
@@ -141,7 +141,7 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
 
 /** Warns when several servers or APIs add up to many tools. The OpenAPI plugin logs its own warning for one large API. */
 function adviseOnSize({ current, toolCount, log }: Engine, { search }: Config): void {
-  const sources = current.launch.assembly.plugins.filter(({ definition }) => definition?.foreign);
+  const sources = current.supervisor.plugins.filter(({ definition }) => definition?.foreign);
   if (search || toolCount <= MANY_TOOLS || sources.length < 2) return;
   log.warn(
     `${toolCount} tools in all crowd a model's context. Select some with each entry's \`tools\`, or let the model find them with --search or \`search: true\`.`,

@@ -8,8 +8,8 @@ import type { Withheld } from '../registry/findings.js';
 import type { Pins } from '../registry/lock/pins.js';
 import type { Finding } from '../rules/index.js';
 import { Stores } from '../store/index.js';
-import { Launch, type PluginState, type Purpose } from './launch.js';
-import { hostServicesOn } from './notifier.js';
+import { hostServices } from './services.js';
+import { type PluginState, type Purpose, Supervisor } from './supervisor.js';
 
 export interface SurveyedPlugin {
   readonly plugin: LoadedPlugin;
@@ -40,17 +40,17 @@ export async function survey(
   const stores = new Stores(config, log);
   const environment = {
     log,
-    hostServices: hostServicesOn({ publish() {} }),
+    hostServices: hostServices({ publish() {} }),
     pluginServices: stores.providersFor,
   };
-  const launch = await Launch.start(config, environment, purpose);
-  const { registry, assembly } = launch;
+  const supervisor = await Supervisor.start(config, environment, purpose);
+  const { registry, plugins: loaded } = supervisor;
   try {
     const plugins = await Promise.all(
-      assembly.plugins.map(async (plugin) => ({
+      loaded.map(async (plugin) => ({
         plugin,
-        state: await launch.stateOf(plugin),
-        judged: registry.judgedOf(plugin),
+        state: await supervisor.stateOf(plugin),
+        judged: registry.checkedOf(plugin),
         withheld: registry.withheldOf(plugin),
         pins: registry.pinsOf(plugin),
         unread: (plugin.instance?.published.withheld ?? [])
@@ -60,7 +60,7 @@ export async function survey(
     );
     return { plugins, findings: registry.findings, snapshot: registry.snapshot };
   } finally {
-    await launch.stop();
+    await supervisor.stop();
     await stores.close();
   }
 }

@@ -4,17 +4,17 @@ import type { Config } from '../config/schema.js';
 import { tasksSchema } from '../config/tasks.js';
 import { StartupError } from '../diagnostics/startup-error.js';
 import type { Caller } from '../model/caller.js';
-import type { History, Invocation } from '../model/invocation.js';
+import type { History } from '../model/history.js';
+import type { Invocation } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import { Failure, type Outcome } from '../model/outcome.js';
 import { lackOfTasks, offersTasks, takesTasks, tasksUnavailable, unknownTask } from '../model/tasks.js';
-import type { Run } from '../pipeline/run.js';
-import type { TaskDesk } from '../pipeline/task.js';
+import type { AcceptedCall, TaskService } from '../pipeline/host.js';
 import type { Database } from '../store/database.js';
 import type { Tasks } from '../tasks/index.js';
 import type { TaskHost } from '../tasks/runner.js';
 
-export class LazyTasks implements TaskDesk {
+export class LazyTasks implements TaskService {
   private opening: Promise<Tasks | Failure> | undefined;
   private tasks: Tasks | undefined;
 
@@ -35,7 +35,9 @@ export class LazyTasks implements TaskDesk {
   async resume(): Promise<void> {
     if (!this.mayHaveStoredTasks) return;
     const { snapshot } = this.host.current;
-    const isNeeded = snapshot.shares.some(({ entries }) => entries.some(({ task }) => task === 'required'));
+    const isNeeded = snapshot.servedPlugins.some(({ entries }) =>
+      entries.some(({ task }) => task === 'required'),
+    );
     if (this.config.tasks || isNeeded) this.opening = Promise.resolve(await this.load());
     else if (offersTasks(snapshot)) await this.open();
   }
@@ -45,7 +47,7 @@ export class LazyTasks implements TaskDesk {
     return tasks instanceof Failure ? tasks : tasks.obstacle();
   }
 
-  async start(run: Run, history: History): Promise<Outcome> {
+  async start(run: AcceptedCall, history: History): Promise<Outcome> {
     const tasks = await this.open();
     return tasks instanceof Failure ? tasks : tasks.start(run, history);
   }

@@ -6,7 +6,7 @@ import { existsSync } from 'node:fs';
 import { isBuiltin, Module } from 'node:module';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { compile, readSource } from './compile.js';
-import { importOf, type Note } from './hooks.js';
+import { importOf, type Note } from './module-hooks.js';
 import { isFromHost, isTypeScript, isUserFile, placedAtImport, redirect } from './specifiers.js';
 
 // These match the compiler's output, which has one import a line.

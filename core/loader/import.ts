@@ -9,8 +9,8 @@ import { isObject, type JsonObject } from '../model/json.js';
 import { within } from '../time/deadline.js';
 import { compile, readSource } from './compile.js';
 import { runDirectly } from './direct.js';
-import { hooksInThisThread } from './hooks.js';
 import { type Import, ModuleGraph } from './module-graph.js';
+import { hooksInThisThread } from './module-hooks.js';
 import { notePackage } from './packages.js';
 
 const [MAJOR = 0, MINOR = 0] = process.versions.node.split('.').map(Number);

@@ -8,7 +8,7 @@ import { explainIssues } from '../diagnostics/explain.js';
 import { hasSameDigits } from '../model/exact-json.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
-import { toZod } from '../schema/checker.js';
+import { toZod } from '../schema/fields.js';
 import { assertSchema } from '../schema/to-json-schema.js';
 
 const DATE = z.union([z.iso.date(), z.iso.datetime({ offset: true })]);

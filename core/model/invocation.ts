@@ -32,8 +32,6 @@ export type Notice =
   | { readonly type: 'progress'; readonly progress: Progress }
   | { readonly type: 'log'; readonly level: LoggingLevel; readonly data: unknown; readonly logger?: string };
 
-export type { History };
-
 /** The call that a nested call is part of. */
 export interface Parent {
   readonly requestId: string;

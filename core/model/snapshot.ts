@@ -7,8 +7,8 @@ import type { Failure } from './outcome.js';
 /** The field of a list's result that holds its entries. */
 export type ListName = 'tools' | 'prompts' | 'resources' | 'resourceTemplates';
 
-/** What one plugin serves. A plugin whose entries have not changed keeps its `Share` from snapshot to snapshot. */
-export interface Share {
+/** What one plugin serves. A plugin whose entries have not changed keeps this object from snapshot to snapshot. */
+export interface ServedPlugin {
   readonly plugin: string;
   readonly entries: readonly Entry[];
   /** No other entry may be read in their place. */
@@ -30,7 +30,7 @@ export interface Target {
 /** Everything that is being served. It never changes: the registry makes the next one. */
 export interface Snapshot {
   /** In the config's order. */
-  readonly shares: readonly Share[];
+  readonly servedPlugins: readonly ServedPlugin[];
   /** Every scope that an entry names. */
   readonly scopes: readonly string[];
   /** Whether any tool has a page to show. */

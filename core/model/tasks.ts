@@ -1,7 +1,7 @@
 // The names and refusals of MCP's tasks extension.
 import { type Invocation, isModern } from './invocation.js';
 import { CODES, Failure } from './outcome.js';
-import type { Share, Snapshot } from './snapshot.js';
+import type { ServedPlugin, Snapshot } from './snapshot.js';
 
 export const TASKS_EXTENSION = 'io.modelcontextprotocol/tasks';
 
@@ -36,16 +36,16 @@ export function tasksUnavailable(message: string): Failure {
   return new Failure('unavailable', message, { code: CODES.internal });
 }
 
-const offering = new WeakMap<Share, boolean>();
+const offering = new WeakMap<ServedPlugin, boolean>();
 
 /** Whether any tool can run as a task. */
-export function offersTasks({ shares }: Snapshot): boolean {
-  return shares.some((share) => {
-    if (!offering.has(share))
+export function offersTasks({ servedPlugins }: Snapshot): boolean {
+  return servedPlugins.some((servedPlugin) => {
+    if (!offering.has(servedPlugin))
       offering.set(
-        share,
-        share.entries.some(({ task }) => task),
+        servedPlugin,
+        servedPlugin.entries.some(({ task }) => task),
       );
-    return offering.get(share);
+    return offering.get(servedPlugin);
   });
 }

@@ -10,16 +10,16 @@ const SMALL_BYTES = 1024 * 1024;
 const RESERVE_BYTES = 128 * 1024 * 1024;
 const STALLED_MS = 1000;
 /** Each chunk costs memory besides its bytes, so those of an answer that trickles in are joined. */
-const MOST_LOOSE_CHUNKS = 1024;
+const MAX_LOOSE_CHUNKS = 1024;
 /** A parsed answer may take this many times the limit on its bytes. */
 const PARSED_FACTOR = 8;
 /** No character of JSON adds more than this to `sizeOfJson`. */
-const MOST_PER_CHARACTER = 200;
+const MAX_PER_CHARACTER = 200;
 
 /** Whether an answer of at most `limit` bytes is safe to parse. Millions of `{}` take sixty times their length. */
 export function isSafeToParse(json: string, limit: number): boolean {
   const most = PARSED_FACTOR * limit;
-  return json.length * MOST_PER_CHARACTER <= most || sizeOfJson(json) <= most;
+  return json.length * MAX_PER_CHARACTER <= most || sizeOfJson(json) <= most;
 }
 
 /** The bytes of each answer that counts, in the whole process. It has no limit of its own: each source brings its config's. */
@@ -58,7 +58,7 @@ export class Download {
     if (this.failure) return false;
     this.chunks.push(chunk);
     this.size += chunk.length;
-    if (++this.loose === MOST_LOOSE_CHUNKS) {
+    if (++this.loose === MAX_LOOSE_CHUNKS) {
       this.chunks.push(Buffer.concat(this.chunks.splice(-this.loose)));
       this.loose = 0;
     }

@@ -4,7 +4,7 @@ import { LONG_SECRET } from '../secrets/encodings.js';
 import type { Secrets } from '../secrets/secrets.js';
 
 // The minimum that RFC 6265 asks a client to keep for one domain.
-const MOST_COOKIES = 50;
+const MAX_COOKIES = 50;
 const LONGEST_COOKIE = 4096;
 const SENDABLE = /^[\t -~\x80-\xff]*$/;
 
@@ -32,11 +32,11 @@ export class CookieJar {
     if (headers.length === 0) return;
     const { CookieJar: Jar } = await import('tough-cookie');
     const jar = this.jar ?? new Jar();
-    for (const header of headers.slice(-MOST_COOKIES))
+    for (const header of headers.slice(-MAX_COOKIES))
       if (header.length <= LONGEST_COOKIE && SENDABLE.test(header))
         jar.setCookieSync(header, url.href, { ignoreError: true });
     // Rebuilt each time, since tough-cookie's index would keep every path that it has ever seen.
     const { cookies = [], ...settings } = jar.serializeSync() ?? {};
-    this.jar = Jar.deserializeSync({ ...settings, cookies: cookies.slice(-MOST_COOKIES) });
+    this.jar = Jar.deserializeSync({ ...settings, cookies: cookies.slice(-MAX_COOKIES) });
   }
 }

@@ -3,7 +3,7 @@ import type { Transform } from 'node:stream';
 import { createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from 'node:zlib';
 import { NetworkError } from './network-error.js';
 
-const MOST_ENCODINGS = 3;
+const MAX_ENCODINGS = 3;
 /** Each is given the first byte: many servers send `deflate` without the zlib header that it should have. */
 const DECOMPRESSORS = new Map<string, (first: number) => Transform>([
   ['gzip', () => createGunzip()],
@@ -20,8 +20,8 @@ type Reserve = (bytes: number) => void;
 /** `header` is the `Content-Encoding`. A truncated body yields all that did arrive, and then throws. */
 export function decompress(body: Chunks, header: string | null, reserve: Reserve): Chunks {
   const encodings = header?.toLowerCase().split(',') ?? [];
-  if (encodings.length > MOST_ENCODINGS)
-    throw new NetworkError('BAD_ENCODING', `the answer is compressed over ${MOST_ENCODINGS} times`);
+  if (encodings.length > MAX_ENCODINGS)
+    throw new NetworkError('BAD_ENCODING', `the answer is compressed over ${MAX_ENCODINGS} times`);
   return encodings.reduceRight((source, encoding) => decode(source, encoding.trim(), reserve), body);
 }
 

@@ -2,7 +2,7 @@
 import { type HttpRequest, sendRequest } from './request.js';
 import type { HttpResponse } from './response.js';
 
-const MOST_REDIRECTS = 5;
+const MAX_REDIRECTS = 5;
 
 /** Whether credentials that were meant for `from` may go to `to`: its origin, or the same host with TLS. */
 export function isSameServer(from: URL, to: URL): boolean {
@@ -16,7 +16,7 @@ export async function sendWithinOrigin(first: URL, request: HttpRequest): Promis
     const response = await sendRequest(url, request);
     const location = followed.includes(response.status) && response.headers.get('location');
     const next = location && URL.canParse(location, url.href) && new URL(location, url);
-    if (!next || count === MOST_REDIRECTS || !isSameServer(url, next)) return response;
+    if (!next || count === MAX_REDIRECTS || !isSameServer(url, next)) return response;
     response.discard();
     url = next;
   }

@@ -5,10 +5,10 @@ import { type Answered, awaitsAnswer, errorResult, Failure, type Outcome } from 
 import { callOf } from './call.js';
 import { bounded } from './deadline.js';
 import { hookFailure } from './failures.js';
+import { checkSize, ResultError, toJson } from './json-checks.js';
 import { maskResult } from './masking.js';
 import { checkedResult } from './result.js';
 import type { Run, Stage } from './run.js';
-import { checkSize, ResultError, toJson } from './sendable.js';
 
 type Ending = Answered | Failure;
 

@@ -5,7 +5,7 @@ import { awaitsAnswer, type Outcome } from '../model/outcome.js';
 import type { Run, Stage } from './run.js';
 
 export const audit: Stage = async (run, next) => {
-  const { facilities, entry, invocation, settings } = run;
+  const { host, entry, invocation, settings } = run;
   // A task has one line when it ends, however many runs it took.
   if (invocation.task) return next();
   const started = performance.now();
@@ -16,7 +16,7 @@ export const audit: Stage = async (run, next) => {
       : undefined;
   const outcome = await next();
   const task = outcome.type === 'task' ? String(outcome.result.taskId) : undefined;
-  facilities.audit.record(invocation, nameOf(outcome, run), { entry, arguments: args, task, started });
+  host.audit.record(invocation, nameOf(outcome, run), { entry, arguments: args, task, started });
   return outcome;
 };
 

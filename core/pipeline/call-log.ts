@@ -1,12 +1,12 @@
 import type { Logger } from 'pino';
 import type { Entry } from '../model/entry.js';
 import { type JsonObject, textsIn } from '../model/json.js';
-import { secretsIn } from '../schema/secrets.js';
+import { secretsIn } from '../schema/secret-arguments.js';
 import { maskingLog, withholdingLog } from '../secrets/log.js';
 import { Secrets } from '../secrets/secrets.js';
 
 // Each secret is searched for in every log line, and the caller chooses their number and length, so both are bounded.
-const MOST_SECRETS = 50;
+const MAX_SECRETS = 50;
 /** A longer secret counts as several. */
 const PIECE = /.{1,4096}/gs;
 const TOO_MANY = 'a line is withheld, as its call has too many secret arguments to mask';
@@ -23,7 +23,7 @@ export function logOfCall(
   );
   if (texts.length === 0) return log;
   const pieces = new Set(texts.flatMap((text) => text.match(PIECE) ?? []));
-  if (pieces.size > MOST_SECRETS) return withholdingLog(log, TOO_MANY);
+  if (pieces.size > MAX_SECRETS) return withholdingLog(log, TOO_MANY);
   const secrets = new Secrets();
   for (const secret of pieces) secrets.addNamed({ secret });
   return maskingLog(log, secrets);

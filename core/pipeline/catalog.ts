@@ -38,7 +38,7 @@ export const catalog: Catalog = {
     const { snapshot } = viewOf(ctx);
     const tools =
       toolsBySnapshot.get(snapshot) ??
-      snapshot.shares.flatMap(({ entries }) =>
+      snapshot.servedPlugins.flatMap(({ entries }) =>
         entries.filter(({ kind, unlisted }) => kind === 'tool' && !unlisted).map(toCatalogTool),
       );
     toolsBySnapshot.set(snapshot, tools);
@@ -56,8 +56,8 @@ function toCatalogTool(entry: Entry): CatalogTool {
 function viewOf(ctx: CallerInfo): { snapshot: Snapshot; caller: Caller | undefined } {
   const known = hookRequests.get(ctx);
   if (known) return known;
-  const { facilities, invocation } = outerOf(ctx);
-  return { snapshot: facilities.current.snapshot, caller: invocation().sender.caller };
+  const { host, invocation } = outerOf(ctx);
+  return { snapshot: host.current.snapshot, caller: invocation().sender.caller };
 }
 
 function outerOf(ctx: CallerInfo): Outer {
@@ -71,7 +71,7 @@ function outerOf(ctx: CallerInfo): Outer {
 function outerOfRun(ctx: RunContext): Outer {
   const run = RunContext.runOf(ctx);
   return {
-    facilities: run.facilities,
+    host: run.host,
     invocation: () => (run.execution?.latest ?? run).invocation,
     get signal() {
       return ctx.call.signal;

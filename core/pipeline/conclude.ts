@@ -27,7 +27,7 @@ export async function pendingQuestions(run: Run): Promise<Outcome | undefined> {
     run.execution?.abort(new DOMException('The client cannot be asked.', 'AbortError'));
     return refusal;
   }
-  const history = { transcript, ...run.state(), claimId: run.facilities.claims.newClaimId() };
+  const history = { transcript, ...run.state(), claimId: run.host.claims.newClaimId() };
   // The questions of a nested call are for the outer call to put, in whichever way it can.
   if (!refusal || run.invocation.parent)
     return { type: 'questions', questions: Object.fromEntries(unanswered), history };

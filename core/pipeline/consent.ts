@@ -1,7 +1,7 @@
 import { ToolError } from '../authoring/errors.js';
 import type { Entry } from '../model/entry.js';
 import { preview } from '../model/json.js';
-import { isSecret } from '../schema/secrets.js';
+import { isSecret } from '../schema/secret-arguments.js';
 import { replaceSecretsIn } from '../secrets/recognize.js';
 import type { Run, Stage } from './run.js';
 

@@ -11,13 +11,13 @@ export const gate: Stage = async (run, next) => {
 };
 
 /** Masks the plugin's secrets, and notes the resources that a result links to. */
-export const mask: Stage = async ({ entry, facilities, invocation }, next) => {
+export const mask: Stage = async ({ entry, host, invocation }, next) => {
   const outcome = await next();
   const { secrets } = entry.owner;
   if (outcome.type === 'questions') return { ...outcome, questions: maskValue(outcome.questions, secrets) };
   // A failure was masked as it was made, before its message was cut short.
   if (outcome.type !== 'result') return outcome;
-  const { links, current } = facilities;
+  const { links, current } = host;
   const linked = links.deliver(current.snapshot, invocation.sender.caller, entry, outcome.result);
   const result = maskResult(linked, secrets);
   return result === outcome.result ? outcome : { ...outcome, result };

@@ -9,11 +9,11 @@ import { CODES, errorResult, Failure } from '../model/outcome.js';
 import { logOfCall } from './call-log.js';
 import { TimeoutError } from './deadline.js';
 import type { CallSettings } from './host.js';
+import { exactJson, ResultError, toJson } from './json-checks.js';
 import { maskValue } from './masking.js';
-import { exactJson, ResultError, toJson } from './sendable.js';
 
 // JSON takes up to six bytes for one character.
-const MOST_BYTES_PER_CHARACTER = 6;
+const MAX_BYTES_PER_CHARACTER = 6;
 // This many characters of a message are kept however low the limit is, so that the host's own stay readable.
 const SHORTEST_CUT = 2000;
 
@@ -108,7 +108,7 @@ function expectedFailure({ entry, invocation, settings }: Failed, thrown: unknow
 
 function truncate(message: string, limit: number): string {
   if (message.length <= SHORTEST_CUT || Buffer.byteLength(JSON.stringify(message)) <= limit) return message;
-  const kept = clip(message, Math.min(SHORTEST_CUT, Math.floor(limit / MOST_BYTES_PER_CHARACTER)));
+  const kept = clip(message, Math.min(SHORTEST_CUT, Math.floor(limit / MAX_BYTES_PER_CHARACTER)));
   return `${kept} (The rest of this message is left out: it is over limits.resultBytes, ${limit}.)`;
 }
 

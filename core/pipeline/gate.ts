@@ -23,8 +23,8 @@ export function refOf({ owner, kind, original, scopes }: Entry): EntryRef {
 export function mayReceive(snapshot: Snapshot, caller: Caller | undefined, from: EntryRef): boolean {
   if (!caller) return true;
   if (entriesFor(snapshot, from).length > 0) return mayUse(snapshot, caller, from);
-  const share = snapshot.shares.find(({ plugin }) => plugin === from.plugin);
-  return snapshot.allows(caller, { scopes: [...from.scopes, ...(share?.scopes ?? [])] });
+  const servedPlugin = snapshot.servedPlugins.find(({ plugin }) => plugin === from.plugin);
+  return snapshot.allows(caller, { scopes: [...from.scopes, ...(servedPlugin?.scopes ?? [])] });
 }
 
 /** Whether the entry is still served to this caller. Reading new data through it, as by a link, needs that. */
@@ -33,8 +33,8 @@ export function mayUse(snapshot: Snapshot, caller: Caller | undefined, from: Ent
 }
 
 /** There may be several: an App's page has one entry for each set of scopes that may open it. */
-function entriesFor({ shares }: Snapshot, from: EntryRef): Entry[] {
-  const entries = shares.find(({ plugin }) => plugin === from.plugin)?.entries ?? [];
+function entriesFor({ servedPlugins }: Snapshot, from: EntryRef): Entry[] {
+  const entries = servedPlugins.find(({ plugin }) => plugin === from.plugin)?.entries ?? [];
   return entries.filter(
     ({ kind, original }) => kind === from.kind && keyOf({ kind, listing: original }) === from.key,
   );

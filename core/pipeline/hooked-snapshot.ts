@@ -23,12 +23,14 @@ export class HookedSnapshot implements Snapshot {
     metaTools: readonly Entry[],
     private readonly depth: number,
   ) {
-    const served = metaTools.filter(({ owner }) => base.shares.some(({ plugin }) => plugin === owner.name));
+    const served = metaTools.filter(({ owner }) =>
+      base.servedPlugins.some(({ plugin }) => plugin === owner.name),
+    );
     this.metaTools = new Map(served.map((tool) => [tool.listing.name, tool]));
   }
 
-  get shares(): Snapshot['shares'] {
-    return this.base.shares;
+  get servedPlugins(): Snapshot['servedPlugins'] {
+    return this.base.servedPlugins;
   }
 
   get scopes(): Snapshot['scopes'] {

@@ -3,12 +3,13 @@ import type { Audit } from '../audit/index.js';
 import type { Caller } from '../model/caller.js';
 import type { Context } from '../model/context.js';
 import type { Entry, Middleware } from '../model/entry.js';
+import type { History } from '../model/history.js';
 import type { Hooks } from '../model/hooks.js';
-import type { History, Invocation } from '../model/invocation.js';
+import type { Invocation } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { Failure, Outcome } from '../model/outcome.js';
 import type { Snapshot } from '../model/snapshot.js';
-import type { Workload } from '../time/deadline.js';
+import type { WorkCounter } from '../time/deadline.js';
 import type { Links } from './links.js';
 import type { OpenCalls } from './open-calls.js';
 
@@ -25,11 +26,11 @@ export interface CallSettings {
   readonly hooks: Hooks;
 }
 
-export interface Facilities {
+export interface PipelineHost {
   readonly audit: Audit;
   readonly openCalls: OpenCalls;
   readonly links: Links;
-  readonly tasks: TaskDesk;
+  readonly tasks: TaskService;
   /** Signs what a client carries from one round to the next. `verify` gives `undefined` if it is forged or too old. */
   readonly signer: { sign(payload: object): Promise<string>; verify(text: string): Promise<unknown> };
   /** `claim` is true only the first time for each id, across all replicas. */
@@ -40,7 +41,7 @@ export interface Facilities {
     readonly snapshot: Snapshot;
     readonly settings: CallSettings;
     /** A reload keeps the old plugins until these are over. */
-    readonly calls: Workload;
+    readonly calls: WorkCounter;
   };
 }
 
@@ -56,7 +57,7 @@ export interface AcceptedCall {
 }
 
 /** What the pipeline and the protocol need of tasks. None of these rejects. */
-export interface TaskDesk {
+export interface TaskService {
   /** How many unfinished tasks this process holds. */
   readonly size: number;
   /** Why no task can be started now, if none can. */

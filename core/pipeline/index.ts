@@ -3,28 +3,29 @@ import type { Invocation } from '../model/invocation.js';
 import { awaitsAnswer, Failure, type Outcome } from '../model/outcome.js';
 import { conclude } from './conclude.js';
 import { RunContext } from './context.js';
-import { type Facilities, Run, type Stage } from './run.js';
+import type { PipelineHost } from './host.js';
+import { Run, type Stage } from './run.js';
 import { STAGES } from './stages.js';
 
 /** Finds the entry that an invocation names and takes it through the stages. Never rejects. */
-export async function invoke(facilities: Facilities, invocation: Invocation): Promise<Outcome> {
+export async function invoke(host: PipelineHost, invocation: Invocation): Promise<Outcome> {
   const { id, method, params, sender } = invocation;
-  const { snapshot } = facilities.current;
+  const { snapshot } = host.current;
   // The lookup that `screen` made can be used once, and only if the snapshot is still the same.
   const screened = sender.screened?.snapshot === snapshot ? sender.screened.targets.get(id) : undefined;
   sender.screened?.targets.delete(id);
   sender.isAudited = true;
-  const target = screened ?? facilities.links.find(snapshot, method, params, sender.caller);
+  const target = screened ?? host.links.find(snapshot, method, params, sender.caller);
   if (target instanceof Failure) {
-    facilities.audit.record(invocation, target);
+    host.audit.record(invocation, target);
     return target;
   }
-  return await pass(new Run(invocation, target, facilities, screened !== undefined));
+  return await pass(new Run(invocation, target, host, screened !== undefined));
 }
 
 /** Takes a run through the stages. Its plugins are not stopped meanwhile. Never rejects. */
 export async function pass(run: Run, stages = STAGES): Promise<Outcome> {
-  const { calls } = run.facilities.current;
+  const { calls } = run.host.current;
   run.ctx = new RunContext(run);
   calls.begin();
   try {

@@ -1,4 +1,5 @@
 // Remembers, within a memory limit, which resource links each caller was given.
+import { Budget } from '../model/budget.js';
 import { sizeOf } from '../model/size.js';
 import type { EntryRef } from './gate.js';
 
@@ -15,51 +16,44 @@ export interface Link {
   readonly alias: string;
 }
 
-interface OfCaller {
-  /** By the URI that the caller asks for, oldest first. Each tool or prompt has at most one link under it. */
-  readonly links: Map<string, readonly Link[]>;
-  bytes: number;
-}
+/** By the URI that the caller asks for, oldest first. Each tool or prompt has at most one link under it. */
+type CallerLinks = Map<string, readonly Link[]>;
 
-/** The links that each caller was given. A caller's oldest go first, and then those of the least recent caller. */
+/** When it is full, a caller's oldest links go first, and then those of the least recent caller. */
 export class LinkTable {
-  private readonly callers = new Map<string | undefined, OfCaller>();
-  private bytes = 0;
+  private readonly callers = new Map<string | undefined, CallerLinks>();
+  private readonly bytes = new Budget(TOTAL_BYTES, CALLER_BYTES);
 
   get(callerId: string | undefined, key: string): readonly Link[] {
-    return this.callers.get(callerId)?.links.get(key) ?? [];
+    return this.callers.get(callerId)?.get(key) ?? [];
   }
 
   add(callerId: string | undefined, key: string, link: Link): void {
-    const own = this.callers.get(callerId) ?? { links: new Map(), bytes: 0 };
+    const own: CallerLinks = this.callers.get(callerId) ?? new Map();
     this.callers.delete(callerId);
     this.callers.set(callerId, own);
     const isOther = ({ from }: Link) =>
       from.plugin !== link.from.plugin || from.kind !== link.from.kind || from.key !== link.from.key;
-    const links = [...this.remove(own, key).filter(isOther), link];
-    own.links.set(key, links);
-    this.count(own, sizeOfLinks(key, links));
-    for (const oldest of own.bytes > CALLER_BYTES ? own.links.keys() : []) {
-      this.remove(own, oldest);
-      if (own.bytes <= CALLER_BYTES) break;
+    const links = [...this.remove(callerId, key).filter(isOther), link];
+    own.set(key, links);
+    this.bytes.add(sizeOfLinks(key, links), callerId);
+    const isCallerOver = () => this.bytes.usedBy(callerId) > CALLER_BYTES;
+    for (const oldest of isCallerOver() ? own.keys() : []) {
+      this.remove(callerId, oldest);
+      if (!isCallerOver()) break;
     }
-    for (const [id, { bytes }] of this.bytes > TOTAL_BYTES ? this.callers : []) {
+    for (const id of this.bytes.used > TOTAL_BYTES ? this.callers.keys() : []) {
       this.callers.delete(id);
-      this.bytes -= bytes;
-      if (this.bytes <= TOTAL_BYTES) break;
+      this.bytes.set(0, id);
+      if (this.bytes.used <= TOTAL_BYTES) break;
     }
   }
 
-  private remove(own: OfCaller, key: string): readonly Link[] {
-    const links = own.links.get(key) ?? [];
-    own.links.delete(key);
-    this.count(own, -sizeOfLinks(key, links));
+  private remove(callerId: string | undefined, key: string): readonly Link[] {
+    const links = this.get(callerId, key);
+    this.callers.get(callerId)?.delete(key);
+    this.bytes.add(-sizeOfLinks(key, links), callerId);
     return links;
-  }
-
-  private count(own: OfCaller, bytes: number): void {
-    own.bytes += bytes;
-    this.bytes += bytes;
   }
 }
 

@@ -3,7 +3,7 @@ import type { Caller } from '../model/caller.js';
 import { type Entry, keyOf } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
-import type { Share, Snapshot, Target } from '../model/snapshot.js';
+import type { ServedPlugin, Snapshot, Target } from '../model/snapshot.js';
 import { normalizeUri } from '../schema/uri.js';
 import { type EntryRef, mayUse, refOf } from './gate.js';
 import { type Link, LinkTable } from './link-table.js';
@@ -11,7 +11,7 @@ import { type Link, LinkTable } from './link-table.js';
 const LONGEST_URI = 2048;
 const ALIAS = 'linked:';
 
-const readers = new WeakMap<Share, Entry | undefined>();
+const readers = new WeakMap<ServedPlugin, Entry | undefined>();
 
 /**
  * Resources that are in no list, and that only a result links to. Each can be read by the caller who got the link,
@@ -22,7 +22,7 @@ export class Links {
 
   /** Remembers the links in a result. One whose URI also means another server's resource is given an alias. */
   deliver(snapshot: Snapshot, caller: Caller | undefined, entry: Entry, result: JsonObject): JsonObject {
-    if (entry.kind === 'resource' || !readerIn(shareOf(snapshot, entry.owner.name))) return result;
+    if (entry.kind === 'resource' || !readerIn(servedPluginOf(snapshot, entry.owner.name))) return result;
     return mapLinks(result, (uri) => this.remember(snapshot, caller, entry, uri));
   }
 
@@ -61,18 +61,18 @@ export class Links {
 
 /** A resource that a plugin lists takes precedence over a link to the same URI, unless another mounted server lists it. */
 function beatsLink(snapshot: Snapshot, holder: string, from: EntryRef): boolean {
-  return holder === from.plugin || !readerIn(shareOf(snapshot, holder));
+  return holder === from.plugin || !readerIn(servedPluginOf(snapshot, holder));
 }
 
 /** A link must not get round the rules, the lock or the scopes of a resource that is withheld. */
 function targetOf(snapshot: Snapshot, { from, uri }: Link, asked: string): Target | undefined {
-  const reader = readerIn(shareOf(snapshot, from.plugin));
+  const reader = readerIn(servedPluginOf(snapshot, from.plugin));
   const key = normalizeUri(uri);
   const reads = (one: Entry) => (one.template ? one.template.match(uri) : normalizeUri(keyOf(one)) === key);
   const listed = snapshot.find('resources/read', { uri }, undefined);
   const holder = listed instanceof Failure ? undefined : listed.entry;
   if (holder?.owner.name === from.plugin) return { ...(listed as Target), uri };
-  const withheld = snapshot.shares.flatMap(({ withheldResources }) => withheldResources.filter(reads));
+  const withheld = snapshot.servedPlugins.flatMap(({ withheldResources }) => withheldResources.filter(reads));
   // One that only lost its URI to another server can be read under the alias, with its own scopes.
   if (!reader || (withheld.length > 0 && !holder)) return undefined;
   const scopes = withheld.flatMap((one) => (one.owner.name === from.plugin ? one.scopes : []));
@@ -88,17 +88,17 @@ function aliasOf({ plugin }: EntryRef, uri: string): string {
   return `${ALIAS}${encodeURIComponent(plugin)}/${encodeURIComponent(uri)}`;
 }
 
-function shareOf({ shares }: Snapshot, name: string): Share | undefined {
-  return shares.find(({ plugin }) => plugin === name);
+function servedPluginOf({ servedPlugins }: Snapshot, name: string): ServedPlugin | undefined {
+  return servedPlugins.find(({ plugin }) => plugin === name);
 }
 
-function readerIn(share: Share | undefined): Entry | undefined {
-  if (share && !readers.has(share))
+function readerIn(servedPlugin: ServedPlugin | undefined): Entry | undefined {
+  if (servedPlugin && !readers.has(servedPlugin))
     readers.set(
-      share,
-      share.entries.find(({ readsLinks }) => readsLinks),
+      servedPlugin,
+      servedPlugin.entries.find(({ readsLinks }) => readsLinks),
     );
-  return share && readers.get(share);
+  return servedPlugin && readers.get(servedPlugin);
 }
 
 /** The result with the URI of each link and embedded resource replaced. It is the same object if none changes. */

@@ -2,20 +2,21 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import type { Context } from '../model/context.js';
-import type { History, Invocation, Parent } from '../model/invocation.js';
+import type { History } from '../model/history.js';
+import type { Invocation, Parent } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import { type Asking, CODES, errorResult, Failure } from '../model/outcome.js';
+import type { PipelineHost } from './host.js';
 import { invoke } from './index.js';
 import { asArguments } from './plugin-arguments.js';
-import type { Facilities } from './run.js';
 
-const MOST_LEVELS = 8;
+const MAX_LEVELS = 8;
 /** For one request, at all levels together. */
-const MOST_AT_ONCE = 1000;
+const MAX_AT_ONCE = 1000;
 
 /** Where a nested call comes from: a run, or a request to a route. */
 export interface Outer {
-  readonly facilities: Facilities;
+  readonly host: PipelineHost;
   /** The latest request of the outer call. */
   invocation(): Invocation;
   /** Aborts when the outer call is over. */
@@ -28,12 +29,12 @@ const counters = new WeakMap<AbortSignal, Parent['running']>();
 
 /** The tool's MCP result, after as many rounds of questions as it needs. A failure is a result with `isError`. */
 export async function callNested(outer: Outer, name: string, given: unknown): Promise<JsonObject> {
-  const { facilities, signal } = outer;
+  const { host, signal } = outer;
   const above = outer.invocation().parent;
   const running = above?.running ?? counters.get(signal) ?? { count: 0 };
   counters.set(signal, running);
   const level = (above?.level ?? 0) + 1;
-  const args = asArguments(name, given, facilities.current.settings.depth);
+  const args = asArguments(name, given, host.current.settings.depth);
   const round = (history?: History) =>
     nestedInvocation(outer, { name, arguments: args }, level, running, history);
   const refusal = args instanceof Failure ? args : beyondLimits(name, level, running.count);
@@ -41,10 +42,9 @@ export async function callNested(outer: Outer, name: string, given: unknown): Pr
   try {
     // Calls that never wait for I/O would otherwise keep every timer and every other caller from running.
     await setImmediate();
-    if (refusal) facilities.audit.record(round(), refusal);
-    let outcome = refusal ?? (await invoke(facilities, round()));
-    while (outcome.type === 'questions')
-      outcome = await invoke(facilities, round(await answer(outer, outcome)));
+    if (refusal) host.audit.record(round(), refusal);
+    let outcome = refusal ?? (await invoke(host, round()));
+    while (outcome.type === 'questions') outcome = await invoke(host, round(await answer(outer, outcome)));
     // Code that goes on after a cancel or a timeout must not loop over calls that can only fail.
     signal.throwIfAborted();
     return outcome.type === 'failure' ? errorResult(outcome) : outcome.result;
@@ -55,10 +55,10 @@ export async function callNested(outer: Outer, name: string, given: unknown): Pr
 
 function beyondLimits(name: string, level: number, running: number): Failure | undefined {
   const details = { code: CODES.refused, isForModel: true };
-  if (level > MOST_LEVELS)
-    return new Failure('too_large', `${name} was not run: calls may nest only ${MOST_LEVELS} deep.`, details);
-  if (running < MOST_AT_ONCE) return undefined;
-  const message = `${name} was not run: one request may have only ${MOST_AT_ONCE} nested calls at once. Make fewer at a time.`;
+  if (level > MAX_LEVELS)
+    return new Failure('too_large', `${name} was not run: calls may nest only ${MAX_LEVELS} deep.`, details);
+  if (running < MAX_AT_ONCE) return undefined;
+  const message = `${name} was not run: one request may have only ${MAX_AT_ONCE} nested calls at once. Make fewer at a time.`;
   return new Failure('too_large', message, details);
 }
 

@@ -4,9 +4,9 @@ import type { CancelSignal } from '../model/cancellation.js';
 import type { WholeCall } from '../model/context.js';
 import type { Entry } from '../model/entry.js';
 import { ANSWER_SECONDS } from '../model/invocation.js';
-import type { Workload } from '../time/deadline.js';
+import type { WorkCounter } from '../time/deadline.js';
 
-const MOST_FOR_A_CALLER = 1000;
+const MAX_FOR_A_CALLER = 1000;
 
 interface Abortable {
   abort(reason: unknown): void;
@@ -49,7 +49,7 @@ export class OpenCall<Suspended extends Abortable = Abortable> {
   }
 
   /** Counts as one of `calls` until it is over, so that a reload does not stop its plugin while it waits. */
-  keepRunning(entry: Entry, calls: Workload): void {
+  keepRunning(entry: Entry, calls: WorkCounter): void {
     const { signal } = this.open();
     if (this.beganOn || signal.aborted) return;
     this.beganOn = entry;
@@ -91,7 +91,7 @@ export class OpenCalls {
       cancel?.removeEventListener('abort', giveUp);
     };
     this.waiting.set(callerId, calls.set(call.id, { call, release }));
-    if (calls.size > MOST_FOR_A_CALLER) this.abandon(callerId, calls.keys().next().value);
+    if (calls.size > MAX_FOR_A_CALLER) this.abandon(callerId, calls.keys().next().value);
     if (cancel?.aborted) giveUp();
   }
 

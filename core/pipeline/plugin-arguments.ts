@@ -2,7 +2,7 @@ import { parseJson } from '../model/exact-json.js';
 import { clip, isDeeperThan, isObject, type JsonObject } from '../model/json.js';
 import { CODES, Failure, NO_PROTO_ARGUMENT } from '../model/outcome.js';
 import { readArgumentNumber } from '../schema/numbers.js';
-import { exactJson } from './sendable.js';
+import { exactJson } from './json-checks.js';
 
 /** The arguments of a redirect or a nested call, copied and checked as a transport checks a client's. */
 export function asArguments(tool: string, args: unknown, depth: number): JsonObject | Failure {

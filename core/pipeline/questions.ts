@@ -7,7 +7,7 @@ import type { History, Transcript } from '../model/history.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import type { InputRequest } from '../model/mcp.js';
 import type { Infer, Schema } from '../model/schema.js';
-import { formOf } from '../schema/form.js';
+import { formOf } from '../schema/elicitation-form.js';
 import {
   CONFIRMATION,
   checkConfirmation,
@@ -19,7 +19,7 @@ import {
 } from './answers.js';
 
 /** After this many answers that do not fit, asking again would not help. */
-const MOST_INVALID_ANSWERS = 3;
+const MAX_INVALID_ANSWERS = 3;
 
 /** Ends a run that has asked something the client has not answered yet. */
 export class Unanswered extends Error {
@@ -128,9 +128,9 @@ export class Questions implements Pick<Context, 'confirm' | 'elicit' | 'sample' 
       return checked.value;
     }
     const reason = checked.problems.join(' ');
-    if (misfits + 1 >= MOST_INVALID_ANSWERS)
+    if (misfits + 1 >= MAX_INVALID_ANSWERS)
       throw new ToolError(
-        `The client gave ${MOST_INVALID_ANSWERS} answers that do not fit the question. ${reason}`,
+        `The client gave ${MAX_INVALID_ANSWERS} answers that do not fit the question. ${reason}`,
       );
     this.transcript.set(key, { question, misfits: misfits + 1 });
     throw this.leaveOpen(key, withReason(request, reason));

@@ -1,16 +1,17 @@
 // The stage that applies limits.callsPerMinute.
 import type { Sender } from '../model/invocation.js';
 import { Failure } from '../model/outcome.js';
-import type { Facilities, Stage } from './run.js';
+import type { PipelineHost } from './host.js';
+import type { Stage } from './run.js';
 
-export const rateLimit: Stage = ({ facilities, invocation: { sender, resume, task } }, next) => {
-  if (!facilities.limiter || sender.screened || resume || task) return next();
-  return countCalls(facilities, sender, 1).then((failure): ReturnType<Stage> => failure ?? next());
+export const rateLimit: Stage = ({ host, invocation: { sender, resume, task } }, next) => {
+  if (!host.limiter || sender.screened || resume || task) return next();
+  return countCalls(host, sender, 1).then((failure): ReturnType<Stage> => failure ?? next());
 };
 
 /** Counts calls against the sender's minute, and refuses them if they are too many. */
 export async function countCalls(
-  { limiter }: Facilities,
+  { limiter }: PipelineHost,
   { caller, address }: Sender,
   calls: number,
 ): Promise<Failure | undefined> {

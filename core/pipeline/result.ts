@@ -5,11 +5,11 @@ import type { CallToolResult, GetPromptResult, PromptMessage, ReadResourceResult
 import { isSpecType } from '../schema/mcp.js';
 import { withCheckLimit } from '../schema/watchdog.js';
 import { forRevision } from './blocks.js';
+import { checkSize, ResultError, toJson } from './json-checks.js';
 import type { Run, Stage } from './run.js';
-import { checkSize, ResultError, toJson } from './sendable.js';
 import { toolResult } from './tool-result.js';
 
-const MOST_COMPLETIONS = 100;
+const MAX_COMPLETIONS = 100;
 
 /** Turns what the plugin returned into MCP's result, for the client's revision. */
 export const result: Stage = async (run) => {
@@ -65,7 +65,7 @@ const IS_RESULT: Record<Entry['kind'] | 'completion', (value: unknown) => boolea
 };
 
 function completionResult(all: readonly unknown[]): JsonObject {
-  const values = all.slice(0, MOST_COMPLETIONS).map(String);
+  const values = all.slice(0, MAX_COMPLETIONS).map(String);
   return { completion: { values, total: all.length, hasMore: all.length > values.length } };
 }
 

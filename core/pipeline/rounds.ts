@@ -1,6 +1,7 @@
 // How a call with questions goes on from one round to the next: by the protocol's state, by a task's, or by a token.
 import { digest } from '../model/digest.js';
-import { ANSWER_SECONDS, type History, isModern } from '../model/invocation.js';
+import type { History } from '../model/history.js';
+import { ANSWER_SECONDS, isModern } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { InputRequest } from '../model/mcp.js';
 import { CODES, Failure } from '../model/outcome.js';
@@ -31,7 +32,7 @@ export async function earlierRounds(run: Run): Promise<Resumption | undefined> {
   // Nor does the state of a 2025 call, or of a nested call.
   let claimed = resume && (parent || !isModern(revision)) ? Promise.resolve(true) : undefined;
   const isFirstUse = () => {
-    claimed ??= run.facilities.claims.claim(history.claimId ?? digest(history), ANSWER_SECONDS * 1000);
+    claimed ??= run.host.claims.claim(history.claimId ?? digest(history), ANSWER_SECONDS * 1000);
     return claimed;
   };
   return { history, isFirstUse };
@@ -66,15 +67,13 @@ export async function askThroughModel(
   const text =
     `${run.entry.listing.name} has not gone ahead: it needs the user's consent. Ask the user this:\n\n${messages.join('\n\n')}\n\n` +
     `Only if they agree, call it again within ${TOKEN_MS / 60_000} minutes with the same arguments and this one more:\n` +
-    `confirmation_token: ${await run.facilities.signer.sign(payload)}`;
+    `confirmation_token: ${await run.host.signer.sign(payload)}`;
   return { content: [{ type: 'text', text }], isError: true };
 }
 
 /** A token that is wrong, old or for other arguments counts as none. */
 async function fromToken(run: Run): Promise<History | undefined> {
-  const payload = (await run.facilities.signer.verify(String(run.confirmationToken))) as
-    | TokenPayload
-    | undefined;
+  const payload = (await run.host.signer.verify(String(run.confirmationToken))) as TokenPayload | undefined;
   return payload?.confirms === subjectOf(run) && payload.expires > Date.now() ? payload : undefined;
 }
 

@@ -2,21 +2,20 @@
 import type { Logger } from 'pino';
 import type { Context } from '../model/context.js';
 import type { Call, Entry } from '../model/entry.js';
-import { type History, type Invocation, isModern, type Notice } from '../model/invocation.js';
+import type { History } from '../model/history.js';
+import { type Invocation, isModern, type Notice } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { Outcome } from '../model/outcome.js';
 import type { Snapshot, Target } from '../model/snapshot.js';
 import { takesTasks } from '../model/tasks.js';
-import type { Workload } from '../time/deadline.js';
+import type { WorkCounter } from '../time/deadline.js';
 import { logOfCall } from './call-log.js';
 import type { Execution } from './execution.js';
 import { mayReceive, refOf, whileAccepted } from './gate.js';
-import type { CallSettings, Facilities } from './host.js';
+import type { CallSettings, PipelineHost } from './host.js';
 import { maskValue } from './masking.js';
 import { OpenCall } from './open-calls.js';
 import { Questions, type Resumption, Unanswered } from './questions.js';
-
-export type { CallSettings, Facilities };
 
 /** `next` runs the later stages. It never rejects: what they throw has become an outcome by then. */
 export type Stage = (run: Run, next: () => Promise<Outcome>) => Outcome | Promise<Outcome>;
@@ -52,7 +51,7 @@ export class Run {
   onProgress: (() => void) | undefined;
   onStartTask: (() => void) | undefined;
   /** The calls of the plugins that this run began on. */
-  private readonly calls: Workload;
+  private readonly calls: WorkCounter;
   /** The latest snapshot by which the caller is known to have access. */
   private allowedBy: Snapshot;
   private controller: AbortController | undefined;
@@ -66,14 +65,14 @@ export class Run {
   constructor(
     readonly invocation: Invocation,
     { entry, args, uri }: Target,
-    readonly facilities: Facilities,
+    readonly host: PipelineHost,
     /** Whether the transport has already checked the caller's scopes against this very entry. */
     readonly isScreened: boolean,
   ) {
     this.entry = entry;
     this.uri =
       uri ?? (invocation.method.startsWith('resources/') ? String(invocation.params.uri) : undefined);
-    ({ settings: this.settings, snapshot: this.allowedBy, calls: this.calls } = facilities.current);
+    ({ settings: this.settings, snapshot: this.allowedBy, calls: this.calls } = host.current);
     this.sent = args;
     if (
       this.settings.confirmByToken &&
@@ -157,7 +156,7 @@ export class Run {
 
   /** Whether the caller has kept access to the entry through any reload or publish. */
   isStillAllowed(): boolean {
-    const { snapshot } = this.facilities.current;
+    const { snapshot } = this.host.current;
     // A task's output goes to the store, and is checked whenever it is fetched.
     if (this.invocation.task || snapshot === this.allowedBy) return true;
     const isAllowed = mayReceive(snapshot, this.invocation.sender.caller, refOf(this.entry));
@@ -172,7 +171,7 @@ export class Run {
     this.progress = progress;
     if (!callId) return;
     // Taken at once, so that its signal aborts even if this run fails before the plugin's code.
-    this.wholeCall = this.facilities.openCalls.resume(this.invocation.sender.caller?.id, callId);
+    this.wholeCall = this.host.openCalls.resume(this.invocation.sender.caller?.id, callId);
     // Only the plugin that a call began on has what it holds for that call.
     const first = this.wholeCall.beganOn;
     if (first && first.owner !== this.entry.owner) this.entry = first;
@@ -208,7 +207,7 @@ export class Run {
       call.keepRunning(this.entry, this.calls);
       // The signal of a 2026 request ends with that one round.
       const cancel = isModern(revision) && !task && !parent ? undefined : signal;
-      this.facilities.openCalls.park(sender.caller?.id, call, cancel);
+      this.host.openCalls.park(sender.caller?.id, call, cancel);
     } else call.abort(new DOMException('The call is over.', 'AbortError'));
   }
 }

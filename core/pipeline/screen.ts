@@ -6,8 +6,8 @@ import { isObject, type JsonObject } from '../model/json.js';
 import { Failure } from '../model/outcome.js';
 import type { Snapshot, Target } from '../model/snapshot.js';
 import { TASK_METHODS } from '../model/tasks.js';
+import type { PipelineHost } from './host.js';
 import { countCalls } from './rate-limit.js';
-import type { Facilities } from './run.js';
 import { lackOfScopes } from './scopes.js';
 
 export const CALLS: ReadonlySet<unknown> = new Set([
@@ -32,41 +32,41 @@ export interface Screening extends AuditFacts {
  * with a status before anything runs or a stream opens. The pipeline then skips the two.
  */
 export async function screen(
-  facilities: Facilities,
+  host: PipelineHost,
   sender: Sender,
   requests: readonly JsonObject[],
 ): Promise<Screening | undefined> {
-  const { snapshot } = facilities.current;
+  const { snapshot } = host.current;
   const targets = new Map<unknown, Target>();
   const uses: Use[] = [];
   for (const request of requests) {
     const { method, params } = request;
     if (sender.caller && TASK_METHODS.includes(method as string) && isObject(params)) {
-      const failure = await facilities.tasks.refusal(params.taskId, sender.caller);
+      const failure = await host.tasks.refusal(params.taskId, sender.caller);
       if (failure?.kind === 'forbidden') return { method: String(method), failure };
     }
-    for (const target of targetsOf(facilities, snapshot, request, sender)) {
+    for (const target of targetsOf(host, snapshot, request, sender)) {
       uses.push({ method: String(request.method), ...target });
       if (CALLS.has(request.method)) targets.set(request.id, target);
     }
   }
   const barred = uses.filter(({ entry }) => !snapshot.allows(sender.caller, entry));
   if (barred[0])
-    return { ...audited(facilities, barred[0]), failure: lackOfScopes(barred.map(({ entry }) => entry)) };
+    return { ...audited(host, barred[0]), failure: lackOfScopes(barred.map(({ entry }) => entry)) };
   const calls = requests.filter(({ method }) => CALLS.has(method)).length;
-  const failure = calls > 0 ? await countCalls(facilities, sender, calls) : undefined;
-  if (failure) return { ...(uses[0] && audited(facilities, uses[0])), failure };
+  const failure = calls > 0 ? await countCalls(host, sender, calls) : undefined;
+  if (failure) return { ...(uses[0] && audited(host, uses[0])), failure };
   sender.screened = { snapshot, targets };
   return undefined;
 }
 
-function audited({ current }: Facilities, { method, entry, args }: Use): Omit<Screening, 'failure'> {
+function audited({ current }: PipelineHost, { method, entry, args }: Use): Omit<Screening, 'failure'> {
   const isShown = current.settings.auditsArguments && method !== 'completion/complete';
   return { method, entry, arguments: isShown ? maskArguments(args, entry.input.advertised) : undefined };
 }
 
 function targetsOf(
-  { links }: Facilities,
+  { links }: PipelineHost,
   snapshot: Snapshot,
   { method, params }: JsonObject,
   { caller }: Sender,

@@ -12,8 +12,9 @@ import { nameOf } from './audit.js';
 import { TimeoutError } from './deadline.js';
 import { toFailure } from './failures.js';
 import { whileAccepted } from './gate.js';
+import type { PipelineHost } from './host.js';
 import { pass } from './index.js';
-import { type Facilities, Run } from './run.js';
+import { Run } from './run.js';
 import { lackOfScopes } from './scopes.js';
 import { SUBSCRIPTION_STAGES } from './stages.js';
 
@@ -53,7 +54,7 @@ export class Subscriptions {
   private readonly bindings = new Map<Subscriber, Binding>();
   private isReviewDue = false;
 
-  constructor(private readonly host: Facilities) {}
+  constructor(private readonly host: PipelineHost) {}
 
   /** Subscribes, or says why not. After a refusal, the caller must abort the subscriber's signal. */
   async subscribe(subscriber: Subscriber): Promise<Failure | undefined> {

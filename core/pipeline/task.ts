@@ -1,11 +1,9 @@
 // The two stages that turn a call into a task.
 import { ToolError } from '../authoring/errors.js';
-import type { History } from '../model/invocation.js';
+import type { History } from '../model/history.js';
 import type { Outcome } from '../model/outcome.js';
 import { lackOfTasks, takesTasks } from '../model/tasks.js';
 import type { Run, Stage } from './run.js';
-
-export type { TaskDesk } from './host.js';
 
 /** Refuses a tool that runs only as a task, if it cannot. Early, so that nobody is asked to consent in vain. */
 export const taskSupport: Stage = ({ entry, invocation }, next) => {
@@ -21,8 +19,8 @@ export const taskSupport: Stage = ({ entry, invocation }, next) => {
 export const task: Stage = (run, next) => (run.wantsTask ? startTask(run, next) : next());
 
 async function startTask(run: Run, next: () => Promise<Outcome>): Promise<Outcome> {
-  const { entry, facilities } = run;
-  const obstacle = await facilities.tasks.obstacle();
+  const { entry, host } = run;
+  const obstacle = await host.tasks.obstacle();
   if (obstacle) return entry.task === 'required' ? obstacle : next();
   if (entry.deferTask) {
     let isAskedFor = false;
@@ -36,7 +34,7 @@ async function startTask(run: Run, next: () => Promise<Outcome>): Promise<Outcom
   const history = await historyForTask(run);
   // Before the task starts, as its first run resumes this call.
   run.close(true);
-  return facilities.tasks.start(run, history);
+  return host.tasks.start(run, history);
 }
 
 /** The answers that the run has used, and those that it brought and has not used yet. */

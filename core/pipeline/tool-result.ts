@@ -6,7 +6,7 @@ import { isObject } from '../model/json.js';
 import type { CallToolResult, ContentBlock } from '../model/mcp.js';
 import { isSpecType } from '../schema/mcp.js';
 import { forRevision } from './blocks.js';
-import { ResultError, toJson } from './sendable.js';
+import { ResultError, toJson } from './json-checks.js';
 
 const warned = new WeakSet<Entry>();
 

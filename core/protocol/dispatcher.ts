@@ -8,7 +8,7 @@ import type {
   Transport,
   TransportSendOptions,
 } from '@modelcontextprotocol/server';
-import { Workload } from '../time/deadline.js';
+import { WorkCounter } from '../time/deadline.js';
 import { type Connection, senderOf } from './connection.js';
 import { enterLane } from './lane/index.js';
 import { cancelledIdOf, cutOff, isRequest } from './messages.js';
@@ -33,7 +33,7 @@ export abstract class Dispatcher implements Transport {
   private isSdkBusy = false;
 
   /** `work` counts the pending requests, for a shutdown to wait on. */
-  constructor(protected readonly work: Workload = new Workload()) {}
+  constructor(protected readonly work: WorkCounter = new WorkCounter()) {}
 
   async start(): Promise<void> {}
 

@@ -8,7 +8,8 @@ import {
 } from '@modelcontextprotocol/server';
 import type { CancelSignal } from '../model/cancellation.js';
 import { digest } from '../model/digest.js';
-import { type History, type Invocation, MODERN, type Notice, type Sender } from '../model/invocation.js';
+import type { History } from '../model/history.js';
+import { type Invocation, MODERN, type Notice, type Sender } from '../model/invocation.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { type Client, type Connection, senderOf } from './connection.js';
 import type { RequestState } from './runtime.js';

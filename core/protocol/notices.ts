@@ -12,7 +12,7 @@ import { type Connection, toProtocolError } from './connection.js';
 import { clientNameIn } from './messages.js';
 import type { Runtime } from './runtime.js';
 
-const MOST_SUBSCRIPTIONS = 1000;
+const MAX_SUBSCRIPTIONS = 1000;
 // What one subscription takes in memory, besides its URI.
 const SUBSCRIPTION_BYTES = 1024;
 
@@ -34,8 +34,8 @@ export function relayNotices(connection: Connection, budget?: SubscriptionBudget
   server.setRequestHandler('resources/subscribe', async ({ params: { uri } }) => {
     const key = normalizeUri(uri);
     unsubscribe(key);
-    if (subscribed.size >= MOST_SUBSCRIPTIONS)
-      refuse(`A connection may have ${MOST_SUBSCRIPTIONS} subscriptions. Unsubscribe from one first.`);
+    if (subscribed.size >= MAX_SUBSCRIPTIONS)
+      refuse(`A connection may have ${MAX_SUBSCRIPTIONS} subscriptions. Unsubscribe from one first.`);
     const bytes = SUBSCRIPTION_BYTES + uri.length + key.length;
     if (budget?.tryAdd(bytes) === false)
       refuse('There is no room for another subscription (limits.keptBytes). Unsubscribe from one first.');

@@ -1,12 +1,12 @@
 // What the protocol layer and the transports need from a running host.
 import type { Implementation, ServerEventBus } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
+import type { History } from '../model/history.js';
 import type { PluginRoute } from '../model/hooks.js';
-import type { History } from '../model/invocation.js';
 import type { Snapshot } from '../model/snapshot.js';
-import type { CallSettings, Facilities } from '../pipeline/run.js';
+import type { CallSettings, PipelineHost } from '../pipeline/host.js';
 import type { Subscriptions } from '../pipeline/subscriptions.js';
-import type { Workload } from '../time/deadline.js';
+import type { WorkCounter } from '../time/deadline.js';
 import type { ClientRoots } from './roots.js';
 
 /** One load of the config and its plugins. A call keeps the generation that it started on. */
@@ -16,9 +16,9 @@ export interface Generation {
   readonly snapshot: Snapshot;
   readonly settings: CallSettings;
   readonly routes: readonly PluginRoute[];
-  /** The size of a list's page. Without it, a list has one page. */
-  readonly pageBytes: number | undefined;
-  readonly calls: Workload;
+  /** The size of a list's page. */
+  readonly pageBytes: number;
+  readonly calls: WorkCounter;
 }
 
 export interface RequestState extends History {
@@ -33,7 +33,7 @@ export interface PluginHealth {
 }
 
 /** What every connection shares. */
-export interface Runtime extends Facilities {
+export interface Runtime extends PipelineHost {
   readonly current: Generation;
   /** How many tools are served, for the log. */
   readonly toolCount: number;

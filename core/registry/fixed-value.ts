@@ -1,15 +1,15 @@
 import { isPlainObject } from '../config/file.js';
-import { Spelled } from '../config/spelled.js';
+import { RawScalar } from '../config/raw-scalar.js';
 import type { Entry } from '../model/entry.js';
 import { variantsAt } from '../schema/edit.js';
 import { elementSchema, propertySchema, type Variant } from '../schema/variant.js';
-import { variantsIn } from '../schema/variants.js';
+import { variantsIn } from '../schema/variant-reader.js';
 
 /** Converts a `fixed` value to the type of the parameter at `path`: YAML's `1.10` is "1.10" for a string, else 1.1. */
 export function fixedValue({ kind, input }: Entry, path: readonly string[], written: unknown): unknown {
   const variantsOf = variantsIn(input.advertised);
   const read = (value: unknown, variants: readonly Variant[]): unknown => {
-    if (value instanceof Spelled) {
+    if (value instanceof RawScalar) {
       const has = (type: string) => variants.some(({ types }) => types?.has(type));
       const isText = has('string') && !has(typeof value.value === 'number' ? 'integer' : 'boolean');
       if (isText || kind !== 'tool') return value.text;

@@ -3,22 +3,22 @@ import type { Logger } from 'pino';
 import { configMistake } from '../config/parse.js';
 import type { Config } from '../config/schema.js';
 import { nameMatcher, toolFilter } from '../config/tool-filter.js';
-import { isSamePlugin } from '../loader/definition.js';
 import { describePlugin, type LoadedPlugin } from '../loader/loaded-plugin.js';
-import { accidentalCopies } from '../loader/sharing.js';
+import { accidentalCopies } from '../loader/plugin-dependencies.js';
+import { isSamePlugin } from '../loader/plugin-module.js';
 import type { Caller } from '../model/caller.js';
 import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
-import type { Share, Snapshot } from '../model/snapshot.js';
+import type { ServedPlugin, Snapshot } from '../model/snapshot.js';
 import type { Finding } from '../rules/index.js';
+import { applyFilters, type Filtered } from './filters.js';
 import type { Withheld } from './findings.js';
 import { FindingsLog } from './findings-log.js';
 import { GuardChecker } from './guard-checker.js';
-import { checkEntries, isError, isPublished } from './judging.js';
 import { Lock } from './lock/index.js';
 import { instructionsPin, needsPin, type Pins, pinOf, toPins } from './lock/pins.js';
 import { NameTable } from './name-table.js';
 import { Registration } from './registration.js';
-import { applyFilters, type Filtered } from './share.js';
+import { checkEntries, isError, isPublished } from './rule-check.js';
 import { RegistrySnapshot } from './snapshot.js';
 import type { IsTaken } from './tailoring.js';
 import { UriClaims } from './uri-claims.js';
@@ -57,9 +57,9 @@ export class Registry {
     const { rules, siblings, preset, tools } = config;
     this.lock = new Lock(plugins, config, earlierLock);
     this.findingsLog = new FindingsLog(log);
-    const overlooks = (name: string) => this.registrations.some((one) => one.overlooks(name));
+    const isExcluded = (name: string) => this.registrations.some((one) => one.isExcluded(name));
     const others = { has: (name: string) => this.names.has('tool', name) };
-    const ruleSettings = { rules, siblings, overlooks, others };
+    const ruleSettings = { rules, siblings, isExcluded, others };
     const isTwin = (name: string, of: LoadedPlugin) =>
       plugins.some((other) => other !== of && other.name === name && isSamePlugin(other, of));
     const shared = { names: this.names, ruleSettings, preset, warnsOfServers, isTwin };
@@ -71,7 +71,7 @@ export class Registry {
     // The first publications are checked together, as one plugin's tool may name another's.
     this.siblingFindings = checkEntries(
       this.registrations.flatMap(({ offered }) => offered),
-      { ...ruleSettings, overlooks: (name) => overlooks(name) || awaited.has(name) },
+      { ...ruleSettings, isExcluded: (name) => isExcluded(name) || awaited.has(name) },
     );
     for (const { plugin, offered } of this.registrations) {
       if (this.registrations.find((other) => isSamePlugin(other.plugin, plugin))?.plugin === plugin) continue;
@@ -174,7 +174,7 @@ export class Registry {
   }
 
   /** A plugin's declared entries and the published ones that the rules accepted, whether or not they are served. */
-  judgedOf(plugin: LoadedPlugin): Entry[] {
+  checkedOf(plugin: LoadedPlugin): Entry[] {
     const { offered = [], accepted } = this.registrationOf(plugin) ?? {};
     const held = new Set(accepted);
     return offered.flatMap((one) => (!isPublished(one.entry) || held.delete(one.entry) ? one.entry : []));
@@ -221,14 +221,14 @@ export class Registry {
   private makeSnapshot(): void {
     this.guards.update();
     const claims = [...this.uriClaims.values()];
-    const shares = this.registrations
+    const servedPlugins = this.registrations
       .filter((one) => this.joined.has(one))
-      .map((one) => this.shareOf(one, claims));
-    this.snapshot = new RegistrySnapshot(shares, this.config, claims);
+      .map((one) => this.servedPluginOf(one, claims));
+    this.snapshot = new RegistrySnapshot(servedPlugins, this.config, claims);
     this.findingsLog.update(undefined, [], this.guards.ownFindings);
   }
 
-  private shareOf(registration: Registration, claims: readonly UriClaims[]): Share {
+  private servedPluginOf(registration: Registration, claims: readonly UriClaims[]): ServedPlugin {
     const { config, lock, guards, isSelected } = this;
     const { plugin, items, withheld } = registration;
     const own = this.uriClaims.get(plugin) as UriClaims;
@@ -238,7 +238,7 @@ export class Registry {
     const inputs = [items, ...guards.cacheKeyFor(registration), ...priorClaims];
     const known = this.served.get(plugin);
     if (known?.inputs.length === inputs.length && inputs.every((one, i) => one === known.inputs[i]))
-      return known.share;
+      return known.servedPlugin;
 
     const filtered = applyFilters(registration, { config, lock, guards, isSelected, priorClaims });
     this.served.set(plugin, { ...filtered, inputs });
@@ -252,18 +252,18 @@ export class Registry {
         ...guards.findingsOf(plugin),
       ],
     );
-    return filtered.share;
+    return filtered.servedPlugin;
   }
 }
 
 /** The kinds whose list differs between two snapshots: for this caller, or without one for anybody. */
 export function changedKinds(before: Snapshot, after: Snapshot, caller?: Caller): Kind[] {
   const changed = (one: Snapshot, other: Snapshot) =>
-    one.shares.filter((share) => !other.shares.includes(share));
+    one.servedPlugins.filter((servedPlugin) => !other.servedPlugins.includes(servedPlugin));
   const [old, now] = [changed(before, after), changed(after, before)];
   return KINDS.filter((kind) => {
-    const listed = (shares: readonly Share[], snapshot: Snapshot) =>
-      shares.flatMap(({ entries }) =>
+    const listed = (servedPlugins: readonly ServedPlugin[], snapshot: Snapshot) =>
+      servedPlugins.flatMap(({ entries }) =>
         entries.filter((entry) => entry.kind === kind && !entry.unlisted && snapshot.allows(caller, entry)),
       );
     const [a, b] = [listed(old, before), listed(now, after)];

@@ -8,9 +8,9 @@ import type { Entry, Kind } from '../model/entry.js';
 import { type Finding, type RuleSettings, runRules, type Severity } from '../rules/index.js';
 import { clash, unusable, type Withheld, withholding } from './findings.js';
 import type { Item } from './guards.js';
-import { checkEntries, isError, isPublished } from './judging.js';
 import { renameInText } from './mentions.js';
 import { NameTable } from './name-table.js';
+import { checkEntries, isError, isPublished } from './rule-check.js';
 import { type IsTaken, type TailoredEntry, Tailoring } from './tailoring.js';
 
 /** What all registrations share. */
@@ -112,7 +112,7 @@ export class Registration {
   }
 
   /** Whether another tool may name this one although it is not served: it is dropped, renamed or yet to be taken in. */
-  overlooks(name: string): boolean {
+  isExcluded(name: string): boolean {
     const { dropped, published } = this.instance;
     return dropped.has(name) || this.renamed.has(name) || published.toolNames.has(name);
   }
@@ -204,8 +204,8 @@ export class Registration {
   }
 
   private awaitSiblings({ siblings = [], listing }: Entry): (() => boolean)[] {
-    const { others, overlooks, siblings: pairs = [] } = this.shared.ruleSettings;
-    const exists = (name: string) => Boolean(others?.has(name) || overlooks?.(name));
+    const { others, isExcluded, siblings: pairs = [] } = this.shared.ruleSettings;
+    const exists = (name: string) => Boolean(others?.has(name) || isExcluded?.(name));
     const paired = pairs.filter((pair) => pair.includes(listing.name)).flat();
     return [...siblings, ...paired].filter((name) => !exists(name)).map((name) => () => exists(name));
   }

@@ -4,14 +4,14 @@ import { type Caller, hasScopes } from '../model/caller.js';
 import type { Entry, Kind, Listing } from '../model/entry.js';
 import { clip, isObject, type JsonObject, preview } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
-import type { ListName, Share, Snapshot, Target } from '../model/snapshot.js';
+import type { ListName, ServedPlugin, Snapshot, Target } from '../model/snapshot.js';
 import { bySpecificity, normalizeUri } from '../schema/uri.js';
 import type { UriTemplate } from '../schema/uri-template.js';
 import { uniqueKey } from './name-table.js';
 import { byPrecedence, type UriClaims } from './uri-claims.js';
 import { hasEntries, View } from './view.js';
 
-const MOST_SCOPE_VIEWS = 100;
+const MAX_SCOPE_VIEWS = 100;
 
 export interface Policy {
   /** The config's own, which come before those of the plugins. */
@@ -19,7 +19,7 @@ export interface Policy {
   readonly unscoped: 'allow' | 'deny';
 }
 
-/** A snapshot over each plugin's share. Making one costs nothing for the shares that did not change. */
+/** A snapshot of what each plugin serves. Making one costs nothing for the plugins that did not change. */
 export class RegistrySnapshot implements Snapshot {
   private readonly views = new WeakMap<View, RegistrySnapshot>();
   /** What callers see, by the scopes that they have. */
@@ -30,7 +30,7 @@ export class RegistrySnapshot implements Snapshot {
   private readonly precedence: readonly UriClaims[][];
 
   constructor(
-    readonly shares: readonly Share[],
+    readonly servedPlugins: readonly ServedPlugin[],
     private readonly policy: Policy,
     private readonly claims: readonly UriClaims[] = [],
     /** The views that narrowed it, if any. */
@@ -45,25 +45,27 @@ export class RegistrySnapshot implements Snapshot {
     if (!narrowed) {
       const { unscoped, instructions } = this.policy;
       const policy = { unscoped, instructions: view.instructions ?? instructions };
-      const shares = this.shares.map((share) => view.narrow(share));
-      narrowed = new RegistrySnapshot(shares, policy, this.claims, [...this.narrowedBy, view]);
+      const servedPlugins = this.servedPlugins.map((servedPlugin) => view.narrow(servedPlugin));
+      narrowed = new RegistrySnapshot(servedPlugins, policy, this.claims, [...this.narrowedBy, view]);
       this.views.set(view, narrowed);
     }
     return narrowed;
   }
 
   get scopes(): readonly string[] {
-    this.allScopes ??= [...new Set(this.shares.flatMap((share) => indexOf(share).scopes))];
+    this.allScopes ??= [
+      ...new Set(this.servedPlugins.flatMap((servedPlugin) => indexOf(servedPlugin).scopes)),
+    ];
     return this.allScopes;
   }
 
   get hasApps(): boolean {
-    return this.shares.some((share) => indexOf(share).hasApps);
+    return this.servedPlugins.some((servedPlugin) => indexOf(servedPlugin).hasApps);
   }
 
   get(kind: Kind, key: string): Entry | undefined {
-    for (const share of this.shares) {
-      const entry = indexOf(share)[kind].get(key)?.[0];
+    for (const servedPlugin of this.servedPlugins) {
+      const entry = indexOf(servedPlugin)[kind].get(key)?.[0];
       if (entry) return entry;
     }
     return undefined;
@@ -101,7 +103,7 @@ export class RegistrySnapshot implements Snapshot {
     // A set, as an App's page may be there once for each of its tools.
     seen.lists[name] ??= [
       ...new Set(
-        seen.shares
+        seen.servedPlugins
           .flatMap(({ entries }) => entries.filter((entry) => listNameOf(entry) === name))
           .map(({ listing }) => listing),
       ),
@@ -114,7 +116,7 @@ export class RegistrySnapshot implements Snapshot {
     // A plugin that has no entries is judged by the scopes that the config demands for it.
     seen.allInstructions ??= [
       this.policy,
-      ...seen.shares.filter((one) => hasEntries(one) || this.allows(caller, one)),
+      ...seen.servedPlugins.filter((one) => hasEntries(one) || this.allows(caller, one)),
     ]
       .flatMap(({ instructions }) => instructions || [])
       .join('\n\n');
@@ -126,7 +128,7 @@ export class RegistrySnapshot implements Snapshot {
     if (!caller) return this;
     const key = this.scopes.filter((scope) => hasScopes(caller, [scope])).join(' ');
     const view = this.scopeViews.get(key) ?? new View(({ scopes }) => this.allows(caller, { scopes }));
-    if (this.scopeViews.size >= MOST_SCOPE_VIEWS && !this.scopeViews.has(key)) this.scopeViews.clear();
+    if (this.scopeViews.size >= MAX_SCOPE_VIEWS && !this.scopeViews.has(key)) this.scopeViews.clear();
     this.scopeViews.set(key, view);
     return this.view(view);
   }
@@ -149,11 +151,13 @@ export class RegistrySnapshot implements Snapshot {
   private findResource(uri: string, caller: Caller | undefined): Target | undefined {
     const owners = this.precedence.find((claims) => claims.some((one) => one.claimOn(uri) !== undefined));
     if (!owners) {
-      const entry = this.shares.flatMap((share) => indexOf(share).covering).find((one) => one.covers?.(uri));
+      const entry = this.servedPlugins
+        .flatMap((servedPlugin) => indexOf(servedPlugin).covering)
+        .find((one) => one.covers?.(uri));
       return entry && { entry, args: {} };
     }
-    const indexes = this.shares
-      .filter((share) => owners.some(({ plugin }) => plugin === share.plugin))
+    const indexes = this.servedPlugins
+      .filter((servedPlugin) => owners.some(({ plugin }) => plugin === servedPlugin.plugin))
       .map(indexOf);
     const key = normalizeUri(uri);
     const fixed = indexes
@@ -182,7 +186,7 @@ function byTemplate(a: Template, b: Template): number {
   return bySpecificity(a.template, b.template) || Number(!a.entry) - Number(!b.entry);
 }
 
-/** The lookup tables of one share, built on first use. */
+/** The lookup tables of one plugin, built on first use. */
 type Index = Record<Kind, ReadonlyMap<string, readonly Entry[]>> & {
   /** The most specific first. */
   templates: readonly Template[];
@@ -192,12 +196,12 @@ type Index = Record<Kind, ReadonlyMap<string, readonly Entry[]>> & {
   hasApps: boolean;
 };
 
-const indexes = new WeakMap<Share, Index>();
+const indexes = new WeakMap<ServedPlugin, Index>();
 
-function indexOf(share: Share): Index {
-  let index = indexes.get(share);
+function indexOf(servedPlugin: ServedPlugin): Index {
+  let index = indexes.get(servedPlugin);
   if (!index) {
-    const entries = [...share.entries, ...pagesOf(share.entries)];
+    const entries = [...servedPlugin.entries, ...pagesOf(servedPlugin.entries)];
     const ofKind = (kind: Kind) => {
       const byKey = new Map<string, Entry[]>();
       for (const entry of entries.filter((one) => one.kind === kind)) {
@@ -217,14 +221,14 @@ function indexOf(share: Share): Index {
       hasApps: entries.some(
         ({ listing }) => (listing._meta as { ui?: JsonObject } | undefined)?.ui?.resourceUri,
       ),
-      templates: [...templatesOf(entries, true), ...templatesOf(share.withheldResources, false)].sort(
+      templates: [...templatesOf(entries, true), ...templatesOf(servedPlugin.withheldResources, false)].sort(
         byTemplate,
       ),
-      withheldUris: new Set(share.withheldResources.map(uniqueKey)),
+      withheldUris: new Set(servedPlugin.withheldResources.map(uniqueKey)),
       covering: entries.filter(({ covers }) => covers),
-      scopes: [...new Set([...share.scopes, ...entries.flatMap(({ scopes }) => scopes)])],
+      scopes: [...new Set([...servedPlugin.scopes, ...entries.flatMap(({ scopes }) => scopes)])],
     };
-    indexes.set(share, index);
+    indexes.set(servedPlugin, index);
   }
   return index;
 }

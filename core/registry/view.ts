@@ -1,6 +1,6 @@
 import { pagesOf } from '../loader/app.js';
 import type { Entry } from '../model/entry.js';
-import type { Share } from '../model/snapshot.js';
+import type { ServedPlugin } from '../model/snapshot.js';
 import { withPagesGuarded } from './app-pages.js';
 
 /**
@@ -8,7 +8,7 @@ import { withPagesGuarded } from './app-pages.js';
  * applies it. Keep a view for as long as its selection holds: it then filters a plugin again only when that one changes.
  */
 export class View {
-  private readonly narrowed = new WeakMap<Share, Share>();
+  private readonly narrowed = new WeakMap<ServedPlugin, ServedPlugin>();
 
   constructor(
     /** Whether the view has this entry. It is asked about an App's page too, and must always give the same answer. */
@@ -17,35 +17,41 @@ export class View {
     readonly instructions?: string,
   ) {}
 
-  /** What is left of a plugin's share in this view. */
-  narrow(share: Share): Share {
-    const narrowed = this.narrowed.get(share) ?? this.filter(share);
-    this.narrowed.set(share, narrowed);
+  /** What is left of a plugin in this view. */
+  narrow(servedPlugin: ServedPlugin): ServedPlugin {
+    const narrowed = this.narrowed.get(servedPlugin) ?? this.filter(servedPlugin);
+    this.narrowed.set(servedPlugin, narrowed);
     return narrowed;
   }
 
-  private filter(share: Share): Share {
-    const included = share.entries
+  private filter(servedPlugin: ServedPlugin): ServedPlugin {
+    const included = servedPlugin.entries
       .filter(this.includes)
       .map((entry) =>
         entry.page && !pagesOf([entry]).every(this.includes) ? { ...entry, page: undefined } : entry,
       );
-    if (included.length === share.entries.length && included.every((entry, i) => entry === share.entries[i]))
-      return share;
-    const entries = withPagesGuarded(included, share.entries, false);
+    if (
+      included.length === servedPlugin.entries.length &&
+      included.every((entry, i) => entry === servedPlugin.entries[i])
+    )
+      return servedPlugin;
+    const entries = withPagesGuarded(included, servedPlugin.entries, false);
     const kept = new Set(entries.map(({ original }) => original));
     // A hidden resource counts as withheld, so that no broader template or link is read in its place.
-    const hidden = share.entries.filter(({ kind, original }) => kind === 'resource' && !kept.has(original));
+    const hidden = servedPlugin.entries.filter(
+      ({ kind, original }) => kind === 'resource' && !kept.has(original),
+    );
     return {
-      ...share,
+      ...servedPlugin,
       entries,
-      withheldResources: [...share.withheldResources, ...hidden],
-      instructions: hasEntries(share) && !hasEntries({ entries }) ? undefined : share.instructions,
+      withheldResources: [...servedPlugin.withheldResources, ...hidden],
+      instructions:
+        hasEntries(servedPlugin) && !hasEntries({ entries }) ? undefined : servedPlugin.instructions,
     };
   }
 }
 
 /** An entry that only reads links does not count, as it gives nothing until another entry has given a link. */
-export function hasEntries({ entries }: Pick<Share, 'entries'>): boolean {
+export function hasEntries({ entries }: Pick<ServedPlugin, 'entries'>): boolean {
   return entries.some(({ readsLinks }) => !readsLinks);
 }

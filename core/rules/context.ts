@@ -30,6 +30,6 @@ export class RuleContext {
 
   /** Whether naming this tool is a mistake: it is not served, and not because the operator excluded it. */
   lacks(name: string): boolean {
-    return !this.serves(name) && !this.settings.overlooks?.(name);
+    return !this.serves(name) && !this.settings.isExcluded?.(name);
   }
 }

@@ -20,7 +20,7 @@ export interface TextMatch<T> {
 }
 
 /** Deeper keys would be cut from a message anyway. */
-const MOST_KEYS = 100;
+const MAX_KEYS = 100;
 
 /** The part of a subject that a client gets. */
 export function listingOf(subject: Subject): object {
@@ -82,7 +82,7 @@ function placeOf(
 ): Pick<TextMatch<never>, 'where' | 'at'> {
   if (subject.kind === 'instructions') return { where: 'the instructions', at: undefined };
   const keys = [key];
-  for (let link = container; link.parent && keys.length < MOST_KEYS; link = link.parent)
+  for (let link = container; link.parent && keys.length < MAX_KEYS; link = link.parent)
     keys.unshift(link.key);
   return { where: `"${clip(keys.join('.'))}"`, at: parameterAt(keys) };
 }

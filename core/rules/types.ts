@@ -47,7 +47,7 @@ export interface RuleSettings {
   /** Tools by name that are served already and are not judged now. The cost does not grow with them. */
   readonly others?: Pick<ReadonlySet<string>, 'has'>;
   /** Whether the operator dropped this tool, so that naming it is no mistake. */
-  readonly overlooks?: (name: string) => boolean;
+  readonly isExcluded?: (name: string) => boolean;
   /** Gives no warnings, and saves the time of the rules that could only warn. */
   readonly onlyErrors?: boolean;
   /** The caller reports clashing names and URIs itself. */

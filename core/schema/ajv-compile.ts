@@ -9,7 +9,7 @@ import { withinCpuTime } from './watchdog.js';
 const require = createRequire(import.meta.url);
 
 const ENGINES = { 4: 'ajv', 7: 'ajv', 2019: 'ajv/dist/2019.js', 2020: 'ajv/dist/2020.js' };
-const MOST_ERRORS = 200;
+const MAX_ERRORS = 200;
 
 /** Returns the errors in a value. `size` is about how many values it holds. */
 export type Validate = (value: unknown, size: number) => readonly ErrorObject[];
@@ -88,7 +88,7 @@ class ResultCache {
       return outcome.isValid;
     };
     const trimmed = (isValid: boolean) => {
-      if (!isValid) wrapped.errors = [...new Set(wrapped.errors)].slice(0, MOST_ERRORS);
+      if (!isValid) wrapped.errors = [...new Set(wrapped.errors)].slice(0, MAX_ERRORS);
       return isValid;
     };
     return wrapped;

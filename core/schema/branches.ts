@@ -4,7 +4,7 @@ import { isObject, type JsonObject, listOf, memberOf } from '../model/json.js';
 export const COMBINATORS = ['anyOf', 'oneOf', 'allOf'] as const;
 
 /** Bounds the work for one parameter, however its references chain or fan out. */
-const MOST_BRANCHES = 64;
+const MAX_BRANCHES = 64;
 
 /** Empty if the schema has no `properties`, or is malformed. */
 export function propertiesOf(schema: unknown): JsonObject {
@@ -29,13 +29,13 @@ export function branchesOf(
 /** A schema with its branches and theirs, so that a nullable or shared schema reads like a plain one. */
 export function withBranches(schema: unknown, root: JsonObject): JsonObject[] {
   if (isObject(schema) && !isBranched(schema)) return [schema];
-  return reachable([schema], (one) => branchesOf(one, root, MOST_BRANCHES));
+  return reachable([schema], (one) => branchesOf(one, root, MAX_BRANCHES));
 }
 
 /** Adds the schemas of an array's items, with their branches, however deeply the arrays nest. */
 export function withItems(schemas: readonly JsonObject[], root: JsonObject): readonly JsonObject[] {
   if (schemas.every((one) => one.items === undefined)) return schemas;
-  return reachable(schemas, (one) => [one.items, ...branchesOf(one, root, MOST_BRANCHES)]);
+  return reachable(schemas, (one) => [one.items, ...branchesOf(one, root, MAX_BRANCHES)]);
 }
 
 function isBranched({ $ref, anyOf, oneOf, allOf }: JsonObject): boolean {
@@ -48,7 +48,7 @@ function reachable(
 ): JsonObject[] {
   const found = new Set(start.filter(isObject));
   for (const schema of found) {
-    if (found.size >= MOST_BRANCHES) break;
+    if (found.size >= MAX_BRANCHES) break;
     for (const other of next(schema)) if (isObject(other)) found.add(other);
   }
   return [...found];

@@ -3,7 +3,7 @@ import { isObject, type JsonObject, listOf } from '../model/json.js';
 import { COMBINATORS, propertiesOf, resolve } from './branches.js';
 import { withKeywords } from './map-schemas.js';
 import { elementSchema, type Variant } from './variant.js';
-import { variantsIn } from './variants.js';
+import { variantsIn } from './variant-reader.js';
 
 /** A parameter's path, such as `['order', 'lines', 'sku']`. Arrays add no step. */
 type NamePath = readonly string[];
@@ -12,7 +12,7 @@ type Change = (holder: JsonObject, key: string) => JsonObject;
 /** Keywords whose schemas describe the same step of a path, so the search looks inside them. */
 const SEARCHED = [...COMBINATORS, 'then', 'else', 'items', 'prefixItems'];
 /** Ends the search of a schema whose references fan out without end. */
-const MOST_REFERENCES = 500;
+const MAX_REFERENCES = 500;
 
 /** The schema with a new description for the parameter at `path`, or `undefined` if there is no such parameter. */
 export function describeAt(root: JsonObject, path: NamePath, description: string): JsonObject | undefined {
@@ -84,7 +84,7 @@ function edit(root: JsonObject, path: NamePath, change: Change): JsonObject | un
     const searched = SEARCHED.map((keyword) => [keyword, visit(schema[keyword], step, followed)]);
     const own = visitOwn(withKeywords(schema, Object.fromEntries(searched)), step);
     const target = resolve(schema.$ref, root);
-    if (!isObject(target) || followed.includes(target) || ++references > MOST_REFERENCES) return own;
+    if (!isObject(target) || followed.includes(target) || ++references > MAX_REFERENCES) return own;
     const edited = visit(target, step, [...followed, target]) as JsonObject;
     return edited === target ? own : inlined(own, edited);
   }

@@ -3,7 +3,7 @@ import type { Checked, Input } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { isJsonSchema, jsonSchema, type Schema } from '../model/schema.js';
 import { listedInput } from './advertised.js';
-import { type Checker, compileFields, type NamedSchema } from './checker.js';
+import { type Checker, compileFields, type NamedSchema } from './fields.js';
 import { describeProblems, faultsOfAjv, outcomeOf } from './problems.js';
 import { isClean, repair } from './repair.js';
 import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';

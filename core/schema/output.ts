@@ -12,7 +12,7 @@ import { Validator } from './validator.js';
 import { assertWellFormed } from './well-formed.js';
 import { parserOf } from './zod-parse.js';
 
-const MOST_PROBLEMS = 5;
+const MAX_PROBLEMS = 5;
 const TOO_LONG =
   'zod cannot check a number of this length. Return it as a string, or write `output` as plain JSON Schema';
 
@@ -63,5 +63,5 @@ function plainOutput(json: JsonObject, keepsDialect: boolean): Output {
 function refusal(faults: readonly Fault[]): Checked<never> {
   const describe = ({ path, advice, isUnknownKey }: Fault) =>
     `${dotted(path) || 'result'}: ${isUnknownKey ? 'It is not in the schema' : advice}`;
-  return { problems: faults.slice(0, MOST_PROBLEMS).map(describe) };
+  return { problems: faults.slice(0, MAX_PROBLEMS).map(describe) };
 }

@@ -6,10 +6,10 @@ import { clip, type JsonObject, memberOf, preview, typeOf } from '../model/json.
 import { isSecretName, nameOfField } from '../secrets/recognize.js';
 import { propertiesOf } from './branches.js';
 import { isClean, type Path, type Repaired } from './repair.js';
-import { secretsIn } from './secrets.js';
+import { secretsIn } from './secret-arguments.js';
 import type { Issue, Parsed } from './zod-parse.js';
 
-const MOST_PROBLEMS = 50;
+const MAX_PROBLEMS = 50;
 const LONGEST_ADVICE = 2500;
 
 /** One thing that is wrong, whichever validator found it. */
@@ -35,14 +35,14 @@ export function describeProblems(
 ): string[] {
   const isRounded = new Set(rounded.map(dotted));
   const all = [
-    ...unknownKeys.slice(0, MOST_PROBLEMS).map(({ path, valid }) => unknownKeyFault(path, valid)),
+    ...unknownKeys.slice(0, MAX_PROBLEMS).map(({ path, valid }) => unknownKeyFault(path, valid)),
     ...faults.filter(({ path }) => !isRounded.has(dotted(path))),
   ];
   const problems = [
-    ...rounded.slice(0, MOST_PROBLEMS).map((path) => describeRounded(path, value)),
-    ...all.slice(0, MOST_PROBLEMS).map((fault) => describe(fault, value, root)),
+    ...rounded.slice(0, MAX_PROBLEMS).map((path) => describeRounded(path, value)),
+    ...all.slice(0, MAX_PROBLEMS).map((fault) => describe(fault, value, root)),
   ];
-  const isMore = Math.max(all.length, unknownKeys.length, rounded.length) > MOST_PROBLEMS;
+  const isMore = Math.max(all.length, unknownKeys.length, rounded.length) > MAX_PROBLEMS;
   return [...new Set(problems), ...(isMore ? ['and more.'] : [])];
 }
 
@@ -77,7 +77,7 @@ export function dotted(path: Path): string {
 }
 
 function faultsOfZod(issues: readonly Issue[]): Fault[] {
-  return issues.slice(0, MOST_PROBLEMS + 1).map((outer) => {
+  return issues.slice(0, MAX_PROBLEMS + 1).map((outer) => {
     const { issue, path } = innermost(outer, outer.path);
     // `toZod` sets this for a key that a JSON Schema forbids.
     const isUnknownKey = issue.code === 'custom' && issue.params?.isUnknownKey === true;
@@ -114,7 +114,7 @@ function allowedBy(issue: Issue, levels: number): string {
 }
 
 export function faultsOfAjv(errors: readonly ErrorObject[], value: unknown): Fault[] {
-  const relevant = errors.slice(0, 2 * MOST_PROBLEMS).filter(({ keyword }) => keyword !== 'if');
+  const relevant = errors.slice(0, 2 * MAX_PROBLEMS).filter(({ keyword }) => keyword !== 'if');
   return relevant.map(({ instancePath, params, parentSchema, keyword, message }) => {
     const path = pathOf(instancePath, value);
     const properties = propertiesOf(parentSchema);

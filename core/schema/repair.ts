@@ -5,7 +5,7 @@ import { isDeeperThan, type JsonObject, typeOf } from '../model/json.js';
 import { mayBeRounded, readArgumentNumber } from './numbers.js';
 import { declaredKeys, lacks, type UnknownKeyRule, undeclared } from './unknown-keys.js';
 import { elementSchema, propertySchema, takes, type Variant } from './variant.js';
-import { type VariantsOf, variantsIn } from './variants.js';
+import { type VariantsOf, variantsIn } from './variant-reader.js';
 
 export type Path = readonly PropertyKey[];
 
@@ -19,7 +19,7 @@ export interface Repaired {
 }
 
 const DATE_TIME = z.iso.datetime({ offset: true });
-const MOST_NOTED = 100;
+const MAX_NOTED = 100;
 const ABSENT = Symbol('absent');
 
 /**
@@ -40,7 +40,7 @@ export function repair(
 
   function visit(sent: unknown, variants: readonly Variant[]): unknown {
     const value = typeof sent === 'string' ? visitText(sent, variants) : sent;
-    if (typeof value === 'number' && mayBeRounded(value, variants) && rounded.length < MOST_NOTED) {
+    if (typeof value === 'number' && mayBeRounded(value, variants) && rounded.length < MAX_NOTED) {
       rounded.push([...path]);
     }
     if (typeof value !== 'object' || value === null || value instanceof Date) return value;
@@ -52,7 +52,7 @@ export function repair(
 
   function visitText(text: string, variants: readonly Variant[]): unknown {
     // A parse that fails is slow, and after so many the call is refused anyway.
-    if (unreadable > MOST_NOTED || variants.some((variant) => takes(variant, 'string'))) return text;
+    if (unreadable > MAX_NOTED || variants.some((variant) => takes(variant, 'string'))) return text;
     const value = readText(text, variants, depth - path.length);
     if (value === text) unreadable++;
     return value;
@@ -88,7 +88,7 @@ export function repair(
     let copy: JsonObject | undefined;
     for (const key of keys) {
       const isRefused = isUnknownKey(key, object);
-      if (isRefused && unknownKeys.length < MOST_NOTED)
+      if (isRefused && unknownKeys.length < MAX_NOTED)
         unknownKeys.push({ path: [...path, key], valid: declaredKeys(meant) });
       const member = isRefused ? ABSENT : visitProperty(key, value[key], meant);
       if (member === value[key]) continue;

@@ -46,7 +46,7 @@ const OPERATORS: Record<string, { first: string; between: string; stops: string 
   '.': { first: '.', between: '.', stops: '/?#' },
   ';': { first: ';', between: ';', stops: '/?#' },
 };
-const MOST_PATHS = 128;
+const MAX_PATHS = 128;
 const LONGEST_TEMPLATE = 4096;
 
 /** Throws, with the reason, if it is not an RFC 6570 template that URIs can be matched against. */
@@ -73,9 +73,7 @@ export function parseTemplate(template: string): Parsed {
     const text = isText ? normalizeEscapes(written) : `${/^[/#]/.exec(written) ?? ''}x`;
     skeleton += text;
     const endings = isText ? [[{ text, folded: foldCase(skeleton).slice(-text.length) }]] : expand(written);
-    paths = paths
-      .flatMap((path) => endings.map((ending) => ending.reduce(append, path)))
-      .slice(0, MOST_PATHS);
+    paths = paths.flatMap((path) => endings.map((ending) => ending.reduce(append, path))).slice(0, MAX_PATHS);
   }
   const readable = paths.filter(isReadable);
   if (readable[0] !== paths[0]) throw new Error('two variables need text between them');

@@ -1,7 +1,7 @@
 import { type JsonObject, parsedOr } from '../model/json.js';
 import type { Variable } from './uri-template-parser.js';
 import { propertySchema, takes } from './variant.js';
-import { variantsIn } from './variants.js';
+import { variantsIn } from './variant-reader.js';
 
 /**
  * Decodes a URI template's variable into the string, list or object that its parameter takes. It splits before it

@@ -7,7 +7,7 @@ import { schemasIn } from './map-schemas.js';
 import { SchemaError } from './to-json-schema.js';
 
 const DEEPEST = 256;
-const MOST_VALUES = 100_000;
+const MAX_VALUES = 100_000;
 
 /**
  * Throws a `SchemaError` for the mistakes that keep a plain JSON Schema from compiling, here or in a client.
@@ -48,7 +48,7 @@ function assertKeyword(keyword: string, value: unknown): void {
 function assertBounded(json: JsonObject): void {
   let values = 0;
   const visit = (value: unknown, depth: number) => {
-    if (++values > MOST_VALUES) throw new SchemaError(`it has over ${MOST_VALUES} values. Make it smaller.`);
+    if (++values > MAX_VALUES) throw new SchemaError(`it has over ${MAX_VALUES} values. Make it smaller.`);
     if (depth > DEEPEST) throw new SchemaError(`it nests over ${DEEPEST} deep. Use $ref for recursion.`);
     if (isObject(value) || Array.isArray(value))
       for (const member of Object.values(value)) visit(member, depth + 1);

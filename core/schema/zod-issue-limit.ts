@@ -7,9 +7,9 @@ type Payload = z.core.ParsePayload;
 type ParseContext = z.core.ParseContextInternal & { abortEarly?: boolean; failures?: number };
 
 /** The most issues that one array or record gives, in a large value. */
-export const MOST_ISSUES = 100;
+export const MAX_ISSUES = 100;
 /** After this many failures anywhere in a large value, each array and object stops at its first. */
-const MOST_FAILURES = 1000;
+const MAX_FAILURES = 1000;
 /** The keys of a collection's definition that hold the schema of its members. */
 const MEMBERS = ['element', 'rest', 'valueType', 'catchall'];
 const BATCH = 5000;
@@ -90,7 +90,7 @@ function skipAfterLimit(member: Zod, counter: { issues: number }): Zod {
     const result = run(payload, context);
     if (result instanceof Promise || result.issues.length === 0) return result;
     counter.issues += result.issues.length;
-    if (counter.issues < MOST_ISSUES && !context.abortEarly) return result;
+    if (counter.issues < MAX_ISSUES && !context.abortEarly) return result;
     counter.issues = Infinity;
     return aborted(result);
   };
@@ -116,8 +116,8 @@ function limitIssues(container: Zod, counter: { issues: number }): Zod {
 function trim(result: Payload, context: ParseContext): Payload {
   if (result.issues.length === 0) return result;
   context.failures = (context.failures ?? 0) + 1;
-  context.abortEarly = context.failures > MOST_FAILURES;
-  return result.issues.splice(MOST_ISSUES).length > 0 ? aborted(result) : result;
+  context.abortEarly = context.failures > MAX_FAILURES;
+  return result.issues.splice(MAX_ISSUES).length > 0 ? aborted(result) : result;
 }
 
 /** Marks the result as aborted, so that outer refinements do not run on members that were skipped. */

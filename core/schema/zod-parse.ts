@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { FEW_VALUES, valuesToCheck } from './value-count.js';
-import { definitionOf, isZod, MOST_ISSUES, withIssueLimit, type Zod } from './zod-issue-limit.js';
+import { definitionOf, isZod, MAX_ISSUES, withIssueLimit, type Zod } from './zod-issue-limit.js';
 
 export type Issue = z.core.$ZodIssue;
 export type Parsed = { readonly value: unknown } | { readonly issues: readonly Issue[] };
@@ -21,7 +21,7 @@ export function parserOf(schema: Zod): (value: unknown) => Promise<Parsed> {
     const running = parser._zod.run({ value, issues: [] }, context);
     const result = running instanceof Promise ? await running : running;
     if (result.issues.length === 0) return { value: result.value };
-    const first = result.issues.slice(0, MOST_ISSUES);
+    const first = result.issues.slice(0, MAX_ISSUES);
     return { issues: first.map((issue) => z.core.util.finalizeIssue(issue, context, z.config())) };
   };
 }

@@ -5,7 +5,7 @@ import { LONG_SECRET } from './encodings.js';
 export const SHORTEST_SETTING = 4;
 const SHORTEST_LINE = 16;
 /** Enough for the lines of a 4,096-bit key. */
-const MOST_PARTS = 64;
+const MAX_PARTS = 64;
 
 /**
  * The secret and its parts: the token after "Bearer", a Basic password, cookie values, list items and a key's lines.
@@ -29,5 +29,5 @@ export function partsOf(given: string): string[] {
     .split(/\s*\n\s*/)
     .filter((line) => line.length >= SHORTEST_LINE && !line.includes('-----'));
   const values = [...cookies, ...items].filter(({ length }) => length >= LONG_SECRET);
-  return [...new Set([secret, ...inner, ...values, ...lines])].filter(Boolean).slice(0, MOST_PARTS);
+  return [...new Set([secret, ...inner, ...values, ...lines])].filter(Boolean).slice(0, MAX_PARTS);
 }

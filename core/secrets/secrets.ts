@@ -14,7 +14,7 @@ import {
 } from './recognize.js';
 
 /** How many values of one rotating secret are remembered. An answer may still hold the one before. */
-const MOST_ROTATED = 4;
+const MAX_ROTATED = 4;
 
 /**
  * The secrets that a plugin holds. Injected, it is the plugin's own, and the host masks these in all that the
@@ -48,7 +48,7 @@ export class Secrets {
   /** Adds the newest value of a secret that is replaced from time to time, such as an access token. */
   rotate(name: string, secret: string): this {
     const others = (this.rotated.get(name) ?? []).filter((other) => other !== secret);
-    this.rotated.set(name, [secret, ...others].filter(Boolean).slice(0, MOST_ROTATED));
+    this.rotated.set(name, [secret, ...others].filter(Boolean).slice(0, MAX_ROTATED));
     this.spellings = undefined;
     return this;
   }

@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import type { Logger } from 'pino';
 import { type Migration, type Queries, StoreError, type Tables } from '../model/tables.js';
-import { Workload, within } from '../time/deadline.js';
+import { WorkCounter, within } from '../time/deadline.js';
 import type { Backend } from './backend.js';
 
 /** How long a shutdown waits for work on the store. */
@@ -33,7 +33,7 @@ export class Database {
   private backend: Promise<Backend> | undefined;
   /** Stands in for this one when tables are read that were never written. */
   private blank: Database | undefined;
-  private readonly transactions = new Workload();
+  private readonly transactions = new WorkCounter();
   private isClosed = false;
 
   constructor(

@@ -8,7 +8,7 @@ import { within } from '../time/deadline.js';
 import { encodeValue, ValueRows } from './value-rows.js';
 import type { Schema, ValueTables } from './value-tables.js';
 
-const MOST_KEY_BYTES = 1024;
+const MAX_KEY_BYTES = 1024;
 /** How long a process that has died keeps a key from the others. One that lives renews its lease. */
 const LEASE_MS = 10_000;
 /** How long `update` waits for an async function. */
@@ -179,9 +179,9 @@ function encodeKey(key: string): Buffer {
   if (typeof key !== 'string' || /\p{Surrogate}/u.test(key))
     throw new TypeError("A store's key is well-formed text.");
   const bytes = Buffer.from(key);
-  if (bytes.length <= MOST_KEY_BYTES) return bytes;
+  if (bytes.length <= MAX_KEY_BYTES) return bytes;
   throw new RangeError(
-    `A store's key may be ${MOST_KEY_BYTES} bytes at most, and this one is ${bytes.length}. Use a hash of it.`,
+    `A store's key may be ${MAX_KEY_BYTES} bytes at most, and this one is ${bytes.length}. Use a hash of it.`,
   );
 }
 

@@ -4,7 +4,7 @@ import { parseJson, stringifyJson } from '../model/exact-json.js';
 import type { Cipher, KeySource } from './encryption.js';
 import type { Schema } from './value-tables.js';
 
-const MOST_VALUE_BYTES = 32 * 1024 * 1024;
+const MAX_VALUE_BYTES = 32 * 1024 * 1024;
 
 type Db = Kysely<Schema>;
 
@@ -29,7 +29,7 @@ export function encodeValue(value: unknown): Buffer {
   const json: string | undefined = stringifyJson(value);
   if (json === undefined) throw new TypeError(`The store holds JSON values, and not ${typeof value}.`);
   const bytes = Buffer.from(json);
-  if (bytes.length <= MOST_VALUE_BYTES) return bytes;
+  if (bytes.length <= MAX_VALUE_BYTES) return bytes;
   throw new RangeError(
     `A stored value may be 32 MiB of JSON at most, and this one is ${bytes.length} bytes.`,
   );

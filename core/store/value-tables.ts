@@ -1,7 +1,7 @@
 // The tables that hold every plugin's JSON values in one database, and the deletion of expired rows.
 import type { Kysely } from 'kysely';
 import type { Migration } from '../model/tables.js';
-import { Workload } from '../time/deadline.js';
+import { WorkCounter } from '../time/deadline.js';
 import type { Database, NamespaceTables } from './database.js';
 import { KeySource } from './encryption.js';
 
@@ -38,7 +38,7 @@ const MIGRATIONS: Migration[] = [createTables];
 export class ValueTables {
   readonly keys: KeySource;
   /** The writes that have been asked for, which a shutdown waits for. */
-  readonly writes = new Workload();
+  readonly writes = new WorkCounter();
   /** The last write to each key that has one pending. This process's writes to a key take turns. */
   readonly lastWrites = new Map<string, Promise<unknown>>();
   private readonly tables: NamespaceTables<Schema>;

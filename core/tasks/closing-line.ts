@@ -1,12 +1,12 @@
 // Writes the audit line of a task that has ended.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import type { Facilities } from '../pipeline/run.js';
+import type { PipelineHost } from '../pipeline/host.js';
 import type { EndedTask } from './record.js';
 import { callerOf } from './request.js';
 
 const TAIL_BYTES = 1024 * 1024;
 
-export function writeClosingLine({ audit, current }: Facilities, task: EndedTask): void {
+export function writeClosingLine({ audit, current }: PipelineHost, task: EndedTask): void {
   const { requestId, address, session: sessionId, client: clientName } = task.origin;
   const sender = { caller: callerOf(task), address };
   const request = {

@@ -3,12 +3,12 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { TaskSettings } from '../config/tasks.js';
 import type { Caller } from '../model/caller.js';
-import type { History } from '../model/invocation.js';
+import type { History } from '../model/history.js';
 import type { JsonObject } from '../model/json.js';
 import { Failure, type Outcome } from '../model/outcome.js';
 import { tasksUnavailable, unknownTask } from '../model/tasks.js';
 import { mayReceive, refOf } from '../pipeline/gate.js';
-import type { Run } from '../pipeline/run.js';
+import type { AcceptedCall } from '../pipeline/host.js';
 import { lackOfScopes } from '../pipeline/scopes.js';
 import { AnswerCipher } from './answers.js';
 import { hasClosingLine, writeClosingLine } from './closing-line.js';
@@ -62,7 +62,7 @@ export class Tasks {
     return this.monitor.isStoreUp ? undefined : tasksUnavailable(STORE_IS_AWAY);
   }
 
-  start(run: Run, history: History): Promise<Outcome> {
+  start(run: AcceptedCall, history: History): Promise<Outcome> {
     const { self: holder } = this.repository;
     const { task, privateRequest } = recordRequest(run, history, { holder, ttlMs: this.settings.ttlMs });
     return this.runner

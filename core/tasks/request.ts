@@ -2,12 +2,12 @@
 import { randomUUID } from 'node:crypto';
 import type { Caller } from '../model/caller.js';
 import type { TokenInfo } from '../model/context.js';
-import type { History } from '../model/invocation.js';
+import type { History } from '../model/history.js';
 import { clip, type JsonObject } from '../model/json.js';
 import { sizeOfSent } from '../model/size.js';
 import { refOf } from '../pipeline/gate.js';
-import type { Run } from '../pipeline/run.js';
-import { secretsIn } from '../schema/secrets.js';
+import type { AcceptedCall } from '../pipeline/host.js';
+import { secretsIn } from '../schema/secret-arguments.js';
 import { FORMAT_VERSION, type OpenTask, type Task } from './record.js';
 
 /** The parts of a request that may hold secrets. They stay in the memory of the host that accepted the task. */
@@ -20,7 +20,7 @@ export interface PrivateRequest {
 
 /** Splits a request into the task that is stored, and what must not be. */
 export function recordRequest(
-  { entry, invocation, sent, args: checked, ctx }: Run,
+  { entry, invocation, sent, args: checked, ctx }: AcceptedCall,
   { transcript, callId }: History,
   { holder, ttlMs }: { holder: string; ttlMs: number },
 ): { task: OpenTask; privateRequest: PrivateRequest } {

@@ -5,9 +5,10 @@ import type { TaskSettings } from '../config/tasks.js';
 import type { Entry } from '../model/entry.js';
 import { StoreError } from '../model/tables.js';
 import { nameOf } from '../pipeline/audit.js';
+import type { PipelineHost } from '../pipeline/host.js';
 import { pass } from '../pipeline/index.js';
-import { type Facilities, Run } from '../pipeline/run.js';
-import { Workload, within } from '../time/deadline.js';
+import { Run } from '../pipeline/run.js';
+import { WorkCounter, within } from '../time/deadline.js';
 import { AnswerCipher } from './answers.js';
 import type { OpenTask, Task } from './record.js';
 import type { Change, TaskRepository } from './repository.js';
@@ -22,7 +23,7 @@ const REQUEUE_MS = 10_000;
 /** How long aborted runs get to return, and finished ones to be stored, as the host stops. */
 const LAST_WRITE_MS = 2000;
 
-export interface TaskHost extends Facilities {
+export interface TaskHost extends PipelineHost {
   readonly health: { states(): Promise<readonly { name: string; state: string }[]> };
 }
 
@@ -39,7 +40,7 @@ interface LocalState {
 
 export class Runner {
   private readonly locals = new Map<string, LocalState>();
-  private readonly runs = new Workload();
+  private readonly runs = new WorkCounter();
   private state: 'open' | 'draining' | 'stopped' = 'open';
 
   constructor(

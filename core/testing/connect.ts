@@ -9,8 +9,8 @@ import { VERSION } from '../config/version.js';
 import { parseJson, stringifyJson } from '../model/exact-json.js';
 import type { Sender } from '../model/invocation.js';
 import type { InputRequest } from '../model/mcp.js';
-import { serveClient } from '../protocol/listens.js';
 import type { Runtime } from '../protocol/runtime.js';
+import { serveClient } from '../protocol/single-client.js';
 import { readArgumentNumber } from '../schema/numbers.js';
 
 export type Era = '2025' | '2026';

@@ -11,7 +11,6 @@ import { badSetup } from '../diagnostics/startup-error.js';
 import { Engine } from '../host/engine.js';
 import { nameOf } from '../loader/dependencies.js';
 import { tokenOf } from '../loader/instance.js';
-import { accidentalCopies } from '../loader/sharing.js';
 import type { Sender } from '../model/invocation.js';
 import { reasonFor } from '../registry/findings.js';
 import type { Finding } from '../rules/index.js';
@@ -128,8 +127,8 @@ export async function createTestHost({
     await createLog(config.log.level),
     { overrides: providers },
   );
-  const { registry, assembly } = engine.current.launch;
-  const containers = [assembly.shared, ...assembly.plugins.map(({ instance }) => instance?.container)];
+  const { registry, plugins: loaded, shared } = engine.current.supervisor;
+  const containers = [shared, ...loaded.map(({ instance }) => instance?.container)];
   const idle = providers
     .map(tokenOf)
     .find((token) => !containers.some((container) => container?.used.has(token)));
@@ -184,14 +183,10 @@ export async function createTestHost({
     as,
     close,
     get findings() {
-      return [
-        ...assembly.plugins.flatMap((plugin) => registry.findingsOf(plugin)),
-        ...registry.ownFindings,
-        ...accidentalCopies(assembly.plugins),
-      ];
+      return registry.findings;
     },
     get withheld() {
-      return assembly.plugins.flatMap((plugin) =>
+      return loaded.flatMap((plugin) =>
         registry
           .withheldOf(plugin)
           .map((one) => ({ plugin: plugin.name, kind: one.kind, name: one.name, reason: reasonFor(one) })),

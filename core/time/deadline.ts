@@ -14,7 +14,7 @@ export async function within<T>(ms: number, work: T | Promise<T>, onTimeout: () 
 }
 
 /** Counts work in progress, so that a shutdown or a reload can wait for it. */
-export class Workload {
+export class WorkCounter {
   private count = 0;
   private waiting: (() => void)[] = [];
 

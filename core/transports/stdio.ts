@@ -9,9 +9,9 @@ import type {
 import { Budget } from '../model/budget.js';
 import { CODES, Failure } from '../model/outcome.js';
 import { Dispatcher } from '../protocol/dispatcher.js';
-import { serveClient } from '../protocol/listens.js';
 import { cancelledIdOf, isRequest } from '../protocol/messages.js';
 import type { Runtime } from '../protocol/runtime.js';
+import { serveClient } from '../protocol/single-client.js';
 import { within } from '../time/deadline.js';
 import { idAtEdge, LineReader, startsAnswer } from './lines.js';
 import { checkBatch, ID_IN_USE, invalid, type Limits, parseMessage, toMessage, tooLarge } from './parse.js';
@@ -31,7 +31,7 @@ const NO_BATCHES = invalid(
   `Batches are for clients of ${LAST_WITH_BATCHES}, after initialize. Send each message on a line of its own.`,
 );
 const CLOSING = { code: CODES.internal, message: 'The connection is closing.' };
-const MOST_WAITING = 1000;
+const MAX_WAITING = 1000;
 // How long the errors for calls that limits.shutdownMs has cut off may take to be written.
 const GRACE_MS = 250;
 
@@ -158,7 +158,7 @@ class StdioTransport extends Dispatcher {
   }
 
   private get isQueueFull(): boolean {
-    return this.queue.waiting.size > MOST_WAITING || this.queue.bytes > this.limits.bufferBytes;
+    return this.queue.waiting.size > MAX_WAITING || this.queue.bytes > this.limits.bufferBytes;
   }
 
   private resumeInput(): void {

@@ -1,3 +1,4 @@
+// Sends a client's request to a mounted server, and follows its questions or its task to the final result.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { roundNumbers } from 'flowforge-mcp';
 import { fieldsOf, isJson, itemsOf, type Json, textIn } from './json.js';

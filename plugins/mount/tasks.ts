@@ -12,7 +12,7 @@ const POLL_MS = { least: 50, usual: 1000 };
 const PIECE_MS = 250;
 const RETRY_MS = { first: 250, most: 5000 };
 /** For an answer that says no, which may well be final. An outage is tried until the call's deadline. */
-const MOST_REFUSALS = 3;
+const MAX_REFUSALS = 3;
 /** Where a host of this kind has the numbers that its `statusMessage` spells out. */
 const PROGRESS_KEY = 'flowforge-mcp/progress';
 
@@ -70,7 +70,7 @@ async function persist(
       const mayPass =
         error instanceof RpcError ? error.code === INTERNAL_ERROR && method !== 'tasks/result' : details;
       const isFinal = !client.isRemote || call.isCancelled || !mayPass || details?.isFinal;
-      if (isFinal || (!isOutage && ++refusals >= MOST_REFUSALS)) throw error;
+      if (isFinal || (!isOutage && ++refusals >= MAX_REFUSALS)) throw error;
       await wait(Math.max(details?.retryAfterMs ?? 0, retryMs), call);
     }
   }

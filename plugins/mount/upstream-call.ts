@@ -5,7 +5,7 @@ import { isIdentified } from './upstream/client-pool.js';
 import { METHOD_NOT_FOUND } from './upstream/rpc-peer.js';
 
 const LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;
-const MOST_OPEN_QUESTIONS = 100;
+const MAX_OPEN_QUESTIONS = 100;
 
 interface OpenQuestion {
   /** The id of the request that it came as, if it came as one. */
@@ -81,8 +81,8 @@ export class UpstreamCall implements ActiveCall {
   }
 
   private async ask(key: string, question: Json, id?: unknown): Promise<Json> {
-    if (this.isCancelled || this.open.size >= MOST_OPEN_QUESTIONS)
-      throw new RpcError(-32603, `The call is over, or already has ${MOST_OPEN_QUESTIONS} open questions.`);
+    if (this.isCancelled || this.open.size >= MAX_OPEN_QUESTIONS)
+      throw new RpcError(-32603, `The call is over, or already has ${MAX_OPEN_QUESTIONS} open questions.`);
     const withdrawal = new AbortController();
     const asked = roundNumbers(question) as Parameters<Context['ask']>[0];
     const open = { id, withdrawal, answer: this.ctx.ask(asked, { key, signal: withdrawal.signal }) };

@@ -12,7 +12,7 @@ import {
 import { FIND, OWN_NAMES } from './names.js';
 import { Searchable } from './searchable.js';
 
-const MOST_PLUGINS_NAMED = 50;
+const MAX_PLUGINS_NAMED = 50;
 
 export const optionsSchema: z.ZodType<Options> = z.strictObject({ pinned: z.array(z.string()).default([]) });
 
@@ -56,7 +56,7 @@ export class ListPinnedTools {
 
 function namingPlugins(tool: Listing, plugins: readonly string[]): Listing {
   if (plugins.length === 0) return tool;
-  const named = plugins.slice(0, MOST_PLUGINS_NAMED).map((plugin) => clip(plugin, 64));
+  const named = plugins.slice(0, MAX_PLUGINS_NAMED).map((plugin) => clip(plugin, 64));
   const rest = plugins.length > named.length ? ` and ${plugins.length - named.length} more` : '';
   return { ...tool, description: `${tool.description} Plugins: ${named.join(', ')}${rest}.` };
 }

@@ -19,7 +19,7 @@ const STOP_WORD_WEIGHT = 0.1;
 const VAGUE_WEIGHT = 0.4;
 const SHORTEST_PREFIX = 3;
 const SHORTEST_ROOT = 4;
-const MOST_WORDS = 64;
+const MAX_WORDS = 64;
 
 const vagueTerms = new Set(termsOf(VAGUE_WORDS));
 const synonyms = new Map<string, string[]>();
@@ -38,7 +38,7 @@ export function readingsOf(query: string): Reading[][] {
   return [
     ...terms.map((term) => readingsOfTerm(term, terms)),
     ...stopTerms.map((term) => [{ term, weight: STOP_WORD_WEIGHT }]),
-  ].slice(0, MOST_WORDS);
+  ].slice(0, MAX_WORDS);
 }
 
 function readingsOfTerm(term: string, asked: readonly string[]): Reading[] {

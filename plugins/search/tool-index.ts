@@ -26,7 +26,7 @@ interface Match {
 
 const TOOLS_BETWEEN_PAUSES = 100;
 /** About 12 MB. */
-const MOST_SCORES_KEPT = 250_000;
+const MAX_SCORES_KEPT = 250_000;
 /** What a word and its empty map take, counted in scores. */
 const WORD_SIZE = 100;
 
@@ -47,7 +47,7 @@ export class ToolIndex {
   });
   /** The words that cost most are in thousands of tools, and those are asked for again and again. */
   private readonly scoresByWord = new LRUCache<string, ReadonlyMap<string, number>, readonly Reading[]>({
-    maxSize: MOST_SCORES_KEPT,
+    maxSize: MAX_SCORES_KEPT,
     sizeCalculation: (scores) => scores.size + WORD_SIZE,
     memoMethod: (_word, _stale, { context }) => this.bestScores(context),
   });

@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, it } from 'vitest';
-import { createGuard, type Guard, METADATA_PATH, siteFor } from '../../core/auth/index.js';
+import { createGuard, type Guard, METADATA_PATH, resourceInfoFor } from '../../core/auth/index.js';
 import type { PublicAddress } from '../../core/config/address.js';
 import { authSchema } from '../../core/config/auth.js';
 import { bearer } from '../support/auth/guard.js';
@@ -34,7 +34,7 @@ describe('the resource that the metadata names', () => {
   ])('with %j and auth.resourceUrl %s, at %s, is %s', async (settings, resourceUrl, path, resource) => {
     const http = { path: '/mcp', sse: true, ...settings };
     const guard = await guardAt(http, { resourceUrl });
-    expect(guard.metadata(siteFor(http, OWN + path, []))).toMatchObject({ resource });
+    expect(guard.metadata(resourceInfoFor(http, OWN + path, []))).toMatchObject({ resource });
   });
 });
 
@@ -50,8 +50,8 @@ describe('a token for the HTTP+SSE endpoint', () => {
     const http = { path: '/mcp', sse: true, ...settings };
     const guard = await guardAt(http, { audience });
     const headers = new Headers(bearer(await issuer.token({ aud })));
-    expect('tokenInfo' in (await guard.authenticate(headers, () => siteFor(http, `${OWN}/sse`, [])))).toBe(
-      passes,
-    );
+    expect(
+      'tokenInfo' in (await guard.authenticate(headers, () => resourceInfoFor(http, `${OWN}/sse`, []))),
+    ).toBe(passes);
   });
 });

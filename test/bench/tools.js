@@ -7,7 +7,7 @@ const NOUNS = words(`invoices orders tickets contracts shipments refunds quotes 
   payments reports audits licences bookings surveys coupons devices permits receipts
   meetings projects renewals returns samples statements tasks transfers vouchers warranties`);
 const TEAMS = words(`sales billing support legal retail finance travel design research training
-  security logistics marketing payroll purchasing quality facilities partners hiring events`);
+  security logistics marketing payroll purchasing quality host partners hiring events`);
 const TOPICS = words(`amounts owners dates notes labels taxes regions currencies discounts deadlines
   approvals comments attachments addresses contacts priorities channels languages versions reminders
   totals balances limits fees ratings sources categories signatures schedules quantities

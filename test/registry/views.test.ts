@@ -26,7 +26,7 @@ async function start(config: ConfigInput) {
   onTestFinished(host.close);
   const { url } = await host.listen();
   const { current } = host.engine;
-  const { registry } = current.launch;
+  const { registry } = current.supervisor;
   /** Has the host serve its plugins through these views, each inside the one before. */
   const serve = (...views: View[]) => {
     current.snapshot = views.reduce((snapshot, view) => snapshot.view(view), registry.snapshot);

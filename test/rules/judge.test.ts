@@ -28,7 +28,7 @@ test('siblings and mentions resolve among tools served earlier or dropped, which
   const others = new Map([['shop_get_a', named('shop_get_a', '')]]);
   const closed = { has: (name: string) => others.has(name), get: (name: string) => others.get(name) };
   const subject = named('shop_get_b', `${GOOD} See shop_get_a or shop_get_c.`, ['shop_get_a', 'shop_get_c']);
-  const settings = { others: closed as typeof others, overlooks: (name: string) => name === 'shop_get_c' };
+  const settings = { others: closed as typeof others, isExcluded: (name: string) => name === 'shop_get_c' };
   expect(brief([subject], { ...settings, siblings: [['shop_get_b', 'shop_get_c']] })).toEqual([]);
   expect(brief([{ ...subject, description: GOOD }], settings)).toEqual(['sibling-reference error']);
 });

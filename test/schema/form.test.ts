@@ -1,6 +1,6 @@
 import { jsonSchema, z } from 'flowforge-mcp';
 import { expect, it } from 'vitest';
-import { formOf } from '../../core/schema/form.js';
+import { formOf } from '../../core/schema/elicitation-form.js';
 import { problemsOf } from './checking.js';
 
 const requested = {

@@ -5,7 +5,7 @@ import { createLog } from '../../diagnostics/log.js';
 import { badSetup } from '../../diagnostics/startup-error.js';
 import { didYouMean } from '../../diagnostics/suggest.js';
 import { type SurveyedPlugin, survey } from '../../host/survey.js';
-import { describePlugin } from '../../loader/assemble.js';
+import { describePlugin } from '../../loader/loaded-plugin.js';
 import { replaceFile } from '../../model/files.js';
 import { type Locked, lockPath, lockText, readLock } from '../../registry/lock/file.js';
 import type { Pin, Pins } from '../../registry/lock/pins.js';

@@ -5,7 +5,7 @@ import type { Paint } from '../terminal.js';
 
 const CONTEXT = 50;
 // Past this many edits both texts are shown whole, since the diff takes quadratic time.
-const MOST_EDITS = 1000;
+const MAX_EDITS = 1000;
 
 /** A run of invisible characters is one word, so that a message hidden in them stays whole. */
 const WORD = /\p{DI}+|(?:(?!\p{DI})[\p{L}\p{M}\p{N}_])+|./gsu;
@@ -16,7 +16,7 @@ const LOOKALIKE = /(?<=[A-Za-z])[\p{sc=Cyrillic}\p{sc=Greek}]|[\p{sc=Cyrillic}\p
 /** One line in the form of `git diff --word-diff`: `[-gone-]{+new+}`, with long unchanged parts cut. */
 export function wordDiff(before: string, after: string, paint: Paint): string {
   const [old, now] = [before.match(WORD) ?? [], after.match(WORD) ?? []];
-  const parts = diffArrays<string>(old, now, { maxEditLength: MOST_EDITS }) ?? [
+  const parts = diffArrays<string>(old, now, { maxEditLength: MAX_EDITS }) ?? [
     { value: old, removed: true, added: false },
     { value: now, removed: false, added: true },
   ];

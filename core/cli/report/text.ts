@@ -15,7 +15,7 @@ import {
 
 /** This many findings or more that differ only in the names that they quote are explained once. */
 const FEWEST_REPEATS = 4;
-const MOST_DETAILS = 8;
+const MAX_DETAILS = 8;
 const INDENT = ' '.repeat(11);
 const WIDTH = 120;
 
@@ -88,17 +88,17 @@ function repeatLines([first, ...rest]: Group, paint: Paint): string[] {
 
 /** One tool's repeats, as in `get_item id (line 9);`. A place is left out if it is the same as the one before. */
 function itemOf(group: Group, first: Finding): string {
-  const details = group.slice(0, MOST_DETAILS).map((finding, i) => {
+  const details = group.slice(0, MAX_DETAILS).map((finding, i) => {
     const { location } = finding;
     const isNewPlace = location && placeOf(finding) !== placeOf(group[i - 1] ?? first);
     const place = location?.file === first.location?.file ? `line ${location?.line}` : placeOf(finding);
     const params = paramsOf(finding);
-    const named = [...params.slice(0, MOST_DETAILS), ...quotesOf(finding).map((quote) => `"${quote}"`)];
-    return [...named, params.length > MOST_DETAILS && '…', isNewPlace && `(${place})`]
+    const named = [...params.slice(0, MAX_DETAILS), ...quotesOf(finding).map((quote) => `"${quote}"`)];
+    return [...named, params.length > MAX_DETAILS && '…', isNewPlace && `(${place})`]
       .filter(Boolean)
       .join(' ');
   });
-  const more = group.length > MOST_DETAILS ? `and ${group.length - MOST_DETAILS} more` : '';
+  const more = group.length > MAX_DETAILS ? `and ${group.length - MAX_DETAILS} more` : '';
   return `${[ownerOf(group[0]), details.filter(Boolean).join(', '), more].filter(Boolean).join(' ')};`;
 }
 

@@ -2,7 +2,7 @@
 import type { FetchLike } from '@modelcontextprotocol/client';
 import { CookieJar } from '../cookies.js';
 import { sendRequest } from '../request.js';
-import { MOST_ANSWER_BYTES, REQUEST_MS } from './tokens.js';
+import { MAX_ANSWER_BYTES, REQUEST_MS } from './tokens.js';
 
 type Sdk = typeof import('@modelcontextprotocol/client');
 
@@ -19,8 +19,8 @@ export async function loadSdk(): Promise<{ sdk: Sdk; fetchFn: FetchLike }> {
     });
     // The SDK reads the body of a failure only to quote it, so a long error page is cut instead of refused.
     const bytes = await (response.ok
-      ? response.read(MOST_ANSWER_BYTES)
-      : response.readStart(MOST_ANSWER_BYTES));
+      ? response.read(MAX_ANSWER_BYTES)
+      : response.readStart(MAX_ANSWER_BYTES));
     return new Response([204, 205, 304].includes(response.status) ? null : bytes, response);
   };
   return { sdk: await import('@modelcontextprotocol/client'), fetchFn };

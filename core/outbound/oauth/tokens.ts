@@ -5,7 +5,7 @@ import { NetworkError } from '../network-error.js';
 import { sendWithinOrigin } from '../redirects.js';
 
 export const REQUEST_MS = 20_000;
-export const MOST_ANSWER_BYTES = 1024 * 1024;
+export const MAX_ANSWER_BYTES = 1024 * 1024;
 
 /** An authorization server's metadata, as RFC 8414 names it. */
 export interface AuthorizationServer {
@@ -109,7 +109,7 @@ async function post(url: string, headers: object, fields: Record<string, string 
       body: new URLSearchParams(given).toString(),
       signal,
     });
-    return { status: response.status, answer: parseAnswer(await response.read(MOST_ANSWER_BYTES)) };
+    return { status: response.status, answer: parseAnswer(await response.read(MAX_ANSWER_BYTES)) };
   } catch (error) {
     if (signal.aborted) throw new OAuthError(`it did not answer within ${REQUEST_MS / 1000} s`);
     throw error instanceof NetworkError ? new OAuthError(error.message) : error;

@@ -12,7 +12,7 @@ import type { Answered } from '../../model/outcome.js';
 
 const ENVELOPE = [PROTOCOL_VERSION_META_KEY, CLIENT_CAPABILITIES_META_KEY, CLIENT_INFO_META_KEY];
 const NAME = /^[\w./-]+$/;
-const MOST_ENVELOPES = 1000;
+const MAX_ENVELOPES = 1000;
 const LONGEST_ENVELOPE = 4096;
 
 const accepted = new Set<string>();
@@ -48,7 +48,7 @@ export function headersMatchBody(headers: Headers, body: unknown): boolean {
 /** Remembers an envelope (a 2026 client's revision, capabilities and name) that the SDK has validated. The lane takes no other. */
 export function noteAccepted(envelope: JsonObject, sessionId: string | undefined): void {
   const key = keyOf(envelope, sessionId);
-  if (accepted.size >= MOST_ENVELOPES) accepted.clear();
+  if (accepted.size >= MAX_ENVELOPES) accepted.clear();
   if (envelope[PROTOCOL_VERSION_META_KEY] === MODERN && key.length <= LONGEST_ENVELOPE) accepted.add(key);
 }
 

@@ -4,7 +4,7 @@ import type { Rule } from '../rule.js';
 import { fold, splitAtPhrase } from '../text/phrases.js';
 import { quote, quoteAll } from '../text/quote.js';
 
-const MOST_VALUES = 12;
+const MAX_VALUES = 12;
 
 /** Nobody could be asked to repeat a longer value in a description. */
 const LONGEST_VALUE = 200;
@@ -29,12 +29,12 @@ export const enumValues: Rule = {
 function valuesOf(schemas: readonly JsonObject[]): string[] {
   if (!schemas.some((branch) => branch.enum || branch.const !== undefined)) return [];
   // Two more than the limit are enough to tell that an enum exceeds it, even if one value is null.
-  const listed = schemas.flatMap((branch) => listOf(branch.enum).slice(0, MOST_VALUES + 2));
+  const listed = schemas.flatMap((branch) => listOf(branch.enum).slice(0, MAX_VALUES + 2));
   const constants = schemas.map((branch) => branch.const).filter(isNameable);
   // A lone constant offers no choice; a union of them is an enum.
   if (listed.length === 0 && constants.length < 2) return [];
   const values = new Set([...listed, ...constants].filter((value) => value !== null));
-  return values.size > MOST_VALUES ? [] : [...values].filter(isNameable).map(String);
+  return values.size > MAX_VALUES ? [] : [...values].filter(isNameable).map(String);
 }
 
 function isNameable(value: unknown): boolean {

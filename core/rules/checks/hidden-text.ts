@@ -3,7 +3,7 @@ import { searchTexts } from '../listing-texts.js';
 import type { Rule } from '../rule.js';
 import { invisibleCharacters } from '../text/invisible.js';
 
-const MOST_SHOWN = 5;
+const MAX_SHOWN = 5;
 
 /** The parts of a listing that the FlowForge standard covers. */
 const IN_STANDARD =
@@ -13,8 +13,8 @@ export const hiddenText: Rule = {
   id: 'hidden-text',
   *check({ subjects }, { texts }) {
     for (const { on, found, where, at } of searchTexts(subjects, texts, invisibleIn)) {
-      const more = found.length > MOST_SHOWN ? ` and ${found.length - MOST_SHOWN} more` : '';
-      const characters = found.slice(0, MOST_SHOWN).join(', ') + more;
+      const more = found.length > MAX_SHOWN ? ` and ${found.length - MAX_SHOWN} more` : '';
+      const characters = found.slice(0, MAX_SHOWN).join(', ') + more;
       yield {
         on,
         at,

@@ -2,8 +2,8 @@
 import type { Rule } from '../rule.js';
 import { tokensIn, tokensOf } from '../tokens.js';
 
-const MOST_IN_TOOL = 4000;
-const MOST_IN_DESCRIPTION = 1500;
+const MAX_IN_TOOL = 4000;
+const MAX_IN_DESCRIPTION = 1500;
 
 const PARTS = [
   {
@@ -27,7 +27,7 @@ export const tokenCost: Rule = {
   id: 'token-cost',
   *checkTool(tool) {
     const total = tokensOf(tool.subject);
-    if (total <= MOST_IN_TOOL && tokensIn(tool.description) <= MOST_IN_DESCRIPTION) return;
+    if (total <= MAX_IN_TOOL && tokensIn(tool.description) <= MAX_IN_DESCRIPTION) return;
     const { noun, fix, tokens } = PARTS.map((part) => ({
       ...part,
       tokens: tokensIn(tool.subject[part.key]),

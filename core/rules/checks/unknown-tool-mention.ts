@@ -19,7 +19,7 @@ const NOT_A_TOOL =
   /^["'`]?(?::|\s+(?:param|arg|field|option|flag|method|action|operation|mode|scope|permission|event|function|endpoint|propert|filter|command|setting|value))/;
 
 /** A suggestion compares a name with every tool's, so one run makes only this many. */
-const MOST_SUGGESTIONS = 50;
+const MAX_SUGGESTIONS = 50;
 
 export const unknownToolMention: Rule = {
   id: 'unknown-tool-mention',
@@ -34,7 +34,7 @@ export const unknownToolMention: Rule = {
           if (!context.lacks(name) || (prefix && !context.lacks(prefix + name))) continue;
           dataNames ??= new Set(context.subjects.flatMap(dataNamesOf));
           if (dataNames.has(name)) continue;
-          const meant = suggestions++ < MOST_SUGGESTIONS ? nearestTool(name, context) : undefined;
+          const meant = suggestions++ < MAX_SUGGESTIONS ? nearestTool(name, context) : undefined;
           yield {
             on: tool,
             at,

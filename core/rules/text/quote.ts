@@ -1,7 +1,7 @@
 // Quotes names and lists of names for a finding's message.
 import { clip } from '../../model/json.js';
 
-const MOST_QUOTED = 5;
+const MAX_QUOTED = 5;
 
 export function quote(text: string): string {
   return `"${clip(text)}"`;
@@ -16,6 +16,6 @@ export function quoteAll(texts: readonly string[], conjunction: 'and' | 'or'): s
 
 /** `"a", "b", "c", "d", "e" and 3 more`. */
 export function quoteSome(texts: readonly string[]): string {
-  if (texts.length <= MOST_QUOTED + 1) return quoteAll(texts, 'and');
-  return `${texts.slice(0, MOST_QUOTED).map(quote).join(', ')} and ${texts.length - MOST_QUOTED} more`;
+  if (texts.length <= MAX_QUOTED + 1) return quoteAll(texts, 'and');
+  return `${texts.slice(0, MAX_QUOTED).map(quote).join(', ')} and ${texts.length - MAX_QUOTED} more`;
 }

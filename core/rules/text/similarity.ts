@@ -6,7 +6,7 @@ const THRESHOLD = 0.8;
 const FEWEST_WORDS = 4;
 
 /** Keeps the search linear when thousands of texts come from one template. */
-const MOST_CANDIDATES = 12;
+const MAX_CANDIDATES = 12;
 
 interface Text<T> {
   readonly item: T;
@@ -28,8 +28,8 @@ export function* similarEarlierItems<T>(
     const candidates = new Set<Text<T>>();
     for (const rare of ranks.slice(0, Math.ceil(ranks.length * (1 - THRESHOLD)) + 1)) {
       const latest = textsByWord.get(rare) ?? [];
-      for (const other of latest) if (candidates.size < MOST_CANDIDATES) candidates.add(other);
-      if (latest.unshift(text) > MOST_CANDIDATES) latest.pop();
+      for (const other of latest) if (candidates.size < MAX_CANDIDATES) candidates.add(other);
+      if (latest.unshift(text) > MAX_CANDIDATES) latest.pop();
       textsByWord.set(rare, latest);
     }
     const alike: { item: T; score: number }[] = [];

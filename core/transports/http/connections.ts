@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import type { RequestListener, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 
-const MOST_PIPELINED = 1000;
+const MAX_PIPELINED = 1000;
 
 const signals = new WeakMap<Socket, AbortSignal>();
 const pipelined = new WeakMap<Socket, number>();
@@ -29,7 +29,7 @@ export function oneAtATime(serve: RequestListener): RequestListener {
     const { socket } = incoming;
     const count = (change: number) =>
       pipelined.set(socket, (pipelined.get(socket) ?? 0) + change).get(socket) ?? 0;
-    if (count(1) > MOST_PIPELINED) return void socket.destroy();
+    if (count(1) > MAX_PIPELINED) return void socket.destroy();
     outgoing.once('socket', () => {
       count(-1);
       // Node is in the middle of handing the socket over.

@@ -2,7 +2,7 @@
 import type { Config } from '../../config/schema.js';
 import type { Sender } from '../../model/invocation.js';
 import type { Runtime } from '../../protocol/runtime.js';
-import { Workload } from '../../time/deadline.js';
+import { WorkCounter } from '../../time/deadline.js';
 import { FairBudget } from '../fair-budget.js';
 import { RequestBudget } from '../request-budget.js';
 import type { Access } from './access.js';
@@ -24,7 +24,7 @@ export function ownerOf({ caller, address }: Pick<Sender, 'caller' | 'address'>)
 
 export class HttpContext {
   /** Counts the requests that have no answer yet. */
-  readonly work = new Workload();
+  readonly work = new WorkCounter();
   readonly running: RequestBudget;
   /** The output that clients have yet to read. */
   readonly unread: FairBudget;

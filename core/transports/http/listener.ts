@@ -7,7 +7,7 @@ import type { Duplex } from 'node:stream';
 import { getRequestListener } from '@hono/node-server';
 import type { Config } from '../../config/schema.js';
 import { badSetup } from '../../diagnostics/startup-error.js';
-import { Workload, within } from '../../time/deadline.js';
+import { WorkCounter, within } from '../../time/deadline.js';
 import { cutWhenStalled, oneAtATime, signalOf } from './connections.js';
 import type { Router } from './router.js';
 import type { Tls } from './tls.js';
@@ -35,7 +35,7 @@ export async function listen(
   ownsProcess: boolean,
 ): Promise<Listener> {
   let answered = 0;
-  const sending = new Workload();
+  const sending = new WorkCounter();
   const sent = () => sending.end();
   const respond = getRequestListener(
     async (request, { incoming, outgoing }) => {

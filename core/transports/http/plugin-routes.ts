@@ -32,7 +32,7 @@ export function checkAccess(
   { caller }: Sender,
 ): Failure | undefined {
   const { owner, scopes } = route;
-  if (!snapshot.shares.some(({ plugin }) => plugin === owner.name))
+  if (!snapshot.servedPlugins.some(({ plugin }) => plugin === owner.name))
     return refuse(503, 'The plugin that has this route is not running.');
   if (route.isPublic || snapshot.allows(caller, { scopes })) return undefined;
   return scopes.length > 0
@@ -63,7 +63,7 @@ export async function runRoute(
   // Without a caller, nested calls would be made with every right.
   if (!route.isPublic)
     routeRequests.set(ctx, {
-      facilities: runtime,
+      host: runtime,
       signal,
       invocation: () => silentInvocation({ requestId, method: request.method, params: {}, sender, signal }),
     });

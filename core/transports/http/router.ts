@@ -1,6 +1,6 @@
 // Every HTTP route, as one web-standard handler. It checks origin, credentials, body, scopes and limits, in that order.
 import { context, propagation } from '@opentelemetry/api';
-import { type Guard, METADATA_PATH, type Site, siteFor } from '../../auth/index.js';
+import { type Guard, METADATA_PATH, type ResourceInfo, resourceInfoFor } from '../../auth/index.js';
 import type { Config } from '../../config/schema.js';
 import { VERSION } from '../../config/version.js';
 import { hasScopes } from '../../model/caller.js';
@@ -212,8 +212,8 @@ export class Router {
     return Object.fromEntries([...request.headers].filter(([name]) => !isHidden(name)));
   }
 
-  private site(request: Request): Site {
-    return siteFor(this.config.http, request.url, this.runtime.current.snapshot.scopes);
+  private site(request: Request): ResourceInfo {
+    return resourceInfoFor(this.config.http, request.url, this.runtime.current.snapshot.scopes);
   }
 }
 

@@ -1,14 +1,14 @@
 // The last step before a snapshot: of a plugin's accepted entries, picks those that are served.
 import type { Config } from '../config/schema.js';
 import type { Entry } from '../model/entry.js';
-import type { Share } from '../model/snapshot.js';
+import type { ServedPlugin } from '../model/snapshot.js';
 import type { Finding } from '../rules/index.js';
 import { withPagesGuarded } from './app-pages.js';
 import { shadowing, type Withheld, withholding } from './findings.js';
 import type { GuardChecker } from './guard-checker.js';
-import { isError } from './judging.js';
 import type { Lock } from './lock/index.js';
 import type { Registration } from './registration.js';
+import { isError } from './rule-check.js';
 import { withTokenParameter } from './token-parameter.js';
 import type { UriClaims } from './uri-claims.js';
 
@@ -25,7 +25,7 @@ export interface Filters {
 
 /** What a plugin serves, and what the filters have withheld of it. */
 export interface Filtered {
-  readonly share: Share;
+  readonly servedPlugin: ServedPlugin;
   readonly withheld: readonly Withheld[];
   /** Those of the guards are left out, as `GuardChecker` reports them. */
   readonly findings: readonly Finding[];
@@ -58,14 +58,14 @@ export function applyFilters(registration: Registration, filters: Filters): Filt
   const hasUnseenTools = naming.isForeign && items.some(({ kind, entry }) => kind === 'tool' && !entry);
   const entries = withPagesGuarded(passed, all, hasUnseenTools);
   const served = new Set(entries.map(({ original }) => original));
-  const share: Share = {
+  const servedPlugin: ServedPlugin = {
     plugin: plugin.name,
     entries: config.tools.confirmByToken ? entries.map(withTokenParameter) : entries,
     withheldResources: all.filter(({ kind, original }) => kind === 'resource' && !served.has(original)),
     instructions,
     scopes: plugin.settings.scopes,
   };
-  return { share, withheld, findings };
+  return { servedPlugin, withheld, findings };
 }
 
 function uriClash(priorClaims: readonly UriClaims[], entry: Entry): Finding | undefined {

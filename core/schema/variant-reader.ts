@@ -4,7 +4,7 @@ import { resolve } from './branches.js';
 import { ANYTHING, both, either, ownVariant, type Variant } from './variant.js';
 
 /** Past this many, a schema's variants are merged into one that allows what any of them does. */
-const MOST_VARIANTS = 256;
+const MAX_VARIANTS = 256;
 const LONGEST_CHAIN = 128;
 
 /** Gives the ways in which a value can fit one of the schemas. */
@@ -43,14 +43,14 @@ function newReader(root: JsonObject): VariantsOf {
   function readAny(schemas: readonly unknown[], chain: readonly unknown[]): readonly Variant[] {
     if (schemas.length === 1) return read(schemas[0], chain);
     const variants = [...new Set(schemas.flatMap((schema) => read(schema, chain)))];
-    return variants.length > MOST_VARIANTS ? [either(variants)] : variants;
+    return variants.length > MAX_VARIANTS ? [either(variants)] : variants;
   }
 
   return (schemas) => readAny(schemas, []);
 }
 
 function combine(left: readonly Variant[], right: readonly Variant[]): readonly Variant[] {
-  const isTooMany = left.length > 1 && left.length * right.length > MOST_VARIANTS / 4;
+  const isTooMany = left.length > 1 && left.length * right.length > MAX_VARIANTS / 4;
   const choices = isTooMany && right.length > 1 ? [either(right)] : right;
   return left.flatMap((a) => choices.map((b) => both(a, b))).filter(({ types }) => types?.size !== 0);
 }

@@ -9,19 +9,16 @@ import type { Config } from '../config/schema.js';
 import { pluginEntries } from '../config/shorthand.js';
 import { badSetup, StartupError } from '../diagnostics/startup-error.js';
 import { Container } from './container.js';
-import { checkPlugin, importPlugin, mayHaveHooks } from './definition.js';
 import { checkClaims } from './extensions.js';
 import { findPlugins, isLocal } from './find.js';
 import { type Environment, type InstanceSpec, PluginInstance, tokenOf } from './instance.js';
 import type { LoadedPlugin } from './loaded-plugin.js';
 import { checkOptions } from './options.js';
-import { inDependencyOrder } from './sharing.js';
-
-export type { Environment } from './instance.js';
-export { describePlugin, type LoadedPlugin } from './loaded-plugin.js';
+import { inDependencyOrder } from './plugin-dependencies.js';
+import { checkPlugin, importPlugin, mayHaveHooks } from './plugin-module.js';
 
 /** Plugins that are imported and compiled, but not yet checked by the rules or started. */
-export interface Assembly {
+export interface LoadedPlugins {
   /** The host's services and the config's `providers`, which every plugin can inject. */
   readonly shared: Container;
   /** In the config's order. */
@@ -31,11 +28,11 @@ export interface Assembly {
 }
 
 /** In a reload, an instance in `running` that has sources is reused if its spec has not changed. */
-export async function assemble(
+export async function loadPlugins(
   config: Config,
   environment: Environment,
   running: readonly PluginInstance[] = [],
-): Promise<Assembly> {
+): Promise<LoadedPlugins> {
   const shared = sharedContainer(config, environment);
   const plugins = await importAll(config, environment.log);
   const startOrder = inDependencyOrder(plugins);

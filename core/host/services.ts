@@ -7,7 +7,7 @@ import { catalog } from '../pipeline/catalog.js';
 import { ClientRoots } from '../protocol/roots.js';
 
 /** The services that the host gives every plugin. */
-export function hostServicesOn(
+export function hostServices(
   bus: Pick<ServerEventBus, 'publish'>,
   roots: Roots = new ClientRoots(false),
 ): Provider[] {

@@ -3,7 +3,7 @@ import type { Checked } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { isJsonSchema, type Schema } from '../model/schema.js';
 import { listedInput } from './advertised.js';
-import { toLazyZod } from './checker.js';
+import { toLazyZod } from './fields.js';
 import { isSpecType } from './mcp.js';
 import { outcomeOf } from './problems.js';
 import { repair } from './repair.js';

@@ -5,9 +5,9 @@ import { ownMetadata } from '../authoring/metadata.js';
 import { locate } from '../diagnostics/location.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import type { Finding } from '../rules/index.js';
-import { isSamePlugin } from './definition.js';
 import { dependenciesOf, isService, nameOf } from './dependencies.js';
 import type { LoadedPlugin } from './loaded-plugin.js';
+import { isSamePlugin } from './plugin-module.js';
 
 /** Fills in each plugin's `dependencies`, and gives the plugins with each after those that it depends on. */
 export function inDependencyOrder(plugins: readonly LoadedPlugin[]): LoadedPlugin[] {

@@ -1,7 +1,7 @@
 import { hasSameDigits } from '../model/exact-json.js';
 
 /** A number or boolean in a config file with its source text, where parsing would change that: `1.10`, `01`, `True`. */
-export class Spelled {
+export class RawScalar {
   constructor(
     readonly text: string,
     readonly value: number | boolean,
@@ -18,7 +18,7 @@ export class Spelled {
 
   /** Makes js-yaml call `toString()` when this is a mapping's key. It would otherwise use "[object Object]". */
   get [Symbol.toStringTag](): string {
-    return 'Spelled';
+    return 'RawScalar';
   }
 
   toString(): string {

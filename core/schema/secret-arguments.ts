@@ -3,7 +3,7 @@ import { isObject, type JsonObject, parsedOr, typeOf } from '../model/json.js';
 import { isSecretName, nameOfField, replaceSecretsIn } from '../secrets/recognize.js';
 import type { Path } from './repair.js';
 import { elementSchema, propertySchema, takes, type Variant } from './variant.js';
-import { type VariantsOf, variantsIn } from './variants.js';
+import { type VariantsOf, variantsIn } from './variant-reader.js';
 
 /** JSON inside a string can nest deeper than a message may. Anything below this depth counts as a secret. */
 const DEEPEST = 200;

@@ -2,8 +2,9 @@ import { setTimeout as pause } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
 import { badPlugin, badSetup, StartupError } from '../diagnostics/startup-error.js';
-import { type Assembly, assemble } from '../loader/assemble.js';
+import type { Container } from '../loader/container.js';
 import type { Environment, PluginInstance } from '../loader/instance.js';
+import { loadPlugins } from '../loader/load-plugins.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import { Registry } from '../registry/index.js';
 import { within } from '../time/deadline.js';
@@ -25,7 +26,7 @@ export type Purpose = 'serve' | 'check' | 'list';
 const references = new WeakMap<PluginInstance, number>();
 
 /** Supervises the plugins of one config: starts them, retries those that fail, and stops them. */
-export class Launch {
+export class Supervisor {
   readonly registry: Registry;
   private readonly states = new Map<LoadedPlugin, PluginState>();
   private readonly firstTries = new Map<LoadedPlugin, Promise<void>>();
@@ -44,36 +45,39 @@ export class Launch {
     config: Config,
     environment: Environment,
     purpose: Purpose,
-    earlier?: Launch,
-  ): Promise<Launch> {
+    earlier?: Supervisor,
+  ): Promise<Supervisor> {
     for (const warning of config.warnings) environment.log.warn(warning);
     const running = earlier?.livePlugins.flatMap(({ instance }) => instance ?? []);
-    const assembly = await assemble(config, environment, running);
+    const { plugins, shared, startOrder } = await loadPlugins(config, environment, running);
     // The report of `check` has everything that would be logged.
     const log = purpose === 'check' ? environment.log.child({}, { level: 'silent' }) : environment.log;
-    const launch = new Launch(assembly, config, log, purpose, earlier);
-    const admitted = assembly.plugins.filter((plugin) => launch.registry.reserve(plugin));
-    if (purpose !== 'check') assertAdmitted(assembly.plugins, admitted, launch.registry, config, log);
-    await launch.startAdmitted(admitted);
-    return launch;
+    const supervisor = new Supervisor(plugins, shared, config, log, purpose, earlier);
+    const admitted = plugins.filter((plugin) => supervisor.registry.reserve(plugin));
+    if (purpose !== 'check') assertAdmitted(plugins, admitted, supervisor.registry, config, log);
+    await supervisor.startAdmitted(startOrder, admitted);
+    return supervisor;
   }
 
   private constructor(
-    readonly assembly: Assembly,
+    /** In the config's order. */
+    readonly plugins: readonly LoadedPlugin[],
+    /** The host's services and the config's `providers`. */
+    readonly shared: Container,
     private readonly config: Config,
     private readonly log: Logger,
     private readonly purpose: Purpose,
-    earlier: Launch | undefined,
+    earlier: Supervisor | undefined,
   ) {
     const served = [...(earlier?.states ?? [])].filter(([, { state }]) => state === 'up');
     this.servedBefore = new Set(served.map(([{ identity }]) => identity));
-    this.registry = new Registry(assembly.plugins, config, log, purpose === 'check', earlier?.registry.lock);
+    this.registry = new Registry(plugins, config, log, purpose === 'check', earlier?.registry.lock);
     // `lock` has to start without the file, to write it.
     if (purpose !== 'list') this.registry.lock.assertPresent();
   }
 
   get livePlugins(): LoadedPlugin[] {
-    return this.assembly.plugins.filter((plugin) => this.isLive(plugin));
+    return this.plugins.filter((plugin) => this.isLive(plugin));
   }
 
   /** Whether the plugin is served, or its first start is still under way. */
@@ -109,14 +113,16 @@ export class Launch {
       definition.sources && !definition.exports && !definition.dependsOn;
     await Promise.all(instances.filter(isIndependent).map((instance) => instance.stop(disposeMs)));
     for (const instance of instances.filter((one) => !isIndependent(one))) await instance.stop(disposeMs);
-    await this.assembly.shared.services.stop(disposeMs);
+    await this.shared.services.stop(disposeMs);
   }
 
-  private async startAdmitted(admitted: readonly LoadedPlugin[]): Promise<void> {
-    const { shared, startOrder } = this.assembly;
+  private async startAdmitted(
+    startOrder: readonly LoadedPlugin[],
+    admitted: readonly LoadedPlugin[],
+  ): Promise<void> {
     try {
       if (this.purpose === 'serve') {
-        await shared.start(this.config.limits.loadMs).catch((error) => {
+        await this.shared.start(this.config.limits.loadMs).catch((error) => {
           throw badSetup('provider-failed', `In the config's providers: ${error.message}`);
         });
       }
