@@ -2,8 +2,8 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { definePlugin, Param, Service, Tool, z } from 'flowforge-mcp';
 import { expect, it } from 'vitest';
+import { about, classTool, hostOf } from '../support/class-tool.js';
 import { project, ROOT } from '../support/process.js';
-import { about, hostOf, tool } from './tools.js';
 
 const SOURCE = `import { Header, jsonSchema, Param, z } from 'flowforge-mcp';
 
@@ -74,11 +74,11 @@ class Initialized {
 
 it.each([
   [/Initialized \(.*decorators.test.ts:\d+\).*\.default\(/, Initialized],
-  [/name: 'run'/, tool({ run: z.string() })],
-  [/Unknown key "scope". Did you mean "scopes"/, tool({}, undefined, { scope: ['a'] } as never)],
-  [/listed under prompts but has no @Prompt/, definePlugin({ name: 'p', prompts: [tool()] })],
+  [/name: 'run'/, classTool({ run: z.string() })],
+  [/Unknown key "scope". Did you mean "scopes"/, classTool({}, undefined, { scope: ['a'] } as never)],
+  [/listed under prompts but has no @Prompt/, definePlugin({ name: 'p', prompts: [classTool()] })],
   [/provides nothing/, definePlugin({ name: 'p' })],
-  [/requires flowforge-mcp >=99/, definePlugin({ name: 'p', requires: '>=99', tools: [tool()] })],
+  [/requires flowforge-mcp >=99/, definePlugin({ name: 'p', requires: '>=99', tools: [classTool()] })],
 ])('refuses at startup: %s', async (message, plugin) => {
   await expect(hostOf([plugin])).rejects.toThrow(message);
 });

@@ -1,8 +1,8 @@
 import { cpSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { DESCRIPTION } from '../authoring/tools.js';
 import { runInProcess } from '../cli/in-process.js';
+import { DESCRIPTION } from '../support/class-tool.js';
 import { project, ROOT, run } from '../support/process.js';
 import { decorator, STACK, serveAndCall, toolFile } from './project.js';
 

@@ -1,4 +1,4 @@
-import { DESCRIPTION } from '../authoring/tools.js';
+import { DESCRIPTION } from '../support/class-tool.js';
 import { Cli, type Options } from '../support/process.js';
 
 export const decorator = (name: string) => `@Tool({ name: '${name}', description: '${DESCRIPTION}' })`;

@@ -11,7 +11,7 @@ import {
   z,
 } from 'flowforge-mcp';
 import { beforeEach, describe, expect, it } from 'vitest';
-import { about, hostOf, tool } from '../authoring/tools.js';
+import { about, classTool, hostOf } from '../support/class-tool.js';
 
 let events: string[];
 beforeEach(() => {
@@ -97,11 +97,11 @@ describe('injection', () => {
     [/Untokened .* parameter 1 has no token. Put @inject/, { tools: [Untokened] }],
     [
       /Circular dependency: "a" → "b" → "a"/,
-      { tools: [tool()], providers: [link('a', 'b'), link('b', 'a')] },
+      { tools: [classTool()], providers: [link('a', 'b'), link('b', 'a')] },
     ],
     [
       /Circular dependency/,
-      { tools: [tool()], providers: [{ token: 'a', useFactory: (resolve) => resolve('a') }] },
+      { tools: [classTool()], providers: [{ token: 'a', useFactory: (resolve) => resolve('a') }] },
     ],
   ])('refuses at startup: %s', async (message, parts) => {
     await expect(hostOf([plugin(parts)])).rejects.toMatchObject({
@@ -121,7 +121,7 @@ describe('lifecycle', () => {
   const providing = (name: string, parts: Partial<Plugin> = {}) =>
     plugin({
       name,
-      tools: [tool({}, undefined, { name })],
+      tools: [classTool({}, undefined, { name })],
       providers: [{ token: name, useValue: service(name) }],
       ...parts,
     });
@@ -151,7 +151,7 @@ describe('lifecycle', () => {
     expect(events).toEqual(['dispose api', 'dispose store', 'dispose pool']);
   });
 
-  const broken = providing('bad', { tools: [tool({}, undefined, { description: 'Short.' })] });
+  const broken = providing('bad', { tools: [classTool({}, undefined, { description: 'Short.' })] });
 
   it('starts nothing when a plugin is rejected', async () => {
     await expect(createHost({ log, plugins: [providing('good'), broken] })).rejects.toThrow(
@@ -180,7 +180,7 @@ describe('lifecycle', () => {
   });
 
   it('names both plugins that have one tool name, and rejects the later', async () => {
-    const plugins = ['early', 'late'].map((name) => plugin({ name, tools: [tool()] }));
+    const plugins = ['early', 'late'].map((name) => plugin({ name, tools: [classTool()] }));
     await expect(hostOf(plugins)).rejects.toThrow(/^Plugin "late" was rejected:.*early/s);
   });
 

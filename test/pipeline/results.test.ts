@@ -2,10 +2,10 @@ import { definePlugin, type Middleware, reply, ToolError, type ToolOptions, z } 
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { Entry } from '../../core/model/entry.js';
 import { toolResult } from '../../core/pipeline/tool-result.js';
-import { hostOf, tool } from '../authoring/tools.js';
+import { classTool, hostOf } from '../support/class-tool.js';
 
 async function resultOf(run: () => unknown, options?: Partial<ToolOptions>) {
-  return (await hostOf([tool({}, run, options)])).call('probe');
+  return (await hostOf([classTool({}, run, options)])).call('probe');
 }
 
 describe('results', () => {
@@ -67,7 +67,7 @@ describe('results', () => {
     ['not valid MCP content', reply({ content: [{ type: 'image' } as never] })],
   ])('explains what cannot be sent, and keeps serving: %s', async (cause, value) => {
     const values = [value, undefined];
-    const host = await hostOf([tool({}, () => values.shift())], { limits: { resultBytes: 1000 } });
+    const host = await hostOf([classTool({}, () => values.shift())], { limits: { resultBytes: 1000 } });
     expect(await host.call('probe')).toMatchObject({ isError: true, text: expect.stringContaining(cause) });
     expect((await host.call('probe')).text).toBe('Done.');
   });
@@ -77,7 +77,7 @@ describe('failures', () => {
   it('gives only a reference to any error but a ToolError, and logs it in full', async () => {
     const write = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
     onTestFinished(() => write.mockRestore());
-    const failing = tool({}, () => Promise.reject(new Error('db is at 10.0.0.1')));
+    const failing = classTool({}, () => Promise.reject(new Error('db is at 10.0.0.1')));
     const { isError, text } = await (await hostOf([failing], { log: { level: 'error' } })).call('probe');
     const [, reference] = /reference ([\w-]{36})/.exec(text) ?? [];
     expect(isError).toBe(true);
@@ -92,7 +92,7 @@ describe('failures', () => {
     ['its timeoutMs', { timeoutMs: 20 }, 600_000],
   ])('aborts a run at %s', async (limit, options, callMs) => {
     let signal: AbortSignal | undefined;
-    const hanging = tool(
+    const hanging = classTool(
       {},
       (_, ctx) => {
         signal = ctx.signal;
@@ -115,7 +115,7 @@ describe('middleware', () => {
         seen.push([label, call.kind, call.name, call.plugin, call.args]);
         return `${label}(${await next()})`;
       };
-    const tools = [tool({ n: z.number() }, () => 'run')];
+    const tools = [classTool({ n: z.number() }, () => 'run')];
     const plugin = definePlugin({ name: 'p', tools, middleware: [wrap('c'), wrap('d')] });
     const host = await hostOf([plugin], { middleware: [wrap('a'), wrap('b')] });
     await host.call('probe', { n: 'x' });
@@ -126,7 +126,7 @@ describe('middleware', () => {
 
   it('may catch what run threw', async () => {
     const middleware: Middleware[] = [(_, next) => next().catch((error) => `caught ${error.message}`)];
-    const host = await hostOf([tool({}, () => Promise.reject(new Error('this')))], { middleware });
+    const host = await hostOf([classTool({}, () => Promise.reject(new Error('this')))], { middleware });
     expect((await host.call('probe')).text).toBe('caught this');
   });
 });

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { hostOf, tool } from '../authoring/tools.js';
+import { classTool, hostOf } from '../support/class-tool.js';
 
 const NAMES = ['a_look', 'a_touch', 'b_look'];
 const plugins = NAMES.map((name) =>
-  tool({}, () => name, { name, annotations: { readOnlyHint: name.endsWith('look') } }),
+  classTool({}, () => name, { name, annotations: { readOnlyHint: name.endsWith('look') } }),
 );
 
 it.each([
@@ -21,6 +21,6 @@ it.each([
 });
 
 it('runs the rules on an excluded tool too', async () => {
-  const bad = tool({}, undefined, { description: 'Short.' });
+  const bad = classTool({}, undefined, { description: 'Short.' });
   await expect(hostOf([bad], { tools: { exclude: ['probe'] } })).rejects.toThrow('description-length');
 });

@@ -1,10 +1,10 @@
 import { jsonSchema, type Schema, z } from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
-import { hostOf, tool } from '../authoring/tools.js';
+import { classTool, hostOf } from '../support/class-tool.js';
 import { checkParam, problemsOf } from './checking.js';
 
 async function send(schema: Schema, value: unknown, name = 'value') {
-  return (await hostOf([tool({ [name]: schema })])).call('probe', { [name]: value });
+  return (await hostOf([classTool({ [name]: schema })])).call('probe', { [name]: value });
 }
 
 const shape = z.discriminatedUnion('kind', [
@@ -51,18 +51,20 @@ describe('repair', () => {
   });
 
   it('keeps advertising the real type', async () => {
-    const { tools } = await (await hostOf([tool({ n: z.int() })])).client.listTools();
+    const { tools } = await (await hostOf([classTool({ n: z.int() })])).client.listTools();
     expect(tools[0]?.inputSchema.properties).toEqual({ n: { type: 'integer', description: 'A value.' } });
   });
 
   it('takes no arguments as {}', async () => {
-    expect((await (await hostOf([tool({ n: z.number().default(1) })])).call('probe')).text).toBe('{"n":1}');
+    expect((await (await hostOf([classTool({ n: z.number().default(1) })])).call('probe')).text).toBe(
+      '{"n":1}',
+    );
   });
 });
 
 describe('wrong arguments', () => {
   it('names an unknown key and the nearest valid one, at any depth', async () => {
-    const host = await hostOf([tool({ filters: z.array(z.object({ status: z.string().optional() })) })]);
+    const host = await hostOf([classTool({ filters: z.array(z.object({ status: z.string().optional() })) })]);
     const { isError, text } = await host.call('probe', { filter: [], filters: [{ staus: 'x' }] });
     expect(isError).toBe(true);
     expect(text).toContain('filter: unknown parameter. Did you mean "filters"?');
@@ -71,7 +73,11 @@ describe('wrong arguments', () => {
 
   it('gives every problem, with its path, what came and what is allowed', async () => {
     const host = await hostOf([
-      tool({ sort: z.enum(['asc', 'desc']), page: z.object({ size: z.number().max(9) }), id: z.string() }),
+      classTool({
+        sort: z.enum(['asc', 'desc']),
+        page: z.object({ size: z.number().max(9) }),
+        id: z.string(),
+      }),
     ]);
     const { text } = await host.call('probe', { sort: 'up', page: { size: 10 } });
     expect(text).toMatch(/sort: got "up".*"asc"\|"desc"/);

@@ -4,7 +4,7 @@ import { definePlugin, defineTool, z } from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
 import type { JsonObject } from '../../core/model/json.js';
 import { inputOf } from '../../core/schema/input.js';
-import { about } from '../authoring/tools.js';
+import { about } from '../support/class-tool.js';
 import { connectFirst, connectSecond, startHttp } from '../support/clients.js';
 import { DEPTH, holding } from './checking.js';
 

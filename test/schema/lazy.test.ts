@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { definePlugin, defineTool } from 'flowforge-mcp';
 import { expect, it } from 'vitest';
-import { about, hostOf } from '../authoring/tools.js';
+import { about, hostOf } from '../support/class-tool.js';
 import { holding } from './checking.js';
 
 const isLoaded = () =>

@@ -3,10 +3,10 @@ import { jsonSchema, type Schema, z } from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
 import { z as z3 } from 'zod/v3';
 import { inputOf, inputOfParams } from '../../core/schema/input.js';
-import { hostOf, tool } from '../authoring/tools.js';
+import { classTool, hostOf } from '../support/class-tool.js';
 
 async function listed(...args: Parameters<typeof tool>) {
-  const host = await hostOf([tool(...args)]);
+  const host = await hostOf([classTool(...args)]);
   const [listing] = (await host.client.listTools()).tools;
   const warnings = host.findings.filter(({ rule }) => rule === 'portable-schema');
   return { host, warnings, schema: listing?.inputSchema ?? {} };

@@ -1,6 +1,6 @@
 import { definePlugin, defineResource, defineTool, jsonSchema, Param, Tool, z } from 'flowforge-mcp';
 import { expect, it } from 'vitest';
-import { about, hostOf } from '../authoring/tools.js';
+import { about, hostOf } from '../support/class-tool.js';
 import { allOf, post, session, startHttp, textOf } from '../support/clients.js';
 import { testHost, tool } from '../support/test-host.js';
 import { holding } from './checking.js';

@@ -122,14 +122,14 @@ export class Router {
     if (foreign) return foreign;
     if (request.method === 'OPTIONS') return preflight(request, guard?.credentialHeaders ?? []);
     const isMetadata = path === METADATA_PATH || path.startsWith(`${METADATA_PATH}/`);
-    const metadata = isMetadata && guard?.metadata(this.site(request));
+    const metadata = isMetadata && guard?.metadata(this.resourceInfo(request));
     if (metadata) return Response.json(metadata);
     const found = this.routes.get(path) ?? findRoute(this.runtime, request.method, path);
     if (!found) return refuse(404, `Nothing is here. The MCP endpoint is ${this.config.http.path}.`);
     if (found instanceof Failure) return found;
     if ('isPublic' in found && found.isPublic) return this.pluginRoute(found, sender);
     const route: Route = typeof found === 'function' ? found : () => this.pluginRoute(found, sender);
-    const caller = guard && (await guard.authenticate(request.headers, () => this.site(request)));
+    const caller = guard && (await guard.authenticate(request.headers, () => this.resourceInfo(request)));
     if (caller instanceof Failure) return caller;
     sender.caller = caller;
     sender.recheck = this.access.admit(caller, guard);
@@ -198,7 +198,7 @@ export class Router {
 
   /** The guard's 403 for a caller that lacks `scopes`, with its `WWW-Authenticate` header. */
   private challenge({ caller, request }: HttpSender, scopes?: readonly string[]): Failure | undefined {
-    return caller && scopes && this.access.guard?.forbid(caller, scopes, this.site(request));
+    return caller && scopes && this.access.guard?.forbid(caller, scopes, this.resourceInfo(request));
   }
 
   private reserverFor(sender: HttpSender) {
@@ -212,7 +212,7 @@ export class Router {
     return Object.fromEntries([...request.headers].filter(([name]) => !isHidden(name)));
   }
 
-  private site(request: Request): ResourceInfo {
+  private resourceInfo(request: Request): ResourceInfo {
     return resourceInfoFor(this.config.http, request.url, this.runtime.current.snapshot.scopes);
   }
 }

@@ -2,7 +2,7 @@
 import { getRequestListener } from '@hono/node-server';
 import { type Context, defineTool, RpcError } from 'flowforge-mcp';
 import { expect, onTestFinished, test } from 'vitest';
-import { about } from '../../authoring/tools.js';
+import { about } from '../../support/class-tool.js';
 import { messagesOf, modern, startHttp, textOf } from '../../support/clients.js';
 import { serve } from './fake.js';
 import { eventually, mount } from './gateway.js';

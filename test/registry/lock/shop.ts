@@ -1,18 +1,19 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Writable } from 'node:stream';
-import { definePlugin, defineTool, inject, type Publication, Publisher, Service } from 'flowforge-mcp';
+import { definePlugin, inject, type Publication, Publisher, Service } from 'flowforge-mcp';
 import { onTestFinished } from 'vitest';
 import { type LockFlags, lock } from '../../../core/cli/lock/index.js';
 import { readConfig } from '../../../core/config/read.js';
 import { startHost } from '../../../core/host/index.js';
 import { connectSecond, startHttp } from '../../support/clients.js';
 import { project } from '../../support/process.js';
+import { tool as sharedTool } from '../../support/test-host.js';
 
 export const LOCK = 'flowforge.lock.json';
 
 export const tool = (name: string, description = 'Gives one order of the shop.', more = {}) =>
-  defineTool({ name, description, run: () => `ran ${name}`, ...more });
+  sharedTool(name, { description, run: () => `ran ${name}`, ...more });
 
 /** A project whose config mounts one server, and that server, which publishes whatever it is told to. */
 export async function mountedShop(first: Publication, config = {}, entry = {}) {

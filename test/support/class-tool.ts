@@ -1,16 +1,16 @@
 import { type Context, Param, type Schema, Tool, type ToolOptions } from 'flowforge-mcp';
-import { createTestHost, type TestHostOptions } from 'flowforge-mcp/testing';
-import { onTestFinished } from 'vitest';
+import type { TestHostOptions } from 'flowforge-mcp/testing';
+import { DESCRIPTION } from './shop.js';
+import { testHost } from './test-host.js';
 
-export const DESCRIPTION =
-  'Does one small thing, so that a test can watch what the host makes of it. It changes nothing.';
+export { DESCRIPTION };
 
 export const about = (name: string) => ({ name, description: DESCRIPTION });
 
 type Run = (args: Record<string, unknown>, ctx: Context) => unknown;
 
-/** A tool that by default answers with the arguments that it was given. */
-export function tool(
+/** A decorated class that by default answers with the arguments that it was given. */
+export function classTool(
   params: Record<string, Schema> = {},
   run: Run = (args) => args,
   options: Partial<ToolOptions> = {},
@@ -25,14 +25,11 @@ export function tool(
   return Probe;
 }
 
-/** A silent host that is closed after the test. */
-export async function hostOf(plugins: TestHostOptions['plugins'], options: Partial<TestHostOptions> = {}) {
-  const host = await createTestHost({
+/** A test host for such tools, whose parameters are not described. */
+export function hostOf(plugins: TestHostOptions['plugins'], options: Partial<TestHostOptions> = {}) {
+  return testHost({
     plugins,
-    log: { level: 'silent' },
     rules: { 'param-description': 'off', 'enum-values': 'off', 'similar-tools': 'off' },
     ...options,
   });
-  onTestFinished(() => host.close());
-  return host;
 }
