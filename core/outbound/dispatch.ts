@@ -1,8 +1,8 @@
 // Sends one request with undici's low-level API. Its `fetch` is not used: like a browser, it blocks some ports, retries
 // after a 421 and accepts a truncated compressed body. Nor does it say whether a failed request was sent.
 import type { Dispatcher } from 'undici';
+import { basicLogin } from './basic-auth.js';
 import type { CookieJar } from './cookies.js';
-import { basicLogin } from './login.js';
 import { NetworkError, proxyRefusal, toNetworkError } from './network-error.js';
 import { dispatcherFor } from './pools.js';
 import { proxyFor } from './proxy.js';

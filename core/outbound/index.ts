@@ -1,8 +1,9 @@
 // The HTTP and OAuth client, as plugins import it from `flowforge-mcp`.
+
+export { moveLogin } from './basic-auth.js';
 export { type Download, DownloadBudget, isSafeToParse } from './budget.js';
 export { CookieJar } from './cookies.js';
 export { networkVariables } from './environment.js';
-export { moveLogin } from './login.js';
 export { NetworkError } from './network-error.js';
 export { AccessTokens } from './oauth/access-tokens.js';
 export { type Challenge, challengeIn } from './oauth/challenge.js';

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import tls from 'node:tls';
 import { Agent, type Dispatcher, Pool, ProxyAgent } from 'undici';
-import { basicLogin } from './login.js';
+import { basicLogin } from './basic-auth.js';
 
 /** As long as undici waits for a direct connection. */
 const CONNECT_MS = 10_000;

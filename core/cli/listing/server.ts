@@ -2,7 +2,7 @@
 import type { Config } from '../../config/schema.js';
 import { MOUNT } from '../../config/shorthand.js';
 import { createLog } from '../../diagnostics/log.js';
-import { moveLogin } from '../../outbound/login.js';
+import { moveLogin } from '../../outbound/basic-auth.js';
 import { Secrets } from '../../secrets/secrets.js';
 import { printable } from '../report/printable.js';
 import { failure } from './failure.js';
