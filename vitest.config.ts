@@ -6,7 +6,7 @@ const source = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 /** These mock a module, change the process for good or need a fresh one. The rest share workers, and so import the host once. */
 const ISOLATED = [
-  'test/config/*.test.ts',
+  'test/config/{compile-cache,imports,read}.test.ts',
   'test/host/observability.test.ts',
   'test/protocol/lane/differential.test.ts',
   'test/schema/lazy.test.ts',

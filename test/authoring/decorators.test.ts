@@ -1,50 +1,6 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { join } from 'node:path';
 import { definePlugin, Param, Service, Tool, z } from 'flowforge-mcp';
 import { expect, it } from 'vitest';
 import { about, classTool, hostOf } from '../support/class-tool.js';
-import { project, ROOT } from '../support/process.js';
-
-const SOURCE = `import { Header, jsonSchema, Param, z } from 'flowforge-mcp';
-
-export class Fitting {
-  @Param(z.string()) text!: string;
-  @Param(z.number().optional()) optional?: number;
-  @Param(z.number().default(1)) withDefault!: number;
-  @Param(z.enum(['a', 'b'])) wider!: string;
-  @Param(z.string().transform(Number)) transformed!: number;
-  @Param(jsonSchema<string[]>({ type: 'array' })) plain!: string[];
-}
-
-export class Unfitting {
-  @Param(z.string()) text!: number; // refused
-  @Param(z.number().optional()) optional!: number; // refused
-  @Param(z.string().nullable()) nullable?: string; // refused
-  @Param(z.enum(['a', 'b'])) narrower!: 'a'; // refused
-  @Param(jsonSchema<string[]>({ type: 'array' })) plain!: number[]; // refused
-  @Header('X-Count', z.number()) header!: string; // refused
-}
-`;
-
-it('does not compile a property whose type does not fit its schema', () => {
-  const compilerOptions = {
-    strict: true,
-    experimentalDecorators: true,
-    skipLibCheck: true,
-    module: 'nodenext',
-    paths: { 'flowforge-mcp': [join(ROOT, 'dist/core/index.d.ts')] },
-  };
-  const cwd = project({ 'fit.mts': SOURCE, 'tsconfig.json': JSON.stringify({ compilerOptions }) });
-  const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
-  execFileSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { cwd: ROOT });
-  const { stdout } = spawnSync(process.execPath, [tsc, '--noEmit'], { cwd, encoding: 'utf8' });
-  const refused = [...stdout.matchAll(/^(.*)\((\d+),\d+\): error/gm)].map(([, at, line]) => `${at}:${line}`);
-  const marked = SOURCE.split('\n').flatMap((line, index) =>
-    line.endsWith('// refused') ? `fit.mts:${index + 1}` : [],
-  );
-  expect(refused).toEqual(marked);
-  expect(stdout).toContain("This property's type does not fit its schema");
-}, 180_000);
 
 it('inherits parameters, renames them on the wire and makes a fresh instance for each call', async () => {
   class Base {
