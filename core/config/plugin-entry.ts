@@ -1,3 +1,4 @@
+// The schema of one entry of the config's `plugins`.
 import { z } from 'zod';
 import type { Definition } from '../authoring/definitions.js';
 import type { Class } from '../authoring/injection.js';

@@ -1,3 +1,4 @@
+// The life of one config's plugins, from their start to their stop.
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';

@@ -1,3 +1,4 @@
+// Runs plugins' `audit` hooks, off the path of the call.
 import { setImmediate } from 'node:timers/promises';
 import type { AuditLine } from '../model/audit-line.js';
 import { frozenCopy } from '../model/frozen.js';

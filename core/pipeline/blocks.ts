@@ -1,3 +1,4 @@
+// Replaces content blocks that a client's MCP revision does not have.
 import type { ContentBlock } from '../model/mcp.js';
 
 /** The revision that introduced each of the later kinds of block. */

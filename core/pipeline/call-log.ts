@@ -1,3 +1,4 @@
+// The logger behind `ctx.log`.
 import type { Logger } from 'pino';
 import type { Entry } from '../model/entry.js';
 import { type JsonObject, textsIn } from '../model/json.js';

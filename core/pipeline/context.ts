@@ -1,3 +1,4 @@
+// Implements `Context` on a run.
 import type { Logger } from 'pino';
 import { ToolError } from '../authoring/errors.js';
 import { clientIdOf } from '../model/caller.js';

@@ -1,3 +1,4 @@
+// Finds the operator's `exclude`, `scopes` and `fixed` that match nothing, or nearly match.
 import type { PluginEntry } from '../config/plugin-entry.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { Entry } from '../model/entry.js';

@@ -1,3 +1,4 @@
+// Parses an RFC 6570 URI template, and matches URIs against it.
 import type { JsonObject } from '../model/json.js';
 import { foldCase, normalizeEscapes, type Specific } from './uri.js';
 import {

@@ -1,3 +1,4 @@
+// Checks values against a plain JSON Schema.
 import type { ErrorObject, Options } from 'ajv';
 import { clip, type JsonObject } from '../model/json.js';
 import { compile, type Validate } from './ajv-compile.js';

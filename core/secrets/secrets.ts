@@ -1,3 +1,4 @@
+// A set of secret values, and their masking in text and JSON.
 import { unescape as percentDecode } from 'node:querystring';
 import { replaceScalars } from '../model/exact-json.js';
 import { parsedOr } from '../model/json.js';

@@ -1,3 +1,4 @@
+// Connects a call that is running on a mounted server to the client that made it.
 import { type Context, RpcError, roundNumbers } from 'flowforge-mcp';
 import { fieldsOf, type Json, textIn } from './json.js';
 import type { ActiveCall } from './upstream/call-tracker.js';

@@ -1,3 +1,4 @@
+// What a client lists under search.
 import {
   Catalog,
   clip,
