@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { AuditLine, AuditOutcome } from '../model/audit-line.js';
 import type { Entry, Kind } from '../model/entry.js';
+import { describeRoute, type PluginRoute } from '../model/hooks.js';
 import type { Invocation, Sender } from '../model/invocation.js';
 import { clip, isObject } from '../model/json.js';
 import { Failure } from '../model/outcome.js';
@@ -19,6 +20,7 @@ export interface AuditedRequest
 export interface AuditFacts extends Pick<AuditLine, 'arguments' | 'task'> {
   /** What the request reached. */
   readonly entry?: Entry;
+  readonly route?: PluginRoute;
   /** `performance.now()` when the work began. */
   readonly started?: number;
 }
@@ -32,11 +34,12 @@ export class Audit {
   /** Give a `Failure` for a refusal by the host, whose message becomes the line's `reason`. */
   record(request: AuditedRequest, outcome: AuditOutcome | Failure, facts: AuditFacts = {}): void {
     const { requestId = randomUUID(), sender, clientName } = request;
-    const { entry, started = performance.now() } = facts;
+    const { entry, route, started = performance.now() } = facts;
     const caller = sender?.caller;
     const nameAs = (kind: Kind) => (entry?.kind === kind ? entry.listing.name : undefined);
     const asked = entry ? undefined : askedFor(request, outcome);
     const line: AuditLine = {
+      time: Date.now(),
       requestId,
       parent: request.parent?.requestId,
       caller: caller ? (caller.tokenInfo.sub ?? caller.id) : 'anonymous',
@@ -45,10 +48,11 @@ export class Audit {
       session: request.sessionId,
       client: clientName && clip(clientName, 100),
       method: request.method,
-      plugin: entry?.owner.name,
+      plugin: (entry ?? route)?.owner.name,
       tool: nameAs('tool'),
       prompt: nameAs('prompt'),
       resource: nameAs('resource'),
+      route: route && describeRoute(route),
       asked,
       arguments: facts.arguments,
       task: facts.task,

@@ -32,7 +32,8 @@ export function openSink(
 }
 
 export function logSink(log: Logger): Sink {
-  return { write: (line) => log.info(line, 'audit'), close: async () => {} };
+  // The log has a time of its own.
+  return { write: ({ time: _, ...line }) => log.info(line, 'audit'), close: async () => {} };
 }
 
 type Report = (error: unknown, line: AuditLine) => void;
@@ -55,7 +56,7 @@ function fileSink(path: string, report: Report): Sink {
       try {
         // A call may end after the file was closed.
         target ??= new LineFile(path);
-        target.append(wireText(JSON.stringify({ ...stamped(line), msg: 'audit' })));
+        target.append(wireText(JSON.stringify({ ...line, msg: 'audit' })));
       } catch (error) {
         report(error, line);
       }
@@ -71,7 +72,7 @@ function fileSink(path: string, report: Report): Sink {
 function functionSink(sink: AuditSink, report: Report, shutdownMs: number): Sink {
   const pending = new Set<AuditLine>();
   const work = new WorkCounter();
-  const send = async (line: AuditLine) => sink(stamped(line));
+  const send = async (line: AuditLine) => sink({ ...line });
   return {
     write(line) {
       pending.add(line);
@@ -88,8 +89,4 @@ function functionSink(sink: AuditSink, report: Report, shutdownMs: number): Sink
         for (const line of pending) report(new Error('It was not taken within limits.shutdownMs.'), line);
       }),
   };
-}
-
-function stamped(line: AuditLine): AuditLine & { time: number } {
-  return { time: Date.now(), ...line };
 }

@@ -35,6 +35,11 @@ export abstract class KeyValues {
     change: (value: T | undefined) => Next | Promise<Next>,
     options?: StoreWriteOptions,
   ): Promise<Next>;
+  abstract update<T>(
+    key: string,
+    change: (value: T | undefined) => T | undefined | Promise<T | undefined>,
+    options?: StoreWriteOptions,
+  ): Promise<T | undefined>;
 }
 
 /** Injected to keep state. All of it is private to this plugin instance, by its name. */

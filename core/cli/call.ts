@@ -14,7 +14,7 @@ import { didYouMean } from '../diagnostics/suggest.js';
 import { Engine } from '../host/engine.js';
 import { parseJson, stringifyJson } from '../model/exact-json.js';
 import { isObject, type JsonObject } from '../model/json.js';
-import { NO_PROTO_ARGUMENT } from '../model/outcome.js';
+import { Failure, NO_PROTO_ARGUMENT } from '../model/outcome.js';
 import { reasonFor } from '../registry/findings.js';
 import { connectInProcess } from '../testing/connect.js';
 import { clientSettings, rootOf } from './call-client.js';
@@ -54,7 +54,11 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   // Once only, so that a second Ctrl-C ends a slow shutdown.
   process.once('SIGINT', () => interrupt.abort()).once('SIGTERM', () => interrupt.abort());
   try {
-    const find = () => engine.current.snapshot.get('tool', name);
+    const find = () => {
+      const { snapshot } = engine.current;
+      const redirected = snapshot.find('tools/call', { name, arguments: args }, undefined);
+      return snapshot.get('tool', name) ?? (redirected instanceof Failure ? undefined : redirected.entry);
+    };
     if (!find()) await Promise.race([engine.current.supervisor.tried(), once(signal, 'abort')]);
     const entry = find();
     if (!entry) throw await unknownTool(name, engine, config);

@@ -7,7 +7,14 @@ import { configMistake } from '../config/parse.js';
 import type { Config } from '../config/schema.js';
 import { explainIssues } from '../diagnostics/explain.js';
 import type { Entry, Owner } from '../model/entry.js';
-import { type Extensions, HOOK_NAMES, type PluginHook, type PluginRoute, takesPath } from '../model/hooks.js';
+import {
+  describeRoute,
+  type Extensions,
+  HOOK_NAMES,
+  type PluginHook,
+  type PluginRoute,
+  takesPath,
+} from '../model/hooks.js';
 import { runRules, type Subject } from '../rules/index.js';
 import { describeClass } from './dependencies.js';
 
@@ -78,10 +85,6 @@ export function checkClaims(plugins: readonly Extensions[], config: Config): voi
     if (owners.has(listing.name)) throw configMistake(config, 'config-invalid', message);
     owners.set(listing.name, owner.name);
   }
-}
-
-export function describeRoute({ method, path }: PluginRoute): string {
-  return `${method} ${path || '/'}`;
 }
 
 /** Within one plugin, paths may overlap and a path may have several methods. */

@@ -17,7 +17,9 @@ import type { Candidate } from './find.js';
 import { importFile, importModule } from './import.js';
 import { notePackage } from './packages.js';
 
-const LISTS = ['tools', 'prompts', 'resources', 'hooks', 'routes'] as const;
+const LISTS = ['tools', 'prompts', 'resources', 'routes'] as const;
+
+const HOOK_CLASS = /^@Hook\(.*?\)\s*(?:export\s+)?class\s+(\w+)/gm;
 
 const isClass = (value: unknown) => typeof value === 'function';
 const classes = z.array(z.custom(isClass, 'This is not a class; check its import')).optional();
@@ -75,6 +77,7 @@ export async function importPlugin(
   );
   const plugin = defined ?? exported.find(isPlugin);
   const implied = fromExports(name, exported);
+  refuseUnusedHooks(plugin ?? implied, implied, files ?? []);
   if (plugin) warnOfUnlisted(plugin, implied, log);
   return plugin ?? implied;
 }
@@ -98,6 +101,21 @@ export function isSamePlugin(
 ): boolean {
   if ([one, other].some(isPlugin)) return one === other;
   return isDeepStrictEqual({ ...one, name: '' }, { ...other, name: '' });
+}
+
+/** A guard that was written and then forgotten would let every call through. */
+function refuseUnusedHooks({ hooks }: Plugin, exported: Plugin, files: readonly string[]): void {
+  const written = files.flatMap((file) =>
+    [...readFileSync(file, 'utf8').matchAll(HOOK_CLASS)].map(([, name]) => name),
+  );
+  const used = [hooks].flat().map((target) => target?.name);
+  const unused = [...written, ...(exported.hooks ?? []).map(({ name }) => name)].find(
+    (name) => !used.includes(name),
+  );
+  if (unused)
+    throw new Error(
+      `The hook ${unused} would never run. List it in definePlugin's hooks, or without definePlugin, export it.`,
+    );
 }
 
 /** Only a warning: a plugin may export a class for others to use. */

@@ -5,6 +5,8 @@ export type AuditOutcome = 'ok' | 'input_required' | 'denied' | 'task_started' |
 
 /** One call or one refusal, as the audit trail has it. */
 export interface AuditLine {
+  /** Milliseconds since 1970. */
+  readonly time: number;
   /** Also in the lines of `ctx.log`, and the reference that an internal error gives the client. */
   readonly requestId: string;
   /** For a nested call: the `requestId` of the call that made it. */
@@ -22,6 +24,8 @@ export interface AuditLine {
   readonly tool?: string;
   readonly prompt?: string;
   readonly resource?: string;
+  /** A plugin's route, such as `POST /freeze`. */
+  readonly route?: string;
   /** The name or URI that was asked for, when the request was refused before it reached anything. */
   readonly asked?: string;
   /** Only with `audit.arguments`: cut short, and with secrets masked. */

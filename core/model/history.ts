@@ -14,6 +14,8 @@ export interface History {
   readonly callId?: string;
   /** The handler waits in memory for the answers, and must not be started again. */
   readonly isSuspended?: boolean;
+  /** The keys of the questions that hooks asked. The call goes on only if they read the answers. */
+  readonly hookQuestions?: string[];
   /** With this id, a confirmation in the transcript can be used only once. */
   readonly claimId?: string;
 }

@@ -2,10 +2,10 @@
 import type { AuditLine } from './audit-line.js';
 import type { CallerInfo, RouteContext } from './context.js';
 import type { Call, Entry, Listing, Owner } from './entry.js';
-import type { CallToolResult, GetPromptResult, ReadResourceResult } from './mcp.js';
+import type { CallToolResult, CompleteResult, GetPromptResult, ReadResourceResult } from './mcp.js';
 
 /** The result of a call as MCP has it: a tool's `content`, a prompt's `messages` or a resource's `contents`. */
-export type CallResult = Partial<CallToolResult & GetPromptResult & ReadResourceResult>;
+export type CallResult = Partial<CallToolResult & GetPromptResult & ReadResourceResult & CompleteResult>;
 
 export interface ListRequest extends CallerInfo {
   /** `true` for a client's `tools/list`, `false` for `Catalog.list`. */
@@ -29,13 +29,16 @@ export interface Redirect {
   check?(tool: Listing | undefined): void;
 }
 
+// biome-ignore lint/suspicious/noConfusingVoidType: a method without a `return` has this type
+type Optional<T> = T | undefined | void;
+
 /** The `run` method of each kind of hook. */
 export interface HookMethods {
-  beforeCall(call: Call): unknown;
-  afterCall(call: Call, result: CallResult): unknown;
+  beforeCall(call: Call): void | Promise<void>;
+  afterCall(call: Call, result: CallResult): Optional<object> | Promise<Optional<object>>;
   audit(line: AuditLine): unknown;
-  listTools(tools: readonly Listing[], request: ListRequest): readonly Listing[] | undefined;
-  redirect(request: ToolRequest): Redirect | undefined;
+  listTools(tools: readonly Listing[], request: ListRequest): Optional<readonly Listing[]>;
+  redirect(request: ToolRequest): Optional<Redirect>;
 }
 
 export type HookName = keyof HookMethods;
@@ -71,4 +74,8 @@ export interface Extensions {
 /** Whether a route's path takes this one. `/files/*` takes `/files` and everything below it. */
 export function takesPath(pattern: string, path: string): boolean {
   return pattern.endsWith('/*') ? `${path}/`.startsWith(pattern.slice(0, -1)) : pattern === path;
+}
+
+export function describeRoute({ method, path }: PluginRoute): string {
+  return `${method} ${path || '/'}`;
 }

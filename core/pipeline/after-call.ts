@@ -44,11 +44,18 @@ async function apply(run: Run, hook: PluginHook<'afterCall'>, ending: Ending): P
   const isFailure = ending instanceof Failure && result?.isError === true;
   // The SDK takes a tool's result without `content` for an empty one, which would hide a hook's mistake.
   if (run.entry.kind === 'tool' && !Array.isArray(result?.content))
-    throw new ResultError(`${subject} ran, but gave something that is not the result of a tool in MCP.`);
+    throw new ResultError(
+      `${subject} ran, but gave something that is not the result of a tool in MCP. Return { ...result, content }, or nothing.`,
+    );
   const checked = checkedResult(run, result, subject, isFailure ? 'tool' : undefined);
   const masked = maskResult(checked, hook.owner.secrets);
   if (isFailure) return withResult(ending, masked);
-  return { type: 'result', result: masked, outputSchema: run.entry.listing.outputSchema };
+  const { outputSchema } = run.entry.listing;
+  if (outputSchema && !masked.isError && masked.structuredContent === undefined)
+    hook.owner.log.warn(
+      `${hook.className} dropped the structuredContent of ${run.call.name}, so clients will reject the result`,
+    );
+  return { type: 'result', result: masked, outputSchema };
 }
 
 function resultOf(ending: Ending): JsonObject {

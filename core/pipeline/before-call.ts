@@ -1,4 +1,6 @@
+import { ToolError } from '../authoring/errors.js';
 import type { PluginHook } from '../model/hooks.js';
+import { isObject } from '../model/json.js';
 import { callOf } from './call.js';
 import { bounded } from './deadline.js';
 import { hookFailure } from './failures.js';
@@ -13,18 +15,32 @@ export const beforeCall: Stage = (run, next) => {
 };
 
 async function runAll(run: Run, hooks: readonly PluginHook<'beforeCall'>[]): Promise<void> {
+  const notRun = `${run.entry.listing.name} was not run`;
   for (const hook of hooks) {
     let denial: { readonly thrown: unknown } | undefined;
     try {
-      await hook.run(run.call ?? callOf(run));
+      const returned: unknown = await hook.run(run.call ?? callOf(run));
+      if (isRefusal(returned))
+        throw new TypeError(`${hook.className} returned a refusal. Throw a ToolError instead.`);
     } catch (thrown) {
       denial = { thrown };
     }
     // A hook may catch the rejection of a question that has no answer yet. The call must still not go on.
     await run.askedQuestions?.settle();
+    run.hookQuestions = [...(run.askedQuestions?.unanswered.keys() ?? [])];
     run.requireAnswers();
     if (!denial) continue;
     run.isDenied = true;
-    throw hookFailure(run, hook, denial.thrown, `${run.entry.listing.name} was not run`);
+    throw hookFailure(run, hook, denial.thrown, notRun);
   }
+  // The answer may be a no, as for a hook that returns early on `isRepeat`.
+  const asked = new Set(run.askedQuestions?.keys);
+  if (!run.earlier?.history.hookQuestions?.some((key) => !asked.has(key))) return;
+  run.isDenied = true;
+  throw new ToolError(`${notRun}: a hook asked a question, and did not ask again to read the answer.`);
+}
+
+/** A guard that returns its refusal by mistake must not let the call through. */
+function isRefusal(returned: unknown): boolean {
+  return returned === false || returned instanceof Error || (isObject(returned) && returned.isError === true);
 }

@@ -63,36 +63,44 @@ export class HookedSnapshot implements Snapshot {
     const { name } = params;
     if (method !== 'tools/call' || typeof name !== 'string') return this.base.find(method, params, caller);
     const args = isObject(params.arguments) ? params.arguments : {};
-    for (const hook of this.hooks.redirect) {
-      try {
-        const redirect = hook.run(this.request(caller, { name, args }));
-        if (redirect) return this.follow(hook, redirect, caller);
-      } catch (thrown) {
-        return refusal(hook, thrown);
-      }
-    }
     const entry = this.metaTools.get(name);
-    return entry ? { entry, args } : this.base.find(method, params, caller);
+    return (
+      this.redirect({ name, args }, this.hooks.redirect, caller) ??
+      (entry ? { entry, args } : this.base.find(method, params, caller))
+    );
   }
 
-  private follow(
-    hook: PluginHook<'redirect'>,
-    redirect: Redirect,
+  /** Where the first of these hooks that redirects a call leads. The others may then redirect it again. */
+  private redirect(
+    call: Pick<Redirect, 'name' | 'args'>,
+    hooks: Hooks['redirect'],
     caller: Caller | undefined,
-  ): Target | Failure {
-    const { name } = redirect;
-    if (typeof name !== 'string') throw new TypeError('A redirect hook must return { name, args } at once.');
-    const args = asArguments(name, redirect.args, this.depth);
-    if (args instanceof Failure) return args;
-    const target = this.base.find('tools/call', { name, arguments: args }, caller);
-    const tool = target instanceof Failure ? undefined : target.entry;
-    try {
-      // A caller who lacks the tool's scopes is refused for that, and learns nothing about the tool.
-      if (!tool || this.allows(caller, tool)) redirect.check?.(tool?.listing);
-    } catch (thrown) {
-      return refusal(hook, thrown, tool ? 'invalid_arguments' : 'not_found', name);
+  ): Target | Failure | undefined {
+    for (const hook of hooks) {
+      let refusedAs: [Failure['kind'], string?] = ['invalid_arguments'];
+      try {
+        const redirect = hook.run(this.request(caller, { ...call }));
+        if (!redirect) continue;
+        const { name } = redirect;
+        if (typeof name !== 'string')
+          throw new TypeError('A redirect hook must return { name, args } at once.');
+        const args = asArguments(name, redirect.args, this.depth);
+        if (args instanceof Failure) return args;
+        const others = hooks.filter((other) => other !== hook);
+        const target =
+          this.redirect({ name, args }, others, caller) ??
+          this.base.find('tools/call', { name, arguments: args }, caller);
+        if (target instanceof Failure && target.kind !== 'not_found') return target;
+        const tool = target instanceof Failure ? undefined : target.entry;
+        refusedAs = [tool ? 'invalid_arguments' : 'not_found', name];
+        // A caller who lacks the tool's scopes is refused for that, and learns nothing about the tool.
+        if (!tool || this.allows(caller, tool)) redirect.check?.(tool?.listing);
+        return target;
+      } catch (thrown) {
+        return refusal(hook, thrown, ...refusedAs);
+      }
     }
-    return target;
+    return undefined;
   }
 
   /** Callers who get the same tools get the same array, so that its JSON is made once. */
@@ -138,7 +146,7 @@ function frozen(tools: readonly Listing[]): readonly Listing[] {
 function refusal(
   { owner, className }: PluginHook<'redirect'>,
   thrown: unknown,
-  kind: Failure['kind'] = 'invalid_arguments',
+  kind: Failure['kind'],
   asked?: string,
 ): Failure {
   const details = { code: CODES.invalidParams, isForModel: true, asked };

@@ -48,6 +48,8 @@ export class Run {
   isDenied = false;
   /** What the earlier rounds have left. */
   earlier: Resumption | undefined;
+  /** The keys of the questions that a hook has asked, and that have no answer yet. */
+  hookQuestions: string[] | undefined;
   onProgress: (() => void) | undefined;
   onStartTask: (() => void) | undefined;
   /** The calls of the plugins that this run began on. */
@@ -182,7 +184,13 @@ export class Run {
     const { execution } = this;
     const isSuspended = execution ? execution.canSuspend : this.earlier?.history.isSuspended;
     if (execution?.canSuspend) this.openCall.keep(execution);
-    return { progress: this.progress, callId: this.wholeCall?.id, ...(isSuspended && { isSuspended }) };
+    const hookQuestions = this.hookQuestions?.length ? this.hookQuestions : undefined;
+    return {
+      progress: this.progress,
+      callId: this.wholeCall?.id,
+      isSuspended: isSuspended || undefined,
+      hookQuestions,
+    };
   }
 
   abort(reason: unknown): void {

@@ -54,6 +54,7 @@ const open = common.extend({
     ),
     callId: z.string().optional(),
     isSuspended: z.boolean().optional(),
+    hookQuestions: z.array(z.string()).optional(),
   }),
   /** Those without an answer yet, by the client's key. `key` is the one in the transcript. */
   questions: z.record(z.string(), z.object({ key: z.string(), request: object })),

@@ -36,7 +36,7 @@ export function changed(task: OpenTask, changes: Partial<OpenTask>): OpenTask {
 /** A run has ended with questions. One that is asked again gets a new key, as the client may not see a key twice. */
 export function asking(
   task: OpenTask,
-  { questions, history: { transcript, callId, isSuspended } }: Asking,
+  { questions, history: { transcript, callId, isSuspended, hookQuestions } }: Asking,
 ): OpenTask {
   const used = new Set(task.usedKeys);
   const keyed = Object.entries(questions).map(([key, request]) => {
@@ -45,7 +45,7 @@ export function asking(
     used.add(fresh);
     return [fresh, { key, request }];
   });
-  const history = { transcript, callId, isSuspended };
+  const history = { transcript, callId, isSuspended, hookQuestions };
   return changed(task, {
     phase: 'asking',
     questions: Object.fromEntries(keyed),

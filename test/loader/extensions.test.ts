@@ -60,6 +60,19 @@ it('so is one that cannot even be imported', async () => {
   );
 });
 
+it.each([
+  ['exported', FREEZE.replace("  @Hook('beforeCall') export", "@Hook('beforeCall')")],
+  [
+    'listed',
+    `${FREEZE} import { definePlugin } from 'flowforge-mcp'; export default definePlugin({ name: 'a', routes: [SetFreeze] });`,
+  ],
+])('a hook that is not %s stops startup', async (_, source) => {
+  const plugins = [`${project({ 'freeze.ts': source })}/freeze.ts`];
+  await expect(startHttp({ plugins, onInvalidPlugin: 'skip' })).rejects.toThrow(
+    'The hook Freeze would never run',
+  );
+});
+
 it("list shows a single file's hooks and routes", async () => {
   const cwd = project({ 'freeze.ts': FREEZE, 'flowforge.config.yaml': 'plugins: [./freeze.ts]' });
   const [text, json] = await Promise.all([run(['list'], { cwd }), run(['list', '--json'], { cwd })]);

@@ -76,6 +76,22 @@ describe('beforeCall', () => {
     },
   );
 
+  it.each([false, new ToolError('No.'), { isError: true }])(
+    'denies when it returns %o instead of throwing',
+    async (refusal) => {
+      const host = await testHost({ plugins: [tool('wipe'), guard('beforeCall', () => refusal)] });
+      expect((await host.call('wipe')).text).toContain('wipe was not run');
+    },
+  );
+
+  it.each(BOTH_ERAS)('denies when it asks and never reads the answer, in %s', async (era) => {
+    const ask = async ({ ctx, isRepeat }: Call) => isRepeat || (await ctx.confirm('Sure?')) || deny();
+    const host = await testHost({ era, plugins: [tool('wipe'), guard('beforeCall', ask)] });
+    expect((await host.call('wipe', {}, { answers: [false] })).text).toContain(
+      'did not ask again to read the answer',
+    );
+  });
+
   it('denies when it outlasts the time limit', async () => {
     const run = vi.fn();
     const host = await testHost({
@@ -177,7 +193,9 @@ describe('beforeCall', () => {
     const heard: unknown[] = [];
     client.fallbackNotificationHandler = async ({ params }) => void (params?.uri && heard.push(params.uri));
     for (const uri of ['book://secret', 'book://open']) await client.subscribeResource({ uri });
-    await host.reload(configOf(guard('beforeCall', ({ args }: Call) => args.title === 'secret' && deny())));
+    await host.reload(
+      configOf(guard('beforeCall', ({ args }: Call) => void (args.title === 'secret' && deny()))),
+    );
     await vi.waitFor(() => {
       for (const uri of ['book://secret', 'book://open']) notifiers[0]?.resourceUpdated(uri);
       expect(heard).toContain('book://open');
@@ -209,7 +227,7 @@ describe('beforeCall', () => {
     const seen: unknown[] = [];
     const hold = ({ name, task, isRepeat }: Call) => {
       seen.push([task, isRepeat]);
-      return name === 'wipe' ? deny() : task === 'running' && opened;
+      return name === 'wipe' ? deny() : task === 'running' ? opened : undefined;
     };
     const tools = [tool('wipe', { task: 'optional' }), tool('build', { task: 'optional' })];
     const client = new TaskClient(
@@ -342,7 +360,8 @@ describe('audit', () => {
     setTimeout(open, 50);
     await closing;
     expect(kept.map(({ outcome }) => outcome)).toEqual(['ok', 'not_found']);
-    expect(lines).toMatchObject(kept);
+    expect(kept).toEqual(lines);
+    expect(kept[0]?.time).toEqual(expect.any(Number));
   });
 });
 
@@ -395,6 +414,15 @@ describe('listTools and redirect', () => {
       { tool: 'open', outcome: 'ok' },
       { tool: 'secret', outcome: 'forbidden' },
     ]);
+  });
+
+  it('an alias works through call_tool, and call_read_only_tool judges the tool behind it', async () => {
+    const alias = guard('redirect', ({ name, args }) =>
+      name === 'old' ? { name: 'open', args } : undefined,
+    );
+    const host = await testHost({ search: true, plugins: [...tools, alias] });
+    expect((await host.call('call_tool', { name: 'old' })).text).toBe('open');
+    expect((await host.call('call_read_only_tool', { name: 'old' })).text).toContain('not marked read-only');
   });
 
   it('search gives up its name to a plugin that has it', async () => {

@@ -135,6 +135,17 @@ it('requests that wait count against limits.runningBytes', async () => {
   expect([(await first).status, (await post('/slow')).status]).toEqual([200, 200]);
 });
 
+it('each request has one audit line, except a GET that succeeds', async () => {
+  const lines: unknown[] = [];
+  const { post, send } = await start({ audit: { to: (line) => lines.push(line) } });
+  await post('/ops', as(OPS));
+  for (const path of ['/files', '/throws']) await send(path, { headers: as(OPS) });
+  expect(lines).toMatchObject([
+    { caller: 'ops', plugin: 'web', route: 'POST /ops', outcome: 'ok' },
+    { route: 'GET /throws', outcome: 'internal_error' },
+  ]);
+});
+
 it('calls tools as its caller', async () => {
   const { send } = await start();
   expect(await (await send('/calls', { headers: as(OPS) })).json()).toEqual({

@@ -38,7 +38,8 @@ export function collectMetrics(
     metric('flowforge_mcp_plugin_up', 'Whether a plugin has started and is healthy.', ['plugin']),
   );
 
-  runtime.audit.listeners.push(({ outcome, reason, task, durationMs }, entry) => {
+  runtime.audit.listeners.push(({ outcome, reason, task, route, durationMs }, entry) => {
+    if (route && !reason) return;
     const seconds = durationMs / 1000;
     const [plugin, name] = [entry?.owner.name ?? '', entry?.listing.name ?? ''];
     if (task && outcome !== 'task_started') {

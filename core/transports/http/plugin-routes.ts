@@ -48,14 +48,25 @@ interface RouteRequest {
   readonly cancel: AbortController;
 }
 
-/** Runs a route. A public one gets every header, to do its own authentication. */
-export async function runRoute(
+/** Runs a route, and audits the request unless it is a GET that succeeded, which may be polled. */
+export async function runRoute(runtime: Runtime, route: PluginRoute, asked: RouteRequest): Promise<Response> {
+  const [requestId, started] = [randomUUID(), performance.now()];
+  const answer = await respond(runtime, route, asked, requestId);
+  const outcome = answer instanceof Failure ? answer : answer.status < 400 ? 'ok' : 'error';
+  if (route.method !== 'GET' || outcome !== 'ok')
+    runtime.audit.record({ requestId, sender: asked.sender }, outcome, { route, started });
+  if (!(answer instanceof Failure)) return answer;
+  return Response.json({ error: answer.message }, { status: answer.details.status });
+}
+
+/** A public route gets every header, to do its own authentication. */
+async function respond(
   runtime: Runtime,
   route: PluginRoute,
   { request, body, sender, cancel }: RouteRequest,
+  requestId: string,
 ): Promise<Response | Failure> {
   const { calls, settings } = runtime.current;
-  const requestId = randomUUID();
   const log = route.owner.log.child({ route: route.path, requestId });
   const signal = AbortSignal.any([request.signal, cancel.signal]);
   const { caller, address } = sender;
