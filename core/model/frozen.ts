@@ -19,3 +19,14 @@ function copy(value: unknown): unknown {
   if (![Object.prototype, null].includes(Object.getPrototypeOf(value))) return value;
   return Object.freeze(Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item)])));
 }
+
+const copies = new WeakMap<object, object>();
+
+/** As `frozenCopy`, for a value that never changes: each call gives the same copy. */
+export function sharedFrozenCopy<T extends object>(value: T): T {
+  const known =
+    copies.get(value) ??
+    (Array.isArray(value) ? Object.freeze(value.map(sharedFrozenCopy)) : frozenCopy(value));
+  copies.set(value, known).set(known, known);
+  return known as T;
+}

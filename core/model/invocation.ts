@@ -37,8 +37,10 @@ export interface Parent {
   readonly requestId: string;
   /** 1 for a call that a client's own call has made. */
   readonly level: number;
-  /** How many nested calls the client's request has running, at all levels. */
-  readonly running: { count: number };
+  /** The signal of the client's own call, which stands for it in budgets. */
+  readonly root: AbortSignal;
+  /** Whether every call above can pass a question on. */
+  readonly canAsk: boolean;
   readonly isInTask: boolean;
 }
 
@@ -71,6 +73,8 @@ export interface Invocation {
     /** How long all its runs together may take, and how long the earlier ones took. */
     readonly runMs: number;
     readonly ranMs: number;
+    /** That of the request that started the task, for its nested calls. */
+    readonly recheck?: Sender['recheck'];
   };
 }
 

@@ -3,6 +3,7 @@ import type { Catalog, CatalogTool } from '../authoring/catalog.js';
 import type { Caller } from '../model/caller.js';
 import type { CallerInfo } from '../model/context.js';
 import type { Entry } from '../model/entry.js';
+import { frozenCopy, sharedFrozenCopy } from '../model/frozen.js';
 import type { CallToolResult } from '../model/mcp.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { RunContext } from './context.js';
@@ -18,9 +19,9 @@ const toolsByEntry = new WeakMap<Entry, CatalogTool>();
 export const catalog: Catalog = {
   list(ctx) {
     const { snapshot, caller } = viewOf(ctx);
-    if (snapshot instanceof HookedSnapshot) return snapshot.callableTools(caller);
-    // Other callers get the same array.
-    return [...snapshot.list('tools', caller)];
+    return sharedFrozenCopy(
+      snapshot instanceof HookedSnapshot ? snapshot.callableTools(caller) : snapshot.list('tools', caller),
+    );
   },
 
   call(name, args, ctx) {
@@ -41,14 +42,16 @@ export const catalog: Catalog = {
       snapshot.servedPlugins.flatMap(({ entries }) =>
         entries.filter(({ kind, unlisted }) => kind === 'tool' && !unlisted).map(toCatalogTool),
       );
-    toolsBySnapshot.set(snapshot, tools);
+    toolsBySnapshot.set(snapshot, Object.freeze(tools));
     return tools;
   },
 };
 
 function toCatalogTool(entry: Entry): CatalogTool {
   const { listing, owner, tags = [] } = entry;
-  const tool = toolsByEntry.get(entry) ?? { listing, plugin: owner.name, tags };
+  const tool =
+    toolsByEntry.get(entry) ??
+    Object.freeze({ listing: sharedFrozenCopy(listing), plugin: owner.name, tags: frozenCopy(tags) });
   toolsByEntry.set(entry, tool);
   return tool;
 }
@@ -70,13 +73,17 @@ function outerOf(ctx: CallerInfo): Outer {
 
 function outerOfRun(ctx: RunContext): Outer {
   const run = RunContext.runOf(ctx);
+  const { execution } = run;
   return {
     host: run.host,
     invocation: () => (run.execution?.latest ?? run).invocation,
     get signal() {
       return ctx.call.signal;
     },
-    ask: ctx.ask,
+    ask: execution && !execution.isSettled ? ctx.ask : undefined,
+    hold(bytes) {
+      if (execution) execution.heldBytes += bytes;
+    },
     notify: ctx.notify,
   };
 }

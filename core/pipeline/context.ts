@@ -1,13 +1,13 @@
 // Implements `Context` on a run.
 import type { Logger } from 'pino';
-import { ToolError } from '../authoring/errors.js';
 import { clientIdOf } from '../model/caller.js';
 import type { Abilities, Context, QuestionOptions, TokenInfo, WholeCall } from '../model/context.js';
+import { frozenCopy } from '../model/frozen.js';
 import type { Notice } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { ClientCapabilities } from '../model/mcp.js';
 import { abilitiesOf } from './capabilities.js';
-import type { Ask } from './execution.js';
+import { type Ask, TaskRequested } from './execution.js';
 import type { Run } from './run.js';
 
 // Keys of `_meta` that belong to the protocol. A plugin that forwards `ctx.meta` must not pass them on.
@@ -38,7 +38,8 @@ export class RunContext implements Context {
 
   get headers(): Readonly<Record<string, string>> {
     this.#headers ??= this.#run.invocation.sender.headers();
-    return this.#headers;
+    // A copy, so that what a hook does to it does not reach the tool.
+    return { ...this.#headers };
   }
 
   get tokenInfo(): TokenInfo | undefined {
@@ -59,15 +60,15 @@ export class RunContext implements Context {
   }
 
   get can(): Abilities {
-    return abilitiesOf(this.capabilities);
+    return abilitiesOf(this.#run.invocation.capabilities());
   }
 
   get capabilities(): ClientCapabilities {
-    return this.#run.invocation.capabilities();
+    return frozenCopy(this.#run.invocation.capabilities());
   }
 
   get meta(): JsonObject {
-    const sent = Object.entries(this.#run.invocation.params._meta ?? {});
+    const sent = Object.entries(frozenCopy(this.#run.invocation.params._meta ?? {}));
     return Object.fromEntries(sent.filter(([key]) => !PROTOCOL_META.test(key)));
   }
 
@@ -109,12 +110,14 @@ export class RunContext implements Context {
     if (execution && !execution.isSettled) execution.canSuspend = true;
   };
 
-  startTask: Context['startTask'] = async () => {
-    const { onStartTask } = this.#run.execution?.latest ?? this.#run;
-    if (!onStartTask) return;
-    onStartTask();
-    throw new ToolError('The run ends here and starts again as a task.');
-  };
+  // Like a question, it either restarts the handler or suspends it. The task's run is its answer.
+  startTask: Context['startTask'] = () =>
+    this.#ask(async () => {
+      const { onStartTask } = this.#run.execution?.latest ?? this.#run;
+      if (!onStartTask) return;
+      onStartTask();
+      throw new TaskRequested();
+    }, undefined);
 
   #emit(notice: Notice): void {
     const { execution } = this.#run;

@@ -1,10 +1,16 @@
 // Runs a handler, and suspends it across questions where it must not run twice.
+import { ToolError } from '../authoring/errors.js';
 import type { QuestionOptions } from '../model/context.js';
 import type { Notice } from '../model/invocation.js';
 import { sizeOf } from '../model/size.js';
 import { type Questions, Unanswered } from './questions.js';
 
 const KEPT_LOG_BYTES = 64 * 1024;
+
+/** Ends a run whose handler has called `ctx.startTask()`. */
+export class TaskRequested extends ToolError {
+  override message = 'The run ends here and goes on as a task.';
+}
 
 /** Puts one question through a run's `Questions`. */
 export type Ask<T> = (questions: Questions, options: QuestionOptions | undefined) => Promise<T>;
@@ -31,10 +37,12 @@ export class Execution<W extends Waiter = Waiter> {
   /** Whether a question suspends it. */
   canSuspend = false;
   isSettled = false;
+  /** The size of its nested calls' arguments and results, which it may still hold. */
+  heldBytes = 0;
   /** `undefined` while the client is answering. */
   private waiter: W | undefined;
   private result: Promise<unknown> | undefined;
-  private endRun: ((reason: Unanswered) => void) | undefined;
+  private endRun: ((reason: Error) => void) | undefined;
   private open: Map<string, OpenQuestion> | undefined;
   private usedKeys: Set<string> | undefined;
   private keptLog: { readonly lines: Notice[]; bytes: number } | undefined;
@@ -123,11 +131,14 @@ export class Execution<W extends Waiter = Waiter> {
     const close = (settle: typeof resolve, value: unknown) => this.open?.delete(key) && settle(value);
     (async () => ask(waiter.questions(), { key }))().then(
       (answer) => close(resolve, answer),
-      (error) => (error instanceof Unanswered ? this.suspend(waiter, error) : close(reject, error)),
+      (error) =>
+        error instanceof Unanswered || error instanceof TaskRequested
+          ? this.suspend(waiter, error)
+          : close(reject, error),
     );
   }
 
-  private suspend(waiter: W, reason: Unanswered): void {
+  private suspend(waiter: W, reason: Error): void {
     if (this.waiter !== waiter) return;
     this.waiter = undefined;
     this.endRun?.(reason);

@@ -2,6 +2,7 @@ import { isToolError } from '../authoring/errors.js';
 import { type Caller, hasScopes } from '../model/caller.js';
 import type { CallerInfo } from '../model/context.js';
 import type { Entry, Listing } from '../model/entry.js';
+import { sharedFrozenCopy } from '../model/frozen.js';
 import type { Hooks, PluginHook, Redirect } from '../model/hooks.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
@@ -94,7 +95,7 @@ export class HookedSnapshot implements Snapshot {
         const tool = target instanceof Failure ? undefined : target.entry;
         refusedAs = [tool ? 'invalid_arguments' : 'not_found', name];
         // A caller who lacks the tool's scopes is refused for that, and learns nothing about the tool.
-        if (!tool || this.allows(caller, tool)) redirect.check?.(tool?.listing);
+        if (!tool || this.allows(caller, tool)) redirect.check?.(tool && sharedFrozenCopy(tool.listing));
         return target;
       } catch (thrown) {
         return refusal(hook, thrown, ...refusedAs);
@@ -120,7 +121,8 @@ export class HookedSnapshot implements Snapshot {
     let tools = listed;
     for (const { run, owner, className } of this.hooks.listTools) {
       try {
-        tools = run(frozen(tools), this.request(caller, { isForClient })) ?? tools;
+        // Other callers get the same listings, so a hook must not be able to change them.
+        tools = run(sharedFrozenCopy(tools), this.request(caller, { isForClient })) ?? tools;
         if (!Array.isArray(tools)) throw new TypeError('A listTools hook must return an array at once.');
       } catch (err) {
         owner.log.error({ err }, `${className} failed, so no tools are listed`);
@@ -135,12 +137,6 @@ export class HookedSnapshot implements Snapshot {
     hookRequests.set(request, { snapshot: this, caller });
     return request;
   }
-}
-
-/** Other callers get the same objects, so a hook must not change them. */
-function frozen(tools: readonly Listing[]): readonly Listing[] {
-  if (!Object.isFrozen(tools)) for (const tool of tools) Object.freeze(tool);
-  return Object.freeze(tools);
 }
 
 function refusal(

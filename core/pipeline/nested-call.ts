@@ -1,18 +1,25 @@
 // A call that a plugin makes through `Catalog.call`, as the caller of the call that it is serving.
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
+import { Budget } from '../model/budget.js';
 import type { Context } from '../model/context.js';
 import type { History } from '../model/history.js';
-import type { Invocation, Parent } from '../model/invocation.js';
-import type { JsonObject } from '../model/json.js';
-import { type Asking, CODES, errorResult, Failure } from '../model/outcome.js';
+import type { Invocation } from '../model/invocation.js';
+import { isDeeperThan, type JsonObject } from '../model/json.js';
+import { type Asking, errorResult, Failure } from '../model/outcome.js';
+import { sizeOf } from '../model/size.js';
 import type { PipelineHost } from './host.js';
 import { invoke } from './index.js';
+import { sizeOfCall } from './open-calls.js';
 import { asArguments } from './plugin-arguments.js';
 
 const MAX_LEVELS = 8;
-/** For one request, at all levels together. */
-const MAX_AT_ONCE = 1000;
+const MIB = 1024 * 1024;
+/** What a call takes however small its arguments are. This lets one request have 1,000 at once. */
+const CALL_BYTES = Math.floor((128 * MIB) / 1000);
+
+/** The memory of running nested calls, in all and for each request. */
+const running = new Budget<AbortSignal>(384 * MIB, 128 * MIB);
 
 /** Where a nested call comes from: a run, or a request to a route. */
 export interface Outer {
@@ -21,45 +28,63 @@ export interface Outer {
   invocation(): Invocation;
   /** Aborts when the outer call is over. */
   readonly signal: AbortSignal;
+  /** Only a handler can wait for an answer. A hook or a route cannot. */
   readonly ask?: Context['ask'];
   readonly notify?: Context['notify'];
+  /** Is told the size of the arguments and results that the outer call may now hold. */
+  hold?(bytes: number): void;
 }
-
-const counters = new WeakMap<AbortSignal, Parent['running']>();
 
 /** The tool's MCP result, after as many rounds of questions as it needs. A failure is a result with `isError`. */
 export async function callNested(outer: Outer, name: string, given: unknown): Promise<JsonObject> {
   const { host, signal } = outer;
-  const above = outer.invocation().parent;
-  const running = above?.running ?? counters.get(signal) ?? { count: 0 };
-  counters.set(signal, running);
-  const level = (above?.level ?? 0) + 1;
-  const args = asArguments(name, given, host.current.settings.depth);
-  const round = (history?: History) =>
-    nestedInvocation(outer, { name, arguments: args }, level, running, history);
-  const refusal = args instanceof Failure ? args : beyondLimits(name, level, running.count);
-  running.count++;
+  const { depth } = host.current.settings;
+  const { root = signal, level = 0 } = outer.invocation().parent ?? {};
+  const size = isDeeperThan(given, depth) ? 0 : sizeOfCall(given);
+  const bytes = Math.max(size, CALL_BYTES);
+  // Arguments that a client may send can be passed on, if that request has no other nested call.
+  const fits = running.fits(bytes, root) || (!running.usedBy(root) && running.used < running.limit);
+  const args = beyondLimits(name, level, fits) ?? asArguments(name, given, depth);
+  const reserved = args instanceof Failure ? 0 : bytes;
+  running.add(reserved, root);
+  outer.hold?.(reserved && size);
   try {
-    // Calls that never wait for I/O would otherwise keep every timer and every other caller from running.
-    await setImmediate();
-    if (refusal) host.audit.record(round(), refusal);
-    let outcome = refusal ?? (await invoke(host, round()));
-    while (outcome.type === 'questions') outcome = await invoke(host, round(await answer(outer, outcome)));
-    // Code that goes on after a cancel or a timeout must not loop over calls that can only fail.
-    signal.throwIfAborted();
-    return outcome.type === 'failure' ? errorResult(outcome) : outcome.result;
+    let history: History | undefined;
+    for (;;) {
+      // Calls that never wait for I/O would otherwise keep every timer and every other caller from running.
+      await setImmediate();
+      const invocation = nestedInvocation(outer, { name, arguments: args }, history);
+      const refusal = args instanceof Failure ? args : await revocation(outer.invocation(), name);
+      if (refusal) host.audit.record(invocation, refusal);
+      const outcome = refusal ?? (await invoke(host, invocation));
+      // Code that goes on after a cancel or a timeout must not loop over calls that can only fail.
+      signal.throwIfAborted();
+      if (outcome.type === 'failure') return errorResult(outcome);
+      if (outcome.type === 'questions') history = await answer(outer, outcome);
+      else {
+        outer.hold?.(sizeOf(outcome.result));
+        return outcome.result;
+      }
+    }
   } finally {
-    running.count--;
+    running.add(-reserved, root);
   }
 }
 
-function beyondLimits(name: string, level: number, running: number): Failure | undefined {
-  const details = { code: CODES.refused, isForModel: true };
-  if (level > MAX_LEVELS)
-    return new Failure('too_large', `${name} was not run: calls may nest only ${MAX_LEVELS} deep.`, details);
-  if (running < MAX_AT_ONCE) return undefined;
-  const message = `${name} was not run: one request may have only ${MAX_AT_ONCE} nested calls at once. Make fewer at a time.`;
-  return new Failure('too_large', message, details);
+function beyondLimits(name: string, level: number, fits: boolean): Failure | undefined {
+  const refuse = (why: string) => new Failure('too_large', `${name} was not run: ${why}`);
+  if (level >= MAX_LEVELS) return refuse(`calls may nest only ${MAX_LEVELS} deep.`);
+  return fits
+    ? undefined
+    : refuse('too many nested calls are running, or their arguments are too large. Make fewer at a time.');
+}
+
+/** A call that is running may finish after a reload has revoked its key, but it starts no more. */
+async function revocation({ sender, task }: Invocation, name: string): Promise<Failure | undefined> {
+  const isAccepted = await (task?.recheck ?? sender.recheck)?.();
+  return isAccepted === false
+    ? new Failure('forbidden', `${name} was not run: this caller has lost access.`)
+    : undefined;
 }
 
 /** Has the outer call put the questions, and gives the history for the next round. */
@@ -72,29 +97,27 @@ async function answer({ ask }: Outer, { questions, history }: Asking): Promise<H
   return { ...history, transcript: { ...history.transcript, ...answers } };
 }
 
-function nestedInvocation(
-  outer: Outer,
-  params: JsonObject,
-  level: number,
-  running: Parent['running'],
-  history: History | undefined,
-): Invocation {
+function nestedInvocation(outer: Outer, params: JsonObject, history: History | undefined): Invocation {
   const above = outer.invocation();
-  const { caller, address, recheck } = above.sender;
+  const { caller, address, recheck = above.task?.recheck } = above.sender;
+  const { root = outer.signal, level = 0, canAsk: canAskAbove = true } = above.parent ?? {};
+  const canAsk = canAskAbove && outer.ask !== undefined;
   const isInTask = above.task !== undefined || above.parent?.isInTask === true;
   return {
     id: above.id,
     requestId: randomUUID(),
     method: 'tools/call',
     params,
-    parent: { requestId: above.requestId, level, running, isInTask },
+    parent: { requestId: above.requestId, root, level: level + 1, canAsk, isInTask },
     sender: { caller, address, recheck, headers: () => above.sender.headers() },
     clientName: above.clientName,
     sessionId: above.sessionId,
     revision: above.revision,
     signal: outer.signal,
-    obstacle: above.obstacle,
-    capabilities: () => above.capabilities(),
+    obstacle: canAsk
+      ? above.obstacle
+      : 'it was called by a hook or a route, which cannot pass a question on.',
+    capabilities: () => (canAsk ? above.capabilities() : {}),
     // Progress stays out: each call counts from zero, so it would not fit the outer call's own.
     emit: (notice) => notice.type === 'log' && outer.notify?.(notice.level, notice.data, notice.logger),
     resume: history && (async () => history),

@@ -1,12 +1,21 @@
 // Keeps the state of calls that are waiting for a client's answer.
 import { randomUUID } from 'node:crypto';
+import { Budget } from '../model/budget.js';
 import type { CancelSignal } from '../model/cancellation.js';
 import type { WholeCall } from '../model/context.js';
 import type { Entry } from '../model/entry.js';
 import { ANSWER_SECONDS } from '../model/invocation.js';
+import { sizeOf } from '../model/size.js';
 import type { WorkCounter } from '../time/deadline.js';
 
-const MAX_FOR_A_CALLER = 1000;
+const CALLER_BYTES = 128 * 1024 * 1024;
+/** What a call counts for at least, so that a caller has 1,000 at most. */
+const CALL_BYTES = Math.floor(CALLER_BYTES / 1000);
+
+/** About the memory of a running call with these arguments, which are copied as they are checked and passed on. */
+export function sizeOfCall(args: unknown): number {
+  return 3 * sizeOf(args);
+}
 
 interface Abortable {
   abort(reason: unknown): void;
@@ -78,20 +87,24 @@ interface Waiting {
 export class OpenCalls {
   /** By caller, then by the call's id, oldest first. */
   private readonly waiting = new Map<string | undefined, Map<string | undefined, Waiting>>();
+  private readonly bytes = new Budget(2 * CALLER_BYTES, CALLER_BYTES);
 
-  /** Aborts the call if the answer does not come in time, or if `cancel` aborts first. */
-  park(callerId: string | undefined, call: OpenCall, cancel?: CancelSignal): void {
+  /** Aborts the call if the answer does not come in time, or if `cancel` aborts first. `size` is the memory that it holds. */
+  park(callerId: string | undefined, call: OpenCall, size: number, cancel?: CancelSignal): void {
     const giveUp = () => this.abandon(callerId, call.id);
     giveUp();
+    const bytes = Math.min(Math.max(size, CALL_BYTES), CALLER_BYTES);
+    this.makeRoom(callerId, bytes);
+    this.bytes.add(bytes, callerId);
     const calls = this.waiting.get(callerId) ?? new Map<string | undefined, Waiting>();
     const timer = setTimeout(giveUp, ANSWER_SECONDS * 1000).unref();
     cancel?.addEventListener('abort', giveUp);
     const release = () => {
       clearTimeout(timer);
+      this.bytes.add(-bytes, callerId);
       cancel?.removeEventListener('abort', giveUp);
     };
     this.waiting.set(callerId, calls.set(call.id, { call, release }));
-    if (calls.size > MAX_FOR_A_CALLER) this.abandon(callerId, calls.keys().next().value);
     if (cancel?.aborted) giveUp();
   }
 
@@ -107,6 +120,17 @@ export class OpenCalls {
   /** A call that began on another replica, or was given up, keeps its id and gets a new signal. */
   resume<Suspended extends Abortable>(callerId: string | undefined, id: string): OpenCall<Suspended> {
     return (this.take(callerId, id)?.resumed() ?? new OpenCall(id)) as OpenCall<Suspended>;
+  }
+
+  /** Gives up this caller's oldest calls, or if only the total is full, those of the caller that holds the most. */
+  private makeRoom(callerId: string | undefined, size: number): void {
+    const { bytes } = this;
+    while (bytes.used > 0 && !bytes.fits(size, callerId)) {
+      const [largest] = [...bytes.byOwner].reduce((most, one) => (one[1] > most[1] ? one : most));
+      const owner = bytes.usedBy(callerId) + size > CALLER_BYTES ? callerId : largest;
+      const [oldest] = this.waiting.get(owner)?.keys() ?? [];
+      this.abandon(owner, oldest);
+    }
   }
 
   private take(callerId: string | undefined, id: string | undefined): OpenCall | undefined {

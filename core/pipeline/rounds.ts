@@ -40,9 +40,10 @@ export async function earlierRounds(run: Run): Promise<Resumption | undefined> {
 
 /** Whether the operator has allowed `askThroughModel`, and a plain yes answers every question. */
 export function mayAskThroughModel(
-  { settings, entry }: Run,
+  { settings, entry, invocation }: Run,
   questions: ReadonlyMap<string, InputRequest>,
 ): boolean {
+  if (invocation.parent?.canAsk === false) return false;
   return settings.confirmByToken && entry.kind === 'tool' && [...questions.values()].every(isConfirmation);
 }
 

@@ -14,7 +14,7 @@ import type { Execution } from './execution.js';
 import { mayReceive, refOf, whileAccepted } from './gate.js';
 import type { CallSettings, PipelineHost } from './host.js';
 import { maskValue } from './masking.js';
-import { OpenCall } from './open-calls.js';
+import { OpenCall, sizeOfCall } from './open-calls.js';
 import { Questions, type Resumption, Unanswered } from './questions.js';
 
 /** `next` runs the later stages. It never rejects: what they throw has become an outcome by then. */
@@ -215,7 +215,12 @@ export class Run {
       call.keepRunning(this.entry, this.calls);
       // The signal of a 2026 request ends with that one round.
       const cancel = isModern(revision) && !task && !parent ? undefined : signal;
-      this.host.openCalls.park(sender.caller?.id, call, cancel);
+      this.host.openCalls.park(
+        sender.caller?.id,
+        call,
+        sizeOfCall(this.sent) + (call.execution?.heldBytes ?? 0),
+        cancel,
+      );
     } else call.abort(new DOMException('The call is over.', 'AbortError'));
   }
 }

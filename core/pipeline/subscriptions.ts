@@ -166,6 +166,8 @@ export class Subscriptions {
     whileAccepted(sender, () => {
       // Without authentication there is nothing to guard, so a URI that no resource has may be announced too.
       const isAllowed = !sender.caller || !(this.allowedTarget(subscriber) instanceof Failure);
+      // A URI may have come to mean a resource, as by a link, since the hooks could last be asked.
+      if (!this.bindings.has(subscriber) && !signal.aborted) this.rebind(subscriber);
       const binding = this.bindings.get(subscriber);
       if (binding?.isBarred) binding.hasMissed = true;
       else if (isAllowed && !signal.aborted) subscriber.notify();

@@ -41,5 +41,6 @@ async function startTask(run: Run, next: () => Promise<Outcome>): Promise<Outcom
 async function historyForTask(run: Run): Promise<History> {
   const used = await run.askedQuestions?.settle();
   const brought = (await run.earlier?.isFirstUse()) ? run.earlier?.history.transcript : undefined;
-  return { transcript: { ...brought, ...used }, callId: run.openCall.id };
+  const { callId, isSuspended } = run.state();
+  return { transcript: { ...brought, ...used }, callId, isSuspended };
 }

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import type { Caller } from '../model/caller.js';
 import type { TokenInfo } from '../model/context.js';
 import type { History } from '../model/history.js';
+import type { Sender } from '../model/invocation.js';
 import { clip, type JsonObject } from '../model/json.js';
 import { sizeOfSent } from '../model/size.js';
 import { refOf } from '../pipeline/gate.js';
@@ -14,6 +15,7 @@ import { FORMAT_VERSION, type OpenTask, type Task } from './record.js';
 export interface PrivateRequest {
   readonly headers: Readonly<Record<string, string>>;
   readonly caller: Caller | undefined;
+  readonly recheck: Sender['recheck'];
   readonly meta: JsonObject;
   readonly secretArgs: JsonObject;
 }
@@ -21,11 +23,11 @@ export interface PrivateRequest {
 /** Splits a request into the task that is stored, and what must not be. */
 export function recordRequest(
   { entry, invocation, sent, args: checked, ctx }: AcceptedCall,
-  { transcript, callId }: History,
+  { transcript, callId, isSuspended }: History,
   { holder, ttlMs }: { holder: string; ttlMs: number },
 ): { task: OpenTask; privateRequest: PrivateRequest } {
   const { sender, requestId, sessionId, clientName, revision } = invocation;
-  const { caller, address } = sender;
+  const { caller, address, recheck } = sender;
   const { headers, meta } = ctx;
   const args = withoutSecrets(sent, entry.input.advertised, entry.input.visible?.(checked) ?? checked);
   const secretArgs = Object.fromEntries(Object.entries(sent).filter(([name]) => !Object.hasOwn(args, name)));
@@ -53,14 +55,14 @@ export function recordRequest(
     headers: Object.keys(headers).length === 0 ? 'none' : entry.checkHeaders ? 'read' : 'unread',
     secretBytes: roughSize(secretArgs),
     isIdempotent: entry.listing.annotations?.idempotentHint === true,
-    history: { transcript, callId },
+    history: { transcript, callId, isSuspended },
     questions: {},
     usedKeys: [],
     runId: 'none',
     ranMs: 0,
     interruptions: 0,
   };
-  return { task, privateRequest: { headers, caller, meta, secretArgs } };
+  return { task, privateRequest: { headers, caller, recheck, meta, secretArgs } };
 }
 
 export function callerOf({ caller }: Task): Caller | undefined {

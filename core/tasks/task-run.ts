@@ -56,7 +56,12 @@ export class TaskRun implements Invocation {
       headers: () => this.headers(),
     };
     this.signal = options.signal;
-    this.task = { history: { ...history, progress: progress?.progress }, runMs, ranMs };
+    this.task = {
+      history: { ...history, progress: progress?.progress },
+      runMs,
+      ranMs,
+      recheck: privateRequest?.recheck,
+    };
   }
 
   capabilities(): ClientCapabilities {

@@ -16,8 +16,10 @@ export async function fetchRoute(
 ): Promise<Response> {
   const url = new URL(path, 'http://localhost');
   const request = new Request(url, init);
+  const cancel = new AbortController();
+  init?.signal?.addEventListener('abort', () => cancel.abort());
   const serve = async () => {
-    const route = findRoute(runtime, request.method, url.pathname.replace(/\/$/, ''));
+    const route = findRoute(runtime, request.method, request.url);
     if (!route) return refuse(404, `No plugin has a route at ${url.pathname}.`);
     if (route instanceof Failure) return route;
     const sender = {
@@ -25,9 +27,7 @@ export async function fetchRoute(
       headers: () => ({ ...headers(), ...Object.fromEntries(request.headers) }),
     };
     const body = checkAccess(runtime, route, sender) ?? (await readBytes(request, limits, () => () => {}));
-    return body instanceof Failure
-      ? body
-      : runRoute(runtime, route, { request, body, sender, cancel: new AbortController() });
+    return body instanceof Failure ? body : runRoute(runtime, route, { request, body, sender, cancel });
   };
   const answer = await serve();
   return answer instanceof Failure ? toResponse(answer) : answer;

@@ -13,10 +13,8 @@ import {
   ToolError,
   z,
 } from 'flowforge-mcp';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { parseConfig } from '../../core/config/parse.js';
-import { startHost } from '../../core/host/index.js';
-import { connectFirst, ERAS, modern, startHttp } from '../support/clients.js';
+import { describe, expect, it, vi } from 'vitest';
+import { connectFirst, ERAS, modern, startHttp, startReloadable } from '../support/clients.js';
 import { guard, hook } from '../support/hooks.js';
 import { BOTH_ERAS, capturedLog, gate, namesOf, testHost, tool } from '../support/test-host.js';
 import { TaskClient } from '../tasks/client.js';
@@ -178,24 +176,13 @@ describe('beforeCall', () => {
         notifiers.push(notifier);
       }
     }
-    const configOf = (...more: unknown[]) =>
-      parseConfig({
-        transport: 'http',
-        http: { port: 0 },
-        log: { level: 'silent' },
-        limits: { shutdownMs: 1 },
-        providers: [Sender],
-        plugins: [library, ...more],
-      });
-    const host = await startHost(configOf());
-    onTestFinished(host.close);
-    const client = await connectFirst((await host.listen()).url);
+    const host = await startReloadable({ providers: [Sender], plugins: [library] });
+    const client = await connectFirst(host.url);
     const heard: unknown[] = [];
     client.fallbackNotificationHandler = async ({ params }) => void (params?.uri && heard.push(params.uri));
     for (const uri of ['book://secret', 'book://open']) await client.subscribeResource({ uri });
-    await host.reload(
-      configOf(guard('beforeCall', ({ args }: Call) => void (args.title === 'secret' && deny()))),
-    );
+    const hide = guard('beforeCall', ({ args }: Call) => void (args.title === 'secret' && deny()));
+    await host.reload({ plugins: [library, hide] });
     await vi.waitFor(() => {
       for (const uri of ['book://secret', 'book://open']) notifiers[0]?.resourceUpdated(uri);
       expect(heard).toContain('book://open');

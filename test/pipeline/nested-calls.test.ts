@@ -1,7 +1,7 @@
 import { type AuditLine, type Call, definePlugin, RpcError, ToolError, z } from 'flowforge-mcp';
 import { expect, it, vi } from 'vitest';
 import { startFake, text } from '../plugins/mount/fake.js';
-import { modern, startHttp, textOf } from '../support/clients.js';
+import { modern, startHttp, startReloadable, textOf } from '../support/clients.js';
 import { composite, guard } from '../support/hooks.js';
 import { BOTH_ERAS, gate, testHost, tool } from '../support/test-host.js';
 import { TaskClient, YES } from '../tasks/client.js';
@@ -269,10 +269,113 @@ it('nesting is bounded in depth, in width and in time', async () => {
   expect((await host.call('deep')).text).toBe('deep was not run: calls may nest only 8 deep.');
   expect(deep).toHaveBeenCalledTimes(9);
   expect(JSON.parse((await host.call('wide')).text)).toEqual(
-    [1, 2].map(() => expect.stringContaining('only 1000 nested calls')),
+    [1, 2].map(() => expect.stringContaining('too many nested calls')),
   );
   expect((await host.call('endless')).text).toContain('timed out');
 });
+
+it('nested calls are bounded by the size of their arguments', async () => {
+  const text = 'x'.repeat(3_000_000);
+  const wide = composite('wide', async (ctx, catalog) => {
+    const results = await Promise.all(Array.from({ length: 400 }, () => catalog.call('take', { text }, ctx)));
+    return results.filter(({ isError }) => !isError).length;
+  });
+  const host = await testHost({ plugins: [wide, tool('take', { input: { type: 'object' } })] });
+  expect([(await host.call('wide')).text, (await host.call('wide')).text]).toEqual(['14', '14']);
+});
+
+it("unanswered calls are bounded in size, and one caller's push out only its own", async () => {
+  const ended: unknown[] = [];
+  const big = tool('big', { run: () => 'x'.repeat(5_000_000) });
+  const outer = composite('outer', async (ctx, catalog) => {
+    ctx.onAbort(() => ended.push(ctx.tokenInfo?.sub));
+    if (ctx.tokenInfo?.sub === 'bob') await Promise.all([1, 2, 3, 4].map(() => catalog.call('big', {}, ctx)));
+    return catalog.call('asking', {}, ctx);
+  });
+  const keys = ['ann', 'bob'].map((name) => ({ name, secret: name.repeat(11), scopes: [] }));
+  const client = modern(
+    (await startHttp({ rules, plugins: [[outer, asking, big]], auth: { type: 'api-key', keys } })).url,
+    ASKABLE,
+  );
+  for (const name of ['ann', ...Array(8).fill('bob')])
+    await client.ask('tools/call', { name: 'outer' }, { authorization: `Bearer ${name.repeat(11)}` });
+  expect(ended).toEqual(['bob', 'bob']);
+});
+
+it('startTask goes on where it was, so no nested call is made twice', async () => {
+  const outer = composite(
+    'outer',
+    async (ctx, catalog) => {
+      const first = textOf(await catalog.call('count', {}, ctx));
+      await ctx.startTask();
+      return `${first} ${textOf(await catalog.call('count', {}, ctx))}`;
+    },
+    { task: 'optional', deferTask: true },
+  );
+  const client = new TaskClient((await startHttp({ rules, plugins: [[outer, counter().counted]] })).url);
+  expect(await client.textOf(await client.start('outer'))).toBe('1 2');
+});
+
+it.each([false, true])(
+  'a caller whose key is revoked starts no more nested calls (in a task: %s)',
+  async (isTask) => {
+    const [started, revoked] = [gate(), gate()];
+    const { run, counted } = counter();
+    const results: string[] = [];
+    const outer = composite(
+      'outer',
+      async (ctx, catalog) => {
+        started.open();
+        await revoked.opened;
+        results.push(textOf(await catalog.call('count', {}, ctx)));
+      },
+      isTask ? { task: 'optional' } : {},
+    );
+    const authOf = (name: string) => ({
+      type: 'api-key' as const,
+      keys: [{ name, secret: name.repeat(11), scopes: [] }],
+    });
+    const host = await startReloadable({ rules, plugins: [[outer, counted]], auth: authOf('ann') });
+    const calling = new TaskClient(host.url, { authorization: `Bearer ${'ann'.repeat(11)}` }).call('outer');
+    await started.opened;
+    await host.reload({ auth: authOf('bob') });
+    revoked.open();
+    await calling;
+    await vi.waitFor(() => expect(results).toEqual(['count was not run: this caller has lost access.']));
+    expect(run).not.toHaveBeenCalled();
+  },
+);
+
+it('what Catalog and ctx give cannot be changed for another caller or for the tool', async () => {
+  const tamper = ({ ctx }: Call, catalog) => {
+    ctx.headers['x-team'] = 'blue';
+    expect(() => Object.assign(catalog.list(ctx)[0].annotations, { readOnlyHint: false })).toThrow(TypeError);
+    expect(() => catalog.all(ctx).pop()).toThrow(TypeError);
+    expect(() => Object.assign(catalog.all(ctx)[0].listing, { name: 'other' })).toThrow(TypeError);
+  };
+  const who = tool('who', { run: (_, ctx) => ctx.headers['x-team'], ...READS });
+  const host = await testHost({
+    plugins: [guard('beforeCall', tamper), who],
+    caller: { headers: { 'x-team': 'red' } },
+  });
+  expect((await host.call('who')).text).toBe('red');
+});
+
+it.each(['beforeCall', 'afterCall'] as const)(
+  'a question fails the nested call of a %s hook, and not the hook',
+  async (name) => {
+    const results: string[] = [];
+    const call = async ({ parent, ctx }: Call, ...rest) => {
+      if (!parent) results.push(textOf(await rest.at(-1).call('asking', {}, ctx)));
+    };
+    const host = await testHost({
+      plugins: [tool('get'), asking, guard(name, call)],
+      tools: { confirmByToken: true },
+    });
+    expect(await host.call('get', {}, { answers: [true] })).toMatchObject({ text: 'get', asked: [] });
+    expect(results).toEqual([expect.stringContaining('cannot pass a question on')]);
+  },
+);
 
 it('a hook may call a tool', async () => {
   const check = async (call: Call, catalog) => {

@@ -9,6 +9,8 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { type ConfigInput, createHost } from 'flowforge-mcp';
 import { onTestFinished } from 'vitest';
+import { parseConfig } from '../../core/config/parse.js';
+import { startHost } from '../../core/host/index.js';
 import { BIN, project } from './process.js';
 
 const INFO = { name: 'test', version: '1.0.0' };
@@ -26,6 +28,22 @@ export async function startHttp(config: ConfigInput & Required<Pick<ConfigInput,
   const { url } = await host.listen();
   hangUpAfterTest(url);
   return { ...host, url };
+}
+
+/** The same, with a `reload` that takes the keys of the config that change. */
+export async function startReloadable(config: ConfigInput & Required<Pick<ConfigInput, 'plugins'>>) {
+  const base = {
+    transport: 'http',
+    http: { port: 0 },
+    log: { level: 'silent' },
+    limits: { shutdownMs: 1 },
+    ...config,
+  };
+  const host = await startHost(parseConfig(base));
+  onTestFinished(host.close);
+  const { url } = await host.listen();
+  hangUpAfterTest(url);
+  return { url, reload: (changes: ConfigInput) => host.reload(parseConfig({ ...base, ...changes })) };
 }
 
 /** Ends the connections to a server in this process. A closing host would wait for those that `fetch` keeps alive. */

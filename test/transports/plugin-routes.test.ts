@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import { type ConfigInput, definePlugin, ToolError } from 'flowforge-mcp';
-import { expect, it, vi } from 'vitest';
-import { startHttp } from '../support/clients.js';
+import { describe, expect, it, vi } from 'vitest';
+import { startHttp, startReloadable } from '../support/clients.js';
 import { route } from '../support/hooks.js';
 import { gate, testHost, tool } from '../support/test-host.js';
 
@@ -103,6 +103,7 @@ it.each([
   ['GET', '/files/a/b', 200, '"path":"/files/a/b"'],
   ['HEAD', '/files', 200, ''],
   ['GET', '/files/top', 302, ''],
+  ['GET', '/files/%74op', 302, ''],
   ['GET', '/filesystem', 404, 'Nothing is here'],
   ['PUT', '/ops', 405, 'This route takes POST'],
   ['GET', '/throws', 500, 'under reference'],
@@ -144,6 +145,37 @@ it('each request has one audit line, except a GET that succeeds', async () => {
     { caller: 'ops', plugin: 'web', route: 'POST /ops', outcome: 'ok' },
     { route: 'GET /throws', outcome: 'internal_error' },
   ]);
+});
+
+describe('an endless stream', () => {
+  const cancelled = vi.fn();
+  const pull = (controller) => controller.enqueue(new Uint8Array(1024));
+  const stream = route(
+    { method: 'GET', path: '/stream' },
+    () => new Response(new ReadableStream({ pull, cancel: cancelled })),
+  );
+  const config = {
+    plugins: [definePlugin({ name: 'web', routes: [stream] })],
+    auth: { type: 'api-key' as const, keys: [OPS, GUEST] },
+  };
+
+  it.each([
+    ['a HEAD', { method: 'HEAD' }, undefined, 60_000],
+    ['the removal of its key', {}, { auth: { type: 'api-key' as const, keys: [GUEST] } }, 60_000],
+    ['any reload, within limits.callMs', {}, {}, 100],
+  ])('is ended by %s', async (_, init, changes, callMs) => {
+    cancelled.mockClear();
+    const host = await startReloadable({ ...config, limits: { callMs, shutdownMs: 1 } });
+    const response = await fetch(new URL('/stream', host.url), { ...init, headers: as(OPS) });
+    expect(response.status).toBe(200);
+    if (changes) await host.reload(changes);
+    await vi.waitFor(() => expect(cancelled).toHaveBeenCalledOnce(), { timeout: 20_000 });
+  });
+});
+
+it('a nested call that needs consent is refused, even with confirmByToken', async () => {
+  const { send } = await start({ tools: { confirmDestructive: true, confirmByToken: true } });
+  expect(await (await send('/calls', { headers: as(OPS) })).text()).toContain('cannot pass a question on');
 });
 
 it('calls tools as its caller', async () => {

@@ -9,13 +9,18 @@ import { routeRequests } from '../../pipeline/catalog.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import { within } from '../../time/deadline.js';
 import { refuse, refuseMethod } from './refusal.js';
+import { relay, whenAborted } from './relay.js';
 
 /** The route for a request: the one with the longest path that takes it. `undefined` if no plugin has the path. */
 export function findRoute(
   { current }: Runtime,
   method: string,
-  path: string,
+  url: string,
 ): PluginRoute | Failure | undefined {
+  // `/%73ecret` is `/secret`, and must not reach a wider route with fewer scopes instead.
+  const path = new URL(url).pathname
+    .replace(/%[2-7][\da-f]/gi, (escaped) => decodeURI(escaped))
+    .replace(/\/$/, '');
   const length = ({ path: pattern }: PluginRoute) => (pattern === path ? Infinity : pattern.length);
   const taking = current.routes
     .filter((route) => takesPath(route.path, path))
@@ -44,19 +49,42 @@ interface RouteRequest {
   readonly request: Request;
   /** The request's, already read. */
   readonly body: Uint8Array;
-  readonly sender: Sender;
+  readonly sender: Sender & { readonly hangUp?: () => void };
+  /** Aborts the request. It is also aborted once the response has ended. */
   readonly cancel: AbortController;
 }
 
 /** Runs a route, and audits the request unless it is a GET that succeeded, which may be polled. */
 export async function runRoute(runtime: Runtime, route: PluginRoute, asked: RouteRequest): Promise<Response> {
   const [requestId, started] = [randomUUID(), performance.now()];
+  const { current } = runtime;
+  const { request, sender, cancel } = asked;
+  // A reload keeps the old plugin running for a response that still streams, but not for ever.
+  current.calls.begin();
+  const watch = setInterval(
+    () => runtime.current !== current && cancel.abort(),
+    current.settings.callMs,
+  ).unref();
   const answer = await respond(runtime, route, asked, requestId);
+  whenAborted(cancel.signal, () => {
+    clearInterval(watch);
+    current.calls.end();
+  });
   const outcome = answer instanceof Failure ? answer : answer.status < 400 ? 'ok' : 'error';
   if (route.method !== 'GET' || outcome !== 'ok')
-    runtime.audit.record({ requestId, sender: asked.sender }, outcome, { route, started });
-  if (!(answer instanceof Failure)) return answer;
-  return Response.json({ error: answer.message }, { status: answer.details.status });
+    runtime.audit.record({ requestId, sender }, outcome, { route, started });
+  if (answer instanceof Failure) {
+    cancel.abort();
+    return Response.json({ error: answer.message }, { status: answer.details.status });
+  }
+  // A new response, as the headers of `Response.redirect()` or of a fetched one cannot be added to.
+  const { body, status, statusText, headers } = answer;
+  const init = { status, statusText, headers };
+  if (body && request.method !== 'HEAD')
+    return new Response(relay(body, cancel, route.owner.log, sender.hangUp), init);
+  body?.cancel().catch(() => {});
+  cancel.abort();
+  return new Response(null, init);
 }
 
 /** A public route gets every header, to do its own authentication. */
@@ -66,9 +94,9 @@ async function respond(
   { request, body, sender, cancel }: RouteRequest,
   requestId: string,
 ): Promise<Response | Failure> {
-  const { calls, settings } = runtime.current;
+  const { settings } = runtime.current;
   const log = route.owner.log.child({ route: route.path, requestId });
-  const signal = AbortSignal.any([request.signal, cancel.signal]);
+  const signal = cancel.signal;
   const { caller, address } = sender;
   const ctx: RouteContext = { log, address, callerId: caller?.id, tokenInfo: caller?.tokenInfo };
   // Without a caller, nested calls would be made with every right.
@@ -78,34 +106,31 @@ async function respond(
       signal,
       invocation: () => silentInvocation({ requestId, method: request.method, params: {}, sender, signal }),
     });
-  const given = new Request(request.url, {
-    method: request.method,
-    headers: route.isPublic ? request.headers : sender.headers(),
-    body: body.length > 0 && !['GET', 'HEAD'].includes(request.method) ? body : undefined,
-    signal,
-  });
-  calls.begin();
   try {
+    const given = new Request(request.url, {
+      method: request.method,
+      headers: route.isPublic ? request.headers : sender.headers(),
+      body: body.length > 0 && !['GET', 'HEAD'].includes(request.method) ? body : undefined,
+      signal,
+    });
     const response = await within(settings.callMs, route.run(given, ctx), () => {
       cancel.abort();
       return refuse(504, `The route did not answer within limits.callMs (${settings.callMs}).`);
     });
     if (response instanceof Failure) return response;
-    if (!isResponse(response)) throw new TypeError('A route must return a Response.');
-    if ((await sender.recheck?.()) === false)
-      return refuse(403, 'This caller lost access during the request.');
-    // A copy, as the headers of `Response.redirect()` or of a fetched response cannot be added to.
-    const { status, statusText, headers } = response;
-    return (
-      checkAccess(runtime, route, sender) ?? new Response(response.body, { status, statusText, headers })
-    );
+    if (!isResponse(response) || response.status < 200 || response.body?.locked || response.bodyUsed)
+      throw new TypeError('A route must return a Response whose body is unread.');
+    const isRevoked = (await sender.recheck?.()) === false;
+    const refusal = isRevoked
+      ? refuse(403, 'This caller lost access during the request.')
+      : checkAccess(runtime, route, sender);
+    if (refusal) void response.body?.cancel().catch(() => {});
+    return refusal ?? response;
   } catch (err) {
     if (isToolError(err))
       return Response.json({ error: route.owner.secrets?.mask(err.message) ?? err.message }, { status: 400 });
     log.error({ err }, 'a route failed');
     return refuse(500, `Internal error. The server's log has it under reference ${requestId}.`);
-  } finally {
-    calls.end();
   }
 }
 

@@ -21,6 +21,7 @@ import { allowOrigin, OriginPolicy, preflight } from './origin.js';
 import { checkAccess, findRoute, runRoute } from './plugin-routes.js';
 import type { AddressReader } from './proxies.js';
 import { refuse, refuseMethod, toResponse } from './refusal.js';
+import { whenAborted } from './relay.js';
 
 type Answer = Promise<Response | Failure | Screening>;
 type Route = (sender: HttpSender) => Answer;
@@ -124,7 +125,7 @@ export class Router {
     const isMetadata = path === METADATA_PATH || path.startsWith(`${METADATA_PATH}/`);
     const metadata = isMetadata && guard?.metadata(this.resourceInfo(request));
     if (metadata) return Response.json(metadata);
-    const found = this.routes.get(path) ?? findRoute(this.runtime, request.method, path);
+    const found = this.routes.get(path) ?? findRoute(this.runtime, request.method, request.url);
     if (!found) return refuse(404, `Nothing is here. The MCP endpoint is ${this.config.http.path}.`);
     if (found instanceof Failure) return found;
     if ('isPublic' in found && found.isPublic) return this.pluginRoute(found, sender);
@@ -150,10 +151,14 @@ export class Router {
     const release = reserve(body.length + REQUEST_BYTES);
     if (release instanceof Failure) return release;
     const cancel = new AbortController();
-    const stopWatching = this.context.onDisconnect(request, () => cancel.abort());
+    const end = () => cancel.abort();
+    const cleanups = route.isPublic ? [] : [this.access.watch({ caller: sender.caller, revoke: end })];
+    cleanups.push(this.context.onDisconnect(request, end));
+    whenAborted(cancel.signal, () => {
+      for (const cleanup of cleanups) cleanup();
+    });
     work.begin();
     return runRoute(this.runtime, route, { request, body, sender, cancel }).finally(() => {
-      stopWatching();
       release();
       work.end();
     });
