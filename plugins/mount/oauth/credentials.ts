@@ -165,15 +165,18 @@ class SignedIn extends Credentials {
   protected async obtain(old: string | undefined): Promise<Tokens> {
     const stored = required(await this.store.read());
     if (canReplace(old, stored)) return tokensOf(stored);
+    checkNotRefused(stored);
     const renewed = await this.store.refresh(
       // Another process may have refreshed it while this one waited for its turn.
-      async (signIn) => (signIn && canReplace(old, signIn) ? signIn : this.refresh(required(signIn))),
+      async (signIn) =>
+        signIn && (signIn.isRefused || canReplace(old, signIn)) ? signIn : this.refresh(required(signIn)),
       ({ message }) =>
         this.log.warn(
           `${this.upstream.name}'s new tokens are kept in memory until they can be written. ${message} ` +
             'Mend that before the host stops, or sign in again afterwards.',
         ),
     );
+    checkNotRefused(renewed);
     return tokensOf(renewed);
   }
 
@@ -186,7 +189,12 @@ class SignedIn extends Credentials {
     const clientSecret = client.client_id === this.oauth.clientId ? this.oauth.clientSecret : undefined;
     checkTrust(this.url, { issuer, metadata }, { ...this.oauth, clientSecret });
     const grant = { grant_type: 'refresh_token', refresh_token, resource };
-    const issued = await requestTokens(metadata, { client_secret: clientSecret, ...client }, grant);
+    const issued = await requestTokens(metadata, { client_secret: clientSecret, ...client }, grant).catch(
+      (error) => {
+        if (!(error instanceof OAuthError && error.code === 'invalid_grant')) throw error;
+      },
+    );
+    if (!issued) return { ...signIn, isRefused: true };
     // What the answer leaves out stays as it was.
     const kept = {
       refresh_token: issued.refresh_token ?? refresh_token,
@@ -205,6 +213,10 @@ class SignedIn extends Credentials {
 function required(signIn: SignIn | undefined): SignIn {
   if (!signIn) throw new NoAnswer('unreachable', 'it wants credentials (HTTP 401)');
   return signIn;
+}
+
+function checkNotRefused({ isRefused }: SignIn): void {
+  if (isRefused) throw new NoAnswer('unreachable', 'its authorization server gave no token (invalid_grant)');
 }
 
 /** Whether a new sign-in, or another process's refresh, has left a token that is worth trying in place of `old`. */

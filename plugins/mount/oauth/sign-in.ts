@@ -16,6 +16,8 @@ const signInSchema = z.looseObject({
   }),
   /** When the access token expires, if that is known. */
   expiresAt: z.number().optional(),
+  /** The server has refused the refresh token as invalid, so it is not sent again. */
+  isRefused: z.boolean().optional(),
   /** The digest of the token file that this replaces, so that a file that cannot be deleted is imported only once. */
   replacedFile: z.string().optional(),
 });

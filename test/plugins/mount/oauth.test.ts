@@ -233,6 +233,16 @@ describe('a refresh token that is good only once', () => {
     expect(textOf(await gateway.call('crm_work'))).toBe('ran work');
   });
 
+  test('is not sent again, by any host, once the server has refused it', async () => {
+    const { url, state } = await startRotating();
+    const gateways = [await mount({ crm: { url } }), await mount({ crm: { url } })];
+    Object.assign(state, { round: 5, valid: 'none' });
+
+    for (const gateway of [...gateways, ...gateways])
+      expect(textOf(await gateway.call('crm_work'))).toMatch(/invalid_grant.*flowforge-mcp login crm/);
+    expect(state.replays).toBe(1);
+  });
+
   test('is not taken again from a token file that was imported', async () => {
     const { url, state } = await startRotating();
     const original = readFileSync(tokenFile(url));
