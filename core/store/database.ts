@@ -52,12 +52,19 @@ export class Database {
     return this.isThere();
   }
 
-  /** The tables of `namespace`. Their names in the database get a prefix, so that namespaces never clash. */
-  tables<Schema>(namespace: string, migrations: readonly Migration[]): NamespaceTables<Schema> {
+  /**
+   * The tables of `namespace`. Their names in the database get a prefix, so that namespaces never clash.
+   * An owner that asks for them more than once passes the same `used` each time (see `Namespace`).
+   */
+  tables<Schema>(
+    namespace: string,
+    migrations: readonly Migration[],
+    used: Set<string> = new Set(),
+  ): NamespaceTables<Schema> {
     const run = async <Result>(queries: Queries<Schema, Result>, lock?: string): Promise<Result> => {
       this.checkOpen();
       this.transactions.begin();
-      return this.run(namespace, migrations, queries, lock).finally(() => this.transactions.end());
+      return this.run(namespace, migrations, used, queries, lock).finally(() => this.transactions.end());
     };
     return { read: (queries) => run(queries), write: (queries, lock = '') => run(queries, lock) };
   }
@@ -77,13 +84,14 @@ export class Database {
   private async run<Schema, Result>(
     namespace: string,
     migrations: readonly Migration[],
+    used: Set<string>,
     queries: Queries<Schema, Result>,
     lock: string | undefined,
   ): Promise<Result> {
     const mayReadBlank = lock === undefined && this.location !== 'memory';
     if (!mayReadBlank || this.isThere()) {
       const [backend, { Namespace }] = await Promise.all([this.open(), import('./namespace.js')]);
-      const tables = new Namespace<Schema>(backend, namespace, migrations);
+      const tables = new Namespace<Schema>(backend, namespace, migrations, used);
       for (;;) {
         const outcome = await tables.run(queries, lock);
         if ('result' in outcome) return outcome.result;
@@ -92,7 +100,7 @@ export class Database {
       }
     }
     this.blank ??= new Database('memory', this.options);
-    return this.blank.tables<Schema>(namespace, migrations).read(queries);
+    return this.blank.tables<Schema>(namespace, migrations, used).read(queries);
   }
 
   private isThere(): boolean {

@@ -1,18 +1,19 @@
 // One plugin's JSON values: checks what it is given, and makes each change to a key atomic across processes.
-import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kysely } from 'kysely';
 import type { KeyValues, StoreListOptions, StoreWriteOptions } from '../authoring/store.js';
 import { StoreError } from '../model/tables.js';
 import { within } from '../time/deadline.js';
+import { WAIT_MS } from './backend.js';
+import { isRunning } from './holder.js';
 import { encodeValue, ValueRows } from './value-rows.js';
 import type { Schema, ValueTables } from './value-tables.js';
 
 const MAX_KEY_BYTES = 1024;
-/** How long a process that has died keeps a key from the others. One that lives renews its lease. */
-const LEASE_MS = 10_000;
 /** How long `update` waits for an async function. */
 const CHANGE_MS = 30_000;
+/** As long as an `update` may take, so that a process that is paused meanwhile keeps its key. */
+const LEASE_MS = CHANGE_MS + WAIT_MS;
 
 type Db = Kysely<Schema>;
 
@@ -29,7 +30,7 @@ export class StoredValues implements KeyValues {
     const { file, isPostgres, name } = shared.database;
     this.location = isPostgres ? name : file;
     this.owner = `${kind}:${plugin}`;
-    this.rows = new ValueRows(this.owner, kind === 'encrypted' ? shared.keys : undefined);
+    this.rows = new ValueRows(name, this.owner, kind === 'encrypted' ? shared.keys : undefined);
   }
 
   async get<T>(key: string): Promise<T | undefined> {
@@ -75,7 +76,6 @@ export class StoredValues implements KeyValues {
   ): Promise<Next> {
     const bytes = encodeKey(key);
     checkTtl(ttlMs);
-    const holder = randomUUID();
     return this.inTurn(key, async () => {
       const { next, save } = await this.whenFree(bytes, async (db) => {
         const old = await this.rows.get(db, bytes);
@@ -91,27 +91,24 @@ export class StoredValues implements KeyValues {
         // Waiting in the transaction would lock all of a SQLite store, so only this key is leased.
         const pending = Promise.resolve(next);
         pending.catch(() => {});
-        await this.rows.takeLease(db, bytes, holder, Date.now() + LEASE_MS);
+        await this.rows.takeLease(db, bytes, this.shared.holder, Date.now() + LEASE_MS);
         return { next: pending, save };
       });
-      return save ? this.saveUnderLease(bytes, holder, next, save) : next;
+      return save ? this.saveUnderLease(bytes, next, save) : next;
     });
   }
 
   private async saveUnderLease<Next>(
     key: Buffer,
-    holder: string,
     pending: Promise<Next>,
     save: (db: Db, value: Next) => Promise<void>,
   ): Promise<Next> {
     const whileHeld = (work: (db: Db) => Promise<void>) =>
       this.write(key, async (db) => {
-        if ((await this.rows.lease(db, key))?.holder !== holder)
+        if ((await this.rows.lease(db, key))?.holder !== this.shared.holder)
           throw this.unavailable('was not updated: this process stalled, and lost its lease on the key.');
         await work(db);
       });
-    const renew = () => whileHeld((db) => this.rows.takeLease(db, key, holder, Date.now() + LEASE_MS));
-    const renewal = setInterval(() => renew().catch(() => {}), LEASE_MS / 4);
     try {
       const value = await within(CHANGE_MS, pending, () => {
         throw new Error(
@@ -123,8 +120,6 @@ export class StoredValues implements KeyValues {
     } catch (error) {
       await whileHeld((db) => this.rows.endLease(db, key)).catch(() => {});
       throw error;
-    } finally {
-      clearInterval(renewal);
     }
   }
 
@@ -134,7 +129,7 @@ export class StoredValues implements KeyValues {
     while (performance.now() < deadline) {
       const done = await this.write(key, async (db) => {
         const lease = await this.rows.lease(db, key);
-        if (lease && lease.expires_at > Date.now()) return undefined;
+        if (lease && this.isHeldByAnother(lease)) return undefined;
         // Its holder may only be stalled, and must not write after this.
         if (lease) await this.rows.endLease(db, key);
         return { result: await work(db) };
@@ -143,6 +138,11 @@ export class StoredValues implements KeyValues {
       await sleep(10 + Math.random() * 40);
     }
     throw this.unavailable('was not written: other processes kept the key for a minute.');
+  }
+
+  /** This host's writes to a key take turns, so a lease of its own is one that it failed to end. */
+  private isHeldByAnother({ holder, expires_at }: Pick<Schema['leases'], 'holder' | 'expires_at'>): boolean {
+    return holder !== this.shared.holder && expires_at > Date.now() && isRunning(holder) !== false;
   }
 
   /** Runs `work` after this process's earlier writes to the key. */

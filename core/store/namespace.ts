@@ -20,6 +20,8 @@ export class Namespace<Schema> {
     private readonly backend: Backend,
     private readonly name: string,
     private readonly migrations: readonly Migration[],
+    /** The names, with counts of migrations, that the owner has used. It may go on when newer code migrates them. */
+    private readonly used: Set<string>,
   ) {
     // PostgreSQL cuts a name at 63 bytes and SQLite ignores case, so the hash is what keeps namespaces apart.
     const label = name.toLowerCase().replace(/[^a-z\d]/g, '_');
@@ -63,8 +65,9 @@ export class Namespace<Schema> {
   }
 
   private async version(db: Kysely<Versions>, execute: Execute): Promise<number> {
-    if ((await execute(this.backend.findTable, [VERSIONS])).rows.length === 0) return 0;
-    const rows = await db.selectFrom(VERSIONS).selectAll().where('name', 'in', ['', this.name]).execute();
+    const query = db.selectFrom(VERSIONS).select(['name', 'version']).where('name', 'in', ['', this.name]);
+    const hasTable = (await execute(this.backend.findTable, [VERSIONS])).rows.length > 0;
+    const rows = hasTable ? await query.execute() : [];
     const versionOf = (name: string) => rows.find((row) => row.name === name)?.version ?? 0;
     const refuse = (what: string, found: number, known: number) =>
       new StoreError(
@@ -73,7 +76,10 @@ export class Namespace<Schema> {
       );
     if (versionOf('') > FORMAT) throw refuse('flowforge-mcp', versionOf(''), FORMAT);
     const version = versionOf(this.name);
-    if (version > this.migrations.length) throw refuse(`"${this.name}"`, version, this.migrations.length);
+    const known = this.migrations.length;
+    const use = `${this.name}@${known}`;
+    if (version > known && !this.used.has(use)) throw refuse(`"${this.name}"`, version, known);
+    this.used.add(use);
     return version;
   }
 

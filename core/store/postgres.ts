@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { PostgresAdapter, PostgresIntrospector, PostgresQueryCompiler } from 'kysely';
 import pg from 'pg';
 import { StoreError } from '../model/tables.js';
-import { type Backend, type Execute, WAIT_MS } from './backend.js';
+import { type Backend, type Execute, WAIT_MS, waitedTooLong } from './backend.js';
 
 /** The classes of SQLSTATE that are a query's own fault: its data, a constraint, its syntax and the like. */
 const QUERY_MISTAKE = /^(0A|2[0-3]|25P02|2B|42(?!501)|54)/;
@@ -17,6 +17,7 @@ export class Postgres implements Backend {
   // Not to_regclass(), whose cache may miss a table that was made while this transaction waited for its lock.
   readonly findTable = 'select 1 from pg_tables where tablename = $1 and schemaname = current_schema()';
   private readonly pool: pg.Pool;
+  private openTransactions = 0;
 
   constructor(
     url: string,
@@ -40,6 +41,7 @@ export class Postgres implements Backend {
 
   async transaction<Result>(work: (execute: Execute) => Promise<Result>, lock?: string): Promise<Result> {
     const client = await this.connect();
+    this.openTransactions++;
     let failure: StoreError | undefined;
     const query = async (sql: string, parameters: readonly unknown[] = []) => {
       if (failure) throw failure;
@@ -69,6 +71,7 @@ export class Postgres implements Backend {
       await query('rollback').catch(() => {});
       throw error;
     } finally {
+      this.openTransactions--;
       client.release(failure);
     }
   }
@@ -89,6 +92,10 @@ export class Postgres implements Backend {
     const { code = '', message } = error as NodeJS.ErrnoException;
     const fail = (kind: StoreError['code'], state: string, fix: string) =>
       new StoreError(kind, `The store ${this.name} ${state} (${message || code}). ${fix}`);
+    // The pool's words for a wait in its queue. With no transaction open, it is the server that does not answer.
+    if (message === 'timeout exceeded when trying to connect' && this.openTransactions > 0)
+      return waitedTooLong(this.name, 'queue');
+    if (code === '55P03') return waitedTooLong(this.name, 'lock');
     if (code === '53100') return fail('full', 'cannot be written', 'Free some space on its disk.');
     if (code === '25006' || code === '42501')
       return fail(

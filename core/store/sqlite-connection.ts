@@ -1,40 +1,38 @@
 // One connection to SQLite, through libsql, which never blocks the event loop on a lock or on the disk's sync.
-import { closeSync, mkdirSync, openSync, statSync } from 'node:fs';
+import { accessSync, appendFileSync, closeSync, constants, mkdirSync, openSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { QueryResult } from 'kysely';
 import Libsql from 'libsql/promise';
 import { LRUCache } from 'lru-cache';
 import { WAIT_MS } from './backend.js';
-
-/** libsql's own types leave these as `any`. */
-interface Statement {
-  columns(): unknown[];
-  all(parameters: unknown[]): Promise<Record<string, unknown>[]>;
-  run(parameters: unknown[]): { changes: number };
-}
+import { prepare, type Statement } from './sqlite-statement.js';
 
 // Not WAL: libsql has SQLite 3.45.1, and before 3.51.3 two processes that write and checkpoint at once can corrupt
 // a database in that mode (sqlite.org/wal.html#walresetbug). A journal that is kept is faster than one that is
-// deleted, and leaves room to delete rows on a full disk.
+// deleted, and leaves room to delete rows on a full disk. `secure_delete = on` would copy all that is deleted into it.
 const SETTINGS =
-  'pragma journal_mode = persist; pragma journal_size_limit = 1048576; pragma secure_delete = on';
+  'pragma journal_mode = persist; pragma journal_size_limit = 1048576; pragma secure_delete = fast';
+/** Enough journal to delete the largest value. */
+const JOURNAL_RESERVE_BYTES = 256 * 1024;
 
 export class SqliteConnection {
+  /** Whether another process held the file's lock at the last attempt. */
+  isLockedOut = false;
   private readonly db: Libsql;
   private readonly statements = new LRUCache<string, Statement>({ max: 200 });
-  private readonly inode: bigint | undefined;
+  private readonly fileState: string | undefined;
   private isConfigured = false;
 
   constructor(private readonly file: string | undefined) {
     if (file) createPrivately(file);
-    this.inode = this.currentInode();
+    this.fileState = file && stateOf(file);
     this.db = new Libsql(file ?? ':memory:', {});
   }
 
-  /** Whether the file was deleted or replaced, as by restoring a backup. */
+  /** Whether the file was deleted or replaced, as by restoring a backup, or is no longer read-only. */
   get isStale(): boolean {
-    return this.inode !== this.currentInode();
+    return this.fileState !== (this.file && stateOf(this.file));
   }
 
   get inTransaction(): boolean {
@@ -45,9 +43,13 @@ export class SqliteConnection {
   async begin(mode: 'read' | 'write'): Promise<void> {
     if (!this.isConfigured) await this.command(SETTINGS);
     this.isConfigured = true;
-    if (mode === 'write') return this.command('pragma query_only = off; begin immediate');
-    await this.command('pragma query_only = on; begin');
-    await this.command('select 1 from sqlite_master limit 1');
+    if (mode === 'write') {
+      await this.command('pragma query_only = off; begin immediate');
+      if (this.file) reserveJournal(`${this.file}-journal`);
+    } else {
+      await this.command('pragma query_only = on; begin');
+      await this.command('select 1 from sqlite_master limit 1');
+    }
   }
 
   /** Runs off the main thread, and waits while another process holds the file's lock. */
@@ -55,10 +57,12 @@ export class SqliteConnection {
     const deadline = performance.now() + WAIT_MS;
     for (;;) {
       try {
-        return await this.db.exec(sql);
+        await this.db.exec(sql);
+        this.isLockedOut = false;
+        return;
       } catch (error) {
-        const isBusy = (error as { code?: string }).code?.startsWith('SQLITE_BUSY');
-        if (!isBusy || performance.now() > deadline) throw error;
+        this.isLockedOut = /^SQLITE_BUSY/.test((error as { code?: string }).code ?? '');
+        if (!this.isLockedOut || performance.now() > deadline) throw error;
         await sleep(1 + Math.random() * 5);
       }
     }
@@ -66,28 +70,39 @@ export class SqliteConnection {
 
   async query(sql: string, parameters: readonly unknown[] = []): Promise<QueryResult<unknown>> {
     const values = parameters.map(toSqlite);
-    const statement: Statement = this.statements.get(sql) ?? (await this.db.prepare(sql));
+    const statement = this.statements.get(sql) ?? (await prepare(this.db, sql));
     // A statement keeps its last parameters in memory.
     const isLarge = values.some((value) => ((value as { length?: number } | null)?.length ?? 0) > 65_536);
-    if (isLarge) this.statements.delete(sql);
+    // The columns of `select *` change with a migration.
+    if (isLarge || /\*(?!\))/.test(sql)) this.statements.delete(sql);
     else this.statements.set(sql, statement);
-    if (statement.columns().length === 0)
-      return { rows: [], numAffectedRows: BigInt(statement.run(values).changes) };
-    const rows = await statement.all(values);
-    for (const row of rows) {
-      for (const [column, value] of Object.entries(row))
-        if (value instanceof ArrayBuffer) row[column] = Buffer.from(value);
-    }
-    return { rows };
+    return statement(values);
   }
 
   close(): void {
     this.statements.clear();
     this.db.close();
   }
+}
 
-  private currentInode(): bigint | undefined {
-    return this.file ? statSync(this.file, { bigint: true, throwIfNoEntry: false })?.ino : undefined;
+/** The file's inode, and whether it can be written. */
+function stateOf(file: string): string {
+  const inode = statSync(file, { bigint: true, throwIfNoEntry: false })?.ino;
+  try {
+    accessSync(file, constants.W_OK);
+    return `${inode} writable`;
+  } catch {
+    return `${inode} read-only`;
+  }
+}
+
+/** Pads the journal, which cannot grow once the disk is full. Hold the write lock, so that nobody is using it. */
+function reserveJournal(journal: string): void {
+  try {
+    const missing = JOURNAL_RESERVE_BYTES - statSync(journal).size;
+    if (missing > 0) appendFileSync(journal, Buffer.alloc(missing));
+  } catch {
+    // There is no journal before the first write, and the transaction reports any other failure.
   }
 }
 

@@ -1,7 +1,7 @@
 // The store on SQLite. Transactions queue for one connection, and writes that queue together share one commit.
 import { SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from 'kysely';
 import { StoreError } from '../model/tables.js';
-import { type Backend, type Execute, WAIT_MS } from './backend.js';
+import { type Backend, type Execute, WAIT_MS, waitedTooLong } from './backend.js';
 import { SqliteConnection } from './sqlite-connection.js';
 
 /** How long one commit may keep taking more writes, while other processes wait for the file. */
@@ -25,6 +25,8 @@ export class Sqlite implements Backend {
   readonly findTable = 'select 1 from sqlite_master where name = ?';
   private readonly queue = new Set<Job>();
   private connection: SqliteConnection | undefined;
+  /** A connection may remember a failure, such as a damaged page, after the file has been mended. */
+  private hasFailed = false;
   private draining: Promise<void> | undefined;
 
   /** Without a `file` it is in memory. */
@@ -37,7 +39,7 @@ export class Sqlite implements Backend {
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => {
         this.queue.delete(job);
-        reject(this.explain({ code: 'SQLITE_BUSY' }));
+        reject(waitedTooLong(this.name, this.connection?.isLockedOut ? 'lock' : 'queue'));
       }, WAIT_MS);
       const job: Job = { mode: lock === undefined ? 'read' : 'write', work, timer, resolve, reject };
       this.queue.add(job);
@@ -65,7 +67,7 @@ export class Sqlite implements Backend {
       const deadline = performance.now() + BATCH_MS;
       results.set(first, await this.runJob(first, connection));
       for (const job of this.queue) {
-        if (job.mode !== first.mode || performance.now() > deadline) break;
+        if (job.mode !== first.mode || this.hasFailed || performance.now() > deadline) break;
         results.set(this.take(job), undefined);
         results.set(job, await this.runJob(job, connection));
       }
@@ -107,10 +109,11 @@ export class Sqlite implements Backend {
   }
 
   private connect(): SqliteConnection {
-    if (this.connection?.isStale) {
-      this.connection.close();
+    if (this.file && (this.hasFailed || this.connection?.isStale)) {
+      this.connection?.close();
       this.connection = undefined;
     }
+    this.hasFailed = false;
     this.connection ??= new SqliteConnection(this.file);
     return this.connection;
   }
@@ -118,13 +121,11 @@ export class Sqlite implements Backend {
   /** A `StoreError` if the database has failed. A mistake in a query stays as it is. */
   private explain(error: unknown): unknown {
     const { code = '', message = '', syscall } = error as NodeJS.ErrnoException;
-    const fail = (kind: StoreError['code'], text: string) =>
-      new StoreError(kind, `The store ${this.name} ${text}`);
-    if (/^SQLITE_(BUSY|LOCKED)/.test(code))
-      return fail(
-        'unavailable',
-        `stayed locked for ${WAIT_MS / 1000} s. Another process, or a transaction that waits for something else, holds it.`,
-      );
+    const fail = (kind: StoreError['code'], text: string) => {
+      this.hasFailed = true;
+      return new StoreError(kind, `The store ${this.name} ${text}`);
+    };
+    if (/^SQLITE_(BUSY|LOCKED)/.test(code)) return waitedTooLong(this.name, 'lock');
     if (/^(SQLITE_FULL|SQLITE_IOERR_(WRITE|FSYNC|TRUNCATE)|ENOSPC|EDQUOT)/.test(code))
       return fail('full', `cannot be written (${code}). Its disk may be full: free some space.`);
     if (/^SQLITE_(CORRUPT|NOTADB)/.test(code))

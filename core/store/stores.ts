@@ -56,6 +56,7 @@ class PluginStore extends StoredValues implements Store {
   readonly encrypted: KeyValues;
   readonly user: KeyValues;
   private readonly database: Database;
+  private readonly usedTables = new Set<string>();
 
   constructor(
     private readonly plugin: string,
@@ -75,7 +76,11 @@ class PluginStore extends StoredValues implements Store {
         "tables() takes a name of letters, digits, _ and -, and a list: tables('visits', [migration]).",
       );
     // The host's own namespaces have no slash.
-    const { read, write } = this.database.tables<Schema>(`${this.plugin}/${group}`, migrations);
+    const { read, write } = this.database.tables<Schema>(
+      `${this.plugin}/${group}`,
+      migrations,
+      this.usedTables,
+    );
     return { read, write: (queries) => write(queries) };
   }
 }

@@ -1,6 +1,8 @@
 // The queries on one owner's values: JSON in, rows out, with expiry and encryption.
+import { isUtf8 } from 'node:buffer';
 import type { ExpressionBuilder, Kysely } from 'kysely';
 import { parseJson, stringifyJson } from '../model/exact-json.js';
+import { StoreError } from '../model/tables.js';
 import type { Cipher, KeySource } from './encryption.js';
 import type { Schema } from './value-tables.js';
 
@@ -38,6 +40,7 @@ export function encodeValue(value: unknown): Buffer {
 export class ValueRows {
   /** With `keys`, the values are encrypted. */
   constructor(
+    private readonly store: string,
     private readonly owner: string,
     private readonly keys: KeySource | undefined,
   ) {}
@@ -61,7 +64,7 @@ export class ValueRows {
     const rows = await (limit === undefined ? query : query.limit(limit)).execute();
     return rows.map(({ key, value, expires_at }) => ({
       key: key.toString(),
-      value: parseJson((cipher?.decrypt(value, this.placeOf(key)) ?? value).toString()),
+      value: this.decode(cipher?.decrypt(value, this.placeOf(key)) ?? value),
       expiresAt: expires_at,
     }));
   }
@@ -84,7 +87,6 @@ export class ValueRows {
   }
 
   async takeLease(db: Db, key: Buffer, holder: string, expiresAt: number): Promise<void> {
-    await this.endLease(db, key);
     await db.insertInto('leases').values({ owner: this.owner, key, holder, expires_at: expiresAt }).execute();
   }
 
@@ -98,6 +100,18 @@ export class ValueRows {
     const encrypted = db.selectFrom('entries').select('key_id').where('key_id', '>', '').where(isLive);
     const row = await encrypted.orderBy('key_id').limit(1).executeTakeFirst();
     return row?.key_id ? this.keys.matching(row.key_id) : undefined;
+  }
+
+  private decode(json: Buffer): unknown {
+    try {
+      if (isUtf8(json)) return parseJson(json.toString());
+    } catch {
+      // The parser's own message would quote the value.
+    }
+    throw new StoreError(
+      'damaged',
+      `A value in the store ${this.store} is damaged. Restore a backup, or set it anew.`,
+    );
   }
 
   private placeOf(key: Buffer): Buffer {

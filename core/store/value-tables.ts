@@ -4,6 +4,7 @@ import type { Migration } from '../model/tables.js';
 import { WorkCounter } from '../time/deadline.js';
 import type { Database, NamespaceTables } from './database.js';
 import { KeySource } from './encryption.js';
+import { newHolder } from './holder.js';
 
 const SWEEP_MS = 60_000;
 const SWEEP_ROWS = 200;
@@ -37,6 +38,8 @@ const MIGRATIONS: Migration[] = [createTables];
 
 export class ValueTables {
   readonly keys: KeySource;
+  /** This host's name in the leases that it takes. */
+  readonly holder: string = newHolder();
   /** The writes that have been asked for, which a shutdown waits for. */
   readonly writes = new WorkCounter();
   /** The last write to each key that has one pending. This process's writes to a key take turns. */
@@ -65,6 +68,8 @@ export class ValueTables {
   private sweep(): void {
     this.writes.begin();
     this.deleteExpired('entries')
+      // On a full disk, the journal may have room for only a few rows.
+      .catch(() => this.deleteExpired('entries', 1))
       .then(() => this.deleteExpired('leases'))
       // Reads skip expired rows, and the plugins that use the store hear of its failure.
       .catch((err) => this.database.options.log.debug({ err }, 'expired values were not deleted'))
@@ -72,10 +77,10 @@ export class ValueTables {
   }
 
   /** Looks before it writes, so that it neither creates the store nor locks it for nothing. */
-  private async deleteExpired(table: keyof Schema): Promise<void> {
+  private async deleteExpired(table: keyof Schema, rowsAtOnce = SWEEP_ROWS): Promise<void> {
     const now = Date.now();
     const expired = (db: Kysely<Schema>) =>
-      db.selectFrom(table).select(['owner', 'key']).where('expires_at', '<=', now).limit(SWEEP_ROWS);
+      db.selectFrom(table).select(['owner', 'key']).where('expires_at', '<=', now).limit(rowsAtOnce);
     while (this.database.exists() && (await this.tables.read((db) => expired(db).executeTakeFirst()))) {
       await this.tables.write((db, sql) =>
         db

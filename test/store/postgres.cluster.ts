@@ -1,7 +1,7 @@
 import pg from 'pg';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { createPostgres, type Postgres } from '../examples/postgres.js';
-import { capturedLog } from '../support/test-host.js';
+import { capturedLog, gate } from '../support/test-host.js';
 import { KEY, open } from './open.js';
 import { type EmptyDatabase, storeSuite } from './suite.js';
 
@@ -39,6 +39,22 @@ test('reading creates no table, and a user who may not create one is told so', a
   await query('revoke create on schema public from public');
   const reader = await open({ ...settings, store: settings.store?.replace('shop:', 'reader:') });
   await expect(reader.set('a', 1)).rejects.toMatchObject({ code: 'read-only' });
+});
+
+test("a wait for the host's own connections is not blamed on the server", async () => {
+  const tables = (await open((await createDatabase()).settings)).tables('t', []);
+  const finish = gate();
+  const hold = vi.fn(() => finish.opened);
+  const slow = Array.from({ length: 10 }, () => tables.read(hold));
+  await vi.waitFor(() => expect(hold).toHaveBeenCalledTimes(10), { timeout: 10_000 });
+  vi.useFakeTimers({ toFake: ['setTimeout'] });
+  const queued = tables.read(hold).catch((error) => error);
+  await vi.waitFor(() => expect(vi.getTimerCount()).toBe(1));
+  vi.advanceTimersByTime(15_000).useRealTimers();
+
+  expect(await queued).toMatchObject({ code: 'unavailable', message: expect.stringContaining('overloaded') });
+  finish.open();
+  await Promise.all(slow);
 });
 
 test('a server that goes away gives errors without the password, and is used again when it is back', async () => {

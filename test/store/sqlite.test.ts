@@ -11,10 +11,11 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { stringifyJson } from 'flowforge-mcp';
+import { type Migration, stringifyJson } from 'flowforge-mcp';
 import Libsql from 'libsql';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { project, ROOT } from '../support/process.js';
+import { gate } from '../support/test-host.js';
 import { KEY, open, worker } from './open.js';
 import { storeSuite } from './suite.js';
 
@@ -116,6 +117,50 @@ test.each([
   expect(readFileSync(store).equals(bytes)).toBe(true);
 });
 
+test('text with a damaged byte is reported, and is read once the file is mended', async () => {
+  const { file, settings } = newFile();
+  const migrations: Migration[] = [(db) => db.schema.createTable('t').addColumn('text', 'text').execute()];
+  const openTables = async () => (await open(settings)).tables<{ t: { text: string } }>('t', migrations);
+  await (await openTables()).write((db) => db.insertInto('t').values({ text: 'MARKER' }).execute());
+  const whole = readFileSync(file);
+  writeFileSync(file, whole.toString('latin1').replace('MARKER', '\xffARKER'), 'latin1');
+  const tables = await openTables();
+  const read = () => tables.read((db) => db.selectFrom('t').select('text').execute());
+
+  await expect(read()).rejects.toMatchObject({ code: 'damaged' });
+  writeFileSync(file, whole);
+  expect(await read()).toEqual([{ text: 'MARKER' }]);
+});
+
+test('deleting a large value needs no more disk', async () => {
+  const { file, settings } = newFile();
+  const store = await open(settings);
+  await store.set('large', 'x'.repeat(4_000_000));
+  const sizes = () => [file, `${file}-journal`].map((name) => statSync(name).size);
+  const before = sizes();
+  await store.delete('large');
+  expect(sizes()).toEqual(before);
+  expect(before[1]).toBe(256 * 1024);
+});
+
+test("a wait in the host's own queue is not blamed on another process", async () => {
+  const store = await open(newFile().settings);
+  const [begun, finish] = [gate(), gate()];
+  const slow = store.tables('t', []).write(() => {
+    begun.open();
+    return finish.opened;
+  });
+  await begun.opened;
+  vi.useFakeTimers({ toFake: ['setTimeout'] });
+  const queued = store.get('a').catch((error) => error);
+  await vi.waitFor(() => expect(vi.getTimerCount()).toBeGreaterThan(1));
+  vi.advanceTimersByTime(15_000).useRealTimers();
+
+  expect(await queued).toMatchObject({ code: 'unavailable', message: expect.stringContaining('overloaded') });
+  finish.open();
+  await slow;
+});
+
 test('a file that goes away and comes back is followed', async () => {
   const { file, settings } = newFile();
   const store = await open(settings);
@@ -139,6 +184,23 @@ describe.skipIf(process.platform === 'win32')('a process', () => {
     // Files may have 400 blocks of 512 bytes.
     expect(await worker('fill', settings, '-f 400').ended).toEqual([null, full, full, 2]);
     expect(await (await open(settings)).list()).toEqual([{ key: 'small', value: 2 }]);
+  });
+
+  test('writes to a store that was read-only when it was opened', async () => {
+    const folder = project();
+    const store = join(folder, 'shop.db');
+    await (await open({ store })).set('kept', 'yes');
+    const setModes = (mode: number) => {
+      for (const name of readdirSync(folder)) chmodSync(join(folder, name), mode);
+    };
+    chmodSync(folder, 0o777);
+    setModes(0o444);
+    const { child, lines, ended } = worker('mended', { store });
+    await vi.waitFor(() => expect(lines()).toHaveLength(3), { timeout: 40_000 });
+    setModes(0o666);
+    child.stdin.end();
+
+    expect(await ended).toMatchObject(['yes', { count: 0 }, { code: 'read-only' }, 'again']);
   });
 
   test.each([true, false])(

@@ -154,6 +154,33 @@ export function storeSuite(createDatabase: () => Promise<EmptyDatabase>): void {
     expect(await store.get('key')).toBe('newer');
   });
 
+  test('an update keeps its lease while its process is paused', async () => {
+    const { store, settings } = await start();
+    const other = await open(settings);
+    let waiting: Promise<string> | undefined;
+    await store.update('key', async () => {
+      await store.set('leased by now', true);
+      skipAhead(29_000);
+      waiting = other.update<string>('key', (value) => `${value}, second`);
+      // The other host has tried the key by the time that it has written another twice.
+      for (const round of [1, 2]) await other.set('free', round);
+      return 'first';
+    });
+    expect(await waiting).toBe('first, second');
+  });
+
+  test('a damaged value is reported without being quoted, and can be replaced', async () => {
+    const { store, query } = await start();
+    await store.set('key', 1);
+    await query(`update ${ENTRIES} set value = key`);
+
+    const refusal = { code: 'damaged', message: expect.not.stringContaining('key') };
+    await expect(store.get('key')).rejects.toMatchObject(refusal);
+    await expect(store.update('key', () => 2)).rejects.toMatchObject(refusal);
+    await store.set('key', 3);
+    expect(await store.get('key')).toBe(3);
+  });
+
   test('a bad key, value or ttlMs is refused, and the largest key and value are taken', async () => {
     const { store } = await start();
     const largest = 'x'.repeat(32 * 2 ** 20 - 2);
@@ -246,6 +273,17 @@ export function storeSuite(createDatabase: () => Promise<EmptyDatabase>): void {
       expect(found).toEqual([{ ...row, count: 2 }]);
     });
 
+    test('keep the order of rows, and give back what a write returns', async () => {
+      const tables = (await start()).store.tables<Shop>('orders', [createOrders]);
+      const rows = ['\ufeffé😀', '', '7'].map((item, id) => ({ id, item, data: Buffer.from(item) }));
+      expect(
+        await tables.write((db) => db.insertInto('orders').values(rows).returningAll().execute()),
+      ).toEqual(rows);
+      expect(
+        await tables.read((db) => db.selectFrom('orders').selectAll().orderBy('id', 'desc').execute()),
+      ).toEqual(rows.toReversed());
+    });
+
     test('undo a write that fails, and no other', async () => {
       const tables = (await start()).store.tables<Shop>('orders', [createOrders]);
       const insert = (...ids: number[]) =>
@@ -271,7 +309,7 @@ export function storeSuite(createDatabase: () => Promise<EmptyDatabase>): void {
       ).rejects.toThrow('NUL');
     });
 
-    test('are migrated once and whole, and are then refused to the older plugin', async () => {
+    test('are migrated once and whole, and are then refused to an older plugin unless it was using them', async () => {
       const { store, settings } = await start();
       const all = (tables: typeof old) => tables.read((db) => db.selectFrom('orders').selectAll().execute());
       const old = store.tables<Shop>('orders', [createOrders]);
@@ -291,7 +329,14 @@ export function storeSuite(createDatabase: () => Promise<EmptyDatabase>): void {
       for (const rows of await Promise.all(hosts.map(all)))
         expect(rows).toMatchObject([{ id: 1, paid: null }]);
       expect(step).toHaveBeenCalledOnce();
-      await expect(all(old)).rejects.toMatchObject({
+      await store
+        .tables<Shop>('orders', [createOrders])
+        .write((db) => db.insertInto('orders').values({ id: 2, item: '' }).execute());
+      expect(await all(old)).toMatchObject([
+        { id: 1, paid: null },
+        { id: 2, item: '' },
+      ]);
+      await expect(all((await open(settings)).tables('orders', [createOrders]))).rejects.toMatchObject({
         code: 'newer',
         message: expect.stringContaining('shop/orders'),
       });
@@ -349,7 +394,6 @@ export function storeSuite(createDatabase: () => Promise<EmptyDatabase>): void {
 
       expect(await waiting).toEqual({ isKilled: true, rows: [{ data: null }] });
       expect(await store.get('kept')).toBe('yes');
-      skipAhead(10_001);
       expect(await store.update('leased', (value) => value ?? 'free')).toBe('free');
     });
   });

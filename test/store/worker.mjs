@@ -80,6 +80,13 @@ const jobs = {
     await outcome(rows.read(countRows));
     await outcome(store.set('kept', 'no'));
   },
+
+  async mended() {
+    await jobs.asNobody();
+    await store.get('kept');
+    await once(process.stdin.resume(), 'end');
+    await outcome(store.update('kept', () => 'again'));
+  },
 };
 
 await jobs[job]();
