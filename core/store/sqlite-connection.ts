@@ -42,7 +42,6 @@ export class SqliteConnection {
   /** Takes its lock at once, so that no later statement can find the file locked. */
   async begin(mode: 'read' | 'write'): Promise<void> {
     if (!this.isConfigured) await this.command(SETTINGS);
-    this.isConfigured = true;
     if (mode === 'write') {
       await this.command('pragma query_only = off; begin immediate');
       if (this.file) reserveJournal(`${this.file}-journal`);
@@ -50,6 +49,9 @@ export class SqliteConnection {
       await this.command('pragma query_only = on; begin');
       await this.command('select 1 from sqlite_master limit 1');
     }
+    // libsql also aborts on a column whose name or type is not UTF-8. This rejects if there is one.
+    if (!this.isConfigured) await this.query('select sql from sqlite_master');
+    this.isConfigured = true;
   }
 
   /** Runs off the main thread, and waits while another process holds the file's lock. */

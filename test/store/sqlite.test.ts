@@ -104,6 +104,10 @@ test('a store of format 1 is read', async () => {
 test.each([
   ['is no database', () => Buffer.from('name,price\n')],
   ['is cut short', (bytes: Buffer) => bytes.subarray(0, 6000)],
+  [
+    "has a damaged byte in a column's type",
+    (bytes: Buffer) => bytes.fill(0xff, bytes.indexOf('bytea not null'), bytes.indexOf('bytea not null') + 1),
+  ],
   ['has its pages overwritten', (bytes: Buffer) => bytes.fill(7, 4096)],
 ])('a file that %s is reported and left as it is', async (_, damage) => {
   const store = join(project(), 'store.db');
