@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { Queue, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { serverName } from '../config/address.js';
+import type { TaskSettings } from '../config/tasks.js';
 import { LEASE_MS } from './leases.js';
 import { type OpenTask, revisionOf } from './record.js';
 import { RedisRecords } from './redis-records.js';
@@ -14,6 +15,8 @@ const RELEASED = 'released';
 
 export class BullmqStore extends RedisRecords implements TaskStore {
   readonly isDurable = true;
+  rollbacks = 0;
+  private lastRunId: string | undefined;
   private readonly queues = new Map<string, Queue<{ id: string }>>();
   /** For the worker, and for the subscription by which other replicas see that this one is still connected. */
   private connections: Redis[] = [];
@@ -23,10 +26,10 @@ export class BullmqStore extends RedisRecords implements TaskStore {
     url: string,
     prefix: string,
     private readonly self: string,
-    private readonly concurrency: number,
+    private readonly settings: TaskSettings,
     private readonly key: string | undefined,
   ) {
-    super(connect(url), prefix);
+    super(connect(url), prefix, settings.callerBytes);
   }
 
   get isConnected(): boolean {
@@ -53,7 +56,7 @@ export class BullmqStore extends RedisRecords implements TaskStore {
     this.worker = new Worker<{ id: string }>(this.self, ({ data }) => run(data.id), {
       connection,
       prefix: `${this.prefix}:queue`,
-      concurrency: this.concurrency,
+      concurrency: this.settings.concurrency,
       runRetryDelay: 1000,
       // Its checks of the server would print advice to the console.
       skipVersionCheck: true,
@@ -76,11 +79,13 @@ export class BullmqStore extends RedisRecords implements TaskStore {
 
   async renewLease(): Promise<void> {
     const { runId } = await this.server();
-    await Promise.all([
+    const [, wasMissing] = await Promise.all([
       this.redis.set(this.leaseOf(this.self), '', 'PX', LEASE_MS),
       this.redis.hset(`${this.prefix}:renewals`, this.self, `${Date.now()} ${runId}`),
       this.redis.sadd(`${this.prefix}:replicas`, this.self),
     ]);
+    if (this.lastRunId !== undefined && (wasMissing || runId !== this.lastRunId)) this.rollbacks++;
+    this.lastRunId = runId;
   }
 
   async leases(): Promise<Lease[]> {

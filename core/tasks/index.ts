@@ -3,9 +3,11 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { TaskSettings } from '../config/tasks.js';
 import type { Caller } from '../model/caller.js';
+import { stringifyJson } from '../model/exact-json.js';
 import type { History } from '../model/history.js';
 import type { JsonObject } from '../model/json.js';
 import { Failure, type Outcome } from '../model/outcome.js';
+import { StoreError } from '../model/tables.js';
 import { tasksUnavailable, unknownTask } from '../model/tasks.js';
 import { mayReceive, refOf } from '../pipeline/gate.js';
 import type { AcceptedCall } from '../pipeline/host.js';
@@ -20,12 +22,16 @@ import { TaskRepository } from './repository.js';
 import { recordRequest } from './request.js';
 import { Runner, type TaskHost } from './runner.js';
 import { QuotaExceeded } from './store.js';
-import { answered, ended } from './transitions.js';
+import { answered, cancelled } from './transitions.js';
 import { viewOf } from './view.js';
 
 /** A result that was fetched stays at least this long, in case the answer did not reach the client. */
 const REFETCH_MS = 60_000;
+/** Answers up to this size are taken however much room other callers use. Larger ones could fill the host. */
+const SMALL_ANSWER_BYTES = 16 * 1024;
 const STORE_IS_AWAY = 'The store of tasks is unavailable. Try again shortly.';
+const KEY_IS_WRONG =
+  "Answers cannot be stored: the store of tasks holds data under a key that this host lacks (storeKey). The server's log has the fix.";
 
 const taskId = z.uuid();
 
@@ -87,9 +93,7 @@ export class Tasks {
   /** Answers `tasks/get`, `tasks/update` or `tasks/cancel`. */
   async serve(method: string, task: Task, answers: JsonObject): Promise<JsonObject | Failure> {
     const { repository } = this;
-    // A result can be read from a store that cannot be written.
-    const allowEviction = (inMs: number) =>
-      repository.store.allowEviction(task, Date.now() + inMs).catch(() => {});
+    const allowEviction = (inMs: number) => repository.allowEviction(task, Date.now() + inMs);
     if (method === 'tasks/get') {
       if (task.phase === 'ended') void allowEviction(REFETCH_MS);
       return viewOf(task);
@@ -104,16 +108,11 @@ export class Tasks {
             Object.hasOwn(answers, key) && (await cipher.encrypt(answers[key])),
           ]),
         );
-        await repository.updateOpen(
-          task.id,
-          (now) => answered(now, Object.fromEntries(pairs)),
-          this.settings,
-        );
+        const isSmall = stringifyJson(pairs).length <= SMALL_ANSWER_BYTES;
+        const quota = isSmall ? { ...this.settings, totalBytes: Number.MAX_SAFE_INTEGER } : this.settings;
+        await repository.updateOpen(task.id, (now) => answered(now, Object.fromEntries(pairs)), quota);
       } else {
-        const { self: holder } = repository;
-        await repository.updateOpen(task.id, (now) =>
-          ended({ ...now, holder }, { status: 'cancelled' }, 'cancelled'),
-        );
+        await repository.updateOpen(task.id, (now) => cancelled({ ...now, holder: repository.self }));
         await allowEviction(task.phase === 'ended' ? 0 : REFETCH_MS);
       }
       return {};
@@ -134,7 +133,9 @@ export class Tasks {
   private readonly refusalFor = (error: unknown): Failure => {
     if (error instanceof QuotaExceeded) return overQuota(error, this.settings);
     this.repository.logFailure(undefined, error);
-    return tasksUnavailable(STORE_IS_AWAY);
+    return tasksUnavailable(
+      error instanceof StoreError && error.code === 'key' ? KEY_IS_WRONG : STORE_IS_AWAY,
+    );
   };
 }
 

@@ -13,6 +13,7 @@ export class Monitor {
   /** Since when the lease has been renewed without a break. `undefined` while the store fails. */
   private renewedSince: number | undefined;
   private renewedAt = -Infinity;
+  private rollbacks = 0;
   private hasWarned = false;
   private timer: NodeJS.Timeout | undefined;
   private isStopped = false;
@@ -34,8 +35,10 @@ export class Monitor {
     await this.run('takeOver');
     this.timer = setInterval(() => {
       onTick();
-      if (!this.isStoreUp || performance.now() - this.renewedAt > RENEW_MS) void this.run('renew');
+      if (!this.isStoreUp || performance.now() - this.renewedAt > RENEW_MS)
+        void this.run('renew').then(() => this.run('sweep'));
       void this.run('reconcile');
+      void this.run('restore');
       void this.run('takeOver');
     }, POLL_MS).unref();
   }
@@ -50,7 +53,7 @@ export class Monitor {
     await Promise.all(this.jobs.values());
   }
 
-  private run(name: 'renew' | 'reconcile' | 'takeOver'): Promise<void> {
+  private run(name: 'renew' | 'sweep' | 'reconcile' | 'restore' | 'takeOver'): Promise<void> {
     const job =
       this.jobs.get(name) ??
       this[name]()
@@ -73,6 +76,21 @@ export class Monitor {
     if (this.isStoreUp) this.hasWarned = false;
     if (!this.isStoreUp || now - this.renewedAt > LEASE_MS) this.renewedSince = now;
     this.renewedAt = now;
+  }
+
+  /** A failure here leaves the store usable, and the next sweep tries again. */
+  private async sweep(): Promise<void> {
+    try {
+      while (!this.isStopped && (await this.tasks.store.removeExpired?.()));
+    } catch (err) {
+      this.log.debug({ err }, 'expired tasks were not deleted');
+    }
+  }
+
+  private async restore(): Promise<void> {
+    const { rollbacks = 0 } = this.tasks.store;
+    if (rollbacks !== this.rollbacks) await this.tasks.restoreRecent();
+    this.rollbacks = rollbacks;
   }
 
   /** Looks at each of this host's tasks that has expired, or that the store has in another revision than the host. */

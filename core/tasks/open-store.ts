@@ -21,8 +21,10 @@ export interface StoreOptions {
 }
 
 export async function openStore({ config, settings, database, self, log }: StoreOptions): Promise<TaskStore> {
-  const { folder, concurrency } = settings;
-  const inMemory = () => new SqlStore(new Database('memory', { log }), self, concurrency, true);
+  const { folder } = settings;
+  // In memory every byte counts toward `totalBytes`, so one caller's running tasks may fill only half of it.
+  const runsPerCaller = Math.max(1, Math.floor(settings.totalBytes / 2 / config.limits.resultBytes));
+  const inMemory = () => new SqlStore(new Database('memory', { log }), self, settings, true, runsPerCaller);
   if (config.keepsTasksApart) return inMemory();
   if (config.cluster.redisUrl) {
     if (folder) log.warn('tasks.folder is not used: with cluster.redisUrl, tasks are kept in Redis');
@@ -32,17 +34,17 @@ export async function openStore({ config, settings, database, self, log }: Store
       config.cluster.redisUrl,
       `flowforge-mcp:${config.name}:tasks`,
       self,
-      concurrency,
+      settings,
       key,
     );
   }
-  if (!folder) return database.isExplicit ? new SqlStore(database, self, concurrency, false) : inMemory();
+  if (!folder) return database.isExplicit ? new SqlStore(database, self, settings, false) : inMemory();
 
   const path = resolve(config.folder, folder);
   const store = new SqlStore(
     new Database({ file: join(path, 'tasks.db') }, { log, key: config.storeKey }),
     self,
-    concurrency,
+    settings,
     true,
   );
   const importAll = async (): Promise<void> => {

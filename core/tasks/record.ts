@@ -1,7 +1,7 @@
 // The stored form of a task.
 import { z } from 'zod';
 import type { AuditOutcome } from '../model/audit-line.js';
-import { parseJson } from '../model/exact-json.js';
+import { parseJson, stringifyJson } from '../model/exact-json.js';
 import { isObject } from '../model/json.js';
 
 export const FORMAT_VERSION = 1;
@@ -53,6 +53,7 @@ const open = common.extend({
       z.object({ question: z.string(), answer: z.unknown().optional(), misfits: z.number().optional() }),
     ),
     callId: z.string().optional(),
+    /** Only records of 0.4.0 lack it beside a `callId`. */
     isSuspended: z.boolean().optional(),
     hookQuestions: z.array(z.string()).optional(),
   }),
@@ -89,21 +90,30 @@ const ended = common.extend({
 
 const task = z.discriminatedUnion('phase', [open, ended]);
 
-export type Task = z.output<typeof task>;
+export type Task = OpenTask | EndedTask;
 export type OpenTask = z.output<typeof open>;
-export type EndedTask = z.output<typeof ended>;
+/** In memory its `ending` is JSON text, as a result of many small objects takes several times as much once parsed. */
+export type EndedTask = Omit<z.output<typeof ended>, 'ending'> & { ending: string };
 export type Ending = z.output<typeof ending>;
 
 export function revisionOf({ revision = 0 }: Task): number {
   return revision;
 }
 
+export function stringifyTask(task: Task): string {
+  if (task.phase !== 'ended') return stringifyJson(task);
+  return `${stringifyJson({ ...task, ending: undefined }).slice(0, -1)},"ending":${task.ending}}`;
+}
+
 /** @throws if the text is damaged or of another version. The message says which, and quotes none of the caller's data. */
 export function parseTask(text: string): Task {
   const value = parseRecord(text);
   const [issue] = task.safeParse(value).error?.issues ?? [];
-  // Not zod's copy, which lacks what a later release may have added.
-  if (!issue) return value as Task;
+  if (!issue) {
+    // Not zod's copy, which lacks what a later release may have added.
+    const stored = value as z.output<typeof task>;
+    return stored.phase === 'ended' ? { ...stored, ending: stringifyJson(stored.ending) } : stored;
+  }
   const version = isObject(value) ? value.version : undefined;
   if (typeof version === 'number' && version > FORMAT_VERSION)
     throw new Error(`It is of version ${version}, which needs a later release.`);

@@ -1,17 +1,17 @@
 // The records of tasks in Redis, with the usage that the quota is checked against.
 import { createHash } from 'node:crypto';
 import type { Redis } from 'ioredis';
-import { stringifyJson } from '../model/exact-json.js';
-import { parseTask, revisionOf, type Task } from './record.js';
+import { parseTask, revisionOf, stringifyTask, type Task } from './record.js';
 import { AUDIT_GRACE_MS, accountOf, type Quota, QuotaExceeded, type Replaced, sizeOfTask } from './store.js';
 
 /**
  * Writes a task if it is still as it was read. In the same step it updates its holder's list, and the usage of its
- * caller and of all callers: `kept` has the tasks by expiry, and `sizes` their sizes with the sum.
+ * caller and of all callers: `kept` has the tasks by expiry, and `sizes` their sizes with the sum. `overLimit`
+ * has the callers whose results have gone past `callerBytes`. Their excess does not count against others.
  */
 const WRITE = `
-local prefix, caller, id, stamp, text, bytes, now, expiry, grace, holder, oldHolder, revision, isEnded, perCaller, callerBytes, totalBytes = unpack(ARGV)
-local all, unfinished = prefix .. ':all', caller .. ':unfinished'
+local prefix, caller, id, stamp, text, bytes, now, expiry, grace, holder, oldHolder, revision, isEnded, callerBytes, perCaller, totalBytes = unpack(ARGV)
+local all, overLimit, unfinished = prefix .. ':all', prefix .. ':overLimit', caller .. ':unfinished'
 local old = redis.call('GET', KEYS[1])
 if (old and redis.sha1hex(old) or '') ~= stamp then return 'stale' end
 
@@ -24,12 +24,18 @@ local function usedBy(usage)
   redis.call('ZREMRANGEBYSCORE', usage .. ':kept', 0, now)
   return (redis.call('HGET', usage .. ':sizes', 'sum') or 0) - (redis.call('HGET', usage .. ':sizes', id) or 0)
 end
-local own, total = usedBy(caller), usedBy(all)
+local own, total, excess = usedBy(caller), usedBy(all), 0
 redis.call('ZREMRANGEBYSCORE', unfinished, 0, now)
 if perCaller then
+  for _, other in ipairs(redis.call('SMEMBERS', overLimit)) do
+    if other ~= caller then
+      local over = usedBy(other) - callerBytes
+      if over > 0 then excess = excess + over else redis.call('SREM', overLimit, other) end
+    end
+  end
   if not old and redis.call('ZCARD', unfinished) >= tonumber(perCaller) then return 'perCaller' end
   if own + bytes > tonumber(callerBytes) then return 'callerBytes' end
-  if total + bytes + (old and 0 or own) > tonumber(totalBytes) then return 'totalBytes' end
+  if total - excess + bytes + (old and 0 or own) > tonumber(totalBytes) then return 'totalBytes' end
 end
 
 local life = math.max(1, expiry - now)
@@ -41,6 +47,8 @@ keep(prefix .. ':listed:' .. holder, life + grace)
 redis.call('SADD', prefix .. ':replicas', holder)
 if isEnded == 'true' then redis.call('ZREM', unfinished, id) else redis.call('ZADD', unfinished, expiry, id) end
 keep(unfinished, life)
+if own + bytes > tonumber(callerBytes) then redis.call('SADD', overLimit, caller) end
+keep(overLimit, life)
 for usage, used in pairs({ [caller] = own, [all] = total }) do
   redis.call('HSET', usage .. ':sizes', id, bytes, 'sum', used + bytes)
   redis.call('ZADD', usage .. ':kept', expiry, id)
@@ -62,6 +70,7 @@ export class RedisRecords {
     protected readonly redis: Redis,
     /** Starts the name of every key. */
     protected readonly prefix: string,
+    private readonly callerBytes: number,
   ) {}
 
   async read(id: string): Promise<{ text: string; stamp: string } | undefined> {
@@ -73,7 +82,7 @@ export class RedisRecords {
 
   async write(task: Task, replaced: Replaced | undefined, quota?: Quota): Promise<boolean> {
     const { id, expiresAt, holder, phase } = task;
-    const text = stringifyJson(task);
+    const text = stringifyTask(task);
     const verdict = await this.redis.eval(
       WRITE,
       1,
@@ -88,7 +97,8 @@ export class RedisRecords {
       ],
       ...[Date.now(), expiresAt, AUDIT_GRACE_MS],
       ...[holder, replaced?.holder ?? holder, revisionOf(task), String(phase === 'ended')],
-      ...(quota ? [quota.perCaller, quota.callerBytes, quota.totalBytes] : []),
+      this.callerBytes,
+      ...(quota ? [quota.perCaller, quota.totalBytes] : []),
     );
     if (verdict === 'written' || verdict === 'stale') return verdict === 'written';
     throw new QuotaExceeded(verdict as keyof Quota);

@@ -2,12 +2,13 @@
 import { EventEmitter } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import { stringifyJson } from '../model/exact-json.js';
-import { type EndedTask, type OpenTask, parseTask, revisionOf, type Task } from './record.js';
+import { type EndedTask, type OpenTask, parseTask, revisionOf, stringifyTask, type Task } from './record.js';
 import { accountOf, type Quota, QuotaExceeded, type Replaced, sizeOfTask, type TaskStore } from './store.js';
 import { failed } from './transitions.js';
 
 const RECENT_BYTES = 32 * 1024 * 1024;
+/** Results over this size are written one at a time, as a write makes several copies. */
+const LARGE_BYTES = 256 * 1024;
 
 /** Gives the task as it shall be, or `undefined` to leave it. It may be called more than once. */
 export type Change<T = Task> = (task: T) => Task | undefined;
@@ -26,9 +27,9 @@ interface Events {
 export class TaskRepository extends EventEmitter<Events> {
   /** The unfinished tasks that this host holds. */
   readonly held = new Map<string, OpenTask>();
-  private readonly recent = new LRUCache<string, string>({
+  private readonly recent = new LRUCache<string, { task: EndedTask; evictableAt?: number }>({
     maxSize: RECENT_BYTES,
-    sizeCalculation: (text) => text.length,
+    sizeCalculation: ({ task }) => task.ending.length + 1024,
   });
   /** Tasks whose closing audit line is this host's to write. Noted before a write, which may apply and still throw. */
   private readonly unaudited = new Set<string>();
@@ -81,6 +82,22 @@ export class TaskRepository extends EventEmitter<Events> {
     return this.update(id, (task) => (task.phase === 'ended' ? undefined : change(task)), quota);
   }
 
+  /** Never rejects, so that a result can be read from a store that cannot be written. */
+  async allowEviction(task: Task, at: number): Promise<void> {
+    const copy = this.recent.peek(task.id);
+    if (copy) copy.evictableAt = Math.min(at, copy.evictableAt ?? at);
+    await this.store.allowEviction(task, at).catch(() => {});
+  }
+
+  /** Writes back this host's ended tasks that the store has lost, so that other hosts know them again. */
+  async restoreRecent(): Promise<void> {
+    for (const { task, evictableAt } of [...this.recent.values()].reverse()) {
+      if (task.holder !== this.self || task.expiresAt <= Date.now()) continue;
+      await this.update(task.id, () => undefined);
+      if (evictableAt) await this.store.allowEviction(task, evictableAt);
+    }
+  }
+
   /** Logs only the message: an error of Redis's client carries its command, and with it the task. */
   logFailure(id: string | undefined, error: unknown): void {
     this.log.error({ task: id, reason: (error as Error).message.slice(0, 200) }, 'the store of tasks failed');
@@ -92,8 +109,8 @@ export class TaskRepository extends EventEmitter<Events> {
     const stored = found && this.parse(id, found.text);
     const replaced = found && { stamp: found.stamp, holder: stored?.holder };
     if (stored?.phase === 'ended') return { task: stored, replaced, isStored: true };
-    const ended = this.recent.get(id);
-    const copy = ended ? parseTask(ended) : this.held.get(id);
+    const ended = this.recent.get(id)?.task;
+    const copy = ended ?? this.held.get(id);
     if (!copy && stored?.holder === this.self && !this.unaudited.has(id)) {
       // It ended too long ago for a copy, or its start was refused. Either way it must not run now.
       const task = failed(stored, `The store has lost the outcome of ${stored.tool}, which may have run.`);
@@ -117,12 +134,14 @@ export class TaskRepository extends EventEmitter<Events> {
 
   /** Makes room, if it must, by evicting results that their callers are done with. */
   private async write(task: Task, replaced: Replaced | undefined, quota?: Quota): Promise<boolean> {
+    const write = () => this.store.write(task, replaced, quota);
+    const isLarge = task.phase === 'ended' && task.ending.length > LARGE_BYTES;
     for (;;) {
       try {
-        return await this.store.write(task, replaced, quota);
+        return await (isLarge ? this.inOrder('large results', write) : write());
       } catch (error) {
         if (!quota || !(error instanceof QuotaExceeded) || error.limit === 'perCaller') throw error;
-        const bytes = sizeOfTask(task, stringifyJson(task));
+        const bytes = sizeOfTask(task, stringifyTask(task));
         if (bytes > quota[error.limit]) throw new QuotaExceeded(error.limit, bytes);
         const account = error.limit === 'callerBytes' ? accountOf(task) : undefined;
         if (!(await this.store.evict(account))) throw error;
@@ -143,7 +162,7 @@ export class TaskRepository extends EventEmitter<Events> {
     if (task.phase === 'ended' && isMine && isUnaudited) this.emit('end', task, wasHeld);
     this.emit('state', task);
     if (task.phase !== 'ended') return;
-    if (this.store.isDurable) this.recent.set(id, stringifyJson(task));
+    if (this.store.isDurable) this.recent.set(id, { ...this.recent.peek(id), task });
     // Only now, so that a host that is killed before the audit line leaves it to another. If this fails, the monitor retries.
     if (isMine) await this.store.unlist(task).catch(() => {});
   }

@@ -23,7 +23,7 @@ export interface PrivateRequest {
 /** Splits a request into the task that is stored, and what must not be. */
 export function recordRequest(
   { entry, invocation, sent, args: checked, ctx }: AcceptedCall,
-  { transcript, callId, isSuspended }: History,
+  { transcript, callId, isSuspended = false }: History,
   { holder, ttlMs }: { holder: string; ttlMs: number },
 ): { task: OpenTask; privateRequest: PrivateRequest } {
   const { sender, requestId, sessionId, clientName, revision } = invocation;

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TaskSettings } from '../config/tasks.js';
 import type { Entry } from '../model/entry.js';
+import { stringifyJson } from '../model/exact-json.js';
 import { StoreError } from '../model/tables.js';
 import { nameOf } from '../pipeline/audit.js';
 import type { PipelineHost } from '../pipeline/host.js';
@@ -148,7 +149,7 @@ export class Runner {
   }
 
   private async claimAndRun(
-    { id, tool, history: stored }: OpenTask,
+    { id, tool, history: stored, runId: lastRun }: OpenTask,
     local: LocalState,
     runId: string,
   ): Promise<void> {
@@ -167,7 +168,11 @@ export class Runner {
       const task = await ifDue((task) => changed(task, { phase: 'running', runId }), this.settings);
       if (task?.phase !== 'running' || local.controller.signal.aborted) return;
       const entry = this.host.current.snapshot.get('tool', tool);
-      if (entry) return await this.perform({ ...task, history }, entry, local);
+      if (entry) {
+        // A mounted call that 0.4.0 began is under way at its server, so it must not start again.
+        const { isSuspended = entry.origin === 'source' && !!history.callId } = history;
+        return await this.perform({ ...task, history: { ...history, isSuspended } }, entry, local);
+      }
       await ifDue((task) => failed(task, `${tool} is no longer served.`, 'not_found'));
     } catch (error) {
       if (error instanceof StoreError && ['key', 'damaged'].includes(error.code)) {
@@ -176,10 +181,12 @@ export class Runner {
         return void (await ifDue((task) => failed(task, `${tool} was not continued: ${why}`)));
       }
       if (!(error instanceof QuotaExceeded)) throw error;
+      // Work that has begun is not lost to other callers' usage. It is queued again after `REQUEUE_MS`.
+      if (error.limit === 'totalBytes' && lastRun !== 'none') return;
       const limit = `tasks.${error.limit}, ${this.settings[error.limit]}`;
       const why = `earlier results left no room for its own (${limit}). Call it again once there is room.`;
       await ifDue((task) =>
-        failed(task, `${tool} was not ${task.runId === 'none' ? 'run' : 'continued'}: ${why}`, 'too_large'),
+        failed(task, `${tool} was not ${lastRun === 'none' ? 'run' : 'continued'}: ${why}`, 'too_large'),
       );
     }
   }
@@ -202,9 +209,8 @@ export class Runner {
       // The next report, or the end of the run, makes up for one that is lost.
       save: (changes) => whileMine((now) => changed(now, changes)).catch(() => {}),
     });
-    const run = new Run(invocation, { entry, args: invocation.params.arguments }, this.host, false);
     const started = performance.now();
-    const outcome = await pass(run);
+    const outcome = await this.execute(invocation, entry);
     // Whatever aborted it also ends the task.
     if (signal.aborted) return;
     if (outcome.type === 'questions') {
@@ -221,9 +227,17 @@ export class Runner {
     this.locals.delete(id);
     const finish: Change = (now) => {
       const isMine = now.phase === 'ended' ? now.abandonedRun === runId : now.holder === this.tasks.self;
-      return isMine ? ended(now, endingOf(outcome), nameOf(outcome, run)) : undefined;
+      return isMine ? ended(now, outcome.ending, outcome.name) : undefined;
     };
     await this.retrying(id, () => this.tasks.update(id, finish));
+  }
+
+  /** Gives a result as text. It is a method of its own so that the run's objects are freed while the write waits. */
+  private async execute(invocation: TaskRun, entry: Entry) {
+    const run = new Run(invocation, { entry, args: invocation.params.arguments }, this.host, false);
+    const outcome = await pass(run);
+    if (outcome.type === 'questions') return outcome;
+    return { type: 'ended', ending: stringifyJson(endingOf(outcome)), name: nameOf(outcome, run) } as const;
   }
 
   /** For an update that no client would ask for again: waits out a store that is away or full. @throws QuotaExceeded */

@@ -1,11 +1,12 @@
 // Tasks in a SQL database: a SQLite file, memory or PostgreSQL. Each host queues its own tasks in memory.
 import { randomBytes } from 'node:crypto';
-import { stringifyJson } from '../model/exact-json.js';
-import type { Migration } from '../model/tables.js';
+import type { Kysely } from 'kysely';
+import type { TaskSettings } from '../config/tasks.js';
+import { type Migration, StoreError } from '../model/tables.js';
 import type { Database, NamespaceTables } from '../store/database.js';
 import { StoredValues } from '../store/key-values.js';
 import { ValueTables } from '../store/value-tables.js';
-import { type OpenTask, revisionOf, type Task } from './record.js';
+import { type OpenTask, revisionOf, stringifyTask, type Task } from './record.js';
 import {
   AUDIT_GRACE_MS,
   accountOf,
@@ -17,8 +18,8 @@ import {
   type TaskStore,
 } from './store.js';
 
-/** The longest that `tasks.ttlMs` can be. */
-const MAX_TTL_MS = 2 ** 31;
+/** Expired tasks are deleted in steps of about this size, as SQLite needs room on the disk to journal each step. */
+const SWEEP_BYTES = 512 * 1024;
 
 interface Schema {
   tasks: {
@@ -38,6 +39,8 @@ interface Schema {
   /** `connection` is the pid of the PostgreSQL backend that took the last renewal. */
   leases: { holder: string; renewed_at: number; connection: number };
 }
+
+type Db = Kysely<Schema>;
 
 const MIGRATIONS: Migration[] = [
   async ({ schema }) => {
@@ -69,15 +72,20 @@ export class SqlStore implements TaskStore {
   readonly isDurable: boolean;
   private readonly tables: NamespaceTables<Schema>;
   private readonly values: ValueTables;
-  private readonly queue = new Set<string>();
+  /** The id of each waiting task, with its caller's. */
+  private readonly queue = new Map<string, string | undefined>();
+  /** The caller of each run that is under way. */
+  private readonly running: (string | undefined)[] = [];
   private run: ((id: string) => Promise<void>) | undefined;
 
   constructor(
     private readonly database: Database,
     private readonly self: string,
-    private freeSlots: number,
+    private readonly settings: TaskSettings,
     /** Whether the database is only for tasks, and closes with this store. */
     private readonly ownsDatabase: boolean,
+    /** How many tasks of one authenticated caller may run at once. */
+    private readonly runsPerCaller = Infinity,
   ) {
     this.isDurable = database.isPostgres || database.file !== undefined;
     this.tables = database.tables('tasks', MIGRATIONS);
@@ -111,7 +119,7 @@ export class SqlStore implements TaskStore {
         .executeTakeFirst();
       if ((old && String(old.revision)) !== replaced?.stamp) return false;
       // Only now, so that writes that wait for their turn do not each hold a copy of their result.
-      const text = stringifyJson(task);
+      const text = stringifyTask(task);
       const row = {
         account: accountOf(task),
         holder: isListed ? task.holder : null,
@@ -122,20 +130,23 @@ export class SqlStore implements TaskStore {
         expires_at: task.expiresAt,
       };
       if (quota) {
-        const live = db
+        const accounts = await db
           .selectFrom('tasks')
           .where('expires_at', '>', Date.now())
-          .select(({ fn }) => fn.sum<number | null>('bytes').as('bytes'));
-        const all = await live.executeTakeFirstOrThrow();
-        const own = await live
-          .select(({ fn }) => fn.sum<number | null>('is_open').as('open'))
-          .where('account', '=', row.account)
-          .executeTakeFirstOrThrow();
-        const growth = row.bytes - (old?.bytes ?? 0);
-        if (!old && (own.open ?? 0) >= quota.perCaller) throw new QuotaExceeded('perCaller');
-        if ((own.bytes ?? 0) + growth > quota.callerBytes) throw new QuotaExceeded('callerBytes');
-        if ((all.bytes ?? 0) + growth + (old ? 0 : (own.bytes ?? 0)) > quota.totalBytes)
-          throw new QuotaExceeded('totalBytes');
+          .groupBy('account')
+          .select(({ fn }) => [
+            'account',
+            fn.sum<number>('bytes').as('bytes'),
+            fn.sum<number>('is_open').as('open'),
+          ])
+          .execute();
+        const own = accounts.find(({ account }) => account === row.account) ?? { bytes: 0, open: 0 };
+        const most = this.isDurable ? quota.callerBytes : Infinity;
+        const others = accounts.reduce((sum, one) => sum + (one === own ? 0 : Math.min(one.bytes, most)), 0);
+        const needed = own.bytes + row.bytes - (old?.bytes ?? 0);
+        if (!old && own.open >= quota.perCaller) throw new QuotaExceeded('perCaller');
+        if (needed > quota.callerBytes) throw new QuotaExceeded('callerBytes');
+        if (others + needed + (old ? 0 : own.bytes) > quota.totalBytes) throw new QuotaExceeded('totalBytes');
       }
       if (old) {
         await db.updateTable('tasks').set(row).where('id', '=', id).execute();
@@ -197,28 +208,71 @@ export class SqlStore implements TaskStore {
         ? evictable.where('account', '=', account)
         : evictable
       ).executeTakeFirst();
-      if (!oldest) return false;
-      for (const table of ['records', 'tasks'] as const)
-        await db.deleteFrom(table).where('id', '=', oldest.id).execute();
-      return true;
+      if (oldest) await remove(db, [oldest]);
+      return !!oldest;
     });
   }
 
-  /** Kept as one of the store's encrypted values, so that the rules of `storeKey` hold for it. */
+  async removeExpired(): Promise<boolean> {
+    const now = Date.now();
+    const expired = await this.tables.read((db) =>
+      db
+        .selectFrom('tasks')
+        .select(['id', 'bytes'])
+        .where('expires_at', '<=', now)
+        .where((is) => is('holder', 'is', null).or('expires_at', '<', now - AUDIT_GRACE_MS))
+        // The smallest first, so that one that is too large for a full disk does not hold up the rest.
+        .orderBy('bytes')
+        .limit(128)
+        .execute(),
+    );
+    const step = expired.filter(({ bytes }, before) => before === 0 || bytes * (before + 1) <= SWEEP_BYTES);
+    if (step.length === 0) return false;
+    await this.tables.write((db) => remove(db, step));
+    return true;
+  }
+
+  /** One of the store's encrypted values, so that the rules of `storeKey` hold for it. It expires with the tasks. */
   async secret(): Promise<string | undefined> {
     if (!this.isDurable) return undefined;
-    const orNew = (secret: string | undefined) => secret ?? randomBytes(32).toString('hex');
-    return new StoredValues(this.values, '/tasks', 'encrypted').update('answers', orNew, {
-      ttlMs: MAX_TTL_MS,
+    const now = Date.now();
+    const unfinished = (db: Db) =>
+      db.selectFrom('tasks').where('is_open', '=', 1).where('expires_at', '>', now);
+    const last = await this.tables.read((db) =>
+      unfinished(db).select('expires_at').orderBy('expires_at', 'desc').limit(1).executeTakeFirst(),
+    );
+    const ttlMs = Math.max(this.settings.ttlMs, (last?.expires_at ?? 0) - now);
+    const values = new StoredValues(this.values, '/tasks', 'encrypted');
+    const renew = () =>
+      values.update('answers', (secret: string | undefined) => secret ?? randomBytes(32).toString('hex'), {
+        ttlMs,
+      });
+    return renew().catch(async (error) => {
+      if (!(error instanceof StoreError) || error.code !== 'key') throw error;
+      // The store's key has changed. The secret can be replaced, unless an answer still needs it.
+      const answered = await this.tables.read((db) =>
+        unfinished(db)
+          .innerJoin('records', 'records.id', 'tasks.id')
+          .select('tasks.id')
+          .where('text', 'like', '%"answer":{"encrypted":%')
+          .executeTakeFirst(),
+      );
+      if (answered) throw error;
+      // `values.delete` would ask for the old key.
+      await this.values
+        .use()
+        .write(
+          (db) => db.deleteFrom('entries').where('owner', '=', 'encrypted:/tasks').execute(),
+          'encrypted',
+        );
+      return renew();
     });
   }
 
-  /** Also removes what has expired. */
   renewLease(): Promise<void> {
     return this.tables.write(async (db, sql) => {
-      const now = Date.now();
       const lease = {
-        renewed_at: now,
+        renewed_at: Date.now(),
         connection: this.database.isPostgres ? sql<number>`pg_backend_pid()` : 0,
       };
       await db
@@ -226,13 +280,6 @@ export class SqlStore implements TaskStore {
         .values({ holder: this.self, ...lease })
         .onConflict((conflict) => conflict.column('holder').doUpdateSet(lease))
         .execute();
-      const expired = db
-        .selectFrom('tasks')
-        .select('id')
-        .where('expires_at', '<=', now)
-        .where((is) => is('holder', 'is', null).or('expires_at', '<', now - AUDIT_GRACE_MS));
-      for (const table of ['records', 'tasks'] as const)
-        await db.deleteFrom(table).where('id', 'in', expired).execute();
     });
   }
 
@@ -264,8 +311,8 @@ export class SqlStore implements TaskStore {
     await this.tables.write((db) => db.deleteFrom('leases').where('holder', '=', holder).execute());
   }
 
-  async enqueue({ id }: OpenTask): Promise<void> {
-    this.queue.add(id);
+  async enqueue({ id, caller }: OpenTask): Promise<void> {
+    this.queue.set(id, caller?.id);
     this.dispatch();
   }
 
@@ -276,14 +323,22 @@ export class SqlStore implements TaskStore {
   }
 
   private dispatch(): void {
-    for (const id of this.queue) {
-      if (this.freeSlots === 0 || !this.run) return;
+    const { running } = this;
+    for (const [id, caller] of this.queue) {
+      if (running.length >= this.settings.concurrency || !this.run) return;
+      if (caller && running.filter((other) => other === caller).length >= this.runsPerCaller) continue;
       this.queue.delete(id);
-      this.freeSlots--;
+      running.push(caller);
       void this.run(id).then(() => {
-        this.freeSlots++;
+        running.splice(running.indexOf(caller), 1);
         this.dispatch();
       });
     }
   }
+}
+
+async function remove(db: Db, tasks: { id: string }[]): Promise<void> {
+  const ids = tasks.map(({ id }) => id);
+  for (const table of ['records', 'tasks'] as const)
+    await db.deleteFrom(table).where('id', 'in', ids).execute();
 }

@@ -47,13 +47,16 @@ export interface TaskStore {
   readonly isDurable: boolean;
   /** False as soon as its connection is known to be lost. */
   readonly isConnected?: boolean;
+  /** Grows whenever `renewLease` finds that the store may have lost writes, as Redis does when it restarts. */
+  readonly rollbacks?: number;
   /** Starts the queue. `run` is called for each task in turn, at most `tasks.concurrency` at once, and never rejects. */
   open(run: (id: string) => Promise<void>): Promise<void>;
   /** `stamp` changes with every write. The task may have expired. */
   read(id: string): Promise<{ text: string; stamp: string } | undefined>;
   /**
    * Writes the task and lists it under its holder. Gives `false` if what is stored is not `replaced`.
-   * @throws QuotaExceeded with a `quota`, if the task would exceed it.
+   * @throws QuotaExceeded with a `quota`, if the task would exceed it. In a durable store, at most `callerBytes` of
+   * each other caller count toward `totalBytes`, so that one caller's large results take nobody else's room.
    */
   write(task: Task, replaced: Replaced | undefined, quota?: Quota): Promise<boolean>;
   /** The id and revision of each task that is listed under a host, oldest first. */
@@ -64,6 +67,8 @@ export interface TaskStore {
   allowEviction(task: Task, at: number): Promise<void>;
   /** Removes the task that has been evictable for longest, of one account or of any. Gives `false` if there is none. */
   evict(account?: string): Promise<boolean>;
+  /** Removes a few expired tasks, if the store does not do so by itself. Gives `false` if there is none. */
+  removeExpired?(): Promise<boolean>;
   /** What every host on this store encrypts answers with, if anything. */
   secret(): Promise<string | undefined>;
   renewLease(): Promise<void>;

@@ -1,5 +1,6 @@
 // Every way in which a task moves on, as plain functions from one record to the next.
 import type { AuditOutcome } from '../model/audit-line.js';
+import { stringifyJson } from '../model/exact-json.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { type Asking, CODES, errorResult, type Outcome } from '../model/outcome.js';
 import type { EndedTask, Ending, OpenTask, Task } from './record.js';
@@ -9,8 +10,8 @@ const MAX_INTERRUPTIONS = 3;
 
 export const NEEDS_HEADERS = "it needs its request's headers, which are never stored";
 
-/** The arguments and the answers are not kept beyond the end. */
-export function ended(task: Task, ending: Ending, outcome: AuditOutcome): EndedTask {
+/** The arguments and the answers are not kept beyond the end. `ending` is an `Ending` as JSON text. */
+export function ended(task: Task, ending: string, outcome: AuditOutcome): EndedTask {
   const { version, id, tool, from, scopes, caller, origin, createdAt, expiresAt, holder } = task;
   const kept = { version, id, tool, from, scopes, caller, origin, createdAt, expiresAt, holder };
   return { ...kept, updatedAt: Date.now(), phase: 'ended', ending, outcome };
@@ -26,7 +27,11 @@ export function endingOf(outcome: Exclude<Outcome, Asking>): Ending {
 }
 
 export function failed(task: Task, message: string, outcome: AuditOutcome = 'internal_error'): EndedTask {
-  return ended(task, { status: 'failed', error: { code: CODES.internal, message } }, outcome);
+  return ended(task, stringifyJson({ status: 'failed', error: { code: CODES.internal, message } }), outcome);
+}
+
+export function cancelled(task: Task): EndedTask {
+  return ended(task, stringifyJson({ status: 'cancelled' }), 'cancelled');
 }
 
 export function changed(task: OpenTask, changes: Partial<OpenTask>): OpenTask {
@@ -36,7 +41,7 @@ export function changed(task: OpenTask, changes: Partial<OpenTask>): OpenTask {
 /** A run has ended with questions. One that is asked again gets a new key, as the client may not see a key twice. */
 export function asking(
   task: OpenTask,
-  { questions, history: { transcript, callId, isSuspended, hookQuestions } }: Asking,
+  { questions, history: { transcript, callId, isSuspended = false, hookQuestions } }: Asking,
 ): OpenTask {
   const used = new Set(task.usedKeys);
   const keyed = Object.entries(questions).map(([key, request]) => {

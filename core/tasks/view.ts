@@ -1,7 +1,8 @@
 // A task as `tasks/get` shows it to a client.
+import { parseJson } from '../model/exact-json.js';
 import type { JsonObject } from '../model/json.js';
 import { PROGRESS_KEY } from '../model/tasks.js';
-import type { OpenTask, Task } from './record.js';
+import type { Ending, OpenTask, Task } from './record.js';
 
 const POLL_MS = { min: 250, max: 5000 };
 
@@ -20,7 +21,7 @@ export function viewOf(task: Task): JsonObject {
     pollIntervalMs,
   };
   if (task.phase !== 'ended') return { ...common, ...stateOf(task) };
-  const { ending } = task;
+  const ending = parseJson(task.ending) as Ending;
   return { ...common, ...ending, ...(ending.status === 'failed' && { statusMessage: ending.error.message }) };
 }
 

@@ -178,9 +178,8 @@ describe('Redis', () => {
     await redis.stop('SIGKILL');
     await redis.start();
 
-    expect(await texts(client, ids)).toEqual(results);
     const other = new TaskClient((await taskHost({ cluster })).url);
-    expect(await texts(other, ids.slice(0, 2))).toEqual(results.slice(0, 2));
+    expect([await texts(other, ids), await texts(client, ids)]).toEqual([results, results]);
     // It is behind the restored ones in the queue.
     await client.textOf(await vi.waitFor(() => client.start('strict'), PATIENTLY));
     expect(host.held).toHaveLength(3);

@@ -1,8 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import type { ConfigInput } from 'flowforge-mcp';
-import { expect, test } from 'vitest';
+import Libsql from 'libsql';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { startHttp } from '../support/clients.js';
 import { project, ROOT, run, serveHttp, writeFiles } from '../support/process.js';
 import { capturedLog, gate, source, tool } from '../support/test-host.js';
@@ -117,6 +120,44 @@ test("a form's answers are stored encrypted, and another host goes on with them"
   expect(await client.textOf(id)).toBe('private-answer true');
 });
 
+test('a new storeKey works once no answer is stored under the old key, and is named as the cause until then', async () => {
+  const tasks = { folder: project() };
+  const first = await taskHost({ tasks });
+  const old = await new TaskClient(first.url).giveName('old');
+  await first.close();
+  const client = new TaskClient((await taskHost({ tasks, storeKey: 'new key '.repeat(5) })).url);
+  expect((await client.ask('update', old, { sure: YES })).error.message).toContain('storeKey');
+  await client.ask('cancel', old);
+  const id = await client.giveName('new');
+  await client.ask('update', id, { sure: YES });
+  expect(await client.textOf(id)).toBe('new true');
+});
+
+function databaseIn(folder: string) {
+  const db = new Libsql(join(folder, 'tasks.db'));
+  onTestFinished(() => void db.close());
+  return db;
+}
+
+test("a result's objects are freed while its write waits", async () => {
+  setFlagsFromString('--expose-gc');
+  const collect = runInNewContext('gc');
+  const folder = project();
+  let result: WeakRef<object> | undefined;
+  const run = async () => {
+    await vi.waitFor(() => db.exec('begin immediate'), PATIENTLY);
+    result = new WeakRef({ rows: [1] });
+    return result.deref();
+  };
+  const { plugin } = source('rows', { tools: [tool('rows', { task: 'optional', run })] });
+  const client = new TaskClient((await inProcess(folder, { plugins: [plugin] })).url);
+  const db = databaseIn(folder);
+  const id = await client.start('rows');
+  await vi.waitUntil(() => result && (collect() ?? !result.deref()), { timeout: 10_000 });
+  db.exec('rollback');
+  expect(await client.textOf(id)).toBe('{"rows":[1]}');
+});
+
 // util-linux's `prlimit` stops a process's files from growing, as a full disk does.
 test.runIf(process.platform === 'linux')(
   'a result that finds the disk full is stored once there is room',
@@ -218,6 +259,20 @@ test('a task that was taken over waits for the source of its tool, which is stil
   expect(await client.textOf(ASKING)).toBe('late');
 });
 
+test.each([
+  ['source', 'cannot go on'],
+  ['ordinary', 'asked true'],
+])('a waiting call of version 1 that a %s plugin held gives "%s"', async (kind, text) => {
+  const folder = copyOfFixture();
+  rewrite(folder, ASKING, (text) => text.replace('"history": {', '"history": { "callId": "gone",'));
+  const { plugin } = source('mount', { tools: [tool('asking', { input: { type: 'object' } })] });
+  const client = new TaskClient(
+    (await inProcess(folder, kind === 'source' ? { plugins: [plugin] } : {})).url,
+  );
+  await client.ask('update', ASKING, { sure: YES });
+  expect(await client.textOf(ASKING)).toContain(text);
+});
+
 test.each<[string, (text: string) => string, string]>([
   ['cut short', (text) => text.slice(0, 80), 'not JSON'],
   ['of another shape', () => '{ "version": 1 }', '"phase"'],
@@ -244,6 +299,22 @@ test('a task that expired while no host ran is removed', async () => {
   expect([filesIn(folder), host.outcomesOf(ASKING)]).toEqual([[], ['timeout']]);
   const stored = () => readFileSync(join(folder, 'tasks.db'), 'latin1');
   await expect.poll(() => stored().includes(ASKING), PATIENTLY).toBe(false);
+});
+
+test('an expired task that cannot be deleted does not keep new ones from starting', async () => {
+  const tasks = { folder: copyOfFixture() };
+  await (await taskHost({ tasks })).close();
+  const db = databaseIn(tasks.folder);
+  const tableLike = (name: string) =>
+    (
+      db.prepare(`select name from sqlite_master where type = 'table' and name like '%${name}'`).get() as {
+        name: string;
+      }
+    ).name;
+  db.exec(`update "${tableLike('tasks')}" set expires_at = 1;
+    create trigger no_room before delete on "${tableLike('records')}" begin select raise(abort, 'full'); end`);
+  const client = new TaskClient((await taskHost({ tasks })).url);
+  expect(await client.textOf(await client.start('echo'))).toBe('echo');
 });
 
 test('a folder that cannot be made stops startup', async () => {

@@ -212,6 +212,44 @@ export function behavesAsAStore(store: () => ConfigInput | Promise<ConfigInput>)
     expect(await refusalOf('c', 1)).toBeUndefined();
   });
 
+  it("does not let one caller's large results take another's room", async () => {
+    const limits = { resultBytes: 31_000 };
+    const { host, run } = await open({ callerBytes: 30_000, totalBytes: 100_000 }, { auth: AUTH, limits });
+    const as = (sub: string) => TaskClient.signedIn(host.url, { sub });
+    const [alice, bob] = await Promise.all([as('a'), as('b')]);
+    const ids = await Promise.all([1, 2, 3, 4].map(() => alice.start('hold')));
+    await run();
+    // It is behind hers in the queue, so all of hers that may run at once are running by its end.
+    await bob.textOf(await bob.start('echo'));
+    await vi.waitFor(() => {
+      for (const { finish } of host.held) finish('x'.repeat(30_000));
+      expect(ids.flatMap(host.outcomesOf)).toHaveLength(8);
+    }, PATIENTLY);
+    expect((await alice.call('echo')).error.message).toContain('tasks.callerBytes');
+    expect(await bob.textOf(await bob.start('echo'))).toBe('echo');
+  });
+
+  it('takes a small answer while others fill tasks.totalBytes, and keeps its task waiting for room', async () => {
+    const { host, run } = await open({ totalBytes: 40_000, concurrency: 1 }, { auth: AUTH });
+    const as = (sub: string) => TaskClient.signedIn(host.url, { sub });
+    const [alice, bob] = await Promise.all([as('a'), as('b')]);
+    const asking = await bob.start('ask_age');
+    await bob.until(asking, { status: 'input_required' });
+    const large = await alice.start('hold');
+    (await run()).finish('x'.repeat(40_000));
+    await alice.textOf(large);
+    const answer = (content: object) => bob.ask('update', asking, { age: { action: 'accept', content } });
+    expect((await answer({ age: 7, note: 'x'.repeat(20_000) })).error.message).toContain('tasks.totalBytes');
+    expect((await answer({ age: 7 })).error).toBeUndefined();
+    await bob.until(asking, { status: 'working' });
+
+    await alice.ask('cancel', large);
+    // So that the task is due to be queued again.
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 11_000 });
+    onTestFinished(() => void vi.useRealTimers());
+    await expect.poll(() => host.outcomesOf(asking), PATIENTLY).toEqual(['task_started', 'ok']);
+  });
+
   it('waits, without holding up others, while the source of its tool is down', async () => {
     const kept = await store();
     let isDown = false;
