@@ -8,15 +8,12 @@ import { hookFailure } from './failures.js';
 import { checkSize, ResultError, toJson } from './json-checks.js';
 import { maskResult } from './masking.js';
 import { checkedResult } from './result.js';
-import type { Run, Stage } from './run.js';
+import type { Run } from './run.js';
 
 type Ending = Answered | Failure;
 
 /** Gives each result, and each failure in the form of a result, to every plugin's `afterCall` hooks. */
-export const afterCall: Stage = (run, next) =>
-  run.settings.hooks.afterCall.length === 0 ? next() : next().then((outcome) => runAll(run, outcome));
-
-async function runAll(run: Run, outcome: Outcome): Promise<Outcome> {
+export async function afterCall(run: Run, outcome: Outcome): Promise<Outcome> {
   if (outcome.type === 'task' || outcome.type === 'questions' || awaitsAnswer(outcome)) return outcome;
   run.end();
   let ending: Ending = outcome;

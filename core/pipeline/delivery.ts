@@ -1,27 +1,27 @@
-// The two stages that an outcome passes on its way out, one on each side of the `afterCall` hooks.
+// The stage that an outcome passes on its way out: masking, then the `afterCall` hooks, then the gate.
 import { CODES, Failure, type Outcome } from '../model/outcome.js';
+import { afterCall } from './after-call.js';
 import { maskResult, maskValue } from './masking.js';
 import type { Run, Stage } from './run.js';
 
-/** Withholds the outcome from a caller who has lost access during the call. */
-export const gate: Stage = async (run, next) => {
-  const outcome = await next();
+export const delivery: Stage = async (run, next) => {
+  let outcome = mask(run, await next());
+  if (run.settings.hooks.afterCall.length > 0) outcome = await afterCall(run, outcome);
+  // Last, since the caller may lose access while a hook runs.
   const verdict = run.invocation.sender.recheck?.();
   return (verdict && !(await verdict)) || !run.isStillAllowed() ? withheld(run, outcome) : outcome;
 };
 
 /** Masks the plugin's secrets, and notes the resources that a result links to. */
-export const mask: Stage = async ({ entry, host, invocation }, next) => {
-  const outcome = await next();
+function mask({ entry, host, invocation }: Run, outcome: Outcome): Outcome {
   const { secrets } = entry.owner;
   if (outcome.type === 'questions') return { ...outcome, questions: maskValue(outcome.questions, secrets) };
   // A failure was masked as it was made, before its message was cut short.
   if (outcome.type !== 'result') return outcome;
-  const { links, current } = host;
-  const linked = links.deliver(current.snapshot, invocation.sender.caller, entry, outcome.result);
+  const linked = host.links.deliver(host.current.snapshot, invocation.sender.caller, entry, outcome.result);
   const result = maskResult(linked, secrets);
   return result === outcome.result ? outcome : { ...outcome, result };
-};
+}
 
 function withheld({ entry }: Run, outcome: Outcome): Outcome {
   if (outcome instanceof Failure && outcome.kind === 'cancelled') return outcome;

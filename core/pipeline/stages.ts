@@ -1,10 +1,9 @@
-import { afterCall } from './after-call.js';
 import { checkArguments } from './arguments.js';
 import { audit } from './audit.js';
 import { beforeCall } from './before-call.js';
 import { consent } from './consent.js';
 import { deadline } from './deadline.js';
-import { gate, mask } from './delivery.js';
+import { delivery } from './delivery.js';
 import { handler } from './handler.js';
 import { middleware } from './middleware.js';
 import { rateLimit } from './rate-limit.js';
@@ -18,9 +17,7 @@ export const STAGES: readonly Stage[] = [
   audit,
   scopes,
   rateLimit,
-  gate,
-  afterCall,
-  mask,
+  delivery,
   taskSupport,
   checkArguments,
   beforeCall,
