@@ -3,7 +3,7 @@ import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { decodeUtf8 } from '../model/files.js';
-import { processExists } from './leases.js';
+import { processExists } from '../store/holder.js';
 import { parseTask, type Task } from './record.js';
 import type { SqlStore } from './sql-store.js';
 

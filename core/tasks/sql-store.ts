@@ -1,12 +1,11 @@
 // Tasks in a SQL database: a SQLite file, memory or PostgreSQL. Each host queues its own tasks in memory.
-import { randomBytes } from 'node:crypto';
-import type { Kysely } from 'kysely';
+import { isUtf8 } from 'node:buffer';
 import type { TaskSettings } from '../config/tasks.js';
-import { type Migration, StoreError } from '../model/tables.js';
 import type { Database, NamespaceTables } from '../store/database.js';
-import { StoredValues } from '../store/key-values.js';
 import { ValueTables } from '../store/value-tables.js';
 import { type OpenTask, revisionOf, stringifyTask, type Task } from './record.js';
+import { type Db, MIGRATIONS, type Schema } from './sql-schema.js';
+import { answerSecret } from './sql-secret.js';
 import {
   AUDIT_GRACE_MS,
   accountOf,
@@ -20,53 +19,6 @@ import {
 
 /** Expired tasks are deleted in steps of about this size, as SQLite needs room on the disk to journal each step. */
 const SWEEP_BYTES = 512 * 1024;
-
-interface Schema {
-  tasks: {
-    id: string;
-    account: string;
-    /** Null once the task has ended and its closing audit line is written. */
-    holder: string | null;
-    revision: number;
-    is_open: number;
-    bytes: number;
-    created_at: number;
-    expires_at: number;
-    evictable_at: number | null;
-  };
-  /** Apart, so that a change to a task's row does not rewrite a large result. */
-  records: { id: string; text: string };
-  /** `connection` is the pid of the PostgreSQL backend that took the last renewal. */
-  leases: { holder: string; renewed_at: number; connection: number };
-}
-
-type Db = Kysely<Schema>;
-
-const MIGRATIONS: Migration[] = [
-  async ({ schema }) => {
-    let tasks = schema.createTable('tasks').addColumn('id', 'text', (id) => id.primaryKey());
-    for (const name of ['account', 'holder']) tasks = tasks.addColumn(name, 'text');
-    for (const name of ['revision', 'is_open', 'bytes', 'created_at', 'expires_at', 'evictable_at'])
-      tasks = tasks.addColumn(name, 'bigint');
-    const index = (name: string, columns: string[]) => schema.createIndex(name).on('tasks').columns(columns);
-    for (const step of [
-      tasks,
-      index('by_account', ['account', 'expires_at', 'bytes', 'is_open', 'id']),
-      index('by_holder', ['holder', 'created_at']),
-      index('by_expiry', ['expires_at', 'bytes']),
-      schema
-        .createTable('records')
-        .addColumn('id', 'text', (id) => id.primaryKey())
-        .addColumn('text', 'text'),
-      schema
-        .createTable('leases')
-        .addColumn('holder', 'text', (holder) => holder.primaryKey())
-        .addColumn('renewed_at', 'bigint')
-        .addColumn('connection', 'integer'),
-    ])
-      await step.execute();
-  },
-];
 
 export class SqlStore implements TaskStore {
   readonly isDurable: boolean;
@@ -97,15 +49,22 @@ export class SqlStore implements TaskStore {
   }
 
   async read(id: string): Promise<{ text: string; stamp: string } | undefined> {
-    const row = await this.tables.read((db) =>
+    const row = await this.tables.read((db, sql) =>
       db
         .selectFrom('tasks')
         .innerJoin('records', 'records.id', 'tasks.id')
-        .select(['text', 'revision'])
+        .select('revision')
+        // As bytes, so that text that is not UTF-8 is one damaged task, and not a failure of the store.
+        .select(
+          (this.database.isPostgres
+            ? sql<Buffer>`convert_to(text, 'UTF8')`
+            : sql<Buffer>`cast(text as blob)`
+          ).as('bytes'),
+        )
         .where('tasks.id', '=', id)
         .executeTakeFirst(),
     );
-    return row && { text: row.text, stamp: String(row.revision) };
+    return row && { text: isUtf8(row.bytes) ? row.bytes.toString() : '', stamp: String(row.revision) };
   }
 
   /** With `isListed` false, an ended task gets no closing audit line from any host. */
@@ -232,41 +191,8 @@ export class SqlStore implements TaskStore {
     return true;
   }
 
-  /** One of the store's encrypted values, so that the rules of `storeKey` hold for it. It expires with the tasks. */
   async secret(): Promise<string | undefined> {
-    if (!this.isDurable) return undefined;
-    const now = Date.now();
-    const unfinished = (db: Db) =>
-      db.selectFrom('tasks').where('is_open', '=', 1).where('expires_at', '>', now);
-    const last = await this.tables.read((db) =>
-      unfinished(db).select('expires_at').orderBy('expires_at', 'desc').limit(1).executeTakeFirst(),
-    );
-    const ttlMs = Math.max(this.settings.ttlMs, (last?.expires_at ?? 0) - now);
-    const values = new StoredValues(this.values, '/tasks', 'encrypted');
-    const renew = () =>
-      values.update('answers', (secret: string | undefined) => secret ?? randomBytes(32).toString('hex'), {
-        ttlMs,
-      });
-    return renew().catch(async (error) => {
-      if (!(error instanceof StoreError) || error.code !== 'key') throw error;
-      // The store's key has changed. The secret can be replaced, unless an answer still needs it.
-      const answered = await this.tables.read((db) =>
-        unfinished(db)
-          .innerJoin('records', 'records.id', 'tasks.id')
-          .select('tasks.id')
-          .where('text', 'like', '%"answer":{"encrypted":%')
-          .executeTakeFirst(),
-      );
-      if (answered) throw error;
-      // `values.delete` would ask for the old key.
-      await this.values
-        .use()
-        .write(
-          (db) => db.deleteFrom('entries').where('owner', '=', 'encrypted:/tasks').execute(),
-          'encrypted',
-        );
-      return renew();
-    });
+    return this.isDurable ? answerSecret(this.tables, this.values, this.settings.ttlMs) : undefined;
   }
 
   renewLease(): Promise<void> {

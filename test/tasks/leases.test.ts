@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { isDead, newHolder } from '../../core/tasks/leases.js';
+import { newHolder } from '../../core/store/holder.js';
+import { isDead } from '../../core/tasks/leases.js';
 
 const withPid = (pid: number) => newHolder().replace(/\d+$/, String(pid));
 const HOLDERS = {
