@@ -21,7 +21,8 @@ it('starts no more calls while their answers are unread, and loses none', async 
   expect(callsIn(host.stderr)).toBeLessThan(50);
   host.child.stdout.resume();
   await vi.waitUntil(() => callsIn(host.stderr) === 100, 25_000);
-  await vi.waitUntil(() => host.messages().length > 100, 25_000);
+  // With the answer to `initialize`, and the refusal.
+  await vi.waitUntil(() => host.messages().length === 102, 25_000);
   const sizes = host.messages().flatMap(({ result }) => (result?.content ? textOf(result).length : []));
   expect(sizes).toEqual(range(100).map(() => 100_000));
 });
