@@ -54,9 +54,16 @@ export function Resource(options: ResourceOptions): (target: Class<Runnable>) =>
   return markClass({ kind: 'resource', options }, traceOf(Resource));
 }
 
+/** Each is told of every class that gets `@Hook`, so that the loader notices one that is never used. */
+export const hookListeners: Set<(target: Class) => void> = new Set();
+
 /** Makes a class a hook, which sees every plugin's calls. It has one instance, as a service does. */
 export function Hook<Name extends HookName>(name: Name): (target: Class<HookRunner<Name>>) => void {
-  return markClass({ kind: 'hook', name }, traceOf(Hook));
+  const mark = markClass({ kind: 'hook', name }, traceOf(Hook));
+  return (target, ...rest) => {
+    mark(target, ...rest);
+    for (const listener of hookListeners) listener(target);
+  };
 }
 
 /** Makes a class an HTTP route. It has one instance, as a service does. */

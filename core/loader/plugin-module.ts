@@ -1,17 +1,18 @@
 // Imports a plugin's modules, and validates the `definePlugin` object that they give or imply.
 import { readFileSync } from 'node:fs';
+import { sep } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { z } from 'zod';
-import type { Runnable } from '../authoring/decorators.js';
+import { hookListeners, type Runnable } from '../authoring/decorators.js';
 import { type Definition, isDefinition } from '../authoring/definitions.js';
 import type { Class } from '../authoring/injection.js';
-import { ownMetadata } from '../authoring/metadata.js';
+import { lineage, ownMetadata } from '../authoring/metadata.js';
 import { isPlugin, type Plugin } from '../authoring/plugin.js';
 import { middlewareSchema, providerSchema } from '../config/schema.js';
 import { VERSION } from '../config/version.js';
 import { explainIssues } from '../diagnostics/explain.js';
-import { describeThrown } from '../diagnostics/location.js';
+import { describeThrown, locate } from '../diagnostics/location.js';
 import { isObject } from '../model/json.js';
 import type { Candidate } from './find.js';
 import { importFile, importModule } from './import.js';
@@ -19,7 +20,8 @@ import { notePackage } from './packages.js';
 
 const LISTS = ['tools', 'prompts', 'resources', 'routes'] as const;
 
-const HOOK_CLASS = /^@Hook\(.*?\)\s*(?:export\s+)?class\s+(\w+)/gm;
+/** By a plugin's module: the hooks that its own files declared. A reload does not run an unchanged module again. */
+const declaredHooks = new WeakMap<object, Class[]>();
 
 const isClass = (value: unknown) => typeof value === 'function';
 const classes = z.array(z.custom(isClass, 'This is not a class; check its import')).optional();
@@ -54,13 +56,19 @@ const pluginSchema = z.strictObject({
 
 /** Imports a plugin: its `definePlugin` object, or else one made of the decorated classes that it exports. */
 export async function importPlugin(
-  { entry: { use }, name, files }: Candidate,
+  { entry: { use }, name, files, path }: Candidate,
   timeoutMs: number,
   log: Logger,
 ): Promise<Plugin> {
   if (isPlugin(use)) return use;
   if (typeof use !== 'string') return fromExports(name, use);
-  const modules = [];
+  const modules: Record<string, unknown>[] = [];
+  const declared: Class[] = [];
+  const noteHook = (target: Class) => {
+    const file = locate(ownMetadata(target)?.role?.trace ?? {})?.file ?? '';
+    if (files?.includes(file) || (path && file.startsWith(path + sep))) declared.push(target);
+  };
+  hookListeners.add(noteHook);
   try {
     if (!files) modules.push(await importModule(use, timeoutMs));
     for (const file of files ?? []) {
@@ -69,7 +77,11 @@ export async function importPlugin(
     }
   } catch (error) {
     throw new Error(`It failed to load: ${describeThrown(error)}`);
+  } finally {
+    hookListeners.delete(noteHook);
   }
+  const [first = {}] = modules;
+  if (declared.length > 0) declaredHooks.set(first, declared);
   const defined = modules.map((module) => module.default).find(isPlugin);
   // CommonJS exports that Node cannot see by reading the file are only on its default export.
   const exported = modules.flatMap((module) =>
@@ -77,7 +89,7 @@ export async function importPlugin(
   );
   const plugin = defined ?? exported.find(isPlugin);
   const implied = fromExports(name, exported);
-  refuseUnusedHooks(plugin ?? implied, implied, files ?? []);
+  checkHooksAreUsed(plugin ?? implied, declaredHooks.get(first) ?? [], log);
   if (plugin) warnOfUnlisted(plugin, implied, log);
   return plugin ?? implied;
 }
@@ -103,19 +115,14 @@ export function isSamePlugin(
   return isDeepStrictEqual({ ...one, name: '' }, { ...other, name: '' });
 }
 
-/** A guard that was written and then forgotten would let every call through. */
-function refuseUnusedHooks({ hooks }: Plugin, exported: Plugin, files: readonly string[]): void {
-  const written = files.flatMap((file) =>
-    [...readFileSync(file, 'utf8').matchAll(HOOK_CLASS)].map(([, name]) => name),
-  );
-  const used = [hooks].flat().map((target) => target?.name);
-  const unused = [...written, ...(exported.hooks ?? []).map(({ name }) => name)].find(
-    (name) => !used.includes(name),
-  );
-  if (unused)
-    throw new Error(
-      `The hook ${unused} would never run. List it in definePlugin's hooks, or without definePlugin, export it.`,
-    );
+/** A guard that was written and then forgotten would let every call through. A list of `hooks` may leave one out on purpose. */
+function checkHooksAreUsed(plugin: Plugin, declared: readonly Class[], log: Logger): void {
+  const used = [plugin.hooks ?? []].flat().flatMap((target) => (isClass(target) ? lineage(target) : []));
+  for (const { name } of declared.filter((target) => !used.includes(target))) {
+    const message = `The hook ${name} would never run. List it in definePlugin's hooks, or without definePlugin, export it.`;
+    if (!isPlugin(plugin) || !plugin.hooks) throw new Error(message);
+    log.warn({ plugin: plugin.name }, message);
+  }
 }
 
 /** Only a warning: a plugin may export a class for others to use. */

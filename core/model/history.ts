@@ -14,8 +14,8 @@ export interface History {
   readonly callId?: string;
   /** The handler waits in memory for the answers, and must not be started again. */
   readonly isSuspended?: boolean;
-  /** The keys of the questions that hooks asked. The call goes on only if they read the answers. */
-  readonly hookQuestions?: string[];
+  /** The `beforeCall` hook at which the round ended, with the digests of its open questions. */
+  readonly waitingHook?: { readonly index: number; readonly questions: string[] };
   /** With this id, a confirmation in the transcript can be used only once. */
   readonly claimId?: string;
 }

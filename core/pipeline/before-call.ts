@@ -16,28 +16,37 @@ export const beforeCall: Stage = (run, next) => {
 
 async function runAll(run: Run, hooks: readonly PluginHook<'beforeCall'>[]): Promise<void> {
   const notRun = `${run.entry.listing.name} was not run`;
-  for (const hook of hooks) {
+  const call = run.call ?? callOf(run);
+  const waited = run.earlier?.history.waitingHook;
+  for (const [index, hook] of hooks.entries()) {
+    // The earlier round ended at the hook that asked, so the later ones see this call for the first time.
+    const isFirst = waited !== undefined && index > waited.index;
     let denial: { readonly thrown: unknown } | undefined;
     try {
-      const returned: unknown = await hook.run(run.call ?? callOf(run));
+      const returned: unknown = await hook.run(isFirst ? Object.freeze({ ...call, isRepeat: false }) : call);
       if (isRefusal(returned))
         throw new TypeError(`${hook.className} returned a refusal. Throw a ToolError instead.`);
     } catch (thrown) {
       denial = { thrown };
     }
     // A hook may catch the rejection of a question that has no answer yet. The call must still not go on.
-    await run.askedQuestions?.settle();
-    run.hookQuestions = [...(run.askedQuestions?.unanswered.keys() ?? [])];
+    const asked = (await run.askedQuestions?.settle()) ?? {};
+    const open = [...(run.askedQuestions?.unanswered.keys() ?? [])];
+    if (open.length > 0)
+      run.waitingHook = { index, questions: open.map((key) => String(asked[key]?.question)) };
     run.requireAnswers();
+    // An answer that it has skipped may be a no, as for a hook that returns early on `isRepeat`.
+    const isAsked = (digest: string) => Object.values(asked).some(({ question }) => question === digest);
+    if (waited?.index === index && !waited.questions.every(isAsked))
+      denial ??= {
+        thrown: new ToolError(
+          `${notRun}: a hook asked a question, and did not ask again to read the answer.`,
+        ),
+      };
     if (!denial) continue;
     run.isDenied = true;
     throw hookFailure(run, hook, denial.thrown, notRun);
   }
-  // The answer may be a no, as for a hook that returns early on `isRepeat`.
-  const asked = new Set(run.askedQuestions?.keys);
-  if (!run.earlier?.history.hookQuestions?.some((key) => !asked.has(key))) return;
-  run.isDenied = true;
-  throw new ToolError(`${notRun}: a hook asked a question, and did not ask again to read the answer.`);
 }
 
 /** A guard that returns its refusal by mistake must not let the call through. */

@@ -26,7 +26,7 @@ function execute(run: Run): Promise<unknown> {
   run.execution = run.openCall.execution;
   if (run.execution) return run.execution.resume(run);
   throw new ToolError(
-    `${run.entry.listing.name} cannot go on: the call that asked this question is over, or is held by another replica. ` +
+    `${run.entry.listing.name} cannot go on: the call that asked this question is over, was given up to make room for later ones, or is held by another replica. ` +
       'The outcome is unknown: part of the call may have run, and was not run again.',
   );
 }

@@ -48,8 +48,7 @@ export class Run {
   isDenied = false;
   /** What the earlier rounds have left. */
   earlier: Resumption | undefined;
-  /** The keys of the questions that a hook has asked, and that have no answer yet. */
-  hookQuestions: string[] | undefined;
+  waitingHook: History['waitingHook'];
   onProgress: (() => void) | undefined;
   onStartTask: (() => void) | undefined;
   /** The calls of the plugins that this run began on. */
@@ -184,12 +183,11 @@ export class Run {
     const { execution } = this;
     const isSuspended = execution ? execution.canSuspend : this.earlier?.history.isSuspended;
     if (execution?.canSuspend) this.openCall.keep(execution);
-    const hookQuestions = this.hookQuestions?.length ? this.hookQuestions : undefined;
     return {
       progress: this.progress,
       callId: this.wholeCall?.id,
       isSuspended: isSuspended || undefined,
-      hookQuestions,
+      waitingHook: this.waitingHook,
     };
   }
 

@@ -55,7 +55,7 @@ const open = common.extend({
     callId: z.string().optional(),
     /** Only records of 0.4.0 lack it beside a `callId`. */
     isSuspended: z.boolean().optional(),
-    hookQuestions: z.array(z.string()).optional(),
+    waitingHook: z.object({ index: z.number(), questions: z.array(z.string()) }).optional(),
   }),
   /** Those without an answer yet, by the client's key. `key` is the one in the transcript. */
   questions: z.record(z.string(), z.object({ key: z.string(), request: object })),

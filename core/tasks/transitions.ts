@@ -41,7 +41,7 @@ export function changed(task: OpenTask, changes: Partial<OpenTask>): OpenTask {
 /** A run has ended with questions. One that is asked again gets a new key, as the client may not see a key twice. */
 export function asking(
   task: OpenTask,
-  { questions, history: { transcript, callId, isSuspended = false, hookQuestions } }: Asking,
+  { questions, history: { transcript, callId, isSuspended = false, waitingHook } }: Asking,
 ): OpenTask {
   const used = new Set(task.usedKeys);
   const keyed = Object.entries(questions).map(([key, request]) => {
@@ -50,7 +50,7 @@ export function asking(
     used.add(fresh);
     return [fresh, { key, request }];
   });
-  const history = { transcript, callId, isSuspended, hookQuestions };
+  const history = { transcript, callId, isSuspended, waitingHook };
   return changed(task, {
     phase: 'asking',
     questions: Object.fromEntries(keyed),

@@ -12,12 +12,14 @@ export async function fetchRoute(
   { limits }: Config,
   { caller, headers }: Sender,
   path: string,
-  init?: RequestInit,
+  init: RequestInit | undefined,
+  closing: AbortSignal,
 ): Promise<Response> {
   const url = new URL(path, 'http://localhost');
   const request = new Request(url, init);
   const cancel = new AbortController();
-  init?.signal?.addEventListener('abort', () => cancel.abort());
+  for (const signal of [init?.signal, closing])
+    signal?.addEventListener('abort', () => cancel.abort(), { signal: cancel.signal });
   const serve = async () => {
     const route = findRoute(runtime, request.method, request.url);
     if (!route) return refuse(404, `No plugin has a route at ${url.pathname}.`);

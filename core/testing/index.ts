@@ -141,13 +141,21 @@ export async function createTestHost({
   }
 
   const clients: Client[] = [];
+  const closing = new AbortController();
   const as = async (who: TestCaller): Promise<TestClient> => {
     const client = await connectInProcess(engine, { era, sender: toSender(who) });
     clients.push(client);
     return {
       client,
       fetch: async (path, init) =>
-        (await import('./fetch-route.js')).fetchRoute(engine, config, toSender(who), path, init),
+        (await import('./fetch-route.js')).fetchRoute(
+          engine,
+          config,
+          toSender(who),
+          path,
+          init,
+          closing.signal,
+        ),
       async call(name, args, { answers, onProgress, signal } = {}) {
         const script = new Script(answers ?? []);
         const params = { name, arguments: args };
@@ -175,6 +183,7 @@ export async function createTestHost({
     };
   };
   const close = async () => {
+    closing.abort();
     await Promise.all(clients.map((client) => client.close()));
     await engine.stop();
   };

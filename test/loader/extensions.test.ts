@@ -73,6 +73,18 @@ it.each([
   );
 });
 
+it('so does one in another file of its folder, but not a base class or one in a comment', async () => {
+  const index = `import { definePlugin } from 'flowforge-mcp'; import { SetFreeze } from './freeze.js';
+    export default definePlugin({ name: 'a', routes: [SetFreeze] });`;
+  const subclass = `import { Hook } from 'flowforge-mcp';
+    /*\n@Hook('audit') class Old {} */
+    @Hook('audit') class Base { run() {} }
+    @Hook('audit') export class Trail extends Base {}`;
+  const folder = project({ 'a/index.ts': index, 'a/freeze.ts': FREEZE, 'b.ts': subclass });
+  await expect(startHttp({ plugins: [`${folder}/a`] })).rejects.toThrow('The hook Freeze would never run');
+  await expect(startHttp({ plugins: [`${folder}/b.ts`] })).resolves.toHaveProperty('url');
+});
+
 it("list shows a single file's hooks and routes", async () => {
   const cwd = project({ 'freeze.ts': FREEZE, 'flowforge.config.yaml': 'plugins: [./freeze.ts]' });
   const [text, json] = await Promise.all([run(['list'], { cwd }), run(['list', '--json'], { cwd })]);

@@ -90,6 +90,22 @@ describe('beforeCall', () => {
     );
   });
 
+  it('each of several hooks must read its own answer, and sees a call first without isRepeat', async () => {
+    const ask = async ({ ctx }: Call) => (await ctx.confirm('Sure?')) || deny();
+    const skipping = guard('beforeCall', (call: Call) => call.isRepeat || ask(call), 'skipping');
+    const first = await testHost({ plugins: [tool('wipe'), skipping, guard('beforeCall', ask)] });
+    expect((await first.call('wipe', {}, { answers: [false, true] })).text).toContain('did not ask again');
+
+    const repeats: boolean[] = [];
+    const counting = guard('beforeCall', ({ isRepeat }: Call) => void repeats.push(isRepeat), 'counting');
+    const second = await testHost({
+      plugins: [tool('wipe'), guard('beforeCall', ask), counting],
+      tools: { confirmDestructive: true },
+    });
+    expect((await second.call('wipe', {}, { answers: [true, true] })).text).toBe('wipe');
+    expect(repeats).toEqual([false, true]);
+  });
+
   it('denies when it outlasts the time limit', async () => {
     const run = vi.fn();
     const host = await testHost({

@@ -178,6 +178,24 @@ it('a nested call that needs consent is refused, even with confirmByToken', asyn
   expect(await (await send('/calls', { headers: as(OPS) })).text()).toContain('cannot pass a question on');
 });
 
+it('a shutdown waits for a download', async () => {
+  const { open, opened } = gate();
+  async function* parts() {
+    yield Buffer.from('first ');
+    await opened;
+    yield Buffer.from('last');
+  }
+  const download = route({ method: 'GET', path: '/file' }, () => new Response(ReadableStream.from(parts())));
+  const host = await startHttp({
+    plugins: [definePlugin({ name: 'web', routes: [download] })],
+    limits: { shutdownMs: 20_000 },
+  });
+  const response = await fetch(new URL('/file', host.url));
+  void host.close();
+  setTimeout(open, 300);
+  expect(await response.text()).toBe('first last');
+});
+
 it('calls tools as its caller', async () => {
   const { send } = await start();
   expect(await (await send('/calls', { headers: as(OPS) })).json()).toEqual({

@@ -158,10 +158,11 @@ export class Router {
       for (const cleanup of cleanups) cleanup();
     });
     work.begin();
-    return runRoute(this.runtime, route, { request, body, sender, cancel }).finally(() => {
-      release();
-      work.end();
-    });
+    const response = await runRoute(this.runtime, route, { request, body, sender, cancel }).finally(release);
+    // A shutdown waits for a download, but a stream of events has no end.
+    if (response.headers.get('content-type')?.startsWith('text/event-stream')) work.end();
+    else whenAborted(cancel.signal, () => work.end());
+    return response;
   }
 
   /** It names no plugin, since anyone may ask. The log and the metrics do. */
