@@ -39,6 +39,8 @@ function project(name: string, include: string[], settings: TestUserConfig = {})
       name,
       include,
       env: ENV,
+      // Fewer garbage collections.
+      execArgv: ['--min-semi-space-size=16', '--max-semi-space-size=32'],
       testTimeout: 60_000,
       hookTimeout: 60_000,
       ...settings,

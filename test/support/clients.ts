@@ -11,7 +11,7 @@ import { type ConfigInput, createHost } from 'flowforge-mcp';
 import { onTestFinished } from 'vitest';
 import { parseConfig } from '../../core/config/parse.js';
 import { startHost } from '../../core/host/index.js';
-import { BIN, project } from './process.js';
+import { BIN, NODE_FLAGS, project } from './process.js';
 
 const INFO = { name: 'test', version: '1.0.0' };
 export const MODERN = '2026-07-28';
@@ -72,7 +72,7 @@ export type Target = string | string[];
 
 const command = (args: string[]) => ({
   command: process.execPath,
-  args: [BIN, ...args],
+  args: [...NODE_FLAGS, BIN, ...args],
   stderr: 'ignore' as const,
 });
 

@@ -8,6 +8,8 @@ import { onTestFinished, vi } from 'vitest';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const BIN = join(ROOT, 'dist/core/cli/main.js');
+/** With this, a host starts with fewer garbage collections. */
+export const NODE_FLAGS = ['--min-semi-space-size=16'];
 
 export function writeFiles(folder: string, files: Record<string, string | Uint8Array>) {
   for (const [name, content] of Object.entries(files)) {
@@ -39,7 +41,7 @@ export class Cli {
 
   constructor(args: string[], { cwd, env, bin = BIN }: Options = {}) {
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('FLOWFORGE_'));
-    this.child = spawn(process.execPath, [bin, ...args], {
+    this.child = spawn(process.execPath, [...NODE_FLAGS, bin, ...args], {
       cwd,
       env: { ...Object.fromEntries(inherited), ...env },
     });
