@@ -6,7 +6,7 @@ import { scopeNames } from '../config/fields.js';
 import { configMistake } from '../config/parse.js';
 import type { Config } from '../config/schema.js';
 import { explainIssues } from '../diagnostics/explain.js';
-import type { Entry, Owner } from '../model/entry.js';
+import type { Entry } from '../model/entry.js';
 import {
   describeRoute,
   type Extensions,
@@ -16,6 +16,7 @@ import {
   takesPath,
 } from '../model/hooks.js';
 import { runRules, type Subject } from '../rules/index.js';
+import type { EntryContext } from './build-entry.js';
 import { describeClass } from './dependencies.js';
 
 const HOST_PATHS = ['/health', '/ready', '/metrics', '/sse', '/messages'];
@@ -37,19 +38,14 @@ const routeSchema = z
     message: 'A public route has no caller, so it cannot need scopes. Remove one of the two',
   });
 
-interface Source {
-  readonly owner: Owner;
-  readonly resolve: Resolve;
-}
-
-export function hookOf(target: Class, { owner, resolve }: Source): PluginHook {
+export function hookOf(target: Class, { owner, resolve }: EntryContext): PluginHook {
   const { name } = roleOf(target, 'hook', '@Hook');
   if (!HOOK_NAMES.includes(name))
     throw new Error(`${describeClass(target)}: @Hook takes one of ${HOOK_NAMES.join(', ')}, not "${name}".`);
   return { name, owner, className: target.name, run: runnerOf(target, resolve) };
 }
 
-export function routeOf(target: Class, { owner, resolve }: Source): PluginRoute {
+export function routeOf(target: Class, { owner, resolve }: EntryContext): PluginRoute {
   const { data, error } = routeSchema.safeParse(roleOf(target, 'route', '@Route').options);
   if (error)
     throw new Error(`${describeClass(target)}: in @Route: ${explainIssues(error, routeSchema).join(' ')}`);
@@ -59,8 +55,8 @@ export function routeOf(target: Class, { owner, resolve }: Source): PluginRoute 
 
 /** The rules' errors. The config's own `preset` and `rules` do not apply, as they could reject a built-in plugin. */
 export function errorsInMetaTools(tools: readonly Entry[]): string[] {
-  const subjects = tools.map(({ listing, siblings }) => ({ ...listing, kind: 'tool', listing, siblings }));
   if (tools.length === 0) return [];
+  const subjects = tools.map(({ listing, siblings }) => ({ ...listing, kind: 'tool', listing, siblings }));
   return runRules(subjects as Subject[], { onlyErrors: true }).map(
     ({ tool, message, fix, rule }) => `${tool}: ${message} ${fix} (${rule})`,
   );

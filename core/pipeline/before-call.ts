@@ -1,4 +1,5 @@
 import { ToolError } from '../authoring/errors.js';
+import type { Call } from '../model/entry.js';
 import type { PluginHook } from '../model/hooks.js';
 import { isObject } from '../model/json.js';
 import { callOf } from './call.js';
@@ -9,14 +10,15 @@ import type { Run, Stage } from './run.js';
 /** Runs every plugin's `beforeCall` hooks. Whatever one of them throws denies the call. */
 export const beforeCall: Stage = (run, next) => {
   const { beforeCall: hooks, afterCall } = run.settings.hooks;
-  // `afterCall` hooks must see the arguments as they were before the handler could change them.
-  if (hooks.length > 0 || afterCall.length > 0) run.call = callOf(run);
-  return hooks.length === 0 ? next() : bounded(run, () => runAll(run, hooks)).then(next);
+  if (hooks.length === 0 && afterCall.length === 0) return next();
+  // `afterCall` hooks too must see the arguments as they were before the handler could change them.
+  const call = callOf(run);
+  run.call = call;
+  return hooks.length === 0 ? next() : bounded(run, () => runAll(run, call, hooks)).then(next);
 };
 
-async function runAll(run: Run, hooks: readonly PluginHook<'beforeCall'>[]): Promise<void> {
+async function runAll(run: Run, call: Call, hooks: readonly PluginHook<'beforeCall'>[]): Promise<void> {
   const notRun = `${run.entry.listing.name} was not run`;
-  const call = run.call ?? callOf(run);
   const waited = run.earlier?.history.waitingHook;
   for (const [index, hook] of hooks.entries()) {
     // The earlier round ended at the hook that asked, so the later ones see this call for the first time.

@@ -10,13 +10,11 @@ import { type Asking, errorResult, Failure } from '../model/outcome.js';
 import { sizeOf } from '../model/size.js';
 import type { PipelineHost } from './host.js';
 import { invoke } from './index.js';
-import { sizeOfCall } from './open-calls.js';
+import { CALL_BYTES, sizeOfCall } from './open-calls.js';
 import { asArguments } from './plugin-arguments.js';
 
 const MAX_LEVELS = 8;
 const MIB = 1024 * 1024;
-/** What a call takes however small its arguments are. This lets one request have 1,000 at once. */
-const CALL_BYTES = Math.floor((128 * MIB) / 1000);
 
 /** The memory of running nested calls, in all and for each request. */
 const running = new Budget<AbortSignal>(384 * MIB, 128 * MIB);

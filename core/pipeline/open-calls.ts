@@ -9,8 +9,8 @@ import { sizeOf } from '../model/size.js';
 import type { WorkCounter } from '../time/deadline.js';
 
 const CALLER_BYTES = 128 * 1024 * 1024;
-/** What a call counts for at least, so that a caller has 1,000 at most. */
-const CALL_BYTES = Math.floor(CALLER_BYTES / 1000);
+/** What a call counts for however small its arguments are, so that 128 MiB holds 1,000 at most. */
+export const CALL_BYTES = Math.floor(CALLER_BYTES / 1000);
 
 /** About the memory of a running call with these arguments, which are copied as they are checked and passed on. */
 export function sizeOfCall(args: unknown): number {

@@ -147,17 +147,9 @@ export class StoredValues implements KeyValues {
 
   /** Runs `work` after this process's earlier writes to the key. */
   private inTurn<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
-    const { lastWrites, writes } = this.shared;
-    const id = `${this.owner}\0${key}`;
-    const result = (lastWrites.get(id) ?? Promise.resolve()).then(work);
-    const finish = () => {
-      if (lastWrites.get(id) === settled) lastWrites.delete(id);
-      writes.end();
-    };
-    const settled = result.then(finish, finish);
-    lastWrites.set(id, settled);
+    const { turns, writes } = this.shared;
     writes.begin();
-    return result;
+    return turns.run(`${this.owner}\0${key}`, work).finally(() => writes.end());
   }
 
   private async read<Result>(queries: (db: Db) => Promise<Result>): Promise<Result | undefined> {

@@ -2,6 +2,7 @@
 import type { Kysely } from 'kysely';
 import type { Migration } from '../model/tables.js';
 import { WorkCounter } from '../time/deadline.js';
+import { KeyedQueue } from '../time/keyed-queue.js';
 import type { Database, NamespaceTables } from './database.js';
 import { KeySource } from './encryption.js';
 import { newHolder } from './holder.js';
@@ -42,8 +43,8 @@ export class ValueTables {
   readonly holder: string = newHolder();
   /** The writes that have been asked for, which a shutdown waits for. */
   readonly writes = new WorkCounter();
-  /** The last write to each key that has one pending. This process's writes to a key take turns. */
-  readonly lastWrites = new Map<string, Promise<unknown>>();
+  /** This process's writes to a key take turns. */
+  readonly turns = new KeyedQueue();
   private readonly tables: NamespaceTables<Schema>;
   private sweeper: NodeJS.Timeout | undefined;
 

@@ -2,6 +2,7 @@
 import { EventEmitter } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
+import { KeyedQueue } from '../time/keyed-queue.js';
 import { type EndedTask, type OpenTask, parseTask, revisionOf, stringifyTask, type Task } from './record.js';
 import { accountOf, type Quota, QuotaExceeded, type Replaced, sizeOfTask, type TaskStore } from './store.js';
 import { failed } from './transitions.js';
@@ -34,8 +35,8 @@ export class TaskRepository extends EventEmitter<Events> {
   /** Tasks whose closing audit line is this host's to write. Noted before a write, which may apply and still throw. */
   private readonly unaudited = new Set<string>();
   private readonly damaged = new Set<string>();
-  /** By task: the last of its pending updates. */
-  private readonly pending = new Map<string, Promise<unknown>>();
+  /** A task's reads and updates take turns. */
+  private readonly turns = new KeyedQueue();
 
   constructor(
     readonly store: TaskStore,
@@ -48,7 +49,7 @@ export class TaskRepository extends EventEmitter<Events> {
 
   /** @throws QuotaExceeded */
   create(task: OpenTask, quota: Quota): Promise<void> {
-    return this.inOrder(task.id, async () => {
+    return this.turns.run(task.id, async () => {
       await this.write(task, undefined, quota);
       this.unaudited.add(task.id);
       await this.track(task);
@@ -57,13 +58,13 @@ export class TaskRepository extends EventEmitter<Events> {
 
   /** `undefined` if it is unknown, expired or damaged. */
   async read(id: string): Promise<Task | undefined> {
-    const { task } = await this.inOrder(id, () => this.load(id));
+    const { task } = await this.turns.run(id, () => this.load(id));
     return task && task.expiresAt > Date.now() ? task : undefined;
   }
 
   /** Changes a task atomically, and gives it if it changed. @throws QuotaExceeded with a `quota` */
   update(id: string, change: Change, quota?: Quota): Promise<Task | undefined> {
-    return this.inOrder(id, async () => {
+    return this.turns.run(id, async () => {
       for (;;) {
         const { task, replaced, isStored } = await this.load(id);
         if (!task) return undefined;
@@ -138,7 +139,7 @@ export class TaskRepository extends EventEmitter<Events> {
     const isLarge = task.phase === 'ended' && task.ending.length > LARGE_BYTES;
     for (;;) {
       try {
-        return await (isLarge ? this.inOrder('large results', write) : write());
+        return await (isLarge ? this.turns.run('large results', write) : write());
       } catch (error) {
         if (!quota || !(error instanceof QuotaExceeded) || error.limit === 'perCaller') throw error;
         const bytes = sizeOfTask(task, stringifyTask(task));
@@ -165,13 +166,5 @@ export class TaskRepository extends EventEmitter<Events> {
     if (this.store.isDurable) this.recent.set(id, { ...this.recent.peek(id), task });
     // Only now, so that a host that is killed before the audit line leaves it to another. If this fails, the monitor retries.
     if (isMine) await this.store.unlist(task).catch(() => {});
-  }
-
-  private inOrder<T>(id: string, work: () => Promise<T>): Promise<T> {
-    const last: Promise<T> = (this.pending.get(id) ?? Promise.resolve()).then(work, work).finally(() => {
-      if (this.pending.get(id) === last) this.pending.delete(id);
-    });
-    this.pending.set(id, last);
-    return last;
   }
 }
