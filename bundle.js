@@ -10,9 +10,11 @@ const ENTRIES = [
   'core/cli/main',
   'core/loader/module-hooks',
   'core/testing/index',
+  'plugins/code/index',
   'plugins/flowforge/index',
   'plugins/mount/index',
   'plugins/openapi/index',
+  'plugins/results/index',
   'plugins/search/index',
 ];
 

@@ -58,6 +58,7 @@ export { decodeUtf8, EncodingError, readTextFile, replaceFile } from './model/fi
 export type { CallResult, ListRequest, Redirect, ToolRequest } from './model/hooks.js';
 export { clip } from './model/json.js';
 export { type Infer, type JsonSchema, jsonSchema, type Schema } from './model/schema.js';
+export { fieldsOf, selectPaths } from './model/select.js';
 export { sizeOf, sizeOfJson } from './model/size.js';
 export { type Migration, StoreError, type Tables } from './model/tables.js';
 export * from './outbound/index.js';

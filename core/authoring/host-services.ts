@@ -36,6 +36,8 @@ export abstract class Setup {
   abstract readonly folder: string;
   /** Whether tools are found by search instead of being listed. */
   abstract readonly search: boolean;
+  /** Whether a large result is kept and previewed, so that a tool need not cut or refuse it. */
+  abstract readonly results: boolean;
   /** The headers that `ctx.headers` never has, in lower case, as they carry the host's own credentials. A reload may change them. */
   abstract readonly hiddenHeaders: readonly string[];
   abstract readonly limits: {

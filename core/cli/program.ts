@@ -55,6 +55,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .option('--read-only', 'serve only read-only tools')
     .option('--tools <glob...>', 'serve only these tools')
     .option('--search', 'list three tools that find and call all the others')
+    .option('--code', 'also let the model call tools from a script')
     .option('--watch', 'reload when the config or a plugin is saved')
     .action(async (flags) => end((await import('./serve.js')).serve(flags, output)));
 

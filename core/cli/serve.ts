@@ -20,6 +20,7 @@ export interface ServeFlags extends ConfigFlags {
   readonly readOnly?: boolean;
   readonly tools?: string[];
   readonly search?: boolean;
+  readonly code?: boolean;
   readonly watch?: boolean;
 }
 
@@ -104,12 +105,13 @@ function unlockedIfLocal(entry: PluginEntry): PluginEntry {
 
 function withFlags(
   config: Config,
-  { transport, host, port, stateless, readOnly, tools, search, watch }: ServeFlags,
+  { transport, host, port, stateless, readOnly, tools, search, code, watch }: ServeFlags,
 ): Config {
   return {
     ...config,
     plugins: watch && config.lock !== 'off' ? config.plugins.map(unlockedIfLocal) : config.plugins,
-    search: config.search || (search ?? false),
+    search: config.search || (search ?? config.search),
+    code: config.code || (code ?? config.code),
     transport: transport ?? config.transport,
     http: {
       ...config.http,

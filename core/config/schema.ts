@@ -7,6 +7,7 @@ import { isObject } from '../model/json.js';
 import { auditSchema } from './audit.js';
 import { authSchema } from './auth.js';
 import { clusterSchema } from './cluster.js';
+import { FEATURE_KEYS } from './features.js';
 import { flag, texts, toggle } from './fields.js';
 import { httpSchema } from './http.js';
 import { limitsSchema } from './limits.js';
@@ -60,9 +61,7 @@ const keysSchema = z.strictObject({
     })
     .transform(withoutNegations)
     .prefault({}),
-  search: z
-    .union([flag, z.strictObject({ pinned: texts.default([]) })], 'Write true, false or { pinned: [GLOB…] }')
-    .default(false),
+  ...FEATURE_KEYS,
   transport: z.enum(['stdio', 'http']).default('stdio'),
   http: httpSchema.prefault({}),
   // No default, so that a host on a public address must choose one, even if that is `none`.

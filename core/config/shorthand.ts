@@ -1,9 +1,10 @@
-// Expands the config keys that stand for built-in plugins: `mcpServers`, `mount`, `apis` and `search`.
+// Expands the config keys that stand for built-in plugins: `mcpServers`, `mount`, `apis` and the features.
 import { resolve } from 'node:path';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { JsonObject } from '../model/json.js';
 import { endpointUrl, publicEndpoint, publicSse } from './address.js';
+import { type Features, featuresOf } from './features.js';
 import { flag, texts } from './fields.js';
 import type { httpSchema } from './http.js';
 import { nearMisses } from './near-miss.js';
@@ -30,9 +31,8 @@ export const SHORTHAND_KEYS = {
 };
 
 /** As much of a checked config as its shorthand needs. */
-interface Config extends z.output<z.ZodObject<typeof SHORTHAND_KEYS>> {
+interface Config extends z.output<z.ZodObject<typeof SHORTHAND_KEYS>>, Features {
   readonly plugins: readonly PluginEntry[];
-  readonly search: boolean | object;
   readonly transport: string;
   readonly http: z.output<typeof httpSchema>;
   readonly folder: string;
@@ -45,8 +45,8 @@ export async function pluginEntries(config: Config, log = SILENT): Promise<Plugi
     ...config.plugins,
     ...(await serverEntries(config, log)),
     ...expand('flowforge-mcp/openapi', config.apis),
-    // Last, so that it lists only what the other plugins' hooks have left.
-    ...feature('flowforge-mcp/search', config.search),
+    // Last, so that they list and keep only what the other plugins' hooks have left.
+    ...Object.entries(featuresOf(config)).flatMap(([key, value]) => feature(`flowforge-mcp/${key}`, value)),
   ];
 }
 

@@ -1,7 +1,9 @@
 // Starts a host: the plugins, then a transport. It also reloads and closes them.
+
 import type { Readable, Writable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
 import { methodsOf, withOnlyKeys } from '../config/auth.js';
+import { featuresOf } from '../config/features.js';
 import { parseConfig } from '../config/parse.js';
 import type { Config, ConfigInput } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
@@ -140,9 +142,9 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
 }
 
 /** Warns when several servers or APIs add up to many tools. The OpenAPI plugin logs its own warning for one large API. */
-function adviseOnSize({ current, toolCount, log }: Engine, { search }: Config): void {
+function adviseOnSize({ current, toolCount, log }: Engine, config: Config): void {
   const sources = current.supervisor.plugins.filter(({ definition }) => definition?.foreign);
-  if (search || toolCount <= MANY_TOOLS || sources.length < 2) return;
+  if (featuresOf(config).search || toolCount <= MANY_TOOLS || sources.length < 2) return;
   log.warn(
     `${toolCount} tools in all crowd a model's context. Select some with each entry's \`tools\`, or let the model find them with --search or \`search: true\`.`,
   );

@@ -1,9 +1,11 @@
 // Imports the config's plugins, checks their options and creates their instances. No service is constructed here.
+
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { LOGGER, type Token } from '../authoring/injection.js';
 import type { Plugin } from '../authoring/plugin.js';
 import { hiddenHeaders } from '../config/auth.js';
+import { featuresOf } from '../config/features.js';
 import { entryFilter, namingOf } from '../config/names.js';
 import type { Config } from '../config/schema.js';
 import { pluginEntries } from '../config/shorthand.js';
@@ -53,7 +55,8 @@ export async function loadPlugins(
         setup: {
           name,
           folder: config.folder,
-          search: config.search !== false,
+          search: featuresOf(config).search !== false,
+          results: featuresOf(config).results !== false,
           hiddenHeaders: hiddenHeaders(config.auth),
           limits: { callMs, loadMs, resultBytes, listBytes, downloadBytes, depth },
         },

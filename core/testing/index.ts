@@ -39,6 +39,8 @@ export interface TestHostOptions
     | 'siblings'
     | 'tools'
     | 'search'
+    | 'results'
+    | 'code'
     | 'tasks'
     | 'store'
     | 'storeKey'

@@ -25,11 +25,13 @@ test('every export has types, all code a source map, and only the host, its plug
 
   expect(modules).toContain('package/dist/core/cli/main.js');
   expect(files).toEqual(expect.arrayContaining(modules.map((file) => `${file}.map`)));
-  const plugins = ['flowforge', 'mount', 'openapi', 'search'].map((name) => `plugins/${name}/index`);
+  const plugins = ['flowforge', 'mount', 'openapi', 'search', 'results', 'code'].map(
+    (name) => `plugins/${name}/index`,
+  );
   for (const entry of ['core/index', 'core/register', 'core/testing/index', ...plugins])
     expect(files).toContain(`package/dist/${entry}.d.ts`);
   const shipped =
-    /^package\/([^/]+$|docs\/|examples\/|dist\/(LICENSES\.txt$|core\/|plugins\/(flowforge|mount|openapi|search)\/))/;
+    /^package\/([^/]+$|docs\/|examples\/|dist\/(LICENSES\.txt$|core\/|plugins\/(flowforge|mount|openapi|search|results|code)\/))/;
   expect(files.filter((file) => !shipped.test(file))).toEqual([]);
 });
 

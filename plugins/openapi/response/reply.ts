@@ -4,6 +4,7 @@ import { STATUS_CODES } from 'node:http';
 import {
   type DownloadBudget,
   decodeText,
+  fieldsOf,
   type HttpResponse,
   isSafeToParse,
   NetworkError,
@@ -11,12 +12,12 @@ import {
   type Reply,
   reply,
   type Secrets,
+  selectPaths,
   stringifyJson,
 } from 'flowforge-mcp';
 import { essence, isJsonType, isTextType, withoutQuery } from '../http.js';
 import type { SendResult } from '../request/send.js';
 import type { Endpoint } from '../tool/endpoint.js';
-import { fieldsOf, select } from './select.js';
 
 /** JSON may be downloaded up to this size, even past the limit of a result, because `select` can shrink it. */
 const MAX_JSON_BYTES = 32 * 1024 * 1024;
@@ -196,7 +197,7 @@ function holdsSecret(bytes: Buffer, isText: boolean, secrets: Secrets): boolean 
 function selectJson(text: string, paths: readonly string[]) {
   try {
     const value = parseJson(text);
-    const { kept, unmatched } = paths.length > 0 ? select(value, paths) : { kept: value, unmatched: [] };
+    const { kept, unmatched } = paths.length > 0 ? selectPaths(value, paths) : { kept: value, unmatched: [] };
     return { text: stringifyJson(kept), unmatched, fields: fieldsOf(value) };
   } catch {
     return undefined;

@@ -1,6 +1,6 @@
-// Implements the `select` argument, which keeps only some dotted paths of a JSON response, such as `user.login`.
-import { ExactNumber } from 'flowforge-mcp';
-import { isObject, type JsonObject } from '../json.js';
+// Keeps only some dotted paths of a JSON value, such as `user.login`.
+import { ExactNumber } from './exact-json.js';
+import { isObject, type JsonObject } from './json.js';
 
 const MAX_FIELDS = 60;
 
@@ -11,7 +11,10 @@ interface PathCursor {
 }
 
 /** Keeps the dotted paths of a value. A list at any depth is passed through to each of its items. */
-export function select(value: unknown, paths: readonly string[]): { kept: unknown; unmatched: string[] } {
+export function selectPaths(
+  value: unknown,
+  paths: readonly string[],
+): { kept: unknown; unmatched: string[] } {
   const unmatched = new Set(paths);
   const keep = (node: unknown, cursors: readonly PathCursor[]): unknown => {
     if (Array.isArray(node)) {
