@@ -66,7 +66,9 @@ export class FindTools {
     const isAllowed = ({ listing }: { listing: Listing }) => allowed.has(listing.name);
     const found = await index.search(this.tools.all(ctx), { query, limit, isAllowed });
     // Indexing takes time, in which the caller may have lost a tool.
-    const listings = found.flatMap(({ listing }) => this.tools.allowed(ctx).get(listing.name) ?? []);
+    const listings = found.flatMap(
+      ({ tool: { listing } }) => this.tools.allowed(ctx).get(listing.name) ?? [],
+    );
     return reply({
       structured: { tools: fitMatches(listings, this.setup.limits.resultBytes) },
       content: listings.length === 0 ? [{ type: 'text', text: NOTHING_FOUND }] : [],

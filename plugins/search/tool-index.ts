@@ -5,6 +5,7 @@ import type { CatalogTool } from 'flowforge-mcp';
 import { LRUCache } from 'lru-cache';
 import MiniSearch, { type SearchResult } from 'minisearch';
 import { documentOf, type IndexedTerms, nameTermsOf, type Texts, textsOf } from './document.js';
+import type { Match } from './order.js';
 import { NEAR_WEIGHT, type Reading, readingsOf } from './query.js';
 
 export interface Search {
@@ -17,11 +18,6 @@ interface Indexed {
   readonly tool: CatalogTool;
   readonly texts: Texts;
   readonly nameTerms: readonly string[];
-}
-
-interface Match {
-  readonly tool: CatalogTool;
-  readonly score: number;
 }
 
 const TOOLS_BETWEEN_PAUSES = 100;
@@ -53,7 +49,7 @@ export class ToolIndex {
   });
 
   /** The best of `tools`, best first. Give the same array for as long as nothing in it has changed. */
-  search(tools: readonly CatalogTool[], search: Search): Promise<CatalogTool[]> {
+  search(tools: readonly CatalogTool[], search: Search): Promise<Match[]> {
     // Indexing pauses for other requests, so searches take turns.
     const found = this.lastSearch.then(async () => {
       if (tools !== this.followed) await this.follow(tools);
@@ -87,7 +83,7 @@ export class ToolIndex {
     else this.indexed.delete(name);
   }
 
-  private rank({ query, limit, isAllowed }: Search): CatalogTool[] {
+  private rank({ query, limit, isAllowed }: Search): Match[] {
     const words = readingsOf(query);
     const asked = new Set(words.flat().map(({ term }) => term));
     const scores = new Map<string, number>();
@@ -95,7 +91,8 @@ export class ToolIndex {
       for (const [name, score] of this.scoresByWord.memo(JSON.stringify(readings), { context: readings }))
         scores.set(name, (scores.get(name) ?? 0) + score);
     }
-    if (this.indexed.has(query.trim())) scores.set(query.trim(), Number.POSITIVE_INFINITY);
+    if (this.indexed.has(query.trim()))
+      scores.set(query.trim(), 2 * [...scores.values()].reduce((most, score) => Math.max(most, score), 1));
 
     // Thousands may match, so the best few are kept in order and the rest never sorted.
     const best: Match[] = [];
@@ -106,7 +103,7 @@ export class ToolIndex {
       best.splice(best.findLastIndex((match) => beats(match, score, name)) + 1, 0, { tool, score });
       best.splice(limit);
     }
-    return best.map(({ tool }) => tool);
+    return best;
   }
 
   /**

@@ -35,7 +35,7 @@ async function recallRow({ name, tools, queries }) {
   const recalls = [];
   for (const { query, tools: answers } of queries) {
     const found = await search(index, entries, query);
-    recalls.push(found.filter(({ listing }) => answers.includes(listing.name)).length / answers.length);
+    recalls.push(found.filter(({ tool }) => answers.includes(tool.listing.name)).length / answers.length);
   }
   const hits = recalls.map(Math.ceil);
   const heldOut = hits.filter((_, position) => position % 2 === 1);

@@ -13,7 +13,7 @@ function tool(plugin: string, name: string, description: string, properties: obj
 
 async function namesFor(tools: readonly CatalogTool[], query: string, limit = 5, index = new ToolIndex()) {
   return (await index.search(tools, { query, limit, isAllowed: () => true })).map(
-    ({ listing }) => listing.name,
+    ({ tool }) => tool.listing.name,
   );
 }
 
@@ -82,7 +82,7 @@ test('a name with nothing but the words asked for beats a longer one with a shor
 test('the limit counts only the tools that are allowed', async () => {
   const isAllowed = ({ listing }: CatalogTool) => listing.name !== 'delete_branch';
   const found = await new ToolIndex().search(CATALOG, { query: 'delete branch', limit: 1, isAllowed });
-  expect(found).toEqual([CATALOG[3]]);
+  expect(found.map(({ tool }) => tool)).toEqual([CATALOG[3]]);
 });
 
 test('it follows a change by indexing only the tools that read differently', async () => {
@@ -99,7 +99,7 @@ test('it follows a change by indexing only the tools that read differently', asy
     new Set(['old', 'edited', 'fresh']),
   );
   const [seventh] = await index.search(next, { query: 'tool_7', limit: 1, isAllowed: () => true });
-  expect(seventh).toBe(next[7]);
+  expect(seventh?.tool).toBe(next[7]);
 });
 
 test('a word that was asked for before is ranked anew after a change', async () => {
