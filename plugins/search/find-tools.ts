@@ -1,34 +1,11 @@
 // The `find_tools` tool.
-import {
-  type Context,
-  inject,
-  jsonSchema,
-  type Listing,
-  Param,
-  type Reply,
-  reply,
-  Service,
-  Setup,
-  Tool,
-  z,
-} from 'flowforge-mcp';
+import { type Context, inject, jsonSchema, Param, type Reply, reply, Setup, Tool, z } from 'flowforge-mcp';
 import { fitMatches } from './matches.js';
 import { FIND } from './names.js';
+import { Ranking } from './ranking.js';
 import { Searchable } from './searchable.js';
-import type { ToolIndex } from './tool-index.js';
 
 const NOTHING_FOUND = "No tool matches. Try other words, or a plugin's name.";
-
-/** The one index that all callers share. It is loaded at the first search. */
-@Service()
-class SharedIndex {
-  private index: Promise<ToolIndex> | undefined;
-
-  get(): Promise<ToolIndex> {
-    this.index ??= import('./tool-index.js').then(({ ToolIndex }) => new ToolIndex());
-    return this.index;
-  }
-}
 
 @Tool({
   name: FIND,
@@ -55,20 +32,13 @@ export class FindTools {
 
   constructor(
     @inject(Searchable) private readonly tools: Searchable,
-    @inject(SharedIndex) private readonly index: SharedIndex,
+    @inject(Ranking) private readonly ranking: Ranking,
     @inject(Setup) private readonly setup: Setup,
   ) {}
 
   async run(ctx: Context): Promise<Reply> {
-    const { query, limit } = this;
-    const index = await this.index.get();
-    const allowed = this.tools.allowed(ctx);
-    const isAllowed = ({ listing }: { listing: Listing }) => allowed.has(listing.name);
-    const found = await index.search(this.tools.all(ctx), { query, limit, isAllowed });
-    // Indexing takes time, in which the caller may have lost a tool.
-    const listings = found.flatMap(
-      ({ tool: { listing } }) => this.tools.allowed(ctx).get(listing.name) ?? [],
-    );
+    const found = await this.ranking.search(ctx, [this.query], this.limit);
+    const listings = found.flatMap(({ listing }) => this.tools.allowed(ctx).get(listing.name) ?? []);
     return reply({
       structured: { tools: fitMatches(listings, this.setup.limits.resultBytes) },
       content: listings.length === 0 ? [{ type: 'text', text: NOTHING_FOUND }] : [],

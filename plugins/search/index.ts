@@ -2,7 +2,8 @@
 import { definePlugin, type Plugin } from 'flowforge-mcp';
 import { CALL_READ_ONLY_TOOL, CALL_TOOL, RedirectInnerCall } from './call-tools.js';
 import { FindTools } from './find-tools.js';
-import { ListPinnedTools, optionsSchema } from './listing.js';
+import { ListPinnedTools } from './listing.js';
+import { optionsSchema } from './options.js';
 
 const search: Plugin = definePlugin({
   name: 'search',

@@ -8,19 +8,12 @@ import {
   type ListRequest,
   nameMatcher,
   OPTIONS,
-  z,
 } from 'flowforge-mcp';
 import { FIND, OWN_NAMES } from './names.js';
+import type { Options } from './options.js';
 import { Searchable } from './searchable.js';
 
 const MAX_PLUGINS_NAMED = 50;
-
-export const optionsSchema: z.ZodType<Options> = z.strictObject({ pinned: z.array(z.string()).default([]) });
-
-interface Options {
-  /** Globs of the tools that stay in the list. */
-  readonly pinned: readonly string[];
-}
 
 /** Leaves a client the pinned tools and the meta tools, and has `find_tools` name the plugins that it can search. */
 @Hook('listTools')
