@@ -2,7 +2,7 @@
 export type { Logger } from 'pino';
 export { z } from 'zod';
 export type { App } from './authoring/app.js';
-export { Catalog, type CatalogTool } from './authoring/catalog.js';
+export { Catalog, type CatalogPlugin, type CatalogTool } from './authoring/catalog.js';
 export {
   Header,
   Hook,
@@ -61,8 +61,10 @@ export { type Infer, type JsonSchema, jsonSchema, type Schema } from './model/sc
 export { fieldsOf, selectPaths } from './model/select.js';
 export { sizeOf, sizeOfJson } from './model/size.js';
 export { type Migration, StoreError, type Tables } from './model/tables.js';
+export { isForModels } from './model/visibility.js';
 export * from './outbound/index.js';
 export type { Finding } from './rules/types.js';
+export { resolve as resolveRef } from './schema/branches.js';
 export { normalizeUri } from './schema/uri.js';
 export { walk as walkSchema } from './schema/walk.js';
 export { isSecretName } from './secrets/recognize.js';

@@ -7,6 +7,16 @@ import type { CallToolResult } from '../model/mcp.js';
 export interface CatalogTool {
   readonly listing: Listing;
   readonly plugin: string;
+  /** No rule has checked them. To show them to a model, see `CatalogPlugin`. */
+  readonly tags: readonly string[];
+}
+
+/** What a model may be told of a plugin. Its texts have passed the rules and the lock, and hold no secret. */
+export interface CatalogPlugin {
+  readonly name: string;
+  /** Its `description`, or else its instructions. */
+  readonly description: string | undefined;
+  /** Those of its tools' tags that are fit to show. */
   readonly tags: readonly string[];
 }
 
@@ -25,4 +35,6 @@ export abstract class Catalog {
   ): Promise<CallToolResult>;
   /** Every tool, whoever may call it, as for an index. It is the same array until a plugin publishes. */
   abstract all(ctx: CallerInfo): readonly CatalogTool[];
+  /** Every plugin that is served, whoever may use it. */
+  abstract plugins(ctx: CallerInfo): readonly CatalogPlugin[];
 }

@@ -16,6 +16,8 @@ export interface Plugin {
   readonly version?: string;
   /** The semver range of flowforge-mcp that the plugin works with. */
   readonly requires?: string;
+  /** What it is for, in a sentence. Search tells the model, and without it uses the start of `instructions`. */
+  readonly description?: string;
   /** Added to the instructions that the server gives the model. */
   readonly instructions?: string;
   /** Checks the `options` of the plugin's entry in the config. `@inject(OPTIONS)` gives the result. */

@@ -10,11 +10,11 @@ import {
 import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup, type StartupError } from '../diagnostics/startup-error.js';
-import { didYouMean } from '../diagnostics/suggest.js';
 import { Engine } from '../host/engine.js';
 import { parseJson, stringifyJson } from '../model/exact-json.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { Failure, NO_PROTO_ARGUMENT } from '../model/outcome.js';
+import { suggestionFor } from '../pipeline/suggestion.js';
 import { reasonFor } from '../registry/findings.js';
 import { connectInProcess } from '../testing/connect.js';
 import { clientSettings, rootOf } from './call-client.js';
@@ -124,10 +124,7 @@ async function unknownTool(name: string, { current }: Engine, config: Config): P
       down.push(`It may be one of "${plugin.name}", which is down: ${state.reason}`);
   }
   if (down.length > 0) return badSetup('tool-not-found', [`There is no tool "${name}".`, ...down].join('\n'));
-  const guess = didYouMean(
-    name,
-    registry.snapshot.list('tools', undefined).map((tool) => tool.name),
-  );
+  const guess = suggestionFor(name, current.snapshot, undefined);
   const next =
     config.file || loaded.some(({ definition }) => definition?.foreign)
       ? 'flowforge-mcp list shows the tools.'

@@ -1,4 +1,4 @@
-// The `list` command: shows what `serve` would offer. It starts sources, and no other service.
+// The `list` command: shows what `serve` would offer. It starts sources and `listTools` hooks, and no other service.
 import type { Writable } from 'node:stream';
 import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
@@ -8,9 +8,8 @@ import { type Caller, hasScopes } from '../model/caller.js';
 import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
 import { describeRoute, type Extensions, type PluginRoute } from '../model/hooks.js';
 import { reasonFor } from '../registry/findings.js';
-import { subjectOf } from '../registry/rule-check.js';
-import { tokensIn, tokensOf as tokensOfSubject } from '../rules/tokens.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
+import { ListCost, type Total } from './list-cost.js';
 import { printable, printableJson } from './report/printable.js';
 
 export interface ListFlags extends ConfigFlags {
@@ -30,7 +29,8 @@ interface Listed extends SurveyedPlugin {
 export async function list(flags: ListFlags, output: Writable): Promise<number> {
   const config = await configFor(flags);
   const caller = await callerFor(flags, config);
-  const { plugins: surveyed, snapshot } = await survey(config, await createLog(config.log.level), 'list');
+  const log = await createLog(config.log.level);
+  const { plugins: surveyed, snapshot, clientTools = [] } = await survey(config, log, 'list', { caller });
   const plugins = surveyed
     .filter(({ state }) => state.state !== 'rejected')
     .map((one): Listed => {
@@ -51,9 +51,16 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
     })
     .filter(({ entries, routes }) => !caller || entries.length + routes.length > 0);
 
-  if (flags.json)
-    output.write(`${printableJson(JSON.stringify({ plugins: plugins.map(toJson) }, null, 2))}\n`);
-  else output.write(plugins.map(toText).join('\n'));
+  const usable = plugins.flatMap(({ entries }) => entries);
+  const cost = new ListCost(clientTools, usable);
+  const total = cost.total(snapshot.instructions(caller));
+  if (flags.json) {
+    const json = JSON.stringify({ plugins: plugins.map((one) => toJson(one, cost)), total }, null, 2);
+    output.write(`${printableJson(json)}\n`);
+  } else if (plugins.length > 0) {
+    const unlisted = usable.filter((entry) => !cost.listingOf(entry)).length;
+    output.write([...plugins.map((one) => toText(one, cost)), totalText(total, unlisted)].join('\n'));
+  }
   if (caller && plugins.length === 0) console.error('This caller may use nothing.');
   else if (plugins.length === 0) console.error('There are no plugins. Add one with: flowforge-mcp new NAME');
   else if (!config.file && !flags.mount && !flags.openapi)
@@ -70,15 +77,17 @@ async function callerFor({ as, scopes }: ListFlags, { auth }: Config): Promise<C
     : callerWithKey(auth, as);
 }
 
-function toJson({ plugin, state, entries, instructions, withheld, hooks, routes }: Listed): object {
+function toJson({ plugin, state, entries, instructions, withheld, hooks, routes }: Listed, cost: ListCost): object {
   const listed = (kind: Kind) =>
-    entries.filter((entry) => entry.kind === kind).map(({ listing, scopes }) => ({ ...listing, scopes }));
-  const tags = tagsOf(entries);
+    entries.filter((entry) => entry.kind === kind).map((entry) => {
+const listing = cost.listingOf(entry);
+return { ...(listing ?? { ...entry.listing, listed: false }), scopes: entry.scopes };});
+  const tags = tagsOf(entries, cost);
   return {
     name: plugin.name,
     version: plugin.definition?.version,
     ...(plugin.definition?.sources && state),
-    tokens: tokensOf(entries, instructions),
+    tokens: cost.tokensOf(entries, instructions),
     tools: listed('tool'),
     prompts: listed('prompt'),
     resources: listed('resource'),
@@ -98,33 +107,40 @@ function toJson({ plugin, state, entries, instructions, withheld, hooks, routes 
   };
 }
 
-function toText({ plugin, state, entries, instructions, withheld, hooks, routes }: Listed): string {
+function toText({ plugin, state, entries, instructions, withheld, hooks, routes }: Listed, cost: ListCost): string {
   const width = entries.reduce((widest, entry) => Math.max(widest, keyOf(entry).length), 0);
   const row = (label: string, text: string) => `  ${label.padEnd(8)}  ${text}`.trimEnd();
   const title = [plugin.name, plugin.definition?.version].filter(Boolean).join(' ');
   const lines = [
-    `${title} (${plugin.definition?.sources ? `${state.state}, ` : ''}about ${count(tokensOf(entries, instructions))} tokens)`,
+    `${title} (${plugin.definition?.sources ? `${state.state}, ` : ''}about ${count(cost.tokensOf(entries, instructions))} tokens)`,
     ...('reason' in state ? state.reason.split('\n').map((line) => `  ${line}`) : []),
     ...KINDS.flatMap((kind) => entries.filter((entry) => entry.kind === kind)).map((entry) =>
-      row(entry.kind, `${keyOf(entry).padEnd(width)}  ${traitsOf(entry)}`),
+      row(entry.kind, `${keyOf(entry).padEnd(width)}  ${traitsOf(entry, cost)}`),
     ),
     ...hooks.map(({ name, className }) => row('hook', `${name}  ${className}`)),
     ...routes.map((route) =>
       row('route', `${describeRoute(route)}  ${route.isPublic ? 'public' : scopesIn(route)}`),
     ),
     ...withheld.map((one) => row('withheld', `${one.kind} ${one.name}: ${reasonFor(one)}`)),
-    ...tagsOf(entries).map(({ name, tools, tokens }) =>
-      row('tag', `${name}: ${count(tools)} tool${tools === 1 ? '' : 's'}, about ${count(tokens)} tokens`),
+    ...tagsOf(entries, cost).map(({ name, tools, tokens }) =>
+      row('tag', `${name}: ${toolCount(tools)}, ${tokens > 0 ? `about ${count(tokens)} tokens` : 'not listed'}`),
     ),
   ];
   return lines.map((line) => `${printable(line)}\n`).join('');
 }
 
-function traitsOf({ listing: { annotations = {} }, scopes }: Entry): string {
+function totalText({ tools, tokens }: Total, unlisted: number): string {
+  const rest = unlisted > 0 ? ` Not in its list: ${toolCount(unlisted)}.` : '';
+  return `Total: a client gets ${toolCount(tools)}, and about ${count(tokens)} tokens in all.${rest}\n`;
+}
+
+function traitsOf(entry: Entry, cost: ListCost): string {
+  const listing = cost.listingOf(entry);
+  const { annotations = {} } = listing ?? entry.listing;
   const hints = Object.entries(annotations)
     .filter(([, value]) => value === true)
     .map(([hint]) => hint.replace(/Hint$/, '').replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`));
-  return [hints.join(', '), scopesIn({ scopes })].filter(Boolean).join('; ');
+  return [hints.join(', '), scopesIn(entry), !listing && 'not listed'].filter(Boolean).join('; ');
 }
 
 function scopesIn({ scopes }: Pick<Entry, 'scopes'>): string {
@@ -132,18 +148,18 @@ function scopesIn({ scopes }: Pick<Entry, 'scopes'>): string {
 }
 
 /** The tools and tokens of each OpenAPI tag, the costliest first. */
-function tagsOf(entries: readonly Entry[]): { name: string; tools: number; tokens: number }[] {
+function tagsOf(entries: readonly Entry[], cost: ListCost): { name: string; tools: number; tokens: number }[] {
   const tagged = new Map<string, Entry[]>();
   for (const entry of entries) {
     for (const tag of entry.tags ?? []) (tagged.get(tag) ?? tagged.set(tag, []).get(tag))?.push(entry);
   }
   return [...tagged]
-    .map(([name, some]) => ({ name, tools: some.length, tokens: tokensOf(some) }))
-    .sort((a, b) => b.tokens - a.tokens);
+    .map(([name, some]) => ({ name, tools: some.length, tokens: cost.tokensOf(some) }))
+    .sort((a, b) => b.tokens - a.tokens || b.tools - a.tools);
 }
 
-function tokensOf(entries: readonly Entry[], instructions = ''): number {
-  return entries.reduce((sum, entry) => sum + tokensOfSubject(subjectOf(entry)), tokensIn(instructions));
+function toolCount(tools: number): string {
+  return `${count(tools)} tool${tools === 1 ? '' : 's'}`;
 }
 
 function count(number: number): string {

@@ -1,27 +1,62 @@
-// Finds the tool that a misspelled name or glob in the config was meant for.
+// Finds the tool that a misspelled name or glob was meant for.
+import { distance } from 'fastest-levenshtein';
 import type { Names } from './names.js';
 
 // Nothing longer is a typo of a name, and comparing it would cost time.
-const LONGEST_NAME = 128;
+export const LONGEST_NAME = 128;
+
+/** A name in the forms that are compared. */
+interface Spelling {
+  readonly text: string;
+  readonly words: string;
+  readonly sortedWords: string;
+}
 
 /** The candidates that a name or glob which matches nothing was most likely meant for; often none. */
 export function nearMisses<T>(written: string, candidates: readonly T[], namesOf: (one: T) => Names): T[] {
-  const pattern = bare(written);
-  const letters = pattern.replace(/[*?]/g, '').length;
-  if (letters === 0) return [];
-  const allowed = letters < 4 ? 0 : letters < 8 ? 1 : 2;
-  const words = wordsOf(written);
-  const distanceTo = (name: string) => {
-    if (name.length > LONGEST_NAME) return Infinity;
-    const [text, others] = [bare(name), wordsOf(name)];
-    const isReordered = words.toSorted().join() === others.toSorted().join();
-    const hasOtherPrefix = others.length > 1 && words.slice(-others.length).join() === others.join();
-    const isCutShort = text.startsWith(pattern) && pattern.length >= (2 * text.length) / 3;
-    return Math.min(edits(pattern, text), isReordered || hasOtherPrefix || isCutShort ? allowed : Infinity);
+  return nearMissFinder(candidates, namesOf)(written);
+}
+
+/** As `nearMisses`, for many searches among the same candidates. Those that are not allowed affect no answer. */
+export function nearMissFinder<T>(
+  candidates: readonly T[],
+  namesOf: (one: T) => Names,
+): (written: string, isAllowed?: (one: T) => boolean) => T[] {
+  const spelled = candidates.map((one) => ({
+    one,
+    spellings: namesOf(one)
+      .filter((name) => name.length <= LONGEST_NAME)
+      .map(spellingOf),
+  }));
+  return (written, isAllowed = () => true) => {
+    const wrong = spellingOf(written);
+    const letters = wrong.text.replace(/[*?]/g, '').length;
+    if (letters === 0) return [];
+    const allowed = letters < 4 ? 0 : letters < 8 ? 1 : 2;
+    const isGlob = letters < wrong.text.length;
+    const distanceTo = ({ text, words, sortedWords }: Spelling) => {
+      const isReordered = wrong.sortedWords === sortedWords;
+      const hasOtherPrefix = wrong.words.endsWith(words) && words.lastIndexOf(' ') > 0;
+      const isCutShort = text.startsWith(wrong.text) && wrong.text.length >= (2 * text.length) / 3;
+      // The library is far quicker than `edits`, but knows no globs and counts a swap as two.
+      const isFar =
+        !isGlob &&
+        (Math.abs(wrong.text.length - text.length) > allowed || distance(wrong.text, text) > 2 * allowed);
+      const byWords = isReordered || hasOtherPrefix || isCutShort ? allowed : Infinity;
+      return Math.min(isFar ? Infinity : edits(wrong.text, text), byWords);
+    };
+    const near = spelled.flatMap(({ one, spellings }) => {
+      const away = Math.min(...spellings.map(distanceTo));
+      return away <= allowed && isAllowed(one) ? { one, away } : [];
+    });
+    const least = near.reduce((fewest, { away }) => Math.min(fewest, away), allowed);
+    return near.flatMap(({ one, away }) => (away === least ? [one] : []));
   };
-  const distances = candidates.map((one) => Math.min(...namesOf(one).map(distanceTo)));
-  const least = distances.reduce((a, b) => Math.min(a, b), allowed);
-  return candidates.filter((_, index) => distances[index] === least);
+}
+
+function spellingOf(name: string): Spelling {
+  const words = wordsOf(name);
+  return { text: bare(name), words: ` ${words.join(' ')}`, sortedWords: words.toSorted().join() };
 }
 
 /** Without letter case and separators: `repo_delete`, `repo-delete` and `repoDelete` are the same. */

@@ -2,10 +2,10 @@
 import type { Implementation } from '@modelcontextprotocol/server';
 import type { Config } from '../config/schema.js';
 import type { Environment } from '../loader/instance.js';
-import type { Entry, Kind } from '../model/entry.js';
-import { HOOK_NAMES, type Hooks, type PluginRoute } from '../model/hooks.js';
+import type { Kind } from '../model/entry.js';
+import { type Joined, joinExtensions, type PluginRoute } from '../model/hooks.js';
 import type { Snapshot } from '../model/snapshot.js';
-import { HookedSnapshot } from '../pipeline/hooked-snapshot.js';
+import { withHooks } from '../pipeline/hooked-snapshot.js';
 import type { CallSettings } from '../pipeline/host.js';
 import type { Generation } from '../protocol/runtime.js';
 import { WorkCounter } from '../time/deadline.js';
@@ -19,7 +19,7 @@ export class RunningGeneration implements Generation {
   readonly calls = new WorkCounter();
   readonly routes: readonly PluginRoute[];
   snapshot: Snapshot;
-  private readonly metaTools: readonly Entry[];
+  private readonly extensions: Joined;
 
   static async load(
     config: Config,
@@ -36,13 +36,8 @@ export class RunningGeneration implements Generation {
     readonly supervisor: Supervisor,
     { name, version, limits, tools, middleware, audit }: Config,
   ) {
-    const extensions = supervisor.plugins.flatMap(({ instance }) => instance?.extensions ?? []);
-    const all = extensions.flatMap((plugin) => plugin.hooks);
-    const hooks = Object.fromEntries(
-      HOOK_NAMES.map((kind) => [kind, all.filter((hook) => hook.name === kind)]),
-    );
-    this.routes = extensions.flatMap((plugin) => plugin.routes);
-    this.metaTools = extensions.flatMap((plugin) => plugin.metaTools);
+    this.extensions = joinExtensions(supervisor.plugins.flatMap(({ instance }) => instance?.extensions ?? []));
+    this.routes = this.extensions.routes;
     this.info = { name, version };
     const { callMs, checkMs, depth, resultBytes } = limits;
     const { confirmDestructive, confirmByToken } = tools;
@@ -52,28 +47,22 @@ export class RunningGeneration implements Generation {
       depth,
       resultBytes,
       middleware,
-      hooks: hooks as Record<string, unknown> as Hooks,
+      hooks: this.extensions.hooks,
       confirmDestructive,
       confirmByToken,
       auditsArguments: audit?.arguments === true,
     };
     this.pageBytes = limits.pageBytes;
-    this.snapshot = this.withHooks(supervisor.registry.snapshot);
+    this.snapshot = withHooks(supervisor.registry.snapshot, this.extensions, depth);
   }
 
   /** From now on, serves what the sources publish and announces it. */
   follow(announce: (kinds: readonly Kind[]) => void): void {
     const { registry } = this.supervisor;
     registry.onChange = (kinds) => {
-      this.snapshot = this.withHooks(registry.snapshot);
+      this.snapshot = withHooks(registry.snapshot, this.extensions, this.settings.depth);
       announce(kinds);
     };
     registry.onChange([]);
-  }
-
-  private withHooks(snapshot: Snapshot): Snapshot {
-    const { hooks, depth } = this.settings;
-    const isPlain = hooks.listTools.length + hooks.redirect.length + this.metaTools.length === 0;
-    return isPlain ? snapshot : new HookedSnapshot(snapshot, hooks, this.metaTools, depth);
   }
 }

@@ -2,7 +2,10 @@
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
-import type { Entry, Kind } from '../model/entry.js';
+import type { Caller } from '../model/caller.js';
+import type { Entry, Kind, Listing } from '../model/entry.js';
+import { joinExtensions } from '../model/hooks.js';
+import { withHooks } from '../pipeline/hooked-snapshot.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Withheld } from '../registry/findings.js';
 import type { Pins } from '../registry/lock/pins.js';
@@ -26,16 +29,20 @@ export interface Survey {
   readonly plugins: readonly SurveyedPlugin[];
   readonly snapshot: Snapshot;
   readonly findings: readonly Finding[];
+  /** What `tools/list` would give the client, if one was given. */
+  readonly clientTools?: readonly Listing[];
 }
 
 /**
  * What `serve` would offer. It starts the sources and what they inject, and stops them again. A rejected
- * plugin stops it as it would stop `serve`, except for `check`, which reports it.
+ * plugin stops it as it would stop `serve`, except for `check`, which reports it. For a `client`, it also
+ * starts and runs the `listTools` hooks.
  */
 export async function survey(
   config: Config,
   log: Logger,
   purpose: Exclude<Purpose, 'serve'>,
+  client?: { readonly caller: Caller | undefined },
 ): Promise<Survey> {
   const stores = new Stores(config, log);
   const environment = {
@@ -58,9 +65,32 @@ export async function survey(
           .map(({ kind = 'tool', reason }) => ({ kind, reason })),
       })),
     );
-    return { plugins, findings: registry.findings, snapshot: registry.snapshot };
+    const { findings, snapshot } = registry;
+    const clientTools = client && (await withListHooks(supervisor, snapshot, config, log)).list('tools', client.caller);
+    return { plugins, findings, snapshot, clientTools };
   } finally {
     await supervisor.stop();
     await stores.close();
   }
+}
+
+/** A plugin whose hooks cannot start here, as without its database, is passed over with a warning. */
+async function withListHooks(
+  { livePlugins }: Supervisor,
+  snapshot: Snapshot,
+  { limits }: Config,
+  log: Logger,
+): Promise<Snapshot> {
+  const extensions = [];
+  for (const { name, instance } of livePlugins) {
+    if (!instance) continue;
+    try {
+      await instance.startHooks('listTools');
+      extensions.push(instance.extensions);
+    } catch (error) {
+      log.warn({ plugin: name }, `its listTools hooks are left out of the count: ${(error as Error).message}`);
+      extensions.push({ ...instance.extensions, hooks: [] });
+    }
+  }
+  return withHooks(snapshot, joinExtensions(extensions), limits.depth);
 }

@@ -8,7 +8,7 @@ import { ownMetadata } from '../authoring/metadata.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
 import type { EntryFilter } from '../config/names.js';
 import { type Entry, KINDS, type Kind } from '../model/entry.js';
-import type { Extensions } from '../model/hooks.js';
+import type { Extensions, HookName } from '../model/hooks.js';
 import { Secrets } from '../secrets/secrets.js';
 import type { EntryContext } from './build-entry.js';
 import { classEntry } from './class-entry.js';
@@ -46,6 +46,7 @@ export interface Published {
   readonly entries: readonly Entry[];
   readonly toolNames: ReadonlySet<string>;
   readonly withheld: NonNullable<Publication['withheld']>;
+  readonly description?: string;
   readonly instructions?: string;
 }
 
@@ -111,6 +112,17 @@ export class PluginInstance {
       throw Object.assign(error, { message: this.secrets.unlogged.mask(error.message) });
     });
     return this.starting;
+  }
+
+  /** After `start('sources')`: also starts the hooks of one kind, and what they inject. */
+  async startHooks(name: HookName): Promise<void> {
+    const { definition, setup } = this.spec;
+    for (const target of definition.hooks ?? []) {
+      if (hookOf(target, this.entryContext).name !== name) continue;
+      await this.container.startWithDependencies(target, setup.limits.loadMs).catch((error) => {
+        throw new Error(this.secrets.unlogged.mask(error.message));
+      });
+    }
   }
 
   /** Why it cannot work, or `undefined` if it can. */
@@ -222,7 +234,8 @@ export class PluginInstance {
       }
     }
     const toolNames = new Set(entries.flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : [])));
-    this.published = { entries, toolNames, withheld, instructions: publication.instructions };
+    const { description, instructions } = publication;
+    this.published = { entries, toolNames, withheld, description, instructions };
     for (const listener of this.listeners) listener();
   }
 

@@ -38,6 +38,7 @@ const pluginSchema = z.strictObject({
   name: z.string().min(1),
   version: z.string().optional(),
   requires: z.string().optional(),
+  description: z.string().optional(),
   instructions: z.string().optional(),
   options: z.unknown().optional(),
   providers: z.array(providerSchema).optional(),

@@ -71,6 +71,21 @@ export interface Extensions {
   readonly metaTools: readonly Entry[];
 }
 
+/** The extensions of all plugins, in the config's order. */
+export interface Joined extends Omit<Extensions, 'hooks'> {
+  readonly hooks: Hooks;
+}
+
+export function joinExtensions(plugins: readonly Extensions[]): Joined {
+  const all = plugins.flatMap((plugin) => plugin.hooks);
+  const hooks = HOOK_NAMES.map((kind) => [kind, all.filter((hook) => hook.name === kind)]);
+  return {
+    hooks: Object.fromEntries(hooks),
+    routes: plugins.flatMap((plugin) => plugin.routes),
+    metaTools: plugins.flatMap((plugin) => plugin.metaTools),
+  };
+}
+
 /** Whether a route's path takes this one. `/files/*` takes `/files` and everything below it. */
 export function takesPath(pattern: string, path: string): boolean {
   return pattern.endsWith('/*') ? `${path}/`.startsWith(pattern.slice(0, -1)) : pattern === path;

@@ -7,6 +7,12 @@ import type { Failure } from './outcome.js';
 /** The field of a list's result that holds its entries. */
 export type ListName = 'tools' | 'prompts' | 'resources' | 'resourceTemplates';
 
+/** What a model may be told of a plugin, besides its listings and instructions. */
+export interface About {
+  readonly description: string | undefined;
+  readonly tags: readonly string[];
+}
+
 /** What one plugin serves. A plugin whose entries have not changed keeps this object from snapshot to snapshot. */
 export interface ServedPlugin {
   readonly plugin: string;
@@ -14,6 +20,8 @@ export interface ServedPlugin {
   /** No other entry may be read in their place. */
   readonly withheldResources: readonly Entry[];
   readonly instructions: string | undefined;
+  /** Worked out on first use, as most hosts never ask. */
+  readonly about: () => About;
   /** What the operator demands for all of it. */
   readonly scopes: readonly string[];
 }

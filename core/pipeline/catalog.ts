@@ -45,6 +45,10 @@ export const catalog: Catalog = {
     toolsBySnapshot.set(snapshot, Object.freeze(tools));
     return tools;
   },
+
+  plugins(ctx) {
+    return viewOf(ctx).snapshot.servedPlugins.map(({ plugin, about }) => ({ name: plugin, ...about() }));
+  },
 };
 
 function toCatalogTool(entry: Entry): CatalogTool {

@@ -3,7 +3,7 @@ import { type Caller, hasScopes } from '../model/caller.js';
 import type { CallerInfo } from '../model/context.js';
 import type { Entry, Listing } from '../model/entry.js';
 import { sharedFrozenCopy } from '../model/frozen.js';
-import type { Hooks, PluginHook, Redirect } from '../model/hooks.js';
+import type { Hooks, Joined, PluginHook, Redirect } from '../model/hooks.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
 import type { ListName, Snapshot, Target } from '../model/snapshot.js';
@@ -13,9 +13,15 @@ import { asArguments } from './plugin-arguments.js';
 export const hookRequests: WeakMap<CallerInfo, { snapshot: HookedSnapshot; caller: Caller | undefined }> =
   new WeakMap();
 
+/** The snapshot itself, unless a hook or a meta tool changes what requests see of it. */
+export function withHooks(snapshot: Snapshot, { hooks, metaTools }: Joined, depth: number): Snapshot {
+  const isPlain = hooks.listTools.length + hooks.redirect.length + metaTools.length === 0;
+  return isPlain ? snapshot : new HookedSnapshot(snapshot, hooks, metaTools, depth);
+}
+
 /** The registry's snapshot as requests see it: with the meta tools, and through the `listTools` and `redirect` hooks. */
 export class HookedSnapshot implements Snapshot {
-  private readonly metaTools: ReadonlyMap<unknown, Entry>;
+  readonly metaTools: ReadonlyMap<unknown, Entry>;
   private readonly withMetaTools = new WeakMap<readonly Listing[], Map<string, readonly Listing[]>>();
 
   constructor(
@@ -58,6 +64,16 @@ export class HookedSnapshot implements Snapshot {
   /** What `Catalog.list` gives. */
   callableTools(caller: Caller | undefined): readonly Listing[] {
     return this.throughHooks(this.base.list('tools', caller), caller, false);
+  }
+
+  /**
+   * What the caller can learn of, in its list or through a meta tool. A plugin with meta tools shortens a client's
+   * list only to offer the rest in another way, so its hooks do not count there.
+   */
+  discoverableTools(caller: Caller | undefined): readonly Listing[] {
+    const offering = new Set([...this.metaTools.values()].map(({ owner }) => owner));
+    const hooks = this.hooks.listTools.filter(({ owner }) => !offering.has(owner));
+    return this.throughHooks(this.addMetaTools(this.callableTools(caller), caller), caller, true, hooks);
   }
 
   find(method: string, params: JsonObject, caller: Caller | undefined): Target | Failure {
@@ -117,9 +133,9 @@ export class HookedSnapshot implements Snapshot {
     return all;
   }
 
-  private throughHooks(listed: readonly Listing[], caller: Caller | undefined, isForClient: boolean) {
+  private throughHooks(listed: readonly Listing[], caller: Caller | undefined, isForClient: boolean, hooks = this.hooks.listTools) {
     let tools = listed;
-    for (const { run, owner, className } of this.hooks.listTools) {
+    for (const { run, owner, className } of hooks) {
       try {
         // Other callers get the same listings, so a hook must not be able to change them.
         tools = run(sharedFrozenCopy(tools), this.request(caller, { isForClient })) ?? tools;

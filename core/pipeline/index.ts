@@ -6,6 +6,7 @@ import { RunContext } from './context.js';
 import type { PipelineHost } from './host.js';
 import { Run, type Stage } from './run.js';
 import { STAGES } from './stages.js';
+import { withSuggestion } from './suggestion.js';
 
 /** Finds the entry that an invocation names and takes it through the stages. Never rejects. */
 export async function invoke(host: PipelineHost, invocation: Invocation): Promise<Outcome> {
@@ -18,7 +19,7 @@ export async function invoke(host: PipelineHost, invocation: Invocation): Promis
   const target = screened ?? host.links.find(snapshot, method, params, sender.caller);
   if (target instanceof Failure) {
     host.audit.record(invocation, target);
-    return target;
+    return method === 'tools/call' ? withSuggestion(target, params.name, snapshot, sender.caller) : target;
   }
   return await pass(new Run(invocation, target, host, screened !== undefined));
 }

@@ -3,6 +3,7 @@ import type { Config } from '../config/schema.js';
 import type { Entry } from '../model/entry.js';
 import type { ServedPlugin } from '../model/snapshot.js';
 import type { Finding } from '../rules/index.js';
+import { aboutOf } from './about.js';
 import { withPagesGuarded } from './app-pages.js';
 import { shadowing, type Withheld, withholding } from './findings.js';
 import type { GuardChecker } from './guard-checker.js';
@@ -52,7 +53,7 @@ export function applyFilters(registration: Registration, filters: Filters): Filt
   const text = registration.instructions(acceptedInstructions);
   // Another server's words must not pass for the host's own.
   const heading = naming.isForeign ? `## ${plugin.name}\n\n` : '';
-  const instructions = text && passes(lock.checkInstructions(plugin, text)) ? heading + text : undefined;
+  const instructions = text && passes(lock.checkInstructions(plugin, text)) ? text : undefined;
 
   const all = items.flatMap(({ entry }) => entry ?? []);
   const hasUnseenTools = naming.isForeign && items.some(({ kind, entry }) => kind === 'tool' && !entry);
@@ -62,7 +63,8 @@ export function applyFilters(registration: Registration, filters: Filters): Filt
     plugin: plugin.name,
     entries: config.tools.confirmByToken ? entries.map(withTokenParameter) : entries,
     withheldResources: all.filter(({ kind, original }) => kind === 'resource' && !served.has(original)),
-    instructions,
+    instructions: instructions && heading + instructions,
+    about: aboutOf(registration, entries, instructions, lock.isEnforcedOn(plugin)),
     scopes: plugin.settings.scopes,
   };
   return { servedPlugin, withheld, findings };

@@ -111,6 +111,11 @@ export class Registration {
     return renameInText(text, (name) => this.renamed.get(name)) || undefined;
   }
 
+  /** Whether the rules would accept this text as its instructions. */
+  passesRules(text: string): boolean {
+    return !this.checkInstructions(text).some(isError);
+  }
+
   /** Whether another tool may name this one although it is not served: it is dropped, renamed or yet to be taken in. */
   isExcluded(name: string): boolean {
     const { dropped, published } = this.instance;

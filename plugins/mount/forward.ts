@@ -6,9 +6,9 @@ import { NoAnswer } from './no-answer.js';
 import { awaitTask } from './tasks.js';
 import type { UpstreamClient } from './upstream/client.js';
 import type { UpstreamCall } from './upstream-call.js';
+import { SERVER_INFO } from './upstream/session.js';
 
 const NOT_YET_MS = 250;
-const SERVER_INFO = 'io.modelcontextprotocol/serverInfo';
 
 /** A client's request, in the upstream's own names. */
 export interface Request {

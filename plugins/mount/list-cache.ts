@@ -23,6 +23,7 @@ type Withheld = NonNullable<Publication['withheld']>[number];
 
 /** An item that has not changed keeps its definition object. */
 export class ListCache {
+  description?: string;
   instructions?: string;
   /** Each list's items, by their JSON. */
   private readonly lists = new Map(
@@ -84,6 +85,7 @@ export class ListCache {
     const definitions = all.filter((item) => 'data' in item);
     const pages = [...this.pages].filter(([uri]) => this.isUnlisted(uri));
     return {
+      description: this.description && this.secrets.mask(this.description),
       instructions: this.instructions && this.secrets.mask(this.instructions),
       tools: definitions.filter((item) => item.kind === 'tool'),
       prompts: definitions.filter((item) => item.kind === 'prompt'),

@@ -51,6 +51,7 @@ export class ListWatcher {
     ]);
     signal.throwIfAborted();
     this.apply(LIST_NAMES, [tools, ...others]);
+    this.listCache.description = session.description;
     this.listCache.instructions = session.instructions;
     this.hooks.publish();
     if (session.peer.transport.kind !== 'stdio') {

@@ -1,47 +1,70 @@
 // The `find_tools` tool.
 import { type Context, inject, jsonSchema, Param, type Reply, reply, Setup, Tool, z } from 'flowforge-mcp';
+import { briefsOf } from './brief.js';
+import { Finder, type Found, MAX_LIMIT } from './finder.js';
 import { fitMatches } from './matches.js';
 import { FIND } from './names.js';
-import { Ranking } from './ranking.js';
-import { Searchable } from './searchable.js';
+import { Overview } from './overview.js';
 
-const NOTHING_FOUND = "No tool matches. Try other words, or a plugin's name.";
+const MAX_PHRASINGS = 10;
+const NOTHING_FOUND = 'No tool matches. Try other words, or the name of a plugin or a tag.';
+const LEGEND = "Untyped fields are strings, ? is optional, … is cut. Search a tool's exact name for all of it.";
+
+const phrasing = z.string().min(1).max(2000);
 
 @Tool({
   name: FIND,
   title: 'Find tools',
   description:
-    'Find tools that are not in your list, sorted by best match, each with its description and input schema. ' +
-    'Then run one with call_read_only_tool or call_tool. If none fits, search again in other words.',
+    'Find tools that are not in your list, sorted by best match, each with its parameters in short. ' +
+    'Then run one with call_read_only_tool or call_tool.',
   output: jsonSchema({
     type: 'object',
-    properties: { tools: { type: 'array', items: { type: 'object' } } },
+    properties: { tools: { type: 'array', items: { type: 'object' } }, note: { type: 'string' } },
     required: ['tools'],
   }),
   annotations: { readOnlyHint: true, openWorldHint: false },
 })
 export class FindTools {
   @Param(
-    z.string().min(1).max(2000),
-    "A few words for one thing to do, e.g. 'create issue', or a plugin's or a tool's name.",
+    z.union([phrasing, z.array(phrasing).min(1).max(MAX_PHRASINGS)]),
+    "A few words for one thing to do, e.g. 'create issue', or several phrasings of it. Or a tool's, plugin's or tag's name.",
   )
-  query!: string;
+  query!: string | string[];
 
-  @Param(z.int().min(1).max(100).default(5), 'Most tools to return.')
-  limit!: number;
+  @Param(z.int().min(1).max(MAX_LIMIT).optional(), 'Most tools to return. Default: 5, or 1 for an exact name.')
+  limit?: number;
+
+  @Param(z.enum(['brief', 'full']).default('brief'), "'full' gives whole listings, as an exact name does.")
+  detail!: 'brief' | 'full';
 
   constructor(
-    @inject(Searchable) private readonly tools: Searchable,
-    @inject(Ranking) private readonly ranking: Ranking,
+    @inject(Finder) private readonly finder: Finder,
+    @inject(Overview) private readonly overview: Overview,
     @inject(Setup) private readonly setup: Setup,
   ) {}
 
   async run(ctx: Context): Promise<Reply> {
-    const found = await this.ranking.search(ctx, [this.query], this.limit);
-    const listings = found.flatMap(({ listing }) => this.tools.allowed(ctx).get(listing.name) ?? []);
-    return reply({
-      structured: { tools: fitMatches(listings, this.setup.limits.resultBytes) },
-      content: listings.length === 0 ? [{ type: 'text', text: NOTHING_FOUND }] : [],
-    });
+    const queries = new Set([this.query].flat().map((query) => query.trim()));
+    const found = await this.finder.find(ctx, queries, this.limit);
+    const { listings, names } = found;
+    if (listings.length === 0) {
+      const text = `${NOTHING_FOUND} ${this.overview.text(ctx)}`.trimEnd();
+      return reply({ structured: { tools: [] }, content: [{ type: 'text', text }] });
+    }
+    const isFull = this.detail === 'full' || names.size === queries.size;
+    const whole = isFull ? listings : listings.filter(({ name }) => names.has(name));
+    const briefs = briefsOf(listings.slice(whole.length), [...queries]);
+    const note = [briefs.length > 0 && LEGEND, this.aboutGroup(ctx, found, queries)].filter(Boolean).join(' ');
+    const tools = fitMatches(whole, briefs, note, this.setup.limits.resultBytes);
+    return reply({ structured: { tools, ...(note && { note }) } });
+  }
+
+  /** Says how to see the rest of a plugin's or a tag's tools. */
+  private aboutGroup(ctx: Context, { members, listings }: Found, queries: ReadonlySet<string>): string {
+    if (members.length <= listings.length) return '';
+    const asked = [...queries].map((query) => query.toLowerCase());
+    const plugins = this.overview.text(ctx, (plugin) => asked.includes(plugin.toLowerCase()));
+    return `These are ${listings.length} of ${members.length}: add words, or raise limit. ${plugins}`.trimEnd();
   }
 }

@@ -1,5 +1,6 @@
 // Shortens the listings that a search found, so that they fit one result.
 import { clip, type Listing, stringifyJson } from 'flowforge-mcp';
+import type { Brief } from './brief.js';
 
 /** Past this, a listing loses the fields that a model does not need for a call. */
 const LARGE_BYTES = 128 * 1024;
@@ -8,11 +9,16 @@ const OVERHEAD_BYTES = 200;
 const TOO_LARGE =
   'Its input schema is too large to show. A call with wrong arguments says what they should be.';
 
-/** The listings of the best matches, shortened to fit one result. A large one never crowds out the others. */
-export function fitMatches(listings: readonly Listing[], resultBytes: number): Listing[] {
-  let left = resultBytes - OVERHEAD_BYTES;
+/** The whole listings and then the brief ones, shortened to fit one result. A large one never crowds out the others. */
+export function fitMatches(
+  listings: readonly Listing[],
+  briefs: readonly Brief[],
+  note: string,
+  resultBytes: number,
+): (Listing | Brief)[] {
+  let left = resultBytes - OVERHEAD_BYTES - bytesOf(note);
   const choices: Sized[][] = [];
-  for (const forms of listings.map(formsOf)) {
+  for (const forms of [...listings.map(formsOf), ...briefs.map((brief) => [sized(brief)])]) {
     const least = Math.min(...forms.map(({ bytes }) => bytes));
     // The best match is always given, so that a tiny limit is an error and not "nothing found".
     if (least > left && choices.length > 0) break;
@@ -27,7 +33,7 @@ export function fitMatches(listings: readonly Listing[], resultBytes: number): L
 }
 
 interface Sized {
-  readonly listing: Listing;
+  readonly listing: Listing | Brief;
   readonly bytes: number;
 }
 
@@ -51,8 +57,12 @@ function formsOf(listing: Listing): Sized[] {
   ];
 }
 
-/** A result has each listing twice: as structured content, and as JSON text. */
-function sized(listing: Listing): Sized {
-  const json = stringifyJson(listing);
-  return { listing, bytes: Buffer.byteLength(json) + Buffer.byteLength(JSON.stringify(json)) };
+function sized(listing: Listing | Brief): Sized {
+  return { listing, bytes: bytesOf(listing) };
+}
+
+/** A result has each value twice: as structured content, and as JSON text. */
+function bytesOf(value: unknown): number {
+  const json = stringifyJson(value);
+  return Buffer.byteLength(json) + Buffer.byteLength(JSON.stringify(json));
 }

@@ -1,6 +1,7 @@
-import { type CallerInfo, Catalog, type CatalogTool, inject, type Listing, Service } from 'flowforge-mcp';
+// The tools that a model may find.
+import { type CallerInfo, Catalog, type CatalogTool, inject, isForModels, type Listing, Service } from 'flowforge-mcp';
 
-/** The host's tools that a model may find. Each answer is kept for as long as the catalog has not changed. */
+/** Each answer is kept for as long as the catalog has not changed. */
 @Service()
 export class Searchable {
   private readonly forModels = new WeakMap<readonly CatalogTool[], readonly CatalogTool[]>();
@@ -11,9 +12,15 @@ export class Searchable {
   /** Whoever may call them. */
   all(ctx: CallerInfo): readonly CatalogTool[] {
     const served = this.catalog.all(ctx);
-    const tools = this.forModels.get(served) ?? served.filter(isForModels);
+    const tools = this.forModels.get(served) ?? served.filter(({ listing }) => isForModels(listing));
     this.forModels.set(served, tools);
     return tools;
+  }
+
+  /** Those that this caller may call. */
+  findable(ctx: CallerInfo): CatalogTool[] {
+    const allowed = this.allowed(ctx);
+    return this.all(ctx).filter(({ listing }) => allowed.has(listing.name));
   }
 
   /** This caller's listings, by name. */
@@ -23,10 +30,4 @@ export class Searchable {
     this.byName.set(listings, allowed);
     return allowed;
   }
-}
-
-/** A client keeps a tool that is only for an App from its model, and search must not undo that. */
-function isForModels({ listing }: CatalogTool): boolean {
-  const visibility = (listing._meta as { ui?: { visibility?: unknown } } | undefined)?.ui?.visibility;
-  return !Array.isArray(visibility) || visibility.includes('model');
 }

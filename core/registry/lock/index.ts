@@ -64,6 +64,10 @@ export class Lock {
     return this.compare(plugin, instructionsPin(text), plugin.name);
   }
 
+  isEnforcedOn(plugin: LoadedPlugin): boolean {
+    return this.locked !== undefined && this.modeOf(plugin) === 'enforce';
+  }
+
   has({ name: plugin }: LoadedPlugin, kind: Kind, key: string): boolean {
     return this.locked?.get(plugin)?.has(idOf({ kind, key })) ?? false;
   }

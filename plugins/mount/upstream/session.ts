@@ -38,21 +38,27 @@ export const INITIALIZE: Json = {
   clientInfo: CLIENT,
 };
 
+export const SERVER_INFO = 'io.modelcontextprotocol/serverInfo';
+
 /** A connection on which a revision has been agreed. */
 export class UpstreamSession {
   readonly isModern: boolean;
   readonly capabilities: Json;
   readonly instructions: string | undefined;
+  /** What the server is for. Its title stands in only if it has no instructions, which say more. */
+  readonly description: string | undefined;
 
   constructor(
     readonly peer: RpcPeer,
     readonly revision: string,
-    { capabilities, instructions }: Json,
+    { capabilities, instructions, serverInfo, _meta }: Json,
     private readonly timeoutMs: number,
   ) {
     this.isModern = revision === MODERN;
     this.capabilities = fieldsOf(capabilities);
     this.instructions = textIn(instructions);
+    const { description, title } = fieldsOf(serverInfo ?? fieldsOf(_meta)[SERVER_INFO]);
+    this.description = textIn(description) ?? (this.instructions ? undefined : textIn(title));
   }
 
   /** A request with neither a call nor a signal gets a timeout here. A call has its own deadline. */

@@ -1,0 +1,61 @@
+// Suggests the tool that an unknown name was meant for.
+import { LONGEST_NAME, nearMissFinder } from '../config/near-miss.js';
+import type { Caller } from '../model/caller.js';
+import type { Entry, Listing } from '../model/entry.js';
+import { Failure } from '../model/outcome.js';
+import type { Snapshot } from '../model/snapshot.js';
+import { isForModels } from '../model/visibility.js';
+import { HookedSnapshot } from './hooked-snapshot.js';
+
+const MAX_SUGGESTED = 3;
+
+const finders = new WeakMap<Snapshot, ReturnType<typeof nearMissFinder<Entry>>>();
+
+/** The failure of a tool's lookup, with a suggestion if the name is a near miss. */
+export function withSuggestion(
+  failure: Failure,
+  name: unknown,
+  snapshot: Snapshot,
+  caller: Caller | undefined,
+): Failure {
+  const { kind, message, details } = failure;
+  const asked = details.asked ?? name;
+  if (kind !== 'not_found' || typeof asked !== 'string') return failure;
+  return new Failure(kind, message + suggestionFor(asked, snapshot, caller), details);
+}
+
+/** A sentence to append, or nothing. It names only tools that this caller's model could list or find. */
+export function suggestionFor(name: string, snapshot: Snapshot, caller: Caller | undefined): string {
+  if (name.length > LONGEST_NAME) return '';
+  const find = finders.get(snapshot) ?? nearMissFinder(toolsOf(snapshot), namesOf);
+  finders.set(snapshot, find);
+  let known: ReadonlySet<string> | undefined;
+  const isKnown = ({ listing }: Entry) => {
+    known ??= new Set(
+      discoverable(snapshot, caller)
+        .filter(isForModels)
+        .map((tool) => tool.name),
+    );
+    return known.has(listing.name);
+  };
+  const near = new Set(find(name.replace(/[*?]/g, ''), isKnown).map(({ listing }) => listing.name));
+  if (near.size === 0 || near.has(name)) return '';
+  const quoted = [...near].slice(0, MAX_SUGGESTED).map((one) => JSON.stringify(one));
+  return ` Did you mean ${quoted.join(' or ')}?`;
+}
+
+function toolsOf(snapshot: Snapshot): Entry[] {
+  const served = snapshot.servedPlugins.flatMap(({ entries }) => entries.filter(({ kind }) => kind === 'tool'));
+  return snapshot instanceof HookedSnapshot ? [...served, ...snapshot.metaTools.values()] : served;
+}
+
+function discoverable(snapshot: Snapshot, caller: Caller | undefined): readonly Listing[] {
+  return snapshot instanceof HookedSnapshot ? snapshot.discoverableTools(caller) : snapshot.list('tools', caller);
+}
+
+/** A model often leaves the prefix out. */
+function namesOf({ listing: { name }, original, owner }: Entry): string[] {
+  const own = name.endsWith(original.name) ? original.name : name;
+  const prefix = `${owner.name}_`;
+  return [...new Set([name, own.startsWith(prefix) ? own.slice(prefix.length) : own])];
+}
