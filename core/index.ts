@@ -43,6 +43,7 @@ export { StartupError } from './diagnostics/startup-error.js';
 export { createHost, type Host } from './host/index.js';
 export type { AuditLine } from './model/audit-line.js';
 export { Budget } from './model/budget.js';
+export { clipList } from './model/clip-list.js';
 export type {
   Abilities,
   CallerInfo,

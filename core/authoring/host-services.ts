@@ -14,7 +14,8 @@ export abstract class Notifier {
   abstract listChanged(list: 'tools' | 'prompts' | 'resources'): void;
 }
 
-export interface Publication extends Pick<Plugin, 'tools' | 'prompts' | 'resources' | 'description' | 'instructions'> {
+export interface Publication
+  extends Pick<Plugin, 'tools' | 'prompts' | 'resources' | 'description' | 'instructions'> {
   /** What the source has but cannot serve. It is logged, shown by `list` and reported by `check`. */
   readonly withheld?: readonly { readonly kind?: Kind; readonly name: string; readonly reason: string }[];
 }

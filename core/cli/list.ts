@@ -77,11 +77,17 @@ async function callerFor({ as, scopes }: ListFlags, { auth }: Config): Promise<C
     : callerWithKey(auth, as);
 }
 
-function toJson({ plugin, state, entries, instructions, withheld, hooks, routes }: Listed, cost: ListCost): object {
+function toJson(
+  { plugin, state, entries, instructions, withheld, hooks, routes }: Listed,
+  cost: ListCost,
+): object {
   const listed = (kind: Kind) =>
-    entries.filter((entry) => entry.kind === kind).map((entry) => {
-const listing = cost.listingOf(entry);
-return { ...(listing ?? { ...entry.listing, listed: false }), scopes: entry.scopes };});
+    entries
+      .filter((entry) => entry.kind === kind)
+      .map((entry) => {
+        const listing = cost.listingOf(entry);
+        return { ...(listing ?? { ...entry.listing, listed: false }), scopes: entry.scopes };
+      });
   const tags = tagsOf(entries, cost);
   return {
     name: plugin.name,
@@ -107,7 +113,10 @@ return { ...(listing ?? { ...entry.listing, listed: false }), scopes: entry.scop
   };
 }
 
-function toText({ plugin, state, entries, instructions, withheld, hooks, routes }: Listed, cost: ListCost): string {
+function toText(
+  { plugin, state, entries, instructions, withheld, hooks, routes }: Listed,
+  cost: ListCost,
+): string {
   const width = entries.reduce((widest, entry) => Math.max(widest, keyOf(entry).length), 0);
   const row = (label: string, text: string) => `  ${label.padEnd(8)}  ${text}`.trimEnd();
   const title = [plugin.name, plugin.definition?.version].filter(Boolean).join(' ');
@@ -123,7 +132,10 @@ function toText({ plugin, state, entries, instructions, withheld, hooks, routes 
     ),
     ...withheld.map((one) => row('withheld', `${one.kind} ${one.name}: ${reasonFor(one)}`)),
     ...tagsOf(entries, cost).map(({ name, tools, tokens }) =>
-      row('tag', `${name}: ${toolCount(tools)}, ${tokens > 0 ? `about ${count(tokens)} tokens` : 'not listed'}`),
+      row(
+        'tag',
+        `${name}: ${toolCount(tools)}, ${tokens > 0 ? `about ${count(tokens)} tokens` : 'not listed'}`,
+      ),
     ),
   ];
   return lines.map((line) => `${printable(line)}\n`).join('');
@@ -148,7 +160,10 @@ function scopesIn({ scopes }: Pick<Entry, 'scopes'>): string {
 }
 
 /** The tools and tokens of each OpenAPI tag, the costliest first. */
-function tagsOf(entries: readonly Entry[], cost: ListCost): { name: string; tools: number; tokens: number }[] {
+function tagsOf(
+  entries: readonly Entry[],
+  cost: ListCost,
+): { name: string; tools: number; tokens: number }[] {
   const tagged = new Map<string, Entry[]>();
   for (const entry of entries) {
     for (const tag of entry.tags ?? []) (tagged.get(tag) ?? tagged.set(tag, []).get(tag))?.push(entry);

@@ -36,7 +36,9 @@ export class RunningGeneration implements Generation {
     readonly supervisor: Supervisor,
     { name, version, limits, tools, middleware, audit }: Config,
   ) {
-    this.extensions = joinExtensions(supervisor.plugins.flatMap(({ instance }) => instance?.extensions ?? []));
+    this.extensions = joinExtensions(
+      supervisor.plugins.flatMap(({ instance }) => instance?.extensions ?? []),
+    );
     this.routes = this.extensions.routes;
     this.info = { name, version };
     const { callMs, checkMs, depth, resultBytes } = limits;

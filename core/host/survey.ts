@@ -5,8 +5,8 @@ import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { Caller } from '../model/caller.js';
 import type { Entry, Kind, Listing } from '../model/entry.js';
 import { joinExtensions } from '../model/hooks.js';
-import { withHooks } from '../pipeline/hooked-snapshot.js';
 import type { Snapshot } from '../model/snapshot.js';
+import { withHooks } from '../pipeline/hooked-snapshot.js';
 import type { Withheld } from '../registry/findings.js';
 import type { Pins } from '../registry/lock/pins.js';
 import type { Finding } from '../rules/index.js';
@@ -66,7 +66,8 @@ export async function survey(
       })),
     );
     const { findings, snapshot } = registry;
-    const clientTools = client && (await withListHooks(supervisor, snapshot, config, log)).list('tools', client.caller);
+    const clientTools =
+      client && (await withListHooks(supervisor, snapshot, config, log)).list('tools', client.caller);
     return { plugins, findings, snapshot, clientTools };
   } finally {
     await supervisor.stop();
@@ -88,7 +89,10 @@ async function withListHooks(
       await instance.startHooks('listTools');
       extensions.push(instance.extensions);
     } catch (error) {
-      log.warn({ plugin: name }, `its listTools hooks are left out of the count: ${(error as Error).message}`);
+      log.warn(
+        { plugin: name },
+        `its listTools hooks are left out of the count: ${(error as Error).message}`,
+      );
       extensions.push({ ...instance.extensions, hooks: [] });
     }
   }

@@ -133,7 +133,12 @@ export class HookedSnapshot implements Snapshot {
     return all;
   }
 
-  private throughHooks(listed: readonly Listing[], caller: Caller | undefined, isForClient: boolean, hooks = this.hooks.listTools) {
+  private throughHooks(
+    listed: readonly Listing[],
+    caller: Caller | undefined,
+    isForClient: boolean,
+    hooks = this.hooks.listTools,
+  ) {
     let tools = listed;
     for (const { run, owner, className } of hooks) {
       try {

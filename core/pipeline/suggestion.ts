@@ -45,12 +45,16 @@ export function suggestionFor(name: string, snapshot: Snapshot, caller: Caller |
 }
 
 function toolsOf(snapshot: Snapshot): Entry[] {
-  const served = snapshot.servedPlugins.flatMap(({ entries }) => entries.filter(({ kind }) => kind === 'tool'));
+  const served = snapshot.servedPlugins.flatMap(({ entries }) =>
+    entries.filter(({ kind }) => kind === 'tool'),
+  );
   return snapshot instanceof HookedSnapshot ? [...served, ...snapshot.metaTools.values()] : served;
 }
 
 function discoverable(snapshot: Snapshot, caller: Caller | undefined): readonly Listing[] {
-  return snapshot instanceof HookedSnapshot ? snapshot.discoverableTools(caller) : snapshot.list('tools', caller);
+  return snapshot instanceof HookedSnapshot
+    ? snapshot.discoverableTools(caller)
+    : snapshot.list('tools', caller);
 }
 
 /** A model often leaves the prefix out. */

@@ -5,8 +5,8 @@ import { fieldsOf, isJson, itemsOf, type Json, textIn } from './json.js';
 import { NoAnswer } from './no-answer.js';
 import { awaitTask } from './tasks.js';
 import type { UpstreamClient } from './upstream/client.js';
-import type { UpstreamCall } from './upstream-call.js';
 import { SERVER_INFO } from './upstream/session.js';
+import type { UpstreamCall } from './upstream-call.js';
 
 const NOT_YET_MS = 250;
 

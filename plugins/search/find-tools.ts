@@ -8,7 +8,8 @@ import { Overview } from './overview.js';
 
 const MAX_PHRASINGS = 10;
 const NOTHING_FOUND = 'No tool matches. Try other words, or the name of a plugin or a tag.';
-const LEGEND = "Untyped fields are strings, ? is optional, … is cut. Search a tool's exact name for all of it.";
+const LEGEND =
+  "Untyped fields are strings, ? is optional, … is cut. Search a tool's exact name for all of it.";
 
 const phrasing = z.string().min(1).max(2000);
 
@@ -32,7 +33,10 @@ export class FindTools {
   )
   query!: string | string[];
 
-  @Param(z.int().min(1).max(MAX_LIMIT).optional(), 'Most tools to return. Default: 5, or 1 for an exact name.')
+  @Param(
+    z.int().min(1).max(MAX_LIMIT).optional(),
+    'Most tools to return. Default: 5, or 1 for an exact name.',
+  )
   limit?: number;
 
   @Param(z.enum(['brief', 'full']).default('brief'), "'full' gives whole listings, as an exact name does.")
@@ -55,7 +59,9 @@ export class FindTools {
     const isFull = this.detail === 'full' || names.size === queries.size;
     const whole = isFull ? listings : listings.filter(({ name }) => names.has(name));
     const briefs = briefsOf(listings.slice(whole.length), [...queries]);
-    const note = [briefs.length > 0 && LEGEND, this.aboutGroup(ctx, found, queries)].filter(Boolean).join(' ');
+    const note = [briefs.length > 0 && LEGEND, this.aboutGroup(ctx, found, queries)]
+      .filter(Boolean)
+      .join(' ');
     const tools = fitMatches(whole, briefs, note, this.setup.limits.resultBytes);
     return reply({ structured: { tools, ...(note && { note }) } });
   }

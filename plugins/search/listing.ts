@@ -1,13 +1,5 @@
 // What a client lists under search.
-import {
-  Catalog,
-  Hook,
-  inject,
-  type Listing,
-  type ListRequest,
-  nameMatcher,
-  OPTIONS,
-} from 'flowforge-mcp';
+import { Catalog, Hook, inject, type Listing, type ListRequest, nameMatcher, OPTIONS } from 'flowforge-mcp';
 import { FIND, OWN_NAMES } from './names.js';
 import type { Options } from './options.js';
 import { Overview } from './overview.js';
@@ -16,7 +8,10 @@ import { Overview } from './overview.js';
 @Hook('listTools')
 export class ListPinnedTools {
   private readonly isPinned: (name: string) => boolean;
-  private readonly lists = new WeakMap<readonly Listing[], { overview: string; listed: readonly Listing[] }>();
+  private readonly lists = new WeakMap<
+    readonly Listing[],
+    { overview: string; listed: readonly Listing[] }
+  >();
 
   constructor(
     @inject(OPTIONS) { pinned }: Options,

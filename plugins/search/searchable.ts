@@ -1,5 +1,13 @@
 // The tools that a model may find.
-import { type CallerInfo, Catalog, type CatalogTool, inject, isForModels, type Listing, Service } from 'flowforge-mcp';
+import {
+  type CallerInfo,
+  Catalog,
+  type CatalogTool,
+  inject,
+  isForModels,
+  type Listing,
+  Service,
+} from 'flowforge-mcp';
 
 /** Each answer is kept for as long as the catalog has not changed. */
 @Service()

@@ -82,10 +82,14 @@ export function shapesOf(root: Schema): Shape[] {
       // What a large object leaves of the steps must be enough for its first fields.
       steps -= level === 0 && part === parts[0] ? 0 : entries.length + names.length;
       for (const name of names) required.add(name);
-      for (const [name, schema] of entries) if (schema !== false && !schemas.has(name)) schemas.set(name, schema);
+      for (const [name, schema] of entries)
+        if (schema !== false && !schemas.has(name)) schemas.set(name, schema);
     }
     const names = [...schemas.keys()];
-    const fields = [...names.filter((name) => required.has(name)), ...names.filter((name) => !required.has(name))]
+    const fields = [
+      ...names.filter((name) => required.has(name)),
+      ...names.filter((name) => !required.has(name)),
+    ]
       .slice(0, MAX_FIELDS)
       .map((name): Field => {
         const own = steps < 0 ? [] : partsOf([schemas.get(name)]);
@@ -95,7 +99,8 @@ export function shapesOf(root: Schema): Shape[] {
           name,
           description,
           isRequired: required.has(name),
-          isDeprecated: own.some(({ deprecated }) => deprecated === true) || /^\W*deprecated/i.test(description),
+          isDeprecated:
+            own.some(({ deprecated }) => deprecated === true) || /^\W*deprecated/i.test(description),
           shapes: read(own, level + 1, depth + 1),
         };
       });

@@ -46,16 +46,26 @@ function valuesOf({ values, count }: Extract<Shape, { values: unknown }>, { isAs
   return withRest(shown, count).join('|');
 }
 
-function fieldsOf({ fields, count }: Extract<Shape, { fields: unknown }>, style: Style, level: number): string {
+function fieldsOf(
+  { fields, count }: Extract<Shape, { fields: unknown }>,
+  style: Style,
+  level: number,
+): string {
   const required = fields.filter(({ isRequired }) => isRequired).length;
   const shown = fields.flatMap((field, index) => {
     const { name, isRequired, isDeprecated, shapes } = field;
     const place = isRequired ? index / 10 : isWanted(field, style) ? 1 : 2 + index - required;
     const rank =
-      place + (level > 0 ? 0.5 : 0) + (level > 1 ? LATER.nested : 0) + (isDeprecated && !isRequired ? LATER.deprecated : 0);
+      place +
+      (level > 0 ? 0.5 : 0) +
+      (level > 1 ? LATER.nested : 0) +
+      (isDeprecated && !isRequired ? LATER.deprecated : 0);
     if (rank > style.detail) return [];
     const type = typeOf(shapes, style, level + 1);
-    const hint = rank + (isRequired ? LATER.requiredHint : LATER.optionalHint) <= style.detail ? hintOf(field, style) : '';
+    const hint =
+      rank + (isRequired ? LATER.requiredHint : LATER.optionalHint) <= style.detail
+        ? hintOf(field, style)
+        : '';
     const key = /^[\w$.-]{1,60}$/.test(name) ? name : quote(name);
     return `${key}${isRequired ? '' : '?'}${type === 'string' ? '' : `: ${type}`}${hint && ` (${hint})`}`;
   });
@@ -75,7 +85,9 @@ function hintOf({ name, description, shapes }: Field, { hints }: Style): string 
   if (shapes.some((shape) => 'values' in shape || 'fields' in shape)) return '';
   const hint = firstLine(description, HINT_CHARS, 1).replace(/\.$/, '');
   const words = name.match(/[A-Z]?[a-z]{3,}/g) ?? [];
-  const isRepetition = words.some((word) => hint.toLowerCase().includes(word.toLowerCase().replace(/s$/, '')));
+  const isRepetition = words.some((word) =>
+    hint.toLowerCase().includes(word.toLowerCase().replace(/s$/, '')),
+  );
   if (isRepetition || hints.has(hint)) return '';
   hints.add(hint);
   return hint;
