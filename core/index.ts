@@ -48,6 +48,7 @@ export type {
   Abilities,
   CallerInfo,
   Context,
+  Origin,
   QuestionOptions,
   RouteContext,
   TokenInfo,

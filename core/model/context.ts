@@ -27,6 +27,16 @@ export interface TokenInfo {
   readonly claims: Readonly<Record<string, unknown>>;
 }
 
+/** Names an entry that data came from, across reloads and renames. It is JSON, so it can be stored with that data. */
+export interface Origin {
+  readonly plugin: string;
+  readonly kind: 'tool' | 'prompt' | 'resource';
+  /** As its plugin knows it. */
+  readonly key: string;
+  /** These still apply if the entry is no longer served. */
+  readonly scopes: readonly string[];
+}
+
 /** Who is asking. */
 export interface CallerInfo {
   /** `undefined` without authentication. */
@@ -95,6 +105,12 @@ export interface Context extends CallerInfo {
   /** The URI that is being read, as the client wrote it, or as the result that linked to it did. Only a resource has one. */
   readonly uri: string | undefined;
   readonly call: WholeCall;
+  /** Whether another call has made this one, through `Catalog.call`. */
+  readonly isNested: boolean;
+  /** What this call's result comes from so far: its own entry, and the tools that have answered its nested calls. */
+  readonly origins: readonly Origin[];
+  /** Whether the caller may now have data of these origins. If so, they become this call's origins too. */
+  mayReceive(origins: readonly Origin[]): boolean;
   /** Calls `listener` when `signal` aborts, or at once if it has. On a hot path, this saves making the signal. */
   onAbort(listener: () => void): void;
   /** Reports progress if the client asked for it. A value that does not increase is dropped. */

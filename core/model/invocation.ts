@@ -1,6 +1,8 @@
 // A request for an entry as the pipeline gets it, whatever its transport and protocol revision.
+
 import type { Caller } from './caller.js';
 import type { CancelSignal } from './cancellation.js';
+import type { Origin } from './context.js';
 import type { History } from './history.js';
 import type { JsonObject } from './json.js';
 import type { ClientCapabilities, LoggingLevel, Progress } from './mcp.js';
@@ -42,6 +44,8 @@ export interface Parent {
   /** Whether every call above can pass a question on. */
   readonly canAsk: boolean;
   readonly isInTask: boolean;
+  /** Is told what the nested call's outcome comes from. */
+  readonly addOrigins?: (origins: readonly Origin[]) => void;
 }
 
 /** One request for an entry, without any of the SDK's objects. */

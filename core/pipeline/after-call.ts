@@ -5,9 +5,10 @@ import { type Answered, awaitsAnswer, errorResult, Failure, type Outcome } from 
 import { callOf } from './call.js';
 import { bounded } from './deadline.js';
 import { hookFailure } from './failures.js';
-import { checkSize, ResultError, toJson } from './json-checks.js';
+import { ResultError, toJson } from './json-checks.js';
 import { maskResult } from './masking.js';
 import { checkedResult } from './result.js';
+import { checkResultSize } from './result-size.js';
 import type { Run } from './run.js';
 
 type Ending = Answered | Failure;
@@ -20,11 +21,17 @@ export async function afterCall(run: Run, outcome: Outcome): Promise<Outcome> {
   for (const hook of run.settings.hooks.afterCall) {
     if (ending instanceof Failure && ending.kind === 'cancelled') break;
     const before = ending;
-    ending = await bounded(run, () => apply(run, hook, before)).catch((thrown) =>
-      hookFailure(run, hook, thrown, `${run.entry.listing.name} may have run, but its result is withheld`),
-    );
+    ending = await bounded(run, () => apply(run, hook, before)).catch((thrown) => {
+      run.tooLarge = undefined;
+      return hookFailure(
+        run,
+        hook,
+        thrown,
+        `${run.entry.listing.name} may have run, but its result is withheld`,
+      );
+    });
   }
-  return ending;
+  return run.tooLarge ? new Failure('error', run.tooLarge, { isForModel: true }) : ending;
 }
 
 async function apply(run: Run, hook: PluginHook<'afterCall'>, ending: Ending): Promise<Ending> {
@@ -37,7 +44,7 @@ async function apply(run: Run, hook: PluginHook<'afterCall'>, ending: Ending): P
   const changed = toJson(subject, returned).replace(COPIED_NUMBER, '$1');
   if (changed === json) return ending;
   const result = parseJson(changed) as JsonObject;
-  checkSize(subject, result, run.settings.resultBytes);
+  checkResultSize(run, subject, result);
   const isFailure = ending instanceof Failure && result?.isError === true;
   // The SDK takes a tool's result without `content` for an empty one, which would hide a hook's mistake.
   if (run.entry.kind === 'tool' && !Array.isArray(result?.content))

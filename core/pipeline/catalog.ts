@@ -88,6 +88,7 @@ function outerOfRun(ctx: RunContext): Outer {
     hold(bytes) {
       if (execution) execution.heldBytes += bytes;
     },
+    addOrigins: (origins) => execution?.addOrigins(origins),
     notify: ctx.notify,
   };
 }

@@ -1,13 +1,14 @@
 // Implements `Context` on a run.
 import type { Logger } from 'pino';
 import { clientIdOf } from '../model/caller.js';
-import type { Abilities, Context, QuestionOptions, TokenInfo, WholeCall } from '../model/context.js';
+import type { Abilities, Context, Origin, QuestionOptions, TokenInfo, WholeCall } from '../model/context.js';
 import { frozenCopy } from '../model/frozen.js';
 import type { Notice } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { ClientCapabilities } from '../model/mcp.js';
 import { abilitiesOf } from './capabilities.js';
 import { type Ask, TaskRequested } from './execution.js';
+import { mayReceive, originOf } from './gate.js';
 import type { Run } from './run.js';
 
 // Keys of `_meta` that belong to the protocol. A plugin that forwards `ctx.meta` must not pass them on.
@@ -78,6 +79,23 @@ export class RunContext implements Context {
 
   get call(): WholeCall {
     return this.#run.openCall.view;
+  }
+
+  get isNested(): boolean {
+    return this.#run.invocation.parent !== undefined;
+  }
+
+  get origins(): readonly Origin[] {
+    return frozenCopy([originOf(this.#run.entry), ...this.#run.otherOrigins]);
+  }
+
+  mayReceive(origins: readonly Origin[]): boolean {
+    const { host, invocation, execution } = this.#run.execution?.latest ?? this.#run;
+    const isAllowed = origins.every((origin) =>
+      mayReceive(host.current.snapshot, invocation.sender.caller, origin),
+    );
+    if (isAllowed) execution?.addOrigins(frozenCopy(origins));
+    return isAllowed;
   }
 
   // Arrow functions, so that `run({ confirm, progress })` works.

@@ -9,7 +9,9 @@ export const delivery: Stage = async (run, next) => {
   if (run.settings.hooks.afterCall.length > 0) outcome = await afterCall(run, outcome);
   // Last, since the caller may lose access while a hook runs.
   const verdict = run.invocation.sender.recheck?.();
-  return (verdict && !(await verdict)) || !run.isStillAllowed() ? withheld(run, outcome) : outcome;
+  if ((verdict && !(await verdict)) || !run.isStillAllowed()) return withheld(run, outcome);
+  run.invocation.parent?.addOrigins?.(run.ctx.origins);
+  return outcome;
 };
 
 /** Masks the plugin's secrets, and notes the resources that a result links to. */
@@ -23,8 +25,9 @@ function mask({ entry, host, invocation }: Run, outcome: Outcome): Outcome {
   return result === outcome.result ? outcome : { ...outcome, result };
 }
 
-function withheld({ entry }: Run, outcome: Outcome): Outcome {
+function withheld({ entry, otherOrigins }: Run, outcome: Outcome): Outcome {
   if (outcome instanceof Failure && outcome.kind === 'cancelled') return outcome;
-  const message = `This caller lost access to ${entry.listing.name} during the call, so its result is withheld. The call may have run.`;
+  const lost = `${entry.listing.name}${otherOrigins.length > 0 ? ', or to a tool that it used,' : ''}`;
+  const message = `This caller lost access to ${lost} during the call, so its result is withheld. The call may have run.`;
   return new Failure('forbidden', message, { code: CODES.invalidRequest, isForModel: true });
 }

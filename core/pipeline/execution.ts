@@ -1,6 +1,6 @@
 // Runs a handler, and suspends it across questions where it must not run twice.
 import { ToolError } from '../authoring/errors.js';
-import type { QuestionOptions } from '../model/context.js';
+import type { Origin, QuestionOptions } from '../model/context.js';
 import type { Notice } from '../model/invocation.js';
 import { sizeOf } from '../model/size.js';
 import { type Questions, Unanswered } from './questions.js';
@@ -39,6 +39,8 @@ export class Execution<W extends Waiter = Waiter> {
   isSettled = false;
   /** The size of its nested calls' arguments and results, which it may still hold. */
   heldBytes = 0;
+  /** The other entries whose data it has been given, each once. */
+  origins: Map<string, Origin> | undefined;
   /** `undefined` while the client is answering. */
   private waiter: W | undefined;
   private result: Promise<unknown> | undefined;
@@ -97,6 +99,11 @@ export class Execution<W extends Waiter = Waiter> {
     // Of several questions started together, only the first to reject may ever be awaited.
     answer.catch(() => {});
     return answer;
+  }
+
+  addOrigins(origins: readonly Origin[]): void {
+    this.origins ??= new Map();
+    for (const origin of origins) this.origins.set(JSON.stringify(origin), origin);
   }
 
   /** Between two runs, progress is dropped and log lines are kept for the next. */

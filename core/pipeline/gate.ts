@@ -1,26 +1,17 @@
 // The one check of who may get what. It runs when something is delivered, since a reload or a publish may have
 // changed the answer after the request came.
 import type { Caller } from '../model/caller.js';
-import { type Entry, type Kind, keyOf } from '../model/entry.js';
+import type { Origin } from '../model/context.js';
+import { type Entry, keyOf } from '../model/entry.js';
 import type { Sender } from '../model/invocation.js';
 import type { Snapshot } from '../model/snapshot.js';
 
-/** Names an entry across snapshots and renames, without keeping its plugin in memory. */
-export interface EntryRef {
-  readonly plugin: string;
-  readonly kind: Kind;
-  /** As its plugin knows it. */
-  readonly key: string;
-  /** These still apply if the entry is no longer served. */
-  readonly scopes: readonly string[];
-}
-
-export function refOf({ owner, kind, original, scopes }: Entry): EntryRef {
+export function originOf({ owner, kind, original, scopes }: Entry): Origin {
   return { plugin: owner.name, kind, key: keyOf({ kind, listing: original }), scopes };
 }
 
 /** Whether the caller may have what came from this entry, by the entry's scopes in this snapshot. */
-export function mayReceive(snapshot: Snapshot, caller: Caller | undefined, from: EntryRef): boolean {
+export function mayReceive(snapshot: Snapshot, caller: Caller | undefined, from: Origin): boolean {
   if (!caller) return true;
   if (entriesFor(snapshot, from).length > 0) return mayUse(snapshot, caller, from);
   const servedPlugin = snapshot.servedPlugins.find(({ plugin }) => plugin === from.plugin);
@@ -28,12 +19,17 @@ export function mayReceive(snapshot: Snapshot, caller: Caller | undefined, from:
 }
 
 /** Whether the entry is still served to this caller. Reading new data through it, as by a link, needs that. */
-export function mayUse(snapshot: Snapshot, caller: Caller | undefined, from: EntryRef): boolean {
+export function mayUse(snapshot: Snapshot, caller: Caller | undefined, from: Origin): boolean {
   return entriesFor(snapshot, from).some((entry) => snapshot.allows(caller, entry));
 }
 
+/** The scopes to name when `mayReceive` has refused. */
+export function scopesOf(snapshot: Snapshot, from: Origin): readonly string[] {
+  return entriesFor(snapshot, from)[0]?.scopes ?? from.scopes;
+}
+
 /** There may be several: an App's page has one entry for each set of scopes that may open it. */
-function entriesFor({ servedPlugins }: Snapshot, from: EntryRef): Entry[] {
+function entriesFor({ servedPlugins }: Snapshot, from: Origin): Entry[] {
   const entries = servedPlugins.find(({ plugin }) => plugin === from.plugin)?.entries ?? [];
   return entries.filter(
     ({ kind, original }) => kind === from.kind && keyOf({ kind, listing: original }) === from.key,

@@ -1,4 +1,4 @@
-// Checks that a value can be sent as JSON unchanged, and within the size limit.
+// Checks that a value can be sent as JSON unchanged.
 import { ToolError } from '../authoring/errors.js';
 import { stringifyJson } from '../model/exact-json.js';
 import { clip } from '../model/json.js';
@@ -40,14 +40,6 @@ export function exactJson(value: unknown): string | { readonly cause: string } {
     if (!cause) throw error;
     return { cause };
   }
-}
-
-export function checkSize(name: string, result: unknown, limit: number): void {
-  const bytes = Buffer.byteLength(toJson(name, result));
-  if (bytes <= limit) return;
-  throw new ResultError(
-    `${name} ran, but its result is ${bytes} bytes, over limits.resultBytes (${limit}). Ask for less at a time.`,
-  );
 }
 
 function refuseInexact(this: Record<string, unknown>, key: string, value: unknown): unknown {

@@ -1,7 +1,7 @@
 // Remembers, within a memory limit, which resource links each caller was given.
 import { Budget } from '../model/budget.js';
+import type { Origin } from '../model/context.js';
 import { sizeOf } from '../model/size.js';
-import type { EntryRef } from './gate.js';
 
 const CALLER_BYTES = 16 * 1024 * 1024;
 const TOTAL_BYTES = 64 * 1024 * 1024;
@@ -9,7 +9,7 @@ const TOTAL_BYTES = 64 * 1024 * 1024;
 /** A URI that a result pointed to. */
 export interface Link {
   /** The tool or prompt that gave the result. */
-  readonly from: EntryRef;
+  readonly from: Origin;
   /** As its plugin wrote it. */
   readonly uri: string;
   /** A URI that means this plugin's resource and no other's. */

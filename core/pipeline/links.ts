@@ -1,11 +1,12 @@
 // Lets a caller read the resources that its results have linked to.
 import type { Caller } from '../model/caller.js';
+import type { Origin } from '../model/context.js';
 import { type Entry, keyOf } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
 import type { ServedPlugin, Snapshot, Target } from '../model/snapshot.js';
 import { normalizeUri } from '../schema/uri.js';
-import { type EntryRef, mayUse, refOf } from './gate.js';
+import { mayUse, originOf } from './gate.js';
 import { type Link, LinkTable } from './link-table.js';
 
 const LONGEST_URI = 2048;
@@ -44,7 +45,7 @@ export class Links {
 
   private remember(snapshot: Snapshot, caller: Caller | undefined, entry: Entry, uri: string): string {
     if (uri.length > LONGEST_URI || !URL.canParse(uri)) return uri;
-    const from = refOf(entry);
+    const from = originOf(entry);
     const listed = snapshot.find('resources/read', { uri }, undefined);
     const holder = listed instanceof Failure ? undefined : listed.entry.owner.name;
     if (holder && beatsLink(snapshot, holder, from)) return uri;
@@ -60,7 +61,7 @@ export class Links {
 }
 
 /** A resource that a plugin lists takes precedence over a link to the same URI, unless another mounted server lists it. */
-function beatsLink(snapshot: Snapshot, holder: string, from: EntryRef): boolean {
+function beatsLink(snapshot: Snapshot, holder: string, from: Origin): boolean {
   return holder === from.plugin || !readerIn(servedPluginOf(snapshot, holder));
 }
 
@@ -84,7 +85,7 @@ function onePerPlugin(links: readonly Link[]): Link[] {
   return [...new Map(links.map((link) => [link.from.plugin, link])).values()];
 }
 
-function aliasOf({ plugin }: EntryRef, uri: string): string {
+function aliasOf({ plugin }: Origin, uri: string): string {
   return `${ALIAS}${encodeURIComponent(plugin)}/${encodeURIComponent(uri)}`;
 }
 

@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { Budget } from '../model/budget.js';
 import type { Context } from '../model/context.js';
 import type { History } from '../model/history.js';
-import type { Invocation } from '../model/invocation.js';
+import type { Invocation, Parent } from '../model/invocation.js';
 import { isDeeperThan, type JsonObject } from '../model/json.js';
 import { type Asking, errorResult, Failure } from '../model/outcome.js';
 import { sizeOf } from '../model/size.js';
@@ -31,6 +31,7 @@ export interface Outer {
   readonly notify?: Context['notify'];
   /** Is told the size of the arguments and results that the outer call may now hold. */
   hold?(bytes: number): void;
+  readonly addOrigins?: Parent['addOrigins'];
 }
 
 /** The tool's MCP result, after as many rounds of questions as it needs. A failure is a result with `isError`. */
@@ -106,7 +107,14 @@ function nestedInvocation(outer: Outer, params: JsonObject, history: History | u
     requestId: randomUUID(),
     method: 'tools/call',
     params,
-    parent: { requestId: above.requestId, root, level: level + 1, canAsk, isInTask },
+    parent: {
+      requestId: above.requestId,
+      root,
+      level: level + 1,
+      canAsk,
+      isInTask,
+      addOrigins: outer.addOrigins,
+    },
     sender: { caller, address, recheck, headers: () => above.sender.headers() },
     clientName: above.clientName,
     sessionId: above.sessionId,

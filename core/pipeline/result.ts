@@ -5,7 +5,8 @@ import type { CallToolResult, GetPromptResult, PromptMessage, ReadResourceResult
 import { isSpecType } from '../schema/mcp.js';
 import { withCheckLimit } from '../schema/watchdog.js';
 import { forRevision } from './blocks.js';
-import { checkSize, ResultError, toJson } from './json-checks.js';
+import { ResultError, toJson } from './json-checks.js';
+import { checkResultSize } from './result-size.js';
 import type { Run, Stage } from './run.js';
 import { toolResult } from './tool-result.js';
 
@@ -17,7 +18,7 @@ export const result: Stage = async (run) => {
   const shaped = isRawReply(returned)
     ? checkedResult(run, returned.result, entry.listing.name)
     : await withCheckLimit(settings.checkMs, () => shape(run));
-  if (!isShortText(run)) checkSize(entry.listing.name, shaped, settings.resultBytes);
+  if (!isShortText(run)) checkResultSize(run, entry.listing.name, shaped);
   return { type: 'result', result: shaped, outputSchema: entry.listing.outputSchema };
 };
 

@@ -1,6 +1,6 @@
 // The state of one call on its way through the pipeline.
 import type { Logger } from 'pino';
-import type { Context } from '../model/context.js';
+import type { Context, Origin } from '../model/context.js';
 import type { Call, Entry } from '../model/entry.js';
 import type { History } from '../model/history.js';
 import { type Invocation, isModern, type Notice } from '../model/invocation.js';
@@ -11,7 +11,7 @@ import { takesTasks } from '../model/tasks.js';
 import type { WorkCounter } from '../time/deadline.js';
 import { logOfCall } from './call-log.js';
 import type { Execution } from './execution.js';
-import { mayReceive, refOf, whileAccepted } from './gate.js';
+import { mayReceive, whileAccepted } from './gate.js';
 import type { CallSettings, PipelineHost } from './host.js';
 import { maskValue } from './masking.js';
 import { OpenCall, sizeOfCall } from './open-calls.js';
@@ -44,6 +44,8 @@ export class Run {
   wrappedHandler: (() => unknown) | undefined;
   execution: Execution<Run> | undefined;
   returned: unknown;
+  /** While the result is over `limits.resultBytes`: the failure to send, unless an `afterCall` hook shortens it. */
+  tooLarge: string | undefined;
   /** Whether a failure now is a refusal by a hook, the user or middleware. It is audited as `denied`. */
   isDenied = false;
   /** What the earlier rounds have left. */
@@ -116,6 +118,11 @@ export class Run {
     return this.wholeCall;
   }
 
+  /** The other entries whose data the handler has been given. */
+  get otherOrigins(): Origin[] {
+    return [...(this.execution?.origins?.values() ?? [])];
+  }
+
   /** `undefined` until the run has asked something. */
   get askedQuestions(): Questions | undefined {
     return this.asked;
@@ -155,12 +162,14 @@ export class Run {
     });
   }
 
-  /** Whether the caller has kept access to the entry through any reload or publish. */
+  /** Whether the caller has kept access to the entry, and to those of its nested calls, through any reload or publish. */
   isStillAllowed(): boolean {
     const { snapshot } = this.host.current;
     // A task's output goes to the store, and is checked whenever it is fetched.
-    if (this.invocation.task || snapshot === this.allowedBy) return true;
-    const isAllowed = mayReceive(snapshot, this.invocation.sender.caller, refOf(this.entry));
+    if (this.invocation.task || (snapshot === this.allowedBy && !this.execution?.origins)) return true;
+    const isAllowed = this.ctx.origins.every((origin) =>
+      mayReceive(snapshot, this.invocation.sender.caller, origin),
+    );
     if (isAllowed) this.allowedBy = snapshot;
     return isAllowed;
   }

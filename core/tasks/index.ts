@@ -9,7 +9,7 @@ import type { JsonObject } from '../model/json.js';
 import { Failure, type Outcome } from '../model/outcome.js';
 import { StoreError } from '../model/tables.js';
 import { tasksUnavailable, unknownTask } from '../model/tasks.js';
-import { mayReceive, refOf } from '../pipeline/gate.js';
+import { mayReceive, originOf, scopesOf } from '../pipeline/gate.js';
 import type { AcceptedCall } from '../pipeline/host.js';
 import { lackOfScopes } from '../pipeline/scopes.js';
 import { newHolder } from '../store/holder.js';
@@ -85,9 +85,12 @@ export class Tasks {
     if (!task || task.caller?.id !== caller?.id) return unknownTask();
     const { snapshot } = this.host.current;
     const entry = snapshot.get('tool', task.tool);
-    const from = task.from ?? (entry ? refOf(entry) : { plugin: '', key: task.tool });
-    if (mayReceive(snapshot, caller, { ...from, kind: 'tool', scopes: task.scopes })) return task;
-    return lackOfScopes([entry ?? { listing: { name: task.tool }, scopes: task.scopes }]);
+    const from = task.from ?? (entry ? originOf(entry) : { plugin: '', key: task.tool });
+    if (!mayReceive(snapshot, caller, { ...from, kind: 'tool', scopes: task.scopes }))
+      return lackOfScopes([entry ?? { listing: { name: task.tool }, scopes: task.scopes }]);
+    const origins = (task.phase === 'ended' && task.origins) || [];
+    const lost = origins.find((origin) => !mayReceive(snapshot, caller, origin));
+    return lost ? lackOfScopes([{ listing: { name: lost.key }, scopes: scopesOf(snapshot, lost) }]) : task;
   }
 
   /** Answers `tasks/get`, `tasks/update` or `tasks/cancel`. */

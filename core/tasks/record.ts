@@ -82,6 +82,17 @@ const ending = z.discriminatedUnion('status', [
 const ended = common.extend({
   phase: z.literal('ended'),
   ending,
+  /** The other entries that its result comes from, as through nested calls. They guard it too. */
+  origins: z
+    .array(
+      z.object({
+        plugin: z.string(),
+        kind: z.enum(['tool', 'prompt', 'resource']),
+        key: z.string(),
+        scopes: texts.readonly(),
+      }),
+    )
+    .optional(),
   /** For the closing audit line. */
   outcome: z.custom<AuditOutcome>((value) => typeof value === 'string').optional(),
   /** The run whose host was taken for dead. If that run finishes after all, its result replaces the failure. */

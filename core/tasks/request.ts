@@ -6,7 +6,7 @@ import type { History } from '../model/history.js';
 import type { Sender } from '../model/invocation.js';
 import { clip, type JsonObject } from '../model/json.js';
 import { sizeOfSent } from '../model/size.js';
-import { refOf } from '../pipeline/gate.js';
+import { originOf } from '../pipeline/gate.js';
 import type { AcceptedCall } from '../pipeline/host.js';
 import { secretsIn } from '../schema/secret-arguments.js';
 import { FORMAT_VERSION, type OpenTask, type Task } from './record.js';
@@ -31,7 +31,7 @@ export function recordRequest(
   const { headers, meta } = ctx;
   const args = withoutSecrets(sent, entry.input.advertised, entry.input.visible?.(checked) ?? checked);
   const secretArgs = Object.fromEntries(Object.entries(sent).filter(([name]) => !Object.hasOwn(args, name)));
-  const { plugin, key } = refOf(entry);
+  const { plugin, key } = originOf(entry);
   const now = Date.now();
   const task: OpenTask = {
     version: FORMAT_VERSION,

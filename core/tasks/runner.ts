@@ -227,7 +227,7 @@ export class Runner {
     this.locals.delete(id);
     const finish: Change = (now) => {
       const isMine = now.phase === 'ended' ? now.abandonedRun === runId : now.holder === this.tasks.self;
-      return isMine ? ended(now, outcome.ending, outcome.name) : undefined;
+      return isMine ? { ...ended(now, outcome.ending, outcome.name), origins: outcome.origins } : undefined;
     };
     await this.retrying(id, () => this.tasks.update(id, finish));
   }
@@ -237,7 +237,13 @@ export class Runner {
     const run = new Run(invocation, { entry, args: invocation.params.arguments }, this.host, false);
     const outcome = await pass(run);
     if (outcome.type === 'questions') return outcome;
-    return { type: 'ended', ending: stringifyJson(endingOf(outcome)), name: nameOf(outcome, run) } as const;
+    const origins = run.execution?.origins && run.otherOrigins;
+    return {
+      type: 'ended',
+      ending: stringifyJson(endingOf(outcome)),
+      name: nameOf(outcome, run),
+      origins,
+    } as const;
   }
 
   /** For an update that no client would ask for again: waits out a store that is away or full. @throws QuotaExceeded */

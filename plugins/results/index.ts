@@ -1,6 +1,15 @@
-// The plugin behind `results: true`.
+// The plugin behind `results: true`: a large result is kept in the store, and the model gets a preview of it.
 import { definePlugin, type Plugin } from 'flowforge-mcp';
+import { CutLargeResults } from './cut.js';
+import { ListWithoutOutputSchemas } from './listing.js';
+import { optionsSchema } from './options.js';
+import { ReadResult } from './read-result.js';
 
-const results: Plugin = definePlugin({ name: 'results' });
+const results: Plugin = definePlugin({
+  name: 'results',
+  options: optionsSchema,
+  metaTools: [ReadResult],
+  hooks: [CutLargeResults, ListWithoutOutputSchemas],
+});
 
 export default results;

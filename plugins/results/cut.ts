@@ -1,0 +1,99 @@
+// The hook that keeps a large result, and sends a preview instead.
+import {
+  Budget,
+  type Call,
+  type CallResult,
+  Catalog,
+  Hook,
+  inject,
+  OPTIONS,
+  Setup,
+  sizeOf,
+  stringifyJson,
+} from 'flowforge-mcp';
+import { KeptResults } from './kept-results.js';
+import type { Options } from './options.js';
+import { isCopyOf, labelOf, textOf } from './parts.js';
+import { split } from './preview.js';
+import { QuotaExceeded } from './quota.js';
+import { previewChars } from './text.js';
+
+/** With this in its `_meta`, a result asks for a lower limit than `maxChars`. */
+const MAX_CHARS_KEY = 'flowforge-mcp/max-chars';
+const MIB = 1024 * 1024;
+
+/** The memory of the results that wait for the store, in all and for each caller. The host holds each about three times. */
+const waiting = new Budget(192 * MIB, 128 * MIB);
+
+@Hook('afterCall')
+export class CutLargeResults {
+  constructor(
+    @inject(OPTIONS) private readonly options: Options,
+    @inject(KeptResults) private readonly kept: KeptResults,
+    @inject(Catalog) private readonly catalog: Catalog,
+    @inject(Setup) private readonly setup: Setup,
+  ) {}
+
+  run(call: Call, result: CallResult): Promise<CallResult> | undefined {
+    const maxChars = Math.min(this.options.maxChars, takeLimit(result));
+    // A nested call's result goes to code, and a page of read_result has its own limit.
+    if (call.kind !== 'tool' || call.parent !== undefined || call.plugin === this.setup.name)
+      return undefined;
+    const chars = charsOf(result, result.structuredContent);
+    const { resultBytes } = this.setup.limits;
+    if (chars <= maxChars && !isOver(result, chars, resultBytes)) return undefined;
+    const app = this.appOf(call);
+    if (app?.visibility?.includes('model') === false) return undefined;
+    const structured = app?.resourceUri ? undefined : result.structuredContent;
+    const limit = Math.min(maxChars, resultBytes / 4);
+    return charsOf(result, structured) > limit ? this.cut(call, result, structured, limit) : undefined;
+  }
+
+  private async cut({ ctx, name }: Call, result: CallResult, structured: unknown, limit: number) {
+    const room = Math.floor(Math.min(previewChars(this.options.maxChars), 0.8 * limit));
+    const { whole, preview } = split(result, structured, room, room + previewChars(this.options.maxChars));
+    const bytes = sizeOf(result);
+    if (waiting.used > 0 && !waiting.fits(bytes, ctx.callerId))
+      return preview(undefined, 'too many large results came at once');
+    waiting.add(bytes, ctx.callerId);
+    try {
+      return preview(await this.kept.keep(whole, ctx));
+    } catch (err) {
+      ctx.log.warn({ err }, `a large result of ${name} was cut, and could not be kept`);
+      return preview(undefined, err instanceof QuotaExceeded ? err.message : "the server's store failed");
+    } finally {
+      waiting.add(-bytes, ctx.callerId);
+    }
+  }
+
+  /** A client that shows Apps gives the App, and not the model, its structured content and its own tools' results. */
+  private appOf({ ctx, name }: Call): { resourceUri?: unknown; visibility?: unknown[] } | undefined {
+    if (!ctx.capabilities.extensions?.['io.modelcontextprotocol/ui']) return undefined;
+    const tool = this.catalog.all(ctx).find(({ listing }) => listing.name === name);
+    const { resourceUri, visibility } = Object(Object(tool?.listing._meta).ui);
+    return { resourceUri, visibility: Array.isArray(visibility) ? visibility : undefined };
+  }
+}
+
+/** Removes the result's own limit, and gives it. */
+function takeLimit(result: CallResult): number {
+  const { [MAX_CHARS_KEY]: limit, ...others } = result._meta ?? {};
+  if (limit !== undefined) result._meta = Object.keys(others).length > 0 ? others : undefined;
+  return typeof limit === 'number' && limit >= 1 ? limit : Number.POSITIVE_INFINITY;
+}
+
+/** What a model would read. A text that repeats the structured content counts once. */
+function charsOf({ content = [] }: CallResult, structured: unknown): number {
+  const texts = content.flatMap((block) => {
+    const text = textOf(block);
+    return text === undefined ? [] : [labelOf(block) ?? '', text];
+  });
+  const json = structured === undefined ? '' : stringifyJson(structured);
+  const isCopied = json !== '' && texts.some((text) => isCopyOf(json, text));
+  return texts.reduce((sum, text) => sum + text.length, isCopied ? 0 : json.length);
+}
+
+/** JSON takes at most six bytes for a character, and a result may have each twice, so most need not be measured. */
+function isOver(result: CallResult, chars: number, resultBytes: number): boolean {
+  return 12 * chars > resultBytes && Buffer.byteLength(stringifyJson(result)) > resultBytes;
+}
