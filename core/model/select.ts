@@ -1,8 +1,12 @@
 // Keeps only some dotted paths of a JSON value, such as `user.login`.
+import { clipList } from './clip-list.js';
 import { ExactNumber } from './exact-json.js';
 import { isObject, type JsonObject } from './json.js';
 
-const MAX_FIELDS = 60;
+const LONGEST_FIELDS = 1000;
+/** An object with more keys is a map, and what is in the rest of its values is not listed. */
+const MAX_OPENED = 200;
+const UNOPENED = new Set<string>();
 
 /** A requested path, and the part of it that is still to be matched. */
 interface PathCursor {
@@ -10,7 +14,7 @@ interface PathCursor {
   readonly rest: string;
 }
 
-/** Keeps the dotted paths of a value. A list at any depth is passed through to each of its items. */
+/** Keeps the dotted paths of a value. A list is passed through to its items, so `labels[].name` is `labels.name`. */
 export function selectPaths(
   value: unknown,
   paths: readonly string[],
@@ -38,20 +42,32 @@ export function selectPaths(
   };
   const kept = keep(
     value,
-    [...unmatched].map((path) => ({ path, rest: path })),
+    // Both readings are tried, as a key may have brackets of its own.
+    [...unmatched].flatMap((path) =>
+      [...new Set([path, path.replace(/^\[\]\.|\[\]/g, '')])].map((rest) => ({ path, rest })),
+    ),
   );
   return { kept, unmatched: [...unmatched] };
 }
 
-/** Paths that `select` could keep of a value, shallowest first, judging a list by its first item. */
+/** Paths that `select` could keep of a value, two levels deep and shallowest first. It says how many are left out. */
 export function fieldsOf(value: unknown): string {
-  const members = (node: unknown) => {
-    const item = Array.isArray(node) ? node[0] : node;
-    return hasMembers(item) ? Object.entries(item).slice(0, MAX_FIELDS) : [];
-  };
-  const top = members(value);
-  const nested = top.flatMap(([key, member]) => members(member).map(([inner]) => `${key}.${inner}`));
-  return [...top.map(([key]) => key), ...nested].slice(0, MAX_FIELDS).join(', ');
+  const fields = new Map<string, Set<string>>();
+  for (const item of objectsIn(value)) {
+    for (const [key, member] of Object.entries(item)) {
+      const inner = fields.get(key) ?? (fields.size < MAX_OPENED ? new Set() : UNOPENED);
+      fields.set(key, inner);
+      if (inner !== UNOPENED) for (const one of objectsIn(member)) for (const name in one) inner.add(name);
+    }
+  }
+  const nested = [...fields].flatMap(([key, inner]) => Array.from(inner, (name) => `${key}.${name}`));
+  return clipList([...fields.keys(), ...nested], LONGEST_FIELDS);
+}
+
+/** The value if it is an object, or the objects in a list or in a list of lists. */
+function objectsIn(value: unknown): JsonObject[] {
+  if (Array.isArray(value)) return value.flat().filter(hasMembers);
+  return hasMembers(value) ? [value] : [];
 }
 
 function hasMembers(value: unknown): value is JsonObject {

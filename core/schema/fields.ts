@@ -80,8 +80,8 @@ export function toLazyZod(schema: Schema): z.ZodType {
     const faults: Fault[] = Array.isArray(found)
       ? found
       : found.problems.map((advice) => ({ path: [], advice }));
-    for (const { path, advice, isUnknownKey } of faults)
-      context.addIssue({ code: 'custom', path: [...path], message: advice, params: { isUnknownKey } });
+    for (const { path, advice, valid } of faults)
+      context.addIssue({ code: 'custom', path: [...path], message: advice, params: { validKeys: valid } });
   });
   if ('default' in schema.json) return checked.default(() => structuredClone(schema.json.default) as never);
   return schema.optional ? checked.optional() : checked.nonoptional();

@@ -7,7 +7,7 @@ import { type Checker, compileFields, type NamedSchema } from './fields.js';
 import { describeProblems, faultsOfAjv, outcomeOf } from './problems.js';
 import { isClean, repair } from './repair.js';
 import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';
-import { nearMiss, type UnknownKeyRule, undeclared } from './unknown-keys.js';
+import { isUnlisted, nearMiss, type UnknownKeyRule, undeclared } from './unknown-keys.js';
 import { Validator } from './validator.js';
 import { assertWellFormed } from './well-formed.js';
 import { parserOf } from './zod-parse.js';
@@ -96,7 +96,8 @@ function plainInput(json: JsonObject): Input {
         const errors = isValid ? [] : errorsOf(repaired.value);
         if (errors.length === 0 && isClean(repaired))
           return { value: isValid ? sent : (repaired.value as JsonObject) };
-        return { problems: describeProblems(repaired, faultsOfAjv(errors, repaired.value), json) };
+        const unlisted = repair(repaired.value, json, depth, isUnlisted).unknownKeys;
+        return { problems: describeProblems(repaired, faultsOfAjv(errors, repaired.value), json, unlisted) };
       }),
   };
 }

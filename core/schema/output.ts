@@ -6,7 +6,8 @@ import { isJsonSchema, type Schema } from '../model/schema.js';
 import { listedOutput, listedZodOutput, withoutOldDialect } from './advertised.js';
 import { asSchema } from './input.js';
 import { jsonLossOf } from './json-loss.js';
-import { dotted, type Fault, faultsOfAjv } from './problems.js';
+import { dotted } from './path.js';
+import { type Fault, faultsOfAjv } from './problems.js';
 import { assertSchema, toJsonSchema } from './to-json-schema.js';
 import { Validator } from './validator.js';
 import { assertWellFormed } from './well-formed.js';
@@ -61,7 +62,8 @@ function plainOutput(json: JsonObject, keepsDialect: boolean): Output {
 }
 
 function refusal(faults: readonly Fault[]): Checked<never> {
-  const describe = ({ path, advice, isUnknownKey }: Fault) =>
-    `${dotted(path) || 'result'}: ${isUnknownKey ? 'It is not in the schema' : advice}`;
-  return { problems: faults.slice(0, MAX_PROBLEMS).map(describe) };
+  const describe = ({ path, advice, valid }: Fault) =>
+    `${dotted(path) || 'result'}: ${valid ? 'It is not in the schema' : advice}`;
+  const more = faults.length > MAX_PROBLEMS ? ['and more.'] : [];
+  return { problems: [...faults.slice(0, MAX_PROBLEMS).map(describe), ...more] };
 }

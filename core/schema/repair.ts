@@ -2,18 +2,18 @@
 import { z } from 'zod';
 import { hasSameDigits, parseJson } from '../model/exact-json.js';
 import { isDeeperThan, type JsonObject, typeOf } from '../model/json.js';
+import type { UnknownKey } from './key-hints.js';
 import { mayBeRounded, readArgumentNumber } from './numbers.js';
+import type { Path } from './path.js';
 import { declaredKeys, lacks, type UnknownKeyRule, undeclared } from './unknown-keys.js';
 import { elementSchema, propertySchema, takes, type Variant } from './variant.js';
 import { type VariantsOf, variantsIn } from './variant-reader.js';
-
-export type Path = readonly PropertyKey[];
 
 export interface Repaired {
   /** The repaired arguments. It is the same object if nothing had to change. */
   readonly value: unknown;
   /** The first keys that are refused as unknown. All such keys are left out of `value`. */
-  readonly unknownKeys: readonly { readonly path: Path; readonly valid: readonly string[] }[];
+  readonly unknownKeys: readonly UnknownKey[];
   /** The first integers that are too long to be exact. */
   readonly rounded: readonly Path[];
 }
@@ -33,7 +33,7 @@ export function repair(
   isUnknownKey: UnknownKeyRule = undeclared,
 ): Repaired {
   const variantsOf = variantsIn(root);
-  const unknownKeys: Repaired['unknownKeys'][number][] = [];
+  const unknownKeys: UnknownKey[] = [];
   const rounded: Path[] = [];
   const path: PropertyKey[] = [];
   let unreadable = 0;
@@ -89,7 +89,7 @@ export function repair(
     for (const key of keys) {
       const isRefused = isUnknownKey(key, object);
       if (isRefused && unknownKeys.length < MAX_NOTED)
-        unknownKeys.push({ path: [...path, key], valid: declaredKeys(meant) });
+        unknownKeys.push({ path: [...path, key], value: value[key], valid: declaredKeys(meant) });
       const member = isRefused ? ABSENT : visitProperty(key, value[key], meant);
       if (member === value[key]) continue;
       copy ??= { ...value };

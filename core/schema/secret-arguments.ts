@@ -1,7 +1,7 @@
 // Finds the secrets in a call's arguments, by their names and by `writeOnly` or `format: password` in the schema.
 import { isObject, type JsonObject, parsedOr, typeOf } from '../model/json.js';
 import { isSecretName, nameOfField, replaceSecretsIn } from '../secrets/recognize.js';
-import type { Path } from './repair.js';
+import type { Path } from './path.js';
 import { elementSchema, propertySchema, takes, type Variant } from './variant.js';
 import { type VariantsOf, variantsIn } from './variant-reader.js';
 

@@ -34,6 +34,10 @@ export const nearMiss: UnknownKeyRule = (key, object) => {
   return object.absent.some((name) => isTypo(sent, name));
 };
 
+/** Not a refusal: the object's schema lists its keys, says nothing of others, and has this one in no variant. */
+export const isUnlisted: UnknownKeyRule = (key, { all, meant }) =>
+  meant.every((variant) => lacks(variant, key)) && !all.some(({ mentioned }) => mentioned.has(key));
+
 /** Whether a variant has a fixed list of keys, and this key is not in it. */
 export function lacks({ properties, others }: Variant, key: string): boolean {
   return !properties?.has(key) && (others === false || (!others && properties !== undefined));
@@ -43,12 +47,12 @@ export function declaredKeys(variants: readonly Variant[]): string[] {
   return [...new Set(variants.flatMap(({ properties }) => [...(properties?.keys() ?? [])]))];
 }
 
-function normalized(key: string): string {
+export function normalized(key: string): string {
   return key.toLowerCase().replace(/(?<=.)[-_ ]/g, '');
 }
 
 /** The same, a plural, two letters swapped, or one wrong letter (two in a long name). */
-function isTypo(key: string, name: string): boolean {
+export function isTypo(key: string, name: string): boolean {
   if (Math.abs(key.length - name.length) > 2) return false;
   if (key === name || `${key}s` === name || key === `${name}s`) return true;
   const edits = distance(key, name);
