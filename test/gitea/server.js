@@ -19,6 +19,9 @@ DISABLE_SSH = true
 OFFLINE_MODE = true
 [database]
 DB_TYPE = sqlite3
+SQLITE_JOURNAL_MODE = WAL
+[indexer]
+ISSUE_INDEXER_TYPE = db
 [security]
 INSTALL_LOCK = true
 [cron.update_checker]
@@ -27,8 +30,11 @@ ENABLED = false
 DISABLE_GRAVATAR = true
 `;
 
-/** A fresh Gitea on loopback, with one user and a token of theirs. */
-export async function startGitea() {
+/**
+ * A fresh Gitea on loopback, with one user and a token of theirs.
+ * @param {string[]} colleagues The names of further users.
+ */
+export async function startGitea(colleagues = []) {
   if (!existsSync(GITEA)) {
     throw new Error(`Install Gitea: micromamba create -y -p ${PREFIX} -c conda-forge gitea=1.25.5`);
   }
@@ -52,9 +58,11 @@ export async function startGitea() {
 
   const user = 'tester';
   await gitea('migrate');
-  await gitea(
-    `admin user create --username ${user} --random-password --email ${user}@example.test --must-change-password=false`,
-  );
+  for (const name of [user, ...colleagues]) {
+    await gitea(
+      `admin user create --username ${name} --random-password --email ${name}@example.test --must-change-password=false`,
+    );
+  }
   const token = await gitea(`admin user generate-access-token --username ${user} --scopes all --raw`);
 
   const child = spawn(GITEA, command('web'), { ...options, stdio: ['ignore', 'ignore', 'inherit'] });
