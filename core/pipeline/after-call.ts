@@ -44,7 +44,8 @@ async function apply(run: Run, hook: PluginHook<'afterCall'>, ending: Ending): P
   const changed = toJson(subject, returned).replace(COPIED_NUMBER, '$1');
   if (changed === json) return ending;
   const result = parseJson(changed) as JsonObject;
-  checkResultSize(run, subject, result);
+  // A hook may pass on a result that is too large, but not make one.
+  checkResultSize(run, subject, result, run.tooLarge !== undefined);
   const isFailure = ending instanceof Failure && result?.isError === true;
   // The SDK takes a tool's result without `content` for an empty one, which would hide a hook's mistake.
   if (run.entry.kind === 'tool' && !Array.isArray(result?.content))

@@ -29,8 +29,10 @@ export function scopesOf(snapshot: Snapshot, from: Origin): readonly string[] {
 }
 
 /** There may be several: an App's page has one entry for each set of scopes that may open it. */
-function entriesFor({ servedPlugins }: Snapshot, from: Origin): Entry[] {
-  const entries = servedPlugins.find(({ plugin }) => plugin === from.plugin)?.entries ?? [];
+function entriesFor(snapshot: Snapshot, from: Origin): Entry[] {
+  const tool = from.kind === 'tool' ? snapshot.get('tool', from.key) : undefined;
+  if (tool?.isMeta && tool.owner.name === from.plugin) return [tool];
+  const entries = snapshot.servedPlugins.find(({ plugin }) => plugin === from.plugin)?.entries ?? [];
   return entries.filter(
     ({ kind, original }) => kind === from.kind && keyOf({ kind, listing: original }) === from.key,
   );

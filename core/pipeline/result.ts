@@ -18,7 +18,8 @@ export const result: Stage = async (run) => {
   const shaped = isRawReply(returned)
     ? checkedResult(run, returned.result, entry.listing.name)
     : await withCheckLimit(settings.checkMs, () => shape(run));
-  if (!isShortText(run)) checkResultSize(run, entry.listing.name, shaped);
+  if (!isShortText(run))
+    checkResultSize(run, entry.listing.name, shaped, settings.hooks.afterCall.length > 0);
   return { type: 'result', result: shaped, outputSchema: entry.listing.outputSchema };
 };
 
