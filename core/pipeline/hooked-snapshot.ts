@@ -105,8 +105,7 @@ export class HookedSnapshot implements Snapshot {
         if (args instanceof Failure) return args;
         const others = hooks.filter((other) => other !== hook);
         const target =
-          this.redirect({ name, args }, others, caller) ??
-          this.base.find('tools/call', { name, arguments: args }, caller);
+          this.redirect({ name, args }, others, caller) ?? this.targetOf(hook, { name, args }, caller);
         if (target instanceof Failure && target.kind !== 'not_found') return target;
         const tool = target instanceof Failure ? undefined : target.entry;
         refusedAs = [tool ? 'invalid_arguments' : 'not_found', name];
@@ -118,6 +117,17 @@ export class HookedSnapshot implements Snapshot {
       }
     }
     return undefined;
+  }
+
+  /** An ordinary tool, or else another plugin's meta tool. A plugin's own may be only a name for its redirect. */
+  private targetOf(
+    { owner }: PluginHook<'redirect'>,
+    { name, args }: { name: string; args: JsonObject },
+    caller: Caller | undefined,
+  ): Target | Failure {
+    const found = this.base.find('tools/call', { name, arguments: args }, caller);
+    const entry = this.metaTools.get(name);
+    return found instanceof Failure && entry && entry.owner !== owner ? { entry, args } : found;
   }
 
   /** Callers who get the same tools get the same array, so that its JSON is made once. */

@@ -39,7 +39,7 @@ export class FindTools {
   )
   limit?: number;
 
-  @Param(z.enum(['brief', 'full']).default('brief'), "'full' gives whole listings, as an exact name does.")
+  @Param(z.enum(['brief', 'full']).default('brief'), "'brief', or 'full' for whole listings.")
   detail!: 'brief' | 'full';
 
   constructor(
