@@ -39,8 +39,8 @@ module.exports = {
     forbid('needs-a-dev-dependency', '^(core|plugins)/', {
       dependencyTypes: ['npm-dev'],
       dependencyTypesNot: ['npm-peer'],
-      // bundle.js joins the last two into dist/.
-      pathNot: ['@types/', '/(lru-cache|tough-cookie)/'],
+      // bundle.js joins the others into dist/.
+      pathNot: ['@types/', '/(acorn|lru-cache|quickjs-wasi|tough-cookie)/'],
     }),
     forbid('circular', '^(core|plugins)/', { circular: true }),
   ],

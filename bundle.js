@@ -1,5 +1,5 @@
 // Writes the JavaScript in dist/. Node imports many small files slowly, so the host's own are joined,
-// and with them the libraries that every start needs, Kysely (250 files), and two whose packages are ten times the size of their code.
+// and with them the libraries that every start needs, Kysely (250 files), and those whose packages are several times the size of their code.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, normalize, resolve } from 'node:path';
 import { build } from 'rolldown';
@@ -11,6 +11,7 @@ const ENTRIES = [
   'core/loader/module-hooks',
   'core/testing/index',
   'plugins/code/index',
+  'plugins/code/worker/index',
   'plugins/flowforge/index',
   'plugins/mount/index',
   'plugins/openapi/index',
@@ -20,7 +21,7 @@ const ENTRIES = [
 
 /** Not zod, tsyringe or reflect-metadata: a plugin that imports one of those must get the host's own copy. */
 const JOINED =
-  /^(@modelcontextprotocol\/server|@opentelemetry\/api|commander|env-paths|fastest-levenshtein|kysely|lru-cache|pino|tough-cookie)(\/|$)/;
+  /^(@modelcontextprotocol\/server|@opentelemetry\/api|acorn|commander|env-paths|fastest-levenshtein|kysely|lru-cache|pino|quickjs-wasi|tough-cookie)(\/|$)/;
 
 /** The SDK takes its default validator from this module of its own, which loads Ajv at once. */
 const SHIMS = '@modelcontextprotocol/server/_shims';
@@ -74,6 +75,8 @@ output.push({ fileName: 'LICENSES.txt', source: [...new Set(libraries)].map(lice
 
 const PAGE = 'plugins/flowforge/timeline.html';
 output.push({ fileName: PAGE, source: readFileSync(PAGE, 'utf8') });
+const WASM = new URL(import.meta.resolve('quickjs-wasi/quickjs.wasm'));
+output.push({ fileName: 'plugins/code/quickjs.wasm', source: readFileSync(WASM) });
 
 const current = new Set(output.map(({ fileName }) => normalize(fileName)));
 for (const name of existsSync('dist') ? readdirSync('dist', { recursive: true }) : []) {
@@ -81,9 +84,9 @@ for (const name of existsSync('dist') ? readdirSync('dist', { recursive: true })
 }
 
 for (const { fileName, code, source } of output) {
-  const [file, text] = [join('dist', fileName), code ?? source];
+  const [file, bytes] = [join('dist', fileName), Buffer.from(code ?? source)];
   // `npm pack` builds too, and a host that is running from dist/ must not read a half-written file.
-  if (existsSync(file) && readFileSync(file, 'utf8') === text) continue;
+  if (existsSync(file) && readFileSync(file).equals(bytes)) continue;
   mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, text);
+  writeFileSync(file, bytes);
 }

@@ -2,7 +2,7 @@
 export type { Logger } from 'pino';
 export { z } from 'zod';
 export type { App } from './authoring/app.js';
-export { Catalog, type CatalogPlugin, type CatalogTool } from './authoring/catalog.js';
+export { type NestedCallOptions, Catalog, type CatalogPlugin, type CatalogTool } from './authoring/catalog.js';
 export {
   Header,
   Hook,
@@ -75,3 +75,4 @@ export { normalizeUri } from './schema/uri.js';
 export { walk as walkSchema } from './schema/walk.js';
 export { isSecretName } from './secrets/recognize.js';
 export { Secrets } from './secrets/secrets.js';
+export { type Evictable, FairBudget } from './transports/fair-budget.js';

@@ -20,6 +20,16 @@ export interface CatalogPlugin {
   readonly tags: readonly string[];
 }
 
+export interface NestedCallOptions {
+  /**
+   * Gets the tool that would run, after any redirect and again in each round of questions, and may refuse the call
+   * with a `ToolError`. It is skipped for a caller who lacks the tool's scopes.
+   */
+  check?(tool: Listing): void;
+  /** Is told when the call begins to wait for the client. `answered` resolves when that wait ends, in whichever way. */
+  onQuestion?(answered: Promise<unknown>): void;
+}
+
 /** Injected to list and call every plugin's tools. Each method takes the `ctx` that the host gave to `run`. */
 export abstract class Catalog {
   /** The tools that this caller may call, under the names that clients see. */
@@ -32,6 +42,7 @@ export abstract class Catalog {
     name: string,
     args: Readonly<Record<string, unknown>> | undefined,
     ctx: Context | RouteContext,
+    options?: NestedCallOptions,
   ): Promise<CallToolResult>;
   /** Every tool, whoever may call it, as for an index. It is the same array until a plugin publishes. */
   abstract all(ctx: CallerInfo): readonly CatalogTool[];

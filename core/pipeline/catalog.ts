@@ -24,11 +24,11 @@ export const catalog: Catalog = {
     );
   },
 
-  call(name, args, ctx) {
+  call(name, args, ctx, options) {
     const result = (async () => {
       const outer = outerOf(ctx);
       if (ctx instanceof RunContext) ctx.waitForAnswers();
-      return (await callNested(outer, String(name), args ?? {})) as CallToolResult;
+      return (await callNested(outer, String(name), args ?? {}, options)) as CallToolResult;
     })();
     // A call that nobody awaits rejects when the outer one ends.
     result.catch(() => {});

@@ -1,4 +1,8 @@
 // The pipeline's entry point: looks a request up, and takes it through the stages.
+import type { NestedCallOptions } from '../authoring/catalog.js';
+import { isToolError } from '../authoring/errors.js';
+import type { Entry } from '../model/entry.js';
+import { sharedFrozenCopy } from '../model/frozen.js';
 import type { Invocation } from '../model/invocation.js';
 import { awaitsAnswer, Failure, type Outcome } from '../model/outcome.js';
 import { conclude } from './conclude.js';
@@ -8,20 +12,36 @@ import { Run, type Stage } from './run.js';
 import { STAGES } from './stages.js';
 import { withSuggestion } from './suggestion.js';
 
-/** Finds the entry that an invocation names and takes it through the stages. Never rejects. */
-export async function invoke(host: PipelineHost, invocation: Invocation): Promise<Outcome> {
+/** Finds the entry that an invocation names and takes it through the stages. Rejects only for a fault in `check`. */
+export async function invoke(
+  host: PipelineHost,
+  invocation: Invocation,
+  check?: NestedCallOptions['check'],
+): Promise<Outcome> {
   const { id, method, params, sender } = invocation;
   const { snapshot } = host.current;
   // The lookup that `screen` made can be used once, and only if the snapshot is still the same.
   const screened = sender.screened?.snapshot === snapshot ? sender.screened.targets.get(id) : undefined;
   sender.screened?.targets.delete(id);
   sender.isAudited = true;
-  const target = screened ?? host.links.find(snapshot, method, params, sender.caller);
+  const found = screened ?? host.links.find(snapshot, method, params, sender.caller);
+  const isChecked = check && !(found instanceof Failure) && snapshot.allows(sender.caller, found.entry);
+  const target = (isChecked && refusalBy(check, found.entry)) || found;
   if (target instanceof Failure) {
     host.audit.record(invocation, target);
     return method === 'tools/call' ? withSuggestion(target, params.name, snapshot, sender.caller) : target;
   }
   return await pass(new Run(invocation, target, host, screened !== undefined));
+}
+
+function refusalBy(check: NonNullable<NestedCallOptions['check']>, { listing }: Entry): Failure | undefined {
+  try {
+    check(sharedFrozenCopy(listing));
+    return undefined;
+  } catch (thrown) {
+    if (!isToolError(thrown)) throw thrown;
+    return new Failure('invalid_arguments', thrown.message, { asked: listing.name });
+  }
 }
 
 /** Takes a run through the stages. Its plugins are not stopped meanwhile. Never rejects. */

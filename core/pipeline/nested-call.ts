@@ -1,6 +1,7 @@
 // A call that a plugin makes through `Catalog.call`, as the caller of the call that it is serving.
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
+import type { NestedCallOptions } from '../authoring/catalog.js';
 import { Budget } from '../model/budget.js';
 import type { Context } from '../model/context.js';
 import type { History } from '../model/history.js';
@@ -35,7 +36,12 @@ export interface Outer {
 }
 
 /** The tool's MCP result, after as many rounds of questions as it needs. A failure is a result with `isError`. */
-export async function callNested(outer: Outer, name: string, given: unknown): Promise<JsonObject> {
+export async function callNested(
+  outer: Outer,
+  name: string,
+  given: unknown,
+  { check, onQuestion }: NestedCallOptions = {},
+): Promise<JsonObject> {
   const { host, signal } = outer;
   const { depth } = host.current.settings;
   const { root = signal, level = 0 } = outer.invocation().parent ?? {};
@@ -55,12 +61,15 @@ export async function callNested(outer: Outer, name: string, given: unknown): Pr
       const invocation = nestedInvocation(outer, { name, arguments: args }, history);
       const refusal = args instanceof Failure ? args : await revocation(outer.invocation(), name);
       if (refusal) host.audit.record(invocation, refusal);
-      const outcome = refusal ?? (await invoke(host, invocation));
+      const outcome = refusal ?? (await invoke(host, invocation, check));
       // Code that goes on after a cancel or a timeout must not loop over calls that can only fail.
       signal.throwIfAborted();
       if (outcome.type === 'failure') return errorResult(outcome);
-      if (outcome.type === 'questions') history = await answer(outer, outcome);
-      else {
+      if (outcome.type === 'questions') {
+        const answered = answer(outer, outcome);
+        onQuestion?.(Promise.allSettled([answered]));
+        history = await answered;
+      } else {
         outer.hold?.(sizeOf(outcome.result));
         return outcome.result;
       }

@@ -1,6 +1,12 @@
-// The plugin behind `code: true`.
+// The plugin behind `code: true`: a model writes a script that calls tools, and gets only its output.
 import { definePlugin, type Plugin } from 'flowforge-mcp';
+import { optionsSchema } from './options.js';
+import { RunCode, RunReadOnlyCode } from './tools.js';
 
-const code: Plugin = definePlugin({ name: 'code' });
+const code: Plugin = definePlugin({
+  name: 'code',
+  options: optionsSchema,
+  metaTools: [RunReadOnlyCode, RunCode],
+});
 
 export default code;

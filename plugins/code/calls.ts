@@ -1,0 +1,106 @@
+// Makes a script's tool calls, and keeps a record of each.
+import { EventEmitter, once } from 'node:events';
+import {
+  type Catalog,
+  type Context,
+  clip,
+  type Listing,
+  parseJson,
+  type Setup,
+  sizeOfJson,
+  ToolError,
+} from 'flowforge-mcp';
+import type { Answer, ToolCall } from './messages.js';
+import { MIB } from './options.js';
+import { readResult } from './tool-result.js';
+
+/** The most memory that one call's arguments may take once they are parsed. */
+const ARGUMENT_BYTES = 16 * MIB;
+
+export interface CallRecord {
+  readonly name: string;
+  /** The start of their JSON. */
+  readonly args: string;
+  state: 'running' | 'succeeded' | 'failed';
+  notes: readonly string[];
+}
+
+interface Scope {
+  readonly catalog: Catalog;
+  readonly setup: Setup;
+  readonly ctx: Context;
+  readonly isReadOnly: boolean;
+}
+
+export class Calls {
+  readonly made: CallRecord[] = [];
+  private readonly answers: Answer[] = [];
+  private readonly changes = new EventEmitter();
+  private questions = 0;
+
+  constructor(private readonly scope: Scope) {}
+
+  /** Whether a call waits for the user's answer. */
+  get isAsking(): boolean {
+    return this.questions > 0;
+  }
+
+  get isRunning(): boolean {
+    return this.made.some(({ state }) => state === 'running');
+  }
+
+  get hasAnswer(): boolean {
+    return this.answers.length > 0;
+  }
+
+  takeAnswer(): Answer | undefined {
+    return this.answers.shift();
+  }
+
+  /** Waits until `isDone`, which is tried whenever a call ends, asks or is answered. */
+  async until(isDone: () => boolean, signal: AbortSignal): Promise<void> {
+    while (!isDone()) await once(this.changes, 'change', { signal });
+  }
+
+  start({ id, name, args }: ToolCall): void {
+    // A slice would keep the whole text in memory.
+    const record: CallRecord = { name, args: structuredClone(clip(args, 100)), state: 'running', notes: [] };
+    this.made.push(record);
+    this.call(name, args)
+      .catch((error: Error) => ({ isError: true, text: error.message, notes: [] }))
+      .then(({ isError, text, notes }) => {
+        record.state = isError ? 'failed' : 'succeeded';
+        record.notes = notes;
+        this.answers.push({ id, isError, text });
+        this.changes.emit('change');
+      });
+  }
+
+  private async call(name: string, args: string): Promise<ReturnType<typeof readResult>> {
+    const { catalog, setup, ctx, isReadOnly } = this.scope;
+    if (name === 'find_tools' && !setup.search)
+      throw new Error('This server has search turned off (search: false).');
+    if (name === 'read_result' && !setup.results)
+      throw new Error('This server keeps no results (results: false).');
+    if (sizeOfJson(args) > ARGUMENT_BYTES)
+      throw new Error('The arguments are too large. Send less at a time.');
+    const result = await catalog.call(name, parseJson(args) as Record<string, unknown>, ctx, {
+      check: isReadOnly ? requireReadOnly : undefined,
+      onQuestion: (answered) => {
+        this.countQuestions(1);
+        answered.then(() => this.countQuestions(-1));
+      },
+    });
+    return readResult(result);
+  }
+
+  private countQuestions(change: number): void {
+    this.questions += change;
+    this.changes.emit('change');
+  }
+}
+
+function requireReadOnly({ name, annotations }: Listing): void {
+  if (annotations?.readOnlyHint !== true)
+    throw new ToolError(`${name} is not marked read-only, so it was not run. Use run_code.`);
+}

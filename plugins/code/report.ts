@@ -1,0 +1,63 @@
+// Words the result of a script: what it returned and logged, or why it failed and which calls had run.
+import { clip, type Reply, reply } from 'flowforge-mcp';
+import type { CallRecord, Calls } from './calls.js';
+import type { Failure } from './messages.js';
+import type { Outcome } from './script.js';
+
+const LIST_CHARS = 2000;
+
+const HEADINGS: Record<CallRecord['state'], string> = {
+  succeeded: 'Calls that had already run, and are not undone',
+  failed: 'Calls that failed',
+  running: 'Calls that were cut short, and may have run',
+};
+
+export function report({ returned, isImplicit, failure, log }: Outcome, { made }: Calls): Reply {
+  const value = isImplicit && log.length > 0 ? undefined : returned;
+  const main = failure ? `${describeFailure(failure)}\n${describeCalls(made)}` : value;
+  const logged = log.length > 0 ? log.join('\n') : undefined;
+  const [text = `The script returned and logged nothing. Calls made: ${made.length}.`, ...others] = [
+    main,
+    logged !== undefined && main !== undefined ? `Logged:\n${logged}` : logged,
+  ].filter((part) => part !== undefined);
+  const content = [...others, ...describeNotes(made)].map((text) => ({ type: 'text' as const, text }));
+  return reply({ text, content, isError: failure !== undefined });
+}
+
+function describeFailure({ message, line }: Failure): string {
+  return `The script failed${line ? ` at line ${line}` : ''}: ${message}`;
+}
+
+function describeCalls(made: readonly CallRecord[]): string {
+  const lists = Object.entries(HEADINGS).flatMap(([state, heading]) => {
+    const calls = made.filter((call) => call.state === state);
+    const names = calls.map(({ name }) => name);
+    const lines = calls.map(({ name, args }) => `${name}(${args})`);
+    const summary = (from: number) =>
+      [...new Set(names.slice(from))]
+        .map((name) => `${name} ×${names.slice(from).filter((other) => other === name).length}`)
+        .join(', ');
+    return calls.length > 0 ? `${heading} (${calls.length}):\n${list(lines, summary)}` : [];
+  });
+  return lists.join('\n') || 'No call had run.';
+}
+
+/** A script sees only a result's value, so a warning beside it would otherwise be lost. */
+function describeNotes(made: readonly CallRecord[]): string[] {
+  // Of notes that differ only in their numbers, such as the next page, the last is kept.
+  const lines = made.flatMap(({ name, notes }) => notes.map((note) => `${name}: ${note}`));
+  const distinct = [...new Map(lines.map((line) => [line.replace(/\d+/g, ''), line])).values()];
+  return distinct.length > 0 ? [`Notes from the calls:\n${list(distinct)}`] : [];
+}
+
+/** As many lines as fit, and then the count of the others, with their `summary`. */
+function list(lines: readonly string[], summary?: (from: number) => string): string {
+  let chars = 0;
+  const shown = lines.filter((line) => {
+    chars += line.length;
+    return chars <= LIST_CHARS;
+  });
+  const more = lines.length - shown.length;
+  if (more > 0) shown.push(`and ${more} more${summary ? `: ${clip(summary(shown.length), 500)}` : ''}`);
+  return shown.map((line) => `- ${line}`).join('\n');
+}

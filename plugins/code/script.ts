@@ -1,0 +1,98 @@
+// Takes one script from the queue to its end, and keeps its time limit.
+import type { Calls } from './calls.js';
+import type { Ending, Input } from './messages.js';
+import type { Options } from './options.js';
+import { Sandbox } from './sandbox.js';
+import type { Slot } from './slots.js';
+
+/** How long a failed script waits for its running calls, so that it can say how they ended. */
+const SETTLE_MS = 2000;
+
+export interface Outcome extends Ending {
+  readonly log: readonly string[];
+}
+
+export class Script {
+  private readonly controller = new AbortController();
+  private readonly signal = this.controller.signal;
+  private timer: NodeJS.Timeout | undefined;
+
+  /** Any of `cancels` stops it. */
+  constructor(
+    private readonly options: Options,
+    private readonly calls: Calls,
+    private readonly slot: Slot,
+    private readonly cancels: readonly AbortSignal[],
+  ) {}
+
+  /** Rejects only if the script could not start. */
+  async run(code: string, outputChars: number): Promise<Outcome> {
+    const { memoryBytes, calls } = this.options;
+    const cancel = () => this.stop('It was cancelled, or the server is stopping.');
+    const log: string[] = [];
+    let sandbox: Sandbox | undefined;
+    for (const signal of this.cancels) signal.addEventListener('abort', cancel);
+    try {
+      if (this.cancels.some(({ aborted }) => aborted)) cancel();
+      await this.slot.acquire(this.signal);
+      sandbox = await Sandbox.open((line) => log.push(line));
+      const ending = await this.drive(sandbox, { code, memoryBytes, calls, outputChars });
+      return { ...ending, log };
+    } finally {
+      for (const signal of this.cancels) signal.removeEventListener('abort', cancel);
+      clearTimeout(this.timer);
+      await sandbox?.close();
+      this.slot.release();
+    }
+  }
+
+  private async drive(sandbox: Sandbox, start: Input): Promise<Ending> {
+    const { calls, signal } = this;
+    const stopped = (line?: number) => ({ failure: { message: signal.reason.message, line } });
+    try {
+      let deadline = this.startClock(this.options.timeoutMs);
+      for (let input: Input | undefined = start; ; input = calls.takeAnswer()) {
+        if (input) {
+          const { ending, calls: next } = await sandbox.step(input, signal);
+          if (signal.aborted) return stopped(ending?.failure?.line);
+          if (ending) return await this.settle(ending);
+          for (const call of next) calls.start(call);
+        }
+        await calls.until(() => calls.hasAnswer || calls.isAsking, signal);
+        if (calls.isAsking) deadline = await this.suspend(sandbox.bytes, deadline - performance.now());
+      }
+    } catch (error) {
+      if (signal.aborted) return stopped();
+      throw error;
+    }
+  }
+
+  /** While a person answers, the script takes no step, so it needs neither its time nor its slot. */
+  private async suspend(bytes: number, remainingMs: number): Promise<number> {
+    const { calls, slot, signal } = this;
+    clearTimeout(this.timer);
+    slot.suspend(bytes, () => this.stop('It was given up, as too many scripts were waiting for an answer.'));
+    await calls.until(() => !calls.isAsking, signal);
+    await slot.acquire(signal);
+    return this.startClock(remainingMs);
+  }
+
+  private async settle(ending: Ending): Promise<Ending> {
+    const { calls, signal } = this;
+    this.startClock(SETTLE_MS);
+    await calls.until(() => !calls.isRunning || calls.isAsking, signal).catch(() => {});
+    return ending;
+  }
+
+  /** Gives the deadline. */
+  private startClock(ms: number): number {
+    const message = `It timed out after ${this.options.timeoutMs} ms (code.timeoutMs). Do less in one script.`;
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.stop(message), Math.max(ms, 0));
+    return performance.now() + ms;
+  }
+
+  private stop(message: string): void {
+    this.controller.abort(new Error(message));
+  }
+}

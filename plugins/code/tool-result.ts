@@ -1,0 +1,57 @@
+// Splits a tool's MCP result into the value that a script gets, and the notes that the model should see.
+import { type Catalog, clip, stringifyJson } from 'flowforge-mcp';
+
+type Result = Awaited<ReturnType<Catalog['call']>>;
+
+const WARNINGS = 'flowforge-mcp/warnings';
+const NOTES = 5;
+const NOTE_CHARS = 400;
+
+export interface ReadResult {
+  readonly isError: boolean;
+  /** The script gets it parsed if it is JSON. */
+  readonly text: string;
+  readonly notes: readonly string[];
+}
+
+export function readResult({ content = [], structuredContent, isError = false, _meta }: Result): ReadResult {
+  const texts = content.flatMap(textOf);
+  const others = content.filter((block) => textOf(block).length === 0);
+  const [first = '', ...later] = texts;
+  const warnings = [_meta?.[WARNINGS]].flat().filter((warning) => typeof warning === 'string');
+  const read = (text: string, notes: string[] = []): ReadResult => {
+    const lines = new Set([...warnings, ...notes].flatMap((note) => note.split('\n', NOTES)).filter(Boolean));
+    // A slice would keep the whole text in memory.
+    return {
+      isError,
+      text,
+      notes: structuredClone([...lines].slice(0, NOTES).map((line) => clip(line, NOTE_CHARS))),
+    };
+  };
+
+  if (isError) return read(texts.join('\n') || stringifyJson(structuredContent ?? 'Failed.'));
+  if (texts.length === 0 && structuredContent === undefined)
+    return read(others.length > 0 ? stringifyJson(others) : '');
+  const leftOut = others.map(
+    ({ type }) => `A block of type ${type} was left out. Call the tool directly to get it.`,
+  );
+  if (structuredContent !== undefined) return read(stringifyJson(structuredContent), [...later, ...leftOut]);
+  if (later.length === 0) return read(first, leftOut);
+  if (!isJson(first)) return read(texts.join('\n'), leftOut);
+  // Some servers send a list as one block for each item.
+  return later.every(isJson) ? read(`[${texts.join()}]`, leftOut) : read(first, [...later, ...leftOut]);
+}
+
+function textOf(block: Result['content'][number]): string[] {
+  if (block.type === 'text') return [block.text];
+  return block.type === 'resource' && 'text' in block.resource ? [block.resource.text] : [];
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,150 @@
+import { describe, expect, test } from 'vitest';
+import { toolsOf, tool } from '../../support/test-host.js';
+import { codeHost, READS } from './support.js';
+
+const text = (text: string) => ({ type: 'text', text });
+const IMAGE = { type: 'image', data: 'AAAA', mimeType: 'image/png' };
+const LONG = '9007199254740993';
+
+/** One host for a whole table, as most of a case's time would be its start. */
+async function expectAll(cases: readonly (readonly [string, string | RegExp])[], isError: boolean) {
+  const { run } = await codeHost({ plugins: [tool('a-b', READS)] });
+  for (const [code, expected] of cases) {
+    const result = await run(code);
+    const all = typeof expected === 'string' ? expected : expect.stringMatching(expected);
+    expect.soft({ code, isError: result.isError, all: result.all }).toEqual({ code, isError, all });
+  }
+}
+
+const giving = (result: object) => `return [await tools.give(${JSON.stringify({ result })})]`;
+
+test('the two tools are listed, and break no rule', async () => {
+  const { host } = await codeHost({ plugins: [] });
+  const listed = (await toolsOf(host)).filter(({ name }) => name.startsWith('run_'));
+  expect(listed.map(({ name, annotations }) => [name, annotations?.readOnlyHint])).toEqual([
+    ['run_read_only_code', true],
+    ['run_code', false],
+  ]);
+});
+
+describe('a script', () => {
+  test('gives what it returns and logs', () =>
+    expectAll(
+      [
+        ['return 1 + 1', '2'],
+        ['return "a\\0é😀"', 'a\0é😀'],
+        ['return null', 'null'],
+        ['return await tools["a-b"]()', 'a-b'],
+        ['console.log("a", 1, { b: [2] }, undefined); console.error(new Error("x"))', 'a 1 {"b":[2]} undefined\nError: x'],
+        ['console.log("a"); return { b: 1 }', '{"b":1}\nLogged:\na'],
+        ['return [new Set([1]), new Map([["a", 2]]), new Date(0)]', '[[1],{"a":2},"1970-01-01T00:00:00.000Z"]'],
+        ['const a = await tools.echo({})', 'The script returned and logged nothing. Calls made: 1.'],
+        ['try { await tools.fail() } catch (e) { return [e instanceof Error, e.message] }', '[true,"No such issue."]'],
+        ['globalThis.left = 1; Array.prototype.left = 1; return 1', '1'],
+        ['return [typeof left, typeof [].left]', '["undefined","undefined"]'],
+        ['return (await findTools("echo")).map(({ name }) => name)[0]', 'echo'],
+      ],
+      false,
+    ));
+
+  test("gets a result's value, and the model its notes", () =>
+    expectAll(
+      [
+        [giving({ content: [text('One.')], structuredContent: { a: 1 } }), '[{"a":1}]'],
+        [giving({ content: [text('[1]')] }), '[[1]]'],
+        [giving({ content: [text('a\0b'), text('c')] }), '["a\\u0000b\\nc"]'],
+        [giving({ content: [text('{"a":1}'), text('{"a":2}')] }), '[[{"a":1},{"a":2}]]'],
+        [giving({ content: [text('[1]'), text('Next page: 2')] }), '[[1]]\nNotes from the calls:\n- give: Next page: 2'],
+        [
+          giving({ content: [text('1')], _meta: { 'flowforge-mcp/warnings': ['Ignored: status', 7] } }),
+          '[1]\nNotes from the calls:\n- give: Ignored: status',
+        ],
+        [giving({ content: [{ type: 'resource', resource: { uri: 'a:b', text: 'c' } }] }), '["c"]'],
+        [giving({ content: [IMAGE] }), JSON.stringify([[IMAGE]])],
+        [giving({ content: [text('a'), IMAGE] }), /^\["a"\]\n.*\n- give: A block of type image was left out/],
+      ],
+      false,
+    ));
+
+  test('never rounds a long integer', () =>
+    expectAll(
+      [
+        [`const { id } = await tools.read_json({ json: '{"id":${LONG}}' }); return [typeof id, id, id + 1n]`, `["bigint",${LONG},9007199254740994]`],
+        [`return tools.echo({ id: ${LONG}, less: -9_007_199_254_740_993 })`, `{"id":${LONG},"less":-${LONG}}`],
+        [giving({ content: [text(`[${LONG}, "${LONG}", 0.1234567890123456]`)] }), `[[${LONG},"${LONG}",0.1234567890123456]]`],
+        [`return JSON.stringify(JSON.parse('{"id":${LONG}}', (_, value) => value))`, `{"id":${LONG}}`],
+        [`console.log(${LONG}, [${LONG}], "${LONG}", /${LONG}/.source)`, `${LONG} [${LONG}] ${LONG} ${LONG}`],
+        [`return [Promise.resolve(${LONG}), typeof 9007199254740991]`, `[${LONG},"number"]`],
+      ],
+      false,
+    ));
+
+  test('may be written as models write it', () =>
+    expectAll(
+      [
+        ['```js\nreturn `a`\n```', 'a'],
+        ['const { a } = await tools.echo({ a: 1 })\na + 1 // the answer', '2'],
+        ['console.log("a"); await tools.echo({ b: 1 });', 'a'],
+        ['async () => { return 1 }', '1'],
+        ['(async () => { console.log("a"); return 1 })();', '1\nLogged:\na'],
+        ['async function main() { return 1 }', '1'],
+        ['async function main() { return 1 }\nmain().catch(console.error)', '1'],
+        ['main(); async function main() { console.log("once") }', 'once'],
+        ['export default async function () { return 1 }', '1'],
+        ['return [1, 2].map(async (a) => ({ b: tools.echo({ a }) }))', '[{"b":{"a":1}},{"b":{"a":2}}]'],
+        ['[1].forEach(async (a) => console.log(await tools.echo({ a })))', '{"a":1}'],
+        ['return (await Promise.all(Array.from({ length: 100 }, (_, a) => tools.echo({ a })))).at(-1)', '{"a":99}'],
+      ],
+      false,
+    ));
+
+  test('fails with its line and the cause', () =>
+    expectAll(
+      [
+        ['const a = 1\nnull.b', /^The script failed at line 2: TypeError: .*\nNo call had run\.$/],
+        ['```js\n\nthrow new Error("x")\n```', /at line 3: Error: x/],
+        ['\nconst a: number = 1', /at line 2: SyntaxError: .*plain JavaScript/],
+        ['}); (function () {', /at line 1: SyntaxError/],
+        ['throw { a: 1 }', /failed: {"a":1}/],
+        ['console.log("a")\n\nawait tools.fail()', /at line 3: fail: No such issue\.\n.*\n- fail\({}\)\nLogged:\na$/],
+        ['\ntools.fail(); return 1', /at line 2: fail: No such issue/],
+        ['await tools.nothing()', /at line 1: nothing: .*Unknown tool/],
+        ['await tools.echo(7)', /must be an object/],
+        ['await tools.echo({ id: tools.echo() })', /"id" is a promise/],
+        ['await tools.echo({ id: Number("x") })', /"id" is NaN/],
+        [`await tools.echo({ id: Number("${LONG}") })`, /"id" is past 2\^53/],
+        [`return ${LONG} + 1`, /is a BigInt/],
+        ['const a = {}; a.a = a; return a', /circular/],
+        ['await new Promise(() => {})', /nothing will settle/],
+        ['await new Promise((done) => setTimeout(done, 1))', /has no timers/],
+        ['await fetch("/")', /has no network/],
+        ['require("fs")', /has no network/],
+        ['return process.env', /has no network/],
+        ['await import("node:fs")', /has no network/],
+        ['import fs from "node:fs"', /without types or imports/],
+        ['return Object.keys(tools)', /Use await findTools/],
+      ],
+      true,
+    ));
+
+  test('that fails lists the calls that had run, in bounded space', async () => {
+    const { run, written } = await codeHost();
+    const few = await run('await tools.write({ id: 1 })\nawait Promise.all([tools.fail(), tools.write({ id: 2 })])');
+    expect(few.text).toBe(
+      'The script failed at line 2: fail: No such issue.\nCalls that had already run, and are not undone (2):\n' +
+        '- write({"id":1})\n- write({"id":2})\nCalls that failed (1):\n- fail({})',
+    );
+    expect(written).toEqual([1, 2]);
+
+    const many = await run('for (let id = 0; id < 60; id++) await tools.write({ id, a: "a".repeat(999) }); throw 1');
+    expect(many.text).toMatch(/\(60\):\n- write\({"id":0,.*\n- and (\d+) more: write ×\1$/s);
+    expect(many.text.length).toBeLessThan(2500);
+  });
+
+  test('is told when search or results are off', async () => {
+    const { run } = await codeHost({ search: false, results: false });
+    expect((await run('await findTools("echo")')).text).toContain('search: false');
+    expect((await run('await readResult("a")')).text).toContain('results: false');
+    expect((await run('return tools.echo({ a: 1 })')).text).toBe('{"a":1}');
+  });
+});
