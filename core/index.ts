@@ -66,11 +66,8 @@ export { type Migration, StoreError, type Tables } from './model/tables.js';
 export { isForModels } from './model/visibility.js';
 export * from './outbound/index.js';
 export type { Finding } from './rules/types.js';
-
 export { resolve as resolveRef } from './schema/branches.js';
-
 export { type UndeclaredKey, undeclaredKeys } from './schema/undeclared-keys.js';
-
 export { normalizeUri } from './schema/uri.js';
 export { walk as walkSchema } from './schema/walk.js';
 export { isSecretName } from './secrets/recognize.js';

@@ -5,7 +5,9 @@ import { buildRequest } from './request/build.js';
 import type { ApiCredentials } from './request/credentials.js';
 import { type OutgoingRequest, type RequestCredentials, type SendResult, send } from './request/send.js';
 import type { TokenProvider } from './request/tokens.js';
-import { type ResponseLimits, toReply } from './response/reply.js';
+import type { ResponseLimits } from './response/limits.js';
+import { undeclaredWarnings, warningsMeta } from './response/notes.js';
+import { toReply } from './response/reply.js';
 import type { Endpoint } from './tool/endpoint.js';
 
 /** Bounds the work of `select`, which compares every path with every key of the response. */
@@ -26,7 +28,9 @@ export class ApiClient {
     const { apiCredentials } = this;
     const request = buildRequest(endpoint, args, apiCredentials);
     const paths = endpoint.takesSelect ? asTexts(args.select) : [];
-    if (paths.length > MAX_PATHS) throw new ToolError(`select takes up to ${MAX_PATHS} paths.`);
+    if (paths.length > MAX_PATHS)
+      throw new ToolError(`select takes up to ${MAX_PATHS} paths. Nothing was sent.`);
+    const warnings = undeclaredWarnings(args, endpoint.input);
     const forwarded = apiCredentials.forwardedBy(ctx);
     const credentials = apiCredentials.for(ctx, forwarded);
     const needsToken = endpoint.server.origin === apiCredentials.origin && !forwarded.authorization;
@@ -41,14 +45,13 @@ export class ApiClient {
       credentials.cookies?.addSecretsTo(secrets);
       const notes =
         !credentials.keepsCookies && received.response.headers.has('set-cookie') ? [COOKIE_DROPPED] : [];
-      return await toReply(received, { endpoint, paths, secrets, notes, ...this.limits });
+      return await toReply(received, { endpoint, paths, secrets, notes, warnings, ...this.limits });
     } catch (error) {
       if (!(error instanceof NetworkError)) throw error;
-      const warning =
-        error.wasSent && !isRead(request)
-          ? ' It may have been carried out: check before you send it again.'
-          : '';
-      throw new ToolError(`The request to ${endpoint.server.origin} failed: ${error.message}.${warning}`);
+      const failed = `The request to ${endpoint.server.origin} failed: ${error.message}.`;
+      if (!error.wasSent) throw new ToolError(failed);
+      const doubt = isRead(request) ? '' : ' It may have been carried out: check before you send it again.';
+      throw new ToolError([failed + doubt, ...warnings].join('\n'), { _meta: warningsMeta(warnings) });
     }
   }
 }

@@ -16,6 +16,11 @@ export function isJsonType(mediaType: string): boolean {
   return /[/+](x-)?json$|\/x-amz-json/.test(essence(mediaType));
 }
 
+/** For a type that a document declares, which may be a range. */
+export function mayBeJson(mediaType: string): boolean {
+  return isJsonType(mediaType) || mediaType === '*/*';
+}
+
 export function isTextType(mediaType: string): boolean {
   return /^text\/|[/+-](xml|ya?ml|toml|csv|ndjson|jsonl|json-seq|javascript|graphql|sql|jwt|urlencoded)$/.test(
     essence(mediaType),

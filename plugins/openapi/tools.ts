@@ -1,5 +1,6 @@
 // Makes a tool definition for each selected operation of a document.
 import {
+  clipList,
   type DownloadBudget,
   defineTool,
   type Secrets,
@@ -15,11 +16,10 @@ import { configError, OperationError } from './errors.js';
 import type { Options } from './options.js';
 import { ApiCredentials } from './request/credentials.js';
 import { TokenProvider } from './request/tokens.js';
+import { responseLimits } from './response/limits.js';
 import { SchemaConverter } from './schema/converter.js';
 import { type ConversionSettings, type ConvertedOperation, convertOperation } from './tool/convert.js';
-
-/** The part of `limits.resultBytes` that is reserved for the notes and the result's JSON wrapper. */
-const RESULT_OVERHEAD = 4096;
+import { SelectArguments } from './tool/select.js';
 
 /** Operations that `tags` or `tools` leave out are never converted. */
 export function makeTools(
@@ -29,19 +29,15 @@ export function makeTools(
   { secrets, budget }: { secrets: Secrets; budget: DownloadBudget },
 ): { tools: ToolDefinition[]; withheld: Withheld[] } {
   const baseUrl = baseUrlOf(document, options);
-  const { oauth, answerBytes = Number.POSITIVE_INFINITY } = options;
-  const { resultBytes } = setup.limits;
-  const maxBytes = Math.min(
-    answerBytes,
-    Math.max(resultBytes - RESULT_OVERHEAD, Math.floor(resultBytes * 0.8)),
-  );
+  const { oauth } = options;
   const tokens =
     oauth && new TokenProvider(oauth, new URL(oauth.tokenUrl ?? defaultTokenUrl(document, baseUrl)), secrets);
   const credentials = new ApiCredentials(options, baseUrl, keyNames(document), secrets, setup);
-  const client = new ApiClient(credentials, tokens, { maxBytes, budget });
+  const client = new ApiClient(credentials, tokens, responseLimits(setup, budget, options.answerBytes));
   const settings: ConversionSettings = {
     document,
     converter: new SchemaConverter(document),
+    selects: new SelectArguments(document),
     baseUrl,
     hasConfiguredBaseUrl: options.baseUrl !== undefined,
     int64AsText: options.int64AsText,
@@ -82,7 +78,11 @@ function withTags(operations: Operation[], wanted: readonly string[] | undefined
   const unknown = wanted.filter((tag) => !known.has(tag));
   const selected = operations.filter(({ tags }) => tags.some((tag) => wanted.includes(tag)));
   if (unknown.length === 0) return selected;
-  const choices = JSON.stringify([...known].sort().slice(0, 100));
+  const choices = `[${clipList(
+    [...known].sort().map((tag) => JSON.stringify(tag)),
+    2000,
+    ',',
+  )}]`;
   throw configError(
     'openapi-unknown-tag',
     `No operation has the tag ${JSON.stringify(unknown[0])}. In \`tags\`, choose from ${choices}.`,

@@ -22,6 +22,11 @@ function connect() {
 test('each of its operations is a tool with a valid schema and its path parameters', async () => {
   const { tools } = await (await connect()).listTools();
   expect(tools).toHaveLength(467);
+  expect(
+    tools.find(({ name }) => name === 'gitea_issue_list_issues')?.inputSchema.properties?.select,
+  ).toMatchObject({
+    description: expect.stringMatching(/a list\. Each item has: id, number, .*user\.login/),
+  });
   for (const { name, description = '', inputSchema } of tools) {
     expect(name).toMatch(/^gitea_\w{1,58}$/);
     expect(ajv.validateSchema(inputSchema), name).toBe(true);
@@ -70,6 +75,16 @@ test('a repository gets a file, an issue and an image, and is deleted', async ()
   expect(await json('issue_get_issue', { ...repo, index: 1, select: ['title'] })).toEqual({
     title: 'Première & #1',
   });
+
+  const edit = { ...repo, index: 1, select: ['state'] };
+  expect((await call('issue_edit_issue', { ...edit, state: 'closed' })).text).toContain(
+    'It belongs at body.state',
+  );
+  expect((await call('issue_edit_issue', { ...edit, body: { status: 'closed' } })).blocks).toMatchObject([
+    { text: '{"state":"open"}' },
+    { text: expect.stringContaining('body.status (Did you mean "state"?)') },
+  ]);
+  expect(await json('issue_edit_issue', { ...edit, body: { state: 'closed' } })).toEqual({ state: 'closed' });
 
   const upload = {
     ...repo,

@@ -23,6 +23,8 @@ export interface OperationDetails {
   readonly requestBody: JsonObject;
   /** The media types of its successful responses. */
   readonly produces: readonly string[];
+  /** The first schema of a successful response in JSON, as it is written. */
+  readonly answer: unknown;
 }
 
 export interface Withheld {

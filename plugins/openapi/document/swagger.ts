@@ -22,6 +22,7 @@ export function upgradeOperation(
       .map((parameter) => ({ ...parameter, ...styleOf(parameter), schema: parameter.schema ?? parameter })),
     requestBody: body ? wholeBody(body, asTexts(consumes)) : formBody(fields, asTexts(consumes)),
     produces: responseTypes(asTexts(produces), successes),
+    answer: successes.find(hasData)?.schema,
   };
 }
 
@@ -65,6 +66,9 @@ function lower(value: unknown): string | undefined {
 
 function responseTypes(produces: string[], successes: readonly JsonObject[]): string[] {
   if (produces.length > 0) return produces;
-  const hasData = successes.some(({ schema }) => schema && asObject(schema).type !== 'file');
-  return hasData ? ['application/json'] : [];
+  return successes.some(hasData) ? ['application/json'] : [];
+}
+
+function hasData({ schema }: JsonObject): boolean {
+  return Boolean(schema) && asObject(schema).type !== 'file';
 }

@@ -1,48 +1,29 @@
-// Turns an API's HTTP response into a tool result: size limits, `select`, masking of secrets and notes for the model.
-import { isUtf8 } from 'node:buffer';
-import { STATUS_CODES } from 'node:http';
+// Turns an API's HTTP response into a tool result, within the limits on its size and with secrets masked.
 import {
-  type DownloadBudget,
+  clip,
   decodeText,
-  fieldsOf,
   type HttpResponse,
   isSafeToParse,
   NetworkError,
-  parseJson,
   type Reply,
   reply,
   type Secrets,
-  selectPaths,
-  stringifyJson,
 } from 'flowforge-mcp';
-import { essence, isJsonType, isTextType, withoutQuery } from '../http.js';
+import { isJsonType, isTextType, withoutQuery } from '../http.js';
 import type { SendResult } from '../request/send.js';
 import type { Endpoint } from '../tool/endpoint.js';
+import { assertComplete, binaryBlock, holdsSecret, isMedia, textOf } from './content.js';
+import { askForLess, type ResponseLimits } from './limits.js';
+import { headerNotes, MAX_QUOTE, SUCCEEDED, shorten, statusOf, warningsMeta } from './notes.js';
+import { type Selection, select } from './selection.js';
 
-/** JSON may be downloaded up to this size, even past the limit of a result, because `select` can shrink it. */
-const MAX_JSON_BYTES = 32 * 1024 * 1024;
-const MAX_FAILURE_BYTES = 64 * 1024;
-/** The most characters quoted from an error body, a header or any other text that the API controls. */
-const MAX_QUOTE = 2000;
-const REPORTED_HEADERS = [
-  'Retry-After',
-  'Location',
-  'Content-Range',
-  'X-Total-Count',
-  'X-Next-Page',
-  'Allow',
-];
-const HEAD_HEADERS = ['Content-Type', 'Content-Length', 'Last-Modified', 'ETag'];
-/** Matches the start of JSON that needs a closing character: an array, an object or a string. */
-const JSON_OPENER = /^\s*[[{"]/;
-const SUCCEEDED = 'The request succeeded: do not send it again.';
-
-export interface ResponseLimits {
-  /** The largest result, in bytes. */
-  readonly maxBytes: number;
-  /** Shared by all responses that are being downloaded. */
-  readonly budget: DownloadBudget;
-}
+/** Asks the results plugin to keep a result, and to show no more than this many characters of it. */
+const MAX_CHARS = 'flowforge-mcp/max-chars';
+const FAILURE_BYTES = 64 * 1024;
+/** Even with every byte escaped, this fits in a result that is kept. */
+const KEPT_FAILURE_BYTES = 4 * 1024 * 1024;
+const FAILURE_PREVIEW = 2500;
+const TURN_ON_RESULTS = 'The operator can turn on `results`, which lets a large answer be read in parts.';
 
 export interface ReplyOptions extends ResponseLimits {
   readonly endpoint: Endpoint;
@@ -51,169 +32,195 @@ export interface ReplyOptions extends ResponseLimits {
   readonly secrets: Secrets;
   /** Lines to add after the body. */
   readonly notes: readonly string[];
+  /** Lines that say that the call may not have done what was meant. */
+  readonly warnings: readonly string[];
 }
 
 /** The body is the first content block by itself, so that it parses. Any notes follow in a second block. */
-export async function toReply(
-  { response, url, writeResponse }: SendResult,
-  options: ReplyOptions,
-): Promise<Reply> {
-  const { endpoint, secrets, maxBytes, budget } = options;
-  const type = response.headers.get('content-type') ?? '';
-  const status = statusOf(response);
-  const quote = (text: string) => shorten(secrets.mask(text));
-  const notes = [...headerNotes(response, endpoint.method).map(quote), ...options.notes];
-  const textReply = (lead: string, isError?: boolean) =>
-    reply({ text: [lead, ...notes].join('\n'), isError });
+export function toReply(received: SendResult, options: ReplyOptions): Promise<Reply> {
+  return new ReplyBuilder(received, options).build();
+}
 
-  if (writeResponse === response) {
-    // A 302 may also lead to a login.
-    const isDone = response.status === 303;
-    const advice = isDone ? SUCCEEDED : 'It may have been carried out: check before you send it again.';
-    return textReply(`The API answered ${status}, but its Location could not be read. ${advice}`, !isDone);
+class ReplyBuilder {
+  private readonly response: HttpResponse;
+  private readonly type: string;
+  private readonly status: string;
+  private readonly isWrite: boolean;
+  /** The most that the body may take in the result. */
+  private readonly room: number;
+  private readonly notes: string[];
+  private readonly warnings: string[];
+
+  constructor(
+    private readonly received: SendResult,
+    private readonly options: ReplyOptions,
+  ) {
+    const { endpoint, keptBytes, maxBytes } = options;
+    this.response = received.response;
+    this.type = this.response.headers.get('content-type') ?? '';
+    this.status = statusOf(this.response);
+    this.isWrite = endpoint.method !== 'GET';
+    this.room = isMedia(this.type) ? maxBytes : (keptBytes ?? maxBytes);
+    this.notes = [...headerNotes(this.response, endpoint.method).map(this.quote), ...options.notes];
+    this.warnings = [...options.warnings];
   }
-  if (writeResponse) {
-    const location = writeResponse.headers.get('location');
-    notes.unshift(
-      quote(`The API answered ${statusOf(writeResponse)}. This was read from its Location: ${location}`),
+
+  async build(): Promise<Reply> {
+    const { response, writeResponse } = this.received;
+    if (writeResponse === response) {
+      // A 302 may also lead to a login.
+      const isDone = response.status === 303;
+      const advice = isDone ? SUCCEEDED : 'It may have been carried out: check before you send it again.';
+      return this.message(
+        `The API answered ${this.status}, but its Location could not be read. ${advice}`,
+        !isDone,
+      );
+    }
+    if (writeResponse) {
+      const location = writeResponse.headers.get('location');
+      this.notes.unshift(
+        this.quote(
+          `The API answered ${statusOf(writeResponse)}. This was read from its Location: ${location}`,
+        ),
+      );
+    }
+    return response.ok || response.status === 304 ? this.success() : this.failure();
+  }
+
+  private async failure(): Promise<Reply> {
+    const { secrets, budget, keptBytes, jsonBytes, answerBytes } = this.options;
+    const limit = keptBytes ? KEPT_FAILURE_BYTES : FAILURE_BYTES;
+    const bytes = await this.response.readStart(limit, budget);
+    const isCut = bytes.length === limit;
+    if (this.response.status < 400) this.notes.push('The redirect was not followed.');
+    const text = decodeText(bytes, this.type, isCut);
+    if (text === undefined) this.notes.push('Its body is not text in the encoding that it declares.');
+    const json = text && isSafeToParse(text, jsonBytes) ? select(text, [], false, this.quote) : undefined;
+    const body = secrets.mask(json?.text ?? text ?? '');
+    const lead = [`The API answered ${this.status}.`, ...this.lines()];
+    if (!keptBytes || body.length <= MAX_QUOTE)
+      return this.reply({ text: [...lead, shorten(body)].filter(Boolean).join('\n'), isError: true });
+    // The cut may have split a secret, which is then not masked.
+    const whole = isCut ? `${clip(body, Math.max(body.length - FAILURE_BYTES, MAX_QUOTE))} (cut)` : body;
+    return this.reply(
+      { text: [...lead, whole].join('\n'), isError: true },
+      Math.min(FAILURE_PREVIEW, answerBytes),
     );
   }
-  if (!response.ok && response.status !== 304) {
-    const bytes = await response.readStart(MAX_FAILURE_BYTES, budget);
-    if (response.status < 400) notes.push('The redirect was not followed.');
-    const bodyText = decodeText(bytes, type, bytes.length === MAX_FAILURE_BYTES);
-    if (bodyText === undefined) notes.push('Its body is not text in the encoding that it declares.');
-    else if (bodyText) notes.push(quote(selectJson(bodyText, [])?.text ?? bodyText));
-    return textReply(`The API answered ${status}.`, true);
+
+  private async success(): Promise<Reply> {
+    const { response, type, options } = this;
+    const mayBeSelected = isJsonType(type);
+    const bytes = await response
+      .read(mayBeSelected ? options.jsonBytes : this.room, options.budget)
+      .catch((error) => {
+        if (error instanceof NetworkError && (error.code === 'TOO_LARGE' || error.code === 'NO_ROOM'))
+          return error.code;
+        throw error;
+      });
+    if (bytes === 'TOO_LARGE')
+      return mayBeSelected ? this.beyondSelect(`${options.jsonBytes} bytes`) : this.tooLarge();
+    if (bytes === 'NO_ROOM') {
+      const room = 'there is room for while other large answers arrive (limits.downloadBytes)';
+      return this.withoutBody(`more than ${room}`, 'Try again shortly.', askForLess(options.endpoint));
+    }
+    if (bytes.length === 0) return this.message(`The API answered ${this.status}, with no content.`);
+    if (response.status === 202 || response.status === 206)
+      this.notes.unshift(`The API answered ${this.status}.`);
+    const text = textOf(bytes, type);
+    return text === undefined ? this.file(bytes) : this.text(bytes, text);
   }
 
-  const withoutBody = (what: string, advice: string) => {
-    // A write that is reported as failed would be sent again.
-    const isRead = endpoint.method === 'GET';
-    return textReply(`The API answered ${status}, but with ${what}. ${isRead ? advice : SUCCEEDED}`, isRead);
-  };
-  const tooLarge = (advice: string, room = `the ${maxBytes} bytes that a result may hold`) =>
-    withoutBody(`more than ${room}`, advice);
-  const askForLess = 'Ask for less, with a filter or a smaller page.';
-  const isJson = isJsonType(type);
-  const tooLargeAdvice =
-    endpoint.takesSelect && isJson ? `It is too large even for select. ${askForLess}` : askForLess;
-  const jsonBytes = Math.max(MAX_JSON_BYTES, maxBytes);
-  const bytes = await response.read(isJson ? jsonBytes : maxBytes, budget).catch((error) => {
-    if (error instanceof NetworkError && (error.code === 'TOO_LARGE' || error.code === 'NO_ROOM'))
-      return error.code;
-    throw error;
-  });
-  if (bytes === 'TOO_LARGE') return tooLarge(tooLargeAdvice);
-  if (bytes === 'NO_ROOM')
-    return tooLarge(
-      'Try again shortly, or ask for less.',
-      'there is room for while other large answers arrive (limits.downloadBytes)',
-    );
-  if (bytes.length === 0) return textReply(`The API answered ${status}, with no content.`);
-  if (response.status === 202 || response.status === 206) notes.unshift(`The API answered ${status}.`);
-  const noteBlocks = () => (notes.length > 0 ? [{ type: 'text' as const, text: notes.join('\n') }] : []);
-
-  // Without Content-Length or chunking, a broken connection looks like the end of the body. Only unclosed JSON shows
-  // it.
-  const mayBeTruncated =
-    isJson && !['content-length', 'transfer-encoding'].some((name) => response.headers.has(name));
-  let text = textOf(bytes, type);
-  if (text === undefined) {
-    if (mayBeTruncated && endsEarly(bytes, type)) throw truncatedError();
-    if ((bytes.length * 4) / 3 > maxBytes) return tooLarge(askForLess);
-    const isText = isJson || isTextType(type);
+  private file(bytes: Buffer): Reply {
+    const { type } = this;
+    const { secrets } = this.options;
+    assertComplete(this.response, bytes, undefined);
+    const size = (bytes.length * 4) / 3;
+    if (size > this.room) return this.tooLarge();
+    const isText = isJsonType(type) || isTextType(type);
     if (holdsSecret(bytes, isText, secrets))
-      return withoutBody('a file that holds a credential', 'It cannot be shown.');
+      return this.withoutBody('a file that holds a credential', 'It cannot be shown.');
     if (isText)
-      notes.push('The answer is given as bytes, because it is not text in the encoding that it declares.');
-    return reply({ content: [binaryBlock(bytes, type, secrets.mask(withoutQuery(url))), ...noteBlocks()] });
+      this.notes.push(
+        'The answer is given as bytes, because it is not text in the encoding that it declares.',
+      );
+    return this.body(
+      { content: [binaryBlock(bytes, type, secrets.mask(withoutQuery(this.received.url)))] },
+      size,
+    );
   }
 
-  let advice = askForLess;
-  const isParsed = isJson || options.paths.length > 0;
-  if (isParsed && !isSafeToParse(text, jsonBytes))
-    return tooLarge(tooLargeAdvice, 'the host can parse: millions of objects, arrays or numbers');
-  const json = isParsed ? selectJson(text, options.paths) : undefined;
-  if (!json && mayBeTruncated && JSON_OPENER.test(text)) throw truncatedError();
-  if (json) {
-    const fields = quote(`Its fields: ${json.fields || 'none'}.`);
-    if (json.unmatched.length > 0)
-      notes.push(`${quote(`select found no ${json.unmatched.join(', ')}`)}. ${fields}`);
-    if (options.paths.length > 0)
-      advice = `That is after select. Select fewer fields, or ask for less, with a filter or a smaller page. ${fields}`;
-    else if (endpoint.takesSelect)
-      advice = `Pass select to keep only the fields that you need, or ask for less. ${fields}`;
-    text = json.text;
-  } else if (options.paths.length > 0) notes.push('select was not applied, because the answer is not JSON.');
-  // Check the size first, to avoid masking a text that will be refused.
-  if (text.length > maxBytes) return tooLarge(advice);
-  text = json ? secrets.maskJson(text) : secrets.mask(text);
-  // The text is sent as a JSON string, so its escapes count too.
-  if (Buffer.byteLength(JSON.stringify(text)) > maxBytes) return tooLarge(advice);
-  return reply({ text, content: noteBlocks() });
-}
-
-function statusOf({ status }: HttpResponse): string {
-  return `${status} ${STATUS_CODES[status] ?? ''}`.trim();
-}
-
-function headerNotes({ headers }: HttpResponse, method: string): string[] {
-  const links = (headers.get('link') ?? '').matchAll(/<([^<>]*)>([^<]*)/g);
-  const next = [...links].find(([, , rest = '']) => /\brel\s*=\s*("[^"]*)?\bnext\b/i.test(rest))?.[1];
-  const names = method === 'HEAD' ? [...REPORTED_HEADERS, ...HEAD_HEADERS] : REPORTED_HEADERS;
-  return [
-    ...(next ? [`Next page: ${next}`] : []),
-    ...names.filter((name) => headers.get(name)).map((name) => `${name}: ${headers.get(name)}`),
-  ];
-}
-
-function textOf(bytes: Buffer, type: string): string | undefined {
-  if (isJsonType(type) || isTextType(type)) return decodeText(bytes, type);
-  // Some servers add a charset to every type, and any bytes are valid in Latin-1. So here they must be UTF-8.
-  const mayBeText = type === '' || /^(?!image\/|audio\/).*;\s*charset=/i.test(type);
-  return mayBeText && isUtf8(bytes) ? decodeText(bytes) : undefined;
-}
-
-/** For JSON that cannot be decoded: whether it ends within a character, or is not closed. */
-function endsEarly(bytes: Buffer, type: string): boolean {
-  if (decodeText(bytes, type, true) !== undefined) return true;
-  const letters = bytes.toString('latin1').replaceAll('\0', '').trimEnd();
-  return JSON_OPENER.test(letters) && !/[\]}"]/.test(letters.slice(-1));
-}
-
-function truncatedError(): NetworkError {
-  return new NetworkError('CUT_SHORT', 'the connection was closed before the JSON was complete');
-}
-
-/** Text in an unknown encoding may hold a secret that is escaped, or that has a NUL beside each letter. */
-function holdsSecret(bytes: Buffer, isText: boolean, secrets: Secrets): boolean {
-  if (!isText) return secrets.areIn(bytes);
-  const letters = bytes.toString('latin1').replaceAll('\0', '');
-  return secrets.areIn(bytes) || secrets.mask(letters) !== letters;
-}
-
-/** `undefined` if the text is not JSON, or is nested too deeply to walk. */
-function selectJson(text: string, paths: readonly string[]) {
-  try {
-    const value = parseJson(text);
-    const { kept, unmatched } = paths.length > 0 ? selectPaths(value, paths) : { kept: value, unmatched: [] };
-    return { text: stringifyJson(kept), unmatched, fields: fieldsOf(value) };
-  } catch {
-    return undefined;
+  private text(bytes: Buffer, received: string): Reply {
+    const { paths, secrets, jsonBytes, keptBytes } = this.options;
+    const isWanted = isJsonType(this.type) || paths.length > 0;
+    const isTooComplex = isWanted && !isSafeToParse(received, jsonBytes);
+    if (isTooComplex && !keptBytes)
+      return this.beyondSelect('the host can parse: millions of objects, arrays or numbers');
+    const json = isWanted && !isTooComplex ? select(received, paths, this.isWrite, this.quote) : undefined;
+    if (!json && !isTooComplex) assertComplete(this.response, bytes, received);
+    if (json?.warning) this.warnings.push(json.warning);
+    else if (!json && paths.length > 0) {
+      const cause = isTooComplex ? 'has too many values' : 'is not JSON';
+      this.warnings.push(`select was not applied, because the answer ${cause}.`);
+    }
+    const unmasked = json?.text ?? received;
+    // Check the size first, to avoid masking a text that will be refused.
+    if (unmasked.length > this.room) return this.tooLarge(json);
+    const text = json ? secrets.maskJson(unmasked) : secrets.mask(unmasked);
+    // The text is sent as a JSON string, so its escapes count too.
+    const size = Buffer.byteLength(JSON.stringify(text));
+    return size > this.room ? this.tooLarge(json) : this.body({ text }, size);
   }
-}
 
-function shorten(text: string): string {
-  return text.length > MAX_QUOTE
-    ? `${text.slice(0, MAX_QUOTE).replace(/[\ud800-\udbff]$/, '')}… (cut)`
-    : text;
-}
+  /** The advice names only what this tool has. */
+  private tooLarge(json?: Selection): Reply {
+    const { endpoint, keptBytes } = this.options;
+    const selecting = json?.isSelected
+      ? 'That is after select. Select fewer fields.'
+      : 'Pass select to keep only the fields that you need.';
+    const fields = endpoint.takesSelect && json?.fields();
+    return this.withoutBody(
+      `more than the ${this.room} bytes that a result may hold`,
+      fields ? `${selecting} Its fields: ${fields}.` : '',
+      askForLess(endpoint),
+      keptBytes || isMedia(this.type) ? '' : TURN_ON_RESULTS,
+    );
+  }
 
-function binaryBlock(bytes: Buffer, type: string, uri: string): NonNullable<Reply['content']>[number] {
-  const mimeType = essence(type) || 'application/octet-stream';
-  const data = bytes.toString('base64');
-  if (mimeType.startsWith('image/')) return { type: 'image', data, mimeType };
-  if (mimeType.startsWith('audio/')) return { type: 'audio', data, mimeType };
-  return { type: 'resource', resource: { uri, mimeType, blob: data } };
+  private beyondSelect(room: string): Reply {
+    const { endpoint } = this.options;
+    const verdict = endpoint.takesSelect ? 'It is too large even for select.' : '';
+    return this.withoutBody(`more than ${room}`, verdict, askForLess(endpoint));
+  }
+
+  private withoutBody(what: string, ...advice: string[]): Reply {
+    // A write that is reported as failed would be sent again.
+    const next = this.isWrite ? [SUCCEEDED] : advice.filter(Boolean);
+    return this.message(
+      [`The API answered ${this.status}, but with ${what}.`, ...next].join(' '),
+      !this.isWrite,
+    );
+  }
+
+  private message(lead: string, isError?: boolean): Reply {
+    return this.reply({ text: [lead, ...this.lines()].join('\n'), isError });
+  }
+
+  private body({ text, content = [] }: Reply, size: number): Reply {
+    const { answerBytes } = this.options;
+    const notes = this.lines().join('\n');
+    const blocks = notes ? [...content, { type: 'text' as const, text: notes }] : content;
+    return this.reply({ text, content: blocks }, size > answerBytes ? answerBytes : undefined);
+  }
+
+  private reply(parts: Reply, maxChars?: number): Reply {
+    const meta = warningsMeta(this.warnings);
+    return reply({ ...parts, _meta: maxChars ? { ...meta, [MAX_CHARS]: maxChars } : meta });
+  }
+
+  private lines(): string[] {
+    return [...this.warnings, ...this.notes];
+  }
+
+  private readonly quote = (text: string): string => shorten(this.options.secrets.mask(text));
 }

@@ -4,12 +4,13 @@ import { detailsOf } from '../document/details.js';
 import type { Operation } from '../document/operations.js';
 import { firstServer } from '../document/servers.js';
 import { OperationError } from '../errors.js';
-import { essence, isJsonType, MEDIA_TYPE } from '../http.js';
+import { essence, isJsonType, MEDIA_TYPE, mayBeJson } from '../http.js';
 import { asList, asText, booleanAt, isObject, type JsonObject, throwInvalidField } from '../json.js';
 import { isDeprecated } from '../schema/keywords.js';
 import { convertBody } from './body.js';
 import { DOT_SEGMENT, type Endpoint } from './endpoint.js';
 import { type Argument, convertParameters, type ParameterSettings } from './parameters.js';
+import type { SelectArguments } from './select.js';
 
 const READ = { readOnlyHint: true };
 // A POST may do anything, so it keeps MCP's cautious defaults.
@@ -23,19 +24,9 @@ const ANNOTATIONS: Record<string, Annotations> = {
   DELETE: { readOnlyHint: false, destructiveHint: true, idempotentHint: true },
 };
 
-const SELECT: Argument = {
-  name: 'select',
-  isRequired: false,
-  schema: {
-    type: 'array',
-    items: { type: 'string' },
-    description:
-      'Dotted paths to keep of the answer, or of each item of a list, such as ["id", "user.login"].',
-  },
-};
-
 /** What all of an API's operations are converted with. */
 export interface ConversionSettings extends ParameterSettings {
+  readonly selects: SelectArguments;
   readonly baseUrl: URL;
   /** A configured `baseUrl` overrides an operation's own `servers`. */
   readonly hasConfiguredBaseUrl: boolean;
@@ -67,9 +58,12 @@ export function convertOperation(operation: Operation, settings: ConversionSetti
     throw new OperationError(`It requires a body, which a ${method} cannot have.`);
   }
   const sent = canHaveBody ? convertBody(details.requestBody, converter, document) : undefined;
-  const takesSelect = method === 'GET' && details.produces.some((type) => isJsonType(type) || type === '*/*');
+  // Swagger 2 says what all operations produce, also the writes that answer with nothing.
+  const hasAnswer =
+    method === 'GET' || (method !== 'HEAD' && (document.dialect !== '2.0' || details.answer !== undefined));
+  const takesSelect = hasAnswer && details.produces.some(mayBeJson);
   if (sent) inputs.push(sent.input);
-  if (takesSelect) inputs.push(SELECT);
+  if (takesSelect) inputs.push(settings.selects.for(details.answer));
 
   const [server] = [...asList(fields.servers), ...asList(pathItem.servers)];
   if (server && !settings.hasConfiguredBaseUrl && !isObject(server))
@@ -84,16 +78,18 @@ export function convertOperation(operation: Operation, settings: ConversionSetti
   ];
   document.spendListing(texts.reduce((sum, text) => sum + text.length, 0));
   const accept = acceptHeader(details.produces);
+  const input = objectSchema(inputs);
   return {
     description,
     annotations,
-    input: objectSchema(inputs),
+    input,
     endpoint: {
       method,
       server: ownServer ?? settings.baseUrl,
       path,
       parameters,
       body: sent?.body,
+      input,
       accept,
       takesSelect,
     },

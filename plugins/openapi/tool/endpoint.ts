@@ -54,6 +54,8 @@ export interface Endpoint {
   readonly path: string;
   readonly parameters: readonly Parameter[];
   readonly body: Body | undefined;
+  /** The tool's input schema. */
+  readonly input: JsonObject;
   readonly accept: string;
   readonly takesSelect: boolean;
 }

@@ -146,7 +146,7 @@ describe('an answer that is too large', () => {
       response.setHeader('content-type', 'video/mp4').write(Buffer.alloc(50_000));
     expect(await resultOf(endless)).toMatchObject({
       isError: true,
-      text: expect.stringContaining('Ask for less'),
+      text: expect.stringContaining('more than the 16000 bytes'),
     });
   });
 });

@@ -97,7 +97,7 @@ describe('a tool', () => {
     expect(await call('run')).toMatchObject({ text: '{}' });
   });
 
-  test('is annotated by its method, and only a GET of JSON takes select', async () => {
+  test('is annotated by its method, and only one that answers with JSON takes select', async () => {
     const operation = { responses: JSON_ANSWER };
     const image = { responses: { 200: { content: { 'image/png': {} } } } };
     const paths = {
@@ -112,9 +112,9 @@ describe('a tool', () => {
     ).toEqual({
       get_a: [{ readOnlyHint: true }, ['select']],
       get_b: [{ readOnlyHint: true }, []],
-      post_a: [{ readOnlyHint: false, idempotentHint: false }, []],
-      put_a: [{ readOnlyHint: false, destructiveHint: true, idempotentHint: true }, []],
-      delete_a: [{ readOnlyHint: false, destructiveHint: true, idempotentHint: true }, []],
+      post_a: [{ readOnlyHint: false, idempotentHint: false }, ['select']],
+      put_a: [{ readOnlyHint: false, destructiveHint: true, idempotentHint: true }, ['select']],
+      delete_a: [{ readOnlyHint: false, destructiveHint: true, idempotentHint: true }, ['select']],
     });
   });
 
