@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { ExactNumber, parseJson, stringifyJson } from '../model/exact-json.js';
 import type { CallResult, PluginHook } from '../model/hooks.js';
 import type { JsonObject } from '../model/json.js';
@@ -17,6 +18,8 @@ type Ending = Answered | Failure;
 export async function afterCall(run: Run, outcome: Outcome): Promise<Outcome> {
   if (outcome.type === 'task' || outcome.type === 'questions' || awaitsAnswer(outcome)) return outcome;
   run.end();
+  // Calls that end together then make their hooks' copies one after another, and not all at once.
+  await setImmediate();
   let ending: Ending = outcome;
   for (const hook of run.settings.hooks.afterCall) {
     if (ending instanceof Failure && ending.kind === 'cancelled') break;

@@ -52,7 +52,8 @@ export class CutLargeResults {
   private async cut({ ctx, name }: Call, result: CallResult, structured: unknown, limit: number) {
     const room = Math.floor(Math.min(previewChars(this.options.maxChars), 0.8 * limit));
     const { whole, preview } = split(result, structured, room, room + previewChars(this.options.maxChars));
-    const bytes = sizeOf(result);
+    // For objects, `sizeOf` already allows for their copies.
+    const bytes = sizeOf(result.content) + Math.ceil(sizeOf(result.structuredContent) / 3);
     if (waiting.used > 0 && !waiting.fits(bytes, ctx.callerId))
       return preview(undefined, 'too many large results came at once');
     waiting.add(bytes, ctx.callerId);
