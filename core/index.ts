@@ -2,7 +2,12 @@
 export type { Logger } from 'pino';
 export { z } from 'zod';
 export type { App } from './authoring/app.js';
-export { type NestedCallOptions, Catalog, type CatalogPlugin, type CatalogTool } from './authoring/catalog.js';
+export {
+  Catalog,
+  type CatalogPlugin,
+  type CatalogTool,
+  type NestedCallOptions,
+} from './authoring/catalog.js';
 export {
   Header,
   Hook,

@@ -54,7 +54,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .option('--stateless', 'keep nothing between HTTP requests')
     .option('--read-only', 'serve only read-only tools')
     .option('--tools <glob...>', 'serve only these tools')
-    .option('--search', 'list three tools that find and call all the others')
+    .option('--search', 'list only tools that find and call all the others')
     .option('--code', 'also let the model call tools from a script')
     .option('--watch', 'reload when the config or a plugin is saved')
     .action(async (flags) => end((await import('./serve.js')).serve(flags, output)));

@@ -36,7 +36,7 @@ let lastLoad: Promise<unknown> = Promise.resolve();
   annotations: { readOnlyHint: true, openWorldHint: false },
 })
 export class ReadResult {
-  @Param(z.string().max(100), 'The id that the cut result gave.')
+  @Param(z.string().max(100), "The id that the cut result gave, e.g. 'r4f0c…'.")
   id!: string;
 
   @Param(z.int().min(0).optional(), 'The character to start at, e.g. 4000.')

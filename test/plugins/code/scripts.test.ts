@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { toolsOf, tool } from '../../support/test-host.js';
+import { tool, toolsOf } from '../../support/test-host.js';
 import { codeHost, READS } from './support.js';
 
 const text = (text: string) => ({ type: 'text', text });
@@ -35,11 +35,20 @@ describe('a script', () => {
         ['return "a\\0é😀"', 'a\0é😀'],
         ['return null', 'null'],
         ['return await tools["a-b"]()', 'a-b'],
-        ['console.log("a", 1, { b: [2] }, undefined); console.error(new Error("x"))', 'a 1 {"b":[2]} undefined\nError: x'],
+        [
+          'console.log("a", 1, { b: [2] }, undefined); console.error(new Error("x"))',
+          'a 1 {"b":[2]} undefined\nError: x',
+        ],
         ['console.log("a"); return { b: 1 }', '{"b":1}\nLogged:\na'],
-        ['return [new Set([1]), new Map([["a", 2]]), new Date(0)]', '[[1],{"a":2},"1970-01-01T00:00:00.000Z"]'],
+        [
+          'return [new Set([1]), new Map([["a", 2]]), new Date(0)]',
+          '[[1],{"a":2},"1970-01-01T00:00:00.000Z"]',
+        ],
         ['const a = await tools.echo({})', 'The script returned and logged nothing. Calls made: 1.'],
-        ['try { await tools.fail() } catch (e) { return [e instanceof Error, e.message] }', '[true,"No such issue."]'],
+        [
+          'try { await tools.fail() } catch (e) { return [e instanceof Error, e.message] }',
+          '[true,"No such issue."]',
+        ],
         ['globalThis.left = 1; Array.prototype.left = 1; return 1', '1'],
         ['return [typeof left, typeof [].left]', '["undefined","undefined"]'],
         ['return (await findTools("echo")).map(({ name }) => name)[0]', 'echo'],
@@ -54,7 +63,10 @@ describe('a script', () => {
         [giving({ content: [text('[1]')] }), '[[1]]'],
         [giving({ content: [text('a\0b'), text('c')] }), '["a\\u0000b\\nc"]'],
         [giving({ content: [text('{"a":1}'), text('{"a":2}')] }), '[[{"a":1},{"a":2}]]'],
-        [giving({ content: [text('[1]'), text('Next page: 2')] }), '[[1]]\nNotes from the calls:\n- give: Next page: 2'],
+        [
+          giving({ content: [text('[1]'), text('Next page: 2')] }),
+          '[[1]]\nNotes from the calls:\n- give: Next page: 2',
+        ],
         [
           giving({ content: [text('1')], _meta: { 'flowforge-mcp/warnings': ['Ignored: status', 7] } }),
           '[1]\nNotes from the calls:\n- give: Ignored: status',
@@ -69,9 +81,18 @@ describe('a script', () => {
   test('never rounds a long integer', () =>
     expectAll(
       [
-        [`const { id } = await tools.read_json({ json: '{"id":${LONG}}' }); return [typeof id, id, id + 1n]`, `["bigint",${LONG},9007199254740994]`],
-        [`return tools.echo({ id: ${LONG}, less: -9_007_199_254_740_993 })`, `{"id":${LONG},"less":-${LONG}}`],
-        [giving({ content: [text(`[${LONG}, "${LONG}", 0.1234567890123456]`)] }), `[[${LONG},"${LONG}",0.1234567890123456]]`],
+        [
+          `const { id } = await tools.read_json({ json: '{"id":${LONG}}' }); return [typeof id, id, id + 1n]`,
+          `["bigint",${LONG},9007199254740994]`,
+        ],
+        [
+          `return tools.echo({ id: ${LONG}, less: -9_007_199_254_740_993 })`,
+          `{"id":${LONG},"less":-${LONG}}`,
+        ],
+        [
+          giving({ content: [text(`[${LONG}, "${LONG}", 0.1234567890123456]`)] }),
+          `[[${LONG},"${LONG}",0.1234567890123456]]`,
+        ],
         [`return JSON.stringify(JSON.parse('{"id":${LONG}}', (_, value) => value))`, `{"id":${LONG}}`],
         [`console.log(${LONG}, [${LONG}], "${LONG}", /${LONG}/.source)`, `${LONG} [${LONG}] ${LONG} ${LONG}`],
         [`return [Promise.resolve(${LONG}), typeof 9007199254740991]`, `[${LONG},"number"]`],
@@ -93,7 +114,10 @@ describe('a script', () => {
         ['export default async function () { return 1 }', '1'],
         ['return [1, 2].map(async (a) => ({ b: tools.echo({ a }) }))', '[{"b":{"a":1}},{"b":{"a":2}}]'],
         ['[1].forEach(async (a) => console.log(await tools.echo({ a })))', '{"a":1}'],
-        ['return (await Promise.all(Array.from({ length: 100 }, (_, a) => tools.echo({ a })))).at(-1)', '{"a":99}'],
+        [
+          'return (await Promise.all(Array.from({ length: 100 }, (_, a) => tools.echo({ a })))).at(-1)',
+          '{"a":99}',
+        ],
       ],
       false,
     ));
@@ -106,7 +130,10 @@ describe('a script', () => {
         ['\nconst a: number = 1', /at line 2: SyntaxError: .*plain JavaScript/],
         ['}); (function () {', /at line 1: SyntaxError/],
         ['throw { a: 1 }', /failed: {"a":1}/],
-        ['console.log("a")\n\nawait tools.fail()', /at line 3: fail: No such issue\.\n.*\n- fail\({}\)\nLogged:\na$/],
+        [
+          'console.log("a")\n\nawait tools.fail()',
+          /at line 3: fail: No such issue\.\n.*\n- fail\({}\)\nLogged:\na$/,
+        ],
         ['\ntools.fail(); return 1', /at line 2: fail: No such issue/],
         ['await tools.nothing()', /at line 1: nothing: .*Unknown tool/],
         ['await tools.echo(7)', /must be an object/],
@@ -129,14 +156,18 @@ describe('a script', () => {
 
   test('that fails lists the calls that had run, in bounded space', async () => {
     const { run, written } = await codeHost();
-    const few = await run('await tools.write({ id: 1 })\nawait Promise.all([tools.fail(), tools.write({ id: 2 })])');
+    const few = await run(
+      'await tools.write({ id: 1 })\nawait Promise.all([tools.fail(), tools.write({ id: 2 })])',
+    );
     expect(few.text).toBe(
       'The script failed at line 2: fail: No such issue.\nCalls that had already run, and are not undone (2):\n' +
         '- write({"id":1})\n- write({"id":2})\nCalls that failed (1):\n- fail({})',
     );
     expect(written).toEqual([1, 2]);
 
-    const many = await run('for (let id = 0; id < 60; id++) await tools.write({ id, a: "a".repeat(999) }); throw 1');
+    const many = await run(
+      'for (let id = 0; id < 60; id++) await tools.write({ id, a: "a".repeat(999) }); throw 1',
+    );
     expect(many.text).toMatch(/\(60\):\n- write\({"id":0,.*\n- and (\d+) more: write ×\1$/s);
     expect(many.text.length).toBeLessThan(2500);
   });

@@ -1,5 +1,5 @@
-import { type TestClient, type TestHostOptions } from 'flowforge-mcp/testing';
 import { parseJson, reply, ToolError } from 'flowforge-mcp';
+import { type TestClient, type TestHostOptions } from 'flowforge-mcp/testing';
 import type { Message } from '../../support/clients.js';
 import { gate, testHost, tool } from '../../support/test-host.js';
 
@@ -14,7 +14,11 @@ export function fixtures() {
   const tools = [
     tool('echo', { ...READS, ...ANY, run: (args) => args }),
     tool('give', { ...READS, ...ANY, run: ({ result }: Message) => reply.raw(result) }),
-    tool('read_json', { ...READS, ...ANY, run: ({ json }: Message) => reply({ structured: parseJson(json) }) }),
+    tool('read_json', {
+      ...READS,
+      ...ANY,
+      run: ({ json }: Message) => reply({ structured: parseJson(json) }),
+    }),
     tool('write', { ...ANY, run: ({ id }: Message) => ({ count: written.push(id) }) }),
     tool('fail', {
       ...READS,
