@@ -3,7 +3,7 @@
 import { Knowledge } from './knowledge.js';
 import { QUERIES } from './queries.js';
 
-export const PREFIX = 'gitea_';
+const PREFIX = 'gitea_';
 const PAGE_SIZE = 50;
 
 export class Model {
@@ -25,6 +25,13 @@ export class Model {
 
   async write(step) {
     return (await this.#call(step, 'call_tool')).value;
+  }
+
+  /** A list that has no pages, and so no sample of one item. */
+  async listUnpaged(step) {
+    await this.#learnParameters(step);
+    if (!this.#knowsFields(step)) await this.#readListing(PREFIX + step.tool);
+    return this.get(step);
   }
 
   /** Every item of a list, with only the fields that are needed. */

@@ -49,7 +49,7 @@ export const READS = [
     name: "Read an issue's discussion",
     async calls(model) {
       const args = inRepo('shop', { index: DISCUSSION.index });
-      return (await model.get({ tool: 'issue_get_comments', args, fields: ['body'] })).map(
+      return (await model.listUnpaged({ tool: 'issue_get_comments', args, fields: ['body'] })).map(
         ({ body }) => body,
       );
     },

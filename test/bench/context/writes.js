@@ -58,7 +58,7 @@ export const WRITES = [
   {
     name: 'Report a bug, with its label',
     async calls(model) {
-      const labels = await model.get({ tool: 'issue_list_labels', args: SHOP, fields: ['id', 'name'] });
+      const labels = await model.list({ tool: 'issue_list_labels', args: SHOP, fields: ['id', 'name'] });
       const body = {
         title: 'The receipt has no date',
         body: 'Order anything, and open the receipt.',
