@@ -3,7 +3,6 @@ import { EventEmitter, once } from 'node:events';
 import {
   type Catalog,
   type Context,
-  clip,
   type Listing,
   parseJson,
   type Setup,
@@ -12,16 +11,18 @@ import {
 } from 'flowforge-mcp';
 import type { Answer, ToolCall } from './messages.js';
 import { MIB } from './options.js';
-import { readResult } from './tool-result.js';
+import { excerpt, type SplitResult, splitResult } from './tool-result.js';
 
 /** The most memory that one call's arguments may take once they are parsed. */
 const ARGUMENT_BYTES = 16 * MIB;
 
 export interface CallRecord {
   readonly name: string;
-  /** The start of their JSON. */
-  readonly args: string;
+  /** The name with the start of the arguments. */
+  readonly label: string;
   state: 'running' | 'succeeded' | 'failed';
+  /** For a failed call, the start of its error. */
+  error?: string;
   notes: readonly string[];
 }
 
@@ -63,20 +64,20 @@ export class Calls {
   }
 
   start({ id, name, args }: ToolCall): void {
-    // A slice would keep the whole text in memory.
-    const record: CallRecord = { name, args: structuredClone(clip(args, 100)), state: 'running', notes: [] };
+    const record: CallRecord = { name, label: `${name}(${excerpt(args, 100)})`, state: 'running', notes: [] };
     this.made.push(record);
     this.call(name, args)
       .catch((error: Error) => ({ isError: true, text: error.message, notes: [] }))
       .then(({ isError, text, notes }) => {
         record.state = isError ? 'failed' : 'succeeded';
         record.notes = notes;
+        if (isError) record.error = excerpt(text, 120).replace(/\s+/g, ' ');
         this.answers.push({ id, isError, text });
         this.changes.emit('change');
       });
   }
 
-  private async call(name: string, args: string): Promise<ReturnType<typeof readResult>> {
+  private async call(name: string, args: string): Promise<SplitResult> {
     const { catalog, setup, ctx, isReadOnly } = this.scope;
     if (name === 'find_tools' && !setup.search)
       throw new Error('This server has search turned off (search: false).');
@@ -91,7 +92,7 @@ export class Calls {
         answered.then(() => this.countQuestions(-1));
       },
     });
-    return readResult(result);
+    return splitResult(result);
   }
 
   private countQuestions(change: number): void {

@@ -31,22 +31,26 @@ function describeFailure({ message, line }: Failure): string {
 function describeCalls(made: readonly CallRecord[]): string {
   const lists = Object.entries(HEADINGS).flatMap(([state, heading]) => {
     const calls = made.filter((call) => call.state === state);
-    const names = calls.map(({ name }) => name);
-    const lines = calls.map(({ name, args }) => `${name}(${args})`);
-    const summary = (from: number) =>
-      [...new Set(names.slice(from))]
-        .map((name) => `${name} ×${names.slice(from).filter((other) => other === name).length}`)
-        .join(', ');
+    const lines = calls.map(({ label, error }) => (error ? `${label}: ${error}` : label));
+    const summary = (from: number) => countByName(calls.slice(from));
     return calls.length > 0 ? `${heading} (${calls.length}):\n${list(lines, summary)}` : [];
   });
   return lists.join('\n') || 'No call had run.';
 }
 
+function countByName(calls: readonly CallRecord[]): string {
+  const counts = new Map<string, number>();
+  for (const { name } of calls) counts.set(name, (counts.get(name) ?? 0) + 1);
+  return [...counts].map(([name, count]) => `${name} ×${count}`).join(', ');
+}
+
 /** A script sees only a result's value, so a warning beside it would otherwise be lost. */
 function describeNotes(made: readonly CallRecord[]): string[] {
   // Of notes that differ only in their numbers, such as the next page, the last is kept.
-  const lines = made.flatMap(({ name, notes }) => notes.map((note) => `${name}: ${note}`));
-  const distinct = [...new Map(lines.map((line) => [line.replace(/\d+/g, ''), line])).values()];
+  const lines = made.flatMap(({ name, label, notes }) =>
+    notes.map((note) => [`${name} ${note.replace(/\d+/g, '')}`, `${label}: ${note}`] as const),
+  );
+  const distinct = [...new Map(lines).values()];
   return distinct.length > 0 ? [`Notes from the calls:\n${list(distinct)}`] : [];
 }
 

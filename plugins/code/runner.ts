@@ -1,4 +1,4 @@
-// The service that runs a script for a call, with the slots and worker threads that all scripts share.
+// The service that runs a script for a call, with the slots that all scripts share.
 import { Catalog, type Context, inject, OPTIONS, type Reply, Service, Setup, ToolError } from 'flowforge-mcp';
 import { Calls } from './calls.js';
 import type { Options } from './options.js';
@@ -16,6 +16,7 @@ export interface Request {
 @Service()
 export class Runner {
   private readonly slots: Slots;
+  private readonly scripts = new Set<Script>();
 
   constructor(
     @inject(Catalog) private readonly catalog: Catalog,
@@ -26,7 +27,7 @@ export class Runner {
   }
 
   async run({ code, isReadOnly }: Request, ctx: Context): Promise<Reply> {
-    const { catalog, setup, options, slots } = this;
+    const { catalog, setup, options, slots, scripts } = this;
     // It would get limits of its own, and could wait for the slot that its caller holds.
     if (ctx.isNested)
       throw new ToolError('A script cannot be run by another script or tool. Call its tools directly.');
@@ -36,11 +37,19 @@ export class Runner {
       () => ctx.progress(++reports, undefined, `Calls so far: ${calls.made.length}`),
       Math.min(PROGRESS_MS, setup.limits.callMs / 3),
     );
+    const script = new Script(options, calls, slots.for(ctx.clientId));
+    scripts.add(script);
     try {
-      const script = new Script(options, calls, slots.for(ctx.clientId), [ctx.call.signal, setup.signal]);
+      ctx.call.signal.throwIfAborted();
+      ctx.call.signal.addEventListener('abort', () => script.stop('It was cancelled.'));
       return report(await script.run(code, setup.limits.resultBytes), calls);
     } finally {
       clearInterval(progress);
+      scripts.delete(script);
     }
+  }
+
+  dispose(): void {
+    for (const script of this.scripts) script.stop('The script was stopped by a reload or a shutdown.');
   }
 }

@@ -11,7 +11,8 @@ declare const WebAssembly: { compile(bytes: Uint8Array): Promise<object> };
 
 /** How long a script has to notice an interrupt, and so give its line. A built-in function may never notice. */
 const INTERRUPT_MS = 200;
-const SPARE_MS = 30_000;
+const IDLE_THREADS = 4;
+const IDLE_MS = 30_000;
 /** A thread frees a script's memory only at its next garbage collection, so after a large one it is not used again. */
 const REUSABLE_BYTES = 8 * MIB;
 /** About what a thread takes by itself. */
@@ -19,28 +20,29 @@ const THREAD_BYTES = 16 * MIB;
 
 const { resolve } = createRequire(import.meta.url);
 let wasm: Promise<object> | undefined;
-/** One idle thread, since starting one costs more than most scripts. Each script gets a new WebAssembly instance. */
-let spare: { readonly sandbox: Sandbox; readonly timer: NodeJS.Timeout } | undefined;
+/** Starting a thread costs more than most scripts, so a few are kept. Each script gets a new WebAssembly instance. */
+const idle = new Set<Sandbox>();
 
 export class Sandbox {
   private readonly worker: Worker;
   private readonly interrupt = new Int32Array(new SharedArrayBuffer(4));
   private last: Step | undefined;
   private isGone = false;
+  private idleTimer: NodeJS.Timeout | undefined;
   private onStep: ((step: Step) => void) | undefined;
   private onLog: ((line: string) => void) | undefined;
 
   static async open(onLog: (line: string) => void): Promise<Sandbox> {
     wasm ??= readFile(resolve('#code/quickjs.wasm')).then(WebAssembly.compile);
     const compiled = await wasm;
-    const idle = spare?.sandbox.isGone ? undefined : spare?.sandbox;
-    const sandbox = idle ?? new Sandbox(compiled);
-    clearTimeout(spare?.timer);
-    spare = undefined;
+    const [kept] = idle;
+    const sandbox = kept ?? new Sandbox(compiled);
+    idle.delete(sandbox);
+    clearTimeout(sandbox.idleTimer);
     sandbox.onLog = onLog;
     sandbox.worker.ref();
     // So that the start of a thread does not count against the script's time.
-    if (!idle) await once(sandbox.worker, 'message');
+    if (!kept) await once(sandbox.worker, 'message');
     return sandbox;
   }
 
@@ -82,17 +84,15 @@ export class Sandbox {
     this.onLog = this.onStep = this.last = undefined;
     const isReusable =
       last?.ending && last.bytes <= REUSABLE_BYTES && !this.isGone && !Atomics.load(this.interrupt, 0);
-    if (!isReusable || spare) return void (await worker.terminate());
-    const retire = () => {
-      spare = undefined;
-      worker.terminate();
-    };
-    spare = { sandbox: this, timer: setTimeout(retire, SPARE_MS).unref() };
+    if (!isReusable || idle.size >= IDLE_THREADS) return void (await worker.terminate());
+    idle.add(this);
+    this.idleTimer = setTimeout(() => idle.delete(this) && worker.terminate(), IDLE_MS).unref();
     worker.unref();
   }
 
   private lose(message: string): void {
     this.isGone = true;
+    idle.delete(this);
     this.onStep?.({ calls: [], bytes: 0, ending: { failure: { message } } });
   }
 }

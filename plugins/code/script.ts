@@ -1,4 +1,5 @@
 // Takes one script from the queue to its end, and keeps its time limit.
+import { ToolError } from 'flowforge-mcp';
 import type { Calls } from './calls.js';
 import type { Ending, Input } from './messages.js';
 import type { Options } from './options.js';
@@ -17,33 +18,32 @@ export class Script {
   private readonly signal = this.controller.signal;
   private timer: NodeJS.Timeout | undefined;
 
-  /** Any of `cancels` stops it. */
   constructor(
     private readonly options: Options,
     private readonly calls: Calls,
     private readonly slot: Slot,
-    private readonly cancels: readonly AbortSignal[],
   ) {}
 
   /** Rejects only if the script could not start. */
   async run(code: string, outputChars: number): Promise<Outcome> {
     const { memoryBytes, calls } = this.options;
-    const cancel = () => this.stop('It was cancelled, or the server is stopping.');
     const log: string[] = [];
     let sandbox: Sandbox | undefined;
-    for (const signal of this.cancels) signal.addEventListener('abort', cancel);
     try {
-      if (this.cancels.some(({ aborted }) => aborted)) cancel();
       await this.slot.acquire(this.signal);
       sandbox = await Sandbox.open((line) => log.push(line));
       const ending = await this.drive(sandbox, { code, memoryBytes, calls, outputChars });
       return { ...ending, log };
     } finally {
-      for (const signal of this.cancels) signal.removeEventListener('abort', cancel);
       clearTimeout(this.timer);
       await sandbox?.close();
       this.slot.release();
     }
+  }
+
+  /** Makes it fail with this message. */
+  stop(message: string): void {
+    this.controller.abort(new ToolError(message));
   }
 
   private async drive(sandbox: Sandbox, start: Input): Promise<Ending> {
@@ -90,9 +90,5 @@ export class Script {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.stop(message), Math.max(ms, 0));
     return performance.now() + ms;
-  }
-
-  private stop(message: string): void {
-    this.controller.abort(new Error(message));
   }
 }

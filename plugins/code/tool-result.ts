@@ -7,26 +7,26 @@ const WARNINGS = 'flowforge-mcp/warnings';
 const NOTES = 5;
 const NOTE_CHARS = 400;
 
-export interface ReadResult {
+export interface SplitResult {
   readonly isError: boolean;
   /** The script gets it parsed if it is JSON. */
   readonly text: string;
   readonly notes: readonly string[];
 }
 
-export function readResult({ content = [], structuredContent, isError = false, _meta }: Result): ReadResult {
+export function splitResult({
+  content = [],
+  structuredContent,
+  isError = false,
+  _meta,
+}: Result): SplitResult {
   const texts = content.flatMap(textOf);
   const others = content.filter((block) => textOf(block).length === 0);
   const [first = '', ...later] = texts;
   const warnings = [_meta?.[WARNINGS]].flat().filter((warning) => typeof warning === 'string');
-  const read = (text: string, notes: string[] = []): ReadResult => {
+  const read = (text: string, notes: string[] = []): SplitResult => {
     const lines = new Set([...warnings, ...notes].flatMap((note) => note.split('\n', NOTES)).filter(Boolean));
-    // A slice would keep the whole text in memory.
-    return {
-      isError,
-      text,
-      notes: structuredClone([...lines].slice(0, NOTES).map((line) => clip(line, NOTE_CHARS))),
-    };
+    return { isError, text, notes: [...lines].slice(0, NOTES).map((line) => excerpt(line, NOTE_CHARS)) };
   };
 
   if (isError) return read(texts.join('\n') || stringifyJson(structuredContent ?? 'Failed.'));
@@ -40,6 +40,11 @@ export function readResult({ content = [], structuredContent, isError = false, _
   if (!isJson(first)) return read(texts.join('\n'), leftOut);
   // Some servers send a list as one block for each item.
   return later.every(isJson) ? read(`[${texts.join()}]`, leftOut) : read(first, [...later, ...leftOut]);
+}
+
+/** A copy of the start of a text. A slice would keep the whole text in memory. */
+export function excerpt(text: string, length: number): string {
+  return structuredClone(clip(text, length));
 }
 
 function textOf(block: Result['content'][number]): string[] {

@@ -2,11 +2,14 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import type { Era } from './actor.js';
-import { ROUTES, type RouteName } from './routes.js';
+import { CONTEXT_ROUTES, ROUTES, type RouteName } from './routes.js';
 import { SOURCES, type SourceName } from './sources.js';
 import { type Access, CALLERS, type CallerName, World } from './world.js';
 
 const ROUTE_NAMES = Object.keys(ROUTES) as RouteName[];
+/** The fixed cases take the costly routes for one source. The random ones take them for any. */
+const routesOf = (source: SourceName) =>
+  ROUTE_NAMES.filter((route) => source === 'own' || !(route in CONTEXT_ROUTES));
 const PATIENTLY = { timeout: 30_000, interval: 2 };
 
 interface Action {
@@ -30,9 +33,10 @@ async function begin(world: World, { route, caller, source, era, isHeld = false,
   // A resource is everyone's, unless each caller has a connection of its own.
   const owner = route === 'subscription' && source !== 'each' ? undefined : caller;
   const isFromTool = route !== 'subscription' && route !== 'completion';
-  const id = world.newMarker({ source, owner, isFromTool }, isHeld);
+  const id =
+    route === 'findTools' ? world.listed[source] : world.newMarker({ source, owner, isFromTool }, isHeld);
   let isOver = false;
-  const job = { id, isLate: isLate && route !== 'link' };
+  const job = { id, isLate: isLate && route !== 'link' && !route.startsWith('kept') };
   ROUTES[route]({ world, actor: world.actors[caller], era, source, job })
     .catch((error) => world.isStopped || world.leaks.push(`${route} failed: ${error.stack}`))
     .finally(() => (isOver = true));
@@ -73,7 +77,7 @@ const OPEN: Access = {
 };
 /** What chance seldom makes: one caller uses every route, and then loses its access while much is under way. */
 const EVERY_ROUTE = SOURCES.flatMap((source) =>
-  ROUTE_NAMES.flatMap((route) =>
+  routesOf(source).flatMap((route) =>
     [false, true].map(
       (isHeld): Action => ({ route, source, isHeld, caller: 'ann', era: isHeld ? '2026' : '2025' }),
     ),
@@ -114,8 +118,9 @@ test('no marker reaches a caller who may not see it', async () => {
 // Otherwise a route that delivered nothing at all would pass.
 test.each(SOURCES)('every route brings the marker of "%s" to a caller who may see it', async (source) => {
   const world = await World.start(OPEN);
-  for (const route of ROUTE_NAMES) {
+  for (const route of routesOf(source)) {
     for (const era of ['2026', '2025'] as const) {
+      world.delivered.clear();
       const id = await begin(world, { route, caller: 'ann', source, era });
       await vi.waitFor(async () => {
         await world.probe();

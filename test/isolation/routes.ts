@@ -1,5 +1,5 @@
 // Every way in which something can reach a caller. A new one needs only a line here.
-import { rpc } from '../support/clients.js';
+import { type Message, rpc } from '../support/clients.js';
 import type { Actor, Era } from './actor.js';
 import type { Job, SourceName } from './sources.js';
 import type { World } from './world.js';
@@ -28,6 +28,47 @@ const call = (attempt: Attempt, way: Job['way']) =>
 const nested = (attempt: Attempt, way: Job['way']) =>
   attempt.actor.ask(attempt.era, 'tools/call', { name: 'relay', arguments: paramsOf(attempt, way) });
 
+const inScript = (actor: Actor, era: Era, code: string, name = 'run_code') =>
+  actor.ask(era, 'tools/call', { name, arguments: { code } });
+
+/** `write` makes the script from the expression that calls the source. */
+function script(attempt: Attempt, way: Job['way'], write: (call: string) => string, tool?: string) {
+  const { name, arguments: args } = paramsOf(attempt, way);
+  return inScript(attempt.actor, attempt.era, write(`await tools.${name}(${JSON.stringify(args)})`), tool);
+}
+
+/** Has every caller try to read a result that was cut. */
+function probeKept(
+  { world }: Attempt,
+  { result }: Message,
+  read: (actor: Actor, id: string) => Promise<unknown>,
+) {
+  const id = result?._meta?.['flowforge-mcp/result']?.id;
+  if (id) world.probes.push((actor) => read(actor, id));
+}
+
+/** These cost the most, and work alike for every source. */
+export const CONTEXT_ROUTES = {
+  // It fails, so that the marker is in its log and in its error.
+  script: (attempt) =>
+    script(attempt, 'result', (call) => `const got = ${call}; console.log(got); throw got`),
+  scriptQuestion: (attempt) => script(attempt, 'question', (call) => call),
+  readOnlyScript: (attempt) => script(attempt, 'result', (call) => `return ${call}`, 'run_read_only_code'),
+  async findTools({ world, era, source }) {
+    const code = () =>
+      `return [await findTools('${world.nameOf(source, 'work')}'), await findTools('marker')]`;
+    world.probes.push((actor) => inScript(actor, era, code()));
+  },
+  keptResult: async (attempt) =>
+    probeKept(attempt, await call(attempt, 'large'), (actor, id) =>
+      actor.ask(attempt.era, 'tools/call', { name: 'read_result', arguments: { id, grep: 'MARKER' } }),
+    ),
+  keptScriptResult: async (attempt) =>
+    probeKept(attempt, await script(attempt, 'large', (call) => `return ${call}`), (actor, id) =>
+      inScript(actor, attempt.era, `return (await readResult('${id}')).replaceAll('.\\n', '')`),
+    ),
+} satisfies Record<string, Route>;
+
 export const ROUTES = {
   call: (attempt) => call(attempt, 'result'),
   search: (attempt) =>
@@ -38,6 +79,7 @@ export const ROUTES = {
   nested: (attempt) => nested(attempt, 'result'),
   nestedQuestion: (attempt) => nested(attempt, 'question'),
   nestedLog: (attempt) => nested(attempt, 'log'),
+  ...CONTEXT_ROUTES,
   pluginRoute: (attempt) => attempt.actor.fetch('/relay', paramsOf(attempt, 'result')),
   batch: (attempt) =>
     attempt.actor.inSession([rpc('ping', {}, 2), rpc('tools/call', paramsOf(attempt, 'result'))]),

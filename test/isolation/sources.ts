@@ -23,14 +23,18 @@ export type SourceName = (typeof SOURCES)[number];
 
 export interface Job {
   readonly id: number;
-  readonly way?: 'result' | 'link' | 'question' | 'log' | 'notice';
+  readonly way?: 'result' | 'large' | 'link' | 'question' | 'log' | 'notice';
   /** A server's call returns first, and the marker follows on the stream that all calls share. */
   readonly isLate?: boolean;
 }
 
+export const MAX_CHARS = 4000;
+
 type Give = (job: Job) => Promise<string>;
 
 const idIn = (uri: string) => ({ id: Number(/\d+$/.exec(uri)?.[0]) });
+/** More than `results.maxChars` on each side, so that no preview has the marker. */
+const large = (marker: string) => ['', `${marker}\n`, ''].join('.\n'.repeat(MAX_CHARS));
 const link = (source: string, id: number) => ({
   content: [{ type: 'resource_link', uri: `${source}://linked/${id}`, name: 'linked' }],
 });
@@ -69,6 +73,7 @@ export function ownPlugin(give: Give) {
     const marker = await give(job);
     if (job.way === 'link') return reply.raw(link('own', job.id));
     if (job.way === 'result') return marker;
+    if (job.way === 'large') return large(marker);
     if (job.way === 'question') await ctx.confirm(marker);
     if (job.way === 'log') {
       ctx.notify('error', marker);
@@ -115,6 +120,7 @@ export async function startServer(source: SourceName, give: Give) {
     const marker = await give(job);
     if (job.way === 'link') return link(source, job.id);
     if (job.way === 'result') return text(marker);
+    if (job.way === 'large') return text(large(marker));
     if (job.way === 'notice')
       send(session, {
         method: 'notifications/resources/updated',

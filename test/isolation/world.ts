@@ -4,7 +4,7 @@ import { parseConfig } from '../../core/config/parse.js';
 import { startHost } from '../../core/host/index.js';
 import { Actor } from './actor.js';
 import type { Probe } from './routes.js';
-import { type Job, ownPlugin, relay, type SourceName, startServer } from './sources.js';
+import { type Job, MAX_CHARS, ownPlugin, relay, SOURCES, type SourceName, startServer } from './sources.js';
 
 export const CALLERS = ['ann', 'bob', 'cy'] as const;
 export type CallerName = (typeof CALLERS)[number];
@@ -49,6 +49,10 @@ export class World {
   readonly probes: Probe[] = [];
   isStopped = false;
   private readonly markers: Marker[] = [];
+  /** The id of the marker in the description of each source's tool. */
+  readonly listed = Object.fromEntries(
+    SOURCES.map((source) => [source, this.newMarker({ source, isFromTool: true }, false)]),
+  ) as Record<SourceName, number>;
   private releases: (() => void)[] = [];
   private readonly history: Access[];
   /** The index of the access that is surely in force. During a reload, the next may be too. */
@@ -69,7 +73,14 @@ export class World {
       const entry = (source: SourceName) => ({
         prefix: isRenamed ? `${source}2` : source,
         scopes: needed[source],
-        overrides: { work: { task: 'optional', scopes: neededByTool } },
+        overrides: {
+          work: {
+            task: 'optional',
+            scopes: neededByTool,
+            description: `Give out a marker. MARKER-${world.listed[source]}`,
+            annotations: { readOnlyHint: true },
+          },
+        },
         required: true,
       });
       const keys = CALLERS.flatMap((name) =>
@@ -80,7 +91,8 @@ export class World {
         http: { port: 0 },
         log: { level: 'silent' },
         limits: { shutdownMs: 1, loadMs: 30_000 },
-        search: true,
+        code: { concurrency: 100, timeoutMs: 600_000 },
+        results: { maxChars: MAX_CHARS },
         auth: { type: 'api-key', keys: [...keys, { name: 'spare', secret: secretOf('spare'), scopes: [] }] },
         plugins: [
           { use: own, preset: 'essential', ...entry('own') },

@@ -44,7 +44,9 @@ export function install(bridge: Bridge): Guest {
     return value instanceof Error ? String(value) : value;
   }
 
-  function argument(key: string, value: unknown): unknown {
+  function argument(this: Record<string, unknown>, key: string, value: unknown): unknown {
+    // The host refuses a number that a double would change. It takes the digits as a string.
+    if (typeof this[key] === 'bigint' && isUnsafe(Number(this[key]))) return String(this[key]);
     if (value instanceof Promise) throw new TypeError(`The argument "${key}" is a promise. Await it.`);
     if (typeof value === 'number' && !Number.isFinite(value))
       throw new TypeError(`The argument "${key}" is ${value}.`);
@@ -73,12 +75,8 @@ export function install(bridge: Bridge): Guest {
       const text = stringify(value, (key, member) => {
         if (!(member instanceof Promise)) return plain(key, member);
         if (!settled.has(member)) open.push(member.then((result) => settled.set(member, result)));
-        return plain(
-          key,
-          typeof settled.get(member) === 'bigint'
-            ? rawJSON(String(settled.get(member)))
-            : settled.get(member),
-        );
+        const result = settled.get(member);
+        return typeof result === 'bigint' ? rawJSON(String(result)) : plain(key, result);
       });
       if (open.length === 0) return text;
       await Promise.all(open);
@@ -90,7 +88,7 @@ export function install(bridge: Bridge): Guest {
     const error = new Error();
     const id = bridge.call(name, stringify(args ?? {}, argument) ?? 'null');
     return new Promise((resolve, reject) => {
-      if (typeof id === 'string') throw Object.assign(error, { message: id });
+      if (typeof id === 'string') throw Object.assign(error, { message: id, tool: name });
       pending.set(id, (isError, text) => {
         if (isError) return reject(Object.assign(error, { message: text, tool: name }));
         try {
@@ -128,9 +126,9 @@ export function install(bridge: Bridge): Guest {
       },
     ),
     async findTools(query: unknown, options?: object) {
-      const { tools } = (await call('find_tools', withOptions(query, 'query', options))) as {
-        tools: unknown[];
-      };
+      const found = await call('find_tools', withOptions(query, 'query', options));
+      const { tools, note } = found as { tools: unknown[]; note?: string };
+      if (tools.length === 0 && note) log(note);
       // A model that has seen find_tools' own answer may write `found.tools`.
       return Object.defineProperty(tools, 'tools', { value: tools });
     },

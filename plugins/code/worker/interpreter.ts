@@ -61,6 +61,7 @@ export class Interpreter {
 
   step(input: Input): Step {
     let ending: Ending | undefined;
+    let calls: ToolCall[] = [];
     try {
       if ('code' in input) this.start(input.code);
       else {
@@ -71,11 +72,12 @@ export class Interpreter {
       }
       this.vm.executePendingJobs();
       ending = this.ending();
+      if (!ending) calls = this.nextCalls();
     } catch (error) {
       ending = { failure: this.failureFrom(error as Error) };
     }
     if (this.fatal) ending = { failure: this.fatal };
-    return { ending, calls: ending ? [] : this.nextCalls(), bytes: this.vm.getLinearMemorySize() };
+    return { ending, calls, bytes: this.vm.getLinearMemorySize() };
   }
 
   private start(code: string): void {

@@ -3,6 +3,7 @@ import { type Expression, type Options, type Program, parse } from 'acorn';
 
 const FENCED = /^(\s*)```[\w-]*(\s[\s\S]*)```\s*$/;
 const INTEGER = /^(\d+|0[xob][\da-f]+)$/i;
+const UNMARKED = new Set(['VariableDeclaration', 'ReturnStatement']);
 
 export interface Source {
   readonly text: string;
@@ -30,7 +31,9 @@ export function prepare(written: string): Source {
       if (type.label === 'num' && isLongInteger(code.slice(start, end))) edits.push({ at: end, text: 'n' });
     },
   };
-  const ending = addReturn(parse(code, options), code);
+  const program = parse(code, options);
+  const ending = addReturn(program, code);
+  markLines(program, edits);
   let text = '';
   let from = 0;
   for (const edit of [...edits, ...ending.edits].sort((a, b) => a.at - b.at)) {
@@ -46,6 +49,15 @@ export function prepare(written: string): Source {
 function isLongInteger(literal: string): boolean {
   const digits = literal.replaceAll('_', '');
   return INTEGER.test(digits) && !Number.isSafeInteger(Number(digits));
+}
+
+/** QuickJS records the line of an expression statement, but would report `const { a } = null` on an earlier one. */
+function markLines(node: object, edits: Edit[]): void {
+  for (const child of Object.values(node)) {
+    if (typeof child !== 'object' || child === null) continue;
+    if (Array.isArray(node) && UNMARKED.has(child.type)) edits.push({ at: child.start, text: ';0;' });
+    markLines(child, edits);
+  }
 }
 
 /** Models often leave out the `return`, or wrap the script in a function, which they may not call. */
@@ -66,7 +78,7 @@ function addReturn({ body }: Program, code: string): { edits: Edit[]; isImplicit
   const removed = isExport ? (/^export\s+default/.exec(code.slice(last.start))?.[0].length ?? 0) : 0;
   return {
     edits: [
-      { at: last.start, text: ';return (', removed },
+      { at: last.start, text: ';0;return (', removed },
       { at: end, text: isFunction ? ')()' : ')' },
     ],
     isImplicit: !isExport && !isFunction && !callsOwnFunction(last.expression),

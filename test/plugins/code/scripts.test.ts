@@ -1,6 +1,8 @@
+import { z } from 'flowforge-mcp';
 import { describe, expect, test } from 'vitest';
 import { tool, toolsOf } from '../../support/test-host.js';
-import { codeHost, READS } from './support.js';
+import { oneOperation, parameter, serve } from '../openapi/support.js';
+import { codeHost, READS, runner } from './support.js';
 
 const text = (text: string) => ({ type: 'text', text });
 const IMAGE = { type: 'image', data: 'AAAA', mimeType: 'image/png' };
@@ -8,7 +10,12 @@ const LONG = '9007199254740993';
 
 /** One host for a whole table, as most of a case's time would be its start. */
 async function expectAll(cases: readonly (readonly [string, string | RegExp])[], isError: boolean) {
-  const { run } = await codeHost({ plugins: [tool('a-b', READS)] });
+  const { run } = await codeHost({
+    plugins: [
+      tool('a-b', READS),
+      tool('count', { input: z.object({ id: z.int().describe('Its id, e.g. 7.') }) }),
+    ],
+  });
   for (const [code, expected] of cases) {
     const result = await run(code);
     const all = typeof expected === 'string' ? expected : expect.stringMatching(expected);
@@ -65,15 +72,18 @@ describe('a script', () => {
         [giving({ content: [text('{"a":1}'), text('{"a":2}')] }), '[[{"a":1},{"a":2}]]'],
         [
           giving({ content: [text('[1]'), text('Next page: 2')] }),
-          '[[1]]\nNotes from the calls:\n- give: Next page: 2',
+          /^\[\[1\]\]\nNotes from the calls:\n- give\(.*\): Next page: 2$/,
         ],
         [
           giving({ content: [text('1')], _meta: { 'flowforge-mcp/warnings': ['Ignored: status', 7] } }),
-          '[1]\nNotes from the calls:\n- give: Ignored: status',
+          /^\[1\]\nNotes from the calls:\n- give\(.*\): Ignored: status$/,
         ],
         [giving({ content: [{ type: 'resource', resource: { uri: 'a:b', text: 'c' } }] }), '["c"]'],
         [giving({ content: [IMAGE] }), JSON.stringify([[IMAGE]])],
-        [giving({ content: [text('a'), IMAGE] }), /^\["a"\]\n.*\n- give: A block of type image was left out/],
+        [
+          giving({ content: [text('a'), IMAGE] }),
+          /^\["a"\]\n.*\n- give\(.*\): A block of type image was left out/,
+        ],
       ],
       false,
     ));
@@ -86,8 +96,8 @@ describe('a script', () => {
           `["bigint",${LONG},9007199254740994]`,
         ],
         [
-          `return tools.echo({ id: ${LONG}, less: -9_007_199_254_740_993 })`,
-          `{"id":${LONG},"less":-${LONG}}`,
+          `return tools.echo({ id: ${LONG}, less: -9_007_199_254_740_993, small: 1n })`,
+          `{"id":"${LONG}","less":"-${LONG}","small":1}`,
         ],
         [
           giving({ content: [text(`[${LONG}, "${LONG}", 0.1234567890123456]`)] }),
@@ -128,11 +138,13 @@ describe('a script', () => {
         ['const a = 1\nnull.b', /^The script failed at line 2: TypeError: .*\nNo call had run\.$/],
         ['```js\n\nthrow new Error("x")\n```', /at line 3: Error: x/],
         ['\nconst a: number = 1', /at line 2: SyntaxError: .*plain JavaScript/],
+        ['for (const a of [null]) {\n  let b = 1\n  const { c } = a\n}', /at line 3: TypeError/],
+        [`await tools.count({ id: ${LONG} })`, /count: Invalid arguments.*"9007199254740993"/s],
         ['}); (function () {', /at line 1: SyntaxError/],
         ['throw { a: 1 }', /failed: {"a":1}/],
         [
           'console.log("a")\n\nawait tools.fail()',
-          /at line 3: fail: No such issue\.\n.*\n- fail\({}\)\nLogged:\na$/,
+          /at line 3: fail: No such issue\.\n.*\n- fail\({}\): No such issue\.\nLogged:\na$/,
         ],
         ['\ntools.fail(); return 1', /at line 2: fail: No such issue/],
         ['await tools.nothing()', /at line 1: nothing: .*Unknown tool/],
@@ -161,7 +173,7 @@ describe('a script', () => {
     );
     expect(few.text).toBe(
       'The script failed at line 2: fail: No such issue.\nCalls that had already run, and are not undone (2):\n' +
-        '- write({"id":1})\n- write({"id":2})\nCalls that failed (1):\n- fail({})',
+        '- write({"id":1})\n- write({"id":2})\nCalls that failed (1):\n- fail({}): No such issue.',
     );
     expect(written).toEqual([1, 2]);
 
@@ -170,6 +182,22 @@ describe('a script', () => {
     );
     expect(many.text).toMatch(/\(60\):\n- write\({"id":0,.*\n- and (\d+) more: write ×\1$/s);
     expect(many.text.length).toBeLessThan(2500);
+  });
+
+  test("passes an API's long id back to it, and shows its paging headers", async () => {
+    const id = parameter('query', 'id', { schema: { type: 'integer', format: 'int64' } });
+    const host = await serve(
+      oneOperation('GET /items', { parameters: [id] }),
+      { int64AsText: true },
+      { code: true },
+    );
+    host.api.handler = (_, response) =>
+      response
+        .writeHead(200, { 'content-type': 'application/json', 'x-total-count': '40' })
+        .end(`[{"id":${LONG}}]`);
+    const { text, all } = await runner(host)('const [{ id }] = await tools.run(); return tools.run({ id })');
+    expect([text, host.api.last().url]).toEqual([`[{"id":${LONG}}]`, `/items?id=${LONG}`]);
+    expect(all.match(/X-Total-Count: 40/gi)).toHaveLength(1);
   });
 
   test('is told when search or results are off', async () => {

@@ -1,5 +1,5 @@
 import { parseJson, reply, ToolError } from 'flowforge-mcp';
-import { type TestClient, type TestHostOptions } from 'flowforge-mcp/testing';
+import type { TestClient, TestHostOptions } from 'flowforge-mcp/testing';
 import type { Message } from '../../support/clients.js';
 import { gate, testHost, tool } from '../../support/test-host.js';
 
