@@ -5,6 +5,7 @@ import type { Failure } from './messages.js';
 import type { Outcome } from './script.js';
 
 const LIST_CHARS = 2000;
+const PAGING = /^[\w -]*(page|total)[\w -]*:/i;
 
 const HEADINGS: Record<CallRecord['state'], string> = {
   succeeded: 'Calls that had already run, and are not undone',
@@ -46,10 +47,15 @@ function countByName(calls: readonly CallRecord[]): string {
 
 /** A script sees only a result's value, so a warning beside it would otherwise be lost. */
 function describeNotes(made: readonly CallRecord[]): string[] {
-  // Of notes that differ only in their numbers, such as the next page, the last is kept.
-  const lines = made.flatMap(({ name, label, notes }) =>
-    notes.map((note) => [`${name} ${note.replace(/\d+/g, '')}`, `${label}: ${note}`] as const),
+  const shape = (text: string) => text.replace(/\d+/g, '');
+  const lastOfShape = new Map(made.map((call) => [shape(call.label), call]));
+  const lines = made.flatMap((call) =>
+    call.notes
+      // A script that has asked for page 2 must not be told that page 1 was not all.
+      .filter((note) => !PAGING.test(note) || lastOfShape.get(shape(call.label)) === call)
+      .map((note) => [`${call.name} ${shape(note)}`, `${call.label}: ${note}`] as const),
   );
+  // Of notes that differ only in their numbers, the last is kept.
   const distinct = [...new Map(lines).values()];
   return distinct.length > 0 ? [`Notes from the calls:\n${list(distinct)}`] : [];
 }

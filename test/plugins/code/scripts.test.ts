@@ -1,8 +1,9 @@
-import { z } from 'flowforge-mcp';
+import { reply, z } from 'flowforge-mcp';
 import { describe, expect, test } from 'vitest';
+import type { Message } from '../../support/clients.js';
 import { tool, toolsOf } from '../../support/test-host.js';
 import { oneOperation, parameter, serve } from '../openapi/support.js';
-import { codeHost, READS, runner } from './support.js';
+import { ANY, codeHost, READS, runner } from './support.js';
 
 const text = (text: string) => ({ type: 'text', text });
 const IMAGE = { type: 'image', data: 'AAAA', mimeType: 'image/png' };
@@ -198,6 +199,16 @@ describe('a script', () => {
     const { text, all } = await runner(host)('const [{ id }] = await tools.run(); return tools.run({ id })');
     expect([text, host.api.last().url]).toEqual([`[{"id":${LONG}}]`, `/items?id=${LONG}`]);
     expect(all.match(/X-Total-Count: 40/gi)).toHaveLength(1);
+  });
+
+  test('is not told of a next page that it has read', async () => {
+    const run = ({ page }: Message) =>
+      reply({ text: '[]', content: page < 3 ? [{ type: 'text', text: `Next page: ${page + 1}` }] : [] });
+    const host = await codeHost({ plugins: [tool('pages', { ...ANY, run })] });
+    const upTo = (last: number) =>
+      host.run(`for (let page = 1; page <= ${last}; page++) await tools.pages({ page }); return 0`);
+    expect((await upTo(2)).all).toBe('0\nNotes from the calls:\n- pages({"page":2}): Next page: 3');
+    expect((await upTo(3)).all).toBe('0');
   });
 
   test('is told when search or results are off', async () => {
