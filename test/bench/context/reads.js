@@ -13,7 +13,7 @@ const OPEN_ISSUES = {
 const pullsOf = (repo) => ({
   tool: 'repo_list_pull_requests',
   args: inRepo(repo, { state: 'open' }),
-  fields: ['title', 'head.sha'],
+  fields: ['title', 'head.ref'],
 });
 const statusOf = (repo, ref) => ({
   tool: 'repo_get_combined_status_by_ref',
@@ -102,7 +102,7 @@ export const READS = [
       const failing = [];
       for (const { name } of await model.list(MY_REPOS)) {
         for (const { title, head } of await model.list(pullsOf(name))) {
-          if ((await model.get(statusOf(name, head.sha))).state === 'failure')
+          if ((await model.get(statusOf(name, head.ref))).state === 'failure')
             failing.push(`${name}: ${title}`);
         }
       }
@@ -115,7 +115,7 @@ export const READS = [
         `const failing = [];
         for (const { name: repo } of await tools.gitea_user_current_list_repos({})) {
           for (const pull of await tools.gitea_repo_list_pull_requests({ owner: 'tester', repo, state: 'open' })) {
-            const { state } = await tools.gitea_repo_get_combined_status_by_ref({ owner: 'tester', repo, ref: pull.head.sha });
+            const { state } = await tools.gitea_repo_get_combined_status_by_ref({ owner: 'tester', repo, ref: pull.head.ref });
             if (state === 'failure') failing.push(repo + ': ' + pull.title);
           }
         }

@@ -23,6 +23,20 @@ const ignoringAnswer = ({ tool, args }) => ({ tool, args });
 const base64 = (plain) => Buffer.from(plain).toString('base64');
 const text = ({ content }) => Buffer.from(content, 'base64').toString();
 
+/** Reads the settings, and gives the steps that commit a change to them and propose it. */
+async function planChange(model) {
+  const [title, branch] = ['Wait longer for payments', 'longer-timeout'];
+  const path = { ...SHOP, filepath: 'config.yaml' };
+  const file = await model.get({ tool: 'repo_get_contents', args: path, fields: ['sha', 'content'] });
+  const content = base64(text(file).replace('timeout: 30', 'timeout: 60'));
+  const change = { content, sha: file.sha, message: title, new_branch: branch };
+  const pull = { title, head: branch, base: 'main' };
+  return [
+    { tool: 'repo_update_file', args: { ...path, body: change }, fields: ['commit.sha'] },
+    { tool: 'repo_create_pull_request', args: { ...SHOP, body: pull }, fields: ['number'] },
+  ];
+}
+
 export const WRITES = [
   {
     name: 'Close ten stale issues, with a comment',
@@ -86,17 +100,18 @@ export const WRITES = [
   {
     name: 'Change a setting in a pull request',
     async calls(model) {
-      const [title, branch] = ['Wait longer for payments', 'longer-timeout'];
-      const path = { ...SHOP, filepath: 'config.yaml' };
-      const file = await model.get({ tool: 'repo_get_contents', args: path, fields: ['sha', 'content'] });
-      const content = base64(text(file).replace('timeout: 30', 'timeout: 60'));
-      await model.write({
-        tool: 'repo_update_file',
-        args: { ...path, body: { content, sha: file.sha, message: title, new_branch: branch } },
-        fields: ['commit.sha'],
-      });
-      const args = { ...SHOP, body: { title, head: branch, base: 'main' } };
-      return (await model.write({ tool: 'repo_create_pull_request', args, fields: ['number'] })).number;
+      const [update, propose] = await planChange(model);
+      await model.write(update);
+      return (await model.write(propose)).number;
+    },
+    async script(model) {
+      const [update, propose] = await planChange(model);
+      return model.run(
+        'run_code',
+        [ignoringAnswer(update), propose],
+        `await tools.gitea_repo_update_file(${JSON.stringify(update.args)});
+        return (await tools.gitea_repo_create_pull_request(${JSON.stringify(propose.args)})).number;`,
+      );
     },
     async outcome(get, number) {
       const { head } = await get(`shop/pulls/${number}`);
