@@ -10,6 +10,7 @@ import {
   Setup,
 } from 'flowforge-mcp';
 import { readDocument } from './document/read.js';
+import { asObject, asText } from './json.js';
 import type { Options } from './options.js';
 import { addSecretsOf, checkForwarded } from './request/credentials.js';
 import { makeTools } from './tools.js';
@@ -34,7 +35,9 @@ export class ApiSource {
     const budget = new DownloadBudget(setup.limits.downloadBytes);
     const document = await readDocument(options, setup, budget);
     const { tools, withheld } = makeTools(document, options, setup, { secrets, budget });
-    this.publisher.publish({ tools, withheld });
+    const { title, summary, description } = asObject(document.root.info);
+    const about = [title, summary ?? description].flatMap((text) => asText(text) ?? []).join(': ');
+    this.publisher.publish({ tools, withheld, description: about || undefined });
     if (tools.length + withheld.length === 0) {
       this.log.warn(
         `${setup.name} has no tools: its document has no operation that \`tags\` and \`tools\` keep.`,
