@@ -2,7 +2,7 @@
 import type { Listing } from 'flowforge-mcp';
 import { firstLine } from './first-line.js';
 import { type Shape, shapesOf } from './shape.js';
-import { LEAST_DETAIL, type Style, signatureOf } from './signature.js';
+import { LEAST_DETAIL, type Style, signatureOf, wordStartsIn } from './signature.js';
 
 export interface Brief {
   readonly name: string;
@@ -14,9 +14,9 @@ export interface Brief {
 }
 
 const CHARS_EACH = 370;
-const LEAST_CHARS = 900;
+const MOST_CHARS_EACH = 1000;
 /** So that a long answer stays under the default of `results.maxChars`. */
-const MOST_CHARS = 20_000;
+const MOST_CHARS = 18_000;
 const LINE_CHARS = 110;
 const MOST_DETAIL = 100;
 /** Output fields are shown only after this many of the optional parameters. */
@@ -24,23 +24,39 @@ const OUTPUT_LATER = 6;
 
 /** `listings` are best first, and a better match gets more of the room. */
 export function briefsOf(listings: readonly Listing[], queries: readonly string[]): Brief[] {
-  const room = Math.min(Math.max(CHARS_EACH * listings.length, LEAST_CHARS), MOST_CHARS);
-  const isAsked = wordMatcher(queries);
-  const writers = listings.map(writerOf);
-  const write = (detail: number) => {
+  const room = Math.min(Math.max(CHARS_EACH * listings.length, MOST_CHARS_EACH), MOST_CHARS);
+  const asked = new Set(queries.flatMap(wordStartsIn));
+  const isAsked = (text: string) => wordStartsIn(text.slice(0, 64)).some((word) => asked.has(word));
+  const writers = listings.map(writerOf).map((write) => {
+    const alone = (detail: number) => write({ detail, isAsked, hints: new Set() });
+    return { write, most: mostDetail((detail) => lengthOf(alone(detail)) <= MOST_CHARS_EACH) };
+  });
+  const writeAll = (detail: number) => {
     const hints = new Set<string>();
-    const detailAt = (rank: number) => Math.max(detail / (1 + rank / 2), Math.min(detail, LEAST_DETAIL));
-    return writers.map((writer, rank) => writer({ detail: detailAt(rank), isAsked, hints }));
+    return writers.map(({ write, most }, rank) => {
+      const share = Math.max(detail / (1 + rank / 2), Math.min(detail, LEAST_DETAIL));
+      return write({ detail: Math.min(share, most), isAsked, hints });
+    });
   };
-  // Bisects for the most detail that fits. Below 0, not even a required parameter is shown.
-  let [fits, overflows] = [-1, MOST_DETAIL];
-  while (overflows - fits > 0.1) {
-    const detail = (fits + overflows) / 2;
-    const allowed = detail <= LEAST_DETAIL ? 1.25 * room : room;
-    if (JSON.stringify(write(detail)).length <= allowed) fits = detail;
-    else overflows = detail;
+  // Required parameters may run a little over.
+  const roomAt = (detail: number) => (detail <= LEAST_DETAIL ? 1.25 * room : room);
+  return writeAll(mostDetail((detail) => lengthOf(writeAll(detail)) <= roomAt(detail)));
+}
+
+/** Bisects for the most detail that fits. Below 0, not even a required parameter is shown. */
+function mostDetail(fits: (detail: number) => boolean): number {
+  if (fits(MOST_DETAIL)) return MOST_DETAIL;
+  let [low, high] = [-1, MOST_DETAIL];
+  while (high - low > 0.1) {
+    const middle = (low + high) / 2;
+    if (fits(middle)) low = middle;
+    else high = middle;
   }
-  return write(fits);
+  return low;
+}
+
+function lengthOf(value: unknown): number {
+  return JSON.stringify(value).length;
 }
 
 function writerOf(listing: Listing): (style: Style) => Brief {
@@ -58,12 +74,4 @@ function writerOf(listing: Listing): (style: Style) => Brief {
         returns: signatureOf(output, { ...style, detail: style.detail - OUTPUT_LATER }),
       }),
   });
-}
-
-/** Words are compared by their first letters, so that "close" finds `closed`. */
-function wordMatcher(queries: readonly string[]): (text: string) => boolean {
-  const startsIn = (text: string) =>
-    (text.match(/\p{Lu}?\p{Ll}{3,}|\p{Lu}{3,}/gu) ?? []).map((word) => word.slice(0, 4).toLowerCase());
-  const asked = new Set(queries.flatMap(startsIn));
-  return (text) => startsIn(text.slice(0, 64)).some((start) => asked.has(start));
 }

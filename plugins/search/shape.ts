@@ -3,14 +3,21 @@ import { clip, resolveRef, stringifyJson } from 'flowforge-mcp';
 
 type Schema = Readonly<Record<string, unknown>>;
 
-/** One way in which a value may be written. */
-export type Shape =
-  /** Such as `integer`, `date-time` or `any`; `…` for what is too deep to show. */
-  | { readonly type: string }
-  | { readonly values: readonly string[]; readonly count: number }
-  | { readonly items: readonly Shape[] }
-  /** The required fields are first. `count` includes those that were not read. */
-  | { readonly fields: readonly Field[]; readonly count: number };
+/** One way in which a value may be written. A `type` is such as `integer` or `any`, or `…` for what was not read. */
+export type Shape = { readonly type: string } | { readonly items: readonly Shape[] } | Values | Fields;
+
+export interface Values {
+  readonly values: readonly string[];
+  /** With those that were not read. */
+  readonly count: number;
+}
+
+export interface Fields {
+  /** The required ones first. */
+  readonly fields: readonly Field[];
+  /** With those that were not read. */
+  readonly count: number;
+}
 
 export interface Field {
   readonly name: string;
@@ -79,7 +86,7 @@ export function shapesOf(root: Schema): Shape[] {
       if (steps < 0) return CUT;
       const entries = isSchema(part.properties) ? Object.entries(part.properties) : [];
       const names = parts.includes(part) ? listOf(part.required, Infinity) : [];
-      // What a large object leaves of the steps must be enough for its first fields.
+      // The root is read only once, and however wide it is, its first fields need their types.
       steps -= level === 0 && part === parts[0] ? 0 : entries.length + names.length;
       for (const name of names) required.add(name);
       for (const [name, schema] of entries)

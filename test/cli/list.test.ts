@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { tokensIn, tokensOf } from '../../core/rules/tokens.js';
+import { connectSecond, startHttp } from '../support/clients.js';
 import { project, ROOT, run } from '../support/process.js';
 import { runInProcess } from './in-process.js';
 
@@ -76,4 +78,52 @@ test("it shows what each of an API's tags costs, the costliest first", async () 
   ]);
   expect(tags[0].tokens + tags[1].tokens).toBe(tokens);
   expect(text.stdout).toContain(`books: 2 tools, about ${tags[0].tokens} tokens`);
+});
+
+const HIDE_DELETES = `import { Hook } from 'flowforge-mcp';
+  @Hook('listTools') export class Hide {
+    init() { this.word = 'delete'; }
+    run(tools) { return tools.filter(({ name }) => !name.includes(this.word)); }
+  }
+  @Hook('audit') export class Trail { init() { if (process.argv.includes('list')) throw new Error('started'); } run() {} }`;
+
+test.each([{}, { search: { pinned: ['notes_*_note'] } }, { code: true }])(
+  "with %j and a listTools hook, the total is that of a real client's lists",
+  async (more) => {
+    const hook = join(project({ 'hide.ts': HIDE_DELETES }), 'hide.ts');
+    const config = { plugins: [...plugins, hook], instructions: 'Be brief.', ...more };
+    const client = await connectSecond((await startHttp(config)).url);
+    const { tools } = await client.listTools();
+    const { resourceTemplates } = await client.listResourceTemplates();
+    const tokens = [...tools, ...resourceTemplates].reduce(
+      (sum, listing) => sum + tokensOf({ kind: 'tool', name: listing.name, listing }),
+      tokensIn(client.getInstructions()),
+    );
+    const [text, json] = await Promise.all([
+      run(['list'], withConfig(config)),
+      runInProcess(['list', '--json'], withConfig(config)),
+    ]);
+    const listed = JSON.parse(json.stdout);
+    const shown = listed.plugins
+      .flatMap((plugin: { tools: object[] }) => plugin.tools)
+      .flatMap(({ scopes: _, ...tool }: Record<string, unknown>) => (tool.listed === false ? [] : tool));
+
+    expect(listed.total).toEqual({ tools: tools.length, tokens });
+    expect(shown).toEqual(tools);
+    expect(text.stdout).toContain(
+      `gets ${tools.length} tools, and about ${tokens.toLocaleString('en')} tokens`,
+    );
+    expect(text.stdout).toMatch(/notes_delete_note .*; not listed\n/);
+    expect(text.stderr).toBe('');
+  },
+);
+
+test('a listTools hook that cannot start is left out, with a warning', async () => {
+  const hook = HIDE_DELETES.replace(/this.word = .*;/, "throw new Error('no database');");
+  const options = withConfig({ plugins: [...plugins, './hide.ts'] }, { 'hide.ts': hook });
+  const { status, stdout, stderr } = await run(['list'], options);
+
+  expect(status).toBe(0);
+  expect(stdout).not.toContain('not listed');
+  expect(stderr).toMatch(/left out of the count.*no database/);
 });

@@ -1,9 +1,10 @@
 import type { Client } from '@modelcontextprotocol/client';
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import { type ConfigInput, definePrompt, defineTool } from 'flowforge-mcp';
+import { type ConfigInput, definePlugin, definePrompt, defineTool } from 'flowforge-mcp';
 import { describe, expect, test } from 'vitest';
 import { connectFirst, connectSecond, startHttp } from '../../support/clients.js';
 import { project, run } from '../../support/process.js';
+import { tool } from '../../support/test-host.js';
 import { makeDepot, weigher } from './depot.js';
 
 const THREE = ['find_tools', 'call_read_only_tool', 'call_tool'];
@@ -22,6 +23,7 @@ async function serve({ plugins = [], ...config }: ConfigInput = {}, entry: objec
   const depot = makeDepot();
   const { url } = await startHttp({
     search: true,
+    results: false,
     ...config,
     plugins: [{ ...depot.entry, ...entry }, ...plugins],
   });
@@ -57,7 +59,11 @@ describe.each([
     const { client, call, listed } = using((await open(url)) as Client);
 
     expect(await listed()).toEqual(['label_pallet', ...THREE]);
-    const { structuredContent } = await call('find_tools', { query: 'how many crates in aisle 2', limit: 1 });
+    const { structuredContent } = await call('find_tools', {
+      query: 'how many crates in aisle 2',
+      limit: 1,
+      detail: 'full',
+    });
     expect(structuredContent).toEqual({ tools: [whole[0]] });
 
     const progress: unknown[] = [];
@@ -113,7 +119,7 @@ test('a model is told what was wrong with a call, and JSON text is taken for an 
   const { call } = await connect((await serve()).url);
   const mistakes: [string, Record<string, unknown>, RegExp][] = [
     ['call_tool', {}, /needs the name/],
-    ['call_tool', { name: 'count_crate' }, /Unknown tool "count_crate".*find_tools/],
+    ['call_tool', { name: 'count_crate' }, /Unknown tool "count_crate".*find_tools.* "count_crates"\?$/],
     ['call_tool', { name: 'count_crates', aisle: 2 }, /no parameter "aisle"/],
     ['call_tool', { name: 'count_crates', arguments: [2] }, /must be an object/],
     ['call_tool', { name: 'count_crates', arguments: { aisle: 'two' } }, /count_crates:\n- aisle/],
@@ -125,6 +131,8 @@ test('a model is told what was wrong with a call, and JSON text is taken for an 
     ],
     ['call_tool', { ...COUNT, arguments: '{"aisle": 2, "__proto__": {}}' }, /cannot be called "__proto__"/],
     ['find_tools', { query: 'a'.repeat(2001) }, /query.*2000/],
+    ['find_tools', { query: [] }, /query/],
+    ['find_tools', { query: Array(11).fill('crates') }, /query.*10/],
     ['find_tools', { query: 'crates', limit: 0 }, /limit/],
   ];
   for (const [name, args, message] of mistakes) {
@@ -232,6 +240,15 @@ test('a tool with the name of one of the three is reached through call_tool', as
   await expect.poll(() => found('hammers')).toEqual(['find_tools']);
   expect(await listed()).toEqual(THREE);
   expect((await call('call_tool', { name: 'find_tools' })).text).toBe('find_tools ran');
+});
+
+test("another plugin's meta tool is reached through both, by its own hint", async () => {
+  const metaTools = [tool('count_tools', { annotations: { readOnlyHint: true } }), tool('run_tools')];
+  const { call } = await connect((await serve({ plugins: [definePlugin({ name: 'meta', metaTools })] })).url);
+
+  expect((await call('call_read_only_tool', { name: 'count_tools' })).text).toBe('count_tools');
+  expect((await call('call_read_only_tool', { name: 'run_tools' })).text).toContain('not marked read-only');
+  expect((await call('call_tool', { name: 'run_tools' })).text).toBe('run_tools');
 });
 
 test('the call command reaches the three', async () => {

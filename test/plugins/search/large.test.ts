@@ -12,6 +12,7 @@ async function find(tools: ReturnType<typeof echo>[], resultBytes: number) {
   const host = await createTestHost({
     plugins,
     search: true,
+    results: false,
     preset: 'essential',
     limits: { resultBytes },
     log: { level: 'silent' },

@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { definePrompt, defineResource } from 'flowforge-mcp';
 import { expect, test } from 'vitest';
+import { project } from '../../support/process.js';
 import { capturedLog } from '../../support/test-host.js';
 import { LOCK, mountedShop, tool } from './shop.js';
 
@@ -144,4 +145,21 @@ test('lock: enforce does not start without a lock', async () => {
   await expect(shop.serve()).rejects.toMatchObject({ id: 'lock-missing' });
   await shop.lock();
   expect(await (await shop.serve()).names()).toEqual(['shop_get_order']);
+});
+
+test("search shows of a locked plugin only what the lock holds: its instructions, and the tags in its tools' text", async () => {
+  const paths = { '/orders': { get: { summary: 'Lists the orders.', tags: ['orders', 'sales'] } } };
+  const api = JSON.stringify({ openapi: '3.0.0', info: { title: 'The till' }, paths });
+  const apis = {
+    till: { spec: join(project({ 'api.json': api }), 'api.json'), baseUrl: 'http://127.0.0.1:1' },
+  };
+  const tools = [tool('get_order')];
+  const shop = await mountedShop({ tools, instructions: 'Prices are in cents.' }, { search: true, apis });
+  const overview = async () => (await (await shop.serve()).client.listTools()).tools[0]?.description;
+  expect(await overview()).toContain('till (The till; tags: orders, sales)');
+
+  await shop.lock();
+  expect(await overview()).toMatch(/shop \(Prices are in cents\), till \(tags: orders\)\.$/);
+  shop.publish({ tools, instructions: 'Prices are in gold.' });
+  expect(await overview()).not.toContain('Prices');
 });
