@@ -34,8 +34,9 @@ export class RunningGeneration implements Generation {
 
   private constructor(
     readonly supervisor: Supervisor,
-    { name, version, limits, tools, middleware, audit }: Config,
+    private readonly config: Config,
   ) {
+    const { name, version, limits, tools, middleware, audit } = config;
     this.extensions = joinExtensions(
       supervisor.plugins.flatMap(({ instance }) => instance?.extensions ?? []),
     );
@@ -55,14 +56,14 @@ export class RunningGeneration implements Generation {
       auditsArguments: audit?.arguments === true,
     };
     this.pageBytes = limits.pageBytes;
-    this.snapshot = withHooks(supervisor.registry.snapshot, this.extensions, depth);
+    this.snapshot = withHooks(supervisor.registry.snapshot, this.extensions, config);
   }
 
   /** From now on, serves what the sources publish and announces it. */
   follow(announce: (kinds: readonly Kind[]) => void): void {
     const { registry } = this.supervisor;
     registry.onChange = (kinds) => {
-      this.snapshot = withHooks(registry.snapshot, this.extensions, this.settings.depth);
+      this.snapshot = withHooks(registry.snapshot, this.extensions, this.config);
       announce(kinds);
     };
     registry.onChange([]);

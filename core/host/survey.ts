@@ -79,7 +79,7 @@ export async function survey(
 async function withListHooks(
   { livePlugins }: Supervisor,
   snapshot: Snapshot,
-  { limits }: Config,
+  config: Config,
   log: Logger,
 ): Promise<Snapshot> {
   const extensions = [];
@@ -96,5 +96,5 @@ async function withListHooks(
       extensions.push({ ...instance.extensions, hooks: [] });
     }
   }
-  return withHooks(snapshot, joinExtensions(extensions), limits.depth);
+  return withHooks(snapshot, joinExtensions(extensions), config);
 }

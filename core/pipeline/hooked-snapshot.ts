@@ -1,4 +1,5 @@
 import { isToolError } from '../authoring/errors.js';
+import type { Config } from '../config/schema.js';
 import { type Caller, hasScopes } from '../model/caller.js';
 import type { CallerInfo } from '../model/context.js';
 import type { Entry, Listing } from '../model/entry.js';
@@ -7,6 +8,7 @@ import type { Hooks, Joined, PluginHook, Redirect } from '../model/hooks.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
 import type { ListName, Snapshot, Target } from '../model/snapshot.js';
+import { withTokenParameter } from '../registry/token-parameter.js';
 import { asArguments } from './plugin-arguments.js';
 
 /** For each `CallerInfo` that a hook was given: the snapshot and the caller that it stands for. */
@@ -14,9 +16,14 @@ export const hookRequests: WeakMap<CallerInfo, { snapshot: HookedSnapshot; calle
   new WeakMap();
 
 /** The snapshot itself, unless a hook or a meta tool changes what requests see of it. */
-export function withHooks(snapshot: Snapshot, { hooks, metaTools }: Joined, depth: number): Snapshot {
+export function withHooks(
+  snapshot: Snapshot,
+  { hooks, metaTools }: Joined,
+  { limits, tools }: Pick<Config, 'limits' | 'tools'>,
+): Snapshot {
   const isPlain = hooks.listTools.length + hooks.redirect.length + metaTools.length === 0;
-  return isPlain ? snapshot : new HookedSnapshot(snapshot, hooks, metaTools, depth);
+  const served = tools.confirmByToken ? metaTools.map(withTokenParameter) : metaTools;
+  return isPlain ? snapshot : new HookedSnapshot(snapshot, hooks, served, limits.depth);
 }
 
 /** The registry's snapshot as requests see it: with the meta tools, and through the `listTools` and `redirect` hooks. */

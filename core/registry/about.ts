@@ -20,7 +20,7 @@ export function aboutOf(
 ): () => About {
   const { instance, plugin } = registration;
   const given = instance.published.description ?? plugin.definition?.description;
-  const mask = (text: string) => instance.secrets.unsent.mask(text);
+  const mask = (text: string) => instance.secrets.unlogged.mask(text);
 
   function check(): About {
     const own = given && !isLocked ? mask(given).slice(0, MAX_DESCRIPTION) : undefined;

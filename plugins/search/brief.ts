@@ -1,8 +1,9 @@
 // The brief form of the matches: one line about each tool, and as many of its parameters as the answer has room for.
 import type { Listing } from 'flowforge-mcp';
 import { firstLine } from './first-line.js';
+import { Hints, wordStartsIn } from './hints.js';
 import { type Shape, shapesOf } from './shape.js';
-import { LEAST_DETAIL, type Style, signatureOf, wordStartsIn } from './signature.js';
+import { LEAST_DETAIL, type Style, signatureOf } from './signature.js';
 
 export interface Brief {
   readonly name: string;
@@ -13,11 +14,12 @@ export interface Brief {
   readonly returns?: string;
 }
 
-const CHARS_EACH = 370;
-const MOST_CHARS_EACH = 1000;
+const CHARS_EACH = 380;
+const MOST_CHARS_EACH = 1100;
 /** So that a long answer stays under the default of `results.maxChars`. */
 const MOST_CHARS = 18_000;
 const LINE_CHARS = 110;
+const MATCHES_WITH_LISTS = 2;
 const MOST_DETAIL = 100;
 /** Output fields are shown only after this many of the optional parameters. */
 const OUTPUT_LATER = 6;
@@ -27,15 +29,16 @@ export function briefsOf(listings: readonly Listing[], queries: readonly string[
   const room = Math.min(Math.max(CHARS_EACH * listings.length, MOST_CHARS_EACH), MOST_CHARS);
   const asked = new Set(queries.flatMap(wordStartsIn));
   const isAsked = (text: string) => wordStartsIn(text.slice(0, 64)).some((word) => asked.has(word));
-  const writers = listings.map(writerOf).map((write) => {
-    const alone = (detail: number) => write({ detail, isAsked, hints: new Set() });
-    return { write, most: mostDetail((detail) => lengthOf(alone(detail)) <= MOST_CHARS_EACH) };
+  const writers = listings.map(writerOf).map((writer, rank) => {
+    const showsLists = rank < MATCHES_WITH_LISTS;
+    const write = (detail: number, hints = new Hints()) => writer({ detail, isAsked, hints, showsLists });
+    return { write, most: mostDetail((detail) => lengthOf(write(detail)) <= MOST_CHARS_EACH) };
   });
   const writeAll = (detail: number) => {
-    const hints = new Set<string>();
+    const hints = new Hints();
     return writers.map(({ write, most }, rank) => {
       const share = Math.max(detail / (1 + rank / 2), Math.min(detail, LEAST_DETAIL));
-      return write({ detail: Math.min(share, most), isAsked, hints });
+      return write(Math.min(share, most), hints);
     });
   };
   // Required parameters may run a little over.

@@ -57,14 +57,16 @@ export const CALL_TOOL: ToolDefinition = defineTool({
 export class RedirectInnerCall {
   run({ name: outer, args: sent }: ToolRequest): Redirect | undefined {
     if (outer !== CALL && outer !== CALL_READ_ONLY) return undefined;
-    const { name, arguments: given, ...others } = sent;
+    const { name, arguments: given, confirmation_token, ...others } = sent;
     const args = typeof given === 'string' ? parse(given) : (given ?? {});
     const [stray] = Object.keys(others);
     if (typeof name !== 'string') throw new ToolError(`${outer} needs the name of a tool. ${SHAPE}`);
     if (stray !== undefined) throw new ToolError(`${outer} has no parameter ${quote(stray)}. ${SHAPE}`);
     if (!args || Object.getPrototypeOf(args) !== Object.prototype)
       throw new ToolError(`The arguments for ${clip(name)} must be an object. ${SHAPE}`);
-    return { name, args: args as Redirect['args'], check: (tool) => check(outer, name, tool) };
+    // Under `tools.confirmByToken`, this tool lists the token too. It is meant for the inner call.
+    const token = typeof confirmation_token === 'string' && { confirmation_token };
+    return { name, args: { ...args, ...token }, check: (tool) => check(outer, name, tool) };
   }
 }
 

@@ -8,8 +8,7 @@ import { Overview } from './overview.js';
 
 const MAX_PHRASINGS = 10;
 const NOTHING_FOUND = 'No tool matches. Try other words, or the name of a plugin or a tag.';
-const LEGEND =
-  "Untyped fields are strings, ? is optional, … is cut. Search a tool's exact name for all of it.";
+const CUT = "… marks a cut. Search a tool's exact name for its whole listing.";
 
 const phrasing = z.string().min(1).max(2000);
 
@@ -17,8 +16,8 @@ const phrasing = z.string().min(1).max(2000);
   name: FIND,
   title: 'Find tools',
   description:
-    'Find tools that are not in your list, sorted by best match, each with its parameters in short. ' +
-    'Then run one with call_read_only_tool or call_tool.',
+    'Find tools that are not in your list, sorted by best match, each with its parameters in short: ? is optional, ' +
+    'and no type means string. Then run one with call_read_only_tool or call_tool.',
   output: jsonSchema({
     type: 'object',
     properties: { tools: { type: 'array', items: { type: 'object' } }, note: { type: 'string' } },
@@ -29,7 +28,7 @@ const phrasing = z.string().min(1).max(2000);
 export class FindTools {
   @Param(
     z.union([phrasing, z.array(phrasing).min(1).max(MAX_PHRASINGS)]),
-    "A few words for one thing to do, e.g. 'create issue', or several phrasings of it. Or a tool's, plugin's or tag's name.",
+    "A few words for one thing to do, e.g. 'create issue', or several phrasings of it. Or a plugin or tag, or a tool's exact name for its whole listing.",
   )
   query!: string | string[];
 
@@ -54,14 +53,13 @@ export class FindTools {
     const { listings, names } = found;
     if (listings.length === 0) {
       const text = `${NOTHING_FOUND} ${this.overview.text(ctx)}`.trimEnd();
-      return reply({ structured: { tools: [] }, content: [{ type: 'text', text }] });
+      return reply({ structured: { tools: [] }, text });
     }
     const isFull = this.detail === 'full' || names.size === queries.size;
     const whole = isFull ? listings : listings.filter(({ name }) => names.has(name));
     const briefs = briefsOf(listings.slice(whole.length), [...queries]);
-    const note = [briefs.length > 0 && LEGEND, this.aboutGroup(ctx, found, queries)]
-      .filter(Boolean)
-      .join(' ');
+    const isCut = briefs.some(({ parameters, returns }) => `${parameters}${returns}`.includes('…'));
+    const note = [isCut && CUT, this.aboutGroup(ctx, found, queries)].filter(Boolean).join(' ');
     const tools = fitMatches(whole, briefs, note, this.setup.limits.resultBytes);
     return reply({ structured: { tools, ...(note && { note }) } });
   }

@@ -10,10 +10,8 @@ export function firstLine(text: string, chars: number, most = Infinity): string 
     .split(/\n\s*(?:\n|[-*] )/);
   const plain = paragraph.replace(/\[([^[\]]*)\]\([^()]*\)/g, '$1').replace(/\s+/g, ' ');
   const [first = '', ...others] = plain.split(/(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs)\.) /);
-  if (first.length > chars) {
-    const start = clip(first, chars);
-    return start.replace(/(?<=.{20}), .*…$|,? \S{0,20}…$/, '…');
-  }
+  // Leaves no half word and no open bracket.
+  if (first.length > chars) return clip(first, chars).replace(/,? \([^()]*…$|,? \S{0,30}…$/, '…');
   let line = first;
   for (const sentence of others.slice(0, most - 1)) {
     if (line.length + sentence.length >= chars) break;

@@ -38,6 +38,7 @@ const MAX_PARTS = 16;
 const MAX_CHOICES = 8;
 const MAX_VALUES = 30;
 const MAX_FIELDS = 60;
+const MAX_DESCRIPTION = 600;
 const MAX_STEPS = 3000;
 
 /** The ways in which a value can fit a schema, leaving `null` out. */
@@ -101,7 +102,7 @@ export function shapesOf(root: Schema): Shape[] {
       .map((name): Field => {
         const own = steps < 0 ? [] : partsOf([schemas.get(name)]);
         const text = own.find(({ description }) => typeof description === 'string')?.description;
-        const description = String(text ?? '').slice(0, 300);
+        const description = String(text ?? '').slice(0, MAX_DESCRIPTION);
         return {
           name,
           description,

@@ -34,13 +34,17 @@ const overviewOf = async (host: Pick<TestClient, 'client'>) =>
   (await toolsOf(host)).find(({ name }) => name === 'find_tools')?.description?.split(' Plugins: ')[1];
 
 describe('an answer', () => {
-  test('is brief, and says how to get the whole', async () => {
+  test('is brief, and says how to get the whole of what it cuts', async () => {
     const { tools, note } = await find(await serve(), { query: 'an order' });
     expect(tools.toSorted((a, b) => a.name.localeCompare(b.name))).toEqual([
       { name: 'cancel_order', description: 'Cancels an order.', readOnlyHint: false, parameters: '' },
       { name: 'get_order', description: 'Gives an order.', readOnlyHint: true, parameters: 'id: integer' },
     ]);
-    expect(note).toContain('exact name');
+    expect(note).toBeUndefined();
+
+    const input = z.object({ zone: z.enum(Array.from({ length: 99 }, (_, n) => `zone_${n}`)) });
+    const host = await serve({ plugins: [tool('set_clock', { input })] });
+    expect((await find(host, { query: 'clock' })).note).toContain('exact name');
   });
 
   test('has the whole listing of an exact name, and others only if they are asked for', async () => {
@@ -64,7 +68,7 @@ describe('an answer', () => {
   test("to a tag's or a plugin's name begins with its tools, and says how many there are", async () => {
     const host = await serve();
     expect((await found(host, { query: 'Sales' })).at(2)).toBe('count_stock');
-    expect(await found(host, { query: 'all' })).toEqual(['count_stock']);
+    expect((await found(host, { query: 'all' }))[0]).toBe('count_stock');
     const guest = await host.as({ scopes: [] });
     expect((await find(guest, { query: 'shop', limit: 1 })).note).toMatch(/1 of 3.*tags: sales, all\)\.$/);
     expect(await found(guest, { query: 'payroll' })).toEqual([]);

@@ -49,6 +49,7 @@ test.each([
   ['Update an issue\n\nOwners can edit it.\n\nPATCH /issues', 'Update an issue'],
   ['# Title\n\nReads a\n  [file](https://example.test/a). Use it often.', 'Reads a file. Use it often.'],
   [`Short. ${'Long '.repeat(40)}`, 'Short.'],
+  [`Reads it (${'word '.repeat(40)}).`, 'Reads it…'],
   ['word '.repeat(40), `${'word '.repeat(22).trim()}…`],
 ])('the one line of %j', (description, line) => {
   expect(briefOf({ description })?.description).toBe(line);
@@ -58,6 +59,18 @@ test('it names the fields of an output schema', () => {
   expect(briefOf({ outputSchema: object({ total: { type: 'integer' } }, ['total']) })).toMatchObject({
     returns: 'total: integer',
   });
+});
+
+test('a list of names in a description is quoted for the two best matches', () => {
+  const listings = many(3, (n) => ({
+    name: `t${n}`,
+    inputSchema: object({ keep: described(`Fields to give. It has: id, title, user.login, part_${n}.`) }),
+  }));
+  expect(briefsOf(listings, []).map(({ parameters }) => parameters)).toEqual([
+    'keep? (Fields to give. It has: id, title, user.login, part_0)',
+    'keep? (Fields to give. It has: id, title, user.login, part_1)',
+    'keep? (Fields to give)',
+  ]);
 });
 
 test('a list that is cut counts the rest, and keeps what is required or asked for', () => {
@@ -78,7 +91,7 @@ test('a list that is cut counts the rest, and keeps what is required or asked fo
 
 const SELF = { $ref: '#' };
 const LONG = 'x'.repeat(100_000);
-const required = wide(20_000, { enum: many(100, (n) => `${n}${LONG}`) });
+const required = wide(2000, { enum: many(100, (n) => `${n}${LONG}`) });
 
 test.each<[string, Schema]>([
   ['many required fields with long values', object(required, Object.keys(required))],

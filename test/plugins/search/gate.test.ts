@@ -251,6 +251,19 @@ test("another plugin's meta tool is reached through both, by its own hint", asyn
   expect((await call('call_tool', { name: 'run_tools' })).text).toBe('run_tools');
 });
 
+test('call_tool lists the confirmation token, and hands it to the inner tool', async () => {
+  const { url } = await serve({ tools: { confirmDestructive: true, confirmByToken: true } });
+  const { client, call } = await connect(url);
+  const { tools } = await client.listTools();
+  const { text } = await call('call_tool', { name: 'burn_crates' });
+  const confirmation_token = /confirmation_token: (\S+)$/.exec(text)?.[1];
+
+  expect(tools.filter(({ inputSchema }) => inputSchema.properties?.confirmation_token)).toMatchObject([
+    { name: 'call_tool' },
+  ]);
+  expect((await call('call_tool', { name: 'burn_crates', confirmation_token })).text).toBe('Burnt.');
+});
+
 test('the call command reaches the three', async () => {
   const paths = { '/crates': { get: { summary: 'Counts the crates.' } } };
   const cwd = project({
