@@ -22,3 +22,17 @@ export async function configFor({ config, mount, openapi, baseUrl }: ConfigFlags
     ...(spec && { apis: { api: { spec, ...(baseUrl && { baseUrl }) } } }),
   });
 }
+
+export interface FeatureFlags {
+  readonly search?: boolean;
+  readonly code?: boolean;
+}
+
+/** A flag turns a feature on, and keeps any options that the config gives it. */
+export function withFeatures(config: Config, { search, code }: FeatureFlags): Config {
+  return {
+    ...config,
+    search: config.search || (search ?? config.search),
+    code: config.code || (code ?? config.code),
+  };
+}

@@ -8,11 +8,11 @@ import { type Caller, hasScopes } from '../model/caller.js';
 import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
 import { describeRoute, type Extensions, type PluginRoute } from '../model/hooks.js';
 import { reasonFor } from '../registry/findings.js';
-import { type ConfigFlags, configFor } from './config-flags.js';
+import { type ConfigFlags, configFor, type FeatureFlags, withFeatures } from './config-flags.js';
 import { ListCost, type Total } from './list-cost.js';
 import { printable, printableJson } from './report/printable.js';
 
-export interface ListFlags extends ConfigFlags {
+export interface ListFlags extends ConfigFlags, FeatureFlags {
   readonly json?: boolean;
   /** The name of an API key. */
   readonly as?: string;
@@ -27,7 +27,7 @@ interface Listed extends SurveyedPlugin {
 }
 
 export async function list(flags: ListFlags, output: Writable): Promise<number> {
-  const config = await configFor(flags);
+  const config = withFeatures(await configFor(flags), flags);
   const caller = await callerFor(flags, config);
   const log = await createLog(config.log.level);
   const { plugins: surveyed, snapshot, clientTools = [] } = await survey(config, log, 'list', { caller });

@@ -71,6 +71,8 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
 
   configCommand('list', "Show each plugin's tools, prompts and resources.", 'list --json')
     .option('--json', 'print the whole listing as JSON')
+    .option('--search', 'as under serve --search')
+    .option('--code', 'as under serve --code')
     .option('--as <key>', 'show what the API key of this name may use')
     .option('--scopes <scope...>', 'show what a caller with these scopes may use')
     .action(async (flags) => end((await import('./list.js')).list(flags, output)));

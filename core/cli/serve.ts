@@ -7,20 +7,18 @@ import type { Config } from '../config/schema.js';
 import { startHost } from '../host/index.js';
 import { isLocal } from '../loader/find.js';
 import { beginGeneration } from '../loader/import.js';
-import { type ConfigFlags, configFor } from './config-flags.js';
+import { type ConfigFlags, configFor, type FeatureFlags, withFeatures } from './config-flags.js';
 import { reserveProtocolPipes } from './protocol-pipes.js';
 import { Reloader } from './reload.js';
 import { tell } from './terminal.js';
 
-export interface ServeFlags extends ConfigFlags {
+export interface ServeFlags extends ConfigFlags, FeatureFlags {
   readonly transport?: Config['transport'];
   readonly host?: string;
   readonly port?: number;
   readonly stateless?: boolean;
   readonly readOnly?: boolean;
   readonly tools?: string[];
-  readonly search?: boolean;
-  readonly code?: boolean;
   readonly watch?: boolean;
 }
 
@@ -108,10 +106,8 @@ function withFlags(
   { transport, host, port, stateless, readOnly, tools, search, code, watch }: ServeFlags,
 ): Config {
   return {
-    ...config,
+    ...withFeatures(config, { search, code }),
     plugins: watch && config.lock !== 'off' ? config.plugins.map(unlockedIfLocal) : config.plugins,
-    search: config.search || (search ?? config.search),
-    code: config.code || (code ?? config.code),
     transport: transport ?? config.transport,
     http: {
       ...config.http,

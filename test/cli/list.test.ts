@@ -78,6 +78,9 @@ test("it shows what each of an API's tags costs, the costliest first", async () 
   ]);
   expect(tags[0].tokens + tags[1].tokens).toBe(tokens);
   expect(text.stdout).toContain(`books: 2 tools, about ${tags[0].tokens} tokens`);
+  expect((await runInProcess([...args, '--search'], { cwd })).stdout).toMatch(
+    /^api \(up, about 0 tokens\).*books: 2 tools, not listed.*Not in its list: 3 tools\.\n$/s,
+  );
 });
 
 const HIDE_DELETES = `import { Hook } from 'flowforge-mcp';
