@@ -1,6 +1,9 @@
 // Splits text into the stemmed terms that the index holds.
 import { stemmer } from 'stemmer';
-import { STOP_WORDS } from './vocabulary.js';
+import { ABBREVIATIONS, STOP_WORDS } from './vocabulary.js';
+
+/** Stands for the caller: "my" in a query, and "the authenticated user" in a listing. No word has this form. */
+export const CALLER = '@me';
 
 const UNSPACED = '\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Hangul}\\p{sc=Thai}ー';
 const RUNS = new RegExp(`([${UNSPACED}]+)|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}])+`, 'gu');
@@ -8,12 +11,21 @@ const HUMPS = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 const IDEOGRAPH = /\p{sc=Han}/u;
 const LATIN_ACCENTS = /(?<=[a-z])\p{M}+/gu;
 const LONGEST_WORD = 64;
+const BRIEF_QUERY_TERMS = 4;
 
-/** A text's words, in lower case. Queries and listings are split alike, so that they meet. */
+const longForms = new Map(
+  ABBREVIATIONS.split(',').flatMap((entry) => {
+    const [short, ...long] = entry.trim().split(/:?\s+/);
+    return [short, `${short}s`].map((word) => [word, long] as const);
+  }),
+);
+
+/** A text's words, in lower case and written out. Queries and listings are split alike, so that they meet. */
 export function wordsOf(text: string): string[] {
   const words: string[] = [];
   for (const [run, unspaced] of text.normalize('NFKC').matchAll(RUNS)) {
-    words.push(...(unspaced ? piecesOf(run) : partsOf(run)));
+    for (const word of unspaced ? piecesOf(run) : partsOf(run))
+      words.push(...(longForms.get(word) ?? [word]));
   }
   return words;
 }
@@ -28,6 +40,14 @@ export function termsOf(text: string): string[] {
 /** With the stop words, which a name needs, and which `US` and `IT` look like. */
 export function stemsOf(text: string): string[] {
   return wordsOf(text).map((word) => stemmer(word));
+}
+
+/**
+ * 1 for a query of a few words, and less for a sentence or a whole task. A long query has words enough of its own,
+ * and many that are beside the point, so what is guessed from them counts for less.
+ */
+export function brevityOf(query: string): number {
+  return Math.min(1, BRIEF_QUERY_TERMS / termsOf(query).length);
 }
 
 /** Chinese and Japanese mark no word's end, so every pair of neighbours counts, as does each ideograph. */

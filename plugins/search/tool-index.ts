@@ -4,9 +4,10 @@ import { isDeepStrictEqual } from 'node:util';
 import type { CatalogTool } from 'flowforge-mcp';
 import { LRUCache } from 'lru-cache';
 import MiniSearch, { type SearchResult } from 'minisearch';
-import { documentOf, type IndexedTerms, nameTermsOf, type Texts, textsOf } from './document.js';
+import { documentOf, type IndexedTerms, type Texts, textsOf } from './document.js';
 import type { Match } from './order.js';
 import { NEAR_WEIGHT, type Reading, readingsOf } from './query.js';
+import { scorerFor, type Total } from './score.js';
 
 export interface Search {
   readonly query: string;
@@ -17,7 +18,6 @@ export interface Search {
 interface Indexed {
   readonly tool: CatalogTool;
   readonly texts: Texts;
-  readonly nameTerms: readonly string[];
 }
 
 const TOOLS_BETWEEN_PAUSES = 100;
@@ -32,11 +32,11 @@ export class ToolIndex {
   private followed: readonly CatalogTool[] = [];
   private lastSearch: Promise<unknown> = Promise.resolve();
   private readonly library = new MiniSearch<IndexedTerms>({
-    fields: ['purpose', 'parameters'],
+    fields: ['purpose', 'details', 'states', 'parameters'],
     tokenize: (terms) => terms.split(' '),
     processTerm: (term) => term,
     searchOptions: {
-      boost: { parameters: 0.3 },
+      boost: { details: 0.25, states: 0.8, parameters: 0.4 },
       weights: { prefix: NEAR_WEIGHT, fuzzy: 0 },
       bm25: { k: 1.2, b: 0.6, d: 0 },
     },
@@ -72,7 +72,7 @@ export class ToolIndex {
 
   private replace(name: string, tool: CatalogTool | undefined): void {
     const old = this.indexed.get(name);
-    const next = tool && { tool, texts: textsOf(tool), nameTerms: nameTermsOf(tool) };
+    const next = tool && { tool, texts: textsOf(tool) };
     // A publish makes all of a plugin's entries anew, though most read as before.
     if (!isDeepStrictEqual(old?.texts, next?.texts)) {
       this.scoresByWord.clear();
@@ -85,25 +85,30 @@ export class ToolIndex {
 
   private rank({ query, limit, isAllowed }: Search): Match[] {
     const words = readingsOf(query);
-    const asked = new Set(words.flat().map(({ term }) => term));
-    const scores = new Map<string, number>();
+    const totals = new Map<string, Total>();
     for (const readings of words) {
-      for (const [name, score] of this.scoresByWord.memo(JSON.stringify(readings), { context: readings }))
-        scores.set(name, (scores.get(name) ?? 0) + score);
+      for (const [name, score] of this.scoresByWord.memo(JSON.stringify(readings), { context: readings })) {
+        const total = totals.get(name) ?? { sum: 0, words: 0 };
+        if (total.sum === 0) totals.set(name, total);
+        total.sum += score;
+        total.words += Math.min(score, 1);
+      }
     }
-    if (this.indexed.has(query.trim()))
-      scores.set(query.trim(), 2 * [...scores.values()].reduce((most, score) => Math.max(most, score), 1));
+    const scoreOf = scorerFor(query, words);
 
     // Thousands may match, so the best few are kept in order and the rest never sorted.
     const best: Match[] = [];
-    for (const [name, sum] of scores) {
-      const { tool, nameTerms } = this.indexed.get(name) as Indexed;
-      const score = sum * nameBonus(nameTerms, asked);
+    for (const [name, total] of totals) {
+      const { tool } = this.indexed.get(name) as Indexed;
+      const score = scoreOf(tool, total);
       if (score < (best[limit - 1]?.score ?? 0) || !isAllowed(tool)) continue;
       best.splice(best.findLastIndex((match) => beats(match, score, name)) + 1, 0, { tool, score });
       best.splice(limit);
     }
-    return best;
+    const named = this.indexed.get(query.trim())?.tool;
+    if (!named || !isAllowed(named)) return best;
+    const others = best.filter(({ tool }) => tool !== named);
+    return [{ tool: named, score: 2 * (best[0]?.score ?? 1) }, ...others].slice(0, limit);
   }
 
   /**
@@ -117,20 +122,12 @@ export class ToolIndex {
         scores.set(id, Math.max(scores.get(id) ?? 0, score * weight));
         return false;
       };
-      // Among parameters, a weak reading adds too little to be worth the time.
-      const fields = weight < 1 ? ['purpose'] : undefined;
+      // Among details and parameters, a weak reading adds too little to be worth the time.
+      const fields = weight < 1 ? ['purpose', 'states'] : undefined;
       this.library.search(term, { prefix: isPrefix, fields, filter });
     }
     return scores;
   }
-}
-
-/**
- * Up to double for a name that says nothing but what was asked. An API has dozens of tools with the words
- * "create issue", and this is what puts `issues_create` before `reactions_create_for_issue`.
- */
-function nameBonus(nameTerms: readonly string[], asked: ReadonlySet<string>): number {
-  return 1 + (nameTerms.filter((term) => asked.has(term)).length / (nameTerms.length || 1)) ** 3;
 }
 
 /** Names break a tie, so that the order does not depend on which source published first. */

@@ -1,0 +1,49 @@
+// Makes a tool's score from those of the words that it matched.
+import type { CatalogTool } from 'flowforge-mcp';
+import { type Action, intentOf } from './intent.js';
+import { priorFor } from './prior.js';
+import type { Reading } from './query.js';
+import { brevityOf, termsOf } from './terms.js';
+import { traitsOf } from './traits.js';
+
+export interface Total {
+  /** Of each word's BM25 score. */
+  sum: number;
+  /** How many words matched. One that is in nearly every tool counts for a fraction. */
+  words: number;
+}
+
+/** The verbs that a tool's name may have though the query does not: "comment on it" is `create_comment`. */
+const IMPLIED: Record<Action, readonly string[]> = {
+  read: termsOf('get list'),
+  topic: termsOf('get list'),
+  change: termsOf('create add update edit set'),
+  end: [],
+  remove: termsOf('delete remove'),
+};
+/** What a name adds that says nothing but what was asked, as a multiple of the score. */
+const NAME_BONUS = 2;
+/** Above 0, two common words can beat one rare word. */
+const WORDS_POWER = 0.3;
+
+/** `words` are the query's readings. */
+export function scorerFor(
+  query: string,
+  words: readonly (readonly Reading[])[],
+): (tool: CatalogTool, total: Total) => number {
+  const { action, isPlural } = intentOf(query);
+  const terms = words.flat().map(({ term }) => term);
+  const implied = IMPLIED[action].filter((verb) => !(isPlural && verb === 'get'));
+  // "Edit a comment" has said which change it wants.
+  const isSaid = action === 'change' && implied.some((verb) => terms.includes(verb));
+  const asked = new Set(isSaid ? terms : [...terms, ...implied]);
+  const brevity = brevityOf(query);
+  const priorOf = priorFor(query);
+  return (tool, { sum, words }) => {
+    const { nameTerms } = traitsOf(tool);
+    // Dozens of tools have "create" and "issue". This puts `issues_create` before `reactions_create_for_issue`.
+    const share = nameTerms.filter((term) => asked.has(term)).length / (nameTerms.length || 1);
+    const nameBonus = 1 + NAME_BONUS * brevity * share ** 3;
+    return sum * words ** (WORDS_POWER * brevity) * nameBonus * priorOf(tool);
+  };
+}
