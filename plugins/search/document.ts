@@ -32,7 +32,7 @@ export interface IndexedTerms {
 /** Only this many characters of each text count, so that no listing can make the index large. */
 const LONGEST_TEXT = 4000;
 const LONGEST_PARAMETER_PROSE = 1000;
-const FIRST_PARAGRAPH = /^[^]*?(?=\n\s*\n|$)/;
+const PARAGRAPH_END = /\n\s*\n/;
 const LINK_TARGET = /(?<=\])\(http[^\s)]*/g;
 const CREATING = termsOf('create add new');
 const STATE = /^(?:state|status)$/i;
@@ -48,7 +48,7 @@ export function textsOf(tool: CatalogTool): Texts {
   const description = joined([listing.description]).trim();
   // A new issue may be `closed` too, but to close one is to edit it.
   const isEdit = effect === 'change' && !nameTerms.some((term) => CREATING.includes(term));
-  const summary = FIRST_PARAGRAPH.exec(description)?.[0] ?? '';
+  const [summary = ''] = description.split(PARAGRAPH_END, 1);
   return {
     names: joined([listing.name, plugin]),
     summary: joined([title, ...tags, summary]),

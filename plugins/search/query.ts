@@ -47,7 +47,9 @@ export function readingsOf(query: string): Reading[][] {
   // `US` and `IT` are no stop words.
   const acronyms = new Set(query.match(/\b[A-Z]{2,}\b/g)?.map((word) => word.toLowerCase()));
   const stems = words.map((word) => stemmer(word));
-  const terms = new Set(stems.filter((_, at) => !STOP_WORDS.has(words[at]) || acronyms.has(words[at])));
+  const terms = new Set(
+    words.filter((word) => !STOP_WORDS.has(word) || acronyms.has(word)).map((word) => stemmer(word)),
+  );
   const stopTerms = new Set(stems.filter((stem) => !terms.has(stem)));
   const stemmed = ` ${stems.join(' ')} `;
   const said = phrases.filter((phrase) => stemmed.includes(` ${phrase} `));

@@ -6,12 +6,11 @@ import type { Reading } from './query.js';
 import { brevityOf, termsOf } from './terms.js';
 import { traitsOf } from './traits.js';
 
-export interface Total {
-  /** Of each word's BM25 score. */
-  sum: number;
-  /** How many words matched. One that is in nearly every tool counts for a fraction. */
-  words: number;
-}
+/**
+ * `sum` is of each word's BM25 score, and `count` is how many words matched. A tool that cannot reach `least`
+ * gets 0, which saves the time of scoring it.
+ */
+export type Scorer = (tool: CatalogTool, sum: number, count: number, least: number) => number;
 
 /** The verbs that a tool's name may have though the query does not: "comment on it" is `create_comment`. */
 const IMPLIED: Record<Action, readonly string[]> = {
@@ -27,10 +26,7 @@ const NAME_BONUS = 2;
 const WORDS_POWER = 0.3;
 
 /** `words` are the query's readings. */
-export function scorerFor(
-  query: string,
-  words: readonly (readonly Reading[])[],
-): (tool: CatalogTool, total: Total) => number {
+export function scorerFor(query: string, words: readonly (readonly Reading[])[]): Scorer {
   const { action, isPlural } = intentOf(query);
   const terms = words.flat().map(({ term }) => term);
   const implied = IMPLIED[action].filter((verb) => !(isPlural && verb === 'get'));
@@ -39,11 +35,13 @@ export function scorerFor(
   const asked = new Set(isSaid ? terms : [...terms, ...implied]);
   const brevity = brevityOf(query);
   const priorOf = priorFor(query);
-  return (tool, { sum, words }) => {
+  const mostBonus = NAME_BONUS * brevity;
+  return (tool, sum, count, least) => {
+    const score = sum * count ** (WORDS_POWER * brevity);
+    if (score * (1 + mostBonus) < least) return 0;
     const { nameTerms } = traitsOf(tool);
     // Dozens of tools have "create" and "issue". This puts `issues_create` before `reactions_create_for_issue`.
     const share = nameTerms.filter((term) => asked.has(term)).length / (nameTerms.length || 1);
-    const nameBonus = 1 + NAME_BONUS * brevity * share ** 3;
-    return sum * words ** (WORDS_POWER * brevity) * nameBonus * priorOf(tool);
+    return score * (1 + mostBonus * share ** 3) * priorOf(tool);
   };
 }

@@ -1,4 +1,5 @@
 // Splits text into the stemmed terms that the index holds.
+import { LRUCache } from 'lru-cache';
 import { stemmer } from 'stemmer';
 import { ABBREVIATIONS, STOP_WORDS } from './vocabulary.js';
 
@@ -13,6 +14,8 @@ const LATIN_ACCENTS = /(?<=[a-z])\p{M}+/gu;
 const LONGEST_WORD = 64;
 const BRIEF_QUERY_TERMS = 4;
 
+/** Stemming is slow, and a catalog says the same few thousand words again and again. */
+const stems = new LRUCache<string, string>({ max: 10_000, memoMethod: (word) => stemmer(word) });
 const longForms = new Map(
   ABBREVIATIONS.split(',').flatMap((entry) => {
     const [short, ...long] = entry.trim().split(/:?\s+/);
@@ -34,12 +37,12 @@ export function wordsOf(text: string): string[] {
 export function termsOf(text: string): string[] {
   return wordsOf(text)
     .filter((word) => !STOP_WORDS.has(word))
-    .map((word) => stemmer(word));
+    .map((word) => stems.memo(word));
 }
 
 /** With the stop words, which a name needs, and which `US` and `IT` look like. */
 export function stemsOf(text: string): string[] {
-  return wordsOf(text).map((word) => stemmer(word));
+  return wordsOf(text).map((word) => stems.memo(word));
 }
 
 /**

@@ -76,12 +76,12 @@ test.each([
   expect((await search(CATALOG, query))[0]).toBe(name);
 });
 
-test('a deprecated tool scores below its successor', async () => {
+test('a deprecated tool scores below one that matches as well', async () => {
   const tools = [
     tool('a_read', 'Read a file. Deprecated.', READ),
-    tool('a_read_text', 'Read a file as text.', READ),
+    tool('b_read', 'Read a file. Supported.', READ),
   ];
-  expect(await search(tools, 'read a file')).toEqual(['a_read_text', 'a_read']);
+  expect(await search(tools, 'read a file')).toEqual(['b_read', 'a_read']);
 });
 
 test("the answer's fields, which `select` names, are not searched", async () => {
