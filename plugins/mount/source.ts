@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Context,
+  clip,
   inject,
   LOGGER,
   type Logger,
@@ -148,7 +149,7 @@ export class MountedServer implements Forwarder {
 
   private watchLists(session: UpstreamSession, signal: AbortSignal): Promise<void> {
     this.session = session;
-    const describe = (error: unknown) => this.secrets.mask(messageOf(error)).slice(0, 300);
+    const describe = (error: unknown) => clip(this.secrets.mask(messageOf(error)), 300);
     this.listWatcher = new ListWatcher(session, signal, this.listCache, this.setup.limits.listBytes, {
       publish: () => this.publish(),
       onStreamEnd: (broken) => this.shared.renew(broken),

@@ -1,5 +1,5 @@
 // Turns a failed request into a `ToolError` that tells the model what to do next.
-import { type NetworkError, NotFoundError, type Secrets, ToolError, z } from 'flowforge-mcp';
+import { clip, type NetworkError, NotFoundError, type Secrets, ToolError, z } from 'flowforge-mcp';
 import { type Answer, parseAnswer } from './http.js';
 
 /** What the wording of a failure depends on. */
@@ -83,7 +83,7 @@ export function refused(request: RequestInfo, answer: Answer): ToolError {
   const said = request.secrets.mask([message, ...error.details.validation_errors].join('; '));
   const reference = status >= 500 && error.correlation_id ? `, correlation ID ${error.correlation_id}` : '';
   const text = [
-    `${said.slice(0, MAX_MESSAGE_LENGTH)} (HTTP ${status}${reference}).`,
+    `${clip(said, MAX_MESSAGE_LENGTH)} (HTTP ${status}${reference}).`,
     (status === 400 && malformedId(request)) || request.advice[status],
     nextStep(request, answer),
   ]

@@ -3,6 +3,7 @@ import {
   AccessTokens,
   type Challenge,
   checkTrust,
+  clip,
   type Discovered,
   discoverAuthorization,
   type KeyValues,
@@ -94,7 +95,7 @@ export abstract class Credentials {
   }
 
   private explain(error: unknown): NoAnswer {
-    const said = this.upstream.secrets.mask(messageOf(error)).slice(0, MAX_CAUSE_LENGTH).replace(/\.$/, '');
+    const said = clip(this.upstream.secrets.mask(messageOf(error)), MAX_CAUSE_LENGTH).replace(/\.$/, '');
     const cause =
       error instanceof OAuthError && error.code
         ? `its authorization server gave no token (${error.code})`

@@ -1,5 +1,5 @@
 // A mounted server at a URL: its address, headers and OAuth credentials, and the wording of its HTTP failures.
-import { challengeIn, type HttpResponse, type Logger, moveLogin, NetworkError } from 'flowforge-mcp';
+import { challengeIn, clip, type HttpResponse, type Logger, moveLogin, NetworkError } from 'flowforge-mcp';
 import { messageOf, NoAnswer } from '../no-answer.js';
 import { type Credentials, credentialsFor, loginAdvice } from '../oauth/credentials.js';
 import { usesClientCredentials } from '../options.js';
@@ -38,7 +38,7 @@ export class RemoteServer {
       if (error.code === 'UND_ERR_INVALID_ARG') return new NoAnswer('refused', error.message);
       if (!error.wasSent) return new NoAnswer('unreachable', `${origin} cannot be reached: ${error.message}`);
     }
-    const cause = this.upstream.secrets.mask(messageOf(error)).slice(0, MAX_CAUSE_LENGTH);
+    const cause = clip(this.upstream.secrets.mask(messageOf(error)), MAX_CAUSE_LENGTH);
     return new NoAnswer('broken', `the exchange with ${origin} failed: ${cause}`);
   }
 
@@ -61,7 +61,7 @@ export class RemoteServer {
   private adviseOnScope(wanted: string | undefined): string {
     if (!wanted) return 'the token lacks a scope, which it does not name (HTTP 403)';
     // Asking for the missing scope alone would lose the others.
-    const scope = (this.credentials?.scopeWith(wanted) ?? wanted).slice(0, MAX_CAUSE_LENGTH);
+    const scope = clip(this.credentials?.scopeWith(wanted) ?? wanted, MAX_CAUSE_LENGTH);
     if (!this.credentials) return `it wants the scope "${scope}". Put a token that has it in "headers"`;
     const next = usesClientCredentials(this.upstream.options.oauth) ? '' : `. ${loginAdvice(this.upstream)}`;
     return `it wants the scopes "${scope}". Add them to oauth.scope${next}`;

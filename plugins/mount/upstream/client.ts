@@ -1,6 +1,6 @@
 // A client for one mounted server that stays connected: it reconnects with backoff and restores its subscriptions.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Roots, RpcError, type Subscription } from 'flowforge-mcp';
+import { clip, type Roots, RpcError, type Subscription } from 'flowforge-mcp';
 import type { Json } from '../json.js';
 import { messageOf, NoAnswer } from '../no-answer.js';
 import type { Connector } from './connector.js';
@@ -207,7 +207,7 @@ export class UpstreamClient {
 
   private explain(error: unknown): NoAnswer {
     if (error instanceof NoAnswer) return error;
-    const said = this.connector.upstream.secrets.mask(messageOf(error)).slice(0, 300);
+    const said = clip(this.connector.upstream.secrets.mask(messageOf(error)), 300);
     const message = error instanceof RpcError ? `it answered with error ${error.code}: ${said}` : said;
     return new NoAnswer('unreachable', message, { stderr: this.tail() });
   }
