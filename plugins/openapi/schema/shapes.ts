@@ -6,7 +6,7 @@ import { asBoolean, asList, isObject, type JsonObject } from '../json.js';
 import { typesOf } from './keywords.js';
 import { collectByName, partsOf } from './parts.js';
 
-/** The schemas and fields that are read in one document. GitHub's takes about a twentieth of this. */
+/** The schemas and fields that are read in one document. With `$ref`s, a small one could take any time. */
 const MAX_READ = 2_000_000;
 
 export interface Shape {
@@ -18,6 +18,7 @@ export interface Shape {
   readonly isWriteOnly: boolean;
 }
 
+export const SCALARS: ReadonlySet<unknown> = new Set(['string', 'integer', 'number', 'boolean']);
 const UNKNOWN: Shape = { isList: false, types: [], fields: new Map(), isWriteOnly: false };
 
 /** A schema that cannot be read has no fields, as an answer's schema is not needed to make the call. */
@@ -27,17 +28,19 @@ export class Shapes {
 
   constructor(private readonly document: ApiDocument) {}
 
-  /** The same object for the same schema, however it is referred to. */
-  of(sources: readonly unknown[]): Shape {
+  /** The same schema gives the same `fields`, however it is referred to, and also as the items of a list. */
+  of(sources: readonly unknown[], isItem = false): Shape {
     try {
       const [first] = sources;
-      if (sources.length !== 1) return this.read(sources);
-      const isBare = isObject(first) && typeof first.$ref === 'string' && Object.keys(first).length === 1;
+      if (sources.length !== 1 || !isObject(first)) return this.read(sources, isItem);
+      const isBare = typeof first.$ref === 'string' && Object.keys(first).length === 1;
       const source = isBare ? this.document.resolveRef(first) : first;
-      const shape = this.known.get(source) ?? this.read([source]);
-      // Most schemas are plain values, which cost less to read again than to keep.
+      // Most fields are plain values, which are not worth keeping.
+      if (isObject(source) && SCALARS.has(source.type))
+        return { ...UNKNOWN, types: [source.type], isWriteOnly: asBoolean(source.writeOnly) === true };
+      const shape = this.known.get(source) ?? this.read([source], isItem);
       if (shape.fields.size > 0) this.known.set(source, shape);
-      return shape;
+      return isItem && shape.isList ? UNKNOWN : shape;
     } catch (error) {
       if (error instanceof OperationError) return UNKNOWN;
       throw error;
@@ -50,15 +53,21 @@ export class Shapes {
     return this.budget.used <= MAX_READ;
   }
 
-  private read(sources: readonly unknown[]): Shape {
-    const own = this.withBranches(sources);
-    const isWriteOnly = own.some((part) => asBoolean(part.writeOnly));
-    // A union of a list and an object is described as the object.
-    const isList = own.some(isArray) && !own.some((part) => isObject(part.properties));
-    const parts = isList ? this.withBranches(own.flatMap(({ items }) => asList(items))) : own;
+  private read(sources: readonly unknown[], isItem: boolean): Shape {
+    const parts = this.withBranches(sources);
+    const isWriteOnly = parts.some((part) => asBoolean(part.writeOnly));
     const fields = collectByName(parts, 'properties');
     this.spend(fields.size);
-    return { isList, types: parts.flatMap((part) => typesOf([part])), fields, isWriteOnly };
+    // A union of a list and an object is described as the object. A list of lists has no fields.
+    if (fields.size > 0 || !parts.some(isArray))
+      return { isList: false, types: parts.flatMap((part) => typesOf([part])), fields, isWriteOnly };
+    const items = isItem
+      ? UNKNOWN
+      : this.of(
+          parts.flatMap((part) => asList(part.items)),
+          true,
+        );
+    return { ...items, isList: true, isWriteOnly };
   }
 
   private withBranches(sources: readonly unknown[]): JsonObject[] {

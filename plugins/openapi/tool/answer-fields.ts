@@ -1,44 +1,95 @@
 // Chooses the fields of an answer that its tool's listing names, the most useful first.
 import type { Shape, Shapes } from '../schema/shapes.js';
+import { type FieldName, judge, RANK } from './field-names.js';
 
 /** About how many characters the fields take. Every listing of the tool pays for them. */
 const LENGTH = 240;
-/** A wrapper's name stands before each field of its items, and may take this much more. */
+/** A wrapper's name stands before each field of its items, so there they may take more. */
 const LENGTH_WITH_WRAPPER = 2 * LENGTH;
 const MAX_WRAPPER_FIELDS = 6;
-/** Any other name is counted but not shown: it could hold hidden text or a sentence, and get the tool withheld. */
-const PLAIN_NAME = /^[@$]?\w[\w.-]{0,39}$/;
-
-// These match a name in lower case, without separators.
-/** What an object inside the answer is best known by, the best first. */
-const LABELS =
-  'login username fullname name displayname title message ref filename slug key email sha id'.split(' ');
-const MAIN =
-  /^(id|number|key|sha|(full|display|user|tag|file)?name|login|title|path|state|status|message|total(count)?|hasmore|next(cursor|pagetoken))$/;
-const COMMON =
-  /^(body|content|text|description|summary|value|type|email|size|private|(created|updated)(at|on)?|user|owner|author|assignees?|labels|tags)$/;
-const LINK = /(ur[li]s?|links?|href)$|^(nodeid|gravatarid|etag)$/;
-const WRAPPED = /^(data|results?|items?|values?|response|payload)$/;
-
-/** `stars_count` is as plain a name as `stars`. */
-const AFFIX = /^default_?|(_at|At|_?[cC]ount)$/;
-
-/** The lowest comes first. */
-const RANK = { main: 0, common: 1, other: 2, detail: 3, flag: 4, link: 5 };
+const MAX_DETAILS = 2;
 
 interface Candidate {
-  /** Such as `user.login` or `labels[].name`. */
+  /** Such as `user.login` or `labels[].name`. Empty if its name may not be shown. */
   readonly path: string;
   readonly rank: number;
-  /** The words in its name. A short one, such as `language`, is more often wanted than `default_merge_style`. */
   readonly words: number;
   /** The length of the wrapper's name in its path. */
   readonly wrapperLength: number;
 }
 
-/** Such as "id, title, user.login and 12 more". Empty if there is no field to name. */
-export function answerFields(shape: Shape, shapes: Shapes): string {
-  const all = candidatesIn(shape, shapes, '');
+/** Operations share their schemas, and schemas their names, so each is worked out once for a document. */
+export class AnswerFields {
+  private readonly names = new Map<string, FieldName>();
+  private readonly inner = new Map<Shape['fields'], readonly string[]>();
+  private readonly ofObjects = new Map<Shape['fields'], string>();
+  private readonly ofLists = new Map<Shape['fields'], string>();
+
+  constructor(private readonly shapes: Shapes) {}
+
+  /** Such as "id, title, user.login and 12 more". Empty if there is no field to name. */
+  of(shape: Shape): string {
+    return cached(shape.isList ? this.ofLists : this.ofObjects, shape.fields, () =>
+      textOf(this.candidatesIn(shape, '')),
+    );
+  }
+
+  /** One for each field, and details of the objects among them. */
+  private candidatesIn({ fields, isList }: Shape, wrapper: string): Candidate[] {
+    if (!this.shapes.spend(fields.size)) return [];
+    const mayWrap = !wrapper && !isList && fields.size <= MAX_WRAPPER_FIELDS;
+    return [...fields].flatMap(([name, sources]) => {
+      const { isPlain, rank, words, isEnvelope } = cached(this.names, name, judge);
+      const candidate = (path: string, at = rank) => ({
+        path,
+        rank: at,
+        words,
+        wrapperLength: wrapper.length,
+      });
+      if (!isPlain) return candidate('');
+      const inner = this.shapes.of(sources);
+      if (inner.isWriteOnly) return [];
+      const path = `${wrapper}${name}${inner.isList ? '[]' : ''}`;
+      // `draft` and `merged` are states, and `allow_rebase_merge` is a setting.
+      if (rank === RANK.other && words > 1 && inner.types.includes('boolean'))
+        return candidate(path, RANK.flag);
+      if (inner.fields.size === 0 || rank === RANK.link) return candidate(path);
+      if (mayWrap && (inner.isList || isEnvelope)) return this.candidatesIn(inner, `${path}.`);
+      const [label, ...details] = this.pathsIn(inner).map((one) => `${path}.${one}`);
+      return [candidate(label ?? path), ...details.map((one) => candidate(one, RANK.detail))];
+    });
+  }
+
+  /** The main fields of an object inside the answer, its label first, and the labels of its own, as in `author.name`. */
+  private pathsIn(shape: Shape): readonly string[] {
+    return cached(this.inner, shape.fields, (fields) => {
+      const names = this.namesIn(shape);
+      const label = labelIn(names);
+      const main = names
+        .filter(({ name, rank }) => name !== label && rank === RANK.main)
+        .map(({ name }) => name);
+      const deeper = names.flatMap(({ name, rank }) => {
+        const inner = rank === RANK.common ? this.shapes.of(fields.get(name) ?? []) : undefined;
+        const own = inner && !inner.isList && labelIn(this.namesIn(inner));
+        return own ? `${name}.${own}` : [];
+      });
+      return [...(label ? [label] : []), ...[...main, ...deeper].slice(0, MAX_DETAILS)];
+    });
+  }
+
+  private namesIn({ fields }: Shape): FieldName[] {
+    return this.shapes.spend(fields.size)
+      ? [...fields.keys()].map((name) => cached(this.names, name, judge))
+      : [];
+  }
+}
+
+function labelIn(names: readonly FieldName[]): string | undefined {
+  return names.filter(({ asLabel }) => Number.isFinite(asLabel)).sort((a, b) => a.asLabel - b.asLabel)[0]
+    ?.name;
+}
+
+function textOf(all: readonly Candidate[]): string {
   const ranked = all
     .filter(({ path }) => path)
     .sort((a, b) => a.rank - b.rank || a.wrapperLength - b.wrapperLength || a.words - b.words);
@@ -54,59 +105,8 @@ export function answerFields(shape: Shape, shapes: Shapes): string {
   return paths && rest > 0 ? `${paths} and ${rest} more` : paths;
 }
 
-/** One for each field, and details of the objects among them. One that may not be shown has no path. */
-function candidatesIn(shape: Shape, shapes: Shapes, wrapper: string): Candidate[] {
-  if (!shapes.spend(shape.fields.size)) return [];
-  const mayWrap = !wrapper && !shape.isList && shape.fields.size <= MAX_WRAPPER_FIELDS;
-  return [...shape.fields].flatMap(([name, sources]): Candidate[] => {
-    const candidate = (path: string, rank: number) => ({
-      path,
-      rank,
-      words: wordsIn(name.replace(AFFIX, '')),
-      wrapperLength: wrapper.length,
-    });
-    if (!PLAIN_NAME.test(name)) return [candidate('', RANK.link)];
-    const inner = shapes.of(sources);
-    if (inner.isWriteOnly) return [];
-    const path = `${wrapper}${name}${inner.isList ? '[]' : ''}`;
-    const rank = rankOf(name, inner);
-    if (inner.fields.size === 0 || rank === RANK.link) return [candidate(path, rank)];
-    if (mayWrap && (inner.isList || WRAPPED.test(bare(name)))) return candidatesIn(inner, shapes, `${path}.`);
-
-    const names = shapes.spend(inner.fields.size) ? innerNames(inner) : [];
-    const [label, ...details] = names.map((one) => `${path}.${one}`);
-    return [candidate(label ?? path, rank), ...details.map((one) => candidate(one, RANK.detail))];
-  });
-}
-
-const namesByShape = new WeakMap<Shape, string[]>();
-
-/** The main fields of an object inside the answer, its label first. */
-function innerNames(shape: Shape): string[] {
-  let names = namesByShape.get(shape);
-  if (names) return names;
-  const plain = [...shape.fields.keys()].filter((name) => PLAIN_NAME.test(name));
-  const keys = plain.map(bare);
-  const label = plain[keys.indexOf(LABELS.find((one) => keys.includes(one)) ?? '')];
-  const main = plain.filter((name, index) => name !== label && MAIN.test(keys[index] as string));
-  names = [...(label ? [label] : []), ...main.slice(0, 2)];
-  namesByShape.set(shape, names);
-  return names;
-}
-
-function rankOf(name: string, { types }: Shape): number {
-  const key = bare(name);
-  if (MAIN.test(key)) return RANK.main;
-  if (COMMON.test(key)) return RANK.common;
-  if (LINK.test(key)) return RANK.link;
-  // `draft` and `merged` are states, and `allow_rebase_merge` is a setting.
-  return types.includes('boolean') && wordsIn(name) > 1 ? RANK.flag : RANK.other;
-}
-
-function bare(name: string): string {
-  return name.toLowerCase().replace(/[^a-z\d]/g, '');
-}
-
-function wordsIn(name: string): number {
-  return name.split(/[_.-]|(?<=[a-z])(?=[A-Z])/).length;
+function cached<K, V>(cache: Map<K, V>, key: K, make: (key: K) => V): V {
+  const value = cache.get(key) ?? make(key);
+  cache.set(key, value);
+  return value;
 }

@@ -41,6 +41,11 @@ test.each<[string, unknown, string]>([
   ],
   ['an envelope', object({ data: texts('id', 'colour') }), ', which has: data.id, data.colour.'],
   ['a union', { oneOf: [texts('a'), { allOf: [texts('b'), texts('c')] }] }, ', which has: a, b, c.'],
+  [
+    'an object two levels down',
+    object({ commit: object({ author: texts('name'), message: TEXT }) }),
+    ', which has: commit.message, commit.author.name.',
+  ],
   ['a schema in itself', ref('Node'), ', which has: id, parent.id.'],
   ['a circle', ref('Loop'), UNKNOWN],
   ['a map', { additionalProperties: ref('User') }, UNKNOWN],
