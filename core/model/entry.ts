@@ -38,6 +38,8 @@ export interface Input {
   check(sent: JsonObject, depth: number): Promise<Checked<JsonObject>>;
   /** The checked arguments without those that the operator fixed, which callers may not learn. */
   visible?(args: JsonObject): JsonObject;
+  /** Whether the operator has fixed the parameter at this dotted path, or one that holds it. */
+  isFixed?(path: string): boolean;
 }
 
 export interface Output {

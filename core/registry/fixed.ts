@@ -60,6 +60,11 @@ export function withFixed(input: Input, advertised: JsonObject, fixed: readonly 
         : { problems: checked.problems.map((problem) => withoutFixedValues(problem, fixed)) };
     },
     visible: (args) => fixed.reduce((rest, [path]) => without(rest, path) as JsonObject, args),
+    isFixed(dotted) {
+      // A fixed path has no step for the items of a list.
+      const named = `${dotted.replace(/\.\d+(?=\.|$)/g, '')}.`;
+      return fixed.some(([path]) => named.startsWith(`${path.join('.')}.`));
+    },
   };
 }
 
