@@ -83,6 +83,10 @@ const EVERY_ROUTE = SOURCES.flatMap((source) =>
     ),
   ),
 );
+/** A script gives its caller nothing that the caller never had. */
+const WITHOUT_SCOPES = (['script', 'readOnlyScript'] as const).map(
+  (route): Action => ({ route, source: 'own', caller: 'cy', era: '2026' }),
+);
 const LOSSES: Access[] = [
   { ...OPEN, neededByTool: ['blue'] },
   { ...OPEN, needed: { own: ['blue'], shared: ['blue'], each: ['blue'] }, isRenamed: true },
@@ -110,7 +114,10 @@ test('no marker reaches a caller who may not see it', async () => {
       }
     },
   );
-  const examples = LOSSES.map((reload): [Access, Round[]] => [OPEN, [{ actions: EVERY_ROUTE, reload }]]);
+  const examples = LOSSES.map((reload): [Access, Round[]] => [
+    OPEN,
+    [{ actions: [...WITHOUT_SCOPES, ...EVERY_ROUTE], reload }],
+  ]);
   const { SEED = 20, RUNS = 15 } = process.env;
   await fc.assert(property, { seed: Number(SEED), numRuns: Number(RUNS), endOnFailure: true, examples });
 }, 600_000);

@@ -139,6 +139,8 @@ describe('a question', () => {
     const asking =
       'const answer = tools.ask(); await tools.echo(); await tools.echo(); await tools.write({ id: 1 }); return answer';
 
+    // The first script of a thread is slow.
+    await call('return 1');
     const { requestState, inputRequests } = await call(asking);
     expect(allText(await call('await tools.hang()'))).toContain('timed out');
     expect(written).toEqual([]);

@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { connectFirst, serveArgs } from '../../support/clients.js';
 import { allText, codeHost, runner } from './support.js';
 
@@ -8,20 +8,25 @@ const afterWrite = (code: string) => `console.log("before"); await tools.write({
 
 describe('a runaway script', () => {
   test('is ended at its deadline, and keeps its log and its calls', async () => {
-    const { run, hanging } = await codeHost({ code: { timeoutMs: 1000 } });
-    const [loop, pattern, waiting] = await Promise.all(
-      [
-        'for (;;) try { for (;;); } catch {}',
-        '/(a+)+$/.test("a".repeat(99) + "b"); new Array(2 ** 32 - 1).includes(1)',
-        'await tools.hang()',
-      ].map((code) => run(afterWrite(code))),
-    );
-    for (const result of [loop, pattern, waiting]) {
-      expect(result?.isError).toBe(true);
-      expect(result?.all).toMatch(/timed out after 1000 ms \(code\.timeoutMs\).*Logged:\nbefore$/s);
-      expect(result?.all).toMatch(RAN);
+    const { run, hanging, written } = await codeHost();
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    const running = [
+      'for (;;) try { for (;;); } catch {}',
+      '/(a+)+$/.test("a".repeat(99) + "b")',
+      // A built-in function that does not look for an interrupt.
+      'Array.prototype.includes.call({ length: 2 ** 50 }, 1)',
+      'await tools.hang()',
+    ].map((code) => run(afterWrite(code)));
+    await vi.waitUntil(() => written.length === 4 && hanging.length === 1, 25_000);
+    vi.advanceTimersByTime(30_000);
+    const results = await Promise.all(running);
+    for (const result of results) {
+      expect(result.isError).toBe(true);
+      expect(result.all).toMatch(/timed out after 30000 ms \(code\.timeoutMs\).*Logged:\nbefore$/s);
+      expect(result.all).toMatch(RAN);
     }
-    expect(waiting?.text).toMatch(/may have run \(1\):\n- hang/);
+    expect(results[3]?.text).toMatch(/may have run \(1\):\n- hang/);
     expect(hanging[0]?.aborted).toBe(true);
     expect((await run('return 1')).text).toBe('1');
   });
