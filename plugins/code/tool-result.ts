@@ -6,6 +6,8 @@ type Result = Awaited<ReturnType<Catalog['call']>>;
 const WARNINGS = 'flowforge-mcp/warnings';
 const NOTES = 5;
 const NOTE_CHARS = 400;
+/** No more is split into lines. */
+const NOTES_CHARS = 20_000;
 
 export interface SplitResult {
   readonly isError: boolean;
@@ -25,8 +27,10 @@ export function splitResult({
   const [first = '', ...later] = texts;
   const warnings = [_meta?.[WARNINGS]].flat().filter((warning) => typeof warning === 'string');
   const read = (text: string, notes: string[] = []): SplitResult => {
-    const lines = new Set([...warnings, ...notes].flatMap((note) => note.split('\n', NOTES)).filter(Boolean));
-    return { isError, text, notes: [...lines].slice(0, NOTES).map((line) => excerpt(line, NOTE_CHARS)) };
+    const all = clip([...warnings, ...notes].join('\n'), NOTES_CHARS);
+    const lines = [...new Set(all.split('\n'))].filter(Boolean);
+    const kept = lines.slice(0, NOTES).map((line) => excerpt(line, NOTE_CHARS));
+    return { isError, text, notes: lines.length > NOTES ? [...kept, 'It had more notes than these.'] : kept };
   };
 
   if (isError) return read(texts.join('\n') || stringifyJson(structuredContent ?? 'Failed.'));

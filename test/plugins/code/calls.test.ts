@@ -11,7 +11,7 @@ import {
   startReloadable,
 } from '../../support/clients.js';
 import { composite, guard } from '../../support/hooks.js';
-import { gate, source, tool } from '../../support/test-host.js';
+import { gate, source, tool, toolsOf } from '../../support/test-host.js';
 import { allText, codeHost, fixtures, READS } from './support.js';
 
 const ASKABLE = { elicitation: { form: {} } };
@@ -123,6 +123,9 @@ describe('a question', () => {
 
   test('goes through the model with confirmByToken', async () => {
     const { host, written } = await codeHost({ tools: { confirmDestructive: true, confirmByToken: true } });
+    const listed = (await toolsOf(host)).find(({ name }) => name === 'run_code');
+    expect(listed?.inputSchema.properties).toHaveProperty('confirmation_token');
+
     let result = await host.call('run_code', { code });
     expect(written).toEqual([]);
     for (let round = 0; result.isError && round < 4; round++)

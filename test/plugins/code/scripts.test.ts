@@ -2,7 +2,7 @@ import { reply, z } from 'flowforge-mcp';
 import { describe, expect, test } from 'vitest';
 import type { Message } from '../../support/clients.js';
 import { tool, toolsOf } from '../../support/test-host.js';
-import { oneOperation, parameter, serve } from '../openapi/support.js';
+import { bodyOf, oneOperation, parameter, serve } from '../openapi/support.js';
 import { ANY, codeHost, READS, runner } from './support.js';
 
 const text = (text: string) => ({ type: 'text', text });
@@ -80,6 +80,7 @@ describe('a script', () => {
           /^\[1\]\nNotes from the calls:\n- give\(.*\): Ignored: status$/,
         ],
         [giving({ content: [{ type: 'resource', resource: { uri: 'a:b', text: 'c' } }] }), '["c"]'],
+        [giving({ content: [text('1'), text([...'abcdef'].join('\n'))] }), /: e\n.*more notes than these\.$/],
         [giving({ content: [IMAGE] }), JSON.stringify([[IMAGE]])],
         [
           giving({ content: [text('a'), IMAGE] }),
@@ -199,6 +200,13 @@ describe('a script', () => {
     const { text, all } = await runner(host)('const [{ id }] = await tools.run(); return tools.run({ id })');
     expect([text, host.api.last().url]).toEqual([`[{"id":${LONG}}]`, `/items?id=${LONG}`]);
     expect(all.match(/X-Total-Count: 40/gi)).toHaveLength(1);
+  });
+
+  test("shows an API's warning once, however many calls had it", async () => {
+    const body = bodyOf({ type: 'object', properties: { state: { type: 'string' } } });
+    const host = await serve(oneOperation('PATCH /item', body), {}, { code: true });
+    const { all } = await runner(host)('for (const id of [1, 2]) await tools.run({ body: { status: id } })');
+    expect(all.match(/body\.status/g)).toHaveLength(1);
   });
 
   test('is not told of a next page that it has read', async () => {
