@@ -17,6 +17,7 @@ const ENTRIES = [
   'plugins/openapi/index',
   'plugins/results/index',
   'plugins/search/index',
+  'plugins/search/embeddings/model-process',
 ];
 
 /** Not zod, tsyringe or reflect-metadata: a plugin that imports one of those must get the host's own copy. */

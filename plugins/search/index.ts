@@ -4,12 +4,13 @@ import { CALL_READ_ONLY_TOOL, CALL_TOOL, RedirectInnerCall } from './call-tools.
 import { FindTools } from './find-tools.js';
 import { ListPinnedTools } from './listing.js';
 import { optionsSchema } from './options.js';
+import { PrepareRanking } from './ranking.js';
 
 const search: Plugin = definePlugin({
   name: 'search',
   options: optionsSchema,
   metaTools: [FindTools, CALL_READ_ONLY_TOOL, CALL_TOOL],
-  hooks: [ListPinnedTools, RedirectInnerCall],
+  hooks: [PrepareRanking, ListPinnedTools, RedirectInnerCall],
 });
 
 export default search;
