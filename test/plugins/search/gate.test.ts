@@ -166,7 +166,7 @@ test('a caller finds, is told of and calls only what its scopes allow', async ()
   expect(await pluginsFor(writer)).toMatch(/Plugins: depot, safe\.$/);
   expect(await reader.found('crates')).toEqual(['count_crates']);
   expect(await reader.found('burn_crates')).toEqual(['count_crates']);
-  expect(await writer.found('crates')).toEqual(['burn_crates', 'weigh_gold']);
+  expect(await writer.found('crates')).toEqual(['weigh_gold', 'burn_crates']);
   for (const outer of ['call_tool', 'call_read_only_tool']) {
     await expect(reader.call(outer, { name: 'burn_crates' })).rejects.toThrow(/scope/);
   }
