@@ -1,5 +1,5 @@
 // Tells from a query's verbs whether it asks to read, to change or to remove.
-import { wordsOf } from './terms.js';
+import { imperativeOf, wordsOf } from './terms.js';
 import {
   CHANGE_VERBS,
   ENDING_VERBS,
@@ -30,7 +30,7 @@ const WRAPPINGS = [
   'please|just|now|also|quickly|permanently|lets|let (?:s|me|us)|help (?:me|us)(?: to)?',
   'how to|(?:how )?(?:can|could|would|will) (?:i|we|you)|how (?:do|should) (?:i|we|you)',
   '(?:(?:i|we) )?(?:d |would )?(?:want|need|like|have) to',
-  '(?:\\w+ ){0,4}(?:tool|way) (?:to|for|that can|that)',
+  '(?:\\w+ ){0,4}(?:tool|way) (?:to|for|that can|that)|(?:which|what) tool(?: can)?',
 ];
 const WRAPPING = new RegExp(`^(?:(?:${WRAPPINGS.join('|')}) )+`);
 const NEGATED = /\b(?:not|never|without|don t|dont|instead of) (?:to )?\w+ /g;
@@ -67,8 +67,10 @@ function actionOf(command: string): Action {
   const phrase = PHRASES.find(([pattern]) => pattern.test(command));
   if (phrase) return phrase[1];
   const words = command.split(' ');
-  const [first = '', second = ''] = words;
-  if (QUESTION_WORDS.has(first) || READ_VERBS.has(first)) return 'read';
+  const [start = '', second = ''] = words;
+  const hasObject = OBJECT_STARTS.has(second) && !STOP_WORDS.has(start) && start !== 'all';
+  const first = hasObject ? imperativeOf(start) : start;
+  if (QUESTION_WORDS.has(start) || READ_VERBS.has(first)) return 'read';
   if (LEADING_REMOVE_VERBS.has(first)) return 'remove';
   if (ENDING_VERBS.has(first)) return 'end';
   // In "add a delete button", the first verb is the one that counts.
@@ -76,5 +78,5 @@ function actionOf(command: string): Action {
   if (words.some((word) => REMOVE_VERBS.has(word))) return 'remove';
   if (LEADING_CHANGE_VERBS.has(first)) return 'change';
   if (words.some((word) => CHANGE_VERBS.has(word) || ENDING_VERBS.has(word))) return 'change';
-  return OBJECT_STARTS.has(second) && !STOP_WORDS.has(first) && first !== 'all' ? 'change' : 'topic';
+  return hasObject ? 'change' : 'topic';
 }

@@ -20,6 +20,7 @@ const IMPLIED: Record<Action, readonly string[]> = {
   end: [],
   remove: termsOf('delete remove'),
 };
+const SOURCE = /\b(?:from|out of|off) (.*)/i;
 /** What a name adds that says nothing but what was asked, as a multiple of the score. */
 const NAME_BONUS = 2;
 /** Above 0, two common words can beat one rare word. */
@@ -28,7 +29,11 @@ const WORDS_POWER = 0.3;
 /** `words` are the query's readings. */
 export function scorerFor(query: string, words: readonly (readonly Reading[])[]): Scorer {
   const { action, isPlural } = intentOf(query);
-  const terms = words.flat().map(({ term }) => term);
+  // To remove someone from a team is not to remove the team.
+  const source = action === 'remove' ? termsOf(SOURCE.exec(query)?.[1] ?? '') : [];
+  const terms = words.flatMap((readings) =>
+    source.includes(readings[0]?.term ?? '') ? [] : readings.map(({ term }) => term),
+  );
   const implied = IMPLIED[action].filter((verb) => !(isPlural && verb === 'get'));
   // "Edit a comment" has said which change it wants.
   const isSaid = action === 'change' && implied.some((verb) => terms.includes(verb));

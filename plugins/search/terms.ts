@@ -11,6 +11,7 @@ const RUNS = new RegExp(`([${UNSPACED}]+)|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N
 const HUMPS = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 const IDEOGRAPH = /\p{sc=Han}/u;
 const LATIN_ACCENTS = /(?<=[a-z])\p{M}+/gu;
+const THIRD_PERSON = /(?<=[cs]h|ss|x)es$|(?<![su])s$/;
 const LONGEST_WORD = 64;
 const BRIEF_QUERY_TERMS = 4;
 
@@ -43,6 +44,11 @@ export function termsOf(text: string): string[] {
 /** With the stop words, which a name needs, and which `US` and `IT` look like. */
 export function stemsOf(text: string): string[] {
   return wordsOf(text).map((word) => stems.memo(word));
+}
+
+/** `deletes` gives `delete`. A stem would not do, as "deleted" asks for no deletion. */
+export function imperativeOf(verb: string): string {
+  return verb.replace(THIRD_PERSON, '');
 }
 
 /**

@@ -109,7 +109,8 @@ export const EVERYDAY_WORDS: readonly string[] = [
   // People and access
   'colleague, coworker, teammate, employee, staff, contractor, hire, intern, friend: member collaborator user',
   'developer, engineer, maintainer: member collaborator contributor',
-  'someone, somebody, person, people, profile, account, username, bio: user',
+  'someone, somebody: member user collaborator',
+  'person, people, profile, account, username, bio: user',
   'company, workspace: organization',
   'squad, crew, department: team',
   'external, guest, contractor: outside',

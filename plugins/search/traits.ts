@@ -1,6 +1,6 @@
 // What a tool's listing says of it: its effect, its name's terms, and whether it is deprecated.
 import type { CatalogTool, Listing } from 'flowforge-mcp';
-import { CALLER, termsOf, wordsOf } from './terms.js';
+import { CALLER, imperativeOf, termsOf, wordsOf } from './terms.js';
 import { CHANGE_VERBS, ENDING_VERBS, LEADING_REMOVE_VERBS, READ_VERBS, REMOVE_VERBS } from './vocabulary.js';
 
 export type Effect = 'read' | 'change' | 'remove' | 'unknown';
@@ -24,7 +24,6 @@ const DEPRECATED =
   /(?:^\W{0,4}|\. )deprecated(?:[.:!,\])*]| in favou?r| -|$)|\bthis (?:tool|endpoint|operation|method) (?:is|has been) deprecated/im;
 const THE_CALLER =
   /\b(?:(?:authenticated|current|signed in|logged in) (?:user|account)|user current|(?:authenticated|current|me)$|whoami|myself|my)\b/g;
-const THIRD_PERSON = /(?<=[cs]h|ss|x)es$|(?<![su])s$/;
 
 const known = new WeakMap<CatalogTool, Traits>();
 
@@ -46,7 +45,7 @@ function readTraits({ listing, plugin }: CatalogTool): Traits {
     .split(/\n|\.\s/);
   const [first = '', ...rest] = wordsOf(sentence);
   // "Branch removal" starts with no verb.
-  const verb = rest.some(isRemoval) ? undefined : first.replace(THIRD_PERSON, '') || undefined;
+  const verb = rest.some(isRemoval) ? undefined : imperativeOf(first) || undefined;
   const ownName = name.join(' ').replace(THE_CALLER, '');
   const isCallerNamed = ownName !== name.join(' ');
   return {

@@ -36,6 +36,8 @@ const CATALOG = [
   tool('hub_repo_delete', 'Delete a repository', DESTRUCTIVE),
   tool('hub_repo_edit', 'Edit the properties of a repository', DESTRUCTIVE, { archived: flag }),
   tool('hub_org_get', 'Get an org', READ),
+  tool('hub_org_delete', 'Delete an org', DESTRUCTIVE),
+  tool('hub_org_delete_member', 'Remove a member of an org', DESTRUCTIVE),
   tool('hub_environment_list', 'List environments', READ),
   tool('hub_issue_list', 'List issues', READ, { state: { enum: ['open', 'closed'] } }),
   tool('hub_issue_create', 'Create an issue', WRITE, { closed: flag }),
@@ -70,6 +72,7 @@ test.each([
   ['refunded orders', 'shop_order_list'],
   ['archive a repo', 'hub_repo_edit'],
   ['organizations', 'hub_org_get'],
+  ['remove a person from the org', 'hub_org_delete_member'],
   ['envs', 'hub_environment_list'],
   ['pull request', 'hub_pr_merge'],
 ])('%j finds %s first', async (query, name) => {
@@ -111,6 +114,8 @@ test.each([
   ['how do I delete a branch?', 'remove'],
   ['find old branches and remove them', 'remove'],
   ['I need a tool to drop tables', 'remove'],
+  ['which tool deletes a branch', 'remove'],
+  ['lists the branches', 'read'],
   ['branch deletion', 'remove'],
   ['take her access away', 'remove'],
 ])('%j asks for: %s', (query, action) => {
