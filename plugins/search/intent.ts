@@ -71,7 +71,7 @@ function actionOf(command: string): Action {
   const hasObject = OBJECT_STARTS.has(second) && !STOP_WORDS.has(start) && start !== 'all';
   const first = hasObject ? imperativeOf(start) : start;
   if (QUESTION_WORDS.has(start) || READ_VERBS.has(first)) return 'read';
-  if (LEADING_REMOVE_VERBS.has(first)) return 'remove';
+  if (REMOVE_VERBS.has(first) || LEADING_REMOVE_VERBS.has(first)) return 'remove';
   if (ENDING_VERBS.has(first)) return 'end';
   // In "add a delete button", the first verb is the one that counts.
   if (CHANGE_VERBS.has(first)) return 'change';
