@@ -11,19 +11,34 @@ function pathsOf(value, prefix = '') {
   ]);
 }
 
+const keysOf = (value) => pathsOf(value).map((path) => path.split('.').at(-1));
+
+function readWhole({ inputSchema: { properties = {} } }) {
+  return { parameters: keysOf(properties), aboutSelect: properties.select?.description ?? '' };
+}
+
+/** Such as `owner, body?: {title (a hint)}, select?: string[] (… has: id, user.login)`. */
+function readBrief({ parameters }) {
+  return {
+    parameters: wordsOf(parameters.replace(/\([^)]*\)/g, '')),
+    aboutSelect: /select\?: string\[\] \(([^)]*)/.exec(parameters)?.[1] ?? '',
+  };
+}
+
 export class Knowledge {
   #tools = new Map();
 
   /** Takes a whole listing, or a brief one. */
   addListing(listing) {
-    const tool = this.#tools.get(listing.name) ?? { words: new Set(), fields: new Set(), isWhole: false };
+    const tool = this.#tools.get(listing.name) ?? {
+      parameters: new Set(),
+      fields: new Set(),
+      isWhole: false,
+    };
     this.#tools.set(listing.name, tool);
-    const { select, ...others } = listing.inputSchema?.properties ?? {};
-    const parameters = listing.inputSchema
-      ? [...pathsOf(others), select ? 'select' : '']
-      : [listing.parameters];
-    for (const word of parameters.join(' ').match(/\w+/g) ?? []) tool.words.add(word);
-    for (const field of wordsOf(select?.description.split(' has: ')[1] ?? '')) tool.fields.add(field);
+    const { parameters, aboutSelect } = listing.inputSchema ? readWhole(listing) : readBrief(listing);
+    for (const parameter of parameters) tool.parameters.add(parameter);
+    for (const field of wordsOf(aboutSelect.split(' has: ')[1] ?? '')) tool.fields.add(field);
     tool.isWhole ||= 'inputSchema' in listing;
   }
 
@@ -40,7 +55,7 @@ export class Knowledge {
   }
 
   hasParameters(name, args) {
-    return pathsOf(args).every((path) => this.#tools.get(name).words.has(path.split('.').at(-1)));
+    return keysOf(args).every((key) => this.#tools.get(name).parameters.has(key));
   }
 
   hasFields(name, fields) {
