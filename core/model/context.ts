@@ -107,6 +107,8 @@ export interface Context extends CallerInfo {
   readonly call: WholeCall;
   /** Whether another call has made this one, through `Catalog.call`. */
   readonly isNested: boolean;
+  /** Whether the operator has fixed the parameter at this dotted path. Callers cannot see it, so do not name it. */
+  isFixed(path: string): boolean;
   /** What this call's result comes from so far: its own entry, and the tools that have answered its nested calls. */
   readonly origins: readonly Origin[];
   /** Whether the caller may now have data of these origins. If so, they become this call's origins too. */

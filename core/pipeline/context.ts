@@ -81,6 +81,10 @@ export class RunContext implements Context {
     return this.#run.openCall.view;
   }
 
+  isFixed(path: string): boolean {
+    return this.#run.entry.input.isFixed?.(path) ?? false;
+  }
+
   get isNested(): boolean {
     return this.#run.invocation.parent !== undefined;
   }

@@ -30,7 +30,7 @@ export class ApiClient {
     const paths = endpoint.takesSelect ? asTexts(args.select) : [];
     if (paths.length > MAX_PATHS)
       throw new ToolError(`select takes up to ${MAX_PATHS} paths. Nothing was sent.`);
-    const warnings = undeclaredWarnings(args, endpoint.input);
+    const warnings = undeclaredWarnings(args, endpoint.input, ctx);
     const forwarded = apiCredentials.forwardedBy(ctx);
     const credentials = apiCredentials.for(ctx, forwarded);
     const needsToken = endpoint.server.origin === apiCredentials.origin && !forwarded.authorization;
@@ -45,7 +45,7 @@ export class ApiClient {
       credentials.cookies?.addSecretsTo(secrets);
       const notes =
         !credentials.keepsCookies && received.response.headers.has('set-cookie') ? [COOKIE_DROPPED] : [];
-      return await toReply(received, { endpoint, paths, secrets, notes, warnings, ...this.limits });
+      return await toReply(received, { endpoint, paths, secrets, notes, warnings, ctx, ...this.limits });
     } catch (error) {
       if (!(error instanceof NetworkError)) throw error;
       const failed = `The request to ${endpoint.server.origin} failed: ${error.message}.`;

@@ -1,5 +1,5 @@
 // How large an answer may be, and what a model is told to do about one that is larger.
-import { clipList, type DownloadBudget, type Setup } from 'flowforge-mcp';
+import { type Context, clipList, type DownloadBudget, type Setup } from 'flowforge-mcp';
 import type { Endpoint } from '../tool/endpoint.js';
 
 /** An answer may be downloaded up to this size, even past the limit of a result, if `select` or `results` shrinks it. */
@@ -44,7 +44,7 @@ export function responseLimits(
 }
 
 /** Names the parameters that shrink this tool's answer. Empty if it has none. */
-export function askForLess({ parameters }: Endpoint): string {
+export function askForLess({ parameters }: Endpoint, ctx: Context): string {
   const named = (pattern: RegExp) =>
     parameters
       .filter(
@@ -52,6 +52,10 @@ export function askForLess({ parameters }: Endpoint): string {
           location !== 'path' && pattern.test(name.toLowerCase().replace(/[^a-z]/g, '')),
       )
       .map(({ argument }) => argument);
-  const names = [...named(PAGE_SIZE), ...named(FILTER)];
+  const names = [...named(PAGE_SIZE), ...named(FILTER)].filter((name) => !ctx.isFixed(name));
   return names.length > 0 ? `Ask for less, with ${clipList(names, 200)}.` : '';
+}
+
+export function maySelect({ takesSelect }: Endpoint, ctx: Context): boolean {
+  return takesSelect && !ctx.isFixed('select');
 }

@@ -1,6 +1,6 @@
 // What a result says besides the body: the status, some headers, and warnings on the call's arguments.
 import { STATUS_CODES } from 'node:http';
-import { clip, clipList, type HttpResponse, undeclaredKeys } from 'flowforge-mcp';
+import { type Context, clip, clipList, type HttpResponse, undeclaredKeys } from 'flowforge-mcp';
 import type { JsonObject } from '../json.js';
 
 /** The most characters quoted from an error body, a header or any other text that the API controls. */
@@ -34,8 +34,9 @@ export function headerNotes({ headers }: HttpResponse, method: string): string[]
 }
 
 /** Most APIs ignore a field that they do not know, and report success. */
-export function undeclaredWarnings(args: JsonObject, input: JsonObject): string[] {
-  const { keys, hasMore } = undeclaredKeys(args, input);
+export function undeclaredWarnings(args: JsonObject, input: JsonObject, ctx: Context): string[] {
+  const { keys: all, hasMore } = undeclaredKeys(args, input);
+  const keys = all.filter(({ path }) => !ctx.isFixed(path));
   if (keys.length === 0) return [];
   const named = keys.map(({ path, hint }) => (hint ? `${path} (${hint})` : path));
   const list = clipList(named, MAX_QUOTE) + (hasMore ? ', and others' : '');

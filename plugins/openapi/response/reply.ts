@@ -1,5 +1,6 @@
 // Turns an API's HTTP response into a tool result, within the limits on its size and with secrets masked.
 import {
+  type Context,
   clip,
   decodeText,
   type HttpResponse,
@@ -13,7 +14,7 @@ import { isJsonType, isTextType, withoutQuery } from '../http.js';
 import type { SendResult } from '../request/send.js';
 import type { Endpoint } from '../tool/endpoint.js';
 import { assertComplete, binaryBlock, holdsSecret, isMedia, textOf } from './content.js';
-import { askForLess, type ResponseLimits } from './limits.js';
+import { askForLess, maySelect, type ResponseLimits } from './limits.js';
 import { headerNotes, MAX_QUOTE, SUCCEEDED, shorten, statusOf, warningsMeta } from './notes.js';
 import { type Selection, select } from './selection.js';
 
@@ -27,6 +28,7 @@ const TURN_ON_RESULTS = 'The operator can turn on `results`, which lets a large 
 
 export interface ReplyOptions extends ResponseLimits {
   readonly endpoint: Endpoint;
+  readonly ctx: Context;
   readonly paths: readonly string[];
   /** The host masks results too, but it cannot recognise a truncated secret, and does not know a caller's own. */
   readonly secrets: Secrets;
@@ -122,7 +124,11 @@ class ReplyBuilder {
       return mayBeSelected ? this.beyondSelect(`${options.jsonBytes} bytes`) : this.tooLarge();
     if (bytes === 'NO_ROOM') {
       const room = 'there is room for while other large answers arrive (limits.downloadBytes)';
-      return this.withoutBody(`more than ${room}`, 'Try again shortly.', askForLess(options.endpoint));
+      return this.withoutBody(
+        `more than ${room}`,
+        'Try again shortly.',
+        askForLess(options.endpoint, options.ctx),
+      );
     }
     if (bytes.length === 0) return this.message(`The API answered ${this.status}, with no content.`);
     if (response.status === 202 || response.status === 206)
@@ -174,23 +180,23 @@ class ReplyBuilder {
 
   /** The advice names only what this tool has. */
   private tooLarge(json?: Selection): Reply {
-    const { endpoint, keptBytes } = this.options;
+    const { endpoint, ctx, keptBytes } = this.options;
     const selecting = json?.isSelected
       ? 'That is after select. Select fewer fields.'
       : 'Pass select to keep only the fields that you need.';
-    const fields = endpoint.takesSelect && json?.fields();
+    const fields = maySelect(endpoint, ctx) && json?.fields();
     return this.withoutBody(
       `more than the ${this.room} bytes that a result may hold`,
       fields ? `${selecting} Its fields: ${fields}.` : '',
-      askForLess(endpoint),
+      askForLess(endpoint, ctx),
       keptBytes || isMedia(this.type) ? '' : TURN_ON_RESULTS,
     );
   }
 
   private beyondSelect(room: string): Reply {
-    const { endpoint } = this.options;
-    const verdict = endpoint.takesSelect ? 'It is too large even for select.' : '';
-    return this.withoutBody(`more than ${room}`, verdict, askForLess(endpoint));
+    const { endpoint, ctx } = this.options;
+    const verdict = maySelect(endpoint, ctx) ? 'It is too large even for select.' : '';
+    return this.withoutBody(`more than ${room}`, verdict, askForLess(endpoint, ctx));
   }
 
   private withoutBody(what: string, ...advice: string[]): Reply {

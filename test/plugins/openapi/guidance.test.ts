@@ -179,3 +179,28 @@ describe('an answer over answerBytes', () => {
     expect(await read({ offset: chars - 40 })).toContain(`${'x'.repeat(30)}… (cut)`);
   });
 });
+
+test('neither a warning nor advice names what the operator has fixed', async () => {
+  const parameters = ['limit', 'since'].map((name) => parameter('query', name));
+  const rows = { type: 'array', items: { properties: { name: TEXT } } };
+  const paths = {
+    '/a': {
+      get: { parameters, responses: JSON_ANSWER },
+      post: bodyOf({ properties: { rows } }),
+    },
+  };
+  const overrides = {
+    get_a: { fixed: { limit: 50, select: ['text'] } },
+    post_a: { fixed: { 'body.rows.tenant': 'acme' } },
+  };
+  const { api, call } = await serve(
+    { openapi: '3.0.3', paths },
+    { answerBytes: 100 },
+    { entry: { overrides } },
+  );
+  const written = await call('post_a', { body: { rows: [{ colour: 'red' }] } });
+  expect(api.last().body).toBe('{"rows":[{"colour":"red","tenant":"acme"}]}');
+  expect(textsOf(written)[1]).toMatch(/ignored it: body\.rows\.0\.colour\.$/);
+  api.handler = answer({ text: 'x'.repeat(200) });
+  expect((await call('get_a')).text).toContain('may hold. Ask for less, with since. The operator');
+});
