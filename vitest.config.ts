@@ -63,6 +63,8 @@ export default defineConfig({
       project('isolated', ISOLATED),
       project('published', ['test/plugins/mount/**/*.published.ts']),
       project('gitea', ['test/gitea/*.gitea.ts']),
+      // A download needs the machine's own certificates.
+      project('embeddings', ['test/embeddings/*.embeddings.ts'], { env: {}, testTimeout: 120_000 }),
       project('apps', ['test/apps/*.browser.ts'], { expect: { poll: { timeout: 20_000 } } }),
       project('examples', ['test/examples/*.example.ts'], { expect: { poll: { timeout: 40_000 } } }),
       project('cluster', ['test/**/*.cluster.ts'], { fileParallelism: false }),

@@ -11,7 +11,7 @@ export interface Similarities {
 }
 
 /** Below this, a tool is found only by its words. */
-const LEAST_SIMILARITY = 0.1;
+const LEAST_SIMILARITY = 0.15;
 
 /** Best first. Scores are added, since ranks would lose how sure each side is. */
 export function mergeMeaning(

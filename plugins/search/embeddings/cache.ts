@@ -30,6 +30,7 @@ export class VectorCache {
     store: Store,
     private readonly modelId: string,
     private readonly log: Logger,
+    private readonly spare = SPARE_VECTORS,
   ) {
     this.tables = store.tables('embeddings', MIGRATIONS);
   }
@@ -92,7 +93,7 @@ export class VectorCache {
           .selectFrom('vectors')
           .select('digest')
           .orderBy('used_at', 'desc')
-          .limit(inUse + SPARE_VECTORS);
+          .limit(inUse + this.spare);
         return db.deleteFrom('vectors').where('digest', 'not in', newest).execute();
       }),
     );

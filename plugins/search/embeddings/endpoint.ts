@@ -6,6 +6,8 @@ import { MAX_DIMENSIONS } from './vectors.js';
 /** A number may take 24 characters, and be indented on a line of its own. */
 const BYTES_PER_VECTOR = 48 * MAX_DIMENSIONS;
 const ERROR_BYTES = 16 * 1024;
+/** Some endpoints take only a few texts at once. */
+const MAY_BE_TOO_MANY = new Set([400, 413, 422]);
 
 const answerSchema = z.object({
   data: z.array(
@@ -45,6 +47,14 @@ export class Endpoint implements Embedder {
       body,
       signal,
     });
+    if (MAY_BE_TOO_MANY.has(response.status) && texts.length > 1) {
+      response.discard();
+      const half = Math.ceil(texts.length / 2);
+      return [
+        ...(await this.embed(texts.slice(0, half), signal)),
+        ...(await this.embed(texts.slice(half), signal)),
+      ];
+    }
     if (!response.ok) {
       // It may repeat a header, whatever that is called. Masking comes first, as a cut could split a secret.
       const sent = Object.values(this.headers).reduce((all, value) => all.add(value), this.secrets.child());

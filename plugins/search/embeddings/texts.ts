@@ -11,7 +11,7 @@ export interface ToolTexts {
 }
 
 const LONGEST_READ = 2000;
-const LONGEST_TEXT = 400;
+const LONGEST_TEXT = 300;
 const LONGEST_SENTENCE = 200;
 const MAX_CLAUSES = 6;
 const MAX_PARAMETERS = 40;

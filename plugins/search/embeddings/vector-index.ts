@@ -5,7 +5,7 @@ import type { VectorCache } from './cache.js';
 import type { Embedder } from './embedder.js';
 import { normalized } from './vectors.js';
 
-/** The most that Hugging Face's Text Embeddings Inference takes by default. */
+/** Small, since an endpoint may make a query wait for the batch that it is working on. */
 const BATCH = 32;
 /** Each write to the store waits for the disk. */
 const VECTORS_PER_WRITE = 256;
@@ -133,7 +133,9 @@ export class VectorIndex {
     this.stopped.throwIfAborted();
     const controller = new AbortController();
     const abort = () => controller.abort(new Error(`there was no answer within ${ms / 1000} s`));
-    const timer = setTimeout(abort, ms).unref();
+    const timer = setTimeout(abort, ms);
+    // Only a caller who waits keeps the process alive.
+    if (ms !== QUERY_MS) timer.unref();
     this.running.add(controller);
     try {
       return await work(controller.signal);
