@@ -27,7 +27,8 @@ export class Sandbox {
   private readonly worker: Worker;
   private readonly interrupt = new Int32Array(new SharedArrayBuffer(4));
   private last: Step | undefined;
-  private isGone = false;
+  /** Once the thread is gone or given up: how its script ends. */
+  private lost: Step | undefined;
   private idleTimer: NodeJS.Timeout | undefined;
   private onStep: ((step: Step) => void) | undefined;
   private onLog: ((line: string) => void) | undefined;
@@ -63,7 +64,7 @@ export class Sandbox {
   /** Runs the script until it has ended or needs an answer. `signal` makes it fail. */
   async step(input: Input, signal: AbortSignal): Promise<Step> {
     signal.throwIfAborted();
-    if (this.isGone) throw new Error('The thread of a script has ended.');
+    if (this.lost) return this.lost;
     let timer: NodeJS.Timeout | undefined;
     const stop = () => {
       Atomics.store(this.interrupt, 0, 1);
@@ -83,7 +84,7 @@ export class Sandbox {
     const { last, worker } = this;
     this.onLog = this.onStep = this.last = undefined;
     const isReusable =
-      last?.ending && last.bytes <= REUSABLE_BYTES && !this.isGone && !Atomics.load(this.interrupt, 0);
+      last?.ending && last.bytes <= REUSABLE_BYTES && !this.lost && !Atomics.load(this.interrupt, 0);
     if (!isReusable || idle.size >= IDLE_THREADS) return void (await worker.terminate());
     idle.add(this);
     this.idleTimer = setTimeout(() => idle.delete(this) && worker.terminate(), IDLE_MS).unref();
@@ -91,8 +92,8 @@ export class Sandbox {
   }
 
   private lose(message: string): void {
-    this.isGone = true;
+    this.lost ??= { calls: [], bytes: 0, ending: { failure: { message } } };
     idle.delete(this);
-    this.onStep?.({ calls: [], bytes: 0, ending: { failure: { message } } });
+    this.onStep?.(this.lost);
   }
 }
