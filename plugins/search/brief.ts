@@ -20,6 +20,9 @@ const MOST_CHARS_EACH = 1100;
 const MOST_CHARS = 18_000;
 const LINE_CHARS = 110;
 const MATCHES_WITH_LISTS = 2;
+/** For reading the best match's schema. Later matches show less, so less of theirs is read. */
+const MOST_STEPS = 2000;
+const LEAST_STEPS = 200;
 const MOST_DETAIL = 100;
 /** Output fields are shown only after this many of the optional parameters. */
 const OUTPUT_LATER = 6;
@@ -27,8 +30,7 @@ const OUTPUT_LATER = 6;
 /** `listings` are best first, and a better match gets more of the room. */
 export function briefsOf(listings: readonly Listing[], queries: readonly string[]): Brief[] {
   const room = Math.min(Math.max(CHARS_EACH * listings.length, MOST_CHARS_EACH), MOST_CHARS);
-  const asked = new Set(queries.flatMap(wordStartsIn));
-  const isAsked = (text: string) => wordStartsIn(text.slice(0, 64)).some((word) => asked.has(word));
+  const isAsked = wordMatcher(queries);
   const writers = listings.map(writerOf).map((writer, rank) => {
     const showsLists = rank < MATCHES_WITH_LISTS;
     const write = (detail: number, hints = new Hints()) => writer({ detail, isAsked, hints, showsLists });
@@ -44,6 +46,17 @@ export function briefsOf(listings: readonly Listing[], queries: readonly string[
   // Required parameters may run a little over.
   const roomAt = (detail: number) => (detail <= LEAST_DETAIL ? 1.25 * room : room);
   return writeAll(mostDetail((detail) => lengthOf(writeAll(detail)) <= roomAt(detail)));
+}
+
+/** Remembers its answers, as each text is asked about at every level of detail. */
+function wordMatcher(queries: readonly string[]): Style['isAsked'] {
+  const asked = new Set(queries.flatMap(wordStartsIn));
+  const known = new Map<string, boolean>();
+  return (text) => {
+    const isAsked = known.get(text) ?? wordStartsIn(text.slice(0, 64)).some((word) => asked.has(word));
+    known.set(text, isAsked);
+    return isAsked;
+  };
 }
 
 /** Bisects for the most detail that fits. Below 0, not even a required parameter is shown. */
@@ -62,10 +75,11 @@ function lengthOf(value: unknown): number {
   return JSON.stringify(value).length;
 }
 
-function writerOf(listing: Listing): (style: Style) => Brief {
+function writerOf(listing: Listing, rank: number): (style: Style) => Brief {
   const { name, title = '', description, annotations, inputSchema = {}, outputSchema = {} } = listing;
   const line = firstLine(description || title, LINE_CHARS);
-  const [input, output] = [inputSchema, outputSchema].map(shapesOf) as [Shape[], Shape[]];
+  const input = shapesOf(inputSchema, Math.max(MOST_STEPS / (1 + rank / 4), LEAST_STEPS));
+  const output = shapesOf(outputSchema, LEAST_STEPS);
   const hasFields = (shapes: Shape[]) => shapes.some((shape) => !('type' in shape) || shape.type === '…');
   return (style) => ({
     name,

@@ -8,18 +8,16 @@ const LEAST_WORDS_ADDED = 3;
 /** Such as "one of: a, b, c": names that a model cannot guess. */
 const LIST = /: [^\s,]+, [^\s,]+, /;
 
+const shortHints = new WeakMap<Field, string>();
+
 /** The hints of one answer, in which none is given twice. Each method gives `''` for none. */
 export class Hints {
   private readonly given = new Set<string>();
 
-  /** The first sentence, unless it only rewords the name, as "owner of the repo" does. */
-  short({ name, description }: Field): string {
-    const hint = firstLine(description, HINT_CHARS, 1).replace(/\.$/, '');
-    const own = new Set(wordStartsIn(name));
-    const words = wordStartsIn(hint);
-    const added = words.filter((word) => !own.has(word)).length;
-    const hasName = added < words.length || hint.toLowerCase().split(' ').includes(name);
-    if (this.given.has(startOf(hint)) || (hasName && added < LEAST_WORDS_ADDED)) return '';
+  short(field: Field): string {
+    const hint = shortHints.get(field) ?? shortHintOf(field);
+    shortHints.set(field, hint);
+    if (this.given.has(startOf(hint))) return '';
     this.given.add(startOf(hint));
     return hint;
   }
@@ -31,6 +29,16 @@ export class Hints {
     this.given.add(hint).add(startOf(hint));
     return hint;
   }
+}
+
+/** The first sentence, unless it only rewords the name, as "owner of the repo" does. */
+function shortHintOf({ name, description }: Field): string {
+  const hint = firstLine(description, HINT_CHARS, 1).replace(/\.$/, '');
+  const own = new Set(wordStartsIn(name.slice(0, 64)));
+  const words = wordStartsIn(hint);
+  const added = words.filter((word) => !own.has(word)).length;
+  const hasName = added < words.length || hint.toLowerCase().split(' ').includes(name);
+  return hasName && added < LEAST_WORDS_ADDED ? '' : hint;
 }
 
 function startOf(hint: string): string {

@@ -39,11 +39,10 @@ const MAX_CHOICES = 8;
 const MAX_VALUES = 30;
 const MAX_FIELDS = 60;
 const MAX_DESCRIPTION = 600;
-const MAX_STEPS = 3000;
 
-/** The ways in which a value can fit a schema, leaving `null` out. */
-export function shapesOf(root: Schema): Shape[] {
-  let steps = MAX_STEPS;
+/** The ways in which a value can fit a schema, leaving `null` out. Each schema, field and value read is a step. */
+export function shapesOf(root: Schema, maxSteps: number): Shape[] {
+  let steps = maxSteps;
 
   /** The schemas that all apply: these, and what their `$ref` and `allOf` add. */
   function partsOf(schemas: readonly unknown[]): Schema[] {
@@ -61,7 +60,10 @@ export function shapesOf(root: Schema): Shape[] {
     if (depth > MAX_DEPTH || steps < 0) return [CUT];
     const first = (keyword: string) => parts.find((part) => part[keyword] !== undefined)?.[keyword];
     const values = first('const') === undefined ? first('enum') : [first('const')];
-    if (Array.isArray(values)) return [valuesOf(values)];
+    if (Array.isArray(values)) {
+      steps -= Math.min(values.length, MAX_VALUES);
+      return [valuesOf(values)];
+    }
 
     const union = first('anyOf') ?? first('oneOf');
     const choices = listOf(union, MAX_CHOICES).map((choice) => partsOf([choice]));
