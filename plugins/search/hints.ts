@@ -25,7 +25,8 @@ export class Hints {
   /** The first paragraph, if it has a list of names. */
   list({ description }: Field): string {
     const hint = firstLine(description, LIST_CHARS).replace(/\.$/, '');
-    if (!LIST.test(hint) || this.given.has(hint)) return '';
+    if (!LIST.test(hint)) return '';
+    if (this.given.has(hint)) return 'as above';
     this.given.add(hint).add(startOf(hint));
     return hint;
   }

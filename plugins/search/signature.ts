@@ -15,7 +15,9 @@ export interface Style {
 /** At this detail, a tool's first ten required parameters are shown, and no other. */
 export const LEAST_DETAIL = 0.9;
 /** What is added to the rank of a field, which is its place among the required or the optional ones. */
-const LATER = { byLevel: [0, 0.5, 8], deprecated: 30, list: 1, requiredHint: 4, optionalHint: 20 };
+const LATER = { byLevel: [0, 0.5, 8], deprecated: 30, requiredHint: 4, optionalHint: 20 };
+/** A quoted list is long, so the first dozen optional fields come before it. */
+const LIST_DETAIL = 14;
 const MAX_CHOICES = 4;
 const VALUES_CHARS = 70;
 
@@ -71,9 +73,9 @@ function optionalPlace(field: Field, index: number, level: number, { isAsked }: 
 }
 
 /** `spare` is the detail that is left over after the field itself. */
-function hintOf(field: Field, spare: number, level: number, { hints, showsLists }: Style): string {
+function hintOf(field: Field, spare: number, level: number, { detail, hints, showsLists }: Style): string {
   if (field.shapes.some((shape) => 'values' in shape || 'fields' in shape)) return '';
-  const list = showsLists && level === 0 && spare >= LATER.list ? hints.list(field) : '';
+  const list = showsLists && level === 0 && spare >= 1 && detail >= LIST_DETAIL ? hints.list(field) : '';
   return (
     list || (spare >= (field.isRequired ? LATER.requiredHint : LATER.optionalHint) ? hints.short(field) : '')
   );

@@ -71,6 +71,8 @@ test('a list of names in a description is quoted for the two best matches', () =
     'keep? (Fields to give. It has: id, title, user.login, part_1)',
     'keep? (Fields to give)',
   ]);
+  const [first] = listings as [Listing];
+  expect(briefsOf([first, first], [])[1]?.parameters).toBe('keep? (as above)');
 });
 
 test('a list that is cut counts the rest, and keeps what is required or asked for', () => {
