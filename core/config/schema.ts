@@ -8,7 +8,7 @@ import { auditSchema } from './audit.js';
 import { authSchema } from './auth.js';
 import { clusterSchema } from './cluster.js';
 import { FEATURE_KEYS } from './features.js';
-import { flag, texts, toggle } from './fields.js';
+import { texts, toggle } from './fields.js';
 import { httpSchema } from './http.js';
 import { limitsSchema } from './limits.js';
 import {
