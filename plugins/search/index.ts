@@ -4,11 +4,12 @@ import { CALL_READ_ONLY_TOOL, CALL_TOOL, RedirectInnerCall } from './call-tools.
 import { FindTools } from './find-tools.js';
 import { ListPinnedTools } from './listing.js';
 import { optionsSchema } from './options.js';
-import { PrepareRanking } from './ranking.js';
+import { PrepareRanking, StartRanking } from './ranking.js';
 
 const search: Plugin = definePlugin({
   name: 'search',
   options: optionsSchema,
+  providers: [StartRanking],
   metaTools: [FindTools, CALL_READ_ONLY_TOOL, CALL_TOOL],
   hooks: [PrepareRanking, ListPinnedTools, RedirectInnerCall],
 });

@@ -37,8 +37,8 @@ export class Ranking {
     @inject(LOGGER) private readonly log: Logger,
   ) {}
 
-  /** Only `serve` calls this, so no other command starts a model. */
-  async init(): Promise<void> {
+  /** Turns on search by meaning, if the config asks for it. */
+  async start(): Promise<void> {
     const { options, setup, store, secrets, log } = this;
     if (!options.embeddings) return;
     const { Embeddings } = await import('./embeddings/index.js');
@@ -74,6 +74,16 @@ export class Ranking {
     const stillAllowed = this.tools.allowed(ctx);
     const matches = mergePhrasings(rankings).filter(({ tool }) => stillAllowed.has(tool.listing.name));
     return finalOrder(matches, queries, limit).map(({ tool }) => tool);
+  }
+}
+
+/** Only a host that serves starts its providers, so `check`, `list` and `lock` load no model. */
+@Service()
+export class StartRanking {
+  constructor(@inject(Ranking) private readonly ranking: Ranking) {}
+
+  init(): Promise<void> {
+    return this.ranking.start();
   }
 }
 

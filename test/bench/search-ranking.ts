@@ -87,7 +87,7 @@ export async function openRanking(
   );
   // A model does not keep the process alive.
   const alive = setInterval(() => {}, 60_000);
-  await ranking.init();
+  await ranking.start();
   ranking.prepare(ctx);
   if (embeddings) await ready;
   return {

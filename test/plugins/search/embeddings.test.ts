@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { definePlugin, inject, Service, Store } from 'flowforge-mcp';
 import type { TestClient, TestHostOptions } from 'flowforge-mcp/testing';
 import { expect, test, vi } from 'vitest';
 import { VectorCache } from '../../../plugins/search/embeddings/cache.js';
+import { open as openStore } from '../../store/open.js';
 import { recordingLog } from '../../support/auth/log.js';
 import { project } from '../../support/process.js';
 import { capturedLog, gate, source, testHost, tool } from '../../support/test-host.js';
@@ -115,17 +115,7 @@ test('a damaged store costs only the cache', async () => {
 });
 
 test('the cache drops the vectors that were used longest ago', async () => {
-  let store!: Store;
-  @Service()
-  class Keeper {
-    constructor(@inject(Store) given: Store) {
-      store = given;
-    }
-  }
-  await testHost({
-    plugins: [definePlugin({ name: 'keeper', providers: [Keeper], tools: [tool('keeper_get_one')] })],
-  });
-  const cache = new VectorCache(store, 'model', recordingLog().log, 1);
+  const cache = new VectorCache(await openStore(), 'model', recordingLog().log, 1);
   const now = vi.spyOn(Date, 'now');
   const texts = ['a', 'b', 'c', 'd'];
   for (const [day, text] of texts.entries()) {

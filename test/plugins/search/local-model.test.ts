@@ -87,7 +87,8 @@ test('a missing folder is named', async () => {
 });
 
 test.each(['check', 'list'])('%s starts no model', async (command) => {
-  const { cwd, started } = shop(true, LIBRARY);
-  expect((await run([command], { cwd })).status).toBe(0);
-  expect(started).toThrow(/ENOENT/);
+  const { status, stderr } = await run([command], shop(true));
+  expect(status).toBe(0);
+  // A start would find that the library is missing.
+  expect(stderr).not.toContain('npm install');
 });
