@@ -10,7 +10,7 @@ export interface Similarities {
   readonly toNonsense: number;
 }
 
-/** Below this, a tool is found only by its words. */
+/** Below this, or half of the nearest tool's, a tool is found only by its words. */
 const LEAST_SIMILARITY = 0.15;
 
 /** Best first. Scores are added, since ranks would lose how sure each side is. */
@@ -23,9 +23,10 @@ export function mergeMeaning(
   if (words.length === 0 && nearest <= toNonsense) return [];
   const prior = priorFor(query);
   const meaningOf = (tool: CatalogTool, similarity: number) => similarity * Math.sqrt(prior(tool));
+  const least = Math.max(LEAST_SIMILARITY, nearest / 2);
   const scores = new Map<CatalogTool, number>();
   for (const [tool, similarity] of byTool)
-    if (similarity > LEAST_SIMILARITY) scores.set(tool, meaningOf(tool, similarity));
+    if (similarity > least) scores.set(tool, meaningOf(tool, similarity));
 
   const weight = weightOfWords(byTool.size);
   for (const { tool, score } of words) {
