@@ -96,5 +96,5 @@ async function withListHooks(
       extensions.push({ ...instance.extensions, hooks: [] });
     }
   }
-  return withHooks(snapshot, joinExtensions(extensions), config, true);
+  return withHooks(snapshot, joinExtensions(extensions), config);
 }

@@ -10,8 +10,6 @@ export type CallResult = Partial<CallToolResult & GetPromptResult & ReadResource
 export interface ListRequest extends CallerInfo {
   /** `true` for a client's `tools/list`, `false` for `Catalog.list`. */
   readonly isForClient: boolean;
-  /** `true` under the `list` command, which only counts what a client would get. Start no work for it. */
-  readonly isDryRun: boolean;
 }
 
 /** A `tools/call` that has not been looked up yet. Its arguments are as they were sent. */

@@ -20,11 +20,10 @@ export function withHooks(
   snapshot: Snapshot,
   { hooks, metaTools }: Joined,
   { limits, tools }: Pick<Config, 'limits' | 'tools'>,
-  isDryRun = false,
 ): Snapshot {
   const isPlain = hooks.listTools.length + hooks.redirect.length + metaTools.length === 0;
   const served = tools.confirmByToken ? metaTools.map(withTokenParameter) : metaTools;
-  return isPlain ? snapshot : new HookedSnapshot(snapshot, hooks, served, limits.depth, isDryRun);
+  return isPlain ? snapshot : new HookedSnapshot(snapshot, hooks, served, limits.depth);
 }
 
 /** The registry's snapshot as requests see it: with the meta tools, and through the `listTools` and `redirect` hooks. */
@@ -37,7 +36,6 @@ export class HookedSnapshot implements Snapshot {
     private readonly hooks: Hooks,
     metaTools: readonly Entry[],
     private readonly depth: number,
-    private readonly isDryRun: boolean,
   ) {
     const served = metaTools.filter(({ owner }) =>
       base.servedPlugins.some(({ plugin }) => plugin === owner.name),
@@ -162,9 +160,7 @@ export class HookedSnapshot implements Snapshot {
     for (const { run, owner, className } of hooks) {
       try {
         // Other callers get the same listings, so a hook must not be able to change them.
-        tools =
-          run(sharedFrozenCopy(tools), this.request(caller, { isForClient, isDryRun: this.isDryRun })) ??
-          tools;
+        tools = run(sharedFrozenCopy(tools), this.request(caller, { isForClient })) ?? tools;
         if (!Array.isArray(tools)) throw new TypeError('A listTools hook must return an array at once.');
       } catch (err) {
         owner.log.error({ err }, `${className} failed, so no tools are listed`);

@@ -86,9 +86,7 @@ test("it shows what each of an API's tags costs, the costliest first", async () 
 const HIDE_DELETES = `import { Hook } from 'flowforge-mcp';
   @Hook('listTools') export class Hide {
     init() { this.word = 'delete'; }
-    run(tools, { isDryRun }) {
-      if (process.argv.includes('list') && !isDryRun) throw new Error('no dry run');
-      return tools.filter(({ name }) => !name.includes(this.word)); }
+    run(tools) { return tools.filter(({ name }) => !name.includes(this.word)); }
   }
   @Hook('audit') export class Trail { init() { if (process.argv.includes('list')) throw new Error('started'); } run() {} }`;
 
