@@ -10,6 +10,7 @@ const BATCH = 32;
 /** Each write to the store waits for the disk. */
 const VECTORS_PER_WRITE = 256;
 const QUERY_MS = 3000;
+const PROBE_MS = 2000;
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 60_000;
 
@@ -85,9 +86,10 @@ export class VectorIndex {
   private async recover(): Promise<void> {
     await pause(this.retryMs, undefined, { signal: this.stopped, ref: false });
     this.retryMs = Math.min(2 * this.retryMs, LONGEST_RETRY_MS);
-    const [vector] = normalized(
-      await this.within(this.embedder.batchMs, (signal) => this.embedder.embed(['test'], signal)),
-    );
+    await this.start();
+    // The limit grows with the wait, for an endpoint that loads its model only while a request is open.
+    const ms = Math.max(PROBE_MS, this.retryMs);
+    const [vector] = normalized(await this.within(ms, (signal) => this.embedder.embed(['test'], signal)));
     if (vector?.length !== this.dimensions) this.vectors.clear();
     this.dimensions = vector?.length;
   }
@@ -99,7 +101,7 @@ export class VectorIndex {
       this.dimensions ??= vector.length;
       if (vector.length === this.dimensions) this.vectors.set(text, vector);
     }
-    await this.within(this.embedder.batchMs, async (signal) => this.embedder.start?.(signal));
+    await this.start();
 
     const texts = missing();
     const unsaved = new Map<string, Float32Array>();
@@ -118,6 +120,10 @@ export class VectorIndex {
       if (unsaved.size > 0) await this.cache.write(unsaved);
     }
     if (texts.length > 0) await this.cache.trim(wanted.size);
+  }
+
+  private start(): Promise<void> {
+    return this.within(this.embedder.batchMs, async (signal) => this.embedder.start?.(signal));
   }
 
   private async embed(texts: readonly string[], ms: number): Promise<Float32Array[]> {

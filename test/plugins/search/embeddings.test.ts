@@ -167,6 +167,15 @@ test('it warns once, recovers by itself, and embeds again if the vectors have a 
   expect(log.matching(FAILED)).toHaveLength(1);
 });
 
+test('a retry that gets no answer is given up, and the next one is made', async () => {
+  const { host, endpoint, logged } = await startReady();
+  const faults: Behaviour[] = [(_, response) => response.writeHead(500).end(), () => undefined];
+  endpoint.behaviour = (input, response) => (faults.shift() ?? (() => answerFor(input)))(input, response);
+  await found(host, 'umbrella');
+  await logged(READY, 2);
+  expect(await found(host, 'umbrella')).toEqual(['get_forecast']);
+});
+
 test.each([
   ['', '/v1/embeddings'],
   ['/v1/', '/v1/embeddings'],
