@@ -77,4 +77,5 @@ export { normalizeUri } from './schema/uri.js';
 export { walk as walkSchema } from './schema/walk.js';
 export { isSecretName } from './secrets/recognize.js';
 export { Secrets } from './secrets/secrets.js';
+export { KeyedQueue } from './time/keyed-queue.js';
 export { type Evictable, FairBudget } from './transports/fair-budget.js';

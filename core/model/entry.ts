@@ -61,6 +61,8 @@ export interface Call {
   readonly parent: string | undefined;
   /** `requested` if the call is about to become a task, and `running` within that task. */
   readonly task: 'requested' | 'running' | undefined;
+  /** Within a task: until when its result can be fetched, in epoch milliseconds. */
+  readonly taskExpiresAt: number | undefined;
   /** Whether this call has been here before: it now brings the answer to a question, or runs as a task. */
   readonly isRepeat: boolean;
   readonly ctx: Context;

@@ -77,6 +77,7 @@ export interface Invocation {
     /** How long all its runs together may take, and how long the earlier ones took. */
     readonly runMs: number;
     readonly ranMs: number;
+    readonly expiresAt: number;
     /** That of the request that started the task, for its nested calls. */
     readonly recheck?: Sender['recheck'];
   };

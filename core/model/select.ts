@@ -14,6 +14,14 @@ interface PathCursor {
   readonly rest: string;
 }
 
+/** The paths that end at a key, and those that go on below it. */
+interface Step {
+  readonly ending: readonly PathCursor[];
+  readonly deeper: readonly PathCursor[];
+}
+
+const steps = new WeakMap<readonly PathCursor[], Map<string, Step>>();
+
 /** Keeps the dotted paths of a value. A list is passed through to its items, so `labels[].name` is `labels.name`. */
 export function selectPaths(
   value: unknown,
@@ -26,18 +34,16 @@ export function selectPaths(
       return node.map((item) => keep(item, cursors));
     }
     if (!hasMembers(node)) return node;
-    const members = Object.entries(node).flatMap(([key, member]) => {
-      // Matching by prefix also finds a key with a dot in it, such as `@odata.count`.
-      const deeper = cursors
-        .filter(({ rest }) => rest.startsWith(`${key}.`))
-        .map(({ path, rest }) => ({ path, rest: rest.slice(key.length + 1) }));
-      const ending = cursors.filter(({ rest }) => rest === key);
-      for (const { path } of ending.length > 0 || member === null ? [...ending, ...deeper] : [])
-        unmatched.delete(path);
-      if (ending.length > 0) return [[key, member]];
+    const members: [string, unknown][] = [];
+    for (const key of Object.keys(node)) {
+      const member = node[key];
+      const { ending, deeper } = stepOf(cursors, key);
+      for (const { path } of ending) unmatched.delete(path);
+      if (ending.length > 0 || member === null) for (const { path } of deeper) unmatched.delete(path);
       const canHold = typeof member === 'object' && !(member instanceof ExactNumber);
-      return deeper.length > 0 && canHold ? [[key, keep(member, deeper)]] : [];
-    });
+      if (ending.length > 0) members.push([key, member]);
+      else if (deeper.length > 0 && canHold) members.push([key, keep(member, deeper)]);
+    }
     return Object.fromEntries(members);
   };
   const kept = keep(
@@ -48,6 +54,21 @@ export function selectPaths(
     ),
   );
   return { kept, unmatched: [...unmatched] };
+}
+
+/** The items of a list have the same keys, so what a key matches is worked out once. */
+function stepOf(cursors: readonly PathCursor[], key: string): Step {
+  const known = steps.get(cursors) ?? new Map<string, Step>();
+  const step = known.get(key) ?? {
+    ending: cursors.filter(({ rest }) => rest === key),
+    // Matching by prefix also finds a key with a dot in it, such as `@odata.count`.
+    deeper: cursors
+      .filter(({ rest }) => rest.startsWith(`${key}.`))
+      .map(({ path, rest }) => ({ path, rest: rest.slice(key.length + 1) })),
+  };
+  if (known.size === 0) steps.set(cursors, known);
+  if (known.size < MAX_OPENED) known.set(key, step);
+  return step;
 }
 
 /** Paths that `select` could keep of a value, two levels deep and shallowest first. It says how many are left out. */

@@ -18,6 +18,7 @@ export function callOf(run: Run, { name, annotations = {} }: Listing = run.entry
     args: frozenCopy(args as Call['args']),
     parent: invocation.parent?.requestId,
     task: invocation.task ? 'running' : run.wantsTask ? 'requested' : undefined,
+    taskExpiresAt: invocation.task?.expiresAt,
     isRepeat: run.earlier !== undefined,
     ctx: Object.freeze(run.ctx),
   });

@@ -11,9 +11,15 @@ export function checkResultSize(run: Run, giver: string, result: unknown, mayShr
   const bytes = Buffer.byteLength(toJson(giver, result));
   run.tooLarge = undefined;
   if (bytes <= resultBytes) return;
-  const message = `${giver} ran, but its result is ${bytes} bytes, over limits.resultBytes (${resultBytes}). Ask for less at a time.`;
-  if (run.entry.kind !== 'tool' || bytes > MAX_UNSENT_BYTES) throw new ResultError(message);
-  if (run.invocation.parent) return;
-  if (!mayShrink) throw new ResultError(message);
-  run.tooLarge = message;
+  const over = (limit: string) =>
+    `${giver} ran, but its result is ${bytes} bytes, over ${limit}. Ask for less at a time.`;
+  const message = over(`limits.resultBytes (${resultBytes})`);
+  const isNested = run.invocation.parent !== undefined;
+  if (run.entry.kind !== 'tool' || !(mayShrink || isNested) || resultBytes >= MAX_UNSENT_BYTES)
+    throw new ResultError(message);
+  if (bytes > MAX_UNSENT_BYTES)
+    throw new ResultError(
+      over(`both limits.resultBytes and the ${MAX_UNSENT_BYTES} that can be shortened or passed on`),
+    );
+  if (!isNested) run.tooLarge = message;
 }

@@ -60,6 +60,7 @@ export class TaskRun implements Invocation {
       history: { ...history, progress: progress?.progress },
       runMs,
       ranMs,
+      expiresAt: record.expiresAt,
       recheck: privateRequest?.recheck,
     };
   }

@@ -11,15 +11,17 @@ import {
   sizeOf,
   stringifyJson,
 } from 'flowforge-mcp';
+import { BLOCK_CHARS, isCopyOf, labelOf, textOf } from './blocks.js';
 import { KeptResults } from './kept-results.js';
 import type { Options } from './options.js';
-import { isCopyOf, labelOf, textOf } from './parts.js';
-import { split } from './preview.js';
+import { type Split, split } from './preview.js';
 import { QuotaExceeded } from './quota.js';
 import { previewChars } from './text.js';
 
 /** With this in its `_meta`, a result asks for a lower limit than `maxChars`. */
 const MAX_CHARS_KEY = 'flowforge-mcp/max-chars';
+/** With this, it asks that no item of its JSON's lists be shown in part. */
+const WHOLE_ITEMS_KEY = 'flowforge-mcp/whole-items';
 const MIB = 1024 * 1024;
 
 /** The memory of the results that wait for the store, in all and for each caller. The host holds each about three times. */
@@ -35,7 +37,8 @@ export class CutLargeResults {
   ) {}
 
   run(call: Call, result: CallResult): Promise<CallResult> | undefined {
-    const maxChars = Math.min(this.options.maxChars, takeLimit(result));
+    const { ownLimit, isWholeItems } = takeRequests(result);
+    const maxChars = Math.min(this.options.maxChars, ownLimit);
     // A nested call's result goes to code, and a page of read_result has its own limit.
     if (call.kind !== 'tool' || call.parent !== undefined || call.plugin === this.setup.name)
       return undefined;
@@ -46,19 +49,22 @@ export class CutLargeResults {
     if (app?.visibility?.includes('model') === false) return undefined;
     const structured = app?.resourceUri ? undefined : result.structuredContent;
     const limit = Math.min(maxChars, resultBytes / 4);
-    return charsOf(result, structured) > limit ? this.cut(call, result, structured, limit) : undefined;
+    if (charsOf(result, structured) <= limit) return undefined;
+    const [usual, most] = [previewChars(this.options.maxChars), Math.floor(0.8 * limit)];
+    const preview = Math.min(usual, most);
+    const sizes = { preview, beside: preview + usual, wholeItems: isWholeItems ? most : undefined };
+    return this.keep(call, result, split(result, structured, sizes));
   }
 
-  private async cut({ ctx, name }: Call, result: CallResult, structured: unknown, limit: number) {
-    const room = Math.floor(Math.min(previewChars(this.options.maxChars), 0.8 * limit));
-    const { whole, preview } = split(result, structured, room, room + previewChars(this.options.maxChars));
+  private async keep(call: Call, result: CallResult, { whole, preview }: Split): Promise<CallResult> {
+    const { ctx, name } = call;
     // For objects, `sizeOf` already allows for their copies.
     const bytes = sizeOf(result.content) + Math.ceil(sizeOf(result.structuredContent) / 3);
     if (waiting.used > 0 && !waiting.fits(bytes, ctx.callerId))
       return preview(undefined, 'too many large results came at once');
     waiting.add(bytes, ctx.callerId);
     try {
-      return preview(await this.kept.keep(whole, ctx));
+      return preview(await this.kept.keep(whole, call));
     } catch (err) {
       ctx.log.warn({ err }, `a large result of ${name} was cut, and could not be kept`);
       return preview(undefined, err instanceof QuotaExceeded ? err.message : "the server's store failed");
@@ -76,11 +82,12 @@ export class CutLargeResults {
   }
 }
 
-/** Removes the result's own limit, and gives it. */
-function takeLimit(result: CallResult): number {
-  const { [MAX_CHARS_KEY]: limit, ...others } = result._meta ?? {};
-  if (limit !== undefined) result._meta = Object.keys(others).length > 0 ? others : undefined;
-  return typeof limit === 'number' && limit >= 1 ? limit : Number.POSITIVE_INFINITY;
+/** Removes what the result's `_meta` asks of this plugin, and gives it. */
+function takeRequests(result: CallResult): { ownLimit: number; isWholeItems: boolean } {
+  const { [MAX_CHARS_KEY]: limit, [WHOLE_ITEMS_KEY]: wholeItems, ...others } = result._meta ?? {};
+  if ((limit ?? wholeItems) !== undefined) result._meta = Object.keys(others).length > 0 ? others : undefined;
+  const ownLimit = typeof limit === 'number' && limit >= 1 ? limit : Number.POSITIVE_INFINITY;
+  return { ownLimit, isWholeItems: wholeItems === true };
 }
 
 /** What a model would read. A text that repeats the structured content counts once. */
@@ -91,7 +98,10 @@ function charsOf({ content = [] }: CallResult, structured: unknown): number {
   });
   const json = structured === undefined ? '' : stringifyJson(structured);
   const isCopied = json !== '' && texts.some((text) => isCopyOf(json, text));
-  return texts.reduce((sum, text) => sum + text.length, isCopied ? 0 : json.length);
+  return texts.reduce(
+    (sum, text) => sum + text.length,
+    (isCopied ? 0 : json.length) + BLOCK_CHARS * Math.max(content.length - 1, 0),
+  );
 }
 
 /** JSON takes at most six bytes for a character, and a result may have each twice, so most need not be measured. */

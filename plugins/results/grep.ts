@@ -43,7 +43,15 @@ export function grep(text: string, pattern: RegExp, from: number, maxChars: numb
   return { lines };
 }
 
-/** Matches exactly this text. */
+/** Matches this text as it is, or as JSON writes it. */
 export function literal(text: string, flags = ''): RegExp {
-  return new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), `g${flags}`);
+  const escaped = JSON.stringify(text).slice(1, -1);
+  const ascii = escaped.replace(
+    /[^ -~]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  const forms = [...new Set([text, escaped, ascii])].map((form) =>
+    form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'),
+  );
+  return new RegExp(forms.join('|'), `g${flags}`);
 }

@@ -1,6 +1,7 @@
 // Keeps results in the store, encrypted and in chunks, so that reading a page does not load the whole.
 import { randomBytes } from 'node:crypto';
 import {
+  type Call,
   type Context,
   inject,
   type KeyValues,
@@ -13,7 +14,7 @@ import {
 import type { Options } from './options.js';
 import { Quota, type Usage } from './quota.js';
 
-export const CHUNK_CHARS: number = 256 * 1024;
+const CHUNK_CHARS = 256 * 1024;
 /** What a stored value takes besides its JSON: its key, its nonce and its rows. */
 const OVERHEAD_BYTES = 256;
 const ID = /^r[\da-f]{24}$/;
@@ -21,7 +22,7 @@ const ID = /^r[\da-f]{24}$/;
 /** What is kept of a result. */
 export interface Whole {
   readonly text: string;
-  /** Its structured content, if that was cut too and is not the same as `text`. */
+  /** Its JSON, if both that and another text were cut. */
   readonly json?: string;
 }
 
@@ -51,8 +52,9 @@ export class KeptResults {
   }
 
   /** Gives its id. @throws QuotaExceeded, StoreError */
-  async keep({ text, json = '' }: Whole, ctx: Context): Promise<string> {
-    const { ttlMs } = this.options;
+  async keep({ text, json = '' }: Whole, { ctx, taskExpiresAt = 0 }: Call): Promise<string> {
+    // A task's preview can be fetched until the task expires.
+    const ttlMs = Math.max(this.options.ttlMs, taskExpiresAt - Date.now());
     const [id, caller] = [`r${randomBytes(12).toString('hex')}`, ctx.callerId ?? ''];
     const header: Header = { caller, origins: ctx.origins, textChars: text.length, jsonChars: json.length };
     const chunks = chunksOf(text + json);

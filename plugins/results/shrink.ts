@@ -1,7 +1,7 @@
 // Shortens a JSON value and keeps its shape: a list loses its last items, and a text its end.
 import { clip, ExactNumber, stringifyJson } from 'flowforge-mcp';
 
-const MAX_DEPTH = 32;
+const MAX_DEPTH = 100;
 /** The lengths to which texts and inner lists are cut, tried in turn until the value shows enough of itself. */
 const STEPS = [
   { chars: 1000, items: 20 },
@@ -23,10 +23,27 @@ interface Cut {
   readonly shown: number;
 }
 
+interface Limits {
+  /** Of a text, and of an inner list. */
+  readonly chars: number;
+  readonly items: number;
+  /** Whether a list's first item too is left out if it does not fit whole. */
+  readonly isWholeItems?: boolean;
+}
+
 /** As much of the value as fits `maxChars` of JSON. */
 export function shrink(value: unknown, maxChars: number): Shrunk {
   // Loose limits show whole items. Tighter ones keep one large member from crowding out those after it.
-  const tries = [{ chars: maxChars, items: maxChars }, ...STEPS].map((limits) => {
+  return bestOf(value, maxChars, [{ chars: maxChars, items: maxChars }, ...STEPS]);
+}
+
+/** The same, but each item of a list is whole or left out. */
+export function shrinkLists(value: unknown, maxChars: number): Shrunk {
+  return bestOf(value, maxChars, [{ chars: maxChars, items: maxChars, isWholeItems: true }]);
+}
+
+function bestOf(value: unknown, maxChars: number, steps: readonly Limits[]): Shrunk {
+  const tries = steps.map((limits) => {
     const copier = new Copier(maxChars, limits);
     return { value: copier.copy(value, '', 0) ?? null, cuts: copier.cuts, lost: copier.lostFields };
   });
@@ -47,7 +64,7 @@ class Copier {
 
   constructor(
     private left: number,
-    private readonly limits: { readonly chars: number; readonly items: number },
+    private readonly limits: Limits,
   ) {}
 
   get lostFields(): number {
@@ -86,7 +103,8 @@ class Copier {
       const [left, cuts] = [this.left, this.cuts.length];
       const copy = this.take(1) ? this.copy(item, path, depth + 1) : undefined;
       // Only the first item is shown in part. It is there to show the shape.
-      if (copy === undefined || (this.isFull && items.length > 0)) {
+      const isPart = this.limits.isWholeItems ? this.cuts.length > cuts : this.isFull && items.length > 0;
+      if (copy === undefined || isPart) {
         [this.left, this.cuts.length, this.isFull] = [left, cuts, items.length === 0];
         break;
       }

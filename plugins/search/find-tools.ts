@@ -61,7 +61,9 @@ export class FindTools {
     const isCut = briefs.some(({ parameters, returns }) => `${parameters}${returns}`.includes('…'));
     const note = [isCut && CUT, this.aboutGroup(ctx, found, queries)].filter(Boolean).join(' ');
     const tools = fitMatches(whole, briefs, note, this.setup.limits.resultBytes);
-    return reply({ structured: { tools, ...(note && { note }) } });
+    // A part of a listing would give the model a false schema.
+    const _meta = this.setup.results ? { 'flowforge-mcp/whole-items': true } : undefined;
+    return reply({ structured: { tools, ...(note && { note }) }, _meta });
   }
 
   /** Says how to see the rest of a plugin's or a tag's tools. */

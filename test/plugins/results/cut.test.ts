@@ -80,6 +80,11 @@ describe('text', () => {
     expect(await whole()).toBe(LOG);
   });
 
+  test('thousands of tiny blocks are cut, though their text would fit', async () => {
+    const { result } = await cut(() => reply({ content: Array(20_000).fill({ type: 'text', text: 'a' }) }));
+    expect(result.content).toHaveLength(2);
+  });
+
   test('short blocks and media stay beside the preview', async () => {
     const others = [
       { type: 'text', text: 'Next page: 2' },
@@ -257,6 +262,30 @@ describe('in the pipeline', () => {
     const content = [{ type: 'image', data: 'AAAA'.repeat(5000), mimeType: 'image/png' }] as const;
     const { result } = await cut(() => reply({ content }), { limits: { resultBytes: 12_000 } });
     expect([result.isError, result.text]).toEqual([true, expect.stringContaining('over limits.resultBytes')]);
+  });
+
+  test('find_tools gives fewer whole listings, and never a part of one', async () => {
+    const fields = Array.from({ length: 60 }, (_, index) => [
+      `field${index}`,
+      z.string().describe('A long text. '.repeat(9)),
+    ]);
+    const input = z.object(Object.fromEntries(fields));
+    const plugins = ['get_one', 'get_two', 'get_three', 'get_four'].map((name) => tool(name, { input }));
+    const find = async (results: boolean) => {
+      const host = await testHost({ search: true, results, plugins, preset: 'essential' });
+      return host.call('find_tools', { query: 'get', detail: 'full' });
+    };
+    const [all, some] = [Object((await find(false)).structuredContent), await find(true)];
+    expect([all.tools.length, Object(some.structuredContent).tools]).toEqual([4, all.tools.slice(0, 1)]);
+    expect(Object(some.structuredContent)['flowforge-mcp/result']).toContain('1 of 4 items of tools');
+  });
+
+  test('a result that is too large to cut names that limit', async () => {
+    const { result } = await cut(() => 'a'.repeat(33 * 1024 * 1024));
+    expect([result.isError, result.text]).toEqual([
+      true,
+      expect.stringContaining('the 33554432 that can be'),
+    ]);
   });
 
   test('a result can ask for a lower limit, and not for a higher one', async () => {

@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { type ConfigInput, definePlugin } from 'flowforge-mcp';
 import type { TestClient, TestHostOptions } from 'flowforge-mcp/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { connectSecond, startReloadable } from '../../support/clients.js';
+import { connectSecond, startHttp, startReloadable } from '../../support/clients.js';
 import { composite } from '../../support/hooks.js';
 import { project } from '../../support/process.js';
 import { testHost, tool } from '../../support/test-host.js';
+import { TaskClient } from '../../tasks/client.js';
 import { keptOf, keyOf, keys, LOG, pagesOf, textsOf } from './support.js';
 
 const getLog = tool('get_log', { run: () => LOG });
@@ -69,6 +70,15 @@ test('a result expires after an hour, and gives its room back', async () => {
   vi.setSystemTime(Date.now() + 11_000);
   expect(await canRead(host, id)).toBe(false);
   expect(await keep(await host.as({ sub: 'two', scopes: [] }))).toBeDefined();
+});
+
+test("a task's result is kept for as long as the task", async () => {
+  const plugins = [[tool('get_log', { run: () => LOG, task: 'optional' })]];
+  const client = new TaskClient((await startHttp({ results: { ttlMs: 1 }, store: ':memory:', plugins })).url);
+  const { result } = await client.until(await client.start('get_log'), { status: 'completed' });
+  expect(textsOf(result)[0]).toBe(LOG.slice(0, 4000));
+  const read = await client.call('read_result', { id: keptOf(result).id, grep: 'line 77 ' });
+  expect(textsOf(read.result)).toEqual(['77: line 77 of the log, all quiet']);
 });
 
 test("a caller at its limit loses its own oldest result, and never another's", async () => {

@@ -4,6 +4,9 @@ import { jsonIn } from './text.js';
 
 export type Block = NonNullable<CallResult['content']>[number];
 
+/** What a block counts for besides its text, so that thousands of tiny ones are cut too. */
+export const BLOCK_CHARS: number = 10;
+
 /** A model takes these as media, and not as text. */
 const MEDIA_TYPE = /^(image\/|audio\/|video\/|application\/pdf)/i;
 
