@@ -92,7 +92,7 @@ const WAYS: [string, boolean, (config: ConfigInput) => Promise<Send>][] = [
   ['a 2025 session', false, (config) => overHttp({ ...config, auth } as ConfigInput, true)],
   ['2025 without sessions', false, (config) => overHttp({ ...config, http: { stateless: true } }, true)],
   ['2026 over HTTP', true, (config) => overHttp({ ...config, auth } as ConfigInput, false)],
-  ['2026 behind search', true, (config) => overHttp({ ...config, search: true }, false)],
+  ['2026 behind search', true, (config) => overHttp({ ...config, search: true, results: false }, false)],
   ['2025 on stdio', false, (config) => overStdio(config, initialize('2025-11-25', ASKABLE))],
   [
     '2024 on stdio, with an output to wrap',
