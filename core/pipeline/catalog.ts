@@ -86,7 +86,9 @@ function outerOfRun(ctx: RunContext): Outer {
     },
     ask: execution && !execution.isSettled ? ctx.ask : undefined,
     hold(bytes) {
-      if (execution) execution.heldBytes += bytes;
+      if (!execution) return;
+      execution.heldBytes += bytes;
+      run.host.openCalls.grow(ctx.callerId, execution.latest.openCall.id, bytes);
     },
     addOrigins: (origins) => execution?.addOrigins(origins),
     notify: ctx.notify,

@@ -80,7 +80,9 @@ export class OpenCall<Suspended extends Abortable = Abortable> {
 
 interface Waiting {
   readonly call: OpenCall;
-  release(): void;
+  /** The memory that it has gained while it waits. */
+  gained: number;
+  release(gained: number): void;
 }
 
 /** Keeps `ctx.call.signal` from one run of a call to the next, while the client is answering a question. */
@@ -99,13 +101,25 @@ export class OpenCalls {
     const calls = this.waiting.get(callerId) ?? new Map<string | undefined, Waiting>();
     const timer = setTimeout(giveUp, ANSWER_SECONDS * 1000).unref();
     cancel?.addEventListener('abort', giveUp);
-    const release = () => {
+    const release = (gained: number) => {
       clearTimeout(timer);
-      this.bytes.add(-bytes, callerId);
+      this.bytes.add(-bytes - gained, callerId);
       cancel?.removeEventListener('abort', giveUp);
     };
-    this.waiting.set(callerId, calls.set(call.id, { call, release }));
+    this.waiting.set(callerId, calls.set(call.id, { call, gained: 0, release }));
     if (cancel?.aborted) giveUp();
+  }
+
+  /** Counts more memory for a call, if it is waiting, as when one of its other nested calls ends. */
+  grow(callerId: string | undefined, id: string | undefined, size: number): void {
+    const waiting = this.waiting.get(callerId)?.get(id);
+    if (!waiting) return;
+    waiting.gained += size;
+    this.bytes.add(size, callerId);
+    // Its first size is an upper bound, so alone it may pass the caller's limit by that much.
+    const isAlone = this.waiting.get(callerId)?.size === 1 && this.bytes.used <= this.bytes.limit;
+    if (waiting.gained > CALLER_BYTES) this.abandon(callerId, id);
+    else if (!isAlone) this.makeRoom(callerId, 0);
   }
 
   /** Aborts a call, if it is still waiting. */
@@ -136,7 +150,7 @@ export class OpenCalls {
   private take(callerId: string | undefined, id: string | undefined): OpenCall | undefined {
     const calls = this.waiting.get(callerId);
     const waiting = calls?.get(id);
-    waiting?.release();
+    waiting?.release(waiting.gained);
     calls?.delete(id);
     if (calls?.size === 0) this.waiting.delete(callerId);
     return waiting?.call;

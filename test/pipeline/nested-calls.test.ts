@@ -401,3 +401,19 @@ it('filters, unscoped and consent skip a meta tool, but not its nested calls', a
   });
   expect((await host.call('outer')).text).toMatch(/^Unknown tool "wipe".* Unknown tool "open".* count$/);
 });
+
+it('results that arrive while a call waits for an answer count against its memory', async () => {
+  const parked = gate();
+  const text = 'x'.repeat(7_000_000);
+  const late = tool('late', { run: () => parked.opened.then(() => text) });
+  const signals: AbortSignal[] = [];
+  const outer = composite('outer', (ctx, catalog) => {
+    signals.push(ctx.call.signal);
+    return Promise.all(['asking', ...Array(10).fill('late')].map((name) => catalog.call(name, {}, ctx)));
+  });
+  const client = modern((await startHttp({ rules, plugins: [[outer, asking, late]] })).url, ASKABLE);
+  for (const _ of [1, 2]) await (await client.send('tools/call', { name: 'outer' })).text();
+  expect(signals.map(({ aborted }) => aborted)).toEqual([false, false]);
+  parked.open();
+  await vi.waitFor(() => expect(signals.map(({ aborted }) => aborted)).toEqual([true, false]), 30_000);
+});
