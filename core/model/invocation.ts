@@ -65,6 +65,8 @@ export interface Invocation {
   readonly signal: CancelSignal;
   /** Why no question can reach this client, whatever it has declared. */
   readonly obstacle?: string;
+  /** The call has had `MAX_ROUNDS`, so another question would end it. */
+  readonly isLastRound?: boolean;
   capabilities(): ClientCapabilities;
   emit(notice: Notice): void;
   /** Only on a request that brings answers. Gives `undefined` if they have expired or belong to another call. */
@@ -92,6 +94,9 @@ export function isModern(revision: string): boolean {
 
 /** How long a person has to answer a question. */
 export const ANSWER_SECONDS = 600;
+
+/** The rounds of questions in one call of a 2025 client. A 2026 client has its own limit. */
+export const MAX_ROUNDS = 32;
 
 /** An invocation that cannot be asked questions or sent notices, as for a subscription or a request to a route. */
 export function silentInvocation(

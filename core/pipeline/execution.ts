@@ -1,11 +1,14 @@
 // Runs a handler, and suspends it across questions where it must not run twice.
+import { setImmediate } from 'node:timers';
 import { ToolError } from '../authoring/errors.js';
 import type { Origin, QuestionOptions } from '../model/context.js';
-import type { Notice } from '../model/invocation.js';
+import { type Invocation, MAX_ROUNDS, type Notice } from '../model/invocation.js';
 import { sizeOf } from '../model/size.js';
-import { type Questions, Unanswered } from './questions.js';
+import { badToken, hasBadToken } from './bad-token.js';
+import { type Questions, type Resumption, Unanswered } from './questions.js';
 
 const KEPT_LOG_BYTES = 64 * 1024;
+const NO_MORE_ROUNDS = `It needs the user's answer, but this call has had its ${MAX_ROUNDS} rounds of questions. Do the rest in another call.`;
 
 /** Ends a run whose handler has called `ctx.startTask()`. */
 export class TaskRequested extends ToolError {
@@ -17,6 +20,8 @@ export type Ask<T> = (questions: Questions, options: QuestionOptions | undefined
 
 /** What an execution needs of the run that waits for it. */
 export interface Waiter {
+  readonly invocation: Invocation;
+  readonly earlier: Resumption | undefined;
   questions(): Questions;
   emit(notice: Notice): void;
   abort(reason: unknown): void;
@@ -34,13 +39,12 @@ interface OpenQuestion {
  * waits for this same execution.
  */
 export class Execution<W extends Waiter = Waiter> {
-  /** Whether a question suspends it. */
-  canSuspend = false;
   isSettled = false;
   /** The size of its nested calls' arguments and results, which it may still hold. */
   heldBytes = 0;
   /** The other entries whose data it has been given, each once. */
   origins: Map<string, Origin> | undefined;
+  private isSuspendable = false;
   /** `undefined` while the client is answering. */
   private waiter: W | undefined;
   private result: Promise<unknown> | undefined;
@@ -55,6 +59,17 @@ export class Execution<W extends Waiter = Waiter> {
   /** The handler holds the `ctx` of `first`, whichever run waits for it. */
   constructor(private readonly first: W) {
     this.latest = first;
+  }
+
+  /** Whether a question suspends it. */
+  get canSuspend(): boolean {
+    return this.isSuspendable;
+  }
+
+  /** Throws if this may be a second start of a handler that is suspended already. */
+  set canSuspend(value: boolean) {
+    if (value && hasBadToken(this.first)) throw badToken();
+    this.isSuspendable = value;
   }
 
   /** Runs the handler for the first run. */
@@ -138,10 +153,15 @@ export class Execution<W extends Waiter = Waiter> {
     const close = (settle: typeof resolve, value: unknown) => this.open?.delete(key) && settle(value);
     (async () => ask(waiter.questions(), { key }))().then(
       (answer) => close(resolve, answer),
-      (error) =>
-        error instanceof Unanswered || error instanceof TaskRequested
-          ? this.suspend(waiter, error)
-          : close(reject, error),
+      (error) => {
+        if (error instanceof TaskRequested) return this.suspend(waiter, error);
+        if (!(error instanceof Unanswered)) return close(reject, error);
+        // Nested calls that were started together ask within one turn of the event loop, and so share a round.
+        if (!waiter.invocation.isLastRound) return setImmediate(() => this.suspend(waiter, error));
+        // The handler goes on without the answer, so that it can say what it has done.
+        waiter.questions().unanswered.delete(key);
+        return close(reject, new ToolError(NO_MORE_ROUNDS));
+      },
     );
   }
 

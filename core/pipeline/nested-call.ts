@@ -1,5 +1,6 @@
 // A call that a plugin makes through `Catalog.call`, as the caller of the call that it is serving.
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import type { NestedCallOptions } from '../authoring/catalog.js';
 import { Budget } from '../model/budget.js';
@@ -11,6 +12,7 @@ import { type Asking, errorResult, Failure } from '../model/outcome.js';
 import { sizeOf } from '../model/size.js';
 import type { PipelineHost } from './host.js';
 import { invoke } from './index.js';
+import { countNestedCall } from './nested-counts.js';
 import { CALL_BYTES, sizeOfCall } from './open-calls.js';
 import { asArguments } from './plugin-arguments.js';
 
@@ -43,6 +45,8 @@ export async function callNested(
   { check, onQuestion }: NestedCallOptions = {},
 ): Promise<JsonObject> {
   const { host, signal } = outer;
+  // Each running call listens to it, and Node would warn of a leak at ten.
+  setMaxListeners(0, signal);
   const { depth } = host.current.settings;
   const { root = signal, level = 0 } = outer.invocation().parent ?? {};
   const size = isDeeperThan(given, depth) ? 0 : sizeOfCall(given);
@@ -70,6 +74,7 @@ export async function callNested(
         onQuestion?.(Promise.allSettled([answered]));
         history = await answered;
       } else {
+        if (outcome.result.isError !== true) countNestedCall(root, name);
         outer.hold?.(sizeOf(outcome.result));
         return outcome.result;
       }

@@ -6,6 +6,8 @@ import type { JsonObject } from '../model/json.js';
 import type { InputRequest } from '../model/mcp.js';
 import { CODES, Failure } from '../model/outcome.js';
 import { isConfirmation } from './answers.js';
+import { badToken, hasBadToken, noteBadToken } from './bad-token.js';
+import { describeNestedCalls } from './nested-counts.js';
 import type { Resumption } from './questions.js';
 import type { Run } from './run.js';
 
@@ -15,6 +17,7 @@ interface TokenPayload extends History {
   /** A digest of the caller, the tool and the arguments that it is for. */
   readonly confirms: string;
   readonly expires: number;
+  readonly hadBadToken?: boolean;
 }
 
 /** Whether this request may go on from an earlier round. */
@@ -26,7 +29,8 @@ export async function earlierRounds(run: Run): Promise<Resumption | undefined> {
   const { resume, revision, task, parent } = run.invocation;
   // A task's history never leaves the host, so nobody can replay it.
   if (task) return { history: task.history, isFirstUse: async () => true };
-  const history = resume ? await resume() : await fromToken(run);
+  const token = resume ? undefined : await fromToken(run);
+  const history = token ?? (await resume?.());
   if (!history && resume) throw staleState();
   if (!history) return undefined;
   // Nor does the state of a 2025 call, or of a nested call.
@@ -35,7 +39,7 @@ export async function earlierRounds(run: Run): Promise<Resumption | undefined> {
     claimed ??= run.host.claims.claim(history.claimId ?? digest(history), ANSWER_SECONDS * 1000);
     return claimed;
   };
-  return { history, isFirstUse };
+  return { history, isFirstUse, hadBadToken: token?.hadBadToken };
 }
 
 /** Whether the operator has allowed `askThroughModel`, and a plain yes answers every question. */
@@ -64,18 +68,39 @@ export async function askThroughModel(
     transcript: Object.fromEntries(rounds),
     confirms: subjectOf(run),
     expires: Date.now() + TOKEN_MS,
+    hadBadToken: hasBadToken(run) || undefined,
   };
   const text =
-    `${run.entry.listing.name} has not gone ahead: it needs the user's consent. Ask the user this:\n\n${messages.join('\n\n')}\n\n` +
+    `${describeState(run, history)} Ask the user this:\n\n${messages.join('\n\n')}\n\n` +
     `Only if they agree, call it again within ${TOKEN_MS / 60_000} minutes with the same arguments and this one more:\n` +
     `confirmation_token: ${await run.host.signer.sign(payload)}`;
   return { content: [{ type: 'text', text }], isError: true };
 }
 
-/** A token that is wrong, old or for other arguments counts as none. */
-async function fromToken(run: Run): Promise<History | undefined> {
+function describeState(run: Run, { isSuspended }: History): string {
+  const { name } = run.entry.listing;
+  if (!isSuspended) {
+    const doubt = hasBadToken(run)
+      ? ' The token was not valid: if it was mistyped, send the right one instead.'
+      : '';
+    return `${name} has not gone ahead: it needs the user's consent.${doubt}`;
+  }
+  const calls = describeNestedCalls(run.ctx.call.signal);
+  const done = calls
+    ? `These calls have already run, and stay done even if the user says no: ${calls}.`
+    : 'What it has done so far stays done.';
+  return `${name} is paused: it needs the user's consent to go on. ${done} Without the token, it would start again from the top.`;
+}
+
+/** A token that is wrong, old or for other arguments counts as none, unless the call is one that pauses. */
+async function fromToken(run: Run): Promise<TokenPayload | undefined> {
   const payload = (await run.host.signer.verify(String(run.confirmationToken))) as TokenPayload | undefined;
-  return payload?.confirms === subjectOf(run) && payload.expires > Date.now() ? payload : undefined;
+  const isForThisCall = payload?.confirms === subjectOf(run);
+  if (isForThisCall && payload.expires > Date.now()) return payload;
+  if (payload?.isSuspended) throw badToken();
+  // Only its handler can tell whether this call pauses, so `Execution` refuses it then.
+  if (!isForThisCall || payload.hadBadToken) noteBadToken(run);
+  return undefined;
 }
 
 function subjectOf({ invocation, entry, sent }: Run): string {

@@ -26,6 +26,7 @@ export async function serveCall(
       return isTool ? server.projectCallToolResult(result as CallToolResult, outputSchema) : result;
     }
     case 'questions': {
+      ctx.state.rounds = (ctx.state.rounds ?? 0) + 1;
       const { callId } = outcome.history;
       // In a 2025 session all rounds belong to one request, so the call cannot go on once that has ended.
       if (callId && era === 'legacy' && sessionId)

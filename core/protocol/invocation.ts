@@ -9,10 +9,11 @@ import {
 import type { CancelSignal } from '../model/cancellation.js';
 import { digest } from '../model/digest.js';
 import type { History } from '../model/history.js';
-import { type Invocation, MODERN, type Notice, type Sender } from '../model/invocation.js';
+import { type Invocation, MAX_ROUNDS, MODERN, type Notice, type Sender } from '../model/invocation.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { type Client, type Connection, senderOf } from './connection.js';
 import type { RequestState } from './runtime.js';
+import type { HandlerContext } from './sdk-server.js';
 
 /** The part of an `Invocation` that is the same on the fast lane and through the SDK. */
 export abstract class ClientInvocation implements Invocation {
@@ -73,12 +74,16 @@ export class SdkInvocation extends ClientInvocation {
     connection: Connection,
     method: string,
     params: JsonObject,
-    private readonly ctx: ServerContext,
+    private readonly ctx: ServerContext & Partial<HandlerContext>,
   ) {
     const { id, envelope, signal, requestState } = ctx.mcpReq;
     super(connection, id, method, params, senderOf(connection, ctx.http?.req), envelope);
     this.signal = signal;
     this.resume = requestState() === undefined ? undefined : () => this.earlierRounds();
+  }
+
+  get isLastRound(): boolean {
+    return this.ctx.state?.rounds === MAX_ROUNDS;
   }
 
   emit(notice: Notice): void {

@@ -18,6 +18,8 @@ export interface HandlerContext extends ServerContext {
   readonly state: {
     /** The handler sets this, to show that the request has passed the SDK's checks. */
     isAccepted?: boolean;
+    /** How many rounds of questions it has had. */
+    rounds?: number;
     /** Called when the request ends, even if the SDK ends it by itself, as it does when a question fails. */
     onEnd?(): void;
   };

@@ -1,6 +1,6 @@
 // Makes the SDK `Server` for one client, with a handler for each MCP method.
 import type { Result, ServerCapabilities } from '@modelcontextprotocol/server';
-import { ANSWER_SECONDS, type Sender } from '../model/invocation.js';
+import { ANSWER_SECONDS, MAX_ROUNDS, type Sender } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import { Failure } from '../model/outcome.js';
 import type { ListName, Snapshot } from '../model/snapshot.js';
@@ -52,7 +52,7 @@ export function createConnection(runtime: Runtime, options: ConnectionOptions): 
   const server = new SdkServer(info, {
     instructions: snapshot.instructions(sender.caller),
     capabilities: withExtensions(method === 'initialize' ? SESSIONLESS : CAPABILITIES, snapshot, era),
-    inputRequired: { maxRounds: 32, roundTimeoutMs: ANSWER_SECONDS * 1000 },
+    inputRequired: { maxRounds: MAX_ROUNDS, roundTimeoutMs: ANSWER_SECONDS * 1000 },
     openTelemetry: isTraced(),
   });
   const connection: Connection = { runtime, server, info, era, sessionId, sender };

@@ -38,6 +38,8 @@ export class Calls {
   private readonly answers: Answer[] = [];
   private readonly changes = new EventEmitter();
   private questions = 0;
+  /** The running calls that have asked something. */
+  private readonly asked = new Set<CallRecord>();
 
   constructor(private readonly scope: Scope) {}
 
@@ -50,12 +52,13 @@ export class Calls {
     return this.made.some(({ state }) => state === 'running');
   }
 
+  /** Calls that have asked together end together, so that the next ones can ask together too. */
   get hasAnswer(): boolean {
-    return this.answers.length > 0;
+    return this.answers.length > 0 && this.asked.size === 0;
   }
 
   takeAnswer(): Answer | undefined {
-    return this.answers.shift();
+    return this.hasAnswer ? this.answers.shift() : undefined;
   }
 
   /** Waits until `isDone`, which is tried whenever a call ends, asks or is answered. */
@@ -66,18 +69,20 @@ export class Calls {
   start({ id, name, args }: ToolCall): void {
     const record: CallRecord = { name, label: `${name}(${excerpt(args, 100)})`, state: 'running', notes: [] };
     this.made.push(record);
-    this.call(name, args)
+    this.call(record, args)
       .catch((error: Error) => ({ isError: true, text: error.message, notes: [] }))
       .then(({ isError, text, notes }) => {
         record.state = isError ? 'failed' : 'succeeded';
         record.notes = notes;
+        this.asked.delete(record);
         if (isError) record.error = excerpt(text, 120).replace(/\s+/g, ' ');
         this.answers.push({ id, isError, text });
         this.changes.emit('change');
       });
   }
 
-  private async call(name: string, args: string): Promise<SplitResult> {
+  private async call(record: CallRecord, args: string): Promise<SplitResult> {
+    const { name } = record;
     const { catalog, setup, ctx, isReadOnly } = this.scope;
     if (name === 'find_tools' && !setup.search)
       throw new Error('This server has search turned off (search: false).');
@@ -88,6 +93,7 @@ export class Calls {
     const result = await catalog.call(name, parseJson(args) as Record<string, unknown>, ctx, {
       check: isReadOnly ? requireReadOnly : undefined,
       onQuestion: (answered) => {
+        this.asked.add(record);
         this.countQuestions(1);
         answered.then(() => this.countQuestions(-1));
       },

@@ -31,6 +31,8 @@ export class Runner {
     // It would get limits of its own, and could wait for the slot that its caller holds.
     if (ctx.isNested)
       throw new ToolError('A script cannot be run by another script or tool. Call its tools directly.');
+    // Here, not at its first call, where the script could catch the refusal of a bad token.
+    ctx.waitForAnswers();
     const calls = new Calls({ catalog, setup, ctx, isReadOnly });
     let reports = 0;
     const progress = setInterval(

@@ -1,7 +1,7 @@
 // Takes one script from the queue to its end, and keeps its time limit.
 import { ToolError } from 'flowforge-mcp';
 import type { Calls } from './calls.js';
-import type { Ending, Input } from './messages.js';
+import type { Ending, Input, ToolCall } from './messages.js';
 import type { Options } from './options.js';
 import { Sandbox } from './sandbox.js';
 import type { Slot } from './slots.js';
@@ -51,13 +51,16 @@ export class Script {
     const stopped = (line?: number) => ({ failure: { message: signal.reason.message, line } });
     try {
       let deadline = this.startClock(this.options.timeoutMs);
+      const waiting: ToolCall[] = [];
       for (let input: Input | undefined = start; ; input = calls.takeAnswer()) {
         if (input) {
           const { ending, calls: next } = await sandbox.step(input, signal);
           if (signal.aborted) return stopped(ending?.failure?.line);
           if (ending) return await this.settle(ending);
-          for (const call of next) calls.start(call);
+          waiting.push(...next);
         }
+        // Started together, their questions share a round.
+        if (!calls.hasAnswer) for (const call of waiting.splice(0)) calls.start(call);
         await calls.until(() => calls.hasAnswer || calls.isAsking, signal);
         if (calls.isAsking) deadline = await this.suspend(sandbox.bytes, deadline - performance.now());
       }
