@@ -1,5 +1,4 @@
 // Starts a host: the plugins, then a transport. It also reloads and closes them.
-
 import type { Readable, Writable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
 import { methodsOf, withOnlyKeys } from '../config/auth.js';

@@ -1,5 +1,4 @@
 // Imports the config's plugins, checks their options and creates their instances. No service is constructed here.
-
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { LOGGER, type Token } from '../authoring/injection.js';

@@ -1,5 +1,4 @@
 // A request for an entry as the pipeline gets it, whatever its transport and protocol revision.
-
 import type { Caller } from './caller.js';
 import type { CancelSignal } from './cancellation.js';
 import type { Origin } from './context.js';
