@@ -64,7 +64,7 @@ export function bare(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}*?]/gu, '');
 }
 
-function wordsOf(name: string): string[] {
+export function wordsOf(name: string): string[] {
   return (
     name
       .replace(/(?<=[a-z\d])(?=[A-Z])/g, ' ')

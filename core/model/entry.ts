@@ -34,8 +34,8 @@ export type Checked<T> = { readonly value: T } | { readonly problems: readonly s
 export interface Input {
   /** One object schema, as clients get it. */
   readonly advertised: JsonObject;
-  /** Repairs and checks what a client sent. The check is compiled on first use. */
-  check(sent: JsonObject, depth: number): Promise<Checked<JsonObject>>;
+  /** Repairs and checks what a client sent. The check is compiled on first use. Problems go by `listed`, an overridden schema. */
+  check(sent: JsonObject, depth: number, listed?: JsonObject): Promise<Checked<JsonObject>>;
   /** The checked arguments without those that the operator fixed, which callers may not learn. */
   visible?(args: JsonObject): JsonObject;
   /** Whether the operator has fixed the parameter at this dotted path, or one that holds it. */

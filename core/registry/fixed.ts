@@ -16,7 +16,7 @@ class AlreadySet extends Error {
 
 /** Wraps an input so that it sets the operator's values. A caller that sends one of these parameters is refused. */
 export function withFixed(input: Input, advertised: JsonObject, fixed: readonly Fixed[]): Input {
-  if (fixed.length === 0) return { advertised, check: (sent, depth) => input.check(sent, depth) };
+  if (fixed.length === 0) return { advertised, check: (sent, depth) => input.check(sent, depth, advertised) };
 
   function set(sent: unknown, [path, value]: Fixed, depth: number): unknown {
     const key = path[depth];
@@ -54,7 +54,7 @@ export function withFixed(input: Input, advertised: JsonObject, fixed: readonly 
         if (error instanceof AlreadySet) return { problems: [error.message] };
         throw error;
       }
-      const checked = await input.check(args, depth);
+      const checked = await input.check(args, depth, advertised);
       return 'value' in checked
         ? checked
         : { problems: checked.problems.map((problem) => withoutFixedValues(problem, fixed)) };

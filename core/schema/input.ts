@@ -77,9 +77,9 @@ function zodInput({ json, zod }: Checker, advertised: JsonObject, isUnknownKey: 
   const parse = parserOf(zod);
   return {
     advertised,
-    async check(sent, depth) {
+    async check(sent, depth, listed) {
       const repaired = repair(sent, json, depth, isUnknownKey);
-      return outcomeOf(await parse(repaired.value), repaired, json) as Checked<JsonObject>;
+      return outcomeOf(await parse(repaired.value), repaired, json, listed) as Checked<JsonObject>;
     },
   };
 }
@@ -89,7 +89,7 @@ function plainInput(json: JsonObject): Input {
   const validator = new Validator(json, 'dialect');
   return {
     advertised: json,
-    check: async (sent, depth) =>
+    check: async (sent, depth, listed = json) =>
       validator.run(sent, (errorsOf) => {
         const repaired = repair(sent, json, depth, nearMiss);
         const isValid = errorsOf(sent).length === 0;
@@ -97,7 +97,8 @@ function plainInput(json: JsonObject): Input {
         if (errors.length === 0 && isClean(repaired))
           return { value: isValid ? sent : (repaired.value as JsonObject) };
         const unlisted = repair(repaired.value, json, depth, isUnlisted).unknownKeys;
-        return { problems: describeProblems(repaired, faultsOfAjv(errors, repaired.value), json, unlisted) };
+        const faults = faultsOfAjv(errors, repaired.value);
+        return { problems: describeProblems(repaired, faults, json, listed, unlisted) };
       }),
   };
 }

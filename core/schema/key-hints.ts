@@ -1,17 +1,16 @@
 // Says what a key that the schema does not declare was meant to be: another name, or the same name in another place.
-import { distance } from 'fastest-levenshtein';
+import { LONGEST_NAME } from '../config/near-miss.js';
 import { clip, isObject, type JsonObject, memberOf } from '../model/json.js';
 import { dotted, type Path } from './path.js';
-import { declaredKeys, isTypo, normalized } from './unknown-keys.js';
-import { elementSchema, propertySchema, type Variant } from './variant.js';
-import { variantsIn } from './variant-reader.js';
+import { closest, isAlike, isClose } from './similar-names.js';
+import { declaredKeys, isTypo } from './unknown-keys.js';
+import type { Variant } from './variant.js';
+import { variantsAlong } from './variant-reader.js';
 
 /** A key is looked for this many levels below where it was sent, among this many fields. */
 const MAX_LEVELS = 3;
 const MAX_PLACES = 2000;
 const MAX_NAMED = 3;
-// Nothing longer is a typo of a name, and comparing it would cost time.
-const LONGEST_NAME = 128;
 
 export interface UnknownKey {
   readonly path: Path;
@@ -118,10 +117,10 @@ export class KeyHints {
         const field = [...path, name];
         if (levels > 0) places.push({ path: field, name, levels });
         if (levels === MAX_LEVELS) continue;
-        const inner = this.within(variants, name);
+        const inner = this.variantsAt([name], variants);
         objects.push({ path: field, variants: inner, levels: levels + 1 });
         if (inner.some(({ types }) => types?.has('array')))
-          objects.push({ path: [...field, 0], variants: this.within(inner, 0), levels: levels + 1 });
+          objects.push({ path: [...field, 0], variants: this.variantsAt([0], inner), levels: levels + 1 });
       }
     }
     return places;
@@ -135,15 +134,8 @@ export class KeyHints {
     return path.reduce(memberOf, this.args) !== undefined;
   }
 
-  private variantsAt(path: Path): readonly Variant[] {
-    return path.reduce((outer, key) => this.within(outer, key), variantsIn(this.root)([this.root]));
-  }
-
-  private within(variants: readonly Variant[], key: PropertyKey): readonly Variant[] {
-    const schemas = variants.map((one) =>
-      typeof key === 'number' ? elementSchema(one, key) : propertySchema(one, String(key)),
-    );
-    return variantsIn(this.root)(schemas);
+  private variantsAt(path: Path, from?: readonly Variant[]): readonly Variant[] {
+    return variantsAlong(this.root, path, from);
   }
 }
 
@@ -157,25 +149,4 @@ function placesText(places: readonly Path[]): string {
   const names = places.slice(0, MAX_NAMED).map((path) => (path.length > 1 ? dotted(path) : 'the top level'));
   const rest = places.length > MAX_NAMED ? [`${places.length - MAX_NAMED} more`] : [];
   return `${[...names, ...rest].join(' or ')}, as in ${json}`;
-}
-
-function closest(sent: string, names: readonly string[], fits: typeof isTypo): string | undefined {
-  const key = normalized(sent);
-  const edits = (name: string) => distance(key, normalized(name));
-  const fitting = names.filter(
-    (name) => name !== sent && name.length <= LONGEST_NAME && fits(key, normalized(name)),
-  );
-  return fitting.sort((a, b) => edits(a) - edits(b))[0];
-}
-
-/** A typo, or up to two edits in at most a third of the letters, as from `status` to `state`. */
-function isClose(key: string, name: string): boolean {
-  return isTypo(key, name) || distance(key, name) <= Math.min(2, Math.max(key.length, name.length) / 3);
-}
-
-/** Also a short and a long form: `q` and `query`, `repo` and `repository`, `number` and `issue_number`. */
-function isAlike(key: string, name: string): boolean {
-  const [short, long] = key.length < name.length ? [key, name] : [name, key];
-  const isStart = (short.length === 1 || short.length >= 3) && long.startsWith(short);
-  return isClose(key, name) || isStart || ((short.length >= 4 || short === 'id') && long.endsWith(short));
 }

@@ -6,6 +6,7 @@ import { clip, type JsonObject, memberOf, preview, typeOf } from '../model/json.
 import { isSecretName, nameOfField } from '../secrets/recognize.js';
 import { propertiesOf } from './branches.js';
 import { KeyHints, type UnknownKey } from './key-hints.js';
+import { ListedSchema } from './listed-schema.js';
 import { dotted, type Path } from './path.js';
 import { isClean, type Repaired } from './repair.js';
 import { secretsIn } from './secret-arguments.js';
@@ -30,9 +31,15 @@ export interface Fault {
 }
 
 /** The value that zod gave, or else the problems that zod and repair found. */
-export function outcomeOf(parsed: Parsed, repaired: Repaired, root: JsonObject): Checked<unknown> {
+export function outcomeOf(
+  parsed: Parsed,
+  repaired: Repaired,
+  root: JsonObject,
+  listed: JsonObject = root,
+): Checked<unknown> {
   if ('value' in parsed && isClean(repaired)) return parsed;
-  return { problems: describeProblems(repaired, 'issues' in parsed ? faultsOfZod(parsed.issues) : [], root) };
+  const faults = 'issues' in parsed ? faultsOfZod(parsed.issues) : [];
+  return { problems: describeProblems(repaired, faults, root, listed) };
 }
 
 /** One line for each thing that is wrong with a call's arguments. `unlisted` keys are allowed, but may be the cause. */
@@ -40,9 +47,11 @@ export function describeProblems(
   { value, unknownKeys, rounded }: Repaired,
   faults: readonly Fault[],
   root: JsonObject,
+  listed: JsonObject,
   unlisted: readonly UnknownKey[] = [],
 ): string[] {
-  const hints = new KeyHints(value, root);
+  const hints = new KeyHints(value, listed);
+  const schema = new ListedSchema(root, listed);
   const isRounded = new Set(rounded.map(dotted));
   const all = [
     ...unknownKeys.slice(0, MAX_PROBLEMS).map((key) => ({ ...key, advice: UNKNOWN_KEY })),
@@ -55,7 +64,7 @@ export function describeProblems(
   });
   const problems = [
     ...rounded.slice(0, MAX_PROBLEMS).map((path) => describeRounded(path, value)),
-    ...all.slice(0, MAX_PROBLEMS).map((fault) => describe(fault, value, root, hints)),
+    ...all.slice(0, MAX_PROBLEMS).map((fault) => describe(fault, value, schema, hints)),
     ...misplaced,
   ];
   const isMore = Math.max(all.length, unknownKeys.length, rounded.length) > MAX_PROBLEMS;
@@ -72,19 +81,21 @@ function describeRounded(path: Path, args: unknown): string {
 function describe(
   { path, advice, valid, value }: Fault,
   args: unknown,
-  root: JsonObject,
+  schema: ListedSchema,
   hints: KeyHints,
 ): string {
   // The arguments as a whole are never quoted: they may hold the operator's `fixed` values.
   if (path.length === 0) return `arguments: ${advice}`;
   const place = dotted(path);
   const sent = path.reduce(memberOf, args);
-  if (valid)
-    return `${place}: unknown parameter. ${unknownKeyAdvice({ path, valid, value: value ?? sent }, hints)}`;
+  if (valid) {
+    const key = { path, valid: schema.visible(path.slice(0, -1), valid), value: value ?? sent };
+    return `${place}: unknown parameter. ${unknownKeyAdvice(key, hints)}`;
+  }
   if (sent === undefined) return `${place}: missing, but required. ${advice}`;
   const name = nameOfField(path.slice(0, -1).reduce(memberOf, args), path.at(-1) as PropertyKey);
-  const isHidden = isSecretName(String(name)) || secretsIn(root, path, sent).length > 0;
-  const hint = typeof sent === 'object' ? undefined : hints.unwrapped(path);
+  const isHidden = isSecretName(String(name)) || secretsIn(schema.checked, path, sent).length > 0;
+  const hint = (typeof sent !== 'object' && hints.unwrapped(path)) || schema.aboutType(path, sent);
   return `${place}: got ${isHidden ? `a hidden ${typeOf(sent)}` : preview(sent)}. ${hint ? `${advice.replace(/\.$/, '')}. ${hint}` : advice}`;
 }
 

@@ -16,11 +16,13 @@ export interface UndeclaredKey {
 
 /**
  * The first such keys in checked arguments, at any depth. A key is given once for each schema, so once for a list. An object
- * whose schema has no `properties`, or allows others in so many words, has none.
+ * whose schema has no `properties`, or allows others in so many words, has none. Neither a key nor a hint names a path
+ * that `isHidden`.
  */
 export function undeclaredKeys(
   args: JsonObject,
   schema: JsonObject,
+  isHidden: (path: string) => boolean = () => false,
 ): { keys: UndeclaredKey[]; hasMore: boolean } {
   const seen = new Map<unknown, Set<string>>();
   const isNew: UnknownKeyRule = (key, object) => {
@@ -30,8 +32,11 @@ export function undeclaredKeys(
     seen.set(object.meant[0], known);
     return known.size <= MAX_KEYS && !known.has(key) && Boolean(known.add(key));
   };
-  const found = repair(args, schema, 0, isNew).unknownKeys;
+  const found = repair(args, schema, 0, isNew).unknownKeys.filter(({ path }) => !isHidden(dotted(path)));
   const hints = new KeyHints(args, schema);
-  const keys = found.slice(0, MAX_KEYS).map((key) => ({ path: dotted(key.path), hint: hints.for(key) }));
+  const keys = found.slice(0, MAX_KEYS).map((key) => {
+    const valid = key.valid.filter((name) => !isHidden(dotted([...key.path.slice(0, -1), name])));
+    return { path: dotted(key.path), hint: hints.for({ ...key, valid }) };
+  });
   return { keys, hasMore: found.length > MAX_KEYS };
 }

@@ -1,7 +1,17 @@
 // Expands a JSON Schema's references and unions into a list of variants, and caches the result.
 import { isObject, type JsonObject, listOf } from '../model/json.js';
 import { resolve } from './branches.js';
-import { ANYTHING, both, either, ownVariant, type Variant } from './variant.js';
+import type { Path } from './path.js';
+import {
+  ANYTHING,
+  both,
+  either,
+  elementSchema,
+  ownVariant,
+  propertySchema,
+  takes,
+  type Variant,
+} from './variant.js';
 
 /** Past this many, a schema's variants are merged into one that allows what any of them does. */
 const MAX_VARIANTS = 256;
@@ -53,4 +63,14 @@ function combine(left: readonly Variant[], right: readonly Variant[]): readonly 
   const isTooMany = left.length > 1 && left.length * right.length > MAX_VARIANTS / 4;
   const choices = isTooMany && right.length > 1 ? [either(right)] : right;
   return left.flatMap((a) => choices.map((b) => both(a, b))).filter(({ types }) => types?.size !== 0);
+}
+
+/** The variants of the value at `path`, which starts at the root or at `from`. */
+export function variantsAlong(root: JsonObject, path: Path, from?: readonly Variant[]): readonly Variant[] {
+  const variantsOf = variantsIn(root);
+  const schemasAt = (holders: readonly Variant[], key: PropertyKey) =>
+    typeof key === 'number'
+      ? holders.filter((one) => takes(one, 'array')).map((one) => elementSchema(one, key))
+      : holders.filter((one) => takes(one, 'object')).map((one) => propertySchema(one, String(key)));
+  return path.reduce((holders, key) => variantsOf(schemasAt(holders, key)), from ?? variantsOf([root]));
 }

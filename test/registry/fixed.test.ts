@@ -55,6 +55,29 @@ describe.each([
   });
 });
 
+describe.each([
+  ['a class', Find],
+  ['a zod input', echo(z.object(shape))],
+  ['a plain input', echo(z.toJSONSchema(z.object(shape)))],
+])('a refusal by %s', (_, find) => {
+  const refusal = async (override: object, args: Record<string, unknown>) => {
+    const host = await testHost({ plugins: [{ use: [find], overrides: { find: override } }] });
+    return (await host.call('find', args)).text;
+  };
+
+  it('names no fixed parameter', async () => {
+    const text = await refusal({ fixed }, { owners: 1, 'filter[team]': 1, filter: { teams: 1 } });
+    expect(text).toContain('owners: unknown parameter. Valid here: filter.');
+    expect(text).toContain('filter.teams: unknown parameter. Valid here: state.');
+    expect(text).not.toMatch(/Did you mean|belongs/);
+  });
+
+  it("quotes the operator's description", async () => {
+    const text = await refusal({ params: { owner: 'The login of a team.' } }, { owner: [] });
+    expect(text).toContain('About owner: The login of a team.');
+  });
+});
+
 it("a prompt's argument can be fixed", async () => {
   const use = [definePrompt({ name: 'greet', input: z.object({ who: text }), run: ({ who }) => who })];
   const { client } = await testHost({ plugins: [{ use, overrides: { greet: { fixed: { who: 'all' } } } }] });

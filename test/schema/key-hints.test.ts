@@ -57,6 +57,37 @@ describe.each([
   });
 });
 
+it.each<[string, string[], string | undefined]>([
+  ['per_page', ['page', 'limit'], 'limit'],
+  ['limit', ['page', 'perPage'], 'perPage'],
+  ['pagesize', ['page'], undefined],
+  ['page', ['per_page'], undefined],
+  ['state_reason', ['state'], undefined],
+  ['no_cache', ['cache'], undefined],
+  ['repository_id', ['repo', 'id'], undefined],
+  ['repository_name', ['repo'], 'repo'],
+  ['filePath', ['path'], 'path'],
+  ['user_nmae', ['username'], 'username'],
+])('a guess keeps the meaning: %s among %j gets %s', async (sent, names, meant) => {
+  const schema = z.strictObject(Object.fromEntries(names.map((name) => [name, text])));
+  const problems = await problemsOf(checkInput(schema, { [sent]: 1 }));
+  expect(/Did you mean "(.*)"/.exec(problems)?.[1]).toBe(meant);
+});
+
+describe.each([(schema: z.ZodType) => schema, z.toJSONSchema])('a description (%#)', (form) => {
+  const labels = z.array(z.int().min(1)).nullable().describe('list of label ids\n\nMore.');
+  const schema = form(z.object({ labels, size: z.int().min(1).describe('word '.repeat(99)) }).partial());
+  const problems = (sent: JsonObject) => problemsOf(checkInput(schema as JsonObject, sent));
+
+  it('is quoted for a wrong type, once and briefly', async () => {
+    expect((await problems({ labels: ['bug', 'docs'] })).match(/About.*/g)).toEqual([
+      'About labels: list of label ids',
+    ]);
+    expect(await problems({ size: 'big' })).toMatch(/\. About size: [word ]{90,100}…$/);
+    expect(await problems({ size: 0 })).not.toContain('About');
+  });
+});
+
 it("a misplaced key is found in a @Param's JSON Schema", async () => {
   expect(await problemsOf(checkParam(jsonSchema(json), { state: 'closed' }))).toContain(
     'value.state: unknown parameter. It belongs at value.body.state',
@@ -119,6 +150,13 @@ describe('undeclaredKeys', () => {
     ['a key that is only required', { ...listing('a'), required: ['b'] }, { b: 1 }, []],
   ])('in %s', (_, schema, value, paths) => {
     expect(pathsIn(schema, value)).toEqual(paths);
+  });
+
+  it('names nothing that is hidden', () => {
+    const isHidden = (path: string) => path === 'tenant' || path === 'region';
+    expect(undeclaredKeys({ tenant: 1, region: 1, tenants: 1 }, listing('tenant'), isHidden).keys).toEqual([
+      { path: 'tenants', hint: undefined },
+    ]);
   });
 
   it('gives the first twenty', () => {

@@ -35,8 +35,7 @@ export function headerNotes({ headers }: HttpResponse, method: string): string[]
 
 /** Most APIs ignore a field that they do not know, and report success. */
 export function undeclaredWarnings(args: JsonObject, input: JsonObject, ctx: Context): string[] {
-  const { keys: all, hasMore } = undeclaredKeys(args, input);
-  const keys = all.filter(({ path }) => !ctx.isFixed(path));
+  const { keys, hasMore } = undeclaredKeys(args, input, (path) => ctx.isFixed(path));
   if (keys.length === 0) return [];
   const named = keys.map(({ path, hint }) => (hint ? `${path} (${hint})` : path));
   const list = clipList(named, MAX_QUOTE) + (hasMore ? ', and others' : '');
