@@ -5,11 +5,13 @@ import type { CallerInfo } from '../model/context.js';
 import type { Entry, Listing } from '../model/entry.js';
 import { sharedFrozenCopy } from '../model/frozen.js';
 import type { Hooks, Joined, PluginHook, Redirect } from '../model/hooks.js';
-import { isObject, type JsonObject } from '../model/json.js';
+import { isObject, type JsonObject, preview } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
 import type { ListName, Snapshot, Target } from '../model/snapshot.js';
 import { withTokenParameter } from '../registry/token-parameter.js';
 import { asArguments } from './plugin-arguments.js';
+
+const SEARCH_TOOL = 'find_tools';
 
 /** For each `CallerInfo` that a hook was given: the snapshot and the caller that it stands for. */
 export const hookRequests: WeakMap<CallerInfo, { snapshot: HookedSnapshot; caller: Caller | undefined }> =
@@ -90,8 +92,16 @@ export class HookedSnapshot implements Snapshot {
     const entry = this.metaTools.get(name);
     return (
       this.redirect({ name, args }, this.hooks.redirect, caller) ??
-      (entry ? { entry, args } : this.base.find(method, params, caller))
+      (entry ? { entry, args } : this.withSearchAdvice(this.base.find(method, params, caller), name))
     );
+  }
+
+  /** Under search, a client's list does not have the names. */
+  private withSearchAdvice(found: Target | Failure, name: string): Target | Failure {
+    if (!(found instanceof Failure && found.kind === 'not_found' && this.metaTools.has(SEARCH_TOOL)))
+      return found;
+    const message = `Unknown tool ${preview(name)}. Search with ${SEARCH_TOOL} to see the names.`;
+    return new Failure(found.kind, message, found.details);
   }
 
   /** Where the first of these hooks that redirects a call leads. The others may then redirect it again. */

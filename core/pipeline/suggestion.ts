@@ -6,10 +6,13 @@ import { Failure } from '../model/outcome.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { isForModels } from '../model/visibility.js';
 import { HookedSnapshot } from './hooked-snapshot.js';
+import { type NameParts, sameWordsFinder } from './same-words.js';
 
 const MAX_SUGGESTED = 3;
 
-const finders = new WeakMap<Snapshot, ReturnType<typeof nearMissFinder<Entry>>>();
+type Finder = (name: string, isKnown: (tool: Entry) => boolean) => Entry[];
+
+const finders = new WeakMap<Snapshot, Finder>();
 
 /** The failure of a tool's lookup, with a suggestion if the name is a near miss. */
 export function withSuggestion(
@@ -27,7 +30,7 @@ export function withSuggestion(
 /** A sentence to append, or nothing. It names only tools that this caller's model could list or find. */
 export function suggestionFor(name: string, snapshot: Snapshot, caller: Caller | undefined): string {
   if (name.length > LONGEST_NAME) return '';
-  const find = finders.get(snapshot) ?? nearMissFinder(toolsOf(snapshot), namesOf);
+  const find = finders.get(snapshot) ?? finderOf(toolsOf(snapshot));
   finders.set(snapshot, find);
   let known: ReadonlySet<string> | undefined;
   const isKnown = ({ listing }: Entry) => {
@@ -44,6 +47,16 @@ export function suggestionFor(name: string, snapshot: Snapshot, caller: Caller |
   return ` Did you mean ${quoted.join(' or ')}?`;
 }
 
+function finderOf(tools: readonly Entry[]): Finder {
+  const bySpelling = nearMissFinder(tools, (tool) => [...new Set(Object.values(partsOf(tool)))]);
+  const byWords = sameWordsFinder(tools, partsOf);
+  const writes = ({ listing }: Entry) => Number(listing.annotations?.readOnlyHint !== true);
+  return (name, isKnown) => {
+    const near = bySpelling(name, isKnown);
+    return near.length > 0 ? near : byWords(name, isKnown).sort((a, b) => writes(a) - writes(b));
+  };
+}
+
 function toolsOf(snapshot: Snapshot): Entry[] {
   const served = snapshot.servedPlugins.flatMap(({ entries }) =>
     entries.filter(({ kind }) => kind === 'tool'),
@@ -58,8 +71,8 @@ function discoverable(snapshot: Snapshot, caller: Caller | undefined): readonly 
 }
 
 /** A model often leaves the prefix out. */
-function namesOf({ listing: { name }, original, owner }: Entry): string[] {
+function partsOf({ listing: { name }, original, owner }: Entry): NameParts {
   const own = name.endsWith(original.name) ? original.name : name;
   const prefix = `${owner.name}_`;
-  return [...new Set([name, own.startsWith(prefix) ? own.slice(prefix.length) : own])];
+  return { name, own: own.startsWith(prefix) ? own.slice(prefix.length) : own };
 }

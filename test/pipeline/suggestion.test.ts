@@ -12,6 +12,11 @@ const tools = [
   tool('draw_chart', { _meta: { ui: { visibility: ['app'] } } }),
   tool('open_safe'),
   tool('ring_bell'),
+  tool('issue_create_issue'),
+  tool('issue_create_issue_comment'),
+  tool('issue_list_issues'),
+  tool('issue_list_labels', { scopes: ['boss'] }),
+  tool('repo_list_branches'),
 ];
 const hide = (listed: Listing[], { isForClient }: ListRequest) =>
   listed.filter(({ name }) => name !== (isForClient ? 'shop_open_safe' : 'shop_ring_bell'));
@@ -47,6 +52,7 @@ describe.each<[string, boolean, Ask]>([
       asked = name;
       const { text } = await ask(caller, name);
       expect(text).toContain('Unknown tool');
+      expect(text).toContain(search ? 'Search with find_tools' : 'List the tools');
       return /Did you mean "(.*)"\?$/.exec(text)?.[1];
     };
 
@@ -61,6 +67,13 @@ describe.each<[string, boolean, Ask]>([
     expect(await suggested(host, 'shop_pay_staf')).toBe('shop_pay_staff');
     expect(await suggested(host, 'shop-get-items')).toBe('shop_get_items');
     expect(await suggested(guest, 'shop-get-items')).toBe('shop_get_item');
+    for (const name of ['shop_create_issue', 'create_issue', 'createIssue', 'mcp__gate__create_issues'])
+      expect(await suggested(guest, name)).toBe('shop_issue_create_issue');
+    expect(await suggested(guest, 'shop_list_issues')).toBe('shop_issue_list_issues');
+    expect(await suggested(guest, 'list_branch')).toBe('shop_repo_list_branches');
+    expect(await suggested(host, 'list_labels')).toBe('shop_issue_list_labels');
+    for (const name of ['list_labels', 'shop_issue', 'create_issue_label'])
+      expect(await suggested(guest, name)).toBeUndefined();
     for (const hidden of ['pay_staff', 'draw_chart', 'open_safe', 'ring_bell'])
       expect(await suggested(guest, `shop_${hidden}s`)).toBeUndefined();
     for (const name of ['bake_bread', 'shop_*', '', 'shop_get_order'.repeat(1000)])
