@@ -65,7 +65,7 @@ export class PluginInstance {
   hiddenHeaders: readonly string[];
   container: Container;
   readonly secrets: PluginSecrets;
-  private readonly entryContext: EntryContext;
+  readonly entryContext: EntryContext;
   private readonly ownServices: readonly Provider[];
   private readonly selection: ToolSelection;
   private entries = new WeakMap<Member, Entry>();

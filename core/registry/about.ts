@@ -29,8 +29,9 @@ export function aboutOf(
     );
     const tags = [...new Set(used)].slice(0, MAX_TAGS).filter((tag) => mask(tag) === tag);
     return frozenCopy({
-      description: own && registration.passesRules(own) ? own : instructions && mask(instructions),
-      tags: registration.passesRules(tags.join('\n').replace(/[-_]/g, ' ')) ? tags : [],
+      description:
+        own && registration.passesRules('description', own) ? own : instructions && mask(instructions),
+      tags: registration.passesRules('tags', tags.join('\n').replace(/[-_]/g, ' ')) ? tags : [],
     });
   }
 

@@ -49,6 +49,7 @@ export class Registration {
   private readonly renamedDeclared: ReadonlyMap<string, string>;
   /** A server's URIs need only be unique among themselves. `UriClaims` decides between servers. */
   private readonly serverUris = new NameTable();
+  private readonly refusedTexts = new Map<string, string>();
   private readonly instructionFindings: readonly Finding[];
   /** The findings of `withheld`. They outlive `release`, to say why a plugin was rejected. */
   private reasonsWithheld: Finding[] = [];
@@ -111,9 +112,16 @@ export class Registration {
     return renameInText(text, (name) => this.renamed.get(name)) || undefined;
   }
 
-  /** Whether the rules would accept this text as its instructions. */
-  passesRules(text: string): boolean {
-    return !this.checkInstructions(text).some(isError);
+  /** Whether the rules would accept this text as its instructions. If not, the log says so, once for each text. */
+  passesRules(what: 'description' | 'tags', text: string): boolean {
+    const rules = [...new Set(this.checkInstructions(text).flatMap((one) => (isError(one) ? one.rule : [])))];
+    if (rules.length === 0) return true;
+    if (this.refusedTexts.get(what) !== text)
+      this.instance.entryContext.owner.log.warn(
+        `Models are not shown this plugin's ${what}, because of the rule ${rules.join(' and ')}.`,
+      );
+    this.refusedTexts.set(what, text);
+    return false;
   }
 
   /** Whether another tool may name this one although it is not served: it is dropped, renamed or yet to be taken in. */

@@ -3,7 +3,7 @@ import type { Listing } from 'flowforge-mcp';
 import { firstLine } from './first-line.js';
 import { Hints, wordStartsIn } from './hints.js';
 import { type Shape, shapesOf } from './shape.js';
-import { LEAST_DETAIL, type Style, signatureOf } from './signature.js';
+import { LEAST_DETAIL, type Style, signatureOf, typeOf } from './signature.js';
 
 export interface Brief {
   readonly name: string;
@@ -34,18 +34,20 @@ export function briefsOf(listings: readonly Listing[], queries: readonly string[
   const writers = listings.map(writerOf).map((writer, rank) => {
     const showsLists = rank < MATCHES_WITH_LISTS;
     const write = (detail: number, hints = new Hints()) => writer({ detail, isAsked, hints, showsLists });
-    return { write, most: mostDetail((detail) => lengthOf(write(detail)) <= MOST_CHARS_EACH) };
+    const fits = (detail: number) => lengthOf(write(detail)) <= MOST_CHARS_EACH;
+    return { write, most: mostDetail(fits, shareOf(MOST_DETAIL, rank)) };
   });
   const writeAll = (detail: number) => {
     const hints = new Hints();
-    return writers.map(({ write, most }, rank) => {
-      const share = Math.max(detail / (1 + rank / 2), Math.min(detail, LEAST_DETAIL));
-      return write(Math.min(share, most), hints);
-    });
+    return writers.map(({ write, most }, rank) => write(Math.min(shareOf(detail, rank), most), hints));
   };
   // Required parameters may run a little over.
   const roomAt = (detail: number) => (detail <= LEAST_DETAIL ? 1.25 * room : room);
   return writeAll(mostDetail((detail) => lengthOf(writeAll(detail)) <= roomAt(detail)));
+}
+
+function shareOf(detail: number, rank: number): number {
+  return Math.max(detail / (1 + rank / 2), Math.min(detail, LEAST_DETAIL));
 }
 
 /** Remembers its answers, as each text is asked about at every level of detail. */
@@ -60,9 +62,9 @@ function wordMatcher(queries: readonly string[]): Style['isAsked'] {
 }
 
 /** Bisects for the most detail that fits. Below 0, not even a required parameter is shown. */
-function mostDetail(fits: (detail: number) => boolean): number {
-  if (fits(MOST_DETAIL)) return MOST_DETAIL;
-  let [low, high] = [-1, MOST_DETAIL];
+function mostDetail(fits: (detail: number) => boolean, most = MOST_DETAIL): number {
+  if (fits(most)) return most;
+  let [low, high] = [-1, most];
   while (high - low > 0.1) {
     const middle = (low + high) / 2;
     if (fits(middle)) low = middle;
@@ -88,7 +90,7 @@ function writerOf(listing: Listing, rank: number): (style: Style) => Brief {
     parameters: hasFields(input) ? signatureOf(input, style) : '',
     ...(hasFields(output) &&
       style.detail > OUTPUT_LATER && {
-        returns: signatureOf(output, { ...style, detail: style.detail - OUTPUT_LATER }),
+        returns: typeOf(output, { ...style, detail: style.detail - OUTPUT_LATER }),
       }),
   });
 }

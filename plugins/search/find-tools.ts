@@ -52,8 +52,8 @@ export class FindTools {
     const found = await this.finder.find(ctx, queries, this.limit);
     const { listings, names } = found;
     if (listings.length === 0) {
-      const text = `${NOTHING_FOUND} ${this.overview.text(ctx)}`.trimEnd();
-      return reply({ structured: { tools: [] }, text });
+      const note = `${NOTHING_FOUND} ${this.overview.text(ctx)}`.trimEnd();
+      return reply({ structured: { tools: [], note }, text: note });
     }
     const isFull = this.detail === 'full' || names.size === queries.size;
     const whole = isFull ? listings : listings.filter(({ name }) => names.has(name));
@@ -71,6 +71,7 @@ export class FindTools {
     if (members.length <= listings.length) return '';
     const asked = [...queries].map((query) => query.toLowerCase());
     const plugins = this.overview.text(ctx, (plugin) => asked.includes(plugin.toLowerCase()));
-    return `These are ${listings.length} of ${members.length}: add words, or raise limit. ${plugins}`.trimEnd();
+    const advice = listings.length < MAX_LIMIT ? 'add words, or raise limit' : 'add words to see others';
+    return `These are ${listings.length} of ${members.length}: ${advice}. ${plugins}`.trimEnd();
   }
 }

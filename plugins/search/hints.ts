@@ -33,13 +33,19 @@ export class Hints {
 }
 
 /** The first sentence, unless it only rewords the name, as "owner of the repo" does. */
-function shortHintOf({ name, description }: Field): string {
+function shortHintOf(field: Field): string {
+  const { name, description } = field;
   const hint = firstLine(description, HINT_CHARS, 1).replace(/\.$/, '');
   const own = new Set(wordStartsIn(name.slice(0, 64)));
   const words = wordStartsIn(hint);
   const added = words.filter((word) => !own.has(word)).length;
   const hasName = added < words.length || hint.toLowerCase().split(' ').includes(name);
-  return hasName && added < LEAST_WORDS_ADDED ? '' : hint;
+  return hasName && added < LEAST_WORDS_ADDED && !takesIds(field) ? '' : hint;
+}
+
+/** Whether only its description says so, as for `labels`: "list of label ids". A model would send names. */
+export function takesIds({ name, description }: Field): boolean {
+  return /^[^.]{0,40}\bids?\b/i.test(description) && !/(^|[^a-z])ids?$|Ids?$|IDs?$/.test(name.slice(-5));
 }
 
 function startOf(hint: string): string {

@@ -87,13 +87,15 @@ export function shapesOf(root: Schema, maxSteps: number): Shape[] {
     const schemas = new Map<string, unknown>();
     for (const part of [...parts, ...choices.flat()]) {
       if (steps < 0) return CUT;
-      const entries = isSchema(part.properties) ? Object.entries(part.properties) : [];
+      const properties = isSchema(part.properties) ? part.properties : {};
+      const keys = Object.keys(properties);
       const names = parts.includes(part) ? listOf(part.required, Infinity) : [];
       // The root is read only once, and however wide it is, its first fields need their types.
-      steps -= level === 0 && part === parts[0] ? 0 : entries.length + names.length;
+      steps -= level === 0 && part === parts[0] ? 0 : keys.length + names.length;
+      if (level > 0 && keys.length > maxSteps) return CUT;
       for (const name of names) required.add(name);
-      for (const [name, schema] of entries)
-        if (schema !== false && !schemas.has(name)) schemas.set(name, schema);
+      for (const name of keys)
+        if (properties[name] !== false && !schemas.has(name)) schemas.set(name, properties[name]);
     }
     const names = [...schemas.keys()];
     const fields = [

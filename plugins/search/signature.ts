@@ -1,5 +1,5 @@
 // Writes a tool's parameters on one line, such as `owner, body?: {state?: 'open'|'closed', …3 more}`.
-import type { Hints } from './hints.js';
+import { type Hints, takesIds } from './hints.js';
 import { type Field, type Fields, quote, type Shape, type Values } from './shape.js';
 
 export interface Style {
@@ -15,7 +15,7 @@ export interface Style {
 /** At this detail, a tool's first ten required parameters are shown, and no other. */
 export const LEAST_DETAIL = 0.9;
 /** What is added to the rank of a field, which is its place among the required or the optional ones. */
-const LATER = { byLevel: [0, 0.5, 8], deprecated: 30, requiredHint: 4, optionalHint: 20 };
+const LATER = { byLevel: [0, 0.5, 8], deprecated: 30, idHint: 1, requiredHint: 4, optionalHint: 20 };
 /** A quoted list is long, so the first dozen optional fields come before it. */
 const LIST_DETAIL = 14;
 const MAX_CHOICES = 4;
@@ -24,11 +24,11 @@ const VALUES_CHARS = 70;
 /** The fields of an object without its braces, or else its type. */
 export function signatureOf(shapes: readonly Shape[], style: Style): string {
   const [only] = shapes;
-  if (shapes.length > 1 || !only || !('fields' in only)) return typeOf(shapes, style, 0);
+  if (shapes.length > 1 || !only || !('fields' in only)) return typeOf(shapes, style);
   return fieldsOf(only, style, 0);
 }
 
-function typeOf(shapes: readonly Shape[], style: Style, level: number): string {
+export function typeOf(shapes: readonly Shape[], style: Style, level = 0): string {
   const first = shapes.slice(0, MAX_CHOICES).map((shape) => {
     if ('type' in shape) return shape.type;
     if ('values' in shape) return valuesOf(shape, style);
@@ -76,9 +76,8 @@ function optionalPlace(field: Field, index: number, level: number, { isAsked }: 
 function hintOf(field: Field, spare: number, level: number, { detail, hints, showsLists }: Style): string {
   if (field.shapes.some((shape) => 'values' in shape || 'fields' in shape)) return '';
   const list = showsLists && level === 0 && spare >= 1 && detail >= LIST_DETAIL ? hints.list(field) : '';
-  return (
-    list || (spare >= (field.isRequired ? LATER.requiredHint : LATER.optionalHint) ? hints.short(field) : '')
-  );
+  const later = field.isRequired ? LATER.requiredHint : LATER.optionalHint;
+  return list || (spare >= (takesIds(field) ? LATER.idHint : later) ? hints.short(field) : '');
 }
 
 function withRest(shown: readonly string[], count: number): readonly string[] {

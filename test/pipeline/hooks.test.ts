@@ -384,7 +384,8 @@ describe('listTools and redirect', () => {
     expect((await ann.call('find_tools', { query: 'secret' })).structuredContent).toMatchObject({
       tools: [{ name: 'secret' }],
     });
-    expect((await bob.call('find_tools', { query: 'secret' })).structuredContent).toEqual({ tools: [] });
+    const { structuredContent } = await bob.call('find_tools', { query: 'secret' });
+    expect(structuredContent).toEqual({ tools: [], note: expect.not.stringContaining('secret') });
   });
 
   it.each([

@@ -2,7 +2,7 @@ import { definePlugin, type Listing, type ListRequest, z } from 'flowforge-mcp';
 import type { TestClient, TestHostOptions } from 'flowforge-mcp/testing';
 import { describe, expect, test } from 'vitest';
 import { guard } from '../../support/hooks.js';
-import { source, testHost, tool, toolsOf } from '../../support/test-host.js';
+import { capturedLog, source, testHost, tool, toolsOf } from '../../support/test-host.js';
 import { startFake } from '../mount/fake.js';
 import { mount } from '../mount/gateway.js';
 
@@ -73,6 +73,13 @@ describe('an answer', () => {
     expect((await find(guest, { query: 'shop', limit: 1 })).note).toMatch(/1 of 3.*tags: sales, all\)\.$/);
     expect(await found(guest, { query: 'payroll' })).toEqual([]);
   });
+
+  test('advises a higher limit only while there is one', async () => {
+    const tools = Array.from({ length: 101 }, (_, n) => tool(`t${n}`));
+    const host = await serve({ plugins: [definePlugin({ name: 'big', tools })] });
+    expect((await find(host, { query: 'big', limit: 99 })).note).toContain('raise limit');
+    expect((await find(host, { query: 'big', limit: 100 })).note).toContain('100 of 101: add words to');
+  });
 });
 
 describe('the overview', () => {
@@ -81,9 +88,9 @@ describe('the overview', () => {
     const guest = await host.as({ scopes: [] });
     expect(await overviewOf(host)).toBe('shop (Sells tea; tags: sales, all, payroll).');
     expect(await overviewOf(guest)).toBe('shop (Sells tea; tags: sales, all).');
-    expect((await guest.call('find_tools', { query: 'zebra' })).text).toMatch(
-      /No tool.*tags: sales, all\)\.$/s,
-    );
+    const { text, structuredContent } = await guest.call('find_tools', { query: 'zebra' });
+    expect(text).toMatch(/No tool.*tags: sales, all\)\.$/s);
+    expect(structuredContent).toEqual({ tools: [], note: expect.stringMatching(/tags: sales, all\)\.$/) });
   });
 
   test('follows a hook that hides tools from one caller only in search', async () => {
@@ -120,6 +127,21 @@ describe('the overview', () => {
     );
     const host = await serve({ plugins: [{ use: plugin, options: { apiKey: 'k3y-0f-the-wiki' } }] });
     expect(await overviewOf(host)).toBe(overview);
+  });
+
+  test('leaves out what fails the rules with one warning, however often the source publishes', async () => {
+    const log = capturedLog();
+    const listed = (name: string) => ({ description: ATTACK, tools: [tool(name, { tags: [ATTACK] })] });
+    const { plugin, publish } = source('wiki', listed('read'), { foreign: true });
+    const host = await serve({ plugins: [plugin], log: { level: 'warn' } });
+    await overviewOf(host);
+    publish(listed('write'));
+    expect(await found(host, { query: 'wiki' })).toEqual(['wiki_write']);
+    await overviewOf(host);
+    expect(log.matching(/Models are not shown/)).toMatchObject([
+      { plugin: 'wiki', msg: expect.stringMatching(/description, because of the rule \w/) },
+      { plugin: 'wiki', msg: expect.stringContaining('tags') },
+    ]);
   });
 
   test('has the title of a server that says no more of itself', async () => {

@@ -57,8 +57,18 @@ test.each([
 
 test('it names the fields of an output schema', () => {
   expect(briefOf({ outputSchema: object({ total: { type: 'integer' } }, ['total']) })).toMatchObject({
-    returns: 'total: integer',
+    returns: '{total: integer}',
   });
+});
+
+test('a field that takes ids says so where other hints have no room, unless its name does', () => {
+  const labels = { type: 'array', items: { type: 'integer' }, description: 'list of label ids' };
+  const inputSchema = object({ labels, team_id: described('id of the team'), ...wide(50, TEXT) });
+  const [best] = briefsOf(
+    many(5, (n) => ({ name: `t${n}`, inputSchema })),
+    [],
+  );
+  expect(best?.parameters).toContain('labels?: integer[] (list of label ids), team_id?, ');
 });
 
 test('a list of names in a description is quoted for the two best matches', () => {
