@@ -1,9 +1,7 @@
 // Finds the tool that a misspelled name or glob was meant for.
 import { distance } from 'fastest-levenshtein';
+import { LONGEST_NAME, wordsOf } from '../model/name-words.js';
 import type { Names } from './names.js';
-
-// Nothing longer is a typo of a name, and comparing it would cost time.
-export const LONGEST_NAME = 128;
 
 /** A name in the forms that are compared. */
 interface Spelling {
@@ -62,15 +60,6 @@ function spellingOf(name: string): Spelling {
 /** Without letter case and separators: `repo_delete`, `repo-delete` and `repoDelete` are the same. */
 export function bare(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}*?]/gu, '');
-}
-
-export function wordsOf(name: string): string[] {
-  return (
-    name
-      .replace(/(?<=[a-z\d])(?=[A-Z])/g, ' ')
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu) ?? []
-  );
 }
 
 /** The edit distance, in which a swap of neighbours is one edit and `*` and `?` match as in a glob. */

@@ -1,5 +1,5 @@
 // Finds the tools whose names have the words of an unknown one: `create_issue` for `gitea_issue_create_issue`.
-import { LONGEST_NAME, wordsOf } from '../config/near-miss.js';
+import { LONGEST_NAME, wordsOf } from '../model/name-words.js';
 
 /** A tool's name, and the same without its prefix. */
 export interface NameParts {

@@ -1,7 +1,8 @@
 // Suggests the tool that an unknown name was meant for.
-import { LONGEST_NAME, nearMissFinder } from '../config/near-miss.js';
+import { nearMissFinder } from '../config/near-miss.js';
 import type { Caller } from '../model/caller.js';
 import type { Entry, Listing } from '../model/entry.js';
+import { LONGEST_NAME } from '../model/name-words.js';
 import { Failure } from '../model/outcome.js';
 import type { Snapshot } from '../model/snapshot.js';
 import { isForModels } from '../model/visibility.js';

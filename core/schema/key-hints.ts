@@ -1,6 +1,7 @@
 // Says what a key that the schema does not declare was meant to be: another name, or the same name in another place.
-import { LONGEST_NAME } from '../config/near-miss.js';
+
 import { clip, isObject, type JsonObject, memberOf } from '../model/json.js';
+import { LONGEST_NAME } from '../model/name-words.js';
 import { dotted, type Path } from './path.js';
 import { closest, isAlike, isClose } from './similar-names.js';
 import { declaredKeys, isTypo } from './unknown-keys.js';

@@ -1,6 +1,6 @@
 // Picks the parameter that an unknown name was meant for. A guess that changes the meaning is worse than none.
 import { distance } from 'fastest-levenshtein';
-import { LONGEST_NAME, wordsOf } from '../config/near-miss.js';
+import { LONGEST_NAME, wordsOf } from '../model/name-words.js';
 import { isTypo, normalized } from './unknown-keys.js';
 
 /** APIs have many names for this one parameter, and `page` is none of them. */
