@@ -1,6 +1,7 @@
 // The public API: everything that a plugin or a config imports from `flowforge-mcp`.
 export type { Logger } from 'pino';
 export { z } from 'zod';
+export { maskArguments } from './audit/mask.js';
 export type { App } from './authoring/app.js';
 export {
   Catalog,

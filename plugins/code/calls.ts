@@ -4,6 +4,7 @@ import {
   type Catalog,
   type Context,
   type Listing,
+  maskArguments,
   parseJson,
   type Setup,
   sizeOfJson,
@@ -15,11 +16,16 @@ import { excerpt, type SplitResult, splitResult } from './tool-result.js';
 
 /** The most memory that one call's arguments may take once they are parsed. */
 const ARGUMENT_BYTES = 16 * MIB;
+/** Longer arguments are not kept in a call's record. */
+const KEPT_CHARS = 2000;
 
 export interface CallRecord {
   readonly name: string;
-  /** The name with the start of the arguments. */
-  readonly label: string;
+  readonly line: number | undefined;
+  /** The name with the start of the arguments, without their secrets. */
+  label: string;
+  /** As JSON, if they are short. */
+  readonly args: string | undefined;
   state: 'running' | 'succeeded' | 'failed';
   /** For a failed call, the start of its error. */
   error?: string;
@@ -48,8 +54,8 @@ export class Calls {
     return this.questions > 0;
   }
 
-  get isRunning(): boolean {
-    return this.made.some(({ state }) => state === 'running');
+  get oldestRunning(): CallRecord | undefined {
+    return this.made.find(({ state }) => state === 'running');
   }
 
   /** Calls that have asked together end together, so that the next ones can ask together too. */
@@ -66,8 +72,15 @@ export class Calls {
     while (!isDone()) await once(this.changes, 'change', { signal });
   }
 
-  start({ id, name, args }: ToolCall): void {
-    const record: CallRecord = { name, label: `${name}(${excerpt(args, 100)})`, state: 'running', notes: [] };
+  start({ id, name, args, line }: ToolCall): void {
+    const record: CallRecord = {
+      name,
+      line,
+      label: `${name}(…)`,
+      args: args.length > KEPT_CHARS ? undefined : args,
+      state: 'running',
+      notes: [],
+    };
     this.made.push(record);
     this.call(record, args)
       .catch((error: Error) => ({ isError: true, text: error.message, notes: [] }))
@@ -91,7 +104,13 @@ export class Calls {
     if (sizeOfJson(args) > ARGUMENT_BYTES)
       throw new Error('The arguments are too large. Send less at a time.');
     const result = await catalog.call(name, parseJson(args) as Record<string, unknown>, ctx, {
-      check: isReadOnly ? requireReadOnly : undefined,
+      check(tool) {
+        // Only the schema tells every secret, and after a redirect it is not that of these arguments.
+        const shown =
+          tool.name === name ? JSON.stringify(maskArguments(JSON.parse(args), tool.inputSchema ?? {})) : '…';
+        record.label = `${tool.name}(${excerpt(shown, 100)})`;
+        if (isReadOnly) requireReadOnly(tool);
+      },
       onQuestion: (answered) => {
         this.asked.add(record);
         this.countQuestions(1);

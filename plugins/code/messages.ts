@@ -11,6 +11,7 @@ export interface Start {
   readonly memoryBytes: number;
   readonly calls: number;
   readonly outputChars: number;
+  readonly hasSearch: boolean;
 }
 
 export interface ToolCall {
@@ -18,6 +19,7 @@ export interface ToolCall {
   readonly name: string;
   /** JSON. */
   readonly args: string;
+  readonly line: number | undefined;
 }
 
 export interface Answer {

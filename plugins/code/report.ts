@@ -1,11 +1,14 @@
 // Words the result of a script: what it returned and logged, or why it failed and which calls had run.
-import { clip, type Reply, reply } from 'flowforge-mcp';
+import { clipList, type Reply, reply } from 'flowforge-mcp';
 import type { CallRecord, Calls } from './calls.js';
 import type { Failure } from './messages.js';
+import { nextPageTest } from './paging.js';
 import type { Outcome } from './script.js';
 
 const LIST_CHARS = 2000;
-const PAGING = /^[\w -]*(page|total)[\w -]*:/i;
+
+/** A line of a list, and the calls that it stands for. */
+type Line = readonly [string, readonly CallRecord[]];
 
 const HEADINGS: Record<CallRecord['state'], string> = {
   succeeded: 'Calls that had already run, and are not undone',
@@ -15,7 +18,7 @@ const HEADINGS: Record<CallRecord['state'], string> = {
 
 export function report({ returned, isImplicit, failure, log }: Outcome, { made }: Calls): Reply {
   const value = isImplicit && log.length > 0 ? undefined : returned;
-  const main = failure ? `${describeFailure(failure)}\n${describeCalls(made)}` : value;
+  const main = failure ? `${describeFailure(failure)}\n${describeCalls(made, failure)}` : value;
   const logged = log.length > 0 ? log.join('\n') : undefined;
   const [text = `The script returned and logged nothing. Calls made: ${made.length}.`, ...others] = [
     main,
@@ -29,45 +32,54 @@ function describeFailure({ message, line }: Failure): string {
   return `The script failed${line ? ` at line ${line}` : ''}: ${message}`;
 }
 
-function describeCalls(made: readonly CallRecord[]): string {
+function describeCalls(made: readonly CallRecord[], { message }: Failure): string {
+  const said = message.replace(/\s+/g, ' ');
+  const detail = ({ error }: CallRecord) =>
+    error ? `: ${said.includes(error.replace(/…$/, '')) ? 'as above' : error}` : '';
   const lists = Object.entries(HEADINGS).flatMap(([state, heading]) => {
     const calls = made.filter((call) => call.state === state);
-    const lines = calls.map(({ label, error }) => (error ? `${label}: ${error}` : label));
-    const summary = (from: number) => countByName(calls.slice(from));
-    return calls.length > 0 ? `${heading} (${calls.length}):\n${list(lines, summary)}` : [];
+    const lines = grouped(calls.map((call) => [call.label + detail(call), call])).map((same): Line => {
+      const [first] = same;
+      return [`${first.label}${same.length > 1 ? ` ×${same.length}` : ''}${detail(first)}`, same];
+    });
+    return calls.length > 0 ? `${heading} (${calls.length}):\n${list(lines)}` : [];
   });
   return lists.join('\n') || 'No call had run.';
 }
 
-function countByName(calls: readonly CallRecord[]): string {
-  const counts = new Map<string, number>();
-  for (const { name } of calls) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return [...counts].map(([name, count]) => `${name} ×${count}`).join(', ');
-}
-
 /** A script sees only a result's value, so a warning beside it would otherwise be lost. */
 function describeNotes(made: readonly CallRecord[]): string[] {
-  const shape = (text: string) => text.replace(/\d+/g, '');
-  const lastOfShape = new Map(made.map((call) => [shape(call.label), call]));
-  const lines = made.flatMap((call) =>
-    call.notes
-      // A script that has asked for page 2 must not be told that page 1 was not all.
-      .filter((note) => !PAGING.test(note) || lastOfShape.get(shape(call.label)) === call)
-      .map((note) => [`${call.name} ${shape(note)}`, `${call.label}: ${note}`] as const),
+  const isFetched = nextPageTest(made);
+  const noted = made.flatMap((call) =>
+    call.notes.filter((note) => !isFetched(call, note)).map((note) => ({ ...call, note })),
   );
-  // Of notes that differ only in their numbers, the last is kept.
-  const distinct = [...new Map(lines).values()];
-  return distinct.length > 0 ? [`Notes from the calls:\n${list(distinct)}`] : [];
+  const lines = grouped(noted.map((call) => [`${call.name} ${call.note}`, call])).map((same): Line => {
+    const [{ label, note }] = same;
+    return [`${label}${same.length > 1 ? ` and ${same.length - 1} more` : ''}: ${note}`, same];
+  });
+  return lines.length > 0 ? [`Notes from the calls:\n${list(lines)}`] : [];
 }
 
-/** As many lines as fit, and then the count of the others, with their `summary`. */
-function list(lines: readonly string[], summary?: (from: number) => string): string {
+/** The items of each key, in the order of their first. */
+function grouped<T>(keyed: readonly (readonly [string, T])[]): [T, ...T[]][] {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const [key, item] of keyed) {
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
+/** As many lines as fit, and then the others counted by tool. */
+function list(lines: readonly Line[]): string {
   let chars = 0;
-  const shown = lines.filter((line) => {
-    chars += line.length;
-    return chars <= LIST_CHARS;
+  const shown = lines.flatMap(([text]) => {
+    chars += text.length;
+    return chars <= LIST_CHARS ? text : [];
   });
-  const more = lines.length - shown.length;
-  if (more > 0) shown.push(`and ${more} more${summary ? `: ${clip(summary(shown.length), 500)}` : ''}`);
+  const others = lines.slice(shown.length).flatMap(([, calls]) => calls);
+  const counts = grouped(others.map(({ name }) => [name, name])).map((same) => `${same[0]} ×${same.length}`);
+  if (others.length > 0) shown.push(`and ${others.length} more: ${clipList(counts, 500)}`);
   return shown.map((line) => `- ${line}`).join('\n');
 }

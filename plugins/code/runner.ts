@@ -44,7 +44,8 @@ export class Runner {
     try {
       ctx.call.signal.throwIfAborted();
       ctx.call.signal.addEventListener('abort', () => script.stop('It was cancelled.'));
-      return report(await script.run(code, setup.limits.resultBytes), calls);
+      const request = { code, outputChars: setup.limits.resultBytes, hasSearch: setup.search };
+      return report(await script.run(request), calls);
     } finally {
       clearInterval(progress);
       scripts.delete(script);

@@ -1,7 +1,7 @@
 // Takes one script from the queue to its end, and keeps its time limit.
 import { ToolError } from 'flowforge-mcp';
 import type { Calls } from './calls.js';
-import type { Ending, Input, ToolCall } from './messages.js';
+import type { Ending, Input, Start, ToolCall } from './messages.js';
 import type { Options } from './options.js';
 import { Sandbox } from './sandbox.js';
 import type { Slot } from './slots.js';
@@ -25,14 +25,14 @@ export class Script {
   ) {}
 
   /** Rejects only if the script could not start. */
-  async run(code: string, outputChars: number): Promise<Outcome> {
+  async run(request: Pick<Start, 'code' | 'outputChars' | 'hasSearch'>): Promise<Outcome> {
     const { memoryBytes, calls } = this.options;
     const log: string[] = [];
     let sandbox: Sandbox | undefined;
     try {
       await this.slot.acquire(this.signal);
       sandbox = await Sandbox.open((line) => log.push(line));
-      const ending = await this.drive(sandbox, { code, memoryBytes, calls, outputChars });
+      const ending = await this.drive(sandbox, { ...request, memoryBytes, calls });
       return { ...ending, log };
     } finally {
       clearTimeout(this.timer);
@@ -48,7 +48,9 @@ export class Script {
 
   private async drive(sandbox: Sandbox, start: Input): Promise<Ending> {
     const { calls, signal } = this;
-    const stopped = (line?: number) => ({ failure: { message: signal.reason.message, line } });
+    const stopped = (line = calls.oldestRunning?.line) => ({
+      failure: { message: signal.reason.message, line },
+    });
     try {
       let deadline = this.startClock(this.options.timeoutMs);
       const waiting: ToolCall[] = [];
@@ -83,7 +85,7 @@ export class Script {
   private async settle(ending: Ending): Promise<Ending> {
     const { calls, signal } = this;
     this.startClock(SETTLE_MS);
-    await calls.until(() => !calls.isRunning || calls.isAsking, signal).catch(() => {});
+    await calls.until(() => !calls.oldestRunning || calls.isAsking, signal).catch(() => {});
     return ending;
   }
 

@@ -3,7 +3,8 @@ import { type Catalog, clip, stringifyJson } from 'flowforge-mcp';
 
 type Result = Awaited<ReturnType<Catalog['call']>>;
 
-const WARNINGS = 'flowforge-mcp/warnings';
+/** How many of a result's last text blocks are notes, not data. */
+const NOTE_BLOCKS = 'flowforge-mcp/notes';
 const NOTES = 5;
 const NOTE_CHARS = 400;
 /** No more is split into lines. */
@@ -24,10 +25,11 @@ export function splitResult({
 }: Result): SplitResult {
   const texts = content.flatMap(textOf);
   const others = content.filter((block) => textOf(block).length === 0);
+  const count = Number(_meta?.[NOTE_BLOCKS]);
+  const marked = count >= 1 && !isError ? texts.splice(-count) : [];
   const [first = '', ...later] = texts;
-  const warnings = [_meta?.[WARNINGS]].flat().filter((warning) => typeof warning === 'string');
   const read = (text: string, notes: string[] = []): SplitResult => {
-    const all = clip([...warnings, ...notes].join('\n'), NOTES_CHARS);
+    const all = clip([...marked, ...notes].join('\n'), NOTES_CHARS);
     const lines = [...new Set(all.split('\n'))].filter(Boolean);
     const kept = lines.slice(0, NOTES).map((line) => excerpt(line, NOTE_CHARS));
     return { isError, text, notes: lines.length > NOTES ? [...kept, 'It had more notes than these.'] : kept };

@@ -1,20 +1,35 @@
 // `run_code` and `run_read_only_code`.
-import { type Context, inject, Param, type Reply, Tool, z } from 'flowforge-mcp';
+import {
+  type Context,
+  Hook,
+  inject,
+  type Listing,
+  type ListRequest,
+  Param,
+  type Reply,
+  Setup,
+  Tool,
+  z,
+} from 'flowforge-mcp';
 import { MAX_MS } from './options.js';
 import { Runner } from './runner.js';
 
 const CODE = z.string().min(1).max(1_000_000);
 
+const READ_ONLY = 'run_read_only_code';
+const FIND = '`await findTools(query)` searches. ';
+const READ = '`await readResult(id)` gives a cut result whole. ';
+
 // A script has its own time limit, and reports progress so that limits.callMs does not end it first.
 const maxTimeoutMs = MAX_MS;
 
 @Tool({
-  name: 'run_read_only_code',
+  name: READ_ONLY,
   title: 'Run a read-only script',
   description:
     'Run JavaScript that calls read-only tools, and get only what it returns or logs. Use it to filter, count, join or page; ' +
-    'to write, use run_code. `await tools.NAME(args)` gives parsed JSON or text, and throws on failure. ' +
-    '`await findTools(query)` and `await readResult(id)` work too. No network, files or timers.',
+    'to write, use run_code. `await tools.NAME(args)` gives the structured result (an object), else parsed JSON or text, and throws on failure. ' +
+    `${FIND}${READ}No network, files or timers.`,
   annotations: { readOnlyHint: true, openWorldHint: true },
   maxTimeoutMs,
 })
@@ -52,5 +67,26 @@ export class RunCode {
 
   run(ctx: Context): Promise<Reply> {
     return this.runner.run({ code: this.code, isReadOnly: false }, ctx);
+  }
+}
+
+/** Keeps the description from offering a function that the config has turned off. */
+@Hook('listTools')
+export class DescribeWhatIsOn {
+  private readonly lists = new WeakMap<readonly Listing[], readonly Listing[]>();
+
+  constructor(@inject(Setup) private readonly setup: Setup) {}
+
+  run(tools: readonly Listing[], { isForClient }: ListRequest): readonly Listing[] | undefined {
+    const { search, results } = this.setup;
+    if (!isForClient || (search && results)) return undefined;
+    const trim = (text = '') => text.replace(FIND, search ? FIND : '').replace(READ, results ? READ : '');
+    const listed =
+      this.lists.get(tools) ??
+      tools.map((tool) =>
+        tool.name === READ_ONLY ? { ...tool, description: trim(tool.description) } : tool,
+      );
+    this.lists.set(tools, listed);
+    return listed;
   }
 }

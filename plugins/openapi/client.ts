@@ -6,7 +6,7 @@ import type { ApiCredentials } from './request/credentials.js';
 import { type OutgoingRequest, type RequestCredentials, type SendResult, send } from './request/send.js';
 import type { TokenProvider } from './request/tokens.js';
 import type { ResponseLimits } from './response/limits.js';
-import { undeclaredWarnings, warningsMeta } from './response/notes.js';
+import { undeclaredWarnings } from './response/notes.js';
 import { toReply } from './response/reply.js';
 import type { Endpoint } from './tool/endpoint.js';
 
@@ -51,7 +51,7 @@ export class ApiClient {
       const failed = `The request to ${endpoint.server.origin} failed: ${error.message}.`;
       if (!error.wasSent) throw new ToolError(failed);
       const doubt = isRead(request) ? '' : ' It may have been carried out: check before you send it again.';
-      throw new ToolError([failed + doubt, ...warnings].join('\n'), { _meta: warningsMeta(warnings) });
+      throw new ToolError([failed + doubt, ...warnings].join('\n'));
     }
   }
 }

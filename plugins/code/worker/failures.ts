@@ -5,6 +5,9 @@ import type { Failure } from '../messages.js';
 export const FILE = 'script.js';
 export const MESSAGE_CHARS = 2000;
 
+export const SYNTAX_HINT =
+  'Write the body of an async function in plain JavaScript, without types or imports.';
+
 const HINTS: readonly (readonly [RegExp, string])[] = [
   [/^ReferenceError: (setTimeout|setInterval|setImmediate) is/, 'A script has no timers.'],
   [
@@ -16,11 +19,8 @@ const HINTS: readonly (readonly [RegExp, string])[] = [
     'A script has only standard JavaScript, atob and btoa.',
   ],
   [/^ReferenceError: \w+_\w+ is not defined/, 'If it is a tool, write tools.NAME(args).'],
+  [/^TypeError: not a function/, "Check the value's shape: a tool's structured result is an object."],
   [/^TypeError: .*bigint/i, 'An integer past 2^53 is a BigInt, which mixes only with others, such as 1n.'],
-  [
-    /^SyntaxError: (?!.*JSON)/,
-    'Write the body of an async function in plain JavaScript, without types or imports.',
-  ],
 ];
 
 export function failureOf(message: string, line: number | undefined): Failure {

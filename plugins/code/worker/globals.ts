@@ -5,6 +5,7 @@ export interface Bridge {
   /** Gives the call's id, or why it is refused. An error of the worker's own would show its stack. */
   call(name: string, args: string): number | string;
   log(line: string): void;
+  /** `returned` has a space before it, as the decoder would drop a byte order mark at the start. */
   finish(returned: string | undefined): void;
   fail(thrown: unknown): void;
 }
@@ -13,34 +14,58 @@ export interface Guest {
   run(body: () => Promise<unknown>): void;
   answer(id: number, isError: boolean, text: string): void;
   describe(thrown: unknown): string;
+  /** The line of the `throw`, or 0. */
+  lineOf(thrown: unknown): number;
 }
 
 type Reviver = (this: unknown, key: string, value: unknown, context?: { source?: string }) => unknown;
 
-export function install(bridge: Bridge): Guest {
+export function install(bridge: Bridge, hasSearch: boolean): Guest {
   const { parse, stringify, rawJSON } = JSON as typeof JSON & { rawJSON(text: string): unknown };
   const pending = new Map<number, (isError: boolean, text: string) => void>();
+  const iterated = new WeakMap<object, unknown[]>();
+  let lastThrow: { line: number; value: unknown } | undefined;
   const isUnsafe = (value: unknown) => Number.isInteger(value) && !Number.isSafeInteger(value);
 
+  /** The integer that a number's text stands for, if it is one. */
+  function integerOf(source: string): bigint | undefined {
+    const [, whole, fraction = '', exponent = 0] =
+      /^(-?\d+)(?:\.(\d+))?(?:e([+-]?\d{1,3}))?$/i.exec(source) ?? [];
+    if (!whole) return undefined;
+    const shift = Number(exponent) - fraction.length;
+    const [digits, scale] = [BigInt(whole + fraction), 10n ** BigInt(Math.abs(shift))];
+    if (shift >= 0) return digits * scale;
+    return digits % scale === 0n ? digits / scale : undefined;
+  }
+
+  function exactly(value: unknown, source = ''): unknown {
+    if (typeof value !== 'number' || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
+    const integer = integerOf(source);
+    // A measurement such as 6.02e23 loses nothing as a Number.
+    return /e/i.test(source) && integer === integerOf(String(value)) ? value : (integer ?? value);
+  }
+
   function parseExactly(text: string, reviver?: Reviver): unknown {
-    if (!/\d{16}/.test(text)) return parse(text, reviver);
+    if (!/[\d.]{16}|\de\+?\d{3}\s*([,\]}]|$)/i.test(text)) return parse(text, reviver);
     const revive: Reviver = function (key, value, context) {
-      const digits =
-        typeof value === 'number' &&
-        !Number.isSafeInteger(value) &&
-        /^(-?\d+)(\.0+)?$/.exec(context?.source ?? '')?.[1];
-      const exact = digits ? BigInt(digits) : value;
+      const exact = exactly(value, context?.source);
       return typeof reviver === 'function' ? reviver.call(this, key, exact, context) : exact;
     };
     return parse(text, revive);
   }
 
-  /** JSON would write each of these as `{}`. */
+  /** JSON would write each of these as `{}` or `null`. */
   function plain(_key: string, value: unknown): unknown {
-    if (typeof value !== 'object') return value;
+    if (typeof value === 'number' && !Number.isFinite(value)) return String(value);
+    if (typeof value !== 'object' || value === null) return value;
     if (value instanceof Map) return Object.fromEntries(value);
     if (value instanceof Set) return [...value];
     if (value instanceof Promise) return '[a promise: await it]';
+    if ('next' in value && Symbol.iterator in value) {
+      // It can be read only once.
+      if (!iterated.has(value)) iterated.set(value, [...(value as Iterable<unknown>)]);
+      return iterated.get(value);
+    }
     return value instanceof Error ? String(value) : value;
   }
 
@@ -83,11 +108,22 @@ export function install(bridge: Bridge): Guest {
     }
   }
 
+  /** A prototype for a call's promise, so that a forgotten `await` fails instead of giving `undefined`. */
+  function unawaited(name: string): object {
+    return new Proxy(Object.create(Promise.prototype), {
+      get(base, key) {
+        const isData = key === Symbol.iterator || (typeof key === 'string' && key !== 'toJSON');
+        if (key in base || !isData) return base[key];
+        throw new TypeError(`Await the call of ${name} before you read "${String(key)}" of it.`);
+      },
+    });
+  }
+
   function call(name: string, args: unknown): Promise<unknown> {
     // Made now, while the script's line is on the stack.
     const error = new Error();
     const id = bridge.call(name, stringify(args ?? {}, argument) ?? 'null');
-    return new Promise((resolve, reject) => {
+    const promise = new Promise((resolve, reject) => {
       if (typeof id === 'string') throw Object.assign(error, { message: id, tool: name });
       pending.set(id, (isError, text) => {
         if (isError) return reject(Object.assign(error, { message: text, tool: name }));
@@ -98,6 +134,7 @@ export function install(bridge: Bridge): Guest {
         }
       });
     });
+    return Object.setPrototypeOf(promise, unawaited(name));
   }
 
   const log = (...values: unknown[]) => bridge.log(values.map(show).join(' '));
@@ -121,7 +158,9 @@ export function install(bridge: Bridge): Guest {
             ? (args: unknown) => call(name, args)
             : undefined,
         ownKeys() {
-          throw new TypeError('The tools cannot be listed. Use await findTools(query).');
+          throw new TypeError(
+            `The tools cannot be listed. Use ${hasSearch ? 'await findTools(query)' : 'the names in your list of tools'}.`,
+          );
         },
       },
     ),
@@ -132,16 +171,27 @@ export function install(bridge: Bridge): Guest {
       // A model that has seen find_tools' own answer may write `found.tools`.
       return Object.defineProperty(tools, 'tools', { value: tools });
     },
+    __thrownAt(line: number, value: unknown) {
+      lastThrow = { line, value };
+      return value;
+    },
     readResult: (id: unknown, options?: object) => call('read_result', withOptions(id, 'id', options)),
   });
 
   return {
-    run: (body) => void body().then(toText).then(bridge.finish, bridge.fail),
+    run: (body) =>
+      void body()
+        .then(toText)
+        .then((text) => bridge.finish(text === undefined ? text : ` ${text}`), bridge.fail),
     answer(id, isError, text) {
       pending.get(id)?.(isError, text);
       pending.delete(id);
     },
-    describe: (thrown) =>
-      thrown instanceof Error && 'tool' in thrown ? `${thrown.tool}: ${thrown.message}` : show(thrown),
+    describe(thrown) {
+      if (!(thrown instanceof Error && 'tool' in thrown)) return show(thrown);
+      const isNamed = thrown.message.split(/[^\w-]+/, 20).includes(String(thrown.tool));
+      return isNamed ? thrown.message : `${thrown.tool}: ${thrown.message}`;
+    },
+    lineOf: (thrown) => (lastThrow && Object.is(lastThrow.value, thrown) ? lastThrow.line : 0),
   };
 }

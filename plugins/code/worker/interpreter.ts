@@ -1,9 +1,9 @@
 // Runs one script in a QuickJS instance of its own, and keeps the limits that the script itself could undo.
 import { JSException, type JSValueHandle, QuickJS } from 'quickjs-wasi';
 import type { Ending, Failure, Input, Start, Step, ToolCall, WorkerData } from '../messages.js';
-import { FILE, failureOf, lineIn } from './failures.js';
+import { FILE, failureOf, lineIn, SYNTAX_HINT } from './failures.js';
 import { type Bridge, type Guest, install } from './globals.js';
-import { prepare } from './source.js';
+import { calledAt, prepare } from './source.js';
 
 const CALLS_AT_ONCE = 8;
 /** For the arguments of one call, and of all that are running. */
@@ -18,6 +18,7 @@ interface Queued {
   /** Kept in the sandbox, where it counts against the script's memory. */
   readonly args: JSValueHandle;
   readonly chars: number;
+  readonly line: number | undefined;
 }
 
 export class Interpreter {
@@ -98,7 +99,12 @@ export class Interpreter {
       const callback = (first = vm.undefined, second = vm.undefined) => vm.hostToHandle(run(first, second));
       bridge.setProp(name, vm.newFunction(name, callback));
     }
-    this.guest = vm.callFunction(vm.evalCode(`(${install})`), vm.undefined, bridge);
+    this.guest = vm.callFunction(
+      vm.evalCode(`(${install})`),
+      vm.undefined,
+      bridge,
+      vm.hostToHandle(this.limits.hasSearch),
+    );
     this.isImplicit = isImplicit;
     this.invoke('run', vm.evalCode(text, FILE));
   }
@@ -116,9 +122,10 @@ export class Interpreter {
     if (rejection) return { failure: this.describe(rejection.reason) };
     if (!returned) return { failure: { message: 'It waits for a promise that nothing will settle.' } };
     if (!returned.isString) return {};
-    if (returned.length <= limits.outputChars)
-      return { returned: returned.toString(), isImplicit: this.isImplicit };
-    const message = `It returned ${returned.length} characters, over limits.resultBytes (${limits.outputChars}). Return less.`;
+    const chars = returned.length - 1;
+    if (chars <= limits.outputChars)
+      return { returned: returned.toString().slice(1), isImplicit: this.isImplicit };
+    const message = `It returned ${chars} characters, over limits.resultBytes (${limits.outputChars}). Return less.`;
     return { failure: { message } };
   }
 
@@ -127,15 +134,20 @@ export class Interpreter {
     if (!name.isString || name.length > NAME_CHARS) return 'No tool has this name.';
     if (!args.isString || args.length > ARGUMENT_CHARS)
       return `The arguments are over ${ARGUMENT_CHARS} characters. Send less at a time.`;
+    const line = lineIn(this.vm.evalCode('new Error().stack').consume(String));
     if (++this.callCount <= calls)
-      this.queue.push({ id: this.callCount, name: name.toString(), args: args.dup(), chars: args.length });
-    else {
-      const line = lineIn(this.vm.evalCode('new Error().stack').toString());
+      this.queue.push({
+        id: this.callCount,
+        name: name.toString(),
+        args: args.dup(),
+        chars: args.length,
+        line,
+      });
+    else
       this.fatal ??= {
         message: `It needs more than ${calls} calls (code.calls). Do less in one script.`,
         line,
       };
-    }
     return this.callCount;
   }
 
@@ -146,7 +158,7 @@ export class Interpreter {
       if ([...running.values()].reduce((sum, chars) => sum + chars, next.chars) > ARGUMENT_CHARS) break;
       queue.shift();
       running.set(next.id, next.chars);
-      calls.push({ id: next.id, name: next.name, args: next.args.consume(String) });
+      calls.push({ id: next.id, name: next.name, line: next.line, args: next.args.consume(String) });
     }
     return calls;
   }
@@ -168,14 +180,17 @@ export class Interpreter {
 
   private describe(thrown: JSValueHandle): Failure {
     const stack = thrown.isError ? thrown.getProp('stack').toString() : '';
-    return failureOf(this.invoke('describe', thrown).toString(), lineIn(stack));
+    const line = lineIn(stack) ?? (this.invoke('lineOf', thrown).toNumber() || undefined);
+    const message = this.invoke('describe', thrown).toString();
+    const called = line && message === 'TypeError: not a function' ? calledAt(this.limits.code, line) : [];
+    return failureOf(called.length > 0 ? `${message}. The line calls ${called.join(', ')}` : message, line);
   }
 
   private failureFrom(error: Error & { loc?: { line: number } }): Failure {
     const line = error instanceof JSException ? lineIn(error.stack) : error.loc?.line;
     const message = /out of memory/.test(error.message)
       ? `It ran out of memory (code.memoryBytes is ${this.limits.memoryBytes}). Keep less at a time.`
-      : `${error.name}: ${error.message}`;
+      : `${error.name}: ${error.message}${error.name === 'SyntaxError' ? `. ${SYNTAX_HINT}` : ''}`;
     return failureOf(message, line);
   }
 }

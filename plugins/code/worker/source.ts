@@ -1,9 +1,17 @@
 // Turns the code that a model wrote into the source of an async function, with every line in its place.
-import { type Expression, type Options, type Program, parse } from 'acorn';
+import { type AnyNode, type Expression, type Options, type Program, parse } from 'acorn';
 
 const FENCED = /^(\s*)```[\w-]*(\s[\s\S]*)```\s*$/;
 const INTEGER = /^(\d+|0[xob][\da-f]+)$/i;
 const UNMARKED = new Set(['VariableDeclaration', 'ReturnStatement']);
+
+const OPTIONS: Options = {
+  ecmaVersion: 'latest',
+  allowReturnOutsideFunction: true,
+  allowAwaitOutsideFunction: true,
+  allowImportExportEverywhere: true,
+  locations: true,
+};
 
 export interface Source {
   readonly text: string;
@@ -22,17 +30,15 @@ interface Edit {
 export function prepare(written: string): Source {
   const code = written.replace(FENCED, '$1$2');
   const edits: Edit[] = [];
-  const options: Options = {
-    ecmaVersion: 'latest',
-    allowReturnOutsideFunction: true,
-    allowAwaitOutsideFunction: true,
-    allowImportExportEverywhere: true,
+  let mains = 0;
+  const program = parse(code, {
+    ...OPTIONS,
     onToken({ type, start, end }) {
       if (type.label === 'num' && isLongInteger(code.slice(start, end))) edits.push({ at: end, text: 'n' });
+      if (type.label === 'name' && code.slice(start, end) === 'main' && code[start - 1] !== '.') mains++;
     },
-  };
-  const program = parse(code, options);
-  const ending = addReturn(program, code);
+  });
+  const ending = addReturn(program, code, mains === 1);
   markLines(program, edits);
   let text = '';
   let from = 0;
@@ -51,25 +57,65 @@ function isLongInteger(literal: string): boolean {
   return INTEGER.test(digits) && !Number.isSafeInteger(Number(digits));
 }
 
-/** QuickJS records the line of an expression statement, but would report `const { a } = null` on an earlier one. */
-function markLines(node: object, edits: Edit[]): void {
-  for (const child of Object.values(node)) {
+/** What is called on this line, such as `text.split`, innermost first. QuickJS does not say what was "not a function". */
+export function calledAt(written: string, line: number): string[] {
+  const names = new Set<string>();
+  walk(parse(written.replace(FENCED, '$1$2'), OPTIONS), (node) => {
+    if (
+      node.type === 'CallExpression' &&
+      node.loc &&
+      node.loc.start.line <= line &&
+      line <= node.loc.end.line
+    )
+      names.add(nameOf(node.callee));
+  });
+  return [...names].filter((name) => !/^(tools|console)\.[^.]+$/.test(name));
+}
+
+/** Without literals, which may be secrets. */
+function nameOf(node: AnyNode): string {
+  if (node.type === 'Identifier') return node.name;
+  return node.type === 'MemberExpression' && !node.computed
+    ? `${nameOf(node.object)}.${nameOf(node.property)}`
+    : '(…)';
+}
+
+/** Visits each node after its children. */
+function walk(parent: object, visit: (node: AnyNode, isInList: boolean) => void): void {
+  for (const child of Object.values(parent)) {
     if (typeof child !== 'object' || child === null) continue;
-    if (Array.isArray(node) && UNMARKED.has(child.type)) edits.push({ at: child.start, text: ';0;' });
-    markLines(child, edits);
+    walk(child, visit);
+    if ('type' in child) visit(child, Array.isArray(parent));
   }
 }
 
+function markLines(program: Program, edits: Edit[]): void {
+  walk(program, (node, isInList) => {
+    // QuickJS records the line of an expression statement, but would report `const { a } = null` on an earlier one.
+    if (isInList && UNMARKED.has(node.type)) edits.push({ at: node.start, text: ';0;' });
+    if (node.type !== 'ThrowStatement') return;
+    // Only an `Error` has a stack.
+    const { start, end } = node.argument;
+    edits.push({ at: start, text: ` __thrownAt(${node.loc?.start.line}, (` }, { at: end, text: '))' });
+  });
+}
+
 /** Models often leave out the `return`, or wrap the script in a function, which they may not call. */
-function addReturn({ body }: Program, code: string): { edits: Edit[]; isImplicit?: boolean } {
+function addReturn(
+  { body }: Program,
+  code: string,
+  isMainUnused: boolean,
+): { edits: Edit[]; isImplicit?: boolean } {
   const statements = body.filter(({ type }) => type !== 'EmptyStatement');
   const last = statements.at(-1);
-  if (last?.type === 'FunctionDeclaration' && last.params.length === 0) {
-    const { name } = last.id;
-    const isUnused =
-      statements.length === 1 || (name === 'main' && !/\bmain\b/.test(code.slice(0, last.start)));
-    return { edits: isUnused ? [{ at: last.end, text: `;return ${name}()` }] : [] };
-  }
+  const uncalled = statements.find(
+    (node) =>
+      node.type === 'FunctionDeclaration' &&
+      node.params.length === 0 &&
+      (statements.length === 1 || (node.id.name === 'main' && isMainUnused)),
+  );
+  if (uncalled?.type === 'FunctionDeclaration')
+    return { edits: [{ at: code.length, text: `\n;return ${uncalled.id.name}()` }] };
   if (last?.type !== 'ExpressionStatement' && last?.type !== 'ExportDefaultDeclaration') return { edits: [] };
   const isExport = last.type === 'ExportDefaultDeclaration';
   const value = isExport ? last.declaration : last.expression;

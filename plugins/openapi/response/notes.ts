@@ -6,8 +6,6 @@ import type { JsonObject } from '../json.js';
 /** The most characters quoted from an error body, a header or any other text that the API controls. */
 export const MAX_QUOTE = 2000;
 export const SUCCEEDED = 'The request succeeded: do not send it again.';
-/** Repeats the warnings, for a script: that reads only the body. */
-const WARNINGS = 'flowforge-mcp/warnings';
 
 const REPORTED_HEADERS = [
   'Retry-After',
@@ -40,10 +38,6 @@ export function undeclaredWarnings(args: JsonObject, input: JsonObject, ctx: Con
   const named = keys.map(({ path, hint }) => (hint ? `${path} (${hint})` : path));
   const list = clipList(named, MAX_QUOTE) + (hasMore ? ', and others' : '');
   return [`Sent, but not in the API's document, so the API may have ignored it: ${list}.`];
-}
-
-export function warningsMeta(warnings: readonly string[]): JsonObject | undefined {
-  return warnings.length > 0 ? { [WARNINGS]: warnings } : undefined;
 }
 
 export function shorten(text: string): string {

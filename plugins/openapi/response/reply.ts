@@ -15,11 +15,13 @@ import type { SendResult } from '../request/send.js';
 import type { Endpoint } from '../tool/endpoint.js';
 import { assertComplete, binaryBlock, holdsSecret, isMedia, textOf } from './content.js';
 import { askForLess, maySelect, type ResponseLimits } from './limits.js';
-import { headerNotes, MAX_QUOTE, SUCCEEDED, shorten, statusOf, warningsMeta } from './notes.js';
+import { headerNotes, MAX_QUOTE, SUCCEEDED, shorten, statusOf } from './notes.js';
 import { type Selection, select } from './selection.js';
 
 /** Asks the results plugin to keep a result, and to show no more than this many characters of it. */
 const MAX_CHARS = 'flowforge-mcp/max-chars';
+/** Tells the tool that made a nested call how many of the last text blocks are notes. */
+const NOTES = 'flowforge-mcp/notes';
 const FAILURE_BYTES = 64 * 1024;
 /** Even with every byte escaped, this fits in a result that is kept. */
 const KEPT_FAILURE_BYTES = 4 * 1024 * 1024;
@@ -209,19 +211,20 @@ class ReplyBuilder {
   }
 
   private message(lead: string, isError?: boolean): Reply {
+    if (this.options.ctx.isNested && !isError) return this.body({ text: lead }, 0);
     return this.reply({ text: [lead, ...this.lines()].join('\n'), isError });
   }
 
   private body({ text, content = [] }: Reply, size: number): Reply {
-    const { answerBytes } = this.options;
+    const { answerBytes, ctx } = this.options;
     const notes = this.lines().join('\n');
     const blocks = notes ? [...content, { type: 'text' as const, text: notes }] : content;
-    return this.reply({ text, content: blocks }, size > answerBytes ? answerBytes : undefined);
+    const _meta = notes && ctx.isNested ? { [NOTES]: 1 } : undefined;
+    return this.reply({ text, content: blocks, _meta }, size > answerBytes ? answerBytes : undefined);
   }
 
   private reply(parts: Reply, maxChars?: number): Reply {
-    const meta = warningsMeta(this.warnings);
-    return reply({ ...parts, _meta: maxChars ? { ...meta, [MAX_CHARS]: maxChars } : meta });
+    return reply(maxChars ? { ...parts, _meta: { ...parts._meta, [MAX_CHARS]: maxChars } } : parts);
   }
 
   private lines(): string[] {

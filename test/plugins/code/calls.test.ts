@@ -82,7 +82,7 @@ describe('run_read_only_code', () => {
     const change = tool('change', { ...READS, run: () => changing.publish({ tools: [tool('flip')] }) });
     const { read } = await codeHost({ plugins: [changing.plugin, change] });
     const { text } = await read('await tools.flip()\nawait Promise.all([tools.change(), tools.flip()])');
-    expect(text).toMatch(/line 2: flip: flip is not marked read-only/);
+    expect(text).toMatch(/line 2: flip is not marked read-only/);
   });
 
   test("says nothing of a tool that is not the caller's", async () => {

@@ -50,7 +50,7 @@ describe('a runaway script', () => {
       ['await tools.echo({ a: "a".repeat(5e6) })', /line 2: echo: The arguments are over/],
       ['await tools.echo({ a: Array(200_000).fill([]) })', /line 2: echo: The arguments are too large/],
       ['return "a".repeat(2e6)', /returned 2000000 characters, over limits\.resultBytes/],
-      ['throw "a".repeat(2e6)', /failed: a{2000}…\n/],
+      ['throw "a".repeat(2e6)', /failed at line 2: a{2000}…\n/],
     ] as const) {
       const { isError, text } = await run(afterWrite(code));
       expect.soft({ isError, text }).toEqual({ isError: true, text: expect.stringMatching(message) });

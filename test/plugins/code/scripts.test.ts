@@ -52,6 +52,8 @@ describe('a script', () => {
           'return [new Set([1]), new Map([["a", 2]]), new Date(0)]',
           '[[1],{"a":2},"1970-01-01T00:00:00.000Z"]',
         ],
+        ['return [new Map([["a", 2]]).keys(), tools.echo(), 1 / 0]', '[["a"],{},"Infinity"]'],
+        ['return "\\ufeffa"', '\ufeffa'],
         ['const a = await tools.echo({})', 'The script returned and logged nothing. Calls made: 1.'],
         [
           'try { await tools.fail() } catch (e) { return [e instanceof Error, e.message] }',
@@ -76,9 +78,11 @@ describe('a script', () => {
           /^\[\[1\]\]\nNotes from the calls:\n- give\(.*\): Next page: 2$/,
         ],
         [
-          giving({ content: [text('1')], _meta: { 'flowforge-mcp/warnings': ['Ignored: status', 7] } }),
-          /^\[1\]\nNotes from the calls:\n- give\(.*\): Ignored: status$/,
+          giving({ content: [text('a\n'), text('Ignored')], _meta: { 'flowforge-mcp/notes': 1 } }),
+          /^\["a\\n"\]\nNotes from the calls:\n- give\(.*\): Ignored$/,
         ],
+        [giving({ content: [text('None')], _meta: { 'flowforge-mcp/notes': 9 } }), /^\[""\]\n.*: None$/s],
+        [giving({ content: [text('a')], _meta: { 'flowforge-mcp/notes': 'x' } }), '["a"]'],
         [giving({ content: [{ type: 'resource', resource: { uri: 'a:b', text: 'c' } }] }), '["c"]'],
         [giving({ content: [text('1'), text([...'abcdef'].join('\n'))] }), /: e\n.*more notes than these\.$/],
         [giving({ content: [IMAGE] }), JSON.stringify([[IMAGE]])],
@@ -105,6 +109,10 @@ describe('a script', () => {
           giving({ content: [text(`[${LONG}, "${LONG}", 0.1234567890123456]`)] }),
           `[[${LONG},"${LONG}",0.1234567890123456]]`,
         ],
+        [
+          `return JSON.parse('[9.007199254740993e15, -${LONG}0e-1, 1e400, 6.02e23, 1.2345678901234567e+30]').map(String)`,
+          `["${LONG}","-${LONG}","1${'0'.repeat(400)}","6.02e+23","${1.2345678901234567e30}"]`,
+        ],
         [`return JSON.stringify(JSON.parse('{"id":${LONG}}', (_, value) => value))`, `{"id":${LONG}}`],
         [`console.log(${LONG}, [${LONG}], "${LONG}", /${LONG}/.source)`, `${LONG} [${LONG}] ${LONG} ${LONG}`],
         [`return [Promise.resolve(${LONG}), typeof 9007199254740991]`, `[${LONG},"number"]`],
@@ -123,6 +131,7 @@ describe('a script', () => {
         ['async function main() { return 1 }', '1'],
         ['async function main() { return 1 }\nmain().catch(console.error)', '1'],
         ['main(); async function main() { console.log("once") }', 'once'],
+        ['async function main() { return one() } // main\nfunction one() { return 1 }', '1'],
         ['export default async function () { return 1 }', '1'],
         ['return [1, 2].map(async (a) => ({ b: tools.echo({ a }) }))', '[{"b":{"a":1}},{"b":{"a":2}}]'],
         ['[1].forEach(async (a) => console.log(await tools.echo({ a })))', '{"a":1}'],
@@ -141,15 +150,21 @@ describe('a script', () => {
         ['```js\n\nthrow new Error("x")\n```', /at line 3: Error: x/],
         ['\nconst a: number = 1', /at line 2: SyntaxError: .*plain JavaScript/],
         ['for (const a of [null]) {\n  let b = 1\n  const { c } = a\n}', /at line 3: TypeError/],
-        [`await tools.count({ id: ${LONG} })`, /count: Invalid arguments.*"9007199254740993"/s],
+        [`await tools.count({ id: ${LONG} })`, /line 1: Invalid arguments for count.*"9007199254740993"/s],
         ['}); (function () {', /at line 1: SyntaxError/],
-        ['throw { a: 1 }', /failed: {"a":1}/],
+        ['\nthrow { a: 1 }', /failed at line 2: {"a":1}/],
+        ['try { throw 1 } catch {}\nawait Promise.reject(2)', /failed: 2/],
+        ['JSON.parse({})', /SyntaxError: (?!.*plain JavaScript)/],
+        ['const t = await tools.echo()\nreturn t.split("a")', /line 2: .*not a function.* calls t\.split\./],
+        ['await tools.gitea.list()', /calls tools\.gitea\.list\./],
+        ['const r = tools.echo()\nreturn { n: r.number }', /line 2: .*Await.* echo .*"number"/],
+        ['for (const a of tools.echo());', /Await/],
         [
           'console.log("a")\n\nawait tools.fail()',
-          /at line 3: fail: No such issue\.\n.*\n- fail\({}\): No such issue\.\nLogged:\na$/,
+          /at line 3: fail: No such issue\.\n.*\n- fail\({}\): as above\nLogged:\na$/,
         ],
         ['\ntools.fail(); return 1', /at line 2: fail: No such issue/],
-        ['await tools.nothing()', /at line 1: nothing: .*Unknown tool/],
+        ['await tools.nothing()', /at line 1: Unknown tool "nothing"/],
         ['await tools.echo(7)', /must be an object/],
         ['await tools.echo({ id: tools.echo() })', /"id" is a promise/],
         ['await tools.echo({ id: Number("x") })', /"id" is NaN/],
@@ -175,7 +190,7 @@ describe('a script', () => {
     );
     expect(few.text).toBe(
       'The script failed at line 2: fail: No such issue.\nCalls that had already run, and are not undone (2):\n' +
-        '- write({"id":1})\n- write({"id":2})\nCalls that failed (1):\n- fail({}): No such issue.',
+        '- write({"id":1})\n- write({"id":2})\nCalls that failed (1):\n- fail({}): as above',
     );
     expect(written).toEqual([1, 2]);
 
@@ -184,6 +199,42 @@ describe('a script', () => {
     );
     expect(many.text).toMatch(/\(60\):\n- write\({"id":0,.*\n- and (\d+) more: write ×\1$/s);
     expect(many.text.length).toBeLessThan(2500);
+  });
+
+  test('lists the same call once, and none of its secrets', async () => {
+    const input = {
+      type: 'object',
+      properties: { word: { type: 'string', writeOnly: true, description: 'What to log in with.' } },
+    } as const;
+    const { run } = await codeHost({ plugins: [tool('login', { input })] });
+    const { text } = await run(`for (const _ of [1, 2, 3]) await tools.write({ password: 'hunter2' })
+      await tools.login({ word: 'hunter2' }); await tools.call_tool({ name: 'login', arguments: { word: 'hunter2' } })
+      await tools.logn({ word: 'hunter2' })`);
+    expect(text).toContain('(5):\n- write({"password":"(hidden)"}) ×3\n- login({"word":"(hidden)"})\n');
+    expect(text).not.toContain('hunter2');
+  });
+
+  test('that times out in a call gives its line', async () => {
+    const { run } = await codeHost({ code: { timeoutMs: 1000 } });
+    expect((await run('\nawait tools.hang()')).text).toContain('at line 2: It timed out');
+  });
+
+  test("gets an API's text without its notes, and is told of each page that it has not read", async () => {
+    const parameters = ['id', 'page'].map((name) =>
+      parameter('query', name, { schema: { type: 'integer' } }),
+    );
+    const host = await serve(oneOperation('GET /items', { parameters }), {}, { code: true });
+    host.api.handler = ({ url = '' }, response) => {
+      const next = !url.includes('page') && { link: `<${url}&page=2&size=9>; rel="next"` };
+      response.writeHead(200, { 'content-type': 'text/plain', ...next }).end('hello\n');
+    };
+    const { text, all } = await runner(host)(
+      'await tools.run({ id: 1 }); await tools.run({ id: 2 }); await tools.run({ id: 2, page: 2 }); return tools.run({ id: 3 })',
+    );
+    expect([text, all.match(/Next page: \S+id=\d/g)?.map((note) => note.at(-1))]).toEqual([
+      'hello\n',
+      ['1', '3'],
+    ]);
   });
 
   test("passes an API's long id back to it, and shows its paging headers", async () => {
@@ -207,6 +258,10 @@ describe('a script', () => {
     const host = await serve(oneOperation('PATCH /item', body), {}, { code: true });
     const { all } = await runner(host)('for (const id of [1, 2]) await tools.run({ body: { status: id } })');
     expect(all.match(/body\.status/g)).toHaveLength(1);
+    expect(all).toContain('- run({"body":{"status":1}}) and 1 more: ');
+    host.api.handler = (_, response) => response.writeHead(204).end();
+    const empty = await runner(host)('return tools.run({ body: { status: 1 } })');
+    expect([empty.text, empty.all].map((text) => text.includes('body.status'))).toEqual([false, true]);
   });
 
   test('is not told of a next page that it has read', async () => {
@@ -220,7 +275,9 @@ describe('a script', () => {
   });
 
   test('is told when search or results are off', async () => {
-    const { run } = await codeHost({ search: false, results: false });
+    const { host, run } = await codeHost({ search: false, results: false });
+    expect(JSON.stringify(await toolsOf(host))).not.toMatch(/findTools|readResult/);
+    expect((await run('Object.keys(tools)')).text).not.toContain('findTools');
     expect((await run('await findTools("echo")')).text).toContain('search: false');
     expect((await run('await readResult("a")')).text).toContain('results: false');
     expect((await run('return tools.echo({ a: 1 })')).text).toBe('{"a":1}');

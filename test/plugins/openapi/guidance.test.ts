@@ -10,7 +10,6 @@ import {
   TEXT,
 } from './support.js';
 
-const WARNINGS = 'flowforge-mcp/warnings';
 const textsOf = ({ content }: { content: readonly { type: string; text?: string }[] }) =>
   content.map(({ text }) => text);
 
@@ -71,11 +70,7 @@ describe('a field that the document does not have', () => {
   ])('is sent as %s, and reported beside the answer', async (type, sent) => {
     const { api, call } = await serveWith(type);
     const result = await call('run', { body: { status: 'closed' } });
-    expect([textsOf(result), result.isError, result._meta?.[WARNINGS]]).toEqual([
-      ['{}', STATUS],
-      undefined,
-      [STATUS],
-    ]);
+    expect([textsOf(result), result.isError]).toEqual([['{}', STATUS], undefined]);
     expect(api.last().body).toContain(sent);
   });
 
@@ -96,8 +91,8 @@ describe('a field that the document does not have', () => {
   ])('is reported with %s', async (_, handler) => {
     const { api, call } = await serveWith();
     api.handler = handler;
-    const { text, _meta } = await call('run', { body: { status: 'closed' } });
-    expect([text, _meta?.[WARNINGS]]).toEqual([expect.stringContaining(STATUS), [STATUS]]);
+    const { text } = await call('run', { body: { status: 'closed' } });
+    expect(text).toContain(STATUS);
   });
 });
 
