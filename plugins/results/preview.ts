@@ -77,7 +77,7 @@ function aboutJson(json: string, { cuts }: Shrunk): string {
 
 /** Structured content that only wraps the text, as a file server's does, adds nothing. */
 function charsOf({ text, json = '' }: Whole): number {
-  return text.length + (json && json.includes(JSON.stringify(text)) ? 0 : json.length);
+  return text.length + (json.length > text.length && json.includes(JSON.stringify(text)) ? 0 : json.length);
 }
 
 function textBlocks({ annotations }: Block, ...texts: string[]): Block[] {
