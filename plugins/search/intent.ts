@@ -34,9 +34,12 @@ const WRAPPINGS = [
 ];
 const WRAPPING = new RegExp(`^(?:(?:${WRAPPINGS.join('|')}) )+`);
 const NEGATED = /\b(?:not|never|without|don t|dont|instead of) (?:to )?\w+ /g;
+/** "drop-down" and "re-run" are one word each, unlike "delete-branch". */
+const INNER_HYPHEN = /(?<=\b(?:re|un))-|-(?=(?:down|in|off|out|up)\b(?!-))/gi;
 /** These mean something else than their first word does. */
 const PHRASES: readonly (readonly [RegExp, Action])[] = [
   [/^(?:give (?:me|us)|pull up|take a look) /, 'read'],
+  [/^(?:merge (?:conflict|request)|clean build|(?:deletion|removal) (?!of )\w+)s? /, 'read'],
   [/^(?:kick off|drop an? (?:comment|line|message|note)|check (?:in|out)) /, 'change'],
   [/^(?:turn|switch|shut)(?: \w+){0,3} (?:off|down) /, 'end'],
   [/^(?:get rid|free up|(?:take|throw|kick|tear)(?: \w+){0,3} (?:away|off|out|down)) /, 'remove'],
@@ -49,7 +52,9 @@ const NOT_LATIN = /[^\p{sc=Latin}\d]/u;
 
 export function intentOf(query: string): Intent {
   const clauses = query.split(CLAUSE_END).map((text) => {
-    const command = `${wordsOf(text).join(' ')} `.replace(NEGATED, '').replace(WRAPPING, '');
+    const command = `${wordsOf(text.replace(INNER_HYPHEN, '')).join(' ')} `
+      .replace(NEGATED, '')
+      .replace(WRAPPING, '');
     return { action: actionOf(command), words: command.split(' ') };
   });
   return {
@@ -73,10 +78,8 @@ function actionOf(command: string): Action {
   if (QUESTION_WORDS.has(start) || READ_VERBS.has(first)) return 'read';
   if (REMOVE_VERBS.has(first) || LEADING_REMOVE_VERBS.has(first)) return 'remove';
   if (ENDING_VERBS.has(first)) return 'end';
-  // In "add a delete button", the first verb is the one that counts.
-  if (CHANGE_VERBS.has(first)) return 'change';
+  // In "add a delete button" and "prevent its deletion", the first verb is the one that counts.
+  if (hasObject || CHANGE_VERBS.has(first) || LEADING_CHANGE_VERBS.has(first)) return 'change';
   if (words.some((word) => REMOVE_VERBS.has(word))) return 'remove';
-  if (LEADING_CHANGE_VERBS.has(first)) return 'change';
-  if (words.some((word) => CHANGE_VERBS.has(word) || ENDING_VERBS.has(word))) return 'change';
-  return hasObject ? 'change' : 'topic';
+  return words.some((word) => CHANGE_VERBS.has(word) || ENDING_VERBS.has(word)) ? 'change' : 'topic';
 }

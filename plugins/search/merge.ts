@@ -12,6 +12,8 @@ export interface Similarities {
 
 /** Below this, or half of the nearest tool's, a tool is found only by its words. */
 const LEAST_SIMILARITY = 0.15;
+/** Similarities lie closer together than word scores do, so the whole prior would outweigh them. */
+const PRIOR_POWER = 0.4;
 
 /** Best first. Scores are added, since ranks would lose how sure each side is. */
 export function mergeMeaning(
@@ -21,19 +23,18 @@ export function mergeMeaning(
 ): Match[] {
   const nearest = [...byTool.values()].reduce((most, value) => Math.max(most, value), 0);
   if (words.length === 0 && nearest <= toNonsense) return [];
-  const prior = priorFor(query);
-  const meaningOf = (tool: CatalogTool, similarity: number) => similarity * Math.sqrt(prior(tool));
   const least = Math.max(LEAST_SIMILARITY, nearest / 2);
   const scores = new Map<CatalogTool, number>();
-  for (const [tool, similarity] of byTool)
-    if (similarity > least) scores.set(tool, meaningOf(tool, similarity));
+  for (const [tool, similarity] of byTool) if (similarity > least) scores.set(tool, similarity);
 
   const weight = weightOfWords(byTool.size);
   for (const { tool, score } of words) {
     const share = score / (words[0] as Match).score;
     // A tool that is still to be embedded is taken to be as near as its words suggest.
-    scores.set(tool, meaningOf(tool, byTool.get(tool) ?? share * nearest) + weight * share);
+    scores.set(tool, (byTool.get(tool) ?? share * nearest) + weight * share);
   }
+  const prior = priorFor(query);
+  for (const [tool, score] of scores) scores.set(tool, score * prior(tool) ** PRIOR_POWER);
   return sorted(scores);
 }
 
@@ -50,7 +51,7 @@ export function mergePhrasings(rankings: readonly (readonly Match[])[]): readonl
 
 /** What the best match by words adds to a similarity. In a large catalog, many tools mean nearly the same. */
 function weightOfWords(toolCount: number): number {
-  return Math.min(0.15 * Math.sqrt(Math.max(toolCount / 200, 1)), 0.45);
+  return Math.min(0.15 * Math.sqrt(Math.max(toolCount / 200, 1)), 0.3);
 }
 
 function sorted(scores: ReadonlyMap<CatalogTool, number>): Match[] {

@@ -14,7 +14,10 @@ const FITS: Record<Action, Record<Effect, number>> = {
 };
 /** A plain name is a verb and a noun. Each word more makes it a special case. */
 const PLAIN_NAME_TERMS = 2;
-const COST_OF_NAME_TERM = 0.06;
+const COST_OF_NAME_TERM = 0.1;
+/** The tools that are used most have grown the most filters and fields. One with none scores 0.6 of one with many. */
+const MANY_OPTIONS = 12;
+const OPTIONS_POWER = 0.2;
 /** A tool that gets one thing needs its id, which a list or a search gives. */
 const GET_FACTOR = 0.9;
 const DEPRECATED_FACTOR = 0.5;
@@ -25,10 +28,11 @@ export function priorFor(query: string): (tool: CatalogTool) => number {
   const brevity = brevityOf(query);
   const isLooking = action === 'read' || action === 'topic';
   return (tool) => {
-    const { effect, verb, nameTerms, isDeprecated } = traitsOf(tool);
+    const { effect, verb, nameTerms, optionCount, isDeprecated } = traitsOf(tool);
     const fit = verb && verbs.has(verb) ? 1 : FITS[action][effect];
     const plainness = 1 / (1 + COST_OF_NAME_TERM * Math.max(nameTerms.length - PLAIN_NAME_TERMS, 0));
-    const guess = fit * plainness * (isLooking && nameTerms.includes('get') ? GET_FACTOR : 1);
+    const breadth = Math.min((1 + optionCount) / (1 + MANY_OPTIONS), 1) ** OPTIONS_POWER;
+    const guess = fit * plainness * breadth * (isLooking && nameTerms.includes('get') ? GET_FACTOR : 1);
     return (1 - brevity * (1 - guess)) * (isDeprecated ? DEPRECATED_FACTOR : 1);
   };
 }

@@ -52,11 +52,13 @@ export class Ranking {
 
   /** The best tools that this caller may call, best first. `queries` are phrasings of one need. */
   async search(ctx: CallerInfo, queries: readonly string[], limit: number): Promise<CatalogTool[]> {
-    const [{ ToolIndex }, { mergeMeaning, mergePhrasings }, { finalOrder }] = await Promise.all([
-      import('./tool-index.js'),
-      import('./merge.js'),
-      import('./order.js'),
-    ]);
+    const [{ ToolIndex }, { mergeMeaning, mergePhrasings }, { finalOrder }, { withUsualWords }] =
+      await Promise.all([
+        import('./tool-index.js'),
+        import('./merge.js'),
+        import('./order.js'),
+        import('./rewrite.js'),
+      ]);
     this.words ??= new ToolIndex();
     this.prepare(ctx);
     const { words } = this;
@@ -65,7 +67,7 @@ export class Ranking {
     const byWords = await Promise.all(
       queries.map((query) => words.search(all, { query, limit: DEPTH, isAllowed })),
     );
-    const byMeaning = await this.embeddings?.compare(queries, all.filter(isAllowed));
+    const byMeaning = await this.embeddings?.compare(queries.map(withUsualWords), all.filter(isAllowed));
     const rankings = byWords.map((matches, index) => {
       const similarities = byMeaning?.[index];
       return similarities ? mergeMeaning(queries[index] as string, matches, similarities) : matches;

@@ -20,6 +20,7 @@ const IMPLIED: Record<Action, readonly string[]> = {
   end: [],
   remove: termsOf('delete remove'),
 };
+const EDITING = termsOf('update edit');
 const SOURCE = /\b(?:from|out of|off) (.*)/i;
 /** What a name adds that says nothing but what was asked, as a multiple of the score. */
 const NAME_BONUS = 2;
@@ -28,7 +29,7 @@ const WORDS_POWER = 0.3;
 
 /** `words` are the query's readings. */
 export function scorerFor(query: string, words: readonly (readonly Reading[])[]): Scorer {
-  const { action, isPlural } = intentOf(query);
+  const { action, verbs, isPlural } = intentOf(query);
   // To remove someone from a team is not to remove the team.
   const source = action === 'remove' ? termsOf(SOURCE.exec(query)?.[1] ?? '') : [];
   const terms = words.flatMap((readings) =>
@@ -38,6 +39,9 @@ export function scorerFor(query: string, words: readonly (readonly Reading[])[])
   // "Edit a comment" has said which change it wants.
   const isSaid = action === 'change' && implied.some((verb) => terms.includes(verb));
   const asked = new Set(isSaid ? terms : [...terms, ...implied]);
+  // To "comment" is to make a comment, and not to edit one.
+  const verbTerms = termsOf([...verbs].join(' '));
+  const askedIfNamed = new Set([...asked].filter((term) => terms.includes(term) || !EDITING.includes(term)));
   const brevity = brevityOf(query);
   const priorOf = priorFor(query);
   const mostBonus = NAME_BONUS * brevity;
@@ -45,8 +49,9 @@ export function scorerFor(query: string, words: readonly (readonly Reading[])[])
     const score = sum * count ** (WORDS_POWER * brevity);
     if (score * (1 + mostBonus) < least) return 0;
     const { nameTerms } = traitsOf(tool);
+    const wanted = verbTerms.some((term) => nameTerms.includes(term)) ? askedIfNamed : asked;
     // Dozens of tools have "create" and "issue". This puts `issues_create` before `reactions_create_for_issue`.
-    const share = nameTerms.filter((term) => asked.has(term)).length / (nameTerms.length || 1);
+    const share = nameTerms.filter((term) => wanted.has(term)).length / (nameTerms.length || 1);
     return score * (1 + mostBonus * share ** 3) * priorOf(tool);
   };
 }

@@ -34,6 +34,11 @@ export function wordsOf(text: string): string[] {
   return words;
 }
 
+/** The words that a text's abbreviations stand for. */
+export function longFormsOf(text: string): string[] {
+  return (text.toLowerCase().match(RUNS) ?? []).flatMap((word) => longForms.get(word) ?? []);
+}
+
 /** The stems of a text's words, without the stop words. */
 export function termsOf(text: string): string[] {
   return wordsOf(text)

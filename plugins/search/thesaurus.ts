@@ -1,6 +1,6 @@
 // The words that stand in for others. Each row holds for a kind of tool, never for one product.
 
-/** The words of a row stand in for one another. */
+/** The words of a row stand in for one another. The first is the one that tools use most. */
 export const SYNONYMS: readonly string[] = [
   // What tools do
   'create add new make insert generate',
@@ -62,7 +62,7 @@ export const SYNONYMS: readonly string[] = [
   'authentication login',
 ];
 
-/** What people say, and after the colon what tools call it. A row works in that direction only. */
+/** What people say, and after the colon what tools call it, the likeliest word first. A row works in that direction only. */
 export const EVERYDAY_WORDS: readonly string[] = [
   // Reading
   'look up, look for, grep, discover, hunt, dig, mention, popular, trending, similar, anyone, already: search',

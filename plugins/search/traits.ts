@@ -11,6 +11,8 @@ export interface Traits {
   readonly verb: string | undefined;
   /** Without its plugin's name in front. */
   readonly nameTerms: readonly string[];
+  /** How many parameters may be left out. The fields of an object, such as an API's `body`, count too. */
+  readonly optionCount: number;
   /** Whether it acts on the caller's own account. */
   readonly isAboutCaller: boolean;
   readonly isDeprecated: boolean;
@@ -52,6 +54,7 @@ function readTraits({ listing, plugin }: CatalogTool): Traits {
     effect: effectOf(listing, verb ? [...name, verb] : name),
     verb,
     nameTerms: [...new Set(termsOf(ownName)), ...(isCallerNamed ? [CALLER] : [])],
+    optionCount: optionCountOf(listing.inputSchema),
     isAboutCaller: isCallerNamed || rest.join(' ').search(THE_CALLER) >= 0,
     isDeprecated:
       name.at(-1) === 'deprecated' || /\(deprecated\)/i.test(sentence) || DEPRECATED.test(description),
@@ -61,6 +64,14 @@ function readTraits({ listing, plugin }: CatalogTool): Traits {
 function withoutPrefix(words: string[], prefix: readonly string[]): string[] {
   const isPrefixed = prefix.length < words.length && prefix.every((word, index) => words[index] === word);
   return isPrefixed ? words.slice(prefix.length) : words;
+}
+
+function optionCountOf(schema: unknown): number {
+  const parametersOf = (object: unknown) => Object.values(Object(Object(object).properties));
+  const parameters = parametersOf(schema);
+  const { required } = Object(schema);
+  const count = parameters.length + parameters.flatMap(parametersOf).length;
+  return Math.max(count - (Array.isArray(required) ? required.length : 0), 0);
 }
 
 /** The hints cannot tell an update from a deletion, and many tools have none, so the verbs count too. */

@@ -44,11 +44,11 @@ export const CHANGE_VERBS: ReadonlySet<string> = setOf(`accept activate add appe
 
 /** Words that ask for a change only at the start of a clause: "merge it", but not "the last merge". */
 export const LEADING_CHANGE_VERBS: ReadonlySet<string> =
-  setOf(`adjust allow apply archive ask ban block book bookmark
-  bump change clone comment configure copy correct define deploy dispatch fix flag follow fork give grant hide import
+  setOf(`adjust allow apply archive ask avoid ban block book bookmark
+  bump change clone comment configure copy correct define deploy disallow dispatch fix flag follow forbid fork give grant guard hide import
   install invite join kick launch leave link lock make mark merge migrate move mute new notify patch pause pay pin post
-  promote propose protect push put raise react redeliver register reply request resolve resume run schedule share ship
-  spin squash star start store subscribe switch toggle transfer trigger turn watch`);
+  prevent promote propose protect push put raise react recover redeliver register reply request resolve resume reverse run schedule share ship
+  spin squash star start store subscribe switch toggle transfer trigger turn undo watch`);
 
 /** Words that ask for a removal, wherever they stand in a request. */
 export const REMOVE_VERBS: ReadonlySet<string> =

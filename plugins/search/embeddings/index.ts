@@ -56,8 +56,8 @@ export class Embeddings {
     for (const [count, tool] of tools.entries()) {
       if (count % TOOLS_BETWEEN_PAUSES === 0) await setImmediate();
       if (tools !== this.followed) return;
-      const { whole, signature, clauses } = textsOf(tool);
-      texts.push(whole, signature, ...clauses);
+      const { whole, clauses } = textsOf(tool);
+      texts.push(whole, ...clauses);
     }
     this.index.want(new Set(texts.map((text) => this.conventions.toolPrefix + text)));
   }
@@ -73,10 +73,8 @@ export class Embeddings {
     const byTool = new Map<CatalogTool, number>();
     for (const [count, tool] of tools.entries()) {
       if (count % TOOLS_BETWEEN_PAUSES === TOOLS_BETWEEN_PAUSES - 1) await setImmediate();
-      const { whole, signature, clauses } = textsOf(tool);
-      const value = scaled(
-        0.4 * cosine(whole) + 0.25 * cosine(signature) + 0.35 * Math.max(...clauses.map(cosine)),
-      );
+      const { whole, clauses } = textsOf(tool);
+      const value = scaled(0.6 * cosine(whole) + 0.4 * Math.max(...clauses.map(cosine)));
       if (!Number.isNaN(value)) byTool.set(tool, value);
     }
     return { byTool, toNonsense: scaled(Math.max(...toNonsense)) };

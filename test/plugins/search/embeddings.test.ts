@@ -61,6 +61,22 @@ test('words serve alone until the vectors are ready, and then meaning joins them
   expect(await found(host, 'xyzzy')).toEqual([]);
 });
 
+test('a short query is embedded with the words that tools have for its own', async () => {
+  const { host, endpoint } = await startReady();
+  endpoint.takeTexts();
+  await found(host, ['my tickets', 'umbrella']);
+  expect(endpoint.takeTexts()).toEqual(['issue: my tickets', 'umbrella']);
+});
+
+test('an endpoint that gives zeros for what it does not know still finds a tool', async () => {
+  const endpoint = await startEndpoint();
+  endpoint.behaviour = (input) => answerFor(input, (text) => vectorOf(text).slice(1));
+  const { host, logged } = await start({ url: endpoint.origin });
+  await logged(READY);
+  expect(await found(host, 'should I grab an umbrella')).toEqual(['get_forecast']);
+  expect(await found(host, 'xyzzy')).toEqual([]);
+});
+
 test('a caller finds by meaning only what it may call, also if it loses a tool meanwhile', async () => {
   const { host, endpoint, publish } = await startReady();
   const [guest, keeper] = [await host.as({ scopes: [] }), await host.as({ scopes: ['vault'] })];

@@ -1,7 +1,9 @@
 import type { CatalogTool } from 'flowforge-mcp';
 import { expect, test } from 'vitest';
 import { intentOf } from '../../../plugins/search/intent.js';
+import { mergeMeaning } from '../../../plugins/search/merge.js';
 import { finalOrder } from '../../../plugins/search/order.js';
+import { withUsualWords } from '../../../plugins/search/rewrite.js';
 import { ToolIndex } from '../../../plugins/search/tool-index.js';
 import { traitsOf } from '../../../plugins/search/traits.js';
 
@@ -87,6 +89,35 @@ test('a deprecated tool scores below one that matches as well', async () => {
   expect(await search(tools, 'read a file')).toEqual(['b_read', 'a_read']);
 });
 
+test('a verb that names a thing asks to make one, and not to edit one', async () => {
+  const tools = [
+    tool('hub_issue_create_comment', 'Add a comment to the thread of an issue', WRITE),
+    tool('hub_issue_edit_comment', 'Edit a comment', DESTRUCTIVE),
+  ];
+  expect((await search(tools, 'comment on an issue'))[0]).toBe('hub_issue_create_comment');
+  expect((await search(tools, 'edit an issue comment'))[0]).toBe('hub_issue_edit_comment');
+});
+
+test('of tools that match alike, by words or by meaning, the one with more options leads', async () => {
+  const fields = { p: text, q: text, r: text };
+  const strict = tool('a_notes', 'Notes.', READ, fields);
+  Object.assign(strict.listing.inputSchema as object, { required: Object.keys(fields) });
+  const tools = [strict, tool('b_notes', 'Notes.', READ, { p: { properties: { q: text, r: text } } })];
+  expect(await search(tools, 'notes')).toEqual(['b_notes', 'a_notes']);
+  const byTool = new Map(tools.map((each) => [each, 0.5]));
+  expect(namesOf(mergeMeaning('jottings', [], { byTool, toNonsense: 0 }))).toEqual(['b_notes', 'a_notes']);
+});
+
+test.each([
+  ['land this PR', 'merge pull request: land this PR'],
+  ['Get rid of tickets', 'delete issue: Get rid of tickets'],
+  ['umbrella', 'umbrella'],
+  ['请删除文件', '请删除文件'],
+  ['land crabs walk sideways across wet sandy beaches', 'land crabs walk sideways across wet sandy beaches'],
+])('a model gets %j as %j', (query, text) => {
+  expect(withUsualWords(query)).toBe(text);
+});
+
 test("the answer's fields, which `select` names, are not searched", async () => {
   const described = { type: 'array', description: 'It has: login, email' };
   const tools = [
@@ -118,6 +149,20 @@ test.each([
   ['lists the branches', 'read'],
   ['branch deletion', 'remove'],
   ['take her access away', 'remove'],
+  ['force delete the branch', 'remove'],
+  ['deletion of a branch', 'remove'],
+  ['clean-up old branches', 'remove'],
+  ['delete-branch', 'remove'],
+  ['undo deleting a repository', 'change'],
+  ['prevent deletion of a branch', 'change'],
+  ['protect a repo from deletion', 'change'],
+  ['shield the repo from deletion', 'change'],
+  ['restore deleted files', 'change'],
+  ['re-run failed jobs', 'change'],
+  ['deletion protection', 'read'],
+  ['clean build status', 'read'],
+  ['merge conflicts', 'read'],
+  ['drop-down', 'topic'],
 ])('%j asks for: %s', (query, action) => {
   expect(intentOf(query).action).toBe(action);
 });
