@@ -108,7 +108,8 @@ function subjectOf({ invocation, entry, sent }: Run): string {
 }
 
 function staleState(): Failure {
-  const message = 'This requestState has expired or belongs to another call. Call again without it.';
+  const message =
+    'This requestState has expired or belongs to another call. Call again without it, but first check what was done: part of the call may have run.';
   return new Failure('invalid_arguments', message, {
     code: CODES.invalidParams,
     data: { reason: 'invalid_request_state' },

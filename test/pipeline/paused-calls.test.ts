@@ -1,7 +1,7 @@
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { allText, codeHost, fixtures } from '../plugins/code/support.js';
-import { connectFirst, connectSecond, type Message, startHttp } from '../support/clients.js';
+import { connectFirst, connectSecond, type Message, modern, startHttp } from '../support/clients.js';
 import { composite } from '../support/hooks.js';
 import { tool } from '../support/test-host.js';
 
@@ -81,6 +81,12 @@ describe('a script with many questions', () => {
     const code = 'return (await Promise.all(Array.from({ length: 72 }, () => tools.slow()))).length';
     expect(allText(await client.callTool({ name: 'run_code', arguments: { code } }))).toBe('72');
     expect(written).toHaveLength(72);
+  });
+
+  it('is said to have run in part when its state is not valid', async () => {
+    const client = modern((await start()).url, ASKABLE);
+    const params = { name: 'run_code', arguments: { code: 'tools.write()' }, requestState: 'old' };
+    expect((await client.ask('tools/call', params)).error.message).toContain('may have run');
   });
 
   it('lists its calls when a 2025 client has had its last round', async () => {

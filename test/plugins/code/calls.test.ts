@@ -55,6 +55,7 @@ describe("a script's call", () => {
     for (const kept of [await host.call('large'), await run('return tools.large()')]) {
       const { id } = (kept as Message)._meta['flowforge-mcp/result'];
       expect((await run(`return (await readResult("${id}")).length`)).text).toBe('20000');
+      expect((await run(`return readResult("${id}", { offset: 0 })`)).text).toMatch(/^\[[7,]+$/);
     }
   });
 
