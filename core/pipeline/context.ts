@@ -9,6 +9,7 @@ import type { ClientCapabilities } from '../model/mcp.js';
 import { abilitiesOf } from './capabilities.js';
 import { type Ask, TaskRequested } from './execution.js';
 import { mayReceive, originOf } from './gate.js';
+import { badToken } from './rounds.js';
 import type { Run } from './run.js';
 
 // Keys of `_meta` that belong to the protocol. A plugin that forwards `ctx.meta` must not pass them on.
@@ -129,7 +130,10 @@ export class RunContext implements Context {
     if (execution?.canSuspend) return;
     // The handler is about to start again from the top, so it must not begin work that may happen only once.
     this.#run.requireAnswers();
-    if (execution && !execution.isSettled) execution.canSuspend = true;
+    if (!execution || execution.isSettled) return;
+    // The token may stand for a paused call, whose work must not be done again.
+    if (this.#run.hasBadToken) throw badToken();
+    execution.canSuspend = true;
   };
 
   // Like a question, it either restarts the handler or suspends it. The task's run is its answer.

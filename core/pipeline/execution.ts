@@ -4,8 +4,7 @@ import { ToolError } from '../authoring/errors.js';
 import type { Origin, QuestionOptions } from '../model/context.js';
 import { type Invocation, MAX_ROUNDS, type Notice } from '../model/invocation.js';
 import { sizeOf } from '../model/size.js';
-import { badToken, hasBadToken } from './bad-token.js';
-import { type Questions, type Resumption, Unanswered } from './questions.js';
+import { type Questions, Unanswered } from './questions.js';
 
 const KEPT_LOG_BYTES = 64 * 1024;
 const NO_MORE_ROUNDS = `It needs the user's answer, but this call has had its ${MAX_ROUNDS} rounds of questions. Do the rest in another call.`;
@@ -21,7 +20,6 @@ export type Ask<T> = (questions: Questions, options: QuestionOptions | undefined
 /** What an execution needs of the run that waits for it. */
 export interface Waiter {
   readonly invocation: Invocation;
-  readonly earlier: Resumption | undefined;
   questions(): Questions;
   emit(notice: Notice): void;
   abort(reason: unknown): void;
@@ -39,12 +37,13 @@ interface OpenQuestion {
  * waits for this same execution.
  */
 export class Execution<W extends Waiter = Waiter> {
+  /** Whether a question suspends it. */
+  canSuspend = false;
   isSettled = false;
   /** The size of its nested calls' arguments and results, which it may still hold. */
   heldBytes = 0;
   /** The other entries whose data it has been given, each once. */
   origins: Map<string, Origin> | undefined;
-  private isSuspendable = false;
   /** `undefined` while the client is answering. */
   private waiter: W | undefined;
   private result: Promise<unknown> | undefined;
@@ -59,17 +58,6 @@ export class Execution<W extends Waiter = Waiter> {
   /** The handler holds the `ctx` of `first`, whichever run waits for it. */
   constructor(private readonly first: W) {
     this.latest = first;
-  }
-
-  /** Whether a question suspends it. */
-  get canSuspend(): boolean {
-    return this.isSuspendable;
-  }
-
-  /** Throws if this may be a second start of a handler that is suspended already. */
-  set canSuspend(value: boolean) {
-    if (value && hasBadToken(this.first)) throw badToken();
-    this.isSuspendable = value;
   }
 
   /** Runs the handler for the first run. */

@@ -29,8 +29,6 @@ export class Unanswered extends Error {
 /** What a run has of the earlier rounds of its call. */
 export interface Resumption {
   readonly history: History;
-  /** Whether these rounds began with a token that was not valid. */
-  readonly hadBadToken?: boolean;
   /** Asked before a yes is acted on. False if these rounds have been used before, so that the user is asked again. */
   isFirstUse(): Promise<boolean>;
 }

@@ -1,4 +1,6 @@
 // How a call with questions goes on from one round to the next: by the protocol's state, by a task's, or by a token.
+
+import { ToolError } from '../authoring/errors.js';
 import { digest } from '../model/digest.js';
 import type { History } from '../model/history.js';
 import { ANSWER_SECONDS, isModern } from '../model/invocation.js';
@@ -6,7 +8,6 @@ import type { JsonObject } from '../model/json.js';
 import type { InputRequest } from '../model/mcp.js';
 import { CODES, Failure } from '../model/outcome.js';
 import { isConfirmation } from './answers.js';
-import { badToken, hasBadToken, noteBadToken } from './bad-token.js';
 import { describeNestedCalls } from './nested-counts.js';
 import type { Resumption } from './questions.js';
 import type { Run } from './run.js';
@@ -39,7 +40,8 @@ export async function earlierRounds(run: Run): Promise<Resumption | undefined> {
     claimed ??= run.host.claims.claim(history.claimId ?? digest(history), ANSWER_SECONDS * 1000);
     return claimed;
   };
-  return { history, isFirstUse, hadBadToken: token?.hadBadToken };
+  if (token?.hadBadToken) run.hasBadToken = true;
+  return { history, isFirstUse };
 }
 
 /** Whether the operator has allowed `askThroughModel`, and a plain yes answers every question. */
@@ -68,7 +70,7 @@ export async function askThroughModel(
     transcript: Object.fromEntries(rounds),
     confirms: subjectOf(run),
     expires: Date.now() + TOKEN_MS,
-    hadBadToken: hasBadToken(run) || undefined,
+    hadBadToken: run.hasBadToken || undefined,
   };
   const text =
     `${describeState(run, history)} Ask the user this:\n\n${messages.join('\n\n')}\n\n` +
@@ -80,7 +82,7 @@ export async function askThroughModel(
 function describeState(run: Run, { isSuspended }: History): string {
   const { name } = run.entry.listing;
   if (!isSuspended) {
-    const doubt = hasBadToken(run)
+    const doubt = run.hasBadToken
       ? ' The token was not valid: if it was mistyped, send the right one instead.'
       : '';
     return `${name} has not gone ahead: it needs the user's consent.${doubt}`;
@@ -98,13 +100,20 @@ async function fromToken(run: Run): Promise<TokenPayload | undefined> {
   const isForThisCall = payload?.confirms === subjectOf(run);
   if (isForThisCall && payload.expires > Date.now()) return payload;
   if (payload?.isSuspended) throw badToken();
-  // Only its handler can tell whether this call pauses, so `Execution` refuses it then.
-  if (!isForThisCall || payload.hadBadToken) noteBadToken(run);
+  // Only its handler can tell whether this call pauses, so `ctx.waitForAnswers()` refuses it then.
+  if (!isForThisCall || payload.hadBadToken) run.hasBadToken = true;
   return undefined;
 }
 
 function subjectOf({ invocation, entry, sent }: Run): string {
   return digest([invocation.sender.caller?.id, entry.listing.name, sent]);
+}
+
+export function badToken(): ToolError {
+  return new ToolError(
+    'This confirmation_token is mistyped, too old or for other arguments, so nothing was run now. Part of the call that gave it may have run. ' +
+      'To go on with that call, send its token and arguments exactly as they were. If that fails, check what was done, and call without a token for the rest.',
+  );
 }
 
 function staleState(): Failure {

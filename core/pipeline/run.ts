@@ -33,6 +33,8 @@ export class Run {
   /** The arguments as they were sent, but for the token of `tools.confirmByToken`. */
   readonly sent: JsonObject;
   readonly confirmationToken: unknown;
+  /** Whether this round, or an earlier one, came with a `confirmation_token` that is not valid. */
+  hasBadToken = false;
   /** `sent`, until the arguments stage has checked them. */
   args: JsonObject;
   headers: JsonObject | undefined;
