@@ -25,6 +25,8 @@ export interface ToolData<S = AnySchema> extends Omit<ToolOptions, 'description'
   /** The rules refuse a tool without one. */
   readonly description: string | undefined;
   readonly output?: AnySchema;
+  /** Optional parameters that the source itself adds. If only they differ from the lock, the locked listing is served. */
+  readonly addedParameters?: readonly string[];
 }
 
 export interface PromptData<S = AnySchema> extends PromptOptions, Common<S> {

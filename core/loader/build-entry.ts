@@ -25,6 +25,7 @@ export interface EntryParts
   readonly options: Described &
     Partial<Omit<ToolOptions & ResourceOptions, keyof Described | 'output'>> & {
       readonly extra?: JsonObject;
+      readonly addedParameters?: readonly string[];
       readonly unlisted?: boolean;
       readonly readsLinks?: boolean;
       readonly covers?: Entry['covers'];
@@ -64,6 +65,7 @@ export function buildEntry(parts: EntryParts, { owner, resolve }: EntryContext):
     siblings,
     tags,
     unlisted,
+    addedParameters: options.addedParameters,
     covers: options.covers,
     readsLinks: options.readsLinks,
     subscribe: subscribe && ((subscription) => subscribe({ ...subscription, resolve })),

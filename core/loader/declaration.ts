@@ -55,7 +55,11 @@ const OF_CLASSES = {
 const data = { ...timeouts, input: z.unknown().optional(), extra: record, run: callable };
 const OF_DEFINITIONS = {
   // Another server's tool may have annotations that this host does not know.
-  tool: OF_CLASSES.tool.extend({ ...data, annotations: annotations.loose().optional() }),
+  tool: OF_CLASSES.tool.extend({
+    ...data,
+    annotations: annotations.loose().optional(),
+    addedParameters: z.array(z.string()).optional(),
+  }),
   prompt: OF_CLASSES.prompt.extend({ ...data, complete: callable.optional() }),
   resource: OF_CLASSES.resource.extend({
     ...data,

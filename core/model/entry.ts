@@ -139,6 +139,8 @@ export interface Entry {
   /** For a tool with an App: the resource that holds its page. It is served while the tool is. */
   readonly page?: Entry;
   readonly input: Input;
+  /** The optional parameters that its source has added, which the lock does not withhold it for. */
+  readonly addedParameters?: readonly string[];
   readonly output?: Output;
   /** For a URI template. */
   readonly template?: {

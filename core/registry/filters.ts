@@ -48,7 +48,8 @@ export function applyFilters(registration: Registration, filters: Filters): Filt
     if (!passes(uriClash(priorClaims, entry), entry)) continue;
     const blocking = guards.blocking(registration, entry);
     if (blocking?.length) withheld.push(withholding(entry, blocking));
-    if (!blocking && passes(lock.checkEntry(plugin, entry), entry)) passed.push(entry);
+    const served = lock.asLocked(plugin, entry);
+    if (!blocking && passes(lock.checkEntry(plugin, served), entry)) passed.push(served);
   }
   const text = registration.instructions(acceptedInstructions);
   // Another server's words must not pass for the host's own.

@@ -69,7 +69,12 @@ function toTool(
   scope: string | undefined,
   client: ApiClient,
 ): ToolDefinition {
-  return defineTool({ run: (args, ctx) => client.call(endpoint, scope, args, ctx), ...identity, ...listing });
+  return defineTool({
+    run: (args, ctx) => client.call(endpoint, scope, args, ctx),
+    addedParameters: endpoint.takesSelect ? ['select'] : undefined,
+    ...identity,
+    ...listing,
+  });
 }
 
 function withTags(operations: Operation[], wanted: readonly string[] | undefined): Operation[] {

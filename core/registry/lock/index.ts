@@ -3,11 +3,11 @@ import type { Config } from '../../config/schema.js';
 import { shortPath } from '../../diagnostics/location.js';
 import { badSetup } from '../../diagnostics/startup-error.js';
 import type { LoadedPlugin } from '../../loader/loaded-plugin.js';
-import type { Entry, Kind } from '../../model/entry.js';
+import type { Entry, Kind, Listing } from '../../model/entry.js';
 import { clip, isObject } from '../../model/json.js';
 import type { Finding } from '../../rules/index.js';
 import { type Locked, lockPath, readLock } from './file.js';
-import { idOf, instructionsPin, isSame, needsPin, type Pin, pinOf } from './pins.js';
+import { idOf, instructionsPin, isSame, needsPin, type Pin, pinOf, withoutParameters } from './pins.js';
 
 /** Compares the plugins' listings and instructions with the lock file. See docs/lock.md. */
 export class Lock {
@@ -15,6 +15,7 @@ export class Lock {
   private readonly isRequired: boolean;
   private readonly locked: Locked | undefined;
   private readonly findings = new WeakMap<Entry, Finding | undefined>();
+  private readonly lockedEntries = new WeakMap<Entry, Entry>();
 
   /** Throws if the file is damaged or from a newer host. `earlier` is the lock that a reload replaces. */
   constructor(
@@ -50,6 +51,22 @@ export class Lock {
     else if (this.locked) log.info({ file, lock: this.config.lock ?? 'enforce' }, 'the lock is in force');
     else if (earlier?.locked)
       log.warn('the config has lock: off, so new and changed entries are served without review');
+  }
+
+  /** The entry with its locked listing, if that differs only in `addedParameters`. Otherwise the entry itself. */
+  asLocked(plugin: LoadedPlugin, entry: Entry): Entry {
+    const { addedParameters: added, listing } = entry;
+    if (!added || !this.isEnforcedOn(plugin)) return entry;
+    const known = this.lockedEntries.get(entry);
+    if (known) return known;
+    const locked = this.locked?.get(plugin.name)?.get(idOf(pinOf(entry)))?.value;
+    const isUsable =
+      isObject(locked) &&
+      !isSame(locked, listing) &&
+      isSame(withoutParameters(locked, added), withoutParameters(listing, added));
+    const served = isUsable ? { ...entry, listing: locked as Listing } : entry;
+    this.lockedEntries.set(entry, served);
+    return served;
   }
 
   /** How an entry differs from the lock, if it does. An error withholds it; under `lock: warn` it is a warning. */

@@ -1,6 +1,6 @@
 // A pin is the lock file's record of one listing, or of one plugin's instructions.
 import { type Entry, type Kind, keyOf } from '../../model/entry.js';
-import { canonicalJson, isDeeperThan, isObject } from '../../model/json.js';
+import { canonicalJson, isDeeperThan, isObject, type JsonObject } from '../../model/json.js';
 
 // A nesting limit: far beyond any schema that a model can use, and well within the stack.
 const DEEPEST = 500;
@@ -47,6 +47,16 @@ export function isSame(locked: unknown, now: unknown): boolean {
     !isDeeperThan(now, DEEPEST) &&
     canonicalJson(withRequiredSorted(locked)) === canonicalJson(withRequiredSorted(now))
   );
+}
+
+/** A tool's listing without these top-level parameters. */
+export function withoutParameters(
+  { inputSchema, ...listing }: JsonObject,
+  names: readonly string[],
+): JsonObject {
+  const { properties, ...schema } = Object(inputSchema);
+  const others = Object.entries(Object(properties)).filter(([name]) => !names.includes(name));
+  return { ...listing, inputSchema: { ...schema, properties: Object.fromEntries(others) } };
 }
 
 /** Sorts every `required` list in a schema, so that reordering its keys does not count as a change. */
