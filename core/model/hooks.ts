@@ -10,6 +10,8 @@ export type CallResult = Partial<CallToolResult & GetPromptResult & ReadResource
 export interface ListRequest extends CallerInfo {
   /** `true` for a client's `tools/list`, `false` for `Catalog.list`. */
   readonly isForClient: boolean;
+  /** The names of every plugin's meta tools. In a client's list, each takes the place of an ordinary tool of its name. */
+  readonly metaTools: readonly string[];
 }
 
 /** A `tools/call` that has not been looked up yet. Its arguments are as they were sent. */

@@ -13,6 +13,9 @@ import { asArguments } from './plugin-arguments.js';
 
 const SEARCH_TOOL = 'find_tools';
 
+/** The plugins that have been told that a meta tool hides one of theirs. */
+const warnedOf = new WeakSet<Entry['owner']>();
+
 /** For each `CallerInfo` that a hook was given: the snapshot and the caller that it stands for. */
 export const hookRequests: WeakMap<CallerInfo, { snapshot: HookedSnapshot; caller: Caller | undefined }> =
   new WeakMap();
@@ -43,6 +46,14 @@ export class HookedSnapshot implements Snapshot {
       base.servedPlugins.some(({ plugin }) => plugin === owner.name),
     );
     this.metaTools = new Map(served.map((tool) => [tool.listing.name, tool]));
+    for (const { listing, owner } of served) {
+      const hidden = base.get('tool', listing.name)?.owner;
+      if (!hidden || warnedOf.has(hidden)) continue;
+      warnedOf.add(hidden);
+      hidden.log.warn(
+        `Its tool ${listing.name} is not listed, since the plugin "${owner.name}" has one of that name. Give it a prefix, or rename it in overrides.`,
+      );
+    }
   }
 
   get servedPlugins(): Snapshot['servedPlugins'] {
@@ -170,7 +181,11 @@ export class HookedSnapshot implements Snapshot {
     for (const { run, owner, className } of hooks) {
       try {
         // Other callers get the same listings, so a hook must not be able to change them.
-        tools = run(sharedFrozenCopy(tools), this.request(caller, { isForClient })) ?? tools;
+        tools =
+          run(
+            sharedFrozenCopy(tools),
+            this.request(caller, { isForClient, metaTools: [...this.metaTools.keys()] as string[] }),
+          ) ?? tools;
         if (!Array.isArray(tools)) throw new TypeError('A listTools hook must return an array at once.');
       } catch (err) {
         owner.log.error({ err }, `${className} failed, so no tools are listed`);

@@ -22,6 +22,8 @@ import { previewChars } from './text.js';
 const MAX_CHARS_KEY = 'flowforge-mcp/max-chars';
 /** With this, it asks that no item of its JSON's lists be shown in part. */
 const WHOLE_ITEMS_KEY = 'flowforge-mcp/whole-items';
+/** For the notes on a cut, in a preview that fills the limit. */
+const NOTES_CHARS = 400;
 const MIB = 1024 * 1024;
 
 /** The memory of the results that wait for the store, in all and for each caller. The host holds each about three times. */
@@ -50,9 +52,10 @@ export class CutLargeResults {
     const structured = app?.resourceUri ? undefined : result.structuredContent;
     const limit = Math.min(maxChars, resultBytes / 4);
     if (charsOf(result, structured) <= limit) return undefined;
-    const [usual, most] = [previewChars(this.options.maxChars), Math.floor(0.8 * limit)];
-    const preview = Math.min(usual, most);
-    const sizes = { preview, beside: preview + usual, wholeItems: isWholeItems ? most : undefined };
+    const usual = previewChars(this.options.maxChars);
+    const preview = Math.min(usual, Math.floor(0.8 * limit));
+    const wholeItems = isWholeItems ? Math.max(limit - NOTES_CHARS, preview) : undefined;
+    const sizes = { preview, beside: preview + usual, wholeItems };
     return this.keep(call, result, split(result, structured, sizes));
   }
 

@@ -52,19 +52,25 @@ function largeFirstBlock([block, second]: readonly Block[], { preview }: Sizes):
   return value && { value, text: block.text, isStructured: false, block };
 }
 
-/** The longest block, if the others are short. Otherwise all that have text. None, if they fit `allowed`. */
-function largeText(content: readonly Block[], allowed: number, { beside }: Sizes): LargeText | undefined {
-  const texts = content.flatMap((block) => {
-    const text = textOf(block);
-    return text === undefined ? [] : { block, text, label: labelOf(block) };
+/** The blocks with text, but for the short ones if there are few. None, if all fit `allowed`. */
+function largeText(
+  content: readonly Block[],
+  allowed: number,
+  { preview, beside }: Sizes,
+): LargeText | undefined {
+  const all = content.flatMap((block) => {
+    const [text, label] = [textOf(block), labelOf(block)];
+    return text === undefined
+      ? []
+      : { block, text, label, chars: (label ?? '').length + text.length + BLOCK_CHARS };
   });
-  const chars = texts.reduce(
-    (sum, { text, label = '' }) => sum + label.length + text.length + BLOCK_CHARS,
-    0,
-  );
+  const charsOf = (texts: typeof all) => texts.reduce((sum, { chars }) => sum + chars, 0);
+  const chars = charsOf(all);
   if (chars <= allowed) return undefined;
-  const longest = texts.reduce((best, next) => (next.text.length > best.text.length ? next : best));
-  if (chars - longest.text.length <= beside) return { blocks: new Set([longest.block]), text: longest.text };
+  const longest = all.reduce((best, next) => (next.chars > best.chars ? next : best));
+  if (chars - longest.chars <= beside) return { blocks: new Set([longest.block]), text: longest.text };
+  const long = all.filter((one) => one.chars > preview);
+  const texts = chars - charsOf(long) <= beside ? long : all;
   const lines = texts.flatMap(({ text, label }) => (label ? [label, text] : text));
   // Some servers send a list as one block for each item.
   const text = lines.every(jsonIn) ? `[${lines.join(',\n')}]` : lines.join('\n');

@@ -4,7 +4,7 @@ import { type Block, labelOf } from './blocks.js';
 import type { Whole } from './kept-results.js';
 import { largeParts, type Sizes } from './large-parts.js';
 import { type Shrunk, shrink, shrinkLists } from './shrink.js';
-import { jsonIn, slice } from './text.js';
+import { jsonIn, slice, wraps } from './text.js';
 
 const RESULT_KEY = 'flowforge-mcp/result';
 
@@ -26,7 +26,7 @@ export function split(result: CallResult, structured: unknown, sizes: PreviewSiz
   const whole = text ? { text: text.text, json: json?.text } : { text: json?.text ?? '' };
   const { wholeItems } = sizes;
   const shrunk =
-    json && (wholeItems ? shrinkLists(json.value, wholeItems) : shrink(json.value, sizes.preview));
+    json && ((wholeItems && shrinkLists(json.value, wholeItems)) || shrink(json.value, sizes.preview));
   const start = text && startOf(text.text, sizes.preview);
   const about = [start?.about, shrunk && aboutJson(json.text, shrunk)].filter(Boolean).join('; it also has ');
   const offset = start && !start.isJson ? start.text.length : 0;
@@ -75,9 +75,8 @@ function aboutJson(json: string, { cuts }: Shrunk): string {
   return `${json.length} characters of JSON, and this shows ${cuts || 'it without its spaces'}`;
 }
 
-/** Structured content that only wraps the text, as a file server's does, adds nothing. */
 function charsOf({ text, json = '' }: Whole): number {
-  return text.length + (json.length > text.length && json.includes(JSON.stringify(text)) ? 0 : json.length);
+  return text.length + (wraps(json, text) ? 0 : json.length);
 }
 
 function textBlocks({ annotations }: Block, ...texts: string[]): Block[] {

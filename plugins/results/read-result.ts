@@ -37,7 +37,7 @@ export class ReadResult {
   @Param(z.int().min(0).optional(), 'The character to start at, e.g. 4000.')
   offset?: number;
 
-  @Param(z.string().min(1).max(1000).optional(), "Plain text to look for, not a pattern, e.g. 'ERROR'.")
+  @Param(z.string().min(1).max(250).optional(), "Plain text to look for, not a pattern, e.g. 'ERROR'.")
   grep?: string;
 
   @Param(

@@ -1,9 +1,9 @@
 // Pages, searches and filters one kept result.
 import { clipList, fieldsOf, selectPaths, stringifyJson, ToolError } from 'flowforge-mcp';
-import { grep, literal } from './grep.js';
+import { grep } from './grep.js';
 import type { KeptResult } from './kept-results.js';
 import { shrink } from './shrink.js';
-import { jsonIn, previewChars, slice } from './text.js';
+import { jsonIn, previewChars, slice, wraps } from './text.js';
 
 export interface Request {
   readonly offset?: number;
@@ -39,9 +39,7 @@ export class Reader {
     const [text, json] = [await read(0, textChars), await read(textChars, textChars + jsonChars)];
     if (select.length > 0) return this.selection([text, json], select, isWhole);
     if (wanted === undefined) return { text: json || text, notes: [] };
-    // The JSON often repeats the text, so it is searched only for what the text lacks.
-    const isInText = !json || literal(wanted, 'i').test(text);
-    return this.matches(isInText ? text : text + json, wanted);
+    return this.matches(wraps(json, text) ? text : text + json, wanted);
   }
 
   private async selection(
@@ -78,9 +76,7 @@ export class Reader {
   }
 
   private matches(text: string, wanted: string): Answer {
-    const isExact = literal(wanted).test(text);
-    const pattern = literal(wanted, isExact ? '' : 'i');
-    const { lines, next } = grep(text, pattern, this.request.offset ?? 0, this.maxChars);
+    const { lines, next, isExact } = grep(text, wanted, this.request.offset ?? 0, this.maxChars);
     if (lines.length === 0)
       return { text: '', notes: ['No line contains that text. grep takes plain text, not a pattern.'] };
     const notes = [

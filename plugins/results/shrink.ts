@@ -23,6 +23,12 @@ interface Cut {
   readonly shown: number;
 }
 
+interface Copy {
+  readonly value: unknown;
+  readonly cuts: readonly Cut[];
+  readonly lostFields: number;
+}
+
 interface Limits {
   /** Of a text, and of an inner list. */
   readonly chars: number;
@@ -34,26 +40,30 @@ interface Limits {
 /** As much of the value as fits `maxChars` of JSON. */
 export function shrink(value: unknown, maxChars: number): Shrunk {
   // Loose limits show whole items. Tighter ones keep one large member from crowding out those after it.
-  return bestOf(value, maxChars, [{ chars: maxChars, items: maxChars }, ...STEPS]);
+  const copies = [{ chars: maxChars, items: maxChars }, ...STEPS].map((limits) =>
+    copyOf(value, maxChars, limits),
+  );
+  return described(copies.reduce((best, next) => (next.lostFields < best.lostFields ? next : best)));
 }
 
-/** The same, but each item of a list is whole or left out. */
-export function shrinkLists(value: unknown, maxChars: number): Shrunk {
-  return bestOf(value, maxChars, [{ chars: maxChars, items: maxChars, isWholeItems: true }]);
+/** The same, but each item of a list is whole or left out. `undefined` if not even the first fits. */
+export function shrinkLists(value: unknown, maxChars: number): Shrunk | undefined {
+  const copy = copyOf(value, maxChars, { chars: maxChars, items: maxChars, isWholeItems: true });
+  return copy.cuts.some(({ unit, shown }) => unit === 'items' && shown === 0) ? undefined : described(copy);
 }
 
-function bestOf(value: unknown, maxChars: number, steps: readonly Limits[]): Shrunk {
-  const tries = steps.map((limits) => {
-    const copier = new Copier(maxChars, limits);
-    return { value: copier.copy(value, '', 0) ?? null, cuts: copier.cuts, lost: copier.lostFields };
-  });
-  const best = tries.reduce((best, next) => (next.lost < best.lost ? next : best));
-  const byPath = new Map(best.cuts.toReversed().map((cut) => [`${cut.unit} ${cut.path}`, cut]));
+function copyOf(value: unknown, maxChars: number, limits: Limits): Copy {
+  const copier = new Copier(maxChars, limits);
+  return { value: copier.copy(value, '', 0) ?? null, cuts: copier.cuts, lostFields: copier.lostFields };
+}
+
+function described(copy: Copy): Shrunk {
+  const byPath = new Map(copy.cuts.toReversed().map((cut) => [`${cut.unit} ${cut.path}`, cut]));
   const cuts = [...byPath.values()]
     .sort((a, b) => a.path.length - b.path.length)
     .map(({ path, unit, total, shown }) => `${shown} of ${total} ${unit}${path && ` of ${clip(path, 40)}`}`);
   const more = cuts.length > MAX_CUTS_NAMED ? ['and other parts'] : [];
-  return { value: best.value, cuts: [...cuts.slice(0, MAX_CUTS_NAMED), ...more].join(', ') };
+  return { value: copy.value, cuts: [...cuts.slice(0, MAX_CUTS_NAMED), ...more].join(', ') };
 }
 
 /** Copies a value until its characters are used up. It never looks at more than it copies. */

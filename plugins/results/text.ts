@@ -3,6 +3,7 @@ import { isSafeToParse, parseJson } from 'flowforge-mcp';
 
 /** JSON that would take over eight times this once parsed is treated as plain text. */
 const MAX_JSON_BYTES = 32 * 1024 * 1024;
+const MAX_WRAPPER_CHARS = 100;
 
 /** The object or array that a text holds, if it is JSON. */
 export function jsonIn(text: string): object | undefined {
@@ -12,6 +13,12 @@ export function jsonIn(text: string): object | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Whether JSON only wraps a text, as a file server's structured content does. It then adds nothing to it. */
+export function wraps(json: string, text: string): boolean {
+  const string = json.length > text.length ? JSON.stringify(text) : undefined;
+  return string !== undefined && json.length < string.length + MAX_WRAPPER_CHARS && json.includes(string);
 }
 
 /** As `text.slice`, but each end moves back if it would split a surrogate pair. */

@@ -1,6 +1,6 @@
 // What a client lists under search.
 import { Catalog, Hook, inject, type Listing, type ListRequest, nameMatcher, OPTIONS } from 'flowforge-mcp';
-import { FIND, OWN_NAMES } from './names.js';
+import { FIND } from './names.js';
 import type { Options } from './options.js';
 import { Overview } from './overview.js';
 
@@ -34,7 +34,7 @@ export class ListPinnedTools {
   private shorten(tools: readonly Listing[], request: ListRequest, overview: string): Listing[] {
     const ordinary = new Set(this.catalog.all(request).map(({ listing }) => listing.name));
     return tools
-      .filter(({ name }) => OWN_NAMES.has(name) || !ordinary.has(name) || this.isPinned(name))
+      .filter(({ name }) => request.metaTools.includes(name) || !ordinary.has(name) || this.isPinned(name))
       .map((tool) =>
         tool.name === FIND && overview ? { ...tool, description: `${tool.description} ${overview}` } : tool,
       );

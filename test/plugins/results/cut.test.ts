@@ -14,7 +14,7 @@ import { describe, expect, test } from 'vitest';
 import { shrink } from '../../../plugins/results/shrink.js';
 import { connectFirst, connectSecond, startHttp } from '../../support/clients.js';
 import { composite, guard } from '../../support/hooks.js';
-import { namesOf, testHost, tool } from '../../support/test-host.js';
+import { capturedLog, namesOf, testHost, tool } from '../../support/test-host.js';
 import { keptOf, LOG, pagesOf, ROWS, textsOf } from './support.js';
 
 async function cut(run: () => unknown, options: TestHostOptions = {}) {
@@ -36,6 +36,13 @@ describe('the config', () => {
   ])('%j lists read_result: %s', async (config, isListed) => {
     const names = await namesOf(await testHost({ plugins: [tool('get_log')], ...config }));
     expect(names.includes('read_result')).toBe(isListed);
+  });
+
+  test("another plugin's read_result does not take this one off the list, and gets a warning", async () => {
+    const log = capturedLog();
+    const host = await testHost({ search: true, plugins: [tool('read_result')], log: { level: 'warn' } });
+    expect(await namesOf(host)).toContain('read_result');
+    expect(log.matching(/read_result is not listed/)).toHaveLength(1);
   });
 
   test('a wrong option stops startup', async () => {
@@ -83,6 +90,12 @@ describe('text', () => {
   test('thousands of tiny blocks are cut, though their text would fit', async () => {
     const { result } = await cut(() => reply({ content: Array(20_000).fill({ type: 'text', text: 'a' }) }));
     expect(result.content).toHaveLength(2);
+  });
+
+  test('a short block stays beside several long ones', async () => {
+    const content = [LOG, LOG, 'Warning: not applied.'].map((text) => ({ type: 'text' as const, text }));
+    const { result, whole } = await cut(() => reply({ content }));
+    expect([textsOf(result)[1], await whole()]).toEqual(['Warning: not applied.', `${LOG}\n${LOG}`]);
   });
 
   test('short blocks and media stay beside the preview', async () => {
@@ -271,13 +284,16 @@ describe('in the pipeline', () => {
     ]);
     const input = z.object(Object.fromEntries(fields));
     const plugins = ['get_one', 'get_two', 'get_three', 'get_four'].map((name) => tool(name, { input }));
-    const find = async (results: boolean) => {
+    const find = async (results: TestHostOptions['results']) => {
       const host = await testHost({ search: true, results, plugins, preset: 'essential' });
       return host.call('find_tools', { query: 'get', detail: 'full' });
     };
     const [all, some] = [Object((await find(false)).structuredContent), await find(true)];
-    expect([all.tools.length, Object(some.structuredContent).tools]).toEqual([4, all.tools.slice(0, 1)]);
-    expect(Object(some.structuredContent)['flowforge-mcp/result']).toContain('1 of 4 items of tools');
+    expect([all.tools.length, Object(some.structuredContent).tools]).toEqual([4, all.tools.slice(0, 2)]);
+    expect(Object(some.structuredContent)['flowforge-mcp/result']).toContain('2 of 4 items of tools');
+    // One that is too large by itself is better shown in part than not at all.
+    const [start] = Object((await find({ maxChars: 4000 })).structuredContent).tools;
+    expect(start.name).toBe(all.tools[0].name);
   });
 
   test('a result that is too large to cut names that limit', async () => {

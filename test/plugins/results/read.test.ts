@@ -79,6 +79,9 @@ test.each([
 test('grep finds text that JSON has escaped', async () => {
   const { read } = await keep(`${JSON.stringify(ROWS)}\n{"a":"say \\"hi\\""}\n{"b":"caf\\u00e9"}`);
   expect((await read({ grep: 'say "hi"' })).text).toMatch(/^2: /);
+  const others = await keep(`${LOG}\n"R\\u0026D"\n"http:\\/\\/x"`);
+  expect((await others.read({ grep: 'R&D' })).text).toMatch(/^9001: /);
+  expect((await others.read({ grep: 'http://x' })).text).toMatch(/^9002: /);
   expect((await read({ grep: 'café' })).text).toMatch(/^3: /);
 });
 
@@ -87,6 +90,7 @@ test('a text and other structured content are both told of, searched and paged',
   const json = JSON.stringify({ rows: ROWS });
   expect(keptOf(result).chars).toBe(LOG.length + json.length);
   expect(textsOf(result)[1]).toContain(`it also has ${json.length} characters of JSON`);
+  expect((await read({ grep: '1500' })).text).toMatch(/^1500: line 1500 .*"Row 1500"/s);
   expect((await read({ grep: 'Row 1500' })).text).toContain('"login":"u1500"');
   expect(textsOf(await read({ offset: LOG.length - 5 }))).toEqual([
     'quiet',
