@@ -57,6 +57,8 @@ export async function callNested(
   const reserved = args instanceof Failure ? 0 : bytes;
   running.add(reserved, root);
   outer.hold?.(reserved && size);
+  const countRunning = (change: number) => countNestedCall(root, 'running', name, change);
+  countRunning(1);
   try {
     let history: History | undefined;
     for (;;) {
@@ -70,16 +72,18 @@ export async function callNested(
       signal.throwIfAborted();
       if (outcome.type === 'failure') return errorResult(outcome);
       if (outcome.type === 'questions') {
-        const answered = answer(outer, outcome);
+        countRunning(-1);
+        const answered = answer(outer, outcome).finally(() => countRunning(1));
         onQuestion?.(Promise.allSettled([answered]));
         history = await answered;
       } else {
-        if (outcome.result.isError !== true) countNestedCall(root, name);
+        if (outcome.result.isError !== true) countNestedCall(root, 'succeeded', name);
         outer.hold?.(sizeOf(outcome.result));
         return outcome.result;
       }
     }
   } finally {
+    countRunning(-1);
     running.add(-reserved, root);
   }
 }

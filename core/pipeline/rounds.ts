@@ -22,8 +22,9 @@ interface TokenPayload extends History {
 }
 
 /** Whether this request may go on from an earlier round. */
-export function hasEarlierRounds({ invocation, confirmationToken }: Run): boolean {
-  return (invocation.resume ?? invocation.task) !== undefined || confirmationToken !== undefined;
+export function hasEarlierRounds(run: Run): boolean {
+  const { invocation, confirmationToken } = run;
+  return (invocation.resume ?? invocation.task ?? confirmationToken ?? tokenInText(run)) !== undefined;
 }
 
 export async function earlierRounds(run: Run): Promise<Resumption | undefined> {
@@ -87,16 +88,23 @@ function describeState(run: Run, { isSuspended }: History): string {
       : '';
     return `${name} has not gone ahead: it needs the user's consent.${doubt}`;
   }
-  const calls = describeNestedCalls(run.ctx.call.signal);
+  const calls = describeNestedCalls(run.ctx.call.signal, 'succeeded');
+  const running = describeNestedCalls(run.ctx.call.signal, 'running');
   const done = calls
     ? `These calls have already run, and stay done even if the user says no: ${calls}.`
     : 'What it has done so far stays done.';
-  return `${name} is paused: it needs the user's consent to go on. ${done} Without the token, it would start again from the top.`;
+  const ongoing = running && ` These calls are still running, and a no does not stop them: ${running}.`;
+  return `${name} is paused: it needs the user's consent to go on. ${done}${ongoing} Without the token, it would start again from the top.`;
 }
 
 /** A token that is wrong, old or for other arguments counts as none, unless the call is one that pauses. */
 async function fromToken(run: Run): Promise<TokenPayload | undefined> {
-  const payload = (await run.host.signer.verify(String(run.confirmationToken))) as TokenPayload | undefined;
+  const { confirmationToken, invocation, entry, host } = run;
+  const token = String(confirmationToken ?? tokenInText(run));
+  const payload = (await host.signer.verify(token)) as TokenPayload | undefined;
+  if (payload?.isSuspended && (invocation.parent || !confirmationToken))
+    throw misplacedToken(entry.listing.name);
+  if (!confirmationToken) return undefined;
   const isForThisCall = payload?.confirms === subjectOf(run);
   if (isForThisCall && payload.expires > Date.now()) return payload;
   if (payload?.isSuspended) throw badToken();
@@ -105,14 +113,28 @@ async function fromToken(run: Run): Promise<TokenPayload | undefined> {
   return undefined;
 }
 
+/** A model may write the token into its script, which would then start again and repeat its writes. */
+function tokenInText({ settings, sent }: Run): string | undefined {
+  if (!settings.confirmByToken) return undefined;
+  const texts = Object.values(sent).filter((value) => typeof value === 'string');
+  return texts.map((text) => /confirmation_token\W{1,9}([\w.-]+)/.exec(text)?.[1]).find(Boolean);
+}
+
 function subjectOf({ invocation, entry, sent }: Run): string {
   return digest([invocation.sender.caller?.id, entry.listing.name, sent]);
 }
 
 export function badToken(): ToolError {
   return new ToolError(
-    'This confirmation_token is mistyped, too old or for other arguments, so nothing was run now. Part of the call that gave it may have run. ' +
+    'This confirmation_token is mistyped, too old or for other arguments, so this call was not run. Part of the call that gave it may have run. ' +
       'To go on with that call, send its token and arguments exactly as they were. If that fails, check what was done, and call without a token for the rest.',
+  );
+}
+
+function misplacedToken(name: string): ToolError {
+  return new ToolError(
+    `${name} was not run: this confirmation_token belongs on the paused call that gave it, such as run_code, and not inside a script or another argument. ` +
+      'Send that call again with its arguments exactly as they were, and confirmation_token beside them.',
   );
 }
 

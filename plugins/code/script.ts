@@ -61,8 +61,8 @@ export class Script {
           if (ending) return await this.settle(ending);
           waiting.push(...next);
         }
-        // Started together, their questions share a round.
-        if (!calls.hasAnswer) for (const call of waiting.splice(0)) calls.start(call);
+        // Started together, their questions share a round. None starts while the script is paused.
+        if (!calls.hasAnswer && !calls.isAsking) for (const call of waiting.splice(0)) calls.start(call);
         await calls.until(() => calls.hasAnswer || calls.isAsking, signal);
         if (calls.isAsking) deadline = await this.suspend(sandbox.bytes, deadline - performance.now());
       }

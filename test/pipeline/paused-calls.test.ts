@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { allText, codeHost, fixtures } from '../plugins/code/support.js';
@@ -25,6 +26,35 @@ describe('under confirmByToken', () => {
     const { run } = await codeHost({ tools: { confirmByToken: true } });
     expect((await run(code)).text).toMatch(/^run_code is paused.* have already run.*: write ×2\./);
     expect((await run('tools.ask()')).text).not.toContain('already run');
+  });
+
+  it('and with those that are still running, but not the one that asks', async () => {
+    const { run, release } = await codeHost({ tools: { confirmByToken: true } });
+    const { text } = await run(
+      'await tools.write(); await Promise.all([tools.ask(), tools.hang(), tools.hang()])',
+    );
+    release();
+    expect(text).toMatch(/already run.*: write ×1\. These calls are still running.*: hang ×2\. Without/);
+  });
+
+  it('a script that was busy when the question came starts no call that goes untold', async () => {
+    const late = tool('late', { run: (_, ctx) => setTimeout(50).then(() => ctx.confirm('Go on?')) });
+    const { run, written } = await codeHost({ tools: { confirmByToken: true }, plugins: [late] });
+    const busy = 'for (const end = Date.now() + 200; Date.now() < end; );';
+    const { text } = await run(`tools.late(); await tools.echo(); ${busy} await tools.write()`);
+    await run(busy);
+    expect(written).toHaveLength(text.includes('write ×1') ? 1 : 0);
+  });
+
+  it('a token that is put in the script is sent back to run_code', async () => {
+    const { host, run, written } = await codeHost({ tools: { confirmByToken: true } });
+    const token = tokenIn(await run(code));
+    const { text } = await run(code.replace('ask()', `ask({ confirmation_token: '${token}' })`));
+    expect([text, written]).toEqual([expect.stringMatching(/^run_code was not run.*paused call/), [1, 2]]);
+    const inner = await run(`const t = '${token}'; await tools.echo(); tools.ask({ confirmation_token: t })`);
+    expect(inner.text).toMatch(/ask was not run.*paused call.*not undone \(1\)/s);
+    expect((await host.call('run_code', { code, confirmation_token: token })).text).toBe('{"agreed":true}');
+    expect((await run('return "confirmation_token: of.an-api"')).isError).toBe(false);
   });
 
   it('a token that is not valid starts no script again, and the right one still resumes it', async () => {
@@ -68,7 +98,7 @@ describe('a script with many questions', () => {
   async function start() {
     const { tools, written } = fixtures();
     const slow = tool('slow', {
-      run: () => new Promise((done) => setTimeout(done, written.push(0) % 8, 'Done.')),
+      run: () => setTimeout(written.push(0) % 8, 'Done.'),
     });
     const plugins = [{ use: [...tools, slow], name: 'fixtures', preset: 'essential' as const }];
     return { written, ...(await startHttp({ plugins, code: true, tools: { confirmDestructive: true } })) };
