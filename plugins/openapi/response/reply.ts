@@ -106,8 +106,9 @@ class ReplyBuilder {
       return this.reply({ text: [...lead, shorten(body)].filter(Boolean).join('\n'), isError: true });
     // The cut may have split a secret, which is then not masked.
     const whole = isCut ? `${clip(body, Math.max(body.length - FAILURE_BYTES, MAX_QUOTE))} (cut)` : body;
+    // In a block of its own, JSON stays valid when it is cut.
     return this.reply(
-      { text: [...lead, whole].join('\n'), isError: true },
+      { text: lead.join('\n'), content: [{ type: 'text', text: whole }], isError: true },
       Math.min(FAILURE_PREVIEW, answerBytes),
     );
   }
@@ -211,8 +212,10 @@ class ReplyBuilder {
   }
 
   private message(lead: string, isError?: boolean): Reply {
-    if (this.options.ctx.isNested && !isError) return this.body({ text: lead }, 0);
-    return this.reply({ text: [lead, ...this.lines()].join('\n'), isError });
+    const text = [lead, ...this.lines()].join('\n');
+    if (isError || !this.options.ctx.isNested) return this.reply({ text, isError });
+    // Code would take the sentence for the body.
+    return this.reply({ text: '', content: [{ type: 'text', text }], _meta: { [NOTES]: 1 } });
   }
 
   private body({ text, content = [] }: Reply, size: number): Reply {

@@ -164,7 +164,15 @@ describe('an answer over answerBytes', () => {
       true,
       expect.stringMatching(/^The API answered 500/),
     ]);
-    expect(await read({ grep: 'the end' })).toContain('20002: the end');
+    expect(await read({ grep: 'the end' })).toContain('20001: the end');
+  });
+
+  test("a failure's JSON stays valid beside its status, and can be selected", async () => {
+    const result = await kept('GET', answer({ message: 'No', errors: rows }, 422), {}, {});
+    const [status, body = ''] = textsOf(result);
+    expect([result.isError, status]).toEqual([true, 'The API answered 422 Unprocessable Entity.']);
+    expect(JSON.parse(body).message).toBe('No');
+    expect(await result.read({ select: ['message'] })).toBe('{"message":"No"}');
   });
 
   test("a failure's body that is too long to keep says so, and does not end in half a secret", async () => {
