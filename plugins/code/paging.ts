@@ -10,8 +10,8 @@ const NEXT_PAGE = /^(?:Next page|X-Next-Page): (?:\S*\?(\S+)|(\S+))$/i;
 export function nextPageTest(made: readonly CallRecord[]): (call: CallRecord, note: string) => boolean {
   const succeeded = made.filter(({ state }) => state === 'succeeded');
   const fetched = new Set(succeeded.map((call) => keyOf(call.name, argsOf(call))));
-  const used = new Set(
-    succeeded.flatMap((call) => Object.keys(argsOf(call)).map((key) => `${call.name} ${key}`)),
+  const used = new Map(
+    succeeded.flatMap((call) => Object.keys(argsOf(call)).map((key) => [parameterOf(call, key), key])),
   );
   return (call, note) => {
     const [, query, page] = NEXT_PAGE.exec(note) ?? [];
@@ -19,11 +19,18 @@ export function nextPageTest(made: readonly CallRecord[]): (call: CallRecord, no
     const args = argsOf(call);
     const next = { ...args };
     // A link also repeats defaults, which the script never sends, and spells lists in its own way.
-    for (const [key, value] of new URLSearchParams(query ?? { page: String(page) }))
-      if (used.has(`${call.name} ${key}`) && typeof args[key] !== 'object') next[key] = value;
+    for (const [name, value] of new URLSearchParams(query ?? { page: String(page) })) {
+      const key = used.get(parameterOf(call, name));
+      if (key !== undefined && typeof args[key] !== 'object') next[key] = value;
+    }
     const wanted = keyOf(call.name, next);
     return wanted !== keyOf(call.name, args) && fetched.has(wanted);
   };
+}
+
+/** Without punctuation, as a link's `page[number]` is the argument `page_number`. */
+function parameterOf({ name }: CallRecord, key: string): string {
+  return `${name} ${key.replace(/[^\p{L}\d]/gu, '')}`;
 }
 
 function argsOf({ args = '{}' }: CallRecord): Args {

@@ -134,6 +134,13 @@ export function install(bridge: Bridge, hasSearch: boolean): Guest {
         }
       });
     });
+    // `JSON.stringify` and a spread read only own properties, and would give `{}`.
+    Object.defineProperty(promise, '[a promise: await it]', {
+      enumerable: true,
+      get() {
+        throw new TypeError(`Await the call of ${name} before you use its value.`);
+      },
+    });
     return Object.setPrototypeOf(promise, unawaited(name));
   }
 

@@ -27,6 +27,7 @@ export class Interpreter {
   private returned: JSValueHandle | undefined;
   private thrown: JSValueHandle | undefined;
   private isImplicit = false;
+  private uncalled: string | undefined;
   private callCount = 0;
   private readonly queue: Queued[] = [];
   /** The size of each running call's arguments, by its id. */
@@ -83,7 +84,7 @@ export class Interpreter {
 
   private start(code: string): void {
     const { vm } = this;
-    const { text, isImplicit } = prepare(code);
+    const { text, isImplicit, uncalled } = prepare(code);
     const bridge = vm.newObject();
     const functions: Record<keyof Bridge, (first: JSValueHandle, second: JSValueHandle) => unknown> = {
       call: (name, args) => this.enqueue(name, args),
@@ -106,6 +107,7 @@ export class Interpreter {
       vm.hostToHandle(this.limits.hasSearch),
     );
     this.isImplicit = isImplicit;
+    this.uncalled = uncalled;
     this.invoke('run', vm.evalCode(text, FILE));
   }
 
@@ -115,12 +117,19 @@ export class Interpreter {
 
   /** A script that has returned still waits for the calls that it did not await. */
   private ending(): Ending | undefined {
-    const { returned, thrown, unhandled, limits } = this;
+    const { returned, thrown, unhandled, limits, uncalled } = this;
     if (thrown) return { failure: this.describe(thrown) };
     if (this.queue.length + this.running.size > 0) return undefined;
     const [rejection] = unhandled.values();
     if (rejection) return { failure: this.describe(rejection.reason) };
     if (!returned) return { failure: { message: 'It waits for a promise that nothing will settle.' } };
+    if (!returned.isString && uncalled && this.logged.lines === 0)
+      return {
+        failure: failureOf(
+          `${uncalled}() is never called. To run it, end with: return ${uncalled}()`,
+          undefined,
+        ),
+      };
     if (!returned.isString) return {};
     const chars = returned.length - 1;
     if (chars <= limits.outputChars)

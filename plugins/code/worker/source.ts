@@ -1,5 +1,5 @@
 // Turns the code that a model wrote into the source of an async function, with every line in its place.
-import { type AnyNode, type Expression, type Options, type Program, parse } from 'acorn';
+import { type AnyNode, type Comment, type Expression, type Options, type Program, parse } from 'acorn';
 
 const FENCED = /^(\s*)```[\w-]*(\s[\s\S]*)```\s*$/;
 const INTEGER = /^(\d+|0[xob][\da-f]+)$/i;
@@ -17,6 +17,8 @@ export interface Source {
   readonly text: string;
   /** Whether a `return` was put before a last expression that was perhaps written only for its effect. */
   readonly isImplicit: boolean;
+  /** The name of a function that seems to be the whole script, but is not called. */
+  readonly uncalled: string | undefined;
 }
 
 /** Replaces `removed` characters at `at`. */
@@ -30,15 +32,17 @@ interface Edit {
 export function prepare(written: string): Source {
   const code = written.replace(FENCED, '$1$2');
   const edits: Edit[] = [];
+  const comments: Comment[] = [];
   let mains = 0;
   const program = parse(code, {
     ...OPTIONS,
+    onComment: comments,
     onToken({ type, start, end }) {
       if (type.label === 'num' && isLongInteger(code.slice(start, end))) edits.push({ at: end, text: 'n' });
       if (type.label === 'name' && code.slice(start, end) === 'main' && code[start - 1] !== '.') mains++;
     },
   });
-  const ending = addReturn(program, code, mains === 1);
+  const ending = addReturn(program, code, comments, mains === 1);
   markLines(program, edits);
   let text = '';
   let from = 0;
@@ -49,6 +53,7 @@ export function prepare(written: string): Source {
   return {
     text: `(async function () {${text}${code.slice(from)}\n})`,
     isImplicit: ending.isImplicit === true,
+    uncalled: ending.uncalled,
   };
 }
 
@@ -104,19 +109,22 @@ function markLines(program: Program, edits: Edit[]): void {
 function addReturn(
   { body }: Program,
   code: string,
+  comments: readonly Comment[],
   isMainUnused: boolean,
-): { edits: Edit[]; isImplicit?: boolean } {
+): { edits: Edit[]; isImplicit?: boolean; uncalled?: string } {
   const statements = body.filter(({ type }) => type !== 'EmptyStatement');
   const last = statements.at(-1);
-  const uncalled = statements.find(
-    (node) =>
-      node.type === 'FunctionDeclaration' &&
-      node.params.length === 0 &&
-      (statements.length === 1 || (node.id.name === 'main' && isMainUnused)),
-  );
-  if (uncalled?.type === 'FunctionDeclaration')
-    return { edits: [{ at: code.length, text: `\n;return ${uncalled.id.name}()` }] };
-  if (last?.type !== 'ExpressionStatement' && last?.type !== 'ExportDefaultDeclaration') return { edits: [] };
+  if (statements.length === 1 && last?.type === 'FunctionDeclaration' && last.params.length === 0) {
+    const { name } = last.id;
+    // Its call may have been commented out on purpose.
+    if (comments.some(({ value }) => value.split(/[^\w$]+/).includes(name)))
+      return { edits: [], uncalled: name };
+    return { edits: [{ at: code.length, text: `\n;return ${name}()` }] };
+  }
+  const hasMain = statements.some((node) => node.type === 'FunctionDeclaration' && node.id.name === 'main');
+  const uncalled = hasMain && isMainUnused ? 'main' : undefined;
+  if (last?.type !== 'ExpressionStatement' && last?.type !== 'ExportDefaultDeclaration')
+    return { edits: [], uncalled };
   const isExport = last.type === 'ExportDefaultDeclaration';
   const value = isExport ? last.declaration : last.expression;
   const isFunction = value.type.includes('Function');
@@ -128,6 +136,7 @@ function addReturn(
       { at: end, text: isFunction ? ')()' : ')' },
     ],
     isImplicit: !isExport && !isFunction && !callsOwnFunction(last.expression),
+    uncalled,
   };
 }
 

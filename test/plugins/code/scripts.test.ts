@@ -131,7 +131,7 @@ describe('a script', () => {
         ['async function main() { return 1 }', '1'],
         ['async function main() { return 1 }\nmain().catch(console.error)', '1'],
         ['main(); async function main() { console.log("once") }', 'once'],
-        ['async function main() { return one() } // main\nfunction one() { return 1 }', '1'],
+        ['async function main() { console.log("ran") }\nconsole.log("preview")', 'preview'],
         ['export default async function () { return 1 }', '1'],
         ['return [1, 2].map(async (a) => ({ b: tools.echo({ a }) }))', '[{"b":{"a":1}},{"b":{"a":2}}]'],
         ['[1].forEach(async (a) => console.log(await tools.echo({ a })))', '{"a":1}'],
@@ -159,6 +159,16 @@ describe('a script', () => {
         ['await tools.gitea.list()', /calls tools\.gitea\.list\./],
         ['const r = tools.echo()\nreturn { n: r.number }', /line 2: .*Await.* echo .*"number"/],
         ['for (const a of tools.echo());', /Await/],
+        ['return JSON.stringify(tools.echo())', /Await the call of echo/],
+        ['return { ...tools.echo() }', /Await the call of echo/],
+        [
+          'async function main() { await tools.write() }\nconst a = 1',
+          /main\(\) is never called.*\nNo call had/,
+        ],
+        [
+          'async function wipe() { await tools.write() }\n// wipe()',
+          /wipe\(\) is never called.*\nNo call had/,
+        ],
         [
           'console.log("a")\n\nawait tools.fail()',
           /at line 3: fail: No such issue\.\n.*\n- fail\({}\): as above\nLogged:\na$/,
@@ -262,6 +272,30 @@ describe('a script', () => {
     host.api.handler = (_, response) => response.writeHead(204).end();
     const empty = await runner(host)('return tools.run({ body: { status: 1 } })');
     expect([empty.text, empty.all].map((text) => text.includes('body.status'))).toEqual([false, true]);
+  });
+
+  test.each([200, 204])("gets an API's empty %i as an empty text, with a note", async (status) => {
+    const host = await serve(oneOperation('GET /file'), {}, { code: true });
+    host.api.handler = (_, response) => response.writeHead(status).end();
+    const { all } = await runner(host)('return [await tools.run()]');
+    expect(all).toMatch(/^\[""\]\nNotes.*\n- run\({}\): The API answered 20.*no content\.$/);
+  });
+
+  test("gets an empty text for a write's answer that cannot be shown", async () => {
+    const host = await serve(oneOperation('POST /file'), { answerBytes: 100 }, { code: true });
+    host.api.handler = (_, response) =>
+      response.writeHead(201, { 'content-type': 'image/png' }).end(Buffer.alloc(200));
+    expect((await runner(host)('return [await tools.run()]')).all).toMatch(
+      /^\[""\]\n.*do not send it again/s,
+    );
+  });
+
+  test('is not told of a page that it has read by an argument that is spelled otherwise', async () => {
+    const run = ({ page_number: page }: Message) =>
+      reply({ text: '[]', content: [{ type: 'text', text: `Next page: /a?page%5Bnumber%5D=${page + 1}` }] });
+    const host = await codeHost({ plugins: [tool('pages', { ...ANY, run })] });
+    const { all } = await host.run('for (const page_number of [1, 2]) await tools.pages({ page_number })');
+    expect(all.match(/=\d/g)).toEqual(['=3']);
   });
 
   test('is not told of a next page that it has read', async () => {
