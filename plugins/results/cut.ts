@@ -6,6 +6,8 @@ import {
   Catalog,
   Hook,
   inject,
+  isForModels,
+  type Listing,
   OPTIONS,
   Setup,
   sizeOf,
@@ -47,11 +49,12 @@ export class CutLargeResults {
     const chars = charsOf(result, result.structuredContent);
     const { resultBytes } = this.setup.limits;
     if (chars <= maxChars && !isOver(result, chars, resultBytes)) return undefined;
-    const app = this.appOf(call);
-    if (app?.visibility?.includes('model') === false) return undefined;
-    const structured = app?.resourceUri ? undefined : result.structuredContent;
+    const tool = this.listingForApps(call);
+    if (tool && !isForModels(tool)) return undefined;
+    const hasPage = Boolean(Object(Object(tool?._meta).ui).resourceUri);
+    const structured = hasPage ? undefined : result.structuredContent;
     const limit = Math.min(maxChars, resultBytes / 4);
-    if (charsOf(result, structured) <= limit) return undefined;
+    if ((hasPage ? charsOf(result, undefined) : chars) <= limit) return undefined;
     const usual = previewChars(this.options.maxChars);
     const preview = Math.min(usual, Math.floor(0.8 * limit));
     const wholeItems = isWholeItems ? Math.max(limit - NOTES_CHARS, preview) : undefined;
@@ -77,11 +80,9 @@ export class CutLargeResults {
   }
 
   /** A client that shows Apps gives the App, and not the model, its structured content and its own tools' results. */
-  private appOf({ ctx, name }: Call): { resourceUri?: unknown; visibility?: unknown[] } | undefined {
+  private listingForApps({ ctx, name }: Call): Listing | undefined {
     if (!ctx.capabilities.extensions?.['io.modelcontextprotocol/ui']) return undefined;
-    const tool = this.catalog.all(ctx).find(({ listing }) => listing.name === name);
-    const { resourceUri, visibility } = Object(Object(tool?.listing._meta).ui);
-    return { resourceUri, visibility: Array.isArray(visibility) ? visibility : undefined };
+    return this.catalog.all(ctx).find(({ listing }) => listing.name === name)?.listing;
   }
 }
 

@@ -47,9 +47,8 @@ export function readingsOf(query: string): Reading[][] {
   // `US` and `IT` are no stop words.
   const acronyms = new Set(query.match(/\b[A-Z]{2,}\b/g)?.map((word) => word.toLowerCase()));
   const stems = words.map((word) => stemmer(word));
-  const terms = new Set(
-    words.filter((word) => !STOP_WORDS.has(word) || acronyms.has(word)).map((word) => stemmer(word)),
-  );
+  const isTerm = (word = '') => !STOP_WORDS.has(word) || acronyms.has(word);
+  const terms = new Set(stems.filter((_, at) => isTerm(words[at])));
   const stopTerms = new Set(stems.filter((stem) => !terms.has(stem)));
   const stemmed = ` ${stems.join(' ')} `;
   const said = phrases.filter((phrase) => stemmed.includes(` ${phrase} `));

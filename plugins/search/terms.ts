@@ -8,7 +8,8 @@ export const CALLER = '@me';
 
 const UNSPACED = '\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Hangul}\\p{sc=Thai}ー';
 const RUNS = new RegExp(`([${UNSPACED}]+)|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}])+`, 'gu');
-const HUMPS = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
+/** Where a name in camel case parts. */
+export const HUMPS: RegExp = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 const IDEOGRAPH = /\p{sc=Han}/u;
 const LATIN_ACCENTS = /(?<=[a-z])\p{M}+/gu;
 const THIRD_PERSON = /(?<=[cs]h|ss|x)es$|(?<![su])s$/;

@@ -1,7 +1,7 @@
 // The full-text index over all tools.
 import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import type { CatalogTool } from 'flowforge-mcp';
+import { type CatalogTool, KeyedQueue } from 'flowforge-mcp';
 import { LRUCache } from 'lru-cache';
 import MiniSearch, { type SearchResult } from 'minisearch';
 import { documentOf, type IndexedTerms, type Texts, textsOf } from './document.js';
@@ -39,7 +39,7 @@ export class ToolIndex {
   private tools: readonly CatalogTool[] = [];
   private positions: ReadonlyMap<string, number> = new Map();
   private followed: readonly CatalogTool[] = [];
-  private lastSearch: Promise<unknown> = Promise.resolve();
+  private readonly turns = new KeyedQueue();
   private readonly library = new MiniSearch<IndexedTerms>({
     fields: ['purpose', 'details', 'states', 'parameters'],
     tokenize: (terms) => terms.split(' '),
@@ -60,12 +60,10 @@ export class ToolIndex {
   /** The best of `tools`, best first. Give the same array for as long as nothing in it has changed. */
   search(tools: readonly CatalogTool[], search: Search): Promise<Match[]> {
     // Indexing pauses for other requests, so searches take turns.
-    const found = this.lastSearch.then(async () => {
+    return this.turns.run('search', async () => {
       if (tools !== this.followed) await this.follow(tools);
       return this.rank(search);
     });
-    this.lastSearch = found.catch(() => {});
-    return found;
   }
 
   private async follow(tools: readonly CatalogTool[]): Promise<void> {

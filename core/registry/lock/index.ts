@@ -56,14 +56,12 @@ export class Lock {
   /** The entry with its locked listing, if that differs only in `addedParameters`. Otherwise the entry itself. */
   asLocked(plugin: LoadedPlugin, entry: Entry): Entry {
     const { addedParameters: added, listing } = entry;
-    if (!added || !this.isEnforcedOn(plugin)) return entry;
+    if (!added || !this.isEnforcedOn(plugin) || !this.checkEntry(plugin, entry)) return entry;
     const known = this.lockedEntries.get(entry);
     if (known) return known;
     const locked = this.locked?.get(plugin.name)?.get(idOf(pinOf(entry)))?.value;
     const isUsable =
-      isObject(locked) &&
-      !isSame(locked, listing) &&
-      isSame(withoutParameters(locked, added), withoutParameters(listing, added));
+      isObject(locked) && isSame(withoutParameters(locked, added), withoutParameters(listing, added));
     const served = isUsable ? { ...entry, listing: locked as Listing } : entry;
     this.lockedEntries.set(entry, served);
     return served;

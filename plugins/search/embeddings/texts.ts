@@ -1,5 +1,6 @@
 // The texts that are embedded for a tool.
 import { type CatalogTool, clip } from 'flowforge-mcp';
+import { HUMPS } from '../terms.js';
 
 export interface ToolTexts {
   /** Its name and description. */
@@ -12,7 +13,6 @@ const LONGEST_READ = 2000;
 const LONGEST_TEXT = 300;
 const LONGEST_NAME = 200;
 const MAX_CLAUSES = 6;
-const HUMPS = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/gu;
 const MARKUP = /\]\([^()]*\)|https?:\/\/\S+|[`*[>#]/g;
 
 const known = new WeakMap<CatalogTool, ToolTexts>();
@@ -44,7 +44,8 @@ function readTexts({ listing, plugin }: CatalogTool): ToolTexts {
 function spaced(name: string): string {
   return name
     .slice(0, LONGEST_NAME)
-    .replace(HUMPS, ' ')
+    .split(HUMPS)
+    .join(' ')
     .replace(/[^\p{L}\p{M}\p{N}]+/gu, ' ')
     .trim()
     .toLowerCase();
