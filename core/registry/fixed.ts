@@ -16,7 +16,8 @@ class AlreadySet extends Error {
 
 /** Wraps an input so that it sets the operator's values. A caller that sends one of these parameters is refused. */
 export function withFixed(input: Input, advertised: JsonObject, fixed: readonly Fixed[]): Input {
-  if (fixed.length === 0) return { advertised, check: (sent, depth) => input.check(sent, depth, advertised) };
+  if (fixed.length === 0)
+    return { advertised, check: (sent, depth, listed = advertised) => input.check(sent, depth, listed) };
 
   function set(sent: unknown, [path, value]: Fixed, depth: number): unknown {
     const key = path[depth];
@@ -46,7 +47,7 @@ export function withFixed(input: Input, advertised: JsonObject, fixed: readonly 
 
   return {
     advertised,
-    async check(sent, depth) {
+    async check(sent, depth, listed = advertised) {
       let args = sent;
       try {
         for (const one of fixed) args = set(args, one, 0) as JsonObject;
@@ -54,7 +55,7 @@ export function withFixed(input: Input, advertised: JsonObject, fixed: readonly 
         if (error instanceof AlreadySet) return { problems: [error.message] };
         throw error;
       }
-      const checked = await input.check(args, depth, advertised);
+      const checked = await input.check(args, depth, listed);
       return 'value' in checked
         ? checked
         : { problems: checked.problems.map((problem) => withoutFixedValues(problem, fixed)) };

@@ -62,7 +62,7 @@ export class Lock {
     const locked = this.locked?.get(plugin.name)?.get(idOf(pinOf(entry)))?.value;
     const isUsable =
       isObject(locked) && isSame(withoutParameters(locked, added), withoutParameters(listing, added));
-    const served = isUsable ? { ...entry, listing: locked as Listing } : entry;
+    const served = isUsable ? withListing(entry, locked as Listing) : entry;
     this.lockedEntries.set(entry, served);
     return served;
   }
@@ -114,6 +114,16 @@ export class Lock {
       fix: 'Review it with `flowforge-mcp lock --check`, and accept it with `flowforge-mcp lock`. Give both any --config, --mount or --openapi in use.',
     };
   }
+}
+
+/** A refusal of arguments quotes the schema, so it too must go by this listing. */
+function withListing(entry: Entry, listing: Listing): Entry {
+  const { input } = entry;
+  return {
+    ...entry,
+    listing,
+    input: { ...input, check: (sent, depth) => input.check(sent, depth, listing.inputSchema) },
+  };
 }
 
 function changedFields(locked: unknown, now: unknown): string {

@@ -41,6 +41,11 @@ test('a tool that differs from the lock only in select is listed as it was locke
 
   const client = await connectSecond(['serve', ...flags]);
   expect((await client.listTools()).tools).toEqual([read, write]);
+  const refusal = JSON.stringify(
+    await client.callTool({ name: 'post_get_parcel', arguments: { select: 5 } }),
+  );
+  expect(refusal).toContain('About select: Dotted paths to keep.');
+  expect(refusal).not.toContain('weight');
   expect(await run(['lock', '--check', ...flags])).toMatchObject({
     status: 1,
     stdout: expect.stringContaining('weight'),
