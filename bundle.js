@@ -18,6 +18,10 @@ const ENTRIES = [
   'plugins/results/index',
   'plugins/search/index',
   'plugins/search/embeddings/model-process',
+  'plugins/credentials/index',
+  'plugins/sign-in/index',
+  'plugins/sign-in/keys/index',
+  'plugins/sign-in/blocks/index',
 ];
 
 /** Not zod, tsyringe or reflect-metadata: a plugin that imports one of those must get the host's own copy. */

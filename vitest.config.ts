@@ -30,7 +30,7 @@ function project(name: string, include: string[], settings: TestUserConfig = {})
         { find: /^flowforge-mcp$/, replacement: source('core/index.ts') },
         { find: 'flowforge-mcp/testing', replacement: source('core/testing/index.ts') },
         {
-          find: /^flowforge-mcp\/(flowforge|mount|openapi|search|results|code)$/,
+          find: /^flowforge-mcp\/(flowforge|mount|openapi|search|results|code|credentials|sign-in(?:\/keys|\/blocks)?)$/,
           replacement: source('plugins/$1/index.ts'),
         },
       ],
@@ -67,6 +67,11 @@ export default defineConfig({
       project('embeddings', ['test/embeddings/*.embeddings.ts'], { env: {}, testTimeout: 120_000 }),
       project('apps', ['test/apps/*.browser.ts'], { expect: { poll: { timeout: 20_000 } } }),
       project('examples', ['test/examples/*.example.ts'], { expect: { poll: { timeout: 40_000 } } }),
+      project('identity', ['test/identity/*.identity.ts'], {
+        fileParallelism: false,
+        testTimeout: 120_000,
+        hookTimeout: 300_000,
+      }),
       project('cluster', ['test/**/*.cluster.ts'], { fileParallelism: false }),
       project('package', ['test/package/*.package.ts'], {
         env: {},

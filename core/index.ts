@@ -10,6 +10,12 @@ export {
   type NestedCallOptions,
 } from './authoring/catalog.js';
 export {
+  type CallerTokens,
+  Credentials,
+  type FillOptions,
+  type TokenOptions,
+} from './authoring/credentials.js';
+export {
   Header,
   Hook,
   Param,
@@ -29,7 +35,7 @@ export {
   type ToolDefinition,
 } from './authoring/definitions.js';
 export { NotFoundError, RpcError, ToolError } from './authoring/errors.js';
-export { Notifier, type Publication, Publisher, Roots, Setup } from './authoring/host-services.js';
+export { Notifier, type Publication, Publisher, Roots, Setup, Site } from './authoring/host-services.js';
 export { type Class, inject, LOGGER, OPTIONS, type Resolve, type Token } from './authoring/injection.js';
 export type {
   Completer,
@@ -42,7 +48,16 @@ export type {
 } from './authoring/metadata.js';
 export { definePlugin, type Plugin, type Provider } from './authoring/plugin.js';
 export { type RawReply, type Reply, reply } from './authoring/reply.js';
+export {
+  type Page,
+  type ProviderToken,
+  type SignedInClient,
+  SignIn,
+  type Visitor,
+  type VisitorOptions,
+} from './authoring/sign-in.js';
 export { type KeyValues, Store, type StoreListOptions, type StoreWriteOptions } from './authoring/store.js';
+export { CLIENTS } from './config/clients.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
 export { nameMatcher } from './config/tool-filter.js';
 export { StartupError } from './diagnostics/startup-error.js';
@@ -60,10 +75,11 @@ export type {
   TokenInfo,
   WholeCall,
 } from './model/context.js';
+export type { CredentialNeed, CredentialRequest, OAuthTarget, TokenRefusal } from './model/credentials.js';
 export type { Annotations, Call, Listing, Middleware, Subscription } from './model/entry.js';
 export { ExactNumber, parseJson, roundNumbers, stringifyJson } from './model/exact-json.js';
 export { decodeUtf8, EncodingError, readTextFile, replaceFile } from './model/files.js';
-export type { CallResult, ListRequest, Redirect, ToolRequest } from './model/hooks.js';
+export type { CallResult, Identity, ListRequest, Redirect, ToolRequest } from './model/hooks.js';
 export { clip } from './model/json.js';
 export { type Infer, type JsonSchema, jsonSchema, type Schema } from './model/schema.js';
 export { fieldsOf, selectPaths } from './model/select.js';

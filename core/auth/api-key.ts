@@ -3,7 +3,7 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { type AuthOf, keysOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import { callerForKey } from './callers.js';
-import { BadCredentials, bearerToken, type Verifier } from './verifier.js';
+import { BadCredentials, offeredCredentials, type Verifier } from './verifier.js';
 
 /** Takes a key from the configured header, or as a bearer token. */
 export function apiKeyVerifier(config: AuthOf<'api-key'>): Verifier {
@@ -22,8 +22,7 @@ export function apiKeyVerifier(config: AuthOf<'api-key'>): Verifier {
   return {
     headers: [...new Set(['authorization', header])],
     verify(headers) {
-      // Either may be the key: a gateway in front can add a bearer token of its own.
-      const offered = [headers.get(header), bearerToken(headers)].filter((key): key is string => !!key);
+      const offered = offeredCredentials(headers, header);
       if (offered.length === 0) return undefined;
       const caller = offered.map(findCaller).find(Boolean);
       if (!caller) throw new BadCredentials('The API key is not known.', { mayFitOthers: true });

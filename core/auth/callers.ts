@@ -15,17 +15,32 @@ type TokenAuth = AuthOf<'jwt' | 'oauth'>;
 /** For each broad scope, the narrower ones that it grants. */
 type ImpliedScopes = Readonly<Record<string, readonly string[]>>;
 
-export function callerForKey(name: string, scopes: readonly string[], implied?: ImpliedScopes): Caller {
+export function callerForKey(
+  name: string,
+  scopes: readonly string[],
+  implied?: ImpliedScopes,
+  issued?: { readonly iss: string; readonly exp?: number },
+): Caller {
+  const tokenInfo: TokenInfo = frozenCopy({
+    sub: name,
+    scopes,
+    claims: {},
+    ...(issued && { iss: issued.iss, expiration: issued.exp }),
+  });
   return {
     // Escaped so that it cannot equal a token caller's id, which has a `#` or starts with `token:`.
-    id: name.replace(/[%#]|(?<=^token):/g, encodeURIComponent),
+    id: issued ? callerId('', tokenInfo) : name.replace(/[%#]|(?<=^token):/g, encodeURIComponent),
     scopes: scopes.includes('*') ? 'all' : expandScopes(scopes, implied),
-    tokenInfo: frozenCopy({ sub: name, scopes, claims: {} }),
+    tokenInfo,
   };
 }
 
 /** `unique` identifies a token that has no `sub`. Unlike a key's, a token's scope `*` is not a wildcard. */
-export function callerForToken(unique: string, claims: JWTPayload, config: TokenAuth): Caller {
+export function callerForToken(
+  unique: string,
+  claims: JWTPayload,
+  config: AuthOf<'jwt' | 'oauth' | 'plugin'>,
+): Caller {
   const scopes = scopesIn(claims, config.scopeClaims);
   const texts = TEXT_CLAIMS.map((name) => [name, claims[name]]).filter(([, value]) => isText(value));
   // Frozen, as every request with this token gets the same object.

@@ -18,7 +18,7 @@ export function oauthFailure(
     'Cache-Control': 'no-store',
     ...(challenge
       ? { 'WWW-Authenticate': formatChallenge(challenge) }
-      : { 'Retry-After': RETRY_AFTER_SECONDS }),
+      : status === 503 && { 'Retry-After': RETRY_AFTER_SECONDS }),
   };
   return new Failure(KINDS[status], reason, { status, headers, body });
 }

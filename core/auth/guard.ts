@@ -4,7 +4,9 @@ import type { PublicAddress } from '../config/address.js';
 import type { AuthMethod } from '../config/auth.js';
 import { type Caller, hasScopes } from '../model/caller.js';
 import type { Failure } from '../model/outcome.js';
+import { whyNotAdmitted } from './admit.js';
 import { oauthFailure } from './challenge.js';
+import type { CurrentHooks } from './hooks.js';
 import { identify, type Method, prepareMethods } from './methods.js';
 import { ProtectedResource, withSseAudience } from './resource.js';
 import type { ResourceInfo } from './site.js';
@@ -21,12 +23,20 @@ export class Guard {
   readonly credentialHeaders: readonly string[];
   private readonly resource: ProtectedResource;
 
-  static async create(configs: readonly AuthMethod[], log: Logger, http?: PublicAddress): Promise<Guard> {
+  static async create(
+    configs: readonly AuthMethod[],
+    log: Logger,
+    http: PublicAddress | undefined,
+    hooks: CurrentHooks,
+  ): Promise<Guard> {
     const methods = configs.map((config) => withSseAudience(config, http));
-    return new Guard(await prepareMethods(methods, log));
+    return new Guard(await prepareMethods(methods, log, hooks), hooks);
   }
 
-  private constructor(private readonly methods: readonly Method[]) {
+  private constructor(
+    private readonly methods: readonly Method[],
+    private readonly hooks: CurrentHooks,
+  ) {
     this.credentialHeaders = [...new Set(methods.flatMap(({ verifier }) => verifier.headers))];
     this.resource = new ProtectedResource(methods.map(({ config }) => config));
   }
@@ -38,6 +48,9 @@ export class Guard {
       if (!known) return this.challenge(site(), 'The request has no credentials.');
       const { caller, requiredScopes } = known;
       if (!credentials.has(caller)) credentials.set(caller, this.credentialsIn(headers));
+      const reason = whyNotAdmitted(this.hooks().admit, caller);
+      if (reason !== undefined)
+        return oauthFailure(403, reason, { error: 'access_denied', error_description: reason });
       return hasScopes(caller, requiredScopes) ? caller : this.forbid(caller, requiredScopes, site());
     } catch (error) {
       if (error instanceof BadCredentials) return this.challenge(site(), error.message, 'invalid_token');
@@ -55,11 +68,16 @@ export class Guard {
    */
   async stillAccepts(caller: Caller): Promise<boolean> {
     const { expiration = Number.POSITIVE_INFINITY } = caller.tokenInfo;
-    if (expiration * 1000 <= Date.now()) return false;
+    if (expiration * 1000 <= Date.now() || !this.admits(caller)) return false;
     const now = await identify(this.methods, credentials.get(caller) ?? new Headers()).catch(() => {});
     if (now?.caller.id !== caller.id) return false;
     if (caller.scopes === 'all') return now.caller.scopes === 'all';
     return hasScopes(now.caller, [...caller.scopes, ...now.requiredScopes]);
+  }
+
+  /** Whether no plugin's `admit` hook turns this caller away. */
+  admits(caller: Caller): boolean {
+    return whyNotAdmitted(this.hooks().admit, caller) === undefined;
   }
 
   /** The 403 for a caller that lacks some of `needed`. */
@@ -77,7 +95,7 @@ export class Guard {
     });
   }
 
-  /** The RFC 9728 document; only `oauth` has one. */
+  /** The RFC 9728 document; only a method through which clients sign in has one. */
   metadata(site: ResourceInfo): object | undefined {
     return this.resource.metadata(site);
   }

@@ -1,10 +1,13 @@
 // Makes a verifier for each entry of `auth`, and tries them in turn on a request.
 import type { Logger } from 'pino';
 import { isLoopback } from '../config/address.js';
-import type { AuthMethod } from '../config/auth.js';
+import { type AuthMethod, type AuthOf, letsClientsSignIn } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import { apiKeyVerifier } from './api-key.js';
+import { type CurrentHooks, hookVerifier } from './hooks.js';
 import { BadCredentials, type Verifier } from './verifier.js';
+
+const RANKS = { 'api-key': 0, plugin: 1, jwt: 2, oauth: 2 };
 
 /** One entry of `auth`, ready for use. */
 export interface Method {
@@ -13,15 +16,26 @@ export interface Method {
 }
 
 /** The methods in the order to try them. Nothing is fetched before the first token comes, so an issuer may be down. */
-export function prepareMethods(configs: readonly AuthMethod[], log: Logger): Promise<Method[]> {
-  const hasSeveralIssuers = configs.filter(({ type }) => type !== 'api-key').length > 1;
+export function prepareMethods(
+  configs: readonly AuthMethod[],
+  log: Logger,
+  hooks: CurrentHooks,
+): Promise<Method[]> {
+  const hasSeveralIssuers =
+    configs.filter((config) => config.type === 'jwt' || letsClientsSignIn(config)).length > 1;
   // Introspection is last, so that no issuer is shown a key or a token that the host can check by itself.
   const rank = (config: AuthMethod) =>
-    config.type === 'api-key' ? 0 : config.type === 'oauth' && config.introspection ? 2 : 1;
+    config.type === 'oauth' && config.introspection ? 3 : RANKS[config.type];
   return Promise.all(
     [...configs]
       .sort((a, b) => rank(a) - rank(b))
-      .map(async (config) => ({ config, verifier: await verifierFor(config, log, hasSeveralIssuers) })),
+      .map(async (config) => ({
+        config,
+        verifier:
+          config.type === 'plugin'
+            ? hookVerifier(config, hooks)
+            : await verifierFor(config, log, hasSeveralIssuers),
+      })),
   );
 }
 
@@ -39,6 +53,7 @@ export async function identify(
       const caller = await verifier.verify(headers);
       if (caller) return { caller, requiredScopes: config.requiredScopes ?? [] };
     } catch (error) {
+      if (error instanceof BadCredentials && error.isFinal) throw error;
       failures.push(error);
     }
   }
@@ -51,7 +66,11 @@ export async function identify(
   );
 }
 
-async function verifierFor(config: AuthMethod, log: Logger, hasSeveralIssuers: boolean): Promise<Verifier> {
+async function verifierFor(
+  config: AuthOf<'api-key' | 'jwt' | 'oauth'>,
+  log: Logger,
+  hasSeveralIssuers: boolean,
+): Promise<Verifier> {
   if (config.type === 'api-key') return apiKeyVerifier(config);
   if (config.audience === undefined) {
     log.warn('auth.audience is not set, so a token that this secret signed for another service passes too');

@@ -1,6 +1,6 @@
 // The host as an OAuth protected resource (RFC 9728): its metadata, its audiences and the scopes that it advertises.
 import { type PublicAddress, publicEndpoint, publicSse } from '../config/address.js';
-import type { AuthMethod, AuthOf } from '../config/auth.js';
+import { type AuthMethod, type AuthOf, letsClientsSignIn } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import { scopesIn } from './callers.js';
 import { METADATA_PATH, type ResourceInfo } from './site.js';
@@ -22,17 +22,21 @@ function sseBeside(url: string, http: PublicAddress): string {
 
 export class ProtectedResource {
   private readonly oauth: readonly AuthOf<'oauth'>[];
+  /** The methods through which clients sign in by themselves. */
+  private readonly issuing: readonly AuthMethod[];
 
   constructor(private readonly methods: readonly AuthMethod[]) {
     this.oauth = methods.filter((method) => method.type === 'oauth');
+    this.issuing = methods.filter(letsClientsSignIn);
   }
 
-  /** The RFC 9728 document; only `oauth` has one. */
+  /** The RFC 9728 document; only a method through which clients sign in has one. */
   metadata(site: ResourceInfo): object | undefined {
-    if (this.oauth.length === 0) return undefined;
-    const servers = this.oauth.flatMap(({ issuer, authorizationServers: named }) =>
-      named?.length ? named : issuer,
-    );
+    if (this.issuing.length === 0) return undefined;
+    const servers = this.issuing.flatMap((method) => {
+      if (method.type !== 'oauth') return site.baseUrl;
+      return method.authorizationServers?.length ? method.authorizationServers : method.issuer;
+    });
     const scopes = this.supportedScopes(site);
     return {
       resource: this.url(site),
@@ -44,14 +48,14 @@ export class ProtectedResource {
 
   metadataUrl(site: ResourceInfo): string | undefined {
     const resource = this.url(site);
-    if (this.oauth.length === 0 || !URL.canParse(resource)) return undefined;
+    if (this.issuing.length === 0 || !URL.canParse(resource)) return undefined;
     const { origin, pathname } = new URL(resource);
     return origin + METADATA_PATH + pathname.replace(/\/$/, '');
   }
 
   /** The scopes that a client should ask for. With `oauth`, other methods' are left out: no issuer knows them. */
   supportedScopes(site: ResourceInfo): string[] {
-    const scopes = (this.oauth.length > 0 ? this.oauth : this.methods).flatMap(
+    const scopes = (this.issuing.length > 0 ? this.oauth : this.methods).flatMap(
       (method) =>
         (method.type === 'oauth' && method.scopesSupported) || [
           ...(method.requiredScopes ?? []),

@@ -1,5 +1,5 @@
 // Simulated callers for `list --as` and `list --scopes`. They are not authenticated, so never serve a request as one.
-import { type AuthConfig, keysOf, methodsOf } from '../config/auth.js';
+import { type AuthConfig, keysOf, letsClientsSignIn, methodsOf } from '../config/auth.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import { type Caller, hasScopes } from '../model/caller.js';
@@ -30,6 +30,7 @@ export function callerWithKey(auth: AuthConfig | undefined, name: string): Calle
 
 /** A caller with these scopes, groups or roles. `impliedScopes` comes from the first token method, if there is one. */
 export function callerWithScopes(auth: AuthConfig | undefined, scopes: readonly string[]): Caller {
-  const method = methodsOf(auth).find(({ type }) => type !== 'api-key') ?? [auth].flat()[0];
+  const method =
+    methodsOf(auth).find((one) => one.type === 'jwt' || letsClientsSignIn(one)) ?? [auth].flat()[0];
   return callerForKey('someone', scopes, method?.impliedScopes);
 }

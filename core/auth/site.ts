@@ -8,6 +8,8 @@ export const METADATA_PATH = '/.well-known/oauth-protected-resource';
 export interface ResourceInfo {
   /** The public URL of the endpoint that the client uses. `auth.resourceUrl` overrides it. */
   readonly resourceUrl: string;
+  /** The host's own address, which is the issuer for a plugin that issues tokens. */
+  readonly baseUrl: string;
   /** Every scope in the catalog. */
   readonly scopes: readonly string[];
   /** Set if that endpoint is the one for HTTP+SSE. */
@@ -19,11 +21,14 @@ export function resourceInfoFor(
   http: PublicAddress,
   requestUrl: string,
   scopes: readonly string[],
+  baseUrl = '',
 ): ResourceInfo {
   const { origin, pathname } = new URL(requestUrl);
   const resourceUrl = publicEndpoint(http, origin);
   const path = pathname.replace(METADATA_PATH, '').replace(/\/$/, '');
   const isMain = path === http.path || path === new URL(resourceUrl).pathname;
   const isSse = http.sse && !isMain && /\/(sse|messages)$/.test(path);
-  return isSse ? { resourceUrl: publicSse(http, origin), scopes, sse: http } : { resourceUrl, scopes };
+  return isSse
+    ? { resourceUrl: publicSse(http, origin), baseUrl, scopes, sse: http }
+    : { resourceUrl, baseUrl, scopes };
 }

@@ -16,14 +16,22 @@ export class BadCredentials extends Error {
   override name = 'BadCredentials';
   /** The credentials may be meant for another method, whose error is then reported instead. */
   readonly mayFitOthers: boolean;
+  /** The method knows the credentials as its own, so no other is shown them. */
+  readonly isFinal: boolean;
 
-  constructor(message: string, { mayFitOthers = false } = {}) {
+  constructor(message: string, { mayFitOthers = false, isFinal = false } = {}) {
     super(message);
     this.mayFitOthers = mayFitOthers;
+    this.isFinal = isFinal;
   }
 }
 
 export function bearerToken(headers: Headers): string | undefined {
   const value = headers.get('authorization');
   return value && /^bearer /i.test(value) ? value.slice('bearer '.length).trimStart() : undefined;
+}
+
+/** The header's value and the bearer token. Either may be the key: a gateway in front can add a token of its own. */
+export function offeredCredentials(headers: Headers, header: string): string[] {
+  return [headers.get(header), bearerToken(headers)].filter((one): one is string => !!one);
 }

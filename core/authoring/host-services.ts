@@ -3,8 +3,10 @@ import type { Kind } from '../model/entry.js';
 import type { Root } from '../model/mcp.js';
 import { Secrets } from '../secrets/secrets.js';
 import { Catalog } from './catalog.js';
+import { Credentials } from './credentials.js';
 import type { Token } from './injection.js';
 import type { Plugin } from './plugin.js';
+import { SignIn } from './sign-in.js';
 import { Store } from './store.js';
 
 /** Injected to tell connected clients that something changed. */
@@ -65,8 +67,31 @@ export abstract class Roots {
   abstract onChange(listener: () => void, signal: AbortSignal): void;
 }
 
+/** Injected to learn the host's address as clients know it. Read it in a request: with `http.port: 0`, the port is known only then. */
+export abstract class Site {
+  /** The config's `name`. */
+  abstract readonly name: string;
+  /** What to put before a route's path, with any prefix of a proxy. It never comes from a request's Host header. */
+  abstract readonly baseUrl: string;
+  /** The MCP endpoint. */
+  abstract readonly endpointUrl: string;
+  /** Whether this URL is an MCP endpoint of the host, with or without a slash at its end. */
+  abstract isEndpoint(url: string): boolean;
+}
+
 const BRAND = Symbol.for('flowforge.hostService');
-const TOKENS: Record<string, Token> = { Catalog, Notifier, Publisher, Roots, Secrets, Setup, Store };
+const TOKENS: Record<string, Token> = {
+  Catalog,
+  Credentials,
+  Notifier,
+  Publisher,
+  Roots,
+  Secrets,
+  Setup,
+  SignIn,
+  Site,
+  Store,
+};
 for (const [name, token] of Object.entries(TOKENS)) Object.defineProperty(token, BRAND, { value: name });
 
 /** The same token for each of these services, whichever copy of this package a plugin took it from. */

@@ -2,13 +2,13 @@
 import { resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import { publicEndpoint } from '../config/address.js';
-import { methodsOf } from '../config/auth.js';
+import { listenOrigin, publicEndpoint } from '../config/address.js';
+import { letsClientsSignIn, methodsOf } from '../config/auth.js';
+import { CLIENTS, type Credential, type Local, type Remote } from '../config/clients.js';
 import { configMistake } from '../config/parse.js';
 import type { Config } from '../config/schema.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { didYouMean } from '../diagnostics/suggest.js';
-import { CLIENTS, type Credential, type Local, type Remote } from './clients.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
 import { tell } from './terminal.js';
 
@@ -85,24 +85,22 @@ function sourceFlags({ file, apis }: Config, { mount = [], openapi, baseUrl }: C
 }
 
 function remote(config: Config): Remote {
-  const { publicUrl, host, port, tls } = config.http;
+  const { publicUrl, port } = config.http;
   if (!publicUrl && port === 0)
     throw configMistake(
       config,
       'port-not-fixed',
       'http.port is 0, so the address changes at every start. Choose a port.',
     );
-  const address = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host.replace(/^[^[]*:.*/, '[$&]');
-  const own = `${tls ? 'https' : 'http'}://${address}:${port}`;
-  return { url: publicEndpoint(config.http, own), credential: credentialOf(config) };
+  return { url: publicEndpoint(config.http, listenOrigin(config.http)), credential: credentialOf(config) };
 }
 
 // With OAuth the client signs in by itself.
 function credentialOf(config: Config): Credential | undefined {
   const methods = methodsOf(config.auth);
-  const [auth] = methods.some(({ type }) => type === 'oauth') ? [] : methods;
+  const [auth] = methods.some(letsClientsSignIn) ? [] : methods;
   if (auth?.type === 'jwt') return { variable: 'FLOWFORGE_MCP_TOKEN' };
-  if (auth?.type !== 'api-key') return undefined;
+  if (!auth || !('header' in auth)) return undefined;
   return {
     variable: 'FLOWFORGE_MCP_KEY',
     header: /^authorization$/i.test(auth.header) ? undefined : auth.header,

@@ -1,9 +1,9 @@
 // Declares every command with its flags and help text.
 import type { Writable } from 'node:stream';
 import { Command, CommanderError, Option } from 'commander';
+import { CLIENTS } from '../config/clients.js';
 import { VERSION } from '../config/version.js';
 import { withCheckOptions } from './check-options.js';
-import { CLIENTS } from './clients.js';
 import { repeated, wholeNumber } from './flag-values.js';
 
 const EARLIER_USAGE = `

@@ -27,10 +27,21 @@ export function publicEndpoint(
   return exact ? new URL(exact).origin + new URL(exact).pathname : endpointUrl(publicUrl ?? origin, path);
 }
 
-/** The HTTP+SSE endpoint as clients know it. */
-export function publicSse({ path, publicUrl, endpointUrl: exact }: PublicAddress, origin: string): string {
+/** What clients put before each of the host's paths. It has no slash at its end. */
+export function publicBase({ path, publicUrl, endpointUrl: exact }: PublicAddress, origin: string): string {
   const base = publicUrl ?? new URL(exact ?? origin).origin;
-  return `${new URL(base).origin}${proxyPrefix(base, path)}/sse`;
+  return new URL(base).origin + proxyPrefix(base, path);
+}
+
+/** The HTTP+SSE endpoint as clients know it. */
+export function publicSse(http: PublicAddress, origin: string): string {
+  return `${publicBase(http, origin)}/sse`;
+}
+
+/** The host's origin, for a client on the same machine. */
+export function listenOrigin({ host, port, tls }: { host: string; port: number; tls?: object }): string {
+  const address = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host.replace(/^[^[]*:.*/, '[$&]');
+  return `${tls ? 'https' : 'http'}://${address}:${port}`;
 }
 
 /** The MCP endpoint under `base`, which may already name it. It is published, so any password is left out. */

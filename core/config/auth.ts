@@ -13,7 +13,11 @@ import {
   signingSecret,
   url,
 } from './auth-fields.js';
-import { whole } from './fields.js';
+import { flag, whole } from './fields.js';
+
+/** The built-in plugins that `type: 'oidc'` and `managed: true` stand for. */
+export const SIGN_IN = 'flowforge-mcp/sign-in';
+export const KEYS = 'flowforge-mcp/sign-in/keys';
 
 const SHORT_KEY_LENGTH = 16;
 
@@ -31,20 +35,22 @@ const namedKey = z.strictObject({
   scopes,
 });
 
+const headerName = z
+  .string()
+  .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'Give the name of an HTTP header, e.g. "X-API-Key".');
+
 const apiKeyAuth = z
   .strictObject({
     type: z.literal('api-key'),
     secret: apiKey.optional(),
     keys: z.array(namedKey).min(1, 'List at least one key.').optional(),
-    header: z
-      .string()
-      .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'Give the name of an HTTP header, e.g. "X-API-Key".')
-      .default('X-API-Key'),
+    managed: flag.optional(),
+    header: headerName.default('X-API-Key'),
     ...scopeRules,
   })
-  .refine((auth) => auth.secret !== undefined || auth.keys !== undefined, {
+  .refine((auth) => auth.managed || auth.secret !== undefined || auth.keys !== undefined, {
     path: ['secret'],
-    error: `${NO_SECRET} Or list named keys in \`keys\`.`,
+    error: `${NO_SECRET} Or list named keys in \`keys\`, or set \`managed: true\`.`,
   })
   .refine((auth) => auth.secret === undefined || auth.keys === undefined, {
     path: ['secret'],
@@ -85,17 +91,42 @@ const oauthAuth = z.strictObject({
   ...scopeRules,
 });
 
+const pluginAuth = z.strictObject({
+  type: z.literal('plugin'),
+  name: z.string().min(1),
+  header: headerName.default('Authorization'),
+  issuesTokens: flag.optional(),
+  scopeClaims: claimRules.scopeClaims,
+  ...scopeRules,
+});
+
+// Any other key is an option of the sign-in plugin, which checks it.
+const oidcAuth = z.looseObject({
+  type: z.literal('oidc'),
+  issuer: url,
+  clientId: required(claimValue),
+  scopeClaims: claimRules.scopeClaims,
+  ...scopeRules,
+});
+
 const one = z.discriminatedUnion(
   'type',
-  [z.strictObject({ type: z.literal('none'), impliedScopes }), apiKeyAuth, jwtAuth, oauthAuth],
-  'Write an object whose `type` is "none", "api-key", "jwt" or "oauth", or a list of them.',
+  [
+    z.strictObject({ type: z.literal('none'), impliedScopes }),
+    apiKeyAuth,
+    jwtAuth,
+    oauthAuth,
+    oidcAuth,
+    pluginAuth,
+  ],
+  'Write an object whose `type` is "none", "api-key", "jwt", "oauth", "oidc" or "plugin", or a list of them.',
 );
 const several = z
   .array(
     z.discriminatedUnion(
       'type',
-      [apiKeyAuth, jwtAuth, oauthAuth],
-      'In a list, write objects whose `type` is "api-key", "jwt" or "oauth".',
+      [apiKeyAuth, jwtAuth, oauthAuth, oidcAuth, pluginAuth],
+      'In a list, write objects whose `type` is "api-key", "jwt", "oauth", "oidc" or "plugin".',
     ),
   )
   .min(1, "List at least one way to authenticate, or write { type: 'none' }.");
@@ -105,7 +136,7 @@ export type AuthInput = z.input<typeof one | typeof several>;
 /** The settings of one kind of authentication. */
 export type AuthOf<Type extends z.output<typeof one>['type']> = Extract<AuthConfig, { type: Type }>;
 /** One way for a caller to prove who it is. */
-export type AuthMethod = AuthOf<'api-key' | 'jwt' | 'oauth'>;
+export type AuthMethod = AuthOf<'api-key' | 'jwt' | 'oauth' | 'plugin'>;
 
 /** The config's `auth`. No message repeats a value, which may be a secret. */
 export const authSchema: z.ZodType<AuthConfig, AuthInput> = z
@@ -121,25 +152,46 @@ export const authSchema: z.ZodType<AuthConfig, AuthInput> = z
     { when: () => true },
   )
   .superRefine((auth, ctx) => {
-    for (const { path, message } of [...sharedKeys(auth), ...badScopeNames(auth)]) {
+    for (const { path, message } of [...sharedKeys(auth), ...badScopeNames(auth), ...repeatedPlugins(auth)]) {
       ctx.addIssue({ code: 'custom', path: Array.isArray(auth) ? path : path.slice(1), message });
     }
   });
 
-/** Empty without authentication. */
+/** Empty without authentication. `oidc` and managed keys become the plugins that they stand for. */
 export function methodsOf(auth: AuthConfig | undefined): AuthMethod[] {
-  return [auth ?? []].flat().filter((method) => method.type !== 'none');
+  return [auth ?? []].flat().flatMap((method): AuthMethod[] => {
+    if (method.type === 'none') return [];
+    const { requiredScopes, impliedScopes } = method;
+    const plugin = { type: 'plugin', header: 'Authorization', requiredScopes, impliedScopes } as const;
+    if (method.type === 'oidc')
+      return [{ ...plugin, name: SIGN_IN, issuesTokens: true, scopeClaims: method.scopeClaims }];
+    if (method.type !== 'api-key' || !method.managed) return [method];
+    return [method, { ...plugin, name: KEYS, header: method.header }];
+  });
+}
+
+/** Whether a client can get a token by itself, from the host's resource metadata. */
+export function letsClientsSignIn(method: AuthMethod): boolean {
+  return method.type === 'oauth' || (method.type === 'plugin' && method.issuesTokens === true);
+}
+
+/** What an `oidc` entry says to its plugin. */
+export function oidcOptions(auth: AuthConfig | undefined): object | undefined {
+  const entry = [auth ?? []].flat().find((method) => method.type === 'oidc');
+  if (!entry) return undefined;
+  const { type, scopeClaims, requiredScopes, impliedScopes, ...options } = entry;
+  return options;
 }
 
 /** A lone `secret` is a key with every scope. */
-export function keysOf({ keys, secret = '' }: AuthOf<'api-key'>): z.output<typeof namedKey>[] {
-  return keys ?? [{ name: 'default', secret, scopes: ['*'] }];
+export function keysOf({ keys, secret }: AuthOf<'api-key'>): z.output<typeof namedKey>[] {
+  return keys ?? (secret ? [{ name: 'default', secret, scopes: ['*'] }] : []);
 }
 
 /** Drops each API key whose secret is nowhere in `written`, so a key is revoked even by a config that is invalid. */
 export function withOnlyKeys(auth: AuthConfig, written: unknown): AuthConfig {
   const secrets = new Set(textsIn(written).map(([, text]) => text.trim()));
-  const narrow = <T extends AuthOf<'none'> | AuthMethod>(method: T): T =>
+  const narrow = <T extends AuthOf<'none' | 'oidc'> | AuthMethod>(method: T): T =>
     method.type === 'api-key' && keysOf(method).some(({ secret }) => !secrets.has(secret))
       ? { ...method, keys: keysOf(method).filter(({ secret }) => secrets.has(secret)) }
       : method;
@@ -162,7 +214,7 @@ type Problem = { path: (string | number)[]; message: string };
 function* sharedKeys(auth: AuthConfig): Generator<Problem> {
   for (const field of ['name', 'secret'] as const) {
     const places = new Map<string, string>();
-    for (const [index, method] of methodsOf(auth).entries()) {
+    for (const [index, method] of [auth].flat().entries()) {
       if (method.type !== 'api-key') continue;
       for (const [position, key] of keysOf(method).entries()) {
         const first = places.get(key[field]);
@@ -174,6 +226,21 @@ function* sharedKeys(auth: AuthConfig): Generator<Problem> {
           message: `${first} has the same ${field}, so their callers could not be told apart. Give each key its own.`,
         };
       }
+    }
+  }
+}
+
+function* repeatedPlugins(auth: AuthConfig): Generator<Problem> {
+  const seen = new Set<string>();
+  for (const [index, entry] of [auth].flat().entries()) {
+    for (const method of methodsOf(entry)) {
+      if (method.type !== 'plugin') continue;
+      if (seen.has(method.name))
+        yield {
+          path: [index],
+          message: 'An earlier entry has the same method, which may be listed only once. Join the two.',
+        };
+      seen.add(method.name);
     }
   }
 }
@@ -192,7 +259,7 @@ function* badScopeNames(auth: AuthConfig): Generator<Problem> {
 /** The request headers that no plugin sees, in lower case: those that carry the host's credentials and session. */
 export function hiddenHeaders(auth: AuthConfig | undefined): string[] {
   const names = methodsOf(auth).flatMap((method) =>
-    method.type === 'api-key' ? ['authorization', method.header.toLowerCase()] : 'authorization',
+    'header' in method ? ['authorization', method.header.toLowerCase()] : 'authorization',
   );
   return [...new Set(['mcp-session-id', ...names])].sort();
 }

@@ -19,7 +19,7 @@ import {
   rulesSchema,
 } from './plugin-entry.js';
 import { SHORTHAND_KEYS } from './shorthand.js';
-import { requireStoreKey, storeKeySchema, storeSchema } from './store.js';
+import { requireStore, requireStoreKey, storeKeySchema, storeSchema } from './store.js';
 import { tasksSchema } from './tasks.js';
 import { withoutNegations } from './tool-filter.js';
 import { VERSION } from './version.js';
@@ -79,7 +79,7 @@ const keysSchema = z.strictObject({
     .prefault({}),
 });
 
-export const configSchema = keysSchema.check(requireStoreKey);
+export const configSchema = keysSchema.check(requireStore, requireStoreKey);
 
 /** A config as it is written. */
 export type ConfigInput = z.input<typeof configSchema>;

@@ -4,9 +4,11 @@ import type { Logger } from 'pino';
 import { z } from 'zod';
 import type { JsonObject } from '../model/json.js';
 import { endpointUrl, publicEndpoint, publicSse } from './address.js';
+import type { AuthConfig } from './auth.js';
 import { type Features, featuresOf } from './features.js';
 import { flag, texts } from './fields.js';
 import type { httpSchema } from './http.js';
+import { identityPlugins } from './identity.js';
 import { nearMisses } from './near-miss.js';
 import { OPERATOR_KEYS, type PluginEntry, pluginEntrySchema } from './plugin-entry.js';
 
@@ -37,23 +39,32 @@ interface Config extends z.output<z.ZodObject<typeof SHORTHAND_KEYS>>, Features 
   readonly http: z.output<typeof httpSchema>;
   readonly folder: string;
   readonly file?: string;
+  readonly auth?: AuthConfig;
+  readonly store?: string;
 }
 
 /** The config's `plugins`, followed by the entries that its shorthand stands for. */
 export async function pluginEntries(config: Config, log = SILENT): Promise<PluginEntry[]> {
-  return [
+  const entries = [
     ...config.plugins,
     ...(await serverEntries(config, log)),
     ...expand('flowforge-mcp/openapi', config.apis),
+  ];
+  return [
+    ...entries,
+    // Named in full, so that no other plugin's name can take their place in the store.
+    ...Object.entries(identityPlugins(config, entries)).flatMap(([use, value]) => feature(use, value, use)),
     // Last, so that they list and keep only what the other plugins' hooks have left.
     ...Object.entries(featuresOf(config)).flatMap(([key, value]) => feature(`flowforge-mcp/${key}`, value)),
   ];
 }
 
 /** A built-in plugin that one key turns on, with `true` or with its options. */
-function feature(use: string, options: boolean | object): PluginEntry[] {
+function feature(use: string, options: boolean | object, name?: string): PluginEntry[] {
   if (options === false) return [];
-  return [{ ...pluginEntrySchema.parse({ use, options: options === true ? {} : options }), isFeature: true }];
+  return [
+    { ...pluginEntrySchema.parse({ use, name, options: options === true ? {} : options }), isFeature: true },
+  ];
 }
 
 /** The clients' files that the config mounts. */

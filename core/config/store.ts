@@ -30,3 +30,18 @@ export const requireStoreKey = z.refine<{ store?: string; storeKey?: string }>(
     error: 'A PostgreSQL store needs it. Give every replica the same one, as from `openssl rand -hex 32`',
   },
 );
+
+/** The default store is the system user's, so a command run as another user would change the wrong one. */
+export const requireStore = z.refine<{ store?: string; auth?: unknown }>(
+  ({ store, auth }) =>
+    store !== undefined ||
+    ![auth]
+      .flat()
+      .map(Object)
+      .some(({ type, managed }) => type === 'oidc' || managed === true),
+  {
+    path: ['store'],
+    error:
+      'auth with "oidc" or managed keys needs it. Give a SQLite file\'s path, such as ./flowforge.db, or a postgres:// URL',
+  },
+);

@@ -27,6 +27,7 @@ import { Announcer } from './announcer.js';
 import { RunningGeneration } from './generation.js';
 import { Health } from './health.js';
 import { hostServices } from './services.js';
+import { HostSite } from './site.js';
 import type { Supervisor } from './supervisor.js';
 import { LazyTasks } from './tasks.js';
 
@@ -60,10 +61,11 @@ export class Engine implements Runtime {
     });
     const roots = new ClientRoots(hasOneClient);
     const stores = new Stores(config, log);
+    const site = new HostSite(config);
     const environment = {
       log,
       overrides,
-      hostServices: hostServices(cluster.bus, roots),
+      hostServices: hostServices(cluster.bus, site, roots),
       pluginServices: stores.providersFor,
     };
     let engine: Engine | undefined;
@@ -75,6 +77,7 @@ export class Engine implements Runtime {
         audit,
         environment,
         roots,
+        site,
         stores,
       );
       await engine.tasks.resume();
@@ -92,6 +95,7 @@ export class Engine implements Runtime {
     readonly audit: Audit,
     private readonly environment: Environment,
     readonly roots: ClientRoots,
+    readonly site: HostSite,
     private readonly stores: Stores,
   ) {
     this.log = environment.log;

@@ -1,7 +1,7 @@
 // Implements the services that all plugins share: `Notifier`, over the event bus, and `Roots`.
 import type { ServerEventBus } from '@modelcontextprotocol/server';
 import { Catalog } from '../authoring/catalog.js';
-import { Notifier, Roots } from '../authoring/host-services.js';
+import { Notifier, Roots, Site } from '../authoring/host-services.js';
 import type { Provider } from '../authoring/plugin.js';
 import { catalog } from '../pipeline/catalog.js';
 import { ClientRoots } from '../protocol/roots.js';
@@ -9,6 +9,7 @@ import { ClientRoots } from '../protocol/roots.js';
 /** The services that the host gives every plugin. */
 export function hostServices(
   bus: Pick<ServerEventBus, 'publish'>,
+  site: Site,
   roots: Roots = new ClientRoots(false),
 ): Provider[] {
   const notifier: Notifier = {
@@ -19,5 +20,6 @@ export function hostServices(
     { token: Catalog, useValue: catalog },
     { token: Notifier, useValue: notifier },
     { token: Roots, useValue: roots },
+    { token: Site, useValue: site },
   ];
 }

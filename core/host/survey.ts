@@ -12,6 +12,7 @@ import type { Pins } from '../registry/lock/pins.js';
 import type { Finding } from '../rules/index.js';
 import { Stores } from '../store/index.js';
 import { hostServices } from './services.js';
+import { HostSite } from './site.js';
 import { type PluginState, type Purpose, Supervisor } from './supervisor.js';
 
 export interface SurveyedPlugin {
@@ -47,7 +48,7 @@ export async function survey(
   const stores = new Stores(config, log);
   const environment = {
     log,
-    hostServices: hostServices({ publish() {} }),
+    hostServices: hostServices({ publish() {} }, new HostSite(config)),
     pluginServices: stores.providersFor,
   };
   const supervisor = await Supervisor.start(config, environment, purpose);

@@ -13,7 +13,8 @@ import { resolveFrom } from './import.js';
 const picomatch = (): typeof import('picomatch') => createRequire(import.meta.url)('picomatch');
 
 const MODULE = /\.(m?ts|[mc]?js)$/;
-const BUILT_IN = /^flowforge-mcp\/(flowforge|mount|openapi|search|results|code)$/;
+const BUILT_IN =
+  /^flowforge-mcp\/(flowforge|mount|openapi|search|results|code|credentials|sign-in(?:\/keys|\/blocks)?)$/;
 const PACKAGE_NAME = /^(@[^/]+\/)?[^/]+$/;
 const NOT_PLUGIN_CODE = /\.(test|spec|d)\.\w+$|^(node_modules|__tests__)$|^\./;
 // Inside a plugin's folder only: a plugin may itself have such a name.

@@ -9,6 +9,7 @@ import { entryFilter, namingOf } from '../config/names.js';
 import type { Config } from '../config/schema.js';
 import { pluginEntries } from '../config/shorthand.js';
 import { badSetup, StartupError } from '../diagnostics/startup-error.js';
+import { checkAuthHooks } from './auth-hooks.js';
 import { Container } from './container.js';
 import { checkClaims } from './extensions.js';
 import { findPlugins, isLocal } from './find.js';
@@ -76,6 +77,7 @@ export async function loadPlugins(
     plugins.flatMap(({ instance }) => instance?.extensions ?? []),
     config,
   );
+  checkAuthHooks(plugins, config);
   return { shared, plugins, startOrder };
 }
 

@@ -1,6 +1,6 @@
 // An entry is a tool, prompt or resource in the one form that the registry and the pipeline work with.
 import type { Logger } from 'pino';
-import type { Context } from './context.js';
+import type { CallerInfo, Context } from './context.js';
 import type { JsonObject } from './json.js';
 
 export type Kind = 'tool' | 'prompt' | 'resource';
@@ -93,10 +93,8 @@ export interface Location {
 }
 
 /** One client's interest in a resource. */
-export interface Subscription {
+export interface Subscription extends CallerInfo {
   readonly uri: string;
-  /** `undefined` without authentication. */
-  readonly callerId: string | undefined;
   /** As `ctx.sessionId`. */
   readonly sessionId: string | undefined;
   /** As `ctx.clientId`. */

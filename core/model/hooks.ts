@@ -1,6 +1,7 @@
 // What a plugin adds to the host besides entries: hooks, routes and meta tools.
 import type { AuditLine } from './audit-line.js';
 import type { CallerInfo, RouteContext } from './context.js';
+import type { CredentialRequest } from './credentials.js';
 import type { Call, Entry, Listing, Owner } from './entry.js';
 import type { CallToolResult, CompleteResult, GetPromptResult, ReadResourceResult } from './mcp.js';
 
@@ -31,6 +32,13 @@ export interface Redirect {
   check?(tool: Listing | undefined): void;
 }
 
+/** Whom an `authenticate` hook has recognised. The entry of `auth` decides which scopes follow. */
+export type Identity =
+  /** A person or program with a token's claims. `iss` and `sub` identify them, and `exp` ends their streams. */
+  | { readonly claims: Readonly<Record<string, unknown>> & { readonly iss: string; readonly sub: string } }
+  /** The holder of a key, by its name. Keys of one name are different callers if `iss` differs. `*` is every scope. */
+  | { readonly key: string; readonly iss: string; readonly scopes: readonly string[]; readonly exp?: number };
+
 // biome-ignore lint/suspicious/noConfusingVoidType: a method without a `return` has this type
 type Optional<T> = T | undefined | void;
 
@@ -41,11 +49,23 @@ export interface HookMethods {
   audit(line: AuditLine): unknown;
   listTools(tools: readonly Listing[], request: ListRequest): Optional<readonly Listing[]>;
   redirect(request: ToolRequest): Optional<Redirect>;
+  authenticate(credential: string): Optional<Identity> | Promise<Optional<Identity>>;
+  admit(caller: CallerInfo): void;
+  credential(request: CredentialRequest): Optional<string> | Promise<Optional<string>>;
 }
 
 export type HookName = keyof HookMethods;
 
-export const HOOK_NAMES: readonly HookName[] = ['beforeCall', 'afterCall', 'audit', 'listTools', 'redirect'];
+export const HOOK_NAMES: readonly HookName[] = [
+  'beforeCall',
+  'afterCall',
+  'audit',
+  'listTools',
+  'redirect',
+  'authenticate',
+  'admit',
+  'credential',
+];
 
 export interface PluginHook<Name extends HookName = HookName> {
   readonly name: Name;

@@ -14,7 +14,7 @@ export interface Sender {
   /** The client's IP address. */
   readonly address?: string;
   headers(): Readonly<Record<string, string>>;
-  /** Checks the caller's credentials again. It gives `undefined`, at no cost, until a reload has changed `auth`. */
+  /** Checks the caller's credentials again. It gives `undefined`, at no cost, until a reload changes `auth` or a hook turns the caller away. */
   readonly recheck?: () => Promise<boolean> | undefined;
   /** The client takes one JSON body, so nothing can be sent before the result. */
   readonly jsonOnly?: boolean;

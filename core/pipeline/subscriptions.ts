@@ -138,6 +138,7 @@ export class Subscriptions {
         signal,
         sessionId,
         callerId: sender.caller?.id,
+        tokenInfo: sender.caller?.tokenInfo,
         clientId: clientIdOf(sender, sessionId, clientName),
         updated: () => void (signal.aborted || this.deliver(subscriber)),
       });

@@ -41,5 +41,7 @@ export interface Runtime extends PipelineHost {
   readonly bus: ServerEventBus;
   readonly subscriptions: Subscriptions;
   readonly roots: ClientRoots;
+  /** The host's own origin, and what clients put before its paths. */
+  readonly site: { origin: string; readonly baseUrl: string };
   readonly health: { states(): Promise<PluginHealth[]> };
 }

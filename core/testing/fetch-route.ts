@@ -29,7 +29,10 @@ export async function fetchRoute(
       headers: () => ({ ...headers(), ...Object.fromEntries(request.headers) }),
     };
     const body = checkAccess(runtime, route, sender) ?? (await readBytes(request, limits, () => () => {}));
-    return body instanceof Failure ? body : runRoute(runtime, route, { request, body, sender, cancel });
+    const authenticate = async () => void Object.assign(sender, { caller });
+    return body instanceof Failure
+      ? body
+      : runRoute(runtime, route, { request, body, sender, cancel, authenticate });
   };
   const answer = await serve();
   return answer instanceof Failure ? toResponse(answer) : answer;

@@ -21,11 +21,11 @@ export class Access {
 
   constructor(public guard: Guard | undefined) {}
 
-  /** After a reload, whether the new guard still accepts a caller. Nothing if the current guard let it in. */
+  /** Whether a caller is still accepted, after a reload or by `admit` hooks. Nothing if it is as it was let in. */
   recheck(caller: Caller | undefined): Promise<boolean> | undefined {
     const { guard } = this;
     if (!guard) return undefined;
-    if (!caller) return Promise.resolve(false);
+    if (!caller || !guard.admits(caller)) return Promise.resolve(false);
     const known = this.verdicts.get(caller);
     if (known?.guard === guard) return known.verdict;
     const verdict = guard.stillAccepts(caller);

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { createGuard, type Guard } from '../../auth/index.js';
 import { isLoopback } from '../../config/address.js';
+import { type AuthConfig, methodsOf } from '../../config/auth.js';
 import { configMistake } from '../../config/parse.js';
 import type { Config } from '../../config/schema.js';
 import type { Runtime } from '../../protocol/runtime.js';
@@ -42,9 +43,13 @@ export async function prepareHttp(
   if (!isLoopback(config.http.host) && config.limits.callsPerMinute === undefined)
     log.warn('this host is on a network with no rate limit; set limits.callsPerMinute');
   const readAddress = await addressReader(config);
-  let credentials = await readCredentials(config, log);
+  let served: Runtime;
+  const guardFor = (auth: AuthConfig) =>
+    createGuard(auth, log, config.http, () => served.current.settings.hooks);
+  let credentials = await readCredentials(config, guardFor);
 
   return async (runtime) => {
+    served = runtime;
     if (!credentials.guard && runtime.current.snapshot.scopes.length > 0) {
       log.warn('auth is none, so scopes do not apply: every caller may use everything');
     }
@@ -63,6 +68,7 @@ export async function prepareHttp(
         router.fetch(router.senderOf(request, typeof address === 'string' ? address : undefined)),
       async listen(ownsProcess) {
         listener = await listen(router, config, credentials.tls, ownsProcess);
+        runtime.site.origin = new URL(listener.url).origin;
         log.info({ url: listener.url, tools: runtime.toolCount }, 'listening');
         return { url: listener.url };
       },
@@ -72,7 +78,7 @@ export async function prepareHttp(
         checkExposure(next);
         if (!tls !== !config.http.tls)
           throw configMistake(next, 'tls-needs-restart', 'Turning http.tls on or off needs a restart.');
-        const fresh = await readCredentials(next, log, credentials);
+        const fresh = await readCredentials(next, guardFor, credentials);
         return (withAuth) => {
           credentials = withAuth ? fresh : { ...credentials, tls: fresh.tls };
           if (withAuth) router.replaceGuard(fresh.guard);
@@ -81,7 +87,7 @@ export async function prepareHttp(
       },
       async replaceAuth(auth) {
         if (isDeepStrictEqual(auth, credentials.auth)) return;
-        const guard = await createGuard(auth, log, config.http);
+        const guard = await guardFor(auth);
         credentials = { ...credentials, auth, guard };
         router.replaceGuard(guard);
       },
@@ -105,13 +111,12 @@ export async function prepareHttp(
 
 async function readCredentials(
   { auth, http, folder }: Config,
-  log: Logger,
+  guardFor: (auth: AuthConfig) => Promise<Guard | undefined>,
   old?: Credentials,
 ): Promise<Credentials> {
   const tls = http.tls && loadTls(http.tls, folder);
   // A guard that is kept keeps the issuer's keys, which may not be there to fetch again.
-  const guard =
-    old && isDeepStrictEqual(auth, old.auth) ? old.guard : auth && (await createGuard(auth, log, http));
+  const guard = old && isDeepStrictEqual(auth, old.auth) ? old.guard : auth && (await guardFor(auth));
   return { auth, guard, tls };
 }
 
@@ -121,8 +126,17 @@ function checkExposure(config: Config): void {
     const problem = 'http.sse needs sessions, and http.stateless keeps none. Turn one of them off.';
     throw configMistake(config, 'sse-needs-sessions', problem);
   }
+  const isIssuer = methodsOf(auth).some((method) => method.type === 'plugin' && method.issuesTokens);
+  if (isIssuer && !isLoopback(http.host) && !http.publicUrl && !http.endpointUrl) {
+    const problem = 'People sign in through this host, so it must know its own address.';
+    throw configMistake(
+      config,
+      'config-invalid',
+      `${problem} Set http.publicUrl, such as https://mcp.example.com.`,
+    );
+  }
   if (auth || isLoopback(http.host)) return;
   const problem = `${http.host} is not a loopback address, so auth must be written out.`;
-  const fix = "Set auth to 'api-key', 'jwt' or 'oauth', or to { type: 'none' } to let anyone in.";
+  const fix = "Set auth to 'api-key', 'jwt', 'oauth' or 'oidc', or to { type: 'none' } to let anyone in.";
   throw configMistake(config, 'auth-required', `${problem} ${fix}`);
 }

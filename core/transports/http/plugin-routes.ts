@@ -52,6 +52,8 @@ interface RouteRequest {
   readonly sender: Sender & { readonly hangUp?: () => void };
   /** Aborts the request. It is also aborted once the response has ended. */
   readonly cancel: AbortController;
+  /** Gives the sender the caller that these headers prove, or gives the refusal. */
+  readonly authenticate: (headers: Headers) => Promise<Failure | undefined>;
 }
 
 /** Runs a route, and audits the request unless it is a GET that succeeded, which may be polled. */
@@ -91,21 +93,39 @@ export async function runRoute(runtime: Runtime, route: PluginRoute, asked: Rout
 async function respond(
   runtime: Runtime,
   route: PluginRoute,
-  { request, body, sender, cancel }: RouteRequest,
+  { request, body, sender, cancel, authenticate }: RouteRequest,
   requestId: string,
 ): Promise<Response | Failure> {
   const { settings } = runtime.current;
   const log = route.owner.log.child({ route: route.path, requestId });
   const signal = cancel.signal;
-  const { caller, address } = sender;
-  const ctx: RouteContext = { log, address, callerId: caller?.id, tokenInfo: caller?.tokenInfo };
-  // Without a caller, nested calls would be made with every right.
-  if (!route.isPublic)
-    routeRequests.set(ctx, {
-      host: runtime,
-      signal,
-      invocation: () => silentInvocation({ requestId, method: request.method, params: {}, sender, signal }),
-    });
+  const contextNow = (isAuthenticated: boolean): RouteContext => {
+    const { caller, address } = sender;
+    const ctx: RouteContext = {
+      log,
+      address,
+      callerId: caller?.id,
+      tokenInfo: caller?.tokenInfo,
+      async authenticate(credential) {
+        // A text that no header can hold is no credential, and the error of `Headers` would quote it.
+        const fits = /^[ -~]+$/.test(credential);
+        const refusal = await authenticate(
+          new Headers(fits ? { authorization: `Bearer ${credential}` } : {}),
+        );
+        if (refusal) throw Object.assign(new Error(refusal.message), { status: refusal.details.status });
+        return contextNow(true);
+      },
+    };
+    // Without a caller, nested calls would be made with every right.
+    if (isAuthenticated)
+      routeRequests.set(ctx, {
+        host: runtime,
+        signal,
+        invocation: () => silentInvocation({ requestId, method: request.method, params: {}, sender, signal }),
+      });
+    return ctx;
+  };
+  const ctx = contextNow(!route.isPublic);
   try {
     const given = new Request(request.url, {
       method: request.method,

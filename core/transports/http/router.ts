@@ -130,14 +130,22 @@ export class Router {
     if (found instanceof Failure) return found;
     if ('isPublic' in found && found.isPublic) return this.pluginRoute(found, sender);
     const route: Route = typeof found === 'function' ? found : () => this.pluginRoute(found, sender);
-    const caller = guard && (await guard.authenticate(request.headers, () => this.resourceInfo(request)));
-    if (caller instanceof Failure) return caller;
-    sender.caller = caller;
-    sender.recheck = this.access.admit(caller, guard);
+    const refusal = await this.authenticate(sender, request.headers);
+    if (refusal) return refusal;
     if (!request.headers.has('traceparent')) return await route(sender);
     // The SDK continues a trace from a request's `_meta`; this does the same for its headers.
     const parent = propagation.extract(context.active(), Object.fromEntries(request.headers));
     return context.with(parent, () => route(sender));
+  }
+
+  /** Gives the sender its caller, or gives the refusal. */
+  private async authenticate(sender: HttpSender, headers: Headers): Promise<Failure | undefined> {
+    const { guard } = this.access;
+    const caller = guard && (await guard.authenticate(headers, () => this.resourceInfo(sender.request)));
+    if (caller instanceof Failure) return caller;
+    sender.caller = caller;
+    sender.recheck = this.access.admit(caller, guard);
+    return undefined;
   }
 
   private async pluginRoute(route: PluginRoute, sender: HttpSender): Answer {
@@ -152,13 +160,24 @@ export class Router {
     if (release instanceof Failure) return release;
     const cancel = new AbortController();
     const end = () => cancel.abort();
-    const cleanups = route.isPublic ? [] : [this.access.watch({ caller: sender.caller, revoke: end })];
-    cleanups.push(this.context.onDisconnect(request, end));
+    const watch = () => this.access.watch({ caller: sender.caller, revoke: end });
+    const cleanups = [this.context.onDisconnect(request, end), ...(route.isPublic ? [] : [watch()])];
+    const authenticate = async (headers: Headers) => {
+      const refusal = await this.authenticate(sender, headers);
+      if (!refusal && !cancel.signal.aborted) cleanups.push(watch());
+      return refusal;
+    };
     whenAborted(cancel.signal, () => {
       for (const cleanup of cleanups) cleanup();
     });
     work.begin();
-    const response = await runRoute(this.runtime, route, { request, body, sender, cancel }).finally(release);
+    const response = await runRoute(this.runtime, route, {
+      request,
+      body,
+      sender,
+      cancel,
+      authenticate,
+    }).finally(release);
     // A shutdown waits for a download, but a stream of events has no end.
     if (response.headers.get('content-type')?.startsWith('text/event-stream')) work.end();
     else whenAborted(cancel.signal, () => work.end());
@@ -219,7 +238,12 @@ export class Router {
   }
 
   private resourceInfo(request: Request): ResourceInfo {
-    return resourceInfoFor(this.config.http, request.url, this.runtime.current.snapshot.scopes);
+    return resourceInfoFor(
+      this.config.http,
+      request.url,
+      this.runtime.current.snapshot.scopes,
+      this.runtime.site.baseUrl,
+    );
   }
 }
 

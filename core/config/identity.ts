@@ -1,0 +1,28 @@
+// Says which of the built-in plugins for sign-in and credentials a config uses.
+import { textsIn } from '../model/json.js';
+import { type AuthConfig, KEYS, methodsOf, oidcOptions, SIGN_IN } from './auth.js';
+import type { PluginEntry } from './plugin-entry.js';
+
+export const BLOCKS = 'flowforge-mcp/sign-in/blocks';
+const CREDENTIALS = 'flowforge-mcp/credentials';
+
+/** Each plugin's options, or `false` if it is not used. `entries` are the config's other plugins. */
+export function identityPlugins(
+  { auth, store }: { readonly auth?: AuthConfig; readonly store?: string },
+  entries: readonly PluginEntry[],
+): Record<string, object | boolean> {
+  const methods = methodsOf(auth);
+  const oidc = oidcOptions(auth);
+  const hasPages = methods.length > 0 && (oidc !== undefined || entries.some(needsCredentials));
+  return {
+    [BLOCKS]: methods.length > 0 && store !== undefined,
+    [KEYS]: methods.some((method) => method.type === 'plugin' && method.name === KEYS),
+    [SIGN_IN]: hasPages && { oidc },
+    [CREDENTIALS]: hasPages,
+  };
+}
+
+function needsCredentials({ options }: PluginEntry): boolean {
+  const { perUser, exchange } = Object(Object(options).oauth);
+  return Boolean(perUser || exchange) || textsIn(options).some(([, text]) => text.includes('${user:'));
+}
