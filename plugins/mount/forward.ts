@@ -4,7 +4,7 @@ import { roundNumbers } from 'flowforge-mcp';
 import { fieldsOf, isJson, itemsOf, type Json, textIn } from './json.js';
 import { NoAnswer } from './no-answer.js';
 import { awaitTask } from './tasks.js';
-import type { UpstreamClient } from './upstream/client.js';
+import type { Requester } from './upstream/client.js';
 import { SERVER_INFO } from './upstream/session.js';
 import type { UpstreamCall } from './upstream-call.js';
 
@@ -18,7 +18,7 @@ export interface Request {
 }
 
 /** Takes a request to its final result, through whatever rounds the upstream asks for. */
-export async function forward(client: UpstreamClient, request: Request, call: UpstreamCall): Promise<Json> {
+export async function forward(client: Requester, request: Request, call: UpstreamCall): Promise<Json> {
   const { method, params, headers } = request;
   let result = await client.request(method, params, { call, headers });
   while (result.resultType === 'input_required') {

@@ -1,4 +1,6 @@
 // The error for a request that got no response from a mounted server. Its kind says whether the request may have run.
+import type { TokenRefusal } from 'flowforge-mcp';
+
 /**
  * - `refused`: the request did not run, and the connection is still good.
  * - `unreachable`: the request did not run, and the connection is gone.
@@ -20,6 +22,8 @@ export class NoAnswer extends Error {
       readonly retryAfterMs?: number;
       /** The end of a child's stderr. It is for the operator, never for a caller. */
       readonly stderr?: string;
+      /** The caller's own token, if the server refused the request for it. */
+      readonly refused?: TokenRefusal;
       /** Whether trying again cannot help. */
       readonly isFinal?: boolean;
     } = {},

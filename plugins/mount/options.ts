@@ -1,5 +1,6 @@
 // The options of one entry of the config's `mcpServers`.
 import { z } from 'flowforge-mcp';
+import { mistakeInPersonal } from './personal.js';
 
 export const DAY_MS = 86_400_000;
 // YAML reads `8080` as a number, and `${NAME}` always gives text, so each option accepts both.
@@ -16,12 +17,18 @@ const flag = z.union([z.boolean(), z.stringbool()], 'Write true or false');
 const address = z.url({ protocol: /^https?$/, error: 'Write a whole http:// or https:// address' });
 
 const oauth = z.strictObject({
+  /** Each caller signs in to the server. */
+  perUser: flag.optional(),
+  /** Each caller's token is exchanged for one of the server's. */
+  exchange: flag.optional(),
+  audience: text.optional(),
   clientId: text.optional(),
   clientSecret: text.optional(),
   scope: z.string().optional(),
   /** Default: client credentials if there is a secret. */
   grant: z.enum(['client_credentials', 'authorization_code']).optional(),
   issuer: address.optional(),
+  authorizationUrl: address.optional(),
   tokenUrl: address.optional(),
   callbackPort: whole(65_535).optional(),
   /** As it is registered with the authorization server. `login` listens there. */
@@ -59,9 +66,11 @@ const fields = z.strictObject({
   startMs: whole(DAY_MS).default(60_000),
   /** Whether the server may have a client's roots. */
   roots: flag.default(true),
-  perCaller: flag.default(false),
-  idleMs: whole(DAY_MS).default(600_000),
-  maxCallers: whole(100_000).default(100),
+  /** Default: whether the entry uses a credential or claim of the caller's. */
+  perCaller: flag.optional(),
+  idleMs: whole(DAY_MS).optional(),
+  maxCallers: whole(100_000).optional(),
+  queueMs: whole(DAY_MS).optional(),
   /** Why an entry of a client's file cannot be used. It is then shown as down, and never started. */
   unusable: z.string().optional(),
   /** The entry is unusable because its client restricts it in a way that the host cannot enforce, not by a mistake. */
@@ -72,7 +81,7 @@ export type Options = z.output<typeof fields>;
 export type OAuthOptions = z.output<typeof oauth>;
 
 export const optionsSchema: z.ZodType<Options> = fields.superRefine((options, ctx) => {
-  const message = options.unusable ? undefined : mistakeIn(options);
+  const message = options.unusable ? undefined : (mistakeIn(options) ?? mistakeInPersonal(options));
   if (message) ctx.addIssue({ code: 'custom', message });
 });
 
@@ -91,5 +100,29 @@ function mistakeIn({ command, url, type, headers, oauth }: Options): string | un
 }
 
 export function usesClientCredentials(oauth: OAuthOptions | undefined): boolean {
-  return Boolean(oauth?.clientSecret) && oauth?.grant !== 'authorization_code';
+  const { clientSecret, grant, perUser, exchange } = oauth ?? {};
+  return Boolean(clientSecret) && grant !== 'authorization_code' && !perUser && !exchange;
+}
+
+export interface PoolLimits {
+  readonly maxCallers: number;
+  readonly idleMs: number;
+  readonly queueMs: number;
+  /** How many callers may have subscriptions, which keep a connection open. */
+  readonly maxSubscribers: number;
+}
+
+const POOL_DEFAULTS = {
+  // `perCaller` alone is for servers that keep state, which closing a connection loses.
+  plain: { maxCallers: 100, idleMs: 600_000, queueMs: 2000 },
+  process: { maxCallers: 20, idleMs: 120_000, queueMs: 30_000 },
+  session: { maxCallers: 500, idleMs: 300_000, queueMs: 30_000 },
+};
+
+export function poolLimitsOf(options: Options, isPersonal: boolean): PoolLimits {
+  const kind = !isPersonal ? 'plain' : options.command ? 'process' : 'session';
+  const usual = POOL_DEFAULTS[kind];
+  const { maxCallers = usual.maxCallers, idleMs = usual.idleMs, queueMs = usual.queueMs } = options;
+  const maxSubscribers = kind === 'plain' ? maxCallers : Math.floor(maxCallers / 2);
+  return { maxCallers, idleMs, queueMs, maxSubscribers };
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Context,
+  Credentials,
   clip,
   inject,
   LOGGER,
@@ -25,9 +26,10 @@ import { ListCache } from './list-cache.js';
 import { ListWatcher } from './list-watcher.js';
 import { messageOf, NoAnswer } from './no-answer.js';
 import type { Options } from './options.js';
+import { isPersonal } from './personal.js';
 import { addSecretsOf } from './secrets.js';
+import { CallerClients } from './upstream/caller-clients.js';
 import { UpstreamClient } from './upstream/client.js';
-import { ClientPool } from './upstream/client-pool.js';
 import { Connector } from './upstream/connector.js';
 import type { UpstreamSession } from './upstream/session.js';
 import { UpstreamCall } from './upstream-call.js';
@@ -42,7 +44,7 @@ export class MountedServer implements Forwarder {
   private readonly listCache: ListCache;
   /** Reads the lists, and serves all callers unless each has its own. */
   private readonly shared: UpstreamClient;
-  private readonly clientPool?: ClientPool;
+  private readonly callers?: CallerClients;
   private session?: UpstreamSession;
   private listWatcher?: ListWatcher;
   private lastLogged?: string;
@@ -55,6 +57,7 @@ export class MountedServer implements Forwarder {
     @inject(LOGGER) private readonly log: Logger,
     @inject(Secrets) private readonly secrets: Secrets,
     @inject(Store) store: Store,
+    @inject(Credentials) credentials: Credentials,
   ) {
     const { limits } = setup;
     const { timeoutMs = limits.callMs, maxTimeoutMs = Math.max(10 * timeoutMs, DEFAULT_CEILING_MS) } =
@@ -67,9 +70,10 @@ export class MountedServer implements Forwarder {
       log,
     );
     const ownRoots = roots.hasOneClient && options.roots ? roots : undefined;
-    this.clientPool = options.perCaller ? new ClientPool(connector, ownRoots) : undefined;
+    if (options.perCaller || isPersonal(options, credentials))
+      this.callers = new CallerClients(connector, credentials, ownRoots);
     this.shared = new UpstreamClient(
-      connector,
+      this.callers?.connectorForNobody() ?? connector,
       {
         prepare: (session, signal) => this.watchLists(session, signal),
         onNotification: (method) => this.listWatcher?.onNotification(method),
@@ -99,7 +103,7 @@ export class MountedServer implements Forwarder {
   }
 
   async dispose(): Promise<void> {
-    await Promise.all([this.shared.close(), this.clientPool?.close()]);
+    await Promise.all([this.shared.close(), this.callers?.close()]);
   }
 
   supports(capability: string): boolean {
@@ -115,26 +119,25 @@ export class MountedServer implements Forwarder {
   }
 
   async subscribe(subscription: Subscription): Promise<void> {
-    const { signal } = subscription;
-    if (signal.aborted) return;
+    if (subscription.signal.aborted) return;
     try {
-      const lease = this.clientPool?.take(subscription);
-      if (lease) signal.addEventListener('abort', lease.release);
-      await (lease?.client ?? this.shared).subscribe(subscription);
+      await (this.callers ?? this.shared).subscribe(subscription);
     } catch (error) {
       throw error instanceof NoAnswer ? this.toToolError(error) : error;
     }
   }
 
   private async send(request: Request, ctx: Context): Promise<Json> {
-    const call = new UpstreamCall(ctx, this.options.roots);
     const sent = { ...request, params: { ...request.params, _meta: ctx.meta } };
-    const lease = this.clientPool?.take(ctx);
+    // This comes first, so that a question about a missing credential can be answered on any replica.
+    const lease = this.callers && (await this.callers.take(ctx));
+    let call: UpstreamCall | undefined;
     try {
+      call = new UpstreamCall(ctx, this.options.roots);
       return await forward(lease?.client ?? this.shared, sent, call);
     } finally {
       lease?.release();
-      if (call.hasOpenQuestion) await call.finish();
+      if (call?.hasOpenQuestion) await call.finish();
     }
   }
 

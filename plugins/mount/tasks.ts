@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { RpcError, roundNumbers } from 'flowforge-mcp';
 import { fieldsOf, isJson, type Json, textIn } from './json.js';
 import { NoAnswer } from './no-answer.js';
-import type { UpstreamClient } from './upstream/client.js';
+import type { Requester } from './upstream/client.js';
 import { INTERNAL_ERROR, rpcErrorOf } from './upstream/rpc-peer.js';
 import type { UpstreamCall } from './upstream-call.js';
 
@@ -17,7 +17,7 @@ const MAX_REFUSALS = 3;
 const PROGRESS_KEY = 'flowforge-mcp/progress';
 
 /** The result of a task of 2025-11-25, or of the 2026 extension. If the call is cancelled, so is the task. */
-export async function awaitTask(client: UpstreamClient, task: Json, call: UpstreamCall): Promise<Json> {
+export async function awaitTask(client: Requester, task: Json, call: UpstreamCall): Promise<Json> {
   const taskId = textIn(task.taskId);
   try {
     if (task.resultType === 'task') return await poll(client, task, call);
@@ -28,7 +28,7 @@ export async function awaitTask(client: UpstreamClient, task: Json, call: Upstre
   }
 }
 
-async function poll(client: UpstreamClient, made: Json, call: UpstreamCall): Promise<Json> {
+async function poll(client: Requester, made: Json, call: UpstreamCall): Promise<Json> {
   const taskId = textIn(made.taskId);
   const answered = new Set<string>();
   const progressOf = progressReader();
@@ -53,12 +53,7 @@ async function poll(client: UpstreamClient, made: Json, call: UpstreamCall): Pro
 }
 
 /** A task at a URL outlives a request about it, and asking again runs nothing twice. */
-async function persist(
-  client: UpstreamClient,
-  method: string,
-  params: Json,
-  call: UpstreamCall,
-): Promise<Json> {
+async function persist(client: Requester, method: string, params: Json, call: UpstreamCall): Promise<Json> {
   let refusals = 0;
   for (let retryMs = RETRY_MS.first; ; retryMs = Math.min(2 * retryMs, RETRY_MS.most)) {
     try {

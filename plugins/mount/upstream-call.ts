@@ -1,8 +1,7 @@
 // Connects a call that is running on a mounted server to the client that made it.
 import { type Context, RpcError, roundNumbers } from 'flowforge-mcp';
 import { fieldsOf, type Json, textIn } from './json.js';
-import type { ActiveCall } from './upstream/call-tracker.js';
-import { isIdentified } from './upstream/client-pool.js';
+import { type ActiveCall, isIdentified } from './upstream/call-tracker.js';
 import { METHOD_NOT_FOUND } from './upstream/rpc-peer.js';
 
 const LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;

@@ -1,5 +1,6 @@
 // The name, options, secrets and limits of one mounted server, which its transports and clients share.
 import { DownloadBudget, type KeyValues, type Secrets, type Setup } from 'flowforge-mcp';
+import type { TokenSource } from './oauth/credentials.js';
 import type { Options } from './options.js';
 
 const MIN_MESSAGE_BYTES = 32 * 1024 * 1024;
@@ -15,6 +16,10 @@ export interface UpstreamSettings {
   readonly budget: DownloadBudget;
   /** Where `login` leaves its tokens. Without it there is no OAuth, and only the entry's headers are sent. */
   readonly userStore?: KeyValues;
+  /** Only for one caller's connection: that caller's tokens. */
+  readonly tokens?: TokenSource;
+  /** Whether the connection carries a credential or claim of one caller's. */
+  readonly isPersonal?: boolean;
 }
 
 export function upstreamSettings(

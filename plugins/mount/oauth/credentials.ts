@@ -21,6 +21,16 @@ import { SignInStore } from './sign-in-store.js';
 const MAX_CAUSE_LENGTH = 500;
 const MAX_SCOPES = 100;
 
+/** Where a connection gets its bearer tokens. */
+export interface TokenSource {
+  current(): Promise<string | undefined>;
+  /** A token in place of the one that got a 401, if there is one. */
+  renew(refused: string | undefined, challenge: Challenge): Promise<string | undefined>;
+  discard?(token: string | undefined): void;
+  stepUp?(refused: string | undefined, challenge: Challenge): Promise<string | undefined>;
+  scopeWith?(wanted: string): string;
+}
+
 export function loginAdvice({ name, options }: UpstreamSettings): string {
   if (usesClientCredentials(options.oauth)) return 'Check its "oauth"';
   return `Sign in with: flowforge-mcp login ${/^[\w.-]+$/.test(name) ? name : JSON.stringify(name)}`;
@@ -38,7 +48,7 @@ export function credentialsFor(
 }
 
 /** The host's own tokens for a server. Calls that are refused together share one renewal. */
-export abstract class Credentials {
+export abstract class Credentials implements TokenSource {
   protected readonly oauth: OAuthOptions;
   /** The WWW-Authenticate header of the server's last refusal. */
   protected challenge: Challenge = {};

@@ -24,6 +24,8 @@ const SESSION_CHECK_MS = 10_000;
 interface FailedResponse {
   readonly response: HttpResponse;
   readonly text: string;
+  /** The bearer token that was sent. */
+  readonly token: string | undefined;
   /** The JSON-RPC error, if it has the request's id. The server has then read the request, and may have run it. */
   readonly error?: Json;
 }
@@ -60,16 +62,16 @@ export class HttpConnection {
     const isCall = message.method === 'tools/call';
     const isAboutCredentials = response.status === 401 || challengeIn(response.headers).error;
     if (error && (!isAboutCredentials || mayHaveRun(outcome, message))) throw new ErrorAnswer(error);
-    throw this.remote.explainStatus(response, isCall);
+    throw this.explain(outcome, isCall, headers);
   }
 
   /** Posts a notification, or a reply to the server's request. Throws as `post` does. */
-  async deliver(message: Json, signal: AbortSignal): Promise<void> {
+  async deliver(message: Json, signal: AbortSignal, headers?: Record<string, string>): Promise<void> {
     const weight = message.method ? 0 : 1;
     if (weight && this.openReplies >= MAX_OPEN_REPLIES) return;
     this.openReplies += weight;
     try {
-      await this.drain(await this.post(message, signal));
+      await this.drain(await this.post(message, signal, headers));
     } finally {
       this.openReplies -= weight;
     }
@@ -79,7 +81,7 @@ export class HttpConnection {
   async listen(signal: AbortSignal, lastEventId?: string): Promise<HttpResponse> {
     const headers = { accept: EVENT_STREAM, ...(lastEventId && { 'last-event-id': lastEventId }) };
     const outcome = await this.send(this.remote.url, { headers, signal });
-    if ('response' in outcome) throw this.remote.explainStatus(outcome.response);
+    if ('response' in outcome) throw this.explain(outcome);
     return outcome;
   }
 
@@ -94,12 +96,25 @@ export class HttpConnection {
     else await response.readStart(MAX_FAILURE_BYTES, this.remote.upstream.budget);
   }
 
+  private explain(
+    { response, token }: FailedResponse,
+    isCall = false,
+    sent?: Record<string, string>,
+  ): NoAnswer {
+    const { remote } = this;
+    const refusal =
+      remote.upstream.tokens && token && remote.explainRefusal(response, token, Boolean(ownTokenIn(sent)));
+    return refusal || remote.explainStatus(response, isCall);
+  }
+
   /** Sends a request, and sends it again if its token was refused and a new one can be had. */
   private async send(
     url: URL,
     request: HttpRequest,
     message: Json = {},
   ): Promise<HttpResponse | FailedResponse> {
+    const own = ownTokenIn(request.headers);
+    if (own) return this.sendOnce(url, request, message, own);
     const { credentials } = this.remote;
     const token = await credentials?.current();
     const outcome = await this.sendOnce(url, request, message, token);
@@ -107,10 +122,10 @@ export class HttpConnection {
     const { status, headers } = outcome.response;
     const challenge = challengeIn(headers);
     let newToken: string | undefined;
-    if (status === 401 && mayHaveRun(outcome, message)) credentials.discard(token);
+    if (status === 401 && mayHaveRun(outcome, message)) credentials.discard?.(token);
     else if (status === 401) newToken = await credentials.renew(token, challenge);
     else if (status === 403 && challenge.error === 'insufficient_scope')
-      newToken = await credentials.stepUp(token, challenge);
+      newToken = await credentials.stepUp?.(token, challenge);
     return newToken ? this.sendOnce(url, request, message, newToken) : outcome;
   }
 
@@ -133,7 +148,12 @@ export class HttpConnection {
     const text = decodeText(await response.readStart(MAX_FAILURE_BYTES, upstream.budget), type) ?? '';
     const isRequest = method !== undefined && id !== undefined;
     const answer = isRequest ? parseMessages(text, upstream)?.[0] : undefined;
-    return { response, text, error: answer?.id === id && isJson(answer?.error) ? answer.error : undefined };
+    return {
+      response,
+      text,
+      token,
+      error: answer?.id === id && isJson(answer?.error) ? answer.error : undefined,
+    };
   }
 
   /** A call's own failure can look like a forgotten session. A ping, which runs nothing, tells the two apart. */
@@ -151,6 +171,11 @@ export class HttpConnection {
       });
     return this.sessionCheck;
   }
+}
+
+/** A caller's request brings its own token, and is the one to renew it. */
+function ownTokenIn(headers: HttpRequest['headers']): string | undefined {
+  return headers?.authorization?.slice('Bearer '.length);
 }
 
 function postOf(message: Json, signal: AbortSignal, given?: Record<string, string>): HttpRequest {

@@ -1,30 +1,32 @@
 // A mounted server at a URL: its address, headers and OAuth credentials, and the wording of its HTTP failures.
 import { challengeIn, clip, type HttpResponse, type Logger, moveLogin, NetworkError } from 'flowforge-mcp';
 import { messageOf, NoAnswer } from '../no-answer.js';
-import { type Credentials, credentialsFor, loginAdvice } from '../oauth/credentials.js';
+import { credentialsFor, loginAdvice, type TokenSource } from '../oauth/credentials.js';
 import { usesClientCredentials } from '../options.js';
 import type { UpstreamSettings } from '../upstream-settings.js';
 import { whyDropped } from './messages.js';
 
 const MAX_CAUSE_LENGTH = 300;
 
-/** All connections to the server share one instance, and so its tokens. */
+/** The connections that have the same credentials share one instance, and so its tokens. */
 export class RemoteServer {
   readonly url: URL;
   /** The configured headers, with lower-case names. */
   readonly headers: Readonly<Record<string, string>>;
   /** Unset if the entry has an Authorization header and no `oauth`. */
-  readonly credentials?: Credentials;
+  readonly credentials?: TokenSource;
 
   constructor(
     readonly upstream: UpstreamSettings,
     log: Logger,
+    tokens: TokenSource | undefined = upstream.tokens,
   ) {
     const { url: address = '', headers: given, oauth } = upstream.options;
     const { url, headers } = moveLogin(address, Object.entries(given));
     this.url = url;
     this.headers = headers;
-    if (upstream.userStore && (oauth || !headers.authorization))
+    if (tokens) this.credentials = tokens;
+    else if (upstream.userStore && (oauth || !headers.authorization))
       this.credentials = credentialsFor(upstream, url, upstream.userStore, log);
   }
 
@@ -46,7 +48,7 @@ export class RemoteServer {
   explainStatus({ status, headers, retryAfterMs }: HttpResponse, isCall = false): NoAnswer {
     const details = { status, retryAfterMs };
     if (status === 401) {
-      const advice = this.credentials ? loginAdvice(this.upstream) : 'Check its "headers"';
+      const advice = this.credentials ? loginAdvice(this.upstream) : this.adviseOnHeaders();
       return new NoAnswer('unreachable', `it refused the credentials (HTTP 401). ${advice}`, details);
     }
     const { error, scope } = challengeIn(headers);
@@ -58,10 +60,30 @@ export class RemoteServer {
     return new NoAnswer(mayHaveRun ? 'broken' : 'refused', `it answered HTTP ${status}${note}`, details);
   }
 
+  /** The failure for a caller's own token that was refused, or `undefined` if the response is about something else. */
+  explainRefusal({ status, headers }: HttpResponse, token: string, isCall: boolean): NoAnswer | undefined {
+    const { error, scope } = challengeIn(headers);
+    // The call can get a new token, so its session is kept.
+    if (status === 401) {
+      const message = "it refused the caller's token (HTTP 401)";
+      return new NoAnswer(isCall ? 'refused' : 'unreachable', message, { status, refused: { token } });
+    }
+    if (status !== 403 || error !== 'insufficient_scope' || !scope) return undefined;
+    const named = clip(this.upstream.secrets.mask(scope), MAX_CAUSE_LENGTH);
+    const message = `the caller's token lacks the scope "${named}" (HTTP 403)`;
+    return new NoAnswer('refused', message, { status, refused: { token, scope } });
+  }
+
+  private adviseOnHeaders(): string {
+    return this.upstream.isPersonal
+      ? 'If you have entered a secret for it, replace that on your account page'
+      : 'Check its "headers"';
+  }
+
   private adviseOnScope(wanted: string | undefined): string {
     if (!wanted) return 'the token lacks a scope, which it does not name (HTTP 403)';
     // Asking for the missing scope alone would lose the others.
-    const scope = clip(this.credentials?.scopeWith(wanted) ?? wanted, MAX_CAUSE_LENGTH);
+    const scope = clip(this.credentials?.scopeWith?.(wanted) ?? wanted, MAX_CAUSE_LENGTH);
     if (!this.credentials) return `it wants the scope "${scope}". Put a token that has it in "headers"`;
     const next = usesClientCredentials(this.upstream.options.oauth) ? '' : `. ${loginAdvice(this.upstream)}`;
     return `it wants the scopes "${scope}". Add them to oauth.scope${next}`;

@@ -35,9 +35,9 @@ export class SseTransport implements Transport {
     this.connection.headers['mcp-protocol-version'] = revision;
   }
 
-  async send(message: Json): Promise<void> {
+  async send(message: Json, headers?: Record<string, string>): Promise<void> {
     const { id, method } = message;
-    await this.connection.deliver(message, this.lifetime.signal).catch((error) => {
+    await this.connection.deliver(message, this.lifetime.signal, headers).catch((error) => {
       if (error instanceof ErrorAnswer) this.receiver.receive({ id, error: error.error });
       else if (method) this.receiver.fail(Number(id), this.connection.remote.explain(error));
     });

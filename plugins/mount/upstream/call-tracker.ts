@@ -1,5 +1,11 @@
 // Tracks the calls on one connection, to decide which caller gets a server's question or log line.
+import type { Context } from 'flowforge-mcp';
 import type { Json } from '../json.js';
+
+/** Whether credentials or a session prove who this is. */
+export function isIdentified({ callerId, sessionId }: Pick<Context, 'callerId' | 'sessionId'>): boolean {
+  return (callerId ?? sessionId) !== undefined;
+}
 
 /** A call in progress, which receives the server's progress, log lines and questions. */
 export interface ActiveCall {

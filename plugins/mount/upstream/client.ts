@@ -17,7 +17,12 @@ const STABLE_MS = 10_000;
 const EARLY_RETRY_MS = 1000;
 const CLOSED = new NoAnswer('unreachable', 'the host has closed the connection', { isFinal: true });
 
+/** What a call needs of a client. */
+export type Requester = Pick<UpstreamClient, 'isRemote' | 'request'>;
+
 export interface ClientHooks {
+  /** Whether a lost connection is made again only for a request or a subscription. */
+  readonly isOnDemand?: boolean;
   /** The last step of connecting. `signal` aborts when the session is over. */
   prepare(session: UpstreamSession, signal: AbortSignal): Promise<void>;
   /** A notification that is about no call and no subscription. */
@@ -41,6 +46,8 @@ export class UpstreamClient {
   private upSince = 0;
   private lastEarlyRetry = 0;
   private isPinging = false;
+  /** Whether the backoff has ended without an attempt, as nothing needed the connection. */
+  private isDue = false;
 
   constructor(
     private readonly connector: Connector,
@@ -60,6 +67,7 @@ export class UpstreamClient {
   /** Makes an attempt to connect, unless one is under way. It never rejects. */
   connect(): Promise<void> {
     clearTimeout(this.timer);
+    this.isDue = false;
     this.attempt ??= this.open().finally(() => {
       this.attempt = undefined;
     });
@@ -89,7 +97,7 @@ export class UpstreamClient {
 
   /** Subscribes until the subscription's signal aborts. While the server is down, it is queued for the next session. */
   async subscribe(subscription: Subscription): Promise<void> {
-    if (!this.failure) await this.attempt;
+    if (!this.session && this.mayConnect) await this.connect();
     await this.subscriptions.add(subscription);
   }
 
@@ -106,12 +114,22 @@ export class UpstreamClient {
     await Promise.all(this.closing.values());
   }
 
-  private async ready(): Promise<UpstreamSession> {
-    const { failure } = this;
-    if (!failure || failure.kind === 'stale') await this.connect();
-    else if (this.isRemote && !this.attempt && failure !== CLOSED) await this.retryEarly();
+  /** The session. If there is none, it connects unless it is backing off. */
+  async ready(): Promise<UpstreamSession> {
     if (this.session) return this.session;
-    throw new NoAnswer('unreachable', this.failure?.message ?? CLOSED.message);
+    if (this.mayConnect) await this.connect();
+    else if (this.isRemote && !this.attempt && this.failure !== CLOSED) await this.retryEarly();
+    if (this.session) return this.session;
+    const { message, details } = this.failure ?? CLOSED;
+    const { refused, status } = details;
+    throw new NoAnswer('unreachable', message, refused && { refused, status });
+  }
+
+  /** A refused token needs no backoff, since only a call brings another. */
+  private get mayConnect(): boolean {
+    const { failure } = this;
+    if (!failure || failure.kind === 'stale' || failure.details.refused) return true;
+    return failure !== CLOSED && Boolean(this.hooks.isOnDemand && (this.isDue || this.attempt));
   }
 
   // Connecting to a URL is cheap, and its server may be back long before the backoff ends.
@@ -138,6 +156,8 @@ export class UpstreamClient {
   }
 
   private async establish(signal: AbortSignal): Promise<void> {
+    // A caller's slot is for one process, so the last one must have ended.
+    if (this.hooks.isOnDemand && !this.isRemote) await Promise.all(this.closing.values());
     let session: UpstreamSession | undefined;
     const roots = this.clientRoots && new SessionRoots(this.clientRoots, signal);
     this.roots = roots;
@@ -185,8 +205,13 @@ export class UpstreamClient {
     this.dropSession(failure);
     const retryMs = failure.details.isFinal ? undefined : this.delayMs;
     this.hooks.down?.(failure, retryMs);
-    if (retryMs) this.timer = setTimeout(() => this.connect(), retryMs).unref();
+    if (retryMs) this.timer = setTimeout(() => this.retry(), retryMs).unref();
     this.delayMs = Math.min(2 * this.delayMs, MAX_DELAY_MS);
+  }
+
+  private retry(): void {
+    if (this.hooks.isOnDemand && this.subscriptions.isEmpty) this.isDue = true;
+    else void this.connect();
   }
 
   private dropSession(failure: NoAnswer): void {

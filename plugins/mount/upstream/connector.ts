@@ -1,6 +1,7 @@
 // Opens a session with a mounted server, finding out which transport and protocol revision it has.
 import type { Logger } from 'flowforge-mcp';
 import { NoAnswer } from '../no-answer.js';
+import { usesClientCredentials } from '../options.js';
 import type { RemoteServer } from '../transports/remote-server.js';
 import type { Transport } from '../transports/transport.js';
 import type { UpstreamSettings } from '../upstream-settings.js';
@@ -10,13 +11,21 @@ import { negotiate, type UpstreamSession } from './session.js';
 export class Connector {
   private remote?: RemoteServer;
   /** Whether to send a child `server/discover` (2026-07-28) before `initialize`. Some servers crash on it. */
-  private probes = true;
+  private probes: boolean;
   private isFirst = true;
 
   constructor(
     readonly upstream: UpstreamSettings,
     readonly log: Logger,
-  ) {}
+    private readonly parent?: Connector,
+  ) {
+    this.probes = parent?.probes ?? true;
+  }
+
+  /** A connector to the same server with other credentials. It does not inherit the token of `login`. */
+  with(own: Partial<UpstreamSettings>): Connector {
+    return new Connector({ ...this.upstream, userStore: undefined, ...own }, this.log, this);
+  }
 
   /**
    * `onPeer` gets each peer as soon as it is made, and is responsible for closing it. It may throw, to stop the
@@ -37,7 +46,10 @@ export class Connector {
     const { isFirst, probes } = this;
     this.isFirst = false;
     try {
-      return await open(new StdioTransport(this.upstream), probes);
+      const session = await open(new StdioTransport(this.upstream), probes);
+      // Only a success is passed on: a failure may be due to one caller's secret.
+      if (this.parent) this.parent.probes = probes;
+      return session;
     } catch (error) {
       const mayBeTheProbe = error instanceof NoAnswer && error.kind === 'broken';
       if (!mayBeTheProbe) throw error;
@@ -54,9 +66,12 @@ export class Connector {
       import('../transports/http.js'),
       import('../transports/sse.js'),
     ]);
-    this.remote ??= new RemoteServer(this.upstream, this.log);
+    const { type, oauth } = this.upstream.options;
+    // Client credentials are the host's own, so one token serves every connection of the entry that names them.
+    const owner = usesClientCredentials(oauth) ? this.parent : undefined;
+    if (owner) owner.remote ??= new RemoteServer(owner.upstream, this.log);
+    this.remote ??= new RemoteServer(this.upstream, this.log, owner?.remote?.credentials);
     const { remote } = this;
-    const { type } = this.upstream.options;
     if (type === 'sse') return open(new SseTransport(new HttpConnection(remote)), false);
     return open(new HttpTransport(new HttpConnection(remote)), true).catch((error) => {
       const mayBeSse = !type && error instanceof NoAnswer && error.kind === 'refused';

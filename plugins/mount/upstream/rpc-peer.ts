@@ -95,7 +95,8 @@ export class RpcPeer implements Receiver {
       else void this.handleRequest(message, origin);
     } catch (err) {
       // For example a notification that nests too deep to serialize. It must not crash the host.
-      this.log.debug({ err }, 'a message from the server was dropped');
+      const cause = this.upstream.secrets.mask(messageOf(err));
+      this.log.debug({ cause }, 'a message from the server was dropped');
     }
   }
 
@@ -169,7 +170,10 @@ export class RpcPeer implements Receiver {
       const call = this.callFor(origin);
       if (call) call.log(params);
       else if (typeof params.data === 'string' && this.log.isLevelEnabled('debug'))
-        this.log.debug({ line: params.data }, 'the server logged outside a known call');
+        this.log.debug(
+          { line: this.upstream.secrets.mask(params.data) },
+          'the server logged outside a known call',
+        );
     } else if (method === 'notifications/cancelled') {
       for (const call of this.callTracker.calls) call.withdraw(params.requestId);
     } else if (method === 'notifications/subscriptions/acknowledged') {

@@ -24,6 +24,10 @@ export class Subscriptions {
   /** `onStreamEnd` is called when a 2026 server's notification stream ends, after which updates would be missed. */
   constructor(private readonly onStreamEnd: (session: UpstreamSession) => void) {}
 
+  get isEmpty(): boolean {
+    return this.resources.size === 0;
+  }
+
   /** Rejects if the server refuses. Without a session it returns at once, and `attach` subscribes later. */
   async add(subscription: Subscription): Promise<void> {
     const { uri, signal, clientId } = subscription;

@@ -1,0 +1,66 @@
+// Says which options of an entry stand for a credential or claim of each caller's.
+import type { Credentials, OAuthTarget } from 'flowforge-mcp';
+import type { Options } from './options.js';
+
+const PLACEHOLDER = /\$\{(?:user|caller):[^{}]*\}/g;
+// Many commands exit if their token is unset, but list their tools with a wrong one.
+const STAND_IN = 'flowforge-mcp-listing';
+
+type Finder = Pick<Credentials, 'isPersonal'>;
+
+/** For checks that run before there is a `Credentials`, which alone knows the texts that were escaped. */
+const BY_LOOK: Finder = { isPersonal: (text) => typeof text === 'string' && text.search(PLACEHOLDER) >= 0 };
+
+/** Whether the server is reached as each caller. */
+export function isPersonal({ headers, env, args, oauth }: Options, finder: Finder): boolean {
+  const texts = [...Object.values(headers), ...Object.values(env), ...args];
+  return Boolean(oauth?.perUser || oauth?.exchange) || texts.some((text) => finder.isPersonal(text));
+}
+
+export function oauthTargetOf({ url = '', oauth = {} }: Options): OAuthTarget | undefined {
+  const { perUser, exchange, clientId, clientSecret, issuer, authorizationUrl, tokenUrl, scope, audience } =
+    oauth;
+  if (!perUser && !exchange) return undefined;
+  const mode = perUser ? 'perUser' : 'exchange';
+  return { mode, url, clientId, clientSecret, issuer, authorizationUrl, tokenUrl, scope, audience };
+}
+
+/** The options for a connection that is no caller's: such headers are left out, and a command gets stand-ins. */
+export function withoutCaller(options: Options, finder: Finder): Options {
+  const standIn = (text: string) => (finder.isPersonal(text) ? text.replace(PLACEHOLDER, STAND_IN) : text);
+  return {
+    ...options,
+    headers: Object.fromEntries(
+      Object.entries(options.headers).filter(([, text]) => !finder.isPersonal(text)),
+    ),
+    env: Object.fromEntries(Object.entries(options.env).map(([name, text]) => [name, standIn(text)])),
+    args: options.args.map(standIn),
+  };
+}
+
+/** Why the entry's keys for callers' credentials cannot be used as they are, if so. */
+export function mistakeInPersonal(options: Options): string | undefined {
+  const { command, cwd, envFile, url, headers, oauth } = options;
+  const [misplaced] =
+    Object.entries({ command, cwd, envFile, url, ...oauth }).find(([, text]) => BY_LOOK.isPersonal(text)) ??
+    [];
+  if (misplaced)
+    return `"${misplaced}" is the same for all callers. Put a caller's secret or claim in "headers", "env" or "args"`;
+  const { perUser, exchange, audience, authorizationUrl, tokenUrl, grant, clientSecret } = oauth ?? {};
+  if (perUser && exchange) return 'Give either "oauth.perUser" or "oauth.exchange"';
+  if (audience && !exchange) return '"oauth.audience" goes with "oauth.exchange: true"';
+  if (authorizationUrl && !(perUser && tokenUrl))
+    return '"oauth.authorizationUrl" goes with "oauth.perUser: true" and "oauth.tokenUrl"';
+  if (!isPersonal(options, BY_LOOK)) return undefined;
+  if (options.perCaller === false)
+    return 'Remove "perCaller: false": a connection that carries a caller\'s own credential or claim cannot be shared';
+  if (!oauth) return undefined;
+  if (Object.keys(headers).some((name) => /^authorization$/i.test(name)))
+    return 'Give either "oauth" or an Authorization header';
+  if (exchange && grant) return 'Remove "oauth.grant": "oauth.exchange" is a grant of its own';
+  if (perUser && grant === 'client_credentials')
+    return 'Give either "oauth.perUser" or "oauth.grant: client_credentials"';
+  if (!perUser && !exchange && (!clientSecret || grant === 'authorization_code'))
+    return 'Its callers would all act with the token of "login". Add "oauth.perUser: true", or remove "oauth"';
+  return undefined;
+}

@@ -1,0 +1,217 @@
+// Gives each caller their own client for a mounted server, made with their own credentials and nobody else's.
+import {
+  type CallerTokens,
+  type Credentials,
+  parseJson,
+  type Roots,
+  RpcError,
+  type Secrets,
+  type Subscription,
+  stringifyJson,
+  type TokenRefusal,
+} from 'flowforge-mcp';
+import { NoAnswer } from '../no-answer.js';
+import { type PoolLimits, poolLimitsOf } from '../options.js';
+import { isPersonal, oauthTargetOf, withoutCaller } from '../personal.js';
+import { isIdentified } from './call-tracker.js';
+import {
+  type Caller,
+  CallerConnection,
+  type CallerCredentials,
+  type ConnectionSettings,
+} from './caller-connection.js';
+import { CallerSubscriptions } from './caller-subscriptions.js';
+import type { Requester } from './client.js';
+import { ClientPool, type PoolLease } from './client-pool.js';
+import type { Connector } from './connector.js';
+
+// A subscriber may make no calls, so its credentials are read again this often.
+const RECHECK_MS = 60_000;
+
+type Taker = Caller & { readonly signal?: AbortSignal };
+
+export interface CallerLease {
+  /** Sends requests as the caller. It connects at the first. */
+  readonly client: Requester;
+  readonly connection: CallerConnection;
+  release(): void;
+}
+
+/** A lease, and the token that its requests carry. */
+interface Held {
+  lease: PoolLease<CallerConnection>;
+  token: string | undefined;
+}
+
+export class CallerClients {
+  /** Whether the entry uses a credential or claim of the caller's, and not merely a connection for each. */
+  readonly isPersonal: boolean;
+  private readonly limits: PoolLimits;
+  private readonly pool: ClientPool<CallerConnection>;
+  private readonly settings: ConnectionSettings;
+  private readonly tokens?: CallerTokens;
+  private readonly subscribers = new Map<string, CallerSubscriptions>();
+
+  constructor(
+    private readonly connector: Connector,
+    private readonly credentials: Credentials,
+    roots: Roots | undefined,
+    hooksFor?: ConnectionSettings['hooksFor'],
+  ) {
+    const { options } = connector.upstream;
+    const target = oauthTargetOf(options);
+    this.isPersonal = isPersonal(options, credentials);
+    this.limits = poolLimitsOf(options, this.isPersonal);
+    this.pool = new ClientPool(this.limits);
+    this.tokens = target && credentials.oauth(target);
+    this.settings = { connector, isPersonal: this.isPersonal, roots, tokens: this.tokens, hooksFor };
+  }
+
+  /** Connects as no caller, to read the lists. With `usesLogin`, it sends the token that `login` has left, if any. */
+  connectorForNobody({ usesLogin = false } = {}): Connector {
+    const { options, userStore } = this.connector.upstream;
+    if (!this.isPersonal) return this.connector;
+    return this.connector.with({
+      options: withoutCaller(options, this.credentials),
+      ...(usesLogin && { userStore }),
+    });
+  }
+
+  /**
+   * The caller's own client, which stays connected at least until `release` is called. If the caller lacks a
+   * credential, this and the client's requests reject with the error from `Credentials`. Pass a call's `ctx` itself.
+   */
+  async take(caller: Taker): Promise<CallerLease> {
+    const held = await this.hold(caller, await this.credentialsOf(caller));
+    const request: Requester['request'] = (method, params, options) =>
+      this.renewing(caller, held, ({ lease, token }) => {
+        const headers = token ? { ...options.headers, authorization: `Bearer ${token}` } : options.headers;
+        // A task is cancelled by a request that outlasts its call.
+        const { connection, release } = lease.share();
+        return connection.client.request(method, params, { ...options, headers }).finally(release);
+      });
+    return {
+      client: { isRemote: held.lease.connection.client.isRemote, request },
+      get connection() {
+        return held.lease.connection;
+      },
+      release: () => held.lease.release(),
+    };
+  }
+
+  /** Subscribes on the caller's own connection, until the subscription's signal aborts. */
+  async subscribe(subscription: Subscription): Promise<void> {
+    const credentials = await this.credentialsOf(subscription);
+    this.checkRoomFor(subscription);
+    const held = await this.hold(subscription, credentials);
+    try {
+      await this.renewing(subscription, held, async ({ lease }) => {
+        if (this.isPersonal) await lease.connection.client.ready();
+        if (!subscription.signal.aborted) await this.subscriberFor(lease).add(subscription, lease);
+      });
+    } catch (error) {
+      throw error instanceof RpcError ? masked(error, held.lease.connection.secrets) : error;
+    } finally {
+      held.lease.release();
+    }
+  }
+
+  close(): Promise<void> {
+    return this.pool.close();
+  }
+
+  /** Asked at every call, so that a credential that was replaced or disconnected is not used again. */
+  private async credentialsOf(caller: Caller, refused?: TokenRefusal): Promise<CallerCredentials> {
+    const { options, secrets: shared } = this.connector.upstream;
+    if (!this.isPersonal) return { options, secrets: shared, version: '' };
+    const secrets = shared.child();
+    let grant: string | undefined;
+    try {
+      const own = {
+        headers: await this.credentials.fill(options.headers, caller, { as: 'header', secrets }),
+        env: await this.credentials.fill(options.env, caller, { as: 'env', secrets }),
+        args: await this.credentials.fill(options.args, caller, { as: 'args', secrets }),
+      };
+      const asked = { refused, onGrant: (id: string) => (grant = id) };
+      const token = await this.tokens?.get(caller, asked);
+      return {
+        options: { ...options, ...own },
+        secrets,
+        token,
+        grant,
+        version: JSON.stringify([own, grant]),
+      };
+    } catch (error) {
+      this.subscribers.get(caller.clientId)?.suspend();
+      this.pool.retire(caller.clientId);
+      throw error;
+    }
+  }
+
+  private async hold(caller: Taker, credentials: CallerCredentials): Promise<Held> {
+    if (!isIdentified(caller)) {
+      const fix = 'Set "auth" in the config, or connect over stdio or in a 2025 session';
+      throw new NoAnswer('refused', `it has "perCaller", and nothing tells this caller from others. ${fix}`);
+    }
+    const { clientId, signal } = caller;
+    const { version, token } = credentials;
+    this.subscribers.get(clientId)?.suspend(version);
+    const make = () => new CallerConnection(caller, credentials, this.settings);
+    const lease = await this.pool.take(clientId, version, make, signal);
+    lease.connection.update(caller, credentials);
+    if (this.pool.isCurrent(clientId, lease.connection)) this.subscribers.get(clientId)?.moveTo(lease);
+    return { lease, token };
+  }
+
+  /** Sends again what the server refused for its token, and so did not run: once after a 401, and once after a 403. */
+  private async renewing<T>(caller: Taker, held: Held, send: (held: Held) => Promise<T>): Promise<T> {
+    const seen = new Set<number | undefined>();
+    for (;;) {
+      try {
+        return await send(held);
+      } catch (error) {
+        const { refused, status } = error instanceof NoAnswer ? error.details : {};
+        if (!refused || seen.has(status)) throw error;
+        seen.add(status);
+        const credentials = await this.credentialsOf(caller, refused);
+        if (credentials.token === refused.token) throw error;
+        const { lease } = held;
+        // The old connection's slot may be the only one.
+        if (credentials.version !== lease.connection.version) lease.release();
+        Object.assign(held, await this.hold(caller, credentials));
+        lease.release();
+      }
+    }
+  }
+
+  private checkRoomFor({ clientId }: Caller): void {
+    const { maxSubscribers } = this.limits;
+    if (this.subscribers.has(clientId) || this.subscribers.size < maxSubscribers) return;
+    const why = `at most ${maxSubscribers} callers may have subscriptions to it, so that others can call it`;
+    throw new NoAnswer('refused', `${why}. Try again later, or raise maxCallers`);
+  }
+
+  private subscriberFor({ connection: { caller } }: PoolLease<CallerConnection>): CallerSubscriptions {
+    this.checkRoomFor(caller);
+    const known = this.subscribers.get(caller.clientId);
+    if (known) return known;
+    const recheck = () =>
+      this.take(subscriber.caller).then(
+        ({ release }) => release(),
+        () => {},
+      );
+    const timer = this.isPersonal ? setInterval(recheck, RECHECK_MS).unref() : undefined;
+    const subscriber = new CallerSubscriptions(caller, () => {
+      clearInterval(timer);
+      this.subscribers.delete(caller.clientId);
+    });
+    this.subscribers.set(caller.clientId, subscriber);
+    return subscriber;
+  }
+}
+
+/** The host masks a caller's secrets in what a call gives, but a subscription is no call. */
+function masked({ code, message, data }: RpcError, secrets: Secrets): RpcError {
+  const shown = data === undefined ? data : parseJson(secrets.maskJson(stringifyJson(data)));
+  return new RpcError(code, secrets.mask(message), shown);
+}
