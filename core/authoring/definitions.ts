@@ -27,6 +27,11 @@ export interface ToolData<S = AnySchema> extends Omit<ToolOptions, 'description'
   readonly output?: AnySchema;
   /** Optional parameters that the source itself adds. If only they differ from the lock, the locked listing is served. */
   readonly addedParameters?: readonly string[];
+  /**
+   * It stands in for tools that a source cannot list to a caller yet, and gets that caller's calls of unknown names
+   * with the plugin's prefix, as `{ tool }`. Its text must be the source's own, since filters and the lock skip it.
+   */
+  readonly standsIn?: boolean;
 }
 
 export interface PromptData<S = AnySchema> extends PromptOptions, Common<S> {

@@ -1,4 +1,5 @@
 // The services that the host gives plugins. Each abstract class is both a type and a token for `@inject`.
+import type { Audience } from '../model/audience.js';
 import type { Kind } from '../model/entry.js';
 import type { Root } from '../model/mcp.js';
 import { Secrets } from '../secrets/secrets.js';
@@ -20,6 +21,8 @@ export interface Publication
   extends Pick<Plugin, 'tools' | 'prompts' | 'resources' | 'description' | 'instructions'> {
   /** What the source has but cannot serve. It is logged, shown by `list` and reported by `check`. */
   readonly withheld?: readonly { readonly kind?: Kind; readonly name: string; readonly reason: string }[];
+  /** Gives each caller only some of these entries. */
+  readonly audience?: Audience<object>;
 }
 
 /** Injected into a source, to say what its plugin serves. */
@@ -37,6 +40,8 @@ export abstract class Setup {
   abstract readonly name: string;
   /** The config's folder, which its relative paths start from. */
   abstract readonly folder: string;
+  /** `false` in `check`, `list` and `lock`, which start a source only to see what it publishes. */
+  abstract readonly isServing: boolean;
   /** Whether tools are found by search instead of being listed. */
   abstract readonly search: boolean;
   /** Whether a large result is kept and previewed, so that a tool need not cut or refuse it. */

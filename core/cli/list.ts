@@ -34,7 +34,9 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
   const plugins = surveyed
     .filter(({ state }) => state.state !== 'rejected')
     .map((one): Listed => {
-      const servedPlugin = snapshot.servedPlugins.find(({ plugin }) => plugin === one.plugin.name);
+      const servedPlugin = snapshot
+        .selectedFor(caller)
+        .servedPlugins.find(({ plugin }) => plugin === one.plugin.name);
       const { hooks = [], routes = [], metaTools = [] } = one.plugin.instance?.extensions ?? {};
       const entries = [
         ...(servedPlugin?.entries.filter((entry) => !entry.unlisted && snapshot.allows(caller, entry)) ?? []),

@@ -30,8 +30,11 @@ export class Announcer {
 
   private flush(): void {
     const [before, after] = [this.last, this.current()];
+    const hasAudiences = before.hasAudiences || after.hasAudiences;
     const byScopes = new Map<string, Kind[]>();
-    const changedFor = (caller: Caller) => {
+    const changedFor = (caller: Caller | undefined) => {
+      if (!caller || hasAudiences)
+        return changedKinds(before.selectedFor(caller), after.selectedFor(caller), caller);
       const key = JSON.stringify(caller.scopes === 'all' ? caller.scopes : [...caller.scopes]);
       const kinds = byScopes.get(key) ?? changedKinds(before, after, caller);
       byScopes.set(key, kinds);
@@ -43,7 +46,7 @@ export class Announcer {
     const hasChanged = (kind: Kind, caller: Caller | undefined) =>
       kind === 'tool' && isHooked
         ? !isDeepStrictEqual(before.list('tools', caller), after.list('tools', caller))
-        : !caller || changedFor(caller).includes(kind);
+        : (!caller && !hasAudiences) || changedFor(caller).includes(kind);
     for (const [kind, toAll] of this.pending) {
       const notice = { kind: `${kind}s_list_changed` } as const;
       this.bus.publish(limitNotice(notice, (caller) => toAll || hasChanged(kind, caller)));

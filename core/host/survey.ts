@@ -24,6 +24,8 @@ export interface SurveyedPlugin {
   readonly pins: Pins;
   /** The kinds that a source could not list, which it withholds under the name `*`. `pins` may lack any of them. */
   readonly unread: readonly { readonly kind: Kind; readonly reason: string }[];
+  /** Set if its entries differ by caller. */
+  readonly audience?: { readonly unread?: string };
 }
 
 export interface Survey {
@@ -48,6 +50,7 @@ export async function survey(
   const stores = new Stores(config, log);
   const environment = {
     log,
+    isSurvey: true,
     hostServices: hostServices({ publish() {} }, new HostSite(config)),
     pluginServices: stores.providersFor,
   };
@@ -61,6 +64,7 @@ export async function survey(
         judged: registry.checkedOf(plugin),
         withheld: registry.withheldOf(plugin),
         pins: registry.pinsOf(plugin),
+        audience: plugin.instance?.published.audience,
         unread: (plugin.instance?.published.withheld ?? [])
           .filter(({ name }) => name === '*')
           .map(({ kind = 'tool', reason }) => ({ kind, reason })),

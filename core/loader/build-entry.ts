@@ -26,6 +26,7 @@ export interface EntryParts
     Partial<Omit<ToolOptions & ResourceOptions, keyof Described | 'output'>> & {
       readonly extra?: JsonObject;
       readonly addedParameters?: readonly string[];
+      readonly standsIn?: boolean;
       readonly unlisted?: boolean;
       readonly readsLinks?: boolean;
       readonly covers?: Entry['covers'];
@@ -66,6 +67,7 @@ export function buildEntry(parts: EntryParts, { owner, resolve }: EntryContext):
     tags,
     unlisted,
     addedParameters: options.addedParameters,
+    standsIn: options.standsIn,
     covers: options.covers,
     readsLinks: options.readsLinks,
     subscribe: subscribe && ((subscription) => subscribe({ ...subscription, resolve })),

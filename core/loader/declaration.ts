@@ -59,6 +59,7 @@ const OF_DEFINITIONS = {
     ...data,
     annotations: annotations.loose().optional(),
     addedParameters: z.array(z.string()).optional(),
+    standsIn: hint,
   }),
   prompt: OF_CLASSES.prompt.extend({ ...data, complete: callable.optional() }),
   resource: OF_CLASSES.resource.extend({

@@ -7,9 +7,11 @@ import { type Class, LOGGER, OPTIONS, type Token } from '../authoring/injection.
 import { ownMetadata } from '../authoring/metadata.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
 import type { EntryFilter } from '../config/names.js';
-import { type Entry, KINDS, type Kind } from '../model/entry.js';
+import type { Audience } from '../model/audience.js';
+import { type Entry, KINDS, type Kind, type Listing } from '../model/entry.js';
 import type { Extensions, HookName } from '../model/hooks.js';
 import { Secrets } from '../secrets/secrets.js';
+import { audienceOfEntries } from './audience.js';
 import type { EntryContext } from './build-entry.js';
 import { classEntry } from './class-entry.js';
 import { Container } from './container.js';
@@ -33,6 +35,8 @@ export interface InstanceSpec {
 /** What the host gives to all plugins. It outlives a reload. */
 export interface Environment {
   readonly log: Logger;
+  /** Set by the commands that serve nothing. */
+  readonly isSurvey?: boolean;
   /** Services that every plugin may inject, such as `Notifier`. */
   readonly hostServices: readonly Provider[];
   /** Services of which each plugin gets its own. */
@@ -48,6 +52,7 @@ export interface Published {
   readonly withheld: NonNullable<Publication['withheld']>;
   readonly description?: string;
   readonly instructions?: string;
+  readonly audience?: Audience<Entry>;
 }
 
 const NOTHING: Published = { entries: [], toolNames: new Set(), withheld: [] };
@@ -190,6 +195,7 @@ export class PluginInstance {
         token: Setup,
         useValue: {
           ...setup,
+          isServing: !this.environment.isSurvey,
           get hiddenHeaders() {
             return hiddenNow();
           },
@@ -216,12 +222,13 @@ export class PluginInstance {
 
   private publish(publication: Publication): void {
     const entries: Entry[] = [];
+    const members = new Map<Listing, Member>();
     const { tools = [], withheld: reported = [] } = publication;
     const withheld = reported.filter(
       ({ kind = 'tool', name }) => kind !== 'tool' || this.selection.keeps(name),
     );
     this.selection.notePublished([
-      ...tools.map(nameOf),
+      ...tools.filter((tool) => !standsIn(tool)).map(nameOf),
       ...reported.flatMap(({ kind = 'tool', name }) => (kind === 'tool' ? name : [])),
     ]);
     for (const [kind, member] of this.kept(publication)) {
@@ -229,13 +236,15 @@ export class PluginInstance {
         const entry = this.entries.get(member) ?? this.toEntry(kind, member, true);
         this.entries.set(member, entry);
         entries.push(entry);
+        if (publication.audience) members.set(entry.original, member);
       } catch (error) {
         withheld.push({ kind, name: nameOf(member), reason: (error as Error).message });
       }
     }
     const toolNames = new Set(entries.flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : [])));
     const { description, instructions } = publication;
-    this.published = { entries, toolNames, withheld, description, instructions };
+    const audience = publication.audience && audienceOfEntries(publication.audience, members);
+    this.published = { entries, toolNames, withheld, description, instructions, audience };
     for (const listener of this.listeners) listener();
   }
 
@@ -256,7 +265,7 @@ export class PluginInstance {
   private *kept(lists: Pick<Plugin, 'tools' | 'prompts' | 'resources'>): Iterable<[Kind, Member]> {
     for (const kind of KINDS) {
       for (const member of lists[`${kind}s`] ?? [])
-        if (kind !== 'tool' || this.selection.keeps(nameOf(member))) yield [kind, member];
+        if (kind !== 'tool' || standsIn(member) || this.selection.keeps(nameOf(member))) yield [kind, member];
     }
   }
 
@@ -273,6 +282,10 @@ export class PluginInstance {
 
 export function tokenOf(provider: Provider | Class): Token {
   return canonicalToken(typeof provider === 'function' ? provider : provider.token);
+}
+
+function standsIn(member: Member): boolean {
+  return isDefinition(member) && member.kind === 'tool' && member.data?.standsIn === true;
 }
 
 function nameOf(member: Member): string {

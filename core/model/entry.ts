@@ -134,6 +134,8 @@ export interface Entry {
   readonly isMeta?: boolean;
   /** It can be used, but is in no list. */
   readonly unlisted?: boolean;
+  /** For a tool: see `ToolData.standsIn`. */
+  readonly standsIn?: boolean;
   /** For a tool with an App: the resource that holds its page. It is served while the tool is. */
   readonly page?: Entry;
   readonly input: Input;

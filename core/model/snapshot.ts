@@ -1,4 +1,5 @@
 // What the registry gives the rest of the host: an immutable catalog of the entries that are served.
+import type { Audience } from './audience.js';
 import type { Caller } from './caller.js';
 import type { Entry, Kind, Listing } from './entry.js';
 import type { JsonObject } from './json.js';
@@ -24,6 +25,8 @@ export interface ServedPlugin {
   readonly about: () => About;
   /** What the operator demands for all of it. */
   readonly scopes: readonly string[];
+  /** Set if its entries differ by caller. */
+  readonly audience?: Audience<Entry>;
 }
 
 /** The entry that a request names. */
@@ -43,6 +46,10 @@ export interface Snapshot {
   readonly scopes: readonly string[];
   /** Whether any tool has a page to show. */
   readonly hasApps: boolean;
+  /** Whether any plugin's entries differ by caller. */
+  readonly hasAudiences: boolean;
+  /** The entries that exist for this caller, whatever its scopes, and before any hook. `find` and the lists go by it. */
+  selectedFor(caller: Caller | undefined): Snapshot;
   /** By the name that clients see; for a resource, by its URI or template. */
   get(kind: Kind, key: string): Entry | undefined;
   /** What a request names, whether or not the caller has its scopes. `params` may be of any shape. */

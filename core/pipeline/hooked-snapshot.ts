@@ -68,6 +68,12 @@ export class HookedSnapshot implements Snapshot {
     return this.base.hasApps;
   }
 
+  get hasAudiences(): boolean {
+    return this.base.hasAudiences;
+  }
+
+  readonly selectedFor: Snapshot['selectedFor'] = (caller) => this.base.selectedFor(caller);
+
   readonly get: Snapshot['get'] = (kind, key) =>
     (kind === 'tool' && this.metaTools.get(key)) || this.base.get(kind, key);
 
@@ -155,7 +161,9 @@ export class HookedSnapshot implements Snapshot {
   ): Target | Failure {
     const found = this.base.find('tools/call', { name, arguments: args }, caller);
     const entry = this.metaTools.get(name);
-    return found instanceof Failure && entry && entry.owner !== owner ? { entry, args } : found;
+    return (found instanceof Failure || found.entry.standsIn) && entry && entry.owner !== owner
+      ? { entry, args }
+      : found;
   }
 
   /** Callers who get the same tools get the same array, so that its JSON is made once. */

@@ -8,6 +8,7 @@ import { awaitsAnswer, Failure, type Outcome } from '../model/outcome.js';
 import { conclude } from './conclude.js';
 import { RunContext } from './context.js';
 import type { PipelineHost } from './host.js';
+import { prepareCall } from './prepare.js';
 import { Run, type Stage } from './run.js';
 import { STAGES } from './stages.js';
 import { withSuggestion } from './suggestion.js';
@@ -19,6 +20,7 @@ export async function invoke(
   check?: NestedCallOptions['check'],
 ): Promise<Outcome> {
   const { id, method, params, sender } = invocation;
+  if (host.current.snapshot.hasAudiences) await prepareCall(host, invocation);
   const { snapshot } = host.current;
   // The lookup that `screen` made can be used once, and only if the snapshot is still the same.
   const screened = sender.screened?.snapshot === snapshot ? sender.screened.targets.get(id) : undefined;

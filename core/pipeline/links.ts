@@ -24,7 +24,7 @@ export class Links {
   /** Remembers the links in a result. One whose URI also means another server's resource is given an alias. */
   deliver(snapshot: Snapshot, caller: Caller | undefined, entry: Entry, result: JsonObject): JsonObject {
     if (entry.kind === 'resource' || !readerIn(servedPluginOf(snapshot, entry.owner.name))) return result;
-    return mapLinks(result, (uri) => this.remember(snapshot, caller, entry, uri));
+    return mapLinks(result, (uri) => this.remember(snapshot.selectedFor(caller), caller, entry, uri));
   }
 
   /** As `snapshot.find`, with the links that this caller was given. */
@@ -32,15 +32,16 @@ export class Links {
     const listed = snapshot.find(method, params, caller);
     const { uri } = params;
     if (!method.startsWith('resources/') || typeof uri !== 'string') return listed;
+    const own = snapshot.selectedFor(caller);
     const links = onePerPlugin(
-      this.table.get(caller?.id, normalizeUri(uri)).filter(({ from }) => mayUse(snapshot, caller, from)),
+      this.table.get(caller?.id, normalizeUri(uri)).filter(({ from }) => mayUse(own, caller, from)),
     );
     const [link] = links;
     if (!link) return listed;
     const holder = listed instanceof Failure || uri.startsWith(ALIAS) ? undefined : listed.entry.owner.name;
-    if (holder && beatsLink(snapshot, holder, link.from)) return listed;
+    if (holder && beatsLink(own, holder, link.from)) return listed;
     if (holder || links.length > 1) return ambiguous(uri, links);
-    return targetOf(snapshot, link, uri) ?? notFound(uri);
+    return targetOf(own, link, uri) ?? notFound(uri);
   }
 
   private remember(snapshot: Snapshot, caller: Caller | undefined, entry: Entry, uri: string): string {

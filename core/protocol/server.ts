@@ -5,6 +5,7 @@ import type { JsonObject } from '../model/json.js';
 import { Failure } from '../model/outcome.js';
 import type { ListName, Snapshot } from '../model/snapshot.js';
 import { offersTasks, TASK_METHODS, TASKS_EXTENSION } from '../model/tasks.js';
+import { prepare } from '../pipeline/prepare.js';
 import { CALLS } from '../pipeline/screen.js';
 import { serveCall } from './calls.js';
 import { type Connection, isTraced, senderOf, toProtocolError } from './connection.js';
@@ -89,9 +90,17 @@ function bind(connection: Connection, method: string): void {
   connection.server.setRequestHandler(method as 'ping', serve as never);
 }
 
-function serveList(connection: Connection, name: ListName, params: JsonObject, ctx: HandlerContext): Result {
-  const { snapshot, pageBytes } = connection.runtime.current;
+async function serveList(
+  connection: Connection,
+  name: ListName,
+  params: JsonObject,
+  ctx: HandlerContext,
+): Promise<Result> {
+  const { runtime } = connection;
   const { caller } = senderOf(connection, ctx.http?.req);
+  if (runtime.current.snapshot.hasAudiences && !params.cursor)
+    await prepare(runtime.current.snapshot, caller);
+  const { snapshot, pageBytes } = runtime.current;
   const page = pageOf(snapshot.list(name, caller), params.cursor as string | undefined, pageBytes);
   if (page instanceof Failure) throw toProtocolError(page);
   const { listings, nextCursor } = page;

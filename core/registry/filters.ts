@@ -35,6 +35,7 @@ export interface Filtered {
 export function applyFilters(registration: Registration, filters: Filters): Filtered {
   const { config, isSelected, guards, priorClaims, lock } = filters;
   const { plugin, naming, items, accepted, acceptedInstructions } = registration;
+  const { audience } = registration.instance.published;
   const passed: Entry[] = [];
   const withheld: Withheld[] = [];
   const findings: Finding[] = [];
@@ -65,7 +66,9 @@ export function applyFilters(registration: Registration, filters: Filters): Filt
     entries: config.tools.confirmByToken ? entries.map(withTokenParameter) : entries,
     withheldResources: all.filter(({ kind, original }) => kind === 'resource' && !served.has(original)),
     instructions: instructions && heading + instructions,
-    about: aboutOf(registration, entries, instructions, lock.isEnforcedOn(plugin)),
+    // Whoever may use any of the plugin's tools is told about it, and its instructions may not be for all of them.
+    about: aboutOf(registration, entries, audience ? undefined : instructions, lock.isEnforcedOn(plugin)),
+    audience,
     scopes: plugin.settings.scopes,
   };
   return { servedPlugin, withheld, findings };

@@ -82,8 +82,9 @@ export class Registry {
     this.guards = new GuardChecker(this.registrations, tools.exclude, unused);
     for (const plugin of plugins) this.claimUris(plugin);
     const keeps = toolFilter(tools);
-    this.isSelected = ({ kind, listing }) =>
+    this.isSelected = ({ kind, listing, standsIn }) =>
       kind !== 'tool' ||
+      standsIn === true ||
       (keeps(listing.name) && (!tools.readOnly || listing.annotations?.readOnlyHint === true));
     this.snapshot = new RegistrySnapshot([], config);
   }
@@ -196,7 +197,9 @@ export class Registry {
     // Another plugin's entry may be waiting for a name that this one has given up, or a sibling that it has added.
     for (const other of this.joined.keys()) if (other !== changed && other.isUnblocked) this.refresh(other);
     this.makeSnapshot();
-    this.onChange?.(changedKinds(before, this.snapshot));
+    // The same entries may now be for other callers, which only each caller's own lists can tell.
+    const mayDiffer = before.hasAudiences || this.snapshot.hasAudiences;
+    this.onChange?.(mayDiffer ? KINDS : changedKinds(before, this.snapshot));
   }
 
   private refresh(registration: Registration): void {

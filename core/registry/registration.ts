@@ -23,8 +23,8 @@ export interface Shared extends Pick<Config, 'preset'> {
   isTwin(name: string, of: LoadedPlugin): boolean;
 }
 
-/** A mounted server has an entry that reads its links even when it lists nothing. That one does not count. */
-const isListable = ({ readsLinks }: Entry) => !readsLinks;
+/** A mounted server has an entry that reads its links even when it lists nothing. That one does not count, nor does a stand-in. */
+const isListable = ({ readsLinks, standsIn }: Entry) => !readsLinks && !standsIn;
 
 /** One plugin in the registry. */
 export class Registration {
@@ -84,9 +84,11 @@ export class Registration {
     return findings.filter((finding) => !isError(finding));
   }
 
-  /** Whether all its names are known: it has no source, or one that has published. */
+  /** Whether all its names are known: it has no source, or one that has published, and has had something to read. */
   get isKnown(): boolean {
-    return !this.plugin.definition?.sources || this.instance.hasPublished;
+    const { hasPublished, published } = this.instance;
+    const isUnread = published.audience?.unread !== undefined && !published.entries.some(isListable);
+    return !this.plugin.definition?.sources || (hasPublished && !isUnread);
   }
 
   /** Whether its source has published its first entries, and the registry has yet to take them in. */

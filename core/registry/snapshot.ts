@@ -9,7 +9,7 @@ import { bySpecificity, normalizeUri } from '../schema/uri.js';
 import type { UriTemplate } from '../schema/uri-template.js';
 import { uniqueKey } from './name-table.js';
 import { byPrecedence, type UriClaims } from './uri-claims.js';
-import { hasEntries, View } from './view.js';
+import { hasEntries, selected, View } from './view.js';
 
 const MAX_SCOPE_VIEWS = 100;
 
@@ -21,7 +21,9 @@ export interface Policy {
 
 /** A snapshot of what each plugin serves. Making one costs nothing for the plugins that did not change. */
 export class RegistrySnapshot implements Snapshot {
-  private readonly views = new WeakMap<View, RegistrySnapshot>();
+  readonly hasAudiences: boolean;
+  /** By the view, or the audience's selection, that narrows it. */
+  private readonly views = new WeakMap<object, RegistrySnapshot>();
   /** What callers see, by the scopes that they have. */
   private readonly scopeViews = new Map<string, View>();
   private readonly lists: { [List in ListName]?: readonly Listing[] } = {};
@@ -37,6 +39,21 @@ export class RegistrySnapshot implements Snapshot {
     private readonly narrowedBy: readonly View[] = [],
   ) {
     this.precedence = byPrecedence(claims);
+    this.hasAudiences = servedPlugins.some(({ audience }) => audience);
+  }
+
+  /** Narrows one plugin at a time, so that callers with the same selections share a snapshot. */
+  selectedFor(caller: Caller | undefined): RegistrySnapshot {
+    const first = this.hasAudiences ? this.servedPlugins.find(({ audience }) => audience) : undefined;
+    if (!first?.audience) return this;
+    const selection = first.audience.select({ callerId: caller?.id, tokenInfo: caller?.tokenInfo });
+    let narrowed = this.views.get(selection);
+    if (!narrowed) {
+      const servedPlugins = this.servedPlugins.map((one) => (one === first ? selected(one, selection) : one));
+      narrowed = new RegistrySnapshot(servedPlugins, this.policy, this.claims, this.narrowedBy);
+      this.views.set(selection, narrowed);
+    }
+    return narrowed.selectedFor(caller);
   }
 
   /** The same running plugins with only the view's entries. The others cannot be listed, found or called in it. */
@@ -72,6 +89,7 @@ export class RegistrySnapshot implements Snapshot {
   }
 
   find(method: string, params: JsonObject, caller: Caller | undefined): Target | Failure {
+    if (this.hasAudiences) return this.selectedFor(caller).find(method, params, caller);
     const isResource = method.startsWith('resources/');
     const { name, uri } = method === 'completion/complete' && isObject(params.ref) ? params.ref : params;
     const kind = method === 'tools/call' ? 'tool' : isResource || name === undefined ? 'resource' : 'prompt';
@@ -81,7 +99,7 @@ export class RegistrySnapshot implements Snapshot {
         ? undefined
         : isResource
           ? this.findResource(key, caller)
-          : this.findNamed(kind, key, params);
+          : (this.findNamed(kind, key, params) ?? (kind === 'tool' ? this.findStandIn(key) : undefined));
     if (target && !this.isClosed(caller, target.entry.scopes)) return target;
     const message = isResource
       ? `Resource not found: ${clip(String(key), 2000)}`
@@ -125,6 +143,7 @@ export class RegistrySnapshot implements Snapshot {
 
   /** The view of what a caller may use. Callers with the same scopes share one. */
   private seenBy(caller: Caller | undefined): RegistrySnapshot {
+    if (this.hasAudiences) return this.selectedFor(caller).seenBy(caller);
     if (!caller) return this;
     const key = this.scopes.filter((scope) => hasScopes(caller, [scope])).join(' ');
     const view = this.scopeViews.get(key) ?? new View(({ scopes }) => this.allows(caller, { scopes }));
@@ -142,6 +161,17 @@ export class RegistrySnapshot implements Snapshot {
     const entry =
       this.get(kind, key) ?? (kind === 'resource' ? this.get(kind, normalizeUri(key)) : undefined);
     return entry && { entry, args: isObject(args) ? args : {} };
+  }
+
+  /** Every name with a plugin's prefix leads to its stand-in, so this tells nothing about which names exist. */
+  private findStandIn(tool: string): Target | undefined {
+    const prefixOf = ({ listing: { name }, original }: Entry) =>
+      name.endsWith(original.name) ? name.slice(0, -original.name.length) : '';
+    const [entry] = this.servedPlugins
+      .flatMap((servedPlugin) => indexOf(servedPlugin).standIns)
+      .filter((one) => prefixOf(one) !== '' && tool.startsWith(prefixOf(one)))
+      .sort((a, b) => prefixOf(b).length - prefixOf(a).length);
+    return entry && { entry, args: { tool: clip(tool, 200) } };
   }
 
   /**
@@ -192,6 +222,7 @@ type Index = Record<Kind, ReadonlyMap<string, readonly Entry[]>> & {
   templates: readonly Template[];
   withheldUris: ReadonlySet<string>;
   covering: readonly Entry[];
+  standIns: readonly Entry[];
   scopes: readonly string[];
   hasApps: boolean;
 };
@@ -225,6 +256,7 @@ function indexOf(servedPlugin: ServedPlugin): Index {
         byTemplate,
       ),
       withheldUris: new Set(servedPlugin.withheldResources.map(uniqueKey)),
+      standIns: entries.filter(({ standsIn, unlisted }) => standsIn && !unlisted),
       covering: entries.filter(({ covers }) => covers),
       scopes: [...new Set([...servedPlugin.scopes, ...entries.flatMap(({ scopes }) => scopes)])],
     };

@@ -1,4 +1,5 @@
 import { pagesOf } from '../loader/app.js';
+import type { Selection } from '../model/audience.js';
 import type { Entry } from '../model/entry.js';
 import type { ServedPlugin } from '../model/snapshot.js';
 import { withPagesGuarded } from './app-pages.js';
@@ -49,6 +50,23 @@ export class View {
         hasEntries(servedPlugin) && !hasEntries({ entries }) ? undefined : servedPlugin.instructions,
     };
   }
+}
+
+/**
+ * A plugin as if it had published only what one caller has. Unlike in a view, the rest leaves no trace. A stand-in
+ * stays callable, since its own call may be what replaces it.
+ */
+export function selected(servedPlugin: ServedPlugin, selection: Selection<Entry>): ServedPlugin {
+  const has = (entry: Entry) => selection.entries.has(entry);
+  return {
+    ...servedPlugin,
+    audience: undefined,
+    entries: servedPlugin.entries.flatMap((entry) =>
+      has(entry) ? entry : entry.standsIn ? { ...entry, unlisted: true } : [],
+    ),
+    withheldResources: servedPlugin.withheldResources.filter(has),
+    instructions: selection.hasInstructions ? servedPlugin.instructions : undefined,
+  };
 }
 
 /** An entry that only reads links does not count, as it gives nothing until another entry has given a link. */

@@ -35,12 +35,18 @@ export async function lock(names: readonly string[], flags: LockFlags, output: W
   const isNamed = (...own: string[]) => names.length === 0 || own.some((name) => names.includes(name));
   const failures = plugins
     .filter(({ plugin: { name } }) => isNamed(name, ...keysOf(locked, name)))
-    .flatMap(listingFailures);
+    .flatMap((one) => listingFailures(one, current.get(one.plugin.name)));
   checkNames(names, [locked, current]);
   const changes = changesBetween(locked, current);
   const chosen = changes.filter(({ plugin, pin }) => isNamed(plugin, pin.key));
 
   if (chosen.length > 0) output.write(`${formatChanges(chosen, painter(), !found)}\n`);
+  for (const { plugin, audience } of plugins) {
+    if (audience && audience.unread === undefined && chosen.some((change) => change.plugin === plugin.name))
+      output.write(
+        `What ${plugin.name} lists differs by caller, and some of it may be private. Read its part of the file before you share that.\n`,
+      );
+  }
   if (!flags.check && (chosen.length > 0 || !found)) await write(file, withChanges(locked, chosen));
   const left = changes.length - chosen.length;
   const rest = left > 0 ? ` Outside what you named, ${left} still ${left === 1 ? 'differs' : 'differ'}.` : '';
@@ -51,19 +57,27 @@ export async function lock(names: readonly string[], flags: LockFlags, output: W
 }
 
 /** A plugin's current pins. Whatever could not be listed keeps its pins from the file. */
-function pinsOf({ state, pins, unread }: SurveyedPlugin, before: Pins): Pins {
+function pinsOf({ state, pins, unread, audience }: SurveyedPlugin, before: Pins): Pins {
   if (state.state !== 'up') return before;
   const isUnread = ([, pin]: [string, Pin]) => unread.some(({ kind }) => kind === pin.kind);
-  return new Map([...[...pins].filter((one) => !isUnread(one)), ...[...before].filter(isUnread)]);
+  const kept = audience?.unread === undefined ? [] : before;
+  return new Map([...kept, ...[...pins].filter((one) => !isUnread(one)), ...[...before].filter(isUnread)]);
 }
 
 /** A message for each part of a plugin that could not be listed. */
-function listingFailures({ plugin, state, unread }: SurveyedPlugin): string[] {
+function listingFailures(
+  { plugin, state, unread, audience, pins }: SurveyedPlugin,
+  current?: Pins,
+): string[] {
   const who = describePlugin(plugin);
   if (state.state !== 'up') {
     const reason = 'reason' in state ? state.reason : 'It has not started.';
     return [`${who} is down, so its part of the lock file stays as it was:\n  ${reason}`];
   }
+  if (audience?.unread !== undefined && (pins.size === 0 || pins.size < (current?.size ?? 0)))
+    return [
+      `${who} could not be listed in full, so the rest stays in the lock file as it was:\n  ${audience.unread}`,
+    ];
   return unread.map(
     ({ kind, reason }) =>
       `${who} could not list its ${kind}s, so they stay in the lock file as they were:\n  ${reason}`,

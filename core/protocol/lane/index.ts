@@ -52,6 +52,8 @@ function suitsEra({ era, sessionId }: Client, { params }: JSONRPCRequest): boole
 
 function listResult({ runtime, era }: Client, { caller }: Sender): JsonObject | undefined {
   const { snapshot, pageBytes } = runtime.current;
+  // A source may have to be waited for.
+  if (snapshot.hasAudiences) return undefined;
   const page = pageOf(snapshot.list('tools', caller), undefined, pageBytes);
   if (page instanceof Failure || page.nextCursor || !isPlainList(page.listings)) return undefined;
   return { tools: page.listings, ...(era === 'modern' && { ttlMs: 0, cacheScope: 'private' }) };

@@ -20,8 +20,8 @@ export function idOf({ kind, key }: Pick<Pin, 'kind' | 'key'>): string {
 }
 
 /** Published resources with a fixed URI change too often to pin. App pages (`ui:`) are the exception. */
-export function needsPin({ kind, origin, template, unlisted, listing }: Entry): boolean {
-  if (kind !== 'resource') return true;
+export function needsPin({ kind, origin, template, unlisted, listing, standsIn }: Entry): boolean {
+  if (kind !== 'resource') return !standsIn;
   return !unlisted && (origin !== 'source' || template !== undefined || /^ui:/i.test(String(listing.uri)));
 }
 

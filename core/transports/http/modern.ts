@@ -52,7 +52,11 @@ export class ModernRoute {
 
   private route(sender: HttpSender, body: unknown): Promise<Response | Failure> | Failure {
     const { headers } = sender.request;
-    const mismatch = checkParamHeaders(this.context.runtime.current.snapshot, body, headers);
+    const mismatch = checkParamHeaders(
+      this.context.runtime.current.snapshot.selectedFor(sender.caller),
+      body,
+      headers,
+    );
     if (mismatch) return mismatch;
     const id = idOf(body);
     if (id === undefined) return this.fetch({ sender, body });
