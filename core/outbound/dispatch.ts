@@ -6,6 +6,7 @@ import type { CookieJar } from './cookies.js';
 import { NetworkError, proxyRefusal, toNetworkError } from './network-error.js';
 import { dispatcherFor } from './pools.js';
 import { proxyFor } from './proxy.js';
+import { checkPublic } from './public-address.js';
 import { Body, HttpResponse } from './response.js';
 
 const BUFFERED_BYTES = 64 * 1024;
@@ -19,11 +20,13 @@ export interface HttpRequest {
   readonly signal?: AbortSignal;
   /** Adds its cookies to the request, and keeps those of the response. */
   readonly cookies?: CookieJar;
+  /** For a URL that a stranger chose: a private or loopback address fails with the code `PRIVATE_ADDRESS`. */
+  readonly publicOnly?: boolean;
 }
 
 export function dispatch(
   url: URL,
-  { method = 'GET', headers, body, signal }: HttpRequest,
+  { method = 'GET', headers, body, signal, publicOnly }: HttpRequest,
 ): Promise<HttpResponse> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
@@ -67,23 +70,23 @@ export function dispatch(
         else stream.destroy(failure);
       },
     };
-    try {
-      const { dispatcher, ...route } = routeTo(url, headers, proxy);
+    const send = async () => {
+      if (publicOnly) await checkPublic(url, Boolean(proxy));
+      const { dispatcher, ...route } = routeTo(url, { headers, publicOnly }, proxy);
       dispatcher.dispatch({ ...route, method, body, headersTimeout: 0, bodyTimeout: 0 }, handler);
-    } catch (error) {
-      stream.destroy(toNetworkError(error, false, proxy?.host));
-    }
+    };
+    send().catch((error) => stream.destroy(toNetworkError(error, false, proxy?.host)));
   });
 }
 
 function routeTo(
   { protocol, origin, host, pathname, search }: URL,
-  headers: HttpRequest['headers'],
+  { headers, publicOnly }: HttpRequest,
   proxy?: URL,
 ) {
   const path = pathname + search;
   if (protocol !== 'http:' || proxy?.protocol !== 'http:')
-    return { dispatcher: dispatcherFor(protocol, proxy), origin, path, headers };
+    return { dispatcher: dispatcherFor(protocol, proxy, publicOnly), origin, path, headers };
   // Plain HTTP goes to the proxy without CONNECT, since many proxies open tunnels only to port 443.
   const login = basicLogin(proxy);
   return {

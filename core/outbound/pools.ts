@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import tls from 'node:tls';
 import { Agent, type Dispatcher, Pool, ProxyAgent } from 'undici';
 import { basicLogin } from './basic-auth.js';
+import { lookupPublic } from './public-address.js';
 
 /** As long as undici waits for a direct connection. */
 const CONNECT_MS = 10_000;
@@ -10,10 +11,10 @@ const CONNECT_MS = 10_000;
 const dispatchers = new Map<string, Dispatcher>();
 
 /** The pool of connections for URLs of this protocol, direct or tunnelled through a proxy. */
-export function dispatcherFor(protocol: string, tunnel?: URL): Dispatcher {
+export function dispatcherFor(protocol: string, tunnel?: URL, publicOnly = false): Dispatcher {
   // Loading certificates is slow, so it is skipped for plain HTTP.
   const bundle = [protocol, tunnel?.protocol].includes('https:') ? process.env.SSL_CERT_FILE : undefined;
-  const key = `${tunnel ?? ''} ${bundle ?? ''}`;
+  const key = `${tunnel ?? ''} ${bundle ?? ''} ${publicOnly}`;
   let dispatcher = dispatchers.get(key);
   if (!dispatcher) {
     const trust = trustIn(bundle);
@@ -25,7 +26,7 @@ export function dispatcherFor(protocol: string, tunnel?: URL): Dispatcher {
           proxyTls: trust,
           clientFactory: (proxy, options) => new Pool(proxy, { ...options, headersTimeout: CONNECT_MS }),
         })
-      : new Agent({ connect: trust });
+      : new Agent({ connect: { ...trust, ...(publicOnly && { lookup: lookupPublic }) } });
     dispatchers.set(key, dispatcher);
   }
   return dispatcher;

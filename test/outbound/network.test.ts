@@ -7,6 +7,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { brotliCompressSync, constants, gzipSync } from 'node:zlib';
 import { sendRequest } from 'flowforge-mcp';
 import { afterAll, afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { isPublicAddress } from '../../core/outbound/public-address.js';
 import { connect as connectFlowForge, setVariables } from '../plugins/flowforge/harness.js';
 import { startFake } from '../plugins/mount/fake.js';
 import { child, mount } from '../plugins/mount/gateway.js';
@@ -115,6 +116,43 @@ test('HTTPS is tunnelled, and SSL_CERT_FILE is trusted', async () => {
   expect(String(await (await sendRequest(url)).read(100))).toBe('inside');
   expect(proxy.seen).toContain(`CONNECT ${new URL(url).host}`);
   expect([...proxy.logins]).toEqual([`Basic ${btoa('me:pw')}`]);
+});
+
+test.each(['127.0.0.1', 'localhost', '2130706433', '[::1]', '[::ffff:127.0.0.1]'])(
+  'publicOnly opens no connection to %s, directly or through a proxy',
+  async (host) => {
+    const connected = vi.fn();
+    const port = await listen(createServer().on('connection', connected));
+    const proxy = await startProxy();
+    vi.stubEnv('NO_PROXY', '');
+
+    for (const through of ['', `http://${proxy.host}`]) {
+      vi.stubEnv('HTTP_PROXY', through);
+      for (const scheme of ['http', 'https'])
+        await expect(sendRequest(`${scheme}://${host}:${port}`, { publicOnly: true })).rejects.toMatchObject({
+          code: 'PRIVATE_ADDRESS',
+          wasSent: false,
+        });
+    }
+    expect(connected).not.toHaveBeenCalled();
+    expect(proxy.seen).toEqual([]);
+  },
+);
+
+test('publicOnly does not take over the open connection of another request', async () => {
+  const url = `http://localhost:${await listen(createServer((_, response) => response.end('inside')))}`;
+  expect(String(await (await sendRequest(url)).read(100))).toBe('inside');
+  await nextTurn();
+
+  await expect(sendRequest(url, { publicOnly: true })).rejects.toMatchObject({ code: 'PRIVATE_ADDRESS' });
+});
+
+test('only global unicast addresses count as public', () => {
+  const special =
+    '0.0.0.0 10.1.2.3 100.64.0.1 169.254.1.1 172.31.0.1 192.168.0.1 198.18.0.1 224.0.0.1 255.255.255.255 ' +
+    ':: ::ffff:10.0.0.1 64:ff9b::a00:1 2001::1 2002:a00:1:: fd00::1 fe80::1%lo ff02::1 nonsense';
+  expect(special.split(' ').filter(isPublicAddress)).toEqual([]);
+  expect(['172.32.0.1', '100.128.0.1', '2a00::1'].map(isPublicAddress)).toEqual([true, true, true]);
 });
 
 test('a write that fails at the TLS handshake is not said to have been sent', async () => {
