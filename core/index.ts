@@ -2,6 +2,7 @@
 export type { Logger } from 'pino';
 export { z } from 'zod';
 export { maskArguments } from './audit/mask.js';
+export { claimAt } from './auth/callers.js';
 export type { App } from './authoring/app.js';
 export {
   Catalog,
@@ -57,6 +58,7 @@ export {
   type VisitorOptions,
 } from './authoring/sign-in.js';
 export { type KeyValues, Store, type StoreListOptions, type StoreWriteOptions } from './authoring/store.js';
+export { isLoopback } from './config/address.js';
 export { CLIENTS } from './config/clients.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
 export { nameMatcher } from './config/tool-filter.js';

@@ -81,7 +81,7 @@ export function checkAudience(claims: JWTPayload, { audience, audienceClaim = 'a
 }
 
 /** A claim by its name or dotted path. A name may itself hold dots, as `https://example.com/roles` does. */
-function claimAt(claims: unknown, path: string): unknown {
+export function claimAt(claims: unknown, path: string): unknown {
   if (!isObject(claims)) return undefined;
   if (Object.hasOwn(claims, path)) return claims[path];
   return Object.keys(claims)

@@ -10,6 +10,8 @@ export interface Visitor {
   readonly sessionId: string;
   /** Every form must send this as its field `csrf`. */
   readonly csrf: string;
+  /** False if the request has its own key or token in a header, and so no session. */
+  readonly canSignOut: boolean;
 }
 
 export interface VisitorOptions {
@@ -18,11 +20,12 @@ export interface VisitorOptions {
 }
 
 export interface Page {
+  /** Plain text. It is also the page's `h1`. */
   readonly title: string;
   /** HTML, in which all other text is already escaped. */
   readonly body: string;
   readonly status?: number;
-  /** Named at the top of the page, with a button to sign out. */
+  /** Named at the top of the page, with a link to sign out. */
   readonly visitor?: Visitor;
 }
 
@@ -61,6 +64,6 @@ export abstract class SignIn {
   abstract clients(caller: CallerInfo): Promise<SignedInClient[]>;
   /** Ends one of the caller's `clients`, on every replica. */
   abstract revoke(caller: CallerInfo, id: string): Promise<void>;
-  /** Refreshed if need be. `undefined` if the caller did not sign in through `oidc`, or must do so again. */
+  /** Refreshed if need be. `undefined` if the caller did not sign in through `oidc`, or must do so again. It rejects if the provider is down. */
   abstract providerToken(caller: CallerInfo): Promise<ProviderToken | undefined>;
 }

@@ -17,7 +17,7 @@ export function identityPlugins(
   return {
     [BLOCKS]: methods.length > 0 && store !== undefined,
     [KEYS]: methods.some((method) => method.type === 'plugin' && method.name === KEYS),
-    [SIGN_IN]: hasPages && { oidc },
+    [SIGN_IN]: hasPages && { oidc, hasOtherMethods: methods.length > (oidc ? 1 : 0) },
     [CREDENTIALS]: hasPages,
   };
 }

@@ -1,0 +1,192 @@
+// The host's one client at the identity provider. Only this module and those it imports load openid-client.
+import { clip, type ProviderToken } from 'flowforge-mcp';
+import * as oidc from 'openid-client';
+import { type OidcOptions, withoutSlash } from '../options.js';
+import type { ClaimSet } from './claims.js';
+import { errorCode, ProviderError } from './errors.js';
+import { fetchFromProvider, secureUrl } from './fetch.js';
+
+/** Short enough that a refresh and the userinfo request after it fit in one update of the store. */
+const REQUEST_SECONDS = 8;
+const METADATA_MS = 3_600_000;
+/** For a provider that does not say how long its access token lasts. */
+const DEFAULT_TOKEN_SECONDS = 3600;
+
+/** What ties an authorization request to its answer. */
+export interface Checks {
+  readonly state: string;
+  readonly nonce: string;
+  readonly verifier: string;
+  readonly redirectUri: string;
+}
+
+export interface Issued {
+  readonly accessToken: string;
+  readonly expiresAt: number;
+  readonly refreshToken?: string;
+  readonly scope?: string;
+  readonly idClaims?: ClaimSet;
+}
+
+type Method = 'client_secret_basic' | 'client_secret_post' | 'none';
+
+export class ProviderClient {
+  private known: { metadata: oidc.ServerMetadata; at: number } | undefined;
+  private discovery: Promise<oidc.ServerMetadata> | undefined;
+  /** The way to send the secret that has last worked. */
+  private method: Method | undefined;
+  private readonly setUp: ((config: oidc.Configuration) => void)[];
+
+  constructor(private readonly options: OidcOptions) {
+    this.setUp = new URL(options.issuer).protocol === 'http:' ? [oidc.allowInsecureRequests] : [];
+  }
+
+  /** Fetched at first use. Old metadata serves while the next is fetched. */
+  async metadata(): Promise<oidc.ServerMetadata> {
+    const { known } = this;
+    if (known && Date.now() - known.at < METADATA_MS) return known.metadata;
+    this.discovery ??= this.discover().finally(() => {
+      this.discovery = undefined;
+    });
+    if (!known) return this.discovery;
+    this.discovery.catch(() => {});
+    return known.metadata;
+  }
+
+  async authorizationUrl(checks: Checks, parameters: Record<string, string>): Promise<string> {
+    const code_challenge = await oidc.calculatePKCECodeChallenge(checks.verifier);
+    const { state, nonce, redirectUri: redirect_uri } = checks;
+    const all = { ...parameters, redirect_uri, state, nonce, code_challenge, code_challenge_method: 'S256' };
+    return this.use(async (config) => secureUrl(oidc.buildAuthorizationUrl(config, all)).href);
+  }
+
+  /** Exchanges the code in the callback's query for tokens. */
+  redeem(query: string, { state, nonce, verifier, redirectUri }: Checks): Promise<Issued> {
+    return this.asClient(async (config) => {
+      const { jwks_uri, id_token_signing_alg_values_supported: algorithms } = config.serverMetadata();
+      // With a shared secret there is no key to fetch. The token comes straight from the provider in any case.
+      if (jwks_uri && !algorithms?.every((name) => name.startsWith('HS')))
+        oidc.enableNonRepudiationChecks(config);
+      const checks = { expectedState: state, expectedNonce: nonce, pkceCodeVerifier: verifier };
+      return issued(await oidc.authorizationCodeGrant(config, new URL(redirectUri + query), checks));
+    });
+  }
+
+  refresh(refreshToken: string): Promise<Issued> {
+    return this.asClient(async (config) => issued(await oidc.refreshTokenGrant(config, refreshToken)));
+  }
+
+  /** Empty if the provider has no such endpoint. */
+  userInfo(accessToken: string, sub: string): Promise<ClaimSet> {
+    return this.use(async (config) =>
+      config.serverMetadata().userinfo_endpoint ? oidc.fetchUserInfo(config, accessToken, sub) : {},
+    );
+  }
+
+  /** Does nothing if the provider has no such endpoint. */
+  revoke(token: string, token_type_hint: 'access_token' | 'refresh_token'): Promise<void> {
+    return this.asClient(async (config) => {
+      if (config.serverMetadata().revocation_endpoint)
+        await oidc.tokenRevocation(config, token, { token_type_hint });
+    });
+  }
+
+  /** What another plugin needs to ask the provider for a token. */
+  async registration(): Promise<Omit<ProviderToken, 'token'>> {
+    const metadata = await this.metadata();
+    const { clientId: client_id, clientSecret: client_secret } = this.options;
+    return {
+      server: { ...metadata, token_endpoint: secureUrl(String(metadata.token_endpoint)).href },
+      client: { client_id, client_secret, token_endpoint_auth_method: this.methods(metadata)[0] },
+    };
+  }
+
+  private async discover(): Promise<oidc.ServerMetadata> {
+    const { issuer } = this.options;
+    // Given the document's own URL, the library leaves it to us to compare the issuer, which may differ by a final slash.
+    const url = new URL(`${issuer}/.well-known/openid-configuration`);
+    const settings = { [oidc.customFetch]: fetchFromProvider, timeout: REQUEST_SECONDS, execute: this.setUp };
+    const config = await oidc
+      .discovery(url, this.options.clientId, {}, undefined, settings)
+      .catch((error) => {
+        throw new ProviderError(`${toProviderError(error).message} The host asked for ${url}.`);
+      });
+    const metadata: oidc.ServerMetadata = config.serverMetadata();
+    if (withoutSlash(metadata.issuer) !== issuer)
+      throw new ProviderError(
+        `The identity provider calls itself ${JSON.stringify(clip(metadata.issuer, 200))}. Give that as the issuer in auth.`,
+      );
+    this.known = { metadata, at: Date.now() };
+    return metadata;
+  }
+
+  /** Likeliest first. Metadata says what the provider supports, but not what this client is registered with. */
+  private methods({ token_endpoint_auth_methods_supported: supported = [] }: oidc.ServerMetadata): Method[] {
+    if (!this.options.clientSecret) return ['none'];
+    const both: Method[] = ['client_secret_basic', 'client_secret_post'];
+    const first = this.method ?? both.find((method) => supported.includes(method));
+    return first === 'client_secret_post' ? both.reverse() : both;
+  }
+
+  /** Makes a request that carries the client's secret, in the other way too if the first is refused. */
+  private async asClient<T>(request: (config: oidc.Configuration) => Promise<T>): Promise<T> {
+    let failure: unknown;
+    for (const method of this.methods(await this.metadata())) {
+      try {
+        const result = await this.use(request, method);
+        this.method = method;
+        return result;
+      } catch (error) {
+        const { code, status } = error as ProviderError;
+        if (code !== 'invalid_client' && (status !== 401 || code === 'invalid_grant')) throw error;
+        failure = new ProviderError(
+          "The identity provider refuses this host's client. Check clientId and clientSecret in auth.",
+          'invalid_client',
+        );
+      }
+    }
+    throw failure;
+  }
+
+  private async use<T>(request: (config: oidc.Configuration) => Promise<T>, method?: Method): Promise<T> {
+    const { clientId, clientSecret = '' } = this.options;
+    const authentication = authenticationBy(method, clientId, clientSecret);
+    const config = new oidc.Configuration(await this.metadata(), clientId, {}, authentication);
+    config[oidc.customFetch] = fetchFromProvider;
+    config.timeout = REQUEST_SECONDS;
+    for (const step of this.setUp) step(config);
+    return request(config).catch((error) => Promise.reject(toProviderError(error)));
+  }
+}
+
+function authenticationBy(method: Method | undefined, id: string, secret: string): oidc.ClientAuth {
+  if (method === 'client_secret_post') return oidc.ClientSecretPost(secret);
+  if (method !== 'client_secret_basic') return oidc.None();
+  // The library also escapes `-`, `_` and `.`, which breaks every ID and secret of a provider that does not decode them.
+  const pair = [id, secret].map(encodeURIComponent).join(':');
+  return (_server, _client, _body, headers) => headers.set('authorization', `Basic ${btoa(pair)}`);
+}
+
+function issued(tokens: oidc.TokenEndpointResponse & oidc.TokenEndpointResponseHelpers): Issued {
+  return {
+    accessToken: tokens.access_token,
+    expiresAt: Date.now() + 1000 * (tokens.expires_in || DEFAULT_TOKEN_SECONDS),
+    refreshToken: tokens.refresh_token,
+    scope: tokens.scope,
+    idClaims: tokens.claims(),
+  };
+}
+
+/** The library's errors hold the provider's whole answer, tokens included, so none of them leaves this module. */
+function toProviderError(error: unknown): ProviderError {
+  const { cause, message, error: said, status: given } = Object(error);
+  const own = [error, cause].find((one) => one instanceof ProviderError);
+  if (own) return own;
+  const status = given ?? (error instanceof oidc.ClientError ? Object(cause).status : undefined);
+  const code = errorCode(said);
+  if (code || status >= 300)
+    return new ProviderError(`The identity provider answered ${code ?? status}.`, code, status);
+  // This kind of error names the claim or the field, and never quotes a value.
+  const reason = Object(cause).name === 'OperationProcessingError' ? cause.message : message;
+  return new ProviderError(`The identity provider's answer is not valid: ${clip(String(reason), 200)}.`);
+}

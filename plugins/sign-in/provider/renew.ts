@@ -1,0 +1,64 @@
+// Asks the identity provider whether a person still has access, and what their claims are now.
+import { type ClaimSet, type Profile, profileFrom } from './claims.js';
+import type { ProviderClient } from './client.js';
+import { ProviderError } from './errors.js';
+
+/** The codes by which a provider says that the person must sign in again. */
+const ENDED = [
+  'invalid_grant',
+  'access_denied',
+  'consent_required',
+  'interaction_required',
+  'login_required',
+];
+
+/** The provider's tokens for one person, and what it has said of them. Times are in epoch milliseconds. */
+export interface Account extends Profile {
+  readonly accessToken: string;
+  readonly expiresAt: number;
+  readonly refreshToken?: string;
+  /** When the provider last gave the claims. */
+  readonly checkedAt: number;
+}
+
+export interface Renewal {
+  /** `undefined` if the provider has ended the person's access. */
+  readonly account: Account | undefined;
+  /** The claims could not be renewed. The account may still have new tokens, which must not be lost. */
+  readonly failure?: ProviderError;
+}
+
+export async function renew(client: ProviderClient, before: Account): Promise<Renewal> {
+  let account = before;
+  try {
+    if (!before.refreshToken) return { account: await withoutRefresh(client, before) };
+    const issued = await client.refresh(before.refreshToken);
+    const { sub } = before.claims;
+    if (issued.idClaims && issued.idClaims.sub !== sub) return { account: undefined };
+    const { accessToken, expiresAt, refreshToken = before.refreshToken } = issued;
+    account = { ...before, accessToken, expiresAt, refreshToken };
+    const profile = profileFrom(before, issued, (await userInfoOf(client, accessToken, sub)) ?? {});
+    return { account: { ...account, ...profile, checkedAt: Date.now() } };
+  } catch (failure) {
+    if (!(failure instanceof ProviderError)) throw failure;
+    return failure.isRefusal && ENDED.includes(failure.code ?? '')
+      ? { account: undefined }
+      : { account, failure };
+  }
+}
+
+/** `undefined` if the endpoint refuses the token, as Entra ID's does with one that is for another API. */
+export function userInfoOf(
+  client: ProviderClient,
+  token: string,
+  sub: string,
+): Promise<ClaimSet | undefined> {
+  return client.userInfo(token, sub).catch((error) => (error.isRefusal ? undefined : Promise.reject(error)));
+}
+
+/** Without a refresh token, access lasts while the provider takes its access token. */
+async function withoutRefresh(client: ProviderClient, before: Account): Promise<Account | undefined> {
+  if (before.expiresAt <= Date.now()) return undefined;
+  const userInfo = await userInfoOf(client, before.accessToken, before.claims.sub);
+  return userInfo && { ...before, ...profileFrom(before, before, userInfo), checkedAt: Date.now() };
+}
