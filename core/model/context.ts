@@ -132,6 +132,11 @@ export interface Context extends CallerInfo {
     schema: S,
     options?: QuestionOptions,
   ): Promise<Infer<S> | undefined>;
+  /**
+   * Asks the user to open a page. `false` if they decline, or if the client cannot be asked that here. A 2025-11-25
+   * client's own call ends with error -32042 instead, and the client calls again.
+   */
+  elicitUrl(message: string, url: string, options?: QuestionOptions): Promise<boolean>;
   /** Asks the client's model. */
   sample(request: CreateMessageRequestParams, options?: QuestionOptions): Promise<CreateMessageResult>;
   /** The folders that the client has opened. */

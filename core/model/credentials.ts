@@ -37,4 +37,6 @@ export interface CredentialRequest extends CallerInfo {
   readonly refused?: TokenRefusal;
   /** Only for an exchange: the bearer token that `auth.type: oauth` or `jwt` accepted, if this process has it. */
   readonly callerToken?: string;
+  /** Told which sign-in the token comes from. The id stays the same when a token is refreshed. */
+  readonly onGrant?: (id: string) => void;
 }

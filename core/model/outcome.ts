@@ -27,6 +27,7 @@ export const CODES = {
   refused: -32_000,
   headerMismatch: -32_020,
   missingCapability: -32_021,
+  urlElicitationRequired: -32_042,
 } as const;
 
 /** The same for a client's arguments, a redirect's and a nested call's. */

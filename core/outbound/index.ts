@@ -7,13 +7,27 @@ export { networkVariables } from './environment.js';
 export { NetworkError } from './network-error.js';
 export { AccessTokens } from './oauth/access-tokens.js';
 export { type Challenge, challengeIn } from './oauth/challenge.js';
-export { checkTrust, type Discovered, discoverAuthorization, type Trust } from './oauth/discovery.js';
-export { type PendingSignIn, startSignIn } from './oauth/sign-in.js';
+export {
+  checkTrust,
+  type Discovered,
+  discoverAuthorization,
+  discoverIssuer,
+  type Trust,
+} from './oauth/discovery.js';
+export {
+  finishSignIn,
+  type PendingSignIn,
+  registerClient,
+  type SavedSignIn,
+  startSignIn,
+} from './oauth/sign-in.js';
 export {
   type AuthorizationServer,
   type OAuthClient,
   OAuthError,
+  refreshTokens,
   requestTokens,
+  revokeTokens,
   type Tokens,
 } from './oauth/tokens.js';
 export { isSameServer, sendWithinOrigin } from './redirects.js';

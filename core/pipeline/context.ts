@@ -7,6 +7,7 @@ import type { Notice } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { ClientCapabilities } from '../model/mcp.js';
 import { abilitiesOf } from './capabilities.js';
+import { elicitUrl } from './elicit-url.js';
 import { type Ask, TaskRequested } from './execution.js';
 import { mayReceive, originOf } from './gate.js';
 import { badToken } from './rounds.js';
@@ -120,6 +121,8 @@ export class RunContext implements Context {
     this.#ask((via, keyed) => via.confirm(message, keyed), options);
   elicit: Context['elicit'] = (message, schema, options) =>
     this.#ask((via, keyed) => via.elicit(message, schema, keyed), options);
+  elicitUrl: Context['elicitUrl'] = (message, url, options) =>
+    elicitUrl(this.#run, { mode: 'url', message, url }, (question) => this.ask(question, options));
   sample: Context['sample'] = (request, options) =>
     this.#ask((via, keyed) => via.sample(request, keyed), options);
   roots: Context['roots'] = (options) => this.#ask((via, keyed) => via.roots(keyed), options);

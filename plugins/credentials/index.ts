@@ -1,11 +1,13 @@
-// The credentials plugin.
-import { definePlugin, Hook, type Plugin } from 'flowforge-mcp';
+// Keeps each caller's own secrets and OAuth tokens, and serves the account page on which people manage them.
+import { definePlugin, type Plugin } from 'flowforge-mcp';
+import { ProvideCredential } from './hook.js';
+import { ROUTES } from './pages/routes.js';
 
-@Hook('credential')
-class KnowsNobody {
-  run(): undefined {}
-}
+const credentials: Plugin = definePlugin({
+  name: 'credentials',
+  dependsOn: ['flowforge-mcp/sign-in'],
+  hooks: [ProvideCredential],
+  routes: ROUTES,
+});
 
-const plugin: Plugin = definePlugin({ name: 'credentials', hooks: [KnowsNobody] });
-
-export default plugin;
+export default credentials;

@@ -43,7 +43,7 @@ export async function discoverAuthorization(
   const named = about?.authorization_servers ?? [];
   const issuer = named.find((one) => isSameUrl(one, trust.issuer)) ?? named[0] ?? trust.issuer ?? url.origin;
   checkIssuer(issuer, trust);
-  const declared = await sdk.discoverAuthorizationServerMetadata(issuer, { fetchFn });
+  const declared = await discoverIssuer(issuer);
   const found = {
     issuer,
     metadata: declared ?? defaultsOf(issuer),
@@ -53,6 +53,18 @@ export async function discoverAuthorization(
   };
   checkTrust(url, found, trust);
   return found;
+}
+
+/** An issuer's metadata, if it has any. Its own name for itself may differ by a final slash, as Gitea's does. */
+export async function discoverIssuer(issuer: string): Promise<AuthorizationServer | undefined> {
+  const { sdk, fetchFn } = await loadSdk();
+  const options = { fetchFn, skipIssuerValidation: true };
+  const metadata = await sdk.discoverAuthorizationServerMetadata(issuer, options);
+  if (metadata && !isSameUrl(metadata.issuer, issuer))
+    throw new OAuthError(
+      `the metadata of ${quote(issuer)} is that of another issuer, ${quote(metadata.issuer)}`,
+    );
+  return metadata;
 }
 
 /**

@@ -13,16 +13,27 @@ interface SignInRequest {
   readonly scope?: string;
 }
 
+/** What `finishSignIn` needs. It is JSON, and holds a secret: the PKCE verifier. */
+export interface SavedSignIn {
+  readonly server: Discovered;
+  readonly redirectUri: string;
+  readonly state: string;
+  readonly codeVerifier: string;
+  readonly scope?: string;
+}
+
 export interface PendingSignIn {
   /** The page to send the person to. */
   readonly url: URL;
   readonly client: OAuthClient;
+  /** For a sign-in that may end in another process. */
+  readonly saved: SavedSignIn;
   /** Takes the query that the browser came back with. */
   finish(query: URLSearchParams): Promise<Tokens>;
 }
 
 export async function startSignIn(server: Discovered, request: SignInRequest): Promise<PendingSignIn> {
-  const { sdk, fetchFn } = await loadSdk();
+  const { sdk } = await loadSdk();
   const { issuer, resource } = server;
   const { redirectUri, state } = request;
   const metadata = server.metadata as AuthorizationServerMetadata;
@@ -34,17 +45,8 @@ export async function startSignIn(server: Discovered, request: SignInRequest): P
         'and set oauth.clientId and oauth.redirectUri',
     );
   }
-  const scope = withOfflineAccess(request.scope ?? server.scope, metadata);
-  const clientMetadata = {
-    client_name: 'flowforge-mcp',
-    application_type: redirectUri.startsWith('https:') ? 'web' : 'native',
-    redirect_uris: [redirectUri],
-    grant_types: ['authorization_code', 'refresh_token'],
-    response_types: ['code'],
-    token_endpoint_auth_method: 'none',
-  };
-  const client =
-    request.client ?? (await sdk.registerClient(issuer, { metadata, clientMetadata, scope, fetchFn }));
+  const scope = scopeFor(server, request.scope);
+  const client = request.client ?? (await registerClient(server, request));
   const { authorizationUrl: url, codeVerifier } = await sdk.startAuthorization(issuer, {
     metadata,
     clientInformation: client,
@@ -56,24 +58,52 @@ export async function startSignIn(server: Discovered, request: SignInRequest): P
   if (!/^https?:$/.test(url.protocol))
     throw new OAuthError('its sign-in page is not an http or https address');
   if (resource) url.searchParams.set('resource', resource);
-
-  const finish = async (query: URLSearchParams) => {
-    const code = codeIn(query, state, metadata);
-    const grant = {
-      grant_type: 'authorization_code',
-      code,
-      code_verifier: codeVerifier,
-      redirect_uri: redirectUri,
-      resource,
-    };
-    const tokens = await requestTokens(server.metadata, client, grant);
-    return { ...tokens, scope: tokens.scope ?? scope };
-  };
-  return { url, client, finish };
+  const saved = { server, redirectUri, state, codeVerifier, scope };
+  return { url, client, saved, finish: (query) => finishSignIn(saved, client, query) };
 }
 
-/** Without this scope, OpenID providers give no refresh token. */
-function withOfflineAccess(scope: string | undefined, { scopes_supported }: AuthorizationServerMetadata) {
+/** Redeems the code in the query that the browser came back with. */
+export async function finishSignIn(
+  { server, redirectUri, state, codeVerifier, scope }: SavedSignIn,
+  client: OAuthClient,
+  query: URLSearchParams,
+): Promise<Tokens> {
+  const tokens = await requestTokens(server.metadata, client, {
+    grant_type: 'authorization_code',
+    code: codeIn(query, state, server.metadata as AuthorizationServerMetadata),
+    code_verifier: codeVerifier,
+    redirect_uri: redirectUri,
+    resource: server.resource,
+  });
+  return { ...tokens, scope: tokens.scope ?? scope };
+}
+
+/** Registers a public client with the server (RFC 7591). */
+export async function registerClient(
+  server: Discovered,
+  { redirectUri, scope }: Pick<SignInRequest, 'redirectUri' | 'scope'>,
+): Promise<OAuthClient & { readonly scope?: string }> {
+  const { sdk, fetchFn } = await loadSdk();
+  const clientMetadata = {
+    client_name: 'flowforge-mcp',
+    application_type: redirectUri.startsWith('https:') ? 'web' : 'native',
+    redirect_uris: [redirectUri],
+    grant_types: ['authorization_code', 'refresh_token'],
+    response_types: ['code'],
+    token_endpoint_auth_method: 'none',
+  };
+  const metadata = server.metadata as AuthorizationServerMetadata;
+  return sdk.registerClient(server.issuer, {
+    metadata,
+    clientMetadata,
+    scope: scopeFor(server, scope),
+    fetchFn,
+  });
+}
+
+/** Adds `offline_access`, without which OpenID providers give no refresh token. */
+function scopeFor(server: Discovered, scope = server.scope): string | undefined {
+  const { scopes_supported } = server.metadata as AuthorizationServerMetadata;
   if (!scope || !scopes_supported?.includes('offline_access')) return scope;
   return [...new Set([...scope.split(' '), 'offline_access'])].join(' ');
 }
@@ -86,7 +116,13 @@ function codeIn(query: URLSearchParams, state: string, metadata: AuthorizationSe
     const error = /^\w{1,40}$/.exec(query.get('error') ?? '')?.[0];
     throw new OAuthError(`the authorization server said "${error ?? 'no'}"`, error);
   }
-  if (query.get('state') !== state || (mustNameIssuer && query.get('iss') !== metadata.issuer))
+  if (query.get('state') !== state || (mustNameIssuer && !isIssuer(query.get('iss') ?? '', metadata)))
     throw new OAuthError('the browser came back from another authorization server or sign-in');
   return code;
+}
+
+/** A server that is known only by its endpoints has no name to compare, so its origin must do. */
+function isIssuer(named: string, { issuer, authorization_endpoint }: AuthorizationServerMetadata): boolean {
+  if (issuer) return named === issuer;
+  return URL.canParse(named) && new URL(named).origin === new URL(authorization_endpoint).origin;
 }

@@ -57,12 +57,55 @@ export async function requestTokens(
   client: OAuthClient,
   grant: Readonly<Record<string, string | undefined>>,
 ): Promise<Tokens> {
+  return postAsClient(server, client, grant, ({ access_token, error: _, ...rest }) =>
+    // A server names the scope only if it differs from the one asked for.
+    access_token ? { ...rest, access_token, scope: rest.scope ?? grant.scope } : undefined,
+  );
+}
+
+/** New tokens for the refresh token of `old`. What the answer leaves out stays as it was. */
+export async function refreshTokens(
+  server: AuthorizationServer,
+  client: OAuthClient,
+  { refresh_token, scope }: Tokens,
+  resource?: string,
+): Promise<Tokens> {
+  const issued = await requestTokens(server, client, {
+    grant_type: 'refresh_token',
+    refresh_token,
+    resource,
+  });
+  return { ...issued, refresh_token: issued.refresh_token ?? refresh_token, scope: issued.scope ?? scope };
+}
+
+/** Revokes both tokens at the server's `revocation_endpoint` (RFC 7009). */
+export async function revokeTokens(
+  server: AuthorizationServer & { readonly revocation_endpoint: string },
+  client: OAuthClient,
+  tokens: Tokens,
+): Promise<void> {
+  const at = { ...server, token_endpoint: server.revocation_endpoint };
+  const revoke = (hint: 'access_token' | 'refresh_token') =>
+    postAsClient(at, client, { token: tokens[hint], token_type_hint: hint }, () => true);
+  if (!tokens.refresh_token) return void (await revoke('access_token'));
+  await revoke('refresh_token');
+  // A server need not be able to revoke access tokens, which soon expire.
+  await revoke('access_token').catch(() => {});
+}
+
+/** Posts a form to the token endpoint, and gives what `read` makes of a successful answer. */
+async function postAsClient<T>(
+  server: AuthorizationServer,
+  client: OAuthClient,
+  form: Readonly<Record<string, string | undefined>>,
+  read: (answer: z.output<typeof answerSchema>) => T | undefined,
+): Promise<T> {
   let failure: OAuthError | undefined;
   for (const { headers, fields } of authenticationMethods(server, client)) {
-    const { status, answer } = await post(server.token_endpoint, headers, { ...grant, ...fields });
-    const { access_token, error, ...rest } = answer;
-    // A server names the scope only if it differs from the one asked for.
-    if (status < 300 && access_token) return { ...rest, access_token, scope: rest.scope ?? grant.scope };
+    const { status, answer } = await post(server.token_endpoint, headers, { ...form, ...fields });
+    const result = status < 300 ? read(answer) : undefined;
+    if (result !== undefined) return result;
+    const { error } = answer;
     failure = new OAuthError(`it answered ${status} ${error ?? 'without a token'}`, error);
     const mayBeWrongMethod =
       [400, 401, 403].includes(status) && error !== 'invalid_grant' && error !== 'invalid_scope';

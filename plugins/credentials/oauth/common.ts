@@ -1,0 +1,39 @@
+// What the parts of this plugin's OAuth client share: scopes, the configured client, and the wording of failures.
+import { clip, NetworkError, type OAuthClient, OAuthError, type OAuthTarget, ToolError } from 'flowforge-mcp';
+
+const MAX_SCOPES = 100;
+const SCOPE = /^[!#-[\]-~]{1,200}$/;
+
+/** The scopes of all these lists, each once. An upstream may have written them. */
+export function joinScopes(...lists: (string | undefined)[]): string | undefined {
+  const scopes = lists.flatMap((list) => list?.split(' ') ?? []).filter((scope) => SCOPE.test(scope));
+  return [...new Set(scopes)].slice(0, MAX_SCOPES).join(' ') || undefined;
+}
+
+export function hasScopes(granted: string | undefined, wanted: string | undefined): boolean {
+  return joinScopes(granted, wanted) === joinScopes(granted);
+}
+
+export function configuredClient({ clientId, clientSecret }: OAuthTarget): OAuthClient | undefined {
+  return clientId ? { client_id: clientId, client_secret: clientSecret } : undefined;
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof OAuthError && codes.includes(error.code ?? '');
+}
+
+/** Why a request to an authorization server failed. The SDK's errors quote what was answered, so those are not shown. */
+export function causeOf(error: unknown): string {
+  const isSafe = [OAuthError, NetworkError, ToolError].some((type) => error instanceof type);
+  if (isSafe) return clip((error as Error).message, 500).replace(/\.$/, '');
+  const { name, status } = Object(error);
+  if (name === 'TimeoutError') return 'it did not answer in time';
+  return Number.isInteger(status) ? `it answered ${status}` : 'its answer is not valid OAuth';
+}
+
+/** For `catch`: rejects with a `ToolError` that says what failed, and why. */
+export function failAs(what: string): (error: unknown) => never {
+  return (error) => {
+    throw new ToolError(`${what}: ${causeOf(error)}.`);
+  };
+}

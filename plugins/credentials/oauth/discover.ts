@@ -1,0 +1,56 @@
+// Finds the authorization server at which people sign in to an upstream.
+import {
+  challengeIn,
+  checkTrust,
+  type Discovered,
+  discoverAuthorization,
+  type HttpRequest,
+  type HttpResponse,
+  OAuthError,
+  type OAuthTarget,
+  sendWithinOrigin,
+} from 'flowforge-mcp';
+
+const REQUEST_MS = 20_000;
+const MAX_METADATA_LENGTH = 32 * 1024;
+const PKCE = { code_challenge_methods_supported: ['S256'] };
+const PING = { method: 'POST', body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'ping' }) };
+
+export async function findServer(target: OAuthTarget): Promise<Discovered> {
+  const { authorizationUrl, tokenUrl, issuer } = target;
+  const url = new URL(target.url);
+  if (!authorizationUrl || !tokenUrl) return discover(url, target);
+  const endpoints = { authorization_endpoint: authorizationUrl, token_endpoint: tokenUrl };
+  const metadata = { issuer, ...endpoints, response_types_supported: ['code'], ...PKCE };
+  const server = { issuer: issuer ?? new URL(tokenUrl).origin, metadata };
+  checkTrust(url, server, target);
+  return server;
+}
+
+async function discover(url: URL, target: OAuthTarget): Promise<Discovered> {
+  let response = await requestWithoutToken(url);
+  // An MCP server may look at the method first. An API, which has an issuer, is sent no POST.
+  if (response.status !== 401 && !target.issuer) response = await requestWithoutToken(url, PING);
+  const server = await discoverAuthorization(url, challengeIn(response.headers), target);
+  if (server.isAssumed && (target.issuer || response.status !== 401)) {
+    throw new OAuthError(
+      'no authorization server was found. Set oauth.issuer to one that publishes metadata, or set oauth.authorizationUrl and oauth.tokenUrl',
+    );
+  }
+  if (JSON.stringify(server).length > MAX_METADATA_LENGTH) throw new OAuthError('its metadata is too large');
+  // Only MCP requires that PKCE be declared. Entra ID has it, and does not say so.
+  const mayOmitPkce = target.issuer && !server.metadata.code_challenge_methods_supported;
+  return mayOmitPkce ? { ...server, metadata: { ...server.metadata, ...PKCE } } : server;
+}
+
+/** A 401 says where the upstream's metadata is, and which scopes it wants. */
+async function requestWithoutToken(url: URL, request?: HttpRequest): Promise<HttpResponse> {
+  const headers = { accept: 'application/json, text/event-stream', 'content-type': 'application/json' };
+  const response = await sendWithinOrigin(url, {
+    headers,
+    signal: AbortSignal.timeout(REQUEST_MS),
+    ...request,
+  });
+  response.discard();
+  return response;
+}
