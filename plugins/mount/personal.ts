@@ -2,19 +2,25 @@
 import type { Credentials, OAuthTarget } from 'flowforge-mcp';
 import type { Options } from './options.js';
 
-const PLACEHOLDER = /\$\{(?:user|caller):[^{}]*\}/g;
+const PLACEHOLDER = /(?<!\$)\$\{(?:user|caller):[^{}]*\}/g;
 // Many commands exit if their token is unset, but list their tools with a wrong one.
 const STAND_IN = 'flowforge-mcp-listing';
 
 type Finder = Pick<Credentials, 'isPersonal'>;
 
 /** For checks that run before there is a `Credentials`, which alone knows the texts that were escaped. */
-const BY_LOOK: Finder = { isPersonal: (text) => typeof text === 'string' && text.search(PLACEHOLDER) >= 0 };
+export const BY_LOOK: Finder = {
+  isPersonal: (text) => typeof text === 'string' && text.search(PLACEHOLDER) >= 0,
+};
 
 /** Whether the server is reached as each caller. */
 export function isPersonal({ headers, env, args, oauth }: Options, finder: Finder): boolean {
   const texts = [...Object.values(headers), ...Object.values(env), ...args];
   return Boolean(oauth?.perUser || oauth?.exchange) || texts.some((text) => finder.isPersonal(text));
+}
+
+export function isAuthorization(header: string): boolean {
+  return /^authorization$/i.test(header);
 }
 
 export function oauthTargetOf({ url = '', oauth = {} }: Options): OAuthTarget | undefined {
@@ -38,14 +44,20 @@ export function withoutCaller(options: Options, finder: Finder): Options {
   };
 }
 
-/** Why the entry's keys for callers' credentials cannot be used as they are, if so. */
-export function mistakeInPersonal(options: Options): string | undefined {
-  const { command, cwd, envFile, url, headers, oauth } = options;
-  const [misplaced] =
+/** Why a placeholder would be sent as it is written, if one would. */
+export function misplacedIn({ command, cwd, envFile, url, oauth }: Options): string | undefined {
+  const [key] =
     Object.entries({ command, cwd, envFile, url, ...oauth }).find(([, text]) => BY_LOOK.isPersonal(text)) ??
     [];
-  if (misplaced)
-    return `"${misplaced}" is the same for all callers. Put a caller's secret or claim in "headers", "env" or "args"`;
+  return (
+    key &&
+    `"${key}" is the same for all callers. Put a caller's secret or claim in "headers", "env" or "args"`
+  );
+}
+
+/** Why the entry's keys for callers' credentials cannot be used as they are, if so. */
+export function mistakeInPersonal(options: Options): string | undefined {
+  const { headers, oauth } = options;
   const { perUser, exchange, audience, authorizationUrl, tokenUrl, grant, clientSecret } = oauth ?? {};
   if (perUser && exchange) return 'Give either "oauth.perUser" or "oauth.exchange"';
   if (audience && !exchange) return '"oauth.audience" goes with "oauth.exchange: true"';
@@ -55,11 +67,9 @@ export function mistakeInPersonal(options: Options): string | undefined {
   if (options.perCaller === false)
     return 'Remove "perCaller: false": a connection that carries a caller\'s own credential or claim cannot be shared';
   if (!oauth) return undefined;
-  if (Object.keys(headers).some((name) => /^authorization$/i.test(name)))
-    return 'Give either "oauth" or an Authorization header';
-  if (exchange && grant) return 'Remove "oauth.grant": "oauth.exchange" is a grant of its own';
-  if (perUser && grant === 'client_credentials')
-    return 'Give either "oauth.perUser" or "oauth.grant: client_credentials"';
+  if (Object.keys(headers).some(isAuthorization)) return 'Give either "oauth" or an Authorization header';
+  if ((perUser || exchange) && grant === 'client_credentials')
+    return `Give either "oauth.${perUser ? 'perUser' : 'exchange'}" or "oauth.grant: client_credentials"`;
   if (!perUser && !exchange && (!clientSecret || grant === 'authorization_code'))
     return 'Its callers would all act with the token of "login". Add "oauth.perUser: true", or remove "oauth"';
   return undefined;

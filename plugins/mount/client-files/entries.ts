@@ -3,6 +3,7 @@
 import { type Logger, StartupError } from 'flowforge-mcp';
 import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
 import { optionsSchema } from '../options.js';
+import { BY_LOOK, isAuthorization, misplacedIn } from '../personal.js';
 import { type HostIdentity, isPlainlyThisHost, MOUNT_CYCLE_MESSAGE, startedThisHost } from '../self-mount.js';
 import { readClientFile } from './read.js';
 import { readRestrictions } from './restrictions.js';
@@ -66,7 +67,8 @@ export async function serverEntries(config: MountConfig): Promise<Record<string,
     const problem =
       unwaived.length > 0
         ? unenforceable(key, unwaived)
-        : base && (problemIn({ ...entry, disabled }) ?? mistakes?.join('; '));
+        : base &&
+          (problemIn({ ...entry, disabled }) ?? mistakes?.join('; ') ?? (options && misplacedIn(options)));
     if (!problem) entries.set(key, entry);
     else {
       const own = pick(over, (name) => operatorKeys.includes(name));
@@ -118,7 +120,10 @@ function merge(base: Json, over: Json): Json {
   // If the config replaces a command with a URL, or the reverse, the keys of the old transport are dropped.
   const isSwitched = over.url ? base.command : over.command && base.url;
   const dropped = isSwitched ? (over.url ? LOCAL_KEYS : REMOTE_KEYS) : [];
-  const kept = pick(base, (name) => !dropped.includes(name));
+  const kept = withoutReplacedCredential(
+    pick(base, (name) => !dropped.includes(name)),
+    over,
+  );
   const merged = Object.entries(over)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => [
@@ -133,6 +138,19 @@ function merge(base: Json, over: Json): Json {
   if (fieldsOf(over.oauth).callbackPort && !fieldsOf(over.oauth).redirectUri)
     entry.oauth = pick(fieldsOf(entry.oauth), (name) => name !== 'redirectUri');
   return entry;
+}
+
+/** If the config has each caller bring a token, the one that the file shares among them is left out. */
+function withoutReplacedCredential(base: Json, over: Json): Json {
+  const { perUser, exchange } = fieldsOf(over.oauth);
+  const hasOwnHeader = Object.entries(fieldsOf(over.headers)).some(
+    ([name, text]) => isAuthorization(name) && BY_LOOK.isPersonal(text),
+  );
+  if (!hasOwnHeader && !flagOf(perUser) && !flagOf(exchange)) return base;
+  const rest = pick(base, (name) => !hasOwnHeader || name !== 'oauth');
+  return isJson(base.headers)
+    ? { ...rest, headers: pick(base.headers, (name) => !isAuthorization(name)) }
+    : rest;
 }
 
 function problemIn(entry: Json): string | undefined {

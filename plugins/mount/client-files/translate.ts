@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
 import { DAY_MS } from '../options.js';
+import { BY_LOOK, isAuthorization } from '../personal.js';
 import type { ClientFile } from './read.js';
 import type { Restrictions } from './restrictions.js';
 import { allOf, defined, flagOf, isSet } from './values.js';
@@ -108,7 +109,9 @@ function remotePart(take: Take, file: ClientFile): Json {
   const headers = isJson(written)
     ? { ...written, ...defined(Object.fromEntries(named)), ...bearer }
     : written;
-  const hasKey = Object.keys(fieldsOf(headers)).some((name) => /^authorization$/i.test(name));
+  const hasKey = Object.entries(fieldsOf(headers)).some(
+    ([name, text]) => isAuthorization(name) || BY_LOOK.isPersonal(text),
+  );
   return { url: take('httpUrl', 'url', 'serverUrl'), headers, oauth: oauthPart(take, file, hasKey) };
 }
 
@@ -116,7 +119,10 @@ function oauthPart(take: Take, file: ClientFile, hasKey: boolean): Json | undefi
   const cursorAuth = take('auth');
   const given = fieldsOf(take('oauth') ?? cursorAuth);
   const scopes = given.scope ?? given.scopes ?? take('scopes');
+  const { perUser, exchange, audience, authorizationUrl, tokenUrl } = given;
   const oauth = defined({
+    // Clients have some of these keys too, with meanings that `login` does not share.
+    ...(isSet(perUser) || isSet(exchange) ? { perUser, exchange, audience, authorizationUrl, tokenUrl } : {}),
     clientId: given.clientId ?? given.client_id ?? given.CLIENT_ID,
     clientSecret: given.clientSecret ?? given.CLIENT_SECRET,
     scope: Array.isArray(scopes) ? scopes.join(' ') : scopes,

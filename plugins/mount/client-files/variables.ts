@@ -22,8 +22,10 @@ export function expand(text: string, file: ClientFile): string | Unresolved {
   const expanded = text.replace(
     file.dialect === 'gemini' ? BRACED_OR_BARE : BRACED,
     (whole, braced, bare) => {
-      const value = lookUp(braced ?? bare, file) ?? whole;
-      if (typeof value === 'string') return value;
+      const value = lookUp(braced ?? bare, file);
+      if (value === undefined) return whole;
+      // A variable's value is plain text, even if it looks like a caller's placeholder.
+      if (typeof value === 'string') return value.replace(/\$\{(?:user|caller):/g, '$$$&');
       missing ??= value;
       return whole;
     },

@@ -13,6 +13,7 @@ import {
 } from 'flowforge-mcp';
 import { messageOf } from '../no-answer.js';
 import { type OAuthOptions, type Options, optionsSchema, usesClientCredentials } from '../options.js';
+import { BY_LOOK, isPersonal, withoutCaller } from '../personal.js';
 import { addSecretsOf } from '../secrets.js';
 import { INITIALIZE } from '../upstream/session.js';
 import { type Callback, openCallback } from './callback.js';
@@ -26,6 +27,8 @@ type Show = (authorizationUrl: URL) => void;
 /** Signs in to the server of this `mcpServers` entry. `userStore` is the `Store.user` of the instance `name`. */
 export async function login(name: string, entry: unknown, userStore: KeyValues, show: Show): Promise<void> {
   const { options, url, headers } = serverOf(name, entry);
+  if (isPersonal(options, BY_LOOK) && !options.oauth?.perUser)
+    throw refusal(name, "it is reached with each caller's own credentials, which need no sign-in here.");
   if (usesClientCredentials(options.oauth))
     throw refusal(name, 'it has client credentials, which need no sign-in.');
   if (headers.authorization && !options.oauth)
@@ -64,7 +67,7 @@ function serverOf(
   if (!options) throw refusal(name, z.prettifyError(error));
   if (options.unusable) throw refusal(name, options.unusable);
   if (!options.url) throw refusal(name, 'it is started by a command. Give it its secrets in "env".');
-  return { options, ...moveLogin(options.url, Object.entries(options.headers)) };
+  return { options, ...moveLogin(options.url, Object.entries(withoutCaller(options, BY_LOOK).headers)) };
 }
 
 function refusal(name: string, why: string): StartupError {

@@ -84,6 +84,8 @@ export class RemoteServer {
     if (!wanted) return 'the token lacks a scope, which it does not name (HTTP 403)';
     // Asking for the missing scope alone would lose the others.
     const scope = clip(this.credentials?.scopeWith?.(wanted) ?? wanted, MAX_CAUSE_LENGTH);
+    if (!this.credentials && this.upstream.isPersonal)
+      return `it wants the scope "${scope}". ${this.adviseOnHeaders()}`;
     if (!this.credentials) return `it wants the scope "${scope}". Put a token that has it in "headers"`;
     const next = usesClientCredentials(this.upstream.options.oauth) ? '' : `. ${loginAdvice(this.upstream)}`;
     return `it wants the scopes "${scope}". Add them to oauth.scope${next}`;

@@ -1,6 +1,5 @@
 // Gives each caller their own client for a mounted server, made with their own credentials and nobody else's.
 import {
-  type CallerTokens,
   type Credentials,
   parseJson,
   type Roots,
@@ -14,16 +13,13 @@ import { NoAnswer } from '../no-answer.js';
 import { type PoolLimits, poolLimitsOf } from '../options.js';
 import { isPersonal, oauthTargetOf, withoutCaller } from '../personal.js';
 import { isIdentified } from './call-tracker.js';
-import {
-  type Caller,
-  CallerConnection,
-  type CallerCredentials,
-  type ConnectionSettings,
-} from './caller-connection.js';
+import { type Caller, CallerConnection, type ConnectionSettings } from './caller-connection.js';
+import { type CallerCredentials, readCredentials } from './caller-credentials.js';
 import { CallerSubscriptions } from './caller-subscriptions.js';
 import type { Requester } from './client.js';
 import { ClientPool, type PoolLease } from './client-pool.js';
 import type { Connector } from './connector.js';
+import type { UpstreamSession } from './session.js';
 
 // A subscriber may make no calls, so its credentials are read again this often.
 const RECHECK_MS = 60_000;
@@ -34,7 +30,9 @@ export interface CallerLease {
   /** Sends requests as the caller. It connects at the first. */
   readonly client: Requester;
   readonly connection: CallerConnection;
-  release(): void;
+  /** Connects now, and rejects as a request would. */
+  ready(): Promise<UpstreamSession>;
+  readonly release: PoolLease<CallerConnection>['release'];
 }
 
 /** A lease, and the token that its requests carry. */
@@ -49,12 +47,11 @@ export class CallerClients {
   private readonly limits: PoolLimits;
   private readonly pool: ClientPool<CallerConnection>;
   private readonly settings: ConnectionSettings;
-  private readonly tokens?: CallerTokens;
   private readonly subscribers = new Map<string, CallerSubscriptions>();
 
   constructor(
     private readonly connector: Connector,
-    private readonly credentials: Credentials,
+    credentials: Credentials,
     roots: Roots | undefined,
     hooksFor?: ConnectionSettings['hooksFor'],
   ) {
@@ -63,8 +60,8 @@ export class CallerClients {
     this.isPersonal = isPersonal(options, credentials);
     this.limits = poolLimitsOf(options, this.isPersonal);
     this.pool = new ClientPool(this.limits);
-    this.tokens = target && credentials.oauth(target);
-    this.settings = { connector, isPersonal: this.isPersonal, roots, tokens: this.tokens, hooksFor };
+    const tokens = target && credentials.oauth(target);
+    this.settings = { connector, isPersonal: this.isPersonal, credentials, roots, tokens, hooksFor };
   }
 
   /** Connects as no caller, to read the lists. With `usesLogin`, it sends the token that `login` has left, if any. */
@@ -72,7 +69,7 @@ export class CallerClients {
     const { options, userStore } = this.connector.upstream;
     if (!this.isPersonal) return this.connector;
     return this.connector.with({
-      options: withoutCaller(options, this.credentials),
+      options: withoutCaller(options, this.settings.credentials),
       ...(usesLogin && { userStore }),
     });
   }
@@ -88,15 +85,21 @@ export class CallerClients {
         const headers = token ? { ...options.headers, authorization: `Bearer ${token}` } : options.headers;
         // A task is cancelled by a request that outlasts its call.
         const { connection, release } = lease.share();
-        return connection.client.request(method, params, { ...options, headers }).finally(release);
+        return connection.client.request(method, params, { ...options, headers }).finally(() => release());
       });
     return {
       client: { isRemote: held.lease.connection.client.isRemote, request },
       get connection() {
         return held.lease.connection;
       },
-      release: () => held.lease.release(),
+      ready: () => this.renewing(caller, held, ({ lease }) => lease.connection.client.ready()),
+      release: (options) => held.lease.release(options),
     };
+  }
+
+  /** Rejects with the error from `Credentials` if the caller lacks a credential. It starts nothing. */
+  async check(caller: Caller): Promise<void> {
+    await this.credentialsOf(caller);
   }
 
   /** Subscribes on the caller's own connection, until the subscription's signal aborts. */
@@ -106,7 +109,10 @@ export class CallerClients {
     const held = await this.hold(subscription, credentials);
     try {
       await this.renewing(subscription, held, async ({ lease }) => {
-        if (this.isPersonal) await lease.connection.client.ready();
+        // While the server is down, a subscription is kept for its next session. Only a token is the caller's to mend.
+        await lease.connection.client.ready().catch((error: NoAnswer) => {
+          if (error.details.refused) throw error;
+        });
         if (!subscription.signal.aborted) await this.subscriberFor(lease).add(subscription, lease);
       });
     } catch (error) {
@@ -122,25 +128,10 @@ export class CallerClients {
 
   /** Asked at every call, so that a credential that was replaced or disconnected is not used again. */
   private async credentialsOf(caller: Caller, refused?: TokenRefusal): Promise<CallerCredentials> {
-    const { options, secrets: shared } = this.connector.upstream;
-    if (!this.isPersonal) return { options, secrets: shared, version: '' };
-    const secrets = shared.child();
-    let grant: string | undefined;
+    const { upstream } = this.connector;
+    if (!this.isPersonal) return { options: upstream.options, secrets: upstream.secrets, version: '' };
     try {
-      const own = {
-        headers: await this.credentials.fill(options.headers, caller, { as: 'header', secrets }),
-        env: await this.credentials.fill(options.env, caller, { as: 'env', secrets }),
-        args: await this.credentials.fill(options.args, caller, { as: 'args', secrets }),
-      };
-      const asked = { refused, onGrant: (id: string) => (grant = id) };
-      const token = await this.tokens?.get(caller, asked);
-      return {
-        options: { ...options, ...own },
-        secrets,
-        token,
-        grant,
-        version: JSON.stringify([own, grant]),
-      };
+      return await readCredentials(upstream, this.settings, caller, refused);
     } catch (error) {
       this.subscribers.get(caller.clientId)?.suspend();
       this.pool.retire(caller.clientId);

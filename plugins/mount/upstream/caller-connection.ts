@@ -1,7 +1,7 @@
 // One caller's own connection to a server, with the credentials and secrets that belong to it alone.
-import type { CallerInfo, CallerTokens, Context, Roots, Secrets } from 'flowforge-mcp';
+import type { CallerInfo, CallerTokens, Context, Credentials, Roots, Secrets } from 'flowforge-mcp';
 import type { TokenSource } from '../oauth/credentials.js';
-import type { Options } from '../options.js';
+import { type CallerCredentials, readToken } from './caller-credentials.js';
 import { type ClientHooks, UpstreamClient } from './client.js';
 import type { Pooled } from './client-pool.js';
 import type { Connector } from './connector.js';
@@ -9,22 +9,10 @@ import type { Connector } from './connector.js';
 /** A call's `ctx`, or a subscription. */
 export type Caller = CallerInfo & Pick<Context, 'sessionId' | 'clientId'>;
 
-/** What one caller has for a server at one moment. */
-export interface CallerCredentials {
-  /** The entry's options, with the caller's values in them. */
-  readonly options: Options;
-  /** The caller's secrets, on top of the plugin's. */
-  readonly secrets: Secrets;
-  readonly token?: string;
-  /** Which sign-in the token comes from. */
-  readonly grant?: string;
-  /** Changes when a new connection is needed, which a refreshed token does not. */
-  readonly version: string;
-}
-
 export interface ConnectionSettings {
   readonly connector: Connector;
   readonly isPersonal: boolean;
+  readonly credentials: Credentials;
   readonly roots: Roots | undefined;
   readonly tokens: CallerTokens | undefined;
   /** Gives the hooks for each new connection. */
@@ -101,10 +89,8 @@ export class CallerConnection implements Pooled {
       current: async () => this.token,
       renew: async (token = '') => {
         if (!this.client.isUp) return undefined;
-        let from: string | undefined;
-        const options = { refused: { token }, onGrant: (id: string) => (from = id) };
-        const renewed = await tokens.get(this.caller, options).catch(() => undefined);
-        return renewed && from === grant ? this.setToken(renewed) : undefined;
+        const renewed = await readToken(tokens, this.caller, { token }).catch(() => undefined);
+        return renewed?.token && renewed.grant === grant ? this.setToken(renewed.token) : undefined;
       },
     };
   }

@@ -122,7 +122,7 @@ export class UpstreamClient {
     if (this.session) return this.session;
     const { message, details } = this.failure ?? CLOSED;
     const { refused, status } = details;
-    throw new NoAnswer('unreachable', message, refused && { refused, status });
+    throw new NoAnswer('unreachable', message, { refused, status });
   }
 
   /** A refused token needs no backoff, since only a call brings another. */
