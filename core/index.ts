@@ -2,7 +2,6 @@
 export type { Logger } from 'pino';
 export { z } from 'zod';
 export { maskArguments } from './audit/mask.js';
-export { claimAt } from './auth/callers.js';
 export type { App } from './authoring/app.js';
 export {
   Catalog,
@@ -67,6 +66,7 @@ export { createHost, type Host } from './host/index.js';
 export type { Audience, Selection } from './model/audience.js';
 export type { AuditLine } from './model/audit-line.js';
 export { Budget } from './model/budget.js';
+export { claimAt } from './model/caller.js';
 export { clipList } from './model/clip-list.js';
 export type {
   Abilities,

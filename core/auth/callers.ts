@@ -2,10 +2,9 @@
 import { createHash } from 'node:crypto';
 import type { JWTPayload } from 'jose';
 import type { AuthOf } from '../config/auth.js';
-import type { Caller } from '../model/caller.js';
+import { type Caller, claimAt } from '../model/caller.js';
 import type { TokenInfo } from '../model/context.js';
 import { frozenCopy } from '../model/frozen.js';
-import { isObject } from '../model/json.js';
 import { BadCredentials } from './verifier.js';
 
 const TEXT_CLAIMS = ['iss', 'sub', 'name', 'email', 'given_name', 'family_name', 'preferred_username'];
@@ -42,16 +41,22 @@ export function callerForToken(
   config: AuthOf<'jwt' | 'oauth' | 'plugin'>,
 ): Caller {
   const scopes = scopesIn(claims, config.scopeClaims);
-  const texts = TEXT_CLAIMS.map((name) => [name, claims[name]]).filter(([, value]) => isText(value));
   // Frozen, as every request with this token gets the same object.
   const tokenInfo: TokenInfo = frozenCopy({
-    ...Object.fromEntries(texts),
+    ...textClaims(claims),
     ...([claims.aud].flat().every(isText) && { aud: claims.aud }),
     scopes,
     expiration: claims.exp,
     claims,
   });
   return { id: callerId(unique, tokenInfo), scopes: expandScopes(scopes, config.impliedScopes), tokenInfo };
+}
+
+/** The claims that `tokenInfo` also has as fields of its own. */
+export function textClaims(claims: Readonly<Record<string, unknown>>): Partial<TokenInfo> {
+  return Object.fromEntries(
+    TEXT_CLAIMS.map((name) => [name, claims[name]]).filter(([, value]) => isText(value)),
+  );
 }
 
 /** The scopes held and all that they imply, through any number of steps. */
@@ -78,16 +83,6 @@ export function checkAudience(claims: JWTPayload, { audience, audienceClaim = 'a
   if (named.length === 0) throw new BadCredentials(`The token has no valid ${audienceClaim} claim.`);
   if ([audience].flat().some((ours) => named.includes(ours))) return;
   throw new BadCredentials(`The token is for another audience (${audienceClaim}).`);
-}
-
-/** A claim by its name or dotted path. A name may itself hold dots, as `https://example.com/roles` does. */
-export function claimAt(claims: unknown, path: string): unknown {
-  if (!isObject(claims)) return undefined;
-  if (Object.hasOwn(claims, path)) return claims[path];
-  return Object.keys(claims)
-    .filter((name) => path.startsWith(`${name}.`))
-    .map((name) => claimAt(claims[name], path.slice(name.length + 1)))
-    .find((value) => value !== undefined);
 }
 
 function callerId(unique: string, { iss = '', sub }: TokenInfo): string {

@@ -1,11 +1,13 @@
 // Makes a verifier for each entry of `auth`, and tries them in turn on a request.
+
 import type { Logger } from 'pino';
 import { isLoopback } from '../config/address.js';
 import { type AuthMethod, type AuthOf, letsClientsSignIn } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
+import { noteAccepted } from './accepted.js';
 import { apiKeyVerifier } from './api-key.js';
 import { type CurrentHooks, hookVerifier } from './hooks.js';
-import { BadCredentials, type Verifier } from './verifier.js';
+import { BadCredentials, bearerToken, type Verifier } from './verifier.js';
 
 const RANKS = { 'api-key': 0, plugin: 1, jwt: 2, oauth: 2 };
 
@@ -51,7 +53,12 @@ export async function identify(
   for (const { config, verifier } of methods) {
     try {
       const caller = await verifier.verify(headers);
-      if (caller) return { caller, requiredScopes: config.requiredScopes ?? [] };
+      if (!caller) continue;
+      noteAccepted(
+        caller,
+        config.type === 'jwt' || config.type === 'oauth' ? () => bearerToken(headers) : undefined,
+      );
+      return { caller, requiredScopes: config.requiredScopes ?? [] };
     } catch (error) {
       if (error instanceof BadCredentials && error.isFinal) throw error;
       failures.push(error);

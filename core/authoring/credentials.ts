@@ -13,6 +13,8 @@ export interface FillOptions {
 export interface TokenOptions extends Pick<FillOptions, 'secrets'> {
   /** The token that the upstream has just refused. Another is given, or the caller is asked to connect again. */
   readonly refused?: TokenRefusal;
+  /** Is told which sign-in the token comes from. The id stays the same when a token is refreshed. */
+  readonly onGrant?: (id: string) => void;
 }
 
 /** Each caller's own access token for one upstream. */

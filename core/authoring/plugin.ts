@@ -22,6 +22,11 @@ export interface Plugin {
   readonly instructions?: string;
   /** Checks the `options` of the plugin's entry in the config. `@inject(OPTIONS)` gives the result. */
   readonly options?: Schema;
+  /**
+   * The options that it passes to `Credentials.fill`, by name or dotted path. `${user:…}` or `${caller:…}` in any other
+   * stops startup. Default: all, if it injects `Credentials`.
+   */
+  readonly personalOptions?: readonly string[];
   /** A bare class is short for `{ token: Class, useClass: Class }`. */
   readonly providers?: readonly (Provider | Class)[];
   readonly tools?: readonly (Class<Runnable> | ToolDefinition)[];

@@ -4,7 +4,7 @@ import { basename, extname } from 'node:path';
 import { describeThrown } from '../diagnostics/location.js';
 import { importConfigFile, noteImport } from '../loader/import.js';
 import { readTextFile, whyUnreadable } from '../model/files.js';
-import { isObject, type JsonObject } from '../model/json.js';
+import { isObject } from '../model/json.js';
 import { parseJsonConfig, parseYamlConfig } from './json-yaml.js';
 import { configMistake } from './parse.js';
 import { describeSyntaxError } from './syntax-error.js';
@@ -24,11 +24,6 @@ export interface Layer {
 
 export const isCode = (file: string): boolean => CODE.includes(extname(file));
 export const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
-
-/** False for an instance of a class, which a config in code may hold. */
-export function isPlainObject(value: unknown): value is JsonObject {
-  return isObject(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
-}
 
 export async function readLayer(file: string): Promise<Layer> {
   const content = await parseFile(file);

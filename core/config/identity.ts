@@ -1,6 +1,8 @@
 // Says which of the built-in plugins for sign-in and credentials a config uses.
-import { textsIn } from '../model/json.js';
+
+import { placeholdersIn } from '../model/personal.js';
 import { type AuthConfig, KEYS, methodsOf, oidcOptions, SIGN_IN } from './auth.js';
+import { flag } from './fields.js';
 import type { PluginEntry } from './plugin-entry.js';
 
 export const BLOCKS = 'flowforge-mcp/sign-in/blocks';
@@ -10,10 +12,11 @@ const CREDENTIALS = 'flowforge-mcp/credentials';
 export function identityPlugins(
   { auth, store }: { readonly auth?: AuthConfig; readonly store?: string },
   entries: readonly PluginEntry[],
+  needsPages = entries.some(needsCredentials),
 ): Record<string, object | boolean> {
   const methods = methodsOf(auth);
   const oidc = oidcOptions(auth);
-  const hasPages = methods.length > 0 && (oidc !== undefined || entries.some(needsCredentials));
+  const hasPages = methods.length > 0 && (oidc !== undefined || needsPages);
   return {
     [BLOCKS]: methods.length > 0 && store !== undefined,
     [KEYS]: methods.some((method) => method.type === 'plugin' && method.name === KEYS),
@@ -22,7 +25,12 @@ export function identityPlugins(
   };
 }
 
-function needsCredentials({ options }: PluginEntry): boolean {
+/** Whether these options have `oauth.perUser` or `oauth.exchange`. A variable gives `false` as text. */
+export function asksForTokens(options: unknown): boolean {
   const { perUser, exchange } = Object(Object(options).oauth);
-  return Boolean(perUser || exchange) || textsIn(options).some(([, text]) => text.includes('${user:'));
+  return [perUser, exchange].some((value) => flag.safeParse(value).data === true);
+}
+
+function needsCredentials({ options }: PluginEntry): boolean {
+  return asksForTokens(options) || placeholdersIn(options).some(({ kind }) => kind === 'user');
 }

@@ -1,9 +1,9 @@
 // Merges a config file with the files that it `$import`s.
 import { dirname, resolve } from 'node:path';
 import { shortPath } from '../diagnostics/location.js';
-import { isObject } from '../model/json.js';
+import { isObject, isPlainObject } from '../model/json.js';
 import { flag } from './fields.js';
-import { isCode, isFile, isPlainObject, type Layer, readLayer } from './file.js';
+import { isCode, isFile, type Layer, readLayer } from './file.js';
 import { configMistake } from './parse.js';
 import { expandPlaceholders } from './placeholders.js';
 

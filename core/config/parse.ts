@@ -1,18 +1,19 @@
 // Checks a config against its schema, and fills in the defaults.
+
 import { dirname } from 'node:path';
 import { explainIssues } from '../diagnostics/explain.js';
 import { shortPath } from '../diagnostics/location.js';
 import { badSetup, type StartupError } from '../diagnostics/startup-error.js';
 import { shortKeyWarnings } from './auth.js';
+import { checkConfigPlaces } from './personal-places.js';
 import { pluginEntrySchema } from './plugin-entry.js';
 import { type Config, configSchema } from './schema.js';
 
 /** Checks a config, or throws with every mistake in it. */
-export function parseConfig(
-  written: unknown,
-  file?: string,
-  earlierWarnings: readonly string[] = [],
-): Config {
+export function parseConfig(given: unknown, file?: string, earlierWarnings: readonly string[] = []): Config {
+  const written = checkConfigPlaces(given, (message) =>
+    configMistake({ file }, 'placeholder-misplaced', message),
+  );
   const { data, error } = configSchema.safeParse(written);
   if (!data)
     throw configMistake({ file }, 'config-invalid', explainIssues(error, configSchema, written).join('\n  '));

@@ -1,15 +1,19 @@
-// Fills in `${NAME}` and `${file:PATH}` in a JSON or YAML config.
+// Fills in `${NAME}` and `${file:PATH}` in a JSON or YAML config. `${user:…}` and `${caller:…}` are left for each call.
+
 import { dirname, resolve } from 'node:path';
 import { shownPath } from '../diagnostics/explain.js';
 import { noteImport } from '../loader/import.js';
 import { readTextFile, whyUnreadable } from '../model/files.js';
-import { isPlainObject } from './file.js';
+import { isPlainObject } from '../model/json.js';
+import { escapePlaceholders } from '../model/personal.js';
 import { configMistake } from './parse.js';
 import { isSensitive } from './sensitive.js';
 
 // The escape; a placeholder, which may hold others one level deep; or one that is never closed.
 const PLACEHOLDER = /\$\$\{|\$\{((?:[^$}]|\$(?!\{)|\$\{[^${}]*\})*)\}|\$\{/g;
 const VARIABLE = /^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$/s;
+/** Stands for the `${` of those two meanwhile, to tell them from the same text in a variable or a file. */
+const KEPT = '\uffff';
 const FORMS = `Write \${NAME}, \${NAME:-default}, \${env:NAME} or \${file:PATH}; or $\${ for a plain \${.`;
 
 export interface PlaceholderSource {
@@ -66,8 +70,12 @@ function expandText(written: string, place: string, source: PlaceholderSource) {
   let unknown: string | undefined;
   const expand = (text: string): string => text.replace(PLACEHOLDER, fill);
 
-  function fill(whole: string, inside?: string): string {
+  function fill(whole: string, inside: string | undefined, at: number, text: string): string {
     if (whole === '$${') return '${';
+    if (/^\$\{(user|caller):/.test(text.slice(at))) {
+      if (source.isLenient) throw new Error('It has no value outside a call.');
+      return KEPT + whole.slice(2);
+    }
     if (inside === undefined) {
       unknown ??= 'a ${ that is not closed';
       return whole;
@@ -86,7 +94,11 @@ function expandText(written: string, place: string, source: PlaceholderSource) {
     return `\${${expand(inside)}}`;
   }
 
-  return { text: expand(written), unknown };
+  const text = expand(written);
+  return {
+    text: source.isLenient ? text : escapePlaceholders(text).replace(/\uffff(?=user:|caller:)/g, '${'),
+    unknown,
+  };
 }
 
 /** Without the white space that an editor or `echo` leaves at the end. */

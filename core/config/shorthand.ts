@@ -52,11 +52,22 @@ export async function pluginEntries(config: Config, log = SILENT): Promise<Plugi
   ];
   return [
     ...entries,
-    // Named in full, so that no other plugin's name can take their place in the store.
-    ...Object.entries(identityPlugins(config, entries)).flatMap(([use, value]) => feature(use, value, use)),
+    ...identityEntries(config, entries),
     // Last, so that they list and keep only what the other plugins' hooks have left.
     ...Object.entries(featuresOf(config)).flatMap(([key, value]) => feature(`flowforge-mcp/${key}`, value)),
   ];
+}
+
+/** The built-in plugins for sign-in and credentials. `needsPages` says that a plugin needs them, whatever its options. */
+export function identityEntries(
+  config: Config,
+  entries: readonly PluginEntry[],
+  needsPages?: true,
+): PluginEntry[] {
+  // Named in full, so that no other plugin's name can take their place in the store.
+  return Object.entries(identityPlugins(config, entries, needsPages)).flatMap(([use, value]) =>
+    feature(use, value, use),
+  );
 }
 
 /** A built-in plugin that one key turns on, with `true` or with its options. */

@@ -1,4 +1,5 @@
 // Everything of a running host but its transports: it starts, reloads and stops the plugins and what they share.
+
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { createRequestStateCodec, type ServerEventBus } from '@modelcontextprotocol/server';
@@ -13,6 +14,7 @@ import { badPlugin } from '../diagnostics/startup-error.js';
 import type { Environment } from '../loader/instance.js';
 import { describePlugin, type LoadedPlugin } from '../loader/loaded-plugin.js';
 import { KINDS } from '../model/entry.js';
+import type { HookMethods } from '../model/hooks.js';
 import { ANSWER_SECONDS } from '../model/invocation.js';
 import { runAuditHooks } from '../pipeline/audit-hooks.js';
 import { Links } from '../pipeline/links.js';
@@ -24,12 +26,20 @@ import { changedKinds } from '../registry/index.js';
 import { type Database, Stores } from '../store/index.js';
 import { within } from '../time/deadline.js';
 import { Announcer } from './announcer.js';
+import { credentialHost } from './credentials.js';
 import { RunningGeneration } from './generation.js';
 import { Health } from './health.js';
 import { hostServices } from './services.js';
 import { HostSite } from './site.js';
 import type { Supervisor } from './supervisor.js';
 import { LazyTasks } from './tasks.js';
+
+interface StartOptions {
+  readonly overrides?: readonly Provider[];
+  /** A test's own `credential` hook. */
+  readonly credential?: HookMethods['credential'];
+  readonly hasOneClient?: boolean;
+}
 
 /** Running plugins, with no transport. */
 export class Engine implements Runtime {
@@ -49,7 +59,7 @@ export class Engine implements Runtime {
   static async start(
     config: Config,
     log: Logger,
-    { overrides, hasOneClient = false }: { overrides?: readonly Provider[]; hasOneClient?: boolean } = {},
+    { overrides, credential, hasOneClient = false }: StartOptions = {},
   ): Promise<Engine> {
     const { name, cluster: shared, limits } = config;
     const audit = new Audit(openSink(config, log));
@@ -62,13 +72,14 @@ export class Engine implements Runtime {
     const roots = new ClientRoots(hasOneClient);
     const stores = new Stores(config, log);
     const site = new HostSite(config);
+    let engine: Engine | undefined;
     const environment = {
+      credentials: credentialHost(() => engine?.current, credential),
       log,
       overrides,
       hostServices: hostServices(cluster.bus, site, roots),
       pluginServices: stores.providersFor,
     };
-    let engine: Engine | undefined;
     try {
       engine = new Engine(
         await RunningGeneration.load(config, environment),

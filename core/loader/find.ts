@@ -36,7 +36,7 @@ export function findPlugins(config: Config, entries: readonly PluginEntry[]): Ca
   const candidates = entries.flatMap((entry, index): Candidate[] => {
     if (typeof entry.use !== 'string') return [{ entry, name: `plugin-${index + 1}` }];
     // Built in, so it needs no search and no hooks.
-    if (BUILT_IN.test(entry.use)) return [{ entry, name: basename(entry.use) }];
+    if (isBuiltIn(entry.use)) return [{ entry, name: basename(entry.use) }];
     const use = entry.use.startsWith('file:') ? fileURLToPath(entry.use) : entry.use.replaceAll('\\', '/');
     if (!isPath(use)) return [{ entry, name: use, files: [findPackage(config, use)] }];
     const path = resolve(config.folder, use);
@@ -178,4 +178,8 @@ function children(folder: string): string[] {
 
 function isFolder(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+export function isBuiltIn(use: string): boolean {
+  return BUILT_IN.test(use);
 }

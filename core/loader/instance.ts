@@ -1,5 +1,7 @@
 // One running copy of a plugin: its DI container, the entries that it declares and those that it publishes.
+
 import type { Logger } from 'pino';
+import { Credentials } from '../authoring/credentials.js';
 import type { Runnable } from '../authoring/decorators.js';
 import { type Definition, isDefinition } from '../authoring/definitions.js';
 import { canonicalToken, type Publication, Publisher, Setup } from '../authoring/host-services.js';
@@ -15,6 +17,7 @@ import { audienceOfEntries } from './audience.js';
 import type { EntryContext } from './build-entry.js';
 import { classEntry } from './class-entry.js';
 import { Container } from './container.js';
+import { type CredentialHost, PluginCredentials } from './credentials.js';
 import { definitionEntry } from './definition-entry.js';
 import { errorsInMetaTools, hookOf, routeOf } from './extensions.js';
 import { PluginSecrets } from './plugin-secrets.js';
@@ -26,6 +29,8 @@ type Member = Class<Runnable> | Definition;
 export interface InstanceSpec {
   readonly definition: Plugin;
   readonly options: unknown;
+  /** The texts in `options` that only look as if they had `${user:…}` or `${caller:…}`. */
+  readonly literals: readonly string[];
   /** The operator's, for its routes and meta tools. The registry adds them to its other entries. */
   readonly scopes: readonly string[];
   readonly filter: EntryFilter | undefined;
@@ -41,6 +46,8 @@ export interface Environment {
   readonly hostServices: readonly Provider[];
   /** Services of which each plugin gets its own. */
   readonly pluginServices?: (plugin: string) => readonly Provider[];
+  /** Missing where plugins are loaded but not served. */
+  readonly credentials?: CredentialHost;
   /** Providers that replace the plugins' own, such as a test's mocks. */
   readonly overrides?: readonly Provider[];
 }
@@ -70,6 +77,7 @@ export class PluginInstance {
   hiddenHeaders: readonly string[];
   container: Container;
   readonly secrets: PluginSecrets;
+  readonly credentials: PluginCredentials;
   readonly entryContext: EntryContext;
   private readonly ownServices: readonly Provider[];
   private readonly selection: ToolSelection;
@@ -87,6 +95,7 @@ export class PluginInstance {
     const { definition, options, setup, filter } = spec;
     this.hiddenHeaders = setup.hiddenHeaders;
     this.secrets = new PluginSecrets(options, definition.foreign === true);
+    this.credentials = new PluginCredentials(setup.name, options, spec.literals, environment.credentials);
     const log = this.secrets.masking(environment.log.child({ plugin: setup.name }));
     const secrets = this.secrets.unsent;
     const owner = { name: setup.name, log, secrets, middleware: definition.middleware ?? [] };
@@ -103,6 +112,11 @@ export class PluginInstance {
   /** The tools that the operator's filter has dropped. */
   get dropped(): ReadonlySet<string> {
     return this.selection.dropped;
+  }
+
+  /** A factory's use of the service shows only once it runs, so `personalOptions` counts too. */
+  get usesCredentials(): boolean {
+    return this.container.used.has(Credentials) || this.spec.definition.personalOptions !== undefined;
   }
 
   get hasPublished(): boolean {
@@ -190,6 +204,7 @@ export class PluginInstance {
     for (const provider of [
       { token: OPTIONS, useValue: options },
       { token: LOGGER, useValue: log },
+      { token: Credentials, useValue: this.credentials },
       { token: Secrets, useValue: this.secrets.unsent },
       {
         token: Setup,

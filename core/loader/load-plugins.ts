@@ -1,4 +1,5 @@
 // Imports the config's plugins, checks their options and creates their instances. No service is constructed here.
+
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { LOGGER, type Token } from '../authoring/injection.js';
@@ -6,16 +7,18 @@ import type { Plugin } from '../authoring/plugin.js';
 import { hiddenHeaders } from '../config/auth.js';
 import { featuresOf } from '../config/features.js';
 import { entryFilter, namingOf } from '../config/names.js';
+import type { PluginEntry } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
-import { pluginEntries } from '../config/shorthand.js';
+import { identityEntries, pluginEntries } from '../config/shorthand.js';
 import { badSetup, StartupError } from '../diagnostics/startup-error.js';
 import { checkAuthHooks } from './auth-hooks.js';
 import { Container } from './container.js';
 import { checkClaims } from './extensions.js';
-import { findPlugins, isLocal } from './find.js';
+import { findPlugins, isBuiltIn, isLocal } from './find.js';
 import { type Environment, type InstanceSpec, PluginInstance, tokenOf } from './instance.js';
 import type { LoadedPlugin } from './loaded-plugin.js';
 import { checkOptions } from './options.js';
+import { checkPersonalOptions, personalOptions } from './personal-options.js';
 import { inDependencyOrder } from './plugin-dependencies.js';
 import { checkPlugin, importPlugin, mayHaveHooks } from './plugin-module.js';
 
@@ -36,9 +39,40 @@ export async function loadPlugins(
   running: readonly PluginInstance[] = [],
 ): Promise<LoadedPlugins> {
   const shared = sharedContainer(config, environment);
-  const plugins = await importAll(config, environment.log);
-  const startOrder = inDependencyOrder(plugins);
-  for (const plugin of startOrder) {
+  const plugins: LoadedPlugin[] = [];
+  const startOrder: LoadedPlugin[] = [];
+  const load = async (entries: readonly PluginEntry[]) => {
+    const imported = await importAll(config, entries, environment.log);
+    const ordered = inDependencyOrder(imported);
+    await createInstances(ordered, config, environment, shared, running);
+    plugins.push(...imported);
+    startOrder.push(...ordered);
+  };
+  const entries = await pluginEntries(config, environment.log);
+  await load(entries);
+  // The options of a built-in plugin say what it needs. Any other may ask in its code.
+  const mayAsk = ({ instance, definition }: LoadedPlugin) =>
+    instance?.usesCredentials && !isBuiltIn(`flowforge-mcp/${definition?.name}`);
+  if (plugins.some(mayAsk))
+    await load(
+      identityEntries(config, entries, true).filter(({ use }) => !entries.some((one) => one.use === use)),
+    );
+  checkClaims(
+    plugins.flatMap(({ instance }) => instance?.extensions ?? []),
+    config,
+  );
+  checkAuthHooks(plugins, config);
+  return { shared, plugins, startOrder };
+}
+
+async function createInstances(
+  ordered: readonly LoadedPlugin[],
+  config: Config,
+  environment: Environment,
+  shared: Container,
+  running: readonly PluginInstance[],
+): Promise<void> {
+  for (const plugin of ordered) {
     await recordFailure(plugin, async () => {
       const { name, definition, settings, dependencies } = plugin;
       if (!definition || plugin.failures.length > 0) return;
@@ -46,9 +80,11 @@ export async function loadPlugins(
       if (broken)
         throw new Error(`It depends on "${broken.name}", which did not load. Mend that plugin first.`);
       const { callMs, loadMs, resultBytes, listBytes, downloadBytes, depth } = config.limits;
+      const { options, literals } = personalOptions(plugin, definition.personalOptions, config);
       const spec: InstanceSpec = {
         definition,
-        options: await checkOptions({ ...definition, name }, settings.options, config),
+        options: await checkOptions({ ...definition, name }, options, config),
+        literals,
         // A server stays connected through a reload that changes only its scopes.
         scopes: definition.routes?.length || definition.metaTools?.length ? settings.scopes : [],
         filter: entryFilter(settings, namingOf(name, settings, definition.foreign === true)),
@@ -71,14 +107,9 @@ export async function loadPlugins(
         );
       plugin.instance.secrets.addFixed(settings);
       plugin.failures.push(...plugin.instance.failures);
+      checkPersonalOptions(plugin, config);
     });
   }
-  checkClaims(
-    plugins.flatMap(({ instance }) => instance?.extensions ?? []),
-    config,
-  );
-  checkAuthHooks(plugins, config);
-  return { shared, plugins, startOrder };
 }
 
 function sharedContainer(config: Config, { log, hostServices, overrides = [] }: Environment): Container {
@@ -99,9 +130,12 @@ function sharedContainer(config: Config, { log, hostServices, overrides = [] }: 
   return shared;
 }
 
-async function importAll(config: Config, log: Logger): Promise<LoadedPlugin[]> {
+async function importAll(
+  config: Config,
+  entries: readonly PluginEntry[],
+  log: Logger,
+): Promise<LoadedPlugin[]> {
   const plugins: LoadedPlugin[] = [];
-  const entries = await pluginEntries(config, log);
   const listed = new Set(entries.map(({ use }) => use));
   for (const candidate of findPlugins(config, entries)) {
     const { name, path, entry: settings, fromGlob } = candidate;

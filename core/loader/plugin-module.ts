@@ -41,6 +41,7 @@ const pluginSchema = z.strictObject({
   description: z.string().optional(),
   instructions: z.string().optional(),
   options: z.unknown().optional(),
+  personalOptions: z.array(z.string()).optional(),
   providers: z.array(providerSchema).optional(),
   tools: members,
   prompts: members,

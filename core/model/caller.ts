@@ -1,5 +1,7 @@
 // Who made a request, and what its scopes allow.
+
 import type { TokenInfo } from './context.js';
+import { isObject } from './json.js';
 
 /** Who made a request, whichever way they proved it. */
 export interface Caller {
@@ -27,4 +29,14 @@ export function clientIdOf(
 export function hasScopes(caller: Caller | undefined, needed: readonly string[]): boolean {
   const granted = caller?.scopes ?? 'all';
   return granted === 'all' || needed.every((scope) => granted.has(scope));
+}
+
+/** A claim by its name or dotted path. A name may itself hold dots, as `https://example.com/roles` does. */
+export function claimAt(claims: unknown, path: string): unknown {
+  if (!isObject(claims)) return undefined;
+  if (Object.hasOwn(claims, path)) return claims[path];
+  return Object.keys(claims)
+    .filter((name) => path.startsWith(`${name}.`))
+    .map((name) => claimAt(claims[name], path.slice(name.length + 1)))
+    .find((value) => value !== undefined);
 }

@@ -72,6 +72,12 @@ export interface Abilities {
   readonly roots: boolean;
 }
 
+/** Secrets that the host masks in all that one call sends or logs, and in nothing else. */
+export interface CallSecrets {
+  add(secret: string): void;
+  mask(text: string): string;
+}
+
 /** A call as a whole. Each question ends one run of it, and the answer starts the next. */
 export interface WholeCall {
   /** The same in every run of the call. */
@@ -93,6 +99,8 @@ export interface Context extends CallerInfo {
   readonly signal: AbortSignal;
   /** The server's log. */
   readonly log: Logger;
+  /** This call's own. `Credentials` adds what it gives out. */
+  readonly secrets: CallSecrets;
   /** Lower-case names, without the host's own credentials. Empty on stdio. */
   readonly headers: Readonly<Record<string, string>>;
   /**

@@ -84,7 +84,7 @@ export interface Owner {
 export interface SecretMask {
   readonly isEmpty: boolean;
   mask(text: string): string;
-  maskJson(json: string, except?: ReadonlySet<string>): string;
+  maskJson(json: string, except?: Pick<ReadonlySet<string>, 'has'>): string;
 }
 
 export interface Location {

@@ -7,7 +7,7 @@ import { callOf } from './call.js';
 import { bounded } from './deadline.js';
 import { hookFailure } from './failures.js';
 import { ResultError, toJson } from './json-checks.js';
-import { maskResult } from './masking.js';
+import { bothMasks, maskResult } from './masking.js';
 import { checkedResult } from './result.js';
 import { checkResultSize } from './result-size.js';
 import type { Run } from './run.js';
@@ -56,7 +56,7 @@ async function apply(run: Run, hook: PluginHook<'afterCall'>, ending: Ending): P
       `${subject} ran, but gave something that is not the result of a tool in MCP. Return { ...result, content }, or nothing.`,
     );
   const checked = checkedResult(run, result, subject, isFailure ? 'tool' : undefined);
-  const masked = maskResult(checked, hook.owner.secrets);
+  const masked = maskResult(checked, bothMasks(run.callSecrets, hook.owner.secrets));
   if (isFailure) return withResult(ending, masked);
   const { outputSchema } = run.entry.listing;
   if (outputSchema && !masked.isError && masked.structuredContent === undefined)

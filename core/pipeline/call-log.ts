@@ -1,6 +1,6 @@
 // The logger behind `ctx.log`.
 import type { Logger } from 'pino';
-import type { Entry } from '../model/entry.js';
+import type { Entry, SecretMask } from '../model/entry.js';
 import { type JsonObject, textsIn } from '../model/json.js';
 import { secretsIn } from '../schema/secret-arguments.js';
 import { maskingLog, withholdingLog } from '../secrets/log.js';
@@ -12,13 +12,17 @@ const MAX_SECRETS = 50;
 const PIECE = /.{1,4096}/gs;
 const TOO_MANY = 'a line is withheld, as its call has too many secret arguments to mask';
 
-/** The log of one call. It masks the call's secret arguments, which an error's message often repeats. */
+/** The log of one call. It masks the call's secret arguments and `ctx.secrets`, which an error's message often repeats. */
 export function logOfCall(
   { owner, kind, listing, input }: Entry,
   requestId: string,
   args: JsonObject = {},
+  added?: () => SecretMask | undefined,
 ): Logger {
-  const log = owner.log.child({ [kind]: listing.name, requestId });
+  // Asked for each line, as a plugin may take `ctx.log` before it has been given a secret.
+  const log = maskingLog(owner.log.child({ [kind]: listing.name, requestId }), {
+    maskJson: (line, except) => added?.()?.maskJson(line, except) ?? line,
+  });
   const texts = secretsIn(input.advertised, [], args).flatMap((value) =>
     typeof value === 'number' ? String(value) : textsIn(value).map(([, text]) => text),
   );

@@ -1,7 +1,15 @@
 // Implements `Context` on a run.
 import type { Logger } from 'pino';
 import { clientIdOf } from '../model/caller.js';
-import type { Abilities, Context, Origin, QuestionOptions, TokenInfo, WholeCall } from '../model/context.js';
+import type {
+  Abilities,
+  CallSecrets,
+  Context,
+  Origin,
+  QuestionOptions,
+  TokenInfo,
+  WholeCall,
+} from '../model/context.js';
 import { frozenCopy } from '../model/frozen.js';
 import type { Notice } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
@@ -37,6 +45,10 @@ export class RunContext implements Context {
 
   get log(): Logger {
     return this.#run.log;
+  }
+
+  get secrets(): CallSecrets {
+    return this.#run.ownSecrets();
   }
 
   get headers(): Readonly<Record<string, string>> {

@@ -14,9 +14,8 @@ export const delivery: Stage = async (run, next) => {
   return outcome;
 };
 
-/** Masks the plugin's secrets, and notes the resources that a result links to. */
-function mask({ entry, host, invocation }: Run, outcome: Outcome): Outcome {
-  const { secrets } = entry.owner;
+/** Masks the plugin's and the call's secrets, and notes the resources that a result links to. */
+function mask({ entry, host, invocation, secrets }: Run, outcome: Outcome): Outcome {
   if (outcome.type === 'questions') return { ...outcome, questions: maskValue(outcome.questions, secrets) };
   // A failure was masked as it was made, before its message was cut short.
   if (outcome.type !== 'result') return outcome;

@@ -56,7 +56,7 @@ export class Execution<W extends Waiter = Waiter> {
   latest: W;
 
   /** The handler holds the `ctx` of `first`, whichever run waits for it. */
-  constructor(private readonly first: W) {
+  constructor(readonly first: W) {
     this.latest = first;
   }
 

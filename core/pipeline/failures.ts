@@ -1,6 +1,6 @@
 // Turns what a plugin threw into a failure that is safe to send.
 import { isNotFoundError, isRpcError, isToolError, type ToolError } from '../authoring/errors.js';
-import type { Entry } from '../model/entry.js';
+import type { Entry, SecretMask } from '../model/entry.js';
 import { parseJson } from '../model/exact-json.js';
 import type { PluginHook } from '../model/hooks.js';
 import type { Invocation } from '../model/invocation.js';
@@ -10,7 +10,7 @@ import { logOfCall } from './call-log.js';
 import { TimeoutError } from './deadline.js';
 import type { CallSettings } from './host.js';
 import { exactJson, ResultError, toJson } from './json-checks.js';
-import { maskValue } from './masking.js';
+import { bothMasks, maskValue } from './masking.js';
 
 // JSON takes up to six bytes for one character.
 const MAX_BYTES_PER_CHARACTER = 6;
@@ -22,6 +22,7 @@ interface Failed {
   readonly invocation: Pick<Invocation, 'signal' | 'params' | 'requestId'>;
   readonly settings: CallSettings;
   readonly sent?: JsonObject;
+  readonly callSecrets?: SecretMask;
 }
 
 /** What the client may learn of a thrown value. An unexpected error goes to the log, under a reference. */
@@ -35,7 +36,10 @@ export function toFailure(run: Failed, thrown: unknown): Failure {
   }
   const { listing } = run.entry;
   const { requestId } = run.invocation;
-  logOfCall(run.entry, requestId, run.sent).error({ reference: requestId, err: thrown }, 'a call failed');
+  logOfCall(run.entry, requestId, run.sent, () => run.callSecrets).error(
+    { reference: requestId, err: thrown },
+    'a call failed',
+  );
   return forModel(
     'internal_error',
     `${listing.name} failed with an internal error. The server's log has it under reference ${requestId}.`,
@@ -49,9 +53,9 @@ export function hookFailure(
   thrown: unknown,
   consequence: string,
 ): Failure {
-  const { entry, invocation, settings, sent } = run;
+  const { entry, invocation, settings, sent, callSecrets } = run;
   // Its message may hold its own plugin's secrets, and those of the plugin whose call it saw.
-  const failure = toFailure({ entry: { ...entry, owner }, invocation, settings, sent }, thrown);
+  const failure = toFailure({ entry: { ...entry, owner }, invocation, settings, sent, callSecrets }, thrown);
   const message =
     failure.kind === 'internal_error'
       ? `${consequence}: a hook of the plugin "${owner.name}" failed. The server's log has it under reference ${invocation.requestId}.`
@@ -66,10 +70,13 @@ export function hookFailure(
   return new Failure(failure.kind, secrets?.mask(message) ?? message, details);
 }
 
-function expectedFailure({ entry, invocation, settings }: Failed, thrown: unknown): Failure | undefined {
+function expectedFailure(
+  { entry, invocation, settings, callSecrets }: Failed,
+  thrown: unknown,
+): Failure | undefined {
   if (thrown instanceof Failure) return thrown;
   if (!isToolError(thrown) && !isRpcError(thrown)) return undefined;
-  const { secrets } = entry.owner;
+  const secrets = bothMasks(callSecrets, entry.owner.secrets);
   const said = String(thrown.message);
   const message = truncate(secrets?.mask(said) ?? said, settings.resultBytes);
   if (isRpcError(thrown)) {

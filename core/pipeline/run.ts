@@ -1,19 +1,21 @@
 // The state of one call on its way through the pipeline.
+
 import type { Logger } from 'pino';
 import type { Context, Origin } from '../model/context.js';
-import type { Call, Entry } from '../model/entry.js';
+import type { Call, Entry, SecretMask } from '../model/entry.js';
 import type { History } from '../model/history.js';
 import { type Invocation, isModern, type Notice } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { Outcome } from '../model/outcome.js';
 import type { Snapshot, Target } from '../model/snapshot.js';
 import { takesTasks } from '../model/tasks.js';
+import { Secrets } from '../secrets/secrets.js';
 import type { WorkCounter } from '../time/deadline.js';
 import { logOfCall } from './call-log.js';
 import type { Execution } from './execution.js';
 import { mayReceive, whileAccepted } from './gate.js';
 import type { CallSettings, PipelineHost } from './host.js';
-import { maskValue } from './masking.js';
+import { bothMasks, maskValue } from './masking.js';
 import { OpenCall, sizeOfCall } from './open-calls.js';
 import { Questions, type Resumption, Unanswered } from './questions.js';
 
@@ -64,6 +66,7 @@ export class Run {
   private wholeCall: OpenCall<Execution<Run>> | undefined;
   private asked: Questions | undefined;
   private ownLog: Logger | undefined;
+  private added: Secrets | undefined;
   private progress: number | undefined;
   private hasEnded = false;
 
@@ -111,8 +114,24 @@ export class Run {
   }
 
   get log(): Logger {
-    this.ownLog ??= logOfCall(this.entry, this.invocation.requestId, this.sent);
+    this.ownLog ??= logOfCall(this.entry, this.invocation.requestId, this.sent, () => this.callSecrets);
     return this.ownLog;
+  }
+
+  /** What was added to `ctx.secrets`. A suspended handler adds to those of the run that started it. */
+  get callSecrets(): SecretMask | undefined {
+    const first = this.execution?.first;
+    return first === this ? this.added : bothMasks(this.added, first?.added);
+  }
+
+  /** Those and the plugin's. */
+  get secrets(): SecretMask | undefined {
+    return bothMasks(this.callSecrets, this.entry.owner.secrets);
+  }
+
+  ownSecrets(): Secrets {
+    this.added ??= new Secrets();
+    return this.added;
   }
 
   get openCall(): OpenCall<Execution<Run>> {
@@ -157,7 +176,7 @@ export class Run {
     const { invocation, entry } = this;
     whileAccepted(invocation.sender, () => {
       try {
-        if (this.isStillAllowed()) invocation.emit(maskValue(notice, entry.owner.secrets));
+        if (this.isStillAllowed()) invocation.emit(maskValue(notice, this.secrets));
       } catch (err) {
         entry.owner.log.warn({ err }, 'a notification could not be sent');
       }

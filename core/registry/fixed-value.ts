@@ -1,6 +1,6 @@
-import { isPlainObject } from '../config/file.js';
 import { RawScalar } from '../config/raw-scalar.js';
 import type { Entry } from '../model/entry.js';
+import { isPlainObject } from '../model/json.js';
 import { variantsAt } from '../schema/edit.js';
 import { elementSchema, propertySchema, type Variant } from '../schema/variant.js';
 import { variantsIn } from '../schema/variant-reader.js';

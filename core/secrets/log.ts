@@ -10,8 +10,8 @@ const OWN_KEYS: ReadonlySet<string> = new Set(
 );
 
 /** A logger that masks these secrets in each line, and in those of its children. */
-export function maskingLog(log: Logger, secrets: Secrets): Logger {
-  return rewritingLog(log, (line) => (secrets.isEmpty ? line : secrets.maskJson(line, OWN_KEYS)));
+export function maskingLog(log: Logger, secrets: Pick<Secrets, 'maskJson'>): Logger {
+  return rewritingLog(log, (line) => secrets.maskJson(line, OWN_KEYS));
 }
 
 /** A logger that replaces the content of each line with `msg`, and keeps only its level, time and origin. */

@@ -1,7 +1,9 @@
 // A set of secret values, and their masking in text and JSON.
+
 import { unescape as percentDecode } from 'node:querystring';
 import { replaceScalars } from '../model/exact-json.js';
 import { parsedOr } from '../model/json.js';
+import { placeholdersIn, replacePlaceholders } from '../model/personal.js';
 import { LONG_SECRET } from './encodings.js';
 import { replaceSpellings, type Spelling, spellingsIn, spellingsOf } from './occurrences.js';
 import { partsOf, SHORTEST_SETTING } from './parts.js';
@@ -123,6 +125,13 @@ export class Secrets {
       if (secret.length >= SHORTEST_SETTING) this.add(secret);
       return secret;
     };
+    // A placeholder is no secret, but what is written beside it may hold one.
+    if (placeholdersIn(value).length > 0)
+      return void replaceSecretsIn(
+        replacePlaceholders(value, () => '\0'),
+        'setting',
+        (secret) => (secret.includes('\0') ? secret : add(secret)),
+      );
     if (isSecretSetting(name, value)) add(value);
     const fields = parsedOr(value);
     if (fields !== value)

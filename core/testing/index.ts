@@ -11,23 +11,15 @@ import { badSetup } from '../diagnostics/startup-error.js';
 import { Engine } from '../host/engine.js';
 import { nameOf } from '../loader/dependencies.js';
 import { tokenOf } from '../loader/instance.js';
-import type { Sender } from '../model/invocation.js';
 import { reasonFor } from '../registry/findings.js';
 import type { Finding } from '../rules/index.js';
+import { type TestCaller, testCredential, toSender } from './caller.js';
 import { type ClientSettings, connectInProcess, type Era } from './connect.js';
 import { type Answer, ASKABLE, Script } from './script.js';
 
-export type { Answer, Era };
+export type { Answer, Era, TestCaller };
 
 type Imported = Plugin | readonly (Class | Definition)[];
-
-export interface TestCaller {
-  /** Without these there is no authentication, and scopes do not apply. */
-  readonly scopes?: readonly string[];
-  readonly headers?: Readonly<Record<string, string>>;
-  /** `ctx.tokenInfo.sub`, if there are scopes. Default: `test`. */
-  readonly sub?: string;
-}
 
 export interface TestHostOptions
   extends Pick<
@@ -127,7 +119,7 @@ export async function createTestHost({
   const engine = await Engine.start(
     { ...config, keepsUserStoreInMemory },
     await createLog(config.log.level),
-    { overrides: providers },
+    { overrides: providers, credential: testCredential },
   );
   const { registry, plugins: loaded, shared } = engine.current.supervisor;
   const containers = [shared, ...loaded.map(({ instance }) => instance?.container)];
@@ -203,19 +195,5 @@ export async function createTestHost({
           .map((one) => ({ plugin: plugin.name, kind: one.kind, name: one.name, reason: reasonFor(one) })),
       );
     },
-  };
-}
-
-function toSender({ scopes, headers = {}, sub = 'test', ...others }: TestCaller): Sender {
-  // A mistyped `scopes` would let the caller do everything, and the test pass.
-  const [stray] = Object.keys(others);
-  if (stray) throw badSetup('usage', `A test's caller has no "${stray}". It takes scopes, headers and sub.`);
-  return {
-    caller: scopes && {
-      id: sub,
-      scopes: scopes.includes('*') ? 'all' : new Set(scopes),
-      tokenInfo: { scopes, sub, claims: { sub } },
-    },
-    headers: () => Object.fromEntries(new Headers(headers)),
   };
 }

@@ -22,5 +22,6 @@ export default definePlugin({
   name: 'mount',
   foreign: true,
   options: optionsSchema,
+  personalOptions: ['headers', 'env', 'args'],
   sources: [MountedServer],
 });

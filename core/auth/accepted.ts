@@ -1,0 +1,46 @@
+// Remembers the callers that `auth` has accepted, for code that has only their `tokenInfo`.
+import type { Caller } from '../model/caller.js';
+import type { CallerInfo, TokenInfo } from '../model/context.js';
+
+const MAX_NEWEST = 10_000;
+
+const accepted = new WeakMap<TokenInfo, { readonly caller: Caller; readonly token?: string }>();
+/** Each caller's bearer token that expires last, for as long as something else holds its `tokenInfo`. */
+const newest = new Map<string, WeakRef<TokenInfo>>();
+
+/** `token` is the bearer token that proved it, if an issuer other than the host gave that out. */
+export function noteAccepted(caller: Caller, token?: () => string | undefined): void {
+  const { id, tokenInfo } = caller;
+  if (accepted.has(tokenInfo)) return;
+  accepted.set(tokenInfo, { caller, token: token?.() });
+  if (!token) return;
+  const key = keyOf(id, tokenInfo);
+  if (expiryOf(newest.get(key)?.deref()) > expiryOf(tokenInfo)) return;
+  newest.delete(key);
+  newest.set(key, new WeakRef(tokenInfo));
+  if (newest.size > MAX_NEWEST) newest.delete(newest.keys().next().value as string);
+}
+
+/** The caller with its implied scopes. One that this process did not accept has only those of its token. */
+export function acceptedCaller({ callerId, tokenInfo }: CallerInfo): Caller | undefined {
+  if (callerId === undefined || !tokenInfo) return undefined;
+  return accepted.get(tokenInfo)?.caller ?? { id: callerId, scopes: new Set(tokenInfo.scopes), tokenInfo };
+}
+
+/** The caller's own token. A task may outlast that, and then gets a later one of the same caller, client and scopes. */
+export function bearerTokenOf({ callerId = '', tokenInfo }: CallerInfo): string | undefined {
+  if (!tokenInfo) return undefined;
+  const known = [tokenInfo, newest.get(keyOf(callerId, tokenInfo))?.deref()].flatMap((one) => {
+    const { caller, token } = (one && accepted.get(one)) ?? {};
+    return token && caller?.id === callerId ? { token, isValid: expiryOf(one) * 1000 > Date.now() } : [];
+  });
+  return (known.find(({ isValid }) => isValid) ?? known[0])?.token;
+}
+
+function keyOf(id: string, { scopes, aud, claims }: TokenInfo): string {
+  return JSON.stringify([id, scopes.toSorted(), aud, claims.azp ?? claims.client_id]);
+}
+
+function expiryOf(tokenInfo: TokenInfo | undefined): number {
+  return tokenInfo ? (tokenInfo.expiration ?? Number.POSITIVE_INFINITY) : 0;
+}

@@ -1,0 +1,105 @@
+// Implements the `Credentials` service of one plugin. It fills in claims, and asks the `credential` hooks for the rest.
+import type { CallerTokens, Credentials, FillOptions, TokenOptions } from '../authoring/credentials.js';
+import { ToolError } from '../authoring/errors.js';
+import { claimOf, fillText, requireCaller } from '../config/personal-values.js';
+import type { CallerInfo, Context } from '../model/context.js';
+import type { CredentialNeed, OAuthTarget } from '../model/credentials.js';
+import { frozenCopy } from '../model/frozen.js';
+import type { HookMethods } from '../model/hooks.js';
+import { canonicalJson } from '../model/json.js';
+import { mapPersonalTexts, type Placeholder, placeholdersIn } from '../model/personal.js';
+
+/** What the service needs of the host as it is now. A plugin's instance may outlast a reload, which replaces hooks. */
+export interface CredentialHost {
+  hooks(): readonly { readonly run: HookMethods['credential'] }[];
+  needs(caller: CallerInfo): readonly CredentialNeed[];
+  bearerToken(caller: CallerInfo): string | undefined;
+}
+
+export class PluginCredentials implements Credentials {
+  /** What this plugin needs of each caller, each once. */
+  private readonly declared = new Map<string, CredentialNeed>();
+
+  constructor(
+    private readonly plugin: string,
+    options: unknown,
+    /** The texts in the options that only look as if they had a placeholder. */
+    private readonly literals: readonly string[],
+    private readonly host: CredentialHost | undefined,
+  ) {
+    for (const { kind, name } of this.placeholdersIn(options))
+      if (kind === 'user') this.declare({ kind: 'secret', plugin, name });
+  }
+
+  get ownNeeds(): CredentialNeed[] {
+    return [...this.declared.values()];
+  }
+
+  isPersonal(value: unknown): boolean {
+    return this.mapTexts(value, () => undefined) !== value;
+  }
+
+  async fill<T>(value: T, caller: CallerInfo, { as = 'text', ...options }: FillOptions = {}): Promise<T> {
+    const found = this.placeholdersIn(value);
+    if (found.some(({ name }) => !name))
+      throw new TypeError('Credentials.fill was given a malformed placeholder.');
+    const secrets = new Map<string, string>();
+    const valueFor = ({ kind, name }: Placeholder) =>
+      kind === 'user' ? secrets.get(name) : claimOf(caller, name);
+    const filled = () => this.mapTexts(value, (text) => fillText(text, as, valueFor));
+    const names = new Set(found.flatMap(({ kind, name }) => (kind === 'user' ? name : [])));
+    // Claims first: nobody is asked for a secret for a call that would be refused anyway.
+    if (names.size > 0) filled();
+    for (const name of names)
+      secrets.set(name, await this.ask({ kind: 'secret', plugin: this.plugin, name }, caller, options));
+    return filled();
+  }
+
+  oauth(target: OAuthTarget): CallerTokens {
+    const need = this.declare({ kind: 'oauth', plugin: this.plugin, target });
+    return { get: (caller, options = {}) => this.ask(need, caller, options) };
+  }
+
+  needs(caller: CallerInfo): readonly CredentialNeed[] {
+    return this.host?.needs(caller) ?? [];
+  }
+
+  /** The placeholders in a value, apart from those that are plain text. */
+  placeholdersIn(value: unknown): Placeholder[] {
+    return placeholdersIn(mapPersonalTexts(value, (text) => (this.literals.includes(text) ? '' : text)));
+  }
+
+  private mapTexts<T>(value: T, change: (text: string) => unknown): T {
+    return mapPersonalTexts(value, (text) => (this.literals.includes(text) ? text : change(text)));
+  }
+
+  private declare(need: CredentialNeed): CredentialNeed {
+    const frozen = frozenCopy(need);
+    this.declared.set(canonicalJson(need), frozen);
+    return frozen;
+  }
+
+  private async ask(
+    need: CredentialNeed,
+    caller: CallerInfo,
+    { refused, secrets, onGrant }: TokenOptions,
+  ): Promise<string> {
+    const known = requireCaller(caller);
+    const ctx = 'ask' in caller ? (caller as Context) : undefined;
+    const isExchange = need.kind === 'oauth' && need.target.mode === 'exchange';
+    const callerToken = isExchange ? this.host?.bearerToken(caller) : undefined;
+    if (callerToken) ctx?.secrets.add(callerToken);
+    if (refused) ctx?.secrets.add(refused.token);
+    for (const hook of this.host?.hooks() ?? []) {
+      const value = await hook.run({ ...known, need, ctx, refused, callerToken, onGrant });
+      if (typeof value !== 'string' || value === '') continue;
+      ctx?.secrets.add(value);
+      secrets?.add(value);
+      return value;
+    }
+    const what = need.kind === 'secret' ? `secret ${need.name}` : 'token';
+    throw new ToolError(
+      `Nothing was run: "${this.plugin}" needs the caller's own ${what}, and no plugin with a credential hook has given it. Tell the operator.`,
+    );
+  }
+}
