@@ -16,6 +16,7 @@ export {
   type TokenOptions,
 } from './authoring/credentials.js';
 export {
+  Command,
   Header,
   Hook,
   Param,
@@ -68,6 +69,7 @@ export type { AuditLine } from './model/audit-line.js';
 export { Budget } from './model/budget.js';
 export { claimAt } from './model/caller.js';
 export { clipList } from './model/clip-list.js';
+export type { CommandContext, CommandOptions } from './model/commands.js';
 export type {
   Abilities,
   CallerInfo,

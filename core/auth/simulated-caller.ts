@@ -5,11 +5,17 @@ import { didYouMean } from '../diagnostics/suggest.js';
 import { type Caller, hasScopes } from '../model/caller.js';
 import { callerForKey } from './callers.js';
 
-/** The caller who has the API key with this name. A lone `secret` is named `default`. */
-export function callerWithKey(auth: AuthConfig | undefined, name: string): Caller {
-  const keys = methodsOf(auth).flatMap((method) =>
-    method.type === 'api-key' ? keysOf(method).map((key) => ({ ...key, method })) : [],
-  );
+/** The caller who has the API key with this name. A lone `secret` is named `default`. `managed` has a managed key's scopes. */
+export function callerWithKey(
+  auth: AuthConfig | undefined,
+  name: string,
+  managed?: readonly string[],
+): Caller {
+  const keys = methodsOf(auth).flatMap((method) => {
+    if (method.type !== 'api-key') return [];
+    const stored = method.managed && managed ? [{ name, scopes: managed }] : [];
+    return [...keysOf(method), ...stored].map((key) => ({ ...key, method }));
+  });
   const key = keys.find((candidate) => candidate.name === name);
   if (!key) {
     const names = keys.map((known) => known.name);

@@ -1,4 +1,5 @@
 // The decorators that plugins are written with. They only record metadata, which the loader reads.
+import type { CommandContext, CommandOptions } from '../model/commands.js';
 import type { Context, RouteContext } from '../model/context.js';
 import type { HookMethods, HookName } from '../model/hooks.js';
 import type { Infer, Schema } from '../model/schema.js';
@@ -25,6 +26,10 @@ interface HookRunner<Name extends HookName> {
 
 interface RouteRunner {
   run(request: Request, ctx: RouteContext): Response | Promise<Response>;
+}
+
+interface CommandRunner {
+  run(ctx: CommandContext<never>): unknown;
 }
 
 type Fits<Value, Target, Key> = Key extends keyof Target
@@ -69,6 +74,11 @@ export function Hook<Name extends HookName>(name: Name): (target: Class<HookRunn
 /** Makes a class an HTTP route. It has one instance, as a service does. */
 export function Route(options: RouteOptions): (target: Class<RouteRunner>) => void {
   return markClass({ kind: 'route', options }, traceOf(Route));
+}
+
+/** Makes a class a command of `flowforge-mcp`. `run` may return the exit status. */
+export function Command(options: CommandOptions): (target: Class<CommandRunner>) => void {
+  return markClass({ kind: 'command', options }, traceOf(Command));
 }
 
 /** Gives a class one instance for each plugin. Its `init()` is awaited first, its `dispose()` last. */

@@ -1,4 +1,5 @@
 // The decorators' options, and where they are kept on a class.
+import type { CommandOptions } from '../model/commands.js';
 import type { Context } from '../model/context.js';
 import type { Annotations, Subscription } from '../model/entry.js';
 import type { HookName } from '../model/hooks.js';
@@ -105,6 +106,7 @@ export type Role =
   | { readonly kind: 'resource'; readonly options: ResourceOptions }
   | { readonly kind: 'hook'; readonly name: HookName }
   | { readonly kind: 'route'; readonly options: RouteOptions }
+  | { readonly kind: 'command'; readonly options: CommandOptions }
   | { readonly kind: 'service' };
 
 export interface Metadata {

@@ -36,6 +36,8 @@ export interface Plugin {
   readonly hooks?: readonly Class[];
   /** Classes with `@Route`. */
   readonly routes?: readonly Class[];
+  /** Classes with `@Command`. */
+  readonly commands?: readonly Class[];
   /**
    * Tools that work on other tools, as `find_tools` does. Filters, `unscoped`, consent and the lock skip them, but
    * never their nested calls. They keep their names, and are not in `Catalog.list`.

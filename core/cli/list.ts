@@ -1,13 +1,16 @@
 // The `list` command: shows what `serve` would offer. It starts sources and `listTools` hooks, and no other service.
 import type { Writable } from 'node:stream';
+import { KEYS, managedKeysOf } from '../config/auth.js';
 import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { type SurveyedPlugin, survey } from '../host/survey.js';
 import { type Caller, hasScopes } from '../model/caller.js';
+import type { CommandOptions } from '../model/commands.js';
 import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
 import { describeRoute, type Extensions, type PluginRoute } from '../model/hooks.js';
 import { reasonFor } from '../registry/findings.js';
+import { Stores } from '../store/index.js';
 import { type ConfigFlags, configFor, type FeatureFlags, withFeatures } from './config-flags.js';
 import { ListCost, type Total } from './list-cost.js';
 import { printable, printableJson } from './report/printable.js';
@@ -24,6 +27,7 @@ interface Listed extends SurveyedPlugin {
   readonly instructions: string | undefined;
   readonly hooks: Extensions['hooks'];
   readonly routes: Extensions['routes'];
+  readonly commands: readonly CommandOptions[];
 }
 
 export async function list(flags: ListFlags, output: Writable): Promise<number> {
@@ -48,6 +52,7 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
         entries,
         hooks,
         routes: routes.filter(isOpen),
+        commands: (!caller && one.plugin.instance?.commands) || [],
         instructions: servedPlugin?.instructions,
       };
     })
@@ -70,17 +75,29 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
   return 0;
 }
 
-async function callerFor({ as, scopes }: ListFlags, { auth }: Config): Promise<Caller | undefined> {
+async function callerFor({ as, scopes }: ListFlags, config: Config): Promise<Caller | undefined> {
   if (as !== undefined && scopes) throw badSetup('usage', 'Give only one of --as and --scopes.');
   if (as === undefined && !scopes) return undefined;
   const { callerWithKey, callerWithScopes } = await import('../auth/simulated-caller.js');
   return as === undefined
-    ? callerWithScopes(auth, scopes?.flatMap((text) => text.match(/[^\s,]+/g) ?? []) ?? [])
-    : callerWithKey(auth, as);
+    ? callerWithScopes(config.auth, scopes?.flatMap((text) => text.match(/[^\s,]+/g) ?? []) ?? [])
+    : callerWithKey(config.auth, as, await scopesOfManagedKey(config, as));
+}
+
+async function scopesOfManagedKey(config: Config, name: string): Promise<readonly string[] | undefined> {
+  if (!managedKeysOf(config.auth)) return undefined;
+  const stores = new Stores(config, await createLog('silent'));
+  try {
+    return await (await import(KEYS)).scopesOfKey(stores.of(KEYS), name);
+  } catch (error) {
+    throw badSetup('key-unknown', `The managed keys could not be read. ${(error as Error).message}`);
+  } finally {
+    await stores.close();
+  }
 }
 
 function toJson(
-  { plugin, state, entries, instructions, withheld, hooks, routes }: Listed,
+  { plugin, state, entries, instructions, withheld, hooks, routes, commands }: Listed,
   cost: ListCost,
 ): object {
   const listed = (kind: Kind) =>
@@ -108,6 +125,9 @@ function toJson(
         public: isPublic,
       })),
     }),
+    ...(commands.length > 0 && {
+      commands: commands.map(({ name, description }) => ({ name, description })),
+    }),
     ...(tags.length > 0 && { tags }),
     ...(withheld.length > 0 && {
       withheld: withheld.map((one) => ({ kind: one.kind, name: one.name, reason: reasonFor(one) })),
@@ -116,7 +136,7 @@ function toJson(
 }
 
 function toText(
-  { plugin, state, entries, instructions, withheld, hooks, routes }: Listed,
+  { plugin, state, entries, instructions, withheld, hooks, routes, commands }: Listed,
   cost: ListCost,
 ): string {
   const width = entries.reduce((widest, entry) => Math.max(widest, keyOf(entry).length), 0);
@@ -132,6 +152,7 @@ function toText(
     ...routes.map((route) =>
       row('route', `${describeRoute(route)}  ${route.isPublic ? 'public' : scopesIn(route)}`),
     ),
+    ...commands.map(({ name, description }) => row('command', `${name}  ${description}`)),
     ...withheld.map((one) => row('withheld', `${one.kind} ${one.name}: ${reasonFor(one)}`)),
     ...tagsOf(entries, cost).map(({ name, tools, tokens }) =>
       row(

@@ -31,15 +31,16 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .showHelpAfterError('Add --help to see the usage.')
     .configureOutput({ writeOut: (text) => helpStream.write(text) })
     .addHelpText('after', `${EARLIER_USAGE}\n\nExample:\n  flowforge-mcp init my-server`);
-  const command = (name: string, summary: string, ...examples: string[]) => {
+  const describe = (one: Command, summary: string, ...examples: string[]) => {
     const example = `Example:${examples.map((line) => `\n  flowforge-mcp ${line}`).join('')}`;
-    return program
-      .command(name)
+    return one
       .description(summary)
       .option('--config <file>', 'the config file (default: FLOWFORGE_CONFIG, else searched for)')
       .addHelpText('after', `\n${example}`)
       .showHelpAfterError(`${example}\nAdd --help to see the usage.`);
   };
+  const command = (name: string, summary: string, ...examples: string[]) =>
+    describe(program.command(name), summary, ...examples);
 
   const configCommand = (...about: Parameters<typeof command>) =>
     command(...about)
@@ -119,6 +120,15 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .addOption(new Option('--transport <name>', 'the one that serve is given').choices(['stdio', 'http']))
     .option('--port <number>', 'the one that serve is given', wholeNumber(65_535))
     .action(async (client, flags) => end((await import('./connect.js')).connect(client, flags, output)));
+
+  const [typed] = args[0] === 'help' ? args.slice(1) : args;
+  if (typed !== '--version' && typed !== '-V' && !program.commands.some((one) => one.name() === typed)) {
+    const { addPluginCommands } = await import('./plugin-commands.js');
+    await addPluginCommands(
+      { program, args, output, describe, end },
+      typed?.startsWith('-') ? undefined : typed,
+    );
+  }
 
   try {
     await program.parseAsync(args, { from: 'user' });

@@ -17,7 +17,7 @@ import { flag, whole } from './fields.js';
 
 /** The built-in plugins that `type: 'oidc'` and `managed: true` stand for. */
 export const SIGN_IN = 'flowforge-mcp/sign-in';
-export const KEYS = 'flowforge-mcp/sign-in/keys';
+export const KEYS: string = 'flowforge-mcp/sign-in/keys';
 
 const SHORT_KEY_LENGTH = 16;
 
@@ -168,6 +168,11 @@ export function methodsOf(auth: AuthConfig | undefined): AuthMethod[] {
     if (method.type !== 'api-key' || !method.managed) return [method];
     return [method, { ...plugin, name: KEYS, header: method.header }];
   });
+}
+
+/** The method that takes managed keys, if there is one. */
+export function managedKeysOf(auth: AuthConfig | undefined): AuthMethod | undefined {
+  return methodsOf(auth).find((method) => method.type === 'plugin' && method.name === KEYS);
 }
 
 /** Whether a client can get a token by itself, from the host's resource metadata. */

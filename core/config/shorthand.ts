@@ -71,7 +71,7 @@ export function identityEntries(
 }
 
 /** A built-in plugin that one key turns on, with `true` or with its options. */
-function feature(use: string, options: boolean | object, name?: string): PluginEntry[] {
+export function feature(use: string, options: boolean | object, name?: string): PluginEntry[] {
   if (options === false) return [];
   return [
     { ...pluginEntrySchema.parse({ use, name, options: options === true ? {} : options }), isFeature: true },

@@ -1,6 +1,7 @@
 // Loads a config without serving it, for the commands `check`, `list` and `lock`.
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
+import type { Environment } from '../loader/instance.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { Caller } from '../model/caller.js';
 import type { Entry, Kind, Listing } from '../model/entry.js';
@@ -48,13 +49,7 @@ export async function survey(
   client?: { readonly caller: Caller | undefined },
 ): Promise<Survey> {
   const stores = new Stores(config, log);
-  const environment = {
-    log,
-    isSurvey: true,
-    hostServices: hostServices({ publish() {} }, new HostSite(config)),
-    pluginServices: stores.providersFor,
-  };
-  const supervisor = await Supervisor.start(config, environment, purpose);
+  const supervisor = await Supervisor.start(config, offlineEnvironment(config, log, stores), purpose);
   const { registry, plugins: loaded } = supervisor;
   try {
     const plugins = await Promise.all(
@@ -78,6 +73,16 @@ export async function survey(
     await supervisor.stop();
     await stores.close();
   }
+}
+
+/** For plugins in a process that serves nobody. */
+export function offlineEnvironment(config: Config, log: Logger, stores: Stores): Environment {
+  return {
+    log,
+    isSurvey: true,
+    hostServices: hostServices({ publish() {} }, new HostSite(config)),
+    pluginServices: stores.providersFor,
+  };
 }
 
 /** A plugin whose hooks cannot start here, as without its database, is passed over with a warning. */

@@ -90,7 +90,7 @@ function clashes(one: PluginRoute, other: PluginRoute): boolean {
     : takesPath(one.path, other.path) || takesPath(other.path, one.path);
 }
 
-function roleOf<Kind extends Role['kind']>(
+export function roleOf<Kind extends Role['kind']>(
   target: Class,
   kind: Kind,
   decorator: string,
@@ -101,8 +101,12 @@ function roleOf<Kind extends Role['kind']>(
   return role as Role as Role & { kind: Kind };
 }
 
-function runnerOf(target: Class, resolve: Resolve): (...args: unknown[]) => never {
+export function checkRunnable(target: Class): void {
   if (typeof target.prototype.run !== 'function')
     throw new Error(`${describeClass(target)} has no run method. Add one.`);
+}
+
+function runnerOf(target: Class, resolve: Resolve): (...args: unknown[]) => never {
+  checkRunnable(target);
   return (...args) => resolve(target as Class<{ run(...args: unknown[]): never }>).run(...args);
 }

@@ -10,12 +10,14 @@ import { ownMetadata } from '../authoring/metadata.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
 import type { EntryFilter } from '../config/names.js';
 import type { Audience } from '../model/audience.js';
+import type { CommandContext } from '../model/commands.js';
 import { type Entry, KINDS, type Kind, type Listing } from '../model/entry.js';
 import type { Extensions, HookName } from '../model/hooks.js';
 import { Secrets } from '../secrets/secrets.js';
 import { audienceOfEntries } from './audience.js';
 import type { EntryContext } from './build-entry.js';
 import { classEntry } from './class-entry.js';
+import { commandOf, type PluginCommand } from './commands.js';
 import { Container } from './container.js';
 import { type CredentialHost, PluginCredentials } from './credentials.js';
 import { definitionEntry } from './definition-entry.js';
@@ -68,6 +70,7 @@ const NOTHING: Published = { entries: [], toolNames: new Set(), withheld: [] };
 export class PluginInstance {
   readonly declared: Entry[] = [];
   readonly extensions: Extensions;
+  readonly commands: readonly PluginCommand[];
   /** Mistakes in its classes, definitions and providers. Any of them keeps it from being served. */
   readonly failures = new Set<string>();
   /** Called after each publish. */
@@ -102,6 +105,9 @@ export class PluginInstance {
     this.entryContext = { owner, resolve: (token) => this.container.resolve(token) };
     this.selection = new ToolSelection(filter, definition.tools?.map(nameOf) ?? []);
     this.extensions = this.readExtensions();
+    this.commands = (definition.commands ?? []).flatMap(
+      (target) => this.attempt(() => commandOf(target, setup.name)) ?? [],
+    );
     this.ownServices = environment.pluginServices?.(setup.name) ?? [];
     this.container = this.createContainer();
     for (const [kind, member] of this.kept(definition)) {
@@ -142,6 +148,13 @@ export class PluginInstance {
         throw new Error(this.secrets.unlogged.mask(error.message));
       });
     }
+  }
+
+  /** Starts one command and what it injects, and runs it. A host that serves never constructs a command. */
+  async runCommand(target: Class, ctx: CommandContext): Promise<unknown> {
+    this.container.provide(target);
+    await this.container.startWithDependencies(target, this.spec.setup.limits.loadMs);
+    return this.container.resolve(target as Class<{ run(ctx: CommandContext): unknown }>).run(ctx);
   }
 
   /** Why it cannot work, or `undefined` if it can. */
@@ -229,7 +242,7 @@ export class PluginInstance {
     }
     this.attempt(() => container.verifyProviders(definition.exports));
     const members = [...this.kept(definition)].map(([, member]) => member);
-    for (const member of [...members, ...(definition.metaTools ?? [])]) {
+    for (const member of [...members, ...(definition.metaTools ?? []), ...(definition.commands ?? [])]) {
       if (!isDefinition(member)) this.attempt(() => container.addTransient(member));
     }
     return container;

@@ -32,11 +32,12 @@ export interface LoadedPlugins {
   readonly startOrder: readonly LoadedPlugin[];
 }
 
-/** In a reload, an instance in `running` that has sources is reused if its spec has not changed. */
+/** In a reload, an instance in `running` that has sources is reused if its spec has not changed. `only` replaces the config's entries. */
 export async function loadPlugins(
   config: Config,
   environment: Environment,
   running: readonly PluginInstance[] = [],
+  only?: readonly PluginEntry[],
 ): Promise<LoadedPlugins> {
   const shared = sharedContainer(config, environment);
   const plugins: LoadedPlugin[] = [];
@@ -48,7 +49,7 @@ export async function loadPlugins(
     plugins.push(...imported);
     startOrder.push(...ordered);
   };
-  const entries = await pluginEntries(config, environment.log);
+  const entries = only ?? (await pluginEntries(config, environment.log));
   await load(entries);
   // The options of a built-in plugin say what it needs. Any other may ask in its code.
   const mayAsk = ({ instance, definition }: LoadedPlugin) =>

@@ -18,7 +18,7 @@ import type { Candidate } from './find.js';
 import { importFile, importModule } from './import.js';
 import { notePackage } from './packages.js';
 
-const LISTS = ['tools', 'prompts', 'resources', 'routes'] as const;
+const LISTS = ['tools', 'prompts', 'resources', 'routes', 'commands'] as const;
 
 /** By a plugin's module: the hooks that its own files declared. A reload does not run an unchanged module again. */
 const declaredHooks = new WeakMap<object, Class[]>();
@@ -48,6 +48,7 @@ const pluginSchema = z.strictObject({
   resources: members,
   hooks: classes,
   routes: classes,
+  commands: classes,
   metaTools: members,
   sources: classes,
   foreign: z.boolean().optional(),
@@ -153,9 +154,9 @@ export async function checkPlugin(plugin: Plugin): Promise<void> {
       "Its middleware would never run: a plugin's middleware wraps only that plugin's tools, prompts and resources, and it has none. To wrap every call, put it in the config's `middleware`, or write a @Hook.",
     );
   }
-  if (!hasEntries && ![exports, hooks, routes].some((list) => list?.length)) {
+  if (!hasEntries && ![exports, hooks, routes, plugin.commands].some((list) => list?.length)) {
     throw new Error(
-      'It provides nothing. With definePlugin, list each class in its tools, prompts, resources, hooks or routes. Without it, export a class with @Tool, @Prompt, @Resource, @Hook or @Route.',
+      'It provides nothing. With definePlugin, list each class in its tools, prompts, resources, hooks, routes or commands. Without it, export a class with @Tool, @Prompt, @Resource, @Hook, @Route or @Command.',
     );
   }
   if (requires === undefined) return;
@@ -181,6 +182,7 @@ function fromExports(name: string, exported: readonly unknown[]): Plugin {
     resources: ofKind('resource' as const),
     hooks: ofKind('hook' as const),
     routes: ofKind('route' as const),
+    commands: ofKind('command' as const),
     providers: ofKind('service' as const),
   };
 }

@@ -1,11 +1,25 @@
-// The blocks plugin.
-import { definePlugin, Hook, type Plugin } from 'flowforge-mcp';
+// The blocks plugin: turns away the callers that the operator has blocked, however they authenticate.
+import { type CallerInfo, definePlugin, Hook, inject, type Plugin, ToolError, z } from 'flowforge-mcp';
+import { onePerHost } from '../operator/watcher.js';
+import { BlockList } from './block-list.js';
+import { Block, ListBlocks, Unblock } from './commands.js';
 
 @Hook('admit')
-class KnowsNobody {
-  run(): undefined {}
+class RefuseBlocked {
+  constructor(@inject(BlockList) private readonly blocks: BlockList) {}
+
+  run({ tokenInfo }: CallerInfo): void {
+    if (tokenInfo && this.blocks.has(tokenInfo))
+      throw new ToolError("This caller is blocked. Ask the server's operator.");
+  }
 }
 
-const plugin: Plugin = definePlugin({ name: 'blocks', hooks: [KnowsNobody] });
+const plugin: Plugin = definePlugin({
+  name: 'blocks',
+  options: z.strictObject({ isUsed: z.boolean().default(true) }),
+  providers: [onePerHost(BlockList, (store, log) => new BlockList(store, log))],
+  hooks: [RefuseBlocked],
+  commands: [Block, Unblock, ListBlocks],
+});
 
 export default plugin;

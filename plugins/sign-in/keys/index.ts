@@ -1,11 +1,49 @@
-// The keys plugin.
-import { definePlugin, Hook, type Plugin } from 'flowforge-mcp';
+// The keys plugin: API keys that commands add and revoke while hosts run (`auth.managed`).
+import {
+  type CallerInfo,
+  definePlugin,
+  Hook,
+  type Identity,
+  inject,
+  type Plugin,
+  type Store,
+} from 'flowforge-mcp';
+import { onePerHost } from '../operator/watcher.js';
+import { AddKey, ListKeys, optionsSchema, RevokeKey } from './commands.js';
+import { identityOf, KeyList } from './key-list.js';
+import { activeKey, keyTables, PREFIX } from './table.js';
 
 @Hook('authenticate')
-class KnowsNobody {
-  run(): undefined {}
+class IdentifyKey {
+  constructor(@inject(KeyList) private readonly keys: KeyList) {}
+
+  run(credential: string): Promise<Identity> | undefined {
+    return credential.startsWith(PREFIX) ? this.keys.identify(credential) : undefined;
+  }
 }
 
-const plugin: Plugin = definePlugin({ name: 'keys', hooks: [KnowsNobody] });
+/** A task or a nested call shows no key, so it is judged by its caller. */
+@Hook('admit')
+class RefuseEndedKey {
+  constructor(@inject(KeyList) private readonly keys: KeyList) {}
+
+  run({ tokenInfo }: CallerInfo): void {
+    if (tokenInfo) this.keys.refuseEnded(tokenInfo);
+  }
+}
+
+/** For the host's `list --as`: the scopes of the active key of this name. */
+export async function scopesOfKey(store: Store, name: string): Promise<readonly string[] | undefined> {
+  const key = await keyTables(store).read((db) => activeKey(db, name));
+  return key && identityOf(key).scopes;
+}
+
+const plugin: Plugin = definePlugin({
+  name: 'keys',
+  options: optionsSchema,
+  providers: [onePerHost(KeyList, (store, log) => new KeyList(store, log))],
+  hooks: [IdentifyKey, RefuseEndedKey],
+  commands: [AddKey, ListKeys, RevokeKey],
+});
 
 export default plugin;

@@ -1,0 +1,123 @@
+// Adds the commands of plugins to the command line, when it names none of the host's own.
+import type { Writable } from 'node:stream';
+import { parseArgs } from 'node:util';
+import type { Command } from 'commander';
+import { isToolError } from '../authoring/errors.js';
+import { BUILT_IN_COMMANDS, type BuiltInCommands } from '../config/commands.js';
+import { readConfig } from '../config/read.js';
+import { describeThrown, messageOf } from '../diagnostics/location.js';
+import { badSetup, StartupError } from '../diagnostics/startup-error.js';
+import { rejection } from '../host/admission.js';
+import { builtInCommands, CommandHost } from '../host/commands.js';
+import type { PluginCommand } from '../loader/commands.js';
+import type { LoadedPlugin } from '../loader/loaded-plugin.js';
+import type { CommandContext } from '../model/commands.js';
+import { StoreError } from '../model/tables.js';
+import { shown, tell } from './terminal.js';
+
+/** A command that can be declared, with the way to its plugin. */
+interface Offer {
+  readonly command: PluginCommand;
+  readonly owner: string;
+  load(): Promise<CommandHost>;
+}
+
+export interface CommandLine {
+  readonly program: Command;
+  readonly args: readonly string[];
+  readonly output: Writable;
+  /** Gives a command the flag `--config` and the help text that the host's own have. */
+  describe(command: Command, summary: string, example: string): Command;
+  /** Takes a command's exit status. */
+  end(running: Promise<number>): Promise<void>;
+}
+
+/** `word` is the command that was typed. Without one, or for an unknown one, it adds all that help can name. */
+export async function addPluginCommands(line: CommandLine, word: string | undefined): Promise<void> {
+  const options = { config: { type: 'string' } } as const;
+  const { config } = parseArgs({ args: [...line.args], options, strict: false }).values;
+  const file = typeof config === 'string' ? config : undefined;
+  const named = BUILT_IN_COMMANDS.filter(({ words }) => words.includes(word ?? ''));
+  const offers = named.length === 0 && (word || file) ? await configOffers(file, word) : [];
+  if (!offers.some(({ command }) => startsWith(command, word)))
+    for (const plugin of named.length > 0 ? named : BUILT_IN_COMMANDS)
+      offers.push(...(await builtInOffers(plugin, file)));
+  for (const offer of offers) {
+    const rivals = offers.filter(({ command }) => command.name === offer.command.name);
+    if (rivals[0] === offer) declare(line, offer.command, (input) => run(rivals, input, line.output));
+  }
+}
+
+async function builtInOffers(plugin: BuiltInCommands, file: string | undefined): Promise<Offer[]> {
+  const load = async () => CommandHost.load(await readConfig(file), plugin);
+  return (await builtInCommands(plugin)).map((command) => ({ command, owner: plugin.use, load }));
+}
+
+/** A failure is only told, since the word may be a typo that needs a suggestion. */
+async function configOffers(file: string | undefined, word: string | undefined): Promise<Offer[]> {
+  try {
+    const host = await CommandHost.load(await readConfig(file));
+    const isBuiltIn = ({ name }: LoadedPlugin) => BUILT_IN_COMMANDS.some(({ use }) => use === name);
+    const offers = host.plugins
+      .filter((plugin) => !isBuiltIn(plugin))
+      .flatMap(({ name: owner, instance }) =>
+        (instance?.commands ?? []).map((command) => ({ command, owner, load: async () => host })),
+      );
+    if (!offers.some(({ command }) => startsWith(command, word)))
+      for (const plugin of host.plugins)
+        if (plugin.failures.length > 0) tell(rejection(plugin, plugin.failures));
+    return offers;
+  } catch (error) {
+    const cause = error instanceof StartupError ? error.message : describeThrown(error);
+    tell(`The commands of the config's plugins could not be loaded. ${cause}`);
+    return [];
+  }
+}
+
+function startsWith({ name }: PluginCommand, word: string | undefined): boolean {
+  return name.split(' ')[0] === word;
+}
+
+function declare(
+  { program, describe, end }: CommandLine,
+  { name, description, args = {}, flags = {}, example = name }: PluginCommand,
+  start: (input: CommandContext['input']) => Promise<number>,
+): void {
+  let command = program;
+  for (const word of name.split(' ')) {
+    const parent = command;
+    command = parent.commands.find((one) => one.name() === word) ?? parent.command(word);
+    if (parent !== program && !parent.description())
+      parent.summary(`Has the subcommands: ${parent.commands.map((one) => one.name()).join(', ')}.`);
+  }
+  describe(command.summary(''), description, example);
+  for (const [syntax, help] of Object.entries(args)) command.argument(syntax, help);
+  for (const [syntax, help] of Object.entries(flags)) command.option(syntax, help);
+  command.action(() => {
+    const values = command.registeredArguments.map((one, at) => [one.name(), command.processedArgs[at]]);
+    const { config, ...given } = command.optsWithGlobals();
+    return end(start({ ...given, ...Object.fromEntries(values) }));
+  });
+}
+
+async function run(rivals: Offer[], input: CommandContext['input'], output: Writable): Promise<number> {
+  const [{ command, owner, load }, other] = rivals as [Offer, Offer?];
+  if (other) {
+    const clash = `The plugins "${owner}" and "${other.owner}" both have the command "${command.name}".`;
+    throw badSetup('config-invalid', `${clash} Run it with a config that has only one of them.`);
+  }
+  const host = await load();
+  const plugin = host.plugins.find(({ name }) => name === owner) as LoadedPlugin;
+  const mask = (text: string) => plugin.instance?.secrets.unlogged.mask(text) ?? text;
+  try {
+    return await host.run(plugin, command, {
+      input,
+      print: (text) => void output.write(shown(`${text}\n`, process.stdout)),
+      tell: (text) => tell(mask(text)),
+    });
+  } catch (error) {
+    if (error instanceof StartupError) throw error;
+    tell(mask(isToolError(error) || error instanceof StoreError ? messageOf(error) : describeThrown(error)));
+    return 1;
+  }
+}

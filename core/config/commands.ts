@@ -1,0 +1,36 @@
+// The commands that exist under every config: the host's own, and those of built-in plugins.
+import { KEYS, keysOf, managedKeysOf, methodsOf } from './auth.js';
+import { BLOCKS } from './identity.js';
+import type { Config } from './schema.js';
+
+export const HOST_COMMANDS: readonly string[] = [
+  ...['serve', 'check', 'list', 'call', 'lock'],
+  ...['login', 'init', 'new', 'connect', 'help'],
+];
+
+export interface BuiltInCommands {
+  /** The plugin, which is also its instance's name. */
+  readonly use: string;
+  /** The first word of each of its commands. */
+  readonly words: readonly string[];
+  /** The plugin's options while one of them runs, whether or not the config uses the plugin. */
+  options(config: Config): object;
+}
+
+export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
+  {
+    use: KEYS,
+    words: ['keys'],
+    options: ({ auth }) => ({
+      isUsed: managedKeysOf(auth) !== undefined,
+      takenNames: methodsOf(auth)
+        .flatMap((method) => (method.type === 'api-key' ? keysOf(method) : []))
+        .map(({ name }) => name),
+    }),
+  },
+  {
+    use: BLOCKS,
+    words: ['block', 'unblock', 'blocks'],
+    options: ({ auth }) => ({ isUsed: methodsOf(auth).length > 0 }),
+  },
+];

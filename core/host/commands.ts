@@ -1,0 +1,64 @@
+// Runs a plugin's command: it starts what the command injects, and no other service or source.
+import type { Plugin } from '../authoring/plugin.js';
+import type { BuiltInCommands } from '../config/commands.js';
+import type { Config } from '../config/schema.js';
+import { feature } from '../config/shorthand.js';
+import { createLog } from '../diagnostics/log.js';
+import { badPlugin } from '../diagnostics/startup-error.js';
+import { commandOf, type PluginCommand } from '../loader/commands.js';
+import { importModule } from '../loader/import.js';
+import { type LoadedPlugins, loadPlugins } from '../loader/load-plugins.js';
+import type { LoadedPlugin } from '../loader/loaded-plugin.js';
+import type { CommandContext } from '../model/commands.js';
+import { Stores } from '../store/index.js';
+import { rejection } from './admission.js';
+import { offlineEnvironment } from './survey.js';
+
+const IMPORT_MS = 30_000;
+const DISPOSE_MS = 3000;
+
+/** What a built-in plugin declares. It needs no config. */
+export async function builtInCommands({ use }: BuiltInCommands): Promise<PluginCommand[]> {
+  const { commands = [] } = (await importModule(use, IMPORT_MS)).default as Plugin;
+  return commands.map((target) => commandOf(target, use));
+}
+
+/** Plugins that are imported, with nothing started. */
+export class CommandHost {
+  /** With `only`, nothing of the user's is loaded, so that nothing of theirs can stop the command. */
+  static async load(config: Config, only?: BuiltInCommands): Promise<CommandHost> {
+    const log = await createLog(config.log.level === 'info' ? 'warn' : config.log.level);
+    const stores = new Stores(config, log);
+    const loaded = await loadPlugins(
+      only ? { ...config, providers: [], auth: undefined } : config,
+      offlineEnvironment(config, log, stores),
+      [],
+      only && feature(only.use, only.options(config), only.use),
+    );
+    return new CommandHost(loaded, stores);
+  }
+
+  private constructor(
+    private readonly loaded: LoadedPlugins,
+    private readonly stores: Stores,
+  ) {}
+
+  get plugins(): readonly LoadedPlugin[] {
+    return this.loaded.plugins;
+  }
+
+  /** Gives the exit status. A host runs one command, and then stops. */
+  async run(plugin: LoadedPlugin, { target }: PluginCommand, ctx: CommandContext): Promise<number> {
+    const { instance, failures } = plugin;
+    if (!instance || failures.length > 0) throw badPlugin('plugin-rejected', rejection(plugin, failures));
+    ctx.tell(`Store: ${this.stores.host.name}`);
+    try {
+      const status = await instance.runCommand(target, ctx);
+      return Number.isInteger(status) ? Number(status) : 0;
+    } finally {
+      for (const one of [...this.loaded.startOrder].reverse()) await one.instance?.stop(DISPOSE_MS);
+      await this.loaded.shared.services.stop(DISPOSE_MS);
+      await this.stores.close();
+    }
+  }
+}

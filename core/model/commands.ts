@@ -1,0 +1,23 @@
+// A command that a plugin adds to the command line.
+
+export interface CommandOptions {
+  /** Its words, such as `freeze` or `keys add`. */
+  readonly name: string;
+  readonly description: string;
+  /** The help text of each argument, under `<needed>`, `[optional]` or `[several...]`. */
+  readonly args?: Readonly<Record<string, string>>;
+  /** The help text of each flag, under `--switch`, `--name <value>` or `--name <values...>`. */
+  readonly flags?: Readonly<Record<string, string>>;
+  /** For its help: what a user would type after `flowforge-mcp`. */
+  readonly example?: string;
+}
+
+/** What a command's `run` gets. */
+export interface CommandContext<Input = Readonly<Record<string, string | string[] | boolean | undefined>>> {
+  /** The arguments and flags by name. `--dry-run` is `dryRun`. */
+  readonly input: Input;
+  /** Writes a line of the result to stdout. */
+  print(text: string): void;
+  /** Writes a message to stderr. */
+  tell(text: string): void;
+}

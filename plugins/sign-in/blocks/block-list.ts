@@ -1,0 +1,41 @@
+// The blocks that a running host knows.
+import type { Logger, Store, TokenInfo } from 'flowforge-mcp';
+import { Watcher } from '../operator/watcher.js';
+import { type BlockRow, blockTables, normalize, type Schema, selectBlocks } from './table.js';
+
+export class BlockList {
+  private readonly known = new Map<string, BlockRow>();
+  private readonly watcher: Watcher<Schema, BlockRow> | undefined;
+
+  constructor(store: Store, log: Logger) {
+    // No command can reach a store in memory.
+    if (store.location === undefined) return;
+    this.watcher = new Watcher({
+      tables: blockTables(store),
+      log,
+      meanwhile: 'the last known blocks hold',
+      select: selectBlocks,
+      apply: (rows) => this.merge(rows),
+    });
+  }
+
+  async init(): Promise<void> {
+    await this.watcher?.start();
+  }
+
+  dispose(): void {
+    this.watcher?.stop();
+  }
+
+  has({ sub, email }: TokenInfo): boolean {
+    return [sub, email].some((name) => name && this.known.get(normalize(name))?.state === 'blocked');
+  }
+
+  /** Only a later `unblock` ends a block, so that neither a new store nor an old backup does. */
+  private merge(rows: readonly BlockRow[]): void {
+    for (const row of rows) {
+      const isLater = row.changed_at > (this.known.get(row.caller)?.changed_at ?? 0);
+      if (isLater || row.state === 'blocked') this.known.set(row.caller, row);
+    }
+  }
+}

@@ -1,0 +1,70 @@
+// The commands `block`, `unblock` and `blocks`.
+import { Command, type CommandContext, inject, OPTIONS, Store } from 'flowforge-mcp';
+import { requireSharedStore, table, timeOf, usageError } from '../operator/commands.js';
+import { blockTables, selectBlocks, setState } from './table.js';
+
+const CALLER = { '<caller>': "a key's name, or a person's sub or email" };
+
+type Named = CommandContext<{ caller: string }>;
+
+function callerIn({ input }: Named): string {
+  const caller = input.caller.trim();
+  if (/^\P{Cc}{1,512}$/u.test(caller)) return caller;
+  throw usageError("Give a key's name, or a person's sub or email: one line of up to 512 characters.");
+}
+
+@Command({
+  name: 'block',
+  description: 'Refuse a caller on every running host, whatever key or token it holds.',
+  args: CALLER,
+  example: 'block leaver@example.com',
+})
+export class Block {
+  constructor(
+    @inject(Store) private readonly store: Store,
+    @inject(OPTIONS) private readonly options: { readonly isUsed: boolean },
+  ) {}
+
+  async run(ctx: Named): Promise<void> {
+    requireSharedStore(this.store);
+    const caller = callerIn(ctx);
+    await setState(this.store, caller, 'blocked');
+    ctx.tell(`Blocked ${caller}. Running hosts follow within five seconds.`);
+    if (!this.options.isUsed) ctx.tell('This config has no auth, so its hosts cannot tell who is calling.');
+  }
+}
+
+@Command({
+  name: 'unblock',
+  description: 'Let a blocked caller in again.',
+  args: CALLER,
+  example: 'unblock leaver@example.com',
+})
+export class Unblock {
+  constructor(@inject(Store) private readonly store: Store) {}
+
+  async run(ctx: Named): Promise<void> {
+    requireSharedStore(this.store);
+    const caller = callerIn(ctx);
+    ctx.tell(
+      (await setState(this.store, caller, 'unblocked'))
+        ? `Unblocked ${caller}. Running hosts follow within five seconds.`
+        : `The store had no block of ${caller}. To see who is blocked, run: flowforge-mcp blocks`,
+    );
+  }
+}
+
+@Command({ name: 'blocks', description: 'Show who is blocked.', flags: { '--json': 'print them as JSON' } })
+export class ListBlocks {
+  constructor(@inject(Store) private readonly store: Store) {}
+
+  async run({ input, print, tell }: CommandContext<{ json?: boolean }>): Promise<void> {
+    requireSharedStore(this.store);
+    const blocks = (await blockTables(this.store).read(selectBlocks))
+      .filter(({ state }) => state === 'blocked')
+      .map(({ caller, changed_at }) => ({ caller, blockedAt: String(timeOf(changed_at)) }));
+    if (input.json) print(JSON.stringify(blocks, null, 2));
+    else if (blocks.length > 0) print(table([['CALLER', 'BLOCKED'], ...blocks.map(Object.values)]));
+    else tell('Nobody is blocked.');
+  }
+}

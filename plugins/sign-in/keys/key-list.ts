@@ -1,0 +1,78 @@
+// The managed keys that a running host knows.
+import { type Identity, type Logger, type Store, type TokenInfo, ToolError } from 'flowforge-mcp';
+import { Watcher } from '../operator/watcher.js';
+import { LastUse } from './last-use.js';
+import { hashOf, type KeyRow, keyTables, type Schema, selectKeys } from './table.js';
+
+/** With the key's id after it, so that a new key of an old name is another caller. */
+const ISSUER = 'urn:flowforge-mcp:key:';
+
+type KeyIdentity = Extract<Identity, { key: string }>;
+
+export class KeyList {
+  private byHash = new Map<string, { id: string; identity: KeyIdentity }>();
+  /** By issuer. It only grows, so that restoring an old backup brings no key back. */
+  private readonly revoked = new Set<string>();
+  private readonly watcher: Watcher<Schema, KeyRow>;
+  private readonly lastUse: LastUse;
+
+  constructor(store: Store, log: Logger) {
+    const tables = keyTables(store);
+    this.watcher = new Watcher({
+      tables,
+      log,
+      meanwhile: 'managed keys get 503',
+      select: selectKeys,
+      apply: (rows) => this.replace(rows),
+    });
+    this.lastUse = new LastUse(tables, log, () => this.watcher.poll().then(() => !this.watcher.problem));
+  }
+
+  async init(): Promise<void> {
+    await this.watcher.start();
+    this.lastUse.start();
+  }
+
+  async dispose(): Promise<void> {
+    this.watcher.stop();
+    await this.lastUse.stop();
+  }
+
+  /** @throws ToolError for a key that is refused, and any other error if the store cannot be read. */
+  async identify(key: string): Promise<Identity> {
+    const hash = hashOf(key);
+    // It may have been added a moment ago.
+    if (!this.byHash.has(hash)) await this.watcher.catchUp();
+    const { problem } = this.watcher;
+    if (problem) throw problem;
+    const known = this.byHash.get(hash);
+    if (!known) throw new ToolError('The API key is not known.');
+    const { id, identity } = known;
+    this.refuseEnded({ iss: identity.iss, expiration: identity.exp });
+    this.lastUse.note(id);
+    return identity;
+  }
+
+  /** @throws ToolError for the holder of a managed key that has been revoked or has expired. */
+  refuseEnded({ iss, expiration = Infinity }: Pick<TokenInfo, 'iss' | 'expiration'>): void {
+    if (!iss?.startsWith(ISSUER)) return;
+    if (this.revoked.has(iss)) throw new ToolError('The API key has been revoked.');
+    if (expiration * 1000 <= Date.now()) throw new ToolError('The API key has expired.');
+  }
+
+  private replace(rows: readonly KeyRow[]): void {
+    const earlier = this.byHash;
+    this.byHash = new Map();
+    for (const row of rows) {
+      // Nothing of a key changes but its end and its last use.
+      const known = earlier.get(row.hash) ?? { id: row.id, identity: identityOf(row) };
+      this.byHash.set(row.hash, known);
+      if (row.revoked_at !== null) this.revoked.add(known.identity.iss);
+    }
+  }
+}
+
+export function identityOf({ id, name, scopes, expires_at }: KeyRow): KeyIdentity {
+  const expiry = expires_at !== null && { exp: expires_at / 1000 };
+  return { key: name, iss: ISSUER + id, scopes: scopes.split(' '), ...expiry };
+}

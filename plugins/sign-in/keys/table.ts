@@ -1,0 +1,65 @@
+// The stored keys, and the form of a key.
+import { createHash, randomBytes } from 'node:crypto';
+import type { Migration, Store, Tables } from 'flowforge-mcp';
+import { createRevision, type Db, type Revised } from '../operator/watcher.js';
+
+/** By this the host, and a scanner for leaked secrets, knows a managed key. */
+export const PREFIX = 'ffmcp_';
+
+/** Times are epoch milliseconds. A row is never deleted, so its holder can be told what became of the key. */
+export type KeyRow = {
+  id: string;
+  name: string;
+  hash: string;
+  /** Separated by spaces. */
+  scopes: string;
+  created_at: number;
+  expires_at: number | null;
+  revoked_at: number | null;
+  used_at: number | null;
+};
+export type Schema = Revised & { keys: KeyRow };
+
+const MIGRATIONS: Migration[] = [
+  createRevision,
+  (db) =>
+    db.schema
+      .createTable('keys')
+      .addColumn('id', 'text', (column) => column.primaryKey())
+      .addColumn('name', 'text', (column) => column.notNull())
+      .addColumn('hash', 'text', (column) => column.notNull())
+      .addColumn('scopes', 'text', (column) => column.notNull())
+      .addColumn('created_at', 'bigint', (column) => column.notNull())
+      .addColumn('expires_at', 'bigint')
+      .addColumn('revoked_at', 'bigint')
+      .addColumn('used_at', 'bigint')
+      .execute(),
+];
+
+export function keyTables(store: Store): Tables<Schema> {
+  return store.tables('keys', MIGRATIONS);
+}
+
+/** Every key, or those of one name, oldest first. */
+export function selectKeys(db: Db<Schema>, name?: string): Promise<KeyRow[]> {
+  const all = db.selectFrom('keys').selectAll().orderBy('created_at');
+  return (name === undefined ? all : all.where('name', '=', name)).execute();
+}
+
+export async function activeKey(db: Db<Schema>, name: string): Promise<KeyRow | undefined> {
+  return (await selectKeys(db, name)).find((key) => stateOf(key) === 'active');
+}
+
+export function stateOf({ revoked_at, expires_at }: KeyRow): 'active' | 'expired' | 'revoked' {
+  if (revoked_at !== null) return 'revoked';
+  return expires_at !== null && expires_at <= Date.now() ? 'expired' : 'active';
+}
+
+export function newKey(): string {
+  return PREFIX + randomBytes(32).toString('hex');
+}
+
+/** A key is 256 random bits, so it needs no salt and no slow hash. */
+export function hashOf(key: string): string {
+  return createHash('sha256').update(key).digest('hex');
+}
