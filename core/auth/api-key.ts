@@ -3,7 +3,7 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { type AuthOf, keysOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import { callerForKey } from './callers.js';
-import { BadCredentials, offeredCredentials, type Verifier } from './verifier.js';
+import { BadCredentials, FIT, offeredCredentials, type Verifier } from './verifier.js';
 
 /** Takes a key from the configured header, or as a bearer token. */
 export function apiKeyVerifier(config: AuthOf<'api-key'>): Verifier {
@@ -25,7 +25,8 @@ export function apiKeyVerifier(config: AuthOf<'api-key'>): Verifier {
       const offered = offeredCredentials(headers, header);
       if (offered.length === 0) return undefined;
       const caller = offered.map(findCaller).find(Boolean);
-      if (!caller) throw new BadCredentials('The API key is not known.', { mayFitOthers: true });
+      if (!caller)
+        throw new BadCredentials('The API key is not known. It may be mistyped or revoked.', FIT.unknown);
       return caller;
     },
   };

@@ -5,10 +5,11 @@ import type { AuthOf } from '../config/auth.js';
 import { type Caller, claimAt } from '../model/caller.js';
 import type { TokenInfo } from '../model/context.js';
 import { frozenCopy } from '../model/frozen.js';
-import { BadCredentials } from './verifier.js';
+import { BadCredentials, FIT } from './verifier.js';
 
 const TEXT_CLAIMS = ['iss', 'sub', 'name', 'email', 'given_name', 'family_name', 'preferred_username'];
-const SCOPE_CLAIMS = ['scope', 'scp'];
+/** The claims that hold OAuth scopes, which a client asks for. Any other holds a person's groups or roles. */
+export const SCOPE_CLAIMS: readonly string[] = ['scope', 'scp'];
 
 type TokenAuth = AuthOf<'jwt' | 'oauth'>;
 /** For each broad scope, the narrower ones that it grants. */
@@ -68,7 +69,7 @@ function expandScopes(held: readonly string[], implied: ImpliedScopes = {}): Rea
   return granted;
 }
 
-/** The values of these claims. The default ones hold OAuth scopes, and not a user's groups or roles. */
+/** The values of these claims. */
 export function scopesIn(claims: unknown, names: readonly string[] = SCOPE_CLAIMS): string[] {
   const values = names.map((name) => claimAt(claims, name));
   return [
@@ -80,9 +81,10 @@ export function scopesIn(claims: unknown, names: readonly string[] = SCOPE_CLAIM
 export function checkAudience(claims: JWTPayload, { audience, audienceClaim = 'aud' }: TokenAuth): void {
   if (audience === undefined) return;
   const named = [claimAt(claims, audienceClaim) ?? []].flat();
-  if (named.length === 0) throw new BadCredentials(`The token has no valid ${audienceClaim} claim.`);
+  if (named.length === 0)
+    throw new BadCredentials(`The token has no valid ${audienceClaim} claim.`, FIT.incomplete);
   if ([audience].flat().some((ours) => named.includes(ours))) return;
-  throw new BadCredentials(`The token is for another audience (${audienceClaim}).`);
+  throw new BadCredentials(`The token is for another audience (${audienceClaim}).`, FIT.signed);
 }
 
 function callerId(unique: string, { iss = '', sub }: TokenInfo): string {

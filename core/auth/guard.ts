@@ -22,6 +22,7 @@ export class Guard {
   /** The headers that carry the host's own credentials, in lower case. */
   readonly credentialHeaders: readonly string[];
   private readonly resource: ProtectedResource;
+  private readonly methodOf = new WeakMap<Caller, AuthMethod>();
 
   static async create(
     configs: readonly AuthMethod[],
@@ -46,7 +47,10 @@ export class Guard {
     try {
       const known = await identify(this.methods, headers);
       if (!known) return this.challenge(site(), 'The request has no credentials.');
-      const { caller, requiredScopes } = known;
+      const { caller, config } = known;
+      const { requiredScopes = [] } = config;
+      this.methodOf.set(caller, config);
+      if (config.type === 'oauth') await this.resource.prepare(config);
       if (!credentials.has(caller)) credentials.set(caller, this.credentialsIn(headers));
       const reason = whyNotAdmitted(this.hooks().admit, caller);
       if (reason !== undefined)
@@ -72,7 +76,7 @@ export class Guard {
     const now = await identify(this.methods, credentials.get(caller) ?? new Headers()).catch(() => {});
     if (now?.caller.id !== caller.id) return false;
     if (caller.scopes === 'all') return now.caller.scopes === 'all';
-    return hasScopes(now.caller, [...caller.scopes, ...now.requiredScopes]);
+    return hasScopes(now.caller, [...caller.scopes, ...(now.config.requiredScopes ?? [])]);
   }
 
   /** Whether no plugin's `admit` hook turns this caller away. */
@@ -87,12 +91,21 @@ export class Guard {
     const held = this.resource.scopesHeld(caller, site);
     const reason = `Missing scope: ${missing.join(' ')}`;
     const body = { error: 'insufficient_scope', error_description: reason };
+    const resource_metadata = this.resource.metadataUrl(site);
+    const canGrant = (scope: string) => this.resource.canGrant(scope, this.methodOf.get(caller));
+    // A client signs in again when the challenge has this error, which would not get it a group or a role.
+    if (!missing.every(canGrant)) return oauthFailure(403, reason, body, { realm: 'mcp', resource_metadata });
     return oauthFailure(403, reason, body, {
       error: body.error,
-      scope: [...new Set([...needed, ...held])].join(' '),
-      resource_metadata: this.resource.metadataUrl(site),
+      scope: [...new Set([...needed.filter(canGrant), ...held])].join(' '),
+      resource_metadata,
       error_description: reason,
     });
+  }
+
+  /** Await it before `metadata`, whose scopes may depend on the issuer's. Never rejects. */
+  prepare(): Promise<void> {
+    return this.resource.prepare();
   }
 
   /** The RFC 9728 document; only a method through which clients sign in has one. */
@@ -105,7 +118,8 @@ export class Guard {
   }
 
   /** RFC 6750, section 3.1: a request without credentials gets a challenge without an error code. */
-  private challenge(site: ResourceInfo, reason: string, error?: 'invalid_token'): Failure {
+  private async challenge(site: ResourceInfo, reason: string, error?: 'invalid_token'): Promise<Failure> {
+    await this.resource.prepare();
     const scope = this.resource.supportedScopes(site).join(' ');
     const body = { error: error ?? 'unauthorized', error_description: reason };
     return oauthFailure(401, reason, body, {

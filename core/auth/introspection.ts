@@ -1,5 +1,4 @@
-// Verifies opaque tokens by asking their issuer (RFC 7662), and caches the answers.
-import { decodeProtectedHeader } from 'jose';
+// Verifies tokens that the host cannot check itself by asking their issuer (RFC 7662), and caches the answers.
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { z } from 'zod';
@@ -7,12 +6,14 @@ import type { AuthOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import { sizeOf } from '../model/size.js';
 import { callerForToken, checkAudience } from './callers.js';
-import { DEADLINE_MS, discover, fetchJson } from './issuer.js';
-import { BadCredentials, bearerToken, type Verifier } from './verifier.js';
+import { DEADLINE_MS, discover, fetchJson, IssuerError } from './issuer.js';
+import { OTHER_ISSUER, unverifiedClaims } from './jwt.js';
+import { BadCredentials, bearerToken, FIT, type Verifier } from './verifier.js';
 
 /** Anyone can make up tokens, so only this many may be waiting for the issuer. */
 const MAX_PENDING = 256;
 const CACHE_BYTES = 16 * 1024 * 1024;
+const EXPIRED = 'The token has expired (exp).';
 
 const answerSchema = z.looseObject({
   active: z.boolean(),
@@ -23,13 +24,8 @@ const answerSchema = z.looseObject({
 type Settings = NonNullable<AuthOf<'oauth'>['introspection']>;
 type Introspected = Caller | BadCredentials;
 
-/** JWTs are passed to `signed`, and never sent to the issuer. */
-export function introspectingVerifier(
-  config: AuthOf<'oauth'>,
-  settings: Settings,
-  signed: Verifier,
-  log: Logger,
-): Verifier {
+/** It takes opaque tokens, and JWTs that could not be verified, unless they name another issuer. */
+export function introspectingVerifier(config: AuthOf<'oauth'>, settings: Settings, log: Logger): Verifier {
   const introspect = introspectionClient(config.issuer, settings, log);
   // Two caches, so that made-up tokens cannot evict good ones.
   const [accepted, refused] = [newCache(), newCache()];
@@ -55,10 +51,13 @@ export function introspectingVerifier(
   }
 
   return {
-    headers: signed.headers,
+    headers: ['authorization'],
     async verify(headers) {
       const token = bearerToken(headers);
-      if (!token || isSignedJwt(token)) return signed.verify(headers);
+      if (!token) return undefined;
+      const { iss = config.issuer, exp } = unverifiedClaims(token) ?? {};
+      if (iss !== config.issuer) throw new BadCredentials(OTHER_ISSUER, FIT.otherIssuer);
+      if (typeof exp === 'number' && exp * 1000 <= Date.now()) throw new BadCredentials(EXPIRED);
       const result = await verifyOpaque(token);
       if (result instanceof BadCredentials) throw result;
       return result;
@@ -72,14 +71,6 @@ function newCache() {
     maxSize: CACHE_BYTES,
     sizeCalculation: ({ result }, token) => token.length + sizeOf(result),
   });
-}
-
-function isSignedJwt(token: string): boolean {
-  try {
-    return token.split('.').length === 3 && 'alg' in decodeProtectedHeader(token);
-  } catch {
-    return false;
-  }
 }
 
 /** The function that it returns throws if the issuer does not answer. An expired cache entry is never used instead. */
@@ -97,7 +88,7 @@ function introspectionClient(issuer: string, settings: Settings, log: Logger) {
         headers: { authorization: `Basic ${login}`, 'content-type': 'application/x-www-form-urlencoded' },
         body: new URLSearchParams({ token, token_type_hint: 'access_token' }).toString(),
         signal,
-      });
+      }).catch(inactiveIfRefused);
       if (isDown) log.info('token introspection is back');
       isDown = false;
       return answer;
@@ -112,17 +103,35 @@ function introspectionClient(issuer: string, settings: Settings, log: Logger) {
   };
 }
 
+/**
+ * Gitea answers for a token that is not active with a 401 in plain text. A refusal of the host's own credentials has
+ * a challenge or an OAuth error (RFC 6749, section 5.2).
+ */
+function inactiveIfRefused(error: unknown): z.output<typeof answerSchema> {
+  const { status, headers } = (error instanceof IssuerError && error.response) || {};
+  const isPlain = headers?.get('content-type')?.startsWith('text/plain') && !headers.has('www-authenticate');
+  if (status === 401 && isPlain) return { active: false };
+  throw error;
+}
+
 function checkAnswer(
   token: string,
   answer: z.output<typeof answerSchema>,
   config: AuthOf<'oauth'>,
 ): Introspected {
   const { active, ...claims } = answer;
+  const claimed = unverifiedClaims(token);
+  // Gitea's answer has no `exp`, and its token has.
+  if (claims.exp === undefined && typeof claimed?.exp === 'number') claims.exp = claimed.exp;
   const { iss = config.issuer, exp = Number.POSITIVE_INFINITY, nbf = 0 } = claims;
   const now = Date.now() / 1000;
-  if (!active) return new BadCredentials('The token is unknown, expired or revoked.');
-  if (iss !== config.issuer) return new BadCredentials('The token is from another issuer (iss).');
-  if (exp <= now) return new BadCredentials('The token has expired (exp).');
+  if (!active)
+    return new BadCredentials(
+      'The token is unknown, expired or revoked.',
+      claimed ? FIT.likely : FIT.unknown,
+    );
+  if (iss !== config.issuer) return new BadCredentials(OTHER_ISSUER);
+  if (exp <= now) return new BadCredentials(EXPIRED);
   if (nbf > now + 30) return new BadCredentials('The token is not valid yet (nbf).');
   // Issuers also answer for refresh tokens, and for tokens that need proof of a key.
   const kinds = [claims.token_type, claims.token_use].filter((kind) => typeof kind === 'string');
@@ -134,5 +143,6 @@ function checkAnswer(
   } catch (error) {
     return error as BadCredentials;
   }
-  return callerForToken(token, { ...claims, iss }, config);
+  // As for a verified JWT, the signature is left out of an id.
+  return callerForToken(claimed ? token.slice(0, token.lastIndexOf('.')) : token, { ...claims, iss }, config);
 }

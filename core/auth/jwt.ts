@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import {
   decodeJwt,
+  decodeProtectedHeader,
   errors,
   type JWTPayload,
   type JWTVerifyGetKey,
@@ -14,7 +15,7 @@ import type { AuthOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import { callerForToken, checkAudience } from './callers.js';
 import { KeySet, KeysUnavailable } from './key-set.js';
-import { BadCredentials, bearerToken, type Verifier } from './verifier.js';
+import { BadCredentials, bearerToken, FIT, type Verifier } from './verifier.js';
 
 const LEEWAY_SECONDS = 30;
 /** A cached token is verified again this often, which also refreshes the key set. */
@@ -44,16 +45,16 @@ export function jwtVerifier(config: AuthOf<'jwt' | 'oauth'>, log: Logger, hasOth
   const idPrefix = hasOtherIssuers && config.type === 'jwt' ? `jwt:${fingerprint(config.secret)}#` : '';
 
   async function verifyUncached(token: string): Promise<Caller> {
+    const claimed = unverifiedClaims(token);
+    if (!claimed) throw new BadCredentials(MALFORMED, FIT.otherForm);
+    // Without an `iss`, only the signature tells which issuer may be asked about the token.
+    const { iss = config.type === 'oauth' && config.introspection ? config.issuer : undefined } = claimed;
     // Checked first, or another issuer's token would cause a fetch of this issuer's keys.
-    if (hasOtherIssuers && config.issuer !== undefined && claimedIssuer(token) !== config.issuer) {
-      throw new BadCredentials(OTHER_ISSUER, { mayFitOthers: true });
-    }
+    if (hasOtherIssuers && config.issuer !== undefined && iss !== config.issuer)
+      throw new BadCredentials(OTHER_ISSUER, FIT.otherIssuer);
     const claims = await verifiedClaims(token, keyFor, options).catch((error: unknown) => {
       if (error instanceof KeysUnavailable) throw error;
-      const mayFitOthers = [errors.JOSEAlgNotAllowed, errors.JWSInvalid].some(
-        (kind) => error instanceof kind,
-      );
-      throw new BadCredentials(explain(error), { mayFitOthers });
+      throw new BadCredentials(explain(error), fitOf(error));
     });
     checkAudience(claims, config);
     // The id leaves out the signature: an ECDSA one can be altered and stay valid, which would reset the rate limit.
@@ -79,9 +80,10 @@ function fingerprint(secret: string): string {
   return createHash('sha256').update(secret).digest('base64url').slice(0, 12);
 }
 
-function claimedIssuer(token: string): string | undefined {
+/** What a token says of itself, or `undefined` if it is no JWT. It is good only for refusing the token. */
+export function unverifiedClaims(token: string): JWTPayload | undefined {
   try {
-    return decodeJwt(token).iss;
+    return decodeProtectedHeader(token).alg ? decodeJwt(token) : undefined;
   } catch {
     return undefined;
   }
@@ -117,11 +119,20 @@ async function verifiedClaims(
   }
 }
 
-const OTHER_ISSUER = 'The token is from another issuer (iss).';
+export const OTHER_ISSUER = 'The token is from another issuer (iss).';
+const MALFORMED = 'The token is malformed: it is not a signed JWT.';
 const WRONG_CLAIM: Readonly<Record<string, string>> = {
   iss: OTHER_ISSUER,
   nbf: 'The token is not valid yet (nbf).',
 };
+
+/** jose checks the claims only once the signature is good. */
+function fitOf(error: unknown): number {
+  if (error instanceof errors.JWTExpired) return FIT.signed;
+  if (error instanceof errors.JWTClaimValidationFailed)
+    return error.reason === 'missing' ? FIT.incomplete : FIT.signed;
+  return error instanceof errors.JOSEAlgNotAllowed ? FIT.otherIssuer : FIT.likely;
+}
 
 /** In our own words, as some of jose's messages quote the token. */
 function explain(error: unknown): string {
@@ -133,8 +144,6 @@ function explain(error: unknown): string {
   if (error instanceof errors.JOSEAlgNotAllowed) return "The token's algorithm (alg) is not allowed.";
   if (error instanceof errors.JWKSNoMatchingKey) return "The token's signing key (kid) is not known.";
   if (error instanceof errors.JWSSignatureVerificationFailed) return "The token's signature is wrong.";
-  if (error instanceof errors.JOSEError && !(error instanceof errors.JWKSInvalid)) {
-    return 'The token is malformed: it is not a signed JWT.';
-  }
+  if (error instanceof errors.JOSEError && !(error instanceof errors.JWKSInvalid)) return MALFORMED;
   return "The token's signing key is too weak or not a valid public key.";
 }

@@ -1,20 +1,22 @@
 // Makes a verifier for each entry of `auth`, and tries them in turn on a request.
-
 import type { Logger } from 'pino';
 import { isLoopback } from '../config/address.js';
-import { type AuthMethod, type AuthOf, letsClientsSignIn } from '../config/auth.js';
+import { type AuthMethod, type AuthOf, KEYS } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import { noteAccepted } from './accepted.js';
 import { apiKeyVerifier } from './api-key.js';
 import { type CurrentHooks, hookVerifier } from './hooks.js';
-import { BadCredentials, bearerToken, type Verifier } from './verifier.js';
+import { BadCredentials, bearerToken, FIT, NOT_KNOWN, type Verifier } from './verifier.js';
 
 const RANKS = { 'api-key': 0, plugin: 1, jwt: 2, oauth: 2 };
 
 /** One entry of `auth`, ready for use. */
 export interface Method {
   readonly config: AuthMethod;
+  /** Shows the credentials to nobody outside the host. */
   readonly verifier: Verifier;
+  /** Shows them to the issuer. */
+  readonly introspector?: Verifier;
 }
 
 /** The methods in the order to try them. Nothing is fetched before the first token comes, so an issuer may be down. */
@@ -23,21 +25,18 @@ export function prepareMethods(
   log: Logger,
   hooks: CurrentHooks,
 ): Promise<Method[]> {
-  const hasSeveralIssuers =
-    configs.filter((config) => config.type === 'jwt' || letsClientsSignIn(config)).length > 1;
-  // Introspection is last, so that no issuer is shown a key or a token that the host can check by itself.
-  const rank = (config: AuthMethod) =>
-    config.type === 'oauth' && config.introspection ? 3 : RANKS[config.type];
+  // A managed key's issuer is random, so no token can take its place.
+  const isIssuer = (config: AuthMethod) =>
+    config.type === 'plugin' ? config.name !== KEYS : config.type !== 'api-key';
+  const hasSeveralIssuers = configs.filter(isIssuer).length > 1;
   return Promise.all(
     [...configs]
-      .sort((a, b) => rank(a) - rank(b))
-      .map(async (config) => ({
-        config,
-        verifier:
-          config.type === 'plugin'
-            ? hookVerifier(config, hooks)
-            : await verifierFor(config, log, hasSeveralIssuers),
-      })),
+      .sort((a, b) => RANKS[a.type] - RANKS[b.type])
+      .map(async (config) => {
+        if (config.type === 'api-key') return { config, verifier: apiKeyVerifier(config) };
+        if (config.type === 'plugin') return { config, verifier: hookVerifier(config, hooks) };
+        return tokenMethod(config, log, hasSeveralIssuers);
+      }),
   );
 }
 
@@ -48,52 +47,78 @@ export function prepareMethods(
 export async function identify(
   methods: readonly Method[],
   headers: Headers,
-): Promise<{ caller: Caller; requiredScopes: readonly string[] } | undefined> {
-  const failures: unknown[] = [];
-  for (const { config, verifier } of methods) {
+): Promise<{ caller: Caller; config: AuthMethod } | undefined> {
+  const failures = new Map<Method, unknown>();
+  for (const [method, verifier] of attempts(methods, failures)) {
     try {
       const caller = await verifier.verify(headers);
       if (!caller) continue;
+      const { config } = method;
       noteAccepted(
         caller,
         config.type === 'jwt' || config.type === 'oauth' ? () => bearerToken(headers) : undefined,
       );
-      return { caller, requiredScopes: config.requiredScopes ?? [] };
+      return { caller, config };
     } catch (error) {
-      if (error instanceof BadCredentials && error.isFinal) throw error;
-      failures.push(error);
+      if (fitOf(error) === FIT.own) throw error;
+      failures.set(method, error);
     }
   }
-  if (failures.length === 0) return undefined;
-  const refusals = failures.filter((failure) => failure instanceof BadCredentials);
-  throw (
-    failures.find((failure) => !(failure instanceof BadCredentials)) ??
-    refusals.find(({ mayFitOthers }) => !mayFitOthers) ??
-    refusals.at(-1)
-  );
+  if (failures.size > 0) throw likeliest([...failures.values()]);
+  return undefined;
 }
 
-async function verifierFor(
-  config: AuthOf<'api-key' | 'jwt' | 'oauth'>,
+/** Introspection is last, so that no issuer is shown what another method accepts, or knows as its own. */
+function* attempts(
+  methods: readonly Method[],
+  failures: ReadonlyMap<Method, unknown>,
+): Iterable<[Method, Verifier]> {
+  for (const method of methods) yield [method, method.verifier];
+  // A plugin that has failed could not say whether they are its own.
+  if (
+    methods.some((one) => one.config.type === 'plugin' && failures.has(one) && fitOf(failures.get(one)) < 0)
+  )
+    return;
+  const signers = methods.filter((method) => fitOf(failures.get(method)) >= FIT.incomplete);
+  for (const method of signers.length > 0 ? signers : methods)
+    if (method.introspector && fitOf(failures.get(method)) < FIT.signed) yield [method, method.introspector];
+}
+
+/** Below 0 for anything but a refusal. */
+function fitOf(failure: unknown): number {
+  return failure instanceof BadCredentials ? failure.fit : -1;
+}
+
+function likeliest(failures: readonly unknown[]): unknown {
+  const fit = Math.max(...failures.map(fitOf));
+  // A method that could not check them might have accepted them, unless another's issuer has signed them.
+  const unchecked = failures.find((failure) => fitOf(failure) < 0);
+  if (unchecked && fit < FIT.signed) return unchecked;
+  const best = failures.filter((failure) => fitOf(failure) === fit);
+  return fit === FIT.unknown && best.length > 1 ? new BadCredentials(NOT_KNOWN) : best[0];
+}
+
+async function tokenMethod(
+  config: AuthOf<'jwt' | 'oauth'>,
   log: Logger,
   hasSeveralIssuers: boolean,
-): Promise<Verifier> {
-  if (config.type === 'api-key') return apiKeyVerifier(config);
+): Promise<Method> {
   if (config.audience === undefined) {
     log.warn('auth.audience is not set, so a token that this secret signed for another service passes too');
   }
   // Imported here so that a host with only API keys never loads jose.
-  const signed = (await import('./jwt.js')).jwtVerifier(config, log, hasSeveralIssuers);
-  if (config.type === 'jwt') return signed;
+  const verifier = (await import('./jwt.js')).jwtVerifier(config, log, hasSeveralIssuers);
+  if (config.type === 'jwt') return { config, verifier };
   if (lacksTls(config.jwksUrl ?? config.issuer)) {
     log.warn('signing keys are fetched without TLS; give auth.issuer or auth.jwksUrl an https URL');
   }
   const { introspection } = config;
-  if (!introspection) return signed;
+  if (!introspection) return { config, verifier };
   if (lacksTls(introspection.url ?? config.issuer)) {
     log.warn('tokens are introspected without TLS; give auth.issuer or auth.introspection.url an https URL');
   }
-  return (await import('./introspection.js')).introspectingVerifier(config, introspection, signed, log);
+  const { introspectingVerifier } = await import('./introspection.js');
+  return { config, verifier, introspector: introspectingVerifier(config, introspection, log) };
 }
 
 function lacksTls(url: string): boolean {

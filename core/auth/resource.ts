@@ -3,6 +3,7 @@ import { type PublicAddress, publicEndpoint, publicSse } from '../config/address
 import { type AuthMethod, type AuthOf, letsClientsSignIn } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import { scopesIn } from './callers.js';
+import { Grantable } from './grantable.js';
 import { METADATA_PATH, type ResourceInfo } from './site.js';
 
 /** Also accepts tokens whose audience is the HTTP+SSE endpoint, such as https://example.com/sse beside /mcp. */
@@ -24,10 +25,12 @@ export class ProtectedResource {
   private readonly oauth: readonly AuthOf<'oauth'>[];
   /** The methods through which clients sign in by themselves. */
   private readonly issuing: readonly AuthMethod[];
+  private readonly grantable: Grantable[];
 
   constructor(private readonly methods: readonly AuthMethod[]) {
     this.oauth = methods.filter((method) => method.type === 'oauth');
     this.issuing = methods.filter(letsClientsSignIn);
+    this.grantable = (this.issuing.length > 0 ? this.issuing : methods).map((one) => new Grantable(one));
   }
 
   /** The RFC 9728 document; only a method through which clients sign in has one. */
@@ -53,16 +56,19 @@ export class ProtectedResource {
     return origin + METADATA_PATH + pathname.replace(/\/$/, '');
   }
 
-  /** The scopes that a client should ask for. With `oauth`, other methods' are left out: no issuer knows them. */
+  /** Await it before scopes are named to a client, or to the callers of one method. Never rejects. */
+  async prepare(method?: AuthMethod): Promise<void> {
+    await Promise.all(this.grantableBy(method).map((grantable) => grantable.prepare()));
+  }
+
+  /** The scopes that a client should ask for. */
   supportedScopes(site: ResourceInfo): string[] {
-    const scopes = (this.issuing.length > 0 ? this.oauth : this.methods).flatMap(
-      (method) =>
-        (method.type === 'oauth' && method.scopesSupported) || [
-          ...(method.requiredScopes ?? []),
-          ...site.scopes,
-        ],
-    );
-    return [...new Set(scopes)];
+    return [...new Set(this.grantableBy().flatMap((grantable) => grantable.advertised(site.scopes)))];
+  }
+
+  /** Whether a caller of this method could get the scope by signing in again. */
+  canGrant(scope: string, method: AuthMethod | undefined): boolean {
+    return this.grantableBy(method).some((grantable) => grantable.has(scope));
   }
 
   /** The caller's scopes that this host uses. Groups and roles are left out: no issuer grants them on request. */
@@ -77,6 +83,12 @@ export class ProtectedResource {
     ]);
     const isKey = Object.keys(tokenInfo.claims).length === 0;
     return (isKey ? tokenInfo.scopes : scopesIn(tokenInfo.claims)).filter((scope) => ours.has(scope));
+  }
+
+  /** Where clients sign in, other methods' scopes are left out: no issuer knows them. */
+  private grantableBy(method?: AuthMethod): Grantable[] {
+    const own = this.grantable.filter((one) => one.method === method);
+    return own.length > 0 ? own : this.grantable;
   }
 
   private url({ resourceUrl, sse }: ResourceInfo): string {

@@ -11,20 +11,37 @@ export interface Verifier {
   verify(headers: Headers): Caller | undefined | Promise<Caller | undefined>;
 }
 
+/** How sure a method is that the credentials which it refuses were meant for it. The surest one's message is given. */
+export const FIT = {
+  /** They are not of its form, as an API key is no JWT. */
+  otherForm: 0,
+  /** It does not know them, and cannot tell whose they are. */
+  unknown: 1,
+  /** A JWT of another issuer or algorithm. */
+  otherIssuer: 2,
+  likely: 3,
+  /** Its issuer signed the token, which lacks a claim. No other issuer is shown it. */
+  incomplete: 4,
+  /** Its issuer signed the token, and a claim is wrong. No issuer is shown it. */
+  signed: 5,
+  /** It knows them as its own. No other method is shown them. */
+  own: 6,
+} as const;
+
 /** Its message goes to the log and to the client, so it never quotes the request. */
 export class BadCredentials extends Error {
   override name = 'BadCredentials';
-  /** The credentials may be meant for another method, whose error is then reported instead. */
-  readonly mayFitOthers: boolean;
-  /** The method knows the credentials as its own, so no other is shown them. */
-  readonly isFinal: boolean;
 
-  constructor(message: string, { mayFitOthers = false, isFinal = false } = {}) {
+  constructor(
+    message: string,
+    readonly fit: number = FIT.likely,
+  ) {
     super(message);
-    this.mayFitOthers = mayFitOthers;
-    this.isFinal = isFinal;
   }
 }
+
+/** For credentials that may be a key or a token. */
+export const NOT_KNOWN = 'The API key or token is not known. It may be mistyped, expired or revoked.';
 
 export function bearerToken(headers: Headers): string | undefined {
   const value = headers.get('authorization');

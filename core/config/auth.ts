@@ -1,6 +1,5 @@
 // The schema of the config's `auth`, and helpers that read it.
 import { z } from 'zod';
-import { textsIn } from '../model/json.js';
 import {
   apiKey,
   audience,
@@ -191,16 +190,6 @@ export function oidcOptions(auth: AuthConfig | undefined): object | undefined {
 /** A lone `secret` is a key with every scope. */
 export function keysOf({ keys, secret }: AuthOf<'api-key'>): z.output<typeof namedKey>[] {
   return keys ?? (secret ? [{ name: 'default', secret, scopes: ['*'] }] : []);
-}
-
-/** Drops each API key whose secret is nowhere in `written`, so a key is revoked even by a config that is invalid. */
-export function withOnlyKeys(auth: AuthConfig, written: unknown): AuthConfig {
-  const secrets = new Set(textsIn(written).map(([, text]) => text.trim()));
-  const narrow = <T extends AuthOf<'none' | 'oidc'> | AuthMethod>(method: T): T =>
-    method.type === 'api-key' && keysOf(method).some(({ secret }) => !secrets.has(secret))
-      ? { ...method, keys: keysOf(method).filter(({ secret }) => secrets.has(secret)) }
-      : method;
-  return Array.isArray(auth) ? auth.map(narrow) : narrow(auth);
 }
 
 /** Only warnings, as a short key is handy in development. */

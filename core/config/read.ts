@@ -4,7 +4,8 @@ import { shortPath } from '../diagnostics/location.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { isObject } from '../model/json.js';
 import { type Additions, withAdditions } from './additions.js';
-import { authSchema, withOnlyKeys } from './auth.js';
+import { authSchema } from './auth.js';
+import { withoutRevoked } from './auth-narrow.js';
 import { isFile, type Layer, readLayer } from './file.js';
 import { mergeLayers } from './layers.js';
 import { parseConfig } from './parse.js';
@@ -31,7 +32,7 @@ export async function readConfig(path = process.env.FLOWFORGE_CONFIG, added?: Ad
 
 /**
  * Reads only `auth`, from a config that failed to reload, so that revoked keys still stop working. If `auth` or an
- * `$import` is itself invalid, it gives `inForce` without the keys that the file no longer has. It gives `undefined` if
+ * `$import` is itself invalid, it gives `inForce` without the keys and plugins that the file no longer has. It gives `undefined` if
  * the file has no `auth` or cannot be read.
  */
 export async function readAuth(file: string, inForce: Config['auth']): Promise<Config['auth']> {
@@ -39,7 +40,7 @@ export async function readAuth(file: string, inForce: Config['auth']): Promise<C
     const { written, isPartial } = await mergeLayers(await readNamed(file), 'auth');
     if (!isObject(written) || !written.auth) return undefined;
     const whole = isPartial ? undefined : authSchema.safeParse(written.auth).data;
-    return whole ?? (inForce && withOnlyKeys(inForce, written.auth));
+    return whole ?? (inForce && withoutRevoked(inForce, written.auth));
   } catch {
     return undefined;
   }

@@ -31,14 +31,16 @@ export const requireStoreKey = z.refine<{ store?: string; storeKey?: string }>(
   },
 );
 
+export function needsStore(auth: unknown): boolean {
+  return [auth]
+    .flat()
+    .map(Object)
+    .some(({ type, managed }) => type === 'oidc' || managed === true);
+}
+
 /** The default store is the system user's, so a command run as another user would change the wrong one. */
 export const requireStore = z.refine<{ store?: string; auth?: unknown }>(
-  ({ store, auth }) =>
-    store !== undefined ||
-    ![auth]
-      .flat()
-      .map(Object)
-      .some(({ type, managed }) => type === 'oidc' || managed === true),
+  ({ store, auth }) => store !== undefined || !needsStore(auth),
   {
     path: ['store'],
     error:

@@ -1,10 +1,12 @@
 // Starts a host: the plugins, then a transport. It also reloads and closes them.
 import type { Readable, Writable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
-import { methodsOf, withOnlyKeys } from '../config/auth.js';
+import { methodsOf } from '../config/auth.js';
+import { withOnlyPluginsOf, withoutRevoked } from '../config/auth-narrow.js';
 import { featuresOf } from '../config/features.js';
-import { parseConfig } from '../config/parse.js';
+import { configMistake, parseConfig } from '../config/parse.js';
 import type { Config, ConfigInput } from '../config/schema.js';
+import { needsStore } from '../config/store.js';
 import { createLog } from '../diagnostics/log.js';
 import type { HttpTransport } from '../transports/http/index.js';
 import { serveOverStdio } from '../transports/stdio.js';
@@ -92,8 +94,11 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
     closing ??= Promise.allSettled([stdio?.close(), closeHttp()]).then(() => engine.stop());
     return closing;
   };
-  const reloadAuth = async (auth: Config['auth']) => {
+  /** The `auth` that the running plugins were loaded for. They cannot serve what a refused reload adds to it. */
+  let loadedFor = config.auth;
+  const reloadAuth = async (written: Config['auth']) => {
     const transport = await http;
+    const auth = written && withOnlyPluginsOf(written, loadedFor);
     if (!transport || !auth || methodsOf(auth).length === 0 || isDeepStrictEqual(auth, engine.auth)) return;
     await transport.replaceAuth(auth);
     engine.noteAuth(auth);
@@ -101,10 +106,10 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
   };
   /** An `auth` that was read while a reload ran. That reload must not bring back a key that this one lacks. */
   let newer: Config['auth'];
-  const withoutRevoked = (auth: Config['auth']) => (auth && newer ? withOnlyKeys(auth, newer) : auth);
+  const stillWanted = (auth: Config['auth']) => (auth && newer ? withoutRevoked(auth, newer) : auth);
   const keepOnlyKeysOf = async (auth: Config['auth']) => {
     if (engine.auth && methodsOf(auth).length > 0)
-      await (await http)?.replaceAuth(withOnlyKeys(engine.auth, auth));
+      await (await http)?.replaceAuth(withoutRevoked(engine.auth, auth));
   };
   return {
     engine,
@@ -119,10 +124,16 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
       // Plugins may take long to load. A removed key stops working now; a new key works only after they have loaded.
       await keepOnlyKeysOf(next.auth);
       try {
+        if (config.store === undefined && needsStore(next.auth))
+          throw configMistake(next, 'config-invalid', 'auth needs `store`, and adding that needs a restart.');
         const commit = await (await http)?.prepareReload(next);
-        await engine.reload(next, () => commit?.(isDeepStrictEqual(withoutRevoked(next.auth), next.auth)));
+        // The store stays as it was opened, and so do the blocks that it holds.
+        await engine.reload({ ...next, store: config.store }, () => {
+          loadedFor = next.auth;
+          commit?.(isDeepStrictEqual(stillWanted(next.auth), next.auth));
+        });
       } finally {
-        await reloadAuth(withoutRevoked(next.auth));
+        await reloadAuth(stillWanted(next.auth));
       }
       engine.current.supervisor.registry.lock.announce(log, earlier);
     },

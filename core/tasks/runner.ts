@@ -1,6 +1,7 @@
 // Runs the tasks that this host holds, each through the pipeline, and stores what they give.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { whyNotAdmitted } from '../auth/admit.js';
 import type { TaskSettings } from '../config/tasks.js';
 import type { Entry } from '../model/entry.js';
 import { stringifyJson } from '../model/exact-json.js';
@@ -13,7 +14,7 @@ import { WorkCounter, within } from '../time/deadline.js';
 import { AnswerCipher } from './answers.js';
 import type { OpenTask, Task } from './record.js';
 import type { Change, TaskRepository } from './repository.js';
-import type { PrivateRequest } from './request.js';
+import { callerOf, type PrivateRequest } from './request.js';
 import { type Quota, QuotaExceeded } from './store.js';
 import { TaskRun } from './task-run.js';
 import { asking, changed, ended, endingOf, failed, interrupted } from './transitions.js';
@@ -59,13 +60,25 @@ export class Runner {
     this.localOf(task).privateRequest = privateRequest;
   }
 
-  /** Aborts the tasks that have expired, even while the store is away, and queues those that are due. */
+  /** Aborts the tasks that have expired or lost their caller, even while the store is away, and queues those that are due. */
   tick(): void {
     for (const [id, { expiresAt }] of this.locals)
       if (expiresAt <= Date.now()) this.abort(id, 'The task has expired (tasks.ttlMs).');
-    for (const task of this.tasks.held.values())
-      if (task.phase === 'queued' && Date.now() - this.localOf(task).enqueuedAt > REQUEUE_MS)
-        this.enqueue(task);
+    for (const task of this.tasks.held.values()) {
+      if (task.phase !== 'queued') this.endIfNotAdmitted(task);
+      else if (Date.now() - this.localOf(task).enqueuedAt > REQUEUE_MS) this.enqueue(task);
+    }
+  }
+
+  /** For a task that has begun. The pipeline refuses one that is still queued. */
+  private endIfNotAdmitted(task: OpenTask): void {
+    const { id } = task;
+    const { admit } = this.host.current.settings.hooks;
+    const caller = admit.length > 0 && this.locals.has(id) && callerOf(task);
+    const reason = caller ? whyNotAdmitted(admit, caller) : undefined;
+    if (reason === undefined) return;
+    this.abort(id, reason);
+    void this.retrying(id, () => this.tasks.updateOpen(id, (now) => failed(now, reason, 'forbidden')));
   }
 
   /** Called by the queue when it is the task's turn. */

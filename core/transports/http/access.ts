@@ -17,7 +17,7 @@ export class Access {
   private readonly streams = new Set<Revocable>();
   private readonly timer = setInterval(() => this.tick(), REVIEW_MS).unref();
   private readonly verdicts = new WeakMap<Caller, { guard: Guard; verdict?: Promise<boolean> }>();
-  private isReviewing = false;
+  private readonly reviewing = new Set<Revocable>();
 
   constructor(public guard: Guard | undefined) {}
 
@@ -53,8 +53,11 @@ export class Access {
     const judge = async (item: Revocable) => {
       const { caller } = item;
       if (!verdicts.has(caller)) verdicts.set(caller, caller && guard.stillAccepts(caller));
+      this.reviewing.add(item);
+      const isAccepted = await verdicts.get(caller);
+      this.reviewing.delete(item);
       // Meanwhile it may have shown a fresh token, or a reload may have brought another guard.
-      if (!(await verdicts.get(caller)) && item.caller === caller && this.guard === guard) item.revoke();
+      if (!isAccepted && item.caller === caller && this.guard === guard) item.revoke();
     };
     await Promise.all([...all].map(judge));
   }
@@ -63,10 +66,9 @@ export class Access {
     clearInterval(this.timer);
   }
 
-  private async tick(): Promise<void> {
-    if (this.isReviewing) return;
-    this.isReviewing = true;
-    await this.review(this.streams);
-    this.isReviewing = false;
+  /** A stream whose issuer or plugin is slow to answer holds up no other, and still ends if its caller is blocked. */
+  private tick(): void {
+    const isRefused = ({ caller }: Revocable) => caller && this.guard?.admits(caller) === false;
+    void this.review([...this.streams].filter((stream) => !this.reviewing.has(stream) || isRefused(stream)));
   }
 }

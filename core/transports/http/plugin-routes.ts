@@ -100,7 +100,9 @@ async function respond(
   const log = route.owner.log.child({ route: route.path, requestId });
   const signal = cancel.signal;
   const contextNow = (isAuthenticated: boolean): RouteContext => {
-    const { caller, address } = sender;
+    // A copy, so that a later `authenticate` does not change whom this context's calls are made as.
+    const own = { ...sender };
+    const { caller, address } = own;
     const ctx: RouteContext = {
       log,
       address,
@@ -121,7 +123,8 @@ async function respond(
       routeRequests.set(ctx, {
         host: runtime,
         signal,
-        invocation: () => silentInvocation({ requestId, method: request.method, params: {}, sender, signal }),
+        invocation: () =>
+          silentInvocation({ requestId, method: request.method, params: {}, sender: own, signal }),
       });
     return ctx;
   };

@@ -123,6 +123,7 @@ export class Router {
     if (foreign) return foreign;
     if (request.method === 'OPTIONS') return preflight(request, guard?.credentialHeaders ?? []);
     const isMetadata = path === METADATA_PATH || path.startsWith(`${METADATA_PATH}/`);
+    if (isMetadata) await guard?.prepare();
     const metadata = isMetadata && guard?.metadata(this.resourceInfo(request));
     if (metadata) return Response.json(metadata);
     const found = this.routes.get(path) ?? findRoute(this.runtime, request.method, request.url);
