@@ -1,5 +1,6 @@
 // The plugin's options. `oidc` is the entry of that type in the config's `auth`.
 import { isLoopback, z } from 'flowforge-mcp';
+import { serverOptions } from './server/options.js';
 
 /** What the host sets itself in an authorization request, or must never send. */
 const OWN_PARAMETERS = [
@@ -78,6 +79,7 @@ const oidc = z.strictObject({
   scope: scope.optional(),
   authorizationParams: authorizationParams.default({}),
   requiredClaims: z.record(text, claimValues).default({}),
+  ...serverOptions,
 });
 
 export const optionsSchema = z.strictObject({
