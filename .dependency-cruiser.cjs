@@ -40,7 +40,7 @@ module.exports = {
       dependencyTypes: ['npm-dev'],
       dependencyTypesNot: ['npm-peer'],
       // bundle.js joins the others into dist/.
-      pathNot: ['@types/', '/(acorn|lru-cache|quickjs-wasi|tough-cookie)/'],
+      pathNot: ['@types/', '/(acorn|diff|lru-cache|minisearch|prom-client|quickjs-wasi|tough-cookie)/'],
     }),
     forbid('circular', '^(core|plugins)/', { circular: true }),
   ],

@@ -26,7 +26,7 @@ const ENTRIES = [
 
 /** Not zod, tsyringe or reflect-metadata: a plugin that imports one of those must get the host's own copy. */
 const JOINED =
-  /^(@modelcontextprotocol\/server|@opentelemetry\/api|acorn|commander|env-paths|fastest-levenshtein|kysely|lru-cache|pino|quickjs-wasi|tough-cookie)(\/|$)/;
+  /^(@modelcontextprotocol\/server|@opentelemetry\/api|acorn|commander|diff|env-paths|fastest-levenshtein|kysely|lru-cache|minisearch|pino|prom-client|quickjs-wasi|tough-cookie)(\/|$)/;
 
 /** The SDK takes its default validator from this module of its own, which loads Ajv at once. */
 const SHIMS = '@modelcontextprotocol/server/_shims';
