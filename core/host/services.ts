@@ -1,7 +1,6 @@
 // Implements the services that all plugins share: `Notifier`, over the event bus, and `Roots`.
 import type { ServerEventBus } from '@modelcontextprotocol/server';
 import { Catalog } from '../authoring/catalog.js';
-import { Credentials } from '../authoring/credentials.js';
 import { Notifier, Roots, Site } from '../authoring/host-services.js';
 import type { Provider } from '../authoring/plugin.js';
 import { catalog } from '../pipeline/catalog.js';
@@ -19,7 +18,6 @@ export function hostServices(
   };
   return [
     { token: Catalog, useValue: catalog },
-    { token: Credentials, useValue: { isPersonal: () => false } },
     { token: Notifier, useValue: notifier },
     { token: Roots, useValue: roots },
     { token: Site, useValue: site },

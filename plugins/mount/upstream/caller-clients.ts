@@ -133,6 +133,8 @@ export class CallerClients {
     try {
       return await readCredentials(upstream, this.settings, caller, refused);
     } catch (error) {
+      // A token that lacks one scope still serves the caller's other calls.
+      if (refused?.scope) throw error;
       this.subscribers.get(caller.clientId)?.suspend();
       this.pool.retire(caller.clientId);
       throw error;

@@ -365,3 +365,25 @@ test("so do Gemini's, whose sandbox holds its commands", async () => {
     local: { unusable: expect.stringContaining('sandbox') },
   });
 });
+
+test("a file may name each caller's credentials, and the config's replace the file's shared one", async () => {
+  vi.stubEnv('ODD', '${user:KEY}');
+  const oauth = { exchange: true, audience: 'wiki', tokenUrl: URL };
+  const own = { Authorization: 'Bearer ${user:KEY}' };
+  const mcpServers = {
+    tracker: { command: 'x', args: ['${caller:id}'], env: { KEY: '${user:KEY}', PLAIN: '${ODD}' } },
+    wiki: { url: URL, oauth },
+    crm: { url: URL, headers: { authorization: 'Bearer ${input:key}', 'X-Team': 'red' } },
+    mail: { url: URL, oauth: { clientId: 'app' } },
+    misplaced: { command: 'x', cwd: '${caller:id}' },
+  };
+  const over = { crm: { oauth: { perUser: true } }, mail: { headers: own } };
+  const { servers } = await read('.mcp.json', { mcpServers }, { mcpServers: over });
+
+  expect(servers.tracker).toMatchObject({ args: ['${caller:id}'] });
+  expect(servers.tracker.env).toEqual({ KEY: '${user:KEY}', PLAIN: '$${user:KEY}' });
+  expect(servers.wiki.oauth).toEqual(oauth);
+  expect([servers.crm.headers, servers.crm.oauth]).toEqual([{ 'X-Team': 'red' }, { perUser: true }]);
+  expect([servers.mail.headers, servers.mail.oauth]).toEqual([own, undefined]);
+  expect(servers.misplaced.unusable).toContain('"cwd" is the same for all callers');
+});

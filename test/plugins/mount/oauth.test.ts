@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the config's placeholders
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
@@ -17,6 +18,7 @@ import { textOf } from '../../support/clients.js';
 import { Cli, project, run, writeFiles } from '../../support/process.js';
 import { serve, startFake } from './fake.js';
 import { eventually, here, mount } from './gateway.js';
+import { linkFor, mountForPeople } from './people.js';
 
 let home: string;
 beforeEach(() => {
@@ -25,11 +27,11 @@ beforeEach(() => {
 });
 afterEach(() => void vi.unstubAllEnvs());
 
-/** The user's store, as the instance "crm" has it. */
-function userStore() {
+/** The user's store, as this instance has it. */
+function userStore(name = 'crm') {
   const stores = new Stores({ folder: home }, pino({ level: 'silent' }));
   onTestFinished(() => stores.close());
-  return stores.of('crm').user;
+  return stores.of(name).user;
 }
 
 const login = (name: string, entry: object, show: (address: URL) => void) =>
@@ -66,7 +68,9 @@ function fillDisk() {
 /** A server that takes only tokens that its issuer signed for it, until they are made to expire. */
 async function startGuarded(startIssuer: (resource: string) => Promise<string>) {
   const [used, expired] = [new Set<string>(), new Set<string>()];
+  let isListingOpen = false;
   const fake = await startFake({}, async ({ url, headers }, response) => {
+    if (isListingOpen && !headers.authorization && !headers['x-key']) return;
     if (url === '/metadata') {
       response.setHeader('content-type', 'application/json');
       return response.end(JSON.stringify({ resource: fake.url, authorization_servers: [issuer] }));
@@ -82,7 +86,10 @@ async function startGuarded(startIssuer: (resource: string) => Promise<string>) 
   const expire = () => {
     for (const token of used) expired.add(token);
   };
-  return { ...fake, issuer, used, expire };
+  const allowsListing = () => {
+    isListingOpen = true;
+  };
+  return { ...fake, issuer, used, expire, allowsListing };
 }
 
 async function forPeople(resource: string): Promise<string> {
@@ -315,6 +322,34 @@ test('client credentials get a token, and another when it expires (pitfall 31)',
   expect(gateway.log()).toMatch(/bad is down.*invalid_client/);
   expect(gateway.log()).toMatch(RegExp(`unpinned is down.*set oauth.issuer to ${server.issuer}`));
   expect(gateway.log()).not.toContain('-secret');
+});
+
+test("the token of login never stands in for a caller's own", async () => {
+  const server = await startGuarded(forPeople);
+  const entry = { url: server.url, oauth: { perUser: true } };
+  await mountPlugin.login('up', entry, userStore('up'), (address) => void browse(address));
+  const shared = await mount({ up: { url: server.url } });
+  expect(await shared.names()).toEqual(['up_work']);
+  await shared.close();
+  server.allowsListing();
+  server.used.clear();
+
+  for (const own of [entry, { url: server.url, headers: { 'X-Key': '${user:KEY}' } }]) {
+    const host = await mountForPeople(own, { ann: 'not-a-valid-token' });
+    expect(await host.as('ann')).toMatch(/HTTP 401.*did not run/);
+    expect(await host.as('eve')).toBe(linkFor('eve'));
+  }
+  expect([server.used.size, server.got('tools/call')]).toEqual([0, []]);
+});
+
+test("client credentials that an entry names are sent beside a caller's claim, and got once", async () => {
+  const server = await startGuarded(forPrograms);
+  const oauth = { clientId: 'gateway', clientSecret: 'right-secret', issuer: server.issuer };
+  const host = await mountForPeople({ url: server.url, oauth, headers: { 'X-User': '${caller:sub}' } }, {});
+  for (const name of ['ann', 'bob']) await host.as(name);
+
+  expect(server.got('tools/call').map(({ headers }) => headers['x-user'])).toEqual(['ann', 'bob']);
+  expect(server.used.size).toBe(1);
 });
 
 describe('a server that is its own authorization server', () => {
