@@ -20,6 +20,8 @@ export interface UpstreamSettings {
   readonly tokens?: TokenSource;
   /** Whether the connection carries a credential or claim of one caller's. */
   readonly isPersonal?: boolean;
+  /** If placeholders were filled to make these settings: the entry's as written, with the plugin's secrets. */
+  readonly written?: UpstreamSettings;
 }
 
 export function upstreamSettings(

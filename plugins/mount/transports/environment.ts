@@ -13,12 +13,15 @@ const WINDOWS =
 const INHERITED = (process.platform === 'win32' ? WINDOWS : POSIX).split(' ');
 
 /** A child inherits only what it needs to find programs, a home folder and the network, plus its entry's variables. */
-export function environmentOf({ options, folder, secrets }: UpstreamSettings): NodeJS.ProcessEnv {
-  const declared = { ...(options.envFile && readEnvFile(resolve(folder, options.envFile))), ...options.env };
+export function environmentOf(upstream: UpstreamSettings): NodeJS.ProcessEnv {
+  // What all callers share is masked for all. A caller's own values are only in `upstream`.
+  const { options, folder, secrets } = upstream.written ?? upstream;
+  const fromFile = options.envFile ? readEnvFile(resolve(folder, options.envFile)) : {};
+  const declared = { ...fromFile, ...upstream.options.env };
   // Programs prefer `http_proxy` to `HTTP_PROXY`, so an entry's variable must replace the host's in either case.
   const taken = Object.keys(declared).map((name) => name.toLowerCase());
   const network = Object.entries(networkVariables()).filter(([name]) => !taken.includes(name.toLowerCase()));
-  secrets.addNamed(declared);
+  secrets.addNamed({ ...fromFile, ...options.env });
   for (const [name, value] of network)
     if (/^(https?|all)_proxy$/i.test(name)) secrets.addUrl(value.includes('://') ? value : `http://${value}`);
   return {

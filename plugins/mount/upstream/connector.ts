@@ -24,7 +24,8 @@ export class Connector {
 
   /** A connector to the same server with other credentials. It does not inherit the token of `login`. */
   with(own: Partial<UpstreamSettings>): Connector {
-    return new Connector({ ...this.upstream, userStore: undefined, ...own }, this.log, this);
+    const { upstream } = this;
+    return new Connector({ ...upstream, written: upstream, userStore: undefined, ...own }, this.log, this);
   }
 
   /**

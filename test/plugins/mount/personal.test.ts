@@ -8,9 +8,10 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { optionsSchema } from '../../../plugins/mount/options.js';
 import { connectFirst, connectSecond, type Message, textOf } from '../../support/clients.js';
 import { project } from '../../support/process.js';
+import { Browser } from '../../support/sign-in/browser.js';
 import { gate } from '../../support/test-host.js';
 import { type Handlers, serve, startFake, text, tool } from './fake.js';
-import { child, eventually } from './gateway.js';
+import { as, child, eventually, mount, TWO_KEYS } from './gateway.js';
 import { linkFor, mountForPeople } from './people.js';
 
 const [ANNS, ANNS_NEW, BOBS] = ['anns-first-secret', 'anns-second-secret', 'bobs-only-secret'];
@@ -65,6 +66,27 @@ describe('a command', () => {
     expect(await host.as('eve', 'up_about', {}, { team: 'red' })).toBe(linkFor('eve'));
     expect(await host.as('bob', 'up_about')).toContain('"team"');
     expect(readFileSync(starts, 'utf8')).toBe(before);
+  });
+
+  test("has its envFile's newest secrets masked for all, and no claim", async () => {
+    const envFile = join(project({ '.env': '' }), '.env');
+    const host = await mountForPeople({ ...child({ SESSION_KEY: '${caller:sub}' }), envFile }, {});
+    writeFileSync(envFile, 'API_TOKEN=one-for-all-callers');
+    const { env } = JSON.parse(await host.as('a-long-subject', 'up_about'));
+
+    expect(env).toMatchObject({ API_TOKEN: '[redacted]', SESSION_KEY: 'a-long-subject' });
+  });
+
+  test("from a client's file runs once its caller has followed the link and entered the secret", async () => {
+    const mcpServers = { up: child({ API_TOKEN: '${user:TOKEN}' }) };
+    const file = join(project({ '.mcp.json': JSON.stringify({ mcpServers }) }), '.mcp.json');
+    const host = await mount({}, { ...TWO_KEYS, store: 'memory', mount: [file] }, as('ann'));
+    const [link = ''] = /http\S+/.exec(textOf(await host.call('up_about'))) ?? [];
+    const browser = new Browser();
+    const key = as('ann').authorization.slice('Bearer '.length);
+    await browser.submit(await browser.submit(await browser.open(link), { key }), { value: ANNS });
+
+    expect((await host.json('up_about')).env.API_TOKEN).toBe('[redacted]');
   });
 
   test("that fails for one person's secret is up for others, masks it, and starts at once with a new one", async () => {
