@@ -10,6 +10,11 @@ export function ownerOf({ callerId }: CallerInfo): string {
   return digest(callerId);
 }
 
+/** Only a key has no claims. */
+export function hasKey({ tokenInfo }: CallerInfo): boolean {
+  return Object.keys(tokenInfo?.claims ?? {}).length === 0;
+}
+
 /** A secret is shared by its name. Tokens belong to one entry and server, so a changed config finds none. */
 export function idOf(need: CredentialNeed): string {
   if (need.kind === 'secret') return `secret-${digest(need.name)}`;

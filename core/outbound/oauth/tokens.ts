@@ -29,16 +29,29 @@ export interface Tokens {
   readonly scope?: string;
 }
 
+interface ErrorAnswer {
+  readonly status?: number;
+  readonly description?: string;
+}
+
 /** Why there is no token. The message holds no secret, and nothing that a server wrote but an error code. */
 export class OAuthError extends Error {
   override name = 'OAuthError';
+  readonly #answer: ErrorAnswer;
 
   constructor(
     message: string,
     /** The server's own, such as `invalid_grant`. */
     readonly code?: string,
+    answer: ErrorAnswer = {},
   ) {
     super(message);
+    this.#answer = answer;
+  }
+
+  /** A getter, so that it is not logged with the error: a server's `description` may quote a secret. */
+  get answer(): ErrorAnswer {
+    return this.#answer;
   }
 }
 
@@ -49,6 +62,7 @@ const answerSchema = z.object({
   expires_in: optional(z.coerce.number()),
   scope: optional(z.string()),
   error: optional(z.string().regex(/^[a-z_]{1,40}$/)),
+  error_description: optional(z.string()),
 });
 
 /** Asks the token endpoint for any grant, such as `{ grant_type: 'client_credentials', scope }`. */
@@ -57,7 +71,7 @@ export async function requestTokens(
   client: OAuthClient,
   grant: Readonly<Record<string, string | undefined>>,
 ): Promise<Tokens> {
-  return postAsClient(server, client, grant, ({ access_token, error: _, ...rest }) =>
+  return postAsClient(server, client, grant, ({ access_token, error, error_description, ...rest }) =>
     // A server names the scope only if it differs from the one asked for.
     access_token ? { ...rest, access_token, scope: rest.scope ?? grant.scope } : undefined,
   );
@@ -105,8 +119,11 @@ async function postAsClient<T>(
     const { status, answer } = await post(server.token_endpoint, headers, { ...form, ...fields });
     const result = status < 300 ? read(answer) : undefined;
     if (result !== undefined) return result;
-    const { error } = answer;
-    failure = new OAuthError(`it answered ${status} ${error ?? 'without a token'}`, error);
+    const { error, error_description: description } = answer;
+    failure = new OAuthError(`it answered ${status} ${error ?? 'without a token'}`, error, {
+      status,
+      description,
+    });
     const mayBeWrongMethod =
       [400, 401, 403].includes(status) && error !== 'invalid_grant' && error !== 'invalid_scope';
     if (!mayBeWrongMethod) break;

@@ -6,6 +6,7 @@ import {
   LOGGER,
   type Logger,
   type OAuthClient,
+  type OAuthError,
   type OAuthTarget,
   refreshTokens,
   revokeTokens,
@@ -20,9 +21,6 @@ import { SingleFlight } from '../single-flight.js';
 import { Vault } from '../vault.js';
 import { causeOf, configuredClient, failAs, hasCode, hasScopes, joinScopes } from './common.js';
 import { Registrations } from './registrations.js';
-
-/** How servers say that a refresh token is no good: the standard's word, Gitea's and GitHub's. */
-const ENDED = ['invalid_grant', 'unauthorized_client', 'bad_refresh_token'];
 
 /**
  * Refreshed connections that the store failed to take, by the tokens that they replace. A refresh token may be good
@@ -96,7 +94,9 @@ export class Connections {
     if (hasScopes(stored.tokens.scope, scope))
       throw new ToolError(`${need.plugin} refused the user's token for want of scopes that it already has.`);
     await this.vault.update(caller, idOf(need), (record) =>
-      record?.kind === 'oauth' ? { ...record, wantedScope: joinScopes(scope, record.wantedScope) } : record,
+      record?.kind === 'oauth' && record.grantId === stored.grantId
+        ? { ...record, wantedScope: joinScopes(scope, record.wantedScope) }
+        : record,
     );
   }
 
@@ -140,12 +140,18 @@ export class Connections {
       // A configured client that is refused is the operator's to mend, and people stay connected meanwhile.
       const isForgotten = !configured && hasCode(error, 'invalid_client');
       if (isForgotten) await this.registrations.forget(need, client);
-      if (isForgotten || hasCode(error, ...ENDED)) return { ...connection, isEnded: true };
+      if (isForgotten || isGrantOver(error)) return { ...connection, isEnded: true };
       return failAs(
         `The user is still connected to ${need.plugin}, but its authorization server did not renew their token`,
       )(error);
     }
   }
+}
+
+/** The standard's word, GitHub's and Gitea's. With status 401, Keycloak means a wrong client secret by the last. */
+function isGrantOver(error: unknown): boolean {
+  if (hasCode(error, 'invalid_grant', 'bad_refresh_token')) return true;
+  return hasCode(error, 'unauthorized_client') && (error as OAuthError).answer.status === 400;
 }
 
 /** Changes whenever a connection's tokens do. */

@@ -6,17 +6,20 @@ import {
   clip,
   discoverIssuer,
   inject,
+  LOGGER,
+  type Logger,
   type OAuthClient,
   OAuthError,
   type OAuthTarget,
   type ProviderToken,
   requestTokens,
+  Secrets,
   Service,
   SignIn,
   ToolError,
 } from 'flowforge-mcp';
 import { LRUCache } from 'lru-cache';
-import { digest, idOf, type OAuthNeed, ownerOf } from '../ids.js';
+import { digest, hasKey, idOf, type OAuthNeed, ownerOf } from '../ids.js';
 import { isPast, issuedNow } from '../records.js';
 import { SingleFlight } from '../single-flight.js';
 import { configuredClient, failAs, joinScopes } from './common.js';
@@ -36,7 +39,10 @@ export class Exchange {
   private readonly servers = new LRUCache<string, AuthorizationServer>({ max: 100, ttl: MAX_SECONDS * 1000 });
   private readonly exchanges = new SingleFlight<string>();
 
-  constructor(@inject(SignIn) private readonly signIn: SignIn) {}
+  constructor(
+    @inject(SignIn) private readonly signIn: SignIn,
+    @inject(LOGGER) private readonly log: Logger,
+  ) {}
 
   async token(request: CredentialRequest, need: OAuthNeed): Promise<string> {
     const { plugin, target } = need;
@@ -72,9 +78,9 @@ export class Exchange {
 
   private whyNone(request: CredentialRequest): string {
     if (this.signIn.isSignedIn(request)) return 'and their sign-in has ended. Have the user sign in again.';
-    return request.tokenInfo?.claims.iss
-      ? 'which this process does not have, as in a task that another replica accepted. Call again.'
-      : "and this caller has a key, or a token without an issuer. Sign in with the company's login instead.";
+    return hasKey(request)
+      ? "and this caller has a key, which cannot be exchanged. Sign in with the company's login instead."
+      : 'which this process does not have, as in a task that another replica accepted. Call again.';
   }
 
   private async exchange(
@@ -86,7 +92,18 @@ export class Exchange {
     const server = await this.serverFor(target, iss, provider);
     const isEntra = [iss, server.token_endpoint].some((url) => ENTRA.test(url ?? ''));
     const grant = (isEntra ? onBehalfOf : tokenExchange)(subject, target);
-    const issued = await requestTokens(server, clientFor(target, server, provider), grant);
+    const client = clientFor(target, server, provider);
+    const issued = await requestTokens(server, client, grant).catch((error) => {
+      // Keycloak has one code for many causes, so the operator needs its words.
+      const said = error instanceof OAuthError && error.answer.description;
+      const secrets = new Secrets().add(subject).add(client.client_secret ?? subject);
+      if (said)
+        this.log.warn(
+          { said: clip(secrets.mask(said), 300) },
+          'the identity provider refused a token exchange',
+        );
+      throw error;
+    });
     if (issued.access_token === subject) throw new OAuthError('it gave the same token back');
     return issued;
   }

@@ -1,6 +1,7 @@
 // The account page: who the visitor is, their credentials, their signed-in apps, and how to connect another.
 import { inject, Service, type SignedInClient, SignIn, Site, type Visitor } from 'flowforge-mcp';
 import { html } from 'hono/html';
+import { hasKey } from '../ids.js';
 import { Links } from '../links.js';
 import type { State } from '../records.js';
 import { type Item, Vault } from '../vault.js';
@@ -38,11 +39,10 @@ export class AccountPage {
     const { ctx } = visitor;
     const [items, clients] = await Promise.all([this.vault.items(ctx), this.signIn.clients(ctx)]);
     const notice = Object.entries(NOTICES).find(([name]) => name === done)?.[1];
-    const { email, claims = {} } = ctx.tokenInfo ?? {};
+    const email = ctx.tokenInfo?.email;
     const name = nameOfVisitor(visitor);
-    const hasKey = Object.keys(claims).length === 0;
     const body = html`${notice && html`<p class="notice" role="status">${notice}</p>`}
-<p>You use ${this.site.name} ${hasKey ? 'with the key' : 'as'} <strong>${name}</strong>${email && email !== name && ` (${email})`}.</p>
+<p>You use ${this.site.name} ${hasKey(ctx) ? 'with the key' : 'as'} <strong>${name}</strong>${email && email !== name && ` (${email})`}.</p>
 <h2>Your credentials</h2>
 ${list(
   items.map((item) => this.credential(visitor, item)),
@@ -55,7 +55,7 @@ ${
     'No app is signed in as you.',
   )}`
 }
-${apps(this.site, hasKey)}`;
+${apps(this.site, hasKey(ctx))}`;
     return this.signIn.page({ title: 'Your account', visitor, body: String(body) });
   }
 

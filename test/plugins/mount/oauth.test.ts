@@ -10,11 +10,11 @@ import Provider from 'oidc-provider';
 import { pino } from 'pino';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Stores } from '../../../core/store/index.js';
-import { SqliteConnection } from '../../../core/store/sqlite-connection.js';
 import type { SignIn } from '../../../plugins/mount/oauth/sign-in.js';
 import { signingKey } from '../../support/auth/issuer.js';
 import { signIn, startOidc } from '../../support/auth/oidc.js';
 import { textOf } from '../../support/clients.js';
+import { fillDisk } from '../../support/full-disk.js';
 import { Cli, project, run, writeFiles } from '../../support/process.js';
 import { serve, startFake } from './fake.js';
 import { eventually, here, mount } from './gateway.js';
@@ -47,22 +47,6 @@ async function changeSignIn(change: (signIn: SignIn) => object) {
 function tokenFile(url: string) {
   const id = createHash('sha256').update(`crm\n${url}`).digest('hex').slice(0, 32);
   return join(home, `flowforge-mcp/tokens/${id}.json`);
-}
-
-/** Has every commit to SQLite in this process fail, until the result is called. */
-function fillDisk() {
-  const { command } = SqliteConnection.prototype;
-  const writing = new WeakSet<SqliteConnection>();
-  const spy = vi.spyOn(SqliteConnection.prototype, 'command').mockImplementation(async function (
-    this: SqliteConnection,
-    sql,
-  ) {
-    if (sql.includes('begin')) writing[sql.includes('immediate') ? 'add' : 'delete'](this);
-    if (sql === 'commit' && writing.has(this)) throw Object.assign(new Error(), { code: 'SQLITE_FULL' });
-    return command.call(this, sql);
-  });
-  onTestFinished(() => spy.mockRestore());
-  return () => spy.mockRestore();
 }
 
 /** A server that takes only tokens that its issuer signed for it, until they are made to expire. */
