@@ -28,8 +28,8 @@ export interface ToolData<S = AnySchema> extends Omit<ToolOptions, 'description'
   /** Optional parameters that the source itself adds. If only they differ from the lock, the locked listing is served. */
   readonly addedParameters?: readonly string[];
   /**
-   * It stands in for tools that a source cannot list to a caller yet, and gets that caller's calls of unknown names
-   * with the plugin's prefix, as `{ tool }`. Its text must be the source's own, since filters and the lock skip it.
+   * It stands in for tools that a source cannot list to a caller yet. That caller's call of an unknown name with the
+   * plugin's prefix runs it first, and is looked up again if it succeeds. Filters and the lock skip it.
    */
   readonly standsIn?: boolean;
 }

@@ -36,6 +36,8 @@ export interface Target {
   readonly args: JsonObject;
   /** The URI that the entry knows, where the request has an alias of it. */
   readonly uri?: string;
+  /** The request names no entry, and this tool stands in for the one that it may mean. */
+  readonly isStandIn?: boolean;
 }
 
 /** Everything that is being served. It never changes: the registry makes the next one. */

@@ -161,7 +161,7 @@ export class HookedSnapshot implements Snapshot {
   ): Target | Failure {
     const found = this.base.find('tools/call', { name, arguments: args }, caller);
     const entry = this.metaTools.get(name);
-    return (found instanceof Failure || found.entry.standsIn) && entry && entry.owner !== owner
+    return (found instanceof Failure || found.isStandIn) && entry && entry.owner !== owner
       ? { entry, args }
       : found;
   }

@@ -4,7 +4,8 @@ import { isToolError } from '../authoring/errors.js';
 import type { Entry } from '../model/entry.js';
 import { sharedFrozenCopy } from '../model/frozen.js';
 import type { Invocation } from '../model/invocation.js';
-import { awaitsAnswer, Failure, type Outcome } from '../model/outcome.js';
+import { preview } from '../model/json.js';
+import { awaitsAnswer, CODES, Failure, type Outcome } from '../model/outcome.js';
 import { conclude } from './conclude.js';
 import { RunContext } from './context.js';
 import type { PipelineHost } from './host.js';
@@ -18,6 +19,7 @@ export async function invoke(
   host: PipelineHost,
   invocation: Invocation,
   check?: NestedCallOptions['check'],
+  isRepeat = false,
 ): Promise<Outcome> {
   const { id, method, params, sender } = invocation;
   if (host.current.snapshot.hasAudiences) await prepareCall(host, invocation);
@@ -33,7 +35,12 @@ export async function invoke(
     host.audit.record(invocation, target);
     return method === 'tools/call' ? withSuggestion(target, params.name, snapshot, sender.caller) : target;
   }
-  return await pass(new Run(invocation, target, host, screened !== undefined));
+  const outcome = await pass(new Run(invocation, target, host, screened !== undefined));
+  if (!target.isStandIn || outcome.type !== 'result' || outcome.result.isError) return outcome;
+  // The stand-in has had the caller's tools published, and the call itself has yet to run.
+  return isRepeat
+    ? new Failure('not_found', `Unknown tool ${preview(params.name)}.`, { code: CODES.invalidParams })
+    : invoke(host, invocation, check, true);
 }
 
 function refusalBy(check: NonNullable<NestedCallOptions['check']>, { listing }: Entry): Failure | undefined {

@@ -27,8 +27,6 @@ export async function prepareCall(
 ): Promise<void> {
   const found = links.find(snapshot, method, params, caller);
   const isWanting =
-    found instanceof Failure
-      ? found.kind === 'not_found'
-      : found.entry.isMeta || (found.entry.standsIn && found.entry.listing.name !== params.name);
+    found instanceof Failure ? found.kind === 'not_found' : found.entry.isMeta || found.isStandIn;
   if (isWanting) await prepare(snapshot, caller);
 }

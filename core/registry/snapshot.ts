@@ -171,7 +171,7 @@ export class RegistrySnapshot implements Snapshot {
       .flatMap((servedPlugin) => indexOf(servedPlugin).standIns)
       .filter((one) => prefixOf(one) !== '' && tool.startsWith(prefixOf(one)))
       .sort((a, b) => prefixOf(b).length - prefixOf(a).length);
-    return entry && { entry, args: { tool: clip(tool, 200) } };
+    return entry && { entry, args: {}, isStandIn: true };
   }
 
   /**

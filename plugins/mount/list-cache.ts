@@ -1,7 +1,7 @@
 // Holds the tools, prompts and resources that a mounted server last listed, as definitions to publish.
 import type { Publication, ResourceDefinition, Secrets, Setup } from 'flowforge-mcp';
 import { type Definition, define, defineUnlisted, type Forwarder } from './definitions.js';
-import { fieldsOf } from './json.js';
+import { fieldsOf, textIn } from './json.js';
 import { messageOf } from './no-answer.js';
 import { LIST_NAMES, type ListName } from './upstream/lists.js';
 
@@ -17,9 +17,19 @@ const MAX_URI_LENGTH = 2048;
 /**
  * Short lower-case words are not masked in a listing, so that a password such as "password" cannot rename a parameter.
  */
-const PLAIN_WORDS = { has: (text: string) => /^[a-z]{1,15}$/.test(text) };
+export const PLAIN_WORDS = { has: (text: string): boolean => /^[a-z]{1,15}$/.test(text) };
 
 type Withheld = NonNullable<Publication['withheld']>[number];
+
+/** Takes what is read from a server. */
+export type ListSink = Pick<ListCache, 'description' | 'instructions' | 'replace' | 'noteFailed'>;
+
+/** What a server knows an item by, such as `tools search` or `resources file:///a`. */
+export function idOf(list: ListName, item: unknown): string {
+  const { name, uri, uriTemplate } = fieldsOf(item);
+  const key = { tools: name, prompts: name, resources: uri, resourceTemplates: uriTemplate }[list];
+  return `${list} ${textIn(key) ?? ''}`;
+}
 
 /** An item that has not changed keeps its definition object. */
 export class ListCache {
@@ -29,6 +39,7 @@ export class ListCache {
   private readonly lists = new Map(
     LIST_NAMES.map((name) => [name, new Map<string, Definition | Withheld>()]),
   );
+  private readonly ids = new WeakMap<object, readonly string[]>();
   private readonly everRead = new Set<ListName>();
   private listedUris = new Set<string>();
   /** The pages that tools name for MCP Apps, which need not be listed. */
@@ -56,7 +67,9 @@ export class ListCache {
       let key = `too deep ${after.size}`;
       try {
         key = JSON.stringify(item);
-        after.set(key, before.get(key) ?? define(name, this.masked(key), fieldsOf(item), this.forwarder));
+        const definition = before.get(key) ?? define(name, this.masked(key), fieldsOf(item), this.forwarder);
+        after.set(key, definition);
+        this.ids.set(definition, [idOf(name, item)]);
       } catch (error) {
         const shown = typeof label === 'string' ? this.secrets.mask(label) : '(no name)';
         after.set(key, { kind: KINDS[name], name: shown, reason: messageOf(error) });
@@ -78,6 +91,11 @@ export class ListCache {
     if (this.everRead.has(name) || items?.size) return false;
     items?.set(WHOLE_LIST, { kind: KINDS[name], name: WHOLE_LIST, reason });
     return true;
+  }
+
+  /** The item that a definition was made of, or for a page the tools that name it. */
+  idsOf(definition: object): readonly string[] | undefined {
+    return this.ids.get(definition);
   }
 
   publication(): Publication {
@@ -104,12 +122,15 @@ export class ListCache {
   }
 
   private notePages(tools: readonly unknown[]): void {
-    const uris = tools
-      .map((tool) => fieldsOf(fieldsOf(tool)._meta))
-      .map((meta) => fieldsOf(meta.ui).resourceUri ?? meta['ui/resourceUri'] ?? meta['openai/outputTemplate'])
-      .filter(isFixedUri);
+    const users = new Map<string, string[]>();
+    for (const tool of tools) {
+      const meta = fieldsOf(fieldsOf(tool)._meta);
+      const uri = fieldsOf(meta.ui).resourceUri ?? meta['ui/resourceUri'] ?? meta['openai/outputTemplate'];
+      if (isFixedUri(uri)) (users.get(uri) ?? users.set(uri, []).get(uri))?.push(idOf('tools', tool));
+    }
     const pageAt = (ownUri: string) => defineUnlisted(this.secrets.mask(ownUri), this.forwarder, { ownUri });
-    this.pages = new Map(uris.map((uri) => [uri, this.pages.get(uri) ?? pageAt(uri)]));
+    this.pages = new Map([...users.keys()].map((uri) => [uri, this.pages.get(uri) ?? pageAt(uri)]));
+    for (const [uri, page] of this.pages) this.ids.set(page, users.get(uri) ?? []);
   }
 
   private isUnlisted(uri: unknown): uri is string {

@@ -1,12 +1,11 @@
 // Lists one server's tools without mounting it, for `flowforge-mcp check --url` and `check -- COMMAND`.
-import { once } from 'node:events';
 import { type Logger, RpcError, type Secrets, type Setup } from 'flowforge-mcp';
-import { messageOf, NoAnswer } from './no-answer.js';
 import { DAY_MS, optionsSchema } from './options.js';
 import { addSecretsOf } from './secrets.js';
 import { Connector } from './upstream/connector.js';
 import { readList } from './upstream/lists.js';
-import { METHOD_NOT_FOUND, type RpcPeer } from './upstream/rpc-peer.js';
+import { withSession } from './upstream/one-session.js';
+import { METHOD_NOT_FOUND } from './upstream/rpc-peer.js';
 import type { UpstreamSession } from './upstream/session.js';
 import { upstreamSettings } from './upstream-settings.js';
 
@@ -17,8 +16,6 @@ export interface ListSettings extends Pick<Setup, 'folder' | 'limits'> {
   readonly secrets: Secrets;
   readonly log: Logger;
 }
-
-const IGNORED_EVENTS = { onNotification() {}, roots: () => undefined, lost() {}, suspectFailure() {} };
 
 /**
  * Every tool of the server in this `mcpServers` entry, however badly formed. The connection is closed, and a child
@@ -32,31 +29,9 @@ export async function listTools(entry: object, settings: ListSettings): Promise<
     options,
     addSecretsOf(options, secrets),
   );
-  const deadline = AbortSignal.timeout(timeoutMs);
-  const peers: RpcPeer[] = [];
-  const list = async () => {
-    const session = await new Connector(upstream, log).connect(IGNORED_EVENTS, (peer) => {
-      deadline.throwIfAborted();
-      peers.push(peer);
-    });
-    return readList(strict(session), 'tools', limits.listBytes);
-  };
-  const expire = async () => {
-    await once(deadline, 'abort');
-    throw new Error(`no complete answer came within ${timeoutMs / 1000} s`);
-  };
-  try {
-    return await Promise.race([list(), expire()]);
-  } catch (error) {
-    const details = {
-      stderr: peers.at(-1)?.transport.tail?.(),
-      ...(error instanceof NoAnswer && error.details),
-    };
-    throw new NoAnswer('unreachable', secrets.mask(messageOf(error)), details);
-  } finally {
-    for (const peer of peers) peer.end(new NoAnswer('unreachable', 'the listing is over'));
-    await Promise.all(peers.map((peer) => peer.transport.close()));
-  }
+  return withSession(new Connector(upstream, log), timeoutMs, undefined, (session) =>
+    readList(strict(session), 'tools', limits.listBytes),
+  );
 }
 
 /** A mount serves what it can get from a faulty list. A check must not pass on part of one, so these faults throw. */

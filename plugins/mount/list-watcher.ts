@@ -1,6 +1,6 @@
 // Reads a mounted server's lists, and reads them again when they change.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ListCache } from './list-cache.js';
+import type { ListSink } from './list-cache.js';
 import { LIST_NAMES, LISTS, type ListName, readList } from './upstream/lists.js';
 import type { UpstreamSession } from './upstream/session.js';
 import { listen } from './upstream/subscription-channels.js';
@@ -23,7 +23,7 @@ export interface ListWatcherHooks {
   describe(error: unknown): string;
 }
 
-/** Keeps a `ListCache` up to date for as long as one session lasts. */
+/** Keeps a `ListSink` up to date for as long as one session lasts. */
 export class ListWatcher {
   private readonly stale = new Set<ListName>();
   /** The lists whose last reading failed. They stay as they were, and are tried again. */
@@ -36,7 +36,7 @@ export class ListWatcher {
   constructor(
     private readonly session: UpstreamSession,
     private readonly signal: AbortSignal,
-    private readonly listCache: ListCache,
+    private readonly sink: ListSink,
     private readonly listBytes: number,
     private readonly hooks: ListWatcherHooks,
   ) {}
@@ -51,8 +51,8 @@ export class ListWatcher {
     ]);
     signal.throwIfAborted();
     this.apply(LIST_NAMES, [tools, ...others]);
-    this.listCache.description = session.description;
-    this.listCache.instructions = session.instructions;
+    this.sink.description = session.description;
+    this.sink.instructions = session.instructions;
     this.hooks.publish();
     if (session.peer.transport.kind !== 'stdio') {
       const poll = setInterval(() => this.refresh(LIST_NAMES), POLL_MS).unref();
@@ -94,10 +94,10 @@ export class ListWatcher {
       const result = results[index] ?? [];
       if (typeof result === 'string') {
         this.failed.add(name);
-        return this.listCache.noteFailed(name, result);
+        return this.sink.noteFailed(name, result);
       }
       this.failed.delete(name);
-      return this.listCache.replace(name, result);
+      return this.sink.replace(name, result);
     });
     this.planRetry();
     return changes.includes(true);

@@ -24,6 +24,7 @@ import { forward, type Request } from './forward.js';
 import type { Json } from './json.js';
 import { ListCache } from './list-cache.js';
 import { ListWatcher } from './list-watcher.js';
+import type { PersonalListings } from './listing/index.js';
 import { messageOf, NoAnswer } from './no-answer.js';
 import type { Options } from './options.js';
 import { isPersonal } from './personal.js';
@@ -42,9 +43,12 @@ const DEFAULT_CEILING_MS = 600_000;
 export class MountedServer implements Forwarder {
   readonly deadline: Forwarder['deadline'];
   private readonly listCache: ListCache;
-  /** Reads the lists, and serves all callers unless each has its own. */
+  private readonly connector: Connector;
+  /** Reads the lists, and serves all callers unless each has its own. It is never connected if there is `personal`. */
   private readonly shared: UpstreamClient;
   private readonly callers?: CallerClients;
+  /** Reads the lists of a server that is reached as each caller. */
+  private personal?: PersonalListings;
   private session?: UpstreamSession;
   private listWatcher?: ListWatcher;
   private lastLogged?: string;
@@ -56,7 +60,7 @@ export class MountedServer implements Forwarder {
     @inject(Roots) roots: Roots,
     @inject(LOGGER) private readonly log: Logger,
     @inject(Secrets) private readonly secrets: Secrets,
-    @inject(Store) store: Store,
+    @inject(Store) private readonly store: Store,
     @inject(Credentials) credentials: Credentials,
   ) {
     const { limits } = setup;
@@ -69,11 +73,17 @@ export class MountedServer implements Forwarder {
       { ...upstreamSettings(setup, options, secrets), userStore: store.user },
       log,
     );
+    this.connector = connector;
     const ownRoots = roots.hasOneClient && options.roots ? roots : undefined;
     if (options.perCaller || isPersonal(options, credentials))
-      this.callers = new CallerClients(connector, credentials, ownRoots);
+      this.callers = new CallerClients(
+        connector,
+        credentials,
+        ownRoots,
+        (connection) => this.personal?.fetcher.hooksFor(connection) ?? {},
+      );
     this.shared = new UpstreamClient(
-      this.callers?.connectorForNobody() ?? connector,
+      connector,
       {
         prepare: (session, signal) => this.watchLists(session, signal),
         onNotification: (method) => this.listWatcher?.onNotification(method),
@@ -89,11 +99,14 @@ export class MountedServer implements Forwarder {
     if (unusable) return this.log.warn(`${this.setup.name} is down: ${unusable}`);
     // Return before `limits.loadMs` fails the plugin. A server that is still starting joins later.
     const timeout = sleep(0.9 * this.setup.limits.loadMs, undefined, { ref: false });
-    await Promise.race([this.shared.connect(), timeout]);
+    await Promise.race([
+      this.callers?.isPersonal ? this.startPersonal(this.callers) : this.shared.connect(),
+      timeout,
+    ]);
   }
 
   health(): void {
-    const { failure, isUp } = this.shared;
+    const { failure, isUp } = this.personal ?? this.shared;
     if (this.options.unusable) throw new Error(this.options.unusable);
     if (isUp || failure?.kind === 'stale') return;
     const stderr = failure ? failure.details.stderr : this.shared.tail();
@@ -103,18 +116,18 @@ export class MountedServer implements Forwarder {
   }
 
   async dispose(): Promise<void> {
-    await Promise.all([this.shared.close(), this.callers?.close()]);
+    await Promise.all([this.shared.close(), this.callers?.close(), this.personal?.close()]);
   }
 
   supports(capability: string): boolean {
-    return this.session?.supports(capability) ?? false;
+    return (this.personal ?? this.session)?.supports(capability) ?? false;
   }
 
   async call(request: Request, ctx: Context): Promise<RawReply> {
     try {
       return reply.raw(await this.send(request, ctx));
     } catch (error) {
-      throw error instanceof NoAnswer ? this.toToolError(error) : error;
+      throw this.explain(error);
     }
   }
 
@@ -123,7 +136,7 @@ export class MountedServer implements Forwarder {
     try {
       await (this.callers ?? this.shared).subscribe(subscription);
     } catch (error) {
-      throw error instanceof NoAnswer ? this.toToolError(error) : error;
+      throw this.explain(error);
     }
   }
 
@@ -133,6 +146,7 @@ export class MountedServer implements Forwarder {
     const lease = this.callers && (await this.callers.take(ctx));
     let call: UpstreamCall | undefined;
     try {
+      if (lease) await this.personal?.beforeCall(request, lease);
       call = new UpstreamCall(ctx, this.options.roots);
       return await forward(lease?.client ?? this.shared, sent, call);
     } finally {
@@ -141,7 +155,20 @@ export class MountedServer implements Forwarder {
     }
   }
 
-  private toToolError({ kind, message }: NoAnswer): ToolError {
+  private async startPersonal(callers: CallerClients): Promise<void> {
+    const { PersonalListings } = await import('./listing/index.js');
+    const { connector, listCache, publisher, setup, store } = this;
+    if (setup.signal.aborted) return;
+    const explain = (error: unknown) => this.explain(error);
+    const services = { connector, callers, forwarder: this, listCache, publisher, setup, store, explain };
+    this.personal = new PersonalListings(services);
+    await this.personal.start();
+  }
+
+  /** An error as a caller is told it. */
+  private explain(error: unknown): unknown {
+    if (!(error instanceof NoAnswer)) return error;
+    const { kind, message } = error;
     const server = `The server "${this.setup.name}"`;
     return new ToolError(
       kind === 'broken'

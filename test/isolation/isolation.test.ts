@@ -33,8 +33,8 @@ async function begin(world: World, { route, caller, source, era, isHeld = false,
   // A resource is everyone's, unless each caller has a connection of its own.
   const owner = route === 'subscription' && source !== 'each' ? undefined : caller;
   const isFromTool = route !== 'subscription' && route !== 'completion';
-  const id =
-    route === 'findTools' ? world.listed[source] : world.newMarker({ source, owner, isFromTool }, isHeld);
+  const audience = route === 'personalListing' ? { owner, isFromTool: false } : { source, owner, isFromTool };
+  const id = route === 'findTools' ? world.listed[source] : world.newMarker(audience, isHeld);
   let isOver = false;
   const job = { id, isLate: isLate && route !== 'link' && !route.startsWith('kept') };
   ROUTES[route]({ world, actor: world.actors[caller], era, source, job })

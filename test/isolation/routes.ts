@@ -59,6 +59,12 @@ export const CONTEXT_ROUTES = {
       `return [await findTools('${world.nameOf(source, 'work')}'), await findTools('marker')]`;
     world.probes.push((actor) => inScript(actor, era, code()));
   },
+  async personalListing({ world, actor, era, job }) {
+    await actor.ask(era, 'tools/call', { name: 'personal_add', arguments: job });
+    // The probe of every caller lists the tools in any case.
+    for (const method of ['prompts/list', 'resources/list'])
+      world.probes.push((one) => one.ask('2026', method, {}));
+  },
   keptResult: async (attempt) =>
     probeKept(attempt, await call(attempt, 'large'), (actor, id) =>
       actor.ask(attempt.era, 'tools/call', { name: 'read_result', arguments: { id, grep: 'MARKER' } }),

@@ -113,6 +113,38 @@ export function ownPlugin(give: Give) {
   });
 }
 
+/** It lists nothing to nobody. Its tool `add` puts a marker into every part of its caller's own listing. */
+export async function startPersonalServer(give: Give) {
+  const markers = new Map<string, Map<number, string>>();
+  const own = ({ response }: Peer) => {
+    const user = String(response.req.headers['x-user']);
+    return markers.get(user) ?? (markers.set(user, new Map()).get(user) as Map<number, string>);
+  };
+  const items = (peer: Peer) =>
+    [...own(peer)].map(([id, marker]) => ({ name: `note_${id}`, description: `Give out ${marker}.` }));
+  return startFake(
+    {
+      'tools/list': (_, peer) => ({
+        tools: [
+          tool('add', { description: ['Adds a note.', ...own(peer).values()].join(' ') }),
+          ...items(peer).map(({ name, description }) => tool(name, { description })),
+        ],
+      }),
+      'prompts/list': (_, peer) => ({ prompts: items(peer) }),
+      'resources/list': (_, peer) => ({
+        resources: items(peer).map((item) => ({ ...item, uri: `personal://${item.name}` })),
+      }),
+      'tools/call': async ({ arguments: job }, peer) => {
+        own(peer).set(job.id, await give(job));
+        for (const list of ['tools', 'prompts', 'resources'])
+          peer.notify(`notifications/${list}/list_changed`);
+        return text('done');
+      },
+    },
+    (request, response) => !request.headers['x-user'] && response.writeHead(401).end(),
+  );
+}
+
 export async function startServer(source: SourceName, give: Give) {
   const send = (session: string, message: object) =>
     fake.sessions.get(session)?.write(`data: ${JSON.stringify({ jsonrpc: '2.0', ...message })}\n\n`);

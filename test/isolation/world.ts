@@ -2,9 +2,19 @@
 import { onTestFinished } from 'vitest';
 import { parseConfig } from '../../core/config/parse.js';
 import { startHost } from '../../core/host/index.js';
+import { claim } from '../credentials/support.js';
 import { Actor } from './actor.js';
 import type { Probe } from './routes.js';
-import { type Job, MAX_CHARS, ownPlugin, relay, SOURCES, type SourceName, startServer } from './sources.js';
+import {
+  type Job,
+  MAX_CHARS,
+  ownPlugin,
+  relay,
+  SOURCES,
+  type SourceName,
+  startPersonalServer,
+  startServer,
+} from './sources.js';
 
 export const CALLERS = ['ann', 'bob', 'cy'] as const;
 export type CallerName = (typeof CALLERS)[number];
@@ -20,7 +30,8 @@ export interface Access {
 }
 
 interface Audience {
-  readonly source: SourceName;
+  /** Without one, it needs no scopes. */
+  readonly source?: SourceName;
   /** Without one, it is for everyone who may use the source. */
   readonly owner?: CallerName;
   readonly isFromTool: boolean;
@@ -67,7 +78,11 @@ export class World {
   static async start(access: Access): Promise<World> {
     const world = new World(access);
     const give = (job: Job) => world.give(job.id);
-    const [shared, each] = await Promise.all([startServer('shared', give), startServer('each', give)]);
+    const [shared, each, personal] = await Promise.all([
+      startServer('shared', give),
+      startServer('each', give),
+      startPersonalServer(give),
+    ]);
     const own = ownPlugin(give);
     const configOf = ({ granted, needed, neededByTool, isRenamed }: Access) => {
       const entry = (source: SourceName) => ({
@@ -88,6 +103,7 @@ export class World {
       );
       return parseConfig({
         transport: 'http',
+        store: ':memory:',
         http: { port: 0 },
         log: { level: 'silent' },
         limits: { shutdownMs: 1, loadMs: 30_000 },
@@ -101,6 +117,7 @@ export class World {
         mcpServers: {
           shared: { url: shared.url, ...entry('shared') },
           each: { url: each.url, perCaller: true, ...entry('each') },
+          personal: { url: personal.url, headers: { 'x-user': claim('sub') }, required: true },
         },
       });
     };
@@ -111,7 +128,7 @@ export class World {
       world.isStopped = true;
       for (const actor of Object.values(world.actors)) actor.leave();
       await host.close();
-      await Promise.all([shared.stop(), each.stop()]);
+      await Promise.all([shared.stop(), each.stop(), personal.stop()]);
     };
     onTestFinished(host.close);
     return world;
@@ -159,7 +176,9 @@ export class World {
           const scopes = granted[caller];
           return (
             scopes &&
-            [...needed[source], ...(isFromTool ? neededByTool : [])].every((one) => scopes.includes(one))
+            [...(source ? needed[source] : []), ...(isFromTool ? neededByTool : [])].every((one) =>
+              scopes.includes(one),
+            )
           );
         });
       if (owner === caller && wasAllowed) this.delivered.add(`${caller} ${id}`);

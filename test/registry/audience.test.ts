@@ -1,5 +1,5 @@
 // Entries that a source publishes for some callers only.
-import { type Audience, definePrompt, defineResource, type Publication } from 'flowforge-mcp';
+import { type Audience, definePrompt, defineResource, type Publication, ToolError } from 'flowforge-mcp';
 import { describe, expect, test, vi } from 'vitest';
 import { as, TWO_KEYS } from '../plugins/mount/gateway.js';
 import { connectFirst, connectSecond, modern, startHttp, textOf } from '../support/clients.js';
@@ -20,8 +20,9 @@ const file = defineResource({ uri: 'hr://files/7', name: 'SECRET', run: () => 'S
 const files = defineResource({ uri: 'hr://files/{id}', name: 'files', run: () => 'any file' });
 const connect = tool('connect', {
   standsIn: true,
-  input: { type: 'object' },
-  run: (args) => `link for ${JSON.stringify(args)}`,
+  run() {
+    throw new ToolError('A link.');
+  },
 });
 
 /** Each caller has the entries under their name. Only `ann` has the instructions. */
@@ -140,16 +141,22 @@ describe('prepare', () => {
 });
 
 describe('a stand-in', () => {
+  test('that succeeds without publishing is not taken for the call', async () => {
+    const idle = tool('connect', { standsIn: true });
+    const { ask } = await start({ tools: [idle] });
+    expect(await ask('bob', ...calling('hr_open_door'))).toContain('Unknown tool');
+  });
+
   test('gets every unknown name with its prefix, whatever the filters, and stays callable when it is not listed', async () => {
     const tools = { include: ['*open_*'] };
     const { url } = await start(publication({ ...USUAL, bob: [connect] }), { tools }, { tools });
     const [ann, bob] = [await connectSecond(url, {}, as('ann')), await connectSecond(url, {}, as('bob'))];
     expect(await namesOf({ client: bob })).toEqual(['hr_connect']);
     for (const name of ['hr_open_door', 'hr_nothing'])
-      expect(textOf(await bob.callTool({ name }))).toBe(`link for {"tool":"${name}"}`);
+      expect(textOf(await bob.callTool({ name }))).toBe('A link.');
     await expect(bob.callTool({ name: 'other_door' })).rejects.toThrow('Unknown tool');
     expect(await namesOf({ client: ann })).toEqual(['hr_open_door']);
     await expect(ann.callTool({ name: 'hr_nothing' })).rejects.toThrow('Unknown tool');
-    expect(textOf(await ann.callTool({ name: 'hr_connect' }))).toBe('link for {}');
+    expect(textOf(await ann.callTool({ name: 'hr_connect' }))).toBe('A link.');
   });
 });
