@@ -4,10 +4,10 @@ import { type Identity, inject, Service, ToolError } from 'flowforge-mcp';
 import { LRUCache } from 'lru-cache';
 import { People } from '../provider/people.js';
 import { Grants } from './grants.js';
-import { hasPrefix, Signers, type TokenFacts } from './signer.js';
+import { hasExpired, hasPrefix, Signers, type TokenFacts } from './signer.js';
 
 /** How long another replica's revocation can go unnoticed. An open stream adds up to a second. */
-export const CACHE_MS = 3000;
+const CACHE_MS = 3000;
 
 interface Check extends TokenFacts {
   readonly at: number;
@@ -17,7 +17,7 @@ interface Check extends TokenFacts {
 
 @Service()
 export class IssuedTokens {
-  private readonly checks = new LRUCache<string, Check>({ max: 10_000 });
+  private readonly checks = new LRUCache<string, Check>({ max: 10_000, ttl: 60_000, ttlAutopurge: true });
 
   constructor(
     @inject(Signers) private readonly signers: Signers,
@@ -30,7 +30,7 @@ export class IssuedTokens {
     if (!hasPrefix('access', token)) return undefined;
     const facts = this.checks.get(token) ?? (await this.signers.get()).read('access', token);
     if (!facts) throw new ToolError('This host did not issue the token. Sign in again.');
-    if (facts.exp * 1000 <= Date.now()) throw new ToolError('The token has expired.');
+    if (hasExpired(facts)) throw new ToolError('The token has expired.');
     const identity = await this.check(token, facts).identity;
     if (!identity) throw new ToolError('The sign-in of this token has ended. Sign in again.');
     return identity;

@@ -6,7 +6,7 @@ import { Grants, isSpent } from './grants.js';
 import type { Library } from './library.js';
 import { RateLimit } from './rate.js';
 import { Registrations } from './registrations.js';
-import type { Signer, TokenKind } from './signer.js';
+import { hasExpired, type Signer, type TokenKind } from './signer.js';
 
 const KINDS: Record<string, TokenKind> = {
   AuthorizationCode: 'code',
@@ -53,14 +53,13 @@ export class Adapters {
       find: async (token): Promise<AdapterPayload | undefined> => {
         const facts = signer.read(kind, token);
         const grant = facts && (await this.grants.find(facts.grantId));
-        if (!grant) return undefined;
+        if (!grant || hasExpired(facts)) return undefined;
         const { person, clientId, resource, redirectUri, codeChallenge } = grant;
         return {
           ...stillValid(),
           jti: token,
           grantId: facts.grantId,
           accountId: person.sub,
-          sid: person.epoch,
           clientId,
           resource,
           redirectUri,
@@ -73,7 +72,7 @@ export class Adapters {
       consume: async (token) => {
         const facts = signer.read(kind, token);
         if (!facts || !(await this.grants.advance(facts)))
-          throw new errors.InvalidGrant('it was already used');
+          throw new errors.InvalidGrant('the sign-in has ended');
       },
     };
   }

@@ -83,7 +83,8 @@ export class Endpoints {
     // The host has checked the Origin and answers CORS itself, so the library gets neither that nor any cookie.
     const headers = {
       'content-type': request.headers.get('content-type')?.split(';')[0],
-      authorization: request.headers.get('authorization') ?? undefined,
+      // Some clients send their old bearer token with every request.
+      authorization: request.headers.get('authorization')?.match(/^basic .*/i)?.[0],
     };
     try {
       const body = edit?.(String(bytes)) ?? String(bytes);

@@ -3,12 +3,13 @@ import { inject, type KeyValues, OPTIONS, Service, Site, Store } from 'flowforge
 import { People, type Person } from '../provider/people.js';
 import { digest, randomToken } from '../tokens.js';
 import type { ServerOptions } from './options.js';
+import { Registrations } from './registrations.js';
 import type { TokenFacts } from './signer.js';
 
-export const CODE_MS = 120_000;
+const CODE_MS = 120_000;
 /** For this long, a refresh token that was just replaced gives its successor again. */
-export const REPEAT_MS = 30_000;
-export const MOST_GRANTS = 100;
+const REPEAT_MS = 30_000;
+const MOST_GRANTS = 100;
 
 const PREFIX = 'grant:';
 
@@ -49,6 +50,7 @@ export class Grants {
     @inject(Store) store: Store,
     @inject(Site) private readonly site: Site,
     @inject(People) private readonly people: People,
+    @inject(Registrations) private readonly registrations: Registrations,
     @inject(OPTIONS) private readonly options: { readonly oidc: ServerOptions },
   ) {
     this.values = store.encrypted;
@@ -76,16 +78,13 @@ export class Grants {
     return grants.sort((a, b) => b.refreshedAt - a.refreshedAt);
   }
 
-  /** Uses up a code or refresh token, in one step across all processes. If it is spent, the grant is revoked. */
-  async advance({ grantId, generation }: TokenFacts): Promise<boolean> {
-    let isAccepted = false;
-    const change = (grant?: Grant) => {
-      isAccepted = grant !== undefined && !isSpent(grant, generation);
-      if (grant?.generation !== generation) return grant;
-      return { ...grant, generation: generation + 1, refreshedAt: Date.now() };
-    };
-    await this.values.update<Grant>(PREFIX + grantId, change, { ttlMs: this.options.oidc.refreshTokenMs });
-    if (!isAccepted) await this.revoke(grantId);
+  /** Uses up a code or refresh token. If it is spent, or its person has lost access, the grant is revoked instead. */
+  async advance(facts: TokenFacts): Promise<boolean> {
+    const grant = await this.find(facts.grantId);
+    if (!grant) return false;
+    // In this order, an outage leaves the token unused.
+    const isAccepted = (await this.renew(grant)) && (await this.spend(facts));
+    if (!isAccepted) await this.revoke(facts.grantId);
     return isAccepted;
   }
 
@@ -95,5 +94,26 @@ export class Grants {
     await this.values.delete(PREFIX + id);
     this.revocations++;
     await this.people.release(grant.person);
+  }
+
+  /** Each refresh asks the identity provider. A code has only just come from there. */
+  private async renew({ person, clientId, generation }: Grant): Promise<boolean> {
+    const { refreshTokenMs } = this.options.oidc;
+    const claims = await (generation > 0 ? this.people.refresh(person) : this.people.current(person));
+    if (!claims || !(await this.people.keep(person, refreshTokenMs))) return false;
+    await this.registrations.keep(clientId, person.sub, refreshTokenMs);
+    return true;
+  }
+
+  /** One step across all processes. */
+  private async spend({ grantId, generation }: TokenFacts): Promise<boolean> {
+    let isAccepted = false;
+    const change = (grant?: Grant) => {
+      isAccepted = grant !== undefined && !isSpent(grant, generation);
+      if (grant?.generation !== generation) return grant;
+      return { ...grant, generation: generation + 1, refreshedAt: Date.now() };
+    };
+    await this.values.update<Grant>(PREFIX + grantId, change, { ttlMs: this.options.oidc.refreshTokenMs });
+    return isAccepted;
   }
 }

@@ -2,7 +2,6 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { inject, OPTIONS, Service, Site } from 'flowforge-mcp';
 import type * as OidcProvider from 'oidc-provider';
-import { People } from '../provider/people.js';
 import { digest, isSameToken, randomToken } from '../tokens.js';
 import { Adapters } from './adapter.js';
 import { type Bridge, bridgeTo } from './bridge.js';
@@ -11,7 +10,6 @@ import { reduceMetadata } from './client-metadata.js';
 import { ASSERTION_ALGORITHMS, AUTH_METHODS, PATHS } from './metadata.js';
 import type { ServerOptions } from './options.js';
 import { RateLimit } from './rate.js';
-import { Registrations } from './registrations.js';
 import { type Signer, Signers } from './signer.js';
 
 export type Library = typeof OidcProvider;
@@ -30,8 +28,6 @@ export class OAuthLibrary {
     @inject(Site) private readonly site: Site,
     @inject(Signers) private readonly signers: Signers,
     @inject(Adapters) private readonly adapters: Adapters,
-    @inject(Registrations) private readonly registrations: Registrations,
-    @inject(People) private readonly people: People,
     @inject(OPTIONS) private readonly options: { readonly oidc: ServerOptions },
   ) {}
 
@@ -59,7 +55,8 @@ export class OAuthLibrary {
       ttl: UNUSED_LIFETIMES,
       interactions: { url: () => consent },
       renderError: (ctx, out) => void Object.assign(ctx, { body: out }),
-      findAccount: (_, sub, token) => this.findAccount(sub, token),
+      // The person is checked when a code or refresh token is used up, in `Grants.advance`.
+      findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub }) }),
       issueRefreshToken: () => true,
       rotateRefreshToken: true,
       revokeGrantPolicy: () => true,
@@ -123,23 +120,5 @@ export class OAuthLibrary {
         },
       },
     };
-  }
-
-  /** The library asks this when a code or refresh token has passed its checks. It uses up the latter only afterwards. */
-  private async findAccount(
-    sub: string,
-    token: { kind?: string; clientId?: string; sid?: string; consumed?: unknown } = {},
-  ): Promise<OidcProvider.Account | undefined> {
-    const account = { accountId: sub, claims: () => ({ sub }) };
-    // The library goes on to revoke the grant, which must not depend on the identity provider.
-    if (token.consumed) return account;
-    const person = { sub, epoch: token.sid ?? '' };
-    const { refreshTokenMs } = this.options.oidc;
-    const claims = await (token.kind === 'RefreshToken'
-      ? this.people.refresh(person)
-      : this.people.current(person));
-    if (!claims || !(await this.people.keep(person, refreshTokenMs))) return undefined;
-    await this.registrations.keep(token.clientId ?? '', sub, refreshTokenMs);
-    return account;
   }
 }

@@ -2,10 +2,6 @@
 import { inject, type Migration, Service, Store, type Tables } from 'flowforge-mcp';
 import { digest } from '../tokens.js';
 
-/** Those that nobody has signed in to, from all addresses together. */
-export const MOST_UNUSED = 5000;
-/** Those that one person was the first to sign in to. */
-export const MOST_PER_PERSON = 200;
 const KEEP_MS = 30 * 86_400_000;
 
 /** `owner` is a digest: of the address that registered the client, or once it is `used`, of its first person. */
@@ -35,6 +31,8 @@ const isRegistrable = (id: string) => /^[\w-]{1,64}$/.test(id);
 
 @Service()
 export class Registrations {
+  /** `unused` is for all addresses together. `perPerson` counts those that a person was the first to sign in to. */
+  private readonly most = { unused: 5000, perPerson: 200 };
   private readonly tables: Tables<Schema>;
 
   constructor(@inject(Store) store: Store) {
@@ -56,7 +54,7 @@ export class Registrations {
       await db.insertInto('clients').values(row).execute();
       const unused = db.selectFrom('clients').where('used', '=', 0);
       const { count } = await unused.select(db.fn.countAll().as('count')).executeTakeFirstOrThrow();
-      if (Number(count) <= MOST_UNUSED) return;
+      if (Number(count) <= this.most.unused) return;
       const largest = unused
         .select('owner')
         .groupBy('owner')
@@ -91,7 +89,7 @@ export class Registrations {
       const first = await client.set({ owner, used: 1 }).where('used', '=', 0).executeTakeFirst();
       if (!first.numUpdatedRows) return;
       const own = db.selectFrom('clients').select('id').where('used', '=', 1).where('owner', '=', owner);
-      const surplus = own.orderBy('expires', 'desc').limit(MOST_PER_PERSON).offset(MOST_PER_PERSON);
+      const surplus = own.orderBy('expires', 'desc').limit(this.most.perPerson).offset(this.most.perPerson);
       await db.deleteFrom('clients').where('id', 'in', surplus).execute();
     });
   }

@@ -18,6 +18,10 @@ export interface TokenFacts {
   readonly exp: number;
 }
 
+export function hasExpired({ exp }: TokenFacts): boolean {
+  return exp > 0 && exp * 1000 <= Date.now();
+}
+
 export function hasPrefix(kind: TokenKind, token: string): boolean {
   return token.startsWith(PREFIXES[kind]);
 }
