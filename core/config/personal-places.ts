@@ -1,6 +1,11 @@
 // Makes sure that `${user:NAME}` and `${caller:CLAIM}` stand only where something fills them, so none is sent as written.
 import { shownPath } from '../diagnostics/explain.js';
-import { mapPersonalTexts, placeholdersIn, replacePlaceholders } from '../model/personal.js';
+import {
+  mapPersonalTexts,
+  type Placeholder,
+  placeholdersIn,
+  replacePlaceholders,
+} from '../model/personal.js';
 import { OPERATOR_KEYS } from './plugin-entry.js';
 
 type Path = readonly string[];
@@ -13,23 +18,20 @@ const PLACES =
 
 /** The config with the escapes undone, but for those in `fixed` and in plugins' options, which are read later. */
 export function checkConfigPlaces(written: unknown, refuse: Refuse): unknown {
-  return mapPersonalTexts(written, (text, path) => {
+  const check = (text: string, path: Path) => {
     const [top = '', , key = '', , inner] = path;
     const isEntry = ['plugins', 'mcpServers', 'apis'].includes(top) && path.length > 2;
     const isOption = top === 'plugins' ? key === 'options' : !Object.hasOwn(OPERATOR_KEYS, key);
-    if (top === 'providers' || (isEntry && (isOption || key === 'use' || /^\d+$/.test(key)) && !isPath(path)))
-      return text;
+    if (top === 'providers' || (isEntry && isOption)) return text;
     if (!isEntry || key !== 'overrides' || inner !== 'fixed') return plainText(text, path, refuse);
     if (wellFormed(text, path, refuse).every(({ kind }) => kind === 'caller')) return text;
     throw refuse(
       `${shownPath(path)}: fixed cannot take \${user:…}, as hooks and tools may show its values. ${PLACES}`,
     );
+  };
+  return mapPersonalTexts(written, check, (key, path) => {
+    if (path[0] !== 'providers') plainText(key, path, refuse, 'They go in values, not in keys.');
   });
-}
-
-/** Whether this is the `use` of an entry of `plugins`, as text. */
-function isPath(path: Path): boolean {
-  return path[0] === 'plugins' && path[2] === 'use' && path.length === 3;
 }
 
 /**
@@ -67,7 +69,7 @@ function plainText(text: string, path: Path, refuse: Refuse, hint = PLACES): str
   });
 }
 
-function wellFormed(text: string, path: Path, refuse: Refuse) {
+function wellFormed(text: string, path: Path, refuse: Refuse): Placeholder[] {
   const found = placeholdersIn(text);
   const malformed = found.find(({ name }) => !name);
   if (malformed) throw refuse(`${shownPath(path)}: this \${${malformed.kind}:…} is malformed. ${FORMS}`);

@@ -20,9 +20,20 @@ const IN_URL = /[a-z]:\/\/\S*$|\?\S*=\S*$/i;
 
 const isSent = ({ place }: Use) => place === 'header' || place === 'query';
 const isClaim = ({ kind }: Use) => kind === 'caller';
+/** Text with spaces may go to a shell, unless it is JSON or a header, such as `Authorization: Bearer `. */
+const isInCommand = ({ place, around }: Use) =>
+  (place === 'args' || place === 'env') &&
+  /\s/.test(around) &&
+  !/^\s*\{\s*"|^([\w=-]+: *)?((bearer|basic|token) )?$/i.test(around);
 
 /** What a value must not have, where, and how to say so without quoting it. */
 const RULES: readonly [has: RegExp, applies: (use: Use) => boolean, problem: string][] = [
+  // Argument repair would read these as other values.
+  [
+    /^(?:[[{].*[\]}]|null)$/s,
+    (use) => isClaim(use) && use.place === 'text',
+    'could be read as a list, an object or null',
+  ],
   [/\0|\p{Cs}/u, () => true, 'has a character that cannot be sent'],
   [
     /[\p{Cc}\u2028\u2029]/u,
@@ -38,14 +49,10 @@ const RULES: readonly [has: RegExp, applies: (use: Use) => boolean, problem: str
   ],
   [
     /^-/,
-    (use) => (isClaim(use) ? !isSent(use) : use.place === 'args' && (use.isFirst || /\s/.test(use.around))),
+    (use) => (isClaim(use) ? !isSent(use) : use.place === 'args' && (use.isFirst || isInCommand(use))),
     'starts with "-", and so could be read as a flag',
   ],
-  [
-    /[\s']-\S|[;&|<>`$]/,
-    ({ place, around }) => (place === 'args' || place === 'env') && /\s/.test(around),
-    'could add a flag or a command to the command line that it is part of',
-  ],
+  [/[\s']-\S|[;&|<>`$]/, isInCommand, 'could add a flag or a command to the command line that it is part of'],
   [
     /;/,
     ({ place, around }) => place === 'header' && around.includes('='),
@@ -103,14 +110,18 @@ export function fillText(
   return replacePlaceholders(text, (one, at) => {
     const given = valueFor(one);
     if (given === undefined) return '';
-    const isInUrl = IN_URL.test(text.slice(0, at)) && !/\p{Cs}/u.test(given);
+    const isInUrl = IN_URL.test(replacePlaceholders(text.slice(0, at), () => '')) && !/\p{Cs}/u.test(given);
     const value = isInUrl ? encodeURIComponent(given) : given;
     const use = { ...one, place, around, isFirst: at === 0 };
     const problem = RULES.find(([has, applies]) => has.test(value) && applies(use))?.[2];
     if (problem) throw unfit(one, problem);
-    // A header holds bytes, and Node writes each character as one.
-    return place === 'header' ? Buffer.from(value).toString('latin1') : value;
+    return place === 'header' ? asHeaderBytes(value) : value;
   });
+}
+
+/** A header holds bytes, and Node writes each character as one. */
+export function asHeaderBytes(text: string): string {
+  return Buffer.from(text).toString('latin1');
 }
 
 /** A copy of a `fixed` value with this caller's claims in it. */

@@ -1,7 +1,7 @@
 // Implements the `Credentials` service of one plugin. It fills in claims, and asks the `credential` hooks for the rest.
 import type { CallerTokens, Credentials, FillOptions, TokenOptions } from '../authoring/credentials.js';
 import { ToolError } from '../authoring/errors.js';
-import { claimOf, fillText, requireCaller } from '../config/personal-values.js';
+import { asHeaderBytes, claimOf, fillText, requireCaller } from '../config/personal-values.js';
 import type { CallerInfo, Context } from '../model/context.js';
 import type { CredentialNeed, OAuthTarget } from '../model/credentials.js';
 import { frozenCopy } from '../model/frozen.js';
@@ -93,8 +93,11 @@ export class PluginCredentials implements Credentials {
     for (const hook of this.host?.hooks() ?? []) {
       const value = await hook.run({ ...known, need, ctx, refused, callerToken, onGrant });
       if (typeof value !== 'string' || value === '') continue;
-      ctx?.secrets.add(value);
-      secrets?.add(value);
+      // An upstream may echo a header's bytes as if each were a character.
+      for (const form of new Set([value, asHeaderBytes(value)])) {
+        ctx?.secrets.add(form);
+        secrets?.add(form);
+      }
       return value;
     }
     const what = need.kind === 'secret' ? `secret ${need.name}` : 'token';

@@ -35,7 +35,12 @@ export interface Input {
   /** One object schema, as clients get it. */
   readonly advertised: JsonObject;
   /** Repairs and checks what a client sent. The check is compiled on first use. Problems go by `listed`, an overridden schema. */
-  check(sent: JsonObject, depth: number, listed?: JsonObject): Promise<Checked<JsonObject>>;
+  check(
+    sent: JsonObject,
+    depth: number,
+    listed?: JsonObject,
+    caller?: CallerInfo,
+  ): Promise<Checked<JsonObject>>;
   /** The checked arguments without those that the operator fixed, which callers may not learn. */
   visible?(args: JsonObject): JsonObject;
   /** Whether the operator has fixed the parameter at this dotted path, or one that holds it. */

@@ -8,6 +8,7 @@ export interface Placeholder {
   readonly name: string;
 }
 
+const MENTION = /\$\{(?:user|caller):/;
 /** An escape, or the start of a placeholder with its name if that is well formed. */
 const PERSONAL =
   /\$(\$)?\{(user|caller):(?:(?<=user:)([A-Za-z_][\w.-]{0,63})\}|(?<=caller:)((?:(?!:-)[^\s${}]){1,256})\})?/g;
@@ -33,24 +34,38 @@ export function escapePlaceholders(text: string): string {
 
 /**
  * Changes each text in a value's lists and plain objects that has a placeholder or an escape. What has none stays the
- * same object.
+ * same object. `onKey` is told of such a key.
  */
 export function mapPersonalTexts<T>(
-  value: T,
+  whole: T,
   change: (text: string, path: readonly string[]) => unknown,
-  path: readonly string[] = [],
-  holders: readonly unknown[] = [],
+  onKey?: (key: string, path: readonly string[]) => void,
 ): T {
-  if (typeof value === 'string')
-    return /\$\{(?:user|caller):/.test(value) ? (change(value, path) as T) : value;
-  // Options that are written in code may hold themselves.
-  if (!(Array.isArray(value) || isPlainObject(value)) || holders.includes(value)) return value;
-  const before = Object.entries(value);
-  const after = before.map(
-    ([key, item]) => [key, mapPersonalTexts(item, change, [...path, key], [...holders, value])] as const,
-  );
-  if (after.every(([, item], index) => Object.is(item, before[index]?.[1]))) return value;
-  return (
-    Array.isArray(value) ? after.map(([, item]) => item) : { ...value, ...Object.fromEntries(after) }
-  ) as T;
+  // Values that are written in code may hold themselves, or one object many times.
+  const passed = new Set<unknown>();
+  let found = 0;
+  function visit(value: unknown, path: readonly string[]): unknown {
+    if (typeof value === 'string' && MENTION.test(value)) {
+      found++;
+      return change(value, path);
+    }
+    if (!isData(value) || passed.has(value)) return value;
+    passed.add(value);
+    const foundBefore = found;
+    const changed = Object.entries(value).flatMap(([key, item]) => {
+      if (MENTION.test(key)) onKey?.(key, path);
+      const after = visit(item, [...path, key]);
+      return Object.is(after, item) ? [] : [[key, after]];
+    });
+    if (found > foundBefore) passed.delete(value);
+    if (changed.length === 0) return value;
+    const changes = Object.fromEntries(changed);
+    return Array.isArray(value) ? Object.assign([...value], changes) : { ...value, ...changes };
+  }
+  return visit(whole, []) as T;
+}
+
+/** A plugin or a definition is code, and is marked with a symbol. */
+function isData(value: unknown): value is object {
+  return Array.isArray(value) || (isPlainObject(value) && Object.getOwnPropertySymbols(value).length === 0);
 }

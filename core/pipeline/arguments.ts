@@ -18,7 +18,9 @@ async function check(run: Run): Promise<Failure | undefined> {
   const { entry, settings } = run;
   const { name } = entry.listing;
   const sent = entry.template ? decode(run) : copyOf(run.args);
-  const args = await withCheckLimit(settings.checkMs, () => entry.input.check(sent, settings.depth));
+  const args = await withCheckLimit(settings.checkMs, () =>
+    entry.input.check(sent, settings.depth, undefined, run.ctx),
+  );
   if ('problems' in args) {
     return invalid(
       `Invalid arguments for ${name}:${args.problems.map((problem) => `\n- ${problem}`).join('')}`,

@@ -19,7 +19,13 @@ function mask({ entry, host, invocation, secrets }: Run, outcome: Outcome): Outc
   if (outcome.type === 'questions') return { ...outcome, questions: maskValue(outcome.questions, secrets) };
   // A failure was masked as it was made, before its message was cut short.
   if (outcome.type !== 'result') return outcome;
-  const linked = host.links.deliver(host.current.snapshot, invocation.sender.caller, entry, outcome.result);
+  const linked = host.links.deliver(
+    host.current.snapshot,
+    invocation.sender.caller,
+    entry,
+    outcome.result,
+    secrets,
+  );
   const result = maskResult(linked, secrets);
   return result === outcome.result ? outcome : { ...outcome, result };
 }

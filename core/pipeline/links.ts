@@ -1,7 +1,7 @@
 // Lets a caller read the resources that its results have linked to.
 import type { Caller } from '../model/caller.js';
 import type { Origin } from '../model/context.js';
-import { type Entry, keyOf } from '../model/entry.js';
+import { type Entry, keyOf, type SecretMask } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
 import type { ServedPlugin, Snapshot, Target } from '../model/snapshot.js';
@@ -22,9 +22,17 @@ export class Links {
   private readonly table = new LinkTable();
 
   /** Remembers the links in a result. One whose URI also means another server's resource is given an alias. */
-  deliver(snapshot: Snapshot, caller: Caller | undefined, entry: Entry, result: JsonObject): JsonObject {
+  deliver(
+    snapshot: Snapshot,
+    caller: Caller | undefined,
+    entry: Entry,
+    result: JsonObject,
+    secrets?: SecretMask,
+  ): JsonObject {
     if (entry.kind === 'resource' || !readerIn(servedPluginOf(snapshot, entry.owner.name))) return result;
-    return mapLinks(result, (uri) => this.remember(snapshot.selectedFor(caller), caller, entry, uri));
+    return mapLinks(result, (uri) =>
+      this.remember(snapshot.selectedFor(caller), caller, entry, uri, secrets),
+    );
   }
 
   /** As `snapshot.find`, with the links that this caller was given. */
@@ -44,7 +52,13 @@ export class Links {
     return targetOf(own, link, uri) ?? notFound(uri);
   }
 
-  private remember(snapshot: Snapshot, caller: Caller | undefined, entry: Entry, uri: string): string {
+  private remember(
+    snapshot: Snapshot,
+    caller: Caller | undefined,
+    entry: Entry,
+    uri: string,
+    secrets?: SecretMask,
+  ): string {
     if (uri.length > LONGEST_URI || !URL.canParse(uri)) return uri;
     const from = originOf(entry);
     const listed = snapshot.find('resources/read', { uri }, undefined);
@@ -52,7 +66,7 @@ export class Links {
     if (holder && beatsLink(snapshot, holder, from)) return uri;
 
     // The client will see the URI with any secret masked, and will ask for it in that form.
-    const shown = entry.owner.secrets?.mask(uri) ?? uri;
+    const shown = secrets?.mask(uri) ?? uri;
     const link = { from, uri, alias: aliasOf(from, shown) };
     this.table.add(caller?.id, normalizeUri(link.alias), link);
     if (holder) return link.alias;

@@ -1,7 +1,10 @@
 // The `fixed` override: arguments that the operator sets, and that callers can neither see nor change.
+import { withClaims } from '../config/personal-values.js';
+import type { CallerInfo } from '../model/context.js';
 import type { Entry, Input } from '../model/entry.js';
 import { parseJson } from '../model/exact-json.js';
 import { isObject, type JsonObject } from '../model/json.js';
+import { placeholdersIn } from '../model/personal.js';
 import { describeAt, isListAt } from '../schema/edit.js';
 import { readArgumentNumber } from '../schema/numbers.js';
 
@@ -12,6 +15,20 @@ class AlreadySet extends Error {
   constructor(path: readonly string[]) {
     super(`${path.join('.')}: the operator has set this. Leave it out.`);
   }
+}
+
+const NOBODY: CallerInfo = { callerId: undefined, tokenInfo: undefined };
+
+export function isPersonal([, value]: Fixed): boolean {
+  return placeholdersIn(value).length > 0;
+}
+
+/** Gives the values for one caller, with `${caller:…}` filled in. That throws a `ToolError` if it cannot be. */
+export function fixedByCaller(fixed: readonly Fixed[]): (caller?: CallerInfo) => readonly Fixed[] {
+  const fill = (caller = NOBODY) => fixed.map(([path, value]): Fixed => [path, withClaims(value, caller)]);
+  if (fixed.some(isPersonal)) return fill;
+  const same = fill();
+  return () => same;
 }
 
 /** Wraps an input so that it sets the operator's values. A caller that sends one of these parameters is refused. */
@@ -45,12 +62,13 @@ export function withFixed(input: Input, advertised: JsonObject, fixed: readonly 
     return inner === undefined ? parent : { ...parent, [key]: inner };
   }
 
+  const fixedFor = fixedByCaller(fixed);
   return {
     advertised,
-    async check(sent, depth, listed = advertised) {
+    async check(sent, depth, listed = advertised, caller = NOBODY) {
       let args = sent;
       try {
-        for (const one of fixed) args = set(args, one, 0) as JsonObject;
+        for (const one of fixedFor(caller)) args = set(args, one, 0) as JsonObject;
       } catch (error) {
         if (error instanceof AlreadySet) return { problems: [error.message] };
         throw error;
@@ -75,10 +93,11 @@ type Completer = NonNullable<Entry['complete']>;
 export function completerWithFixed(complete: Completer, fixed: readonly Fixed[]): Completer {
   if (fixed.length === 0) return complete;
   const fixedNames = new Set(fixed.map(([path]) => folded(path[0] ?? '')));
+  const fixedFor = fixedByCaller(fixed);
   return ({ name, typed, args }, ctx) => {
     if (fixedNames.has(folded(name))) return [];
     const own = Object.entries(args).filter(([key]) => !fixedNames.has(folded(key)));
-    return complete({ name, typed, args: Object.fromEntries([...own, ...fixedTexts(fixed)]) }, ctx);
+    return complete({ name, typed, args: Object.fromEntries([...own, ...fixedTexts(fixedFor(ctx))]) }, ctx);
   };
 }
 

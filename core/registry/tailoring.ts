@@ -76,7 +76,12 @@ export class Tailoring {
     const entries = originals.map((entry) =>
       this.applyToOne(entry, names.get(entry) as string, matched.get(entry) as Matched, renamed),
     );
-    return { entries, renamed };
+    const templates = this.naming.isForeign ? entries.flatMap(({ fixedUri }) => fixedUri ?? []) : [];
+    const guarded = entries.map((one) => {
+      const entry = templates.reduce((listed, template) => template.guardListed(listed), one.entry);
+      return entry === one.entry ? one : { ...one, entry };
+    });
+    return { entries: guarded, renamed };
   }
 
   /** Each entry's prefixed or overridden name. One that is taken or too long is cut and ends in a hash. */

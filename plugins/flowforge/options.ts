@@ -4,10 +4,11 @@ import { z } from 'flowforge-mcp';
 export interface Options {
   /** The server's address, without a final slash or `/api/v1`. */
   readonly apiUrl: string;
+  /** This and `userToken` may be `${user:NAME}`, for each caller's own. */
   readonly apiKey?: string;
   /** A user's JWT. Only the notification tools send it. */
   readonly userToken?: string;
-  /** The request header in which each caller brings its own key. Turns `apiKey` and `userToken` off. */
+  /** The request header in which each caller brings its own key. Turns `apiKey` and a shared `userToken` off. */
   readonly apiKeyHeader?: string;
   /** The deadline of one request to FlowForge, its retries included. */
   readonly timeoutMs: number;

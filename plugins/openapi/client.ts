@@ -1,10 +1,19 @@
 // Runs one tool call: builds the request, adds credentials, sends it and turns the response into a result.
-import { type AccessTokens, type Context, NetworkError, type Reply, ToolError } from 'flowforge-mcp';
+
+import {
+  type AccessTokens,
+  type CallerTokens,
+  type Context,
+  NetworkError,
+  type Reply,
+  ToolError,
+} from 'flowforge-mcp';
 import { asTexts, type JsonObject } from './json.js';
 import { buildRequest } from './request/build.js';
+import { sendAsCaller } from './request/caller-tokens.js';
 import type { ApiCredentials } from './request/credentials.js';
-import { type OutgoingRequest, type RequestCredentials, type SendResult, send } from './request/send.js';
-import type { TokenProvider } from './request/tokens.js';
+import { type OutgoingRequest, type SendResult, send } from './request/send.js';
+import { TokenProvider } from './request/tokens.js';
 import type { ResponseLimits } from './response/limits.js';
 import { undeclaredWarnings } from './response/notes.js';
 import { toReply } from './response/reply.js';
@@ -19,7 +28,7 @@ const COOKIE_DROPPED =
 export class ApiClient {
   constructor(
     private readonly apiCredentials: ApiCredentials,
-    private readonly tokens: TokenProvider | undefined,
+    private readonly tokens: TokenProvider | CallerTokens | undefined,
     private readonly limits: ResponseLimits,
   ) {}
 
@@ -32,23 +41,34 @@ export class ApiClient {
       throw new ToolError(`select takes up to ${MAX_PATHS} paths. Nothing was sent.`);
     const warnings = undeclaredWarnings(args, endpoint.input, ctx);
     const forwarded = apiCredentials.forwardedBy(ctx);
-    const credentials = apiCredentials.for(ctx, forwarded);
-    const needsToken = endpoint.server.origin === apiCredentials.origin && !forwarded.authorization;
-    const tokens = needsToken ? this.tokens?.for(scope) : undefined;
-    const secrets = apiCredentials.secretsWith(forwarded, credentials.cookies);
+    const { origin } = endpoint.server;
+    const { secrets, ...credentials } = await apiCredentials.for(ctx, forwarded, origin);
+    const notes: string[] = [];
+    const sendWith = async (token?: string, grant?: string) => {
+      const cookies = apiCredentials.cookiesOf(ctx, credentials, grant);
+      const headers = { ...credentials.headers, ...(token && { authorization: `Bearer ${token}` }) };
+      // The response may echo the old cookie or the one that it has just set, so mask both.
+      cookies?.addSecretsTo(secrets);
+      const received = await send(request, { ...credentials, headers, cookies }, ctx.signal);
+      cookies?.addSecretsTo(secrets);
+      return received;
+    };
+    const sendAuthorized = () => {
+      const { tokens } = this;
+      if (!tokens || origin !== apiCredentials.origin) return sendWith();
+      if (!(tokens instanceof TokenProvider))
+        return sendAsCaller({ origin, isRead: isRead(request), secrets, notes, send: sendWith }, tokens, ctx);
+      return forwarded.authorization ? sendWith() : sendWithToken(request, sendWith, tokens.for(scope));
+    };
 
     try {
-      const received = await (tokens
-        ? sendWithToken(request, credentials, tokens, ctx.signal)
-        : send(request, credentials, ctx.signal));
-      // The response may echo the old cookie or the one that it has just set, so mask both.
-      credentials.cookies?.addSecretsTo(secrets);
-      const notes =
-        !credentials.keepsCookies && received.response.headers.has('set-cookie') ? [COOKIE_DROPPED] : [];
+      const received = await sendAuthorized();
+      if (apiCredentials.dropsCookies(ctx) && received.response.headers.has('set-cookie'))
+        notes.push(COOKIE_DROPPED);
       return await toReply(received, { endpoint, paths, secrets, notes, warnings, ctx, ...this.limits });
     } catch (error) {
       if (!(error instanceof NetworkError)) throw error;
-      const failed = `The request to ${endpoint.server.origin} failed: ${error.message}.`;
+      const failed = `The request to ${origin} failed: ${error.message}.`;
       if (!error.wasSent) throw new ToolError(failed);
       const doubt = isRead(request) ? '' : ' It may have been carried out: check before you send it again.';
       throw new ToolError([failed + doubt, ...warnings].join('\n'));
@@ -59,14 +79,12 @@ export class ApiClient {
 /** After a 401 the token is discarded. A read is retried once with a new token; a write is not retried. */
 async function sendWithToken(
   request: OutgoingRequest,
-  credentials: RequestCredentials,
+  sendWith: (token: string) => Promise<SendResult>,
   tokens: AccessTokens,
-  signal: AbortSignal,
 ): Promise<SendResult> {
   for (let mayRepeat = isRead(request); ; mayRepeat = false) {
     const token = await tokens.get();
-    const headers = { ...credentials.headers, authorization: `Bearer ${token}` };
-    const received = await send(request, { ...credentials, headers }, signal);
+    const received = await sendWith(token);
     if (received.response.status !== 401) return received;
     tokens.discard(token);
     if (!mayRepeat) return received;

@@ -25,6 +25,43 @@ const headers = z
   )
   .default({});
 
+const oauth = z
+  .strictObject({
+    perUser: z.boolean().optional(),
+    exchange: z.boolean().optional(),
+    clientId: z.string().min(1).optional(),
+    clientSecret: z.string().min(1).optional(),
+    issuer: url.optional(),
+    authorizationUrl: url.optional(),
+    tokenUrl: url.optional(),
+    scope: z.string().optional(),
+    audience: z.string().min(1).optional(),
+  })
+  .superRefine((given, ctx) => {
+    const { perUser, exchange, clientId, clientSecret, issuer, authorizationUrl, tokenUrl, audience } = given;
+    const isShared = !perUser && !exchange;
+    const mistakes: [keyof typeof given, isMade: unknown, message: string][] = [
+      ['exchange', perUser && exchange, 'Set only one of perUser and exchange.'],
+      ['clientId', !clientId && (isShared || clientSecret), "Give the client's ID."],
+      ['clientSecret', !clientSecret && isShared, "Give the client's secret, or set perUser or exchange."],
+      [
+        'clientId',
+        perUser && !clientId && !clientSecret && (!issuer || tokenUrl),
+        'Give the ID of a client that is registered with the API, or only an issuer that registers clients.',
+      ],
+      ['issuer', issuer && isShared, 'It needs perUser or exchange. For client credentials, set tokenUrl.'],
+      ['authorizationUrl', authorizationUrl && !perUser, 'It needs perUser.'],
+      [
+        'issuer',
+        perUser && issuer && !authorizationUrl !== !tokenUrl,
+        'Beside it, set both authorizationUrl and tokenUrl, or neither.',
+      ],
+      ['audience', audience && !exchange, 'It needs exchange.'],
+    ];
+    for (const [key, isMade, message] of mistakes)
+      if (isMade) ctx.addIssue({ code: 'custom', path: [key], message });
+  });
+
 export const options = z.strictObject({
   spec: z
     .string({ error: 'Give the path or the URL of an OpenAPI document.' })
@@ -39,14 +76,7 @@ export const options = z.strictObject({
   query: z.record(z.string().min(1), scalar).default({}),
   forwardHeaders: z.array(headerName).default([]),
   cookies: z.boolean().default(false),
-  oauth: z
-    .strictObject({
-      clientId: z.string().min(1),
-      clientSecret: z.string().min(1),
-      tokenUrl: url.optional(),
-      scope: z.string().optional(),
-    })
-    .optional(),
+  oauth: oauth.optional(),
   tags: z.array(z.string()).min(1).optional(),
   int64AsText: z.boolean().default(false),
   timeoutMs: z.int().min(1).optional(),
@@ -58,3 +88,4 @@ export const options = z.strictObject({
 });
 
 export type Options = z.output<typeof options>;
+export type OAuthOptions = z.output<typeof oauth>;

@@ -1,4 +1,5 @@
 import {
+  Credentials,
   DownloadBudget,
   inject,
   LOGGER,
@@ -26,15 +27,16 @@ export class ApiSource {
     @inject(Publisher) private readonly publisher: Publisher,
     @inject(LOGGER) private readonly log: Logger,
     @inject(Secrets) private readonly secrets: Secrets,
+    @inject(Credentials) private readonly personal: Credentials,
   ) {}
 
   async init(): Promise<void> {
-    const { options, setup, secrets } = this;
+    const { options, setup, secrets, personal } = this;
     checkForwarded(options, setup);
     addSecretsOf(options, secrets);
     const budget = new DownloadBudget(setup.limits.downloadBytes);
     const document = await readDocument(options, setup, budget);
-    const { tools, withheld } = makeTools(document, options, setup, { secrets, budget });
+    const { tools, withheld } = makeTools(document, options, setup, { secrets, budget, personal });
     const { title, summary, description } = asObject(document.root.info);
     const about = [title, summary ?? description].flatMap((text) => asText(text) ?? []).join(': ');
     this.publisher.publish({ tools, withheld, description: about || undefined });

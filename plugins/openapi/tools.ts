@@ -1,5 +1,7 @@
 // Makes a tool definition for each selected operation of a document.
+
 import {
+  type Credentials,
   clipList,
   type DownloadBudget,
   defineTool,
@@ -9,6 +11,7 @@ import {
 } from 'flowforge-mcp';
 import { ApiClient } from './client.js';
 import type { ApiDocument } from './document/document.js';
+import { oauthTarget } from './document/oauth-target.js';
 import { listOperations, type Operation, type Withheld } from './document/operations.js';
 import { defaultTokenUrl, keyNames, scopeOf } from './document/security.js';
 import { baseUrlOf } from './document/servers.js';
@@ -26,13 +29,18 @@ export function makeTools(
   document: ApiDocument,
   options: Options,
   setup: Setup,
-  { secrets, budget }: { secrets: Secrets; budget: DownloadBudget },
+  { secrets, budget, personal }: { secrets: Secrets; budget: DownloadBudget; personal: Credentials },
 ): { tools: ToolDefinition[]; withheld: Withheld[] } {
   const baseUrl = baseUrlOf(document, options);
+  const { operations, unreadable } = listOperations(document);
+  const served = withTags(operations, options.tags).filter(({ name }) => setup.keeps(name));
   const { oauth } = options;
   const tokens =
-    oauth && new TokenProvider(oauth, new URL(oauth.tokenUrl ?? defaultTokenUrl(document, baseUrl)), secrets);
-  const credentials = new ApiCredentials(options, baseUrl, keyNames(document), secrets, setup);
+    oauth?.perUser || oauth?.exchange
+      ? personal.oauth(oauthTarget(oauth, document, baseUrl, served))
+      : oauth &&
+        new TokenProvider(oauth, new URL(oauth.tokenUrl ?? defaultTokenUrl(document, baseUrl)), secrets);
+  const credentials = new ApiCredentials(options, baseUrl, keyNames(document), secrets, setup, personal);
   const client = new ApiClient(credentials, tokens, responseLimits(setup, budget, options.answerBytes));
   const settings: ConversionSettings = {
     document,
@@ -44,12 +52,10 @@ export function makeTools(
     isSupplied: (location, name) => credentials.supplies(location, name),
   };
 
-  const { operations, unreadable } = listOperations(document);
   const tools: ToolDefinition[] = [];
   const withheld = unreadable.filter(({ name }) => setup.keeps(name));
-  for (const operation of withTags(operations, options.tags)) {
+  for (const operation of served) {
     const { name, tags } = operation;
-    if (!setup.keeps(name)) continue;
     try {
       const identity = { name, tags, timeoutMs: options.timeoutMs };
       const scope = oauth && scopeOf(operation, document);

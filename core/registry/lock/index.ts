@@ -122,7 +122,10 @@ function withListing(entry: Entry, listing: Listing): Entry {
   return {
     ...entry,
     listing,
-    input: { ...input, check: (sent, depth) => input.check(sent, depth, listing.inputSchema) },
+    input: {
+      ...input,
+      check: (sent, depth, _, caller) => input.check(sent, depth, listing.inputSchema, caller),
+    },
   };
 }
 

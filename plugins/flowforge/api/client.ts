@@ -1,6 +1,7 @@
 // The typed client of FlowForge's HTTP API, which all the plugin's tools, resources and prompts use.
 import {
   type Context,
+  Credentials,
   DownloadBudget,
   inject,
   LOGGER,
@@ -15,7 +16,7 @@ import {
 } from 'flowforge-mcp';
 import { createFinalURL, createQuerySerializer, defaultPathSerializer } from 'openapi-fetch';
 import type { Options } from '../options.js';
-import { credentialsFor } from './credentials.js';
+import { credentialsFor, hasKeyPerCaller } from './credentials.js';
 import { failure, notFound, type RequestInfo, refused, timedOut, unreachable } from './errors.js';
 import { parseAnswer, sendOnce, sendWithRetries } from './http.js';
 import { isAddressable } from './ids.js';
@@ -51,7 +52,9 @@ export class FlowForgeApi {
   readonly patch: Send<'patch'> = this.sender('patch');
   readonly delete: Send<'delete'> = this.sender('delete');
   private readonly budget: DownloadBudget;
-  /** The configured key and token, which are shown as `[hidden]`. The host's own masking runs afterwards. */
+  /** The configured key and token, unless they stand for each caller's own. */
+  private readonly shared: readonly (string | undefined)[];
+  /** The same, which are shown as `[hidden]`. The host's own masking runs afterwards. */
   private readonly keys = new Secrets(HIDDEN);
 
   constructor(
@@ -59,20 +62,26 @@ export class FlowForgeApi {
     @inject(LOGGER) private readonly log: Logger,
     @inject(Setup) private readonly setup: Setup,
     @inject(Secrets) secrets: Secrets,
+    @inject(Credentials) private readonly personal: Credentials,
   ) {
     this.budget = new DownloadBudget(setup.limits.downloadBytes);
-    for (const known of [secrets, this.keys])
-      addSecrets(known, [options.apiKey, options.userToken], MIN_KEY_LENGTH);
+    this.shared = [options.apiKey, options.userToken].filter((value) => !personal.isPersonal(value));
+    for (const known of [secrets, this.keys]) addSecrets(known, this.shared, MIN_KEY_LENGTH);
   }
 
-  /** Whether callers bring their own keys, and so may belong to different workspaces. */
   get hasKeyPerCaller(): boolean {
-    return this.options.apiKeyHeader !== undefined;
+    return hasKeyPerCaller(this.options, this.personal);
   }
 
   init(): void {
     const conflict = this.headerConflict();
     if (conflict) throw new StartupError('config', conflict, { id: 'header-not-forwarded' });
+    if (this.options.apiKeyHeader && this.personal.isPersonal(this.options.apiKey))
+      throw new StartupError(
+        'config',
+        "apiKeyHeader and apiKey both give each caller's own key. Remove one.",
+        { id: 'options-invalid' },
+      );
     if (this.options.apiKey || this.hasKeyPerCaller) return;
     this.log.warn('No FlowForge API key is set, so most calls will be refused. Set FLOWFORGE_API_KEY.');
   }
@@ -88,12 +97,12 @@ export class FlowForgeApi {
   }
 
   private async send(ctx: Context, method: Method, route: string, parts: RequestParts): Promise<unknown> {
-    const { apiUrl, apiKey, userToken, timeoutMs } = this.options;
+    const { apiUrl, timeoutMs } = this.options;
     const { path, query, body, secret } = parts;
     // A reload may have changed `auth` since `init`.
     const conflict = this.headerConflict();
     if (conflict) throw failure(conflict);
-    const { headers, ifRefused, ownKey } = credentialsFor(route, this.options, ctx);
+    const { headers, ifRefused, ownKey } = await credentialsFor(route, this.options, ctx, this.personal);
     for (const [name, id] of Object.entries(path ?? {})) checkSegment(name, id);
     const url = createFinalURL(route, { baseUrl: apiUrl, params: { path, query }, ...serializers });
     const request: RequestInfo = {
@@ -101,7 +110,7 @@ export class FlowForgeApi {
       writes: method !== 'get',
       path,
       advice: { 401: ifRefused, ...parts.advice },
-      secrets: addSecrets(this.keys.child(), [secret, ownKey, apiKey, userToken], 1),
+      secrets: addSecrets(this.keys.child(), [secret, ownKey, ...this.shared], 1),
     };
 
     const deadline = AbortSignal.timeout(timeoutMs);

@@ -22,13 +22,22 @@ export function defaultTokenUrl(document: ApiDocument, baseUrl: URL): URL {
 }
 
 /** The scopes that an operation requires of a token from client credentials, with spaces between them. */
-export function scopeOf({ fields }: Operation, document: ApiDocument): string | undefined {
+export function scopeOf(operation: Operation, document: ApiDocument): string | undefined {
+  return requiredScopes(operation, document, tokenUrlIn).sort().join(' ') || undefined;
+}
+
+/** The scopes of an operation's first security requirement whose scheme `fits`. */
+export function requiredScopes(
+  { fields }: Operation,
+  document: ApiDocument,
+  fits: (scheme: unknown) => unknown,
+): string[] {
   const schemes = schemesOf(document);
-  const [scopes] = asList(fields.security ?? document.root.security)
+  const [scopes = []] = asList(fields.security ?? document.root.security)
     .flatMap((requirement) => Object.entries(asObject(requirement)))
-    .filter(([name]) => tokenUrlIn(own(schemes, name)))
+    .filter(([name]) => fits(own(schemes, name)))
     .map(([, required]) => asTexts(required));
-  return scopes?.sort().join(' ') || undefined;
+  return scopes;
 }
 
 /** The headers and query parameters that hold an API key, in lower case. */
@@ -38,7 +47,7 @@ export function keyNames(document: ApiDocument): string[] {
     .flatMap(({ type, name }) => (type === 'apiKey' && asText(name)?.toLowerCase()) || []);
 }
 
-function schemesOf({ root }: ApiDocument): JsonObject {
+export function schemesOf({ root }: ApiDocument): JsonObject {
   return asObject(asObject(root.components).securitySchemes ?? root.securityDefinitions);
 }
 

@@ -1,6 +1,13 @@
 // The credentials of an API's requests: configured headers and query values, forwarded headers and cookie jars.
 import { createHash } from 'node:crypto';
-import { type Context, CookieJar, type Secrets, type Setup, ToolError } from 'flowforge-mcp';
+import {
+  type Context,
+  CookieJar,
+  type Credentials,
+  type Secrets,
+  type Setup,
+  ToolError,
+} from 'flowforge-mcp';
 import { configError } from '../errors.js';
 import { cookieName, cookiesIn, webUrl } from '../http.js';
 import { own } from '../json.js';
@@ -33,6 +40,7 @@ export class ApiCredentials {
   readonly origin: string;
   readonly headers: Values;
   readonly query: Values;
+  private readonly isPersonal: boolean;
   /** Each caller's cookies, least recently used first. */
   private readonly jars = new Map<string, CookieJar>();
 
@@ -45,7 +53,9 @@ export class ApiCredentials {
     private readonly keyNames: readonly string[],
     private readonly secrets: Secrets,
     private readonly setup: Setup,
+    private readonly personal: Credentials,
   ) {
+    this.isPersonal = personal.isPersonal([options.headers, options.query]);
     this.origin = baseUrl.origin;
     this.headers = options.headers;
     // A key may be written into the base URL, and is a credential there too.
@@ -78,33 +88,44 @@ export class ApiCredentials {
     );
   }
 
-  /** `keepsCookies` is false if cookies are on but the caller is anonymous. Its jar then lasts for one call. */
-  for(ctx: Context, forwarded: Values): RequestCredentials & { readonly keepsCookies: boolean } {
-    const { origin, query } = this;
-    const fixed = { origin, query, headers: { ...this.headers, ...forwarded }, keepsCookies: true };
-    if (!this.options.cookies) return fixed;
-    if ((ctx.callerId ?? ctx.sessionId) === undefined)
-      return { ...fixed, cookies: new CookieJar(), keepsCookies: false };
-    // One caller may act for several people, each with a key of their own.
+  /**
+   * The headers and query values of one caller's request to this origin, and the secrets to mask in its answer. The
+   * caller's own go in a child set, so other callers' data is not masked by them.
+   */
+  async for(
+    ctx: Context,
+    forwarded: Values,
+    target: string,
+  ): Promise<RequestCredentials & { readonly secrets: Secrets }> {
+    const { origin, options, personal } = this;
+    const secrets = this.secrets.child();
+    this.addSecrets(forwarded, secrets);
+    // Another origin is sent none of them, so the caller need not have them.
+    if (!this.isPersonal || target !== origin)
+      return { origin, secrets, query: this.query, headers: { ...this.headers, ...forwarded } };
+    const headers = await personal.fill(options.headers, ctx, { as: 'header', secrets });
+    const query = await personal.fill(options.query, ctx, { as: 'query', secrets });
+    return { origin, secrets, query: { ...this.query, ...query }, headers: { ...headers, ...forwarded } };
+  }
+
+  /** Whether cookies are on, but nothing tells this caller from others. Its jar then lasts for one call. */
+  dropsCookies(ctx: Context): boolean {
+    return this.options.cookies && (ctx.callerId ?? ctx.sessionId) === undefined;
+  }
+
+  /** The caller's cookies. `grant` names the sign-in that its own token comes from. */
+  cookiesOf(ctx: Context, { headers, query }: RequestCredentials, grant?: string): CookieJar | undefined {
+    if (!this.options.cookies) return undefined;
+    if (this.dropsCookies(ctx)) return new CookieJar();
+    // One caller may act for several people, or connect another account, and a cookie must not outrank the new key.
     const key = createHash('sha256')
-      .update(JSON.stringify([ctx.clientId, forwarded]))
+      .update(JSON.stringify([ctx.clientId, headers, query, grant]))
       .digest('base64');
     const cookies = this.jars.get(key) ?? new CookieJar();
     this.jars.delete(key);
     this.jars.set(key, cookies);
     if (this.jars.size > MAX_COOKIE_JARS) this.jars.delete(this.jars.keys().next().value as string);
-    return { ...fixed, cookies };
-  }
-
-  /**
-   * The secrets to mask for one caller. The caller's own go in a child set, so other callers' data is not masked by
-   * them.
-   */
-  secretsWith(forwarded: Values, cookies: CookieJar | undefined): Secrets {
-    const secrets = this.secrets.child();
-    this.addSecrets(forwarded, secrets);
-    cookies?.addSecretsTo(secrets);
-    return secrets;
+    return cookies;
   }
 
   private addSecrets(values: Values, secrets: Secrets): void {

@@ -1,13 +1,13 @@
 import { AccessTokens, OAuthError, requestTokens, type Secrets, ToolError } from 'flowforge-mcp';
 import { withoutQuery } from '../http.js';
-import type { Options } from '../options.js';
+import type { OAuthOptions } from '../options.js';
 
 /** Access tokens by OAuth's client credentials grant: one for each set of scopes that operations require. */
 export class TokenProvider {
   private readonly byScope = new Map<string | undefined, AccessTokens>();
 
   constructor(
-    private readonly oauth: NonNullable<Options['oauth']>,
+    private readonly oauth: OAuthOptions,
     private readonly url: URL,
     private readonly secrets: Secrets,
   ) {}
@@ -21,7 +21,8 @@ export class TokenProvider {
   }
 
   private async obtain(scope: string | undefined): ReturnType<typeof requestTokens> {
-    const client = { client_id: this.oauth.clientId, client_secret: this.oauth.clientSecret };
+    const { clientId: client_id = '', clientSecret: client_secret } = this.oauth;
+    const client = { client_id, client_secret };
     const ask = (wanted?: string) =>
       requestTokens({ token_endpoint: this.url.href }, client, {
         grant_type: 'client_credentials',

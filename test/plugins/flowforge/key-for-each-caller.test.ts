@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { user } from '../../credentials/support.js';
 import { goodCalls } from './calls.js';
 import { start } from './harness.js';
 
@@ -72,4 +73,36 @@ test("another workspace's steps stay hidden, though FlowForge checks no key for 
   const args = { run_id: sample.failedRun };
   expect(JSON.parse((await shop.call('flowforge_get_run_steps', args)).text)).toHaveLength(2);
   expect((await other.call('flowforge_get_run_steps', args)).text).toContain('Run not found');
+});
+
+describe('with a key that each caller has entered', () => {
+  test('each gets their own workspace, and one without a key reaches none', async () => {
+    const { standIn, sample, host } = await start({ apiKey: user('KEY') });
+    const withKey = (KEY: string) => host.as({ sub: KEY, secrets: { KEY } });
+    const [shop, other] = [await withKey(standIn.apiKey), await withKey(standIn.addWorkspace())];
+    for (const { call, client } of [await host.as({ secrets: {} }), await withKey(' ')]) {
+      expect((await call('flowforge_list_runs')).isError).toBe(true);
+      await expect(client.readResource({ uri: 'flowforge://tasks/board' })).rejects.toThrow();
+    }
+    expect((await shop.call('flowforge_list_notifications')).text).toContain('is not used on a host where');
+    expect(standIn.requests).toEqual([]);
+    const functions = async ({ client }: typeof shop) =>
+      (await client.complete(FUNCTION_IDS)).completion.values.length;
+    expect(await Promise.all([shop, other, shop].map(functions))).toEqual([2, 0, 2]);
+    const steps = goodCalls(sample).get_run_steps?.[0];
+    expect((await shop.call('flowforge_get_run_steps', steps)).isError).toBeFalsy();
+    expect((await other.call('flowforge_get_run_steps', steps)).isError).toBe(true);
+  });
+
+  test('a call needs only the one that it sends', async () => {
+    const { standIn, host } = await start({ apiKey: user('KEY'), userToken: user('TOKEN') });
+    const works = async (secrets: Record<string, string>) => {
+      const { call } = await host.as({ secrets });
+      return Promise.all(
+        ['runs', 'notifications'].map(async (what) => !(await call(`flowforge_list_${what}`)).isError),
+      );
+    };
+    expect(await works({ KEY: standIn.apiKey })).toEqual([true, false]);
+    expect(await works({ TOKEN: standIn.userToken })).toEqual([false, true]);
+  });
 });

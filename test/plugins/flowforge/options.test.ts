@@ -53,7 +53,14 @@ test.each([
 ])('with %j, startup gives %i warnings about the key', (given, warnings) => {
   setVariables();
   const warn = vi.fn();
+  const credentials = { isPersonal: () => false };
   const setup = { hiddenHeaders: [], limits: {} };
-  new FlowForgeApi(options.parse(given), { warn } as never, setup as never, new Secrets()).init();
+  new FlowForgeApi(
+    options.parse(given),
+    { warn } as never,
+    setup as never,
+    new Secrets(),
+    credentials as never,
+  ).init();
   expect(warn).toHaveBeenCalledTimes(warnings);
 });

@@ -1,0 +1,96 @@
+import { type Context, type Credentials, RpcError, ToolError } from 'flowforge-mcp';
+import { describe, expect, it } from 'vitest';
+import { allOf, modern, startHttp } from '../support/clients.js';
+import { composite, guard } from '../support/hooks.js';
+import { BOTH_ERAS, capturedLog, testHost } from '../support/test-host.js';
+import { claim, personal, user } from './support.js';
+
+const KEY = 'Ann5ecret-value';
+const caller = { sub: 'ann', secrets: { KEY } };
+const own = (ctx: Context, credentials: Credentials) => credentials.fill(user('KEY'), ctx);
+
+describe("a caller's secret is masked", () => {
+  it.each<[string, (key: string) => unknown]>([
+    ['a result', (key) => ({ key })],
+    ['an error', (key) => Promise.reject(new ToolError(`bad ${key}`, { _meta: { key } }))],
+    ['a protocol error', (key) => Promise.reject(new RpcError(-32000, key, { key }))],
+  ])('in %s, also of a nested call', async (_, end) => {
+    const use = personal('crm', async (ctx, credentials) => end(await own(ctx, credentials)));
+    const outer = composite('outer', async (ctx, catalog) =>
+      JSON.stringify(await catalog.call('crm_use', {}, ctx)),
+    );
+    const host = await testHost({ plugins: [use, outer], caller });
+    for (const name of ['crm_use', 'outer']) {
+      const said = JSON.stringify(await host.call(name).catch(({ message, data }) => ({ message, data })));
+      expect(said).toContain('[redacted]');
+      expect(said).not.toContain(KEY);
+    }
+  });
+
+  it("in progress, the client's log and the server's", async () => {
+    const log = capturedLog();
+    const use = personal('crm', async (ctx, credentials) => {
+      const { log: takenBefore } = ctx;
+      const key = await own(ctx, credentials);
+      takenBefore.warn(`with ${key}`);
+      ctx.progress(1, 2, key);
+      ctx.notify('error', { key });
+      throw new Error(`failed with ${key}`);
+    });
+    const secret = 'a-key-that-is-long-enough-0123456789';
+    const { url } = await startHttp({
+      plugins: [use, guard('credential', () => KEY)],
+      auth: { type: 'api-key', secret },
+      store: ':memory:',
+      log: { level: 'warn' },
+    });
+    const _meta = { progressToken: 1, 'io.modelcontextprotocol/logLevel': 'debug' };
+    const sent = await allOf(
+      modern(url).send('tools/call', { name: 'crm_use', _meta }, { authorization: `Bearer ${secret}` }),
+    );
+    expect(sent.map(({ params }) => params?.message ?? params?.data.key)).toEqual([
+      '[redacted]',
+      '[redacted]',
+      undefined,
+    ]);
+    expect(log.matching(/^with \[redacted\]$/)).toHaveLength(1);
+    expect(JSON.stringify(log.lines)).toContain('failed with [redacted]');
+    expect(JSON.stringify(log.lines)).not.toContain(KEY);
+  });
+
+  it.each(BOTH_ERAS)('in a question, and in what a suspended call gives after it (%s)', async (era) => {
+    const use = personal('crm', async (ctx, credentials) => {
+      ctx.waitForAnswers();
+      const key = await own(ctx, credentials);
+      await ctx.confirm(`Use ${key}?`);
+      return key;
+    });
+    const host = await testHost({ plugins: [use], caller, era });
+    expect(await host.call('crm_use', {}, { answers: [true] })).toMatchObject({
+      asked: ['Use [redacted]?'],
+      text: '[redacted]',
+    });
+  });
+
+  it('in what a task stores', async () => {
+    const host = await testHost({ plugins: [personal('crm', own, {}, { task: 'required' })], caller });
+    expect((await host.call('crm_use')).text).toBe('[redacted]');
+  });
+});
+
+it("a secret masks nothing in another call, and a claim or a placeholder's own text is not masked", async () => {
+  const text = `${KEY} ${user('KEY')} Bearer`;
+  const use = personal(
+    'crm',
+    async (ctx, credentials) => {
+      await own(ctx, credentials);
+      return `${text} ${await credentials.fill(claim('sub'), ctx)}`;
+    },
+    { foreign: true },
+  );
+  const options = { apiKey: user('KEY'), authorization: `Bearer ${user('KEY')}` };
+  const host = await testHost({ plugins: [{ use, options, prefix: '' }], caller });
+  expect((await host.call('crm_use')).text).toBe(`[redacted] ${user('KEY')} Bearer ann`);
+  const other = await host.as({ sub: 'subject-of-bob', secrets: { KEY: 'B0b-other-value' } });
+  expect((await other.call('crm_use')).text).toBe(`${text} subject-of-bob`);
+});
