@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { LOGGER, type Token } from '../authoring/injection.js';
 import type { Plugin } from '../authoring/plugin.js';
-import { hiddenHeaders } from '../config/auth.js';
+import { hiddenHeaders, SIGN_IN } from '../config/auth.js';
 import { featuresOf } from '../config/features.js';
 import { entryFilter, namingOf } from '../config/names.js';
 import type { PluginEntry } from '../config/plugin-entry.js';
@@ -42,22 +42,29 @@ export async function loadPlugins(
   const shared = sharedContainer(config, environment);
   const plugins: LoadedPlugin[] = [];
   const startOrder: LoadedPlugin[] = [];
-  const load = async (entries: readonly PluginEntry[]) => {
-    const imported = await importAll(config, entries, environment.log);
+  const load = async (imported: readonly LoadedPlugin[]) => {
     const ordered = inDependencyOrder(imported);
     await createInstances(ordered, config, environment, shared, running);
     plugins.push(...imported);
     startOrder.push(...ordered);
   };
   const entries = only ?? (await pluginEntries(config, environment.log));
-  await load(entries);
+  const listed = await importAll(config, entries, environment.log);
+  const importPages = () =>
+    importAll(
+      config,
+      identityEntries(config, entries, true).filter(
+        ({ use }) => !listed.some(({ settings }) => settings.use === use),
+      ),
+      environment.log,
+    );
+  if (listed.some(({ definition }) => definition?.dependsOn?.includes(SIGN_IN)))
+    listed.push(...(await importPages()));
+  await load(listed);
   // The options of a built-in plugin say what it needs. Any other may ask in its code.
   const mayAsk = ({ instance, definition }: LoadedPlugin) =>
     instance?.usesCredentials && !isBuiltIn(`flowforge-mcp/${definition?.name}`);
-  if (plugins.some(mayAsk))
-    await load(
-      identityEntries(config, entries, true).filter(({ use }) => !entries.some((one) => one.use === use)),
-    );
+  if (plugins.some(mayAsk)) await load(await importPages());
   checkClaims(
     plugins.flatMap(({ instance }) => instance?.extensions ?? []),
     config,

@@ -1,6 +1,7 @@
 // Validates the `options` that the config gives a plugin against that plugin's schema.
 import { z } from 'zod';
 import type { Plugin } from '../authoring/plugin.js';
+import { SIGN_IN } from '../config/auth.js';
 import { configMistake } from '../config/parse.js';
 import { OPERATOR_KEYS } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
@@ -39,6 +40,7 @@ export async function checkOptions(
     if (!error) return data;
     const read = readTexts(options, issuesByPlace(schema, options, error));
     if (read === options) {
+      if (name === SIGN_IN) throw configMistake(config, 'config-invalid', explainOidc(error, zod, options));
       // In `apis`, in `mcpServers` and in flags, options are written without that key.
       const isInPlugins = config.plugins?.some((entry) => entry.options === written);
       const problems = explainIssues(error, zod, options, isInPlugins ? [] : Object.keys(OPERATOR_KEYS)).join(
@@ -53,6 +55,14 @@ export async function checkOptions(
     }
     options = read as JsonObject;
   }
+}
+
+/** The operator wrote the sign-in plugin's `oidc` as an entry of `auth`. */
+function explainOidc({ issues }: z.ZodError, schema: z.ZodType, options: unknown): string {
+  const inner = new z.ZodError(issues.map((issue) => ({ ...issue, path: issue.path.slice(1) })));
+  const beside = ['scopeClaims', 'requiredScopes', 'impliedScopes'];
+  const problems = explainIssues(inner, Object(schema).shape.oidc, Object(options).oidc, beside);
+  return `In the "oidc" entry of auth: ${problems.join(' ')}`;
 }
 
 /** A JSON Schema's error has no paths or expected types, so this converts the schema to zod to get them. */

@@ -9,7 +9,8 @@ body{margin:0 auto;max-width:46rem;padding:0 1rem 3rem;background:var(--page);co
 font:1rem/1.55 system-ui,sans-serif;overflow-wrap:anywhere}
 body>header{display:flex;flex-wrap:wrap;justify-content:space-between;gap:.25rem 1.5rem;padding:1.5rem .25rem 1rem}
 body>header p{margin:0}
-body>header a{margin-left:.75rem;white-space:nowrap}
+body>header bdi{margin-right:.5rem}
+body>header a{white-space:nowrap}
 main{padding:clamp(1.1rem,5vw,2.25rem);background:var(--card);border:1px solid var(--line);border-radius:.75rem}
 main>:last-child{margin-bottom:0}
 h1{margin:0 0 1rem;font-size:1.6rem;line-height:1.25}
@@ -39,7 +40,8 @@ background:var(--card);color:inherit;font:inherit}
 input[type=checkbox],input[type=radio]{width:auto}
 button,a.button{display:inline-block;min-height:2.75rem;padding:.55rem 1.25rem;border:1px solid var(--accent);
 border-radius:.45rem;background:var(--accent);color:var(--on-accent);font:inherit;font-weight:600;text-decoration:none;
-overflow-wrap:normal;cursor:pointer}
+cursor:pointer}
+td button{overflow-wrap:normal}
 button:hover,a.button:hover{filter:brightness(.92)}
 :is(button,a.button):is(.secondary,.danger){border-color:var(--edge);background:var(--card);color:var(--text)}
 :is(button,a.button):is(.danger){color:var(--danger)}

@@ -1,5 +1,5 @@
 // Sends a browser to the identity provider, and hands the person who comes back to whatever asked for them.
-import { inject, LOGGER, type Logger, type RouteContext, Service, Site } from 'flowforge-mcp';
+import { clip, inject, LOGGER, type Logger, type RouteContext, Service, Site } from 'flowforge-mcp';
 import { redirect, withCookies } from '../forms.js';
 import { Pages } from '../pages/pages.js';
 import { randomToken } from '../tokens.js';
@@ -78,7 +78,9 @@ export class IdentityProvider {
     );
     const finish = this.finishers.get(pending.purpose.kind) as Finish;
     const response =
-      'headers' in result ? result : await finish({ ...result, value: pending.purpose.value }, request, ctx);
+      result instanceof Response
+        ? result
+        : await finish({ ...result, value: pending.purpose.value }, request, ctx);
     return withCookies(response, this.pending.clear(pending));
   }
 
@@ -137,7 +139,9 @@ export class IdentityProvider {
       );
       return this.begin(request, pending.purpose, scope);
     }
-    this.log.warn({ scope: pending.scope }, `A sign-in has failed. ${description}`);
+    // Only the redirect's text is logged. That of the token endpoint may quote a token.
+    const said = clip(new URL(request.url).searchParams.get('error_description') ?? '', 300);
+    this.log.warn({ scope: pending.scope, said }, `A sign-in has failed. ${description}`);
     return { error: 'server_error', description };
   }
 

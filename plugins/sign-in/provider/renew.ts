@@ -5,6 +5,8 @@ import { ProviderError } from './errors.js';
 
 /** The codes by which a provider says that the person must sign in again. */
 const ENDED = [
+  // Gitea's word for a refresh token that has expired. Keycloak's for a wrong secret, but that comes with 401.
+  'unauthorized_client',
   'invalid_grant',
   'access_denied',
   'consent_required',

@@ -40,7 +40,7 @@ class SignInPage {
     // Someone may have typed this path on another name of the host, where a cookie would be of no use.
     if (!query.has('next')) return redirect(this.site.baseUrl + signInPath(next, this.takesKeys));
     const visitor = await this.visitors.find(request, ctx, { paste });
-    if (visitor) return 'csrf' in visitor ? redirect(this.site.baseUrl + next) : visitor;
+    if (visitor) return visitor instanceof Response ? visitor : redirect(this.site.baseUrl + next);
     if (paste || !this.options.oidc) return this.form(request, next);
     return this.provider.begin(request, { kind: 'session', value: next }).catch((error) => {
       if (!(error instanceof ProviderError)) throw error;
@@ -55,7 +55,7 @@ class SignInPage {
     const next = returnPath(fields.get('next'));
     const pasted = (fields.get('key') ?? '').trim().replace(/^bearer +/i, '');
     const known = pasted.length <= MAX_CREDENTIAL ? await this.visitors.check(ctx, pasted) : undefined;
-    if (known && !('authenticate' in known)) return known;
+    if (known instanceof Response) return known;
     // A client's token is short-lived, and its person can sign in at the provider.
     if (!known?.callerId || (this.options.oidc && personIn(known.tokenInfo?.claims)))
       return this.form(

@@ -32,7 +32,7 @@ export class Visitors {
     options: VisitorOptions = {},
   ): Promise<Visitor | Response> {
     const visitor = await this.find(request, ctx, options);
-    if (visitor && !('csrf' in visitor)) return visitor;
+    if (visitor instanceof Response) return visitor;
     if (['GET', 'HEAD'].includes(request.method)) {
       const { pathname, search } = new URL(request.url);
       // Always by way of the public address, so that the cookies are set there even for someone who typed localhost.
@@ -55,7 +55,7 @@ export class Visitors {
     for (const credential of this.credentialsIn(request)) {
       const known = await this.check(ctx, credential);
       if (!known) continue;
-      if (!('authenticate' in known)) return known;
+      if (known instanceof Response) return known;
       // A gateway may add the header to every request of a browser, so its forms need a token too.
       const derive = async (label: string) =>
         (await this.keys.derive(`${label} ${known.callerId}`)).toString('base64url');
@@ -70,7 +70,7 @@ export class Visitors {
     if (!session || (paste && session.person)) return undefined;
     const known = await this.check(ctx, session.credential);
     if (!known) await this.sessions.end(session);
-    if (!known || !('authenticate' in known)) return known;
+    if (!known || known instanceof Response) return known;
     return { ctx: known, sessionId: session.id, csrf: session.csrf, canSignOut: true };
   }
 

@@ -1,8 +1,13 @@
+import { definePlugin, type Resolve, Store } from 'flowforge-mcp';
 import { SignJWT } from 'jose';
 import { describe, expect, test } from 'vitest';
-import { captureLog } from '../../support/auth/log.js';
+import { optionsSchema } from '../../../plugins/sign-in/options.js';
+import { Connection } from '../../../plugins/sign-in/provider/connection.js';
+import { People } from '../../../plugins/sign-in/provider/people.js';
+import { captureLog, recordingLog } from '../../support/auth/log.js';
 import { Browser } from '../../support/sign-in/browser.js';
 import type { Exchange, MockProvider } from '../../support/sign-in/identity-provider.js';
+import { testHost, tool } from '../../support/test-host.js';
 import { skipMinutes, startCompany, startProvider, startSite, storeFile } from './site.js';
 
 const DISCOVERY = '/.well-known/openid-configuration';
@@ -268,6 +273,54 @@ describe("a person's access", () => {
     provider.users.manager = manager;
     expect((await browser.signIn(site.notes, 'manager')).status).toBe(200);
     expect(await site.whoIs(idle)).toBe(303);
+  });
+
+  test.each([
+    ["ends at Gitea's answer to an expired refresh token", 400, 303],
+    ["outlasts Keycloak's answer to a wrong client secret", 401, 200],
+  ])('%s', async (_, answer, status) => {
+    const { provider, site, browser } = await signedIn();
+    provider.intercept = (_request, response) =>
+      response
+        .writeHead(answer, { 'content-type': 'application/json' })
+        .end('{"error":"unauthorized_client"}');
+    skipMinutes(5);
+    expect((await browser.fetch(site.notes)).status).toBe(status);
+  });
+
+  test("is not open to another method's token that claims a sign-in", async () => {
+    const { provider, site } = await signedIn();
+    const secret = 'a signing secret of thirty-two bytes';
+    await site.reload({ auth: [provider.auth, { type: 'jwt', secret }] });
+    const token = await new SignJWT({ iss: provider.issuer, sub: 'manager', sign_in_id: 'guessed' })
+      .setProtectedHeader({ alg: 'HS256' })
+      .setExpirationTime('1h')
+      .sign(Buffer.from(secret));
+    const response = await fetch(`${site.notes}?token`, { headers: { authorization: `Bearer ${token}` } });
+    expect([response.status, await response.json()]).toEqual([200, null]);
+  });
+
+  test('has at most 100 sign-ins, of which the one that was kept longest ago ends', async () => {
+    const stores: Store[] = [];
+    const provider = { token: 'store', useFactory: (resolve: Resolve) => stores.push(resolve(Store)) };
+    await testHost({
+      plugins: [definePlugin({ name: 'people', providers: [provider], tools: [tool('ping')] })],
+    });
+    const options = optionsSchema.parse({ oidc: { issuer: 'https://login.invalid', clientId: 'mcp' } });
+    const people = new People(stores[0] as Store, new Connection(options), recordingLog().log);
+    const claims = { iss: 'https://login.invalid', sub: 'clerk', scope: 'openid' };
+    const account = {
+      claims,
+      idTokenOnly: [],
+      accessToken: 'a',
+      expiresAt: 2 * Date.now(),
+      checkedAt: Date.now(),
+    };
+    const [kept, idle] = [(await people.add(account)).person, (await people.add(account)).person];
+    for (let count = 2; count < 100; count++) await people.add(account);
+    expect([await people.keep(kept, 60_000), (await people.current(idle))?.sub]).toEqual([true, 'clerk']);
+    await people.add(account);
+    expect([await people.keep(kept, 60_000), await people.keep(idle, 60_000)]).toEqual([true, false]);
   });
 
   test('outlasts an outage, but is not served on old claims for over an hour', async () => {

@@ -1,9 +1,12 @@
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { ToolError } from 'flowforge-mcp';
 import { SignJWT } from 'jose';
 import { describe, expect, test } from 'vitest';
 import { guard } from '../../support/hooks.js';
+import { pages, snippetsOf } from '../../support/pages.js';
+import { project, ROOT } from '../../support/process.js';
 import { Browser } from '../../support/sign-in/browser.js';
 import { KEY, KEYS, skipMinutes, startCompany, startProvider, startSite, storeFile } from './site.js';
 
@@ -235,4 +238,16 @@ test('a page keeps text as text, runs no script, and is neither framed nor cache
     'cache-control': 'no-store',
     'referrer-policy': 'same-origin',
   });
+});
+
+test('the plugin in pages.md saves a status', async () => {
+  const folder = project(
+    Object.fromEntries(pages.filter(({ name }) => name === 'docs/pages.md').flatMap(snippetsOf)),
+  );
+  symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
+  const { default: plugin } = await import(join(folder, 'docs/pages.md/plugins/status.ts'));
+  const site = await startSite({ auth: KEYS, plugins: [plugin] });
+  const { browser, page } = await paste({ notes: `${site.base}/status` });
+  await browser.submit(page, { status: '"away"' });
+  expect((await browser.open(page.url)).forms[0]?.fields.status).toBe('"away"');
 });

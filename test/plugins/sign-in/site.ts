@@ -1,6 +1,6 @@
 // A host with a page that says who is visiting, for the tests of browser sessions.
 import { join } from 'node:path';
-import { type ConfigInput, definePlugin, inject, Route, type RouteContext, SignIn, z } from 'flowforge-mcp';
+import { type ConfigInput, definePlugin, inject, Route, type RouteContext, SignIn } from 'flowforge-mcp';
 import type { Configuration } from 'oidc-provider';
 import { onTestFinished, vi } from 'vitest';
 import { startReloadable } from '../../support/clients.js';
@@ -20,7 +20,7 @@ class Notes {
   async run(request: Request, ctx: RouteContext): Promise<Response> {
     const query = new URL(request.url).searchParams;
     const visitor = await this.signIn.visitor(request, ctx, { paste: query.has('paste') });
-    if (!('csrf' in visitor)) return visitor;
+    if (visitor instanceof Response) return visitor;
     if (request.method === 'POST') return new Response(`Saved ${(await request.formData()).get('note')}`);
     if (query.has('token')) return Response.json((await this.signIn.providerToken(visitor.ctx)) ?? null);
     const { tokenInfo, callerId } = visitor.ctx;
@@ -40,7 +40,6 @@ class SaveNote extends Notes {}
 
 const notes = definePlugin({
   name: 'notes',
-  options: z.looseObject({}),
   dependsOn: ['flowforge-mcp/sign-in'],
   routes: [ShowNotes, SaveNote],
 });
@@ -48,7 +47,7 @@ const notes = definePlugin({
 export const storeFile = () => join(project({}), 'store.db');
 
 export async function startSite(config: ConfigInput) {
-  const plugins = [{ use: notes, options: { oauth: { perUser: true } } }, ...(config.plugins ?? [])];
+  const plugins = [notes, ...(config.plugins ?? [])];
   const { url, reload } = await startReloadable({ store: ':memory:', ...config, plugins });
   const { origin } = new URL(url);
   const base = config.http?.publicUrl ?? origin;
