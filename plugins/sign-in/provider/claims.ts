@@ -2,7 +2,6 @@
 import { claimAt } from 'flowforge-mcp';
 import { decodeJwt } from 'jose/jwt/decode';
 import type { OidcOptions } from '../options.js';
-import type { Issued } from './client.js';
 
 export type ClaimSet = Readonly<Record<string, unknown>>;
 export type Claims = ClaimSet & { readonly iss: string; readonly sub: string; readonly scope: string };
@@ -11,6 +10,15 @@ export type Claims = ClaimSet & { readonly iss: string; readonly sub: string; re
 const TOKEN_CLAIMS = 'at_hash aud azp c_hash exp iat jti nbf nonce s_hash session_state sid typ'.split(' ');
 /** By default Keycloak has a person's roles in the access token alone. */
 const ROLE_CLAIMS = ['groups', 'realm_access', 'resource_access', 'roles'];
+
+/** An answer of the provider's token endpoint. */
+export interface Issued {
+  readonly accessToken: string;
+  readonly expiresAt: number;
+  readonly refreshToken?: string;
+  readonly scope?: string;
+  readonly idClaims?: ClaimSet;
+}
 
 export interface Profile {
   readonly claims: Claims;

@@ -2,7 +2,7 @@
 import { clip, type ProviderToken } from 'flowforge-mcp';
 import * as oidc from 'openid-client';
 import { type OidcOptions, withoutSlash } from '../options.js';
-import type { ClaimSet } from './claims.js';
+import type { ClaimSet, Issued } from './claims.js';
 import { errorCode, ProviderError } from './errors.js';
 import { fetchFromProvider, secureUrl } from './fetch.js';
 
@@ -18,14 +18,6 @@ export interface Checks {
   readonly nonce: string;
   readonly verifier: string;
   readonly redirectUri: string;
-}
-
-export interface Issued {
-  readonly accessToken: string;
-  readonly expiresAt: number;
-  readonly refreshToken?: string;
-  readonly scope?: string;
-  readonly idClaims?: ClaimSet;
 }
 
 type Method = 'client_secret_basic' | 'client_secret_post' | 'none';
