@@ -23,7 +23,10 @@ function helpTexts(key: RegExp, hint: string) {
 const commandSchema = z.strictObject({
   name: z.string().regex(RegExp(`^${WORD}( ${WORD})*$`), 'Write lower-case words, such as "keys add"'),
   description: z.string().min(1),
-  args: helpTexts(/^(<\w+(\.{3})?>|\[\w+(\.{3})?\])$/, 'Write each as <name>, [name] or [names...]'),
+  args: helpTexts(/^(<\w+(\.{3})?>|\[\w+(\.{3})?\])$/, 'Write each as <name>, [name] or [names...]').refine(
+    (args = {}) => !Object.keys(args).slice(0, -1).join().includes('...'),
+    'Only the last argument can take several values',
+  ),
   flags: helpTexts(
     RegExp(`^--(?!(config|help|version)( |$))${WORD}( <[\\w-]+(\\.{3})?>)?$`),
     "Write each as --name, --name <value> or --name <values...>. --config, --help and --version are the host's",

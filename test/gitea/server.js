@@ -11,6 +11,8 @@ const PREFIX = process.env.GITEA_PREFIX ?? join(tmpdir(), 'flowforge-gitea');
 const GITEA = join(PREFIX, 'bin/gitea');
 const NOBODY = 65534;
 
+export const PASSWORD = 'a-password-for-tests';
+
 const settings = (port) => `[server]
 HTTP_ADDR = 127.0.0.1
 HTTP_PORT = ${port}
@@ -33,8 +35,9 @@ DISABLE_GRAVATAR = true
 /**
  * A fresh Gitea on loopback, with one user and a token of theirs.
  * @param {string[]} colleagues The names of further users.
+ * @param {string} more Further sections of app.ini.
  */
-export async function startGitea(colleagues = []) {
+export async function startGitea(colleagues = [], more = '') {
   if (!existsSync(GITEA)) {
     throw new Error(`Install Gitea: micromamba create -y -p ${PREFIX} -c conda-forge gitea=1.25.5`);
   }
@@ -44,7 +47,7 @@ export async function startGitea(colleagues = []) {
   const { port } = probe.address();
   await once(probe.close(), 'close');
   mkdirSync(join(folder, 'custom/conf'), { recursive: true });
-  writeFileSync(join(folder, 'custom/conf/app.ini'), settings(port));
+  writeFileSync(join(folder, 'custom/conf/app.ini'), settings(port) + more);
 
   // Gitea refuses to run as root.
   const account = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
@@ -60,7 +63,7 @@ export async function startGitea(colleagues = []) {
   await gitea('migrate');
   for (const name of [user, ...colleagues]) {
     await gitea(
-      `admin user create --username ${name} --random-password --email ${name}@example.test --must-change-password=false`,
+      `admin user create --username ${name} --password ${PASSWORD} --email ${name}@example.test --must-change-password=false`,
     );
   }
   const token = await gitea(`admin user generate-access-token --username ${user} --scopes all --raw`);

@@ -73,7 +73,6 @@ export class Watcher<Schema extends Revised, Row> {
 
   /** Rejects unless it can read the tables, since a host must not serve without knowing them. */
   async start(): Promise<void> {
-    this.revision = undefined;
     await this.read();
     this.failure = undefined;
     this.timer = setInterval(() => void this.poll(), POLL_MS).unref();

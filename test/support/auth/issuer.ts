@@ -47,6 +47,8 @@ export class Issuer {
   keys = [signingKey()];
   metadataPath = '/.well-known/oauth-authorization-server';
   keysPath = '/keys';
+  /** The `scopes_supported` of its metadata. */
+  scopes: string[] | undefined;
   state: 'up' | 'failing' | 'resetting' | 'hung' | 'html' | 'redirecting' = 'up';
   readonly requests: string[] = [];
   close = async (): Promise<void> => {};
@@ -83,7 +85,8 @@ export class Issuer {
   }
 
   private document(path: string): object | undefined {
-    if (path === this.metadataPath) return { issuer: this.url, jwks_uri: this.origin + this.keysPath };
+    if (path === this.metadataPath)
+      return { issuer: this.url, jwks_uri: this.origin + this.keysPath, scopes_supported: this.scopes };
     if (path !== this.keysPath) return undefined;
     return { keys: this.keys.map(({ kid, publicKey }) => ({ kid, ...publicKey.export({ format: 'jwk' }) })) };
   }

@@ -1,0 +1,97 @@
+import { writeFileSync } from 'node:fs';
+import { expect, test, vi } from 'vitest';
+import { bearer } from '../../../support/auth/guard.js';
+import { type Claims, secretToken } from '../../../support/auth/issuer.js';
+import { modern } from '../../../support/clients.js';
+import { writeFiles } from '../../../support/process.js';
+import { CONFIG_KEY, JWT, operator, soon } from './support.js';
+
+const tokenWith = (claims: Claims) => secretToken({ scope: 'vault:read', ...claims });
+
+test("block refuses a key's name, a sub or an email in any letter case, whatever the token", async () => {
+  const { serve, cli, addKey, store } = operator();
+  const people = [
+    { sub: 'aB1' },
+    { email: 'leaver@Example.com' },
+    { sub: 'LEAVER@example.com' },
+    { sub: 'Ab1' },
+  ];
+  const credentials = [CONFIG_KEY, await addKey('ci'), ...(await Promise.all(people.map(tokenWith)))];
+  const { status, answer } = await serve();
+  const statuses = () => Promise.all(credentials.map(status));
+  expect(await statuses()).toEqual([200, 200, 200, 200, 200, 200]);
+
+  for (const caller of ['deploy', 'ci', 'aB1', 'Leaver@example.COM'])
+    expect(await cli('block', caller)).toEqual({
+      status: 0,
+      stdout: '',
+      stderr: expect.stringContaining(store),
+    });
+  await soon(statuses).toEqual([403, 403, 403, 403, 403, 200]);
+  expect(await answer(await tokenWith({ sub: 'aB1' }))).toMatch(/^403 This caller is blocked/);
+
+  for (const caller of ['ci', 'leaver@EXAMPLE.com']) await cli('unblock', caller);
+  await soon(statuses).toEqual([403, 200, 403, 200, 200, 200]);
+  expect(JSON.parse((await cli('blocks', '--json')).stdout)).toMatchObject([
+    { caller: 'deploy' },
+    { caller: 'aB1' },
+  ]);
+  expect((await cli('blocks')).stdout).toMatch(/^CALLER +BLOCKED\ndeploy +\S+Z\naB1 +\S+Z\n$/);
+  expect((await cli('unblock', 'typo')).stderr).toContain('no block of typo');
+  expect((await cli('block', ' ')).status).toBe(2);
+});
+
+test("a block ends the caller's streams, and starts no sign-in", async () => {
+  const { serve, cli } = operator();
+  const { url } = await serve();
+  const listen = async (sub: string) =>
+    modern(url).send(
+      'subscriptions/listen',
+      { notifications: { toolsListChanged: true } },
+      bearer(await tokenWith({ sub })),
+    );
+  const open = new Set(['leaver', 'stayer']);
+  for (const sub of open)
+    (await listen(sub)).text().then(
+      () => open.delete(sub),
+      () => {},
+    );
+  await cli('block', 'leaver');
+  await soon(() => [...open]).toEqual(['stayer']);
+  const { status, headers } = await listen('leaver');
+  expect([status, headers.get('www-authenticate')]).toEqual([403, null]);
+});
+
+test('a host does not serve before it has read its blocks', async () => {
+  const { serve, cli, store } = operator({ auth: JWT });
+  await cli('block', 'user-1');
+  expect(await (await serve()).status(await tokenWith({}))).toBe(403);
+  writeFileSync(store, 'damaged'.repeat(1000));
+  await expect(serve()).rejects.toThrow(/is damaged/);
+});
+
+test('blocks hold through reloads that turn auth on, or leave the store out', async () => {
+  const { serve, cli } = operator({ auth: { type: 'none' } });
+  expect((await cli('block', 'user-1')).stderr).toContain('no auth');
+  const { status, reload } = await serve();
+  const token = await tokenWith({});
+  for (const changes of [{ auth: JWT }, { auth: JWT, store: undefined }]) {
+    await reload(changes);
+    expect(await status(token)).toBe(403);
+  }
+  await cli('unblock', 'user-1');
+  await soon(() => status(token)).toBe(200);
+});
+
+test("block loads nothing of the user's, so a broken plugin cannot stop it", async () => {
+  const { cli, folder } = operator({
+    plugins: ['./broken.ts', './missing'],
+    mount: ['./missing.json'],
+    apis: { shop: { spec: './missing.yaml' } },
+  });
+  writeFiles(folder, { 'broken.ts': 'globalThis.wasImported(); throw new Error("Broken.");' });
+  const wasImported = vi.fn();
+  vi.stubGlobal('wasImported', wasImported);
+  expect([(await cli('block', 'leaver')).status, wasImported.mock.calls]).toEqual([0, []]);
+  vi.unstubAllGlobals();
+});
