@@ -9,6 +9,9 @@ import type { HookMethods } from '../model/hooks.js';
 import { canonicalJson } from '../model/json.js';
 import { mapPersonalTexts, type Placeholder, placeholdersIn } from '../model/personal.js';
 
+/** A plugin may make up names while it runs. */
+const MAX_NEEDS = 100;
+
 /** What the service needs of the host as it is now. A plugin's instance may outlast a reload, which replaces hooks. */
 export interface CredentialHost {
   hooks(): readonly { readonly run: HookMethods['credential'] }[];
@@ -51,7 +54,10 @@ export class PluginCredentials implements Credentials {
     // Claims first: nobody is asked for a secret for a call that would be refused anyway.
     if (names.size > 0) filled();
     for (const name of names)
-      secrets.set(name, await this.ask({ kind: 'secret', plugin: this.plugin, name }, caller, options));
+      secrets.set(
+        name,
+        await this.ask(this.declare({ kind: 'secret', plugin: this.plugin, name }), caller, options),
+      );
     return filled();
   }
 
@@ -75,7 +81,7 @@ export class PluginCredentials implements Credentials {
 
   private declare(need: CredentialNeed): CredentialNeed {
     const frozen = frozenCopy(need);
-    this.declared.set(canonicalJson(need), frozen);
+    if (this.declared.size < MAX_NEEDS) this.declared.set(canonicalJson(need), frozen);
     return frozen;
   }
 

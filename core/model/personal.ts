@@ -67,5 +67,6 @@ export function mapPersonalTexts<T>(
 
 /** A plugin or a definition is code, and is marked with a symbol. */
 function isData(value: unknown): value is object {
-  return Array.isArray(value) || (isPlainObject(value) && Object.getOwnPropertySymbols(value).length === 0);
+  const isMark = ({ description }: symbol) => description?.startsWith('flowforge.');
+  return Array.isArray(value) || (isPlainObject(value) && !Object.getOwnPropertySymbols(value).some(isMark));
 }

@@ -101,7 +101,12 @@ describe('startup', () => {
 
 it.each<[string, ConfigInput, boolean]>([
   ['a plugin that may ask in its code', { plugins: [crm] }, true],
-  ['the same without auth', { plugins: [crm], auth: undefined }, false],
+  [
+    'a plugin with pages',
+    { plugins: [definePlugin({ ...plain, dependsOn: ['flowforge-mcp/sign-in'] })] },
+    true,
+  ],
+  ['the first without auth', { plugins: [crm], auth: undefined }, false],
   ['a plugin that does not inject Credentials', { plugins: [plain] }, false],
   ["FlowForge's plugin with a shared key", { plugins: [flowforge('shared')] }, false],
   ["FlowForge's plugin with each caller's key", { plugins: [flowforge(OWN)] }, true],
