@@ -1,6 +1,6 @@
 // The mount plugin: serves the tools, prompts and resources of another MCP server, which is called the upstream.
 import { definePlugin } from 'flowforge-mcp';
-import { optionsSchema } from './options.js';
+import { optionsSchema } from './options-schema.js';
 import { MountedServer } from './source.js';
 
 export { serverEntries } from './client-files/entries.js';

@@ -1,6 +1,7 @@
 // Lists one server's tools without mounting it, for `flowforge-mcp check --url` and `check -- COMMAND`.
 import { type Logger, RpcError, type Secrets, type Setup } from 'flowforge-mcp';
-import { DAY_MS, optionsSchema } from './options.js';
+import { DAY_MS } from './options.js';
+import { optionsSchema } from './options-schema.js';
 import { addSecretsOf } from './secrets.js';
 import { Connector } from './upstream/connector.js';
 import { readList } from './upstream/lists.js';

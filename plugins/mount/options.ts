@@ -1,6 +1,5 @@
 // The options of one entry of the config's `mcpServers`.
 import { z } from 'flowforge-mcp';
-import { mistakeInPersonal } from './personal.js';
 
 export const DAY_MS = 86_400_000;
 // YAML reads `8080` as a number, and `${NAME}` always gives text, so each option accepts both.
@@ -41,7 +40,7 @@ const oauth = z.strictObject({
     .optional(),
 });
 
-const fields = z.strictObject({
+export const fields = z.strictObject({
   command: z.string().min(1).optional(),
   args: z.array(text).default([]),
   env: z.record(z.string(), text).default({}),
@@ -79,25 +78,6 @@ const fields = z.strictObject({
 
 export type Options = z.output<typeof fields>;
 export type OAuthOptions = z.output<typeof oauth>;
-
-export const optionsSchema: z.ZodType<Options> = fields.superRefine((options, ctx) => {
-  const message = options.unusable ? undefined : (mistakeIn(options) ?? mistakeInPersonal(options));
-  if (message) ctx.addIssue({ code: 'custom', message });
-});
-
-function mistakeIn({ command, url, type, headers, oauth }: Options): string | undefined {
-  if (!command === !url) return 'Give either "command" or "url"';
-  if (type && (type === 'stdio') !== Boolean(command))
-    return `"type: ${type}" needs "${command ? 'url' : 'command'}"`;
-  if (command && (oauth || Object.keys(headers).length > 0))
-    return '"headers" and "oauth" go with "url". Give a command its secrets in "env"';
-  if (
-    (oauth?.clientSecret && !oauth.clientId) ||
-    (oauth?.grant === 'client_credentials' && !oauth.clientSecret)
-  )
-    return 'Give both "oauth.clientId" and "oauth.clientSecret"';
-  return undefined;
-}
 
 export function usesClientCredentials(oauth: OAuthOptions | undefined): boolean {
   const { clientSecret, grant, perUser, exchange } = oauth ?? {};

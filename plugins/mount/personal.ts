@@ -54,23 +54,3 @@ export function misplacedIn({ command, cwd, envFile, url, oauth }: Options): str
     `"${key}" is the same for all callers. Put a caller's secret or claim in "headers", "env" or "args"`
   );
 }
-
-/** Why the entry's keys for callers' credentials cannot be used as they are, if so. */
-export function mistakeInPersonal(options: Options): string | undefined {
-  const { headers, oauth } = options;
-  const { perUser, exchange, audience, authorizationUrl, tokenUrl, grant, clientSecret } = oauth ?? {};
-  if (perUser && exchange) return 'Give either "oauth.perUser" or "oauth.exchange"';
-  if (audience && !exchange) return '"oauth.audience" goes with "oauth.exchange: true"';
-  if (authorizationUrl && !(perUser && tokenUrl))
-    return '"oauth.authorizationUrl" goes with "oauth.perUser: true" and "oauth.tokenUrl"';
-  if (!isPersonal(options, BY_LOOK)) return undefined;
-  if (options.perCaller === false)
-    return 'Remove "perCaller: false": a connection that carries a caller\'s own credential or claim cannot be shared';
-  if (!oauth) return undefined;
-  if (Object.keys(headers).some(isAuthorization)) return 'Give either "oauth" or an Authorization header';
-  if ((perUser || exchange) && grant === 'client_credentials')
-    return `Give either "oauth.${perUser ? 'perUser' : 'exchange'}" or "oauth.grant: client_credentials"`;
-  if (!perUser && !exchange && (!clientSecret || grant === 'authorization_code'))
-    return 'Its callers would all act with the token of "login". Add "oauth.perUser: true", or remove "oauth"';
-  return undefined;
-}

@@ -1,6 +1,6 @@
 // The name, options, secrets and limits of one mounted server, which its transports and clients share.
 import { DownloadBudget, type KeyValues, type Secrets, type Setup } from 'flowforge-mcp';
-import type { TokenSource } from './oauth/credentials.js';
+import type { TokenSource } from './oauth/token-source.js';
 import type { Options } from './options.js';
 
 const MIN_MESSAGE_BYTES = 32 * 1024 * 1024;

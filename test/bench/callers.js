@@ -24,7 +24,7 @@ process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
 /** A host that mounts this entry. `call` is one person's call, and says whether it ran. */
 async function mount(entry, name, args) {
   const limits = { joinMs: 60_000, loadMs: 60_000 };
-  const config = { plugins: [], auth: AUTH, store: 'memory', limits, mcpServers: { up: entry } };
+  const config = { plugins: [], auth: AUTH, store: ':memory:', limits, mcpServers: { up: entry } };
   const host = new ServerProcess({ server: 'host', config });
   const url = `http://127.0.0.1:${await host.watch(90_000, host.port)}/mcp`;
   const _meta = {

@@ -2,7 +2,7 @@
 // ones.
 import { type Logger, StartupError } from 'flowforge-mcp';
 import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
-import { optionsSchema } from '../options.js';
+import { optionsSchema } from '../options-schema.js';
 import { BY_LOOK, isAuthorization, misplacedIn } from '../personal.js';
 import { type HostIdentity, isPlainlyThisHost, MOUNT_CYCLE_MESSAGE, startedThisHost } from '../self-mount.js';
 import { readClientFile } from './read.js';

@@ -9,6 +9,7 @@ import {
   type KeyValues,
   type Logger,
   OAuthError,
+  refreshTokens,
   requestTokens,
   type Tokens,
 } from 'flowforge-mcp';
@@ -17,19 +18,10 @@ import { type OAuthOptions, usesClientCredentials } from '../options.js';
 import type { UpstreamSettings } from '../upstream-settings.js';
 import { issuedNow, type SignIn } from './sign-in.js';
 import { SignInStore } from './sign-in-store.js';
+import type { TokenSource } from './token-source.js';
 
 const MAX_CAUSE_LENGTH = 500;
 const MAX_SCOPES = 100;
-
-/** Where a connection gets its bearer tokens. */
-export interface TokenSource {
-  current(): Promise<string | undefined>;
-  /** A token in place of the one that got a 401, if there is one. */
-  renew(refused: string | undefined, challenge: Challenge): Promise<string | undefined>;
-  discard?(token: string | undefined): void;
-  stepUp?(refused: string | undefined, challenge: Challenge): Promise<string | undefined>;
-  scopeWith?(wanted: string): string;
-}
 
 export function loginAdvice({ name, options }: UpstreamSettings): string {
   if (usesClientCredentials(options.oauth)) return 'Check its "oauth"';
@@ -193,25 +185,16 @@ class SignedIn extends Credentials {
 
   private async refresh(signIn: SignIn): Promise<SignIn> {
     const { authorizationServer: issuer, resource, client, tokens } = signIn;
-    const { refresh_token } = tokens;
-    if (!refresh_token) throw new NoAnswer('unreachable', 'the sign-in has expired');
+    if (!tokens.refresh_token) throw new NoAnswer('unreachable', 'the sign-in has expired');
     const token_endpoint = signIn.metadata?.token_endpoint ?? new URL('/token', issuer).href;
     const metadata = { ...signIn.metadata, token_endpoint };
     const clientSecret = client.client_id === this.oauth.clientId ? this.oauth.clientSecret : undefined;
     checkTrust(this.url, { issuer, metadata }, { ...this.oauth, clientSecret });
-    const grant = { grant_type: 'refresh_token', refresh_token, resource };
-    const issued = await requestTokens(metadata, { client_secret: clientSecret, ...client }, grant).catch(
-      (error) => {
-        if (!(error instanceof OAuthError && error.code === 'invalid_grant')) throw error;
-      },
-    );
-    if (!issued) return { ...signIn, isRefused: true };
-    // What the answer leaves out stays as it was.
-    const kept = {
-      refresh_token: issued.refresh_token ?? refresh_token,
-      scope: issued.scope ?? tokens.scope,
-    };
-    return { ...signIn, ...issuedNow({ ...issued, ...kept }) };
+    const own = { client_secret: clientSecret, ...client };
+    const issued = await refreshTokens(metadata, own, tokens, resource).catch((error) => {
+      if (!(error instanceof OAuthError && error.code === 'invalid_grant')) throw error;
+    });
+    return issued ? { ...signIn, ...issuedNow(issued) } : { ...signIn, isRefused: true };
   }
 
   private async loadStored(): Promise<string | undefined> {

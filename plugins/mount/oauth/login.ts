@@ -12,7 +12,8 @@ import {
   z,
 } from 'flowforge-mcp';
 import { messageOf } from '../no-answer.js';
-import { type OAuthOptions, type Options, optionsSchema, usesClientCredentials } from '../options.js';
+import { type OAuthOptions, type Options, usesClientCredentials } from '../options.js';
+import { optionsSchema } from '../options-schema.js';
 import { BY_LOOK, isPersonal, withoutCaller } from '../personal.js';
 import { addSecretsOf } from '../secrets.js';
 import { INITIALIZE } from '../upstream/session.js';

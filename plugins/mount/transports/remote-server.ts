@@ -1,7 +1,8 @@
 // A mounted server at a URL: its address, headers and OAuth credentials, and the wording of its HTTP failures.
 import { challengeIn, clip, type HttpResponse, type Logger, moveLogin, NetworkError } from 'flowforge-mcp';
 import { messageOf, NoAnswer } from '../no-answer.js';
-import { credentialsFor, loginAdvice, type TokenSource } from '../oauth/credentials.js';
+import { credentialsFor, loginAdvice } from '../oauth/credentials.js';
+import type { TokenSource } from '../oauth/token-source.js';
 import { usesClientCredentials } from '../options.js';
 import type { UpstreamSettings } from '../upstream-settings.js';
 import { whyDropped } from './messages.js';

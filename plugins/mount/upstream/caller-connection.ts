@@ -1,6 +1,6 @@
 // One caller's own connection to a server, with the credentials and secrets that belong to it alone.
 import type { CallerInfo, CallerTokens, Context, Credentials, Roots, Secrets } from 'flowforge-mcp';
-import type { TokenSource } from '../oauth/credentials.js';
+import type { TokenSource } from '../oauth/token-source.js';
 import { type CallerCredentials, readToken } from './caller-credentials.js';
 import { type ClientHooks, UpstreamClient } from './client.js';
 import type { Pooled } from './client-pool.js';

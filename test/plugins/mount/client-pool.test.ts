@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { optionsSchema, poolLimitsOf } from '../../../plugins/mount/options.js';
+import { poolLimitsOf } from '../../../plugins/mount/options.js';
+import { optionsSchema } from '../../../plugins/mount/options-schema.js';
 import { ClientPool, type Pooled } from '../../../plugins/mount/upstream/client-pool.js';
 
 const CLOSE_MS = 100;

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { type CredentialRequest, RpcError } from 'flowforge-mcp';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { optionsSchema } from '../../../plugins/mount/options.js';
+import { optionsSchema } from '../../../plugins/mount/options-schema.js';
 import { connectFirst, connectSecond, type Message, textOf } from '../../support/clients.js';
 import { project } from '../../support/process.js';
 import { Browser } from '../../support/sign-in/browser.js';
@@ -80,7 +80,7 @@ describe('a command', () => {
   test("from a client's file runs once its caller has followed the link and entered the secret", async () => {
     const mcpServers = { up: child({ API_TOKEN: '${user:TOKEN}' }) };
     const file = join(project({ '.mcp.json': JSON.stringify({ mcpServers }) }), '.mcp.json');
-    const host = await mount({}, { ...TWO_KEYS, store: 'memory', mount: [file] }, as('ann'));
+    const host = await mount({}, { ...TWO_KEYS, store: ':memory:', mount: [file] }, as('ann'));
     const [link = ''] = /http\S+/.exec(textOf(await host.call('up_about'))) ?? [];
     const browser = new Browser();
     const key = as('ann').authorization.slice('Bearer '.length);
