@@ -89,5 +89,7 @@ ${need && isSecret && secretForm}
 }
 
 function list(items: readonly Html[], none: string): Html {
-  return items.length > 0 ? html`${items}` : html`<p>${none}</p>`;
+  return items.length > 0
+    ? html`<ul class="cards">${items.map((item) => html`<li>${item}</li>`)}</ul>`
+    : html`<p>${none}</p>`;
 }

@@ -9,6 +9,7 @@ import {
   ToolError,
   type Visitor,
 } from 'flowforge-mcp';
+import { ownerOf } from '../ids.js';
 import { PATHS } from '../links.js';
 import { Account } from './account.js';
 
@@ -24,7 +25,7 @@ function route(method: 'GET' | 'POST', path: string, action: Action): Class {
 
     async run(request: Request, ctx: RouteContext): Promise<Response> {
       const { searchParams, pathname } = new URL(request.url);
-      const visitor = await this.signIn.visitor(request, ctx, { paste: searchParams.has('paste') });
+      const visitor = await visitorOf(this.signIn, request, ctx, searchParams);
       if (!isVisitor(visitor)) return visitor;
       const fields = method === 'GET' ? searchParams : new URLSearchParams(await request.text());
       try {
@@ -41,6 +42,18 @@ function route(method: 'GET' | 'POST', path: string, action: Action): Class {
     }
   }
   return AccountRoute;
+}
+
+/** A link with `paste` asks for the caller's key or token, unless the browser is signed in as that caller already. */
+async function visitorOf(
+  signIn: SignIn,
+  request: Request,
+  ctx: RouteContext,
+  query: URLSearchParams,
+): Promise<Visitor | Response> {
+  const found = await signIn.visitor(request, ctx);
+  if (!query.has('paste') || (isVisitor(found) && ownerOf(found.ctx) === query.get('for'))) return found;
+  return signIn.visitor(request, ctx, { paste: true });
 }
 
 /** Not by `instanceof Response`, since the HTTP server replaces the global class. */

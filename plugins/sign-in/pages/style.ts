@@ -48,6 +48,12 @@ button:hover,a.button:hover{filter:brightness(.92)}
 input:not([type=hidden])+button{margin-top:.75rem}
 .actions{display:flex;flex-wrap:wrap;align-items:center;gap:.75rem;margin-top:1rem}
 .actions form{margin:0}
+.cards{padding:0;list-style:none}
+.cards>li{margin:.75rem 0;padding:1rem;border:1px solid var(--line);border-radius:.5rem}
+.cards h3{display:flex;flex-wrap:wrap;justify-content:space-between;gap:0 1rem;margin:0}
+.cards :is(p,details){margin:.25rem 0 0}
+.cards .actions:empty{display:none}
+time{white-space:nowrap}
 .notice,.error{padding:.7rem 1rem;border-left:4px solid var(--accent);border-radius:.35rem;background:var(--tint)}
 .error{border-color:var(--danger);background:var(--danger-tint)}
 .visually-hidden{position:absolute;width:1px;height:1px;overflow:hidden;clip-path:inset(50%);white-space:nowrap}

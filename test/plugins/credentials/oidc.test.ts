@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { AUDIENCE, SECRET, secretToken } from '../../support/auth/issuer.js';
 import { start } from '../sign-in/server/support.js';
 import { KEYS, linkIn, needing, person } from './support.js';
 import { startUpstream } from './upstream.js';
@@ -31,6 +32,23 @@ it('has a link’s visitor sign in at the provider, or paste a key if the link i
   const keyOfSameName = person(host.url, 'clerk');
   await keyOfSameName.enter('12345678');
   expect([await clerk.call(), await keyOfSameName.call()]).toEqual(['hgfedcba', '87654321']);
+});
+
+it('lets a person whose client brings the provider’s own token follow a link by signing in there', async () => {
+  const { idp, another } = await start();
+  const auth = [idp.auth, { type: 'jwt' as const, secret: SECRET, audience: AUDIENCE }];
+  const host = await another({ rules, auth, plugins: [needing('crm', { secrets: ['A'] })] });
+  const { browser, call } = person(
+    host.url,
+    'clerk',
+    undefined,
+    await secretToken({ iss: idp.issuer, sub: 'clerk' }),
+  );
+  const { links } = await browser.open(linkIn(await call()));
+  await browser.submit(await browser.signIn(links[`Sign in at ${new URL(idp.issuer).host}`] ?? '', 'clerk'), {
+    value: 'abcdefgh',
+  });
+  expect(await call()).toBe('hgfedcba');
 });
 
 it('lists a person’s signed-in apps as text, and lets only them sign one out', async () => {
