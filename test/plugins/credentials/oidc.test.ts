@@ -1,5 +1,5 @@
-import { expect, it } from 'vitest';
-import { AUDIENCE, SECRET, secretToken } from '../../support/auth/issuer.js';
+import { expect, it, onTestFinished } from 'vitest';
+import { AUDIENCE, Issuer } from '../../support/auth/issuer.js';
 import { start } from '../sign-in/server/support.js';
 import { KEYS, linkIn, needing, person } from './support.js';
 import { startUpstream } from './upstream.js';
@@ -36,13 +36,18 @@ it('has a link’s visitor sign in at the provider, or paste a key if the link i
 
 it('lets a person whose client brings the provider’s own token follow a link by signing in there', async () => {
   const { idp, another } = await start();
-  const auth = [idp.auth, { type: 'jwt' as const, secret: SECRET, audience: AUDIENCE }];
+  const signer = await Issuer.start();
+  onTestFinished(signer.close);
+  const auth = [
+    idp.auth,
+    { type: 'oauth' as const, issuer: idp.issuer, jwksUrl: `${signer.origin}/keys`, audience: AUDIENCE },
+  ];
   const host = await another({ rules, auth, plugins: [needing('crm', { secrets: ['A'] })] });
   const { browser, call } = person(
     host.url,
     'clerk',
     undefined,
-    await secretToken({ iss: idp.issuer, sub: 'clerk' }),
+    await signer.token({ iss: idp.issuer, sub: 'clerk' }),
   );
   const { links } = await browser.open(linkIn(await call()));
   await browser.submit(await browser.signIn(links[`Sign in at ${new URL(idp.issuer).host}`] ?? '', 'clerk'), {
