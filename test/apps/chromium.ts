@@ -10,7 +10,7 @@ const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(fo
 const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
 if (!executablePath) throw new Error('Install chromium, or set CHROMIUM to the path of a browser.');
 
-const browser = await chromium.launch({ executablePath, args: ['--disable-quic'] });
+export const browser = await chromium.launch({ executablePath, args: ['--disable-quic'] });
 afterAll(() => browser.close());
 
 const chat = await build({
