@@ -12,6 +12,7 @@ import { byPrecedence, type UriClaims } from './uri-claims.js';
 import { hasEntries, selected, View } from './view.js';
 
 const MAX_SCOPE_VIEWS = 100;
+const MAX_SELECTIONS = 100;
 
 export interface Policy {
   /** The config's own, which come before those of the plugins. */
@@ -22,8 +23,9 @@ export interface Policy {
 /** A snapshot of what each plugin serves. Making one costs nothing for the plugins that did not change. */
 export class RegistrySnapshot implements Snapshot {
   readonly hasAudiences: boolean;
-  /** By the view, or the audience's selection, that narrows it. */
-  private readonly views = new WeakMap<object, RegistrySnapshot>();
+  private readonly views = new WeakMap<View, RegistrySnapshot>();
+  /** By an audience's selection. Each keeps its own lists and their JSON, so only the newest are kept. */
+  private readonly selections = new Map<object, RegistrySnapshot>();
   /** What callers see, by the scopes that they have. */
   private readonly scopeViews = new Map<string, View>();
   private readonly lists: { [List in ListName]?: readonly Listing[] } = {};
@@ -47,11 +49,13 @@ export class RegistrySnapshot implements Snapshot {
     const first = this.hasAudiences ? this.servedPlugins.find(({ audience }) => audience) : undefined;
     if (!first?.audience) return this;
     const selection = first.audience.select({ callerId: caller?.id, tokenInfo: caller?.tokenInfo });
-    let narrowed = this.views.get(selection);
+    let narrowed = this.selections.get(selection);
     if (!narrowed) {
       const servedPlugins = this.servedPlugins.map((one) => (one === first ? selected(one, selection) : one));
       narrowed = new RegistrySnapshot(servedPlugins, this.policy, this.claims, this.narrowedBy);
-      this.views.set(selection, narrowed);
+      const [oldest] = this.selections.keys();
+      if (oldest && this.selections.size >= MAX_SELECTIONS) this.selections.delete(oldest);
+      this.selections.set(selection, narrowed);
     }
     return narrowed.selectedFor(caller);
   }

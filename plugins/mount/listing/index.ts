@@ -84,18 +84,12 @@ export class PersonalListings {
   }
 
   async start(): Promise<void> {
-    const { callers, connector, setup } = this.services;
-    const { listBytes } = setup.limits;
+    const { setup } = this.services;
     await this.people.loadAll();
     await this.everyones.read();
     if (setup.signal.aborted) return;
     if (setup.isServing) this.timer = setInterval(() => this.people.loadAll(), SYNC_MS).unref();
-    else if (this.people.table.people.size === 0 && connector.upstream.options.oauth?.perUser) {
-      const own = new PublicListing(callers.connectorForNobody({ usesLogin: true }), listBytes, () => {});
-      await own.read();
-      await own.close();
-      if (own.reader?.failures.size === 0) this.people.table.set(OPERATOR, own.reader.listing, Date.now());
-    }
+    else if (this.people.table.people.size === 0) await this.readAsOperator();
     this.publish();
   }
 
@@ -118,6 +112,24 @@ export class PersonalListings {
       throw new ToolError(
         `The server "${this.services.setup.name}" has changed this tool, so the call did not run. List the tools, and call it again.`,
       );
+  }
+
+  /** For `check`, `list` and `lock`, when no caller's listing is stored. */
+  private async readAsOperator(): Promise<void> {
+    const { callers, connector, setup } = this.services;
+    if (connector.upstream.options.oauth?.perUser) {
+      const own = new PublicListing(
+        callers.connectorForNobody({ usesLogin: true }),
+        setup.limits.listBytes,
+        () => {},
+      );
+      await own.read();
+      await own.close();
+      if (own.reader?.failures.size === 0) this.people.table.set(OPERATOR, own.reader.listing, Date.now());
+    }
+    const reason = this.whyUnread();
+    if (reason && !this.served.hasPublicTools)
+      connector.log.warn(`${setup.name} could not be listed. ${reason}`);
   }
 
   private publish(): void {
@@ -153,11 +165,13 @@ export class PersonalListings {
     const caller = outsideCall(info);
     const { callerId } = caller;
     const held = await this.people.load(callerId);
-    const isRemote = this.services.connector.upstream.options.url !== undefined;
+    const { url, oauth } = this.services.connector.upstream.options;
+    const isRemote = url !== undefined;
     // No process is started to learn whether a command lists more to this caller.
     if (!held && !isRemote && this.served.hasPublicTools) return;
     try {
-      await this.services.callers.check(caller);
+      // Nobody disconnects from an exchange, and one that fails must not be tried at every list.
+      if (!oauth?.exchange) await this.services.callers.check(caller);
     } catch (error) {
       return error instanceof ToolError ? this.people.forget(callerId) : undefined;
     }

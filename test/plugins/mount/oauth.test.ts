@@ -19,6 +19,7 @@ import { Cli, project, run, writeFiles } from '../../support/process.js';
 import { serve, startFake } from './fake.js';
 import { eventually, here, mount } from './gateway.js';
 import { linkFor, mountForPeople } from './people.js';
+import { mountedCrm } from './personal-listing.js';
 
 let home: string;
 beforeEach(() => {
@@ -324,6 +325,17 @@ test("the token of login never stands in for a caller's own", async () => {
     expect(await host.as('eve')).toBe(linkFor('eve'));
   }
   expect([server.used.size, server.got('tools/call')]).toEqual([0, []]);
+});
+
+test('lock reads a listing with the token of login, which a serving host never does', async () => {
+  const server = await startGuarded(forPeople);
+  const entry = { url: server.url, oauth: { perUser: true } };
+  await login('crm', entry, (address) => void browse(address));
+  const mounted = mountedCrm(entry);
+  expect((await mounted.lock()).report).toContain('crm_work');
+  server.used.clear();
+  expect(await (await mounted.serve()).ann.names()).toEqual(['crm_connect']);
+  expect(server.used.size).toBe(0);
 });
 
 test("client credentials that an entry names are sent beside a caller's claim, and got once", async () => {

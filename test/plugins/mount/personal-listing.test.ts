@@ -1,12 +1,16 @@
 // How a server that is reached as each caller gets its listing.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { decodeJwt } from 'jose';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readConfig } from '../../../core/config/read.js';
 import { createLog } from '../../../core/diagnostics/log.js';
 import { survey } from '../../../core/host/survey.js';
 import { user } from '../../credentials/support.js';
+import { AUDIENCE, SECRET, secretToken } from '../../support/auth/issuer.js';
 import { connectFirst, connectSecond, textOf } from '../../support/clients.js';
+import { namesOf } from '../../support/test-host.js';
+import { CLIENT, startUpstream } from '../credentials/upstream.js';
 import { tool } from './fake.js';
 import { as, eventually, here } from './gateway.js';
 import { mountedCrm, startCrm, tokenOf } from './personal-listing.js';
@@ -166,6 +170,27 @@ test('what a server lists to nobody is for all, and a person also gets the rest'
   await ann.connect(await ann.call('crm_status'));
   expect([await ann.names(), await bob.names()]).toEqual([['crm_status', 'crm_whoami'], ['crm_status']]);
   expect(crm.got('tools/call')).toEqual([]);
+});
+
+test("with an exchange, a person's first list has their tools, and a refusal is not asked for again at once", async () => {
+  const [crm, issuer] = await Promise.all([startCrm(), startUpstream()]);
+  issuer.intercept = (path, { subject_token = '' }) =>
+    path === '/token' &&
+    (decodeJwt(subject_token).sub === 'ann'
+      ? [200, { access_token: tokenOf('ann'), expires_in: 600 }]
+      : [400, { error: 'access_denied' }]);
+  const { url } = await mountedCrm(
+    { url: crm.url, oauth: { exchange: true, audience: 'crm', ...CLIENT } },
+    { auth: { type: 'jwt', secret: SECRET, audience: AUDIENCE } },
+  ).serve();
+  const names = async (sub: string) => {
+    const token = await secretToken({ sub, iss: issuer.origin });
+    return namesOf({ client: await connectSecond(url, {}, { authorization: `Bearer ${token}` }) });
+  };
+  expect([await names('ann'), await names('bob')]).toEqual([['crm_whoami'], ['crm_connect']]);
+  const asked = issuer.at('/token').length;
+  expect(await names('bob')).toEqual(['crm_connect']);
+  expect(issuer.at('/token')).toHaveLength(asked);
 });
 
 describe('a command', () => {
