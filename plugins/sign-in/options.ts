@@ -78,7 +78,9 @@ const oidc = z.strictObject({
   clientSecret: text.optional(),
   scope: scope.optional(),
   authorizationParams: authorizationParams.default({}),
-  requiredClaims: z.record(text, claimValues).default({}),
+  requiredClaims: z
+    .record(text, claimValues, 'Give each claim with the values that it may have, e.g. { hd: example.com }.')
+    .default({}),
   ...serverOptions,
 });
 

@@ -12,6 +12,7 @@ test.each<[object, string]>([
   [{ authorizationParams: { state: 'x' } }, 'authorizationParams.state: The host decides this one.'],
   [{ authorizationParams: { scope: 'x' } }, 'authorizationParams.scope: Write `scope` beside `issuer`.'],
   [{ requiredClaims: { hd: [] } }, 'requiredClaims.hd: List at least one value.'],
+  [{ requiredClaims: ['hd'] }, 'requiredClaims: Give each claim with the values that it may have'],
   [{ requiredClaims: { hd: '' } }, 'requiredClaims.hd.0: This is empty.'],
   [{ requiredClaims: { hd: undefined } }, 'requiredClaims.hd.0: Write text, a number, true or false.'],
 ])('%j stops startup with an error about auth', async (wrong, message) => {
