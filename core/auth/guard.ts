@@ -2,9 +2,9 @@
 import type { Logger } from 'pino';
 import type { PublicAddress } from '../config/address.js';
 import type { AuthMethod } from '../config/auth.js';
+import { whyNotAdmitted } from '../loader/admit-hooks.js';
 import { type Caller, hasScopes } from '../model/caller.js';
 import type { Failure } from '../model/outcome.js';
-import { whyNotAdmitted } from './admit.js';
 import { oauthFailure } from './challenge.js';
 import type { CurrentHooks } from './hooks.js';
 import { identify, type Method, prepareMethods } from './methods.js';

@@ -2,8 +2,8 @@
 import type { Logger } from 'pino';
 import { isLoopback } from '../config/address.js';
 import { type AuthMethod, type AuthOf, KEYS } from '../config/auth.js';
+import { noteAccepted } from '../model/accepted-callers.js';
 import type { Caller } from '../model/caller.js';
-import { noteAccepted } from './accepted.js';
 import { apiKeyVerifier } from './api-key.js';
 import { type CurrentHooks, hookVerifier } from './hooks.js';
 import { BadCredentials, bearerToken, FIT, NOT_KNOWN, type Verifier } from './verifier.js';

@@ -1,7 +1,7 @@
 // Adds the commands of plugins to the command line, when it names none of the host's own.
 import type { Writable } from 'node:stream';
 import { parseArgs } from 'node:util';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { isToolError } from '../authoring/errors.js';
 import { BUILT_IN_COMMANDS, type BuiltInCommands } from '../config/commands.js';
 import { readConfig } from '../config/read.js';
@@ -86,6 +86,9 @@ function declare(
   let command = program;
   for (const word of name.split(' ')) {
     const parent = command;
+    // So that --config may also stand between the words.
+    if (parent !== program && parent.options.length === 0)
+      parent.addOption(new Option('--config <file>').hideHelp());
     command = parent.commands.find((one) => one.name() === word) ?? parent.command(word);
     if (parent !== program && !parent.description())
       parent.summary(`Has the subcommands: ${parent.commands.map((one) => one.name()).join(', ')}.`);

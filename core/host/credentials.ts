@@ -1,7 +1,7 @@
 // Gives each plugin's `Credentials` service the hooks and the plugins of the generation that is being served.
 
-import { acceptedCaller, bearerTokenOf } from '../auth/accepted.js';
 import type { CredentialHost } from '../loader/credentials.js';
+import { acceptedCaller, bearerTokenOf } from '../model/accepted-callers.js';
 import type { HookMethods } from '../model/hooks.js';
 import type { RunningGeneration } from './generation.js';
 

@@ -1,5 +1,5 @@
 // The stage that refuses a caller who lacks an entry's scopes, or whom an `admit` hook turns away.
-import { whyNotAdmitted } from '../auth/admit.js';
+import { whyNotAdmitted } from '../loader/admit-hooks.js';
 import { hasScopes } from '../model/caller.js';
 import type { Entry } from '../model/entry.js';
 import { CODES, Failure } from '../model/outcome.js';

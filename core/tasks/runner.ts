@@ -1,8 +1,8 @@
 // Runs the tasks that this host holds, each through the pipeline, and stores what they give.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { whyNotAdmitted } from '../auth/admit.js';
 import type { TaskSettings } from '../config/tasks.js';
+import { whyNotAdmitted } from '../loader/admit-hooks.js';
 import type { Entry } from '../model/entry.js';
 import { stringifyJson } from '../model/exact-json.js';
 import { StoreError } from '../model/tables.js';

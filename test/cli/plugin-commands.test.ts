@@ -78,6 +78,7 @@ test('its help, its failures and a mistyped name read as those of the host', asy
   for (const [line, status, stream, text] of [
     ['notes add --help', 0, 'stdout', 'Example:\n  flowforge-mcp notes add shopping milk'],
     ['--help', 0, 'stderr', 'Has the subcommands: add, fail.'],
+    ['notes', 2, 'stderr', 'Keep a note.'],
     ['notes add', 2, 'stderr', "missing required argument 'title'"],
     ['notes add a --dry', 2, 'stderr', "unknown option '--dry'"],
     ['notes ad', 2, 'stderr', 'Did you mean add?'],

@@ -1,10 +1,12 @@
 import { writeFileSync } from 'node:fs';
-import { expect, test, vi } from 'vitest';
-import { bearer } from '../../../support/auth/guard.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { bearer, challengeOf } from '../../../support/auth/guard.js';
 import { type Claims, secretToken } from '../../../support/auth/issuer.js';
 import { modern } from '../../../support/clients.js';
 import { writeFiles } from '../../../support/process.js';
-import { CONFIG_KEY, JWT, operator, soon } from './support.js';
+import { startIdentityProvider } from '../../../support/sign-in/identity-provider.js';
+import { Front } from '../server/support.js';
+import { CONFIG_KEY, JWT, KEYS, operator, soon } from './support.js';
 
 const tokenWith = (claims: Claims) => secretToken({ scope: 'vault:read', ...claims });
 
@@ -94,4 +96,27 @@ test("block loads nothing of the user's, so a broken plugin cannot stop it", asy
   vi.stubGlobal('wasImported', wasImported);
   expect([(await cli('block', 'leaver')).status, wasImported.mock.calls]).toEqual([0, []]);
   vi.unstubAllGlobals();
+});
+
+test('under oidc, a missing group starts no sign-in, a block outlasts a refresh, and a refused reload ends it', async () => {
+  const idp = await startIdentityProvider();
+  onTestFinished(idp.close);
+  const { serve, cli, addKey } = operator({
+    auth: [{ ...idp.auth, impliedScopes: { support: ['vault:read'] } }, KEYS],
+  });
+  const key = await addKey('ci');
+  const { url, status, answer, reload } = await serve();
+  const front = new Front(url);
+  const [clerk, manager] = [await front.signIn('clerk'), await front.signIn('manager')];
+  const refusal = await modern(url).send('tools/call', { name: 'vault_seal' }, bearer(clerk.access_token));
+  expect([refusal.status, Object.keys(challengeOf(refusal))]).toEqual([403, ['realm', 'resource_metadata']]);
+  expect(await answer('a-removed-key')).toMatch(/^401 The API key or token is not known/);
+
+  await cli('block', 'Clerk@example.com');
+  await soon(() => status(clerk.access_token)).toBe(403);
+  const tokens = [(await front.refresh(clerk)).access_token, manager.access_token, key];
+  expect(await Promise.all(tokens.map(status))).toEqual([403, 200, 200]);
+
+  await expect(reload({ auth: KEYS, plugins: ['./missing'] })).rejects.toThrow('was not found');
+  expect(await Promise.all(tokens.map(status))).toEqual([401, 401, 200]);
 });

@@ -1,6 +1,6 @@
 // Remembers the callers that `auth` has accepted, for code that has only their `tokenInfo`.
-import type { Caller } from '../model/caller.js';
-import type { CallerInfo, TokenInfo } from '../model/context.js';
+import type { Caller } from './caller.js';
+import type { CallerInfo, TokenInfo } from './context.js';
 
 const MAX_NEWEST = 10_000;
 
