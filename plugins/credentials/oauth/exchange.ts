@@ -64,7 +64,7 @@ export class Exchange {
         throw new ToolError(
           `${plugin} takes a token in exchange for the caller's own, ${this.whyNone(request)}`,
         );
-      const issued = await this.exchange(subject, request.tokenInfo?.iss, target, provider).catch(
+      const issued = await this.exchange(subject, request.tokenInfo?.iss, need, provider).catch(
         failAs(`The identity provider gave no token for ${plugin} in exchange for the caller's`),
       );
       const expires_in = Math.min(Math.max(issued.expires_in ?? 0, 0) || DEFAULT_SECONDS, MAX_SECONDS);
@@ -86,7 +86,7 @@ export class Exchange {
   private async exchange(
     subject: string,
     iss: string | undefined,
-    target: OAuthTarget,
+    { plugin, target }: OAuthNeed,
     provider?: ProviderToken,
   ) {
     const server = await this.serverFor(target, iss, provider);
@@ -100,7 +100,7 @@ export class Exchange {
       if (said)
         this.log.warn(
           { said: clip(secrets.mask(said), 300) },
-          'the identity provider refused a token exchange',
+          `the identity provider refused a token exchange for ${plugin}`,
         );
       throw error;
     });

@@ -9,11 +9,12 @@ import {
   requestTokens,
   Service,
   Store,
+  ToolError,
 } from 'flowforge-mcp';
 import { digest, idOf, type OAuthNeed } from '../ids.js';
 import { Links } from '../links.js';
 import { clientSchema } from '../records.js';
-import { failAs, hasCode, hasScopes, joinScopes } from './common.js';
+import { causeOf, hasCode, hasScopes, joinScopes } from './common.js';
 
 /** A registration that was last seen to work longer ago than this is checked before a person is sent to use it. */
 const CHECK_AFTER_MS = 3_600_000;
@@ -56,7 +57,12 @@ export class Registrations {
         if (await isRemembered(server, known.client, redirectUri)) return { ...known, checkedAt: Date.now() };
       }
       const made = await this.register(server, redirectUri, joinScopes(known?.scope, scope)).catch(
-        failAs(`The host could not register with ${need.plugin}`),
+        (error) => {
+          throw new ToolError(
+            `The host could not register with ${need.plugin}: ${causeOf(error)}. ` +
+              `The operator can register a client with the redirect URI ${this.links.to('callback')} and set oauth.clientId.`,
+          );
+        },
       );
       return { version: 1, madeFor, ...made, checkedAt: Date.now() };
     });
@@ -71,11 +77,7 @@ export class Registrations {
   }
 
   private async register(server: Discovered, redirectUri: string, scope: string | undefined) {
-    if (!server.metadata.registration_endpoint) {
-      throw new OAuthError(
-        `it registers no clients. The operator must register one with the redirect URI ${this.links.to('callback')} and set oauth.clientId`,
-      );
-    }
+    if (!server.metadata.registration_endpoint) throw new OAuthError('it registers no clients');
     const registered = await registerClient(server, { redirectUri, scope });
     const client = clientSchema.parse(registered);
     if (JSON.stringify(client).length > MAX_CLIENT_LENGTH) throw new OAuthError('its answer is too large');

@@ -64,7 +64,9 @@ describe('a token exchange', () => {
     issuer.intercept = (path) =>
       path === '/token' && [400, { error: 'invalid_target', error_description: `No audience for ${token}` }];
     expect(await call()).toMatch(/gave no token for crm.*400 invalid_target/);
-    expect(log.matching(/refused a token exchange/)).toMatchObject([{ said: 'No audience for [redacted]' }]);
+    expect(log.matching(/refused a token exchange for crm/)).toMatchObject([
+      { said: 'No audience for [redacted]' },
+    ]);
     issuer.intercept = (path) => path === '/token' && [200, { access_token: token }];
     expect(await call()).toContain('the same token');
     expect(upstream.requests).toEqual([]);

@@ -86,6 +86,12 @@ describe('signing in to an upstream', () => {
     expect(upstream.at('/token')).toEqual([]);
   });
 
+  it('names the redirect URI to register if the server refuses to register the host', async () => {
+    const { upstream, clerk } = await start();
+    upstream.intercept = (path) => path === '/register' && [403];
+    expect((await clerk.begin()).text).toMatch(/answered 403.*\/account\/callback and set oauth.clientId/);
+  });
+
   it('says that access was not allowed', async () => {
     const { clerk } = await start();
     const { redirect_uri, state } = Object.fromEntries((await clerk.begin()).url.searchParams);
