@@ -35,9 +35,9 @@ export interface Grant extends ClientRequest {
 }
 
 /** Whether the code or refresh token of this generation has been used, and may not be repeated. */
-export function isSpent(grant: Grant, generation: number): boolean {
+export function isSpent(grant: Grant, generation: number, at: number = Date.now()): boolean {
   const isRepeat = generation > 0 && generation === grant.generation - 1;
-  return isRepeat ? Date.now() - grant.refreshedAt > REPEAT_MS : generation !== grant.generation;
+  return isRepeat ? at - grant.refreshedAt > REPEAT_MS : generation !== grant.generation;
 }
 
 @Service()
@@ -80,10 +80,12 @@ export class Grants {
 
   /** Uses up a code or refresh token. If it is spent, or its person has lost access, the grant is revoked instead. */
   async advance(facts: TokenFacts): Promise<boolean> {
+    // A repeat that came in time stays one, however slow the identity provider is.
+    const arrivedAt = Date.now();
     const grant = await this.find(facts.grantId);
     if (!grant) return false;
     // In this order, an outage leaves the token unused.
-    const isAccepted = (await this.renew(grant)) && (await this.spend(facts));
+    const isAccepted = (await this.renew(grant)) && (await this.spend(facts, arrivedAt));
     if (!isAccepted) await this.revoke(facts.grantId);
     return isAccepted;
   }
@@ -106,10 +108,10 @@ export class Grants {
   }
 
   /** One step across all processes. */
-  private async spend({ grantId, generation }: TokenFacts): Promise<boolean> {
+  private async spend({ grantId, generation }: TokenFacts, arrivedAt: number): Promise<boolean> {
     let isAccepted = false;
     const change = (grant?: Grant) => {
-      isAccepted = grant !== undefined && !isSpent(grant, generation);
+      isAccepted = grant !== undefined && !isSpent(grant, generation, arrivedAt);
       if (grant?.generation !== generation) return grant;
       return { ...grant, generation: generation + 1, refreshedAt: Date.now() };
     };

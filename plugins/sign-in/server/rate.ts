@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import { Unavailable } from './errors.js';
 
-export const BURST = 300;
+const BURST = 300;
 const INTERVAL_MS = 200;
 
 /** An IPv6 client can use any address of its /64, so that counts as one. */

@@ -1,6 +1,6 @@
 import { definePlugin, inject, Service } from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
-import { BURST, networkOf } from '../../../../plugins/sign-in/server/rate.js';
+import { networkOf, RateLimit } from '../../../../plugins/sign-in/server/rate.js';
 import { Registrations } from '../../../../plugins/sign-in/server/registrations.js';
 import { testHost } from '../../../support/test-host.js';
 import { later, REDIRECT, start } from './support.js';
@@ -101,19 +101,6 @@ describe('a client that registers', () => {
       (await host.browser().open(host.authorizeUrl(client_id))).status;
     expect([await status(unused), await status(used)]).toEqual([400, 200]);
   });
-
-  it('too often gets 429, which ends at once and touches no other address', async () => {
-    const { host } = await start({}, { http: { trustProxy: ['127.0.0.1'] } });
-    const from = async (address: string) => (await host.register({}, { 'x-forwarded-for': address })).status;
-    later(0);
-    const statuses = [];
-    for (let count = 0; count < BURST + 1; count++) statuses.push(await from(`2001:db8::${count}`));
-
-    expect(statuses).toEqual([...Array(BURST).fill(201), 429]);
-    expect(await from('192.0.2.1')).toBe(201);
-    later(200);
-    expect(await from('2001:db8::1')).toBe(201);
-  });
 });
 
 describe('registrations', () => {
@@ -155,6 +142,24 @@ describe('registrations', () => {
       await registrations.keep(id, id === 'other' ? 'manager' : 'clerk', DAY_MS);
     }
     expect(await kept(['other', 'a', 'b', 'c'])).toEqual(['other', 'b', 'c']);
+  });
+
+  it('from one address are limited to 300 at once and five a second, and a refusal costs nothing', () => {
+    const limit = new RateLimit();
+    const taken = (network: string, times: number) => {
+      let count = 0;
+      for (let tries = 0; tries < times; tries++) {
+        try {
+          limit.take(network);
+          count++;
+        } catch {}
+      }
+      return count;
+    };
+    later(0);
+    expect([taken('flood', 1000), taken('office', 1)]).toEqual([300, 1]);
+    later(1000);
+    expect(taken('flood', 1000)).toBe(5);
   });
 
   it('are counted by IPv4 address, or by IPv6 /64', () => {

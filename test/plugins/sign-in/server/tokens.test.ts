@@ -106,10 +106,12 @@ describe('an access token', () => {
 
 describe('a refresh token', () => {
   it('gives one successor to all who repeat it within 30 s, on any replica', async () => {
-    const { a, b } = await startReplicas();
+    const { a, b, idp } = await startReplicas();
     const first = await a.signIn();
     const answers = await Promise.all([a, b, a, b].map((host) => host.refresh(first)));
     later(25_000);
+    // The provider takes until after the 30 s.
+    idp.onAnswer = () => later(6000);
     answers.push(await b.refresh(first));
 
     expect(answers.map(({ status }) => status)).toEqual([200, 200, 200, 200, 200]);
