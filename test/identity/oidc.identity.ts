@@ -67,6 +67,14 @@ test('a flood of registrations gets 429, fills a bounded table, and displaces no
   expect(await a.status(await a.signIn('clerk', (await from('192.0.2.2')).client_id))).toBe(200);
 });
 
+test("a client's site that never answers is given up on", async () => {
+  const site = await listen(createServer().on('clientError', () => {}));
+  onTestFinished(site.close);
+  const { host } = await start({ privateClientHosts: ['127.0.0.1'] });
+  const page = await host.browser().open(host.authorizeUrl(`https://127.0.0.1:${site.port}/client.json`));
+  expect(page).toMatchObject({ status: 503, text: expect.stringContaining('did not answer') });
+});
+
 test("a person's 101st sign-in ends the one that was refreshed longest ago", async () => {
   const { host } = await start();
   const [first, second] = [await host.signIn(), await host.signIn()];

@@ -8,7 +8,7 @@ import { type Front, later, PUBLIC_URL, REDIRECT, start } from './support.js';
 const INFO = { name: 'test', version: '1.0.0' };
 
 /** A client app that knows nothing yet, and keeps what it learns in memory. */
-function appFor(host: Front) {
+function appFor(host: Front, unforwarded?: RegExp) {
   const saved: Message = { signIns: 0 };
   const save = (name: string) => (value: unknown) => void Object.assign(saved, { [name]: value });
   const authProvider = {
@@ -27,7 +27,10 @@ function appFor(host: Front) {
       saved.callback = (await host.browser().signIn(url, 'clerk')).url.searchParams;
     },
   };
-  const throughProxy = (url: string | URL, init?: RequestInit) => fetch(host.route(new URL(url)), init);
+  const throughProxy = (url: string | URL, init?: RequestInit) =>
+    unforwarded?.test(new URL(url).pathname)
+      ? Promise.resolve(new Response(null, { status: 404 }))
+      : fetch(host.route(new URL(url)), init);
   return { saved, options: { authProvider, fetch: throughProxy } };
 }
 
@@ -46,13 +49,18 @@ describe.each([
   },
 ])('the official client $sdk', ({ newClient, Transport, answerIn }) => {
   it.each([
-    ['on a port of its own', undefined],
-    ["behind a proxy's path prefix", PUBLIC_URL],
-  ])('knows only the URL of a host %s, signs in, and stays signed in', async (_, publicUrl) => {
+    ['on a port of its own', undefined, undefined],
+    ["behind a proxy's path prefix", PUBLIC_URL, undefined],
+    [
+      'whose proxy has its metadata only under that prefix',
+      PUBLIC_URL,
+      /^\/.well-known\/(oauth-auth|openid)/,
+    ],
+  ])('knows only the URL of a host %s, signs in, and stays signed in', async (_, publicUrl, unforwarded) => {
     const printed = [vi.spyOn(console, 'info'), vi.spyOn(console, 'log')];
     onTestFinished(() => void vi.restoreAllMocks());
     const { host, idp } = await start({}, { http: { publicUrl } });
-    const { saved, options } = appFor(host);
+    const { saved, options } = appFor(host, unforwarded);
     const url = new URL(`${host.issuer}/mcp`);
 
     const refused = new Transport(url, options);
