@@ -1,12 +1,12 @@
 // Sends one request with undici's low-level API. Its `fetch` is not used: like a browser, it blocks some ports, retries
 // after a 421 and accepts a truncated compressed body. Nor does it say whether a failed request was sent.
 import type { Dispatcher } from 'undici';
+import { checkPublic } from './address.js';
 import { basicLogin } from './basic-auth.js';
 import type { CookieJar } from './cookies.js';
 import { NetworkError, proxyRefusal, toNetworkError } from './network-error.js';
 import { dispatcherFor } from './pools.js';
 import { proxyFor } from './proxy.js';
-import { checkPublic } from './public-address.js';
 import { Body, HttpResponse } from './response.js';
 
 const BUFFERED_BYTES = 64 * 1024;

@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import tls from 'node:tls';
 import { Agent, type Dispatcher, Pool, ProxyAgent } from 'undici';
+import { lookupPublic } from './address.js';
 import { basicLogin } from './basic-auth.js';
-import { lookupPublic } from './public-address.js';
 
 /** As long as undici waits for a direct connection. */
 const CONNECT_MS = 10_000;

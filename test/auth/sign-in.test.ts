@@ -8,6 +8,7 @@ import {
 } from '@modelcontextprotocol/client';
 import { decodeProtectedHeader } from 'jose';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { appMemory } from '../support/auth/app-memory.js';
 import { bearer } from '../support/auth/guard.js';
 import { signIn, startOidc } from '../support/auth/oidc.js';
 import { freePort, listen } from '../support/auth/sockets.js';
@@ -20,7 +21,6 @@ const REDIRECT = 'http://127.0.0.1/callback';
 function newApp() {
   // biome-ignore lint/suspicious/noExplicitAny: each getter gives back what its setter was given
   const saved: Record<string, any> = {};
-  const save = (name: string) => (value: unknown) => void Object.assign(saved, { [name]: value });
   const authProvider: OAuthClientProvider = {
     redirectUrl: REDIRECT,
     clientMetadata: {
@@ -28,15 +28,8 @@ function newApp() {
       grant_types: ['authorization_code', 'refresh_token'],
       token_endpoint_auth_method: 'none',
     },
-    clientInformation: () => saved.client,
-    saveClientInformation: save('client'),
-    tokens: () => saved.tokens,
-    saveTokens: save('tokens'),
-    codeVerifier: () => saved.verifier,
-    saveCodeVerifier: save('verifier'),
-    discoveryState: () => saved.discovery,
-    saveDiscoveryState: save('discovery'),
-    redirectToAuthorization: async (url) => save('callback')(await signIn(url)),
+    ...appMemory(saved),
+    redirectToAuthorization: async (url) => void Object.assign(saved, { callback: await signIn(url) }),
   };
   return { saved, authProvider };
 }

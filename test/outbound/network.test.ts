@@ -7,7 +7,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { brotliCompressSync, constants, gzipSync } from 'node:zlib';
 import { sendRequest } from 'flowforge-mcp';
 import { afterAll, afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { isPublicAddress } from '../../core/outbound/public-address.js';
+import { isPublicAddress } from '../../core/outbound/address.js';
 import { connect as connectFlowForge, setVariables } from '../plugins/flowforge/harness.js';
 import { startFake } from '../plugins/mount/fake.js';
 import { child, mount } from '../plugins/mount/gateway.js';

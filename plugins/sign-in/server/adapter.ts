@@ -3,10 +3,12 @@ import { inject, Service, Store } from 'flowforge-mcp';
 import type { Adapter, AdapterPayload } from 'oidc-provider';
 import { digest } from '../tokens.js';
 import { Grants, isSpent } from './grants.js';
-import type { Library } from './library.js';
 import { RateLimit } from './rate.js';
 import { Registrations } from './registrations.js';
 import { hasExpired, type Signer, type TokenKind } from './signer.js';
+
+/** The module, which is imported at its first use. */
+export type Library = typeof import('oidc-provider');
 
 const KINDS: Record<string, TokenKind> = {
   AuthorizationCode: 'code',

@@ -3,7 +3,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { inject, OPTIONS, Service, Site } from 'flowforge-mcp';
 import type * as OidcProvider from 'oidc-provider';
 import { digest, isSameToken, randomToken } from '../tokens.js';
-import { Adapters } from './adapter.js';
+import { Adapters, type Library } from './adapter.js';
 import { type Bridge, bridgeTo } from './bridge.js';
 import { CACHE_SECONDS, DOCUMENT_BYTES, fetchForClient } from './client-fetch.js';
 import { reduceMetadata } from './client-metadata.js';
@@ -12,7 +12,6 @@ import type { ServerOptions } from './options.js';
 import { RateLimit } from './rate.js';
 import { type Signer, Signers } from './signer.js';
 
-export type Library = typeof OidcProvider;
 type Configuration = OidcProvider.Configuration;
 
 const OFF = { enabled: false };

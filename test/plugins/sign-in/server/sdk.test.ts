@@ -2,6 +2,7 @@ import * as second from '@modelcontextprotocol/client';
 import { Client as FirstClient } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport as FirstTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { appMemory } from '../../../support/auth/app-memory.js';
 import { type Message, MODERN, textOf } from '../../../support/clients.js';
 import { type Front, later, PUBLIC_URL, REDIRECT, start } from './support.js';
 
@@ -10,18 +11,10 @@ const INFO = { name: 'test', version: '1.0.0' };
 /** A client app that knows nothing yet, and keeps what it learns in memory. */
 function appFor(host: Front, unforwarded?: RegExp) {
   const saved: Message = { signIns: 0 };
-  const save = (name: string) => (value: unknown) => void Object.assign(saved, { [name]: value });
   const authProvider = {
     redirectUrl: REDIRECT,
     clientMetadata: { client_name: 'Notes', redirect_uris: [REDIRECT], scope: 'openid admins' },
-    clientInformation: () => saved.client,
-    saveClientInformation: save('client'),
-    tokens: () => saved.tokens,
-    saveTokens: save('tokens'),
-    codeVerifier: () => saved.verifier,
-    saveCodeVerifier: save('verifier'),
-    discoveryState: () => saved.discovery,
-    saveDiscoveryState: save('discovery'),
+    ...appMemory(saved),
     async redirectToAuthorization(url: URL) {
       saved.signIns++;
       saved.callback = (await host.browser().signIn(url, 'clerk')).url.searchParams;
