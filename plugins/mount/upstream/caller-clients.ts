@@ -32,7 +32,7 @@ export interface CallerLease {
   readonly connection: CallerConnection;
   /** Connects now, and rejects as a request would. */
   ready(): Promise<UpstreamSession>;
-  readonly release: PoolLease<CallerConnection>['release'];
+  release(): void;
 }
 
 /** A lease, and the token that its requests carry. */
@@ -85,7 +85,7 @@ export class CallerClients {
         const headers = token ? { ...options.headers, authorization: `Bearer ${token}` } : options.headers;
         // A task is cancelled by a request that outlasts its call.
         const { connection, release } = lease.share();
-        return connection.client.request(method, params, { ...options, headers }).finally(() => release());
+        return connection.client.request(method, params, { ...options, headers }).finally(release);
       });
     return {
       client: { isRemote: held.lease.connection.client.isRemote, request },
@@ -93,7 +93,7 @@ export class CallerClients {
         return held.lease.connection;
       },
       ready: () => this.renewing(caller, held, ({ lease }) => lease.connection.client.ready()),
-      release: (options) => held.lease.release(options),
+      release: () => held.lease.release(),
     };
   }
 

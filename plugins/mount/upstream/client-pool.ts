@@ -16,16 +16,13 @@ export interface PoolLease<T> {
   readonly connection: T;
   /** Another lease on the same connection, even if that has since been retired. */
   share(): PoolLease<T>;
-  /** With `close`, a connection that no other caller of `take` has had is not kept. */
-  release(options?: { readonly close?: boolean }): void;
+  release(): void;
 }
 
 interface Entry<T> {
   readonly caller: string;
   readonly connection: T;
   users: number;
-  /** How often it was taken. */
-  takes: number;
   timer?: NodeJS.Timeout;
   /** Wakes the calls that wait for it to get a slot. */
   readonly waiters: Set<(refusal?: unknown) => void>;
@@ -51,7 +48,6 @@ export class ClientPool<T extends Pooled> {
     const entry = this.current.get(caller) ?? this.enqueue(caller, make);
     this.current.delete(caller);
     this.current.set(caller, entry);
-    entry.takes++;
     const lease = this.lease(entry);
     if (!this.waiting.has(entry)) return lease;
     try {
@@ -82,7 +78,7 @@ export class ClientPool<T extends Pooled> {
 
   private enqueue(caller: string, make: () => T): Entry<T> {
     if (this.waiting.size >= MAX_WAITING) throw this.busy();
-    const entry: Entry<T> = { caller, connection: make(), users: 0, takes: 0, waiters: new Set() };
+    const entry: Entry<T> = { caller, connection: make(), users: 0, waiters: new Set() };
     this.waiting.add(entry);
     return entry;
   }
@@ -91,9 +87,7 @@ export class ClientPool<T extends Pooled> {
     clearTimeout(entry.timer);
     entry.users++;
     let isHeld = true;
-    const release = ({ close = false } = {}) => {
-      if (close && entry.takes === 1 && this.isCurrent(entry.caller, entry.connection))
-        this.retire(entry.caller);
+    const release = () => {
       if (isHeld && --entry.users === 0) this.onIdle(entry);
       isHeld = false;
     };

@@ -21,7 +21,7 @@ export async function mountForPeople(entry: Message, stored: Record<string, Stor
     return typeof value === 'string' ? value : value(request);
   });
   const headersOf = async (sub: string, claims?: Claims) => bearer(await secretToken({ sub, ...claims }));
-  const config = { auth: AUTH, plugins: [vault], store: ':memory:', ...more };
+  const config = { auth: AUTH, plugins: [vault], store: ':memory:', limits: { shutdownMs: 1 }, ...more };
   const gateway = await mount({ up: entry }, config, await headersOf('operator'));
   const ask = async (name: string, method: string, params: Message, claims?: Claims) =>
     modern(gateway.url).ask(method, params, await headersOf(name, claims));
