@@ -114,7 +114,11 @@ export class Gitea {
     if (isToken && answer.statusCode === 200) {
       const form = new URLSearchParams(`${sent}`);
       const [basic = ''] = atob(headers.authorization?.replace('Basic ', '') ?? '').split(':');
-      this.issued.push({ client: form.get('client_id') ?? basic, form, tokens: JSON.parse(`${body}`) });
+      this.issued.push({
+        client: form.get('client_id') ?? decodeURIComponent(basic),
+        form,
+        tokens: JSON.parse(`${body}`),
+      });
     }
     response.writeHead(answer.statusCode ?? 502, answer.headers).end(body);
   }

@@ -219,8 +219,9 @@ describe('type: oidc', () => {
     const offline = () =>
       keycloak.admin('GET', `/users/${id}/offline-sessions/${clientPath.split('/').at(-1)}`);
     expect(await offline()).toHaveLength(1);
+    const { headers } = app;
     await app.revoke();
-    await expect.poll(() => statusOf(host.url, app.headers), SOON).toBe(401);
+    await expect.poll(() => statusOf(host.url, headers), SOON).toBe(401);
     await app.expectSignIn(app.tools());
     await expect.poll(offline, SOON).toEqual([]);
   });
@@ -228,12 +229,74 @@ describe('type: oidc', () => {
   test('a person signs an app out on the account page', async () => {
     const { app, person, email } = await employee([], { sdk: '1.x' });
     expect(await person.follow(`${base}/account`)).toContain(email);
+    const { headers } = app;
     await person.press(`Sign out ${APP_NAME}`);
-    await expect.poll(() => statusOf(host.url, app.headers), SOON).toBe(401);
+    await expect.poll(() => statusOf(host.url, headers), SOON).toBe(401);
     await app.expectSignIn(app.tools());
   });
 
   exchangeTests({});
+});
+
+describe('type: oidc, with roles and without offline tokens', () => {
+  beforeAll(async () => {
+    await keycloak.create('/clients', {
+      clientId: 'wiki-reader',
+      secret: env.OIDC_SECRET,
+      redirectUris: [`${base}/account/callback`],
+      defaultClientScopes: ['basic'],
+      protocolMappers: [audience({ 'included.client.audience': 'wiki' })],
+    });
+    const { url } = config.mcpServers.wiki;
+    const { issuer, clientSecret } = config.auth;
+    const auth = { ...config.auth, scope: 'openid profile email', scopeClaims: ['realm_access.roles'] };
+    const mcpServers = {
+      wiki: { url, oauth: { perUser: true, issuer, clientId: 'wiki-reader', clientSecret } },
+      unregistered: { url, oauth: { perUser: true } },
+      mistyped: { url, oauth: { exchange: true, audience: 'wikki' } },
+    };
+    host = await new Host(port, base, { auth, mcpServers }, env).start();
+  });
+  afterAll(() => host?.remove());
+
+  test('a role that is given later counts from the next refresh', async () => {
+    const { id, app } = await employee([]);
+    expect(await app.tools()).not.toContain('desk_get_balance');
+    await keycloak.create('/roles', { name: 'finance' });
+    await keycloak.admin('POST', `/users/${id}/role-mappings/realm`, [
+      await keycloak.admin('GET', '/roles/finance'),
+    ]);
+    await app.refresh();
+    expect(await app.json('desk_get_balance')).toEqual({ balance: 7 });
+  });
+
+  test('each person signs in to a mounted server that lists nothing without, and disconnecting revokes that', async () => {
+    const people = [await employee([], { sdk: '1.x' }), await employee([])] as const;
+    for (const { id, app, person } of people) {
+      expect(await app.tools()).not.toContain('wiki_get_reader');
+      expect(await person.follow(await app.link('wiki_connect'))).toContain('wiki is connected');
+      await expect.poll(() => app.tools(), SOON).toContain('wiki_get_reader');
+      expect(await app.json('wiki_get_reader')).toEqual({ sub: id, azp: 'wiki-reader' });
+    }
+    const [leaves, stays] = people;
+    const clients = async () => JSON.stringify(await keycloak.admin('GET', `/users/${leaves.id}/sessions`));
+    expect(await clients()).toContain('wiki-reader');
+    await leaves.person.follow(`${base}/account`);
+    await leaves.person.press('Disconnect wiki');
+    expect(await clients()).not.toContain('wiki-reader');
+    await leaves.app.link('wiki_get_reader');
+    await leaves.app.refresh();
+    expect(await stays.app.json('wiki_get_reader')).toMatchObject({ sub: stays.id });
+  });
+
+  test('an audience that Keycloak does not know, and a registration that it refuses, each say so', async () => {
+    const { app, person } = await employee([]);
+    const result = await app.call('mistyped_connect');
+    expect(result).toMatchObject({ isError: true });
+    expect(host.log).toContain('Audience not found');
+    const page = await person.follow(await app.link('unregistered_connect'));
+    expect(page).toContain('clientId');
+  });
 });
 
 describe('type: oauth, with a client that Keycloak already knows', () => {

@@ -25,6 +25,8 @@ export class Person {
         return route.abort();
       },
     );
+    // The providers' styles and fonts take longer than all else.
+    await context.route(/^http:\/\/127\.0\.0\.1:\d+\/(assets|avatars|resources)\//, (route) => route.abort());
     onTestFinished(async () => {
       await context.close();
       expect(outside).toEqual([]);

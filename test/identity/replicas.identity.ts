@@ -80,7 +80,7 @@ function expectTurns(...requests: string[]): void {
   expect(served, JSON.stringify(front.hops.slice(-20))).toEqual(requests.map((_, hop) => (first + hop) % 2));
 }
 
-const refreshesBy = (clientId?: string) =>
+const refreshesBy = (clientId: string) =>
   gitea.issued.filter(({ form, client }) => form.has('refresh_token') && client === clientId).length;
 
 test.each([
@@ -129,20 +129,22 @@ test("calls on both that meet an API's expired token cause one refresh", async (
   expect(refreshesBy(env.API_ID) - refreshes).toBe(1);
 });
 
-test('an app that refreshes on both at once stays signed in', async () => {
+test('an app that refreshes on both at once causes one refresh at the provider, and stays signed in', async () => {
   const { app } = await signIn('dan');
-  const form = {
+  const { tokens, client } = app.saved;
+  const body = new URLSearchParams({
     grant_type: 'refresh_token',
-    refresh_token: app.saved.tokens.refresh_token,
-    ...app.saved.client,
-  };
+    refresh_token: tokens.refresh_token,
+    client_id: client.client_id,
+  });
+  const refreshes = refreshesBy(env.OIDC_ID);
   const answers = await Promise.all(
     [...replicas, ...replicas].map(async ({ url }) => {
-      const { grant_type, refresh_token, client_id } = form;
-      const body = new URLSearchParams({ grant_type, refresh_token, client_id });
-      return (await (await fetch(new URL('/oauth/token', url), { method: 'POST', body })).json()) as Message;
+      const response = await fetch(new URL('/oauth/token', url), { method: 'POST', body });
+      return (await response.json()) as Message;
     }),
   );
+  expect(refreshesBy(env.OIDC_ID) - refreshes).toBe(1);
   expect(answers).toMatchObject(answers.map(() => ({ access_token: expect.any(String) })));
   expect(new Set(answers.map((answer) => answer.refresh_token)).size).toBe(1);
   for (const answer of answers) {

@@ -20,6 +20,9 @@ export async function startWiki(issuer: string): Promise<Wiki> {
   const [accepted, refused] = [new Set<string>(), new Set<string>()];
 
   async function serve(request: Request): Promise<Response> {
+    const { origin, pathname } = new URL(request.url);
+    if (pathname.startsWith('/.well-known/oauth-protected-resource'))
+      return Response.json({ resource: `${origin}/mcp`, authorization_servers: [issuer] });
     const token = request.headers.get('authorization')?.replace('Bearer ', '') ?? '';
     const verified = await jwtVerify(token, keys, { issuer }).catch(() => undefined);
     if (verified?.payload.aud !== 'wiki') {
