@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project, ROOT, run } from './support/process.js';
 
-// These two have no tools of their own: they serve those of a server or a document.
-const SOURCES = ['mount', 'openapi'];
-const plugins = readdirSync(join(ROOT, 'plugins')).filter((name) => !SOURCES.includes(name));
+// Two serve the tools of a server or a document, and two serve none.
+const WITHOUT_TOOLS = ['mount', 'openapi', 'sign-in', 'credentials'];
+const plugins = readdirSync(join(ROOT, 'plugins')).filter((name) => !WITHOUT_TOOLS.includes(name));
 
 test.each(plugins)('the %s plugin passes every rule', async (name) => {
   const cwd = project({ '.flowforgerc.json': JSON.stringify({ plugins: [join(ROOT, 'plugins', name)] }) });
