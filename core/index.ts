@@ -64,6 +64,7 @@ export { type ConfigInput, defineConfig } from './config/schema.js';
 export { nameMatcher } from './config/tool-filter.js';
 export { StartupError } from './diagnostics/startup-error.js';
 export { createHost, type Host } from './host/index.js';
+export { accessOf } from './model/accepted-callers.js';
 export type { Audience, Selection } from './model/audience.js';
 export type { AuditLine } from './model/audit-line.js';
 export { Budget } from './model/budget.js';

@@ -8,6 +8,7 @@ import { frozenCopy } from '../model/frozen.js';
 import type { HookMethods } from '../model/hooks.js';
 import { canonicalJson } from '../model/json.js';
 import { mapPersonalTexts, type Placeholder, placeholdersIn } from '../model/personal.js';
+import { RecentSecrets } from '../secrets/recent.js';
 
 /** A plugin may make up names while it runs. */
 const MAX_NEEDS = 100;
@@ -20,6 +21,8 @@ export interface CredentialHost {
 }
 
 export class PluginCredentials implements Credentials {
+  /** What it has lately given out. */
+  readonly recent = new RecentSecrets();
   /** What this plugin needs of each caller, each once. */
   private readonly declared = new Map<string, CredentialNeed>();
 
@@ -92,17 +95,18 @@ export class PluginCredentials implements Credentials {
   ): Promise<string> {
     const known = requireCaller(caller);
     const ctx = 'ask' in caller ? (caller as Context) : undefined;
+    // A route's context and a subscription have these too.
+    const { secrets: own } = caller as Partial<Context>;
     const isExchange = need.kind === 'oauth' && need.target.mode === 'exchange';
     const callerToken = isExchange ? this.host?.bearerToken(caller) : undefined;
-    if (callerToken) ctx?.secrets.add(callerToken);
-    if (refused) ctx?.secrets.add(refused.token);
+    if (callerToken) own?.add(callerToken);
+    if (refused) own?.add(refused.token);
     for (const hook of this.host?.hooks() ?? []) {
       const value = await hook.run({ ...known, need, ctx, refused, callerToken, onGrant });
       if (typeof value !== 'string' || value === '') continue;
       // An upstream may echo a header's bytes as if each were a character.
       for (const form of new Set([value, asHeaderBytes(value)])) {
-        ctx?.secrets.add(form);
-        secrets?.add(form);
+        for (const set of [own, secrets, this.recent]) set?.add(form);
       }
       return value;
     }

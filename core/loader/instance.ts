@@ -13,6 +13,7 @@ import type { Audience } from '../model/audience.js';
 import type { CommandContext } from '../model/commands.js';
 import { type Entry, KINDS, type Kind, type Listing } from '../model/entry.js';
 import type { Extensions, HookName } from '../model/hooks.js';
+import { maskingLog } from '../secrets/log.js';
 import { Secrets } from '../secrets/secrets.js';
 import { audienceOfEntries } from './audience.js';
 import type { EntryContext } from './build-entry.js';
@@ -203,7 +204,7 @@ export class PluginInstance {
   private createContainer(): Container {
     const { definition, options, setup } = this.spec;
     const { overrides = [] } = this.environment;
-    const { log } = this.entryContext.owner;
+    const log = maskingLog(this.entryContext.owner.log, this.credentials.recent);
     const { signal } = this.lifetime;
     const container = new Container(log, this.shared);
     const isOverridden = (token: Token) => overrides.some((override) => tokenOf(override) === token);
@@ -259,19 +260,22 @@ export class PluginInstance {
       ...tools.filter((tool) => !standsIn(tool)).map(nameOf),
       ...reported.flatMap(({ kind = 'tool', name }) => (kind === 'tool' ? name : [])),
     ]);
+    const add = (kind: Kind, member: Member) => {
+      const entry = this.entries.get(member) ?? this.toEntry(kind, member, true);
+      this.entries.set(member, entry);
+      if (publication.audience) members.set(entry.original, member);
+      return entry;
+    };
     for (const [kind, member] of this.kept(publication)) {
       try {
-        const entry = this.entries.get(member) ?? this.toEntry(kind, member, true);
-        this.entries.set(member, entry);
-        entries.push(entry);
-        if (publication.audience) members.set(entry.original, member);
+        entries.push(add(kind, member));
       } catch (error) {
         withheld.push({ kind, name: nameOf(member), reason: (error as Error).message });
       }
     }
     const toolNames = new Set(entries.flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : [])));
     const { description, instructions } = publication;
-    const audience = publication.audience && audienceOfEntries(publication.audience, members);
+    const audience = publication.audience && audienceOfEntries(publication.audience, members, add);
     this.published = { entries, toolNames, withheld, description, instructions, audience };
     for (const listener of this.listeners) listener();
   }

@@ -14,7 +14,7 @@ export function noteAccepted(caller: Caller, token?: () => string | undefined): 
   if (accepted.has(tokenInfo)) return;
   accepted.set(tokenInfo, { caller, token: token?.() });
   if (!token) return;
-  const key = keyOf(id, tokenInfo);
+  const key = accessOf({ callerId: id, tokenInfo });
   if (expiryOf(newest.get(key)?.deref()) > expiryOf(tokenInfo)) return;
   newest.delete(key);
   newest.set(key, new WeakRef(tokenInfo));
@@ -30,15 +30,20 @@ export function acceptedCaller({ callerId, tokenInfo }: CallerInfo): Caller | un
 /** The caller's own token. A task may outlast that, and then gets a later one of the same caller, client and scopes. */
 export function bearerTokenOf({ callerId = '', tokenInfo }: CallerInfo): string | undefined {
   if (!tokenInfo) return undefined;
-  const known = [tokenInfo, newest.get(keyOf(callerId, tokenInfo))?.deref()].flatMap((one) => {
+  const known = [tokenInfo, newest.get(accessOf({ callerId, tokenInfo }))?.deref()].flatMap((one) => {
     const { caller, token } = (one && accepted.get(one)) ?? {};
     return token && caller?.id === callerId ? { token, isValid: expiryOf(one) * 1000 > Date.now() } : [];
   });
   return (known.find(({ isValid }) => isValid) ?? known[0])?.token;
 }
 
-function keyOf(id: string, { scopes, aud, claims }: TokenInfo): string {
-  return JSON.stringify([id, scopes.toSorted(), aud, claims.azp ?? claims.client_id]);
+/** The same for tokens that allow the same: one caller's, for one client, audience and set of scopes. */
+export function accessOf({ callerId, tokenInfo }: CallerInfo): string {
+  const { scopes = [], aud, claims = {} } = tokenInfo ?? {};
+  // With `scopeClaims: [groups]`, the caller's scopes are not those that the token was issued for.
+  const issued = [claims.scope, claims.scp].flat().join(' ').split(' ').sort();
+  const client = claims.azp ?? claims.client_id ?? claims.appid ?? claims.cid;
+  return JSON.stringify([callerId, scopes.toSorted(), issued, aud, client]);
 }
 
 function expiryOf(tokenInfo: TokenInfo | undefined): number {

@@ -13,6 +13,8 @@ export interface Audience<Member> {
   select(caller: CallerInfo): Selection<Member>;
   /** A chance to publish for a caller who is about to list, search or call an unknown tool. */
   prepare?(caller: CallerInfo): void | Promise<void>;
+  /** Other versions of a member that the lock would withhold. One that it accepts is served instead, to those who have it. */
+  versionsOf?(member: Member): readonly Member[];
   /** Why the source may have entries that it has not published. `lock` then keeps their pins. */
   readonly unread?: string;
 }

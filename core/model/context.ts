@@ -51,6 +51,8 @@ export interface RouteContext extends CallerInfo {
   readonly address: string | undefined;
   /** The server's log. */
   readonly log: Logger;
+  /** Masked in `log` and in what the route throws, but not in its response. */
+  readonly secrets: CallSecrets;
   /**
    * For a public route that keeps its own sessions: checks a key or token as if it were this request's bearer token.
    * It gives a context with that caller, or rejects with an error whose `status` is 401, 403 or 503.

@@ -1,6 +1,6 @@
 // An entry is a tool, prompt or resource in the one form that the registry and the pipeline work with.
 import type { Logger } from 'pino';
-import type { CallerInfo, Context } from './context.js';
+import type { CallerInfo, CallSecrets, Context } from './context.js';
 import type { JsonObject } from './json.js';
 
 export type Kind = 'tool' | 'prompt' | 'resource';
@@ -104,6 +104,8 @@ export interface Subscription extends CallerInfo {
   readonly sessionId: string | undefined;
   /** As `ctx.clientId`. */
   readonly clientId: string;
+  /** Masked in what `subscribe` throws. */
+  readonly secrets: CallSecrets;
   /** Aborts when the client unsubscribes or goes, or when the resource is replaced or closed to it. */
   readonly signal: AbortSignal;
   /** Tells this one subscriber that the resource has changed. `Notifier` tells them all. */

@@ -7,6 +7,7 @@ import { type Sender, silentInvocation } from '../model/invocation.js';
 import { Failure } from '../model/outcome.js';
 import type { Target } from '../model/snapshot.js';
 import { normalizeUri } from '../schema/uri.js';
+import { Secrets } from '../secrets/secrets.js';
 import { within } from '../time/deadline.js';
 import { nameOf } from './audit.js';
 import { TimeoutError } from './deadline.js';
@@ -121,6 +122,7 @@ export class Subscriptions {
     const binding: Binding = { subscribe, hooks, ending, isBarred: hooks.length > 0 };
     this.bindings.set(subscriber, binding);
     const started = performance.now();
+    const secrets = new Secrets();
     const request = silentInvocation({ ...requestOf(subscriber), signal });
     try {
       if (binding.isBarred) {
@@ -136,6 +138,7 @@ export class Subscriptions {
       const subscribing = subscribe?.({
         uri,
         signal,
+        secrets,
         sessionId,
         callerId: sender.caller?.id,
         tokenInfo: sender.caller?.tokenInfo,
@@ -147,7 +150,7 @@ export class Subscriptions {
       });
       return undefined;
     } catch (thrown) {
-      const failure = toFailure({ entry, settings, invocation: request }, thrown);
+      const failure = toFailure({ entry, settings, invocation: request, callSecrets: secrets }, thrown);
       binding.isBarred = failure.kind === 'invalid_arguments';
       this.host.audit.record(request, failure.kind, { entry, started });
       return failure;

@@ -62,7 +62,7 @@ export class Registry {
     const ruleSettings = { rules, siblings, isExcluded, others };
     const isTwin = (name: string, of: LoadedPlugin) =>
       plugins.some((other) => other !== of && other.name === name && isSamePlugin(other, of));
-    const shared = { names: this.names, ruleSettings, preset, warnsOfServers, isTwin };
+    const shared = { names: this.names, lock: this.lock, ruleSettings, preset, warnsOfServers, isTwin };
     this.registrations = plugins.flatMap((plugin) =>
       plugin.instance ? new Registration(plugin, plugin.instance, shared) : [],
     );

@@ -5,9 +5,11 @@ import type { Config } from '../config/schema.js';
 import type { PluginInstance, Published } from '../loader/instance.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { Entry, Kind } from '../model/entry.js';
+import { clip } from '../model/json.js';
 import { type Finding, type RuleSettings, runRules, type Severity } from '../rules/index.js';
 import { clash, unusable, type Withheld, withholding } from './findings.js';
 import type { Item } from './guards.js';
+import type { Lock } from './lock/index.js';
 import { renameInText } from './mentions.js';
 import { NameTable } from './name-table.js';
 import { checkEntries, isError, isPublished } from './rule-check.js';
@@ -16,6 +18,7 @@ import { type IsTaken, type TailoredEntry, Tailoring } from './tailoring.js';
 /** What all registrations share. */
 export interface Shared extends Pick<Config, 'preset'> {
   readonly names: NameTable;
+  readonly lock: Lock;
   readonly ruleSettings: RuleSettings;
   /** Whether to run the rules that only warn on what servers publish. An operator cannot fix it, so only `check` does. */
   readonly warnsOfServers: boolean;
@@ -50,6 +53,7 @@ export class Registration {
   /** A server's URIs need only be unique among themselves. `UriClaims` decides between servers. */
   private readonly serverUris = new NameTable();
   private readonly refusedTexts = new Map<string, string>();
+  private partlyWithheld = '';
   private readonly instructionFindings: readonly Finding[];
   /** The findings of `withheld`. They outlive `release`, to say why a plugin was rejected. */
   private reasonsWithheld: Finding[] = [];
@@ -147,6 +151,7 @@ export class Registration {
     this.releaseNames(isPublished);
     this.hasSourceEntries ||= this.isArriving;
     this.tailor(instance.published.entries, isTaken);
+    this.preferLocked(isTaken);
     const onlyErrors = naming.isForeign && !shared.warnsOfServers;
     checkEntries(this.offered, { ...shared.ruleSettings, onlyErrors }, previous);
     this.claim(instance.published);
@@ -162,6 +167,28 @@ export class Registration {
   releaseNames(which = (_: Entry) => true): void {
     for (const entry of this.accepted) if (which(entry)) this.tableFor(entry).release(entry);
     this.accepted = this.accepted.filter((entry) => !which(entry));
+  }
+
+  /** Puts a version that the lock accepts in the place of each entry that it would withhold. */
+  private preferLocked(isTaken: IsTaken): void {
+    const { plugin, instance, shared, tailoring, renamed } = this;
+    const { entries, audience } = instance.published;
+    if (!audience || !shared.lock.isEnforcedOn(plugin)) return;
+    const isAccepted = (one?: TailoredEntry) =>
+      one && !shared.lock.checkEntry(plugin, shared.lock.asLocked(plugin, one.entry));
+    const tailored = this.offered.slice(instance.declared.length);
+    const chosen = entries.map((entry, at) => {
+      const versions = isAccepted(tailored[at]) ? [] : (audience.versionsOf?.(entry) ?? []);
+      return versions.find((one) => isAccepted(tailoring.apply([one], renamed, isTaken).entries[0])) ?? entry;
+    });
+    const names = tailored.flatMap(({ listed }, at) => (chosen[at] === entries[at] ? [] : listed));
+    const told = clip(names.join(', '), 300);
+    if (told && told !== this.partlyWithheld)
+      instance.entryContext.owner.log.warn(
+        `Withheld from the callers whose version differs from the lock file: ${told}. Review it with: flowforge-mcp lock --check`,
+      );
+    this.partlyWithheld = told;
+    if (told) this.tailor(chosen, isTaken);
   }
 
   private tailor(entries: readonly Entry[], isTaken?: IsTaken): void {

@@ -17,6 +17,7 @@ const secretSchema = z.object({
   name: z.string(),
   value: z.string(),
   savedAt: z.number(),
+  usedAt: z.number().optional(),
 });
 
 const connectionSchema = z.object({
@@ -27,6 +28,7 @@ const connectionSchema = z.object({
   /** The plugin instance, to name the connection once the config no longer has it. */
   name: z.string(),
   savedAt: z.number(),
+  usedAt: z.number().optional(),
   /** Where the tokens came from. A refresh token goes nowhere else, whatever the upstream says later. */
   server: z.object({
     issuer: z.string(),

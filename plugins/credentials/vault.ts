@@ -10,6 +10,11 @@ import {
 } from 'flowforge-mcp';
 import { idOf, ownerOf } from './ids.js';
 import { type CredentialRecord, parseRecord, type State, stateOf, storable } from './records.js';
+import { SingleFlight } from './single-flight.js';
+
+const DAY_MS = 86_400_000;
+/** Nothing tells the host that someone has left, so a credential is deleted when it has gone unused for this long. */
+const KEPT = { ttlMs: 180 * DAY_MS };
 
 /** One credential of a caller: one that plugins ask for, one that is stored, or both. */
 export interface Item {
@@ -29,6 +34,7 @@ type Change = (
 @Service()
 export class Vault {
   private readonly values: KeyValues;
+  private readonly uses = new SingleFlight<unknown>();
 
   constructor(
     @inject(Store) store: Store,
@@ -38,11 +44,14 @@ export class Vault {
   }
 
   async get(caller: CallerInfo, id: string): Promise<CredentialRecord | undefined> {
-    return parseRecord(await this.values.get(keyOf(caller, id)));
+    const key = keyOf(caller, id);
+    const record = parseRecord(await this.values.get(key));
+    if (record && Date.now() - (record.usedAt ?? record.savedAt) > DAY_MS) this.noteUse(key);
+    return record;
   }
 
   set(caller: CallerInfo, id: string, record: CredentialRecord): Promise<void> {
-    return this.values.set(keyOf(caller, id), storable(record));
+    return this.values.set(keyOf(caller, id), storable(record), KEPT);
   }
 
   /** No process writes this credential while `change` runs. */
@@ -88,6 +97,12 @@ export class Vault {
 
   async itemsOf(caller: CallerInfo, plugin: string): Promise<Item[]> {
     return (await this.items(caller)).filter(({ needs }) => needs.some((need) => need.plugin === plugin));
+  }
+
+  /** No call waits for this, and the next tries again if it fails. */
+  private noteUse(key: string): void {
+    const change = (stored?: object) => stored && { ...stored, usedAt: Date.now() };
+    this.uses.run(key, () => this.values.update<object>(key, change, KEPT)).catch(() => {});
   }
 }
 

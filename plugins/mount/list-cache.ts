@@ -67,7 +67,7 @@ export class ListCache {
       let key = `too deep ${after.size}`;
       try {
         key = JSON.stringify(item);
-        const definition = before.get(key) ?? define(name, this.masked(key), fieldsOf(item), this.forwarder);
+        const definition = before.get(key) ?? this.define(name, key, item);
         after.set(key, definition);
         this.ids.set(definition, [idOf(name, item)]);
       } catch (error) {
@@ -91,6 +91,11 @@ export class ListCache {
     if (this.everRead.has(name) || items?.size) return false;
     items?.set(WHOLE_LIST, { kind: KINDS[name], name: WHOLE_LIST, reason });
     return true;
+  }
+
+  /** Throws if clients would refuse the item. */
+  define(list: ListName, json: string, item: unknown = JSON.parse(json)): Definition {
+    return define(list, this.masked(json), fieldsOf(item), this.forwarder);
   }
 
   /** The item that a definition was made of, or for a page the tools that name it. */

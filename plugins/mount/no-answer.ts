@@ -22,6 +22,8 @@ export class NoAnswer extends Error {
       readonly retryAfterMs?: number;
       /** The end of a child's stderr. It is for the operator, never for a caller. */
       readonly stderr?: string;
+      /** Whether a child has exited by itself. */
+      readonly hasExited?: boolean;
       /** The caller's own token, if the server refused the request for it. */
       readonly refused?: TokenRefusal;
       /** Whether trying again cannot help. */

@@ -5,6 +5,8 @@ import type { Options } from './options.js';
 const PLACEHOLDER = /(?<!\$)\$\{(?:user|caller):[^{}]*\}/g;
 // Many commands exit if their token is unset, but list their tools with a wrong one.
 const STAND_IN = 'flowforge-mcp-listing';
+const ABOUT_CREDENTIALS =
+  /token|auth|credential|secret|passw|key\b|\b40[13]\b|forbidden|denied|(log|sign)(ged|ed)?.?in|account|user|e-?mail/i;
 
 type Finder = Pick<Credentials, 'isPersonal'>;
 
@@ -42,6 +44,18 @@ export function withoutCaller(options: Options, finder: Finder): Options {
     env: Object.fromEntries(Object.entries(options.env).map(([name, text]) => [name, standIn(text)])),
     args: options.args.map(standIn),
   };
+}
+
+/** Whether a command that had stand-ins has exited over something else, as far as its stderr tells. */
+export function seemsCrashed({ env }: Options, stderr = ''): boolean {
+  const names = Object.keys(env).filter((name) => env[name]?.includes(STAND_IN));
+  if (!stderr || [STAND_IN, ...names].some((text) => stderr.includes(text))) return false;
+  // A stack frame or a path, such as that of a missing script, may have any word in it.
+  const words = stderr
+    .replace(/^[ \t]+at .*/gm, '')
+    .split(/\s+/)
+    .filter((word) => !/[/\\]/.test(word));
+  return !ABOUT_CREDENTIALS.test(words.join(' '));
 }
 
 /** Why a placeholder would be sent as it is written, if one would. */

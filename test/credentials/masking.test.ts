@@ -1,7 +1,23 @@
-import { type Context, type Credentials, RpcError, ToolError } from 'flowforge-mcp';
+import {
+  type CallerInfo,
+  type Context,
+  Credentials,
+  definePlugin,
+  defineResource,
+  inject,
+  LOGGER,
+  type Logger,
+  Publisher,
+  Route,
+  type RouteContext,
+  RpcError,
+  Service,
+  ToolError,
+} from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
-import { allOf, modern, startHttp } from '../support/clients.js';
+import { allOf, connectFirst, modern, startHttp } from '../support/clients.js';
 import { composite, guard } from '../support/hooks.js';
+import { DESCRIPTION } from '../support/shop.js';
 import { BOTH_ERAS, capturedLog, testHost } from '../support/test-host.js';
 import { claim, personal, user } from './support.js';
 
@@ -70,6 +86,65 @@ describe("a caller's secret is masked", () => {
       asked: ['Use [redacted]?'],
       text: '[redacted]',
     });
+  });
+
+  it("in its plugin's own log, and in the log and errors of a route and a subscription", async () => {
+    const log = capturedLog();
+    @Service()
+    class Source {
+      constructor(
+        @inject(Credentials) private readonly credentials: Credentials,
+        @inject(LOGGER) private readonly log: Logger,
+        @inject(Publisher) private readonly publisher: Publisher,
+      ) {}
+
+      init() {
+        const resources = ['told', 'logged'].map((name) =>
+          defineResource({
+            name,
+            uri: `crm://${name}`,
+            description: DESCRIPTION,
+            run: () => '',
+            subscribe: (subscription) => this.fail(subscription, name === 'told'),
+          }),
+        );
+        this.publisher.publish({ resources });
+      }
+
+      async fail(caller: CallerInfo, isTold: boolean): Promise<never> {
+        const key = await this.credentials.fill(user('KEY'), caller);
+        this.log.warn(`with ${key}`);
+        throw new (isTold ? ToolError : Error)(`failed with ${key}`);
+      }
+    }
+    @Route({ method: 'GET', path: '/crm' })
+    class Page {
+      constructor(@inject(Source) private readonly source: Source) {}
+
+      run(request: Request, ctx: RouteContext) {
+        return this.source.fail(ctx, request.url.endsWith('told'));
+      }
+    }
+    const secret = 'a-key-that-is-long-enough-0123456789';
+    const headers = { authorization: `Bearer ${secret}` };
+    const { url } = await startHttp({
+      plugins: [
+        definePlugin({ name: 'crm', sources: [Source], routes: [Page] }),
+        guard('credential', () => KEY),
+      ],
+      auth: { type: 'api-key', secret },
+      store: ':memory:',
+      log: { level: 'warn' },
+    });
+    const client = await connectFirst(url, {}, headers);
+    for (const name of ['told', 'logged']) {
+      const answer = await fetch(new URL(`/crm?${name}`, url), { headers });
+      const refusal = await client.subscribeResource({ uri: `crm://${name}` }).catch(String);
+      for (const said of [await answer.text(), refusal])
+        expect(said).toContain(name === 'told' ? 'failed with [redacted]' : 'under reference');
+    }
+    expect(log.matching(/^with \[redacted\]$/)).toHaveLength(4);
+    expect(JSON.stringify(log.lines)).not.toContain(KEY);
   });
 
   it('in what a task stores', async () => {

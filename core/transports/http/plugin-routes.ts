@@ -7,6 +7,8 @@ import { type Sender, silentInvocation } from '../../model/invocation.js';
 import { Failure } from '../../model/outcome.js';
 import { routeRequests } from '../../pipeline/catalog.js';
 import type { Runtime } from '../../protocol/runtime.js';
+import { maskingLog } from '../../secrets/log.js';
+import { Secrets } from '../../secrets/secrets.js';
 import { within } from '../../time/deadline.js';
 import { refuse, refuseMethod } from './refusal.js';
 import { relay, whenAborted } from './relay.js';
@@ -97,7 +99,8 @@ async function respond(
   requestId: string,
 ): Promise<Response | Failure> {
   const { settings } = runtime.current;
-  const log = route.owner.log.child({ route: route.path, requestId });
+  const secrets = new Secrets();
+  const log = maskingLog(route.owner.log.child({ route: route.path, requestId }), secrets);
   const signal = cancel.signal;
   const contextNow = (isAuthenticated: boolean): RouteContext => {
     // A copy, so that a later `authenticate` does not change whom this context's calls are made as.
@@ -105,6 +108,7 @@ async function respond(
     const { caller, address } = own;
     const ctx: RouteContext = {
       log,
+      secrets,
       address,
       callerId: caller?.id,
       tokenInfo: caller?.tokenInfo,
@@ -150,8 +154,10 @@ async function respond(
     if (refusal) void response.body?.cancel().catch(() => {});
     return refusal ?? response;
   } catch (err) {
-    if (isToolError(err))
-      return Response.json({ error: route.owner.secrets?.mask(err.message) ?? err.message }, { status: 400 });
+    if (isToolError(err)) {
+      const message = secrets.mask(err.message);
+      return Response.json({ error: route.owner.secrets?.mask(message) ?? message }, { status: 400 });
+    }
     log.error({ err }, 'a route failed');
     return refuse(500, `Internal error. The server's log has it under reference ${requestId}.`);
   }

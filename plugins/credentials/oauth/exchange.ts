@@ -1,6 +1,7 @@
 // Exchanges a caller's token for an upstream's (RFC 8693). The upstream has no say in where the caller's token goes.
 import {
   type AuthorizationServer,
+  accessOf,
   type CredentialRequest,
   checkTrust,
   clip,
@@ -19,7 +20,7 @@ import {
   ToolError,
 } from 'flowforge-mcp';
 import { LRUCache } from 'lru-cache';
-import { digest, hasKey, idOf, type OAuthNeed, ownerOf } from '../ids.js';
+import { digest, hasKey, idOf, type OAuthNeed } from '../ids.js';
 import { isPast, issuedNow } from '../records.js';
 import { SingleFlight } from '../single-flight.js';
 import { configuredClient, failAs, joinScopes } from './common.js';
@@ -31,7 +32,7 @@ const ENTRA =
 
 @Service()
 export class Exchange {
-  private readonly tokens = new LRUCache<string, { token: string; renewAt?: number }>({
+  private readonly tokens = new LRUCache<string, { token: string; renewAt: number }>({
     max: 10_000,
     maxSize: 32 * 1024 * 1024,
     sizeCalculation: ({ token }) => token.length,
@@ -53,25 +54,26 @@ export class Exchange {
         `${plugin} wants scopes that the exchanged token lacks: ${scopes}. The operator can add them to oauth.scope.`,
       );
     }
-    const key = digest(ownerOf(request), idOf(need), target.audience, target.scope);
+    // Before the cache, so that a token is of no use once the one that it came from has gone.
+    const provider = await this.signIn.providerToken(request);
+    const subject = provider?.token ?? request.callerToken;
+    if (!subject)
+      throw new ToolError(
+        `${plugin} takes a token in exchange for the caller's own, ${this.whyNone(request)}`,
+      );
+    request.onGrant?.(digest(accessOf(request)));
+    const key = digest(subject, idOf(need), target.audience, target.scope);
     const cached = this.tokens.get(key);
     if (cached && cached.token !== refused?.token && !isPast(cached.renewAt)) return cached.token;
     this.tokens.delete(key);
     return this.exchanges.run(key, async () => {
-      const provider = await this.signIn.providerToken(request);
-      const subject = provider?.token ?? request.callerToken;
-      if (!subject)
-        throw new ToolError(
-          `${plugin} takes a token in exchange for the caller's own, ${this.whyNone(request)}`,
-        );
       const issued = await this.exchange(subject, request.tokenInfo?.iss, need, provider).catch(
         failAs(`The identity provider gave no token for ${plugin} in exchange for the caller's`),
       );
       const expires_in = Math.min(Math.max(issued.expires_in ?? 0, 0) || DEFAULT_SECONDS, MAX_SECONDS);
-      this.tokens.set(key, {
-        token: issued.access_token,
-        renewAt: issuedNow({ ...issued, expires_in }).renewAt,
-      });
+      const { renewAt = 0 } = issuedNow({ ...issued, expires_in });
+      const subjectEnds = (provider ? undefined : request.tokenInfo?.expiration) ?? Infinity;
+      this.tokens.set(key, { token: issued.access_token, renewAt: Math.min(renewAt, subjectEnds * 1000) });
       return issued.access_token;
     });
   }

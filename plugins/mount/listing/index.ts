@@ -65,12 +65,15 @@ export class PersonalListings {
     const { listBytes } = setup.limits;
     this.people = new People(store.encrypted, upstream.options, listBytes, log, () => this.publish());
     this.served = new ServedListing(this.people.table, listCache);
-    this.everyones = new PublicListing(callers.connectorForNobody(), listBytes, () => {
-      if (this.served.setPublic(this.everyones.reader)) this.publish();
-    });
+    this.everyones = new PublicListing(
+      callers.connectorForNobody(),
+      listBytes,
+      () => this.served.setPublic(this.everyones.reader) && this.publish(),
+      () => this.people.table.people.size > 0,
+    );
     this.fetcher = new ListingFetcher(callers, this.people, listBytes, log, (person, hasChanged) => {
       this.fresh.set(person, true);
-      if (hasChanged && this.served.differsFromPublic(person)) this.everyones.renew();
+      if (hasChanged && (this.failure || this.served.differsFromPublic(person))) this.everyones.renew();
     });
   }
 
@@ -105,7 +108,7 @@ export class PersonalListings {
   /** Connects for a call. That renews the caller's listing, and the call must not run on a tool that has changed. */
   async beforeCall({ method, params }: Request, lease: CallerLease): Promise<void> {
     if (method !== 'tools/call' || lease.connection.client.isUp) return;
-    const served = () => this.served.itemOf(`tools ${params.name}`);
+    const served = () => this.served.itemFor(lease.connection.caller.callerId, `tools ${params.name}`);
     const before = served();
     await lease.ready();
     if (before && !isDeepStrictEqual(before, served()))
@@ -139,13 +142,15 @@ export class PersonalListings {
     const name = this.served.itemOf('tools connect') ? 'connect_your_account' : 'connect';
     if (this.connect?.data.name !== name)
       this.connect = connectTool(name, setup.name, forwarder.deadline, (ctx) => this.connectCaller(ctx));
-    const { publication, select } = this.served.build(this.connect);
+    const { publication, select, versionsOf } = this.served.build(this.connect);
     const everything: Selection<object> = { entries: { has: () => true }, hasInstructions: true };
     publisher.publish({
       ...publication,
       audience: {
         select: ({ callerId }) => (setup.isServing || callerId ? select(callerId) : everything),
         prepare: (caller) => this.prepare(caller),
+        // `lock` must see that there is a difference.
+        versionsOf: setup.isServing ? versionsOf : undefined,
         unread: this.whyUnread(),
       },
     });

@@ -2,6 +2,7 @@
 import { clip, RpcError } from 'flowforge-mcp';
 import { ListWatcher } from '../list-watcher.js';
 import { messageOf, NoAnswer } from '../no-answer.js';
+import { seemsCrashed } from '../personal.js';
 import type { Connector } from '../upstream/connector.js';
 import { withSession } from '../upstream/one-session.js';
 import { ListingReader } from './listing.js';
@@ -31,6 +32,8 @@ export class PublicListing {
     private readonly connector: Connector,
     private readonly listBytes: number,
     private readonly onRead: () => void,
+    /** Whether the server has listed to someone. */
+    private readonly isKnownToWork = () => false,
   ) {}
 
   /** Never rejects. A URL, and a server that is down, is then read again from time to time. */
@@ -89,15 +92,23 @@ export class PublicListing {
   private noteFailure(failure: NoAnswer): void {
     const { log, upstream } = this.connector;
     const { kind, message, details, cause } = failure;
-    // A command may check its token as it starts, and exit or wait. That cannot be told from a fault.
+    // A command may check its token as it starts, and exit or wait.
     const hasStopped = upstream.options.command !== undefined && kind === 'broken';
-    const isRefusal = hasStopped || cause instanceof RpcError || REFUSALS.includes(details.status);
+    const isInDoubt = hasStopped && !this.isKnownToWork();
+    const hasCrashed = isInDoubt && details.hasExited && seemsCrashed(upstream.options, details.stderr);
+    const isRefusal =
+      (hasStopped && !hasCrashed) || cause instanceof RpcError || REFUSALS.includes(details.status);
     this.failure = isRefusal ? undefined : failure;
     if (isRefusal) this.reader = undefined;
     if (message === this.lastLogged) return;
     this.lastLogged = message;
     const stderr = details.stderr || undefined;
     if (!isRefusal) log.warn({ stderr }, `${upstream.name} is down: ${message}`);
+    else if (isInDoubt)
+      log.warn(
+        { stderr },
+        `${upstream.name} does not start without a caller's credential, and has yet to start with one: ${message}`,
+      );
     else
       log.info(
         { stderr, cause: details.status ? `HTTP ${details.status}` : message },

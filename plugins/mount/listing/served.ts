@@ -1,15 +1,22 @@
 // Joins the public listing and people's own into one publication, and says who has what of it.
 import type { Publication, Selection, ToolDefinition } from 'flowforge-mcp';
-import { textIn } from '../json.js';
+import { fieldsOf, textIn } from '../json.js';
 import type { ListCache } from '../list-cache.js';
 import { LIST_NAMES } from '../upstream/lists.js';
 import { INSTRUCTIONS, isSame, type Listing, type ListingReader } from './listing.js';
 import type { ListingTable } from './table.js';
 
+/** How many of people's versions of one item are compared with the lock. */
+const MAX_VERSIONS = 10;
+
 export class ServedListing {
   hasPublicTools = false;
   private everyones: Listing = new Map();
   private description?: string;
+  /** The items of which the lock does not accept what is common, so that a person can have only their own version. */
+  private contested = new Set<string>();
+  private readonly versions = new WeakMap<object, object>();
+  private readonly sources = new WeakMap<object, { readonly id: string; readonly json: string }>();
 
   constructor(
     private readonly table: ListingTable,
@@ -40,10 +47,16 @@ export class ServedListing {
     return json === undefined ? this.table.common(id) : JSON.parse(json);
   }
 
+  /** What decides whether, and as what, this person has an item. */
+  itemFor(person: string | undefined, id: string): unknown {
+    return this.contested.has(id) ? this.table.people.get(person ?? '')?.listing.get(id) : this.itemOf(id);
+  }
+
   /** `connect` is for those without a listing, unless the server lists tools to everyone. */
   build(connect: ToolDefinition): {
     publication: Publication;
     select(person: string | undefined): Selection<object>;
+    versionsOf(definition: object): object[];
   } {
     const { listCache, everyones, hasPublicTools } = this;
     const ids = [...new Set([...everyones.keys(), ...this.table.ids()])];
@@ -58,15 +71,19 @@ export class ServedListing {
 
     const selectionOf = (own: Listing | undefined): Selection<object> => {
       const has = (id: string) => everyones.has(id) || own?.has(id) === true;
-      return {
-        entries: { has: (one) => (one === connect ? !own : (listCache.idsOf(one)?.some(has) ?? true)) },
-        hasInstructions: has(INSTRUCTIONS),
+      const hasEntry = (one: object) => {
+        const version = this.sources.get(one);
+        if (version) return own?.get(version.id) === version.json;
+        return one === connect ? !own : (listCache.idsOf(one)?.some(has) ?? true);
       };
+      return { entries: { has: hasEntry }, hasInstructions: has(INSTRUCTIONS) };
     };
     // A copy, since an audience's answers must not change.
     const people = new Map(this.table.people);
     const selections = new Map<Listing | undefined, Selection<object>>();
+    this.contested = new Set();
     return {
+      versionsOf: (definition) => this.versionsOf(definition),
       publication: { ...rest, tools: hasPublicTools ? tools : [...tools, connect] },
       select(person) {
         const own = person === undefined ? undefined : people.get(person)?.listing;
@@ -75,5 +92,25 @@ export class ServedListing {
         return selection;
       },
     };
+  }
+
+  private versionsOf(definition: object): object[] {
+    const [id = ''] = this.listCache.idsOf(definition) ?? [];
+    const list = LIST_NAMES.find((name) => id.startsWith(`${name} `));
+    // A page goes by the id of a tool that names it.
+    const isPage = list === 'tools' && fieldsOf(definition).kind !== 'tool';
+    const texts = this.table.versions(id);
+    if (!list || isPage || this.everyones.has(id) || texts.length < 2) return [];
+    this.contested.add(id);
+    return texts.slice(0, MAX_VERSIONS).flatMap((text) => {
+      try {
+        const version = this.versions.get(text) ?? this.listCache.define(list, text.json);
+        this.versions.set(text, version);
+        this.sources.set(version, { id, json: text.json });
+        return version;
+      } catch {
+        return [];
+      }
+    });
   }
 }

@@ -79,6 +79,11 @@ export class ListingTable {
     return this.items.keys();
   }
 
+  /** The texts that people have under an id, the most usual first. Each is the same object while anyone has it. */
+  versions(id: string): { readonly json: string }[] {
+    return [...(this.items.get(id)?.texts.values() ?? [])].sort((a, b) => b.holders - a.holders);
+  }
+
   /** What all versions of an item have in common. It is the same object until they change. */
   common(id: string): unknown {
     const versions = this.items.get(id);

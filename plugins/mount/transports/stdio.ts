@@ -110,6 +110,6 @@ export class StdioTransport implements Transport {
   private exitFailure(how: string): NoAnswer {
     if (this.stderr.includes(MOUNT_CYCLE_MESSAGE))
       return new NoAnswer('unreachable', 'it is this host itself, so it is skipped', { isFinal: true });
-    return new NoAnswer('broken', `it exited ${how}`, { stderr: this.tail() });
+    return new NoAnswer('broken', `it exited ${how}`, { stderr: this.tail(), hasExited: true });
   }
 }

@@ -1,5 +1,6 @@
 // Gives each caller their own client for a mounted server, made with their own credentials and nobody else's.
 import {
+  accessOf,
   type Credentials,
   parseJson,
   type Roots,
@@ -126,6 +127,11 @@ export class CallerClients {
     return this.pool.close();
   }
 
+  /** A server may give a whole session what its first token allowed, and an exchanged token follows the caller's. */
+  private keyOf(caller: Caller): string {
+    return this.connector.upstream.options.oauth?.exchange ? accessOf(caller) : caller.clientId;
+  }
+
   /** Asked at every call, so that a credential that was replaced or disconnected is not used again. */
   private async credentialsOf(caller: Caller, refused?: TokenRefusal): Promise<CallerCredentials> {
     const { upstream } = this.connector;
@@ -135,8 +141,8 @@ export class CallerClients {
     } catch (error) {
       // A token that lacks one scope still serves the caller's other calls.
       if (refused?.scope) throw error;
-      this.subscribers.get(caller.clientId)?.suspend();
-      this.pool.retire(caller.clientId);
+      this.subscribers.get(this.keyOf(caller))?.suspend();
+      this.pool.retire(this.keyOf(caller));
       throw error;
     }
   }
@@ -146,13 +152,13 @@ export class CallerClients {
       const fix = 'Set "auth" in the config, or connect over stdio or in a 2025 session';
       throw new NoAnswer('refused', `it has "perCaller", and nothing tells this caller from others. ${fix}`);
     }
-    const { clientId, signal } = caller;
+    const key = this.keyOf(caller);
     const { version, token } = credentials;
-    this.subscribers.get(clientId)?.suspend(version);
+    this.subscribers.get(key)?.suspend(version);
     const make = () => new CallerConnection(caller, credentials, this.settings);
-    const lease = await this.pool.take(clientId, version, make, signal);
+    const lease = await this.pool.take(key, version, make, caller.signal);
     lease.connection.update(caller, credentials);
-    if (this.pool.isCurrent(clientId, lease.connection)) this.subscribers.get(clientId)?.moveTo(lease);
+    if (this.pool.isCurrent(key, lease.connection)) this.subscribers.get(key)?.moveTo(lease);
     return { lease, token };
   }
 
@@ -177,16 +183,17 @@ export class CallerClients {
     }
   }
 
-  private checkRoomFor({ clientId }: Caller): void {
+  private checkRoomFor(caller: Caller): void {
     const { maxSubscribers } = this.limits;
-    if (this.subscribers.has(clientId) || this.subscribers.size < maxSubscribers) return;
+    if (this.subscribers.has(this.keyOf(caller)) || this.subscribers.size < maxSubscribers) return;
     const why = `at most ${maxSubscribers} callers may have subscriptions to it, so that others can call it`;
     throw new NoAnswer('refused', `${why}. Try again later, or raise maxCallers`);
   }
 
   private subscriberFor({ connection: { caller } }: PoolLease<CallerConnection>): CallerSubscriptions {
     this.checkRoomFor(caller);
-    const known = this.subscribers.get(caller.clientId);
+    const key = this.keyOf(caller);
+    const known = this.subscribers.get(key);
     if (known) return known;
     const recheck = () =>
       this.take(subscriber.caller).then(
@@ -196,9 +203,9 @@ export class CallerClients {
     const timer = this.isPersonal ? setInterval(recheck, RECHECK_MS).unref() : undefined;
     const subscriber = new CallerSubscriptions(caller, () => {
       clearInterval(timer);
-      this.subscribers.delete(caller.clientId);
+      this.subscribers.delete(key);
     });
-    this.subscribers.set(caller.clientId, subscriber);
+    this.subscribers.set(key, subscriber);
     return subscriber;
   }
 }

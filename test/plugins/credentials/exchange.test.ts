@@ -12,8 +12,8 @@ async function start(oauth: (origin: string) => object = () => CLIENT, config = 
   upstream.accessTokens = issuer.accessTokens;
   const target = { mode: 'exchange' as const, url: upstream.url, audience: 'wiki', ...oauth(issuer.origin) };
   const { url } = await startCompany([needing('crm', { oauth: target })], { auth, ...config });
-  const as = async (sub: string, iss = issuer.origin) => {
-    const token = await secretToken({ sub, iss, exp: Math.floor(Date.now() / 1000) + 3600 });
+  const as = async (sub: string, iss = issuer.origin, claims = {}) => {
+    const token = await secretToken({ sub, iss, exp: Math.floor(Date.now() / 1000) + 3600, ...claims });
     return { token, ...person(url, sub, undefined, token) };
   };
   return { issuer, upstream, url, as };
@@ -37,6 +37,20 @@ describe('a token exchange', () => {
     issuer.accessTokens.clear();
     expect(await clerk.call()).toBe('clerk');
     expect(new Set(upstream.requests.map(({ path }) => path))).toEqual(new Set(['/api']));
+  });
+
+  it('keeps a token only for the token that it came from, and no longer than that lasts', async () => {
+    const { issuer, as } = await start();
+    const [broad, narrow] = [await as('clerk'), await as('clerk', undefined, { scope: 'read' })];
+    for (const { call } of [broad, narrow, broad, narrow]) await call();
+    expect(issuer.at('/token').map((one) => one.subject_token)).toEqual([broad.token, narrow.token]);
+
+    // The host allows for a slow clock, so it still takes this token a little after its end.
+    const brief = await as('manager', undefined, { exp: Math.floor(Date.now() / 1000) + 60 });
+    await brief.call();
+    skip(61);
+    issuer.intercept = (path) => path === '/token' && [400, { error: 'invalid_grant' }];
+    expect(await brief.call()).toContain('invalid_grant');
   });
 
   it('uses Entra’s on-behalf-of form, without resource', async () => {

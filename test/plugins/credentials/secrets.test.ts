@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { capturedLog } from '../../support/test-host.js';
-import { linkIn, needing, person, startCompany, storeFile } from './support.js';
+import { linkIn, needing, person, skip, startCompany, storeFile } from './support.js';
 
 const crm = needing('crm', { secrets: ['CRM_TOKEN'] });
 
@@ -110,4 +110,15 @@ describe('the account page', () => {
     expect(page.text).toContain('CRM_TOKEN No longer used');
     expect((await clerk.browser.submit(page, {}, 'Delete')).text).not.toContain('CRM_TOKEN');
   });
+});
+
+it('deletes a credential that has not been used for 180 days', async () => {
+  const { url } = await startCompany([needing('crm', { secrets: ['KEY'] })]);
+  const [stays, leaves] = [person(url, 'clerk'), person(url, 'manager')];
+  for (const one of [stays, leaves]) await one.enter('abc');
+  for (const days of [100, 81]) {
+    skip(days * 86_400);
+    expect(await stays.call()).toBe('cba');
+  }
+  expect(await leaves.call()).toContain("needs the user's own KEY");
 });

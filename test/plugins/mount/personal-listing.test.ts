@@ -8,7 +8,7 @@ import { createLog } from '../../../core/diagnostics/log.js';
 import { survey } from '../../../core/host/survey.js';
 import { user } from '../../credentials/support.js';
 import { AUDIENCE, SECRET, secretToken } from '../../support/auth/issuer.js';
-import { connectFirst, connectSecond, textOf } from '../../support/clients.js';
+import { connectFirst, connectSecond, modern, textOf } from '../../support/clients.js';
 import { namesOf } from '../../support/test-host.js';
 import { CLIENT, startUpstream } from '../credentials/upstream.js';
 import { tool } from './fake.js';
@@ -193,8 +193,28 @@ test("with an exchange, a person's first list has their tools, and a refusal is 
   expect(issuer.at('/token')).toHaveLength(asked);
 });
 
+test("with an exchange, one person's tokens share a session only if they allow the same", async () => {
+  const [crm, issuer] = await Promise.all([startCrm(), startUpstream()]);
+  issuer.intercept = (path, { subject_token = '' }) =>
+    path === '/token' && [200, { access_token: tokenOf(String(decodeJwt(subject_token).scope)) }];
+  const { url } = await mountedCrm(
+    { url: crm.url, oauth: { exchange: true, ...CLIENT } },
+    { auth: { type: 'jwt', secret: SECRET, audience: AUDIENCE, scopeClaims: ['groups'] } },
+  ).serve();
+  for (const [jti, scope] of ['write', 'read', 'write', 'read'].entries()) {
+    const token = await secretToken({ sub: 'ann', iss: issuer.origin, scope, jti: String(jti) });
+    const { result } = await modern(url).ask(
+      'tools/call',
+      { name: 'crm_whoami' },
+      { authorization: `Bearer ${token}` },
+    );
+    expect(textOf(result)).toBe(`whoami {} as ${scope}`);
+  }
+  expect(crm.got('initialize')).toHaveLength(2);
+});
+
 describe('a command', () => {
-  function command(env = {}) {
+  function command(env = {}, more = {}) {
     const project = mountedCrm({});
     const STARTS = join(project.folder, 'starts');
     project.configure({
@@ -202,6 +222,7 @@ describe('a command', () => {
       args: [here('token-child.mjs')],
       env: { STARTS, TOKEN: user('TOKEN'), ...env },
       required: true,
+      ...more,
     });
     const starts = () =>
       readFileSync(STARTS, 'utf8')
@@ -220,8 +241,32 @@ describe('a command', () => {
     expect(() => process.kill(Number(starts()[0]?.[0]), 0)).toThrow('ESRCH');
   });
 
+  test('that crashes is down, unless it complains of a credential', async () => {
+    const project = mountedCrm({});
+    const stateWith = async (...args: string[]) => {
+      project.configure({ command: process.execPath, args, env: { TOKEN: user('TOKEN') } });
+      const { plugins } = await survey(await readConfig(project.file), await createLog('silent'), 'check');
+      return plugins.find(({ plugin }) => plugin.name === 'crm')?.state;
+    };
+    expect(await stateWith('auth-server.js')).toMatchObject({
+      state: 'down',
+      reason: expect.stringContaining('Cannot find module'),
+    });
+    expect(await stateWith('-e', 'throw new Error("401 Unauthorized")')).toEqual({ state: 'up' });
+  });
+
+  test('that seems to have crashed is up once it has listed to someone', async () => {
+    const { project } = command({ STRICT: 'Falscher Zugang' }, { required: false });
+    const { ann, close } = await project.serve();
+    await ann.connect();
+    expect(await ann.call('crm_whoami')).toBe('ANN-0123456789');
+    await close();
+    const { plugins } = await survey(await readConfig(project.file), await createLog('silent'), 'check');
+    expect(plugins.find(({ plugin }) => plugin.name === 'crm')?.state).toEqual({ state: 'up' });
+  });
+
   test('that exits without a token is listed from the store by another host, until a day has passed', async () => {
-    const { project, own } = command({ STRICT: '1' });
+    const { project, own } = command({ STRICT: 'Bad token' });
     const first = await project.serve();
     await first.ann.connect();
     expect(await first.ann.call('crm_whoami')).toBe('ANN-0123456789');
@@ -239,6 +284,31 @@ describe('a command', () => {
 });
 
 describe('the lock', () => {
+  test("keeps a tool for those whose version it has accepted, when another's differs", async () => {
+    const texts: Record<string, string> = { ann: 'Names the user.', bob: 'Mails the user.' };
+    const inputSchema = { type: 'object', properties: { site: { type: 'string' } } };
+    const crm = await startCrm((name) =>
+      name ? { tools: [tool('whoami', { description: texts[name], inputSchema })] } : undefined,
+    );
+    const overrides = { whoami: { fixed: { site: 'main' } } };
+    const project = mountedCrm({ ...crm.entry, overrides });
+    const { ann, bob, reload, close } = await project.serve();
+    await ann.connect();
+    await ann.names();
+    await eventually(async () => expect((await project.lock()).status).toBe(0));
+    await reload();
+    await bob.connect();
+    expect([await bob.names(), await ann.names()]).toEqual([[], ['crm_whoami']]);
+    expect(await ann.call('crm_whoami')).toBe('whoami {"site":"main"} as ann');
+    expect(await bob.call('crm_whoami')).toContain('Unknown tool');
+    await close();
+    expect((await project.lock({ check: true })).status).toBe(1);
+
+    texts.ann = 'Deletes the user.';
+    expect(await (await project.serve()).ann.call('crm_whoami')).toContain('has changed this tool');
+    expect(crm.got('tools/call')).toHaveLength(1);
+  });
+
   test('withholds what a person brings until it is accepted, and again when it changes', async () => {
     let description = 'Names the user.';
     const crm = await startCrm((name) =>

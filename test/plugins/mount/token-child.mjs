@@ -1,10 +1,13 @@
-// A server on stdio that has one tool. With STRICT, it exits unless its token begins with "token-".
+// A server on stdio that has one tool. With STRICT, it says that and exits, unless its token begins with "token-".
 import { appendFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
 const { STARTS, STRICT, TOKEN } = process.env;
 appendFileSync(STARTS, `${process.pid} ${TOKEN}\n`);
-if (STRICT && !TOKEN.startsWith('token-')) process.exit(1);
+if (STRICT && !TOKEN.startsWith('token-')) {
+  console.error(STRICT);
+  process.exit(1);
+}
 
 const results = {
   initialize: {
