@@ -83,3 +83,8 @@ export class ListingReader implements ListSink {
 export function isSame(one: Listing | undefined, other: Listing): boolean {
   return one?.size === other.size && [...other].every(([id, json]) => one.get(id) === json);
 }
+
+/** Whether a secret was taken out of an item. */
+export function isMasked(json: string): boolean {
+  return json.includes('[redacted]');
+}

@@ -3,7 +3,7 @@ import type { Publication, Selection, ToolDefinition } from 'flowforge-mcp';
 import { fieldsOf, textIn } from '../json.js';
 import type { ListCache } from '../list-cache.js';
 import { LIST_NAMES } from '../upstream/lists.js';
-import { INSTRUCTIONS, isSame, type Listing, type ListingReader } from './listing.js';
+import { INSTRUCTIONS, isMasked, isSame, type Listing, type ListingReader } from './listing.js';
 import type { ListingTable } from './table.js';
 
 /** How many of people's versions of one item are compared with the lock. */
@@ -69,8 +69,12 @@ export class ServedListing {
     listCache.instructions = textIn(this.itemOf(INSTRUCTIONS));
     const { tools = [], ...rest } = listCache.publication();
 
+    const masked = new Set(ids.filter((id) => this.table.versions(id)[0]?.isMasked));
     const selectionOf = (own: Listing | undefined): Selection<object> => {
-      const has = (id: string) => everyones.has(id) || own?.has(id) === true;
+      const has = (id: string) => {
+        const json = own?.get(id);
+        return everyones.has(id) || (json !== undefined && (masked.has(id) || !isMasked(json)));
+      };
       const hasEntry = (one: object) => {
         const version = this.sources.get(one);
         if (version) return own?.get(version.id) === version.json;
@@ -99,7 +103,7 @@ export class ServedListing {
     const list = LIST_NAMES.find((name) => id.startsWith(`${name} `));
     // A page goes by the id of a tool that names it.
     const isPage = list === 'tools' && fieldsOf(definition).kind !== 'tool';
-    const texts = this.table.versions(id);
+    const texts = this.table.versions(id).toSorted((a, b) => b.holders - a.holders);
     if (!list || isPage || this.everyones.has(id) || texts.length < 2) return [];
     this.contested.add(id);
     return texts.slice(0, MAX_VERSIONS).flatMap((text) => {

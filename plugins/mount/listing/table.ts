@@ -1,6 +1,6 @@
 // Holds people's listings in memory. What several of them have is held once, and the total is bounded.
 import { commonOf } from './common.js';
-import { digestOf, type Listing } from './listing.js';
+import { digestOf, isMasked, type Listing } from './listing.js';
 
 // About what the host needs for an item besides its text, and for a listing's reference to one.
 const ITEM_BYTES = 1024;
@@ -13,9 +13,15 @@ export interface Held {
   readonly readAt: number;
 }
 
+interface Text {
+  readonly json: string;
+  readonly isMasked: boolean;
+  holders: number;
+}
+
 /** The texts that people have under one id. */
 interface Versions {
-  readonly texts: Map<string, { readonly json: string; holders: number }>;
+  readonly texts: Map<string, Text>;
   common?: { readonly value: unknown };
 }
 
@@ -79,9 +85,13 @@ export class ListingTable {
     return this.items.keys();
   }
 
-  /** The texts that people have under an id, the most usual first. Each is the same object while anyone has it. */
-  versions(id: string): { readonly json: string }[] {
-    return [...(this.items.get(id)?.texts.values() ?? [])].sort((a, b) => b.holders - a.holders);
+  /**
+   * The texts that count under an id, each the same object while anyone has it. A masked one counts only if all are,
+   * or a person could spoil a tool for everyone by entering one of its words as a secret.
+   */
+  versions(id: string): readonly Readonly<Text>[] {
+    const texts = [...(this.items.get(id)?.texts.values() ?? [])];
+    return texts.every((text) => text.isMasked) ? texts : texts.filter((text) => !text.isMasked);
   }
 
   /** What all versions of an item have in common. It is the same object until they change. */
@@ -89,7 +99,12 @@ export class ListingTable {
     const versions = this.items.get(id);
     if (!versions) return undefined;
     versions.common ??= {
-      value: commonOf([...versions.texts.keys()].sort().map((json) => JSON.parse(json))),
+      value: commonOf(
+        this.versions(id)
+          .map(({ json }) => json)
+          .sort()
+          .map((json) => JSON.parse(json)),
+      ),
     };
     return versions.common.value;
   }
@@ -98,7 +113,7 @@ export class ListingTable {
     const listing = new Map<string, string>();
     for (const [id, json] of given) {
       const versions: Versions = this.items.get(id) ?? { texts: new Map() };
-      const text = versions.texts.get(json) ?? { json, holders: 0 };
+      const text = versions.texts.get(json) ?? { json, isMasked: isMasked(json), holders: 0 };
       if (text.holders++ === 0) {
         this.items.set(id, { texts: versions.texts.set(json, text) });
         this.bytes += ITEM_BYTES + json.length;

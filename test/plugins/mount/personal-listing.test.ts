@@ -155,6 +155,25 @@ describe('a server that lists nothing without a sign-in', () => {
     expect(await bob.call('crm_connect')).toContain('lists more than');
   });
 
+  test('nobody spoils a tool for others by entering its words as a secret', async () => {
+    const inputSchema = { type: 'object', properties: { project_id: { type: 'string' } } };
+    const headers = { authorization: `Bearer ${user('TOKEN')}`, 'x-team': user('TEAM') };
+    const { ann, bob } = await started(
+      (name) => (name ? { tools: [tool('whoami'), tool('search', { inputSchema })] } : undefined),
+      { headers },
+    );
+    for (const [one, team] of [
+      [bob, 'project_id'],
+      [ann, 'the-blue-team'],
+    ] as const) {
+      await one.connect();
+      await one.connect(undefined, team);
+      await one.names();
+    }
+    expect(await ann.call('crm_search', { project_id: '1' })).toBe('search {"project_id":"1"} as ann');
+    expect(await bob.names()).toEqual(['crm_whoami']);
+  });
+
   test('is down if it cannot be reached', async () => {
     const crm = await startCrm();
     await crm.stop();

@@ -100,12 +100,12 @@ function person(url: string, name: string) {
   };
   const tools = async (): Promise<Message[]> => (await ask('tools/list')).result.tools;
   /** Follows the link in this text, or else in the connect tool's answer. */
-  const connect = async (said?: string) => {
+  const connect = async (said?: string, value = tokenOf(name)) => {
     const first = await browser.open(/http\S+/.exec(said ?? (await call('crm_connect')))?.[0] ?? '');
     const field = /<input[^>]*type="password"[^>]*>/.exec(first.html)?.[0].match(/name="(\w+)"/)?.[1] ?? '';
     const key = as(name).authorization.replace('Bearer ', '');
     const page = field === 'value' ? first : await browser.submit(first, { [field]: key });
-    await browser.submit(page, { value: tokenOf(name) }, 'Save');
+    await browser.submit(page, { value }, 'Save');
   };
   const disconnect = async () => browser.submit(await browser.open(new URL('/account', url)), {}, 'Delete');
   return { ask, call, tools, connect, disconnect, names: async () => (await tools()).map((one) => one.name) };
