@@ -38,7 +38,8 @@ beforeEach(() => onTestFailed(() => console.error(host.log.slice(-6000))));
 
 function serve(config: () => Message): void {
   beforeAll(async () => {
-    host = await new Host(port, base, config(), recipe.env).start();
+    host = new Host(port, base, config(), recipe.env);
+    await host.start();
   });
   afterAll(() => host?.remove());
 }

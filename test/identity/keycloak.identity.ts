@@ -123,7 +123,8 @@ test('Keycloak registers no client by itself', async () => {
 
 describe('type: oidc', () => {
   beforeAll(async () => {
-    host = await new Host(port, base, config, env).start();
+    host = new Host(port, base, config, env);
+    await host.start();
   });
   afterAll(() => host?.remove());
 
@@ -255,7 +256,8 @@ describe('type: oidc, with roles and without offline tokens', () => {
       unregistered: { url, oauth: { perUser: true } },
       mistyped: { url, oauth: { exchange: true, audience: 'wikki' } },
     };
-    host = await new Host(port, base, { auth, mcpServers }, env).start();
+    host = new Host(port, base, { auth, mcpServers }, env);
+    await host.start();
   });
   afterAll(() => host?.remove());
 
@@ -321,7 +323,8 @@ describe('type: oauth, with a client that Keycloak already knows', () => {
       auth: { type: 'oauth', issuer, audience: `${base}/mcp`, scopeClaims, impliedScopes },
       mcpServers: { wiki: { ...wiki, oauth: { ...wiki.oauth, clientId, clientSecret } } },
     };
-    host = await new Host(port, base, settings, env).start();
+    host = new Host(port, base, settings, env);
+    await host.start();
   });
   afterAll(() => host?.remove());
 
@@ -355,7 +358,8 @@ describe('type: oauth, as access.md sets it up', () => {
     });
     const scopeClaims = ['scope', 'realm_access.roles'];
     const auth = { type: 'oauth', issuer: keycloak.issuer, audience: `${base}/mcp`, scopeClaims };
-    host = await new Host(port, base, { auth }, env).start();
+    host = new Host(port, base, { auth }, env);
+    await host.start();
   });
   afterAll(() => host?.remove());
 
