@@ -11,6 +11,22 @@ const REQUEST_SECONDS = 8;
 const METADATA_MS = 3_600_000;
 /** For a provider that does not say how long its access token lasts. */
 const DEFAULT_TOKEN_SECONDS = 3600;
+/** For a provider that lists none, of which the library would take only RS256. */
+const ID_TOKEN_ALGORITHMS = [
+  'RS256',
+  'RS384',
+  'RS512',
+  'PS256',
+  'PS384',
+  'PS512',
+  'ES256',
+  'ES384',
+  'ES512',
+  'EdDSA',
+  'Ed25519',
+];
+/** Some providers give these, and not `invalid_client`, for a secret that is sent in the wrong way. */
+const UNCLEAR_CODES = ['invalid_request', 'unauthorized_client'];
 
 /** What ties an authorization request to its answer. */
 export interface Checks {
@@ -103,7 +119,8 @@ export class ProviderClient {
       .catch((error) => {
         throw new ProviderError(`${toProviderError(error).message} The host asked for ${url}.`);
       });
-    const metadata: oidc.ServerMetadata = config.serverMetadata();
+    const listed: oidc.ServerMetadata = config.serverMetadata();
+    const metadata = { id_token_signing_alg_values_supported: ID_TOKEN_ALGORITHMS, ...listed };
     if (withoutSlash(metadata.issuer) !== issuer)
       throw new ProviderError(
         `The identity provider calls itself ${JSON.stringify(clip(metadata.issuer, 200))}. Give that as the issuer in auth.`,
@@ -122,7 +139,7 @@ export class ProviderClient {
 
   /** Makes a request that carries the client's secret, in the other way too if the first is refused. */
   private async asClient<T>(request: (config: oidc.Configuration) => Promise<T>): Promise<T> {
-    let failure: unknown;
+    let unclear: unknown;
     for (const method of this.methods(await this.metadata())) {
       try {
         const result = await this.use(request, method);
@@ -130,14 +147,18 @@ export class ProviderClient {
         return result;
       } catch (error) {
         const { code, status } = error as ProviderError;
-        if (code !== 'invalid_client' && (status !== 401 || code === 'invalid_grant')) throw error;
-        failure = new ProviderError(
-          "The identity provider refuses this host's client. Check clientId and clientSecret in auth.",
-          'invalid_client',
-        );
+        if (code === 'invalid_client' || (status === 401 && code !== 'invalid_grant')) continue;
+        if (this.method || !UNCLEAR_CODES.includes(code ?? '')) throw error;
+        unclear = error;
       }
     }
-    throw failure;
+    throw (
+      unclear ??
+      new ProviderError(
+        "The identity provider refuses this host's client. Check clientId and clientSecret in auth.",
+        'invalid_client',
+      )
+    );
   }
 
   private async use<T>(request: (config: oidc.Configuration) => Promise<T>, method?: Method): Promise<T> {

@@ -125,6 +125,27 @@ describe('a sign-in at the provider', () => {
     expect(refused).toEqual(['mcp-host:a-secret_of.the%2Bhost']);
   });
 
+  test.each(['invalid_request', 'unauthorized_client'])(
+    'sends the secret in the form if the header gets %s, also for the first refresh after a reload',
+    async (error) => {
+      const { provider, site, browser } = await startCompany();
+      provider.intercept = ({ headers: { authorization = '' } }, response) =>
+        authorization.startsWith('Basic ') &&
+        response.writeHead(400, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
+      expect((await browser.signIn(site.notes, 'clerk')).status).toBe(200);
+      await site.reload({});
+      skipMinutes(6);
+      expect(await site.whoIs(browser)).toMatchObject({ sub: 'clerk' });
+      expect(provider.grants('refresh_token')).toHaveLength(1);
+    },
+  );
+
+  test('takes an ES256 ID token from a provider that lists no algorithms', async () => {
+    const { provider, site, browser } = await startCompany();
+    change(provider, DISCOVERY, ({ body }) => delete body.id_token_signing_alg_values_supported);
+    expect((await browser.signIn(site.notes, 'clerk')).status).toBe(200);
+  });
+
   test('admits only those who meet requiredClaims, also after a reload', async () => {
     const requiredClaims = { groups: ['admins', 'auditors'], email: 'manager@example.com' };
     const { provider, site, browser } = await startCompany({ requiredClaims });
