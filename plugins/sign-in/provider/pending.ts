@@ -1,5 +1,6 @@
 // Keeps each sign-in that is under way in an encrypted cookie of its own. The host stores nothing until the provider
 // has vouched for someone, so no flood of requests can fill the store or push another person's sign-in out.
+import { deflateRawSync } from 'node:zlib';
 import { inject, Service, Store } from 'flowforge-mcp';
 import { Cookies } from '../cookies.js';
 import { Keys } from '../derived-keys.js';
@@ -23,9 +24,9 @@ export interface Pending extends Checks {
   readonly scope: string;
 }
 
-/** Whether a purpose may have this value. A browser drops a cookie of over 4 KiB. */
+/** Whether a purpose may have this value. A browser drops a cookie of over 4 KiB, and nginx such an answer. */
 export function fitsInCookie(value: string): boolean {
-  return Buffer.byteLength(JSON.stringify(value)) <= 2400;
+  return deflateRawSync(JSON.stringify(value)).length <= 2300;
 }
 
 @Service()
@@ -40,8 +41,9 @@ export class PendingSignIns {
   async add(request: Request, pending: Pending): Promise<string[]> {
     if (!fitsInCookie(pending.purpose.value)) throw new RangeError('The purpose of a sign-in is too long.');
     const { EncryptJWT } = await import('jose/jwt/encrypt');
+    // Its secrets are new each time, so its compressed length tells nothing of them.
     const sealed = await new EncryptJWT({ pending })
-      .setProtectedHeader({ alg: 'dir', enc: 'A256GCM' })
+      .setProtectedHeader({ alg: 'dir', enc: 'A256GCM', zip: 'DEF' })
       .setExpirationTime(new Date(Date.now() + PENDING_MS))
       .encrypt(await this.key());
     const headers = [this.cookies.set(nameOf(pending.state), sealed, PENDING_MS)];

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { later, PUBLIC_URL, REDIRECT, start, storeFile } from './support.js';
@@ -48,7 +49,7 @@ describe('an authorization request', () => {
       [{ resource: 'https://other.example.com/mcp' }, 'invalid_target'],
       [{ prompt: 'none' }, 'login_required'],
       [{ request_uri: `${idp.issuer}/request` }, 'request_uri_not_supported'],
-      [{ state: 's'.repeat(3000) }, 'invalid_request'],
+      [{ state: randomBytes(3000).toString('base64url') }, 'invalid_request'],
     ] as const) {
       const { url } = await host.browser().open(host.authorizeUrl(client_id, fields));
       const answer = new URLSearchParams(url.search || url.hash.slice(1));
@@ -92,6 +93,22 @@ describe('an authorization request', () => {
     expect(await host.whoami(renewed)).toMatchObject({ scopes: expect.arrayContaining(['support']) });
     expect(JSON.stringify(await host.whoami(renewed))).not.toMatch(/admins|made:up|\*/);
     expect(JSON.stringify(idp.requests.map(({ params }) => params))).not.toMatch(/admins|made:up|resource/);
+  });
+
+  it("may have a state of 2 KiB beside long URLs, within a cookie's and a proxy's 4 KiB", async () => {
+    const { host } = await start({}, { http: { publicUrl: PUBLIC_URL } });
+    const [state, path] = [1536, 300].map((bytes) => randomBytes(bytes).toString('base64url'));
+    const redirect_uri = `https://app.example.com/${path}`;
+    const { client_id } = await host.register({ redirect_uris: [redirect_uri] });
+    const url = host.authorizeUrl(client_id, { state, redirect_uri });
+    const browser = host.browser(redirect_uri);
+    expect((await browser.signIn(url, 'clerk')).url.searchParams.get('error')).toBeNull();
+
+    const [{ action, fields }] = (await browser.open(url)).forms;
+    const { headers } = await browser.fetch(action, { method: 'POST', body: new URLSearchParams(fields) });
+    expect([...headers].join('\r\n').length).toBeLessThan(4000);
+    const done = await browser.open(headers.get('location') ?? '');
+    expect(Object.fromEntries(done.url.searchParams)).toMatchObject({ state, code: expect.any(String) });
   });
 
   it('stores nothing before the provider has vouched for someone', async () => {
