@@ -27,7 +27,18 @@ function isAcceptableRedirect(uri: unknown): boolean {
   if (typeof uri !== 'string' || uri.length > REDIRECT_CHARS || /[^!-~]|[#\\]/.test(uri)) return false;
   const url = URL.parse(uri);
   if (!url || url.username || url.password || BROWSER_SCHEMES.test(url.protocol)) return false;
-  return (url.protocol === 'http:') === isOnThisComputer(url);
+  return url.protocol !== 'http:' || isOnThisComputer(url);
+}
+
+/**
+ * Few clients say that they are native, and only for those does the library take an app's own scheme and let a
+ * loopback's port vary. It allows those no https on loopback.
+ */
+function typeAndRedirects(uris: string[]): { application_type: string; redirect_uris: string[] } {
+  const isHttps = (uri: string) => new URL(uri).protocol === 'https:';
+  if (uris.every(isHttps)) return { application_type: 'web', redirect_uris: uris };
+  const redirect_uris = uris.filter((uri) => !isHttps(uri) || !isOnThisComputer(new URL(uri)));
+  return { application_type: 'native', redirect_uris };
 }
 
 /** Without the characters that hide or reorder text. */
@@ -55,9 +66,7 @@ export function reduceMetadata(metadata: Record<string, unknown>, hasAssertion: 
   }
   Object.assign(metadata, {
     client_name: plainName(client_name),
-    redirect_uris: redirects.slice(0, MOST_REDIRECTS),
-    // Few clients say that they are native, and only for those does the library let a loopback's port vary.
-    application_type: 'native',
+    ...typeAndRedirects(redirects.slice(0, MOST_REDIRECTS)),
     grant_types: ['authorization_code', 'refresh_token'],
     response_types: ['code'],
   });

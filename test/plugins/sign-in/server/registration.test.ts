@@ -12,6 +12,7 @@ const CURSOR = [
   'cursor://anysphere.cursor-mcp/oauth/callback',
 ];
 const VS_CODE = ['http://127.0.0.1:33418/', 'https://vscode.dev/redirect'];
+const LOCAL_HTTPS = ['https://localhost:3000/callback'];
 const CLAUDE = ['https://claude.ai/api/mcp/auth_callback'];
 const CHATGPT = [
   'https://chatgpt.com/connector/oauth/ID',
@@ -24,6 +25,7 @@ describe('a client that registers', () => {
     ['Claude, anew for each connection', CLAUDE, [...CLAUDE, ...CLAUDE]],
     ['ChatGPT', CHATGPT, CHATGPT],
     ['Cursor, at each of its redirects', CURSOR, CURSOR],
+    ["a web app on its developer's computer", LOCAL_HTTPS, LOCAL_HTTPS],
     ['VS Code, also when its port is busy', VS_CODE, [...VS_CODE, 'http://127.0.0.1:59656/']],
   ])('signs in as %s', async (_, redirect_uris, used) => {
     const { host } = await start();
