@@ -18,6 +18,12 @@ const OFF = { enabled: false };
 /** The library's own tokens and interactions are dropped at once. It prints a notice unless each has a lifetime. */
 const UNUSED_LIFETIMES = { AccessToken: 60, RefreshToken: 60, Interaction: 60, Session: 60, Grant: 60 };
 
+/** Not by its index, which on Node 20 prints a warning that is no line of the host's log. */
+async function load(): Promise<Library> {
+  const { Provider } = await import('oidc-provider/lib/provider.js');
+  return { Provider, errors: await import('oidc-provider/lib/helpers/errors.js') };
+}
+
 @Service()
 export class OAuthLibrary {
   private readonly fetching = new RateLimit();
@@ -32,7 +38,7 @@ export class OAuthLibrary {
 
   /** If the library refused the request, the context's `state.error` has what was thrown. */
   readonly ask: Bridge = async (request) => {
-    const [library, signer] = await Promise.all([import('oidc-provider'), this.signers.get()]);
+    const [library, signer] = await Promise.all([load(), this.signers.get()]);
     const issuer = this.site.baseUrl;
     if (this.built?.issuer !== issuer) this.built = { issuer, bridge: this.build(issuer, library, signer) };
     return this.built.bridge(request);
@@ -102,6 +108,7 @@ export class OAuthLibrary {
       pushedAuthorizationRequests: OFF,
       rpInitiatedLogout: OFF,
       userinfo: OFF,
+      // A minor release may move to another draft, and would then throw. So package.json takes only patches.
       clientIdMetadataDocument: { enabled: true, ack: 'draft-03', cacheDuration: { min, max } },
       registration: {
         enabled: true,
