@@ -56,6 +56,7 @@ export interface RouteContext extends CallerInfo {
   /**
    * For a public route that keeps its own sessions: checks a key or token as if it were this request's bearer token.
    * It gives a context with that caller, or rejects with an error whose `status` is 401, 403 or 503.
+   * Its `code` is OAuth's, such as `access_denied` for an `admit` hook's refusal.
    */
   authenticate(credential: string): Promise<RouteContext>;
 }

@@ -93,7 +93,6 @@ test('the command prints nothing on stdout, logs no token, and ends a stream on 
     join(project({ 'config.json': JSON.stringify(config), 'ping.ts': plugin }), 'config.json'),
   ];
   const cli = await serveHttp(flags);
-  expect(cli.stderr).not.toContain('oidc-provider');
   const host = new Front(cli.url);
   const streamOf = async ({ access_token }: Message) => {
     const asked = { notifications: { toolsListChanged: true } };
@@ -112,7 +111,8 @@ test('the command prints nothing on stdout, logs no token, and ends a stream on 
   await host.revoke(clerk.client_id, clerk.refresh_token);
   expect((await run(['block', 'manager@example.com', ...flags])).status).toBe(0);
   await Promise.all(streams.map(({ ended }) => ended));
-  expect([await host.status(clerk), await host.status(await host.signIn('manager'))]).toEqual([401, 403]);
+  expect([await host.status(clerk), await host.status(manager)]).toEqual([401, 403]);
+  expect(await host.refresh(manager)).toMatchObject({ status: 400, error: 'access_denied' });
   expect(cli.stdout).toBe('');
-  expect(cli.stderr).not.toMatch(/ffmcp_|oidc-provider (?!WARNING: Unsupported runtime)/);
+  expect(cli.stderr).not.toMatch(/ffmcp_|oidc-provider /);
 });

@@ -118,8 +118,9 @@ async function respond(
         const refusal = await authenticate(
           new Headers(fits ? { authorization: `Bearer ${credential}` } : {}),
         );
-        if (refusal) throw Object.assign(new Error(refusal.message), { status: refusal.details.status });
-        return contextNow(true);
+        if (!refusal) return contextNow(true);
+        const { status, body: answer } = refusal.details;
+        throw Object.assign(new Error(refusal.message), { status, code: answer?.error });
       },
     };
     // Without a caller, nested calls would be made with every right.

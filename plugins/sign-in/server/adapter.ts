@@ -1,14 +1,15 @@
 // Shows the library our grants and registrations as its own models. Its sessions and interactions are never stored.
-import { inject, Service, Store } from 'flowforge-mcp';
+import { inject, type RouteContext, Service, Store } from 'flowforge-mcp';
 import type { Adapter, AdapterPayload } from 'oidc-provider';
 import { digest } from '../tokens.js';
+import { Admission } from './admission.js';
 import { Grants, isSpent } from './grants.js';
 import { RateLimit } from './rate.js';
 import { Registrations } from './registrations.js';
 import { hasExpired, type Signer, type TokenKind } from './signer.js';
 
-/** The module, which is imported at its first use. */
-export type Library = typeof import('oidc-provider');
+/** What is used of the module, which is imported at its first use. */
+export type Library = Pick<typeof import('oidc-provider'), 'Provider' | 'errors'>;
 
 const KINDS: Record<string, TokenKind> = {
   AuthorizationCode: 'code',
@@ -38,6 +39,7 @@ export class Adapters {
   constructor(
     @inject(Store) private readonly store: Store,
     @inject(Grants) private readonly grants: Grants,
+    @inject(Admission) private readonly admission: Admission,
     @inject(Registrations) private readonly registrations: Registrations,
   ) {}
 
@@ -50,7 +52,7 @@ export class Adapters {
     return KEEPS_NOTHING;
   }
 
-  private tokens(kind: TokenKind, { errors }: Library, signer: Signer): Partial<Adapter> {
+  private tokens(kind: TokenKind, { Provider, errors }: Library, signer: Signer): Partial<Adapter> {
     return {
       find: async (token): Promise<AdapterPayload | undefined> => {
         const facts = signer.read(kind, token);
@@ -72,8 +74,14 @@ export class Adapters {
       },
       // The library checks `consumed` and then calls this, and another replica may come in between.
       consume: async (token) => {
+        const route: RouteContext = Provider.ctx?.state.route;
         const facts = signer.read(kind, token);
-        if (!facts || !(await this.grants.advance(facts)))
+        // Not `invalid_grant`, on which a client drops its tokens: a block may be lifted.
+        const admit = async (grantId: string) => {
+          const reason = await this.admission.whyRefused(grantId, route);
+          if (reason !== undefined) throw new errors.AccessDenied(reason);
+        };
+        if (!facts || !(await this.grants.advance(facts, () => admit(facts.grantId))))
           throw new errors.InvalidGrant('the sign-in has ended');
       },
     };

@@ -6,13 +6,13 @@ import { redirect, withCookies } from '../forms.js';
 import { Pages } from '../pages/pages.js';
 import { IdentityProvider, type Outcome } from '../provider/identity-provider.js';
 import { fitsInCookie } from '../provider/pending.js';
+import { Admission } from './admission.js';
 import { ConsentForms } from './consent-forms.js';
 import { consentPage } from './consent-page.js';
 import { outageIn, plainAscii, type Refusal, refusalIn } from './errors.js';
 import { type ClientRequest, Grants } from './grants.js';
 import { OAuthLibrary } from './library.js';
 import { PATHS } from './metadata.js';
-import { networkOf } from './rate.js';
 import { Signers } from './signer.js';
 
 /** Others, such as `scope` and `nonce`, are ignored: a caller's scopes come from the identity provider alone. */
@@ -39,12 +39,13 @@ export class Authorization {
     @inject(ConsentForms) private readonly forms: ConsentForms,
     @inject(IdentityProvider) private readonly provider: IdentityProvider,
     @inject(Grants) private readonly grants: Grants,
+    @inject(Admission) private readonly admission: Admission,
     @inject(Signers) private readonly signers: Signers,
     @inject(Pages) private readonly pages: Pages,
     @inject(Site) private readonly site: Site,
   ) {
     provider.onFinish('client', (outcome, _, ctx) =>
-      this.finish(outcome).catch((error) => this.refuse(outageIn(error, ctx.log))),
+      this.finish(outcome, ctx).catch((error) => this.refuse(outageIn(error, ctx.log))),
     );
   }
 
@@ -58,7 +59,7 @@ export class Authorization {
     );
     try {
       const path = `${PATHS.authorization}?${query}`;
-      const answer = await this.library.ask({ method: 'GET', path, network: networkOf(ctx.address) });
+      const answer = await this.library.ask({ method: 'GET', path, route: ctx });
       const refusal = refusalIn(answer);
       // The library redirects an error only to a URI that the client has registered.
       if (refusal)
@@ -95,12 +96,17 @@ export class Authorization {
     }
   }
 
-  private async finish(outcome: Outcome): Promise<Response> {
+  private async finish(outcome: Outcome, ctx: RouteContext): Promise<Response> {
     const asked: Asked = JSON.parse(outcome.value);
     if ('error' in outcome)
       return this.answer(asked, { error: outcome.error, error_description: plainAscii(outcome.description) });
     const { state, ...request } = asked;
     const grantId = await this.grants.create(request, outcome.person);
+    const reason = await this.admission.whyRefused(grantId, ctx);
+    if (reason !== undefined) {
+      await this.grants.revoke(grantId);
+      return this.answer(asked, { error: 'access_denied', error_description: plainAscii(reason) });
+    }
     const code = (await this.signers.get()).issue('code', { grantId, generation: 0, exp: 0 });
     return this.answer(asked, { code });
   }

@@ -5,7 +5,6 @@ import { outageIn, refusalIn, toJson } from './errors.js';
 import { OAuthLibrary } from './library.js';
 import { PATHS } from './metadata.js';
 import type { ServerOptions } from './options.js';
-import { networkOf } from './rate.js';
 import { Signers } from './signer.js';
 
 const BODY_BYTES = 8192;
@@ -88,13 +87,7 @@ export class Endpoints {
     };
     try {
       const body = edit?.(String(bytes)) ?? String(bytes);
-      const answer = await this.library.ask({
-        method: 'POST',
-        path,
-        headers,
-        body,
-        network: networkOf(ctx.address),
-      });
+      const answer = await this.library.ask({ method: 'POST', path, headers, body, route: ctx });
       const refusal = refusalIn(answer);
       if (!refusal) return await respond(answer);
       const challenge = answer.response.get('www-authenticate');

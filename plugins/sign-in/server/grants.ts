@@ -78,14 +78,19 @@ export class Grants {
     return grants.sort((a, b) => b.refreshedAt - a.refreshedAt);
   }
 
-  /** Uses up a code or refresh token. If it is spent, or its person has lost access, the grant is revoked instead. */
-  async advance(facts: TokenFacts): Promise<boolean> {
+  /**
+   * Uses up a code or refresh token. If it is spent, or its person has lost access, the grant is revoked instead.
+   * `check` runs once the person's claims are new. If it throws, the token stays unused.
+   */
+  async advance(facts: TokenFacts, check: () => Promise<void>): Promise<boolean> {
     // A repeat that came in time stays one, however slow the identity provider is.
     const arrivedAt = Date.now();
     const grant = await this.find(facts.grantId);
     if (!grant) return false;
     // In this order, an outage leaves the token unused.
-    const isAccepted = (await this.renew(grant)) && (await this.spend(facts, arrivedAt));
+    const hasAccess = await this.renew(grant);
+    if (hasAccess) await check();
+    const isAccepted = hasAccess && (await this.spend(facts, arrivedAt));
     if (!isAccepted) await this.revoke(facts.grantId);
     return isAccepted;
   }

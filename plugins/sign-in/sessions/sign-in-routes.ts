@@ -7,7 +7,6 @@ import type { Options } from '../options.js';
 import { Pages } from '../pages/pages.js';
 import { ProviderError } from '../provider/errors.js';
 import { IdentityProvider, type Outcome } from '../provider/identity-provider.js';
-import { personIn } from '../provider/people.js';
 import { randomToken } from '../tokens.js';
 import { returnPath, signInPath } from './paths.js';
 import { Sessions } from './sessions.js';
@@ -56,8 +55,7 @@ class SignInPage {
     const pasted = (fields.get('key') ?? '').trim().replace(/^bearer +/i, '');
     const known = pasted.length <= MAX_CREDENTIAL ? await this.visitors.check(ctx, pasted) : undefined;
     if (known instanceof Response) return known;
-    // A client's token is short-lived, and its person can sign in at the provider.
-    if (!known?.callerId || (this.options.oidc && personIn(known.tokenInfo?.claims)))
+    if (!known?.callerId)
       return this.form(
         request,
         next,

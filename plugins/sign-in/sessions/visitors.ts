@@ -11,6 +11,7 @@ import {
 import { Keys } from '../derived-keys.js';
 import { fieldsOf, isFromOwnPage, redirect } from '../forms.js';
 import { Pages } from '../pages/pages.js';
+import { hasPrefix } from '../server/signer.js';
 import { isSameToken } from '../tokens.js';
 import { signInPath } from './paths.js';
 import { Sessions } from './sessions.js';
@@ -86,6 +87,8 @@ export class Visitors {
 
   /** The context with the credential's caller, or the page that refuses them. `undefined` if it is not valid. */
   async check(ctx: RouteContext, credential: string): Promise<RouteContext | Response | undefined> {
+    // On a page, a client could replace its person's credentials and sign out their other clients.
+    if (hasPrefix('access', credential)) return undefined;
     try {
       return await ctx.authenticate(credential);
     } catch (error) {

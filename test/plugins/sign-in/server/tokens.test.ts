@@ -1,5 +1,14 @@
 import { readFileSync } from 'node:fs';
-import { definePlugin, Hook, inject, Route, type RouteContext, SignIn, ToolError } from 'flowforge-mcp';
+import {
+  type CallerInfo,
+  definePlugin,
+  Hook,
+  inject,
+  Route,
+  type RouteContext,
+  SignIn,
+  ToolError,
+} from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
 import { startReloadable } from '../../../support/clients.js';
 import { Front, later, start, startReplicas, storeFile, whoami } from './support.js';
@@ -91,16 +100,66 @@ describe('an access token', () => {
     expect(await other.refresh(tokens)).toMatchObject(REFUSED);
   });
 
-  it('opens nothing for a person who is turned away, however new it is', async () => {
+  it('opens no page, whose forms its client could then submit', async () => {
+    const { host } = await start();
+    const { access_token } = await host.signIn();
+    const headers = { authorization: `Bearer ${access_token}` };
+    const shown = await host.browser().fetch(`${host.issuer}/account`, { headers });
+    expect([shown.status, shown.headers.get('location')]).toEqual([303, expect.stringContaining('/sign-in')]);
+
+    const browser = host.browser();
+    await browser.signIn(`${host.issuer}/account`, 'manager');
+    expect((await browser.open(`${host.issuer}/account`, { headers })).text).toContain('manager@example.com');
+  });
+});
+
+describe('a person who is turned away', () => {
+  async function startWithBlocks() {
+    const blocked = new Set<string | undefined>();
     @Hook('admit')
     class Block {
-      run() {
-        throw new ToolError('Blocked.');
+      run({ tokenInfo }: CallerInfo) {
+        if (blocked.has(tokenInfo?.sub)) throw new ToolError('Blocked.');
       }
     }
-    const { host } = await start({}, { plugins: [whoami, definePlugin({ name: 'block', hooks: [Block] })] });
+    const plugins = [whoami, definePlugin({ name: 'block', hooks: [Block] })];
+    return { blocked, ...(await start({}, { plugins })) };
+  }
+  const refusal = { error: 'access_denied', error_description: 'Blocked.' };
+
+  it('gets no code, and the host keeps no token of theirs', async () => {
+    const { host, idp, blocked } = await startWithBlocks();
+    blocked.add('clerk');
+    const { url } = await host
+      .browser()
+      .signIn(host.authorizeUrl((await host.register()).client_id), 'clerk');
+
+    expect(Object.fromEntries(url.searchParams)).toEqual({
+      ...refusal,
+      state: 'the state',
+      iss: host.issuer,
+    });
+    expect(idp.requests.at(-1)?.path).toBe('/token/revocation');
+    expect(await host.status(await host.signIn('manager'))).toBe(200);
+  });
+
+  it('gets no tokens, and is still signed in when let in again', async () => {
+    const { host, blocked } = await startWithBlocks();
     const tokens = await host.signIn();
-    expect([await host.status(tokens), await host.status(await host.refresh(tokens))]).toEqual([403, 403]);
+    const code = await host.code(tokens.client_id);
+    blocked.add('clerk');
+
+    expect(await host.status(tokens)).toBe(403);
+    expect(await host.token(code)).toMatchObject({ status: 400, ...refusal });
+    expect(await host.refresh(tokens)).toMatchObject({ status: 400, ...refusal });
+    blocked.clear();
+    later(60_000);
+    expect(await host.status(await host.refresh(tokens))).toBe(200);
+  });
+
+  it('is not one who only lacks requiredScopes, and is told which by the endpoint', async () => {
+    const { host } = await start({ requiredScopes: ['admins'] });
+    expect(await host.status(await host.refresh(await host.signIn()))).toBe(403);
   });
 });
 
