@@ -5,6 +5,7 @@ import type { RouteContext } from '../../model/context.js';
 import { type PluginRoute, takesPath } from '../../model/hooks.js';
 import { type Sender, silentInvocation } from '../../model/invocation.js';
 import { Failure } from '../../model/outcome.js';
+import { StoreError } from '../../model/tables.js';
 import { routeRequests } from '../../pipeline/catalog.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import { maskingLog } from '../../secrets/log.js';
@@ -160,7 +161,10 @@ async function respond(
       return Response.json({ error: route.owner.secrets?.mask(message) ?? message }, { status: 400 });
     }
     log.error({ err }, 'a route failed');
-    return refuse(500, `Internal error. The server's log has it under reference ${requestId}.`);
+    const reference = `The server's log has it under reference ${requestId}.`;
+    return err instanceof StoreError
+      ? refuse(503, `The host's store failed. Try again later. ${reference}`)
+      : refuse(500, `Internal error. ${reference}`);
   }
 }
 

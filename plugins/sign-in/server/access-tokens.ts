@@ -48,7 +48,11 @@ export class IssuedTokens {
   private async identify({ grantId, exp }: TokenFacts, last?: Check['identity']): Check['identity'] {
     const grant = await this.grants.find(grantId);
     const claims = grant && (await this.people.current(grant.person));
-    if (!claims) return undefined;
+    if (!claims) {
+      // This rejects if the whole store is gone, and not just the sign-in.
+      await this.signers.get();
+      return undefined;
+    }
     const identity = { claims: { ...claims, aud: grant.resource, exp } };
     // The host makes a caller only once for each object.
     const before = await last?.catch(() => undefined);

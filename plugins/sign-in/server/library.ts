@@ -27,7 +27,7 @@ async function load(): Promise<Library> {
 @Service()
 export class OAuthLibrary {
   private readonly fetching = new RateLimit();
-  private built?: { readonly issuer: string; readonly bridge: Bridge };
+  private built?: { readonly issuer: string; readonly signer: Signer; readonly bridge: Bridge };
 
   constructor(
     @inject(Site) private readonly site: Site,
@@ -40,7 +40,7 @@ export class OAuthLibrary {
   readonly ask: Bridge = async (request) => {
     const [library, signer] = await Promise.all([load(), this.signers.get()]);
     const issuer = this.site.baseUrl;
-    if (this.built?.issuer !== issuer) this.built = { issuer, bridge: this.build(issuer, library, signer) };
+    if (this.built?.issuer !== issuer || !this.built.signer.equals(signer)) this.built = { issuer, signer, bridge: this.build(issuer, library, signer) };
     return this.built.bridge(request);
   };
 

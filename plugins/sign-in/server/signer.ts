@@ -29,6 +29,11 @@ export function hasPrefix(kind: TokenKind, token: string): boolean {
 export class Signer {
   constructor(private readonly key: Buffer) {}
 
+  /** False once the store has been replaced by another. */
+  equals(other: Signer): boolean {
+    return this.key.equals(other.key);
+  }
+
   /** The same facts give the same token, on every replica. */
   issue(kind: TokenKind, { grantId, generation, exp }: TokenFacts): string {
     const text = `${PREFIXES[kind]}${grantId}~${generation}~${exp}`;
@@ -48,7 +53,7 @@ export class Signer {
 export class Signers {
   constructor(@inject(Keys) private readonly keys: Keys) {}
 
-  /** Its key is in the store, which is first used here. */
+  /** Its key is in the store, which is read each time. */
   async get(): Promise<Signer> {
     return new Signer(await this.keys.derive('client tokens 1'));
   }

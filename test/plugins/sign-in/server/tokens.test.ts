@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync } from 'node:fs';
 import {
   type CallerInfo,
   definePlugin,
@@ -261,6 +261,25 @@ describe('a sign-in', () => {
     const theirs = idp.grants('refresh_token')[0]?.body.refresh_token;
     for (const secret of [code, client_secret, tokens.access_token, tokens.refresh_token, theirs])
       expect(stored).not.toContain(secret.slice(-40));
+  });
+
+  it("outlives a time without the store's file, in which every route answers 503 and makes no new one", async () => {
+    const store = storeFile();
+    const { host } = await start({}, { store });
+    const tokens = await host.signIn();
+    expect(await host.status(tokens)).toBe(200);
+    renameSync(store, `${store}.away`);
+    later(5000);
+
+    const answers = [
+      await host.refresh(tokens),
+      await host.register(),
+      await host.browser().open(`${host.issuer}/account`),
+    ];
+    expect([await host.status(tokens), ...answers.map(({ status }) => status)]).toEqual([503, 503, 503, 503]);
+    expect(existsSync(store)).toBe(false);
+    renameSync(`${store}.away`, store);
+    expect(await host.status(await host.refresh(tokens))).toBe(200);
   });
 
   it('outlives a reload', async () => {
