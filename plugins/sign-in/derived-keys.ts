@@ -13,7 +13,9 @@ export class Keys {
 
   /** 32 bytes. Give each use its own label. */
   async derive(label: string): Promise<Buffer> {
-    return createHmac('sha256', await this.root()).update(label).digest();
+    return createHmac('sha256', await this.root())
+      .update(label)
+      .digest();
   }
 
   /** Read each time: a store that is gone reads as an empty one, and clients would take that for a sign-out. */
@@ -22,7 +24,10 @@ export class Keys {
     const { hasRoot } = this;
     const stored = await encrypted.get<string>(ROOT_KEY);
     if (!stored && hasRoot)
-      throw new StoreError('unavailable', 'The store was deleted, or replaced by an empty one. Restore it, or restart.');
+      throw new StoreError(
+        'unavailable',
+        'The store was deleted, or replaced by an empty one. Restore it, or restart.',
+      );
     const root = stored ?? (await encrypted.update<string>(ROOT_KEY, (old) => old ?? randomToken()));
     this.hasRoot = true;
     return root;

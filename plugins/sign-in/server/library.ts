@@ -40,7 +40,8 @@ export class OAuthLibrary {
   readonly ask: Bridge = async (request) => {
     const [library, signer] = await Promise.all([load(), this.signers.get()]);
     const issuer = this.site.baseUrl;
-    if (this.built?.issuer !== issuer || !this.built.signer.equals(signer)) this.built = { issuer, signer, bridge: this.build(issuer, library, signer) };
+    if (this.built?.issuer !== issuer || !this.built.signer.equals(signer))
+      this.built = { issuer, signer, bridge: this.build(issuer, library, signer) };
     return this.built.bridge(request);
   };
 

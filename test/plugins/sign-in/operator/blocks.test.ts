@@ -114,7 +114,8 @@ test('under oidc, a missing group starts no sign-in, a block outlasts a refresh,
 
   await cli('block', 'Clerk@example.com');
   await soon(() => status(clerk.access_token)).toBe(403);
-  const tokens = [(await front.refresh(clerk)).access_token, manager.access_token, key];
+  expect(await front.refresh(clerk)).toMatchObject({ status: 400, error: 'access_denied' });
+  const tokens = [clerk.access_token, manager.access_token, key];
   expect(await Promise.all(tokens.map(status))).toEqual([403, 200, 200]);
 
   await expect(reload({ auth: KEYS, plugins: ['./missing'] })).rejects.toThrow('was not found');
