@@ -101,4 +101,5 @@ export { walk as walkSchema } from './schema/walk.js';
 export { isSecretName } from './secrets/recognize.js';
 export { Secrets } from './secrets/secrets.js';
 export { KeyedQueue } from './time/keyed-queue.js';
+export { SingleFlight } from './time/single-flight.js';
 export { type Evictable, FairBudget } from './transports/fair-budget.js';

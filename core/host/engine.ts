@@ -11,7 +11,7 @@ import { type Cluster, joinCluster } from '../cluster/index.js';
 import { hiddenHeaders } from '../config/auth.js';
 import type { Config } from '../config/schema.js';
 import { badPlugin } from '../diagnostics/startup-error.js';
-import type { Environment } from '../loader/instance.js';
+import type { Environment } from '../loader/instance-spec.js';
 import { describePlugin, type LoadedPlugin } from '../loader/loaded-plugin.js';
 import { KINDS } from '../model/entry.js';
 import type { HookMethods } from '../model/hooks.js';

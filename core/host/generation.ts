@@ -1,7 +1,7 @@
 // A generation is one load of the config: its running plugins, its snapshot and its settings. A reload makes the next.
 import type { Implementation } from '@modelcontextprotocol/server';
 import type { Config } from '../config/schema.js';
-import type { Environment } from '../loader/instance.js';
+import type { Environment } from '../loader/instance-spec.js';
 import type { Kind } from '../model/entry.js';
 import { type Joined, joinExtensions, type PluginRoute } from '../model/hooks.js';
 import type { Snapshot } from '../model/snapshot.js';

@@ -1,7 +1,7 @@
 // Loads a config without serving it, for the commands `check`, `list` and `lock`.
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
-import type { Environment } from '../loader/instance.js';
+import type { Environment } from '../loader/instance-spec.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { Caller } from '../model/caller.js';
 import type { Entry, Kind, Listing } from '../model/entry.js';

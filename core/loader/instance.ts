@@ -1,6 +1,5 @@
 // One running copy of a plugin: its DI container, the entries that it declares and those that it publishes.
 
-import type { Logger } from 'pino';
 import { Credentials } from '../authoring/credentials.js';
 import type { Runnable } from '../authoring/decorators.js';
 import { type Definition, isDefinition } from '../authoring/definitions.js';
@@ -8,7 +7,6 @@ import { canonicalToken, type Publication, Publisher, Setup } from '../authoring
 import { type Class, LOGGER, OPTIONS, type Token } from '../authoring/injection.js';
 import { ownMetadata } from '../authoring/metadata.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
-import type { EntryFilter } from '../config/names.js';
 import type { Audience } from '../model/audience.js';
 import type { CommandContext } from '../model/commands.js';
 import { type Entry, KINDS, type Kind, type Listing } from '../model/entry.js';
@@ -20,40 +18,14 @@ import type { EntryContext } from './build-entry.js';
 import { classEntry } from './class-entry.js';
 import { commandOf, type PluginCommand } from './commands.js';
 import { Container } from './container.js';
-import { type CredentialHost, PluginCredentials } from './credentials.js';
+import { PluginCredentials } from './credentials.js';
 import { definitionEntry } from './definition-entry.js';
 import { errorsInMetaTools, hookOf, routeOf } from './extensions.js';
+import type { Environment, InstanceSpec } from './instance-spec.js';
 import { PluginSecrets } from './plugin-secrets.js';
 import { ToolSelection } from './tool-selection.js';
 
 type Member = Class<Runnable> | Definition;
-
-/** What the config says of an instance. A reload can keep a running instance whose spec is unchanged. */
-export interface InstanceSpec {
-  readonly definition: Plugin;
-  readonly options: unknown;
-  /** The texts in `options` that only look as if they had `${user:…}` or `${caller:…}`. */
-  readonly literals: readonly string[];
-  /** The operator's, for its routes and meta tools. The registry adds them to its other entries. */
-  readonly scopes: readonly string[];
-  readonly filter: EntryFilter | undefined;
-  readonly setup: Pick<Setup, 'name' | 'folder' | 'search' | 'results' | 'hiddenHeaders' | 'limits'>;
-}
-
-/** What the host gives to all plugins. It outlives a reload. */
-export interface Environment {
-  readonly log: Logger;
-  /** Set by the commands that serve nothing. */
-  readonly isSurvey?: boolean;
-  /** Services that every plugin may inject, such as `Notifier`. */
-  readonly hostServices: readonly Provider[];
-  /** Services of which each plugin gets its own. */
-  readonly pluginServices?: (plugin: string) => readonly Provider[];
-  /** Missing where plugins are loaded but not served. */
-  readonly credentials?: CredentialHost;
-  /** Providers that replace the plugins' own, such as a test's mocks. */
-  readonly overrides?: readonly Provider[];
-}
 
 /** What a source last published, as entries. */
 export interface Published {

@@ -1,11 +1,18 @@
 // Answers the host's requests for a caller's credential, and sends a caller who lacks one to the page that adds it.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Context, type CredentialRequest, Hook, inject, Setup, ToolError } from 'flowforge-mcp';
+import {
+  type Context,
+  type CredentialRequest,
+  Hook,
+  inject,
+  Setup,
+  SingleFlight,
+  ToolError,
+} from 'flowforge-mcp';
 import { idOf } from './ids.js';
 import { Links } from './links.js';
 import { Connections } from './oauth/connections.js';
 import { Exchange } from './oauth/exchange.js';
-import { SingleFlight } from './single-flight.js';
 import { Vault } from './vault.js';
 
 /** Well within the minute after which most clients give up on a request. */

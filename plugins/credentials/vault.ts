@@ -6,11 +6,11 @@ import {
   inject,
   type KeyValues,
   Service,
+  SingleFlight,
   Store,
 } from 'flowforge-mcp';
 import { idOf, ownerOf } from './ids.js';
 import { type CredentialRecord, parseRecord, type State, stateOf, storable } from './records.js';
-import { SingleFlight } from './single-flight.js';
 
 const DAY_MS = 86_400_000;
 /** Nothing tells the host that someone has left, so a credential is deleted when it has gone unused for this long. */
@@ -46,7 +46,7 @@ export class Vault {
   async get(caller: CallerInfo, id: string): Promise<CredentialRecord | undefined> {
     const key = keyOf(caller, id);
     const record = parseRecord(await this.values.get(key));
-    if (record && Date.now() - (record.usedAt ?? record.savedAt) > DAY_MS) this.noteUse(key);
+    if (record && Date.now() - (record.usedAt ?? record.savedAt) > DAY_MS) await this.noteUse(key);
     return record;
   }
 
@@ -99,10 +99,10 @@ export class Vault {
     return (await this.items(caller)).filter(({ needs }) => needs.some((need) => need.plugin === plugin));
   }
 
-  /** No call waits for this, and the next tries again if it fails. */
-  private noteUse(key: string): void {
+  /** If it fails, the call goes on and the next tries again. */
+  private async noteUse(key: string): Promise<void> {
     const change = (stored?: object) => stored && { ...stored, usedAt: Date.now() };
-    this.uses.run(key, () => this.values.update<object>(key, change, KEPT)).catch(() => {});
+    await this.uses.run(key, () => this.values.update<object>(key, change, KEPT)).catch(() => {});
   }
 }
 

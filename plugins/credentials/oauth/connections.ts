@@ -11,13 +11,13 @@ import {
   refreshTokens,
   revokeTokens,
   Service,
+  SingleFlight,
   type TokenRefusal,
   ToolError,
 } from 'flowforge-mcp';
 import { LRUCache } from 'lru-cache';
 import { digest, idOf, type OAuthNeed, ownerOf } from '../ids.js';
 import { type Connection, type CredentialRecord, isPast, issuedNow, stateOf, storable } from '../records.js';
-import { SingleFlight } from '../single-flight.js';
 import { Vault } from '../vault.js';
 import { causeOf, configuredClient, failAs, hasCode, hasScopes, joinScopes } from './common.js';
 import { Registrations } from './registrations.js';

@@ -17,12 +17,12 @@ import {
   Secrets,
   Service,
   SignIn,
+  SingleFlight,
   ToolError,
 } from 'flowforge-mcp';
 import { LRUCache } from 'lru-cache';
 import { digest, hasKey, idOf, type OAuthNeed } from '../ids.js';
 import { isPast, issuedNow } from '../records.js';
-import { SingleFlight } from '../single-flight.js';
 import { configuredClient, failAs, joinScopes } from './common.js';
 
 const DEFAULT_SECONDS = 300;

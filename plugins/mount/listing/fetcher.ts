@@ -1,5 +1,5 @@
 // Reads each person's listing over their own connection, when that comes up and when the person needs it.
-import { type CallerInfo, clip, type Logger } from 'flowforge-mcp';
+import { type CallerInfo, clip, type Logger, SingleFlight } from 'flowforge-mcp';
 import { LRUCache } from 'lru-cache';
 import { PLAIN_WORDS } from '../list-cache.js';
 import { ListWatcher } from '../list-watcher.js';
@@ -18,7 +18,7 @@ const MAX_REMEMBERED = 10_000;
 export class ListingFetcher {
   /** Records what a connection has read. It throws if the reading failed. */
   private readonly recorders = new WeakMap<CallerConnection, () => void>();
-  private readonly running = new Map<string, Promise<void>>();
+  private readonly running = new SingleFlight<void>();
   private readonly failed = new LRUCache<string, true>({ max: MAX_REMEMBERED, ttl: RETRY_MS });
 
   constructor(
@@ -94,13 +94,9 @@ export class ListingFetcher {
   tryFetch(caller: Caller & { readonly callerId: string }): Promise<void> | undefined {
     const { callerId } = caller;
     if (this.failed.has(callerId)) return undefined;
-    const fetching =
-      this.running.get(callerId) ??
-      this.fetch(caller)
-        .catch(() => void this.failed.set(callerId, true))
-        .finally(() => this.running.delete(callerId));
-    this.running.set(callerId, fetching);
-    return fetching;
+    return this.running.run(callerId, () =>
+      this.fetch(caller).catch(() => void this.failed.set(callerId, true)),
+    );
   }
 }
 

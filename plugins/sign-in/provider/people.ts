@@ -1,5 +1,5 @@
 // Keeps one encrypted record for each person who has signed in: the provider's tokens, their claims and their sign-ins.
-import { inject, LOGGER, type Logger, type ProviderToken, Service, Store } from 'flowforge-mcp';
+import { inject, LOGGER, type Logger, type ProviderToken, Service, SingleFlight, Store } from 'flowforge-mcp';
 import { LRUCache } from 'lru-cache';
 import { digest, randomToken } from '../tokens.js';
 import { type Claims, unmetClaim } from './claims.js';
@@ -38,7 +38,7 @@ interface PersonRecord {
 @Service()
 export class People {
   private readonly failures = new LRUCache<string, { error: ProviderError; at: number }>({ max: 10_000 });
-  private readonly renewals = new Map<string, Promise<PersonRecord | undefined>>();
+  private readonly renewals = new SingleFlight<PersonRecord | undefined>();
 
   constructor(
     @inject(Store) private readonly store: Store,
@@ -123,11 +123,7 @@ export class People {
 
   /** Those who have read the same revision share one request, in this process and across processes. */
   private renew(seen: PersonRecord): Promise<PersonRecord | undefined> {
-    const { revision } = seen;
-    const renewal =
-      this.renewals.get(revision) ?? this.renewNow(seen).finally(() => this.renewals.delete(revision));
-    this.renewals.set(revision, renewal);
-    return renewal;
+    return this.renewals.run(seen.revision, () => this.renewNow(seen));
   }
 
   private async renewNow(seen: PersonRecord): Promise<PersonRecord | undefined> {

@@ -1,0 +1,33 @@
+// What a plugin's instance is made from: the config's part and the host's.
+import type { Logger } from 'pino';
+import type { Setup } from '../authoring/host-services.js';
+import type { Plugin, Provider } from '../authoring/plugin.js';
+import type { EntryFilter } from '../config/names.js';
+import type { CredentialHost } from './credentials.js';
+
+/** What the config says of an instance. A reload can keep a running instance whose spec is unchanged. */
+export interface InstanceSpec {
+  readonly definition: Plugin;
+  readonly options: unknown;
+  /** The texts in `options` that only look as if they had `${user:…}` or `${caller:…}`. */
+  readonly literals: readonly string[];
+  /** The operator's, for its routes and meta tools. The registry adds them to its other entries. */
+  readonly scopes: readonly string[];
+  readonly filter: EntryFilter | undefined;
+  readonly setup: Pick<Setup, 'name' | 'folder' | 'search' | 'results' | 'hiddenHeaders' | 'limits'>;
+}
+
+/** What the host gives to all plugins. It outlives a reload. */
+export interface Environment {
+  readonly log: Logger;
+  /** Set by the commands that serve nothing. */
+  readonly isSurvey?: boolean;
+  /** Services that every plugin may inject, such as `Notifier`. */
+  readonly hostServices: readonly Provider[];
+  /** Services of which each plugin gets its own. */
+  readonly pluginServices?: (plugin: string) => readonly Provider[];
+  /** Missing where plugins are loaded but not served. */
+  readonly credentials?: CredentialHost;
+  /** Providers that replace the plugins' own, such as a test's mocks. */
+  readonly overrides?: readonly Provider[];
+}
