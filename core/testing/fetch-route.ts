@@ -1,3 +1,4 @@
+import { SIGN_IN } from '../config/auth.js';
 import type { Config } from '../config/schema.js';
 import type { Sender } from '../model/invocation.js';
 import { Failure } from '../model/outcome.js';
@@ -5,11 +6,13 @@ import type { Runtime } from '../protocol/runtime.js';
 import { readBytes } from '../transports/http/body.js';
 import { checkAccess, findRoute, runRoute } from '../transports/http/plugin-routes.js';
 import { refuse, toResponse } from '../transports/http/refusal.js';
+import { type Authenticate, OWN_TOKEN } from './authentication.js';
 
 /** Serves one request to a plugin's route, with the test's caller in the place of authentication. */
 export async function fetchRoute(
   runtime: Runtime,
   { limits }: Config,
+  identify: Authenticate,
   { caller, headers }: Sender,
   path: string,
   init: RequestInit | undefined,
@@ -24,12 +27,19 @@ export async function fetchRoute(
     const route = findRoute(runtime, request.method, request.url);
     if (!route) return refuse(404, `No plugin has a route at ${url.pathname}.`);
     if (route instanceof Failure) return route;
+    // `SignIn` looks for a visitor's credential in the request.
+    const hasPages = runtime.current.snapshot.servedPlugins.some(({ plugin }) => plugin === SIGN_IN);
+    if (hasPages && route.isPublic && caller && !request.headers.has('authorization'))
+      request.headers.set('authorization', `Bearer ${OWN_TOKEN}`);
     const sender = {
       caller: route.isPublic ? undefined : caller,
       headers: () => ({ ...headers(), ...Object.fromEntries(request.headers) }),
     };
     const body = checkAccess(runtime, route, sender) ?? (await readBytes(request, limits, () => () => {}));
-    const authenticate = async () => void Object.assign(sender, { caller });
+    const authenticate = async (given: Headers) => {
+      const known = await identify(given, caller);
+      return known instanceof Failure ? known : void Object.assign(sender, { caller: known });
+    };
     return body instanceof Failure
       ? body
       : runRoute(runtime, route, { request, body, sender, cancel, authenticate });

@@ -1,8 +1,10 @@
 // `flowforge-mcp/testing`: runs plugins in the process of a test, behind a real MCP client.
+import { randomUUID } from 'node:crypto';
 import type { CallToolResult, Client, Progress } from '@modelcontextprotocol/client';
 import { type Definition, isDefinition } from '../authoring/definitions.js';
 import type { Class } from '../authoring/injection.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
+import { SIGN_IN } from '../config/auth.js';
 import { parseConfig } from '../config/parse.js';
 import type { PluginEntryInput } from '../config/plugin-entry.js';
 import type { ConfigInput } from '../config/schema.js';
@@ -11,8 +13,11 @@ import { badSetup } from '../diagnostics/startup-error.js';
 import { Engine } from '../host/engine.js';
 import { nameOf } from '../loader/dependencies.js';
 import { tokenOf } from '../loader/instance.js';
+import type { TokenInfo } from '../model/context.js';
+import { Failure } from '../model/outcome.js';
 import { reasonFor } from '../registry/findings.js';
 import type { Finding } from '../rules/index.js';
+import { authenticatorFor } from './authentication.js';
 import { type TestCaller, testCredential, toSender } from './caller.js';
 import { type ClientSettings, connectInProcess, type Era } from './connect.js';
 import { type Answer, ASKABLE, Script } from './script.js';
@@ -24,6 +29,7 @@ type Imported = Plugin | readonly (Class | Definition)[];
 export interface TestHostOptions
   extends Pick<
     ConfigInput,
+    | 'auth'
     | 'instructions'
     | 'middleware'
     | 'preset'
@@ -87,6 +93,8 @@ export interface TestHost extends TestClient {
   readonly findings: readonly Finding[];
   /** What sources have published and the host does not serve, as of now. */
   readonly withheld: readonly { plugin: string; kind: Finding['kind']; name: string; reason: string }[];
+  /** Checks a key or token with `auth` and the `admit` hooks. It rejects with an error whose `status` is 401, 403 or 503. */
+  authenticate(credential: string): Promise<TokenInfo>;
   as(caller: TestCaller): Promise<TestClient>;
   close(): Promise<void>;
 }
@@ -116,8 +124,12 @@ export async function createTestHost({
   }
   // A mounted server uses the sign-in that `login` has left.
   const keepsUserStoreInMemory = !settings.mcpServers && !settings.mount;
+  // `SignIn` is loaded only under some `auth`. Nobody has this key.
+  const hasPages = config.plugins.some(({ use }) => (use as Plugin).dependsOn?.includes(SIGN_IN));
+  const { auth } =
+    hasPages && !settings.auth ? parseConfig({ auth: { type: 'api-key', secret: randomUUID() } }) : config;
   const engine = await Engine.start(
-    { ...config, keepsUserStoreInMemory },
+    { ...config, auth, keepsUserStoreInMemory },
     await createLog(config.log.level),
     { overrides: providers, credential: testCredential },
   );
@@ -134,6 +146,7 @@ export async function createTestHost({
     );
   }
 
+  const identify = await authenticatorFor(engine, config);
   const clients: Client[] = [];
   const closing = new AbortController();
   const as = async (who: TestCaller): Promise<TestClient> => {
@@ -145,6 +158,7 @@ export async function createTestHost({
         (await import('./fetch-route.js')).fetchRoute(
           engine,
           config,
+          identify,
           toSender(who),
           path,
           init,
@@ -185,6 +199,13 @@ export async function createTestHost({
     ...(await as(caller)),
     as,
     close,
+    async authenticate(credential) {
+      const known = await identify(new Headers({ authorization: `Bearer ${credential}` }));
+      if (!known) throw badSetup('usage', "authenticate needs `auth` in createTestHost's options.");
+      if (known instanceof Failure)
+        throw Object.assign(new Error(known.message), { status: known.details.status });
+      return known.tokenInfo;
+    },
     get findings() {
       return registry.findings;
     },
