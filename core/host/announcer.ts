@@ -31,13 +31,15 @@ export class Announcer {
   private flush(): void {
     const [before, after] = [this.last, this.current()];
     const hasAudiences = before.hasAudiences || after.hasAudiences;
-    const byScopes = new Map<string, Kind[]>();
+    const known = new Map<unknown, Kind[]>();
     const changedFor = (caller: Caller | undefined) => {
-      if (!caller || hasAudiences)
-        return changedKinds(before.selectedFor(caller), after.selectedFor(caller), caller);
-      const key = JSON.stringify(caller.scopes === 'all' ? caller.scopes : [...caller.scopes]);
-      const kinds = byScopes.get(key) ?? changedKinds(before, after, caller);
-      byScopes.set(key, kinds);
+      const isOwn = !caller || hasAudiences;
+      const key = isOwn
+        ? caller
+        : JSON.stringify(caller.scopes === 'all' ? caller.scopes : [...caller.scopes]);
+      const kinds =
+        known.get(key) ?? changedKinds(before.selectedFor(caller), after.selectedFor(caller), caller);
+      known.set(key, kinds);
       return kinds;
     };
     // With hooks or meta tools, only a caller's own two lists tell whether anything has changed for it.

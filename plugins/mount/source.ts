@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  Catalog,
   type Context,
   Credentials,
   clip,
@@ -62,6 +63,7 @@ export class MountedServer implements Forwarder {
     @inject(Secrets) private readonly secrets: Secrets,
     @inject(Store) private readonly store: Store,
     @inject(Credentials) credentials: Credentials,
+    @inject(Catalog) private readonly catalog: Catalog,
   ) {
     const { limits } = setup;
     const { timeoutMs = limits.callMs, maxTimeoutMs = Math.max(10 * timeoutMs, DEFAULT_CEILING_MS) } =
@@ -157,11 +159,11 @@ export class MountedServer implements Forwarder {
 
   private async startPersonal(callers: CallerClients): Promise<void> {
     const { PersonalListings } = await import('./listing/index.js');
-    const { connector, listCache, publisher, setup, store } = this;
+    const { catalog, connector, listCache, publisher, setup, store } = this;
     if (setup.signal.aborted) return;
     const explain = (error: unknown) => this.explain(error);
-    const services = { connector, callers, forwarder: this, listCache, publisher, setup, store, explain };
-    this.personal = new PersonalListings(services);
+    const services = { catalog, connector, callers, listCache, publisher, setup, store, explain };
+    this.personal = new PersonalListings({ ...services, forwarder: this });
     await this.personal.start();
   }
 

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
 
 const MAX_DEPTH = 64;
+const FEW = 4;
 const NO_DESCRIPTION = 'The server describes this differently to each person.';
 
 /** Gives what is common to one field's values, which differ. `undefined` leaves the field out. */
@@ -20,6 +21,23 @@ export function commonOf(versions: readonly unknown[]): unknown {
     arguments: commonArguments,
   });
   return { ...item, name: item.name ?? item.uri ?? item.uriTemplate };
+}
+
+/**
+ * Whether `common` still holds after some versions were `added` to `all`, and perhaps others removed. This looks at a
+ * few versions only. `false` means that all must be compared.
+ */
+export function stillCommon(
+  common: unknown,
+  all: readonly string[],
+  added: readonly string[],
+  hasRemoved: boolean,
+): boolean {
+  const gives = (versions: readonly unknown[]) => isDeepStrictEqual(commonOf(versions), common);
+  const parsed = (texts: readonly string[]) => texts.map((json) => JSON.parse(json));
+  if (all.length <= FEW || (added.length > 0 && !gives([common, ...parsed(added)]))) return false;
+  // If a few have no more in common than that, neither have all.
+  return !hasRemoved || gives(parsed(all.slice(0, FEW)));
 }
 
 /** The fields that are the same in all, and what `mergers` make of the others. */

@@ -2,12 +2,12 @@
 import { type Context, clip, defineTool, type ToolDefinition } from 'flowforge-mcp';
 import type { Forwarder } from '../definitions.js';
 
-/** `connect` reads the caller's listing, or rejects with the link that they must follow first. */
+/** `connect` reads the caller's listing and says whether they now have a tool, or rejects with the link to follow first. */
 export function connectTool(
   name: string,
   server: string,
   deadline: Forwarder['deadline'],
-  connect: (ctx: Context) => Promise<void>,
+  connect: (ctx: Context) => Promise<boolean>,
 ): ToolDefinition {
   const shown = clip(server, 64);
   return defineTool({
@@ -19,8 +19,10 @@ export function connectTool(
     annotations: { readOnlyHint: true },
     ...deadline,
     async run(_, ctx) {
-      await connect(ctx);
-      return `${shown} is connected. The tools that it offers this user can now be listed, found and called.`;
+      return (await connect(ctx))
+        ? `${shown} is connected. The tools that it offers this user can now be listed, found and called.`
+        : `${shown} is connected, but this user can use none of its tools. Either it offers them none, or the host's lock, ` +
+            'rules, filters or scopes withhold them. Connecting again will not help: the user should ask the operator.';
     },
   });
 }

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import {
   type CallerInfo,
+  type Catalog,
   type Context,
   type Publisher,
   type Selection,
@@ -39,6 +40,7 @@ const OPERATOR = 'login';
 export interface ListingServices {
   readonly connector: Connector;
   readonly callers: CallerClients;
+  readonly catalog: Catalog;
   readonly forwarder: Forwarder;
   readonly listCache: ListCache;
   readonly publisher: Publisher;
@@ -98,7 +100,7 @@ export class PersonalListings {
 
   async close(): Promise<void> {
     clearInterval(this.timer);
-    await Promise.all([this.everyones.close(), this.people.flush()]);
+    await Promise.all([this.everyones.close(), this.people.close()]);
   }
 
   supports(capability: string): boolean {
@@ -184,7 +186,7 @@ export class PersonalListings {
     if (!held || !isFresh) await this.fetcher.tryFetch(caller);
   }
 
-  private async connectCaller(ctx: Context): Promise<void> {
+  private async connectCaller(ctx: Context): Promise<boolean> {
     try {
       await this.fetcher.fetch(ctx);
     } catch (error) {
@@ -192,6 +194,9 @@ export class PersonalListings {
       if (ctx.callerId && !options.oauth?.exchange) void this.awaitCredential(outsideCall(ctx));
       throw this.services.explain(error);
     }
+    const { catalog, setup } = this.services;
+    const usable = new Set(catalog.list(ctx).map(({ name }) => name));
+    return catalog.all(ctx).some(({ plugin, listing }) => plugin === setup.name && usable.has(listing.name));
   }
 
   /** Reads a caller's listing as soon as they have followed the link, so that their tools appear by themselves. */

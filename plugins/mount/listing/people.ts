@@ -28,6 +28,7 @@ export class People {
   private readonly unsaved = new WeakSet<Held>();
   private readonly queue = new KeyedQueue();
   private lastFailure?: string;
+  private isClosed = false;
 
   constructor(
     private readonly store: KeyValues,
@@ -91,10 +92,11 @@ export class People {
     if (hasChanged) this.onChange();
   }
 
-  /** Resolves once what was recorded has been stored. */
-  async flush(): Promise<void> {
+  /** Resolves once what was recorded has been stored. The store may then close under a reading, which is no failure. */
+  async close(): Promise<void> {
     const waiting = [...this.table.people].filter(([, held]) => this.unsaved.has(held));
     await Promise.all(waiting.map(([person]) => this.inTurn(person, async () => {})));
+    this.isClosed = true;
   }
 
   /** Takes what the store has for a person. Says whether their listing has changed. */
@@ -138,7 +140,7 @@ export class People {
       return await work();
     } catch (error) {
       const message = messageOf(error);
-      if (message !== this.lastFailure)
+      if (message !== this.lastFailure && !this.isClosed)
         this.log.warn(`Callers' listings are kept only in memory: ${message}`);
       this.lastFailure = message;
       return undefined;

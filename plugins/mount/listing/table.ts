@@ -1,5 +1,5 @@
 // Holds people's listings in memory. What several of them have is held once, and the total is bounded.
-import { commonOf } from './common.js';
+import { commonOf, stillCommon } from './common.js';
 import { digestOf, isMasked, type Listing } from './listing.js';
 
 // About what the host needs for an item besides its text, and for a listing's reference to one.
@@ -22,7 +22,9 @@ interface Text {
 /** The texts that people have under one id. */
 interface Versions {
   readonly texts: Map<string, Text>;
-  common?: { readonly value: unknown };
+  /** What the texts that then counted had in common. */
+  common?: { readonly value: unknown; readonly of: ReadonlySet<string> };
+  isStale?: boolean;
 }
 
 export class ListingTable {
@@ -94,17 +96,18 @@ export class ListingTable {
     return texts.every((text) => text.isMasked) ? texts : texts.filter((text) => !text.isMasked);
   }
 
-  /** What all versions of an item have in common. It is the same object until they change. */
+  /** What all versions of an item have in common. */
   common(id: string): unknown {
     const versions = this.items.get(id);
-    if (!versions) return undefined;
-    versions.common ??= {
-      value: commonOf(
-        this.versions(id)
-          .map(({ json }) => json)
-          .sort()
-          .map((json) => JSON.parse(json)),
-      ),
+    if (!versions?.isStale) return versions?.common?.value;
+    const all = this.versions(id).map(({ json }) => json);
+    const { value, of = new Set() } = versions.common ?? {};
+    const added = all.filter((json) => !of.has(json));
+    const holds = of.size > 0 && stillCommon(value, all, added, all.length - added.length < of.size);
+    versions.isStale = false;
+    versions.common = {
+      value: holds ? value : commonOf(all.sort().map((json) => JSON.parse(json))),
+      of: new Set(all),
     };
     return versions.common.value;
   }
@@ -115,7 +118,7 @@ export class ListingTable {
       const versions: Versions = this.items.get(id) ?? { texts: new Map() };
       const text = versions.texts.get(json) ?? { json, isMasked: isMasked(json), holders: 0 };
       if (text.holders++ === 0) {
-        this.items.set(id, { texts: versions.texts.set(json, text) });
+        this.items.set(id, { ...versions, texts: versions.texts.set(json, text), isStale: true });
         this.bytes += ITEM_BYTES + json.length;
       }
       this.bytes += REFERENCE_BYTES + id.length;
@@ -125,13 +128,13 @@ export class ListingTable {
   }
 
   private removeItem(id: string, json: string): void {
-    const texts = this.items.get(id)?.texts;
-    const text = texts?.get(json);
+    const versions = this.items.get(id);
+    const text = versions?.texts.get(json);
     this.bytes -= REFERENCE_BYTES + id.length;
-    if (!texts || !text || --text.holders > 0) return;
+    if (!versions || !text || --text.holders > 0) return;
     this.bytes -= ITEM_BYTES + json.length;
-    texts.delete(json);
-    if (texts.size > 0) this.items.set(id, { texts });
-    else this.items.delete(id);
+    versions.texts.delete(json);
+    versions.isStale = true;
+    if (versions.texts.size === 0) this.items.delete(id);
   }
 }

@@ -57,7 +57,7 @@ describe('a server that lists nothing without a sign-in', () => {
     await ann.connect(refusal);
     expect(await ann.call('crm_whoami')).toBe(WHOAMI);
     expect(await ann.names()).toEqual(['crm_whoami']);
-    expect(await ann.call('crm_connect')).toContain('crm is connected');
+    expect(await ann.call('crm_connect')).toContain('can now be listed');
     expect(await bob.names()).toEqual(['crm_connect']);
     expect(await bob.call('crm_whoami')).toBe(await bob.call('crm_nothing'));
     expect(crm.got('tools/call')).toHaveLength(1);
@@ -141,6 +141,15 @@ describe('a server that lists nothing without a sign-in', () => {
     expect(await ann.call('crm_search')).toBe('search {"project":"ANN-1"} as ann');
     expect(await ann.call('crm_whoami')).toBe('insufficient_scope');
   });
+
+  test.each([{ tools: { exclude: ['whoami'] } }, { overrides: { whoami: { scopes: ['admin'] } } }])(
+    'the connect tool says so if %j leaves a person nothing',
+    async (entry) => {
+      const { ann } = await started(undefined, entry);
+      await ann.connect();
+      expect(await ann.call('crm_connect')).toContain('none of its tools');
+    },
+  );
 
   test('a listing that is too large is refused for its person alone, and not asked for at every list', async () => {
     const big = { description: 'x'.repeat(5_000_000) };
@@ -342,6 +351,7 @@ describe('the lock', () => {
     await ann.connect();
     expect(await ann.names()).toEqual([]);
     expect(await ann.call('crm_whoami')).toContain('Unknown tool');
+    expect(await ann.call('crm_connect')).toContain('none of its tools');
 
     await eventually(async () =>
       expect((await project.lock()).report).toMatch(/new +tool crm_whoami.*may be private/s),
