@@ -6,10 +6,13 @@ import { type AuthorizationServer, OAuthError } from './tokens.js';
 
 const LOOPBACK = /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\])$/;
 const LONGEST_QUOTE = 200;
+const CODE_WITH_PKCE = { response_types_supported: ['code'], code_challenge_methods_supported: ['S256'] };
 
 /** The `oauth` settings that say which authorization server is trusted. */
 export interface Trust {
   readonly issuer?: string;
+  /** With `tokenUrl`, it replaces discovery. */
+  readonly authorizationUrl?: string;
   readonly tokenUrl?: string;
   readonly clientSecret?: string;
 }
@@ -31,6 +34,14 @@ export async function discoverAuthorization(
   challenge: Challenge,
   trust: Trust,
 ): Promise<Discovered> {
+  const { authorizationUrl, tokenUrl } = trust;
+  if (authorizationUrl && tokenUrl) {
+    const endpoints = { authorization_endpoint: authorizationUrl, token_endpoint: tokenUrl };
+    const metadata = { issuer: trust.issuer, ...endpoints, ...CODE_WITH_PKCE };
+    const given = { issuer: trust.issuer ?? new URL(tokenUrl).origin, metadata };
+    checkTrust(url, given, trust);
+    return given;
+  }
   const { sdk, fetchFn } = await loadSdk();
   const about = await sdk
     .discoverOAuthProtectedResourceMetadata(url, { resourceMetadataUrl: challenge.resourceMetadata }, fetchFn)
@@ -98,8 +109,7 @@ function defaultsOf(issuer: string): AuthorizationServer {
     authorization_endpoint: at('/authorize'),
     token_endpoint: at('/token'),
     registration_endpoint: at('/register'),
-    response_types_supported: ['code'],
-    code_challenge_methods_supported: ['S256'],
+    ...CODE_WITH_PKCE,
   };
 }
 

@@ -1,7 +1,6 @@
 // Finds the authorization server at which people sign in to an upstream.
 import {
   challengeIn,
-  checkTrust,
   type Discovered,
   discoverAuthorization,
   type HttpRequest,
@@ -17,17 +16,8 @@ const PKCE = { code_challenge_methods_supported: ['S256'] };
 const PING = { method: 'POST', body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'ping' }) };
 
 export async function findServer(target: OAuthTarget): Promise<Discovered> {
-  const { authorizationUrl, tokenUrl, issuer } = target;
   const url = new URL(target.url);
-  if (!authorizationUrl || !tokenUrl) return discover(url, target);
-  const endpoints = { authorization_endpoint: authorizationUrl, token_endpoint: tokenUrl };
-  const metadata = { issuer, ...endpoints, response_types_supported: ['code'], ...PKCE };
-  const server = { issuer: issuer ?? new URL(tokenUrl).origin, metadata };
-  checkTrust(url, server, target);
-  return server;
-}
-
-async function discover(url: URL, target: OAuthTarget): Promise<Discovered> {
+  if (target.authorizationUrl && target.tokenUrl) return discoverAuthorization(url, {}, target);
   let response = await requestWithoutToken(url);
   // An MCP server may look at the method first. An API, which has an issuer, is sent no POST.
   if (response.status !== 401 && !target.issuer) response = await requestWithoutToken(url, PING);

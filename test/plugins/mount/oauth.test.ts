@@ -338,6 +338,24 @@ test('lock reads a listing with the token of login, which a serving host never d
   expect(server.used.size).toBe(0);
 });
 
+test('login goes to the authorizationUrl of the entry, without discovery', async () => {
+  const server = await startFake({}, ({ url }, response) =>
+    url === '/redeem'
+      ? response
+          .setHeader('content-type', 'application/json')
+          .end('{"access_token":"t","token_type":"Bearer"}')
+      : response.writeHead(401).end(),
+  );
+  const [authorizationUrl, tokenUrl] = ['/ask', '/redeem'].map((path) => new URL(path, server.url).href);
+  const oauth = { perUser: true, clientId: 'host', authorizationUrl, tokenUrl };
+  let page = '';
+  await login('crm', { url: server.url, oauth }, ({ pathname, searchParams: query }) => {
+    page = pathname;
+    void fetch(`${query.get('redirect_uri')}?code=c&state=${query.get('state')}`);
+  });
+  expect([page, (await storedSignIn())?.value.tokens.access_token]).toEqual(['/ask', 't']);
+});
+
 test("client credentials that an entry names are sent beside a caller's claim, and got once", async () => {
   const server = await startGuarded(forPrograms);
   const oauth = { clientId: 'gateway', clientSecret: 'right-secret', issuer: server.issuer };
