@@ -3,9 +3,14 @@ import type { CallerInfo } from '../model/context.js';
 import type { CredentialNeed, OAuthTarget, TokenRefusal } from '../model/credentials.js';
 import type { Secrets } from '../secrets/secrets.js';
 
+export type Place = 'text' | 'header' | 'query' | 'env' | 'args';
+
 export interface FillOptions {
-  /** Where the texts go. A caller's value that would become more than one value there is refused. Default: `text`. */
-  readonly as?: 'text' | 'header' | 'query' | 'env' | 'args';
+  /**
+   * Where the texts go, or where those under each of an object's keys go. A caller's value that would become more than
+   * one value there is refused. Default: `text`.
+   */
+  readonly as?: Place | Readonly<Record<string, Place>>;
   /** Takes the secrets that are used, for a connection that outlasts a call. They are always added to a call's own. */
   readonly secrets?: Secrets;
 }

@@ -1,12 +1,10 @@
 // Puts a caller's claims and secrets into texts, so that each stays one value wherever it goes.
 import { createHash } from 'node:crypto';
-import type { FillOptions } from '../authoring/credentials.js';
+import type { Place } from '../authoring/credentials.js';
 import { ToolError } from '../authoring/errors.js';
 import { claimAt } from '../model/caller.js';
 import type { CallerInfo, TokenInfo } from '../model/context.js';
 import { mapPersonalTexts, type Placeholder, replacePlaceholders } from '../model/personal.js';
-
-type Place = NonNullable<FillOptions['as']>;
 
 /** One placeholder in its text. `around` is that text without any placeholder. */
 interface Use extends Placeholder {
@@ -69,7 +67,7 @@ export function requireCaller({ callerId, tokenInfo }: CallerInfo): {
   if (callerId !== undefined && tokenInfo) return { callerId, tokenInfo };
   throw new ToolError(
     "Nothing was run: this needs each caller's own identity or credentials, and the host does not know who is calling. " +
-      'The operator must serve it over HTTP with auth, or give it one shared credential instead.',
+      'Stdio and `flowforge-mcp call` have no caller: call it from a client over HTTP with auth, or give it one shared credential.',
   );
 }
 

@@ -52,7 +52,8 @@ export class PluginCredentials implements Credentials {
     const secrets = new Map<string, string>();
     const valueFor = ({ kind, name }: Placeholder) =>
       kind === 'user' ? secrets.get(name) : claimOf(caller, name);
-    const filled = () => this.mapTexts(value, (text) => fillText(text, as, valueFor));
+    const placeOf = ([key = '']: readonly string[]) => (typeof as === 'string' ? as : (as[key] ?? 'text'));
+    const filled = () => this.mapTexts(value, (text, path) => fillText(text, placeOf(path), valueFor));
     const names = new Set(found.flatMap(({ kind, name }) => (kind === 'user' ? name : [])));
     // Claims first: nobody is asked for a secret for a call that would be refused anyway.
     if (names.size > 0) filled();
@@ -78,8 +79,10 @@ export class PluginCredentials implements Credentials {
     return placeholdersIn(mapPersonalTexts(value, (text) => (this.literals.includes(text) ? '' : text)));
   }
 
-  private mapTexts<T>(value: T, change: (text: string) => unknown): T {
-    return mapPersonalTexts(value, (text) => (this.literals.includes(text) ? text : change(text)));
+  private mapTexts<T>(value: T, change: (text: string, path: readonly string[]) => unknown): T {
+    return mapPersonalTexts(value, (text, path) =>
+      this.literals.includes(text) ? text : change(text, path),
+    );
   }
 
   private declare(need: CredentialNeed): CredentialNeed {

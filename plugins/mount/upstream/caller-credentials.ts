@@ -23,11 +23,9 @@ export async function readCredentials(
   refused?: TokenRefusal,
 ): Promise<CallerCredentials> {
   const secrets = shared.child();
-  const own = {
-    headers: await credentials.fill(options.headers, caller, { as: 'header', secrets }),
-    env: await credentials.fill(options.env, caller, { as: 'env', secrets }),
-    args: await credentials.fill(options.args, caller, { as: 'args', secrets }),
-  };
+  const { headers, env, args } = options;
+  const as = { headers: 'header', env: 'env', args: 'args' } as const;
+  const own = await credentials.fill({ headers, env, args }, caller, { as, secrets });
   const { token, grant } = tokens ? await readToken(tokens, caller, refused) : NO_TOKEN;
   return { options: { ...options, ...own }, secrets, token, grant, version: JSON.stringify([own, grant]) };
 }

@@ -103,8 +103,9 @@ export class ApiCredentials {
     // Another origin is sent none of them, so the caller need not have them.
     if (!this.isPersonal || target !== origin)
       return { origin, secrets, query: this.query, headers: { ...this.headers, ...forwarded } };
-    const headers = await personal.fill(options.headers, ctx, { as: 'header', secrets });
-    const query = await personal.fill(options.query, ctx, { as: 'query', secrets });
+    const written = { headers: options.headers, query: options.query };
+    const as = { headers: 'header', query: 'query' } as const;
+    const { headers, query } = await personal.fill(written, ctx, { as, secrets });
     return { origin, secrets, query: { ...this.query, ...query }, headers: { ...headers, ...forwarded } };
   }
 
