@@ -13,6 +13,8 @@ export interface CheckResult {
   readonly tools: readonly Subject[];
   /** A message for each plugin that failed to load or is down, and so was not fully checked. */
   readonly rejections: readonly string[];
+  /** A message for each source that is up, but whose tools for each caller could not be listed. */
+  readonly unchecked?: readonly string[];
 }
 
 export async function checkPlugins(config: Config): Promise<CheckResult> {
@@ -21,6 +23,11 @@ export async function checkPlugins(config: Config): Promise<CheckResult> {
     findings,
     tools: plugins.flatMap(({ judged }) =>
       judged.filter(({ kind }) => kind === 'tool').map((entry) => subjectOf(entry)),
+    ),
+    unchecked: plugins.flatMap(({ plugin, state, audience }) =>
+      audience?.unread && state.state !== 'down'
+        ? `The tools that "${plugin.name}" lists to each caller were not checked. ${audience.unread}`
+        : [],
     ),
     rejections: plugins.flatMap(({ plugin, state }) => {
       if (plugin.failures.length > 0) return rejection(plugin, plugin.failures);

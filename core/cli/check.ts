@@ -30,7 +30,7 @@ export async function check(command: string[], flags: CheckFlags, output: Writab
   const result = source
     ? await checkServer(source, config, flags)
     : await (await import('./check-plugins.js')).checkPlugins(config);
-  const { tools, rejections } = result;
+  const { tools, rejections, unchecked } = result;
   const findings = await newFindings(result, flags);
 
   const report = formatFindings(findings, flags.format, {
@@ -39,6 +39,7 @@ export async function check(command: string[], flags: CheckFlags, output: Writab
     known: flags.baseline === undefined ? undefined : result.findings.length - findings.length,
     suggestsEssential: source !== undefined && config.preset !== 'essential',
     rejections,
+    unchecked,
   });
   if (report) output.write(`${report}\n`);
   if (rejections.length > 0) throw badPlugin('plugin-rejected', rejections.join('\n\n'));

@@ -2,11 +2,14 @@
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import type { Logger } from 'pino';
+import { methodsOf } from '../config/auth.js';
 import type { PluginEntry } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
 import { startHost } from '../host/index.js';
 import { isLocal } from '../loader/find.js';
 import { beginGeneration } from '../loader/import.js';
+import type { LoadedPlugin } from '../loader/loaded-plugin.js';
+import { actsAsCaller } from '../loader/personal-options.js';
 import { type ConfigFlags, configFor, type FeatureFlags, withFeatures } from './config-flags.js';
 import { reserveProtocolPipes } from './protocol-pipes.js';
 import { Reloader } from './reload.js';
@@ -69,6 +72,7 @@ export async function serveConfig(
   report = (err) => host.engine.logStray(err);
   early.forEach(report);
   warnOfNoAudit(config, log);
+  if (config.transport === 'stdio') warnOfNoCaller(config, host.engine.current.supervisor.plugins, log);
   // Once only, so that a second Ctrl-C ends a slow shutdown.
   process.once('SIGINT', stop).once('SIGTERM', stop);
   try {
@@ -94,6 +98,16 @@ function warnOfNoAudit({ audit }: Config, log: Logger): void {
   if (audit || log.isLevelEnabled('info') || log.level === 'silent') return;
   const advice = "To keep it, set audit: { to: 'stderr' } or audit: { to: FILE }";
   log.child({}, { level: 'warn' }).warn(`log.level is ${log.level}, so no audit trail is written. ${advice}`);
+}
+
+/** Keys and tokens alone do not count: one config often serves both transports with them. */
+function warnOfNoCaller({ auth }: Config, plugins: readonly LoadedPlugin[], log: Logger): void {
+  const effects = [
+    ...(methodsOf(auth).some(({ type }) => type === 'plugin') ? ['auth does not apply'] : []),
+    ...plugins.filter(actsAsCaller).map(({ name }) => `"${name}" cannot act as one`),
+  ];
+  if (effects.length > 0)
+    log.warn(`stdio has no caller, so ${effects.join(', and ')}. To serve over HTTP, set transport: http`);
 }
 
 /** With --watch, a local plugin changes at every save, so by default the lock only warns about it. */

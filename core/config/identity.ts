@@ -8,6 +8,21 @@ import type { PluginEntry } from './plugin-entry.js';
 export const BLOCKS = 'flowforge-mcp/sign-in/blocks';
 const CREDENTIALS = 'flowforge-mcp/credentials';
 
+const TURNED_ON_BY = new Map([
+  [
+    SIGN_IN,
+    'Set `auth`: it is loaded for `type: oidc`, and under any other type for a plugin that depends on it.',
+  ],
+  [KEYS, 'Set `auth: { type: api-key, managed: true }`.'],
+  [BLOCKS, 'Set `auth` and `store`.'],
+  [CREDENTIALS, `Set \`auth\`, and give an entry \${user:NAME}, oauth.perUser or oauth.exchange.`],
+]);
+
+/** What to set, if this names a built-in plugin that cannot be listed in `plugins`. */
+export function howToTurnOn(use: unknown): string | undefined {
+  return TURNED_ON_BY.get(use as string);
+}
+
 /** Each plugin's options, or `false` if it is not used. `entries` are the config's other plugins. */
 export function identityPlugins(
   { auth, store }: { readonly auth?: AuthConfig; readonly store?: string },

@@ -5,6 +5,7 @@ import { explainIssues } from '../diagnostics/explain.js';
 import { shortPath } from '../diagnostics/location.js';
 import { badSetup, type StartupError } from '../diagnostics/startup-error.js';
 import { shortKeyWarnings } from './auth.js';
+import { howToTurnOn } from './identity.js';
 import { checkConfigPlaces } from './personal-places.js';
 import { pluginEntrySchema } from './plugin-entry.js';
 import { type Config, configSchema } from './schema.js';
@@ -19,6 +20,10 @@ export function parseConfig(given: unknown, file?: string, earlierWarnings: read
     throw configMistake({ file }, 'config-invalid', explainIssues(error, configSchema, written).join('\n  '));
   const isGateway = Boolean(data.mcpServers ?? data.mount ?? data.apis);
   const plugins = data.plugins ?? defaultPlugins(isGateway, file).map((use) => pluginEntrySchema.parse(use));
+  for (const { use } of plugins) {
+    const fix = howToTurnOn(use);
+    if (fix) throw configMistake({ file }, 'config-invalid', `Remove "${use}" from plugins. ${fix}`);
+  }
   const warnings = [...earlierWarnings, ...shortKeyWarnings(data.auth)];
   return { ...data, plugins, file, folder: file ? dirname(file) : process.cwd(), warnings };
 }

@@ -6,6 +6,7 @@ import { noteImport } from '../loader/import.js';
 import { readTextFile, whyUnreadable } from '../model/files.js';
 import { isPlainObject } from '../model/json.js';
 import { escapePlaceholders } from '../model/personal.js';
+import { nearMisses } from './near-miss.js';
 import { configMistake } from './parse.js';
 import { isSensitive } from './sensitive.js';
 
@@ -14,7 +15,7 @@ const PLACEHOLDER = /\$\$\{|\$\{((?:[^$}]|\$(?!\{)|\$\{[^${}]*\})*)\}|\$\{/g;
 const VARIABLE = /^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$/s;
 /** Stands for the `${` of those two meanwhile, to tell them from the same text in a variable or a file. */
 const KEPT = '\uffff';
-const FORMS = `Write \${NAME}, \${NAME:-default}, \${env:NAME} or \${file:PATH}; or $\${ for a plain \${.`;
+const FORMS = `Write \${NAME}, \${NAME:-default}, \${env:NAME}, \${file:PATH}, \${user:NAME} or \${caller:CLAIM}; or $\${ for a plain \${.`;
 
 export interface PlaceholderSource {
   /** Where the value was written. `${file:PATH}` starts from its folder. */
@@ -89,6 +90,10 @@ function expandText(written: string, place: string, source: PlaceholderSource) {
       throw configMistake(source, 'variable-unset', message);
     }
     if (/^file:./.test(inside)) return readText(expand(inside.slice('file:'.length)), place, source);
+    // As plain text, every caller would send the same value.
+    const [, kind = ''] = /^\s*(\w{1,16})\s*:\s*[A-Za-z_]/.exec(inside) ?? [];
+    if (['user', 'caller'].some((meant) => nearMisses(meant, [kind], (one) => [one]).length > 0))
+      throw configMistake(source, 'placeholder-unknown', `${place}: \${${kind}:…} is misspelt. ${FORMS}`);
     // What follows the name may be a default, and so a secret.
     unknown ??= /^input:[\w.-]+$/.test(inside) ? whole : `\${${/^\w{0,64}/.exec(inside)}…}`;
     return `\${${expand(inside)}}`;

@@ -10,6 +10,7 @@ import { flag, texts } from './fields.js';
 import type { httpSchema } from './http.js';
 import { identityPlugins } from './identity.js';
 import { nearMisses } from './near-miss.js';
+import { checkOptionPlaces } from './personal-places.js';
 import { OPERATOR_KEYS, type PluginEntry, pluginEntrySchema } from './plugin-entry.js';
 
 /** The plugin that each entry of `mcpServers` is an instance of. The core imports it only by this name. */
@@ -92,9 +93,16 @@ export async function serverEntries(config: Config, log = SILENT): Promise<Plugi
   const operatorKeys = Object.keys(OPERATOR_KEYS);
   const mount = await import(MOUNT);
   const nearest = (name: string, names: string[]) => nearMisses(name, names, (one) => [one])[0];
+  const misplacedIn = (options: unknown) => {
+    try {
+      return void checkOptionPlaces(options, mount.default.personalOptions, Error);
+    } catch (error) {
+      return (error as Error).message.replace(/\.$/, '');
+    }
+  };
   return expand(
     MOUNT,
-    await mount.serverEntries({ files, written, operatorKeys, folder, self, log, nearest }),
+    await mount.serverEntries({ files, written, operatorKeys, folder, self, log, nearest, misplacedIn }),
   );
 }
 

@@ -24,11 +24,20 @@ export function explainIssues(
     const path = issue.path.map(String);
     if (issue.code !== 'unrecognized_keys') {
       const [key = '', above] = [path.at(-1), path.slice(0, -1)];
-      const isChosen = !/^\d*$/.test(key) && !keysAt(schema, above).includes(key);
+      const known = keysAt(schema, above);
+      const isChosen = !/^\d*$/.test(key) && !known.includes(key);
       // The names of servers and APIs lie near the top; maps of headers and variables lie deeper.
       if (isChosen && path.reduce(memberOf, written) === null && (!isName(key) || path.length > 2)) {
         return withoutKey(key, above, 'A key without a value');
       }
+      // An object that takes any key reports only the one that is missing.
+      const fields = Object.keys(Object(above.reduce(memberOf, written)));
+      const typo =
+        known.includes(key) &&
+        !fields.includes(key) &&
+        !error.issues.some(({ code }) => code === 'unrecognized_keys') &&
+        fields.find((field) => isName(field) && !known.includes(field) && didYouMean(field, [key]));
+      if (typo) return `Unknown key "${shownPath([...above, typo])}". Did you mean "${key}"?`;
       const fix = issue.code === 'invalid_type' ? howToWrite(issue.expected, schema, path) : '';
       return `${path.length > 0 ? `${shownPath(path)}: ` : ''}${issue.message.replace(/\.?$/, '.')}${fix}`;
     }

@@ -51,27 +51,24 @@ export async function loadPlugins(
   };
   const entries = only ?? (await pluginEntries(config, environment.log));
   const listed = await importAll(config, entries, environment.log);
-  const importPages = () =>
-    importAll(
-      config,
-      identityEntries(config, entries, true).filter(
-        ({ use }) => !listed.some(({ settings }) => settings.use === use),
-      ),
-      environment.log,
-    );
-  if (listed.some(({ definition }) => definition?.dependsOn?.includes(SIGN_IN)))
-    listed.push(...(await importPages()));
-  await load(listed);
-  // The options of a built-in plugin say what it needs. Any other may ask in its code.
-  const mayAsk = ({ instance, definition }: LoadedPlugin) =>
-    instance?.usesCredentials && !isBuiltIn(`flowforge-mcp/${definition?.name}`);
-  if (plugins.some(mayAsk)) await load(await importPages());
+  const pages = identityEntries(config, entries, true).filter(
+    ({ use }) => !entries.some((entry) => entry.use === use),
+  );
+  const hasPage = listed.some(({ definition }) => definition?.dependsOn?.includes(SIGN_IN));
+  await load(hasPage ? [...listed, ...(await importAll(config, pages, environment.log))] : listed);
+  // Only an instance tells what its plugin injects, so this takes a second step.
+  if (!hasPage && plugins.some(mayAsk)) await load(await importAll(config, pages, environment.log));
   checkClaims(
     plugins.flatMap(({ instance }) => instance?.extensions ?? []),
     config,
   );
   checkAuthHooks(plugins, config);
   return { shared, plugins, startOrder };
+}
+
+/** Whether it may ask for credentials in its code. The options of a built-in plugin say all that it needs. */
+function mayAsk({ instance, definition }: LoadedPlugin): boolean {
+  return instance?.usesCredentials === true && !isBuiltIn(`flowforge-mcp/${definition?.name}`);
 }
 
 async function createInstances(

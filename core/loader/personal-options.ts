@@ -18,17 +18,19 @@ export function personalOptions(
   );
 }
 
+/** Whether a plugin's entry has a placeholder or asks for each caller's token. */
+export function actsAsCaller({ instance, settings }: LoadedPlugin): boolean {
+  if (Object.values(settings.overrides).some(({ fixed }) => placeholdersIn(fixed).length > 0)) return true;
+  if (!instance?.usesCredentials) return false;
+  return asksForTokens(instance.spec.options) || instance.credentials.isPersonal(instance.spec.options);
+}
+
 /** Stops startup if nothing would fill a placeholder, or if no call could ever have a caller. */
 export function checkPersonalOptions(plugin: LoadedPlugin, config: Config): void {
-  const { name, instance, settings } = plugin;
+  const { name, instance } = plugin;
   if (!instance || instance.failures.size > 0) return;
   if (!instance.usesCredentials) personalOptions(plugin, [], config);
-  if (config.transport !== 'http' || methodsOf(config.auth).length > 0) return;
-  const { options } = instance.spec;
-  const isPersonal =
-    Object.values(settings.overrides).some(({ fixed }) => placeholdersIn(fixed).length > 0) ||
-    (instance.usesCredentials && (asksForTokens(options) || instance.credentials.isPersonal(options)));
-  if (isPersonal)
+  if (config.transport === 'http' && methodsOf(config.auth).length === 0 && actsAsCaller(plugin))
     throw configMistake(
       config,
       'auth-required',

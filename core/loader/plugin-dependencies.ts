@@ -2,6 +2,7 @@
 import { sep } from 'node:path';
 import { OPTIONS, type Token } from '../authoring/injection.js';
 import { ownMetadata } from '../authoring/metadata.js';
+import { howToTurnOn } from '../config/identity.js';
 import { locate } from '../diagnostics/location.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import type { Finding } from '../rules/index.js';
@@ -22,8 +23,11 @@ export function inDependencyOrder(plugins: readonly LoadedPlugin[]): LoadedPlugi
           name,
           plugins.map((other) => other.name),
         );
+        const fix = howToTurnOn(name);
         plugin.failures.push(
-          `It depends on "${name}", and the config has no one plugin of that name.${guess} Add it to plugins.`,
+          fix
+            ? `It depends on "${name}", which this config does not turn on. ${fix}`
+            : `It depends on "${name}", and the config has no one plugin of that name.${guess} Add it to plugins.`,
         );
       } else if (chain.includes(dependency)) {
         const cycle = [...chain, dependency].map((link) => link.name).join(' → ');

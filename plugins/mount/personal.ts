@@ -57,14 +57,3 @@ export function seemsCrashed({ env }: Options, stderr = ''): boolean {
     .filter((word) => !/[/\\]/.test(word));
   return !ABOUT_CREDENTIALS.test(words.join(' '));
 }
-
-/** Why a placeholder would be sent as it is written, if one would. */
-export function misplacedIn({ command, cwd, envFile, url, oauth }: Options): string | undefined {
-  const [key] =
-    Object.entries({ command, cwd, envFile, url, ...oauth }).find(([, text]) => BY_LOOK.isPersonal(text)) ??
-    [];
-  return (
-    key &&
-    `"${key}" is the same for all callers. Put a caller's secret or claim in "headers", "env" or "args"`
-  );
-}

@@ -14,7 +14,7 @@ export function formatFindings(
   format: Format,
   options: ReportOptions = {},
 ): string {
-  const { rejections = [] } = options;
+  const { rejections = [], unchecked = [] } = options;
   const json = (report: object) => printableJson(JSON.stringify(report, null, 2));
   switch (format) {
     case 'text':
@@ -23,7 +23,12 @@ export function formatFindings(
     case 'github':
       return formatGithub(findings, options);
     case 'json':
-      return json({ findings, ...(rejections.length > 0 && { rejections }), summary: totalsOf(options) });
+      return json({
+        findings,
+        ...(rejections.length > 0 && { rejections }),
+        ...(unchecked.length > 0 && { unchecked }),
+        summary: totalsOf(options),
+      });
     case 'sarif':
       return json(toSarif(findings, options));
   }

@@ -7,7 +7,7 @@ import type { Finding } from '../../rules/index.js';
 import { ownerOf, quotesOf, type ReportOptions, shownPath, totalsOf } from './wording.js';
 
 export function toSarif(findings: readonly Finding[], options: ReportOptions): object {
-  const { rejections = [] } = options;
+  const { rejections = [], unchecked = [] } = options;
   const ids = [...new Set(findings.map(({ rule }) => rule))];
   const rules = ids.map((id) => ({
     id,
@@ -19,7 +19,10 @@ export function toSarif(findings: readonly Finding[], options: ReportOptions): o
     invocations: [
       {
         executionSuccessful: rejections.length === 0,
-        toolExecutionNotifications: rejections.map((text) => ({ level: 'error', message: { text } })),
+        toolExecutionNotifications: [
+          ...rejections.map((text) => ({ level: 'error', message: { text } })),
+          ...unchecked.map((text) => ({ level: 'warning', message: { text } })),
+        ],
       },
     ],
     results: findings.map((finding) => ({ ...resultOf(finding), ruleIndex: ids.indexOf(finding.rule) })),

@@ -2,10 +2,13 @@
 import { isAbsolute, sep } from 'node:path';
 import { shortPath } from '../../diagnostics/location.js';
 import type { Finding } from '../../rules/index.js';
+import { printable } from './printable.js';
 
 export interface ReportOptions {
   /** A message for each plugin that failed to load or is down. */
   readonly rejections?: readonly string[];
+  /** A message for each source that could not be listed in full, which does not fail the check. */
+  readonly unchecked?: readonly string[];
   /** For the text format. Default: whether stdout is a terminal. */
   readonly color?: boolean;
   /** How many tools were checked, for the summary. */
@@ -29,9 +32,9 @@ export function summaryOf(findings: readonly Finding[], { checked, known }: Repo
 /** The lines that follow the summary. */
 export function notesOn(
   findings: readonly Finding[],
-  { tokens, known, suggestsEssential }: ReportOptions,
+  { tokens, known, suggestsEssential, unchecked = [] }: ReportOptions,
 ): string[] {
-  const notes: string[] = [];
+  const notes = unchecked.map((text) => printable(text));
   if (tokens) notes.push(`The listing costs about ${tokens.toLocaleString('en-US')} tokens.`);
   if (known) notes.push(`The baseline has ${count(known, 'known problem')}, not shown.`);
   if (suggestsEssential && findings.length > 0) {

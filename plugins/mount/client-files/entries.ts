@@ -3,7 +3,7 @@
 import { type Logger, StartupError } from 'flowforge-mcp';
 import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
 import { optionsSchema } from '../options-schema.js';
-import { BY_LOOK, isAuthorization, misplacedIn } from '../personal.js';
+import { BY_LOOK, isAuthorization } from '../personal.js';
 import { type HostIdentity, isPlainlyThisHost, MOUNT_CYCLE_MESSAGE, startedThisHost } from '../self-mount.js';
 import { readClientFile } from './read.js';
 import { readRestrictions } from './restrictions.js';
@@ -27,6 +27,8 @@ export interface MountConfig {
   readonly log: Pick<Logger, 'warn'>;
   /** The closest of `names` to a misspelt name, if any is close. */
   nearest(written: string, names: readonly string[]): string | undefined;
+  /** Why a caller's placeholder in these options is malformed or would not be filled, if so. */
+  misplacedIn(options: unknown): string | undefined;
 }
 
 /** The servers to mount, by key: those in clients' files, with the config's own entries merged over them. */
@@ -67,8 +69,7 @@ export async function serverEntries(config: MountConfig): Promise<Record<string,
     const problem =
       unwaived.length > 0
         ? unenforceable(key, unwaived)
-        : base &&
-          (problemIn({ ...entry, disabled }) ?? mistakes?.join('; ') ?? (options && misplacedIn(options)));
+        : base && (problemIn({ ...entry, disabled }) ?? mistakes?.join('; ') ?? config.misplacedIn(options));
     if (!problem) entries.set(key, entry);
     else {
       const own = pick(over, (name) => operatorKeys.includes(name));

@@ -53,6 +53,8 @@ function lookUp(reference: string, { workspace }: ClientFile): string | Unresolv
   const [, name, fallback] = VARIABLE.exec(reference) ?? [];
   if (name) return fallback === undefined ? variable(name) : process.env[name] || fallback;
   if (reference.startsWith('file:')) return contentOf(resolve(workspace, withHome(reference.slice(5))));
+  if (!/^(user|caller):/.test(reference) && /^(users?|callers?):[a-z_]/i.test(reference))
+    return new Unresolved(`a placeholder is misspelt. Write \${user:NAME} or \${caller:CLAIM}`);
   if (!/^(input|command|config|workspaceFolder):/.test(reference)) return undefined;
   return new Unresolved(
     `only the editor can fill in \${${reference}}. Use \${env:NAME} there, or give the value under mcpServers in the config`,

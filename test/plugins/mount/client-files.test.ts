@@ -376,6 +376,8 @@ test("a file may name each caller's credentials, and the config's replace the fi
     crm: { url: URL, headers: { authorization: 'Bearer ${input:key}', 'X-Team': 'red' } },
     mail: { url: URL, oauth: { clientId: 'app' } },
     misplaced: { command: 'x', cwd: '${caller:id}' },
+    malformed: { command: 'x', env: { KEY: '${user:KEY:-none}' } },
+    misspelt: { command: 'x', env: { KEY: '${User:KEY}' } },
   };
   const over = { crm: { oauth: { perUser: true } }, mail: { headers: own } };
   const { servers } = await read('.mcp.json', { mcpServers }, { mcpServers: over });
@@ -385,5 +387,7 @@ test("a file may name each caller's credentials, and the config's replace the fi
   expect(servers.wiki.oauth).toEqual(oauth);
   expect([servers.crm.headers, servers.crm.oauth]).toEqual([{ 'X-Team': 'red' }, { perUser: true }]);
   expect([servers.mail.headers, servers.mail.oauth]).toEqual([own, undefined]);
-  expect(servers.misplaced.unusable).toContain('"cwd" is the same for all callers');
+  expect(servers.misplaced.unusable).toContain('cwd: nothing fills');
+  expect(servers.malformed.unusable).toContain('env.KEY: this ${user:…} is malformed');
+  expect(servers.misspelt.unusable).toContain('${user:NAME}');
 });
