@@ -92,11 +92,11 @@ export class People {
     if (hasChanged) this.onChange();
   }
 
-  /** Resolves once what was recorded has been stored. The store may then close under a reading, which is no failure. */
+  /** Resolves once what was recorded has been stored. The host may close the store sooner, which is no failure. */
   async close(): Promise<void> {
+    this.isClosed = true;
     const waiting = [...this.table.people].filter(([, held]) => this.unsaved.has(held));
     await Promise.all(waiting.map(([person]) => this.inTurn(person, async () => {})));
-    this.isClosed = true;
   }
 
   /** Takes what the store has for a person. Says whether their listing has changed. */

@@ -108,12 +108,13 @@ test('what is common is always as if all versions had been compared', () => {
 
 test('a store that closes during a reading is no failure once the listings are closed', async () => {
   const warn = vi.fn();
-  const store = { list: () => Promise.reject(new Error('closed')) } as unknown as KeyValues;
+  const fail = () => Promise.reject(new Error('closed'));
+  const store = { list: fail, get: fail, set: fail } as unknown as KeyValues;
   const options = optionsSchema.parse({ command: 'x' });
   const people = () => new People(store, options, 1e6, { warn } as unknown as Logger, () => {});
   const closed = people();
-  await closed.close();
-  await closed.loadAll();
+  closed.record('ann', new Map());
+  await Promise.all([closed.close(), closed.loadAll()]);
   expect(warn).not.toHaveBeenCalled();
   await people().loadAll();
   expect(warn).toHaveBeenCalledOnce();
