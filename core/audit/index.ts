@@ -14,7 +14,7 @@ export interface AuditedRequest
   extends Partial<
     Pick<Invocation, 'requestId' | 'parent' | 'method' | 'params' | 'sessionId' | 'clientName'>
   > {
-  readonly sender?: Pick<Sender, 'caller' | 'address' | 'isAudited'>;
+  readonly sender?: Pick<Sender, 'caller' | 'known' | 'address' | 'isAudited'>;
 }
 
 export interface AuditFacts extends Pick<AuditLine, 'arguments' | 'task'> {
@@ -35,7 +35,7 @@ export class Audit {
   record(request: AuditedRequest, outcome: AuditOutcome | Failure, facts: AuditFacts = {}): void {
     const { requestId = randomUUID(), sender, clientName } = request;
     const { entry, route, started = performance.now() } = facts;
-    const caller = sender?.caller;
+    const caller = sender?.caller ?? sender?.known;
     const nameAs = (kind: Kind) => (entry?.kind === kind ? entry.listing.name : undefined);
     const asked = entry ? undefined : askedFor(request, outcome);
     const line: AuditLine = {

@@ -3,7 +3,8 @@ import type { Logger } from 'pino';
 import type { PublicAddress } from '../config/address.js';
 import type { AuthMethod } from '../config/auth.js';
 import { whyNotAdmitted } from '../loader/admit-hooks.js';
-import { type Caller, hasScopes } from '../model/caller.js';
+import { type Caller, claimAt, hasScopes } from '../model/caller.js';
+import { clip } from '../model/json.js';
 import type { Failure } from '../model/outcome.js';
 import { oauthFailure } from './challenge.js';
 import type { CurrentHooks } from './hooks.js';
@@ -23,6 +24,7 @@ export class Guard {
   readonly credentialHeaders: readonly string[];
   private readonly resource: ProtectedResource;
   private readonly methodOf = new WeakMap<Caller, AuthMethod>();
+  private readonly warned = new Set<AuthMethod>();
 
   static async create(
     configs: readonly AuthMethod[],
@@ -31,25 +33,35 @@ export class Guard {
     hooks: CurrentHooks,
   ): Promise<Guard> {
     const methods = configs.map((config) => withSseAudience(config, http));
-    return new Guard(await prepareMethods(methods, log, hooks), hooks);
+    return new Guard(await prepareMethods(methods, log, hooks), hooks, log);
   }
 
   private constructor(
     private readonly methods: readonly Method[],
     private readonly hooks: CurrentHooks,
+    private readonly log: Logger,
   ) {
     this.credentialHeaders = [...new Set(methods.flatMap(({ verifier }) => verifier.headers))];
     this.resource = new ProtectedResource(methods.map(({ config }) => config));
   }
 
-  /** Checks the credentials and `requiredScopes`. Never rejects. `site` is called only for a refusal. */
-  async authenticate(headers: Headers, site: () => ResourceInfo): Promise<Caller | Failure> {
+  /**
+   * Checks the credentials and `requiredScopes`. Never rejects. `site` is called only for a refusal.
+   * `onKnown` is told whose the credentials are, even if that caller is then refused.
+   */
+  async authenticate(
+    headers: Headers,
+    site: () => ResourceInfo,
+    onKnown?: (caller: Caller) => void,
+  ): Promise<Caller | Failure> {
     try {
       const known = await identify(this.methods, headers);
       if (!known) return this.challenge(site(), 'The request has no credentials.');
       const { caller, config } = known;
       const { requiredScopes = [] } = config;
+      onKnown?.(caller);
       this.methodOf.set(caller, config);
+      this.checkScopeClaims(caller, config);
       if (config.type === 'oauth') await this.resource.prepare(config);
       if (!credentials.has(caller)) credentials.set(caller, this.credentialsIn(headers));
       const reason = whyNotAdmitted(this.hooks().admit, caller);
@@ -111,6 +123,19 @@ export class Guard {
   /** The RFC 9728 document; only a method through which clients sign in has one. */
   metadata(site: ResourceInfo): object | undefined {
     return this.resource.metadata(site);
+  }
+
+  /** Warns once for each method, since a misspelt claim would leave everyone without scopes. */
+  private checkScopeClaims({ tokenInfo: { sub, claims } }: Caller, config: AuthMethod): void {
+    if (config.type === 'api-key' || !config.scopeClaims?.length || this.warned.has(config)) return;
+    if (config.scopeClaims.some((name) => claimAt(claims, name) !== undefined)) return;
+    const names = Object.keys(claims).join(', ');
+    if (!names) return;
+    this.warned.add(config);
+    this.log.warn(
+      { sub },
+      `a caller has none of the claims in auth.scopeClaims (${config.scopeClaims.join(', ')}), and so no scopes; it has ${clip(names, 500)}`,
+    );
   }
 
   private credentialsIn(headers: Headers): Headers {

@@ -80,6 +80,8 @@ export abstract class Site {
   abstract readonly baseUrl: string;
   /** The MCP endpoint. */
   abstract readonly endpointUrl: string;
+  /** Resolves once the host listens on its port, when its address is known. In a command or on stdio it never does. */
+  abstract readonly listening: Promise<void>;
   /** Whether this URL is an MCP endpoint of the host, with or without a slash at its end. */
   abstract isEndpoint(url: string): boolean;
 }

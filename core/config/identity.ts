@@ -36,7 +36,7 @@ export function identityPlugins(
     [BLOCKS]: methods.length > 0 && store !== undefined,
     [KEYS]: methods.some((method) => method.type === 'plugin' && method.name === KEYS),
     [SIGN_IN]: hasPages && { oidc, hasOtherMethods: methods.length > (oidc ? 1 : 0) },
-    [CREDENTIALS]: hasPages,
+    [CREDENTIALS]: hasPages && { hasConfiguredClients: entries.some(hasConfiguredClient) },
   };
 }
 
@@ -44,6 +44,12 @@ export function identityPlugins(
 export function asksForTokens(options: unknown): boolean {
   const { perUser, exchange } = Object(Object(options).oauth);
   return [perUser, exchange].some((value) => flag.safeParse(value).data === true);
+}
+
+/** Whether the operator registers this entry's redirect URI by hand. */
+function hasConfiguredClient({ options }: PluginEntry): boolean {
+  const { perUser, clientId } = Object(Object(options).oauth);
+  return flag.safeParse(perUser).data === true && Boolean(clientId);
 }
 
 function needsCredentials({ options }: PluginEntry): boolean {

@@ -4,13 +4,22 @@ import { isLoopback, listenOrigin, publicBase, publicEndpoint, publicSse } from 
 import type { Config } from '../config/schema.js';
 
 export class HostSite implements Site {
-  /** Set once the host listens, since `http.port` may be 0. */
-  origin: string;
+  private origin: string;
   readonly name: string;
+  private resolveListening!: () => void;
+  readonly listening: Promise<void> = new Promise((resolve) => {
+    this.resolveListening = resolve;
+  });
 
   constructor(private readonly config: Pick<Config, 'name' | 'http'>) {
     this.name = config.name;
     this.origin = listenOrigin(config.http);
+  }
+
+  /** Called once the host listens, since `http.port` may be 0. */
+  listensAt(origin: string): void {
+    this.origin = origin;
+    this.resolveListening();
   }
 
   get baseUrl(): string {

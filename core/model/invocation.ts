@@ -11,6 +11,8 @@ import type { Snapshot, Target } from './snapshot.js';
 export interface Sender {
   /** `undefined` without authentication. */
   readonly caller?: Caller;
+  /** Whose credentials the request has, even if it was refused. Only for the audit line. */
+  readonly known?: Caller;
   /** The client's IP address. */
   readonly address?: string;
   headers(): Readonly<Record<string, string>>;

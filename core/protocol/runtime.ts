@@ -42,6 +42,6 @@ export interface Runtime extends PipelineHost {
   readonly subscriptions: Subscriptions;
   readonly roots: ClientRoots;
   /** The host's own origin, and what clients put before its paths. */
-  readonly site: { origin: string; readonly baseUrl: string };
+  readonly site: { listensAt(origin: string): void; readonly baseUrl: string };
   readonly health: { states(): Promise<PluginHealth[]> };
 }

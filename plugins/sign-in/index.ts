@@ -7,11 +7,12 @@ import { serverRoutes } from './server/index.js';
 import { SignInService } from './service.js';
 import { ShowSignIn, SubmitSignIn } from './sessions/sign-in-routes.js';
 import { ShowSignOut, SubmitSignOut } from './sessions/sign-out-routes.js';
+import { StartupNotes } from './startup-notes.js';
 
 const plugin: Plugin = definePlugin({
   name: 'sign-in',
   options: optionsSchema,
-  providers: [{ token: SignIn, useClass: SignInService }],
+  providers: [{ token: SignIn, useClass: SignInService }, StartupNotes],
   exports: [SignIn],
   hooks: [Authenticate],
   routes: [ProviderCallback, ShowSignIn, SubmitSignIn, ShowSignOut, SubmitSignOut, ...serverRoutes],

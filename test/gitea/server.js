@@ -34,7 +34,7 @@ DISABLE_GRAVATAR = true
 
 /**
  * A fresh Gitea on loopback, with one user and a token of theirs.
- * @param {string[]} colleagues The names of further users.
+ * @param {string[]} colleagues The names of further users. One named `root` is an administrator.
  * @param {string} more Further sections of app.ini.
  */
 export async function startGitea(colleagues = [], more = '') {
@@ -63,7 +63,7 @@ export async function startGitea(colleagues = [], more = '') {
   await gitea('migrate');
   for (const name of [user, ...colleagues]) {
     await gitea(
-      `admin user create --username ${name} --password ${PASSWORD} --email ${name}@example.test --must-change-password=false`,
+      `admin user create --username ${name} --password ${PASSWORD} --email ${name}@example.test --must-change-password=false${name === 'root' ? ' --admin' : ''}`,
     );
   }
   const token = await gitea(`admin user generate-access-token --username ${user} --scopes all --raw`);

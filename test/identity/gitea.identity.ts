@@ -9,7 +9,7 @@ import { Gitea, type Recipe } from './gitea.js';
 import { Host, leaked } from './host.js';
 import { Person } from './person.js';
 
-const USERS = ['ann', 'bob', 'cat', 'dan', 'eve', 'fay', 'gus', 'hal'];
+const USERS = ['ann', 'bob', 'cat', 'dan', 'eve', 'fay', 'gus', 'hal', 'ida', 'jon', 'root'];
 const WHOAMI = 'gitea_user_get_current';
 const SOON = { timeout: 30_000, interval: 200 };
 
@@ -28,7 +28,7 @@ beforeAll(async () => {
   await gitea.as('tester', 'POST', '/user/repos', { name: 'shared' });
   for (const user of ['ann', 'bob'])
     await gitea.as(user, 'POST', '/user/repos', { name: 'diary', private: true });
-  await gitea.as('tester', 'POST', '/orgs', { username: 'company', visibility: 'private' });
+  await gitea.as('tester', 'POST', '/orgs', { username: 'Company', visibility: 'private' });
   const team = { name: 'Finance', permission: 'read', units: ['repo.code'] };
   const { id } = await gitea.as('tester', 'POST', '/orgs/company/teams', team);
   await gitea.as('tester', 'PUT', `/teams/${id}/members/ann`);
@@ -61,7 +61,7 @@ async function expectOwnRepository(app: App, name: string, other: string): Promi
 describe('oauth.perUser', () => {
   serve(() => {
     const { config } = recipe;
-    return { ...config, auth: { ...config.auth, impliedScopes: { 'company:finance': ['finance'] } } };
+    return { ...config, auth: { ...config.auth, impliedScopes: { 'Company:finance': ['finance'] } } };
   });
 
   test('two people each follow a link, see only their own private repository, and are the author of their own issue', async () => {
@@ -196,6 +196,28 @@ describe('oauth.perUser', () => {
     await app.expectSignIn(app.refresh());
     await expect.poll(() => statusOf(host.url, headers), SOON).toBe(401);
   });
+
+  test.each([
+    ['ida', { prohibit_login: true }],
+    ['jon', { active: false }],
+  ])(
+    '%s has no access while disabled by %o, for which userinfo answers with a web page',
+    async (name, change) => {
+      const { person, app } = await signIn(name);
+      const edit = (fields: object) =>
+        gitea.as('root', 'PATCH', `/admin/users/${name}`, { login_name: name, ...fields });
+      expect(await person.follow(`${base}/account`)).toContain('Your credentials');
+      const { headers } = app;
+      await edit(change);
+      await expect(app.refresh()).rejects.toThrow();
+      expect((await person.page.goto(`${base}/account`))?.status()).toBe(503);
+      await expect.poll(() => statusOf(host.url, headers), SOON).toBe(503);
+
+      await edit({ prohibit_login: false, active: true });
+      await app.refresh();
+      expect(await statusOf(host.url, headers)).toBe(200);
+    },
+  );
 
   test('no token is in the log, the audit trail or the store, and no app had its own sent to Gitea', () => {
     const own = apps.flatMap((app) => app.secrets);

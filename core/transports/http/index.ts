@@ -68,7 +68,7 @@ export async function prepareHttp(
         router.fetch(router.senderOf(request, typeof address === 'string' ? address : undefined)),
       async listen(ownsProcess) {
         listener = await listen(router, config, credentials.tls, ownsProcess);
-        runtime.site.origin = new URL(listener.url).origin;
+        runtime.site.listensAt(new URL(listener.url).origin);
         log.info({ url: listener.url, tools: runtime.toolCount }, 'listening');
         return { url: listener.url };
       },

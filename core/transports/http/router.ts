@@ -142,7 +142,9 @@ export class Router {
   /** Gives the sender its caller, or gives the refusal. */
   private async authenticate(sender: HttpSender, headers: Headers): Promise<Failure | undefined> {
     const { guard } = this.access;
-    const caller = guard && (await guard.authenticate(headers, () => this.resourceInfo(sender.request)));
+    const site = () => this.resourceInfo(sender.request);
+    const caller =
+      guard && (await guard.authenticate(headers, site, (known) => Object.assign(sender, { known })));
     if (caller instanceof Failure) return caller;
     sender.caller = caller;
     sender.recheck = this.access.admit(caller, guard);

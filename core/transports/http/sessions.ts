@@ -14,6 +14,8 @@ import { EventStream } from './event-stream.js';
 import { refuse, refuseForNow } from './refusal.js';
 
 const LONGEST_SWEEP_MS = 10_000;
+/** An HTTP+SSE client has no session until it reconnects, and by default waits three seconds to do so. */
+const RECONNECT_SOON = 'retry: 100\n\n';
 
 export class HttpSession extends Channel implements Evictable, Revocable {
   declare readonly sessionId: string;
@@ -96,6 +98,7 @@ export class HttpSession extends Channel implements Evictable, Revocable {
   }
 
   revoke(): void {
+    if (this.isSse && !this.usesApiKey) this.stream?.write(RECONNECT_SOON);
     // On HTTP+SSE, closing first tells the calls that they are cut off while there is a stream to say it on.
     if (this.usesApiKey || this.isSse) this.evict();
     else this.stream?.end();

@@ -16,7 +16,7 @@ import { idOf, type OAuthNeed, ownerOf } from '../ids.js';
 import { Links } from '../links.js';
 import { issuedNow } from '../records.js';
 import { Vault } from '../vault.js';
-import { configuredClient, failAs, hasCode, joinScopes } from './common.js';
+import { configuredClient, failAs, hasCode, joinScopes, logRefusal } from './common.js';
 import { findServer } from './discover.js';
 import { Registrations } from './registrations.js';
 
@@ -86,13 +86,14 @@ export class Authorizations {
   }
 
   async finish({ ctx }: Visitor, { need, saved, client }: Returned, query: URLSearchParams): Promise<void> {
-    const tokens = await finishSignIn(saved, configuredClient(need.target) ?? client, query).catch(
-      async (error) => {
-        if (hasCode(error, 'access_denied')) throw new ToolError(`Access to ${need.plugin} was not allowed.`);
-        if (hasCode(error, 'invalid_client')) await this.registrations.forget(need, client);
-        return failAs(`${need.plugin} was not connected`)(error);
-      },
-    );
+    const sender = configuredClient(need.target) ?? client;
+    const tokens = await finishSignIn(saved, sender, query).catch(async (error) => {
+      if (hasCode(error, 'access_denied')) throw new ToolError(`Access to ${need.plugin} was not allowed.`);
+      if (hasCode(error, 'invalid_client')) await this.registrations.forget(need, client);
+      const sent = [query.get('code'), saved.codeVerifier, sender.client_secret];
+      logRefusal(ctx.log, `The authorization server of ${need.plugin} refused a sign-in.`, error, sent);
+      return failAs(`${need.plugin} was not connected`, need.target)(error);
+    });
     const connection = {
       grantId: randomUUID(),
       name: need.plugin,

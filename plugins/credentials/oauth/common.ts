@@ -1,7 +1,18 @@
 // What the parts of this plugin's OAuth client share: scopes, the configured client, and the wording of failures.
-import { clip, NetworkError, type OAuthClient, OAuthError, type OAuthTarget, ToolError } from 'flowforge-mcp';
+import {
+  clip,
+  type Logger,
+  NetworkError,
+  type OAuthClient,
+  OAuthError,
+  type OAuthTarget,
+  Secrets,
+  ToolError,
+} from 'flowforge-mcp';
 
 const MAX_SCOPES = 100;
+/** How servers say that a client's secret is wrong: the standard, Gitea and Keycloak, and GitHub. */
+const CLIENT_CODES = ['invalid_client', 'unauthorized_client', 'incorrect_client_credentials'];
 const SCOPE = /^[!#-[\]-~]{1,200}$/;
 
 /** The scopes of all these lists, each once. An upstream may have written them. */
@@ -31,9 +42,30 @@ export function causeOf(error: unknown): string {
   return Number.isInteger(status) ? `it answered ${status}` : 'its answer is not valid OAuth';
 }
 
-/** For `catch`: rejects with a `ToolError` that says what failed, and why. */
-export function failAs(what: string): (error: unknown) => never {
+/** For `catch`: rejects with a `ToolError` that says what failed, and why. Give `target` if its client made the request. */
+export function failAs(what: string, target?: OAuthTarget): (error: unknown) => never {
   return (error) => {
-    throw new ToolError(`${what}: ${causeOf(error)}.`);
+    throw new ToolError(`${what}: ${causeOf(error)}.${target?.clientId ? secretHint(error, target) : ''}`);
   };
+}
+
+/** Logs the server's own words for a refusal, if it gave any. They may quote the secrets that were `sent`. */
+export function logRefusal(
+  log: Logger,
+  message: string,
+  error: unknown,
+  sent: (string | null | undefined)[],
+): void {
+  const said = error instanceof OAuthError && error.answer.description;
+  const secrets = sent.reduce((all, one) => (one ? all.add(one) : all), new Secrets());
+  if (said) log.warn({ said: clip(secrets.mask(said), 300) }, message);
+}
+
+function secretHint(error: unknown, { clientSecret }: OAuthTarget): string {
+  const status = error instanceof OAuthError && error.answer.status;
+  const isAboutClient = status && (hasCode(error, ...CLIENT_CODES) || (status === 401 && !error.code));
+  if (!isAboutClient) return '';
+  return clientSecret
+    ? ' Most likely the secret is wrong: the operator should check oauth.clientId and oauth.clientSecret.'
+    : ' Most likely it wants a secret: the operator should set oauth.clientSecret.';
 }

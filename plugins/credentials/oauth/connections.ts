@@ -19,7 +19,7 @@ import { LRUCache } from 'lru-cache';
 import { digest, idOf, type OAuthNeed, ownerOf } from '../ids.js';
 import { type Connection, type CredentialRecord, isPast, issuedNow, stateOf, storable } from '../records.js';
 import { Vault } from '../vault.js';
-import { causeOf, configuredClient, failAs, hasCode, hasScopes, joinScopes } from './common.js';
+import { causeOf, configuredClient, failAs, hasCode, hasScopes, joinScopes, logRefusal } from './common.js';
 import { Registrations } from './registrations.js';
 
 /**
@@ -141,8 +141,11 @@ export class Connections {
       const isForgotten = !configured && hasCode(error, 'invalid_client');
       if (isForgotten) await this.registrations.forget(need, client);
       if (isForgotten || isGrantOver(error)) return { ...connection, isEnded: true };
+      const sent = [tokens.refresh_token, client.client_secret];
+      logRefusal(this.log, `The authorization server of ${need.plugin} refused a refresh.`, error, sent);
       return failAs(
         `The user is still connected to ${need.plugin}, but its authorization server did not renew their token`,
+        need.target,
       )(error);
     }
   }

@@ -14,7 +14,6 @@ import {
   type OAuthTarget,
   type ProviderToken,
   requestTokens,
-  Secrets,
   Service,
   SignIn,
   SingleFlight,
@@ -23,7 +22,7 @@ import {
 import { LRUCache } from 'lru-cache';
 import { digest, hasKey, idOf, type OAuthNeed } from '../ids.js';
 import { isPast, issuedNow } from '../records.js';
-import { configuredClient, failAs, joinScopes } from './common.js';
+import { configuredClient, failAs, joinScopes, logRefusal } from './common.js';
 
 const DEFAULT_SECONDS = 300;
 const MAX_SECONDS = 3600;
@@ -68,7 +67,7 @@ export class Exchange {
     this.tokens.delete(key);
     return this.exchanges.run(key, async () => {
       const issued = await this.exchange(subject, request.tokenInfo?.iss, need, provider).catch(
-        failAs(`The identity provider gave no token for ${plugin} in exchange for the caller's`),
+        failAs(`The identity provider gave no token for ${plugin} in exchange for the caller's`, target),
       );
       const expires_in = Math.min(Math.max(issued.expires_in ?? 0, 0) || DEFAULT_SECONDS, MAX_SECONDS);
       const { renewAt = 0 } = issuedNow({ ...issued, expires_in });
@@ -97,13 +96,8 @@ export class Exchange {
     const client = clientFor(target, server, provider);
     const issued = await requestTokens(server, client, grant).catch((error) => {
       // Keycloak has one code for many causes, so the operator needs its words.
-      const said = error instanceof OAuthError && error.answer.description;
-      const secrets = new Secrets().add(subject).add(client.client_secret ?? subject);
-      if (said)
-        this.log.warn(
-          { said: clip(secrets.mask(said), 300) },
-          `the identity provider refused a token exchange for ${plugin}`,
-        );
+      const message = `the identity provider refused a token exchange for ${plugin}`;
+      logRefusal(this.log, message, error, [subject, client.client_secret]);
       throw error;
     });
     if (issued.access_token === subject) throw new OAuthError('it gave the same token back');

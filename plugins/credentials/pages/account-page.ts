@@ -43,6 +43,7 @@ export class AccountPage {
     const name = nameOfVisitor(visitor);
     const body = html`${notice && html`<p class="notice" role="status">${notice}</p>`}
 <p>You use ${this.site.name} ${hasKey(ctx) ? 'with the key' : 'as'} <strong>${name}</strong>${email && email !== name && ` (${email})`}.</p>
+<p class="muted">Your ID is <code>${ctx.callerId}</code>. Your groups and scopes: <bdi>${ctx.tokenInfo?.scopes.join(', ') || 'none'}</bdi>.</p>
 <h2>Your credentials</h2>
 ${list(
   items.map((item) => this.credential(visitor, item)),

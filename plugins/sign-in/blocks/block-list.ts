@@ -1,5 +1,5 @@
 // The blocks that a running host knows.
-import type { Logger, Store, TokenInfo } from 'flowforge-mcp';
+import type { CallerInfo, Logger, Store } from 'flowforge-mcp';
 import { Watcher } from '../operator/watcher.js';
 import { type BlockRow, blockTables, normalize, type Schema, selectBlocks } from './table.js';
 
@@ -27,8 +27,11 @@ export class BlockList {
     this.watcher?.stop();
   }
 
-  has({ sub, email }: TokenInfo): boolean {
-    return [sub, email].some((name) => name && this.known.get(normalize(name))?.state === 'blocked');
+  /** Never by username: a person may change theirs, and another may then take it. */
+  has({ callerId, tokenInfo }: CallerInfo): boolean {
+    return [callerId, tokenInfo?.sub, tokenInfo?.email].some(
+      (name) => name && this.known.get(normalize(name))?.state === 'blocked',
+    );
   }
 
   /** Only a later `unblock` ends a block, so that neither a new store nor an old backup does. */

@@ -3,14 +3,28 @@ import { Command, type CommandContext, inject, OPTIONS, Store } from 'flowforge-
 import { requireSharedStore, table, timeOf, usageError } from '../operator/commands.js';
 import { blockTables, selectBlocks, setState } from './table.js';
 
-const CALLER = { '<caller>': "a key's name, or a person's sub or email" };
+const CALLER = { '<caller>': "a key's name, or a person's sub, email or ISSUER#SUB" };
 
 type Named = CommandContext<{ caller: string }>;
 
 function callerIn({ input }: Named): string {
   const caller = input.caller.trim();
   if (/^\P{Cc}{1,512}$/u.test(caller)) return caller;
-  throw usageError("Give a key's name, or a person's sub or email: one line of up to 512 characters.");
+  throw usageError(
+    "Give a key's name, or a person's sub, email or ISSUER#SUB: one line of up to 512 characters.",
+  );
+}
+
+/** The command cannot know who holds a token, so it says what the block will match. */
+function reachOf(caller: string): string {
+  const name = JSON.stringify(caller);
+  if (caller.includes('#')) return `This refuses the caller whose ID (ISSUER#SUB) or key's name is ${name}.`;
+  if (caller.includes('@'))
+    return `This refuses every token whose email or sub is ${name}, and a key of that name, in any letter case.`;
+  return (
+    `This refuses the key named ${name}, and every token whose sub is exactly ${name}. It does not match a username.\n` +
+    'For a person, give their email, the "caller" of their audit lines, or the ID on their account page.'
+  );
 }
 
 @Command({
@@ -30,6 +44,7 @@ export class Block {
     const caller = callerIn(ctx);
     await setState(this.store, caller, 'blocked');
     ctx.tell(`Blocked ${caller}. Running hosts follow within five seconds.`);
+    ctx.tell(reachOf(caller));
     if (!this.options.isUsed) ctx.tell('This config has no auth, so its hosts cannot tell who is calling.');
   }
 }

@@ -8,9 +8,8 @@ import { Block, ListBlocks, Unblock } from './commands.js';
 class RefuseBlocked {
   constructor(@inject(BlockList) private readonly blocks: BlockList) {}
 
-  run({ tokenInfo }: CallerInfo): void {
-    if (tokenInfo && this.blocks.has(tokenInfo))
-      throw new ToolError("This caller is blocked. Ask the server's operator.");
+  run(caller: CallerInfo): void {
+    if (this.blocks.has(caller)) throw new ToolError("This caller is blocked. Ask the server's operator.");
   }
 }
 

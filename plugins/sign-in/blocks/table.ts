@@ -25,9 +25,13 @@ export function selectBlocks(db: Db<Schema>): Promise<BlockRow[]> {
   return db.selectFrom('blocks').select(['caller', 'state', 'changed_at']).orderBy('changed_at').execute();
 }
 
-/** An email address is the same in any letter case. A key's name or an opaque `sub` is not. */
+/**
+ * An email address is the same in any letter case. A key's name or an opaque `sub` is not.
+ * The issuer in `ISSUER#SUB` is the same with or without a final slash.
+ */
 export function normalize(caller: string): string {
-  return caller.includes('@') ? caller.toLowerCase() : caller;
+  const name = caller.replace(/^(https?:[^#]*)\/#/, '$1#');
+  return name.includes('@') ? name.toLowerCase() : name;
 }
 
 /** Gives whether the store had the caller blocked before. */

@@ -1,5 +1,5 @@
 // Makes a person's claims from what the identity provider says, and checks them against `requiredClaims`.
-import { claimAt } from 'flowforge-mcp';
+import { claimAt, clip } from 'flowforge-mcp';
 import { decodeJwt } from 'jose/jwt/decode';
 import type { OidcOptions } from '../options.js';
 
@@ -47,6 +47,14 @@ export function unmetClaim(claims: ClaimSet, { requiredClaims }: OidcOptions): s
     // At many providers anyone may type in any address.
     !(name === 'email' && `${claims.email_verified}` === 'false');
   return Object.entries(requiredClaims).find(([name, allowed]) => !meets(name, allowed))?.[0];
+}
+
+/** For the log: who a person is, with their groups, their roles and their values of `requiredClaims`. */
+export function describePerson(claims: Claims, { requiredClaims }: OidcOptions): object {
+  const lists = Object.keys(claims).filter((name) => Array.isArray(claims[name]));
+  const names = [...Object.keys(requiredClaims), 'preferred_username', ...ROLE_CLAIMS, ...lists];
+  const shown = Object.fromEntries(names.map((name) => [name, claimAt(claims, name)]));
+  return { sub: claims.sub, claims: clip(JSON.stringify(shown), 2000) };
 }
 
 /** Empty unless the token is a JWT. Its signature is not checked, since it has come straight from the provider. */

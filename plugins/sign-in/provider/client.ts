@@ -1,30 +1,18 @@
 // The host's one client at the identity provider. Only this module and those it imports load openid-client.
-import { clip, type ProviderToken } from 'flowforge-mcp';
+import { type ProviderToken } from 'flowforge-mcp';
 import * as oidc from 'openid-client';
-import { type OidcOptions, withoutSlash } from '../options.js';
+import { type OidcOptions } from '../options.js';
 import type { ClaimSet, Issued } from './claims.js';
-import { errorCode, ProviderError } from './errors.js';
+import { discover } from './discovery.js';
+import { ProviderError } from './errors.js';
 import { fetchFromProvider, secureUrl } from './fetch.js';
+import { toProviderError } from './library-errors.js';
 
 /** Short enough that a refresh and the userinfo request after it fit in one update of the store. */
 const REQUEST_SECONDS = 8;
 const METADATA_MS = 3_600_000;
 /** For a provider that does not say how long its access token lasts. */
 const DEFAULT_TOKEN_SECONDS = 3600;
-/** For a provider that lists none, of which the library would take only RS256. */
-const ID_TOKEN_ALGORITHMS = [
-  'RS256',
-  'RS384',
-  'RS512',
-  'PS256',
-  'PS384',
-  'PS512',
-  'ES256',
-  'ES384',
-  'ES512',
-  'EdDSA',
-  'Ed25519',
-];
 /** Some providers give these, and not `invalid_client`, for a secret that is sent in the wrong way. */
 const UNCLEAR_CODES = ['invalid_request', 'unauthorized_client'];
 
@@ -70,30 +58,38 @@ export class ProviderClient {
 
   /** Exchanges the code in the callback's query for tokens. */
   redeem(query: string, { state, nonce, verifier, redirectUri }: Checks): Promise<Issued> {
-    return this.asClient(async (config) => {
+    const sent = [verifier, ...new URLSearchParams(query).getAll('code')];
+    return this.asClient(sent, async (config) => {
       const { jwks_uri, id_token_signing_alg_values_supported: algorithms } = config.serverMetadata();
       // With a shared secret there is no key to fetch. The token comes straight from the provider in any case.
       if (jwks_uri && !algorithms?.every((name) => name.startsWith('HS')))
         oidc.enableNonRepudiationChecks(config);
       const checks = { expectedState: state, expectedNonce: nonce, pkceCodeVerifier: verifier };
       return issued(await oidc.authorizationCodeGrant(config, new URL(redirectUri + query), checks));
+    }).catch((error) => {
+      // At a refresh these codes may be about the person. Here they are Gitea's and Google's for a bad secret.
+      throw UNCLEAR_CODES.includes(error.code) ? this.clientRefused(error) : error;
     });
   }
 
   refresh(refreshToken: string): Promise<Issued> {
-    return this.asClient(async (config) => issued(await oidc.refreshTokenGrant(config, refreshToken)));
+    return this.asClient([refreshToken], async (config) =>
+      issued(await oidc.refreshTokenGrant(config, refreshToken)),
+    );
   }
 
   /** Empty if the provider has no such endpoint. */
   userInfo(accessToken: string, sub: string): Promise<ClaimSet> {
-    return this.use(async (config) =>
-      config.serverMetadata().userinfo_endpoint ? oidc.fetchUserInfo(config, accessToken, sub) : {},
+    return this.use(
+      async (config) =>
+        config.serverMetadata().userinfo_endpoint ? oidc.fetchUserInfo(config, accessToken, sub) : {},
+      [accessToken],
     );
   }
 
   /** Does nothing if the provider has no such endpoint. */
   revoke(token: string, token_type_hint: 'access_token' | 'refresh_token'): Promise<void> {
-    return this.asClient(async (config) => {
+    return this.asClient([token], async (config) => {
       if (config.serverMetadata().revocation_endpoint)
         await oidc.tokenRevocation(config, token, { token_type_hint });
     });
@@ -110,21 +106,8 @@ export class ProviderClient {
   }
 
   private async discover(): Promise<oidc.ServerMetadata> {
-    const { issuer } = this.options;
-    // Given the document's own URL, the library leaves it to us to compare the issuer, which may differ by a final slash.
-    const url = new URL(`${issuer}/.well-known/openid-configuration`);
     const settings = { [oidc.customFetch]: fetchFromProvider, timeout: REQUEST_SECONDS, execute: this.setUp };
-    const config = await oidc
-      .discovery(url, this.options.clientId, {}, undefined, settings)
-      .catch((error) => {
-        throw new ProviderError(`${toProviderError(error).message} The host asked for ${url}.`);
-      });
-    const listed: oidc.ServerMetadata = config.serverMetadata();
-    const metadata = { id_token_signing_alg_values_supported: ID_TOKEN_ALGORITHMS, ...listed };
-    if (withoutSlash(metadata.issuer) !== issuer)
-      throw new ProviderError(
-        `The identity provider calls itself ${JSON.stringify(clip(metadata.issuer, 200))}. Give that as the issuer in auth.`,
-      );
+    const metadata = await discover(this.options, settings);
     this.known = { metadata, at: Date.now() };
     return metadata;
   }
@@ -138,46 +121,58 @@ export class ProviderClient {
   }
 
   /** Makes a request that carries the client's secret, in the other way too if the first is refused. */
-  private async asClient<T>(request: (config: oidc.Configuration) => Promise<T>): Promise<T> {
-    let unclear: unknown;
+  private async asClient<T>(sent: string[], request: (config: oidc.Configuration) => Promise<T>): Promise<T> {
+    let unclear: ProviderError | undefined;
+    let refusal: ProviderError | undefined;
     for (const method of this.methods(await this.metadata())) {
       try {
-        const result = await this.use(request, method);
+        const result = await this.use(request, sent, method);
         this.method = method;
         return result;
       } catch (error) {
         const { code, status } = error as ProviderError;
-        if (code === 'invalid_client' || (status === 401 && code !== 'invalid_grant')) continue;
-        if (this.method || !UNCLEAR_CODES.includes(code ?? '')) throw error;
-        unclear = error;
+        if (code === 'invalid_client' || (status === 401 && code !== 'invalid_grant'))
+          refusal = error as ProviderError;
+        else if (!this.method && UNCLEAR_CODES.includes(code ?? '')) unclear = error as ProviderError;
+        else throw error;
       }
     }
-    throw (
-      unclear ??
-      new ProviderError(
-        "The identity provider refuses this host's client. Check clientId and clientSecret in auth.",
-        'invalid_client',
-      )
-    );
+    throw unclear ?? this.clientRefused(refusal as ProviderError);
   }
 
-  private async use<T>(request: (config: oidc.Configuration) => Promise<T>, method?: Method): Promise<T> {
+  private clientRefused({ message, said }: ProviderError): ProviderError {
+    const cause = this.options.clientSecret
+      ? 'Most likely the secret is wrong: check clientId and clientSecret in auth.'
+      : 'Most likely it wants a secret: set clientSecret in auth.';
+    return new ProviderError(`${message} ${cause}`, 'invalid_client', undefined, said);
+  }
+
+  private async use<T>(
+    request: (config: oidc.Configuration) => Promise<T>,
+    sent: string[] = [],
+    method?: Method,
+  ): Promise<T> {
     const { clientId, clientSecret = '' } = this.options;
     const authentication = authenticationBy(method, clientId, clientSecret);
     const config = new oidc.Configuration(await this.metadata(), clientId, {}, authentication);
     config[oidc.customFetch] = fetchFromProvider;
     config.timeout = REQUEST_SECONDS;
     for (const step of this.setUp) step(config);
-    return request(config).catch((error) => Promise.reject(toProviderError(error)));
+    return request(config).catch((error) =>
+      Promise.reject(toProviderError(error, [...sent, clientSecret, basicOf(clientId, clientSecret)])),
+    );
   }
 }
 
 function authenticationBy(method: Method | undefined, id: string, secret: string): oidc.ClientAuth {
   if (method === 'client_secret_post') return oidc.ClientSecretPost(secret);
   if (method !== 'client_secret_basic') return oidc.None();
-  // The library also escapes `-`, `_` and `.`, which breaks every ID and secret of a provider that does not decode them.
-  const pair = [id, secret].map(encodeURIComponent).join(':');
-  return (_server, _client, _body, headers) => headers.set('authorization', `Basic ${btoa(pair)}`);
+  return (_server, _client, _body, headers) => headers.set('authorization', `Basic ${basicOf(id, secret)}`);
+}
+
+/** The library also escapes `-`, `_` and `.`, which breaks every ID and secret of a provider that does not decode them. */
+function basicOf(id: string, secret: string): string {
+  return btoa([id, secret].map(encodeURIComponent).join(':'));
 }
 
 function issued(tokens: oidc.TokenEndpointResponse & oidc.TokenEndpointResponseHelpers): Issued {
@@ -188,18 +183,4 @@ function issued(tokens: oidc.TokenEndpointResponse & oidc.TokenEndpointResponseH
     scope: tokens.scope,
     idClaims: tokens.claims(),
   };
-}
-
-/** The library's errors hold the provider's whole answer, tokens included, so none of them leaves this module. */
-function toProviderError(error: unknown): ProviderError {
-  const { cause, message, error: said, status: given } = Object(error);
-  const own = [error, cause].find((one) => one instanceof ProviderError);
-  if (own) return own;
-  const status = given ?? (error instanceof oidc.ClientError ? Object(cause).status : undefined);
-  const code = errorCode(said);
-  if (code || status >= 300)
-    return new ProviderError(`The identity provider answered ${code ?? status}.`, code, status);
-  // This kind of error names the claim or the field, and never quotes a value.
-  const reason = Object(cause).name === 'OperationProcessingError' ? cause.message : message;
-  return new ProviderError(`The identity provider's answer is not valid: ${clip(String(reason), 200)}.`);
 }

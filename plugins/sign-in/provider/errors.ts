@@ -10,6 +10,8 @@ export class ProviderError extends Error {
     readonly code?: string,
     /** Of the provider's answer, if that was an HTTP error. */
     readonly status?: number,
+    /** The provider's `error_description`, masked and clipped. It is only for the log. */
+    readonly said?: string,
   ) {
     super(message);
   }
@@ -19,6 +21,9 @@ export class ProviderError extends Error {
     return this.status !== undefined && [400, 401, 403].includes(this.status);
   }
 }
+
+/** The provider gave no answer, or a status that says to try later. Only then do a person's old claims go on serving. */
+export class ProviderOutage extends ProviderError {}
 
 /** The provider's error code, if it looks like one. */
 export function errorCode(code: unknown): string | undefined {

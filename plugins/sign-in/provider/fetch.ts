@@ -2,7 +2,7 @@
 import { NetworkError, sendRequest } from 'flowforge-mcp';
 import type { CustomFetch } from 'openid-client';
 import { isSecureUrl } from '../options.js';
-import { ProviderError } from './errors.js';
+import { ProviderError, ProviderOutage } from './errors.js';
 
 const MAX_ANSWER_BYTES = 1024 * 1024;
 
@@ -12,9 +12,10 @@ export const fetchFromProvider: CustomFetch = async (url, { method, headers, bod
     const bytes = await response.read(MAX_ANSWER_BYTES);
     return new Response(bytes.length > 0 ? bytes : null, response);
   } catch (error) {
-    if (signal?.aborted) throw new ProviderError('The identity provider did not answer in time.');
+    if (signal?.aborted) throw new ProviderOutage('The identity provider did not answer in time.');
     if (!(error instanceof NetworkError)) throw error;
-    throw new ProviderError(`The identity provider cannot be reached: ${error.message}.`);
+    if (error.code === 'TOO_LARGE') throw new ProviderError("The identity provider's answer is too large.");
+    throw new ProviderOutage(`The identity provider cannot be reached: ${error.message}.`);
   }
 };
 

@@ -3,9 +3,9 @@ import { clip, inject, LOGGER, type Logger, type RouteContext, Service, Site } f
 import { redirect, withCookies } from '../forms.js';
 import { Pages } from '../pages/pages.js';
 import { randomToken } from '../tokens.js';
-import { type Claims, profileFrom, unmetClaim } from './claims.js';
+import { type Claims, describePerson, profileFrom, unmetClaim } from './claims.js';
 import { Connection } from './connection.js';
-import { errorCode, ProviderError } from './errors.js';
+import { errorCode, ProviderError, ProviderOutage } from './errors.js';
 import { type Pending, PendingSignIns, type Purpose } from './pending.js';
 import { People, type Person } from './people.js';
 import { type Account, userInfoOf } from './renew.js';
@@ -86,10 +86,10 @@ export class IdentityProvider {
 
   private async signIn(request: Request, pending: Pending) {
     const account = await this.redeem(new URL(request.url), pending);
-    const { sub } = account.claims;
+    const who = describePerson(account.claims, this.connection.options);
     const unmet = unmetClaim(account.claims, this.connection.options);
     if (unmet) {
-      this.log.info({ sub }, `A sign-in was refused: the claim "${unmet}" does not meet requiredClaims.`);
+      this.log.info(who, `A sign-in was refused: the claim "${unmet}" does not meet requiredClaims.`);
       await this.people.revoke(account);
       return {
         error: 'access_denied',
@@ -102,6 +102,7 @@ export class IdentityProvider {
         'The identity provider gave no refresh token, so people must sign in again when its access token expires. ' +
           'Allow this client refresh tokens, or ask for them with scope or authorizationParams in auth.',
       );
+    this.log.debug(who, 'A person has signed in.');
     return this.people.add(account);
   }
 
@@ -118,7 +119,8 @@ export class IdentityProvider {
     const userInfo = await userInfoOf(client, accessToken, sub);
     const asked = { claims: { iss, sub, scope: pending.scope }, idTokenOnly: [] };
     const profile = profileFrom(asked, issued, userInfo ?? {});
-    return { ...profile, accessToken, expiresAt, refreshToken, checkedAt: Date.now() };
+    const hasUserInfo = userInfo !== undefined;
+    return { ...profile, accessToken, expiresAt, refreshToken, hasUserInfo, checkedAt: Date.now() };
   }
 
   /** Tries again with fewer scopes if that may help, and otherwise says why the sign-in has failed. */
@@ -127,20 +129,19 @@ export class IdentityProvider {
     const { code, message: description } = error;
     if (code === 'access_denied')
       return { error: code, description: 'The sign-in was cancelled or refused.' };
-    if (!code || code === 'temporarily_unavailable') {
+    if (error instanceof ProviderOutage || code === 'temporarily_unavailable') {
       this.log.warn(`A sign-in has failed. ${description}`);
       return { error: 'temporarily_unavailable', description };
     }
-    const metadata = await (await this.connection.client()).metadata();
-    const scope = nextScope(scopeChoices(this.connection.options, metadata), pending.scope, code);
+    const metadata = code && (await (await this.connection.client()).metadata());
+    const scope = metadata && nextScope(scopeChoices(this.connection.options, metadata), pending.scope, code);
     if (scope) {
       this.warnOnce(
         `The identity provider refused the scopes "${pending.scope}", so the host asks for "${scope}".`,
       );
       return this.begin(request, pending.purpose, scope);
     }
-    // Only the redirect's text is logged. That of the token endpoint may quote a token.
-    const said = clip(new URL(request.url).searchParams.get('error_description') ?? '', 300);
+    const said = error.said ?? clip(new URL(request.url).searchParams.get('error_description') ?? '', 300);
     this.log.warn({ scope: pending.scope, said }, `A sign-in has failed. ${description}`);
     return { error: 'server_error', description };
   }

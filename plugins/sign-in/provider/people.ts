@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { digest, randomToken } from '../tokens.js';
 import { type Claims, unmetClaim } from './claims.js';
 import { Connection } from './connection.js';
-import { ProviderError } from './errors.js';
+import { type ProviderError, ProviderOutage } from './errors.js';
 import { type Account, renew } from './renew.js';
 
 const MINUTE = 60_000;
@@ -82,12 +82,12 @@ export class People {
       if (failure && now < failure.at + RETRY_MS) throw failure.error;
       return this.claimsIn(await this.renew(record), person);
     } catch (error) {
-      if (!(error instanceof ProviderError) || now > checkedAt + OUTAGE_MS) throw error;
+      if (!(error instanceof ProviderOutage) || now > checkedAt + OUTAGE_MS) throw error;
       return refreshToken || now < expiresAt ? this.claimsIn(record, person) : undefined;
     }
   }
 
-  /** As `current`, but it always asks the provider, and rejects with a `ProviderError` if that gives no answer. */
+  /** As `current`, but it always asks the provider, and rejects with a `ProviderError` if that gives no usable answer. */
   async refresh(person: Person): Promise<Claims | undefined> {
     const record = await this.read(person);
     return record && this.claimsIn(await this.renew(record), person);
@@ -96,7 +96,9 @@ export class People {
   /** The provider's access token, refreshed if need be. */
   async providerToken(person: Person): Promise<ProviderToken | undefined> {
     let record = await this.read(person);
-    if (record && record.account.expiresAt < Date.now() + TOKEN_MARGIN_MS) record = await this.renew(record);
+    const isUsable = ({ expiresAt, checkedAt }: Account) =>
+      checkedAt > 0 && expiresAt >= Date.now() + TOKEN_MARGIN_MS;
+    if (record && !isUsable(record.account)) record = await this.renew(record);
     if (!record || !this.claimsIn(record, person)) return undefined;
     return { token: record.account.accessToken, ...(await (await this.connection.client()).registration()) };
   }
@@ -139,7 +141,11 @@ export class People {
     });
     if (!failure) return record;
     this.failures.set(seen.revision, { error: failure, at: Date.now() });
-    this.log.warn({ sub }, `A person's access could not be renewed. ${failure.message}`);
+    const state =
+      failure instanceof ProviderOutage
+        ? 'could not be renewed'
+        : 'is suspended until the identity provider confirms it';
+    this.log.warn({ sub, said: failure.said }, `A person's access ${state}. ${failure.message}`);
     throw failure;
   }
 

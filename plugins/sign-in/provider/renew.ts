@@ -1,7 +1,7 @@
 // Asks the identity provider whether a person still has access, and what their claims are now.
 import { type ClaimSet, type Profile, profileFrom } from './claims.js';
 import type { ProviderClient } from './client.js';
-import { ProviderError } from './errors.js';
+import { ProviderError, ProviderOutage } from './errors.js';
 
 /** The codes by which a provider says that the person must sign in again. */
 const ENDED = [
@@ -19,8 +19,10 @@ export interface Account extends Profile {
   readonly accessToken: string;
   readonly expiresAt: number;
   readonly refreshToken?: string;
-  /** When the provider last gave the claims. */
+  /** When the provider last gave the claims. 0 after an answer that could not be used, so that they serve no longer. */
   readonly checkedAt: number;
+  /** Whether the userinfo endpoint took the sign-in's token. If so, a later refusal there is about the person. */
+  readonly hasUserInfo?: boolean;
 }
 
 export interface Renewal {
@@ -39,13 +41,16 @@ export async function renew(client: ProviderClient, before: Account): Promise<Re
     if (issued.idClaims && issued.idClaims.sub !== sub) return { account: undefined };
     const { accessToken, expiresAt, refreshToken = before.refreshToken } = issued;
     account = { ...before, accessToken, expiresAt, refreshToken };
-    const profile = profileFrom(before, issued, (await userInfoOf(client, accessToken, sub)) ?? {});
+    const asked = before.hasUserInfo
+      ? client.userInfo(accessToken, sub)
+      : userInfoOf(client, accessToken, sub);
+    const profile = profileFrom(before, issued, (await asked) ?? {});
     return { account: { ...account, ...profile, checkedAt: Date.now() } };
   } catch (failure) {
     if (!(failure instanceof ProviderError)) throw failure;
-    return failure.isRefusal && ENDED.includes(failure.code ?? '')
-      ? { account: undefined }
-      : { account, failure };
+    if (failure.isRefusal && ENDED.includes(failure.code ?? '')) return { account: undefined };
+    // A web page may be Gitea's for a disabled person, or a proxy's for everyone. So it suspends access, and ends none.
+    return { account: failure instanceof ProviderOutage ? account : { ...account, checkedAt: 0 }, failure };
   }
 }
 

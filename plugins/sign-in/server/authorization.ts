@@ -4,6 +4,7 @@ import { inject, type RouteContext, Service, Site } from 'flowforge-mcp';
 import type { KoaContextWithOIDC } from 'oidc-provider';
 import { redirect, withCookies } from '../forms.js';
 import { Pages } from '../pages/pages.js';
+import { ProviderError, ProviderOutage } from '../provider/errors.js';
 import { IdentityProvider, type Outcome } from '../provider/identity-provider.js';
 import { fitsInCookie } from '../provider/pending.js';
 import { Admission } from './admission.js';
@@ -92,7 +93,9 @@ export class Authorization {
         return this.answer(asked, { error: 'access_denied', error_description: 'It was denied.' });
       return await this.provider.begin(request, { kind: 'client', value: JSON.stringify(asked) });
     } catch (error) {
-      return this.refuse(outageIn(error, ctx.log));
+      // Waiting does not mend a wrong issuer.
+      const isMistake = error instanceof ProviderError && !(error instanceof ProviderOutage);
+      return this.refuse({ ...outageIn(error, ctx.log), ...(isMistake && { error: 'server_error' }) });
     }
   }
 

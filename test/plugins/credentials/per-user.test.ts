@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { captureLog } from '../../support/auth/log.js';
 import { fillDisk } from '../../support/full-disk.js';
 import { capturedLog } from '../../support/test-host.js';
 import { linkIn, needing, person, skip, startCompany, storeFile } from './support.js';
@@ -48,6 +49,24 @@ describe('signing in to an upstream', () => {
       'did not confirm',
     );
   });
+
+  it.each([
+    ['a-wrong-secret', 'check oauth.clientId and oauth.clientSecret'],
+    [undefined, 'set oauth.clientSecret'],
+  ])(
+    "names the key to check if the client's secret is %s, and logs what the server said",
+    async (clientSecret, advice) => {
+      const lines = captureLog();
+      const { upstream, clerk } = await start({ ...CLIENT, clientSecret }, { log: { level: 'warn' } });
+      upstream.intercept = (path, { code }) =>
+        path === '/token' && [
+          400,
+          { error: 'unauthorized_client', error_description: `bad secret for ${code}` },
+        ];
+      expect((await clerk.connect()).text).toContain(advice);
+      expect(lines.flatMap(({ said }) => said ?? [])).toEqual(['bad secret for [redacted]']);
+    },
+  );
 
   it('has one link for all that a plugin lacks', async () => {
     const upstream = await startUpstream();

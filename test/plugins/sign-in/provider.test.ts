@@ -26,6 +26,11 @@ function change(provider: MockProvider, path: string, edit: (exchange: Exchange)
 const fail = (status: number, error?: string) => (exchange: Exchange) =>
   Object.assign(exchange, { status, body: { error } });
 
+/** Answers 404 for the paths that start so. */
+function hide(provider: MockProvider, path: string): void {
+  provider.intercept = ({ url }, response) => url?.startsWith(path) && response.writeHead(404).end();
+}
+
 /** Logs in at the provider, and gives the URL that it redirects to. */
 async function callbackUrl(browser: Browser, site: { base: string; notes: string }) {
   browser.options.stopAt = `${site.base}/oauth/callback`;
@@ -146,6 +151,12 @@ describe('a sign-in at the provider', () => {
     expect((await browser.signIn(site.notes, 'clerk')).status).toBe(200);
   });
 
+  test('works with a provider that has only the metadata of RFC 8414', async () => {
+    const { provider, site, browser } = await startCompany();
+    hide(provider, DISCOVERY);
+    expect((await browser.signIn(site.notes, 'clerk')).status).toBe(200);
+  });
+
   test('admits only those who meet requiredClaims, also after a reload', async () => {
     const requiredClaims = { groups: ['admins', 'auditors'], email: 'manager@example.com' };
     const { provider, site, browser } = await startCompany({ requiredClaims });
@@ -211,6 +222,16 @@ describe('a sign-in at the provider', () => {
       'refuses the client',
       (provider) => change(provider, '/token', fail(401, 'invalid_client')),
       /clientSecret in auth/,
+    ],
+    [
+      'refuses the secret as Gitea does',
+      (provider) => change(provider, '/token', fail(400, 'unauthorized_client')),
+      /unauthorized_client\. Most likely the secret is wrong: check clientId and clientSecret in auth/,
+    ],
+    [
+      'has no metadata at the issuer',
+      (provider) => hide(provider, '/.well-known/'),
+      /answered 404\. .*openid-configuration\. Check issuer in auth/,
     ],
     [
       'gives no ID token',
@@ -298,7 +319,7 @@ describe("a person's access", () => {
 
   test.each([
     ["ends at Gitea's answer to an expired refresh token", 400, 303],
-    ["outlasts Keycloak's answer to a wrong client secret", 401, 200],
+    ["is only suspended by Keycloak's answer to a wrong client secret", 401, 503],
   ])('%s', async (_, answer, status) => {
     const { provider, site, browser } = await signedIn();
     provider.intercept = (_request, response) =>
@@ -356,6 +377,33 @@ describe("a person's access", () => {
     skipMinutes(0.5);
     expect((await site.whoIs(browser)).sub).toBe('manager');
   });
+
+  test.each([
+    ['/me', 200, 503],
+    ['/me', 303, 503],
+    ['/me', 403, 503],
+    ['/token', 200, 503],
+    ['/token', 404, 503],
+    ['/token', 429, 200],
+    ['/me', 503, 200],
+  ])(
+    'is suspended at once, and not ended, unless the answer is an outage: a page at %s with %i',
+    async (path, answer, status) => {
+      const { provider, site, browser } = await signedIn();
+      const statusAt = async (query = '') => (await browser.fetch(site.notes + query)).status;
+      provider.intercept = ({ url }, response) =>
+        url === path && response.writeHead(answer, { 'content-type': 'text/html' }).end('<h1>No</h1>');
+      skipMinutes(5);
+      expect([await statusAt(), await statusAt()]).toEqual([status, status]);
+      // Neither a process that has not seen the answer nor a later outage lifts it.
+      await site.reload({});
+      provider.isDown = true;
+      expect(await statusAt()).toBe(status);
+      Object.assign(provider, { isDown: false, intercept: undefined });
+      skipMinutes(0.6);
+      expect((await site.whoIs(browser)).sub).toBe('manager');
+    },
+  );
 
   test('keeps a rotated refresh token although userinfo then fails', async () => {
     const { provider, site, browser } = await signedIn();

@@ -43,6 +43,22 @@ test("block refuses a key's name, a sub or an email in any letter case, whatever
   expect((await cli('block', ' ')).status).toBe(2);
 });
 
+test('block takes ISSUER#SUB, never a username, and says what it matches', async () => {
+  const { serve, cli } = operator({ auth: JWT });
+  const issuers = ['https://a.example.com', 'https://b.example.com/', 'https://c.example.com'];
+  const tokens = await Promise.all(
+    issuers.map((iss) => tokenWith({ iss, sub: '7', preferred_username: 'clerk' })),
+  );
+  const { status } = await serve();
+  expect((await cli('block', 'clerk')).stderr).toMatch(
+    /sub is exactly "clerk". It does not match a username/,
+  );
+  expect((await cli('block', 'a@example.com')).stderr).toContain('email or sub is "a@example.com"');
+  for (const id of ['https://a.example.com#7', 'https://b.example.com#7'])
+    expect((await cli('block', id)).stderr).toContain(`ID (ISSUER#SUB) or key's name is "${id}"`);
+  await soon(() => Promise.all(tokens.map(status))).toEqual([403, 403, 200]);
+});
+
 test("a block ends the caller's streams, and starts no sign-in", async () => {
   const { serve, cli } = operator();
   const { url } = await serve();
