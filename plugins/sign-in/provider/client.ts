@@ -1,7 +1,7 @@
 // The host's one client at the identity provider. Only this module and those it imports load openid-client.
-import { type ProviderToken } from 'flowforge-mcp';
+import type { ProviderToken } from 'flowforge-mcp';
 import * as oidc from 'openid-client';
-import { type OidcOptions } from '../options.js';
+import type { OidcOptions } from '../options.js';
 import type { ClaimSet, Issued } from './claims.js';
 import { discover } from './discovery.js';
 import { ProviderError } from './errors.js';
