@@ -151,10 +151,12 @@ export class Connections {
   }
 }
 
-/** The standard's word, GitHub's and Gitea's. With status 401, Keycloak means a wrong client secret by the last. */
+/** The standard's word, GitHub's, Dex's and Gitea's. With status 401, Keycloak means a wrong client secret by the last. */
 function isGrantOver(error: unknown): boolean {
   if (hasCode(error, 'invalid_grant', 'bad_refresh_token')) return true;
-  return hasCode(error, 'unauthorized_client') && (error as OAuthError).answer.status === 400;
+  const { answer } = error as OAuthError;
+  if (hasCode(error, 'invalid_request')) return /^refresh token/i.test(answer.description ?? '');
+  return hasCode(error, 'unauthorized_client') && answer.status === 400;
 }
 
 /** Changes whenever a connection's tokens do. */

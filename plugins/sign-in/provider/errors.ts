@@ -8,7 +8,7 @@ export class ProviderError extends Error {
     message: string,
     /** The provider's own, such as `invalid_grant`. */
     readonly code?: string,
-    /** Of the provider's answer, if that was an HTTP error. */
+    /** Of the provider's answer, if that was an HTTP error or not JSON. */
     readonly status?: number,
     /** The provider's `error_description`, masked and clipped. It is only for the log. */
     readonly said?: string,

@@ -18,5 +18,9 @@ export function toProviderError(error: unknown, sent: readonly string[] = []): P
   }
   // This kind of error names the claim or the field, and never quotes a value.
   const reason = Object(cause).name === 'OperationProcessingError' ? cause.message : message;
-  return new ProviderError(`The identity provider's answer is not valid: ${clip(String(reason), 200)}.`);
+  return new ProviderError(
+    `The identity provider's answer is not valid: ${clip(String(reason), 200)}.`,
+    undefined,
+    status,
+  );
 }

@@ -1,5 +1,5 @@
 // Asks the identity provider whether a person still has access, and what their claims are now.
-import { type ClaimSet, type Profile, profileFrom } from './claims.js';
+import { type ClaimSet, type Issued, type Profile, profileFrom } from './claims.js';
 import type { ProviderClient } from './client.js';
 import { ProviderError, ProviderOutage } from './errors.js';
 
@@ -21,7 +21,7 @@ export interface Account extends Profile {
   readonly refreshToken?: string;
   /** When the provider last gave the claims. 0 after an answer that could not be used, so that they serve no longer. */
   readonly checkedAt: number;
-  /** Whether the userinfo endpoint took the sign-in's token. If so, a later refusal there is about the person. */
+  /** Whether the userinfo endpoint has ever answered. If so, a later refusal there is about the person. */
   readonly hasUserInfo?: boolean;
 }
 
@@ -37,35 +37,49 @@ export async function renew(client: ProviderClient, before: Account): Promise<Re
   try {
     if (!before.refreshToken) return { account: await withoutRefresh(client, before) };
     const issued = await client.refresh(before.refreshToken);
-    const { sub } = before.claims;
-    if (issued.idClaims && issued.idClaims.sub !== sub) return { account: undefined };
+    if (issued.idClaims && issued.idClaims.sub !== before.claims.sub) return { account: undefined };
     const { accessToken, expiresAt, refreshToken = before.refreshToken } = issued;
     account = { ...before, accessToken, expiresAt, refreshToken };
-    const asked = before.hasUserInfo
-      ? client.userInfo(accessToken, sub)
-      : userInfoOf(client, accessToken, sub);
-    const profile = profileFrom(before, issued, (await asked) ?? {});
-    return { account: { ...account, ...profile, checkedAt: Date.now() } };
+    return { account: await checked(client, account, issued) };
   } catch (failure) {
     if (!(failure instanceof ProviderError)) throw failure;
-    if (failure.isRefusal && ENDED.includes(failure.code ?? '')) return { account: undefined };
+    if (hasEnded(failure)) return { account: undefined };
     // A web page may be Gitea's for a disabled person, or a proxy's for everyone. So it suspends access, and ends none.
     return { account: failure instanceof ProviderOutage ? account : { ...account, checkedAt: 0 }, failure };
   }
 }
 
-/** `undefined` if the endpoint refuses the token, as Entra ID's does with one that is for another API. */
+/** `undefined` if the endpoint gives a web page or an error, as Entra ID's does for a token that is for another API. */
 export function userInfoOf(
   client: ProviderClient,
   token: string,
   sub: string,
 ): Promise<ClaimSet | undefined> {
-  return client.userInfo(token, sub).catch((error) => (error.isRefusal ? undefined : Promise.reject(error)));
+  return client
+    .userInfo(token, sub)
+    .catch((error) =>
+      error.status && !(error instanceof ProviderOutage) ? undefined : Promise.reject(error),
+    );
+}
+
+async function checked(client: ProviderClient, account: Account, issued: Issued): Promise<Account> {
+  const { accessToken, claims, hasUserInfo } = account;
+  const userInfo = await (hasUserInfo
+    ? client.userInfo(accessToken, claims.sub)
+    : userInfoOf(client, accessToken, claims.sub));
+  const profile = profileFrom(account, issued, userInfo ?? {});
+  return { ...account, ...profile, hasUserInfo: userInfo !== undefined, checkedAt: Date.now() };
 }
 
 /** Without a refresh token, access lasts while the provider takes its access token. */
 async function withoutRefresh(client: ProviderClient, before: Account): Promise<Account | undefined> {
   if (before.expiresAt <= Date.now()) return undefined;
-  const userInfo = await userInfoOf(client, before.accessToken, before.claims.sub);
-  return userInfo && { ...before, ...profileFrom(before, before, userInfo), checkedAt: Date.now() };
+  return checked(client, before, before).catch((error) =>
+    error.isRefusal ? undefined : Promise.reject(error),
+  );
+}
+
+function hasEnded({ isRefusal, code = '', said = '' }: ProviderError): boolean {
+  // Dex has this one code for a refresh token that has expired or was revoked, and for a malformed request.
+  return isRefusal && (ENDED.includes(code) || (code === 'invalid_request' && /^refresh token/i.test(said)));
 }

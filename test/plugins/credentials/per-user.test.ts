@@ -219,7 +219,7 @@ describe('a connection', () => {
     expect(upstream.refreshes()).toHaveLength(1);
   });
 
-  it.each(['invalid_grant', 'unauthorized_client'])(
+  it.each(['invalid_grant', 'unauthorized_client', 'invalid_request'])(
     'renews a refused token, and gives the link after %s',
     async (error) => {
       const { upstream, clerk } = await start();
@@ -227,7 +227,8 @@ describe('a connection', () => {
       upstream.accessTokens.clear();
       expect(await clerk.call()).toBe('clerk');
       upstream.accessTokens.clear();
-      upstream.intercept = (_, { refresh_token }) => refresh_token !== undefined && [400, { error }];
+      const answer = { error, error_description: 'Refresh token expired.' };
+      upstream.intercept = (_, { refresh_token }) => refresh_token !== undefined && [400, answer];
       expect(await clerk.call()).toContain(LINK);
       expect((await clerk.account()).text).toContain('crm Expired');
       await clerk.connect();

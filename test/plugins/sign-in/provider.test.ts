@@ -318,14 +318,28 @@ describe("a person's access", () => {
   });
 
   test.each([
-    ["ends at Gitea's answer to an expired refresh token", 400, 303],
-    ["is only suspended by Keycloak's answer to a wrong client secret", 401, 503],
-  ])('%s', async (_, answer, status) => {
+    ["ends at Gitea's answer to an expired refresh token", 400, 'unauthorized_client', '', 303],
+    ["is only suspended by Keycloak's answer to a wrong client secret", 401, 'unauthorized_client', '', 503],
+    [
+      "ends at Dex's answer to an expired refresh token",
+      400,
+      'invalid_request',
+      'Refresh token expired.',
+      303,
+    ],
+    [
+      'is only suspended by another invalid request',
+      400,
+      'invalid_request',
+      'client_secret is missing.',
+      503,
+    ],
+  ])('%s', async (_, answer, error, error_description, status) => {
     const { provider, site, browser } = await signedIn();
     provider.intercept = (_request, response) =>
       response
         .writeHead(answer, { 'content-type': 'application/json' })
-        .end('{"error":"unauthorized_client"}');
+        .end(JSON.stringify({ error, error_description }));
     skipMinutes(5);
     expect((await browser.fetch(site.notes)).status).toBe(status);
   });
@@ -423,6 +437,34 @@ describe("a person's access", () => {
     expect((await site.whoIs(browser)).scopes).toEqual(['support']);
     skipMinutes(1);
     expect(await site.whoIs(browser)).toBe(303);
+  });
+
+  test.each([
+    [404, 'openid offline_access'],
+    [200, 'openid offline_access'],
+    [401, 'openid'],
+  ])(
+    'does without a userinfo endpoint that only ever gives a page with %i, under "%s"',
+    async (status, scope) => {
+      const { provider, site, browser } = await startCompany({ scope });
+      provider.intercept = ({ url }, response) =>
+        url === '/me' && response.writeHead(status, { 'content-type': 'text/html' }).end('<h1>No</h1>');
+      expect((await browser.signIn(site.notes, 'clerk')).status).toBe(200);
+      skipMinutes(6);
+      expect((await site.whoIs(browser)).sub).toBe('clerk');
+    },
+  );
+
+  test('depends on userinfo once that has worked, although it failed at the sign-in', async () => {
+    const { provider, site, browser } = await startCompany();
+    hide(provider, '/me');
+    await browser.signIn(site.notes, 'clerk');
+    provider.intercept = undefined;
+    skipMinutes(5);
+    expect((await site.whoIs(browser)).scopes).toEqual(['support']);
+    hide(provider, '/me');
+    skipMinutes(5);
+    expect(await site.whoIs(browser)).toBe(503);
   });
 
   test("gives another plugin the provider's token, refreshed if it is about to expire", async () => {
