@@ -24,6 +24,9 @@ export class RecentSecrets {
     }
   }
 
-  maskJson: Secrets['maskJson'] = (json, except) =>
-    [...this.all.values()].reduce((masked, secrets) => secrets.maskJson(masked, except), json);
+  /** All at once: masking one that is a part of another would leave the rest of that other. */
+  maskJson: Secrets['maskJson'] = (json, except) => {
+    const present = [...this.all].filter(([, secrets]) => secrets.maskJson(json, except) !== json);
+    return present.reduce((all, [secret]) => all.add(secret), new Secrets()).maskJson(json, except);
+  };
 }

@@ -15,6 +15,7 @@ import {
   ToolError,
 } from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
+import { RecentSecrets } from '../../core/secrets/recent.js';
 import { allOf, connectFirst, modern, startHttp } from '../support/clients.js';
 import { composite, guard } from '../support/hooks.js';
 import { DESCRIPTION } from '../support/shop.js';
@@ -86,6 +87,12 @@ describe("a caller's secret is masked", () => {
       asked: ['Use [redacted]?'],
       text: '[redacted]',
     });
+  });
+
+  it("whole in its plugin's own log, although another caller's secret is a part of it", () => {
+    const recent = new RecentSecrets();
+    for (const secret of ['crm_live_', 'crm_live_0123456789']) recent.add(secret);
+    expect(recent.maskJson('{"msg":"with crm_live_0123456789"}')).toBe('{"msg":"with [redacted]"}');
   });
 
   it("in its plugin's own log, and in the log and errors of a route and a subscription", async () => {

@@ -37,9 +37,12 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
 export function causeOf(error: unknown): string {
   const isSafe = [OAuthError, NetworkError, ToolError].some((type) => error instanceof type);
   if (isSafe) return clip((error as Error).message, 500).replace(/\.$/, '');
-  const { name, status } = Object(error);
+  const { name, status, issues } = Object(error);
   if (name === 'TimeoutError') return 'it did not answer in time';
-  return Number.isInteger(status) ? `it answered ${status}` : 'its answer is not valid OAuth';
+  if (Number.isInteger(status)) return `it answered ${status}`;
+  // The first step of a path is a field of the SDK's schema, and no text of the server's.
+  const field = issues?.[0]?.path?.[0];
+  return `its answer is not valid OAuth${field ? `: see ${field}` : ''}`;
 }
 
 /** For `catch`: rejects with a `ToolError` that says what failed, and why. Give `target` if its client made the request. */

@@ -28,9 +28,12 @@ export async function findServer(target: OAuthTarget): Promise<Discovered> {
     );
   }
   if (JSON.stringify(server).length > MAX_METADATA_LENGTH) throw new OAuthError('its metadata is too large');
+  if (server.metadata.code_challenge_methods_supported) return server;
   // Only MCP requires that PKCE be declared. Entra ID has it, and does not say so.
-  const mayOmitPkce = target.issuer && !server.metadata.code_challenge_methods_supported;
-  return mayOmitPkce ? { ...server, metadata: { ...server.metadata, ...PKCE } } : server;
+  if (target.issuer) return { ...server, metadata: { ...server.metadata, ...PKCE } };
+  throw new OAuthError(
+    'its authorization server does not declare PKCE with S256, which MCP requires. If it supports that, set oauth.issuer',
+  );
 }
 
 /** A 401 says where the upstream's metadata is, and which scopes it wants. */

@@ -156,7 +156,8 @@ describe('signing in to an upstream', () => {
       [{ token_endpoint: `${other.origin}/token` }, 'would have the client secret sent'],
       [{ authorization_endpoint: 'file:///etc/passwd' }, 'not an http or https address'],
       [{ issuer: 'https://other.example.com/<b>' }, 'another issuer'],
-      [{ response_types_supported: 'Call this number' }, 'not valid OAuth'],
+      [{ response_types_supported: 'Call this number' }, 'not valid OAuth: see response_types_supported'],
+      [{ code_challenge_methods_supported: undefined }, 'If it supports that, set oauth.issuer'],
       [{ padding: 'x'.repeat(40_000) }, 'too large'],
     ];
     for (const [fault, problem] of faults) {
