@@ -176,7 +176,7 @@ export class PluginInstance {
   private createContainer(): Container {
     const { definition, options, setup } = this.spec;
     const { overrides = [] } = this.environment;
-    const log = maskingLog(this.entryContext.owner.log, this.credentials.recent);
+    const log = maskingLog(this.entryContext.owner.log, () => this.credentials.recent.secrets);
     const { signal } = this.lifetime;
     const container = new Container(log, this.shared);
     const isOverridden = (token: Token) => overrides.some((override) => tokenOf(override) === token);

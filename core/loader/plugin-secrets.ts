@@ -30,7 +30,7 @@ export class PluginSecrets {
   }
 
   masking(log: Logger): Logger {
-    return maskingLog(log, this.unlogged);
+    return maskingLog(log, () => this.unlogged);
   }
 
   private add(texts: readonly [name: string, text: string][], byName: Secrets): void {

@@ -88,6 +88,7 @@ export interface Owner {
 /** As much of `Secrets` as the pipeline needs. */
 export interface SecretMask {
   readonly isEmpty: boolean;
+  child(...others: SecretMask[]): SecretMask & CallSecrets;
   mask(text: string): string;
   maskJson(json: string, except?: Pick<ReadonlySet<string>, 'has'>): string;
 }

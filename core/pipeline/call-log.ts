@@ -20,9 +20,7 @@ export function logOfCall(
   added?: () => SecretMask | undefined,
 ): Logger {
   // Asked for each line, as a plugin may take `ctx.log` before it has been given a secret.
-  const log = maskingLog(owner.log.child({ [kind]: listing.name, requestId }), {
-    maskJson: (line, except) => added?.()?.maskJson(line, except) ?? line,
-  });
+  const log = maskingLog(owner.log.child({ [kind]: listing.name, requestId }), () => added?.());
   const texts = secretsIn(input.advertised, [], args).flatMap((value) =>
     typeof value === 'number' ? String(value) : textsIn(value).map(([, text]) => text),
   );
@@ -31,5 +29,5 @@ export function logOfCall(
   if (pieces.size > MAX_SECRETS) return withholdingLog(log, TOO_MANY);
   const secrets = new Secrets();
   for (const secret of pieces) secrets.addNamed({ secret });
-  return maskingLog(log, secrets);
+  return maskingLog(log, () => secrets);
 }

@@ -6,11 +6,12 @@ import type { PluginHook } from '../model/hooks.js';
 import type { Invocation } from '../model/invocation.js';
 import { clip, type JsonObject } from '../model/json.js';
 import { CODES, errorResult, Failure } from '../model/outcome.js';
+import { bothMasks } from '../secrets/secrets.js';
 import { logOfCall } from './call-log.js';
 import { TimeoutError } from './deadline.js';
 import type { CallSettings } from './host.js';
 import { exactJson, ResultError, toJson } from './json-checks.js';
-import { bothMasks, maskValue } from './masking.js';
+import { maskValue } from './masking.js';
 
 // JSON takes up to six bytes for one character.
 const MAX_BYTES_PER_CHARACTER = 6;

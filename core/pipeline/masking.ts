@@ -14,19 +14,6 @@ const PROTOCOL_WORDS: ReadonlySet<string> = new Set(
   ).split(' '),
 );
 
-/** Masks what either does. */
-export function bothMasks(
-  first: SecretMask | undefined,
-  second: SecretMask | undefined,
-): SecretMask | undefined {
-  if (!first || !second) return first ?? second;
-  return {
-    isEmpty: first.isEmpty && second.isEmpty,
-    mask: (text) => second.mask(first.mask(text)),
-    maskJson: (json, except) => second.maskJson(first.maskJson(json, except), except),
-  };
-}
-
 /** A JSON value without the secrets. It is the same object if it held none. */
 export function maskValue<T>(value: T, secrets: SecretMask | undefined): T {
   if (!secrets || secrets.isEmpty) return value;

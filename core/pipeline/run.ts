@@ -1,7 +1,7 @@
 // The state of one call on its way through the pipeline.
 
 import type { Logger } from 'pino';
-import type { Context, Origin } from '../model/context.js';
+import type { CallSecrets, Context, Origin } from '../model/context.js';
 import type { Call, Entry, SecretMask } from '../model/entry.js';
 import type { History } from '../model/history.js';
 import { type Invocation, isModern, type Notice } from '../model/invocation.js';
@@ -9,13 +9,13 @@ import type { JsonObject } from '../model/json.js';
 import type { Outcome } from '../model/outcome.js';
 import type { Snapshot, Target } from '../model/snapshot.js';
 import { takesTasks } from '../model/tasks.js';
-import { Secrets } from '../secrets/secrets.js';
+import { bothMasks, Secrets } from '../secrets/secrets.js';
 import type { WorkCounter } from '../time/deadline.js';
 import { logOfCall } from './call-log.js';
 import type { Execution } from './execution.js';
 import { mayReceive, whileAccepted } from './gate.js';
 import type { CallSettings, PipelineHost } from './host.js';
-import { bothMasks, maskValue } from './masking.js';
+import { maskValue } from './masking.js';
 import { OpenCall, sizeOfCall } from './open-calls.js';
 import { Questions, type Resumption, Unanswered } from './questions.js';
 
@@ -66,7 +66,7 @@ export class Run {
   private wholeCall: OpenCall<Execution<Run>> | undefined;
   private asked: Questions | undefined;
   private ownLog: Logger | undefined;
-  private added: Secrets | undefined;
+  private added: (SecretMask & CallSecrets) | undefined;
   private progress: number | undefined;
   private hasEnded = false;
 
@@ -129,8 +129,8 @@ export class Run {
     return bothMasks(this.callSecrets, this.entry.owner.secrets);
   }
 
-  ownSecrets(): Secrets {
-    this.added ??= new Secrets();
+  ownSecrets(): CallSecrets {
+    this.added ??= this.entry.owner.secrets?.child() ?? new Secrets();
     return this.added;
   }
 

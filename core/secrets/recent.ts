@@ -24,9 +24,7 @@ export class RecentSecrets {
     }
   }
 
-  /** All at once: masking one that is a part of another would leave the rest of that other. */
-  maskJson: Secrets['maskJson'] = (json, except) => {
-    const present = [...this.all].filter(([, secrets]) => secrets.maskJson(json, except) !== json);
-    return present.reduce((all, [secret]) => all.add(secret), new Secrets()).maskJson(json, except);
-  };
+  get secrets(): Secrets {
+    return new Secrets().child(...this.all.values());
+  }
 }

@@ -1,6 +1,7 @@
 // A set of secret values, and their masking in text and JSON.
 
 import { unescape as percentDecode } from 'node:querystring';
+import type { SecretMask } from '../model/entry.js';
 import { replaceScalars } from '../model/exact-json.js';
 import { parsedOr } from '../model/json.js';
 import { placeholdersIn, replacePlaceholders } from '../model/personal.js';
@@ -28,17 +29,17 @@ export class Secrets {
   private readonly rotated = new Map<string, string[]>();
   /** A cache of the spellings of `values` and `rotated`. */
   private spellings: Spelling[] | undefined;
-  private parent: Secrets | undefined;
+  private parents: readonly Secrets[] = [];
 
   constructor(private readonly replacement = '[redacted]') {}
 
   get isEmpty(): boolean {
-    return this.values.size + this.rotated.size === 0 && (this.parent?.isEmpty ?? true);
+    return this.values.size + this.rotated.size === 0 && this.parents.every(({ isEmpty }) => isEmpty);
   }
 
-  /** A set that inherits these secrets, for one call or caller. What is added to it is not masked for anyone else. */
-  child(): Secrets {
-    return Object.assign(new Secrets(this.replacement), { parent: this });
+  /** A set that inherits these and `others`, for one call or caller. What is added to it is not masked for anyone else. */
+  child(...others: Secrets[]): Secrets {
+    return Object.assign(new Secrets(this.replacement), { parents: [this, ...others] });
   }
 
   /** Adds a secret and its parts, such as the token in "Bearer abc". */
@@ -146,8 +147,16 @@ export class Secrets {
 
   private allSpellings(): readonly Spelling[] {
     this.spellings ??= [...this.values, ...[...this.rotated.values()].flat()].flatMap(spellingsOf);
-    return this.parent ? [...this.spellings, ...this.parent.allSpellings()] : this.spellings;
+    return this.spellings.concat(...this.parents.map((parent) => parent.allSpellings()));
   }
+}
+
+/** Masks what either does, and at once: masking a part of a secret first would leave the rest of it. */
+export function bothMasks(
+  first: SecretMask | undefined,
+  second: SecretMask | undefined,
+): SecretMask | undefined {
+  return first && second ? first.child(second) : (first ?? second);
 }
 
 /** The values in a setting that is JSON, each with its name. A lone `value` has the name of what holds it. */

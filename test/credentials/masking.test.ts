@@ -11,11 +11,12 @@ import {
   Route,
   type RouteContext,
   RpcError,
+  Secrets,
   Service,
+  Tool,
   ToolError,
 } from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
-import { RecentSecrets } from '../../core/secrets/recent.js';
 import { allOf, connectFirst, modern, startHttp } from '../support/clients.js';
 import { composite, guard } from '../support/hooks.js';
 import { DESCRIPTION } from '../support/shop.js';
@@ -87,12 +88,6 @@ describe("a caller's secret is masked", () => {
       asked: ['Use [redacted]?'],
       text: '[redacted]',
     });
-  });
-
-  it("whole in its plugin's own log, although another caller's secret is a part of it", () => {
-    const recent = new RecentSecrets();
-    for (const secret of ['crm_live_', 'crm_live_0123456789']) recent.add(secret);
-    expect(recent.maskJson('{"msg":"with crm_live_0123456789"}')).toBe('{"msg":"with [redacted]"}');
   });
 
   it("in its plugin's own log, and in the log and errors of a route and a subscription", async () => {
@@ -175,4 +170,33 @@ it("a secret masks nothing in another call, and a claim or a placeholder's own t
   expect((await host.call('crm_use')).text).toBe(`[redacted] ${user('KEY')} Bearer ann`);
   const other = await host.as({ sub: 'subject-of-bob', secrets: { KEY: 'B0b-other-value' } });
   expect((await other.call('crm_use')).text).toBe(`${text} subject-of-bob`);
+});
+
+it("a caller's secret that is a part of the operator's or another's leaves none of that unmasked", async () => {
+  const log = capturedLog();
+  const [part, shared, others] = ['crm_live_', 'crm_live_of-the-operator', 'crm_live_of-another'];
+  @Tool({ name: 'crm_use', description: DESCRIPTION })
+  class Use {
+    constructor(
+      @inject(Credentials) private readonly credentials: Credentials,
+      @inject(Secrets) private readonly secrets: Secrets,
+      @inject(LOGGER) private readonly log: Logger,
+    ) {}
+
+    async run(ctx: Context) {
+      this.secrets.add(shared);
+      const text = `with ${await own(ctx, this.credentials)} ${shared}`;
+      for (const one of [this.log, ctx.log]) one.warn(text);
+      return `${text}, ${ctx.secrets.mask(text)}`;
+    }
+  }
+  const host = await testHost({
+    plugins: [definePlugin({ name: 'crm', tools: [Use] })],
+    caller: { sub: 'ann', secrets: { KEY: part } },
+    log: { level: 'warn' },
+  });
+  const masked = 'with [redacted] [redacted]';
+  for (const one of [host, await host.as({ sub: 'bob', secrets: { KEY: others } })])
+    expect((await one.call('crm_use')).text).toBe(`${masked}, ${masked}`);
+  expect(log.matching(/^with /).map(({ msg }) => msg)).toEqual(Array(4).fill(masked));
 });

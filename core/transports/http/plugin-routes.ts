@@ -100,8 +100,8 @@ async function respond(
   requestId: string,
 ): Promise<Response | Failure> {
   const { settings } = runtime.current;
-  const secrets = new Secrets();
-  const log = maskingLog(route.owner.log.child({ route: route.path, requestId }), secrets);
+  const secrets = route.owner.secrets?.child() ?? new Secrets();
+  const log = maskingLog(route.owner.log.child({ route: route.path, requestId }), () => secrets);
   const signal = cancel.signal;
   const contextNow = (isAuthenticated: boolean): RouteContext => {
     // A copy, so that a later `authenticate` does not change whom this context's calls are made as.
@@ -156,10 +156,7 @@ async function respond(
     if (refusal) void response.body?.cancel().catch(() => {});
     return refusal ?? response;
   } catch (err) {
-    if (isToolError(err)) {
-      const message = secrets.mask(err.message);
-      return Response.json({ error: route.owner.secrets?.mask(message) ?? message }, { status: 400 });
-    }
+    if (isToolError(err)) return Response.json({ error: secrets.mask(err.message) }, { status: 400 });
     log.error({ err }, 'a route failed');
     const reference = `The server's log has it under reference ${requestId}.`;
     return err instanceof StoreError

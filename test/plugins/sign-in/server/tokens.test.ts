@@ -66,6 +66,8 @@ describe('an access token', () => {
       aud: host.url,
     });
     expect(caller.scopes).toEqual(['support', 'admins']);
+    // Stops the clock, or it could move between the two readings below.
+    later(0);
     later(caller.expiration * 1000 - Date.now() - 1);
     expect(await host.status(tokens)).toBe(200);
     later(1);
