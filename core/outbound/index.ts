@@ -14,6 +14,7 @@ export {
   discoverIssuer,
   type Trust,
 } from './oauth/discovery.js';
+export { endsGrant } from './oauth/refusals.js';
 export {
   finishSignIn,
   type PendingSignIn,

@@ -2,11 +2,12 @@
 import {
   type CallerInfo,
   checkTrust,
+  endsGrant,
   inject,
   LOGGER,
   type Logger,
   type OAuthClient,
-  type OAuthError,
+  OAuthError,
   type OAuthTarget,
   refreshTokens,
   revokeTokens,
@@ -140,7 +141,8 @@ export class Connections {
       // A configured client that is refused is the operator's to mend, and people stay connected meanwhile.
       const isForgotten = !configured && hasCode(error, 'invalid_client');
       if (isForgotten) await this.registrations.forget(need, client);
-      if (isForgotten || isGrantOver(error)) return { ...connection, isEnded: true };
+      if (isForgotten || (error instanceof OAuthError && endsGrant(error.code, error.answer)))
+        return { ...connection, isEnded: true };
       const sent = [tokens.refresh_token, client.client_secret];
       logRefusal(this.log, `The authorization server of ${need.plugin} refused a refresh.`, error, sent);
       return failAs(
@@ -149,14 +151,6 @@ export class Connections {
       )(error);
     }
   }
-}
-
-/** The standard's word, GitHub's, Dex's and Gitea's. With status 401, Keycloak means a wrong client secret by the last. */
-function isGrantOver(error: unknown): boolean {
-  if (hasCode(error, 'invalid_grant', 'bad_refresh_token')) return true;
-  const { answer } = error as OAuthError;
-  if (hasCode(error, 'invalid_request')) return /^refresh token/i.test(answer.description ?? '');
-  return hasCode(error, 'unauthorized_client') && answer.status === 400;
 }
 
 /** Changes whenever a connection's tokens do. */

@@ -1,18 +1,8 @@
 // Asks the identity provider whether a person still has access, and what their claims are now.
+import { endsGrant } from 'flowforge-mcp';
 import { type ClaimSet, type Issued, type Profile, profileFrom } from './claims.js';
 import type { ProviderClient } from './client.js';
 import { ProviderError, ProviderOutage } from './errors.js';
-
-/** The codes by which a provider says that the person must sign in again. */
-const ENDED = [
-  // Gitea's word for a refresh token that has expired. Keycloak's for a wrong secret, but that comes with 401.
-  'unauthorized_client',
-  'invalid_grant',
-  'access_denied',
-  'consent_required',
-  'interaction_required',
-  'login_required',
-];
 
 /** The provider's tokens for one person, and what it has said of them. Times are in epoch milliseconds. */
 export interface Account extends Profile {
@@ -43,7 +33,8 @@ export async function renew(client: ProviderClient, before: Account): Promise<Re
     return { account: await checked(client, account, issued) };
   } catch (failure) {
     if (!(failure instanceof ProviderError)) throw failure;
-    if (hasEnded(failure)) return { account: undefined };
+    if (endsGrant(failure.code, { status: failure.status, description: failure.said }))
+      return { account: undefined };
     // A web page may be Gitea's for a disabled person, or a proxy's for everyone. So it suspends access, and ends none.
     return { account: failure instanceof ProviderOutage ? account : { ...account, checkedAt: 0 }, failure };
   }
@@ -77,9 +68,4 @@ async function withoutRefresh(client: ProviderClient, before: Account): Promise<
   return checked(client, before, before).catch((error) =>
     error.isRefusal ? undefined : Promise.reject(error),
   );
-}
-
-function hasEnded({ isRefusal, code = '', said = '' }: ProviderError): boolean {
-  // Dex has this one code for a refresh token that has expired or was revoked, and for a malformed request.
-  return isRefusal && (ENDED.includes(code) || (code === 'invalid_request' && /^refresh token/i.test(said)));
 }

@@ -220,7 +220,7 @@ describe('a connection', () => {
     expect(upstream.refreshes()).toHaveLength(1);
   });
 
-  it.each(['invalid_grant', 'unauthorized_client', 'invalid_request'])(
+  it.each(['invalid_grant', 'unauthorized_client', 'invalid_request', 'invalid_token'])(
     'renews a refused token, and gives the link after %s',
     async (error) => {
       const { upstream, clerk } = await start();

@@ -319,6 +319,7 @@ describe("a person's access", () => {
 
   test.each([
     ["ends at Gitea's answer to an expired refresh token", 400, 'unauthorized_client', '', 303],
+    ['ends when the provider calls the refresh token invalid', 400, 'invalid_token', '', 303],
     ["is only suspended by Keycloak's answer to a wrong client secret", 401, 'unauthorized_client', '', 503],
     [
       "ends at Dex's answer to an expired refresh token",
