@@ -11,14 +11,14 @@ import {
 import { onePerHost } from '../operator/watcher.js';
 import { AddKey, ListKeys, optionsSchema, RevokeKey } from './commands.js';
 import { identityOf, KeyList } from './key-list.js';
-import { activeKey, keyTables, PREFIX } from './table.js';
+import { activeKey, keyTables, looksLikeKey } from './table.js';
 
 @Hook('authenticate')
 class IdentifyKey {
   constructor(@inject(KeyList) private readonly keys: KeyList) {}
 
   run(credential: string): Promise<Identity> | undefined {
-    return credential.startsWith(PREFIX) ? this.keys.identify(credential) : undefined;
+    return looksLikeKey(credential) ? this.keys.identify(credential) : undefined;
   }
 }
 

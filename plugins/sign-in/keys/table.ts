@@ -4,7 +4,7 @@ import type { Migration, Store, Tables } from 'flowforge-mcp';
 import { createRevision, type Db, type Revised } from '../operator/watcher.js';
 
 /** By this the host, and a scanner for leaked secrets, knows a managed key. */
-export const PREFIX = 'ffmcp_';
+const PREFIX = 'ffmcp_';
 
 /** Times are epoch milliseconds. A row is never deleted, so its holder can be told what became of the key. */
 export type KeyRow = {
@@ -53,6 +53,11 @@ export async function activeKey(db: Db<Schema>, name: string): Promise<KeyRow | 
 export function stateOf({ revoked_at, expires_at }: KeyRow): 'active' | 'expired' | 'revoked' {
   if (revoked_at !== null) return 'revoked';
   return expires_at !== null && expires_at <= Date.now() ? 'expired' : 'active';
+}
+
+/** Also true of one that is mistyped or cut short. The tokens of `oidc` go on with their kind, as in `ffmcp_at_`. */
+export function looksLikeKey(credential: string): boolean {
+  return credential.startsWith(PREFIX) && !/^[a-z]{2}_/.test(credential.slice(PREFIX.length));
 }
 
 export function newKey(): string {

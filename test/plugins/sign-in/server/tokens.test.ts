@@ -339,3 +339,9 @@ describe('a sign-in', () => {
     expect(await host.status(old)).toBe(401);
   });
 });
+
+it('an access token is not taken for a managed key, though that method is listed first', async () => {
+  const { idp, another } = await start();
+  const host = await another({ auth: [{ type: 'api-key', managed: true }, idp.auth] });
+  expect(await host.status(await host.signIn())).toBe(200);
+});
