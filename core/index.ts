@@ -59,7 +59,7 @@ export {
 } from './authoring/sign-in.js';
 export { type KeyValues, Store, type StoreListOptions, type StoreWriteOptions } from './authoring/store.js';
 export { isLoopback } from './config/address.js';
-export { CLIENTS } from './config/clients.js';
+export { CLIENTS, nameInClients } from './config/clients.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
 export { nameMatcher } from './config/tool-filter.js';
 export { StartupError } from './diagnostics/startup-error.js';
@@ -87,6 +87,7 @@ export { ExactNumber, parseJson, roundNumbers, stringifyJson } from './model/exa
 export { decodeUtf8, EncodingError, readTextFile, replaceFile } from './model/files.js';
 export type { CallResult, Identity, ListRequest, Redirect, ToolRequest } from './model/hooks.js';
 export { clip } from './model/json.js';
+export { escapePlaceholders } from './model/personal.js';
 export { type Infer, type JsonSchema, jsonSchema, type Schema } from './model/schema.js';
 export { fieldsOf, selectPaths } from './model/select.js';
 export { sizeOf, sizeOfJson } from './model/size.js';

@@ -4,7 +4,7 @@ import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { listenOrigin, publicEndpoint } from '../config/address.js';
 import { letsClientsSignIn, methodsOf } from '../config/auth.js';
-import { CLIENTS, type Credential, type Local, type Remote } from '../config/clients.js';
+import { CLIENTS, type Credential, type Local, nameInClients, type Remote } from '../config/clients.js';
 import { configMistake } from '../config/parse.js';
 import type { Config } from '../config/schema.js';
 import { badSetup } from '../diagnostics/startup-error.js';
@@ -33,8 +33,7 @@ export async function connect(which: string, flags: ConnectFlags, output: Writab
   const { transport = written.transport, port = written.http.port } = flags;
   const config = { ...written, transport, http: { ...written.http, port } };
   const sources = sourceFlags(config, flags);
-  // Clients put this name into the names of tools.
-  const name = config.name.match(/[\w-]+/g)?.join('-') ?? 'flowforge';
+  const name = nameInClients(config.name);
 
   const notes = [`Add this to ${client.settings}.`];
   if (config.transport === 'http' && client.remote) {

@@ -87,3 +87,8 @@ function toml(table: string, values: Record<string, string | readonly string[]>)
   const pairs = Object.entries(values).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
   return [`[mcp_servers.${table}]`, ...pairs].join('\n');
 }
+
+/** The host's name as a client's settings can have it. Clients put it into the names of tools. */
+export function nameInClients(name: string): string {
+  return name.match(/[\w-]+/g)?.join('-') ?? 'flowforge';
+}

@@ -6,7 +6,7 @@ export { CookieJar } from './cookies.js';
 export { networkVariables } from './environment.js';
 export { NetworkError } from './network-error.js';
 export { AccessTokens } from './oauth/access-tokens.js';
-export { type Challenge, challengeIn } from './oauth/challenge.js';
+export { type Challenge, challengeIn, refusalOf } from './oauth/challenge.js';
 export {
   checkTrust,
   type Discovered,

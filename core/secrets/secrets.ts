@@ -147,6 +147,7 @@ export class Secrets {
 
   private allSpellings(): readonly Spelling[] {
     this.spellings ??= [...this.values, ...[...this.rotated.values()].flat()].flatMap(spellingsOf);
+    if (this.parents.length === 0) return this.spellings;
     return this.spellings.concat(...this.parents.map((parent) => parent.allSpellings()));
   }
 }

@@ -1,5 +1,5 @@
 // The part of the account page that says how to connect each client app.
-import { CLIENTS, type Site } from 'flowforge-mcp';
+import { CLIENTS, nameInClients, type Site } from 'flowforge-mcp';
 import { html } from 'hono/html';
 import type { Html } from './html.js';
 
@@ -20,8 +20,7 @@ const KEY_VARIABLE = 'FLOWFORGE_MCP_KEY';
 
 export function apps(site: Site, hasKey: boolean): Html {
   const url = site.endpointUrl;
-  // Clients put this name into the names of tools.
-  const name = site.name.match(/[\w-]+/g)?.join('-') ?? 'flowforge';
+  const name = nameInClients(site.name);
   const credential = hasKey ? { variable: KEY_VARIABLE } : undefined;
   const withSettings = [...CLIENTS].map(([id, { remote, settings, asksForSecrets }]) => {
     const key =

@@ -1,7 +1,7 @@
 // Expands the variables in a client's file, such as `${env:TOKEN}` and `${workspaceFolder}`.
 import { homedir } from 'node:os';
 import { basename, resolve, sep } from 'node:path';
-import { readTextFile } from 'flowforge-mcp';
+import { escapePlaceholders, readTextFile } from 'flowforge-mcp';
 import { causeOf } from '../no-answer.js';
 import type { ClientFile } from './read.js';
 
@@ -25,7 +25,7 @@ export function expand(text: string, file: ClientFile): string | Unresolved {
       const value = lookUp(braced ?? bare, file);
       if (value === undefined) return whole;
       // A variable's value is plain text, even if it looks like a caller's placeholder.
-      if (typeof value === 'string') return value.replace(/\$\{(?:user|caller):/g, '$$$&');
+      if (typeof value === 'string') return escapePlaceholders(value);
       missing ??= value;
       return whole;
     },

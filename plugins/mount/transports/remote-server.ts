@@ -1,5 +1,13 @@
 // A mounted server at a URL: its address, headers and OAuth credentials, and the wording of its HTTP failures.
-import { challengeIn, clip, type HttpResponse, type Logger, moveLogin, NetworkError } from 'flowforge-mcp';
+import {
+  challengeIn,
+  clip,
+  type HttpResponse,
+  type Logger,
+  moveLogin,
+  NetworkError,
+  refusalOf,
+} from 'flowforge-mcp';
 import { messageOf, NoAnswer } from '../no-answer.js';
 import { credentialsFor, loginAdvice } from '../oauth/credentials.js';
 import type { TokenSource } from '../oauth/token-source.js';
@@ -62,17 +70,19 @@ export class RemoteServer {
   }
 
   /** The failure for a caller's own token that was refused, or `undefined` if the response is about something else. */
-  explainRefusal({ status, headers }: HttpResponse, token: string, isCall: boolean): NoAnswer | undefined {
-    const { error, scope } = challengeIn(headers);
+  explainRefusal(response: HttpResponse, token: string, isCall: boolean): NoAnswer | undefined {
+    const refused = refusalOf(token, response);
+    if (!refused) return undefined;
+    const details = { status: response.status, refused };
     // The call can get a new token, so its session is kept.
-    if (status === 401) {
-      const message = "it refused the caller's token (HTTP 401)";
-      return new NoAnswer(isCall ? 'refused' : 'unreachable', message, { status, refused: { token } });
-    }
-    if (status !== 403 || error !== 'insufficient_scope' || !scope) return undefined;
-    const named = clip(this.upstream.secrets.mask(scope), MAX_CAUSE_LENGTH);
-    const message = `the caller's token lacks the scope "${named}" (HTTP 403)`;
-    return new NoAnswer('refused', message, { status, refused: { token, scope } });
+    if (!refused.scope)
+      return new NoAnswer(
+        isCall ? 'refused' : 'unreachable',
+        "it refused the caller's token (HTTP 401)",
+        details,
+      );
+    const named = clip(this.upstream.secrets.mask(refused.scope), MAX_CAUSE_LENGTH);
+    return new NoAnswer('refused', `the caller's token lacks the scope "${named}" (HTTP 403)`, details);
   }
 
   private adviseOnHeaders(): string {

@@ -1,12 +1,5 @@
 // Sends a request with its caller's own OAuth token, and has a token that the API refuses replaced.
-import {
-  type CallerTokens,
-  type Context,
-  challengeIn,
-  type Secrets,
-  type TokenRefusal,
-  ToolError,
-} from 'flowforge-mcp';
+import { type CallerTokens, type Context, refusalOf, type Secrets, ToolError } from 'flowforge-mcp';
 import type { SendResult } from './send.js';
 
 const RENEWED =
@@ -35,7 +28,8 @@ export async function sendAsCaller(
   };
   const token = await tokens.get(ctx, { secrets, onGrant });
   const received = await send(token, grant);
-  const refused = refusalIn(received, token, request.origin);
+  // A server that the API has redirected to never saw the token, so it has no say.
+  const refused = received.url.origin === request.origin && refusalOf(token, received.response);
   if (!refused) return received;
   if (request.isRead) {
     received.response.discard();
@@ -54,12 +48,4 @@ export async function sendAsCaller(
   );
   request.notes.push(note);
   return received;
-}
-
-/** A server that the API has redirected to never saw the token, so it has no say. */
-function refusalIn({ response, url }: SendResult, token: string, origin: string): TokenRefusal | undefined {
-  if (url.origin !== origin) return undefined;
-  if (response.status === 401) return { token };
-  const { error, scope } = challengeIn(response.headers);
-  return response.status === 403 && error === 'insufficient_scope' && scope ? { token, scope } : undefined;
 }
