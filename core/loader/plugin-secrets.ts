@@ -11,7 +11,7 @@ export class PluginSecrets {
   /** What the plugin injects. The host masks these in all that it sends to clients. */
   readonly unsent = new Secrets();
   /** Those, and its options that have a secret's name. A plugin may mean to return one, but never to log it. */
-  readonly unlogged: Secrets = this.unsent.child();
+  readonly unlogged: Secrets = this.unsent.forLog();
   /** One of the two above: the set that takes the secrets found in `fixed` values and environment variables. */
   private readonly given: Secrets;
 

@@ -89,6 +89,7 @@ export interface Owner {
 export interface SecretMask {
   readonly isEmpty: boolean;
   child(...others: SecretMask[]): SecretMask & CallSecrets;
+  forLog(): SecretMask;
   mask(text: string): string;
   maskJson(json: string, except?: Pick<ReadonlySet<string>, 'has'>): string;
 }

@@ -17,7 +17,7 @@ export function maskingLog(log: Logger, secrets: () => SecretMask | undefined): 
   const stream = Reflect.get(log, streamSym);
   const target = stream.secrets ? stream.target : stream;
   const all = () => bothMasks(secrets(), stream.secrets?.());
-  const write = (line: string) => target.write(all()?.maskJson(line, OWN_KEYS) ?? line);
+  const write = (line: string) => target.write(all()?.forLog().maskJson(line, OWN_KEYS) ?? line);
   return Object.assign(log.child({}), { [streamSym]: { write, target, secrets: all } });
 }
 

@@ -8,14 +8,17 @@ export interface Spelling {
   readonly unescaped: string;
   /** A short secret, or one of digits, may by chance be a piece of a longer word or number. */
   readonly isWord: boolean;
+  /** 0 for a plugin's own secrets, and more for those of a call or a caller. */
+  readonly depth: number;
 }
 
-export function spellingsOf(secret: string): Spelling[] {
+export function spellingsOf(secret: string, depth = 0): Spelling[] {
   const isWord = secret.length < LONG_SECRET || !/\D/.test(secret);
   return [...new Set([secret, ...encodedForms(secret)])].map((text) => ({
     text,
     unescaped: unescaped(text) || text,
     isWord: isWord && text === secret,
+    depth,
   }));
 }
 
@@ -27,22 +30,50 @@ export function spellingsIn(text: string, spellings: readonly Spelling[]): Spell
   );
 }
 
-export function replaceSpellings(text: string, spellings: readonly Spelling[], replacement: string): string {
+/** A plugin's own spellings, and then those of each call or caller below it. */
+export function byDepth(spellings: readonly Spelling[]): Spelling[][] {
+  const depths = [...new Set(spellings.map(({ depth }) => depth))].sort((a, b) => a - b);
+  return depths.map((depth) => spellings.filter((one) => one.depth === depth));
+}
+
+/** Each group of spellings gives way to those before it. */
+export function replaceSpellings(
+  text: string,
+  groups: readonly (readonly Spelling[])[],
+  replacement: string,
+): string {
   const plain = unescaped(text);
-  let ranges = rangesOf(plain, spellings, 'unescaped');
-  // Search the raw text too: unescaping breaks a secret that ends in "%" if "4f" happens to follow it.
-  if (plain !== text)
-    ranges = joined([...rangesInEscaped(text, ranges), ...rangesOf(text, spellings, 'text')]);
+  let inPlain: Range[] = [];
+  let ranges: Range[] = [];
+  for (const own of groups) {
+    inPlain = withRangesOf(plain, own, 'unescaped', inPlain);
+    // Search the raw text too: unescaping breaks a secret that ends in "%" if "4f" happens to follow it.
+    ranges =
+      plain === text
+        ? inPlain
+        : joined([...rangesInEscaped(text, inPlain), ...withRangesOf(text, own, 'text', ranges)]);
+  }
   const pieces = ranges.map(([start], index) => text.slice(ranges[index - 1]?.[1] ?? 0, start));
   return [...pieces, text.slice(ranges.at(-1)?.[1] ?? 0)].join(replacement);
 }
 
-function rangesOf(text: string, spellings: readonly Spelling[], field: 'text' | 'unescaped'): Range[] {
-  const ranges: Range[] = [];
+/**
+ * Adds to the `earlier` ranges those of these spellings. One that starts or ends within an earlier range does not count:
+ * a caller chooses their secrets, and could tell from what is masked whether they had guessed a part of the plugin's.
+ */
+function withRangesOf(
+  text: string,
+  spellings: readonly Spelling[],
+  field: 'text' | 'unescaped',
+  earlier: readonly Range[],
+): Range[] {
+  const within = new Uint8Array(earlier.at(-1)?.[1] ?? 0);
+  for (const [start, end] of earlier) within.fill(1, start + 1, end);
+  const ranges = earlier.map(([start, end]): Range => [start, end]);
   for (const { [field]: secret, isWord } of spellings) {
     for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length)) {
       const end = at + secret.length;
-      if (!isWord || standsAlone(text, at, end)) ranges.push([at, end]);
+      if (!within[at] && !within[end] && (!isWord || standsAlone(text, at, end))) ranges.push([at, end]);
     }
   }
   return joined(ranges);

@@ -6,7 +6,7 @@ import { replaceScalars } from '../model/exact-json.js';
 import { parsedOr } from '../model/json.js';
 import { placeholdersIn, replacePlaceholders } from '../model/personal.js';
 import { LONG_SECRET } from './encodings.js';
-import { replaceSpellings, type Spelling, spellingsIn, spellingsOf } from './occurrences.js';
+import { byDepth, replaceSpellings, type Spelling, spellingsIn, spellingsOf } from './occurrences.js';
 import { partsOf, SHORTEST_SETTING } from './parts.js';
 import {
   isKeyInPath,
@@ -30,6 +30,8 @@ export class Secrets {
   /** A cache of the spellings of `values` and `rotated`. */
   private spellings: Spelling[] | undefined;
   private parents: readonly Secrets[] = [];
+  private depth = 0;
+  private isFlat = false;
 
   constructor(private readonly replacement = '[redacted]') {}
 
@@ -39,7 +41,15 @@ export class Secrets {
 
   /** A set that inherits these and `others`, for one call or caller. What is added to it is not masked for anyone else. */
   child(...others: Secrets[]): Secrets {
-    return Object.assign(new Secrets(this.replacement), { parents: [this, ...others] });
+    return Object.assign(new Secrets(this.replacement), {
+      parents: [this, ...others],
+      depth: this.depth + 1,
+    });
+  }
+
+  /** As `child`, for text that no caller reads. Secrets that overlap are all masked whole, whoever chose them. */
+  forLog(): Secrets {
+    return Object.assign(this.child(), { isFlat: true });
   }
 
   /** Adds a secret and its parts, such as the token in "Bearer abc". */
@@ -100,7 +110,7 @@ export class Secrets {
 
   /** The text without the secrets, in any of their usual encodings. A short one is masked only as a whole word. */
   mask(text: string): string {
-    return this.isEmpty ? text : replaceSpellings(text, this.allSpellings(), this.replacement);
+    return this.isEmpty ? text : this.replace(text, this.allSpellings());
   }
 
   /** As `mask`, and the text is still JSON: a masked number becomes a string. Strings in `except` are left alone. */
@@ -110,7 +120,7 @@ export class Secrets {
     const replace = (token: string) => {
       if (spellingsIn(token, present).length === 0) return token;
       const text: string = token.startsWith('"') ? JSON.parse(token) : token;
-      const masked = except?.has(text) ? text : replaceSpellings(text, present, this.replacement);
+      const masked = except?.has(text) ? text : this.replace(text, present);
       return masked === text ? token : JSON.stringify(masked);
     };
     return replaceScalars(json, { string: replace, number: replace });
@@ -119,6 +129,10 @@ export class Secrets {
   /** Whether a file holds a secret. Short ones do not count, since any large file holds them by chance. */
   areIn(bytes: Buffer): boolean {
     return this.allSpellings().some(({ text }) => text.length >= LONG_SECRET && bytes.includes(text));
+  }
+
+  private replace(text: string, spellings: readonly Spelling[]): string {
+    return replaceSpellings(text, this.isFlat ? [spellings] : byDepth(spellings), this.replacement);
   }
 
   private addSetting(name: string, value: string): void {
@@ -146,7 +160,9 @@ export class Secrets {
   }
 
   private allSpellings(): readonly Spelling[] {
-    this.spellings ??= [...this.values, ...[...this.rotated.values()].flat()].flatMap(spellingsOf);
+    this.spellings ??= [...this.values, ...[...this.rotated.values()].flat()].flatMap((secret) =>
+      spellingsOf(secret, this.depth),
+    );
     if (this.parents.length === 0) return this.spellings;
     return this.spellings.concat(...this.parents.map((parent) => parent.allSpellings()));
   }

@@ -15,6 +15,7 @@ import {
   Service,
   Tool,
   ToolError,
+  z,
 } from 'flowforge-mcp';
 import { describe, expect, it } from 'vitest';
 import { allOf, connectFirst, modern, startHttp } from '../support/clients.js';
@@ -199,4 +200,39 @@ it("a caller's secret that is a part of the operator's or another's leaves none 
   for (const one of [host, await host.as({ sub: 'bob', secrets: { KEY: others } })])
     expect((await one.call('crm_use')).text).toBe(`${masked}, ${masked}`);
   expect(log.matching(/^with /).map(({ msg }) => msg)).toEqual(Array(4).fill(masked));
+});
+
+it.each(['<crm_live_of the-operator>', '<crm%5Flive%5Fof%20the-operator>'])(
+  "a right guess at the start or end of the operator's secret looks like a wrong one: %s",
+  (text) => {
+    const operators = new Secrets().add('crm_live_of the-operator');
+    const guesses = [text.slice(0, 12), '<crm_live_XX', text.slice(-9), 'Xperator>'];
+    for (const guess of guesses) expect(operators.child().add(guess).mask(text)).toBe('<[redacted]>');
+    // A caller's own secret may hold all of the operator's.
+    expect(operators.child().add(text).mask(`a ${text} b`)).toBe('a [redacted] b');
+  },
+);
+
+it("in a log, a caller's secret that overlaps the start of the operator's option leaves none of that unmasked", async () => {
+  const log = capturedLog();
+  const apiKey = 'crm_live_of-the-operator';
+  @Tool({ name: 'crm_use', description: DESCRIPTION })
+  class Use {
+    constructor(
+      @inject(Credentials) private readonly credentials: Credentials,
+      @inject(LOGGER) private readonly log: Logger,
+    ) {}
+
+    async run(ctx: Context) {
+      await own(ctx, this.credentials);
+      for (const one of [this.log, ctx.log]) one.warn(`with <${apiKey}>`);
+      return 'Logged.';
+    }
+  }
+  const use = definePlugin({ name: 'crm', options: z.object({ apiKey: z.string() }), tools: [Use] });
+  const caller = { secrets: { KEY: '<crm_live_' } };
+  await (await testHost({ plugins: [{ use, options: { apiKey } }], caller, log: { level: 'warn' } })).call(
+    'crm_use',
+  );
+  expect(log.matching(/^with /).map(({ msg }) => msg)).toEqual(Array(2).fill('with [redacted]>'));
 });
