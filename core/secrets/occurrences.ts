@@ -71,9 +71,12 @@ function withRangesOf(
   for (const [start, end] of earlier) within.fill(1, start + 1, end);
   const ranges = earlier.map(([start, end]): Range => [start, end]);
   for (const { [field]: secret, isWord } of spellings) {
-    for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length)) {
+    for (let at = text.indexOf(secret); at >= 0; ) {
       const end = at + secret.length;
-      if (!within[at] && !within[end] && (!isWord || standsAlone(text, at, end))) ranges.push([at, end]);
+      const overlaps = within[at] || within[end];
+      if (!overlaps && (!isWord || standsAlone(text, at, end))) ranges.push([at, end]);
+      // One that does not count must not hide the next either.
+      at = text.indexOf(secret, overlaps ? at + 1 : end);
     }
   }
   return joined(ranges);

@@ -236,3 +236,13 @@ it("in a log, a caller's secret that overlaps the start of the operator's option
   );
   expect(log.matching(/^with /).map(({ msg }) => msg)).toEqual(Array(2).fill('with [redacted]>'));
 });
+
+it("a right guess at the end of the operator's secret does not unmask the guess where it follows", () => {
+  const operators = new Secrets().add('crm_live_of-the-operator');
+  for (const ending of ['operator', 'operatoX']) {
+    const guess = `${ending}> <${ending}`;
+    expect(operators.child().add(guess).mask(`<crm_live_of-the-operator> <${guess}>`)).toBe(
+      '<[redacted]> <[redacted]>',
+    );
+  }
+});
