@@ -40,7 +40,10 @@ module.exports = {
       dependencyTypes: ['npm-dev'],
       dependencyTypesNot: ['npm-peer'],
       // bundle.js joins the others into dist/.
-      pathNot: ['@types/', '/(acorn|diff|lru-cache|minisearch|prom-client|quickjs-wasi|tough-cookie)/'],
+      pathNot: [
+        '@types/',
+        '/(acorn|cel-js|diff|lru-cache|minisearch|prom-client|quickjs-wasi|re2js|tough-cookie)/',
+      ],
     }),
     forbid('circular', '^(core|plugins)/', { circular: true }),
   ],

@@ -1,6 +1,6 @@
 // The audit trail: the one place where its lines are made.
 import { randomUUID } from 'node:crypto';
-import type { AuditLine, AuditOutcome } from '../model/audit-line.js';
+import type { AuditFields, AuditLine, AuditOutcome } from '../model/audit-line.js';
 import type { Entry, Kind } from '../model/entry.js';
 import { describeRoute, type PluginRoute } from '../model/hooks.js';
 import type { Invocation, Sender } from '../model/invocation.js';
@@ -23,6 +23,7 @@ export interface AuditFacts extends Pick<AuditLine, 'arguments' | 'task'> {
   readonly route?: PluginRoute;
   /** `performance.now()` when the work began. */
   readonly started?: number;
+  readonly fields?: AuditFields;
 }
 
 /** Writes one line for each call and each refusal. A line holds no result and no secret. */
@@ -38,7 +39,7 @@ export class Audit {
     const caller = sender?.caller ?? sender?.known;
     const nameAs = (kind: Kind) => (entry?.kind === kind ? entry.listing.name : undefined);
     const asked = entry ? undefined : askedFor(request, outcome);
-    const line: AuditLine = {
+    const own: AuditLine = {
       time: Date.now(),
       requestId,
       parent: request.parent?.requestId,
@@ -61,6 +62,8 @@ export class Audit {
       // The message about an unknown name would repeat it unmasked.
       reason: outcome instanceof Failure && asked === undefined ? outcome.message : undefined,
     };
+    // Twice, so that the host's fields come first and keep their values.
+    const line = facts.fields ? { ...own, ...facts.fields, ...own } : own;
     if (sender) sender.isAudited = true;
     this.sink.write(line);
     for (const listener of this.listeners) listener(line, entry);

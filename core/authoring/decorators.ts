@@ -1,7 +1,7 @@
 // The decorators that plugins are written with. They only record metadata, which the loader reads.
 import type { CommandContext, CommandOptions } from '../model/commands.js';
 import type { Context, RouteContext } from '../model/context.js';
-import type { HookMethods, HookName } from '../model/hooks.js';
+import type { HookMethods, HookName, HookOptions } from '../model/hooks.js';
 import type { Infer, Schema } from '../model/schema.js';
 import type { Class } from './injection.js';
 import {
@@ -63,8 +63,11 @@ export function Resource(options: ResourceOptions): (target: Class<Runnable>) =>
 export const hookListeners: Set<(target: Class) => void> = new Set();
 
 /** Makes a class a hook, which sees every plugin's calls. It has one instance, as a service does. */
-export function Hook<Name extends HookName>(name: Name): (target: Class<HookRunner<Name>>) => void {
-  const mark = markClass({ kind: 'hook', name }, traceOf(Hook));
+export function Hook<Name extends HookName>(
+  name: Name,
+  { first }: HookOptions = {},
+): (target: Class<HookRunner<Name>>) => void {
+  const mark = markClass({ kind: 'hook', name, first }, traceOf(Hook));
   return (target, ...rest) => {
     mark(target, ...rest);
     for (const listener of hookListeners) listener(target);

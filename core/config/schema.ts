@@ -18,6 +18,7 @@ import {
   presetSchema,
   rulesSchema,
 } from './plugin-entry.js';
+import { POLICY_KEYS } from './policy.js';
 import { SHORTHAND_KEYS } from './shorthand.js';
 import { requireStore, requireStoreKey, storeKeySchema, storeSchema } from './store.js';
 import { tasksSchema } from './tasks.js';
@@ -62,6 +63,7 @@ const keysSchema = z.strictObject({
     .transform(withoutNegations)
     .prefault({}),
   ...FEATURE_KEYS,
+  ...POLICY_KEYS,
   transport: z.enum(['stdio', 'http']).default('stdio'),
   http: httpSchema.prefault({}),
   // No default, so that a host on a public address must choose one, even if that is `none`.

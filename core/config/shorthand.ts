@@ -12,6 +12,7 @@ import { identityPlugins } from './identity.js';
 import { nearMisses } from './near-miss.js';
 import { checkOptionPlaces } from './personal-places.js';
 import { OPERATOR_KEYS, type PluginEntry, pluginEntrySchema } from './plugin-entry.js';
+import { type PolicyKeys, policyPlugins } from './policy.js';
 
 /** The plugin that each entry of `mcpServers` is an instance of. The core imports it only by this name. */
 export const MOUNT: string = 'flowforge-mcp/mount';
@@ -34,7 +35,7 @@ export const SHORTHAND_KEYS = {
 };
 
 /** As much of a checked config as its shorthand needs. */
-interface Config extends z.output<z.ZodObject<typeof SHORTHAND_KEYS>>, Features {
+interface Config extends z.output<z.ZodObject<typeof SHORTHAND_KEYS>>, Features, PolicyKeys {
   readonly plugins: readonly PluginEntry[];
   readonly transport: string;
   readonly http: z.output<typeof httpSchema>;
@@ -54,6 +55,7 @@ export async function pluginEntries(config: Config, log = SILENT): Promise<Plugi
   return [
     ...entries,
     ...identityEntries(config, entries),
+    ...namedInFull(policyPlugins(config)),
     // Last, so that they list and keep only what the other plugins' hooks have left.
     ...Object.entries(featuresOf(config)).flatMap(([key, value]) => feature(`flowforge-mcp/${key}`, value)),
   ];
@@ -65,10 +67,12 @@ export function identityEntries(
   entries: readonly PluginEntry[],
   needsPages?: true,
 ): PluginEntry[] {
-  // Named in full, so that no other plugin's name can take their place in the store.
-  return Object.entries(identityPlugins(config, entries, needsPages)).flatMap(([use, value]) =>
-    feature(use, value, use),
-  );
+  return namedInFull(identityPlugins(config, entries, needsPages));
+}
+
+/** Named in full, so that no other plugin's name can take their place in the store. */
+function namedInFull(plugins: Record<string, boolean | object>): PluginEntry[] {
+  return Object.entries(plugins).flatMap(([use, value]) => feature(use, value, use));
 }
 
 /** A built-in plugin that one key turns on, with `true` or with its options. */

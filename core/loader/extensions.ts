@@ -39,10 +39,10 @@ const routeSchema = z
   });
 
 export function hookOf(target: Class, { owner, resolve }: EntryContext): PluginHook {
-  const { name } = roleOf(target, 'hook', '@Hook');
+  const { name, first } = roleOf(target, 'hook', '@Hook');
   if (!HOOK_NAMES.includes(name))
     throw new Error(`${describeClass(target)}: @Hook takes one of ${HOOK_NAMES.join(', ')}, not "${name}".`);
-  return { name, owner, className: target.name, run: runnerOf(target, resolve) };
+  return { name, first, owner, className: target.name, run: runnerOf(target, resolve) };
 }
 
 export function routeOf(target: Class, { owner, resolve }: EntryContext): PluginRoute {

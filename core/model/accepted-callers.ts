@@ -27,6 +27,12 @@ export function acceptedCaller({ callerId, tokenInfo }: CallerInfo): Caller | un
   return accepted.get(tokenInfo)?.caller ?? { id: callerId, scopes: new Set(tokenInfo.scopes), tokenInfo };
 }
 
+/** The scopes that a caller holds, implied ones included. A key with `*`, and anyone without authentication, has `all`. */
+export function scopesOf(caller: CallerInfo): readonly string[] | 'all' {
+  const scopes = acceptedCaller(caller)?.scopes ?? 'all';
+  return scopes === 'all' ? scopes : [...scopes];
+}
+
 /** The caller's own token. A task may outlast that, and then gets a later one of the same caller, client and scopes. */
 export function bearerTokenOf({ callerId = '', tokenInfo }: CallerInfo): string | undefined {
   if (!tokenInfo) return undefined;

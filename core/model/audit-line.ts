@@ -3,6 +3,9 @@ import type { FailureKind } from './outcome.js';
 /** `denied` is a refusal by a hook, by middleware or by the user. `error` is a failure of the entry itself. */
 export type AuditOutcome = 'ok' | 'input_required' | 'denied' | 'task_started' | FailureKind;
 
+/** What a plugin adds to a line with `ctx.audit`. */
+export type AuditFields = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
+
 /** One call or one refusal, as the audit trail has it. */
 export interface AuditLine {
   /** Milliseconds since 1970. */
@@ -36,4 +39,6 @@ export interface AuditLine {
   readonly durationMs: number;
   /** Which check a transport's refusal failed. */
   readonly reason?: string;
+  /** What plugins have added, such as `policy`. */
+  readonly [field: string]: unknown;
 }

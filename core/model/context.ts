@@ -1,5 +1,6 @@
 // The types of the `ctx` that plugins get.
 import type { Logger } from 'pino';
+import type { AuditFields } from './audit-line.js';
 import type {
   ClientCapabilities,
   CreateMessageRequestParams,
@@ -43,6 +44,8 @@ export interface CallerInfo {
   readonly tokenInfo: TokenInfo | undefined;
   /** The same for one caller across tokens and sessions. `undefined` without authentication. */
   readonly callerId: string | undefined;
+  /** The name of the profile that the request came through. `undefined` on the main endpoint. */
+  readonly profile?: string | undefined;
 }
 
 /** One request to a plugin's route. A public route has no caller. */
@@ -129,6 +132,8 @@ export interface Context extends CallerInfo {
   readonly origins: readonly Origin[];
   /** Whether the caller may now have data of these origins. If so, they become this call's origins too. */
   mayReceive(origins: readonly Origin[]): boolean;
+  /** Adds fields to this call's audit line. They cannot replace the host's own. */
+  audit(fields: AuditFields): void;
   /** Calls `listener` when `signal` aborts, or at once if it has. On a hot path, this saves making the signal. */
   onAbort(listener: () => void): void;
   /** Reports progress if the client asked for it. A value that does not increase is dropped. */

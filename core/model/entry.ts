@@ -59,6 +59,10 @@ export interface Call {
   readonly method: string;
   readonly name: string;
   readonly plugin: string;
+  /** As the caller is served it, before any `listTools` hook. */
+  readonly listing: Listing;
+  /** Whether it is one of a plugin's `metaTools`, whose nested calls come here by themselves. */
+  readonly isMeta: boolean;
   readonly annotations: Annotations;
   /** The checked arguments, by their names on the wire. */
   readonly args: Readonly<Record<string, unknown>>;

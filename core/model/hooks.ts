@@ -45,6 +45,7 @@ type Optional<T> = T | undefined | void;
 /** The `run` method of each kind of hook. */
 export interface HookMethods {
   beforeCall(call: Call): void | Promise<void>;
+  beforeRun(call: Call): void | Promise<void>;
   afterCall(call: Call, result: CallResult): Optional<object> | Promise<Optional<object>>;
   audit(line: AuditLine): unknown;
   listTools(tools: readonly Listing[], request: ListRequest): Optional<readonly Listing[]>;
@@ -58,6 +59,7 @@ export type HookName = keyof HookMethods;
 
 export const HOOK_NAMES: readonly HookName[] = [
   'beforeCall',
+  'beforeRun',
   'afterCall',
   'audit',
   'listTools',
@@ -67,7 +69,12 @@ export const HOOK_NAMES: readonly HookName[] = [
   'credential',
 ];
 
-export interface PluginHook<Name extends HookName = HookName> {
+export interface HookOptions {
+  /** Runs it before the hooks of its kind that do not say so, whatever the config's order. */
+  readonly first?: boolean;
+}
+
+export interface PluginHook<Name extends HookName = HookName> extends HookOptions {
   readonly name: Name;
   readonly className: string;
   readonly owner: Owner;
@@ -99,7 +106,7 @@ export interface Joined extends Omit<Extensions, 'hooks'> {
 }
 
 export function joinExtensions(plugins: readonly Extensions[]): Joined {
-  const all = plugins.flatMap((plugin) => plugin.hooks);
+  const all = plugins.flatMap((plugin) => plugin.hooks).sort((a, b) => Number(!a.first) - Number(!b.first));
   const hooks = HOOK_NAMES.map((kind) => [kind, all.filter((hook) => hook.name === kind)]);
   return {
     hooks: Object.fromEntries(hooks),

@@ -16,7 +16,13 @@ export const audit: Stage = async (run, next) => {
       : undefined;
   const outcome = await next();
   const task = outcome.type === 'task' ? String(outcome.result.taskId) : undefined;
-  host.audit.record(invocation, nameOf(outcome, run), { entry, arguments: args, task, started });
+  host.audit.record(invocation, nameOf(outcome, run), {
+    entry,
+    arguments: args,
+    task,
+    started,
+    fields: run.auditFields,
+  });
   return outcome;
 };
 

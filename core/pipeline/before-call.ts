@@ -1,3 +1,4 @@
+// The two stages in which plugins' hooks may deny a call.
 import { ToolError } from '../authoring/errors.js';
 import type { Call } from '../model/entry.js';
 import type { PluginHook } from '../model/hooks.js';
@@ -9,18 +10,32 @@ import type { Run, Stage } from './run.js';
 
 /** Runs every plugin's `beforeCall` hooks. Whatever one of them throws denies the call. */
 export const beforeCall: Stage = (run, next) => {
-  const { beforeCall: hooks, afterCall } = run.settings.hooks;
-  if (hooks.length === 0 && afterCall.length === 0) return next();
+  const { beforeCall: hooks, beforeRun, afterCall } = run.settings.hooks;
+  if (hooks.length + beforeRun.length + afterCall.length === 0) return next();
   // `afterCall` hooks too must see the arguments as they were before the handler could change them.
   const call = callOf(run);
   run.call = call;
   return hooks.length === 0 ? next() : bounded(run, () => runAll(run, call, hooks)).then(next);
 };
 
-async function runAll(run: Run, call: Call, hooks: readonly PluginHook<'beforeCall'>[]): Promise<void> {
+/** The same for `beforeRun` hooks, which come after consent, and within the task if the call has become one. */
+export const beforeRun: Stage = (run, next) => {
+  const { beforeRun: hooks, beforeCall: earlier } = run.settings.hooks;
+  if (hooks.length === 0) return next();
+  return bounded(run, () => runAll(run, run.call as Call, hooks, earlier.length)).then(next);
+};
+
+/** `offset` is the number of hooks in the stages before. */
+async function runAll(
+  run: Run,
+  call: Call,
+  hooks: readonly PluginHook<'beforeCall' | 'beforeRun'>[],
+  offset = 0,
+): Promise<void> {
   const notRun = `${run.entry.listing.name} was not run`;
   const waited = run.earlier?.history.waitingHook;
-  for (const [index, hook] of hooks.entries()) {
+  for (const [at, hook] of hooks.entries()) {
+    const index = offset + at;
     // The earlier round ended at the hook that asked, so the later ones see this call for the first time.
     const isFirst = waited !== undefined && index > waited.index;
     let denial: { readonly thrown: unknown } | undefined;

@@ -1,11 +1,12 @@
 // The read-only view of a run that hooks and middleware get.
 import type { Call, Listing } from '../model/entry.js';
-import { frozenCopy } from '../model/frozen.js';
+import { frozenCopy, sharedFrozenCopy } from '../model/frozen.js';
 import { isObject } from '../model/json.js';
 import type { Run } from './run.js';
 
 /** `listing` decides whose names the call goes by: the clients', or its own plugin's. */
-export function callOf(run: Run, { name, annotations = {} }: Listing = run.entry.listing): Call {
+export function callOf(run: Run, listing: Listing = run.entry.listing): Call {
+  const { name, annotations = {} } = listing;
   const { entry, invocation } = run;
   const { context } = invocation.params;
   const args = run.isCompletion ? (isObject(context) && context.arguments) || {} : run.args;
@@ -14,6 +15,8 @@ export function callOf(run: Run, { name, annotations = {} }: Listing = run.entry
     method: invocation.method,
     name,
     plugin: entry.owner.name,
+    listing: sharedFrozenCopy(listing),
+    isMeta: entry.isMeta === true,
     annotations: frozenCopy(annotations),
     args: frozenCopy(args as Call['args']),
     parent: invocation.parent?.requestId,

@@ -65,6 +65,10 @@ export class RunContext implements Context {
     return this.#run.invocation.sender.caller?.id;
   }
 
+  get profile(): string | undefined {
+    return this.#run.invocation.sender.profile;
+  }
+
   get sessionId(): string | undefined {
     return this.#run.invocation.sessionId;
   }
@@ -118,6 +122,11 @@ export class RunContext implements Context {
 
   // Arrow functions, so that `run({ confirm, progress })` works.
   onAbort: Context['onAbort'] = (listener) => this.#run.onAbort(listener);
+
+  audit: Context['audit'] = (fields) => {
+    const run = this.#run.execution?.latest ?? this.#run;
+    run.auditFields = { ...run.auditFields, ...fields };
+  };
 
   progress: Context['progress'] = (progress, total, message) =>
     // JSON would turn NaN or Infinity into null, and clients drop such a report.

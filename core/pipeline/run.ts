@@ -1,6 +1,7 @@
 // The state of one call on its way through the pipeline.
 
 import type { Logger } from 'pino';
+import type { AuditFields } from '../model/audit-line.js';
 import type { CallSecrets, Context, Origin } from '../model/context.js';
 import type { Call, Entry, SecretMask } from '../model/entry.js';
 import type { History } from '../model/history.js';
@@ -48,6 +49,8 @@ export class Run {
   wrappedHandler: (() => unknown) | undefined;
   execution: Execution<Run> | undefined;
   returned: unknown;
+  /** What plugins have added to its audit line. */
+  auditFields: AuditFields | undefined;
   /** While the result is over `limits.resultBytes`: the failure to send, unless an `afterCall` hook shortens it. */
   tooLarge: string | undefined;
   /** Whether a failure now is a refusal by a hook, the user or middleware. It is audited as `denied`. */

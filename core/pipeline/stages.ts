@@ -1,6 +1,6 @@
 import { checkArguments } from './arguments.js';
 import { audit } from './audit.js';
-import { beforeCall } from './before-call.js';
+import { beforeCall, beforeRun } from './before-call.js';
 import { consent } from './consent.js';
 import { deadline } from './deadline.js';
 import { delivery } from './delivery.js';
@@ -23,6 +23,7 @@ export const STAGES: readonly Stage[] = [
   beforeCall,
   consent,
   task,
+  beforeRun,
   deadline,
   middleware,
   handler,

@@ -1,0 +1,28 @@
+// The config keys `policies`, `approvals`, `redact` and `profiles`, and the built-in plugins that they stand for.
+import { z } from 'zod';
+
+const options = z.looseObject({});
+
+/** Each plugin checks its own options. */
+export const POLICY_KEYS = {
+  policies: z.array(options).optional(),
+  approvals: options.optional(),
+  redact: z.array(z.union([z.string(), options])).optional(),
+  profiles: z.record(z.string(), options).optional(),
+};
+
+export type PolicyKeys = z.output<z.ZodObject<typeof POLICY_KEYS>>;
+
+/** Each plugin's options, or `false` if it is not used. */
+export function policyPlugins({
+  policies,
+  approvals,
+  redact,
+  profiles,
+}: PolicyKeys): Record<string, object | false> {
+  return {
+    'flowforge-mcp/profiles': profiles ? { profiles } : false,
+    'flowforge-mcp/policy': policies?.length || approvals ? { policies, approvals } : false,
+    'flowforge-mcp/redact': redact?.length ? { redact } : false,
+  };
+}
