@@ -61,10 +61,11 @@ export { type KeyValues, Store, type StoreListOptions, type StoreWriteOptions } 
 export { isLoopback } from './config/address.js';
 export { CLIENTS, nameInClients } from './config/clients.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
+export { scopesSchema } from './config/scopes.js';
 export { nameMatcher } from './config/tool-filter.js';
 export { StartupError } from './diagnostics/startup-error.js';
 export { createHost, type Host } from './host/index.js';
-export { accessOf, scopesOf } from './model/accepted-callers.js';
+export { accessOf, holdsScopes, scopesOf } from './model/accepted-callers.js';
 export type { Audience, Selection } from './model/audience.js';
 export type { AuditFields, AuditLine } from './model/audit-line.js';
 export { Budget } from './model/budget.js';
@@ -89,6 +90,7 @@ export type { CallResult, Identity, ListRequest, Redirect, ToolRequest } from '.
 export { clip } from './model/json.js';
 export { escapePlaceholders } from './model/personal.js';
 export { type Infer, type JsonSchema, jsonSchema, type Schema } from './model/schema.js';
+export type { Scopes } from './model/scopes.js';
 export { fieldsOf, selectPaths } from './model/select.js';
 export { sizeOf, sizeOfJson } from './model/size.js';
 export { type Migration, StoreError, type Tables } from './model/tables.js';

@@ -1,5 +1,6 @@
 // Tells the scopes that a client can ask an issuer for from the groups and roles that a person has or lacks.
 import type { AuthMethod } from '../config/auth.js';
+import { alternativesOf } from '../model/scopes.js';
 import { SCOPE_CLAIMS } from './callers.js';
 
 const FRESH_MS = 5 * 60_000;
@@ -26,10 +27,13 @@ export class Grantable {
     return this.configured?.includes(scope) || (this.listed?.includes(scope) ?? !this.configured);
   }
 
-  /** What a client should ask for at first, of the host's `scopes`. */
-  advertised(scopes: readonly string[]): readonly string[] {
+  /** For each thing that the host needs, the scopes that meet it and that a client may ask for. */
+  advertised(needed: readonly string[]): string[][] {
     return (
-      this.configured ?? [...(this.method.requiredScopes ?? []), ...scopes].filter((one) => this.has(one))
+      this.configured?.map((scope) => [scope]) ??
+      [...(this.method.requiredScopes ?? []), ...needed].map((need) =>
+        alternativesOf(need).filter((one) => this.has(one)),
+      )
     );
   }
 

@@ -6,6 +6,7 @@ import { whyNotAdmitted } from '../loader/admit-hooks.js';
 import { type Caller, claimAt, hasScopes } from '../model/caller.js';
 import { clip } from '../model/json.js';
 import type { Failure } from '../model/outcome.js';
+import { alternativesOf } from '../model/scopes.js';
 import { oauthFailure } from './challenge.js';
 import type { CurrentHooks } from './hooks.js';
 import { identify, type Method, prepareMethods } from './methods.js';
@@ -87,8 +88,10 @@ export class Guard {
     if (expiration * 1000 <= Date.now() || !this.admits(caller)) return false;
     const now = await identify(this.methods, credentials.get(caller) ?? new Headers()).catch(() => {});
     if (now?.caller.id !== caller.id) return false;
-    if (caller.scopes === 'all') return now.caller.scopes === 'all';
-    return hasScopes(now.caller, [...caller.scopes, ...(now.config.requiredScopes ?? [])]);
+    const { scopes } = now.caller;
+    if (scopes === 'all' || caller.scopes === 'all') return scopes === 'all';
+    const keepsAll = [...caller.scopes].every((scope) => scopes.has(scope));
+    return keepsAll && hasScopes(now.caller, now.config.requiredScopes ?? []);
   }
 
   /** Whether no plugin's `admit` hook turns this caller away. */
@@ -98,18 +101,23 @@ export class Guard {
 
   /** The 403 for a caller that lacks some of `needed`. */
   forbid(caller: Caller, needed: readonly string[], site: ResourceInfo): Failure {
-    const missing = needed.filter((scope) => !hasScopes(caller, [scope]));
+    const missing = needed.filter((need) => !hasScopes(caller, [need]));
     // Clients replace their scopes with the ones named, so those that they hold for this host are named too.
     const held = this.resource.scopesHeld(caller, site);
     const reason = `Missing scope: ${missing.join(' ')}`;
     const body = { error: 'insufficient_scope', error_description: reason };
     const resource_metadata = this.resource.metadataUrl(site);
     const canGrant = (scope: string) => this.resource.canGrant(scope, this.methodOf.get(caller));
+    // Of an `anyOf`, the first that the caller has, else the first that it could get.
+    const toAskFor = (need: string) =>
+      alternativesOf(need).find(
+        (scope) => canGrant(scope) && (missing.includes(need) || hasScopes(caller, [scope])),
+      );
     // A client signs in again when the challenge has this error, which would not get it a group or a role.
-    if (!missing.every(canGrant)) return oauthFailure(403, reason, body, { realm: 'mcp', resource_metadata });
+    if (!missing.every(toAskFor)) return oauthFailure(403, reason, body, { realm: 'mcp', resource_metadata });
     return oauthFailure(403, reason, body, {
       error: body.error,
-      scope: [...new Set([...needed.filter(canGrant), ...held])].join(' '),
+      scope: [...new Set([...needed.flatMap((need) => toAskFor(need) ?? []), ...held])].join(' '),
       resource_metadata,
       error_description: reason,
     });
@@ -145,7 +153,7 @@ export class Guard {
   /** RFC 6750, section 3.1: a request without credentials gets a challenge without an error code. */
   private async challenge(site: ResourceInfo, reason: string, error?: 'invalid_token'): Promise<Failure> {
     await this.resource.prepare();
-    const scope = this.resource.supportedScopes(site).join(' ');
+    const scope = this.resource.firstScopes(site).join(' ');
     const body = { error: error ?? 'unauthorized', error_description: reason };
     return oauthFailure(401, reason, body, {
       realm: 'mcp',

@@ -2,6 +2,7 @@
 import { type PublicAddress, publicEndpoint, publicSse } from '../config/address.js';
 import { type AuthMethod, type AuthOf, letsClientsSignIn } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
+import { alternativesOf } from '../model/scopes.js';
 import { scopesIn } from './callers.js';
 import { Grantable } from './grantable.js';
 import { METADATA_PATH, type ResourceInfo } from './site.js';
@@ -61,9 +62,9 @@ export class ProtectedResource {
     await Promise.all(this.grantableBy(method).map((grantable) => grantable.prepare()));
   }
 
-  /** The scopes that a client should ask for. */
-  supportedScopes(site: ResourceInfo): string[] {
-    return [...new Set(this.grantableBy().flatMap((grantable) => grantable.advertised(site.scopes)))];
+  /** The scopes that a client should ask for at first: one of each `anyOf`. */
+  firstScopes(site: ResourceInfo): string[] {
+    return [...new Set(this.advertised(site).flatMap((alternatives) => alternatives.slice(0, 1)))];
   }
 
   /** Whether a caller of this method could get the scope by signing in again. */
@@ -74,15 +75,23 @@ export class ProtectedResource {
   /** The caller's scopes that this host uses. Groups and roles are left out: no issuer grants them on request. */
   scopesHeld({ tokenInfo }: Caller, site: ResourceInfo): string[] {
     const ours = new Set([
-      ...site.scopes,
+      ...site.scopes.flatMap(alternativesOf),
       ...this.supportedScopes(site),
       ...this.methods.flatMap(({ requiredScopes = [], impliedScopes = {} }) => [
-        ...requiredScopes,
+        ...requiredScopes.flatMap(alternativesOf),
         ...Object.keys(impliedScopes),
       ]),
     ]);
     const isKey = Object.keys(tokenInfo.claims).length === 0;
     return (isKey ? tokenInfo.scopes : scopesIn(tokenInfo.claims)).filter((scope) => ours.has(scope));
+  }
+
+  private supportedScopes(site: ResourceInfo): string[] {
+    return [...new Set(this.advertised(site).flat())];
+  }
+
+  private advertised(site: ResourceInfo): string[][] {
+    return this.grantableBy().flatMap((grantable) => grantable.advertised(site.scopes));
   }
 
   /** Where clients sign in, other methods' scopes are left out: no issuer knows them. */

@@ -10,7 +10,7 @@ export interface ResourceInfo {
   readonly resourceUrl: string;
   /** The host's own address, which is the issuer for a plugin that issues tokens. */
   readonly baseUrl: string;
-  /** Every scope in the catalog. */
+  /** Every scope and `anyOf` that the catalog needs. */
   readonly scopes: readonly string[];
   /** Set if that endpoint is the one for HTTP+SSE. */
   readonly sse?: PublicAddress;

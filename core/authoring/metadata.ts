@@ -5,6 +5,7 @@ import type { Annotations, Subscription } from '../model/entry.js';
 import type { HookName } from '../model/hooks.js';
 import type { Icon } from '../model/mcp.js';
 import type { Schema } from '../model/schema.js';
+import type { Scopes } from '../model/scopes.js';
 import type { App } from './app.js';
 import type { Class, Resolve } from './injection.js';
 import type { RawReply } from './reply.js';
@@ -13,8 +14,8 @@ export interface Described {
   readonly name: string;
   readonly title?: string;
   readonly description?: string;
-  /** A caller needs every one of these. They do not apply without authentication. */
-  readonly scopes?: readonly string[];
+  /** A caller needs every one of these, and one of each `{ anyOf }`. They do not apply without authentication. */
+  readonly scopes?: Scopes;
   readonly icons?: readonly Icon[];
   /** Listed as written. */
   readonly _meta?: Readonly<Record<string, unknown>>;
@@ -59,8 +60,8 @@ export interface RouteOptions {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   /** Such as `/freeze`. `/files/*` takes `/files` and every path below it. */
   readonly path: string;
-  /** A caller needs every one of these. They do not apply without authentication. */
-  readonly scopes?: readonly string[];
+  /** A caller needs every one of these, and one of each `{ anyOf }`. They do not apply without authentication. */
+  readonly scopes?: Scopes;
   /** Skips authentication, and nothing else. */
   readonly public?: boolean;
 }

@@ -9,6 +9,7 @@ import { type Caller, hasScopes } from '../model/caller.js';
 import type { CommandOptions } from '../model/commands.js';
 import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
 import { describeRoute, type Extensions, type PluginRoute } from '../model/hooks.js';
+import { writtenScopes } from '../model/scopes.js';
 import { reasonFor } from '../registry/findings.js';
 import { Stores } from '../store/index.js';
 import { type ConfigFlags, configFor, type FeatureFlags, withFeatures } from './config-flags.js';
@@ -105,7 +106,7 @@ function toJson(
       .filter((entry) => entry.kind === kind)
       .map((entry) => {
         const listing = cost.listingOf(entry);
-        return { ...(listing ?? { ...entry.listing, listed: false }), scopes: entry.scopes };
+        return { ...(listing ?? { ...entry.listing, listed: false }), scopes: writtenScopes(entry.scopes) };
       });
   const tags = tagsOf(entries, cost);
   return {
@@ -121,7 +122,7 @@ function toJson(
       routes: routes.map(({ method, path, scopes, isPublic }) => ({
         method,
         path: path || '/',
-        scopes,
+        scopes: writtenScopes(scopes),
         public: isPublic,
       })),
     }),

@@ -1,5 +1,8 @@
 // The schemas of single fields in the config's `auth`, such as secrets, scopes and URLs.
 import { z } from 'zod';
+import { isObject } from '../model/json.js';
+import type { Scopes } from '../model/scopes.js';
+import { NO_SCOPE, SCOPE, scopesSchema } from './scopes.js';
 
 export const NO_SECRET =
   'The secret is missing or empty. If it comes from an environment variable, set that variable.';
@@ -11,12 +14,21 @@ export function required<S extends z.ZodType<string, string>>(
   return z.string().optional().pipe(schema);
 }
 
-/** A list, or the same written as comma- or space-separated text. */
-export function listOf(item: z.ZodType<string, string>): z.ZodType<string[], string | readonly string[]> {
+/** A list, or the same written as comma- or space-separated text. `explain` may know why a value is neither. */
+export function listOf(
+  item: z.ZodType<string, string>,
+  explain?: (written: unknown) => string | undefined,
+): z.ZodType<string[], string | readonly string[]> {
   return z
-    .union([z.string(), z.array(z.string()).readonly()], 'Write a list, or comma- or space-separated text.')
-    .transform((list) => [...new Set(typeof list === 'string' ? list.match(/[^\s,]+/g) : list)])
+    .union([z.string(), z.array(z.string()).readonly()], {
+      error: ({ input }) => explain?.(input) ?? 'Write a list, or comma- or space-separated text.',
+    })
+    .transform((list) => [...new Set(typeof list === 'string' ? wordsIn(list) : list)])
     .pipe(z.array(item));
+}
+
+function wordsIn(text: string): string[] {
+  return text.match(/[^\s,]+/g) ?? [];
 }
 
 export const secret = z.string(NO_SECRET).trim().min(1, { error: NO_SECRET, abort: true });
@@ -31,14 +43,17 @@ export const signingSecret = secret.refine(
   'The secret is under 32 bytes, so it could be guessed from one token. Make one with `openssl rand -hex 32`.',
 );
 
-// RFC 6749, section 3.3. Scopes are written into the WWW-Authenticate header.
-export const scopes = listOf(
-  z
-    .string()
-    .regex(
-      /^[\x21\x23-\x5b\x5d-\x7e]+$/,
-      'A scope is printable ASCII without spaces, quotes or backslashes, e.g. "orders:write".',
-    ),
+/** Scopes that are granted or offered. */
+export const scopes = listOf(z.string().regex(SCOPE, NO_SCOPE), (written) =>
+  [written].flat().some((one) => isObject(one) && 'anyOf' in one)
+    ? '`anyOf` is only for scopes that are needed. These are given out, so list each by its name.'
+    : undefined,
+);
+
+/** Scopes that are needed. As the other lists of `auth`, they may be written as text. */
+export const requiredScopes: z.ZodType<string[], string | Scopes> = z.preprocess(
+  (written: string | Scopes) => (typeof written === 'string' ? wordsIn(written) : written),
+  scopesSchema,
 );
 
 // Not z.url(): an issuer is compared exactly, so nothing may normalise it.

@@ -7,6 +7,7 @@ import {
   listOf,
   NO_SECRET,
   required,
+  requiredScopes,
   scopes,
   secret,
   signingSecret,
@@ -15,7 +16,7 @@ import {
 import { flag, whole } from './fields.js';
 
 const impliedScopes = z.record(z.string(), scopes).optional();
-const scopeRules = { requiredScopes: scopes.optional(), impliedScopes };
+const scopeRules = { requiredScopes: requiredScopes.optional(), impliedScopes };
 
 const claimRules = {
   scopeClaims: listOf(claimValue).optional(),

@@ -12,5 +12,3 @@ export const whole = (min: number, max = LONGEST_TIMER): z.ZodType<number, numbe
 export const flag = z.union([z.boolean(), z.stringbool()], 'Write true or false');
 export const toggle = flag.default(false);
 export const texts = z.array(z.string().min(1));
-
-export const scopeNames = z.array(z.string().regex(/^[!#-[\]-~]+$/, 'A scope has no spaces or quotes'));

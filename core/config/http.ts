@@ -1,6 +1,7 @@
 // The schema of the config's `http`.
 import { z } from 'zod';
-import { flag, scopeNames, texts, toggle, whole } from './fields.js';
+import { flag, texts, toggle, whole } from './fields.js';
+import { scopesSchema } from './scopes.js';
 
 const httpUrl = z.url({ protocol: /^https?$/, error: 'Write a whole URL, such as https://mcp.example.com' });
 
@@ -30,7 +31,7 @@ export const httpSchema = z.strictObject({
     )
     .default(false),
   metrics: z
-    .union([flag, z.strictObject({ scopes: scopeNames })], 'Write true, false or { scopes }')
+    .union([flag, z.strictObject({ scopes: scopesSchema })], 'Write true, false or { scopes }')
     .default(false),
   tls: z.strictObject({ cert: z.string().min(1), key: z.string().min(1) }).optional(),
 });

@@ -5,7 +5,8 @@ import type { Class } from '../authoring/injection.js';
 import { isPlugin, type Plugin } from '../authoring/plugin.js';
 import { isObject } from '../model/json.js';
 import { RULE_IDS } from '../rules/index.js';
-import { flag, scopeNames, texts } from './fields.js';
+import { flag, texts } from './fields.js';
+import { scopesSchema } from './scopes.js';
 import { withoutNegations } from './tool-filter.js';
 
 const severity = z.enum(['error', 'warn', 'off']).optional();
@@ -29,7 +30,7 @@ const override = z.strictObject({
       openWorldHint: flag.optional(),
     })
     .optional(),
-  scopes: scopeNames.optional(),
+  scopes: scopesSchema.optional(),
   rules: rulesSchema,
   fixed: z.record(z.string(), z.unknown()).optional(),
   task: z.enum(['optional', 'required']).optional(),
@@ -51,7 +52,7 @@ export const OPERATOR_KEYS = {
     .strictObject({ include: texts.default(['*']), exclude: texts.default([]) })
     .transform(withoutNegations)
     .prefault({}),
-  scopes: scopeNames.default([]),
+  scopes: scopesSchema.default([]),
   overrides: overrides.default({}),
   preset: presetSchema,
   rules: rulesSchema,

@@ -3,6 +3,7 @@ import type { Resolve } from '../authoring/injection.js';
 import type { Described, ResourceOptions, ToolOptions } from '../authoring/metadata.js';
 import type { Entry, Input, Kind, Listing, Owner } from '../model/entry.js';
 import { isDeeperThan, isObject, type JsonObject } from '../model/json.js';
+import { neededScopes } from '../model/scopes.js';
 import { isSpecType } from '../schema/mcp.js';
 import { problemInParamHeaders } from '../schema/param-headers.js';
 import { withApp } from './app.js';
@@ -58,7 +59,7 @@ export function buildEntry(parts: EntryParts, { owner, resolve }: EntryContext):
     listing,
     original: listing,
     owner,
-    scopes,
+    scopes: neededScopes(scopes),
     timeoutMs,
     maxTimeoutMs,
     task,

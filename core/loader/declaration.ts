@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { Class } from '../authoring/injection.js';
 import { type Field, type Role, type Trace, wireName } from '../authoring/metadata.js';
-import { scopeNames } from '../config/fields.js';
+import { scopesSchema } from '../config/scopes.js';
 import { explainIssues } from '../diagnostics/explain.js';
 import { at } from '../diagnostics/location.js';
 import type { Kind } from '../model/entry.js';
@@ -30,7 +30,7 @@ const described = z.strictObject({
   name: z.string(),
   title: z.string().optional(),
   description: z.string().optional(),
-  scopes: scopeNames.optional(),
+  scopes: scopesSchema.optional(),
   icons: z.array(z.looseObject({ src: z.string() })).optional(),
   _meta: record,
 });

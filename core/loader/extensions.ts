@@ -2,9 +2,9 @@
 import { z } from 'zod';
 import type { Class, Resolve } from '../authoring/injection.js';
 import { ownMetadata, type Role } from '../authoring/metadata.js';
-import { scopeNames } from '../config/fields.js';
 import { configMistake } from '../config/parse.js';
 import type { Config } from '../config/schema.js';
+import { scopesSchema } from '../config/scopes.js';
 import { explainIssues } from '../diagnostics/explain.js';
 import type { Entry } from '../model/entry.js';
 import {
@@ -31,7 +31,7 @@ const routeSchema = z
         /^(?=\/)(\/(?!\.\.?(\/|$))[\w.~-]+)*(\/\*?)?$/,
         'Write a path such as /freeze, or /files/* for all below it',
       ),
-    scopes: scopeNames.default([]),
+    scopes: scopesSchema.default([]),
     public: z.boolean().default(false),
   })
   .refine((route) => !route.public || route.scopes.length === 0, {

@@ -1,5 +1,5 @@
 // Remembers the callers that `auth` has accepted, for code that has only their `tokenInfo`.
-import type { Caller } from './caller.js';
+import { type Caller, hasScopes } from './caller.js';
 import type { CallerInfo, TokenInfo } from './context.js';
 
 const MAX_NEWEST = 10_000;
@@ -31,6 +31,11 @@ export function acceptedCaller({ callerId, tokenInfo }: CallerInfo): Caller | un
 export function scopesOf(caller: CallerInfo): readonly string[] | 'all' {
   const scopes = acceptedCaller(caller)?.scopes ?? 'all';
   return scopes === 'all' ? scopes : [...scopes];
+}
+
+/** Whether a caller meets the scopes that `scopesSchema` gave. Without authentication, anyone does. */
+export function holdsScopes(caller: CallerInfo, needed: readonly string[]): boolean {
+  return hasScopes(acceptedCaller(caller), needed);
 }
 
 /** The caller's own token. A task may outlast that, and then gets a later one of the same caller, client and scopes. */

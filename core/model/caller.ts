@@ -2,6 +2,7 @@
 
 import type { TokenInfo } from './context.js';
 import { isObject } from './json.js';
+import { isMet } from './scopes.js';
 
 /** Who made a request, whichever way they proved it. */
 export interface Caller {
@@ -28,7 +29,7 @@ export function clientIdOf(
 /** Without authentication there is no caller, and scopes do not apply. */
 export function hasScopes(caller: Caller | undefined, needed: readonly string[]): boolean {
   const granted = caller?.scopes ?? 'all';
-  return granted === 'all' || needed.every((scope) => granted.has(scope));
+  return granted === 'all' || needed.every((need) => isMet(need, granted));
 }
 
 /** A claim by its name or dotted path. A name may itself hold dots, as `https://example.com/roles` does. */

@@ -44,7 +44,7 @@ export interface Target {
 export interface Snapshot {
   /** In the config's order. */
   readonly servedPlugins: readonly ServedPlugin[];
-  /** Every scope that an entry names. */
+  /** Every scope and `anyOf` that an entry needs, in the form of `neededScopes`. */
   readonly scopes: readonly string[];
   /** Whether any tool has a page to show. */
   readonly hasApps: boolean;

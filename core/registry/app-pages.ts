@@ -25,7 +25,7 @@ export function withPagesGuarded(
     const tools = users.get(uniqueKey(entry));
     if (!tools) return hasUnseenTools && looksLikePage(entry) ? [] : entry;
     const sets = tools.map(({ scopes }) => [...new Set([...entry.scopes, ...scopes])]);
-    const distinct = new Map(sets.map((scopes) => [scopes.toSorted().join(' '), scopes]));
+    const distinct = new Map(sets.map((scopes) => [scopes.toSorted().join('\n'), scopes]));
     return [...distinct.values()].map((scopes) => ({ ...entry, scopes }));
   });
 }

@@ -149,7 +149,7 @@ export class RegistrySnapshot implements Snapshot {
   private seenBy(caller: Caller | undefined): RegistrySnapshot {
     if (this.hasAudiences) return this.selectedFor(caller).seenBy(caller);
     if (!caller) return this;
-    const key = this.scopes.filter((scope) => hasScopes(caller, [scope])).join(' ');
+    const key = this.scopes.filter((scope) => hasScopes(caller, [scope])).join('\n');
     const view = this.scopeViews.get(key) ?? new View(({ scopes }) => this.allows(caller, { scopes }));
     if (this.scopeViews.size >= MAX_SCOPE_VIEWS && !this.scopeViews.has(key)) this.scopeViews.clear();
     this.scopeViews.set(key, view);
