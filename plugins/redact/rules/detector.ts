@@ -1,0 +1,51 @@
+// What every rule is compiled to, and the search that the built-in rules share.
+
+/** Takes a match, from `start` up to but not including `end`. Matches may overlap. */
+export type Report = (start: number, end: number) => void;
+
+export interface Detector {
+  /** A quick check of a short text. False means that `scan` would report nothing. */
+  mayMatch(text: string): boolean;
+  /** Yields after each slice of the text. */
+  scan(text: string, report: Report): Iterable<void>;
+  /** Whether a text is a match as a whole, given the name of the JSON field that holds it. */
+  matchesField?(text: string, field: string): boolean;
+}
+
+/** Looks at the text around `index`, and reports what it finds. Returns where to search on, or else the next character is. */
+export type Reader = (text: string, index: number, report: Report) => number | undefined;
+
+/** How many characters are searched between two yields. */
+export const SLICE = 65_536;
+/** A trigger must match within this many characters, or the end of a slice could hide it. */
+const OVERLAP = 8192;
+
+/** Calls `read` wherever `trigger` matches. The trigger sees only a slice, so it is the reader that decides. */
+export function triggeredBy(trigger: RegExp, read: Reader): Detector {
+  const search = new RegExp(trigger, `${trigger.flags}g`);
+  return {
+    mayMatch: (text) => trigger.test(text),
+    *scan(text, report) {
+      for (let from = 0; from < text.length; ) {
+        const slice = text.slice(from, from + SLICE + OVERLAP);
+        let next = 0;
+        while (next < SLICE) {
+          search.lastIndex = next;
+          const index = search.exec(slice)?.index ?? SLICE;
+          next = index < SLICE ? (read(text, from + index, report) ?? from + index + 1) - from : SLICE;
+        }
+        from += next;
+        yield;
+      }
+    },
+  };
+}
+
+/** Runs a sticky expression at one place. */
+export function matchAt(sticky: RegExp, text: string, index: number): RegExpExecArray | null {
+  sticky.lastIndex = index;
+  return sticky.exec(text);
+}
+
+/** Not after a letter or digit, unless that ends an escape such as `\n`, `\u00a0`, `%20` or a terminal's colour. */
+export const WORD_START = String.raw`(?:(?<![A-Za-z\d])|(?<=\\[nrt]|\\u[\da-fA-F]{4}|%[\dA-F]{2}|\[[\d;]{0,16}m))`;

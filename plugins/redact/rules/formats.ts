@@ -1,0 +1,30 @@
+// Token formats that secretlint lacks, or knows only at one exact length.
+// A repetition without a bound must be last, or after a character that it cannot match. Otherwise a search is quadratic.
+import { WORD_START } from './detector.js';
+
+/** A prefix that also ends ordinary words, as `sk-` does in `task-`. The check comes after it, where it is seldom reached. */
+const word = (prefix: string): string => `${prefix}(?<=${WORD_START}${prefix})`;
+/** Names of variables and packages share some prefixes, but have no digit or capital after them. */
+const GENERATED = String.raw`(?=[\w-]{0,40}[A-Z\d])`;
+
+export const FORMATS: Record<string, string> = {
+  'flowforge-mcp key': String.raw`ffmcp_[A-Za-z\d]{20,}`,
+  'flowforge-mcp token': String.raw`ffmcp_[a-z]{2}_[\w~-]{20,}`,
+  JWT: String.raw`eyJ(?:(?!eyJ)[\w-]){8,4096}\.(?:e30|\.?[\w-]{8,})(?:\.[\w-]+){0,3}`,
+  'AWS key id': String.raw`AKIA[A-Z\d]{16}(?![A-Z\d])`,
+  GitHub: String.raw`gh[pousr]_[A-Za-z\d]{20,}|github_pat_${GENERATED}\w{22,}|ghs_\d{1,20}_[\w.-]{20,}`,
+  GitLab: String.raw`gl(?:pat|rt|dt|ptt|cbt|oas|ft|imt|agent|soat)-[\w-]{20,}(?:\.[\da-z]{2}\.[\da-z]{9}|\.[\da-z]{9})?`,
+  Slack: String.raw`xox[abceprs](?:\.xox[bp])?-\d[A-Za-z\d-]{9,}|hooks\.slack\.com/(?:workflows|triggers)/[\w/]{20,}`,
+  Stripe: String.raw`[sr]k_(?:live|test)_${GENERATED}[A-Za-z\d]{10,}|[sr]k_(?:live|test)_[a-z]{24,}|whsec_[A-Za-z\d+/]{24,}={0,2}`,
+  'OpenAI, Anthropic, OpenRouter': String.raw`sk-(?:proj|svcacct|admin|ant-[a-z]{3,8}\d\d|or-v1)-(?<=${WORD_START}sk-[\w-]{5,16}|\d-|proj-)[\w-]{20,}|${word('sk-')}(?:ant-[\w-]{20,}|[A-Za-z\d]{32,})`,
+  Google: String.raw`${word('AIza')}[\w-]{30,}|AIzaSy[\w-]{30,}|GOCSPX-[\w-]{20,}|ya29\.(?:[a-z]\.)?[\w-]{20,}`,
+  npm: String.raw`npm_[A-Za-z\d]{30,}`,
+  PyPI: String.raw`pypi-AgE[\w-]{40,}`,
+  'Hugging Face': String.raw`${word('hf_')}${GENERATED}[A-Za-z\d]{30,}`,
+  SendGrid: String.raw`SG\.[\w-]{22}\.[\w-]{43,}`,
+  DigitalOcean: String.raw`do[opr]_v1_[a-f\d]{64}`,
+  Atlassian: String.raw`ATATT3[\w=-]{40,}`,
+  age: String.raw`AGE-SECRET-KEY-1[A-Z\d]{58}`,
+  // `-----BEGIN RSA PRIVATE`, and so on, in Base64, as a kubeconfig has it.
+  'private key in Base64': String.raw`LS0tLS1CRUdJTi(?:BSU0EgUFJJVkFU|BFQyBQUklWQVRF|BQUklWQVRF|BPUEVOU1NI)[A-Za-z\d+/]{40,}={0,2}`,
+};
