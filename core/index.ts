@@ -83,11 +83,19 @@ export type {
   WholeCall,
 } from './model/context.js';
 export type { CredentialNeed, CredentialRequest, OAuthTarget, TokenRefusal } from './model/credentials.js';
-export type { Annotations, Call, Listing, Middleware, Subscription } from './model/entry.js';
+export type { Annotations, Call, Hold, Listing, Middleware, Subscription } from './model/entry.js';
 export { ExactNumber, parseJson, roundNumbers, stringifyJson } from './model/exact-json.js';
 export { decodeUtf8, EncodingError, readTextFile, replaceFile } from './model/files.js';
 export type { CallResult, Identity, ListRequest, Redirect, ToolRequest } from './model/hooks.js';
 export { clip } from './model/json.js';
+export {
+  callerNames,
+  isSamePerson,
+  normalizeCaller,
+  ownerChains,
+  type Person,
+  personOf,
+} from './model/person.js';
 export { escapePlaceholders } from './model/personal.js';
 export { type Infer, type JsonSchema, jsonSchema, type Schema } from './model/schema.js';
 export type { Scopes } from './model/scopes.js';

@@ -21,8 +21,11 @@ export interface AuditFacts extends Pick<AuditLine, 'arguments' | 'task'> {
   /** What the request reached. */
   readonly entry?: Entry;
   readonly route?: PluginRoute;
+  /** `user` is the system's. */
+  readonly command?: { readonly name: string; readonly plugin: string; readonly user: string };
   /** `performance.now()` when the work began. */
   readonly started?: number;
+  /** What plugins have added, through `withFields`. */
   readonly fields?: AuditFields;
 }
 
@@ -35,7 +38,7 @@ export class Audit {
   /** Give a `Failure` for a refusal by the host, whose message becomes the line's `reason`. */
   record(request: AuditedRequest, outcome: AuditOutcome | Failure, facts: AuditFacts = {}): void {
     const { requestId = randomUUID(), sender, clientName } = request;
-    const { entry, route, started = performance.now() } = facts;
+    const { entry, route, command, started = performance.now() } = facts;
     const caller = sender?.caller ?? sender?.known;
     const nameAs = (kind: Kind) => (entry?.kind === kind ? entry.listing.name : undefined);
     const asked = entry ? undefined : askedFor(request, outcome);
@@ -43,17 +46,18 @@ export class Audit {
       time: Date.now(),
       requestId,
       parent: request.parent?.requestId,
-      caller: caller ? (caller.tokenInfo.sub ?? caller.id) : 'anonymous',
+      caller: caller ? (caller.tokenInfo.sub ?? caller.id) : (command?.user ?? 'anonymous'),
       issuer: caller?.tokenInfo.iss,
       address: sender?.address,
       session: request.sessionId,
       client: clientName && clip(clientName, 100),
       method: request.method,
-      plugin: (entry ?? route)?.owner.name,
+      plugin: (entry ?? route)?.owner.name ?? command?.plugin,
       tool: nameAs('tool'),
       prompt: nameAs('prompt'),
       resource: nameAs('resource'),
       route: route && describeRoute(route),
+      command: command?.name,
       asked,
       arguments: facts.arguments,
       task: facts.task,

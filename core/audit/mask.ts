@@ -2,7 +2,7 @@ import { clip, isObject, type JsonObject, parsedOr } from '../model/json.js';
 import { isSecret } from '../schema/secret-arguments.js';
 import { isSecretName, nameOfField, replaceSecretsIn } from '../secrets/recognize.js';
 
-const MASK = '(hidden)';
+export const MASK = '(hidden)';
 const CUT = '…';
 const MAX_CHARACTERS = 4096;
 const LONGEST_TEXT = 256;

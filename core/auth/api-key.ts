@@ -2,15 +2,15 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { type AuthOf, keysOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
-import { callerForKey } from './callers.js';
+import { callerForKey, type OwnersOf } from './callers.js';
 import { BadCredentials, FIT, offeredCredentials, type Verifier } from './verifier.js';
 
 /** Takes a key from the configured header, or as a bearer token. */
-export function apiKeyVerifier(config: AuthOf<'api-key'>): Verifier {
+export function apiKeyVerifier(config: AuthOf<'api-key'>, ownersOf: OwnersOf): Verifier {
   const header = config.header.toLowerCase();
-  const keys = keysOf(config).map(({ name, secret, scopes }) => ({
+  const keys = keysOf(config).map(({ name, secret, scopes, owner }) => ({
     digest: digest(secret),
-    caller: callerForKey(name, scopes, config.impliedScopes),
+    caller: callerForKey(name, scopes, config.impliedScopes, undefined, ownersOf({ owner })),
   }));
 
   // Digests are of equal length and every key is compared, so timing reveals nothing about a key.

@@ -1,10 +1,11 @@
 // Makes the `Caller` for an API key or a verified token: its id, its scopes and its `tokenInfo`.
 import { createHash } from 'node:crypto';
 import type { JWTPayload } from 'jose';
-import type { AuthOf } from '../config/auth.js';
+import { type AuthMethod, type AuthOf, keysOf } from '../config/auth.js';
 import { type Caller, claimAt } from '../model/caller.js';
 import type { TokenInfo } from '../model/context.js';
 import { frozenCopy } from '../model/frozen.js';
+import { ownerChains } from '../model/person.js';
 import { BadCredentials, FIT } from './verifier.js';
 
 const TEXT_CLAIMS = ['iss', 'sub', 'name', 'email', 'given_name', 'family_name', 'preferred_username'];
@@ -15,17 +16,29 @@ type TokenAuth = AuthOf<'jwt' | 'oauth'>;
 /** For each broad scope, the narrower ones that it grants. */
 type ImpliedScopes = Readonly<Record<string, readonly string[]>>;
 
+type Ownership = Pick<TokenInfo, 'owner' | 'owners'>;
+/** Completes a key's owners with those of the config's keys among them. */
+export type OwnersOf = (key: Ownership) => Ownership | undefined;
+
+export function ownersIn(methods: readonly AuthMethod[]): OwnersOf {
+  const keys = methods.flatMap((method) => (method.type === 'api-key' ? keysOf(method) : []));
+  const chainOf = ownerChains(keys.map(({ name, owner }) => ({ names: [name], owner })));
+  return ({ owner, owners = [] }) => (owner ? { owner, owners: chainOf([owner, ...owners]) } : undefined);
+}
+
 export function callerForKey(
   name: string,
   scopes: readonly string[],
   implied?: ImpliedScopes,
   issued?: { readonly iss: string; readonly exp?: number },
+  ownership?: Ownership,
 ): Caller {
   const tokenInfo: TokenInfo = frozenCopy({
     sub: name,
     scopes,
     claims: {},
     ...(issued && { iss: issued.iss, expiration: issued.exp }),
+    ...ownership,
   });
   return {
     // Escaped so that it cannot equal a token caller's id, which has a `#` or starts with `token:`.

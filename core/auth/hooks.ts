@@ -6,7 +6,7 @@ import { messageOf } from '../diagnostics/location.js';
 import type { Caller } from '../model/caller.js';
 import type { Hooks, Identity } from '../model/hooks.js';
 import { within } from '../time/deadline.js';
-import { callerForKey, callerForToken } from './callers.js';
+import { callerForKey, callerForToken, type OwnersOf } from './callers.js';
 import { BadCredentials, FIT, NOT_KNOWN, offeredCredentials, type Verifier } from './verifier.js';
 
 /** The hooks in force. A guard outlives a reload, which replaces them. */
@@ -16,7 +16,7 @@ export type CurrentHooks = () => Pick<Hooks, 'authenticate' | 'admit'>;
 const HOOK_MS = 10_000;
 
 /** The verifier of `auth.type: 'plugin'`. */
-export function hookVerifier(config: AuthOf<'plugin'>, hooks: CurrentHooks): Verifier {
+export function hookVerifier(config: AuthOf<'plugin'>, hooks: CurrentHooks, ownersOf: OwnersOf): Verifier {
   const header = config.header.toLowerCase();
   // A plugin that caches its answers gives the same object again, and the caller is then made once. A caller's
   // streams are reviewed by its credential, so two credentials never share one.
@@ -25,7 +25,7 @@ export function hookVerifier(config: AuthOf<'plugin'>, hooks: CurrentHooks): Ver
   function callerOf(identity: Identity, credential: string): Caller {
     const earlier = known.get(identity);
     if (earlier?.credential === credential) return earlier.caller;
-    const caller = callerFor(identity, config);
+    const caller = callerFor(identity, config, ownersOf);
     known.set(identity, { credential, caller });
     return caller;
   }
@@ -67,15 +67,22 @@ function tooSlow(): never {
 
 const name = z.string().min(1);
 const identitySchema = z.union([
-  z.object({ key: name, iss: name, scopes: z.array(z.string()), exp: z.number().optional() }),
+  z.object({
+    key: name,
+    iss: name,
+    scopes: z.array(z.string()),
+    exp: z.number().optional(),
+    owner: name.optional(),
+    owners: z.array(name).optional(),
+  }),
   z.object({ claims: z.looseObject({ iss: name, sub: name, exp: z.number().optional() }) }),
 ]);
 
-function callerFor(given: Identity, config: AuthOf<'plugin'>): Caller {
+function callerFor(given: Identity, config: AuthOf<'plugin'>, ownersOf: OwnersOf): Caller {
   const { data: identity } = identitySchema.safeParse(given);
   if (!identity)
     throw new TypeError('It must give { claims: { iss, sub } }, { key, iss, scopes } or nothing.');
   return 'key' in identity
-    ? callerForKey(identity.key, identity.scopes, config.impliedScopes, identity)
+    ? callerForKey(identity.key, identity.scopes, config.impliedScopes, identity, ownersOf(identity))
     : callerForToken('', identity.claims, config);
 }

@@ -5,6 +5,7 @@ import { type AuthMethod, type AuthOf, KEYS } from '../config/auth.js';
 import { noteAccepted } from '../model/accepted-callers.js';
 import type { Caller } from '../model/caller.js';
 import { apiKeyVerifier } from './api-key.js';
+import { ownersIn } from './callers.js';
 import { type CurrentHooks, hookVerifier } from './hooks.js';
 import { BadCredentials, bearerToken, FIT, NOT_KNOWN, type Verifier } from './verifier.js';
 
@@ -29,12 +30,13 @@ export function prepareMethods(
   const isIssuer = (config: AuthMethod) =>
     config.type === 'plugin' ? config.name !== KEYS : config.type !== 'api-key';
   const hasSeveralIssuers = configs.filter(isIssuer).length > 1;
+  const ownersOf = ownersIn(configs);
   return Promise.all(
     [...configs]
       .sort((a, b) => RANKS[a.type] - RANKS[b.type])
       .map(async (config) => {
-        if (config.type === 'api-key') return { config, verifier: apiKeyVerifier(config) };
-        if (config.type === 'plugin') return { config, verifier: hookVerifier(config, hooks) };
+        if (config.type === 'api-key') return { config, verifier: apiKeyVerifier(config, ownersOf) };
+        if (config.type === 'plugin') return { config, verifier: hookVerifier(config, hooks, ownersOf) };
         return tokenMethod(config, log, hasSeveralIssuers);
       }),
   );

@@ -26,6 +26,7 @@ const claimRules = {
 const namedKey = z.strictObject({
   name: z.string().trim().min(1, 'Give the key a name: it identifies the caller in the audit log.'),
   secret: required(apiKey),
+  owner: z.string().trim().min(1, "Give a key's name, or a person's sub, email or ISSUER#SUB.").optional(),
   scopes,
 });
 

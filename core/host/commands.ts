@@ -1,4 +1,6 @@
 // Runs a plugin's command: it starts what the command injects, and no other service or source.
+import { CommandAudit, systemUser } from '../audit/command.js';
+import { withFields } from '../audit/fields.js';
 import type { Plugin } from '../authoring/plugin.js';
 import type { BuiltInCommands } from '../config/commands.js';
 import type { Config } from '../config/schema.js';
@@ -35,12 +37,13 @@ export class CommandHost {
       [],
       only && feature(only.use, only.options(config), only.use),
     );
-    return new CommandHost(loaded, stores);
+    return new CommandHost(loaded, stores, new CommandAudit(config, log));
   }
 
   private constructor(
     private readonly loaded: LoadedPlugins,
     private readonly stores: Stores,
+    private readonly audit: CommandAudit,
   ) {}
 
   get plugins(): readonly LoadedPlugin[] {
@@ -48,14 +51,26 @@ export class CommandHost {
   }
 
   /** Gives the exit status. A host runs one command, and then stops. */
-  async run(plugin: LoadedPlugin, { target }: PluginCommand, ctx: CommandContext): Promise<number> {
+  async run(
+    plugin: LoadedPlugin,
+    { name, target }: PluginCommand,
+    terminal: Omit<CommandContext, 'user' | 'audit'>,
+  ): Promise<number> {
     const { instance, failures } = plugin;
     if (!instance || failures.length > 0) throw badPlugin('plugin-rejected', rejection(plugin, failures));
+    const [command, started] = [{ name, plugin: plugin.name, user: systemUser() }, performance.now()];
+    const ctx: CommandContext = {
+      ...terminal,
+      user: command.user,
+      audit: (fields) =>
+        this.audit.record({ command, started, fields: withFields({}, fields, instance.secrets.unlogged) }),
+    };
     ctx.tell(`Store: ${this.stores.host.name}`);
     try {
       const status = await instance.runCommand(target, ctx);
       return Number.isInteger(status) ? Number(status) : 0;
     } finally {
+      await this.audit.close();
       for (const one of [...this.loaded.startOrder].reverse()) await one.instance?.stop(DISPOSE_MS);
       await this.loaded.shared.services.stop(DISPOSE_MS);
       await this.stores.close();

@@ -29,6 +29,8 @@ export interface AuditLine {
   readonly resource?: string;
   /** A plugin's route, such as `POST /freeze`. */
   readonly route?: string;
+  /** A command, such as `keys add`. `caller` is then the system's name for the user who ran it. */
+  readonly command?: string;
   /** The name or URI that was asked for, when the request was refused before it reached anything. */
   readonly asked?: string;
   /** Only with `audit.arguments`: cut short, and with secrets masked. */

@@ -1,4 +1,5 @@
 // A command that a plugin adds to the command line.
+import type { AuditFields } from './audit-line.js';
 
 export interface CommandOptions {
   /** Its words, such as `freeze` or `keys add`. */
@@ -16,6 +17,10 @@ export interface CommandOptions {
 export interface CommandContext<Input = Readonly<Record<string, string | string[] | boolean | undefined>>> {
   /** The arguments and flags by name. `--dry-run` is `dryRun`. */
   readonly input: Input;
+  /** The system's name for the user who runs the command. */
+  readonly user: string;
+  /** Writes one audit line with these fields, and with `user` as its `caller`. Call it once the change is made. */
+  audit(fields: AuditFields): void;
   /** Writes a line of the result to stdout. */
   print(text: string): void;
   /** Writes a message to stderr. */

@@ -25,6 +25,10 @@ export interface TokenInfo {
   readonly given_name?: string;
   readonly family_name?: string;
   readonly preferred_username?: string;
+  /** For an API key: whose it is, if the operator has said so. */
+  readonly owner?: string;
+  /** The names of `owner` and, if that is a key, of its owners in turn. */
+  readonly owners?: readonly string[];
   readonly claims: Readonly<Record<string, unknown>>;
 }
 
@@ -56,6 +60,8 @@ export interface RouteContext extends CallerInfo {
   readonly log: Logger;
   /** Masked in `log` and in what the route throws, but not in its response. */
   readonly secrets: CallSecrets;
+  /** Adds fields to this request's audit line, until `run` returns. A GET then has a line even if it succeeds. */
+  audit(fields: AuditFields): void;
   /**
    * For a public route that keeps its own sessions: checks a key or token as if it were this request's bearer token.
    * It gives a context with that caller, or rejects with an error whose `status` is 401, 403 or 503.
@@ -132,7 +138,7 @@ export interface Context extends CallerInfo {
   readonly origins: readonly Origin[];
   /** Whether the caller may now have data of these origins. If so, they become this call's origins too. */
   mayReceive(origins: readonly Origin[]): boolean;
-  /** Adds fields to this call's audit line. They cannot replace the host's own. */
+  /** Adds fields to this call's audit line, or its task's closing line. They cannot replace the host's own. */
   audit(fields: AuditFields): void;
   /** Calls `listener` when `signal` aborts, or at once if it has. On a hot path, this saves making the signal. */
   onAbort(listener: () => void): void;

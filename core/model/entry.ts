@@ -52,6 +52,16 @@ export interface Output {
   check(structured: unknown): Promise<Checked<unknown>>;
 }
 
+/** How a hook keeps a task waiting. */
+export interface Hold {
+  /** The task's status meanwhile. */
+  readonly message: string;
+  /** It runs again after this long at the latest. Default: 1000. */
+  readonly ms?: number;
+  /** Asked once a second. `true` ends the wait early. */
+  readonly until?: () => boolean | Promise<boolean>;
+}
+
 /** A call as hooks and middleware see it. It is frozen at every depth. */
 export interface Call {
   readonly kind: Kind;
@@ -75,6 +85,11 @@ export interface Call {
   /** Whether this call has been here before: it now brings the answer to a question, or runs as a task. */
   readonly isRepeat: boolean;
   readonly ctx: Context;
+  /**
+   * In a `beforeCall` or `beforeRun` hook: ends this run of a task by throwing, and has the task run again from the top
+   * later. It returns if the call cannot be held, as when it is no task, so refuse the call on the next line.
+   */
+  holdTask(hold: Hold): void;
 }
 
 /** `next()` gives what `run` returned, or rejects with what it threw. */

@@ -14,8 +14,10 @@ export interface History {
   readonly callId?: string;
   /** The handler waits in memory for the answers, and must not be started again. */
   readonly isSuspended?: boolean;
-  /** The `beforeCall` hook at which the round ended, with the digests of its open questions. */
-  readonly waitingHook?: { readonly index: number; readonly questions: string[] };
+  /** How many of the `beforeCall` and `beforeRun` hooks have seen the call. */
+  readonly hooksSeen?: number;
+  /** The hook at which the round ended, with the digests of its open questions. Its `id` outlasts a reload. */
+  readonly waitingHook?: { readonly index: number; readonly id?: string; readonly questions: string[] };
   /** With this id, a confirmation in the transcript can be used only once. */
   readonly claimId?: string;
 }

@@ -1,6 +1,6 @@
 // What a plugin adds to the host besides entries: hooks, routes and meta tools.
 import type { AuditLine } from './audit-line.js';
-import type { CallerInfo, RouteContext } from './context.js';
+import type { CallerInfo, RouteContext, TokenInfo } from './context.js';
 import type { CredentialRequest } from './credentials.js';
 import type { Call, Entry, Listing, Owner } from './entry.js';
 import type { CallToolResult, CompleteResult, GetPromptResult, ReadResourceResult } from './mcp.js';
@@ -37,7 +37,12 @@ export type Identity =
   /** A person or program with a token's claims. `iss` and `sub` identify them, and `exp` ends their streams. */
   | { readonly claims: Readonly<Record<string, unknown>> & { readonly iss: string; readonly sub: string } }
   /** The holder of a key, by its name. Keys of one name are different callers if `iss` differs. `*` is every scope. */
-  | { readonly key: string; readonly iss: string; readonly scopes: readonly string[]; readonly exp?: number };
+  | ({
+      readonly key: string;
+      readonly iss: string;
+      readonly scopes: readonly string[];
+      readonly exp?: number;
+    } & Pick<TokenInfo, 'owner' | 'owners'>);
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a method without a `return` has this type
 type Optional<T> = T | undefined | void;

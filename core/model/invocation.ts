@@ -1,4 +1,5 @@
 // A request for an entry as the pipeline gets it, whatever its transport and protocol revision.
+import type { AuditFields } from './audit-line.js';
 import type { Caller } from './caller.js';
 import type { CancelSignal } from './cancellation.js';
 import type { Origin } from './context.js';
@@ -85,6 +86,11 @@ export interface Invocation {
     readonly expiresAt: number;
     /** That of the request that started the task, for its nested calls. */
     readonly recheck?: Sender['recheck'];
+    /** What its earlier runs have added to its closing audit line. */
+    readonly auditFields?: AuditFields;
+    keepAuditFields(fields: AuditFields): void;
+    /** Only after a hold: stores that the tool is about to begin. It rejects with a `Failure` if it may not. */
+    readonly begin?: () => Promise<void>;
   };
 }
 

@@ -1,4 +1,5 @@
 // How a call can end: with a result, questions, a task or a failure.
+import type { Hold } from './entry.js';
 import type { History } from './history.js';
 import type { JsonObject } from './json.js';
 import type { InputRequest } from './mcp.js';
@@ -47,6 +48,8 @@ export interface FailureDetails {
   readonly asked?: string;
   /** For `forbidden`: every scope that the request needs. */
   readonly scopes?: readonly string[];
+  /** Only this run of a task is over: the task waits, with the message as its status. */
+  readonly hold?: Omit<Hold, 'message'>;
   /** How HTTP says it, if no response has begun. */
   readonly status?: number;
   readonly headers?: Readonly<Record<string, string>>;
@@ -93,6 +96,11 @@ export interface Started {
 }
 
 export type Outcome = Answered | Asking | Started | Failure;
+
+/** The end of a run whose task is to wait. */
+export function holding(message: string, hold: Omit<Hold, 'message'> = {}): Failure {
+  return new Failure('unavailable', message, { hold });
+}
 
 export function awaitsAnswer(outcome: Outcome): boolean {
   return outcome.type === 'questions' || (outcome.type === 'result' && outcome.isWaiting === true);

@@ -1,7 +1,9 @@
 // The stage that writes a call's audit line.
+import { withFields } from '../audit/fields.js';
 import { maskArguments } from '../audit/mask.js';
-import type { AuditOutcome } from '../model/audit-line.js';
+import type { AuditFields, AuditOutcome } from '../model/audit-line.js';
 import { awaitsAnswer, type Outcome } from '../model/outcome.js';
+import { bothMasks } from '../secrets/secrets.js';
 import type { Run, Stage } from './run.js';
 
 export const audit: Stage = async (run, next) => {
@@ -25,6 +27,17 @@ export const audit: Stage = async (run, next) => {
   });
   return outcome;
 };
+
+/** `ctx.audit`. Hooks share the call's `ctx`, so the secrets of their plugins are masked too. */
+export function addAuditFields(run: Run, fields: AuditFields): void {
+  const { task } = run.invocation;
+  const { beforeCall, beforeRun, afterCall } = run.settings.hooks;
+  const secrets = [...beforeCall, ...beforeRun, ...afterCall]
+    .flatMap(({ owner }) => (owner.secrets?.isEmpty === false ? owner.secrets : []))
+    .reduce(bothMasks, run.secrets);
+  run.auditFields = withFields(run.auditFields ?? task?.auditFields, fields, secrets);
+  task?.keepAuditFields(run.auditFields);
+}
 
 export function nameOf(outcome: Outcome, run: Run): AuditOutcome {
   if (outcome.type === 'task') return 'task_started';

@@ -1,10 +1,13 @@
-// The two stages in which plugins' hooks may deny a call.
+// The two stages in which plugins' hooks may deny a call, or hold its task.
 import { ToolError } from '../authoring/errors.js';
-import type { Call } from '../model/entry.js';
+import { digest } from '../model/digest.js';
+import type { Call, Hold } from '../model/entry.js';
 import type { PluginHook } from '../model/hooks.js';
 import { isObject } from '../model/json.js';
+import { holding } from '../model/outcome.js';
 import { callOf } from './call.js';
 import { bounded } from './deadline.js';
+import { TaskRequested } from './execution.js';
 import { hookFailure } from './failures.js';
 import type { Run, Stage } from './run.js';
 
@@ -21,40 +24,59 @@ export const beforeCall: Stage = (run, next) => {
 /** The same for `beforeRun` hooks, which come after consent, and within the task if the call has become one. */
 export const beforeRun: Stage = (run, next) => {
   const { beforeRun: hooks, beforeCall: earlier } = run.settings.hooks;
-  if (hooks.length === 0) return next();
-  return bounded(run, () => runAll(run, run.call as Call, hooks, earlier.length)).then(next);
+  const begin = run.invocation.task?.begin;
+  const proceed = begin ? () => begin().then(next) : next;
+  if (hooks.length === 0) return proceed();
+  return bounded(run, () => runAll(run, run.call as Call, hooks, earlier.length)).then(proceed);
 };
 
+type Guard = PluginHook<'beforeCall' | 'beforeRun'>;
+
 /** `offset` is the number of hooks in the stages before. */
-async function runAll(
-  run: Run,
-  call: Call,
-  hooks: readonly PluginHook<'beforeCall' | 'beforeRun'>[],
-  offset = 0,
-): Promise<void> {
+async function runAll(run: Run, call: Call, hooks: readonly Guard[], offset = 0): Promise<void> {
   const notRun = `${run.entry.listing.name} was not run`;
-  const waited = run.earlier?.history.waitingHook;
+  const { waitingHook: waited, hooksSeen = Infinity, isSuspended } = run.earlier?.history ?? {};
+  // A suspended handler has begun, and lives only in this process.
+  const mayHold = (run.invocation.task || run.mayStartTask) && !isSuspended;
   for (const [at, hook] of hooks.entries()) {
     const index = offset + at;
-    // The earlier round ended at the hook that asked, so the later ones see this call for the first time.
-    const isFirst = waited !== undefined && index > waited.index;
+    run.hooksSeen = Math.max(run.hooksSeen, index + 1);
     let denial: { readonly thrown: unknown } | undefined;
+    let hold: Hold | undefined;
+    if (mayHold)
+      run.onHold = (given) => {
+        hold = given;
+        throw new TaskRequested();
+      };
     try {
-      const returned: unknown = await hook.run(isFirst ? Object.freeze({ ...call, isRepeat: false }) : call);
-      if (isRefusal(returned))
+      const seen = index < hooksSeen ? call : Object.freeze({ ...call, isRepeat: false });
+      if (isRefusal(await hook.run(seen)))
         throw new TypeError(`${hook.className} returned a refusal. Throw a ToolError instead.`);
     } catch (thrown) {
       denial = { thrown };
     }
-    // A hook may catch the rejection of a question that has no answer yet. The call must still not go on.
+    run.onHold = undefined;
+    // A hook may catch what ends the run: a question without an answer, a hold or `startTask`. The call must still not go on.
     const asked = (await run.askedQuestions?.settle()) ?? {};
     const open = [...(run.askedQuestions?.unanswered.keys() ?? [])];
     if (open.length > 0)
-      run.waitingHook = { index, questions: open.map((key) => String(asked[key]?.question)) };
+      run.waitingHook = {
+        index,
+        id: idOf(hook, hooks),
+        questions: open.map((key) => String(asked[key]?.question)),
+      };
     run.requireAnswers();
     // An answer that it has skipped may be a no, as for a hook that returns early on `isRepeat`.
-    const isAsked = (digest: string) => Object.values(asked).some(({ question }) => question === digest);
-    if (waited?.index === index && !waited.questions.every(isAsked))
+    const isAsked = (one: string) => Object.values(asked).some(({ question }) => question === one);
+    const unread = waited?.questions.every(isAsked) ? undefined : waited;
+    if (hold && run.invocation.task) {
+      run.waitingHook = unread;
+      throw holding(hookFailure(run, hook, new ToolError(hold.message), notRun).message, hold);
+    }
+    // A tool with `deferTask` becomes a task now, whose run this hook can hold.
+    if (hold) run.isTaskRequested = true;
+    if (run.isTaskRequested) throw new TaskRequested();
+    if (unread && (unread.id ? unread.id === idOf(hook, hooks) : unread.index === index))
       denial ??= {
         thrown: new ToolError(
           `${notRun}: a hook asked a question, and did not ask again to read the answer.`,
@@ -64,6 +86,12 @@ async function runAll(
     run.isDenied = true;
     throw hookFailure(run, hook, denial.thrown, notRun);
   }
+}
+
+/** The same while its plugin's hooks are. A digest, as the client can read the state of a call. */
+function idOf(hook: Guard, hooks: readonly Guard[]): string {
+  const { owner, name } = hook;
+  return digest([owner.name, name, hooks.filter((one) => one.owner === owner).indexOf(hook)]);
 }
 
 /** A guard that returns its refusal by mistake must not let the call through. */

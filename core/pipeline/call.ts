@@ -1,5 +1,5 @@
 // The read-only view of a run that hooks and middleware get.
-import type { Call, Listing } from '../model/entry.js';
+import type { Call, Hold, Listing } from '../model/entry.js';
 import { frozenCopy, sharedFrozenCopy } from '../model/frozen.js';
 import { isObject } from '../model/json.js';
 import type { Run } from './run.js';
@@ -24,5 +24,6 @@ export function callOf(run: Run, listing: Listing = run.entry.listing): Call {
     taskExpiresAt: invocation.task?.expiresAt,
     isRepeat: run.earlier !== undefined,
     ctx: Object.freeze(run.ctx),
+    holdTask: (hold: Hold) => run.onHold?.(hold),
   });
 }

@@ -14,6 +14,7 @@ import { frozenCopy } from '../model/frozen.js';
 import type { Notice } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { ClientCapabilities } from '../model/mcp.js';
+import { addAuditFields } from './audit.js';
 import { abilitiesOf } from './capabilities.js';
 import { elicitUrl } from './elicit-url.js';
 import { type Ask, TaskRequested } from './execution.js';
@@ -123,10 +124,7 @@ export class RunContext implements Context {
   // Arrow functions, so that `run({ confirm, progress })` works.
   onAbort: Context['onAbort'] = (listener) => this.#run.onAbort(listener);
 
-  audit: Context['audit'] = (fields) => {
-    const run = this.#run.execution?.latest ?? this.#run;
-    run.auditFields = { ...run.auditFields, ...fields };
-  };
+  audit: Context['audit'] = (fields) => addAuditFields(this.#run.execution?.latest ?? this.#run, fields);
 
   progress: Context['progress'] = (progress, total, message) =>
     // JSON would turn NaN or Infinity into null, and clients drop such a report.
@@ -163,9 +161,9 @@ export class RunContext implements Context {
   // Like a question, it either restarts the handler or suspends it. The task's run is its answer.
   startTask: Context['startTask'] = () =>
     this.#ask(async () => {
-      const { onStartTask } = this.#run.execution?.latest ?? this.#run;
-      if (!onStartTask) return;
-      onStartTask();
+      const run = this.#run.execution?.latest ?? this.#run;
+      if (!run.mayStartTask) return;
+      run.isTaskRequested = true;
       throw new TaskRequested();
     }, undefined);
 

@@ -6,6 +6,8 @@ import type { Run, Stage } from './run.js';
 
 export const delivery: Stage = async (run, next) => {
   let outcome = mask(run, await next());
+  // The task has no result yet.
+  if (outcome.type === 'failure' && outcome.details.hold) return outcome;
   if (run.settings.hooks.afterCall.length > 0) outcome = await afterCall(run, outcome);
   // Last, since the caller may lose access while a hook runs.
   const verdict = run.invocation.sender.recheck?.();

@@ -58,8 +58,13 @@ export class Run {
   /** What the earlier rounds have left. */
   earlier: Resumption | undefined;
   waitingHook: History['waitingHook'];
+  hooksSeen = 0;
+  /** Only while a hook runs that may hold the call. */
+  onHold: Call['holdTask'] | undefined;
+  /** Whether `ctx.startTask()` has ended this run. */
+  isTaskRequested = false;
   onProgress: (() => void) | undefined;
-  onStartTask: (() => void) | undefined;
+  mayStartTask = false;
   /** The calls of the plugins that this run began on. */
   private readonly calls: WorkCounter;
   /** The latest snapshot by which the caller is known to have access. */
@@ -200,9 +205,10 @@ export class Run {
 
   /** Goes on from the earlier rounds. */
   resume(earlier: Resumption): void {
-    const { progress, callId } = earlier.history;
+    const { progress, callId, hooksSeen = 0 } = earlier.history;
     this.earlier = earlier;
     this.progress = progress;
+    this.hooksSeen = hooksSeen;
     if (!callId) return;
     // Taken at once, so that its signal aborts even if this run fails before the plugin's code.
     this.wholeCall = this.host.openCalls.resume(this.invocation.sender.caller?.id, callId);
@@ -220,6 +226,7 @@ export class Run {
       progress: this.progress,
       callId: this.wholeCall?.id,
       isSuspended: isSuspended || undefined,
+      hooksSeen: this.call && this.hooksSeen,
       waitingHook: this.waitingHook,
     };
   }

@@ -23,12 +23,9 @@ async function startTask(run: Run, next: () => Promise<Outcome>): Promise<Outcom
   const obstacle = await host.tasks.obstacle();
   if (obstacle) return entry.task === 'required' ? obstacle : next();
   if (entry.deferTask) {
-    let isAskedFor = false;
-    run.onStartTask = () => {
-      isAskedFor = true;
-    };
+    run.mayStartTask = true;
     const outcome = await next();
-    if (!isAskedFor || outcome.type === 'questions' || run.isAborted) return outcome;
+    if (!run.isTaskRequested || outcome.type === 'questions' || run.isAborted) return outcome;
   } else if (run.earlier?.history.isSuspended) return next();
   run.end();
   const history = await historyForTask(run);
@@ -41,6 +38,6 @@ async function startTask(run: Run, next: () => Promise<Outcome>): Promise<Outcom
 async function historyForTask(run: Run): Promise<History> {
   const used = await run.askedQuestions?.settle();
   const brought = (await run.earlier?.isFirstUse()) ? run.earlier?.history.transcript : undefined;
-  const { callId, isSuspended } = run.state();
-  return { transcript: { ...brought, ...used }, callId, isSuspended };
+  const { callId, isSuspended, hooksSeen } = run.state();
+  return { transcript: { ...brought, ...used }, callId, isSuspended, hooksSeen };
 }

@@ -20,6 +20,7 @@ export function writeClosingLine({ audit, current }: PipelineHost, task: EndedTa
   audit.record(request, task.outcome ?? 'internal_error', {
     entry: current.snapshot.get('tool', task.tool),
     task: task.id,
+    fields: task.audit,
     started: performance.now() - (task.updatedAt - task.createdAt),
   });
 }

@@ -1,6 +1,6 @@
 // The stored form of a task.
 import { z } from 'zod';
-import type { AuditOutcome } from '../model/audit-line.js';
+import type { AuditFields, AuditOutcome } from '../model/audit-line.js';
 import { parseJson, stringifyJson } from '../model/exact-json.js';
 import { isObject } from '../model/json.js';
 
@@ -29,6 +29,8 @@ const common = z.object({
     session: z.string().optional(),
     client: z.string().optional(),
   }),
+  /** What its runs have added to its closing audit line. */
+  audit: z.custom<AuditFields>(isObject).optional(),
   /** Epoch milliseconds, all three. */
   createdAt: z.number(),
   updatedAt: z.number(),
@@ -55,10 +57,15 @@ const open = common.extend({
     callId: z.string().optional(),
     /** Only records of 0.4.0 lack it beside a `callId`. */
     isSuspended: z.boolean().optional(),
-    waitingHook: z.object({ index: z.number(), questions: z.array(z.string()) }).optional(),
+    hooksSeen: z.number().optional(),
+    waitingHook: z
+      .object({ index: z.number(), id: z.string().optional(), questions: z.array(z.string()) })
+      .optional(),
   }),
   /** Those without an answer yet, by the client's key. `key` is the one in the transcript. */
   questions: z.record(z.string(), z.object({ key: z.string(), request: object })),
+  /** The status of a queued task that a hook has held. Its tool is not running, even while its hooks run again. */
+  hold: z.string().optional(),
   /** Every key that the client has been given. */
   usedKeys: texts,
   progress: z

@@ -23,7 +23,7 @@ export interface PrivateRequest {
 /** Splits a request into the task that is stored, and what must not be. */
 export function recordRequest(
   { entry, invocation, sent, args: checked, ctx }: AcceptedCall,
-  { transcript, callId, isSuspended = false }: History,
+  { transcript, callId, isSuspended = false, hooksSeen }: History,
   { holder, ttlMs }: { holder: string; ttlMs: number },
 ): { task: OpenTask; privateRequest: PrivateRequest } {
   const { sender, requestId, sessionId, clientName, revision } = invocation;
@@ -55,7 +55,7 @@ export function recordRequest(
     headers: Object.keys(headers).length === 0 ? 'none' : entry.checkHeaders ? 'read' : 'unread',
     secretBytes: roughSize(secretArgs),
     isIdempotent: entry.listing.annotations?.idempotentHint === true,
-    history: { transcript, callId, isSuspended },
+    history: { transcript, callId, isSuspended, hooksSeen },
     questions: {},
     usedKeys: [],
     runId: 'none',

@@ -5,6 +5,7 @@ import type { TaskSettings } from '../config/tasks.js';
 import { whyNotAdmitted } from '../loader/admit-hooks.js';
 import type { Entry } from '../model/entry.js';
 import { stringifyJson } from '../model/exact-json.js';
+import { clip } from '../model/json.js';
 import { StoreError } from '../model/tables.js';
 import { nameOf } from '../pipeline/audit.js';
 import type { PipelineHost } from '../pipeline/host.js';
@@ -12,12 +13,13 @@ import { pass } from '../pipeline/index.js';
 import { Run } from '../pipeline/run.js';
 import { WorkCounter, within } from '../time/deadline.js';
 import { AnswerCipher } from './answers.js';
+import { claimOrHold, waitForHold } from './hold.js';
 import type { OpenTask, Task } from './record.js';
 import type { Change, TaskRepository } from './repository.js';
 import { callerOf, type PrivateRequest } from './request.js';
 import { type Quota, QuotaExceeded } from './store.js';
 import { TaskRun } from './task-run.js';
-import { asking, changed, ended, endingOf, failed, interrupted } from './transitions.js';
+import { asking, changed, ended, endingOf, failed, held, interrupted } from './transitions.js';
 
 const RETRY_MS = 500;
 /** A waiting task is put in the queue again this often, in case the queue has lost it. */
@@ -38,6 +40,8 @@ interface LocalState {
   /** The id of the run that is under way. */
   runId?: string;
   enqueuedAt: number;
+  /** While it waits after a hold. It is then in no queue. */
+  isOnHold?: boolean;
 }
 
 export class Runner {
@@ -65,12 +69,12 @@ export class Runner {
     for (const [id, { expiresAt }] of this.locals)
       if (expiresAt <= Date.now()) this.abort(id, 'The task has expired (tasks.ttlMs).');
     for (const task of this.tasks.held.values()) {
-      if (task.phase !== 'queued') this.endIfNotAdmitted(task);
+      if (task.phase !== 'queued' || this.locals.get(task.id)?.isOnHold) this.endIfNotAdmitted(task);
       else if (Date.now() - this.localOf(task).enqueuedAt > REQUEUE_MS) this.enqueue(task);
     }
   }
 
-  /** For a task that has begun. The pipeline refuses one that is still queued. */
+  /** For a task that has begun, or is on hold. The pipeline refuses one that is still queued. */
   private endIfNotAdmitted(task: OpenTask): void {
     const { id } = task;
     const { admit } = this.host.current.settings.hooks;
@@ -86,7 +90,7 @@ export class Runner {
     const task = this.tasks.held.get(id);
     const local = this.locals.get(id);
     // Whatever the queue says, only a task that this host knows to be waiting may run.
-    if (task?.phase !== 'queued' || !local || local.runId || this.state !== 'open') return;
+    if (task?.phase !== 'queued' || !local || local.runId || local.isOnHold || this.state !== 'open') return;
     local.runId = randomUUID();
     this.runs.begin();
     try {
@@ -123,7 +127,7 @@ export class Runner {
     if (task.phase !== 'ended' && task.holder === this.tasks.self) {
       const local = this.localOf(task);
       if (task.phase !== 'queued') local.enqueuedAt = 0;
-      else if (local.enqueuedAt === 0) this.enqueue(task);
+      else if (local.enqueuedAt === 0 && !local.isOnHold) this.enqueue(task);
       return;
     }
     const runId = this.locals.get(task.id)?.runId;
@@ -151,21 +155,25 @@ export class Runner {
     );
   }
 
+  /** Queues a task whose hold is over, unless it has ended meanwhile. */
+  private release(id: string): void {
+    const [task, local] = [this.tasks.held.get(id), this.locals.get(id)];
+    if (local) local.isOnHold = false;
+    if (local && task?.phase === 'queued') this.enqueue(task);
+  }
+
   /** Whether the tool is missing only because its plugin is starting or down, as a mounted server may be. */
-  private async mustWaitForTool({ tool, from, updatedAt }: OpenTask): Promise<boolean> {
+  private async mustWaitForTool({ tool, from, updatedAt, hold }: OpenTask): Promise<boolean> {
     const isServed = () => this.host.current.snapshot.get('tool', tool) !== undefined;
-    if (isServed() || Date.now() - updatedAt > this.settings.runMs) return false;
+    if (isServed() || (hold === undefined && Date.now() - updatedAt > this.settings.runMs)) return false;
     const plugins = await this.host.health.states();
     const mayComeUp = ({ name, state }: (typeof plugins)[number]) =>
       (!from || name === from.plugin) && (state === 'starting' || state === 'down');
     return plugins.some(mayComeUp) && !isServed();
   }
 
-  private async claimAndRun(
-    { id, tool, history: stored, runId: lastRun }: OpenTask,
-    local: LocalState,
-    runId: string,
-  ): Promise<void> {
+  private async claimAndRun(queued: OpenTask, local: LocalState, runId: string): Promise<void> {
+    const { id, tool, history: stored, runId: lastRun } = queued;
     // The store may have taken the claim and failed to say so. Then the task is found with this run's id.
     const isDue = (task: OpenTask) =>
       task.holder === this.tasks.self &&
@@ -175,16 +183,30 @@ export class Runner {
       this.retrying(id, () =>
         this.tasks.updateOpen(id, (task) => (isDue(task) ? change(task) : undefined), quota),
       );
+    const claim = async () => {
+      // The quota is checked here, before the work, because a result is stored whatever its size.
+      const task = await ifDue(
+        (now) => changed(now, { phase: 'running', runId, hold: undefined }),
+        this.settings,
+      );
+      return task?.phase === 'running' && !local.controller.signal.aborted ? task : undefined;
+    };
+    // A held task is claimed only once its hooks let it pass. Until then a run writes nothing, and a kill interrupts nothing.
+    const begin = queued.hold === undefined ? undefined : () => claimOrHold(claim);
     try {
       const history = await new AnswerCipher(this.tasks.store, id).all('decrypt', stored);
-      // The quota is checked here, before the work, because a result is stored whatever its size.
-      const task = await ifDue((task) => changed(task, { phase: 'running', runId }), this.settings);
-      if (task?.phase !== 'running' || local.controller.signal.aborted) return;
+      const task = begin ? queued : await claim();
+      if (!task) return;
       const entry = this.host.current.snapshot.get('tool', tool);
       if (entry) {
         // A mounted call that 0.4.0 began is under way at its server, so it must not start again.
         const { isSuspended = entry.origin === 'source' && !!history.callId } = history;
-        return await this.perform({ ...task, history: { ...history, isSuspended } }, entry, local);
+        return await this.perform(
+          { ...task, runId, history: { ...history, isSuspended } },
+          entry,
+          local,
+          begin,
+        );
       }
       await ifDue((task) => failed(task, `${tool} is no longer served.`, 'not_found'));
     } catch (error) {
@@ -204,28 +226,46 @@ export class Runner {
     }
   }
 
-  private async perform(task: OpenTask, entry: Entry, local: LocalState): Promise<void> {
+  private async perform(
+    task: OpenTask,
+    entry: Entry,
+    local: LocalState,
+    begin?: () => Promise<void>,
+  ): Promise<void> {
     const { id, runId } = task;
     const { signal } = local.controller;
+    const isUnderWay = (now: OpenTask) =>
+      now.phase === 'running'
+        ? now.runId === runId
+        : !!begin && now.hold !== undefined && now.holder === this.tasks.self;
     const whileMine = (change: Change<OpenTask>) =>
-      this.tasks.updateOpen(id, (now) =>
-        now.runId === runId && now.phase === 'running' ? change(now) : undefined,
-      );
+      this.tasks.updateOpen(id, (now) => (isUnderWay(now) ? change(now) : undefined));
     const invocation = new TaskRun(task, {
       privateRequest: local.privateRequest,
       signal,
       runMs: this.settings.runMs,
+      begin,
       fail: (message) => {
         this.abort(id, message);
         void this.retrying(id, () => whileMine((now) => failed(now, message)));
       },
       // The next report, or the end of the run, makes up for one that is lost.
-      save: (changes) => whileMine((now) => changed(now, changes)).catch(() => {}),
+      save: async (changes) =>
+        local.runId === runId && whileMine((now) => changed(now, changes)).catch(() => {}),
     });
     const started = performance.now();
+    const { calls } = this.host.current;
     const outcome = await this.execute(invocation, entry);
     // Whatever aborted it also ends the task.
     if (signal.aborted) return;
+    if (outcome.type === 'held') {
+      const changes = { ...invocation.changes, hold: clip(outcome.message, 1000) };
+      local.isOnHold = true;
+      await this.retrying(id, () => whileMine((now) => held(now, changes, outcome.state)));
+      return void waitForHold(outcome.hold, signal, () => this.host.current.calls !== calls).then(() =>
+        this.release(id),
+      );
+    }
     if (outcome.type === 'questions') {
       const ranMs = task.ranMs + Math.round(performance.now() - started);
       const ask = async () => {
@@ -240,7 +280,10 @@ export class Runner {
     this.locals.delete(id);
     const finish: Change = (now) => {
       const isMine = now.phase === 'ended' ? now.abandonedRun === runId : now.holder === this.tasks.self;
-      return isMine ? { ...ended(now, outcome.ending, outcome.name), origins: outcome.origins } : undefined;
+      const { audit = now.audit } = invocation.changes;
+      return isMine
+        ? { ...ended(now, outcome.ending, outcome.name), audit, origins: outcome.origins }
+        : undefined;
     };
     await this.retrying(id, () => this.tasks.update(id, finish));
   }
@@ -250,6 +293,13 @@ export class Runner {
     const run = new Run(invocation, { entry, args: invocation.params.arguments }, this.host, false);
     const outcome = await pass(run);
     if (outcome.type === 'questions') return outcome;
+    if (outcome.type === 'failure' && outcome.details.hold)
+      return {
+        type: 'held',
+        message: outcome.message,
+        hold: outcome.details.hold,
+        state: run.state(),
+      } as const;
     const origins = run.execution?.origins && run.otherOrigins;
     return {
       type: 'ended',

@@ -1,5 +1,6 @@
 // Presents one run of a task to the pipeline as an ordinary call, whose progress goes to the store.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type { Invocation, Notice, Sender } from '../model/invocation.js';
 import { clip, type JsonObject } from '../model/json.js';
 import type { ClientCapabilities } from '../model/mcp.js';
@@ -17,6 +18,7 @@ export interface TaskRunOptions {
   readonly runMs: number;
   /** Stores these changes, unless the run has lost the task. Never rejects. */
   save(changes: Partial<OpenTask>): Promise<unknown>;
+  readonly begin: (() => Promise<void>) | undefined;
   /** Ends the task as failed. */
   fail(message: string): void;
 }
@@ -62,6 +64,15 @@ export class TaskRun implements Invocation {
       ranMs,
       expiresAt: record.expiresAt,
       recheck: privateRequest?.recheck,
+      auditFields: record.audit,
+      keepAuditFields: (fields) => {
+        // A held task's hooks add the same fields at every run.
+        if (isDeepStrictEqual(fields, this.changes.audit ?? record.audit)) return;
+        // Stored now, for a task that is cancelled or whose host is killed.
+        this.changes.audit = fields;
+        void this.save();
+      },
+      begin: options.begin,
     };
   }
 

@@ -1,6 +1,7 @@
 // Every way in which a task moves on, as plain functions from one record to the next.
 import type { AuditOutcome } from '../model/audit-line.js';
 import { stringifyJson } from '../model/exact-json.js';
+import type { History } from '../model/history.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { type Asking, CODES, errorResult, type Outcome } from '../model/outcome.js';
 import type { EndedTask, Ending, OpenTask, Task } from './record.js';
@@ -12,8 +13,8 @@ export const NEEDS_HEADERS = "it needs its request's headers, which are never st
 
 /** The arguments and the answers are not kept beyond the end. `ending` is an `Ending` as JSON text. */
 export function ended(task: Task, ending: string, outcome: AuditOutcome): EndedTask {
-  const { version, id, tool, from, scopes, caller, origin, createdAt, expiresAt, holder } = task;
-  const kept = { version, id, tool, from, scopes, caller, origin, createdAt, expiresAt, holder };
+  const { version, id, tool, from, scopes, caller, origin, audit, createdAt, expiresAt, holder } = task;
+  const kept = { version, id, tool, from, scopes, caller, origin, audit, createdAt, expiresAt, holder };
   return { ...kept, updatedAt: Date.now(), phase: 'ended', ending, outcome };
 }
 
@@ -41,7 +42,7 @@ export function changed(task: OpenTask, changes: Partial<OpenTask>): OpenTask {
 /** A run has ended with questions. One that is asked again gets a new key, as the client may not see a key twice. */
 export function asking(
   task: OpenTask,
-  { questions, history: { transcript, callId, isSuspended = false, waitingHook } }: Asking,
+  { questions, history: { transcript, callId, isSuspended = false, hooksSeen, waitingHook } }: Asking,
 ): OpenTask {
   const used = new Set(task.usedKeys);
   const keyed = Object.entries(questions).map(([key, request]) => {
@@ -50,13 +51,26 @@ export function asking(
     used.add(fresh);
     return [fresh, { key, request }];
   });
-  const history = { transcript, callId, isSuspended, waitingHook };
+  const history = { transcript, callId, isSuspended, hooksSeen, waitingHook };
   return changed(task, {
     phase: 'asking',
+    hold: undefined,
     questions: Object.fromEntries(keyed),
     usedKeys: [...used],
     history,
   });
+}
+
+/** A hook has held a run. The task keeps its answers. It gives `undefined` if the task was already held like this. */
+export function held(
+  task: OpenTask,
+  changes: Partial<OpenTask>,
+  { callId = task.history.callId, hooksSeen, waitingHook }: Omit<History, 'transcript'>,
+): OpenTask | undefined {
+  const history = { ...task.history, callId, hooksSeen, waitingHook, isSuspended: false };
+  const next = changed(task, { ...changes, phase: 'queued', history });
+  const [before, after] = [task, next].map((one) => stringifyJson({ ...one, call: null, updatedAt: null }));
+  return before === after ? undefined : next;
 }
 
 /** Takes the answers that fit an open question, and ignores the rest. The last one lets the task go on. */

@@ -25,7 +25,8 @@ export function viewOf(task: Task): JsonObject {
   return { ...common, ...ending, ...(ending.status === 'failed' && { statusMessage: ending.error.message }) };
 }
 
-function stateOf({ phase, questions, progress }: OpenTask): JsonObject {
+function stateOf({ phase, questions, progress, hold }: OpenTask): JsonObject {
+  if (hold !== undefined) return { status: 'working', statusMessage: hold };
   const reported = progress && { statusMessage: inWords(progress), _meta: { [PROGRESS_KEY]: progress } };
   if (phase !== 'asking') return { status: 'working', ...reported };
   const requests = Object.entries(questions).map(([key, { request }]) => [key, request]);

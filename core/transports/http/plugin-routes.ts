@@ -1,6 +1,8 @@
 // Serves the routes that plugins add with @Route.
 import { randomUUID } from 'node:crypto';
+import { withFields } from '../../audit/fields.js';
 import { isToolError } from '../../authoring/errors.js';
+import type { AuditFields } from '../../model/audit-line.js';
 import type { RouteContext } from '../../model/context.js';
 import { type PluginRoute, takesPath } from '../../model/hooks.js';
 import { type Sender, silentInvocation } from '../../model/invocation.js';
@@ -59,6 +61,12 @@ interface RouteRequest {
   readonly authenticate: (headers: Headers) => Promise<Failure | undefined>;
 }
 
+/** What a request's audit line is made of while its route runs. */
+interface RouteLine {
+  readonly requestId: string;
+  fields?: AuditFields;
+}
+
 /** Runs a route, and audits the request unless it is a GET that succeeded, which may be polled. */
 export async function runRoute(runtime: Runtime, route: PluginRoute, asked: RouteRequest): Promise<Response> {
   const [requestId, started] = [randomUUID(), performance.now()];
@@ -70,14 +78,15 @@ export async function runRoute(runtime: Runtime, route: PluginRoute, asked: Rout
     () => runtime.current !== current && cancel.abort(),
     current.settings.callMs,
   ).unref();
-  const answer = await respond(runtime, route, asked, requestId);
+  const line: RouteLine = { requestId };
+  const answer = await respond(runtime, route, asked, line);
   whenAborted(cancel.signal, () => {
     clearInterval(watch);
     current.calls.end();
   });
   const outcome = answer instanceof Failure ? answer : answer.status < 400 ? 'ok' : 'error';
-  if (route.method !== 'GET' || outcome !== 'ok')
-    runtime.audit.record({ requestId, sender }, outcome, { route, started });
+  if (route.method !== 'GET' || outcome !== 'ok' || line.fields)
+    runtime.audit.record({ requestId, sender }, outcome, { route, started, fields: line.fields });
   if (answer instanceof Failure) {
     cancel.abort();
     return Response.json({ error: answer.message }, { status: answer.details.status });
@@ -97,8 +106,9 @@ async function respond(
   runtime: Runtime,
   route: PluginRoute,
   { request, body, sender, cancel, authenticate }: RouteRequest,
-  requestId: string,
+  line: RouteLine,
 ): Promise<Response | Failure> {
+  const { requestId } = line;
   const { settings } = runtime.current;
   const secrets = route.owner.secrets?.child() ?? new Secrets();
   const log = maskingLog(route.owner.log.child({ route: route.path, requestId }), () => secrets);
@@ -113,6 +123,9 @@ async function respond(
       address,
       callerId: caller?.id,
       tokenInfo: caller?.tokenInfo,
+      audit(fields) {
+        line.fields = withFields(line.fields, fields, secrets);
+      },
       async authenticate(credential) {
         // A text that no header can hold is no credential, and the error of `Headers` would quote it.
         const fits = /^[ -~]+$/.test(credential);

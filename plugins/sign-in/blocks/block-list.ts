@@ -1,7 +1,7 @@
 // The blocks that a running host knows.
-import type { CallerInfo, Logger, Store } from 'flowforge-mcp';
+import { type CallerInfo, callerNames, type Logger, type Store } from 'flowforge-mcp';
 import { Watcher } from '../operator/watcher.js';
-import { type BlockRow, blockTables, normalize, type Schema, selectBlocks } from './table.js';
+import { type BlockRow, blockTables, type Schema, selectBlocks } from './table.js';
 
 export class BlockList {
   private readonly known = new Map<string, BlockRow>();
@@ -27,11 +27,8 @@ export class BlockList {
     this.watcher?.stop();
   }
 
-  /** Never by username: a person may change theirs, and another may then take it. */
-  has({ callerId, tokenInfo }: CallerInfo): boolean {
-    return [callerId, tokenInfo?.sub, tokenInfo?.email].some(
-      (name) => name && this.known.get(normalize(name))?.state === 'blocked',
-    );
+  has(caller: CallerInfo): boolean {
+    return callerNames(caller).some((name) => this.known.get(name)?.state === 'blocked');
   }
 
   /** Only a later `unblock` ends a block, so that neither a new store nor an old backup does. */

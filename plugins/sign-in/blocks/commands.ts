@@ -1,19 +1,11 @@
 // The commands `block`, `unblock` and `blocks`.
 import { Command, type CommandContext, inject, OPTIONS, Store } from 'flowforge-mcp';
-import { requireSharedStore, table, timeOf, usageError } from '../operator/commands.js';
+import { callerIn, requireSharedStore, table, timeOf } from '../operator/commands.js';
 import { blockTables, selectBlocks, setState } from './table.js';
 
 const CALLER = { '<caller>': "a key's name, or a person's sub, email or ISSUER#SUB" };
 
 type Named = CommandContext<{ caller: string }>;
-
-function callerIn({ input }: Named): string {
-  const caller = input.caller.trim();
-  if (/^\P{Cc}{1,512}$/u.test(caller)) return caller;
-  throw usageError(
-    "Give a key's name, or a person's sub, email or ISSUER#SUB: one line of up to 512 characters.",
-  );
-}
 
 /** The command cannot know who holds a token, so it says what the block will match. */
 function reachOf(caller: string): string {
@@ -41,8 +33,9 @@ export class Block {
 
   async run(ctx: Named): Promise<void> {
     requireSharedStore(this.store);
-    const caller = callerIn(ctx);
+    const caller = callerIn(ctx.input.caller);
     await setState(this.store, caller, 'blocked');
+    ctx.audit({ target: caller });
     ctx.tell(`Blocked ${caller}. Running hosts follow within five seconds.`);
     ctx.tell(reachOf(caller));
     if (!this.options.isUsed) ctx.tell('This config has no auth, so its hosts cannot tell who is calling.');
@@ -60,9 +53,11 @@ export class Unblock {
 
   async run(ctx: Named): Promise<void> {
     requireSharedStore(this.store);
-    const caller = callerIn(ctx);
+    const caller = callerIn(ctx.input.caller);
+    const wasBlocked = await setState(this.store, caller, 'unblocked');
+    ctx.audit({ target: caller });
     ctx.tell(
-      (await setState(this.store, caller, 'unblocked'))
+      wasBlocked
         ? `Unblocked ${caller}. Running hosts follow within five seconds.`
         : `The store had no block of ${caller}. To see who is blocked, run: flowforge-mcp blocks`,
     );

@@ -1,5 +1,5 @@
 // The stored blocks.
-import type { Migration, Store, Tables } from 'flowforge-mcp';
+import { type Migration, normalizeCaller, type Store, type Tables } from 'flowforge-mcp';
 import { createRevision, type Db, type Revised, revise } from '../operator/watcher.js';
 
 /** `unblock` keeps the row, so that a host can tell it from a store that has lost the block. */
@@ -25,18 +25,9 @@ export function selectBlocks(db: Db<Schema>): Promise<BlockRow[]> {
   return db.selectFrom('blocks').select(['caller', 'state', 'changed_at']).orderBy('changed_at').execute();
 }
 
-/**
- * An email address is the same in any letter case. A key's name or an opaque `sub` is not.
- * The issuer in `ISSUER#SUB` is the same with or without a final slash.
- */
-export function normalize(caller: string): string {
-  const name = caller.replace(/^(https?:[^#]*)\/#/, '$1#');
-  return name.includes('@') ? name.toLowerCase() : name;
-}
-
 /** Gives whether the store had the caller blocked before. */
 export function setState(store: Store, name: string, state: BlockRow['state']): Promise<boolean> {
-  const caller = normalize(name);
+  const caller = normalizeCaller(name);
   return revise(blockTables(store), async (db) => {
     const old = await db
       .selectFrom('blocks')

@@ -1,7 +1,7 @@
 // The commands `keys add`, `keys list` and `keys revoke`.
 import { randomUUID } from 'node:crypto';
 import { Command, type CommandContext, inject, OPTIONS, Store, ToolError, z } from 'flowforge-mcp';
-import { requireSharedStore, table, timeOf, usageError } from '../operator/commands.js';
+import { callerIn, requireSharedStore, table, timeOf, usageError } from '../operator/commands.js';
 import { revise } from '../operator/watcher.js';
 import { activeKey, hashOf, type KeyRow, keyTables, newKey, selectKeys, stateOf } from './table.js';
 
@@ -45,6 +45,7 @@ function expiryIn(duration: string | undefined): number | null {
   flags: {
     '--scopes <scope...>': "what it may use; '*' is every scope",
     '--expires <duration>': 'such as 90d or 12h (default: never)',
+    '--owner <caller>': "whose it is: a person's sub, email or ISSUER#SUB, or a key's name",
   },
   example: 'keys add nightly-report --scopes shop --expires 90d',
 })
@@ -54,9 +55,11 @@ export class AddKey {
     @inject(OPTIONS) private readonly options: Options,
   ) {}
 
-  async run(ctx: CommandContext<{ name: string; scopes?: string[]; expires?: string }>): Promise<void> {
+  async run(
+    ctx: CommandContext<{ name: string; scopes?: string[]; expires?: string; owner?: string }>,
+  ): Promise<void> {
     requireSharedStore(this.store);
-    const { name, scopes, expires } = ctx.input;
+    const { name, scopes, expires, owner } = ctx.input;
     if (!NAME.test(name))
       throw usageError('A name has up to 100 letters, digits and ._@:/-, and starts with a letter or digit.');
     if (this.options.takenNames.includes(name))
@@ -69,6 +72,7 @@ export class AddKey {
       scopes: scopesIn(scopes),
       created_at: Date.now(),
       expires_at: expiryIn(expires),
+      owner: owner === undefined ? null : callerIn(owner),
     };
     await revise(keyTables(this.store), async (db) => {
       if (await activeKey(db, name))
@@ -76,6 +80,12 @@ export class AddKey {
           `There is already a key named "${name}". Choose another name, or revoke it first.`,
         );
       await db.insertInto('keys').values(row).execute();
+    });
+    ctx.audit({
+      target: name,
+      scopes: row.scopes.split(' '),
+      owner: row.owner ?? undefined,
+      expiresAt: timeOf(row.expires_at) ?? undefined,
     });
     ctx.print(key);
     const until = row.expires_at === null ? '' : `, until ${timeOf(row.expires_at)}`;
@@ -95,12 +105,14 @@ export class ListKeys {
   async run({ input, print, tell }: CommandContext<{ json?: boolean }>): Promise<void> {
     requireSharedStore(this.store);
     const keys = (await keyTables(this.store).read((db) => selectKeys(db))).map(describe);
-    const rows = keys.map(({ name, state, expiresAt, lastUsedAt, scopes }) => [
-      ...[name, state, expiresAt ?? 'never', lastUsedAt ?? 'never'],
+    const ifOwned = (cell: string) => (keys.some(({ owner }) => owner) ? [cell] : []);
+    const heads = ['NAME', 'STATE', 'EXPIRES', 'LAST USED', ...ifOwned('OWNER'), 'SCOPES'];
+    const rows = keys.map(({ name, state, expiresAt, lastUsedAt, owner, scopes }) => [
+      ...[name, state, expiresAt ?? 'never', lastUsedAt ?? 'never', ...ifOwned(owner ?? '-')],
       scopes.join(' '),
     ]);
     if (input.json) print(JSON.stringify(keys, null, 2));
-    else if (keys.length > 0) print(table([['NAME', 'STATE', 'EXPIRES', 'LAST USED', 'SCOPES'], ...rows]));
+    else if (keys.length > 0) print(table([heads, ...rows]));
     else tell('There are no managed keys. Make one with: flowforge-mcp keys add NAME --scopes SCOPE');
   }
 }
@@ -110,6 +122,7 @@ function describe(key: KeyRow) {
     name: key.name,
     state: stateOf(key),
     scopes: key.scopes.split(' '),
+    owner: key.owner,
     createdAt: timeOf(key.created_at),
     expiresAt: timeOf(key.expires_at),
     revokedAt: timeOf(key.revoked_at),
@@ -129,7 +142,7 @@ export class RevokeKey {
     @inject(OPTIONS) private readonly options: Options,
   ) {}
 
-  async run({ input: { name }, tell }: CommandContext<{ name: string }>): Promise<void> {
+  async run({ input: { name }, tell, audit }: CommandContext<{ name: string }>): Promise<void> {
     requireSharedStore(this.store);
     const tables = keyTables(this.store);
     const inConfig = `The config has a key named "${name}". Remove it there and reload, or run: flowforge-mcp block ${name}`;
@@ -146,6 +159,7 @@ export class RevokeKey {
         .where('revoked_at', 'is', null)
         .execute(),
     );
+    audit({ target: name });
     tell(`Revoked the key "${name}". Running hosts follow within five seconds.`);
     if (isInConfig) tell(inConfig);
   }

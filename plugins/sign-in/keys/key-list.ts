@@ -1,5 +1,12 @@
 // The managed keys that a running host knows.
-import { type Identity, type Logger, type Store, type TokenInfo, ToolError } from 'flowforge-mcp';
+import {
+  type Identity,
+  type Logger,
+  ownerChains,
+  type Store,
+  type TokenInfo,
+  ToolError,
+} from 'flowforge-mcp';
 import { Watcher } from '../operator/watcher.js';
 import { LastUse } from './last-use.js';
 import { hashOf, type KeyRow, keyTables, type Schema, selectKeys } from './table.js';
@@ -10,7 +17,8 @@ const ISSUER = 'urn:flowforge-mcp:key:';
 type KeyIdentity = Extract<Identity, { key: string }>;
 
 export class KeyList {
-  private byHash = new Map<string, { id: string; identity: KeyIdentity }>();
+  private byHash = new Map<string, { row: KeyRow; identity?: KeyIdentity }>();
+  private chainOf = ownerChains([]);
   /** By issuer. It only grows, so that restoring an old backup brings no key back. */
   private readonly revoked = new Set<string>();
   private readonly watcher: Watcher<Schema, KeyRow>;
@@ -47,9 +55,14 @@ export class KeyList {
     if (problem) throw problem;
     const known = this.byHash.get(hash);
     if (!known) throw new ToolError('The API key is not known.');
-    const { id, identity } = known;
+    const { row } = known;
+    known.identity ??= {
+      ...identityOf(row),
+      ...(row.owner && { owner: row.owner, owners: this.chainOf([row.owner]) }),
+    };
+    const { identity } = known;
     this.refuseEnded({ iss: identity.iss, expiration: identity.exp });
-    this.lastUse.note(id);
+    this.lastUse.note(row.id);
     return identity;
   }
 
@@ -63,11 +76,14 @@ export class KeyList {
   private replace(rows: readonly KeyRow[]): void {
     const earlier = this.byHash;
     this.byHash = new Map();
+    // Ended keys too: what such a key made is still its owner's.
+    this.chainOf = ownerChains(
+      rows.map(({ id, name, owner }) => ({ names: [name, `${ISSUER}${id}#${name}`], owner })),
+    );
     for (const row of rows) {
-      // Nothing of a key changes but its end and its last use.
-      const known = earlier.get(row.hash) ?? { id: row.id, identity: identityOf(row) };
-      this.byHash.set(row.hash, known);
-      if (row.revoked_at !== null) this.revoked.add(known.identity.iss);
+      // Nothing of a key changes but its end, its last use and the owners of its owner.
+      this.byHash.set(row.hash, (!row.owner && earlier.get(row.hash)) || { row });
+      if (row.revoked_at !== null) this.revoked.add(ISSUER + row.id);
     }
   }
 }

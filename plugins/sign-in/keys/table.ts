@@ -17,6 +17,8 @@ export type KeyRow = {
   expires_at: number | null;
   revoked_at: number | null;
   used_at: number | null;
+  /** Whose it is, named as for `block`. */
+  owner: string | null;
 };
 export type Schema = Revised & { keys: KeyRow };
 
@@ -34,6 +36,7 @@ const MIGRATIONS: Migration[] = [
       .addColumn('revoked_at', 'bigint')
       .addColumn('used_at', 'bigint')
       .execute(),
+  (db) => db.schema.alterTable('keys').addColumn('owner', 'text').execute(),
 ];
 
 export function keyTables(store: Store): Tables<Schema> {

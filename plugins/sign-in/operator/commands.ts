@@ -18,6 +18,15 @@ export function requireSharedStore({ isExplicit, location }: Store): void {
   );
 }
 
+/** A caller as the operator has typed it. */
+export function callerIn(typed: string): string {
+  const caller = typed.trim();
+  if (/^\P{Cc}{1,512}$/u.test(caller)) return caller;
+  throw usageError(
+    "Give a key's name, or a person's sub, email or ISSUER#SUB: one line of up to 512 characters.",
+  );
+}
+
 export function timeOf(epochMs: number | null): string | null {
   return epochMs === null ? null : new Date(epochMs).toISOString().replace(/\.\d+/, '');
 }
