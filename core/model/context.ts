@@ -38,7 +38,7 @@ export interface Origin {
   readonly kind: 'tool' | 'prompt' | 'resource';
   /** As its plugin knows it. */
   readonly key: string;
-  /** These still apply if the entry is no longer served. */
+  /** These still apply if the entry is no longer served. They are in the form that `holdsScopes` takes. */
   readonly scopes: readonly string[];
 }
 

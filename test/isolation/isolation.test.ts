@@ -45,6 +45,12 @@ async function begin(world: World, { route, caller, source, era, isHeld = false,
 }
 
 const scopes = fc.subarray(['red', 'blue']);
+const either = fc.constantFrom({ anyOf: ['red', 'blue'] }, { anyOf: ['green', 'red'] });
+const needed = fc.oneof(
+  { weight: 3, arbitrary: scopes },
+  { weight: 1, arbitrary: either },
+  { weight: 1, arbitrary: fc.tuple(fc.constant('blue'), either) },
+);
 const granted = fc.oneof(
   { weight: 5, arbitrary: fc.constant(['red', 'blue']) },
   { weight: 4, arbitrary: scopes },
@@ -52,8 +58,8 @@ const granted = fc.oneof(
 );
 const access: fc.Arbitrary<Access> = fc.record({
   granted: fc.record({ ann: granted, bob: granted, cy: granted }),
-  needed: fc.record({ own: scopes, shared: scopes, each: scopes }),
-  neededByTool: scopes,
+  needed: fc.record({ own: needed, shared: needed, each: needed }),
+  neededByTool: needed,
   isRenamed: fc.boolean(),
 });
 const action: fc.Arbitrary<Action> = fc.record({

@@ -1,4 +1,5 @@
 // A host with three callers and three sources, and a record of which marker reached whom.
+import type { Scopes } from 'flowforge-mcp';
 import { onTestFinished } from 'vitest';
 import { parseConfig } from '../../core/config/parse.js';
 import { startHost } from '../../core/host/index.js';
@@ -22,9 +23,9 @@ export type CallerName = (typeof CALLERS)[number];
 export interface Access {
   /** A caller without scopes has had its key revoked. */
   readonly granted: Record<CallerName, string[] | undefined>;
-  readonly needed: Record<SourceName, string[]>;
+  readonly needed: Record<SourceName, Scopes>;
   /** What each source's tool needs besides. */
-  readonly neededByTool: string[];
+  readonly neededByTool: Scopes;
   /** Whether the entries are listed under other names. */
   readonly isRenamed: boolean;
 }
@@ -176,9 +177,11 @@ export class World {
           const scopes = granted[caller];
           return (
             scopes &&
-            [...(source ? needed[source] : []), ...(isFromTool ? neededByTool : [])].every((one) =>
-              scopes.includes(one),
-            )
+            [source ? needed[source] : [], isFromTool ? neededByTool : []]
+              .flat()
+              .every((need) =>
+                (typeof need === 'string' ? [need] : need.anyOf).some((one) => scopes.includes(one)),
+              )
           );
         });
       if (owner === caller && wasAllowed) this.delivered.add(`${caller} ${id}`);

@@ -44,9 +44,10 @@ describe.each(BOTH_ERAS)('for a client of %s', (era) => {
   });
 });
 
+const file = (name: string) =>
+  `import { defineTool } from 'flowforge-mcp'; export const one = defineTool({ name: '${name}', description: '${DESCRIPTION}', run() {} });`;
+
 it('list shows what a key, or a set of scopes, would see', async () => {
-  const file = (name: string) =>
-    `import { defineTool } from 'flowforge-mcp'; export const one = defineTool({ name: '${name}', description: '${DESCRIPTION}', run() {} });`;
   const config = {
     plugins: [
       './open.mjs',
@@ -72,4 +73,13 @@ it('list shows what a key, or a set of scopes, would see', async () => {
     status: 2,
     stderr: expect.stringContaining('ci'),
   });
+});
+
+it('list shows an anyOf, in JSON as it was written', async () => {
+  const scopes = ['staff', { anyOf: ['sales', 'legal'] }];
+  const config = { plugins: [{ use: './sales.mjs', scopes }] };
+  const cwd = project({ 'sales.mjs': file('sales'), 'flowforge.config.json': JSON.stringify(config) });
+  const list = async (...flags: string[]) => (await runInProcess(['list', ...flags], { cwd })).stdout;
+  expect(await list('--scopes', 'staff,legal')).toContain('scopes: staff (sales or legal)');
+  expect(JSON.parse(await list('--json')).plugins[0].tools[0].scopes).toEqual(scopes);
 });

@@ -26,6 +26,8 @@ function scopesIn(words: readonly string[] = []): string {
   const scopes = [...new Set(words.flatMap((word) => word.match(/[^\s,]+/g) ?? []))];
   if (scopes.length === 0)
     throw usageError("Give the key's scopes, as in --scopes orders:read, or --scopes '*' for all of them.");
+  if (scopes.some((scope) => /^[[{"']*anyOf["']?(:|$)/.test(scope)))
+    throw usageError('anyOf is only for scopes that are needed. List each scope that the key is given.');
   if (scopes.every((scope) => SCOPE.test(scope))) return scopes.join(' ');
   throw usageError('A scope is printable ASCII without spaces, quotes or backslashes, such as orders:write.');
 }

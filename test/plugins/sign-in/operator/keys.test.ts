@@ -53,6 +53,7 @@ describe('the commands', () => {
   test.each([
     ['keys add ci', 2, '--scopes orders:read'],
     ['keys add ci --scopes a"b', 2, 'A scope is printable ASCII'],
+    ['keys add ci --scopes {anyOf:[a,b]}', 2, 'anyOf is only for scopes that are needed'],
     ['keys add c\ni --scopes a', 2, 'A name has up to 100'],
     ['keys add ci --scopes a --expires 90', 2, 'such as 90d'],
     ['keys add ci --scopes a --expires 0d', 2, 'such as 90d'],
