@@ -62,7 +62,7 @@ export { isLoopback } from './config/address.js';
 export { CLIENTS, nameInClients } from './config/clients.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
 export { scopesSchema } from './config/scopes.js';
-export { nameMatcher } from './config/tool-filter.js';
+export { alternativesOf, nameMatcher, toolFilterSchema } from './config/tool-filter.js';
 export { StartupError } from './diagnostics/startup-error.js';
 export { createHost, type Host } from './host/index.js';
 export { accessOf, holdsScopes, scopesOf } from './model/accepted-callers.js';
@@ -97,6 +97,7 @@ export {
   personOf,
 } from './model/person.js';
 export { escapePlaceholders } from './model/personal.js';
+export type { Profile, ProfileEntry } from './model/profile.js';
 export { type Infer, type JsonSchema, jsonSchema, type Schema } from './model/schema.js';
 export type { Scopes } from './model/scopes.js';
 export { fieldsOf, selectPaths } from './model/select.js';

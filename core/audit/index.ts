@@ -14,7 +14,7 @@ export interface AuditedRequest
   extends Partial<
     Pick<Invocation, 'requestId' | 'parent' | 'method' | 'params' | 'sessionId' | 'clientName'>
   > {
-  readonly sender?: Pick<Sender, 'caller' | 'known' | 'address' | 'isAudited'>;
+  readonly sender?: Pick<Sender, 'caller' | 'known' | 'address' | 'profile' | 'isAudited'>;
 }
 
 export interface AuditFacts extends Pick<AuditLine, 'arguments' | 'task'> {
@@ -49,6 +49,7 @@ export class Audit {
       caller: caller ? (caller.tokenInfo.sub ?? caller.id) : (command?.user ?? 'anonymous'),
       issuer: caller?.tokenInfo.iss,
       address: sender?.address,
+      profile: sender?.profile,
       session: request.sessionId,
       client: clientName && clip(clientName, 100),
       method: request.method,

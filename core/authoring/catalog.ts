@@ -44,8 +44,11 @@ export abstract class Catalog {
     ctx: Context | RouteContext,
     options?: NestedCallOptions,
   ): Promise<CallToolResult>;
-  /** Every tool, whoever may call it, as for an index. It is the same array until a plugin publishes. */
-  abstract all(ctx: CallerInfo): readonly CatalogTool[];
-  /** Every plugin that is served, whoever may use it. */
+  /**
+   * Every tool of the request's profile, whoever may call it. It is the same array until a plugin publishes.
+   * `everyProfile` gives the whole host's, as for one index that all profiles share.
+   */
+  abstract all(ctx: CallerInfo, options?: { readonly everyProfile?: boolean }): readonly CatalogTool[];
+  /** Every plugin that is served in the request's profile, whoever may use it. */
   abstract plugins(ctx: CallerInfo): readonly CatalogPlugin[];
 }

@@ -55,7 +55,7 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   process.once('SIGINT', () => interrupt.abort()).once('SIGTERM', () => interrupt.abort());
   try {
     const find = () => {
-      const { snapshot } = engine.current;
+      const snapshot = engine.current.snapshotFor(engine);
       const redirected = snapshot.find('tools/call', { name, arguments: args }, undefined);
       return snapshot.get('tool', name) ?? (redirected instanceof Failure ? undefined : redirected.entry);
     };
@@ -124,7 +124,7 @@ async function unknownTool(name: string, { current }: Engine, config: Config): P
       down.push(`It may be one of "${plugin.name}", which is down: ${state.reason}`);
   }
   if (down.length > 0) return badSetup('tool-not-found', [`There is no tool "${name}".`, ...down].join('\n'));
-  const guess = suggestionFor(name, current.snapshot, undefined);
+  const guess = suggestionFor(name, current.snapshotFor({ profile: config.profile }), undefined);
   const next =
     config.file || loaded.some(({ definition }) => definition?.foreign)
       ? 'flowforge-mcp list shows the tools.'

@@ -8,7 +8,7 @@ import { auditSchema } from './audit.js';
 import { authSchema } from './auth.js';
 import { clusterSchema } from './cluster.js';
 import { FEATURE_KEYS } from './features.js';
-import { texts, toggle } from './fields.js';
+import { toggle } from './fields.js';
 import { httpSchema } from './http.js';
 import { limitsSchema } from './limits.js';
 import {
@@ -22,7 +22,7 @@ import { POLICY_KEYS } from './policy.js';
 import { SHORTHAND_KEYS } from './shorthand.js';
 import { requireStore, requireStoreKey, storeKeySchema, storeSchema } from './store.js';
 import { tasksSchema } from './tasks.js';
-import { withoutNegations } from './tool-filter.js';
+import { TOOL_FILTER_KEYS, withoutNegations } from './tool-filter.js';
 import { VERSION } from './version.js';
 
 export const providerSchema = z.custom<Provider | Class>(
@@ -54,9 +54,7 @@ const keysSchema = z.strictObject({
   siblings: z.array(z.tuple([z.string(), z.string()])).default([]),
   tools: z
     .strictObject({
-      include: texts.default(['*']),
-      exclude: texts.default([]),
-      readOnly: toggle,
+      ...TOOL_FILTER_KEYS,
       confirmDestructive: toggle,
       confirmByToken: toggle,
     })
@@ -94,6 +92,8 @@ export type Config = Omit<z.output<typeof configSchema>, 'plugins'> & {
   readonly file?: string;
   /** Settings that are allowed but probably wrong. They are logged at startup. */
   readonly warnings: readonly string[];
+  /** Set by `--profile` and the test kit: the one profile that the host serves, wherever a client connects. */
+  readonly profile?: string;
   /** Set by the `call` command: tasks stay in memory, so that it never runs a server's queued tasks. */
   readonly keepsTasksApart?: boolean;
   /** For a test's host, whose plugins must not write to the real `Store.user`. */

@@ -1,5 +1,16 @@
 // Matches tool names against the globs in `include` and `exclude`.
 import { createRequire } from 'node:module';
+import { z } from 'zod';
+import { texts, toggle } from './fields.js';
+
+export const TOOL_FILTER_KEYS = {
+  include: texts.default(['*']),
+  exclude: texts.default([]),
+  readOnly: toggle,
+};
+
+/** Checks `{ include, exclude, readOnly }` as the config's own `tools` takes them. */
+export const toolFilterSchema = z.strictObject(TOOL_FILTER_KEYS).transform(withoutNegations);
 
 export function isGlob(pattern: string): boolean {
   return /[*?[{(!|\\]/.test(pattern);

@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ServerEventBus } from '@modelcontextprotocol/server';
-import type { Caller } from '../model/caller.js';
-import type { Kind } from '../model/entry.js';
-import type { Snapshot } from '../model/snapshot.js';
+import { KINDS, type Kind } from '../model/entry.js';
+import type { Snapshots, Viewer } from '../model/snapshot.js';
 import { limitNotice } from '../pipeline/gate.js';
 import { HookedSnapshot } from '../pipeline/hooked-snapshot.js';
 import { changedKinds } from '../registry/index.js';
@@ -12,11 +11,11 @@ export class Announcer {
   /** For each list, whether all callers are to hear of it. */
   private readonly pending = new Map<Kind, boolean>();
   private isDue = false;
-  private last: Snapshot;
+  private last: Snapshots;
 
   constructor(
     private readonly bus: Pick<ServerEventBus, 'publish'>,
-    private readonly current: () => Snapshot,
+    private readonly current: () => Snapshots,
   ) {
     this.last = current();
   }
@@ -29,32 +28,39 @@ export class Announcer {
   }
 
   private flush(): void {
-    const [before, after] = [this.last, this.current()];
-    const hasAudiences = before.hasAudiences || after.hasAudiences;
-    const known = new Map<unknown, Kind[]>();
-    const changedFor = (caller: Caller | undefined) => {
-      const isOwn = !caller || hasAudiences;
-      const key = isOwn
-        ? caller
-        : JSON.stringify(caller.scopes === 'all' ? caller.scopes : [...caller.scopes]);
+    const [last, now] = [this.last, this.current()];
+    const pending = new Map(this.pending);
+    const known = new Map<unknown, readonly Kind[]>();
+    const hasAudiences = last.unnarrowed.hasAudiences || now.unnarrowed.hasAudiences;
+    const changedFor = (viewer: Viewer) => {
+      const { caller, profile } = viewer;
+      const who = caller && (hasAudiences ? caller.id : '');
+      const key = JSON.stringify([profile, who, caller?.scopes === 'all' || [...(caller?.scopes ?? [])]]);
+      const [before, after] = [last.snapshotFor(viewer), now.snapshotFor(viewer)];
       const kinds =
         known.get(key) ?? changedKinds(before.selectedFor(caller), after.selectedFor(caller), caller);
       known.set(key, kinds);
       return kinds;
     };
     // With hooks or meta tools, only a caller's own two lists tell whether anything has changed for it.
-    const isHooked = before !== after && [before, after].some((one) => one instanceof HookedSnapshot);
-    if (isHooked && !this.pending.has('tool')) this.pending.set('tool', false);
-    const hasChanged = (kind: Kind, caller: Caller | undefined) =>
-      kind === 'tool' && isHooked
-        ? !isDeepStrictEqual(before.list('tools', caller), after.list('tools', caller))
-        : (!caller && !hasAudiences) || changedFor(caller).includes(kind);
-    for (const [kind, toAll] of this.pending) {
+    const isHooked = (viewer: Viewer) =>
+      last !== now && [last, now].some((one) => one.snapshotFor(viewer) instanceof HookedSnapshot);
+    const hasChanged = (kind: Kind, viewer: Viewer) => {
+      const listed = (one: Snapshots) => one.snapshotFor(viewer).list('tools', viewer.caller);
+      if (kind === 'tool' && isHooked(viewer)) return !isDeepStrictEqual(listed(last), listed(now));
+      const seesAll = !viewer.caller && viewer.profile === undefined && !hasAudiences;
+      return (seesAll && pending.has(kind)) || changedFor(viewer).includes(kind);
+    };
+    // A profile's lists can change while no entry does, and its prompts come and go with its tools.
+    const hasProfiles = last !== now && (last.hasProfiles || now.hasProfiles);
+    for (const kind of KINDS) {
+      if (!pending.has(kind) && !hasProfiles && !(kind === 'tool' && isHooked({ profile: undefined })))
+        continue;
       const notice = { kind: `${kind}s_list_changed` } as const;
-      this.bus.publish(limitNotice(notice, (caller) => toAll || hasChanged(kind, caller)));
+      this.bus.publish(limitNotice(notice, (viewer) => pending.get(kind) || hasChanged(kind, viewer)));
     }
     this.pending.clear();
     this.isDue = false;
-    this.last = after;
+    this.last = now;
   }
 }

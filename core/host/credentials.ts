@@ -16,7 +16,7 @@ export function credentialHost(
     needs(info) {
       const [generation, caller] = [current(), acceptedCaller(info)];
       if (!generation || !caller) return [];
-      const { snapshot, supervisor } = generation;
+      const { unnarrowed: snapshot, supervisor } = generation;
       return supervisor.livePlugins.flatMap(({ name, instance, settings }) => {
         const needs = instance?.credentials.ownNeeds ?? [];
         if (needs.length === 0) return [];

@@ -49,6 +49,7 @@ export class Engine implements Runtime {
   readonly health: Health;
   readonly limiter: Runtime['limiter'];
   readonly log: Logger;
+  readonly profile: string | undefined;
   readonly tasks: LazyTasks;
   readonly openCalls = new OpenCalls();
   readonly links = new Links();
@@ -110,6 +111,7 @@ export class Engine implements Runtime {
     private readonly stores: Stores,
   ) {
     this.log = environment.log;
+    this.profile = config.profile;
     audit.listeners.push((line) => runAuditHooks(this.current, line));
     this.claims = cluster;
     this.health = new Health(() => this.current.supervisor, this.log);
@@ -128,7 +130,7 @@ export class Engine implements Runtime {
     this.bus.subscribe(
       (event) => event.kind === 'resource_updated' && this.subscriptions.announce(event.uri),
     );
-    const announcer = new Announcer(this.bus, () => this.current.snapshot);
+    const announcer = new Announcer(this.bus, () => this.current.snapshots);
     this.announce = (kinds, toAll) => {
       this.subscriptions.review();
       announcer.announce(kinds, toAll);
@@ -147,7 +149,7 @@ export class Engine implements Runtime {
   }
 
   get toolCount(): number {
-    return this.current.supervisor.registry.snapshot.list('tools', undefined).length;
+    return this.current.snapshotFor(this).selectedFor(undefined).list('tools', undefined).length;
   }
 
   /** Swaps in new plugins, and then calls `onSwap`. If they fail, it throws and the old ones keep serving. */
@@ -163,8 +165,7 @@ export class Engine implements Runtime {
     this.noteHiddenHeaders(config.auth);
     // These change what a caller lists without changing any entry.
     const differs = (key: keyof Config) => !isDeepStrictEqual(config[key], this.config[key]);
-    if (differs('unscoped') || (differs('auth') && this.current.snapshot.scopes.length > 0))
-      this.announceAll();
+    if (differs('unscoped') || (differs('auth') && this.hasScopes)) this.announceAll();
     this.config = config;
     await this.audit.switchTo(sink);
   }
@@ -190,7 +191,12 @@ export class Engine implements Runtime {
   noteAuth(auth: Config['auth']): void {
     this.config = { ...this.config, auth };
     this.noteHiddenHeaders(auth);
-    if (this.current.snapshot.scopes.length > 0) this.announceAll();
+    if (this.hasScopes) this.announceAll();
+  }
+
+  private get hasScopes(): boolean {
+    const { unnarrowed, profiles } = this.current;
+    return [unnarrowed, ...profiles.values()].some(({ scopes }) => scopes.length > 0);
   }
 
   private noteHiddenHeaders(auth: Config['auth']): void {
@@ -208,7 +214,9 @@ export class Engine implements Runtime {
     old.supervisor.registry.close();
     next.follow(this.announce);
     this.current = next;
-    this.announce(changedKinds(old.snapshot, next.snapshot));
+    this.announce(changedKinds(old.unnarrowed, next.unnarrowed));
+    if (this.profile !== undefined && !next.profiles.has(this.profile))
+      this.log.error(`the config no longer has the profile "${this.profile}", so nothing is served`);
     this.retiring.add(old);
     void old.calls
       .idle()

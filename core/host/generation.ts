@@ -1,14 +1,15 @@
 // A generation is one load of the config: its running plugins, its snapshot and its settings. A reload makes the next.
+
 import type { Implementation } from '@modelcontextprotocol/server';
 import type { Config } from '../config/schema.js';
 import type { Environment } from '../loader/instance-spec.js';
 import type { Kind } from '../model/entry.js';
-import { type Joined, joinExtensions, type PluginRoute } from '../model/hooks.js';
-import type { Snapshot } from '../model/snapshot.js';
-import { withHooks } from '../pipeline/hooked-snapshot.js';
+import { joinExtensions, type PluginRoute } from '../model/hooks.js';
+import type { Snapshot, Snapshots, Viewer } from '../model/snapshot.js';
 import type { CallSettings } from '../pipeline/host.js';
 import type { Generation } from '../protocol/runtime.js';
 import { WorkCounter } from '../time/deadline.js';
+import { EndpointSnapshots, type Endpoints, endpointsOf, requireProfile } from './profiles.js';
 import { Supervisor } from './supervisor.js';
 
 /** One load of the config, with its plugins running. */
@@ -18,18 +19,27 @@ export class RunningGeneration implements Generation {
   readonly pageBytes: number;
   readonly calls = new WorkCounter();
   readonly routes: readonly PluginRoute[];
-  snapshot: Snapshot;
-  private readonly extensions: Joined;
+  readonly profiles: Endpoints;
+  /** Replaced whenever a source publishes. */
+  snapshots: Snapshots;
+  private readonly endpoints: Endpoints;
+  private readonly settingsByProfile: ReadonlyMap<string | undefined, CallSettings>;
 
   static async load(
     config: Config,
     environment: Environment,
     earlier?: RunningGeneration,
   ): Promise<RunningGeneration> {
-    return new RunningGeneration(
-      await Supervisor.start(config, environment, 'serve', earlier?.supervisor),
-      config,
-    );
+    const supervisor = await Supervisor.start(config, environment, 'serve', earlier?.supervisor);
+    try {
+      const generation = new RunningGeneration(supervisor, config);
+      // A reload may remove the one profile that is served. Refusing it would leave that profile open.
+      if (!earlier) requireProfile(generation.endpoints, config);
+      return generation;
+    } catch (error) {
+      await supervisor.stop();
+      throw error;
+    }
   }
 
   private constructor(
@@ -37,10 +47,10 @@ export class RunningGeneration implements Generation {
     private readonly config: Config,
   ) {
     const { name, version, limits, tools, middleware, audit } = config;
-    this.extensions = joinExtensions(
+    const extensions = joinExtensions(
       supervisor.plugins.flatMap(({ instance }) => instance?.extensions ?? []),
     );
-    this.routes = this.extensions.routes;
+    this.routes = extensions.routes;
     this.info = { name, version };
     const { callMs, checkMs, depth, resultBytes } = limits;
     const { confirmDestructive, confirmByToken } = tools;
@@ -50,20 +60,44 @@ export class RunningGeneration implements Generation {
       depth,
       resultBytes,
       middleware,
-      hooks: this.extensions.hooks,
+      hooks: extensions.hooks,
       confirmDestructive,
       confirmByToken,
       auditsArguments: audit?.arguments === true,
     };
     this.pageBytes = limits.pageBytes;
-    this.snapshot = withHooks(supervisor.registry.snapshot, this.extensions, config);
+    this.endpoints = endpointsOf(extensions, config);
+    this.profiles = new Map([...this.endpoints].filter(([name]) => name !== undefined));
+    this.settingsByProfile = new Map(
+      [...this.endpoints].map(
+        ([
+          name,
+          {
+            extensions: { hooks },
+          },
+        ]) => [name, { ...this.settings, hooks }],
+      ),
+    );
+    this.snapshots = new EndpointSnapshots(supervisor.registry.snapshot, this.endpoints, config);
+  }
+
+  get unnarrowed(): Snapshot {
+    return this.snapshots.unnarrowed;
+  }
+
+  snapshotFor(viewer: Viewer): Snapshot {
+    return this.snapshots.snapshotFor(viewer);
+  }
+
+  settingsFor({ profile }: Viewer): CallSettings {
+    return this.settingsByProfile.get(profile) ?? this.settings;
   }
 
   /** From now on, serves what the sources publish and announces it. */
   follow(announce: (kinds: readonly Kind[]) => void): void {
     const { registry } = this.supervisor;
     registry.onChange = (kinds) => {
-      this.snapshot = withHooks(registry.snapshot, this.extensions, this.config);
+      this.snapshots = new EndpointSnapshots(registry.snapshot, this.endpoints, this.config);
       announce(kinds);
     };
     registry.onChange([]);

@@ -1,17 +1,18 @@
 // Loads a config without serving it, for the commands `check`, `list` and `lock`.
+
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
 import type { Environment } from '../loader/instance-spec.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { Caller } from '../model/caller.js';
 import type { Entry, Kind, Listing } from '../model/entry.js';
-import { joinExtensions } from '../model/hooks.js';
+import { type Joined, joinExtensions } from '../model/hooks.js';
 import type { Snapshot } from '../model/snapshot.js';
-import { withHooks } from '../pipeline/hooked-snapshot.js';
 import type { Withheld } from '../registry/findings.js';
 import type { Pins } from '../registry/lock/pins.js';
 import type { Finding } from '../rules/index.js';
 import { Stores } from '../store/index.js';
+import { EndpointSnapshots, endpointsOf, requireProfile } from './profiles.js';
 import { hostServices } from './services.js';
 import { HostSite } from './site.js';
 import { type PluginState, type Purpose, Supervisor } from './supervisor.js';
@@ -40,7 +41,7 @@ export interface Survey {
 /**
  * What `serve` would offer. It starts the sources and what they inject, and stops them again. A rejected
  * plugin stops it as it would stop `serve`, except for `check`, which reports it. For a `client`, it also
- * starts and runs the `listTools` hooks.
+ * starts and runs the `listTools` hooks, and gives that client's snapshot, in `config.profile` if that is set.
  */
 export async function survey(
   config: Config,
@@ -65,9 +66,12 @@ export async function survey(
           .map(({ kind = 'tool', reason }) => ({ kind, reason })),
       })),
     );
-    const { findings, snapshot } = registry;
-    const clientTools =
-      client && (await withListHooks(supervisor, snapshot, config, log)).list('tools', client.caller);
+    const { findings, snapshot: whole } = registry;
+    const endpoints = endpointsOf(await listExtensions(supervisor, client !== undefined, log), config);
+    requireProfile(endpoints, config);
+    const viewer = client && { ...client, profile: config.profile };
+    const snapshot = viewer ? new EndpointSnapshots(whole, endpoints, config).snapshotFor(viewer) : whole;
+    const clientTools = client && snapshot.list('tools', client.caller);
     return { plugins, findings, snapshot, clientTools };
   } finally {
     await supervisor.stop();
@@ -85,26 +89,24 @@ export function offlineEnvironment(config: Config, log: Logger, stores: Stores):
   };
 }
 
-/** A plugin whose hooks cannot start here, as without its database, is passed over with a warning. */
-async function withListHooks(
-  { livePlugins }: Supervisor,
-  snapshot: Snapshot,
-  config: Config,
-  log: Logger,
-): Promise<Snapshot> {
+/** A plugin whose `listTools` hooks cannot start here, as without its database, is passed over with a warning. */
+async function listExtensions({ livePlugins }: Supervisor, hasClient: boolean, log: Logger): Promise<Joined> {
   const extensions = [];
   for (const { name, instance } of livePlugins) {
     if (!instance) continue;
+    await instance.startHooks('profiles');
+    await instance.startHooks('activeIn');
     try {
-      await instance.startHooks('listTools');
+      if (hasClient) await instance.startHooks('listTools');
       extensions.push(instance.extensions);
     } catch (error) {
       log.warn(
         { plugin: name },
         `its listTools hooks are left out of the count: ${(error as Error).message}`,
       );
-      extensions.push({ ...instance.extensions, hooks: [] });
+      const hooks = instance.extensions.hooks.filter(({ name }) => name !== 'listTools');
+      extensions.push({ ...instance.extensions, hooks });
     }
   }
-  return withHooks(snapshot, joinExtensions(extensions), config);
+  return joinExtensions(extensions);
 }

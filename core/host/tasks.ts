@@ -3,11 +3,11 @@ import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
 import { tasksSchema } from '../config/tasks.js';
 import { StartupError } from '../diagnostics/startup-error.js';
-import type { Caller } from '../model/caller.js';
 import type { History } from '../model/history.js';
 import type { Invocation } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import { Failure, type Outcome } from '../model/outcome.js';
+import type { Snapshots, Viewer } from '../model/snapshot.js';
 import { lackOfTasks, offersTasks, takesTasks, tasksUnavailable, unknownTask } from '../model/tasks.js';
 import type { AcceptedCall, TaskService } from '../pipeline/host.js';
 import type { Database } from '../store/database.js';
@@ -19,7 +19,10 @@ export class LazyTasks implements TaskService {
   private tasks: Tasks | undefined;
 
   constructor(
-    private readonly host: TaskHost & { readonly store: Database },
+    private readonly host: TaskHost & {
+      readonly store: Database;
+      readonly current: Pick<Snapshots, 'unnarrowed'>;
+    },
     private readonly config: Config,
     private readonly log: Logger,
   ) {}
@@ -34,7 +37,7 @@ export class LazyTasks implements TaskService {
    */
   async resume(): Promise<void> {
     if (!this.mayHaveStoredTasks) return;
-    const { snapshot } = this.host.current;
+    const snapshot = this.host.current.unnarrowed;
     const isNeeded = snapshot.servedPlugins.some(({ entries }) =>
       entries.some(({ task }) => task === 'required'),
     );
@@ -52,8 +55,8 @@ export class LazyTasks implements TaskService {
     return tasks instanceof Failure ? tasks : tasks.start(run, history);
   }
 
-  async refusal(id: unknown, caller: Caller | undefined): Promise<Failure | undefined> {
-    const found = await this.tasks?.find(id, caller);
+  async refusal(id: unknown, viewer: Viewer): Promise<Failure | undefined> {
+    const found = await this.tasks?.find(id, viewer);
     return found instanceof Failure ? found : undefined;
   }
 
@@ -87,7 +90,7 @@ export class LazyTasks implements TaskService {
     if (!this.opening && !this.mayHaveStoredTasks) return unknownTask();
     const tasks = await this.open();
     if (tasks instanceof Failure) return tasks;
-    const task = await tasks.find(params.taskId, sender.caller);
+    const task = await tasks.find(params.taskId, sender);
     return task instanceof Failure ? task : tasks.serve(method, task, answers);
   }
 

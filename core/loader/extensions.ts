@@ -83,6 +83,18 @@ export function checkClaims(plugins: readonly Extensions[], config: Config): voi
   }
 }
 
+/** Stops startup if the profile's path is taken. */
+export function checkProfilePaths(name: string, routes: readonly PluginRoute[], config: Config): void {
+  const path = `${config.http.path.replace(/\/$/, '')}/${name}`;
+  const route = routes.find((one) => one.path.replace(/\/\*$/, '') === path);
+  if (!route && !HOST_PATHS.includes(path)) return;
+  const holder = route
+    ? `the plugin "${route.owner.name}" has ${describeRoute(route)}`
+    : "it is the host's own path";
+  const message = `The profile "${name}" cannot be served at ${path}: ${holder}. Rename the profile, or change http.path.`;
+  throw configMistake(config, 'route-conflict', message);
+}
+
 /** Within one plugin, paths may overlap and a path may have several methods. */
 function clashes(one: PluginRoute, other: PluginRoute): boolean {
   return one.owner === other.owner

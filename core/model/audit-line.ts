@@ -18,6 +18,8 @@ export interface AuditLine {
   /** Who issued the caller's token. Two issuers, or an issuer and a key, may use one name. */
   readonly issuer?: string;
   readonly address?: string;
+  /** The profile that the request came through. */
+  readonly profile?: string;
   /** `ctx.sessionId`. */
   readonly session?: string;
   /** The name that the client gave itself. */

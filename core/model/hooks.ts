@@ -1,9 +1,11 @@
 // What a plugin adds to the host besides entries: hooks, routes and meta tools.
+
 import type { AuditLine } from './audit-line.js';
 import type { CallerInfo, RouteContext, TokenInfo } from './context.js';
 import type { CredentialRequest } from './credentials.js';
 import type { Call, Entry, Listing, Owner } from './entry.js';
 import type { CallToolResult, CompleteResult, GetPromptResult, ReadResourceResult } from './mcp.js';
+import type { Profile } from './profile.js';
 
 /** The result of a call as MCP has it: a tool's `content`, a prompt's `messages` or a resource's `contents`. */
 export type CallResult = Partial<CallToolResult & GetPromptResult & ReadResourceResult & CompleteResult>;
@@ -57,6 +59,8 @@ export interface HookMethods {
   redirect(request: ToolRequest): Optional<Redirect>;
   authenticate(credential: string): Optional<Identity> | Promise<Optional<Identity>>;
   admit(caller: CallerInfo): void;
+  profiles(): readonly Profile[];
+  activeIn(profile: string | undefined): boolean;
   credential(request: CredentialRequest): Optional<string> | Promise<Optional<string>>;
 }
 
@@ -71,6 +75,8 @@ export const HOOK_NAMES: readonly HookName[] = [
   'redirect',
   'authenticate',
   'admit',
+  'profiles',
+  'activeIn',
   'credential',
 ];
 

@@ -14,8 +14,8 @@ export interface Sender {
   readonly caller?: Caller;
   /** Whose credentials the request has, even if it was refused. Only for the audit line. */
   readonly known?: Caller;
-  /** The name of the profile that it came through. */
-  readonly profile?: string;
+  /** The name of the profile that it came through. `undefined` on the main endpoint. */
+  readonly profile: string | undefined;
   /** The client's IP address. */
   readonly address?: string;
   headers(): Readonly<Record<string, string>>;

@@ -27,6 +27,8 @@ export interface ServedPlugin {
   readonly scopes: readonly string[];
   /** Set if its entries differ by caller. */
   readonly audience?: Audience<Entry>;
+  /** Set in a profile that has none of its entries. */
+  readonly isLeftOut?: boolean;
 }
 
 /** The entry that a request names. */
@@ -50,6 +52,10 @@ export interface Snapshot {
   readonly hasApps: boolean;
   /** Whether any plugin's entries differ by caller. */
   readonly hasAudiences: boolean;
+  /** Whether it is a profile's, or another view of what is served. */
+  readonly isNarrowed: boolean;
+  /** The registry's own, which this one was made from. */
+  readonly unnarrowed: Snapshot;
   /** The entries that exist for this caller, whatever its scopes, and before any hook. `find` and the lists go by it. */
   selectedFor(caller: Caller | undefined): Snapshot;
   /** By the name that clients see; for a resource, by its URI or template. */
@@ -62,4 +68,20 @@ export interface Snapshot {
   list(name: ListName, caller: Caller | undefined): readonly Listing[];
   /** The config's, then those of each plugin that the caller may use. */
   instructions(caller: Caller | undefined): string | undefined;
+}
+
+/** Who asks, and through which profile. Every `Sender` is one. */
+export interface Viewer {
+  readonly caller?: Caller;
+  /** The profile's name. `undefined` on the main endpoint. */
+  readonly profile: string | undefined;
+}
+
+/** What is served at one moment, on the main endpoint and in each profile. */
+export interface Snapshots {
+  /** It is empty if the profile does not exist, or if the caller lacks the scopes to enter it. */
+  snapshotFor(viewer: Viewer): Snapshot;
+  /** Every plugin's entries, before any hook. It is for the host's own needs, and never answers a request. */
+  readonly unnarrowed: Snapshot;
+  readonly hasProfiles: boolean;
 }

@@ -35,8 +35,9 @@ export const catalog: Catalog = {
     return result;
   },
 
-  all(ctx) {
-    const { snapshot } = viewOf(ctx);
+  all(ctx, options) {
+    const { snapshot: own } = viewOf(ctx);
+    const snapshot = options?.everyProfile ? own.unnarrowed : own;
     const tools =
       toolsBySnapshot.get(snapshot) ??
       snapshot.servedPlugins.flatMap(({ entries }) =>
@@ -47,7 +48,9 @@ export const catalog: Catalog = {
   },
 
   plugins(ctx) {
-    return viewOf(ctx).snapshot.servedPlugins.map(({ plugin, about }) => ({ name: plugin, ...about() }));
+    return viewOf(ctx)
+      .snapshot.servedPlugins.filter(({ isLeftOut }) => !isLeftOut)
+      .map(({ plugin, about }) => ({ name: plugin, ...about() }));
   },
 };
 
@@ -64,7 +67,8 @@ function viewOf(ctx: CallerInfo): { snapshot: Snapshot; caller: Caller | undefin
   const known = hookRequests.get(ctx);
   if (known) return known;
   const { host, invocation } = outerOf(ctx);
-  return { snapshot: host.current.snapshot, caller: invocation().sender.caller };
+  const { sender } = invocation();
+  return { snapshot: host.current.snapshotFor(sender), caller: sender.caller };
 }
 
 function outerOf(ctx: CallerInfo): Outer {

@@ -115,7 +115,7 @@ export class RunContext implements Context {
   mayReceive(origins: readonly Origin[]): boolean {
     const { host, invocation, execution } = this.#run.execution?.latest ?? this.#run;
     const isAllowed = origins.every((origin) =>
-      mayReceive(host.current.snapshot, invocation.sender.caller, origin),
+      mayReceive(host.current.snapshotFor(invocation.sender), invocation.sender.caller, origin),
     );
     if (isAllowed) execution?.addOrigins(frozenCopy(origins));
     return isAllowed;

@@ -22,7 +22,7 @@ function mask({ entry, host, invocation, secrets }: Run, outcome: Outcome): Outc
   // A failure was masked as it was made, before its message was cut short.
   if (outcome.type !== 'result') return outcome;
   const linked = host.links.deliver(
-    host.current.snapshot,
+    host.current.snapshotFor(invocation.sender),
     invocation.sender.caller,
     entry,
     outcome.result,

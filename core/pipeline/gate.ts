@@ -4,16 +4,26 @@ import type { Caller } from '../model/caller.js';
 import type { Origin } from '../model/context.js';
 import { type Entry, keyOf } from '../model/entry.js';
 import type { Sender } from '../model/invocation.js';
-import type { Snapshot } from '../model/snapshot.js';
+import type { Snapshot, Viewer } from '../model/snapshot.js';
 
 export function originOf({ owner, kind, original, scopes }: Entry): Origin {
   return { plugin: owner.name, kind, key: keyOf({ kind, listing: original }), scopes };
 }
 
-/** Whether the caller may have what came from this entry, by the entry's scopes in this snapshot. */
-export function mayReceive(snapshot: Snapshot, caller: Caller | undefined, from: Origin): boolean {
-  if (!caller) return true;
+/**
+ * Whether the caller may have what came from this entry, by the entry's scopes in this snapshot. A profile refuses
+ * what it does not serve, unless `was` is the tool that this came from, and the profile would still include that.
+ */
+export function mayReceive(
+  snapshot: Snapshot,
+  caller: Caller | undefined,
+  from: Origin,
+  was?: Entry,
+): boolean {
+  if (!caller && !snapshot.isNarrowed) return true;
   if (entriesFor(snapshot, from).length > 0) return mayUse(snapshot, caller, from);
+  const isGone = was?.kind === 'tool' && !was.isMeta && entriesFor(snapshot.unnarrowed, from).length === 0;
+  if (snapshot.isNarrowed && !(isGone && snapshot.allows(undefined, was))) return false;
   const servedPlugin = snapshot.servedPlugins.find(({ plugin }) => plugin === from.plugin);
   return snapshot.allows(caller, { scopes: [...from.scopes, ...(servedPlugin?.scopes ?? [])] });
 }
@@ -38,16 +48,16 @@ function entriesFor(snapshot: Snapshot, from: Origin): Entry[] {
   );
 }
 
-const audiences = new WeakMap<object, (caller: Caller | undefined) => boolean>();
+const audiences = new WeakMap<object, (viewer: Viewer) => boolean>();
 
 /** Gives the notice, which from now on is only for the callers that `isFor` accepts. */
-export function limitNotice<T extends object>(notice: T, isFor: (caller: Caller | undefined) => boolean): T {
+export function limitNotice<T extends object>(notice: T, isFor: (viewer: Viewer) => boolean): T {
   audiences.set(notice, isFor);
   return notice;
 }
 
-export function mayHear(caller: Caller | undefined, notice: object): boolean {
-  return audiences.get(notice)?.(caller) ?? true;
+export function mayHear(viewer: Viewer, notice: object): boolean {
+  return audiences.get(notice)?.(viewer) ?? true;
 }
 
 /** Runs `deliver` unless a reload has revoked the sender's credentials. Deliveries keep their order. */

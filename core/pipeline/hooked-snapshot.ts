@@ -25,10 +25,11 @@ export function withHooks(
   snapshot: Snapshot,
   { hooks, metaTools }: Joined,
   { limits, tools }: Pick<Config, 'limits' | 'tools'>,
+  profile: string | undefined,
 ): Snapshot {
   const isPlain = hooks.listTools.length + hooks.redirect.length + metaTools.length === 0;
   const served = tools.confirmByToken ? metaTools.map(withTokenParameter) : metaTools;
-  return isPlain ? snapshot : new HookedSnapshot(snapshot, hooks, served, limits.depth);
+  return isPlain ? snapshot : new HookedSnapshot(snapshot, hooks, served, limits.depth, profile);
 }
 
 /** The registry's snapshot as requests see it: with the meta tools, and through the `listTools` and `redirect` hooks. */
@@ -41,6 +42,7 @@ export class HookedSnapshot implements Snapshot {
     private readonly hooks: Hooks,
     metaTools: readonly Entry[],
     private readonly depth: number,
+    private readonly profile: string | undefined,
   ) {
     const served = metaTools.filter(({ owner }) =>
       base.servedPlugins.some(({ plugin }) => plugin === owner.name),
@@ -70,6 +72,14 @@ export class HookedSnapshot implements Snapshot {
 
   get hasAudiences(): boolean {
     return this.base.hasAudiences;
+  }
+
+  get unnarrowed(): Snapshot {
+    return this.base.unnarrowed;
+  }
+
+  get isNarrowed(): boolean {
+    return this.base.isNarrowed;
   }
 
   readonly selectedFor: Snapshot['selectedFor'] = (caller) => this.base.selectedFor(caller);
@@ -204,7 +214,11 @@ export class HookedSnapshot implements Snapshot {
   }
 
   private request<Fields extends object>(caller: Caller | undefined, fields: Fields): Fields & CallerInfo {
-    const request = Object.assign(fields, { callerId: caller?.id, tokenInfo: caller?.tokenInfo });
+    const request = Object.assign(fields, {
+      callerId: caller?.id,
+      tokenInfo: caller?.tokenInfo,
+      profile: this.profile,
+    });
     hookRequests.set(request, { snapshot: this, caller });
     return request;
   }

@@ -1,6 +1,5 @@
 // What the pipeline needs of the host that runs it.
 import type { Audit } from '../audit/index.js';
-import type { Caller } from '../model/caller.js';
 import type { Context } from '../model/context.js';
 import type { Entry, Middleware } from '../model/entry.js';
 import type { History } from '../model/history.js';
@@ -8,7 +7,7 @@ import type { Hooks } from '../model/hooks.js';
 import type { Invocation } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { Failure, Outcome } from '../model/outcome.js';
-import type { Snapshot } from '../model/snapshot.js';
+import type { Snapshot, Viewer } from '../model/snapshot.js';
 import type { WorkCounter } from '../time/deadline.js';
 import type { Links } from './links.js';
 import type { OpenCalls } from './open-calls.js';
@@ -38,7 +37,10 @@ export interface PipelineHost {
   /** Only with `limits.callsPerMinute`. `take` gives the seconds to wait if the caller has made too many calls. */
   readonly limiter?: { take(callerId: string, calls: number): Promise<number | undefined> };
   readonly current: {
-    readonly snapshot: Snapshot;
+    /** Whatever is looked up, listed or delivered for a request goes by this, at that moment. */
+    snapshotFor(viewer: Viewer): Snapshot;
+    /** `settings`, without the hooks of the plugins that are off in the viewer's profile. */
+    settingsFor(viewer: Viewer): CallSettings;
     readonly settings: CallSettings;
     /** A reload keeps the old plugins until these are over. */
     readonly calls: WorkCounter;
@@ -65,7 +67,7 @@ export interface TaskService {
   /** Answers with the new task. It then passes the stages by itself, once for each round of questions. */
   start(call: AcceptedCall, history: History): Promise<Outcome>;
   /** Why this caller may not have this task, if it may not. */
-  refusal(id: unknown, caller: Caller | undefined): Promise<Failure | undefined>;
+  refusal(id: unknown, viewer: Viewer): Promise<Failure | undefined>;
   /** Answers `tasks/get`, `tasks/update` or `tasks/cancel`. */
   serve(invocation: Invocation, answers: JsonObject): Promise<JsonObject | Failure>;
 }

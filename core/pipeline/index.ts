@@ -22,8 +22,8 @@ export async function invoke(
   isRepeat = false,
 ): Promise<Outcome> {
   const { id, method, params, sender } = invocation;
-  if (host.current.snapshot.hasAudiences) await prepareCall(host, invocation);
-  const { snapshot } = host.current;
+  if (host.current.snapshotFor(sender).hasAudiences) await prepareCall(host, invocation);
+  const snapshot = host.current.snapshotFor(sender);
   // The lookup that `screen` made can be used once, and only if the snapshot is still the same.
   const screened = sender.screened?.snapshot === snapshot ? sender.screened.targets.get(id) : undefined;
   sender.screened?.targets.delete(id);

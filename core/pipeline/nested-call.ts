@@ -116,7 +116,7 @@ async function answer({ ask }: Outer, { questions, history }: Asking): Promise<H
 
 function nestedInvocation(outer: Outer, params: JsonObject, history: History | undefined): Invocation {
   const above = outer.invocation();
-  const { caller, address, recheck = above.task?.recheck } = above.sender;
+  const { caller, profile, address, recheck = above.task?.recheck } = above.sender;
   const { root = outer.signal, level = 0, canAsk: canAskAbove = true } = above.parent ?? {};
   const canAsk = canAskAbove && outer.ask !== undefined;
   const isInTask = above.task !== undefined || above.parent?.isInTask === true;
@@ -133,7 +133,7 @@ function nestedInvocation(outer: Outer, params: JsonObject, history: History | u
       isInTask,
       addOrigins: outer.addOrigins,
     },
-    sender: { caller, address, recheck, headers: () => above.sender.headers() },
+    sender: { caller, profile, address, recheck, headers: () => above.sender.headers() },
     clientName: above.clientName,
     sessionId: above.sessionId,
     revision: above.revision,

@@ -22,9 +22,10 @@ export async function prepare(snapshot: Snapshot, caller: Caller | undefined): P
 
 /** The same before a call, unless it names an entry that the caller already has. A meta tool may name any other. */
 export async function prepareCall(
-  { current: { snapshot }, links }: PipelineHost,
-  { method, params, sender: { caller } }: Invocation,
+  { current, links }: PipelineHost,
+  { method, params, sender }: Invocation,
 ): Promise<void> {
+  const [snapshot, { caller }] = [current.snapshotFor(sender), sender];
   const found = links.find(snapshot, method, params, caller);
   const isWanting =
     found instanceof Failure ? found.kind === 'not_found' : found.entry.isMeta || found.isStandIn;

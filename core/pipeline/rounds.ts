@@ -15,7 +15,7 @@ import type { Run } from './run.js';
 const TOKEN_MS = 5 * 60_000;
 
 interface TokenPayload extends History {
-  /** A digest of the caller, the tool and the arguments that it is for. */
+  /** A digest of the caller, the profile, the tool and the arguments that it is for. */
   readonly confirms: string;
   readonly expires: number;
   readonly hadBadToken?: boolean;
@@ -121,7 +121,8 @@ function tokenInText({ settings, sent }: Run): string | undefined {
 }
 
 function subjectOf({ invocation, entry, sent }: Run): string {
-  return digest([invocation.sender.caller?.id, entry.listing.name, sent]);
+  const { caller, profile } = invocation.sender;
+  return digest([caller?.id, entry.listing.name, sent, ...(profile ? [profile] : [])]);
 }
 
 export function badToken(): ToolError {

@@ -88,7 +88,9 @@ export class Run {
     this.entry = entry;
     this.uri =
       uri ?? (invocation.method.startsWith('resources/') ? String(invocation.params.uri) : undefined);
-    ({ settings: this.settings, snapshot: this.allowedBy, calls: this.calls } = host.current);
+    this.settings = host.current.settingsFor(invocation.sender);
+    this.allowedBy = host.current.snapshotFor(invocation.sender);
+    this.calls = host.current.calls;
     this.sent = args;
     if (
       this.settings.confirmByToken &&
@@ -193,11 +195,11 @@ export class Run {
 
   /** Whether the caller has kept access to the entry, and to those of its nested calls, through any reload or publish. */
   isStillAllowed(): boolean {
-    const { snapshot } = this.host.current;
+    const snapshot = this.host.current.snapshotFor(this.invocation.sender);
     // A task's output goes to the store, and is checked whenever it is fetched.
     if (this.invocation.task || (snapshot === this.allowedBy && !this.execution?.origins)) return true;
-    const isAllowed = this.ctx.origins.every((origin) =>
-      mayReceive(snapshot, this.invocation.sender.caller, origin),
+    const isAllowed = this.ctx.origins.every((origin, index) =>
+      mayReceive(snapshot, this.invocation.sender.caller, origin, index === 0 ? this.entry : undefined),
     );
     if (isAllowed) this.allowedBy = snapshot;
     return isAllowed;

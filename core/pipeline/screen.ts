@@ -36,13 +36,13 @@ export async function screen(
   sender: Sender,
   requests: readonly JsonObject[],
 ): Promise<Screening | undefined> {
-  const { snapshot } = host.current;
+  const snapshot = host.current.snapshotFor(sender);
   const targets = new Map<unknown, Target>();
   const uses: Use[] = [];
   for (const request of requests) {
     const { method, params } = request;
     if (sender.caller && TASK_METHODS.includes(method as string) && isObject(params)) {
-      const failure = await host.tasks.refusal(params.taskId, sender.caller);
+      const failure = await host.tasks.refusal(params.taskId, sender);
       if (failure?.kind === 'forbidden') return { method: String(method), failure };
     }
     for (const target of targetsOf(host, snapshot, request, sender)) {

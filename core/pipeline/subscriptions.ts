@@ -103,7 +103,7 @@ export class Subscriptions {
   private rebind(subscriber: Subscriber): void {
     const target = this.allowedTarget(subscriber);
     const bound = this.bindings.get(subscriber);
-    const hooks = this.host.current.settings.hooks.beforeCall;
+    const hooks = this.host.current.settingsFor(subscriber.sender).hooks.beforeCall;
     const hasNewHooks = hooks !== bound?.hooks && hooks.length + (bound?.hooks.length ?? 0) > 0;
     if (target instanceof Failure) this.unbind(subscriber);
     else if (hasNewHooks || target.entry.subscribe !== bound?.subscribe) void this.bind(subscriber, target);
@@ -111,7 +111,7 @@ export class Subscriptions {
 
   private async bind(subscriber: Subscriber, target: Target): Promise<Failure | undefined> {
     const { entry, uri = subscriber.uri } = target;
-    const { settings } = this.host.current;
+    const settings = this.host.current.settingsFor(subscriber.sender);
     const hooks = settings.hooks.beforeCall;
     const { subscribe, listing, timeoutMs } = entry;
     if (!subscribe && hooks.length === 0) return void this.unbind(subscriber);
@@ -142,6 +142,7 @@ export class Subscriptions {
         sessionId,
         callerId: sender.caller?.id,
         tokenInfo: sender.caller?.tokenInfo,
+        profile: sender.profile,
         clientId: clientIdOf(sender, sessionId, clientName),
         updated: () => void (signal.aborted || this.deliver(subscriber)),
       });
@@ -168,8 +169,9 @@ export class Subscriptions {
   private deliver(subscriber: Subscriber): void {
     const { sender, signal } = subscriber;
     whileAccepted(sender, () => {
-      // Without authentication there is nothing to guard, so a URI that no resource has may be announced too.
-      const isAllowed = !sender.caller || !(this.allowedTarget(subscriber) instanceof Failure);
+      // Without authentication or a profile there is nothing to guard, so a URI that no resource has is announced too.
+      const isOpen = !sender.caller && sender.profile === undefined;
+      const isAllowed = isOpen || !(this.allowedTarget(subscriber) instanceof Failure);
       // A URI may have come to mean a resource, as by a link, since the hooks could last be asked.
       if (!this.bindings.has(subscriber) && !signal.aborted) this.rebind(subscriber);
       const binding = this.bindings.get(subscriber);
@@ -179,14 +181,14 @@ export class Subscriptions {
   }
 
   private find({ uri, sender }: Subscriber): Target | Failure {
-    return this.host.links.find(this.host.current.snapshot, METHOD, { uri }, sender.caller);
+    return this.host.links.find(this.host.current.snapshotFor(sender), METHOD, { uri }, sender.caller);
   }
 
   private allowedTarget(subscriber: Subscriber): Target | Failure {
     const target = this.find(subscriber);
     const isBarred =
       !(target instanceof Failure) &&
-      !this.host.current.snapshot.allows(subscriber.sender.caller, target.entry);
+      !this.host.current.snapshotFor(subscriber.sender).allows(subscriber.sender.caller, target.entry);
     return isBarred ? lackOfScopes([target.entry]) : target;
   }
 }

@@ -107,7 +107,15 @@ export class SdkInvocation extends ClientInvocation {
 
   private identity(): string {
     const { name, uri, arguments: args = {} } = this.params;
-    return digest([this.sender.caller?.id, this.ctx.sessionId, this.method, uri ?? name, args]);
+    const { caller, profile } = this.sender;
+    return digest([
+      caller?.id,
+      this.ctx.sessionId,
+      this.method,
+      uri ?? name,
+      args,
+      ...(profile ? [profile] : []),
+    ]);
   }
 
   private async earlierRounds(): Promise<History | undefined> {

@@ -54,7 +54,7 @@ export function relayNotices(connection: Connection, budget?: SubscriptionBudget
   });
 
   const relay = async (event: ServerEvent) => {
-    if (!mayHear(sender.caller, event)) return;
+    if (!mayHear(sender, event)) return;
     if (event.kind === 'tools_list_changed') return server.sendToolListChanged();
     if (event.kind === 'prompts_list_changed') return server.sendPromptListChanged();
     if (event.kind === 'resources_list_changed') return server.sendResourceListChanged();

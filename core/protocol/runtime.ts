@@ -3,18 +3,19 @@ import type { Implementation, ServerEventBus } from '@modelcontextprotocol/serve
 import type { Logger } from 'pino';
 import type { History } from '../model/history.js';
 import type { PluginRoute } from '../model/hooks.js';
-import type { Snapshot } from '../model/snapshot.js';
+import type { Snapshots, Viewer } from '../model/snapshot.js';
 import type { CallSettings, PipelineHost } from '../pipeline/host.js';
 import type { Subscriptions } from '../pipeline/subscriptions.js';
 import type { WorkCounter } from '../time/deadline.js';
 import type { ClientRoots } from './roots.js';
 
 /** One load of the config and its plugins. A call keeps the generation that it started on. */
-export interface Generation {
+export interface Generation extends Omit<Snapshots, 'hasProfiles'> {
   readonly info: Implementation;
-  /** Replaced whenever a source publishes. */
-  readonly snapshot: Snapshot;
+  /** By name. `scopes` are needed to enter one. */
+  readonly profiles: ReadonlyMap<string | undefined, { readonly scopes: readonly string[] }>;
   readonly settings: CallSettings;
+  settingsFor(viewer: Viewer): CallSettings;
   readonly routes: readonly PluginRoute[];
   /** The size of a list's page. */
   readonly pageBytes: number;
@@ -35,6 +36,8 @@ export interface PluginHealth {
 /** What every connection shares. */
 export interface Runtime extends PipelineHost {
   readonly current: Generation;
+  /** Set if the host serves this one profile alone. */
+  readonly profile: string | undefined;
   /** How many tools are served, for the log. */
   readonly toolCount: number;
   readonly log: Logger;

@@ -49,7 +49,8 @@ export interface ConnectionOptions extends Pick<Connection, 'era' | 'sessionId'>
 /** Costs the same however many entries the snapshot has, as 2026 over HTTP makes one for each request. */
 export function createConnection(runtime: Runtime, options: ConnectionOptions): Connection {
   const { era, sessionId, sender, method } = options;
-  const { info, snapshot } = runtime.current;
+  const { info } = runtime.current;
+  const snapshot = runtime.current.snapshotFor(sender);
   const server = new SdkServer(info, {
     instructions: snapshot.instructions(sender.caller),
     capabilities: withExtensions(method === 'initialize' ? SESSIONLESS : CAPABILITIES, snapshot, era),
@@ -97,11 +98,11 @@ async function serveList(
   ctx: HandlerContext,
 ): Promise<Result> {
   const { runtime } = connection;
-  const { caller } = senderOf(connection, ctx.http?.req);
-  if (runtime.current.snapshot.hasAudiences && !params.cursor)
-    await prepare(runtime.current.snapshot, caller);
-  const { snapshot, pageBytes } = runtime.current;
-  const page = pageOf(snapshot.list(name, caller), params.cursor as string | undefined, pageBytes);
+  const sender = senderOf(connection, ctx.http?.req);
+  const snapshot = () => runtime.current.snapshotFor(sender);
+  if (snapshot().hasAudiences && !params.cursor) await prepare(snapshot(), sender.caller);
+  const listed = snapshot().list(name, sender.caller);
+  const page = pageOf(listed, params.cursor as string | undefined, runtime.current.pageBytes);
   if (page instanceof Failure) throw toProtocolError(page);
   const { listings, nextCursor } = page;
   return { [name]: listings, ...(nextCursor && { nextCursor }) };

@@ -13,9 +13,10 @@ import { createConnection } from './server.js';
 export function serveClient(
   runtime: Runtime,
   wire: Transport,
-  sender: Sender = { headers: () => ({}) },
+  client: Partial<Sender> = {},
   subscriptionBudget?: SubscriptionBudget,
 ): { close(): Promise<void> } {
+  const sender: Sender = { headers: () => ({}), ...client, profile: runtime.profile ?? client.profile };
   const sessionId = randomUUID();
   const transport = wire instanceof Dispatcher ? wire : new Relay(wire);
   const served = serveStdio(

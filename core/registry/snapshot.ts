@@ -9,7 +9,7 @@ import { bySpecificity, normalizeUri } from '../schema/uri.js';
 import type { UriTemplate } from '../schema/uri-template.js';
 import { uniqueKey } from './name-table.js';
 import { byPrecedence, type UriClaims } from './uri-claims.js';
-import { hasEntries, selected, View } from './view.js';
+import { hasEntries, selected, standInPrefix, View } from './view.js';
 
 const MAX_SCOPE_VIEWS = 100;
 const MAX_SELECTIONS = 100;
@@ -23,6 +23,7 @@ export interface Policy {
 /** A snapshot of what each plugin serves. Making one costs nothing for the plugins that did not change. */
 export class RegistrySnapshot implements Snapshot {
   readonly hasAudiences: boolean;
+  readonly unnarrowed: Snapshot;
   private readonly views = new WeakMap<View, RegistrySnapshot>();
   /** By an audience's selection. Each keeps its own lists and their JSON, so only the newest are kept. */
   private readonly selections = new Map<object, RegistrySnapshot>();
@@ -39,7 +40,9 @@ export class RegistrySnapshot implements Snapshot {
     private readonly claims: readonly UriClaims[] = [],
     /** The views that narrowed it, if any. */
     private readonly narrowedBy: readonly View[] = [],
+    unnarrowed?: Snapshot,
   ) {
+    this.unnarrowed = unnarrowed ?? this;
     this.precedence = byPrecedence(claims);
     this.hasAudiences = servedPlugins.some(({ audience }) => audience);
   }
@@ -52,7 +55,13 @@ export class RegistrySnapshot implements Snapshot {
     let narrowed = this.selections.get(selection);
     if (!narrowed) {
       const servedPlugins = this.servedPlugins.map((one) => (one === first ? selected(one, selection) : one));
-      narrowed = new RegistrySnapshot(servedPlugins, this.policy, this.claims, this.narrowedBy);
+      narrowed = new RegistrySnapshot(
+        servedPlugins,
+        this.policy,
+        this.claims,
+        this.narrowedBy,
+        this.unnarrowed,
+      );
       const [oldest] = this.selections.keys();
       if (oldest && this.selections.size >= MAX_SELECTIONS) this.selections.delete(oldest);
       this.selections.set(selection, narrowed);
@@ -67,10 +76,32 @@ export class RegistrySnapshot implements Snapshot {
       const { unscoped, instructions } = this.policy;
       const policy = { unscoped, instructions: view.instructions ?? instructions };
       const servedPlugins = this.servedPlugins.map((servedPlugin) => view.narrow(servedPlugin));
-      narrowed = new RegistrySnapshot(servedPlugins, policy, this.claims, [...this.narrowedBy, view]);
+      narrowed = new RegistrySnapshot(
+        servedPlugins,
+        policy,
+        this.claims,
+        [...this.narrowedBy, view],
+        this.unnarrowed,
+      );
       this.views.set(view, narrowed);
     }
     return narrowed;
+  }
+
+  /** As if these plugins were not running. */
+  without(plugins: ReadonlySet<string>): RegistrySnapshot {
+    if (plugins.size === 0) return this;
+    const others = this.servedPlugins.filter(({ plugin }) => !plugins.has(plugin));
+    return new RegistrySnapshot(others, this.policy, this.claims, this.narrowedBy, this.unnarrowed);
+  }
+
+  /** With no plugin and no instructions. */
+  emptied(): RegistrySnapshot {
+    return new RegistrySnapshot([], { unscoped: 'deny' }, [], [new View(() => false)], this.unnarrowed);
+  }
+
+  get isNarrowed(): boolean {
+    return this.narrowedBy.length > 0;
   }
 
   get scopes(): readonly string[] {
@@ -169,12 +200,10 @@ export class RegistrySnapshot implements Snapshot {
 
   /** Every name with a plugin's prefix leads to its stand-in, so this tells nothing about which names exist. */
   private findStandIn(tool: string): Target | undefined {
-    const prefixOf = ({ listing: { name }, original }: Entry) =>
-      name.endsWith(original.name) ? name.slice(0, -original.name.length) : '';
     const [entry] = this.servedPlugins
       .flatMap((servedPlugin) => indexOf(servedPlugin).standIns)
-      .filter((one) => prefixOf(one) !== '' && tool.startsWith(prefixOf(one)))
-      .sort((a, b) => prefixOf(b).length - prefixOf(a).length);
+      .filter((one) => standInPrefix(one) !== '' && tool.startsWith(standInPrefix(one)))
+      .sort((a, b) => standInPrefix(b).length - standInPrefix(a).length);
     return entry && { entry, args: {}, isStandIn: true };
   }
 

@@ -25,11 +25,11 @@ export class View {
     return narrowed;
   }
 
-  private filter(servedPlugin: ServedPlugin): ServedPlugin {
+  protected filter(servedPlugin: ServedPlugin, includes = this.includes): ServedPlugin {
     const included = servedPlugin.entries
-      .filter(this.includes)
+      .filter(includes)
       .map((entry) =>
-        entry.page && !pagesOf([entry]).every(this.includes) ? { ...entry, page: undefined } : entry,
+        entry.page && !pagesOf([entry]).every(includes) ? { ...entry, page: undefined } : entry,
       );
     if (
       included.length === servedPlugin.entries.length &&
@@ -72,4 +72,9 @@ export function selected(servedPlugin: ServedPlugin, selection: Selection<Entry>
 /** An entry that only reads links does not count, as it gives nothing until another entry has given a link. */
 export function hasEntries({ entries }: Pick<ServedPlugin, 'entries'>): boolean {
   return entries.some(({ readsLinks }) => !readsLinks);
+}
+
+/** How the names of the tools begin that a stand-in stands for. It is empty if its plugin has no prefix. */
+export function standInPrefix({ listing: { name }, original }: Entry): string {
+  return name.endsWith(original.name) ? name.slice(0, -original.name.length) : '';
 }

@@ -8,7 +8,7 @@ const TAIL_BYTES = 1024 * 1024;
 
 export function writeClosingLine({ audit, current }: PipelineHost, task: EndedTask): void {
   const { requestId, address, session: sessionId, client: clientName } = task.origin;
-  const sender = { caller: callerOf(task), address };
+  const sender = { caller: callerOf(task), profile: task.profile, address };
   const request = {
     requestId,
     sessionId,
@@ -18,7 +18,7 @@ export function writeClosingLine({ audit, current }: PipelineHost, task: EndedTa
     params: { name: task.tool },
   };
   audit.record(request, task.outcome ?? 'internal_error', {
-    entry: current.snapshot.get('tool', task.tool),
+    entry: current.snapshotFor(sender).get('tool', task.tool),
     task: task.id,
     fields: task.audit,
     started: performance.now() - (task.updatedAt - task.createdAt),

@@ -2,14 +2,14 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { TaskSettings } from '../config/tasks.js';
-import type { Caller } from '../model/caller.js';
 import { stringifyJson } from '../model/exact-json.js';
 import type { History } from '../model/history.js';
 import type { JsonObject } from '../model/json.js';
 import { Failure, type Outcome } from '../model/outcome.js';
+import type { Viewer } from '../model/snapshot.js';
 import { StoreError } from '../model/tables.js';
 import { tasksUnavailable, unknownTask } from '../model/tasks.js';
-import { mayReceive, originOf, scopesOf } from '../pipeline/gate.js';
+import { mayReceive, mayUse, originOf, scopesOf } from '../pipeline/gate.js';
 import type { AcceptedCall } from '../pipeline/host.js';
 import { lackOfScopes } from '../pipeline/scopes.js';
 import { newHolder } from '../store/holder.js';
@@ -30,6 +30,7 @@ const REFETCH_MS = 60_000;
 /** Answers up to this size are taken however much room other callers use. Larger ones could fill the host. */
 const SMALL_ANSWER_BYTES = 16 * 1024;
 const STORE_IS_AWAY = 'The store of tasks is unavailable. Try again shortly.';
+const TOOL_IS_AWAY = 'A tool that this task used is not served just now. Try again shortly.';
 const KEY_IS_WRONG =
   "Answers cannot be stored: the store of tasks holds data under a key that this host lacks (storeKey). The server's log has the fix.";
 
@@ -76,19 +77,26 @@ export class Tasks {
       .then((): Outcome => ({ type: 'task', result: viewOf(task) }), this.refusalFor);
   }
 
-  /** The task, if it is this caller's and the caller still has the tool's scopes. */
-  async find(id: unknown, caller: Caller | undefined): Promise<Task | Failure> {
+  /** The task, if it is this caller's and the caller still has the tool's scopes. A profile has only its own tasks. */
+  async find(id: unknown, viewer: Viewer): Promise<Task | Failure> {
+    const { caller, profile } = viewer;
     const task = taskId.safeParse(id).success
       ? await this.repository.read(String(id)).catch(this.refusalFor)
       : undefined;
     if (task instanceof Failure) return task;
     if (!task || task.caller?.id !== caller?.id) return unknownTask();
-    const { snapshot } = this.host.current;
+    if (profile !== undefined && profile !== task.profile) return unknownTask();
+    const snapshot = this.host.current.snapshotFor(viewer);
     const entry = snapshot.get('tool', task.tool);
     const from = task.from ?? (entry ? originOf(entry) : { plugin: '', key: task.tool });
-    if (!mayReceive(snapshot, caller, { ...from, kind: 'tool', scopes: task.scopes }))
-      return lackOfScopes([entry ?? { listing: { name: task.tool }, scopes: task.scopes }]);
+    const own = { ...from, kind: 'tool', scopes: task.scopes } as const;
     const origins = (task.phase === 'ended' && task.origins) || [];
+    // No scope would help with what the profile has lost, and a refusal for scopes would name it.
+    const outside = [own, ...origins].find((origin) => !mayReceive(snapshot, undefined, origin));
+    if (outside)
+      return mayUse(snapshot.unnarrowed, undefined, outside) ? unknownTask() : tasksUnavailable(TOOL_IS_AWAY);
+    if (!mayReceive(snapshot, caller, own))
+      return lackOfScopes([entry ?? { listing: { name: task.tool }, scopes: task.scopes }]);
     const lost = origins.find((origin) => !mayReceive(snapshot, caller, origin));
     return lost ? lackOfScopes([{ listing: { name: lost.key }, scopes: scopesOf(snapshot, lost) }]) : task;
   }

@@ -22,6 +22,8 @@ const common = z.object({
   caller: z
     .object({ id: z.string(), scopes: z.union([texts, z.literal('all')]), tokenInfo: object })
     .optional(),
+  /** The profile that it runs in. Absent for the main endpoint. */
+  profile: z.string().optional(),
   /** Of the request that began it, for the audit trail. */
   origin: z.object({
     requestId: z.string(),

@@ -44,6 +44,7 @@ export function recordRequest(
       scopes: caller.scopes === 'all' ? 'all' : [...caller.scopes],
       tokenInfo: { ...caller.tokenInfo, claims: withoutSecrets(caller.tokenInfo.claims) },
     },
+    profile: sender.profile,
     origin: { requestId, address, session: sessionId, client: clientName && clip(clientName, 100) },
     createdAt: now,
     updatedAt: now,

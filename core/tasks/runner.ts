@@ -162,9 +162,15 @@ export class Runner {
     if (local && task?.phase === 'queued') this.enqueue(task);
   }
 
+  private toolOf(task: OpenTask): Entry | undefined {
+    const viewer = { caller: callerOf(task), profile: task.profile };
+    return this.host.current.snapshotFor(viewer).get('tool', task.tool);
+  }
+
   /** Whether the tool is missing only because its plugin is starting or down, as a mounted server may be. */
-  private async mustWaitForTool({ tool, from, updatedAt, hold }: OpenTask): Promise<boolean> {
-    const isServed = () => this.host.current.snapshot.get('tool', tool) !== undefined;
+  private async mustWaitForTool(task: OpenTask): Promise<boolean> {
+    const { from, updatedAt, hold } = task;
+    const isServed = () => this.toolOf(task) !== undefined;
     if (isServed() || (hold === undefined && Date.now() - updatedAt > this.settings.runMs)) return false;
     const plugins = await this.host.health.states();
     const mayComeUp = ({ name, state }: (typeof plugins)[number]) =>
@@ -197,7 +203,7 @@ export class Runner {
       const history = await new AnswerCipher(this.tasks.store, id).all('decrypt', stored);
       const task = begin ? queued : await claim();
       if (!task) return;
-      const entry = this.host.current.snapshot.get('tool', tool);
+      const entry = this.toolOf(task);
       if (entry) {
         // A mounted call that 0.4.0 began is under way at its server, so it must not start again.
         const { isSuspended = entry.origin === 'source' && !!history.callId } = history;

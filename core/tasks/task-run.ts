@@ -54,6 +54,7 @@ export class TaskRun implements Invocation {
     this.params = { name: tool, arguments: args, _meta: privateRequest?.meta ?? call.meta };
     this.sender = {
       caller: privateRequest?.caller ?? callerOf(record),
+      profile: record.profile,
       address: origin.address,
       headers: () => this.headers(),
     };

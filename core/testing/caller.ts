@@ -37,7 +37,7 @@ export function toSender({
       'usage',
       `A test's caller has no "${stray}". It takes scopes, headers, sub, claims, secrets and tokens.`,
     );
-  const sender = { headers: () => Object.fromEntries(new Headers(headers)) };
+  const sender = { profile: undefined, headers: () => Object.fromEntries(new Headers(headers)) };
   const held = scopes ?? ((claims ?? secrets ?? tokens) && ['*']);
   if (!held) return sender;
   const id = sub ?? String(claims?.sub ?? 'test');

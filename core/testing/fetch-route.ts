@@ -28,11 +28,12 @@ export async function fetchRoute(
     if (!route) return refuse(404, `No plugin has a route at ${url.pathname}.`);
     if (route instanceof Failure) return route;
     // `SignIn` looks for a visitor's credential in the request.
-    const hasPages = runtime.current.snapshot.servedPlugins.some(({ plugin }) => plugin === SIGN_IN);
+    const hasPages = runtime.current.unnarrowed.servedPlugins.some(({ plugin }) => plugin === SIGN_IN);
     if (hasPages && route.isPublic && caller && !request.headers.has('authorization'))
       request.headers.set('authorization', `Bearer ${OWN_TOKEN}`);
     const sender = {
       caller: route.isPublic ? undefined : caller,
+      profile: runtime.profile,
       headers: () => ({ ...headers(), ...Object.fromEntries(request.headers) }),
     };
     const body = checkAccess(runtime, route, sender) ?? (await readBytes(request, limits, () => () => {}));

@@ -179,7 +179,7 @@ export async function createTestHost({
           answer: (question) => script.answer(question),
         };
         const calling = async () => {
-          if (engine.current.snapshot.get('tool', name)?.task === 'required') {
+          if (engine.current.unnarrowed.get('tool', name)?.task === 'required') {
             const { callAsTask } = await import('./follow-task.js');
             return callAsTask(engine, settings, params, options);
           }

@@ -1,6 +1,22 @@
-// The profiles plugin.
-import { definePlugin, type Plugin } from 'flowforge-mcp';
+// The plugin behind the config's `profiles`: a smaller list of tools for each team, at a URL of its own.
+import { definePlugin, Hook, inject, OPTIONS, type Plugin, type Profile } from 'flowforge-mcp';
+import { filterOf } from './filter.js';
+import { type Options, optionsSchema } from './options.js';
 
-const plugin: Plugin = definePlugin({ name: 'profiles' });
+@Hook('profiles')
+class DeclareProfiles {
+  constructor(@inject(OPTIONS) private readonly options: Options) {}
 
-export default plugin;
+  run(): Profile[] {
+    return Object.entries(this.options.profiles).map(([name, { tools, scopes, instructions }]) => ({
+      name,
+      scopes,
+      instructions,
+      includes: tools && filterOf(tools),
+    }));
+  }
+}
+
+const profiles: Plugin = definePlugin({ name: 'profiles', options: optionsSchema, hooks: [DeclareProfiles] });
+
+export default profiles;

@@ -29,7 +29,8 @@ async function start(config: ConfigInput) {
   const { registry } = current.supervisor;
   /** Has the host serve its plugins through these views, each inside the one before. */
   const serve = (...views: View[]) => {
-    current.snapshot = views.reduce((snapshot, view) => snapshot.view(view), registry.snapshot);
+    const narrowed = views.reduce((snapshot, view) => snapshot.view(view), registry.snapshot);
+    current.snapshots = { snapshotFor: () => narrowed, unnarrowed: registry.snapshot, hasProfiles: false };
     return url;
   };
   return { serve, registry };

@@ -50,11 +50,11 @@ function suitsEra({ era, sessionId }: Client, { params }: JSONRPCRequest): boole
   return meta === undefined || !(PROTOCOL_VERSION_META_KEY in meta);
 }
 
-function listResult({ runtime, era }: Client, { caller }: Sender): JsonObject | undefined {
-  const { snapshot, pageBytes } = runtime.current;
+function listResult({ runtime, era }: Client, sender: Sender): JsonObject | undefined {
+  const snapshot = runtime.current.snapshotFor(sender);
   // A source may have to be waited for.
   if (snapshot.hasAudiences) return undefined;
-  const page = pageOf(snapshot.list('tools', caller), undefined, pageBytes);
+  const page = pageOf(snapshot.list('tools', sender.caller), undefined, runtime.current.pageBytes);
   if (page instanceof Failure || page.nextCursor || !isPlainList(page.listings)) return undefined;
   return { tools: page.listings, ...(era === 'modern' && { ttlMs: 0, cacheScope: 'private' }) };
 }

@@ -72,13 +72,14 @@ export class LegacyRoutes {
     if (!id) return refuse(400, 'Post to the address that /sse gave, with its sessionId.');
     const messages = parseMessages(body);
     if (messages instanceof Failure) return messages;
-    return this.postIn(this.sessions.find(id, sender.caller, true), sender, body, messages);
+    return this.postIn(this.sessions.find(id, sender, true), sender, body, messages);
   }
 
   /** The session that a request names on either transport, for the audit line of its refusal. */
-  sessionNamedBy({ request: { headers, url }, caller }: HttpSender): HttpSession | undefined {
+  sessionNamedBy(sender: HttpSender): HttpSession | undefined {
+    const { headers, url } = sender.request;
     const id = headers.get('mcp-session-id') ?? new URLSearchParams(url.split('?')[1]).get('sessionId');
-    return this.sessions.peek(id, caller);
+    return this.sessions.peek(id, sender);
   }
 
   private postIn(session: HttpSession | Failure, sender: HttpSender, body: unknown, messages: Messages) {
@@ -88,11 +89,11 @@ export class LegacyRoutes {
     return session.post(sender, body, messages);
   }
 
-  private sessionOf({ request, caller }: HttpSender): HttpSession | Failure {
-    const id = request.headers.get('mcp-session-id');
+  private sessionOf(sender: HttpSender): HttpSession | Failure {
+    const id = sender.request.headers.get('mcp-session-id');
     const missing =
       'The Mcp-Session-Id header is missing. Send initialize first, and then the id that it gives.';
-    return id ? this.sessions.find(id, caller, false) : refuse(400, missing);
+    return id ? this.sessions.find(id, sender, false) : refuse(400, missing);
   }
 
   private async postSessionless(sender: HttpSender, body: unknown, messages: Messages, initializes: boolean) {

@@ -45,7 +45,7 @@ export async function serveListen(
     access.watch({ caller: sender.caller, revoke: end }),
     listenTo(runtime, body, { sender, notify: (uri) => bus.publish({ kind: 'resource_updated', uri }) }),
     runtime.bus.subscribe(
-      (event) => event.kind !== 'resource_updated' && mayHear(sender.caller, event) && bus.publish(event),
+      (event) => event.kind !== 'resource_updated' && mayHear(sender, event) && bus.publish(event),
     ),
   ];
   const stream = new EventStream(context, sender, () => {

@@ -53,7 +53,7 @@ export class ModernRoute {
   private route(sender: HttpSender, body: unknown): Promise<Response | Failure> | Failure {
     const { headers } = sender.request;
     const mismatch = checkParamHeaders(
-      this.context.runtime.current.snapshot.selectedFor(sender.caller),
+      this.context.runtime.current.snapshotFor(sender).selectedFor(sender.caller),
       body,
       headers,
     );

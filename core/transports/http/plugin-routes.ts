@@ -37,7 +37,7 @@ export function findRoute(
 
 /** Why this sender may not use the route now. A lack of scopes is in `details.scopes`. */
 export function checkAccess(
-  { current: { snapshot } }: Runtime,
+  { current: { unnarrowed: snapshot } }: Runtime,
   route: PluginRoute,
   { caller }: Sender,
 ): Failure | undefined {
@@ -116,11 +116,12 @@ async function respond(
   const contextNow = (isAuthenticated: boolean): RouteContext => {
     // A copy, so that a later `authenticate` does not change whom this context's calls are made as.
     const own = { ...sender };
-    const { caller, address } = own;
+    const { caller, address, profile } = own;
     const ctx: RouteContext = {
       log,
       secrets,
       address,
+      profile,
       callerId: caller?.id,
       tokenInfo: caller?.tokenInfo,
       audit(fields) {

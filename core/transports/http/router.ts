@@ -1,4 +1,5 @@
 // Every HTTP route, as one web-standard handler. It checks origin, credentials, body, scopes and limits, in that order.
+
 import { context, propagation } from '@opentelemetry/api';
 import { type Guard, METADATA_PATH, type ResourceInfo, resourceInfoFor } from '../../auth/index.js';
 import type { Config } from '../../config/schema.js';
@@ -7,6 +8,7 @@ import { hasScopes } from '../../model/caller.js';
 import type { PluginRoute } from '../../model/hooks.js';
 import { isObject } from '../../model/json.js';
 import { Failure } from '../../model/outcome.js';
+import { profileInPath } from '../../model/profile.js';
 import { type Screening, screen } from '../../pipeline/screen.js';
 import { clientNameIn, idOf } from '../../protocol/messages.js';
 import type { Runtime } from '../../protocol/runtime.js';
@@ -48,10 +50,11 @@ export class Router {
     this.modern = new ModernRoute(this.context);
     this.origins = new OriginPolicy(config.http);
     if (config.http.sse) {
-      this.get('/sse', (sender) => this.legacy.openSse(sender));
+      this.get('/sse', async (sender) => this.checkProfile(sender) ?? this.legacy.openSse(sender));
       const post: Route = async (sender) =>
         sender.request.method === 'POST'
-          ? this.withBody(sender, async (body) => this.legacy.postSse(sender, body))
+          ? (this.checkProfile(sender) ??
+            this.withBody(sender, async (body) => this.legacy.postSse(sender, body)))
           : refuseMethod('POST');
       // A proxy takes its prefix off, but a client may also come directly.
       for (const path of ['/messages', this.legacy.messagesPath]) this.routes.set(path, post);
@@ -70,7 +73,13 @@ export class Router {
   /** `peer` is the address that the connection came from, which may be a proxy's. */
   senderOf(request: Request, peer?: string, hangUp?: () => void): HttpSender {
     const address = this.readAddress(request, peer);
-    return { request, address, hangUp, headers: () => this.visibleHeaders(request) };
+    return {
+      request,
+      address,
+      hangUp,
+      profile: this.runtime.profile,
+      headers: () => this.visibleHeaders(request),
+    };
   }
 
   async fetch(sender: HttpSender): Promise<Response> {
@@ -123,11 +132,13 @@ export class Router {
     if (foreign) return foreign;
     if (request.method === 'OPTIONS') return preflight(request, guard?.credentialHeaders ?? []);
     const isMetadata = path === METADATA_PATH || path.startsWith(`${METADATA_PATH}/`);
+    const named = this.profileIn(isMetadata ? path.slice(METADATA_PATH.length) : path);
+    if (isMetadata) sender.profile ??= named;
     if (isMetadata) await guard?.prepare();
     const metadata = isMetadata && guard?.metadata(this.resourceInfo(request));
     if (metadata) return Response.json(metadata);
-    const found = this.routes.get(path) ?? findRoute(this.runtime, request.method, request.url);
-    if (!found) return refuse(404, `Nothing is here. The MCP endpoint is ${this.config.http.path}.`);
+    const found = this.routes.get(path) ?? this.find(sender, isMetadata ? undefined : named);
+    if (!found) return this.notFound();
     if (found instanceof Failure) return found;
     if ('isPublic' in found && found.isPublic) return this.pluginRoute(found, sender);
     const route: Route = typeof found === 'function' ? found : () => this.pluginRoute(found, sender);
@@ -137,6 +148,32 @@ export class Router {
     // The SDK continues a trace from a request's `_meta`; this does the same for its headers.
     const parent = propagation.extract(context.active(), Object.fromEntries(request.headers));
     return context.with(parent, () => route(sender));
+  }
+
+  private profileIn(path: string): string | undefined {
+    return this.runtime.current.profiles.size > 0 ? profileInPath(this.config.http.path, path) : undefined;
+  }
+
+  /** A profile's endpoint, or else a plugin's route. Only an authenticated caller learns that a name is unknown. */
+  private find(sender: HttpSender, named: string | undefined): Route | PluginRoute | Failure | undefined {
+    const { runtime } = this;
+    const { method, url } = sender.request;
+    const route = runtime.current.profiles.has(named) ? undefined : findRoute(runtime, method, url);
+    if (route || named === undefined) return route;
+    sender.profile ??= named;
+    return async () => (sender.profile === named ? this.mcp(sender) : this.notFound());
+  }
+
+  /** Why the sender may not enter its profile now. */
+  private checkProfile(sender: HttpSender): Failure | undefined {
+    if (sender.profile === undefined) return undefined;
+    const scopes = this.runtime.current.profiles.get(sender.profile)?.scopes;
+    if (!scopes) return this.notFound();
+    return hasScopes(sender.caller, scopes) ? undefined : this.challenge(sender, scopes);
+  }
+
+  private notFound(): Failure {
+    return refuse(404, `Nothing is here. The MCP endpoint is ${this.config.http.path}.`);
   }
 
   /** Gives the sender its caller, or gives the refusal. */
@@ -199,6 +236,8 @@ export class Router {
   private async mcp(sender: HttpSender): Answer {
     const { request } = sender;
     const { method } = request;
+    const refusal = this.checkProfile(sender);
+    if (refusal) return refusal;
     if (method === 'GET' || method === 'DELETE') return this.legacy.getOrDelete(sender);
     if (method !== 'POST') return refuseMethod('GET, POST, DELETE');
     const accepts = acceptedForms(request);
@@ -244,7 +283,7 @@ export class Router {
     return resourceInfoFor(
       this.config.http,
       request.url,
-      this.runtime.current.snapshot.scopes,
+      this.runtime.current.unnarrowed.scopes,
       this.runtime.site.baseUrl,
     );
   }

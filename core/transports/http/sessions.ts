@@ -22,6 +22,7 @@ export class HttpSession extends Channel implements Evictable, Revocable {
   /** As `ctx.sessionId`. The `sessionId` that the client holds is a credential, and stays out of the log. */
   readonly publicId: string = randomUUID();
   readonly owner: string;
+  readonly profile: string | undefined;
   /** The caller of its latest request, so that a refreshed token keeps its stream open. */
   caller: Caller | undefined;
   clientName: string | undefined;
@@ -31,12 +32,13 @@ export class HttpSession extends Channel implements Evictable, Revocable {
   constructor(
     context: HttpContext,
     private readonly budget: FairBudget,
-    opener: Pick<Sender, 'caller' | 'address'>,
+    opener: Pick<Sender, 'caller' | 'address' | 'profile'>,
     isSse: boolean,
   ) {
     super(context, randomUUID(), isSse);
     this.owner = ownerOf(opener);
     this.caller = opener.caller;
+    this.profile = opener.profile;
   }
 
   /** An expired token can be refreshed, and the session then goes on with a new stream. A revoked key cannot. */
@@ -125,8 +127,8 @@ export class SessionStore {
   }
 
   /** Takes only the opener's fields, as a closure over the sender would keep its request for the session's life. */
-  async open({ caller, address }: Sender, isSse: boolean): Promise<HttpSession | Failure> {
-    const session = new HttpSession(this.context, this.budget, { caller, address }, isSse);
+  async open({ caller, address, profile }: Sender, isSse: boolean): Promise<HttpSession | Failure> {
+    const session = new HttpSession(this.context, this.budget, { caller, address, profile }, isSse);
     if (!session.tryAdd(0)) return this.noRoom();
     session.onclose = () => {
       this.sessions.delete(session.sessionId);
@@ -136,6 +138,7 @@ export class SessionStore {
     // The sender outside any request, as for a resource update.
     const sender: Sender = {
       address,
+      profile,
       headers: () => ({}),
       get caller() {
         return session.caller;
@@ -146,22 +149,22 @@ export class SessionStore {
     return session;
   }
 
-  /** Finds a session for a request of its own caller, and counts that as a use. */
-  find(id: string, caller: Caller | undefined, isSse: boolean): HttpSession | Failure {
-    const session = this.peek(id, caller);
+  /** Finds a session for a request of its own caller and profile, and counts that as a use. */
+  find(id: string, sender: Sender, isSse: boolean): HttpSession | Failure {
+    const session = this.peek(id, sender);
     if (!session || session.isSse !== isSse || session.hasExpired)
       return refuse(404, 'There is no such session; it may have expired. Start a new one.', {
         code: -32_001,
       });
-    session.caller = caller;
+    session.caller = sender.caller;
     session.onActivity();
     return session;
   }
 
-  /** Another caller's session is treated as unknown. */
-  peek(id: string | null, caller: Caller | undefined): HttpSession | undefined {
+  /** Another caller's session, or another profile's, is treated as unknown. */
+  peek(id: string | null, { caller, profile }: Sender): HttpSession | undefined {
     const session = this.sessions.get(id);
-    return session?.caller?.id === caller?.id ? session : undefined;
+    return session?.caller?.id === caller?.id && session?.profile === profile ? session : undefined;
   }
 
   /** After a reload, ends the sessions whose API key is gone. */

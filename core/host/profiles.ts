@@ -1,0 +1,120 @@
+// The profiles that plugins declare, and the snapshot and the hooks that each of them has.
+import { z } from 'zod';
+import { configMistake } from '../config/parse.js';
+import type { Config } from '../config/schema.js';
+import { scopesSchema } from '../config/scopes.js';
+import { explainIssues } from '../diagnostics/explain.js';
+import { didYouMean } from '../diagnostics/suggest.js';
+import { checkProfilePaths } from '../loader/extensions.js';
+import { hasScopes } from '../model/caller.js';
+import type { Hooks, Joined } from '../model/hooks.js';
+import { PROFILE_NAME, type Profile } from '../model/profile.js';
+import type { Snapshot, Snapshots, Viewer } from '../model/snapshot.js';
+import { withHooks } from '../pipeline/hooked-snapshot.js';
+import { ProfileView } from '../registry/profile-view.js';
+import type { RegistrySnapshot } from '../registry/snapshot.js';
+import type { View } from '../registry/view.js';
+
+const profileSchema = z.strictObject({
+  name: z
+    .string()
+    .regex(
+      PROFILE_NAME,
+      'It is part of a URL. Use up to 64 letters, digits, - and _, and begin with a letter or digit',
+    ),
+  scopes: scopesSchema.default([]),
+  instructions: z.string().optional(),
+  includes: z.custom<Profile['includes']>((value) => typeof value === 'function').optional(),
+});
+
+/** The hooks that see requests for entries. The others are the whole host's, and no profile turns them off. */
+const REQUEST_HOOKS = ['listTools', 'redirect', 'beforeCall', 'beforeRun', 'afterCall'] as const;
+
+/** The main endpoint, or a profile. */
+interface Endpoint {
+  readonly scopes: readonly string[];
+  readonly view: View | undefined;
+  /** The names of the plugins that have turned themselves off here. */
+  readonly inactive: ReadonlySet<string>;
+  readonly extensions: Joined;
+}
+
+/** By the profile's name; the main endpoint is under `undefined`. */
+export type Endpoints = ReadonlyMap<string | undefined, Endpoint>;
+
+/** Asks the `profiles` and `activeIn` hooks. Throws for a mistake in a profile. */
+export function endpointsOf(extensions: Joined, config: Config): Endpoints {
+  const endpoints = new Map<string | undefined, Endpoint>([[undefined, endpointOf(extensions)]]);
+  const declared = extensions.hooks.profiles.flatMap(({ run }) => run());
+  for (const given of declared) {
+    const { data, error } = profileSchema.safeParse(given);
+    if (error || endpoints.has(data.name)) {
+      const why = error ? explainIssues(error, profileSchema).join(' ') : 'It is declared twice. Rename one.';
+      throw configMistake(config, 'config-invalid', `In the profile ${JSON.stringify(given?.name)}: ${why}`);
+    }
+    checkProfilePaths(data.name, extensions.routes, config);
+    endpoints.set(data.name, endpointOf(extensions, data));
+  }
+  return endpoints;
+}
+
+/** Stops startup if the host is to serve one profile alone, and has none of that name. */
+export function requireProfile(endpoints: Endpoints, config: Config): void {
+  const { profile } = config;
+  if (profile === undefined || endpoints.has(profile)) return;
+  const names = [...endpoints.keys()].filter((name) => name !== undefined);
+  const advice = didYouMean(profile, names) || ` The config has ${names.join(', ') || 'none'}.`;
+  throw configMistake(config, 'config-invalid', `There is no profile "${profile}".${advice}`);
+}
+
+function endpointOf(extensions: Joined, profile?: Profile): Endpoint {
+  const inactive = new Set(
+    extensions.hooks.activeIn.flatMap(({ run, owner }) => (run(profile?.name) === false ? owner.name : [])),
+  );
+  const active = REQUEST_HOOKS.map((kind) => [
+    kind,
+    extensions.hooks[kind].filter(({ owner }) => !inactive.has(owner.name)),
+  ]);
+  const hooks: Hooks = { ...extensions.hooks, ...Object.fromEntries(active) };
+  return {
+    scopes: profile?.scopes ?? [],
+    view: profile && new ProfileView(profile),
+    inactive,
+    extensions: { ...extensions, hooks },
+  };
+}
+
+/** Each endpoint's snapshot at one moment. A profile's is made on first use, so an idle one costs a publish nothing. */
+export class EndpointSnapshots implements Snapshots {
+  private readonly made = new Map<Endpoint, Snapshot>();
+  private nothing: Snapshot | undefined;
+
+  constructor(
+    readonly unnarrowed: RegistrySnapshot,
+    private readonly endpoints: Endpoints,
+    private readonly config: Config,
+  ) {
+    // At once, as it may log a warning.
+    this.snapshotFor({ profile: undefined });
+  }
+
+  get hasProfiles(): boolean {
+    return this.endpoints.size > 1;
+  }
+
+  snapshotFor({ caller, profile }: Viewer): Snapshot {
+    const endpoint = this.endpoints.get(profile);
+    if (!endpoint || !hasScopes(caller, endpoint.scopes)) {
+      this.nothing ??= this.unnarrowed.emptied();
+      return this.nothing;
+    }
+    let snapshot = this.made.get(endpoint);
+    if (!snapshot) {
+      const { inactive, view, extensions } = endpoint;
+      const active = this.unnarrowed.without(inactive);
+      snapshot = withHooks(view ? active.view(view) : active, extensions, this.config, profile);
+      this.made.set(endpoint, snapshot);
+    }
+    return snapshot;
+  }
+}

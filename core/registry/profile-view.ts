@@ -1,0 +1,47 @@
+// What a profile leaves of each plugin.
+import type { Entry } from '../model/entry.js';
+import { sharedFrozenCopy } from '../model/frozen.js';
+import type { Profile } from '../model/profile.js';
+import type { ServedPlugin } from '../model/snapshot.js';
+import { hasEntries, standInPrefix, View } from './view.js';
+
+/** A plugin's prompts, resources and instructions go with its tools. If it has no tools, each goes by its own name. */
+export class ProfileView extends View {
+  constructor(private readonly profile: Profile) {
+    super((entry) => entry.kind !== 'tool' || isIn(profile, entry), profile.instructions);
+  }
+
+  protected override filter(servedPlugin: ServedPlugin): ServedPlugin {
+    if (!this.profile.includes) return servedPlugin;
+    const tools = servedPlugin.entries.filter(({ kind, standsIn }) => kind === 'tool' && !standsIn);
+    const keepsAny = tools.some(this.includes);
+    const narrowed = super.filter(servedPlugin, (entry) => {
+      if (entry.kind === 'tool') return this.includes(entry);
+      return tools.length > 0 ? keepsAny : entry.readsLinks === true || isIn(this.profile, entry);
+    });
+    if (narrowed === servedPlugin) return narrowed;
+    const about = () => {
+      const { description, tags } = servedPlugin.about();
+      const kept = new Set(narrowed.entries.flatMap((entry) => entry.tags ?? []));
+      return { description, tags: tags.filter((tag) => kept.has(tag)) };
+    };
+    return { ...narrowed, about, isLeftOut: !hasEntries(narrowed) };
+  }
+}
+
+function isIn(profile: Profile, entry: Entry): boolean {
+  if (!profile.includes) return true;
+  const { kind, listing, owner } = entry;
+  const standsInFor = entry.standsIn ? standInPrefix(entry) : undefined;
+  try {
+    return (
+      profile.includes({ kind, listing: sharedFrozenCopy(listing), plugin: owner.name, standsInFor }) === true
+    );
+  } catch (err) {
+    owner.log.error(
+      { err },
+      `the profile "${profile.name}" failed on ${listing.name}, which is left out of it`,
+    );
+    return false;
+  }
+}
