@@ -63,7 +63,9 @@ export { CLIENTS, nameInClients } from './config/clients.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
 export { scopesSchema } from './config/scopes.js';
 export { alternativesOf, nameMatcher, toolFilterSchema } from './config/tool-filter.js';
+export { type GuardedTool, guardMatcher } from './config/tool-guard.js';
 export { StartupError } from './diagnostics/startup-error.js';
+export { didYouMean } from './diagnostics/suggest.js';
 export { createHost, type Host } from './host/index.js';
 export { accessOf, holdsScopes, scopesOf } from './model/accepted-callers.js';
 export type { Audience, Selection } from './model/audience.js';
@@ -86,7 +88,16 @@ export type { CredentialNeed, CredentialRequest, OAuthTarget, TokenRefusal } fro
 export type { Annotations, Call, Hold, Listing, Middleware, Subscription } from './model/entry.js';
 export { ExactNumber, parseJson, roundNumbers, stringifyJson } from './model/exact-json.js';
 export { decodeUtf8, EncodingError, readTextFile, replaceFile } from './model/files.js';
-export type { CallResult, Identity, ListRequest, Redirect, ToolRequest } from './model/hooks.js';
+export type {
+  CallResult,
+  CheckedTool,
+  CheckRequest,
+  Identity,
+  ListRequest,
+  Redirect,
+  ToolGuard,
+  ToolRequest,
+} from './model/hooks.js';
 export { clip } from './model/json.js';
 export {
   callerNames,
@@ -110,6 +121,7 @@ export { resolve as resolveRef } from './schema/branches.js';
 export { type UndeclaredKey, undeclaredKeys } from './schema/undeclared-keys.js';
 export { normalizeUri } from './schema/uri.js';
 export { walk as walkSchema } from './schema/walk.js';
+export { withinCpuTime } from './schema/watchdog.js';
 export { isSecretName } from './secrets/recognize.js';
 export { Secrets } from './secrets/secrets.js';
 export { KeyedQueue } from './time/keyed-queue.js';

@@ -7,6 +7,8 @@ import type { CallToolResult } from '../model/mcp.js';
 export interface CatalogTool {
   readonly listing: Listing;
   readonly plugin: string;
+  /** As `Call.formerName`. */
+  readonly formerName?: string | undefined;
   /** No rule has checked them. To show them to a model, see `CatalogPlugin`. */
   readonly tags: readonly string[];
 }

@@ -1,5 +1,6 @@
 // `definePlugin`, and what a plugin may declare.
 import type { Middleware } from '../model/entry.js';
+import type { ToolGuard } from '../model/hooks.js';
 import type { Schema } from '../model/schema.js';
 import type { Runnable } from './decorators.js';
 import type { PromptDefinition, ResourceDefinition, ToolDefinition } from './definitions.js';
@@ -43,6 +44,11 @@ export interface Plugin {
    * never their nested calls. They keep their names, and are not in `Catalog.list`.
    */
   readonly metaTools?: readonly (Class<Runnable> | ToolDefinition)[];
+  /**
+   * Gets the checked options, and gives the globs in them that protect tools. The host reports one that matches no
+   * tool, and withholds the tools that it was probably meant for.
+   */
+  guards?(options: never): readonly ToolGuard[];
   /** Services that publish entries through `Publisher`. `check`, `list` and `lock` start them too. */
   readonly sources?: readonly Class[];
   /**

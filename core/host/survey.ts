@@ -12,6 +12,7 @@ import type { Withheld } from '../registry/findings.js';
 import type { Pins } from '../registry/lock/pins.js';
 import type { Finding } from '../rules/index.js';
 import { Stores } from '../store/index.js';
+import { runCheckHooks } from './check-hooks.js';
 import { EndpointSnapshots, endpointsOf, requireProfile } from './profiles.js';
 import { hostServices } from './services.js';
 import { HostSite } from './site.js';
@@ -53,6 +54,7 @@ export async function survey(
   const supervisor = await Supervisor.start(config, offlineEnvironment(config, log, stores), purpose);
   const { registry, plugins: loaded } = supervisor;
   try {
+    const ofHooks = purpose === 'check' ? await runCheckHooks(supervisor) : [];
     const plugins = await Promise.all(
       loaded.map(async (plugin) => ({
         plugin,
@@ -72,7 +74,7 @@ export async function survey(
     const viewer = client && { ...client, profile: config.profile };
     const snapshot = viewer ? new EndpointSnapshots(whole, endpoints, config).snapshotFor(viewer) : whole;
     const clientTools = client && snapshot.list('tools', client.caller);
-    return { plugins, findings, snapshot, clientTools };
+    return { plugins, findings: [...findings, ...ofHooks], snapshot, clientTools };
   } finally {
     await supervisor.stop();
     await stores.close();

@@ -170,6 +170,7 @@ export class PluginInstance {
         .flatMap((target) => this.attempt(() => routeOf(target, this.entryContext)) ?? [])
         .map(guarded),
       metaTools: tools.map((tool) => guarded({ ...tool, isMeta: true })),
+      guards: this.attempt(() => this.spec.definition.guards?.(this.spec.options as never)) ?? [],
     };
   }
 

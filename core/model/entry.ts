@@ -68,6 +68,8 @@ export interface Call {
   /** `tools/call`, `prompts/get`, `resources/read`, `resources/subscribe` or `completion/complete`. */
   readonly method: string;
   readonly name: string;
+  /** What it would be called, had the operator not renamed it or the host not given it a hash. */
+  readonly formerName: string | undefined;
   readonly plugin: string;
   /** As the caller is served it, before any `listTools` hook. */
   readonly listing: Listing;
@@ -85,6 +87,8 @@ export interface Call {
   /** Whether this call has been here before: it now brings the answer to a question, or runs as a task. */
   readonly isRepeat: boolean;
   readonly ctx: Context;
+  /** In a `beforeCall` hook: has the host ask the user, once for all such reasons and after all those hooks. */
+  requireConsent(reason: string): void;
   /**
    * In a `beforeCall` or `beforeRun` hook: ends this run of a task by throwing, and has the task run again from the top
    * later. It returns if the call cannot be held, as when it is no task, so refuse the call on the next line.
@@ -149,6 +153,8 @@ export interface Entry {
   readonly owner: Owner;
   /** The listing before the operator's prefix and overrides. The plugin's own middleware goes by this one. */
   readonly original: Listing;
+  /** As `Call.formerName`. */
+  readonly formerName?: string;
   /** A class or a definition that its plugin declared, or either one published by a source. */
   readonly origin: 'class' | 'definition' | 'source';
   readonly scopes: readonly string[];

@@ -4,6 +4,8 @@ import type { AuditLine } from './audit-line.js';
 import type { CallerInfo, RouteContext, TokenInfo } from './context.js';
 import type { CredentialRequest } from './credentials.js';
 import type { Call, Entry, Listing, Owner } from './entry.js';
+import type { Finding } from './finding.js';
+import type { JsonObject } from './json.js';
 import type { CallToolResult, CompleteResult, GetPromptResult, ReadResourceResult } from './mcp.js';
 import type { Profile } from './profile.js';
 
@@ -34,6 +36,34 @@ export interface Redirect {
   check?(tool: Listing | undefined): void;
 }
 
+/** A tool that would be served, to any caller. */
+export interface CheckedTool extends Pick<Call, 'listing' | 'plugin' | 'formerName' | 'isMeta'> {
+  /** As its plugin gave it, so with the parameters that the operator has fixed. */
+  readonly inputSchema: JsonObject;
+}
+
+/** What a `check` hook gets. */
+export interface CheckRequest {
+  readonly tools: readonly CheckedTool[];
+  /** `false` if the glob may also fit tools that are unknown, as their server is down or lists only to callers. */
+  isComplete(glob: string): boolean;
+  /** Each glob, or alternative in `{a,b}`, that surely fits no tool. `hint` is a sentence to append, or empty. */
+  unmatched(globs: readonly string[]): { readonly glob: string; readonly hint: string }[];
+}
+
+/** Globs in a plugin's options that protect tools, as `guardMatcher` reads them. */
+export interface ToolGuard {
+  /** The `rule` of its findings. */
+  readonly rule: string;
+  /** What to call it in a sentence, such as `the policy "deletes"`. */
+  readonly name: string;
+  readonly tools: readonly string[];
+  /** Whether a tool that a misspelled glob was probably meant for is withheld. Default: `true`. */
+  readonly withholds?: boolean;
+  /** Whether it may ask for consent, so that under `confirmByToken` even its read-only tools list the token. */
+  readonly asks?: boolean;
+}
+
 /** Whom an `authenticate` hook has recognised. The entry of `auth` decides which scopes follow. */
 export type Identity =
   /** A person or program with a token's claims. `iss` and `sub` identify them, and `exp` ends their streams. */
@@ -57,6 +87,7 @@ export interface HookMethods {
   audit(line: AuditLine): unknown;
   listTools(tools: readonly Listing[], request: ListRequest): Optional<readonly Listing[]>;
   redirect(request: ToolRequest): Optional<Redirect>;
+  check(request: CheckRequest): Optional<readonly Finding[]> | Promise<Optional<readonly Finding[]>>;
   authenticate(credential: string): Optional<Identity> | Promise<Optional<Identity>>;
   admit(caller: CallerInfo): void;
   profiles(): readonly Profile[];
@@ -73,6 +104,7 @@ export const HOOK_NAMES: readonly HookName[] = [
   'audit',
   'listTools',
   'redirect',
+  'check',
   'authenticate',
   'admit',
   'profiles',
@@ -109,6 +141,7 @@ export interface Extensions {
   readonly hooks: readonly PluginHook[];
   readonly routes: readonly PluginRoute[];
   readonly metaTools: readonly Entry[];
+  readonly guards: readonly ToolGuard[];
 }
 
 /** The extensions of all plugins, in the config's order. */
@@ -123,6 +156,7 @@ export function joinExtensions(plugins: readonly Extensions[]): Joined {
     hooks: Object.fromEntries(hooks),
     routes: plugins.flatMap((plugin) => plugin.routes),
     metaTools: plugins.flatMap((plugin) => plugin.metaTools),
+    guards: plugins.flatMap((plugin) => plugin.guards),
   };
 }
 

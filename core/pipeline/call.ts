@@ -2,6 +2,7 @@
 import type { Call, Hold, Listing } from '../model/entry.js';
 import { frozenCopy, sharedFrozenCopy } from '../model/frozen.js';
 import { isObject } from '../model/json.js';
+import { requireConsent } from './consent.js';
 import type { Run } from './run.js';
 
 /** `listing` decides whose names the call goes by: the clients', or its own plugin's. */
@@ -14,6 +15,7 @@ export function callOf(run: Run, listing: Listing = run.entry.listing): Call {
     kind: entry.kind,
     method: invocation.method,
     name,
+    formerName: entry.formerName,
     plugin: entry.owner.name,
     listing: sharedFrozenCopy(listing),
     isMeta: entry.isMeta === true,
@@ -24,6 +26,7 @@ export function callOf(run: Run, listing: Listing = run.entry.listing): Call {
     taskExpiresAt: invocation.task?.expiresAt,
     isRepeat: run.earlier !== undefined,
     ctx: Object.freeze(run.ctx),
+    requireConsent: (reason: string) => requireConsent(run, reason),
     holdTask: (hold: Hold) => run.onHold?.(hold),
   });
 }

@@ -55,10 +55,15 @@ export const catalog: Catalog = {
 };
 
 function toCatalogTool(entry: Entry): CatalogTool {
-  const { listing, owner, tags = [] } = entry;
+  const { listing, owner, formerName, tags = [] } = entry;
   const tool =
     toolsByEntry.get(entry) ??
-    Object.freeze({ listing: sharedFrozenCopy(listing), plugin: owner.name, tags: frozenCopy(tags) });
+    Object.freeze({
+      listing: sharedFrozenCopy(listing),
+      plugin: owner.name,
+      formerName,
+      tags: frozenCopy(tags),
+    });
   toolsByEntry.set(entry, tool);
   return tool;
 }

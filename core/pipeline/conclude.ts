@@ -35,7 +35,7 @@ export async function pendingQuestions(run: Run): Promise<Outcome | undefined> {
 }
 
 function refusalToAsk(
-  { entry, invocation }: Run,
+  { entry, invocation, settings }: Run,
   questions: ReadonlyMap<string, InputRequest>,
 ): Failure | undefined {
   const declared = invocation.capabilities();
@@ -44,7 +44,7 @@ function refusalToAsk(
     .find(Boolean);
   if (!lack) return undefined;
   const need = questions.has(CONSENT_KEY)
-    ? "was not run: it needs the user's consent (tools.confirmDestructive)"
+    ? `was not run: it needs the user's consent${settings.confirmDestructive ? ' (tools.confirmDestructive)' : ''}`
     : 'has a question for the user';
   const isYesOrNo = [...questions.values()].every(isConfirmation);
   const obstacle =

@@ -1,3 +1,4 @@
+// The stage that asks the user before a call runs.
 import { ToolError } from '../authoring/errors.js';
 import type { Entry } from '../model/entry.js';
 import { preview } from '../model/json.js';
@@ -5,12 +6,27 @@ import { isSecret } from '../schema/secret-arguments.js';
 import { replaceSecretsIn } from '../secrets/recognize.js';
 import type { Run, Stage } from './run.js';
 
-/** The key of the question that `tools.confirmDestructive` asks. */
+const ASKABLE = ['tools/call', 'prompts/get', 'resources/read'];
+
+/** The key of the question that this stage asks. */
 export const CONSENT_KEY = 'confirm_destructive';
 
-/** With `tools.confirmDestructive`, asks the user before a tool that may change or delete data. */
-export const consent: Stage = (run, next) =>
-  run.settings.confirmDestructive && mayDestroy(run.entry) ? obtainConsent(run).then(next) : next();
+/** Asks the user if a hook has required it, or under `tools.confirmDestructive` if the tool may change or delete data. */
+export const consent: Stage = (run, next) => {
+  const required = run.consentReasons;
+  run.consentReasons = 'closed';
+  const reasons = Array.isArray(required) ? [...required] : [];
+  if (run.settings.confirmDestructive && mayDestroy(run.entry)) reasons.push('It may change or delete data.');
+  return reasons.length > 0 ? obtainConsent(run, reasons).then(next) : next();
+};
+
+/** Throws where nobody would be asked, so that the call does not go ahead without consent. */
+export function requireConsent(run: Run, reason: string): void {
+  const { consentReasons = [], invocation } = run;
+  if (consentReasons === 'closed' || !ASKABLE.includes(invocation.method))
+    throw new TypeError('requireConsent works only in a beforeCall hook, for a tool, a prompt or a read.');
+  run.consentReasons = [...new Set([...consentReasons, reason])];
+}
 
 function mayDestroy({ kind, isMeta, listing: { annotations } }: Entry): boolean {
   // The user is asked about a meta tool's nested calls instead.
@@ -18,7 +34,7 @@ function mayDestroy({ kind, isMeta, listing: { annotations } }: Entry): boolean 
   return kind === 'tool' && annotations?.readOnlyHint !== true && annotations?.destructiveHint !== false;
 }
 
-async function obtainConsent(run: Run): Promise<void> {
+async function obtainConsent(run: Run, reasons: readonly string[]): Promise<void> {
   const {
     entry: { listing, input },
     args,
@@ -27,7 +43,7 @@ async function obtainConsent(run: Run): Promise<void> {
     ([key, value]) =>
       `\n${key}: ${isSecret(input.advertised, [key], value) ? '(hidden)' : replaceSecretsIn(preview(value, 500), 'argument', () => '(hidden)')}`,
   );
-  const question = `Run ${listing.name}? It may change or delete data.${shown.join('')}`;
+  const question = `Run ${listing.name}? ${reasons.join(' ')}${shown.join('')}`;
   if (!(await run.questions().confirm(question, { key: CONSENT_KEY }))) {
     run.isDenied = true;
     throw new ToolError(`The user did not agree, so ${listing.name} was not run.`);

@@ -23,12 +23,14 @@ export const hookRequests: WeakMap<CallerInfo, { snapshot: HookedSnapshot; calle
 /** The snapshot itself, unless a hook or a meta tool changes what requests see of it. */
 export function withHooks(
   snapshot: Snapshot,
-  { hooks, metaTools }: Joined,
+  { hooks, metaTools, guards }: Joined,
   { limits, tools }: Pick<Config, 'limits' | 'tools'>,
   profile: string | undefined,
 ): Snapshot {
   const isPlain = hooks.listTools.length + hooks.redirect.length + metaTools.length === 0;
-  const served = tools.confirmByToken ? metaTools.map(withTokenParameter) : metaTools;
+  // A read-only meta tool passes on the question of a nested call that a guard asks about.
+  const mayAsk = guards.some(({ asks }) => asks);
+  const served = tools.confirmByToken ? metaTools.map((tool) => withTokenParameter(tool, mayAsk)) : metaTools;
   return isPlain ? snapshot : new HookedSnapshot(snapshot, hooks, served, limits.depth, profile);
 }
 

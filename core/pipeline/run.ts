@@ -55,6 +55,8 @@ export class Run {
   tooLarge: string | undefined;
   /** Whether a failure now is a refusal by a hook, the user or middleware. It is audited as `denied`. */
   isDenied = false;
+  /** Why hooks want the user asked. `closed` once it is too late to ask. */
+  consentReasons: readonly string[] | 'closed' | undefined;
   /** What the earlier rounds have left. */
   earlier: Resumption | undefined;
   waitingHook: History['waitingHook'];

@@ -63,7 +63,9 @@ export function applyFilters(registration: Registration, filters: Filters): Filt
   const served = new Set(entries.map(({ original }) => original));
   const servedPlugin: ServedPlugin = {
     plugin: plugin.name,
-    entries: config.tools.confirmByToken ? entries.map(withTokenParameter) : entries,
+    entries: config.tools.confirmByToken
+      ? entries.map((entry) => withTokenParameter(entry, guards.mayAsk(entry)))
+      : entries,
     withheldResources: all.filter(({ kind, original }) => kind === 'resource' && !served.has(original)),
     instructions: instructions && heading + instructions,
     // Whoever may use any of the plugin's tools is told about it, and its instructions may not be for all of them.

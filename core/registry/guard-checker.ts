@@ -1,10 +1,13 @@
-// Finds the operator's `exclude`, `scopes` and `fixed` that match nothing, or nearly match.
+// Finds the operator's `exclude`, `scopes` and `fixed`, and the plugins' `guards`, that match nothing, or nearly match.
 import type { PluginEntry } from '../config/plugin-entry.js';
+import { guardMatcher } from '../config/tool-guard.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { Entry } from '../model/entry.js';
+import type { ToolGuard } from '../model/hooks.js';
 import type { Finding } from '../rules/index.js';
 import { checkConfigEntry, checkExclusions, checkUnused, GuardReport, type Item } from './guards.js';
 import type { Registration } from './registration.js';
+import { checkToolGuards } from './tool-guards.js';
 
 /** The plugins that one entry of the config loads: several if its `use` is a glob. */
 interface Group {
@@ -18,6 +21,9 @@ interface Group {
 export class GuardChecker {
   private readonly groups = new Map<PluginEntry, Group>();
   private exclusions = new GuardReport();
+  private readonly toolGuards: readonly ToolGuard[];
+  private readonly asking: readonly ((entry: Entry) => boolean)[];
+  private ofToolGuards = new GuardReport();
   private aboutUnused: readonly Finding[] = [];
 
   constructor(
@@ -27,6 +33,8 @@ export class GuardChecker {
     /** The config's entries that loaded no plugin. */
     private readonly unused: readonly PluginEntry[],
   ) {
+    this.toolGuards = registrations.flatMap(({ instance }) => instance.extensions.guards);
+    this.asking = this.toolGuards.flatMap(({ asks, tools }) => (asks ? guardMatcher(tools) : []));
     for (const one of registrations) {
       const group = this.groups.get(one.plugin.settings);
       if (group) group.members.push(one);
@@ -37,7 +45,26 @@ export class GuardChecker {
   /** The findings about no one plugin. Until every source has published, an exclusion may still find its tool. */
   get ownFindings(): readonly Finding[] {
     const isComplete = this.registrations.every(({ isKnown }) => isKnown);
-    return [...this.aboutUnused, ...(isComplete ? this.exclusions.findings : [])];
+    return [
+      ...this.aboutUnused,
+      ...(isComplete ? this.exclusions.findings : []),
+      ...this.ofToolGuards.findings.filter(({ tool }) => this.isComplete(tool)),
+    ];
+  }
+
+  /** Whether every plugin that may have a tool which fits this glob has published. */
+  isComplete(glob: string): boolean {
+    const start = /^[\w-]*/.exec(glob)?.[0] ?? '';
+    const mayFit = (prefix: string) =>
+      start.startsWith(prefix) || (start !== glob && prefix.startsWith(start));
+    return this.registrations.every(
+      ({ isKnown, naming: { prefix } }) => isKnown || !mayFit(prefix && `${prefix}_`),
+    );
+  }
+
+  /** Whether a plugin's guard may ask for consent before this tool. */
+  mayAsk(entry: Entry): boolean {
+    return this.asking.some((matches) => matches(entry));
   }
 
   update(): void {
@@ -47,13 +74,15 @@ export class GuardChecker {
       group.checked = group.members.map(({ items }) => items);
       group.report = checkConfigEntry(settings, group.members[0].naming, group.checked.flat());
     }
-    if (this.excluded.length === 0) return;
+    if (this.excluded.length + this.toolGuards.length === 0) return;
     // While the server `b` is down, `b_delete` must not count as a typo of `a_delete`.
     const awaited = this.registrations.flatMap(({ isKnown, naming: { prefix } }) =>
       isKnown ? [] : prefix || [],
     );
+    const isDue = (glob: string) => !awaited.some((prefix) => glob.startsWith(`${prefix}_`));
+    this.ofToolGuards = checkToolGuards(this.toolGuards, this.registrations, isDue);
     this.exclusions = checkExclusions(
-      this.excluded.filter((glob) => !awaited.some((prefix) => glob.startsWith(`${prefix}_`))),
+      this.excluded.filter(isDue),
       this.registrations.flatMap(({ items }) => items),
     );
   }
@@ -69,14 +98,17 @@ export class GuardChecker {
   /** The findings that block an entry: none if the config simply excludes it, and `undefined` if it may be served. */
   blocking({ plugin }: Registration, { original }: Entry): readonly Finding[] | undefined {
     return (
-      this.groups.get(plugin.settings)?.report?.blocked.get(original) ?? this.exclusions.blocked.get(original)
+      this.groups.get(plugin.settings)?.report?.blocked.get(original) ??
+      this.exclusions.blocked.get(original) ??
+      this.ofToolGuards.blocked.get(original)
     );
   }
 
   /** Has other elements whenever `blocking` may answer differently for one of the plugin's entries. */
   cacheKeyFor({ plugin, items }: Registration): unknown[] {
-    const { blocked } = this.exclusions;
-    const own = blocked.size > 0 ? items.filter(({ entry }) => entry && blocked.has(entry.original)) : [];
+    const own = [this.exclusions, this.ofToolGuards].flatMap(({ blocked }) =>
+      blocked.size > 0 ? items.filter(({ entry }) => entry && blocked.has(entry.original)) : [],
+    );
     return [this.groups.get(plugin.settings)?.report, ...own];
   }
 }

@@ -1,5 +1,5 @@
-// A guard is an `exclude`, or an override with `scopes` or `fixed`. A typo in one must not leave a tool open, so this
-// finds the guards that match nothing, and blocks the entries that they were probably meant for.
+// A guard is an `exclude`, an override with `scopes` or `fixed`, or one of a plugin's `guards`. A typo in one must not
+// leave a tool open, so this finds those that match nothing, and blocks the entries that they were probably meant for.
 import { includeMatcher, type Names, type Naming, namesOf, patternMatcher } from '../config/names.js';
 import { bare, nearMisses } from '../config/near-miss.js';
 import { hasGuards, isGuard, type PluginEntry } from '../config/plugin-entry.js';
@@ -28,7 +28,10 @@ export class GuardReport {
       if (entry) this.blocked.set(entry.original, [...(this.blocked.get(entry.original) ?? []), ...findings]);
   }
 
-  add(isGuard: boolean, about: Pick<Finding, 'tool' | 'message' | 'fix' | 'param'>): Finding {
+  add(
+    isGuard: boolean,
+    about: Pick<Finding, 'tool' | 'message' | 'fix' | 'param'> & Partial<Finding>,
+  ): Finding {
     const { plugin } = this;
     const severity = isGuard ? 'error' : 'warn';
     const finding: Finding = {
@@ -43,7 +46,13 @@ export class GuardReport {
   }
 
   /** Reports a name or glob that matches none of the items. If it is a guard, its near misses are blocked. */
-  addUnmatched(isGuard: boolean, written: string, problem: string, items: readonly Item[]): void {
+  addUnmatched(
+    isGuard: boolean,
+    written: string,
+    problem: string,
+    items: readonly Item[],
+    { rule = 'override', withholds = true } = {},
+  ): void {
     const near = nearMisses(written, items, ({ names }) => names);
     const hint = near[0]
       ? ` Did you mean "${clip(near[0].listed)}"?`
@@ -51,8 +60,15 @@ export class GuardReport {
           written,
           items.map(({ listed }) => listed),
         );
-    const finding = this.add(isGuard, { tool: written, message: problem + hint, fix: CORRECT });
-    if (isGuard) this.block(near, finding);
+    const finding = this.add(isGuard, { rule, tool: written, message: problem + hint, fix: CORRECT });
+    if (isGuard && withholds) this.block(near, finding);
+  }
+
+  /** Reports and blocks tools that a guard would match if a name clash had not renamed them. */
+  addClashed(guard: string, missed: readonly Item[], { rule = 'override', withholds = true } = {}): void {
+    const message = `"${guard}" fits a name that several tools have come to, so that each now ends in a hash.`;
+    const fix = `Name those that you mean: ${missed.map(({ listed }) => listed).join(', ')}.`;
+    this.block(withholds ? missed : [], this.add(true, { rule, tool: guard, message, fix }));
   }
 }
 
@@ -67,11 +83,8 @@ export function checkConfigEntry(settings: PluginEntry, naming: Naming, items: r
     const missed = [...unhashed].flatMap(([item, names]) =>
       matches(names) && !matches(item.names) ? item : [],
     );
-    if (missed.length === 0) return false;
-    const message = `"${guard}" fits a name that several tools have come to, so that each now ends in a hash.`;
-    const fix = `Name those that you mean: ${missed.map(({ listed }) => listed).join(', ')}.`;
-    report.block(missed, report.add(true, { tool: guard, message, fix }));
-    return true;
+    if (missed.length > 0) report.addClashed(guard, missed);
+    return missed.length > 0;
   };
   for (const [written, override] of Object.entries(settings.overrides)) {
     for (const key of items.some(({ names }) => names.includes(written))
@@ -147,7 +160,7 @@ export function checkExclusions(globs: readonly string[], items: readonly Item[]
 }
 
 /** When two operations of an API get the same name, both get a hash suffix. This gives their names without it. */
-function namesBeforeClash(naming: Naming, tools: readonly Item[]): Map<Item, Names> {
+export function namesBeforeClash(naming: Naming, tools: readonly Item[]): Map<Item, Names> {
   const groups = new Map<string, Item[]>();
   for (const tool of naming.isForeign ? tools : []) {
     const stem = /^(.+)_[\da-f]{6}$/.exec(tool.names[0] ?? '')?.[1];

@@ -32,6 +32,7 @@ export class Registry {
   /** Called with the kinds whose lists have changed, after each new snapshot. */
   onChange: ((kinds: readonly Kind[]) => void) | undefined;
   readonly lock: Lock;
+  readonly guards: GuardChecker;
   isOpen = false;
   private readonly names = new NameTable();
   /** In the config's order. A plugin that failed to load has none. */
@@ -42,7 +43,6 @@ export class Registry {
   private readonly served = new Map<LoadedPlugin, Filtered & { readonly inputs: readonly unknown[] }>();
   private readonly uriClaims = new Map<LoadedPlugin, UriClaims>();
   private readonly siblingFindings: readonly Finding[];
-  private readonly guards: GuardChecker;
   private readonly findingsLog: FindingsLog;
   private readonly isSelected: (entry: Entry) => boolean;
 

@@ -132,8 +132,10 @@ export class Tailoring {
     const overridden = applyOverrides(original, matches);
     const { listing, scopes, siblings } = overridden.entry;
     const { description, inputSchema, outputSchema, arguments: args } = listing;
+    const usual = original.kind === 'resource' ? name : prefixed(this.naming, original.listing.name);
     const entry: Entry = {
       ...overridden.entry,
+      ...(usual !== name && { formerName: usual }),
       scopes: [...new Set([...this.settings.scopes, ...scopes])],
       siblings: siblings?.map((sibling) => rename(sibling) ?? sibling),
       listing: {

@@ -7,11 +7,11 @@ const PARAMETER = {
 
 const known = new WeakMap<Entry, Entry>();
 
-/** Adds `confirmation_token` to a tool that may write, for `tools.confirmByToken`. A model sends only listed parameters. */
-export function withTokenParameter(entry: Entry): Entry {
+/** Adds `confirmation_token` to a tool that may write or ask, for `tools.confirmByToken`. A model sends only listed parameters. */
+export function withTokenParameter(entry: Entry, mayAsk: boolean): Entry {
   const { listing } = entry;
   const { inputSchema, annotations } = listing;
-  if (!inputSchema || annotations?.readOnlyHint === true) return entry;
+  if (!inputSchema || (annotations?.readOnlyHint === true && !mayAsk)) return entry;
   let extended = known.get(entry);
   if (!extended) {
     const properties = { confirmation_token: PARAMETER, ...(inputSchema.properties as object) };

@@ -1,20 +1,17 @@
 // The input and output of the rules: subjects, settings and findings.
+import type { Location } from '../model/entry.js';
+import type { Finding, Severity } from '../model/finding.js';
 
-export type Severity = 'error' | 'warn';
+export type { Finding, Location, Severity };
 
 export type Preset = 'standard' | 'essential';
 
 /** By rule id. */
 export type Severities = Readonly<Record<string, Severity | 'off' | undefined>>;
 
-export interface Location {
-  readonly file: string;
-  readonly line: number;
-}
-
 /** A tool, prompt or resource as a client would see it, or a plugin's instructions, and where it came from. */
 export interface Subject {
-  readonly kind: 'tool' | 'prompt' | 'resource' | 'instructions';
+  readonly kind: Finding['kind'];
   readonly name: string;
   readonly title?: string;
   readonly description?: string;
@@ -52,20 +49,4 @@ export interface RuleSettings {
   readonly onlyErrors?: boolean;
   /** The caller reports clashing names and URIs itself. */
   readonly areNamesUnique?: true;
-}
-
-export interface Finding {
-  readonly rule: string;
-  readonly severity: Severity;
-  readonly plugin?: string;
-  readonly kind: Subject['kind'];
-  /** Also a prompt's or resource's name. */
-  readonly tool: string;
-  /** A dotted path. */
-  readonly param?: string;
-  /** Every such path, when the finding is about several parameters. */
-  readonly params?: readonly string[];
-  readonly message: string;
-  readonly fix: string;
-  readonly location?: Location;
 }

@@ -1,0 +1,50 @@
+// Checks the globs of the plugins' `guards` against every plugin's tools.
+import { prefixed } from '../config/names.js';
+import { alternativesOf } from '../config/tool-filter.js';
+import { type GuardedTool, guardMatcher } from '../config/tool-guard.js';
+import type { ToolGuard } from '../model/hooks.js';
+import { GuardReport, type Item, namesBeforeClash } from './guards.js';
+import type { Registration } from './registration.js';
+
+/** `isDue` is `false` for a glob that names a server which has yet to publish. */
+export function checkToolGuards(
+  guards: readonly ToolGuard[],
+  registrations: readonly Registration[],
+  isDue: (glob: string) => boolean,
+): GuardReport {
+  const report = new GuardReport();
+  const tools = new Map<Item, GuardedTool>();
+  const unhashed = new Map<Item, GuardedTool>();
+  for (const { items, naming, instance } of guards.length > 0 ? registrations : []) {
+    const own = items.filter(({ kind }) => kind === 'tool');
+    for (const item of own) tools.set(item, item.entry ?? { listing: { name: item.listed } });
+    for (const [item, [stem = '']] of namesBeforeClash(naming, own))
+      unhashed.set(item, { listing: { name: prefixed(naming, stem) } });
+    for (const tool of instance.extensions.metaTools)
+      tools.set({ kind: 'tool', names: [tool.listing.name], listed: tool.listing.name }, tool);
+  }
+  for (const guard of guards) {
+    const isGuarded = guardMatcher(guard.tools);
+    const isOpen = (item: Item) => !isGuarded(tools.get(item) as GuardedTool);
+    for (const written of guard.tools.filter((glob) => glob !== '*')) {
+      // A `!glob` that matches nothing exempts nothing, which leaves no tool open.
+      const isExemption = written.startsWith('!');
+      for (const glob of alternativesOf(written.slice(Number(isExemption))).filter(isDue)) {
+        const matches = guardMatcher([glob]);
+        const missed = isExemption
+          ? []
+          : [...unhashed].flatMap(([item, tool]) => (matches(tool) && isOpen(item) ? item : []));
+        if (missed.length > 0) report.addClashed(glob, missed, guard);
+        else if (![...tools.values()].some(matches))
+          report.addUnmatched(
+            !isExemption,
+            glob,
+            `In ${guard.name}, "${glob}" matches no tool.`,
+            [...tools.keys()],
+            guard,
+          );
+      }
+    }
+  }
+  return report;
+}

@@ -1,0 +1,92 @@
+// What `flowforge-mcp check` says of the arguments that policies read. The host reports the globs that match nothing.
+import {
+  type CheckedTool,
+  type CheckRequest,
+  clipList,
+  didYouMean,
+  type Finding,
+  Hook,
+  inject,
+  LOGGER,
+  type Logger,
+  Setup,
+} from 'flowforge-mcp';
+import type { Condition } from './condition/index.js';
+import { parametersAt } from './parameters.js';
+import { Policies, type Policy } from './policies.js';
+import { namedRedirects } from './redirects.js';
+
+/** Room for some hundred names, as the operator must go through them all. */
+const LIST_LENGTH = 10_000;
+
+@Hook('check')
+export class CheckPolicies {
+  constructor(
+    @inject(Policies) private readonly policies: Policies,
+    @inject(Setup) private readonly setup: Setup,
+    @inject(LOGGER) private readonly log: Logger,
+  ) {}
+
+  init(): void {
+    if (!this.setup.isServing) return;
+    for (const { message, fix } of namedRedirects(this.policies.all, this.setup))
+      this.log.warn(`${message} ${fix}`);
+  }
+
+  run(request: CheckRequest): Finding[] {
+    const { all } = this.policies;
+    return [...namedRedirects(all, this.setup), ...all.flatMap((policy) => checkArguments(policy, request))];
+  }
+}
+
+function checkArguments(policy: Policy, request: CheckRequest): Finding[] {
+  const { name, condition, covers, tools: globs } = policy;
+  const tools = request.tools.filter(covers);
+  if (!condition || tools.length === 0) return [];
+  const wanted = globs.filter((glob) => !glob.startsWith('!'));
+  const isComplete = (wanted.length > 0 ? wanted : ['*']).every((glob) => request.isComplete(glob));
+  const lacks = (tool: CheckedTool, path: readonly string[]) => {
+    const { names, isOpen } = parametersAt(tool.inputSchema, path.slice(0, -1));
+    return !isOpen && !names.includes(path.at(-1) as string);
+  };
+  return condition.argumentPaths.flatMap((path): Finding | [] => {
+    // A tool that lacks `filter` is reported for that, and not again for `filter.state`.
+    const parent = path.slice(0, -1);
+    const candidates = parent.length > 0 ? tools.filter((tool) => !lacks(tool, parent)) : tools;
+    const lacking = candidates.filter((tool) => lacks(tool, path));
+    if (lacking.length === 0) return [];
+    const param = path.join('.');
+    const about = { rule: 'policy', kind: 'tool', tool: name, param } as const;
+    const reads = `The policy "${name}" reads the argument "${param}"`;
+    if (lacking.length === candidates.length && isComplete) {
+      const known = candidates.flatMap(({ inputSchema }) => parametersAt(inputSchema, parent).names);
+      const message = `${reads}, which none of its tools has.${didYouMean(path.at(-1) as string, known)}`;
+      return { ...about, severity: 'error', message, fix: 'Correct the argument in `when`, or the `tools`.' };
+    }
+    const outcomes = new Map<string, string[]>();
+    for (const tool of lacking) {
+      const outcome = outcomeOf(policy, condition, tool, (one) => lacks(tool, one));
+      outcomes.set(outcome, [...(outcomes.get(outcome) ?? []), tool.listing.name]);
+    }
+    const lists = [...outcomes].map(([outcome, names]) => `${outcome}: ${clipList(names, LIST_LENGTH)}.`);
+    return {
+      ...about,
+      severity: 'warn',
+      message: `${reads}, which some of its tools lack. ${lists.join(' ')}`,
+      fix: 'Give those tools a policy of their own, and take them out of this one with "!name" in its `tools`.',
+    };
+  });
+}
+
+function outcomeOf(
+  { action, mode }: Policy,
+  condition: Condition,
+  tool: CheckedTool,
+  lacks: (path: readonly string[]) => boolean,
+): string {
+  const result = condition.foresee(tool, lacks);
+  if (result === false) return 'These slip past it';
+  if (result === undefined) return 'For these, the rest of the condition decides';
+  if (mode === 'enforce' && (result === 'error' || action === 'deny')) return 'These are always denied';
+  return 'It always applies to these';
+}

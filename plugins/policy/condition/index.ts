@@ -1,0 +1,143 @@
+// A policy's `when`: compiled once, and evaluated for each call within a bound on time.
+import {
+  type ASTNode,
+  type Environment,
+  ParseError,
+  type ParseResult,
+  serialize,
+} from '@marcbachmann/cel-js';
+import { type Call, withinCpuTime } from 'flowforge-mcp';
+import { aliasIn } from './aliases.js';
+import { createEnvironment, LINEAR_MATCHES } from './environment.js';
+import { type Foreseen, foresee } from './foresee.js';
+import { type Engine, matcherFor } from './patterns.js';
+import { ConditionError, checkFields, mistake, reasonFor } from './problems.js';
+import { argumentPathsIn, type CallNode, lastArgumentOf, type Path, readSyntax, textOf } from './syntax.js';
+import { Converter, callerOf, type Selection, selectionAt, selectionOf, toolOf } from './values.js';
+
+/** Up to about this many steps, a condition runs without the watchdog, which costs more than most conditions. */
+const UNWATCHED_STEPS = 4_000_000;
+const TOO_SLOW = 'it takes too long on arguments of this size';
+
+/** The time that is left for the conditions of one call. */
+export interface Budget {
+  ms: number;
+}
+
+const parser = createEnvironment(() => false);
+
+/** Rejects with a message that shows where the expression is wrong. */
+export async function compileCondition(source: string): Promise<Condition> {
+  let ast: ASTNode;
+  try {
+    ast = parser.parse(source).ast;
+  } catch (error) {
+    throw error instanceof ParseError ? mistake(error.summary, source, error.range?.start) : error;
+  }
+  const usesPatterns = readSyntax(ast).calls.some(isMatches);
+  return new Condition(ast, usesPatterns ? (await import('re2js')).RE2JS : undefined);
+}
+
+export class Condition {
+  /** Each argument that it names, and each that holds one, as `['filter']` and `['filter', 'state']`. */
+  readonly argumentPaths: readonly Path[];
+  private readonly selection: Selection;
+  /** The most values that it takes without the watchdog. */
+  private readonly unwatchedSize: number;
+  private program: ParseResult;
+
+  constructor(
+    private readonly ast: ASTNode,
+    private readonly engine: Engine | undefined,
+  ) {
+    const { reads, calls, depth } = readSyntax(ast);
+    for (const read of reads) checkFields(read);
+    this.program = this.compile(ast.input);
+    const { error, type } = this.program.check();
+    if (error) throw mistake(error.summary, ast.input, error.range?.start);
+    if (type !== 'bool' && type !== 'dyn')
+      throw mistake(`It gives ${type}, and must give true or false.`, ast.input);
+    this.selection = selectionOf(reads.map(({ path }) => path));
+    this.argumentPaths = argumentPathsIn(reads);
+    // One operation on two values may be quadratic, and each loop multiplies that.
+    this.unwatchedSize = calls.some(isCostly) ? -1 : UNWATCHED_STEPS ** (1 / (depth + 2));
+  }
+
+  /** Never throws. An `error` quotes no value. */
+  evaluate(call: Call, budget: Budget): boolean | { readonly error: string } {
+    try {
+      const alias = aliasIn(call, this.argumentPaths);
+      if (alias) throw new ConditionError(`args.${alias} was sent in another letter case`);
+      const converter = new Converter();
+      const caller = selectionAt(this.selection, 'caller');
+      const values = {
+        args: converter.toMap(call.args, selectionAt(this.selection, 'args')),
+        tool: selectionAt(this.selection, 'tool') && toolOf(call),
+        caller: caller && callerOf(call.ctx, caller, converter),
+      };
+      const result: unknown =
+        converter.size <= this.unwatchedSize ? this.program(values) : this.watch(values, budget);
+      return typeof result === 'boolean' ? result : { error: 'its condition gives neither true nor false' };
+    } catch (error) {
+      return { error: reasonFor(error) };
+    }
+  }
+
+  /** What it gives for every call of this tool, if the arguments that the tool lacks decide that. */
+  foresee(tool: Pick<Call, 'listing' | 'plugin'>, lacks: (path: Path) => boolean): Foreseen {
+    const evaluate = (node: ASTNode) => {
+      try {
+        const result: unknown = this.compile(serialize(node))({ tool: toolOf(tool) });
+        return typeof result === 'boolean' ? result : undefined;
+      } catch {
+        return undefined;
+      }
+    };
+    return foresee(this.ast, { lacks, evaluate });
+  }
+
+  private watch(values: object, budget: Budget): unknown {
+    if (budget.ms < 1) throw new ConditionError(TOO_SLOW);
+    const start = process.cpuUsage();
+    let isRunning = false;
+    const run = () => {
+      if (isRunning) this.program = this.compile(this.ast.input);
+      isRunning = true;
+      try {
+        return this.program(values);
+      } finally {
+        // The watchdog skips this, and may then run it again.
+        isRunning = false;
+      }
+    };
+    try {
+      return withinCpuTime(budget.ms, run);
+    } catch (error) {
+      if (!isRunning) throw error;
+      // A run that was stopped may leave the libraries' caches half changed.
+      this.program = this.compile(this.ast.input);
+      throw new ConditionError(TOO_SLOW);
+    } finally {
+      budget.ms -= process.cpuUsage(start).user / 1000;
+    }
+  }
+
+  private compile(source: string): ParseResult {
+    const environment: Environment = this.engine
+      ? createEnvironment(matcherFor(readSyntax(this.ast).calls.filter(isMatches), this.engine))
+      : parser;
+    const program = environment.parse(source);
+    for (const call of readSyntax(program.ast).calls)
+      if (call.op === 'rcall' && isMatches(call)) call.args[0] = LINEAR_MATCHES;
+    return program;
+  }
+}
+
+function isMatches({ args: [name] }: CallNode): boolean {
+  return name === 'matches';
+}
+
+/** These two may take long even on a short text, if the caller chooses it. */
+function isCostly(call: CallNode): boolean {
+  return (isMatches(call) || call.args[0] === 'duration') && textOf(lastArgumentOf(call)) === undefined;
+}

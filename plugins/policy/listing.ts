@@ -1,0 +1,38 @@
+// Takes the tools that a policy always denies out of every list, and so out of search, scripts and suggestions.
+import { Catalog, Hook, inject, type Listing, type ListRequest, Setup } from 'flowforge-mcp';
+import { Policies } from './policies.js';
+import { redirectsIn } from './redirects.js';
+
+@Hook('listTools', { first: true })
+export class HideDeniedTools {
+  /** The same list gives the same array, so that the host and search keep what they have made of it. */
+  private readonly lists = new WeakMap<readonly Listing[], readonly Listing[]>();
+
+  constructor(
+    @inject(Policies) private readonly policies: Policies,
+    @inject(Catalog) private readonly catalog: Catalog,
+    @inject(Setup) private readonly setup: Setup,
+  ) {}
+
+  run(tools: readonly Listing[], request: ListRequest): readonly Listing[] {
+    const kept = this.lists.get(tools) ?? this.filter(tools, request);
+    this.lists.set(tools, kept);
+    return kept;
+  }
+
+  private filter(tools: readonly Listing[], request: ListRequest): readonly Listing[] {
+    const denials = this.policies.all.filter(
+      ({ action, mode, condition }) => action === 'deny' && mode === 'enforce' && !condition,
+    );
+    if (denials.length === 0) return tools;
+    const formerNames = new Map(this.catalog.all(request).map((one) => [one.listing.name, one.formerName]));
+    const kept = tools.filter((listing) => {
+      const isMeta = request.isForClient && request.metaTools.includes(listing.name);
+      // Hiding one would look as if it were denied.
+      if (isMeta && redirectsIn([listing.name], this.setup).length > 0) return true;
+      const tool = { listing, isMeta, formerName: formerNames.get(listing.name) };
+      return !denials.some(({ covers }) => covers(tool));
+    });
+    return kept.length === tools.length ? tools : kept;
+  }
+}

@@ -1,0 +1,47 @@
+// Reads from an input schema which arguments a tool has.
+import { resolveRef } from 'flowforge-mcp';
+
+type Schema = Record<string, unknown>;
+
+export interface Parameters {
+  readonly names: readonly string[];
+  /** Whether the schema is meant to take other names too, as a free-form object is. */
+  readonly isOpen: boolean;
+}
+
+/** The fields of the object at this path, in any branch of the schema. */
+export function parametersAt(root: Schema, path: readonly string[]): Parameters {
+  let schemas = branchesOf([root], root);
+  for (const step of path) {
+    const inner = schemas.map(propertiesOf).filter((properties) => Object.hasOwn(properties, step));
+    if (inner.length === 0) return { names: [], isOpen: true };
+    schemas = branchesOf(
+      inner.map((properties) => properties[step]),
+      root,
+    );
+  }
+  const names = schemas.flatMap((schema) => Object.keys(propertiesOf(schema)));
+  const isClosed = schemas.some((schema) => schema.properties || schema.additionalProperties === false);
+  const mayBeObject =
+    schemas.some(({ type }) => [type].flat().includes('object')) || schemas.every(({ type }) => !type);
+  // Many servers allow further keys on every tool, so that counts only where none is declared.
+  const isFreeForm = path.length > 0 ? mayBeObject && !isClosed : false;
+  const allowsOthers = schemas.some((schema) => schema.additionalProperties || schema.patternProperties);
+  return { names, isOpen: names.length === 0 && (isFreeForm || allowsOthers) };
+}
+
+function propertiesOf({ properties }: Schema): Schema {
+  return Object(properties);
+}
+
+/** These schemas and all that they refer to or are made of. */
+function branchesOf(schemas: readonly unknown[], root: Schema): Schema[] {
+  const found = new Set(schemas.map((schema): Schema => Object(schema)));
+  // Iterating a set also visits what is added meanwhile, and each member once, so cycles end.
+  for (const { $ref, allOf, anyOf, oneOf, then, else: otherwise } of found) {
+    const target = typeof $ref === 'string' ? resolveRef($ref, root) : undefined;
+    for (const branch of [target, allOf, anyOf, oneOf, then, otherwise].flat())
+      if (typeof branch === 'object' && branch) found.add(branch as Schema);
+  }
+  return [...found];
+}
