@@ -107,6 +107,8 @@ async function unknownTool(name: string, { current }: Engine, config: Config): P
   const { registry, plugins: loaded } = current.supervisor;
   const withheld = loaded.flatMap((plugin) => registry.withheldOf(plugin)).find((one) => one.name === name);
   if (withheld) return badSetup('tool-not-found', `"${name}" is withheld: ${reasonFor(withheld)}`);
+  if (config.profile !== undefined && current.unnarrowed.get('tool', name))
+    return badSetup('tool-not-found', `"${name}" is not in the profile "${config.profile}".`);
   const entry = loaded
     .flatMap((plugin) => registry.checkedOf(plugin))
     .find(({ listing }) => listing.name === name);
@@ -127,7 +129,7 @@ async function unknownTool(name: string, { current }: Engine, config: Config): P
   const guess = suggestionFor(name, current.snapshotFor({ profile: config.profile }), undefined);
   const next =
     config.file || loaded.some(({ definition }) => definition?.foreign)
-      ? 'flowforge-mcp list shows the tools.'
+      ? `flowforge-mcp list${config.profile ? ` --profile ${config.profile}` : ''} shows the tools.`
       : "No config was found: run this in the project's folder, or give --config.";
   return badSetup('tool-not-found', `There is no tool "${name}".${guess} ${next}`);
 }

@@ -1,5 +1,6 @@
 // Reads the config for a command, and adds what --mount and --openapi name.
 import { resolve } from 'node:path';
+import type { Features } from '../config/features.js';
 import { readConfig } from '../config/read.js';
 import type { Config } from '../config/schema.js';
 import { badSetup } from '../diagnostics/startup-error.js';
@@ -10,10 +11,16 @@ export interface ConfigFlags {
   readonly mount?: readonly string[];
   readonly openapi?: string;
   readonly baseUrl?: string;
+  /** Only `serve`, `list`, `call` and `connect` take it. */
+  readonly profile?: string;
 }
 
 /** Paths in flags start from the working folder, not from the config's. */
-export async function configFor({ config, mount, openapi, baseUrl }: ConfigFlags): Promise<Config> {
+export async function configFor(flags: ConfigFlags): Promise<Config> {
+  return { ...(await withSources(flags)), profile: flags.profile };
+}
+
+async function withSources({ config, mount, openapi, baseUrl }: ConfigFlags): Promise<Config> {
   if (baseUrl && !openapi) throw badSetup('usage', '--base-url goes with --openapi.');
   if (!mount && !openapi) return readConfig(config);
   const spec = openapi && (/^https?:\/\//i.test(openapi) ? openapi : resolve(openapi));
@@ -28,11 +35,14 @@ export interface FeatureFlags {
   readonly code?: boolean;
 }
 
-/** A flag turns a feature on, and keeps any options that the config gives it. */
+/** A flag turns a feature on, and keeps any options that the config gives it. It beats the profile of `--profile` too. */
 export function withFeatures(config: Config, { search, code }: FeatureFlags): Config {
-  return {
-    ...config,
-    search: config.search || (search ?? config.search),
-    code: config.code || (code ?? config.code),
-  };
+  const turnOn = <Keys extends Features>(keys: Keys): Keys => ({
+    ...keys,
+    search: keys.search || (search ?? keys.search),
+    code: keys.code || (code ?? keys.code),
+  });
+  const { profile = '', profiles = {} } = config;
+  const own = Object.hasOwn(profiles, profile) && profiles[profile];
+  return own ? { ...config, profiles: { ...profiles, [profile]: turnOn(own) } } : turnOn(config);
 }

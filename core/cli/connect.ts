@@ -2,13 +2,14 @@
 import { resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import { listenOrigin, publicEndpoint } from '../config/address.js';
+import { listenOrigin, profileUrl, publicEndpoint } from '../config/address.js';
 import { letsClientsSignIn, methodsOf } from '../config/auth.js';
 import { CLIENTS, type Credential, type Local, nameInClients, type Remote } from '../config/clients.js';
 import { configMistake } from '../config/parse.js';
 import type { Config } from '../config/schema.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { didYouMean } from '../diagnostics/suggest.js';
+import { requireProfile } from '../host/profiles.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
 import { tell } from './terminal.js';
 
@@ -33,7 +34,8 @@ export async function connect(which: string, flags: ConnectFlags, output: Writab
   const { transport = written.transport, port = written.http.port } = flags;
   const config = { ...written, transport, http: { ...written.http, port } };
   const sources = sourceFlags(config, flags);
-  const name = nameInClients(config.name);
+  requireProfile(Object.keys(config.profiles ?? {}), config);
+  const name = [nameInClients(config.name), config.profile].filter(Boolean).join('-');
 
   const notes = [`Add this to ${client.settings}.`];
   if (config.transport === 'http' && client.remote) {
@@ -68,8 +70,11 @@ export async function connect(which: string, flags: ConnectFlags, output: Writab
 }
 
 // The paths are absolute, because a client has its own working folder and often lacks the shell's PATH.
-function local({ transport }: Config, sources: readonly string[]): Local {
-  const flags = transport === 'http' ? ['--transport', 'stdio'] : [];
+function local({ transport, profile }: Config, sources: readonly string[]): Local {
+  const flags = [
+    ...(transport === 'http' ? ['--transport', 'stdio'] : []),
+    ...(profile ? ['--profile', profile] : []),
+  ];
   return { command: process.execPath, args: [BIN, 'serve', ...sources, ...flags] };
 }
 
@@ -91,7 +96,8 @@ function remote(config: Config): Remote {
       'port-not-fixed',
       'http.port is 0, so the address changes at every start. Choose a port.',
     );
-  return { url: publicEndpoint(config.http, listenOrigin(config.http)), credential: credentialOf(config) };
+  const url = publicEndpoint(config.http, listenOrigin(config.http));
+  return { url: config.profile ? profileUrl(url, config.profile) : url, credential: credentialOf(config) };
 }
 
 // With OAuth the client signs in by itself.

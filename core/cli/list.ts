@@ -14,6 +14,7 @@ import { reasonFor } from '../registry/findings.js';
 import { Stores } from '../store/index.js';
 import { type ConfigFlags, configFor, type FeatureFlags, withFeatures } from './config-flags.js';
 import { ListCost, type Total } from './list-cost.js';
+import { aboutProfiles, profilesText } from './list-profiles.js';
 import { printable, printableJson } from './report/printable.js';
 
 export interface ListFlags extends ConfigFlags, FeatureFlags {
@@ -35,9 +36,17 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
   const config = withFeatures(await configFor(flags), flags);
   const caller = await callerFor(flags, config);
   const log = await createLog(config.log.level);
-  const { plugins: surveyed, snapshot, clientTools = [] } = await survey(config, log, 'list', { caller });
+  const {
+    plugins: surveyed,
+    snapshot,
+    endpoints,
+    clientTools = [],
+  } = await survey(config, log, 'list', { caller });
+  const { profile } = config;
   const plugins = surveyed
-    .filter(({ state }) => state.state !== 'rejected')
+    .filter(
+      ({ state, plugin }) => state.state !== 'rejected' && !endpoints.get(profile)?.inactive.has(plugin.name),
+    )
     .map((one): Listed => {
       const servedPlugin = snapshot
         .selectedFor(caller)
@@ -45,7 +54,9 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
       const { hooks = [], routes = [], metaTools = [] } = one.plugin.instance?.extensions ?? {};
       const entries = [
         ...(servedPlugin?.entries.filter((entry) => !entry.unlisted && snapshot.allows(caller, entry)) ?? []),
-        ...metaTools.filter(({ scopes }) => hasScopes(caller, scopes)),
+        ...metaTools.filter(
+          ({ listing, scopes }) => snapshot.get('tool', listing.name) && hasScopes(caller, scopes),
+        ),
       ];
       const isOpen = ({ isPublic, scopes }: PluginRoute) => isPublic || snapshot.allows(caller, { scopes });
       return {
@@ -57,17 +68,28 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
         instructions: servedPlugin?.instructions,
       };
     })
-    .filter(({ entries, routes }) => !caller || entries.length + routes.length > 0);
+    .filter(({ entries, routes, hooks, state }) => {
+      if (caller) return entries.length + (profile ? 0 : routes.length) > 0;
+      // A source that is down may have tools of this profile.
+      return !profile || entries.length + hooks.length > 0 || state.state === 'down';
+    });
 
   const usable = plugins.flatMap(({ entries }) => entries);
   const cost = new ListCost(clientTools, usable);
-  const total = cost.total(snapshot.instructions(caller));
+  const instructions = snapshot.instructions(caller);
+  const total = cost.total(instructions);
+  const about = aboutProfiles(endpoints, profile, caller, instructions);
   if (flags.json) {
-    const json = JSON.stringify({ plugins: plugins.map((one) => toJson(one, cost)), total }, null, 2);
+    const json = JSON.stringify(
+      { ...about, plugins: plugins.map((one) => toJson(one, cost)), total },
+      null,
+      2,
+    );
     output.write(`${printableJson(json)}\n`);
   } else if (plugins.length > 0) {
     const unlisted = usable.filter((entry) => !cost.listingOf(entry)).length;
-    output.write([...plugins.map((one) => toText(one, cost)), totalText(total, unlisted)].join('\n'));
+    const parts = [...profilesText(about), ...plugins.map((one) => toText(one, cost))];
+    output.write([...parts, totalText(total, unlisted)].join('\n'));
   }
   if (caller && plugins.length === 0) console.error('This caller may use nothing.');
   else if (plugins.length === 0) console.error('There are no plugins. Add one with: flowforge-mcp new NAME');

@@ -57,6 +57,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .option('--tools <glob...>', 'serve only these tools')
     .option('--search', 'list only tools that find and call all the others')
     .option('--code', 'also let the model call tools from a script')
+    .option('--profile <name>', 'serve only this profile')
     .option('--watch', 'reload when the config or a plugin is saved')
     .action(async (flags) => end((await import('./serve.js')).serve(flags, output)));
 
@@ -74,6 +75,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .option('--json', 'print the whole listing as JSON')
     .option('--search', 'as under serve --search')
     .option('--code', 'as under serve --code')
+    .option('--profile <name>', 'show what this profile serves')
     .option('--as <key>', 'show what the API key of this name may use')
     .option('--scopes <scope...>', 'show what a caller with these scopes may use')
     .action(async (flags) => end((await import('./list.js')).list(flags, output)));
@@ -82,6 +84,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .argument('<tool>', "the tool's name, as list shows it")
     .option('--args <json>', 'its arguments, as a JSON object')
     .option('--json', 'print the whole result as JSON')
+    .option('--profile <name>', 'call it through this profile')
     .option(
       '--root <folder>',
       'a root, for a tool that asks; may be repeated (default: this folder)',
@@ -119,6 +122,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .argument('<client>', [...CLIENTS.keys()].join(', '))
     .addOption(new Option('--transport <name>', 'the one that serve is given').choices(['stdio', 'http']))
     .option('--port <number>', 'the one that serve is given', wholeNumber(65_535))
+    .option('--profile <name>', 'connect to this profile')
     .action(async (client, flags) => end((await import('./connect.js')).connect(client, flags, output)));
 
   const [typed] = args[0] === 'help' ? args.slice(1) : args;

@@ -2,9 +2,11 @@
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import type { Logger } from 'pino';
+import { profileUrl } from '../config/address.js';
 import { methodsOf } from '../config/auth.js';
 import type { PluginEntry } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
+import type { Engine } from '../host/engine.js';
 import { startHost } from '../host/index.js';
 import { isLocal } from '../loader/find.js';
 import { beginGeneration } from '../loader/import.js';
@@ -81,6 +83,7 @@ export async function serveConfig(
       ? await (await import('./watch.js')).watchAndReload(reloader, host.engine)
       : undefined;
     await host.listen();
+    logProfiles(config, host.engine);
     onHangUp = () => void reloader.reload();
     if (isHungUp) onHangUp();
     await stopped;
@@ -92,6 +95,13 @@ export async function serveConfig(
     await host.close();
   }
   return 0;
+}
+
+function logProfiles({ transport, profile: only }: Config, { current, site, log }: Engine): void {
+  if (only !== undefined) log.info({ profile: only }, 'serving only this profile');
+  else if (transport === 'http')
+    for (const profile of current.profiles.keys())
+      log.info({ profile, url: profileUrl(site.endpointUrl, String(profile)) }, 'serving a profile');
 }
 
 function warnOfNoAudit({ audit }: Config, log: Logger): void {

@@ -27,6 +27,10 @@ export function publicEndpoint(
   return exact ? new URL(exact).origin + new URL(exact).pathname : endpointUrl(publicUrl ?? origin, path);
 }
 
+export function profileUrl(endpoint: string, name: string): string {
+  return `${endpoint.replace(/\/$/, '')}/${name}`;
+}
+
 /** What clients put before each of the host's paths. It has no slash at its end. */
 export function publicBase({ path, publicUrl, endpointUrl: exact }: PublicAddress, origin: string): string {
   const base = publicUrl ?? new URL(exact ?? origin).origin;

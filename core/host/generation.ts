@@ -34,7 +34,7 @@ export class RunningGeneration implements Generation {
     try {
       const generation = new RunningGeneration(supervisor, config);
       // A reload may remove the one profile that is served. Refusing it would leave that profile open.
-      if (!earlier) requireProfile(generation.endpoints, config);
+      if (!earlier) requireProfile(generation.endpoints.keys(), config);
       return generation;
     } catch (error) {
       await supervisor.stop();

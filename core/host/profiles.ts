@@ -58,12 +58,15 @@ export function endpointsOf(extensions: Joined, config: Config): Endpoints {
   return endpoints;
 }
 
-/** Stops startup if the host is to serve one profile alone, and has none of that name. */
-export function requireProfile(endpoints: Endpoints, config: Config): void {
+/** Throws if one profile is asked for, and it is none of `known`. */
+export function requireProfile(
+  known: Iterable<string | undefined>,
+  config: Pick<Config, 'file' | 'profile'>,
+): void {
   const { profile } = config;
-  if (profile === undefined || endpoints.has(profile)) return;
-  const names = [...endpoints.keys()].filter((name) => name !== undefined);
-  const advice = didYouMean(profile, names) || ` The config has ${names.join(', ') || 'none'}.`;
+  const names = [...known].filter((name) => name !== undefined);
+  if (profile === undefined || names.includes(profile)) return;
+  const advice = `${didYouMean(profile, names)} The config has ${names.join(', ') || 'none'}.`;
   throw configMistake(config, 'config-invalid', `There is no profile "${profile}".${advice}`);
 }
 

@@ -13,7 +13,7 @@ import type { Pins } from '../registry/lock/pins.js';
 import type { Finding } from '../rules/index.js';
 import { Stores } from '../store/index.js';
 import { runCheckHooks } from './check-hooks.js';
-import { EndpointSnapshots, endpointsOf, requireProfile } from './profiles.js';
+import { EndpointSnapshots, type Endpoints, endpointsOf, requireProfile } from './profiles.js';
 import { hostServices } from './services.js';
 import { HostSite } from './site.js';
 import { type PluginState, type Purpose, Supervisor } from './supervisor.js';
@@ -34,6 +34,7 @@ export interface SurveyedPlugin {
 export interface Survey {
   readonly plugins: readonly SurveyedPlugin[];
   readonly snapshot: Snapshot;
+  readonly endpoints: Endpoints;
   readonly findings: readonly Finding[];
   /** What `tools/list` would give the client, if one was given. */
   readonly clientTools?: readonly Listing[];
@@ -70,11 +71,11 @@ export async function survey(
     );
     const { findings, snapshot: whole } = registry;
     const endpoints = endpointsOf(await listExtensions(supervisor, client !== undefined, log), config);
-    requireProfile(endpoints, config);
+    requireProfile(endpoints.keys(), config);
     const viewer = client && { ...client, profile: config.profile };
     const snapshot = viewer ? new EndpointSnapshots(whole, endpoints, config).snapshotFor(viewer) : whole;
     const clientTools = client && snapshot.list('tools', client.caller);
-    return { plugins, findings: [...findings, ...ofHooks], snapshot, clientTools };
+    return { plugins, findings: [...findings, ...ofHooks], snapshot, endpoints, clientTools };
   } finally {
     await supervisor.stop();
     await stores.close();

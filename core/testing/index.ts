@@ -11,6 +11,7 @@ import type { ConfigInput } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { Engine } from '../host/engine.js';
+import { requireProfile } from '../host/profiles.js';
 import { nameOf } from '../loader/dependencies.js';
 import { tokenOf } from '../loader/instance.js';
 import type { TokenInfo } from '../model/context.js';
@@ -65,6 +66,8 @@ export interface TestHostOptions
   /** These replace the plugins' own providers. One that replaces nothing is an error. */
   readonly providers?: readonly Provider[];
   readonly caller?: TestCaller;
+  /** The profile through which its clients connect. Default: the main endpoint. */
+  readonly profile?: string;
   /** The protocol revision of its clients: 2025-11-25 (the default), or 2026-07-28. */
   readonly era?: Era;
 }
@@ -99,7 +102,8 @@ export interface TestHost extends TestClient {
   readonly withheld: readonly { plugin: string; kind: Finding['kind']; name: string; reason: string }[];
   /** Checks a key or token with `auth` and the `admit` hooks. It rejects with an error whose `status` is 401, 403 or 503. */
   authenticate(credential: string): Promise<TokenInfo>;
-  as(caller: TestCaller): Promise<TestClient>;
+  /** `profile` defaults to the host's. */
+  as(caller: TestCaller & Pick<TestHostOptions, 'profile'>): Promise<TestClient>;
   close(): Promise<void>;
 }
 
@@ -109,6 +113,7 @@ export async function createTestHost({
   era,
   providers = [],
   caller = {},
+  profile,
   ...settings
 }: TestHostOptions): Promise<TestHost> {
   if (era !== undefined && era !== '2025' && era !== '2026')
@@ -153,8 +158,11 @@ export async function createTestHost({
   const identify = await authenticatorFor(engine, config);
   const clients: Client[] = [];
   const closing = new AbortController();
-  const as = async (who: TestCaller): Promise<TestClient> => {
-    const client = await connectInProcess(engine, { era, sender: toSender(who) });
+  const as: TestHost['as'] = async (given) => {
+    const { profile: name, ...who } = { profile, ...given };
+    requireProfile(engine.current.profiles.keys(), { profile: name });
+    const sender = () => ({ ...toSender(who), profile: name });
+    const client = await connectInProcess(engine, { era, sender: sender() });
     clients.push(client);
     return {
       client,
@@ -174,7 +182,7 @@ export async function createTestHost({
         const options = { onprogress: onProgress, signal };
         const settings: ClientSettings = {
           era,
-          sender: toSender(who),
+          sender: sender(),
           capabilities: answers && ASKABLE,
           answer: (question) => script.answer(question),
         };
@@ -199,8 +207,12 @@ export async function createTestHost({
     await Promise.all(clients.map((client) => client.close()));
     await engine.stop();
   };
+  const first = await as(caller).catch(async (error) => {
+    await close();
+    throw error;
+  });
   return {
-    ...(await as(caller)),
+    ...first,
     as,
     close,
     async authenticate(credential) {
