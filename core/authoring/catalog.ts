@@ -51,6 +51,8 @@ export abstract class Catalog {
    * `everyProfile` gives the whole host's, as for one index that all profiles share.
    */
   abstract all(ctx: CallerInfo, options?: { readonly everyProfile?: boolean }): readonly CatalogTool[];
+  /** Whether a meta tool of this name is on in the request's profile. */
+  abstract hasMetaTool(name: string, ctx: CallerInfo): boolean;
   /** Every plugin that is served in the request's profile, whoever may use it. */
   abstract plugins(ctx: CallerInfo): readonly CatalogPlugin[];
 }

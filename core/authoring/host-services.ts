@@ -42,10 +42,8 @@ export abstract class Setup {
   abstract readonly folder: string;
   /** `false` in `check`, `list` and `lock`, which start a source only to see what it publishes. */
   abstract readonly isServing: boolean;
-  /** Whether tools are found by search instead of being listed. */
+  /** Whether tools are found by search instead of being listed. A profile may differ: see `Catalog.hasMetaTool`. */
   abstract readonly search: boolean;
-  /** Whether a large result is kept and previewed, so that a tool need not cut or refuse it. */
-  abstract readonly results: boolean;
   /** The headers that `ctx.headers` never has, in lower case, as they carry the host's own credentials. A reload may change them. */
   abstract readonly hiddenHeaders: readonly string[];
   abstract readonly limits: {

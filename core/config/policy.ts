@@ -1,5 +1,6 @@
 // The config keys `policies`, `approvals`, `redact` and `profiles`, and the built-in plugins that they stand for.
 import { z } from 'zod';
+import { PROFILE_FEATURE_KEYS } from './features.js';
 
 const options = z.looseObject({});
 
@@ -8,7 +9,7 @@ export const POLICY_KEYS = {
   policies: z.array(options).optional(),
   approvals: options.optional(),
   redact: z.array(z.union([z.string(), options])).optional(),
-  profiles: z.record(z.string(), options).optional(),
+  profiles: z.record(z.string(), z.looseObject(PROFILE_FEATURE_KEYS)).optional(),
 };
 
 export type PolicyKeys = z.output<z.ZodObject<typeof POLICY_KEYS>>;

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { JsonObject } from '../model/json.js';
 import { endpointUrl, publicEndpoint, publicSse } from './address.js';
 import type { AuthConfig } from './auth.js';
-import { type Features, featuresOf } from './features.js';
+import { type Features, featurePlugins } from './features.js';
 import { flag, texts } from './fields.js';
 import type { httpSchema } from './http.js';
 import { identityPlugins } from './identity.js';
@@ -57,7 +57,7 @@ export async function pluginEntries(config: Config, log = SILENT): Promise<Plugi
     ...identityEntries(config, entries),
     ...namedInFull(policyPlugins(config)),
     // Last, so that they list and keep only what the other plugins' hooks have left.
-    ...Object.entries(featuresOf(config)).flatMap(([key, value]) => feature(`flowforge-mcp/${key}`, value)),
+    ...Object.entries(featurePlugins(config)).flatMap(([use, value]) => feature(use, value)),
   ];
 }
 

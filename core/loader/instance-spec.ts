@@ -14,7 +14,7 @@ export interface InstanceSpec {
   /** The operator's, for its routes and meta tools. The registry adds them to its other entries. */
   readonly scopes: readonly string[];
   readonly filter: EntryFilter | undefined;
-  readonly setup: Pick<Setup, 'name' | 'folder' | 'search' | 'results' | 'hiddenHeaders' | 'limits'>;
+  readonly setup: Pick<Setup, 'name' | 'folder' | 'search' | 'hiddenHeaders' | 'limits'>;
 }
 
 /** What the host gives to all plugins. It outlives a reload. */

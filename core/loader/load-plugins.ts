@@ -97,8 +97,7 @@ async function createInstances(
         setup: {
           name,
           folder: config.folder,
-          search: featuresOf(config).search !== false,
-          results: featuresOf(config).results !== false,
+          search: featuresOf(config).search,
           hiddenHeaders: hiddenHeaders(config.auth),
           limits: { callMs, loadMs, resultBytes, listBytes, downloadBytes, depth },
         },

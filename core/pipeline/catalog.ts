@@ -47,6 +47,10 @@ export const catalog: Catalog = {
     return tools;
   },
 
+  hasMetaTool(name, ctx) {
+    return viewOf(ctx).snapshot.get('tool', name)?.isMeta === true;
+  },
+
   plugins(ctx) {
     return viewOf(ctx)
       .snapshot.servedPlugins.filter(({ isLeftOut }) => !isLeftOut)

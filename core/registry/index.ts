@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
+import { pinnedGlobs } from '../config/features.js';
 import { configMistake } from '../config/parse.js';
 import type { Config } from '../config/schema.js';
 import { nameMatcher, toolFilter } from '../config/tool-filter.js';
@@ -139,8 +140,7 @@ export class Registry {
     const names = this.registrations
       .flatMap(({ accepted }) => accepted)
       .flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : []));
-    const { tools, search } = this.config;
-    for (const glob of [...tools.include, ...(typeof search === 'object' ? search.pinned : [])]) {
+    for (const glob of [...this.config.tools.include, ...pinnedGlobs(this.config)]) {
       if (glob !== '*' && !names.some(nameMatcher([glob]))) this.log.warn(`no tool matches "${glob}"`);
     }
   }

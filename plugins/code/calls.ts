@@ -6,7 +6,6 @@ import {
   type Listing,
   maskArguments,
   parseJson,
-  type Setup,
   sizeOfJson,
   ToolError,
 } from 'flowforge-mcp';
@@ -34,7 +33,6 @@ export interface CallRecord {
 
 interface Scope {
   readonly catalog: Catalog;
-  readonly setup: Setup;
   readonly ctx: Context;
   readonly isReadOnly: boolean;
 }
@@ -96,10 +94,10 @@ export class Calls {
 
   private async call(record: CallRecord, args: string): Promise<SplitResult> {
     const { name } = record;
-    const { catalog, setup, ctx, isReadOnly } = this.scope;
-    if (name === 'find_tools' && !setup.search)
+    const { catalog, ctx, isReadOnly } = this.scope;
+    if (name === 'find_tools' && !catalog.hasMetaTool(name, ctx))
       throw new Error('This server has search turned off (search: false).');
-    if (name === 'read_result' && !setup.results)
+    if (name === 'read_result' && !catalog.hasMetaTool(name, ctx))
       throw new Error('This server keeps no results (results: false).');
     if (sizeOfJson(args) > ARGUMENT_BYTES)
       throw new Error('The arguments are too large. Send less at a time.');

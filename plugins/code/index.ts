@@ -1,13 +1,13 @@
 // The plugin behind `code: true`: a model writes a script that calls tools, and gets only its output.
 import { definePlugin, type Plugin } from 'flowforge-mcp';
-import { optionsSchema } from './options.js';
+import { OnWhereConfigured, optionsSchema } from './options.js';
 import { DescribeWhatIsOn, RunCode, RunReadOnlyCode } from './tools.js';
 
 const code: Plugin = definePlugin({
   name: 'code',
   options: optionsSchema,
   metaTools: [RunReadOnlyCode, RunCode],
-  hooks: [DescribeWhatIsOn],
+  hooks: [OnWhereConfigured, DescribeWhatIsOn],
 });
 
 export default code;

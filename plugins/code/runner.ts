@@ -1,7 +1,7 @@
 // The service that runs a script for a call, with the slots that all scripts share.
 import { Catalog, type Context, inject, OPTIONS, type Reply, Service, Setup, ToolError } from 'flowforge-mcp';
 import { Calls } from './calls.js';
-import type { Options } from './options.js';
+import { limitsFor, type Options } from './options.js';
 import { report } from './report.js';
 import { Script } from './script.js';
 import { Slots } from './slots.js';
@@ -33,18 +33,19 @@ export class Runner {
       throw new ToolError('A script cannot be run by another script or tool. Call its tools directly.');
     // Here, not at its first call, where the script could catch the refusal of a bad token.
     ctx.waitForAnswers();
-    const calls = new Calls({ catalog, setup, ctx, isReadOnly });
+    const calls = new Calls({ catalog, ctx, isReadOnly });
     let reports = 0;
     const progress = setInterval(
       () => ctx.progress(++reports, undefined, `Calls so far: ${calls.made.length}`),
       Math.min(PROGRESS_MS, setup.limits.callMs / 3),
     );
-    const script = new Script(options, calls, slots.for(ctx.clientId));
+    const script = new Script(limitsFor(options, ctx), calls, slots.for(ctx.clientId));
     scripts.add(script);
     try {
       ctx.call.signal.throwIfAborted();
       ctx.call.signal.addEventListener('abort', () => script.stop('It was cancelled.'));
-      const request = { code, outputChars: setup.limits.resultBytes, hasSearch: setup.search };
+      const hasSearch = catalog.hasMetaTool('find_tools', ctx);
+      const request = { code, outputChars: setup.limits.resultBytes, hasSearch };
       return report(await script.run(request), calls);
     } finally {
       clearInterval(progress);

@@ -2,7 +2,7 @@
 import { ToolError } from 'flowforge-mcp';
 import type { Calls } from './calls.js';
 import type { Ending, Input, Start, ToolCall } from './messages.js';
-import type { Options } from './options.js';
+import type { Limits } from './options.js';
 import { Sandbox } from './sandbox.js';
 import type { Slot } from './slots.js';
 
@@ -19,14 +19,14 @@ export class Script {
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly options: Options,
+    private readonly limits: Limits,
     private readonly calls: Calls,
     private readonly slot: Slot,
   ) {}
 
   /** Rejects only if the script could not start. */
   async run(request: Pick<Start, 'code' | 'outputChars' | 'hasSearch'>): Promise<Outcome> {
-    const { memoryBytes, calls } = this.options;
+    const { memoryBytes, calls } = this.limits;
     const log: string[] = [];
     let sandbox: Sandbox | undefined;
     try {
@@ -52,7 +52,7 @@ export class Script {
       failure: { message: signal.reason.message, line },
     });
     try {
-      let deadline = this.startClock(this.options.timeoutMs);
+      let deadline = this.startClock(this.limits.timeoutMs);
       const waiting: ToolCall[] = [];
       for (let input: Input | undefined = start; ; input = calls.takeAnswer()) {
         if (input) {
@@ -91,7 +91,7 @@ export class Script {
 
   /** Gives the deadline. */
   private startClock(ms: number): number {
-    const message = `It timed out after ${this.options.timeoutMs} ms (code.timeoutMs). Do less in one script.`;
+    const message = `It timed out after ${this.limits.timeoutMs} ms (code.timeoutMs). Do less in one script.`;
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.stop(message), Math.max(ms, 0));
     return performance.now() + ms;

@@ -7,7 +7,6 @@ import {
   type ListRequest,
   Param,
   type Reply,
-  Setup,
   Tool,
   z,
 } from 'flowforge-mcp';
@@ -70,15 +69,13 @@ export class RunCode {
   }
 }
 
-/** Keeps the description from offering a function that the config has turned off. */
+/** Keeps the description from offering a function that the config or the profile has turned off. */
 @Hook('listTools')
 export class DescribeWhatIsOn {
   private readonly lists = new WeakMap<readonly Listing[], readonly Listing[]>();
 
-  constructor(@inject(Setup) private readonly setup: Setup) {}
-
-  run(tools: readonly Listing[], { isForClient }: ListRequest): readonly Listing[] | undefined {
-    const { search, results } = this.setup;
+  run(tools: readonly Listing[], { isForClient, metaTools }: ListRequest): readonly Listing[] | undefined {
+    const [search, results] = [metaTools.includes('find_tools'), metaTools.includes('read_result')];
     if (!isForClient || (search && results)) return undefined;
     const trim = (text = '') => text.replace(FIND, search ? FIND : '').replace(READ, results ? READ : '');
     const listed =

@@ -29,7 +29,7 @@ export class ApiClient {
   constructor(
     private readonly apiCredentials: ApiCredentials,
     private readonly tokens: TokenProvider | CallerTokens | undefined,
-    private readonly limits: ResponseLimits,
+    private readonly limitsFor: (ctx: Context) => ResponseLimits,
   ) {}
 
   /** `scope` is what the document requires of this operation's OAuth token. */
@@ -65,7 +65,15 @@ export class ApiClient {
       const received = await sendAuthorized();
       if (apiCredentials.dropsCookies(ctx) && received.response.headers.has('set-cookie'))
         notes.push(COOKIE_DROPPED);
-      return await toReply(received, { endpoint, paths, secrets, notes, warnings, ctx, ...this.limits });
+      return await toReply(received, {
+        endpoint,
+        paths,
+        secrets,
+        notes,
+        warnings,
+        ctx,
+        ...this.limitsFor(ctx),
+      });
     } catch (error) {
       if (!(error instanceof NetworkError)) throw error;
       const failed = `The request to ${origin} failed: ${error.message}.`;

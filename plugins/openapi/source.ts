@@ -1,4 +1,5 @@
 import {
+  Catalog,
   Credentials,
   DownloadBudget,
   inject,
@@ -28,15 +29,16 @@ export class ApiSource {
     @inject(LOGGER) private readonly log: Logger,
     @inject(Secrets) private readonly secrets: Secrets,
     @inject(Credentials) private readonly personal: Credentials,
+    @inject(Catalog) private readonly catalog: Catalog,
   ) {}
 
   async init(): Promise<void> {
-    const { options, setup, secrets, personal } = this;
+    const { options, setup, secrets, personal, catalog } = this;
     checkForwarded(options, setup);
     addSecretsOf(options, secrets);
     const budget = new DownloadBudget(setup.limits.downloadBytes);
     const document = await readDocument(options, setup, budget);
-    const { tools, withheld } = makeTools(document, options, setup, { secrets, budget, personal });
+    const { tools, withheld } = makeTools(document, options, setup, { secrets, budget, personal, catalog });
     const { title, summary, description } = asObject(document.root.info);
     const about = [title, summary ?? description].flatMap((text) => asText(text) ?? []).join(': ');
     this.publisher.publish({ tools, withheld, description: about || undefined });

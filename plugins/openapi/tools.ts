@@ -1,6 +1,7 @@
 // Makes a tool definition for each selected operation of a document.
 
 import {
+  type Catalog,
   type Credentials,
   clipList,
   type DownloadBudget,
@@ -24,12 +25,19 @@ import { SchemaConverter } from './schema/converter.js';
 import { type ConversionSettings, type ConvertedOperation, convertOperation } from './tool/convert.js';
 import { SelectArguments } from './tool/select.js';
 
+interface Services {
+  readonly secrets: Secrets;
+  readonly budget: DownloadBudget;
+  readonly personal: Credentials;
+  readonly catalog: Catalog;
+}
+
 /** Operations that `tags` or `tools` leave out are never converted. */
 export function makeTools(
   document: ApiDocument,
   options: Options,
   setup: Setup,
-  { secrets, budget, personal }: { secrets: Secrets; budget: DownloadBudget; personal: Credentials },
+  { secrets, budget, personal, catalog }: Services,
 ): { tools: ToolDefinition[]; withheld: Withheld[] } {
   const baseUrl = baseUrlOf(document, options);
   const { operations, unreadable } = listOperations(document);
@@ -41,7 +49,9 @@ export function makeTools(
       : oauth &&
         new TokenProvider(oauth, new URL(oauth.tokenUrl ?? defaultTokenUrl(document, baseUrl)), secrets);
   const credentials = new ApiCredentials(options, baseUrl, keyNames(document), secrets, setup, personal);
-  const client = new ApiClient(credentials, tokens, responseLimits(setup, budget, options.answerBytes));
+  const client = new ApiClient(credentials, tokens, (ctx) =>
+    responseLimits(setup, catalog.hasMetaTool('read_result', ctx), budget, options.answerBytes),
+  );
   const settings: ConversionSettings = {
     document,
     converter: new SchemaConverter(document),

@@ -15,7 +15,7 @@ import {
 } from 'flowforge-mcp';
 import { BLOCK_CHARS, isCopyOf, labelOf, textOf } from './blocks.js';
 import { KeptResults } from './kept-results.js';
-import type { Options } from './options.js';
+import { limitsFor, type Options } from './options.js';
 import { type Split, split } from './preview.js';
 import { QuotaExceeded } from './quota.js';
 import { previewChars } from './text.js';
@@ -42,7 +42,8 @@ export class CutLargeResults {
 
   run(call: Call, result: CallResult): Promise<CallResult> | undefined {
     const { ownLimit, isWholeItems } = takeRequests(result);
-    const maxChars = Math.min(this.options.maxChars, ownLimit);
+    const configured = limitsFor(this.options, call.ctx).maxChars;
+    const maxChars = Math.min(configured, ownLimit);
     // A nested call's result goes to code, and a page of read_result has its own limit.
     if (call.kind !== 'tool' || call.parent !== undefined || call.plugin === this.setup.name)
       return undefined;
@@ -55,7 +56,7 @@ export class CutLargeResults {
     const structured = hasPage ? undefined : result.structuredContent;
     const limit = Math.min(maxChars, resultBytes / 4);
     if ((hasPage ? charsOf(result, undefined) : chars) <= limit) return undefined;
-    const usual = previewChars(this.options.maxChars);
+    const usual = previewChars(configured);
     const preview = Math.min(usual, Math.floor(0.8 * limit));
     const wholeItems = isWholeItems ? Math.max(limit - NOTES_CHARS, preview) : undefined;
     const sizes = { preview, beside: preview + usual, wholeItems };

@@ -2,14 +2,14 @@
 import { definePlugin, type Plugin } from 'flowforge-mcp';
 import { CutLargeResults } from './cut.js';
 import { ListWithoutOutputSchemas } from './listing.js';
-import { optionsSchema } from './options.js';
+import { OnWhereConfigured, optionsSchema } from './options.js';
 import { ReadResult } from './read-result.js';
 
 const results: Plugin = definePlugin({
   name: 'results',
   options: optionsSchema,
   metaTools: [ReadResult],
-  hooks: [CutLargeResults, ListWithoutOutputSchemas],
+  hooks: [OnWhereConfigured, CutLargeResults, ListWithoutOutputSchemas],
 });
 
 export default results;

@@ -11,7 +11,7 @@ import {
   Store,
   ToolError,
 } from 'flowforge-mcp';
-import type { Options } from './options.js';
+import { limitsFor, type Options } from './options.js';
 import { Quota, type Usage } from './quota.js';
 
 const CHUNK_CHARS = 256 * 1024;
@@ -29,6 +29,8 @@ export interface Whole {
 /** Stored under the id. The chunks are under `ID/0` and so on, and hold the text and then any JSON. */
 interface Header {
   readonly caller: string;
+  /** Unset for the main endpoint. */
+  readonly profile?: string;
   readonly origins: readonly Origin[];
   readonly textChars: number;
   readonly jsonChars: number;
@@ -54,9 +56,10 @@ export class KeptResults {
   /** Gives its id. @throws QuotaExceeded, StoreError */
   async keep({ text, json = '' }: Whole, { ctx, taskExpiresAt = 0 }: Call): Promise<string> {
     // A task's preview can be fetched until the task expires.
-    const ttlMs = Math.max(this.options.ttlMs, taskExpiresAt - Date.now());
+    const ttlMs = Math.max(limitsFor(this.options, ctx).ttlMs, taskExpiresAt - Date.now());
     const [id, caller] = [`r${randomBytes(12).toString('hex')}`, ctx.callerId ?? ''];
-    const header: Header = { caller, origins: ctx.origins, textChars: text.length, jsonChars: json.length };
+    const { profile, origins } = ctx;
+    const header: Header = { caller, profile, origins, textChars: text.length, jsonChars: json.length };
     const chunks = chunksOf(text + json);
     const bytes = [header, ...chunks].reduce((sum: number, value) => sum + storedBytes(value), 0);
     const usage = { id, caller, bytes, chunks: chunks.length, expires_at: Date.now() + ttlMs };
@@ -83,6 +86,9 @@ export class KeptResults {
   async open(id: string, ctx: Context): Promise<KeptResult> {
     const header = ID.test(id) ? await this.values.get<Header>(id) : undefined;
     if (header?.caller !== (ctx.callerId ?? '')) throw unknownResult();
+    // Origins alone would not do: an answer of find_tools names the tools of the endpoint that gave it.
+    if (ctx.profile !== undefined && ctx.profile !== header.profile)
+      throw new ToolError('This result came from outside this profile. Read it where the call was made.');
     if (!ctx.mayReceive(header.origins))
       throw new ToolError('This caller no longer has the scopes of the tool that this result came from.');
     const { textChars, jsonChars } = header;

@@ -12,7 +12,7 @@ import {
   z,
 } from 'flowforge-mcp';
 import { KeptResults } from './kept-results.js';
-import type { Options } from './options.js';
+import { limitsFor, type Options } from './options.js';
 import { type Answer, Reader } from './reader.js';
 
 /** Of `maxChars`, for the note that follows a page. */
@@ -46,16 +46,11 @@ export class ReadResult {
   )
   select?: string[];
 
-  private readonly maxChars: number;
-
   constructor(
     @inject(KeptResults) private readonly kept: KeptResults,
-    @inject(OPTIONS) { maxChars }: Options,
-    @inject(Setup) { limits }: Setup,
-  ) {
-    const most = Math.min(maxChars, limits.resultBytes / 6);
-    this.maxChars = Math.ceil(Math.max(most - NOTE_CHARS, most / 2));
-  }
+    @inject(OPTIONS) private readonly options: Options,
+    @inject(Setup) private readonly setup: Setup,
+  ) {}
 
   async run(ctx: Context): Promise<Reply> {
     const { text, notes } = await this.read(ctx);
@@ -67,7 +62,8 @@ export class ReadResult {
 
   private async read(ctx: Context): Promise<Answer> {
     const kept = await this.kept.open(this.id, ctx);
-    const reader = new Reader(kept, this, this.maxChars);
+    const most = Math.min(limitsFor(this.options, ctx).maxChars, this.setup.limits.resultBytes / 6);
+    const reader = new Reader(kept, this, Math.ceil(Math.max(most - NOTE_CHARS, most / 2)));
     const isWhole = ctx.isNested && this.offset === undefined;
     if (!isWhole && this.grep === undefined && !this.select?.length) return reader.page();
     const filter = () => {

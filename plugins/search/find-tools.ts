@@ -1,5 +1,16 @@
 // The `find_tools` tool.
-import { type Context, inject, jsonSchema, Param, type Reply, reply, Setup, Tool, z } from 'flowforge-mcp';
+import {
+  Catalog,
+  type Context,
+  inject,
+  jsonSchema,
+  Param,
+  type Reply,
+  reply,
+  Setup,
+  Tool,
+  z,
+} from 'flowforge-mcp';
 import { briefsOf } from './brief.js';
 import { Finder, type Found, MAX_LIMIT } from './finder.js';
 import { fitMatches } from './matches.js';
@@ -44,6 +55,7 @@ export class FindTools {
   constructor(
     @inject(Finder) private readonly finder: Finder,
     @inject(Overview) private readonly overview: Overview,
+    @inject(Catalog) private readonly catalog: Catalog,
     @inject(Setup) private readonly setup: Setup,
   ) {}
 
@@ -62,7 +74,8 @@ export class FindTools {
     const note = [isCut && CUT, this.aboutGroup(ctx, found, queries)].filter(Boolean).join(' ');
     const tools = fitMatches(whole, briefs, note, this.setup.limits.resultBytes);
     // A part of a listing would give the model a false schema.
-    const _meta = this.setup.results ? { 'flowforge-mcp/whole-items': true } : undefined;
+    const mayBeCut = this.catalog.hasMetaTool('read_result', ctx);
+    const _meta = mayBeCut ? { 'flowforge-mcp/whole-items': true } : undefined;
     return reply({ structured: { tools, ...(note && { note }) }, _meta });
   }
 

@@ -3,7 +3,7 @@ import { definePlugin, type Plugin } from 'flowforge-mcp';
 import { CALL_READ_ONLY_TOOL, CALL_TOOL, RedirectInnerCall } from './call-tools.js';
 import { FindTools } from './find-tools.js';
 import { ListPinnedTools } from './listing.js';
-import { optionsSchema } from './options.js';
+import { OnWhereConfigured, optionsSchema } from './options.js';
 import { PrepareRanking, StartRanking } from './ranking.js';
 
 const search: Plugin = definePlugin({
@@ -11,7 +11,7 @@ const search: Plugin = definePlugin({
   options: optionsSchema,
   providers: [StartRanking],
   metaTools: [FindTools, CALL_READ_ONLY_TOOL, CALL_TOOL],
-  hooks: [PrepareRanking, ListPinnedTools, RedirectInnerCall],
+  hooks: [OnWhereConfigured, PrepareRanking, ListPinnedTools, RedirectInnerCall],
 });
 
 export default search;

@@ -1,11 +1,15 @@
 // The search plugin's options.
-import { z } from 'flowforge-mcp';
+import { Hook, inject, OPTIONS, z } from 'flowforge-mcp';
 
 const DEFAULT_MODEL = 'Xenova/all-MiniLM-L6-v2';
 
 export interface Options {
   /** Globs of the tools that stay in the list. */
   readonly pinned: readonly string[];
+  /** What each profile has in the place of `pinned`. */
+  readonly profiles: Readonly<Record<string, Partial<Pick<Options, 'pinned'>>>>;
+  /** The profiles that it is off in, with `''` for the main endpoint. */
+  readonly offIn: readonly string[];
   /** Unset when words serve alone. */
   readonly embeddings?: EmbeddingOptions;
 }
@@ -46,9 +50,22 @@ const SWITCH = new Map<unknown, object | undefined>([
   ['false', undefined],
 ]);
 
+const pinned = z.array(z.string());
+
 export const optionsSchema: z.ZodType<Options> = z.strictObject({
-  pinned: z.array(z.string()).default([]),
+  pinned: pinned.default([]),
   embeddings: z
     .preprocess((value) => (SWITCH.has(value) ? SWITCH.get(value) : value), embeddings.optional())
     .optional(),
+  profiles: z.record(z.string(), z.strictObject({ pinned }).partial()).default({}),
+  offIn: z.array(z.string()).default([]),
 });
+
+@Hook('activeIn')
+export class OnWhereConfigured {
+  constructor(@inject(OPTIONS) private readonly options: Options) {}
+
+  run(profile = ''): boolean {
+    return !this.options.offIn.includes(profile);
+  }
+}

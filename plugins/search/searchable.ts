@@ -17,9 +17,9 @@ export class Searchable {
 
   constructor(@inject(Catalog) private readonly catalog: Catalog) {}
 
-  /** Whoever may call them. */
+  /** Whoever may call them, and in whichever profile, so that one index serves all. */
   all(ctx: CallerInfo): readonly CatalogTool[] {
-    const served = this.catalog.all(ctx);
+    const served = this.catalog.all(ctx, { everyProfile: true });
     const tools = this.forModels.get(served) ?? served.filter(({ listing }) => isForModels(listing));
     this.forModels.set(served, tools);
     return tools;

@@ -27,13 +27,14 @@ export interface ResponseLimits {
 }
 
 export function responseLimits(
-  { results, limits: { resultBytes } }: Setup,
+  { limits: { resultBytes } }: Setup,
+  isKept: boolean,
   budget: DownloadBudget,
   answerBytes: number = Number.POSITIVE_INFINITY,
 ): ResponseLimits {
   const roomIn = (bytes: number) => Math.max(bytes - RESULT_OVERHEAD, Math.floor(bytes * 0.8));
   const maxBytes = Math.min(answerBytes, roomIn(resultBytes));
-  const keptBytes = results ? roomIn(Math.max(LARGE_BYTES, resultBytes)) : undefined;
+  const keptBytes = isKept ? roomIn(Math.max(LARGE_BYTES, resultBytes)) : undefined;
   return {
     maxBytes,
     keptBytes,
