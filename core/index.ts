@@ -9,6 +9,7 @@ export {
   type CatalogTool,
   type NestedCallOptions,
 } from './authoring/catalog.js';
+export { requireSharedStore } from './authoring/commands.js';
 export {
   type CallerTokens,
   Credentials,
@@ -116,6 +117,8 @@ export { sizeOf, sizeOfJson } from './model/size.js';
 export { type Migration, StoreError, type Tables } from './model/tables.js';
 export { isForModels } from './model/visibility.js';
 export * from './outbound/index.js';
+export { maskForReview } from './pipeline/review.js';
+export { escapeInvisible } from './rules/text/invisible.js';
 export type { Finding } from './rules/types.js';
 export { resolve as resolveRef } from './schema/branches.js';
 export { type UndeclaredKey, undeclaredKeys } from './schema/undeclared-keys.js';

@@ -64,6 +64,8 @@ export interface RouteOptions {
   readonly scopes?: Scopes;
   /** Skips authentication, and nothing else. */
   readonly public?: boolean;
+  /** It checks its callers' scopes itself, so `unscoped: deny` does not close it. */
+  readonly anyCaller?: boolean;
 }
 
 export interface CompletionContext {

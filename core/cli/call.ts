@@ -67,7 +67,10 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
     const params = { name, arguments: args };
     const options = { signal, timeout: NO_TIMEOUT, onprogress: (now: Progress) => display.show(now) };
     const calling = entry.task
-      ? (await import('../testing/follow-task.js')).callAsTask(engine, settings, params, options)
+      ? (await import('../testing/follow-task.js')).callAsTask(engine, settings, params, {
+          ...options,
+          onhold: tell,
+        })
       : (await connectInProcess(engine, settings)).callTool(params, options);
     return report(await calling.finally(() => display.clear()), flags, output);
   } catch (error) {

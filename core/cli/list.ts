@@ -8,7 +8,7 @@ import { type SurveyedPlugin, survey } from '../host/survey.js';
 import { type Caller, hasScopes } from '../model/caller.js';
 import type { CommandOptions } from '../model/commands.js';
 import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
-import { describeRoute, type Extensions, type PluginRoute } from '../model/hooks.js';
+import { describeRoute, type Extensions, needsNoScope, type PluginRoute } from '../model/hooks.js';
 import { writtenScopes } from '../model/scopes.js';
 import { reasonFor } from '../registry/findings.js';
 import { Stores } from '../store/index.js';
@@ -58,7 +58,8 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
           ({ listing, scopes }) => snapshot.get('tool', listing.name) && hasScopes(caller, scopes),
         ),
       ];
-      const isOpen = ({ isPublic, scopes }: PluginRoute) => isPublic || snapshot.allows(caller, { scopes });
+      const isOpen = (route: PluginRoute) =>
+        needsNoScope(route) || snapshot.allows(caller, { scopes: route.scopes });
       return {
         ...one,
         entries,

@@ -33,4 +33,6 @@ export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
     words: ['block', 'unblock', 'blocks'],
     options: ({ auth }) => ({ isUsed: methodsOf(auth).length > 0 }),
   },
+  // Without the policies, so that a mistake in one cannot stop the command.
+  { use: 'flowforge-mcp/policy', words: ['approvals'], options: ({ approvals }) => ({ approvals }) },
 ];

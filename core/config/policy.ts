@@ -14,6 +14,17 @@ export const POLICY_KEYS = {
 
 export type PolicyKeys = z.output<z.ZodObject<typeof POLICY_KEYS>>;
 
+/** The default store is the system user's, so an `approvals` command run as another user would read the wrong one. */
+export const requireApprovalStore = z.refine<PolicyKeys & { store?: string }>(
+  ({ store, policies = [] }) =>
+    store !== undefined || !policies.some(({ action, mode }) => action === 'approve' && mode !== 'warn'),
+  {
+    path: ['store'],
+    error:
+      'A policy with "action: approve" needs it. Give a SQLite file\'s path, such as ./flowforge.db, or a postgres:// URL',
+  },
+);
+
 /** Each plugin's options, or `false` if it is not used. */
 export function policyPlugins({
   policies,

@@ -18,7 +18,7 @@ import {
   presetSchema,
   rulesSchema,
 } from './plugin-entry.js';
-import { POLICY_KEYS } from './policy.js';
+import { POLICY_KEYS, requireApprovalStore } from './policy.js';
 import { SHORTHAND_KEYS } from './shorthand.js';
 import { requireStore, requireStoreKey, storeKeySchema, storeSchema } from './store.js';
 import { tasksSchema } from './tasks.js';
@@ -79,7 +79,7 @@ const keysSchema = z.strictObject({
     .prefault({}),
 });
 
-export const configSchema = keysSchema.check(requireStore, requireStoreKey);
+export const configSchema = keysSchema.check(requireStore, requireApprovalStore, requireStoreKey);
 
 /** A config as it is written. */
 export type ConfigInput = z.input<typeof configSchema>;

@@ -33,6 +33,7 @@ const routeSchema = z
       ),
     scopes: scopesSchema.default([]),
     public: z.boolean().default(false),
+    anyCaller: z.boolean().default(false),
   })
   .refine((route) => !route.public || route.scopes.length === 0, {
     message: 'A public route has no caller, so it cannot need scopes. Remove one of the two',
@@ -49,8 +50,16 @@ export function routeOf(target: Class, { owner, resolve }: EntryContext): Plugin
   const { data, error } = routeSchema.safeParse(roleOf(target, 'route', '@Route').options);
   if (error)
     throw new Error(`${describeClass(target)}: in @Route: ${explainIssues(error, routeSchema).join(' ')}`);
-  const { method, path, scopes, public: isPublic } = data;
-  return { method, path: path.replace(/\/$/, ''), scopes, isPublic, owner, run: runnerOf(target, resolve) };
+  const { method, path, scopes, public: isPublic, anyCaller } = data;
+  return {
+    method,
+    path: path.replace(/\/$/, ''),
+    scopes,
+    isPublic,
+    anyCaller,
+    owner,
+    run: runnerOf(target, resolve),
+  };
 }
 
 /** The rules' errors. The config's own `preset` and `rules` do not apply, as they could reject a built-in plugin. */

@@ -73,8 +73,8 @@ export class PluginInstance {
     this.secrets = new PluginSecrets(options, definition.foreign === true);
     this.credentials = new PluginCredentials(setup.name, options, spec.literals, environment.credentials);
     const log = this.secrets.masking(environment.log.child({ plugin: setup.name }));
-    const secrets = this.secrets.unsent;
-    const owner = { name: setup.name, log, secrets, middleware: definition.middleware ?? [] };
+    const { unsent: secrets, unlogged } = this.secrets;
+    const owner = { name: setup.name, log, secrets, unlogged, middleware: definition.middleware ?? [] };
     this.entryContext = { owner, resolve: (token) => this.container.resolve(token) };
     this.selection = new ToolSelection(filter, definition.tools?.map(nameOf) ?? []);
     this.extensions = this.readExtensions();

@@ -130,6 +130,11 @@ export interface Context extends CallerInfo {
   /** The URI that is being read, as the client wrote it, or as the result that linked to it did. Only a resource has one. */
   readonly uri: string | undefined;
   readonly call: WholeCall;
+  /**
+   * Short texts that this run leaves for the call's next one, shared by its tool and every hook. The client can read
+   * them but not change them, and a round that it sends again brings the old ones.
+   */
+  readonly kept: Map<string, string>;
   /** Whether another call has made this one, through `Catalog.call`. */
   readonly isNested: boolean;
   /** Whether the operator has fixed the parameter at this dotted path. Callers cannot see it, so do not name it. */

@@ -106,6 +106,8 @@ export interface Owner {
   readonly middleware: readonly Middleware[];
   /** Masked in all that the plugin sends to a client. */
   readonly secrets?: SecretMask;
+  /** Those, and the secrets among its options and `fixed` values, which it may mean to return. */
+  readonly unlogged?: SecretMask;
 }
 
 /** As much of `Secrets` as the pipeline needs. */

@@ -16,6 +16,8 @@ export interface History {
   readonly isSuspended?: boolean;
   /** How many of the `beforeCall` and `beforeRun` hooks have seen the call. */
   readonly hooksSeen?: number;
+  /** `ctx.kept`. */
+  readonly kept?: Readonly<Record<string, string>>;
   /** The hook at which the round ended, with the digests of its open questions. Its `id` outlasts a reload. */
   readonly waitingHook?: { readonly index: number; readonly id?: string; readonly questions: string[] };
   /** With this id, a confirmation in the transcript can be used only once. */

@@ -133,8 +133,14 @@ export interface PluginRoute {
   readonly path: string;
   readonly scopes: readonly string[];
   readonly isPublic: boolean;
+  readonly anyCaller: boolean;
   readonly owner: Owner;
   run(request: Request, ctx: RouteContext): unknown;
+}
+
+/** Whether it is open without a scope, whatever `unscoped` says. */
+export function needsNoScope({ isPublic, anyCaller, scopes }: PluginRoute): boolean {
+  return isPublic || (anyCaller && scopes.length === 0);
 }
 
 export interface Extensions {

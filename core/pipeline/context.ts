@@ -100,6 +100,12 @@ export class RunContext implements Context {
     return this.#run.openCall.view;
   }
 
+  get kept(): Map<string, string> {
+    const run = this.#run.execution?.latest ?? this.#run;
+    run.kept ??= new Map();
+    return run.kept;
+  }
+
   isFixed(path: string): boolean {
     return this.#run.entry.input.isFixed?.(path) ?? false;
   }

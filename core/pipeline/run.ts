@@ -61,6 +61,8 @@ export class Run {
   earlier: Resumption | undefined;
   waitingHook: History['waitingHook'];
   hooksSeen = 0;
+  /** `ctx.kept`. */
+  kept: Map<string, string> | undefined;
   /** Only while a hook runs that may hold the call. */
   onHold: Call['holdTask'] | undefined;
   /** Whether `ctx.startTask()` has ended this run. */
@@ -209,10 +211,11 @@ export class Run {
 
   /** Goes on from the earlier rounds. */
   resume(earlier: Resumption): void {
-    const { progress, callId, hooksSeen = 0 } = earlier.history;
+    const { progress, callId, hooksSeen = 0, kept } = earlier.history;
     this.earlier = earlier;
     this.progress = progress;
     this.hooksSeen = hooksSeen;
+    this.kept = kept && new Map(Object.entries(kept));
     if (!callId) return;
     // Taken at once, so that its signal aborts even if this run fails before the plugin's code.
     this.wholeCall = this.host.openCalls.resume(this.invocation.sender.caller?.id, callId);
@@ -231,6 +234,7 @@ export class Run {
       callId: this.wholeCall?.id,
       isSuspended: isSuspended || undefined,
       hooksSeen: this.call && this.hooksSeen,
+      kept: this.kept && Object.fromEntries(this.kept),
       waitingHook: this.waitingHook,
     };
   }

@@ -38,6 +38,6 @@ async function startTask(run: Run, next: () => Promise<Outcome>): Promise<Outcom
 async function historyForTask(run: Run): Promise<History> {
   const used = await run.askedQuestions?.settle();
   const brought = (await run.earlier?.isFirstUse()) ? run.earlier?.history.transcript : undefined;
-  const { callId, isSuspended, hooksSeen } = run.state();
-  return { transcript: { ...brought, ...used }, callId, isSuspended, hooksSeen };
+  const { callId, isSuspended, hooksSeen, kept } = run.state();
+  return { transcript: { ...brought, ...used }, callId, isSuspended, hooksSeen, kept };
 }

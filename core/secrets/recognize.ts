@@ -90,7 +90,11 @@ export function isSecretSetting(name: string, value: string): boolean {
 }
 
 /** Replaces each secret that shows by its place in a text, as in `https://me:pw@host/?token=abc`. */
-export function replaceSecretsIn(text: string, kind: NameKind, replace: (secret: string) => string): string {
+export function replaceSecretsIn(
+  text: string,
+  kind: NameKind,
+  replace: (secret: string, start: number) => string,
+): string {
   let result = '';
   let from = 0;
   const hasSemicolon = text.includes(';');
@@ -106,7 +110,7 @@ export function replaceSecretsIn(text: string, kind: NameKind, replace: (secret:
     value.lastIndex = start;
     const secret = name ? value.exec(text)?.[0] : found;
     if (!secret || (name && kind === 'setting' && !isSecretSetting(name, secret))) continue;
-    result += text.slice(from, start) + replace(secret);
+    result += text.slice(from, start) + replace(secret, start);
     from = start + secret.length;
   }
   return result + text.slice(from);

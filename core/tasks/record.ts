@@ -60,6 +60,7 @@ const open = common.extend({
     /** Only records of 0.4.0 lack it beside a `callId`. */
     isSuspended: z.boolean().optional(),
     hooksSeen: z.number().optional(),
+    kept: z.record(z.string(), z.string()).optional(),
     waitingHook: z
       .object({ index: z.number(), id: z.string().optional(), questions: z.array(z.string()) })
       .optional(),

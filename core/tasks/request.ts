@@ -23,7 +23,7 @@ export interface PrivateRequest {
 /** Splits a request into the task that is stored, and what must not be. */
 export function recordRequest(
   { entry, invocation, sent, args: checked, ctx }: AcceptedCall,
-  { transcript, callId, isSuspended = false, hooksSeen }: History,
+  { transcript, callId, isSuspended = false, hooksSeen, kept }: History,
   { holder, ttlMs }: { holder: string; ttlMs: number },
 ): { task: OpenTask; privateRequest: PrivateRequest } {
   const { sender, requestId, sessionId, clientName, revision } = invocation;
@@ -56,7 +56,7 @@ export function recordRequest(
     headers: Object.keys(headers).length === 0 ? 'none' : entry.checkHeaders ? 'read' : 'unread',
     secretBytes: roughSize(secretArgs),
     isIdempotent: entry.listing.annotations?.idempotentHint === true,
-    history: { transcript, callId, isSuspended, hooksSeen },
+    history: { transcript, callId, isSuspended, hooksSeen, kept },
     questions: {},
     usedKeys: [],
     runId: 'none',

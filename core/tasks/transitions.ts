@@ -42,7 +42,7 @@ export function changed(task: OpenTask, changes: Partial<OpenTask>): OpenTask {
 /** A run has ended with questions. One that is asked again gets a new key, as the client may not see a key twice. */
 export function asking(
   task: OpenTask,
-  { questions, history: { transcript, callId, isSuspended = false, hooksSeen, waitingHook } }: Asking,
+  { questions, history: { transcript, callId, isSuspended = false, hooksSeen, waitingHook, kept } }: Asking,
 ): OpenTask {
   const used = new Set(task.usedKeys);
   const keyed = Object.entries(questions).map(([key, request]) => {
@@ -51,7 +51,7 @@ export function asking(
     used.add(fresh);
     return [fresh, { key, request }];
   });
-  const history = { transcript, callId, isSuspended, hooksSeen, waitingHook };
+  const history = { transcript, callId, isSuspended, hooksSeen, waitingHook, kept };
   return changed(task, {
     phase: 'asking',
     hold: undefined,
@@ -65,9 +65,9 @@ export function asking(
 export function held(
   task: OpenTask,
   changes: Partial<OpenTask>,
-  { callId = task.history.callId, hooksSeen, waitingHook }: Omit<History, 'transcript'>,
+  { callId = task.history.callId, hooksSeen, waitingHook, kept }: Omit<History, 'transcript'>,
 ): OpenTask | undefined {
-  const history = { ...task.history, callId, hooksSeen, waitingHook, isSuspended: false };
+  const history = { ...task.history, callId, hooksSeen, waitingHook, kept, isSuspended: false };
   const next = changed(task, { ...changes, phase: 'queued', history });
   const [before, after] = [task, next].map((one) => stringifyJson({ ...one, call: null, updatedAt: null }));
   return before === after ? undefined : next;

@@ -17,6 +17,8 @@ interface Options {
   readonly signal?: AbortSignal;
   readonly timeout?: number;
   readonly onprogress?: (progress: Progress) => void;
+  /** Gets each reason why a hook holds the task. */
+  readonly onhold?: (message: string) => void;
 }
 
 /** Returns what an ordinary call would have returned. An abort cancels the task. */
@@ -43,9 +45,10 @@ async function follow(
   tasks: TasksClientExtension,
   taskId: string,
   { answer }: ClientSettings,
-  { signal, onprogress }: Options,
+  { signal, onprogress, onhold }: Options,
 ): Promise<CallToolResult> {
   let reached: number | undefined;
+  let told: string | undefined;
   const ending = tasks.waitFor(taskId, {
     signal,
     pollIntervalMs: POLL_MS,
@@ -53,6 +56,9 @@ async function follow(
       const report = (task as { _meta?: JsonObject })._meta?.[PROGRESS_KEY] as Progress | undefined;
       if (report && report.progress !== reached) onprogress?.(report);
       reached = report?.progress;
+      const hold = task.status === 'working' && !report ? task.statusMessage : undefined;
+      if (hold && hold !== told) onhold?.(hold);
+      told = hold;
       if (task.status !== 'input_required') return;
       // A task's questions do not come as requests, so the client's handlers never see them.
       for (const [key, question] of Object.entries(task.inputRequests))

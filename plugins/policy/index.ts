@@ -1,17 +1,26 @@
 // The plugin behind the config keys `policies` and `approvals`.
 import { definePlugin, type Plugin } from 'flowforge-mcp';
+import { Approve, ListApprovals, Reject, ShowApproval, ShowSecret } from './approvals/commands.js';
+import { RequireApproval } from './approvals/hook.js';
+import { DecideRoute, ListRoute } from './approvals/routes.js';
+import { Approvals } from './approvals/service.js';
 import { CheckPolicies } from './check.js';
 import { EnforcePolicies } from './enforce.js';
 import { HideDeniedTools } from './listing.js';
 import { type Options, optionsSchema } from './options.js';
 import { Policies } from './policies.js';
-import { RefuseApprovals } from './refuse-approvals.js';
+
+export { ApprovalError, Approvals, type Approver, type Decision } from './approvals/service.js';
+export type { ApprovalRequest } from './approvals/view.js';
 
 const policy: Plugin = definePlugin({
   name: 'policy',
   options: optionsSchema,
-  providers: [Policies],
-  hooks: [EnforcePolicies, HideDeniedTools, CheckPolicies, RefuseApprovals],
+  providers: [Policies, Approvals],
+  hooks: [EnforcePolicies, HideDeniedTools, CheckPolicies, RequireApproval],
+  routes: [ListRoute, DecideRoute],
+  commands: [ListApprovals, ShowApproval, Approve, Reject, ShowSecret],
+  exports: [Approvals],
   guards: ({ policies }: Options) =>
     policies.map(({ name, tools, action, mode }) => ({
       rule: 'policy',

@@ -1,5 +1,6 @@
 // The options of the config keys `policies` and `approvals`.
 import { z } from 'flowforge-mcp';
+import { type ApprovalOptions, approvalsSchema } from './approvals/options.js';
 
 export type Action = 'deny' | 'confirm' | 'approve';
 
@@ -17,7 +18,7 @@ export interface PolicyOptions {
 
 export interface Options {
   readonly policies: readonly PolicyOptions[];
-  readonly approvals?: unknown;
+  readonly approvals: ApprovalOptions;
 }
 
 const text = z.string().trim().min(1);
@@ -67,5 +68,5 @@ const policiesSchema = z
 
 export const optionsSchema: z.ZodType<Options> = z.strictObject({
   policies: policiesSchema.default([]),
-  approvals: z.unknown().optional(),
+  approvals: approvalsSchema,
 });

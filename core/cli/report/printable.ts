@@ -1,4 +1,5 @@
 // Escapes untrusted text, such as a tool's description, before it is printed to a terminal or a CI log.
+import { unicodeEscape } from '../../rules/text/invisible.js';
 
 /** Control and invisible characters. A joiner or emoji selector after a non-ASCII character is harmless, and stays. */
 const UNSAFE =
@@ -24,8 +25,4 @@ export function printableJson(json: string): string {
 
 function escaped(character: string): string {
   return { '\n': '\\n', '\r': '\\r', '\t': '\\t' }[character] ?? unicodeEscape(character);
-}
-
-function unicodeEscape(character: string): string {
-  return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

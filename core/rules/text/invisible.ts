@@ -36,6 +36,18 @@ export function invisibleCharacters(text: string): string[] {
   return Array.from(new Set(text.replace(shaping, ' ').match(INVISIBLE)), codePointName);
 }
 
+/** Also odd spaces, and what a font has no shape for. */
+const UNREADABLE = /(?![\t\n ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+
+/** The text with every such character as a JSON escape, even one that an emoji needs. Line breaks and tabs stay. */
+export function escapeInvisible(text: string): string {
+  return text.replace(UNREADABLE, unicodeEscape);
+}
+
+export function unicodeEscape(character: string): string {
+  return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 function codePointName(character: string): string {
   return `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`;
 }

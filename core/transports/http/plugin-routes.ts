@@ -4,7 +4,7 @@ import { withFields } from '../../audit/fields.js';
 import { isToolError } from '../../authoring/errors.js';
 import type { AuditFields } from '../../model/audit-line.js';
 import type { RouteContext } from '../../model/context.js';
-import { type PluginRoute, takesPath } from '../../model/hooks.js';
+import { needsNoScope, type PluginRoute, takesPath } from '../../model/hooks.js';
 import { type Sender, silentInvocation } from '../../model/invocation.js';
 import { Failure } from '../../model/outcome.js';
 import { StoreError } from '../../model/tables.js';
@@ -44,7 +44,7 @@ export function checkAccess(
   const { owner, scopes } = route;
   if (!snapshot.servedPlugins.some(({ plugin }) => plugin === owner.name))
     return refuse(503, 'The plugin that has this route is not running.');
-  if (route.isPublic || snapshot.allows(caller, { scopes })) return undefined;
+  if (needsNoScope(route) || snapshot.allows(caller, { scopes })) return undefined;
   return scopes.length > 0
     ? refuse(403, `This route needs these scopes: ${scopes.join(', ')}.`, { scopes })
     : refuse(403, 'This route has no scopes, and unscoped is deny.');

@@ -1,6 +1,6 @@
 // The commands `block`, `unblock` and `blocks`.
-import { Command, type CommandContext, inject, OPTIONS, Store } from 'flowforge-mcp';
-import { callerIn, requireSharedStore, table, timeOf } from '../operator/commands.js';
+import { Command, type CommandContext, inject, OPTIONS, requireSharedStore, Store } from 'flowforge-mcp';
+import { callerIn, table, timeOf } from '../operator/commands.js';
 import { blockTables, selectBlocks, setState } from './table.js';
 
 const CALLER = { '<caller>': "a key's name, or a person's sub, email or ISSUER#SUB" };

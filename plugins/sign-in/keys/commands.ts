@@ -1,7 +1,16 @@
 // The commands `keys add`, `keys list` and `keys revoke`.
 import { randomUUID } from 'node:crypto';
-import { Command, type CommandContext, inject, OPTIONS, Store, ToolError, z } from 'flowforge-mcp';
-import { callerIn, requireSharedStore, table, timeOf, usageError } from '../operator/commands.js';
+import {
+  Command,
+  type CommandContext,
+  inject,
+  OPTIONS,
+  requireSharedStore,
+  Store,
+  ToolError,
+  z,
+} from 'flowforge-mcp';
+import { callerIn, table, timeOf, usageError } from '../operator/commands.js';
 import { revise } from '../operator/watcher.js';
 import { activeKey, hashOf, type KeyRow, keyTables, newKey, selectKeys, stateOf } from './table.js';
 

@@ -1,21 +1,9 @@
-// What the commands for keys and blocks share: their need of a store, and their output.
-import { StartupError, type Store } from 'flowforge-mcp';
+// What the commands for keys and blocks share: their errors and their output.
+import { StartupError } from 'flowforge-mcp';
 
 /** A mistake in what was typed, which exits with status 2. */
 export function usageError(message: string): StartupError {
   return new StartupError('config', message, { id: 'usage' });
-}
-
-/** The default store is the system user's, so a command run as another user would change the wrong one. */
-export function requireSharedStore({ isExplicit, location }: Store): void {
-  if (isExplicit && location !== undefined) return;
-  const problem = isExplicit
-    ? "The config's store is ':memory:', which no running host shares with this command."
-    : 'This command needs `store` in the config, so that it and the running hosts use the same one.';
-  throw new StartupError(
-    'config',
-    `${problem} Give a SQLite file's path, such as ./flowforge.db, or a postgres:// URL, and restart the hosts.`,
-  );
 }
 
 /** A caller as the operator has typed it. */
