@@ -1,7 +1,8 @@
 // How a task that a hook has held waits, and goes on.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Hold } from '../model/entry.js';
-import { holding } from '../model/outcome.js';
+import type { Sender } from '../model/invocation.js';
+import { Failure, holding } from '../model/outcome.js';
 import { within } from '../time/deadline.js';
 import { QuotaExceeded } from './store.js';
 
@@ -29,7 +30,9 @@ export async function waitForHold(
 }
 
 /** Claims a task whose hooks have let it pass. If it cannot begin now, it goes on waiting, so that no approval is lost. */
-export async function claimOrHold(claim: () => Promise<unknown>): Promise<void> {
+export async function resumeHeld(claim: () => Promise<unknown>, recheck: Sender['recheck']): Promise<void> {
+  if ((await recheck?.()) === false)
+    throw new Failure('forbidden', 'The task was not run: its caller lost access while it waited.');
   const claimed = await claim().catch((error: unknown) => {
     if (!(error instanceof QuotaExceeded)) throw error;
     const message = `Waiting for room for its result (tasks.${error.limit}). Cancel tasks whose results you have.`;

@@ -13,13 +13,13 @@ import { pass } from '../pipeline/index.js';
 import { Run } from '../pipeline/run.js';
 import { WorkCounter, within } from '../time/deadline.js';
 import { AnswerCipher } from './answers.js';
-import { claimOrHold, waitForHold } from './hold.js';
+import { resumeHeld, waitForHold } from './hold.js';
 import type { OpenTask, Task } from './record.js';
 import type { Change, TaskRepository } from './repository.js';
 import { callerOf, type PrivateRequest } from './request.js';
 import { type Quota, QuotaExceeded } from './store.js';
 import { TaskRun } from './task-run.js';
-import { asking, changed, ended, endingOf, failed, held, interrupted } from './transitions.js';
+import { asking, changed, ended, endingOf, failed, interrupted, onHold } from './transitions.js';
 
 const RETRY_MS = 500;
 /** A waiting task is put in the queue again this often, in case the queue has lost it. */
@@ -198,7 +198,8 @@ export class Runner {
       return task?.phase === 'running' && !local.controller.signal.aborted ? task : undefined;
     };
     // A held task is claimed only once its hooks let it pass. Until then a run writes nothing, and a kill interrupts nothing.
-    const begin = queued.hold === undefined ? undefined : () => claimOrHold(claim);
+    const begin =
+      queued.hold === undefined ? undefined : () => resumeHeld(claim, local.privateRequest?.recheck);
     try {
       const history = await new AnswerCipher(this.tasks.store, id).all('decrypt', stored);
       const task = begin ? queued : await claim();
@@ -264,10 +265,10 @@ export class Runner {
     const outcome = await this.execute(invocation, entry);
     // Whatever aborted it also ends the task.
     if (signal.aborted) return;
-    if (outcome.type === 'held') {
+    if (outcome.type === 'hold') {
       const changes = { ...invocation.changes, hold: clip(outcome.message, 1000) };
       local.isOnHold = true;
-      await this.retrying(id, () => whileMine((now) => held(now, changes, outcome.state)));
+      await this.retrying(id, () => whileMine((now) => onHold(now, changes, outcome.state)));
       return void waitForHold(outcome.hold, signal, () => this.host.current.calls !== calls).then(() =>
         this.release(id),
       );
@@ -301,7 +302,7 @@ export class Runner {
     if (outcome.type === 'questions') return outcome;
     if (outcome.type === 'failure' && outcome.details.hold)
       return {
-        type: 'held',
+        type: 'hold',
         message: outcome.message,
         hold: outcome.details.hold,
         state: run.state(),

@@ -62,7 +62,7 @@ export function asking(
 }
 
 /** A hook has held a run. The task keeps its answers. It gives `undefined` if the task was already held like this. */
-export function held(
+export function onHold(
   task: OpenTask,
   changes: Partial<OpenTask>,
   { callId = task.history.callId, hooksSeen, waitingHook, kept }: Omit<History, 'transcript'>,

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { createPostgres } from '../examples/postgres.js';
 import { SECRET } from '../support/auth/issuer.js';
 import { project } from '../support/process.js';
 import { PATIENTLY, TaskClient } from '../tasks/client.js';
+import { holdsTasks, holdsThroughKills, keepsHeldTasks } from '../tasks/hold-suite.js';
 import { isSharedByHosts, ON_ANOTHER_MACHINE, survivesItsHosts } from '../tasks/sharing-suite.js';
 import { behavesAsAStore } from '../tasks/store-suite.js';
 import { taskHost } from '../tasks/task-host.js';
@@ -19,6 +21,13 @@ async function newStore() {
 }
 
 describe('tasks on SQLite', () => survivesItsHosts(() => ({ tasks: { folder: project() } })));
+
+describe.each([
+  ['SQLite', () => ({ store: join(project(), 'store.db') })],
+  ['PostgreSQL', newStore],
+])('held tasks on %s', (_, store) => {
+  for (const suite of [holdsTasks, keepsHeldTasks, holdsThroughKills]) suite(store);
+});
 
 describe('tasks on PostgreSQL', () => {
   behavesAsAStore(newStore);

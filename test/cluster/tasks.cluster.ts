@@ -8,6 +8,7 @@ import { SECRET } from '../support/auth/issuer.js';
 import { textOf } from '../support/clients.js';
 import { project, ROOT, serveHttp, writeFiles } from '../support/process.js';
 import { AUTH, PATIENTLY, TaskClient, YES } from '../tasks/client.js';
+import { holdsTasks, holdsThroughKills, keepsHeldTasks } from '../tasks/hold-suite.js';
 import { JOBS, journalIn } from '../tasks/jobs.js';
 import {
   isSharedByHosts,
@@ -30,6 +31,10 @@ describe('tasks on BullMQ', () => {
   behavesAsAStore(newCluster);
   isSharedByHosts(newCluster);
   survivesItsHosts(newCluster, ON_ANOTHER_MACHINE);
+});
+
+describe('held tasks on BullMQ', () => {
+  for (const suite of [holdsTasks, keepsHeldTasks, holdsThroughKills]) suite(newCluster);
 });
 
 describe('two replicas', () => {
