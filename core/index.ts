@@ -86,7 +86,7 @@ export type {
   WholeCall,
 } from './model/context.js';
 export type { CredentialNeed, CredentialRequest, OAuthTarget, TokenRefusal } from './model/credentials.js';
-export type { Annotations, Call, Hold, Listing, Middleware, Subscription } from './model/entry.js';
+export type { Annotations, Call, Listing, Middleware, Subscription } from './model/entry.js';
 export { ExactNumber, parseJson, roundNumbers, stringifyJson } from './model/exact-json.js';
 export { decodeUtf8, EncodingError, readTextFile, replaceFile } from './model/files.js';
 export type {
@@ -100,6 +100,7 @@ export type {
   ToolRequest,
 } from './model/hooks.js';
 export { clip } from './model/json.js';
+export type { Hold } from './model/outcome.js';
 export {
   callerNames,
   isSamePerson,

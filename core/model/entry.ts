@@ -1,7 +1,9 @@
 // An entry is a tool, prompt or resource in the one form that the registry and the pipeline work with.
+
 import type { Logger } from 'pino';
 import type { CallerInfo, CallSecrets, Context } from './context.js';
 import type { JsonObject } from './json.js';
+import type { Hold } from './outcome.js';
 
 export type Kind = 'tool' | 'prompt' | 'resource';
 
@@ -50,16 +52,6 @@ export interface Input {
 export interface Output {
   readonly advertised: JsonObject;
   check(structured: unknown): Promise<Checked<unknown>>;
-}
-
-/** How a hook keeps a task waiting. */
-export interface Hold {
-  /** The task's status meanwhile. */
-  readonly message: string;
-  /** It runs again after this long at the latest. Default: 1000. */
-  readonly ms?: number;
-  /** Asked once a second. `true` ends the wait early. */
-  readonly until?: () => boolean | Promise<boolean>;
 }
 
 /** A call as hooks and middleware see it. It is frozen at every depth. */

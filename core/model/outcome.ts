@@ -1,5 +1,4 @@
 // How a call can end: with a result, questions, a task or a failure.
-import type { Hold } from './entry.js';
 import type { History } from './history.js';
 import type { JsonObject } from './json.js';
 import type { InputRequest } from './mcp.js';
@@ -33,6 +32,16 @@ export const CODES = {
 
 /** The same for a client's arguments, a redirect's and a nested call's. */
 export const NO_PROTO_ARGUMENT = 'An argument cannot be called "__proto__". Leave it out.';
+
+/** How a hook keeps a task waiting. */
+export interface Hold {
+  /** The task's status meanwhile. */
+  readonly message: string;
+  /** It runs again after this long at the latest. Default: 1000. */
+  readonly ms?: number;
+  /** Asked once a second. `true` ends the wait early. */
+  readonly until?: () => boolean | Promise<boolean>;
+}
 
 export interface FailureDetails {
   /** Default: `CODES.refused`. */

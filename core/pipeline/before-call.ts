@@ -1,10 +1,10 @@
 // The two stages in which plugins' hooks may deny a call, or hold its task.
 import { ToolError } from '../authoring/errors.js';
 import { digest } from '../model/digest.js';
-import type { Call, Hold } from '../model/entry.js';
+import type { Call } from '../model/entry.js';
 import type { PluginHook } from '../model/hooks.js';
 import { isObject } from '../model/json.js';
-import { holding } from '../model/outcome.js';
+import { type Hold, holding } from '../model/outcome.js';
 import { callOf } from './call.js';
 import { bounded } from './deadline.js';
 import { TaskRequested } from './execution.js';

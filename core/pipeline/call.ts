@@ -1,7 +1,8 @@
 // The read-only view of a run that hooks and middleware get.
-import type { Call, Hold, Listing } from '../model/entry.js';
+import type { Call, Listing } from '../model/entry.js';
 import { frozenCopy, sharedFrozenCopy } from '../model/frozen.js';
 import { isObject } from '../model/json.js';
+import type { Hold } from '../model/outcome.js';
 import { requireConsent } from './consent.js';
 import type { Run } from './run.js';
 

@@ -1,8 +1,7 @@
 // How a task that a hook has held waits, and goes on.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Hold } from '../model/entry.js';
 import type { Sender } from '../model/invocation.js';
-import { Failure, holding } from '../model/outcome.js';
+import { Failure, type Hold, holding } from '../model/outcome.js';
 import { within } from '../time/deadline.js';
 import { QuotaExceeded } from './store.js';
 
