@@ -89,8 +89,10 @@ export class KeptResults {
     // Origins alone would not do: an answer of find_tools names the tools of the endpoint that gave it.
     if (ctx.profile !== undefined && ctx.profile !== header.profile)
       throw new ToolError('This result came from outside this profile. Read it where the call was made.');
-    if (!ctx.mayReceive(header.origins))
-      throw new ToolError('This caller no longer has the scopes of the tool that this result came from.');
+    if (!ctx.mayReceive(header.origins)) {
+      const lost = ctx.profile === undefined ? 'no longer has the scopes of' : 'may no longer use';
+      throw new ToolError(`This caller ${lost} the tool that this result came from.`);
+    }
     const { textChars, jsonChars } = header;
     return { textChars, jsonChars, read: (from, to) => this.read(id, from, to) };
   }

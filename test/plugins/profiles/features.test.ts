@@ -3,6 +3,7 @@ import { definePlugin } from 'flowforge-mcp';
 import type { TestHostOptions, TestResult } from 'flowforge-mcp/testing';
 import { describe, expect, test, vi } from 'vitest';
 import { ToolIndex } from '../../../plugins/search/tool-index.js';
+import { connectSecond, startReloadable, textOf } from '../../support/clients.js';
 import { BOTH_ERAS, namesOf, testHost, tool, toolsOf } from '../../support/test-host.js';
 import { answer, JSON_ANSWER, oneOperation, serve as serveApi } from '../openapi/support.js';
 
@@ -32,7 +33,8 @@ async function serve(top: TestHostOptions, own: object, others = {}) {
   return { main, team: await main.as({ ...top.caller, profile: 'team' }) };
 }
 
-const idOf = ({ _meta }: TestResult): string | undefined => Object(_meta?.['flowforge-mcp/result']).id;
+const idOf = ({ _meta }: Pick<TestResult, '_meta'>): string | undefined =>
+  Object(_meta?.['flowforge-mcp/result']).id;
 
 test.each([
   [{}, { search: true }, ALL, [...SEARCH, READ]],
@@ -169,6 +171,33 @@ describe('results', () => {
     expect((await main.call('get_log')).text).toBe(LOG);
     expect((await team.call(READ, { id })).text).toBe(LOG.slice(0, 800));
     expect((await main.call(READ, { id })).text).toBe(LOG);
+  });
+
+  test("a script's result is read in its profile, and on a main endpoint without scripts", async () => {
+    const { main, team } = await serve({ results: true, caller: { scopes: [] } }, { ...DESK, code: true });
+    const id = idOf(await team.call('run_code', { code: 'return tools.get_log()' }));
+    const length = (of = '') => team.call('run_code', { code: `return (await readResult('${of}')).length` });
+
+    expect((await length(id)).text).toBe(String(LOG.length));
+    expect((await main.call(READ, { id })).text).toContain('a line of the log');
+    expect((await length(idOf(await main.call('get_salary')))).text).toContain('outside this profile');
+  });
+
+  test('one closes when a reload takes its tool out of the profile', async () => {
+    const profiles = { team: { results: true } };
+    const { url, reload } = await startReloadable({
+      plugins,
+      rules: { 'similar-tools': 'off' },
+      store: ':memory:',
+      profiles,
+    });
+    const client = await connectSecond(`${url}/team`);
+    const id = idOf(await client.callTool({ name: 'get_salary' }));
+    const read = async () => textOf(await client.callTool({ name: READ, arguments: { id } }));
+    expect(await read()).toContain('a line of the log');
+
+    await reload({ profiles: { team: { ...DESK, results: true } } });
+    expect(await read()).toContain('may no longer use the tool');
   });
 
   test.each([{}, { scopes: ['*'] }])('none crosses into a profile, for the caller %j', async (caller) => {
