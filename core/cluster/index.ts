@@ -18,6 +18,8 @@ export interface ClusterOptions {
 export interface Cluster extends Claims {
   /** Delivers here at once, and to the other replicas through Redis. */
   readonly bus: ServerEventBus;
+  /** Delivers only here. */
+  readonly localBus: Pick<ServerEventBus, 'publish'>;
   /** Only with `callsPerMinute`. */
   readonly limiter?: Limiter;
   close(): Promise<void>;
@@ -32,5 +34,5 @@ export async function joinCluster({ redisUrl, callsPerMinute, name, log }: Clust
   const bus = link ? (await import('./bus.js')).shareBus(local, link) : local;
   const limiter = callsPerMinute === undefined ? undefined : await createLimiter(callsPerMinute, link);
   await link?.connect();
-  return { bus, limiter, ...createClaims(link), close: async () => link?.close() };
+  return { bus, localBus: local, limiter, ...createClaims(link), close: async () => link?.close() };
 }

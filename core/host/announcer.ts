@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ServerEventBus } from '@modelcontextprotocol/server';
+import type { Cluster } from '../cluster/index.js';
 import { KINDS, type Kind } from '../model/entry.js';
 import type { Snapshots, Viewer } from '../model/snapshot.js';
 import { limitNotice } from '../pipeline/gate.js';
@@ -14,7 +14,7 @@ export class Announcer {
   private last: Snapshots;
 
   constructor(
-    private readonly bus: Pick<ServerEventBus, 'publish'>,
+    private readonly cluster: Pick<Cluster, 'bus' | 'localBus'>,
     private readonly current: () => Snapshots,
   ) {
     this.last = current();
@@ -34,8 +34,9 @@ export class Announcer {
     const hasAudiences = last.unnarrowed.hasAudiences || now.unnarrowed.hasAudiences;
     const changedFor = (viewer: Viewer) => {
       const { caller, profile } = viewer;
-      const who = caller && (hasAudiences ? caller.id : '');
-      const key = JSON.stringify([profile, who, caller?.scopes === 'all' || [...(caller?.scopes ?? [])]]);
+      const key = hasAudiences
+        ? viewer
+        : JSON.stringify([profile, caller?.scopes === 'all' || (caller && [...caller.scopes])]);
       const [before, after] = [last.snapshotFor(viewer), now.snapshotFor(viewer)];
       const kinds =
         known.get(key) ?? changedKinds(before.selectedFor(caller), after.selectedFor(caller), caller);
@@ -54,10 +55,12 @@ export class Announcer {
     // A profile's lists can change while no entry does, and its prompts come and go with its tools.
     const hasProfiles = last !== now && (last.hasProfiles || now.hasProfiles);
     for (const kind of KINDS) {
-      if (!pending.has(kind) && !hasProfiles && !(kind === 'tool' && isHooked({ profile: undefined })))
-        continue;
+      const isForAllReplicas = pending.has(kind) || (kind === 'tool' && isHooked({ profile: undefined }));
+      if (!isForAllReplicas && !hasProfiles) continue;
       const notice = { kind: `${kind}s_list_changed` } as const;
-      this.bus.publish(limitNotice(notice, (viewer) => pending.get(kind) || hasChanged(kind, viewer)));
+      // Another replica would pass it on to every client, as only this one can tell whose list has changed.
+      const bus = isForAllReplicas ? this.cluster.bus : this.cluster.localBus;
+      bus.publish(limitNotice(notice, (viewer) => pending.get(kind) || hasChanged(kind, viewer)));
     }
     this.pending.clear();
     this.isDue = false;

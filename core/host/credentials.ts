@@ -16,11 +16,13 @@ export function credentialHost(
     needs(info) {
       const [generation, caller] = [current(), acceptedCaller(info)];
       if (!generation || !caller) return [];
-      const { unnarrowed: snapshot, supervisor } = generation;
-      return supervisor.livePlugins.flatMap(({ name, instance, settings }) => {
+      const snapshot = generation.snapshotFor({ caller, profile: info.profile });
+      return generation.supervisor.livePlugins.flatMap(({ name, instance, settings }) => {
         const needs = instance?.credentials.ownNeeds ?? [];
         if (needs.length === 0) return [];
-        const { entries = [] } = snapshot.servedPlugins.find(({ plugin }) => plugin === name) ?? {};
+        const served = snapshot.servedPlugins.find(({ plugin }) => plugin === name);
+        if (snapshot.isNarrowed && (!served || served.isLeftOut)) return [];
+        const { entries = [] } = served ?? {};
         // A server may list nothing until someone has connected to it.
         const guarded = entries.length > 0 ? entries : [{ scopes: settings.scopes }];
         return guarded.some((entry) => snapshot.allows(caller, entry)) ? needs : [];

@@ -130,7 +130,7 @@ export class Engine implements Runtime {
     this.bus.subscribe(
       (event) => event.kind === 'resource_updated' && this.subscriptions.announce(event.uri),
     );
-    const announcer = new Announcer(this.bus, () => this.current.snapshots);
+    const announcer = new Announcer(cluster, () => this.current.snapshots);
     this.announce = (kinds, toAll) => {
       this.subscriptions.review();
       announcer.announce(kinds, toAll);

@@ -89,6 +89,7 @@ function endpointOf(extensions: Joined, profile?: Profile): Endpoint {
 
 /** Each endpoint's snapshot at one moment. A profile's is made on first use, so an idle one costs a publish nothing. */
 export class EndpointSnapshots implements Snapshots {
+  private readonly main: Snapshot;
   private readonly made = new Map<Endpoint, Snapshot>();
   private nothing: Snapshot | undefined;
 
@@ -97,8 +98,7 @@ export class EndpointSnapshots implements Snapshots {
     private readonly endpoints: Endpoints,
     private readonly config: Config,
   ) {
-    // At once, as it may log a warning.
-    this.snapshotFor({ profile: undefined });
+    this.main = this.make(endpoints.get(undefined) as Endpoint, undefined);
   }
 
   get hasProfiles(): boolean {
@@ -106,18 +106,19 @@ export class EndpointSnapshots implements Snapshots {
   }
 
   snapshotFor({ caller, profile }: Viewer): Snapshot {
+    if (profile === undefined) return this.main;
     const endpoint = this.endpoints.get(profile);
-    if (!endpoint || !hasScopes(caller, endpoint.scopes)) {
-      this.nothing ??= this.unnarrowed.emptied();
-      return this.nothing;
-    }
-    let snapshot = this.made.get(endpoint);
-    if (!snapshot) {
-      const { inactive, view, extensions } = endpoint;
-      const active = this.unnarrowed.without(inactive);
-      snapshot = withHooks(view ? active.view(view) : active, extensions, this.config, profile);
-      this.made.set(endpoint, snapshot);
-    }
+    if (endpoint && hasScopes(caller, endpoint.scopes))
+      return this.made.get(endpoint) ?? this.make(endpoint, profile);
+    this.nothing ??= this.unnarrowed.emptied();
+    return this.nothing;
+  }
+
+  private make(endpoint: Endpoint, profile: string | undefined): Snapshot {
+    const { inactive, view, extensions } = endpoint;
+    const active = this.unnarrowed.without(inactive);
+    const snapshot = withHooks(view ? active.view(view) : active, extensions, this.config, profile);
+    this.made.set(endpoint, snapshot);
     return snapshot;
   }
 }

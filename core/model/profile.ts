@@ -8,6 +8,8 @@ export interface ProfileEntry {
   readonly kind: Kind;
   /** As clients see it. */
   readonly listing: Listing;
+  /** As `Call.formerName`. */
+  readonly formerName?: string;
   readonly plugin: string;
   /** Only on a tool that stands in for tools that are not known yet: how their names begin. */
   readonly standsInFor?: string;

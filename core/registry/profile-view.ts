@@ -31,12 +31,11 @@ export class ProfileView extends View {
 
 function isIn(profile: Profile, entry: Entry): boolean {
   if (!profile.includes) return true;
-  const { kind, listing, owner } = entry;
+  const { kind, listing, formerName, owner } = entry;
   const standsInFor = entry.standsIn ? standInPrefix(entry) : undefined;
   try {
-    return (
-      profile.includes({ kind, listing: sharedFrozenCopy(listing), plugin: owner.name, standsInFor }) === true
-    );
+    const asked = { kind, listing: sharedFrozenCopy(listing), formerName, plugin: owner.name, standsInFor };
+    return profile.includes(asked) === true;
   } catch (err) {
     owner.log.error(
       { err },

@@ -13,8 +13,22 @@ export const NEEDS_HEADERS = "it needs its request's headers, which are never st
 
 /** The arguments and the answers are not kept beyond the end. `ending` is an `Ending` as JSON text. */
 export function ended(task: Task, ending: string, outcome: AuditOutcome): EndedTask {
-  const { version, id, tool, from, scopes, caller, origin, audit, createdAt, expiresAt, holder } = task;
-  const kept = { version, id, tool, from, scopes, caller, origin, audit, createdAt, expiresAt, holder };
+  const { version, id, tool, from, scopes, caller, profile, origin, audit, createdAt, expiresAt, holder } =
+    task;
+  const kept = {
+    version,
+    id,
+    tool,
+    from,
+    scopes,
+    caller,
+    profile,
+    origin,
+    audit,
+    createdAt,
+    expiresAt,
+    holder,
+  };
   return { ...kept, updatedAt: Date.now(), phase: 'ended', ending, outcome };
 }
 

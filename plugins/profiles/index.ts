@@ -1,5 +1,7 @@
 // The plugin behind the config's `profiles`: a smaller list of tools for each team, at a URL of its own.
+
 import { definePlugin, Hook, inject, OPTIONS, type Plugin, type Profile } from 'flowforge-mcp';
+import { CheckIncludes, exclusionsOf } from './check.js';
 import { filterOf } from './filter.js';
 import { type Options, optionsSchema } from './options.js';
 
@@ -17,6 +19,11 @@ class DeclareProfiles {
   }
 }
 
-const profiles: Plugin = definePlugin({ name: 'profiles', options: optionsSchema, hooks: [DeclareProfiles] });
+const profiles: Plugin = definePlugin({
+  name: 'profiles',
+  options: optionsSchema,
+  hooks: [DeclareProfiles, CheckIncludes],
+  guards: exclusionsOf,
+});
 
 export default profiles;

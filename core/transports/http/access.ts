@@ -1,14 +1,15 @@
 // Checks callers again after their request was let in, as a key may be revoked or a token expire meanwhile.
+
 import type { Guard } from '../../auth/index.js';
 import type { Caller } from '../../model/caller.js';
 import type { Sender } from '../../model/invocation.js';
+import type { Viewer } from '../../model/snapshot.js';
 
 const REVIEW_MS = 1000;
 
 /** A stream or a session, which outlasts the request whose credentials opened it. */
-export interface Revocable {
-  readonly caller: Caller | undefined;
-  /** Its key has been revoked, or its token has expired. */
+export interface Revocable extends Viewer {
+  /** Its key has been revoked, its token has expired, or its profile is closed to it. */
   revoke(): void;
 }
 
@@ -19,7 +20,11 @@ export class Access {
   private readonly verdicts = new WeakMap<Caller, { guard: Guard; verdict?: Promise<boolean> }>();
   private readonly reviewing = new Set<Revocable>();
 
-  constructor(public guard: Guard | undefined) {}
+  constructor(
+    public guard: Guard | undefined,
+    /** Whether the viewer's profile still exists, and admits it. */
+    private readonly mayEnter: (viewer: Viewer) => boolean,
+  ) {}
 
   /** Whether a caller is still accepted, after a reload or by `admit` hooks. Nothing if it is as it was let in. */
   recheck(caller: Caller | undefined): Promise<boolean> | undefined {
@@ -68,6 +73,7 @@ export class Access {
 
   /** A stream whose issuer or plugin is slow to answer holds up no other, and still ends if its caller is blocked. */
   private tick(): void {
+    for (const stream of this.streams) if (!this.mayEnter(stream)) stream.revoke();
     const isRefused = ({ caller }: Revocable) => caller && this.guard?.admits(caller) === false;
     void this.review([...this.streams].filter((stream) => !this.reviewing.has(stream) || isRefused(stream)));
   }

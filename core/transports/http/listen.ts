@@ -42,7 +42,7 @@ export async function serveListen(
     end,
     () => listens.remove(item),
     context.onDisconnect(sender.request, end),
-    access.watch({ caller: sender.caller, revoke: end }),
+    access.watch({ caller: sender.caller, profile: sender.profile, revoke: end }),
     listenTo(runtime, body, { sender, notify: (uri) => bus.publish({ kind: 'resource_updated', uri }) }),
     runtime.bus.subscribe(
       (event) => event.kind !== 'resource_updated' && mayHear(sender, event) && bus.publish(event),

@@ -9,6 +9,7 @@ import type { PluginRoute } from '../../model/hooks.js';
 import { isObject } from '../../model/json.js';
 import { Failure } from '../../model/outcome.js';
 import { profileInPath } from '../../model/profile.js';
+import type { Viewer } from '../../model/snapshot.js';
 import { type Screening, screen } from '../../pipeline/screen.js';
 import { clientNameIn, idOf } from '../../protocol/messages.js';
 import type { Runtime } from '../../protocol/runtime.js';
@@ -44,7 +45,7 @@ export class Router {
     private readonly config: Config,
     private readonly readAddress: AddressReader,
   ) {
-    this.access = new Access(guard);
+    this.access = new Access(guard, (viewer) => this.mayEnter(viewer));
     this.context = new HttpContext(runtime, config, this.access);
     this.legacy = new LegacyRoutes(this.context);
     this.modern = new ModernRoute(this.context);
@@ -164,12 +165,18 @@ export class Router {
     return async () => (sender.profile === named ? this.mcp(sender) : this.notFound());
   }
 
+  private mayEnter({ caller, profile }: Viewer): boolean {
+    if (profile === undefined) return true;
+    const scopes = this.runtime.current.profiles.get(profile)?.scopes;
+    return scopes !== undefined && hasScopes(caller, scopes);
+  }
+
   /** Why the sender may not enter its profile now. */
   private checkProfile(sender: HttpSender): Failure | undefined {
-    if (sender.profile === undefined) return undefined;
-    const scopes = this.runtime.current.profiles.get(sender.profile)?.scopes;
-    if (!scopes) return this.notFound();
-    return hasScopes(sender.caller, scopes) ? undefined : this.challenge(sender, scopes);
+    if (this.mayEnter(sender)) return undefined;
+    return (
+      this.challenge(sender, this.runtime.current.profiles.get(sender.profile)?.scopes) ?? this.notFound()
+    );
   }
 
   private notFound(): Failure {
@@ -200,7 +207,7 @@ export class Router {
     if (release instanceof Failure) return release;
     const cancel = new AbortController();
     const end = () => cancel.abort();
-    const watch = () => this.access.watch({ caller: sender.caller, revoke: end });
+    const watch = () => this.access.watch({ caller: sender.caller, profile: undefined, revoke: end });
     const cleanups = [this.context.onDisconnect(request, end), ...(route.isPublic ? [] : [watch()])];
     const authenticate = async (headers: Headers) => {
       const refusal = await this.authenticate(sender, headers);
