@@ -6,13 +6,11 @@ import { type Caller, claimAt } from '../model/caller.js';
 import type { TokenInfo } from '../model/context.js';
 import { frozenCopy } from '../model/frozen.js';
 import { ownerChains } from '../model/person.js';
-import { BadCredentials, FIT } from './verifier.js';
 
 const TEXT_CLAIMS = ['iss', 'sub', 'name', 'email', 'given_name', 'family_name', 'preferred_username'];
 /** The claims that hold OAuth scopes, which a client asks for. Any other holds a person's groups or roles. */
 export const SCOPE_CLAIMS: readonly string[] = ['scope', 'scp'];
 
-type TokenAuth = AuthOf<'jwt' | 'oauth'>;
 /** For each broad scope, the narrower ones that it grants. */
 type ImpliedScopes = Readonly<Record<string, readonly string[]>>;
 
@@ -88,16 +86,6 @@ export function scopesIn(claims: unknown, names: readonly string[] = SCOPE_CLAIM
   return [
     ...new Set(values.flatMap((value) => (isText(value) ? value.split(' ') : value)).filter(isText)),
   ].filter(Boolean);
-}
-
-/** @throws BadCredentials for a token that was issued for something else. */
-export function checkAudience(claims: JWTPayload, { audience, audienceClaim = 'aud' }: TokenAuth): void {
-  if (audience === undefined) return;
-  const named = [claimAt(claims, audienceClaim) ?? []].flat();
-  if (named.length === 0)
-    throw new BadCredentials(`The token has no valid ${audienceClaim} claim.`, FIT.incomplete);
-  if ([audience].flat().some((ours) => named.includes(ours))) return;
-  throw new BadCredentials(`The token is for another audience (${audienceClaim}).`, FIT.signed);
 }
 
 function callerId(unique: string, { iss = '', sub }: TokenInfo): string {

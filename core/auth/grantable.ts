@@ -27,14 +27,16 @@ export class Grantable {
     return this.configured?.includes(scope) || (this.listed?.includes(scope) ?? !this.configured);
   }
 
-  /** For each thing that the host needs, the scopes that meet it and that a client may ask for. */
-  advertised(needed: readonly string[]): string[][] {
-    return (
-      this.configured?.map((scope) => [scope]) ??
-      [...(this.method.requiredScopes ?? []), ...needed].map((need) =>
-        alternativesOf(need).filter((one) => this.has(one)),
-      )
-    );
+  /**
+   * For each thing that is needed, the scopes that meet it and that a client may ask for. `scopesSupported` replaces
+   * them, but for those of `hostScopes` that are not needed here.
+   */
+  advertised(needed: readonly string[], hostScopes: readonly string[] = []): string[][] {
+    const { configured, method } = this;
+    const needs = [...(method.requiredScopes ?? []), ...needed].map(alternativesOf);
+    if (!configured) return needs.map((alternatives) => alternatives.filter((one) => this.has(one)));
+    const [here, all] = [new Set(needs.flat()), new Set(hostScopes.flatMap(alternativesOf))];
+    return configured.filter((scope) => here.has(scope) || !all.has(scope)).map((scope) => [scope]);
   }
 
   /** Where names may be of either kind, reads the issuer's metadata. Only the first read is waited for. Never rejects. */

@@ -7,18 +7,21 @@ import { type Caller, claimAt, hasScopes } from '../model/caller.js';
 import { clip } from '../model/json.js';
 import type { Failure } from '../model/outcome.js';
 import { alternativesOf } from '../model/scopes.js';
+import type { Confinement } from './audiences.js';
 import { oauthFailure } from './challenge.js';
 import type { CurrentHooks } from './hooks.js';
 import { identify, type Method, prepareMethods } from './methods.js';
-import { ProtectedResource, withSseAudience } from './resource.js';
+import { ProtectedResource } from './resource.js';
 import type { ResourceInfo } from './site.js';
 import { BadCredentials } from './verifier.js';
 
 /** nginx answers 502 to over 4 KiB of response headers. Without `scope`, clients read the metadata. */
 const MAX_SCOPE_HINT = 2048;
 
-/** Each caller's credential headers. Shared by all guards, so that the new one can verify them again after a reload. */
-const credentials = new WeakMap<Caller, Headers>();
+const OTHER_ENDPOINT = "The token is for another audience (aud): it works only at its profile's URL.";
+
+/** What each caller was accepted with. Shared by all guards, so that the new one can verify it again after a reload. */
+const accepted = new WeakMap<Caller, { headers: Headers; confinement: Confinement | undefined }>();
 
 export class Guard {
   /** The headers that carry the host's own credentials, in lower case. */
@@ -30,44 +33,54 @@ export class Guard {
   static async create(
     configs: readonly AuthMethod[],
     log: Logger,
-    http: PublicAddress | undefined,
+    http: PublicAddress,
     hooks: CurrentHooks,
   ): Promise<Guard> {
-    const methods = configs.map((config) => withSseAudience(config, http));
-    return new Guard(await prepareMethods(methods, log, hooks), hooks, log);
+    return new Guard(await prepareMethods(configs, log, http, hooks), hooks, log, http);
   }
 
   private constructor(
     private readonly methods: readonly Method[],
     private readonly hooks: CurrentHooks,
     private readonly log: Logger,
+    http: PublicAddress,
   ) {
     this.credentialHeaders = [...new Set(methods.flatMap(({ verifier }) => verifier.headers))];
-    this.resource = new ProtectedResource(methods.map(({ config }) => config));
+    this.resource = new ProtectedResource(
+      methods.map(({ config }) => config),
+      http,
+    );
   }
 
   /**
    * Checks the credentials and `requiredScopes`. Never rejects. `site` is called only for a refusal.
-   * `onKnown` is told whose the credentials are, even if that caller is then refused.
+   * `onKnown` is told whose the credentials are, even if that caller is then refused. `profile` is the one whose
+   * URL the request was sent to.
    */
   async authenticate(
     headers: Headers,
     site: () => ResourceInfo,
     onKnown?: (caller: Caller) => void,
+    profile?: string,
   ): Promise<Caller | Failure> {
     try {
       const known = await identify(this.methods, headers);
       if (!known) return this.challenge(site(), 'The request has no credentials.');
-      const { caller, config } = known;
+      const { caller, method } = known;
+      const { config } = method;
       const { requiredScopes = [] } = config;
       onKnown?.(caller);
       this.methodOf.set(caller, config);
       this.checkScopeClaims(caller, config);
       if (config.type === 'oauth') await this.resource.prepare(config);
-      if (!credentials.has(caller)) credentials.set(caller, this.credentialsIn(headers));
+      const { confinement } = accepted.get(caller) ?? this.accept(caller, method, headers);
       const reason = whyNotAdmitted(this.hooks().admit, caller);
       if (reason !== undefined)
         return oauthFailure(403, reason, { error: 'access_denied', error_description: reason });
+      // After `admit`, which the plugin that issues a token asks about from a route of its own.
+      if (confinement && !(profile && confinement.profiles.includes(profile))) {
+        if (!confinement.mayBeOwn || site().hasProfiles) throw new BadCredentials(OTHER_ENDPOINT);
+      }
       return hasScopes(caller, requiredScopes) ? caller : this.forbid(caller, requiredScopes, site());
     } catch (error) {
       if (error instanceof BadCredentials) return this.challenge(site(), error.message, 'invalid_token');
@@ -80,18 +93,21 @@ export class Guard {
   }
 
   /**
-   * Whether an open stream may stay open: its credentials still identify the same caller, with every scope that
-   * it had. Never rejects, and is false if that cannot be known.
+   * Whether an open stream may stay open: its credentials still identify the same caller, with every scope and
+   * endpoint that it had. Never rejects, and is false if that cannot be known.
    */
   async stillAccepts(caller: Caller): Promise<boolean> {
     const { expiration = Number.POSITIVE_INFINITY } = caller.tokenInfo;
     if (expiration * 1000 <= Date.now() || !this.admits(caller)) return false;
-    const now = await identify(this.methods, credentials.get(caller) ?? new Headers()).catch(() => {});
+    const { headers = new Headers(), confinement: before } = accepted.get(caller) ?? {};
+    const now = await identify(this.methods, headers).catch(() => {});
     if (now?.caller.id !== caller.id) return false;
-    const { scopes } = now.caller;
+    const { scopes, tokenInfo } = now.caller;
+    const limit = now.method.audiences.confinementOf(tokenInfo.claims)?.profiles;
+    if (limit && !before?.profiles.every((name) => limit.includes(name))) return false;
     if (scopes === 'all' || caller.scopes === 'all') return scopes === 'all';
     const keepsAll = [...caller.scopes].every((scope) => scopes.has(scope));
-    return keepsAll && hasScopes(now.caller, now.config.requiredScopes ?? []);
+    return keepsAll && hasScopes(now.caller, now.method.config.requiredScopes ?? []);
   }
 
   /** Whether no plugin's `admit` hook turns this caller away. */
@@ -133,6 +149,11 @@ export class Guard {
     return this.resource.metadata(site);
   }
 
+  /** The name in the URL of a profile's metadata, whether or not there is such a profile. */
+  profileAt(metadataUrl: string): string | undefined {
+    return this.resource.profileAt(metadataUrl);
+  }
+
   /** Warns once for each method, since a misspelt claim would leave everyone without scopes. */
   private checkScopeClaims({ tokenInfo: { sub, claims } }: Caller, config: AuthMethod): void {
     if (config.type === 'api-key' || !config.scopeClaims?.length || this.warned.has(config)) return;
@@ -146,8 +167,11 @@ export class Guard {
     );
   }
 
-  private credentialsIn(headers: Headers): Headers {
-    return new Headers([...headers].filter(([name]) => this.credentialHeaders.includes(name)));
+  private accept(caller: Caller, { audiences }: Method, all: Headers) {
+    const headers = new Headers([...all].filter(([name]) => this.credentialHeaders.includes(name)));
+    const facts = { headers, confinement: audiences.confinementOf(caller.tokenInfo.claims) };
+    accepted.set(caller, facts);
+    return facts;
   }
 
   /** RFC 6750, section 3.1: a request without credentials gets a challenge without an error code. */

@@ -12,7 +12,7 @@ export { METADATA_PATH, type ResourceInfo, resourceInfoFor } from './site.js';
 export async function createGuard(
   config: AuthConfig,
   log: Logger,
-  http?: PublicAddress,
+  http: PublicAddress = { path: '/mcp' },
   hooks: CurrentHooks = () => ({ authenticate: [], admit: [] }),
 ): Promise<Guard | undefined> {
   const methods = methodsOf(config);

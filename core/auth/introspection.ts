@@ -5,7 +5,8 @@ import { z } from 'zod';
 import type { AuthOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import { sizeOf } from '../model/size.js';
-import { callerForToken, checkAudience } from './callers.js';
+import type { Audiences } from './audiences.js';
+import { callerForToken } from './callers.js';
 import { DEADLINE_MS, discover, fetchJson, IssuerError } from './issuer.js';
 import { OTHER_ISSUER, unverifiedClaims } from './jwt.js';
 import { BadCredentials, bearerToken, FIT, type Verifier } from './verifier.js';
@@ -25,14 +26,19 @@ type Settings = NonNullable<AuthOf<'oauth'>['introspection']>;
 type Introspected = Caller | BadCredentials;
 
 /** It takes opaque tokens, and JWTs that could not be verified, unless they name another issuer. */
-export function introspectingVerifier(config: AuthOf<'oauth'>, settings: Settings, log: Logger): Verifier {
+export function introspectingVerifier(
+  config: AuthOf<'oauth'>,
+  settings: Settings,
+  audiences: Audiences,
+  log: Logger,
+): Verifier {
   const introspect = introspectionClient(config.issuer, settings, log);
   // Two caches, so that made-up tokens cannot evict good ones.
   const [accepted, refused] = [newCache(), newCache()];
   const pending = new Map<string, Promise<Introspected>>();
 
   async function verifyUncached(token: string): Promise<Introspected> {
-    const result = checkAnswer(token, await introspect(token), config);
+    const result = checkAnswer(token, await introspect(token), config, audiences);
     const isRefused = result instanceof BadCredentials;
     const expiry = ((!isRefused && result.tokenInfo.expiration) || Number.POSITIVE_INFINITY) * 1000;
     const until = Math.min(expiry, Date.now() + settings.cacheMs);
@@ -118,6 +124,7 @@ function checkAnswer(
   token: string,
   answer: z.output<typeof answerSchema>,
   config: AuthOf<'oauth'>,
+  audiences: Audiences,
 ): Introspected {
   const { active, ...claims } = answer;
   const claimed = unverifiedClaims(token);
@@ -139,7 +146,7 @@ function checkAnswer(
     return new BadCredentials('The token is not a bearer access token.');
   }
   try {
-    checkAudience(claims, config);
+    audiences.check(claims);
   } catch (error) {
     return error as BadCredentials;
   }

@@ -13,7 +13,8 @@ import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import type { AuthOf } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
-import { callerForToken, checkAudience } from './callers.js';
+import type { Audiences } from './audiences.js';
+import { callerForToken } from './callers.js';
 import { KeySet, KeysUnavailable } from './key-set.js';
 import { BadCredentials, bearerToken, FIT, type Verifier } from './verifier.js';
 
@@ -27,7 +28,12 @@ const ASYMMETRIC = [
   ...['ES256', 'ES384', 'ES512', 'EdDSA', 'Ed25519'],
 ];
 
-export function jwtVerifier(config: AuthOf<'jwt' | 'oauth'>, log: Logger, hasOtherIssuers = false): Verifier {
+export function jwtVerifier(
+  config: AuthOf<'jwt' | 'oauth'>,
+  audiences: Audiences,
+  log: Logger,
+  hasOtherIssuers: boolean,
+): Verifier {
   const cache = new LRUCache<string, { caller: Caller; until: number }>({
     max: 10_000,
     maxSize: 16 * 1024 * 1024,
@@ -56,7 +62,7 @@ export function jwtVerifier(config: AuthOf<'jwt' | 'oauth'>, log: Logger, hasOth
       if (error instanceof KeysUnavailable) throw error;
       throw new BadCredentials(explain(error), fitOf(error));
     });
-    checkAudience(claims, config);
+    audiences.check(claims);
     // The id leaves out the signature: an ECDSA one can be altered and stay valid, which would reset the rate limit.
     const unprefixed = callerForToken(token.slice(0, token.lastIndexOf('.')), claims, config);
     const caller = { ...unprefixed, id: idPrefix + unprefixed.id };

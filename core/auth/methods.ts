@@ -1,10 +1,11 @@
 // Makes a verifier for each entry of `auth`, and tries them in turn on a request.
 import type { Logger } from 'pino';
-import { isLoopback } from '../config/address.js';
+import { isLoopback, type PublicAddress } from '../config/address.js';
 import { type AuthMethod, type AuthOf, KEYS } from '../config/auth.js';
 import { noteAccepted } from '../model/accepted-callers.js';
 import type { Caller } from '../model/caller.js';
 import { apiKeyVerifier } from './api-key.js';
+import { Audiences } from './audiences.js';
 import { ownersIn } from './callers.js';
 import { type CurrentHooks, hookVerifier } from './hooks.js';
 import { BadCredentials, bearerToken, FIT, NOT_KNOWN, type Verifier } from './verifier.js';
@@ -14,6 +15,7 @@ const RANKS = { 'api-key': 0, plugin: 1, jwt: 2, oauth: 2 };
 /** One entry of `auth`, ready for use. */
 export interface Method {
   readonly config: AuthMethod;
+  readonly audiences: Audiences;
   /** Shows the credentials to nobody outside the host. */
   readonly verifier: Verifier;
   /** Shows them to the issuer. */
@@ -24,6 +26,7 @@ export interface Method {
 export function prepareMethods(
   configs: readonly AuthMethod[],
   log: Logger,
+  http: PublicAddress,
   hooks: CurrentHooks,
 ): Promise<Method[]> {
   // A managed key's issuer is random, so no token can take its place.
@@ -35,9 +38,12 @@ export function prepareMethods(
     [...configs]
       .sort((a, b) => RANKS[a.type] - RANKS[b.type])
       .map(async (config) => {
-        if (config.type === 'api-key') return { config, verifier: apiKeyVerifier(config, ownersOf) };
-        if (config.type === 'plugin') return { config, verifier: hookVerifier(config, hooks, ownersOf) };
-        return tokenMethod(config, log, hasSeveralIssuers);
+        const audiences = new Audiences(config, http);
+        if (config.type === 'api-key')
+          return { config, audiences, verifier: apiKeyVerifier(config, ownersOf) };
+        if (config.type === 'plugin')
+          return { config, audiences, verifier: hookVerifier(config, hooks, ownersOf) };
+        return tokenMethod(config, audiences, log, hasSeveralIssuers);
       }),
   );
 }
@@ -49,7 +55,7 @@ export function prepareMethods(
 export async function identify(
   methods: readonly Method[],
   headers: Headers,
-): Promise<{ caller: Caller; config: AuthMethod } | undefined> {
+): Promise<{ caller: Caller; method: Method } | undefined> {
   const failures = new Map<Method, unknown>();
   for (const [method, verifier] of attempts(methods, failures)) {
     try {
@@ -60,7 +66,7 @@ export async function identify(
         caller,
         config.type === 'jwt' || config.type === 'oauth' ? () => bearerToken(headers) : undefined,
       );
-      return { caller, config };
+      return { caller, method };
     } catch (error) {
       if (fitOf(error) === FIT.own) throw error;
       failures.set(method, error);
@@ -102,6 +108,7 @@ function likeliest(failures: readonly unknown[]): unknown {
 
 async function tokenMethod(
   config: AuthOf<'jwt' | 'oauth'>,
+  audiences: Audiences,
   log: Logger,
   hasSeveralIssuers: boolean,
 ): Promise<Method> {
@@ -109,18 +116,23 @@ async function tokenMethod(
     log.warn('auth.audience is not set, so a token that this secret signed for another service passes too');
   }
   // Imported here so that a host with only API keys never loads jose.
-  const verifier = (await import('./jwt.js')).jwtVerifier(config, log, hasSeveralIssuers);
-  if (config.type === 'jwt') return { config, verifier };
+  const verifier = (await import('./jwt.js')).jwtVerifier(config, audiences, log, hasSeveralIssuers);
+  if (config.type === 'jwt') return { config, audiences, verifier };
   if (lacksTls(config.jwksUrl ?? config.issuer)) {
     log.warn('signing keys are fetched without TLS; give auth.issuer or auth.jwksUrl an https URL');
   }
   const { introspection } = config;
-  if (!introspection) return { config, verifier };
+  if (!introspection) return { config, audiences, verifier };
   if (lacksTls(introspection.url ?? config.issuer)) {
     log.warn('tokens are introspected without TLS; give auth.issuer or auth.introspection.url an https URL');
   }
   const { introspectingVerifier } = await import('./introspection.js');
-  return { config, verifier, introspector: introspectingVerifier(config, introspection, log) };
+  return {
+    config,
+    audiences,
+    verifier,
+    introspector: introspectingVerifier(config, introspection, audiences, log),
+  };
 }
 
 function lacksTls(url: string): boolean {

@@ -1,35 +1,25 @@
-// The host as an OAuth protected resource (RFC 9728): its metadata, its audiences and the scopes that it advertises.
-import { type PublicAddress, publicEndpoint, publicSse } from '../config/address.js';
-import { type AuthMethod, type AuthOf, letsClientsSignIn } from '../config/auth.js';
+// The host as an OAuth protected resource (RFC 9728): its metadata, and the scopes that it advertises.
+import { bareUrl, type PublicAddress, publicEndpoint, publicSse } from '../config/address.js';
+import { type AuthMethod, letsClientsSignIn } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
+import { profileInPath } from '../model/profile.js';
 import { alternativesOf } from '../model/scopes.js';
 import { scopesIn } from './callers.js';
 import { Grantable } from './grantable.js';
-import { METADATA_PATH, type ResourceInfo } from './site.js';
-
-/** Also accepts tokens whose audience is the HTTP+SSE endpoint, such as https://example.com/sse beside /mcp. */
-export function withSseAudience(method: AuthMethod, http?: PublicAddress): AuthMethod {
-  if (method.type !== 'oauth' || !http?.sse) return method;
-  return { ...method, audience: [method.audience].flat().flatMap((url) => [url, sseBeside(url, http)]) };
-}
-
-/** The HTTP+SSE URL if `url` is the MCP endpoint, else `url`. It trusts only the config, never a request's Host. */
-function sseBeside(url: string, http: PublicAddress): string {
-  if (!/^https?:/.test(url) || !URL.canParse(url)) return url;
-  const { origin } = new URL(url);
-  const address = http.publicUrl || http.endpointUrl ? http : { ...http, publicUrl: url };
-  const isEndpoint = publicEndpoint(address, origin).replace(/\/$/, '') === url.replace(/\/$/, '');
-  return isEndpoint ? publicSse(address, origin) : url;
-}
+import { METADATA_PATH, type ResourceInfo, sseBeside } from './site.js';
 
 export class ProtectedResource {
-  private readonly oauth: readonly AuthOf<'oauth'>[];
+  /** The config's `resourceUrl`. */
+  private readonly named: string | undefined;
   /** The methods through which clients sign in by themselves. */
   private readonly issuing: readonly AuthMethod[];
   private readonly grantable: Grantable[];
 
-  constructor(private readonly methods: readonly AuthMethod[]) {
-    this.oauth = methods.filter((method) => method.type === 'oauth');
+  constructor(
+    private readonly methods: readonly AuthMethod[],
+    private readonly http: PublicAddress,
+  ) {
+    [this.named] = methods.flatMap((method) => (method.type === 'oauth' && method.resourceUrl) || []);
     this.issuing = methods.filter(letsClientsSignIn);
     this.grantable = (this.issuing.length > 0 ? this.issuing : methods).map((one) => new Grantable(one));
   }
@@ -55,6 +45,17 @@ export class ProtectedResource {
     if (this.issuing.length === 0 || !URL.canParse(resource)) return undefined;
     const { origin, pathname } = new URL(resource);
     return origin + METADATA_PATH + pathname.replace(/\/$/, '');
+  }
+
+  /** The name in the URL of a profile's metadata, which has the endpoint's public path or the host's own. */
+  profileAt(metadataUrl: string): string | undefined {
+    const { http, named } = this;
+    const { origin } = new URL(metadataUrl);
+    const pathOf = (url: string) => new URL(url).pathname.replace(/\/$/, '');
+    const path = pathOf(metadataUrl).slice(METADATA_PATH.length);
+    const endpoints = [named ?? [], publicEndpoint(http, origin), origin + http.path].flat().map(pathOf);
+    if (endpoints.includes(path) || (http.sse && path === pathOf(publicSse(http, origin)))) return undefined;
+    return endpoints.map((endpoint) => profileInPath(endpoint, path)).find(Boolean);
   }
 
   /** Await it before scopes are named to a client, or to the callers of one method. Never rejects. */
@@ -91,7 +92,9 @@ export class ProtectedResource {
   }
 
   private advertised(site: ResourceInfo): string[][] {
-    return this.grantableBy().flatMap((grantable) => grantable.advertised(site.scopes));
+    return this.grantableBy().flatMap((grantable) =>
+      grantable.advertised(site.scopes, site.profile?.hostScopes),
+    );
   }
 
   /** Where clients sign in, other methods' scopes are left out: no issuer knows them. */
@@ -100,8 +103,9 @@ export class ProtectedResource {
     return own.length > 0 ? own : this.grantable;
   }
 
-  private url({ resourceUrl, sse }: ResourceInfo): string {
-    const named = this.oauth.find((method) => method.resourceUrl)?.resourceUrl;
-    return named && sse ? sseBeside(named, sse) : (named ?? resourceUrl);
+  private url({ resourceUrl, isSse, profile }: ResourceInfo): string {
+    const { named, http } = this;
+    const endpoint = named && isSse ? sseBeside(named, http) : (named ?? resourceUrl);
+    return profile ? `${bareUrl(endpoint)}/${profile.name}` : endpoint;
   }
 }

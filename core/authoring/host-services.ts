@@ -80,8 +80,10 @@ export abstract class Site {
   abstract readonly endpointUrl: string;
   /** Resolves once the host listens on its port, when its address is known. In a command or on stdio it never does. */
   abstract readonly listening: Promise<void>;
-  /** Whether this URL is an MCP endpoint of the host, with or without a slash at its end. */
+  /** Whether this URL is an MCP endpoint of the host, a profile's included, with or without a slash at its end. */
   abstract isEndpoint(url: string): boolean;
+  /** The profile that is now served at this URL, if any. A token whose `aud` is that URL works only there. */
+  abstract profileAt(url: string): string | undefined;
 }
 
 const BRAND = Symbol.for('flowforge.hostService');

@@ -42,6 +42,17 @@ export function publicSse(http: PublicAddress, origin: string): string {
   return `${publicBase(http, origin)}/sse`;
 }
 
+/** The spelling in which two URLs are compared: the standard one, without a slash at its end. */
+export function bareUrl(url: string): string {
+  return (URL.canParse(url) ? new URL(url).href : url).replace(/\/$/, '');
+}
+
+/** A profile's URL is the MCP endpoint's with a name after it. This only splits a URL of that form. */
+export function splitProfileUrl(url: string): { endpoint: string; name: string } | undefined {
+  const [, endpoint, name] = /^(https?:\/\/.+)\/([^/]+)$/.exec(bareUrl(url)) ?? [];
+  return endpoint && name ? { endpoint, name } : undefined;
+}
+
 /** The host's origin, for a client on the same machine. */
 export function listenOrigin({ host, port, tls }: { host: string; port: number; tls?: object }): string {
   const address = ['0.0.0.0', '::'].includes(host) ? '127.0.0.1' : host.replace(/^[^[]*:.*/, '[$&]');

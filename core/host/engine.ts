@@ -72,8 +72,8 @@ export class Engine implements Runtime {
     });
     const roots = new ClientRoots(hasOneClient);
     const stores = new Stores(config, log);
-    const site = new HostSite(config);
     let engine: Engine | undefined;
+    const site = new HostSite(config, (profile) => engine?.current.profiles.has(profile) ?? false);
     const environment = {
       credentials: credentialHost(() => engine?.current, credential),
       log,

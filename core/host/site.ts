@@ -1,6 +1,14 @@
 // Implements the `Site` service, from the config's `http` and the address that the host listens on.
 import type { Site } from '../authoring/host-services.js';
-import { isLoopback, listenOrigin, publicBase, publicEndpoint, publicSse } from '../config/address.js';
+import {
+  bareUrl,
+  isLoopback,
+  listenOrigin,
+  publicBase,
+  publicEndpoint,
+  publicSse,
+  splitProfileUrl,
+} from '../config/address.js';
 import type { Config } from '../config/schema.js';
 
 export class HostSite implements Site {
@@ -11,7 +19,10 @@ export class HostSite implements Site {
     this.resolveListening = resolve;
   });
 
-  constructor(private readonly config: Pick<Config, 'name' | 'http'>) {
+  constructor(
+    private readonly config: Pick<Config, 'name' | 'http'>,
+    private readonly hasProfile: (name: string) => boolean = () => false,
+  ) {
     this.name = config.name;
     this.origin = listenOrigin(config.http);
   }
@@ -31,12 +42,25 @@ export class HostSite implements Site {
   }
 
   isEndpoint(url: string): boolean {
-    if (!URL.canParse(url)) return false;
     const { http } = this.config;
-    const [given, own] = [new URL(url), new URL(this.origin)];
-    // Without a public URL, a client may say localhost for 127.0.0.1.
-    if (!http.publicUrl && !http.endpointUrl && isLoopback(given.hostname)) given.hostname = own.hostname;
     const endpoints = [this.endpointUrl, ...(http.sse ? [publicSse(http, this.origin)] : [])];
-    return endpoints.some((one) => one.replace(/\/$/, '') === given.href.replace(/\/$/, ''));
+    return endpoints.map(bareUrl).includes(this.spelling(url)) || this.profileAt(url) !== undefined;
+  }
+
+  profileAt(url: string): string | undefined {
+    const split = splitProfileUrl(this.spelling(url));
+    return split?.endpoint === bareUrl(this.endpointUrl) && this.hasProfile(split.name)
+      ? split.name
+      : undefined;
+  }
+
+  private spelling(url: string): string {
+    if (!URL.canParse(url)) return '';
+    const { http } = this.config;
+    const given = new URL(url);
+    // Without a public URL, a client may say localhost for 127.0.0.1.
+    if (!http.publicUrl && !http.endpointUrl && isLoopback(given.hostname))
+      given.hostname = new URL(this.origin).hostname;
+    return bareUrl(given.href);
   }
 }

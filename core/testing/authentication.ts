@@ -12,9 +12,14 @@ export type Authenticate = (headers: Headers, own?: Caller) => Promise<Caller | 
 export const OWN_TOKEN: string = randomBytes(32).toString('hex');
 
 /** Without `auth`, any credential is that of the test's caller. */
-export async function authenticatorFor(engine: Engine, { auth }: Config): Promise<Authenticate> {
-  const guard = auth && (await createGuard(auth, engine.log, undefined, () => engine.current.settings.hooks));
-  const site = () => ({ resourceUrl: engine.site.endpointUrl, baseUrl: engine.site.baseUrl, scopes: [] });
+export async function authenticatorFor(engine: Engine, { auth, http }: Config): Promise<Authenticate> {
+  const guard = auth && (await createGuard(auth, engine.log, http, () => engine.current.settings.hooks));
+  const site = () => ({
+    resourceUrl: engine.site.endpointUrl,
+    baseUrl: engine.site.baseUrl,
+    scopes: [],
+    hasProfiles: engine.current.profiles.size > 0,
+  });
   return async (headers, own) =>
     !guard || headers.get('authorization') === `Bearer ${OWN_TOKEN}`
       ? own

@@ -15,6 +15,8 @@ export interface HttpSender extends Mutable<Sender> {
   /** Closes the connection. There is none to close under `host.fetch`. */
   readonly hangUp?: () => void;
   clientName?: string;
+  /** The profile whose URL it was sent to. On a host that serves one profile alone, `profile` is set on every path. */
+  profileInUrl?: string;
 }
 
 /** Whose share of a budget a request counts against. */

@@ -1,10 +1,10 @@
 // Every HTTP route, as one web-standard handler. It checks origin, credentials, body, scopes and limits, in that order.
 
 import { context, propagation } from '@opentelemetry/api';
-import { type Guard, METADATA_PATH, type ResourceInfo, resourceInfoFor } from '../../auth/index.js';
+import { type Guard, METADATA_PATH } from '../../auth/index.js';
 import type { Config } from '../../config/schema.js';
 import { VERSION } from '../../config/version.js';
-import { hasScopes } from '../../model/caller.js';
+import { type Caller, hasScopes } from '../../model/caller.js';
 import type { PluginRoute } from '../../model/hooks.js';
 import { isObject } from '../../model/json.js';
 import { Failure } from '../../model/outcome.js';
@@ -25,6 +25,7 @@ import { checkAccess, findRoute, runRoute } from './plugin-routes.js';
 import type { AddressReader } from './proxies.js';
 import { refuse, refuseMethod, toResponse } from './refusal.js';
 import { whenAborted } from './relay.js';
+import { resourceOf } from './resource.js';
 
 type Answer = Promise<Response | Failure | Screening>;
 type Route = (sender: HttpSender) => Answer;
@@ -133,12 +134,9 @@ export class Router {
     if (foreign) return foreign;
     if (request.method === 'OPTIONS') return preflight(request, guard?.credentialHeaders ?? []);
     const isMetadata = path === METADATA_PATH || path.startsWith(`${METADATA_PATH}/`);
-    const named = this.profileIn(isMetadata ? path.slice(METADATA_PATH.length) : path);
-    if (isMetadata) sender.profile ??= named;
-    if (isMetadata) await guard?.prepare();
-    const metadata = isMetadata && guard?.metadata(this.resourceInfo(request));
+    const metadata = isMetadata && guard && (await this.metadata(sender, guard));
     if (metadata) return Response.json(metadata);
-    const found = this.routes.get(path) ?? this.find(sender, isMetadata ? undefined : named);
+    const found = this.routes.get(path) ?? this.find(sender, this.profileIn(path));
     if (!found) return this.notFound();
     if (found instanceof Failure) return found;
     if ('isPublic' in found && found.isPublic) return this.pluginRoute(found, sender);
@@ -151,6 +149,13 @@ export class Router {
     return context.with(parent, () => route(sender));
   }
 
+  private async metadata(sender: HttpSender, guard: Guard): Promise<object | undefined> {
+    await guard.prepare();
+    const named = this.runtime.current.profiles.size > 0 ? guard.profileAt(sender.request.url) : undefined;
+    const asked = { ...sender, profile: sender.profile ?? named, profileInUrl: named };
+    return guard.metadata(resourceOf(this.runtime, this.config.http, asked));
+  }
+
   private profileIn(path: string): string | undefined {
     return this.runtime.current.profiles.size > 0 ? profileInPath(this.config.http.path, path) : undefined;
   }
@@ -161,6 +166,7 @@ export class Router {
     const { method, url } = sender.request;
     const route = runtime.current.profiles.has(named) ? undefined : findRoute(runtime, method, url);
     if (route || named === undefined) return route;
+    sender.profileInUrl = named;
     sender.profile ??= named;
     return async () => (sender.profile === named ? this.mcp(sender) : this.notFound());
   }
@@ -186,9 +192,9 @@ export class Router {
   /** Gives the sender its caller, or gives the refusal. */
   private async authenticate(sender: HttpSender, headers: Headers): Promise<Failure | undefined> {
     const { guard } = this.access;
-    const site = () => this.resourceInfo(sender.request);
-    const caller =
-      guard && (await guard.authenticate(headers, site, (known) => Object.assign(sender, { known })));
+    const site = () => resourceOf(this.runtime, this.config.http, sender);
+    const onKnown = (known: Caller) => Object.assign(sender, { known });
+    const caller = guard && (await guard.authenticate(headers, site, onKnown, sender.profileInUrl));
     if (caller instanceof Failure) return caller;
     sender.caller = caller;
     sender.recheck = this.access.admit(caller, guard);
@@ -271,8 +277,13 @@ export class Router {
   }
 
   /** The guard's 403 for a caller that lacks `scopes`, with its `WWW-Authenticate` header. */
-  private challenge({ caller, request }: HttpSender, scopes?: readonly string[]): Failure | undefined {
-    return caller && scopes && this.access.guard?.forbid(caller, scopes, this.resourceInfo(request));
+  private challenge(sender: HttpSender, scopes?: readonly string[]): Failure | undefined {
+    const { caller } = sender;
+    return (
+      caller &&
+      scopes &&
+      this.access.guard?.forbid(caller, scopes, resourceOf(this.runtime, this.config.http, sender))
+    );
   }
 
   private reserverFor(sender: HttpSender) {
@@ -284,15 +295,6 @@ export class Router {
     const isHidden = (name: string) =>
       name === 'mcp-session-id' || this.access.guard?.credentialHeaders.includes(name);
     return Object.fromEntries([...request.headers].filter(([name]) => !isHidden(name)));
-  }
-
-  private resourceInfo(request: Request): ResourceInfo {
-    return resourceInfoFor(
-      this.config.http,
-      request.url,
-      this.runtime.current.unnarrowed.scopes,
-      this.runtime.site.baseUrl,
-    );
   }
 }
 

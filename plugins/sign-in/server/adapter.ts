@@ -1,11 +1,12 @@
 // Shows the library our grants and registrations as its own models. Its sessions and interactions are never stored.
-import { inject, type RouteContext, Service, Store } from 'flowforge-mcp';
+import { inject, type RouteContext, Service, Site, Store } from 'flowforge-mcp';
 import type { Adapter, AdapterPayload } from 'oidc-provider';
 import { digest } from '../tokens.js';
 import { Admission } from './admission.js';
 import { Grants, isSpent } from './grants.js';
 import { RateLimit } from './rate.js';
 import { Registrations } from './registrations.js';
+import { canonicalResource } from './resource.js';
 import { hasExpired, type Signer, type TokenKind } from './signer.js';
 
 /** What is used of the module, which is imported at its first use. */
@@ -38,6 +39,7 @@ export class Adapters {
 
   constructor(
     @inject(Store) private readonly store: Store,
+    @inject(Site) private readonly site: Site,
     @inject(Grants) private readonly grants: Grants,
     @inject(Admission) private readonly admission: Admission,
     @inject(Registrations) private readonly registrations: Registrations,
@@ -58,7 +60,11 @@ export class Adapters {
         const facts = signer.read(kind, token);
         const grant = facts && (await this.grants.find(facts.grantId));
         if (!grant || hasExpired(facts)) return undefined;
-        const { person, clientId, resource, redirectUri, codeChallenge } = grant;
+        const { person, clientId, redirectUri, codeChallenge } = grant;
+        const resource = canonicalResource(this.site, grant.resource);
+        // The library checks this too, but only once the code or token is used up.
+        if ([Provider.ctx?.oidc.params?.resource ?? []].flat().some((asked) => asked !== resource))
+          throw new errors.InvalidTarget(`this sign-in is for ${resource}`);
         return {
           ...stillValid(),
           jti: token,

@@ -73,6 +73,7 @@ export class Authorization {
         action: this.site.baseUrl + PATHS.consent,
         request: field,
         scope: searchParams.get('scope'),
+        profile: this.site.profileAt(asked.resource),
       };
       return withCookies(this.pages.render(consentPage(asked, form)), cookie);
     } catch (error) {

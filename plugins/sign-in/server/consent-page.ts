@@ -9,6 +9,8 @@ export interface ConsentForm {
   /** The signed request, which only this browser can submit. */
   readonly request: string;
   readonly scope: string | null;
+  /** The profile that the client's tokens will be limited to. */
+  readonly profile: string | undefined;
 }
 
 function destinationOf(url: URL) {
@@ -24,7 +26,10 @@ export function consentPage({ clientId, clientName, redirectUri }: ClientRequest
     : 'as it names itself. Nobody has checked this name.';
   const scopes = html`<dt>Asks for</dt>
 <dd><code>${clip(form.scope ?? '', 200)}</code> <span class="muted">This does not limit its access.</span></dd>`;
-  const body = html`<p>It will be able to use everything here that you may use, in your name.</p>
+  const reach = form.profile
+    ? html`what you may use in the profile <strong>${form.profile}</strong>`
+    : 'everything here that you may use';
+  const body = html`<p>It will be able to use ${reach}, in your name.</p>
 <dl>
 <dt>App</dt>
 <dd><strong><bdi>${clientName}</bdi></strong>, ${source}</dd>

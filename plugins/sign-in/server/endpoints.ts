@@ -5,6 +5,7 @@ import { outageIn, refusalIn, toJson } from './errors.js';
 import { OAuthLibrary } from './library.js';
 import { PATHS } from './metadata.js';
 import type { ServerOptions } from './options.js';
+import { canonicalResource } from './resource.js';
 import { Signers } from './signer.js';
 
 const BODY_BYTES = 8192;
@@ -37,8 +38,12 @@ export class Endpoints {
         const form = new URLSearchParams(body);
         form.delete('scope');
         // The library compares it with the granted one letter by letter, and uses that one if there is none.
-        if (form.getAll('resource').every((one) => !one || this.site.isEndpoint(one)))
-          form.delete('resource');
+        const resources = form
+          .getAll('resource')
+          .filter(Boolean)
+          .map((one) => canonicalResource(this.site, one));
+        form.delete('resource');
+        for (const resource of new Set(resources)) form.append('resource', resource);
         return String(form);
       },
       respond: async (answer) => Response.json(await this.tokensAfter(answer), { headers: NO_STORE }),

@@ -65,7 +65,7 @@ export class Grants {
     return id;
   }
 
-  /** A grant for another resource, as of a host that shares the store, does not exist here. */
+  /** A grant for another resource, as of a removed profile or a host that shares the store, does not exist here. */
   async find(id: string): Promise<Grant | undefined> {
     const grant = await this.values.get<Grant>(PREFIX + id);
     return grant && this.site.isEndpoint(grant.resource) ? grant : undefined;

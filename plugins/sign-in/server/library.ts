@@ -123,7 +123,9 @@ export class OAuthLibrary {
         useGrantedResource: () => true,
         getResourceServerInfo: (_, resource) => {
           if (this.site.isEndpoint(resource)) return { scope: '' };
-          throw new errors.InvalidTarget(`resource must be ${this.site.endpointUrl}`);
+          throw new errors.InvalidTarget(
+            `resource must be ${this.site.endpointUrl}, or the URL of a profile`,
+          );
         },
       },
     };

@@ -73,4 +73,23 @@ describe.each([
     expect(saved.signIns).toBe(1);
     expect(printed.flatMap((spy) => spy.mock.calls)).toEqual([]);
   });
+
+  it.each([
+    ['on a port of its own', undefined],
+    ["behind a proxy's path prefix", PUBLIC_URL],
+  ])("signs in at a profile's URL %s, and its tokens work only there", async (_, publicUrl) => {
+    const { host } = await start({}, { http: { publicUrl }, profiles: { desk: { scopes: ['support'] } } });
+    const { saved, options } = appFor(host);
+    const url = new URL(`${host.issuer}/mcp/desk`);
+
+    const refused = new Transport(url, options);
+    await expect(newClient().connect(refused)).rejects.toThrow(/Unauthorized/);
+    await refused.finishAuth(answerIn(saved.callback));
+    const client = newClient();
+    onTestFinished(() => client.close());
+    await client.connect(new Transport(url, options));
+    later(602_000);
+    expect(JSON.parse(textOf(await client.callTool({ name: 'whoami' })))).toMatchObject({ aud: url.href });
+    expect([saved.signIns, await host.status(saved.tokens)]).toEqual([1, 401]);
+  });
 });

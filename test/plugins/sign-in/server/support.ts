@@ -146,8 +146,8 @@ export class Front {
     return this.post('/oauth/revoke', formOf({ client_id, token }));
   }
 
-  async status({ access_token }: Message): Promise<number> {
-    const response = await modern(this.url).send(
+  async status({ access_token }: Message, below = ''): Promise<number> {
+    const response = await modern(this.url + below).send(
       'tools/list',
       {},
       { authorization: `Bearer ${access_token}` },

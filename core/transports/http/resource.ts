@@ -1,0 +1,43 @@
+// Says which OAuth resource a request was sent to: the host's own endpoint or a profile's, and the scopes needed there.
+import { type ResourceInfo, resourceInfoFor } from '../../auth/index.js';
+import type { PublicAddress } from '../../config/address.js';
+import type { Snapshot } from '../../model/snapshot.js';
+import type { Runtime } from '../../protocol/runtime.js';
+import type { HttpSender } from './context.js';
+
+const neededIn = new WeakMap<Snapshot, readonly string[]>();
+
+/** A profile that does not exist looks like one that needs no scopes, so a visitor learns no names. */
+export function resourceOf(
+  { current, site }: Runtime,
+  http: PublicAddress,
+  sender: HttpSender,
+): ResourceInfo {
+  const { unnarrowed, profiles } = current;
+  const { request, profile, profileInUrl: name } = sender;
+  const scopes =
+    profile === undefined
+      ? unnarrowed.scopes
+      : [...(profiles.get(profile)?.scopes ?? []), ...scopesOfEntries(current.snapshotFor({ profile }))];
+  const named =
+    name === undefined
+      ? undefined
+      : { name, hostScopes: [unnarrowed, ...profiles.values()].flatMap((one) => one.scopes) };
+  return {
+    ...resourceInfoFor(http, request.url, scopes, site.baseUrl, named),
+    hasProfiles: profiles.size > 0,
+  };
+}
+
+/** Unlike `snapshot.scopes`, without those of the plugins that serve nothing here. */
+function scopesOfEntries(snapshot: Snapshot): readonly string[] {
+  let scopes = neededIn.get(snapshot);
+  if (!scopes) {
+    const entries = snapshot.servedPlugins.flatMap((one) =>
+      one.entries.filter(({ readsLinks }) => !readsLinks),
+    );
+    scopes = [...new Set(entries.flatMap((one) => one.scopes))];
+    neededIn.set(snapshot, scopes);
+  }
+  return scopes;
+}
