@@ -41,6 +41,16 @@ describe.each([
     answerIn: (callback: URLSearchParams) => callback,
   },
 ])('the official client $sdk', ({ newClient, Transport, answerIn }) => {
+  async function signIn(url: URL, { saved, options }: ReturnType<typeof appFor>) {
+    const refused = new Transport(url, options);
+    await expect(newClient().connect(refused)).rejects.toThrow(/Unauthorized/);
+    await refused.finishAuth(answerIn(saved.callback));
+    const client = newClient();
+    onTestFinished(() => client.close());
+    await client.connect(new Transport(url, options));
+    return client;
+  }
+
   it.each([
     ['on a port of its own', undefined, undefined],
     ["behind a proxy's path prefix", PUBLIC_URL, undefined],
@@ -53,15 +63,10 @@ describe.each([
     const printed = [vi.spyOn(console, 'info'), vi.spyOn(console, 'log')];
     onTestFinished(() => void vi.restoreAllMocks());
     const { host, idp } = await start({}, { http: { publicUrl } });
-    const { saved, options } = appFor(host, unforwarded);
+    const app = appFor(host, unforwarded);
+    const { saved } = app;
     const url = new URL(`${host.issuer}/mcp`);
-
-    const refused = new Transport(url, options);
-    await expect(newClient().connect(refused)).rejects.toThrow(/Unauthorized/);
-    await refused.finishAuth(answerIn(saved.callback));
-    const client = newClient();
-    onTestFinished(() => client.close());
-    await client.connect(new Transport(url, options));
+    const client = await signIn(url, app);
     const caller = async () => JSON.parse(textOf(await client.callTool({ name: 'whoami' })));
     expect(await caller()).toMatchObject({ iss: idp.issuer, sub: 'clerk', scopes: ['support'] });
 
@@ -79,15 +84,10 @@ describe.each([
     ["behind a proxy's path prefix", PUBLIC_URL],
   ])("signs in at a profile's URL %s, and its tokens work only there", async (_, publicUrl) => {
     const { host } = await start({}, { http: { publicUrl }, profiles: { desk: { scopes: ['support'] } } });
-    const { saved, options } = appFor(host);
+    const app = appFor(host);
+    const { saved } = app;
     const url = new URL(`${host.issuer}/mcp/desk`);
-
-    const refused = new Transport(url, options);
-    await expect(newClient().connect(refused)).rejects.toThrow(/Unauthorized/);
-    await refused.finishAuth(answerIn(saved.callback));
-    const client = newClient();
-    onTestFinished(() => client.close());
-    await client.connect(new Transport(url, options));
+    const client = await signIn(url, app);
     later(602_000);
     expect(JSON.parse(textOf(await client.callTool({ name: 'whoami' })))).toMatchObject({ aud: url.href });
     expect([saved.signIns, await host.status(saved.tokens)]).toEqual([1, 401]);
