@@ -51,7 +51,9 @@ function isExternal(id, importer = '') {
 
 function licenseOf(folder) {
   const { name, version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
-  const file = readdirSync(folder).find((entry) => /^licen[sc]e/i.test(entry));
+  const files = readdirSync(folder).filter((entry) => /^licen[sc]e/i.test(entry));
+  // With a choice of licences, LICENSE only names them.
+  const file = files.find((entry) => /mit$/i.test(entry)) ?? files[0];
   return `== ${name} ${version} ==\n\n${readFileSync(join(folder, file), 'utf8')}`;
 }
 

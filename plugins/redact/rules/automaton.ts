@@ -15,8 +15,8 @@ export interface Program {
 
 /** What is known of one place in the text. */
 export interface State {
-  /** 1 for each instruction that leads to a match from here. */
-  readonly live: Uint8Array;
+  /** A character for each instruction, whose code is 1 if that leads to a match from here. */
+  readonly live: string;
   /** Whether a match can start here. */
   readonly isStart: boolean;
   /** The state one character earlier, by that character and the kind of the one before it. */
@@ -40,6 +40,8 @@ const MOST_TRANSITIONS = 10_000;
 export class Automaton {
   private readonly states = new Map<string, State>();
   private transitions = 0;
+  private readonly scratch: Buffer;
+  /** The state at the end of a text, by the kind of its last character. */
   private readonly ends: State[];
   /** For each instruction, those that lead to it without reading a character. */
   private readonly sources: number[][];
@@ -48,6 +50,7 @@ export class Automaton {
   private readonly classNumbers = new Map<string, number>();
 
   constructor(private readonly program: Program) {
+    this.scratch = Buffer.alloc(program.inst.length);
     this.sources = program.inst.map(() => []);
     for (const [pc, instruction] of program.inst.entries())
       for (const target of choicesOf(instruction)) this.sources[target]?.push(pc);
@@ -87,11 +90,15 @@ export class Automaton {
 
   /** Takes the pattern's first choice that leads to a match, over one character. `undefined` if the match ends here. */
   follow({ live }: State, from: number = this.program.start): number | undefined {
+    const first = this.program.inst[from] as Instruction;
+    // Most steps have no choice.
+    if (first.op >= OP.rune) return first.out;
+    if (first.op === OP.match) return undefined;
     const pending = [from];
     const seen = new Set<number>();
     for (let pc = pending.pop(); pc !== undefined; pc = pending.pop()) {
       const instruction = this.program.inst[pc] as Instruction;
-      if (!live[pc] || seen.has(pc)) continue;
+      if (!live.charCodeAt(pc) || seen.has(pc)) continue;
       if (instruction.op >= OP.rune) return instruction.out;
       if (instruction.op === OP.match) break;
       seen.add(pc);
@@ -112,7 +119,7 @@ export class Automaton {
     if (++this.transitions > MOST_TRANSITIONS) this.forget();
     const readers: number[] = [];
     this.program.inst.forEach((one, pc) => {
-      if (after.live[one.out] && reads(one, code)) readers.push(pc);
+      if (after.live.charCodeAt(one.out) && reads(one, code)) readers.push(pc);
     });
     const state = this.stateOf(readers, conditions(before, kindOf(code)));
     after.earlier[key] = state;
@@ -128,16 +135,16 @@ export class Automaton {
   /** The state in which the end of the pattern is live, and `readers`, and whatever leads to those. */
   private stateOf(readers: number[], met: number): State {
     const { inst, start } = this.program;
-    const live = Buffer.alloc(inst.length);
+    const live = this.scratch.fill(0);
     const pending = [...readers, inst.findLastIndex(({ op }) => op === OP.match)];
     for (let pc = pending.pop(); pc !== undefined; pc = pending.pop()) {
       const { op, arg } = inst[pc] as Instruction;
       if (live[pc] || (op === OP.emptyWidth && arg & ~met)) continue;
       live[pc] = 1;
-      pending.push(...(this.sources[pc] ?? []));
+      for (const source of this.sources[pc] as number[]) pending.push(source);
     }
     const key = live.toString('latin1');
-    const state = this.states.get(key) ?? { live, isStart: live[start] === 1, earlier: [] };
+    const state = this.states.get(key) ?? { live: key, isStart: live[start] === 1, earlier: [] };
     this.states.set(key, state);
     return state;
   }

@@ -22,7 +22,7 @@ const ISSUERS: [prefix: RegExp, lengths: number[]][] = [
 ];
 
 export const detectors: Detector[] = [
-  triggeredBy(new RegExp(String.raw`[2-9]\d{3}${GAP}?\d{4}(?:${GAP}?\d){5}`), readCard),
+  triggeredBy(new RegExp(String.raw`[2-9]\d{3}(?<=${WORD_START}....)${GAP}?\d{4}(?:${GAP}?\d){5}`), readCard),
 ];
 
 function readCard(text: string, index: number, report: Report): undefined {

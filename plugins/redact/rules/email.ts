@@ -6,13 +6,13 @@ const LETTER = String.raw`\p{L}\p{M}\p{N}`;
 const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}`;
 
 const DOMAIN = new RegExp(
-  String.raw`(?:@|%40)((?:[${LETTER}][${LETTER}-]{0,62}\.){1,8}(?:xn--[a-z\d-]{1,59}|[A-Za-z]{2,24}(?![A-Za-z])|[\p{L}\p{M}]{2,24}))`,
+  String.raw`@((?:[${LETTER}][${LETTER}-]{0,62}\.){1,8}(?:xn--[a-z\d-]{1,59}|[A-Za-z]{2,24}(?![A-Za-z])|[\p{L}\p{M}]{2,24}))`,
   'uy',
 );
 const LOCAL_PART = new RegExp(String.raw`(?<=("[\w .]{1,62}"|[${LETTER}._%+'-]{1,128}))`, 'uy');
 /** What may come before an address and is no part of it: the rest of an escape, words without spaces, punctuation. */
 const LEAD = new RegExp(
-  String.raw`(?:(?<=\\)(?:[nrt]|u00[0-7][\da-fA-F])|(?<=\[[\d;]{0,16})\d{1,3}m)?(?:[^@]{0,127}?[${UNSPACED}](?=[A-Za-z][\w.%+'-]{0,127}@))?[.%+'-]{0,128}`,
+  String.raw`(?:(?<=\\)(?:[nrt]|u00[0-7][\da-fA-F])|(?<=\x1b\[[\d;]{0,16})\d{1,3}m)?(?:[^@]{0,127}?[${UNSPACED}](?=[A-Za-z][\w.%+'-]{0,127}@))?[.%+'-]{0,128}`,
   'uy',
 );
 
@@ -24,9 +24,7 @@ const URL_USER = /(?<=:\/\/[\w.%+-]{0,128}(?::[^\s/@,"]{0,128})?)@(?![^\s/@,"]{1
 /** As in `deploy@host:/srv` and `git@host:team/repo`. */
 const REMOTE_PATH = /:(?:[~/]|[\w.-]{1,128}(?:\/\w|\.git\b))/y;
 
-export const detectors: Detector[] = [
-  triggeredBy(/(?:@|%40)(?<=[^\s/](?:@|%40))[^\s@.]{1,126}\./, readEmail),
-];
+export const detectors: Detector[] = [triggeredBy(/@(?<=[^\s/]@)[^\s@.]{1,126}\./, readEmail)];
 
 function readEmail(text: string, at: number, report: Report): undefined {
   const [after, domain] = matchAt(DOMAIN, text, at) ?? [];

@@ -4,7 +4,7 @@ import { WORD_START } from './detector.js';
 
 /** A prefix that also ends ordinary words, as `sk-` does in `task-`. The check comes after it, where it is seldom reached. */
 const word = (prefix: string): string => `${prefix}(?<=${WORD_START}${prefix})`;
-/** Names of variables and packages share some prefixes, but have no digit or capital after them. */
+/** The name of a variable may have the same prefix, but it has no digit or capital after them. */
 const GENERATED = String.raw`(?=[\w-]{0,40}[A-Z\d])`;
 
 export const FORMATS: Record<string, string> = {
@@ -14,9 +14,11 @@ export const FORMATS: Record<string, string> = {
   'AWS key id': String.raw`AKIA[A-Z\d]{16}(?![A-Z\d])`,
   GitHub: String.raw`gh[pousr]_[A-Za-z\d]{20,}|github_pat_${GENERATED}\w{22,}|ghs_\d{1,20}_[\w.-]{20,}`,
   GitLab: String.raw`gl(?:pat|rt|dt|ptt|cbt|oas|ft|imt|agent|soat)-[\w-]{20,}(?:\.[\da-z]{2}\.[\da-z]{9}|\.[\da-z]{9})?`,
-  Slack: String.raw`xox[abceprs](?:\.xox[bp])?-\d[A-Za-z\d-]{9,}|hooks\.slack\.com/(?:workflows|triggers)/[\w/]{20,}`,
-  Stripe: String.raw`[sr]k_(?:live|test)_${GENERATED}[A-Za-z\d]{10,}|[sr]k_(?:live|test)_[a-z]{24,}|whsec_[A-Za-z\d+/]{24,}={0,2}`,
-  'OpenAI, Anthropic, OpenRouter': String.raw`sk-(?:proj|svcacct|admin|ant-[a-z]{3,8}\d\d|or-v1)-(?<=${WORD_START}sk-[\w-]{5,16}|\d-|proj-)[\w-]{20,}|${word('sk-')}(?:ant-[\w-]{20,}|[A-Za-z\d]{32,})`,
+  Slack: String.raw`(?:xox[abceprs](?:\.xox[bp])?|xapp)-\d[A-Za-z\d-]{9,}|hooks\.slack\.com/(?:workflows|triggers)/[\w/]{20,}`,
+  Stripe: String.raw`${word('[sr]k_')}(?:live|test)_[A-Za-z\d]{10,}|[sr]k_(?:live|test)_[A-Za-z\d]{24,}`,
+  'Stripe webhook': String.raw`whsec_[A-Za-z\d+/]{24,}={0,2}`,
+  OpenAI: String.raw`${word('sk-')}(?:(?:proj|svcacct|admin|or-v1)-[\w-]{20,}|[A-Za-z\d]{20,})|sk-proj-[\w-]{40,}`,
+  Anthropic: String.raw`(?:${word('sk-ant-')}|sk-ant-[a-z]{3,8}\d\d-)[\w-]{20,}`,
   Google: String.raw`${word('AIza')}[\w-]{30,}|AIzaSy[\w-]{30,}|GOCSPX-[\w-]{20,}|ya29\.(?:[a-z]\.)?[\w-]{20,}`,
   npm: String.raw`npm_[A-Za-z\d]{30,}`,
   PyPI: String.raw`pypi-AgE[\w-]{40,}`,

@@ -19,45 +19,66 @@ export interface Finder {
   findAsync(text: string, field?: string): Promise<Match[]>;
 }
 
+interface Compiled {
+  rule: string;
+  detector: Detector;
+}
+
 const BUILT_IN: Record<BuiltInRule, () => Promise<{ detectors: Detector[] }>> = {
   secrets: () => import('./secrets.js'),
   email: () => import('./email.js'),
   card: () => import('./card.js'),
   iban: () => import('./iban.js'),
 };
+/** Each match takes memory, so after this many in one text the next reaches to the text's end. */
+const MOST_MATCHES = 1_000_000;
 const MS_BETWEEN_PAUSES = 10;
 
 export async function compileRules(rules: readonly Rule[]): Promise<Finder> {
   const all = (await Promise.all([...new Set(rules)].map(compileRule))).flat();
 
-  function* scan(text: string, field: string | undefined, matches: Match[]): Iterable<void> {
-    for (const { rule, detector } of all) {
-      if (field && detector.matchesField?.(text, field)) matches.push({ start: 0, end: text.length, rule });
-      if (text.length > SLICE || detector.mayMatch(text))
-        yield* detector.scan(text, (start, end) => matches.push({ start, end, rule }));
-    }
-  }
+  const likelyFor = (text: string, field?: string) =>
+    text.length > SLICE ? all : all.filter(({ detector }) => detector.mayMatch(text, field));
 
   return {
     find(text, field) {
       const matches: Match[] = [];
-      for (const _ of scan(text, field, matches));
+      for (const one of likelyFor(text, field)) for (const _ of scan(one, text, field, matches));
       return merge(matches);
     },
     async findAsync(text, field) {
       const matches: Match[] = [];
       let resumed = performance.now();
-      for (const _ of scan(text, field, matches)) {
-        if (performance.now() - resumed < MS_BETWEEN_PAUSES) continue;
-        await setImmediate();
-        resumed = performance.now();
-      }
+      for (const one of likelyFor(text, field))
+        for (const _ of scan(one, text, field, matches)) {
+          if (performance.now() - resumed < MS_BETWEEN_PAUSES) continue;
+          await setImmediate();
+          resumed = performance.now();
+        }
       return merge(matches);
     },
   };
 }
 
-async function compileRule(rule: Rule): Promise<{ rule: string; detector: Detector }[]> {
+function scan(
+  { rule, detector }: Compiled,
+  text: string,
+  field: string | undefined,
+  matches: Match[],
+): Iterable<void> {
+  let rest: Match | undefined;
+  const report = (start: number, end: number) => {
+    if (rest) rest.start = Math.min(rest.start, start);
+    else if (matches.length < MOST_MATCHES) matches.push({ start, end, rule });
+    else {
+      rest = { start, end: text.length, rule };
+      matches.push(rest);
+    }
+  };
+  return detector.scan(text, report, field);
+}
+
+async function compileRule(rule: Rule): Promise<Compiled[]> {
   if (typeof rule === 'string')
     return (await BUILT_IN[rule]()).detectors.map((detector) => ({ rule, detector }));
   const { compilePattern } = await import('./pattern.js');

@@ -1,9 +1,8 @@
 // Finds private keys in PEM, OpenSSH, PGP and PuTTY form: whole, or cut at either end, whatever is around their lines.
 import { type Detector, matchAt, type Report, triggeredBy } from './detector.js';
 
-const LABEL = 'PRIVATE KEY';
-const MARKER =
-  /(?<=(-{0,5} ?(?<!^ |[^-] )(BEGIN|END) ?(?:[A-Z\d]{1,16} ){0,3}))PRIVATE KEY(?: BLOCK)? ?-{3,5}/y;
+const ANY_MARKER = /PRIVATE KEY|Private-Lines: /;
+const MARKER = /(?<=((?:-{1,5} ?)?(BEGIN|END) ?(?:[A-Z\d]{1,16} ){0,3}))PRIVATE KEY(?: BLOCK)? ?-{3,5}/y;
 const PUTTY_MARKER = /Private-Lines: \d{1,4}/y;
 /** More than a PGP key with several subkeys takes. */
 const LONGEST_KEY = 65_536;
@@ -13,26 +12,29 @@ const LINE = /(?<![A-Za-z\d+/=])[A-Za-z\d+/=]{40,}/g;
 const LONGEST_GAP = 100;
 /** `Proc-Type`, `Version` and `Comment` come before the first line. */
 const LONGEST_HEADERS = 400;
-/** The short line at which a key ends or was cut. */
-const LAST_LINE = /^(?:\s|\\{1,4}[nr]){1,100}[A-Za-z\d+/=]+(?![ \t]?[\w:-])/;
+const BREAK = String.raw`(?:\s|\\{1,4}[nr]){1,100}`;
+/** The short lines at which a key ends or was cut. A word that starts a sentence is none. */
+const LAST_LINES = new RegExp(
+  String.raw`^(?:${BREAK}[A-Za-z\d+/=]{16,})*(?:${BREAK}[A-Za-z\d+/=]+(?![ \t]?[\w:-]))?`,
+);
 const FIRST_LINE = /(?<![\w+/=][ \t]?)[A-Za-z\d+/=]{1,100}(?:\s|\\{1,4}[nr]){1,20}$/;
 /** A key that is shortened or made up, unlike the source code between two markers. */
 const ONLY_BASE64 = /^[\w\s+/=\\.…:,-]*$/;
 
-export const privateKeys: Detector = triggeredBy(/PRIVATE KEY|Private-Lines: /, readKey);
+export const privateKeys: Detector = triggeredBy(ANY_MARKER, readKey);
 
 function readKey(text: string, index: number, report: Report): number | undefined {
   const marker = markerAt(text, index);
   if (!marker) return undefined;
   if (marker.isEnd) {
-    const from = Math.max(text.lastIndexOf(LABEL, index - 1), marker.start - LONGEST_KEY, 0);
+    const from = Math.max(text.lastIndexOf('PRIVATE KEY', index - 1), marker.start - LONGEST_KEY, 0);
     const length = lengthAtEnd(text.slice(from, marker.start));
     if (length > 0) report(marker.start - length, marker.end);
     return marker.end;
   }
   // Each search stops at the next marker, so that no text is read once for every marker.
   const ahead = text.slice(marker.end, marker.end + LONGEST_KEY);
-  const next = ahead.search(/PRIVATE KEY|Private-Lines: /);
+  const next = ahead.search(ANY_MARKER);
   const closing = next < 0 ? undefined : markerAt(text, marker.end + next);
   const body = closing ? text.slice(marker.end, closing.start) : ahead.slice(0, next < 0 ? undefined : next);
   if (closing?.isEnd && isKey(body)) {
@@ -50,7 +52,11 @@ function markerAt(text: string, index: number): { start: number; end: number; is
 }
 
 function isKey(body: string): boolean {
-  return body.search(LINE) >= 0 || (ONLY_BASE64.test(body) && /(?<!\\)[A-Za-z\d]/.test(body));
+  const firstLine = body.search(LINE);
+  return (
+    (firstLine >= 0 && firstLine <= LONGEST_HEADERS) ||
+    (ONLY_BASE64.test(body) && /(?<!\\)[A-Za-z\d]/.test(body))
+  );
 }
 
 /** How much of a text that follows a BEGIN marker is the key. */
@@ -60,7 +66,7 @@ function lengthAtStart(body: string): number {
     if (index - end > (end === 0 ? LONGEST_HEADERS : LONGEST_GAP)) break;
     end = index + line.length;
   }
-  return end + (LAST_LINE.exec(body.slice(end, end + 2 * LONGEST_GAP))?.[0].length ?? 0);
+  return end + (LAST_LINES.exec(body.slice(end))?.[0].length ?? 0);
 }
 
 /** How much of a text that comes before an END marker is the key. */

@@ -10,17 +10,20 @@ export type Rule = BuiltInRule | { name: string; pattern: string };
 
 const patternRule = z.strictObject({
   name: z.string().min(1).max(64),
-  pattern: z
-    .string({ error: 'A rule needs a pattern, as a string such as "E-[0-9]{6}".' })
-    .superRefine(async (pattern, ctx) => {
-      const problem = (await import('./pattern.js')).problemOf(pattern);
-      if (problem) ctx.addIssue(problem);
-    }),
+  pattern: z.string().superRefine(async (pattern, ctx) => {
+    const problem = (await import('./pattern.js')).problemOf(pattern);
+    if (problem) ctx.addIssue({ code: 'custom', message: problem });
+  }),
 });
 
-const builtInRule = z.string().pipe(z.enum(BUILT_IN, { error: ({ input }) => unknownRule(String(input)) }));
+// A union reports a failed refinement as it is, but a failed enum only as one of several forms that do not fit.
+const builtInRule = z.string().refine(isBuiltIn, { error: ({ input }) => unknownRule(String(input)) });
 
 export const ruleSchema: z.ZodType<Rule> = z.union([builtInRule, patternRule]);
+
+function isBuiltIn(name: string): name is BuiltInRule {
+  return BUILT_IN.some((known) => known === name);
+}
 
 function unknownRule(name: string): string {
   const sent = name.toLowerCase();
