@@ -90,6 +90,7 @@ export type { Annotations, Call, Listing, Middleware, Subscription } from './mod
 export { ExactNumber, parseJson, roundNumbers, stringifyJson } from './model/exact-json.js';
 export { decodeUtf8, EncodingError, readTextFile, replaceFile } from './model/files.js';
 export type {
+  CallNotice,
   CallResult,
   CheckedTool,
   CheckRequest,

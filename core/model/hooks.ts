@@ -5,12 +5,22 @@ import type { CallerInfo, RouteContext, TokenInfo } from './context.js';
 import type { CredentialRequest } from './credentials.js';
 import type { Call, Entry, Listing, Owner } from './entry.js';
 import type { Finding } from './finding.js';
+import type { Notice } from './invocation.js';
 import type { JsonObject } from './json.js';
-import type { CallToolResult, CompleteResult, GetPromptResult, ReadResourceResult } from './mcp.js';
+import type {
+  CallToolResult,
+  CompleteResult,
+  GetPromptResult,
+  InputRequest,
+  ReadResourceResult,
+} from './mcp.js';
 import type { Profile } from './profile.js';
 
 /** The result of a call as MCP has it: a tool's `content`, a prompt's `messages` or a resource's `contents`. */
 export type CallResult = Partial<CallToolResult & GetPromptResult & ReadResourceResult & CompleteResult>;
+
+/** What a call sends its client before its result: progress, a log line or a question. */
+export type CallNotice = Notice | { readonly type: 'question'; readonly question: InputRequest };
 
 export interface ListRequest extends CallerInfo {
   /** `true` for a client's `tools/list`, `false` for `Catalog.list`. */
@@ -84,6 +94,7 @@ export interface HookMethods {
   beforeCall(call: Call): void | Promise<void>;
   beforeRun(call: Call): void | Promise<void>;
   afterCall(call: Call, result: CallResult): Optional<object> | Promise<Optional<object>>;
+  notice(call: Call, notice: CallNotice): Optional<CallNotice>;
   audit(line: AuditLine): unknown;
   listTools(tools: readonly Listing[], request: ListRequest): Optional<readonly Listing[]>;
   redirect(request: ToolRequest): Optional<Redirect>;
@@ -101,6 +112,7 @@ export const HOOK_NAMES: readonly HookName[] = [
   'beforeCall',
   'beforeRun',
   'afterCall',
+  'notice',
   'audit',
   'listTools',
   'redirect',

@@ -6,6 +6,7 @@ import { isConfirmation } from './answers.js';
 import { lackFor } from './capabilities.js';
 import { CONSENT_KEY } from './consent.js';
 import { toFailure } from './failures.js';
+import { questionsToShow } from './notice-hooks.js';
 import { askThroughModel, mayAskThroughModel } from './rounds.js';
 import type { Run } from './run.js';
 
@@ -23,15 +24,16 @@ export async function pendingQuestions(run: Run): Promise<Outcome | undefined> {
   const { unanswered } = questions;
   if (unanswered.size === 0) return undefined;
   const refusal = refusalToAsk(run, unanswered);
-  if (refusal && !mayAskThroughModel(run, unanswered)) {
+  const shown = refusal && !mayAskThroughModel(run, unanswered) ? refusal : questionsToShow(run, unanswered);
+  if (shown instanceof Failure) {
     run.execution?.abort(new DOMException('The client cannot be asked.', 'AbortError'));
-    return refusal;
+    return shown;
   }
   const history = { transcript, ...run.state(), claimId: run.host.claims.newClaimId() };
   // The questions of a nested call are for the outer call to put, in whichever way it can.
   if (!refusal || run.invocation.parent)
-    return { type: 'questions', questions: Object.fromEntries(unanswered), history };
-  return { type: 'result', result: await askThroughModel(run, unanswered, history), isWaiting: true };
+    return { type: 'questions', questions: Object.fromEntries(shown), history };
+  return { type: 'result', result: await askThroughModel(run, shown, history), isWaiting: true };
 }
 
 function refusalToAsk(

@@ -19,6 +19,7 @@ import { abilitiesOf } from './capabilities.js';
 import { elicitUrl } from './elicit-url.js';
 import { type Ask, TaskRequested } from './execution.js';
 import { mayReceive, originOf } from './gate.js';
+import { throughNoticeHooks } from './notice-hooks.js';
 import { badToken } from './rounds.js';
 import type { Run } from './run.js';
 
@@ -175,7 +176,8 @@ export class RunContext implements Context {
 
   #emit(notice: Notice): void {
     const { execution } = this.#run;
-    (execution?.canSuspend ? execution : this.#run).emit(notice);
+    const shown = throughNoticeHooks(execution?.latest ?? this.#run, notice);
+    if (shown) (execution?.canSuspend ? execution : this.#run).emit(shown);
   }
 
   #ask<T>(ask: Ask<T>, options: QuestionOptions | undefined): Promise<T> {

@@ -1,7 +1,7 @@
 // The stage that an outcome passes on its way out: masking, then the `afterCall` hooks, then the gate.
 import { CODES, Failure, type Outcome } from '../model/outcome.js';
 import { afterCall } from './after-call.js';
-import { maskResult, maskValue } from './masking.js';
+import { maskResult } from './masking.js';
 import type { Run, Stage } from './run.js';
 
 export const delivery: Stage = async (run, next) => {
@@ -18,8 +18,7 @@ export const delivery: Stage = async (run, next) => {
 
 /** Masks the plugin's and the call's secrets, and notes the resources that a result links to. */
 function mask({ entry, host, invocation, secrets }: Run, outcome: Outcome): Outcome {
-  if (outcome.type === 'questions') return { ...outcome, questions: maskValue(outcome.questions, secrets) };
-  // A failure was masked as it was made, before its message was cut short.
+  // Questions and failures were masked as they were made, before a hook saw them or a message was cut short.
   if (outcome.type !== 'result') return outcome;
   const linked = host.links.deliver(
     host.current.snapshotFor(invocation.sender),
