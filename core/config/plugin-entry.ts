@@ -16,6 +16,9 @@ export const rulesSchema = z
 export const presetSchema = z.enum(['standard', 'essential']).optional();
 export const lockSchema = z.enum(['enforce', 'warn', 'off']).optional();
 
+/** The plugin that redacts checks each rule. */
+export const redactSchema = z.array(z.union([z.string(), z.looseObject({})]));
+
 const override = z.strictObject({
   name: z.string().min(1).optional(),
   title: z.string().optional(),
@@ -58,6 +61,7 @@ export const OPERATOR_KEYS = {
   rules: rulesSchema,
   required: flag.optional(),
   lock: lockSchema,
+  redact: z.union([redactSchema, flag.pipe(z.literal(false))], 'Give a list of rules, or false').optional(),
 };
 
 /** A path, a glob, a package name, a `definePlugin` object, or a list of decorated classes and definitions. */
@@ -84,6 +88,10 @@ export type PluginEntry = z.output<typeof entryObject> & {
   /** A config key such as `search` has added it. It gives up its name to any plugin or server that has the same. */
   readonly isFeature?: boolean;
 };
+/** A feature's `options` may be this, where they depend on names that are known only once the plugins are imported. */
+export type OptionsFrom = (
+  plugins: readonly { readonly name: string; readonly settings: PluginEntry }[],
+) => object;
 export type PluginEntryInput = z.input<typeof entryObject>;
 export type Override = z.output<typeof override>;
 

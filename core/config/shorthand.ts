@@ -55,7 +55,7 @@ export async function pluginEntries(config: Config, log = SILENT): Promise<Plugi
   return [
     ...entries,
     ...identityEntries(config, entries),
-    ...namedInFull(policyPlugins(config)),
+    ...namedInFull(policyPlugins(config, entries)),
     // Last, so that they list and keep only what the other plugins' hooks have left.
     ...Object.entries(featurePlugins(config)).flatMap(([use, value]) => feature(use, value)),
   ];

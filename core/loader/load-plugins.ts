@@ -7,7 +7,7 @@ import type { Plugin } from '../authoring/plugin.js';
 import { hiddenHeaders, SIGN_IN } from '../config/auth.js';
 import { featuresOf } from '../config/features.js';
 import { entryFilter, namingOf } from '../config/names.js';
-import type { PluginEntry } from '../config/plugin-entry.js';
+import type { OptionsFrom, PluginEntry } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
 import { identityEntries, pluginEntries } from '../config/shorthand.js';
 import { badSetup, StartupError } from '../diagnostics/startup-error.js';
@@ -50,7 +50,7 @@ export async function loadPlugins(
     startOrder.push(...ordered);
   };
   const entries = only ?? (await pluginEntries(config, environment.log));
-  const listed = await importAll(config, entries, environment.log);
+  const listed = (await importAll(config, entries, environment.log)).map(withOptions);
   const pages = identityEntries(config, entries, true).filter(
     ({ use }) => !entries.some((entry) => entry.use === use),
   );
@@ -64,6 +64,12 @@ export async function loadPlugins(
   );
   checkAuthHooks(plugins, config);
   return { shared, plugins, startOrder };
+}
+
+function withOptions(plugin: LoadedPlugin, _: number, all: readonly LoadedPlugin[]): LoadedPlugin {
+  const { settings } = plugin;
+  if (!settings.isFeature || typeof settings.options !== 'function') return plugin;
+  return { ...plugin, settings: { ...settings, options: (settings.options as OptionsFrom)(all) } };
 }
 
 /** Whether it may ask for credentials in its code. The options of a built-in plugin say all that it needs. */
