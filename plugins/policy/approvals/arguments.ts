@@ -18,8 +18,17 @@ export function exactForm(value: unknown): unknown {
 }
 
 /** Indented JSON of all the arguments, with secrets masked and invisible characters escaped. */
-export function shownArguments({ args, ctx }: Call): string {
-  return escapeInvisible(stringifyJson(maskForReview(jsonForm(args), ctx), 2));
+export function shownArguments({ name, args, ctx }: Call, maxBytes: number): string {
+  const bounded = (text: string) => {
+    if (Buffer.byteLength(text) <= maxBytes) return text;
+    throw new ToolError(
+      `${name} was not run: it needs approval, and its arguments are too large to show to an approver (approvals.maxBytes is ${maxBytes}). Send less at a time.`,
+    );
+  };
+  const json = jsonForm(args);
+  // Also first, since indenting deep arguments can make them a hundred times larger.
+  bounded(stringifyJson(json));
+  return bounded(escapeInvisible(stringifyJson(maskForReview(json, ctx), 2)));
 }
 
 function jsonForm(value: unknown): unknown {

@@ -10,6 +10,8 @@ export function webhookBody(request: ApprovalRequest): string {
     type: 'approval.requested',
     timestamp: request.createdAt,
     text: chatText(request),
+    // Slack would otherwise make a link of a bare domain, and fetch a preview of it.
+    parse: 'none',
     unfurl_links: false,
     unfurl_media: false,
     ...request,

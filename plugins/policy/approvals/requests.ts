@@ -109,13 +109,6 @@ export class Requests {
 
   private detailsOf(call: Call, { policies }: Demand): Details {
     const { ctx, name: tool } = call;
-    const { maxBytes } = this.options;
-    const shown = shownArguments(call);
-    const bytes = Buffer.byteLength(shown);
-    if (bytes > maxBytes)
-      throw new ToolError(
-        `${tool} was not run: it needs approval, and its arguments are too large to show to an approver (${bytes} bytes; approvals.maxBytes is ${maxBytes}). Send less at a time.`,
-      );
     const { email, preferred_username, name, owners } = ctx.tokenInfo ?? {};
     return {
       version: 1,
@@ -124,7 +117,7 @@ export class Requests {
       profile: ctx.profile,
       tool,
       policies,
-      arguments: shown,
+      arguments: shownArguments(call, this.options.maxBytes),
     };
   }
 

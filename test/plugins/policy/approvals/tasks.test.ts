@@ -15,8 +15,11 @@ async function taskHost() {
   return { ...host, client, hold };
 }
 
-test('a task waits, and ends with its approval, its rejection or a cancel', async () => {
-  const { client, hold, decide, runs, lines, pending } = await taskHost();
+test('a task waits, and ends with its approval, its rejection, its expiry or a cancel', async () => {
+  const { client, hold, decide, runs, lines, pending, reload } = await taskHost();
+  await reload({ approvals: { pendingMs: 20_000 } });
+  const expired = await hold('drop_deferred', 'expired');
+  await reload({});
   const [job, deferred, asking, rejected, cancelled] = await Promise.all([
     hold('drop_job'),
     hold('drop_deferred'),
@@ -28,6 +31,7 @@ test('a task waits, and ends with its approval, its rejection or a cancel', asyn
   await client.ask('cancel', cancelled.task);
   for (const { id } of [job, deferred, asking, cancelled]) await decide(id);
   await decide(rejected.id, 'reject');
+  skip(20_001);
 
   for (const key of ['one', 'two']) {
     await client.until(asking.task, { inputRequests: { [key]: {} } });
@@ -35,19 +39,11 @@ test('a task waits, and ends with its approval, its rejection or a cancel', asyn
   }
   for (const { task } of [job, deferred, asking]) expect(await client.textOf(task)).toMatch(/^dropped/);
   expect(await client.textOf(rejected.task)).toContain('rejected');
+  expect(await client.textOf(expired.task)).toContain('has expired');
   await client.until(cancelled.task, { status: 'cancelled' });
   expect(runs).toHaveLength(3);
   expect(await pending()).toEqual([]);
   expect(lines.findLast(({ task }) => task === job.task)).toMatchObject({ outcome: 'ok', approver: 'lead' });
-});
-
-test('a task ends when its request expires, and makes no other', async () => {
-  const { client, hold, pending, reload } = await taskHost();
-  await reload({ approvals: { pendingMs: 5000 } });
-  const { task } = await hold('drop_deferred');
-  skip(5001);
-  expect(await client.textOf(task)).toContain('has expired');
-  expect(await pending()).toEqual([]);
 });
 
 test('a call that becomes a task after using its approval keeps it', async () => {
