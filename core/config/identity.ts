@@ -15,6 +15,7 @@ const TURNED_ON_BY = new Map([
   ],
   [KEYS, 'Set `auth: { type: api-key, managed: true }`.'],
   [BLOCKS, 'Set `auth` and `store`.'],
+  ['flowforge-mcp/policy', 'Set `policies`.'],
   [CREDENTIALS, `Set \`auth\`, and give an entry \${user:NAME}, oauth.perUser or oauth.exchange.`],
 ]);
 

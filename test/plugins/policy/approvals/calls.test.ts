@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { createHost, ToolError, z } from 'flowforge-mcp';
 import { expect, test } from 'vitest';
 import { type Message, textOf } from '../../../support/clients.js';
-import { guard } from '../../../support/hooks.js';
+import { composite, guard } from '../../../support/hooks.js';
 import { project } from '../../../support/process.js';
 import { BOTH_ERAS } from '../../../support/test-host.js';
 import { approvalHost, DELETES, httpHost, idOf, repos, skip } from './support.js';
@@ -187,4 +187,13 @@ test('only an enforced approve policy needs a store, or touches it', async () =>
   const { host } = await approvalHost({ store, policies: [{ ...DELETES, mode: 'warn' }] });
   expect((await host.call('drop')).text).toBe('dropped 1');
   expect(existsSync(store)).toBe(false);
+});
+
+test('a nested call keeps its approval through its questions', async () => {
+  const { host, ask, approve, runs } = await approvalHost({
+    plugins: [composite('relay', (ctx, catalog) => catalog.call('drop_asking', {}, ctx))],
+  });
+  await approve(await ask({}, 'drop_asking'));
+  await host.call('relay', {}, { answers: [true, true] });
+  expect(runs).toHaveLength(1);
 });
