@@ -1,5 +1,6 @@
 // Makes the record of a new task from the request that starts it.
 import { randomUUID } from 'node:crypto';
+import { noteAccepted } from '../model/accepted-callers.js';
 import type { Caller } from '../model/caller.js';
 import type { TokenInfo } from '../model/context.js';
 import type { History } from '../model/history.js';
@@ -69,11 +70,14 @@ export function recordRequest(
 export function callerOf({ caller }: Task): Caller | undefined {
   if (!caller) return undefined;
   const { id, scopes, tokenInfo } = caller;
-  return {
+  const restored: Caller = {
     id,
     scopes: scopes === 'all' ? scopes : new Set(scopes),
     tokenInfo: tokenInfo as unknown as TokenInfo,
   };
+  // Its token alone does not tell a plugin the implied scopes.
+  noteAccepted(restored);
+  return restored;
 }
 
 /** In whole KiB, so as not to tell how long a password is. */

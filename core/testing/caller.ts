@@ -1,6 +1,8 @@
 // The caller of a test: its scopes and claims, and the secrets and tokens that `Credentials` gives for it.
 import { textClaims } from '../auth/callers.js';
 import { badSetup } from '../diagnostics/startup-error.js';
+import { noteAccepted } from '../model/accepted-callers.js';
+import type { Caller } from '../model/caller.js';
 import type { TokenInfo } from '../model/context.js';
 import type { CredentialRequest } from '../model/credentials.js';
 import type { Sender } from '../model/invocation.js';
@@ -43,7 +45,9 @@ export function toSender({
   const id = sub ?? String(claims?.sub ?? 'test');
   const tokenInfo = { ...textClaims(claims ?? {}), scopes: held, sub: id, claims: { ...claims, sub: id } };
   given.set(tokenInfo, { secrets, tokens });
-  return { ...sender, caller: { id, scopes: held.includes('*') ? 'all' : new Set(held), tokenInfo } };
+  const caller: Caller = { id, scopes: held.includes('*') ? 'all' : new Set(held), tokenInfo };
+  noteAccepted(caller);
+  return { ...sender, caller };
 }
 
 /** Answers before any plugin's `credential` hook. */
