@@ -21,13 +21,16 @@ export function parametersAt(root: Schema, path: readonly string[]): Parameters 
     );
   }
   const names = schemas.flatMap((schema) => Object.keys(propertiesOf(schema)));
-  const isClosed = schemas.some((schema) => schema.properties || schema.additionalProperties === false);
-  const mayBeObject =
-    schemas.some(({ type }) => [type].flat().includes('object')) || schemas.every(({ type }) => !type);
   // Many servers allow further keys on every tool, so that counts only where none is declared.
-  const isFreeForm = path.length > 0 ? mayBeObject && !isClosed : false;
-  const allowsOthers = schemas.some((schema) => schema.additionalProperties || schema.patternProperties);
-  return { names, isOpen: names.length === 0 && (isFreeForm || allowsOthers) };
+  const isOpen = names.length === 0 && schemas.some((schema) => isFreeForm(schema, path.length > 0));
+  return { names, isOpen };
+}
+
+/** A bare `{ type: 'object' }` is a free-form argument, but as a whole input it is that of a tool without any. */
+function isFreeForm(schema: Schema, isArgument: boolean): boolean {
+  const { type = 'object', properties, additionalProperties, patternProperties } = schema;
+  if (additionalProperties || patternProperties) return true;
+  return isArgument && !properties && additionalProperties !== false && [type].flat().includes('object');
 }
 
 function propertiesOf({ properties }: Schema): Schema {

@@ -33,6 +33,7 @@ describe('values', () => {
     ['has(args.a) && args.a == null', { a: null }, true],
     ['has(args.a)', { a: undefined }, false],
     ['args.?a.orValue("none") == "none"', {}, true],
+    ['!(args.a in caller.claims.?groups.orValue([]))', { a: 'red' }, true],
     ['args.exists(key, key == "b") && size(args) == 2', { a: 1, b: 2 }, true],
     ['args[args.key] == 1', { key: 'b', b: 1 }, true],
     ['args.files.exists(tool, tool.path == "a")', { files: [{ path: 'b' }, { path: 'a' }] }, true],

@@ -225,6 +225,7 @@ describe('confirm', () => {
       plugins: [...plugins, tool('crm_peek', READ_ONLY)],
       tools: { confirmByToken: true },
       code: true,
+      search: false,
     });
     const listing = async (name: string) =>
       JSON.stringify((await toolsOf(host)).find((one) => one.name === name));

@@ -38,13 +38,12 @@ export function foresee(node: ASTNode, known: Known): Foreseen {
     case '.?':
     case '[?]':
       return undefined;
-    case 'call':
-      if (node.args[0] !== 'has') break;
-      return node.args[1].some(
-        (field) => isMissing(pathOf(field)) && of(childrenOf(field)[0] as ASTNode) !== 'error',
-      )
-        ? false
-        : undefined;
+    case 'call': {
+      const [name, [field]] = node.args;
+      if (name !== 'has' || field?.op !== '.') break;
+      if (of(field.args[0]) === 'error') return 'error';
+      return isMissing(pathOf(field)) ? false : undefined;
+    }
     case 'rcall':
       // The body of a loop may never run.
       if (readSyntax(node).depth > 0) return of(node.args[1]) === 'error' ? 'error' : undefined;
