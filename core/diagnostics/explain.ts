@@ -39,7 +39,7 @@ export function explainIssues(
         fields.find((field) => isName(field) && !known.includes(field) && didYouMean(field, [key]));
       if (typo) return `Unknown key "${shownPath([...above, typo])}". Did you mean "${key}"?`;
       const fix = issue.code === 'invalid_type' ? howToWrite(issue.expected, schema, path) : '';
-      return `${path.length > 0 ? `${shownPath(path)}: ` : ''}${issue.message.replace(/\.?$/, '.')}${fix}`;
+      return `${path.length > 0 ? `${shownPath(path)}: ` : ''}${issue.message.replace(/(?<![.?])$/, '.')}${fix}`;
     }
     const others = path.length === 0 ? beside : [];
     const known = [...keysAt(schema, path), ...others].filter((key) => !issue.keys.includes(key));

@@ -22,10 +22,11 @@ export function problemOf(pattern: string): string | undefined {
     return undefined;
   } catch (error) {
     if (!(error instanceof RE2JSSyntaxException)) throw error;
-    const part = error.getPattern() ?? '';
-    return NEEDS_BACKTRACKING.test(part)
-      ? `The pattern needs backtracking at \`${part}\`. Patterns run in linear time, so they have RE2's syntax: no lookahead, lookbehind or backreference. To match a whole word, use \\b.`
-      : `The pattern is not valid RE2 syntax: ${error.getDescription()}${part && ` at \`${part}\``}.`;
+    // Only the construct is quoted, since the rest of a pattern may spell out a secret.
+    const construct = NEEDS_BACKTRACKING.exec(error.getPattern() ?? '')?.[0];
+    return construct
+      ? `The pattern needs backtracking at \`${construct}\`. Patterns run in linear time, so they have RE2's syntax: no lookahead, lookbehind or backreference. To match a whole word, use \\b.`
+      : `The pattern is not valid RE2 syntax: ${error.getDescription()}.`;
   }
 }
 

@@ -61,6 +61,8 @@ test('a text that is read again for each match, or by backtracking, is searched 
 test.each([
   ['secret', 'There is no rule "secret". Did you mean "secrets"?'],
   ['credit-card', 'Did you mean "card"?'],
+  ['hunter2', 'There is no such rule.'],
+  [{ name: 'p' }, 'This is not a rule. Use secrets'],
   ['phone', 'Use secrets, email, card, iban or { name, pattern }.'],
   [{ name: 'p', pattern: '[a' }, 'not valid RE2 syntax: missing closing ]'],
   [{ name: 'p', pattern: 'a(?=b)' }, 'needs backtracking'],
