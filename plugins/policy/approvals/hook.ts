@@ -14,7 +14,7 @@ import type { Options } from '../options.js';
 import { Policies } from '../policies.js';
 import type { Verdict } from '../verdict.js';
 import { type Earlier, Requests } from './requests.js';
-import { isPending, listIn, type Row } from './table.js';
+import { listIn, type Row } from './table.js';
 import { Webhook } from './webhook.js';
 
 /** The name of its value in `ctx.kept`, and of its key in a refusal's `_meta`. */
@@ -81,16 +81,11 @@ export class RequireApproval {
     const scopes = listIn(row.needs).map((scope) => `someone with the scope ${scope}`);
     const notes = [...new Set(policies.flatMap(({ message }) => message ?? []))];
     const need = [`${name} needs approval (request ${id}) by ${scopes.join(' and ')}.`, ...notes].join(' ');
-    call.holdTask({ message: need, ms: HOLD_MS, until: () => this.hasEnded(id) });
+    call.holdTask({ message: need, ms: HOLD_MS, until: () => this.requests.hasEnded(id) });
     throw new ToolError(
       `${need} It was not run. Tell the user. Once it is approved, make the same call again, with exactly the same arguments.`,
       { _meta: { [APPROVAL]: { id } } },
     );
-  }
-
-  private async hasEnded(id: string): Promise<boolean> {
-    const row = await this.requests.get(id);
-    return !row || !isPending(row);
   }
 }
 

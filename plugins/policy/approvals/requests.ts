@@ -4,11 +4,21 @@ import { type Call, personOf, type Store, type Tables, ToolError } from 'flowfor
 import { exactForm, shownArguments } from './arguments.js';
 import { derivedKey } from './keys.js';
 import type { ApprovalOptions } from './options.js';
-import { approvalTables, type Db, type Row, type Schema, selectRow, updateRow } from './table.js';
+import {
+  approvalTables,
+  type Db,
+  type Row,
+  type Schema,
+  selectPending,
+  selectRow,
+  updateRow,
+} from './table.js';
 import { type Details, detailsKey } from './view.js';
 
 /** How long a row is kept after its end, to tell an approver what became of it. */
 const KEPT_MS = 24 * 3_600_000;
+/** For this long, all waiting tasks share one look at the store. */
+const SHARED_MS = 500;
 
 /** What the matching policies ask for. */
 export interface Demand {
@@ -27,6 +37,7 @@ export interface Earlier {
 
 export class Requests {
   private readonly tables: Tables<Schema>;
+  private pending: { readonly at: number; readonly ids: Promise<ReadonlySet<string>> } | undefined;
 
   constructor(
     private readonly store: Store,
@@ -46,6 +57,17 @@ export class Requests {
 
   get(id: string): Promise<Row | undefined> {
     return this.tables.read((db) => selectRow(db, id));
+  }
+
+  /** Whether a request is no longer pending. Each waiting task asks once a second. */
+  async hasEnded(id: string): Promise<boolean> {
+    const at = performance.now();
+    if (!this.pending || at - this.pending.at > SHARED_MS)
+      this.pending = {
+        at,
+        ids: this.tables.read(selectPending).then((rows) => new Set(rows.map((row) => row.id))),
+      };
+    return !(await this.pending.ids).has(id);
   }
 
   /** Keyed, so that whoever reads the table cannot try passwords against it. */
