@@ -14,35 +14,31 @@ export function checkToolGuards(
 ): GuardReport {
   const report = new GuardReport();
   const tools = new Map<Item, GuardedTool>();
-  const unhashed = new Map<Item, GuardedTool>();
+  /** The tools that a clash within an API has hashed, as a guard would see them if they had a former name. */
+  const clashed = new Map<Item, GuardedTool>();
   for (const { items, naming, instance } of guards.length > 0 ? registrations : []) {
     const own = items.filter(({ kind }) => kind === 'tool');
     for (const item of own) tools.set(item, item.entry ?? { listing: { name: item.listed } });
     for (const [item, [stem = '']] of namesBeforeClash(naming, own))
-      unhashed.set(item, { listing: { name: prefixed(naming, stem) } });
+      clashed.set(item, { listing: { name: item.listed }, formerName: prefixed(naming, stem) });
     for (const tool of instance.extensions.metaTools)
       tools.set({ kind: 'tool', names: [tool.listing.name], listed: tool.listing.name }, tool);
   }
   for (const guard of guards) {
     const isGuarded = guardMatcher(guard.tools);
-    const isOpen = (item: Item) => !isGuarded(tools.get(item) as GuardedTool);
+    const missed = [...clashed].filter(
+      ([item, tool]) => isGuarded(tool) && !isGuarded(tools.get(item) as GuardedTool),
+    );
     for (const written of guard.tools.filter((glob) => glob !== '*')) {
       // A `!glob` that matches nothing exempts nothing, which leaves no tool open.
       const isExemption = written.startsWith('!');
       for (const glob of alternativesOf(written.slice(Number(isExemption))).filter(isDue)) {
         const matches = guardMatcher([glob]);
-        const missed = isExemption
-          ? []
-          : [...unhashed].flatMap(([item, tool]) => (matches(tool) && isOpen(item) ? item : []));
-        if (missed.length > 0) report.addClashed(glob, missed, guard);
+        const meant = missed.flatMap(([item, tool]) => (!isExemption && matches(tool) ? item : []));
+        const problem = `In ${guard.name}, "${glob}" matches no tool.`;
+        if (meant.length > 0) report.addClashed(glob, meant, guard);
         else if (![...tools.values()].some(matches))
-          report.addUnmatched(
-            !isExemption,
-            glob,
-            `In ${guard.name}, "${glob}" matches no tool.`,
-            [...tools.keys()],
-            guard,
-          );
+          report.addUnmatched(!isExemption, glob, problem, [...tools.keys()], guard);
       }
     }
   }

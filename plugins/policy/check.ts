@@ -14,7 +14,7 @@ import {
 import type { Condition } from './condition/index.js';
 import { parametersAt } from './parameters.js';
 import { Policies, type Policy } from './policies.js';
-import { namedRedirects } from './redirects.js';
+import { isRedirect, namedRedirects, REDIRECTS } from './redirects.js';
 
 /** Room for some hundred names, as the operator must go through them all. */
 const LIST_LENGTH = 10_000;
@@ -29,13 +29,16 @@ export class CheckPolicies {
 
   init(): void {
     if (!this.setup.isServing) return;
-    for (const { message, fix } of namedRedirects(this.policies.all, this.setup))
+    for (const { message, fix } of namedRedirects(this.policies.all, REDIRECTS))
       this.log.warn(`${message} ${fix}`);
   }
 
   run(request: CheckRequest): Finding[] {
     const { all } = this.policies;
-    return [...namedRedirects(all, this.setup), ...all.flatMap((policy) => checkArguments(policy, request))];
+    return [
+      ...namedRedirects(all, request.tools.filter(isRedirect)),
+      ...all.flatMap((policy) => checkArguments(policy, request)),
+    ];
   }
 }
 

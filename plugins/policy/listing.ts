@@ -1,7 +1,7 @@
 // Takes the tools that a policy always denies out of every list, and so out of search, scripts and suggestions.
-import { Catalog, Hook, inject, type Listing, type ListRequest, Setup } from 'flowforge-mcp';
+import { Catalog, Hook, inject, type Listing, type ListRequest } from 'flowforge-mcp';
 import { Policies } from './policies.js';
-import { redirectsIn } from './redirects.js';
+import { isRedirect } from './redirects.js';
 
 @Hook('listTools', { first: true })
 export class HideDeniedTools {
@@ -11,7 +11,6 @@ export class HideDeniedTools {
   constructor(
     @inject(Policies) private readonly policies: Policies,
     @inject(Catalog) private readonly catalog: Catalog,
-    @inject(Setup) private readonly setup: Setup,
   ) {}
 
   run(tools: readonly Listing[], request: ListRequest): readonly Listing[] {
@@ -28,10 +27,9 @@ export class HideDeniedTools {
     const formerNames = new Map(this.catalog.all(request).map((one) => [one.listing.name, one.formerName]));
     const kept = tools.filter((listing) => {
       const isMeta = request.isForClient && request.metaTools.includes(listing.name);
-      // Hiding one would look as if it were denied.
-      if (isMeta && redirectsIn([listing.name], this.setup).length > 0) return true;
       const tool = { listing, isMeta, formerName: formerNames.get(listing.name) };
-      return !denials.some(({ covers }) => covers(tool));
+      // Hiding a redirect would look as if it were denied.
+      return isRedirect(tool) || !denials.some(({ covers }) => covers(tool));
     });
     return kept.length === tools.length ? tools : kept;
   }

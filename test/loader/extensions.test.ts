@@ -27,7 +27,7 @@ it.each([
 });
 
 it.each([
-  [{ hooks: [hook('beforecall' as never, () => {})] }, '@Hook takes one of beforeCall, afterCall'],
+  [{ hooks: [hook('beforecall' as never, () => {})] }, '@Hook takes one of beforeCall, beforeRun, afterCall'],
   [{ hooks: [at('/x')] }, 'is listed under hooks, but has no @Hook'],
   [{ tools: [hook('audit', () => {})] }, 'is listed under tools but has no @Tool'],
   [{ routes: [at('x')] }, 'Write a path such as /freeze'],

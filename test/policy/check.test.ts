@@ -30,7 +30,7 @@ describe('check', () => {
   test('takes the name of a meta tool, but not a glob for one or a redirect', async () => {
     expect(await check(deny({ tools: ['find_tools', 'find_*', 'call_tool'] }), { search: true })).toEqual([
       expect.stringContaining('error: In the policy "p", "find_*" matches no tool.'),
-      'error: The policy "p" never applies to call_tool, which only passes a call on.',
+      `error: The policy "p" never applies to search's call_tool, which only passes a call on.`,
     ]);
   });
 
@@ -152,6 +152,14 @@ describe('while serving', () => {
     );
     const host = await policyHost(deny({ tools: ['api_drop'], when: 'true' }), { plugins: [api.plugin] });
     expect(await namesOf(host)).toEqual(['api_keep']);
+    const exempting = deny({ tools: ['api_*', '!api_drop_*'], when: 'true' });
+    expect(
+      await check(exempting, {
+        plugins: [
+          source('api', { tools: [tool('drop_0a1b2c'), tool('drop_3d4e5f')] }, { foreign: true }).plugin,
+        ],
+      }),
+    ).toEqual([]);
     api.publish({ tools: [tool('drop'), tool('keep')] });
     expect(await namesOf(host)).toEqual(['api_drop', 'api_keep']);
   });
