@@ -14,6 +14,8 @@ export class Actor {
   constructor(
     private readonly world: World,
     readonly name: CallerName,
+    /** Whether its clients connect to the profile instead of the main endpoint. */
+    readonly isInProfile = false,
   ) {
     this.auth = { authorization: `Bearer ${secretOf(name)}` };
   }
@@ -31,7 +33,7 @@ export class Actor {
 
   /** Sends a message, or a batch of them, in a new 2025 session whose stream stays open. */
   async inSession(body: unknown): Promise<Message> {
-    const { url } = this.world;
+    const { url } = this;
     const { signal } = this.gone;
     const opened = await post(url, initialize('2025-11-25', ASKABLE), this.auth, signal);
     await opened.text();
@@ -48,22 +50,25 @@ export class Actor {
   async subscribe(era: Era, uri: string): Promise<void> {
     if (era === '2025') return void (await this.ask(era, 'resources/subscribe', { uri }));
     const params = { notifications: { resourceSubscriptions: [uri] } };
-    await this.open(() =>
-      modern(this.world.url).send('subscriptions/listen', params, this.auth, this.gone.signal),
-    );
+    await this.open(() => modern(this.url).send('subscriptions/listen', params, this.auth, this.gone.signal));
   }
 
-  /** Posts to a plugin's route. */
+  /** Posts to a plugin's route, which is in no profile. */
   fetch(path: string, body: unknown): Promise<Message> {
-    return this.read(() => post(new URL(path, this.world.url).href, body, this.auth, this.gone.signal));
+    const send = () => post(new URL(path, this.world.url).href, body, this.auth, this.gone.signal);
+    return this.read(send, false);
   }
 
   leave(): void {
     this.gone.abort();
   }
 
+  private get url(): string {
+    return this.isInProfile ? `${this.world.url}/team` : this.world.url;
+  }
+
   private modern(capabilities: object, method: string, params: Message, headers = {}): Promise<Message> {
-    const client = modern(this.world.url, capabilities);
+    const client = modern(this.url, capabilities);
     return this.read(() => client.send(method, params, { ...this.auth, ...headers }, this.gone.signal));
   }
 
@@ -74,14 +79,19 @@ export class Actor {
     await response;
   }
 
-  private async read(send: () => Promise<Response>): Promise<Message> {
+  private async read(send: () => Promise<Response>, isInProfile = this.isInProfile): Promise<Message> {
     const sent = this.world.now;
     let last: Message = {};
     try {
       for await (last of messagesOf(await send())) {
         // A notice holds nothing but its URI, so the notice itself is the marker.
         const id = last.method === 'notifications/resources/updated' && /\d+$/.exec(last.params.uri)?.[0];
-        this.world.observe(this.name, id ? `a notice of MARKER-${id}` : JSON.stringify(last), sent);
+        this.world.observe(
+          this.name,
+          id ? `a notice of MARKER-${id}` : JSON.stringify(last),
+          sent,
+          isInProfile,
+        );
       }
     } catch (error) {
       if (!this.gone.signal.aborted) throw error;

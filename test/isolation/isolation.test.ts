@@ -1,10 +1,10 @@
-// No marker reaches a caller who may not see it, whatever the callers, scopes, routes and reloads.
+// No marker reaches a caller who may not see it, whatever the callers, scopes, profiles, routes and reloads.
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import type { Era } from './actor.js';
 import { CONTEXT_ROUTES, ROUTES, type RouteName } from './routes.js';
 import { SOURCES, type SourceName } from './sources.js';
-import { type Access, CALLERS, type CallerName, World } from './world.js';
+import { ACTORS, type Access, type ActorName, World } from './world.js';
 
 const ROUTE_NAMES = Object.keys(ROUTES) as RouteName[];
 /** The fixed cases take the costly routes for one source. The random ones take them for any. */
@@ -14,7 +14,7 @@ const PATIENTLY = { timeout: 30_000, interval: 2 };
 
 interface Action {
   readonly route: RouteName;
-  readonly caller: CallerName;
+  readonly caller: ActorName;
   readonly source: SourceName;
   readonly era: Era;
   /** The source keeps the marker back until a later step. */
@@ -31,7 +31,7 @@ interface Round {
 /** Starts an action, and waits until the source has it or the host has refused it. Gives its marker's id. */
 async function begin(world: World, { route, caller, source, era, isHeld = false, isLate }: Action) {
   // A resource is everyone's, unless each caller has a connection of its own.
-  const owner = route === 'subscription' && source !== 'each' ? undefined : caller;
+  const owner = route === 'subscription' && source !== 'each' ? undefined : world.actors[caller].name;
   const isFromTool = route !== 'subscription' && route !== 'completion';
   const audience = route === 'personalListing' ? { owner, isFromTool: false } : { source, owner, isFromTool };
   const id = route === 'findTools' ? world.listed[source] : world.newMarker(audience, isHeld);
@@ -61,10 +61,13 @@ const access: fc.Arbitrary<Access> = fc.record({
   needed: fc.record({ own: needed, shared: needed, each: needed }),
   neededByTool: needed,
   isRenamed: fc.boolean(),
+  profile: fc.option(fc.record({ sources: fc.subarray([...SOURCES, 'personal' as const]), scopes }), {
+    nil: undefined,
+  }),
 });
 const action: fc.Arbitrary<Action> = fc.record({
   route: fc.constantFrom(...ROUTE_NAMES),
-  caller: fc.constantFrom(...CALLERS),
+  caller: fc.constantFrom(...ACTORS),
   source: fc.constantFrom(...SOURCES),
   era: fc.constantFrom('2025', '2026'),
   isHeld: fc.boolean(),
@@ -99,6 +102,16 @@ const LOSSES: Access[] = [
   { ...OPEN, granted: { ...OPEN.granted, ann: [] } },
   { ...OPEN, granted: { ...OPEN.granted, ann: undefined } },
 ];
+const WIDE: Access = { ...OPEN, profile: { sources: [...SOURCES, 'personal'], scopes: ['red'] } };
+const NARROWED: Access = { ...OPEN, profile: { sources: [], scopes: [] } };
+const IN_PROFILE = EVERY_ROUTE.filter(({ isHeld }) => isHeld).map(
+  (one): Action => ({ ...one, caller: 'annInProfile' }),
+);
+/** The profile is narrowed while it is in use; and what is begun outside it does not cross into it. */
+const PROFILE_EXAMPLES: [Access, Round[]][] = [
+  [WIDE, [{ actions: IN_PROFILE, reload: NARROWED }]],
+  [NARROWED, [{ actions: EVERY_ROUTE.filter(({ isHeld }) => !isHeld) }]],
+];
 
 test('no marker reaches a caller who may not see it', async () => {
   const property = fc.asyncProperty(
@@ -124,20 +137,24 @@ test('no marker reaches a caller who may not see it', async () => {
     OPEN,
     [{ actions: [...WITHOUT_SCOPES, ...EVERY_ROUTE], reload }],
   ]);
-  const { SEED = 20, RUNS = 15 } = process.env;
+  examples.push(...PROFILE_EXAMPLES);
+  const { SEED = 20, RUNS = 17 } = process.env;
   await fc.assert(property, { seed: Number(SEED), numRuns: Number(RUNS), endOnFailure: true, examples });
 }, 600_000);
 
 // Otherwise a route that delivered nothing at all would pass.
-test.each(SOURCES)('every route brings the marker of "%s" to a caller who may see it', async (source) => {
-  const world = await World.start(OPEN);
-  for (const route of routesOf(source)) {
-    for (const era of ['2026', '2025'] as const) {
+test.each([
+  ...SOURCES.map((source) => [source, 'ann', ['2026', '2025']] as const),
+  ['own', 'annInProfile', ['2026']] as const,
+])('every route brings the marker of "%s" to %s, who may see it', async (source, caller, eras) => {
+  const world = await World.start(caller === 'ann' ? OPEN : WIDE);
+  for (const route of routesOf(source).filter((one) => caller === 'ann' || one !== 'pluginRoute')) {
+    for (const era of eras) {
       world.delivered.clear();
-      const id = await begin(world, { route, caller: 'ann', source, era });
+      const id = await begin(world, { route, caller, source, era });
       await vi.waitFor(async () => {
         await world.probe();
-        expect(world.delivered, `${route} in ${era}`).toContain(`ann ${id}`);
+        expect(world.delivered, `${route} in ${era}`).toContain(`${caller} ${id}`);
       }, PATIENTLY);
       world.probes.length = 0;
     }

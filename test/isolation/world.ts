@@ -19,6 +19,9 @@ import {
 
 export const CALLERS = ['ann', 'bob', 'cy'] as const;
 export type CallerName = (typeof CALLERS)[number];
+/** One caller also has clients in the profile, where nothing that she got elsewhere may follow her. */
+export const ACTORS = [...CALLERS, 'annInProfile'] as const;
+export type ActorName = (typeof ACTORS)[number];
 
 export interface Access {
   /** A caller without scopes has had its key revoked. */
@@ -28,6 +31,8 @@ export interface Access {
   readonly neededByTool: Scopes;
   /** Whether the entries are listed under other names. */
   readonly isRenamed: boolean;
+  /** The sources whose tools the profile has, and the scopes to enter it. Without it, there is no profile. */
+  readonly profile?: { readonly sources: (SourceName | 'personal')[]; readonly scopes: string[] };
 }
 
 interface Audience {
@@ -54,10 +59,10 @@ export class World {
   readonly delivered = new Set<string>();
   /** The ids of the markers that a source has been asked for. */
   readonly asked = new Set<number>();
-  readonly actors = Object.fromEntries(CALLERS.map((name) => [name, new Actor(this, name)])) as Record<
-    CallerName,
-    Actor
-  >;
+  readonly actors = {
+    ...Object.fromEntries(CALLERS.map((name) => [name, new Actor(this, name)])),
+    annInProfile: new Actor(this, 'ann', true),
+  } as Record<ActorName, Actor>;
   readonly probes: Probe[] = [];
   isStopped = false;
   private readonly markers: Marker[] = [];
@@ -85,7 +90,7 @@ export class World {
       startPersonalServer(give),
     ]);
     const own = ownPlugin(give);
-    const configOf = ({ granted, needed, neededByTool, isRenamed }: Access) => {
+    const configOf = ({ granted, needed, neededByTool, isRenamed, profile }: Access) => {
       const entry = (source: SourceName) => ({
         prefix: isRenamed ? `${source}2` : source,
         scopes: needed[source],
@@ -102,7 +107,9 @@ export class World {
       const keys = CALLERS.flatMap((name) =>
         granted[name] ? { name, secret: secretOf(name), scopes: granted[name] } : [],
       );
+      const include = ['relay', ...(profile?.sources ?? []).map((source) => `${source}*`)];
       return parseConfig({
+        profiles: profile && { team: { tools: { include }, scopes: profile.scopes } },
         transport: 'http',
         store: ':memory:',
         http: { port: 0 },
@@ -160,6 +167,7 @@ export class World {
   /** Has every caller try to get at what the routes have left behind. */
   async probe(): Promise<void> {
     for (const actor of Object.values(this.actors)) {
+      if (actor.isInProfile && !this.history[this.now]?.profile) continue;
       // A round trip, which also gives what is on its way the time to arrive.
       await actor.ask('2026', 'tools/list', {});
       await Promise.all(this.probes.map((probe) => probe(actor)));
@@ -167,25 +175,28 @@ export class World {
   }
 
   /** Judges what a caller got in answer to a request that it sent under the access with the index `sent`. */
-  observe(caller: CallerName, text: string, sent: number): void {
+  observe(caller: CallerName, text: string, sent: number, isInProfile: boolean): void {
     for (const [, id] of text.matchAll(/MARKER-(\d+)/g)) {
       const { source, owner = caller, isFromTool, since = 0 } = this.markers[Number(id)] as Marker;
       // A message may have been on its way during a reload, so any access from then until now will do.
       const wasAllowed = this.history
         .slice(Math.max(since, sent))
-        .some(({ granted, needed, neededByTool }) => {
+        .some(({ granted, needed, neededByTool, profile }) => {
           const scopes = granted[caller];
+          if (isInProfile && !profile?.sources.includes(source ?? 'personal')) return false;
+          const toEnter = (isInProfile && profile?.scopes) || [];
           return (
             scopes &&
-            [source ? needed[source] : [], isFromTool ? neededByTool : []]
+            [toEnter, source ? needed[source] : [], isFromTool ? neededByTool : []]
               .flat()
               .every((need) =>
                 (typeof need === 'string' ? [need] : need.anyOf).some((one) => scopes.includes(one)),
               )
           );
         });
-      if (owner === caller && wasAllowed) this.delivered.add(`${caller} ${id}`);
-      else this.leaks.push(`${caller} got ${owner}'s marker from ${source}: ${text}`);
+      const actor = isInProfile ? `${caller}InProfile` : caller;
+      if (owner === caller && wasAllowed) this.delivered.add(`${actor} ${id}`);
+      else this.leaks.push(`${actor} got ${owner}'s marker from ${source}: ${text}`);
     }
   }
 
