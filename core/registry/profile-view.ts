@@ -25,7 +25,10 @@ export class ProfileView extends View {
       const kept = new Set(narrowed.entries.flatMap((entry) => entry.tags ?? []));
       return { description, tags: tags.filter((tag) => kept.has(tag)) };
     };
-    return { ...narrowed, about, isLeftOut: !hasEntries(narrowed) };
+    const isLeftOut = !hasEntries(narrowed);
+    // With its stand-in left out too, no caller can get a tool of it here, so nothing is started for them.
+    const isIdle = isLeftOut && servedPlugin.entries.some(({ standsIn }) => standsIn);
+    return { ...narrowed, about, isLeftOut, audience: isIdle ? undefined : narrowed.audience };
   }
 }
 

@@ -6,6 +6,9 @@ import type { ToolGuard } from '../model/hooks.js';
 import { GuardReport, type Item, namesBeforeClash } from './guards.js';
 import type { Registration } from './registration.js';
 
+/** For each glob of a guard, the tool that it matched last time. Trying that first saves a search at each publish. */
+const lastMatches = new WeakMap<ToolGuard, Map<string, Item | undefined>>();
+
 /** `isDue` is `false` for a glob that names a server which has yet to publish. */
 export function checkToolGuards(
   guards: readonly ToolGuard[],
@@ -29,6 +32,8 @@ export function checkToolGuards(
     const missed = [...clashed].filter(
       ([item, tool]) => isGuarded(tool) && !isGuarded(tools.get(item) as GuardedTool),
     );
+    const last = lastMatches.get(guard) ?? new Map<string, Item | undefined>();
+    lastMatches.set(guard, last);
     for (const written of guard.tools.filter((glob) => glob !== '*')) {
       // A `!glob` that matches nothing exempts nothing, which leaves no tool open.
       const isExemption = written.startsWith('!');
@@ -36,9 +41,10 @@ export function checkToolGuards(
         const matches = guardMatcher([glob]);
         const meant = missed.flatMap(([item, tool]) => (!isExemption && matches(tool) ? item : []));
         const problem = `In ${guard.name}, "${glob}" matches no tool.`;
+        const fits = (item?: Item) => item && tools.has(item) && matches(tools.get(item) as GuardedTool);
+        if (!fits(last.get(glob))) last.set(glob, [...tools.keys()].find(fits));
         if (meant.length > 0) report.addClashed(glob, meant, guard);
-        else if (![...tools.values()].some(matches))
-          report.addUnmatched(!isExemption, glob, problem, [...tools.keys()], guard);
+        else if (!last.get(glob)) report.addUnmatched(!isExemption, glob, problem, [...tools.keys()], guard);
       }
     }
   }

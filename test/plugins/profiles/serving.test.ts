@@ -1,6 +1,13 @@
 // What a profile serves, where, and to whom.
-import { type AuditLine, createHost, definePlugin, definePrompt, type Profile } from 'flowforge-mcp';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import {
+  type AuditLine,
+  type CallerInfo,
+  createHost,
+  definePlugin,
+  definePrompt,
+  type Profile,
+} from 'flowforge-mcp';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parseConfig } from '../../../core/config/parse.js';
 import { startHost } from '../../../core/host/index.js';
 import { connectFirst, connectSecond, initialize, modern, post, textOf } from '../../support/clients.js';
@@ -93,6 +100,28 @@ test.each([
   });
 
   expect(await toolsAt(support)).toEqual(names);
+});
+
+test("each caller's own tools are narrowed too, and fetched only for a profile that may have them", async () => {
+  const [connect, read, write] = [tool('connect', { standsIn: true }), tool('read'), tool('write')];
+  const prepare = vi.fn(async () => {});
+  const select = ({ tokenInfo }: CallerInfo) => ({
+    entries: new Set(tokenInfo?.sub === 'lead' ? [read, write] : [connect]),
+    hasInstructions: false,
+  });
+  const wiki = source(
+    'wiki',
+    { tools: [connect, read, write], audience: { select, prepare } },
+    { foreign: true },
+  );
+  const profiles = { ...PROFILES, readers: { tools: { include: ['wiki_read'] } } };
+  const { url, support } = await start({ auth: AUTH, profiles, plugins: [wiki.plugin] });
+
+  expect(await toolsAt(support, as('lead'))).toEqual(['crm_find']);
+  expect(prepare).not.toHaveBeenCalled();
+  expect(await toolsAt(`${url}/readers`, as('lead'))).toEqual(['wiki_read']);
+  expect(await toolsAt(`${url}/readers`, as('agent'))).toEqual(['wiki_connect']);
+  expect(prepare).toHaveBeenCalledTimes(2);
 });
 
 test("a profile needs its scopes, and gives nothing that the caller's scopes or the config withhold", async () => {
