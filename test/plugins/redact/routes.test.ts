@@ -193,6 +193,20 @@ test("the host's own links and ids are kept, and the same digits elsewhere are n
   });
 });
 
+test("an approval's id is kept, also in a script's output", async () => {
+  const host = await testHost({
+    redact: [{ name: 'hex', pattern: '[0-9a-f]{12,}' }],
+    policies: [{ tools: ['drop'], action: 'approve', by: 'lead' }],
+    code: true,
+    caller: { scopes: [] },
+    plugins: [tool('drop')],
+  });
+  const { text, _meta } = await host.call('drop');
+  const { id } = Object(_meta?.['flowforge-mcp/approval']);
+  expect([id, text]).toEqual([expect.stringMatching(/^[0-9a-f]+$/), expect.stringContaining(id)]);
+  expect((await host.call('run_code', { code: 'await tools.drop()' })).text).toContain(id);
+});
+
 test("a task's status and result are redacted before they are cut or stored", async () => {
   let finish = () => {};
   const slow = tool('slow', {
