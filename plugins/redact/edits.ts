@@ -1,5 +1,5 @@
 // Replacements in a text: sorted lists of ranges, which never overlap.
-import { placesIn, TextBuilder } from './escapes.js';
+import { escapeAround, placesIn, TextBuilder } from './escapes.js';
 import { MARKER } from './marker.js';
 
 export interface Range {
@@ -21,6 +21,13 @@ export function asWritten(edits: readonly Edit[], written: string, escapes: RegE
     end: placeOf(end),
     text: text && JSON.stringify(text).slice(1, -1),
   }));
+}
+
+/** As much of the range as splits no escape, if any. */
+export function betweenEscapes(text: string, range: Range): Range[] {
+  const start = escapeAround(text, range.start)?.[1] ?? range.start;
+  const end = escapeAround(text, range.end)?.[0] ?? range.end;
+  return end > start ? [{ start, end }] : [];
 }
 
 export function addAt(edits: Edit[], offset: number, more: readonly Edit[]): void {

@@ -3,7 +3,7 @@ import { type CallResult, inject, Service, Site } from 'flowforge-mcp';
 import { LRUCache } from 'lru-cache';
 import { merge, type Range } from './edits.js';
 import type { CompiledRule } from './rule-sets.js';
-import type { Find } from './text.js';
+import type { RangeFinder } from './text.js';
 
 const APPROVAL = 'flowforge-mcp/approval';
 const ID = /^[\w-]{8,64}$/;
@@ -32,15 +32,24 @@ export class Matches {
   }
 
   /** `cutMark` is what the host ends a text with when it cuts it before any hook. */
-  finder(rules: readonly CompiledRule[], cutMark?: string): Find {
-    return (text, field) => {
-      let ranges: readonly Range[] = cutMark && text.includes(cutMark) ? cutWords(text, cutMark) : NONE;
-      for (const { finder } of rules) ranges = merge(ranges, finder.find(text, field));
-      return ranges.length === 0 ? ranges : this.withoutOwn(text, ranges);
+  finder(rules: readonly CompiledRule[], cutMark?: string): RangeFinder {
+    const cutIn = (text: string) => (cutMark && text.includes(cutMark) ? cutWords(text, cutMark) : NONE);
+    return {
+      find: (text, field) => {
+        let ranges = cutIn(text);
+        for (const { finder } of rules) ranges = merge(ranges, finder.find(text, field));
+        return this.withoutOwn(text, ranges);
+      },
+      findAsync: async (text, field) => {
+        let ranges = cutIn(text);
+        for (const { finder } of rules) ranges = merge(ranges, await finder.findAsync(text, field));
+        return this.withoutOwn(text, ranges);
+      },
     };
   }
 
   private withoutOwn(text: string, ranges: readonly Range[]): readonly Range[] {
+    if (ranges.length === 0) return ranges;
     const own = merge(rangesOf(text, OWN_WORDS), this.linksIn(text));
     if (own.length === 0 && this.approvalIds.size === 0) return ranges;
     let next = 0;

@@ -2,7 +2,6 @@
 import { isUtf8 } from 'node:buffer';
 import { type CallNotice, type CallResult, parseJson, stringifyJson } from 'flowforge-mcp';
 import { MARKER, URI_MARKER } from './marker.js';
-import type { TextRedactor } from './text.js';
 
 type Fields = Record<string, unknown>;
 
@@ -28,7 +27,7 @@ export class MessageRedactor {
   /** A tool with an output schema sends its JSON twice. */
   private longest = { text: '', redacted: '' };
 
-  constructor(private readonly texts: TextRedactor) {}
+  constructor(private readonly redactText: (text: string) => string) {}
 
   redact<Message extends CallResult | CallNotice>(message: Message): Message {
     return this.part(message) as Message;
@@ -61,7 +60,7 @@ export class MessageRedactor {
 
   private text(text: string): string {
     if (text === this.longest.text) return this.longest.redacted;
-    const redacted = this.texts.redact(text);
+    const redacted = this.redactText(text);
     if (text.length > this.longest.text.length) this.longest = { text, redacted };
     return redacted;
   }

@@ -1,12 +1,23 @@
 // Redacts one text. JSON in it is read value by value, so that it stays valid and its escapes hide nothing.
-import { addAt, apply, asWritten, type Edit, merge, type Range } from './edits.js';
-import { decode, escapeAround, IN_JSON, IN_PROSE } from './escapes.js';
+import { setImmediate } from 'node:timers/promises';
+import { addAt, apply, asWritten, betweenEscapes, type Edit, merge, type Range } from './edits.js';
+import { decode, IN_JSON, IN_PROSE } from './escapes.js';
 import { afterSpace, endOfValue, jsonSpans } from './json-spans.js';
+import { KeyNames } from './key-names.js';
 import { MARKER } from './marker.js';
 
-/** The ranges of a text that must go, in order. `field` is the JSON key that the text is the value of. */
-export type Find = (text: string, field?: string) => readonly Range[];
+/** Gives the ranges of a text that must go, in order. `field` is the JSON key that the text is the value of. */
+export interface RangeFinder {
+  find(text: string, field?: string): readonly Range[];
+  findAsync(text: string, field?: string): Promise<readonly Range[]>;
+}
 
+/** Yields each text to search and is given its ranges, so that one reader serves with pauses and without. */
+type Scan<T = readonly Edit[]> = Generator<[text: string, field?: string], T, readonly Range[]>;
+
+/** A longer text is worth pausing in. */
+export const LONG_TEXT: number = 64 * 1024;
+const MS_BETWEEN_PAUSES = 10;
 /** How many times a text is decoded, as for JSON within a JSON string. Each time costs another scan. */
 const MAX_LEVELS = 8;
 /** A longer value is not scanned again beside its key. */
@@ -24,46 +35,65 @@ export class TextRedactor {
   private readonly cleanKeys = new Set<string>();
 
   constructor(
-    private readonly find: Find,
+    private readonly finder: RangeFinder,
     /** The operator's patterns, which may name a key too. */
-    private readonly findInPair?: Find,
+    private readonly pairFinder?: RangeFinder,
   ) {}
 
   redact(text: string): string {
-    const edits = this.editsIn(text, 0);
+    const scan = this.editsIn(text, 0);
+    let step = scan.next();
+    while (!step.done) step = scan.next(this.finder.find(...step.value));
+    return this.edited(text, step.value);
+  }
+
+  /** The same, but other calls run meanwhile. */
+  async redactAsync(text: string, signal: AbortSignal): Promise<string> {
+    const scan = this.editsIn(text, 0);
+    let step = scan.next();
+    for (let resumed = performance.now(); !step.done; ) {
+      const [part, field] = step.value;
+      step = scan.next(
+        part.length > LONG_TEXT ? await this.finder.findAsync(part, field) : this.finder.find(part, field),
+      );
+      if (performance.now() - resumed < MS_BETWEEN_PAUSES) continue;
+      await setImmediate(undefined, { signal });
+      resumed = performance.now();
+    }
+    return this.edited(text, step.value);
+  }
+
+  private edited(text: string, edits: readonly Edit[]): string {
     for (const { start, end } of edits) if (end > start) this.count++;
     return apply(text, edits);
   }
 
-  private editsIn(text: string, level: number, field?: string): readonly Edit[] {
-    if (level === MAX_LEVELS || !MAY_HAVE_SYNTAX.test(text)) return this.find(text, field);
+  private *editsIn(text: string, level: number, field?: string): Scan {
+    if (level === MAX_LEVELS || !MAY_HAVE_SYNTAX.test(text)) return yield [text, field];
     const edits: Edit[] = [];
     let from = 0;
-    const addProse = (to: number) => {
-      if (to > from) addAt(edits, from, this.inProse(text.slice(from, to), level, field));
-    };
     for (const [start, end] of jsonSpans(text)) {
-      addProse(start);
-      this.addJson(edits, text, { start, end }, level);
+      if (start > from) addAt(edits, from, yield* this.inProse(text.slice(from, start), level, field));
+      yield* this.addJson(edits, text, { start, end }, level);
       from = end;
     }
-    addProse(text.length);
+    if (text.length > from) addAt(edits, from, yield* this.inProse(text.slice(from), level, field));
     return edits;
   }
 
   /** Here a backslash may or may not start an escape, so both readings are scanned. */
-  private inProse(text: string, level: number, field?: string): readonly Edit[] {
+  private *inProse(text: string, level: number, field?: string): Scan {
+    const plain = yield [text, field];
     const decoded = decode(text, IN_PROSE);
-    if (decoded === text) return this.find(text, field);
-    const plain = this.find(text, field).flatMap((range) => {
-      const start = escapeAround(text, range.start)?.[1] ?? range.start;
-      const end = escapeAround(text, range.end)?.[0] ?? range.end;
-      return end > start ? { start, end } : [];
-    });
-    return merge(asWritten(this.editsIn(decoded, level + 1, field), text, IN_PROSE), plain);
+    if (decoded === text) return plain;
+    const escaped = asWritten(yield* this.editsIn(decoded, level + 1, field), text, IN_PROSE);
+    return merge(
+      escaped,
+      plain.flatMap((range) => betweenEscapes(text, range)),
+    );
   }
 
-  private addJson(edits: Edit[], text: string, span: Range, level: number): void {
+  private *addJson(edits: Edit[], text: string, span: Range, level: number): Scan<void> {
     const keys = new KeyNames();
     let key = '';
     for (let at = span.start; at < span.end; ) {
@@ -80,7 +110,7 @@ export class TextRedactor {
       const end = endOfValue(text, at);
       if (character !== '"') {
         const digits = text.slice(at, end);
-        if (this.withKey(key, digits, this.find(digits, key), '').length > 0)
+        if (this.withKey(key, digits, yield [digits, key], '').length > 0)
           edits.push({ start: at, end, text: `"${MARKER}"` });
       } else {
         const written = text.slice(at + 1, end - 1);
@@ -88,17 +118,17 @@ export class TextRedactor {
         const isKey = text[afterSpace(text, end)] === ':';
         if (isKey) key = value.slice(-LONGEST_KEY);
         const found = isKey
-          ? this.inKey(value, keys, level + 1)
-          : this.withKey(key, value, this.editsIn(value, level + 1, key), '"');
+          ? yield* this.inKey(value, keys, level + 1)
+          : this.withKey(key, value, yield* this.editsIn(value, level + 1, key), '"');
         addAt(edits, at + 1, asWritten(found, written, IN_JSON));
       }
       at = end;
     }
   }
 
-  private inKey(key: string, names: KeyNames, level: number): readonly Edit[] {
+  private *inKey(key: string, names: KeyNames, level: number): Scan {
     if (this.cleanKeys.has(key)) return NONE;
-    const edits = this.editsIn(key, level);
+    const edits = yield* this.editsIn(key, level);
     if (edits.length === 0 && !key.includes(MARKER)) {
       if (this.cleanKeys.size < MAX_KNOWN_KEYS && key.length <= LONGEST_KEY) this.cleanKeys.add(key);
       return NONE;
@@ -109,40 +139,16 @@ export class TextRedactor {
 
   /** Adds what a pattern finds in a value only with its key before it, as `"password":"…"`. */
   private withKey(key: string, value: string, edits: readonly Edit[], quote: string): readonly Edit[] {
-    if (!this.findInPair || !key || value.length > LONGEST_WITH_KEY || value === MARKER) return edits;
+    if (!this.pairFinder || !key || value.length > LONGEST_WITH_KEY || value === MARKER) return edits;
     const before = `"${key}":${quote}`;
-    const ranges = this.findInPair(before + value + quote);
+    const ranges = this.pairFinder.find(before + value + quote);
     // A value that is JSON itself has been read with its own keys.
     if (ranges.length === 0 || !jsonSpans(value).next().done) return edits;
     const inValue = ranges.flatMap((range) => {
       const start = Math.max(range.start - before.length, 0);
       const end = Math.min(range.end - before.length, value.length);
-      return end > start && !escapeAround(value, start) && !escapeAround(value, end) ? { start, end } : [];
+      return betweenEscapes(value, { start, end });
     });
     return merge(edits, inValue);
-  }
-}
-
-/** Keeps the redacted keys of each open object apart, since a parser keeps only one value of a key. */
-class KeyNames {
-  private readonly byDepth = new Map<number, { readonly names: Set<string>; last: number }>();
-  private depth = 0;
-
-  open(): void {
-    this.depth++;
-  }
-
-  close(): void {
-    this.byDepth.delete(this.depth--);
-  }
-
-  /** What to add to the name, such as " 2", to make it the only one. */
-  claim(name: string): string {
-    const taken = this.byDepth.get(this.depth) ?? { names: new Set(), last: 1 };
-    this.byDepth.set(this.depth, taken);
-    let suffix = '';
-    while (taken.names.has(name + suffix)) suffix = ` ${++taken.last}`;
-    taken.names.add(name + suffix);
-    return suffix;
   }
 }

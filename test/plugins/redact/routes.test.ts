@@ -62,6 +62,17 @@ test('every part of a result is redacted, and media are left as they are', async
   expect(await host.call('give')).toMatchObject(resultWith('[redacted]', '[redacted]', '%5Bredacted%5D'));
 });
 
+test('long texts among short ones keep their places', async () => {
+  const resultWith = (email: string) => {
+    const rows = { rows: Array.from({ length: 3000 }, (_, id) => ({ id, email })) };
+    const texts = [email, JSON.stringify(rows), `${'x '.repeat(40_000)}${email}`, `to ${email}`];
+    return { content: texts.map((text) => ({ type: 'text', text })), structuredContent: rows };
+  };
+  const host = await testHost({ redact, plugins: [giving(resultWith(EMAIL))] });
+  const { content, structuredContent } = await host.call('give');
+  expect({ content, structuredContent }).toEqual(resultWith('[redacted]'));
+});
+
 test('a pattern that matches everything leaves a valid result', async () => {
   const link = { type: 'resource_link', uri: 'https://example.com/a', name: 'a', mimeType: 'text/plain' };
   const host = await testHost({

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { carriesMarker } from '../../../plugins/redact/marker.js';
 import { compileRules, type Rule } from '../../../plugins/redact/rules/index.js';
 import { TextRedactor } from '../../../plugins/redact/text.js';
@@ -12,9 +12,9 @@ const PEM = [
 ];
 
 async function redactor(...rules: Rule[]) {
-  const { find } = await compileRules(rules);
+  const finder = await compileRules(rules);
   const patterns = await compileRules(rules.filter((rule) => typeof rule !== 'string'));
-  return (text: string) => new TextRedactor(find, patterns.find).redact(text);
+  return (text: string) => new TextRedactor(finder, patterns).redact(text);
 }
 
 const pattern = (source: string) => ({ name: 'own', pattern: source });
@@ -95,6 +95,19 @@ test('JSON with random escapes, nested in strings, parses to the value with each
     for (let level = 0; level < levels; level++) redacted = JSON.parse(redacted).v;
     expect(redacted).toBe(words.map((word) => (word.length > 10 ? '[redacted]' : word)).join(' '));
   }
+});
+
+test('a scan that pauses stops when its call is cancelled', async () => {
+  let now = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now++);
+  onTestFinished(() => clock.mockRestore());
+  const call = new AbortController();
+  const scan = new TextRedactor(await compileRules(['email'])).redactAsync(
+    `[${'1,'.repeat(99)}1]`,
+    call.signal,
+  );
+  call.abort();
+  await expect(scan).rejects.toThrow('aborted');
 });
 
 test('JSON deeper than the stack is redacted', () => {
