@@ -5,10 +5,12 @@ import type { Call } from '../model/entry.js';
 import type { PluginHook } from '../model/hooks.js';
 import { isObject } from '../model/json.js';
 import { type Hold, holding } from '../model/outcome.js';
+import { bothMasks } from '../secrets/secrets.js';
 import { callOf } from './call.js';
 import { bounded } from './deadline.js';
 import { TaskRequested } from './execution.js';
 import { hookFailure } from './failures.js';
+import { throughNoticeHooks } from './notice-hooks.js';
 import type { Run, Stage } from './run.js';
 
 /** Runs every plugin's `beforeCall` hooks. Whatever one of them throws denies the call. */
@@ -71,7 +73,7 @@ async function runAll(run: Run, call: Call, hooks: readonly Guard[], offset = 0)
     const unread = waited?.questions.every(isAsked) ? undefined : waited;
     if (hold && run.invocation.task) {
       run.waitingHook = unread;
-      throw holding(hookFailure(run, hook, new ToolError(hold.message), notRun).message, hold);
+      throw holding(statusOf(run, hook, hold), hold);
     }
     // A tool with `deferTask` becomes a task now, whose run this hook can hold.
     if (hold) run.isTaskRequested = true;
@@ -86,6 +88,13 @@ async function runAll(run: Run, call: Call, hooks: readonly Guard[], offset = 0)
     run.isDenied = true;
     throw hookFailure(run, hook, denial.thrown, notRun);
   }
+}
+
+/** A hold's message reaches the client as progress does: without secrets, and through the `notice` hooks. */
+function statusOf(run: Run, { owner }: Guard, { message }: Hold): string {
+  const masked = bothMasks(run.secrets, owner.secrets)?.mask(String(message)) ?? String(message);
+  const notice = throughNoticeHooks(run, { type: 'progress', progress: { progress: 0, message: masked } });
+  return String(notice?.progress.message ?? 'Waiting.');
 }
 
 /** The same while its plugin's hooks are. A digest, as the client can read the state of a call. */

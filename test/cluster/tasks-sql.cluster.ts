@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { createPostgres } from '../examples/postgres.js';
+import { operator } from '../plugins/sign-in/operator/support.js';
 import { SECRET } from '../support/auth/issuer.js';
 import { project } from '../support/process.js';
 import { PATIENTLY, TaskClient } from '../tasks/client.js';
@@ -46,4 +47,10 @@ describe('tasks on PostgreSQL', () => {
     expect(await client.textOf(id)).toBe('kept');
     expect([host.held.length, host.outcomesOf(id)]).toEqual([1, ['task_started', 'ok']]);
   });
+});
+
+it("a key's owner is kept in PostgreSQL", async () => {
+  const { addKey, listKeys } = operator(await newStore());
+  await addKey('ci', '--owner', 'lead@example.com');
+  expect(await listKeys()).toMatchObject([{ name: 'ci', owner: 'lead@example.com' }]);
 });

@@ -109,6 +109,15 @@ it('a held task waits for room for its result, instead of failing', async () => 
   await client.until(id, { status: 'working', statusMessage: expect.stringContaining('tasks.callerBytes') });
 });
 
+it("a hold's message is redacted, as progress is", async () => {
+  const plugins = [holder({ message: 'Ask lead@example.com.' }).plugin];
+  const { client } = await open({ plugins, redact: ['email'] });
+  const { statusMessage } = await client.until(await client.start('echo', WAIT), {
+    statusMessage: expect.any(String),
+  });
+  expect(statusMessage).toBe('Ask [redacted].');
+});
+
 it('a held task spends none of tasks.runMs, and expires', async () => {
   const [gate, afterCall] = [holder(), vi.fn()];
   const { host, client } = await open({
