@@ -5,3 +5,5 @@ http:
   publicUrl: "${PUBLIC_URL}"
   trustProxy: "${PROXY_ADDRESS}"
 cluster: { secret: "${CLUSTER_SECRET}", redisUrl: "${REDIS_URL}" }
+store: "${STORE_URL}"
+storeKey: "${STORE_KEY}"

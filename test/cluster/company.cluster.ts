@@ -1,23 +1,27 @@
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
-import { Company, FINANCE, reload, SUPPORT } from '../examples/company.js';
+import { approvalIn, Company, FINANCE, reload, SUPPORT } from '../examples/company.js';
 import { fetchTrusting } from '../support/auth/https.js';
 import { callText, connect, type Era, openLine, statusOf } from '../support/auth/wire.js';
 import { type Deployment, deploy, tracked } from './deployment.js';
 
 let company: Company;
 let site: Deployment;
+let replicaEnv: Record<string, string>;
 beforeAll(async () => {
   company = await Company.create();
   await company.database.start();
-  site = await deploy(({ port, url, redisUrl }) =>
-    company.host('replica.yaml', port, {
+  site = await deploy(({ port, url, redisUrl }) => {
+    replicaEnv = {
+      STORE_URL: company.database.url,
+      STORE_KEY: 'a key for the store that the two replicas share',
       PUBLIC_URL: url,
       PROXY_ADDRESS: '127.0.0.1',
       REDIS_URL: redisUrl,
       CLUSTER_SECRET: 'a secret that the two replicas share',
       CALLS_PER_MINUTE: '1000000',
-    }),
-  );
+    };
+    return company.host('replica.yaml', port, replicaEnv);
+  });
 });
 afterAll(async () => {
   await site?.stop();
@@ -35,6 +39,9 @@ describe('examples/company, as two replicas behind nginx', () => {
       return send(...request);
     });
     client.setRequestHandler('elicitation/create', () => ({ action: 'accept', content: { confirm: true } }));
+    const id = approvalIn(await client.callTool({ name: 'shop_delete_customer', arguments: { id: 7 } }));
+    const approve = ['approvals', 'approve', id, '--config', 'replica.yaml'];
+    expect(await company.command(approve, replicaEnv)).toMatchObject({ status: 0 });
     expect(await callText(client, 'shop_delete_customer', { id: 7 })).toBe('Deleted Customer 7.');
 
     await company.database.query("insert into customers overriding system value values (7, 'Another', 'DE')");

@@ -5,8 +5,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'v
 import type { Server } from '../cluster/servers.js';
 import { freePort } from '../support/auth/sockets.js';
 import { callText, connect, openLine, statusOf } from '../support/auth/wire.js';
-import { run } from '../support/process.js';
-import { Company, FINANCE, reload, SCRAPER, SUPPORT } from './company.js';
+import { approvalIn, Company, FINANCE, reload, SCRAPER, SUPPORT } from './company.js';
 
 const CONFIG = 'flowforge.config.yaml';
 const POOL_SIZE = 2;
@@ -15,8 +14,9 @@ const SUPPORT_TOOLS = [
   'shop_delete_customer',
   'handbook_read_policy',
   'shipping_get_parcel',
+  'helpdesk_list_tickets',
 ];
-const FINANCE_TOOLS = ['shop_list_customers', 'reports_get_revenue', 'handbook_read_policy'];
+const FINANCE_TOOLS = ['shop_list_customers', 'reports_get_revenue', 'handbook_read_policy', 'helpdesk_list_tickets'];
 
 // One host lives through the whole file, so its tests run in order.
 let company: Company;
@@ -34,7 +34,7 @@ afterAll(async () => {
   await company?.remove();
 });
 
-const command = (...args: string[]) => run(args, { cwd: company.folder, env: company.env });
+const command = (...args: string[]) => company.command(args);
 const toolsOf = async (client: Client) => (await client.listTools()).tools.map(({ name }) => name);
 const callJson = async (...call: Parameters<typeof callText>) => JSON.parse(await callText(...call));
 const get = (path: string, headers = {}) => fetch(new URL(path, url), { headers });
@@ -60,15 +60,15 @@ describe('without its database', () => {
   it('passes check --strict, and matches its lock', async () => {
     expect(await command('check', '--strict')).toMatchObject({
       status: 0,
-      stdout: expect.stringMatching(/No problems in 5 tools/),
+      stdout: expect.stringMatching(/No problems in 6 tools/),
     });
     expect(await command('lock', '--check')).toMatchObject({ status: 0 });
   });
 
   it('serves the rest, and tells clients when the shop and the reports join', async () => {
     const client = await connect('2025', url, FINANCE);
-    await expect.poll(() => toolsOf(client)).toEqual(['handbook_read_policy']);
-    await expect.poll(pluginsUp).toEqual(['handbook', 'shipping']);
+    await expect.poll(() => toolsOf(client)).toEqual(['handbook_read_policy', 'helpdesk_list_tickets']);
+    await expect.poll(pluginsUp).toEqual(['handbook', 'shipping', 'helpdesk']);
     expect(await statusOf(get('/ready'))).toBe(200);
     expect(host.output).toContain('ECONNREFUSED');
 
@@ -108,9 +108,9 @@ describe.each(['2026', '2025'] as const)('a %s client', (era) => {
 });
 
 describe('the database', () => {
-  it('is paged without a gap, though a customer is deleted on the way, once the user agrees', async () => {
+  it('is paged without a gap, though a customer is deleted on the way, once the user and the operator agree', async () => {
     const client = await connect('2026', url, SUPPORT);
-    const answers = [false, true];
+    const answers = [false, true, true];
     client.setRequestHandler('elicitation/create', () => ({
       action: 'accept',
       content: { confirm: answers.shift() as boolean },
@@ -119,6 +119,8 @@ describe('the database', () => {
 
     await client.callTool({ name: 'shop_delete_customer', arguments: { id: 3 } });
     expect(lastLine()).toMatchObject({ outcome: 'denied' });
+    const id = approvalIn(await client.callTool({ name: 'shop_delete_customer', arguments: { id: 3 } }));
+    expect(await command('approvals', 'approve', id)).toMatchObject({ status: 0 });
     expect(await callText(client, 'shop_delete_customer', { id: 3 })).toBe('Deleted Customer 3.');
     expect(lastLine()).toMatchObject({ caller: 'support-bot', arguments: { id: 3 }, outcome: 'ok' });
 

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { Server } from '../cluster/servers.js';
 import { freePort } from '../support/auth/sockets.js';
-import { BIN, ROOT } from '../support/process.js';
+import { BIN, ROOT, run } from '../support/process.js';
+import { type MockProvider, startIdentityProvider } from '../support/sign-in/identity-provider.js';
 import { createPostgres, type Postgres } from './postgres.js';
 
 const KEYS = {
@@ -16,29 +17,46 @@ export const SUPPORT = { 'X-API-Key': KEYS.SUPPORT_KEY };
 export const FINANCE = { 'X-API-Key': KEYS.FINANCE_KEY };
 export const SCRAPER = { 'X-API-Key': KEYS.METRICS_KEY };
 
-/** A copy of examples/company that a test may edit, with the database and the API that it needs. */
+/** A copy of examples/company that a test may edit, with the database, the APIs and the identity provider that it needs. */
 export class Company {
   private constructor(
     readonly folder: string,
     readonly env: Readonly<Record<string, string>>,
     readonly database: Postgres,
-    readonly shipping: Server,
+    private readonly apis: readonly Server[],
+    private readonly provider: MockProvider,
   ) {}
 
-  /** The API is running, and the database is not. */
+  /** All but the database are running. */
   static async create(): Promise<Company> {
     const folder = mkdtempSync(join(tmpdir(), 'flowforge-company-'));
     cpSync(join(ROOT, 'examples/company'), folder, { recursive: true });
     symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
     const database = await createPostgres(readFileSync(join(folder, 'schema.sql'), 'utf8'));
+    const provider = await startIdentityProvider();
+    provider.users = {
+      agent: { groups: ['support-team'] },
+      lead: { groups: ['support-team', 'leads'] },
+      accountant: { groups: ['finance-team'] },
+    };
     const env = {
+      OIDC_ISSUER: provider.issuer,
+      OIDC_CLIENT_ID: provider.auth.clientId,
+      OIDC_SECRET: provider.auth.clientSecret,
+      HELPDESK_URL: `http://127.0.0.1:${await freePort()}`,
       ...KEYS,
       DATABASE_URL: database.url,
       SHIPPING_URL: `http://127.0.0.1:${await freePort()}`,
       SHIPPING_TOKEN: 'the-token-of-the-shipping-api',
     };
-    const shipping = new Server(process.execPath, [join(folder, 'shipping/server.js')], 'is at', { env });
-    return new Company(folder, env, database, await shipping.start());
+    const apis = ['shipping', 'helpdesk'].map((name) =>
+      new Server(process.execPath, [join(folder, name, 'server.js')], 'is at', { env }).start(),
+    );
+    return new Company(folder, env, database, await Promise.all(apis), provider);
+  }
+
+  command(args: string[], env: Record<string, string> = {}) {
+    return run(args, { cwd: this.folder, env: { ...this.env, ...env } });
   }
 
   /** Not started yet. Its audit trail is named after its port. */
@@ -65,9 +83,15 @@ export class Company {
   }
 
   async remove(): Promise<void> {
-    await Promise.all([this.shipping.stop(), this.database.remove()]);
+    await Promise.all([...this.apis.map((api) => api.stop()), this.database.remove(), this.provider.close()]);
     rmSync(this.folder, { recursive: true });
   }
+}
+
+/** The id of the approval that a call waits for. */
+export function approvalIn(result: { _meta?: Record<string, unknown> }): string {
+  expect(result).toMatchObject({ isError: true, _meta: { 'flowforge-mcp/approval': { id: expect.any(String) } } });
+  return Object(result._meta)['flowforge-mcp/approval'].id;
 }
 
 /** Sends SIGHUP, and gives the log's word on it. */
