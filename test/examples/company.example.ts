@@ -16,7 +16,12 @@ const SUPPORT_TOOLS = [
   'shipping_get_parcel',
   'helpdesk_list_tickets',
 ];
-const FINANCE_TOOLS = ['shop_list_customers', 'reports_get_revenue', 'handbook_read_policy', 'helpdesk_list_tickets'];
+const FINANCE_TOOLS = [
+  'shop_list_customers',
+  'reports_get_revenue',
+  'handbook_read_policy',
+  'helpdesk_list_tickets',
+];
 
 // One host lives through the whole file, so its tests run in order.
 let company: Company;

@@ -90,7 +90,10 @@ export class Company {
 
 /** The id of the approval that a call waits for. */
 export function approvalIn(result: { _meta?: Record<string, unknown> }): string {
-  expect(result).toMatchObject({ isError: true, _meta: { 'flowforge-mcp/approval': { id: expect.any(String) } } });
+  expect(result).toMatchObject({
+    isError: true,
+    _meta: { 'flowforge-mcp/approval': { id: expect.any(String) } },
+  });
   return Object(result._meta)['flowforge-mcp/approval'].id;
 }
 

@@ -59,7 +59,8 @@ async function signIn(user: string, path: string) {
       const link = linkIn(textOf(await call('helpdesk_list_tickets', { team })));
       await browser.submit(await browser.signIn(link, user), { value: `token-of-${user}` });
     },
-    decide: (id: string, action: string, body = {}) => statusOf(post(at(`/approvals/${id}/${action}`), body, headers)),
+    decide: (id: string, action: string, body = {}) =>
+      statusOf(post(at(`/approvals/${id}/${action}`), body, headers)),
   };
 }
 
@@ -85,13 +86,20 @@ it("gives a team's URL its own tools and instructions, and a token that works on
 it("reads a team's own tickets with each person's token, without cards or addresses", async () => {
   const agent = await signIn('agent', '/mcp/support');
   await agent.enterToken('support-team');
-  expect(JSON.parse(await callText(agent.client, 'helpdesk_list_tickets', { team: 'support-team' }))).toEqual({
-    agent: 'agent',
-    tickets: [{ from: '[redacted]', text: 'My card [redacted] was charged twice.' }],
-  });
+  expect(JSON.parse(await callText(agent.client, 'helpdesk_list_tickets', { team: 'support-team' }))).toEqual(
+    {
+      agent: 'agent',
+      tickets: [{ from: '[redacted]', text: 'My card [redacted] was charged twice.' }],
+    },
+  );
   const refusal = await agent.call('helpdesk_list_tickets', { team: 'finance-team' });
   expect(textOf(refusal)).toContain('Read the tickets of your own team.');
-  expect(company.trail(port).at(-1)).toMatchObject({ caller: 'agent', profile: 'support', policy: 'own-team', outcome: 'denied' });
+  expect(company.trail(port).at(-1)).toMatchObject({
+    caller: 'agent',
+    profile: 'support',
+    policy: 'own-team',
+    outcome: 'denied',
+  });
 });
 
 it('holds a script to the same policy and redaction', async () => {
