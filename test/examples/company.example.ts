@@ -73,7 +73,7 @@ describe('without its database', () => {
   it('serves the rest, and tells clients when the shop and the reports join', async () => {
     const client = await connect('2025', url, FINANCE);
     await expect.poll(() => toolsOf(client)).toEqual(['handbook_read_policy', 'helpdesk_list_tickets']);
-    await expect.poll(pluginsUp).toEqual(['handbook', 'shipping', 'helpdesk']);
+    await expect.poll(pluginsUp).toEqual(['handbook', 'shipping', 'helpdesk', 'code', 'search', 'results']);
     expect(await statusOf(get('/ready'))).toBe(200);
     expect(host.output).toContain('ECONNREFUSED');
 

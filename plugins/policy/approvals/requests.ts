@@ -131,9 +131,11 @@ export class Requests {
 
   private detailsOf(call: Call, { policies }: Demand): Details {
     const { ctx, name: tool } = call;
-    const { email, preferred_username, name, owners } = ctx.tokenInfo ?? {};
+    const { sub, iss, email, preferred_username, name, owners } = ctx.tokenInfo ?? {};
     return {
       version: 1,
+      sub,
+      issuer: iss,
       person: ctx.callerId === undefined ? undefined : personOf(ctx),
       name: email ?? preferred_username ?? name ?? (owners?.[0] && `key of ${owners[0]}`),
       profile: ctx.profile,

@@ -144,7 +144,7 @@ export class Approvals {
   }
 }
 
-/** Throws for someone who cannot be told apart from the caller. */
+/** As the audit trail's `caller`. Throws for someone who cannot be told apart from the caller. */
 function nameOf(approver: Approver): string {
   if ('operator' in approver) return approver.operator;
   const { callerId, tokenInfo } = approver;
@@ -154,7 +154,7 @@ function nameOf(approver: Approver): string {
       'Deciding over HTTP needs `auth`. The operator can run: flowforge-mcp approvals list',
     );
   if (!tokenInfo?.sub) throw new ApprovalError(403, 'This token names nobody: it has no "sub" claim.');
-  return callerId;
+  return tokenInfo.sub;
 }
 
 function scopesMet(approver: Approver, { needs }: Row): string[] {

@@ -5,6 +5,8 @@ import { listIn, type Row } from './table.js';
 /** The part of a request that is stored encrypted, and only while it is pending. */
 export interface Details {
   readonly version: 1;
+  readonly sub?: string;
+  readonly issuer?: string;
   /** Unset without authentication. */
   readonly person?: Person;
   readonly name?: string;
@@ -20,6 +22,7 @@ export interface ApprovalRequest {
   readonly id: string;
   /** As in the audit trail. `null` without authentication. */
   readonly caller: string | null;
+  readonly issuer?: string;
   /** The email or name in the caller's token, or the owner of their key. */
   readonly callerName?: string;
   readonly profile?: string;
@@ -47,7 +50,8 @@ export function readDetails(store: Store, id: string): Promise<Details | undefin
 export function viewOf(row: Row, details: Details): ApprovalRequest {
   return {
     id: row.id,
-    caller: row.caller ? oneLine(row.caller) : null,
+    caller: row.caller ? oneLine(details.sub ?? row.caller) : null,
+    issuer: details.issuer && oneLine(details.issuer),
     callerName: details.name && oneLine(details.name),
     profile: details.profile,
     tool: oneLine(details.tool),
@@ -66,10 +70,11 @@ export function viewOf(row: Row, details: Details): ApprovalRequest {
 
 /** The lines that stand above the arguments. */
 export function headingOf(request: ApprovalRequest): string {
-  const { caller, callerName, profile, tool, policies, by, approvedBy, expiresAt } = request;
+  const { caller, issuer, callerName, profile, tool, policies, by, approvedBy, expiresAt } = request;
   const who = caller ?? '(no authentication)';
   const fields = {
     Caller: callerName ? `${who} (${callerName})` : who,
+    Issuer: issuer,
     Profile: profile,
     Tool: tool,
     Policy: policies.join(', '),
