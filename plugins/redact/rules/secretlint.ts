@@ -1,5 +1,6 @@
 // Takes the token formats from secretlint's recommended rules.
 // Only their expressions are used. The rules themselves skip vendors' examples, and obey comments in the text.
+// The package declares Node 22, but nothing that this runs of it needs more than Node 20.
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 
 /** These are no token formats, or miss much of what private-key.ts and url-password.ts find. */

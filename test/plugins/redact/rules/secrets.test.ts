@@ -1,5 +1,6 @@
 // Tokens are put together at run time, so that no scanner takes this file for a leak.
 import { generateKeyPairSync } from 'node:crypto';
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { SECRETLINT_FORMATS } from '../../../../plugins/redact/rules/secretlint.js';
 import { newKey } from '../../../../plugins/sign-in/keys/table.js';
@@ -36,6 +37,8 @@ describe('tokens', () => {
       Linear: `lin_api_${fill(40)}`,
       Vault: `hvs.${fill(95)}`,
       Docker: `dckr_pat_${fill(27)}`,
+      Cloudflare: `cfut_${fill(40)}${fill(8, 'a1')}`,
+      Tailscale: `tskey-auth-${fill(12)}-${fill(32)}`,
       JWT: `${encode({ alg: 'HS256' })}.${encode({ sub: 'a', roles: { b: fill(20_000) } })}.${fill(43)}`,
       'a managed key': newKey(),
       'an access token': new Signer(Buffer.alloc(32)).issue('access', {
@@ -74,9 +77,20 @@ describe('tokens', () => {
     'secret_key = [redacted]',
   ])('leaves %s', (text) => expect(mask(text)).toBe(text));
 
+  test("each of secretlint's expressions finds the tokens that it describes", () => {
+    for (const source of SECRETLINT_FORMATS) {
+      const plain = source.replace(/\\b|\(\?!\[[^\]]+\]\)|\(\?!\\w\)/g, '');
+      for (const token of fc.sample(fc.stringMatching(new RegExp(`^(?:${plain})$`)), {
+        seed: 24,
+        numRuns: 3,
+      }))
+        expect(mask(`${token}.`), source).toMatch(/^#/);
+    }
+  });
+
   // After an update of secretlint, read each new expression before changing this count.
   test("secretlint's expressions need no flag, and each repetition in them has a bound", () => {
-    expect(SECRETLINT_FORMATS).toHaveLength(25);
+    expect(SECRETLINT_FORMATS).toHaveLength(29);
     const unsafe = (source: string) => /\\p\{|\\\d|[*+]|,\}/.test(source.replace(/\[[^\]]+\]/g, ''));
     expect(SECRETLINT_FORMATS.filter(unsafe)).toEqual([]);
   });
