@@ -175,6 +175,8 @@ export interface Context extends CallerInfo {
    * this process's memory, so its answers must reach the same replica. `Catalog.call` does this by itself.
    */
   waitForAnswers(): void;
+  /** Says that this call, which is about to fail, has done nothing. It then keeps its approval, if it has one. */
+  markNotRun(): void;
   /**
    * With `deferTask`: ends this run as a question does, and answers the request with a task, which runs from the top
    * with the answers so far. Within the task, and for a client without tasks, it does nothing.

@@ -86,6 +86,8 @@ export interface Call {
    * later. It returns if the call cannot be held, as when it is no task, so refuse the call on the next line.
    */
   holdTask(hold: Hold): void;
+  /** In a `beforeRun` hook: `listener` is awaited if this run fails before its handler, or after `ctx.markNotRun()`. */
+  onNotRun(listener: () => unknown): void;
 }
 
 /** `next()` gives what `run` returned, or rejects with what it threw. */

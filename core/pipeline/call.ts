@@ -29,5 +29,8 @@ export function callOf(run: Run, listing: Listing = run.entry.listing): Call {
     ctx: Object.freeze(run.ctx),
     requireConsent: (reason: string) => requireConsent(run, reason),
     holdTask: (hold: Hold) => run.onHold?.(hold),
+    onNotRun: (listener: () => unknown) => {
+      run.notRunListeners = [...(run.notRunListeners ?? []), listener];
+    },
   });
 }

@@ -165,6 +165,10 @@ export class RunContext implements Context {
     execution.canSuspend = true;
   };
 
+  markNotRun: Context['markNotRun'] = () => {
+    this.#run.isMarkedNotRun = true;
+  };
+
   // Like a question, it either restarts the handler or suspends it. The task's run is its answer.
   startTask: Context['startTask'] = () =>
     this.#ask(async () => {

@@ -2,10 +2,12 @@
 import { CODES, Failure, type Outcome } from '../model/outcome.js';
 import { afterCall } from './after-call.js';
 import { maskResult } from './masking.js';
+import { reportIfNotRun } from './not-run.js';
 import type { Run, Stage } from './run.js';
 
 export const delivery: Stage = async (run, next) => {
   let outcome = mask(run, await next());
+  if (run.notRunListeners) await reportIfNotRun(run, outcome);
   // The task has no result yet.
   if (outcome.type === 'failure' && outcome.details.hold) return outcome;
   if (run.settings.hooks.afterCall.length > 0) outcome = await afterCall(run, outcome);

@@ -14,6 +14,8 @@ export const handler: Stage = async (run, next) => {
 };
 
 export function callHandler(run: Run): unknown {
+  if (run.isReportedNotRun) throw new ToolError('The call is over.');
+  run.attempts++;
   run.isDenied = false;
   return run.entry.handle(run.args, run.ctx, run.headers);
 }

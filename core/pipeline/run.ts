@@ -65,6 +65,12 @@ export class Run {
   kept: Map<string, string> | undefined;
   /** Only while a hook runs that may hold the call. */
   onHold: Call['holdTask'] | undefined;
+  /** How often this run has begun the handler. */
+  attempts = 0;
+  /** `ctx.markNotRun()`. */
+  isMarkedNotRun = false;
+  notRunListeners: (() => unknown)[] | undefined;
+  isReportedNotRun = false;
   /** Whether `ctx.startTask()` has ended this run. */
   isTaskRequested = false;
   onProgress: (() => void) | undefined;

@@ -21,6 +21,7 @@ export interface Request {
 export async function forward(client: Requester, request: Request, call: UpstreamCall): Promise<Json> {
   const { method, params, headers } = request;
   let result = await client.request(method, params, { call, headers });
+  call.hasBegun = true;
   while (result.resultType === 'input_required') {
     const inputResponses = await call.askAll(fieldsOf(result.inputRequests));
     // With state and no question, a server is saying "not yet".

@@ -30,7 +30,7 @@ import { messageOf, NoAnswer } from './no-answer.js';
 import type { Options } from './options.js';
 import { isPersonal } from './personal.js';
 import { addSecretsOf } from './secrets.js';
-import { CallerClients } from './upstream/caller-clients.js';
+import { CallerClients, type CallerLease } from './upstream/caller-clients.js';
 import { UpstreamClient } from './upstream/client.js';
 import { Connector } from './upstream/connector.js';
 import type { UpstreamSession } from './upstream/session.js';
@@ -144,13 +144,17 @@ export class MountedServer implements Forwarder {
 
   private async send(request: Request, ctx: Context): Promise<Json> {
     const sent = { ...request, params: { ...request.params, _meta: ctx.meta } };
-    // This comes first, so that a question about a missing credential can be answered on any replica.
-    const lease = this.callers && (await this.callers.take(ctx));
+    let lease: CallerLease | undefined;
     let call: UpstreamCall | undefined;
     try {
+      // This comes first, so that a question about a missing credential can be answered on any replica.
+      lease = this.callers && (await this.callers.take(ctx));
       if (lease) await this.personal?.beforeCall(request, lease);
       call = new UpstreamCall(ctx, this.options.roots);
       return await forward(lease?.client ?? this.shared, sent, call);
+    } catch (error) {
+      if (!call || (error instanceof NoAnswer && error.kind !== 'broken' && !call.hasBegun)) ctx.markNotRun();
+      throw error;
     } finally {
       lease?.release();
       if (call?.hasOpenQuestion) await call.finish();

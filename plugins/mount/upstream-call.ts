@@ -21,6 +21,8 @@ export class UpstreamCall implements ActiveCall {
   readonly scopes: readonly string[];
   readonly capabilities: Json;
   isCancelled = false;
+  /** Whether the server has answered its first request. */
+  hasBegun = false;
   onCancel?: () => void;
   private readonly open = new Set<OpenQuestion>();
 

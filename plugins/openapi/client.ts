@@ -42,13 +42,18 @@ export class ApiClient {
     const warnings = undeclaredWarnings(args, endpoint.input, ctx);
     const forwarded = apiCredentials.forwardedBy(ctx);
     const { origin } = endpoint.server;
-    const { secrets, ...credentials } = await apiCredentials.for(ctx, forwarded, origin);
+    const { secrets, ...credentials } = await apiCredentials.for(ctx, forwarded, origin).catch((error) => {
+      ctx.markNotRun();
+      throw error;
+    });
+    let sends = 0;
     const notes: string[] = [];
     const sendWith = async (token?: string, grant?: string) => {
       const cookies = apiCredentials.cookiesOf(ctx, credentials, grant);
       const headers = { ...credentials.headers, ...(token && { authorization: `Bearer ${token}` }) };
       // The response may echo the old cookie or the one that it has just set, so mask both.
       cookies?.addSecretsTo(secrets);
+      sends++;
       const received = await send(request, { ...credentials, headers, cookies }, ctx.signal);
       cookies?.addSecretsTo(secrets);
       return received;
@@ -75,6 +80,8 @@ export class ApiClient {
         ...this.limitsFor(ctx),
       });
     } catch (error) {
+      if (error instanceof NetworkError && !error.wasSent) sends--;
+      if (sends === 0) ctx.markNotRun();
       if (!(error instanceof NetworkError)) throw error;
       const failed = `The request to ${origin} failed: ${error.message}.`;
       if (!error.wasSent) throw new ToolError(failed);

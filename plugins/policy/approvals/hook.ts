@@ -64,14 +64,19 @@ export class RequireApproval {
       policies: policies.map((policy) => policy.name),
     };
     const row = await this.requests.claim(call, demand, earlier);
-    const { id, state, runs, reason } = row;
+    const { id, state, reason, use } = row;
     const deciders = listIn(row.deciders).join(', ');
     ctx.audit({
       approval: id,
       approver: state === 'used' ? deciders : undefined,
       rejectedBy: state === 'rejected' ? deciders : undefined,
     });
-    if (state === 'used') return void keep({ used: { id, runs } });
+    if (use) {
+      keep({ used: use });
+      return call.onNotRun(async () => {
+        if (await this.requests.giveBack(use)) ctx.audit({ approvalReturned: true });
+      });
+    }
     if (state === 'rejected')
       throw new ToolError(
         `${name} was not run: an approver rejected request ${id}. Do not ask again unless the user wants it.${reason ? ` The reason: ${reason}` : ''}`,

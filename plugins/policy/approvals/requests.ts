@@ -29,11 +29,15 @@ export interface Demand {
 
 /** What an earlier run of the same call has left. */
 export interface Earlier {
-  /** The approval that it used, and how many runs had passed by then. */
-  readonly used?: Pick<Row, 'id' | 'runs'>;
+  readonly used?: Use;
   /** The request that its task was held for. */
   readonly awaited?: string;
 }
+
+/** An approval that a run has used: how many runs had passed by then, and until when it would have waited. */
+export type Use = Pick<Row, 'id' | 'runs' | 'expires_at'>;
+
+type Claimed = Row & { readonly use?: Use };
 
 export class Requests {
   private readonly tables: Tables<Schema>;
@@ -46,13 +50,23 @@ export class Requests {
     this.tables = approvalTables(store);
   }
 
-  /** The call's request, which is made if there is none. It comes back as `used` only to the one run that may go on. */
-  async claim(call: Call, demand: Demand, earlier: Earlier): Promise<Row> {
+  /** The call's request, which is made if there is none. Only the one run that may go on gets `use`. */
+  async claim(call: Call, demand: Demand, earlier: Earlier): Promise<Claimed> {
     const binding = await this.bindingOf(call, demand);
     const known = await this.tables.read((db) => find(db, binding, earlier));
     if (known?.state === 'pending') return known;
     const advanced = known && (await this.tables.write((db) => this.advance(db, call, binding, earlier)));
     return advanced ?? this.create(call, demand, binding);
+  }
+
+  /** Makes an approval wait for its call again, unless a later run has it, or the same call has a newer request. */
+  giveBack({ id, runs, expires_at }: Use): Promise<boolean> {
+    return this.tables.write(async (db) => {
+      const row = await selectRow(db, id);
+      if (row?.runs !== runs || (await find(db, row.binding, {}))) return false;
+      await updateRow(db, row, { state: 'approved', expires_at });
+      return true;
+    });
   }
 
   get(id: string): Promise<Row | undefined> {
@@ -78,7 +92,7 @@ export class Requests {
       .digest('base64url');
   }
 
-  private async advance(db: Db, call: Call, binding: string, earlier: Earlier): Promise<Row | undefined> {
+  private async advance(db: Db, call: Call, binding: string, earlier: Earlier): Promise<Claimed | undefined> {
     const row = await find(db, binding, earlier);
     if (!row || row.state === 'pending') return row;
     const now = Date.now();
@@ -87,10 +101,12 @@ export class Requests {
     // A call that was cancelled while it waited for the store must not use the approval up.
     call.ctx.signal.throwIfAborted();
     const expires_at = Math.max(now, call.taskExpiresAt ?? 0);
-    return updateRow(db, row, { state: 'used', runs: row.runs + 1, expires_at });
+    const first = row.state === 'used' && earlier.used ? earlier.used : row;
+    const use = { id: row.id, runs: row.runs + 1, expires_at: first.expires_at };
+    return { ...(await updateRow(db, row, { state: 'used', runs: use.runs, expires_at })), use };
   }
 
-  private async create(call: Call, demand: Demand, binding: string): Promise<Row> {
+  private async create(call: Call, demand: Demand, binding: string): Promise<Claimed> {
     const { pendingMs, webhook } = this.options;
     const details = this.detailsOf(call, demand);
     const now = Date.now();
