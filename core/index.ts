@@ -63,7 +63,7 @@ export { isLoopback } from './config/address.js';
 export { CLIENTS, nameInClients } from './config/clients.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
 export { scopesSchema } from './config/scopes.js';
-export { alternativesOf, nameMatcher, toolFilterSchema } from './config/tool-filter.js';
+export { mayMatchPrefix, nameMatcher, toolFilterSchema } from './config/tool-filter.js';
 export { type GuardedTool, guardMatcher } from './config/tool-guard.js';
 export { StartupError } from './diagnostics/startup-error.js';
 export { didYouMean } from './diagnostics/suggest.js';

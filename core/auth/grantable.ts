@@ -1,6 +1,6 @@
 // Tells the scopes that a client can ask an issuer for from the groups and roles that a person has or lacks.
 import type { AuthMethod } from '../config/auth.js';
-import { alternativesOf } from '../model/scopes.js';
+import { scopesMeeting } from '../model/scopes.js';
 import { SCOPE_CLAIMS } from './callers.js';
 
 const FRESH_MS = 5 * 60_000;
@@ -33,9 +33,9 @@ export class Grantable {
    */
   advertised(needed: readonly string[], hostScopes: readonly string[] = []): string[][] {
     const { configured, method } = this;
-    const needs = [...(method.requiredScopes ?? []), ...needed].map(alternativesOf);
+    const needs = [...(method.requiredScopes ?? []), ...needed].map(scopesMeeting);
     if (!configured) return needs.map((alternatives) => alternatives.filter((one) => this.has(one)));
-    const [here, all] = [new Set(needs.flat()), new Set(hostScopes.flatMap(alternativesOf))];
+    const [here, all] = [new Set(needs.flat()), new Set(hostScopes.flatMap(scopesMeeting))];
     return configured.filter((scope) => here.has(scope) || !all.has(scope)).map((scope) => [scope]);
   }
 

@@ -6,7 +6,7 @@ import { whyNotAdmitted } from '../loader/admit-hooks.js';
 import { type Caller, claimAt, hasScopes } from '../model/caller.js';
 import { clip } from '../model/json.js';
 import type { Failure } from '../model/outcome.js';
-import { alternativesOf } from '../model/scopes.js';
+import { scopesMeeting } from '../model/scopes.js';
 import type { Confinement } from './audiences.js';
 import { oauthFailure } from './challenge.js';
 import type { CurrentHooks } from './hooks.js';
@@ -126,7 +126,7 @@ export class Guard {
     const canGrant = (scope: string) => this.resource.canGrant(scope, this.methodOf.get(caller));
     // Of an `anyOf`, the first that the caller has, else the first that it could get.
     const toAskFor = (need: string) =>
-      alternativesOf(need).find(
+      scopesMeeting(need).find(
         (scope) => canGrant(scope) && (missing.includes(need) || hasScopes(caller, [scope])),
       );
     // A client signs in again when the challenge has this error, which would not get it a group or a role.

@@ -3,7 +3,7 @@ import { bareUrl, type PublicAddress, publicEndpoint, publicSse } from '../confi
 import { type AuthMethod, letsClientsSignIn } from '../config/auth.js';
 import type { Caller } from '../model/caller.js';
 import { profileInPath } from '../model/profile.js';
-import { alternativesOf } from '../model/scopes.js';
+import { scopesMeeting } from '../model/scopes.js';
 import { scopesIn } from './callers.js';
 import { Grantable } from './grantable.js';
 import { METADATA_PATH, type ResourceInfo, sseBeside } from './site.js';
@@ -76,10 +76,10 @@ export class ProtectedResource {
   /** The caller's scopes that this host uses. Groups and roles are left out: no issuer grants them on request. */
   scopesHeld({ tokenInfo }: Caller, site: ResourceInfo): string[] {
     const ours = new Set([
-      ...site.scopes.flatMap(alternativesOf),
+      ...site.scopes.flatMap(scopesMeeting),
       ...this.supportedScopes(site),
       ...this.methods.flatMap(({ requiredScopes = [], impliedScopes = {} }) => [
-        ...requiredScopes.flatMap(alternativesOf),
+        ...requiredScopes.flatMap(scopesMeeting),
         ...Object.keys(impliedScopes),
       ]),
     ]);

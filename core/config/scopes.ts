@@ -1,7 +1,7 @@
 // The schema of scopes that something needs, such as a plugin's `scopes` or `auth.requiredScopes`.
 import { z } from 'zod';
 import { isObject } from '../model/json.js';
-import { alternativesOf, neededScopes, type Scopes } from '../model/scopes.js';
+import { neededScopes, type Scopes, scopesMeeting } from '../model/scopes.js';
 
 /** RFC 6749, section 3.3. Scopes are written into the WWW-Authenticate header. */
 export const SCOPE: RegExp = /^[\x21\x23-\x5b\x5d-\x7e]+$/;
@@ -43,6 +43,6 @@ function* problemsInAnyOf(written: unknown, path: Problem['path'], otherForm: st
 }
 
 function isNeed(text: string): boolean {
-  const anyOf = alternativesOf(text);
+  const anyOf = scopesMeeting(text);
   return anyOf.every((scope) => SCOPE.test(scope)) && neededScopes({ anyOf })[0] === text;
 }

@@ -48,3 +48,11 @@ export function alternativesOf(glob: string): string[] {
   const [, before, inside, after] = /^([^!{:]*)\{([^{}]*,[^{}]*)\}(.*)$/.exec(glob) ?? [];
   return inside?.split(',').map((one) => `${before}${one}${after}`) ?? [glob];
 }
+
+/** Whether the glob may match a name that has this prefix, as of a server whose tools are not known yet. */
+export function mayMatchPrefix(glob: string, prefix: string): boolean {
+  return alternativesOf(glob).some((one) => {
+    const [start = ''] = one.split(/[*?[{(!|\\@+]/, 1);
+    return start.startsWith(prefix) || (start !== one && prefix.startsWith(start));
+  });
+}

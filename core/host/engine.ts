@@ -165,7 +165,7 @@ export class Engine implements Runtime {
     this.noteHiddenHeaders(config.auth);
     // These change what a caller lists without changing any entry.
     const differs = (key: keyof Config) => !isDeepStrictEqual(config[key], this.config[key]);
-    if (differs('unscoped') || (differs('auth') && this.hasScopes)) this.announceAll();
+    if (differs('unscoped') || (differs('auth') && this.current.scopes.length > 0)) this.announceAll();
     this.config = config;
     await this.audit.switchTo(sink);
   }
@@ -191,12 +191,7 @@ export class Engine implements Runtime {
   noteAuth(auth: Config['auth']): void {
     this.config = { ...this.config, auth };
     this.noteHiddenHeaders(auth);
-    if (this.hasScopes) this.announceAll();
-  }
-
-  private get hasScopes(): boolean {
-    const { unnarrowed, profiles } = this.current;
-    return [unnarrowed, ...profiles.values()].some(({ scopes }) => scopes.length > 0);
+    if (this.current.scopes.length > 0) this.announceAll();
   }
 
   private noteHiddenHeaders(auth: Config['auth']): void {

@@ -9,7 +9,7 @@ import type { Snapshot, Snapshots, Viewer } from '../model/snapshot.js';
 import type { CallSettings } from '../pipeline/host.js';
 import type { Generation } from '../protocol/runtime.js';
 import { WorkCounter } from '../time/deadline.js';
-import { EndpointSnapshots, type Endpoints, endpointsOf, requireProfile } from './profiles.js';
+import { EndpointSnapshots, type Endpoints, endpointsOf, mayEnter, requireProfile } from './profiles.js';
 import { Supervisor } from './supervisor.js';
 
 /** One load of the config, with its plugins running. */
@@ -69,20 +69,21 @@ export class RunningGeneration implements Generation {
     this.endpoints = endpointsOf(extensions, config);
     this.profiles = new Map([...this.endpoints].filter(([name]) => name !== undefined));
     this.settingsByProfile = new Map(
-      [...this.endpoints].map(
-        ([
-          name,
-          {
-            extensions: { hooks },
-          },
-        ]) => [name, { ...this.settings, hooks }],
-      ),
+      [...this.endpoints].map(([name, one]) => [name, { ...this.settings, hooks: one.extensions.hooks }]),
     );
     this.snapshots = new EndpointSnapshots(supervisor.registry.snapshot, this.endpoints, config);
   }
 
   get unnarrowed(): Snapshot {
     return this.snapshots.unnarrowed;
+  }
+
+  get scopes(): readonly string[] {
+    return [this.unnarrowed, ...this.profiles.values()].flatMap(({ scopes }) => scopes);
+  }
+
+  mayEnter(viewer: Viewer): boolean {
+    return mayEnter(this.endpoints, viewer);
   }
 
   snapshotFor(viewer: Viewer): Snapshot {

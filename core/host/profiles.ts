@@ -70,6 +70,12 @@ export function requireProfile(
   throw configMistake(config, 'config-invalid', `There is no profile "${profile}".${advice}`);
 }
 
+/** Whether the viewer's profile exists, and the caller has its scopes. */
+export function mayEnter(endpoints: Endpoints, { caller, profile }: Viewer): boolean {
+  const endpoint = endpoints.get(profile);
+  return endpoint !== undefined && hasScopes(caller, endpoint.scopes);
+}
+
 function endpointOf(extensions: Joined, profile?: Profile): Endpoint {
   const inactive = new Set(
     extensions.hooks.activeIn.flatMap(({ run, owner }) => (run(profile?.name) === false ? owner.name : [])),
@@ -90,7 +96,7 @@ function endpointOf(extensions: Joined, profile?: Profile): Endpoint {
 /** Each endpoint's snapshot at one moment. A profile's is made on first use, so an idle one costs a publish nothing. */
 export class EndpointSnapshots implements Snapshots {
   private readonly main: Snapshot;
-  private readonly made = new Map<Endpoint, Snapshot>();
+  private readonly made = new Map<string | undefined, Snapshot>();
   private nothing: Snapshot | undefined;
 
   constructor(
@@ -98,27 +104,26 @@ export class EndpointSnapshots implements Snapshots {
     private readonly endpoints: Endpoints,
     private readonly config: Config,
   ) {
-    this.main = this.make(endpoints.get(undefined) as Endpoint, undefined);
+    this.main = this.make(undefined);
   }
 
   get hasProfiles(): boolean {
     return this.endpoints.size > 1;
   }
 
-  snapshotFor({ caller, profile }: Viewer): Snapshot {
+  snapshotFor(viewer: Viewer): Snapshot {
+    const { profile } = viewer;
     if (profile === undefined) return this.main;
-    const endpoint = this.endpoints.get(profile);
-    if (endpoint && hasScopes(caller, endpoint.scopes))
-      return this.made.get(endpoint) ?? this.make(endpoint, profile);
+    if (mayEnter(this.endpoints, viewer)) return this.made.get(profile) ?? this.make(profile);
     this.nothing ??= this.unnarrowed.emptied();
     return this.nothing;
   }
 
-  private make(endpoint: Endpoint, profile: string | undefined): Snapshot {
-    const { inactive, view, extensions } = endpoint;
+  private make(profile: string | undefined): Snapshot {
+    const { inactive, view, extensions } = this.endpoints.get(profile) as Endpoint;
     const active = this.unnarrowed.without(inactive);
     const snapshot = withHooks(view ? active.view(view) : active, extensions, this.config, profile);
-    this.made.set(endpoint, snapshot);
+    this.made.set(profile, snapshot);
     return snapshot;
   }
 }

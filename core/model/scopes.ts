@@ -16,17 +16,17 @@ export function neededScopes(written: Scopes): string[] {
 
 /** The reverse of `neededScopes`. */
 export function writtenScopes(needed: readonly string[]): (string | AnyOf)[] {
-  return needed.map((need) => (need.includes(' ') ? { anyOf: alternativesOf(need) } : need));
+  return needed.map((need) => (need.includes(' ') ? { anyOf: scopesMeeting(need) } : need));
 }
 
 /** The scopes of which any one meets an item of that form. */
-export function alternativesOf(need: string): string[] {
+export function scopesMeeting(need: string): string[] {
   return need.includes(' ') ? need.slice(1, -1).split(' or ') : [need];
 }
 
 /** A granted group may have spaces in its name, so the text of an `anyOf` is never looked up whole. */
 export function isMet(need: string, granted: ReadonlySet<string>): boolean {
-  return need.includes(' ') ? alternativesOf(need).some((scope) => granted.has(scope)) : granted.has(need);
+  return need.includes(' ') ? scopesMeeting(need).some((scope) => granted.has(scope)) : granted.has(need);
 }
 
 function eitherOf(scopes: readonly string[]): string {

@@ -34,7 +34,7 @@ export function mayUse(snapshot: Snapshot, caller: Caller | undefined, from: Ori
 }
 
 /** The scopes to name when `mayReceive` has refused. */
-export function scopesOf(snapshot: Snapshot, from: Origin): readonly string[] {
+export function scopesNeededFor(snapshot: Snapshot, from: Origin): readonly string[] {
   return entriesFor(snapshot, from)[0]?.scopes ?? from.scopes;
 }
 

@@ -14,6 +14,10 @@ export interface Generation extends Omit<Snapshots, 'hasProfiles'> {
   readonly info: Implementation;
   /** By name. `scopes` are needed to enter one. */
   readonly profiles: ReadonlyMap<string | undefined, { readonly scopes: readonly string[] }>;
+  /** Those that any entry or profile needs. */
+  readonly scopes: readonly string[];
+  /** Whether the viewer's profile exists, and the caller has its scopes. */
+  mayEnter(viewer: Viewer): boolean;
   readonly settings: CallSettings;
   settingsFor(viewer: Viewer): CallSettings;
   readonly routes: readonly PluginRoute[];

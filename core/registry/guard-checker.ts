@@ -1,5 +1,6 @@
 // Finds the operator's `exclude`, `scopes` and `fixed`, and the plugins' `guards`, that match nothing, or nearly match.
 import type { PluginEntry } from '../config/plugin-entry.js';
+import { mayMatchPrefix } from '../config/tool-filter.js';
 import { guardMatcher } from '../config/tool-guard.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { Entry } from '../model/entry.js';
@@ -54,11 +55,8 @@ export class GuardChecker {
 
   /** Whether every plugin that may have a tool which fits this glob has published. */
   isComplete(glob: string): boolean {
-    const start = /^[\w-]*/.exec(glob)?.[0] ?? '';
-    const mayFit = (prefix: string) =>
-      start.startsWith(prefix) || (start !== glob && prefix.startsWith(start));
     return this.registrations.every(
-      ({ isKnown, naming: { prefix } }) => isKnown || !mayFit(prefix && `${prefix}_`),
+      ({ isKnown, naming: { prefix } }) => isKnown || !mayMatchPrefix(glob, prefix && `${prefix}_`),
     );
   }
 

@@ -9,7 +9,7 @@ import { Failure, type Outcome } from '../model/outcome.js';
 import type { Viewer } from '../model/snapshot.js';
 import { StoreError } from '../model/tables.js';
 import { tasksUnavailable, unknownTask } from '../model/tasks.js';
-import { mayReceive, mayUse, originOf, scopesOf } from '../pipeline/gate.js';
+import { mayReceive, mayUse, originOf, scopesNeededFor } from '../pipeline/gate.js';
 import type { AcceptedCall } from '../pipeline/host.js';
 import { lackOfScopes } from '../pipeline/scopes.js';
 import { newHolder } from '../store/holder.js';
@@ -98,7 +98,9 @@ export class Tasks {
     if (!mayReceive(snapshot, caller, own))
       return lackOfScopes([entry ?? { listing: { name: task.tool }, scopes: task.scopes }]);
     const lost = origins.find((origin) => !mayReceive(snapshot, caller, origin));
-    return lost ? lackOfScopes([{ listing: { name: lost.key }, scopes: scopesOf(snapshot, lost) }]) : task;
+    return lost
+      ? lackOfScopes([{ listing: { name: lost.key }, scopes: scopesNeededFor(snapshot, lost) }])
+      : task;
   }
 
   /** Answers `tasks/get`, `tasks/update` or `tasks/cancel`. */

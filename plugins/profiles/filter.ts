@@ -1,5 +1,5 @@
 // Decides which entries a profile's `tools` lets in.
-import { alternativesOf, nameMatcher, type ProfileEntry } from 'flowforge-mcp';
+import { mayMatchPrefix, nameMatcher, type ProfileEntry } from 'flowforge-mcp';
 import type { ToolFilter } from './options.js';
 
 export function filterOf({ include, exclude, readOnly }: ToolFilter): (entry: ProfileEntry) => boolean {
@@ -8,14 +8,7 @@ export function filterOf({ include, exclude, readOnly }: ToolFilter): (entry: Pr
     // A rename must not lift an exclusion.
     if (isExcluded(name) || (formerName !== undefined && isExcluded(formerName))) return false;
     // Without its stand-in, nobody could connect to a server and get the tools that the profile is meant to have.
-    if (standsInFor !== undefined)
-      return include.flatMap(alternativesOf).some((glob) => mayMatch(glob, standsInFor));
+    if (standsInFor !== undefined) return include.some((glob) => mayMatchPrefix(glob, standsInFor));
     return isIncluded(name) && (!readOnly || kind !== 'tool' || annotations?.readOnlyHint === true);
   };
-}
-
-/** Whether the glob may match a name that has this prefix. */
-function mayMatch(glob: string, prefix: string): boolean {
-  const [start = ''] = glob.split(/[*?[{(!|\\@+]/, 1);
-  return start.startsWith(prefix) || (start !== glob && prefix.startsWith(start));
 }

@@ -50,14 +50,8 @@ export async function prepareHttp(
 
   return async (runtime) => {
     served = runtime;
-    if (
-      !credentials.guard &&
-      [runtime.current.unnarrowed, ...runtime.current.profiles.values()].some(
-        ({ scopes }) => scopes.length > 0,
-      )
-    ) {
+    if (!credentials.guard && runtime.current.scopes.length > 0)
       log.warn('auth is none, so scopes do not apply: every caller may use everything');
-    }
     const router = new Router(runtime, credentials.guard, config, readAddress);
     const { metrics } = config.http;
     if (metrics) {

@@ -1,5 +1,5 @@
 // Says which OAuth resource a request was sent to: the host's own endpoint or a profile's, and the scopes needed there.
-import { type ResourceInfo, resourceInfoFor } from '../../auth/index.js';
+import { type Guard, type ResourceInfo, resourceInfoFor } from '../../auth/index.js';
 import type { PublicAddress } from '../../config/address.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import type { Runtime } from '../../protocol/runtime.js';
@@ -19,14 +19,24 @@ export function resourceOf(
     profile === undefined
       ? unnarrowed.scopes
       : [...(profiles.get(profile)?.scopes ?? []), ...scopesOfEntries(current.snapshotFor({ profile }))];
-  const named =
-    name === undefined
-      ? undefined
-      : { name, hostScopes: [unnarrowed, ...profiles.values()].flatMap((one) => one.scopes) };
+  const named = name === undefined ? undefined : { name, hostScopes: current.scopes };
   return {
     ...resourceInfoFor(http, request.url, scopes, site.baseUrl, named),
     hasProfiles: profiles.size > 0,
   };
+}
+
+/** The document for a request below `METADATA_PATH`, if clients sign in here. */
+export async function metadataOf(
+  runtime: Runtime,
+  http: PublicAddress,
+  sender: HttpSender,
+  guard: Guard,
+): Promise<object | undefined> {
+  await guard.prepare();
+  const named = runtime.current.profiles.size > 0 ? guard.profileAt(sender.request.url) : undefined;
+  const asked = { ...sender, profile: sender.profile ?? named, profileInUrl: named };
+  return guard.metadata(resourceOf(runtime, http, asked));
 }
 
 /** Unlike `snapshot.scopes`, without those of the plugins that serve nothing here. */

@@ -9,7 +9,6 @@ import type { PluginRoute } from '../../model/hooks.js';
 import { isObject } from '../../model/json.js';
 import { Failure } from '../../model/outcome.js';
 import { profileInPath } from '../../model/profile.js';
-import type { Viewer } from '../../model/snapshot.js';
 import { type Screening, screen } from '../../pipeline/screen.js';
 import { clientNameIn, idOf } from '../../protocol/messages.js';
 import type { Runtime } from '../../protocol/runtime.js';
@@ -25,7 +24,7 @@ import { checkAccess, findRoute, runRoute } from './plugin-routes.js';
 import type { AddressReader } from './proxies.js';
 import { refuse, refuseMethod, toResponse } from './refusal.js';
 import { whenAborted } from './relay.js';
-import { resourceOf } from './resource.js';
+import { metadataOf, resourceOf } from './resource.js';
 
 type Answer = Promise<Response | Failure | Screening>;
 type Route = (sender: HttpSender) => Answer;
@@ -46,7 +45,7 @@ export class Router {
     private readonly config: Config,
     private readonly readAddress: AddressReader,
   ) {
-    this.access = new Access(guard, (viewer) => this.mayEnter(viewer));
+    this.access = new Access(guard, (viewer) => runtime.current.mayEnter(viewer));
     this.context = new HttpContext(runtime, config, this.access);
     this.legacy = new LegacyRoutes(this.context);
     this.modern = new ModernRoute(this.context);
@@ -134,9 +133,9 @@ export class Router {
     if (foreign) return foreign;
     if (request.method === 'OPTIONS') return preflight(request, guard?.credentialHeaders ?? []);
     const isMetadata = path === METADATA_PATH || path.startsWith(`${METADATA_PATH}/`);
-    const metadata = isMetadata && guard && (await this.metadata(sender, guard));
+    const metadata = isMetadata && guard && (await metadataOf(this.runtime, this.config.http, sender, guard));
     if (metadata) return Response.json(metadata);
-    const found = this.routes.get(path) ?? this.find(sender, this.profileIn(path));
+    const found = this.routes.get(path) ?? this.find(sender, path);
     if (!found) return this.notFound();
     if (found instanceof Failure) return found;
     if ('isPublic' in found && found.isPublic) return this.pluginRoute(found, sender);
@@ -149,40 +148,23 @@ export class Router {
     return context.with(parent, () => route(sender));
   }
 
-  private async metadata(sender: HttpSender, guard: Guard): Promise<object | undefined> {
-    await guard.prepare();
-    const named = this.runtime.current.profiles.size > 0 ? guard.profileAt(sender.request.url) : undefined;
-    const asked = { ...sender, profile: sender.profile ?? named, profileInUrl: named };
-    return guard.metadata(resourceOf(this.runtime, this.config.http, asked));
-  }
-
-  private profileIn(path: string): string | undefined {
-    return this.runtime.current.profiles.size > 0 ? profileInPath(this.config.http.path, path) : undefined;
-  }
-
   /** A profile's endpoint, or else a plugin's route. Only an authenticated caller learns that a name is unknown. */
-  private find(sender: HttpSender, named: string | undefined): Route | PluginRoute | Failure | undefined {
-    const { runtime } = this;
+  private find(sender: HttpSender, path: string): Route | PluginRoute | Failure | undefined {
+    const { profiles } = this.runtime.current;
     const { method, url } = sender.request;
-    const route = runtime.current.profiles.has(named) ? undefined : findRoute(runtime, method, url);
+    const named = profiles.size > 0 ? profileInPath(this.config.http.path, path) : undefined;
+    const route = profiles.has(named) ? undefined : findRoute(this.runtime, method, url);
     if (route || named === undefined) return route;
     sender.profileInUrl = named;
     sender.profile ??= named;
     return async () => (sender.profile === named ? this.mcp(sender) : this.notFound());
   }
 
-  private mayEnter({ caller, profile }: Viewer): boolean {
-    if (profile === undefined) return true;
-    const scopes = this.runtime.current.profiles.get(profile)?.scopes;
-    return scopes !== undefined && hasScopes(caller, scopes);
-  }
-
   /** Why the sender may not enter its profile now. */
   private checkProfile(sender: HttpSender): Failure | undefined {
-    if (this.mayEnter(sender)) return undefined;
-    return (
-      this.challenge(sender, this.runtime.current.profiles.get(sender.profile)?.scopes) ?? this.notFound()
-    );
+    const { current } = this.runtime;
+    if (current.mayEnter(sender)) return undefined;
+    return this.challenge(sender, current.profiles.get(sender.profile)?.scopes) ?? this.notFound();
   }
 
   private notFound(): Failure {
