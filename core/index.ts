@@ -129,6 +129,8 @@ export { walk as walkSchema } from './schema/walk.js';
 export { withinCpuTime } from './schema/watchdog.js';
 export { isSecretName } from './secrets/recognize.js';
 export { Secrets } from './secrets/secrets.js';
+export { loadTokenPattern } from './secrets/tokens.js';
+export { WORD_START } from './secrets/word-start.js';
 export { KeyedQueue } from './time/keyed-queue.js';
 export { SingleFlight } from './time/single-flight.js';
 export { type Evictable, FairBudget } from './transports/fair-budget.js';

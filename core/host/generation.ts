@@ -63,6 +63,7 @@ export class RunningGeneration implements Generation {
       hooks: extensions.hooks,
       confirmDestructive,
       confirmByToken,
+      holdsOptionalTasks: !config.keepsTasksApart,
       auditsArguments: audit?.arguments === true,
     };
     this.pageBytes = limits.pageBytes;

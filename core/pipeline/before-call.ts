@@ -39,7 +39,10 @@ async function runAll(run: Run, call: Call, hooks: readonly Guard[], offset = 0)
   const notRun = `${run.entry.listing.name} was not run`;
   const { waitingHook: waited, hooksSeen = Infinity, isSuspended } = run.earlier?.history ?? {};
   // A suspended handler has begun, and lives only in this process.
-  const mayHold = (run.invocation.task || run.mayStartTask) && !isSuspended;
+  const mayHold =
+    (run.invocation.task || run.mayStartTask) &&
+    !isSuspended &&
+    (run.settings.holdsOptionalTasks || run.entry.task === 'required');
   for (const [at, hook] of hooks.entries()) {
     const index = offset + at;
     run.hooksSeen = Math.max(run.hooksSeen, index + 1);

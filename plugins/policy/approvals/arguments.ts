@@ -18,7 +18,7 @@ export function exactForm(value: unknown): unknown {
 }
 
 /** Indented JSON of all the arguments, with secrets masked and invisible characters escaped. */
-export function shownArguments({ name, args, ctx }: Call, maxBytes: number): string {
+export async function shownArguments({ name, args, ctx }: Call, maxBytes: number): Promise<string> {
   const bounded = (text: string) => {
     if (Buffer.byteLength(text) <= maxBytes) return text;
     throw new ToolError(
@@ -28,7 +28,7 @@ export function shownArguments({ name, args, ctx }: Call, maxBytes: number): str
   const json = jsonForm(args);
   // Also first, since indenting deep arguments can make them a hundred times larger.
   bounded(stringifyJson(json));
-  return bounded(escapeInvisible(stringifyJson(maskForReview(json, ctx), 2)));
+  return bounded(escapeInvisible(stringifyJson(await maskForReview(json, ctx), 2)));
 }
 
 function jsonForm(value: unknown): unknown {

@@ -87,10 +87,13 @@ export class RequireApproval {
     const notes = [...new Set(policies.flatMap(({ message }) => message ?? []))];
     const need = [`${name} needs approval (request ${id}) by ${scopes.join(' and ')}.`, ...notes].join(' ');
     call.holdTask({ message: need, ms: HOLD_MS, until: () => this.requests.hasEnded(id) });
-    throw new ToolError(
-      `${need} It was not run. Tell the user. Once it is approved, make the same call again, with exactly the same arguments.`,
-      { _meta: { [APPROVAL]: { id } } },
-    );
+    // A script that ran again from the top would repeat its earlier calls, and need their approvals anew.
+    const retry = ctx.isNested
+      ? `call ${name} again, with exactly the same arguments. Do not repeat other calls that have already run.`
+      : 'make the same call again, with exactly the same arguments.';
+    throw new ToolError(`${need} It was not run. Tell the user. Once it is approved, ${retry}`, {
+      _meta: { [APPROVAL]: { id } },
+    });
   }
 }
 

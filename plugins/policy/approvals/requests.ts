@@ -1,6 +1,6 @@
 // The caller's side of the store: makes a call's request, and uses its approval once.
 import { createHmac, randomBytes } from 'node:crypto';
-import { type Call, personOf, type Store, type Tables, ToolError } from 'flowforge-mcp';
+import { type Call, type Store, type Tables, ToolError } from 'flowforge-mcp';
 import { exactForm, shownArguments } from './arguments.js';
 import { derivedKey } from './keys.js';
 import type { ApprovalOptions } from './options.js';
@@ -13,7 +13,7 @@ import {
   selectRow,
   updateRow,
 } from './table.js';
-import { type Details, detailsKey } from './view.js';
+import { type Details, detailsKey, namesOf } from './view.js';
 
 /** How long a row is kept after its end, to tell an approver what became of it. */
 const KEPT_MS = 24 * 3_600_000;
@@ -108,7 +108,7 @@ export class Requests {
 
   private async create(call: Call, demand: Demand, binding: string): Promise<Claimed> {
     const { pendingMs, webhook } = this.options;
-    const details = this.detailsOf(call, demand);
+    const details = await this.detailsOf(call, demand);
     const now = Date.now();
     const row: Row = {
       id: randomBytes(10).toString('hex'),
@@ -145,19 +145,19 @@ export class Requests {
     return result;
   }
 
-  private detailsOf(call: Call, { policies }: Demand): Details {
+  private async detailsOf(call: Call, { policies }: Demand): Promise<Details> {
     const { ctx, name: tool } = call;
     const { sub, iss, email, preferred_username, name, owners } = ctx.tokenInfo ?? {};
     return {
       version: 1,
       sub,
       issuer: iss,
-      person: ctx.callerId === undefined ? undefined : personOf(ctx),
+      person: ctx.callerId === undefined ? undefined : namesOf(ctx),
       name: email ?? preferred_username ?? name ?? (owners?.[0] && `key of ${owners[0]}`),
       profile: ctx.profile,
       tool,
       policies,
-      arguments: shownArguments(call, this.options.maxBytes),
+      arguments: await shownArguments(call, this.options.maxBytes),
     };
   }
 

@@ -6,7 +6,6 @@ import {
   inject,
   isSamePerson,
   OPTIONS,
-  personOf,
   Service,
   Store,
   type Tables,
@@ -23,7 +22,15 @@ import {
   selectRow,
   updateRow,
 } from './table.js';
-import { type ApprovalRequest, type Details, detailsKey, oneLine, readDetails, viewOf } from './view.js';
+import {
+  type ApprovalRequest,
+  type Details,
+  detailsKey,
+  namesOf,
+  oneLine,
+  readDetails,
+  viewOf,
+} from './view.js';
 
 const MAX_REASON = 1000;
 
@@ -162,7 +169,7 @@ function scopesMet(approver: Approver, { needs }: Row): string[] {
 }
 
 function isOwn(approver: Approver, { person }: Details): boolean {
-  return !('operator' in approver) && person !== undefined && isSamePerson(person, personOf(approver));
+  return !('operator' in approver) && person !== undefined && isSamePerson(person, namesOf(approver));
 }
 
 function decidable(approver: Approver, row: Row | undefined): Row {

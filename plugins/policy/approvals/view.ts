@@ -1,5 +1,13 @@
 // A pending request as people see it: in a command's output, over HTTP and in the webhook.
-import { escapeInvisible, type Person, parseJson, type Store } from 'flowforge-mcp';
+import {
+  type CallerInfo,
+  escapeInvisible,
+  normalizeCaller,
+  type Person,
+  parseJson,
+  personOf,
+  type Store,
+} from 'flowforge-mcp';
 import { listIn, type Row } from './table.js';
 
 /** The part of a request that is stored encrypted, and only while it is pending. */
@@ -36,6 +44,12 @@ export interface ApprovalRequest {
   readonly argumentsText: string;
   readonly createdAt: string;
   readonly expiresAt: string;
+}
+
+/** With the username, which an operator may have given as a key's owner. Taking another's username only gets one refused. */
+export function namesOf(caller: CallerInfo): Person {
+  const username = caller.tokenInfo?.preferred_username;
+  return [...personOf(caller), ...(username ? [normalizeCaller(username)] : [])];
 }
 
 export function detailsKey(id: string): string {

@@ -1,5 +1,6 @@
 // The rule `card`: a payment card's number, by its issuer's prefix and length and its Luhn digit.
-import { type Detector, matchAt, type Report, triggeredBy, WORD_START } from './detector.js';
+import { WORD_START } from 'flowforge-mcp';
+import { type Detector, matchAt, type Report, triggeredBy } from './detector.js';
 
 const GAP = String.raw`[ \u00a0\u2009\u202f\u2010-\u2013-]`;
 const LAYOUTS = [

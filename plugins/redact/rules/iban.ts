@@ -1,6 +1,7 @@
 // The rule `iban`: a bank account's number, by its country's length and form and its check digits.
+import { WORD_START } from 'flowforge-mcp';
 import { countrySpecs } from 'ibantools';
-import { type Detector, matchAt, type Report, triggeredBy, WORD_START } from './detector.js';
+import { type Detector, matchAt, type Report, triggeredBy } from './detector.js';
 
 const GAP = String.raw`[ \u00a0\u2009\u202f-]?`;
 

@@ -1,17 +1,11 @@
 // The rule `secrets`: tokens by their format, a few keys by their name, passwords in URLs, and private keys.
+import { loadTokenPattern } from 'flowforge-mcp';
 import { type Detector, matchAt, type Report, triggeredBy } from './detector.js';
-import { FORMATS } from './formats.js';
 import { namedKeys } from './named-key.js';
 import { privateKeys } from './private-key.js';
-import { SECRETLINT_FORMATS } from './secretlint.js';
 import { urlPasswords } from './url-password.js';
 
-const TOKEN = new RegExp(
-  [...Object.values(FORMATS), ...SECRETLINT_FORMATS]
-    .join('|')
-    // V8 needs stack for each character of `x{20,}`, but not of `x{20}x*`.
-    .replace(/(\[[^\]]+\]|\\w)\{(\d+),\}/g, '$1{$2}$1*'),
-);
+const TOKEN = await loadTokenPattern();
 const TOKEN_HERE = new RegExp(TOKEN, 'y');
 /** A match may have taken in the prefix of a token that follows it at once. */
 const LONGEST_PREFIX = 16;

@@ -25,6 +25,7 @@ const dropping = (name, more) => defineTool({
 });
 export const drop = dropping('drop');
 export const dropJob = dropping('drop_job', { task: 'optional' });
+export const dropSlowly = dropping('drop_slowly', { task: 'required' });
 `;
 
 let postgres: Postgres;
@@ -68,9 +69,13 @@ test('without a store, neither a host nor a command starts', async () => {
     });
 });
 
-test('call says why its task waits', async () => {
+test('call waits only for a tool that must be a task, and says why', async () => {
   const { cli, start } = deployment({ store: './store.db' });
-  const call = start('call', 'drop_job', '--args', '{"repo":"site"}');
+  const optional = () => cli('call', 'drop_job', '--args', '{"repo":"site"}', '--json');
+  await cli('approvals', 'approve', idOf(JSON.parse((await optional()).stdout)));
+  expect((await optional()).status).toBe(0);
+
+  const call = start('call', 'drop_slowly', '--args', '{"repo":"site"}');
   const [, id = ''] = await call.logged(/needs approval \(request (\w+)\)/);
   await cli('approvals', 'approve', id);
   expect([await call.exited, call.stdout]).toEqual([0, 'dropped\n']);

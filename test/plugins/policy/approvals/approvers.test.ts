@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from 'node:crypto';
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ConfigInput, z } from 'flowforge-mcp';
@@ -59,12 +60,16 @@ test("a key's owner cannot approve its call, nor can their other key or a token 
   };
   expect(await decide(id)).toBe(403);
   expect(await approveAs({ sub: 'one', email: 'owner@example.com' })).toBe(403);
+  expect(await approveAs({ sub: 'one', preferred_username: 'owner@example.com' })).toBe(403);
   expect(await approveAs({ sub: undefined })).toBe(403);
   expect(await approveAs({ sub: 'two', email: 'lead@example.com' })).toBe(200);
 });
 
 const HIDDEN = '(hidden)';
 const SCRIPT = '#!/bin/sh\nrm -rf /data';
+const TOKEN = `ghp_${'a1B2'.repeat(9)}`;
+const PEM = String(generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }));
+const pem = (body: string) => PEM.replace(/\n.+\n/, `\n${body}\n`);
 /** What is sent, and what is shown if that differs. */
 const CASES: [sent: object, shown?: object][] = [
   [{ password: 'correct horse battery' }, { password: HIDDEN }],
@@ -97,6 +102,15 @@ const CASES: [sent: object, shown?: object][] = [
     { 'a\u200b': 'x\u202ey\u001b\r\u0085\u00a0\u{e0041}\né' },
     { 'a\\u200b': 'x\\u202ey\\u001b\\r\\u0085\\u00a0\\udb40\\udc41\né' },
   ],
+  [
+    { body: `Use ${TOKEN};reboot`, list: [`lin_api_${'a1B2'.repeat(10)}`] },
+    { body: `Use ${HIDDEN};reboot`, list: [HIDDEN] },
+  ],
+  [
+    { body: `${PEM}Thanks`, file: JSON.stringify({ a: PEM }), cut: PEM.slice(0, 80) },
+    { body: `${pem(HIDDEN)}Thanks`, file: JSON.stringify({ a: pem(HIDDEN) }), cut: pem(HIDDEN).slice(0, 36) },
+  ],
+  [{ files: { 'token.sh': pem('/usr/local/sbin/reboot\nhalt') }, commit: 'c78f8f7a1b'.repeat(4) }],
   [{ repo: 'C:\\users\\bin "x"' }],
 ];
 

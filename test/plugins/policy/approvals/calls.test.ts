@@ -118,6 +118,31 @@ test('the request reaches the model through call_tool and a script, and either c
   expect((await viaSearch()).text).toBe('dropped 2');
 });
 
+test('a script that stops at its second approval is told not to repeat the first call', async () => {
+  const { host, ask, approve, runs } = await approvalHost({ code: true });
+  await approve(await ask({ repo: 'a' }));
+  const code = 'for (const repo of ["a", "b"]) await tools.drop({ repo })';
+  expect((await host.call('run_code', { code })).text).toMatch(
+    /call drop again.*Do not repeat.*\nCalls that had already run.*\n- drop\({"repo":"a"}\)/,
+  );
+  await approve(await ask({ repo: 'b' }));
+  await host.call('drop', { repo: 'b' });
+  expect(runs).toEqual([{ repo: 'a' }, { repo: 'b' }]);
+});
+
+test("a call keeps its approval through confirmation tokens, and an old token doesn't spend it", async () => {
+  const tools = { confirmDestructive: true, confirmByToken: true };
+  const { host, approve, runs } = await approvalHost({ tools });
+  const call = (after?: Message) =>
+    host.call('drop_asking', { confirmation_token: /confirmation_token: (\S+)/.exec(after?.text)?.[1] });
+  const consent = await call();
+  await approve(idOf(await call(consent)));
+  const again = await call(consent);
+  expect(again.text).toContain("needs the user's consent");
+  expect((await call(await call(await call(again)))).text).toBe('dropped 1');
+  expect(runs).toHaveLength(1);
+});
+
 test('a request and an approval expire', async () => {
   const { ask, approve, pending, runs } = await approvalHost();
   const first = await ask();

@@ -2,7 +2,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { SECRETLINT_FORMATS } from '../../../../plugins/redact/rules/secretlint.js';
+import { SECRETLINT_FORMATS } from '../../../../core/secrets/secretlint.js';
 import { newKey } from '../../../../plugins/sign-in/keys/table.js';
 import { Signer } from '../../../../plugins/sign-in/server/signer.js';
 import { masker } from './support.js';

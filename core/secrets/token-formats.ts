@@ -1,13 +1,14 @@
 // Token formats that secretlint lacks, or knows only at one exact length.
 // A repetition without a bound must be last, or after a character that it cannot match. Otherwise a search is quadratic.
-import { WORD_START } from './detector.js';
+import { SECRETLINT_FORMATS } from './secretlint.js';
+import { WORD_START } from './word-start.js';
 
 /** A prefix that also ends ordinary words, as `sk-` does in `task-`. The check comes after it, where it is seldom reached. */
 const word = (prefix: string): string => `${prefix}(?<=${WORD_START}${prefix})`;
 /** The name of a variable may have the same prefix, but it has no digit or capital after them. */
 const GENERATED = String.raw`(?=[\w-]{0,40}[A-Z\d])`;
 
-export const FORMATS: Record<string, string> = {
+const FORMATS: Record<string, string> = {
   'flowforge-mcp key': String.raw`ffmcp_[A-Za-z\d]{20,}`,
   'flowforge-mcp token': String.raw`ffmcp_[a-z]{2}_[\w~-]{20,}`,
   JWT: String.raw`eyJ(?:(?!eyJ)[\w-]){8,4096}\.(?:e30|\.?[\w-]{8,})(?:\.[\w-]+){0,3}`,
@@ -30,3 +31,10 @@ export const FORMATS: Record<string, string> = {
   // `-----BEGIN RSA PRIVATE`, and so on, in Base64, as a kubeconfig has it.
   'private key in Base64': String.raw`LS0tLS1CRUdJTi(?:BSU0EgUFJJVkFU|BFQyBQUklWQVRF|BQUklWQVRF|BPUEVOU1NI)[A-Za-z\d+/]{40,}={0,2}`,
 };
+
+export const TOKEN: RegExp = new RegExp(
+  [...Object.values(FORMATS), ...SECRETLINT_FORMATS]
+    .join('|')
+    // V8 needs stack for each character of `x{20,}`, but not of `x{20}x*`.
+    .replace(/(\[[^\]]+\]|\\w)\{(\d+),\}/g, '$1{$2}$1*'),
+);
