@@ -9,6 +9,7 @@ import type { Target } from '../model/snapshot.js';
 import { normalizeUri } from '../schema/uri.js';
 import { Secrets } from '../secrets/secrets.js';
 import { within } from '../time/deadline.js';
+import { afterCall } from './after-call.js';
 import { nameOf } from './audit.js';
 import { TimeoutError } from './deadline.js';
 import { toFailure } from './failures.js';
@@ -60,7 +61,10 @@ export class Subscriptions {
   /** Subscribes, or says why not. After a refusal, the caller must abort the subscriber's signal. */
   async subscribe(subscriber: Subscriber): Promise<Failure | undefined> {
     const target = this.allowedTarget(subscriber);
-    if (!(target instanceof Failure)) return this.add(subscriber) ? this.bind(subscriber, target) : undefined;
+    if (!(target instanceof Failure)) {
+      const failure = this.add(subscriber) ? await this.bind(subscriber, target) : undefined;
+      return failure && this.throughHooks(subscriber, target, failure);
+    }
     const found = this.find(subscriber);
     const entry = found instanceof Failure ? undefined : found.entry;
     this.host.audit.record(requestOf(subscriber), target.kind, { entry });
@@ -159,6 +163,13 @@ export class Subscriptions {
       // The old binding ends only after the new one exists, so that a mounted server is not unsubscribed from in between.
       earlier?.ending.abort();
     }
+  }
+
+  /** A plugin's error reaches a client only through the `afterCall` hooks. They cannot make it a success. */
+  private async throughHooks(subscriber: Subscriber, target: Target, failure: Failure): Promise<Failure> {
+    const request = silentInvocation({ ...requestOf(subscriber), signal: subscriber.signal });
+    const outcome = await pass(new Run(request, target, this.host, true), [(run) => afterCall(run, failure)]);
+    return outcome instanceof Failure ? outcome : new Failure(failure.kind, 'Subscribing failed.');
   }
 
   private unbind(subscriber: Subscriber): void {

@@ -28,8 +28,6 @@ const FORMATS: Record<string, string> = {
   DigitalOcean: String.raw`do[opr]_v1_[a-f\d]{64}`,
   Atlassian: String.raw`ATATT3[\w=-]{40,}`,
   age: String.raw`AGE-SECRET-KEY-1[A-Z\d]{58}`,
-  // `-----BEGIN RSA PRIVATE`, and so on, in Base64, as a kubeconfig has it.
-  'private key in Base64': String.raw`LS0tLS1CRUdJTi(?:BSU0EgUFJJVkFU|BFQyBQUklWQVRF|BQUklWQVRF|BPUEVOU1NI)[A-Za-z\d+/]{40,}={0,2}`,
 };
 
 export const TOKEN: RegExp = new RegExp(

@@ -1,16 +1,12 @@
 // Decides what must go from a text: the rules' matches and what is left of a cut word, but not the host's own links and ids.
-import { type CallResult, inject, Service, Site } from 'flowforge-mcp';
-import { LRUCache } from 'lru-cache';
+import { inject, Service, Site } from 'flowforge-mcp';
 import { merge, type Range } from './edits.js';
 import type { CompiledRule } from './rule-sets.js';
 import type { RangeFinder } from './text.js';
 
-const APPROVAL = 'flowforge-mcp/approval';
-const ID = /^[\w-]{8,64}$/;
-const ID_CHARACTER = /[\w-]/;
-const LONGEST_ID = 64;
-/** The marker, an error's reference to the log, and where `read_result` says to go on. */
-const OWN_WORDS = /\[redacted\]|%5Bredacted%5D|under reference [\da-f-]{36}|(?:with|at) offset \d{1,9}\./g;
+/** The marker, an error's reference to the log, an approval's id, and where `read_result` says to go on. */
+const OWN_WORDS =
+  /\[redacted\]|%5Bredacted%5D|log has it under reference [\da-f-]{36}|(?:needs approval \(|rejected )request [\da-f]{20}\b|(?:Go on with|JSON start at) offset \d{1,9}\./g;
 const AFTER_ACCOUNT = /(?:\/connect\?plugin=[\w.%+-]{1,200}(?:&paste=1)?&for=[\w-]{1,64})?/y;
 /** A word that a cut has ended, or groups such as a card's. */
 const CUT_WORD = /[\w@.+/=%~-]/;
@@ -20,16 +16,7 @@ const SHORTEST_CUT_WORD = 8;
 
 @Service()
 export class Matches {
-  /** A script's output may quote the refusal that gave one. */
-  private readonly approvalIds = new LRUCache<string, true>({ max: 1000 });
-
   constructor(@inject(Site) private readonly site: Site) {}
-
-  /** Keeps the id that this result gives from being redacted. */
-  noteIds({ _meta }: CallResult): void {
-    const { id } = Object(_meta?.[APPROVAL]);
-    if (typeof id === 'string' && ID.test(id)) this.approvalIds.set(id, true);
-  }
 
   /** `cutMark` is what the host ends a text with when it cuts it before any hook. */
   finder(rules: readonly CompiledRule[], cutMark?: string): RangeFinder {
@@ -51,11 +38,11 @@ export class Matches {
   private withoutOwn(text: string, ranges: readonly Range[]): readonly Range[] {
     if (ranges.length === 0) return ranges;
     const own = merge(rangesOf(text, OWN_WORDS), this.linksIn(text));
-    if (own.length === 0 && this.approvalIds.size === 0) return ranges;
+    if (own.length === 0) return ranges;
     let next = 0;
     return ranges.filter(({ start, end }) => {
       while ((own[next]?.end ?? Infinity) < end) next++;
-      return (own[next]?.start ?? Infinity) > start && !this.isInApprovalId(text, start, end);
+      return (own[next]?.start ?? Infinity) > start;
     });
   }
 
@@ -68,14 +55,6 @@ export class Matches {
       links.push({ start, end: AFTER_ACCOUNT.lastIndex });
     }
     return links;
-  }
-
-  private isInApprovalId(text: string, start: number, end: number): boolean {
-    if (this.approvalIds.size === 0 || end - start > LONGEST_ID) return false;
-    let [from, to] = [start, end];
-    while (to - from < LONGEST_ID && ID_CHARACTER.test(text.charAt(from - 1))) from--;
-    while (to - from < LONGEST_ID && ID_CHARACTER.test(text.charAt(to))) to++;
-    return this.approvalIds.has(text.slice(from, to));
   }
 }
 

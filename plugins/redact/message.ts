@@ -1,26 +1,38 @@
 // Redacts an MCP result or notice: all of its data, and none of the words that make it valid MCP.
-import { isUtf8 } from 'node:buffer';
 import { type CallNotice, type CallResult, parseJson, stringifyJson } from 'flowforge-mcp';
+import { textIn } from './base64.js';
+import { isKeyMarker, LONGEST_LINE } from './key-lines.js';
 import { MARKER, URI_MARKER } from './marker.js';
 
 type Fields = Record<string, unknown>;
 
 const words = (text: string): ReadonlySet<string> => new Set(text.split(' '));
 
-/** Fields whose values the protocol sets, or that tie one block to another. */
-const PROTOCOL = words(
-  'type role mimeType audience lastModified level method mode cacheScope includeContext toolChoice modelPreferences id toolUseId elicitationId sizes theme',
-);
+/** Fields whose values the protocol sets. One that has another form is some server's data. */
+const PROTOCOL = new Map<string, RegExp>([
+  ...[...words('type role audience level method mode cacheScope includeContext theme')].map(
+    (name) => [name, /^[A-Za-z_/]{1,24}$/] as const,
+  ),
+  ['mimeType', /^[a-z]+\/[\w.+-]+(?:; ?(?:charset|profile)=[\w-]{1,16})?$/i],
+  ['lastModified', /^\d{4}-\d\d-\d\dT[\d:.+Z-]+$/],
+  ['sizes', /^(?:\d{1,5}x\d{1,5}|any)$/],
+]);
+/** The field that ties a block or a question to another, by its `type` or `mode`. */
+const TIES = new Map([
+  ['tool_use', 'id'],
+  ['tool_result', 'toolUseId'],
+  ['url', 'elicitationId'],
+]);
 /** Fields that hold more of the protocol's own objects. */
 const PARTS = words(
-  'content contents messages resource completion values annotations icons progress question params tools',
+  'content contents messages resource completion values annotations icons progress question params tools toolChoice modelPreferences hints',
 );
 /** What a form needs to be answered. */
 const CHOICES = words('type format enum const required $schema');
 const MEDIA = words('image audio');
-const TEXT_TYPE =
-  /^\s*(text\/|message\/|[^;]*[/+-](json|xml|ya?ml|toml|csv|ndjson|jsonl|json-seq|javascript|typescript|graphql|sql|jwt|urlencoded|sh|pem-file)\s*(;|$))/i;
+const TEXT_TYPE = /^text\/|[/+](?:json|xml)\b/i;
 const HOST_META = 'flowforge-mcp/';
+const OWN_META = /^(?:true|false|\d{1,10}|\{"id":"[\da-f]{20}"\})$/;
 
 /** One for each result or notice. */
 export class MessageRedactor {
@@ -34,17 +46,31 @@ export class MessageRedactor {
   }
 
   private part(value: unknown): unknown {
-    if (Array.isArray(value)) return value.map((item) => this.part(item));
+    if (Array.isArray(value)) return this.withoutKeyLines(value).map((item) => this.part(item));
     if (typeof value === 'string') return this.text(value);
     return isFields(value) ? mapFields(value, (field, name) => this.field(name, field, value)) : value;
   }
 
+  /** Some servers send a list of lines as one block for each. */
+  private withoutKeyLines(blocks: readonly unknown[]): readonly unknown[] {
+    const lineOf = (block: unknown) =>
+      isFields(block) && typeof block.text === 'string' && block.text.length <= LONGEST_LINE
+        ? block.text
+        : '';
+    if (!blocks.some((block) => isKeyMarker(lineOf(block)))) return blocks;
+    const lines = this.json(blocks.map(lineOf)) as string[];
+    return blocks.map((block, index) =>
+      lines[index] ? { ...(block as Fields), text: lines[index] } : block,
+    );
+  }
+
   private field(name: string, value: unknown, holder: Fields): unknown {
-    if (PROTOCOL.has(name)) return value;
+    const form = PROTOCOL.get(name);
+    if (form && [value].flat().every((word) => typeof word === 'string' && form.test(word))) return value;
+    if (name === TIES.get(String(holder.type ?? holder.mode))) return value;
     if (PARTS.has(name)) return this.part(value);
     if (name === '_meta' && isFields(value)) return this.meta(value);
     if (name === 'requestedSchema' && isFields(value)) return this.form(value);
-    if (name === 'data' && MEDIA.has(String(holder.type))) return value;
     // The error with which a 2025 client is asked to open a page.
     if (holder.isError && isFields(value) && Object.keys(value).join() === 'elicitations')
       return { elicitations: this.part(value.elicitations) };
@@ -52,7 +78,8 @@ export class MessageRedactor {
       const isData = name === 'data' || name === 'structuredContent' || typeof value === 'object';
       return isData ? this.json(value) : value;
     }
-    if (name === 'blob') return this.blob(value, holder.mimeType);
+    if (name === 'blob' || (name === 'data' && MEDIA.has(String(holder.type))))
+      return this.blob(value, holder.mimeType);
     if (name === 'uri' || name === 'src') return this.uri(value);
     // The user must be able to open it.
     return name === 'url' && holder.mode === 'url' ? value : this.text(value);
@@ -75,10 +102,10 @@ export class MessageRedactor {
     return isObject ? parseJson(redacted) : (parseJson(redacted) as unknown[])[0];
   }
 
-  /** The numbers that one built-in plugin leaves for another are not data. */
+  /** An approval's id, and the numbers that one built-in plugin leaves for another, are not data. */
   private meta(meta: Fields): unknown {
     const own = Object.entries(meta).filter(
-      ([name, value]) => name.startsWith(HOST_META) && ['number', 'boolean'].includes(typeof value),
+      ([name, value]) => name.startsWith(HOST_META) && OWN_META.test(stringifyJson(value)),
     );
     const others = { ...meta };
     for (const [name] of own) delete others[name];
@@ -104,17 +131,15 @@ export class MessageRedactor {
     return URL.canParse(escaped) ? escaped : `redacted:${URI_MARKER}`;
   }
 
+  /** By its bytes, since many a text file is sent as `application/octet-stream`. */
   private blob(base64: string, mimeType: unknown): string {
-    if (mimeType !== undefined && !TEXT_TYPE.test(String(mimeType).slice(0, 200))) return base64;
-    const bytes = Buffer.from(base64, 'base64');
-    if (mimeType === undefined && !isUtf8(bytes)) return base64;
-    const mark = bytes.length % 2 === 0 ? bytes.toString('hex', 0, 2) : '';
-    const swapped = (some: Buffer) => (mark === 'feff' ? some.swap16() : some);
-    // Latin-1 gives back every byte of any other encoding.
-    const encoding = mark === 'fffe' || mark === 'feff' ? 'utf16le' : isUtf8(bytes) ? 'utf8' : 'latin1';
-    const text = swapped(bytes).toString(encoding);
-    const redacted = this.text(text);
-    return redacted === text ? base64 : swapped(Buffer.from(redacted, encoding)).toString('base64');
+    const encoded = textIn(base64, TEXT_TYPE.test(String(mimeType)));
+    if (!encoded) return base64;
+    const redacted = this.text(encoded.text);
+    // MCP has only the padded form.
+    return redacted === encoded.text
+      ? base64
+      : Buffer.from(encoded.encode(redacted), 'base64').toString('base64');
   }
 }
 

@@ -37,7 +37,6 @@ export class Redaction {
   }
 
   async ofResult(call: Call, result: CallResult): Promise<CallResult | undefined> {
-    if (result.isError) this.matches.noteIds(result);
     const texts = this.redactorFor(call, CUT_MARKS[result.isError ? 'failed' : 'other']);
     if (!texts) return undefined;
     const long: string[] = [];

@@ -1,8 +1,10 @@
-// Redacts one text. JSON in it is read value by value, so that it stays valid and its escapes hide nothing.
+// Redacts one text. JSON and Base64 in it are decoded, so that they hide nothing and stay valid.
 import { setImmediate } from 'node:timers/promises';
+import { base64Runs, textIn } from './base64.js';
 import { addAt, apply, asWritten, betweenEscapes, type Edit, merge, type Range } from './edits.js';
 import { decode, IN_JSON, IN_PROSE } from './escapes.js';
 import { afterSpace, endOfValue, jsonSpans } from './json-spans.js';
+import { inKeyLines, isKeyMarker } from './key-lines.js';
 import { KeyNames } from './key-names.js';
 import { MARKER } from './marker.js';
 
@@ -13,7 +15,7 @@ export interface RangeFinder {
 }
 
 /** Yields each text to search and is given its ranges, so that one reader serves with pauses and without. */
-type Scan<T = readonly Edit[]> = Generator<[text: string, field?: string], T, readonly Range[]>;
+export type Scan<T = readonly Edit[]> = Generator<[text: string, field?: string], T, readonly Range[]>;
 
 /** A longer text is worth pausing in. */
 export const LONG_TEXT: number = 64 * 1024;
@@ -24,8 +26,12 @@ const MAX_LEVELS = 8;
 const LONGEST_WITH_KEY = 8192;
 const LONGEST_KEY = 100;
 const MAX_KNOWN_KEYS = 1000;
+const RUNS_BETWEEN_PAUSES = 4096;
 const NONE: readonly Edit[] = [];
 const MAY_HAVE_SYNTAX = /[[{"\\%]/;
+
+/** Not the suffix that keeps two keys apart. */
+const isMatch = ({ start, end }: Edit) => end > start;
 
 /** One for each result. */
 export class TextRedactor {
@@ -64,28 +70,46 @@ export class TextRedactor {
   }
 
   private edited(text: string, edits: readonly Edit[]): string {
-    for (const { start, end } of edits) if (end > start) this.count++;
+    for (const edit of edits) if (isMatch(edit)) this.count++;
     return apply(text, edits);
   }
 
   private *editsIn(text: string, level: number, field?: string): Scan {
-    if (level === MAX_LEVELS || !MAY_HAVE_SYNTAX.test(text)) return yield [text, field];
+    if (level === MAX_LEVELS) return yield [text, field];
+    if (!MAY_HAVE_SYNTAX.test(text)) return yield* this.withBase64(yield [text, field], text, level);
     const edits: Edit[] = [];
+    const keyLines: Edit[] = [];
     let from = 0;
     for (const [start, end] of jsonSpans(text)) {
       if (start > from) addAt(edits, from, yield* this.inProse(text.slice(from, start), level, field));
-      yield* this.addJson(edits, text, { start, end }, level);
+      const hasKeyMarker = yield* this.addJson(edits, text, { start, end }, level);
+      if (hasKeyMarker) addAt(keyLines, 0, yield* inKeyLines(text, { start, end }));
       from = end;
     }
     if (text.length > from) addAt(edits, from, yield* this.inProse(text.slice(from), level, field));
-    return edits;
+    return merge(keyLines, edits);
+  }
+
+  /** A match of the Base64 itself comes first, since all of `Basic …` is secret and not just the address in it. */
+  private *withBase64(plain: readonly Edit[], text: string, level: number): Scan {
+    const edits: Edit[] = [];
+    let runs = 0;
+    for (const { start, end } of base64Runs(text)) {
+      if (++runs % RUNS_BETWEEN_PAUSES === 0) yield [''];
+      const encoded = textIn(text.slice(start, end));
+      const inner = encoded ? yield* this.editsIn(encoded.text, level + 1) : NONE;
+      if (!encoded || !inner.some(isMatch)) continue;
+      this.count += inner.filter(isMatch).length - 1;
+      edits.push({ start, end, text: encoded.encode(apply(encoded.text, inner)) });
+    }
+    return merge(plain, edits);
   }
 
   /** Here a backslash may or may not start an escape, so both readings are scanned. */
   private *inProse(text: string, level: number, field?: string): Scan {
     const plain = yield [text, field];
     const decoded = decode(text, IN_PROSE);
-    if (decoded === text) return plain;
+    if (decoded === text) return yield* this.withBase64(plain, text, level);
     const escaped = asWritten(yield* this.editsIn(decoded, level + 1, field), text, IN_PROSE);
     return merge(
       escaped,
@@ -93,7 +117,9 @@ export class TextRedactor {
     );
   }
 
-  private *addJson(edits: Edit[], text: string, span: Range, level: number): Scan<void> {
+  /** Gives whether a value is the first or last line of a private key. */
+  private *addJson(edits: Edit[], text: string, span: Range, level: number): Scan<boolean> {
+    let hasKeyMarker = false;
     const keys = new KeyNames();
     let key = '';
     for (let at = span.start; at < span.end; ) {
@@ -117,6 +143,7 @@ export class TextRedactor {
         const value = written.includes('\\') ? decode(written, IN_JSON) : written;
         const isKey = text[afterSpace(text, end)] === ':';
         if (isKey) key = value.slice(-LONGEST_KEY);
+        else hasKeyMarker ||= isKeyMarker(value);
         const found = isKey
           ? yield* this.inKey(value, keys, level + 1)
           : this.withKey(key, value, yield* this.editsIn(value, level + 1, key), '"');
@@ -124,6 +151,7 @@ export class TextRedactor {
       }
       at = end;
     }
+    return hasKeyMarker;
   }
 
   private *inKey(key: string, names: KeyNames, level: number): Scan {
@@ -149,6 +177,6 @@ export class TextRedactor {
       const end = Math.min(range.end - before.length, value.length);
       return betweenEscapes(value, { start, end });
     });
-    return merge(edits, inValue);
+    return merge(inValue, edits);
   }
 }

@@ -1,7 +1,7 @@
 // Finds private keys in PEM, OpenSSH, PGP and PuTTY form: whole, or cut at either end, whatever is around their lines.
 import { type Detector, matchAt, type Report, triggeredBy } from './detector.js';
 
-const ANY_MARKER = /PRIVATE KEY|Private-Lines: /;
+export const ANY_MARKER: RegExp = /PRIVATE KEY|Private-Lines: /;
 const MARKER = /(?<=((?:-{1,5} ?)?(BEGIN|END) ?(?:[A-Z\d]{1,16} ){0,3}))PRIVATE KEY(?: BLOCK)? ?-{3,5}/y;
 const PUTTY_MARKER = /Private-Lines: \d{1,4}/y;
 /** More than a PGP key with several subkeys takes. */

@@ -52,14 +52,31 @@ test('every part of a result is redacted, and media are left as they are', async
         type: 'resource',
         resource: { uri: 'file:///c', mimeType: 'text/plain', blob: base64(`\ufeff${email}`, 'utf16le') },
       },
-      { type: 'resource', resource: { uri: 'file:///d', mimeType: 'application/zip', blob: base64(EMAIL) } },
+      {
+        type: 'resource',
+        resource: { uri: 'file:///d', mimeType: 'application/zip', blob: base64(`PK\x03 ${EMAIL}`) },
+      },
+      {
+        type: 'resource',
+        resource: { uri: 'file:///e', mimeType: 'application/octet-stream', blob: base64(email) },
+      },
+      { type: 'image', mimeType: 'image/svg+xml', data: base64(`<text>${email}</text>`) },
+      { type: 'resource', resource: { uri: 'file:///f', mimeType: `text/plain; name="${email}"`, text: '' } },
       image,
     ],
     structuredContent: { [email]: { type: email, id: email, card } },
-    _meta: { owner: email },
+    _meta: { owner: email, 'flowforge-mcp/approval': { id: email }, 'flowforge-mcp/card': card },
+    ...{ id: email, type: email, role: { email }, toolUseId: email },
   });
   const host = await testHost({ redact, plugins: [giving(resultWith(EMAIL, 4111111111111111, EMAIL))] });
   expect(await host.call('give')).toMatchObject(resultWith('[redacted]', '[redacted]', '%5Bredacted%5D'));
+});
+
+test('a private key is found when each line is a block', async () => {
+  const key = ['-----BEGIN PRIVATE KEY-----', 'MIIEvQ/k'.repeat(8), 'Ab==', '-----END PRIVATE KEY-----'];
+  const blocks = (lines: string[]) => ['the key:', ...lines, ''].map((text) => ({ type: 'text', text }));
+  const host = await testHost({ redact, plugins: [giving({ content: blocks(key) })] });
+  expect((await host.call('give')).content).toEqual(blocks(key.map(() => '[redacted]')));
 });
 
 test('long texts among short ones keep their places', async () => {
@@ -86,7 +103,7 @@ test('a pattern that matches everything leaves a valid result', async () => {
 
 test.each(ERAS)(
   'errors, reads, prompts, completions, progress and logs are redacted in $era',
-  async ({ open }) => {
+  async ({ era, open }) => {
     const failure = () => {
       throw new RpcError(-32050, `No ${EMAIL}`, { who: EMAIL });
     };
@@ -102,6 +119,7 @@ test.each(ERAS)(
         name: 'card',
         uri: 'crm://card',
         description: DESCRIPTION,
+        subscribe: failure,
         run: () => ({ to: EMAIL }),
       }),
       definePrompt({
@@ -115,6 +133,8 @@ test.each(ERAS)(
     const client = await open((await startHttp({ ...quiet, redact, plugins: [members] })).url);
     const { error } = await client.ask('tools/call', { name: 'fail' });
     expect(error).toEqual({ code: -32050, message: 'No [redacted]', data: { who: '[redacted]' } });
+    const refused = await client.ask('resources/subscribe', { uri: 'crm://card' });
+    expect(refused.error).toMatchObject(era === '2025' ? error : { code: -32601 });
     const read = await client.ask('resources/read', { uri: 'crm://card' });
     expect(read.result.contents[0].text).toBe('{"to":"[redacted]"}');
     const prompt = await client.ask('prompts/get', { name: 'greet' });
@@ -186,22 +206,20 @@ test('a question put through the model is redacted, and its token works whatever
   expect((await host.call('ask', { confirmation_token: text.split(' ').at(-1) })).text).toBe('true');
 });
 
-test("the host's own links and ids are kept, and the same digits elsewhere are not", async () => {
-  const id = 'a123456789b';
+test("the host's own links are kept, and a server cannot exempt a text by calling it an approval's id", async () => {
   @Tool({ name: 'refuse', description: DESCRIPTION })
   class Refuse {
     constructor(@inject(Site) private readonly site: Site) {}
 
     run() {
-      const message = `${this.site.baseUrl}/account/connect?plugin=crm&for=0123456789 or ${id}, not 123456789`;
-      throw new ToolError(message, { _meta: { 'flowforge-mcp/approval': { id } } });
+      const message = `${this.site.baseUrl}/account/connect?plugin=crm&for=0123456789, not 123456789 at offset 123456.`;
+      throw new ToolError(message, { _meta: { 'flowforge-mcp/approval': { id: '123456789' } } });
     }
   }
   const host = await testHost({ redact: [{ name: 'digits', pattern: '[0-9]{6,}' }], plugins: [Refuse] });
-  expect(await host.call('refuse')).toMatchObject({
-    text: expect.stringMatching(/for=0123456789 or a123456789b, not \[redacted\]$/),
-    _meta: { 'flowforge-mcp/approval': { id } },
-  });
+  expect((await host.call('refuse')).text).toMatch(
+    /for=0123456789, not \[redacted\] at offset \[redacted\]\.$/,
+  );
 });
 
 test("an approval's id is kept, also in a script's output", async () => {

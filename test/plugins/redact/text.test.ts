@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { carriesMarker } from '../../../plugins/redact/marker.js';
 import { compileRules, type Rule } from '../../../plugins/redact/rules/index.js';
@@ -76,25 +77,114 @@ test.each([
   expect((await redactor(pattern(source)))(text)).toBe(expected);
 });
 
-test('JSON with random escapes, nested in strings, parses to the value with each match replaced', () => {
-  let seed = 24;
-  const random = (below: number) => {
-    seed = (seed * 48271) % 2147483647;
-    return seed % below;
-  };
-  const WORDS = [TOKEN, 'a@example.com', 'plain', '"', '\\', '{', ']', 'é😀', '\n', '/', '%'];
-  const hex = (one: string) => `\\u${one.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  const quote = (text: string) =>
-    `"${text.replace(/./gs, (one) => (random(6) === 0 ? hex(one) : JSON.stringify(one).slice(1, -1)))}"`;
-  for (let round = 0; round < 300; round++) {
-    const words = Array.from({ length: 5 }, () => WORDS[random(WORDS.length)] as string);
-    const levels = 1 + random(4);
-    let text = words.join(' ');
-    for (let level = 0; level < levels; level++) text = `{"v": ${quote(text)}}`;
-    let redacted = redact(text);
-    for (let level = 0; level < levels; level++) redacted = JSON.parse(redacted).v;
-    expect(redacted).toBe(words.map((word) => (word.length > 10 ? '[redacted]' : word)).join(' '));
+const base64 = (text: string, encoding?: BufferEncoding) => Buffer.from(text, encoding).toString('base64');
+const wrapped = (text: string) => base64(text).replace(/.{1,60}/g, '$&\n');
+const FILE = `# Settings é?>?>?>\n${'A=1\n'.repeat(20)}`;
+
+test.each<[string, (secret: string) => string]>([
+  ['a field', (secret) => `{"encoding":"base64","content":"${base64(FILE + secret)}"}`],
+  ['YAML', (secret) => `data:\n  token: ${base64(secret)}\nkind: Secret`],
+  ['a data URL', (secret) => `![a](data:text/plain;base64,${base64(FILE + secret)})`],
+  ['Base64', (secret) => base64(`{"auth":"${base64(secret)}"}`)],
+  ["the URLs' alphabet", (secret) => Buffer.from(FILE + secret).toString('base64url')],
+  ['Latin-1', (secret) => base64(FILE + secret, 'latin1')],
+  ['UTF-16', (secret) => base64(`\ufeff${secret}`, 'utf16le')],
+])('Base64 in %s is redacted within', (_, make) => {
+  const bytesOf = (text: string) => text.replace(/=+$/, '');
+  for (const secret of [TOKEN, PEM.join('\n')])
+    expect(bytesOf(redact(make(secret)))).toBe(bytesOf(make('[redacted]')));
+  expect(redact(make('nothing secret'))).toBe(make('nothing secret'));
+});
+
+test('wrapped Base64 is read across its lines, and is unwrapped only for a match', () => {
+  for (let offset = 0; offset < 45; offset++) {
+    const file = (secret: string) => `${FILE}${' '.repeat(offset)}${secret}`;
+    expect(redact(JSON.stringify([wrapped(file(TOKEN))]))).toBe(`["${base64(file('[redacted]'))}\\n"]`);
+    expect(redact(`${wrapped(file(TOKEN))}The end.`)).toBe(`${base64(file('[redacted]'))}\nThe end.`);
+    expect(redact(wrapped(file('plain')))).toBe(wrapped(file('plain')));
   }
+});
+
+test('binary Base64 stays as it is, and a secret in Base64 goes whole', async () => {
+  expect(redact(base64(`\0\x01 ${TOKEN}`))).toBe(base64(`\0\x01 ${TOKEN}`));
+  const login = base64('a@example.com:hunter2');
+  expect(redact(`Authorization: Basic ${login}`)).toBe('Authorization: Basic [redacted]');
+  const byKey = await redactor('email', pattern('"auth":"[^"]+'));
+  expect(byKey(`{"auth":"${login}"}`)).toBe('{"auth":"[redacted]"}');
+});
+
+test.each<[string, (lines: string[]) => unknown]>([
+  ['a notebook', (lines) => ({ source: lines.map((line) => `${line}\n`), id: 'a1'.repeat(20) })],
+  ['hits', (lines) => lines.map((text, line) => ({ path: 'k.pem', sha: 'a1'.repeat(20), line, text }))],
+  ['numbered lines', (lines) => ({ ...lines })],
+  ['JSON in a string', (lines) => ({ file: JSON.stringify(lines, null, 2) })],
+])('a private key is found line by line in %s', (_, make) => {
+  const key = PEM.toSpliced(-1, 0, 'Ab==');
+  for (const lines of [key, key.slice(0, 3), key.slice(2)]) {
+    const json = (some: string[]) => JSON.stringify(make(['the key:', ...some, 'the end']));
+    expect(redact(json(lines))).toBe(json(lines.map(() => '[redacted]')));
+  }
+  const code = JSON.stringify(
+    make([`if (key.startsWith('${PEM[0]}'))`, `  return key.endsWith('${PEM[4]}');`]),
+  );
+  expect(redact(code)).toBe(code);
+});
+
+test('in random JSON, however it is escaped and encoded, each match is replaced and nothing else', () => {
+  /** The same part of a text as it is, and as it must become. */
+  type Pair = readonly [string, string];
+  const same = (text: string): Pair => [text, text];
+  const join = (pairs: readonly Pair[], between: string, open = '', close = '') =>
+    [0, 1].map((side) => open + pairs.map((pair) => pair[side]).join(between) + close) as unknown as Pair;
+  const secret = fc.constantFrom(TOKEN, 'a@example.com', '4111 1111 1111 1111', PEM.join('\n'));
+  const word = fc.oneof(
+    secret.map((one): Pair => [one, '[redacted]']),
+    fc.constantFrom(...'plain " \\ { ] [x é😀 \n / % %41 \\n : , a1b2c3d4e5f6a7b8'.split(' ')).map(same),
+  );
+  const number = fc.oneof(
+    fc.constant<Pair>(['4111111111111111', '"[redacted]"']),
+    fc.constantFrom('1.0', '-0', '1E+400', '12345678901234567890123', 'true', 'null').map(same),
+  );
+  const hex = (one: string) => `\\u${one.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  /** Each character is always escaped alike, and none of the marker's is. */
+  const quote = (text: string, escaped: string[]) =>
+    `"${text.replace(/./gs, (one) => (escaped.includes(one) ? hex(one) : JSON.stringify(one).slice(1, -1)))}"`;
+  const { json } = fc.letrec<Record<'json' | 'value' | 'text', Pair>>((tie) => ({
+    text: fc.oneof(
+      { maxDepth: 3, depthIdentifier: 'text' },
+      fc.array(word, { maxLength: 5 }).map((words) => join(words, ' ; ')),
+      tie('json'),
+    ),
+    value: fc.oneof(
+      number,
+      fc
+        .tuple(tie('text'), fc.subarray([...'@_g1-KM .\n']))
+        .map(([pair, escaped]) => pair.map((text) => quote(text, escaped)) as unknown as Pair),
+    ),
+    json: fc
+      .tuple(fc.array(tie('value'), { minLength: 1, maxLength: 3 }), fc.constantFrom('', ' ', '\r\n\t'))
+      .map(([values, space]) => join(values, `${space},`, `{${space}"v":${space}[`, `]${space}}`)),
+  }));
+  const property = fc.property(json, ([text, expected]) => {
+    expect(redact(text)).toBe(expected);
+    expect(Buffer.from(redact(base64(`${text} `.repeat(2))), 'base64').toString()).toBe(
+      `${expected} `.repeat(2),
+    );
+  });
+  const { SEED = 24, RUNS = 200 } = process.env;
+  fc.assert(property, { seed: Number(SEED), numRuns: Number(RUNS) });
+});
+
+test('JSON stays valid under any pattern', async () => {
+  const redactors = await Promise.all(
+    ['.', '\\S+', '\\d', '["\\\\]', '[a-f]{2}', '(?s)".*"'].map((source) => redactor(pattern(source))),
+  );
+  const property = fc.property(fc.jsonValue(), fc.constantFrom(...redactors), (value, redactAny) => {
+    const [, inner] = JSON.parse(redactAny(JSON.stringify([value, JSON.stringify({ value })])));
+    expect(Object.keys(JSON.parse(inner))).toHaveLength(1);
+  });
+  const { SEED = 24, RUNS = 200 } = process.env;
+  fc.assert(property, { seed: Number(SEED), numRuns: Number(RUNS) });
 });
 
 test('a scan that pauses stops when its call is cancelled', async () => {
@@ -119,6 +209,7 @@ test('the marker is found in Base64 at every offset, also across a wrapped line'
   const encoded = (text: string) => Buffer.from(text).toString('base64').replace(/.{60}/g, '$&\r\n');
   for (let offset = 30; offset < 50; offset++) {
     expect(carriesMarker({ content: encoded(`${'x'.repeat(offset)}[redacted]\n`) })).toBe(true);
+    expect(carriesMarker([base64(`${'x'.repeat(offset)}[redacted]`, 'utf16le')])).toBe(true);
     expect(carriesMarker({ content: encoded(`${'x'.repeat(offset)}redacted\n`) })).toBe(false);
   }
 });

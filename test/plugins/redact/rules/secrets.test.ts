@@ -138,7 +138,6 @@ describe('private keys', () => {
       encrypted: block('RSA PRIVATE KEY', `Proc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A\n\n${body}`),
       'made up': block('RSA PRIVATE KEY', 'MIIEow...'),
       PuTTY: `Private-Lines: 4\n${body}`,
-      'in Base64': Buffer.from(pem).toString('base64'),
       'cut in its first line': pem.slice(0, 40),
       'cut in a later line': pem.slice(0, 170),
       'cut and escaped': lines.join('\\n').slice(0, 170),
