@@ -15,6 +15,8 @@ export const POLICY_KEYS = {
 
 export type PolicyKeys = z.output<z.ZodObject<typeof POLICY_KEYS>>;
 
+type Sections = Partial<Record<'apis' | 'mcpServers', object>>;
+
 /** The default store is the system user's, so an `approvals` command run as another user would read the wrong one. */
 export const requireApprovalStore = z.refine<PolicyKeys & { store?: string }>(
   ({ store, policies = [] }) =>
@@ -28,26 +30,34 @@ export const requireApprovalStore = z.refine<PolicyKeys & { store?: string }>(
 
 /** Each plugin's options, or `false` if it is not used. */
 export function policyPlugins(
-  { policies, approvals, redact, profiles }: PolicyKeys,
+  config: PolicyKeys & Sections,
   entries: readonly PluginEntry[],
 ): Record<string, object | false> {
+  const { policies, approvals, profiles } = config;
   return {
     'flowforge-mcp/profiles': profiles ? { profiles } : false,
     'flowforge-mcp/policy': policies?.length || approvals ? { policies, approvals } : false,
     'flowforge-mcp/redact':
-      [{ redact }, ...entries].some((one) => one.redact && one.redact.length > 0) && redactOptions(redact),
+      [config, ...entries].some((one) => one.redact && one.redact.length > 0) && redactOptions(config),
   };
 }
 
-function redactOptions(redact: PolicyKeys['redact']): OptionsFrom {
+/** Shaped like the config, so that a wrong rule is reported where it is written. */
+function redactOptions(config: PolicyKeys & Sections): OptionsFrom {
   return (plugins) => {
-    const entries = new Map<string, unknown[] | null>();
+    const sections = {
+      plugins: Object.create(null),
+      apis: Object.create(null),
+      mcpServers: Object.create(null),
+    };
     for (const { name, settings } of plugins) {
-      const [own = [], earlier] = [settings.redact, entries.get(name)];
+      const key = (['apis', 'mcpServers'] as const).find((one) => Object.hasOwn(config[one] ?? {}, name));
+      const section = sections[key ?? 'plugins'];
+      const [own = [], earlier] = [settings.redact, section[name]?.redact];
       // Of two plugins with one name, either may be the one that is served.
-      entries.set(name, earlier ? [...earlier, ...(own || [])] : own || null);
+      section[name] = { redact: earlier ? [...earlier, ...(own || [])] : own || null };
     }
     const features = plugins.filter(({ settings }) => settings.isFeature).map(({ name }) => name);
-    return { redact, entries: Object.fromEntries(entries), features };
+    return { redact: config.redact, ...sections, features };
   };
 }

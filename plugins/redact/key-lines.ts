@@ -56,7 +56,8 @@ function* linesIn(text: string, span: Range): Generator<Line> {
     const value = decode(written, IN_JSON).trimEnd();
     // The keys may be the lines' numbers.
     if (text[afterSpace(text, end)] === ':') field = /^\d+$/.test(value) ? '' : value;
-    else if (value.length <= LONGEST_LINE && !HAS_JSON.test(value)) yield { field, start: at + 1, written, value };
+    else if (value.length <= LONGEST_LINE && !HAS_JSON.test(value))
+      yield { field, start: at + 1, written, value };
     at = text.indexOf('"', end);
   }
 }

@@ -20,7 +20,7 @@ export class RuleSets {
   }
 
   async init(): Promise<void> {
-    const { redact, entries } = this.options;
+    const { redact, plugins, apis, mcpServers } = this.options;
     const compiled = new Map<string, Promise<CompiledRule>>();
     const compile = (rule: Rule) => {
       const key = typeof rule === 'string' ? rule : `/${rule.pattern}`;
@@ -31,7 +31,7 @@ export class RuleSets {
     };
     const compileAll = (rules: readonly Rule[]) => Promise.all(new Set(rules.map(compile)));
     this.common = await compileAll(redact);
-    for (const [plugin, own] of Object.entries(entries))
+    for (const [plugin, { redact: own }] of Object.entries({ ...plugins, ...apis, ...mcpServers }))
       this.byPlugin.set(plugin, own ? await compileAll([...redact, ...own]) : []);
   }
 

@@ -1,4 +1,4 @@
-// No marker reaches a caller who may not see it, whatever the callers, scopes, profiles, routes and reloads.
+// No marker reaches a caller who may not see it, and no token reaches anyone, whatever the callers, scopes, profiles, routes and reloads.
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import type { Era } from './actor.js';

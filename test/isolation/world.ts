@@ -52,6 +52,10 @@ interface Marker extends Audience {
 
 export const secretOf = (name: string) => `${name}-0123456789-0123456789-0123456789`;
 
+/** Each source gives it out beside every marker, as it is and in Base64. Its entry's `redact` must keep it from everyone. */
+const TOKEN = `ghp_${'aB3d'.repeat(9)}`;
+const TOKEN_FORMS = [TOKEN, btoa(TOKEN)];
+
 export class World {
   url = '';
   readonly leaks: string[] = [];
@@ -83,17 +87,19 @@ export class World {
 
   static async start(access: Access): Promise<World> {
     const world = new World(access);
-    const give = (job: Job) => world.give(job.id);
+    const give = async (job: Job) => [await world.give(job.id), ...TOKEN_FORMS].join(' ');
     const [shared, each, personal] = await Promise.all([
       startServer('shared', give),
       startServer('each', give),
-      startPersonalServer(give),
+      // Listings are not redacted.
+      startPersonalServer((job) => world.give(job.id)),
     ]);
     const own = ownPlugin(give);
     const configOf = ({ granted, needed, neededByTool, isRenamed, profile }: Access) => {
       const entry = (source: SourceName) => ({
         prefix: isRenamed ? `${source}2` : source,
         scopes: needed[source],
+        redact: ['secrets'],
         overrides: {
           work: {
             task: 'optional',
@@ -176,6 +182,7 @@ export class World {
 
   /** Judges what a caller got in answer to a request that it sent under the access with the index `sent`. */
   observe(caller: CallerName, text: string, sent: number, isInProfile: boolean): void {
+    if (TOKEN_FORMS.some((form) => text.includes(form))) this.leaks.push(`${caller} got the token: ${text}`);
     for (const [, id] of text.matchAll(/MARKER-(\d+)/g)) {
       const { source, owner = caller, isFromTool, since = 0 } = this.markers[Number(id)] as Marker;
       // A message may have been on its way during a reload, so any access from then until now will do.

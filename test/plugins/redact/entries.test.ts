@@ -86,9 +86,11 @@ test('a reload that changes it starts no source again', async () => {
   expect(crm.starts()).toBe(1);
 });
 
-test('a wrong rule stops startup, and names its entry', async () => {
+test('a wrong rule stops startup, and says where it is written', async () => {
   const wrong = (redact: unknown) => testHost({ plugins: [{ use: plugin('crm'), redact: redact as never }] });
-  await expect(wrong(['emial'])).rejects.toThrow(/crm.*Did you mean "email"/);
+  await expect(wrong(['emial'])).rejects.toThrow(/ plugins\.crm\.redact\.0: .*Did you mean "email"/);
+  const apis = { shop: { spec: 'shop.yaml', redact: ['email', { name: 'id', pattern: '(' }] } };
+  await expect(testHost({ apis })).rejects.toThrow(/ apis\.shop\.redact\.1\.pattern: .*RE2/);
   await expect(wrong(true)).rejects.toThrow(/redact.*false/);
 });
 
