@@ -77,7 +77,7 @@ redact: [secrets, card, iban]
 profiles:
   support:
     scopes: [support-team]
-    tools: { include: ["shop_*", "shipping_*", "helpdesk_*"] }
+    tools: { include: ["shop_*", "shipping_*", "helpdesk_*", "handbook_*"] }
     instructions: You help customers. Read their ticket first.
   finance:
     scopes: [finance-team]

@@ -71,6 +71,7 @@ it("gives a team's URL its own tools and instructions, and a token that works on
   expect(await toolsOf(agent.client)).toEqual([
     'shop_list_customers',
     'shop_delete_customer',
+    'handbook_read_policy',
     'shipping_get_parcel',
     'helpdesk_list_tickets',
   ]);

@@ -15,7 +15,7 @@ const TICKETS = new Map([
 
 function answer({ url, headers }) {
   // A real helpdesk would look the token up.
-  const agent = /^Bearer token-of-(\w+)$/.exec(headers.authorization)?.[1];
+  const agent = /^Bearer token-of-(\S+)$/.exec(headers.authorization)?.[1];
   if (!agent) return [401, { error: 'The token is wrong.' }];
   return TICKETS.has(url) ? [200, { agent, tickets: TICKETS.get(url) }] : [404, { error: 'No such team.' }];
 }
