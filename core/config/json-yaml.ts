@@ -1,5 +1,5 @@
 // Parses a JSON or YAML config so that no value changes on the way.
-import type { Type } from 'js-yaml';
+import type { State, Type } from 'js-yaml';
 import { parseJson, replaceScalars } from '../model/exact-json.js';
 import { isObject } from '../model/json.js';
 import { RawScalar } from './raw-scalar.js';
@@ -36,10 +36,14 @@ export async function parseYamlConfig(text: string): Promise<unknown> {
     resolve: types.timestamp?.resolve,
   });
   const scalars = ['bool', 'int', 'float'].flatMap((name) => types[name] ?? []).map(spelling);
-  return resolveScalars(
-    yaml.load(text, { schema: yaml.DEFAULT_SCHEMA.extend({ implicit: [...scalars, date] }) }),
-    [],
-  );
+  const schema = yaml.DEFAULT_SCHEMA.extend({ implicit: [...scalars, date] });
+  return resolveScalars(yaml.load(text, { schema, listener: refuseBareTag }), []);
+}
+
+/** YAML drops the `!` of `when: ! (a in b)`, which would turn a condition into its opposite. */
+function refuseBareTag(event: string, state: State & { tag?: string }): void {
+  if (event === 'close' && state.tag === '!')
+    throw Object.assign(new Error('unknown tag'), { mark: { line: state.line } });
 }
 
 /** Turns each `RawScalar` into text, a number or a boolean. Under `fixed` it stays, as the parameter's type decides. */

@@ -9,6 +9,7 @@ export function describeSyntaxError(error: unknown, text: string): string {
 }
 
 function yamlFix(cause: string, text: string): string {
+  if (/\b(tag|alias|anchor)\b/.test(cause)) return 'Put a value that starts with !, * or & in quotes.';
   return cause.includes('flow collection') && /[:,[]\s*\$\{/.test(text)
     ? 'Between { } or [ ], put a placeholder in quotes.'
     : 'Correct its syntax.';

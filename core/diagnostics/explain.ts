@@ -48,7 +48,10 @@ export function explainIssues(
       const below = (others.includes(`${key}s`) ? [] : known)
         .filter((parent) => keysAt(schema, [...path, parent]).includes(key))
         .map((parent) => `"${shownPath([...path, parent, key])}"`);
-      const fix = below.length > 0 ? ` Did you mean ${below.join(' or ')}?` : didYouMean(key, known);
+      const fix =
+        below.length > 0
+          ? ` Did you mean ${below.join(' or ')}?`
+          : didYouMean(key, known) || didYouMean(key.replace(/y$/, 'ies'), known);
       // At the top, a key without a value is a heading with nothing under it.
       const isBare = path.length > 0 && [...path, key].reduce(memberOf, written) === null;
       if (!isName(key) || (isBare && !fix)) return withoutKey(key, path, 'Unknown key') + choices;

@@ -46,6 +46,8 @@ export async function checkOptions(
       const problems = explainIssues(error, zod, options, isInPlugins ? [] : Object.keys(OPERATOR_KEYS)).join(
         ' ',
       );
+      // The operator did not list this plugin, whose options are the config's own keys.
+      if (name.startsWith('flowforge-mcp/')) throw configMistake(config, 'config-invalid', problems);
       const where = isInPlugins ? ' Set them in { use, options: { … } }.' : '';
       throw configMistake(
         config,

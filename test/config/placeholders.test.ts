@@ -49,6 +49,9 @@ describe('a placeholder', () => {
     ['name: %{file:absent}', 'placeholder-file-unreadable', /absent, which cannot be read \(ENOENT\)/],
     ['name: %{file:wide}', 'placeholder-file-unreadable', /Save it as UTF-8/],
     ['auth: { type: jwt, secret: %{KEY} }', 'config-syntax', /put a placeholder in quotes/],
+    ['policies:\n  - action: deny\n    when: ! (args.a in [1])', 'config-syntax', /line 3: .* in quotes/],
+    ['tools: { exclude: [*_delete] }', 'config-syntax', /starts with !, \* or & in quotes/],
+    ['policy: []', 'config-invalid', /Did you mean "policies"/],
   ])('stops startup in %j', async (text, id, message) => {
     await expect(read(text)).rejects.toMatchObject({ id, message: expect.stringMatching(message) });
   });
