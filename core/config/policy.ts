@@ -4,12 +4,14 @@ import { PROFILE_FEATURE_KEYS } from './features.js';
 import { type OptionsFrom, type PluginEntry, redactSchema } from './plugin-entry.js';
 
 const options = z.looseObject({});
+const NO_PROFILE =
+  'Write its keys, such as `tools`, indented below its name, or {} for a profile with everything';
 
 /** Each plugin checks its own options. */
 export const POLICY_KEYS = {
   policies: z.array(options).optional(),
   approvals: options.optional(),
-  profiles: z.record(z.string(), z.looseObject(PROFILE_FEATURE_KEYS)).optional(),
+  profiles: z.record(z.string(), z.looseObject(PROFILE_FEATURE_KEYS, NO_PROFILE)).optional(),
   redact: redactSchema.optional(),
 };
 

@@ -5,6 +5,7 @@ import { didYouMean } from './suggest.js';
 
 /** The main keys of these entries, for hints. A plugin checks them, so the config's schema does not list them. */
 const MAIN_KEYS = new Map([
+  ['profiles', ['tools', 'scopes', 'instructions']],
   ['apis', ['spec', 'baseUrl']],
   ['mcpServers', ['command', 'args', 'url']],
 ]);

@@ -151,6 +151,8 @@ export interface Entry {
   readonly original: Listing;
   /** As `Call.formerName`. */
   readonly formerName?: string;
+  /** The profiles that must not have it, as a misspelled guard of theirs was probably meant for it. */
+  readonly withheldIn?: readonly string[];
   /** A class or a definition that its plugin declared, or either one published by a source. */
   readonly origin: 'class' | 'definition' | 'source';
   readonly scopes: readonly string[];

@@ -68,8 +68,8 @@ export interface ToolGuard {
   /** What to call it in a sentence, such as `the policy "deletes"`. */
   readonly name: string;
   readonly tools: readonly string[];
-  /** Whether a tool that a misspelled glob was probably meant for is withheld. Default: `true`. */
-  readonly withholds?: boolean;
+  /** Whether a tool that a misspelled glob was probably meant for is withheld, or in which profiles. Default: `true`. */
+  readonly withholds?: boolean | readonly string[];
   /** Whether it may ask for consent, so that under `confirmByToken` even its read-only tools list the token. */
   readonly asks?: boolean;
 }

@@ -52,7 +52,7 @@ export interface Snapshot {
   readonly hasApps: boolean;
   /** Whether any plugin's entries differ by caller. */
   readonly hasAudiences: boolean;
-  /** Whether it is a profile's, or another view of what is served. */
+  /** Whether it may leave entries out, as most profiles do. */
   readonly isNarrowed: boolean;
   /** The registry's own, which this one was made from. */
   readonly unnarrowed: Snapshot;

@@ -50,7 +50,9 @@ export function applyFilters(registration: Registration, filters: Filters): Filt
     const blocking = guards.blocking(registration, entry);
     if (blocking?.length) withheld.push(withholding(entry, blocking));
     const served = lock.asLocked(plugin, entry);
-    if (!blocking && passes(lock.checkEntry(plugin, served), entry)) passed.push(served);
+    const withheldIn = guards.blockedIn(entry);
+    if (!blocking && passes(lock.checkEntry(plugin, served), entry))
+      passed.push(withheldIn ? { ...served, withheldIn } : served);
   }
   const text = registration.instructions(acceptedInstructions);
   // Another server's words must not pass for the host's own.

@@ -102,11 +102,23 @@ export class GuardChecker {
     );
   }
 
-  /** Has other elements whenever `blocking` may answer differently for one of the plugin's entries. */
+  /** The profiles in which an entry must not be served, if there are any. */
+  blockedIn({ original }: Entry): readonly string[] | undefined {
+    return this.ofToolGuards.blockedIn.get(original);
+  }
+
+  /** Has other elements whenever `blocking` or `blockedIn` may answer differently for one of the plugin's entries. */
   cacheKeyFor({ plugin, items }: Registration): unknown[] {
     const own = [this.exclusions, this.ofToolGuards].flatMap(({ blocked }) =>
       blocked.size > 0 ? items.filter(({ entry }) => entry && blocked.has(entry.original)) : [],
     );
-    return [this.groups.get(plugin.settings)?.report, ...own];
+    const hasSome = this.ofToolGuards.blockedIn.size > 0;
+    const profiles = hasSome
+      ? items
+          .map(({ entry }) => entry && this.blockedIn(entry))
+          .join(' ')
+          .trimEnd()
+      : '';
+    return [this.groups.get(plugin.settings)?.report, profiles, ...own];
   }
 }

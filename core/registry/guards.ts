@@ -6,6 +6,7 @@ import { hasGuards, isGuard, type PluginEntry } from '../config/plugin-entry.js'
 import { alternativesOf, nameMatcher } from '../config/tool-filter.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import type { Listing } from '../model/entry.js';
+import type { ToolGuard } from '../model/hooks.js';
 import { clip } from '../model/json.js';
 import type { Finding } from '../rules/index.js';
 import type { PathUse } from './override.js';
@@ -16,10 +17,14 @@ const CORRECT = 'Correct or remove it. `flowforge-mcp list` shows the names.';
 /** A tool, prompt or resource that a plugin has now. One that was dropped or could not be converted has only names. */
 export type Item = Pick<TailoredEntry, 'kind' | 'names' | 'listed'> & Partial<TailoredEntry>;
 
+type Guard = Partial<Pick<ToolGuard, 'rule' | 'withholds'>>;
+
 export class GuardReport {
   readonly findings: Finding[] = [];
   /** What must not be served, by `Entry.original`. One with no finding is simply excluded by the config. */
   readonly blocked = new Map<Listing, readonly Finding[]>();
+  /** What must not be served in some profiles, with their names. */
+  readonly blockedIn = new Map<Listing, readonly string[]>();
 
   constructor(private readonly plugin?: string) {}
 
@@ -51,7 +56,7 @@ export class GuardReport {
     written: string,
     problem: string,
     items: readonly Item[],
-    { rule = 'override', withholds = true } = {},
+    { rule = 'override', withholds }: Guard = {},
   ): void {
     const near = nearMisses(written, items, ({ names }) => names);
     const hint = near[0]
@@ -61,14 +66,21 @@ export class GuardReport {
           items.map(({ listed }) => listed),
         );
     const finding = this.add(isGuard, { rule, tool: written, message: problem + hint, fix: CORRECT });
-    if (isGuard && withholds) this.block(near, finding);
+    if (isGuard) this.withhold(near, finding, withholds);
   }
 
   /** Reports and blocks tools that a guard would match if a name clash had not renamed them. */
-  addClashed(guard: string, missed: readonly Item[], { rule = 'override', withholds = true } = {}): void {
+  addClashed(guard: string, missed: readonly Item[], { rule = 'override', withholds }: Guard = {}): void {
     const message = `"${guard}" fits a name that several tools have come to, so that each now ends in a hash.`;
     const fix = `Name those that you mean: ${missed.map(({ listed }) => listed).join(', ')}.`;
-    this.block(withholds ? missed : [], this.add(true, { rule, tool: guard, message, fix }));
+    this.withhold(missed, this.add(true, { rule, tool: guard, message, fix }), withholds);
+  }
+
+  private withhold(items: readonly Item[], finding: Finding, where: Guard['withholds'] = true): void {
+    if (typeof where === 'boolean') this.block(where ? items : [], finding);
+    else
+      for (const { original } of items.flatMap(({ entry }) => entry ?? []))
+        this.blockedIn.set(original, [...(this.blockedIn.get(original) ?? []), ...where]);
   }
 }
 

@@ -7,12 +7,14 @@ import { hasEntries, standInPrefix, View } from './view.js';
 
 /** A plugin's prompts, resources and instructions go with its tools. If it has no tools, each goes by its own name. */
 export class ProfileView extends View {
+  override readonly isWhole: boolean;
+
   constructor(private readonly profile: Profile) {
     super((entry) => entry.kind !== 'tool' || isIn(profile, entry), profile.instructions);
+    this.isWhole = !profile.includes;
   }
 
   protected override filter(servedPlugin: ServedPlugin): ServedPlugin {
-    if (!this.profile.includes) return servedPlugin;
     const tools = servedPlugin.entries.filter(({ kind, standsIn }) => kind === 'tool' && !standsIn);
     const keepsAny = tools.some(this.includes);
     const narrowed = super.filter(servedPlugin, (entry) => {
@@ -33,6 +35,7 @@ export class ProfileView extends View {
 }
 
 function isIn(profile: Profile, entry: Entry): boolean {
+  if (entry.withheldIn?.includes(profile.name)) return false;
   if (!profile.includes) return true;
   const { kind, listing, formerName, owner } = entry;
   const standsInFor = entry.standsIn ? standInPrefix(entry) : undefined;

@@ -101,7 +101,7 @@ export class RegistrySnapshot implements Snapshot {
   }
 
   get isNarrowed(): boolean {
-    return this.narrowedBy.length > 0;
+    return this.narrowedBy.some(({ isWhole }) => !isWhole);
   }
 
   get scopes(): readonly string[] {

@@ -9,6 +9,8 @@ import { withPagesGuarded } from './app-pages.js';
  * applies it. Keep a view for as long as its selection holds: it then filters a plugin again only when that one changes.
  */
 export class View {
+  /** Whether `includes` takes every entry, so that the view need not see one to judge it. */
+  readonly isWhole: boolean = false;
   private readonly narrowed = new WeakMap<ServedPlugin, ServedPlugin>();
 
   constructor(

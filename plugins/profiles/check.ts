@@ -6,7 +6,12 @@ const RULE = 'profile';
 
 /** A misspelled exclusion would leave its tool in the profile, so the host treats it as a guard. */
 export function exclusionsOf(options: Options): ToolGuard[] {
-  return globsIn(options, 'exclude').map(({ glob, where }) => ({ rule: RULE, name: where, tools: [glob] }));
+  return globsIn(options, 'exclude').map(({ glob, where, users }) => ({
+    rule: RULE,
+    name: where,
+    tools: [glob],
+    withholds: users,
+  }));
 }
 
 /** A misspelled `include` only leaves a tool out, so it is a warning. */
@@ -29,13 +34,17 @@ export class CheckIncludes {
 }
 
 /** Each glob once, however many profiles have it, since the host tries guards again whenever a server publishes. */
-function globsIn({ profiles }: Options, key: 'include' | 'exclude'): { glob: string; where: string }[] {
-  const users = new Map<string, string[]>();
+function globsIn(
+  { profiles }: Options,
+  key: 'include' | 'exclude',
+): { glob: string; where: string; users: string[] }[] {
+  const usersOf = new Map<string, string[]>();
   for (const [name, { tools }] of Object.entries(profiles))
-    for (const glob of tools?.[key] ?? []) users.set(glob, [...(users.get(glob) ?? []), name]);
-  users.delete('*');
-  return [...users].map(([glob, [first, ...others]]) => ({
+    for (const glob of tools?.[key] ?? []) usersOf.set(glob, [...(usersOf.get(glob) ?? []), name]);
+  usersOf.delete('*');
+  return [...usersOf].map(([glob, users]) => ({
     glob,
-    where: `\`tools.${key}\` of the profile "${first}"${others.length > 0 ? ` and ${others.length} more` : ''}`,
+    users,
+    where: `\`tools.${key}\` of the profile "${users[0]}"${users.length > 1 ? ` and ${users.length - 1} more` : ''}`,
   }));
 }

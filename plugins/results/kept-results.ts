@@ -90,8 +90,11 @@ export class KeptResults {
     if (ctx.profile !== undefined && ctx.profile !== header.profile)
       throw new ToolError('This result came from outside this profile. Read it where the call was made.');
     if (!ctx.mayReceive(header.origins)) {
-      const lost = ctx.profile === undefined ? 'no longer has the scopes of' : 'may no longer use';
-      throw new ToolError(`This caller ${lost} the tool that this result came from.`);
+      throw new ToolError(
+        ctx.profile === undefined
+          ? 'This caller no longer has the scopes of the tool that this result came from.'
+          : 'This caller may no longer use the tool that this result came from, or its server is down. In that case, try again later.',
+      );
     }
     const { textChars, jsonChars } = header;
     return { textChars, jsonChars, read: (from, to) => this.read(id, from, to) };

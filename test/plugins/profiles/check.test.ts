@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { parseConfig } from '../../../core/config/parse.js';
 import { survey } from '../../../core/host/survey.js';
 import { recordingLog } from '../../support/auth/log.js';
-import { source } from '../../support/test-host.js';
-import { crmWith, start, toolsAt } from './support.js';
+import { source, tool } from '../../support/test-host.js';
+import { call, crmWith, start, toolsAt } from './support.js';
 
 const tools = { include: ['crm_*', 'crn_find'], exclude: ['crm_delte'] };
 
@@ -27,10 +27,23 @@ test('check warns of an include that matches nothing, and fails for such an excl
   ]);
 });
 
-test('the tool that a misspelled exclusion was meant for is withheld', async () => {
-  const { support } = await start({ profiles: { support: { tools } } });
+test('the tool that a misspelled exclusion was meant for is withheld from that profile alone', async () => {
+  const { url, support, crm } = await start({ profiles: { support: { tools }, sales: { tools }, all: {} } });
+  const hasDelete = () =>
+    Promise.all(
+      [support, `${url}/sales`, `${url}/all`, url].map(async (at) =>
+        (await toolsAt(at)).includes('crm_delete'),
+      ),
+    );
 
-  expect(await toolsAt(support)).toEqual(['crm_find']);
+  expect(await hasDelete()).toEqual([false, false, true, true]);
+  expect((await call(support, 'crm_delete')).error.message).toContain('Unknown tool');
+  crm.publish(crmWith(tool('crm_delte')));
+  expect(await hasDelete()).toEqual([true, true, true, true]);
+});
+
+test('a profile without a value is refused, as its keys may be indented wrongly', () => {
+  expect(() => parseConfig({ profiles: { support: null } })).toThrow(/profiles.support: .*\{\} for/);
 });
 
 test('a rename does not lift an exclusion', async () => {

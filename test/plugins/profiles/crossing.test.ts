@@ -112,6 +112,21 @@ test('ctx.mayReceive refuses what is outside the profile or no longer served, al
   expect([await mayReceiveAt(url), await mayReceiveAt(support)]).toEqual(['true', 'false']);
 });
 
+test('a profile that leaves nothing out gives the results of a tool that is away, as the main endpoint does', async () => {
+  const long = tool('crm_long', { task: 'optional', run: () => 'word '.repeat(6000) });
+  const { url, crm } = await start({ profiles: { all: { search: true } } }, crmWith(long));
+  const all = `${url}/all`;
+  const [id] = /r[\da-f]{24}/.exec(JSON.stringify(await call(all, 'crm_long'))) ?? [];
+  const task = (await modern(all, TASKS).ask('tools/call', { name: 'crm_long' })).result;
+  const status = async () => (await askTask(all, 'tasks/get', task)).result?.status;
+  await vi.waitUntil(async () => (await status()) === 'completed', { interval: 5 });
+
+  crm.publish({});
+
+  expect(await status()).toBe('completed');
+  expect(textOf((await call(all, 'read_result', {}, { id })).result)).toMatch(/^word word/);
+});
+
 test('a tool that unpublishes itself still gives its result', async () => {
   const once = tool('crm_once', {
     run() {
