@@ -24,7 +24,7 @@ function mask({ entry, host, invocation, secrets }: Run, outcome: Outcome): Outc
   if (outcome.type !== 'result') return outcome;
   const linked = host.links.deliver(
     host.current.snapshotFor(invocation.sender),
-    invocation.sender.caller,
+    invocation.sender,
     entry,
     outcome.result,
     secrets,

@@ -28,7 +28,7 @@ export async function invoke(
   const screened = sender.screened?.snapshot === snapshot ? sender.screened.targets.get(id) : undefined;
   sender.screened?.targets.delete(id);
   sender.isAudited = true;
-  const found = screened ?? host.links.find(snapshot, method, params, sender.caller);
+  const found = screened ?? host.links.find(snapshot, method, params, sender);
   const isChecked = check && !(found instanceof Failure) && snapshot.allows(sender.caller, found.entry);
   const target = (isChecked && refusalBy(check, found.entry)) || found;
   if (target instanceof Failure) {

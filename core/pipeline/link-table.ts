@@ -10,13 +10,15 @@ const TOTAL_BYTES = 64 * 1024 * 1024;
 export interface Link {
   /** The tool or prompt that gave the result. */
   readonly from: Origin;
+  /** Where the result was given. It opens there, and on the main endpoint. */
+  readonly profile: string | undefined;
   /** As its plugin wrote it. */
   readonly uri: string;
   /** A URI that means this plugin's resource and no other's. */
   readonly alias: string;
 }
 
-/** By the URI that the caller asks for, oldest first. Each tool or prompt has at most one link under it. */
+/** By the URI that the caller asks for, oldest first. Each tool or prompt has at most one link under it for each profile. */
 type CallerLinks = Map<string, readonly Link[]>;
 
 /** When it is full, a caller's oldest links go first, and then those of the least recent caller. */
@@ -32,8 +34,11 @@ export class LinkTable {
     const own: CallerLinks = this.callers.get(callerId) ?? new Map();
     this.callers.delete(callerId);
     this.callers.set(callerId, own);
-    const isOther = ({ from }: Link) =>
-      from.plugin !== link.from.plugin || from.kind !== link.from.kind || from.key !== link.from.key;
+    const isOther = ({ from, profile }: Link) =>
+      profile !== link.profile ||
+      from.plugin !== link.from.plugin ||
+      from.kind !== link.from.kind ||
+      from.key !== link.from.key;
     const links = [...this.remove(callerId, key).filter(isOther), link];
     own.set(key, links);
     this.bytes.add(sizeOfLinks(key, links), callerId);

@@ -1,10 +1,9 @@
 // Lets a caller read the resources that its results have linked to.
-import type { Caller } from '../model/caller.js';
 import type { Origin } from '../model/context.js';
 import { type Entry, keyOf, type SecretMask } from '../model/entry.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
-import type { ServedPlugin, Snapshot, Target } from '../model/snapshot.js';
+import type { ServedPlugin, Snapshot, Target, Viewer } from '../model/snapshot.js';
 import { normalizeUri } from '../schema/uri.js';
 import { mayUse, originOf } from './gate.js';
 import { type Link, LinkTable } from './link-table.js';
@@ -24,26 +23,25 @@ export class Links {
   /** Remembers the links in a result. One whose URI also means another server's resource is given an alias. */
   deliver(
     snapshot: Snapshot,
-    caller: Caller | undefined,
+    viewer: Viewer,
     entry: Entry,
     result: JsonObject,
     secrets?: SecretMask,
   ): JsonObject {
     if (entry.kind === 'resource' || !readerIn(servedPluginOf(snapshot, entry.owner.name))) return result;
     return mapLinks(result, (uri) =>
-      this.remember(snapshot.selectedFor(caller), caller, entry, uri, secrets),
+      this.remember(snapshot.selectedFor(viewer.caller), viewer, entry, uri, secrets),
     );
   }
 
   /** As `snapshot.find`, with the links that this caller was given. */
-  find(snapshot: Snapshot, method: string, params: JsonObject, caller: Caller | undefined): Target | Failure {
+  find(snapshot: Snapshot, method: string, params: JsonObject, viewer: Viewer): Target | Failure {
+    const { caller } = viewer;
     const listed = snapshot.find(method, params, caller);
     const { uri } = params;
     if (!method.startsWith('resources/') || typeof uri !== 'string') return listed;
     const own = snapshot.selectedFor(caller);
-    const links = onePerPlugin(
-      this.table.get(caller?.id, normalizeUri(uri)).filter(({ from }) => mayUse(own, caller, from)),
-    );
+    const links = onePerPlugin(this.givenTo(viewer, uri).filter(({ from }) => mayUse(own, caller, from)));
     const [link] = links;
     if (!link) return listed;
     const holder = listed instanceof Failure || uri.startsWith(ALIAS) ? undefined : listed.entry.owner.name;
@@ -52,9 +50,14 @@ export class Links {
     return targetOf(own, link, uri) ?? notFound(uri);
   }
 
+  private givenTo({ caller, profile }: Viewer, uri: string): Link[] {
+    const links = this.table.get(caller?.id, normalizeUri(uri));
+    return links.filter((link) => profile === undefined || link.profile === profile);
+  }
+
   private remember(
     snapshot: Snapshot,
-    caller: Caller | undefined,
+    viewer: Viewer,
     entry: Entry,
     uri: string,
     secrets?: SecretMask,
@@ -67,11 +70,12 @@ export class Links {
 
     // The client will see the URI with any secret masked, and will ask for it in that form.
     const shown = secrets?.mask(uri) ?? uri;
-    const link = { from, uri, alias: aliasOf(from, shown) };
+    const { caller, profile } = viewer;
+    const link = { from, profile, uri, alias: aliasOf(from, shown) };
     this.table.add(caller?.id, normalizeUri(link.alias), link);
     if (holder) return link.alias;
     this.table.add(caller?.id, normalizeUri(shown), link);
-    return onePerPlugin(this.table.get(caller?.id, normalizeUri(shown))).length > 1 ? link.alias : uri;
+    return onePerPlugin(this.givenTo(viewer, shown)).length > 1 ? link.alias : uri;
   }
 }
 

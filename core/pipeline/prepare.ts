@@ -25,9 +25,9 @@ export async function prepareCall(
   { current, links }: PipelineHost,
   { method, params, sender }: Invocation,
 ): Promise<void> {
-  const [snapshot, { caller }] = [current.snapshotFor(sender), sender];
-  const found = links.find(snapshot, method, params, caller);
+  const snapshot = current.snapshotFor(sender);
+  const found = links.find(snapshot, method, params, sender);
   const isWanting =
     found instanceof Failure ? found.kind === 'not_found' : found.entry.isMeta || found.isStandIn;
-  if (isWanting) await prepare(snapshot, caller);
+  if (isWanting) await prepare(snapshot, sender.caller);
 }

@@ -69,14 +69,14 @@ function targetsOf(
   { links }: PipelineHost,
   snapshot: Snapshot,
   { method, params }: JsonObject,
-  { caller }: Sender,
+  sender: Sender,
 ): Target[] {
   if (!isObject(params)) return [];
   const found =
     method === 'subscriptions/listen'
-      ? listenedUris(params).map((uri) => links.find(snapshot, 'resources/subscribe', { uri }, caller))
+      ? listenedUris(params).map((uri) => links.find(snapshot, 'resources/subscribe', { uri }, sender))
       : CALLS.has(method) || method === 'resources/subscribe'
-        ? [links.find(snapshot, String(method), params, caller)]
+        ? [links.find(snapshot, String(method), params, sender)]
         : [];
   return found.filter((target): target is Target => !(target instanceof Failure));
 }

@@ -192,7 +192,7 @@ export class Subscriptions {
   }
 
   private find({ uri, sender }: Subscriber): Target | Failure {
-    return this.host.links.find(this.host.current.snapshotFor(sender), METHOD, { uri }, sender.caller);
+    return this.host.links.find(this.host.current.snapshotFor(sender), METHOD, { uri }, sender);
   }
 
   private allowedTarget(subscriber: Subscriber): Target | Failure {

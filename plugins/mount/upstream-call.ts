@@ -27,7 +27,7 @@ export class UpstreamCall implements ActiveCall {
   private readonly open = new Set<OpenQuestion>();
 
   constructor(
-    private readonly ctx: Context,
+    readonly ctx: Context,
     givesRoots: boolean,
   ) {
     this.clientId = ctx.clientId;

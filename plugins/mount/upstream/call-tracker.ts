@@ -1,5 +1,5 @@
 // Tracks the calls on one connection, to decide which caller gets a server's question or log line.
-import type { Context } from 'flowforge-mcp';
+import type { Context, Origin } from 'flowforge-mcp';
 import type { Json } from '../json.js';
 
 /** Whether credentials or a session prove who this is. */
@@ -15,6 +15,7 @@ export interface ActiveCall {
   readonly isIdentified: boolean;
   /** The scopes of its token. One person may have several tokens, in clients that may see different things. */
   readonly scopes: readonly string[];
+  readonly ctx: Pick<Context, 'profile' | 'origins' | 'mayReceive'>;
   readonly capabilities: Json;
   readonly hasOpenQuestion: boolean;
   readonly isCancelled: boolean;
@@ -39,6 +40,9 @@ export class CallTracker {
   private isShared = false;
   /** Every scope that a call on this connection has had. */
   private readonly scopes = new Set<string>();
+  /** Every profile that such a call came through, and every entry that one was made to. */
+  private readonly profiles = new Set<string | undefined>();
+  private readonly origins = new Map<string, Origin>();
 
   /** Notes that a client uses the connection, for a call or a subscription. */
   noteClient(clientId: string): void {
@@ -50,17 +54,23 @@ export class CallTracker {
     this.noteClient(call.clientId);
     for (const scope of call.scopes) this.scopes.add(scope);
     this.calls.add(call);
+    if (this.isShared) return;
+    const origin = call.ctx.origins[0] as Origin;
+    this.profiles.add(call.ctx.profile);
+    this.origins.set(`${origin.kind} ${origin.key}`, origin);
   }
 
   /**
    * The call that gets a message from the shared stream: a running call of the only client that has ever used the
-   * connection, holding every scope that was used on it. `undefined` if there is none.
+   * connection, with every scope that was used on it, in a profile that has every entry that was. `undefined` if there is none.
    */
   soleOwner(): ActiveCall | undefined {
     const running = [...this.calls];
     if (this.isShared || (running.length > 1 && !running[0]?.isIdentified)) return undefined;
     const entitled = running.filter(
-      ({ scopes }) => scopes.includes('*') || new Set(scopes).size === this.scopes.size,
+      ({ scopes, ctx }) =>
+        (scopes.includes('*') || new Set(scopes).size === this.scopes.size) &&
+        (ctx.profile === undefined || this.profiles.size === 1 || ctx.mayReceive([...this.origins.values()])),
     );
     return entitled.find(({ hasOpenQuestion }) => !hasOpenQuestion) ?? entitled[0];
   }

@@ -59,7 +59,7 @@ class SignInPage {
       return this.form(
         request,
         next,
-        'That key or token is not accepted. It may be mistyped, expired or revoked.',
+        "That key or token is not accepted. It may be mistyped, expired or revoked, or work only at a profile's URL.",
       );
     const cookie = await this.sessions.start(request, { callerId: known.callerId, pasted });
     return withCookies(redirect(this.site.baseUrl + next), cookie);
