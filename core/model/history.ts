@@ -18,7 +18,10 @@ export interface History {
   readonly hooksSeen?: number;
   /** `ctx.kept`. */
   readonly kept?: Readonly<Record<string, string>>;
-  /** The hook at which the round ended, with the digests of its open questions. Its `id` outlasts a reload. */
+  /**
+   * The hook at which the round ended, with the digests of its open questions. Its `id` outlasts a reload. The consent
+   * stage and middleware have the index -1.
+   */
   readonly waitingHook?: { readonly index: number; readonly id?: string; readonly questions: string[] };
   /** With this id, a confirmation in the transcript can be used only once. */
   readonly claimId?: string;

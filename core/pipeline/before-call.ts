@@ -72,8 +72,7 @@ async function runAll(run: Run, call: Call, hooks: readonly Guard[], offset = 0)
       };
     run.requireAnswers();
     // An answer that it has skipped may be a no, as for a hook that returns early on `isRepeat`.
-    const isAsked = (one: string) => Object.values(asked).some(({ question }) => question === one);
-    const unread = waited?.questions.every(isAsked) ? undefined : waited;
+    const unread = waited?.questions.every((one) => run.askedQuestions?.has(one)) ? undefined : waited;
     if (hold && run.invocation.task) {
       run.waitingHook = unread;
       throw holding(statusOf(run, hook, hold), hold);

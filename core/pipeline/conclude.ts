@@ -29,6 +29,12 @@ export async function pendingQuestions(run: Run): Promise<Outcome | undefined> {
     run.execution?.abort(new DOMException('The client cannot be asked.', 'AbortError'));
     return shown;
   }
+  // Before the handler, a question that is no hook's is that of the consent stage or of middleware.
+  if (!run.execution || run.isDenied)
+    run.waitingHook ??= {
+      index: -1,
+      questions: [...unanswered.keys()].map((key) => String(transcript[key]?.question)),
+    };
   const history = { transcript, ...run.state(), claimId: run.host.claims.newClaimId() };
   // The questions of a nested call are for the outer call to put, in whichever way it can.
   if (!refusal || run.invocation.parent)

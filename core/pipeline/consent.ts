@@ -44,8 +44,25 @@ async function obtainConsent(run: Run, reasons: readonly string[]): Promise<void
       `\n${key}: ${isSecret(input.advertised, [key], value) ? '(hidden)' : replaceSecretsIn(preview(value, 500), 'argument', () => '(hidden)')}`,
   );
   const question = `Run ${listing.name}? ${reasons.join(' ')}${shown.join('')}`;
-  if (!(await run.questions().confirm(question, { key: CONSENT_KEY }))) {
-    run.isDenied = true;
-    throw new ToolError(`The user did not agree, so ${listing.name} was not run.`);
-  }
+  if (!(await run.questions().confirm(question, { key: CONSENT_KEY }))) refuse(run);
+}
+
+/** Throws if the user said no to a guard that has not come back to read it, as when a reload has removed that guard. */
+export function refuseUnreadNo(run: Run): void {
+  const history = run.earlier?.history;
+  if (!history?.waitingHook || history.isSuspended) return;
+  const { transcript, waitingHook } = history;
+  for (const { question, answer } of Object.values(transcript))
+    if (waitingHook.questions.includes(question) && isNo(answer) && !run.askedQuestions?.has(question))
+      refuse(run);
+}
+
+function isNo(answer: unknown): boolean {
+  const { action = 'accept', content } = Object(answer);
+  return action !== 'accept' || content?.confirm === false;
+}
+
+function refuse(run: Run): never {
+  run.isDenied = true;
+  throw new ToolError(`The user did not agree, so ${run.entry.listing.name} was not run.`);
 }

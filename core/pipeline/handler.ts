@@ -2,6 +2,7 @@ import { ToolError } from '../authoring/errors.js';
 import type { CompletionRequest } from '../model/entry.js';
 import type { JsonObject } from '../model/json.js';
 import { pendingQuestions } from './conclude.js';
+import { refuseUnreadNo } from './consent.js';
 import { Execution } from './execution.js';
 import type { Run, Stage } from './run.js';
 
@@ -16,6 +17,7 @@ export const handler: Stage = async (run, next) => {
 export function callHandler(run: Run): unknown {
   if (run.isReportedNotRun) throw new ToolError('The call is over.');
   run.attempts++;
+  refuseUnreadNo(run);
   run.isDenied = false;
   return run.entry.handle(run.args, run.ctx, run.headers);
 }

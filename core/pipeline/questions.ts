@@ -60,6 +60,11 @@ export class Questions implements Pick<Context, 'confirm' | 'elicit' | 'sample' 
     return this.asked.length;
   }
 
+  /** Whether this run has asked the question with this digest. */
+  has(question: string): boolean {
+    return this.asked.some((one) => one.question === question);
+  }
+
   confirm: Context['confirm'] = (message, options) =>
     this.put(formQuestion(message, CONFIRMATION, this.revision), options, readForm(false, checkConfirmation));
 

@@ -3,6 +3,7 @@ import { ToolError } from '../authoring/errors.js';
 import type { History } from '../model/history.js';
 import type { Outcome } from '../model/outcome.js';
 import { lackOfTasks, takesTasks } from '../model/tasks.js';
+import { refuseUnreadNo } from './consent.js';
 import type { Run, Stage } from './run.js';
 
 /** Refuses a tool that runs only as a task, if it cannot. Early, so that nobody is asked to consent in vain. */
@@ -27,6 +28,7 @@ async function startTask(run: Run, next: () => Promise<Outcome>): Promise<Outcom
     const outcome = await next();
     if (!run.isTaskRequested || outcome.type === 'questions' || run.isAborted) return outcome;
   } else if (run.earlier?.history.isSuspended) return next();
+  refuseUnreadNo(run);
   run.end();
   const history = await historyForTask(run);
   // Before the task starts, as its first run resumes this call.
