@@ -24,6 +24,8 @@ import {
   verbatim,
 } from './styles.js';
 
+const ENCODED_PARENT = /(^|%2F|%5C)\.\.(%2F|%5C|$)/;
+
 /** What the config adds to every request. */
 interface ConfiguredValues {
   readonly query: Readonly<Record<string, string>>;
@@ -58,7 +60,7 @@ function buildUrl(endpoint: Endpoint, args: JsonObject): URL {
     argumentsIn(endpoint, args, 'path').map(([parameter, value]) => [parameter.name, value]),
   );
   const fill = (template: string, isQuery = false) =>
-    template.replace(PLACEHOLDER, (_, name: string) => {
+    template.replace(PLACEHOLDER, (_, name: string, at: number) => {
       const parameter = endpoint.parameters.find(
         (each) => each.location === 'path' && each.name === name,
       ) as Parameter;
@@ -66,6 +68,9 @@ function buildUrl(endpoint: Endpoint, args: JsonObject): URL {
       const text = values.has(name) ? expand(name, values.get(name), parameter, encode) : '';
       if (text === '')
         throw new ToolError(`${parameter.argument} is part of the path, so it cannot be empty.`);
+      // A proxy that decodes `%2F` would let it replace an earlier parameter, which may be fixed or judged by a policy.
+      if (!isQuery && template.indexOf('}') < at && ENCODED_PARENT.test(text))
+        throw new ToolError(`${parameter.argument} cannot have ".." as a part of its path.`);
       return text;
     });
   const [template = '', ...written] = endpoint.path.split('?');

@@ -101,6 +101,8 @@ describe("a model's text", () => {
     const { sent, api } = await serve(document);
     for (const a of ['.', '..', ['..']])
       await expect(sent({ a, b: 'b' })).rejects.toThrow('another endpoint');
+    for (const b of ['../blue/app', 'c/..', '..\\blue'])
+      await expect(sent({ a: 'red', b })).rejects.toThrow('b cannot have ".."');
     for (const a of ['', [], null])
       await expect(sent({ a, b: 'b' })).rejects.toThrow('a is part of the path');
     for (const h of ['a\r\nX-Admin: 1', '名'])
