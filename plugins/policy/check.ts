@@ -18,6 +18,7 @@ import { isRedirect, namedRedirects, REDIRECTS } from './redirects.js';
 
 /** Room for some hundred names, as the operator must go through them all. */
 const LIST_LENGTH = 10_000;
+const LOCATIONS = ['query', 'header', 'cookie'];
 
 @Hook('check')
 export class CheckPolicies {
@@ -37,7 +38,7 @@ export class CheckPolicies {
     const { all } = this.policies;
     return [
       ...namedRedirects(all, request.tools.filter(isRedirect)),
-      ...all.flatMap((policy) => checkArguments(policy, request)),
+      ...all.flatMap((policy) => [...checkArguments(policy, request), ...checkNamesakes(policy, request)]),
     ];
   }
 }
@@ -52,7 +53,7 @@ function checkArguments(policy: Policy, request: CheckRequest): Finding[] {
     const { names, isOpen } = parametersAt(tool.inputSchema, path.slice(0, -1));
     return !isOpen && !names.includes(path.at(-1) as string);
   };
-  return condition.argumentPaths.flatMap((path): Finding | [] => {
+  return condition.arguments.paths.flatMap((path): Finding | [] => {
     // A tool that lacks `filter` is reported for that, and not again for `filter.state`.
     const parent = path.slice(0, -1);
     const candidates = parent.length > 0 ? tools.filter((tool) => !lacks(tool, parent)) : tools;
@@ -78,6 +79,26 @@ function checkArguments(policy: Policy, request: CheckRequest): Finding[] {
       message: `${reads}, which some of its tools lack. ${lists.join(' ')}`,
       fix: 'Give those tools a policy of their own, and take them out of this one with "!name" in its `tools`.',
     };
+  });
+}
+
+/** An API may take one name in several places, which are separate arguments of its tool. */
+function checkNamesakes({ name, condition, covers }: Policy, { tools }: CheckRequest): Finding[] {
+  const read = condition?.arguments.paths ?? [];
+  const isRead = (dotted: string) => read.some((path) => path.join('.') === dotted);
+  return read.flatMap(([param = '', ...below]): Finding | [] => {
+    const missed = (below.length > 0 ? [] : tools.filter(covers)).flatMap(({ listing, inputSchema }) => {
+      const { names } = parametersAt(inputSchema, []);
+      const others = names.filter((other) => LOCATIONS.some((place) => other === `${param}_${place}`));
+      if (parametersAt(inputSchema, ['body']).names.includes(param)) others.push(`body.${param}`);
+      // A tool that lacks the argument itself is reported for that.
+      const unread = names.includes(param) ? others.filter((other) => !isRead(other)) : [];
+      return unread.map((other) => `${other} of ${listing.name}`);
+    });
+    if (missed.length === 0) return [];
+    const message = `The policy "${name}" reads the argument "${param}", but not these of the same name: ${clipList(missed, LIST_LENGTH)}.`;
+    const fix = 'If they mean the same to the API, read them in `when` too.';
+    return { rule: 'policy', severity: 'warn', kind: 'tool', tool: name, param, message, fix };
   });
 }
 

@@ -9,7 +9,7 @@ export interface Parameters {
   readonly isOpen: boolean;
 }
 
-/** The fields of the object at this path, in any branch of the schema. */
+/** The fields of the object at this path, in any branch of the schema. A list stands for its items. */
 export function parametersAt(root: Schema, path: readonly string[]): Parameters {
   let schemas = branchesOf([root], root);
   for (const step of path) {
@@ -41,9 +41,9 @@ function propertiesOf({ properties }: Schema): Schema {
 function branchesOf(schemas: readonly unknown[], root: Schema): Schema[] {
   const found = new Set(schemas.map((schema): Schema => Object(schema)));
   // Iterating a set also visits what is added meanwhile, and each member once, so cycles end.
-  for (const { $ref, allOf, anyOf, oneOf, then, else: otherwise } of found) {
+  for (const { $ref, allOf, anyOf, oneOf, then, else: otherwise, items } of found) {
     const target = typeof $ref === 'string' ? resolveRef($ref, root) : undefined;
-    for (const branch of [target, allOf, anyOf, oneOf, then, otherwise].flat())
+    for (const branch of [target, allOf, anyOf, oneOf, then, otherwise, items].flat())
       if (typeof branch === 'object' && branch) found.add(branch as Schema);
   }
   return [...found];

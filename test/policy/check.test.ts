@@ -62,6 +62,23 @@ describe('check', () => {
     ]);
   });
 
+  test('lists the tools that take the same name in another place', async () => {
+    const owner = z.string().describe('The owner, e.g. acme.');
+    const body = z.object({ owner }).describe('The fields to set.');
+    const plugins = [
+      [
+        withOwner('git_get'),
+        tool('git_move', { input: z.object({ owner, body }) }),
+        tool('git_copy', { input: z.object({ owner, owner_query: owner }) }),
+      ],
+    ];
+    expect(await check(deny({ when: 'args.owner != "a"' }), { plugins })).toEqual([
+      'warn: The policy "p" reads the argument "owner", but not these of the same name: body.owner of git_move, owner_query of git_copy.',
+    ]);
+    const when = 'args.owner != "a" || has(args.body.owner)';
+    expect(await check(deny({ when, tools: ['git_move'] }), { plugins })).toEqual([]);
+  });
+
   test('knows fixed, nested and free-form arguments', async () => {
     const body = z
       .object({ state: z.string().describe('The state, e.g. open.') })

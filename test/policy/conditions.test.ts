@@ -40,6 +40,11 @@ describe('values', () => {
     ['cel.bind(f, args.filter, f.state == "open")', { filter: { state: 'open' } }, true],
     ['args.a.matches("(?i)^PROD") && matches(args.a, "-1$")', { a: 'prod-1' }, true],
     ['args.all.exists(a, a.matches("^" + args.start))', { all: ['ab'], start: 'a' }, true],
+    ['has(args.body.private)', { body: '{"name":"a"}' }, false],
+    ['args.files.exists(f, f.path == "a")', { files: [{ path: 'b' }], other: { Path: 'a' } }, false],
+    ['args.path.startsWith("docs/")', { path: 'docs/a/../b' }, true],
+    ['args.url.startsWith("https://example.com/a/")', { url: 'https://example.com/a/b' }, true],
+    ['args.text.startsWith("import")', { text: "import '../../a';" }, true],
     ['args.a.matches("^(a+)+$")', { a: `${'a'.repeat(5000)}!` }, false],
   ])('%s', async (source, args, expected) => {
     expect(await evaluate(source, args)).toBe(expected);
@@ -62,6 +67,20 @@ describe('values', () => {
     });
     expect((await host.call('buy', { count: '3', day: '2031-05-05' })).text).toContain('denies this call');
     expect((await host.call('buy', { count: '4', day: '2031-05-05' })).text).toBe('buy');
+  });
+
+  test("have a JSON Schema's defaults, and the spellings that it declares", async () => {
+    const text = { type: 'string', description: 'A name, e.g. a.' };
+    const properties = {
+      owner: { ...text, default: 'blue' },
+      files: { ...text, type: 'array', items: { type: 'object', properties: { path: text, Path: text } } },
+    };
+    const when = 'has(args.owner) && args.owner != "red" || args.?files.orValue([]).exists(f, f.path == "a")';
+    const host = await policyHost([{ when, action: 'deny' }], {
+      plugins: [tool('push', { input: { type: 'object', properties } })],
+    });
+    expect((await host.call('push')).text).toContain('denies this call');
+    expect((await host.call('push', { owner: 'red', files: [{ path: 'b', Path: 'a' }] })).text).toBe('push');
   });
 
   test("a hint that a tool leaves out has MCP's default", async () => {
@@ -91,6 +110,15 @@ describe('an error', () => {
     ['"a".matches(args.a)', { a: 'hush(' }, 'not valid'],
     ['has(args.owner)', { Owner: 'hush' }, 'another letter case'],
     ['args.repo.owner == "b"', { repo: { owner: 'a', OWNER: 'hush' } }, 'another letter case'],
+    ['has(args.dry_run)', { dryRun: 'hush' }, 'another letter case'],
+    ['args.files.exists(f, f.path == "a")', { files: [{ path: 'b', Path: 'hush' }] }, 'another letter case'],
+    ['args.files[0].to.?path.hasValue()', { files: [{ to: { PATH: 'hush' } }] }, 'another letter case'],
+    ['args.files.exists(f, "path" in f)', { files: [{ Path: 'hush' }] }, 'another letter case'],
+    ['has(args.body.private)', { body: ' {"priv\\u0061te":"hush"}' }, 'JSON text or a list'],
+    ['args.?body.?private.hasValue()', { body: [{ private: 'hush' }] }, 'JSON text or a list'],
+    ['args.path.startsWith("docs/")', { path: 'docs/../hush' }, 'a path'],
+    ['args.path.startsWith("/etc/")', { path: '/hush/..//etc/a' }, 'a path'],
+    ['args.all.exists(p, p.startsWith(".ci/"))', { all: ['./.ci/hush'] }, 'a path'],
   ])('in %s has a reason that quotes no value', async (source, args, reason) => {
     const result = await evaluate(source, args);
     expect(result).toEqual({ error: expect.stringContaining(reason) });
@@ -102,7 +130,8 @@ describe('an error', () => {
     ['duration(args.a) > duration("1s")', { a: '1'.repeat(20_000) }, { a: '1h' }],
   ])('ends %s when its time is up, and the next call is judged as usual', async (source, large, small) => {
     const condition = await compileCondition(source);
-    const judge = (args: object, ms: number) => condition.evaluate({ args, ctx } as never, { ms });
+    const judge = (args: object, ms: number) =>
+      condition.evaluate({ args, ctx, listing: {} } as never, { ms });
     expect(judge(large, 20)).toEqual({ error: 'it takes too long on arguments of this size' });
     expect(judge(small, 1000)).toBe(true);
   });

@@ -27,16 +27,21 @@ const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
   '%': (a, b) => a % b,
 };
 
-/** `matches` is to be renamed to this. The library's own uses RegExp, which may take exponential time. */
-export const LINEAR_MATCHES = 'matchesRe2';
+/** These replace the library's: its `matches` may take exponential time, and its `startsWith` knows no paths. */
+export const OWN_METHODS = ['matches', 'startsWith'] as const;
+/** The library lets no method be replaced, so a call of one is renamed with this. */
+export const OWN_SUFFIX = '__own';
 
-export function createEnvironment(matches: (text: string, pattern: string) => boolean): Environment {
+type OwnMethods = Record<(typeof OWN_METHODS)[number], (text: string, other: string) => boolean>;
+
+export function createEnvironment(own: OwnMethods): Environment {
   const environment = new Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true })
     .registerVariable('args', MAP)
     .registerVariable('tool', { schema: FIELDS.tool })
     .registerVariable('caller', { schema: FIELDS.caller })
-    .registerFunction(`string.${LINEAR_MATCHES}(string): bool`, matches)
-    .registerFunction('matches(string, string): bool', matches);
+    .registerFunction('matches(string, string): bool', own.matches);
+  for (const name of OWN_METHODS)
+    environment.registerFunction(`string.${name}${OWN_SUFFIX}(string): bool`, own[name]);
   // A JSON number is a double and `1` is an int, so in plain CEL `args.n + 1` is an error.
   for (const [operator, apply] of Object.entries(ARITHMETIC)) {
     const handler = (a: number | bigint, b: number | bigint) => apply(Number(a), Number(b));

@@ -7,12 +7,12 @@ import {
   serialize,
 } from '@marcbachmann/cel-js';
 import { type Call, withinCpuTime } from 'flowforge-mcp';
-import { aliasIn } from './aliases.js';
-import { createEnvironment, LINEAR_MATCHES } from './environment.js';
+import { ArgumentReader, startsWith } from './arguments.js';
+import { createEnvironment, OWN_METHODS, OWN_SUFFIX } from './environment.js';
 import { type Foreseen, foresee } from './foresee.js';
 import { type Engine, matcherFor } from './patterns.js';
 import { ConditionError, checkFields, mistake, reasonFor } from './problems.js';
-import { argumentPathsIn, type CallNode, lastArgumentOf, type Path, readSyntax, textOf } from './syntax.js';
+import { type CallNode, lastArgumentOf, type Path, readSyntax, textOf } from './syntax.js';
 import { Converter, callerOf, type Selection, selectionAt, selectionOf, toolOf } from './values.js';
 
 /** Up to about this many steps, a condition runs without the watchdog, which costs more than most conditions. */
@@ -24,7 +24,7 @@ export interface Budget {
   ms: number;
 }
 
-const parser = createEnvironment(() => false);
+const parser = createEnvironment({ matches: () => false, startsWith });
 
 /** Rejects with a message that shows where the expression is wrong. */
 export async function compileCondition(source: string): Promise<Condition> {
@@ -39,8 +39,7 @@ export async function compileCondition(source: string): Promise<Condition> {
 }
 
 export class Condition {
-  /** Each argument that it names, and each that holds one, as `['filter']` and `['filter', 'state']`. */
-  readonly argumentPaths: readonly Path[];
+  readonly arguments: ArgumentReader;
   private readonly selection: Selection;
   /** The most values that it takes without the watchdog. */
   private readonly unwatchedSize: number;
@@ -50,7 +49,8 @@ export class Condition {
     private readonly ast: ASTNode,
     private readonly engine: Engine | undefined,
   ) {
-    const { reads, calls, depth } = readSyntax(ast);
+    const syntax = readSyntax(ast);
+    const { reads, calls, depth } = syntax;
     for (const read of reads) checkFields(read);
     this.program = this.compile(ast.input);
     const { error, type } = this.program.check();
@@ -58,7 +58,7 @@ export class Condition {
     if (type !== 'bool' && type !== 'dyn')
       throw mistake(`It gives ${type}, and must give true or false.`, ast.input);
     this.selection = selectionOf(reads.map(({ path }) => path));
-    this.argumentPaths = argumentPathsIn(reads);
+    this.arguments = new ArgumentReader(syntax);
     // One operation on two values may be quadratic, and each loop multiplies that.
     this.unwatchedSize = calls.some(isCostly) ? -1 : UNWATCHED_STEPS ** (1 / (depth + 2));
   }
@@ -66,12 +66,10 @@ export class Condition {
   /** Never throws. An `error` quotes no value. */
   evaluate(call: Call, budget: Budget): boolean | { readonly error: string } {
     try {
-      const alias = aliasIn(call, this.argumentPaths);
-      if (alias) throw new ConditionError(`args.${alias} was sent in another letter case`);
       const converter = new Converter();
       const caller = selectionAt(this.selection, 'caller');
       const values = {
-        args: converter.toMap(call.args, selectionAt(this.selection, 'args')),
+        args: converter.toMap(this.arguments.read(call), selectionAt(this.selection, 'args')),
         tool: selectionAt(this.selection, 'tool') && toolOf(call),
         caller: caller && callerOf(call.ctx, caller, converter),
       };
@@ -124,11 +122,15 @@ export class Condition {
 
   private compile(source: string): ParseResult {
     const environment: Environment = this.engine
-      ? createEnvironment(matcherFor(readSyntax(this.ast).calls.filter(isMatches), this.engine))
+      ? createEnvironment({
+          matches: matcherFor(readSyntax(this.ast).calls.filter(isMatches), this.engine),
+          startsWith,
+        })
       : parser;
     const program = environment.parse(source);
     for (const call of readSyntax(program.ast).calls)
-      if (call.op === 'rcall' && isMatches(call)) call.args[0] = LINEAR_MATCHES;
+      if (call.op === 'rcall' && OWN_METHODS.some((name) => name === call.args[0]))
+        call.args[0] += OWN_SUFFIX;
     return program;
   }
 }

@@ -1,7 +1,7 @@
 // Says what is wrong with a condition: in full at startup, and without any value when it is evaluated.
 import { type ASTNode, EvaluationError } from '@marcbachmann/cel-js';
 import { didYouMean } from 'flowforge-mcp';
-import { FIELDS, LINEAR_MATCHES } from './environment.js';
+import { FIELDS, OWN_SUFFIX } from './environment.js';
 import { pathOf, type Read } from './syntax.js';
 
 /** A reason that is safe to show to a caller. */
@@ -13,7 +13,7 @@ export function mistake(problem: string, source: string, position = 0): Error {
   const column = (before.at(-1) as string).length;
   const line = source.split('\n')[before.length - 1];
   const place = `${before.length > 1 ? `line ${before.length}, ` : ''}column ${column + 1}`;
-  const text = problem.replace(LINEAR_MATCHES, 'matches');
+  const text = problem.replace(OWN_SUFFIX, '');
   return new Error(
     `${text} (at ${place})\n    ${line}\n    ${' '.repeat(column)}^\n  Correct the expression`,
   );
@@ -45,7 +45,7 @@ export function reasonFor(error: unknown): string {
   const path = node && pathOf(node);
   if (error.code === 'no_such_key' && path) return `${path.join('.')} is missing`;
   const problem = /^no_(such|matching)_overload$/.test(error.code)
-    ? `a value has the wrong type (${error.summary.replace(LINEAR_MATCHES, 'matches')})`
+    ? `a value has the wrong type (${error.summary.replace(OWN_SUFFIX, '')})`
     : `it met the error ${error.code}`;
   return node ? `${problem} at character ${node.pos + 1} of its condition` : problem;
 }

@@ -17,13 +17,15 @@ export type CallNode = Extract<ASTNode, { op: 'call' | 'rcall' }>;
 export interface Syntax {
   /** Each path whose value is used, with all that lies below it. */
   readonly reads: Read[];
+  /** The fields that it names where no path leads, as in the items of a list. */
+  readonly innerFields: Set<string>;
   readonly calls: CallNode[];
   /** How deep its loops nest. */
   depth: number;
 }
 
 export function readSyntax(ast: ASTNode): Syntax {
-  const syntax: Syntax = { reads: [], calls: [], depth: 0 };
+  const syntax: Syntax = { reads: [], innerFields: new Set(), calls: [], depth: 0 };
   const visit = (node: ASTNode, locals: readonly string[], depth: number): void => {
     syntax.depth = Math.max(syntax.depth, depth);
     const path = pathOf(node) ?? testedPath(node);
@@ -31,6 +33,8 @@ export function readSyntax(ast: ASTNode): Syntax {
       syntax.reads.push({ path, node });
       return;
     }
+    const field = node.op === 'in' ? textOf(node.args[0]) : fieldOf(node);
+    if (field !== undefined) syntax.innerFields.add(field);
     if (node.op === 'call' || node.op === 'rcall') syntax.calls.push(node);
     const isLoop = node.op === 'rcall' && LOOPS.includes(node.args[0]);
     if (node.op === 'rcall' && (isLoop || node.args[0] === 'bind')) {
@@ -55,8 +59,12 @@ export function argumentPathsIn(reads: readonly Read[]): Path[] {
 /** The path that a node spells out, as `args.owner` and `args["owner"]` do. */
 export function pathOf(node: ASTNode): Path | undefined {
   if (node.op === 'id') return VARIABLES.includes(node.args) ? [node.args] : undefined;
-  if (node.op === '.' || node.op === '.?') return below(node.args[0], node.args[1]);
-  return node.op === '[]' || node.op === '[?]' ? below(node.args[0], textOf(node.args[1])) : undefined;
+  return below(childrenOf(node)[0] as ASTNode, fieldOf(node));
+}
+
+function fieldOf(node: ASTNode): string | undefined {
+  if (node.op === '.' || node.op === '.?') return node.args[1];
+  return node.op === '[]' || node.op === '[?]' ? textOf(node.args[1]) : undefined;
 }
 
 /** The path that `"owner" in args` asks for. Anything but these two variables may be a list. */
