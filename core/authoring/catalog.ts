@@ -9,6 +9,8 @@ export interface CatalogTool {
   readonly plugin: string;
   /** As `Call.formerName`. */
   readonly formerName?: string | undefined;
+  /** As `Call.standsIn`. */
+  readonly standsIn?: boolean | undefined;
   /** No rule has checked them. To show them to a model, see `CatalogPlugin`. */
   readonly tags: readonly string[];
 }

@@ -49,6 +49,8 @@ export interface Plugin {
    * tool, and withholds the tools that it was probably meant for.
    */
   guards?(options: never): readonly ToolGuard[];
+  /** Gets the checked options, and gives those of its hooks and routes that they leave unused. The host leaves them out. */
+  unused?(options: never): readonly Class[];
   /** Services that publish entries through `Publisher`. `check`, `list` and `lock` start them too. */
   readonly sources?: readonly Class[];
   /**

@@ -114,8 +114,8 @@ export class PluginInstance {
 
   /** After `start('sources')`: also starts the hooks of one kind, and what they inject. */
   async startHooks(name: HookName): Promise<void> {
-    const { definition, setup } = this.spec;
-    for (const target of definition.hooks ?? []) {
+    const { setup } = this.spec;
+    for (const target of this.used('hooks')) {
       if (hookOf(target, this.entryContext).name !== name) continue;
       await this.container.startWithDependencies(target, setup.limits.loadMs).catch((error) => {
         throw new Error(this.secrets.unlogged.mask(error.message));
@@ -154,8 +154,14 @@ export class PluginInstance {
       await this.container.startWithDependencies(source, setup.limits.loadMs);
   }
 
+  private used(list: 'hooks' | 'routes'): Class[] {
+    const { definition, options } = this.spec;
+    const unused = this.attempt(() => definition.unused?.(options as never));
+    return (definition[list] ?? []).filter((target) => !unused?.includes(target));
+  }
+
   private readExtensions(): Extensions {
-    const { hooks = [], routes = [], metaTools = [] } = this.spec.definition;
+    const { metaTools = [] } = this.spec.definition;
     const guarded = <T extends Pick<Entry, 'scopes'>>(one: T) => ({
       ...one,
       scopes: [...new Set([...this.spec.scopes, ...one.scopes])],
@@ -165,8 +171,10 @@ export class PluginInstance {
     );
     for (const error of errorsInMetaTools(tools)) this.failures.add(error);
     return {
-      hooks: hooks.flatMap((target) => this.attempt(() => hookOf(target, this.entryContext)) ?? []),
-      routes: routes
+      hooks: this.used('hooks').flatMap(
+        (target) => this.attempt(() => hookOf(target, this.entryContext)) ?? [],
+      ),
+      routes: this.used('routes')
         .flatMap((target) => this.attempt(() => routeOf(target, this.entryContext)) ?? [])
         .map(guarded),
       metaTools: tools.map((tool) => guarded({ ...tool, isMeta: true })),
@@ -207,8 +215,8 @@ export class PluginInstance {
       },
       ...this.ownServices,
       ...(definition.sources ? [{ token: Publisher, useValue: publisher }, ...definition.sources] : []),
-      ...(definition.hooks ?? []),
-      ...(definition.routes ?? []),
+      ...this.used('hooks'),
+      ...this.used('routes'),
       ...(definition.providers ?? []),
     ]) {
       if (isOverridden(tokenOf(provider))) container.used.add(tokenOf(provider));

@@ -51,6 +51,7 @@ const pluginSchema = z.strictObject({
   commands: classes,
   metaTools: members,
   guards: z.custom(isClass, 'This is not a function').optional(),
+  unused: z.custom(isClass, 'This is not a function').optional(),
   sources: classes,
   foreign: z.boolean().optional(),
   exports: z.array(z.custom(Boolean, 'This is not a class or a token; check its import')).optional(),

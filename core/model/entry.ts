@@ -67,6 +67,8 @@ export interface Call {
   readonly listing: Listing;
   /** Whether it is one of a plugin's `metaTools`, whose nested calls come here by themselves. */
   readonly isMeta: boolean;
+  /** Whether it is a stand-in, after which the call of the tool that was asked for comes here by itself. */
+  readonly standsIn?: boolean | undefined;
   readonly annotations: Annotations;
   /** The checked arguments, by their names on the wire. */
   readonly args: Readonly<Record<string, unknown>>;

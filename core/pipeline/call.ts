@@ -20,6 +20,7 @@ export function callOf(run: Run, listing: Listing = run.entry.listing): Call {
     plugin: entry.owner.name,
     listing: sharedFrozenCopy(listing),
     isMeta: entry.isMeta === true,
+    standsIn: entry.standsIn,
     annotations: frozenCopy(annotations),
     args: frozenCopy(args as Call['args']),
     parent: invocation.parent?.requestId,

@@ -59,13 +59,14 @@ export const catalog: Catalog = {
 };
 
 function toCatalogTool(entry: Entry): CatalogTool {
-  const { listing, owner, formerName, tags = [] } = entry;
+  const { listing, owner, formerName, standsIn, tags = [] } = entry;
   const tool =
     toolsByEntry.get(entry) ??
     Object.freeze({
       listing: sharedFrozenCopy(listing),
       plugin: owner.name,
       formerName,
+      standsIn,
       tags: frozenCopy(tags),
     });
   toolsByEntry.set(entry, tool);

@@ -6,7 +6,7 @@ import { DecideRoute, ListRoute } from './approvals/routes.js';
 import { Approvals } from './approvals/service.js';
 import { CheckPolicies } from './check.js';
 import { EnforcePolicies } from './enforce.js';
-import { HideDeniedTools } from './listing.js';
+import { alwaysDenies, HideDeniedTools } from './listing.js';
 import { type Options, optionsSchema } from './options.js';
 import { Policies } from './policies.js';
 
@@ -21,6 +21,12 @@ const policy: Plugin = definePlugin({
   routes: [ListRoute, DecideRoute],
   commands: [ListApprovals, ShowApproval, Approve, Reject, ShowSecret],
   exports: [Approvals],
+  unused: ({ policies }: Options) => [
+    ...(policies.some(alwaysDenies) ? [] : [HideDeniedTools]),
+    ...(policies.some(({ action, mode }) => action === 'approve' && mode === 'enforce')
+      ? []
+      : [RequireApproval, ListRoute, DecideRoute]),
+  ],
   guards: ({ policies }: Options) =>
     policies.map(({ name, tools, action, mode }) => ({
       rule: 'policy',

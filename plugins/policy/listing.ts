@@ -1,7 +1,12 @@
 // Takes the tools that a policy always denies out of every list, and so out of search, scripts and suggestions.
 import { Catalog, Hook, inject, type Listing, type ListRequest } from 'flowforge-mcp';
+import type { PolicyOptions } from './options.js';
 import { Policies } from './policies.js';
 import { isRedirect } from './redirects.js';
+
+export function alwaysDenies({ action, mode, when }: PolicyOptions): boolean {
+  return action === 'deny' && mode === 'enforce' && when === undefined;
+}
 
 @Hook('listTools', { first: true })
 export class HideDeniedTools {
@@ -20,14 +25,11 @@ export class HideDeniedTools {
   }
 
   private filter(tools: readonly Listing[], request: ListRequest): readonly Listing[] {
-    const denials = this.policies.all.filter(
-      ({ action, mode, condition }) => action === 'deny' && mode === 'enforce' && !condition,
-    );
-    if (denials.length === 0) return tools;
-    const formerNames = new Map(this.catalog.all(request).map((one) => [one.listing.name, one.formerName]));
+    const denials = this.policies.all.filter(alwaysDenies);
+    const served = new Map(this.catalog.all(request).map((one) => [one.listing.name, one]));
     const kept = tools.filter((listing) => {
       const isMeta = request.isForClient && request.metaTools.includes(listing.name);
-      const tool = { listing, isMeta, formerName: formerNames.get(listing.name) };
+      const tool = { ...served.get(listing.name), listing, isMeta };
       // Hiding a redirect would look as if it were denied.
       return isRedirect(tool) || !denials.some(({ covers }) => covers(tool));
     });

@@ -2,9 +2,9 @@ import { type Call, type Listing, z } from 'flowforge-mcp';
 import { describe, expect, test } from 'vitest';
 import { scopesOf } from '../../core/model/accepted-callers.js';
 import { callerOf } from '../../core/tasks/request.js';
-import { allOf, modern, post, rpc, session, startHttp, textOf } from '../support/clients.js';
+import { allOf, modern, post, rpc, session, startHttp, startReloadable, textOf } from '../support/clients.js';
 import { guard } from '../support/hooks.js';
-import { BOTH_ERAS, namesOf, tool, toolsOf } from '../support/test-host.js';
+import { BOTH_ERAS, namesOf, source, tool, toolsOf } from '../support/test-host.js';
 import { beforeCall, policyHost, READ_ONLY, withOwner } from './support.js';
 
 const OWN_ORG = {
@@ -100,6 +100,29 @@ describe('deny', () => {
     });
     expect(await namesOf(host)).toEqual(['crm_get', 'put']);
   });
+});
+
+test('a stand-in is not judged, and the call that it stood in for is', async () => {
+  const connect = tool('connect', { standsIn: true, run: () => git.publish({ tools: [withOwner('get')] }) });
+  const git = source('git', { tools: [connect] }, { foreign: true });
+  const policies = [
+    { tools: ['git_*'], when: 'args.owner != "red"', action: 'deny', message: 'Only red.' },
+    { tools: ['git_*', '!git_get'], action: 'deny' },
+  ];
+  const host = await policyHost(policies, { plugins: [git.plugin] });
+  expect(await namesOf(host)).toEqual(['git_connect']);
+  expect((await host.call('git_get', { owner: 'blue' })).text).toBe(
+    'git_get was not run: the policy "policies[0]" denies this call. Only red.',
+  );
+  expect((await host.call('git_get', { owner: 'red' })).text).toBe('get');
+});
+
+test('the routes of approvals are there only while a policy asks for one', async () => {
+  const host = await startReloadable({ plugins: [plugins], policies: [OWN_ORG], store: ':memory:' });
+  const status = async () => (await fetch(new URL('/approvals', host.url))).status;
+  expect(await status()).toBe(404);
+  await host.reload({ policies: [{ action: 'approve', by: 'lead' }] });
+  expect(await status()).toBe(403);
 });
 
 test('mode: warn only records, even an error', async () => {

@@ -35,9 +35,8 @@ export class RequireApproval {
     @inject(LOGGER) log: Logger,
   ) {
     const { webhook } = options.approvals;
-    const isUsed = options.policies.some(({ action, mode }) => action === 'approve' && mode !== 'warn');
     this.requests = new Requests(store, options.approvals);
-    this.webhook = webhook && isUsed && setup.isServing ? new Webhook(store, webhook, log) : undefined;
+    this.webhook = webhook && setup.isServing ? new Webhook(store, webhook, log) : undefined;
   }
 
   init(): void {
