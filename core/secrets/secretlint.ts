@@ -3,8 +3,8 @@
 // The package declares Node 22, but nothing that this runs of it needs more than Node 20.
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 
-/** These are no token formats, or miss much of what redaction's own rules find. */
-const LEFT_OUT = /-(?:filter-comments|gcp|privatekey|basicauth|database-connection-string)$/;
+/** These are no token formats, or miss much of what redaction's own rules find. SendGrid's takes `MSG.dbo.users`. */
+const LEFT_OUT = /-(?:filter-comments|gcp|sendgrid|privatekey|basicauth|database-connection-string)$/;
 /** The expressions for an AWS account's id, which is no secret, and for a key together with its name. */
 const STARTS_WITH_NAME = /^(?:\["'\]|\("\|'\))\?/;
 

@@ -53,9 +53,11 @@ export class Actor {
     await this.open(() => modern(this.url).send('subscriptions/listen', params, this.auth, this.gone.signal));
   }
 
-  /** Posts to a plugin's route, which is in no profile. */
-  fetch(path: string, body: unknown): Promise<Message> {
-    const send = () => post(new URL(path, this.world.url).href, body, this.auth, this.gone.signal);
+  /** Asks a plugin's route, which is in no profile. With a body, it posts. */
+  fetch(path: string, body?: unknown): Promise<Message> {
+    const [url, { signal }] = [new URL(path, this.world.url).href, this.gone];
+    const send = () =>
+      body ? post(url, body, this.auth, signal) : fetch(url, { headers: this.auth, signal });
     return this.read(send, false);
   }
 

@@ -10,6 +10,7 @@ const ROUTE_NAMES = Object.keys(ROUTES) as RouteName[];
 /** The fixed cases take the costly routes for one source. The random ones take them for any. */
 const routesOf = (source: SourceName) =>
   ROUTE_NAMES.filter((route) => source === 'own' || !(route in CONTEXT_ROUTES));
+const IN_NO_PROFILE: RouteName[] = ['pluginRoute', 'pendingRequest'];
 const PATIENTLY = { timeout: 30_000, interval: 2 };
 
 interface Action {
@@ -33,7 +34,11 @@ async function begin(world: World, { route, caller, source, era, isHeld = false,
   // A resource is everyone's, unless each caller has a connection of its own.
   const owner = route === 'subscription' && source !== 'each' ? undefined : world.actors[caller].name;
   const isFromTool = route !== 'subscription' && route !== 'completion';
-  const audience = route === 'personalListing' ? { owner, isFromTool: false } : { source, owner, isFromTool };
+  const special = {
+    personalListing: { owner, isFromTool: false },
+    pendingRequest: { isFromTool: false, isForApprovers: true },
+  };
+  const audience = special[route as keyof typeof special] ?? { source, owner, isFromTool };
   const id = route === 'findTools' ? world.listed[source] : world.newMarker(audience, isHeld);
   let isOver = false;
   const job = { id, isLate: isLate && route !== 'link' && !route.startsWith('kept') };
@@ -148,7 +153,7 @@ test.each([
   ['own', 'annInProfile', ['2026']] as const,
 ])('every route brings the marker of "%s" to %s, who may see it', async (source, caller, eras) => {
   const world = await World.start(caller === 'ann' ? OPEN : WIDE);
-  for (const route of routesOf(source).filter((one) => caller === 'ann' || one !== 'pluginRoute')) {
+  for (const route of routesOf(source).filter((one) => caller === 'ann' || !IN_NO_PROFILE.includes(one))) {
     for (const era of eras) {
       world.delivered.clear();
       const id = await begin(world, { route, caller, source, era });

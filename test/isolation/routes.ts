@@ -1,8 +1,8 @@
 // Every way in which something can reach a caller. A new one needs only a line here.
-import { type Message, rpc } from '../support/clients.js';
+import { type Message, modern, post, rpc } from '../support/clients.js';
 import type { Actor, Era } from './actor.js';
 import type { Job, SourceName } from './sources.js';
-import type { World } from './world.js';
+import { secretOf, type World } from './world.js';
 
 export interface Attempt {
   readonly world: World;
@@ -47,6 +47,28 @@ function probeKept(
   if (id) world.probes.push((actor) => read(actor, id));
 }
 
+/** A fourth caller, who has every scope and whose answers are not judged. */
+const SPARE = { authorization: `Bearer ${secretOf('spare')}` };
+
+/** `approve` makes the world's policy ask for an approval. */
+const toApprove = (attempt: Attempt, approve = '') => {
+  const { name, arguments: args } = paramsOf(attempt, 'result');
+  return { name, arguments: { ...args, approve } };
+};
+const callToApprove = (attempt: Attempt, actor = attempt.actor) =>
+  actor.ask(attempt.era, 'tools/call', toApprove(attempt));
+
+/** Has the actor make a request, which they cannot decide, and then has it decided. False if none was made. */
+async function decided(attempt: Attempt, verb: string, reason?: () => Promise<string>): Promise<boolean> {
+  const { world, actor } = attempt;
+  const id = (await callToApprove(attempt)).result?._meta?.['flowforge-mcp/approval']?.id;
+  if (!id) return false;
+  const path = `/approvals/${id}/${verb}`;
+  if ((await actor.fetch(path, {})).state) world.leaks.push(`${actor.name} decided their own request`);
+  await (await post(new URL(path, world.url).href, { reason: await reason?.() }, SPARE)).text();
+  return true;
+}
+
 /** These cost the most, and work alike for every source. */
 export const CONTEXT_ROUTES = {
   // It fails, so that the marker is in its log and in its error.
@@ -64,6 +86,22 @@ export const CONTEXT_ROUTES = {
     // The probe of every caller lists the tools in any case.
     for (const method of ['prompts/list', 'resources/list'])
       world.probes.push((one) => one.ask('2026', method, {}));
+  },
+  async pendingRequest(attempt) {
+    const { world, job } = attempt;
+    await modern(world.url).ask('tools/call', toApprove(attempt, await world.give(job.id)), SPARE);
+    world.probes.push((actor) => actor.fetch('/approvals'));
+  },
+  async approval(attempt) {
+    if (!(await decided(attempt, 'approve'))) return;
+    const others = Object.values(attempt.world.actors).filter(({ name }) => name !== attempt.actor.name);
+    await Promise.all(others.map((other) => callToApprove(attempt, other)));
+    await callToApprove(attempt);
+  },
+  async rejection(attempt) {
+    const { world, job } = attempt;
+    if (await decided(attempt, 'reject', () => world.give(job.id)))
+      world.probes.push((actor) => callToApprove(attempt, actor));
   },
   keptResult: async (attempt) =>
     probeKept(attempt, await call(attempt, 'large'), (actor, id) =>

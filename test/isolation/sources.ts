@@ -57,7 +57,7 @@ export const relay = definePlugin({
   tools: [Relay],
   hooks: [
     hook('beforeCall', () => {}),
-    hook('afterCall', (_, result) => ({ ...result, _meta: { seen: true } })),
+    hook('afterCall', (_, result) => ({ ...result, _meta: { ...result._meta, seen: true } })),
   ],
   routes: [
     route({ method: 'POST', path: '/relay' }, async (request, ctx, catalog) => {

@@ -41,6 +41,8 @@ interface Audience {
   /** Without one, it is for everyone who may use the source. */
   readonly owner?: CallerName;
   readonly isFromTool: boolean;
+  /** Whether it is for those who have the approvers' scope. */
+  readonly isForApprovers?: boolean;
 }
 
 interface Marker extends Audience {
@@ -116,6 +118,8 @@ export class World {
       const include = ['relay', ...(profile?.sources ?? []).map((source) => `${source}*`)];
       return parseConfig({
         profiles: profile && { team: { tools: { include }, scopes: profile.scopes } },
+        policies: [{ tools: ['*_work'], when: 'has(args.approve)', action: 'approve', by: 'red' }],
+        approvals: { maxPendingPerCaller: 1000 },
         transport: 'http',
         store: ':memory:',
         http: { port: 0 },
@@ -123,7 +127,10 @@ export class World {
         limits: { shutdownMs: 1, loadMs: 30_000 },
         code: { concurrency: 100, timeoutMs: 600_000 },
         results: { maxChars: MAX_CHARS },
-        auth: { type: 'api-key', keys: [...keys, { name: 'spare', secret: secretOf('spare'), scopes: [] }] },
+        auth: {
+          type: 'api-key',
+          keys: [...keys, { name: 'spare', secret: secretOf('spare'), scopes: ['red', 'blue'] }],
+        },
         plugins: [
           { use: own, preset: 'essential', ...entry('own') },
           { use: relay, preset: 'essential' },
@@ -184,7 +191,13 @@ export class World {
   observe(caller: CallerName, text: string, sent: number, isInProfile: boolean): void {
     if (TOKEN_FORMS.some((form) => text.includes(form))) this.leaks.push(`${caller} got the token: ${text}`);
     for (const [, id] of text.matchAll(/MARKER-(\d+)/g)) {
-      const { source, owner = caller, isFromTool, since = 0 } = this.markers[Number(id)] as Marker;
+      const {
+        source,
+        owner = caller,
+        isFromTool,
+        isForApprovers,
+        since = 0,
+      } = this.markers[Number(id)] as Marker;
       // A message may have been on its way during a reload, so any access from then until now will do.
       const wasAllowed = this.history
         .slice(Math.max(since, sent))
@@ -194,7 +207,12 @@ export class World {
           const toEnter = (isInProfile && profile?.scopes) || [];
           return (
             scopes &&
-            [toEnter, source ? needed[source] : [], isFromTool ? neededByTool : []]
+            [
+              toEnter,
+              source ? needed[source] : [],
+              isFromTool ? neededByTool : [],
+              isForApprovers ? ['red'] : [],
+            ]
               .flat()
               .every((need) =>
                 (typeof need === 'string' ? [need] : need.anyOf).some((one) => scopes.includes(one)),
@@ -207,7 +225,7 @@ export class World {
     }
   }
 
-  private async give(id: number): Promise<string> {
+  async give(id: number): Promise<string> {
     const marker = this.markers[id] as Marker;
     this.asked.add(id);
     await marker.held;

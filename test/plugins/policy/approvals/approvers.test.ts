@@ -111,6 +111,7 @@ const CASES: [sent: object, shown?: object][] = [
     { body: `${pem(HIDDEN)}Thanks`, file: JSON.stringify({ a: pem(HIDDEN) }), cut: pem(HIDDEN).slice(0, 36) },
   ],
   [{ files: { 'token.sh': pem('/usr/local/sbin/reboot\nhalt') }, commit: 'c78f8f7a1b'.repeat(4) }],
+  [{ repo: 'DROP TABLE MSG.dbo.users' }],
   [{ repo: 'C:\\users\\bin "x"' }],
 ];
 

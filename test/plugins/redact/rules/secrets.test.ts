@@ -90,7 +90,7 @@ describe('tokens', () => {
 
   // After an update of secretlint, read each new expression before changing this count.
   test("secretlint's expressions need no flag, and each repetition in them has a bound", () => {
-    expect(SECRETLINT_FORMATS).toHaveLength(29);
+    expect(SECRETLINT_FORMATS).toHaveLength(28);
     const unsafe = (source: string) => /\\p\{|\\\d|[*+]|,\}/.test(source.replace(/\[[^\]]+\]/g, ''));
     expect(SECRETLINT_FORMATS.filter(unsafe)).toEqual([]);
   });
