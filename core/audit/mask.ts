@@ -1,6 +1,7 @@
 import { clip, isObject, type JsonObject, parsedOr } from '../model/json.js';
 import { isSecret } from '../schema/secret-arguments.js';
 import { isSecretName, nameOfField, replaceSecretsIn } from '../secrets/recognize.js';
+import { replaceWellKnown } from '../secrets/tokens.js';
 
 export const MASK = '(hidden)';
 const CUT = '…';
@@ -18,7 +19,8 @@ export function maskArguments(args: JsonObject, schema: JsonObject): unknown {
     const shape = Array.isArray(value) ? [] : isObject(value) ? {} : value;
     if (path.length > 0 && isSecret(schema, path, shape)) return MASK;
     left -= 8;
-    if (typeof value === 'string') return spend(maskText(value));
+    if (typeof value === 'string')
+      return spend(maskText(replaceWellKnown(value.slice(0, 4 * LONGEST_TEXT), MASK)));
     if (typeof value !== 'object' || value === null) return value;
     if (path.length >= DEEPEST) return CUT;
     const kept: [string, unknown][] = [];

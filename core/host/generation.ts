@@ -8,6 +8,7 @@ import { joinExtensions, type PluginRoute } from '../model/hooks.js';
 import type { Snapshot, Snapshots, Viewer } from '../model/snapshot.js';
 import type { CallSettings } from '../pipeline/host.js';
 import type { Generation } from '../protocol/runtime.js';
+import { loadTokenPattern } from '../secrets/tokens.js';
 import { WorkCounter } from '../time/deadline.js';
 import { EndpointSnapshots, type Endpoints, endpointsOf, mayEnter, requireProfile } from './profiles.js';
 import { Supervisor } from './supervisor.js';
@@ -30,6 +31,7 @@ export class RunningGeneration implements Generation {
     environment: Environment,
     earlier?: RunningGeneration,
   ): Promise<RunningGeneration> {
+    if (config.audit?.arguments) await loadTokenPattern();
     const supervisor = await Supervisor.start(config, environment, 'serve', earlier?.supervisor);
     try {
       const generation = new RunningGeneration(supervisor, config);

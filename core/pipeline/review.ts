@@ -11,15 +11,12 @@ import {
   nameOfField,
   replaceSecretsIn,
 } from '../secrets/recognize.js';
-import { loadTokenPattern } from '../secrets/tokens.js';
+import { loadTokenPattern, replaceWellKnown } from '../secrets/tokens.js';
 import { RunContext } from './context.js';
 
 const MASK = '(hidden)';
 /** A key or password, with no room for code. */
 const CREDENTIAL = /^(?:(?:bearer|basic|token) )?[\w.~+/=@!#%^*:,?&$-]+$/i;
-const PRIVATE_KEY = /BEGIN [A-Z\d ]{0,30}PRIVATE KEY.*?(?:-END |$)/gs;
-/** A line of one. In JSON text, it may follow `\n`. */
-const BASE64 = /(?<!\\)[A-Za-z\d+/=]{16,}/g;
 /** Within a text, a mask ends at the first character that could begin a command, a comment or another host. */
 const IN_TEXT = /^[\w.~+/=@!%^-]+$|^[\w.~+/=%-]+/;
 
@@ -36,9 +33,8 @@ interface Place {
 /** `args` are the call's, as JSON. Keys, switches and the shape of the arguments always show. */
 export async function maskForReview(args: unknown, ctx: Context): Promise<unknown> {
   const { entry } = RunContext.runOf(ctx as RunContext);
-  const tokens = new RegExp(await loadTokenPattern(), 'g');
-  const maskKnown = (text: string) =>
-    (entry.owner.unlogged?.mask(text) ?? text).replace(PRIVATE_KEY, maskKeyLines).replace(tokens, MASK);
+  const maskOwn = (text: string) => entry.owner.unlogged?.mask(text) ?? text;
+  await loadTokenPattern();
 
   function visit(value: unknown, place: Place): unknown {
     if (Array.isArray(value)) return value.map((item, index) => visit(item, enter(place, index)));
@@ -48,7 +44,7 @@ export async function maskForReview(args: unknown, ctx: Context): Promise<unknow
       );
     if (typeof value !== 'string' && typeof value !== 'number' && !isObject(value)) return value;
     if (isHidden(String(value), place, ctx.isFixed(place.path.join('.')))) return MASK;
-    return typeof value === 'string' ? maskWithin(maskKnown(value)) : value;
+    return typeof value === 'string' ? maskWithin(replaceWellKnown(maskOwn(value), MASK)) : value;
   }
 
   // A fixed parameter is only in the second.
@@ -85,11 +81,6 @@ function isHidden(text: string, { path, secret, isWriteOnly }: Place, isFixed: b
   return (
     secret !== undefined && isSecretSetting(secret.name, text) && (secret.isDeclared || CREDENTIAL.test(text))
   );
-}
-
-/** Only its random lines, since a caller can put a key's markers around anything. */
-function maskKeyLines(key: string): string {
-  return key.replace(BASE64, (line) => (looksLikeKey(line.replace(/^\//, '+')) ? MASK : line));
 }
 
 function maskWithin(text: string): string {

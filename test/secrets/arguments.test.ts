@@ -157,6 +157,22 @@ test.each([
   expect(log.matching(/^audit$/)).toMatchObject([{ arguments: { login: '(hidden)' } }]);
 });
 
+test('a token of a well-known format is hidden in the audit line, though nothing names it', async () => {
+  const log = capturedLog();
+  const use = definePlugin({
+    name: 'safe',
+    tools: [tool('work', { input: z.object({ body: z.string() }) })],
+  });
+  const host = await testHost({
+    plugins: [{ ...LAX, use }],
+    log: { level: 'info' },
+    audit: { arguments: true },
+  });
+  await host.call('work', { body: `Use ghp_${'aB3d'.repeat(9)}.` });
+
+  expect(log.matching(/^audit$/)).toMatchObject([{ arguments: { body: 'Use (hidden).' } }]);
+});
+
 test.each([
   [50, 'sent [redacted]'],
   [51, 'a line is withheld, as its call has too many secret arguments to mask'],
