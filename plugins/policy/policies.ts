@@ -39,7 +39,8 @@ export class Policies {
     let verdict = this.verdicts.get(call.args);
     if (!verdict) {
       verdict = verdictOf(matchesOf(policies, call));
-      this.verdicts.set(call.args, verdict);
+      // Only the approvals' hook asks again, and each entry costs the garbage collector time.
+      if (this.all.some(({ action }) => action === 'approve')) this.verdicts.set(call.args, verdict);
     }
     return verdict;
   }
