@@ -17,7 +17,10 @@ export const presetSchema = z.enum(['standard', 'essential']).optional();
 export const lockSchema = z.enum(['enforce', 'warn', 'off']).optional();
 
 /** The plugin that redacts checks each rule. */
-export const redactSchema = z.array(z.union([z.string(), z.looseObject({})]));
+export const redactSchema = z.array(
+  z.union([z.string(), z.looseObject({})]),
+  'Give a list, such as [secrets]',
+);
 
 const override = z.strictObject({
   name: z.string().min(1).optional(),

@@ -1,6 +1,5 @@
 // Finds Base64 in a text, reads it if it holds text, and writes the changed text back in the same form.
 import { isUtf8 } from 'node:buffer';
-import type { Range } from './edits.js';
 
 /** At least 8 bytes, in either alphabet. V8 needs stack for each character of `x{10,}`, but not of `x{10}x*`. */
 const RUN = /[A-Za-z\d/][\w+/-]{10}[\w+/-]*/g;
@@ -12,6 +11,8 @@ const HEAD_CHARS = 88;
 const HEAD_BYTES = 64;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: text has none but white space and a terminal's escapes
 const BINARY = /[\0-\x07\x0e-\x19]/;
+/** Hashes, UUIDs, paths and names, which are too common to decode. */
+const OTHER_WORD = /^(?:[\da-f]+|[a-z\d]*[/_-][a-z\d/_-]*)$/;
 const UTF_16 = /^(?:\xff\xfe|\xfe\xff)/;
 
 export interface EncodedText {
@@ -21,7 +22,7 @@ export interface EncodedText {
 }
 
 /** Each stretch that may be Base64, with all its lines. */
-export function* base64Runs(text: string): Generator<Range> {
+export function* base64Runs(text: string): Generator<{ start: number; end: number }> {
   for (let end = 0; ; ) {
     RUN.lastIndex = end;
     const start = RUN.exec(text)?.index;
@@ -34,7 +35,7 @@ export function* base64Runs(text: string): Generator<Range> {
       if (last > 0 && last <= width) end = NEXT_LINE.lastIndex;
     }
     if (text[end] === '=') end += text[end + 1] === '=' ? 2 : 1;
-    yield { start, end };
+    if (width > HEAD_CHARS || !OTHER_WORD.test(text.slice(start, end))) yield { start, end };
   }
 }
 

@@ -12,6 +12,9 @@ export interface Edit extends Range {
   readonly text?: string;
 }
 
+/** Yields each text to search and is given its ranges, so that one reader serves with pauses and without. */
+export type Scan<T = readonly Edit[]> = Generator<[text: string, field?: string], T, readonly Range[]>;
+
 /** Edits of the decoded form of `written`, as edits of that itself. */
 export function asWritten(edits: readonly Edit[], written: string, escapes: RegExp): readonly Edit[] {
   if (edits.length === 0) return edits;

@@ -1,9 +1,8 @@
 // Finds a private key that JSON holds line by line, as a notebook, a diff or a search's hits do.
-import { addAt, asWritten, type Edit, type Range } from './edits.js';
+import { addAt, asWritten, type Edit, type Range, type Scan } from './edits.js';
 import { decode, IN_JSON, TextBuilder } from './escapes.js';
 import { afterSpace, endOfValue } from './json-spans.js';
 import { ANY_MARKER } from './rules/private-key.js';
-import type { Scan } from './text.js';
 
 export const LONGEST_LINE = 256;
 /** Such a value is read as JSON by itself. */

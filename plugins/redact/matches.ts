@@ -6,7 +6,7 @@ import type { RangeFinder } from './text.js';
 
 /** The marker, an error's reference to the log, an approval's id, and where `read_result` says to go on. */
 const OWN_WORDS =
-  /\[redacted\]|%5Bredacted%5D|log has it under reference [\da-f-]{36}|(?:needs approval \(|rejected )request [\da-f]{20}\b|(?:Go on with|JSON start at) offset \d{1,9}\./g;
+  /\[redacted\]|%5Bredacted%5D|log has it under reference [\da-f-]{36}|(?:approval \((?:request )?|rejected request )[\da-f]{20}\b|(?:Go on with|JSON start at) offset \d{1,9}\./g;
 const AFTER_ACCOUNT = /(?:\/connect\?plugin=[\w.%+-]{1,200}(?:&paste=1)?&for=[\w-]{1,64})?/y;
 /** A word that a cut has ended, or groups such as a card's. */
 const CUT_WORD = /[\w@.+/=%~-]/;

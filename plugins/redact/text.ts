@@ -1,7 +1,7 @@
 // Redacts one text. JSON and Base64 in it are decoded, so that they hide nothing and stay valid.
 import { setImmediate } from 'node:timers/promises';
 import { base64Runs, textIn } from './base64.js';
-import { addAt, apply, asWritten, betweenEscapes, type Edit, merge, type Range } from './edits.js';
+import { addAt, apply, asWritten, betweenEscapes, type Edit, merge, type Range, type Scan } from './edits.js';
 import { decode, IN_JSON, IN_PROSE } from './escapes.js';
 import { afterSpace, endOfValue, jsonSpans } from './json-spans.js';
 import { inKeyLines, isKeyMarker } from './key-lines.js';
@@ -13,9 +13,6 @@ export interface RangeFinder {
   find(text: string, field?: string): readonly Range[];
   findAsync(text: string, field?: string): Promise<readonly Range[]>;
 }
-
-/** Yields each text to search and is given its ranges, so that one reader serves with pauses and without. */
-export type Scan<T = readonly Edit[]> = Generator<[text: string, field?: string], T, readonly Range[]>;
 
 /** A longer text is worth pausing in. */
 export const LONG_TEXT: number = 64 * 1024;

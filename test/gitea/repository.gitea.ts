@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ajv } from '../plugins/openapi/support.js';
-import { connectFirst, serveArgs } from '../support/clients.js';
+import { connectFirst, serveArgs, textOf } from '../support/clients.js';
 import { startGitea } from './server.js';
 
 /** One pixel. */
@@ -14,9 +14,9 @@ beforeAll(async () => {
 afterAll(() => gitea?.stop());
 
 /** The SDK's client, on stdio to the command line. The base URL comes from Gitea's own document. */
-function connect() {
+function connect(redact: string[] = []) {
   const entry = { spec: `${gitea.url}/swagger.v1.json`, headers: { Authorization: `token ${gitea.token}` } };
-  return connectFirst(serveArgs({ plugins: [], apis: { gitea: { ...entry, required: true } } }));
+  return connectFirst(serveArgs({ plugins: [], redact, apis: { gitea: { ...entry, required: true } } }));
 }
 
 test('each of its operations is a tool with a valid schema and its path parameters', async () => {
@@ -104,4 +104,16 @@ test('a repository gets a file, an issue and an image, and is deleted', async ()
     text: expect.stringContaining('204'),
   });
   expect(await call('repo_get', repo)).toMatchObject({ isError: true, text: expect.stringContaining('404') });
+});
+
+test('a key in a file is redacted within its Base64, which cannot be written back', async () => {
+  const client = await connect(['secrets']);
+  const call = async (name: string, args: object) =>
+    textOf(await client.callTool({ name: `gitea_${name}`, arguments: { ...args } }));
+  await call('create_current_user_repo', { body: { name: 'keys', auto_init: true } });
+  const file = { owner: gitea.user, repo: 'keys', filepath: '.env' };
+  await call('repo_create_file', { ...file, body: { content: btoa(`A=1\nB=ghp_${'aB3d'.repeat(9)}\n`) } });
+  const { content, sha } = JSON.parse(await call('repo_get_contents', file));
+  expect(atob(content)).toBe('A=1\nB=[redacted]\n');
+  expect(await call('repo_update_file', { ...file, body: { content, sha } })).toContain('was not run');
 });

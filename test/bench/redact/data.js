@@ -92,3 +92,18 @@ export const HOSTILE = [
   [{ name: 'rereading', pattern: 'a.*z|a' }, '`a` repeated', repeated('a')],
   [{ name: 'many states', pattern: '[ab]{30}a' }, 'random `a` and `b`', random('ab')],
 ];
+
+const rows = (size) =>
+  Array.from({ length: size / 475 }, (_, seed) => ({ ...apiRecord(seed), author: `u${seed}@example.com` }));
+
+/** How to make each result of the benchmark of whole calls, at about a given size. */
+export const RESULTS = {
+  'JSON rows, each with an address': (size) => JSON.stringify(rows(size)),
+  'The same as structured content': (size) => ({ rows: rows(size) }),
+  'The same as a file in Base64': (size) =>
+    JSON.stringify({ content: btoa(JSON.stringify(rows(size * 0.75))) }),
+  Prose: repeated(`${apiRecord(0).body}\n`),
+  'Addresses alone': repeated('a.b@example.com '),
+  'Short Base64 words': repeated(`${btoa('some text')} `),
+  'URL escapes nested 11 deep': repeated(`%${'25'.repeat(10)}41 `),
+};

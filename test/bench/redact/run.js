@@ -1,8 +1,13 @@
-// What the redaction rules match in ordinary data, and how fast. docs/redaction-rules.md has the figures.
+// What the redaction rules match in ordinary data, and how fast. docs/redaction-rules.md and redaction.md have the figures.
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { compileRules } from '../../../plugins/redact/rules/index.ts';
 import { count, figure, megabytes, table, times } from '../report/markdown.js';
-import { apiRecord, filesIn, generated, HOSTILE } from './data.js';
+import { apiRecord, filesIn, generated, HOSTILE, RESULTS } from './data.js';
 
 const BUILT_IN = ['secrets', 'email', 'card', 'iban'];
 const PATTERN = { name: 'employee-id', pattern: 'E-[0-9]{6}' };
@@ -10,7 +15,11 @@ const LARGE = 30e6;
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
-  options: { matches: { type: 'boolean' }, only: { type: 'string' } },
+  options: {
+    matches: { type: 'boolean' },
+    only: { type: 'string' },
+    'at-once': { type: 'string', default: '1' },
+  },
 });
 const label = (rule) => (rule.pattern ? `\`${rule.pattern}\`` : [rule].flat().join(', '));
 
@@ -77,5 +86,50 @@ async function growth() {
   return table('Hostile text', ['Rule', 'Text', '0.5 MB, ms', '2 MB, ms', 'Growth'], rows);
 }
 
-for (const part of [matches, speed, growth])
+/** In a new host with a heap of 1 GB, which keeps the result and sends its start. */
+async function costOf(name, redact) {
+  const folder = mkdtempSync(join(tmpdir(), 'flowforge-bench-'));
+  const config = join(folder, 'config.json');
+  const plugins = [join(import.meta.dirname, 'plugin.js')];
+  const quiet = { preset: 'essential', lock: 'off', store: ':memory:', log: { level: 'silent' } };
+  writeFileSync(
+    config,
+    JSON.stringify({ ...quiet, plugins, redact, results: true, limits: { callMs: 600_000 } }),
+  );
+  const args = ['--max-old-space-size=1024', 'dist/core/cli/main.js', 'serve', '--config', config];
+  const client = new Client({ name: 'bench', version: '1' });
+  const call = async (tool, given) => {
+    const { content, isError } = await client.callTool(
+      { name: tool, arguments: given },
+      { timeout: 600_000 },
+    );
+    if (isError) throw new Error(content[0].text);
+    return content[0]?.text;
+  };
+  try {
+    await client.connect(new StdioClientTransport({ command: process.execPath, args }));
+    await call('prepare', { name });
+    await Promise.all(Array.from({ length: flags['at-once'] }, () => call('give')));
+    const { cpu, wait, peak } = JSON.parse(await call('cost'));
+    return [figure(cpu), figure(wait), megabytes(peak)];
+  } catch (error) {
+    return [error.message];
+  } finally {
+    await client.close();
+    rmSync(folder, { recursive: true });
+  }
+}
+
+async function calls() {
+  const names = Object.keys(RESULTS);
+  const rows = [['JSON rows, without `redact`', ...(await costOf(names[0], []))]];
+  for (const name of names) rows.push([name, ...(await costOf(name, BUILT_IN))]);
+  return table(
+    'Whole calls',
+    ['A 30 MB result', 'CPU, s', 'Longest wait of other calls, s', 'Peak memory, MB'],
+    rows,
+  );
+}
+
+for (const part of [matches, speed, growth, calls])
   if ((flags.only ?? part.name) === part.name) console.log(await part());

@@ -91,6 +91,7 @@ test('a wrong rule stops startup, and says where it is written', async () => {
   await expect(wrong(['emial'])).rejects.toThrow(/ plugins\.crm\.redact\.0: .*Did you mean "email"/);
   const apis = { shop: { spec: 'shop.yaml', redact: ['email', { name: 'id', pattern: '(' }] } };
   await expect(testHost({ apis })).rejects.toThrow(/ apis\.shop\.redact\.1\.pattern: .*RE2/);
+  await expect(testHost({ redact: true as never })).rejects.toThrow('Give a list, such as [secrets]');
   await expect(wrong(true)).rejects.toThrow(/redact.*false/);
 });
 

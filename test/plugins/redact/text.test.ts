@@ -209,7 +209,8 @@ test('the marker is found in Base64 at every offset, also across a wrapped line'
   const encoded = (text: string) => Buffer.from(text).toString('base64').replace(/.{60}/g, '$&\r\n');
   for (let offset = 30; offset < 50; offset++) {
     expect(carriesMarker({ content: encoded(`${'x'.repeat(offset)}[redacted]\n`) })).toBe(true);
-    expect(carriesMarker([base64(`${'x'.repeat(offset)}[redacted]`, 'utf16le')])).toBe(true);
+    expect(carriesMarker([base64(`\ufeff${'x'.repeat(offset)}[redacted]`, 'utf16le')])).toBe(true);
+    expect(carriesMarker([encoded(`key: ${base64(`${'x'.repeat(offset)}[redacted]`)}`)])).toBe(true);
     expect(carriesMarker({ content: encoded(`${'x'.repeat(offset)}redacted\n`) })).toBe(false);
   }
 });
