@@ -6,7 +6,12 @@ const LONGEST_NAME = 128;
 
 /** The valid name nearest to a wrong one. */
 export function nearest(wrong: string, valid: readonly string[]): string | undefined {
-  return valid.length > 0 ? closest(wrong.slice(0, LONGEST_NAME), valid) : undefined;
+  const name = wrong.slice(0, LONGEST_NAME);
+  // Two swapped letters count as two edits, so "onwer" would be as near to "order" as to "owner".
+  const letters = (text: string) => [...text].sort().join();
+  const isSwap = (one: string) =>
+    one.length === name.length && distance(one, name) === 2 && letters(one) === letters(name);
+  return valid.length > 0 ? closest(name, [...valid.filter(isSwap), ...valid]) : undefined;
 }
 
 /** A sentence to append if `wrong` looks like a typo of a valid name; otherwise nothing. */

@@ -12,7 +12,7 @@ import {
   Setup,
 } from 'flowforge-mcp';
 import type { Condition } from './condition/index.js';
-import { parametersAt } from './parameters.js';
+import { isOptional, parametersAt } from './parameters.js';
 import { Policies, type Policy } from './policies.js';
 import { isRedirect, namedRedirects, REDIRECTS } from './redirects.js';
 
@@ -38,7 +38,9 @@ export class CheckPolicies {
     const { all } = this.policies;
     return [
       ...namedRedirects(all, request.tools.filter(isRedirect)),
-      ...all.flatMap((policy) => [...checkArguments(policy, request), ...checkNamesakes(policy, request)]),
+      ...all.flatMap((policy) =>
+        [checkArguments, checkOptional, checkNamesakes].flatMap((check) => check(policy, request)),
+      ),
     ];
   }
 }
@@ -77,8 +79,29 @@ function checkArguments(policy: Policy, request: CheckRequest): Finding[] {
       ...about,
       severity: 'warn',
       message: `${reads}, which some of its tools lack. ${lists.join(' ')}`,
-      fix: 'Give those tools a policy of their own, and take them out of this one with "!name" in its `tools`.',
+      fix: 'Narrow its `tools` with globs or "!glob", and deny the others or give them a policy of their own.',
     };
+  });
+}
+
+/** A search with an optional `owner` searches every owner's data without one. */
+function checkOptional({ name, condition, covers }: Policy, { tools }: CheckRequest): Finding[] {
+  const paths = condition?.arguments.paths ?? [];
+  const isBelow = (path: readonly string[], above: readonly string[]) =>
+    above.every((step, index) => path[index] === step);
+  // `filter.state` stands for `filter` too.
+  const leaves = paths.filter((path) => !paths.some((other) => other !== path && isBelow(other, path)));
+  return leaves.flatMap((path): Finding | [] => {
+    // The listing lacks what the operator has fixed.
+    const slips = (tool: CheckedTool) =>
+      isOptional(tool.listing.inputSchema ?? {}, path) &&
+      condition?.foresee(tool, (one) => isBelow(one, path)) === false;
+    const names = tools.filter((tool) => covers(tool) && slips(tool)).map(({ listing }) => listing.name);
+    if (names.length === 0) return [];
+    const param = path.join('.');
+    const message = `The policy "${name}" reads the argument "${param}", which is optional. These slip past it when a call leaves that out: ${clipList(names, LIST_LENGTH)}.`;
+    const fix = `Say what a missing one means, as with args.?${path.join('.?')}.orValue(…) in place of has().`;
+    return { rule: 'policy', severity: 'warn', kind: 'tool', tool: name, param, message, fix };
   });
 }
 

@@ -1,5 +1,5 @@
 // The options of the config keys `policies` and `approvals`.
-import { z } from 'flowforge-mcp';
+import { scopesSchema, z } from 'flowforge-mcp';
 import { type ApprovalOptions, approvalsSchema } from './approvals/options.js';
 
 export type Action = 'deny' | 'confirm' | 'approve';
@@ -11,7 +11,7 @@ export interface PolicyOptions {
   readonly when?: string;
   readonly action: Action;
   readonly mode: 'enforce' | 'warn';
-  /** The scope that an approver needs. */
+  /** The scope, or `anyOf`, that an approver needs. */
   readonly by?: string;
   readonly message?: string;
 }
@@ -30,6 +30,15 @@ const whenSchema = z
     await compileCondition(source).catch(({ message }: Error) => ctx.addIssue({ code: 'custom', message }));
   });
 
+/** One scope or `{ anyOf }`, in the form that `holdsScopes` takes. */
+const approverSchema = z
+  .preprocess((by) => (typeof by === 'string' ? [by] : by), scopesSchema)
+  .refine(
+    (scopes) => scopes.length === 1,
+    'Write one scope, or { anyOf: [a, b] }. For two approvers, write two policies',
+  )
+  .transform(([scope]) => scope as string);
+
 const policySchema = z
   .strictObject({
     name: text.max(100).optional(),
@@ -38,12 +47,12 @@ const policySchema = z
       .min(1, 'An empty list matches no tool. Leave it out to match all')
       .default(['*']),
     when: whenSchema.optional(),
-    action: z.enum(['deny', 'confirm', 'approve']),
+    action: z.enum(
+      ['deny', 'confirm', 'approve'],
+      'Write deny, confirm or approve. To only record, add `mode: warn`',
+    ),
     mode: z.enum(['enforce', 'warn']).default('enforce'),
-    by: z
-      .string()
-      .regex(/^[!#-[\]-~]+$/, 'A scope has no spaces or quotes')
-      .optional(),
+    by: approverSchema.optional(),
     message: text.optional(),
   })
   .refine(({ action, by }) => action !== 'approve' || by !== undefined, {

@@ -6,7 +6,9 @@ import { guard } from '../support/hooks.js';
 import { capturedLog, namesOf, source, tool } from '../support/test-host.js';
 import { anything, type Policies, policyHost, READ_ONLY, withOwner } from './support.js';
 
-const git = [withOwner('git_get'), tool('git_search', READ_ONLY), tool('git_rename_repo')];
+const owned = (name: string) =>
+  tool(name, { input: z.object({ owner: z.string().describe('The owner, e.g. acme.') }) });
+const git = [owned('git_get'), tool('git_search', READ_ONLY), tool('git_rename_repo')];
 
 async function check(policies: Policies, config: ConfigInput = {}) {
   const base = { plugins: [git], log: { level: 'silent' }, rules: { 'similar-tools': 'off' } };
@@ -59,6 +61,45 @@ describe('check', () => {
   ])('lists the tools that lack the argument of %s', async (when, outcome) => {
     expect(await check(deny({ when }))).toEqual([
       `warn: The policy "p" reads the argument "owner", which some of its tools lack. ${outcome}`,
+    ]);
+  });
+
+  test('lists the tools whose calls slip past by leaving an optional argument out', async () => {
+    const body = z
+      .object({ owner: z.string().describe('The owner, e.g. acme.') })
+      .describe('The fields to set.');
+    const input = z.object({
+      owner: z.string().default('a').describe('The owner, e.g. acme.'),
+      force: z.boolean().optional().describe('Whether to overwrite.'),
+      body: body.optional(),
+    });
+    const use = [owned('git_get'), withOwner('git_find'), withOwner('git_own'), tool('git_set', { input })];
+    const plugins = [{ use, overrides: { git_own: { fixed: { owner: 'a' } } } }];
+    const optional = async (when: string, tools = ['*']) =>
+      (await check(deny({ when, tools }), { plugins })).filter((finding) => finding.includes('optional'));
+    expect(await optional('has(args.owner) && args.owner != "a"')).toEqual([
+      'warn: The policy "p" reads the argument "owner", which is optional. These slip past it when a call leaves that out: git_find.',
+    ]);
+    expect(
+      await optional('has(args.body) && has(args.body.owner) && args.body.owner != "a"', ['git_set']),
+    ).toEqual([expect.stringMatching(/"body.owner", which is optional.*: git_set\.$/)]);
+    for (const when of [
+      'args.?owner.orValue("") != "a"',
+      'args.owner != "a"',
+      'has(args.force) && args.force',
+    ])
+      expect(await optional(when)).toEqual([]);
+  });
+
+  test('takes two swapped letters for the likeliest typo', async () => {
+    const plugins = [
+      [
+        tool('git_sort', { input: z.object({ order: z.string().describe('The order, e.g. name.') }) }),
+        owned('git_get'),
+      ],
+    ];
+    expect(await check(deny({ when: 'has(args.onwer)' }), { plugins })).toEqual([
+      expect.stringMatching(/Did you mean "owner"/),
     ]);
   });
 
@@ -158,7 +199,7 @@ describe('while serving', () => {
       ],
     });
     expect(await namesOf(host)).toEqual(['git_search', 'keep']);
-    expect((await host.call('fetch')).text).toContain('denies this call');
+    expect((await host.call('fetch', { owner: 'a' })).text).toContain('denies this call');
   });
 
   test('operations of an API that came to one name are withheld', async () => {

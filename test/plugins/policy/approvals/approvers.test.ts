@@ -32,6 +32,14 @@ test('each distinct scope needs an approver', async () => {
   expect((await host.call('drop')).text).toBe('dropped 1');
 });
 
+test('either scope of an anyOf may approve', async () => {
+  const policies = [{ ...DELETES, by: { anyOf: ['security', 'lead'] } }];
+  const { host, ask, approve } = await approvalHost({ policies });
+  const id = await ask();
+  expect([await approve(id, host), await approve(id)]).toEqual([404, 200]);
+  expect((await host.call('drop')).text).toBe('dropped 1');
+});
+
 test('the routes work under unscoped: deny, and never without authentication', async () => {
   const { url, pending } = await httpHost({ unscoped: 'deny' });
   expect(await pending()).toEqual([]);
