@@ -92,7 +92,10 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
     const parts = [...profilesText(about), ...plugins.map((one) => toText(one, cost))];
     output.write([...parts, totalText(total, unlisted)].join('\n'));
   }
-  if (caller && plugins.length === 0) console.error('This caller may use nothing.');
+  const toEnter = endpoints.get(profile)?.scopes ?? [];
+  if (!hasScopes(caller, toEnter))
+    console.error(`This caller lacks the profile's scopes: ${toEnter.join(', ')}.`);
+  else if (caller && plugins.length === 0) console.error('This caller may use nothing.');
   else if (plugins.length === 0) console.error('There are no plugins. Add one with: flowforge-mcp new NAME');
   else if (!config.file && !flags.mount && !flags.openapi)
     console.error('No config was found, so this is the built-in plugin alone.');

@@ -69,7 +69,7 @@ describe('list', () => {
   test("a caller without the profile's scopes may use nothing there", async () => {
     const { stdout, stderr } = await command('list --profile reader --scopes notes:read');
 
-    expect([stdout, stderr]).toEqual(['', expect.stringContaining('This caller may use nothing.')]);
+    expect([stdout, stderr]).toEqual(['', expect.stringContaining("lacks the profile's scopes: staff")]);
     expect((await listed('--profile reader --scopes notes:read staff')).names).toEqual(['notes_list_notes']);
   });
 });

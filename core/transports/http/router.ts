@@ -136,7 +136,7 @@ export class Router {
     const metadata = isMetadata && guard && (await metadataOf(this.runtime, this.config.http, sender, guard));
     if (metadata) return Response.json(metadata);
     const found = this.routes.get(path) ?? this.find(sender, path);
-    if (!found) return this.notFound();
+    if (!found) return this.notFound(sender);
     if (found instanceof Failure) return found;
     if ('isPublic' in found && found.isPublic) return this.pluginRoute(found, sender);
     const route: Route = typeof found === 'function' ? found : () => this.pluginRoute(found, sender);
@@ -157,18 +157,19 @@ export class Router {
     if (route || named === undefined) return route;
     sender.profileInUrl = named;
     sender.profile ??= named;
-    return async () => (sender.profile === named ? this.mcp(sender) : this.notFound());
+    return async () => (sender.profile === named ? this.mcp(sender) : this.notFound(sender));
   }
 
   /** Why the sender may not enter its profile now. */
   private checkProfile(sender: HttpSender): Failure | undefined {
     const { current } = this.runtime;
     if (current.mayEnter(sender)) return undefined;
-    return this.challenge(sender, current.profiles.get(sender.profile)?.scopes) ?? this.notFound();
+    return this.challenge(sender, current.profiles.get(sender.profile)?.scopes) ?? this.notFound(sender);
   }
 
-  private notFound(): Failure {
-    return refuse(404, `Nothing is here. The MCP endpoint is ${this.config.http.path}.`);
+  private notFound({ profileInUrl }: HttpSender): Failure {
+    const problem = profileInUrl ? `There is no profile "${profileInUrl}" here` : 'Nothing is here';
+    return refuse(404, `${problem}. The MCP endpoint is ${this.config.http.path}.`);
   }
 
   /** Gives the sender its caller, or gives the refusal. */
