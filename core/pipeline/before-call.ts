@@ -50,6 +50,11 @@ async function runAll(run: Run, call: Call, hooks: readonly Guard[], offset = 0)
     let hold: Hold | undefined;
     if (mayHold)
       run.onHold = (given) => {
+        if (
+          typeof given?.message !== 'string' ||
+          (given.until !== undefined && typeof given.until !== 'function')
+        )
+          throw new TypeError('holdTask takes { message, ms?, until? }, where until is a function.');
         hold = given;
         throw new TaskRequested();
       };
@@ -94,7 +99,7 @@ async function runAll(run: Run, call: Call, hooks: readonly Guard[], offset = 0)
 
 /** A hold's message reaches the client as progress does: without secrets, and through the `notice` hooks. */
 function statusOf(run: Run, { owner }: Guard, { message }: Hold): string {
-  const masked = bothMasks(run.secrets, owner.secrets)?.mask(String(message)) ?? String(message);
+  const masked = bothMasks(run.secrets, owner.secrets)?.mask(message) ?? message;
   const notice = throughNoticeHooks(run, { type: 'progress', progress: { progress: 0, message: masked } });
   return String(notice?.progress.message ?? 'Waiting.');
 }

@@ -31,6 +31,12 @@ it('a beforeCall hook holds too, and the answers that its run did not reach are 
   expect(await client.textOf(id)).toBe('wait');
 });
 
+it.each(['Waiting', { message: 'Waiting', until: false }])('holdTask(%j) fails the task', async (hold) => {
+  const wrong = guard('beforeRun', (call: Call) => call.holdTask(hold as never));
+  const { client } = await open({ plugins: [holder().plugin, wrong] });
+  expect(await client.textOf(await client.start('echo', { text: 'go' }))).toContain('was not run: a hook');
+});
+
 it('a call that is no task, and a nested call within a task, get the refusal', async () => {
   const outer = composite('outer', (ctx, catalog) => catalog.call('echo', WAIT, ctx), { task: 'optional' });
   const { host, client } = await open({ plugins: [holder().plugin, [outer]] });

@@ -9,7 +9,7 @@ export class ListRoute {
   constructor(@inject(Approvals) private readonly approvals: Approvals) {}
 
   run(_request: Request, ctx: RouteContext): Promise<Response> {
-    return respond(() => this.approvals.list(ctx));
+    return respond(ctx, () => this.approvals.list(ctx));
   }
 }
 
@@ -20,7 +20,8 @@ export class DecideRoute {
   run(request: Request, ctx: RouteContext): Promise<Response> {
     const [, id = '', verb] =
       /\/approvals\/([^/]+)\/(approve|reject)\/?$/.exec(new URL(request.url).pathname) ?? [];
-    return respond(async () => {
+    ctx.audit({ approval: id || undefined });
+    return respond(ctx, async () => {
       if (verb === 'approve') return this.approvals.approve(ctx, id, ctx);
       if (verb === 'reject') return this.approvals.reject(ctx, id, ctx, await reasonIn(request));
       throw new ApprovalError(404, 'POST to /approvals/ID/approve or /approvals/ID/reject.');
@@ -36,12 +37,13 @@ async function reasonIn(request: Request): Promise<string | undefined> {
   }
 }
 
-async function respond(work: () => Promise<unknown>): Promise<Response> {
+async function respond(ctx: RouteContext, work: () => Promise<unknown>): Promise<Response> {
   const headers = { 'content-type': 'application/json', 'cache-control': 'no-store' };
   try {
     return new Response(stringifyJson(await work()), { headers });
   } catch (error) {
     if (!(error instanceof ApprovalError)) throw error;
+    ctx.audit({ refusal: error.message });
     return Response.json({ error: error.message }, { status: error.status, headers });
   }
 }

@@ -101,14 +101,11 @@ export class Approvals {
     return this.decide(approver, id, ctx, (row) => {
       const met = scopesMet(approver, row);
       const needs = listIn(row.needs).filter((scope) => !met.includes(scope));
-      return {
-        needs: JSON.stringify(needs),
-        deciders: JSON.stringify([...listIn(row.deciders), nameOf(approver)]),
-        ...(needs.length === 0 && {
-          state: 'approved',
-          expires_at: Date.now() + this.options.approvals.approvedMs,
-        }),
-      };
+      const deciders = JSON.stringify([...listIn(row.deciders), nameOf(approver)]);
+      // The last scopes stay, so that another approver who has them is told what became of the request.
+      return needs.length > 0
+        ? { deciders, needs: JSON.stringify(needs) }
+        : { deciders, state: 'approved', expires_at: Date.now() + this.options.approvals.approvedMs };
     });
   }
 
@@ -147,7 +144,12 @@ export class Approvals {
     });
     // They expire anyway, and the decision stands.
     if (state !== 'pending') await this.store.encrypted.delete(detailsKey(id)).catch(() => {});
-    return { id, state, by: listIn(needs), expiresAt: new Date(expires_at).toISOString() };
+    return {
+      id,
+      state,
+      by: state === 'approved' ? [] : listIn(needs),
+      expiresAt: new Date(expires_at).toISOString(),
+    };
   }
 }
 

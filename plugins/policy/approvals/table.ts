@@ -8,7 +8,7 @@ export type Row = {
   /** Empty without authentication. */
   caller: string;
   state: 'pending' | 'approved' | 'rejected' | 'used';
-  /** A JSON list of the scopes that no approver has had yet. */
+  /** A JSON list of the scopes that no approver has had yet, or else that the last one had. */
   needs: string;
   /** A JSON list of those who have approved, or of the one who rejected. */
   deciders: string;

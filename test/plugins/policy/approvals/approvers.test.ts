@@ -19,6 +19,25 @@ test('people see and decide only what their scope allows, and never their own', 
   expect([await approve(own), await approve(theirs), await approve(theirs)]).toEqual([403, 200, 409]);
 });
 
+test('a second approver is told that a request was approved', async () => {
+  const { host, ask, approve } = await approvalHost();
+  const id = await ask();
+  expect([await approve(id), await approve(id, await host.as({ sub: 'other', scopes: ['lead'] }))]).toEqual([
+    200, 409,
+  ]);
+});
+
+test('the audit names a request that someone tried to approve, and why they could not', async () => {
+  const { lead, approve, lines } = await approvalHost();
+  const id = idOf(await lead.call('drop'));
+  await approve(id);
+  expect(lines.at(-1)).toMatchObject({
+    caller: 'lead',
+    approval: id,
+    refusal: expect.stringContaining('their own request'),
+  });
+});
+
 test('each distinct scope needs an approver', async () => {
   const policies = [DELETES, { ...DELETES, name: 'again' }, { action: 'approve', by: 'security' }];
   const { host, ask, approve, pending } = await approvalHost({ policies });
