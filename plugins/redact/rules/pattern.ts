@@ -13,6 +13,11 @@ const NEEDS_BACKTRACKING = /^(?:\(\?<?[=!]|\(\?>|\\[1-9k]|[*+?}]\+$)/;
 
 /** Why a pattern cannot be used, if it cannot. */
 export function problemOf(pattern: string): string | undefined {
+  // These two are valid, and would silently match nothing.
+  if (pattern.includes('\b'))
+    return 'The pattern has a backspace, which is what \\b means in double quotes. Use single quotes in YAML, and \\\\b in JSON.';
+  if (/^\/.+\/[gimsu]{0,5}$/.test(pattern))
+    return 'Write the pattern without slashes around it, and (?i) before it to ignore case. For a real slash at its start, write [/].';
   try {
     const program = programOf(pattern);
     if (program.inst.length > MOST_INSTRUCTIONS)

@@ -64,6 +64,8 @@ test.each([
   ['hunter2', 'There is no such rule.'],
   [{ name: 'p' }, 'This is not a rule. Use secrets'],
   ['phone', 'Use secrets, email, card, iban or { name, pattern }.'],
+  [{ name: 'p', pattern: '\bE-[0-9]{6}' }, 'Use single quotes'],
+  [{ name: 'p', pattern: '/E-[0-9]{6}/i' }, 'without slashes'],
   [{ name: 'p', pattern: '[a' }, 'not valid RE2 syntax: missing closing ]'],
   [{ name: 'p', pattern: 'a(?=b)' }, 'needs backtracking'],
   [{ name: 'p', pattern: '(?<!a)b' }, 'needs backtracking'],
