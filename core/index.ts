@@ -103,7 +103,6 @@ export type {
 export { clip } from './model/json.js';
 export type { Hold } from './model/outcome.js';
 export {
-  callerNames,
   isSamePerson,
   normalizeCaller,
   ownerChains,

@@ -13,13 +13,10 @@ export function normalizeCaller(given: string): string {
   return name.includes('@') ? name.toLowerCase() : name;
 }
 
-/** Its id, its `sub` or key's name, and its email. Never its username: a person may change theirs, and another take it. */
-export function callerNames({ callerId, tokenInfo }: CallerInfo): string[] {
-  return [callerId, tokenInfo?.sub, tokenInfo?.email].flatMap((name) => (name ? normalizeCaller(name) : []));
-}
-
-export function personOf(caller: CallerInfo): Person {
-  return [...new Set([...callerNames(caller), ...(caller.tokenInfo?.owners ?? []).map(normalizeCaller)])];
+/** Its id, its `sub` or key's name, its email and its owners. Never its username: a person may change theirs, and another take it. */
+export function personOf({ callerId, tokenInfo }: CallerInfo): Person {
+  const names = [callerId, tokenInfo?.sub, tokenInfo?.email, ...(tokenInfo?.owners ?? [])];
+  return [...new Set(names.flatMap((name) => (name ? normalizeCaller(name) : [])))];
 }
 
 /** True if they are one caller, one owns the other, or they have an owner in common. */

@@ -1,5 +1,5 @@
 // The blocks that a running host knows.
-import { type CallerInfo, callerNames, type Logger, type Store } from 'flowforge-mcp';
+import { type CallerInfo, type Logger, personOf, type Store } from 'flowforge-mcp';
 import { Watcher } from '../operator/watcher.js';
 import { type BlockRow, blockTables, type Schema, selectBlocks } from './table.js';
 
@@ -28,7 +28,7 @@ export class BlockList {
   }
 
   has(caller: CallerInfo): boolean {
-    return callerNames(caller).some((name) => this.known.get(name)?.state === 'blocked');
+    return personOf(caller).some((name) => this.known.get(name)?.state === 'blocked');
   }
 
   /** Only a later `unblock` ends a block, so that neither a new store nor an old backup does. */

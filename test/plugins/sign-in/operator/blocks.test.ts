@@ -43,6 +43,18 @@ test("block refuses a key's name, a sub or an email in any letter case, whatever
   expect((await cli('block', ' ')).status).toBe(2);
 });
 
+test("a block of a person refuses the keys that they own, and a key's block spares its owner", async () => {
+  const { serve, cli, addKey } = operator();
+  const credentials = [
+    await addKey('laptop', '--owner', 'leaver@example.com'),
+    await addKey('lost', '--owner', 'stayer@example.com'),
+    await tokenWith({ email: 'stayer@example.com' }),
+  ];
+  for (const caller of ['Leaver@example.com', 'lost']) await cli('block', caller);
+  const { status } = await serve();
+  expect(await Promise.all(credentials.map(status))).toEqual([403, 403, 200]);
+});
+
 test('block takes ISSUER#SUB, never a username, and says what it matches', async () => {
   const { serve, cli } = operator({ auth: JWT });
   const issuers = ['https://a.example.com', 'https://b.example.com/', 'https://c.example.com'];
