@@ -1,6 +1,6 @@
 // Sends a request and follows its safe redirects, adding credentials only for their own origin.
 import { unescape as percentDecode } from 'node:querystring';
-import { type CookieJar, type HttpResponse, sendRequest } from 'flowforge-mcp';
+import { type CookieJar, type HttpResponse, NetworkError, sendRequest } from 'flowforge-mcp';
 import { cookieName, cookiesIn, webUrl } from '../http.js';
 
 const MAX_REDIRECTS = 5;
@@ -54,7 +54,7 @@ export function send(
     if (!next || !mayVisit(next.url)) return { response, url: request.url };
     response.discard();
     const following = visit(next, isTrusted, redirects + 1);
-    if (next.method === request.method) return following;
+    if (next.method === request.method) return following.catch(rethrowAsSent);
     // A failure to read the result must not look like a failed write, which the model would repeat.
     const result = await following.catch(() => signal.throwIfAborted());
     if (result?.response.ok) return { ...result, writeResponse: response };
@@ -62,6 +62,11 @@ export function send(
     return { response, url: request.url, writeResponse: response };
   };
   return visit(first, true, 0);
+}
+
+/** The server that redirected has had the request, even if the next one was not reached. */
+function rethrowAsSent(error: unknown): never {
+  throw error instanceof NetworkError ? new NetworkError(error.code, error.message) : error;
 }
 
 function withCredentials(request: OutgoingRequest, { headers, query }: RequestCredentials): OutgoingRequest {

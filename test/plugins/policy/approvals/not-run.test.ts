@@ -11,6 +11,12 @@ import { approvalHost, httpHost, idOf, skip } from './support.js';
 
 const refuse = () => Promise.reject(new ToolError('Frozen.'));
 
+function specOf(method: string): string {
+  const paths = { '/it': { [method]: { operationId: 'it', responses: { 200: { description: 'Done.' } } } } };
+  const spec = { openapi: '3.1.0', info: { title: 'Drop', version: '1' }, paths };
+  return join(project({ 'api.json': JSON.stringify(spec) }), 'api.json');
+}
+
 test('a call that middleware refuses keeps its approval, until that would have expired', async () => {
   let isFrozen = true;
   const freeze: Middleware = (_, next) => (isFrozen ? refuse() : next());
@@ -60,11 +66,6 @@ test.each(['mounted server', 'API'])(
     onTestFinished(async () => void (await Promise.all([fake.stop(), api.stop()])));
     const server = kind === 'API' ? api : fake;
     const headers = { 'x-token': user('TOKEN') };
-    const spec = {
-      openapi: '3.1.0',
-      info: { title: 'Drop', version: '1' },
-      paths: { '/it': { post: { operationId: 'it', responses: { 200: { description: 'Done.' } } } } },
-    };
     const { call, decide } = await httpHost({
       storeKey: 'k'.repeat(32),
       plugins: [guard('credential', () => token || refuse())],
@@ -72,7 +73,7 @@ test.each(['mounted server', 'API'])(
         ? {
             apis: {
               drop: {
-                spec: join(project({ 'api.json': JSON.stringify(spec) }), 'api.json'),
+                spec: specOf('post'),
                 baseUrl: api.url,
                 headers,
               },
@@ -91,3 +92,14 @@ test.each(['mounted server', 'API'])(
     for (const _ of [1, 2]) expect(textOf(await call('drop_it'))).toContain('the connection was refused');
   },
 );
+
+test('an approval stays used if the API has answered with a redirect that leads nowhere', async () => {
+  const gone = await serve((_, response) => response.end());
+  const api = await serve((_, response) => response.writeHead(302, { location: gone.url }).end());
+  await gone.stop();
+  onTestFinished(async () => void (await api.stop()));
+  const { call, decide } = await httpHost({ apis: { drop: { spec: specOf('get'), baseUrl: api.url } } });
+  await decide(idOf(await call('drop_it')));
+  expect(textOf(await call('drop_it'))).toContain('the connection was refused');
+  expect(textOf(await call('drop_it'))).toContain('needs approval');
+});
