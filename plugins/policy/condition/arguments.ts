@@ -17,8 +17,10 @@ export class ArgumentReader {
   private readonly whole: readonly Path[];
   /** By their loose spelling. */
   private readonly innerFields = new Map<string, string[]>();
+  private readonly hasComputedKeys: boolean;
 
-  constructor({ reads, innerFields }: Syntax) {
+  constructor({ reads, innerFields, hasComputedKeys }: Syntax) {
+    this.hasComputedKeys = hasComputedKeys;
     this.paths = argumentPathsIn(reads);
     const whole = reads.flatMap(({ path }) => (path[0] === 'args' ? [path.slice(1)] : []));
     this.whole =
@@ -49,7 +51,8 @@ export class ArgumentReader {
     for (const key of Object.keys(value)) {
       const fields = this.innerFields.get(loose(key));
       if (fields && !fields.includes(key)) refuseUndeclared(key, path, schema, `the field ${fields[0]}`);
-      if (typeof value[key] === 'object') this.checkInner(value[key], [...path, key], schema);
+      // What the condition cannot reach is the caller's own data, such as `env.PATH` beside `path`.
+      if (fields || this.hasComputedKeys) this.checkInner(value[key], [...path, key], schema);
     }
   }
 }

@@ -19,13 +19,15 @@ export interface Syntax {
   readonly reads: Read[];
   /** The fields that it names where no path leads, as in the items of a list. */
   readonly innerFields: Set<string>;
+  /** Whether it may read a field that it does not name, as in `files[name]`. */
+  hasComputedKeys: boolean;
   readonly calls: CallNode[];
   /** How deep its loops nest. */
   depth: number;
 }
 
 export function readSyntax(ast: ASTNode): Syntax {
-  const syntax: Syntax = { reads: [], innerFields: new Set(), calls: [], depth: 0 };
+  const syntax: Syntax = { reads: [], innerFields: new Set(), hasComputedKeys: false, calls: [], depth: 0 };
   const visit = (node: ASTNode, locals: readonly string[], depth: number): void => {
     syntax.depth = Math.max(syntax.depth, depth);
     const path = pathOf(node) ?? testedPath(node);
@@ -35,6 +37,7 @@ export function readSyntax(ast: ASTNode): Syntax {
     }
     const field = node.op === 'in' ? textOf(node.args[0]) : fieldOf(node);
     if (field !== undefined) syntax.innerFields.add(field);
+    if ((node.op === '[]' || node.op === '[?]') && node.args[1].op !== 'value') syntax.hasComputedKeys = true;
     if (node.op === 'call' || node.op === 'rcall') syntax.calls.push(node);
     const isLoop = node.op === 'rcall' && LOOPS.includes(node.args[0]);
     if (node.op === 'rcall' && (isLoop || node.args[0] === 'bind')) {
