@@ -12,6 +12,7 @@ import {
   Setup,
 } from 'flowforge-mcp';
 import type { Condition } from './condition/index.js';
+import { alwaysDenies } from './listing.js';
 import { isOptional, parametersAt } from './parameters.js';
 import { Policies, type Policy } from './policies.js';
 import { isRedirect, namedRedirects, REDIRECTS } from './redirects.js';
@@ -36,16 +37,21 @@ export class CheckPolicies {
 
   run(request: CheckRequest): Finding[] {
     const { all } = this.policies;
+    const denials = all.filter(alwaysDenies);
+    // No call of the others can slip past anything.
+    const usable = request.tools.filter((tool) => !denials.some(({ covers }) => covers(tool)));
     return [
       ...namedRedirects(all, request.tools.filter(isRedirect)),
-      ...all.flatMap((policy) =>
-        [checkArguments, checkOptional, checkNamesakes].flatMap((check) => check(policy, request)),
-      ),
+      ...all.flatMap((policy) => [
+        ...checkArguments(policy, request, usable),
+        ...checkOptional(policy, usable),
+        ...checkNamesakes(policy, usable),
+      ]),
     ];
   }
 }
 
-function checkArguments(policy: Policy, request: CheckRequest): Finding[] {
+function checkArguments(policy: Policy, request: CheckRequest, usable: readonly CheckedTool[]): Finding[] {
   const { name, condition, covers, tools: globs } = policy;
   const tools = request.tools.filter(covers);
   if (!condition || tools.length === 0) return [];
@@ -70,10 +76,11 @@ function checkArguments(policy: Policy, request: CheckRequest): Finding[] {
       return { ...about, severity: 'error', message, fix: 'Correct the argument in `when`, or the `tools`.' };
     }
     const outcomes = new Map<string, string[]>();
-    for (const tool of lacking) {
+    for (const tool of lacking.filter((one) => usable.includes(one))) {
       const outcome = outcomeOf(policy, condition, tool, (one) => lacks(tool, one));
       outcomes.set(outcome, [...(outcomes.get(outcome) ?? []), tool.listing.name]);
     }
+    if (outcomes.size === 0) return [];
     const lists = [...outcomes].map(([outcome, names]) => `${outcome}: ${clipList(names, LIST_LENGTH)}.`);
     return {
       ...about,
@@ -85,7 +92,7 @@ function checkArguments(policy: Policy, request: CheckRequest): Finding[] {
 }
 
 /** A search with an optional `owner` searches every owner's data without one. */
-function checkOptional({ name, condition, covers }: Policy, { tools }: CheckRequest): Finding[] {
+function checkOptional({ name, condition, covers }: Policy, tools: readonly CheckedTool[]): Finding[] {
   const paths = condition?.arguments.paths ?? [];
   const isBelow = (path: readonly string[], above: readonly string[]) =>
     above.every((step, index) => path[index] === step);
@@ -106,7 +113,7 @@ function checkOptional({ name, condition, covers }: Policy, { tools }: CheckRequ
 }
 
 /** An API may take one name in several places, which are separate arguments of its tool. */
-function checkNamesakes({ name, condition, covers }: Policy, { tools }: CheckRequest): Finding[] {
+function checkNamesakes({ name, condition, covers }: Policy, tools: readonly CheckedTool[]): Finding[] {
   const read = condition?.arguments.paths ?? [];
   const isRead = (dotted: string) => read.some((path) => path.join('.') === dotted);
   return read.flatMap(([param = '', ...below]): Finding | [] => {

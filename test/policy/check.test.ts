@@ -64,6 +64,20 @@ describe('check', () => {
     ]);
   });
 
+  test('does not say that a tool slips past which another policy always denies', async () => {
+    const find = tool('git_find', {
+      input: z.object({ owner: z.string().optional().describe('E.g. acme.') }),
+    });
+    const policies = [
+      ...deny({ when: 'has(args.owner) && args.owner != "a"' }),
+      { tools: ['git_{find,rename_repo}'], action: 'deny' },
+      { tools: ['git_search'], action: 'deny', mode: 'warn' },
+    ];
+    expect(await check(policies, { plugins: [[...git, find]] })).toEqual([
+      'warn: The policy "p" reads the argument "owner", which some of its tools lack. These slip past it: git_search.',
+    ]);
+  });
+
   test('lists the tools whose calls slip past by leaving an optional argument out', async () => {
     const body = z
       .object({ owner: z.string().describe('The owner, e.g. acme.') })
