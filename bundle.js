@@ -29,7 +29,7 @@ const ENTRIES = [
 
 /** Not zod, tsyringe or reflect-metadata: a plugin that imports one of those must get the host's own copy. */
 const JOINED =
-  /^(@marcbachmann\/cel-js|@modelcontextprotocol\/server|@opentelemetry\/api|@secretlint\/[\w-]+|acorn|commander|diff|env-paths|fastest-levenshtein|ibantools|kysely|lru-cache|minisearch|pino|prom-client|quickjs-wasi|re2js|tough-cookie)(\/|$)/;
+  /^(@marcbachmann\/cel-js|@modelcontextprotocol\/server|@opentelemetry\/api|@secretlint\/[\w-]+|acorn|commander|diff|env-paths|fastest-levenshtein|ibantools|kysely|lru-cache|minisearch|pino|pino-pretty|prom-client|quickjs-wasi|re2js|tough-cookie)(\/|$)/;
 
 /** The SDK takes its default validator from this module of its own, which loads Ajv at once. */
 const SHIMS = '@modelcontextprotocol/server/_shims';
