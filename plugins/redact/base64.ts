@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 
 /** At least 8 bytes, in either alphabet. V8 needs stack for each character of `x{10,}`, but not of `x{10}x*`. */
 const RUN = /[A-Za-z\d/][\w+/-]{10}[\w+/-]*/g;
-const NEXT_LINE = /\r?\n[ \t]{0,32}([\w+/-]{1,128})(?=[=\r\n"'<]|$)/y;
+const NEXT_LINE = /\r?\n[ \t]{0,32}([\w+/-]{1,128})(?=={1,2}(?![\w+/=-])|[\r\n"'<]|$)/y;
 /** GitHub wraps at 60 characters, PEM at 64 and MIME at 76. */
 const SHORTEST_LINE = 60;
 /** Enough to tell most binary data, and to trust text that is not UTF-8. */
@@ -21,21 +21,30 @@ export interface EncodedText {
   encode(changed: string): string;
 }
 
-/** Each stretch that may be Base64, with all its lines. */
-export function* base64Runs(text: string): Generator<{ start: number; end: number }> {
+/** Each stretch that may be Base64, with all its lines, and its text if it holds any. */
+export function* base64Runs(text: string): Generator<{ start: number; end: number; encoded?: EncodedText }> {
   for (let end = 0; ; ) {
     RUN.lastIndex = end;
     const start = RUN.exec(text)?.index;
     if (start === undefined) return;
     end = RUN.lastIndex;
     const width = end - start;
+    let endOfFullLines = end;
     for (let last = width; last === width && width >= SHORTEST_LINE && width % 4 === 0; ) {
       NEXT_LINE.lastIndex = end;
       last = NEXT_LINE.exec(text)?.[1]?.length ?? 0;
+      // As in `PORT="80"`, where no padding can be.
+      if (last % 4 < 2 && text[NEXT_LINE.lastIndex] === '=') break;
       if (last > 0 && last <= width) end = NEXT_LINE.lastIndex;
+      if (last === width) endOfFullLines = end;
     }
+    const hasShortLine = end > endOfFullLines;
     if (text[end] === '=') end += text[end + 1] === '=' ? 2 : 1;
-    if (width > HEAD_CHARS || !OTHER_WORD.test(text.slice(start, end))) yield { start, end };
+    if (width <= HEAD_CHARS && OTHER_WORD.test(text.slice(start, end))) continue;
+    const encoded = textIn(text.slice(start, end));
+    // A short last line may be a word that only follows it.
+    if (encoded || !hasShortLine) yield { start, end, encoded };
+    else yield { start, end: endOfFullLines, encoded: textIn(text.slice(start, endOfFullLines)) };
   }
 }
 

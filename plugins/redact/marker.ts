@@ -1,5 +1,5 @@
 // What takes a match's place, and how to recognise it in a call's arguments.
-import { base64Runs, textIn } from './base64.js';
+import { base64Runs } from './base64.js';
 
 export const MARKER = '[redacted]';
 /** In a URI, which cannot have brackets. */
@@ -22,7 +22,7 @@ export function carriesMarker(args: object): boolean {
     else if (typeof value === 'string') {
       if (ANY_FORM.test(value)) return true;
       // It may be in Base64 twice, or in UTF-16.
-      for (const { start, end } of base64Runs(value)) values.add(textIn(value.slice(start, end))?.text);
+      for (const { encoded } of base64Runs(value)) values.add(encoded?.text);
     } else if (typeof value === 'object' && value !== null) {
       const members = Symbol.iterator in value ? (value as Iterable<unknown>) : Object.entries(value).flat();
       for (const member of members) values.add(member);

@@ -1,6 +1,6 @@
 // Redacts one text. JSON and Base64 in it are decoded, so that they hide nothing and stay valid.
 import { setImmediate } from 'node:timers/promises';
-import { base64Runs, textIn } from './base64.js';
+import { base64Runs } from './base64.js';
 import { addAt, apply, asWritten, betweenEscapes, type Edit, merge, type Range, type Scan } from './edits.js';
 import { decode, IN_JSON, IN_PROSE } from './escapes.js';
 import { afterSpace, endOfValue, jsonSpans } from './json-spans.js';
@@ -91,9 +91,8 @@ export class TextRedactor {
   private *withBase64(plain: readonly Edit[], text: string, level: number): Scan {
     const edits: Edit[] = [];
     let runs = 0;
-    for (const { start, end } of base64Runs(text)) {
+    for (const { start, end, encoded } of base64Runs(text)) {
       if (++runs % RUNS_BETWEEN_PAUSES === 0) yield [''];
-      const encoded = textIn(text.slice(start, end));
       const inner = encoded ? yield* this.editsIn(encoded.text, level + 1) : NONE;
       if (!encoded || !inner.some(isMatch)) continue;
       this.count += inner.filter(isMatch).length - 1;

@@ -105,6 +105,14 @@ test('wrapped Base64 is read across its lines, and is unwrapped only for a match
   }
 });
 
+test.each(['PORT=80', 'DEBUG=true', 'KEY=value', 'NAME="a"', 'Done'])(
+  'the line %s is no part of the Base64 before it',
+  (line) => {
+    const lines = (secret: string) => `A=${base64(`${'x '.repeat(16)}${secret}`)}\n${line}\n`;
+    expect(redact(lines('ada@example.info'))).toBe(lines('[redacted]'));
+  },
+);
+
 test('binary Base64 stays as it is, and a secret in Base64 goes whole', async () => {
   expect(redact(base64(`\0\x01 ${TOKEN}`))).toBe(base64(`\0\x01 ${TOKEN}`));
   const login = base64('a@example.com:hunter2');
