@@ -1,4 +1,5 @@
 // Redacts one result or notice by its call's rules, and counts the matches for the audit line.
+import { getHeapStatistics } from 'node:v8';
 import {
   Budget,
   type Call,
@@ -6,18 +7,25 @@ import {
   type CallResult,
   type Context,
   inject,
+  KeyedQueue,
   Service,
+  sizeOf,
+  ToolError,
 } from 'flowforge-mcp';
 import { Matches } from './matches.js';
 import { MessageRedactor } from './message.js';
 import { RuleSets } from './rule-sets.js';
 import { LONG_TEXT, TextRedactor } from './text.js';
 
-/** How the host ends what it cuts of an error, and of an API's headers. */
-const CUT_MARKS = { failed: '…', other: '… (cut)' };
+/** How the host ends what it cuts of an error, and of an API's headers or a script's log. */
+const CUT_MARKS = { failed: '…', other: '… (cut' };
 
-/** The characters of the results whose scans pause. Each holds several copies meanwhile, so any more are scanned in one go. */
-const pausing = new Budget(32 * 1024 * 1024);
+/** Scans that pause take turns, since each makes several copies of its text. */
+const turns = new KeyedQueue();
+/** A result of more characters has its own queue, so that a smaller one never waits for it. */
+const LARGE_CHARS = 1024 * 1024;
+/** The memory of the results in those queues. Results can arrive faster than they are scanned. */
+const queued = new Budget(getHeapStatistics().heap_size_limit * 0.65);
 
 /** Each method gives `undefined` if nothing matches. */
 @Service()
@@ -48,7 +56,7 @@ export class Redaction {
     if (long.length === 0) return this.counted(call, withoutLong, texts);
     // The second pass counts the short texts again, and meets the long ones in the same order.
     texts.count = 0;
-    const redacted = (await redactAll(long, texts, call.ctx.signal)).reverse();
+    const redacted = (await redactAll(call, result, long, texts)).reverse();
     return this.counted(
       call,
       redactWith(() => redacted.pop() as string),
@@ -74,19 +82,29 @@ export class Redaction {
 }
 
 async function redactAll(
+  { name, ctx: { signal } }: Call,
+  result: CallResult,
   long: readonly string[],
   texts: TextRedactor,
-  signal: AbortSignal,
 ): Promise<string[]> {
   const chars = long.reduce((sum, text) => sum + text.length, 0);
+  const isLarge = chars > LARGE_CHARS;
+  // The host holds the result, its JSON and the hook's copy.
+  const bytes = 3 * sizeOf(result);
+  // Its scan, and the hooks after this one, take twice as much again.
+  const hasRoom = queued.used === 0 || queued.fits(3 * bytes);
   // A call that has timed out has an aborted signal, but its failure is still sent.
-  if (signal.aborted || !pausing.fits(chars)) return long.map((text) => texts.redact(text));
-  pausing.add(chars);
-  try {
+  if (signal.aborted || (!hasRoom && !isLarge)) return long.map((text) => texts.redact(text));
+  if (!hasRoom)
+    throw new ToolError(
+      `${name} has run, but its result is withheld: too many large results are waiting to be redacted. Ask for less, or ask again later if it only reads.`,
+    );
+  queued.add(bytes);
+  const scan = async () => {
+    signal.throwIfAborted();
     const redacted: string[] = [];
     for (const text of long) redacted.push(await texts.redactAsync(text, signal));
     return redacted;
-  } finally {
-    pausing.add(-chars);
-  }
+  };
+  return turns.run(isLarge ? 'large' : 'small', scan).finally(() => queued.add(-bytes));
 }

@@ -178,7 +178,7 @@ export class Interpreter {
     if (room < 0 || !line.isString) return;
     const isLast = ++logged.lines > LOG_LINES || line.length > room;
     logged.chars += isLast ? LOG_CHARS + 1 : line.length;
-    this.sendLog(isLast ? `${line.toString().slice(0, room)}… (the log is cut here)` : line.toString());
+    this.sendLog(isLast ? `${line.toString().slice(0, room)}… (cut: the log is full)` : line.toString());
   }
 
   private trackRejection(promise: JSValueHandle, reason: JSValueHandle, isHandled: boolean): void {

@@ -60,7 +60,7 @@ describe('a runaway script', () => {
   test('cannot log without end', async () => {
     const { run } = await codeHost({ results: false });
     const { text } = await run('for (let line = 0; line < 20_000; line++) console.log(line)');
-    expect(text).toMatch(/\n9999\n10000… \(the log is cut here\)$/);
+    expect(text).toMatch(/\n9999\n10000… \(cut: the log is full\)$/);
     expect((await run('console.log("a".repeat(3e6))')).text.length).toBeLessThan(MIB + 100);
   });
 

@@ -2,6 +2,7 @@
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import {
+  Budget,
   type Context,
   definePlugin,
   definePrompt,
@@ -14,7 +15,7 @@ import {
   ToolError,
   z,
 } from 'flowforge-mcp';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { listen } from '../../support/auth/sockets.js';
 import {
   allOf,
@@ -88,6 +89,22 @@ test('long texts among short ones keep their places', async () => {
   const host = await testHost({ redact, plugins: [giving(resultWith(EMAIL))] });
   const { content, structuredContent } = await host.call('give');
   expect({ content, structuredContent }).toEqual(resultWith('[redacted]'));
+});
+
+test('large results take turns, and one that memory has no room for is withheld', async () => {
+  const texts = [1e6, 1e6, 1e5].map((length) => `${EMAIL} ${'. '.repeat(length)}`);
+  const plugins = texts.map((text, index) => tool(`give_${index}`, { run: () => text }));
+  const host = await testHost({ redact, plugins });
+  const callAll = () =>
+    Promise.all(texts.map(async (_, index) => (await host.call(`give_${index}`)).text.slice(0, 14)));
+  let now = performance.now();
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now++);
+  onTestFinished(() => clock.mockRestore());
+  expect(await callAll()).toEqual(Array(3).fill('[redacted] . .'));
+
+  const full = vi.spyOn(Budget.prototype, 'fits').mockImplementation((bytes) => bytes < 1e6);
+  onTestFinished(() => full.mockRestore());
+  expect(await callAll()).toEqual(['[redacted] . .', 'give_1 has run', '[redacted] . .']);
 });
 
 test('a pattern that matches everything leaves a valid result', async () => {
@@ -279,6 +296,12 @@ test.each([TOKEN, EMAIL, '4111 1111 1111 1111'])(
       expect((await host.call(name)).text).toContain('  [redacted]… (');
   },
 );
+
+test("a script's log that is cut within a match leaves none of it", async () => {
+  const host = await testHost({ redact, code: true, results: false, plugins: [] });
+  const code = `console.log(' '.repeat(1024 * 1024 - 12) + '${EMAIL}')`;
+  expect((await host.call('run_code', { code })).text.slice(-50)).toContain('  [redacted]… (');
+});
 
 test("it runs after other plugins' hooks, and before a result is kept", async () => {
   const large = { content: [{ type: 'text', text: `${EMAIL}\n`.repeat(12_000) }] };
