@@ -57,6 +57,8 @@ export class PluginInstance {
   readonly entryContext: EntryContext;
   private readonly ownServices: readonly Provider[];
   private readonly selection: ToolSelection;
+  /** Without those that the options leave unused. */
+  private readonly used: { readonly hooks: readonly Class[]; readonly routes: readonly Class[] };
   private entries = new WeakMap<Member, Entry>();
   private lifetime = new AbortController();
   private starting: Promise<void> | undefined;
@@ -77,6 +79,9 @@ export class PluginInstance {
     const owner = { name: setup.name, log, secrets, unlogged, middleware: definition.middleware ?? [] };
     this.entryContext = { owner, resolve: (token) => this.container.resolve(token) };
     this.selection = new ToolSelection(filter, definition.tools?.map(nameOf) ?? []);
+    const unused = this.attempt(() => definition.unused?.(options as never));
+    const used = (list?: readonly Class[]) => (list ?? []).filter((target) => !unused?.includes(target));
+    this.used = { hooks: used(definition.hooks), routes: used(definition.routes) };
     this.extensions = this.readExtensions();
     this.commands = (definition.commands ?? []).flatMap(
       (target) => this.attempt(() => commandOf(target, setup.name)) ?? [],
@@ -115,7 +120,7 @@ export class PluginInstance {
   /** After `start('sources')`: also starts the hooks of one kind, and what they inject. */
   async startHooks(name: HookName): Promise<void> {
     const { setup } = this.spec;
-    for (const target of this.used('hooks')) {
+    for (const target of this.used.hooks) {
       if (hookOf(target, this.entryContext).name !== name) continue;
       await this.container.startWithDependencies(target, setup.limits.loadMs).catch((error) => {
         throw new Error(this.secrets.unlogged.mask(error.message));
@@ -154,12 +159,6 @@ export class PluginInstance {
       await this.container.startWithDependencies(source, setup.limits.loadMs);
   }
 
-  private used(list: 'hooks' | 'routes'): Class[] {
-    const { definition, options } = this.spec;
-    const unused = this.attempt(() => definition.unused?.(options as never));
-    return (definition[list] ?? []).filter((target) => !unused?.includes(target));
-  }
-
   private readExtensions(): Extensions {
     const { metaTools = [] } = this.spec.definition;
     const guarded = <T extends Pick<Entry, 'scopes'>>(one: T) => ({
@@ -171,10 +170,8 @@ export class PluginInstance {
     );
     for (const error of errorsInMetaTools(tools)) this.failures.add(error);
     return {
-      hooks: this.used('hooks').flatMap(
-        (target) => this.attempt(() => hookOf(target, this.entryContext)) ?? [],
-      ),
-      routes: this.used('routes')
+      hooks: this.used.hooks.flatMap((target) => this.attempt(() => hookOf(target, this.entryContext)) ?? []),
+      routes: this.used.routes
         .flatMap((target) => this.attempt(() => routeOf(target, this.entryContext)) ?? [])
         .map(guarded),
       metaTools: tools.map((tool) => guarded({ ...tool, isMeta: true })),
@@ -215,8 +212,8 @@ export class PluginInstance {
       },
       ...this.ownServices,
       ...(definition.sources ? [{ token: Publisher, useValue: publisher }, ...definition.sources] : []),
-      ...this.used('hooks'),
-      ...this.used('routes'),
+      ...this.used.hooks,
+      ...this.used.routes,
       ...(definition.providers ?? []),
     ]) {
       if (isOverridden(tokenOf(provider))) container.used.add(tokenOf(provider));
