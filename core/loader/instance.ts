@@ -1,19 +1,15 @@
-// One running copy of a plugin: its DI container, the entries that it declares and those that it publishes.
+// One running copy of a plugin: its DI container, and all that is bound to that container.
 
 import { Credentials } from '../authoring/credentials.js';
-import type { Runnable } from '../authoring/decorators.js';
-import { type Definition, isDefinition } from '../authoring/definitions.js';
+import { isDefinition } from '../authoring/definitions.js';
 import { canonicalToken, type Publication, Publisher, Setup } from '../authoring/host-services.js';
 import { type Class, LOGGER, OPTIONS, type Token } from '../authoring/injection.js';
-import { ownMetadata } from '../authoring/metadata.js';
-import type { Plugin, Provider } from '../authoring/plugin.js';
-import type { Audience } from '../model/audience.js';
+import type { Provider } from '../authoring/plugin.js';
 import type { CommandContext } from '../model/commands.js';
-import { type Entry, KINDS, type Kind, type Listing } from '../model/entry.js';
+import type { Entry, Kind } from '../model/entry.js';
 import type { Extensions, HookName } from '../model/hooks.js';
 import { maskingLog } from '../secrets/log.js';
 import { Secrets } from '../secrets/secrets.js';
-import { audienceOfEntries } from './audience.js';
 import type { EntryContext } from './build-entry.js';
 import { classEntry } from './class-entry.js';
 import { commandOf, type PluginCommand } from './commands.js';
@@ -22,20 +18,9 @@ import { PluginCredentials } from './credentials.js';
 import { definitionEntry } from './definition-entry.js';
 import { errorsInMetaTools, hookOf, routeOf } from './extensions.js';
 import type { Environment, InstanceSpec } from './instance-spec.js';
+import { keptMembers, type Member, nameOf, type Published, readPublication } from './members.js';
 import { PluginSecrets } from './plugin-secrets.js';
 import { ToolSelection } from './tool-selection.js';
-
-type Member = Class<Runnable> | Definition;
-
-/** What a source last published, as entries. */
-export interface Published {
-  readonly entries: readonly Entry[];
-  readonly toolNames: ReadonlySet<string>;
-  readonly withheld: NonNullable<Publication['withheld']>;
-  readonly description?: string;
-  readonly instructions?: string;
-  readonly audience?: Audience<Entry>;
-}
 
 const NOTHING: Published = { entries: [], toolNames: new Set(), withheld: [] };
 
@@ -88,7 +73,7 @@ export class PluginInstance {
     );
     this.ownServices = environment.pluginServices?.(setup.name) ?? [];
     this.container = this.createContainer();
-    for (const [kind, member] of this.kept(definition)) {
+    for (const [kind, member] of keptMembers(definition, this.selection)) {
       this.attempt(() => this.declared.push(this.toEntry(kind, member, false)));
     }
   }
@@ -220,7 +205,7 @@ export class PluginInstance {
       else container.provide(provider);
     }
     this.attempt(() => container.verifyProviders(definition.exports));
-    const members = [...this.kept(definition)].map(([, member]) => member);
+    const members = [...keptMembers(definition, this.selection)].map(([, member]) => member);
     for (const member of [...members, ...(definition.metaTools ?? []), ...(definition.commands ?? [])]) {
       if (!isDefinition(member)) this.attempt(() => container.addTransient(member));
     }
@@ -228,33 +213,11 @@ export class PluginInstance {
   }
 
   private publish(publication: Publication): void {
-    const entries: Entry[] = [];
-    const members = new Map<Listing, Member>();
-    const { tools = [], withheld: reported = [] } = publication;
-    const withheld = reported.filter(
-      ({ kind = 'tool', name }) => kind !== 'tool' || this.selection.keeps(name),
-    );
-    this.selection.notePublished([
-      ...tools.filter((tool) => !standsIn(tool)).map(nameOf),
-      ...reported.flatMap(({ kind = 'tool', name }) => (kind === 'tool' ? name : [])),
-    ]);
-    const add = (kind: Kind, member: Member) => {
+    this.published = readPublication(publication, this.selection, (kind, member) => {
       const entry = this.entries.get(member) ?? this.toEntry(kind, member, true);
       this.entries.set(member, entry);
-      if (publication.audience) members.set(entry.original, member);
       return entry;
-    };
-    for (const [kind, member] of this.kept(publication)) {
-      try {
-        entries.push(add(kind, member));
-      } catch (error) {
-        withheld.push({ kind, name: nameOf(member), reason: (error as Error).message });
-      }
-    }
-    const toolNames = new Set(entries.flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : [])));
-    const { description, instructions } = publication;
-    const audience = publication.audience && audienceOfEntries(publication.audience, members, add);
-    this.published = { entries, toolNames, withheld, description, instructions, audience };
+    });
     for (const listener of this.listeners) listener();
   }
 
@@ -272,13 +235,6 @@ export class PluginInstance {
     return classEntry(kind, member, this.entryContext, isPublished ? 'source' : 'class');
   }
 
-  private *kept(lists: Pick<Plugin, 'tools' | 'prompts' | 'resources'>): Iterable<[Kind, Member]> {
-    for (const kind of KINDS) {
-      for (const member of lists[`${kind}s`] ?? [])
-        if (kind !== 'tool' || standsIn(member) || this.selection.keeps(nameOf(member))) yield [kind, member];
-    }
-  }
-
   /** Records what `step` throws and goes on, so that one start reports every class's mistake. */
   private attempt<T>(step: () => T): T | undefined {
     try {
@@ -292,14 +248,4 @@ export class PluginInstance {
 
 export function tokenOf(provider: Provider | Class): Token {
   return canonicalToken(typeof provider === 'function' ? provider : provider.token);
-}
-
-function standsIn(member: Member): boolean {
-  return isDefinition(member) && member.kind === 'tool' && member.data?.standsIn === true;
-}
-
-function nameOf(member: Member): string {
-  if (isDefinition(member)) return String(member.data?.name);
-  const role = ownMetadata(member)?.role;
-  return String((role && 'options' in role && role.kind !== 'route' ? role.options : member)?.name);
 }

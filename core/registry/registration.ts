@@ -2,8 +2,9 @@
 // A plugin's first publication is what it declares. Each later one is that, plus what its source has published.
 import { type Naming, namesOf, namingOf } from '../config/names.js';
 import type { Config } from '../config/schema.js';
-import type { PluginInstance, Published } from '../loader/instance.js';
+import type { PluginInstance } from '../loader/instance.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
+import type { Published } from '../loader/members.js';
 import type { Entry, Kind } from '../model/entry.js';
 import { clip } from '../model/json.js';
 import { type Finding, type RuleSettings, runRules, type Severity } from '../rules/index.js';
