@@ -1,4 +1,5 @@
 // The stage that asks the user before a call runs.
+import { MASK } from '../audit/mask.js';
 import { ToolError } from '../authoring/errors.js';
 import type { Entry } from '../model/entry.js';
 import { preview } from '../model/json.js';
@@ -41,7 +42,7 @@ async function obtainConsent(run: Run, reasons: readonly string[]): Promise<void
   } = run;
   const shown = Object.entries(input.visible?.(args) ?? args).map(
     ([key, value]) =>
-      `\n${key}: ${isSecret(input.advertised, [key], value) ? '(hidden)' : replaceSecretsIn(preview(value, 500), 'argument', () => '(hidden)')}`,
+      `\n${key}: ${isSecret(input.advertised, [key], value) ? MASK : replaceSecretsIn(preview(value, 500), 'argument', () => MASK)}`,
   );
   const question = `Run ${listing.name}? ${reasons.join(' ')}${shown.join('')}`;
   if (!(await run.questions().confirm(question, { key: CONSENT_KEY }))) refuse(run);

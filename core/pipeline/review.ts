@@ -1,5 +1,6 @@
 // Masks a call's arguments for a person who must judge them. Unlike the audit trail's mask, it cuts nothing, and a
 // caller cannot hide a script or a command behind a secret's name.
+import { MASK } from '../audit/mask.js';
 import type { Context } from '../model/context.js';
 import { isObject, isPlainObject } from '../model/json.js';
 import { elementSchema, propertySchema, type Variant } from '../schema/variant.js';
@@ -14,7 +15,6 @@ import {
 import { loadTokenPattern, replaceWellKnown } from '../secrets/tokens.js';
 import { RunContext } from './context.js';
 
-const MASK = '(hidden)';
 /** A key or password, with no room for code. */
 const CREDENTIAL = /^(?:(?:bearer|basic|token) )?[\w.~+/=@!#%^*:,?&$-]+$/i;
 /** Within a text, a mask ends at the first character that could begin a command, a comment or another host. */
