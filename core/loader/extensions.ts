@@ -78,10 +78,7 @@ export function checkClaims(plugins: readonly Extensions[], config: Config): voi
   for (const [index, route] of routes.entries()) {
     const rival = routes.slice(0, index).find((other) => clashes(route, other));
     if (!rival && !own.some((path) => takesPath(path, route.path))) continue;
-    const holder = rival
-      ? `the plugin "${rival.owner.name}" has ${describeRoute(rival)}`
-      : "it is the host's own path";
-    const message = `The plugin "${route.owner.name}" cannot have ${describeRoute(route)}: ${holder}. Change the path, or remove the plugin.`;
+    const message = `The plugin "${route.owner.name}" cannot have ${describeRoute(route)}: ${describeHolder(rival)}. Change the path, or remove the plugin.`;
     throw configMistake(config, 'route-conflict', message);
   }
   const owners = new Map<string, string>();
@@ -97,11 +94,13 @@ export function checkProfilePaths(name: string, routes: readonly PluginRoute[], 
   const path = `${config.http.path.replace(/\/$/, '')}/${name}`;
   const route = routes.find((one) => one.path.replace(/\/\*$/, '') === path);
   if (!route && !HOST_PATHS.includes(path)) return;
-  const holder = route
-    ? `the plugin "${route.owner.name}" has ${describeRoute(route)}`
-    : "it is the host's own path";
-  const message = `The profile "${name}" cannot be served at ${path}: ${holder}. Rename the profile, or change http.path.`;
+  const message = `The profile "${name}" cannot be served at ${path}: ${describeHolder(route)}. Rename the profile, or change http.path.`;
   throw configMistake(config, 'route-conflict', message);
+}
+
+/** Who has a path that is taken: the plugin of `route`, or else the host. */
+function describeHolder(route: PluginRoute | undefined): string {
+  return route ? `the plugin "${route.owner.name}" has ${describeRoute(route)}` : "it is the host's own path";
 }
 
 /** Within one plugin, paths may overlap and a path may have several methods. */
