@@ -42,7 +42,8 @@ module.exports = {
       // bundle.js joins the others into dist/.
       pathNot: [
         '@types/',
-        '/(acorn|cel-js|diff|ibantools|lru-cache|minisearch|pino-pretty|prom-client|quickjs-wasi|re2js|secretlint-rule-[a-z-]+|tough-cookie)/',
+        '/(acorn|cel-js|csv-stringify|diff|ibantools|lru-cache|minisearch|pino-pretty|prom-client|quickjs-wasi|re2js|secretlint-rule-[a-z-]+|tough-cookie)/',
+        '/(lucide-preact|preact|uplot|virtual-core)/',
       ],
     }),
     forbid('circular', '^(core|plugins)/', { circular: true }),

@@ -22,6 +22,9 @@ const ENTRIES = [
   'plugins/redact/index',
   'plugins/profiles/index',
   'plugins/credentials/index',
+  'plugins/history/index',
+  'plugins/history/disabled/index',
+  'plugins/console/index',
   'plugins/sign-in/index',
   'plugins/sign-in/keys/index',
   'plugins/sign-in/blocks/index',
@@ -29,7 +32,7 @@ const ENTRIES = [
 
 /** Not zod, tsyringe or reflect-metadata: a plugin that imports one of those must get the host's own copy. */
 const JOINED =
-  /^(@marcbachmann\/cel-js|@modelcontextprotocol\/server|@opentelemetry\/api|@secretlint\/[\w-]+|acorn|commander|diff|env-paths|fastest-levenshtein|ibantools|kysely|lru-cache|minisearch|pino|pino-pretty|prom-client|quickjs-wasi|re2js|tough-cookie)(\/|$)/;
+  /^(@marcbachmann\/cel-js|@modelcontextprotocol\/server|@opentelemetry\/api|@secretlint\/[\w-]+|acorn|commander|csv-stringify|diff|env-paths|fastest-levenshtein|ibantools|kysely|lru-cache|minisearch|pino|pino-pretty|prom-client|quickjs-wasi|re2js|tough-cookie)(\/|$)/;
 
 /** The SDK takes its default validator from this module of its own, which loads Ajv at once. */
 const SHIMS = '@modelcontextprotocol/server/_shims';
@@ -76,6 +79,26 @@ const { output } = await build({
     keepNames: true,
     comments: false,
   },
+});
+
+const WEB = 'plugins/console/web';
+const web = await build({
+  input: `./${WEB}/main.tsx`,
+  platform: 'browser',
+  write: false,
+  output: { dir: 'dist', entryFileNames: `${WEB}/app.js`, codeSplitting: false, minify: true },
+});
+// The shared styles come first, so that a page's own can override them.
+const styles = ['styles', 'components', 'pages'].flatMap((folder) =>
+  readdirSync(join(WEB, folder), { recursive: true })
+    .filter((name) => name.endsWith('.css'))
+    .sort()
+    .map((name) => join(WEB, folder, name)),
+);
+const css = [new URL(import.meta.resolve('uplot/dist/uPlot.min.css')), ...styles];
+output.push(...web.output, {
+  fileName: `${WEB}/app.css`,
+  source: css.map((file) => readFileSync(file, 'utf8')).join('\n'),
 });
 
 const libraries = output

@@ -30,7 +30,7 @@ function project(name: string, include: string[], settings: TestUserConfig = {})
         { find: /^flowforge-mcp$/, replacement: source('core/index.ts') },
         { find: 'flowforge-mcp/testing', replacement: source('core/testing/index.ts') },
         {
-          find: /^flowforge-mcp\/(flowforge|mount|openapi|search|results|code|policy|redact|profiles|credentials|sign-in(?:\/keys|\/blocks)?)$/,
+          find: /^flowforge-mcp\/(flowforge|mount|openapi|search|results|code|policy|redact|profiles|credentials|console|history(?:\/disabled)?|sign-in(?:\/keys|\/blocks)?)$/,
           replacement: source('plugins/$1/index.ts'),
         },
       ],
@@ -66,6 +66,7 @@ export default defineConfig({
       // A download needs the machine's own certificates.
       project('embeddings', ['test/embeddings/*.embeddings.ts'], { env: {}, testTimeout: 120_000 }),
       project('apps', ['test/apps/*.browser.ts'], { expect: { poll: { timeout: 20_000 } } }),
+      project('console', ['test/console/*.browser.ts'], { expect: { poll: { timeout: 20_000 } } }),
       project('examples', ['test/examples/*.example.ts'], { expect: { poll: { timeout: 40_000 } } }),
       project('identity', ['test/identity/*.identity.ts'], {
         fileParallelism: false,

@@ -9,7 +9,7 @@ export {
   type CatalogTool,
   type NestedCallOptions,
 } from './authoring/catalog.js';
-export { requireSharedStore } from './authoring/commands.js';
+export { formatTable, formatTime, requireSharedStore, usageError } from './authoring/commands.js';
 export {
   type CallerTokens,
   Credentials,
@@ -37,6 +37,12 @@ export {
   type ToolDefinition,
 } from './authoring/definitions.js';
 export { NotFoundError, RpcError, ToolError } from './authoring/errors.js';
+export {
+  HostControl,
+  type HostStatus,
+  type PluginStatus,
+  type ReloadResult,
+} from './authoring/host-control.js';
 export { Notifier, type Publication, Publisher, Roots, Setup, Site } from './authoring/host-services.js';
 export { type Class, inject, LOGGER, OPTIONS, type Resolve, type Token } from './authoring/injection.js';
 export type {
@@ -48,6 +54,7 @@ export type {
   RouteOptions,
   ToolOptions,
 } from './authoring/metadata.js';
+export { onePerHost } from './authoring/one-per-host.js';
 export { definePlugin, type Plugin, type Provider } from './authoring/plugin.js';
 export { type RawReply, type Reply, reply } from './authoring/reply.js';
 export {
@@ -59,6 +66,7 @@ export {
   type VisitorOptions,
 } from './authoring/sign-in.js';
 export { type KeyValues, Store, type StoreListOptions, type StoreWriteOptions } from './authoring/store.js';
+export { createRevision, type Db, type Revised, revise, TableWatcher } from './authoring/watcher.js';
 export { isLoopback } from './config/address.js';
 export { CLIENTS, nameInClients } from './config/clients.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
@@ -70,7 +78,7 @@ export { didYouMean } from './diagnostics/suggest.js';
 export { createHost, type Host } from './host/index.js';
 export { accessOf, holdsScopes, scopesOf } from './model/accepted-callers.js';
 export type { Audience, Selection } from './model/audience.js';
-export type { AuditFields, AuditLine } from './model/audit-line.js';
+export type { AuditDetails, AuditFields, AuditLine, Kept } from './model/audit-line.js';
 export { Budget } from './model/budget.js';
 export { claimAt } from './model/caller.js';
 export { clipList } from './model/clip-list.js';

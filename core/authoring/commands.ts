@@ -1,4 +1,4 @@
-// The check that a command which controls access makes of the store.
+// What plugins' commands share: their errors and their output.
 import { StartupError } from '../diagnostics/startup-error.js';
 import type { Store } from './store.js';
 
@@ -12,4 +12,21 @@ export function requireSharedStore({ isExplicit, location }: Store): void {
     'config',
     `${problem} Give a SQLite file's path, such as ./flowforge.db, or a postgres:// URL, and restart the hosts.`,
   );
+}
+
+/** A mistake in what was typed, which exits with status 2. */
+export function usageError(message: string): StartupError {
+  return new StartupError('config', message, { id: 'usage' });
+}
+
+/** In ISO 8601, to the second. */
+export function formatTime(epochMs: number | null): string | null {
+  return epochMs === null ? null : new Date(epochMs).toISOString().replace(/\.\d+/, '');
+}
+
+/** Rows as text, in columns. */
+export function formatTable(rows: readonly (readonly string[])[]): string {
+  const widths = rows[0]?.map((_, at) => rows.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), 0));
+  const line = (row: readonly string[]) => row.map((cell, at) => cell.padEnd(widths?.[at] ?? 0)).join('  ');
+  return rows.map((row) => line(row).trimEnd()).join('\n');
 }

@@ -5,6 +5,7 @@ import type { Root } from '../model/mcp.js';
 import { Secrets } from '../secrets/secrets.js';
 import { Catalog } from './catalog.js';
 import { Credentials } from './credentials.js';
+import { HostControl } from './host-control.js';
 import type { Token } from './injection.js';
 import type { Plugin } from './plugin.js';
 import { SignIn } from './sign-in.js';
@@ -90,6 +91,7 @@ const BRAND = Symbol.for('flowforge.hostService');
 const TOKENS: Record<string, Token> = {
   Catalog,
   Credentials,
+  HostControl,
   Notifier,
   Publisher,
   Roots,

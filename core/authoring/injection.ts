@@ -16,7 +16,10 @@ export const OPTIONS: symbol = Symbol.for('flowforge.OPTIONS');
 /** Injects the plugin's pino logger. */
 export const LOGGER: symbol = Symbol.for('flowforge.LOGGER');
 
-/** Says what a constructor parameter receives: a service, a provider's token, `OPTIONS` or `LOGGER`. */
-export function inject(token: Token): ParameterDecorator {
-  return tsyringe.inject(token as Class);
+/**
+ * Says what a constructor parameter receives: a service, a provider's token, `OPTIONS` or `LOGGER`. With `optional`,
+ * it receives `undefined` if nothing provides or exports the token.
+ */
+export function inject(token: Token, options?: { readonly optional?: boolean }): ParameterDecorator {
+  return tsyringe.inject(token as Class, { isOptional: options?.optional });
 }

@@ -62,7 +62,14 @@ export interface Plugin {
   readonly exports?: readonly Token[];
   /** The names of the plugins whose `exports` it injects. They start before it, and stop after it. */
   readonly dependsOn?: readonly string[];
+  /** As `dependsOn`, for plugins that the config may lack. Inject their `exports` with `{ optional: true }`. */
+  readonly optionalDependsOn?: readonly string[];
   readonly middleware?: readonly Middleware[];
+}
+
+/** The names of all the plugins whose `exports` it may inject. */
+export function dependencyNames(plugin: Partial<Plugin> | undefined): string[] {
+  return [...(plugin?.dependsOn ?? []), ...(plugin?.optionalDependsOn ?? [])];
 }
 
 const PLUGIN = Symbol.for('flowforge.plugin');

@@ -57,6 +57,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .option('--tools <glob...>', 'serve only these tools')
     .option('--search', 'list only tools that find and call all the others')
     .option('--code', 'also let the model call tools from a script')
+    .option('--console', 'also keep a history of calls, and serve the web console')
     .option('--profile <name>', 'serve only this profile')
     .option('--watch', 'reload when the config or a plugin is saved')
     .action(async (flags) => end((await import('./serve.js')).serve(flags, output)));

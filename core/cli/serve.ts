@@ -25,6 +25,7 @@ export interface ServeFlags extends ConfigFlags, FeatureFlags {
   readonly readOnly?: boolean;
   readonly tools?: string[];
   readonly watch?: boolean;
+  readonly console?: boolean;
 }
 
 const HTTP_FLAGS = ['host', 'port', 'stateless'] as const;
@@ -127,11 +128,12 @@ function unlockedIfLocal(entry: PluginEntry): PluginEntry {
 
 function withFlags(
   config: Config,
-  { transport, host, port, stateless, readOnly, tools, search, code, watch }: ServeFlags,
+  { transport, host, port, stateless, readOnly, tools, search, code, watch, console }: ServeFlags,
 ): Config {
   return {
     ...withFeatures(config, { search, code }),
     plugins: watch && config.lock !== 'off' ? config.plugins.map(unlockedIfLocal) : config.plugins,
+    console: config.console || console,
     transport: transport ?? config.transport,
     http: {
       ...config.http,

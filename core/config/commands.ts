@@ -1,5 +1,6 @@
 // The commands that exist under every config: the host's own, and those of built-in plugins.
 import { KEYS, keysOf, managedKeysOf, methodsOf } from './auth.js';
+import { CONSOLE, DISABLED, HISTORY, historyOptions } from './history.js';
 import { BLOCKS } from './identity.js';
 import type { Config } from './schema.js';
 
@@ -35,4 +36,7 @@ export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
   },
   // Without the policies, so that a mistake in one cannot stop the command.
   { use: 'flowforge-mcp/policy', words: ['approvals'], options: ({ approvals }) => ({ approvals }) },
+  { use: HISTORY, words: ['history', 'usage', 'status', 'reload', 'plan'], options: historyOptions },
+  { use: DISABLED, words: ['disable', 'enable'], options: () => ({}) },
+  { use: CONSOLE, words: ['console'], options: () => ({}) },
 ];

@@ -3,6 +3,7 @@
 import { placeholdersIn } from '../model/personal.js';
 import { type AuthConfig, KEYS, methodsOf, oidcOptions, SIGN_IN } from './auth.js';
 import { flag } from './fields.js';
+import { CONSOLE, DISABLED, HISTORY } from './history.js';
 import type { PluginEntry } from './plugin-entry.js';
 
 export const BLOCKS = 'flowforge-mcp/sign-in/blocks';
@@ -16,6 +17,9 @@ const TURNED_ON_BY = new Map([
   [KEYS, 'Set `auth: { type: api-key, managed: true }`.'],
   [BLOCKS, 'Set `auth` and `store`.'],
   ['flowforge-mcp/policy', 'Set `policies`.'],
+  [HISTORY, 'Set `history: true`.'],
+  [DISABLED, 'Set `history: true`, or `store`.'],
+  [CONSOLE, 'Set `console: true`.'],
   [CREDENTIALS, `Set \`auth\`, and give an entry \${user:NAME}, oauth.perUser or oauth.exchange.`],
 ]);
 

@@ -9,6 +9,7 @@ import { authSchema } from './auth.js';
 import { clusterSchema } from './cluster.js';
 import { FEATURE_KEYS } from './features.js';
 import { toggle } from './fields.js';
+import { HISTORY_KEYS } from './history.js';
 import { httpSchema } from './http.js';
 import { limitsSchema } from './limits.js';
 import {
@@ -62,6 +63,7 @@ const keysSchema = z.strictObject({
     .prefault({}),
   ...FEATURE_KEYS,
   ...POLICY_KEYS,
+  ...HISTORY_KEYS,
   transport: z.enum(['stdio', 'http']).default('stdio'),
   http: httpSchema.prefault({}),
   // No default, so that a host on a public address must choose one, even if that is `none`.

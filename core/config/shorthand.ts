@@ -7,6 +7,7 @@ import { endpointUrl, publicEndpoint, publicSse } from './address.js';
 import type { AuthConfig } from './auth.js';
 import { type Features, featurePlugins } from './features.js';
 import { flag, texts } from './fields.js';
+import { type HistoryKeys, historyPlugins } from './history.js';
 import type { httpSchema } from './http.js';
 import { identityPlugins } from './identity.js';
 import { nearMisses } from './near-miss.js';
@@ -35,7 +36,7 @@ export const SHORTHAND_KEYS = {
 };
 
 /** As much of a checked config as its shorthand needs. */
-interface Config extends z.output<z.ZodObject<typeof SHORTHAND_KEYS>>, Features, PolicyKeys {
+interface Config extends z.output<z.ZodObject<typeof SHORTHAND_KEYS>>, Features, PolicyKeys, HistoryKeys {
   readonly plugins: readonly PluginEntry[];
   readonly transport: string;
   readonly http: z.output<typeof httpSchema>;
@@ -56,8 +57,9 @@ export async function pluginEntries(config: Config, log = SILENT): Promise<Plugi
     ...entries,
     ...identityEntries(config, entries),
     ...namedInFull(policyPlugins(config, entries)),
-    // Last, so that they list and keep only what the other plugins' hooks have left.
+    // After those, so that they list and keep only what the other plugins' hooks have left.
     ...Object.entries(featurePlugins(config)).flatMap(([use, value]) => feature(use, value)),
+    ...namedInFull(historyPlugins(config)),
   ];
 }
 

@@ -1,6 +1,7 @@
 // The life of one config's plugins, from their start to their stop.
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { dependencyNames } from '../authoring/plugin.js';
 import type { Config } from '../config/schema.js';
 import { badPlugin, badSetup, StartupError } from '../diagnostics/startup-error.js';
 import type { Container } from '../loader/container.js';
@@ -112,7 +113,7 @@ export class Supervisor {
     const instances = [...this.retained].reverse().filter((instance) => references.get(instance) === 0);
     // Sources started together, and one that hangs must not hold up the others.
     const isIndependent = ({ spec: { definition } }: PluginInstance) =>
-      definition.sources && !definition.exports && !definition.dependsOn;
+      definition.sources && !definition.exports && dependencyNames(definition).length === 0;
     await Promise.all(instances.filter(isIndependent).map((instance) => instance.stop(disposeMs)));
     for (const instance of instances.filter((one) => !isIndependent(one))) await instance.stop(disposeMs);
     await this.shared.services.stop(disposeMs);

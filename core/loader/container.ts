@@ -6,7 +6,15 @@ import type { Provider } from '../authoring/plugin.js';
 import { tsyringe } from '../authoring/tsyringe.js';
 import { describeThrown } from '../diagnostics/location.js';
 import { within } from '../time/deadline.js';
-import { circular, dependenciesOf, describeClass, isService, missing, nameOf } from './dependencies.js';
+import {
+  ABSENT,
+  circular,
+  dependenciesOf,
+  describeClass,
+  isService,
+  missing,
+  nameOf,
+} from './dependencies.js';
 import { Services } from './services.js';
 
 /** The DI container of the host or of one plugin. It wraps tsyringe, and verifies dependencies before constructing any. */
@@ -32,6 +40,7 @@ export class Container {
   ) {
     this.di = (parent?.di ?? tsyringe.container).createChildContainer();
     this.services = new Services(log);
+    this.di.register(ABSENT, { useFactory: () => undefined });
   }
 
   provide(provider: Provider | Class): void {
@@ -50,7 +59,7 @@ export class Container {
 
   /** Adds a class that gets a fresh instance each time. Throws if it could not be constructed. */
   addTransient(target: Class): void {
-    const dependencies = dependenciesOf(target);
+    const dependencies = dependenciesOf(target, this.isProvided);
     for (const token of dependencies) this.verify(token, [target]);
     this.di.register(target, {
       useFactory: (di) => new target(...dependencies.map((token) => di.resolve(token as Class))),
@@ -84,7 +93,7 @@ export class Container {
     const provider = this.providers.get(token);
     if (!provider)
       return (this.exporters.get(token)?.() ?? this.parent)?.startWithDependencies(token, timeoutMs);
-    for (const dependency of 'useClass' in provider ? dependenciesOf(provider.useClass) : [])
+    for (const dependency of 'useClass' in provider ? dependenciesOf(provider.useClass, this.isProvided) : [])
       await this.startWithDependencies(dependency, timeoutMs);
     await this.startOne(token, timeoutMs);
   }
@@ -104,6 +113,9 @@ export class Container {
       throw new Error(`${nameOf(failed)} failed to start: ${describeThrown(cause)}`, { cause });
     });
   }
+
+  private readonly isProvided = (token: Token): boolean =>
+    this.declared.has(token) || this.exporters.has(token) || this.parent?.declared.has(token) === true;
 
   private reachable(): Container[] {
     return [
@@ -133,7 +145,9 @@ export class Container {
           : 'useFactory' in provider
             ? provider.useFactory(this.resolve)
             : new provider.useClass(
-                ...dependenciesOf(provider.useClass).map((dependency) => this.resolve(dependency)),
+                ...dependenciesOf(provider.useClass, this.isProvided).map((dependency) =>
+                  this.resolve(dependency),
+                ),
               );
       // A factory may return an existing service as an alias, and that service must not start twice.
       const isHeld = [this, ...this.reachable()].some(({ services }) => services.holds(value));
@@ -144,6 +158,7 @@ export class Container {
   }
 
   private verify(token: Token, dependents: readonly Token[]): void {
+    if (token === ABSENT) return;
     if (dependents.length > 0) this.used.add(token);
     if (this.verified.has(token) || this.exporters.has(token)) return;
     if (dependents.includes(token)) throw circular([...dependents, token]);
@@ -159,7 +174,7 @@ export class Container {
     }
     const provider = this.providers.get(token);
     if (provider && 'useClass' in provider) {
-      for (const dependency of dependenciesOf(provider.useClass))
+      for (const dependency of dependenciesOf(provider.useClass, this.isProvided))
         this.verify(dependency, [...dependents, token]);
     }
     this.verified.add(token);

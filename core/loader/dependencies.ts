@@ -17,13 +17,14 @@ const NOT_TOKENS = new Set<unknown>([
   Promise,
 ]);
 
+/** Takes the place of an optional token that nothing provides. Its value is `undefined`. */
+export const ABSENT: symbol = Symbol('absent');
+
 /** What a class's constructor takes. tsyringe reads only a class's own metadata, so this also tries its bases. */
-export function dependenciesOf(target: Class): Token[] {
+export function dependenciesOf(target: Class, isProvided = (_token: Token) => true): Token[] {
   for (const ancestor of lineage(target)) {
-    const injected: Record<number, Token | { token: Token }> | undefined = Reflect.getOwnMetadata(
-      'injectionTokens',
-      ancestor,
-    );
+    const injected: Record<number, Token | { token: Token; isOptional?: boolean }> | undefined =
+      Reflect.getOwnMetadata('injectionTokens', ancestor);
     const types: Token[] | undefined = Reflect.getOwnMetadata('design:paramtypes', ancestor);
     // No constructor of its own, or one that only passes on `...args`.
     if (!injected && ancestor.length === 0 && types?.length !== 0) continue;
@@ -31,7 +32,9 @@ export function dependenciesOf(target: Class): Token[] {
     return Array.from({ length: count }, (_, index) => {
       const written = injected?.[index];
       const token = (typeof written === 'object' ? written.token : written) ?? types?.[index];
-      if (token && !NOT_TOKENS.has(token)) return canonicalToken(token);
+      const isOptional = typeof written === 'object' && written.isOptional;
+      if (token && !NOT_TOKENS.has(token))
+        return isOptional && !isProvided(canonicalToken(token)) ? ABSENT : canonicalToken(token);
       const fix = written
         ? 'is injected with an undefined token. Its files probably import each other: move what both need into a third.'
         : 'has no token. Put @inject(…) before it.';

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { LOGGER, type Token } from '../authoring/injection.js';
-import type { Plugin } from '../authoring/plugin.js';
+import { dependencyNames, type Plugin } from '../authoring/plugin.js';
 import { hiddenHeaders, SIGN_IN } from '../config/auth.js';
 import { featuresOf } from '../config/features.js';
 import { entryFilter, namingOf } from '../config/names.js';
@@ -54,7 +54,7 @@ export async function loadPlugins(
   const pages = identityEntries(config, entries, true).filter(
     ({ use }) => !entries.some((entry) => entry.use === use),
   );
-  const hasPage = listed.some(({ definition }) => definition?.dependsOn?.includes(SIGN_IN));
+  const hasPage = listed.some(({ definition }) => dependencyNames(definition).includes(SIGN_IN));
   await load(hasPage ? [...listed, ...(await importAll(config, pages, environment.log))] : listed);
   // Only an instance tells what its plugin injects, so this takes a second step.
   if (!hasPage && plugins.some(mayAsk)) await load(await importAll(config, pages, environment.log));
@@ -201,7 +201,8 @@ function canReuse(
   { hostServices }: Environment,
 ): boolean {
   const { definition } = spec;
-  if (earlier.definition !== definition || !definition.sources || definition.dependsOn?.length) return false;
+  if (earlier.definition !== definition || !definition.sources || dependencyNames(definition).length > 0)
+    return false;
   // The config's providers are made anew, so whatever injects one must be too.
   const provided = [...shared.declared, ...config.providers.map(tokenOf)];
   const hostTokens: Token[] = [LOGGER, ...hostServices.map(tokenOf)];

@@ -2,6 +2,7 @@
 import { sep } from 'node:path';
 import { OPTIONS, type Token } from '../authoring/injection.js';
 import { ownMetadata } from '../authoring/metadata.js';
+import { dependencyNames } from '../authoring/plugin.js';
 import { howToTurnOn } from '../config/identity.js';
 import { locate } from '../diagnostics/location.js';
 import { didYouMean } from '../diagnostics/suggest.js';
@@ -16,9 +17,10 @@ export function inDependencyOrder(plugins: readonly LoadedPlugin[]): LoadedPlugi
   const place = (plugin: LoadedPlugin, dependents: readonly LoadedPlugin[]) => {
     if (ordered.has(plugin)) return;
     const chain = [...dependents, plugin];
-    for (const name of plugin.definition?.dependsOn ?? []) {
+    for (const name of dependencyNames(plugin.definition)) {
       const dependency = named(name, plugins);
       if (!dependency) {
+        if (!plugin.definition?.dependsOn?.includes(name)) continue;
         const guess = didYouMean(
           name,
           plugins.map((other) => other.name),

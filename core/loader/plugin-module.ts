@@ -56,6 +56,7 @@ const pluginSchema = z.strictObject({
   foreign: z.boolean().optional(),
   exports: z.array(z.custom(Boolean, 'This is not a class or a token; check its import')).optional(),
   dependsOn: z.array(z.string()).optional(),
+  optionalDependsOn: z.array(z.string()).optional(),
   middleware: z.array(middlewareSchema).optional(),
 });
 

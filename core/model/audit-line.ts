@@ -46,3 +46,37 @@ export interface AuditLine {
   /** What plugins have added, such as `policy`. */
   readonly [field: string]: unknown;
 }
+
+/** A copy of a value, cut short and with its secrets hidden. */
+export interface Kept {
+  /** JSON, with `ExactNumber`s. It has the original's shape, and is the same as the original but at `altered`. */
+  readonly value: unknown;
+  /** The places that were hidden or cut, each as a path, with the JSON type that the original has there. */
+  readonly altered: readonly { readonly path: readonly (string | number)[]; readonly type: string }[];
+}
+
+/** What an `audit` hook gets besides the line. None of it is in the audit trail. */
+export interface AuditDetails {
+  /** How the caller is known, if it is authenticated. */
+  readonly caller?: {
+    readonly id: string;
+    /** Whether it is an API key, named by the line's `caller`. */
+    readonly isKey: boolean;
+    /** For people to read: the token's email or name, or the key's owner. */
+    readonly name?: string;
+    /** As `scopesOf` gives them. */
+    readonly scopes: readonly string[];
+    /** The claims that `audit.claims` or any plugin's `guards` name. One that the caller lacks is `null`. */
+    readonly claims: Readonly<Record<string, unknown>>;
+  };
+  /** Why it failed or was refused: cut short and masked. */
+  readonly error?: string;
+  /** The size of the result that the client got. */
+  readonly resultChars?: number;
+  /** Changes whenever the tool's input schema does. */
+  readonly schemaDigest?: string;
+  /** As they were sent. Only for a hook with `payloads`. */
+  readonly arguments?: Kept;
+  /** As the client got it. Only for a hook with `payloads`. */
+  readonly result?: Kept;
+}

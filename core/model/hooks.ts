@@ -1,6 +1,6 @@
 // What a plugin adds to the host besides entries: hooks, routes and meta tools.
 
-import type { AuditLine } from './audit-line.js';
+import type { AuditDetails, AuditLine } from './audit-line.js';
 import type { CallerInfo, RouteContext, TokenInfo } from './context.js';
 import type { CredentialRequest } from './credentials.js';
 import type { Call, Entry, Listing, Owner } from './entry.js';
@@ -95,7 +95,7 @@ export interface HookMethods {
   beforeRun(call: Call): void | Promise<void>;
   afterCall(call: Call, result: CallResult): Optional<object> | Promise<Optional<object>>;
   notice(call: Call, notice: CallNotice): Optional<CallNotice>;
-  audit(line: AuditLine): unknown;
+  audit(line: AuditLine, details: AuditDetails): unknown;
   listTools(tools: readonly Listing[], request: ListRequest): Optional<readonly Listing[]>;
   redirect(request: ToolRequest): Optional<Redirect>;
   check(request: CheckRequest): Optional<readonly Finding[]> | Promise<Optional<readonly Finding[]>>;
@@ -127,6 +127,8 @@ export const HOOK_NAMES: readonly HookName[] = [
 export interface HookOptions {
   /** Runs it before the hooks of its kind that do not say so, whatever the config's order. */
   readonly first?: boolean;
+  /** For an `audit` hook: its details also have the call's arguments and result. */
+  readonly payloads?: boolean;
 }
 
 export interface PluginHook<Name extends HookName = HookName> extends HookOptions {

@@ -26,7 +26,7 @@ export function runAuditHooks({ settings, calls }: PipelineHost['current'], line
     backlog.pending++;
     calls.begin();
     void setImmediate()
-      .then(() => within(settings.callMs, hook.run(copy), late))
+      .then(() => within(settings.callMs, hook.run(copy, {}), late))
       .catch((err) => owner.log.error({ err }, `${className} failed on an audit line`))
       .finally(() => {
         calls.end();

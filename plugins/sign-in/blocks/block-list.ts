@@ -1,16 +1,15 @@
 // The blocks that a running host knows.
-import { type CallerInfo, type Logger, personOf, type Store } from 'flowforge-mcp';
-import { Watcher } from '../operator/watcher.js';
+import { type CallerInfo, type Logger, personOf, type Store, TableWatcher } from 'flowforge-mcp';
 import { type BlockRow, blockTables, type Schema, selectBlocks } from './table.js';
 
 export class BlockList {
   private readonly known = new Map<string, BlockRow>();
-  private readonly watcher: Watcher<Schema, BlockRow> | undefined;
+  private readonly watcher: TableWatcher<Schema, BlockRow> | undefined;
 
   constructor(store: Store, log: Logger) {
     // No command can reach a store in memory.
     if (store.location === undefined) return;
-    this.watcher = new Watcher({
+    this.watcher = new TableWatcher({
       tables: blockTables(store),
       log,
       meanwhile: 'the last known blocks hold',

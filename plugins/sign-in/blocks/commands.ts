@@ -1,6 +1,15 @@
 // The commands `block`, `unblock` and `blocks`.
-import { Command, type CommandContext, inject, OPTIONS, requireSharedStore, Store } from 'flowforge-mcp';
-import { callerIn, table, timeOf } from '../operator/commands.js';
+import {
+  Command,
+  type CommandContext,
+  formatTable,
+  formatTime,
+  inject,
+  OPTIONS,
+  requireSharedStore,
+  Store,
+} from 'flowforge-mcp';
+import { callerIn } from '../caller-name.js';
 import { blockTables, selectBlocks, setState } from './table.js';
 
 const CALLER = { '<caller>': "a key's name, or a person's sub, email or ISSUER#SUB" };
@@ -72,9 +81,9 @@ export class ListBlocks {
     requireSharedStore(this.store);
     const blocks = (await blockTables(this.store).read(selectBlocks))
       .filter(({ state }) => state === 'blocked')
-      .map(({ caller, changed_at }) => ({ caller, blockedAt: String(timeOf(changed_at)) }));
+      .map(({ caller, changed_at }) => ({ caller, blockedAt: String(formatTime(changed_at)) }));
     if (input.json) print(JSON.stringify(blocks, null, 2));
-    else if (blocks.length > 0) print(table([['CALLER', 'BLOCKED'], ...blocks.map(Object.values)]));
+    else if (blocks.length > 0) print(formatTable([['CALLER', 'BLOCKED'], ...blocks.map(Object.values)]));
     else tell('Nobody is blocked.');
   }
 }

@@ -1,6 +1,14 @@
 // The blocks plugin: turns away the callers that the operator has blocked, however they authenticate.
-import { type CallerInfo, definePlugin, Hook, inject, type Plugin, ToolError, z } from 'flowforge-mcp';
-import { onePerHost } from '../operator/watcher.js';
+import {
+  type CallerInfo,
+  definePlugin,
+  Hook,
+  inject,
+  onePerHost,
+  type Plugin,
+  ToolError,
+  z,
+} from 'flowforge-mcp';
 import { BlockList } from './block-list.js';
 import { Block, ListBlocks, Unblock } from './commands.js';
 

@@ -1,6 +1,14 @@
 // The stored blocks.
-import { type Migration, normalizeCaller, type Store, type Tables } from 'flowforge-mcp';
-import { createRevision, type Db, type Revised, revise } from '../operator/watcher.js';
+import {
+  createRevision,
+  type Db,
+  type Migration,
+  normalizeCaller,
+  type Revised,
+  revise,
+  type Store,
+  type Tables,
+} from 'flowforge-mcp';
 
 /** `unblock` keeps the row, so that a host can tell it from a store that has lost the block. */
 export type BlockRow = { caller: string; state: 'blocked' | 'unblocked'; changed_at: number };

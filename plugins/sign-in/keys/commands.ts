@@ -3,15 +3,18 @@ import { randomUUID } from 'node:crypto';
 import {
   Command,
   type CommandContext,
+  formatTable,
+  formatTime,
   inject,
   OPTIONS,
   requireSharedStore,
+  revise,
   Store,
   ToolError,
+  usageError,
   z,
 } from 'flowforge-mcp';
-import { callerIn, table, timeOf, usageError } from '../operator/commands.js';
-import { revise } from '../operator/watcher.js';
+import { callerIn } from '../caller-name.js';
 import { activeKey, hashOf, type KeyRow, keyTables, newKey, selectKeys, stateOf } from './table.js';
 
 export interface Options {
@@ -96,10 +99,10 @@ export class AddKey {
       target: name,
       scopes: row.scopes.split(' '),
       owner: row.owner ?? undefined,
-      expiresAt: timeOf(row.expires_at) ?? undefined,
+      expiresAt: formatTime(row.expires_at) ?? undefined,
     });
     ctx.print(key);
-    const until = row.expires_at === null ? '' : `, until ${timeOf(row.expires_at)}`;
+    const until = row.expires_at === null ? '' : `, until ${formatTime(row.expires_at)}`;
     ctx.tell(`Added the key "${name}"${until}. Keep it now: it cannot be shown again.`);
     if (!this.options.isUsed) ctx.tell('No host takes it until auth has { type: api-key, managed: true }.');
   }
@@ -123,7 +126,7 @@ export class ListKeys {
       scopes.join(' '),
     ]);
     if (input.json) print(JSON.stringify(keys, null, 2));
-    else if (keys.length > 0) print(table([heads, ...rows]));
+    else if (keys.length > 0) print(formatTable([heads, ...rows]));
     else tell('There are no managed keys. Make one with: flowforge-mcp keys add NAME --scopes SCOPE');
   }
 }
@@ -134,10 +137,10 @@ function describe(key: KeyRow) {
     state: stateOf(key),
     scopes: key.scopes.split(' '),
     owner: key.owner,
-    createdAt: timeOf(key.created_at),
-    expiresAt: timeOf(key.expires_at),
-    revokedAt: timeOf(key.revoked_at),
-    lastUsedAt: timeOf(key.used_at),
+    createdAt: formatTime(key.created_at),
+    expiresAt: formatTime(key.expires_at),
+    revokedAt: formatTime(key.revoked_at),
+    lastUsedAt: formatTime(key.used_at),
   };
 }
 

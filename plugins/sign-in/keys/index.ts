@@ -5,10 +5,10 @@ import {
   Hook,
   type Identity,
   inject,
+  onePerHost,
   type Plugin,
   type Store,
 } from 'flowforge-mcp';
-import { onePerHost } from '../operator/watcher.js';
 import { AddKey, ListKeys, optionsSchema, RevokeKey } from './commands.js';
 import { identityOf, KeyList } from './key-list.js';
 import { activeKey, keyTables, looksLikeKey } from './table.js';

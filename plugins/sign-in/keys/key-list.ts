@@ -4,10 +4,10 @@ import {
   type Logger,
   ownerChains,
   type Store,
+  TableWatcher,
   type TokenInfo,
   ToolError,
 } from 'flowforge-mcp';
-import { Watcher } from '../operator/watcher.js';
 import { LastUse } from './last-use.js';
 import { hashOf, type KeyRow, keyTables, type Schema, selectKeys } from './table.js';
 
@@ -21,12 +21,12 @@ export class KeyList {
   private chainOf = ownerChains([]);
   /** By issuer. It only grows, so that restoring an old backup brings no key back. */
   private readonly revoked = new Set<string>();
-  private readonly watcher: Watcher<Schema, KeyRow>;
+  private readonly watcher: TableWatcher<Schema, KeyRow>;
   private readonly lastUse: LastUse;
 
   constructor(store: Store, log: Logger) {
     const tables = keyTables(store);
-    this.watcher = new Watcher({
+    this.watcher = new TableWatcher({
       tables,
       log,
       meanwhile: 'managed keys get 503',

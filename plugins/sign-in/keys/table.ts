@@ -1,7 +1,13 @@
 // The stored keys, and the form of a key.
 import { createHash, randomBytes } from 'node:crypto';
-import type { Migration, Store, Tables } from 'flowforge-mcp';
-import { createRevision, type Db, type Revised } from '../operator/watcher.js';
+import {
+  createRevision,
+  type Db,
+  type Migration,
+  type Revised,
+  type Store,
+  type Tables,
+} from 'flowforge-mcp';
 
 /** By this the host, and a scanner for leaked secrets, knows a managed key. */
 const PREFIX = 'ffmcp_';

@@ -1,16 +1,8 @@
 // Follows tables that commands change, by polling one row: the revision that each change replaces.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  type Class,
-  LOGGER,
-  type Logger,
-  type Migration,
-  type Provider,
-  Site,
-  Store,
-  type Tables,
-} from 'flowforge-mcp';
+import type { Logger } from 'pino';
+import type { Migration, Tables } from '../model/tables.js';
 
 const POLL_MS = 1000;
 /** A read that takes longer counts as a failure. With `POLL_MS`, it keeps a host within five seconds of its store. */
@@ -38,20 +30,6 @@ export function revise<Schema extends Revised, Result>(
   });
 }
 
-/** Gives a host one instance through all its reloads, so that what it knows outlasts a store that cannot be read. */
-export function onePerHost<T>(token: Class<T>, make: (store: Store, log: Logger) => T): Provider {
-  // `Site` is the same object for as long as its host runs.
-  const made = new WeakMap<Site, T>();
-  return {
-    token,
-    useFactory(resolve) {
-      const site = resolve(Site);
-      if (!made.has(site)) made.set(site, make(resolve(Store), resolve<Logger>(LOGGER)));
-      return made.get(site);
-    },
-  };
-}
-
 export interface Watched<Schema, Row> {
   readonly tables: Tables<Schema>;
   readonly log: Logger;
@@ -62,7 +40,7 @@ export interface Watched<Schema, Row> {
   apply(rows: Row[]): void;
 }
 
-export class Watcher<Schema extends Revised, Row> {
+export class TableWatcher<Schema extends Revised, Row> {
   private revision: string | undefined;
   private failure: Error | undefined;
   private reading: Promise<void> | undefined;

@@ -1,0 +1,26 @@
+// The config keys `history` and `console`, and the built-in plugins that they stand for.
+import { z } from 'zod';
+import { isObject } from '../model/json.js';
+import { flag } from './fields.js';
+
+export const HISTORY = 'flowforge-mcp/history';
+export const DISABLED = 'flowforge-mcp/history/disabled';
+export const CONSOLE = 'flowforge-mcp/console';
+
+/** The plugin checks its own options. */
+export const HISTORY_KEYS = {
+  history: z.union([flag, z.looseObject({})], 'Write true, false or { days: 30 }').optional(),
+  console: flag.optional(),
+};
+
+export type HistoryKeys = z.output<z.ZodObject<typeof HISTORY_KEYS>>;
+
+export function historyOptions({ history }: HistoryKeys): object {
+  return isObject(history) ? history : {};
+}
+
+/** Each plugin's options, or `false` if it is not used. */
+export function historyPlugins(config: HistoryKeys): Record<string, object | boolean> {
+  const isOn = Boolean(config.history || config.console);
+  return { [DISABLED]: isOn, [HISTORY]: isOn && historyOptions(config), [CONSOLE]: config.console === true };
+}
