@@ -6,13 +6,11 @@ import { type Caller, claimAt } from '../model/caller.js';
 import type { TokenInfo } from '../model/context.js';
 import { frozenCopy } from '../model/frozen.js';
 import { ownerChains } from '../model/person.js';
+import { expandScopes, type ImpliedScopes } from '../model/scopes.js';
 
 const TEXT_CLAIMS = ['iss', 'sub', 'name', 'email', 'given_name', 'family_name', 'preferred_username'];
 /** The claims that hold OAuth scopes, which a client asks for. Any other holds a person's groups or roles. */
 export const SCOPE_CLAIMS: readonly string[] = ['scope', 'scp'];
-
-/** For each broad scope, the narrower ones that it grants. */
-type ImpliedScopes = Readonly<Record<string, readonly string[]>>;
 
 type Ownership = Pick<TokenInfo, 'owner' | 'owners'>;
 /** Completes a key's owners with those of the config's keys among them. */
@@ -69,15 +67,6 @@ export function textClaims(claims: Readonly<Record<string, unknown>>): Partial<T
   return Object.fromEntries(
     TEXT_CLAIMS.map((name) => [name, claims[name]]).filter(([, value]) => isText(value)),
   );
-}
-
-/** The scopes held and all that they imply, through any number of steps. */
-function expandScopes(held: readonly string[], implied: ImpliedScopes = {}): ReadonlySet<string> {
-  const granted = new Set(held);
-  // Iterating a set also visits what is added meanwhile, and each member once, so cycles end.
-  for (const scope of granted)
-    if (Object.hasOwn(implied, scope)) for (const narrower of implied[scope] ?? []) granted.add(narrower);
-  return granted;
 }
 
 /** The values of these claims. */

@@ -1,7 +1,7 @@
 // The commands that exist under every config: the host's own, and those of built-in plugins.
-import { KEYS, keysOf, managedKeysOf, methodsOf } from './auth.js';
+import { KEYS, methodsOf } from './auth.js';
 import { CONSOLE, DISABLED, HISTORY, historyOptions } from './history.js';
-import { BLOCKS } from './identity.js';
+import { BLOCKS, keyOptions } from './identity.js';
 import type { Config } from './schema.js';
 
 export const HOST_COMMANDS: readonly string[] = [
@@ -19,16 +19,7 @@ export interface BuiltInCommands {
 }
 
 export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
-  {
-    use: KEYS,
-    words: ['keys'],
-    options: ({ auth }) => ({
-      isUsed: managedKeysOf(auth) !== undefined,
-      takenNames: methodsOf(auth)
-        .flatMap((method) => (method.type === 'api-key' ? keysOf(method) : []))
-        .map(({ name }) => name),
-    }),
-  },
+  { use: KEYS, words: ['keys'], options: keyOptions },
   {
     use: BLOCKS,
     words: ['block', 'unblock', 'blocks'],

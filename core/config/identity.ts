@@ -1,7 +1,7 @@
 // Says which of the built-in plugins for sign-in and credentials a config uses.
 
 import { placeholdersIn } from '../model/personal.js';
-import { type AuthConfig, KEYS, methodsOf, oidcOptions, SIGN_IN } from './auth.js';
+import { type AuthConfig, KEYS, keysOf, managedKeysOf, methodsOf, oidcOptions, SIGN_IN } from './auth.js';
 import { flag } from './fields.js';
 import { CONSOLE, DISABLED, HISTORY } from './history.js';
 import type { PluginEntry } from './plugin-entry.js';
@@ -39,9 +39,20 @@ export function identityPlugins(
   const hasPages = methods.length > 0 && (oidc !== undefined || needsPages);
   return {
     [BLOCKS]: methods.length > 0 && store !== undefined,
-    [KEYS]: methods.some((method) => method.type === 'plugin' && method.name === KEYS),
+    [KEYS]:
+      methods.some((method) => method.type === 'plugin' && method.name === KEYS) && keyOptions({ auth }),
     [SIGN_IN]: hasPages && { oidc, hasOtherMethods: methods.length > (oidc ? 1 : 0) },
     [CREDENTIALS]: hasPages && { hasConfiguredClients: entries.some(hasConfiguredClient) },
+  };
+}
+
+export function keyOptions({ auth }: { readonly auth?: AuthConfig }): object {
+  const managed = managedKeysOf(auth);
+  const keys = methodsOf(auth).flatMap((method) => (method.type === 'api-key' ? keysOf(method) : []));
+  return {
+    isUsed: managed !== undefined,
+    takenNames: keys.map(({ name }) => name),
+    impliedScopes: managed?.impliedScopes,
   };
 }
 

@@ -16,11 +16,15 @@ export type { ApprovalRequest } from './approvals/view.js';
 const policy: Plugin = definePlugin({
   name: 'policy',
   options: optionsSchema,
-  providers: [Policies, Approvals],
+  providers: [
+    Policies,
+    Approvals,
+    { token: 'policy:approvals', useFactory: (resolve) => resolve(Approvals) },
+  ],
   hooks: [EnforcePolicies, HideDeniedTools, CheckPolicies, RequireApproval],
   routes: [ListRoute, DecideRoute],
   commands: [ListApprovals, ShowApproval, Approve, Reject, ShowSecret],
-  exports: [Approvals],
+  exports: [Approvals, 'policy:approvals'],
   unused: ({ policies }: Options) => [
     ...(policies.some(alwaysDenies) ? [] : [HideDeniedTools]),
     ...(policies.some(({ action, mode }) => action === 'approve' && mode === 'enforce')

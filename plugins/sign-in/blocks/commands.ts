@@ -1,16 +1,6 @@
 // The commands `block`, `unblock` and `blocks`.
-import {
-  Command,
-  type CommandContext,
-  formatTable,
-  formatTime,
-  inject,
-  OPTIONS,
-  requireSharedStore,
-  Store,
-} from 'flowforge-mcp';
-import { callerIn } from '../caller-name.js';
-import { blockTables, selectBlocks, setState } from './table.js';
+import { Command, type CommandContext, formatTable, inject, OPTIONS } from 'flowforge-mcp';
+import { Blocks } from './service.js';
 
 const CALLER = { '<caller>': "a key's name, or a person's sub, email or ISSUER#SUB" };
 
@@ -36,15 +26,12 @@ function reachOf(caller: string): string {
 })
 export class Block {
   constructor(
-    @inject(Store) private readonly store: Store,
+    @inject(Blocks) private readonly blocks: Blocks,
     @inject(OPTIONS) private readonly options: { readonly isUsed: boolean },
   ) {}
 
   async run(ctx: Named): Promise<void> {
-    requireSharedStore(this.store);
-    const caller = callerIn(ctx.input.caller);
-    await setState(this.store, caller, 'blocked');
-    ctx.audit({ target: caller });
+    const { caller } = await this.blocks.set(ctx.input.caller, 'blocked', ctx);
     ctx.tell(`Blocked ${caller}. Running hosts follow within five seconds.`);
     ctx.tell(reachOf(caller));
     if (!this.options.isUsed) ctx.tell('This config has no auth, so its hosts cannot tell who is calling.');
@@ -58,13 +45,10 @@ export class Block {
   example: 'unblock leaver@example.com',
 })
 export class Unblock {
-  constructor(@inject(Store) private readonly store: Store) {}
+  constructor(@inject(Blocks) private readonly blocks: Blocks) {}
 
   async run(ctx: Named): Promise<void> {
-    requireSharedStore(this.store);
-    const caller = callerIn(ctx.input.caller);
-    const wasBlocked = await setState(this.store, caller, 'unblocked');
-    ctx.audit({ target: caller });
+    const { caller, wasBlocked } = await this.blocks.set(ctx.input.caller, 'unblocked', ctx);
     ctx.tell(
       wasBlocked
         ? `Unblocked ${caller}. Running hosts follow within five seconds.`
@@ -75,13 +59,10 @@ export class Unblock {
 
 @Command({ name: 'blocks', description: 'Show who is blocked.', flags: { '--json': 'print them as JSON' } })
 export class ListBlocks {
-  constructor(@inject(Store) private readonly store: Store) {}
+  constructor(@inject(Blocks) private readonly blocks: Blocks) {}
 
   async run({ input, print, tell }: CommandContext<{ json?: boolean }>): Promise<void> {
-    requireSharedStore(this.store);
-    const blocks = (await blockTables(this.store).read(selectBlocks))
-      .filter(({ state }) => state === 'blocked')
-      .map(({ caller, changed_at }) => ({ caller, blockedAt: String(formatTime(changed_at)) }));
+    const blocks = await this.blocks.list();
     if (input.json) print(JSON.stringify(blocks, null, 2));
     else if (blocks.length > 0) print(formatTable([['CALLER', 'BLOCKED'], ...blocks.map(Object.values)]));
     else tell('Nobody is blocked.');

@@ -11,6 +11,9 @@ import {
 } from 'flowforge-mcp';
 import { BlockList } from './block-list.js';
 import { Block, ListBlocks, Unblock } from './commands.js';
+import { Blocks } from './service.js';
+
+export type { Blocks };
 
 @Hook('admit')
 class RefuseBlocked {
@@ -24,7 +27,12 @@ class RefuseBlocked {
 const plugin: Plugin = definePlugin({
   name: 'blocks',
   options: z.strictObject({ isUsed: z.boolean().default(true) }),
-  providers: [onePerHost(BlockList, (store, log) => new BlockList(store, log))],
+  providers: [
+    onePerHost(BlockList, (store, log) => new BlockList(store, log)),
+    Blocks,
+    { token: 'sign-in:blocks', useFactory: (resolve) => resolve(Blocks) },
+  ],
+  exports: ['sign-in:blocks'],
   hooks: [RefuseBlocked],
   commands: [Block, Unblock, ListBlocks],
 });

@@ -9,9 +9,13 @@ import {
   type Plugin,
   type Store,
 } from 'flowforge-mcp';
-import { AddKey, ListKeys, optionsSchema, RevokeKey } from './commands.js';
+import { AddKey, ListKeys, RevokeKey } from './commands.js';
 import { identityOf, KeyList } from './key-list.js';
+import { optionsSchema } from './options.js';
+import { type KeyRequest, type ManagedKey, ManagedKeys } from './service.js';
 import { activeKey, keyTables, looksLikeKey } from './table.js';
+
+export type { KeyRequest, ManagedKey, ManagedKeys };
 
 @Hook('authenticate')
 class IdentifyKey {
@@ -41,7 +45,12 @@ export async function scopesOfKey(store: Store, name: string): Promise<readonly 
 const plugin: Plugin = definePlugin({
   name: 'keys',
   options: optionsSchema,
-  providers: [onePerHost(KeyList, (store, log) => new KeyList(store, log))],
+  providers: [
+    onePerHost(KeyList, (store, log) => new KeyList(store, log)),
+    ManagedKeys,
+    { token: 'sign-in:keys', useFactory: (resolve) => resolve(ManagedKeys) },
+  ],
+  exports: ['sign-in:keys'],
   hooks: [IdentifyKey, RefuseEndedKey],
   commands: [AddKey, ListKeys, RevokeKey],
 });

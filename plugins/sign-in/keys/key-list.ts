@@ -9,7 +9,7 @@ import {
   ToolError,
 } from 'flowforge-mcp';
 import { LastUse } from './last-use.js';
-import { hashOf, type KeyRow, keyTables, type Schema, selectKeys } from './table.js';
+import { hashOf, type KeyRow, keyTables, ownersOf, type Schema, selectKeys } from './table.js';
 
 /** With the key's id after it, so that a new key of an old name is another caller. */
 const ISSUER = 'urn:flowforge-mcp:key:';
@@ -58,7 +58,7 @@ export class KeyList {
     const { row } = known;
     known.identity ??= {
       ...identityOf(row),
-      ...(row.owner && { owner: row.owner, owners: this.chainOf([row.owner]) }),
+      ...(row.owner && { owner: row.owner, owners: this.chainOf(ownersOf(row)) }),
     };
     const { identity } = known;
     this.refuseEnded({ iss: identity.iss, expiration: identity.exp });
@@ -78,7 +78,10 @@ export class KeyList {
     this.byHash = new Map();
     // Ended keys too: what such a key made is still its owner's.
     this.chainOf = ownerChains(
-      rows.map(({ id, name, owner }) => ({ names: [name, `${ISSUER}${id}#${name}`], owner })),
+      rows.flatMap((row) => {
+        const names = [row.name, `${ISSUER}${row.id}#${row.name}`];
+        return [{ names }, ...ownersOf(row).map((owner) => ({ names, owner }))];
+      }),
     );
     for (const row of rows) {
       // Nothing of a key changes but its end, its last use and the owners of its owner.

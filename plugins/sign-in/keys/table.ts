@@ -25,6 +25,8 @@ export type KeyRow = {
   used_at: number | null;
   /** Whose it is, named as for `block`. */
   owner: string | null;
+  /** The JSON of the `Person` who made it, unless the operator did. */
+  maker: string | null;
 };
 export type Schema = Revised & { keys: KeyRow };
 
@@ -43,6 +45,7 @@ const MIGRATIONS: Migration[] = [
       .addColumn('used_at', 'bigint')
       .execute(),
   (db) => db.schema.alterTable('keys').addColumn('owner', 'text').execute(),
+  (db) => db.schema.alterTable('keys').addColumn('maker', 'text').execute(),
 ];
 
 export function keyTables(store: Store): Tables<Schema> {
@@ -62,6 +65,11 @@ export async function activeKey(db: Db<Schema>, name: string): Promise<KeyRow | 
 export function stateOf({ revoked_at, expires_at }: KeyRow): 'active' | 'expired' | 'revoked' {
   if (revoked_at !== null) return 'revoked';
   return expires_at !== null && expires_at <= Date.now() ? 'expired' : 'active';
+}
+
+/** Its owner, and every name of whoever made it. */
+export function ownersOf({ owner, maker }: KeyRow): string[] {
+  return [...(owner ? [owner] : []), ...JSON.parse(maker ?? '[]')];
 }
 
 /** Also true of one that is mistyped or cut short. The tokens of `oidc` go on with their kind, as in `ffmcp_at_`. */
