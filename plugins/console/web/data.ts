@@ -1,0 +1,80 @@
+// Loads a route's JSON for a component, and keeps it fresh.
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { get } from './api.js';
+import { type QueryInput, searchOf } from './router.js';
+
+export interface Data<T> {
+  /** The last answer. It stays when a later request fails. */
+  readonly data?: T;
+  /** Why the last request failed. */
+  readonly error?: Error;
+  /** True until this path and query have an answer or an error. */
+  readonly loading: boolean;
+  refetch(): void;
+}
+
+export interface DataOptions {
+  /** Asks again this long after each answer, while the tab is visible. */
+  readonly everyMs?: number;
+  /** Keeps the last query's data until the new one's arrives, so that the page does not blink. */
+  readonly keep?: boolean;
+}
+
+const mounted = new Set<() => void>();
+
+/** Loads again all that is shown, the sidebar's counts too. Call it after a change. */
+export function refetchAll(): void {
+  for (const refetch of mounted) refetch();
+}
+
+/** `path` is as for `get`. Without one, nothing is loaded. */
+export function useData<T>(path: string | undefined, query?: QueryInput, options: DataOptions = {}): Data<T> {
+  const { everyMs, keep } = options;
+  const url = path === undefined ? undefined : path + searchOf(query);
+  const [last, setLast] = useState<{ url?: string; data?: T; error?: Error }>({});
+  const refetch = useRef(() => {});
+
+  useEffect(() => {
+    if (url === undefined) return;
+    let timer: number | undefined;
+    let [isLoading, isWanted, isStopped] = [false, false, false];
+
+    const load = async () => {
+      clearTimeout(timer);
+      // An answer that is on its way may be from before a change, so another request follows it.
+      isWanted = isLoading;
+      if (isLoading) return;
+      isLoading = true;
+      const answer = await get<T>(url).then(
+        (data) => ({ data }),
+        (error: Error) => ({ error }),
+      );
+      isLoading = false;
+      if (isStopped) return;
+      setLast((before) => ({ url, data: before.url === url ? before.data : undefined, ...answer }));
+      if (isWanted) void load();
+      else if (everyMs) timer = setTimeout(poll, everyMs);
+    };
+    const poll = () => everyMs && !document.hidden && load();
+
+    refetch.current = load;
+    mounted.add(load);
+    document.addEventListener('visibilitychange', poll);
+    void load();
+    return () => {
+      isStopped = true;
+      clearTimeout(timer);
+      refetch.current = () => {};
+      mounted.delete(load);
+      document.removeEventListener('visibilitychange', poll);
+    };
+  }, [url, everyMs]);
+
+  const isCurrent = last.url === url;
+  return {
+    data: isCurrent || keep ? last.data : undefined,
+    error: isCurrent ? last.error : undefined,
+    loading: url !== undefined && !isCurrent,
+    refetch: () => refetch.current(),
+  };
+}
