@@ -86,7 +86,13 @@ const web = await build({
   input: `./${WEB}/main.tsx`,
   platform: 'browser',
   write: false,
-  output: { dir: 'dist', entryFileNames: `${WEB}/app.js`, codeSplitting: false, minify: true },
+  output: {
+    dir: 'dist',
+    entryFileNames: `${WEB}/app.js`,
+    format: 'iife',
+    codeSplitting: false,
+    minify: true,
+  },
 });
 // The shared styles come first, so that a page's own can override them.
 const styles = ['styles', 'components', 'pages'].flatMap((folder) =>

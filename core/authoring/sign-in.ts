@@ -57,6 +57,13 @@ export abstract class SignIn {
     ctx: RouteContext,
     options?: VisitorOptions,
   ): Promise<Visitor | Response>;
+  /**
+   * As `visitor`, for a route that a script fetches: `undefined` if nobody is signed in, and it rejects as
+   * `ctx.authenticate` does for a 403 or 503. The route must compare `csrf` itself.
+   */
+  abstract identify(request: Request, ctx: RouteContext): Promise<Visitor | undefined>;
+  /** How people can sign in: at the `oidc` issuer, or by pasting a key or token. */
+  abstract readonly ways: { readonly issuer?: string; readonly paste: boolean };
   /** A plain page that runs no script, and that no browser frames or caches. */
   abstract page(page: Page): Response;
   /** Whether this caller signed in through `oidc`. */

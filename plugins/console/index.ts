@@ -1,5 +1,8 @@
 // The plugin behind the config key `console`: a web app at /console, and the JSON routes that it reads.
 import { Command, definePlugin, type Plugin } from 'flowforge-mcp';
+import { sessionRoutes } from './api/session.js';
+import { Announcement } from './session/announcement.js';
+import { shellRoutes } from './shell/routes.js';
 
 @Command({ name: 'console', description: 'Not built yet.' })
 class Unbuilt {
@@ -17,7 +20,8 @@ const webConsole: Plugin = definePlugin({
     'flowforge-mcp/sign-in/blocks',
     'flowforge-mcp/policy',
   ],
-  routes: [],
+  providers: [Announcement],
+  routes: [...shellRoutes, ...sessionRoutes],
   commands: [Unbuilt],
 });
 

@@ -30,6 +30,15 @@ export class SignInService implements SignIn {
     return this.visitors.require(request, ctx, { paste: options?.paste && this.options.hasOtherMethods });
   }
 
+  identify(request: Request, ctx: RouteContext): Promise<Visitor | undefined> {
+    return this.visitors.identify(request, ctx);
+  }
+
+  get ways(): SignIn['ways'] {
+    const { oidc, hasOtherMethods } = this.options;
+    return { issuer: oidc?.issuer, paste: !oidc || hasOtherMethods };
+  }
+
   page(page: Page): Response {
     return this.pages.render(page);
   }

@@ -48,15 +48,23 @@ export class Visitors {
   }
 
   /** The visitor, or the page that refuses them. `undefined` if they have yet to sign in. */
-  async find(
+  find(
     request: Request,
     ctx: RouteContext,
-    { paste }: VisitorOptions,
+    options: VisitorOptions,
   ): Promise<Visitor | Response | undefined> {
+    return this.identify(request, ctx, options).catch((error) => this.refusalPage(error, ctx));
+  }
+
+  /** As `SignIn.identify`. */
+  async identify(
+    request: Request,
+    ctx: RouteContext,
+    { paste }: VisitorOptions = {},
+  ): Promise<Visitor | undefined> {
     for (const credential of this.credentialsIn(request)) {
-      const known = await this.check(ctx, credential);
+      const known = await authenticate(ctx, credential);
       if (!known) continue;
-      if (known instanceof Response) return known;
       // A gateway may add the header to every request of a browser, so its forms need a token too.
       const derive = async (label: string) =>
         (await this.keys.derive(`${label} ${known.callerId}`)).toString('base64url');
@@ -69,10 +77,9 @@ export class Visitors {
     }
     const session = await this.sessions.find(request);
     if (!session || (paste && session.person)) return undefined;
-    const known = await this.check(ctx, session.credential);
+    const known = await authenticate(ctx, session.credential);
     if (!known) await this.sessions.end(session);
-    if (!known || known instanceof Response) return known;
-    return { ctx: known, sessionId: session.id, csrf: session.csrf, canSignOut: true };
+    return known && { ctx: known, sessionId: session.id, csrf: session.csrf, canSignOut: true };
   }
 
   /** The page that refuses a form, unless it came from one of the host's own pages with this token. */
@@ -86,23 +93,19 @@ export class Visitors {
   }
 
   /** The context with the credential's caller, or the page that refuses them. `undefined` if it is not valid. */
-  async check(ctx: RouteContext, credential: string): Promise<RouteContext | Response | undefined> {
-    // On a page, a client could replace its person's credentials and sign out their other clients.
-    if (hasPrefix('access', credential)) return undefined;
-    try {
-      return await ctx.authenticate(credential);
-    } catch (error) {
-      const { status, message } = error as Error & { status?: number };
-      if (status === 401) return undefined;
-      if (status === 403)
-        return this.pages.message(403, 'You have no access', message, {
-          text: 'Use another account',
-          path: '/sign-out',
-        });
-      if (status !== 503) throw error;
-      ctx.log.warn(`A visitor could not be checked. ${message}`);
-      return this.pages.message(503, 'Try again shortly', 'Your sign-in cannot be checked just now.');
-    }
+  check(ctx: RouteContext, credential: string): Promise<RouteContext | Response | undefined> {
+    return authenticate(ctx, credential).catch((error) => this.refusalPage(error, ctx));
+  }
+
+  private refusalPage(error: Error & { status?: number }, ctx: RouteContext): Response {
+    if (error.status === 403)
+      return this.pages.message(403, 'You have no access', error.message, {
+        text: 'Use another account',
+        path: '/sign-out',
+      });
+    if (error.status !== 503) throw error;
+    ctx.log.warn(`A visitor could not be checked. ${error.message}`);
+    return this.pages.message(503, 'Try again shortly', 'Your sign-in cannot be checked just now.');
   }
 
   /** A key's own header comes first, since a gateway may add a bearer token. */
@@ -113,4 +116,13 @@ export class Visitors {
     const authorization = headers.get('authorization')?.replace(/^bearer +/i, '');
     return [...names.map((name) => headers.get(name)), authorization].filter((one): one is string => !!one);
   }
+}
+
+/** The context with the credential's caller. `undefined` if it is not valid. */
+async function authenticate(ctx: RouteContext, credential: string): Promise<RouteContext | undefined> {
+  // On a page, a client could replace its person's credentials and sign out their other clients.
+  if (hasPrefix('access', credential)) return undefined;
+  return ctx
+    .authenticate(credential)
+    .catch((error) => (error.status === 401 ? undefined : Promise.reject(error)));
 }
