@@ -1,17 +1,11 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import type { Client } from '@modelcontextprotocol/client';
-import { chromium } from 'playwright-core';
 import { build } from 'rolldown';
-import { afterAll, expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
+import { browser } from '../support/chromium.js';
 import { ROOT } from '../support/process.js';
 
-const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'chromium'));
-const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-if (!executablePath) throw new Error('Install chromium, or set CHROMIUM to the path of a browser.');
-
-export const browser = await chromium.launch({ executablePath, args: ['--disable-quic'] });
-afterAll(() => browser.close());
+export { browser };
 
 const chat = await build({
   input: join(ROOT, 'test/apps/chat.js'),

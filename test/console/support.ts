@@ -1,0 +1,163 @@
+// A real host with the console, and pages of it in Chromium that are signed in.
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import type { AxeResults } from 'axe-core';
+import { SignJWT } from 'jose';
+import type { BrowserContextOptions, Page } from 'playwright-core';
+import { expect, onTestFinished } from 'vitest';
+import { AUDIENCE, SECRET } from '../support/auth/issuer.js';
+import { browser } from '../support/chromium.js';
+import { modern } from '../support/clients.js';
+import { project, run, serveHttp } from '../support/process.js';
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
+const DESKTOP = { width: 1360, height: 900 };
+const PHONE = { width: 375, height: 740 };
+
+export const ADMIN_KEY = 'the-secret-of-the-admin-key';
+export const ALL_RIGHTS = ['console:read', 'console:payloads', 'console:admin'];
+/** The key `admin`, which may do everything, and the tokens that `tokenFor` makes. */
+export const AUTH = [
+  {
+    type: 'api-key',
+    managed: true,
+    keys: [{ name: 'admin', secret: ADMIN_KEY, scopes: ['*', ...ALL_RIGHTS] }],
+  },
+  { type: 'jwt', secret: SECRET, audience: AUDIENCE },
+] as const;
+
+export function tokenFor(scopes: readonly string[], claims: object = {}): Promise<string> {
+  return new SignJWT({ sub: 'someone', scope: scopes.join(' '), ...claims })
+    .setProtectedHeader({ alg: 'HS256' })
+    .setAudience(AUDIENCE)
+    .setExpirationTime('1h')
+    .sign(new TextEncoder().encode(SECRET));
+}
+
+/** A blank page. The test fails if it throws, breaks the CSP or asks anything of another origin. */
+export async function newPage(
+  origins: readonly string[],
+  options: BrowserContextOptions = {},
+): Promise<Page> {
+  const context = await browser.newContext({
+    viewport: DESKTOP,
+    timezoneId: 'UTC',
+    reducedMotion: 'reduce',
+    ...options,
+  });
+  context.setDefaultTimeout(20_000);
+  const problems: string[] = [];
+  await context.route(
+    (url) => !origins.includes(url.origin),
+    (route) => {
+      problems.push(`A request to ${route.request().url()}`);
+      return route.abort();
+    },
+  );
+  context.on('weberror', (error) => problems.push(error.error().stack ?? error.error().message));
+  context.on('console', (message) => {
+    // Chromium logs a violation of the CSP as an error, and also each refusal that a page goes on to handle.
+    if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
+      problems.push(message.text());
+  });
+  onTestFinished(async () => {
+    await context.close();
+    expect(problems).toEqual([]);
+  });
+  return context.newPage();
+}
+
+export interface OpenOptions {
+  /** Signs in with a token that has these. */
+  readonly scopes?: readonly string[];
+  /** Signs in with this key or token. Default: `ADMIN_KEY`. */
+  readonly key?: string;
+  readonly phone?: boolean;
+}
+
+/** Opens a page, such as `/calls?tool=x`, of the host whose endpoint is `url`. */
+export async function openConsole(url: string, path = '/', options: OpenOptions = {}): Promise<Page> {
+  const { scopes, key = scopes ? await tokenFor(scopes) : ADMIN_KEY, phone } = options;
+  const { origin } = new URL(url);
+  const page = await newPage([origin], phone ? { viewport: PHONE } : {});
+  // Only once, so that signing out lasts.
+  await page.addInitScript(`if (!sessionStorage.hasSignedIn) {
+    sessionStorage.hasSignedIn = true;
+    sessionStorage.setItem('flowforge:/console', ${JSON.stringify(key)});
+  }`);
+  await page.goto(`${origin}/console#${path}`);
+  await page.getByRole('heading', { level: 1 }).waitFor();
+  return page;
+}
+
+/** A process from dist/ with the console, `AUTH` and a store of its own. `files` go beside its config. */
+export async function startConsole(config: object = {}, files: Record<string, string> = {}) {
+  const settings = { console: true, auth: AUTH, store: './state.db', plugins: [], ...config };
+  const folder = project({ 'config.json': JSON.stringify(settings), ...files });
+  const file = join(folder, 'config.json');
+  const host = await serveHttp(['--config', file], { cwd: folder });
+  const bearer = (key: string) => ({ authorization: `Bearer ${key}` });
+  return Object.assign(host, {
+    folder,
+    file,
+    open: (path?: string, options?: OpenOptions) => openConsole(host.url, path, options),
+    /** The JSON-RPC response to a call. */
+    call: (name: string, args: object = {}, key = ADMIN_KEY) =>
+      modern(host.url).ask('tools/call', { name, arguments: args }, bearer(key)),
+    /** A GET below /console/api. */
+    api: (path: string, key = ADMIN_KEY) =>
+      fetch(new URL(`/console/api/${path}`, host.url), { headers: bearer(key) }),
+    cli: (...args: string[]) => run([...args, '--config', file], { cwd: folder }),
+  });
+}
+
+async function inEachTheme(page: Page, work: (theme: string) => Promise<unknown>): Promise<void> {
+  for (const colorScheme of ['dark', 'light'] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.locator(`html[data-theme=${colorScheme}]`).waitFor({ state: 'attached' });
+    await work(colorScheme);
+  }
+}
+
+async function onPhone(page: Page, work: () => Promise<unknown>): Promise<void> {
+  const before = page.viewportSize() ?? DESKTOP;
+  await page.setViewportSize(PHONE);
+  await work();
+  await page.setViewportSize(before);
+}
+
+/** Runs axe on the page as it is, in both themes. */
+export async function expectAccessible(page: Page): Promise<void> {
+  if (!(await page.evaluate('"axe" in window'))) await page.evaluate(AXE);
+  await inEachTheme(page, async (theme) => {
+    const { violations } = await page.evaluate<AxeResults>(
+      'axe.run({ resultTypes: ["violations"], preload: false })',
+    );
+    const found = violations.flatMap(({ id, nodes }) =>
+      nodes.map(({ html, failureSummary }) => `${id}: ${html}\n${failureSummary}`),
+    );
+    expect(found, `In the ${theme} theme`).toEqual([]);
+  });
+}
+
+/** At 375 px, neither the page nor an open dialog scrolls sideways, and no card cuts its content off. */
+export async function expectFitsPhone(page: Page): Promise<void> {
+  const tooWide = `[...document.querySelectorAll('html, dialog[open], .card')]
+    .filter((box) => box.scrollWidth > box.clientWidth)
+    .map((box) => box.scrollWidth + ' px: ' + box.outerHTML.slice(0, 200))`;
+  await onPhone(page, () => expect.poll(() => page.evaluate(tooWide), { timeout: 5000 }).toEqual([]));
+}
+
+/** With SHOTS set to a folder, writes NAME-light.png, NAME-dark.png and NAME-phone.png there. */
+export async function screenshots(page: Page, name: string): Promise<void> {
+  const folder = process.env.SHOTS;
+  if (!folder) return;
+  const fullPage = (await page.locator('dialog[open]').count()) === 0;
+  const take = async (look: string) => {
+    await page.evaluate('new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))');
+    await page.screenshot({ path: join(folder, `${name}-${look}.png`), fullPage });
+  };
+  await inEachTheme(page, take);
+  await onPhone(page, () => take('phone'));
+}
