@@ -3,10 +3,9 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { AxeResults } from 'axe-core';
-import { SignJWT } from 'jose';
 import type { BrowserContextOptions, Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
-import { AUDIENCE, SECRET } from '../support/auth/issuer.js';
+import { AUDIENCE, SECRET, secretToken } from '../support/auth/issuer.js';
 import { browser } from '../support/chromium.js';
 import { modern } from '../support/clients.js';
 import { project, run, serveHttp } from '../support/process.js';
@@ -28,11 +27,7 @@ export const AUTH = [
 ] as const;
 
 export function tokenFor(scopes: readonly string[], claims: object = {}): Promise<string> {
-  return new SignJWT({ sub: 'someone', scope: scopes.join(' '), ...claims })
-    .setProtectedHeader({ alg: 'HS256' })
-    .setAudience(AUDIENCE)
-    .setExpirationTime('1h')
-    .sign(new TextEncoder().encode(SECRET));
+  return secretToken({ scope: scopes.join(' '), ...claims });
 }
 
 /** A blank page. The test fails if it throws, breaks the CSP or asks anything of another origin. */

@@ -1,6 +1,6 @@
 // Loads a route's JSON for a component, and keeps it fresh.
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { get } from './api.js';
+import { type ApiError, get } from './api.js';
 import { type QueryInput, searchOf } from './router.js';
 
 export interface Data<T> {
@@ -47,13 +47,15 @@ export function useData<T>(path: string | undefined, query?: QueryInput, options
       isLoading = true;
       const answer = await get<T>(url).then(
         (data) => ({ data }),
-        (error: Error) => ({ error }),
+        (error: ApiError) => ({ error }),
       );
       isLoading = false;
       if (isStopped) return;
       setLast((before) => ({ url, data: before.url === url ? before.data : undefined, ...answer }));
+      // Each refusal is an audit line, and asking again would not change it.
+      const isRefused = 'error' in answer && [400, 401, 403].includes(answer.error.status);
       if (isWanted) void load();
-      else if (everyMs) timer = setTimeout(poll, everyMs);
+      else if (everyMs && !isRefused) timer = setTimeout(poll, everyMs);
     };
     const poll = () => everyMs && !document.hidden && load();
 

@@ -1,5 +1,5 @@
 // What surrounds every page. It picks the page from the URL, and moves the title and the focus with it.
-import { Compass, Lock } from 'lucide-preact';
+import { Compass } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useErrorBoundary, useLayoutEffect, useRef } from 'preact/hooks';
 import { Empty, ErrorState, LinkButton, PageHeader, Toasts, visible } from '../components/index.js';
@@ -20,21 +20,12 @@ function Guarded({ page: { View, title } }: { page: Page }): VNode {
   );
 }
 
-function Missing({ canRead }: { canRead: boolean }): VNode {
-  return canRead ? (
+function Missing(): VNode {
+  return (
     <>
       <PageHeader title="Not found" />
       <Empty title="The console has no such page" icon={Compass}>
         <LinkButton href={href('/')}>Go to the first page</LinkButton>
-      </Empty>
-    </>
-  ) : (
-    <>
-      <PageHeader title="No access" />
-      <Empty title="You are signed in, but may not use the console" icon={Lock}>
-        <p>
-          Ask whoever runs this host for the scope <code>console:read</code>.
-        </p>
       </Empty>
     </>
   );
@@ -62,7 +53,7 @@ export function Frame(): VNode {
     <div class="frame">
       <Sidebar pages={pages} current={page} onSkip={focusPage} />
       <main ref={main} class="page" tabIndex={-1}>
-        {page ? <Guarded key={page.path} page={page} /> : <Missing canRead={session.can.read} />}
+        {page ? <Guarded key={page.path} page={page} /> : <Missing />}
       </main>
       <Toasts />
     </div>

@@ -2,6 +2,7 @@
 import { CircleUser, LogOut, Moon, Sun, Waypoints } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useId } from 'preact/hooks';
+import { ROOT } from '../api.js';
 import { Button, LinkButton, Text } from '../components/index.js';
 import type { Page } from '../pages/index.js';
 import { href, hrefWith } from '../router.js';
@@ -77,7 +78,9 @@ export function Sidebar({
           label={isDark ? 'Use the light theme' : 'Use the dark theme'}
           onClick={switchTheme}
         />
-        {has.account && <LinkButton variant="ghost" icon={CircleUser} label="Account" href="account" />}
+        {has.account && (
+          <LinkButton variant="ghost" icon={CircleUser} label="Account" href={`${ROOT}/account`} />
+        )}
         <Button variant="ghost" icon={LogOut} label="Sign out" onClick={() => signOut()} />
       </div>
     </header>

@@ -50,7 +50,6 @@ const PAGES: readonly Page[] = [
 ];
 
 /** An approver needs only their policy's scope. */
-export function pagesFor({ can, has }: Session): readonly Page[] {
-  if (can.read) return PAGES;
-  return has.approvals ? [APPROVALS] : [];
+export function pagesFor({ can }: Session): readonly Page[] {
+  return can.read ? PAGES : [APPROVALS];
 }
