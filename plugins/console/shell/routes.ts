@@ -39,7 +39,7 @@ class ShowPage {
 <title>Console</title>
 <link rel="icon" href="data:image/svg+xml,${ICON}">
 <link rel="stylesheet" href="${folder}/app.css">
-<script defer src="${folder}/app.js"></script>
+<script defer blocking="render" src="${folder}/app.js"></script>
 </head>
 <body><noscript>The console needs JavaScript.</noscript></body>
 </html>

@@ -1,4 +1,13 @@
 // Starts the web app.
 import { render } from 'preact';
+import { Frame } from './frame/frame.js';
+import { SessionProvider } from './session.js';
+import { startSession } from './session-state.js';
 
-render(<h1>Console</h1>, document.body);
+startSession();
+render(
+  <SessionProvider>
+    <Frame />
+  </SessionProvider>,
+  document.body,
+);

@@ -1,6 +1,8 @@
 // Signs in and out, and follows the session as the host sees it.
 import type { Session, SignInWays } from '../api/session-types.js';
 import { ApiError, credentials, keepToken, post, ROOT, request } from './api.js';
+import { navigate } from './router.js';
+import { createSignal, type Signal } from './signal.js';
 
 export type State =
   | { readonly is: 'loading' }
@@ -13,18 +15,22 @@ const MAX_RETURN = 1000;
 const NO_COOKIE =
   'You signed in, but this browser did not keep the session. Allow cookies for this site, and open it at its public address.';
 
-let state: State = { is: 'loading' };
-let listener: ((state: State) => void) | undefined;
+export const sessionState: Signal<State> = createSignal<State>({ is: 'loading' });
 /** Counts the checks, so that a slow answer cannot undo a later one. */
 let checks = 0;
 
-export function currentState(): State {
-  return state;
-}
-
-export function subscribe(onChange: (state: State) => void): void {
-  listener = onChange;
-  onChange(state);
+/** Follows a one-time link or a return from the identity provider, and finds out who is signed in. */
+export function startSession(): void {
+  const to = new URLSearchParams(location.search).get('to');
+  if (to !== null) history.replaceState(null, '', location.pathname);
+  if (to) navigate(`#${to}`, { replace: true });
+  if (!followLink()) void refresh(to === null ? undefined : NO_COOKIE);
+  // A link that is pasted into an open tab loads no page.
+  addEventListener('hashchange', followLink);
+  // After a 403, the user may have lost a scope or been blocked.
+  credentials.onRefusal = () => {
+    if (sessionState.get().is === 'signed-in') void refresh('Your session has ended. Sign in again.');
+  };
 }
 
 /** Asks the host who is signed in. `notice` is shown if nobody is. */
@@ -32,6 +38,7 @@ export async function refresh(notice?: string): Promise<void> {
   const check = ++checks;
   const next = await load().catch((error: ApiError): State => {
     if (error.signIn) return { is: 'signed-out', ways: error.signIn, notice };
+    const state = sessionState.get();
     return state.is === 'signed-in' && error.status !== 403 ? state : { is: 'failed', error };
   });
   if (check === checks) show(next);
@@ -48,6 +55,7 @@ export async function signInWith(pasted: string): Promise<void> {
 }
 
 export async function signOut(): Promise<void> {
+  const state = sessionState.get();
   const session = state.is === 'signed-in' ? state.session : undefined;
   if (session?.signedInWith === 'link') await post('session/end').catch(() => {});
   if (session?.csrf) {
@@ -73,9 +81,8 @@ function show(next: State): void {
   if (next.is === 'signed-out') keepToken(undefined);
   credentials.csrf = next.is === 'signed-in' ? next.session.csrf : undefined;
   // The same session again must not redraw the pages, which might repeat the request that was refused.
-  if (next.is === 'signed-in' && JSON.stringify(next) === JSON.stringify(state)) return;
-  state = next;
-  listener?.(state);
+  if (next.is === 'signed-in' && JSON.stringify(next) === JSON.stringify(sessionState.get())) return;
+  sessionState.set(next);
 }
 
 /** Takes a one-time link's token out of the address bar, and trades it for a session. False if there is none. */
@@ -91,16 +98,3 @@ function followLink(): boolean {
     );
   return true;
 }
-
-// This runs before the router first reads the address.
-const to = new URLSearchParams(location.search).get('to');
-if (to !== null) history.replaceState(null, '', location.pathname + (to && `#${to}`));
-if (!followLink()) void refresh(to === null ? undefined : NO_COOKIE);
-// A link that is pasted into an open tab loads no page.
-addEventListener('hashchange', followLink);
-
-credentials.onRefusal = ({ signIn }) => {
-  if (state.is !== 'signed-in') return;
-  // After a 403, the user may have lost a scope or been blocked.
-  void refresh(signIn && 'Your session has ended. Sign in again.');
-};

@@ -1,17 +1,17 @@
 // Who is signed in. Until someone is, the sign-in screen stands in for the app.
-import { type ComponentChildren, createContext, type JSX } from 'preact';
-import { useContext, useEffect, useState } from 'preact/hooks';
+import { type ComponentChildren, createContext, type VNode } from 'preact';
+import { useContext } from 'preact/hooks';
 import type { Session } from '../api/session-types.js';
 import { NoRights, SignInScreen, Unavailable } from './pages/sign-in/screens.js';
-import { currentState, subscribe } from './session-state.js';
+import { sessionState } from './session-state.js';
+import { useSignal } from './signal.js';
 
 export { signOut } from './session-state.js';
 
 const Current = createContext<Session | undefined>(undefined);
 
-export function SessionProvider({ children }: { children: ComponentChildren }): JSX.Element | null {
-  const [state, setState] = useState(currentState);
-  useEffect(() => subscribe(setState), []);
+export function SessionProvider({ children }: { children: ComponentChildren }): VNode | null {
+  const state = useSignal(sessionState);
   if (state.is === 'loading') return null;
   if (state.is === 'failed') return <Unavailable error={state.error} />;
   if (state.is === 'signed-out') return <SignInScreen ways={state.ways} notice={state.notice} />;
