@@ -24,6 +24,7 @@ const ENTRIES = [
   'plugins/credentials/index',
   'plugins/history/index',
   'plugins/history/disabled/index',
+  'plugins/history/hosts/index',
   'plugins/console/index',
   'plugins/sign-in/index',
   'plugins/sign-in/keys/index',

@@ -42,6 +42,8 @@ export {
   type HostStatus,
   type PluginStatus,
   type ReloadResult,
+  Reporter,
+  type ServedTool,
 } from './authoring/host-control.js';
 export { Notifier, type Publication, Publisher, Roots, Setup, Site } from './authoring/host-services.js';
 export { type Class, inject, LOGGER, OPTIONS, type Resolve, type Token } from './authoring/injection.js';
@@ -67,6 +69,7 @@ export {
 } from './authoring/sign-in.js';
 export { type KeyValues, Store, type StoreListOptions, type StoreWriteOptions } from './authoring/store.js';
 export { createRevision, type Db, type Revised, revise, TableWatcher } from './authoring/watcher.js';
+export { printable, printableJson } from './cli/report/printable.js';
 export { isLoopback } from './config/address.js';
 export { CLIENTS, nameInClients } from './config/clients.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
@@ -138,6 +141,7 @@ export { isSecretName } from './secrets/recognize.js';
 export { Secrets } from './secrets/secrets.js';
 export { loadTokenPattern } from './secrets/tokens.js';
 export { WORD_START } from './secrets/word-start.js';
+export { isRunning, newHolder } from './store/holder.js';
 export { KeyedQueue } from './time/keyed-queue.js';
 export { SingleFlight } from './time/single-flight.js';
 export { type Evictable, FairBudget } from './transports/fair-budget.js';

@@ -1,4 +1,4 @@
-// The service with which a plugin sees how the host is doing, and reloads it.
+// The services with which a plugin sees how the host is doing, reloads it, and adds to its own status.
 import type { Kind } from '../model/entry.js';
 
 /** Times are epoch milliseconds. Every text is masked. */
@@ -21,6 +21,8 @@ export interface PluginStatus {
   readonly withheld: readonly {
     readonly kind: Kind | 'instructions';
     readonly name: string;
+    /** The first rule that withholds it, such as `lock`. */
+    readonly rule: string;
     readonly reason: string;
   }[];
 }
@@ -46,10 +48,31 @@ export interface HostStatus {
   readonly lastReload?: ReloadResult;
 }
 
+export interface ServedTool {
+  readonly tool: string;
+  readonly plugin: string;
+}
+
 /** Injected to see and reload the running host. It is the same object through reloads. */
 export abstract class HostControl {
-  /** Waits until the host has started, so do not await it in `init`. */
-  abstract status(): Promise<HostStatus>;
-  /** Reads the config again, as SIGHUP does. A failure is a result too. */
+  abstract readonly configFile: string | undefined;
+  /** Resolves once the host serves clients. In `call`, another command or the test kit it never does. */
+  abstract readonly serving: Promise<void>;
+  /**
+   * Waits until the host has started, so do not await it in `init` or `health`. With `cached`, it runs no health check,
+   * and a `state` may be five seconds old. A command that starts no host, such as `check`, has no `sources`.
+   */
+  abstract status(options?: { readonly cached?: boolean }): Promise<HostStatus>;
+  /** For any caller and in any profile. It waits as `status` does, and gives the same array until they may have changed. */
+  abstract servedTools(): Promise<readonly ServedTool[]>;
+  /** Reads the config again, as SIGHUP does. A failure is a result too, and so is a host that `serve` did not start. */
   abstract reload(): Promise<ReloadResult>;
+}
+
+/** Injected to add to this plugin's `PluginStatus`. The host bounds and masks it. Report no caller's data. */
+export abstract class Reporter {
+  /** Sets `lastError`, as for a failure that may be over before the next health check. */
+  abstract error(message: string): void;
+  /** Appends to `stderr`, in pieces of any size. */
+  abstract output(text: string): void;
 }

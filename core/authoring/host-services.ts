@@ -5,7 +5,7 @@ import type { Root } from '../model/mcp.js';
 import { Secrets } from '../secrets/secrets.js';
 import { Catalog } from './catalog.js';
 import { Credentials } from './credentials.js';
-import { HostControl } from './host-control.js';
+import { HostControl, Reporter } from './host-control.js';
 import type { Token } from './injection.js';
 import type { Plugin } from './plugin.js';
 import { SignIn } from './sign-in.js';
@@ -94,6 +94,7 @@ const TOKENS: Record<string, Token> = {
   HostControl,
   Notifier,
   Publisher,
+  Reporter,
   Roots,
   Secrets,
   Setup,

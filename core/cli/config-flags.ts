@@ -13,11 +13,13 @@ export interface ConfigFlags {
   readonly baseUrl?: string;
   /** Only `serve`, `list`, `call` and `connect` take it. */
   readonly profile?: string;
+  readonly logLevel?: Config['log']['level'];
 }
 
 /** Paths in flags start from the working folder, not from the config's. */
 export async function configFor(flags: ConfigFlags): Promise<Config> {
-  return { ...(await withSources(flags)), profile: flags.profile };
+  const config = await withSources(flags);
+  return { ...config, profile: flags.profile, log: { level: flags.logLevel ?? config.log.level } };
 }
 
 async function withSources({ config, mount, openapi, baseUrl }: ConfigFlags): Promise<Config> {

@@ -4,6 +4,7 @@ import { parseArgs } from 'node:util';
 import { type Command, Option } from 'commander';
 import { isToolError } from '../authoring/errors.js';
 import { BUILT_IN_COMMANDS, type BuiltInCommands } from '../config/commands.js';
+import { LOG_LEVELS } from '../config/log-levels.js';
 import { readConfig } from '../config/read.js';
 import { describeThrown, messageOf } from '../diagnostics/location.js';
 import { badSetup, StartupError } from '../diagnostics/startup-error.js';
@@ -28,35 +29,51 @@ export interface CommandLine {
   readonly output: Writable;
   /** Gives a command the flag `--config` and the help text that the host's own have. */
   describe(command: Command, summary: string, example: string): Command;
+  logLevel(): Option;
   /** Takes a command's exit status. */
   end(running: Promise<number>): Promise<void>;
 }
 
 /** `word` is the command that was typed. Without one, or for an unknown one, it adds all that help can name. */
 export async function addPluginCommands(line: CommandLine, word: string | undefined): Promise<void> {
-  const options = { config: { type: 'string' } } as const;
-  const { config } = parseArgs({ args: [...line.args], options, strict: false }).values;
+  const options = { config: { type: 'string' }, 'log-level': { type: 'string' } } as const;
+  const { config, 'log-level': written } = parseArgs({ args: [...line.args], options, strict: false }).values;
   const file = typeof config === 'string' ? config : undefined;
+  const level = LOG_LEVELS.find((one) => one === written);
   const named = BUILT_IN_COMMANDS.filter(({ words }) => words.includes(word ?? ''));
-  const offers = named.length === 0 && (word || file) ? await configOffers(file, word) : [];
+  const offers = named.length === 0 && (word || file) ? await configOffers(file, word, level) : [];
   if (!offers.some(({ command }) => startsWith(command, word)))
     for (const plugin of named.length > 0 ? named : BUILT_IN_COMMANDS)
-      offers.push(...(await builtInOffers(plugin, file)));
+      offers.push(...(await builtInOffers(plugin, file, level)));
   for (const offer of offers) {
     const rivals = offers.filter(({ command }) => command.name === offer.command.name);
     if (rivals[0] === offer) declare(line, offer.command, (input) => run(rivals, input, line.output));
   }
 }
 
-async function builtInOffers(plugin: BuiltInCommands, file: string | undefined): Promise<Offer[]> {
-  const load = async () => CommandHost.load(await readConfig(file), plugin);
+async function builtInOffers(
+  plugin: BuiltInCommands,
+  file: string | undefined,
+  level?: string,
+): Promise<Offer[]> {
+  const salvage = async (mistake: unknown) => {
+    if (!plugin.needsOnlyStore) throw mistake;
+    const config = await (await import('../config/salvage.js')).salvageConfig(mistake, file);
+    tell(`Going on with only the store, as the config cannot be read here. ${messageOf(mistake)}`);
+    return config;
+  };
+  const load = async () => CommandHost.load(await readConfig(file).catch(salvage), plugin, level);
   return (await builtInCommands(plugin)).map((command) => ({ command, owner: plugin.use, load }));
 }
 
 /** A failure is only told, since the word may be a typo that needs a suggestion. */
-async function configOffers(file: string | undefined, word: string | undefined): Promise<Offer[]> {
+async function configOffers(
+  file: string | undefined,
+  word: string | undefined,
+  level?: string,
+): Promise<Offer[]> {
   try {
-    const host = await CommandHost.load(await readConfig(file));
+    const host = await CommandHost.load(await readConfig(file), undefined, level);
     const isBuiltIn = ({ name }: LoadedPlugin) => BUILT_IN_COMMANDS.some(({ use }) => use === name);
     const offers = host.plugins
       .filter((plugin) => !isBuiltIn(plugin))
@@ -79,7 +96,7 @@ function startsWith({ name }: PluginCommand, word: string | undefined): boolean 
 }
 
 function declare(
-  { program, describe, end }: CommandLine,
+  { program, describe, logLevel, end }: CommandLine,
   { name, description, args = {}, flags = {}, example = name }: PluginCommand,
   start: (input: CommandContext['input']) => Promise<number>,
 ): void {
@@ -96,9 +113,12 @@ function declare(
   describe(command.summary(''), description, example);
   for (const [syntax, help] of Object.entries(args)) command.argument(syntax, help);
   for (const [syntax, help] of Object.entries(flags)) command.option(syntax, help);
+  const hasOwnLevel = command.options.some(({ long }) => long === '--log-level');
+  if (!hasOwnLevel) command.addOption(logLevel());
   command.action(() => {
     const values = command.registeredArguments.map((one, at) => [one.name(), command.processedArgs[at]]);
     const { config, ...given } = command.optsWithGlobals();
+    if (!hasOwnLevel) delete given.logLevel;
     return end(start({ ...given, ...Object.fromEntries(values) }));
   });
 }

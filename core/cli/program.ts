@@ -2,6 +2,7 @@
 import type { Writable } from 'node:stream';
 import { Command, CommanderError, Option } from 'commander';
 import { CLIENTS } from '../config/clients.js';
+import { LOG_LEVELS } from '../config/log-levels.js';
 import { VERSION } from '../config/version.js';
 import { withCheckOptions } from './check-options.js';
 import { repeated, wholeNumber } from './flag-values.js';
@@ -47,8 +48,11 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
       .option('--mount <file>', "also serve the MCP servers in a client's file; may be repeated", repeated)
       .option('--openapi <spec>', 'also serve the API in this OpenAPI document, a path or a URL')
       .option('--base-url <url>', "the API's address, for --openapi (default: its first server)");
+  const logLevel = () => new Option('--log-level <level>', 'default: log.level').choices(LOG_LEVELS);
+  const pluginsCommand = (...about: Parameters<typeof command>) =>
+    configCommand(...about).addOption(logLevel());
 
-  configCommand('serve', 'Serve the configured plugins.', 'serve --transport http --port 8080 --watch')
+  pluginsCommand('serve', 'Serve the configured plugins.', 'serve --transport http --port 8080 --watch')
     .addOption(new Option('--transport <name>', 'default: stdio').choices(['stdio', 'http']))
     .option('--host <address>', 'default: 127.0.0.1')
     .option('--port <number>', 'default: 8080; 0 picks a free one', wholeNumber(65_535))
@@ -63,7 +67,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .action(async (flags) => end((await import('./serve.js')).serve(flags, output)));
 
   withCheckOptions(
-    configCommand(
+    pluginsCommand(
       'check',
       'Run the validator on the configured plugins, or on any MCP server.',
       'check --strict',
@@ -72,7 +76,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     ),
   ).action(async (server, flags) => end((await import('./check.js')).check(server, flags, output)));
 
-  configCommand('list', "Show each plugin's tools, prompts and resources.", 'list --json')
+  pluginsCommand('list', "Show each plugin's tools, prompts and resources.", 'list --json')
     .option('--json', 'print the whole listing as JSON')
     .option('--search', 'as under serve --search')
     .option('--code', 'as under serve --code')
@@ -81,7 +85,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .option('--scopes <scope...>', 'show what a caller with these scopes may use')
     .action(async (flags) => end((await import('./list.js')).list(flags, output)));
 
-  configCommand('call', 'Call one tool.', `call hello_get_greeting --args '{"name": "World"}'`)
+  pluginsCommand('call', 'Call one tool.', `call hello_get_greeting --args '{"name": "World"}'`)
     .argument('<tool>', "the tool's name, as list shows it")
     .option('--args <json>', 'its arguments, as a JSON object')
     .option('--json', 'print the whole result as JSON')
@@ -93,7 +97,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     )
     .action(async (tool, flags) => end((await import('./call.js')).call(tool, flags, output)));
 
-  configCommand(
+  pluginsCommand(
     'lock',
     'Show what the plugins tell the model that is new, and accept it.',
     'lock --check',
@@ -130,7 +134,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
   if (typed !== '--version' && typed !== '-V' && !program.commands.some((one) => one.name() === typed)) {
     const { addPluginCommands } = await import('./plugin-commands.js');
     await addPluginCommands(
-      { program, args, output, describe, end },
+      { program, args, output, describe, logLevel, end },
       typed?.startsWith('-') ? undefined : typed,
     );
   }

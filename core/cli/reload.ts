@@ -1,5 +1,6 @@
-// Reloads the config of a running host, on SIGHUP or for --watch.
+// Reloads the config of a running host, on SIGHUP, for --watch, or for a plugin.
 import { isDeepStrictEqual } from 'node:util';
+import type { ReloadResult } from '../authoring/host-control.js';
 import { isCode } from '../config/file.js';
 import { readAuth } from '../config/read.js';
 import type { Config } from '../config/schema.js';
@@ -25,9 +26,8 @@ const RELOADED_LIMITS = new Set([
 export class Reloader {
   /** The last config that could be read, whether or not its plugins loaded. */
   latest: Config;
-  isBroken = false;
   private isRunning = false;
-  private reloading = Promise.resolve();
+  private reloading: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly host: RunningHost,
@@ -37,17 +37,23 @@ export class Reloader {
     this.latest = first;
   }
 
-  reload(): Promise<void> {
-    const revoking = this.isRunning && this.revokeEarly();
-    this.reloading = Promise.all([this.reloading, revoking]).then(async () => {
-      this.isRunning = true;
-      await this.reloadNow();
-      this.isRunning = false;
-    });
-    return this.reloading;
+  get isBroken(): boolean {
+    return this.host.engine.control.lastReload?.ok === false;
   }
 
-  idle(): Promise<void> {
+  reload(): Promise<ReloadResult> {
+    const revoking = this.isRunning && this.revokeEarly();
+    const result = Promise.all([this.reloading, revoking]).then(async () => {
+      this.isRunning = true;
+      const outcome = await this.reloadNow();
+      this.isRunning = false;
+      return this.host.engine.control.noteReload(outcome);
+    });
+    this.reloading = result;
+    return result;
+  }
+
+  idle(): Promise<unknown> {
     return this.reloading;
   }
 
@@ -73,13 +79,12 @@ export class Reloader {
     }
   }
 
-  private async reloadNow(): Promise<void> {
+  private async reloadNow(): Promise<Omit<ReloadResult, 'time'>> {
     const { engine } = this.host;
     beginGeneration();
     try {
       this.latest = await this.read();
       await this.host.reload(this.latest);
-      this.isBroken = false;
       const changed = needingRestart(this.first, this.latest);
       if (changed.length > 0) engine.log.warn(`a change to ${changed.join(', ')} needs a restart`);
       const upgraded = upgradedPackages();
@@ -88,12 +93,13 @@ export class Reloader {
         engine.log.warn(
           `the config is in force, but the upgrade of ${upgraded.join(', ')} needs a restart: the old code keeps serving`,
         );
+      return { ok: true, needsRestart: [...changed, ...upgraded] };
     } catch (error) {
-      this.isBroken = true;
       // Log rotation sends SIGHUP too, and must work even if the config is bad.
       await engine.reopenAudit().catch((err) => engine.log.error({ err }, 'the audit file was not reopened'));
       const cause = error instanceof StartupError ? error.message : describeThrown(error);
       engine.log.error(`not reloaded, so the last good version keeps serving. ${cause}`);
+      return { ok: false, error: engine.mask(cause), needsRestart: [] };
     }
   }
 }

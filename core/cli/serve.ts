@@ -80,6 +80,7 @@ export async function serveConfig(
   process.once('SIGINT', stop).once('SIGTERM', stop);
   try {
     const reloader = new Reloader(host, config, reread);
+    host.engine.control.reloader = reloader;
     const watcher = watch
       ? await (await import('./watch.js')).watchAndReload(reloader, host.engine)
       : undefined;
@@ -89,6 +90,7 @@ export async function serveConfig(
     if (isHungUp) onHangUp();
     await stopped;
     onHangUp = () => {};
+    host.engine.control.reloader = undefined;
     log.info('shutting down');
     await watcher?.close();
     await reloader.idle();
@@ -134,6 +136,7 @@ function withFlags(
     ...withFeatures(config, { search, code }),
     plugins: watch && config.lock !== 'off' ? config.plugins.map(unlockedIfLocal) : config.plugins,
     console: config.console || console,
+    isServeCommand: true,
     transport: transport ?? config.transport,
     http: {
       ...config.http,

@@ -1,6 +1,6 @@
 // The commands that exist under every config: the host's own, and those of built-in plugins.
 import { KEYS, methodsOf } from './auth.js';
-import { CONSOLE, DISABLED, HISTORY, historyOptions } from './history.js';
+import { CONSOLE, DISABLED, HISTORY, HOSTS, historyOptions } from './history.js';
 import { BLOCKS, keyOptions } from './identity.js';
 import type { Config } from './schema.js';
 
@@ -16,6 +16,10 @@ export interface BuiltInCommands {
   readonly words: readonly string[];
   /** The plugin's options while one of them runs, whether or not the config uses the plugin. */
   options(config: Config): object;
+  /** The other plugins of this list whose exports its commands inject. */
+  readonly needs?: readonly string[];
+  /** Whether its commands need only the store, and so run even if the rest of the config is wrong. */
+  readonly needsOnlyStore?: boolean;
 }
 
 export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
@@ -27,7 +31,8 @@ export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
   },
   // Without the policies, so that a mistake in one cannot stop the command.
   { use: 'flowforge-mcp/policy', words: ['approvals'], options: ({ approvals }) => ({ approvals }) },
-  { use: HISTORY, words: ['history', 'usage', 'status', 'reload', 'plan'], options: historyOptions },
+  { use: HISTORY, words: ['history', 'usage', 'plan'], options: historyOptions, needs: [HOSTS] },
+  { use: HOSTS, words: ['status', 'reload'], options: () => ({}), needsOnlyStore: true },
   { use: DISABLED, words: ['disable', 'enable'], options: () => ({}) },
-  { use: CONSOLE, words: ['console'], options: () => ({}) },
+  { use: CONSOLE, words: ['console'], options: () => ({}), needs: [HOSTS] },
 ];

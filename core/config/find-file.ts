@@ -13,11 +13,12 @@ const PLACES = [
 ];
 
 /** Looks from the working folder up to the nearest package.json. */
-export async function findConfigFile(): Promise<Layer | undefined> {
+export async function findConfigFile(parse: typeof parseFile = parseFile): Promise<Layer | undefined> {
+  const load = async (file: string) => wrapped(await parse(file));
   let explorer: ReturnType<typeof cosmiconfig>;
   try {
     explorer = cosmiconfig(MODULE_NAME, {
-      loaders: Object.fromEntries(EXTENSIONS.map((extension) => [extension || 'noExt', readWrapped])),
+      loaders: Object.fromEntries(EXTENSIONS.map((extension) => [extension || 'noExt', load])),
       searchPlaces: PLACES,
       // Without a package.json above it, the `project` strategy would climb to the root.
       searchStrategy: isInPackage(process.cwd()) ? 'project' : 'none',
@@ -38,11 +39,10 @@ export async function findConfigFile(): Promise<Layer | undefined> {
 }
 
 /**
- * Loads a file for cosmiconfig, inside a wrapper so that cosmiconfig does not follow `$import` itself. It reads the
+ * A file's content for cosmiconfig, inside a wrapper so that cosmiconfig does not follow `$import` itself. It reads the
  * whole result for most files, and only the `flowforge` key for a package.json.
  */
-async function readWrapped(file: string): Promise<object> {
-  const content = await parseFile(file);
+function wrapped(content: unknown): object {
   const part = isObject(content) && content[MODULE_NAME];
   return { content, [MODULE_NAME]: part ? { content: part } : undefined };
 }

@@ -5,6 +5,7 @@ import { flag } from './fields.js';
 
 export const HISTORY = 'flowforge-mcp/history';
 export const DISABLED = 'flowforge-mcp/history/disabled';
+export const HOSTS = 'flowforge-mcp/history/hosts';
 export const CONSOLE = 'flowforge-mcp/console';
 
 /** The plugin checks its own options. */
@@ -19,8 +20,22 @@ export function historyOptions({ history }: HistoryKeys): object {
   return isObject(history) ? history : {};
 }
 
+interface Serving {
+  readonly isServeCommand?: boolean;
+  readonly transport: string;
+  readonly store?: string;
+}
+
 /** Each plugin's options, or `false` if it is not used. */
-export function historyPlugins(config: HistoryKeys): Record<string, object | boolean> {
+export function historyPlugins(config: HistoryKeys & Serving): Record<string, object | boolean> {
   const isOn = Boolean(config.history || config.console);
-  return { [DISABLED]: isOn, [HISTORY]: isOn && historyOptions(config), [CONSOLE]: config.console === true };
+  // A lasting host can be reloaded by command without history too.
+  const isLasting =
+    config.isServeCommand === true && (config.transport === 'http' || config.store !== undefined);
+  return {
+    [HOSTS]: (isOn || isLasting) && { hasHistory: isOn },
+    [DISABLED]: isOn,
+    [HISTORY]: isOn && historyOptions(config),
+    [CONSOLE]: config.console === true,
+  };
 }

@@ -3,7 +3,7 @@
 import { placeholdersIn } from '../model/personal.js';
 import { type AuthConfig, KEYS, keysOf, managedKeysOf, methodsOf, oidcOptions, SIGN_IN } from './auth.js';
 import { flag } from './fields.js';
-import { CONSOLE, DISABLED, HISTORY } from './history.js';
+import { CONSOLE, DISABLED, HISTORY, HOSTS } from './history.js';
 import type { PluginEntry } from './plugin-entry.js';
 
 export const BLOCKS = 'flowforge-mcp/sign-in/blocks';
@@ -18,6 +18,7 @@ const TURNED_ON_BY = new Map([
   [BLOCKS, 'Set `auth` and `store`.'],
   ['flowforge-mcp/policy', 'Set `policies`.'],
   [HISTORY, 'Set `history: true`.'],
+  [HOSTS, 'Set `history: true`.'],
   [DISABLED, 'Set `history: true`, or `store`.'],
   [CONSOLE, 'Set `console: true`.'],
   [CREDENTIALS, `Set \`auth\`, and give an entry \${user:NAME}, oauth.perUser or oauth.exchange.`],

@@ -12,6 +12,7 @@ import { toggle } from './fields.js';
 import { HISTORY_KEYS } from './history.js';
 import { httpSchema } from './http.js';
 import { limitsSchema } from './limits.js';
+import { LOG_LEVELS } from './log-levels.js';
 import {
   lockSchema,
   type PluginEntry,
@@ -74,11 +75,7 @@ const keysSchema = z.strictObject({
   storeKey: storeKeySchema.optional(),
   tasks: tasksSchema.optional(),
   cluster: clusterSchema.prefault({}),
-  log: z
-    .strictObject({
-      level: z.enum(['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent']).default('info'),
-    })
-    .prefault({}),
+  log: z.strictObject({ level: z.enum(LOG_LEVELS).default('info') }).prefault({}),
 });
 
 export const configSchema = keysSchema.check(requireStore, requireApprovalStore, requireStoreKey);
@@ -96,6 +93,8 @@ export type Config = Omit<z.output<typeof configSchema>, 'plugins'> & {
   readonly warnings: readonly string[];
   /** Set by `--profile` and the test kit: the one profile that the host serves, wherever a client connects. */
   readonly profile?: string;
+  /** Set by the `serve` command, whose host can read its config again. */
+  readonly isServeCommand?: boolean;
   /** Set by the `call` command: tasks stay in memory, so that it never runs a server's queued tasks. */
   readonly keepsTasksApart?: boolean;
   /** For a test's host, whose plugins must not write to the real `Store.user`. */

@@ -52,7 +52,7 @@ function serializeError(error: unknown): unknown {
 }
 
 /** A driver's error often quotes its URL, password included. */
-function fitForLog(text: string): string {
+export function fitForLog(text: string): string {
   return clip(
     replaceSecretsIn(text.slice(0, 2 * LONGEST_ERROR), 'argument', () => '[redacted]'),
     LONGEST_ERROR,

@@ -2,7 +2,7 @@
 import { CommandAudit, systemUser } from '../audit/command.js';
 import { withFields } from '../audit/fields.js';
 import type { Plugin } from '../authoring/plugin.js';
-import type { BuiltInCommands } from '../config/commands.js';
+import { BUILT_IN_COMMANDS, type BuiltInCommands } from '../config/commands.js';
 import type { Config } from '../config/schema.js';
 import { feature } from '../config/shorthand.js';
 import { createLog } from '../diagnostics/log.js';
@@ -28,14 +28,17 @@ export async function builtInCommands({ use }: BuiltInCommands): Promise<PluginC
 /** Plugins that are imported, with nothing started. */
 export class CommandHost {
   /** With `only`, nothing of the user's is loaded, so that nothing of theirs can stop the command. */
-  static async load(config: Config, only?: BuiltInCommands): Promise<CommandHost> {
-    const log = await createLog(config.log.level === 'info' ? 'warn' : config.log.level);
+  static async load(config: Config, only?: BuiltInCommands, level?: string): Promise<CommandHost> {
+    const log = await createLog(level ?? (config.log.level === 'info' ? 'warn' : config.log.level));
     const stores = new Stores(config, log);
     const loaded = await loadPlugins(
       only ? { ...config, providers: [], auth: undefined } : config,
       offlineEnvironment(config, log, stores),
       [],
-      only && feature(only.use, only.options(config), only.use),
+      only &&
+        BUILT_IN_COMMANDS.filter(({ use }) => only.needs?.includes(use))
+          .concat(only)
+          .flatMap(({ use, options }) => feature(use, options(config), use)),
     );
     return new CommandHost(loaded, stores, new CommandAudit(config, log));
   }

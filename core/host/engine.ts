@@ -10,6 +10,7 @@ import type { Provider } from '../authoring/plugin.js';
 import { type Cluster, joinCluster } from '../cluster/index.js';
 import { hiddenHeaders } from '../config/auth.js';
 import type { Config } from '../config/schema.js';
+import { fitForLog } from '../diagnostics/log.js';
 import { badPlugin } from '../diagnostics/startup-error.js';
 import type { Environment } from '../loader/instance-spec.js';
 import { describePlugin, type LoadedPlugin } from '../loader/loaded-plugin.js';
@@ -25,7 +26,9 @@ import type { Runtime } from '../protocol/runtime.js';
 import { changedKinds } from '../registry/index.js';
 import { type Database, Stores } from '../store/index.js';
 import { within } from '../time/deadline.js';
+import { rejection } from './admission.js';
 import { Announcer } from './announcer.js';
+import { Control } from './control.js';
 import { credentialHost } from './credentials.js';
 import { RunningGeneration } from './generation.js';
 import { Health } from './health.js';
@@ -74,11 +77,12 @@ export class Engine implements Runtime {
     const stores = new Stores(config, log);
     let engine: Engine | undefined;
     const site = new HostSite(config, (profile) => engine?.current.profiles.has(profile) ?? false);
+    const control = new Control(config, site);
     const environment = {
       credentials: credentialHost(() => engine?.current, credential),
       log,
       overrides,
-      hostServices: hostServices(cluster.bus, site, roots),
+      hostServices: hostServices(cluster.bus, site, control, roots),
       pluginServices: stores.providersFor,
     };
     try {
@@ -91,7 +95,9 @@ export class Engine implements Runtime {
         roots,
         site,
         stores,
+        control,
       );
+      control.attach(engine);
       await engine.tasks.resume();
       return engine;
     } catch (error) {
@@ -109,6 +115,7 @@ export class Engine implements Runtime {
     readonly roots: ClientRoots,
     readonly site: HostSite,
     private readonly stores: Stores,
+    readonly control: Control,
   ) {
     this.log = environment.log;
     this.profile = config.profile;
@@ -177,6 +184,14 @@ export class Engine implements Runtime {
     log.error({ err }, 'an error was thrown outside any call');
   }
 
+  /** Masks the secrets of every plugin. */
+  mask(text: string): string {
+    const { plugins } = this.current.supervisor;
+    return fitForLog(
+      plugins.reduce((all, { instance }) => instance?.secrets.unlogged.mask(all) ?? all, text),
+    );
+  }
+
   /** Has clients list everything again, whether or not it has changed. */
   announceAll(): void {
     this.announce(KINDS, true);
@@ -208,6 +223,7 @@ export class Engine implements Runtime {
     }
     old.supervisor.registry.close();
     next.follow(this.announce);
+    this.health.keepErrors();
     this.current = next;
     this.announce(changedKinds(old.unnarrowed, next.unnarrowed));
     if (this.profile !== undefined && !next.profiles.has(this.profile))
@@ -244,7 +260,7 @@ async function lossesSince(old: Supervisor, next: Supervisor): Promise<string[]>
     const [before] = namesakes(served);
     if (!before || plugin.settings.isKeptDown) return [];
     if (!namesakes(next.plugins).some((one) => next.isLive(one)))
-      return `${describePlugin(plugin)} was rejected, as logged above.`;
+      return rejection(plugin, [Object(await next.stateOf(plugin)).reason]);
     // A source starts even if its upstream is down, as after a typo in `command`, so compare their health too.
     if (!plugin.definition?.sources || served.some(({ instance }) => instance === plugin.instance)) return [];
     const now = await next.stateOf(plugin);

@@ -1,19 +1,26 @@
-// Health checks of the running plugins.
+// Health checks of the running plugins, and the status of each.
 import type { Logger } from 'pino';
-import type { PluginHealth } from '../protocol/runtime.js';
-import type { Supervisor } from './supervisor.js';
+import type { PluginStatus } from '../authoring/host-control.js';
+import { fitForLog } from '../diagnostics/log.js';
+import type { LoadedPlugin } from '../loader/loaded-plugin.js';
+import { reasonFor } from '../registry/findings.js';
+import type { PluginState, Supervisor } from './supervisor.js';
 
 const POLL_MS = 5000;
 // Probes come without authentication, and must not become load on a plugin's database.
 const CACHE_MS = 500;
 const PROVIDERS = '(providers)';
 
+type Checked = Pick<PluginStatus, 'name' | 'required' | 'state' | 'reason'> & { plugin?: LoadedPlugin };
+
 /** Polls each plugin's health, at intervals and for `/ready`, and logs each change. */
 export class Health {
   private readonly timer: NodeJS.Timeout;
-  private last = new Map<string, PluginHealth['state']>();
+  private last = new Map<string, Checked>();
+  /** By the plugin's name, so that they last through reloads. */
+  private readonly errors = new Map<string, NonNullable<PluginStatus['lastError']>>();
   private latest:
-    | { readonly supervisor: Supervisor; readonly states: Promise<PluginHealth[]>; until: number }
+    | { readonly supervisor: Supervisor; readonly checks: Promise<Checked[]>; until: number }
     | undefined;
 
   constructor(
@@ -23,43 +30,90 @@ export class Health {
     this.timer = setInterval(() => void this.states(), POLL_MS).unref();
   }
 
-  states(): Promise<PluginHealth[]> {
+  /** With `isCached`, the last poll will do. */
+  states(isCached = false): Promise<Checked[]> {
     const supervisor = this.supervisor();
-    if (this.latest?.supervisor === supervisor && performance.now() < this.latest.until)
-      return this.latest.states;
-    const latest = { supervisor, states: this.poll(supervisor), until: Infinity };
+    if (this.latest?.supervisor === supervisor && (isCached || performance.now() < this.latest.until))
+      return this.latest.checks;
+    const latest = { supervisor, checks: this.poll(supervisor), until: Infinity };
     this.latest = latest;
-    return latest.states.finally(() => {
+    return latest.checks.finally(() => {
       latest.until = performance.now() + CACHE_MS;
     });
+  }
+
+  async statuses(isCached?: boolean): Promise<PluginStatus[]> {
+    const { registry } = this.supervisor();
+    const checks = await this.states(isCached);
+    this.keepErrors();
+    return checks.map(({ plugin, reason, ...check }) => {
+      const stderr = plugin?.instance?.report.lines ?? [];
+      const served = registry.snapshot.servedPlugins.find((one) => one.plugin === check.name);
+      const mask = (text: string) => plugin?.instance?.secrets.unlogged.mask(text) ?? text;
+      return {
+        ...check,
+        type: plugin?.definition?.name ?? check.name,
+        isBuiltIn: plugin?.settings.isFeature === true,
+        reason: reason && shownReason(reason, plugin),
+        lastError: this.errors.get(check.name),
+        stderr,
+        tools: check.state === 'rejected' ? 0 : (served?.entries.filter(isTool).length ?? 0),
+        withheld: (plugin ? registry.withheldOf(plugin) : []).map((one) => ({
+          kind: one.kind,
+          name: mask(one.name),
+          rule: one.findings[0]?.rule ?? 'withheld',
+          reason: mask(reasonFor(one)),
+        })),
+      };
+    });
+  }
+
+  /** Takes in the errors that the plugins have reported. Call it before they are replaced. */
+  keepErrors(): void {
+    for (const { name, instance } of this.supervisor().plugins) {
+      const reported = instance?.report.lastError;
+      if (reported && reported.time >= (this.errors.get(name)?.time ?? 0)) this.errors.set(name, reported);
+    }
   }
 
   stop(): void {
     clearInterval(this.timer);
   }
 
-  private async poll(supervisor: Supervisor): Promise<PluginHealth[]> {
+  private async poll(supervisor: Supervisor): Promise<Checked[]> {
     const { plugins, shared } = supervisor;
     const [sharedReason, ...states] = await Promise.all([
       shared.services.health(),
       ...plugins.map((plugin) => supervisor.stateOf(plugin)),
     ]);
-    const all: (PluginHealth & { reason?: string })[] = plugins.map(({ name, required }, index) => ({
-      name,
-      required,
-      state: 'starting',
-      ...states[index],
+    const all: Checked[] = plugins.map((plugin, index) => ({
+      plugin,
+      name: plugin.name,
+      required: plugin.required,
+      ...(states[index] as PluginState),
     }));
     if (sharedReason !== undefined)
       all.push({ name: PROVIDERS, required: true, state: 'down', reason: sharedReason });
     else if (this.last.has(PROVIDERS)) all.push({ name: PROVIDERS, required: true, state: 'up' });
-    for (const { name: plugin, state, reason } of all) {
-      const before = this.last.get(plugin);
-      if (state === 'down' && before !== 'down')
-        this.log.warn({ plugin, state }, `the plugin is down: ${reason}`);
-      if (state === 'up' && before === 'down') this.log.info({ plugin, state }, 'the plugin is up again');
-    }
-    this.last = new Map(all.map(({ name, state }) => [name, state]));
-    return all.map(({ name, required, state }) => ({ name, required, state }));
+    for (const check of all) this.noteChange(check, this.last.get(check.name));
+    this.last = new Map(all.map((check) => [check.name, check]));
+    for (const name of this.errors.keys()) if (!this.last.has(name)) this.errors.delete(name);
+    return all;
   }
+
+  private noteChange({ name, state, reason, plugin }: Checked, before: Checked | undefined): void {
+    if (reason !== undefined && reason !== before?.reason)
+      this.errors.set(name, { time: Date.now(), message: shownReason(reason, plugin) });
+    if (state === 'down' && before?.state !== 'down')
+      this.log.warn({ plugin: name, state }, `the plugin is down: ${reason}`);
+    if (state === 'up' && before?.state === 'down')
+      this.log.info({ plugin: name, state }, 'the plugin is up again');
+  }
+}
+
+const isTool = ({ kind }: { readonly kind: string }) => kind === 'tool';
+
+/** For the log, a reason may go on to quote the plugin's output. A status has that apart. */
+function shownReason(reason: string, plugin: LoadedPlugin | undefined): string {
+  return fitForLog(plugin?.instance?.report.lines.length ? reason.replace(/\n.*/s, '') : reason);
 }

@@ -140,14 +140,18 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
     close,
     listen: () => {
       if (closing) return Promise.reject(new Error('This host is closed. Make another with createHost().'));
-      listening ??= listen();
+      listening ??= listen().then((address) => {
+        engine.control.markServing();
+        return address;
+      });
       return listening;
     },
     // During shutdown a running transport refuses requests itself, and a new one must not start.
-    fetch: async (request, client) =>
-      closing && !http
-        ? new Response(null, { status: 503 })
-        : (await httpTransport()).fetch(request, client?.address),
+    async fetch(request, client) {
+      if (closing && !http) return new Response(null, { status: 503 });
+      engine.control.markServing();
+      return (await httpTransport()).fetch(request, client?.address);
+    },
   };
 }
 

@@ -13,6 +13,7 @@ import type { Pins } from '../registry/lock/pins.js';
 import type { Finding } from '../rules/index.js';
 import { Stores } from '../store/index.js';
 import { runCheckHooks } from './check-hooks.js';
+import { Control } from './control.js';
 import { EndpointSnapshots, type Endpoints, endpointsOf, requireProfile } from './profiles.js';
 import { hostServices } from './services.js';
 import { HostSite } from './site.js';
@@ -84,10 +85,13 @@ export async function survey(
 
 /** For plugins in a process that serves nobody. */
 export function offlineEnvironment(config: Config, log: Logger, stores: Stores): Environment {
+  const site = new HostSite(config);
+  const control = new Control(config, site);
+  control.attach(undefined);
   return {
     log,
     isSurvey: true,
-    hostServices: hostServices({ publish() {} }, new HostSite(config)),
+    hostServices: hostServices({ publish() {} }, site, control),
     pluginServices: stores.providersFor,
   };
 }

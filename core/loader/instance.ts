@@ -2,6 +2,7 @@
 
 import { Credentials } from '../authoring/credentials.js';
 import { isDefinition } from '../authoring/definitions.js';
+import { Reporter } from '../authoring/host-control.js';
 import { canonicalToken, type Publication, Publisher, Setup } from '../authoring/host-services.js';
 import { type Class, LOGGER, OPTIONS, type Token } from '../authoring/injection.js';
 import type { Provider } from '../authoring/plugin.js';
@@ -19,6 +20,7 @@ import { definitionEntry } from './definition-entry.js';
 import { errorsInMetaTools, hookOf, routeOf } from './extensions.js';
 import type { Environment, InstanceSpec } from './instance-spec.js';
 import { keptMembers, type Member, nameOf, type Published, readPublication } from './members.js';
+import { PluginReport } from './plugin-report.js';
 import { PluginSecrets } from './plugin-secrets.js';
 import { ToolSelection } from './tool-selection.js';
 
@@ -38,6 +40,7 @@ export class PluginInstance {
   hiddenHeaders: readonly string[];
   container: Container;
   readonly secrets: PluginSecrets;
+  readonly report: PluginReport;
   readonly credentials: PluginCredentials;
   readonly entryContext: EntryContext;
   private readonly ownServices: readonly Provider[];
@@ -58,6 +61,7 @@ export class PluginInstance {
     const { definition, options, setup, filter } = spec;
     this.hiddenHeaders = setup.hiddenHeaders;
     this.secrets = new PluginSecrets(options, definition.foreign === true);
+    this.report = new PluginReport(this.secrets.unlogged);
     this.credentials = new PluginCredentials(setup.name, options, spec.literals, environment.credentials);
     const log = this.secrets.masking(environment.log.child({ plugin: setup.name }));
     const { unsent: secrets, unlogged } = this.secrets;
@@ -97,6 +101,7 @@ export class PluginInstance {
     this.starting ??= this.startServices(which).catch(async (error) => {
       await this.stop(Math.min(3000, this.spec.setup.limits.loadMs));
       this.starting = undefined;
+      this.report.error(error.message);
       throw Object.assign(error, { message: this.secrets.unlogged.mask(error.message) });
     });
     return this.starting;
@@ -182,6 +187,7 @@ export class PluginInstance {
       { token: OPTIONS, useValue: options },
       { token: LOGGER, useValue: log },
       { token: Credentials, useValue: this.credentials },
+      { token: Reporter, useValue: this.report },
       { token: Secrets, useValue: this.secrets.unsent },
       {
         token: Setup,

@@ -1,6 +1,7 @@
 // What the protocol layer and the transports need from a running host.
 import type { Implementation, ServerEventBus } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
+import type { HostControl, PluginStatus } from '../authoring/host-control.js';
 import type { History } from '../model/history.js';
 import type { PluginRoute } from '../model/hooks.js';
 import type { Snapshots, Viewer } from '../model/snapshot.js';
@@ -31,11 +32,7 @@ export interface RequestState extends History {
   readonly call: string;
 }
 
-export interface PluginHealth {
-  readonly name: string;
-  readonly required: boolean;
-  readonly state: 'starting' | 'up' | 'down' | 'rejected';
-}
+export type PluginHealth = Pick<PluginStatus, 'name' | 'required' | 'state'>;
 
 /** What every connection shares. */
 export interface Runtime extends PipelineHost {
@@ -51,4 +48,5 @@ export interface Runtime extends PipelineHost {
   /** The host's own origin, and what clients put before its paths. */
   readonly site: { listensAt(origin: string): void; readonly baseUrl: string };
   readonly health: { states(): Promise<PluginHealth[]> };
+  readonly control: HostControl & { readonly failedReloads: number };
 }

@@ -13,7 +13,7 @@ class Unbuilt {
 
 const webConsole: Plugin = definePlugin({
   name: 'console',
-  dependsOn: ['flowforge-mcp/history', 'flowforge-mcp/history/disabled'],
+  dependsOn: ['flowforge-mcp/history', 'flowforge-mcp/history/hosts', 'flowforge-mcp/history/disabled'],
   optionalDependsOn: [
     'flowforge-mcp/sign-in',
     'flowforge-mcp/sign-in/keys',

@@ -15,6 +15,7 @@ class Unbuilt {
 const history: Plugin = definePlugin({
   name: 'history',
   options: optionsSchema,
+  optionalDependsOn: ['flowforge-mcp/history/hosts'],
   providers: [],
   exports: [],
   hooks: [],

@@ -10,6 +10,7 @@ import {
   OPTIONS,
   Publisher,
   type RawReply,
+  Reporter,
   Roots,
   RpcError,
   reply,
@@ -64,6 +65,7 @@ export class MountedServer implements Forwarder {
     @inject(Store) private readonly store: Store,
     @inject(Credentials) credentials: Credentials,
     @inject(Catalog) private readonly catalog: Catalog,
+    @inject(Reporter) private readonly reporter: Reporter,
   ) {
     const { limits } = setup;
     const { timeoutMs = limits.callMs, maxTimeoutMs = Math.max(10 * timeoutMs, DEFAULT_CEILING_MS) } =
@@ -89,6 +91,8 @@ export class MountedServer implements Forwarder {
       {
         prepare: (session, signal) => this.watchLists(session, signal),
         onNotification: (method) => this.listWatcher?.onNotification(method),
+        // What a caller's own process writes may be that caller's data, and is not reported.
+        output: (text) => reporter.output(text),
         up: (session) => this.logUp(session),
         down: (failure, retryMs) => this.logDown(failure, retryMs),
       },
@@ -163,10 +167,10 @@ export class MountedServer implements Forwarder {
 
   private async startPersonal(callers: CallerClients): Promise<void> {
     const { PersonalListings } = await import('./listing/index.js');
-    const { catalog, connector, listCache, publisher, setup, store } = this;
+    const { catalog, connector, listCache, publisher, reporter, setup, store } = this;
     if (setup.signal.aborted) return;
     const explain = (error: unknown) => this.explain(error);
-    const services = { catalog, connector, callers, listCache, publisher, setup, store, explain };
+    const services = { catalog, connector, callers, listCache, publisher, reporter, setup, store, explain };
     this.personal = new PersonalListings({ ...services, forwarder: this });
     await this.personal.start();
   }
@@ -210,6 +214,7 @@ export class MountedServer implements Forwarder {
   private logDown({ kind, message, details }: NoAnswer, retryMs: number | undefined): void {
     const level = kind === 'stale' || message === this.lastLogged ? 'debug' : 'warn';
     this.lastLogged = message;
+    if (kind !== 'stale') this.reporter.error(`${message}.`);
     this.log[level](
       { retryMs, stderr: details.stderr || undefined },
       `${this.setup.name} is down: ${message}`,

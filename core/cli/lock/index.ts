@@ -25,7 +25,7 @@ export async function lock(names: readonly string[], flags: LockFlags, output: W
   const found = readLock(file);
   const locked: Locked = found ?? new Map();
   // Warnings are off, since those about what the lock withholds would repeat this command's report.
-  const log = await createLog(config.log.level === 'silent' ? 'silent' : 'error');
+  const log = await createLog(flags.logLevel ?? (config.log.level === 'silent' ? 'silent' : 'error'));
   const surveyed = (await survey(config, log, 'list')).plugins;
   const plugins = surveyed.filter(({ plugin }) => plugin.settings.lock !== 'off');
   const current: Locked = new Map(

@@ -37,6 +37,13 @@ export function collectMetrics(
   const up = new Gauge(
     metric('flowforge_mcp_plugin_up', 'Whether a plugin has started and is healthy.', ['plugin']),
   );
+  const withheldTools = new Gauge(
+    metric('flowforge_mcp_withheld_tools', 'Tools that a plugin has, and that are not served.', ['plugin']),
+  );
+  const reloadFailures = new Counter(metric('flowforge_mcp_reload_failures_total', 'Reloads that failed.'));
+  const reloadOk = new Gauge(
+    metric('flowforge_mcp_last_reload_successful', 'Whether the last reload succeeded; 1 before the first.'),
+  );
 
   runtime.audit.listeners.push(({ outcome, reason, task, route, durationMs }, entry) => {
     if (route && !reason) return;
@@ -52,10 +59,15 @@ export function collectMetrics(
     if (entry && !reason) durations.observe({ kind, plugin, name }, seconds);
   });
   return async () => {
-    const plugins = await runtime.health.states();
-    // A reload may have removed some.
-    up.reset();
-    for (const { name, state } of plugins) up.set({ plugin: name }, Number(state === 'up'));
+    const { sources, lastReload } = await runtime.control.status();
+    // A reload may have removed plugins.
+    for (const one of [up, withheldTools, reloadFailures]) one.reset();
+    for (const { name: plugin, state, withheld } of sources) {
+      up.set({ plugin }, Number(state === 'up'));
+      withheldTools.set({ plugin }, withheld.filter(({ kind }) => kind === 'tool').length);
+    }
+    reloadFailures.inc(runtime.control.failedReloads);
+    reloadOk.set(Number(lastReload?.ok ?? true));
     tasks.set(runtime.tasks.size);
     open.set(sessions.size);
     return new Response(await registry.metrics(), { headers: { 'content-type': registry.contentType } });

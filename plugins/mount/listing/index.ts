@@ -7,6 +7,7 @@ import {
   type Catalog,
   type Context,
   type Publisher,
+  type Reporter,
   type Selection,
   type Setup,
   type Store,
@@ -44,6 +45,7 @@ export interface ListingServices {
   readonly forwarder: Forwarder;
   readonly listCache: ListCache;
   readonly publisher: Publisher;
+  readonly reporter: Reporter;
   readonly setup: Setup;
   readonly store: Store;
   explain(error: unknown): unknown;
@@ -72,6 +74,7 @@ export class PersonalListings {
       listBytes,
       () => this.served.setPublic(this.everyones.reader) && this.publish(),
       () => this.people.table.people.size > 0,
+      (text) => services.reporter.output(text),
     );
     this.fetcher = new ListingFetcher(callers, this.people, listBytes, log, (person, hasChanged) => {
       this.fresh.set(person, true);

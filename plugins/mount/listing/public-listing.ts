@@ -5,6 +5,7 @@ import { messageOf, NoAnswer } from '../no-answer.js';
 import { seemsCrashed } from '../personal.js';
 import type { Connector } from '../upstream/connector.js';
 import { withSession } from '../upstream/one-session.js';
+import type { UpstreamSession } from '../upstream/session.js';
 import { ListingReader } from './listing.js';
 
 const POLL_MS = 60_000;
@@ -34,6 +35,8 @@ export class PublicListing {
     private readonly onRead: () => void,
     /** Whether the server has listed to someone. */
     private readonly isKnownToWork = () => false,
+    /** Gets a command's stderr, which holds no caller's data here. */
+    private readonly output?: (text: string) => void,
   ) {}
 
   /** Never rejects. A URL, and a server that is down, is then read again from time to time. */
@@ -80,13 +83,14 @@ export class PublicListing {
 
   private list(): Promise<ListingReader> {
     const { options, secrets } = this.connector.upstream;
-    return withSession(this.connector, options.startMs, this.closing.signal, async (session, signal) => {
+    const read = async (session: UpstreamSession, signal: AbortSignal) => {
       const reader = new ListingReader(session, this.reader?.listing);
       const describe = (error: unknown) => clip(secrets.mask(messageOf(error)), 300);
       const hooks = { publish() {}, onStreamEnd() {}, onError() {}, describe };
       await new ListWatcher(session, signal, reader, this.listBytes, hooks).start();
       return reader;
-    });
+    };
+    return withSession(this.connector, options.startMs, this.closing.signal, read, this.output);
   }
 
   private noteFailure(failure: NoAnswer): void {

@@ -81,6 +81,7 @@ export class StdioTransport implements Transport {
 
   private appendStderr(text: string): void {
     this.stderr = (this.stderr + text).slice(-STDERR_KEPT);
+    this.receiver.output(text);
   }
 
   private read(chunk: Buffer): void {

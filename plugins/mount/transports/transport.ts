@@ -26,6 +26,8 @@ export interface Receiver {
   fail(id: number, failure: NoAnswer): void;
   /** The connection is closed: every pending request fails. */
   end(failure: NoAnswer): void;
+  /** A child has written this to stderr. */
+  output(text: string): void;
   /** An error occurred that may mean that the server is down, so it should be pinged. */
   suspectFailure(): void;
 }

@@ -27,6 +27,8 @@ export interface ClientHooks {
   prepare(session: UpstreamSession, signal: AbortSignal): Promise<void>;
   /** A notification that is about no call and no subscription. */
   onNotification?(method: string): void;
+  /** What a child writes to stderr. */
+  output?(text: string): void;
   up?(session: UpstreamSession): void;
   down?(failure: NoAnswer, retryMs: number | undefined): void;
 }
@@ -166,6 +168,7 @@ export class UpstreamClient {
         if (method !== 'notifications/resources/updated') this.hooks.onNotification?.(method);
         else if (typeof uri === 'string') this.subscriptions.updated(uri);
       },
+      output: this.hooks.output,
       roots: () => roots?.answer(),
       lost: (failure: NoAnswer) => session && !signal.aborted && this.handleLoss(failure),
       suspectFailure: () => session && this.session === session && this.ping(session),

@@ -18,6 +18,7 @@ export async function withSession<T>(
   timeoutMs: number,
   stop: AbortSignal | undefined,
   work: (session: UpstreamSession, signal: AbortSignal) => Promise<T>,
+  output?: (text: string) => void,
 ): Promise<T> {
   const ending = new AbortController();
   const { signal } = ending;
@@ -26,7 +27,7 @@ export async function withSession<T>(
   stop?.addEventListener('abort', end);
   const peers: RpcPeer[] = [];
   const run = async () => {
-    const session = await connector.connect(IGNORED_EVENTS, (peer) => {
+    const session = await connector.connect({ ...IGNORED_EVENTS, output }, (peer) => {
       signal.throwIfAborted();
       peers.push(peer);
     });

@@ -18,6 +18,7 @@ export interface PeerEvents {
   roots(): Promise<Json | undefined> | undefined;
   lost(failure: NoAnswer): void;
   suspectFailure(): void;
+  output?(text: string): void;
 }
 
 export interface RequestOptions {
@@ -98,6 +99,10 @@ export class RpcPeer implements Receiver {
       const cause = this.upstream.secrets.mask(messageOf(err));
       this.log.debug({ cause }, 'a message from the server was dropped');
     }
+  }
+
+  output(text: string): void {
+    this.events.output?.(text);
   }
 
   fail(id: number, failure: NoAnswer): void {

@@ -1,0 +1,80 @@
+// The commands `status` and `reload`.
+import {
+  Command,
+  type CommandContext,
+  inject,
+  printableJson,
+  type ReloadResult,
+  usageError,
+} from 'flowforge-mcp';
+import { Hosts } from './hosts.js';
+import { HOW_TO_BE_FOUND, quoted, reloadLines, statusText, titleOf } from './text.js';
+import type { HostAnswer } from './types.js';
+
+const TIMEOUT_SECONDS = 60;
+const MAX_TIMEOUT_SECONDS = 3600;
+
+const toJson = (value: object) => printableJson(JSON.stringify(value, null, 2));
+
+@Command({
+  name: 'status',
+  description: 'Show the running hosts: their sources, what is withheld, and the last reload.',
+  flags: { '--json': 'print them as JSON' },
+})
+export class Status {
+  constructor(@inject(Hosts) private readonly hosts: Hosts) {}
+
+  async run({ input, print, tell }: CommandContext<{ json?: boolean }>): Promise<void> {
+    const hosts = await this.hosts.find();
+    if (input.json) print(toJson({ hosts: hosts.map(({ isSelf, ...host }) => host) }));
+    else if (hosts.length > 0) print(hosts.map(statusText).join('\n\n'));
+    if (hosts.length === 0) tell(`No running host was found. ${HOW_TO_BE_FOUND}`);
+  }
+}
+
+@Command({
+  name: 'reload',
+  description: 'Reload every running host of this config, and exit 1 unless all succeed.',
+  flags: {
+    '--all': 'also the hosts of other configs on this store',
+    '--timeout <seconds>': `how long to wait for them (default: ${TIMEOUT_SECONDS})`,
+    '--json': 'print the results as JSON',
+  },
+})
+export class Reload {
+  constructor(@inject(Hosts) private readonly hosts: Hosts) {}
+
+  async run(ctx: CommandContext<{ all?: boolean; timeout?: string; json?: boolean }>): Promise<number> {
+    const { all, timeout = TIMEOUT_SECONDS, json } = ctx.input;
+    const seconds = Number(timeout);
+    if (!(seconds > 0 && seconds <= MAX_TIMEOUT_SECONDS))
+      throw usageError(`--timeout is a number of seconds, above 0 and up to ${MAX_TIMEOUT_SECONDS}.`);
+    const running = await this.hosts.find();
+    const wanted = running.filter(({ hasSameConfig }) => all || hasSameConfig);
+    const answers = await this.hosts.ask(wanted, 'reload', null, seconds * 1000);
+    const results = answers.map(resultOf);
+    const failed = results.filter(({ ok }) => !ok).length;
+
+    if (json) ctx.print(toJson({ hosts: results }));
+    else for (const answer of answers) ctx.print(answerText(answer));
+    const skipped = running.length - wanted.length;
+    if (wanted.length > 0) ctx.audit({ hosts: wanted.length, failed });
+    else ctx.tell(`No running host of this config was found, so nothing was reloaded. ${HOW_TO_BE_FOUND}`);
+    if (skipped > 0)
+      ctx.tell(`Hosts of other config files on this store: ${skipped}. To reload them too, add --all.`);
+    return wanted.length === 0 || failed > 0 ? 1 : 0;
+  }
+}
+
+function resultOf({ host: { id, name, hostname, pid, transport, url }, value, error }: HostAnswer) {
+  const result = error === undefined ? (value as ReloadResult) : { ok: false, error, needsRestart: [] };
+  return { id, name, hostname, pid, transport, url, ...result };
+}
+
+function answerText(answer: HostAnswer): string {
+  const title = titleOf(answer.host);
+  if (answer.error !== undefined) return [`${title}: no result`, ...quoted(answer.error, '  ')].join('\n');
+  const result = resultOf(answer);
+  const outcome = result.ok ? 'reloaded' : 'failed, so the last good version keeps serving';
+  return [`${title}: ${outcome}`, ...reloadLines(result)].join('\n');
+}
