@@ -66,6 +66,10 @@ export interface RouteOptions {
   readonly public?: boolean;
   /** It checks its callers' scopes itself, so `unscoped: deny` does not close it. */
   readonly anyCaller?: boolean;
+  /** No page of another origin may use its path, with any method or route, even one that `http` allows. Links work. */
+  readonly sameOrigin?: boolean;
+  /** If nothing else has `/`, it redirects to the route with the highest `home`. `/account` has 1, and `/console` 2. */
+  readonly home?: number;
 }
 
 export interface CompletionContext {

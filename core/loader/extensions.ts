@@ -34,6 +34,8 @@ const routeSchema = z
     scopes: scopesSchema.default([]),
     public: z.boolean().default(false),
     anyCaller: z.boolean().default(false),
+    sameOrigin: z.boolean().optional(),
+    home: z.number().positive().optional(),
   })
   .refine((route) => !route.public || route.scopes.length === 0, {
     message: 'A public route has no caller, so it cannot need scopes. Remove one of the two',
@@ -50,16 +52,8 @@ export function routeOf(target: Class, { owner, resolve }: EntryContext): Plugin
   const { data, error } = routeSchema.safeParse(roleOf(target, 'route', '@Route').options);
   if (error)
     throw new Error(`${describeClass(target)}: in @Route: ${explainIssues(error, routeSchema).join(' ')}`);
-  const { method, path, scopes, public: isPublic, anyCaller } = data;
-  return {
-    method,
-    path: path.replace(/\/$/, ''),
-    scopes,
-    isPublic,
-    anyCaller,
-    owner,
-    run: runnerOf(target, resolve),
-  };
+  const { path, public: isPublic, ...options } = data;
+  return { ...options, path: path.replace(/\/$/, ''), isPublic, owner, run: runnerOf(target, resolve) };
 }
 
 /** The rules' errors. The config's own `preset` and `rules` do not apply, as they could reject a built-in plugin. */
@@ -103,8 +97,9 @@ function describeHolder(route: PluginRoute | undefined): string {
   return route ? `the plugin "${route.owner.name}" has ${describeRoute(route)}` : "it is the host's own path";
 }
 
-/** Within one plugin, paths may overlap and a path may have several methods. */
+/** Within one plugin, paths may overlap and a path may have several methods. `/*` takes only what is left. */
 function clashes(one: PluginRoute, other: PluginRoute): boolean {
+  if ((one.path === '/*') !== (other.path === '/*')) return false;
   return one.owner === other.owner
     ? one.path === other.path && one.method === other.method
     : takesPath(one.path, other.path) || takesPath(other.path, one.path);

@@ -148,6 +148,8 @@ export interface PluginRoute {
   readonly scopes: readonly string[];
   readonly isPublic: boolean;
   readonly anyCaller: boolean;
+  readonly sameOrigin?: boolean;
+  readonly home?: number;
   readonly owner: Owner;
   run(request: Request, ctx: RouteContext): unknown;
 }

@@ -24,7 +24,7 @@ export async function fetchRoute(
   for (const signal of [init?.signal, closing])
     signal?.addEventListener('abort', () => cancel.abort(), { signal: cancel.signal });
   const serve = async () => {
-    const route = findRoute(runtime, request.method, request.url);
+    const route = findRoute(runtime.current.routes, request.method, request.url);
     if (!route) return refuse(404, `No plugin has a route at ${url.pathname}.`);
     if (route instanceof Failure) return route;
     // `SignIn` looks for a visitor's credential in the request.

@@ -8,6 +8,11 @@ const EXPOSED = 'Mcp-Session-Id, Mcp-Protocol-Version, WWW-Authenticate, Retry-A
 const ALLOWED =
   'Accept, Authorization, Content-Type, Last-Event-Id, Mcp-Method, Mcp-Name, Mcp-Protocol-Version, Mcp-Session-Id';
 
+const OTHER_ORIGIN = refuse(
+  403,
+  "Only the host's own pages may use this. Behind a proxy, set http.publicUrl.",
+);
+
 /** Refuses web pages and DNS rebinding, unless the config allows their origin or host. */
 export class OriginPolicy {
   private readonly hosts: ReadonlySet<string>;
@@ -35,10 +40,21 @@ export class OriginPolicy {
     return undefined;
   }
 
-  checkOrigin(origin: string): Failure | undefined {
-    return this.admits(origin, this.origins)
+  checkOrigin(origin: string | null): Failure | undefined {
+    return origin === null || this.admits(origin, this.origins)
       ? undefined
       : refuse(403, 'This Origin is not allowed. Add it to http.allowedOrigins.');
+  }
+
+  /** For a route with `sameOrigin`: refuses a page of any other origin, even on another port of this machine. */
+  checkSameOrigin({ method, headers, url }: Request, baseUrl: string): Failure | undefined {
+    const [origin, site] = [headers.get('origin'), headers.get('sec-fetch-site')];
+    const isLink = method === 'GET' && headers.get('sec-fetch-mode') === 'navigate';
+    if (site?.endsWith('-site') && !isLink) return OTHER_ORIGIN;
+    if (origin === null || origin === new URL(baseUrl).origin) return undefined;
+    if (origin.replace(/^https?:\/\//, '') === (headers.get('host') ?? new URL(url).host)) return undefined;
+    // Behind a proxy that changes Host, only the browser knows that the page is one of the host's.
+    return site === 'same-origin' ? this.checkOrigin(origin) : OTHER_ORIGIN;
   }
 
   private admits(address: string, allowed: ReadonlySet<string>): boolean {

@@ -6,7 +6,7 @@ import type { AuditFields } from '../../model/audit-line.js';
 import type { RouteContext } from '../../model/context.js';
 import { needsNoScope, type PluginRoute, takesPath } from '../../model/hooks.js';
 import { type Sender, silentInvocation } from '../../model/invocation.js';
-import { Failure } from '../../model/outcome.js';
+import { Failure, type FailureKind } from '../../model/outcome.js';
 import { StoreError } from '../../model/tables.js';
 import { routeRequests } from '../../pipeline/catalog.js';
 import type { Runtime } from '../../protocol/runtime.js';
@@ -16,23 +16,45 @@ import { within } from '../../time/deadline.js';
 import { refuse, refuseMethod } from './refusal.js';
 import { relay, whenAborted } from './relay.js';
 
-/** The route for a request: the one with the longest path that takes it. `undefined` if no plugin has the path. */
-export function findRoute(
-  { current }: Runtime,
-  method: string,
-  url: string,
-): PluginRoute | Failure | undefined {
+/** A route's own 401 or 403 is audited as a refusal. */
+const REFUSALS: Record<number, FailureKind | undefined> = { 401: 'unauthenticated', 403: 'forbidden' };
+
+/** The routes that take this URL, the one with the longest path first. */
+export function routesAt(routes: readonly PluginRoute[], url: string): PluginRoute[] {
   // `/%73ecret` is `/secret`, and must not reach a wider route with fewer scopes instead.
   const path = new URL(url).pathname
     .replace(/%[2-7][\da-f]/gi, (escaped) => decodeURI(escaped))
     .replace(/\/$/, '');
   const length = ({ path: pattern }: PluginRoute) => (pattern === path ? Infinity : pattern.length);
-  const taking = current.routes
-    .filter((route) => takesPath(route.path, path))
-    .sort((a, b) => length(b) - length(a));
+  return routes.filter((route) => takesPath(route.path, path)).sort((a, b) => length(b) - length(a));
+}
+
+/** The route for a request. `undefined` if no plugin has the path. */
+export function findRoute(
+  routes: readonly PluginRoute[],
+  method: string,
+  url: string,
+): PluginRoute | Failure | undefined {
+  const all = routesAt(routes, url);
+  // Another plugin's `/*` does not get the methods that this one lacks.
+  const taking = all.filter(({ owner }) => owner === all[0]?.owner);
   if (taking.length === 0) return undefined;
   const route = taking.find((one) => one.method === (method === 'HEAD' ? 'GET' : method));
   return route ?? refuseMethod([...new Set(taking.map((one) => one.method))].join(', '));
+}
+
+/** The redirect from `/`, for a person. An MCP client is better told that it has the wrong address. */
+export function redirectHome(
+  routes: readonly PluginRoute[],
+  { method, headers }: Request,
+  baseUrl: string,
+): Response | undefined {
+  const [home] = routes.filter((route) => route.home).sort((a, b) => Number(b.home) - Number(a.home));
+  if (!home || !['GET', 'HEAD'].includes(method) || headers.get('accept')?.includes('text/event-stream'))
+    return undefined;
+  // Relative where it can be, for a proxy whose prefix the config does not know.
+  const location = (new URL(baseUrl).pathname === '/' ? '.' : baseUrl) + home.path.replace(/\/\*$/, '');
+  return new Response(null, { status: 302, headers: { location } });
 }
 
 /** Why this sender may not use the route now. A lack of scopes is in `details.scopes`. */
@@ -84,7 +106,8 @@ export async function runRoute(runtime: Runtime, route: PluginRoute, asked: Rout
     clearInterval(watch);
     current.calls.end();
   });
-  const outcome = answer instanceof Failure ? answer : answer.status < 400 ? 'ok' : 'error';
+  const outcome =
+    answer instanceof Failure ? answer : answer.status < 400 ? 'ok' : (REFUSALS[answer.status] ?? 'error');
   if (route.method !== 'GET' || outcome !== 'ok' || line.fields)
     runtime.audit.record({ requestId, sender }, outcome, { route, started, fields: line.fields });
   if (answer instanceof Failure) {

@@ -20,7 +20,7 @@ import { isLegacy } from './era.js';
 import { LegacyRoutes } from './legacy.js';
 import { ModernRoute } from './modern.js';
 import { allowOrigin, OriginPolicy, preflight } from './origin.js';
-import { checkAccess, findRoute, runRoute } from './plugin-routes.js';
+import { checkAccess, findRoute, redirectHome, routesAt, runRoute } from './plugin-routes.js';
 import type { AddressReader } from './proxies.js';
 import { refuse, refuseMethod, toResponse } from './refusal.js';
 import { whenAborted } from './relay.js';
@@ -44,12 +44,15 @@ export class Router {
     guard: Guard | undefined,
     private readonly config: Config,
     private readonly readAddress: AddressReader,
+    /** Serves this plugin's public routes, and nothing else. */
+    private readonly onlyPlugin?: string,
   ) {
     this.access = new Access(guard, (viewer) => runtime.current.mayEnter(viewer));
     this.context = new HttpContext(runtime, config, this.access);
     this.legacy = new LegacyRoutes(this.context);
     this.modern = new ModernRoute(this.context);
     this.origins = new OriginPolicy(config.http);
+    if (onlyPlugin !== undefined) return;
     if (config.http.sse) {
       this.get('/sse', async (sender) => this.checkProfile(sender) ?? this.legacy.openSse(sender));
       const post: Route = async (sender) =>
@@ -86,10 +89,13 @@ export class Router {
   async fetch(sender: HttpSender): Promise<Response> {
     const started = performance.now();
     const origin = sender.request.headers.get('origin');
-    const foreign = origin === null ? undefined : this.origins.checkOrigin(origin);
+    const hasCors = !this.isSameOrigin(sender.request, origin);
+    const foreign = hasCors
+      ? this.origins.checkOrigin(origin)
+      : this.origins.checkSameOrigin(sender.request, this.runtime.site.baseUrl);
     let answer: Awaited<Answer>;
     try {
-      answer = foreign ?? (await this.route(sender));
+      answer = foreign ?? (await this.route(sender, hasCors));
     } catch (err) {
       this.runtime.log.error({ err }, 'a request failed');
       answer = refuse(500, "Internal error. The server's log has the cause.", { code: -32_603 });
@@ -105,7 +111,7 @@ export class Router {
       });
       answer = toResponse(failure);
     }
-    if (origin !== null && !foreign) allowOrigin(answer, origin);
+    if (origin !== null && hasCors && !foreign) allowOrigin(answer, origin);
     return answer;
   }
 
@@ -121,22 +127,39 @@ export class Router {
     await this.modern.close();
   }
 
-  private async route(sender: HttpSender): Answer {
+  private get pluginRoutes(): readonly PluginRoute[] {
+    const { onlyPlugin, runtime } = this;
+    const { routes } = runtime.current;
+    return onlyPlugin === undefined
+      ? routes
+      : routes.filter((one) => one.isPublic && one.owner.name === onlyPlugin);
+  }
+
+  /** Whether a browser sent this to a path that no other origin may use. */
+  private isSameOrigin({ method, headers, url }: Request, origin: string | null): boolean {
+    if (origin === null && method !== 'OPTIONS' && !headers.has('sec-fetch-site')) return false;
+    if (this.routes.has(trimSlash(pathOf(url)))) return false;
+    return this.onlyPlugin !== undefined || routesAt(this.pluginRoutes, url).some((one) => one.sameOrigin);
+  }
+
+  private async route(sender: HttpSender, hasCors: boolean): Answer {
     const { request } = sender;
     const { guard } = this.access;
     const path = trimSlash(pathOf(request.url));
     // Health probes use the host's IP address, so these two take any Host header.
-    if (path === '/health') return Response.json({ status: 'ok', version: VERSION });
-    if (path === '/ready') return this.readiness();
+    const hasProbes = this.onlyPlugin === undefined;
+    if (hasProbes && path === '/health') return Response.json({ status: 'ok', version: VERSION });
+    if (hasProbes && path === '/ready') return this.readiness();
     if (this.state === 'closed') return refuse(503, 'The host has shut down.');
     const foreign = this.origins.checkHost(request);
     if (foreign) return foreign;
-    if (request.method === 'OPTIONS') return preflight(request, guard?.credentialHeaders ?? []);
+    if (request.method === 'OPTIONS' && hasCors) return preflight(request, guard?.credentialHeaders ?? []);
     const isMetadata = path === METADATA_PATH || path.startsWith(`${METADATA_PATH}/`);
     const metadata = isMetadata && guard && (await metadataOf(this.runtime, this.config.http, sender, guard));
     if (metadata) return Response.json(metadata);
     const found = this.routes.get(path) ?? this.find(sender, path);
-    if (!found) return this.notFound(sender);
+    const home = !found && path === '' && redirectHome(this.pluginRoutes, request, this.runtime.site.baseUrl);
+    if (!found) return home || this.notFound(sender);
     if (found instanceof Failure) return found;
     if ('isPublic' in found && found.isPublic) return this.pluginRoute(found, sender);
     const route: Route = typeof found === 'function' ? found : () => this.pluginRoute(found, sender);
@@ -152,8 +175,11 @@ export class Router {
   private find(sender: HttpSender, path: string): Route | PluginRoute | Failure | undefined {
     const { profiles } = this.runtime.current;
     const { method, url } = sender.request;
-    const named = profiles.size > 0 ? profileInPath(this.config.http.path, path) : undefined;
-    const route = profiles.has(named) ? undefined : findRoute(this.runtime, method, url);
+    const named =
+      profiles.size > 0 && this.onlyPlugin === undefined
+        ? profileInPath(this.config.http.path, path)
+        : undefined;
+    const route = profiles.has(named) ? undefined : findRoute(this.pluginRoutes, method, url);
     if (route || named === undefined) return route;
     sender.profileInUrl = named;
     sender.profile ??= named;
@@ -168,6 +194,7 @@ export class Router {
   }
 
   private notFound({ profileInUrl }: HttpSender): Failure {
+    if (this.onlyPlugin !== undefined) return refuse(404, 'Nothing is here.');
     const problem = profileInUrl ? `There is no profile "${profileInUrl}" here` : 'Nothing is here';
     return refuse(404, `${problem}. The MCP endpoint is ${this.config.http.path}.`);
   }

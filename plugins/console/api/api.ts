@@ -58,8 +58,10 @@ export class Api {
       const lacking = (right: Right) =>
         [...new Set(['console:read', `console:${right}`])].filter((scope) => !holdsScopes(ctx, [scope]));
       const missing = needed === 'any' ? [] : lacking(needed);
-      if (missing.length > 0)
+      if (missing.length > 0) {
+        outer.audit({ missingScopes: missing });
         throw new ApiError(403, `This needs the scope${missing[1] ? 's' : ''} ${missing.join(' and ')}.`);
+      }
       return work({ ...found, can: (right) => lacking(right).length === 0 });
     });
   }

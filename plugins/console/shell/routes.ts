@@ -24,7 +24,7 @@ interface Asset {
 
 const assets = new Map<string, Asset>();
 
-@Route({ method: 'GET', path: '/console', public: true })
+@Route({ method: 'GET', path: '/console', public: true, home: 2 })
 class ShowPage {
   run(request: Request): Response {
     // Relative, so that the page works under any prefix of a proxy.
@@ -48,7 +48,8 @@ class ShowPage {
   }
 }
 
-@Route({ method: 'GET', path: '/console/*', public: true })
+/** `sameOrigin` here guards every route of the console. */
+@Route({ method: 'GET', path: '/console/*', public: true, sameOrigin: true })
 class ShowAsset {
   async run({ url, headers: asked }: Request): Promise<Response> {
     const name = new URL(url).pathname.slice('/console/'.length);

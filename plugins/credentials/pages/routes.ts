@@ -16,7 +16,7 @@ import { Account } from './account.js';
 type Action = Exclude<keyof Account, 'problem'>;
 
 function route(method: 'GET' | 'POST', path: string, action: Action): Class {
-  @Route({ method, path, public: true })
+  @Route({ method, path, public: true, home: path === PATHS.account ? 1 : undefined })
   class AccountRoute {
     constructor(
       @inject(Account) private readonly account: Account,
