@@ -3,8 +3,16 @@ import { userInfo } from 'node:os';
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
 import { messageOf } from '../diagnostics/location.js';
+import type { AuditFields } from '../model/audit-line.js';
+import type { SecretMask } from '../model/entry.js';
+import type { PluginHook } from '../model/hooks.js';
+import { WorkCounter, within } from '../time/deadline.js';
+import { AuditHooks } from './hooks.js';
 import { Audit, type AuditFacts } from './index.js';
 import { logSink, openSink, type Sink } from './sinks.js';
+
+/** The hooks have yet to be loaded and started, however short a shutdown the config asks for. */
+const LEAST_WAIT_MS = 5000;
 
 /** The system's name for the user of this process. Not from the environment, which that user chooses. */
 export function systemUser(): string {
@@ -16,22 +24,41 @@ export function systemUser(): string {
   }
 }
 
-/** Opens the destination at the first line, so that a command without one makes no file. */
+/** Opens the destination and starts the hooks at the first line, so that a command without one does neither. */
 export class CommandAudit {
   private audit: Audit | undefined;
+  private hooks: Promise<AuditHooks> | undefined;
+  private readonly work = new WorkCounter();
 
+  /** `startHooks` never rejects. */
   constructor(
     private readonly config: Config,
     private readonly log: Logger,
+    private readonly startHooks: () => Promise<PluginHook<'audit'>[]>,
   ) {}
 
-  record(facts: AuditFacts): void {
-    this.audit ??= new Audit(this.open());
-    this.audit.record({ method: 'command' }, 'ok', facts);
+  record(facts: AuditFacts, fields: AuditFields, secrets: SecretMask): void {
+    if (!this.audit) {
+      this.audit = new Audit(this.open(), this.log);
+      this.hooks = this.startHooks().then(
+        (hooks) => new AuditHooks(hooks, this.work, this.config.limits.callMs),
+      );
+      this.audit.listeners.push((line) => void this.hooks?.then((hooks) => hooks.add(line)));
+    }
+    this.audit.record({ method: 'command' }, 'ok', {
+      ...facts,
+      fields: this.audit.addFields({}, fields, secrets),
+    });
   }
 
   async close(): Promise<void> {
-    await this.audit?.close();
+    const taken = this.hooks?.then(() => this.work.idle());
+    await Promise.all([
+      this.audit?.close(),
+      within(Math.max(this.config.limits.shutdownMs, LEAST_WAIT_MS), taken, () =>
+        this.log.warn("the audit hooks did not take the command's line within limits.shutdownMs"),
+      ),
+    ]);
   }
 
   private open(): Sink {

@@ -6,22 +6,29 @@ import { MASK, maskText } from './mask.js';
 
 const MAX_FIELDS = 16;
 const MAX_ITEMS = 16;
-/** Not the names that the log gives a meaning to. `Audit` keeps those of the line's own fields. */
-const NAME = /^(?!(?:level|pid|hostname|msg|err)$)[a-z]\w{0,39}$/i;
+const NAME = /^[a-z]\w{0,39}$/i;
+/** The names that the log gives a meaning to. `Audit` keeps those of the line's own fields. */
+const LOG_NAME = /^(?:level|pid|hostname|msg|err)$/i;
 
-/** `kept` with the `added` fields. One that is `undefined` is removed, and one that does not fit is left out. */
+/** `kept` with the `added` fields. One that is `undefined` is removed, and one that does not fit is left out, and told to `onBad`. */
 export function withFields(
   kept: AuditFields | undefined,
   added: AuditFields,
   secrets: SecretMask | undefined,
+  onBad: (name: string, why: string) => void,
 ): AuditFields {
   const fields = new Map(Object.entries(kept ?? {}));
-  const mask = (text: string) => maskText(secrets?.mask(text) ?? text);
+  const mask = (text: string) => maskText(text, secrets);
   for (const [name, value] of Object.entries(added)) {
     if (value === undefined) fields.delete(name);
-    else if (NAME.test(name) && (fields.has(name) || fields.size < MAX_FIELDS)) {
+    else if (LOG_NAME.test(name)) onBad(name, "the name is one of the log's own");
+    else if (!NAME.test(name))
+      onBad(name, 'a name has up to 40 letters, digits and _, and starts with a letter');
+    else if (!fields.has(name) && fields.size >= MAX_FIELDS) onBad(name, `a line takes ${MAX_FIELDS} fields`);
+    else {
       const safe = isSecretName(name) ? MASK : safeValue(value, mask);
-      if (safe !== undefined) fields.set(name, safe);
+      if (safe === undefined) onBad(name, 'a value is a number, a boolean, a text or a list of texts');
+      else fields.set(name, safe);
     }
   }
   return Object.fromEntries(fields);

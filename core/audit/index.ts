@@ -1,12 +1,17 @@
 // The audit trail: the one place where its lines are made.
 import { randomUUID } from 'node:crypto';
+import type { Logger } from 'pino';
 import type { AuditFields, AuditLine, AuditOutcome } from '../model/audit-line.js';
-import type { Entry, Kind } from '../model/entry.js';
+import type { Caller } from '../model/caller.js';
+import type { Entry, Kind, SecretMask } from '../model/entry.js';
 import { describeRoute, type PluginRoute } from '../model/hooks.js';
 import type { Invocation, Sender } from '../model/invocation.js';
 import { clip, isObject } from '../model/json.js';
 import { Failure } from '../model/outcome.js';
-import { maskText } from './mask.js';
+import { argumentsIn, type Evidence, errorIn } from './details.js';
+import { withFields } from './fields.js';
+import type { AuditHooks } from './hooks.js';
+import { LINE, maskText } from './mask.js';
 import type { Sink } from './sinks.js';
 
 /** As much as is known of a request. A transport that refuses one knows little more than its sender. */
@@ -17,23 +22,47 @@ export interface AuditedRequest
   readonly sender?: Pick<Sender, 'caller' | 'known' | 'address' | 'profile' | 'isAudited'>;
 }
 
-export interface AuditFacts extends Pick<AuditLine, 'arguments' | 'task'> {
-  /** What the request reached. */
-  readonly entry?: Entry;
+export interface AuditFacts extends Pick<AuditLine, 'task'>, Omit<Evidence, 'caller'> {
   readonly route?: PluginRoute;
   /** `user` is the system's. */
   readonly command?: { readonly name: string; readonly plugin: string; readonly user: string };
   /** `performance.now()` when the work began. */
   readonly started?: number;
-  /** What plugins have added, through `withFields`. */
+  /** What plugins have added, through `addFields`. */
   readonly fields?: AuditFields;
 }
+
+/** What one load of the config asks of the audit trail. */
+export interface AuditSettings {
+  readonly hasArguments?: boolean;
+  readonly claimsOf?: (caller: Caller) => AuditLine['claims'];
+  readonly hooks?: Pick<AuditHooks, 'add'>;
+}
+
+const MAX_WARNINGS = 100;
 
 /** Writes one line for each call and each refusal. A line holds no result and no secret. */
 export class Audit {
   readonly listeners: ((line: AuditLine, entry: Entry | undefined) => void)[] = [];
+  settings: AuditSettings = {};
+  private readonly badFields = new Set<string>();
 
-  constructor(private sink: Sink) {}
+  constructor(
+    private sink: Sink,
+    private readonly log: Logger,
+  ) {}
+
+  /** Whether anything reads a request's `error` or `result`. Ask before doing work to get them. */
+  get wantsDetails(): boolean {
+    return this.settings.hooks !== undefined || this.log.isLevelEnabled('debug');
+  }
+
+  /** `kept` with what a plugin gave to `ctx.audit`. */
+  addFields(kept: AuditFields | undefined, added: AuditFields, secrets: SecretMask | undefined): AuditFields {
+    return withFields(kept, added, secrets, (name, why) =>
+      this.warnOfField(secrets?.mask(name) ?? name, why),
+    );
+  }
 
   /** Give a `Failure` for a refusal by the host, whose message becomes the line's `reason`. */
   record(request: AuditedRequest, outcome: AuditOutcome | Failure, facts: AuditFacts = {}): void {
@@ -42,12 +71,16 @@ export class Audit {
     const caller = sender?.caller ?? sender?.known;
     const nameAs = (kind: Kind) => (entry?.kind === kind ? entry.listing.name : undefined);
     const asked = entry ? undefined : askedFor(request, outcome);
+    const { hasArguments, claimsOf } = this.settings;
+    // A task's first line has them.
+    const showsArguments = hasArguments && (facts.task === undefined || outcome === 'task_started');
     const own: AuditLine = {
       time: Date.now(),
       requestId,
       parent: request.parent?.requestId,
       caller: caller ? (caller.tokenInfo.sub ?? caller.id) : (command?.user ?? 'anonymous'),
       issuer: caller?.tokenInfo.iss,
+      claims: caller && claimsOf?.(caller),
       address: sender?.address,
       profile: sender?.profile,
       session: request.sessionId,
@@ -60,7 +93,7 @@ export class Audit {
       route: route && describeRoute(route),
       command: command?.name,
       asked,
-      arguments: facts.arguments,
+      arguments: showsArguments ? argumentsIn({ ...facts, caller }, LINE)?.value : undefined,
       task: facts.task,
       outcome: outcome instanceof Failure ? outcome.kind : outcome,
       durationMs: Math.round((performance.now() - started) * 100) / 100,
@@ -69,9 +102,14 @@ export class Audit {
     };
     // Twice, so that the host's fields come first and keep their values.
     const line = facts.fields ? { ...own, ...facts.fields, ...own } : own;
+    for (const name in facts.fields)
+      if (Object.hasOwn(own, name)) this.warnOfField(name, "the name is one of the host's own");
     if (sender) sender.isAudited = true;
     this.sink.write(line);
     for (const listener of this.listeners) listener(line, entry);
+    if (!this.wantsDetails) return;
+    const { error = outcome instanceof Failure ? outcome.message : undefined } = facts;
+    this.tell(line, { ...facts, caller, error });
   }
 
   /** Later lines go to the new sink. */
@@ -83,6 +121,29 @@ export class Audit {
 
   close(): Promise<void> {
     return this.sink.close();
+  }
+
+  /** Gives the details to the debug log and to the hooks. */
+  private tell(line: AuditLine, evidence: Evidence): void {
+    const { requestId, plugin, tool, outcome } = line;
+    const { hooks } = this.settings;
+    try {
+      const error = errorIn(evidence);
+      if (error !== undefined)
+        this.log.debug({ requestId, plugin, tool, outcome, error }, 'why a request failed');
+      hooks?.add(line, evidence, error);
+    } catch {
+      // A getter in a plugin's result may throw, and its error may hold a secret.
+      this.log.warn({ requestId }, 'a result could not be read, so its audit line has no details of it');
+      hooks?.add(line, { ...evidence, result: undefined });
+    }
+  }
+
+  private warnOfField(name: string, why: string): void {
+    const field = maskText(name);
+    if (this.badFields.has(field) || this.badFields.size >= MAX_WARNINGS) return;
+    this.badFields.add(field);
+    this.log.warn({ field }, `a field that a plugin gave to ctx.audit is left out: ${why}`);
   }
 }
 

@@ -1,61 +1,117 @@
-import { clip, isObject, type JsonObject, parsedOr } from '../model/json.js';
-import { isSecret } from '../schema/secret-arguments.js';
+// Copies a value for the audit trail or an `audit` hook: cut short, and with its secrets masked.
+import type { Kept } from '../model/audit-line.js';
+import type { SecretMask } from '../model/entry.js';
+import { ExactNumber, parseJson, stringifyJson } from '../model/exact-json.js';
+import { clip, isObject, type JsonObject, parsedOr, typeOf } from '../model/json.js';
+import { type Place, placeOf } from '../schema/secret-arguments.js';
 import { isSecretName, nameOfField, replaceSecretsIn } from '../secrets/recognize.js';
 import { replaceWellKnown } from '../secrets/tokens.js';
+import { type Bounds, Sizes } from './sizes.js';
 
 export const MASK = '(hidden)';
 const CUT = '…';
-const MAX_CHARACTERS = 4096;
-const LONGEST_TEXT = 256;
-const DEEPEST = 8;
+/** How far past a cut a text is searched, so that no secret is cut in two and then missed. */
+const MARGIN = { pattern: 768, known: 16_384 };
+
+export const LINE: Bounds = { bytes: 4096, text: 256, key: 80, depth: 8, unpacksJson: true };
+export const PAYLOAD: Bounds = { bytes: 32_768, text: 32_768, key: 256, depth: 32, unpacksJson: false };
+
+type Path = readonly (string | number)[];
 
 /** Arguments for the audit trail: secrets masked by name and by `writeOnly`, and all cut to a few kilobytes. */
 export function maskArguments(args: JsonObject, schema: JsonObject): unknown {
-  let left = MAX_CHARACTERS;
+  return keep(args, LINE, placeOf(schema)).value;
+}
 
-  function visit(sent: unknown, path: readonly (string | number)[]): unknown {
-    const value = typeof sent === 'string' ? parsedOr(sent) : sent;
-    // Without its members, which are judged one by one below.
-    const shape = Array.isArray(value) ? [] : isObject(value) ? {} : value;
-    if (path.length > 0 && isSecret(schema, path, shape)) return MASK;
-    left -= 8;
-    if (typeof value === 'string')
-      return spend(maskText(replaceWellKnown(value.slice(0, 4 * LONGEST_TEXT), MASK)));
-    if (typeof value !== 'object' || value === null) return value;
-    if (path.length >= DEEPEST) return CUT;
-    const kept: [string, unknown][] = [];
-    // Small values first, so that one long text cannot push an id out of the line.
-    for (const key of isObject(value) ? bySize(value) : (value as unknown[]).keys()) {
-      if (left <= 0) {
-        kept.push([CUT, CUT]);
-        break;
-      }
-      const inner = [...path, key];
-      const isHidden = isSecretName(String(nameOfField(value, key)));
-      kept.push([spend(clip(String(key), 80)), isHidden ? MASK : visit((value as JsonObject)[key], inner)]);
+/** `root` says what the value's schema makes secret, and `secrets` are masked wherever they stand. */
+export function keep(original: unknown, bounds: Bounds, root: Place, secrets?: SecretMask): Kept {
+  const altered: Kept['altered'][number][] = [];
+  const sizes = new Sizes(bounds);
+  const known = secrets?.isEmpty === false ? secrets : undefined;
+
+  /** Notes a change of this value, in place of those within it, which begin at `from`. */
+  function note<T>(value: unknown, path: Path, copy: T, from = altered.length): T {
+    altered.length = from;
+    altered.push({ path, type: value instanceof ExactNumber ? 'number' : typeOf(value) });
+    return copy;
+  }
+
+  function visit(value: unknown, path: Path, place: Place, room: number): unknown {
+    const inner = typeof value === 'string' ? parsedOr(value, parseJson) : value;
+    if (path.length > 0 && place.isSecret(inner)) return note(value, path, MASK);
+    if (typeof inner === 'string') {
+      const text = maskText(inner, known, sizes.lengthWithin(inner, room));
+      return text === inner ? inner : note(value, path, text);
     }
-    return Array.isArray(value) ? kept.map(([, element]) => element) : Object.fromEntries(kept);
+    if (typeof inner === 'number' || inner instanceof ExactNumber) {
+      const digits = String(inner);
+      if (known && known.mask(digits) !== digits) return note(value, path, MASK);
+      // A number that could not be read exactly has become `Infinity` or `NaN`.
+      return /^-?\d/.test(digits) && digits.length <= bounds.key ? inner : note(value, path, CUT);
+    }
+    if (typeof inner !== 'object' || inner === null) return inner ?? null;
+    if (path.length >= bounds.depth) return note(value, path, CUT);
+    const from = altered.length;
+    const copy = copyMembers(inner, path, place, room);
+    if (typeof value !== 'string' || bounds.unpacksJson) return copy;
+    // JSON in a text stays a text, and the very same one if nothing in it had to change.
+    const isSame = altered.length === from && sizes.lengthWithin(value, room) >= value.length;
+    return isSame ? value : note(value, path, stringifyJson(copy), from);
   }
 
-  function spend(text: string): string {
-    left -= text.length;
-    return text;
+  function copyMembers(holder: object, path: Path, place: Place, room: number): unknown {
+    const from = altered.length;
+    const { members, isWhole } = sizes.share(holder, room);
+    let hasSameKeys = isWhole;
+    const entries = members.map(({ key, value, room: share }): [string, unknown] => {
+      const name = typeof key === 'string' ? maskKey(key) : key;
+      hasSameKeys &&= name === key;
+      const at = [...path, name];
+      if (typeof key === 'string' && isSecretName(String(nameOfField(holder, key))))
+        return [String(name), note(value, at, MASK)];
+      const isCut = bounds.cutsFiles && typeof value === 'string' && isFile(holder, key);
+      return [String(name), isCut ? note(value, at, CUT) : visit(value, at, place.enter(key), share)];
+    });
+    if (!isWhole) entries.push([CUT, CUT]);
+    const copy = Array.isArray(holder) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+    // The list of changes is bounded too. Deeper values get less of it, so that they are the ones named as a whole.
+    const listed = altered.slice(from).reduce((sum, one) => sum + one.path.join().length + 32, 0);
+    return hasSameKeys && listed <= bounds.bytes / 2 / (path.length + 1)
+      ? copy
+      : note(holder, path, copy, from);
   }
 
-  return visit(args, []);
+  function maskKey(key: string): string {
+    // No token is this short, and most keys are.
+    return key.length < 16 && !known ? key : maskText(key, known, bounds.key);
+  }
+
+  return { value: visit(original, [], root, bounds.bytes), altered };
 }
 
-/** A client's text, cut short and without a password in a URL or the like. */
-export function maskText(text: string): string {
-  return clip(
-    replaceSecretsIn(text.slice(0, 4 * LONGEST_TEXT), 'setting', () => MASK),
-    LONGEST_TEXT,
-  );
+/**
+ * A text cut short, without `secrets`, well-known tokens, a password in a URL or the like. `hide` gives what replaces
+ * one that is found by its place in the text.
+ */
+export function maskText(
+  text: string,
+  secrets?: SecretMask,
+  length: number = LINE.text,
+  hide: (secret: string, before: string) => string = () => MASK,
+): string {
+  const known = secrets ? secrets.mask(text.slice(0, length + MARGIN.known)) : text;
+  const head = replaceWellKnown(known.slice(0, length + MARGIN.pattern), MASK);
+  const masked = replaceSecretsIn(head, 'setting', (secret, at) => hide(secret, head.slice(0, at)));
+  if (text.length <= length + MARGIN.pattern && known.length <= length + MARGIN.pattern)
+    return clip(masked, length);
+  // A copy, since a slice would keep all of a long text in memory.
+  return structuredClone(clip(`${masked}${CUT}`, length));
 }
 
-function bySize(object: JsonObject): string[] {
-  const isSmall = (value: unknown) =>
-    typeof value === 'string' ? value.length <= 80 : typeof value !== 'object';
-  const keys = Object.keys(object);
-  return [...keys.filter((key) => isSmall(object[key])), ...keys.filter((key) => !isSmall(object[key]))];
+/** The Base64 of an image, a sound or a blob in an MCP result. */
+function isFile(holder: object, key: string | number): boolean {
+  if (!isObject(holder)) return false;
+  return key === 'data'
+    ? holder.type === 'image' || holder.type === 'audio'
+    : key === 'blob' && 'uri' in holder;
 }

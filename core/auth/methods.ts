@@ -2,7 +2,7 @@
 import type { Logger } from 'pino';
 import { isLoopback, type PublicAddress } from '../config/address.js';
 import { type AuthMethod, type AuthOf, KEYS } from '../config/auth.js';
-import { noteAccepted } from '../model/accepted-callers.js';
+import { noteAccepted, noteCredentials } from '../model/accepted-callers.js';
 import type { Caller } from '../model/caller.js';
 import { apiKeyVerifier } from './api-key.js';
 import { Audiences } from './audiences.js';
@@ -66,6 +66,7 @@ export async function identify(
         caller,
         config.type === 'jwt' || config.type === 'oauth' ? () => bearerToken(headers) : undefined,
       );
+      noteCredentials(caller, headers, verifier.headers);
       return { caller, method };
     } catch (error) {
       if (fitOf(error) === FIT.own) throw error;

@@ -65,9 +65,9 @@ export const hookListeners: Set<(target: Class) => void> = new Set();
 /** Makes a class a hook, which sees every plugin's calls. It has one instance, as a service does. */
 export function Hook<Name extends HookName>(
   name: Name,
-  { first }: HookOptions = {},
+  { first, payloads }: HookOptions = {},
 ): (target: Class<HookRunner<Name>>) => void {
-  const mark = markClass({ kind: 'hook', name, first }, traceOf(Hook));
+  const mark = markClass({ kind: 'hook', name, first, payloads }, traceOf(Hook));
   return (target, ...rest) => {
     mark(target, ...rest);
     for (const listener of hookListeners) listener(target);

@@ -111,7 +111,7 @@ export type Role =
   | { readonly kind: 'tool'; readonly options: ToolOptions }
   | { readonly kind: 'prompt'; readonly options: PromptOptions }
   | { readonly kind: 'resource'; readonly options: ResourceOptions }
-  | { readonly kind: 'hook'; readonly name: HookName; readonly first?: boolean }
+  | { readonly kind: 'hook'; readonly name: HookName; readonly first?: boolean; readonly payloads?: boolean }
   | { readonly kind: 'route'; readonly options: RouteOptions }
   | { readonly kind: 'command'; readonly options: CommandOptions }
   | { readonly kind: 'service' };

@@ -1,7 +1,7 @@
 // The schema of the config's `audit`.
 import { z } from 'zod';
 import type { AuditLine } from '../model/audit-line.js';
-import { toggle } from './fields.js';
+import { texts, toggle } from './fields.js';
 
 /** Gets each line as an object. What it throws, or rejects with, is logged together with the line. */
 export type AuditSink = (line: AuditLine) => unknown;
@@ -14,4 +14,5 @@ export const auditSchema = z.strictObject({
     .custom<string | AuditSink>(isDestination, "Write 'stderr', a file's path or a function")
     .default('stderr'),
   arguments: toggle,
+  claims: texts.max(16).optional(),
 });

@@ -72,6 +72,11 @@ export function identityEntries(
   return namedInFull(identityPlugins(config, entries, needsPages));
 }
 
+/** The built-in plugins that follow the audit trail. A built-in command loads these, and no other plugin's hooks. */
+export function builtInAuditors({ history, console }: HistoryKeys): PluginEntry[] {
+  return namedInFull(historyPlugins({ history: history || console }));
+}
+
 /** Named in full, so that no other plugin's name can take their place in the store. */
 function namedInFull(plugins: Record<string, boolean | object>): PluginEntry[] {
   return Object.entries(plugins).flatMap(([use, value]) => feature(use, value, use));

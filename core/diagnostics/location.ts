@@ -53,6 +53,18 @@ export function describeThrown(error: unknown): string {
   }
 }
 
+/** The message, and those of the errors that caused it, as in "fetch failed: connect ECONNREFUSED". Never throws. */
+export function causesOf(error: unknown, depth = 4): string {
+  const message = messageOf(error);
+  try {
+    const { cause } = Object(error);
+    const inner = cause && depth > 0 ? causesOf(cause, depth - 1) : '';
+    return message.includes(inner) ? message : `${message}: ${inner}`;
+  } catch {
+    return message;
+  }
+}
+
 /** Never throws, whatever was thrown. */
 export function messageOf(error: unknown): string {
   try {

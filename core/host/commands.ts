@@ -1,10 +1,12 @@
 // Runs a plugin's command: it starts what the command injects, and no other service or source.
+import type { Logger } from 'pino';
 import { CommandAudit, systemUser } from '../audit/command.js';
-import { withFields } from '../audit/fields.js';
 import type { Plugin } from '../authoring/plugin.js';
 import { BUILT_IN_COMMANDS, type BuiltInCommands } from '../config/commands.js';
+import type { PluginEntry } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
-import { feature } from '../config/shorthand.js';
+import { builtInAuditors, feature } from '../config/shorthand.js';
+import { messageOf } from '../diagnostics/location.js';
 import { createLog } from '../diagnostics/log.js';
 import { badPlugin } from '../diagnostics/startup-error.js';
 import { commandOf, type PluginCommand } from '../loader/commands.js';
@@ -12,6 +14,7 @@ import { importModule } from '../loader/import.js';
 import { type LoadedPlugins, loadPlugins } from '../loader/load-plugins.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { CommandContext } from '../model/commands.js';
+import { joinExtensions, type PluginHook } from '../model/hooks.js';
 import { Stores } from '../store/index.js';
 import { rejection } from './admission.js';
 import { offlineEnvironment } from './survey.js';
@@ -31,23 +34,37 @@ export class CommandHost {
   static async load(config: Config, only?: BuiltInCommands, level?: string): Promise<CommandHost> {
     const log = await createLog(level ?? (config.log.level === 'info' ? 'warn' : config.log.level));
     const stores = new Stores(config, log);
-    const loaded = await loadPlugins(
-      only ? { ...config, providers: [], auth: undefined } : config,
-      offlineEnvironment(config, log, stores),
-      [],
+    const load = (entries?: readonly PluginEntry[]) =>
+      loadPlugins(
+        entries ? { ...config, providers: [], auth: undefined } : config,
+        offlineEnvironment(config, log, stores),
+        [],
+        entries,
+      );
+    const loaded = await load(
       only &&
         BUILT_IN_COMMANDS.filter(({ use }) => only.needs?.includes(use))
           .concat(only)
           .flatMap(({ use, options }) => feature(use, options(config), use)),
     );
-    return new CommandHost(loaded, stores, new CommandAudit(config, log));
+    return new CommandHost(config, log, stores, loaded, only && (() => load(builtInAuditors(config))));
   }
 
+  private readonly audit: CommandAudit;
+  /** Stopped last first. */
+  private readonly loads: LoadedPlugins[];
+
+  /** `loadAuditors` gives the plugins whose `audit` hooks get the command's lines, if they are not in `loaded`. */
   private constructor(
-    private readonly loaded: LoadedPlugins,
+    config: Config,
+    private readonly log: Logger,
     private readonly stores: Stores,
-    private readonly audit: CommandAudit,
-  ) {}
+    private readonly loaded: LoadedPlugins,
+    private readonly loadAuditors?: () => Promise<LoadedPlugins>,
+  ) {
+    this.loads = [loaded];
+    this.audit = new CommandAudit(config, log, () => this.startAuditHooks());
+  }
 
   get plugins(): readonly LoadedPlugin[] {
     return this.loaded.plugins;
@@ -65,8 +82,7 @@ export class CommandHost {
     const ctx: CommandContext = {
       ...terminal,
       user: command.user,
-      audit: (fields) =>
-        this.audit.record({ command, started, fields: withFields({}, fields, instance.secrets.unlogged) }),
+      audit: (fields) => this.audit.record({ command, started }, fields, instance.secrets.unlogged),
     };
     ctx.tell(`Store: ${this.stores.host.name}`);
     try {
@@ -74,9 +90,32 @@ export class CommandHost {
       return Number.isInteger(status) ? Number(status) : 0;
     } finally {
       await this.audit.close();
-      for (const one of [...this.loaded.startOrder].reverse()) await one.instance?.stop(DISPOSE_MS);
-      await this.loaded.shared.services.stop(DISPOSE_MS);
+      for (const { startOrder, shared } of this.loads.toReversed()) {
+        for (const one of startOrder.toReversed()) await one.instance?.stop(DISPOSE_MS);
+        await shared.services.stop(DISPOSE_MS);
+      }
       await this.stores.close();
     }
+  }
+
+  /** The command's change has been made, so a plugin that fails here is only logged. */
+  private async startAuditHooks(): Promise<PluginHook<'audit'>[]> {
+    const warn = (why: string, plugin?: string) =>
+      void this.log.warn({ plugin }, `audit hooks miss the command's line: ${why}`);
+    const others = await this.loadAuditors?.().catch((error) => warn(messageOf(error)));
+    if (others) this.loads.push(others);
+    const { plugins = [] } = (this.loadAuditors ? others : this.loaded) ?? {};
+    const started = await Promise.all(
+      plugins.map(async ({ name, definition, instance, failures }) => {
+        try {
+          if (failures.length > 0 && definition?.hooks?.length) throw new Error(failures.join(' '));
+          await instance?.startHooks('audit');
+          return instance?.extensions ?? [];
+        } catch (error) {
+          return warn(messageOf(error), name) ?? [];
+        }
+      }),
+    );
+    return [...joinExtensions(started.flat()).hooks.audit];
   }
 }

@@ -17,7 +17,6 @@ import { describePlugin, type LoadedPlugin } from '../loader/loaded-plugin.js';
 import { KINDS } from '../model/entry.js';
 import type { HookMethods } from '../model/hooks.js';
 import { ANSWER_SECONDS } from '../model/invocation.js';
-import { runAuditHooks } from '../pipeline/audit-hooks.js';
 import { Links } from '../pipeline/links.js';
 import { OpenCalls } from '../pipeline/open-calls.js';
 import { Subscriptions } from '../pipeline/subscriptions.js';
@@ -66,7 +65,7 @@ export class Engine implements Runtime {
     { overrides, credential, hasOneClient = false }: StartOptions = {},
   ): Promise<Engine> {
     const { name, cluster: shared, limits } = config;
-    const audit = new Audit(openSink(config, log));
+    const audit = new Audit(openSink(config, log), log);
     const cluster = await joinCluster({
       name,
       log,
@@ -119,7 +118,7 @@ export class Engine implements Runtime {
   ) {
     this.log = environment.log;
     this.profile = config.profile;
-    audit.listeners.push((line) => runAuditHooks(this.current, line));
+    audit.settings = current.audit;
     this.claims = cluster;
     this.health = new Health(() => this.current.supervisor, this.log);
     this.tasks = new LazyTasks(this, config, this.log);
@@ -225,6 +224,7 @@ export class Engine implements Runtime {
     next.follow(this.announce);
     this.health.keepErrors();
     this.current = next;
+    this.audit.settings = next.audit;
     this.announce(changedKinds(old.unnarrowed, next.unnarrowed));
     if (this.profile !== undefined && !next.profiles.has(this.profile))
       this.log.error(`the config no longer has the profile "${this.profile}", so nothing is served`);

@@ -1,14 +1,15 @@
 // A generation is one load of the config: its running plugins, its snapshot and its settings. A reload makes the next.
 
 import type { Implementation } from '@modelcontextprotocol/server';
+import type { AuditSettings } from '../audit/index.js';
+import { auditSettings } from '../audit/settings.js';
 import type { Config } from '../config/schema.js';
 import type { Environment } from '../loader/instance-spec.js';
 import type { Kind } from '../model/entry.js';
-import { joinExtensions, type PluginRoute } from '../model/hooks.js';
+import { type Joined, joinExtensions, type PluginRoute } from '../model/hooks.js';
 import type { Snapshot, Snapshots, Viewer } from '../model/snapshot.js';
 import type { CallSettings } from '../pipeline/host.js';
 import type { Generation } from '../protocol/runtime.js';
-import { loadTokenPattern } from '../secrets/tokens.js';
 import { WorkCounter } from '../time/deadline.js';
 import { EndpointSnapshots, type Endpoints, endpointsOf, mayEnter, requireProfile } from './profiles.js';
 import { Supervisor } from './supervisor.js';
@@ -18,7 +19,6 @@ export class RunningGeneration implements Generation {
   readonly info: Implementation;
   readonly settings: CallSettings;
   readonly pageBytes: number;
-  readonly calls = new WorkCounter();
   readonly routes: readonly PluginRoute[];
   readonly profiles: Endpoints;
   /** Replaced whenever a source publishes. */
@@ -31,10 +31,14 @@ export class RunningGeneration implements Generation {
     environment: Environment,
     earlier?: RunningGeneration,
   ): Promise<RunningGeneration> {
-    if (config.audit?.arguments) await loadTokenPattern();
     const supervisor = await Supervisor.start(config, environment, 'serve', earlier?.supervisor);
     try {
-      const generation = new RunningGeneration(supervisor, config);
+      const extensions = joinExtensions(
+        supervisor.plugins.flatMap(({ instance }) => instance?.extensions ?? []),
+      );
+      const calls = new WorkCounter();
+      const audit = await auditSettings(config, extensions, calls);
+      const generation = new RunningGeneration(supervisor, config, extensions, calls, audit);
       // A reload may remove the one profile that is served. Refusing it would leave that profile open.
       if (!earlier) requireProfile(generation.endpoints.keys(), config);
       return generation;
@@ -47,11 +51,11 @@ export class RunningGeneration implements Generation {
   private constructor(
     readonly supervisor: Supervisor,
     private readonly config: Config,
+    extensions: Joined,
+    readonly calls: WorkCounter,
+    readonly audit: AuditSettings,
   ) {
-    const { name, version, limits, tools, middleware, audit } = config;
-    const extensions = joinExtensions(
-      supervisor.plugins.flatMap(({ instance }) => instance?.extensions ?? []),
-    );
+    const { name, version, limits, tools, middleware } = config;
     this.routes = extensions.routes;
     this.info = { name, version };
     const { callMs, checkMs, depth, resultBytes } = limits;
@@ -66,7 +70,6 @@ export class RunningGeneration implements Generation {
       confirmDestructive,
       confirmByToken,
       holdsOptionalTasks: !config.keepsTasksApart,
-      auditsArguments: audit?.arguments === true,
     };
     this.pageBytes = limits.pageBytes;
     this.endpoints = endpointsOf(extensions, config);

@@ -42,10 +42,12 @@ const routeSchema = z
   });
 
 export function hookOf(target: Class, { owner, resolve }: EntryContext): PluginHook {
-  const { name, first } = roleOf(target, 'hook', '@Hook');
+  const { name, first, payloads } = roleOf(target, 'hook', '@Hook');
   if (!HOOK_NAMES.includes(name))
     throw new Error(`${describeClass(target)}: @Hook takes one of ${HOOK_NAMES.join(', ')}, not "${name}".`);
-  return { name, first, owner, className: target.name, run: runnerOf(target, resolve) };
+  if (payloads && name !== 'audit')
+    throw new Error(`${describeClass(target)}: only an audit hook takes payloads. Remove it from @Hook.`);
+  return { name, first, payloads, owner, className: target.name, run: runnerOf(target, resolve) };
 }
 
 export function routeOf(target: Class, { owner, resolve }: EntryContext): PluginRoute {

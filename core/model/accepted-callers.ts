@@ -5,6 +5,7 @@ import type { CallerInfo, TokenInfo } from './context.js';
 const MAX_NEWEST = 10_000;
 
 const accepted = new WeakMap<TokenInfo, { readonly caller: Caller; readonly token?: string }>();
+const proofs = new WeakMap<TokenInfo, readonly string[]>();
 /** Each caller's bearer token that expires last, for as long as something else holds its `tokenInfo`. */
 const newest = new Map<string, WeakRef<TokenInfo>>();
 
@@ -19,6 +20,19 @@ export function noteAccepted(caller: Caller, token?: () => string | undefined): 
   newest.delete(key);
   newest.set(key, new WeakRef(tokenInfo));
   if (newest.size > MAX_NEWEST) newest.delete(newest.keys().next().value as string);
+}
+
+/** Remembers the values of the headers that first proved a caller, so that they can be masked. */
+export function noteCredentials({ tokenInfo }: Caller, headers: Headers, names: readonly string[]): void {
+  if (!proofs.has(tokenInfo))
+    proofs.set(
+      tokenInfo,
+      names.flatMap((name) => headers.get(name) || []),
+    );
+}
+
+export function credentialsOf({ tokenInfo }: Caller): readonly string[] {
+  return proofs.get(tokenInfo) ?? [];
 }
 
 /** The caller with its implied scopes. One that this process did not accept has only those of its token. */

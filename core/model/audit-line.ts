@@ -17,6 +17,8 @@ export interface AuditLine {
   readonly caller: string;
   /** Who issued the caller's token. Two issuers, or an issuer and a key, may use one name. */
   readonly issuer?: string;
+  /** Those of `audit.claims` that the caller has. */
+  readonly claims?: Readonly<Record<string, unknown>>;
   readonly address?: string;
   /** The profile that the request came through. */
   readonly profile?: string;
@@ -51,7 +53,7 @@ export interface AuditLine {
 export interface Kept {
   /** JSON, with `ExactNumber`s. It has the original's shape, and is the same as the original but at `altered`. */
   readonly value: unknown;
-  /** The places that were hidden or cut, each as a path, with the JSON type that the original has there. */
+  /** The places that were hidden or cut, each as a path, with the original's JSON type there. None is within another. */
   readonly altered: readonly { readonly path: readonly (string | number)[]; readonly type: string }[];
 }
 
@@ -64,14 +66,21 @@ export interface AuditDetails {
     readonly isKey: boolean;
     /** For people to read: the token's email or name, or the key's owner. */
     readonly name?: string;
-    /** As `scopesOf` gives them. */
+    /** With the implied ones. A key that has every scope has `['*']`. */
     readonly scopes: readonly string[];
-    /** The claims that `audit.claims` or any plugin's `guards` name. One that the caller lacks is `null`. */
+    /** Those of the token or key itself, without the implied ones. */
+    readonly ownScopes: readonly string[];
+    /**
+     * The claims that `audit.claims` or any plugin's `guards` name. One that the caller lacks is `null`. One that is a
+     * secret or too large is left out.
+     */
     readonly claims: Readonly<Record<string, unknown>>;
+    /** Whether the caller has no claim besides these. */
+    readonly hasAllClaims: boolean;
   };
   /** Why it failed or was refused: cut short and masked. */
   readonly error?: string;
-  /** The size of the result that the client got. */
+  /** The characters of the texts and files that the client got, or of the structured content if that has more. */
   readonly resultChars?: number;
   /** Changes whenever the tool's input schema does. */
   readonly schemaDigest?: string;

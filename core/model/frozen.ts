@@ -17,7 +17,9 @@ function copy(value: unknown): unknown {
   if (value instanceof Set) return new Set([...value].map(copy));
   if (types.isUint8Array(value)) return Uint8Array.prototype.slice.call(value);
   if (![Object.prototype, null].includes(Object.getPrototypeOf(value))) return value;
-  return Object.freeze(Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copy(item)])));
+  const fields: Record<string, unknown> = { ...value };
+  for (const key of Object.keys(fields)) if (typeof fields[key] === 'object') fields[key] = copy(fields[key]);
+  return Object.freeze(fields);
 }
 
 const copies = new WeakMap<object, object>();

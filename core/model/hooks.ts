@@ -72,6 +72,8 @@ export interface ToolGuard {
   readonly withholds?: boolean | readonly string[];
   /** Whether it may ask for consent, so that under `confirmByToken` even its read-only tools list the token. */
   readonly asks?: boolean;
+  /** The claims that it reads, by name or dotted path, which `audit` hooks then get. */
+  claims?(): readonly string[] | 'all' | Promise<readonly string[] | 'all'>;
 }
 
 /** Whom an `authenticate` hook has recognised. The entry of `auth` decides which scopes follow. */

@@ -59,10 +59,10 @@ export function textsIn(value: unknown, name = '', depth = 5): [name: string, te
 }
 
 /** Parses text that is a JSON object or array, as models often send one. Any other text is returned as it is. */
-export function parsedOr(text: string): unknown {
+export function parsedOr(text: string, parse: (json: string) => unknown = JSON.parse): unknown {
   if (!/^\s*[[{]/.test(text)) return text;
   try {
-    return JSON.parse(text);
+    return parse(text);
   } catch {
     return text;
   }

@@ -55,6 +55,8 @@ export interface FailureDetails {
   readonly id?: string | number;
   /** The name that was asked for, if it is not the request's own. */
   readonly asked?: string;
+  /** For `internal_error`: what was thrown, which the client must not learn. Only the plugin's secrets are masked. */
+  readonly cause?: string;
   /** For `forbidden`: every scope that the request needs. */
   readonly scopes?: readonly string[];
   /** Only this run of a task is over: the task waits, with the message as its status. */

@@ -1,32 +1,42 @@
 // The stage that writes a call's audit line.
-import { withFields } from '../audit/fields.js';
-import { maskArguments } from '../audit/mask.js';
+import type { Evidence } from '../audit/details.js';
 import type { AuditFields, AuditOutcome } from '../model/audit-line.js';
-import { awaitsAnswer, type Outcome } from '../model/outcome.js';
+import { type Answered, awaitsAnswer, errorResult, type Failure, type Outcome } from '../model/outcome.js';
 import { bothMasks } from '../secrets/secrets.js';
+import { throughNoticeHooks } from './notice-hooks.js';
 import type { Run, Stage } from './run.js';
 
 export const audit: Stage = async (run, next) => {
-  const { host, entry, invocation, settings } = run;
+  const { host, invocation } = run;
   // A task has one line when it ends, however many runs it took.
   if (invocation.task) return next();
   const started = performance.now();
-  // Copied now, before the plugin's code can change them.
-  const args =
-    settings.auditsArguments && !run.isCompletion
-      ? maskArguments(run.args, entry.input.advertised)
-      : undefined;
   const outcome = await next();
   const task = outcome.type === 'task' ? String(outcome.result.taskId) : undefined;
-  host.audit.record(invocation, nameOf(outcome, run), {
-    entry,
-    arguments: args,
-    task,
-    started,
-    fields: run.auditFields,
-  });
+  const { auditFields: fields } = run;
+  host.audit.record(invocation, nameOf(outcome, run), { task, started, fields, ...evidenceOf(run, outcome) });
   return outcome;
 };
+
+/** What a run tells of its call besides the audit line. */
+export function evidenceOf(run: Run, outcome: Outcome): Evidence {
+  const { entry, callSecrets: secrets } = run;
+  const known = { entry, secrets, sent: run.isCompletion ? undefined : run.sent };
+  if (!run.host.audit.wantsDetails || outcome.type === 'task' || awaitsAnswer(outcome)) return known;
+  if (outcome.type !== 'failure') return { ...known, result: (outcome as Answered).result };
+  const { cause, isForModel } = outcome.details;
+  return {
+    ...known,
+    result: isForModel && entry.kind === 'tool' ? errorResult(outcome) : undefined,
+    error: cause === undefined ? outcome.message : unsentError(run, outcome),
+  };
+}
+
+/** For a failure whose cause or message no `afterCall` hook has seen. The `notice` hooks get it, so that it is redacted too. */
+export function unsentError(run: Run, { message, details: { cause = message } }: Failure): string {
+  const notice = throughNoticeHooks(run, { type: 'log', level: 'error', data: cause });
+  return typeof notice?.data === 'string' ? notice.data : "The server's log has the cause.";
+}
 
 /** `ctx.audit`. Hooks share the call's `ctx`, so the secrets of their plugins are masked too. */
 export function addAuditFields(run: Run, fields: AuditFields): void {
@@ -35,7 +45,7 @@ export function addAuditFields(run: Run, fields: AuditFields): void {
   const secrets = [...beforeCall, ...beforeRun, ...afterCall]
     .flatMap(({ owner }) => (owner.secrets?.isEmpty === false ? owner.secrets : []))
     .reduce(bothMasks, run.secrets);
-  run.auditFields = withFields(run.auditFields ?? task?.auditFields, fields, secrets);
+  run.auditFields = run.host.audit.addFields(run.auditFields ?? task?.auditFields, fields, secrets);
   task?.keepAuditFields(run.auditFields);
 }
 

@@ -3,8 +3,9 @@ import type { Call, Listing } from '../model/entry.js';
 import { frozenCopy, sharedFrozenCopy } from '../model/frozen.js';
 import { isObject } from '../model/json.js';
 import type { Hold } from '../model/outcome.js';
-import { requireConsent } from './consent.js';
 import type { Run } from './run.js';
+
+const ASKABLE = ['tools/call', 'prompts/get', 'resources/read'];
 
 /** `listing` decides whose names the call goes by: the clients', or its own plugin's. */
 export function callOf(run: Run, listing: Listing = run.entry.listing): Call {
@@ -34,4 +35,12 @@ export function callOf(run: Run, listing: Listing = run.entry.listing): Call {
       run.notRunListeners = [...(run.notRunListeners ?? []), listener];
     },
   });
+}
+
+/** Throws where nobody would be asked, so that the call does not go ahead without consent. */
+function requireConsent(run: Run, reason: string): void {
+  const { consentReasons = [], invocation } = run;
+  if (consentReasons === 'closed' || !ASKABLE.includes(invocation.method))
+    throw new TypeError('requireConsent works only in a beforeCall hook, for a tool, a prompt or a read.');
+  run.consentReasons = [...new Set([...consentReasons, reason])];
 }

@@ -2,12 +2,11 @@
 import { MASK } from '../audit/mask.js';
 import { ToolError } from '../authoring/errors.js';
 import type { Entry } from '../model/entry.js';
-import { preview } from '../model/json.js';
-import { isSecret } from '../schema/secret-arguments.js';
-import { replaceSecretsIn } from '../secrets/recognize.js';
+import { parseJson, stringifyJson } from '../model/exact-json.js';
+import { clip, type JsonObject } from '../model/json.js';
+import { escapeInvisible } from '../rules/text/invisible.js';
+import { maskForReview } from './review.js';
 import type { Run, Stage } from './run.js';
-
-const ASKABLE = ['tools/call', 'prompts/get', 'resources/read'];
 
 /** The key of the question that this stage asks. */
 export const CONSENT_KEY = 'confirm_destructive';
@@ -21,14 +20,6 @@ export const consent: Stage = (run, next) => {
   return reasons.length > 0 ? obtainConsent(run, reasons).then(next) : next();
 };
 
-/** Throws where nobody would be asked, so that the call does not go ahead without consent. */
-export function requireConsent(run: Run, reason: string): void {
-  const { consentReasons = [], invocation } = run;
-  if (consentReasons === 'closed' || !ASKABLE.includes(invocation.method))
-    throw new TypeError('requireConsent works only in a beforeCall hook, for a tool, a prompt or a read.');
-  run.consentReasons = [...new Set([...consentReasons, reason])];
-}
-
 function mayDestroy({ kind, isMeta, listing: { annotations } }: Entry): boolean {
   // The user is asked about a meta tool's nested calls instead.
   if (isMeta) return false;
@@ -40,10 +31,13 @@ async function obtainConsent(run: Run, reasons: readonly string[]): Promise<void
     entry: { listing, input },
     args,
   } = run;
-  const shown = Object.entries(input.visible?.(args) ?? args).map(
-    ([key, value]) =>
-      `\n${key}: ${isSecret(input.advertised, [key], value) ? MASK : replaceSecretsIn(preview(value, 500), 'argument', () => MASK)}`,
-  );
+  // A schema's transform may have made objects of any class.
+  const json = parseJson(stringifyJson(input.visible?.(args) ?? args));
+  const shown = Object.entries((await maskForReview(json, run.ctx)) as JsonObject).map(([key, value]) => {
+    const text = value === MASK ? MASK : clip(stringifyJson(value), 500);
+    // As JSON, so that a line break in a key cannot pass for another argument.
+    return `\n${escapeInvisible(`${JSON.stringify(key).slice(1, -1)}: ${text}`)}`;
+  });
   const question = `Run ${listing.name}? ${reasons.join(' ')}${shown.join('')}`;
   if (!(await run.questions().confirm(question, { key: CONSENT_KEY }))) refuse(run);
 }

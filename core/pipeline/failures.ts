@@ -1,5 +1,6 @@
 // Turns what a plugin threw into a failure that is safe to send.
 import { isNotFoundError, isRpcError, isToolError, type ToolError } from '../authoring/errors.js';
+import { causesOf } from '../diagnostics/location.js';
 import type { Entry, SecretMask } from '../model/entry.js';
 import { parseJson } from '../model/exact-json.js';
 import type { PluginHook } from '../model/hooks.js';
@@ -35,15 +36,17 @@ export function toFailure(run: Failed, thrown: unknown): Failure {
   } catch {
     // Reading the thrown value threw in turn, so it counts as unexpected.
   }
-  const { listing } = run.entry;
+  const { listing, owner } = run.entry;
   const { requestId } = run.invocation;
   logOfCall(run.entry, requestId, run.sent, () => run.callSecrets).error(
     { reference: requestId, err: thrown },
     'a call failed',
   );
+  const cause = causesOf(thrown);
   return forModel(
     'internal_error',
     `${listing.name} failed with an internal error. The server's log has it under reference ${requestId}.`,
+    owner.unlogged?.mask(cause) ?? cause,
   );
 }
 
@@ -62,9 +65,10 @@ export function hookFailure(
       ? `${consequence}: a hook of the plugin "${owner.name}" failed. The server's log has it under reference ${invocation.requestId}.`
       : failure.message;
   const { secrets } = entry.owner;
-  const { data, result } = failure.details;
+  const { data, result, cause } = failure.details;
   const details = {
     ...failure.details,
+    cause: cause === undefined ? undefined : `A hook of the plugin "${owner.name}" failed: ${cause}`,
     data: data && maskValue(data, secrets),
     result: result && maskValue(result, secrets),
   };
@@ -120,6 +124,6 @@ function truncate(message: string, limit: number): string {
   return `${kept} (The rest of this message is left out: it is over limits.resultBytes, ${limit}.)`;
 }
 
-function forModel(kind: Failure['kind'], message: string): Failure {
-  return new Failure(kind, message, { code: CODES.internal, isForModel: true });
+function forModel(kind: Failure['kind'], message: string, cause?: string): Failure {
+  return new Failure(kind, message, { code: CODES.internal, isForModel: true, cause });
 }

@@ -21,7 +21,6 @@ export interface CallSettings {
   readonly confirmByToken: boolean;
   /** False for the `call` command, whose user has not asked for a task and wants a refusal at once. */
   readonly holdsOptionalTasks: boolean;
-  readonly auditsArguments: boolean;
   /** The config's. */
   readonly middleware: readonly Middleware[];
   readonly hooks: Hooks;

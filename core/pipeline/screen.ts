@@ -1,6 +1,5 @@
 // Checks scopes and the rate limit for HTTP, before the pipeline starts.
 import type { AuditFacts } from '../audit/index.js';
-import { maskArguments } from '../audit/mask.js';
 import type { Sender } from '../model/invocation.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import { Failure } from '../model/outcome.js';
@@ -51,18 +50,16 @@ export async function screen(
     }
   }
   const barred = uses.filter(({ entry }) => !snapshot.allows(sender.caller, entry));
-  if (barred[0])
-    return { ...audited(host, barred[0]), failure: lackOfScopes(barred.map(({ entry }) => entry)) };
+  if (barred[0]) return { ...audited(barred[0]), failure: lackOfScopes(barred.map(({ entry }) => entry)) };
   const calls = requests.filter(({ method }) => CALLS.has(method)).length;
   const failure = calls > 0 ? await countCalls(host, sender, calls) : undefined;
-  if (failure) return { ...(uses[0] && audited(host, uses[0])), failure };
+  if (failure) return { ...(uses[0] && audited(uses[0])), failure };
   sender.screened = { snapshot, targets };
   return undefined;
 }
 
-function audited({ current }: PipelineHost, { method, entry, args }: Use): Omit<Screening, 'failure'> {
-  const isShown = current.settings.auditsArguments && method !== 'completion/complete';
-  return { method, entry, arguments: isShown ? maskArguments(args, entry.input.advertised) : undefined };
+function audited({ method, entry, args }: Use): Omit<Screening, 'failure'> {
+  return { method, entry, sent: method === 'completion/complete' ? undefined : args };
 }
 
 function targetsOf(

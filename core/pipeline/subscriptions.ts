@@ -1,5 +1,6 @@
 // Clients' subscriptions to resources.
 import { randomUUID } from 'node:crypto';
+import type { AuditOutcome } from '../model/audit-line.js';
 import { clientIdOf } from '../model/caller.js';
 import type { Entry } from '../model/entry.js';
 import type { Hooks } from '../model/hooks.js';
@@ -7,10 +8,11 @@ import { type Sender, silentInvocation } from '../model/invocation.js';
 import { Failure } from '../model/outcome.js';
 import type { Target } from '../model/snapshot.js';
 import { normalizeUri } from '../schema/uri.js';
-import { Secrets } from '../secrets/secrets.js';
+import { bothMasks, Secrets } from '../secrets/secrets.js';
 import { within } from '../time/deadline.js';
 import { afterCall } from './after-call.js';
-import { nameOf } from './audit.js';
+import { nameOf, unsentError } from './audit.js';
+import { RunContext } from './context.js';
 import { TimeoutError } from './deadline.js';
 import { toFailure } from './failures.js';
 import { whileAccepted } from './gate.js';
@@ -67,7 +69,7 @@ export class Subscriptions {
     }
     const found = this.find(subscriber);
     const entry = found instanceof Failure ? undefined : found.entry;
-    this.host.audit.record(requestOf(subscriber), target.kind, { entry });
+    this.host.audit.record(requestOf(subscriber), target.kind, { entry, error: target.message });
     return target;
   }
 
@@ -128,12 +130,18 @@ export class Subscriptions {
     const started = performance.now();
     const secrets = new Secrets();
     const request = silentInvocation({ ...requestOf(subscriber), signal });
+    const run = new Run(request, target, this.host, true);
+    const record = (name: AuditOutcome, failure: Failure) => {
+      const { audit } = this.host;
+      run.ctx ??= new RunContext(run);
+      const error = audit.wantsDetails ? unsentError(run, failure) : undefined;
+      audit.record(request, name, { entry, started, error, secrets: bothMasks(secrets, run.callSecrets) });
+    };
     try {
       if (binding.isBarred) {
-        const run = new Run(request, target, this.host, true);
         const outcome = await pass(run, SUBSCRIPTION_STAGES);
         if (outcome instanceof Failure) {
-          this.host.audit.record(request, nameOf(outcome, run), { entry, started });
+          record(nameOf(outcome, run), outcome);
           return outcome;
         }
         binding.isBarred = false;
@@ -157,7 +165,7 @@ export class Subscriptions {
     } catch (thrown) {
       const failure = toFailure({ entry, settings, invocation: request, callSecrets: secrets }, thrown);
       binding.isBarred = failure.kind === 'invalid_arguments';
-      this.host.audit.record(request, failure.kind, { entry, started });
+      record(failure.kind, failure);
       return failure;
     } finally {
       // The old binding ends only after the new one exists, so that a mounted server is not unsubscribed from in between.

@@ -1,6 +1,7 @@
 // Finds the secrets in a call's arguments, by their names and by `writeOnly` or `format: password` in the schema.
-import { isObject, type JsonObject, parsedOr, typeOf } from '../model/json.js';
+import { isObject, type JsonObject, parsedOr, textsIn, typeOf } from '../model/json.js';
 import { isSecretName, nameOfField, replaceSecretsIn } from '../secrets/recognize.js';
+import { Secrets } from '../secrets/secrets.js';
 import type { Path } from './path.js';
 import { elementSchema, propertySchema, takes, type Variant } from './variant.js';
 import { type VariantsOf, variantsIn } from './variant-reader.js';
@@ -9,6 +10,45 @@ import { type VariantsOf, variantsIn } from './variant-reader.js';
 const DEEPEST = 200;
 /** A list may have any number of misshapen items, so `holdsSecret` runs once for each variant. */
 const holdsSecretCache = new WeakMap<Variant, boolean>();
+
+// Each secret is searched for in every text, and the caller chooses their number and length, so both are bounded.
+const MAX_SECRETS = 50;
+/** A longer secret counts as several. */
+const PIECE = /.{1,4096}/gs;
+
+/** One place in a value, as its schema sees it. */
+export interface Place {
+  readonly enter: (key: string | number) => Place;
+  /** Whether the schema makes this value a secret as a whole. */
+  readonly isSecret: (value: unknown) => boolean;
+}
+
+const ANYWHERE: Place = { enter: () => ANYWHERE, isSecret: () => false };
+
+/** The top of a value of this schema. */
+export function placeOf(root?: JsonObject): Place {
+  if (!root) return ANYWHERE;
+  const variantsOf = variantsIn(root);
+  const place = (variants: readonly Variant[]): Place => ({
+    enter: (key) => place(variantsOf(schemasAt(variants, key))),
+    isSecret: (value) =>
+      variants.some(({ writeOnly }) => writeOnly) || isMisshapenSecret(value, variants, variantsOf),
+  });
+  return place(variantsOf([root]));
+}
+
+/** Masks a call's secret arguments in a text that repeats them. `undefined` if it has none. */
+export function maskOfSecretsIn(root: JsonObject, args: JsonObject): Secrets | 'too many' | undefined {
+  const texts = secretsIn(root, [], args).flatMap((value) =>
+    typeof value === 'number' ? String(value) : textsIn(value).map(([, text]) => text),
+  );
+  if (texts.length === 0) return undefined;
+  const pieces = new Set(texts.flatMap((text) => text.match(PIECE) ?? []));
+  if (pieces.size > MAX_SECRETS) return 'too many';
+  const secrets = new Secrets();
+  for (const secret of pieces) secrets.addNamed({ secret });
+  return secrets;
+}
 
 /** Whether the argument at this path is a secret, by its name or its schema, or `value` has a field that is. */
 export function isSecret(root: JsonObject, path: Path, value?: unknown): boolean {
@@ -23,10 +63,7 @@ export function secretsIn(root: JsonObject, path: Path, value: unknown, inText =
     if (step > DEEPEST || variants.some(({ writeOnly }) => writeOnly)) return void found.push(sent);
     const enter = (key: PropertyKey, child: unknown, name = key) => {
       if (typeof name === 'string' && isSecretName(name)) return void found.push(child);
-      const schemas = variants.map((variant) =>
-        typeof key === 'number' ? elementSchema(variant, key) : propertySchema(variant, String(key)),
-      );
-      visit(variantsOf(schemas), step + 1, child);
+      visit(variantsOf(schemasAt(variants, key)), step + 1, child);
     };
     const next = path[step];
     if (next !== undefined) return void enter(next, sent);
@@ -40,6 +77,12 @@ export function secretsIn(root: JsonObject, path: Path, value: unknown, inText =
   };
   visit(variantsOf([root]), 0, value);
   return found;
+}
+
+function schemasAt(variants: readonly Variant[], key: PropertyKey): unknown[] {
+  return variants.map((variant) =>
+    typeof key === 'number' ? elementSchema(variant, key) : propertySchema(variant, String(key)),
+  );
 }
 
 /** A value of the wrong type is secret as a whole if its schema has a secret field, since any part could be that. */

@@ -1,10 +1,15 @@
 // Writes the audit line of a task that has ended.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import type { Evidence } from '../audit/details.js';
+import { parseJson } from '../model/exact-json.js';
 import type { PipelineHost } from '../pipeline/host.js';
-import type { EndedTask } from './record.js';
+import type { EndedTask, Ending } from './record.js';
 import { callerOf } from './request.js';
 
 const TAIL_BYTES = 1024 * 1024;
+
+/** What is known of a task's last run and is never stored, by the task's id, while its end is being written. */
+export const lastRuns: Map<string, Evidence> = new Map();
 
 export function writeClosingLine({ audit, current }: PipelineHost, task: EndedTask): void {
   const { requestId, address, session: sessionId, client: clientName } = task.origin;
@@ -19,10 +24,19 @@ export function writeClosingLine({ audit, current }: PipelineHost, task: EndedTa
   };
   audit.record(request, task.outcome ?? 'internal_error', {
     entry: current.snapshotFor(sender).get('tool', task.tool),
+    ...(audit.wantsDetails && evidenceOf(task)),
     task: task.id,
     fields: task.audit,
     started: performance.now() - (task.updatedAt - task.createdAt),
   });
+}
+
+function evidenceOf({ id, ending: json }: EndedTask): Evidence {
+  const ending = parseJson(json) as Ending;
+  if (ending.status === 'cancelled') return { error: 'Cancelled.' };
+  const stored = ending.status === 'completed' ? { result: ending.result } : { error: ending.error.message };
+  const { error, ...lastRun } = lastRuns.get(id) ?? {};
+  return { ...lastRun, ...stored, ...(error !== undefined && { error }) };
 }
 
 /** Whether the end of an audit file has the line. A host may be killed after writing it, and before noting that. */

@@ -4,11 +4,12 @@ import type { Entry } from '../model/entry.js';
 import { stringifyJson } from '../model/exact-json.js';
 import { clip } from '../model/json.js';
 import { StoreError } from '../model/tables.js';
-import { nameOf } from '../pipeline/audit.js';
+import { evidenceOf, nameOf } from '../pipeline/audit.js';
 import type { PipelineHost } from '../pipeline/host.js';
 import { pass } from '../pipeline/index.js';
 import { Run } from '../pipeline/run.js';
 import { AnswerCipher } from './answers.js';
+import { lastRuns } from './closing-line.js';
 import { resumeHeld, waitForHold } from './hold.js';
 import type { OpenTask } from './record.js';
 import type { Change, TaskRepository } from './repository.js';
@@ -162,7 +163,8 @@ export class Turn {
         ? { ...ended(now, outcome.ending, outcome.name), audit, origins: outcome.origins }
         : undefined;
     };
-    await runner.retrying(id, () => runner.tasks.update(id, finish));
+    lastRuns.set(id, outcome.evidence);
+    await runner.retrying(id, () => runner.tasks.update(id, finish)).finally(() => lastRuns.delete(id));
   }
 
   /** Gives a result as text. It is a method of its own so that the run's objects are freed while the write waits. */
@@ -183,6 +185,7 @@ export class Turn {
       ending: stringifyJson(endingOf(outcome)),
       name: nameOf(outcome, run),
       origins,
+      evidence: { ...evidenceOf(run, outcome), result: undefined },
     } as const;
   }
 }

@@ -8,7 +8,7 @@ import { CheckPolicies } from './check.js';
 import { EnforcePolicies } from './enforce.js';
 import { alwaysDenies, HideDeniedTools } from './listing.js';
 import { type Options, optionsSchema } from './options.js';
-import { Policies } from './policies.js';
+import { compile, Policies } from './policies.js';
 
 export { ApprovalError, Approvals, type Approver, type Decision } from './approvals/service.js';
 export type { ApprovalRequest } from './approvals/view.js';
@@ -32,12 +32,13 @@ const policy: Plugin = definePlugin({
       : [RequireApproval, ListRoute, DecideRoute]),
   ],
   guards: ({ policies }: Options) =>
-    policies.map(({ name, tools, action, mode }) => ({
+    policies.map(({ name, tools, action, mode, when }) => ({
       rule: 'policy',
       name: `the policy "${name}"`,
       tools,
       withholds: mode === 'enforce',
       asks: mode === 'enforce' && action === 'confirm',
+      claims: async () => (when === undefined ? [] : (await compile(when)).claims),
     })),
 });
 

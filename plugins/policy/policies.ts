@@ -12,6 +12,11 @@ export interface Policy extends PolicyOptions {
   readonly condition: Condition | undefined;
 }
 
+/** The language of conditions is loaded only for a policy that has one. */
+export async function compile(source: string): Promise<Condition> {
+  return (await import('./condition/index.js')).compileCondition(source);
+}
+
 @Service()
 export class Policies {
   /** In the config's order. */
@@ -23,7 +28,6 @@ export class Policies {
   constructor(@inject(OPTIONS) private readonly options: Options) {}
 
   async init(): Promise<void> {
-    const compile = async (source: string) => (await import('./condition/index.js')).compileCondition(source);
     this.all = await Promise.all(
       this.options.policies.map(async (policy) => ({
         ...policy,

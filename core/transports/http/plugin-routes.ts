@@ -1,9 +1,10 @@
 // Serves the routes that plugins add with @Route.
 import { randomUUID } from 'node:crypto';
-import { withFields } from '../../audit/fields.js';
 import { isToolError } from '../../authoring/errors.js';
+import { causesOf } from '../../diagnostics/location.js';
 import type { AuditFields } from '../../model/audit-line.js';
 import type { RouteContext } from '../../model/context.js';
+import type { SecretMask } from '../../model/entry.js';
 import { needsNoScope, type PluginRoute, takesPath } from '../../model/hooks.js';
 import { type Sender, silentInvocation } from '../../model/invocation.js';
 import { Failure, type FailureKind } from '../../model/outcome.js';
@@ -11,10 +12,11 @@ import { StoreError } from '../../model/tables.js';
 import { routeRequests } from '../../pipeline/catalog.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import { maskingLog } from '../../secrets/log.js';
-import { Secrets } from '../../secrets/secrets.js';
+import { bothMasks, Secrets } from '../../secrets/secrets.js';
 import { within } from '../../time/deadline.js';
 import { refuse, refuseMethod } from './refusal.js';
 import { relay, whenAborted } from './relay.js';
+import { reasonIn } from './route-reason.js';
 
 /** A route's own 401 or 403 is audited as a refusal. */
 const REFUSALS: Record<number, FailureKind | undefined> = { 401: 'unauthenticated', 403: 'forbidden' };
@@ -86,6 +88,7 @@ interface RouteRequest {
 /** What a request's audit line is made of while its route runs. */
 interface RouteLine {
   readonly requestId: string;
+  readonly secrets: SecretMask & RouteContext['secrets'];
   fields?: AuditFields;
 }
 
@@ -100,7 +103,7 @@ export async function runRoute(runtime: Runtime, route: PluginRoute, asked: Rout
     () => runtime.current !== current && cancel.abort(),
     current.settings.callMs,
   ).unref();
-  const line: RouteLine = { requestId };
+  const line: RouteLine = { requestId, secrets: route.owner.secrets?.child() ?? new Secrets() };
   const answer = await respond(runtime, route, asked, line);
   whenAborted(cancel.signal, () => {
     clearInterval(watch);
@@ -108,8 +111,12 @@ export async function runRoute(runtime: Runtime, route: PluginRoute, asked: Rout
   });
   const outcome =
     answer instanceof Failure ? answer : answer.status < 400 ? 'ok' : (REFUSALS[answer.status] ?? 'error');
-  if (route.method !== 'GET' || outcome !== 'ok' || line.fields)
-    runtime.audit.record({ requestId, sender }, outcome, { route, started, fields: line.fields });
+  if (route.method !== 'GET' || outcome !== 'ok' || line.fields) {
+    const { fields } = line;
+    const error = outcome !== 'ok' && runtime.audit.wantsDetails ? await reasonIn(answer) : undefined;
+    const secrets = bothMasks(line.secrets, route.owner.unlogged);
+    runtime.audit.record({ requestId, sender }, outcome, { route, started, fields, error, secrets });
+  }
   if (answer instanceof Failure) {
     cancel.abort();
     return Response.json({ error: answer.message }, { status: answer.details.status });
@@ -131,9 +138,8 @@ async function respond(
   { request, body, sender, cancel, authenticate }: RouteRequest,
   line: RouteLine,
 ): Promise<Response | Failure> {
-  const { requestId } = line;
+  const { requestId, secrets } = line;
   const { settings } = runtime.current;
-  const secrets = route.owner.secrets?.child() ?? new Secrets();
   const log = maskingLog(route.owner.log.child({ route: route.path, requestId }), () => secrets);
   const signal = cancel.signal;
   const contextNow = (isAuthenticated: boolean): RouteContext => {
@@ -148,7 +154,7 @@ async function respond(
       callerId: caller?.id,
       tokenInfo: caller?.tokenInfo,
       audit(fields) {
-        line.fields = withFields(line.fields, fields, secrets);
+        line.fields = runtime.audit.addFields(line.fields, fields, secrets);
       },
       async authenticate(credential) {
         // A text that no header can hold is no credential, and the error of `Headers` would quote it.
@@ -196,9 +202,10 @@ async function respond(
     if (isToolError(err)) return Response.json({ error: secrets.mask(err.message) }, { status: 400 });
     log.error({ err }, 'a route failed');
     const reference = `The server's log has it under reference ${requestId}.`;
+    const details = { cause: causesOf(err) };
     return err instanceof StoreError
-      ? refuse(503, `The host's store failed. Try again later. ${reference}`)
-      : refuse(500, `Internal error. ${reference}`);
+      ? refuse(503, `The host's store failed. Try again later. ${reference}`, details)
+      : refuse(500, `Internal error. ${reference}`, details);
   }
 }
 

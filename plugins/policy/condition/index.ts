@@ -63,6 +63,12 @@ export class Condition {
     this.unwatchedSize = calls.some(isCostly) ? -1 : UNWATCHED_STEPS ** (1 / (depth + 2));
   }
 
+  /** The caller's claims that it reads. `all` if it uses them as a whole, or by a computed key. */
+  get claims(): readonly string[] | 'all' {
+    const claims = selectionAt(selectionAt(this.selection, 'caller'), 'claims');
+    return claims === true ? 'all' : [...(claims?.keys() ?? [])];
+  }
+
   /** Never throws. An `error` quotes no value. */
   evaluate(call: Call, budget: Budget): boolean | { readonly error: string } {
     try {

@@ -1,0 +1,55 @@
+// Describes a caller for the audit trail and for `audit` hooks: its name, its scopes, and the claims that are asked for.
+import type { AuditDetails } from '../model/audit-line.js';
+import { type Caller, claimAt } from '../model/caller.js';
+import { frozenCopy } from '../model/frozen.js';
+import type { JsonObject } from '../model/json.js';
+import { placeOf } from '../schema/secret-arguments.js';
+import { keep, LINE, maskText, PAYLOAD } from './mask.js';
+
+/** Room for a few hundred groups. */
+const CLAIMS = { ...PAYLOAD, bytes: 16_384 };
+
+/** The line's `claims`, if the caller has any of them. */
+export function claimsForLine({ tokenInfo }: Caller, paths: readonly string[]): JsonObject | undefined {
+  const found = paths
+    .map((path) => [path, claimAt(tokenInfo.claims, path)])
+    .filter(([, value]) => value !== undefined);
+  if (found.length === 0) return undefined;
+  return frozenCopy(keep(Object.fromEntries(found), LINE, placeOf()).value as JsonObject);
+}
+
+/** With `hasAll`, it has the caller's other claims besides those at `paths`. */
+export function describeCaller(
+  { id, scopes, tokenInfo }: Caller,
+  paths: readonly string[],
+  hasAll: boolean,
+): NonNullable<AuditDetails['caller']> {
+  const { claims, sub, email, preferred_username: username, name, owner } = tokenInfo;
+  const wanted = [...(hasAll ? Object.keys(claims) : []), ...paths];
+  const asked = Object.fromEntries(wanted.map((path) => [path, claimAt(claims, path) ?? null]));
+  const { value, altered } = keep(asked, CLAIMS, placeOf());
+  // A claim is exact or left out, so that nothing is concluded from a part of one.
+  const exact = Object.entries(value as JsonObject).filter(([claim]) =>
+    altered.every(({ path: [first = claim] }) => first !== claim),
+  );
+  const kept = Object.fromEntries(exact);
+  const shown = email ?? username ?? name ?? owner;
+  return frozenCopy({
+    id,
+    isKey: sub !== undefined && claims.sub === undefined,
+    name: shown && maskText(shown),
+    scopes: scopes === 'all' ? ['*'] : [...scopes],
+    ownScopes: tokenInfo.scopes,
+    claims: kept,
+    hasAllClaims: Object.keys(claims).every((claim) => Object.hasOwn(kept, claim)),
+  });
+}
+
+/** `describe`, run once for each caller. Every request with the same key or token has the same `Caller`. */
+export function perCaller<T>(describe: (caller: Caller) => T): (caller: Caller) => T {
+  const known = new WeakMap<Caller, T>();
+  return (caller) => {
+    if (!known.has(caller)) known.set(caller, describe(caller));
+    return known.get(caller) as T;
+  };
+}

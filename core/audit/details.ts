@@ -1,0 +1,114 @@
+// Makes the parts of `AuditDetails` that tell of a call: why it failed, its size, and its payloads.
+import { credentialsOf } from '../model/accepted-callers.js';
+import type { Kept } from '../model/audit-line.js';
+import type { Caller } from '../model/caller.js';
+import { digest } from '../model/digest.js';
+import type { Entry, SecretMask } from '../model/entry.js';
+import { stringifyJson } from '../model/exact-json.js';
+import { isObject, type JsonObject, listOf } from '../model/json.js';
+import { maskOfSecretsIn, type Place, placeOf } from '../schema/secret-arguments.js';
+import { bothMasks, Secrets } from '../secrets/secrets.js';
+import { perCaller } from './caller.js';
+import { keep, MASK, maskText, PAYLOAD } from './mask.js';
+import type { Bounds } from './sizes.js';
+
+const LONGEST_ERROR = 2000;
+const WITHHELD = 'The message is withheld, as its call has too many secret arguments to mask.';
+const RESULT: Bounds = { ...PAYLOAD, cutsFiles: true };
+
+/** What is known of a request besides its line. Nothing here is masked yet. */
+export interface Evidence {
+  readonly caller?: Caller;
+  /** What the request reached. */
+  readonly entry?: Entry;
+  /** The entry's arguments as they were sent. Plugins get only copies, so these never change. */
+  readonly sent?: JsonObject;
+  /** What the client got. It is read at once, as a plugin may change it later. */
+  readonly result?: JsonObject;
+  /** Why it failed. Default: the texts of a `result` with `isError`. */
+  readonly error?: string;
+  /** The request's own, as in `ctx.secrets`. */
+  readonly secrets?: SecretMask;
+}
+
+const digests = new WeakMap<JsonObject, string>();
+const secretsOf = perCaller((caller) =>
+  credentialsOf(caller).reduce((all, one) => all.add(one), new Secrets()),
+);
+
+/** Why it failed, cut short and masked. */
+export function errorIn(evidence: Evidence): string | undefined {
+  const { result, error = result?.isError === true ? textsOf(result) : undefined } = evidence;
+  if (error === undefined) return undefined;
+  const secrets = outputSecrets(evidence);
+  // In "token: expired", the word is the reason.
+  const hide = (found: string, before: string) =>
+    before.endsWith(': ') && /^[A-Za-z][a-z]*[.,:]?$/.test(found) ? found : MASK;
+  return secrets === 'too many' ? WITHHELD : maskText(error, secrets, LONGEST_ERROR, hide);
+}
+
+/** A secret argument is not searched for in the others, or a caller could hide any of them by repeating it. */
+export function argumentsIn(evidence: Evidence, bounds: Bounds): Kept | undefined {
+  const { entry, sent } = evidence;
+  return entry && sent && keep(sent, bounds, placeOf(entry.input.advertised), credentials(evidence));
+}
+
+export function resultIn(evidence: Evidence): Kept | undefined {
+  const { entry, result } = evidence;
+  if (!result) return undefined;
+  const secrets = outputSecrets(evidence);
+  if (secrets === 'too many') return { value: MASK, altered: [{ path: [], type: 'object' }] };
+  return keep(result, RESULT, placeOfResult(entry?.listing.outputSchema), secrets);
+}
+
+/** The request's, the plugin's and the caller's. */
+function credentials({ entry, secrets, caller }: Evidence): SecretMask | undefined {
+  return [secrets, entry?.owner.unlogged, caller && secretsOf(caller)]
+    .filter((one) => one?.isEmpty === false)
+    .reduce(bothMasks, undefined)
+    ?.forLog();
+}
+
+/** Those and the secret arguments, which an error or a result may repeat. */
+function outputSecrets(evidence: Evidence): SecretMask | 'too many' | undefined {
+  const { entry, sent } = evidence;
+  const repeated = entry && sent && maskOfSecretsIn(entry.input.advertised, sent);
+  return repeated === 'too many' ? repeated : bothMasks(credentials(evidence), repeated)?.forLog();
+}
+
+/** Changes whenever the entry's input schema does. */
+export function schemaDigestOf({ input: { advertised } }: Pick<Entry, 'input'>): string {
+  const known = digests.get(advertised) ?? digest(advertised).slice(0, 16);
+  digests.set(advertised, known);
+  return known;
+}
+
+/** The characters of a result's texts and files, or of its structured content if that has more. */
+export function charsOf({ content, contents, messages, completion, structuredContent }: JsonObject): number {
+  let chars = 0;
+  for (const part of listOf(content ?? contents ?? messages ?? Object(completion).values)) {
+    const block = Object(part).content ?? part;
+    const { text, data, blob, uri } = Object(Object(block).resource ?? block);
+    chars += String(text ?? data ?? blob ?? uri ?? block).length;
+  }
+  return structuredContent === undefined ? chars : Math.max(chars, stringifyJson(structuredContent).length);
+}
+
+function textsOf({ content, structuredContent }: JsonObject): string {
+  const texts = listOf(content).flatMap((block) =>
+    isObject(block) && block.type === 'text' ? block.text : [],
+  );
+  return texts.join('\n') || (stringifyJson(structuredContent) ?? 'The tool failed, and gave no reason.');
+}
+
+/** The output schema is that of `structuredContent`, and of a text that repeats it as JSON. */
+function placeOfResult(outputSchema: JsonObject | undefined): Place {
+  if (!outputSchema) return placeOf();
+  const { enter } = placeOf(outputSchema);
+  const output: Place = { enter, isSecret: () => false };
+  const around: Place = {
+    enter: (key) => (key === 'structuredContent' || key === 'text' ? output : around),
+    isSecret: () => false,
+  };
+  return around;
+}

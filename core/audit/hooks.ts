@@ -1,0 +1,112 @@
+// Gives audit lines to plugins' `audit` hooks, in batches and off the path of the call.
+import type { AuditDetails, AuditLine, Kept } from '../model/audit-line.js';
+import type { Caller } from '../model/caller.js';
+import { frozenCopy } from '../model/frozen.js';
+import type { PluginHook } from '../model/hooks.js';
+import { type WorkCounter, within } from '../time/deadline.js';
+import { describeCaller, perCaller } from './caller.js';
+import { argumentsIn, charsOf, type Evidence, resultIn, schemaDigestOf } from './details.js';
+import { PAYLOAD } from './mask.js';
+
+/** A hook that is slower than the calls must not fill the memory. */
+const MAX_PENDING = { lines: 10_000, withPayloads: 2000 };
+
+interface Queued {
+  readonly line: AuditLine;
+  readonly details: AuditDetails;
+  /** Only if a hook wants them. */
+  readonly payloads?: { readonly evidence: Evidence; readonly result: Kept | undefined };
+}
+
+interface Backlog {
+  readonly hook: PluginHook<'audit'>;
+  pending: number;
+  dropped: number;
+}
+
+export class AuditHooks {
+  private readonly backlogs: readonly Backlog[];
+  private readonly wantsPayloads: boolean;
+  private readonly describe: (caller: Caller) => AuditDetails['caller'];
+  private queue: Queued[] = [];
+
+  /** `work` counts what a reload or a shutdown must wait for. `claims` are those that the hooks get. */
+  constructor(
+    hooks: readonly PluginHook<'audit'>[],
+    private readonly work: WorkCounter,
+    private readonly callMs: number,
+    claims: readonly (readonly string[] | 'all')[] = [],
+  ) {
+    this.backlogs = hooks.map((hook) => ({ hook, pending: 0, dropped: 0 }));
+    this.wantsPayloads = hooks.some(({ payloads }) => payloads);
+    const paths = [...new Set(claims.flatMap((some) => (some === 'all' ? [] : some)))];
+    this.describe = perCaller((caller) => describeCaller(caller, paths, claims.includes('all')));
+  }
+
+  /** The queue holds no result, which may be large, but only what is kept of it. */
+  add(line: AuditLine, evidence: Evidence = {}, error?: string): void {
+    const { caller, entry, sent, secrets, result } = evidence;
+    const details = Object.freeze({
+      caller: caller && this.describe(caller),
+      error,
+      resultChars: result && charsOf(result),
+      schemaDigest: entry?.kind === 'tool' ? schemaDigestOf(entry) : undefined,
+    });
+    const payloads = this.wantsPayloads
+      ? { evidence: { caller, entry, sent, secrets }, result: resultIn(evidence) }
+      : undefined;
+    if (this.queue.push({ line, details, payloads }) > 1) return;
+    this.work.begin();
+    setImmediate(() => this.flush());
+  }
+
+  private flush(): void {
+    const batch = this.queue.map(({ line, details, payloads }) => ({
+      line: frozenCopy(line),
+      details,
+      withPayloads: payloads
+        ? Object.freeze({
+            ...details,
+            ...frozenCopy({ arguments: argumentsIn(payloads.evidence, PAYLOAD), result: payloads.result }),
+          })
+        : details,
+    }));
+    this.queue = [];
+    for (const backlog of this.backlogs) {
+      const { className, owner, payloads, run } = backlog.hook;
+      // Only earlier batches count, so that a hook which keeps up misses nothing of a burst.
+      if (backlog.pending >= MAX_PENDING[payloads ? 'withPayloads' : 'lines']) {
+        if (backlog.dropped === 0) owner.log.error(`${className} is too slow, and misses audit lines`);
+        backlog.dropped += batch.length;
+        continue;
+      }
+      const report = (err: unknown) => owner.log.error({ err }, `${className} failed on an audit line`);
+      const running: Promise<unknown>[] = [];
+      for (const { line, details, withPayloads } of batch) {
+        try {
+          const returned = run(line, payloads ? withPayloads : details);
+          if (typeof Object(returned).then === 'function')
+            running.push(Promise.resolve(returned).catch(report));
+        } catch (err) {
+          report(err);
+        }
+      }
+      if (running.length > 0) void this.follow(backlog, running);
+    }
+    this.work.end();
+  }
+
+  private async follow(backlog: Backlog, running: readonly Promise<unknown>[]): Promise<void> {
+    const { className, owner } = backlog.hook;
+    backlog.pending += running.length;
+    this.work.begin();
+    await within<unknown>(this.callMs, Promise.all(running), () =>
+      owner.log.warn(`${className} took over ${this.callMs} ms for an audit line`),
+    );
+    this.work.end();
+    backlog.pending -= running.length;
+    if (backlog.pending > 0 || backlog.dropped === 0) return;
+    owner.log.error(`${className} missed ${backlog.dropped} audit lines`);
+    backlog.dropped = 0;
+  }
+}
