@@ -107,6 +107,7 @@ export class Audit {
     if (sender) sender.isAudited = true;
     this.sink.write(line);
     for (const listener of this.listeners) listener(line, entry);
+    request.parent?.onAudit?.({ requestId, outcome: line.outcome });
     if (!this.wantsDetails) return;
     const { error = outcome instanceof Failure ? outcome.message : undefined } = facts;
     this.tell(line, { ...facts, caller, error });

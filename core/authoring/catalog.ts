@@ -1,7 +1,8 @@
 // The service with which a plugin lists and calls other plugins' tools.
+import type { AuditLine } from '../model/audit-line.js';
 import type { CallerInfo, Context, RouteContext } from '../model/context.js';
 import type { Listing } from '../model/entry.js';
-import type { CallToolResult } from '../model/mcp.js';
+import type { CallToolResult, ElicitRequestParams, ElicitResult } from '../model/mcp.js';
 
 /** A tool that the host serves. It is the same object for as long as the tool has not changed. */
 export interface CatalogTool {
@@ -32,6 +33,13 @@ export interface NestedCallOptions {
   check?(tool: Listing): void;
   /** Is told when the call begins to wait for the client. `answered` resolves when that wait ends, in whichever way. */
   onQuestion?(answered: Promise<unknown>): void;
+  /**
+   * Answers the call's confirmations, forms and links in place of a client, which a route does not have. The answer
+   * counts as the caller's own, so get it from that person. If it rejects, so does the call.
+   */
+  elicit?(question: ElicitRequestParams): Promise<ElicitResult>;
+  /** Is told how the call is audited: once for each round of questions, and once for its end. */
+  onAudit?(line: Pick<AuditLine, 'requestId' | 'outcome'>): void;
 }
 
 /** Injected to list and call every plugin's tools. Each method takes the `ctx` that the host gave to `run`. */

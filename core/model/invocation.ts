@@ -1,5 +1,5 @@
 // A request for an entry as the pipeline gets it, whatever its transport and protocol revision.
-import type { AuditFields } from './audit-line.js';
+import type { AuditFields, AuditLine } from './audit-line.js';
 import type { Caller } from './caller.js';
 import type { CancelSignal } from './cancellation.js';
 import type { Origin } from './context.js';
@@ -50,6 +50,7 @@ export interface Parent {
   readonly isInTask: boolean;
   /** Is told what the nested call's outcome comes from. */
   readonly addOrigins?: (origins: readonly Origin[]) => void;
+  readonly onAudit?: (line: Pick<AuditLine, 'requestId' | 'outcome'>) => void;
 }
 
 /** One request for an entry, without any of the SDK's objects. */

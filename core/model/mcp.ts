@@ -6,6 +6,8 @@ export type {
   ContentBlock,
   CreateMessageRequestParams,
   CreateMessageResult,
+  ElicitRequestParams,
+  ElicitResult,
   GetPromptResult,
   Icon,
   InputRequest,

@@ -8,6 +8,7 @@ import type { Context } from '../model/context.js';
 import type { History } from '../model/history.js';
 import type { Invocation, Parent } from '../model/invocation.js';
 import { isDeeperThan, type JsonObject } from '../model/json.js';
+import type { ClientCapabilities, ElicitRequestParams } from '../model/mcp.js';
 import { type Asking, errorResult, Failure } from '../model/outcome.js';
 import { sizeOf } from '../model/size.js';
 import type { PipelineHost } from './host.js';
@@ -18,6 +19,7 @@ import { asArguments } from './plugin-arguments.js';
 
 const MAX_LEVELS = 8;
 const MIB = 1024 * 1024;
+const ELICITS: ClientCapabilities = { elicitation: { form: {}, url: {} } };
 
 /** The memory of running nested calls, in all and for each request. */
 const running = new Budget<AbortSignal>(384 * MIB, 128 * MIB);
@@ -29,7 +31,7 @@ export interface Outer {
   invocation(): Invocation;
   /** Aborts when the outer call is over. */
   readonly signal: AbortSignal;
-  /** Only a handler can wait for an answer. A hook or a route cannot. */
+  /** Only a handler can wait for an answer. A hook or a route needs the option `elicit`. */
   readonly ask?: Context['ask'];
   readonly notify?: Context['notify'];
   /** Is told the size of the arguments and results that the outer call may now hold. */
@@ -42,8 +44,9 @@ export async function callNested(
   outer: Outer,
   name: string,
   given: unknown,
-  { check, onQuestion }: NestedCallOptions = {},
+  options: NestedCallOptions = {},
 ): Promise<JsonObject> {
+  const { check, onQuestion, elicit } = options;
   const { host, signal } = outer;
   // Each running call listens to it, and Node would warn of a leak at ten.
   setMaxListeners(0, signal);
@@ -64,7 +67,7 @@ export async function callNested(
     for (;;) {
       // Calls that never wait for I/O would otherwise keep every timer and every other caller from running.
       await setImmediate();
-      const invocation = nestedInvocation(outer, { name, arguments: args }, history);
+      const invocation = nestedInvocation(outer, { name, arguments: args }, history, options);
       const refusal = args instanceof Failure ? args : await revocation(outer.invocation(), name);
       if (refusal) host.audit.record(invocation, refusal);
       const outcome = refusal ?? (await invoke(host, invocation, check));
@@ -73,7 +76,7 @@ export async function callNested(
       if (outcome.type === 'failure') return errorResult(outcome);
       if (outcome.type === 'questions') {
         countRunning(-1);
-        const answered = answer(outer, outcome).finally(() => countRunning(1));
+        const answered = answer(elicit ? askBy(elicit) : outer.ask, outcome).finally(() => countRunning(1));
         onQuestion?.(Promise.allSettled([answered]));
         history = await answered;
       } else {
@@ -104,8 +107,13 @@ async function revocation({ sender, task }: Invocation, name: string): Promise<F
     : undefined;
 }
 
-/** Has the outer call put the questions, and gives the history for the next round. */
-async function answer({ ask }: Outer, { questions, history }: Asking): Promise<History> {
+/** The call has only the capabilities `ELICITS`, so it asks nothing else. */
+function askBy(elicit: NonNullable<NestedCallOptions['elicit']>): Context['ask'] {
+  return ({ params }) => elicit(params as ElicitRequestParams);
+}
+
+/** Puts the questions, and gives the history for the next round. */
+async function answer(ask: Outer['ask'], { questions, history }: Asking): Promise<History> {
   const answered = Object.entries(questions).map(async ([key, question]) => [
     key,
     { ...history.transcript[key], answer: await ask?.(question, { key }) },
@@ -114,11 +122,19 @@ async function answer({ ask }: Outer, { questions, history }: Asking): Promise<H
   return { ...history, transcript: { ...history.transcript, ...answers } };
 }
 
-function nestedInvocation(outer: Outer, params: JsonObject, history: History | undefined): Invocation {
+function nestedInvocation(
+  outer: Outer,
+  params: JsonObject,
+  history: History | undefined,
+  { elicit, onAudit }: NestedCallOptions,
+): Invocation {
   const above = outer.invocation();
   const { caller, profile, address, recheck = above.task?.recheck } = above.sender;
   const { root = outer.signal, level = 0, canAsk: canAskAbove = true } = above.parent ?? {};
   const canAsk = canAskAbove && outer.ask !== undefined;
+  const obstacle = canAsk
+    ? above.obstacle
+    : 'it was called by a hook or a route, which cannot pass a question on.';
   const isInTask = above.task !== undefined || above.parent?.isInTask === true;
   return {
     id: above.id,
@@ -129,19 +145,18 @@ function nestedInvocation(outer: Outer, params: JsonObject, history: History | u
       requestId: above.requestId,
       root,
       level: level + 1,
-      canAsk,
+      canAsk: canAsk || elicit !== undefined,
       isInTask,
       addOrigins: outer.addOrigins,
+      onAudit,
     },
     sender: { caller, profile, address, recheck, headers: () => above.sender.headers() },
     clientName: above.clientName,
     sessionId: above.sessionId,
     revision: above.revision,
     signal: outer.signal,
-    obstacle: canAsk
-      ? above.obstacle
-      : 'it was called by a hook or a route, which cannot pass a question on.',
-    capabilities: () => (canAsk ? above.capabilities() : {}),
+    obstacle: elicit ? undefined : obstacle,
+    capabilities: () => (elicit ? ELICITS : canAsk ? above.capabilities() : {}),
     // Progress stays out: each call counts from zero, so it would not fit the outer call's own.
     emit: (notice) => notice.type === 'log' && outer.notify?.(notice.level, notice.data, notice.logger),
     resume: history && (async () => history),
