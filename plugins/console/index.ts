@@ -1,6 +1,8 @@
 // The plugin behind the config key `console`: a web app at /console, and the JSON routes that it reads.
-import { Command, definePlugin, type Plugin } from 'flowforge-mcp';
+import { Command, definePlugin, onePerHost, type Plugin } from 'flowforge-mcp';
 import { sessionRoutes } from './api/session.js';
+import { Trials } from './api/trials.js';
+import { tryRoutes } from './api/try.js';
 import { Announcement } from './session/announcement.js';
 import { shellRoutes } from './shell/routes.js';
 
@@ -20,8 +22,8 @@ const webConsole: Plugin = definePlugin({
     'flowforge-mcp/sign-in/blocks',
     'flowforge-mcp/policy',
   ],
-  providers: [Announcement],
-  routes: [...shellRoutes, ...sessionRoutes],
+  providers: [Announcement, onePerHost(Trials, () => new Trials())],
+  routes: [...shellRoutes, ...sessionRoutes, ...tryRoutes],
   commands: [Unbuilt],
 });
 
