@@ -47,6 +47,15 @@ export {
 } from './authoring/host-control.js';
 export { Notifier, type Publication, Publisher, Roots, Setup, Site } from './authoring/host-services.js';
 export { type Class, inject, LOGGER, OPTIONS, type Resolve, type Token } from './authoring/injection.js';
+export {
+  type ClientView,
+  Inventory,
+  type InventoryTool,
+  type LockChange,
+  type LockChanges,
+  type ToolInventory,
+  type ViewAs,
+} from './authoring/inventory.js';
 export type {
   Completer,
   CompletionContext,
@@ -107,6 +116,7 @@ export type {
   CheckRequest,
   Identity,
   ListRequest,
+  OfferedTool,
   Redirect,
   ToolGuard,
   ToolRequest,
@@ -144,4 +154,5 @@ export { WORD_START } from './secrets/word-start.js';
 export { isRunning, newHolder } from './store/holder.js';
 export { KeyedQueue } from './time/keyed-queue.js';
 export { SingleFlight } from './time/single-flight.js';
+export { mapInSlices } from './time/slices.js';
 export { type Evictable, FairBudget } from './transports/fair-budget.js';

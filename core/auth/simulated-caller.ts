@@ -1,9 +1,44 @@
-// Simulated callers for `list --as` and `list --scopes`. They are not authenticated, so never serve a request as one.
-import { type AuthConfig, keysOf, letsClientsSignIn, methodsOf } from '../config/auth.js';
+// Simulated callers for `list` and `Inventory.viewAs`. They are not authenticated, so never serve a request as one.
+import {
+  type AuthConfig,
+  KEYS,
+  keysOf,
+  letsClientsSignIn,
+  managedKeysOf,
+  methodsOf,
+} from '../config/auth.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import { type Caller, hasScopes } from '../model/caller.js';
+import type { Stores } from '../store/index.js';
 import { callerForKey } from './callers.js';
+
+/** The holder of a key, or else someone with these scopes. With neither, nobody, as on stdio. */
+export async function simulatedCaller(
+  auth: AuthConfig | undefined,
+  { key, scopes }: { readonly key?: string; readonly scopes?: readonly string[] },
+  stores: Stores,
+): Promise<Caller | undefined> {
+  if (key === undefined) return scopes && callerWithScopes(auth, scopes);
+  return callerWithKey(auth, key, (await managedKeys(auth, stores)).get(key));
+}
+
+/** The names that `simulatedCaller` takes: the config's keys, then the active managed ones. */
+export async function keyNames(auth: AuthConfig | undefined, stores: Stores): Promise<string[]> {
+  const written = methodsOf(auth).flatMap((method) => (method.type === 'api-key' ? keysOf(method) : []));
+  return [...new Set([...written.map(({ name }) => name), ...(await managedKeys(auth, stores)).keys()])];
+}
+
+async function managedKeys(
+  auth: AuthConfig | undefined,
+  stores: Stores,
+): Promise<Map<string, readonly string[]>> {
+  try {
+    return managedKeysOf(auth) ? await (await import(KEYS)).scopesOfKeys(stores.of(KEYS)) : new Map();
+  } catch (error) {
+    throw badSetup('key-unknown', `The managed keys could not be read. ${(error as Error).message}`);
+  }
+}
 
 /** The caller who has the API key with this name. A lone `secret` is named `default`. `managed` has a managed key's scopes. */
 export function callerWithKey(

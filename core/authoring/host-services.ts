@@ -7,6 +7,7 @@ import { Catalog } from './catalog.js';
 import { Credentials } from './credentials.js';
 import { HostControl, Reporter } from './host-control.js';
 import type { Token } from './injection.js';
+import { Inventory } from './inventory.js';
 import type { Plugin } from './plugin.js';
 import { SignIn } from './sign-in.js';
 import { Store } from './store.js';
@@ -92,6 +93,7 @@ const TOKENS: Record<string, Token> = {
   Catalog,
   Credentials,
   HostControl,
+  Inventory,
   Notifier,
   Publisher,
   Reporter,

@@ -44,7 +44,7 @@ export class TableWatcher<Schema extends Revised, Row> {
   private revision: string | undefined;
   private failure: Error | undefined;
   private reading: Promise<void> | undefined;
-  private startedAt = 0;
+  private startedAt = -Infinity;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly watched: Watched<Schema, Row>) {}
@@ -53,6 +53,11 @@ export class TableWatcher<Schema extends Revised, Row> {
   async start(): Promise<void> {
     await this.read();
     this.failure = undefined;
+    this.keepPolling();
+  }
+
+  /** Instead of `start`, for a host that serves even if its store is away. Call `catchUp` for the first read. */
+  keepPolling(): void {
     this.timer = setInterval(() => void this.poll(), POLL_MS).unref();
   }
 
@@ -90,6 +95,7 @@ export class TableWatcher<Schema extends Revised, Row> {
   private async read(): Promise<void> {
     const { tables, select, apply } = this.watched;
     this.startedAt = performance.now();
+    if (this.revision === undefined && !tables.mayExist()) return;
     const change = await tables.read(async (db) => {
       const row = await (db as unknown as Db<Revised>).selectFrom('revision').select('id').executeTakeFirst();
       if (row?.id === this.revision) return undefined;

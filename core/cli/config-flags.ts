@@ -26,10 +26,14 @@ async function withSources({ config, mount, openapi, baseUrl }: ConfigFlags): Pr
   if (baseUrl && !openapi) throw badSetup('usage', '--base-url goes with --openapi.');
   if (!mount && !openapi) return readConfig(config);
   const spec = openapi && (/^https?:\/\//i.test(openapi) ? openapi : resolve(openapi));
-  return readConfig(config, {
-    ...(mount && { mount: mount.map((file) => resolve(file)) }),
+  const files = mount?.map((file) => resolve(file));
+  const read = await readConfig(config, {
+    ...(files && { mount: files }),
     ...(spec && { apis: { api: { spec, ...(baseUrl && { baseUrl }) } } }),
   });
+  const given = Object.entries({ '--mount': files, '--openapi': spec, '--base-url': baseUrl });
+  const sourceFlags = given.flatMap(([flag, values]) => [values || []].flat().flatMap((one) => [flag, one]));
+  return { ...read, sourceFlags };
 }
 
 export interface FeatureFlags {

@@ -1,9 +1,9 @@
 // The `list` command: shows what `serve` would offer. It starts sources and `listTools` hooks, and no other service.
 import type { Writable } from 'node:stream';
-import { KEYS, managedKeysOf } from '../config/auth.js';
 import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup } from '../diagnostics/startup-error.js';
+import { ListCost, type Total } from '../host/inventory/cost.js';
 import { type SurveyedPlugin, survey } from '../host/survey.js';
 import { type Caller, hasScopes } from '../model/caller.js';
 import type { CommandOptions } from '../model/commands.js';
@@ -13,7 +13,6 @@ import { writtenScopes } from '../model/scopes.js';
 import { reasonFor } from '../registry/findings.js';
 import { Stores } from '../store/index.js';
 import { type ConfigFlags, configFor, type FeatureFlags, withFeatures } from './config-flags.js';
-import { ListCost, type Total } from './list-cost.js';
 import { aboutProfiles, profilesText } from './list-profiles.js';
 import { printable, printableJson } from './report/printable.js';
 
@@ -105,22 +104,10 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
 async function callerFor({ as, scopes }: ListFlags, config: Config): Promise<Caller | undefined> {
   if (as !== undefined && scopes) throw badSetup('usage', 'Give only one of --as and --scopes.');
   if (as === undefined && !scopes) return undefined;
-  const { callerWithKey, callerWithScopes } = await import('../auth/simulated-caller.js');
-  return as === undefined
-    ? callerWithScopes(config.auth, scopes?.flatMap((text) => text.match(/[^\s,]+/g) ?? []) ?? [])
-    : callerWithKey(config.auth, as, await scopesOfManagedKey(config, as));
-}
-
-async function scopesOfManagedKey(config: Config, name: string): Promise<readonly string[] | undefined> {
-  if (!managedKeysOf(config.auth)) return undefined;
+  const { simulatedCaller } = await import('../auth/simulated-caller.js');
   const stores = new Stores(config, await createLog('silent'));
-  try {
-    return await (await import(KEYS)).scopesOfKey(stores.of(KEYS), name);
-  } catch (error) {
-    throw badSetup('key-unknown', `The managed keys could not be read. ${(error as Error).message}`);
-  } finally {
-    await stores.close();
-  }
+  const words = scopes?.flatMap((text) => text.match(/[^\s,]+/g) ?? []);
+  return simulatedCaller(config.auth, { key: as, scopes: words }, stores).finally(() => stores.close());
 }
 
 function toJson(

@@ -1,6 +1,6 @@
 // The commands that exist under every config: the host's own, and those of built-in plugins.
 import { KEYS, methodsOf } from './auth.js';
-import { CONSOLE, DISABLED, HISTORY, HOSTS, historyOptions } from './history.js';
+import { CONSOLE, canDisable, DISABLED, HISTORY, HOSTS, historyOptions } from './history.js';
 import { BLOCKS, keyOptions } from './identity.js';
 import type { Config } from './schema.js';
 
@@ -33,6 +33,10 @@ export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
   { use: 'flowforge-mcp/policy', words: ['approvals'], options: ({ approvals }) => ({ approvals }) },
   { use: HISTORY, words: ['history', 'usage', 'plan'], options: historyOptions, needs: [HOSTS] },
   { use: HOSTS, words: ['status', 'reload'], options: () => ({}), needsOnlyStore: true },
-  { use: DISABLED, words: ['disable', 'enable'], options: () => ({}) },
+  {
+    use: DISABLED,
+    words: ['disable', 'enable', 'disabled'],
+    options: (config) => ({ isUsed: canDisable(config) }),
+  },
   { use: CONSOLE, words: ['console'], options: () => ({}), needs: [HOSTS] },
 ];

@@ -20,6 +20,20 @@ export function historyOptions({ history }: HistoryKeys): object {
   return isObject(history) ? history : {};
 }
 
+type Sources = { readonly store?: string } & { readonly [Key in 'mcpServers' | 'mount' | 'apis']?: object };
+
+/** Whether the config's hosts follow `disable`. No command reaches a store in memory, though the console does. */
+export function canDisable({
+  history,
+  console,
+  store,
+  mcpServers,
+  mount,
+  apis,
+}: HistoryKeys & Sources): boolean {
+  return Boolean(history || console || (store !== ':memory:' && (store || mcpServers || mount || apis)));
+}
+
 interface Serving {
   readonly isServeCommand?: boolean;
   readonly transport: string;
@@ -27,14 +41,14 @@ interface Serving {
 }
 
 /** Each plugin's options, or `false` if it is not used. */
-export function historyPlugins(config: HistoryKeys & Serving): Record<string, object | boolean> {
+export function historyPlugins(config: HistoryKeys & Serving & Sources): Record<string, object | boolean> {
   const isOn = Boolean(config.history || config.console);
   // A lasting host can be reloaded by command without history too.
   const isLasting =
     config.isServeCommand === true && (config.transport === 'http' || config.store !== undefined);
   return {
     [HOSTS]: (isOn || isLasting) && { hasHistory: isOn },
-    [DISABLED]: isOn,
+    [DISABLED]: canDisable(config),
     [HISTORY]: isOn && historyOptions(config),
     [CONSOLE]: config.console === true,
   };

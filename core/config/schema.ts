@@ -95,6 +95,8 @@ export type Config = Omit<z.output<typeof configSchema>, 'plugins'> & {
   readonly profile?: string;
   /** Set by the `serve` command, whose host can read its config again. */
   readonly isServeCommand?: boolean;
+  /** The words of `--mount`, `--openapi` and `--base-url`, which another command needs to see the same plugins. */
+  readonly sourceFlags?: readonly string[];
   /** Set by the `call` command: tasks stay in memory, so that it never runs a server's queued tasks. */
   readonly keepsTasksApart?: boolean;
   /** For a test's host, whose plugins must not write to the real `Store.user`. */

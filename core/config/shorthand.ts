@@ -59,7 +59,10 @@ export async function pluginEntries(config: Config, log = SILENT): Promise<Plugi
     ...namedInFull(policyPlugins(config, entries)),
     // After those, so that they list and keep only what the other plugins' hooks have left.
     ...Object.entries(featurePlugins(config)).flatMap(([use, value]) => feature(use, value)),
-    ...namedInFull(historyPlugins(config)),
+    ...namedInFull(historyPlugins(config)).map((one) => ({
+      ...one,
+      isHidden: !config.history && !config.console,
+    })),
   ];
 }
 

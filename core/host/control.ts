@@ -24,7 +24,7 @@ export class Control implements HostControl {
   readonly serving: Promise<void> = new Promise((resolve) => {
     this.markServing = resolve;
   });
-  private readonly running = new Promise<Running | undefined>((resolve) => {
+  readonly running: Promise<Running | undefined> = new Promise<Running | undefined>((resolve) => {
     this.attach = resolve;
   });
   private readonly startedAt = Date.now();

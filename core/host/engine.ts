@@ -31,6 +31,7 @@ import { Control } from './control.js';
 import { credentialHost } from './credentials.js';
 import { RunningGeneration } from './generation.js';
 import { Health } from './health.js';
+import { liveInventory } from './inventory/index.js';
 import { hostServices } from './services.js';
 import { HostSite } from './site.js';
 import type { Supervisor } from './supervisor.js';
@@ -81,7 +82,10 @@ export class Engine implements Runtime {
       credentials: credentialHost(() => engine?.current, credential),
       log,
       overrides,
-      hostServices: hostServices(cluster.bus, site, control, roots),
+      hostServices: [
+        ...hostServices(cluster.bus, site, control, roots),
+        liveInventory(control.running, () => engine, stores),
+      ],
       pluginServices: stores.providersFor,
     };
     try {

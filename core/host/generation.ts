@@ -23,7 +23,7 @@ export class RunningGeneration implements Generation {
   readonly profiles: Endpoints;
   /** Replaced whenever a source publishes. */
   snapshots: Snapshots;
-  private readonly endpoints: Endpoints;
+  readonly endpoints: Endpoints;
   private readonly settingsByProfile: ReadonlyMap<string | undefined, CallSettings>;
 
   static async load(
@@ -50,7 +50,7 @@ export class RunningGeneration implements Generation {
 
   private constructor(
     readonly supervisor: Supervisor,
-    private readonly config: Config,
+    readonly config: Config,
     extensions: Joined,
     readonly calls: WorkCounter,
     readonly audit: AuditSettings,
@@ -100,9 +100,14 @@ export class RunningGeneration implements Generation {
     return this.settingsByProfile.get(profile) ?? this.settings;
   }
 
+  askWithholdHooks(): void {
+    this.supervisor.registry.withholdBy(this.settings.hooks.withhold);
+  }
+
   /** From now on, serves what the sources publish and announces it. */
   follow(announce: (kinds: readonly Kind[]) => void): void {
     const { registry } = this.supervisor;
+    this.askWithholdHooks();
     registry.onChange = (kinds) => {
       this.snapshots = new EndpointSnapshots(registry.snapshot, this.endpoints, this.config);
       announce(kinds);

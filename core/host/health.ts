@@ -81,7 +81,8 @@ export class Health {
   }
 
   private async poll(supervisor: Supervisor): Promise<Checked[]> {
-    const { plugins, shared } = supervisor;
+    const { shared } = supervisor;
+    const plugins = supervisor.plugins.filter(({ settings }) => !settings.isHidden);
     const [sharedReason, ...states] = await Promise.all([
       shared.services.health(),
       ...plugins.map((plugin) => supervisor.stateOf(plugin)),

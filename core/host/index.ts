@@ -60,8 +60,8 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
   const openHttp = config.transport === 'http' ? await prepareHttp() : undefined;
   const engine = await Engine.start(config, log, { hasOneClient: config.transport === 'stdio' });
   const { supervisor } = engine.current;
-  for (const { name, definition } of supervisor.livePlugins) {
-    log.info({ plugin: name, version: definition?.version }, 'plugin loaded');
+  for (const { name, definition, settings } of supervisor.livePlugins) {
+    if (!settings.isHidden) log.info({ plugin: name, version: definition?.version }, 'plugin loaded');
   }
   supervisor.registry.lock.announce(log);
   adviseOnSize(engine, config);

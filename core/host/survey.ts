@@ -3,33 +3,26 @@
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
 import type { Environment } from '../loader/instance-spec.js';
-import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { Caller } from '../model/caller.js';
-import type { Entry, Kind, Listing } from '../model/entry.js';
+import type { Entry, Listing } from '../model/entry.js';
 import { type Joined, joinExtensions } from '../model/hooks.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Withheld } from '../registry/findings.js';
-import type { Pins } from '../registry/lock/pins.js';
 import type { Finding } from '../rules/index.js';
 import { Stores } from '../store/index.js';
 import { runCheckHooks } from './check-hooks.js';
 import { Control } from './control.js';
+import { offlineInventory } from './inventory/index.js';
+import { type PinnedPlugin, pinnedPlugin } from './inventory/pins.js';
 import { EndpointSnapshots, type Endpoints, endpointsOf, requireProfile } from './profiles.js';
 import { hostServices } from './services.js';
 import { HostSite } from './site.js';
-import { type PluginState, type Purpose, Supervisor } from './supervisor.js';
+import { type Purpose, Supervisor } from './supervisor.js';
 
-export interface SurveyedPlugin {
-  readonly plugin: LoadedPlugin;
-  readonly state: PluginState;
+export interface SurveyedPlugin extends PinnedPlugin {
   /** Every entry that the rules checked and did not withhold, whether or not it is served. */
   readonly judged: readonly Entry[];
   readonly withheld: readonly Withheld[];
-  readonly pins: Pins;
-  /** The kinds that a source could not list, which it withholds under the name `*`. `pins` may lack any of them. */
-  readonly unread: readonly { readonly kind: Kind; readonly reason: string }[];
-  /** Set if its entries differ by caller. */
-  readonly audience?: { readonly unread?: string };
 }
 
 export interface Survey {
@@ -44,7 +37,7 @@ export interface Survey {
 /**
  * What `serve` would offer. It starts the sources and what they inject, and stops them again. A rejected
  * plugin stops it as it would stop `serve`, except for `check`, which reports it. For a `client`, it also
- * starts and runs the `listTools` hooks, and gives that client's snapshot, in `config.profile` if that is set.
+ * starts and runs the `withhold` and `listTools` hooks, and gives that client's snapshot, in `config.profile` if that is set.
  */
 export async function survey(
   config: Config,
@@ -57,21 +50,19 @@ export async function survey(
   const { registry, plugins: loaded } = supervisor;
   try {
     const ofHooks = purpose === 'check' ? await runCheckHooks(supervisor) : [];
+    const extensions = await listExtensions(supervisor, client !== undefined, log);
+    if (client) registry.withholdBy(extensions.hooks.withhold);
     const plugins = await Promise.all(
-      loaded.map(async (plugin) => ({
-        plugin,
-        state: await supervisor.stateOf(plugin),
-        judged: registry.checkedOf(plugin),
-        withheld: registry.withheldOf(plugin),
-        pins: registry.pinsOf(plugin),
-        audience: plugin.instance?.published.audience,
-        unread: (plugin.instance?.published.withheld ?? [])
-          .filter(({ name }) => name === '*')
-          .map(({ kind = 'tool', reason }) => ({ kind, reason })),
-      })),
+      loaded
+        .filter(({ settings }) => !settings.isHidden)
+        .map(async (plugin) => ({
+          ...(await pinnedPlugin(supervisor, plugin)),
+          judged: registry.checkedOf(plugin),
+          withheld: registry.withheldOf(plugin),
+        })),
     );
     const { findings, snapshot: whole } = registry;
-    const endpoints = endpointsOf(await listExtensions(supervisor, client !== undefined, log), config);
+    const endpoints = endpointsOf(extensions, config);
     requireProfile(endpoints.keys(), config);
     const viewer = client && { ...client, profile: config.profile };
     const snapshot = viewer ? new EndpointSnapshots(whole, endpoints, config).snapshotFor(viewer) : whole;
@@ -88,12 +79,16 @@ export function offlineEnvironment(config: Config, log: Logger, stores: Stores):
   const site = new HostSite(config);
   const control = new Control(config, site);
   control.attach(undefined);
-  return {
+  const environment: Environment = {
     log,
     isSurvey: true,
-    hostServices: hostServices({ publish() {} }, site, control),
+    hostServices: [
+      ...hostServices({ publish() {} }, site, control),
+      offlineInventory(config, () => environment),
+    ],
     pluginServices: stores.providersFor,
   };
+  return environment;
 }
 
 /** A plugin whose `listTools` hooks cannot start here, as without its database, is passed over with a warning. */
@@ -103,6 +98,7 @@ async function listExtensions({ livePlugins }: Supervisor, hasClient: boolean, l
     if (!instance) continue;
     await instance.startHooks('profiles');
     await instance.startHooks('activeIn');
+    if (hasClient) await instance.startHooks('withhold');
     try {
       if (hasClient) await instance.startHooks('listTools');
       extensions.push(instance.extensions);

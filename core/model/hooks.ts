@@ -76,6 +76,9 @@ export interface ToolGuard {
   claims?(): readonly string[] | 'all' | Promise<readonly string[] | 'all'>;
 }
 
+/** What a `withhold` hook is asked about. Its listing has no schemas. `guardMatcher` takes it. */
+export type OfferedTool = Pick<Call, 'listing' | 'plugin' | 'formerName' | 'isMeta' | 'standsIn'>;
+
 /** Whom an `authenticate` hook has recognised. The entry of `auth` decides which scopes follow. */
 export type Identity =
   /** A person or program with a token's claims. `iss` and `sub` identify them, and `exp` ends their streams. */
@@ -99,6 +102,7 @@ export interface HookMethods {
   notice(call: Call, notice: CallNotice): Optional<CallNotice>;
   audit(line: AuditLine, details: AuditDetails): unknown;
   listTools(tools: readonly Listing[], request: ListRequest): Optional<readonly Listing[]>;
+  withhold(tool: OfferedTool): Optional<Pick<Finding, 'rule' | 'message' | 'fix'>>;
   redirect(request: ToolRequest): Optional<Redirect>;
   check(request: CheckRequest): Optional<readonly Finding[]> | Promise<Optional<readonly Finding[]>>;
   authenticate(credential: string): Optional<Identity> | Promise<Optional<Identity>>;
@@ -117,6 +121,7 @@ export const HOOK_NAMES: readonly HookName[] = [
   'notice',
   'audit',
   'listTools',
+  'withhold',
   'redirect',
   'check',
   'authenticate',

@@ -20,6 +20,8 @@ export interface ServedPlugin {
   readonly entries: readonly Entry[];
   /** No other entry may be read in their place. */
   readonly withheldResources: readonly Entry[];
+  /** The names of the tools that a `withhold` hook keeps back, its meta tools included. */
+  readonly withheldByHooks?: ReadonlySet<string>;
   readonly instructions: string | undefined;
   /** Worked out on first use, as most hosts never ask. */
   readonly about: () => About;
@@ -68,6 +70,13 @@ export interface Snapshot {
   list(name: ListName, caller: Caller | undefined): readonly Listing[];
   /** The config's, then those of each plugin that the caller may use. */
   instructions(caller: Caller | undefined): string | undefined;
+}
+
+/** Whether a `withhold` hook keeps this entry back. */
+export function isWithheldByHook({ servedPlugins }: Snapshot, { kind, listing, owner }: Entry): boolean {
+  return servedPlugins.some(
+    (one) => one.withheldByHooks?.has(listing.name) && one.plugin === owner.name && kind === 'tool',
+  );
 }
 
 /** Who asks, and through which profile. Every `Sender` is one. */

@@ -13,6 +13,8 @@ export type Queries<Schema, Result> = (db: Kysely<Schema>, sql: Sql) => Promise<
 
 /** SQL tables that are private to their owner, queried with Kysely. */
 export interface Tables<Schema> {
+  /** `false` if the store is certainly empty, as a file that is not there. It opens and loads nothing. */
+  mayExist(): boolean;
   /** Sees one consistent state. If nothing was ever written, it sees empty tables and creates nothing. */
   read<Result>(queries: Queries<Schema, Result>): Promise<Result>;
   /** All or nothing, and as if no other `write` to these tables ran meanwhile, in any process. */

@@ -1,6 +1,8 @@
 import { ToolError } from '../authoring/errors.js';
 import type { CompletionRequest } from '../model/entry.js';
 import type { JsonObject } from '../model/json.js';
+import { Failure } from '../model/outcome.js';
+import { isWithheldByHook } from '../model/snapshot.js';
 import { pendingQuestions } from './conclude.js';
 import { refuseUnreadNo } from './consent.js';
 import { Execution } from './execution.js';
@@ -16,6 +18,9 @@ export const handler: Stage = async (run, next) => {
 
 export function callHandler(run: Run): unknown {
   if (run.isReportedNotRun) throw new ToolError('The call is over.');
+  // The call may have waited, in a hook or in middleware, since it was looked up.
+  if (isWithheldByHook(run.host.current.snapshotFor(run.invocation.sender), run.entry))
+    throw new Failure('not_found', `${run.entry.listing.name} was not run: it is no longer served.`);
   run.attempts++;
   refuseUnreadNo(run);
   run.isDenied = false;

@@ -7,7 +7,7 @@ import { sharedFrozenCopy } from '../model/frozen.js';
 import type { Hooks, Joined, PluginHook, Redirect } from '../model/hooks.js';
 import { isObject, type JsonObject, preview } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
-import type { ListName, Snapshot, Target } from '../model/snapshot.js';
+import { isWithheldByHook, type ListName, type Snapshot, type Target } from '../model/snapshot.js';
 import { withTokenParameter } from '../registry/token-parameter.js';
 import { asArguments } from './plugin-arguments.js';
 
@@ -37,6 +37,7 @@ export function withHooks(
 /** The registry's snapshot as requests see it: with the meta tools, and through the `listTools` and `redirect` hooks. */
 export class HookedSnapshot implements Snapshot {
   readonly metaTools: ReadonlyMap<unknown, Entry>;
+  private readonly withheldMetaTools: ReadonlySet<string>;
   private readonly withMetaTools = new WeakMap<readonly Listing[], Map<string, readonly Listing[]>>();
 
   constructor(
@@ -46,9 +47,12 @@ export class HookedSnapshot implements Snapshot {
     private readonly depth: number,
     private readonly profile: string | undefined,
   ) {
-    const served = metaTools.filter(({ owner }) =>
-      base.servedPlugins.some(({ plugin }) => plugin === owner.name),
+    const withheld = metaTools.filter((tool) => isWithheldByHook(base, tool));
+    const served = metaTools.filter(
+      (tool) =>
+        !withheld.includes(tool) && base.servedPlugins.some(({ plugin }) => plugin === tool.owner.name),
     );
+    this.withheldMetaTools = new Set(withheld.map(({ listing }) => listing.name));
     this.metaTools = new Map(served.map((tool) => [tool.listing.name, tool]));
     for (const { listing, owner } of served) {
       const hidden = base.get('tool', listing.name)?.owner;
@@ -139,6 +143,8 @@ export class HookedSnapshot implements Snapshot {
     hooks: Hooks['redirect'],
     caller: Caller | undefined,
   ): Target | Failure | undefined {
+    // A meta tool may be only a name for a redirect.
+    if (this.withheldMetaTools.has(call.name)) return undefined;
     for (const hook of hooks) {
       let refusedAs: [Failure['kind'], string?] = ['invalid_arguments'];
       try {

@@ -22,6 +22,8 @@ export interface Filters {
   /** The URIs of the plugins that take precedence over this one. */
   readonly priorClaims: readonly UriClaims[];
   readonly lock: Lock;
+  /** The plugin's tools that the `withhold` hooks keep back. */
+  readonly byHooks: readonly Withheld[];
 }
 
 /** What a plugin serves, and what the filters have withheld of it. */
@@ -33,12 +35,13 @@ export interface Filtered {
 }
 
 export function applyFilters(registration: Registration, filters: Filters): Filtered {
-  const { config, isSelected, guards, priorClaims, lock } = filters;
+  const { config, isSelected, guards, priorClaims, lock, byHooks } = filters;
   const { plugin, naming, items, accepted, acceptedInstructions } = registration;
   const { audience } = registration.instance.published;
   const passed: Entry[] = [];
   const withheld: Withheld[] = [];
   const findings: Finding[] = [];
+  const keptBack = new Set(byHooks.map(({ entry }) => entry));
   const passes = (finding: Finding | undefined, entry?: Entry) => {
     if (finding) findings.push(finding);
     if (!finding || !isError(finding)) return true;
@@ -51,7 +54,7 @@ export function applyFilters(registration: Registration, filters: Filters): Filt
     if (blocking?.length) withheld.push(withholding(entry, blocking));
     const served = lock.asLocked(plugin, entry);
     const withheldIn = guards.blockedIn(entry);
-    if (!blocking && passes(lock.checkEntry(plugin, served), entry))
+    if (!blocking && passes(lock.checkEntry(plugin, served), entry) && !keptBack.has(entry))
       passed.push(withheldIn ? { ...served, withheldIn } : served);
   }
   const text = registration.instructions(acceptedInstructions);
@@ -69,6 +72,7 @@ export function applyFilters(registration: Registration, filters: Filters): Filt
       ? entries.map((entry) => withTokenParameter(entry, guards.mayAsk(entry)))
       : entries,
     withheldResources: all.filter(({ kind, original }) => kind === 'resource' && !served.has(original)),
+    ...(byHooks.length > 0 && { withheldByHooks: new Set(byHooks.map(({ name }) => name)) }),
     instructions: instructions && heading + instructions,
     // Whoever may use any of the plugin's tools is told about it, and its instructions may not be for all of them.
     about: aboutOf(registration, entries, audience ? undefined : instructions, lock.isEnforcedOn(plugin)),

@@ -9,8 +9,9 @@ import { accidentalCopies } from '../loader/plugin-dependencies.js';
 import { isSamePlugin } from '../loader/plugin-module.js';
 import type { Caller } from '../model/caller.js';
 import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
+import type { Hooks } from '../model/hooks.js';
 import type { ServedPlugin, Snapshot } from '../model/snapshot.js';
-import type { Finding } from '../rules/index.js';
+import type { Finding, RuleSettings } from '../rules/index.js';
 import { applyFilters, type Filtered } from './filters.js';
 import type { Withheld } from './findings.js';
 import { FindingsLog } from './findings-log.js';
@@ -19,10 +20,11 @@ import { Lock } from './lock/index.js';
 import { instructionsPin, needsPin, type Pins, pinOf, toPins } from './lock/pins.js';
 import { NameTable } from './name-table.js';
 import { Registration } from './registration.js';
-import { checkEntries, isError, isPublished } from './rule-check.js';
+import { checkEntries, findingsAbout, isError, isPublished } from './rule-check.js';
 import { RegistrySnapshot } from './snapshot.js';
 import type { IsTaken } from './tailoring.js';
 import { UriClaims } from './uri-claims.js';
+import { WithholdHooks } from './withhold-hooks.js';
 
 /**
  * Turns the plugins' entries into snapshots: applies the operator's tailoring, the rules, the guards and the lock, and
@@ -34,6 +36,8 @@ export class Registry {
   onChange: ((kinds: readonly Kind[]) => void) | undefined;
   readonly lock: Lock;
   readonly guards: GuardChecker;
+  /** Applies the config's top-level `tools`. */
+  readonly isSelected: (entry: Entry) => boolean;
   isOpen = false;
   private readonly names = new NameTable();
   /** In the config's order. A plugin that failed to load has none. */
@@ -45,7 +49,8 @@ export class Registry {
   private readonly uriClaims = new Map<LoadedPlugin, UriClaims>();
   private readonly siblingFindings: readonly Finding[];
   private readonly findingsLog: FindingsLog;
-  private readonly isSelected: (entry: Entry) => boolean;
+  private readonly ruleSettings: RuleSettings;
+  private readonly hooks = new WithholdHooks();
 
   /** Tailors and checks what the plugins declare. No name is claimed yet. */
   constructor(
@@ -61,6 +66,7 @@ export class Registry {
     const isExcluded = (name: string) => this.registrations.some((one) => one.isExcluded(name));
     const others = { has: (name: string) => this.names.has('tool', name) };
     const ruleSettings = { rules, siblings, isExcluded, others };
+    this.ruleSettings = ruleSettings;
     const isTwin = (name: string, of: LoadedPlugin) =>
       plugins.some((other) => other !== of && other.name === name && isSamePlugin(other, of));
     const shared = { names: this.names, lock: this.lock, ruleSettings, preset, warnsOfServers, isTwin };
@@ -145,6 +151,15 @@ export class Registry {
     }
   }
 
+  /** Has these hooks judge every tool, now and at each publication. `check` and `lock` never call it. */
+  withholdBy(hooks: Hooks['withhold']): void {
+    if (hooks.length === 0 || !this.isOpen) return;
+    const before = this.snapshot;
+    if (!this.hooks.askAgain(hooks, [...this.joined.keys()])) return;
+    this.makeSnapshot();
+    this.announceSince(before);
+  }
+
   close(): void {
     this.isOpen = false;
     for (const [{ instance }, listener] of this.joined) instance.listeners.delete(listener);
@@ -156,7 +171,24 @@ export class Registry {
   }
 
   withheldOf(plugin: LoadedPlugin): Withheld[] {
-    return [this.registrationOf(plugin), this.served.get(plugin)].flatMap((stage) => stage?.withheld ?? []);
+    const [own, served] = [this.registrationOf(plugin), this.served.get(plugin)];
+    const filtered = new Set(served?.withheld.map(({ entry }) => entry));
+    const byHooks = own && served ? this.hooks.withheldOf(own) : [];
+    return [
+      ...(own?.withheld ?? []),
+      ...(served?.withheld ?? []),
+      ...byHooks.filter(({ entry }) => !filtered.has(entry) && (entry.isMeta || this.isSelected(entry))),
+    ];
+  }
+
+  /** What the rules find in one entry. That includes the warnings about a server's, which serving skips. */
+  findingsAbout(plugin: LoadedPlugin, entry: Entry): readonly Finding[] {
+    const { offered = [], naming } = this.registrationOf(plugin) ?? {};
+    return findingsAbout(entry, offered, naming?.isForeign ? this.ruleSettings : undefined);
+  }
+
+  hasJoined(plugin: LoadedPlugin): boolean {
+    return this.served.has(plugin);
   }
 
   /** What the lock file would hold of a plugin. That includes what a rule withholds, so that a new rule changes no pin. */
@@ -197,6 +229,10 @@ export class Registry {
     // Another plugin's entry may be waiting for a name that this one has given up, or a sibling that it has added.
     for (const other of this.joined.keys()) if (other !== changed && other.isUnblocked) this.refresh(other);
     this.makeSnapshot();
+    this.announceSince(before);
+  }
+
+  private announceSince(before: Snapshot): void {
     // The same entries may now be for other callers, which only each caller's own lists can tell.
     const mayDiffer = before.hasAudiences || this.snapshot.hasAudiences;
     this.onChange?.(mayDiffer ? KINDS : changedKinds(before, this.snapshot));
@@ -238,12 +274,13 @@ export class Registry {
     const place = claims.indexOf(own);
     const priorClaims =
       own.isForeign && own.keys.length > 0 ? claims.filter((one, i) => !one.isForeign || i < place) : [];
-    const inputs = [items, ...guards.cacheKeyFor(registration), ...priorClaims];
+    const byHooks = this.hooks.withheldOf(registration);
+    const inputs = [items, byHooks, ...guards.cacheKeyFor(registration), ...priorClaims];
     const known = this.served.get(plugin);
     if (known?.inputs.length === inputs.length && inputs.every((one, i) => one === known.inputs[i]))
       return known.servedPlugin;
 
-    const filtered = applyFilters(registration, { config, lock, guards, isSelected, priorClaims });
+    const filtered = applyFilters(registration, { config, lock, guards, isSelected, priorClaims, byHooks });
     this.served.set(plugin, { ...filtered, inputs });
     // The findings about declared entries were logged at startup.
     this.findingsLog.update(

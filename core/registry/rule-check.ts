@@ -1,6 +1,6 @@
 // Runs the rules of `core/rules` on tailored entries.
 import { isDeepStrictEqual } from 'node:util';
-import { type Entry, keyOf } from '../model/entry.js';
+import { type Entry, keyOf, type Listing } from '../model/entry.js';
 import { type Finding, judge, type RuleSettings, type Subject } from '../rules/index.js';
 import type { TailoredEntry } from './tailoring.js';
 
@@ -39,6 +39,26 @@ export function checkEntries(
     one.findings = findings.get(one)?.filter(counts) ?? [];
   }
   return findings.get(undefined) ?? [];
+}
+
+const byOriginal = new WeakMap<readonly TailoredEntry[], ReadonlyMap<Listing, TailoredEntry>>();
+const rechecked = new WeakMap<TailoredEntry, TailoredEntry>();
+
+/** The findings of one of `offered`. With `settings` the rules run on it again, once, and by itself. */
+export function findingsAbout(
+  { original }: Entry,
+  offered: readonly TailoredEntry[],
+  settings: RuleSettings | undefined,
+): readonly Finding[] {
+  if (!byOriginal.has(offered))
+    byOriginal.set(offered, new Map(offered.map((one) => [one.entry.original, one])));
+  const one = byOriginal.get(offered)?.get(original);
+  if (one && settings && !rechecked.has(one)) {
+    const copy = { ...one };
+    checkEntries([copy], settings);
+    rechecked.set(one, copy);
+  }
+  return (one && (rechecked.get(one) ?? one).findings) ?? [];
 }
 
 /** Whether a source published it, as opposed to its plugin declaring it. */

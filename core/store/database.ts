@@ -66,7 +66,11 @@ export class Database {
       this.transactions.begin();
       return this.run(namespace, migrations, used, queries, lock).finally(() => this.transactions.end());
     };
-    return { read: (queries) => run(queries), write: (queries, lock = '') => run(queries, lock) };
+    return {
+      mayExist: () => this.exists(),
+      read: (queries) => run(queries),
+      write: (queries, lock = '') => run(queries, lock),
+    };
   }
 
   /** Gives the transactions that were asked for a moment to finish. Later ones are refused. */

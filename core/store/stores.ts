@@ -76,12 +76,12 @@ class PluginStore extends StoredValues implements Store {
         "tables() takes a name of letters, digits, _ and -, and a list: tables('visits', [migration]).",
       );
     // The host's own namespaces have no slash.
-    const { read, write } = this.database.tables<Schema>(
+    const { mayExist, read, write } = this.database.tables<Schema>(
       `${this.plugin}/${group}`,
       migrations,
       this.usedTables,
     );
-    return { read, write: (queries) => write(queries) };
+    return { mayExist, read, write: (queries) => write(queries) };
   }
 }
 

@@ -1,6 +1,8 @@
 // The plugin behind the config key `console`: a web app at /console, and the JSON routes that it reads.
 import { Command, definePlugin, onePerHost, type Plugin } from 'flowforge-mcp';
+import { ListChanges } from './api/changes.js';
 import { sessionRoutes } from './api/session.js';
+import { toolRoutes } from './api/tools.js';
 import { Trials } from './api/trials.js';
 import { tryRoutes } from './api/try.js';
 import { Announcement } from './session/announcement.js';
@@ -23,7 +25,7 @@ const webConsole: Plugin = definePlugin({
     'flowforge-mcp/policy',
   ],
   providers: [Announcement, onePerHost(Trials, () => new Trials())],
-  routes: [...shellRoutes, ...sessionRoutes, ...tryRoutes],
+  routes: [...shellRoutes, ...sessionRoutes, ...toolRoutes, ...tryRoutes, ListChanges],
   commands: [Unbuilt],
 });
 

@@ -4,15 +4,14 @@ import { shortPath } from '../../diagnostics/location.js';
 import { createLog } from '../../diagnostics/log.js';
 import { badSetup } from '../../diagnostics/startup-error.js';
 import { didYouMean } from '../../diagnostics/suggest.js';
-import { type SurveyedPlugin, survey } from '../../host/survey.js';
-import { describePlugin } from '../../loader/loaded-plugin.js';
+import { currentPins, listingFailures } from '../../host/inventory/pins.js';
+import { survey } from '../../host/survey.js';
 import { replaceFile } from '../../model/files.js';
+import { type Change, changesBetween, withChanges } from '../../registry/lock/changes.js';
 import { type Locked, lockPath, lockText, readLock } from '../../registry/lock/file.js';
-import type { Pin, Pins } from '../../registry/lock/pins.js';
 import { type ConfigFlags, configFor } from '../config-flags.js';
 import { printableJson } from '../report/printable.js';
 import { painter } from '../terminal.js';
-import { type Change, changesBetween, withChanges } from './changes.js';
 import { formatChanges, tally } from './report.js';
 
 export interface LockFlags extends ConfigFlags {
@@ -29,7 +28,7 @@ export async function lock(names: readonly string[], flags: LockFlags, output: W
   const surveyed = (await survey(config, log, 'list')).plugins;
   const plugins = surveyed.filter(({ plugin }) => plugin.settings.lock !== 'off');
   const current: Locked = new Map(
-    plugins.map((one) => [one.plugin.name, pinsOf(one, locked.get(one.plugin.name) ?? new Map())]),
+    plugins.map((one) => [one.plugin.name, currentPins(one, locked.get(one.plugin.name) ?? new Map())]),
   );
 
   const isNamed = (...own: string[]) => names.length === 0 || own.some((name) => names.includes(name));
@@ -37,7 +36,7 @@ export async function lock(names: readonly string[], flags: LockFlags, output: W
     .filter(({ plugin: { name } }) => isNamed(name, ...keysOf(locked, name)))
     .flatMap((one) => listingFailures(one, current.get(one.plugin.name)));
   checkNames(names, [locked, current]);
-  const changes = changesBetween(locked, current);
+  const changes = await changesBetween(locked, current);
   const chosen = changes.filter(({ plugin, pin }) => isNamed(plugin, pin.key));
 
   if (chosen.length > 0) output.write(`${formatChanges(chosen, painter(), !found)}\n`);
@@ -54,34 +53,6 @@ export async function lock(names: readonly string[], flags: LockFlags, output: W
 
   if (failures.length > 0) throw badSetup('source-down', failures.join('\n\n'));
   return flags.check && (chosen.length > 0 || !found) ? 1 : 0;
-}
-
-/** A plugin's current pins. Whatever could not be listed keeps its pins from the file. */
-function pinsOf({ state, pins, unread, audience }: SurveyedPlugin, before: Pins): Pins {
-  if (state.state !== 'up') return before;
-  const isUnread = ([, pin]: [string, Pin]) => unread.some(({ kind }) => kind === pin.kind);
-  const kept = audience?.unread === undefined ? [] : before;
-  return new Map([...kept, ...[...pins].filter((one) => !isUnread(one)), ...[...before].filter(isUnread)]);
-}
-
-/** A message for each part of a plugin that could not be listed. */
-function listingFailures(
-  { plugin, state, unread, audience, pins }: SurveyedPlugin,
-  current?: Pins,
-): string[] {
-  const who = describePlugin(plugin);
-  if (state.state !== 'up') {
-    const reason = 'reason' in state ? state.reason : 'It has not started.';
-    return [`${who} is down, so its part of the lock file stays as it was:\n  ${reason}`];
-  }
-  if (audience?.unread !== undefined && (pins.size === 0 || pins.size < (current?.size ?? 0)))
-    return [
-      `${who} could not be listed in full, so the rest stays in the lock file as it was:\n  ${audience.unread}`,
-    ];
-  return unread.map(
-    ({ kind, reason }) =>
-      `${who} could not list its ${kind}s, so they stay in the lock file as they were:\n  ${reason}`,
-  );
 }
 
 function keysOf(locked: Locked, plugin: string): string[] {

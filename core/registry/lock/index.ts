@@ -13,7 +13,8 @@ import { idOf, instructionsPin, isSame, needsPin, type Pin, pinOf, withoutParame
 export class Lock {
   private readonly isFileGone: boolean;
   private readonly isRequired: boolean;
-  private readonly locked: Locked | undefined;
+  /** What is in force, which a later change of the file does not alter. */
+  readonly locked: Locked | undefined;
   private readonly findings = new WeakMap<Entry, Finding | undefined>();
   private readonly lockedEntries = new WeakMap<Entry, Entry>();
 
@@ -94,7 +95,7 @@ export class Lock {
     );
   }
 
-  private modeOf({ settings }: LoadedPlugin): NonNullable<Config['lock']> {
+  modeOf({ settings }: LoadedPlugin): NonNullable<Config['lock']> {
     return settings.lock ?? this.config.lock ?? 'enforce';
   }
 

@@ -28,8 +28,10 @@ export interface ToolRow {
   readonly tokens: number;
   /** By its annotations. Missing for a tool that writes, and says that it destroys nothing. */
   readonly effect?: 'read-only' | 'destructive';
-  /** Set on the tools of search, results and code, which cannot be disabled. */
+  /** Set on the tools of search, results and code. Only its exact name disables one. */
   readonly isMeta?: true;
+  /** How many findings `ToolDetail` has. Missing for none. */
+  readonly findingCount?: number;
   /** Missing if it has no calls. */
   readonly usage?: ToolUsage;
 }
@@ -76,6 +78,8 @@ export interface ToolDetail extends ToolRow {
   /** Why it is not served, and the fix. */
   readonly reason?: string;
   readonly findings: readonly ToolFinding[];
+  /** The parameters whose names read as a secret's. Empty unless it is served. */
+  readonly secretNames: readonly string[];
   /** The disabled globs that cover it. */
   readonly disabledBy: readonly DisabledGlob[];
 }
@@ -127,6 +131,8 @@ export interface LockChange {
   readonly fields: readonly FieldChange[];
   /** The command that accepts it. */
   readonly command: string;
+  /** How many other changes that command accepts, as it goes by names. */
+  readonly alsoAccepts: number;
 }
 
 /** `GET /console/api/changes` */
@@ -136,6 +142,8 @@ export interface LockChanges {
   readonly file: string;
   /** The command that accepts everything, or makes the file. */
   readonly command: string;
+  /** Has the host follow the file. Set if that has changed since the host read it. */
+  readonly reloadCommand?: string;
   /** The first of them, by plugin, kind and name. */
   readonly changes: readonly LockChange[];
   /** How many there are in all. */

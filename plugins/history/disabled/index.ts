@@ -1,13 +1,83 @@
 // The plugin behind the commands `disable` and `enable`: it stops serving the tools that the operator has named.
-import { Command, definePlugin, type Plugin } from 'flowforge-mcp';
+import {
+  definePlugin,
+  type Finding,
+  formatTime,
+  Hook,
+  Inventory,
+  inject,
+  LOGGER,
+  type Logger,
+  type OfferedTool,
+  onePerHost,
+  type Plugin,
+  Setup,
+  Store,
+  z,
+} from 'flowforge-mcp';
+import { Disable, Enable, ListDisabled } from './commands.js';
+import { DisabledList } from './disabled-list.js';
+import { answer } from './matches.js';
+import { quoted } from './patterns.js';
+import { DisabledTools } from './service.js';
+import type { DisabledRow } from './table.js';
 
-@Command({ name: 'disable', description: 'Not built yet.' })
-class Unbuilt {
-  run(): number {
-    return 1;
+@Hook('withhold')
+class WithholdDisabled {
+  constructor(
+    @inject(DisabledList) private readonly disabled: DisabledList,
+    @inject(Inventory) private readonly inventory: Inventory,
+    @inject(Store) private readonly store: Store,
+    @inject(Setup) private readonly setup: Setup,
+    @inject(LOGGER) private readonly log: Logger,
+  ) {}
+
+  init(): void {
+    if (!this.setup.isServing) return;
+    // One listener is enough, though the old and the new hook overlap in a reload.
+    this.disabled.onChange = (added) => {
+      this.inventory.refresh();
+      this.logState();
+      for (const row of added)
+        answer(row, this.inventory, this.store).catch((err) =>
+          this.log.debug({ err }, 'no matches were reported'),
+        );
+    };
+    if (this.disabled.rows.length > 0) this.logState();
+  }
+
+  run(tool: OfferedTool): Pick<Finding, 'rule' | 'message' | 'fix'> | undefined {
+    const [row] = this.disabled.covering(tool);
+    return (
+      row && {
+        rule: 'disabled',
+        message: reasonOf(row),
+        fix: 'To serve it again, use `flowforge-mcp enable`.',
+      }
+    );
+  }
+
+  private logState(): void {
+    const disabled = this.disabled.rows.map(({ pattern }) => pattern);
+    this.log.info({ disabled }, disabled.length > 0 ? 'some tools are disabled' : 'no tool is disabled');
   }
 }
 
-const disabled: Plugin = definePlugin({ name: 'disabled', commands: [Unbuilt] });
+function reasonOf(row: DisabledRow): string {
+  return `It is disabled: ${row.disabled_by} disabled ${quoted([row])} at ${formatTime(row.disabled_at)}.`;
+}
+
+const disabled: Plugin = definePlugin({
+  name: 'disabled',
+  options: z.strictObject({ isUsed: z.boolean().default(true) }),
+  providers: [
+    onePerHost(DisabledList, (store, log) => new DisabledList(store, log)),
+    DisabledTools,
+    { token: 'history:disabled', useFactory: (resolve) => resolve(DisabledTools) },
+  ],
+  exports: ['history:disabled'],
+  hooks: [WithholdDisabled],
+  commands: [Disable, Enable, ListDisabled],
+});
 
 export default disabled;

@@ -13,7 +13,7 @@ import { AddKey, ListKeys, RevokeKey } from './commands.js';
 import { identityOf, KeyList } from './key-list.js';
 import { optionsSchema } from './options.js';
 import { type KeyRequest, type ManagedKey, ManagedKeys } from './service.js';
-import { activeKey, keyTables, looksLikeKey } from './table.js';
+import { keyTables, looksLikeKey, selectKeys, stateOf } from './table.js';
 
 export type { KeyRequest, ManagedKey, ManagedKeys };
 
@@ -36,10 +36,12 @@ class RefuseEndedKey {
   }
 }
 
-/** For the host's `list --as`: the scopes of the active key of this name. */
-export async function scopesOfKey(store: Store, name: string): Promise<readonly string[] | undefined> {
-  const key = await keyTables(store).read((db) => activeKey(db, name));
-  return key && identityOf(key).scopes;
+/** For the host's `list --as` and `Inventory`: the scopes of each active key, by its name. */
+export async function scopesOfKeys(store: Store): Promise<Map<string, readonly string[]>> {
+  const active = (await keyTables(store).read((db) => selectKeys(db))).filter(
+    (key) => stateOf(key) === 'active',
+  );
+  return new Map(active.map((key) => [key.name, identityOf(key).scopes]));
 }
 
 const plugin: Plugin = definePlugin({

@@ -1,6 +1,7 @@
 // Compares the lock file's pins with the current ones, and applies the accepted changes.
-import type { Locked } from '../../registry/lock/file.js';
-import { isSame, type Pin } from '../../registry/lock/pins.js';
+import { mapInSlices } from '../../time/slices.js';
+import type { Locked } from './file.js';
+import { isSame, type Pin } from './pins.js';
 
 /** One pin that is new, gone or different. */
 export interface Change {
@@ -12,18 +13,24 @@ export interface Change {
 }
 
 /** Sorted by plugin, kind and name. */
-export function changesBetween(locked: Locked, current: Locked): Change[] {
+export async function changesBetween(locked: Locked, current: Locked): Promise<Change[]> {
   const keysOf = (...maps: (ReadonlyMap<string, unknown> | undefined)[]) =>
     [...new Set(maps.flatMap((map) => [...(map?.keys() ?? [])]))].sort();
-  return keysOf(locked, current).flatMap((plugin) =>
-    keysOf(locked.get(plugin), current.get(plugin)).flatMap((id) => {
-      const [before, after] = [locked.get(plugin)?.get(id), current.get(plugin)?.get(id)];
-      const pin = after ?? before;
-      return !pin || (before && after && isSame(before.value, after.value))
-        ? []
-        : { plugin, id, pin, before, after };
-    }),
+  const ids = keysOf(locked, current).flatMap((plugin) =>
+    keysOf(locked.get(plugin), current.get(plugin)).map((id) => ({ plugin, id })),
   );
+  const changes = await mapInSlices(ids, ({ plugin, id }) => {
+    const [before, after] = [locked.get(plugin)?.get(id), current.get(plugin)?.get(id)];
+    const pin = after ?? before;
+    return !pin || (before && after && isSame(before.value, after.value))
+      ? []
+      : { plugin, id, pin, before, after };
+  });
+  return changes.flat();
+}
+
+export function typeOfChange({ before, after }: Change): 'new' | 'changed' | 'removed' {
+  return before ? (after ? 'changed' : 'removed') : 'new';
 }
 
 export function withChanges(locked: Locked, changes: readonly Change[]): Locked {

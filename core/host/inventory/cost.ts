@@ -1,6 +1,6 @@
-// What a client's lists cost a model, for the `list` command.
-import type { Entry, Listing } from '../model/entry.js';
-import { tokensIn, tokensOf } from '../rules/tokens.js';
+// What a client's lists cost a model, for `list` and `Inventory`.
+import type { Entry, Listing } from '../../model/entry.js';
+import { tokensIn, tokensOf } from '../../rules/tokens.js';
 
 export interface Total {
   /** How many are in the client's list. */
@@ -43,8 +43,13 @@ export class ListCost {
 }
 
 function sum(listings: readonly Listing[], instructions = ''): number {
-  return listings.reduce(
-    (tokens, listing) => tokens + tokensOf({ kind: 'tool', name: listing.name, listing }),
-    tokensIn(instructions),
-  );
+  return listings.reduce((tokens, listing) => tokens + costOf(listing), tokensIn(instructions));
+}
+
+const costs = new WeakMap<Listing, number>();
+
+export function costOf(listing: Listing): number {
+  const tokens = costs.get(listing) ?? tokensOf({ kind: 'tool', name: listing.name, listing });
+  costs.set(listing, tokens);
+  return tokens;
 }

@@ -1,0 +1,119 @@
+// What differs between a running host and its lock file.
+import type { LockChange, LockChanges } from '../../authoring/inventory.js';
+import type { LoadedPlugin } from '../../loader/loaded-plugin.js';
+import type { CallerInfo } from '../../model/context.js';
+import { keyOf } from '../../model/entry.js';
+import { type Change, changesBetween, typeOfChange } from '../../registry/lock/changes.js';
+import { changedFields } from '../../registry/lock/fields.js';
+import { type Locked, lockPath, readLock } from '../../registry/lock/file.js';
+import { idOf, pinOf } from '../../registry/lock/pins.js';
+import { diffWords, spellOut } from '../../registry/lock/words.js';
+import { mapInSlices } from '../../time/slices.js';
+import type { RunningGeneration } from '../generation.js';
+import { canBeArgument, commandLine } from './command-line.js';
+import { currentPins, listingFailures, pinnedPlugin } from './pins.js';
+import { visibleTo } from './tools.js';
+
+/** A change is given whole or not at all, since its end may be what matters. */
+const MAX_CHANGES = 200;
+const MAX_CHARACTERS = 2_000_000;
+
+export async function lockChanges(
+  generation: RunningGeneration,
+  viewer: CallerInfo | undefined,
+): Promise<LockChanges> {
+  const { supervisor, config } = generation;
+  const { lock } = supervisor.registry;
+  const file = lockPath(config);
+  const none = {
+    file,
+    command: commandLine(config, 'lock', config.sourceFlags),
+    changes: [],
+    total: 0,
+    unread: [],
+  };
+  if (supervisor.plugins.every((plugin) => lock.modeOf(plugin) === 'off')) return { ...none, state: 'off' };
+  const locked = readLock(file);
+  if (!locked) return { ...none, state: 'missing' };
+
+  const plugins = await Promise.all(
+    supervisor.plugins.flatMap((plugin) =>
+      plugin.settings.lock === 'off' ? [] : pinnedPlugin(supervisor, plugin),
+    ),
+  );
+  const current: Locked = new Map(
+    plugins.map((one) => [one.plugin.name, currentPins(one, locked.get(one.plugin.name) ?? new Map())]),
+  );
+  const all = await changesBetween(locked, current);
+  const filters = new Map(plugins.map(({ plugin }) => [plugin.name, filterFor(generation, plugin, viewer)]));
+  const shown = all.filter((change) => filters.get(change.plugin)?.(change) ?? true);
+  const unread = plugins.flatMap((one) => {
+    const { name: plugin, instance } = one.plugin;
+    const reasons = listingFailures(one, current.get(plugin));
+    if (one.audience && all.some((change) => change.plugin === plugin && !filters.get(plugin)?.(change)))
+      reasons.push(
+        `What ${plugin} lists differs by caller, and only what it lists to you is shown. \`lock --check\` shows the rest.`,
+      );
+    return reasons.map((reason) => ({ plugin, reason: instance?.secrets.unlogged.mask(reason) ?? reason }));
+  });
+
+  const changes: LockChange[] = [];
+  let characters = 0;
+  for (const change of shown.slice(0, MAX_CHANGES)) {
+    if (characters > MAX_CHARACTERS) break;
+    const fields = await mapInSlices(changedFields(change), ({ path, from, to }) => {
+      characters += path.length + from.length + to.length;
+      const parts = diffWords(from, to).map(({ type, text }) => ({ type, text: spellOut(text) }));
+      return { path: spellOut(path), parts };
+    });
+    changes.push({ ...describe(generation, change, all), fields });
+  }
+  const isBehind = !lock.locked || (await changesBetween(lock.locked, locked)).length > 0;
+  const reloadCommand = isBehind ? commandLine(config, 'reload') : undefined;
+  return { ...none, state: 'locked', reloadCommand, changes, total: shown.length, unread };
+}
+
+function describe(
+  { supervisor: { registry, plugins }, config }: RunningGeneration,
+  change: Change,
+  all: readonly Change[],
+): Omit<LockChange, 'fields'> {
+  const { plugin, pin, id } = change;
+  const name = canBeArgument(pin.key) ? pin.key : plugin;
+  const owner = plugins.find((one) => one.name === plugin);
+  const isWithheld = (owner ? registry.withheldOf(owner) : []).some(
+    ({ kind, entry, findings }) =>
+      findings[0]?.rule === 'lock' && idOf({ kind, key: entry ? keyOf(entry) : '' }) === id,
+  );
+  return {
+    plugin,
+    kind: pin.kind,
+    name: spellOut(pin.key),
+    type: typeOfChange(change),
+    isWithheld,
+    command: commandLine(config, 'lock', config.sourceFlags, name),
+    alsoAccepts: all.filter((other) => other !== change && [other.plugin, other.pin.key].includes(name))
+      .length,
+  };
+}
+
+/** Leaves out what is listed only to other callers, and a tool that is gone only as `serve --tools` excludes it. */
+function filterFor(
+  { supervisor: { registry } }: RunningGeneration,
+  plugin: LoadedPlugin,
+  viewer: CallerInfo | undefined,
+): (change: Change) => boolean {
+  const audience = plugin.instance?.published.audience;
+  const isVisible = visibleTo(viewer, plugin);
+  const entries = [
+    ...registry.withheldOf(plugin).flatMap(({ entry }) => entry ?? []),
+    ...registry.checkedOf(plugin),
+  ];
+  const byId = new Map(entries.map((entry) => [idOf(pinOf(entry)), entry]));
+  return ({ id, pin, after }) => {
+    if (pin.kind !== 'instructions') return after ? isVisible(byId.get(id)) : !audience && !byId.has(id);
+    return (
+      audience?.select({ callerId: viewer?.callerId, tokenInfo: viewer?.tokenInfo }).hasInstructions ?? true
+    );
+  };
+}

@@ -1,0 +1,133 @@
+// The commands `disable`, `enable` and `disabled`.
+import {
+  Command,
+  type CommandContext,
+  formatTable,
+  formatTime,
+  Inventory,
+  inject,
+  LOGGER,
+  type Logger,
+  OPTIONS,
+  requireSharedStore,
+  StartupError,
+  Store,
+  usageError,
+} from 'flowforge-mcp';
+import { disable, enable } from './changes.js';
+import { keepCopy } from './disabled-list.js';
+import { awaitAnswer, type Matches, matchesOf } from './matches.js';
+import { patternOf, quoted } from './patterns.js';
+import { disabledTables, type Pattern, selectDisabled } from './table.js';
+
+const GLOB = { '<glob>': "a tool's name, or a glob as in policies; quote it" };
+const FOLLOW = 'Running hosts follow within five seconds.';
+
+type Globbed = CommandContext<{ glob: string }>;
+
+@Command({
+  name: 'disable',
+  description: 'Stop serving some tools, on every running host.',
+  args: GLOB,
+  example: "disable 'crm_delete_*'",
+})
+export class Disable {
+  constructor(
+    @inject(Store) private readonly store: Store,
+    @inject(Inventory) private readonly inventory: Inventory,
+    @inject(LOGGER) private readonly log: Logger,
+    @inject(OPTIONS) private readonly options: { readonly isUsed: boolean },
+  ) {}
+
+  async run(ctx: Globbed): Promise<void> {
+    const { store } = this;
+    const pattern = argumentOf(ctx, store);
+    if (!this.options.isUsed)
+      throw new StartupError(
+        'config',
+        "This config's hosts do not watch for disabled tools, so nothing was disabled. Set `history: true`, or `store` to a SQLite file's path such as ./flowforge.db, and restart them.",
+      );
+    const row = await disable(store, pattern, ctx.user);
+    ctx.audit({ target: row.pattern });
+    ctx.tell(`Disabled ${quoted([row])}. ${FOLLOW}`);
+    await keepCopy(store, await disabledTables(store).read(selectDisabled), this.log);
+    // The change is made, so a plugin that cannot be imported must not fail the command.
+    const declared = await matchesOf(row, this.inventory).catch(() => undefined);
+    const isSure = declared && (declared.unsure.length === 0 || (row.kind === 'name' && declared.count > 0));
+    ctx.tell(describe((!isSure && (await awaitAnswer(row, store).catch(() => undefined))) || declared, row));
+  }
+}
+
+@Command({
+  name: 'enable',
+  description: 'Serve disabled tools again.',
+  args: GLOB,
+  example: "enable 'crm_delete_*'",
+})
+export class Enable {
+  constructor(
+    @inject(Store) private readonly store: Store,
+    @inject(LOGGER) private readonly log: Logger,
+  ) {}
+
+  async run(ctx: Globbed): Promise<number> {
+    const pattern = argumentOf(ctx, this.store);
+    const { lifted, left } = await enable(this.store, pattern);
+    if (lifted.length > 0) {
+      ctx.audit({ target: pattern.pattern });
+      ctx.tell(`Enabled ${quoted(lifted)}. ${FOLLOW}`);
+      await keepCopy(this.store, left, this.log);
+    } else ctx.tell(`${quoted([pattern])} was not disabled${left.length > 0 ? ' in those words' : ''}.`);
+    if (left.length > 0) ctx.tell(`Still disabled: ${quoted(left)}.`);
+    // Another glob may cover some of its tools, or their former names.
+    return lifted.length === 0 && left.some(({ kind }) => kind === 'glob') ? 1 : 0;
+  }
+}
+
+@Command({
+  name: 'disabled',
+  description: 'Show the names and globs that are disabled.',
+  flags: { '--json': 'print them as JSON' },
+})
+export class ListDisabled {
+  constructor(@inject(Store) private readonly store: Store) {}
+
+  async run({ input, print, tell }: CommandContext<{ json?: boolean }>): Promise<void> {
+    requireReachable(this.store);
+    const rows = (await disabledTables(this.store).read(selectDisabled)).map((row) => ({
+      glob: row.pattern,
+      by: row.disabled_by,
+      disabledAt: String(formatTime(row.disabled_at)),
+    }));
+    if (input.json) print(JSON.stringify(rows, null, 2));
+    else if (rows.length > 0) print(formatTable([['GLOB', 'BY', 'DISABLED'], ...rows.map(Object.values)]));
+    else tell('No tool is disabled.');
+  }
+}
+
+/** The default store will do, unlike for `block`. One in memory will not. */
+function requireReachable(store: Store): void {
+  if (store.location === undefined) requireSharedStore(store);
+}
+
+function argumentOf({ input }: Globbed, store: Store): Pattern {
+  requireReachable(store);
+  try {
+    return patternOf(input.glob);
+  } catch (error) {
+    throw usageError((error as Error).message);
+  }
+}
+
+function describe(matches: Matches | undefined, pattern: Pattern): string {
+  const check = 'To see what is withheld, run: flowforge-mcp list';
+  if (!matches) return `No running host has said what it matches. ${check}`;
+  const { count, names, hint, unsure } = matches;
+  const more = count > names.length ? `, and ${count - names.length} more` : '';
+  const found =
+    count > 0
+      ? `It matches ${count} tool${count === 1 ? '' : 's'}: ${names.join(', ')}${more}.`
+      : `Warning: ${quoted([pattern])} matches no ${unsure.length > 0 ? 'known ' : ''}tool.${hint} It stays disabled, for tools that come later.`;
+  const isWhole = unsure.length === 0 || (pattern.kind === 'name' && count > 0);
+  return isWhole ? found : `${found}\nNot all tools of ${unsure.join(', ')} are known here. ${check}`;
+}
