@@ -9,7 +9,13 @@ export {
   type CatalogTool,
   type NestedCallOptions,
 } from './authoring/catalog.js';
-export { formatTable, formatTime, requireSharedStore, usageError } from './authoring/commands.js';
+export {
+  formatTable,
+  formatTime,
+  parseDuration,
+  requireSharedStore,
+  usageError,
+} from './authoring/commands.js';
 export {
   type CallerTokens,
   Credentials,
@@ -151,6 +157,7 @@ export { isSecretName } from './secrets/recognize.js';
 export { Secrets } from './secrets/secrets.js';
 export { loadTokenPattern } from './secrets/tokens.js';
 export { WORD_START } from './secrets/word-start.js';
+export { Cipher } from './store/encryption.js';
 export { isRunning, newHolder } from './store/holder.js';
 export { KeyedQueue } from './time/keyed-queue.js';
 export { SingleFlight } from './time/single-flight.js';

@@ -19,6 +19,14 @@ export function usageError(message: string): StartupError {
   return new StartupError('config', message, { id: 'usage' });
 }
 
+const UNIT_SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
+
+/** `90d` or `12h` in milliseconds. `undefined` unless it is a whole number above 0 and one of s, m, h, d and w. */
+export function parseDuration(text: string): number | undefined {
+  const [, count, unit = ''] = /^(\d{1,6})([a-z])$/.exec(text) ?? [];
+  return Number(count) * (UNIT_SECONDS[unit] ?? 0) * 1000 || undefined;
+}
+
 /** In ISO 8601, to the second. */
 export function formatTime(epochMs: number | null): string | null {
   return epochMs === null ? null : new Date(epochMs).toISOString().replace(/\.\d+/, '');

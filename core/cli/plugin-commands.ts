@@ -14,7 +14,7 @@ import type { PluginCommand } from '../loader/commands.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { CommandContext } from '../model/commands.js';
 import { StoreError } from '../model/tables.js';
-import { shown, tell } from './terminal.js';
+import { escapeControls, shown, tell } from './terminal.js';
 
 /** A command that can be declared, with the way to its plugin. */
 interface Offer {
@@ -136,6 +136,12 @@ async function run(rivals: Offer[], input: CommandContext['input'], output: Writ
     return await host.run(plugin, command, {
       input,
       print: (text) => void output.write(shown(`${text}\n`, process.stdout)),
+      async stream(pieces) {
+        for await (const piece of pieces) {
+          const text = process.stdout.isTTY ? escapeControls(piece) : piece;
+          if (await new Promise((failed) => output.write(text, failed))) return;
+        }
+      },
       tell: (text) => tell(mask(text)),
     });
   } catch (error) {

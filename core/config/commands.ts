@@ -31,7 +31,12 @@ export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
   },
   // Without the policies, so that a mistake in one cannot stop the command.
   { use: 'flowforge-mcp/policy', words: ['approvals'], options: ({ approvals }) => ({ approvals }) },
-  { use: HISTORY, words: ['history', 'usage', 'plan'], options: historyOptions, needs: [HOSTS] },
+  {
+    use: HISTORY,
+    words: ['history', 'usage', 'plan'],
+    options: (config) => ({ ...historyOptions(config), isOn: Boolean(config.history || config.console) }),
+    needs: [HOSTS],
+  },
   { use: HOSTS, words: ['status', 'reload'], options: () => ({}), needsOnlyStore: true },
   {
     use: DISABLED,

@@ -23,6 +23,8 @@ export interface CommandContext<Input = Readonly<Record<string, string | string[
   audit(fields: AuditFields): void;
   /** Writes a line of the result to stdout. */
   print(text: string): void;
+  /** Writes pieces of a long result to stdout as they are, no faster than they are read. It ends early if the reader does. */
+  stream(pieces: AsyncIterable<string>): Promise<void>;
   /** Writes a message to stderr. */
   tell(text: string): void;
 }

@@ -1,25 +1,29 @@
 // The plugin behind the config key `history`: it records calls and running hosts, and has the commands that read them.
-import { Command, definePlugin, type Plugin } from 'flowforge-mcp';
-import { optionsSchema } from './options.js';
+import { definePlugin, onePerHost, type Plugin } from 'flowforge-mcp';
+import { CallHistory } from './calls/history.js';
+import { ShowHistory } from './calls/history-command.js';
+import { RecordLines, RecordPayloads } from './calls/hooks.js';
+import { Recorder } from './calls/recorder.js';
+import { ShowUsage } from './calls/usage-command.js';
+import { type Options, optionsSchema } from './options.js';
 
 export type * from './calls/types.js';
 export type * from './hosts/types.js';
-
-@Command({ name: 'history', description: 'Not built yet.' })
-class Unbuilt {
-  run(): number {
-    return 1;
-  }
-}
 
 const history: Plugin = definePlugin({
   name: 'history',
   options: optionsSchema,
   optionalDependsOn: ['flowforge-mcp/history/hosts'],
-  providers: [],
-  exports: [],
-  hooks: [],
-  commands: [Unbuilt],
+  providers: [
+    onePerHost(Recorder, (store, log) => new Recorder(store, log)),
+    CallHistory,
+    { token: 'history:calls', useFactory: (resolve) => resolve(CallHistory) },
+    { token: 'history:recorder', useFactory: (resolve) => resolve(Recorder) },
+  ],
+  exports: ['history:calls', 'history:recorder'],
+  hooks: [RecordLines, RecordPayloads],
+  unused: ({ payloads }: Options) => [payloads ? RecordLines : RecordPayloads],
+  commands: [ShowHistory, ShowUsage],
 });
 
 export default history;

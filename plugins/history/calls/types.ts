@@ -20,6 +20,7 @@ export interface CallRecord {
 /** All that is given must match. */
 export interface CallFilter {
   readonly since?: number;
+  /** Inclusive, as `since` is. */
   readonly until?: number;
   /** A line's `caller`, or its `callerName`. */
   readonly caller?: string;
@@ -41,6 +42,17 @@ export interface CallPage {
   readonly rows: readonly CallRow[];
   /** Gives the next page, if there may be one. */
   readonly next?: string;
+  /** Marks what had been written when the first page was read. The pages have nothing later, and `newer` has it all. */
+  readonly head: string;
+}
+
+export interface NewCalls {
+  /** Newest first. One that was written late may be older than rows that were given before. */
+  readonly rows: readonly CallRow[];
+  /** For the next time. */
+  readonly head: string;
+  /** Whether asking again at once may give more. */
+  readonly hasMore: boolean;
 }
 
 export interface Totals {
@@ -80,7 +92,7 @@ export interface Timeline {
   readonly gaps: readonly Gap[];
 }
 
-/** Exported to other plugins under the token `history:calls`. */
+/** Exported to other plugins under the token `history:calls`. A bad glob or cursor is a `ToolError`. */
 export interface CallQueries {
   /** Whether arguments and results are being kept. */
   readonly keepsPayloads: boolean;
@@ -88,6 +100,9 @@ export interface CallQueries {
     filter: CallFilter,
     options?: { readonly limit?: number; readonly cursor?: string },
   ): Promise<CallPage>;
+  /** The matches that were written after `head`, each exactly once, whichever process wrote them. */
+  newer(filter: CallFilter, head: string, options?: { readonly limit?: number }): Promise<NewCalls>;
+  /** Only this and `scan` give a row its `arguments`. */
   get(id: string): Promise<CallRecord | undefined>;
   /** Every match with its details, newest first, read in batches. */
   scan(filter: CallFilter): AsyncIterable<CallRecord>;
@@ -95,6 +110,8 @@ export interface CallQueries {
   usage(range?: { readonly since?: number }): Promise<Usage>;
   /** From `since` until now, in at most about 100 steps. */
   timeline(range: { readonly since: number }): Promise<Timeline>;
+  /** The latest gaps, oldest first. */
+  gaps(range?: { readonly since?: number }): Promise<Gap[]>;
   /** Every match as CSV, without arguments or results. */
   csv(filter: CallFilter): AsyncIterable<string>;
 }

@@ -7,6 +7,7 @@ import {
   formatTime,
   inject,
   OPTIONS,
+  parseDuration,
   personOf,
   requireSharedStore,
   revise,
@@ -32,7 +33,6 @@ import {
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}._@:/-]{0,99}$/u;
 // RFC 6749, section 3.3.
 const SCOPE = /^[\x21\x23-\x5b\x5d-\x7e]+$/;
-const UNIT_SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 
 export interface KeyRequest {
   readonly name: string;
@@ -158,9 +158,8 @@ function scopesIn(words: readonly string[]): string[] {
 
 function expiryIn(duration: string | undefined): number | null {
   if (duration === undefined) return null;
-  const [, count, unit = ''] = /^(\d{1,6})([a-z])$/.exec(duration) ?? [];
-  const seconds = Number(count) * (UNIT_SECONDS[unit] ?? 0);
-  if (seconds > 0) return (Math.ceil(Date.now() / 1000) + seconds) * 1000;
+  const ms = parseDuration(duration);
+  if (ms) return Math.ceil(Date.now() / 1000) * 1000 + ms;
   throw usageError('--expires takes a whole number above 0 and a unit (s, m, h, d or w), such as 90d.');
 }
 

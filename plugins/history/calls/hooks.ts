@@ -1,0 +1,45 @@
+// Hands each audit line to the recorder.
+import { type AuditDetails, type AuditLine, Hook, inject, OPTIONS, Service, Setup } from 'flowforge-mcp';
+import type { Options } from '../options.js';
+import type { Retention } from './prune.js';
+import { Recorder } from './recorder.js';
+
+/** Keeps the host's recorder open for as long as this config is in force. */
+@Service()
+class Recording {
+  private readonly retention: Retention;
+
+  constructor(
+    @inject(Recorder) readonly recorder: Recorder,
+    @inject(OPTIONS) { days, maxBytes }: Options,
+    @inject(Setup) private readonly setup: Setup,
+  ) {
+    this.retention = { days, maxBytes };
+  }
+
+  init(): void {
+    this.recorder.open(this.retention, this.setup.isServing);
+  }
+
+  dispose(): Promise<void> {
+    return this.recorder.close(this.retention);
+  }
+}
+
+@Hook('audit')
+export class RecordLines {
+  constructor(@inject(Recording) private readonly recording: Recording) {}
+
+  run(line: AuditLine, details: AuditDetails): void {
+    this.recording.recorder.add(line, { ...details, arguments: undefined, result: undefined });
+  }
+}
+
+@Hook('audit', { payloads: true })
+export class RecordPayloads {
+  constructor(@inject(Recording) private readonly recording: Recording) {}
+
+  run(line: AuditLine, details: AuditDetails): void {
+    this.recording.recorder.add(line, details);
+  }
+}

@@ -1,0 +1,108 @@
+// Sums the calls by tool and by caller: from `totals`, and from the lines of a block that `since` cuts through.
+import { type CallerLabel, type Label, type NameLabel, readLabels } from './labels.js';
+import { BLOCK_LINES, type CallDb, COUNTS, type Sql, type Sums } from './schema.js';
+import { chunks, isIn, tuples } from './sql.js';
+import type { Totals, Usage } from './types.js';
+
+/** About how many rows one statement sums. */
+const ROWS_AT_ONCE = 32_768;
+
+type SumRow = [label: number, calls: number, failures: number, micros: number, chars: number, last: number];
+
+export async function usageSince(db: CallDb, sql: Sql, since: number): Promise<Usage> {
+  const names = await readLabels<NameLabel>(db, sql, ['name']);
+  const callers = await readLabels<CallerLabel>(db, sql, ['caller']);
+  const tools = names.filter(([, , , [type]]) => type === 'tool');
+  const ids = [...tools, ...callers].map(([id]) => id).sort((a, b) => a - b);
+  const sums = await sumsSince(db, sql, since, ids);
+  return {
+    tools: merged(tools, sums, ([, tool]) => tool).map(([[, tool, plugin], totals]) => ({
+      tool: tool as string,
+      ...(plugin !== null && { plugin }),
+      ...totals,
+    })),
+    callers: merged(callers, sums, ([caller, issuer]) => JSON.stringify([caller, issuer])).map(
+      ([[caller, , callerName], totals]) => ({
+        caller,
+        ...(callerName !== null && { callerName }),
+        ...totals,
+      }),
+    ),
+  };
+}
+
+async function sumsSince(db: CallDb, sql: Sql, since: number, ids: number[]): Promise<Map<number, Sums>> {
+  const sums = new Map<number, Sums>();
+  const add = async (grouped: { as(alias: 'it'): never }) => {
+    const rows = await tuples<SumRow>(sql, db.selectFrom(grouped.as('it')), 'label, a, b, c, d, e');
+    for (const [label, calls, failures, micros, chars, last] of rows)
+      sums.set(label, plus(sums.get(label), { calls, failures, micros, chars, last }));
+  };
+  const selected = (...expressions: string[]) =>
+    expressions.map((text, at) => sql.raw(text).as(at === 0 ? 'label' : 'abcde'.charAt(at - 1)));
+
+  const blocks = await db
+    .selectFrom('blocks')
+    .select(['block', 'first'])
+    .where('last', '>=', since)
+    .execute();
+  const whole = blocks.filter(({ first }) => first >= since).map(({ block }) => block);
+  if (whole.length > 0)
+    for (const some of chunks(ids, Math.ceil(ROWS_AT_ONCE / whole.length)))
+      await add(
+        db
+          .selectFrom('totals')
+          .select(selected('label', 'sum(calls)', 'sum(failures)', 'sum(micros)', 'sum(chars)', 'max(last)'))
+          .where('label', '>=', some[0] as number)
+          .where('label', '<=', some.at(-1) as number)
+          .where(isIn(sql, 'block + 0', whole))
+          .groupBy('label') as never,
+      );
+
+  const failures = `sum(case counts when ${COUNTS.failure} then 1 else 0 end)`;
+  for (const { block } of blocks.filter(({ first }) => first < since))
+    for (const column of ['name + 0', 'caller + 0'])
+      await add(
+        db
+          .selectFrom('lines')
+          .select(selected(column, 'count(*)', failures, 'sum(micros)', 'sum(chars)', 'max(time)'))
+          .where('seq', '>=', block * BLOCK_LINES)
+          .where('seq', '<', (block + 1) * BLOCK_LINES)
+          .where(sql<boolean>`time + 0 >= ${since}`)
+          .where('counts', '!=', COUNTS.not)
+          .groupBy(sql.raw(column)) as never,
+      );
+  return sums;
+}
+
+/** One row for the labels that share a key, as a caller's do whose name has changed. The most called come first. */
+function merged<Value extends unknown[]>(
+  labels: Label<Value>[],
+  sums: Map<number, Sums>,
+  keyOf: (value: Value) => unknown,
+): [Value, Totals][] {
+  const rows = new Map<unknown, [Value, Sums]>();
+  for (const [id, , , value] of labels.sort((a, b) => a[2] - b[2])) {
+    const own = sums.get(id);
+    if (!own) continue;
+    const [earlier, sum] = rows.get(keyOf(value)) ?? [];
+    rows.set(keyOf(value), [earlier && value.at(-1) === null ? earlier : value, plus(sum, own)]);
+  }
+  return [...rows.values()]
+    .sort(([, a], [, b]) => b.calls - a.calls || b.last - a.last)
+    .map(([value, { calls, failures, micros, chars, last }]) => [
+      value,
+      { calls, failures, durationMs: micros / 1000, resultChars: chars, lastUsed: last },
+    ]);
+}
+
+function plus(one: Sums | undefined, other: Sums): Sums {
+  if (!one) return other;
+  return {
+    calls: one.calls + other.calls,
+    failures: one.failures + other.failures,
+    micros: one.micros + other.micros,
+    chars: one.chars + other.chars,
+    last: Math.max(one.last, other.last),
+  };
+}
