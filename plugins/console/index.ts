@@ -1,5 +1,7 @@
 // The plugin behind the config key `console`: a web app at /console, and the JSON routes that it reads.
 import { Command, definePlugin, onePerHost, type Plugin } from 'flowforge-mcp';
+import { accessRoutes } from './api/access.js';
+import { approvalRoutes } from './api/approvals.js';
 import { ListChanges } from './api/changes.js';
 import { sessionRoutes } from './api/session.js';
 import { toolRoutes } from './api/tools.js';
@@ -25,7 +27,15 @@ const webConsole: Plugin = definePlugin({
     'flowforge-mcp/policy',
   ],
   providers: [Announcement, onePerHost(Trials, () => new Trials())],
-  routes: [...shellRoutes, ...sessionRoutes, ...toolRoutes, ...tryRoutes, ListChanges],
+  routes: [
+    ...shellRoutes,
+    ...sessionRoutes,
+    ...toolRoutes,
+    ...tryRoutes,
+    ListChanges,
+    ...approvalRoutes,
+    ...accessRoutes,
+  ],
   commands: [Unbuilt],
 });
 

@@ -34,17 +34,15 @@ export async function changeTotals(
       .insertInto('totals')
       .values(some)
       .onConflict((conflict) =>
-        conflict
-          .columns(['label', 'block'])
-          .doUpdateSet(
-            combined(sql, 'totals', {
-              calls: 'sum',
-              failures: 'sum',
-              micros: 'sum',
-              chars: 'sum',
-              last: 'max',
-            }),
-          ),
+        conflict.columns(['label', 'block']).doUpdateSet(
+          combined(sql, 'totals', {
+            calls: 'sum',
+            failures: 'sum',
+            micros: 'sum',
+            chars: 'sum',
+            last: 'max',
+          }),
+        ),
       )
       .execute();
     if (sign > 0) continue;

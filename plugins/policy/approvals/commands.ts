@@ -67,11 +67,17 @@ export class ShowApproval extends ApprovalsCommand {
   name: 'approvals approve',
   description: 'Let a call run once, when its caller makes it again.',
   args: ID,
+  flags: { '--reason <text>': 'why, for the audit trail' },
   example: 'approvals approve 3f9c2a7be01d44c8a6b5',
 })
 export class Approve extends ApprovalsCommand {
   async run(ctx: Input): Promise<void> {
-    const { id, expiresAt } = await this.approvals.approve({ operator: ctx.user }, ctx.input.id, ctx);
+    const { id, expiresAt } = await this.approvals.approve(
+      { operator: ctx.user },
+      ctx.input.id,
+      ctx,
+      ctx.input.reason,
+    );
     ctx.tell(`Approved ${id}. The same call can run once, until ${expiresAt}.`);
   }
 }

@@ -22,8 +22,8 @@ export class DecideRoute {
       /\/approvals\/([^/]+)\/(approve|reject)\/?$/.exec(new URL(request.url).pathname) ?? [];
     ctx.audit({ approval: id || undefined });
     return respond(ctx, async () => {
-      if (verb === 'approve') return this.approvals.approve(ctx, id, ctx);
-      if (verb === 'reject') return this.approvals.reject(ctx, id, ctx, await reasonIn(request));
+      if (verb === 'approve' || verb === 'reject')
+        return this.approvals[verb](ctx, id, ctx, await reasonIn(request));
       throw new ApprovalError(404, 'POST to /approvals/ID/approve or /approvals/ID/reject.');
     });
   }

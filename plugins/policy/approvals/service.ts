@@ -71,10 +71,11 @@ export class Approvals {
   }
 
   /** The pending requests that this approver may decide, oldest first. */
-  async list(approver: Approver): Promise<ApprovalRequest[]> {
+  async list(approver: Approver, limit = Infinity): Promise<ApprovalRequest[]> {
     nameOf(approver);
     const requests: ApprovalRequest[] = [];
     for (const row of await this.tables.read(selectPending)) {
+      if (requests.length >= limit) break;
       const details = scopesMet(approver, row).length > 0 && (await readDetails(this.store, row.id));
       if (details && !isOwn(approver, details)) requests.push(viewOf(row, details));
     }
@@ -96,9 +97,11 @@ export class Approvals {
     return viewOf(row, details);
   }
 
-  /** Counts for every scope in `by` that the approver holds. */
-  approve(approver: Approver, id: string, ctx: Audited): Promise<Decision> {
-    return this.decide(approver, id, ctx, (row) => {
+  /** Counts for every scope in `by` that the approver holds. `reason` is only for the audit trail. */
+  async approve(approver: Approver, id: string, ctx: Audited, reason = ''): Promise<Decision> {
+    const approvalReason = checkedReason(reason);
+    const audited = { audit: (fields: AuditFields) => ctx.audit({ ...fields, approvalReason }) };
+    return this.decide(approver, id, audited, (row) => {
       const met = scopesMet(approver, row);
       const needs = listIn(row.needs).filter((scope) => !met.includes(scope));
       const deciders = JSON.stringify([...listIn(row.deciders), nameOf(approver)]);
@@ -111,13 +114,12 @@ export class Approvals {
 
   /** The caller's model reads `reason`. */
   async reject(approver: Approver, id: string, ctx: Audited, reason = ''): Promise<Decision> {
-    if (reason.length > MAX_REASON)
-      throw new ApprovalError(400, `A reason has at most ${MAX_REASON} characters.`);
+    const checked = checkedReason(reason);
     const { pendingMs, rejectedMs } = this.options.approvals;
     return this.decide(approver, id, ctx, () => ({
       state: 'rejected',
       deciders: JSON.stringify([nameOf(approver)]),
-      reason: oneLine(reason.trim()) || null,
+      reason: checked ?? null,
       // Long enough for the caller to come back and read it. That cuts it to `rejectedMs`.
       expires_at: Date.now() + Math.max(pendingMs, rejectedMs),
     }));
@@ -151,6 +153,12 @@ export class Approvals {
       expiresAt: new Date(expires_at).toISOString(),
     };
   }
+}
+
+function checkedReason(reason: string): string | undefined {
+  if (reason.length > MAX_REASON)
+    throw new ApprovalError(400, `A reason has at most ${MAX_REASON} characters.`);
+  return oneLine(reason.trim()) || undefined;
 }
 
 /** As the audit trail's `caller`. Throws for someone who cannot be told apart from the caller. */

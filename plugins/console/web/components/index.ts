@@ -3,6 +3,7 @@ export * from './button.js';
 export * from './code.js';
 export * from './dialog.js';
 export * from './field.js';
+export * from './form-dialog.js';
 export * from './layout.js';
 export * from './states.js';
 export * from './table.js';
