@@ -112,7 +112,8 @@ export class ToolRows {
 
   private rowOf(tool: InventoryTool, findingCount: number, usage?: ReadonlyMap<string, ToolUsage>): ToolRow {
     const { name, plugin, state, tokens, description = '', annotations: hints } = tool;
-    const isDisabled = state === 'withheld' && this.switches.covering({ ...tool, listing: tool }).length > 0;
+    const globs = state === 'withheld' ? this.switches.covering({ ...tool, listing: tool }) : [];
+    const isDisabled = globs.length > 0;
     return {
       name,
       plugin,
@@ -133,6 +134,7 @@ export class ToolRows {
             : 'destructive',
       isMeta: tool.isMeta || undefined,
       findingCount: findingCount || undefined,
+      globs: isDisabled ? globs.map(({ glob }) => glob) : undefined,
       usage: usage?.get(name),
     };
   }

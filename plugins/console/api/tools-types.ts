@@ -32,6 +32,8 @@ export interface ToolRow {
   readonly isMeta?: true;
   /** How many findings `ToolDetail` has. Missing for none. */
   readonly findingCount?: number;
+  /** Those of `ToolList.disabled` that disable it. */
+  readonly globs?: readonly string[];
   /** Missing if it has no calls. */
   readonly usage?: ToolUsage;
 }
