@@ -27,11 +27,12 @@ export interface Evidence {
   readonly result?: JsonObject;
   /** Why it failed. Default: the texts of a `result` with `isError`. */
   readonly error?: string;
+  readonly isRepeat?: boolean;
   /** The request's own, as in `ctx.secrets`. */
   readonly secrets?: SecretMask;
 }
 
-const digests = new WeakMap<JsonObject, string>();
+const digests = new WeakMap<object, string>();
 const secretsOf = perCaller((caller) =>
   credentialsOf(caller).reduce((all, one) => all.add(one), new Secrets()),
 );
@@ -76,11 +77,32 @@ function outputSecrets(evidence: Evidence): SecretMask | 'too many' | undefined 
   return repeated === 'too many' ? repeated : bothMasks(credentials(evidence), repeated)?.forLog();
 }
 
-/** Changes whenever the entry's input schema does. */
-export function schemaDigestOf({ input: { advertised } }: Pick<Entry, 'input'>): string {
-  const known = digests.get(advertised) ?? digest(advertised).slice(0, 16);
-  digests.set(advertised, known);
+/** Changes whenever the entry's input schema does, as it is listed or as its plugin gave it, but for its wording. */
+export function schemaDigestOf(entry: Pick<Entry, 'input' | 'original'>): string {
+  let known = digests.get(entry);
+  if (known === undefined) {
+    known = digest(withoutWording([entry.input.advertised, entry.original.inputSchema])).slice(0, 16);
+    digests.set(entry, known);
+  }
   return known;
+}
+
+/** A parameter that is called `title` stays, as its schema is no text. So does all of a value in the schema. */
+function withoutWording(schema: unknown): unknown {
+  if (Array.isArray(schema)) return schema.map(withoutWording);
+  if (!isObject(schema)) return schema;
+  const isWording = ([key, value]: [string, unknown]) =>
+    key === 'examples'
+      ? Array.isArray(value)
+      : typeof value === 'string' && ['title', 'description'].includes(key);
+  return Object.fromEntries(
+    Object.entries(schema)
+      .filter((field) => !isWording(field))
+      .map(([key, value]) => [
+        key,
+        ['const', 'enum', 'default'].includes(key) ? value : withoutWording(value),
+      ]),
+  );
 }
 
 /** The characters of a result's texts and files, or of its structured content if that has more. */

@@ -45,11 +45,12 @@ export class AuditHooks {
 
   /** The queue holds no result, which may be large, but only what is kept of it. */
   add(line: AuditLine, evidence: Evidence = {}, error?: string): void {
-    const { caller, entry, sent, secrets, result } = evidence;
+    const { caller, entry, sent, secrets, result, isRepeat } = evidence;
     const details = Object.freeze({
       caller: caller && this.describe(caller),
       error,
       resultChars: result && charsOf(result),
+      isRepeat: isRepeat || undefined,
       schemaDigest: entry?.kind === 'tool' ? schemaDigestOf(entry) : undefined,
     });
     const payloads = this.wantsPayloads

@@ -109,7 +109,8 @@ export class Audit {
     for (const listener of this.listeners) listener(line, entry);
     request.parent?.onAudit?.({ requestId, outcome: line.outcome });
     if (!this.wantsDetails) return;
-    const { error = outcome instanceof Failure ? outcome.message : undefined } = facts;
+    const { error = outcome instanceof Failure ? (outcome.details.cause ?? outcome.message) : undefined } =
+      facts;
     this.tell(line, { ...facts, caller, error });
   }
 

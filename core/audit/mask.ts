@@ -13,8 +13,8 @@ const CUT = '…';
 /** How far past a cut a text is searched, so that no secret is cut in two and then missed. */
 const MARGIN = { pattern: 768, known: 16_384 };
 
-export const LINE: Bounds = { bytes: 4096, text: 256, key: 80, depth: 8, unpacksJson: true };
-export const PAYLOAD: Bounds = { bytes: 32_768, text: 32_768, key: 256, depth: 32, unpacksJson: false };
+export const LINE: Bounds = { bytes: 4096, text: 256, key: 80, depth: 8, isForReading: true };
+export const PAYLOAD: Bounds = { bytes: 32_768, text: 32_768, key: 256, depth: 32, isForReading: false };
 
 type Path = readonly (string | number)[];
 
@@ -28,6 +28,9 @@ export function keep(original: unknown, bounds: Bounds, root: Place, secrets?: S
   const altered: Kept['altered'][number][] = [];
   const sizes = new Sizes(bounds);
   const known = secrets?.isEmpty === false ? secrets : undefined;
+  // The items of a list mostly have the same keys.
+  const maskKey = memoized((key) => maskText(key, known, bounds.key));
+  const namesSecret = memoized((name) => isSecretName(name));
 
   /** Notes a change of this value, in place of those within it, which begin at `from`. */
   function note<T>(value: unknown, path: Path, copy: T, from = altered.length): T {
@@ -41,7 +44,10 @@ export function keep(original: unknown, bounds: Bounds, root: Place, secrets?: S
     if (path.length > 0 && place.isSecret(inner)) return note(value, path, MASK);
     if (typeof inner === 'string') {
       const text = maskText(inner, known, sizes.lengthWithin(inner, room));
-      return text === inner ? inner : note(value, path, text);
+      if (text === inner) return inner;
+      const isOnlyCut = text.endsWith(CUT) && inner.startsWith(text.slice(0, -1));
+      altered.push({ path, type: 'string', ...(isOnlyCut && { length: codePointsIn(inner) }) });
+      return text;
     }
     if (typeof inner === 'number' || inner instanceof ExactNumber) {
       const digits = String(inner);
@@ -53,7 +59,7 @@ export function keep(original: unknown, bounds: Bounds, root: Place, secrets?: S
     if (path.length >= bounds.depth) return note(value, path, CUT);
     const from = altered.length;
     const copy = copyMembers(inner, path, place, room);
-    if (typeof value !== 'string' || bounds.unpacksJson) return copy;
+    if (typeof value !== 'string' || bounds.isForReading) return copy;
     // JSON in a text stays a text, and the very same one if nothing in it had to change.
     const isSame = altered.length === from && sizes.lengthWithin(value, room) >= value.length;
     return isSame ? value : note(value, path, stringifyJson(copy), from);
@@ -61,29 +67,27 @@ export function keep(original: unknown, bounds: Bounds, root: Place, secrets?: S
 
   function copyMembers(holder: object, path: Path, place: Place, room: number): unknown {
     const from = altered.length;
-    const { members, isWhole } = sizes.share(holder, room);
-    let hasSameKeys = isWhole;
+    const { members, count } = sizes.share(holder, room);
+    let hasSameKeys = true;
     const entries = members.map(({ key, value, room: share }): [string, unknown] => {
       const name = typeof key === 'string' ? maskKey(key) : key;
       hasSameKeys &&= name === key;
       const at = [...path, name];
-      if (typeof key === 'string' && isSecretName(String(nameOfField(holder, key))))
+      if (typeof key === 'string' && namesSecret(String(nameOfField(holder, key))))
         return [String(name), note(value, at, MASK)];
       const isCut = bounds.cutsFiles && typeof value === 'string' && isFile(holder, key);
       return [String(name), isCut ? note(value, at, CUT) : visit(value, at, place.enter(key), share)];
     });
-    if (!isWhole) entries.push([CUT, CUT]);
+    if (members.length < count) {
+      altered.push({ path, type: typeOf(holder), length: count });
+      if (bounds.isForReading) entries.push([CUT, CUT]);
+    }
     const copy = Array.isArray(holder) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
     // The list of changes is bounded too. Deeper values get less of it, so that they are the ones named as a whole.
     const listed = altered.slice(from).reduce((sum, one) => sum + one.path.join().length + 32, 0);
     return hasSameKeys && listed <= bounds.bytes / 2 / (path.length + 1)
       ? copy
       : note(holder, path, copy, from);
-  }
-
-  function maskKey(key: string): string {
-    // No token is this short, and most keys are.
-    return key.length < 16 && !known ? key : maskText(key, known, bounds.key);
   }
 
   return { value: visit(original, [], root, bounds.bytes), altered };
@@ -106,6 +110,17 @@ export function maskText(
     return clip(masked, length);
   // A copy, since a slice would keep all of a long text in memory.
   return structuredClone(clip(`${masked}${CUT}`, length));
+}
+
+function memoized<T>(read: (text: string) => T): (text: string) => T {
+  const known = new Map<string, T>();
+  return (text) => known.get(text) ?? (known.set(text, read(text)).get(text) as T);
+}
+
+function codePointsIn(text: string): number {
+  let count = text.length;
+  for (const _ of text.matchAll(/[\u{10000}-\u{10ffff}]/gu)) count--;
+  return count;
 }
 
 /** The Base64 of an image, a sound or a blob in an MCP result. */

@@ -8,8 +8,8 @@ export interface Bounds {
   readonly text: number;
   readonly key: number;
   readonly depth: number;
-  /** Whether JSON in a text is shown as the object or list that it is. */
-  readonly unpacksJson: boolean;
+  /** Whether JSON in a text is shown as an object or list, and one that lacks members ends in `…`. */
+  readonly isForReading: boolean;
   readonly cutsFiles?: boolean;
 }
 
@@ -32,12 +32,12 @@ export class Sizes {
 
   constructor(private readonly bounds: Bounds) {}
 
-  /** The members of an object or list that fit, in their order, each with its share of `room`. */
-  share(holder: object, room: number): { members: Member[]; isWhole: boolean } {
+  /** The members of an object or list that fit, in their order, each with its share of `room`; and how many it has. */
+  share(holder: object, room: number): { members: Member[]; count: number } {
     const isList = Array.isArray(holder);
     // Each item takes at least two bytes.
     const all = membersOf(isList && holder.length > room ? holder.slice(0, room) : holder);
-    if (room === Infinity) return { members: all, isWhole: true };
+    if (room === Infinity) return { members: all, count: all.length };
     const sized = all.map((member) => ({ member, size: this.ofMember(member, 0) }));
     const bySize = (a: { size: number }, b: { size: number }) => a.size - b.size;
     let spare = room;
@@ -54,7 +54,7 @@ export class Sizes {
     const kept = new Set(fitting.map(({ member }) => member));
     return {
       members: all.filter((member) => kept.has(member)),
-      isWhole: kept.size === (isList ? holder : all).length,
+      count: (isList ? holder : all).length,
     };
   }
 

@@ -76,8 +76,10 @@ export function identityEntries(
 }
 
 /** The built-in plugins that follow the audit trail. A built-in command loads these, and no other plugin's hooks. */
-export function builtInAuditors({ history, console }: HistoryKeys): PluginEntry[] {
-  return namedInFull(historyPlugins({ history: history || console }));
+export function builtInAuditors(config: Config): PluginEntry[] {
+  return namedInFull(
+    historyPlugins({ ...config, history: config.history || config.console, console: false }),
+  );
 }
 
 /** Named in full, so that no other plugin's name can take their place in the store. */

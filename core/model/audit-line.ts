@@ -53,8 +53,17 @@ export interface AuditLine {
 export interface Kept {
   /** JSON, with `ExactNumber`s. It has the original's shape, and is the same as the original but at `altered`. */
   readonly value: unknown;
-  /** The places that were hidden or cut, each as a path, with the original's JSON type there. None is within another. */
-  readonly altered: readonly { readonly path: readonly (string | number)[]; readonly type: string }[];
+  /** The places that were hidden or cut. */
+  readonly altered: readonly {
+    readonly path: readonly (string | number)[];
+    /** The original's JSON type there. */
+    readonly type: string;
+    /**
+     * Only where something was left out and nothing replaced: the original's code points, items or keys. The copy then
+     * has a text's start and `…`, a list's first items or some of an object's keys, whose own changes are listed too.
+     */
+    readonly length?: number;
+  }[];
 }
 
 /** What an `audit` hook gets besides the line. None of it is in the audit trail. */
@@ -82,7 +91,9 @@ export interface AuditDetails {
   readonly error?: string;
   /** The characters of the texts and files that the client got, or of the structured content if that has more. */
   readonly resultChars?: number;
-  /** Changes whenever the tool's input schema does. */
+  /** `true` if an earlier line began this call: it brings an answer, or it closes a task. */
+  readonly isRepeat?: boolean;
+  /** Changes whenever the tool's input schema does, but for its wording. */
   readonly schemaDigest?: string;
   /** As they were sent. Only for a hook with `payloads`. */
   readonly arguments?: Kept;

@@ -21,7 +21,12 @@ export const audit: Stage = async (run, next) => {
 /** What a run tells of its call besides the audit line. */
 export function evidenceOf(run: Run, outcome: Outcome): Evidence {
   const { entry, callSecrets: secrets } = run;
-  const known = { entry, secrets, sent: run.isCompletion ? undefined : run.sent };
+  const known = {
+    entry,
+    secrets,
+    isRepeat: run.earlier !== undefined,
+    sent: run.isCompletion ? undefined : run.sent,
+  };
   if (!run.host.audit.wantsDetails || outcome.type === 'task' || awaitsAnswer(outcome)) return known;
   if (outcome.type !== 'failure') return { ...known, result: (outcome as Answered).result };
   const { cause, isForModel } = outcome.details;

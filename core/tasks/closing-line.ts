@@ -25,6 +25,7 @@ export function writeClosingLine({ audit, current }: PipelineHost, task: EndedTa
   audit.record(request, task.outcome ?? 'internal_error', {
     entry: current.snapshotFor(sender).get('tool', task.tool),
     ...(audit.wantsDetails && evidenceOf(task)),
+    isRepeat: true,
     task: task.id,
     fields: task.audit,
     started: performance.now() - (task.updatedAt - task.createdAt),

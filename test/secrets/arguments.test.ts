@@ -133,6 +133,21 @@ test("the question of confirmDestructive hides a URL's password", async () => {
   expect(JSON.stringify(result.inputRequests)).toContain('postgres://app:(hidden)@db/shop');
 });
 
+test('a confirmation shows invisible characters, hides tokens, and keeps what stands beside a secret', async () => {
+  const plugins = [[tool('work', { input: { type: 'object', additionalProperties: true } })]];
+  const { url } = await startHttp({ plugins, tools: { confirmDestructive: true } });
+  const token = `ghp_${'aB3dE5gH7'.repeat(4)}`;
+  const args = { file: 'a\u202Etxt.sh', note: token, login: { user: 'root', password: VALUE }, 'x\ny': 1 };
+  const { result } = await new TaskClient(url).call('work', args);
+
+  expect(result.inputRequests.confirm_destructive.params.message.split('\n').slice(1)).toEqual([
+    'file: "a\\u202etxt.sh"',
+    'note: (hidden)',
+    'login: {"user":"root","password":"(hidden)"}',
+    'x\\ny: 1',
+  ]);
+});
+
 const login = { user: 'shop', phrase: VALUE };
 
 test.each([

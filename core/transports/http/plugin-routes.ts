@@ -113,7 +113,8 @@ export async function runRoute(runtime: Runtime, route: PluginRoute, asked: Rout
     answer instanceof Failure ? answer : answer.status < 400 ? 'ok' : (REFUSALS[answer.status] ?? 'error');
   if (route.method !== 'GET' || outcome !== 'ok' || line.fields) {
     const { fields } = line;
-    const error = outcome !== 'ok' && runtime.audit.wantsDetails ? await reasonIn(answer) : undefined;
+    const isRefusal = !(answer instanceof Failure) && outcome !== 'ok';
+    const error = isRefusal && runtime.audit.wantsDetails ? await reasonIn(answer) : undefined;
     const secrets = bothMasks(line.secrets, route.owner.unlogged);
     runtime.audit.record({ requestId, sender }, outcome, { route, started, fields, error, secrets });
   }

@@ -1,15 +1,13 @@
-// Reads why a plugin's route failed or refused a request, for the details of its audit line.
+// Reads why a plugin's route refused a request, for the details of its audit line.
 import { parsedOr } from '../../model/json.js';
-import { Failure } from '../../model/outcome.js';
 import { within } from '../../time/deadline.js';
 
 /** The answer waits for this, and its body may be a stream without an end. */
 const WAIT_MS = 100;
 const MAX_BYTES = 32_768;
 
-/** A failure's cause, or a response's status with the message in its JSON or plain text. Its body stays unread. */
-export async function reasonIn(answer: Response | Failure): Promise<string> {
-  if (answer instanceof Failure) return answer.details.cause ?? answer.message;
+/** A response's status with the message in its JSON or plain text. Its body stays unread. */
+export async function reasonIn(answer: Response): Promise<string> {
   const type = answer.headers.get('content-type') ?? '';
   const text = /^text\/plain|^application\/(?:[\w.-]+\+)?json/i.test(type) ? await headOf(answer) : '';
   const { error_description: description, message, detail, error } = Object(parsedOr(text));

@@ -4,6 +4,7 @@ import { context, propagation } from '@opentelemetry/api';
 import { type Guard, METADATA_PATH } from '../../auth/index.js';
 import type { Config } from '../../config/schema.js';
 import { VERSION } from '../../config/version.js';
+import { causesOf } from '../../diagnostics/location.js';
 import { type Caller, hasScopes } from '../../model/caller.js';
 import type { PluginRoute } from '../../model/hooks.js';
 import { isObject } from '../../model/json.js';
@@ -98,7 +99,10 @@ export class Router {
       answer = foreign ?? (await this.route(sender, hasCors));
     } catch (err) {
       this.runtime.log.error({ err }, 'a request failed');
-      answer = refuse(500, "Internal error. The server's log has the cause.", { code: -32_603 });
+      answer = refuse(500, "Internal error. The server's log has the cause.", {
+        code: -32_603,
+        cause: causesOf(err),
+      });
     }
     if (answer instanceof Failure) answer = { failure: answer };
     if ('failure' in answer) {
