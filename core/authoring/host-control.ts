@@ -67,6 +67,11 @@ export abstract class HostControl {
   abstract servedTools(): Promise<readonly ServedTool[]>;
   /** Reads the config again, as SIGHUP does. A failure is a result too, and so is a host that `serve` did not start. */
   abstract reload(): Promise<ReloadResult>;
+  /**
+   * Opens a port on 127.0.0.1 that serves only this plugin's public routes, until the host stops, and gives its origin.
+   * It is for a host on stdio. `auth` does not apply there, so the routes must check their users. Default: a free port.
+   */
+  abstract serveRoutes(plugin: string, port?: number): Promise<string>;
 }
 
 /** Injected to add to this plugin's `PluginStatus`. The host bounds and masks it. Report no caller's data. */

@@ -1,19 +1,13 @@
 // The `login` command.
-import { spawn } from 'node:child_process';
 import type { Writable } from 'node:stream';
 import { MOUNT, serverEntries } from '../config/shorthand.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { didYouMean } from '../diagnostics/suggest.js';
+import { openBrowser } from '../outbound/browser.js';
 import { Stores } from '../store/index.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
 import { tell } from './terminal.js';
-
-// None of these passes the address through a shell.
-const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
-  darwin: ['open'],
-  win32: ['rundll32', 'url.dll,FileProtocolHandler'],
-};
 
 /** Signs in to a mounted server in a browser, or out with `--forget`. A host that is running picks the tokens up by itself. */
 export async function login(
@@ -51,14 +45,4 @@ export async function login(
       : `Signed in to ${name}. The tokens are in ${user.location}`,
   );
   return 0;
-}
-
-function openBrowser(address: string): void {
-  const { BROWSER } = process.env;
-  const [command = 'xdg-open', ...args] = BROWSER ? [BROWSER] : (OPENERS[process.platform] ?? []);
-  spawn(command, [...args, address], { stdio: 'ignore', detached: true })
-    .on('error', () => {
-      // The address has been printed.
-    })
-    .unref();
 }

@@ -43,5 +43,5 @@ export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
     words: ['disable', 'enable', 'disabled'],
     options: (config) => ({ isUsed: canDisable(config) }),
   },
-  { use: CONSOLE, words: ['console'], options: () => ({}), needs: [HOSTS] },
+  { use: CONSOLE, words: ['console'], options: () => ({}), needs: [HISTORY, HOSTS, DISABLED] },
 ];

@@ -18,6 +18,8 @@ export class Control implements HostControl {
   reloader: { reload(): Promise<ReloadResult> } | undefined;
   lastReload: ReloadResult | undefined;
   failedReloads = 0;
+  /** Replaced by a host that has transports. */
+  serveRoutes: HostControl['serveRoutes'] = () => Promise.reject(new Error('No host is serving.'));
   /** Called once the plugins have started, or with nothing where none will serve. */
   attach!: (running: Running | undefined) => void;
   markServing!: () => void;

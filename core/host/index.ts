@@ -9,6 +9,7 @@ import type { Config, ConfigInput } from '../config/schema.js';
 import { needsStore } from '../config/store.js';
 import { createLog } from '../diagnostics/log.js';
 import type { HttpTransport } from '../transports/http/index.js';
+import type { LocalListener } from '../transports/http/local.js';
 import { serveOverStdio } from '../transports/stdio.js';
 import { Engine } from './engine.js';
 
@@ -85,13 +86,24 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
     log.info({ tools: engine.toolCount }, 'serving on stdio');
     return { url: 'stdio:' };
   };
+  const local = new Map<string, Promise<LocalListener>>();
+  engine.control.serveRoutes = async (plugin, port = 0) => {
+    const { listenLocally } = await import('../transports/http/local.js');
+    if (closing) throw new Error('The host is shutting down.');
+    const key = `${plugin} ${port}`;
+    const opening = local.get(key) ?? listenLocally(engine, config, plugin, port);
+    local.set(key, opening);
+    opening.catch(() => local.delete(key));
+    return (await opening).origin;
+  };
+  const closeLocal = () => [...local.values()].map(async (listener) => (await listener).close());
   const closeHttp = async () => {
     // A port that is still being opened would stay open for good.
     await listening?.catch(() => {});
     await (await http)?.close();
   };
   const close = () => {
-    closing ??= Promise.allSettled([stdio?.close(), closeHttp()]).then(() => engine.stop());
+    closing ??= Promise.allSettled([stdio?.close(), closeHttp(), ...closeLocal()]).then(() => engine.stop());
     return closing;
   };
   /** The `auth` that the running plugins were loaded for. They cannot serve what a refused reload adds to it. */

@@ -1,6 +1,7 @@
 // The HTTP and OAuth client, as plugins import it from `flowforge-mcp`.
 
 export { moveLogin } from './basic-auth.js';
+export { openBrowser } from './browser.js';
 export { type Download, DownloadBudget, isSafeToParse } from './budget.js';
 export { CookieJar } from './cookies.js';
 export { networkVariables } from './environment.js';

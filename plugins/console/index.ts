@@ -1,5 +1,5 @@
 // The plugin behind the config key `console`: a web app at /console, and the JSON routes that it reads.
-import { Command, definePlugin, onePerHost, type Plugin } from 'flowforge-mcp';
+import { definePlugin, onePerHost, type Plugin } from 'flowforge-mcp';
 import { accessRoutes } from './api/access.js';
 import { approvalRoutes } from './api/approvals.js';
 import { ListChanges } from './api/changes.js';
@@ -7,15 +7,10 @@ import { sessionRoutes } from './api/session.js';
 import { toolRoutes } from './api/tools.js';
 import { Trials } from './api/trials.js';
 import { tryRoutes } from './api/try.js';
+import { AddressHandler } from './command/address.js';
+import { OpenConsole } from './command/index.js';
 import { Announcement } from './session/announcement.js';
 import { shellRoutes } from './shell/routes.js';
-
-@Command({ name: 'console', description: 'Not built yet.' })
-class Unbuilt {
-  run(): number {
-    return 1;
-  }
-}
 
 const webConsole: Plugin = definePlugin({
   name: 'console',
@@ -26,7 +21,7 @@ const webConsole: Plugin = definePlugin({
     'flowforge-mcp/sign-in/blocks',
     'flowforge-mcp/policy',
   ],
-  providers: [Announcement, onePerHost(Trials, () => new Trials())],
+  providers: [Announcement, AddressHandler, onePerHost(Trials, () => new Trials())],
   routes: [
     ...shellRoutes,
     ...sessionRoutes,
@@ -36,7 +31,7 @@ const webConsole: Plugin = definePlugin({
     ...approvalRoutes,
     ...accessRoutes,
   ],
-  commands: [Unbuilt],
+  commands: [OpenConsole],
 });
 
 export default webConsole;

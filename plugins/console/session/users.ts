@@ -25,7 +25,8 @@ export class Users {
   async find(request: Request, outer: RouteContext): Promise<SignedIn | SignInWays> {
     const visitor = await this.signIn?.identify(request, outer).catch((error) => explain(error, outer));
     const who = visitor?.ctx.tokenInfo;
-    if (visitor && who) {
+    // A key that was pasted at /sign-in has a cookie too, which every port of the machine is sent.
+    if (visitor && who && (!visitor.canSignOut || this.signIn?.isSignedIn(visitor.ctx))) {
       const { ctx, csrf, canSignOut } = visitor;
       const name = who.email || who.preferred_username || who.name || who.sub || '';
       return canSignOut ? { ctx, name, signedInWith: 'cookie', csrf } : { ctx, name, signedInWith: 'key' };

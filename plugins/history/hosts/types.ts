@@ -35,6 +35,8 @@ export type HostAnswer =
 export interface HostQueries {
   /** Every host on the store, the oldest first. In a host, its own comes before them, even if the store is down. */
   running(): Promise<RunningHost[]>;
+  /** As `running`, for a command. If this config has no host, it waits for one that has yet to write its record. */
+  find(): Promise<RunningHost[]>;
   /** The tools that hosts last served, even if none is running now. `undefined` if no host has run. */
   servedTools(): Promise<readonly ServedTool[] | undefined>;
   /** Answers this host's requests of one kind, until `signal` aborts. */
