@@ -103,7 +103,7 @@ function documentedSite(changes: Record<string, string>): string {
 }
 
 /** What a distribution's nginx.conf would put around a site, writing only under the prefix. */
-function standalone(site: string): string {
+export function standalone(site: string): string {
   const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'];
   return `
     daemon off;

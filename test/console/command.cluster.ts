@@ -94,7 +94,10 @@ test('a running stdio host opens a port for its console alone, and only when ask
 
 test('an HTTP host gives its public address, with a fresh link only if it has no auth', async () => {
   const open = setUp({ console: true });
-  const auth = { type: 'api-key', keys: [{ name: 'lead', secret: 'the-secret-of-the-lead-key' }] };
+  const auth = {
+    type: 'api-key',
+    keys: [{ name: 'lead', secret: 'the-secret-of-the-lead-key', scopes: ['*'] }],
+  };
   const closed = setUp({ console: true, auth, http: { publicUrl: 'https://mcp.example.com/team' } });
   const [host] = await Promise.all([open.serveHttp(), closed.serveHttp()]);
   const [link, address] = await Promise.all([open.run('console'), closed.run('console')]);

@@ -31,6 +31,8 @@ const ROUTES = (webConsole.routes ?? []).map(
 const API = ROUTES.filter(({ path }) => path.startsWith('/console/api/'));
 /** These need no scope of the console's: an approver needs only the policy's. */
 const FOR_ANY_USER = /^\/console\/api\/(session|approvals)\b/;
+/** A reader may call the tools that their own scopes allow. */
+const FOR_READERS = /^\/console\/api\/try\b/;
 
 async function start(config: ConfigInput = {}) {
   const lines: AuditLine[] = [];
@@ -58,7 +60,10 @@ async function start(config: ConfigInput = {}) {
 
 describe('every route', () => {
   test('is the shell or below /console/api, and only a POST changes anything', () => {
-    expect(ROUTES.filter((one) => !API.includes(one)).map(({ path }) => path)).toEqual(['/console', '/console/*']);
+    expect(ROUTES.filter((one) => !API.includes(one)).map(({ path }) => path)).toEqual([
+      '/console',
+      '/console/*',
+    ]);
     expect(ROUTES.filter(({ method }) => method !== 'GET' && method !== 'POST')).toEqual([]);
   });
 
@@ -70,24 +75,32 @@ describe('every route', () => {
       expect(anonymous.status, name).toBe(401);
       expect(anonymous.headers.get('cache-control'), name).toBe('no-store');
       if (FOR_ANY_USER.test(one.path)) continue;
-      for (const who of ['nobody', 'blind', ...(one.method === 'POST' ? (['reader'] as const) : [])] as const)
+      const needsAdmin = one.method === 'POST' && !FOR_READERS.test(one.path);
+      for (const who of needsAdmin ? (['blind', 'reader'] as const) : (['nobody', 'blind'] as const))
         expect((await send(one, as(who))).status, `${name} as ${who}`).toBe(403);
     }
     await expect.poll(() => lines.length).toBeGreaterThanOrEqual(API.length);
     for (const { caller, outcome, missingScopes } of lines as (AuditLine & { missingScopes?: string[] })[]) {
       expect(outcome).toBe(caller === 'anonymous' ? 'unauthenticated' : 'forbidden');
-      if (caller !== 'anonymous') expect(missingScopes).toContain(caller === 'reader' ? 'console:admin' : 'console:read');
+      if (caller !== 'anonymous')
+        expect(missingScopes).toContain(caller === 'reader' ? 'console:admin' : 'console:read');
     }
   });
 
   test('refuses the anonymous without auth too, on a public address', async () => {
-    const { send } = await start({ auth: { type: 'none' }, http: { port: 0, publicUrl: 'https://mcp.example.com' } });
+    const { send } = await start({
+      auth: { type: 'none' },
+      http: { port: 0, publicUrl: 'https://mcp.example.com' },
+    });
     for (const one of API)
       for (const headers of [{}, as('admin')]) expect((await send(one, headers)).status, one.path).toBe(401);
   });
 
   test('refuses another origin, even a local port or one that http allows, and sends no CORS header', async () => {
-    const { send, origin, url } = await start({ auth: KEYS, http: { port: 0, allowedOrigins: ['https://app.example.com'] } });
+    const { send, origin, url } = await start({
+      auth: KEYS,
+      http: { port: 0, allowedOrigins: ['https://app.example.com'] },
+    });
     const otherPort = { origin: 'http://127.0.0.1:1' };
     for (const one of ROUTES) {
       const refused = [
@@ -97,7 +110,10 @@ describe('every route', () => {
         send({ ...one, method: 'OPTIONS' }, { ...otherPort, 'access-control-request-method': one.method }),
       ];
       const responses = await Promise.all([...refused, send(one, { origin })]);
-      expect(responses.map(({ status }) => status === 403), one.path).toEqual([true, true, true, true, false]);
+      expect(
+        responses.map(({ status }) => status === 403),
+        one.path,
+      ).toEqual([true, true, true, true, false]);
       expect(responses.flatMap(({ headers }) => [...headers.keys()]).join()).not.toContain('access-control');
     }
     const mcp = await post(url, initialize(), { ...as('admin'), ...otherPort });
@@ -126,14 +142,20 @@ test('the shell is public, holds no data, has a strict policy, and its files hav
         /^default-src 'none'; script-src 'self'; style-src 'self';.*frame-ancestors 'none'; require-trusted-types-for/,
       ),
     });
-    const files = [...html.matchAll(/(?:src|href)="(?!data:)(.*?)"/g)].map(([, file = '']) => new URL(file, origin + path).href);
+    const files = [...html.matchAll(/(?:src|href)="(?!data:)(.*?)"/g)].map(
+      ([, file = '']) => new URL(file, origin + path).href,
+    );
     expect(files).toEqual([`${origin}/console/app.css`, `${origin}/console/app.js`]);
   }
-  const [packed, plain] = [await get('/console/app.js'), await get('/console/app.js', { 'accept-encoding': 'gzip;q=0' })];
+  const [packed, plain] = [
+    await get('/console/app.js'),
+    await get('/console/app.js', { 'accept-encoding': 'gzip;q=0' }),
+  ];
   expect([packed, plain].map(({ headers }) => headers.get('content-encoding'))).toEqual(['gzip', null]);
   expect(await packed.text()).toBe(await plain.text());
   expect((await get('/console/app.js', { 'if-none-match': packed.headers.get('etag') })).status).toBe(304);
-  for (const path of ['/console/..%2findex.js', '/console/api/none']) expect((await get(path)).status).toBe(404);
+  for (const path of ['/console/..%2findex.js', '/console/api/none'])
+    expect((await get(path)).status).toBe(404);
 });
 
 test('a lost scope and a revoked key apply to the next request', async () => {
@@ -195,8 +217,13 @@ test("a cookie counts only from the identity provider, and a change needs the se
   const { name, csrf } = Object(await (await person.fetch(api)).json());
   expect(name).toBe('clerk@example.com');
   const change = async (headers: object) =>
-    (await person.fetch(`${api}/end`, { method: 'POST', body: '{}', headers: { ...JSON_TYPE, ...headers } })).status;
-  expect([await change({}), await change({ 'x-csrf-token': 'wrong' }), await change({ 'x-csrf-token': csrf })]).toEqual([403, 403, 200]);
+    (await person.fetch(`${api}/end`, { method: 'POST', body: '{}', headers: { ...JSON_TYPE, ...headers } }))
+      .status;
+  expect([
+    await change({}),
+    await change({ 'x-csrf-token': 'wrong' }),
+    await change({ 'x-csrf-token': csrf }),
+  ]).toEqual([403, 403, 200]);
 
   const account = await pasted.submit(await pasted.open(`${origin}/sign-in`), { key: keyOf('admin') });
   expect(account.text).toContain('Signed in as admin');
@@ -205,12 +232,23 @@ test("a cookie counts only from the identity provider, and a change needs the se
 
 describe('/', () => {
   const mine = (path: string) =>
-    definePlugin({ name: 'mine', routes: [route({ method: 'GET', path, public: true }, () => new Response('mine'))] });
-  const withPage = definePlugin({ name: 'page', dependsOn: ['flowforge-mcp/sign-in'] });
+    definePlugin({
+      name: 'mine',
+      routes: [route({ method: 'GET', path, public: true }, () => new Response('mine'))],
+    });
+  const withPage = definePlugin({
+    name: 'page',
+    dependsOn: ['flowforge-mcp/sign-in'],
+    routes: mine('/page').routes,
+  });
 
   test.each<[string, ConfigInput, string | null]>([
     ['the console', { auth: KEYS }, './console'],
-    ['the console at its public address', { http: { port: 0, publicUrl: 'https://example.com/a' } }, 'https://example.com/a/console'],
+    [
+      'the console at its public address',
+      { http: { port: 0, publicUrl: 'https://example.com/a' } },
+      'https://example.com/a/console',
+    ],
     ['/account without a console', { console: false, auth: KEYS, plugins: [withPage] }, './account'],
     ['nothing without either', { console: false }, null],
   ])('leads to %s', async (_, config, location) => {
