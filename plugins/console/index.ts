@@ -2,7 +2,9 @@
 import { definePlugin, onePerHost, type Plugin } from 'flowforge-mcp';
 import { accessRoutes } from './api/access.js';
 import { approvalRoutes } from './api/approvals.js';
+import { callRoutes } from './api/calls.js';
 import { ListChanges } from './api/changes.js';
+import { overviewRoutes } from './api/overview.js';
 import { sessionRoutes } from './api/session.js';
 import { toolRoutes } from './api/tools.js';
 import { Trials } from './api/trials.js';
@@ -25,6 +27,8 @@ const webConsole: Plugin = definePlugin({
   routes: [
     ...shellRoutes,
     ...sessionRoutes,
+    ...overviewRoutes,
+    ...callRoutes,
     ...toolRoutes,
     ...tryRoutes,
     ListChanges,

@@ -5,30 +5,16 @@ import { join } from 'node:path';
 import type { AxeResults } from 'axe-core';
 import type { BrowserContextOptions, Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
-import { AUDIENCE, SECRET, secretToken } from '../support/auth/issuer.js';
 import { browser } from '../support/chromium.js';
 import { modern } from '../support/clients.js';
 import { project, run, serveHttp } from '../support/process.js';
+import { ADMIN_KEY, AUTH, tokenFor } from './users.js';
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 const DESKTOP = { width: 1360, height: 900 };
 const PHONE = { width: 375, height: 740 };
 
-export const ADMIN_KEY = 'the-secret-of-the-admin-key';
-export const ALL_RIGHTS = ['console:read', 'console:payloads', 'console:admin'];
-/** The key `admin`, which may do everything, and the tokens that `tokenFor` makes. */
-export const AUTH = [
-  {
-    type: 'api-key',
-    managed: true,
-    keys: [{ name: 'admin', secret: ADMIN_KEY, scopes: ['*', ...ALL_RIGHTS] }],
-  },
-  { type: 'jwt', secret: SECRET, audience: AUDIENCE },
-] as const;
-
-export function tokenFor(scopes: readonly string[], claims: object = {}): Promise<string> {
-  return secretToken({ scope: scopes.join(' '), ...claims });
-}
+export * from './users.js';
 
 /** A blank page. The test fails if it throws, breaks the CSP or asks anything of another origin. */
 export async function newPage(

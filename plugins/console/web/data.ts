@@ -6,6 +6,8 @@ import { type QueryInput, searchOf } from './router.js';
 export interface Data<T> {
   /** The last answer. It stays when a later request fails. */
   readonly data?: T;
+  /** The path and query that `data` is for. With `keep`, they may be earlier ones. */
+  readonly url?: string;
   /** Why the last request failed. */
   readonly error?: Error;
   /** True until this path and query have an answer or an error. */
@@ -13,11 +15,13 @@ export interface Data<T> {
   refetch(): void;
 }
 
-export interface DataOptions {
+export interface DataOptions<T> {
   /** Asks again this long after each answer, while the tab is visible. */
   readonly everyMs?: number;
   /** Keeps the last query's data until the new one's arrives, so that the page does not blink. */
   readonly keep?: boolean;
+  /** A cheaper question for each poll to ask first. While it says no, `data` stays. */
+  hasChanged?(data: T): Promise<boolean>;
 }
 
 const mounted = new Set<() => void>();
@@ -28,8 +32,12 @@ export function refetchAll(): void {
 }
 
 /** `path` is as for `get`. Without one, nothing is loaded. */
-export function useData<T>(path: string | undefined, query?: QueryInput, options: DataOptions = {}): Data<T> {
-  const { everyMs, keep } = options;
+export function useData<T>(
+  path: string | undefined,
+  query?: QueryInput,
+  options: DataOptions<T> = {},
+): Data<T> {
+  const { everyMs, keep, hasChanged } = options;
   const url = path === undefined ? undefined : path + searchOf(query);
   const [last, setLast] = useState<{ url?: string; data?: T; error?: Error }>({});
   const refetch = useRef(() => {});
@@ -38,14 +46,20 @@ export function useData<T>(path: string | undefined, query?: QueryInput, options
     if (url === undefined) return;
     let timer: number | undefined;
     let [isLoading, isWanted, isStopped] = [false, false, false];
+    let latest: T | undefined;
 
-    const load = async () => {
+    const ask = async (isPoll: boolean) => {
+      if (!isPoll || !latest || !hasChanged || (await hasChanged(latest).catch(() => true)))
+        latest = await get<T>(url);
+      return latest;
+    };
+    const load = async (isPoll = false) => {
       clearTimeout(timer);
       // An answer that is on its way may be from before a change, so another request follows it.
       isWanted = isLoading;
       if (isLoading) return;
       isLoading = true;
-      const answer = await get<T>(url).then(
+      const answer = await ask(isPoll).then(
         (data) => ({ data }),
         (error: ApiError) => ({ error }),
       );
@@ -57,7 +71,7 @@ export function useData<T>(path: string | undefined, query?: QueryInput, options
       if (isWanted) void load();
       else if (everyMs && !isRefused) timer = setTimeout(poll, everyMs);
     };
-    const poll = () => everyMs && !document.hidden && load();
+    const poll = () => everyMs && !document.hidden && load(true);
 
     refetch.current = load;
     mounted.add(load);
@@ -75,6 +89,7 @@ export function useData<T>(path: string | undefined, query?: QueryInput, options
   const isCurrent = last.url === url;
   return {
     data: isCurrent || keep ? last.data : undefined,
+    url: last.url,
     error: isCurrent ? last.error : undefined,
     loading: url !== undefined && !isCurrent,
     refetch: () => refetch.current(),

@@ -4,6 +4,7 @@ const CLOCK = { hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle
 const DAY = { month: 'short', day: 'numeric' } as const;
 const clock = new Intl.DateTimeFormat('en', CLOCK);
 const dayAndClock = new Intl.DateTimeFormat('en', { ...DAY, ...CLOCK });
+const dayAndMinute = new Intl.DateTimeFormat('en', { ...DAY, ...CLOCK, second: undefined });
 const full = new Intl.DateTimeFormat('en', { year: 'numeric', ...DAY, ...CLOCK, timeZoneName: 'short' });
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 const short = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
@@ -14,6 +15,11 @@ const percent = new Intl.NumberFormat('en', { style: 'percent', maximumFractionD
 export function formatTime(time: number): string {
   const isToday = new Date(time).toDateString() === new Date().toDateString();
   return (isToday ? clock : dayAndClock).format(time);
+}
+
+/** `Mar 4, 14:03`. */
+export function formatMinute(time: number): string {
+  return dayAndMinute.format(time);
 }
 
 export function formatDateTime(time: number): string {

@@ -1,0 +1,64 @@
+// What of a recorded call leaves the server. Only `payloadsOf` gives arguments or a result.
+import { stringifyJson } from 'flowforge-mcp';
+import type {
+  CallList,
+  CallSummary,
+  KeptValue,
+  Payload,
+  Payloads,
+  RecordedCall,
+  RecordedLine,
+} from './calls-types.js';
+
+const SUMMARY = new Set<string>([
+  'id',
+  'time',
+  'requestId',
+  'parent',
+  'caller',
+  'callerName',
+  'profile',
+  'method',
+  'plugin',
+  'tool',
+  'prompt',
+  'resource',
+  'route',
+  'command',
+  'asked',
+  'outcome',
+  'durationMs',
+  'error',
+  'reason',
+  'resultChars',
+] satisfies (keyof CallSummary)[]);
+
+export function summaryOf(line: RecordedLine): CallSummary {
+  return Object.fromEntries(Object.entries(line).filter(([name]) => SUMMARY.has(name))) as CallSummary;
+}
+
+export function listOf({ rows, next, head }: CallList): CallList {
+  return { rows: rows.map(summaryOf), next, head };
+}
+
+/** What a summary leaves out, such as the fields that plugins add. */
+export function fieldsOf({ arguments: _, ...line }: RecordedLine): Record<string, string> {
+  const rest = Object.entries<unknown>(line).filter(
+    ([name, value]) => !SUMMARY.has(name) && value !== undefined,
+  );
+  return Object.fromEntries(rest.map(([name, value]) => [name, textOf(value)]));
+}
+
+function textOf(value: unknown): string {
+  if (Array.isArray(value)) return value.map(textOf).join(', ');
+  return typeof value === 'string' ? value : stringifyJson(value);
+}
+
+export function payloadsOf({ row, details }: RecordedCall): Payloads {
+  const audited = row.arguments === undefined ? undefined : { value: row.arguments, altered: [] };
+  return { arguments: payloadOf(details.arguments ?? audited), result: payloadOf(details.result) };
+}
+
+function payloadOf(kept: KeptValue | undefined): Payload | undefined {
+  return kept && { json: stringifyJson(kept.value, 2), isAltered: kept.altered.length > 0 };
+}

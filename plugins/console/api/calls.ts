@@ -1,0 +1,147 @@
+// The routes of the Calls page: a filtered page, its export, and one call with its arguments and result.
+import { type Class, inject, Route, type RouteContext } from 'flowforge-mcp';
+import { Api, ApiError } from './api.js';
+import { readFilter, readQuery } from './call-query.js';
+import { fieldsOf, listOf, payloadsOf, summaryOf } from './call-views.js';
+import type { CallDetail, CallHistory, CallLookup, Choices, RecordedCall } from './calls-types.js';
+
+const PAGE_ROWS = 50;
+const MAX_CHOICES = 200;
+
+@Route({ method: 'GET', path: '/console/api/calls', public: true })
+class ListCalls {
+  constructor(
+    @inject(Api) private readonly api: Api,
+    @inject('history:calls') private readonly history: CallHistory,
+  ) {}
+
+  run(request: Request, ctx: RouteContext): Promise<Response> {
+    return this.api.respond(request, ctx, 'read', async () => {
+      const { cursor } = readQuery(request);
+      return listOf(await this.history.page(readFilter(request), { limit: PAGE_ROWS, cursor }));
+    });
+  }
+}
+
+@Route({ method: 'GET', path: '/console/api/calls/newer', public: true })
+class CheckForNewer {
+  constructor(
+    @inject(Api) private readonly api: Api,
+    @inject('history:calls') private readonly history: CallHistory,
+  ) {}
+
+  /** What a live list polls, since a page with rare filters may search the whole history. */
+  run(request: Request, ctx: RouteContext): Promise<Response> {
+    return this.api.respond(request, ctx, 'read', async () => {
+      const { rows, hasMore } = await this.history.newer(readFilter(request), readQuery(request).head ?? '');
+      return { hasNewer: hasMore || rows.length > 0 };
+    });
+  }
+}
+
+@Route({ method: 'GET', path: '/console/api/calls/choices', public: true })
+class ListChoices {
+  constructor(
+    @inject(Api) private readonly api: Api,
+    @inject('history:calls') private readonly history: CallHistory,
+  ) {}
+
+  run(request: Request, ctx: RouteContext): Promise<Response> {
+    return this.api.respond(request, ctx, 'read', async (): Promise<Choices> => {
+      const { tools, callers } = await this.history.usage();
+      const busiest = (names: string[]) => [...new Set(names)].slice(0, MAX_CHOICES).sort();
+      return {
+        callers: busiest(callers.map(({ caller, callerName }) => callerName ?? caller)),
+        tools: busiest(tools.map(({ tool }) => tool)),
+        sources: busiest(tools.flatMap(({ plugin }) => plugin ?? [])),
+      };
+    });
+  }
+}
+
+@Route({ method: 'GET', path: '/console/api/calls/export', public: true })
+class ExportCalls {
+  constructor(
+    @inject(Api) private readonly api: Api,
+    @inject('history:calls') private readonly history: CallHistory,
+  ) {}
+
+  run(request: Request, ctx: RouteContext): Promise<Response> {
+    return this.api.respond(request, ctx, 'read', () => {
+      const csv = ReadableStream.from(this.history.csv(readFilter(request)));
+      ctx.audit({ action: 'export-calls', filter: new URL(request.url).search.slice(1) || undefined });
+      return new Response(csv.pipeThrough(new TextEncoderStream()), {
+        headers: {
+          'content-type': 'text/csv; charset=utf-8',
+          'content-disposition': 'attachment; filename="calls.csv"',
+        },
+      });
+    });
+  }
+}
+
+@Route({ method: 'GET', path: '/console/api/calls/one', public: true })
+class ShowCall {
+  constructor(
+    @inject(Api) private readonly api: Api,
+    @inject('history:calls') private readonly history: CallHistory,
+  ) {}
+
+  /** Takes a row's `id`, or a `requestId` for that request's latest line. */
+  run(request: Request, ctx: RouteContext): Promise<Response> {
+    return this.api.respond(request, ctx, 'read', async (): Promise<CallLookup> => {
+      const { requestId, id = (await this.latest(requestId))?.id } = readQuery(request);
+      const record = id === undefined ? undefined : await this.history.get(id);
+      return { found: record && (await this.detailOf(record)) };
+    });
+  }
+
+  private async latest(requestId: string | undefined) {
+    return requestId ? (await this.history.page({ requestId }, { limit: 1 })).rows[0] : undefined;
+  }
+
+  private async detailOf(record: RecordedCall): Promise<CallDetail> {
+    const { row } = record;
+    const [parent, inner, lines] = await Promise.all([
+      this.latest(row.parent),
+      this.history.page({ parent: row.requestId }, { limit: PAGE_ROWS }),
+      this.history.page({ requestId: row.requestId }, { limit: PAGE_ROWS }),
+    ]);
+    return {
+      call: summaryOf(row),
+      fields: fieldsOf(row),
+      parent: parent && summaryOf(parent),
+      inner: listOf(inner),
+      related: lines.rows.filter(({ id }) => id !== row.id).map(summaryOf),
+      hasPayloads: Object.values(payloadsOf(record)).some(Boolean),
+      keepsPayloads: this.history.keepsPayloads,
+    };
+  }
+}
+
+@Route({ method: 'GET', path: '/console/api/calls/payloads', public: true })
+class ShowPayloads {
+  constructor(
+    @inject(Api) private readonly api: Api,
+    @inject('history:calls') private readonly history: CallHistory,
+  ) {}
+
+  run(request: Request, ctx: RouteContext): Promise<Response> {
+    return this.api.respond(request, ctx, 'payloads', async () => {
+      const { id } = readQuery(request);
+      const record = id && (await this.history.get(id));
+      if (!record) throw new ApiError(404, 'The history has no such call. It may have expired.');
+      ctx.audit({ action: 'read-payloads', target: record.row.requestId });
+      return payloadsOf(record);
+    });
+  }
+}
+
+export const callRoutes: Class[] = [
+  ListCalls,
+  CheckForNewer,
+  ListChoices,
+  ExportCalls,
+  ShowCall,
+  ShowPayloads,
+];

@@ -1,0 +1,103 @@
+// The fields that filter the calls. Their values are in the URL.
+import type { VNode } from 'preact';
+import { useId } from 'preact/hooks';
+import { type Choices, RANGES } from '../../../api/calls-types.js';
+import { Select, TextField, visible } from '../../components/index.js';
+import { useData } from '../../data.js';
+import { type Query, type QueryInput, useQuery } from '../../router.js';
+import { OUTCOMES } from './outcome.js';
+
+const FILTERS = ['since', 'until', 'caller', 'tool', 'source', 'outcome', 'profile', 'parent', 'kind'];
+const TIMES = [
+  ['', 'Any time'],
+  ['1h', 'Last hour'],
+  ['24h', 'Last 24 hours'],
+  ['7d', 'Last 7 days'],
+  ['30d', 'Last 30 days'],
+  ['custom', 'Between…'],
+] as const;
+const OUTCOME_OPTIONS = [
+  ['', 'Any outcome'] as const,
+  ['failed', 'Failed'] as const,
+  ...[...OUTCOMES].map(([value, [label]]) => [value, label] as const),
+];
+
+export function filterOf(query: Query): Query {
+  return Object.fromEntries(Object.entries(query).filter(([name, value]) => value && FILTERS.includes(name)));
+}
+
+/** An ISO time as a `datetime-local` field has it, which is in the browser's zone. */
+function toLocal(iso = ''): string {
+  const date = new Date(iso);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 16) ?? '';
+}
+
+function fromLocal(local: string): string | undefined {
+  return new Date(local).toJSON() ?? undefined;
+}
+
+export function Filters(): VNode {
+  const [query, setQuery] = useQuery();
+  const { data: choices } = useData<Choices>('calls/choices');
+  const id = useId();
+  const { since = '', until, outcome = '' } = query;
+  const isCustom = Boolean(until) || (since !== '' && !Object.hasOwn(RANGES, since));
+  const filter = (changes: QueryInput, replace = false) =>
+    setQuery({ ...changes, cursor: undefined }, { replace });
+
+  // Back undoes a whole value, rather than each letter of it.
+  const typed = (name: string, label: string, placeholder: string, suggestions: readonly string[] = []) => (
+    <>
+      <TextField
+        label={label}
+        placeholder={placeholder}
+        list={suggestions.length ? id + name : undefined}
+        value={query[name] ?? ''}
+        onChange={(value) => filter({ [name]: value }, Boolean(query[name]))}
+      />
+      <datalist id={id + name}>
+        {suggestions
+          .filter((value) => value === visible(value))
+          .map((value) => (
+            <option key={value} value={value} />
+          ))}
+      </datalist>
+    </>
+  );
+  const moment = (name: 'since' | 'until', label: string) => (
+    <TextField
+      label={label}
+      type="datetime-local"
+      value={toLocal(query[name])}
+      onChange={(value) => filter({ [name]: fromLocal(value) }, true)}
+    />
+  );
+  const anHourAgo = () => new Date(Date.now() - RANGES['1h']).toJSON();
+
+  return (
+    <search class="toolbar" aria-label="Filters">
+      {typed('tool', 'Tool', 'Name, or shop_*', choices?.tools)}
+      {typed('caller', 'Caller', 'Anyone', choices?.callers)}
+      {typed('source', 'Source', 'Any source', choices?.sources)}
+      {typed('profile', 'Profile', 'Any profile')}
+      <Select
+        label="Outcome"
+        options={OUTCOME_OPTIONS}
+        value={outcome}
+        onChange={(value) => filter({ outcome: value })}
+      />
+      <Select
+        label="Time"
+        options={TIMES}
+        value={isCustom ? 'custom' : since}
+        onChange={(value) => filter({ since: value === 'custom' ? anHourAgo() : value, until: undefined })}
+      />
+      {isCustom && (
+        <div class="toolbar call-span">
+          {moment('since', 'From')}
+          {moment('until', 'To')}
+        </div>
+      )}
+    </search>
+  );
+}

@@ -1,0 +1,54 @@
+// A call's arguments and result, or why they are not shown.
+import type { VNode } from 'preact';
+import type { CallDetail, Payload, Payloads } from '../../../api/calls-types.js';
+import { Badge, CodeBlock, Loaded, Section } from '../../components/index.js';
+import { useData } from '../../data.js';
+import { useSession } from '../../session.js';
+
+const HOW_TO_KEEP = (
+  <>
+    To keep them for later calls, set <code>{'history: { payloads: true }'}</code>.
+  </>
+);
+
+function Value({ title, payload }: { title: string; payload: Payload }): VNode {
+  return (
+    <Section title={title} actions={payload.isAltered && <Badge>Partly hidden or cut</Badge>}>
+      <CodeBlock value={payload.json} label={title.toLowerCase()} />
+    </Section>
+  );
+}
+
+export function CallPayloads({
+  detail: { call, hasPayloads, keepsPayloads },
+}: {
+  detail: CallDetail;
+}): VNode {
+  const isShown = useSession().can.payloads && hasPayloads;
+  const state = useData<Payloads>(isShown ? 'calls/payloads' : undefined, { id: call.id });
+  if (!isShown)
+    return (
+      <Section title="Arguments and result">
+        <p class="muted call-note">
+          {hasPayloads ? (
+            <>
+              Seeing them needs the scope <code>console:payloads</code>.
+            </>
+          ) : (
+            <>They were not kept. {!keepsPayloads && HOW_TO_KEEP}</>
+          )}
+        </p>
+      </Section>
+    );
+  return (
+    <Loaded state={state}>
+      {({ arguments: args, result }) => (
+        <>
+          {args && <Value title="Arguments" payload={args} />}
+          {result && <Value title="Result" payload={result} />}
+          {!result && !keepsPayloads && <p class="muted call-note">Results are not kept. {HOW_TO_KEEP}</p>}
+        </>
+      )}
+    </Loaded>
+  );
+}

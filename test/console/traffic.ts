@@ -1,0 +1,50 @@
+// A small shop behind the console, for the tests of the Overview and Calls pages.
+import { type ConfigInput, definePlugin, ToolError, z } from 'flowforge-mcp';
+import { expect } from 'vitest';
+import { modern, startHttp } from '../support/clients.js';
+import { project } from '../support/process.js';
+import { tool } from '../support/test-host.js';
+import { ADMIN_KEY, AUTH } from './users.js';
+
+export const HOSTILE = '<img src="http://127.0.0.1:1/x" onerror="alert(1)">\u202Egnp.exe';
+
+const shop = definePlugin({
+  name: 'shop',
+  tools: [
+    tool('shop_find', {
+      input: z.object({ note: z.string().optional().describe('A note to keep with the search.') }),
+      run: () => 'the-private-result',
+    }),
+    tool('shop_refund', { run: () => Promise.reject(new ToolError(`The order is closed. ${HOSTILE}`)) }),
+    tool('shop_wipe'),
+  ],
+});
+
+/** A host in this process. */
+export async function startShop(config: ConfigInput = {}) {
+  const { url, close } = await startHttp({
+    console: true,
+    auth: AUTH,
+    store: `${project()}/state.db`,
+    plugins: [shop],
+    rules: { 'similar-tools': 'off' },
+    policies: [{ name: 'no-wipes', tools: ['shop_wipe'], action: 'deny' }],
+    ...config,
+  } as Parameters<typeof startHttp>[0]);
+  const bearer = (key: string) => ({ authorization: `Bearer ${key}` });
+  const api = (path: string, key = ADMIN_KEY) =>
+    fetch(new URL(`/console/api/${path}`, url), { headers: bearer(key) });
+  const rows = async (search = ''): Promise<Record<string, string>[]> =>
+    (await (await api(`calls?${search}`)).json()).rows;
+  return {
+    url,
+    close,
+    api,
+    rows,
+    call: (name: string, args: object = {}, key = ADMIN_KEY, path = '') =>
+      modern(url + path).ask('tools/call', { name, arguments: args }, bearer(key)),
+    /** Waits for the history, which is written in batches. */
+    recorded: (count: number, search?: string) =>
+      expect.poll(() => rows(search), { interval: 20, timeout: 20_000 }).toHaveLength(count),
+  };
+}
