@@ -56,8 +56,8 @@ export interface ServedTool {
 /** Injected to see and reload the running host. It is the same object through reloads. */
 export abstract class HostControl {
   abstract readonly configFile: string | undefined;
-  /** Resolves once the host serves clients. In `call`, another command or the test kit it never does. */
-  abstract readonly serving: Promise<void>;
+  /** Gives the transport once the host serves clients. In `call`, another command or the test kit it never settles. */
+  abstract readonly serving: Promise<HostStatus['transport']>;
   /**
    * Waits until the host has started, so do not await it in `init` or `health`. With `cached`, it runs no health check,
    * and a `state` may be five seconds old. A command that starts no host, such as `check`, has no `sources`.

@@ -23,8 +23,8 @@ export class Control implements HostControl {
   /** Called once the plugins have started, or with nothing where none will serve. */
   attach!: (running: Running | undefined) => void;
   markServing!: () => void;
-  readonly serving: Promise<void> = new Promise((resolve) => {
-    this.markServing = resolve;
+  readonly serving: HostControl['serving'] = new Promise((resolve) => {
+    this.markServing = () => resolve(this.config.transport);
   });
   readonly running: Promise<Running | undefined> = new Promise<Running | undefined>((resolve) => {
     this.attach = resolve;

@@ -32,6 +32,7 @@ export {
   revokeTokens,
   type Tokens,
 } from './oauth/tokens.js';
+export { Reachability } from './reachability.js';
 export { isSameServer, sendWithinOrigin } from './redirects.js';
 export { type HttpRequest, sendRequest } from './request.js';
 export type { HttpResponse } from './response.js';

@@ -1,14 +1,17 @@
 // undici's connection pools, one for each proxy and set of trusted certificates.
 import { readFileSync } from 'node:fs';
 import tls from 'node:tls';
-import { Agent, type Dispatcher, Pool, ProxyAgent } from 'undici';
+import { Agent, buildConnector, type Dispatcher, Pool, ProxyAgent } from 'undici';
 import { lookupPublic } from './address.js';
 import { basicLogin } from './basic-auth.js';
+import { toNetworkError } from './network-error.js';
+import { proxyFor } from './proxy.js';
 
 /** As long as undici waits for a direct connection. */
 const CONNECT_MS = 10_000;
 
 const dispatchers = new Map<string, Dispatcher>();
+const connectors = new Map<string, buildConnector.connector>();
 
 /** The pool of connections for URLs of this protocol, direct or tunnelled through a proxy. */
 export function dispatcherFor(protocol: string, tunnel?: URL, publicOnly = false): Dispatcher {
@@ -30,6 +33,24 @@ export function dispatcherFor(protocol: string, tunnel?: URL, publicOnly = false
     dispatchers.set(key, dispatcher);
   }
   return dispatcher;
+}
+
+/** Opens a connection and closes it again, or rejects with a `NetworkError`. `false` if a proxy is in the way. */
+export async function tryConnection(url: URL, timeout: number): Promise<boolean> {
+  if (proxyFor(url)) return false;
+  const { protocol, host, port } = url;
+  const key = `${protocol} ${timeout} ${process.env.SSL_CERT_FILE}`;
+  const connect =
+    connectors.get(key) ??
+    buildConnector({ ...trustIn(protocol === 'https:' ? process.env.SSL_CERT_FILE : undefined), timeout });
+  connectors.set(key, connect);
+  return new Promise((resolve, reject) =>
+    connect({ protocol, host, port, hostname: url.hostname.replace(/[[\]]/g, '') }, (error, socket) => {
+      socket?.destroySoon();
+      if (error) reject(toNetworkError(error, false));
+      else resolve(true);
+    }),
+  );
 }
 
 /** Node reads `NODE_EXTRA_CA_CERTS` by itself. This adds `bundle`, the file in `SSL_CERT_FILE`. */

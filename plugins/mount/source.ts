@@ -80,12 +80,10 @@ export class MountedServer implements Forwarder {
     this.connector = connector;
     const ownRoots = roots.hasOneClient && options.roots ? roots : undefined;
     if (options.perCaller || isPersonal(options, credentials))
-      this.callers = new CallerClients(
-        connector,
-        credentials,
-        ownRoots,
-        (connection) => this.personal?.fetcher.hooksFor(connection) ?? {},
-      );
+      this.callers = new CallerClients(connector, credentials, ownRoots, (connection) => ({
+        ...this.personal?.fetcher.hooksFor(connection),
+        down: () => this.checkUrl(),
+      }));
     this.shared = new UpstreamClient(
       connector,
       {
@@ -114,6 +112,7 @@ export class MountedServer implements Forwarder {
   health(): void {
     const { failure, isUp } = this.personal ?? this.shared;
     if (this.options.unusable) throw new Error(this.options.unusable);
+    if (this.shared.isSilent) throw new Error('it does not answer, not even a ping.');
     if (isUp || failure?.kind === 'stale') return;
     const stderr = failure ? failure.details.stderr : this.shared.tail();
     const tail = stderr ? `\nThe end of its stderr:\n${stderr.replace(/^/gm, '  | ')}` : '';
@@ -163,6 +162,11 @@ export class MountedServer implements Forwarder {
       lease?.release();
       if (call?.hasOpenQuestion) await call.finish();
     }
+  }
+
+  /** One caller's lost connection may be theirs alone, so a connection that is nobody's decides. */
+  private checkUrl(): void {
+    if (this.options.url) (this.personal ?? this.shared).check();
   }
 
   private async startPersonal(callers: CallerClients): Promise<void> {

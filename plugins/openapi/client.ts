@@ -5,6 +5,7 @@ import {
   type CallerTokens,
   type Context,
   NetworkError,
+  type Reachability,
   type Reply,
   ToolError,
 } from 'flowforge-mcp';
@@ -30,6 +31,7 @@ export class ApiClient {
     private readonly apiCredentials: ApiCredentials,
     private readonly tokens: TokenProvider | CallerTokens | undefined,
     private readonly limitsFor: (ctx: Context) => ResponseLimits,
+    private readonly reachability: Reachability,
   ) {}
 
   /** `scope` is what the document requires of this operation's OAuth token. */
@@ -54,7 +56,10 @@ export class ApiClient {
       // The response may echo the old cookie or the one that it has just set, so mask both.
       cookies?.addSecretsTo(secrets);
       sends++;
-      const received = await send(request, { ...credentials, headers, cookies }, ctx.signal);
+      const sending = send(request, { ...credentials, headers, cookies }, ctx.signal);
+      const received = await (origin === apiCredentials.origin
+        ? this.reachability.observe(sending, ({ response }) => response.status)
+        : sending);
       cookies?.addSecretsTo(secrets);
       return received;
     };

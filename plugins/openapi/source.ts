@@ -2,11 +2,13 @@ import {
   Catalog,
   Credentials,
   DownloadBudget,
+  HostControl,
   inject,
   LOGGER,
   type Logger,
   OPTIONS,
   Publisher,
+  type Reachability,
   Secrets,
   Service,
   Setup,
@@ -22,6 +24,8 @@ const MANY_TOOLS = 100;
 /** Publishes the operations of one API's document. */
 @Service()
 export class ApiSource {
+  private reachability?: Reachability;
+
   constructor(
     @inject(OPTIONS) private readonly options: Options,
     @inject(Setup) private readonly setup: Setup,
@@ -30,6 +34,7 @@ export class ApiSource {
     @inject(Secrets) private readonly secrets: Secrets,
     @inject(Credentials) private readonly personal: Credentials,
     @inject(Catalog) private readonly catalog: Catalog,
+    @inject(HostControl) private readonly control: HostControl,
   ) {}
 
   async init(): Promise<void> {
@@ -38,7 +43,16 @@ export class ApiSource {
     addSecretsOf(options, secrets);
     const budget = new DownloadBudget(setup.limits.downloadBytes);
     const document = await readDocument(options, setup, budget);
-    const { tools, withheld } = makeTools(document, options, setup, { secrets, budget, personal, catalog });
+    const { tools, withheld, reachability } = makeTools(document, options, setup, {
+      secrets,
+      budget,
+      personal,
+      catalog,
+    });
+    this.reachability = reachability;
+    // An address that only the document names is left alone until it has been called.
+    const atOnce = options.baseUrl !== undefined;
+    void this.control.serving.then((transport) => reachability.start(transport, { atOnce }));
     const { title, summary, description } = asObject(document.root.info);
     const about = [title, summary ?? description].flatMap((text) => asText(text) ?? []).join(': ');
     this.publisher.publish({ tools, withheld, description: about || undefined });
@@ -53,5 +67,13 @@ export class ApiSource {
           '--search or `search: true`.',
       );
     }
+  }
+
+  async health(): Promise<void> {
+    await this.reachability?.health();
+  }
+
+  dispose(): void {
+    this.reachability?.stop();
   }
 }

@@ -6,6 +6,7 @@ import {
   clipList,
   type DownloadBudget,
   defineTool,
+  Reachability,
   type Secrets,
   type Setup,
   type ToolDefinition,
@@ -38,7 +39,7 @@ export function makeTools(
   options: Options,
   setup: Setup,
   { secrets, budget, personal, catalog }: Services,
-): { tools: ToolDefinition[]; withheld: Withheld[] } {
+): { tools: ToolDefinition[]; withheld: Withheld[]; reachability: Reachability } {
   const baseUrl = baseUrlOf(document, options);
   const { operations, unreadable } = listOperations(document);
   const served = withTags(operations, options.tags).filter(({ name }) => setup.keeps(name));
@@ -49,8 +50,12 @@ export function makeTools(
       : oauth &&
         new TokenProvider(oauth, new URL(oauth.tokenUrl ?? defaultTokenUrl(document, baseUrl)), secrets);
   const credentials = new ApiCredentials(options, baseUrl, keyNames(document), secrets, setup, personal);
-  const client = new ApiClient(credentials, tokens, (ctx) =>
-    responseLimits(setup, catalog.hasMetaTool('read_result', ctx), budget, options.answerBytes),
+  const reachability = new Reachability(baseUrl);
+  const client = new ApiClient(
+    credentials,
+    tokens,
+    (ctx) => responseLimits(setup, catalog.hasMetaTool('read_result', ctx), budget, options.answerBytes),
+    reachability,
   );
   const settings: ConversionSettings = {
     document,
@@ -75,7 +80,7 @@ export function makeTools(
       withheld.push({ name, reason: error.message });
     }
   }
-  return { tools, withheld };
+  return { tools, withheld, reachability };
 }
 
 // A separate function, so that the `run` closure does not keep the document in memory.

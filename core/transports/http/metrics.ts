@@ -38,7 +38,10 @@ export function collectMetrics(
     metric('flowforge_mcp_plugin_up', 'Whether a plugin has started and is healthy.', ['plugin']),
   );
   const withheldTools = new Gauge(
-    metric('flowforge_mcp_withheld_tools', 'Tools that a plugin has, and that are not served.', ['plugin']),
+    metric('flowforge_mcp_withheld_tools', 'Tools that a plugin has, and that are not served.', [
+      'plugin',
+      'rule',
+    ]),
   );
   const reloadFailures = new Counter(metric('flowforge_mcp_reload_failures_total', 'Reloads that failed.'));
   const reloadOk = new Gauge(
@@ -64,7 +67,9 @@ export function collectMetrics(
     for (const one of [up, withheldTools, reloadFailures]) one.reset();
     for (const { name: plugin, state, withheld } of sources) {
       up.set({ plugin }, Number(state === 'up'));
-      withheldTools.set({ plugin }, withheld.filter(({ kind }) => kind === 'tool').length);
+      const tools = withheld.filter(({ kind }) => kind === 'tool');
+      if (tools.length === 0) withheldTools.set({ plugin }, 0);
+      for (const { rule } of tools) withheldTools.inc({ plugin, rule });
     }
     reloadFailures.inc(runtime.control.failedReloads);
     reloadOk.set(Number(lastReload?.ok ?? true));

@@ -3,11 +3,13 @@ import {
   type Context,
   Credentials,
   DownloadBudget,
+  HostControl,
   inject,
   LOGGER,
   type Logger,
   NetworkError,
   OPTIONS,
+  Reachability,
   Secrets,
   Service,
   Setup,
@@ -51,6 +53,7 @@ export class FlowForgeApi {
   readonly put: Send<'put'> = this.sender('put');
   readonly patch: Send<'patch'> = this.sender('patch');
   readonly delete: Send<'delete'> = this.sender('delete');
+  private readonly reachability: Reachability;
   private readonly budget: DownloadBudget;
   /** The configured key and token, unless they stand for each caller's own. */
   private readonly shared: readonly (string | undefined)[];
@@ -63,7 +66,10 @@ export class FlowForgeApi {
     @inject(Setup) private readonly setup: Setup,
     @inject(Secrets) secrets: Secrets,
     @inject(Credentials) private readonly personal: Credentials,
+    @inject(HostControl) control: HostControl,
   ) {
+    this.reachability = new Reachability(new URL(options.apiUrl));
+    void control.serving.then((transport) => this.reachability.start(transport));
     this.budget = new DownloadBudget(setup.limits.downloadBytes);
     this.shared = [options.apiKey, options.userToken].filter((value) => !personal.isPersonal(value));
     for (const known of [secrets, this.keys]) addSecrets(known, this.shared, MIN_KEY_LENGTH);
@@ -84,6 +90,14 @@ export class FlowForgeApi {
       );
     if (this.options.apiKey || this.hasKeyPerCaller) return;
     this.log.warn('No FlowForge API key is set, so most calls will be refused. Set FLOWFORGE_API_KEY.');
+  }
+
+  health(): Promise<void> {
+    return this.reachability.health();
+  }
+
+  dispose(): void {
+    this.reachability.stop();
   }
 
   private headerConflict(): string | undefined {
@@ -114,7 +128,7 @@ export class FlowForgeApi {
     };
 
     const deadline = AbortSignal.timeout(timeoutMs);
-    const answer = await (request.writes ? sendOnce : sendWithRetries)(url, {
+    const sending = (request.writes ? sendOnce : sendWithRetries)(url, {
       method: method.toUpperCase(),
       headers: {
         Accept: 'application/json',
@@ -125,11 +139,14 @@ export class FlowForgeApi {
       limit: Math.max(2 * this.setup.limits.resultBytes, MIN_ANSWER_BYTES),
       budget: this.budget,
       signal: AbortSignal.any([ctx.signal, deadline]),
-    }).catch((error: unknown) => {
-      ctx.signal.throwIfAborted();
-      if (deadline.aborted) throw timedOut(request, timeoutMs);
-      throw error instanceof NetworkError ? unreachable(request, error) : error;
     });
+    const answer = await this.reachability
+      .observe(sending, ({ status }) => status)
+      .catch((error: unknown) => {
+        ctx.signal.throwIfAborted();
+        if (deadline.aborted) throw timedOut(request, timeoutMs);
+        throw error instanceof NetworkError ? unreachable(request, error) : error;
+      });
 
     if (answer.status === 204 && request.writes) return undefined;
     const value = answer.status < 300 && parseAnswer(answer.text);

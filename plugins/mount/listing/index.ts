@@ -106,6 +106,10 @@ export class PersonalListings {
     await Promise.all([this.everyones.close(), this.people.close()]);
   }
 
+  check(): void {
+    this.everyones.renew();
+  }
+
   supports(capability: string): boolean {
     return this.served.itemOf(`capability ${capability}`) !== undefined;
   }

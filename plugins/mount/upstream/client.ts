@@ -7,6 +7,7 @@ import type { Connector } from './connector.js';
 import { SessionRoots } from './roots.js';
 import type { RequestOptions, RpcPeer } from './rpc-peer.js';
 import type { UpstreamSession } from './session.js';
+import { SilenceCheck } from './silence-check.js';
 import { Subscriptions } from './subscriptions.js';
 
 const FIRST_DELAY_MS = 500;
@@ -47,7 +48,7 @@ export class UpstreamClient {
   private delayMs = FIRST_DELAY_MS;
   private upSince = 0;
   private lastEarlyRetry = 0;
-  private isPinging = false;
+  private silence?: SilenceCheck;
   /** Whether the backoff has ended without an attempt, as nothing needed the connection. */
   private isDue = false;
 
@@ -64,6 +65,16 @@ export class UpstreamClient {
 
   get isUp(): boolean {
     return this.session !== undefined;
+  }
+
+  /** Whether it is connected, and does not even answer a ping. */
+  get isSilent(): boolean {
+    return this.silence?.isSilent ?? false;
+  }
+
+  /** Finds out whether a server at a URL is still there. */
+  check(): void {
+    if (this.isRemote) void this.silence?.ping();
   }
 
   /** Makes an attempt to connect, unless one is under way. It never rejects. */
@@ -171,7 +182,8 @@ export class UpstreamClient {
       output: this.hooks.output,
       roots: () => roots?.answer(),
       lost: (failure: NoAnswer) => session && !signal.aborted && this.handleLoss(failure),
-      suspectFailure: () => session && this.session === session && this.ping(session),
+      suspectFailure: () => session && this.session === session && this.check(),
+      unanswered: () => session && this.session === session && this.silence?.pingLater(),
     };
     session = await this.connector.connect(events, (peer) => {
       signal.throwIfAborted();
@@ -181,22 +193,13 @@ export class UpstreamClient {
     await this.hooks.prepare(session, signal);
     signal.throwIfAborted();
     this.session = session;
+    // A command that is silent may only be busy, and is left running.
+    this.silence = new SilenceCheck(session, signal, (failure) => this.isRemote && this.handleLoss(failure));
     this.failure = undefined;
     this.upSince = Date.now();
     this.subscriptions.attach(session);
     roots?.attach(session);
     this.hooks.up?.(session);
-  }
-
-  // One failed request does not prove that the server is down; a failed ping does. Even an error response counts as up.
-  private async ping(session: UpstreamSession): Promise<void> {
-    if (this.isPinging || session.peer.transport.kind === 'stdio') return;
-    this.isPinging = true;
-    await session.request(session.isModern ? 'server/discover' : 'ping').catch((error) => {
-      if (this.session === session && error instanceof NoAnswer && error.kind === 'broken')
-        this.handleLoss(error);
-    });
-    this.isPinging = false;
   }
 
   private handleLoss(cause: NoAnswer): void {
@@ -219,6 +222,7 @@ export class UpstreamClient {
 
   private dropSession(failure: NoAnswer): void {
     this.session = undefined;
+    this.silence = undefined;
     this.subscriptions.detach();
     this.sessionEnd.abort();
     this.retire(failure);

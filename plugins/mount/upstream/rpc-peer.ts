@@ -18,6 +18,8 @@ export interface PeerEvents {
   roots(): Promise<Json | undefined> | undefined;
   lost(failure: NoAnswer): void;
   suspectFailure(): void;
+  /** A request was given up on, by its time limit or its caller. */
+  unanswered?(): void;
   output?(text: string): void;
 }
 
@@ -52,6 +54,8 @@ export function rpcErrorOf({ code, message, data }: Json): RpcError {
 export class RpcPeer implements Receiver {
   private readonly pending = new Map<number, PendingRequest>();
   readonly callTracker = new CallTracker();
+  /** How many messages have come. */
+  received = 0;
   private lastId = 0;
   private ended?: NoAnswer;
   private onIdle?: () => void;
@@ -90,6 +94,7 @@ export class RpcPeer implements Receiver {
 
   receive(message: Json, origin?: number): void {
     const { id, method } = message;
+    this.received++;
     try {
       if (typeof method !== 'string') this.handleResponse(message);
       else if (id === undefined) this.handleNotification(method, fieldsOf(message.params), origin);
@@ -162,6 +167,7 @@ export class RpcPeer implements Receiver {
     void this.notify('notifications/cancelled', { requestId: id });
     this.transport.abandon?.(id);
     pending.reject(new NoAnswer('broken', reason));
+    this.events.unanswered?.();
   }
 
   private callFor(origin: number | undefined): ActiveCall | undefined {

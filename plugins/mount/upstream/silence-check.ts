@@ -1,0 +1,48 @@
+// Pings a mounted server after a request has failed. One failure does not prove that it is down; a failed ping does.
+import { NoAnswer } from '../no-answer.js';
+import type { UpstreamSession } from './session.js';
+
+/** Any message within this time makes a ping needless. */
+const PAUSE_MS = 2000;
+const SILENT_MS = 3000;
+
+/** For one session, which is over when `signal` aborts. */
+export class SilenceCheck {
+  /** The ping that has had no answer, with the count of messages that had come before it. */
+  private unanswered?: { readonly since: number; readonly received: number };
+  private isPinging = false;
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly session: UpstreamSession,
+    private readonly signal: AbortSignal,
+    private readonly onFailure: (failure: NoAnswer) => void,
+  ) {}
+
+  get isSilent(): boolean {
+    const { unanswered, session } = this;
+    return unanswered?.received === session.peer.received && Date.now() - unanswered.since > SILENT_MS;
+  }
+
+  pingLater(): void {
+    const { received } = this.session.peer;
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      if (this.session.peer.received === received) void this.ping();
+    }, PAUSE_MS).unref();
+  }
+
+  /** Even an error response counts as an answer. */
+  async ping(): Promise<void> {
+    const { session, signal } = this;
+    if (this.isPinging || signal.aborted) return;
+    this.isPinging = true;
+    if (!this.isSilent) this.unanswered = { since: Date.now(), received: session.peer.received };
+    const error = await session
+      .request(session.isModern ? 'server/discover' : 'ping')
+      .catch((thrown) => thrown);
+    this.isPinging = false;
+    if (!(error instanceof NoAnswer && error.kind === 'broken')) this.unanswered = undefined;
+    else if (!signal.aborted) this.onFailure(error);
+  }
+}
