@@ -56,9 +56,33 @@ function textOf(value: unknown): string {
 
 export function payloadsOf({ row, details }: RecordedCall): Payloads {
   const audited = row.arguments === undefined ? undefined : { value: row.arguments, altered: [] };
-  return { arguments: payloadOf(details.arguments ?? audited), result: payloadOf(details.result) };
+  return {
+    arguments: payloadOf(details.arguments ?? audited, scriptIn),
+    result: payloadOf(details.result, contentIn),
+  };
 }
 
-function payloadOf(kept: KeptValue | undefined): Payload | undefined {
-  return kept && { json: stringifyJson(kept.value, 2), isAltered: kept.altered.length > 0 };
+function payloadOf(
+  kept: KeptValue | undefined,
+  textIn: (value: unknown) => string | undefined,
+): Payload | undefined {
+  return (
+    kept && {
+      json: stringifyJson(kept.value, 2),
+      text: textIn(kept.value),
+      isAltered: kept.altered.length > 0,
+    }
+  );
+}
+
+/** The only argument, if it has several lines. */
+function scriptIn(args: unknown): string | undefined {
+  const [only, ...others] = Object.values(args ?? {});
+  return others.length === 0 && typeof only === 'string' && only.includes('\n') ? only : undefined;
+}
+
+function contentIn(result: unknown): string | undefined {
+  const { content } = Object(result);
+  const texts: unknown[] = Array.isArray(content) ? content.map((block) => block?.text) : [];
+  return texts.length > 0 && texts.every((text) => typeof text === 'string') ? texts.join('\n\n') : undefined;
 }

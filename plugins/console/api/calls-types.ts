@@ -141,6 +141,8 @@ export interface CallLookup {
 export interface Payload {
   /** As text, so that large numbers stay exact. */
   readonly json: string;
+  /** Easier to read, for a value that is only text: a script, or most results. */
+  readonly text?: string;
   /** Whether a part was hidden or cut. */
   readonly isAltered: boolean;
 }

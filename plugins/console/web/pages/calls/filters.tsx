@@ -76,7 +76,7 @@ export function Filters(): VNode {
 
   return (
     <search class="toolbar" aria-label="Filters">
-      {typed('tool', 'Tool', 'Name, or shop_*', choices?.tools)}
+      {typed('tool', 'Tool', 'Name or glob*', choices?.tools)}
       {typed('caller', 'Caller', 'Anyone', choices?.callers)}
       {typed('source', 'Source', 'Any source', choices?.sources)}
       {typed('profile', 'Profile', 'Any profile')}

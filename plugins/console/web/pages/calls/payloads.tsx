@@ -1,7 +1,8 @@
 // A call's arguments and result, or why they are not shown.
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import type { CallDetail, Payload, Payloads } from '../../../api/calls-types.js';
-import { Badge, CodeBlock, Loaded, Section } from '../../components/index.js';
+import { Badge, CodeBlock, Loaded, Section, Segmented } from '../../components/index.js';
 import { useData } from '../../data.js';
 import { useSession } from '../../session.js';
 
@@ -11,10 +12,26 @@ const HOW_TO_KEEP = (
   </>
 );
 
+const FORMS = [
+  ['text', 'Text'],
+  ['json', 'JSON'],
+] as const;
+
 function Value({ title, payload }: { title: string; payload: Payload }): VNode {
+  const [form, setForm] = useState<'text' | 'json'>('text');
   return (
-    <Section title={title} actions={payload.isAltered && <Badge>Partly hidden or cut</Badge>}>
-      <CodeBlock value={payload.json} label={title.toLowerCase()} />
+    <Section
+      title={title}
+      actions={
+        <div class="row">
+          {payload.isAltered && <Badge>Partly hidden or cut</Badge>}
+          {payload.text && (
+            <Segmented label={`${title} as`} options={FORMS} value={form} onChange={setForm} />
+          )}
+        </div>
+      }
+    >
+      <CodeBlock value={payload[form] || payload.json} label={title.toLowerCase()} />
     </Section>
   );
 }

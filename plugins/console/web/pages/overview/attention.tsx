@@ -69,8 +69,8 @@ export function Attention({ hosts, gaps }: { hosts: readonly RunningHost[]; gaps
             </LinkButton>
           }
         >
-          <Text value={source.reason} truncate />
-          <div class="muted">
+          <Text value={source.reason?.replace(/^it /, 'It ')} truncate />
+          <div class="muted attention-stderr">
             {source.stderr.slice(-STDERR_LINES).map((line, index) => (
               <Text key={index} value={line} mono truncate />
             ))}

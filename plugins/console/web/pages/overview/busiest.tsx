@@ -61,7 +61,7 @@ function Ranking({ title, header, rows }: { title: string; header: string; rows:
 
 export function Busiest({ usage: { tools, callers }, since }: { usage: Usage; since: Range }): VNode {
   return (
-    <div class="columns">
+    <div class="columns ranking">
       {tools.length > 0 && (
         <Ranking
           title="Top tools"

@@ -83,7 +83,7 @@ function optionsOf(
       },
       {
         ...axis,
-        size: 52,
+        size: isBars ? 40 : 56,
         space: 36,
         grid: { stroke: colourOf(box, 'border'), width: 1 },
         ...(isBars && { incrs: WHOLE_STEPS }),

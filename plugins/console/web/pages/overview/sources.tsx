@@ -66,9 +66,9 @@ function HostCard({ host, isAlone }: { host: RunningHost; isAlone: boolean }): V
     {
       header: 'Type',
       fit: true,
-      cell: ({ type }) => (
+      cell: ({ name, type }) => (
         <span class="muted source-name">
-          <Text value={type} truncate />
+          <Text value={type === name ? 'plugin' : type} truncate />
         </span>
       ),
     },
