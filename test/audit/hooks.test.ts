@@ -128,3 +128,9 @@ test("a built-in command loads none of the user's hooks, and outlasts a mistake 
   expect(stderr).toMatch(/miss the command's line.*days/s);
   expect(stderr).not.toContain('No database');
 });
+
+test("a built-in command's line is in the history", async () => {
+  const cli = cliWith({ plugins: [], history: true });
+  await cli('block', 'leaver@example.com');
+  expect((await cli('history', '--json')).stdout).toMatch(/"command": ?"block".*leaver@example.com/s);
+});
