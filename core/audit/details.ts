@@ -39,7 +39,7 @@ const secretsOf = perCaller((caller) =>
 
 /** Why it failed, cut short and masked. */
 export function errorIn(evidence: Evidence): string | undefined {
-  const { result, error = result?.isError === true ? textsOf(result) : undefined } = evidence;
+  const { entry, result, error = result?.isError === true ? messageIn(result, entry) : undefined } = evidence;
   if (error === undefined) return undefined;
   const secrets = outputSecrets(evidence);
   // In "token: expired", the word is the reason.
@@ -116,11 +116,13 @@ export function charsOf({ content, contents, messages, completion, structuredCon
   return structuredContent === undefined ? chars : Math.max(chars, stringifyJson(structuredContent).length);
 }
 
-function textsOf({ content, structuredContent }: JsonObject): string {
+function messageIn({ content, structuredContent }: JsonObject, entry: Entry | undefined): string {
   const texts = listOf(content).flatMap((block) =>
     isObject(block) && block.type === 'text' ? block.text : [],
   );
-  return texts.join('\n') || (stringifyJson(structuredContent) ?? 'The tool failed, and gave no reason.');
+  // A meta tool goes on to report its nested calls, with their arguments and results. They have lines of their own.
+  const message = entry?.isMeta ? String(texts[0] ?? '').split('\n', 1)[0] : texts.join('\n');
+  return message || (stringifyJson(structuredContent) ?? 'The tool failed, and gave no reason.');
 }
 
 /** The output schema is that of `structuredContent`, and of a text that repeats it as JSON. */

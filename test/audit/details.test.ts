@@ -74,6 +74,14 @@ describe('error', () => {
       expect((await find(fields)).error).toMatch(/^No account for [^@]+$/);
   });
 
+  test("of a script leaves out its calls' arguments and its log", async () => {
+    const { plugin, find } = recorder(false);
+    const host = await testHost({ plugins: [echo, plugin], code: true });
+    const code = 'console.log(await tools.echo({ salary: 9 })); throw new Error("No luck");';
+    expect((await host.call('run_code', { code })).text).toContain('salary');
+    expect((await find({ tool: 'run_code' })).error).toMatch(/^The script failed[^\n]*No luck$/);
+  });
+
   test('names a hook that failed', async () => {
     const { plugin, find } = recorder();
     const host = await testHost({
