@@ -1,5 +1,5 @@
 // The `console` command, beside real hosts.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer, get } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -29,6 +29,7 @@ function setUp(config: object) {
   const options = { cwd, env: { BROWSER: join(cwd, 'no-browser') } };
   return {
     cwd,
+    flags,
     starts: () => readFileSync(join(cwd, 'starts'), 'utf8').trim().split('\n').map(Number),
     start: (...args: string[]) => new Cli([...args, ...flags], options),
     run: (...args: string[]) => run([...args, ...flags], options),
@@ -122,6 +123,22 @@ test.each(['SIGINT', 'SIGKILL'] as const)(
     await vi.waitUntil(() => !starts().some(isRunning), 20_000);
   },
 );
+
+test('on a terminal it opens a browser with a link of its own, unless --no-open', async () => {
+  const { cwd, flags, serveHttp } = setUp({ console: true });
+  const BROWSER = join(cwd, 'browser');
+  writeFileSync(BROWSER, '#!/bin/sh\necho "$1" >> opened', { mode: 0o755 });
+  const terminal = { BROWSER, NODE_OPTIONS: '--import=data:text/javascript,process.stdout.isTTY=true' };
+  await serveHttp();
+  await Promise.all([
+    run(['console', ...flags], { cwd, env: { BROWSER } }),
+    run(['console', '--no-open', ...flags], { cwd, env: terminal }),
+  ]);
+  const { stdout } = await run(['console', ...flags], { cwd, env: terminal });
+  const opened = await vi.waitFor(() => readFileSync(join(cwd, 'opened'), 'utf8') || expect.fail(), 20_000);
+  expect(opened.trim().split('\n')).toHaveLength(1);
+  for (const link of [opened, stdout]) await sessionFor(link.trim());
+});
 
 test('a mistake is told, and starts nothing', async () => {
   const { cwd, run } = setUp({});

@@ -1,13 +1,18 @@
 // Who may use the console's routes, and from where.
-import { type ConfigInput, definePlugin } from 'flowforge-mcp';
+import { createHash } from 'node:crypto';
+import { type ConfigInput, definePlugin, Service, z } from 'flowforge-mcp';
 import webConsole from 'flowforge-mcp/console';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ownMetadata, type RouteOptions } from '../../core/authoring/metadata.js';
+import { parseConfig } from '../../core/config/parse.js';
 import type { AuditLine } from '../../core/index.js';
-import { skipMinutes, startProvider } from '../plugins/sign-in/site.js';
+import { Stores } from '../../core/store/index.js';
+import { skipMinutes, startProvider, storeFile } from '../plugins/sign-in/site.js';
+import { recordingLog } from '../support/auth/log.js';
 import { initialize, post, startReloadable } from '../support/clients.js';
 import { hook, route } from '../support/hooks.js';
 import { Browser } from '../support/sign-in/browser.js';
+import { tool } from '../support/test-host.js';
 import { LINK, sessionFor, sessionWith, trade } from './links.js';
 
 const SCOPES = {
@@ -120,6 +125,33 @@ describe('every route', () => {
     expect(mcp.headers.get('access-control-allow-origin')).toBe(otherPort.origin);
   });
 
+  test('that reads is open to a link, and gives no secret of the config', async () => {
+    const secret = 'the-secret-of-an-upstream';
+    @Service()
+    class Upstream {
+      health() {
+        throw new Error(`The key ${secret} was refused.`);
+      }
+    }
+    const crm = definePlugin({
+      name: 'crm',
+      providers: [Upstream],
+      options: z.object({ apiKey: z.string() }),
+      tools: [tool('find')],
+    });
+    const { send, link } = await start({ plugins: [{ use: crm, options: { apiKey: secret } }] });
+    const authorization = `Bearer ${await sessionFor(await link())}`;
+    const texts = [];
+    for (const one of API.filter(({ method }) => method === 'GET')) {
+      const response = await send(one, { authorization });
+      // Some need a query.
+      expect([200, 400, 404], one.path).toContain(response.status);
+      texts.push(await response.text());
+    }
+    expect(texts.join()).toContain('The key [redacted] was refused.');
+    expect(texts.join()).not.toContain(secret);
+  });
+
   test('takes only JSON', async () => {
     const { send } = await start({ auth: KEYS });
     for (const one of API.filter(({ method }) => method === 'POST'))
@@ -194,6 +226,17 @@ describe('a one-time link', () => {
     await vi.waitUntil(() => links[1]);
     await reload({ auth: KEYS });
     expect((await trade(links[1] ?? '')).status).toBe(401);
+  });
+
+  test('that is stored in version 1 still works', async () => {
+    const store = storeFile();
+    const stores = new Stores(parseConfig({ plugins: [], store }), recordingLog().log);
+    const hash = createHash('sha256').update('abc').digest('base64url');
+    await stores.of('flowforge-mcp/console').set(`link:${hash}`, { version: 1, user: 'operator' });
+    await stores.close();
+    const { origin } = await start({ store });
+    const session = await sessionFor(`${origin}/console#token=abc`);
+    expect(await (await sessionWith(origin, session)).json()).toMatchObject({ name: 'operator' });
   });
 
   test('expires after an hour, and its session after eight', async () => {

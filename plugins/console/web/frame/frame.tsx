@@ -54,6 +54,11 @@ export function Frame(): VNode {
       <Sidebar pages={pages} current={page} onSkip={focusPage} />
       <main ref={main} class="page" tabIndex={-1}>
         {page ? <Guarded key={page.path} page={page} /> : <Missing />}
+        {!session.can.read && (
+          <p class="muted small">
+            The other pages need the scope <code>console:read</code>, which you do not have.
+          </p>
+        )}
       </main>
       <Toasts />
     </div>
