@@ -58,8 +58,10 @@ export class Reload {
     if (json) ctx.print(toJson({ hosts: results }));
     else for (const answer of answers) ctx.print(answerText(answer));
     const skipped = running.length - wanted.length;
-    if (wanted.length > 0) ctx.audit({ hosts: wanted.length, failed });
-    else ctx.tell(`No running host of this config was found, so nothing was reloaded. ${HOW_TO_BE_FOUND}`);
+    // A command's audit line says `ok`, so there is none unless a host has reloaded.
+    if (failed < wanted.length) ctx.audit({ hosts: wanted.length, failed });
+    if (wanted.length === 0)
+      ctx.tell(`No running host of this config was found, so nothing was reloaded. ${HOW_TO_BE_FOUND}`);
     if (skipped > 0)
       ctx.tell(`Hosts of other config files on this store: ${skipped}. To reload them too, add --all.`);
     return wanted.length === 0 || failed > 0 ? 1 : 0;
