@@ -48,8 +48,9 @@ it.each([
   [{ anyOf: [{ $ref: '#' }, { $ref: '#' }] }, 'json', 'any'],
   [{ allOf: [{ $ref: '#' }, { $ref: '#' }] }, 'json', 'any'],
   [{ type: 7, properties: 'x', enum: {}, anyOf: 1 }, 'json', 'any'],
+  [object({ ...Array(1001).fill(true) }), 'json', 'object'],
   [true, 'json', 'any'],
-])('reads %j as a field of the kind %s', (schema, kind, type) => {
+])('reads schema %# as its kind of field', (schema, kind, type) => {
   const { shapes, shape } = read(schema);
   expect([shape.kind, typeOf(shapes, shape)]).toEqual([kind, type]);
 });
@@ -89,7 +90,7 @@ it('leaves in the JSON editor what is too large for the form', () => {
   expect(() => forForm(shape, new Raw('json', JSON.stringify(Array(400).fill(''))), '')).toThrow('too large');
 });
 
-it("gives defaults and limits as hints, without the bounds of every integer's", () => {
+it('gives defaults and limits as hints, but not the bounds that every integer has', () => {
   const { shape } = read({ type: 'integer', default: 0, minimum: 1, maximum: Number.MAX_SAFE_INTEGER });
   expect(hintsOf(shape)).toEqual(['default 0', '≥ 1']);
 });

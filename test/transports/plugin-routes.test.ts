@@ -2,7 +2,7 @@ import { request } from 'node:http';
 import { type ConfigInput, definePlugin, ToolError } from 'flowforge-mcp';
 import { describe, expect, it, vi } from 'vitest';
 import { startHttp, startReloadable } from '../support/clients.js';
-import { route } from '../support/hooks.js';
+import { composite, route } from '../support/hooks.js';
 import { gate, testHost, tool } from '../support/test-host.js';
 
 const key = (name: string, scopes: string[]) => ({
@@ -221,4 +221,37 @@ it('a test host serves it, as its caller', async () => {
   expect(await (await host.fetch('/ops', init)).json()).toMatchObject({ who: 'ann', body: 'hi' });
   expect((await (await host.as({ scopes: [] })).fetch('/ops', init)).status).toBe(403);
   expect((await host.fetch('/absent')).status).toBe(404);
+});
+
+it("answers its nested call's questions with elicit, also those from further down", async () => {
+  const run = vi.fn(() => 'Deleted.');
+  const calls = route({ method: 'POST', path: '/calls' }, async (_, ctx, catalog) => {
+    const seen: string[] = [];
+    const result = await catalog.call('tidy', {}, ctx, {
+      async elicit({ message }: { message: string }) {
+        seen.push(message);
+        return { action: 'accept', content: { confirm: true } };
+      },
+      onAudit: ({ outcome }: { outcome: string }) => seen.push(outcome),
+    });
+    return Response.json([...seen, result.content[0].text]);
+  });
+  const tidy = composite(
+    'tidy',
+    async (ctx, catalog) => (await catalog.call('delete', {}, ctx)).isError ?? 'Tidy.',
+    {
+      annotations: { destructiveHint: false },
+    },
+  );
+  const host = await testHost({
+    plugins: [definePlugin({ name: 'web', routes: [calls], tools: [tidy, tool('delete', { run })] })],
+    tools: { confirmDestructive: true },
+  });
+  expect(await (await host.fetch('/calls', { method: 'POST' })).json()).toEqual([
+    'input_required',
+    'Run delete? It may change or delete data.',
+    'ok',
+    'Tidy.',
+  ]);
+  expect(run).toHaveBeenCalledOnce();
 });

@@ -30,6 +30,8 @@ import { type View, ViewNotice } from './view-as.js';
 const MAX_DESCRIPTION = 20_000;
 const MAX_LISTING = 200_000;
 const MAX_FINDINGS = 100;
+/** A reason may name several rules, each as `[its-id]`. */
+const NEXT_RULE = /(?<=\.) (?=\[[a-z-]{1,40}\] )/g;
 
 export function ToolPage({ name, plugin, view }: { name: string; plugin?: string; view: View }): VNode {
   const state = useData<ToolDetail>('tools/detail', { name, plugin }, { everyMs: 5000 });
@@ -70,7 +72,7 @@ function Details({ tool }: { tool: ToolDetail }): VNode {
       {(state !== 'served' || disabledBy.length > 0) && (
         <Notice tone={tone} title={`${stateName}: no client gets this tool`}>
           <div class="stack tight">
-            {state !== 'disabled' && <Text value={reason} block />}
+            {state !== 'disabled' && <Text value={reason?.replace(NEXT_RULE, '\n')} block />}
             {disabledBy.length > 0 && <Globs globs={disabledBy} />}
           </div>
         </Notice>
@@ -87,9 +89,7 @@ function Details({ tool }: { tool: ToolDetail }): VNode {
           <ToolFacts tool={tool} />
           {findings.length > 0 && <Findings findings={findings} />}
         </Card>
-        <div class="tools-try">
-          {listing !== undefined && <TryCard key={listing} tool={tool} shapes={shapes} />}
-        </div>
+        <div class="tools-try">{listing !== undefined && <TryCard tool={tool} shapes={shapes} />}</div>
         {listing !== undefined && (
           <div class="stack">
             <Card title="Parameters">
@@ -126,7 +126,7 @@ function ToolFacts({ tool }: { tool: ToolDetail }): VNode {
           </a>,
         ],
         ['Renamed from', formerName && <Text value={formerName} mono />],
-        ['Effect', `${effectOf(tool)}, by its annotations`],
+        ['Effect', effectOf(tool)],
         ['Scopes', scopes.length > 0 ? <Text value={scopes.join(', ')} mono /> : 'None of its own'],
         ['Cost', `About ${plural(tokens, 'token')} in each list`],
         [

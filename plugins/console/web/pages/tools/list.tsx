@@ -51,7 +51,9 @@ export function List({ list, view, last }: { list: ToolList; view: View; last?: 
     () => selectTools(sorted, { q, source, state, glob, names }, !sort),
     [sorted, q, source, state, glob, names],
   );
-  const start = useMemo(() => shown.findIndex(({ name }) => name === last), []);
+  // Only for the rows that are there at first, or the focus would jump while the person types.
+  const first = useRef(shown);
+  const start = shown === first.current ? shown.findIndex(({ name }) => name === last) : -1;
   const isFiltered = Boolean(q || source || state || glob);
   const clear = (
     <Button small onClick={() => setQuery(NO_FILTERS)}>

@@ -28,12 +28,19 @@ function rowsOf(shapes: Shapes): Row[] {
     for (const { name, schema, isRequired } of shapes.propertiesOf(shape)) {
       if (rows.size > MAX_ROWS || steps-- < 0) return;
       const row = { path: `${path && `${path}.`}${cut(name, 100)}`, shape: shapes.of(schema), isRequired };
-      if (!rows.has(row.path)) rows.set(row.path, row);
+      rows.set(row.path, joined(rows.get(row.path), row));
       visit(row.shape, row.path, [...above, identity]);
     }
   };
   visit(shapes.of(shapes.root), '', []);
   return [...rows.values()];
+}
+
+/** Alternatives may share a field, each with its own constant. */
+function joined(earlier: Row | undefined, row: Row): Row {
+  if (!earlier) return row;
+  const choices = [...new Set([...earlier.shape.choices, ...row.shape.choices])].slice(0, MAX_CHOICES + 1);
+  return { ...earlier, shape: { ...earlier.shape, choices } };
 }
 
 function notesOn(shapes: Shapes, shape: Shape): string {
@@ -45,7 +52,12 @@ function notesOn(shapes: Shapes, shape: Shape): string {
 
 export function Parameters({ shapes }: { shapes: Shapes }): VNode {
   const rows = useMemo(() => rowsOf(shapes), [shapes]);
-  if (rows.length === 0) return <p class="muted">It names no parameters.</p>;
+  if (rows.length === 0)
+    return (
+      <p class="muted">
+        {shapes.of(shapes.root).kind === 'object' ? 'It has none.' : 'Only the listing can show them.'}
+      </p>
+    );
   return (
     <ul class="plain-list tools-parameters">
       {rows.slice(0, MAX_ROWS).map(({ path, shape, isRequired }) => (

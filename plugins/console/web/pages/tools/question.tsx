@@ -70,8 +70,9 @@ export function Question({ question, trial }: { question: TryQuestion; trial: Tr
 
 /** The content of a yes, if the form asks for no more than that. */
 function yesTo(shapes: Shapes): string | undefined {
-  const [first, second] = shapes.propertiesOf(shapes.of(shapes.root));
-  if (!first) return '{}';
+  const form = shapes.of(shapes.root);
+  const [first, second] = shapes.propertiesOf(form);
+  if (!first) return form.kind === 'object' ? '{}' : undefined;
   const { kind, keywords } = shapes.of(first.schema);
   const isPlain = first.name === 'confirm' && kind === 'boolean' && !keywords.has('description');
   return isPlain && !second ? '{"confirm":true}' : undefined;

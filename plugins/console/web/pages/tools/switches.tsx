@@ -64,7 +64,7 @@ export function Globs({
               <span class="muted">
                 by <Text value={by} />, <Time value={time} relative /> ·{' '}
               </span>
-              <a href={href('/tools', { glob })}>
+              <a class="nowrap" href={href('/tools', { glob })}>
                 {tools ? `Covers ${plural(count, 'tool')}` : 'See what it covers'}
               </a>
             </p>

@@ -42,6 +42,7 @@ export function TryCard({ tool, shapes }: { tool: ToolDetail; shapes: Shapes }):
       }
     >
       <SchemaForm
+        key={tool.listing}
         shapes={shapes}
         label="Arguments"
         verdict={verdict}

@@ -138,7 +138,14 @@ export function SchemaField(props: FieldProps): VNode {
         {actions.map(
           ([text, onClick]) =>
             onClick && (
-              <Button key={text} variant="ghost" small aria-describedby={`${id}-name`} onClick={onClick}>
+              <Button
+                key={text}
+                data-action={text}
+                variant="ghost"
+                small
+                aria-describedby={`${id}-name`}
+                onClick={onClick}
+              >
                 {text}
               </Button>
             ),

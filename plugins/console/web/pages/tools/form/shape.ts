@@ -6,6 +6,7 @@ import { isItems, isMembers, type Members, type Value } from './value.js';
 const MAX_STEPS = 100;
 const MAX_VARIANTS = 30;
 const MAX_CHOICES = 300;
+const MAX_PROPERTIES = 1000;
 
 export interface Shape {
   /** `json` stands for whatever a form cannot show. */
@@ -63,8 +64,8 @@ export class Shapes {
   /** The required ones come first. */
   propertiesOf(shape: Shape): readonly Property[] {
     const known = this.properties.get(shape);
-    if (known) return known;
-    const required = new Set(listOf(shape.keywords.get('required')));
+    if (known || shape.kind !== 'object') return known ?? [];
+    const required = new Set(listOf(shape.keywords.get('required')).slice(0, MAX_PROPERTIES));
     const all = [...membersOf(shape.keywords.get('properties'))]
       .map(([name, schema]) => ({ name, schema, isRequired: required.has(name) }))
       .sort((a, b) => Number(b.isRequired) - Number(a.isRequired));
@@ -182,17 +183,18 @@ function typesIn(keywords: Members): Shape[] {
     if (name === 'string') return plain('text', name, keywords);
     if (name === 'number' || name === 'integer') return plain('number', name, keywords);
     if (name === 'boolean') return plain(name, name, keywords);
-    if (name === 'object') return plain(isRecord(keywords) ? 'json' : name, name, keywords);
+    if (name === 'object') return plain(hasFields(keywords) ? name : 'json', name, keywords);
     const isList = isMembers(keywords.get('items')) && !keywords.has('prefixItems');
     if (name === 'array') return plain(isList ? 'list' : 'json', name, keywords);
     return plain('json', name === 'null' ? name : 'any', keywords);
   });
 }
 
-/** An object whose keys are the caller's to choose. */
-function isRecord(keywords: Members): boolean {
+/** Not if its keys are the caller's to choose, or too many. */
+function hasFields(keywords: Members): boolean {
   const [properties, others] = [keywords.get('properties'), keywords.get('additionalProperties')];
-  return isMembers(properties) ? properties.size === 0 && Boolean(others) : others !== false;
+  if (!isMembers(properties)) return others === false;
+  return properties.size === 0 ? !others : properties.size <= MAX_PROPERTIES;
 }
 
 function plain(kind: Shape['kind'], type: string, keywords: Members): Shape {
