@@ -43,7 +43,7 @@ module.exports = {
       pathNot: [
         '@types/',
         '/(acorn|cel-js|csv-stringify|diff|ibantools|lru-cache|minisearch|pino-pretty|prom-client|quickjs-wasi|re2js|secretlint-rule-[a-z-]+|tough-cookie)/',
-        '/(lucide-preact|preact|uplot|virtual-core)/',
+        '/(lucide-preact|preact|uplot)/',
       ],
     }),
     forbid('circular', '^(core|plugins)/', { circular: true }),

@@ -75,8 +75,14 @@ it('finds, reads, tries and disables the tools of mounted servers', async () => 
   await field(page, 'b').fill('2.5');
   await page.keyboard.press('Enter');
   await shown(page, 'The sum of 0 and 2.5 is 2.5.');
-  const link = await page.getByRole('link', { name: 'Open this call' }).getAttribute('href');
-  expect(link).toMatch(/^#\/calls\?requestId=[\w-]{36}$/);
+  await page.getByRole('link', { name: 'Open this call' }).click();
+  await expect.poll(() => page.getByRole('dialog').textContent()).toMatch(/everything_get-sum.*admin/);
+
+  await go(page, '/tools?tool=files_read_text_file');
+  await page.getByRole('link', { name: '50% failed' }).click();
+  await expect
+    .poll(() => page.getByRole('row', { name: /files_read_text_file|everything_/ }).count())
+    .toBe(1);
 
   await go(page, '/tools?tool=everything_get-tiny-image');
   await press(page, 'Run');
@@ -139,7 +145,7 @@ it('keeps few of 10,000 rows in the page, and reaches them all by search, keyboa
   await expectAccessible(page);
 
   await page.keyboard.press('/');
-  await page.keyboard.type('x');
+  await page.keyboard.type('#');
   await shown(page, 'No tool matches');
   await page.keyboard.press('Backspace');
   await page.keyboard.type('get 7312');

@@ -224,7 +224,7 @@ it('a test host serves it, as its caller', async () => {
 });
 
 it("answers its nested call's questions with elicit, also those from further down", async () => {
-  const run = vi.fn(() => 'Deleted.');
+  const run = vi.fn(() => 'Swept.');
   const calls = route({ method: 'POST', path: '/calls' }, async (_, ctx, catalog) => {
     const seen: string[] = [];
     const result = await catalog.call('tidy', {}, ctx, {
@@ -238,18 +238,18 @@ it("answers its nested call's questions with elicit, also those from further dow
   });
   const tidy = composite(
     'tidy',
-    async (ctx, catalog) => (await catalog.call('delete', {}, ctx)).isError ?? 'Tidy.',
+    async (ctx, catalog) => (await catalog.call('sweep', {}, ctx)).isError ?? 'Tidy.',
     {
       annotations: { destructiveHint: false },
     },
   );
   const host = await testHost({
-    plugins: [definePlugin({ name: 'web', routes: [calls], tools: [tidy, tool('delete', { run })] })],
+    plugins: [definePlugin({ name: 'web', routes: [calls], tools: [tidy, tool('sweep', { run })] })],
     tools: { confirmDestructive: true },
   });
   expect(await (await host.fetch('/calls', { method: 'POST' })).json()).toEqual([
     'input_required',
-    'Run delete? It may change or delete data.',
+    'Run sweep? It may change or delete data.',
     'ok',
     'Tidy.',
   ]);

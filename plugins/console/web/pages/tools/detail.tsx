@@ -110,7 +110,7 @@ function ToolFacts({ tool }: { tool: ToolDetail }): VNode {
   const failed = usage?.failures && (
     <>
       {', '}
-      <a href={href('/calls', { tool: name, outcome: 'failed', since: '30d' })}>
+      <a href={href('/calls', { tool: name, outcome: 'failed' })}>
         {formatPercent(usage.failures / usage.calls)} failed
       </a>
     </>
@@ -133,7 +133,7 @@ function ToolFacts({ tool }: { tool: ToolDetail }): VNode {
           'Usage',
           usage ? (
             <>
-              <a href={href('/calls', { tool: name, since: '30d' })}>{plural(usage.calls, 'call')}</a>
+              <a href={href('/calls', { tool: name })}>{plural(usage.calls, 'call')}</a>
               {failed || ''}, the last <Time value={usage.lastUsed} relative />
             </>
           ) : (
