@@ -64,7 +64,7 @@ export interface LockChange {
   readonly kind: Kind | 'instructions';
   readonly name: string;
   readonly type: 'new' | 'changed' | 'removed';
-  /** Whether the lock keeps it back until it is accepted. */
+  /** Whether it is withheld now, by the lock or for another reason. */
   readonly isWithheld: boolean;
   readonly fields: readonly { readonly path: string; readonly parts: readonly WordPart[] }[];
   /** Accepts it. It is quoted for a POSIX shell. */

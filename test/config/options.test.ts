@@ -78,7 +78,7 @@ it.each([
   [{ mcpServers: { shop: { command: 'shop' } } }, false],
 ])('for the last plugin of %j, pointing to { use, options } is %s', async (written, isPointed) => {
   const config = parseConfig(written);
-  const entry = (await pluginEntries(config)).at(-1);
+  const entry = (await pluginEntries(config)).findLast(({ isFeature }) => !isFeature);
   const plugin = { name: 'shop', options: z.object({ port: z.int() }) };
   const message = await checkOptions(plugin, entry?.options, config).catch((error) => error.message);
   expect(message).toContain('Wrong options');
@@ -90,7 +90,7 @@ it.each([
   ['scope', 'scopes'],
 ])('%s in an entry of mcpServers is taken for %s', async (written, meant) => {
   const config = parseConfig({ mcpServers: { shop: { command: 'shop', [written]: 'a' } } });
-  const entry = (await pluginEntries(config)).at(-1);
+  const entry = (await pluginEntries(config)).findLast(({ isFeature }) => !isFeature);
   await expect(checkOptions(mount, entry?.options, config)).rejects.toThrow(`Did you mean "${meant}"?`);
 });
 

@@ -1,11 +1,14 @@
 // What differs between a running host and its lock file.
+import { stat } from 'node:fs/promises';
 import type { LockChange, LockChanges } from '../../authoring/inventory.js';
+import type { Config } from '../../config/schema.js';
 import type { LoadedPlugin } from '../../loader/loaded-plugin.js';
 import type { CallerInfo } from '../../model/context.js';
 import { keyOf } from '../../model/entry.js';
 import { type Change, changesBetween, typeOfChange } from '../../registry/lock/changes.js';
 import { changedFields } from '../../registry/lock/fields.js';
 import { type Locked, lockPath, readLock } from '../../registry/lock/file.js';
+import type { Lock } from '../../registry/lock/index.js';
 import { idOf, pinOf } from '../../registry/lock/pins.js';
 import { diffWords, spellOut } from '../../registry/lock/words.js';
 import { mapInSlices } from '../../time/slices.js';
@@ -17,6 +20,14 @@ import { visibleTo } from './tools.js';
 /** A change is given whole or not at all, since its end may be what matters. */
 const MAX_CHANGES = 200;
 const MAX_CHARACTERS = 2_000_000;
+
+interface LockFile {
+  readonly stamp: string;
+  readonly locked: Locked | undefined;
+  readonly isBehind: boolean;
+}
+
+const files = new WeakMap<Lock, LockFile>();
 
 export async function lockChanges(
   generation: RunningGeneration,
@@ -33,7 +44,7 @@ export async function lockChanges(
     unread: [],
   };
   if (supervisor.plugins.every((plugin) => lock.modeOf(plugin) === 'off')) return { ...none, state: 'off' };
-  const locked = readLock(file);
+  const { locked, isBehind } = await lockFileOf(lock, file);
   if (!locked) return { ...none, state: 'missing' };
 
   const plugins = await Promise.all(
@@ -57,6 +68,13 @@ export async function lockChanges(
     return reasons.map((reason) => ({ plugin, reason: instance?.secrets.unlogged.mask(reason) ?? reason }));
   });
 
+  const withheld = new Set(
+    plugins.flatMap(({ plugin }) =>
+      supervisor.registry
+        .withheldOf(plugin)
+        .map(({ kind, entry }) => `${plugin.name} ${idOf({ kind, key: entry ? keyOf(entry) : '' })}`),
+    ),
+  );
   const changes: LockChange[] = [];
   let characters = 0;
   for (const change of shown.slice(0, MAX_CHANGES)) {
@@ -66,34 +84,41 @@ export async function lockChanges(
       const parts = diffWords(from, to).map(({ type, text }) => ({ type, text: spellOut(text) }));
       return { path: spellOut(path), parts };
     });
-    changes.push({ ...describe(generation, change, all), fields });
+    const isWithheld = withheld.has(`${change.plugin} ${change.id}`);
+    changes.push({ ...describe(config, change, all), isWithheld, fields });
   }
-  const isBehind = !lock.locked || (await changesBetween(lock.locked, locked)).length > 0;
   const reloadCommand = isBehind ? commandLine(config, 'reload') : undefined;
   return { ...none, state: 'locked', reloadCommand, changes, total: shown.length, unread };
 }
 
+/** The file as it is now, and whether it differs from what is in force. It is read again only once it has changed. */
+async function lockFileOf(lock: Lock, file: string): Promise<LockFile> {
+  const { ino, ctimeMs, size } = (await stat(file).catch(() => undefined)) ?? {};
+  const stamp = `${ino} ${ctimeMs} ${size}`;
+  const known = files.get(lock);
+  if (known?.stamp === stamp) return known;
+  const found = readLock(file);
+  const isBehind = !found || !lock.locked || (await changesBetween(lock.locked, found)).length > 0;
+  const read = { stamp, locked: isBehind ? found : lock.locked, isBehind };
+  files.set(lock, read);
+  return read;
+}
+
 function describe(
-  { supervisor: { registry, plugins }, config }: RunningGeneration,
+  config: Config,
   change: Change,
   all: readonly Change[],
-): Omit<LockChange, 'fields'> {
-  const { plugin, pin, id } = change;
+): Omit<LockChange, 'fields' | 'isWithheld'> {
+  const { plugin, pin } = change;
   const name = canBeArgument(pin.key) ? pin.key : plugin;
-  const owner = plugins.find((one) => one.name === plugin);
-  const isWithheld = (owner ? registry.withheldOf(owner) : []).some(
-    ({ kind, entry, findings }) =>
-      findings[0]?.rule === 'lock' && idOf({ kind, key: entry ? keyOf(entry) : '' }) === id,
-  );
+  const isNamed = (other: Change) => other.plugin === name || other.pin.key === name;
   return {
     plugin,
     kind: pin.kind,
     name: spellOut(pin.key),
     type: typeOfChange(change),
-    isWithheld,
     command: commandLine(config, 'lock', config.sourceFlags, name),
-    alsoAccepts: all.filter((other) => other !== change && [other.plugin, other.pin.key].includes(name))
-      .length,
+    alsoAccepts: all.filter(isNamed).length - 1,
   };
 }
 

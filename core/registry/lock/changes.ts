@@ -22,11 +22,17 @@ export async function changesBetween(locked: Locked, current: Locked): Promise<C
   const changes = await mapInSlices(ids, ({ plugin, id }) => {
     const [before, after] = [locked.get(plugin)?.get(id), current.get(plugin)?.get(id)];
     const pin = after ?? before;
-    return !pin || (before && after && isSame(before.value, after.value))
-      ? []
-      : { plugin, id, pin, before, after };
+    return !pin || (before && after && isUnchanged(before, after)) ? [] : { plugin, id, pin, before, after };
   });
   return changes.flat();
+}
+
+/** The value that each locked pin was last found to equal, since a console asks again and again. */
+const equals = new WeakMap<Pin, unknown>();
+
+function isUnchanged(before: Pin, { value }: Pin): boolean {
+  if (equals.get(before) !== value && isSame(before.value, value)) equals.set(before, value);
+  return equals.get(before) === value;
 }
 
 export function typeOfChange({ before, after }: Change): 'new' | 'changed' | 'removed' {

@@ -36,7 +36,7 @@ export class ToolRows {
     @inject(Inventory) private readonly inventory: Inventory,
     @inject(FindingCounts) private readonly findings: FindingCounts,
     @inject('history:disabled') private readonly switches: ToolSwitches,
-    @inject('history:calls', { optional: true }) private readonly calls?: UsageSource,
+    @inject('history:calls') private readonly calls: UsageSource,
   ) {}
 
   async list({ ctx }: ConsoleUser): Promise<ToolList> {
@@ -96,7 +96,7 @@ export class ToolRows {
   private async usage(): Promise<ReadonlyMap<string, ToolUsage>> {
     const byName = new Map<string, ToolUsage>();
     // A name has several rows if it has been in several plugins.
-    for (const row of (await this.calls?.usage())?.tools ?? []) {
+    for (const row of (await this.calls.usage()).tools) {
       const other = byName.get(row.tool);
       const sum = (key: keyof ToolUsage) => row[key] + (other?.[key] ?? 0);
       byName.set(row.tool, {

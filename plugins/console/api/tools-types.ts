@@ -128,7 +128,7 @@ export interface LockChange {
   /** Spelled out as a `WordPart` is. Empty for instructions. */
   readonly name: string;
   readonly type: 'new' | 'changed' | 'removed';
-  /** Whether the lock keeps it back until it is accepted. */
+  /** Whether it is withheld now, by the lock or for another reason. */
   readonly isWithheld: boolean;
   readonly fields: readonly FieldChange[];
   /** The command that accepts it. */

@@ -31,7 +31,9 @@ async function read(
   const config = parseConfig({ plugins: [], mount: [name], ...more }, join(folder, 'flowforge.config.json'));
   const entries = await pluginEntries(config, { warn: (line: unknown) => void warnings.push(String(line)) });
   const servers: Message = Object.fromEntries(
-    entries.map((entry) => [entry.name, { ...entry, ...(entry.options as object) }]),
+    entries
+      .filter(({ isFeature }) => !isFeature)
+      .map((entry) => [entry.name, { ...entry, ...(entry.options as object) }]),
   );
   return { servers, folder, warnings: warnings.join('\n') };
 }

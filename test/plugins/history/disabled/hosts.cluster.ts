@@ -1,0 +1,43 @@
+// Real processes on one store: a laptop's stdio hosts with no `store`, and replicas on PostgreSQL.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { createPostgres } from '../../../examples/postgres.js';
+import { connectFirst, connectSecond, serveArgs } from '../../../support/clients.js';
+import { project, ROOT, run } from '../../../support/process.js';
+
+const CHILD = join(ROOT, 'test/plugins/mount/child.mjs');
+const IN_TIME = { timeout: 5000, interval: 100 };
+
+async function onPostgres() {
+  const server = await createPostgres('create role reader login');
+  onTestFinished(() => server.remove());
+  await server.start();
+  return { store: server.url, storeKey: 'k'.repeat(32) };
+}
+
+test.each(['the default store', 'PostgreSQL'])('two hosts of a mounted server follow on %s', async (kind) => {
+  const starts = join(project(), 'starts');
+  const shared = kind === 'PostgreSQL' ? await onPostgres() : {};
+  const child = { command: process.execPath, args: [CHILD], env: { STARTS: starts } };
+  const args = serveArgs({ plugins: [], mcpServers: { kid: child }, ...shared });
+  const cli = (...words: string[]) => run([...words, ...args.slice(1)]);
+  const clients = await Promise.all([connectFirst(args), connectSecond(args)]);
+  const haveIt = () =>
+    Promise.all(
+      clients.map(async (one) => (await one.listTools()).tools.some(({ name }) => name === 'kid_big')),
+    );
+  await expect.poll(haveIt, { timeout: 20_000 }).toEqual([true, true]);
+  const store = /^Store: (.*)/m.exec((await cli('disabled')).stderr)?.[1];
+  expect(store && existsSync(store)).toBe(false);
+  const started = readFileSync(starts, 'utf8');
+
+  expect((await cli('disable', 'kid_b{ig,reed}')).stderr).toContain(
+    'It matches 2 tools: kid_big, kid_breed.',
+  );
+  await expect.poll(haveIt, IN_TIME).toEqual([false, false]);
+  expect((await cli('disable', 'kid_bgi')).stderr).toContain('matches no tool. Did you mean "kid_big"?');
+  await cli('enable', '*');
+  await expect.poll(haveIt, IN_TIME).toEqual([true, true]);
+  expect(readFileSync(starts, 'utf8')).toBe(started);
+});
