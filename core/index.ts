@@ -112,6 +112,17 @@ export type {
   WholeCall,
 } from './model/context.js';
 export type { CredentialNeed, CredentialRequest, OAuthTarget, TokenRefusal } from './model/credentials.js';
+export type {
+  DryCall,
+  DryRequest,
+  DryRun,
+  DryTarget,
+  DryVerdict,
+  PastCaller,
+  Refusal,
+  Undecided,
+  Unknown,
+} from './model/dry-run.js';
 export type { Annotations, Call, Listing, Middleware, Subscription } from './model/entry.js';
 export { ExactNumber, parseJson, roundNumbers, stringifyJson } from './model/exact-json.js';
 export { decodeUtf8, EncodingError, readTextFile, replaceFile } from './model/files.js';

@@ -6,6 +6,7 @@ import { digest } from '../model/digest.js';
 import type { Entry, SecretMask } from '../model/entry.js';
 import { stringifyJson } from '../model/exact-json.js';
 import { isObject, type JsonObject, listOf } from '../model/json.js';
+import { placeholdersIn } from '../model/personal.js';
 import { maskOfSecretsIn, type Place, placeOf } from '../schema/secret-arguments.js';
 import { bothMasks, Secrets } from '../secrets/secrets.js';
 import { perCaller } from './caller.js';
@@ -81,7 +82,10 @@ function outputSecrets(evidence: Evidence): SecretMask | 'too many' | undefined 
 export function schemaDigestOf(entry: Pick<Entry, 'input' | 'original'>): string {
   let known = digests.get(entry);
   if (known === undefined) {
-    known = digest(withoutWording([entry.input.advertised, entry.original.inputSchema])).slice(0, 16);
+    const { advertised, fixed = [] } = entry.input;
+    // A caller may lack a claim that a fixed value needs. The values themselves may be secrets.
+    const claims = placeholdersIn(fixed.map(([, value]) => value));
+    known = digest(withoutWording([advertised, entry.original.inputSchema, ...claims])).slice(0, 16);
     digests.set(entry, known);
   }
   return known;

@@ -6,6 +6,7 @@ import { isToolError } from '../authoring/errors.js';
 import { BUILT_IN_COMMANDS, type BuiltInCommands } from '../config/commands.js';
 import { LOG_LEVELS } from '../config/log-levels.js';
 import { readConfig } from '../config/read.js';
+import type { Config } from '../config/schema.js';
 import { describeThrown, messageOf } from '../diagnostics/location.js';
 import { badSetup, StartupError } from '../diagnostics/startup-error.js';
 import { rejection } from '../host/admission.js';
@@ -20,7 +21,7 @@ import { escapeControls, shown, tell } from './terminal.js';
 interface Offer {
   readonly command: PluginCommand;
   readonly owner: string;
-  load(): Promise<CommandHost>;
+  load(command: PluginCommand, input: CommandContext['input']): Promise<CommandHost>;
 }
 
 export interface CommandLine {
@@ -62,8 +63,18 @@ async function builtInOffers(
     tell(`Going on with only the store, as the config cannot be read here. ${messageOf(mistake)}`);
     return config;
   };
-  const load = async () => CommandHost.load(await readConfig(file).catch(salvage), plugin, level);
+  const load = async (command: PluginCommand, input: CommandContext['input']) =>
+    CommandHost.load(await configFor(command, await readConfig(file).catch(salvage), input), plugin, level);
   return (await builtInCommands(plugin)).map((command) => ({ command, owner: plugin.use, load }));
+}
+
+async function configFor(
+  { dryRun }: PluginCommand,
+  config: Config,
+  { current }: CommandContext['input'],
+): Promise<Config> {
+  if (!dryRun) return config;
+  return (await import('../host/dry-run-store.js')).withReadOnlyStore(config, current as string | undefined);
 }
 
 /** A failure is only told, since the word may be a typo that needs a suggestion. */
@@ -73,12 +84,15 @@ async function configOffers(
   level?: string,
 ): Promise<Offer[]> {
   try {
-    const host = await CommandHost.load(await readConfig(file), undefined, level);
+    const config = await readConfig(file);
+    const host = await CommandHost.load(config, undefined, level);
+    const load: Offer['load'] = async (command, input) =>
+      command.dryRun ? CommandHost.load(await configFor(command, config, input), undefined, level) : host;
     const isBuiltIn = ({ name }: LoadedPlugin) => BUILT_IN_COMMANDS.some(({ use }) => use === name);
     const offers = host.plugins
       .filter((plugin) => !isBuiltIn(plugin))
       .flatMap(({ name: owner, instance }) =>
-        (instance?.commands ?? []).map((command) => ({ command, owner, load: async () => host })),
+        (instance?.commands ?? []).map((command) => ({ command, owner, load })),
       );
     if (!offers.some(({ command }) => startsWith(command, word)))
       for (const plugin of host.plugins)
@@ -97,7 +111,7 @@ function startsWith({ name }: PluginCommand, word: string | undefined): boolean 
 
 function declare(
   { program, describe, logLevel, end }: CommandLine,
-  { name, description, args = {}, flags = {}, example = name }: PluginCommand,
+  { name, description, args = {}, flags = {}, example = name, dryRun }: PluginCommand,
   start: (input: CommandContext['input']) => Promise<number>,
 ): void {
   let command = program;
@@ -115,6 +129,8 @@ function declare(
   for (const [syntax, help] of Object.entries(flags)) command.option(syntax, help);
   const hasOwnLevel = command.options.some(({ long }) => long === '--log-level');
   if (!hasOwnLevel) command.addOption(logLevel());
+  if (dryRun)
+    command.option('--current <file>', 'the config in use, whose store is read if --config has none');
   command.action(() => {
     const values = command.registeredArguments.map((one, at) => [one.name(), command.processedArgs[at]]);
     const { config, ...given } = command.optsWithGlobals();
@@ -129,7 +145,7 @@ async function run(rivals: Offer[], input: CommandContext['input'], output: Writ
     const clash = `The plugins "${owner}" and "${other.owner}" both have the command "${command.name}".`;
     throw badSetup('config-invalid', `${clash} Run it with a config that has only one of them.`);
   }
-  const host = await load();
+  const host = await load(command, input);
   const plugin = host.plugins.find(({ name }) => name === owner) as LoadedPlugin;
   const mask = (text: string) => plugin.instance?.secrets.unlogged.mask(text) ?? text;
   try {

@@ -101,6 +101,8 @@ export type Config = Omit<z.output<typeof configSchema>, 'plugins'> & {
   readonly keepsTasksApart?: boolean;
   /** For a test's host, whose plugins must not write to the real `Store.user`. */
   readonly keepsUserStoreInMemory?: boolean;
+  /** Set for a dry run: the config whose store it has, read-only. */
+  readonly readsStoreOf?: Config;
 };
 
 /** Gives a config file its types. The host checks it at startup. */

@@ -17,6 +17,7 @@ import type { CommandContext } from '../model/commands.js';
 import { joinExtensions, type PluginHook } from '../model/hooks.js';
 import { Stores } from '../store/index.js';
 import { rejection } from './admission.js';
+import type { DryHost } from './dry-run.js';
 import { offlineEnvironment } from './survey.js';
 
 const IMPORT_MS = 30_000;
@@ -56,7 +57,7 @@ export class CommandHost {
 
   /** `loadAuditors` gives the plugins whose `audit` hooks get the command's lines, if they are not in `loaded`. */
   private constructor(
-    config: Config,
+    private readonly config: Config,
     private readonly log: Logger,
     private readonly stores: Stores,
     private readonly loaded: LoadedPlugins,
@@ -73,14 +74,23 @@ export class CommandHost {
   /** Gives the exit status. A host runs one command, and then stops. */
   async run(
     plugin: LoadedPlugin,
-    { name, target }: PluginCommand,
-    terminal: Omit<CommandContext, 'user' | 'audit'>,
+    { name, target, dryRun }: PluginCommand,
+    terminal: Omit<CommandContext, 'user' | 'audit' | 'dryRun'>,
   ): Promise<number> {
     const { instance, failures } = plugin;
     if (!instance || failures.length > 0) throw badPlugin('plugin-rejected', rejection(plugin, failures));
     const [command, started] = [{ name, plugin: plugin.name, user: systemUser() }, performance.now()];
+    let dryHost: Promise<DryHost> | undefined;
+    const startDryRun = () => {
+      if (!dryRun) throw new TypeError('ctx.dryRun needs `dryRun: true` in @Command.');
+      dryHost ??= import('./dry-run.js').then(({ DryHost }) =>
+        DryHost.start(this.config, this.log, this.stores),
+      );
+      return dryHost;
+    };
     const ctx: CommandContext = {
       ...terminal,
+      dryRun: startDryRun,
       user: command.user,
       audit: (fields) => this.audit.record({ command, started }, fields, instance.secrets.unlogged),
     };
@@ -89,6 +99,10 @@ export class CommandHost {
       const status = await instance.runCommand(target, ctx);
       return Number.isInteger(status) ? Number(status) : 0;
     } finally {
+      await dryHost?.then(
+        (host) => host.stop(),
+        () => {},
+      );
       await this.audit.close();
       for (const { startOrder, shared } of this.loads.toReversed()) {
         for (const one of startOrder.toReversed()) await one.instance?.stop(DISPOSE_MS);

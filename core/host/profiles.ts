@@ -28,7 +28,7 @@ const profileSchema = z.strictObject({
 });
 
 /** The hooks that see requests for entries. The others are the whole host's, and no profile turns them off. */
-const REQUEST_HOOKS = ['listTools', 'redirect', 'beforeCall', 'beforeRun', 'afterCall'] as const;
+const REQUEST_HOOKS = ['listTools', 'redirect', 'beforeCall', 'beforeRun', 'afterCall', 'dryRun'] as const;
 
 /** The main endpoint, or a profile. */
 interface Endpoint {

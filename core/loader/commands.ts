@@ -32,6 +32,7 @@ const commandSchema = z.strictObject({
     "Write each as --name, --name <value> or --name <values...>. --config, --help and --version are the host's",
   ),
   example: z.string().optional(),
+  dryRun: z.boolean().optional(),
 });
 
 /** `plugin` is the instance's name. */

@@ -1,5 +1,6 @@
 // A command that a plugin adds to the command line.
 import type { AuditFields } from './audit-line.js';
+import type { DryRun } from './dry-run.js';
 
 export interface CommandOptions {
   /** Its words, such as `freeze` or `keys add`. */
@@ -11,6 +12,11 @@ export interface CommandOptions {
   readonly flags?: Readonly<Record<string, string>>;
   /** For its help: what a user would type after `flowforge-mcp`. */
   readonly example?: string;
+  /**
+   * It takes `--config` as a proposal, and gets `ctx.dryRun`. Its `Store` is that config's explicit one, else that of the
+   * config in use, which `--current` may name. What is written to it is dropped.
+   */
+  readonly dryRun?: boolean;
 }
 
 /** What a command's `run` gets. */
@@ -21,6 +27,8 @@ export interface CommandContext<Input = Readonly<Record<string, string | string[
   readonly user: string;
   /** Writes one audit line with these fields, and with `user` as its `caller`. Call it once the change is made. */
   audit(fields: AuditFields): void;
+  /** Only with `dryRun`: starts the config's sources, to judge calls. They stop when the command ends. */
+  dryRun(): Promise<DryRun>;
   /** Writes a line of the result to stdout. */
   print(text: string): void;
   /** Writes pieces of a long result to stdout as they are, no faster than they are read. It ends early if the reader does. */

@@ -30,7 +30,15 @@ export interface Listing {
   readonly [field: string]: unknown;
 }
 
-export type Checked<T> = { readonly value: T } | { readonly problems: readonly string[] };
+export type Checked<T> = { readonly value: T } | Unfit;
+
+export interface Unfit {
+  readonly problems: readonly string[];
+  /** Whether a refinement has failed, whose code may have read any value within its place. */
+  readonly isByCode?: boolean;
+  /** For a dry run: the parameters as they would have been passed on. One that does not fit may be left out. */
+  others?(): Promise<JsonObject | undefined>;
+}
 
 /** An entry's parameters. A prompt's arguments and a template's variables are parameters too. */
 export interface Input {
@@ -45,6 +53,8 @@ export interface Input {
   ): Promise<Checked<JsonObject>>;
   /** The checked arguments without those that the operator fixed, which callers may not learn. */
   visible?(args: JsonObject): JsonObject;
+  /** The parameters that the operator has fixed, with their values as written. */
+  readonly fixed?: readonly (readonly [path: readonly string[], value: unknown])[];
   /** Whether the operator has fixed the parameter at this dotted path, or one that holds it. */
   isFixed?(path: string): boolean;
 }

@@ -3,6 +3,7 @@
 import type { AuditDetails, AuditLine } from './audit-line.js';
 import type { CallerInfo, RouteContext, TokenInfo } from './context.js';
 import type { CredentialRequest } from './credentials.js';
+import type { DryCall, DryVerdict } from './dry-run.js';
 import type { Call, Entry, Listing, Owner } from './entry.js';
 import type { Finding } from './finding.js';
 import type { Notice } from './invocation.js';
@@ -105,6 +106,7 @@ export interface HookMethods {
   withhold(tool: OfferedTool): Optional<Pick<Finding, 'rule' | 'message' | 'fix'>>;
   redirect(request: ToolRequest): Optional<Redirect>;
   check(request: CheckRequest): Optional<readonly Finding[]> | Promise<Optional<readonly Finding[]>>;
+  dryRun(call: DryCall): Optional<DryVerdict> | Promise<Optional<DryVerdict>>;
   authenticate(credential: string): Optional<Identity> | Promise<Optional<Identity>>;
   admit(caller: CallerInfo): void;
   profiles(): readonly Profile[];
@@ -124,6 +126,7 @@ export const HOOK_NAMES: readonly HookName[] = [
   'withhold',
   'redirect',
   'check',
+  'dryRun',
   'authenticate',
   'admit',
   'profiles',

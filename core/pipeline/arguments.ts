@@ -1,7 +1,10 @@
+import type { CallerInfo } from '../model/context.js';
+import type { Checked, Entry } from '../model/entry.js';
 import type { JsonObject } from '../model/json.js';
 import { CODES, Failure } from '../model/outcome.js';
 import { withCheckLimit } from '../schema/watchdog.js';
 import { bounded } from './deadline.js';
+import type { CallSettings } from './host.js';
 import { earlierRounds, hasEarlierRounds } from './rounds.js';
 import type { Run, Stage } from './run.js';
 
@@ -14,13 +17,20 @@ export const checkArguments: Stage = async (run, next) => {
   return (await bounded(run, () => check(run))) ?? next();
 };
 
+export function checkInput(
+  { input }: Entry,
+  sent: JsonObject,
+  { checkMs, depth }: Pick<CallSettings, 'checkMs' | 'depth'>,
+  caller: CallerInfo,
+): Promise<Checked<JsonObject>> {
+  return withCheckLimit(checkMs, () => input.check(sent, depth, undefined, caller));
+}
+
 async function check(run: Run): Promise<Failure | undefined> {
   const { entry, settings } = run;
   const { name } = entry.listing;
   const sent = entry.template ? decode(run) : copyOf(run.args);
-  const args = await withCheckLimit(settings.checkMs, () =>
-    entry.input.check(sent, settings.depth, undefined, run.ctx),
-  );
+  const args = await checkInput(entry, sent, settings, run.ctx);
   if ('problems' in args) {
     return invalid(
       `Invalid arguments for ${name}:${args.problems.map((problem) => `\n- ${problem}`).join('')}`,

@@ -65,6 +65,7 @@ export function withFixed(input: Input, advertised: JsonObject, fixed: readonly 
   const fixedFor = fixedByCaller(fixed);
   return {
     advertised,
+    fixed,
     async check(sent, depth, listed = advertised, caller = NOBODY) {
       let args = sent;
       try {
@@ -76,7 +77,7 @@ export function withFixed(input: Input, advertised: JsonObject, fixed: readonly 
       const checked = await input.check(args, depth, listed);
       return 'value' in checked
         ? checked
-        : { problems: checked.problems.map((problem) => withoutFixedValues(problem, fixed)) };
+        : { ...checked, problems: checked.problems.map((problem) => withoutFixedValues(problem, fixed)) };
     },
     visible: (args) => fixed.reduce((rest, [path]) => without(rest, path) as JsonObject, args),
     isFixed(dotted) {

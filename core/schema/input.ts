@@ -10,7 +10,7 @@ import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';
 import { isUnlisted, nearMiss, type UnknownKeyRule, undeclared } from './unknown-keys.js';
 import { Validator } from './validator.js';
 import { assertWellFormed } from './well-formed.js';
-import { parserOf } from './zod-parse.js';
+import { parseEach, parserOf } from './zod-parse.js';
 
 /** The input of a class: one property for each `@Param`. Throws a `SchemaError` if it cannot be served. */
 export function inputOfParams(params: readonly NamedSchema[]): Input {
@@ -79,7 +79,11 @@ function zodInput({ json, zod }: Checker, advertised: JsonObject, isUnknownKey: 
     advertised,
     async check(sent, depth, listed) {
       const repaired = repair(sent, json, depth, isUnknownKey);
-      return outcomeOf(await parse(repaired.value), repaired, json, listed) as Checked<JsonObject>;
+      const parsed = await parse(repaired.value);
+      const checked = outcomeOf(parsed, repaired, json, listed) as Checked<JsonObject>;
+      if ('value' in checked) return checked;
+      const isByCode = 'issues' in parsed && parsed.issues.some(({ code }) => code === 'custom');
+      return { ...checked, isByCode, others: () => parseEach(zod, repaired.value as JsonObject) };
     },
   };
 }
@@ -98,7 +102,8 @@ function plainInput(json: JsonObject): Input {
           return { value: isValid ? sent : (repaired.value as JsonObject) };
         const unlisted = repair(repaired.value, json, depth, isUnlisted).unknownKeys;
         const faults = faultsOfAjv(errors, repaired.value);
-        return { problems: describeProblems(repaired, faults, json, listed, unlisted) };
+        const problems = describeProblems(repaired, faults, json, listed, unlisted);
+        return { problems, others: async () => repaired.value as JsonObject };
       }),
   };
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { type JsonObject, memberOf } from '../model/json.js';
 import { FEW_VALUES, valuesToCheck } from './value-count.js';
 import { definitionOf, isZod, MAX_ISSUES, withIssueLimit, type Zod } from './zod-issue-limit.js';
 
@@ -24,6 +25,18 @@ export function parserOf(schema: Zod): (value: unknown) => Promise<Parsed> {
     const first = result.issues.slice(0, MAX_ISSUES);
     return { issues: first.map((issue) => z.core.util.finalizeIssue(issue, context, z.config())) };
   };
+}
+
+/** The fields of an object that fit their own schemas. `undefined` if the schema is more than an object's fields. */
+export async function parseEach(schema: Zod, object: JsonObject): Promise<JsonObject | undefined> {
+  const { shape } = definitionOf(schema);
+  if (!shape) return undefined;
+  const fitting: JsonObject = {};
+  for (const [name, field] of Object.entries(shape)) {
+    const parsed = await parserOf(field as Zod)(memberOf(object, name));
+    if ('value' in parsed && parsed.value !== undefined) fitting[name] = parsed.value;
+  }
+  return fitting;
 }
 
 function traitsOf(root: Zod): { async: boolean; mayDouble: boolean } {

@@ -16,6 +16,8 @@ export interface DatabaseOptions {
   readonly key?: string;
   /** Whether the config names this database. */
   readonly isExplicit?: boolean;
+  /** It is never created or migrated, and writes go to empty tables in memory. */
+  readonly isReadOnly?: boolean;
 }
 
 export interface NamespaceTables<Schema> extends Tables<Schema> {
@@ -93,18 +95,24 @@ export class Database {
     lock: string | undefined,
   ): Promise<Result> {
     const mayReadBlank = lock === undefined && this.location !== 'memory';
-    if (!mayReadBlank || this.isThere()) {
+    const isReadOnly = this.options.isReadOnly && this.location !== 'memory';
+    if (mayReadBlank ? this.isThere() : !isReadOnly) {
       const [backend, { Namespace }] = await Promise.all([this.open(), import('./namespace.js')]);
       const tables = new Namespace<Schema>(backend, namespace, migrations, used);
       for (;;) {
         const outcome = await tables.run(queries, lock);
         if ('result' in outcome) return outcome.result;
         if (mayReadBlank && outcome.version === 0) break;
+        if (isReadOnly)
+          throw new StoreError(
+            'read-only',
+            `The store ${this.name} has older tables of "${namespace}", and this command only reads. Use the version that the hosts run, or upgrade them first.`,
+          );
         await tables.migrate();
       }
     }
     this.blank ??= new Database('memory', this.options);
-    return this.blank.tables<Schema>(namespace, migrations, used).read(queries);
+    return this.blank.run(namespace, migrations, used, queries, lock);
   }
 
   private isThere(): boolean {

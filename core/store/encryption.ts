@@ -69,6 +69,7 @@ export class KeySource {
   async first(): Promise<Cipher> {
     const { file } = this;
     if (file && !existsSync(file)) {
+      if (this.database.options.isReadOnly) return new Cipher(this.secret, this.database.name);
       await replaceFile(file, `${newSecret()}\n`, 0o600).catch(({ code }) => {
         throw this.refusal(
           `needs a key, but ${file} cannot be written (${code}). Mend that, or set \`storeKey\`.`,

@@ -14,7 +14,10 @@ import { CLOSE_MS, Database, type Location } from './database.js';
 import { StoredValues } from './key-values.js';
 import { ValueTables } from './value-tables.js';
 
-type Settings = Pick<Config, 'store' | 'storeKey' | 'file' | 'folder' | 'keepsUserStoreInMemory'>;
+type Settings = Pick<
+  Config,
+  'store' | 'storeKey' | 'file' | 'folder' | 'keepsUserStoreInMemory' | 'readsStoreOf'
+>;
 
 /** Nothing is opened until it is used. */
 export class Stores {
@@ -25,8 +28,9 @@ export class Stores {
 
   constructor(config: Settings, log: Logger) {
     const data = envPaths('flowforge-mcp', { suffix: '' }).data;
-    const isExplicit = config.store !== undefined;
-    this.host = new Database(locationOf(config, data), { log, key: config.storeKey, isExplicit });
+    const owner = config.readsStoreOf ?? config;
+    const [isExplicit, isReadOnly] = [owner.store !== undefined, owner !== config];
+    this.host = new Database(locationOf(owner, data), { log, key: owner.storeKey, isExplicit, isReadOnly });
     this.hostValues = new ValueTables(this.host);
     const user = config.keepsUserStoreInMemory ? 'memory' : { file: join(data, 'user.db') };
     this.userValues = new ValueTables(new Database(user, { log }));

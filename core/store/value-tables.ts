@@ -55,7 +55,7 @@ export class ValueTables {
 
   /** From the first use on, expired rows are deleted every minute. */
   use(): NamespaceTables<Schema> {
-    if (!this.sweeper) {
+    if (!this.sweeper && !this.database.options.isReadOnly) {
       this.sweeper = setInterval(() => this.sweep(), SWEEP_MS).unref();
       this.sweep();
     }

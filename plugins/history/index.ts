@@ -6,6 +6,7 @@ import { RecordLines, RecordPayloads } from './calls/hooks.js';
 import { Recorder } from './calls/recorder.js';
 import { ShowUsage } from './calls/usage-command.js';
 import { type Options, optionsSchema } from './options.js';
+import { ShowPlan } from './plan/command.js';
 
 export type * from './calls/types.js';
 export type * from './hosts/types.js';
@@ -23,7 +24,7 @@ const history: Plugin = definePlugin({
   exports: ['history:calls', 'history:recorder'],
   hooks: [RecordLines, RecordPayloads],
   unused: ({ payloads }: Options) => [payloads ? RecordLines : RecordPayloads],
-  commands: [ShowHistory, ShowUsage],
+  commands: [ShowHistory, ShowUsage, ShowPlan],
 });
 
 export default history;

@@ -5,6 +5,7 @@ import { RequireApproval } from './approvals/hook.js';
 import { DecideRoute, ListRoute } from './approvals/routes.js';
 import { Approvals } from './approvals/service.js';
 import { CheckPolicies } from './check.js';
+import { JudgeDryCall } from './dry-run.js';
 import { EnforcePolicies } from './enforce.js';
 import { alwaysDenies, HideDeniedTools } from './listing.js';
 import { type Options, optionsSchema } from './options.js';
@@ -21,7 +22,7 @@ const policy: Plugin = definePlugin({
     Approvals,
     { token: 'policy:approvals', useFactory: (resolve) => resolve(Approvals) },
   ],
-  hooks: [EnforcePolicies, HideDeniedTools, CheckPolicies, RequireApproval],
+  hooks: [EnforcePolicies, HideDeniedTools, CheckPolicies, RequireApproval, JudgeDryCall],
   routes: [ListRoute, DecideRoute],
   commands: [ListApprovals, ShowApproval, Approve, Reject, ShowSecret],
   exports: [Approvals, 'policy:approvals'],

@@ -5,7 +5,7 @@ import type { Options, PolicyOptions } from './options.js';
 import { type Match, NO_MATCH, type Verdict, verdictOf } from './verdict.js';
 
 /** The processor time that all the conditions of one call may take. */
-const CONDITIONS_MS = 1000;
+export const CONDITIONS_MS = 1000;
 
 export interface Policy extends PolicyOptions {
   readonly covers: (tool: GuardedTool) => boolean;
@@ -49,7 +49,7 @@ export class Policies {
     return verdict;
   }
 
-  private covering(call: Call): readonly Policy[] {
+  covering(call: GuardedTool): readonly Policy[] {
     let policies = this.byListing.get(call.listing);
     if (!policies) {
       policies = this.all.filter(({ covers }) => covers(call));

@@ -30,7 +30,7 @@ export class ArgumentReader {
   }
 
   /** The arguments with their defaults. Throws if they give a field in a way that the condition would miss. */
-  read({ args, listing }: Call): Fields {
+  read({ args, listing }: Pick<Call, 'args' | 'listing'>): Fields {
     const schema = listing.inputSchema ?? {};
     let filled = args;
     for (const path of this.paths) {

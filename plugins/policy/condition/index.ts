@@ -6,13 +6,14 @@ import {
   type ParseResult,
   serialize,
 } from '@marcbachmann/cel-js';
-import { type Call, withinCpuTime } from 'flowforge-mcp';
+import { type Call, type DryCall, withinCpuTime } from 'flowforge-mcp';
 import { ArgumentReader, startsWith } from './arguments.js';
 import { createEnvironment, OWN_METHODS, OWN_SUFFIX } from './environment.js';
 import { type Foreseen, foresee } from './foresee.js';
 import { type Engine, matcherFor } from './patterns.js';
 import { ConditionError, checkFields, mistake, reasonFor } from './problems.js';
 import { type CallNode, lastArgumentOf, type Path, readSyntax, textOf } from './syntax.js';
+import { Hider, presenceTests } from './unknown.js';
 import { Converter, callerOf, type Selection, selectionAt, selectionOf, toolOf } from './values.js';
 
 /** Up to about this many steps, a condition runs without the watchdog, which costs more than most conditions. */
@@ -22,6 +23,11 @@ const TOO_SLOW = 'it takes too long on arguments of this size';
 /** The time that is left for the conditions of one call. */
 export interface Budget {
   ms: number;
+}
+
+interface Values {
+  readonly args: unknown;
+  readonly caller: { readonly claims: unknown } | undefined;
 }
 
 const parser = createEnvironment({ matches: () => false, startsWith });
@@ -44,6 +50,7 @@ export class Condition {
   /** The most values that it takes without the watchdog. */
   private readonly unwatchedSize: number;
   private program: ParseResult;
+  private presence: ((path: Path) => boolean) | undefined;
 
   constructor(
     private readonly ast: ASTNode,
@@ -69,8 +76,12 @@ export class Condition {
     return claims === true ? 'all' : [...(claims?.keys() ?? [])];
   }
 
-  /** Never throws. An `error` quotes no value. */
-  evaluate(call: Call, budget: Budget): boolean | { readonly error: string } {
+  /** Never throws. An `error` quotes no value. `prepare` may change the values before they are used. */
+  evaluate(
+    call: Call | DryCall,
+    budget: Budget,
+    prepare?: (values: Values) => void,
+  ): boolean | { readonly error: string } {
     try {
       const converter = new Converter();
       const caller = selectionAt(this.selection, 'caller');
@@ -79,12 +90,29 @@ export class Condition {
         tool: selectionAt(this.selection, 'tool') && toolOf(call),
         caller: caller && callerOf(call.ctx, caller, converter),
       };
+      prepare?.(values);
       const result: unknown =
         converter.size <= this.unwatchedSize ? this.program(values) : this.watch(values, budget);
       return typeof result === 'boolean' ? result : { error: 'its condition gives neither true nor false' };
     } catch (error) {
       return { error: reasonFor(error) };
     }
+  }
+
+  /** As `evaluate`, or else the unknown values that the result depends on. */
+  evaluateDry(
+    call: DryCall,
+    budget: Budget,
+  ): ReturnType<Condition['evaluate']> | { readonly needs: readonly Path[] } {
+    const needs: Path[] = [];
+    this.presence ??= presenceTests(readSyntax(this.ast));
+    const hider = new Hider(this.presence, (path) => needs.push(path));
+    const result = this.evaluate(call, budget, ({ args, caller }) => {
+      hider.hide(args, call.unknown.args, ['args']);
+      hider.hide(caller?.claims, call.unknown.claims, ['caller', 'claims']);
+    });
+    // CEL passes over an error only where another operand decides, so true or false holds whatever those values are.
+    return typeof result === 'boolean' || needs.length === 0 ? result : { needs };
   }
 
   /** What it gives for every call of this tool, if the arguments that the tool lacks decide that. */

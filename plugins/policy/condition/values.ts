@@ -80,7 +80,11 @@ export function toolOf({
   };
 }
 
-export function callerOf(caller: CallerInfo, selection: Selection, converter: Converter): object {
+export function callerOf(
+  caller: CallerInfo,
+  selection: Selection,
+  converter: Converter,
+): Record<'name' | 'scopes' | 'claims', unknown> {
   const { tokenInfo, callerId } = caller;
   // Without authentication nobody has proved a scope, so a policy that demands one denies.
   const scopes = tokenInfo && selectionAt(selection, 'scopes') ? scopesOf(caller) : [];

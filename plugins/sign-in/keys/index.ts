@@ -36,6 +36,8 @@ class RefuseEndedKey {
   }
 }
 
+export { isManagedIssuer } from './key-list.js';
+
 /** For the host's `list --as` and `Inventory`: the scopes of each active key, by its name. */
 export async function scopesOfKeys(store: Store): Promise<Map<string, readonly string[]>> {
   const active = (await keyTables(store).read((db) => selectKeys(db))).filter(

@@ -91,6 +91,10 @@ export class KeyList {
   }
 }
 
+export function isManagedIssuer(issuer: string): boolean {
+  return issuer.startsWith(ISSUER);
+}
+
 export function identityOf({ id, name, scopes, expires_at }: KeyRow): KeyIdentity {
   const expiry = expires_at !== null && { exp: expires_at / 1000 };
   return { key: name, iss: ISSUER + id, scopes: scopes.split(' '), ...expiry };
