@@ -82,6 +82,14 @@ const { output } = await build({
   },
 });
 
+// A file that has only libraries' code needs no source map: the package does not have their sources.
+for (const chunk of output.filter(({ moduleIds }) => moduleIds?.every((id) => id.includes('node_modules')))) {
+  const map = output.findIndex(({ fileName }) => fileName === `${chunk.fileName}.map`);
+  if (map < 0) continue;
+  output.splice(map, 1);
+  output[output.indexOf(chunk)] = { ...chunk, code: chunk.code.replace(/\/\/# sourceMappingURL=.*\s*$/, '') };
+}
+
 const WEB = 'plugins/console/web';
 const web = await build({
   input: `./${WEB}/main.tsx`,
