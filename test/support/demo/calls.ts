@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import type { Sample } from '../flowforge/sample.js';
 
-const SCRIPT = `const { runs } = await tools.flowforge_list_runs({ status: 'failed' });
-return Promise.all(runs.map((run) => tools.flowforge_get_run_steps({ run_id: run.id })));`;
+const SCRIPT = `const { items } = await tools.flowforge_list_runs({ status: 'failed' });
+return Promise.all(items.map((run) => tools.flowforge_get_run_steps({ run_id: run.id })));`;
 
 async function connect(url: string) {
   const client = new Client({ name: 'demo', version: '1.0.0' });
