@@ -65,6 +65,22 @@ it("dependsOn goes by an instance's name, and follows a rename of the only one",
   expect((await (await testHost({ plugins })).call('report')).text).toBe('other');
 });
 
+it('an optional dependency gives its export if the config has it, and otherwise nothing', async () => {
+  @Tool({ name: 'report', description: DESCRIPTION })
+  class MaybeReport {
+    constructor(@inject(Db, { optional: true }) private readonly db?: Db) {}
+    run() {
+      return this.db?.name ?? 'none';
+    }
+  }
+  const maybe = reports({ optionalDependsOn: ['shop'], tools: [MaybeReport] });
+  const answers = [];
+  for (const plugins of [[maybe], [maybe, shop()]])
+    answers.push((await (await testHost({ plugins })).call('report')).text);
+  expect(answers).toEqual(['none', 'orders']);
+  expect(events).toEqual(['open orders']);
+});
+
 it("a test's provider replaces an export for both", async () => {
   const providers = [{ token: Db, useValue: { name: 'fake' } }];
   expect((await (await testHost({ plugins: [reports(), shop()], providers })).call('report')).text).toBe(
