@@ -92,5 +92,5 @@ it('leaves in the JSON editor what is too large for the form', () => {
 
 it('gives defaults and limits as hints, but not the bounds that every integer has', () => {
   const { shape } = read({ type: 'integer', default: 0, minimum: 1, maximum: Number.MAX_SAFE_INTEGER });
-  expect(hintsOf(shape)).toEqual(['default 0', '≥ 1']);
+  expect(hintsOf(shape)).toEqual(['default: 0', '≥ 1']);
 });

@@ -51,8 +51,8 @@ export function hintsOf(shape: Shape): string[] {
   });
   return [
     keywords.get('deprecated') === true && 'deprecated',
-    fallback !== undefined && `default ${brief(fallback)}`,
-    format ?? (pattern && `pattern ${pattern}`),
+    fallback !== undefined && `default: ${brief(fallback)}`,
+    format ? `format: ${format}` : pattern && `pattern: ${pattern}`,
     ...limits,
   ].filter((hint) => typeof hint === 'string');
 }
