@@ -2,7 +2,7 @@ import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process'
 import { once } from 'node:events';
 import { tmpdir } from 'node:os';
 import { delimiter } from 'node:path';
-import { vi } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../support/auth/sockets.js';
 
 /** A server process that can be stopped and started again. */
@@ -32,7 +32,12 @@ export class Server {
         cause,
       });
     });
-    await vi.waitUntil(() => this.output.includes(this.ready) || !this.running, 30_000);
+    // Without Vitest's own waiting, as a benchmark starts servers too.
+    const deadline = performance.now() + 30_000;
+    while (this.running && !this.output.includes(this.ready)) {
+      if (performance.now() > deadline) throw new Error(`${this.command} is not ready:\n${this.output}`);
+      await sleep(50);
+    }
     if (!this.running) throw new Error(`${this.command} exited:\n${this.output}`);
     return this;
   }

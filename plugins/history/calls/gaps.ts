@@ -15,6 +15,10 @@ export function joinGaps(one: Gap | undefined, other: Gap): Gap {
   };
 }
 
+export function linesLost(lines: number): string {
+  return lines === 1 ? '1 line was not recorded' : `${lines} lines were not recorded`;
+}
+
 export async function addGap(db: CallDb, gap: Gap): Promise<void> {
   const near = await db
     .deleteFrom('gaps')

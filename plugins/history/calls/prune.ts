@@ -45,12 +45,11 @@ export async function pruneStep(tables: Tables<Schema>, retention: Retention): P
   );
   if (!isDue) return false;
   return tables.write(async (db, sql) => {
-    const seqs = await linesToDelete(db, sql, retention);
     const state = await stateOf(db);
-    const over = excess(state, retention, 'payloads');
-    const payloads = over > 0 ? await oldestPayloads(db, sql, over) : [];
-    await deletePayloads(db, sql, state, [...seqs, ...payloads]);
-    await deleteLines(db, sql, state, seqs);
+    const seqs = await deleteLines(db, sql, state, await linesToDelete(db, sql, retention));
+    const over = Math.min(excess(state, retention, 'payloads'), STEP_PAYLOAD_BYTES);
+    const payloads =
+      over > 0 ? await deletePayloads(db, sql, state, await oldestPayloads(db, sql), over) : [];
     await deleteLeftovers(db, retention);
     await db.updateTable('state').set(state).execute();
     return seqs.length + payloads.length > 0;
@@ -102,27 +101,38 @@ async function linesOfSpareNames(db: CallDb, sql: Sql): Promise<number[]> {
   return (await tuples<[number]>(sql, db.selectFrom(lines.as('it')), 'seq')).flat();
 }
 
-async function oldestPayloads(db: CallDb, sql: Sql, over: number): Promise<number[]> {
-  const oldest = db.selectFrom('payloads').select(['seq', 'bytes']).orderBy('seq').limit(STEP_LINES);
-  const rows = await tuples<[number, number]>(sql, db.selectFrom(oldest.as('it')), 'seq, bytes');
-  let left = Math.min(over, STEP_PAYLOAD_BYTES);
-  const seqs: number[] = [];
-  for (const [seq, bytes] of rows.sort((a, b) => a[0] - b[0])) {
-    if (left <= 0) break;
-    seqs.push(seq);
-    left -= bytes;
+async function oldestPayloads(db: CallDb, sql: Sql): Promise<number[]> {
+  const oldest = db.selectFrom('payloads').select('seq').orderBy('seq').limit(STEP_LINES);
+  return (await tuples<[number]>(sql, db.selectFrom(oldest.as('it')), 'seq')).flat().sort((a, b) => a - b);
+}
+
+/** Deletes the payloads of these lines in turn, until `most` bytes are gone. Gives the lines that it got through. */
+async function deletePayloads(
+  db: CallDb,
+  sql: Sql,
+  state: State,
+  seqs: number[],
+  most: number,
+): Promise<number[]> {
+  const stored = db.selectFrom('payloads').where(isIn(sql, 'seq', seqs));
+  const sizes = new Map(await tuples<[number, number]>(sql, stored, 'seq, bytes'));
+  const target = state.payloads - most;
+  const done: number[] = [];
+  for (const seq of new Set(seqs)) {
+    if (state.payloads <= target) break;
+    state.payloads -= sizes.get(seq) ?? 0;
+    done.push(seq);
   }
-  return seqs;
+  await db
+    .deleteFrom('payloads')
+    .where(isIn(sql, 'seq', done))
+    .execute();
+  return done;
 }
 
-async function deletePayloads(db: CallDb, sql: Sql, state: State, seqs: number[]): Promise<void> {
-  const chosen = isIn(sql, 'seq', seqs);
-  for (const [bytes] of await tuples<[number]>(sql, db.selectFrom('payloads').where(chosen), 'bytes'))
-    state.payloads -= bytes;
-  await db.deleteFrom('payloads').where(chosen).execute();
-}
-
-async function deleteLines(db: CallDb, sql: Sql, state: State, seqs: number[]): Promise<void> {
+/** Gives those that it deleted, which are fewer if their payloads are large. */
+async function deleteLines(db: CallDb, sql: Sql, state: State, wanted: number[]): Promise<number[]> {
+  const seqs = await deletePayloads(db, sql, state, wanted, STEP_PAYLOAD_BYTES);
   const lines = [];
   for (const some of chunks(seqs))
     lines.push(
@@ -136,6 +146,7 @@ async function deleteLines(db: CallDb, sql: Sql, state: State, seqs: number[]): 
   await releaseLabels(db, sql, lines);
   await changeTotals(db, sql, lines, -1);
   await changeTraffic(db, sql, lines, -1);
+  return seqs;
 }
 
 async function deleteLeftovers(db: CallDb, { days }: Retention): Promise<void> {

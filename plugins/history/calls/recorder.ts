@@ -1,22 +1,19 @@
-// Writes audit lines to the store in batches, tries again while it fails, and prunes in between.
-import { randomUUID } from 'node:crypto';
+// Decides when lines are written and pruned, tries again while the store fails, and logs what is lost.
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type AuditDetails,
   type AuditLine,
   type Logger,
   type Store,
-  StoreError,
+  type StoreError,
   type Tables,
 } from 'flowforge-mcp';
-import { append, type Batch } from './append.js';
 import { entryOf } from './entry.js';
-import { joinGaps } from './gaps.js';
-import { PayloadCipher } from './payloads.js';
+import { linesLost } from './gaps.js';
 import { isTooLarge, pruneStep, type Retention, STEP_LINES } from './prune.js';
-import { LineQueue } from './queue.js';
 import { callTables, type Schema } from './schema.js';
 import type { Gap } from './types.js';
+import { BatchWriter } from './writer.js';
 
 /** A line that comes after a quiet time is written at once. Later ones gather for this long. */
 const GATHER_MS = 250;
@@ -32,36 +29,32 @@ const WARN_MS = 60_000;
 /** A host has one through all its reloads. It is exported to other plugins under the token `history:recorder`. */
 export class Recorder {
   private readonly tables: Tables<Schema>;
-  private readonly queue = new LineQueue();
-  private readonly writer = randomUUID();
+  private readonly writer: BatchWriter;
   /** Two during a reload, until it is known which config stays. */
   private readonly retentions = new Set<Retention>();
   private readonly warnedAt = new Map<string, number>();
-  private batches = 0;
-  /** Stays as it is until it is known to be written. */
-  private batch: Batch | undefined;
   /** Whether a turn is running or about to. */
   private timer: NodeJS.Timeout | undefined;
   private pruner: NodeJS.Timeout | undefined;
-  private writing: Promise<unknown> = Promise.resolve();
   private isPruneDue = false;
   private isFailing = false;
 
   constructor(
-    private readonly store: Store,
+    store: Store,
     private readonly log: Logger,
   ) {
     this.tables = callTables(store);
+    this.writer = new BatchWriter(store, this.tables);
   }
 
   /** The lines that were dropped, and that the store does not know of yet. */
   get gap(): Gap | undefined {
-    return this.queue.gap ? joinGaps(this.batch?.gap, this.queue.gap) : this.batch?.gap;
+    return this.writer.gap;
   }
 
   /** Queues a line, whatever its `time`. To add more than the queue holds, await `flush` in between. */
   add(line: AuditLine, details: AuditDetails = {}): void {
-    const dropped = this.queue.add(entryOf(line, details));
+    const dropped = this.writer.queue.add(entryOf(line, details));
     if (dropped === 'line') this.warn('the history has a gap: its queue is full, so it drops lines');
     if (dropped === 'payload') this.warn('the history drops arguments and results, as its queue is full');
     this.wake();
@@ -69,8 +62,8 @@ export class Recorder {
 
   /** Writes what is queued now. Rejects if the store fails, and the lines then stay queued. */
   async flush(): Promise<void> {
-    let left = this.queue.length + (this.batch?.entries.length ?? 0);
-    while (this.isPending) {
+    let left = this.writer.waiting;
+    while (!this.writer.isIdle) {
       left -= await this.write();
       if (left <= 0 && !this.gap) return;
     }
@@ -94,13 +87,8 @@ export class Recorder {
     const late = sleep(CLOSE_MS, 'The store is too slow.', { signal: done.signal });
     const reason = await Promise.race([this.flush().catch((error: Error) => error.message), late]);
     done.abort();
-    const lines = this.queue.length + (this.batch?.entries.length ?? 0) + (this.gap?.lines ?? 0);
-    if (lines > 0)
-      this.log.error({ lines, reason }, `the history has a gap: ${lines} lines were not recorded`);
-  }
-
-  private get isPending(): boolean {
-    return this.batch !== undefined || this.queue.length > 0 || this.queue.gap !== undefined;
+    const lines = this.writer.waiting + (this.gap?.lines ?? 0);
+    if (lines > 0) this.log.error({ lines, reason }, `the history has a gap: ${linesLost(lines)}`);
   }
 
   private pruneSoon(): void {
@@ -113,7 +101,7 @@ export class Recorder {
   }
 
   private async turn(): Promise<void> {
-    if (this.retentions.size === 0 || !(this.isPending || this.isPruneDue)) {
+    if (this.retentions.size === 0 || (this.writer.isIdle && !this.isPruneDue)) {
       this.timer = undefined;
       return;
     }
@@ -122,7 +110,7 @@ export class Recorder {
       const written = await this.write();
       // More steps than the batch needs, so that pruning keeps up with any rate of calls.
       for (let steps = 1 + written / STEP_LINES; steps >= 1 && this.isPruneDue; steps--) await this.prune();
-      wait = this.queue.isBehind || this.isPruneDue ? PAUSE_MS : GATHER_MS;
+      wait = this.writer.queue.isBehind || this.isPruneDue ? PAUSE_MS : GATHER_MS;
     } catch (error) {
       if (!this.isFailing && this.retentions.size > 0)
         this.log.error(
@@ -154,50 +142,18 @@ export class Recorder {
     return this.retentions.size > 0 ? { days: most('days'), maxBytes: most('maxBytes') } : undefined;
   }
 
-  /** Writes one batch after those in progress, and gives the number of its lines. */
-  private write(): Promise<number> {
-    const written = this.writing.then(() => (this.isPending ? this.writeBatch() : 0));
-    this.writing = written.catch(() => {});
-    return written;
-  }
-
-  private async writeBatch(): Promise<number> {
-    this.batch ??= { writer: this.writer, number: ++this.batches, ...this.queue.take() };
-    const { batch } = this;
-    const { entries, gap } = batch;
-    try {
-      const cipher = entries.some(({ payload }) => payload) ? await this.cipher() : undefined;
-      const state = await this.tables.write((db, sql) => append(db, sql, batch, cipher));
-      const retention = this.retention();
-      if (retention && (isTooLarge(state, retention) || entries.some(({ isAsked }) => isAsked)))
-        this.pruneSoon();
-    } catch (error) {
-      // The store refuses these lines themselves, so they would hold up all later ones for good.
-      if (
-        error instanceof TypeError ||
-        /^(22|23|SQLITE_(CONSTRAINT|TOOBIG))/.test(String((error as StoreError).code))
-      ) {
-        if (gap) this.queue.gap = joinGaps(this.queue.gap, gap);
-        for (const entry of entries) this.queue.noteLost(entry);
-        this.batch = undefined;
-      }
-      throw error;
-    }
-    this.batch = undefined;
+  /** Writes one batch, and gives the number of its lines. */
+  private async write(): Promise<number> {
+    const written = await this.writer.write();
+    if (!written) return 0;
+    const [{ entries, gap, state, keyError }, retention] = [written, this.retention()];
+    if (retention && (isTooLarge(state, retention) || entries.some(({ isAsked }) => isAsked)))
+      this.pruneSoon();
+    if (keyError) this.warn('the history drops arguments and results, as it cannot encrypt them', keyError);
     if (this.isFailing) this.log.info('the history can be written again');
-    if (gap && this.isFailing)
-      this.log.error(gap, `the history has a gap: ${gap.lines} lines were not recorded`);
+    if (this.isFailing && gap) this.log.error(gap, `the history has a gap: ${linesLost(gap.lines)}`);
     this.isFailing = false;
     return entries.length;
-  }
-
-  /** Without the store's key, lines are still recorded. */
-  private cipher(): Promise<PayloadCipher | undefined> {
-    return PayloadCipher.forWriting(this.store).catch((error) => {
-      if (!(error instanceof StoreError && error.code === 'key')) throw error;
-      this.warn('the history drops arguments and results, as it cannot encrypt them', error);
-      return undefined;
-    });
   }
 
   private warn(message: string, error?: unknown): void {

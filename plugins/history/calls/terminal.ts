@@ -1,6 +1,7 @@
 // How the commands show calls. Everything in a line may be hostile, and is escaped even for a pipe.
 import { type CommandContext, clip, escapeInvisible, formatTime, stringifyJson } from 'flowforge-mcp';
 import type { Options } from '../options.js';
+import { linesLost } from './gaps.js';
 import type { CallHistory } from './history.js';
 import type { CallRecord, CallRow } from './types.js';
 
@@ -62,9 +63,7 @@ export async function tellWhatIsMissing(
   since: number | undefined,
 ): Promise<boolean> {
   for (const { from, to, lines } of await history.gaps({ since }))
-    tell(
-      `The history has a gap: ${lines} lines from ${formatTime(from)} to ${formatTime(to)} were not recorded.`,
-    );
+    tell(`The history has a gap: ${linesLost(lines)}, from ${formatTime(from)} to ${formatTime(to)}.`);
   if (!(await history.isEmpty())) return true;
   tell(
     isOn

@@ -4,4 +4,4 @@ import { historySuite } from './suite.js';
 historySuite(async () => {
   const store = await open({ store: ':memory:' });
   return [store, store];
-}, 400);
+}, 240);

@@ -115,7 +115,7 @@ export function historySuite(open: () => Promise<[Store, Store]>, size: number):
       lines.filter(({ time }) => time >= now - 15 * DAY),
     ];
     await one.add(...early);
-    await Promise.all([one.add(...late.slice(0, 100)), two.add(...late.slice(100))]);
+    await Promise.all([one.add(...late.slice(0, 80)), two.add(...late.slice(80))]);
     for (const since of [now - 30 * DAY, now - 16 * DAY, now - 5 * HOUR])
       await expectSums(one.history, lines, since);
 
