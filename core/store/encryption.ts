@@ -15,7 +15,8 @@ export class Cipher {
 
   constructor(
     secret: string,
-    private readonly store: string,
+    /** For a message. */
+    private readonly store: string = 'in memory',
   ) {
     const derived = Buffer.from(hkdfSync('sha256', secret, '', 'flowforge-mcp store', 40));
     this.key = derived.subarray(0, 32);

@@ -11,8 +11,9 @@ import { prepare, type Statement } from './sqlite-statement.js';
 // Not WAL: libsql has SQLite 3.45.1, and before 3.51.3 two processes that write and checkpoint at once can corrupt
 // a database in that mode (sqlite.org/wal.html#walresetbug). A journal that is kept is faster than one that is
 // deleted, and leaves room to delete rows on a full disk. `secure_delete = on` would copy all that is deleted into it.
+// With `cache_spill`, a statement of a large transaction would wait for the disk, on the main thread.
 const SETTINGS =
-  'pragma journal_mode = persist; pragma journal_size_limit = 1048576; pragma secure_delete = fast';
+  'pragma journal_mode = persist; pragma journal_size_limit = 1048576; pragma secure_delete = fast; pragma cache_spill = off';
 /** Enough journal to delete the largest value. */
 const JOURNAL_RESERVE_BYTES = 256 * 1024;
 

@@ -46,7 +46,9 @@ export async function conditionsOf(db: CallDb, sql: Sql, filter: CallFilter): Pr
   if (caller !== undefined) {
     const wanted = normalizeCaller(caller);
     const fits = (text: string | null) => text !== null && normalizeCaller(text) === wanted;
-    await byLabels<CallerLabel>('caller', ['caller'], ([id, , name]) => fits(id) || fits(name));
+    await byLabels<CallerLabel>('caller', ['caller'], ([id, issuer, name]) =>
+      [id, name, issuer && `${issuer}#${id}`].some(fits),
+    );
   }
   if (failed || (outcome ?? profile ?? kind) !== undefined)
     await byLabels<StatusLabel>(

@@ -31,7 +31,7 @@ export class RecordLines {
   constructor(@inject(Recording) private readonly recording: Recording) {}
 
   run(line: AuditLine, details: AuditDetails): void {
-    this.recording.recorder.add(line, { ...details, arguments: undefined, result: undefined });
+    this.recording.recorder.add(line, details);
   }
 }
 

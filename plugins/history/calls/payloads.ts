@@ -10,7 +10,7 @@ export class PayloadCipher {
     const secret =
       (await store.encrypted.get<string>(KEY)) ??
       (await store.encrypted.update<string>(KEY, (old) => old ?? randomBytes(32).toString('hex')));
-    return new PayloadCipher(new Cipher(secret, store.location ?? 'in memory'));
+    return new PayloadCipher(new Cipher(secret, store.location));
   }
 
   static async forReading(store: Store): Promise<PayloadCipher> {

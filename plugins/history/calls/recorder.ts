@@ -1,13 +1,6 @@
 // Decides when lines are written and pruned, tries again while the store fails, and logs what is lost.
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  type AuditDetails,
-  type AuditLine,
-  type Logger,
-  type Store,
-  type StoreError,
-  type Tables,
-} from 'flowforge-mcp';
+import type { AuditDetails, AuditLine, Logger, Store, StoreError, Tables } from 'flowforge-mcp';
 import { entryOf } from './entry.js';
 import { linesLost } from './gaps.js';
 import { isTooLarge, pruneStep, type Retention, STEP_LINES } from './prune.js';
@@ -107,10 +100,12 @@ export class Recorder {
     }
     let wait = RETRY_MS;
     try {
-      const written = await this.write();
+      const [started, written] = [performance.now(), await this.write()];
       // More steps than the batch needs, so that pruning keeps up with any rate of calls.
       for (let steps = 1 + written / STEP_LINES; steps >= 1 && this.isPruneDue; steps--) await this.prune();
-      wait = this.writer.queue.isBehind || this.isPruneDue ? PAUSE_MS : GATHER_MS;
+      // A long pruning leaves the store free for as long as it uses it.
+      const rest = this.isPruneDue ? Math.min(performance.now() - started, GATHER_MS) : GATHER_MS;
+      wait = this.writer.queue.isBehind ? PAUSE_MS : rest;
     } catch (error) {
       if (!this.isFailing && this.retentions.size > 0)
         this.log.error(

@@ -1,5 +1,12 @@
 // How the commands show calls. Everything in a line may be hostile, and is escaped even for a pipe.
-import { type CommandContext, clip, escapeInvisible, formatTime, stringifyJson } from 'flowforge-mcp';
+import {
+  type CommandContext,
+  clip,
+  formatTime,
+  printable,
+  printableJson,
+  stringifyJson,
+} from 'flowforge-mcp';
 import type { Options } from '../options.js';
 import { linesLost } from './gaps.js';
 import type { CallHistory } from './history.js';
@@ -18,12 +25,12 @@ export const CALL_HEADS: readonly string[] = [
 
 /** On one line. */
 export function cell(text: string, length = 100): string {
-  return escapeInvisible(clip(text, length).replace(/[\t\r\n]+/g, ' '));
+  return printable(clip(text, length));
 }
 
 /** The escapes are JSON's own, so it reads back as it was. */
 export function inertJson(value: unknown, indent?: number): string {
-  return escapeInvisible(stringifyJson(value, indent));
+  return printableJson(stringifyJson(value, indent));
 }
 
 export function formatMs(ms: number): string {

@@ -22,7 +22,7 @@ export interface CallFilter {
   readonly since?: number;
   /** Inclusive, as `since` is. */
   readonly until?: number;
-  /** A line's `caller`, or its `callerName`. */
+  /** A line's `caller`, `ISSUER#CALLER` or its `callerName`. */
   readonly caller?: string;
   /** A glob for the name of a tool, prompt or resource, or for what was `asked`. */
   readonly tool?: string;
@@ -66,7 +66,11 @@ export interface Totals {
 
 export interface Usage {
   readonly tools: readonly (Totals & { readonly tool: string; readonly plugin?: string })[];
-  readonly callers: readonly (Totals & { readonly caller: string; readonly callerName?: string })[];
+  readonly callers: readonly (Totals & {
+    readonly caller: string;
+    readonly issuer?: string;
+    readonly callerName?: string;
+  })[];
 }
 
 /** Lines that were not recorded, as while the store was down. */

@@ -22,8 +22,9 @@ export async function usageSince(db: CallDb, sql: Sql, since: number): Promise<U
       ...totals,
     })),
     callers: merged(callers, sums, ([caller, issuer]) => JSON.stringify([caller, issuer])).map(
-      ([[caller, , callerName], totals]) => ({
+      ([[caller, issuer, callerName], totals]) => ({
         caller,
+        ...(issuer !== null && { issuer }),
         ...(callerName !== null && { callerName }),
         ...totals,
       }),

@@ -151,6 +151,7 @@ test('usage has one row for a person whose name has changed, and one for each is
     ['new@example.com', 3],
     [undefined, 1],
   ]);
+  expect((await history.page({ caller: 'https://b.example.com#u1' })).rows).toHaveLength(1);
 });
 
 test('the timeline estimates latency within 5%, in at most about 100 steps', async () => {

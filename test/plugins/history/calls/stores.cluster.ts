@@ -43,7 +43,7 @@ describe('on PostgreSQL', () => {
 
 describe('on one SQLite file', () => {
   const PLUGIN = `import { definePlugin, defineTool } from 'flowforge-mcp';
-    const description = 'Get the opening hours of the shop. Use it when someone asks when they can come.';
+    const description = 'Get the opening hours of the shop. Use it when someone asks when they can come to fetch an order.';
     export default definePlugin({ name: 'shop', tools: [defineTool({ name: 'shop_get_hours', description, run: () => '9 to 5' })] });`;
   function setUp() {
     const config = JSON.stringify({ plugins: ['./shop.mjs'], history: true, store: 'state.db' });
