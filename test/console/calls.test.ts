@@ -31,7 +31,7 @@ it.each([{ history: { payloads: true } }, { audit: { to: () => {}, arguments: tr
     await host.recorded(1, 'kind=change&caller=auditor');
     const [reading] = await host.rows('kind=change&caller=auditor');
     const { found } = await (await host.api(`calls/one?id=${reading?.id}`)).json();
-    expect(found.fields).toMatchObject({ action: 'read-payloads', target: requestId });
+    expect(found).toMatchObject({ call: { target: requestId }, fields: { action: 'read-payloads' } });
   },
 );
 
@@ -63,6 +63,10 @@ it('refuses each route to someone without console:read, and explains a bad query
     { error: 'kind: Write call, change or all.' },
   ]);
   expect(await answer('calls?cursor=nonsense')).toEqual([400, { error: expect.stringContaining('cursor') }]);
+  expect(await answer(`calls/export?tool=${'x'.repeat(1001)}`)).toEqual([
+    400,
+    { error: expect.stringContaining('glob') },
+  ]);
   expect(await answer('calls/one?id=nonsense')).toEqual([200, {}]);
   expect(await answer('calls/payloads?id=nonsense')).toEqual([
     404,

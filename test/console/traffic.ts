@@ -1,6 +1,7 @@
 // A small shop behind the console, for the tests of the Overview and Calls pages.
-import { type ConfigInput, definePlugin, ToolError, z } from 'flowforge-mcp';
+import { type ConfigInput, definePlugin, inject, Service, ToolError, z } from 'flowforge-mcp';
 import { expect } from 'vitest';
+import type { Recorder } from '../../plugins/history/calls/recorder.js';
 import { modern, startHttp } from '../support/clients.js';
 import { project } from '../support/process.js';
 import { tool } from '../support/test-host.js';
@@ -22,11 +23,21 @@ const shop = definePlugin({
 
 /** A host in this process. */
 export async function startShop(config: ConfigInput = {}) {
-  const { url, close } = await startHttp({
+  let recorder: Recorder | undefined;
+  @Service()
+  class Probe {
+    constructor(@inject('history:recorder') private readonly found: Recorder) {}
+
+    init() {
+      recorder = this.found;
+    }
+  }
+  const probe = definePlugin({ name: 'probe', dependsOn: ['flowforge-mcp/history'], providers: [Probe] });
+  const { url } = await startHttp({
     console: true,
     auth: AUTH,
     store: `${project()}/state.db`,
-    plugins: [shop],
+    plugins: [shop, probe],
     rules: { 'similar-tools': 'off' },
     policies: [{ name: 'no-wipes', tools: ['shop_wipe'], action: 'deny' }],
     ...config,
@@ -38,13 +49,15 @@ export async function startShop(config: ConfigInput = {}) {
     (await (await api(`calls?${search}`)).json()).rows;
   return {
     url,
-    close,
+    recorder: recorder as Recorder,
     api,
     rows,
     call: (name: string, args: object = {}, key = ADMIN_KEY, path = '') =>
       modern(url + path).ask('tools/call', { name, arguments: args }, bearer(key)),
-    /** Waits for the history, which is written in batches. */
-    recorded: (count: number, search?: string) =>
-      expect.poll(() => rows(search), { interval: 20, timeout: 20_000 }).toHaveLength(count),
+    /** Writes what the history has gathered, without waiting for its timer. */
+    async recorded(count: number, search?: string) {
+      await recorder?.flush();
+      expect(await rows(search)).toHaveLength(count);
+    },
   };
 }

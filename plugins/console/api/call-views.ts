@@ -31,6 +31,7 @@ const SUMMARY = new Set<string>([
   'error',
   'reason',
   'resultChars',
+  'target',
 ] satisfies (keyof CallSummary)[]);
 
 export function summaryOf(line: RecordedLine): CallSummary {

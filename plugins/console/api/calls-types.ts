@@ -31,6 +31,8 @@ export interface CallSummary {
   readonly error?: string;
   readonly reason?: string;
   readonly resultChars?: number;
+  /** What a route or a command acted on. A plugin adds it, so it may be of any type. */
+  readonly target?: unknown;
 }
 
 export interface RecordedLine extends CallSummary {

@@ -67,8 +67,11 @@ class ExportCalls {
   ) {}
 
   run(request: Request, ctx: RouteContext): Promise<Response> {
-    return this.api.respond(request, ctx, 'read', () => {
-      const csv = ReadableStream.from(this.history.csv(readFilter(request)));
+    return this.api.respond(request, ctx, 'read', async () => {
+      const filter = readFilter(request);
+      // A bad filter or a store that is down gives an error here, rather than a file that breaks off.
+      await this.history.page(filter, { limit: 1 });
+      const csv = ReadableStream.from(this.history.csv(filter));
       ctx.audit({ action: 'export-calls', filter: new URL(request.url).search.slice(1) || undefined });
       return new Response(csv.pipeThrough(new TextEncoderStream()), {
         headers: {

@@ -1,6 +1,6 @@
 // Loads a route's JSON for a component, and keeps it fresh.
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { type ApiError, get } from './api.js';
+import { ApiError, get } from './api.js';
 import { type QueryInput, searchOf } from './router.js';
 
 export interface Data<T> {
@@ -24,11 +24,23 @@ export interface DataOptions<T> {
   hasChanged?(data: T): Promise<boolean>;
 }
 
+const TIMEOUT_MS = 30_000;
+/** A failed request is logged and audited, so it is repeated less often. */
+const AFTER_ERROR_MS = 5000;
+
 const mounted = new Set<() => void>();
 
 /** Loads again all that is shown, the sidebar's counts too. Call it after a change. */
 export function refetchAll(): void {
   for (const refetch of mounted) refetch();
+}
+
+/** A host that hangs would otherwise leave a page that looks live. */
+function inTime<T>(answer: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(reject, TIMEOUT_MS, new ApiError(0, 'The host is taking too long to answer.'));
+    answer.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }
 
 /** `path` is as for `get`. Without one, nothing is loaded. */
@@ -59,7 +71,7 @@ export function useData<T>(
       isWanted = isLoading;
       if (isLoading) return;
       isLoading = true;
-      const answer = await ask(isPoll).then(
+      const answer = await inTime(ask(isPoll)).then(
         (data) => ({ data }),
         (error: ApiError) => ({ error }),
       );
@@ -69,7 +81,8 @@ export function useData<T>(
       // Each refusal is an audit line, and asking again would not change it.
       const isRefused = 'error' in answer && [400, 401, 403].includes(answer.error.status);
       if (isWanted) void load();
-      else if (everyMs && !isRefused) timer = setTimeout(poll, everyMs);
+      else if (everyMs && !isRefused)
+        timer = setTimeout(poll, Math.max(everyMs, 'error' in answer ? AFTER_ERROR_MS : 0));
     };
     const poll = () => everyMs && !document.hidden && load(true);
 

@@ -1,8 +1,12 @@
 // Text that someone else wrote. It stays text, hides nothing, and cannot reorder what is around it.
 import type { ComponentChildren, VNode } from 'preact';
 
-/** Controls but tab and newline, format characters such as bidi marks, lone surrogates, and what has no glyph. */
-const INVISIBLE = /(?!\r\n|[\t\n])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+/**
+ * Controls, format characters such as bidi marks, lone surrogates, and what has no glyph.
+ * Not a tab, a line's end, or the selector that colours an emoji.
+ */
+const INVISIBLE =
+  /(?!\r\n|[\t\n]|(?<=\p{Extended_Pictographic})\uFE0F)[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 /** Past this many marks the rest are plain text, so that a page's elements stay few. */
 const MAX_MARKS = 200;
 

@@ -80,6 +80,7 @@ function Detail({ detail }: { detail: CallDetail }): VNode {
               plugin,
             ),
           ],
+          ['Target', call.target !== undefined && <Text value={String(call.target)} mono />],
           ['Method', call.method && <Text value={call.method} mono />],
           [
             'Made by',
