@@ -1,5 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { project } from '../support/process.js';
+import { source } from '../support/test-host.js';
 import { expectAccessible, expectFitsPhone, openConsole, startConsole, tokenFor } from './support.js';
 import { HOSTILE, startShop } from './traffic.js';
 
@@ -75,4 +77,32 @@ it('shows a source that is down with its stderr, a failed reload, and a host tha
   host.child.kill('SIGKILL');
   await page.getByText('The host does not answer').first().waitFor();
   expect(await attention.textContent()).toContain('files is down');
+});
+
+it('shows each host on the store, withheld tools, and a gap in the history', async () => {
+  const store = `${project()}/state.db`;
+  const crm = source('crm', {
+    withheld: [{ kind: 'tool', name: 'crm_export', reason: 'It is under review.' }],
+  });
+  const host = await startShop({ store, plugins: [crm.plugin] });
+  await startShop({ store, name: 'replica' });
+  // More refusals at once than the queue has room for.
+  const refusal = {
+    time: Date.now(),
+    caller: 'anonymous',
+    outcome: 'unauthenticated',
+    durationMs: 0,
+  } as const;
+  for (let count = 0; count < 2000; count++)
+    host.recorder.add({ ...refusal, requestId: `r${count}` }, { error: 'x'.repeat(2000) });
+  await host.recorder.flush();
+
+  const page = await openConsole(host.url);
+  await page.getByRole('heading', { name: 'Sources of replica' }).waitFor();
+  const attention = page.getByRole('region', { name: 'Needs attention' });
+  await attention.getByText('The history has a gap').waitFor();
+  await attention.getByText('1 tool is withheld').waitFor();
+  await attention.getByRole('link', { name: 'See why' }).click();
+  await page.getByRole('link', { name: 'crm_export' }).waitFor();
+  expect(await page.getByRole('link', { name: 'shop_find' }).count()).toBe(0);
 });

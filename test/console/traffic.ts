@@ -37,10 +37,10 @@ export async function startShop(config: ConfigInput = {}) {
     console: true,
     auth: AUTH,
     store: `${project()}/state.db`,
-    plugins: [shop, probe],
     rules: { 'similar-tools': 'off' },
     policies: [{ name: 'no-wipes', tools: ['shop_wipe'], action: 'deny' }],
     ...config,
+    plugins: [shop, probe, ...(config.plugins ?? [])],
   } as Parameters<typeof startHttp>[0]);
   const bearer = (key: string) => ({ authorization: `Bearer ${key}` });
   const api = (path: string, key = ADMIN_KEY) =>
