@@ -91,6 +91,8 @@ it('opens a script to its inner calls, why they failed, and the policy, by keybo
   await script.press('Enter');
   await namesIn(page, 'Inner calls').toEqual(['shop_refund', 'shop_wipe']);
   await panel.getByText(code).waitFor();
+  await panel.getByRole('button', { name: 'JSON' }).click();
+  await panel.getByText('"isError": true').waitFor();
   await expectAccessible(page);
   await expectFitsPhone(page);
 

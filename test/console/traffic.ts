@@ -9,17 +9,14 @@ import { ADMIN_KEY, AUTH } from './users.js';
 
 export const HOSTILE = '<img src="http://127.0.0.1:1/x" onerror="alert(1)">\u202Egnp.exe';
 
-const shop = definePlugin({
-  name: 'shop',
-  tools: [
-    tool('shop_find', {
-      input: z.object({ note: z.string().optional().describe('A note to keep with the search.') }),
-      run: () => 'the-private-result',
-    }),
-    tool('shop_refund', { run: () => Promise.reject(new ToolError(`The order is closed. ${HOSTILE}`)) }),
-    tool('shop_wipe'),
-  ],
-});
+const tools = [
+  tool('shop_find', {
+    input: z.object({ note: z.string().optional().describe('A note to keep with the search.') }),
+    run: () => 'the-private-result',
+  }),
+  tool('shop_refund', { run: () => Promise.reject(new ToolError(`The order is closed. ${HOSTILE}`)) }),
+  tool('shop_wipe'),
+];
 
 /** A host in this process. */
 export async function startShop(config: ConfigInput = {}) {
@@ -32,7 +29,12 @@ export async function startShop(config: ConfigInput = {}) {
       recorder = this.found;
     }
   }
-  const probe = definePlugin({ name: 'probe', dependsOn: ['flowforge-mcp/history'], providers: [Probe] });
+  const shop = definePlugin({
+    name: 'shop',
+    tools,
+    dependsOn: ['flowforge-mcp/history'],
+    providers: [Probe],
+  });
   const { url } = await startHttp({
     console: true,
     auth: AUTH,
@@ -40,7 +42,7 @@ export async function startShop(config: ConfigInput = {}) {
     rules: { 'similar-tools': 'off' },
     policies: [{ name: 'no-wipes', tools: ['shop_wipe'], action: 'deny' }],
     ...config,
-    plugins: [shop, probe, ...(config.plugins ?? [])],
+    plugins: [shop, ...(config.plugins ?? [])],
   } as Parameters<typeof startHttp>[0]);
   const bearer = (key: string) => ({ authorization: `Bearer ${key}` });
   const api = (path: string, key = ADMIN_KEY) =>

@@ -38,7 +38,7 @@ export function Segmented<T extends string>(props: {
   label: string;
   value: T;
   options: readonly (readonly [value: T, label: string])[];
-  onChange(value: T): void;
+  onChange(value: NoInfer<T>): void;
 }): VNode {
   return (
     <fieldset class="segmented" aria-label={props.label}>

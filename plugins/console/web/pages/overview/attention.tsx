@@ -9,6 +9,7 @@ import { placeOf, sourceHref } from './sources.js';
 
 /** More are left to the table of sources. */
 const MAX_DOWN = 4;
+const MAX_NAMES = 5;
 const STDERR_LINES = 3;
 
 function Reload({ host: { lastReload }, where }: { host: RunningHost; where: string }): VNode | null {
@@ -62,14 +63,16 @@ export function Attention({ hosts, gaps }: { hosts: readonly RunningHost[]; gaps
         <Notice
           key={`${host.id} ${source.name}`}
           tone="danger"
-          title={<Text value={`${source.name} is ${source.state}${where(host)}`} />}
+          title={
+            <Text value={`${source.name} is ${source.state}${where(host)}${source.reason ? ':' : ''}`} />
+          }
           actions={
             <LinkButton small href={sourceHref(host, source)}>
               Details
             </LinkButton>
           }
         >
-          <Text value={source.reason?.replace(/^it /, 'It ')} truncate />
+          <Text value={source.reason} truncate />
           <div class="muted attention-stderr">
             {source.stderr.slice(-STDERR_LINES).map((line, index) => (
               <Text key={index} value={line} mono truncate />
@@ -95,7 +98,18 @@ export function Attention({ hosts, gaps }: { hosts: readonly RunningHost[]; gaps
               See why
             </LinkButton>
           }
-        />
+        >
+          <Text
+            value={
+              withheld
+                .slice(0, MAX_NAMES)
+                .map(({ name }) => name)
+                .join(', ') + (withheld.length > MAX_NAMES ? ', …' : '')
+            }
+            mono
+            truncate
+          />
+        </Notice>
       )}
       {gaps.length > 0 && <Gaps gaps={gaps} />}
     </section>

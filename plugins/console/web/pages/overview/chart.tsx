@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import uPlot from 'uplot';
 import type { Timeline } from '../../../api/calls-types.js';
 import type { Tone } from '../../components/index.js';
-import { formatMinute } from '../../format.js';
+import { formatCompact, formatMinute } from '../../format.js';
 import { useSignal } from '../../signal.js';
 import { theme } from '../../theme.js';
 
@@ -87,7 +87,7 @@ function optionsOf(
         space: 36,
         grid: { stroke: colourOf(box, 'border'), width: 1 },
         ...(isBars && { incrs: WHOLE_STEPS }),
-        values: (_, ticks) => ticks.map(format),
+        values: (_, ticks) => ticks.map(isBars ? formatCompact : format),
       },
     ],
     series: [

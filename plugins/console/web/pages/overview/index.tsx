@@ -40,7 +40,9 @@ function NoCalls({ endpointUrl }: Pick<HostList, 'endpointUrl'>): VNode {
 export function OverviewPage(): VNode {
   const [query, setQuery] = useQuery();
   const since = RANGES.find(([range]) => range === query.since)?.[0] ?? '24h';
-  const traffic = useData<Overview>('overview', { since }, { everyMs: 5000, keep: true });
+  // A long range costs the store more, and changes less.
+  const everyMs = since.endsWith('d') ? 30_000 : 5000;
+  const traffic = useData<Overview>('overview', { since }, { everyMs, keep: true });
   const status = useData<HostList>('hosts', undefined, { everyMs: 3000 });
   // When the host does not answer, the page says so once.
   const isSaid = Boolean(traffic.error && status.data);

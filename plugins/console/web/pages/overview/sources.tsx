@@ -90,7 +90,8 @@ function HostCard({ host, isAlone }: { host: RunningHost; isAlone: boolean }): V
         ),
     },
     {
-      header: 'When',
+      header: 'When it failed',
+      hideHeader: true,
       fit: true,
       align: 'end',
       cell: ({ lastError }) =>
@@ -147,7 +148,7 @@ function SourcePanel({
   return (
     <Panel title={<Text value={name} truncate />} actions={<State source={source} />} onClose={onClose}>
       {reason && (
-        <Notice tone="danger">
+        <Notice tone="danger" title={`Why it is ${source.state}`}>
           <Text value={reason} block />
         </Notice>
       )}
@@ -181,7 +182,9 @@ function SourcePanel({
       </Section>
       <Section title="Stderr">
         {stderr.length > 0 ? (
-          <CodeBlock value={stderr.join('\n')} label="stderr" />
+          <div class="source-stderr">
+            <CodeBlock value={stderr.join('\n')} label="stderr" />
+          </div>
         ) : (
           <p class="muted">Nothing was written.</p>
         )}

@@ -3,14 +3,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Range, Timeline } from '../../../api/calls-types.js';
 import { Card, type Column, Table } from '../../components/index.js';
-import {
-  formatCompact,
-  formatDuration,
-  formatMinute,
-  formatNumber,
-  formatPercent,
-  plural,
-} from '../../format.js';
+import { formatDuration, formatMinute, formatNumber, formatPercent, plural } from '../../format.js';
 import { href, navigate } from '../../router.js';
 import { Chart, type Series } from './chart.js';
 
@@ -85,7 +78,7 @@ export function Traffic({ timeline, since }: { timeline: Timeline; since: Range 
               {...shared}
               shape="bars"
               series={COUNTS}
-              format={formatCompact}
+              format={formatNumber}
               summary={`Chart of ${plural(calls, 'call')} over time, of which ${formatNumber(failures)} failed.`}
             />
           </Card>
