@@ -1,7 +1,7 @@
 // Turns a filter into conditions on the numbers in `lines`.
 import { nameMatcher, normalizeCaller, ToolError, withinCpuTime } from 'flowforge-mcp';
-import { isFailure, requestKeys } from './entry.js';
-import { type CallerLabel, type LabelKind, type NameLabel, readLabels, type StatusLabel } from './labels.js';
+import { type CallerLabel, isFailure, type NameLabel, requestKeys, type StatusLabel } from './entry.js';
+import { type LabelKind, readLabels } from './labels.js';
 import { type CallDb, type Dimension, type Sql, stateOf } from './schema.js';
 import type { CallFilter } from './types.js';
 

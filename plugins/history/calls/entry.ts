@@ -1,7 +1,6 @@
 // Turns an audit line into what is stored of it, and back.
 import { createHash } from 'node:crypto';
 import { type AuditDetails, type AuditLine, stringifyJson } from 'flowforge-mcp';
-import type { CallerLabel, NameLabel, StatusLabel } from './labels.js';
 import { COUNTS, type Dimension, type Pool } from './schema.js';
 import type { CallRecord } from './types.js';
 
@@ -13,6 +12,10 @@ const NAMES = ['tool', 'prompt', 'resource', 'asked'] as const;
 /** What a row's numbers and index entries take, beside its JSON. */
 const ROW_BYTES = 300;
 const REQUEST_KEY_LINES = 16_384;
+
+export type NameLabel = [type: string | null, name: string | null, plugin: string | null];
+export type CallerLabel = [caller: string, issuer: string | null, name: string | null];
+export type StatusLabel = [outcome: string, profile: string | null, kind: 'call' | 'change'];
 
 /** A line that waits to be written. `name`, `caller` and `status` are its labels, as JSON. */
 export interface Entry extends Readonly<Record<Dimension, string>> {

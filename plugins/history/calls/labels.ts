@@ -4,10 +4,6 @@ import type { Entry } from './entry.js';
 import { type CallDb, DIMENSIONS, type Dimension, type Schema, type Sql, type State } from './schema.js';
 import { chunks, combined, isIn, tuples } from './sql.js';
 
-export type NameLabel = [type: string | null, name: string | null, plugin: string | null];
-export type CallerLabel = [caller: string, issuer: string | null, name: string | null];
-export type StatusLabel = [outcome: string, profile: string | null, kind: 'call' | 'change'];
-
 /** A name that a client made up is of its own kind, so that their number can be bounded. */
 export type LabelKind = Dimension | 'asked';
 export type Label<Value> = [id: number, lines: number, last: number, value: Value];

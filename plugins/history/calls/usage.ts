@@ -1,5 +1,6 @@
 // Sums the calls by tool and by caller: from `totals`, and from the lines of a block that `since` cuts through.
-import { type CallerLabel, type Label, type NameLabel, readLabels } from './labels.js';
+import type { CallerLabel, NameLabel } from './entry.js';
+import { type Label, readLabels } from './labels.js';
 import { BLOCK_LINES, type CallDb, COUNTS, type Sql, type Sums } from './schema.js';
 import { chunks, isIn, tuples } from './sql.js';
 import type { Totals, Usage } from './types.js';
