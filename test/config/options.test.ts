@@ -96,7 +96,7 @@ it.each([
 
 describe('a value of the wrong type', () => {
   it.each([
-    [{ audit: 'audit.jsonl' }, /audit: .*expected object.* Its keys are: to, arguments\.$/],
+    [{ audit: 'audit.jsonl' }, /audit: .*expected object.* Its keys are: to, arguments, claims\.$/],
     [{ apis: { lib: 'api.json' } }, /apis\.lib: .* Its keys include: spec, baseUrl, .*prefix/],
     [{ mcpServers: { a: 'npx a' } }, /mcpServers\.a: .* Its keys include: command, args, url, /],
     [{ tasks: { ttlMs: '1h' } }, /tasks\.ttlMs: .*expected number.* in milliseconds/],

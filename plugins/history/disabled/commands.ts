@@ -22,6 +22,7 @@ import { disabledTables, type Pattern, selectDisabled } from './table.js';
 
 const GLOB = { '<glob>': "a tool's name, or a glob as in policies; quote it" };
 const FOLLOW = 'Running hosts follow within five seconds.';
+const CHECK = 'To see what is withheld, run: flowforge-mcp list';
 
 type Globbed = CommandContext<{ glob: string }>;
 
@@ -53,8 +54,16 @@ export class Disable {
     await keepCopy(store, await disabledTables(store).read(selectDisabled), this.log);
     // The change is made, so a plugin that cannot be imported must not fail the command.
     const declared = await matchesOf(row, this.inventory).catch(() => undefined);
-    const isSure = declared && (declared.unsure.length === 0 || (row.kind === 'name' && declared.count > 0));
-    ctx.tell(describe((!isSure && (await awaitAnswer(row, store).catch(() => undefined))) || declared, row));
+    if (declared && isWhole(declared, row)) return ctx.tell(describe(declared, row));
+    const answered = await awaitAnswer(row, store).catch(() => undefined);
+    const known = answered ?? (declared?.count ? declared : undefined);
+    if (known) ctx.tell(describe(known, row));
+    if (!answered)
+      ctx.tell(
+        `No running host answered on this store, so it may match ${known ? 'more' : 'nothing'}. ${CHECK}`,
+      );
+    else if (!isWhole(answered, row))
+      ctx.tell(`Not all tools of ${answered.unsure.join(', ')} are known. ${CHECK}`);
   }
 }
 
@@ -119,15 +128,13 @@ function argumentOf({ input }: Globbed, store: Store): Pattern {
   }
 }
 
-function describe(matches: Matches | undefined, pattern: Pattern): string {
-  const check = 'To see what is withheld, run: flowforge-mcp list';
-  if (!matches) return `No running host has said what it matches. ${check}`;
-  const { count, names, hint, unsure } = matches;
+function isWhole({ count, unsure }: Matches, { kind }: Pattern): boolean {
+  return unsure.length === 0 || (kind === 'name' && count > 0);
+}
+
+function describe({ count, names, hint, unsure }: Matches, pattern: Pattern): string {
   const more = count > names.length ? `, and ${count - names.length} more` : '';
-  const found =
-    count > 0
-      ? `It matches ${count} tool${count === 1 ? '' : 's'}: ${names.join(', ')}${more}.`
-      : `Warning: ${quoted([pattern])} matches no ${unsure.length > 0 ? 'known ' : ''}tool.${hint} It stays disabled, for tools that come later.`;
-  const isWhole = unsure.length === 0 || (pattern.kind === 'name' && count > 0);
-  return isWhole ? found : `${found}\nNot all tools of ${unsure.join(', ')} are known here. ${check}`;
+  return count > 0
+    ? `It matches ${count} tool${count === 1 ? '' : 's'}: ${names.join(', ')}${more}.`
+    : `Warning: ${quoted([pattern])} matches no ${unsure.length > 0 ? 'known ' : ''}tool.${hint} It stays disabled, for tools that come later.`;
 }

@@ -230,6 +230,16 @@ test('changes are given field by field, with the command for each, until the loc
   });
 });
 
+test('a name that no shell could pass is accepted with its plugin, and not as a shorter name', async () => {
+  const { api, file } = await consoleHost(
+    { plugins: [] },
+    { shop: { tools: { 'a\0b': listing('a', 'A.') } } },
+  );
+  expect((await api('changes')).changes).toMatchObject([
+    { name: 'a<U+0000>b', command: `flowforge-mcp lock --config ${file} shop` },
+  ]);
+});
+
 test('no lock, and a server that is down, are states of their own', async () => {
   expect(await (await consoleHost({ plugins: [] })).api('changes')).toMatchObject({ state: 'missing' });
   expect(await (await consoleHost({ plugins: [], lock: 'off' })).api('changes')).toMatchObject({

@@ -1,13 +1,24 @@
 // Real processes on one store: a laptop's stdio hosts with no `store`, and replicas on PostgreSQL.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { createPostgres } from '../../../examples/postgres.js';
-import { connectFirst, connectSecond, serveArgs } from '../../../support/clients.js';
-import { project, ROOT, run } from '../../../support/process.js';
+import { serveArgs } from '../../../support/clients.js';
+import { BIN, project, ROOT, run } from '../../../support/process.js';
 
 const CHILD = join(ROOT, 'test/plugins/mount/child.mjs');
 const IN_TIME = { timeout: 5000, interval: 100 };
+
+async function connect(args: string[], env: Record<string, string>) {
+  const client = new Client({ name: 'test', version: '1' });
+  onTestFinished(() => client.close());
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [BIN, ...args], env, stderr: 'ignore' }),
+  );
+  return client;
+}
 
 async function onPostgres() {
   const server = await createPostgres('create role reader login');
@@ -21,8 +32,9 @@ test.each(['the default store', 'PostgreSQL'])('two hosts of a mounted server fo
   const shared = kind === 'PostgreSQL' ? await onPostgres() : {};
   const child = { command: process.execPath, args: [CHILD], env: { STARTS: starts } };
   const args = serveArgs({ plugins: [], mcpServers: { kid: child }, ...shared });
-  const cli = (...words: string[]) => run([...words, ...args.slice(1)]);
-  const clients = await Promise.all([connectFirst(args), connectSecond(args)]);
+  const env = { XDG_DATA_HOME: project() };
+  const cli = (...words: string[]) => run([...words, ...args.slice(1)], { env });
+  const clients = await Promise.all([connect(args, env), connect(args, env)]);
   const haveIt = () =>
     Promise.all(
       clients.map(async (one) => (await one.listTools()).tools.some(({ name }) => name === 'kid_big')),
@@ -40,4 +52,15 @@ test.each(['the default store', 'PostgreSQL'])('two hosts of a mounted server fo
   await cli('enable', '*');
   await expect.poll(haveIt, IN_TIME).toEqual([true, true]);
   expect(readFileSync(starts, 'utf8')).toBe(started);
+});
+
+test('with no host running, disable says that it cannot tell, and the next host follows', async () => {
+  const args = serveArgs({
+    plugins: [],
+    mcpServers: { kid: { command: process.execPath, args: [CHILD], required: true } },
+  });
+  const env = { XDG_DATA_HOME: project() };
+  const { status, stderr } = await run(['disable', '!kid_big', ...args.slice(1)], { env });
+  expect([status, stderr]).toEqual([0, expect.stringContaining('No running host answered')]);
+  expect((await (await connect(args, env)).listTools()).tools).toMatchObject([{ name: 'kid_big' }]);
 });
