@@ -136,7 +136,6 @@ function withFlags(
     ...withFeatures(config, { search, code }),
     plugins: watch && config.lock !== 'off' ? config.plugins.map(unlockedIfLocal) : config.plugins,
     console: config.console || console,
-    isServeCommand: true,
     transport: transport ?? config.transport,
     http: {
       ...config.http,

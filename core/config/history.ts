@@ -34,20 +34,11 @@ export function canDisable({
   return Boolean(history || console || (store !== ':memory:' && (store || mcpServers || mount || apis)));
 }
 
-interface Serving {
-  readonly isServeCommand?: boolean;
-  readonly transport: string;
-  readonly store?: string;
-}
-
 /** Each plugin's options, or `false` if it is not used. */
-export function historyPlugins(config: HistoryKeys & Serving & Sources): Record<string, object | boolean> {
+export function historyPlugins(config: HistoryKeys & Sources): Record<string, object | boolean> {
   const isOn = Boolean(config.history || config.console);
-  // A lasting host can be reloaded by command without history too.
-  const isLasting =
-    config.isServeCommand === true && (config.transport === 'http' || config.store !== undefined);
   return {
-    [HOSTS]: (isOn || isLasting) && { hasHistory: isOn },
+    [HOSTS]: isOn,
     [DISABLED]: canDisable(config),
     [HISTORY]: isOn && historyOptions(config),
     [CONSOLE]: config.console === true,

@@ -93,8 +93,6 @@ export type Config = Omit<z.output<typeof configSchema>, 'plugins'> & {
   readonly warnings: readonly string[];
   /** Set by `--profile` and the test kit: the one profile that the host serves, wherever a client connects. */
   readonly profile?: string;
-  /** Set by the `serve` command, whose host can read its config again. */
-  readonly isServeCommand?: boolean;
   /** The words of `--mount`, `--openapi` and `--base-url`, which another command needs to see the same plugins. */
   readonly sourceFlags?: readonly string[];
   /** Set by the `call` command: tasks stay in memory, so that it never runs a server's queued tasks. */

@@ -11,6 +11,7 @@ import { Hosts } from './hosts.js';
 import { HOW_TO_BE_FOUND, quoted, reloadLines, statusText, titleOf } from './text.js';
 import type { HostAnswer } from './types.js';
 
+const REFRESH_MS = 2500;
 const TIMEOUT_SECONDS = 60;
 const MAX_TIMEOUT_SECONDS = 3600;
 
@@ -25,7 +26,9 @@ export class Status {
   constructor(@inject(Hosts) private readonly hosts: Hosts) {}
 
   async run({ input, print, tell }: CommandContext<{ json?: boolean }>): Promise<void> {
-    const hosts = await this.hosts.find();
+    // A host that does not answer in time, or a store that this user may only read, leaves the last record.
+    await this.hosts.ask(await this.hosts.find(), 'refresh', null, REFRESH_MS).catch(() => {});
+    const hosts = await this.hosts.running();
     if (input.json) print(toJson({ hosts: hosts.map(({ isSelf, ...host }) => host) }));
     else if (hosts.length > 0) print(hosts.map(statusText).join('\n\n'));
     if (hosts.length === 0) tell(`No running host was found. ${HOW_TO_BE_FOUND}`);

@@ -7,10 +7,7 @@ import { ask } from './requests.js';
 import { readServed } from './served.js';
 import { hostTables, isAlive, isSameConfig, POLL_MS, type Schema } from './table.js';
 import type { HostAnswer, HostQueries, HostRecord, RequestHandler, RunningHost } from './types.js';
-import { askToWakeUp, storeExists } from './wake-up.js';
 
-/** Long enough for every host to look at the store once, and to write its record. */
-const APPEAR_MS = 1.5 * POLL_MS;
 /** A host shows its own state without the others if the store takes longer. */
 const SLOW_MS = 2000;
 
@@ -40,15 +37,10 @@ export class Hosts implements HostQueries {
 
   /** As `running`, for a command. If this config has no host, it waits for one that has yet to write its record. */
   async find(): Promise<RunningHost[]> {
-    const existed = storeExists(this.store);
     const hosts = await this.others();
     if (hosts.some(({ hasSameConfig }) => hasSameConfig) || this.store.location === undefined) return hosts;
-    return askToWakeUp(this.store, async () => {
-      await sleep(APPEAR_MS);
-      // The first host has created the store, and the others follow.
-      if (!existed && storeExists(this.store)) await sleep(APPEAR_MS);
-      return this.others();
-    });
+    await sleep(POLL_MS);
+    return this.others();
   }
 
   servedTools(): Promise<readonly ServedTool[] | undefined> {

@@ -1,4 +1,6 @@
 // This host's part in the store: it keeps its record up to date, and answers the requests that are sent to it.
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
 import {
   clip,
   type HostControl,
@@ -14,7 +16,6 @@ import { type Request, takeRequests, writeAnswer } from './requests.js';
 import { writeServed } from './served.js';
 import { HEARTBEAT_MS, hostTables, POLL_MS, type Schema } from './table.js';
 import type { RequestHandler } from './types.js';
-import { isWakeUpAsked, storeExists } from './wake-up.js';
 
 /** The row of a host that was killed is deleted after this long. */
 const FORGET_MS = 600_000;
@@ -22,8 +23,6 @@ const FORGET_MS = 600_000;
 /** One for each host, through its reloads. It starts again if a reload brings its plugin back. */
 export class OwnHost {
   readonly id: string = newHolder();
-  /** Without history it waits until something else has created the store, or a command looks for it. */
-  hasHistory = false;
   /** The last for each kind is used, as an old plugin and its successor both run during a reload. */
   readonly handlers = new Set<{ readonly kind: string; readonly handler: RequestHandler }>();
   private readonly tables: Tables<Schema>;
@@ -44,6 +43,8 @@ export class OwnHost {
   ) {
     this.tables = hostTables(store);
     this.handlers.add({ kind: 'reload', handler: () => control.reload() });
+    // Its record is written with the answer.
+    this.handlers.add({ kind: 'refresh', handler: async () => void (await control.status()) });
   }
 
   init(): void {
@@ -63,7 +64,7 @@ export class OwnHost {
     await this.inTurn(async () => {});
     await Promise.all(this.handling);
     await this.inTurn(async () => {
-      if (!this.written || this.isStarted || (this.store.location && !storeExists(this.store))) return;
+      if (!this.written || this.isStarted || isDeleted(this.store)) return;
       await this.write();
       this.written = undefined;
       await this.tables.write((db) => db.deleteFrom('hosts').where('id', '=', this.id).execute());
@@ -71,7 +72,7 @@ export class OwnHost {
   }
 
   private poll(): void {
-    if (this.isPolling || !(this.hasHistory || storeExists(this.store) || isWakeUpAsked(this.store))) return;
+    if (this.isPolling) return;
     this.isPolling = true;
     void this.inTurn(async () => {
       await this.write();
@@ -125,9 +126,14 @@ export class OwnHost {
   /** Never rejects. A run of failures is logged once. */
   private inTurn(work: () => Promise<void>): Promise<void> {
     return this.queue.run('', work).catch((error) => {
-      const level = this.isFailing || !this.hasHistory ? 'debug' : 'warn';
+      const level = this.isFailing ? 'debug' : 'warn';
       this.isFailing = true;
       this.log[level](`the commands status and reload cannot reach this host. ${error.message}`);
     });
   }
+}
+
+/** A last write would create such a file again. */
+function isDeleted({ location = '' }: Store): boolean {
+  return isAbsolute(location) && !existsSync(location);
 }

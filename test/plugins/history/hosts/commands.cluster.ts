@@ -81,12 +81,12 @@ it('a stdio host answers the reload that turns its history off', async () => {
   });
 });
 
-it('without history, a store is created only when a command finds an HTTP host', async () => {
+it('status never creates the store, and keeps a hostile name inert', async () => {
   const name = 'evil\x1b[2J\u202e\nhost';
-  const { folder, command, http } = setUp({ plugins: [], name });
+  const { folder, command, http } = setUp({ plugins: [], name, history: true });
   expect(await command('status')).toMatchObject({ status: 0, stdout: '' });
-  const host = await http();
   expect(readdirSync(folder)).toEqual(['a.json']);
+  const host = await http();
   host.child.kill('SIGHUP');
   await host.logged(/reloaded/);
   const { stdout } = await command('status');
