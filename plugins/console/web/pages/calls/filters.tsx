@@ -69,7 +69,8 @@ export function Filters(): VNode {
       label={label}
       type="datetime-local"
       value={toLocal(query[name])}
-      onChange={(value) => filter({ [name]: fromLocal(value) }, true)}
+      // A start that is half typed must not take these fields away.
+      onChange={(value) => (value || name === 'until') && filter({ [name]: fromLocal(value) }, true)}
     />
   );
   const anHourAgo = () => new Date(Date.now() - RANGES['1h']).toJSON();
