@@ -22,7 +22,7 @@ export class StartupNotes {
     );
     if (this.store.location === undefined)
       this.log.warn(
-        "The store is ':memory:', so a restart signs everyone out and forgets every client, and nobody can be blocked. " +
+        "The store is ':memory:', so a restart signs everyone out and forgets every client, and no command can block anyone. " +
           "Set store to a SQLite file's path or a postgres:// URL.",
       );
   }

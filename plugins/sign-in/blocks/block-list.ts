@@ -4,11 +4,9 @@ import { type BlockRow, blockTables, type Schema, selectBlocks } from './table.j
 
 export class BlockList {
   private readonly known = new Map<string, BlockRow>();
-  private readonly watcher: TableWatcher<Schema, BlockRow> | undefined;
+  private readonly watcher: TableWatcher<Schema, BlockRow>;
 
   constructor(store: Store, log: Logger) {
-    // No command can reach a store in memory.
-    if (store.location === undefined) return;
     this.watcher = new TableWatcher({
       tables: blockTables(store),
       log,
@@ -19,11 +17,11 @@ export class BlockList {
   }
 
   async init(): Promise<void> {
-    await this.watcher?.start();
+    await this.watcher.start();
   }
 
   dispose(): void {
-    this.watcher?.stop();
+    this.watcher.stop();
   }
 
   has(caller: CallerInfo): boolean {

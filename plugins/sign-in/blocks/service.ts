@@ -1,16 +1,27 @@
 // Blocks and unblocks callers, for the commands and for other plugins.
-import { type AuditFields, formatTime, inject, requireSharedStore, Service, Store } from 'flowforge-mcp';
+import {
+  type AuditFields,
+  formatTime,
+  inject,
+  requireSharedStore,
+  Service,
+  Setup,
+  Store,
+} from 'flowforge-mcp';
 import { callerIn } from '../caller-name.js';
 import { type BlockRow, blockTables, selectBlocks, setState } from './table.js';
 
 /** Exported under the token `sign-in:blocks`. Bad input throws a `usageError`. */
 @Service()
 export class Blocks {
-  constructor(@inject(Store) private readonly store: Store) {}
+  constructor(
+    @inject(Store) private readonly store: Store,
+    @inject(Setup) private readonly setup: Setup,
+  ) {}
 
   /** Oldest first. */
   async list(): Promise<{ readonly caller: string; readonly blockedAt: string }[]> {
-    requireSharedStore(this.store);
+    this.checkStore();
     return (await blockTables(this.store).read(selectBlocks))
       .filter(({ state }) => state === 'blocked')
       .map(({ caller, changed_at }) => ({ caller, blockedAt: String(formatTime(changed_at)) }));
@@ -22,10 +33,15 @@ export class Blocks {
     state: BlockRow['state'],
     ctx: { audit(fields: AuditFields): void },
   ): Promise<{ readonly caller: string; readonly wasBlocked: boolean }> {
-    requireSharedStore(this.store);
+    this.checkStore();
     const caller = callerIn(typed);
     const wasBlocked = await setState(this.store, caller, state);
     ctx.audit({ target: caller });
     return { caller, wasBlocked };
+  }
+
+  /** A host reaches its own store, even one in memory. */
+  private checkStore(): void {
+    if (!this.setup.isServing) requireSharedStore(this.store);
   }
 }

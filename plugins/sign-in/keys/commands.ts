@@ -1,5 +1,13 @@
 // The commands `keys add`, `keys list` and `keys revoke`.
-import { Command, type CommandContext, formatTable, inject, OPTIONS, ToolError } from 'flowforge-mcp';
+import {
+  Command,
+  type CommandContext,
+  formatTable,
+  inject,
+  OPTIONS,
+  ToolError,
+  usageError,
+} from 'flowforge-mcp';
 import type { Options } from './options.js';
 import { type KeyRequest, ManagedKeys } from './service.js';
 
@@ -21,6 +29,8 @@ export class AddKey {
   ) {}
 
   async run(ctx: CommandContext<KeyRequest>): Promise<void> {
+    if (!ctx.input.scopes)
+      throw usageError("Give the key's scopes, as in --scopes orders:read, or --scopes '*' for all of them.");
     const { name, secret, expiresAt } = await this.keys.add(ctx.input, ctx);
     ctx.print(secret);
     const until = expiresAt === null ? '' : `, until ${expiresAt}`;

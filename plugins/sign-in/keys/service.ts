@@ -12,6 +12,7 @@ import {
   requireSharedStore,
   revise,
   Service,
+  Setup,
   Store,
   type Tables,
   ToolError,
@@ -66,6 +67,7 @@ export class ManagedKeys {
   constructor(
     @inject(Store) private readonly store: Store,
     @inject(OPTIONS) private readonly options: Options,
+    @inject(Setup) private readonly setup: Setup,
   ) {}
 
   /** The names of the config's own keys. */
@@ -141,7 +143,8 @@ export class ManagedKeys {
   }
 
   private tables(): Tables<Schema> {
-    requireSharedStore(this.store);
+    // A host reaches its own store, even one in memory.
+    if (!this.setup.isServing) requireSharedStore(this.store);
     return keyTables(this.store);
   }
 }
@@ -149,7 +152,7 @@ export class ManagedKeys {
 function scopesIn(words: readonly string[]): string[] {
   const scopes = [...new Set(words.flatMap((word) => word.match(/[^\s,]+/g) ?? []))];
   if (scopes.length === 0)
-    throw usageError("Give the key's scopes, as in --scopes orders:read, or --scopes '*' for all of them.");
+    throw usageError("Give the key's scopes, such as orders:read, or * for all of them.");
   if (scopes.some((scope) => /^[[{"']*anyOf["']?(:|$)/.test(scope)))
     throw usageError('anyOf is only for scopes that are needed. List each scope that the key is given.');
   if (scopes.every((scope) => SCOPE.test(scope))) return scopes;
@@ -160,7 +163,7 @@ function expiryIn(duration: string | undefined): number | null {
   if (duration === undefined) return null;
   const ms = parseDuration(duration);
   if (ms) return Math.ceil(Date.now() / 1000) * 1000 + ms;
-  throw usageError('--expires takes a whole number above 0 and a unit (s, m, h, d or w), such as 90d.');
+  throw usageError('An expiry is a whole number above 0 and a unit (s, m, h, d or w), such as 90d.');
 }
 
 function describe(key: KeyRow): ManagedKey {
