@@ -28,7 +28,8 @@ export interface CatalogPlugin {
 export interface NestedCallOptions {
   /**
    * Gets the tool that would run, after any redirect and again in each round of questions, and may refuse the call
-   * with a `ToolError`. It is skipped for a caller who lacks the tool's scopes.
+   * with a `ToolError`. One with `status: 403` is audited as `forbidden`. It is skipped
+   * for a caller who lacks the tool's scopes.
    */
   check?(tool: Listing): void;
   /** Is told when the call begins to wait for the client. `answered` resolves when that wait ends, in whichever way. */

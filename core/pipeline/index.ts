@@ -49,7 +49,8 @@ function refusalBy(check: NonNullable<NestedCallOptions['check']>, { listing }: 
     return undefined;
   } catch (thrown) {
     if (!isToolError(thrown)) throw thrown;
-    return new Failure('invalid_arguments', thrown.message, { asked: listing.name });
+    const kind = Object(thrown).status === 403 ? 'forbidden' : 'invalid_arguments';
+    return new Failure(kind, thrown.message, { asked: listing.name });
   }
 }
 

@@ -100,12 +100,13 @@ it('calls a tool as the person, within their scopes, and names the audit line', 
 });
 
 it('needs console:admin for a tool that may write, by whichever name it is reached', async () => {
-  const { run, write } = await start([], { search: true, code: true });
+  const { run, write, lines } = await start([], { search: true, code: true });
   const code = JSON.stringify({ code: 'await tools.write({})' });
   expect(await run(READER, 'write')).toMatchObject({
     outcome: 'forbidden',
     blocks: [{ text: expect.stringContaining('console:admin') }],
   });
+  await expect.poll(() => lines.find(({ asked }) => asked === 'write')?.outcome).toBe('forbidden');
   expect(await run(READER, 'call_tool', '{"name":"write"}')).toMatchObject({ outcome: 'forbidden' });
   expect(await run(READER, 'run_code', code)).toMatchObject({ outcome: 'forbidden' });
   expect(await run(READER, 'run_read_only_code', code)).toMatchObject({ outcome: 'error' });

@@ -1,6 +1,6 @@
 // One call that a person tries: made as them, with its questions and its result sent to their page.
 import { type Catalog, type Listing, type NestedCallOptions, stringifyJson, ToolError } from 'flowforge-mcp';
-import type { ConsoleUser } from './api.js';
+import { ApiError, type ConsoleUser } from './api.js';
 import { secretNamesIn } from './secret-names.js';
 import type { Trials } from './trials.js';
 import { showResult } from './try-result.js';
@@ -19,7 +19,6 @@ export class Trial {
   /** Questions that come together are put one after another. */
   private lastAnswer: Promise<unknown> = Promise.resolve();
   private waitedMs = 0;
-  private isForbidden = false;
 
   /** `user` is replaced at each answer, so that the next round goes by the rights that they have then. */
   constructor(
@@ -45,7 +44,7 @@ export class Trial {
       type: 'result',
       ...showResult(result),
       requestId: last.requestId,
-      outcome: this.isForbidden ? 'forbidden' : last.outcome,
+      outcome: last.outcome,
       approval: typeof approval === 'string' ? approval : undefined,
       durationMs: performance.now() - started - this.waitedMs,
     };
@@ -53,8 +52,7 @@ export class Trial {
 
   private check({ name, annotations }: Listing): void {
     if (annotations?.readOnlyHint === true || this.user.can('admin')) return;
-    this.isForbidden = true;
-    throw new ToolError(`${name} is not marked read-only, so trying it needs the scope console:admin.`);
+    throw new ApiError(403, `${name} is not marked read-only, so trying it needs the scope console:admin.`);
   }
 
   private async enqueue(question: Question): ReturnType<Elicit> {
