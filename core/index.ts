@@ -150,7 +150,7 @@ export {
 export { escapePlaceholders } from './model/personal.js';
 export type { Profile, ProfileEntry } from './model/profile.js';
 export { type Infer, type JsonSchema, jsonSchema, type Schema } from './model/schema.js';
-export { expandScopes, type Scopes } from './model/scopes.js';
+export { expandScopes, type Scopes, scopesMeeting } from './model/scopes.js';
 export { fieldsOf, selectPaths } from './model/select.js';
 export { sizeOf, sizeOfJson } from './model/size.js';
 export { type Migration, StoreError, type Tables } from './model/tables.js';

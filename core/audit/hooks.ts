@@ -7,6 +7,7 @@ import { type WorkCounter, within } from '../time/deadline.js';
 import { describeCaller, perCaller } from './caller.js';
 import { argumentsIn, charsOf, type Evidence, resultIn, schemaDigestOf } from './details.js';
 import { PAYLOAD } from './mask.js';
+import { withoutPayloads } from './without-payloads.js';
 
 /** A hook that is slower than the calls must not fill the memory. */
 const MAX_PENDING = { lines: 10_000, withPayloads: 2000 };
@@ -49,6 +50,7 @@ export class AuditHooks {
     const details = Object.freeze({
       caller: caller && this.describe(caller),
       error,
+      errorWithoutPayloads: error && withoutPayloads(error, evidence),
       resultChars: result && charsOf(result),
       isRepeat: isRepeat || undefined,
       schemaDigest: entry?.kind === 'tool' ? schemaDigestOf(entry) : undefined,

@@ -16,6 +16,8 @@ export interface PluginStatus {
   readonly lastError?: { readonly time: number; readonly message: string };
   /** The last lines that its process wrote, oldest first. */
   readonly stderr: readonly string[];
+  /** Whether `stderr` may repeat a call's arguments or result. */
+  readonly stderrMayHavePayloads?: boolean;
   /** How many tools it serves. */
   readonly tools: number;
   readonly withheld: readonly {
@@ -78,6 +80,6 @@ export abstract class HostControl {
 export abstract class Reporter {
   /** Sets `lastError`, as for a failure that may be over before the next health check. */
   abstract error(message: string): void;
-  /** Appends to `stderr`, in pieces of any size. */
-  abstract output(text: string): void;
+  /** Appends to `stderr`, in pieces of any size. Say if it may repeat a call's arguments or result. */
+  abstract output(text: string, mayHavePayloads?: boolean): void;
 }

@@ -57,6 +57,7 @@ export class Health {
         reason: reason && shownReason(reason, plugin),
         lastError: this.errors.get(check.name),
         stderr,
+        stderrMayHavePayloads: plugin?.instance?.report.mayHavePayloads,
         tools: check.state === 'rejected' ? 0 : (served?.entries.filter(isTool).length ?? 0),
         withheld: (plugin ? registry.withheldOf(plugin) : []).map((one) => ({
           kind: one.kind,

@@ -11,6 +11,7 @@ const LINE_CHARS = 500;
 
 export class PluginReport implements Reporter {
   lastError: PluginStatus['lastError'];
+  mayHavePayloads: true | undefined;
   private written = '';
   private shown: string[] | undefined = [];
 
@@ -20,7 +21,8 @@ export class PluginReport implements Reporter {
     this.lastError = { time: Date.now(), message: this.mask(String(message)) };
   }
 
-  output(text: string): void {
+  output(text: string, mayHavePayloads = false): void {
+    if (mayHavePayloads) this.mayHavePayloads = true;
     const all = this.written + text;
     // The part of a line or word that is left by a cut may be a part of a secret, which masking would miss.
     this.written = all.length > KEPT_CHARS ? all.slice(-KEPT_CHARS).replace(/^[^\n]*\n(?=.)|^\S*/, '') : all;

@@ -89,6 +89,8 @@ export interface AuditDetails {
   };
   /** Why it failed or was refused: cut short and masked. */
   readonly error?: string;
+  /** Only if `error` repeats an argument, or what a script threw: the same with that hidden. */
+  readonly errorWithoutPayloads?: string;
   /** The characters of the texts and files that the client got, or of the structured content if that has more. */
   readonly resultChars?: number;
   /** `true` if an earlier line began this call: it brings an answer, or it closes a task. */

@@ -54,6 +54,7 @@ export class MountedServer implements Forwarder {
   private session?: UpstreamSession;
   private listWatcher?: ListWatcher;
   private lastLogged?: string;
+  private hasHadCalls = false;
 
   constructor(
     @inject(OPTIONS) private readonly options: Options,
@@ -90,7 +91,7 @@ export class MountedServer implements Forwarder {
         prepare: (session, signal) => this.watchLists(session, signal),
         onNotification: (method) => this.listWatcher?.onNotification(method),
         // What a caller's own process writes may be that caller's data, and is not reported.
-        output: (text) => reporter.output(text),
+        output: (text) => reporter.output(text, this.hasHadCalls),
         up: (session) => this.logUp(session),
         down: (failure, retryMs) => this.logDown(failure, retryMs),
       },
@@ -147,6 +148,7 @@ export class MountedServer implements Forwarder {
 
   private async send(request: Request, ctx: Context): Promise<Json> {
     const sent = { ...request, params: { ...request.params, _meta: ctx.meta } };
+    this.hasHadCalls = true;
     let lease: CallerLease | undefined;
     let call: UpstreamCall | undefined;
     try {

@@ -47,12 +47,19 @@ export async function startShop(config: ConfigInput = {}) {
   const bearer = (key: string) => ({ authorization: `Bearer ${key}` });
   const api = (path: string, key = ADMIN_KEY) =>
     fetch(new URL(`/console/api/${path}`, url), { headers: bearer(key) });
+  const post = (path: string, body: object, key = ADMIN_KEY) =>
+    fetch(new URL(`/console/api/${path}`, url), {
+      method: 'POST',
+      headers: { ...bearer(key), 'content-type': 'application/json' },
+      body: JSON.stringify(body),
+    });
   const rows = async (search = ''): Promise<Record<string, string>[]> =>
     (await (await api(`calls?${search}`)).json()).rows;
   return {
     url,
     recorder: recorder as Recorder,
     api,
+    post,
     rows,
     call: (name: string, args: object = {}, key = ADMIN_KEY, path = '') =>
       modern(url + path).ask('tools/call', { name, arguments: args }, bearer(key)),

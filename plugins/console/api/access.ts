@@ -14,6 +14,7 @@ import {
 } from 'flowforge-mcp';
 import type { AccessView, BlockView, KeyView, NewKey } from './access-types.js';
 import { Api, ApiError, type ConsoleUser, readJson } from './api.js';
+import type { ApprovalService } from './approvals.js';
 import type { Right } from './session-types.js';
 
 /** What the console needs of `sign-in:keys`. */
@@ -33,7 +34,7 @@ export interface BlockService {
 
 const keySchema = z.strictObject({
   name: z.string(),
-  scopes: z.array(z.string().max(4096)).min(1).max(100),
+  scopes: z.array(z.string().max(4096)).max(100),
   expires: z.string().optional(),
 });
 
@@ -42,6 +43,7 @@ class AccessRoute {
     @inject(Api) private readonly api: Api,
     @inject('sign-in:keys', { optional: true }) protected readonly keys?: KeyService,
     @inject('sign-in:blocks', { optional: true }) protected readonly blocks?: BlockService,
+    @inject('policy:approvals', { optional: true }) protected readonly approvals?: ApprovalService,
   ) {}
 
   /** The services refuse bad input as they do for a command. */
@@ -72,16 +74,16 @@ class ShowAccess extends AccessRoute {
 @Route({ method: 'POST', path: '/console/api/keys', public: true })
 class AddKey extends AccessRoute {
   run(request: Request, ctx: RouteContext): Promise<Response> {
-    return this.respond(request, ctx, 'admin', async ({ ctx: maker }) => {
+    return this.respond(request, ctx, 'admin', async ({ ctx: maker, can }) => {
       const wanted = await readJson(request, keySchema);
       const keys = this.keys ?? noKeys();
-      // Otherwise an admin could read payloads through a key of their own.
+      // Otherwise an admin could read payloads through a key of their own. An approver sees arguments too.
+      const mustHold = (scope: string) =>
+        scope.startsWith('console:') || (!can('payloads') && this.approvals?.scopes.includes(scope));
       const beyond = keys
         .granted(wanted.scopes)
         .find((scope) =>
-          scope === '*'
-            ? scopesOf(maker) !== 'all'
-            : scope.startsWith('console:') && !holdsScopes(maker, [scope]),
+          scope === '*' ? scopesOf(maker) !== 'all' : mustHold(scope) && !holdsScopes(maker, [scope]),
         );
       if (beyond)
         throw new ApiError(403, `You do not have the scope ${beyond}, so you cannot give it to a key.`);

@@ -10,6 +10,7 @@ type Decide = (approver: Approver, id: string, ctx: RouteContext, reason?: strin
 
 /** What the console needs of `policy:approvals`. */
 export interface ApprovalService {
+  readonly scopes: readonly string[];
   list(approver: Approver, limit: number): Promise<PendingApproval[]>;
   readonly approve: Decide;
   readonly reject: Decide;

@@ -1,5 +1,6 @@
 // What of a recorded call leaves the server. Only `payloadsOf` gives arguments or a result.
 import { stringifyJson } from 'flowforge-mcp';
+import type { ConsoleUser } from './api.js';
 import type {
   CallList,
   CallSummary,
@@ -34,16 +35,27 @@ const SUMMARY = new Set<string>([
   'target',
 ] satisfies (keyof CallSummary)[]);
 
-export function summaryOf(line: RecordedLine): CallSummary {
-  return Object.fromEntries(Object.entries(line).filter(([name]) => SUMMARY.has(name))) as CallSummary;
+/** A failure's message may repeat the arguments. */
+export function seenBy<Line extends RecordedLine>(user: ConsoleUser, line: Line): Line {
+  const { errorWithoutPayloads: error } = line;
+  return error === undefined || user.can('payloads') ? line : { ...line, error };
 }
 
-export function listOf({ rows, next, head }: CallList): CallList {
-  return { rows: rows.map(summaryOf), next, head };
+export function summaryOf(user: ConsoleUser, line: RecordedLine): CallSummary {
+  const fields = Object.entries(seenBy(user, line));
+  return Object.fromEntries(fields.filter(([name]) => SUMMARY.has(name))) as CallSummary;
+}
+
+export function listOf(user: ConsoleUser, { rows, next, head }: CallList): CallList {
+  return { rows: rows.map((row) => summaryOf(user, row)), next, head };
 }
 
 /** What a summary leaves out, such as the fields that plugins add. */
-export function fieldsOf({ arguments: _, ...line }: RecordedLine): Record<string, string> {
+export function fieldsOf({
+  arguments: _,
+  errorWithoutPayloads,
+  ...line
+}: RecordedLine): Record<string, string> {
   const rest = Object.entries<unknown>(line).filter(
     ([name, value]) => !SUMMARY.has(name) && value !== undefined,
   );

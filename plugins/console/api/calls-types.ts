@@ -38,6 +38,7 @@ export interface CallSummary {
 export interface RecordedLine extends CallSummary {
   /** With `audit.arguments`. */
   readonly arguments?: unknown;
+  readonly errorWithoutPayloads?: string;
 }
 
 export interface KeptValue {
@@ -105,7 +106,10 @@ export interface CallHistory {
   usage(range?: { readonly since?: number }): Promise<Usage>;
   timeline(range: { readonly since: number }): Promise<Timeline>;
   /** Without arguments or results. */
-  csv(filter: CallFilter): AsyncIterable<string>;
+  csv(
+    filter: CallFilter,
+    options: { edit<Line extends RecordedLine>(line: Line): Line },
+  ): AsyncIterable<string>;
 }
 
 /** `GET calls`. Newest first. */

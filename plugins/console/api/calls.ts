@@ -1,8 +1,8 @@
 // The routes of the Calls page: a filtered page, its export, and one call with its arguments and result.
 import { type Class, inject, Route, type RouteContext } from 'flowforge-mcp';
-import { Api, ApiError } from './api.js';
+import { Api, ApiError, type ConsoleUser } from './api.js';
 import { readFilter, readQuery } from './call-query.js';
-import { fieldsOf, listOf, payloadsOf, summaryOf } from './call-views.js';
+import { fieldsOf, listOf, payloadsOf, seenBy, summaryOf } from './call-views.js';
 import type { CallDetail, CallHistory, CallLookup, Choices, RecordedCall } from './calls-types.js';
 
 const PAGE_ROWS = 50;
@@ -16,9 +16,9 @@ class ListCalls {
   ) {}
 
   run(request: Request, ctx: RouteContext): Promise<Response> {
-    return this.api.respond(request, ctx, 'read', async () => {
+    return this.api.respond(request, ctx, 'read', async (user) => {
       const { cursor } = readQuery(request);
-      return listOf(await this.history.page(readFilter(request), { limit: PAGE_ROWS, cursor }));
+      return listOf(user, await this.history.page(readFilter(request), { limit: PAGE_ROWS, cursor }));
     });
   }
 }
@@ -67,11 +67,11 @@ class ExportCalls {
   ) {}
 
   run(request: Request, ctx: RouteContext): Promise<Response> {
-    return this.api.respond(request, ctx, 'read', async () => {
+    return this.api.respond(request, ctx, 'read', async (user) => {
       const filter = readFilter(request);
       // A bad filter or a store that is down gives an error here, rather than a file that breaks off.
       await this.history.page(filter, { limit: 1 });
-      const csv = ReadableStream.from(this.history.csv(filter));
+      const csv = ReadableStream.from(this.history.csv(filter, { edit: (line) => seenBy(user, line) }));
       ctx.audit({ action: 'export-calls', filter: new URL(request.url).search.slice(1) || undefined });
       return new Response(csv.pipeThrough(new TextEncoderStream()), {
         headers: {
@@ -92,10 +92,10 @@ class ShowCall {
 
   /** Takes a row's `id`, or a `requestId` for that request's latest line. */
   run(request: Request, ctx: RouteContext): Promise<Response> {
-    return this.api.respond(request, ctx, 'read', async (): Promise<CallLookup> => {
+    return this.api.respond(request, ctx, 'read', async (user): Promise<CallLookup> => {
       const { requestId, id = (await this.latest(requestId))?.id } = readQuery(request);
       const record = id === undefined ? undefined : await this.history.get(id);
-      return { found: record && (await this.detailOf(record)) };
+      return { found: record && (await this.detailOf(user, record)) };
     });
   }
 
@@ -103,7 +103,7 @@ class ShowCall {
     return requestId ? (await this.history.page({ requestId }, { limit: 1 })).rows[0] : undefined;
   }
 
-  private async detailOf(record: RecordedCall): Promise<CallDetail> {
+  private async detailOf(user: ConsoleUser, record: RecordedCall): Promise<CallDetail> {
     const { row } = record;
     const [parent, inner, lines] = await Promise.all([
       this.latest(row.parent),
@@ -111,11 +111,11 @@ class ShowCall {
       this.history.page({ requestId: row.requestId }, { limit: PAGE_ROWS }),
     ]);
     return {
-      call: summaryOf(row),
+      call: summaryOf(user, row),
       fields: fieldsOf(row),
-      parent: parent && summaryOf(parent),
-      inner: listOf(inner),
-      related: lines.rows.filter(({ id }) => id !== row.id).map(summaryOf),
+      parent: parent && summaryOf(user, parent),
+      inner: listOf(user, inner),
+      related: lines.rows.filter(({ id }) => id !== row.id).map((line) => summaryOf(user, line)),
       hasPayloads: Object.values(payloadsOf(record)).some(Boolean),
       keepsPayloads: this.history.keepsPayloads,
     };

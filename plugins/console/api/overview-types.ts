@@ -9,7 +9,9 @@ export interface Source {
   readonly state: 'starting' | 'up' | 'down' | 'rejected';
   readonly reason?: string;
   readonly lastError?: { readonly time: number; readonly message: string };
+  /** Empty for someone without `console:payloads`, if it may have them. */
   readonly stderr: readonly string[];
+  readonly stderrMayHavePayloads?: boolean;
   readonly tools: number;
   readonly withheld: readonly { readonly kind: string; readonly name: string; readonly reason: string }[];
 }

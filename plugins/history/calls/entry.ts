@@ -88,8 +88,15 @@ export type Stored = [line: AuditLine, details: AuditDetails];
 
 export function recordOf(seq: number, [line, details]: Stored, payload: Payload = {}): CallRecord {
   const { audited, ...kept } = payload;
-  const { caller, error, resultChars } = details;
-  const added = { arguments: audited, callerName: caller?.name, scopes: caller?.scopes, error, resultChars };
+  const { caller, error, errorWithoutPayloads, resultChars } = details;
+  const added = {
+    arguments: audited,
+    callerName: caller?.name,
+    scopes: caller?.scopes,
+    error,
+    errorWithoutPayloads,
+    resultChars,
+  };
   const given = Object.entries(added).filter(([, value]) => value !== undefined);
   return {
     row: { ...line, ...Object.fromEntries(given), id: String(seq) },

@@ -18,6 +18,7 @@ import type {
   CallQueries,
   CallRecord,
   CallRow,
+  CsvOptions,
   Gap,
   NewCalls,
   Timeline,
@@ -80,11 +81,14 @@ export class CallHistory implements CallQueries {
       for (const some of chunks(seqs, SCAN_ROWS)) yield* await this.records(some, filter, true);
   }
 
-  async *csv(filter: CallFilter, { limit = END }: { limit?: number } = {}): AsyncIterable<string> {
+  async *csv(
+    filter: CallFilter,
+    { limit = END, edit = (row) => row }: CsvOptions = {},
+  ): AsyncIterable<string> {
     let header = CSV_HEADER;
     // The header waits for the first rows, so that a bad filter fails before anything is sent.
     for await (const seqs of this.everyMatch(filter, limit)) {
-      yield header + csvOf(await this.rows(seqs, filter));
+      yield header + csvOf((await this.rows(seqs, filter)).map(edit));
       header = '';
     }
   }

@@ -57,6 +57,7 @@ export function jsonOf({ row, details }: CallRecord): object {
   return {
     ...(Object.keys(claims).length > 0 && { claims }),
     ...row,
+    errorWithoutPayloads: undefined,
     ...(details.arguments && { arguments: details.arguments.value }),
     ...(details.result && { result: details.result.value }),
   };

@@ -9,12 +9,18 @@ export interface CallRow extends AuditLine {
   readonly callerName?: string;
   readonly scopes?: readonly string[];
   readonly error?: string;
+  readonly errorWithoutPayloads?: string;
   readonly resultChars?: number;
 }
 
 export interface CallRecord {
   readonly row: CallRow;
   readonly details: AuditDetails;
+}
+
+export interface CsvOptions {
+  readonly limit?: number;
+  edit?(row: CallRow): CallRow;
 }
 
 /** All that is given must match. */
@@ -116,6 +122,6 @@ export interface CallQueries {
   timeline(range: { readonly since: number }): Promise<Timeline>;
   /** The latest gaps, oldest first. */
   gaps(range?: { readonly since?: number }): Promise<Gap[]>;
-  /** Every match as CSV, without arguments or results. */
-  csv(filter: CallFilter): AsyncIterable<string>;
+  /** Every match as CSV, without arguments or results. `edit` may change each row first. */
+  csv(filter: CallFilter, options?: CsvOptions): AsyncIterable<string>;
 }

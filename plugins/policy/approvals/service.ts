@@ -8,10 +8,11 @@ import {
   OPTIONS,
   Service,
   Store,
+  scopesMeeting,
   type Tables,
   ToolError,
 } from 'flowforge-mcp';
-import type { ApprovalOptions } from './options.js';
+import type { Options } from '../options.js';
 import {
   approvalTables,
   isPending,
@@ -65,9 +66,14 @@ export class Approvals {
 
   constructor(
     @inject(Store) private readonly store: Store,
-    @inject(OPTIONS) private readonly options: { readonly approvals: ApprovalOptions },
+    @inject(OPTIONS) private readonly options: Options,
   ) {
     this.tables = approvalTables(store);
+  }
+
+  /** Each scope that lets its holder decide some policy's requests. */
+  get scopes(): string[] {
+    return this.options.policies.flatMap(({ by }) => (by === undefined ? [] : scopesMeeting(by)));
   }
 
   /** The pending requests that this approver may decide, oldest first. */

@@ -186,7 +186,11 @@ function SourcePanel({
             <CodeBlock value={stderr.join('\n')} label="stderr" />
           </div>
         ) : (
-          <p class="muted">Nothing was written.</p>
+          <p class="muted">
+            {source.stderrMayHavePayloads
+              ? 'It may repeat arguments and results, so seeing it needs the scope console:payloads.'
+              : 'Nothing was written.'}
+          </p>
         )}
       </Section>
       {withheld.length > 0 && (
