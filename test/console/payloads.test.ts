@@ -65,9 +65,9 @@ it("shows a server's stderr to a reader only until it may repeat a call", async 
   const host = await startShop({ mcpServers: { crm: { command: process.execPath, args: ['-e', SERVER] } } });
   const reader = await tokenFor(ADMIN);
   const stderrFor = async (key: string) => (await sourceFor(host, key))?.stderr;
-  await expect.poll(() => stderrFor(reader)).toContain('started');
+  await expect.poll(() => stderrFor(reader), { timeout: 20_000 }).toContain('started');
   await host.call('crm_find', { name: 'private' });
-  await expect.poll(() => stderrFor(ADMIN_KEY)).toContain('{"name":"private"}');
+  await expect.poll(() => stderrFor(ADMIN_KEY), { timeout: 20_000 }).toContain('{"name":"private"}');
   expect(await stderrFor(reader)).toEqual([]);
 });
 

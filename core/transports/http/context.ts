@@ -1,11 +1,14 @@
 // What the HTTP routes share: who sent a request, and the host's budgets.
 import type { Config } from '../../config/schema.js';
+import type { Caller } from '../../model/caller.js';
 import type { Sender } from '../../model/invocation.js';
+import { Failure } from '../../model/outcome.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import { WorkCounter } from '../../time/deadline.js';
 import { FairBudget } from '../fair-budget.js';
 import { RequestBudget } from '../request-budget.js';
 import type { Access } from './access.js';
+import { resourceOf } from './resource.js';
 
 type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
 
@@ -43,6 +46,32 @@ export class HttpContext {
     this.running = new RequestBudget(runningBytes);
     this.unread = new FairBudget(unreadBytes);
     this.listens = new FairBudget(keptBytes, sessions);
+  }
+
+  /** Gives the sender its caller, or gives the refusal. */
+  async authenticate(sender: HttpSender, headers: Headers): Promise<Failure | undefined> {
+    const { guard } = this.access;
+    const site = () => resourceOf(this.runtime, this.config.http, sender);
+    const onKnown = (known: Caller) => Object.assign(sender, { known });
+    const caller = guard && (await guard.authenticate(headers, site, onKnown, sender.profileInUrl));
+    if (caller instanceof Failure) return caller;
+    sender.caller = caller;
+    sender.recheck = this.access.admit(caller, guard);
+    return undefined;
+  }
+
+  /** The guard's 403 for a caller that lacks `scopes`, with its `WWW-Authenticate` header. */
+  challenge(sender: HttpSender, scopes?: readonly string[]): Failure | undefined {
+    const { caller } = sender;
+    return (
+      caller &&
+      scopes &&
+      this.access.guard?.forbid(caller, scopes, resourceOf(this.runtime, this.config.http, sender))
+    );
+  }
+
+  reserverFor(sender: HttpSender): (bytes: number) => ReturnType<RequestBudget['reserveBytes']> {
+    return (bytes: number) => this.running.reserveBytes(bytes, ownerOf(sender));
   }
 
   /** Calls `cancel` if the client disconnects or the host shuts down. Gives the function that stops watching. */

@@ -1,18 +1,16 @@
 // Says which OAuth resource a request was sent to: the host's own endpoint or a profile's, and the scopes needed there.
 import { type Guard, type ResourceInfo, resourceInfoFor } from '../../auth/index.js';
 import type { PublicAddress } from '../../config/address.js';
+import type { Sender } from '../../model/invocation.js';
 import type { Snapshot } from '../../model/snapshot.js';
 import type { Runtime } from '../../protocol/runtime.js';
-import type { HttpSender } from './context.js';
+
+type Addressed = Pick<Sender, 'profile'> & { readonly request: Request; readonly profileInUrl?: string };
 
 const neededIn = new WeakMap<Snapshot, readonly string[]>();
 
 /** A profile that does not exist looks like one that needs no scopes, so a visitor learns no names. */
-export function resourceOf(
-  { current, site }: Runtime,
-  http: PublicAddress,
-  sender: HttpSender,
-): ResourceInfo {
+export function resourceOf({ current, site }: Runtime, http: PublicAddress, sender: Addressed): ResourceInfo {
   const { unnarrowed, profiles } = current;
   const { request, profile, profileInUrl: name } = sender;
   const scopes =
@@ -30,7 +28,7 @@ export function resourceOf(
 export async function metadataOf(
   runtime: Runtime,
   http: PublicAddress,
-  sender: HttpSender,
+  sender: Addressed,
   guard: Guard,
 ): Promise<object | undefined> {
   await guard.prepare();

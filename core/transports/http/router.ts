@@ -5,29 +5,24 @@ import { type Guard, METADATA_PATH } from '../../auth/index.js';
 import type { Config } from '../../config/schema.js';
 import { VERSION } from '../../config/version.js';
 import { causesOf } from '../../diagnostics/location.js';
-import { type Caller, hasScopes } from '../../model/caller.js';
+import { hasScopes } from '../../model/caller.js';
 import type { PluginRoute } from '../../model/hooks.js';
-import { isObject } from '../../model/json.js';
 import { Failure } from '../../model/outcome.js';
 import { profileInPath } from '../../model/profile.js';
-import { type Screening, screen } from '../../pipeline/screen.js';
-import { clientNameIn, idOf } from '../../protocol/messages.js';
 import type { Runtime } from '../../protocol/runtime.js';
 import { REQUEST_BYTES } from '../request-budget.js';
 import { Access } from './access.js';
-import { acceptedForms, readBody, readBytes } from './body.js';
-import { HttpContext, type HttpSender, ownerOf } from './context.js';
-import { isLegacy } from './era.js';
+import { readBytes } from './body.js';
+import { HttpContext, type HttpSender } from './context.js';
+import { type Answer, McpEndpoint } from './endpoint.js';
 import { LegacyRoutes } from './legacy.js';
-import { ModernRoute } from './modern.js';
 import { allowOrigin, OriginPolicy, preflight } from './origin.js';
 import { checkAccess, findRoute, redirectHome, routesAt, runRoute } from './plugin-routes.js';
 import type { AddressReader } from './proxies.js';
 import { refuse, refuseMethod, toResponse } from './refusal.js';
 import { whenAborted } from './relay.js';
-import { metadataOf, resourceOf } from './resource.js';
+import { metadataOf } from './resource.js';
 
-type Answer = Promise<Response | Failure | Screening>;
 type Route = (sender: HttpSender) => Answer;
 
 export class Router {
@@ -36,7 +31,7 @@ export class Router {
   /** While draining, `/ready` fails and requests are still served. */
   state: 'serving' | 'draining' | 'closed' = 'serving';
   private readonly access: Access;
-  private readonly modern: ModernRoute;
+  private readonly endpoint: McpEndpoint;
   private readonly origins: OriginPolicy;
   private readonly routes = new Map<string, Route>();
 
@@ -51,26 +46,23 @@ export class Router {
     this.access = new Access(guard, (viewer) => runtime.current.mayEnter(viewer));
     this.context = new HttpContext(runtime, config, this.access);
     this.legacy = new LegacyRoutes(this.context);
-    this.modern = new ModernRoute(this.context);
+    this.endpoint = new McpEndpoint(this.context, this.legacy);
     this.origins = new OriginPolicy(config.http);
     if (onlyPlugin !== undefined) return;
     if (config.http.sse) {
-      this.get('/sse', async (sender) => this.checkProfile(sender) ?? this.legacy.openSse(sender));
-      const post: Route = async (sender) =>
-        sender.request.method === 'POST'
-          ? (this.checkProfile(sender) ??
-            this.withBody(sender, async (body) => this.legacy.postSse(sender, body)))
-          : refuseMethod('POST');
+      this.get('/sse', (sender) => this.endpoint.openSse(sender));
       // A proxy takes its prefix off, but a client may also come directly.
-      for (const path of ['/messages', this.legacy.messagesPath]) this.routes.set(path, post);
+      for (const path of ['/messages', this.legacy.messagesPath])
+        this.routes.set(path, (sender) => this.endpoint.postSse(sender));
     }
-    this.routes.set(trimSlash(config.http.path), (sender) => this.mcp(sender));
+    this.routes.set(trimSlash(config.http.path), (sender) => this.endpoint.serve(sender));
   }
 
   /** Adds a route behind authentication. */
   get(path: string, route: Route, scopes: readonly string[] = []): void {
     this.routes.set(path, async (sender) => {
-      const refusal = sender.caller && !hasScopes(sender.caller, scopes) && this.challenge(sender, scopes);
+      const refusal =
+        sender.caller && !hasScopes(sender.caller, scopes) && this.context.challenge(sender, scopes);
       return refusal || (sender.request.method === 'GET' ? route(sender) : refuseMethod('GET'));
     });
   }
@@ -128,7 +120,7 @@ export class Router {
     this.state = 'closed';
     this.legacy.sessions.close();
     this.context.close();
-    await this.modern.close();
+    await this.endpoint.close();
   }
 
   private get pluginRoutes(): readonly PluginRoute[] {
@@ -163,11 +155,15 @@ export class Router {
     if (metadata) return Response.json(metadata);
     const found = this.routes.get(path) ?? this.find(sender, path);
     const home = !found && path === '' && redirectHome(this.pluginRoutes, request, this.runtime.site.baseUrl);
-    if (!found) return home || this.notFound(sender);
+    if (!found)
+      return (
+        home ||
+        (this.onlyPlugin === undefined ? this.endpoint.notFound(sender) : refuse(404, 'Nothing is here.'))
+      );
     if (found instanceof Failure) return found;
     if ('isPublic' in found && found.isPublic) return this.pluginRoute(found, sender);
     const route: Route = typeof found === 'function' ? found : () => this.pluginRoute(found, sender);
-    const refusal = await this.authenticate(sender, request.headers);
+    const refusal = await this.context.authenticate(sender, request.headers);
     if (refusal) return refusal;
     if (!request.headers.has('traceparent')) return await route(sender);
     // The SDK continues a trace from a request's `_meta`; this does the same for its headers.
@@ -187,40 +183,16 @@ export class Router {
     if (route || named === undefined) return route;
     sender.profileInUrl = named;
     sender.profile ??= named;
-    return async () => (sender.profile === named ? this.mcp(sender) : this.notFound(sender));
-  }
-
-  /** Why the sender may not enter its profile now. */
-  private checkProfile(sender: HttpSender): Failure | undefined {
-    const { current } = this.runtime;
-    if (current.mayEnter(sender)) return undefined;
-    return this.challenge(sender, current.profiles.get(sender.profile)?.scopes) ?? this.notFound(sender);
-  }
-
-  private notFound({ profileInUrl }: HttpSender): Failure {
-    if (this.onlyPlugin !== undefined) return refuse(404, 'Nothing is here.');
-    const problem = profileInUrl ? `There is no profile "${profileInUrl}" here` : 'Nothing is here';
-    return refuse(404, `${problem}. The MCP endpoint is ${this.config.http.path}.`);
-  }
-
-  /** Gives the sender its caller, or gives the refusal. */
-  private async authenticate(sender: HttpSender, headers: Headers): Promise<Failure | undefined> {
-    const { guard } = this.access;
-    const site = () => resourceOf(this.runtime, this.config.http, sender);
-    const onKnown = (known: Caller) => Object.assign(sender, { known });
-    const caller = guard && (await guard.authenticate(headers, site, onKnown, sender.profileInUrl));
-    if (caller instanceof Failure) return caller;
-    sender.caller = caller;
-    sender.recheck = this.access.admit(caller, guard);
-    return undefined;
+    return async () =>
+      sender.profile === named ? this.endpoint.serve(sender) : this.endpoint.notFound(sender);
   }
 
   private async pluginRoute(route: PluginRoute, sender: HttpSender): Answer {
     const { request } = sender;
     const refusal = checkAccess(this.runtime, route, sender);
-    if (refusal) return this.challenge(sender, refusal.details.scopes) ?? refusal;
+    if (refusal) return this.context.challenge(sender, refusal.details.scopes) ?? refusal;
     const { work } = this.context;
-    const reserve = this.reserverFor(sender);
+    const reserve = this.context.reserverFor(sender);
     const body = await readBytes(request, this.config.limits, reserve);
     if (body instanceof Failure) return body;
     const release = reserve(body.length + REQUEST_BYTES);
@@ -230,7 +202,7 @@ export class Router {
     const watch = () => this.access.watch({ caller: sender.caller, profile: undefined, revoke: end });
     const cleanups = [this.context.onDisconnect(request, end), ...(route.isPublic ? [] : [watch()])];
     const authenticate = async (headers: Headers) => {
-      const refusal = await this.authenticate(sender, headers);
+      const refusal = await this.context.authenticate(sender, headers);
       if (!refusal && !cancel.signal.aborted) cleanups.push(watch());
       return refusal;
     };
@@ -258,50 +230,6 @@ export class Router {
     return plugins.every(({ required, state }) => !required || state === 'up')
       ? Response.json({ status: 'ready' })
       : Response.json({ status: 'unhealthy' }, { status: 503 });
-  }
-
-  private async mcp(sender: HttpSender): Answer {
-    const { request } = sender;
-    const { method } = request;
-    const refusal = this.checkProfile(sender);
-    if (refusal) return refusal;
-    if (method === 'GET' || method === 'DELETE') return this.legacy.getOrDelete(sender);
-    if (method !== 'POST') return refuseMethod('GET, POST, DELETE');
-    const accepts = acceptedForms(request);
-    if (!accepts.json && !accepts.stream)
-      return refuse(406, 'Send Accept: application/json, text/event-stream.');
-    sender.jsonOnly = !accepts.stream;
-    return this.withBody(sender, async (body) =>
-      ((await isLegacy(request, body)) ? this.legacy : this.modern).post(sender, body),
-    );
-  }
-
-  /** Reads the body, and checks its requests' scopes and rate limit while a status can still refuse them. */
-  private async withBody(sender: HttpSender, serve: (body: unknown) => Answer): Answer {
-    const body = await readBody(sender.request, this.config.limits, this.reserverFor(sender));
-    if (body instanceof Failure) return body;
-    sender.clientName = clientNameIn(body);
-    const needsScreening = this.access.guard || this.runtime.limiter;
-    const refused = needsScreening && (await screen(this.runtime, sender, [body].flat().filter(isObject)));
-    if (!refused) return serve(body);
-    const { kind, message, details } = refused.failure;
-    const failure =
-      this.challenge(sender, details.scopes) ?? new Failure(kind, message, { ...details, id: idOf(body) });
-    return { ...refused, failure };
-  }
-
-  /** The guard's 403 for a caller that lacks `scopes`, with its `WWW-Authenticate` header. */
-  private challenge(sender: HttpSender, scopes?: readonly string[]): Failure | undefined {
-    const { caller } = sender;
-    return (
-      caller &&
-      scopes &&
-      this.access.guard?.forbid(caller, scopes, resourceOf(this.runtime, this.config.http, sender))
-    );
-  }
-
-  private reserverFor(sender: HttpSender) {
-    return (bytes: number) => this.context.running.reserveBytes(bytes, ownerOf(sender));
   }
 
   private visibleHeaders(request: Request): Record<string, string> {
