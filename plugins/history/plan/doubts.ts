@@ -25,7 +25,10 @@ export function hookDoubt({ path, by }: { path: readonly string[]; by: string },
 }
 
 export function schemaDoubt({ path }: Missing, kept: KeptArguments): Doubt {
-  return about(`Its input schema has changed, and checks ${nameOf(['args', ...path.map(String)])}`, kept);
+  const place = path.length > 0 ? `, and checks ${nameOf(['args', ...path.map(String)])}` : '';
+  return place || kept.source === 'none'
+    ? about(`Its input schema has changed${place}`, kept)
+    : { reason: 'Its input schema has changed, and not all of its arguments were kept.' };
 }
 
 function about(use: string, { source }: KeptArguments): Doubt {

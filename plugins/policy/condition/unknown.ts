@@ -26,7 +26,7 @@ export class Hider {
     for (const [index, inner] of unknown.members ?? []) {
       const at = [...path, index];
       if (!inner || Number(index) >= value.length) continue;
-      if (inner.members) this.hide(value[Number(index)], inner, at);
+      if (isPartlyKnown(value[Number(index)], inner)) this.hide(value[Number(index)], inner, at);
       else Object.defineProperty(value, index, { get: () => this.refuse(at) });
     }
   }
@@ -36,9 +36,8 @@ export class Hider {
     const isUnknown = (key: string) => {
       if (!members?.has(key)) return isOpen === true;
       const inner = members.get(key);
-      return (
-        inner !== undefined && (inner.mayBeMissing || (!inner.members && !this.isOnlyTested([...path, key])))
-      );
+      if (!inner || inner.mayBeMissing) return inner !== undefined;
+      return !isPartlyKnown(given.get(key), inner) && !this.isOnlyTested([...path, key]);
     };
     for (const [key, value] of given) this.hide(value, members?.get(key), [...path, key]);
     const get = (key: string) => (isUnknown(key) ? this.refuse([...path, key]) : given.get(key));
@@ -57,4 +56,9 @@ export class Hider {
     this.onUse(path);
     throw new Error('This value is not known.');
   }
+}
+
+/** A schema's transform may have made something else of an object, and then nothing is known of that. */
+function isPartlyKnown(value: unknown, { members }: Unknown): boolean {
+  return members !== undefined && (value instanceof Map || Array.isArray(value));
 }
