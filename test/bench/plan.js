@@ -7,21 +7,34 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { createHost, definePlugin } from 'flowforge-mcp';
+import { createHost, definePlugin, defineTool } from '../../dist/core/index.js';
 
 const CALLS = Number(process.argv[2] ?? 1_000_000);
 const [CALLERS, TOOLS] = [50, 100];
 const BIN = fileURLToPath(new URL('../../dist/core/cli/main.js', import.meta.url));
-const PEAK = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
+const USAGE =
+  'data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.resourceUsage())))';
 
 const names = (count, start) => Array.from({ length: count }, (_, at) => `${start}${at}`);
 
 async function seed(store, payloads) {
   let recorder;
   const provider = { token: 'seed', useFactory: (resolve) => (recorder = resolve('history:recorder')) };
-  const plugin = definePlugin({ name: 'seed', dependsOn: ['flowforge-mcp/history'], providers: [provider] });
+  const tools = [defineTool({ name: 'seed_get_nothing', description: 'Gives nothing.', run: () => '' })];
+  const plugin = definePlugin({
+    name: 'seed',
+    dependsOn: ['flowforge-mcp/history'],
+    providers: [provider],
+    tools,
+  });
   const history = { payloads };
-  const host = await createHost({ plugins: [plugin], store, history, log: { level: 'error' } });
+  const host = await createHost({
+    plugins: [plugin],
+    store,
+    history,
+    preset: 'essential',
+    log: { level: 'error' },
+  });
   const start = Date.now() - CALLS;
   for (let at = 0; at < CALLS; at++) {
     const [caller, tool] = [`key${at % CALLERS}`, `tool${Math.floor(at / CALLERS) % TOOLS}`];
@@ -51,7 +64,7 @@ function nextConfig(store) {
   const policies = [{ tools: ['tool1*'], when: 'args.id % 7 == 0', action: 'deny' }];
   const input = { type: 'object', properties: { id: { type: 'integer' }, owner: { type: 'string' } } };
   const settings = { store, policies, preset: 'essential', auth: { type: 'api-key', keys: keys.slice(1) } };
-  return `import { definePlugin, defineTool } from '${import.meta.resolve('flowforge-mcp')}';
+  return `import { definePlugin, defineTool } from 'flowforge-mcp';
 const tool = (name) => defineTool({ name, description: 'Reads one thing.', input: ${JSON.stringify(input)}, run: () => '' });
 const shop = definePlugin({ name: 'shop', tools: ${JSON.stringify(names(TOOLS, 'tool'))}.map(tool) });
 export default { ...${JSON.stringify(settings)}, plugins: [shop], log: { level: 'error' } };`;
@@ -64,7 +77,7 @@ for (const payloads of [false, true]) {
     await seed(store, payloads);
     writeFileSync(config, nextConfig(store));
     const started = performance.now();
-    const args = ['--import', PEAK, BIN, 'plan', '--json', '--config', config];
+    const args = ['--import', USAGE, BIN, 'plan', '--json', '--config', config];
     const { stdout, stderr, status } = spawnSync(process.execPath, args, {
       encoding: 'utf8',
       maxBuffer: 2 ** 28,
@@ -72,8 +85,9 @@ for (const payloads of [false, true]) {
     if (status !== 1 || !stdout) throw new Error(stderr);
     const { calls, changed, unjudged } = JSON.parse(stdout);
     const seconds = Number(((performance.now() - started) / 1000).toFixed(1));
-    const peakMb = Math.round(Number(stderr.trim().split('\n').at(-1)) / 1024);
-    console.log({ payloads, calls, changed, unjudged, seconds, peakMb });
+    const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(stderr.trim().split('\n').at(-1));
+    const [cpuSeconds, peakMb] = [(userCPUTime + systemCPUTime) / 1e6, maxRSS / 1024].map(Math.round);
+    console.log({ payloads, calls, changed, unjudged, seconds, cpuSeconds, peakMb });
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -32,6 +32,7 @@ function summaryOf({ changes, changed, unjudged, calls, isIncomplete }: Plan, ca
   const start = isIncomplete ? 'Plan incomplete, as a server could not be listed' : 'Plan';
   if (changed > 0)
     return `${start}: ${count(changes.length, 'change')} for ${count(callers, 'caller')} and ${count(tools, 'tool')}, in ${changed.toLocaleString('en')} of ${count(calls, 'call')}.${rest}`;
+  if (unjudged === calls) return `${start}: no call could be judged.`;
   return unjudged > 0
     ? `${start}: no changes in the ${count(calls - unjudged, 'call')} that could be judged.${rest}`
     : 'Plan: no changes.';
@@ -66,7 +67,8 @@ function reasonLines({ reasons, calls }: Change): string[] {
 function unjudgedPart({ reason, fix, calls, tools, example }: Unjudged): string {
   return [
     `  ${count(calls, 'call')} of ${tools.map((tool) => cell(tool)).join(', ')}`,
-    `    ${cell(reason, 400)}`,
+    // A server's stderr may follow the first line, and is in the log and in the JSON.
+    `    ${cell(reason.replace(/( The end of its stderr:)?\n.*/s, ''), 400)}`,
     ...(fix ? [`    ${cell(fix, 400)}`] : []),
     `      ${latest(example)}`,
   ].join('\n');
