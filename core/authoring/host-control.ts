@@ -58,8 +58,8 @@ export interface ServedTool {
 /** Injected to see and reload the running host. It is the same object through reloads. */
 export abstract class HostControl {
   abstract readonly configFile: string | undefined;
-  /** Gives the transport once the host serves clients. In `call`, another command or the test kit it never settles. */
-  abstract readonly serving: Promise<HostStatus['transport']>;
+  /** Resolves once the host serves clients. In `call`, another command or the test kit it never settles. */
+  abstract readonly serving: Promise<void>;
   /**
    * Waits until the host has started, so do not await it in `init` or `health`. With `cached`, it runs no health check,
    * and a `state` may be five seconds old. A command that starts no host, such as `check`, has no `sources`.
@@ -78,6 +78,8 @@ export abstract class HostControl {
 
 /** Injected to add to this plugin's `PluginStatus`. The host bounds and masks it. Report no caller's data. */
 export abstract class Reporter {
+  /** In `health()`: whether the answer is for a status, a scrape or a `/ready` that depends on it, and not only for the log. */
+  abstract readonly isWatched: boolean;
   /** Sets `lastError`, as for a failure that may be over before the next health check. */
   abstract error(message: string): void;
   /** Appends to `stderr`, in pieces of any size. Say if it may repeat a call's arguments or result. */

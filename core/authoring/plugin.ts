@@ -58,6 +58,8 @@ export interface Plugin {
    * defaults to the `essential` preset, `required: false` and its name as the prefix, and names are mended.
    */
   readonly foreign?: boolean;
+  /** With `false`, its `health()` fails `/ready` only if its entry says `required: true`. For a server that all replicas share. */
+  readonly readiness?: boolean;
   /** Services that plugins which name this one in `dependsOn` may inject. They get this plugin's instance. */
   readonly exports?: readonly Token[];
   /** The names of the plugins whose `exports` it injects. They start before it, and stop after it. */

@@ -24,7 +24,7 @@ export class Control implements HostControl {
   attach!: (running: Running | undefined) => void;
   markServing!: () => void;
   readonly serving: HostControl['serving'] = new Promise((resolve) => {
-    this.markServing = () => resolve(this.config.transport);
+    this.markServing = resolve;
   });
   readonly running: Promise<Running | undefined> = new Promise<Running | undefined>((resolve) => {
     this.attach = resolve;

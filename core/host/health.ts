@@ -11,6 +11,8 @@ const POLL_MS = 5000;
 const CACHE_MS = 500;
 const PROVIDERS = '(providers)';
 
+/** Who waits for a poll. The host's own has none. */
+type Asker = 'status' | 'ready';
 type Checked = Pick<PluginStatus, 'name' | 'required' | 'state' | 'reason'> & { plugin?: LoadedPlugin };
 
 /** Polls each plugin's health, at intervals and for `/ready`, and logs each change. */
@@ -20,7 +22,12 @@ export class Health {
   /** By the plugin's name, so that they last through reloads. */
   private readonly errors = new Map<string, NonNullable<PluginStatus['lastError']>>();
   private latest:
-    | { readonly supervisor: Supervisor; readonly checks: Promise<Checked[]>; until: number }
+    | {
+        readonly supervisor: Supervisor;
+        readonly asker?: Asker;
+        readonly checks: Promise<Checked[]>;
+        until: number;
+      }
     | undefined;
 
   constructor(
@@ -30,21 +37,29 @@ export class Health {
     this.timer = setInterval(() => void this.states(), POLL_MS).unref();
   }
 
-  /** With `isCached`, the last poll will do. */
-  states(isCached = false): Promise<Checked[]> {
+  states(asker?: Asker): Promise<Checked[]> {
     const supervisor = this.supervisor();
-    if (this.latest?.supervisor === supervisor && (isCached || performance.now() < this.latest.until))
-      return this.latest.checks;
-    const latest = { supervisor, checks: this.poll(supervisor), until: Infinity };
-    this.latest = latest;
-    return latest.checks.finally(() => {
-      latest.until = performance.now() + CACHE_MS;
+    const { latest } = this;
+    const isFresh = latest?.supervisor === supervisor && performance.now() < latest.until;
+    if (isFresh && (!asker || asker === latest.asker)) return latest.checks;
+    const next = { supervisor, asker, checks: this.poll(supervisor, asker), until: Infinity };
+    this.latest = next;
+    return next.checks.finally(() => {
+      next.until = performance.now() + CACHE_MS;
     });
   }
 
+  async isReady(): Promise<boolean> {
+    const checks = await this.states('ready');
+    return checks.every(({ plugin, state }) => state === 'up' || (plugin && !decidesReadiness(plugin)));
+  }
+
+  /** With `isCached`, the last poll will do. */
   async statuses(isCached?: boolean): Promise<PluginStatus[]> {
-    const { registry } = this.supervisor();
-    const checks = await this.states(isCached);
+    const supervisor = this.supervisor();
+    const { registry } = supervisor;
+    const cached = isCached && this.latest?.supervisor === supervisor ? this.latest.checks : undefined;
+    const checks = await (cached ?? this.states(isCached ? undefined : 'status'));
     this.keepErrors();
     return checks.map(({ plugin, reason, ...check }) => {
       const stderr = plugin?.instance?.report.lines ?? [];
@@ -81,12 +96,16 @@ export class Health {
     clearInterval(this.timer);
   }
 
-  private async poll(supervisor: Supervisor): Promise<Checked[]> {
+  private async poll(supervisor: Supervisor, asker: Asker | undefined): Promise<Checked[]> {
     const { shared } = supervisor;
     const plugins = supervisor.plugins.filter(({ settings }) => !settings.isHidden);
     const [sharedReason, ...states] = await Promise.all([
       shared.services.health(),
-      ...plugins.map((plugin) => supervisor.stateOf(plugin)),
+      ...plugins.map((plugin) => {
+        const isWatched = asker === 'status' || (asker === 'ready' && decidesReadiness(plugin));
+        if (plugin.instance) plugin.instance.report.isWatched = isWatched;
+        return supervisor.stateOf(plugin);
+      }),
     ]);
     const all: Checked[] = plugins.map((plugin, index) => ({
       plugin,
@@ -111,6 +130,10 @@ export class Health {
     if (state === 'up' && before?.state === 'down')
       this.log.info({ plugin: name, state }, 'the plugin is up again');
   }
+}
+
+function decidesReadiness({ required, settings, definition }: LoadedPlugin): boolean {
+  return definition?.readiness === false ? settings.required === true : required;
 }
 
 const isTool = ({ kind }: { readonly kind: string }) => kind === 'tool';

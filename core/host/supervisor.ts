@@ -37,6 +37,8 @@ export class Supervisor {
   private readonly retained = new Set<PluginInstance>();
   /** The identities of the plugins served before this reload. It waits for them, so that their tools never vanish. */
   private readonly servedBefore: ReadonlySet<string>;
+  /** The instances that were required before this reload. One that it keeps has started already, whatever its health. */
+  private readonly requiredBefore: ReadonlySet<PluginInstance | undefined>;
   private readonly stopping = new AbortController();
   private stopped: Promise<void> | undefined;
 
@@ -74,6 +76,7 @@ export class Supervisor {
   ) {
     const served = [...(earlier?.states ?? [])].filter(([, { state }]) => state === 'up');
     this.servedBefore = new Set(served.map(([{ identity }]) => identity));
+    this.requiredBefore = new Set(served.flatMap(([{ required, instance }]) => (required ? instance : [])));
     this.registry = new Registry(plugins, config, log, purpose === 'check', earlier?.registry.lock);
     // `lock` has to start without the file, to write it.
     if (purpose !== 'list') this.registry.lock.assertPresent();
@@ -221,7 +224,8 @@ export class Supervisor {
     const instance = plugin.instance as PluginInstance;
     await instance.start(this.purpose === 'serve' ? 'all' : 'sources');
     // A source can start while its upstream is down, so a required one must also be healthy.
-    if (plugin.required && plugin.definition?.sources && this.purpose === 'serve') {
+    const isNew = !this.requiredBefore.has(instance);
+    if (plugin.required && isNew && plugin.definition?.sources && this.purpose === 'serve') {
       const reason = await instance.health();
       if (reason !== undefined) throw new Error(reason);
     }

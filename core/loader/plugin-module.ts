@@ -54,6 +54,7 @@ const pluginSchema = z.strictObject({
   unused: z.custom(isClass, 'This is not a function').optional(),
   sources: classes,
   foreign: z.boolean().optional(),
+  readiness: z.boolean().optional(),
   exports: z.array(z.custom(Boolean, 'This is not a class or a token; check its import')).optional(),
   dependsOn: z.array(z.string()).optional(),
   optionalDependsOn: z.array(z.string()).optional(),

@@ -12,6 +12,7 @@ const LINE_CHARS = 500;
 export class PluginReport implements Reporter {
   lastError: PluginStatus['lastError'];
   mayHavePayloads: true | undefined;
+  isWatched = false;
   private written = '';
   private shown: string[] | undefined = [];
 

@@ -1,112 +1,109 @@
 // Tells whether an HTTP server still answers. A failed request only raises the question, since it may be one caller's
 // fault. A probe decides: a bare connection and, if requests have gone unanswered, OPTIONS with no credentials.
+import type { Reporter } from '../authoring/host-control.js';
+import { within } from '../time/deadline.js';
 import { NetworkError } from './network-error.js';
 import { sendRequest } from './request.js';
 
-/** How long a server may be unused before it is checked. Nothing routes traffic by a stdio host's health. */
-const IDLE_MS = { http: 10_000, stdio: 60_000 };
+/** How old the last news may be: of a server that answered, and of one that did not. */
+const IDLE_MS = 5000;
 const RETRY_MS = 2000;
 const PROBE_MS = 3000;
+/** A refused connection is known in a moment, and a readiness probe must not wait for one that hangs. */
+const WAIT_MS = 200;
 /** A proxy's word that the server behind it does not answer. */
 const GATEWAY_FAILURES = [502, 503, 504];
 
+/** The first request without an answer, since the last with one. */
+interface Doubt {
+  readonly since: number;
+  /** When its time limit ends. A caller may have given up before, on a server that is only slow. */
+  readonly deadline: number;
+  /** Whether a proxy answered it. Some give 503 for any path that they have no route for, as a probe's may be. */
+  readonly blamesGateway: boolean;
+}
+
+/** It has no timer: only `health` sends a probe. */
 export class Reachability {
   private failure: string | undefined;
-  /** Whether a request has gone unanswered, which a connection alone does not make up for. */
-  private needsAnswer = false;
-  /** Whether a proxy answered that request. Some give 503 for any path that they have no route for, as a probe's may be. */
-  private blamesGateway = false;
-  private isStopped = false;
+  private doubt: Doubt | undefined;
   private answers = 0;
-  private idleMs: number | undefined;
-  private timer: NodeJS.Timeout | undefined;
-  private probing: Promise<void> | undefined;
+  private checkedAt = performance.now();
+  private isProbing = false;
 
-  /** `url` is the API's base, which is sent no query. */
-  constructor(private readonly url: URL) {}
-
-  /** It sends nothing before this. Without `atOnce`, it also waits until a request has gone to the server. */
-  start(transport: 'stdio' | 'http', { atOnce = false } = {}): void {
-    this.idleMs = IDLE_MS[transport];
-    if (atOnce || this.answers > 0 || this.needsAnswer) this.plan();
-  }
-
-  stop(): void {
-    this.isStopped = true;
-    clearTimeout(this.timer);
-  }
+  /** `url` is the API's base, which is sent no query. Unless the operator has named it, it is left alone until it is used. */
+  constructor(
+    private readonly url: URL,
+    private readonly reporter: Pick<Reporter, 'isWatched'>,
+    private readonly options: { readonly timeoutMs: number; readonly isNamed: boolean },
+  ) {}
 
   /** Passes on a request's outcome, and learns from it. */
   async observe<T>(request: Promise<T>, statusOf: (answer: T) => number): Promise<T> {
+    const deadline = performance.now() + this.options.timeoutMs;
     try {
       const answer = await request;
-      if (GATEWAY_FAILURES.includes(statusOf(answer))) this.suspect(true);
+      if (GATEWAY_FAILURES.includes(statusOf(answer))) this.suspect(deadline, true);
       else this.noteAnswer();
       return answer;
     } catch (error) {
-      this.suspect(false);
+      this.suspect(deadline, false);
       throw error;
     }
   }
 
   /** For a service's `health()`: it rejects while the server does not answer. */
   async health(): Promise<void> {
-    // A refused connection is known in a moment, and a readiness probe must not wait for one that hangs.
-    if (this.probing && !this.failure)
-      await Promise.race([this.probing, new Promise((resolve) => setTimeout(resolve, 200).unref())]);
+    if (this.isDue) await within(WAIT_MS, this.probe(), () => {});
     if (this.failure) throw new Error(`${this.url.origin} does not answer: ${this.failure}.`);
+  }
+
+  private get isDue(): boolean {
+    const age = performance.now() - this.checkedAt;
+    if (this.isProbing) return false;
+    if (this.failure || this.doubt) return age >= RETRY_MS;
+    return age >= IDLE_MS && this.reporter.isWatched && (this.options.isNamed || this.answers > 0);
   }
 
   private noteAnswer(): void {
     this.answers++;
-    this.failure = undefined;
-    this.needsAnswer = false;
-    this.plan();
+    this.checkedAt = performance.now();
+    this.failure = this.doubt = undefined;
   }
 
-  private suspect(blamesGateway: boolean): void {
-    if (this.needsAnswer || this.failure) return;
-    this.blamesGateway = blamesGateway;
-    this.needsAnswer = true;
-    // No request yet, as another caller's may well be answered first.
-    if (this.idleMs !== undefined && !this.isStopped) this.probe(false);
+  private suspect(deadline: number, blamesGateway: boolean): void {
+    if (this.failure || this.doubt) return;
+    this.doubt = { since: performance.now(), deadline, blamesGateway };
+    this.checkedAt = -Infinity;
   }
 
-  private plan(): void {
-    clearTimeout(this.timer);
-    if (this.idleMs === undefined || this.isStopped) return;
-    const ms = this.failure || this.needsAnswer ? RETRY_MS : this.idleMs;
-    this.timer = setTimeout(() => this.probe(this.needsAnswer), ms).unref();
-  }
-
-  private probe(withRequest: boolean): void {
-    this.probing ??= this.tryServer(withRequest).finally(() => {
-      this.probing = undefined;
-      this.plan();
-    });
-  }
-
-  private async tryServer(withRequest: boolean): Promise<void> {
-    const { answers, url } = this;
+  private async probe(): Promise<void> {
+    const { answers, doubt } = this;
+    this.isProbing = true;
     try {
-      const isDirect = await (await import('./pools.js')).tryConnection(url, PROBE_MS).catch((error) => {
+      const isDirect = await (await import('./pools.js')).tryConnection(this.url, PROBE_MS).catch((error) => {
         // A server that is back must count as up even if it ignores OPTIONS.
-        if (this.answers === answers) this.needsAnswer = false;
+        if (this.answers === answers) this.doubt = undefined;
         throw error;
       });
-      if (withRequest) {
-        const signal = AbortSignal.timeout(PROBE_MS);
-        const response = await sendRequest(url.origin + url.pathname, { method: 'OPTIONS', signal });
-        response.discard();
-        if ((this.blamesGateway || this.failure) && GATEWAY_FAILURES.includes(response.status))
-          throw new NetworkError('BAD_GATEWAY', `it gives HTTP ${response.status}`);
-        this.noteAnswer();
-      } else if (isDirect && !this.needsAnswer) this.failure = undefined;
+      if (isDirect && !doubt) this.failure = undefined;
+      // Not at once, as another caller's request may well be answered first.
+      else if (doubt && performance.now() - doubt.since >= RETRY_MS) await this.ask(doubt);
     } catch (error) {
       // An answer to a caller meanwhile says more.
-      if (this.answers !== answers) return;
-      this.failure =
-        error instanceof NetworkError ? error.message : `nothing came within ${PROBE_MS / 1000} s`;
+      if (this.answers === answers)
+        this.failure = error instanceof NetworkError ? error.message : 'nothing came in time';
     }
+    this.isProbing = false;
+    this.checkedAt = performance.now();
+  }
+
+  private async ask({ deadline, blamesGateway }: Doubt): Promise<void> {
+    const signal = AbortSignal.timeout(Math.max(PROBE_MS, Math.ceil(deadline - performance.now())));
+    const response = await sendRequest(this.url.origin + this.url.pathname, { method: 'OPTIONS', signal });
+    response.discard();
+    if ((blamesGateway || this.failure) && GATEWAY_FAILURES.includes(response.status))
+      throw new NetworkError('BAD_GATEWAY', `it gives HTTP ${response.status}`);
+    this.noteAnswer();
   }
 }

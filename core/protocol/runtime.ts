@@ -1,7 +1,7 @@
 // What the protocol layer and the transports need from a running host.
 import type { Implementation, ServerEventBus } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
-import type { HostControl, PluginStatus } from '../authoring/host-control.js';
+import type { HostControl } from '../authoring/host-control.js';
 import type { History } from '../model/history.js';
 import type { PluginRoute } from '../model/hooks.js';
 import type { Snapshots, Viewer } from '../model/snapshot.js';
@@ -32,8 +32,6 @@ export interface RequestState extends History {
   readonly call: string;
 }
 
-export type PluginHealth = Pick<PluginStatus, 'name' | 'required' | 'state'>;
-
 /** What every connection shares. */
 export interface Runtime extends PipelineHost {
   readonly current: Generation;
@@ -47,6 +45,6 @@ export interface Runtime extends PipelineHost {
   readonly roots: ClientRoots;
   /** The host's own origin, and what clients put before its paths. */
   readonly site: { listensAt(origin: string): void; readonly baseUrl: string };
-  readonly health: { states(): Promise<PluginHealth[]> };
+  readonly health: { isReady(): Promise<boolean> };
   readonly control: HostControl & { readonly failedReloads: number };
 }

@@ -14,7 +14,7 @@ export interface Options {
   readonly timeoutMs: number;
 }
 
-const DEFAULT_URL = 'http://localhost:8000';
+export const DEFAULT_URL = 'http://localhost:8000';
 
 export const options: z.ZodType<Options> = z.strictObject({
   apiUrl: textOr('FLOWFORGE_API_URL', 'FLOWFORGE_SERVER_URL')

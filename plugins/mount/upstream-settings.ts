@@ -14,6 +14,8 @@ export interface UpstreamSettings {
   /** The largest message that is read. */
   readonly messageBytes: number;
   readonly budget: DownloadBudget;
+  /** A call's time limit. */
+  readonly callMs: number;
   /** Where `login` leaves its tokens. Without it there is no OAuth, and only the entry's headers are sent. */
   readonly userStore?: KeyValues;
   /** Only for one caller's connection: that caller's tokens. */
@@ -30,5 +32,6 @@ export function upstreamSettings(
   secrets: Secrets,
 ): UpstreamSettings {
   const messageBytes = Math.max(2 * limits.resultBytes, MIN_MESSAGE_BYTES);
-  return { name, folder, options, secrets, messageBytes, budget: new DownloadBudget(limits.downloadBytes) };
+  const budget = new DownloadBudget(limits.downloadBytes);
+  return { name, folder, options, secrets, messageBytes, budget, callMs: options.timeoutMs ?? limits.callMs };
 }

@@ -2,13 +2,13 @@ import {
   Catalog,
   Credentials,
   DownloadBudget,
-  HostControl,
   inject,
   LOGGER,
   type Logger,
   OPTIONS,
   Publisher,
   type Reachability,
+  Reporter,
   Secrets,
   Service,
   Setup,
@@ -34,7 +34,7 @@ export class ApiSource {
     @inject(Secrets) private readonly secrets: Secrets,
     @inject(Credentials) private readonly personal: Credentials,
     @inject(Catalog) private readonly catalog: Catalog,
-    @inject(HostControl) private readonly control: HostControl,
+    @inject(Reporter) private readonly reporter: Reporter,
   ) {}
 
   async init(): Promise<void> {
@@ -48,11 +48,9 @@ export class ApiSource {
       budget,
       personal,
       catalog,
+      reporter: this.reporter,
     });
     this.reachability = reachability;
-    // An address that only the document names is left alone until it has been called.
-    const atOnce = options.baseUrl !== undefined;
-    void this.control.serving.then((transport) => reachability.start(transport, { atOnce }));
     const { title, summary, description } = asObject(document.root.info);
     const about = [title, summary ?? description].flatMap((text) => asText(text) ?? []).join(': ');
     this.publisher.publish({ tools, withheld, description: about || undefined });
@@ -71,9 +69,5 @@ export class ApiSource {
 
   async health(): Promise<void> {
     await this.reachability?.health();
-  }
-
-  dispose(): void {
-    this.reachability?.stop();
   }
 }

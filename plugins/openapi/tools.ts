@@ -7,6 +7,7 @@ import {
   type DownloadBudget,
   defineTool,
   Reachability,
+  type Reporter,
   type Secrets,
   type Setup,
   type ToolDefinition,
@@ -31,6 +32,7 @@ interface Services {
   readonly budget: DownloadBudget;
   readonly personal: Credentials;
   readonly catalog: Catalog;
+  readonly reporter: Reporter;
 }
 
 /** Operations that `tags` or `tools` leave out are never converted. */
@@ -38,7 +40,7 @@ export function makeTools(
   document: ApiDocument,
   options: Options,
   setup: Setup,
-  { secrets, budget, personal, catalog }: Services,
+  { secrets, budget, personal, catalog, reporter }: Services,
 ): { tools: ToolDefinition[]; withheld: Withheld[]; reachability: Reachability } {
   const baseUrl = baseUrlOf(document, options);
   const { operations, unreadable } = listOperations(document);
@@ -50,7 +52,10 @@ export function makeTools(
       : oauth &&
         new TokenProvider(oauth, new URL(oauth.tokenUrl ?? defaultTokenUrl(document, baseUrl)), secrets);
   const credentials = new ApiCredentials(options, baseUrl, keyNames(document), secrets, setup, personal);
-  const reachability = new Reachability(baseUrl);
+  const reachability = new Reachability(baseUrl, reporter, {
+    timeoutMs: options.timeoutMs ?? setup.limits.callMs,
+    isNamed: options.baseUrl !== undefined,
+  });
   const client = new ApiClient(
     credentials,
     tokens,

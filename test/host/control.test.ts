@@ -1,11 +1,6 @@
 import { definePlugin, HostControl, Reporter, Secrets } from 'flowforge-mcp';
-import { expect, it, onTestFinished } from 'vitest';
-import { parseConfig } from '../../core/config/parse.js';
-import { createLog } from '../../core/diagnostics/log.js';
-import { survey } from '../../core/host/survey.js';
-import { serve } from '../plugins/mount/fake.js';
-import { child, eventually } from '../plugins/mount/gateway.js';
-import { fileOf, oneOperation } from '../plugins/openapi/support.js';
+import { expect, it } from 'vitest';
+import { child } from '../plugins/mount/gateway.js';
 import { connectFirst, startHttp, startReloadable } from '../support/clients.js';
 import { source, testHost, tool } from '../support/test-host.js';
 
@@ -104,22 +99,4 @@ it("a command's stderr is shown after it has died, and a caller's own process is
   const [first] = (await client.listTools()).tools;
   await client.callTool({ name: String(first?.name), arguments: {} });
   expect((await statusOf('own'))?.stderr.filter((line) => line.startsWith('started as'))).toHaveLength(1);
-});
-
-it('an API is down once it refuses connections, but not for an error status, and check leaves it alone', async () => {
-  const seen: string[] = [];
-  const api = await serve(
-    ({ method }, response) => seen.push(String(method)) && response.writeHead(500).end(),
-  );
-  onTestFinished(api.stop);
-  const apis = { shop: { spec: fileOf(oneOperation('POST /orders')), baseUrl: api.url, required: true } };
-  await survey(parseConfig({ plugins: [], apis }), await createLog('silent'), 'check');
-  const { url } = await startHttp({ plugins: [], apis, http: { metrics: true } });
-  const client = await connectFirst(url);
-  await client.callTool({ name: 'shop_run' });
-  expect(await metricsOf(url)).toContain('plugin_up{plugin="shop"} 1');
-  await api.stop();
-  await client.callTool({ name: 'shop_run' });
-  await eventually(async () => expect(await metricsOf(url)).toContain('plugin_up{plugin="shop"} 0'));
-  expect([(await fetch(new URL('/ready', url))).status, seen]).toEqual([503, ['POST']]);
 });

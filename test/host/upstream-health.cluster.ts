@@ -41,7 +41,7 @@ it('a source is down while it does not answer, and is up again without a call', 
       method === 'POST' ? response.destroy() : response.end(),
     ),
   };
-  const engine = await start();
+  const [engine, patient] = [await start(), await start(() => {})];
   const spec = fileOf(oneOperation('POST /orders'));
   const common = {
     spec,
@@ -55,13 +55,17 @@ it('a source is down while it does not answer, and is up again without a call', 
     return request.destroyed;
   });
   const { url } = await startHttp({
-    plugins: [{ use: flowforge, options: { apiUrl: engine.url, apiKey: 'key-0123456789' } }],
-    apis: Object.fromEntries(
-      Object.entries(servers).map(([name, one]) => [name, { ...common, baseUrl: one.url }]),
-    ),
+    plugins: [{ use: flowforge, required: true, options: { apiUrl: engine.url, apiKey: 'key-0123456789' } }],
+    apis: {
+      ...Object.fromEntries(
+        Object.entries(servers).map(([name, one]) => [name, { ...common, baseUrl: one.url }]),
+      ),
+      patient: { spec, baseUrl: patient.url },
+    },
     mcpServers: {
       remote: { url: remote.url, timeoutMs: 1000 },
       local: { command: process.execPath, args: ['-e', PID_SERVER], timeoutMs: 1000 },
+      busy: { command: process.execPath, args: ['-e', PID_SERVER] },
     },
     http: { metrics: true },
     limits: { joinMs: 30_000 },
@@ -71,13 +75,18 @@ it('a source is down while it does not answer, and is up again without a call', 
     const metrics = await (await fetch(new URL('/metrics', url))).text();
     return [...metrics.matchAll(/plugin_up\{plugin="(\w+)"\} 0/g)].map(([, name]) => name).sort();
   };
-  const pid = Number(textOf(await client.callTool({ name: 'local_pid' })));
+  const pidOf = async (name: string) => Number(textOf(await client.callTool({ name })));
+  const pids = [await pidOf('local_pid'), await pidOf('busy_pid')];
   expect(await down()).toEqual([]);
 
-  process.kill(pid, 'SIGSTOP');
+  for (const pid of pids) process.kill(pid, 'SIGSTOP');
   isHung = true;
   const stopped = [servers.refusing, servers.unused, engine];
   await Promise.all(stopped.map((one) => one.stop()));
+  // Their callers give up, long before the time limit.
+  await Promise.allSettled(
+    ['patient_run', 'busy_pid'].map((name) => client.callTool({ name }, undefined, { timeout: 300 })),
+  );
   const calls = ['refusing', 'hung', 'proxied', 'slow', 'resetting'].map((name) => `${name}_run`);
   await Promise.all(
     [...calls, 'remote_work', 'local_pid', 'flowforge_health_check'].map((name) => client.callTool({ name })),
@@ -88,14 +97,14 @@ it('a source is down while it does not answer, and is up again without a call', 
     for (const name of await down()) everDown.add(name);
     await sleep(200);
   }
-  process.kill(pid, 'SIGCONT');
+  for (const pid of pids) process.kill(pid, 'SIGCONT');
   expect([...everDown].sort()).toEqual(expected);
   expect((await fetch(new URL('/ready', url))).status).toBe(503);
 
   isBroken = isHung = false;
   await Promise.all(stopped.map((one) => one.start()));
   await eventually(async () => expect(await down()).toEqual([]));
-  expect(Number(textOf(await client.callTool({ name: 'local_pid' })))).toBe(pid);
+  expect(await pidOf('local_pid')).toBe(pids[0]);
   expect(new Set(probes.map((one) => JSON.stringify(one)))).toEqual(
     new Set(['{"method":"OPTIONS","url":"/mcp"}']),
   );

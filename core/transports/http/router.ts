@@ -226,8 +226,7 @@ export class Router {
   /** It names no plugin, since anyone may ask. The log and the metrics do. */
   private async readiness(): Promise<Response> {
     if (this.state !== 'serving') return Response.json({ status: 'draining' }, { status: 503 });
-    const plugins = await this.runtime.health.states();
-    return plugins.every(({ required, state }) => !required || state === 'up')
+    return (await this.runtime.health.isReady())
       ? Response.json({ status: 'ready' })
       : Response.json({ status: 'unhealthy' }, { status: 503 });
   }

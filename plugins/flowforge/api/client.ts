@@ -3,13 +3,13 @@ import {
   type Context,
   Credentials,
   DownloadBudget,
-  HostControl,
   inject,
   LOGGER,
   type Logger,
   NetworkError,
   OPTIONS,
   Reachability,
+  Reporter,
   Secrets,
   Service,
   Setup,
@@ -17,7 +17,7 @@ import {
   stringifyJson,
 } from 'flowforge-mcp';
 import { createFinalURL, createQuerySerializer, defaultPathSerializer } from 'openapi-fetch';
-import type { Options } from '../options.js';
+import { DEFAULT_URL, type Options } from '../options.js';
 import { credentialsFor, hasKeyPerCaller } from './credentials.js';
 import { failure, notFound, type RequestInfo, refused, timedOut, unreachable } from './errors.js';
 import { parseAnswer, sendOnce, sendWithRetries } from './http.js';
@@ -66,10 +66,13 @@ export class FlowForgeApi {
     @inject(Setup) private readonly setup: Setup,
     @inject(Secrets) secrets: Secrets,
     @inject(Credentials) private readonly personal: Credentials,
-    @inject(HostControl) control: HostControl,
+    @inject(Reporter) reporter: Reporter,
   ) {
-    this.reachability = new Reachability(new URL(options.apiUrl));
-    void control.serving.then((transport) => this.reachability.start(transport));
+    const { apiUrl, timeoutMs } = options;
+    this.reachability = new Reachability(new URL(apiUrl), reporter, {
+      timeoutMs,
+      isNamed: apiUrl !== DEFAULT_URL,
+    });
     this.budget = new DownloadBudget(setup.limits.downloadBytes);
     this.shared = [options.apiKey, options.userToken].filter((value) => !personal.isPersonal(value));
     for (const known of [secrets, this.keys]) addSecrets(known, this.shared, MIN_KEY_LENGTH);
@@ -94,10 +97,6 @@ export class FlowForgeApi {
 
   health(): Promise<void> {
     return this.reachability.health();
-  }
-
-  dispose(): void {
-    this.reachability.stop();
   }
 
   private headerConflict(): string | undefined {

@@ -183,7 +183,7 @@ export class UpstreamClient {
       roots: () => roots?.answer(),
       lost: (failure: NoAnswer) => session && !signal.aborted && this.handleLoss(failure),
       suspectFailure: () => session && this.session === session && this.check(),
-      unanswered: () => session && this.session === session && this.silence?.pingLater(),
+      unanswered: (leftMs: number) => session && this.session === session && this.silence?.pingLater(leftMs),
     };
     session = await this.connector.connect(events, (peer) => {
       signal.throwIfAborted();

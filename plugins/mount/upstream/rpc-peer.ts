@@ -18,8 +18,8 @@ export interface PeerEvents {
   roots(): Promise<Json | undefined> | undefined;
   lost(failure: NoAnswer): void;
   suspectFailure(): void;
-  /** A request was given up on, by its time limit or its caller. */
-  unanswered?(): void;
+  /** A request was given up on. If its caller did that, it had `leftMs` of its time limit left. */
+  unanswered?(leftMs: number): void;
   output?(text: string): void;
 }
 
@@ -34,6 +34,7 @@ export interface RequestOptions {
 }
 
 interface PendingRequest extends Pick<RequestOptions, 'call' | 'onAcknowledged'> {
+  readonly since: number;
   resolve(result: Json): void;
   reject(error: unknown): void;
 }
@@ -76,7 +77,7 @@ export class RpcPeer implements Receiver {
     return new Promise((resolve, reject) => {
       if (this.ended) throw new NoAnswer('unreachable', this.ended.message, this.ended.details);
       const id = ++this.lastId;
-      this.pending.set(id, { resolve, reject, call, onAcknowledged });
+      this.pending.set(id, { resolve, reject, call, onAcknowledged, since: Date.now() });
       signal?.addEventListener('abort', () => this.cancel(id, `it did not answer ${method} in time`));
       if (call) {
         this.callTracker.add(call);
@@ -167,7 +168,7 @@ export class RpcPeer implements Receiver {
     void this.notify('notifications/cancelled', { requestId: id });
     this.transport.abandon?.(id);
     pending.reject(new NoAnswer('broken', reason));
-    this.events.unanswered?.();
+    this.events.unanswered?.(pending.call ? pending.since + this.upstream.callMs - Date.now() : 0);
   }
 
   private callFor(origin: number | undefined): ActiveCall | undefined {

@@ -11,7 +11,7 @@ export class SilenceCheck {
   /** The ping that has had no answer, with the count of messages that had come before it. */
   private unanswered?: { readonly since: number; readonly received: number };
   private isPinging = false;
-  private timer?: NodeJS.Timeout;
+  private planned?: { readonly timer: NodeJS.Timeout; readonly received: number };
 
   constructor(
     private readonly session: UpstreamSession,
@@ -24,12 +24,16 @@ export class SilenceCheck {
     return unanswered?.received === session.peer.received && Date.now() - unanswered.since > SILENT_MS;
   }
 
-  pingLater(): void {
+  /** Not before the request's time limit: a server that is busy with a cancelled call may take that long. */
+  pingLater(leftMs: number): void {
     const { received } = this.session.peer;
-    this.timer ??= setTimeout(() => {
-      this.timer = undefined;
+    if (this.planned?.received === received) return;
+    clearTimeout(this.planned?.timer);
+    const ping = () => {
+      this.planned = undefined;
       if (this.session.peer.received === received) void this.ping();
-    }, PAUSE_MS).unref();
+    };
+    this.planned = { received, timer: setTimeout(ping, Math.max(PAUSE_MS, leftMs)).unref() };
   }
 
   /** Even an error response counts as an answer. */

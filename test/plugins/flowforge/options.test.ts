@@ -61,7 +61,7 @@ test.each([
     setup as never,
     new Secrets(),
     credentials as never,
-    { serving: new Promise(() => {}) } as never,
+    {} as never,
   ).init();
   expect(warn).toHaveBeenCalledTimes(warnings);
 });
