@@ -16,14 +16,21 @@ const SETTINGS =
   'pragma journal_mode = persist; pragma journal_size_limit = 1048576; pragma secure_delete = fast; pragma cache_spill = off';
 /** Enough journal to delete the largest value. */
 const JOURNAL_RESERVE_BYTES = 256 * 1024;
+/** About once a second, a write that waits keeps new readers out for this long, so that they cannot starve it. */
+const INSIST = { everyAttempts: 256, ms: 200 };
+
+/** Between two attempts at the file's lock. */
+export function pause(): Promise<void> {
+  return sleep(1 + Math.random() * 5);
+}
 
 export class SqliteConnection {
-  /** Whether another process held the file's lock at the last attempt. */
-  isLockedOut = false;
   private readonly db: Libsql;
   private readonly statements = new LRUCache<string, Statement>({ max: 200 });
   private readonly fileState: string | undefined;
   private isConfigured = false;
+  private lockedOutAt = -Infinity;
+  private attempts = 0;
 
   constructor(private readonly file: string | undefined) {
     if (file) createPrivately(file);
@@ -40,19 +47,25 @@ export class SqliteConnection {
     return Reflect.get(this.db, 'inTransaction');
   }
 
-  /** Takes its lock at once, so that no later statement can find the file locked. */
-  async begin(mode: 'read' | 'write'): Promise<void> {
-    if (!this.isConfigured) await this.command(SETTINGS);
-    if (mode === 'write') {
-      await this.command('pragma query_only = off; begin immediate');
-      if (this.file) reserveJournal(`${this.file}-journal`);
-    } else {
-      await this.command('pragma query_only = on; begin');
-      await this.command('select 1 from sqlite_master limit 1');
+  /** Whether another process has held the file's lock against this one in the last second. */
+  get isLockedOut(): boolean {
+    return performance.now() - this.lockedOutAt < 1000;
+  }
+
+  /** Takes its lock at once, so that no later statement can find the file locked. Gives false if it is locked. */
+  async begin(mode: 'read' | 'write'): Promise<boolean> {
+    try {
+      if (!this.isConfigured) await this.db.exec(SETTINGS);
+      await (mode === 'write' ? this.beginWrite() : this.beginRead());
+    } catch (error) {
+      this.noteLockedOut(error);
+      if (this.inTransaction) await this.command('rollback');
+      return false;
     }
     // libsql also aborts on a column whose name or type is not UTF-8. This rejects if there is one.
     if (!this.isConfigured) await this.query('select sql from sqlite_master');
     this.isConfigured = true;
+    return true;
   }
 
   /** Runs off the main thread, and waits while another process holds the file's lock. */
@@ -60,13 +73,11 @@ export class SqliteConnection {
     const deadline = performance.now() + WAIT_MS;
     for (;;) {
       try {
-        await this.db.exec(sql);
-        this.isLockedOut = false;
-        return;
+        return await this.db.exec(sql);
       } catch (error) {
-        this.isLockedOut = /^SQLITE_BUSY/.test((error as { code?: string }).code ?? '');
-        if (!this.isLockedOut || performance.now() > deadline) throw error;
-        await sleep(1 + Math.random() * 5);
+        this.noteLockedOut(error);
+        if (performance.now() > deadline) throw error;
+        await pause();
       }
     }
   }
@@ -85,6 +96,27 @@ export class SqliteConnection {
   close(): void {
     this.statements.clear();
     this.db.close();
+  }
+
+  private async beginRead(): Promise<void> {
+    await this.db.exec('pragma busy_timeout = 0; pragma query_only = on; begin');
+    await this.db.exec('select 1 from sqlite_master limit 1');
+  }
+
+  /** It begins only once nobody reads. A commit that waits for a long read, such as a backup, keeps every other reader out. */
+  private async beginWrite(): Promise<void> {
+    const waitMs = ++this.attempts % INSIST.everyAttempts === 0 ? INSIST.ms : 0;
+    await this.db.exec(
+      `pragma query_only = off; pragma busy_timeout = ${waitMs}; begin exclusive; rollback; pragma busy_timeout = 0; begin immediate`,
+    );
+    this.attempts = 0;
+    if (this.file) reserveJournal(`${this.file}-journal`);
+  }
+
+  /** Throws any other error again. */
+  private noteLockedOut(error: unknown): void {
+    if (!/^SQLITE_BUSY/.test((error as { code?: string }).code ?? '')) throw error;
+    this.lockedOutAt = performance.now();
   }
 }
 

@@ -2,7 +2,7 @@
 import { SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler } from 'kysely';
 import { StoreError } from '../model/tables.js';
 import { type Backend, type Execute, WAIT_MS, waitedTooLong } from './backend.js';
-import { SqliteConnection } from './sqlite-connection.js';
+import { pause, SqliteConnection } from './sqlite-connection.js';
 
 /** How long one commit may keep taking more writes, while other processes wait for the file. */
 const BATCH_MS = 50;
@@ -54,29 +54,39 @@ export class Sqlite implements Backend {
   }
 
   private async drain(): Promise<void> {
-    for (const job of this.queue) await this.runBatch(job);
+    for (let [first] = this.queue; first; [first] = this.queue) {
+      if (await this.runBatch(first, this.queue)) continue;
+      // A write that waits for another process holds up no read.
+      const reads = first.mode === 'write' ? [...this.queue].filter(({ mode }) => mode === 'read') : [];
+      if (!reads[0] || !(await this.runBatch(reads[0], reads))) await pause();
+    }
     this.draining = undefined;
   }
 
-  /** Runs `first`, and the queued jobs of its mode, in one transaction. None is resolved before the commit. */
-  private async runBatch(first: Job): Promise<void> {
-    const results = new Map<Job, unknown>([[this.take(first), undefined]]);
+  /**
+   * Runs `jobs` from `first` on, as long as they have its mode, in one transaction. None is resolved before the commit.
+   * Gives false, and leaves them queued, if the file is locked.
+   */
+  private async runBatch(first: Job, jobs: Iterable<Job>): Promise<boolean> {
+    const results = new Map<Job, unknown>();
     try {
       const connection = this.connect();
-      await connection.begin(first.mode);
+      if (!(await connection.begin(first.mode))) return false;
       const deadline = performance.now() + BATCH_MS;
-      results.set(first, await this.runJob(first, connection));
-      for (const job of this.queue) {
+      for (const job of jobs) {
         if (job.mode !== first.mode || this.hasFailed || performance.now() > deadline) break;
-        results.set(this.take(job), undefined);
+        if (!this.take(job)) continue;
+        results.set(job, undefined);
         results.set(job, await this.runJob(job, connection));
       }
       await connection.command('commit');
       for (const [job, result] of results) job.resolve(result);
     } catch (error) {
       if (this.connection?.inTransaction) await this.connection.command('rollback').catch(() => {});
-      for (const job of results.keys()) job.reject(this.explain(error));
+      this.take(first);
+      for (const job of results.size > 0 ? results.keys() : [first]) job.reject(this.explain(error));
     }
+    return true;
   }
 
   /** A job that throws is undone and rejected alone, unless SQLite has undone the whole transaction. */
@@ -102,10 +112,10 @@ export class Sqlite implements Backend {
     return result;
   }
 
-  private take(job: Job): Job {
-    this.queue.delete(job);
+  /** Gives false if the job has waited too long meanwhile. */
+  private take(job: Job): boolean {
     clearTimeout(job.timer);
-    return job;
+    return this.queue.delete(job);
   }
 
   private connect(): SqliteConnection {

@@ -225,3 +225,22 @@ describe.skipIf(process.platform === 'win32')('a process', () => {
     },
   );
 });
+
+test.each([
+  ['writes', 'begin immediate'],
+  ['reads for long, as a backup does', 'begin; select * from sqlite_master'],
+])('while another process %s, a write that waits holds up no read', async (_, begin) => {
+  const { file, settings } = newFile();
+  const [store, neighbour] = [await open(settings), await open(settings)];
+  await store.set('a', 1);
+  const other = new Libsql(file);
+  onTestFinished(() => void other.close());
+  other.exec(begin);
+  const written = store.set('a', 2);
+  for (let round = 0; round < 5; round++)
+    expect([await store.get('a'), await neighbour.get('a')]).toEqual([1, 1]);
+
+  other.exec('rollback');
+  await written;
+  expect(await neighbour.get('a')).toBe(2);
+});
