@@ -51,6 +51,7 @@ export abstract class Setup {
   abstract readonly limits: {
     readonly callMs: number;
     readonly loadMs: number;
+    readonly shutdownMs: number;
     readonly resultBytes: number;
     readonly listBytes: number;
     readonly downloadBytes: number;

@@ -133,7 +133,9 @@ export class PluginInstance {
 
   async stop(disposeMs: number): Promise<void> {
     this.lifetime.abort();
-    await this.container.services.stop(disposeMs);
+    // It may have lines left to write, and gets as long as any audit sink.
+    const audits = this.extensions.hooks.some(({ name }) => name === 'audit');
+    await this.container.services.stop(Math.max(disposeMs, audits ? this.spec.setup.limits.shutdownMs : 0));
   }
 
   private async startServices(which: 'all' | 'sources'): Promise<void> {

@@ -91,7 +91,7 @@ async function createInstances(
       const broken = dependencies.find(({ instance }) => !instance);
       if (broken)
         throw new Error(`It depends on "${broken.name}", which did not load. Mend that plugin first.`);
-      const { callMs, loadMs, resultBytes, listBytes, downloadBytes, depth } = config.limits;
+      const { callMs, loadMs, shutdownMs, resultBytes, listBytes, downloadBytes, depth } = config.limits;
       const { options, literals } = personalOptions(plugin, definition.personalOptions, config);
       const spec: InstanceSpec = {
         definition,
@@ -105,7 +105,7 @@ async function createInstances(
           folder: config.folder,
           search: featuresOf(config).search,
           hiddenHeaders: hiddenHeaders(config.auth),
-          limits: { callMs, loadMs, resultBytes, listBytes, downloadBytes, depth },
+          limits: { callMs, loadMs, shutdownMs, resultBytes, listBytes, downloadBytes, depth },
         },
       };
       plugin.instance =

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { type AuditLine, definePlugin, Hook } from 'flowforge-mcp';
 import { pino } from 'pino';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { AuditHooks } from '../../core/audit/hooks.js';
 import { WorkCounter } from '../../core/time/deadline.js';
 import { runInProcess } from '../cli/in-process.js';
@@ -71,6 +71,31 @@ test('a field that is left out is warned of once', async () => {
   const host = await testHost({ plugins: [note], log: { level: 'warn' } });
   for (const _ of [1, 2]) await host.call('note', {});
   expect(log.matching(/ctx\.audit/).map(({ field }) => field)).toEqual(['a-b', 'nan', 'caller']);
+});
+
+test('a plugin with an audit hook has limits.shutdownMs to write its last lines', async () => {
+  const [disposing, written] = [gate(), gate()];
+  @Hook('audit')
+  class Slow {
+    run() {}
+    dispose() {
+      disposing.open();
+      return written.opened;
+    }
+  }
+  const log = capturedLog();
+  const host = await testHost({
+    plugins: [definePlugin({ name: 'slow', hooks: [Slow] })],
+    log: { level: 'warn' },
+  });
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  const closed = host.close();
+  await disposing.opened;
+  await vi.advanceTimersByTimeAsync(9000);
+  vi.useRealTimers();
+  written.open();
+  await closed;
+  expect(log.matching(/not disposed in time/)).toEqual([]);
 });
 
 const KEEPER = `

@@ -4,7 +4,7 @@ import type { Gap } from './types.js';
 
 /** Gaps that are closer than this become one, so that a long flood makes few. */
 const NEAR_MS = 60_000;
-const MOST_SHOWN = 100;
+export const MOST_GAPS = 100;
 
 export function joinGaps(one: Gap | undefined, other: Gap): Gap {
   if (!one) return other;
@@ -13,6 +13,11 @@ export function joinGaps(one: Gap | undefined, other: Gap): Gap {
     to: Math.max(one.to, other.to),
     lines: one.lines + other.lines,
   };
+}
+
+/** `gap`, if these lines were lost too. */
+export function withLines(gap: Gap | undefined, lines: readonly { time: number }[]): Gap | undefined {
+  return lines.reduce((sum, { time }) => joinGaps(sum, { from: time, to: time, lines: 1 }), gap);
 }
 
 export function linesLost(lines: number): string {
@@ -36,5 +41,5 @@ export async function readGaps(db: CallDb, since: number): Promise<Gap[]> {
     .selectFrom('gaps')
     .select(['first as from', 'last as to', 'lines'])
     .where('last', '>=', since);
-  return (await query.orderBy('first', 'desc').limit(MOST_SHOWN).execute()).reverse();
+  return (await query.orderBy('first', 'desc').limit(MOST_GAPS).execute()).reverse();
 }

@@ -13,7 +13,7 @@ import {
 import type { Options } from '../options.js';
 import { limitIn, sinceIn } from './flags.js';
 import { CallHistory } from './history.js';
-import { CALL_HEADS, cell, cellsOf, inertJson, jsonOf, tellWhatIsMissing } from './terminal.js';
+import { CALL_HEADS, cell, cellsOf, inertJson, jsonOf, tellGaps, tellIfEmpty } from './terminal.js';
 import type { CallFilter, CallRow } from './types.js';
 
 const TABLE_ROWS = 50;
@@ -51,7 +51,8 @@ export class ShowHistory {
     if (id !== undefined && (csv || follow || failed || (caller ?? tool ?? texts.since ?? texts.limit)))
       throw usageError('An id names one call, so it goes with no flag but --json.');
     const [filter, limit] = [{ since: sinceIn(texts.since), caller, tool, failed }, limitIn(texts.limit)];
-    const hasHistory = await tellWhatIsMissing(ctx, this.history, this.options, filter.since);
+    if (!follow) await tellGaps(ctx, this.history, filter.since);
+    const hasHistory = await tellIfEmpty(ctx, this.history, this.options);
     if (id !== undefined) return this.showOne(ctx, id);
     if (csv) return ctx.stream(this.history.csv(filter, { limit }));
     if (follow) return ctx.stream(this.follow(ctx, filter, limit));
@@ -115,12 +116,17 @@ export class ShowHistory {
         yield ctx.input.json ? `${inertJson(jsonOf(record))}\n` : line(cellsOf(record.row));
   }
 
-  /** `first`, and then the ids of each set of new rows. It waits for a store that is away. */
+  /** `first`, and then the ids of each set of new rows. It tells of new gaps, and waits for a store that is away. */
   private async *arrivals({ tell }: Context, filter: CallFilter, start: string, first: string[]) {
     yield first;
     let [head, isAway] = [start, false];
+    let told: string[] = [];
+    const look = async () => {
+      told = await tellGaps({ tell }, this.history, filter.since, told);
+      return this.history.newer(filter, head);
+    };
     for (;;) {
-      const found = await this.history.newer(filter, head).catch((error) => {
+      const found = await look().catch((error) => {
         if (!(error instanceof StoreError && error.code === 'unavailable')) throw error;
         if (!isAway) tell(`${error.message} Still following.`);
       });

@@ -5,7 +5,7 @@ import { type Conditions, conditionsOf } from './conditions.js';
 import { CSV_HEADER, csvOf } from './csv.js';
 import { recordOf, type Stored } from './entry.js';
 import { findNewer, findOlder, type Position, type Search } from './find.js';
-import { readGaps } from './gaps.js';
+import { MOST_GAPS, readGaps } from './gaps.js';
 import { PayloadCipher } from './payloads.js';
 import { oldestKept } from './prune.js';
 import { Recorder } from './recorder.js';
@@ -105,8 +105,8 @@ export class CallHistory implements CallQueries {
   async gaps({ since }: { since?: number } = {}): Promise<Gap[]> {
     const start = this.start(since);
     const stored = await this.tables.read((db) => readGaps(db, start));
-    const { gap } = this.recorder;
-    return gap && gap.to >= start ? [...stored, gap] : stored;
+    const unstored = (await this.recorder.unstoredGaps()).filter(({ to }) => to >= start);
+    return [...stored, ...unstored].sort((a, b) => a.from - b.from).slice(-MOST_GAPS);
   }
 
   /** As `get`, for many rows. */

@@ -22,7 +22,7 @@ class Recording {
   }
 
   dispose(): Promise<void> {
-    return this.recorder.close(this.retention);
+    return this.recorder.close(this.retention, this.setup.limits.shutdownMs);
   }
 }
 

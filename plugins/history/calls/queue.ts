@@ -1,6 +1,6 @@
 // The lines that wait for the store. It is bounded, and notes what it had to drop.
 import type { Entry } from './entry.js';
-import { joinGaps } from './gaps.js';
+import { withLines } from './gaps.js';
 import type { Gap } from './types.js';
 
 const MIB = 1024 * 1024;
@@ -12,12 +12,8 @@ const BATCH_BYTES = 2 * MIB;
 export class LineQueue {
   /** The lines that were dropped since the last `take`. */
   gap: Gap | undefined;
-  private readonly entries: Entry[] = [];
+  readonly entries: Entry[] = [];
   private readonly bytes = { calls: 0, refusals: 0, payloads: 0 };
-
-  get length(): number {
-    return this.entries.length;
-  }
 
   /** Whether calls come faster than they are written. Refusals never make the recorder hurry. */
   get isBehind(): boolean {
@@ -28,7 +24,7 @@ export class LineQueue {
   add(entry: Entry): 'line' | 'payload' | undefined {
     const { pool, bytes, payload = '' } = entry;
     if (this.bytes[pool] + bytes > QUEUE_BYTES[pool]) {
-      this.noteLost(entry);
+      this.gap = withLines(this.gap, [entry]);
       return 'line';
     }
     const fits = this.bytes.payloads + payload.length <= QUEUE_BYTES.payloads;
@@ -36,10 +32,6 @@ export class LineQueue {
     this.bytes[pool] += bytes;
     this.bytes.payloads += fits ? payload.length : 0;
     return fits ? undefined : 'payload';
-  }
-
-  noteLost({ time }: Entry): void {
-    this.gap = joinGaps(this.gap, { from: time, to: time, lines: 1 });
   }
 
   /** The oldest lines, as many as one transaction should write, and the gap so far. */

@@ -6,6 +6,7 @@ import { linesLost } from './gaps.js';
 import { isTooLarge, pruneStep, type Retention, STEP_LINES } from './prune.js';
 import { callTables, type Schema } from './schema.js';
 import type { Gap } from './types.js';
+import { UnwrittenLines } from './unwritten.js';
 import { BatchWriter } from './writer.js';
 
 /** A line that comes after a quiet time is written at once. Later ones gather for this long. */
@@ -14,8 +15,10 @@ const GATHER_MS = 250;
 const PAUSE_MS = 10;
 const RETRY_MS = 1000;
 const PRUNE_MS = 60_000;
-/** Less than the time that the host gives a service to stop, so that a loss is still logged. */
-const CLOSE_MS = 2500;
+/** Lines that wait for longer are noted as unwritten. */
+const LATE_MS = 2000;
+/** A shutdown waits this long for one batch. */
+const STALL_MS = 5000;
 /** The same warning is logged no more often than this. */
 const WARN_MS = 60_000;
 
@@ -23,12 +26,14 @@ const WARN_MS = 60_000;
 export class Recorder {
   private readonly tables: Tables<Schema>;
   private readonly writer: BatchWriter;
+  private readonly unwritten: UnwrittenLines;
   /** Two during a reload, until it is known which config stays. */
   private readonly retentions = new Set<Retention>();
   private readonly warnedAt = new Map<string, number>();
   /** Whether a turn is running or about to. */
   private timer: NodeJS.Timeout | undefined;
   private pruner: NodeJS.Timeout | undefined;
+  private watchdog: NodeJS.Timeout | undefined;
   private isPruneDue = false;
   private isFailing = false;
 
@@ -38,11 +43,13 @@ export class Recorder {
   ) {
     this.tables = callTables(store);
     this.writer = new BatchWriter(store, this.tables);
+    this.unwritten = new UnwrittenLines(store);
   }
 
-  /** The lines that were dropped, and that the store does not know of yet. */
-  get gap(): Gap | undefined {
-    return this.writer.gap;
+  /** The gaps that the store does not know of: this host's own, and those of hosts that ended before they could write. */
+  async unstoredGaps(): Promise<Gap[]> {
+    const { gap } = this.writer;
+    return [...(await this.unwritten.gaps()), ...(gap ? [gap] : [])];
   }
 
   /** Queues a line, whatever its `time`. To add more than the queue holds, await `flush` in between. */
@@ -58,30 +65,50 @@ export class Recorder {
     let left = this.writer.waiting;
     while (!this.writer.isIdle) {
       left -= await this.write();
-      if (left <= 0 && !this.gap) return;
+      if (left <= 0 && !this.writer.gap) return;
+      await sleep(PAUSE_MS);
     }
   }
 
   /** Starts recording under a config. */
   open(retention: Retention, prunes: boolean): void {
     this.retentions.add(retention);
+    this.watchdog ??= setInterval(() => this.noteLate(), LATE_MS).unref();
     if (!prunes) return;
     this.pruner ??= setInterval(() => this.pruneSoon(), PRUNE_MS).unref();
     this.pruneSoon();
   }
 
-  /** After the last config, it writes what is queued, and logs what it cannot. */
-  async close(retention: Retention): Promise<void> {
+  /** After the last config, it writes what is queued, and reports what it cannot. The host waits for `shutdownMs`. */
+  async close(retention: Retention, shutdownMs: number): Promise<void> {
     this.retentions.delete(retention);
     if (this.retentions.size > 0) return this.pruneSoon();
     clearInterval(this.pruner);
     this.pruner = undefined;
-    const done = new AbortController();
-    const late = sleep(CLOSE_MS, 'The store is too slow.', { signal: done.signal });
-    const reason = await Promise.race([this.flush().catch((error: Error) => error.message), late]);
-    done.abort();
-    const lines = this.writer.waiting + (this.gap?.lines ?? 0);
-    if (lines > 0) this.log.error({ lines, reason }, `the history has a gap: ${linesLost(lines)}`);
+    const reason = await this.drain(shutdownMs * 0.8).catch((error: Error) => error.message);
+    // Another reload has turned the history on again.
+    if (this.retentions.size > 0) return;
+    clearInterval(this.watchdog);
+    this.watchdog = undefined;
+    const gap = this.writer.unwritten;
+    if (gap) this.log.error({ ...gap, reason }, `the history has a gap: ${linesLost(gap.lines)}`);
+    await this.unwritten.note(gap);
+  }
+
+  private async drain(ms: number): Promise<void> {
+    const deadline = performance.now() + ms;
+    while (!this.writer.isIdle && this.retentions.size === 0) {
+      const wait = Math.min(STALL_MS, deadline - performance.now());
+      const isLate =
+        wait <= 0 || (await Promise.race([this.write(), sleep(wait, true, { ref: false })])) === true;
+      if (isLate) throw new Error('The store is locked, or too slow.');
+      if (!this.writer.isIdle) await sleep(PAUSE_MS);
+    }
+  }
+
+  private noteLate(): void {
+    const gap = this.writer.unwritten;
+    void this.unwritten.note(gap && Date.now() - gap.from >= LATE_MS ? gap : undefined);
   }
 
   private pruneSoon(): void {
@@ -148,6 +175,7 @@ export class Recorder {
     if (this.isFailing) this.log.info('the history can be written again');
     if (this.isFailing && gap) this.log.error(gap, `the history has a gap: ${linesLost(gap.lines)}`);
     this.isFailing = false;
+    if (this.writer.isIdle) void this.unwritten.note(undefined);
     return entries.length;
   }
 

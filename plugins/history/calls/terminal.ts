@@ -63,15 +63,40 @@ export function jsonOf({ row, details }: CallRecord): object {
   };
 }
 
+type Teller = Pick<CommandContext, 'tell'>;
+
+/** Tells of the gaps that are not among `told`, and gives what to pass as `told` next time. */
+export async function tellGaps(
+  { tell }: Teller,
+  history: CallHistory,
+  since: number | undefined,
+  told: readonly string[] = [],
+): Promise<string[]> {
+  const texts = (await history.gaps({ since })).map(
+    ({ from, to, lines }) =>
+      `The history has a gap: ${linesLost(lines)}, from ${formatTime(from)} to ${formatTime(to)}.`,
+  );
+  for (const text of texts) if (!told.includes(text)) tell(text);
+  return texts;
+}
+
 /** Says what an answer may lack: a history altogether, or the lines of a gap. Gives whether there is a history. */
 export async function tellWhatIsMissing(
-  { tell }: Pick<CommandContext, 'tell'>,
+  ctx: Teller,
   history: CallHistory,
-  { isOn }: Options,
+  options: Options,
   since: number | undefined,
 ): Promise<boolean> {
-  for (const { from, to, lines } of await history.gaps({ since }))
-    tell(`The history has a gap: ${linesLost(lines)}, from ${formatTime(from)} to ${formatTime(to)}.`);
+  await tellGaps(ctx, history, since);
+  return tellIfEmpty(ctx, history, options);
+}
+
+/** Gives whether there is a history. */
+export async function tellIfEmpty(
+  { tell }: Teller,
+  history: CallHistory,
+  { isOn }: Options,
+): Promise<boolean> {
   if (!(await history.isEmpty())) return true;
   tell(
     isOn

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Store, StoreError, type Tables } from 'flowforge-mcp';
 import { append, type Batch } from './append.js';
-import { joinGaps } from './gaps.js';
+import { joinGaps, withLines } from './gaps.js';
 import { PayloadCipher } from './payloads.js';
 import { LineQueue } from './queue.js';
 import type { Schema, State } from './schema.js';
@@ -32,12 +32,17 @@ export class BatchWriter {
 
   /** How many lines are not written yet. */
   get waiting(): number {
-    return this.queue.length + (this.batch?.entries.length ?? 0);
+    return this.queue.entries.length + (this.batch?.entries.length ?? 0);
   }
 
   /** The lines that were dropped, and that the store does not know of yet. */
   get gap(): Gap | undefined {
     return this.queue.gap ? joinGaps(this.batch?.gap, this.queue.gap) : this.batch?.gap;
+  }
+
+  /** The gap that there would be if the host ended now. */
+  get unwritten(): Gap | undefined {
+    return withLines(withLines(this.gap, this.batch?.entries ?? []), this.queue.entries);
   }
 
   get isIdle(): boolean {
@@ -75,7 +80,7 @@ export class BatchWriter {
   /** Lines that the database refuses would hold up all later ones for good. */
   private drop({ entries, gap }: Batch): void {
     if (gap) this.queue.gap = joinGaps(this.queue.gap, gap);
-    for (const entry of entries) this.queue.noteLost(entry);
+    this.queue.gap = withLines(this.queue.gap, entries);
     this.batch = undefined;
   }
 }

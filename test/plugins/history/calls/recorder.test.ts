@@ -1,9 +1,11 @@
+import { join } from 'node:path';
 import { type Store, StoreError } from 'flowforge-mcp';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_ASKED_NAMES } from '../../../../plugins/history/calls/prune.js';
 import { callTables } from '../../../../plugins/history/calls/schema.js';
 import { open } from '../../../store/open.js';
-import { all, DAY, HOUR, historyOn, line, person, refusal } from './support.js';
+import { project } from '../../../support/process.js';
+import { all, DAY, HOUR, historyOn, line, person, refusal, SHUTDOWN_MS } from './support.js';
 
 const PATIENT = { interval: 2, timeout: 20_000 };
 
@@ -66,15 +68,37 @@ test('what does not fit the queue is a gap, and a flood of refusals takes no roo
   expect(messages(log)).toEqual(['the history has a gap: its queue is full, so it drops lines']);
 });
 
-test('a shutdown logs the lines that it could not write', async () => {
-  const { recorder, log, start } = withOutage(await memory());
-  const config = start();
-  recorder.add(line());
-  await recorder.close(config);
+test('what a shutdown cannot write is a gap in the log, and for whoever reads the history later', async () => {
+  const store = await open({ store: join(project(), 'state.db') });
+  const { recorder, log, start } = withOutage(store);
+  const [config, lost] = [start(), line()];
+  recorder.add(lost);
+  await recorder.close(config, SHUTDOWN_MS);
+  const gap = { from: lost.time, to: lost.time, lines: 1 };
   expect(log.error).toHaveBeenCalledWith(
-    { lines: 1, reason: 'The store is away.' },
+    { ...gap, reason: 'The store is away.' },
     expect.stringContaining('gap'),
   );
+  const { history } = historyOn(store);
+  expect([await history.gaps(), await history.gaps({ since: lost.time + 1 })]).toEqual([[gap], []]);
+});
+
+test('lines that wait are noted in case the host is killed, until they are written', async () => {
+  const store = await open({ store: join(project(), 'state.db') });
+  const { recorder, history, outage, start } = withOutage(store);
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => void vi.useRealTimers());
+  start();
+  recorder.add(line({ time: Date.now() - HOUR }));
+  vi.advanceTimersByTime(2000);
+  // To another host in this process, the first one may have ended.
+  const seen = () => expect.poll(() => historyOn(store).history.gaps(), PATIENT);
+  await seen().toMatchObject([{ lines: 1 }]);
+  expect(await history.gaps()).toEqual([]);
+
+  outage.error = undefined;
+  await recorder.flush();
+  await seen().toEqual([]);
 });
 
 test('a batch that the database refuses is a gap, and holds up no later line', async () => {
@@ -107,9 +131,9 @@ test('old lines are left out at once and deleted later, but not by the config of
   const [old, next] = [start(), { days: 1, maxBytes: 1e9 }];
   recorder.open(next, true);
   await stored().toBe(2);
-  await recorder.close(old);
+  await recorder.close(old, SHUTDOWN_MS);
   await stored().toBe(1);
-  await recorder.close(next);
+  await recorder.close(next, SHUTDOWN_MS);
 });
 
 test('of the names that clients make up, only the latest are kept', async () => {

@@ -7,7 +7,7 @@ import { KEY, open, type Settings } from '../../../store/open.js';
 import { modern } from '../../../support/clients.js';
 import { Cli, project, run, serveHttp } from '../../../support/process.js';
 import { historySuite } from './suite.js';
-import { historyOn, line } from './support.js';
+import { historyOn, line, refusal } from './support.js';
 
 const twice = async (settings: Settings): Promise<[Store, Store]> => [
   await open(settings),
@@ -53,8 +53,8 @@ describe('on one SQLite file', () => {
 
   historySuite(() => twice({ store: join(project(), 'state.db') }), 4000);
 
-  test('--follow prints each call of two hosts and of `call` once, and Ctrl-C ends it quietly', async () => {
-    const { flags } = setUp();
+  test('--follow prints each call of two hosts and of `call` once, then a gap, and Ctrl-C ends it quietly', async () => {
+    const { flags, store } = setUp();
     const follower = new Cli(['history', '--follow', '--json', '--since', '1h', ...flags]);
     const hosts = await Promise.all([serveHttp(flags), serveHttp(flags), follower.logged(/No calls/)]);
     await Promise.all([
@@ -71,10 +71,13 @@ describe('on one SQLite file', () => {
         .slice(0, -1)
         .map((text) => JSON.parse(text).requestId);
     await expect.poll(() => new Set(ids()).size, { timeout: 20_000 }).toBe(201);
+    const tooLarge = refusal({ reason: 'x'.repeat(3_000_000) });
+    await historyOn(await open({ store }, 'flowforge-mcp/history')).add(tooLarge);
+    await follower.logged(/has a gap/);
     follower.child.kill('SIGINT');
     await follower.exited;
     expect(ids()).toHaveLength(201);
-    expect(follower.stderr).toMatch(/^Store: .*\nNo calls .*\n$/);
+    expect(follower.stderr).toMatch(/^Store: .*\nNo calls .*\nThe history has a gap: 1 line .*\n$/);
   });
 
   test('a reader that stops, as `head` does, ends the command quietly', async () => {

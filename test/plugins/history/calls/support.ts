@@ -10,6 +10,7 @@ import { type Options, optionsSchema } from '../../../../plugins/history/options
 
 export const HOUR = 3_600_000;
 export const DAY = 24 * HOUR;
+export const SHUTDOWN_MS = 60_000;
 
 export function line(more: Partial<AuditLine> = {}): AuditLine {
   return {
@@ -58,7 +59,7 @@ export function historyOn(store: Store, given: Partial<Options> = {}) {
     },
     start() {
       recorder.open(options, true);
-      onTestFinished(() => recorder.close(options));
+      onTestFinished(() => recorder.close(options, SHUTDOWN_MS));
       return options;
     },
   };
