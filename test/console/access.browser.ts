@@ -145,7 +145,7 @@ test('a key gives its maker no console right that they lack, and no approval of 
   const host = await start({
     auth: [{ ...AUTH[0], impliedScopes: { auditor: ['console:payloads'] } }, AUTH[1]],
   });
-  const admin = await tokenFor(['console:read', 'console:admin', '*'], {
+  const admin = await tokenFor(['console:read', 'console:admin', 'lead', '*'], {
     sub: 'u-1',
     email: 'Ops@example.com',
   });

@@ -72,7 +72,7 @@ describe('every route', () => {
     expect(ROUTES.filter(({ method }) => method !== 'GET' && method !== 'POST')).toEqual([]);
   });
 
-  test('refuses the anonymous and too few scopes, and is audited as refusing', async () => {
+  test('refuses the anonymous and too few scopes, is audited as refusing, and takes only JSON', async () => {
     const { send, lines } = await start({ auth: KEYS, unscoped: 'deny' });
     for (const one of API) {
       const name = `${one.method} ${one.path}`;
@@ -90,6 +90,9 @@ describe('every route', () => {
       if (caller !== 'anonymous')
         expect(missingScopes).toContain(caller === 'reader' ? 'console:admin' : 'console:read');
     }
+    for (const one of API.filter(({ method }) => method === 'POST'))
+      for (const type of ['text/plain', 'application/x-www-form-urlencoded', 'text/plain; application/json'])
+        expect((await send(one, { ...as('admin'), 'content-type': type })).status, one.path).toBe(415);
   });
 
   test('refuses the anonymous without auth too, on a public address', async () => {
@@ -151,17 +154,11 @@ describe('every route', () => {
     expect(texts.join()).toContain('The key [redacted] was refused.');
     expect(texts.join()).not.toContain(secret);
   });
-
-  test('takes only JSON', async () => {
-    const { send } = await start({ auth: KEYS });
-    for (const one of API.filter(({ method }) => method === 'POST'))
-      for (const type of ['text/plain', 'application/x-www-form-urlencoded', 'text/plain; application/json'])
-        expect((await send(one, { ...as('admin'), 'content-type': type })).status, one.path).toBe(415);
-  });
 });
 
-test('the shell is public, holds no data, has a strict policy, and its files have ETags', async () => {
+test('/ leads to the shell, which is public, holds no data, has a strict policy, and its files have ETags', async () => {
   const { get, origin } = await start({ auth: KEYS, name: 'secret-name' });
+  expect((await get('/')).headers.get('location')).toBe('./console');
   for (const path of ['/console', '/console/']) {
     const page = await get(path);
     const html = await page.text();
@@ -286,7 +283,6 @@ describe('/', () => {
   });
 
   test.each<[string, ConfigInput, string | null]>([
-    ['the console', { auth: KEYS }, './console'],
     [
       'the console at its public address',
       { http: { port: 0, publicUrl: 'https://example.com/a' } },

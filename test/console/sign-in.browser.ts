@@ -115,8 +115,7 @@ test('a tab whose key is revoked goes to the sign-in, and stops asking', async (
 });
 
 test('someone without the scope, or who is blocked, is told why', async () => {
-  const host = await startConsole({ auth: AUTH });
-  const { origin } = new URL(host.url);
+  const { origin } = await start({ auth: AUTH as ConfigInput['auth'] });
   const page = await newPage([origin]);
   await page.goto(origin);
   await paste(page, await tokenFor(['console:admin'], { sub: 'clerk', email: 'clerk@example.com' }));
@@ -127,7 +126,11 @@ test('someone without the scope, or who is blocked, is told why', async () => {
   );
   await review(page, 'sign-in-no-rights');
 
-  expect((await host.cli('block', 'clerk')).status).toBe(0);
+  const blocked = await page.request.post(`${origin}/console/api/block`, {
+    headers: { authorization: `Bearer ${ADMIN_KEY}` },
+    data: { caller: 'clerk' },
+  });
+  expect(blocked.status()).toBe(200);
   await expect
     .poll(() => page.reload().then(() => page.getByRole('main').innerText()))
     .toContain('is blocked');
@@ -136,26 +139,27 @@ test('someone without the scope, or who is blocked, is told why', async () => {
   await shows(page, SIGN_IN);
 });
 
-test('without auth, the printed link signs in once', async () => {
+test("without auth, the printed link signs in once, also under nginx's prefix that the config does not know", async () => {
   const host = await startConsole({ auth: undefined });
   const [link = ''] = await host.logged(LINK);
-  const { origin } = new URL(link);
-  const [page, late] = [await newPage([origin]), await newPage([origin])];
-  await page.goto(`${origin}/console`);
+  const { origin, port, hash } = new URL(link);
+  const base = await nginx(await freePort(), Number(port));
+  const [page, late] = [await newPage([new URL(base).origin]), await newPage([origin])];
+  await page.goto(`${base}/`);
   await shows(page, SIGN_IN);
   await review(page, 'sign-in-link');
 
-  await page.goto(link);
+  await page.goto(`${base}/console${hash}`);
   await shows(page, 'Overview');
   expect(page.url()).not.toContain('token');
-  await page.reload();
-  await shows(page, 'Overview');
+  await page.goto(`${base}/console/#/calls`);
+  await shows(page, 'Calls');
 
   await late.goto(link);
   expect(await alert(late)).toContain('has been used');
   expect(late.url()).toBe(`${origin}/console`);
 
-  const token = String(await page.evaluate('sessionStorage.getItem("flowforge:/console")'));
+  const token = String(await page.evaluate('sessionStorage.getItem("flowforge:/team/console")'));
   expect((await sessionWith(origin, token)).status).toBe(200);
   await signOut(page);
   await shows(page, SIGN_IN);
@@ -243,15 +247,4 @@ test("behind nginx, oidc works under the public address's prefix", async () => {
   expect(await page.getByRole('link', { name: 'Account' }).getAttribute('href')).toBe(`${base}/account`);
   await signOut(page);
   await shows(page, SIGN_IN);
-});
-
-test('behind nginx, a link works under a prefix that the config does not know', async () => {
-  const host = await startConsole({ auth: undefined });
-  const { port, hash } = new URL((await host.logged(LINK))[0]);
-  const base = await nginx(await freePort(), Number(port));
-  const page = await newPage([new URL(base).origin]);
-  await page.goto(`${base}/${hash}`);
-  await shows(page, 'Overview');
-  await page.goto(`${base}/console/#/calls`);
-  await shows(page, 'Calls');
 });
