@@ -1,7 +1,7 @@
 // The public API: everything that a plugin or a config imports from `flowforge-mcp`.
 export type { Logger } from 'pino';
 export { z } from 'zod';
-export { maskArguments } from './audit/mask.js';
+export { maskArguments } from './audit/keep.js';
 export type { App } from './authoring/app.js';
 export {
   Catalog,
@@ -135,6 +135,7 @@ export type {
   ListRequest,
   OfferedTool,
   Redirect,
+  TextSource,
   ToolGuard,
   ToolRequest,
 } from './model/hooks.js';

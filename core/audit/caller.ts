@@ -3,8 +3,8 @@ import type { AuditDetails } from '../model/audit-line.js';
 import { type Caller, claimAt } from '../model/caller.js';
 import { frozenCopy } from '../model/frozen.js';
 import type { JsonObject } from '../model/json.js';
-import { placeOf } from '../schema/secret-arguments.js';
-import { keep, LINE, maskText, PAYLOAD } from './mask.js';
+import { keep, LINE, PAYLOAD } from './keep.js';
+import { maskText } from './mask.js';
 
 /** Room for a few hundred groups. */
 const CLAIMS = { ...PAYLOAD, bytes: 16_384 };
@@ -15,7 +15,7 @@ export function claimsForLine({ tokenInfo }: Caller, paths: readonly string[]): 
     .map((path) => [path, claimAt(tokenInfo.claims, path)])
     .filter(([, value]) => value !== undefined);
   if (found.length === 0) return undefined;
-  return frozenCopy(keep(Object.fromEntries(found), LINE, placeOf()).value as JsonObject);
+  return frozenCopy(keep(Object.fromEntries(found), LINE).value as JsonObject);
 }
 
 /** With `hasAll`, it has the caller's other claims besides those at `paths`. */
@@ -27,7 +27,7 @@ export function describeCaller(
   const { claims, sub, email, preferred_username: username, name, owner } = tokenInfo;
   const wanted = [...(hasAll ? Object.keys(claims) : []), ...paths];
   const asked = Object.fromEntries(wanted.map((path) => [path, claimAt(claims, path) ?? null]));
-  const { value, altered } = keep(asked, CLAIMS, placeOf());
+  const { value, altered } = keep(asked, CLAIMS);
   // A claim is exact or left out, so that nothing is concluded from a part of one.
   const exact = Object.entries(value as JsonObject).filter(([claim]) =>
     altered.every(({ path: [first = claim] }) => first !== claim),

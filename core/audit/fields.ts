@@ -18,7 +18,7 @@ export function withFields(
   onBad: (name: string, why: string) => void,
 ): AuditFields {
   const fields = new Map(Object.entries(kept ?? {}));
-  const mask = (text: string) => maskText(text, secrets);
+  const mask = (text: string) => maskText(text, { secrets });
   for (const [name, value] of Object.entries(added)) {
     if (value === undefined) fields.delete(name);
     else if (LOG_NAME.test(name)) onBad(name, "the name is one of the log's own");

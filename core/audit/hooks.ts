@@ -1,22 +1,22 @@
 // Gives audit lines to plugins' `audit` hooks, in batches and off the path of the call.
-import type { AuditDetails, AuditLine, Kept } from '../model/audit-line.js';
+import type { AuditDetails, AuditLine } from '../model/audit-line.js';
 import type { Caller } from '../model/caller.js';
 import { frozenCopy } from '../model/frozen.js';
 import type { PluginHook } from '../model/hooks.js';
+import { schemaDigestOf } from '../schema/schema-digest.js';
 import { type WorkCounter, within } from '../time/deadline.js';
 import { describeCaller, perCaller } from './caller.js';
-import { argumentsIn, charsOf, type Evidence, resultIn, schemaDigestOf } from './details.js';
-import { PAYLOAD } from './mask.js';
+import { argumentsIn, charsOf, type Evidence, errorIn, resultIn } from './details.js';
+import { PAYLOAD } from './keep.js';
 import { withoutPayloads } from './without-payloads.js';
 
 /** A hook that is slower than the calls must not fill the memory. */
 const MAX_PENDING = { lines: 10_000, withPayloads: 2000 };
 
-interface Queued {
+interface Described {
   readonly line: AuditLine;
   readonly details: AuditDetails;
-  /** Only if a hook wants them. */
-  readonly payloads?: { readonly evidence: Evidence; readonly result: Kept | undefined };
+  readonly withPayloads: AuditDetails;
 }
 
 interface Backlog {
@@ -28,8 +28,8 @@ interface Backlog {
 export class AuditHooks {
   private readonly backlogs: readonly Backlog[];
   private readonly wantsPayloads: boolean;
-  private readonly describe: (caller: Caller) => AuditDetails['caller'];
-  private queue: Queued[] = [];
+  private readonly describeCaller: (caller: Caller) => AuditDetails['caller'];
+  private queue: (() => Described)[] = [];
 
   /** `work` counts what a reload or a shutdown must wait for. `claims` are those that the hooks get. */
   constructor(
@@ -41,39 +41,46 @@ export class AuditHooks {
     this.backlogs = hooks.map((hook) => ({ hook, pending: 0, dropped: 0 }));
     this.wantsPayloads = hooks.some(({ payloads }) => payloads);
     const paths = [...new Set(claims.flatMap((some) => (some === 'all' ? [] : some)))];
-    this.describe = perCaller((caller) => describeCaller(caller, paths, claims.includes('all')));
+    this.describeCaller = perCaller((caller) => describeCaller(caller, paths, claims.includes('all')));
   }
 
-  /** The queue holds no result, which may be large, but only what is kept of it. */
-  add(line: AuditLine, evidence: Evidence = {}, error?: string): void {
-    const { caller, entry, sent, secrets, result, isRepeat } = evidence;
-    const details = Object.freeze({
-      caller: caller && this.describe(caller),
-      error,
-      errorWithoutPayloads: error && withoutPayloads(error, evidence),
-      resultChars: result && charsOf(result),
-      isRepeat: isRepeat || undefined,
-      schemaDigest: entry?.kind === 'tool' ? schemaDigestOf(entry) : undefined,
-    });
-    const payloads = this.wantsPayloads
-      ? { evidence: { caller, entry, sent, secrets }, result: resultIn(evidence) }
-      : undefined;
-    if (this.queue.push({ line, details, payloads }) > 1) return;
+  /** The details are made once the call has been answered. An outer call may change a nested one's result, so that is read now. */
+  add(line: AuditLine, evidence: Evidence = {}): void {
+    const nested = line.parent === undefined ? undefined : this.describe(line, evidence);
+    if (this.queue.push(nested ? () => nested : () => this.describe(line, evidence)) > 1) return;
     this.work.begin();
     setImmediate(() => this.flush());
   }
 
+  private describe(line: AuditLine, evidence: Evidence): Described {
+    const { caller, entry, result, isRepeat } = evidence;
+    try {
+      const error = errorIn(evidence);
+      const details = Object.freeze({
+        caller: caller && this.describeCaller(caller),
+        error,
+        errorWithoutPayloads: error && withoutPayloads(error, evidence),
+        resultChars: result && charsOf(result),
+        isRepeat: isRepeat || undefined,
+        schemaDigest: entry?.kind === 'tool' ? schemaDigestOf(entry) : undefined,
+      });
+      const withPayloads = this.wantsPayloads
+        ? frozenCopy({ ...details, arguments: argumentsIn(evidence, PAYLOAD), result: resultIn(evidence) })
+        : details;
+      return { line: frozenCopy(line), details, withPayloads };
+    } catch {
+      // A getter in a plugin's result may throw, and its error may hold a secret.
+      const { requestId } = line;
+      entry?.owner.log.warn(
+        { requestId },
+        'a result could not be read, so its audit line has no details of it',
+      );
+      return this.describe(line, result ? { ...evidence, result: undefined } : {});
+    }
+  }
+
   private flush(): void {
-    const batch = this.queue.map(({ line, details, payloads }) => ({
-      line: frozenCopy(line),
-      details,
-      withPayloads: payloads
-        ? Object.freeze({
-            ...details,
-            ...frozenCopy({ arguments: argumentsIn(payloads.evidence, PAYLOAD), result: payloads.result }),
-          })
-        : details,
-    }));
+    const batch = this.queue.map((describe) => describe());
     this.queue = [];
     for (const backlog of this.backlogs) {
       const { className, owner, payloads, run } = backlog.hook;

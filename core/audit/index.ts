@@ -4,14 +4,15 @@ import type { Logger } from 'pino';
 import type { AuditFields, AuditLine, AuditOutcome } from '../model/audit-line.js';
 import type { Caller } from '../model/caller.js';
 import type { Entry, Kind, SecretMask } from '../model/entry.js';
-import { describeRoute, type PluginRoute } from '../model/hooks.js';
+import { describeRoute, type PluginHook, type PluginRoute } from '../model/hooks.js';
 import type { Invocation, Sender } from '../model/invocation.js';
 import { clip, isObject } from '../model/json.js';
 import { Failure } from '../model/outcome.js';
-import { argumentsIn, type Evidence, errorIn } from './details.js';
+import { argumentsIn, type Evidence, errorIn, knownSecrets } from './details.js';
 import { withFields } from './fields.js';
 import type { AuditHooks } from './hooks.js';
-import { LINE, maskText } from './mask.js';
+import { LINE } from './keep.js';
+import { MASK, maskText } from './mask.js';
 import type { Sink } from './sinks.js';
 
 /** As much as is known of a request. A transport that refuses one knows little more than its sender. */
@@ -22,7 +23,7 @@ export interface AuditedRequest
   readonly sender?: Pick<Sender, 'caller' | 'known' | 'address' | 'profile' | 'isAudited'>;
 }
 
-export interface AuditFacts extends Pick<AuditLine, 'task'>, Omit<Evidence, 'caller'> {
+export interface AuditFacts extends Pick<AuditLine, 'task'>, Omit<Evidence, 'caller' | 'redact'> {
   readonly route?: PluginRoute;
   /** `user` is the system's. */
   readonly command?: { readonly name: string; readonly plugin: string; readonly user: string };
@@ -37,6 +38,7 @@ export interface AuditSettings {
   readonly hasArguments?: boolean;
   readonly claimsOf?: (caller: Caller) => AuditLine['claims'];
   readonly hooks?: Pick<AuditHooks, 'add'>;
+  readonly textHooks?: readonly PluginHook<'auditText'>[];
 }
 
 const MAX_WARNINGS = 100;
@@ -70,8 +72,15 @@ export class Audit {
     const { entry, route, command, started = performance.now() } = facts;
     const caller = sender?.caller ?? sender?.known;
     const nameAs = (kind: Kind) => (entry?.kind === kind ? entry.listing.name : undefined);
-    const asked = entry ? undefined : askedFor(request, outcome);
-    const { hasArguments, claimsOf } = this.settings;
+    const { hasArguments, claimsOf, hooks, textHooks } = this.settings;
+    const refusal = outcome instanceof Failure ? outcome : undefined;
+    const evidence: Evidence = {
+      ...facts,
+      caller,
+      error: facts.error ?? refusal?.details.cause ?? refusal?.message,
+      redact: textHooks && redactorOf(textHooks, facts),
+    };
+    const asked = entry ? undefined : askedFor(request, refusal, evidence);
     // A task's first line has them.
     const showsArguments = hasArguments && (facts.task === undefined || outcome === 'task_started');
     const own: AuditLine = {
@@ -93,12 +102,12 @@ export class Audit {
       route: route && describeRoute(route),
       command: command?.name,
       asked,
-      arguments: showsArguments ? argumentsIn({ ...facts, caller }, LINE)?.value : undefined,
+      arguments: showsArguments ? argumentsIn(evidence, LINE)?.value : undefined,
       task: facts.task,
       outcome: outcome instanceof Failure ? outcome.kind : outcome,
       durationMs: Math.round((performance.now() - started) * 100) / 100,
       // The message about an unknown name would repeat it unmasked.
-      reason: outcome instanceof Failure && asked === undefined ? outcome.message : undefined,
+      reason: asked === undefined ? refusal?.message : undefined,
     };
     // Twice, so that the host's fields come first and keep their values.
     const line = facts.fields ? { ...own, ...facts.fields, ...own } : own;
@@ -108,10 +117,11 @@ export class Audit {
     this.sink.write(line);
     for (const listener of this.listeners) listener(line, entry);
     request.parent?.onAudit?.({ requestId, outcome: line.outcome });
-    if (!this.wantsDetails) return;
-    const { error = outcome instanceof Failure ? (outcome.details.cause ?? outcome.message) : undefined } =
-      facts;
-    this.tell(line, { ...facts, caller, error });
+    hooks?.add(line, evidence);
+    const error = this.log.isLevelEnabled('debug') ? errorIn(evidence) : undefined;
+    if (error === undefined) return;
+    const { plugin, tool } = line;
+    this.log.debug({ requestId, plugin, tool, outcome: line.outcome, error }, 'why a request failed');
   }
 
   /** Later lines go to the new sink. */
@@ -125,22 +135,6 @@ export class Audit {
     return this.sink.close();
   }
 
-  /** Gives the details to the debug log and to the hooks. */
-  private tell(line: AuditLine, evidence: Evidence): void {
-    const { requestId, plugin, tool, outcome } = line;
-    const { hooks } = this.settings;
-    try {
-      const error = errorIn(evidence);
-      if (error !== undefined)
-        this.log.debug({ requestId, plugin, tool, outcome, error }, 'why a request failed');
-      hooks?.add(line, evidence, error);
-    } catch {
-      // A getter in a plugin's result may throw, and its error may hold a secret.
-      this.log.warn({ requestId }, 'a result could not be read, so its audit line has no details of it');
-      hooks?.add(line, { ...evidence, result: undefined });
-    }
-  }
-
   private warnOfField(name: string, why: string): void {
     const field = maskText(name);
     if (this.badFields.has(field) || this.badFields.size >= MAX_WARNINGS) return;
@@ -149,8 +143,34 @@ export class Audit {
   }
 }
 
-function askedFor({ params }: AuditedRequest, outcome: AuditOutcome | Failure): string | undefined {
+function askedFor(
+  { params }: AuditedRequest,
+  refusal: Failure | undefined,
+  evidence: Evidence,
+): string | undefined {
   const { name, uri } = (isObject(params?.ref) ? params.ref : params) ?? {};
-  const asked = (outcome instanceof Failure ? outcome.details.asked : undefined) ?? name ?? uri;
-  return asked === undefined ? undefined : maskText(String(asked));
+  const asked = refusal?.details.asked ?? name ?? uri;
+  if (asked === undefined) return undefined;
+  return maskText(String(asked), { secrets: knownSecrets(evidence), redact: evidence.redact });
+}
+
+/** A text that a hook fails on is hidden. */
+function redactorOf(
+  hooks: readonly PluginHook<'auditText'>[],
+  { entry, route, origins = [] }: AuditFacts,
+): Evidence['redact'] {
+  const own = (entry ?? route)?.owner.name;
+  const plugins = Object.freeze([...(own ? [own] : []), ...origins.map(({ plugin }) => plugin)]);
+  return (given, field) =>
+    hooks.reduce((text, { run, owner, className }) => {
+      try {
+        const returned = run(text, { plugins, field }) ?? text;
+        if (typeof returned === 'string') return returned;
+        void Promise.resolve(returned).catch(() => {});
+      } catch {
+        // Its error may repeat the text.
+      }
+      owner.log.error(`${className} threw or returned no text at once, so a text is recorded as ${MASK}`);
+      return MASK;
+    }, given);
 }

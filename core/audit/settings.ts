@@ -10,7 +10,7 @@ import type { AuditSettings } from './index.js';
 /** `work` counts the lines that hooks have yet to take. */
 export async function auditSettings(
   { audit, limits, log }: Config,
-  { hooks: { audit: hooks }, guards }: Joined,
+  { hooks: { audit: hooks, auditText }, guards }: Joined,
   work: WorkCounter,
 ): Promise<AuditSettings> {
   const { arguments: hasArguments, claims = [] } = audit ?? {};
@@ -20,6 +20,7 @@ export async function auditSettings(
   const read = hasHooks ? await Promise.all(guards.map((guard) => guard.claims?.() ?? [])) : [];
   return {
     hasArguments,
+    textHooks: auditText.length > 0 ? auditText : undefined,
     claimsOf: claims.length > 0 ? perCaller((caller) => claimsForLine(caller, claims)) : undefined,
     hooks: hasHooks ? new AuditHooks(hooks, work, limits.callMs, [claims, ...read]) : undefined,
   };

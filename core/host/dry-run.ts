@@ -2,7 +2,6 @@
 
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import { schemaDigestOf } from '../audit/details.js';
 import { callerAgain, lackOf } from '../auth/past-caller.js';
 import { methodsOf } from '../config/auth.js';
 import type { Config } from '../config/schema.js';
@@ -23,6 +22,7 @@ import { placeholdersIn } from '../model/personal.js';
 import type { Target } from '../model/snapshot.js';
 import { checkInput } from '../pipeline/arguments.js';
 import { asArguments } from '../pipeline/plugin-arguments.js';
+import { schemaDigestOf } from '../schema/schema-digest.js';
 import type { Stores } from '../store/index.js';
 import { MissingTools } from './missing-tools.js';
 import { EndpointSnapshots, type Endpoints, endpointsOf } from './profiles.js';

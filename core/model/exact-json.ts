@@ -105,6 +105,21 @@ export function endOfString(json: string, start: number): number {
   return json.length;
 }
 
+/** JSON text without the members that begin past `length`, and closed again. It does not check the text. */
+export function headOfJson(json: string, length: number): string {
+  if (json.length <= length) return json;
+  const closers: string[] = [];
+  for (let at = 0; at < json.length; at++) {
+    const char = json[at];
+    if (char === '"') at = endOfString(json, at) - 1;
+    else if (char === '[' || char === '{') closers.push(char === '[' ? ']' : '}');
+    else if (char === ']' || char === '}') closers.pop();
+    else if (char === ',' && at > length && closers.length > 0)
+      return json.slice(0, at) + closers.reverse().join('');
+  }
+  return json;
+}
+
 function isChanged(token: string): boolean {
   if ((token.length < 16 && !/e/i.test(token)) || !NUMBER.test(token)) return false;
   const value = Number(token);

@@ -23,6 +23,14 @@ export type CallResult = Partial<CallToolResult & GetPromptResult & ReadResource
 /** What a call sends its client before its result: progress, a log line or a question. */
 export type CallNotice = Notice | { readonly type: 'question'; readonly question: InputRequest };
 
+/** Where a text that is about to be recorded comes from. */
+export interface TextSource {
+  /** The plugin that the request reached, if any, and then those of its nested calls. */
+  readonly plugins: readonly string[];
+  /** For a value in the arguments: the name of its field. */
+  readonly field?: string;
+}
+
 export interface ListRequest extends CallerInfo {
   /** `true` for a client's `tools/list`, `false` for `Catalog.list`. */
   readonly isForClient: boolean;
@@ -102,6 +110,7 @@ export interface HookMethods {
   afterCall(call: Call, result: CallResult): Optional<object> | Promise<Optional<object>>;
   notice(call: Call, notice: CallNotice): Optional<CallNotice>;
   audit(line: AuditLine, details: AuditDetails): unknown;
+  auditText(text: string, source: TextSource): Optional<string>;
   listTools(tools: readonly Listing[], request: ListRequest): Optional<readonly Listing[]>;
   withhold(tool: OfferedTool): Optional<Pick<Finding, 'rule' | 'message' | 'fix'>>;
   redirect(request: ToolRequest): Optional<Redirect>;
@@ -122,6 +131,7 @@ export const HOOK_NAMES: readonly HookName[] = [
   'afterCall',
   'notice',
   'audit',
+  'auditText',
   'listTools',
   'withhold',
   'redirect',

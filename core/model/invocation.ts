@@ -50,6 +50,8 @@ export interface Parent {
   readonly isInTask: boolean;
   /** Is told what the nested call's outcome comes from. */
   readonly addOrigins?: (origins: readonly Origin[]) => void;
+  /** Is told the nested call's secret arguments. */
+  readonly addSecrets?: (texts: readonly string[]) => void;
   readonly onAudit?: (line: Pick<AuditLine, 'requestId' | 'outcome'>) => void;
 }
 

@@ -1,9 +1,9 @@
 // The stage that writes a call's audit line.
 import type { Evidence } from '../audit/details.js';
 import type { AuditFields, AuditOutcome } from '../model/audit-line.js';
-import { type Answered, awaitsAnswer, errorResult, type Failure, type Outcome } from '../model/outcome.js';
+import { type Answered, awaitsAnswer, errorResult, type Outcome } from '../model/outcome.js';
+import { secretTextsIn } from '../schema/secret-arguments.js';
 import { bothMasks } from '../secrets/secrets.js';
-import { throughNoticeHooks } from './notice-hooks.js';
 import type { Run, Stage } from './run.js';
 
 export const audit: Stage = async (run, next) => {
@@ -14,16 +14,27 @@ export const audit: Stage = async (run, next) => {
   const outcome = await next();
   const task = outcome.type === 'task' ? String(outcome.result.taskId) : undefined;
   const { auditFields: fields } = run;
-  host.audit.record(invocation, nameOf(outcome, run), { task, started, fields, ...evidenceOf(run, outcome) });
+  const evidence = evidenceOf(run, outcome);
+  host.audit.record(invocation, nameOf(outcome, run), { task, started, fields, ...evidence });
+  // The outer call's record may repeat them, as a script's code, error or result does.
+  if (invocation.parent && host.audit.wantsDetails) {
+    const { nestedSecrets = [] } = evidence;
+    invocation.parent.addSecrets?.([
+      ...nestedSecrets,
+      ...secretTextsIn(run.entry.input.advertised, run.sent),
+    ]);
+  }
   return outcome;
 };
 
 /** What a run tells of its call besides the audit line. */
 export function evidenceOf(run: Run, outcome: Outcome): Evidence {
-  const { entry, callSecrets: secrets } = run;
+  const { entry, execution, callSecrets: secrets } = run;
   const known = {
     entry,
     secrets,
+    nestedSecrets: execution?.nestedSecrets,
+    origins: execution?.origins && run.otherOrigins,
     isRepeat: run.earlier !== undefined,
     sent: run.isCompletion ? undefined : run.sent,
   };
@@ -33,14 +44,8 @@ export function evidenceOf(run: Run, outcome: Outcome): Evidence {
   return {
     ...known,
     result: isForModel && entry.kind === 'tool' ? errorResult(outcome) : undefined,
-    error: cause === undefined ? outcome.message : unsentError(run, outcome),
+    error: cause ?? outcome.message,
   };
-}
-
-/** For a failure whose cause or message no `afterCall` hook has seen. The `notice` hooks get it, so that it is redacted too. */
-export function unsentError(run: Run, { message, details: { cause = message } }: Failure): string {
-  const notice = throughNoticeHooks(run, { type: 'log', level: 'error', data: cause });
-  return typeof notice?.data === 'string' ? notice.data : "The server's log has the cause.";
 }
 
 /** `ctx.audit`. Hooks share the call's `ctx`, so the secrets of their plugins are masked too. */

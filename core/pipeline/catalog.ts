@@ -105,6 +105,7 @@ function outerOfRun(ctx: RunContext): Outer {
       run.host.openCalls.grow(ctx.callerId, execution.latest.openCall.id, bytes);
     },
     addOrigins: (origins) => execution?.addOrigins(origins),
+    addSecrets: (texts) => execution?.addSecrets(texts),
     notify: ctx.notify,
   };
 }

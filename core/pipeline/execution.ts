@@ -1,9 +1,11 @@
 // Runs a handler, and suspends it across questions where it must not run twice.
+
 import { setImmediate } from 'node:timers';
 import { ToolError } from '../authoring/errors.js';
 import type { Origin, QuestionOptions } from '../model/context.js';
 import { type Invocation, MAX_ROUNDS, type Notice } from '../model/invocation.js';
 import { sizeOf } from '../model/size.js';
+import { MAX_SECRETS } from '../schema/secret-arguments.js';
 import { type Questions, Unanswered } from './questions.js';
 
 const KEPT_LOG_BYTES = 64 * 1024;
@@ -44,6 +46,8 @@ export class Execution<W extends Waiter = Waiter> {
   heldBytes = 0;
   /** The other entries whose data it has been given, each once. */
   origins: Map<string, Origin> | undefined;
+  /** The latest secret arguments of its nested calls, to mask in what is recorded of it. */
+  nestedSecrets: readonly string[] | undefined;
   /** `undefined` while the client is answering. */
   private waiter: W | undefined;
   private result: Promise<unknown> | undefined;
@@ -102,6 +106,11 @@ export class Execution<W extends Waiter = Waiter> {
     // Of several questions started together, only the first to reject may ever be awaited.
     answer.catch(() => {});
     return answer;
+  }
+
+  addSecrets(texts: readonly string[]): void {
+    if (texts.length > 0)
+      this.nestedSecrets = [...new Set([...(this.nestedSecrets ?? []), ...texts])].slice(-MAX_SECRETS);
   }
 
   addOrigins(origins: readonly Origin[]): void {

@@ -37,6 +37,7 @@ export interface Outer {
   /** Is told the size of the arguments and results that the outer call may now hold. */
   hold?(bytes: number): void;
   readonly addOrigins?: Parent['addOrigins'];
+  readonly addSecrets?: Parent['addSecrets'];
 }
 
 /** The tool's MCP result, after as many rounds of questions as it needs. A failure is a result with `isError`. */
@@ -148,6 +149,7 @@ function nestedInvocation(
       canAsk: canAsk || elicit !== undefined,
       isInTask,
       addOrigins: outer.addOrigins,
+      addSecrets: outer.addSecrets,
       onAudit,
     },
     sender: { caller, profile, address, recheck, headers: () => above.sender.headers() },

@@ -11,8 +11,7 @@ import { normalizeUri } from '../schema/uri.js';
 import { bothMasks, Secrets } from '../secrets/secrets.js';
 import { within } from '../time/deadline.js';
 import { afterCall } from './after-call.js';
-import { nameOf, unsentError } from './audit.js';
-import { RunContext } from './context.js';
+import { nameOf } from './audit.js';
 import { TimeoutError } from './deadline.js';
 import { toFailure } from './failures.js';
 import { whileAccepted } from './gate.js';
@@ -132,10 +131,13 @@ export class Subscriptions {
     const request = silentInvocation({ ...requestOf(subscriber), signal });
     const run = new Run(request, target, this.host, true);
     const record = (name: AuditOutcome, failure: Failure) => {
-      const { audit } = this.host;
-      run.ctx ??= new RunContext(run);
-      const error = audit.wantsDetails ? unsentError(run, failure) : undefined;
-      audit.record(request, name, { entry, started, error, secrets: bothMasks(secrets, run.callSecrets) });
+      const error = failure.details.cause ?? failure.message;
+      this.host.audit.record(request, name, {
+        entry,
+        started,
+        error,
+        secrets: bothMasks(secrets, run.callSecrets),
+      });
     };
     try {
       if (binding.isBarred) {

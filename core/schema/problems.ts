@@ -99,6 +99,14 @@ function describe(
   return `${place}: got ${isHidden ? `a hidden ${typeOf(sent)}` : preview(sent)}. ${hint ? `${advice.replace(/\.$/, '')}. ${hint}` : advice}`;
 }
 
+/** `got`, and JSON that may be cut short. Outside its strings, that has no space. */
+const QUOTED = /^(- .{1,999}?: )got (?:"(?:[^"\\]|\\.){0,80}?(?:"|\\?…(?=\. ))|[^" ]){1,81}\. /gm;
+
+/** A message with problems in it, without the values that they quote. */
+export function withoutValues(message: string): string {
+  return message.replace(QUOTED, '$1');
+}
+
 function unknownKeyAdvice(key: UnknownKey, hints: KeyHints): string {
   if (key.path.at(-1) === '__proto__') return 'No key may have this name.';
   const valid =

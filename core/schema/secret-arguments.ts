@@ -10,9 +10,11 @@ import { type VariantsOf, variantsIn } from './variant-reader.js';
 const DEEPEST = 200;
 /** A list may have any number of misshapen items, so `holdsSecret` runs once for each variant. */
 const holdsSecretCache = new WeakMap<Variant, boolean>();
+/** Most schemas mark nothing as secret, and need not be followed. */
+const hasSecrets = new WeakMap<JsonObject, boolean>();
 
 // Each secret is searched for in every text, and the caller chooses their number and length, so both are bounded.
-const MAX_SECRETS = 50;
+export const MAX_SECRETS = 50;
 /** A longer secret counts as several. */
 const PIECE = /.{1,4096}/gs;
 
@@ -28,6 +30,8 @@ const ANYWHERE: Place = { enter: () => ANYWHERE, isSecret: () => false };
 /** The top of a value of this schema. */
 export function placeOf(root?: JsonObject): Place {
   if (!root) return ANYWHERE;
+  if (!hasSecrets.has(root)) hasSecrets.set(root, /"writeOnly"|"password"/.test(JSON.stringify(root)));
+  if (!hasSecrets.get(root)) return ANYWHERE;
   const variantsOf = variantsIn(root);
   const place = (variants: readonly Variant[]): Place => ({
     enter: (key) => place(variantsOf(schemasAt(variants, key))),
@@ -37,16 +41,22 @@ export function placeOf(root?: JsonObject): Place {
   return place(variantsOf([root]));
 }
 
+/** The texts of a call's secret arguments. */
+export function secretTextsIn(root: JsonObject, args: JsonObject): string[] {
+  return secretsIn(root, [], args)
+    .flatMap((value) => (typeof value === 'number' ? String(value) : textsIn(value).map(([, text]) => text)))
+    .flatMap((text) => text.match(PIECE) ?? []);
+}
+
 /** Masks a call's secret arguments in a text that repeats them. `undefined` if it has none. */
 export function maskOfSecretsIn(root: JsonObject, args: JsonObject): Secrets | 'too many' | undefined {
-  const texts = secretsIn(root, [], args).flatMap((value) =>
-    typeof value === 'number' ? String(value) : textsIn(value).map(([, text]) => text),
-  );
-  if (texts.length === 0) return undefined;
-  const pieces = new Set(texts.flatMap((text) => text.match(PIECE) ?? []));
-  if (pieces.size > MAX_SECRETS) return 'too many';
-  const secrets = new Secrets();
-  for (const secret of pieces) secrets.addNamed({ secret });
+  const texts = new Set(secretTextsIn(root, args));
+  return texts.size > MAX_SECRETS ? 'too many' : maskOf(texts);
+}
+
+export function maskOf(texts: Iterable<string>): Secrets | undefined {
+  let secrets: Secrets | undefined;
+  for (const secret of texts) secrets = (secrets ?? new Secrets()).addNamed({ secret });
   return secrets;
 }
 

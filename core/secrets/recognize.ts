@@ -12,6 +12,9 @@ const SECRET_KEY =
   /(?:api|access|private|secret|auth|signing|encryption|master|license|ssh|session|client|refresh) ?(?:keys?|tokens)\b/;
 /** Words that mean a credential in a setting, but not in an argument, where `key` often names a record. */
 const SETTING_WORD = /(?:key|^keys|^pass|^pw|^pat|session(?:id)?|^sid|^sig|signature)$/;
+/** Every name that the four above take has one of these in it. Most names and texts need no more than this test. */
+const ANY_SECRET_WORD =
+  /secret|pa(?:ss|t)|token|cred|cookie|auth|bearer|key|p(?:w|in)|otp|jwt|cv[vc]|s(?:ession|i[dg])/i;
 /** A name that ends in one of these is not itself a secret, as TOKEN_URL and TENANT are not. */
 const PUBLIC_WORD =
   /^(?:id|name|ur[il]|path|file|dir|type|kind|mode|method|count|limit|length|ttl|timeout|expiry|header|prefix|endpoint|host|domain|user|sudo|email|scope|version|format|lang|language|locale|zone|region|agent|accept|tenant|org|organi[sz]ation|project|account|workspace|team|space|subscription|app|repo|branch|commit|bucket|database|model|env|environment)s?$/;
@@ -39,6 +42,7 @@ const READABLE =
 
 /** Whether a value of this name is a secret: `secret_key` and `pin` are, `token_url` and `max_tokens` are not. */
 export function isSecretName(name: string, kind: NameKind = 'argument'): boolean {
+  if (!ANY_SECRET_WORD.test(name.toLowerCase())) return false;
   const words = wordsOf(name);
   const phrase = words.join(' ');
   const last = words.at(-1) ?? '';
@@ -95,6 +99,7 @@ export function replaceSecretsIn(
   kind: NameKind,
   replace: (secret: string, start: number) => string,
 ): string {
+  if (!text.includes('@') && !ANY_SECRET_WORD.test(text)) return text;
   let result = '';
   let from = 0;
   const hasSemicolon = text.includes(';');

@@ -110,7 +110,8 @@ export class Secrets {
 
   /** The text without the secrets, in any of their usual encodings. A short one is masked only as a whole word. */
   mask(text: string): string {
-    return this.isEmpty ? text : this.replace(text, this.allSpellings());
+    const present = this.isEmpty ? [] : spellingsIn(text, this.allSpellings());
+    return present.length === 0 ? text : this.replace(text, present);
   }
 
   /** As `mask`, and the text is still JSON: a masked number becomes a string. Strings in `except` are left alone. */

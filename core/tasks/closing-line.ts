@@ -32,11 +32,13 @@ export function writeClosingLine({ audit, current }: PipelineHost, task: EndedTa
   });
 }
 
-function evidenceOf({ id, ending: json }: EndedTask): Evidence {
+function evidenceOf({ id, outcome, ending: json }: EndedTask): Evidence {
   const ending = parseJson(json) as Ending;
   if (ending.status === 'cancelled') return { error: 'Cancelled.' };
   const stored = ending.status === 'completed' ? { result: ending.result } : { error: ending.error.message };
-  const { error, ...lastRun } = lastRuns.get(id) ?? {};
+  // Another process ran it, or the host has ended it and wrote the message itself.
+  const isFromRun = ending.status === 'completed' || outcome === 'error' || outcome === 'denied';
+  const { error, ...lastRun }: Evidence = lastRuns.get(id) ?? { lacksArguments: isFromRun };
   return { ...lastRun, ...stored, ...(error !== undefined && { error }) };
 }
 

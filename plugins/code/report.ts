@@ -18,7 +18,7 @@ const HEADINGS: Record<CallRecord['state'], string> = {
 
 export function report({ returned, isImplicit, failure, log }: Outcome, { made }: Calls): Reply {
   const value = isImplicit && log.length > 0 ? undefined : returned;
-  const main = failure ? `${describeFailure(failure)}\n${describeCalls(made, failure)}` : value;
+  const main = failure ? `${describeFailure(failure)}\n\n${describeCalls(made, failure)}` : value;
   const logged = log.length > 0 ? log.join('\n') : undefined;
   const [text = `The script returned and logged nothing. Calls made: ${made.length}.`, ...others] = [
     main,

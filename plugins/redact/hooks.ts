@@ -1,5 +1,5 @@
-// The hooks that redact what a call sends: its result, and its progress, log lines and questions.
-import { type Call, type CallNotice, type CallResult, Hook, inject } from 'flowforge-mcp';
+// The hooks that redact what a call sends: its result, and its progress, log lines and questions; and what is recorded of it.
+import { type Call, type CallNotice, type CallResult, Hook, inject, type TextSource } from 'flowforge-mcp';
 import { Recipients } from './recipients.js';
 import { Redaction } from './redaction.js';
 
@@ -28,5 +28,14 @@ export class RedactNotices {
     const redacted = this.redaction.ofNotice(call, notice);
     if (redacted) void this.recipients.add(call);
     return redacted;
+  }
+}
+
+@Hook('auditText')
+export class RedactRecords {
+  constructor(@inject(Redaction) private readonly redaction: Redaction) {}
+
+  run(text: string, source: TextSource): string | undefined {
+    return this.redaction.ofRecorded(text, source);
   }
 }

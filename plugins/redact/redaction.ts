@@ -10,11 +10,12 @@ import {
   KeyedQueue,
   Service,
   sizeOf,
+  type TextSource,
   ToolError,
 } from 'flowforge-mcp';
 import { Matches } from './matches.js';
 import { MessageRedactor } from './message.js';
-import { RuleSets } from './rule-sets.js';
+import { type CompiledRule, RuleSets } from './rule-sets.js';
 import { LONG_TEXT, TextRedactor } from './text.js';
 
 /** How the host ends what it cuts of an error, and of an API's headers or a script's log. */
@@ -38,14 +39,14 @@ export class Redaction {
   ) {}
 
   ofNotice(call: Call, notice: CallNotice): CallNotice | undefined {
-    const texts = this.redactorFor(call);
+    const texts = this.redactorFor(this.ruleSets.for(call));
     return (
       texts && this.counted(call, new MessageRedactor((text) => texts.redact(text)).redact(notice), texts)
     );
   }
 
   async ofResult(call: Call, result: CallResult): Promise<CallResult | undefined> {
-    const texts = this.redactorFor(call, CUT_MARKS[result.isError ? 'failed' : 'other']);
+    const texts = this.redactorFor(this.ruleSets.for(call), CUT_MARKS[result.isError ? 'failed' : 'other']);
     if (!texts) return undefined;
     const long: string[] = [];
     const redactWith = (ofLong: (text: string) => string) =>
@@ -64,8 +65,20 @@ export class Redaction {
     );
   }
 
-  private redactorFor(call: Call, cutMark?: string): TextRedactor | undefined {
-    const rules = this.ruleSets.for(call);
+  /** A field's value is scanned as JSON, since a rule may go by its key. */
+  ofRecorded(text: string, { plugins, field }: TextSource): string | undefined {
+    const texts = this.redactorFor(this.ruleSets.ofPlugins(plugins));
+    if (!texts || field === undefined) return texts?.redact(text);
+    const redactAs = (value: unknown) =>
+      String(Object.values(JSON.parse(texts.redact(JSON.stringify({ [field]: value }))))[0]);
+    const redacted = redactAs(text);
+    const number = Number(text);
+    return redacted === text && Number.isFinite(number) && String(number) === text
+      ? redactAs(number)
+      : redacted;
+  }
+
+  private redactorFor(rules: readonly CompiledRule[], cutMark?: string): TextRedactor | undefined {
     if (rules.length === 0) return undefined;
     const patterns = rules.filter(({ isPattern }) => isPattern);
     const pairFinder = patterns.length > 0 ? this.matches.finder(patterns) : undefined;

@@ -42,8 +42,15 @@ export class RuleSets {
 
   /** Those of every entry whose data the call has. A script or a kept result has no data of its own, if it has any other. */
   for({ plugin, ctx }: Call): readonly CompiledRule[] {
+    return this.isExempt(plugin) ? [] : this.ofPlugins(ctx.origins.map((origin) => origin.plugin));
+  }
+
+  /** The first is the plugin that was called. Without any, it gives the top-level rules. */
+  ofPlugins(plugins: readonly string[]): readonly CompiledRule[] {
+    const [plugin] = plugins;
+    if (plugin === undefined) return this.common;
     if (this.isExempt(plugin)) return [];
-    const sources = ctx.origins.map((origin) => origin.plugin).filter((name) => !this.features.has(name));
+    const sources = plugins.filter((name) => !this.features.has(name));
     if (sources.length <= 1) return this.of(sources[0] ?? plugin);
     return [...new Set(sources.flatMap((name) => this.of(name)))];
   }

@@ -1,6 +1,6 @@
 import { ExactNumber, type Kept, stringifyJson } from 'flowforge-mcp';
 import { beforeAll, expect, test } from 'vitest';
-import { keep, PAYLOAD } from '../../core/audit/mask.js';
+import { keep, PAYLOAD } from '../../core/audit/keep.js';
 import { memberOf, typeOf } from '../../core/model/json.js';
 import { placeOf } from '../../core/schema/secret-arguments.js';
 import { Secrets } from '../../core/secrets/secrets.js';
@@ -12,7 +12,7 @@ beforeAll(loadTokenPattern);
 const KEY = 'a-key-of-the-plugin';
 const schema = { type: 'object', properties: { in: { properties: { phrase: { writeOnly: true } } } } };
 const secrets = new Secrets().add(KEY).add('48151623');
-const kept = (value: unknown) => keep(value, PAYLOAD, placeOf(schema), secrets);
+const kept = (value: unknown) => keep(value, PAYLOAD, placeOf(schema), { secrets });
 const bytesOf = (value: unknown) => Buffer.byteLength(stringifyJson(value));
 
 test.each([
@@ -66,6 +66,22 @@ test.each([KEY, TOKEN])('a cut leaves no part of a secret', (secret) => {
   expect(stringifyJson(kept({ in: `${'x '.repeat(16_375)}${secret} ${'y'.repeat(99)}` }))).not.toContain(
     secret.slice(0, 5),
   );
+});
+
+test('a cut leaves no part of a secret, though masking has shortened the text', () => {
+  for (let shift = 0; shift < TOKEN.length; shift += 8)
+    expect(stringifyJson(kept({ in: ' '.repeat(shift) + `${TOKEN} `.repeat(999) }))).not.toContain('ghp_');
+});
+
+test("of a result's long JSON, only the start is read, and that is masked as JSON", () => {
+  const row = { note: '"],{', headers: [{ name: 'Cookie', value: 'plain' }] };
+  const text = JSON.stringify({ rows: Array(5000).fill(row) }).slice(0, -1);
+  const { value, altered } = keep({ text }, { ...PAYLOAD, isResult: true });
+  expect(JSON.parse(Object(value).text).rows[0]).toEqual({
+    ...row,
+    headers: [{ name: 'Cookie', value: '(hidden)' }],
+  });
+  expect(altered).toEqual([{ path: ['text'], type: 'string' }]);
 });
 
 /** Throws unless the copy is the original wherever `altered` says so. */

@@ -15,10 +15,13 @@ export function recorder(payloads = true) {
   return {
     plugin: definePlugin({ name: payloads ? 'payloads' : 'lines', hooks: [Keep] }),
     seen,
-    /** Waits for the first line that has these fields. */
-    find: (fields: Partial<AuditLine> = {}) =>
+    /** Waits for the first line that has these fields, after the first `skipped` lines. */
+    find: (fields: Partial<AuditLine> = {}, skipped = 0) =>
       vi.waitUntil(
-        () => seen.find(({ line }) => Object.entries(fields).every(([key, value]) => line[key] === value)),
+        () =>
+          seen
+            .slice(skipped)
+            .find(({ line }) => Object.entries(fields).every(([key, value]) => line[key] === value)),
         { interval: 2, timeout: 10_000 },
       ),
   };

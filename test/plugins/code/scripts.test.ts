@@ -146,7 +146,7 @@ describe('a script', () => {
   test('fails with its line and the cause', () =>
     expectAll(
       [
-        ['const a = 1\nnull.b', /^The script failed at line 2: TypeError: .*\nNo call had run\.$/],
+        ['const a = 1\nnull.b', /^The script failed at line 2: TypeError: .*\n\nNo call had run\.$/],
         ['```js\n\nthrow new Error("x")\n```', /at line 3: Error: x/],
         ['\nconst a: number = 1', /at line 2: SyntaxError: .*plain JavaScript/],
         ['for (const a of [null]) {\n  let b = 1\n  const { c } = a\n}', /at line 3: TypeError/],
@@ -163,15 +163,15 @@ describe('a script', () => {
         ['return { ...tools.echo() }', /Await the call of echo/],
         [
           'async function main() { await tools.write() }\nconst a = 1',
-          /main\(\) is never called.*\nNo call had/,
+          /main\(\) is never called.*\n\nNo call had/,
         ],
         [
           'async function wipe() { await tools.write() }\n// wipe()',
-          /wipe\(\) is never called.*\nNo call had/,
+          /wipe\(\) is never called.*\n\nNo call had/,
         ],
         [
           'console.log("a")\n\nawait tools.fail()',
-          /at line 3: fail: No such issue\.\n.*\n- fail\({}\): as above\nLogged:\na$/,
+          /at line 3: fail: No such issue\.\n\n.*\n- fail\({}\): as above\nLogged:\na$/,
         ],
         ['\ntools.fail(); return 1', /at line 2: fail: No such issue/],
         ['await tools.nothing()', /at line 1: Unknown tool "nothing"/],
@@ -199,7 +199,7 @@ describe('a script', () => {
       'await tools.write({ id: 1 })\nawait Promise.all([tools.fail(), tools.write({ id: 2 })])',
     );
     expect(few.text).toBe(
-      'The script failed at line 2: fail: No such issue.\nCalls that had already run, and are not undone (2):\n' +
+      'The script failed at line 2: fail: No such issue.\n\nCalls that had already run, and are not undone (2):\n' +
         '- write({"id":1})\n- write({"id":2})\nCalls that failed (1):\n- fail({}): as above',
     );
     expect(written).toEqual([1, 2]);

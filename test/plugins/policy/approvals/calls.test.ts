@@ -123,7 +123,7 @@ test('a script that stops at its second approval is told not to repeat the first
   await approve(await ask({ repo: 'a' }));
   const code = 'for (const repo of ["a", "b"]) await tools.drop({ repo })';
   expect((await host.call('run_code', { code })).text).toMatch(
-    /call drop again.*Do not repeat.*\nCalls that had already run.*\n- drop\({"repo":"a"}\)/,
+    /call drop again.*Do not repeat.*\n\nCalls that had already run.*\n- drop\({"repo":"a"}\)/,
   );
   await approve(await ask({ repo: 'b' }));
   await host.call('drop', { repo: 'b' });
