@@ -137,6 +137,8 @@ export interface Context extends CallerInfo {
   readonly kept: Map<string, string>;
   /** Whether another call has made this one, through `Catalog.call`. */
   readonly isNested: boolean;
+  /** Whether it is nested straight in a request to a route, with no call above it. */
+  readonly isFromRoute: boolean;
   /** Whether the operator has fixed the parameter at this dotted path. Callers cannot see it, so do not name it. */
   isFixed(path: string): boolean;
   /** What this call's result comes from so far: its own entry, and the tools that have answered its nested calls. */

@@ -48,6 +48,7 @@ export interface Parent {
   /** Whether every call above can pass a question on. */
   readonly canAsk: boolean;
   readonly isInTask: boolean;
+  readonly isRoute?: boolean;
   /** Is told what the nested call's outcome comes from. */
   readonly addOrigins?: (origins: readonly Origin[]) => void;
   /** Is told the nested call's secret arguments. */

@@ -115,6 +115,10 @@ export class RunContext implements Context {
     return this.#run.invocation.parent !== undefined;
   }
 
+  get isFromRoute(): boolean {
+    return this.#run.invocation.parent?.isRoute === true;
+  }
+
   get origins(): readonly Origin[] {
     return frozenCopy([originOf(this.#run.entry), ...this.#run.otherOrigins]);
   }

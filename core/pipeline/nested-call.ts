@@ -38,6 +38,7 @@ export interface Outer {
   hold?(bytes: number): void;
   readonly addOrigins?: Parent['addOrigins'];
   readonly addSecrets?: Parent['addSecrets'];
+  readonly isRoute?: boolean;
 }
 
 /** The tool's MCP result, after as many rounds of questions as it needs. A failure is a result with `isError`. */
@@ -148,6 +149,7 @@ function nestedInvocation(
       level: level + 1,
       canAsk: canAsk || elicit !== undefined,
       isInTask,
+      isRoute: outer.isRoute,
       addOrigins: outer.addOrigins,
       addSecrets: outer.addSecrets,
       onAudit,

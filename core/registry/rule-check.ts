@@ -41,22 +41,25 @@ export function checkEntries(
   return findings.get(undefined) ?? [];
 }
 
-const byOriginal = new WeakMap<readonly TailoredEntry[], ReadonlyMap<Listing, TailoredEntry>>();
+/** How many entries are checked again at once. A rule that compares tools sees only these, and more would hold up calls. */
+const GROUP = 500;
+const places = new WeakMap<readonly TailoredEntry[], ReadonlyMap<Listing, number>>();
 const rechecked = new WeakMap<TailoredEntry, TailoredEntry>();
 
-/** The findings of one of `offered`. With `settings` the rules run on it again, once, and by itself. */
+/** The findings of one of `offered`. With `settings` the rules run on its group again, once. */
 export function findingsAbout(
   { original }: Entry,
   offered: readonly TailoredEntry[],
   settings: RuleSettings | undefined,
 ): readonly Finding[] {
-  if (!byOriginal.has(offered))
-    byOriginal.set(offered, new Map(offered.map((one) => [one.entry.original, one])));
-  const one = byOriginal.get(offered)?.get(original);
+  if (!places.has(offered)) places.set(offered, new Map(offered.map((one, at) => [one.entry.original, at])));
+  const place = places.get(offered)?.get(original) ?? -1;
+  const one = offered[place];
   if (one && settings && !rechecked.has(one)) {
-    const copy = { ...one };
-    checkEntries([copy], settings);
-    rechecked.set(one, copy);
+    const start = place - (place % GROUP);
+    const copies = new Map(offered.slice(start, start + GROUP).map((each) => [each, { ...each }]));
+    checkEntries([...copies.values()], settings);
+    for (const [each, copy] of copies) rechecked.set(each, copy);
   }
   return (one && (rechecked.get(one) ?? one).findings) ?? [];
 }

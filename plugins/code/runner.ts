@@ -29,7 +29,7 @@ export class Runner {
   async run({ code, isReadOnly }: Request, ctx: Context): Promise<Reply> {
     const { catalog, setup, options, slots, scripts } = this;
     // It would get limits of its own, and could wait for the slot that its caller holds.
-    if (ctx.isNested)
+    if (ctx.isNested && !ctx.isFromRoute)
       throw new ToolError('A script cannot be run by another script or tool. Call its tools directly.');
     // Here, not at its first call, where the script could catch the refusal of a bad token.
     ctx.waitForAnswers();

@@ -47,6 +47,9 @@ it('combines filters, keeps them in the URL, and exports what they match', async
   await host.recorded(4);
   const page = await openConsole(host.url, '/calls');
 
+  await page.getByLabel('Tool').fill('refu');
+  await namesIn(page).toEqual(['shop_refund', 'shop_refund']);
+  await page.getByLabel('Tool').clear();
   await page.getByLabel('Caller').fill('agent@example.com');
   await namesIn(page).toEqual(['shop_wipe', 'shop_refund', 'shop_find']);
   await page.getByLabel('Outcome').selectOption('Failed');

@@ -77,3 +77,17 @@ it('refuses each route to someone without console:read, and explains a bad query
     { rows: [], head: expect.any(String) },
   ]);
 });
+
+it("lists just what the Overview counts, and suggests the config's profiles", async () => {
+  const host = await startShop({ profiles: { support: {} } });
+  await host.call('shop_refund');
+  const line = { time: Date.now(), caller: 'admin', durationMs: 0 };
+  host.recorder.add({ ...line, requestId: 'a', outcome: 'rate_limited' }, {});
+  host.recorder.add({ ...line, requestId: 'b', outcome: 'input_required', tool: 'shop_find' }, {});
+  await host.recorded(3);
+  const { timeline } = await (await host.api('overview')).json();
+  expect(timeline.total).toMatchObject({ calls: 1, failures: 1 });
+  for (const search of ['', 'outcome=failed', 'caller=admin', 'tool=shop_*'])
+    expect(await host.rows(`counted=true&${search}`), search).toMatchObject([{ tool: 'shop_refund' }]);
+  expect(await (await host.api('calls/choices')).json()).toMatchObject({ profiles: ['support'] });
+});

@@ -55,3 +55,12 @@ it('asks nothing of the host while the tab is hidden, and one thing at a time', 
   await setHidden(false);
   await expect.poll(() => answers.length).toBe(2);
 });
+
+it('loses no typing while the browser refuses to change the address', async () => {
+  const page = await openConsole((await startShop()).url, '/tools');
+  await page.evaluate('history.replaceState = () => {}');
+  await page.getByLabel('Search').pressSequentially('wipe');
+  await page.getByText('1 of 3 tools').waitFor();
+  await page.evaluate('delete history.replaceState');
+  await expect.poll(() => page.url()).toContain('#/tools?q=wipe');
+});

@@ -15,7 +15,8 @@ it('says how to connect, then charts the traffic and links each figure to its ca
   await host.call('shop_refund');
   await host.call('shop_find', {}, agent);
   await host.call('shop_wipe', {}, agent);
-  await host.recorded(4);
+  await host.call('shop_find', {}, 'a-key-that-is-not-known');
+  await host.recorded(5);
   await page.getByRole('button', { name: '1 h' }).click();
   const chart = page.getByRole('img', { name: 'Chart of 4 calls over time, of which 2 failed.' });
   await chart.hover();
@@ -54,18 +55,20 @@ it('says how to connect, then charts the traffic and links each figure to its ca
 it('shows a source that is down with its stderr, a failed reload, and a host that has stopped', async () => {
   const host = await startConsole(
     { mcpServers: { files: { command: process.execPath, args: ['crash.js'] } } },
-    { 'crash.js': `console.error(${JSON.stringify(`No such folder: ${HOSTILE}`)}); process.exit(3);` },
+    { 'crash.js': `throw new Error(${JSON.stringify(`No such folder: ${HOSTILE}`)});` },
   );
   const page = await host.open();
   const attention = page.getByRole('region', { name: 'Needs attention' });
   await attention.getByText('files is down').waitFor();
+  for (const place of [attention, page.getByRole('table', { name: 'Sources' })])
+    await place.getByText('Error: No such folder: <img').last().waitFor();
   writeFileSync(host.file, '{ "nonsense": true }');
   host.child.kill('SIGHUP');
   await attention.getByText('A reload failed').waitFor();
   await expectAccessible(page);
   await expectFitsPhone(page);
 
-  await page.getByRole('table', { name: 'Sources' }).getByRole('link', { name: 'files' }).click();
+  await page.getByRole('table', { name: 'Sources' }).getByRole('link', { name: 'Stderr' }).click();
   const panel = page.getByRole('dialog', { name: 'files' });
   await panel.getByText('No such folder: <img').last().waitFor();
   await expectFitsPhone(page);

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { indentJson } from '../../plugins/console/web/format.js';
 import { forForm, startValue } from '../../plugins/console/web/pages/tools/form/filling.js';
 import { Shapes } from '../../plugins/console/web/pages/tools/form/shape.js';
 import { parse, Raw, sizeOf, stringify } from '../../plugins/console/web/pages/tools/form/value.js';
@@ -93,4 +94,12 @@ it('leaves in the JSON editor what is too large for the form', () => {
 it('gives defaults and limits as hints, but not the bounds that every integer has', () => {
   const { shape } = read({ type: 'integer', default: 0, minimum: 1, maximum: Number.MAX_SAFE_INTEGER });
   expect(hintsOf(shape)).toEqual(['default: 0', '≥ 1']);
+});
+
+it('indents a long line of JSON, and changes nothing else in it', () => {
+  const value = { list: [1, {}, []], text: 'a, "b": {c} \\'.repeat(9) };
+  expect(indentJson(JSON.stringify(value))).toBe(JSON.stringify(value, null, 2));
+  const exact = `{"a":9007199254740993,"a":1.0,"b":"${'\\u0041'.repeat(20)}"}`;
+  expect(indentJson(exact).replace(/\s/g, '')).toBe(exact);
+  for (const other of ['{"a":1}', `[${'not json, '.repeat(20)}]`]) expect(indentJson(other)).toBe(other);
 });

@@ -193,6 +193,8 @@ it('sends just what the form has been given', async () => {
   };
 
   await action('Empty', 'title');
+  expect(await run()).toBe('{"title":""}');
+  await shown(page, 'Ordered.');
   await field(page, 'body').fill('one\ntwo');
   await field(page, 'count').fill('1,5');
   await press(page, 'Run');
@@ -206,7 +208,6 @@ it('sends just what the form has been given', async () => {
   await action('Null', 'due');
   await field(page, 'Alternative').selectOption('kind: square');
   await field(page, 'side').fill('3');
-  await action('Fill in', 'tree');
   await action('Fill in', 'child');
   await field(page, 'label').last().fill('leaf');
   await field(page, 'extra').fill('{ "a": [1] }');
@@ -302,7 +303,7 @@ it('keeps hostile descriptions, schemas and results as text', async () => {
     required: ['word', ...Object.keys(fields)],
   });
   const content = [
-    { type: 'text', text: `${MARKUP}\u202e${'long'.repeat(50_000)}` },
+    { type: 'text', text: `${MARKUP}\u202ea${'\u0301'.repeat(7)}${'long'.repeat(50_000)}` },
     { type: 'image', mimeType: 'image/svg+xml', data: btoa('<svg onload="throw 3"/>') },
     { type: 'resource_link', name: 'this', uri: 'javascript:throw 4' },
   ];
@@ -328,7 +329,7 @@ it('keeps hostile descriptions, schemas and results as text', async () => {
 
   await go(page, '/tools?tool=loud');
   await press(page, 'Run');
-  await shown(page, `${MARKUP}U+202E`);
+  await shown(page, `${MARKUP}U+202Ea${'\u0301'.repeat(6)}U+0301`);
   await shown(page, 'its end is left out');
   await expectFitsPhone(page);
   expect(await page.locator('main :is(img, script, a:not([href^="#"]))').count()).toBe(0);

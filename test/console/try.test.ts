@@ -248,3 +248,21 @@ it('never rounds a long number, bounds a result, and passes on only inert images
     isCut: true,
   });
 });
+
+it('runs a script, whose calls may ask, and which still cannot start another', async () => {
+  const { begin, answer, run, write } = await start([], { code: true, tools: { confirmDestructive: true } });
+  const script = (code: string) => JSON.stringify({ code });
+  expect(await run(READER, 'run_read_only_code', script('return 6 * 7'))).toMatchObject({
+    outcome: 'ok',
+    blocks: [{ text: expect.stringContaining('42') }],
+  });
+  const inner = script('await tools.run_read_only_code({ code: "return 1" })');
+  expect(JSON.stringify(await run(READER, 'run_read_only_code', inner))).toContain('by another script');
+
+  const trial = await begin(ADMIN, 'run_code', script('await tools.write({})'));
+  const question = await trial.next();
+  expect(question).toMatchObject({ message: expect.stringContaining('Run write?') });
+  await answer(ADMIN, question, { action: 'accept', content: '{"confirm":true}' });
+  expect(await trial.next()).toMatchObject({ outcome: 'ok' });
+  expect(write).toHaveBeenCalledOnce();
+});

@@ -173,6 +173,7 @@ async function respond(
       routeRequests.set(ctx, {
         host: runtime,
         signal,
+        isRoute: true,
         invocation: () =>
           silentInvocation({ requestId, method: request.method, params: {}, sender: own, signal }),
       });

@@ -25,6 +25,7 @@ const schema = z.object({
   profile: text,
   outcome: text,
   parent: text,
+  counted: z.stringbool('Write true or false').optional(),
   kind: z.enum(['call', 'change', 'all'], 'Write call, change or all').default('call'),
   cursor: text,
   head: text,

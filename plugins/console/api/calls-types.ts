@@ -60,6 +60,7 @@ export interface CallFilter {
   readonly profile?: string;
   readonly outcome?: string;
   readonly failed?: boolean;
+  readonly counted?: boolean;
   readonly requestId?: string;
   readonly parent?: string;
   readonly kind?: 'call' | 'change';
@@ -122,7 +123,7 @@ export interface CallList {
 }
 
 /** `GET calls/choices`: values to suggest for the filters. */
-export type Choices = Readonly<Record<'callers' | 'tools' | 'sources', readonly string[]>>;
+export type Choices = Readonly<Record<'callers' | 'tools' | 'sources' | 'profiles', readonly string[]>>;
 
 export interface CallDetail {
   readonly call: CallSummary;

@@ -1,5 +1,5 @@
 // The routes of the Calls page: a filtered page, its export, and one call with its arguments and result.
-import { type Class, inject, Route, type RouteContext } from 'flowforge-mcp';
+import { type Class, Inventory, inject, Route, type RouteContext } from 'flowforge-mcp';
 import { Api, ApiError, type ConsoleUser } from './api.js';
 import { readFilter, readQuery } from './call-query.js';
 import { fieldsOf, listOf, payloadsOf, seenBy, summaryOf } from './call-views.js';
@@ -42,6 +42,7 @@ class CheckForNewer {
 @Route({ method: 'GET', path: '/console/api/calls/choices', public: true })
 class ListChoices {
   constructor(
+    @inject(Inventory) private readonly inventory: Inventory,
     @inject(Api) private readonly api: Api,
     @inject('history:calls') private readonly history: CallHistory,
   ) {}
@@ -54,6 +55,7 @@ class ListChoices {
         callers: busiest(callers.map(({ caller, callerName }) => callerName ?? caller)),
         tools: busiest(tools.map(({ tool }) => tool)),
         sources: busiest(tools.flatMap(({ plugin }) => plugin ?? [])),
+        profiles: await this.inventory.profiles(),
       };
     });
   }

@@ -3,6 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Finding, type InventoryTool, mapInSlices, Service } from 'flowforge-mcp';
 
 const WAIT_MS = 500;
+/** With more tools the count would not be ready in time, and would only slow the list down. */
+const FEW = 1000;
 
 /** Being disabled, or unusable, is a tool's state and no finding. */
 export function ruleFindingsOf(tool: InventoryTool): Finding[] {
@@ -18,7 +20,10 @@ export class FindingCounts {
   async count(
     tools: readonly InventoryTool[],
   ): Promise<{ isComplete: boolean; of(tool: InventoryTool): number }> {
-    this.counting ??= mapInSlices(tools, (tool) => this.counts.set(idOf(tool), ruleFindingsOf(tool).length))
+    const wait = () => sleep(WAIT_MS, undefined, { ref: false });
+    const isFew = tools.length <= FEW;
+    this.counting ??= (isFew ? Promise.resolve() : wait())
+      .then(() => mapInSlices(tools, (tool) => this.counts.set(idOf(tool), ruleFindingsOf(tool).length)))
       .then(() => {
         // Tools that have gone are dropped. Another user may have some more, so only once they are many.
         if (this.counts.size > 2 * tools.length + 1000)
@@ -27,7 +32,7 @@ export class FindingCounts {
       .finally(() => {
         this.counting = undefined;
       });
-    await Promise.race([this.counting, sleep(WAIT_MS, undefined, { ref: false })]);
+    await Promise.race([this.counting, isFew && wait()]);
     return {
       isComplete: tools.every((tool) => this.counts.has(idOf(tool))),
       of: (tool) => this.counts.get(idOf(tool)) ?? 0,

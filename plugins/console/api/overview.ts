@@ -20,7 +20,7 @@ class ShowOverview {
       const [timeline, { tools, callers }, latest] = await Promise.all([
         this.history.timeline({ since }),
         this.history.usage({ since }),
-        this.history.page({ kind: 'call' }, { limit: 1 }),
+        this.history.page({ counted: true }, { limit: 1 }),
       ]);
       return {
         timeline,

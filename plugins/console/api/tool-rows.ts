@@ -51,9 +51,16 @@ export class ToolRows {
       inventory.profiles(),
       this.findings.count(tools),
     ]);
-    if (!counts.isComplete) warnings.push("The rules' findings are still being counted.");
     const rows = await mapInSlices(tools, (tool) => this.rowOf(tool, counts.of(tool), usage));
-    return { tools: rows, keys, profiles, disabled: this.switches.list(), personal, warnings };
+    return {
+      tools: rows,
+      keys,
+      profiles,
+      disabled: this.switches.list(),
+      personal,
+      warnings,
+      isCounting: !counts.isComplete,
+    };
   }
 
   async detail(user: ConsoleUser, name: string, plugin?: string): Promise<ToolDetail> {

@@ -51,6 +51,8 @@ export interface ToolList {
   readonly personal: readonly string[];
   /** What could not be read, such as the usage while the store is down. Each is a sentence. */
   readonly warnings: readonly string[];
+  /** Whether some tools' findings have yet to be counted. */
+  readonly isCounting: boolean;
 }
 
 export interface DisabledGlob {

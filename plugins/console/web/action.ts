@@ -9,7 +9,8 @@ export interface Action {
   run(change: () => Promise<unknown>): Promise<void>;
 }
 
-export function useAction(): Action {
+/** `onError` is for a button that has no place for its error. */
+export function useAction(onError?: (message: string) => void): Action {
   const [state, setState] = useState<Omit<Action, 'run'>>({ busy: false });
   return {
     ...state,
@@ -21,6 +22,7 @@ export function useAction(): Action {
         (failure: Error) => failure.message,
       );
       setState({ busy: false, error });
+      if (error) onError?.(error);
       refetchAll();
     },
   };

@@ -16,8 +16,8 @@ export interface Data<T> {
 }
 
 export interface DataOptions<T> {
-  /** Asks again this long after each answer, while the tab is visible. */
-  readonly everyMs?: number;
+  /** Asks again this long after each answer, while the tab is visible. A function may go by the last answer. */
+  readonly everyMs?: number | ((data: T | undefined) => number | undefined);
   /** Keeps the last query's data until the new one's arrives, so that the page does not blink. */
   readonly keep?: boolean;
   /** A cheaper question for each poll to ask first. While it says no, `data` stays. */
@@ -49,7 +49,7 @@ export function useData<T>(
   query?: QueryInput,
   options: DataOptions<T> = {},
 ): Data<T> {
-  const { everyMs, keep, hasChanged } = options;
+  const { keep } = options;
   const url = path === undefined ? undefined : path + searchOf(query);
   const [last, setLast] = useState<{ url?: string; data?: T; error?: Error }>({});
   const refetch = useRef(() => {});
@@ -59,6 +59,8 @@ export function useData<T>(
     let timer: number | undefined;
     let [isLoading, isWanted, isStopped] = [false, false, false];
     let latest: T | undefined;
+    const { everyMs, hasChanged } = options;
+    const pause = () => (typeof everyMs === 'function' ? everyMs(latest) : everyMs);
 
     const ask = async (isPoll: boolean) => {
       if (!isPoll || !latest || !hasChanged || (await hasChanged(latest).catch(() => true)))
@@ -80,11 +82,12 @@ export function useData<T>(
       setLast((before) => ({ url, data: before.url === url ? before.data : undefined, ...answer }));
       // Each refusal is an audit line, and asking again would not change it.
       const isRefused = 'error' in answer && [400, 401, 403].includes(answer.error.status);
+      const ms = pause();
       if (isWanted) void load();
-      else if (everyMs && !isRefused)
-        timer = setTimeout(poll, Math.max(everyMs, 'error' in answer ? AFTER_ERROR_MS : 0));
+      else if (ms && !isRefused)
+        timer = setTimeout(poll, Math.max(ms, 'error' in answer ? AFTER_ERROR_MS : 0));
     };
-    const poll = () => everyMs && !document.hidden && load(true);
+    const poll = () => pause() && !document.hidden && load(true);
 
     refetch.current = load;
     mounted.add(load);
@@ -97,7 +100,7 @@ export function useData<T>(
       mounted.delete(load);
       document.removeEventListener('visibilitychange', poll);
     };
-  }, [url, everyMs]);
+  }, [url]);
 
   const isCurrent = last.url === url;
   return {

@@ -68,3 +68,26 @@ export function formatPercent(share: number): string {
 export function plural(count: number, noun: string, many: string = `${noun}s`): string {
   return `${formatNumber(count)} ${count === 1 ? noun : many}`;
 }
+
+const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\}|\[\]|[[\]{},:]|\s+/g;
+const MAX_INDENT = 20;
+
+/** A long line of JSON on many, with nothing but its spacing changed. Any other text stays as it is. */
+export function indentJson(text: string): string {
+  if (text.length <= 100 || text.length > 200_000 || !/^[[{].*$/.test(text)) return text;
+  try {
+    JSON.parse(text);
+  } catch {
+    return text;
+  }
+  let depth = 0;
+  const line = (change: number) => {
+    depth += change;
+    return `\n${'  '.repeat(Math.min(depth, MAX_INDENT))}`;
+  };
+  return text.replace(JSON_TOKEN, (token) => {
+    if (token === '{' || token === '[') return token + line(1);
+    if (token === '}' || token === ']') return line(-1) + token;
+    return token === ',' ? token + line(0) : token === ':' ? ': ' : token.trim();
+  });
+}

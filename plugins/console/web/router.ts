@@ -11,13 +11,17 @@ export interface Route {
   readonly query: Query;
 }
 
-function readRoute(): Route {
-  const [, path = '/', search] = /^#(\/[^?]*)(.*)$/.exec(location.hash) ?? [];
+function readRoute(hash = location.hash): Route {
+  const [, path = '/', search] = /^#(\/[^?]*)(.*)$/.exec(hash) ?? [];
   return { path, query: Object.fromEntries(new URLSearchParams(search)) };
 }
 
 const route = createSignal(readRoute());
-addEventListener('hashchange', () => route.set(readRoute()));
+let retry: number | undefined;
+addEventListener('hashchange', () => {
+  clearTimeout(retry);
+  route.set(readRoute());
+});
 
 /** `?a=1`, or nothing. */
 export function searchOf(query: QueryInput = {}): string {
@@ -30,6 +34,11 @@ export function href(path: string, query?: QueryInput): string {
   return `#${path}${searchOf(query)}`;
 }
 
+/** For a link from a number of calls to just those calls. */
+export function countedHref(filter: QueryInput): string {
+  return href('/calls', { ...filter, counted: true });
+}
+
 /** For a link to this page, with some of its state changed. */
 export function hrefWith(changes: QueryInput): string {
   const { path, query } = route.get();
@@ -38,9 +47,15 @@ export function hrefWith(changes: QueryInput): string {
 
 /** `replace` adds no step for Back, as while someone types. */
 export function navigate(to: string, { replace = false }: { replace?: boolean } = {}): void {
-  if (to === location.hash) return;
-  history[replace ? 'replaceState' : 'pushState'](null, '', new URL(to, location.href));
-  route.set(readRoute());
+  clearTimeout(retry);
+  const url = new URL(to, location.href);
+  try {
+    if (url.hash !== location.hash) history[replace ? 'replaceState' : 'pushState'](null, '', url);
+  } catch {
+    // After many changes in a row, as from a key that is held down, Safari throws and Chromium ignores them.
+  }
+  if (url.hash !== location.hash) retry = setTimeout(navigate, 1000, to, { replace });
+  route.set(readRoute(url.hash));
 }
 
 export function useRoute(): Route {

@@ -1,6 +1,13 @@
 // Turns a filter into conditions on the numbers in `lines`.
 import { nameMatcher, normalizeCaller, ToolError, withinCpuTime } from 'flowforge-mcp';
-import { type CallerLabel, isFailure, type NameLabel, requestKeys, type StatusLabel } from './entry.js';
+import {
+  type CallerLabel,
+  isFailure,
+  type NameLabel,
+  requestKeys,
+  type StatusLabel,
+  UNFINISHED,
+} from './entry.js';
 import { type LabelKind, readLabels } from './labels.js';
 import { type CallDb, type Dimension, type Sql, stateOf } from './schema.js';
 import type { CallFilter } from './types.js';
@@ -24,7 +31,16 @@ export interface Conditions {
 }
 
 export async function conditionsOf(db: CallDb, sql: Sql, filter: CallFilter): Promise<Conditions> {
-  const { tool, plugin, caller, outcome, profile, kind, failed } = filter;
+  const {
+    tool,
+    plugin,
+    caller,
+    outcome,
+    profile,
+    failed,
+    counted,
+    kind = counted ? 'call' : undefined,
+  } = filter;
   const { seq: head } = await stateOf(db);
   const conditions: Condition[] = [];
   async function byLabels<Value>(column: Dimension, kinds: LabelKind[], fits: (value: Value) => boolean) {
@@ -35,12 +51,13 @@ export async function conditionsOf(db: CallDb, sql: Sql, filter: CallFilter): Pr
       conditions.push({ column, values: matches.map(([id]) => id), share: lines(matches) / lines(labels) });
   }
 
-  if (tool !== undefined || plugin !== undefined) {
+  if (tool !== undefined || plugin !== undefined || counted) {
     const fits = tool === undefined ? undefined : globMatcher(tool);
     await byLabels<NameLabel>(
       'name',
       ['name', 'asked'],
-      ([, name, owner]) => isEqual(plugin, owner) && (!fits || (name !== null && fits(name))),
+      ([, name, owner]) =>
+        isEqual(plugin, owner) && (name === null ? !fits && !counted : !fits || fits(name)),
     );
   }
   if (caller !== undefined) {
@@ -56,7 +73,8 @@ export async function conditionsOf(db: CallDb, sql: Sql, filter: CallFilter): Pr
       ['status'],
       (status) =>
         [outcome, profile, kind].every((wanted, at) => isEqual(wanted, status[at])) &&
-        (!failed || isFailure(status[0])),
+        (!failed || isFailure(status[0])) &&
+        !(counted && UNFINISHED.includes(status[0])),
     );
   for (const [column, id] of [
     ['request', filter.requestId],

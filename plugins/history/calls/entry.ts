@@ -5,7 +5,7 @@ import { COUNTS, type Dimension, type Pool } from './schema.js';
 import type { CallRecord } from './types.js';
 
 /** The lines of a call that goes on. Only its last line counts. */
-const UNFINISHED = ['input_required', 'task_started'];
+export const UNFINISHED = ['input_required', 'task_started'];
 /** Refusals that cost their sender nothing. */
 const CHEAP = ['unauthenticated', 'rate_limited', 'invalid_request', 'too_large'];
 const NAMES = ['tool', 'prompt', 'resource', 'asked'] as const;

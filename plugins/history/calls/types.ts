@@ -37,6 +37,8 @@ export interface CallFilter {
   readonly outcome?: string;
   /** Any outcome but `ok`, `input_required` and `task_started`. */
   readonly failed?: boolean;
+  /** Only the lines that `usage` and `timeline` count. */
+  readonly counted?: boolean;
   readonly requestId?: string;
   readonly parent?: string;
   /** `call` is an MCP request, and `change` a route or a command. */

@@ -95,6 +95,15 @@ test('every tool is there with its state, and one in full as a client gets it', 
   expect((await api('tools', 'clerk')).status).toBe(403);
 });
 
+test("a server's tool has the findings of a rule that compares tools", async () => {
+  const description = 'Gives one order, with its lines and its customer. Use it when the number is known.';
+  const tools = ['get_order', 'read_order'].map((name) => tool(name, { description }));
+  const { plugin } = source('shop', { tools }, { foreign: true });
+  const { api } = await consoleHost({ plugins: [{ use: plugin, rules: { 'similar-tools': 'warn' } }] });
+  const { findings } = await api('tools/detail?name=shop_read_order');
+  expect(findings).toContainEqual(expect.objectContaining({ rule: 'similar-tools' }));
+});
+
 test('a view is what that key, those scopes or that profile really get', async () => {
   const tools = [tool('get_order', { scopes: ['orders'] }), tool('drop_order', { scopes: ['boss'] })];
   const { api, ask } = await consoleHost({

@@ -2,11 +2,11 @@
 import type { ComponentChildren, VNode } from 'preact';
 
 /**
- * Controls, format characters such as bidi marks, lone surrogates, and what has no glyph.
- * Not a tab, a line's end, or the selector that colours an emoji.
+ * Controls, format characters such as bidi marks, lone surrogates, what has no glyph, and accents piled
+ * so high that they would cover other lines. Not a tab, a line's end, or the selector that colours an emoji.
  */
 const INVISIBLE =
-  /(?!\r\n|[\t\n]|(?<=\p{Extended_Pictographic})\uFE0F)[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+  /(?!\r\n|[\t\n]|(?<=\p{Extended_Pictographic})\uFE0F)[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]|\p{M}(?<=\p{M}{7})/gu;
 /** Past this many marks the rest are plain text, so that a page's elements stay few. */
 const MAX_MARKS = 200;
 

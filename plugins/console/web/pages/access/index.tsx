@@ -12,7 +12,10 @@ export function AccessPage(): VNode {
   const state = useData<AccessView>('access', {}, { everyMs: 10_000 });
   return (
     <>
-      <PageHeader title="Access" description="Every running host follows a change within five seconds." />
+      <PageHeader
+        title="Access"
+        description="Who may call this host. A change reaches every running host within five seconds."
+      />
       {!can.admin && (
         <Notice>
           To change anything here, you need the scope <code>console:admin</code>.

@@ -9,7 +9,10 @@ import { useSession } from '../../session.js';
 import { RequestCard } from './request.js';
 
 const EXAMPLE = `policies:
-  - { name: deletes, tools: ["*_delete*"], action: approve, by: lead }`;
+  - name: deletes
+    tools: ["*_delete*"]
+    action: approve
+    by: lead`;
 
 export function ApprovalsPage(): VNode {
   const isOn = useSession().has.approvals;

@@ -57,7 +57,7 @@ export function RequestCard({ request, isPending }: { request: PendingApproval; 
           <>
             <TextField
               label="Reason (optional)"
-              placeholder="The caller reads why you reject"
+              placeholder="If you reject, the caller sees this"
               maxLength={1000}
               value={reason}
               onChange={setReason}

@@ -2,12 +2,24 @@
 import type { VNode } from 'preact';
 import { useId } from 'preact/hooks';
 import { type Choices, RANGES } from '../../../api/calls-types.js';
-import { Select, TextField, visible } from '../../components/index.js';
+import { Select, TextField, type TextFieldProps, visible } from '../../components/index.js';
 import { useData } from '../../data.js';
 import { type Query, type QueryInput, useQuery } from '../../router.js';
 import { OUTCOMES } from './outcome.js';
 
-const FILTERS = ['since', 'until', 'caller', 'tool', 'source', 'outcome', 'profile', 'parent', 'kind'];
+const FILTERS = [
+  'since',
+  'until',
+  'caller',
+  'tool',
+  'source',
+  'outcome',
+  'profile',
+  'parent',
+  'kind',
+  'counted',
+];
+const GLOB = /[*?[\]{}()!|\\]/;
 const TIMES = [
   ['', 'Any time'],
   ['1h', 'Last hour'],
@@ -22,8 +34,10 @@ const OUTCOME_OPTIONS = [
   ...[...OUTCOMES].map(([value, [label]]) => [value, label] as const),
 ];
 
-export function filterOf(query: Query): Query {
-  return Object.fromEntries(Object.entries(query).filter(([name, value]) => value && FILTERS.includes(name)));
+/** `q` is part of a tool's name, where `tool` is all of it or a glob. */
+export function filterOf({ q, ...query }: Query): Query {
+  const all = { ...query, tool: query.tool || (q && `*${q.trim()}*`) };
+  return Object.fromEntries(Object.entries(all).filter(([name, value]) => value && FILTERS.includes(name)));
 }
 
 /** An ISO time as a `datetime-local` field has it, which is in the browser's zone. */
@@ -36,26 +50,15 @@ function fromLocal(local: string): string | undefined {
   return new Date(local).toJSON() ?? undefined;
 }
 
-export function Filters(): VNode {
-  const [query, setQuery] = useQuery();
-  const { data: choices } = useData<Choices>('calls/choices');
+function Suggesting({
+  suggestions = [],
+  ...field
+}: TextFieldProps & { suggestions?: readonly string[] }): VNode {
   const id = useId();
-  const { since = '', until, outcome = '' } = query;
-  const isCustom = Boolean(until) || (since !== '' && !Object.hasOwn(RANGES, since));
-  const filter = (changes: QueryInput, replace = false) =>
-    setQuery({ ...changes, cursor: undefined }, { replace });
-
-  // Back undoes a whole value, rather than each letter of it.
-  const typed = (name: string, label: string, placeholder: string, suggestions: readonly string[] = []) => (
+  return (
     <>
-      <TextField
-        label={label}
-        placeholder={placeholder}
-        list={suggestions.length ? id + name : undefined}
-        value={query[name] ?? ''}
-        onChange={(value) => filter({ [name]: value }, Boolean(query[name]))}
-      />
-      <datalist id={id + name}>
+      <TextField {...field} list={suggestions.length ? id : undefined} />
+      <datalist id={id}>
         {suggestions
           .filter((value) => value === visible(value))
           .map((value) => (
@@ -64,6 +67,29 @@ export function Filters(): VNode {
       </datalist>
     </>
   );
+}
+
+export function Filters(): VNode {
+  const [query, setQuery] = useQuery();
+  const { data: choices } = useData<Choices>('calls/choices', {}, { everyMs: 60_000 });
+  const { since = '', until, outcome = '' } = query;
+  const isCustom = Boolean(until) || (since !== '' && !Object.hasOwn(RANGES, since));
+  const filter = (changes: QueryInput, replace = false) =>
+    setQuery({ ...changes, cursor: undefined }, { replace });
+
+  // Back undoes a whole value, rather than each letter of it.
+  const typed = (name: string, label: string, placeholder: string, suggestions?: readonly string[]) => (
+    <Suggesting
+      {...{ label, placeholder, suggestions }}
+      value={query[name] ?? ''}
+      onChange={(value) => filter({ [name]: value }, Boolean(query[name]))}
+    />
+  );
+  const tool = query.tool || query.q || '';
+  const setTool = (value: string) => {
+    const isWhole = GLOB.test(value) || choices?.tools.includes(value);
+    filter({ tool: isWhole && value, q: !isWhole && value }, tool !== '');
+  };
   const moment = (name: 'since' | 'until', label: string) => (
     <TextField
       label={label}
@@ -76,11 +102,17 @@ export function Filters(): VNode {
   const anHourAgo = () => new Date(Date.now() - RANGES['1h']).toJSON();
 
   return (
-    <search class="toolbar" aria-label="Filters">
-      {typed('tool', 'Tool', 'Name or glob*', choices?.tools)}
+    <search class="toolbar call-filters" aria-label="Filters">
+      <Suggesting
+        label="Tool"
+        placeholder="Name or glob*"
+        suggestions={choices?.tools}
+        value={tool}
+        onChange={setTool}
+      />
       {typed('caller', 'Caller', 'Anyone', choices?.callers)}
       {typed('source', 'Source', 'Any source', choices?.sources)}
-      {typed('profile', 'Profile', 'Any profile')}
+      {typed('profile', 'Profile', 'Any profile', choices?.profiles)}
       <Select
         label="Outcome"
         options={OUTCOME_OPTIONS}

@@ -65,9 +65,10 @@ export function CallsPage(): VNode {
           label="Show"
           options={KINDS}
           value={kind === 'call' ? '' : kind}
-          onChange={(value) => setQuery({ kind: value, cursor: undefined })}
+          onChange={(value) => setQuery({ kind: value, counted: undefined, cursor: undefined })}
         />
         {filter.parent && <Badge tone="accent">Only the inner calls of one request</Badge>}
+        {filter.counted && <Badge tone="accent">Only finished calls that named something</Badge>}
         {Object.keys(narrowing).length > 0 && (
           <LinkButton variant="ghost" icon={X} href={href('/calls', { kind })}>
             Clear filters

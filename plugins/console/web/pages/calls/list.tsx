@@ -17,9 +17,8 @@ function Nothing(): VNode {
   if (Object.keys(narrowing).length > 0)
     return (
       <Empty title="Nothing matches these filters" icon={SearchX}>
-        <p>
-          Names must match in full. For part of a tool's name, write <code>*part*</code>.
-        </p>
+        {(query.caller || query.source || query.profile) &&
+          'A caller, a source or a profile must be named in full.'}
       </Empty>
     );
   if (kind === 'change')

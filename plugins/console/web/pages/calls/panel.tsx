@@ -1,7 +1,7 @@
 // One call: why it failed, who made it, what decided it, and the calls around it.
 import { SearchX } from 'lucide-preact';
 import type { ComponentChildren, VNode } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { CallDetail, CallLookup, CallSummary } from '../../../api/calls-types.js';
 import { Card, Empty, Facts, Loaded, Notice, Panel, Section, Text } from '../../components/index.js';
 import { useData } from '../../data.js';
@@ -135,18 +135,17 @@ export function CallPanel({
   requestId?: string;
   onClose(): void;
 }): VNode {
-  const [foundFor, setFoundFor] = useState<string>();
-  const everyMs = id || foundFor === requestId ? undefined : 1000;
-  const state = useData<CallLookup>('calls/one', id ? { id } : { requestId }, { everyMs });
+  const state = useData<CallLookup>('calls/one', id ? { id } : { requestId }, {
+    everyMs: (data) => (id || data?.found ? undefined : 1000),
+  });
   const detail = state.data?.found;
   const body = useRef<HTMLDivElement>(null);
 
   useLayoutEffect(() => {
-    if (detail) setFoundFor(requestId);
     // The link that led from one call to another is gone, and with it the focus.
     const dialog = body.current?.closest('dialog');
     if (!dialog?.contains(document.activeElement)) dialog?.querySelector('button')?.focus();
-  }, [detail, requestId]);
+  }, [detail]);
 
   return (
     <Panel

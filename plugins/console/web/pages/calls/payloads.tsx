@@ -4,6 +4,7 @@ import { useState } from 'preact/hooks';
 import type { CallDetail, Payload, Payloads } from '../../../api/calls-types.js';
 import { Badge, CodeBlock, Loaded, Section, Segmented } from '../../components/index.js';
 import { useData } from '../../data.js';
+import { indentJson } from '../../format.js';
 import { useSession } from '../../session.js';
 
 const HOW_TO_KEEP = (
@@ -31,7 +32,7 @@ function Value({ title, payload }: { title: string; payload: Payload }): VNode {
         </div>
       }
     >
-      <CodeBlock value={payload[form] || payload.json} label={title.toLowerCase()} />
+      <CodeBlock value={indentJson(payload[form] || payload.json)} label={title.toLowerCase()} />
     </Section>
   );
 }

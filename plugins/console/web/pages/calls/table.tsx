@@ -15,12 +15,12 @@ export function callHref({ id }: CallSummary): string {
   return hrefWith({ call: id, requestId: undefined });
 }
 
-function Name({ call }: { call: CallSummary }): VNode {
+function Name({ call, isInner }: { call: CallSummary; isInner: boolean }): VNode {
   const why = call.error ?? call.reason ?? call.target?.toString();
   return (
     <div class="shrink">
       <a class="call-name" href={callHref(call)}>
-        {call.parent && <CornerDownRight role="img" aria-label="Inner call" />}
+        {isInner && <CornerDownRight role="img" aria-label="Inner call" />}
         <Text value={nameOf(call)} mono truncate />
       </a>
       {why && (
@@ -41,7 +41,6 @@ const TIME: Column<CallSummary> = {
     </span>
   ),
 };
-const NAME: Column<CallSummary> = { header: 'Call', primary: true, cell: (call) => <Name call={call} /> };
 const OUTCOME: Column<CallSummary> = {
   header: 'Outcome',
   fit: true,
@@ -54,10 +53,7 @@ const DURATION: Column<CallSummary> = {
   cell: ({ durationMs }) => formatDuration(durationMs),
 };
 
-const ALL: readonly Column<CallSummary>[] = [
-  TIME,
-  NAME,
-  OUTCOME,
+const DETAILS: readonly Column<CallSummary>[] = [
   {
     header: 'Caller',
     fit: true,
@@ -86,11 +82,18 @@ export function CallTable(props: {
   current?: string;
 }): VNode {
   const { brief, ...rest } = props;
+  // The arrow points from a row of this table. A tool that was tried here has a parent too, which is seldom shown.
+  const shown = new Set<string | undefined>(props.rows.map(({ requestId }) => requestId));
+  const name: Column<CallSummary> = {
+    header: 'Call',
+    primary: true,
+    cell: (call) => <Name call={call} isInner={shown.has(call.parent)} />,
+  };
   return (
     <div class="call-table">
       <Table
         {...rest}
-        columns={brief ? [TIME, NAME, OUTCOME, DURATION] : ALL}
+        columns={[TIME, name, OUTCOME, ...(brief ? [DURATION] : DETAILS)]}
         rowKey={({ id }) => id}
         rowHref={callHref}
       />

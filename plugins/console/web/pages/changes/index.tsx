@@ -111,7 +111,7 @@ function ChangeList({ changes, total, command }: LockChanges): VNode {
     <>
       <Card
         title={summaryOf(changes, total)}
-        description="Once you have read them all, this accepts them together."
+        description="Once you have read each change, this accepts all of them."
       >
         <CodeBlock value={command} label="the command that accepts everything" />
       </Card>

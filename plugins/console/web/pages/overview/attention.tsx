@@ -5,12 +5,13 @@ import type { RunningHost } from '../../../api/overview-types.js';
 import { LinkButton, Notice, Text } from '../../components/index.js';
 import { formatRelative, formatTime, plural } from '../../format.js';
 import { href } from '../../router.js';
-import { placeOf, sourceHref } from './sources.js';
+import { placeOf, sourceHref } from './source.js';
+import { StderrExcerpt } from './stderr.js';
 
 /** More are left to the table of sources. */
 const MAX_DOWN = 4;
 const MAX_NAMES = 5;
-const STDERR_LINES = 3;
+const STDERR_LINES = 4;
 
 function Reload({ host: { lastReload }, where }: { host: RunningHost; where: string }): VNode | null {
   if (lastReload?.ok === false)
@@ -63,21 +64,19 @@ export function Attention({ hosts, gaps }: { hosts: readonly RunningHost[]; gaps
         <Notice
           key={`${host.id} ${source.name}`}
           tone="danger"
-          title={
-            <Text value={`${source.name} is ${source.state}${where(host)}${source.reason ? ':' : ''}`} />
-          }
           actions={
             <LinkButton small href={sourceHref(host, source)}>
               Details
             </LinkButton>
           }
         >
-          <Text value={source.reason} truncate />
-          <div class="muted attention-stderr">
-            {source.stderr.slice(-STDERR_LINES).map((line, index) => (
-              <Text key={index} value={line} mono truncate />
-            ))}
-          </div>
+          <p class="attention-reason">
+            <strong>
+              <Text value={`${source.name} is ${source.state}${where(host)}`} />
+            </strong>
+            {source.reason && <Text value={`: ${source.reason}`} />}
+          </p>
+          <StderrExcerpt lines={source.stderr} count={STDERR_LINES} />
         </Notice>
       ))}
       {down.length > MAX_DOWN && (

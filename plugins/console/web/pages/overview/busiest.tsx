@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import type { Range, Totals, Usage } from '../../../api/calls-types.js';
 import { Card, type Column, Table, Text } from '../../components/index.js';
 import { formatDuration, formatNumber, plural } from '../../format.js';
-import { href, type Query } from '../../router.js';
+import { countedHref, type Query } from '../../router.js';
 
 interface Row extends Totals {
   readonly name: string;
@@ -11,7 +11,7 @@ interface Row extends Totals {
 }
 
 function Ranking({ title, header, rows }: { title: string; header: string; rows: readonly Row[] }): VNode {
-  const hrefOf = ({ filter }: Row) => href('/calls', filter);
+  const hrefOf = ({ filter }: Row) => countedHref(filter);
   const columns: Column<Row>[] = [
     {
       header,
@@ -31,7 +31,7 @@ function Ranking({ title, header, rows }: { title: string; header: string; rows:
         failures === 0 ? (
           <span class="muted">0</span>
         ) : (
-          <a href={href('/calls', { ...filter, outcome: 'failed' })} aria-label={plural(failures, 'failure')}>
+          <a href={countedHref({ ...filter, outcome: 'failed' })} aria-label={plural(failures, 'failure')}>
             <span class="toned" data-tone="danger">
               {formatNumber(failures)}
             </span>

@@ -44,8 +44,6 @@ export function OverviewPage(): VNode {
   const everyMs = since.endsWith('d') ? 30_000 : 5000;
   const traffic = useData<Overview>('overview', { since }, { everyMs, keep: true });
   const status = useData<HostList>('hosts', undefined, { everyMs: 3000 });
-  // When the host does not answer, the page says so once.
-  const isSaid = Boolean(traffic.error && status.data);
   return (
     <>
       <PageHeader
@@ -70,9 +68,12 @@ export function OverviewPage(): VNode {
           )
         }
       </Loaded>
-      <Loaded state={isSaid ? { ...status, error: undefined } : status}>
-        {({ hosts }) => <Sources hosts={hosts} />}
-      </Loaded>
+      {/* When neither can be read, the page says so once. */}
+      {(status.data || !traffic.error) && (
+        <Loaded state={traffic.error ? { ...status, error: undefined } : status}>
+          {({ hosts }) => <Sources hosts={hosts} />}
+        </Loaded>
+      )}
       {traffic.data && <Busiest usage={traffic.data} since={since} />}
     </>
   );

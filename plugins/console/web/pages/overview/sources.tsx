@@ -1,49 +1,15 @@
-// Each running host with its sources, and one source opened to its last error and stderr.
+// Each running host with its sources.
 import { Plug } from 'lucide-preact';
 import type { VNode } from 'preact';
 import type { RunningHost, Source } from '../../../api/overview-types.js';
-import {
-  Badge,
-  Card,
-  CodeBlock,
-  type Column,
-  Empty,
-  Facts,
-  LinkButton,
-  Notice,
-  Panel,
-  Section,
-  Table,
-  Text,
-  Time,
-} from '../../components/index.js';
+import { Badge, Card, type Column, Empty, LinkButton, Table, Text, Time } from '../../components/index.js';
 import { formatNumber, formatRelative } from '../../format.js';
-import { href, hrefWith, useQuery } from '../../router.js';
+import { useQuery } from '../../router.js';
+import { placeOf, State, sourceHref } from './source.js';
+import { SourcePanel } from './source-panel.js';
+import { StderrExcerpt } from './stderr.js';
 
-const STATES = {
-  up: ['Up', 'ok'],
-  starting: ['Starting', 'accent'],
-  down: ['Down', 'danger'],
-  rejected: ['Rejected', 'danger'],
-} as const;
-const MAX_WITHHELD = 20;
-
-export function placeOf({ hostname, pid }: RunningHost): string {
-  return `${hostname}, process ${pid}`;
-}
-
-export function sourceHref(host: RunningHost, { name }: Source): string {
-  return hrefWith({ source: name, host: host.isSelf ? undefined : host.id });
-}
-
-function State({ source }: { source: Source }): VNode {
-  const [label, tone] = STATES[source.state];
-  return (
-    <Badge tone={tone} dot>
-      {label}
-    </Badge>
-  );
-}
+const STDERR_LINES = 2;
 
 function HostCard({ host, isAlone }: { host: RunningHost; isAlone: boolean }): VNode {
   const { version, transport, startedAt, lastReload } = host;
@@ -81,24 +47,32 @@ function HostCard({ host, isAlone }: { host: RunningHost; isAlone: boolean }): V
         withheld.length > 0 && <Badge tone="warn">{formatNumber(withheld.length)}</Badge>,
     },
     {
-      header: 'Last error',
-      cell: ({ reason, lastError }) =>
-        (lastError || reason) && (
-          <span class="shrink muted">
-            <Text value={lastError?.message ?? reason} truncate />
-          </span>
+      header: 'Last error, stderr',
+      cell: ({ reason, lastError, stderr }) =>
+        (lastError || reason || stderr.length > 0) && (
+          <div class="shrink">
+            <div class="source-error">
+              <Text value={lastError?.message ?? reason} truncate />
+              {lastError && (
+                <span class="muted">
+                  <Time value={lastError.time} relative />
+                </span>
+              )}
+            </div>
+            <StderrExcerpt lines={stderr} count={STDERR_LINES} />
+          </div>
         ),
     },
     {
-      header: 'When it failed',
+      header: 'Details',
       hideHeader: true,
       fit: true,
       align: 'end',
-      cell: ({ lastError }) =>
-        lastError && (
-          <span class="muted">
-            <Time value={lastError.time} relative />
-          </span>
+      cell: (source) =>
+        source.stderr.length > 0 && (
+          <LinkButton small href={sourceHref(host, source)}>
+            Stderr
+          </LinkButton>
         ),
     },
   ];
@@ -132,91 +106,6 @@ function HostCard({ host, isAlone }: { host: RunningHost; isAlone: boolean }): V
         </Empty>
       )}
     </Card>
-  );
-}
-
-function SourcePanel({
-  host,
-  source,
-  onClose,
-}: {
-  host: RunningHost;
-  source: Source;
-  onClose(): void;
-}): VNode {
-  const { name, type, tools, required, reason, lastError, stderr, withheld } = source;
-  return (
-    <Panel title={<Text value={name} truncate />} actions={<State source={source} />} onClose={onClose}>
-      {reason && (
-        <Notice tone="danger" title={`Why it is ${source.state}`}>
-          <Text value={reason} block />
-        </Notice>
-      )}
-      <Facts
-        items={[
-          ['Type', <Text key="type" value={type} />],
-          ['Tools', formatNumber(tools)],
-          ['Required', required ? 'Yes' : 'No'],
-          ['Host', <Text key="host" value={placeOf(host)} />],
-        ]}
-      />
-      <div class="row">
-        <LinkButton href={href('/tools', { source: name })}>See its tools</LinkButton>
-        <LinkButton href={href('/calls', { source: name })}>See its calls</LinkButton>
-      </div>
-      <Section
-        title="Last error"
-        actions={
-          lastError && (
-            <span class="muted small">
-              <Time value={lastError.time} />
-            </span>
-          )
-        }
-      >
-        {lastError ? (
-          <CodeBlock value={lastError.message} label="the error" />
-        ) : (
-          <p class="muted">None since it was loaded.</p>
-        )}
-      </Section>
-      <Section title="Stderr">
-        {stderr.length > 0 ? (
-          <div class="source-stderr">
-            <CodeBlock value={stderr.join('\n')} label="stderr" />
-          </div>
-        ) : (
-          <p class="muted">
-            {source.stderrMayHavePayloads
-              ? 'It may repeat arguments and results, so seeing it needs the scope console:payloads.'
-              : 'Nothing was written.'}
-          </p>
-        )}
-      </Section>
-      {withheld.length > 0 && (
-        <Section
-          title="Withheld"
-          actions={
-            withheld.length > MAX_WITHHELD && (
-              <a href={href('/tools', { source: name, state: 'withheld' })}>
-                See all {formatNumber(withheld.length)}
-              </a>
-            )
-          }
-        >
-          <ul class="plain-list stack tight">
-            {withheld.slice(0, MAX_WITHHELD).map((entry) => (
-              <li key={`${entry.kind} ${entry.name}`}>
-                <Text value={entry.name} mono /> {entry.kind !== 'tool' && <Badge>{entry.kind}</Badge>}
-                <div class="muted small">
-                  <Text value={entry.reason} block />
-                </div>
-              </li>
-            ))}
-          </ul>
-        </Section>
-      )}
-    </Panel>
   );
 }
 

@@ -4,7 +4,7 @@ import { useState } from 'preact/hooks';
 import type { Range, Timeline } from '../../../api/calls-types.js';
 import { Card, type Column, Table } from '../../components/index.js';
 import { formatDuration, formatMinute, formatNumber, formatPercent, plural } from '../../format.js';
-import { href, navigate } from '../../router.js';
+import { countedHref, navigate } from '../../router.js';
 import { Chart, type Series } from './chart.js';
 
 const COUNTS: readonly Series[] = [
@@ -27,7 +27,7 @@ const COLUMNS: readonly Column<Timeline['points'][number]>[] = [
 ];
 
 function showCalls(since: number, until: number): void {
-  navigate(href('/calls', { since: new Date(since).toJSON(), until: new Date(until).toJSON() }));
+  navigate(countedHref({ since: new Date(since).toJSON(), until: new Date(until).toJSON() }));
 }
 
 function Figure({
@@ -58,12 +58,12 @@ export function Traffic({ timeline, since }: { timeline: Timeline; since: Range 
   return (
     <>
       <dl class="card figures">
-        <Figure label="Calls" to={href('/calls', { since })}>
+        <Figure label="Calls" to={countedHref({ since })}>
           {formatNumber(calls)}
         </Figure>
         <Figure
           label="Failures"
-          to={href('/calls', { since, outcome: 'failed' })}
+          to={countedHref({ since, outcome: 'failed' })}
           note={failures ? formatPercent(failures / calls) : undefined}
         >
           {formatNumber(failures)}

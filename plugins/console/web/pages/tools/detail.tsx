@@ -17,7 +17,7 @@ import {
 } from '../../components/index.js';
 import { useData } from '../../data.js';
 import { formatDuration, formatPercent, formatSize, plural } from '../../format.js';
-import { href, hrefWith } from '../../router.js';
+import { countedHref, href, hrefWith } from '../../router.js';
 import { effectOf, STATES, StateBadge } from './badges.js';
 import { Shapes } from './form/shape.js';
 import { isMembers, parsedOrNothing } from './form/value.js';
@@ -79,7 +79,8 @@ function Details({ tool }: { tool: ToolDetail }): VNode {
       )}
       <div class="tools-detail">
         <Card title="About">
-          <div class="tools-description">
+          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
+          <div class="tools-description" tabIndex={0}>
             {typeof description === 'string' && description ? (
               <Text value={cut(description, MAX_DESCRIPTION)} block />
             ) : (
@@ -110,7 +111,7 @@ function ToolFacts({ tool }: { tool: ToolDetail }): VNode {
   const failed = usage?.failures && (
     <>
       {', '}
-      <a href={href('/calls', { tool: name, outcome: 'failed' })}>
+      <a href={countedHref({ tool: name, outcome: 'failed' })}>
         {formatPercent(usage.failures / usage.calls)} failed
       </a>
     </>
@@ -133,7 +134,7 @@ function ToolFacts({ tool }: { tool: ToolDetail }): VNode {
           'Usage',
           usage ? (
             <>
-              <a href={href('/calls', { tool: name })}>{plural(usage.calls, 'call')}</a>
+              <a href={countedHref({ tool: name })}>{plural(usage.calls, 'call')}</a>
               {failed || ''}, the last <Time value={usage.lastUsed} relative />
             </>
           ) : (

@@ -11,10 +11,15 @@ import { useView } from './view-as.js';
 
 const REFRESH_MS = 10_000;
 
+/** A long list costs the host more, so it is asked for less often. */
+function pauseAfter(list: ToolList | undefined): number {
+  return list?.isCounting ? 3000 : Math.max(REFRESH_MS, 3 * (list?.tools.length ?? 0));
+}
+
 export function ToolsPage(): VNode {
   const [{ tool, plugin }] = useQuery();
   // The list may be large, so it is not loaded beside one tool. What it last was is there at once on the way back.
-  const list = useData<ToolList>(tool ? undefined : 'tools', {}, { everyMs: REFRESH_MS, keep: true });
+  const list = useData<ToolList>(tool ? undefined : 'tools', {}, { everyMs: pauseAfter, keep: true });
   const view = useView(REFRESH_MS);
   const last = useRef(tool);
   if (tool) {

@@ -78,6 +78,7 @@ export function List({ list, view, last }: { list: ToolList; view: View; last?: 
       <Card flush>
         <div class="tools-totals row spread">
           <p role="status">{!view.loading && totalsOf(shown, list.tools.length)}</p>
+          {list.isCounting && <p>Counting findings…</p>}
           {isFiltered && clear}
         </div>
         {view.loading ? (

@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import type { ResultBlock, TryResult } from '../../../api/try-types.js';
 import { CodeBlock, Notice, Section, Text, type Tone } from '../../components/index.js';
-import { formatDuration } from '../../format.js';
+import { formatDuration, indentJson } from '../../format.js';
 import { href } from '../../router.js';
 
 const OUTCOMES: Readonly<Record<string, readonly [Tone, string]>> = {
@@ -61,7 +61,7 @@ function Block({ block }: { block: ResultBlock }): VNode {
           <Text value={caption} />
         </p>
       )}
-      {block.type === 'text' && <CodeBlock value={block.text} label="result" />}
+      {block.type === 'text' && <CodeBlock value={indentJson(block.text)} label="result" />}
     </>
   );
 }

@@ -1,35 +1,28 @@
 // Disabling and enabling: one tool, and the globs that `flowforge-mcp disable` has set.
 import { Ban, Power } from 'lucide-preact';
 import type { VNode } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import type { DisabledGlob, ToolDetail, ToolRow, ToolSwitch } from '../../../api/tools-types.js';
+import { useAction } from '../../action.js';
 import { post } from '../../api.js';
 import { Button, Text, Time, toast } from '../../components/index.js';
-import { refetchAll } from '../../data.js';
 import { plural } from '../../format.js';
 import { href } from '../../router.js';
 import { useSession } from '../../session.js';
 
 function SwitchButton(props: { to: 'disable' | 'enable'; target: ToolSwitch; label?: string }): VNode | null {
   const { to, target, label = to === 'disable' ? 'Disable' : 'Enable' } = props;
-  const [isBusy, setBusy] = useState(false);
+  const { busy, run } = useAction((message) => toast(message, 'danger'));
   if (!useSession().can.admin) return null;
   const isGlob = 'glob' in target;
   async function send() {
-    setBusy(true);
-    try {
-      await post(`tools/${to}`, target);
-      toast('glob' in target ? `Lifted ${target.glob}.` : `${target.name} is ${to}d.`);
-      // The row of this button goes away.
-      if (isGlob) document.querySelector('h1')?.focus();
-    } catch (error) {
-      toast((error as Error).message, 'danger');
-    }
-    setBusy(false);
-    refetchAll();
+    await post(`tools/${to}`, target);
+    toast('glob' in target ? `Lifted ${target.glob}.` : `${target.name} is ${to}d.`);
+    // The row of this button goes away.
+    if (isGlob) document.querySelector('h1')?.focus();
   }
   return (
-    <Button icon={to === 'disable' ? Ban : Power} small={isGlob} busy={isBusy} onClick={send}>
+    <Button icon={to === 'disable' ? Ban : Power} small={isGlob} busy={busy} onClick={() => run(send)}>
       {label}
     </Button>
   );

@@ -29,6 +29,8 @@ export interface Place<T> {
 export interface FieldProps extends Place<Value | undefined> {
   readonly name: string;
   readonly isRequired?: boolean;
+  /** Shows an object's fields before it has a value. */
+  readonly isOpen?: boolean;
   /** For an item of a list. */
   onRemove?(): void;
 }

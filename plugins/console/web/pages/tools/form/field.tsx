@@ -1,4 +1,4 @@
-// One field of a form. An object shows the fields inside it only once it has a value, so recursion ends.
+// One field of a form. An inner object shows its fields only once it has a value, so recursion ends.
 import { Plus } from 'lucide-preact';
 import type { VNode } from 'preact';
 import { useContext, useId, useRef, useState } from 'preact/hooks';
@@ -69,6 +69,7 @@ export function SchemaField(props: FieldProps): VNode {
     setOwn({ ...own, isJson, isLong, variant: outer.variants.indexOf(shape), problem: undefined });
     onChange(next);
   };
+  const members = value ?? (props.isOpen ? startValue(shapes, shape) : undefined);
   const Label = isGroup ? 'span' : 'label';
   const inner = { path, depth: depth + 1, shape, isSecret, onChange: edit };
 
@@ -109,8 +110,8 @@ export function SchemaField(props: FieldProps): VNode {
           <JsonEditor attributes={attributes} value={value} onChange={edit} />
         ) : !isNested ? (
           <Control {...{ attributes, shape, value, isSecret, isLong }} onChange={edit} />
-        ) : isMembers(value) ? (
-          <ObjectFields {...inner} value={value} />
+        ) : isMembers(members) ? (
+          <ObjectFields {...inner} value={members} />
         ) : shape.kind === 'list' ? (
           <ListItems {...inner} value={isItems(value) ? value : undefined} />
         ) : (

@@ -16,12 +16,16 @@ export function ObjectFields({ path, depth, shape, value, isSecret, onChange }: 
   const shown = all.filter(
     ({ name }, index) => index < count || value.has(name) || problems.has(pathTo(path, name)),
   );
+  // Such as the body of an API's request, which is seldom left out.
+  const objects = depth === 0 ? shown.filter(({ schema }) => shapes.of(schema).kind === 'object') : [];
+  const opened = objects.length === 1 ? objects[0]?.name : undefined;
   return (
     <div class="tools-fields">
       {shown.map(({ name, schema, isRequired }) => (
         <Field
           key={name}
           {...{ name, depth, isRequired, isSecret }}
+          isOpen={name === opened}
           path={pathTo(path, name)}
           shape={shapes.of(schema)}
           value={value.get(name)}
