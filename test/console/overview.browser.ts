@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { project } from '../support/process.js';
 import { source } from '../support/test-host.js';
@@ -62,6 +62,7 @@ it('shows a source that is down with its stderr, a failed reload, and a host tha
   await attention.getByText('files is down').waitFor();
   for (const place of [attention, page.getByRole('table', { name: 'Sources' })])
     await place.getByText('Error: No such folder: <img').last().waitFor();
+  const config = readFileSync(host.file, 'utf8');
   writeFileSync(host.file, '{ "nonsense": true }');
   host.child.kill('SIGHUP');
   await attention.getByText('A reload failed').waitFor();
@@ -76,6 +77,15 @@ it('shows a source that is down with its stderr, a failed reload, and a host tha
     '#/calls?source=files',
   );
   await panel.getByRole('button', { name: 'Close' }).click();
+
+  // The open page follows a reload.
+  const policies = [{ name: 'all', tools: ['*'], action: 'approve', by: 'lead' }];
+  writeFileSync(host.file, JSON.stringify({ ...JSON.parse(config), policies }));
+  host.child.kill('SIGHUP');
+  await page.getByRole('link', { name: 'Approvals' }).click();
+  await page.getByText('Nothing is waiting for you').waitFor();
+  await page.goBack();
+  await attention.getByText('files is down').waitFor();
 
   host.child.kill('SIGKILL');
   await page.getByText('The host does not answer').first().waitFor();

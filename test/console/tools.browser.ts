@@ -77,6 +77,8 @@ it('finds, reads, tries and disables the tools of mounted servers', async () => 
   await shown(page, 'The sum of 0 and 2.5 is 2.5.');
   await page.getByRole('link', { name: 'Open this call' }).click();
   await expect.poll(() => page.getByRole('dialog').textContent()).toMatch(/everything_get-sum.*admin/);
+  await page.keyboard.press('Escape');
+  await expect.poll(() => focused(page)).toBe('Calls');
 
   await go(page, '/tools?tool=files_read_text_file');
   await page.getByRole('link', { name: '50% failed' }).click();
@@ -101,7 +103,7 @@ it('finds, reads, tries and disables the tools of mounted servers', async () => 
   await press(page, 'Add item');
   await field(page, 'oldText').fill('milk');
   await field(page, 'newText').fill('milk and milk');
-  await press(page, 'Run');
+  await page.keyboard.press('Control+Enter');
   await page.getByRole('dialog').getByText('Run files_edit_file?').waitFor();
   await screenshots(page, 'tools-confirm');
   await press(page, 'Confirm');

@@ -12,6 +12,7 @@ export type State =
 
 /** The host returns to no path of over 1,024 characters. */
 const MAX_RETURN = 1000;
+const RECHECK_MS = 5000;
 const NO_COOKIE =
   'You signed in, but this browser did not keep the session. Allow cookies for this site, and open it at its public address.';
 
@@ -27,10 +28,13 @@ export function startSession(): void {
   if (!followLink()) void refresh(to === null ? undefined : NO_COOKIE);
   // A link that is pasted into an open tab loads no page.
   addEventListener('hashchange', followLink);
-  // After a 403, the user may have lost a scope or been blocked.
-  credentials.onRefusal = () => {
+  const recheck = () => {
     if (sessionState.get().is === 'signed-in') void refresh('Your session has ended. Sign in again.');
   };
+  // After a 403, the user may have lost a scope or been blocked.
+  credentials.onRefusal = recheck;
+  // A reload may give them a scope, or the host its first policy for approvals.
+  setInterval(() => document.hidden || recheck(), RECHECK_MS);
 }
 
 /** Asks the host who is signed in. `notice` is shown if nobody is. */

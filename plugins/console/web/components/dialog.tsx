@@ -22,7 +22,9 @@ function Modal({ title, actions, children, onClose, side }: DialogProps & { side
     dialog?.showModal();
     return () => {
       dialog?.close();
-      if (opener instanceof HTMLElement) opener.focus({ preventScroll: true });
+      // One that a URL has opened has no opener.
+      const next = opener?.isConnected && opener !== document.body ? opener : document.querySelector('h1');
+      if (next instanceof HTMLElement) next.focus({ preventScroll: true });
     };
   }, []);
 

@@ -41,7 +41,7 @@ const COLUMNS: Column<KeyView>[] = [
     header: 'Name',
     primary: true,
     cell: ({ name }) => (
-      <a href={href('/calls', { caller: name })}>
+      <a class="access-name" href={href('/calls', { caller: name })}>
         <Text value={name} />
       </a>
     ),

@@ -68,7 +68,7 @@ export function CallsPage(): VNode {
           onChange={(value) => setQuery({ kind: value, counted: undefined, cursor: undefined })}
         />
         {filter.parent && <Badge tone="accent">Only the inner calls of one request</Badge>}
-        {filter.counted && <Badge tone="accent">Only finished calls that named something</Badge>}
+        {filter.counted && <Badge tone="accent">Only what the figures count</Badge>}
         {Object.keys(narrowing).length > 0 && (
           <LinkButton variant="ghost" icon={X} href={href('/calls', { kind })}>
             Clear filters

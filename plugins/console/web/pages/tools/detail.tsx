@@ -135,12 +135,13 @@ function ToolFacts({ tool }: { tool: ToolDetail }): VNode {
           usage ? (
             <>
               <a href={countedHref({ tool: name })}>{plural(usage.calls, 'call')}</a>
-              {failed || ''}, the last <Time value={usage.lastUsed} relative />
+              {failed || ''}
             </>
           ) : (
             'No calls in the history'
           ),
         ],
+        ['Last call', usage && <Time value={usage.lastUsed} relative />],
         [
           'Average call',
           usage &&

@@ -60,6 +60,8 @@ export function TryCard({ tool, shapes }: { tool: ToolDetail; shapes: Shapes }):
             variant={tool.effect === 'destructive' ? 'danger' : 'primary'}
             icon={Play}
             busy={isBusy}
+            title="Ctrl+Enter"
+            aria-keyshortcuts="Control+Enter Meta+Enter"
             disabled={Boolean(obstacle)}
           >
             Run

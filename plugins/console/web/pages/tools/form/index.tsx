@@ -89,8 +89,10 @@ export function SchemaForm({
         submit();
       }}
       onKeyDown={(event) => {
-        if (!submitsOnEnter && event.key === 'Enter' && event.target instanceof HTMLInputElement)
-          event.preventDefault();
+        if (event.key !== 'Enter') return;
+        const isForced = event.ctrlKey || event.metaKey;
+        if (isForced || (!submitsOnEnter && event.target instanceof HTMLInputElement)) event.preventDefault();
+        if (isForced) event.currentTarget.querySelector<HTMLElement>('[type=submit]')?.click();
       }}
     >
       <div class="row spread">
