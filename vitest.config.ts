@@ -66,7 +66,11 @@ export default defineConfig({
       // A download needs the machine's own certificates.
       project('embeddings', ['test/embeddings/*.embeddings.ts'], { env: {}, testTimeout: 120_000 }),
       project('apps', ['test/apps/*.browser.ts'], { expect: { poll: { timeout: 20_000 } } }),
-      project('console', ['test/console/*.browser.ts'], { expect: { poll: { timeout: 20_000 } } }),
+      project('console', ['test/console/*.browser.ts'], {
+        isolate: false,
+        setupFiles: 'test/console/setup.ts',
+        expect: { poll: { timeout: 20_000 } },
+      }),
       project('examples', ['test/examples/*.example.ts'], { expect: { poll: { timeout: 40_000 } } }),
       project('identity', ['test/identity/*.identity.ts'], {
         fileParallelism: false,

@@ -3,10 +3,10 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { AxeResults } from 'axe-core';
-import type { BrowserContextOptions, Page } from 'playwright-core';
+import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
-import { browser } from '../support/chromium.js';
 import { modern } from '../support/clients.js';
+import { launchChromium } from '../support/launch-chromium.js';
 import { project, run, serveHttp } from '../support/process.js';
 import { ADMIN_KEY, AUTH, tokenFor } from './users.js';
 
@@ -16,12 +16,21 @@ const PHONE = { width: 375, height: 740 };
 
 export * from './users.js';
 
+let browser: Promise<Browser> | undefined;
+
+export async function closeBrowser(): Promise<void> {
+  const open = browser;
+  browser = undefined;
+  await (await open)?.close();
+}
+
 /** A blank page. The test fails if it throws, breaks the CSP or asks anything of another origin. */
 export async function newPage(
   origins: readonly string[],
   options: BrowserContextOptions = {},
 ): Promise<Page> {
-  const context = await browser.newContext({
+  browser ??= launchChromium();
+  const context = await (await browser).newContext({
     viewport: DESKTOP,
     timezoneId: 'UTC',
     reducedMotion: 'reduce',
@@ -112,8 +121,11 @@ async function onPhone(page: Page, work: () => Promise<unknown>): Promise<void> 
 export async function expectAccessible(page: Page): Promise<void> {
   if (!(await page.evaluate('"axe" in window'))) await page.evaluate(AXE);
   await inEachTheme(page, async (theme) => {
-    const { violations } = await page.evaluate<AxeResults>(
-      'axe.run({ resultTypes: ["violations"], preload: false })',
+    // Only colours differ between the themes.
+    const runOnly = theme === 'dark' ? ['color-contrast', 'link-in-text-block'] : undefined;
+    const options = JSON.stringify({ resultTypes: ['violations'], preload: false, runOnly });
+    const violations = await page.evaluate<AxeResults['violations']>(
+      `axe.run(${options}).then(({ violations }) => violations)`,
     );
     const found = violations.flatMap(({ id, nodes }) =>
       nodes.map(({ html, failureSummary }) => `${id}: ${html}\n${failureSummary}`),

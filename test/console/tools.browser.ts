@@ -130,7 +130,7 @@ it('finds, reads, tries and disables the tools of mounted servers', async () => 
 
 it('keeps few of 10,000 rows in the page, and reaches them all by search, keyboard and scrolling', async () => {
   const tools = Array.from({ length: 10_000 }, (_, index) => tool(`get_${String(index).padStart(4, '0')}`));
-  const page = await (await hostWith(tools)).open('/tools');
+  const page = await (await hostWith(tools, { preset: 'essential' })).open('/tools');
   await shown(page, /^10,000 tools/);
   expect(await page.getByRole('table').getAttribute('aria-rowcount')).toBe('10001');
   expect((await names(page)).length).toBeLessThan(60);
