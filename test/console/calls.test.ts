@@ -1,4 +1,6 @@
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { selectTools, sortTools } from '../../plugins/console/web/pages/tools/selection.js';
+import { CallHistory } from '../../plugins/history/calls/history.js';
 import { startShop } from './traffic.js';
 import { tokenFor } from './users.js';
 
@@ -90,4 +92,14 @@ it("lists just what the Overview counts, and suggests the config's profiles", as
   for (const search of ['', 'outcome=failed', 'caller=admin', 'tool=shop_*'])
     expect(await host.rows(`counted=true&${search}`), search).toMatchObject([{ tool: 'shop_refund' }]);
   expect(await (await host.api('calls/choices')).json()).toMatchObject({ profiles: ['support'] });
+});
+
+it('takes no tool for unused while the history cannot be read', async () => {
+  const host = await startShop();
+  const usage = vi.spyOn(CallHistory.prototype, 'usage').mockRejectedValue(new Error('the-private-cause'));
+  onTestFinished(() => usage.mockRestore());
+  const list = await (await host.api('tools')).json();
+  expect(list.warnings).toEqual(["Usage is not shown, as the host's store failed."]);
+  expect(selectTools(sortTools(list.tools, undefined), { state: 'unused' }, false)).toEqual([]);
+  expect(await (await host.api('tools/detail?name=shop_find')).json()).toMatchObject({ usage: null });
 });

@@ -42,8 +42,8 @@ export class ToolRows {
   async list({ ctx }: ConsoleUser): Promise<ToolList> {
     const { inventory } = this;
     const warnings: string[] = [];
-    const without = (what: string) => (error: Error) =>
-      void warnings.push(`${what} not shown. ${error.message}`);
+    const without = (what: string) => () =>
+      void warnings.push(`${what} not shown, as the host's store failed.`);
     const { tools, personal } = await inventory.tools(ctx);
     const [usage, keys = [], profiles, counts] = await Promise.all([
       this.usage().catch(without('Usage is')),
@@ -142,7 +142,7 @@ export class ToolRows {
       isMeta: tool.isMeta || undefined,
       findingCount: findingCount || undefined,
       globs: isDisabled ? globs.map(({ glob }) => glob) : undefined,
-      usage: usage?.get(name),
+      usage: usage ? usage.get(name) : null,
     };
   }
 }

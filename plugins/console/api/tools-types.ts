@@ -34,8 +34,8 @@ export interface ToolRow {
   readonly findingCount?: number;
   /** Those of `ToolList.disabled` that disable it. */
   readonly globs?: readonly string[];
-  /** Missing if it has no calls. */
-  readonly usage?: ToolUsage;
+  /** Missing if it has no calls, and `null` if the history could not be read. */
+  readonly usage?: ToolUsage | null;
 }
 
 /** `GET /console/api/tools` */

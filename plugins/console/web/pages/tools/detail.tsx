@@ -137,6 +137,8 @@ function ToolFacts({ tool }: { tool: ToolDetail }): VNode {
               <a href={countedHref({ tool: name })}>{plural(usage.calls, 'call')}</a>
               {failed || ''}
             </>
+          ) : usage === null ? (
+            'Not known, as the history could not be read'
           ) : (
             'No calls in the history'
           ),

@@ -77,8 +77,8 @@ export function List({ list, view, last }: { list: ToolList; view: View; last?: 
       )}
       <Card flush>
         <div class="tools-totals row spread">
-          <p role="status">{!view.loading && totalsOf(shown, list.tools.length)}</p>
-          {list.isCounting && <p>Counting findings…</p>}
+          <p role="status">{!view.loading && totalsOf(shown, list.tools)}</p>
+          {list.isCounting && <p class="tools-counting">Counting findings…</p>}
           {isFiltered && clear}
         </div>
         {view.loading ? (
@@ -103,18 +103,16 @@ export function List({ list, view, last }: { list: ToolList; view: View; last?: 
   );
 }
 
-function totalsOf(shown: readonly ToolRow[], all: number): string {
-  const sum = (of: (tool: ToolRow) => number) => shown.reduce((total, tool) => total + of(tool), 0);
+function totalsOf(shown: readonly ToolRow[], all: readonly ToolRow[]): string {
+  const total = (noun: string, of: (tool: ToolRow) => number) =>
+    plural(
+      shown.reduce((sum, tool) => sum + of(tool), 0),
+      noun,
+    );
   return [
-    shown.length === all ? plural(all, 'tool') : `${formatNumber(shown.length)} of ${plural(all, 'tool')}`,
-    plural(
-      sum(({ tokens }) => tokens),
-      'token',
-    ),
-    plural(
-      sum(({ usage }) => usage?.calls ?? 0),
-      'call',
-    ),
+    (shown.length === all.length ? '' : `${formatNumber(shown.length)} of `) + plural(all.length, 'tool'),
+    total('token', ({ tokens }) => tokens),
+    ...(all[0]?.usage === null ? [] : [total('call', ({ usage }) => usage?.calls ?? 0)]),
   ].join(' · ');
 }
 

@@ -48,6 +48,6 @@ export function selectTools(sorted: readonly Indexed[], filter: Filter, namesFir
 }
 
 function isIn(state: string, tool: ToolRow): boolean {
-  if (state === 'unused') return tool.state === 'served' && !tool.usage;
+  if (state === 'unused') return tool.state === 'served' && tool.usage === undefined;
   return state === 'findings' ? Boolean(tool.findingCount) : tool.state === state;
 }

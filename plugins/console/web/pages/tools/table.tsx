@@ -150,7 +150,7 @@ function Cells({ tool }: { tool: ToolRow }): VNode {
         {formatNumber(tokens)}
       </td>
       <td data-column="Calls" data-align="end" class={usage ? undefined : 'muted'}>
-        {formatNumber(usage?.calls ?? 0)}
+        {usage === null ? '–' : formatNumber(usage?.calls ?? 0)}
       </td>
     </>
   );
