@@ -1,14 +1,17 @@
 // The disabled tools that a process knows of. It follows the store, and lasts through reloads.
+import { statSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
 import { type GuardedTool, type Logger, type Store, TableWatcher } from 'flowforge-mcp';
 import { matcherOf } from './patterns.js';
 import { type DisabledRow, disabledTables, type Schema, selectDisabled } from './table.js';
 
 export class DisabledList {
   rows: readonly DisabledRow[] = [];
+  /** Why the rows have never been read. Any tool may then be disabled. */
+  unread: Error | undefined;
   /** Gets the rows that were added or renewed, after each change. */
   onChange: ((added: readonly DisabledRow[]) => void) | undefined;
   private matcher = matcherOf(this.rows);
-  private hasRead = false;
   private readonly watcher: TableWatcher<Schema, DisabledRow>;
 
   constructor(
@@ -20,21 +23,21 @@ export class DisabledList {
       log,
       meanwhile: 'the tools that were last known to be disabled stay so',
       select: selectDisabled,
-      apply: (rows) => {
-        this.hasRead = true;
-        this.apply(rows);
-        void keepCopy(store, rows, log);
+      apply: (rows) => this.apply(rows),
+      afterPoll: () => {
+        if (!this.unread) return;
+        this.unread = undefined;
+        this.onChange?.([]);
       },
     });
   }
 
-  /** A store that is away does not stop the host, which may have no other use for it. */
+  /** A store that is away does not stop the host, which then recovers by itself. */
   async init(): Promise<void> {
     this.watcher.keepPolling();
-    await this.watcher.catchUp();
-    if (!this.watcher.problem) return;
-    const copy = await this.store.user.get<DisabledRow[]>(copyKey(this.store)).catch(() => undefined);
-    if (copy && !this.hasRead) this.apply(copy);
+    await this.watcher.poll();
+    const { problem } = this.watcher;
+    if (problem && mayHaveList(this.store, problem)) this.unread = problem;
   }
 
   dispose(): void {
@@ -62,18 +65,11 @@ export class DisabledList {
   }
 }
 
-/** In the system user's own store, for a host that starts while the config's is away. It is only a fallback. */
-export async function keepCopy(store: Store, rows: readonly DisabledRow[], log: Logger): Promise<void> {
-  if (store.location === undefined) return;
-  const key = copyKey(store);
+/** Whether a store that cannot be read may still say that a tool is disabled. What is no database at all does not. */
+function mayHaveList({ location = '' }: Store, error: Error): boolean {
   try {
-    if (JSON.stringify((await store.user.get(key)) ?? []) === JSON.stringify(rows)) return;
-    await (rows.length > 0 ? store.user.set(key, rows) : store.user.delete(key));
-  } catch (err) {
-    log.debug({ err }, 'no copy of the disabled tools could be kept');
+    return !isAbsolute(location) || (statSync(location).isFile() && error.cause !== 'SQLITE_NOTADB');
+  } catch {
+    return false;
   }
-}
-
-function copyKey({ location }: Store): string {
-  return `disabled-v1 ${location}`;
 }
