@@ -54,7 +54,12 @@ export class Reachability {
 
   /** For a service's `health()`: it rejects while the server does not answer. */
   async health(): Promise<void> {
-    if (this.isDue) await within(WAIT_MS, this.probe(), () => {});
+    if (this.isDue) {
+      this.isProbing = true;
+      // Not within the wait, which loading it could use up.
+      const { tryConnection } = await import('./pools.js');
+      await within(WAIT_MS, this.probe(tryConnection(this.url, PROBE_MS)), () => {});
+    }
     if (this.failure) throw new Error(`${this.url.origin} does not answer: ${this.failure}.`);
   }
 
@@ -77,11 +82,10 @@ export class Reachability {
     this.checkedAt = -Infinity;
   }
 
-  private async probe(): Promise<void> {
+  private async probe(connecting: Promise<boolean>): Promise<void> {
     const { answers, doubt } = this;
-    this.isProbing = true;
     try {
-      const isDirect = await (await import('./pools.js')).tryConnection(this.url, PROBE_MS).catch((error) => {
+      const isDirect = await connecting.catch((error) => {
         // A server that is back must count as up even if it ignores OPTIONS.
         if (this.answers === answers) this.doubt = undefined;
         throw error;

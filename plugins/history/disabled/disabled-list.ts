@@ -1,9 +1,13 @@
 // The disabled tools that a process knows of. It follows the store, and lasts through reloads.
 import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type GuardedTool, type Logger, type Store, TableWatcher } from 'flowforge-mcp';
 import { matcherOf } from './patterns.js';
 import { type DisabledRow, disabledTables, type Schema, selectDisabled } from './table.js';
+
+/** By then the watcher counts a read that has not ended as a problem. */
+const START_MS = 5000;
 
 export class DisabledList {
   rows: readonly DisabledRow[] = [];
@@ -35,7 +39,7 @@ export class DisabledList {
   /** A store that is away does not stop the host, which then recovers by itself. */
   async init(): Promise<void> {
     this.watcher.keepPolling();
-    await this.watcher.poll();
+    await Promise.race([this.watcher.poll(), sleep(START_MS, undefined, { ref: false })]);
     const { problem } = this.watcher;
     if (problem && mayHaveList(this.store, problem)) this.unread = problem;
   }

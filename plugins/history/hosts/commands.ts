@@ -2,6 +2,7 @@
 import {
   Command,
   type CommandContext,
+  formatTime,
   inject,
   printableJson,
   type ReloadResult,
@@ -27,8 +28,13 @@ export class Status {
 
   async run({ input, print, tell }: CommandContext<{ json?: boolean }>): Promise<void> {
     // A host that does not answer in time, or a store that this user may only read, leaves the last record.
-    await this.hosts.ask(await this.hosts.find(), 'refresh', null, REFRESH_MS).catch(() => {});
+    const answers = await this.hosts
+      .ask(await this.hosts.find(), 'refresh', null, REFRESH_MS)
+      .catch(() => []);
     const hosts = await this.hosts.running();
+    for (const host of hosts)
+      if (answers.some((one) => one.host.id === host.id && one.error !== undefined))
+        tell(`${titleOf(host)} did not answer, and is shown as it was at ${formatTime(host.seenAt)}.`);
     if (input.json) print(toJson({ hosts: hosts.map(({ isSelf, ...host }) => host) }));
     else if (hosts.length > 0) print(hosts.map(statusText).join('\n\n'));
     if (hosts.length === 0) tell(`No running host was found. ${HOW_TO_BE_FOUND}`);

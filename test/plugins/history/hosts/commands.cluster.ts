@@ -59,7 +59,12 @@ it("reload gives each host's own result, however the config is broken", async ()
 
   write({ plugins: [], store: BASE.store });
   web.child.kill('SIGSTOP');
-  const late = JSON.parse((await command('reload', '--json', '--timeout', '3')).stdout).hosts;
+  const [stale, reloading] = await Promise.all([
+    command('status'),
+    command('reload', '--json', '--timeout', '3'),
+  ]);
+  expect(stale.stderr).toContain(`${web.url}) did not answer, and is shown as it was at`);
+  const late = JSON.parse(reloading.stdout).hosts;
   expect(late.find(({ url }: { url?: string }) => url)).toMatchObject({
     ok: false,
     error: 'It did not answer within 3 s. The request was withdrawn.',
