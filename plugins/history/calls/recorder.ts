@@ -175,7 +175,8 @@ export class Recorder {
     if (this.isFailing) this.log.info('the history can be written again');
     if (this.isFailing && gap) this.log.error(gap, `the history has a gap: ${linesLost(gap.lines)}`);
     this.isFailing = false;
-    if (this.writer.isIdle) void this.unwritten.note(undefined);
+    // Even after a shutdown has given up on this batch.
+    this.unwritten.correct(() => this.writer.unwritten);
     return entries.length;
   }
 

@@ -1,5 +1,5 @@
 // Ways to keep each statement short, since SQLite runs one on the event loop.
-import { parseJson } from 'flowforge-mcp';
+import { parseJson, StoreError } from 'flowforge-mcp';
 import type { Sql } from './schema.js';
 
 const ROWS_AT_ONCE = 100;
@@ -45,5 +45,9 @@ export async function tuples<Row extends unknown[]>(sql: Sql, query: Query, colu
     .clearSelect()
     .select(joined as never)
     .executeTakeFirst();
-  return parseJson(`[${(row as { joined: string | null }).joined ?? ''}]`) as Row[];
+  try {
+    return parseJson(`[${(row as { joined: string | null }).joined ?? ''}]`) as Row[];
+  } catch {
+    throw new StoreError('damaged', 'The history in the store is damaged. Restore a backup.');
+  }
 }

@@ -29,6 +29,11 @@ export class UnwrittenLines {
     return this.nextWrite;
   }
 
+  /** As `note`, but only if there is a note. */
+  correct(gap: () => Gap | undefined): void {
+    if (this.latest) void this.note(gap());
+  }
+
   /** What hosts that have ended left unwritten. */
   async gaps(): Promise<Gap[]> {
     const notes = await this.store.user.list<Note>(this.prefix).catch(() => []);

@@ -70,7 +70,7 @@ test('what does not fit the queue is a gap, and a flood of refusals takes no roo
 
 test('what a shutdown cannot write is a gap in the log, and for whoever reads the history later', async () => {
   const store = await open({ store: join(project(), 'state.db') });
-  const { recorder, log, start } = withOutage(store);
+  const { recorder, log, outage, start } = withOutage(store);
   const [config, lost] = [start(), line()];
   recorder.add(lost);
   await recorder.close(config, SHUTDOWN_MS);
@@ -81,6 +81,11 @@ test('what a shutdown cannot write is a gap in the log, and for whoever reads th
   );
   const { history } = historyOn(store);
   expect([await history.gaps(), await history.gaps({ since: lost.time + 1 })]).toEqual([[gap], []]);
+
+  // As when the last batch gets its lock after all.
+  outage.error = undefined;
+  await recorder.flush();
+  await expect.poll(() => history.gaps(), PATIENT).toEqual([]);
 });
 
 test('lines that wait are noted in case the host is killed, until they are written', async () => {
@@ -189,6 +194,14 @@ test('the timeline estimates latency within 5%, in at most about 100 steps', asy
     expect(points.length).toBeLessThan(103);
     expect(points[0]).toMatchObject({ calls: 0, p50Ms: null });
   }
+});
+
+test('a line that is no longer JSON is reported as damage', async () => {
+  const store = await memory();
+  const { add, history } = historyOn(store);
+  await add(line());
+  await callTables(store).write((db) => db.updateTable('lines').set({ json: '[{"time' }).execute());
+  await expect(history.page({})).rejects.toMatchObject({ code: 'damaged' });
 });
 
 test('a bad cursor, id or glob gets an answer that says so', async () => {
