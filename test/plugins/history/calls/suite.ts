@@ -116,7 +116,7 @@ export function historySuite(open: () => Promise<[Store, Store]>, size: number):
     ];
     await one.add(...early);
     await Promise.all([one.add(...late.slice(0, 80)), two.add(...late.slice(80))]);
-    for (const since of [now - 30 * DAY, now - 16 * DAY, now - 5 * HOUR])
+    for (const since of [30 * DAY, 19 * DAY, 16 * DAY, 12 * DAY, 5 * HOUR].map((ago) => now - ago))
       await expectSums(one.history, lines, since);
 
     await Promise.all([one.prune({ days: 10.01 }), two.prune({ days: 10.01 })]);
