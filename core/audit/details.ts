@@ -65,9 +65,10 @@ export function argumentsIn(evidence: Evidence, bounds: Bounds): Kept | undefine
 
 /** It has passed the `afterCall` hooks, so it is not redacted again. */
 export function resultIn(evidence: Evidence): Kept | undefined {
-  const { entry, result } = evidence;
+  const { entry, result, origins, nestedSecrets } = evidence;
   if (!result) return undefined;
-  const secrets = outputSecrets(evidence);
+  // With others' data and no nested call, it has a part of an earlier call's result, whose secrets are not known here.
+  const secrets = entry?.isMeta && origins && !nestedSecrets ? 'unknown' : outputSecrets(evidence);
   if (secrets === 'unknown') return { value: MASK, altered: [{ path: [], type: 'object' }] };
   return keep(result, RESULT, placeOfResult(entry?.listing.outputSchema), { secrets });
 }

@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import type { AuditFields, AuditLine, AuditOutcome } from '../model/audit-line.js';
 import type { Caller } from '../model/caller.js';
 import type { Entry, Kind, SecretMask } from '../model/entry.js';
-import { describeRoute, type PluginHook, type PluginRoute } from '../model/hooks.js';
+import { describeRoute, type PluginRoute } from '../model/hooks.js';
 import type { Invocation, Sender } from '../model/invocation.js';
 import { clip, isObject } from '../model/json.js';
 import { Failure } from '../model/outcome.js';
@@ -12,7 +12,7 @@ import { argumentsIn, type Evidence, errorIn, knownSecrets } from './details.js'
 import { withFields } from './fields.js';
 import type { AuditHooks } from './hooks.js';
 import { LINE } from './keep.js';
-import { MASK, maskText } from './mask.js';
+import { type Masks, maskText } from './mask.js';
 import type { Sink } from './sinks.js';
 
 /** As much as is known of a request. A transport that refuses one knows little more than its sender. */
@@ -38,7 +38,7 @@ export interface AuditSettings {
   readonly hasArguments?: boolean;
   readonly claimsOf?: (caller: Caller) => AuditLine['claims'];
   readonly hooks?: Pick<AuditHooks, 'add'>;
-  readonly textHooks?: readonly PluginHook<'auditText'>[];
+  readonly redactorOf?: (facts: AuditFacts) => Masks['redact'];
 }
 
 const MAX_WARNINGS = 100;
@@ -72,13 +72,13 @@ export class Audit {
     const { entry, route, command, started = performance.now() } = facts;
     const caller = sender?.caller ?? sender?.known;
     const nameAs = (kind: Kind) => (entry?.kind === kind ? entry.listing.name : undefined);
-    const { hasArguments, claimsOf, hooks, textHooks } = this.settings;
+    const { hasArguments, claimsOf, hooks, redactorOf } = this.settings;
     const refusal = outcome instanceof Failure ? outcome : undefined;
     const evidence: Evidence = {
       ...facts,
       caller,
       error: facts.error ?? refusal?.details.cause ?? refusal?.message,
-      redact: textHooks && redactorOf(textHooks, facts),
+      redact: redactorOf?.(facts),
     };
     const asked = entry ? undefined : askedFor(request, refusal, evidence);
     // A task's first line has them.
@@ -152,25 +152,4 @@ function askedFor(
   const asked = refusal?.details.asked ?? name ?? uri;
   if (asked === undefined) return undefined;
   return maskText(String(asked), { secrets: knownSecrets(evidence), redact: evidence.redact });
-}
-
-/** A text that a hook fails on is hidden. */
-function redactorOf(
-  hooks: readonly PluginHook<'auditText'>[],
-  { entry, route, origins = [] }: AuditFacts,
-): Evidence['redact'] {
-  const own = (entry ?? route)?.owner.name;
-  const plugins = Object.freeze([...(own ? [own] : []), ...origins.map(({ plugin }) => plugin)]);
-  return (given, field) =>
-    hooks.reduce((text, { run, owner, className }) => {
-      try {
-        const returned = run(text, { plugins, field }) ?? text;
-        if (typeof returned === 'string') return returned;
-        void Promise.resolve(returned).catch(() => {});
-      } catch {
-        // Its error may repeat the text.
-      }
-      owner.log.error(`${className} threw or returned no text at once, so a text is recorded as ${MASK}`);
-      return MASK;
-    }, given);
 }

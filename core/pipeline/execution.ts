@@ -46,7 +46,7 @@ export class Execution<W extends Waiter = Waiter> {
   heldBytes = 0;
   /** The other entries whose data it has been given, each once. */
   origins: Map<string, Origin> | undefined;
-  /** The latest secret arguments of its nested calls, to mask in what is recorded of it. */
+  /** The latest secret arguments of its nested calls, to mask in what is recorded of it. Unset before the first. */
   nestedSecrets: readonly string[] | undefined;
   /** `undefined` while the client is answering. */
   private waiter: W | undefined;
@@ -109,8 +109,7 @@ export class Execution<W extends Waiter = Waiter> {
   }
 
   addSecrets(texts: readonly string[]): void {
-    if (texts.length > 0)
-      this.nestedSecrets = [...new Set([...(this.nestedSecrets ?? []), ...texts])].slice(-MAX_SECRETS);
+    this.nestedSecrets = [...new Set([...(this.nestedSecrets ?? []), ...texts])].slice(-MAX_SECRETS);
   }
 
   addOrigins(origins: readonly Origin[]): void {

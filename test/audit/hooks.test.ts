@@ -53,6 +53,18 @@ test('a hook that throws gets the next line', async () => {
   });
 });
 
+test('a result is read only after its call has ended, and one that cannot be read loses no line', async () => {
+  const run = vi.fn();
+  const owner = { name: 'keep', log: pino({ enabled: false }), middleware: [] };
+  const hook = { name: 'audit', className: 'Keep', owner, payloads: true, run } as const;
+  const get = vi.fn(() => JSON.parse(''));
+  const result = Object.defineProperty({}, 'content', { get });
+  new AuditHooks([hook], new WorkCounter(), 60_000).add(LINE, { result, error: 'Late.' });
+  expect(get).not.toHaveBeenCalled();
+  await setImmediate();
+  expect(run.mock.calls).toMatchObject([[LINE, { error: 'Late.', result: undefined }]]);
+});
+
 test('only an audit hook takes payloads', async () => {
   @Hook('beforeCall', { payloads: true })
   class Wrong {

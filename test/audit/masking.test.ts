@@ -93,6 +93,7 @@ test("a script's record has its whole message, and no secret argument of its cal
   expect((await find({ tool: 'run_code' })).error).toBe(
     'The script failed at line 1: unlock: Refused:\n- [redacted] is wrong',
   );
+  expect(JSON.stringify((await find({ tool: 'run_code' })).result)).toContain('is wrong');
   expect(JSON.stringify(seen)).not.toContain('sesame');
 });
 
@@ -111,4 +112,16 @@ test("a task's closing line has no output if another process ran it, and so knew
     resultChars: 12,
     result: { value: '(hidden)' },
   });
+});
+
+test("a page of a kept result is not recorded, since the first call's secrets are not known to it", async () => {
+  const { plugin, find, seen } = recorder();
+  const long = tool('long', { input: OPEN, run: () => 'Used hunter22\n'.repeat(9000) });
+  const host = await testHost({ plugins: [long, plugin], results: true });
+  const id = /id "(\w+)"/.exec(
+    JSON.stringify(await host.call('long', { password: 'hunter22' })).replaceAll('\\"', '"'),
+  )?.[1];
+  expect((await host.call('read_result', { id })).text).toContain('hunter22');
+  expect((await find({ tool: 'read_result' })).resultChars).toBeGreaterThan(1000);
+  expect(JSON.stringify(seen)).not.toContain('hunter22');
 });
