@@ -2,8 +2,9 @@ name: company
 transport: http
 http:
   metrics: { scopes: [metrics] }
-# Sign-ins, people's own tokens and approvals.
+# Sign-ins, people's own tokens, approvals and the history of calls.
 store: ./company.db
+console: true
 
 auth:
   # People sign in with the company's login, and their groups become scopes.
@@ -16,6 +17,7 @@ auth:
     impliedScopes: &teams
       support-team: [shop, "shop:write", shipping, handbook]
       finance-team: [shop, reports, handbook]
+      platform-team: ["console:read", "console:admin"]
   # Programs have keys.
   - type: api-key
     keys:
