@@ -1,6 +1,5 @@
 // Tells whether an HTTP server still answers. A failed request only raises the question, since it may be one caller's
 // fault. A probe decides: a bare connection and, if requests have gone unanswered, OPTIONS with no credentials.
-import type { Reporter } from '../authoring/host-control.js';
 import { within } from '../time/deadline.js';
 import { NetworkError } from './network-error.js';
 import { sendRequest } from './request.js';
@@ -34,7 +33,7 @@ export class Reachability {
   /** `url` is the API's base, which is sent no query. Unless the operator has named it, it is left alone until it is used. */
   constructor(
     private readonly url: URL,
-    private readonly reporter: Pick<Reporter, 'isWatched'>,
+    private readonly reporter: { readonly isWatched: boolean },
     private readonly options: { readonly timeoutMs: number; readonly isNamed: boolean },
   ) {}
 
