@@ -36,6 +36,7 @@ export class Recorder {
   private watchdog: NodeJS.Timeout | undefined;
   private isPruneDue = false;
   private isFailing = false;
+  private lastSeq = 0;
 
   constructor(
     store: Store,
@@ -171,6 +172,9 @@ export class Recorder {
     const [{ entries, gap, state, keyError }, retention] = [written, this.retention()];
     if (retention && (isTooLarge(state, retention) || entries.some(({ isAsked }) => isAsked)))
       this.pruneSoon();
+    if (state.seq - entries.length < this.lastSeq)
+      this.warn('the history has lost lines: its store was deleted or replaced');
+    this.lastSeq = state.seq;
     if (keyError) this.warn('the history drops arguments and results, as it cannot encrypt them', keyError);
     if (this.isFailing) this.log.info('the history can be written again');
     if (this.isFailing && gap) this.log.error(gap, `the history has a gap: ${linesLost(gap.lines)}`);

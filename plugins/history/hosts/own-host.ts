@@ -105,12 +105,14 @@ export class OwnHost {
     const isCurrent = record === written?.record && Math.abs(time - written.time) < HEARTBEAT_MS;
     if (isCurrent && tools === written.tools && answers.length === 0) return;
     await this.tables.write(async (db) => {
+      // A store that was deleted or replaced has lost the tools too.
+      const row = await db.selectFrom('hosts').select('id').where('id', '=', id).executeTakeFirst();
       await db
         .insertInto('hosts')
         .values({ id, seen_at: time, record })
         .onConflict((conflict) => conflict.column('id').doUpdateSet({ seen_at: time, record }))
         .execute();
-      if (tools !== written?.tools) await writeServed(db, status, tools);
+      if (!row || tools !== written?.tools) await writeServed(db, status, tools);
       for (const [request, answer] of answers) await writeAnswer(db, request, answer);
       await db
         .deleteFrom('hosts')

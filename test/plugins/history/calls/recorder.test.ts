@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Store, StoreError } from 'flowforge-mcp';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -104,6 +105,16 @@ test('lines that wait are noted in case the host is killed, until they are writt
   outage.error = undefined;
   await recorder.flush();
   await seen().toEqual([]);
+});
+
+test('a store that is deleted starts anew, which is logged', async () => {
+  const store = join(project(), 'state.db');
+  const { add, history, log } = historyOn(await open({ store }));
+  await add(line(), line());
+  rmSync(store);
+  await add(line(), line());
+  expect((await history.page({})).rows).toHaveLength(2);
+  expect(messages(log)).toEqual([expect.stringContaining('deleted or replaced')]);
 });
 
 test('a batch that the database refuses is a gap, and holds up no later line', async () => {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { definePlugin, type HostStatus, type PluginStatus } from 'flowforge-mcp';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { parseConfig } from '../../../../core/config/parse.js';
 import { readConfig } from '../../../../core/config/read.js';
 import { salvageConfig } from '../../../../core/config/salvage.js';
@@ -9,7 +9,7 @@ import { createLog } from '../../../../core/diagnostics/log.js';
 import { Stores } from '../../../../core/store/index.js';
 import { storedRecord } from '../../../../plugins/history/hosts/record.js';
 import { readServed } from '../../../../plugins/history/hosts/served.js';
-import { hostTables } from '../../../../plugins/history/hosts/table.js';
+import { HEARTBEAT_MS, hostTables } from '../../../../plugins/history/hosts/table.js';
 import type { HostQueries } from '../../../../plugins/history/hosts/types.js';
 import { startHttp } from '../../../support/clients.js';
 import { project, ROOT } from '../../../support/process.js';
@@ -57,6 +57,21 @@ it('hosts see each other, a stopped one leaves only its tools, and a silent one 
   expect(await withTables(store, (tables) => tables.read(readServed))).toEqual([
     { tool: 'buy', plugin: 'shop' },
   ]);
+});
+
+it('a host writes its tools again into a store that was emptied', async () => {
+  const store = join(project(), 'store.db');
+  const { hosts } = await start(store);
+  const served = () => withTables(store, (tables) => tables.read(readServed));
+  await eventually(async () => expect(await served()).toHaveLength(1));
+  await withTables(store, (tables) =>
+    tables.write(async (db) => {
+      for (const table of ['hosts', 'served'] as const) await db.deleteFrom(table).execute();
+    }),
+  );
+  const heartbeat = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + HEARTBEAT_MS);
+  onTestFinished(() => heartbeat.mockRestore());
+  await eventually(async () => expect(await served()).toEqual(await hosts.servedTools()));
 });
 
 it('a host knows its own state while the store is damaged', async () => {
