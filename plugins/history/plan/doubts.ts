@@ -35,7 +35,7 @@ function about(use: string, { source }: KeptArguments): Doubt {
   if (source === 'none') return { reason: `${use}, but no arguments were kept.`, fix: PAYLOADS };
   if (source === 'line')
     return { reason: `${use}, which \`audit.arguments\` did not keep whole.`, fix: PAYLOADS };
-  return { reason: `${use}, which was hidden as a secret or cut for its size.` };
+  return { reason: `${use}, which was hidden as a secret, redacted or cut for its size.` };
 }
 
 /** Without the numbers of items, so that calls share their reason. */

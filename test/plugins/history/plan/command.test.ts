@@ -54,7 +54,7 @@ test('the report says who, what, how often and why, and keeps hostile text inert
 
     Not judged
       1 call of login
-        The policy "weak" reads args.password, which was hidden as a secret or cut for its size.
+        The policy "weak" reads args.password, which was hidden as a secret, redacted or cut for its size.
           latest: call 4 at TIME
 
     Plan: 2 changes for 2 callers and 1 tool, in 3 of 5 calls. 1 call could not be judged.
