@@ -12,8 +12,11 @@ const PLACES = [
   ...['mts', 'json', 'yaml', 'yml'].map((end) => `${MODULE_NAME}.config.${end}`),
 ];
 
-/** Looks from the working folder up to the nearest package.json. */
-export async function findConfigFile(parse: typeof parseFile = parseFile): Promise<Layer | undefined> {
+/** Looks from a folder up to the nearest package.json. */
+export async function findConfigFile(
+  parse: typeof parseFile = parseFile,
+  from: string = process.cwd(),
+): Promise<Layer | undefined> {
   const load = async (file: string) => wrapped(await parse(file));
   let explorer: ReturnType<typeof cosmiconfig>;
   try {
@@ -21,7 +24,7 @@ export async function findConfigFile(parse: typeof parseFile = parseFile): Promi
       loaders: Object.fromEntries(EXTENSIONS.map((extension) => [extension || 'noExt', load])),
       searchPlaces: PLACES,
       // Without a package.json above it, the `project` strategy would climb to the root.
-      searchStrategy: isInPackage(process.cwd()) ? 'project' : 'none',
+      searchStrategy: isInPackage(from) ? 'project' : 'none',
       ignoreEmptySearchPlaces: false,
     });
   } catch (error) {
@@ -34,7 +37,7 @@ export async function findConfigFile(parse: typeof parseFile = parseFile): Promi
       'cosmiconfig cannot read this as its own settings. Use --config.',
     );
   }
-  const found = await explorer.search();
+  const found = await explorer.search(from);
   return found ? { file: found.filepath, content: found.config?.content ?? {} } : undefined;
 }
 

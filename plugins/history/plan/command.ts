@@ -34,7 +34,12 @@ export class ShowPlan {
 
   private async plan(ctx: Context): Promise<number> {
     const since = sinceIn(ctx.input.since);
-    if (!(await tellWhatIsMissing(ctx, this.history, this.options, since))) return STATUS.unknown;
+    if (!(await tellWhatIsMissing(ctx, this.history, this.options, since))) {
+      ctx.tell(
+        'If the hosts use another store, name their config with --current, and give this one no `store`.',
+      );
+      return STATUS.unknown;
+    }
     const { makePlan, reportOf } = await import('./make-plan.js');
     const plan = await makePlan(this.history.scan({ since, kind: 'call' }), ctx.dryRun);
     if (!plan) {

@@ -138,8 +138,10 @@ test("without a store of its own it reads the current config's, found or named",
   const found = await runInProcess(['plan', '--config', next], { cwd: here });
   const named = await runInProcess(['plan', '--config', next, '--current', current], { cwd: elsewhere });
   const neither = await runInProcess(['plan', '--config', next], { cwd: elsewhere });
+  const beside = await runInProcess(['plan', '--config', configFile(here, DENY)], { cwd: elsewhere });
 
-  expect([found.status, named.status, neither.status]).toEqual([1, 1, 2]);
+  expect([found.status, named.status, neither.status, beside.status]).toEqual([1, 1, 2, 1]);
+  expect(neither.stderr).toContain('--current');
   expect(found.stderr).toBe(`Store: ${store}\n`);
 });
 
