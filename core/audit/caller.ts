@@ -20,7 +20,7 @@ export function claimsForLine({ tokenInfo }: Caller, paths: readonly string[]): 
 
 /** With `hasAll`, it has the caller's other claims besides those at `paths`. */
 export function describeCaller(
-  { id, scopes, tokenInfo }: Caller,
+  { id, scopes, tokenInfo, scopeClaims }: Caller,
   paths: readonly string[],
   hasAll: boolean,
 ): NonNullable<AuditDetails['caller']> {
@@ -40,6 +40,7 @@ export function describeCaller(
     name: shown && maskText(shown),
     scopes: scopes === 'all' ? ['*'] : [...scopes],
     ownScopes: tokenInfo.scopes,
+    scopeClaims,
     claims: kept,
     hasAllClaims: Object.keys(claims).every((claim) => Object.hasOwn(kept, claim)),
   });

@@ -48,9 +48,9 @@ export function callerForKey(
 export function callerForToken(
   unique: string,
   claims: JWTPayload,
-  config: AuthOf<'jwt' | 'oauth' | 'plugin'>,
+  { scopeClaims, impliedScopes }: AuthOf<'jwt' | 'oauth' | 'plugin'>,
 ): Caller {
-  const scopes = scopesIn(claims, config.scopeClaims);
+  const scopes = scopesIn(claims, scopeClaims);
   // Frozen, as every request with this token gets the same object.
   const tokenInfo: TokenInfo = frozenCopy({
     ...textClaims(claims),
@@ -59,7 +59,12 @@ export function callerForToken(
     expiration: claims.exp,
     claims,
   });
-  return { id: callerId(unique, tokenInfo), scopes: expandScopes(scopes, config.impliedScopes), tokenInfo };
+  return {
+    id: callerId(unique, tokenInfo),
+    scopes: expandScopes(scopes, impliedScopes),
+    tokenInfo,
+    scopeClaims,
+  };
 }
 
 /** The claims that `tokenInfo` also has as fields of its own. */

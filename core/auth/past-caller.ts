@@ -15,34 +15,42 @@ import { frozenCopy } from '../model/frozen.js';
 import { canonicalJson } from '../model/json.js';
 import { expandScopes } from '../model/scopes.js';
 import type { Stores } from '../store/index.js';
-import { callerForKey, textClaims } from './callers.js';
+import { callerForKey, SCOPE_CLAIMS, scopesIn, textClaims } from './callers.js';
+
+export interface DryCaller extends Caller {
+  /** A claim that is not known, and might give it more scopes. */
+  readonly unknownClaim?: string;
+}
 
 /** An entry of `auth` that would accept the caller, and the scopes that it would start from. */
-type Way = readonly [method: AuthMethod, scopes: readonly string[]];
+type Way = readonly [method: AuthMethod, scopes: readonly string[], unknownClaim?: string];
 
 export async function callerAgain(
   auth: AuthConfig | undefined,
   past: PastCaller,
   stores: Stores,
-): Promise<Caller | Refusal | Undecided> {
+): Promise<DryCaller | Refusal | Undecided> {
   const { id, name, issuer, isKey, claims } = past;
   const ways = isKey ? await waysOfKey(methodsOf(auth), past, stores) : waysOfToken(auth, past);
   if (!ways[0]) {
     const lack = isKey ? `has no key named "${name}"` : `takes no tokens${issuer ? ` from ${issuer}` : ''}`;
     return { effect: 'forbidden', reason: `\`auth\` ${lack}.` };
   }
-  if (new Set(ways.map(([one]) => canonicalJson([one.impliedScopes, one.requiredScopes]))).size > 1)
+  if (
+    new Set(ways.map(([one, ...own]) => canonicalJson([one.impliedScopes, one.requiredScopes, own]))).size > 1
+  )
     return {
       undecided: 'Several entries of `auth`, with different scopes, may take this caller.',
       isDown: false,
     };
-  const [{ impliedScopes, requiredScopes = [] }, scopes] = ways[0];
-  const caller: Caller = isKey
+  const [{ impliedScopes, requiredScopes = [] }, scopes, unknownClaim] = ways[0];
+  const caller: DryCaller = isKey
     ? { ...callerForKey(name, scopes, impliedScopes, issuer ? { iss: issuer } : undefined), id }
     : {
         id,
         scopes: expandScopes(scopes, impliedScopes),
         tokenInfo: frozenCopy({ ...textClaims(claims), scopes, claims }),
+        unknownClaim,
       };
   noteAccepted(caller);
   return lackOf(caller, requiredScopes, '`auth.requiredScopes`') ?? caller;
@@ -50,12 +58,16 @@ export async function callerAgain(
 
 /** The refusal of a caller who lacks some of the scopes that `subject` needs. */
 export function lackOf(
-  caller: Caller | undefined,
+  caller: DryCaller | undefined,
   needed: readonly string[],
   subject: string,
-): Refusal | undefined {
+): Refusal | Undecided | undefined {
   const missing = needed.filter((need) => !hasScopes(caller, [need]));
   if (missing.length === 0) return undefined;
+  if (caller?.unknownClaim !== undefined) {
+    const undecided = `\`scopeClaims\` reads the claim "${caller.unknownClaim}", which was not kept. Add it to \`audit.claims\`.`;
+    return { undecided, isDown: false };
+  }
   const scopes = `scope${missing.length > 1 ? 's' : ''} ${missing.join(', ')}`;
   return { effect: 'forbidden', reason: `The caller lacks the ${scopes}, which ${subject} needs.` };
 }
@@ -78,7 +90,8 @@ async function waysOfKey(
 }
 
 /** Entries that name the token's issuer come before those that take any. */
-function waysOfToken(auth: AuthConfig | undefined, { issuer, scopes }: PastCaller): Way[] {
+function waysOfToken(auth: AuthConfig | undefined, past: PastCaller): Way[] {
+  const { issuer } = past;
   const issuerOf = (method: AuthMethod): unknown =>
     method.type === 'plugin' && method.name === SIGN_IN
       ? Object(oidcOptions(auth)).issuer
@@ -87,7 +100,17 @@ function waysOfToken(auth: AuthConfig | undefined, { issuer, scopes }: PastCalle
   const methods = methodsOf(auth);
   const named = methods.filter((method) => issuer && bare(issuerOf(method)) === bare(issuer));
   const open = methods.filter((method) => (method.type === 'jwt' && !method.issuer) || isUsersPlugin(method));
-  return (named.length > 0 ? named : open).map((method) => [method, scopes]);
+  return (named.length > 0 ? named : open).map((method) => wayOfToken(method, past));
+}
+
+/** The scopes that it had stand for the claims that they came from, as long as all of those still count. */
+function wayOfToken(method: AuthMethod, past: PastCaller): Way {
+  const before = past.scopeClaims ?? SCOPE_CLAIMS;
+  const now = ('scopeClaims' in method && method.scopeClaims) || SCOPE_CLAIMS;
+  const isKept = past.scopes.length === 0 || before.every((name) => now.includes(name));
+  const added = now.filter((name) => !isKept || !before.includes(name));
+  const scopes = new Set([...(isKept ? past.scopes : []), ...scopesIn(past.claims, added)]);
+  return [method, [...scopes], added.find((name) => !past.knows(name))];
 }
 
 function isUsersPlugin(method: AuthMethod): boolean {

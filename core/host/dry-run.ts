@@ -1,17 +1,15 @@
 // Judges calls against a config with the host's own lookup, scopes and check of arguments, and runs none of them.
-
-import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
-import { callerAgain, lackOf } from '../auth/past-caller.js';
+import { callerAgain, type DryCaller, lackOf } from '../auth/past-caller.js';
 import { methodsOf } from '../config/auth.js';
 import type { Config } from '../config/schema.js';
-import type { Caller } from '../model/caller.js';
 import type {
   DryCall,
   DryRequest,
   DryRun,
   DryTarget,
   DryVerdict,
+  PastCaller,
   Refusal,
   Undecided,
 } from '../model/dry-run.js';
@@ -38,7 +36,7 @@ export class DryHost implements DryRun {
   private readonly endpoints: Endpoints;
   private readonly snapshots: EndpointSnapshots;
   private readonly hasAuth: boolean;
-  private readonly callers = new LRUCache<string, Caller | Refusal | Undecided>({ max: 1000 });
+  private readonly callers = new WeakMap<PastCaller, DryCaller | Refusal | Undecided>();
 
   /** Starts the sources, as `check` does. It fails where `serve` would for a mistake in the config or a plugin. */
   static async start(config: Config, log: Logger, stores: Stores): Promise<DryHost> {
@@ -98,20 +96,19 @@ export class DryHost implements DryRun {
     return this.supervisor.stop();
   }
 
-  private async callerOf({ caller: past }: DryRequest): Promise<Caller | Refusal | Undecided | undefined> {
+  private async callerOf({ caller: past }: DryRequest): Promise<DryCaller | Refusal | Undecided | undefined> {
     if (!past || !this.hasAuth) return undefined;
     if (past === 'anonymous')
       return { effect: 'forbidden', reason: 'The call had no credentials, and `auth` needs some.' };
-    const key = JSON.stringify(past);
-    const caller = this.callers.get(key) ?? (await callerAgain(this.config.auth, past, this.stores));
-    this.callers.set(key, caller);
+    const caller = this.callers.get(past) ?? (await callerAgain(this.config.auth, past, this.stores));
+    this.callers.set(past, caller);
     return caller;
   }
 
   private targetOf(
     { entry, args }: Target,
     request: DryRequest,
-    caller: Caller | undefined,
+    caller: DryCaller | undefined,
     hooks: Hooks,
   ): DryTarget {
     const { listing, original, input, owner, formerName, isMeta = false, standsIn } = entry;
@@ -141,8 +138,10 @@ export class DryHost implements DryRun {
         const sent = asArguments(listing.name, given, limits.depth);
         return sent instanceof Failure ? { problems: [sent.message] } : checkInput(entry, sent, limits, ctx);
       },
-      judge: (checked, unknown) =>
-        verdictOf(hooks, Object.freeze({ ...tool, args: frozenCopy(checked), ctx, unknown })),
+      judge(checked, given) {
+        const unknown = { ...given, scopes: caller?.unknownClaim !== undefined };
+        return verdictOf(hooks, Object.freeze({ ...tool, args: frozenCopy(checked), ctx, unknown }));
+      },
     };
   }
 }

@@ -79,6 +79,8 @@ export interface AuditDetails {
     readonly scopes: readonly string[];
     /** Those of the token or key itself, without the implied ones. */
     readonly ownScopes: readonly string[];
+    /** The claims that those came from, if `auth` names them. */
+    readonly scopeClaims?: readonly string[];
     /**
      * The claims that `audit.claims` or any plugin's `guards` name. One that the caller lacks is `null`. One that is a
      * secret or too large is left out.

@@ -11,6 +11,8 @@ export interface Caller {
   /** The scopes granted, implied ones included; or all of them. */
   readonly scopes: ReadonlySet<string> | 'all';
   readonly tokenInfo: TokenInfo;
+  /** The claims that gave a token its scopes, if `auth` names them. */
+  readonly scopeClaims?: readonly string[];
 }
 
 /**

@@ -16,7 +16,8 @@ export interface Unknown {
 export interface DryCall
   extends Pick<Call, 'name' | 'formerName' | 'plugin' | 'listing' | 'isMeta' | 'standsIn' | 'args'> {
   readonly ctx: CallerInfo;
-  readonly unknown: { readonly args?: Unknown; readonly claims?: Unknown };
+  /** `scopes` is set if the caller may have more scopes than `ctx` shows. */
+  readonly unknown: { readonly args?: Unknown; readonly claims?: Unknown; readonly scopes?: boolean };
 }
 
 export interface Refusal {
@@ -29,11 +30,11 @@ export interface Refusal {
 export interface DryVerdict {
   /** What the call would surely meet. */
   readonly refusal?: Refusal & { readonly effect: 'denied' | 'needs_approval' };
-  /** The unknown values that might still get it refused: each a path from `args` or `claims`, and who reads it. */
+  /** The unknown values that might still get it refused: each a path from `args`, `claims` or `scopes`, and who reads it. */
   readonly needs?: readonly { readonly path: readonly string[]; readonly by: string }[];
 }
 
-/** A caller as it was once authenticated. */
+/** A caller as it was once authenticated. Reuse the object, and `auth` is applied to it only once. */
 export interface PastCaller {
   readonly id: string;
   /** A key's name, or a token's `sub`. */
@@ -42,7 +43,11 @@ export interface PastCaller {
   readonly isKey: boolean;
   /** Without the implied ones. */
   readonly scopes: readonly string[];
+  /** The claims that those came from, if `auth` named them. */
+  readonly scopeClaims?: readonly string[];
   readonly claims: JsonObject;
+  /** Whether the claim of this name or dotted path is in `claims`, or is known to be lacking. */
+  knows(claim: string): boolean;
 }
 
 export interface DryRequest {
@@ -75,7 +80,7 @@ export interface DryTarget {
   /** Repairs and checks arguments. Rejects with a `ToolError` if the caller's claims cannot fill a fixed value. */
   check(args: JsonObject): Promise<Checked<JsonObject>>;
   /** Asks the `dryRun` hooks. A denial wins over an approval. */
-  judge(args: JsonObject, unknown: DryCall['unknown']): Promise<DryVerdict>;
+  judge(args: JsonObject, unknown: Omit<DryCall['unknown'], 'scopes'>): Promise<DryVerdict>;
 }
 
 export interface DryRun {

@@ -6,17 +6,14 @@ export interface KeptCaller {
   readonly caller: DryRequest['caller'];
   /** Unset if all its claims are known. */
   readonly unknown: Unknown | undefined;
-  /** Whether the claim of this name or dotted path was kept, or is known to be lacking. */
-  knows(claim: string): boolean;
 }
 
 /** A path in `audit.claims`, unlike a name such as `https://example.com/roles`. */
 const NESTED = /^[\w-]+(\.[\w-]+)+$/;
 
 export function keptCaller({ row, details: { caller } }: CallRecord): KeptCaller {
-  if (!caller)
-    return { caller: row.address ? 'anonymous' : undefined, unknown: undefined, knows: () => true };
-  const { id, isKey, ownScopes: scopes, hasAllClaims } = caller;
+  if (!caller) return { caller: row.address ? 'anonymous' : undefined, unknown: undefined };
+  const { id, isKey, ownScopes: scopes, scopeClaims, hasAllClaims } = caller;
   // A token without `sub` is named by its id.
   const named = isKey ? {} : { sub: row.caller === id ? null : row.caller, iss: row.issuer ?? null };
   const kept: Record<string, unknown> = { ...named, ...caller.claims };
@@ -29,14 +26,22 @@ export function keptCaller({ row, details: { caller } }: CallRecord): KeptCaller
     if (path.length > 1 && value !== null && !hasAllClaims) put(path, value, claims, unknown);
   }
   const isAboveOrAt = (name: string, claim: string) => `${claim}.`.startsWith(`${name}.`);
+  const knows = (claim: string) =>
+    hasAllClaims ||
+    claimAt(claims, claim) !== undefined ||
+    Object.keys(kept).some((name) => isAboveOrAt(name, claim));
   return {
-    caller: { id, name: row.caller, issuer: row.issuer, isKey, scopes, claims: { ...claims } },
+    caller: {
+      id,
+      name: row.caller,
+      issuer: row.issuer,
+      isKey,
+      scopes,
+      scopeClaims,
+      claims: { ...claims },
+      knows,
+    },
     unknown: hasAllClaims ? undefined : unknown,
-    knows: (claim) =>
-      hasAllClaims ||
-      claim === 'id' ||
-      claimAt(claims, claim) !== undefined ||
-      Object.keys(kept).some((name) => isAboveOrAt(name, claim)),
   };
 }
 

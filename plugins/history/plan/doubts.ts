@@ -11,10 +11,15 @@ export interface Doubt {
 
 const PAYLOADS = 'To judge later calls, set `history: { payloads: true }`.';
 
-/** `path` starts with `args` or `claims`. */
+/** `path` starts with `args`, `claims` or `scopes`. */
 export function hookDoubt({ path, by }: { path: readonly string[]; by: string }, kept: KeptArguments): Doubt {
   const subject = `${by.charAt(0).toUpperCase()}${by.slice(1)} reads`;
   const [root, claim] = path;
+  if (root === 'scopes')
+    return {
+      reason: `${subject} the caller's scopes, and a claim in \`scopeClaims\` was not kept.`,
+      fix: 'To judge later calls, add those claims to `audit.claims`.',
+    };
   if (root !== 'claims') return about(`${subject} ${nameOf(path)}`, kept);
   if (claim === undefined)
     return { reason: `${subject} all of the caller's claims, and only some were kept.` };

@@ -24,13 +24,14 @@ export type Judgement =
 /** What became of a call when it was made. */
 interface Past {
   readonly was?: Effect;
-  /** Set if something that no plan judges stopped it after this step. Later steps then cannot change its fate. */
-  readonly stoppedAfter?: 'scopes' | 'arguments';
+  /** Whether it was stopped for good after its scopes were checked. Its caller can then lose only the tool itself. */
+  readonly wasStopped?: boolean;
 }
 
 const CACHE = { max: 20_000, maxSize: 8_000_000, sizeCalculation: (_: unknown, key: string) => key.length };
 
 export class Judge {
+  private readonly callers = new LRUCache<string, KeptCaller>(CACHE);
   private readonly known = new LRUCache<string, [Judgement]>(CACHE);
 
   constructor(private readonly dryRun: DryRun) {}
@@ -38,28 +39,26 @@ export class Judge {
   /** Equal calls are judged once. */
   async judge(record: CallRecord): Promise<Judgement> {
     const { row, details } = record;
-    const past = pastOf(row);
-    const key = stringifyJson([
-      ...[
-        row.tool,
-        row.plugin,
-        row.profile,
-        row.caller,
-        row.issuer,
-        !row.address,
-        row.outcome === 'error',
-        past,
-      ],
-      ...[details.caller, details.schemaDigest, details.arguments ?? [row.arguments]],
-    ]);
-    const known = this.known.get(key) ?? [await this.judgeAnew(record, past)];
-    this.known.set(key, known);
-    return known[0];
+    // A caller who did not reach the tool has none to lose.
+    if (row.tool === undefined || row.outcome === 'forbidden' || row.outcome === 'not_found')
+      return undefined;
+    const whose = stringifyJson([row.caller, row.issuer, !row.address, details.caller]);
+    const sent = details.arguments ?? [row.arguments];
+    const { tool, plugin, profile, outcome, policyEffect } = row;
+    const key =
+      whose + stringifyJson([tool, plugin, profile, outcome, policyEffect, details.schemaDigest, sent]);
+    const known = this.known.get(key);
+    if (known) return known[0];
+    const who = this.callers.get(whose) ?? keptCaller(record);
+    this.callers.set(whose, who);
+    const judgement = await this.judgeAnew(record, who);
+    this.known.set(key, [judgement]);
+    return judgement;
   }
 
-  private async judgeAnew(record: CallRecord, past: Past): Promise<Judgement> {
+  private async judgeAnew(record: CallRecord, who: KeptCaller): Promise<Judgement> {
     const { row, details } = record;
-    const [who, sent] = [keptCaller(record), keptArguments(record)];
+    const [past, sent] = [pastOf(row), keptArguments(record)];
     const request = {
       name: String(row.tool),
       args: sent.value,
@@ -71,12 +70,11 @@ export class Judge {
     if ('undecided' in found) return { doubt: { reason: found.undecided, isDown: found.isDown } };
     const isRedirected =
       'effect' in found ? found.effect === 'invalid_arguments' : found.redirected !== undefined;
+    if (past.wasStopped && (isRedirected || !('effect' in found))) return undefined;
     if (isRedirected && sent.missing.length > 0)
       return { doubt: hookDoubt({ path: ['args'], by: 'a redirect hook' }, sent) };
     if ('effect' in found) return changeOf(found, past);
     const isSameSchema = found.schemaDigest === details.schemaDigest;
-    if (past.stoppedAfter === 'scopes' || (isSameSchema && past.was === 'invalid_arguments'))
-      return undefined;
     try {
       const kept =
         sent.missing.length > 0 || sent.source === 'line' ? keptArguments(record, found.schema) : sent;
@@ -101,17 +99,16 @@ export class Judge {
     isSameSchema: boolean,
   ): Promise<Judgement> {
     const personal = found.fixed.flatMap(({ path, claims }) =>
-      claims.filter((claim) => !who.knows(claim)).map((claim) => ({ path, claim })),
+      claims
+        .filter((claim) => claim !== 'id' && typeof who.caller === 'object' && !who.caller.knows(claim))
+        .map((claim) => ({ path, claim })),
     );
     const target = personal.length > 0 ? await this.withMadeUpClaims(request, personal) : found;
     const missing: Missing[] = [...kept.missing, ...personal.map(({ path }) => ({ path }))];
     const fit = await checkKept(target, { ...kept, missing });
     if ('problems' in fit)
       return changeOf({ effect: 'invalid_arguments', reason: fit.problems.slice(0, 3).join('\n') }, past);
-    const { refusal, needs = [] } =
-      past.stoppedAfter === 'arguments'
-        ? {}
-        : await target.judge(fit.args, { args: fit.unknown, claims: who.unknown });
+    const { refusal, needs = [] } = await target.judge(fit.args, { args: fit.unknown, claims: who.unknown });
     const [need] = refusal?.effect === 'denied' ? [] : needs;
     const isFixed = ({ path }: (typeof personal)[number]) =>
       need?.path[0] === 'args' && need.path[1] === path[0];
@@ -120,11 +117,8 @@ export class Judge {
       (claim !== undefined && hookDoubt({ path: ['claims', claim], by: 'a fixed value' }, kept)) ||
       (need && hookDoubt(need, kept)) ||
       (!isSameSchema && fit.needs && schemaDoubt(fit.needs, kept));
-    // A call that went through is lost by a sure refusal, even if an unknown value might get it refused sooner.
-    const isSure =
-      !doubt || past.was === undefined || (past.was === 'needs_approval' && refusal?.effect === 'denied');
-    if (refusal && isSure) return changeOf(refusal, past);
-    return doubt ? { doubt } : undefined;
+    // A sure refusal is a change, even if an unknown value might get the call refused sooner.
+    return (refusal && changeOf(refusal, past)) ?? (doubt ? { doubt } : undefined);
   }
 
   /** Lets the fixed values be filled, so that the other arguments can be checked. Hooks still take these claims as unknown. */
@@ -143,12 +137,7 @@ function changeOf(change: Refusal, { was }: Past): Judgement {
 }
 
 function pastOf({ outcome, policyEffect }: CallRow): Past {
-  if (outcome === 'forbidden' || outcome === 'invalid_arguments' || outcome === 'not_found')
-    return { was: outcome };
   if (policyEffect === 'approve') return { was: 'needs_approval' };
-  if (outcome === 'denied')
-    return { was: outcome, stoppedAfter: policyEffect === 'deny' ? undefined : 'arguments' };
-  return ['rate_limited', 'invalid_request', 'unauthenticated'].includes(outcome)
-    ? { stoppedAfter: 'scopes' }
-    : {};
+  if (outcome === 'denied' || outcome === 'invalid_arguments') return { was: outcome, wasStopped: true };
+  return { wasStopped: ['rate_limited', 'invalid_request', 'unauthenticated'].includes(outcome) };
 }

@@ -19,8 +19,7 @@ export async function makePlan(
     if (row.method !== 'tools/call' || details.isRepeat || (row.tool ?? row.asked) === undefined) continue;
     dryRun ??= await start();
     judge ??= new Judge(dryRun);
-    // A call that reached no tool has none to lose.
-    tally.add(record, row.tool === undefined ? undefined : await judge.judge(record));
+    tally.add(record, await judge.judge(record));
   }
   return dryRun && tally.toPlan(dryRun.unasked);
 }

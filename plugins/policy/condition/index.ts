@@ -110,6 +110,7 @@ export class Condition {
     const result = this.evaluate(call, budget, ({ args, caller }) => {
       hider.hide(args, call.unknown.args, ['args']);
       hider.hide(caller?.claims, call.unknown.claims, ['caller', 'claims']);
+      if (caller && call.unknown.scopes) hider.hideField(caller, 'scopes', ['caller']);
     });
     // CEL passes over an error only where another operand decides, so true or false holds whatever those values are.
     return typeof result === 'boolean' || needs.length === 0 ? result : { needs };

@@ -24,11 +24,15 @@ export class Hider {
     if (value instanceof Map) this.hideInMap(value, unknown, path);
     if (!Array.isArray(value)) return;
     for (const [index, inner] of unknown.members ?? []) {
-      const at = [...path, index];
       if (!inner || Number(index) >= value.length) continue;
-      if (isPartlyKnown(value[Number(index)], inner)) this.hide(value[Number(index)], inner, at);
-      else Object.defineProperty(value, index, { get: () => this.refuse(at) });
+      if (isPartlyKnown(value[Number(index)], inner))
+        this.hide(value[Number(index)], inner, [...path, index]);
+      else this.hideField(value, index, path);
     }
+  }
+
+  hideField(holder: object, key: string, path: Path): void {
+    Object.defineProperty(holder, key, { get: () => this.refuse([...path, key]) });
   }
 
   private hideInMap(map: Map<string, unknown>, { members, isOpen }: Unknown, path: Path): void {

@@ -60,16 +60,8 @@ test('it names each caller who would lose a tool, and why', async () => {
       ['bob read 1 not_found'],
       'The `tools` filter of "shop" leaves it out.',
     ],
-    [
-      { tools: { readOnly: true } },
-      ['ann write 2 not_found', 'bob write 1 not_found'],
-      "The config's `tools` filter",
-    ],
-    [
-      { plugins: [] },
-      ['ann write 2 not_found', 'bob read 1 not_found', 'bob write 1 not_found'],
-      'no longer has "shop"',
-    ],
+    [{ tools: { readOnly: true } }, ['ann write 2 not_found'], "The config's `tools` filter"],
+    [{ plugins: [] }, ['ann write 2 not_found', 'bob read 1 not_found'], 'no longer has "shop"'],
     [
       { policies: [{ name: 'freeze', tools: ['write'], action: 'deny' }] },
       ['ann write 2 denied'],
@@ -130,6 +122,38 @@ test("a token has the scopes that it had, under the new config's implied scopes,
     ],
   });
   expect(await denying('size(caller.claims) > 1')).toMatchObject({ rows: [], unjudged: 1 });
+});
+
+test('a token gets its scopes from the new `scopeClaims`, and a claim that was not kept matters only where a scope does', async () => {
+  const from = (...scopeClaims: string[]) => ({ auth: { ...JWT, scopeClaims } });
+  const as = await secretToken({ sub: 'u1', groups: ['write'], teams: ['ops'], roles: ['write'] });
+  const { plan } = await record({ plugins: [store], ...from('groups'), audit: { claims: ['teams'] } }, [
+    { name: 'write', as },
+    { name: 'read', as },
+  ]);
+  const policies = [
+    {
+      name: 'p',
+      action: 'deny',
+      when: 'tool.name == "read" && caller.name == "u1" && "ops" in caller.scopes',
+    },
+  ];
+
+  expect(await plan(from('teams'))).toMatchObject({ rows: ['u1 write 1 forbidden'], unjudged: 0 });
+  expect(await plan(from('roles'))).toMatchObject({
+    rows: [],
+    unjudged: 1,
+    doubts: [expect.stringContaining('the claim "roles"')],
+  });
+  expect(await plan({ ...from('groups', 'teams'), policies })).toMatchObject({
+    rows: ['u1 read 1 denied'],
+    unjudged: 0,
+  });
+  expect(await plan({ ...from('groups', 'roles'), policies })).toMatchObject({
+    rows: [],
+    unjudged: 1,
+    doubts: [expect.stringContaining(`"p" reads the caller's scopes`)],
+  });
 });
 
 test('calls without credentials are forbidden once there is auth', async () => {
@@ -202,6 +226,8 @@ test('a call that was denied, needed an approval or met the rate limit is no cha
   expect((await plan({ policies: [{ action: 'deny' }] })).changes).toMatchObject([
     { tool: 'write', effect: 'denied', reasons: [{ was: 'needs_approval' }] },
   ]);
+  // To approve what was denied takes nothing from anyone.
+  expect((await plan({ policies: [{ action: 'approve', by: 'lead' }] })).rows).toEqual([]);
 });
 
 test('the calls of a server that is down are unjudged, and the plan does not pass', async () => {

@@ -100,6 +100,13 @@ async function outcomesUnder(config: ConfigInput, calls: readonly Sent[]): Promi
   });
 }
 
+/** A call that was refused anyway counts only if its caller had the tool, and loses it. */
+function isLoss(before: string, after: string): boolean {
+  const lacksTool = (outcome: string) => outcome === 'forbidden' || outcome === 'not_found';
+  if (after === 'ok' || after === before || lacksTool(before)) return false;
+  return lacksTool(after) || !REFUSALS.includes(before);
+}
+
 const SEEDS = Array.from({ length: Number(process.env.PLAN_SEEDS ?? 2) }, (_, at) => at + 1);
 
 test.each(SEEDS)('seed %i', async (seed) => {
@@ -139,8 +146,7 @@ test.each(SEEDS)('seed %i', async (seed) => {
     const real = new Map<string, number>();
     for (const [at, { caller, name }] of calls.entries()) {
       const isUnknownKey = caller === 'bob' && !JSON.stringify(old.auth).includes('"bob"');
-      if (after[at] === 'ok' || after[at] === before[at] || before[at] === 'not_found' || isUnknownKey)
-        continue;
+      if (isUnknownKey || !isLoss(before[at] as string, after[at] as string)) continue;
       const key = `${caller} ${name} ${after[at]}`;
       real.set(key, (real.get(key) ?? 0) + 1);
     }
