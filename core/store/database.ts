@@ -8,6 +8,9 @@ import type { Backend } from './backend.js';
 /** How long a shutdown waits for work on the store. */
 export const CLOSE_MS = 3000;
 
+/** Imported once, since each `import()` waits for the thread of the loader's hooks. */
+let namespaces: Promise<typeof import('./namespace.js')> | undefined;
+
 export type Location = 'memory' | { readonly file: string } | { readonly url: string };
 
 export interface DatabaseOptions {
@@ -97,7 +100,8 @@ export class Database {
     const mayReadBlank = lock === undefined && this.location !== 'memory';
     const isReadOnly = this.options.isReadOnly && this.location !== 'memory';
     if (mayReadBlank ? this.isThere() : !isReadOnly) {
-      const [backend, { Namespace }] = await Promise.all([this.open(), import('./namespace.js')]);
+      namespaces ??= import('./namespace.js');
+      const [backend, { Namespace }] = await Promise.all([this.open(), namespaces]);
       const tables = new Namespace<Schema>(backend, namespace, migrations, used);
       for (;;) {
         const outcome = await tables.run(queries, lock);
