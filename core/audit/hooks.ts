@@ -7,6 +7,7 @@ import { schemaDigestOf } from '../schema/schema-digest.js';
 import { type WorkCounter, within } from '../time/deadline.js';
 import { describeCaller, perCaller } from './caller.js';
 import { argumentsIn, charsOf, type Evidence, errorIn, resultIn } from './details.js';
+import type { GuardDigests } from './guard-digests.js';
 import { PAYLOAD } from './keep.js';
 import { withoutPayloads } from './without-payloads.js';
 
@@ -37,6 +38,7 @@ export class AuditHooks {
     private readonly work: WorkCounter,
     private readonly callMs: number,
     claims: readonly (readonly string[] | 'all')[] = [],
+    private readonly guardDigests?: GuardDigests,
   ) {
     this.backlogs = hooks.map((hook) => ({ hook, pending: 0, dropped: 0 }));
     this.wantsPayloads = hooks.some(({ payloads }) => payloads);
@@ -56,6 +58,7 @@ export class AuditHooks {
     const { caller, entry, result, isRepeat } = evidence;
     try {
       const error = errorIn(evidence);
+      const guards = entry?.kind === 'tool' ? this.guardDigests?.(entry) : undefined;
       const details = Object.freeze({
         caller: caller && this.describeCaller(caller),
         error,
@@ -63,6 +66,7 @@ export class AuditHooks {
         resultChars: result && charsOf(result),
         isRepeat: isRepeat || undefined,
         schemaDigest: entry?.kind === 'tool' ? schemaDigestOf(entry) : undefined,
+        guardDigests: guards?.size ? Object.freeze([...guards.values()]) : undefined,
       });
       const withPayloads = this.wantsPayloads
         ? frozenCopy({ ...details, arguments: argumentsIn(evidence, PAYLOAD), result: resultIn(evidence) })

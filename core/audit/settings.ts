@@ -4,6 +4,7 @@ import type { Joined, PluginHook } from '../model/hooks.js';
 import { loadTokenPattern } from '../secrets/tokens.js';
 import type { WorkCounter } from '../time/deadline.js';
 import { claimsForLine, perCaller } from './caller.js';
+import { guardDigests } from './guard-digests.js';
 import { AuditHooks } from './hooks.js';
 import type { AuditFacts, AuditSettings } from './index.js';
 import { MASK, type Masks } from './mask.js';
@@ -23,7 +24,9 @@ export async function auditSettings(
     hasArguments,
     redactorOf: auditText.length > 0 ? (facts) => redactorOf(auditText, facts) : undefined,
     claimsOf: claims.length > 0 ? perCaller((caller) => claimsForLine(caller, claims)) : undefined,
-    hooks: hasHooks ? new AuditHooks(hooks, work, limits.callMs, [claims, ...read]) : undefined,
+    hooks: hasHooks
+      ? new AuditHooks(hooks, work, limits.callMs, [claims, ...read], guardDigests(guards))
+      : undefined,
   };
 }
 

@@ -1,5 +1,6 @@
 // Judges calls against a config with the host's own lookup, scopes and check of arguments, and runs none of them.
 import type { Logger } from 'pino';
+import { type GuardDigests, guardDigests } from '../audit/guard-digests.js';
 import { callerAgain, type DryCaller, lackOf } from '../auth/past-caller.js';
 import { methodsOf } from '../config/auth.js';
 import type { Config } from '../config/schema.js';
@@ -36,6 +37,7 @@ export class DryHost implements DryRun {
   private readonly endpoints: Endpoints;
   private readonly snapshots: EndpointSnapshots;
   private readonly hasAuth: boolean;
+  private readonly guardDigests: GuardDigests;
   private readonly callers = new WeakMap<PastCaller, DryCaller | Refusal | Undecided>();
 
   /** Starts the sources, as `check` does. It fails where `serve` would for a mistake in the config or a plugin. */
@@ -60,10 +62,9 @@ export class DryHost implements DryRun {
   ) {
     const { livePlugins, registry } = supervisor;
     this.hasAuth = methodsOf(config.auth).length > 0;
-    this.endpoints = endpointsOf(
-      joinExtensions(livePlugins.flatMap(({ instance }) => instance?.extensions ?? [])),
-      config,
-    );
+    const extensions = joinExtensions(livePlugins.flatMap(({ instance }) => instance?.extensions ?? []));
+    this.endpoints = endpointsOf(extensions, config);
+    this.guardDigests = guardDigests(extensions.guards);
     this.snapshots = new EndpointSnapshots(registry.snapshot, this.endpoints, config);
     this.unasked = supervisor.plugins.flatMap((plugin) => {
       const kinds = plugin.instance?.extensions.hooks.map(({ name }) => name) ?? [];
@@ -113,6 +114,7 @@ export class DryHost implements DryRun {
   ): DryTarget {
     const { listing, original, input, owner, formerName, isMeta = false, standsIn } = entry;
     const { limits } = this.config;
+    const hasUnknownScopes = caller?.unknownClaim !== undefined;
     const ctx = Object.freeze({
       callerId: caller?.id,
       tokenInfo: caller?.tokenInfo,
@@ -129,6 +131,9 @@ export class DryHost implements DryRun {
     return {
       schema: sharedFrozenCopy(original.inputSchema ?? input.advertised),
       schemaDigest: schemaDigestOf(entry),
+      // Scopes that are not known may have changed any verdict.
+      guardDigests: hasUnknownScopes ? new Map() : this.guardDigests(entry),
+      ctx,
       fixed: (input.fixed ?? []).map(([path, value]) => ({
         path,
         claims: placeholdersIn(value).map(({ name }) => name),
@@ -139,7 +144,7 @@ export class DryHost implements DryRun {
         return sent instanceof Failure ? { problems: [sent.message] } : checkInput(entry, sent, limits, ctx);
       },
       judge(checked, given) {
-        const unknown = { ...given, scopes: caller?.unknownClaim !== undefined };
+        const unknown = { ...given, scopes: hasUnknownScopes };
         return verdictOf(hooks, Object.freeze({ ...tool, args: frozenCopy(checked), ctx, unknown }));
       },
     };

@@ -99,6 +99,8 @@ export interface AuditDetails {
   readonly isRepeat?: boolean;
   /** Changes whenever the tool's input schema does, but for its wording. */
   readonly schemaDigest?: string;
+  /** One for each of the tool's guards that has a `test`. It changes with that, and with the tool but for its description. */
+  readonly guardDigests?: readonly string[];
   /** As they were sent. Only for a hook with `payloads`. */
   readonly arguments?: Kept;
   /** As the client got it. Only for a hook with `payloads`. */

@@ -73,6 +73,10 @@ export interface DryTarget {
   readonly schema: JsonObject;
   /** As `AuditDetails.schemaDigest`. */
   readonly schemaDigest: string;
+  /** As `AuditDetails.guardDigests`, by the guard's name. */
+  readonly guardDigests: ReadonlyMap<string, string>;
+  /** The caller as the hooks get it. */
+  readonly ctx: CallerInfo;
   /** The parameters that the operator has fixed, each with the caller's claims that go into its value. */
   readonly fixed: readonly { readonly path: readonly string[]; readonly claims: readonly string[] }[];
   /** Set if a `redirect` hook has given the call other arguments. */

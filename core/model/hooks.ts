@@ -83,6 +83,8 @@ export interface ToolGuard {
   readonly asks?: boolean;
   /** The claims that it reads, by name or dotted path, which `audit` hooks then get. */
   claims?(): readonly string[] | 'all' | Promise<readonly string[] | 'all'>;
+  /** A text that changes whenever its verdict on a call may. A dry run then knows which guards a call has passed. */
+  readonly test?: string;
 }
 
 /** What a `withhold` hook is asked about. Its listing has no schemas. `guardMatcher` takes it. */

@@ -39,6 +39,7 @@ const policy: Plugin = definePlugin({
       tools,
       withholds: mode === 'enforce',
       asks: mode === 'enforce' && action === 'confirm',
+      test: mode === 'enforce' && when !== undefined ? `${action} ${when}` : undefined,
       claims: async () => (when === undefined ? [] : (await compile(when)).claims),
     })),
 });

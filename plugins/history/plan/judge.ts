@@ -1,5 +1,6 @@
 // Judges one recorded call against the proposed config: it is refused in a new way, it is not, or that cannot be told.
 import {
+  type AuditDetails,
   clip,
   type DryRequest,
   type DryRun,
@@ -14,6 +15,7 @@ import { checkKept } from './arguments.js';
 import { type KeptCaller, keptCaller } from './caller.js';
 import { type Doubt, hookDoubt, schemaDoubt } from './doubts.js';
 import { type KeptArguments, keptArguments, type Missing } from './kept.js';
+import { unchangedGuards } from './unchanged.js';
 
 export type Effect = Refusal['effect'];
 
@@ -46,7 +48,17 @@ export class Judge {
     const sent = details.arguments ?? [row.arguments];
     const { tool, plugin, profile, outcome, policyEffect } = row;
     const key =
-      whose + stringifyJson([tool, plugin, profile, outcome, policyEffect, details.schemaDigest, sent]);
+      whose +
+      stringifyJson([
+        tool,
+        plugin,
+        profile,
+        outcome,
+        policyEffect,
+        details.schemaDigest,
+        details.guardDigests,
+        sent,
+      ]);
     const known = this.known.get(key);
     if (known) return known[0];
     const who = this.callers.get(whose) ?? keptCaller(record);
@@ -74,12 +86,11 @@ export class Judge {
     if (isRedirected && sent.missing.length > 0)
       return { doubt: hookDoubt({ path: ['args'], by: 'a redirect hook' }, sent) };
     if ('effect' in found) return changeOf(found, past);
-    const isSameSchema = found.schemaDigest === details.schemaDigest;
     try {
       const kept =
         sent.missing.length > 0 || sent.source === 'line' ? keptArguments(record, found.schema) : sent;
       const own = found.redirected ? { ...sent, value: found.redirected } : kept;
-      return await this.afterLookup(request, found, own, who, past, isSameSchema);
+      return await this.afterLookup(request, found, own, who, past, details);
     } catch (error) {
       if (!(error instanceof ToolError))
         return { doubt: { reason: `A schema or a dryRun hook failed: ${clip(String(error))}` } };
@@ -96,8 +107,9 @@ export class Judge {
     kept: KeptArguments,
     who: KeptCaller,
     past: Past,
-    isSameSchema: boolean,
+    details: AuditDetails,
   ): Promise<Judgement> {
+    const isSameSchema = found.schemaDigest === details.schemaDigest;
     const personal = found.fixed.flatMap(({ path, claims }) =>
       claims
         .filter((claim) => claim !== 'id' && typeof who.caller === 'object' && !who.caller.knows(claim))
@@ -109,7 +121,8 @@ export class Judge {
     if ('problems' in fit)
       return changeOf({ effect: 'invalid_arguments', reason: fit.problems.slice(0, 3).join('\n') }, past);
     const { refusal, needs = [] } = await target.judge(fit.args, { args: fit.unknown, claims: who.unknown });
-    const [need] = refusal?.effect === 'denied' ? [] : needs;
+    const unchanged = needs.length > 0 ? unchangedGuards(details, target) : [];
+    const need = refusal?.effect === 'denied' ? undefined : needs.find(({ by }) => !unchanged.includes(by));
     const isFixed = ({ path }: (typeof personal)[number]) =>
       need?.path[0] === 'args' && need.path[1] === path[0];
     const claim = (need ? personal.find(isFixed) : isSameSchema ? undefined : personal[0])?.claim;

@@ -3,7 +3,7 @@ import { type ConfigInput, z } from 'flowforge-mcp';
 import { describe, expect, test } from 'vitest';
 import { secretToken } from '../../../support/auth/issuer.js';
 import { tool } from '../../../support/test-host.js';
-import { JWT, PAYLOADS, record, shop } from './support.js';
+import { JWT, keys, PAYLOADS, record, secretOf, shop } from './support.js';
 
 type Verdict = 'none' | 'unjudged' | 'denied' | 'needs_approval' | 'invalid_arguments';
 type Case = [name: string, changes: ConfigInput, verdict: Verdict];
@@ -72,6 +72,28 @@ describe('without payloads', () => {
     ]);
     expect((await recorded.plan(deny('args.limit > 1'))).doubts).toEqual([
       'The policy "p" reads args.limit, but no arguments were kept. To judge later calls, set `history: { payloads: true }`.',
+    ]);
+  });
+
+  test('a policy that the call has passed needs no arguments, until something that it may read changes', async () => {
+    const own = { name: 'own', action: 'deny', when: '!(args.owner in caller.scopes)' };
+    const trial = { name: 'trial', action: 'deny', when: 'args.limit > 1' };
+    const config = {
+      ...withSchema(),
+      auth: keys({ ann: ['acme'] }),
+      policies: [own, { ...trial, mode: 'warn' }],
+    };
+    const recorded = await record(config, [
+      { name: 'post', args: { owner: 'acme', limit: 5 }, as: secretOf('ann') },
+    ]);
+
+    await expectVerdicts(recorded, [
+      ['the same config', {}, 'none'],
+      ['an approval beside it', { policies: [own, { action: 'approve', by: 'lead' }] }, 'needs_approval'],
+      ['one that only warned', { policies: [own, trial] }, 'unjudged'],
+      ['another condition', { policies: [{ ...own, when: 'args.owner != "acme"' }] }, 'unjudged'],
+      ['other scopes', { auth: keys({ ann: ['other'] }) }, 'unjudged'],
+      ['no auth', { auth: undefined }, 'unjudged'],
     ]);
   });
 
