@@ -26,8 +26,7 @@ export async function startHttp(config: ConfigInput & Required<Pick<ConfigInput,
   });
   onTestFinished(host.close);
   const { url } = await host.listen();
-  hangUpAfterTest(url);
-  return { ...host, url };
+  return { ...host, url, hangUp: hangUpAfterTest(url) };
 }
 
 /** The same, with a `reload` that takes the keys of the config that change. */
@@ -55,10 +54,12 @@ function hangUpAfterTest(url: string) {
     if (socket.localPort === port) sockets.push(socket);
   };
   subscribe('net.server.socket', onAccepted);
-  onTestFinished(() => {
+  const hangUp = () => {
     unsubscribe('net.server.socket', onAccepted);
     for (const socket of sockets) socket.destroy();
-  });
+  };
+  onTestFinished(hangUp);
+  return hangUp;
 }
 
 /** The arguments that make the command line serve this config on stdio. */

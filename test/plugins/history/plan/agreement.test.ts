@@ -92,6 +92,7 @@ async function outcomesUnder(config: ConfigInput, calls: readonly Sent[]): Promi
   const plugins = [...(config.plugins ?? []), definePlugin({ name: 'collect', hooks: [Collect] })];
   const host = await serve({ ...config, plugins, store: ':memory:' });
   for (const call of calls) await send(host.url, call);
+  host.hangUp();
   await host.close();
   expect(lines).toHaveLength(calls.length);
   return lines.map(({ outcome, approval }) => {

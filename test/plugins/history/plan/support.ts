@@ -73,6 +73,7 @@ export async function record(
   const host = await serve({ history: true, ...config, store });
   if (typeof calls === 'function') await calls(host.url);
   else for (const call of calls) await send(host.url, call);
+  host.hangUp();
   await host.close();
   /** `changes` replace keys of the recorded config. */
   const run = (changes: ConfigInput, ...flags: string[]) => {
