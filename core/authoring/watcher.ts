@@ -38,8 +38,6 @@ export interface Watched<Schema, Row> {
   select(db: Db<Schema>): Promise<Row[]>;
   /** Gets every row, after each change. */
   apply(rows: Row[]): void;
-  /** After each poll that succeeds, even if nothing has changed. */
-  afterPoll?(): void;
 }
 
 export class TableWatcher<Schema extends Revised, Row> {
@@ -58,7 +56,7 @@ export class TableWatcher<Schema extends Revised, Row> {
     this.keepPolling();
   }
 
-  /** Instead of `start`, for a host that serves even if its store is away. Call `poll` for the first read. */
+  /** Instead of `start`, for a host that serves even if its store is away. Call `catchUp` for the first read. */
   keepPolling(): void {
     this.timer = setInterval(() => void this.poll(), POLL_MS).unref();
   }
@@ -117,6 +115,5 @@ export class TableWatcher<Schema extends Revised, Row> {
       log.error({ reason: failure.message }, `the store cannot be read, so ${meanwhile}`);
     if (!failure && this.failure) log.info('the store can be read again');
     this.failure = failure;
-    if (!failure) this.watched.afterPoll?.();
   }
 }

@@ -29,9 +29,7 @@ export class StoreError extends Error {
     /** `unavailable` (unreachable, or locked for too long) and `full` may pass by themselves. */
     readonly code: 'unavailable' | 'full' | 'read-only' | 'damaged' | 'newer' | 'key' | 'closed',
     message: string,
-    /** On SQLite, `cause` is the driver's code. */
-    options?: ErrorOptions,
   ) {
-    super(message, options);
+    super(message);
   }
 }

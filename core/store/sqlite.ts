@@ -133,7 +133,7 @@ export class Sqlite implements Backend {
     const { code = '', message = '', syscall } = error as NodeJS.ErrnoException;
     const fail = (kind: StoreError['code'], text: string) => {
       this.hasFailed = true;
-      return new StoreError(kind, `The store ${this.name} ${text}`, { cause: code });
+      return new StoreError(kind, `The store ${this.name} ${text}`);
     };
     if (/^SQLITE_(BUSY|LOCKED)/.test(code)) return waitedTooLong(this.name, 'lock');
     if (/^(SQLITE_FULL|SQLITE_IOERR_(WRITE|FSYNC|TRUNCATE)|ENOSPC|EDQUOT)/.test(code))

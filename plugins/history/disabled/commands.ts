@@ -6,6 +6,8 @@ import {
   formatTime,
   Inventory,
   inject,
+  LOGGER,
+  type Logger,
   OPTIONS,
   requireSharedStore,
   StartupError,
@@ -13,6 +15,7 @@ import {
   usageError,
 } from 'flowforge-mcp';
 import { disable, enable } from './changes.js';
+import { keepCopy } from './disabled-list.js';
 import { awaitAnswer, type Matches, matchesOf } from './matches.js';
 import { patternOf, quoted } from './patterns.js';
 import { disabledTables, type Pattern, selectDisabled } from './table.js';
@@ -33,6 +36,7 @@ export class Disable {
   constructor(
     @inject(Store) private readonly store: Store,
     @inject(Inventory) private readonly inventory: Inventory,
+    @inject(LOGGER) private readonly log: Logger,
     @inject(OPTIONS) private readonly options: { readonly isUsed: boolean },
   ) {}
 
@@ -47,6 +51,7 @@ export class Disable {
     const row = await disable(store, pattern, ctx.user);
     ctx.audit({ target: row.pattern });
     ctx.tell(`Disabled ${quoted([row])}. ${FOLLOW}`);
+    await keepCopy(store, await disabledTables(store).read(selectDisabled), this.log);
     // The change is made, so a plugin that cannot be imported must not fail the command.
     const declared = await matchesOf(row, this.inventory).catch(() => undefined);
     if (declared && isWhole(declared, row)) return ctx.tell(describe(declared, row));
@@ -69,7 +74,10 @@ export class Disable {
   example: "enable 'crm_delete_*'",
 })
 export class Enable {
-  constructor(@inject(Store) private readonly store: Store) {}
+  constructor(
+    @inject(Store) private readonly store: Store,
+    @inject(LOGGER) private readonly log: Logger,
+  ) {}
 
   async run(ctx: Globbed): Promise<number> {
     const pattern = argumentOf(ctx, this.store);
@@ -77,6 +85,7 @@ export class Enable {
     if (lifted.length > 0) {
       ctx.audit({ target: pattern.pattern });
       ctx.tell(`Enabled ${quoted(lifted)}. ${FOLLOW}`);
+      await keepCopy(this.store, left, this.log);
     } else ctx.tell(`${quoted([pattern])} was not disabled${left.length > 0 ? ' in those words' : ''}.`);
     if (left.length > 0) ctx.tell(`Still disabled: ${quoted(left)}.`);
     // Another glob may cover some of its tools, or their former names.

@@ -1,21 +1,14 @@
 // The disabled tools that a process knows of. It follows the store, and lasts through reloads.
-import { statSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type GuardedTool, type Logger, type Store, TableWatcher } from 'flowforge-mcp';
 import { matcherOf } from './patterns.js';
 import { type DisabledRow, disabledTables, type Schema, selectDisabled } from './table.js';
 
-/** By then the watcher counts a read that has not ended as a problem. */
-const START_MS = 5000;
-
 export class DisabledList {
   rows: readonly DisabledRow[] = [];
-  /** Why the rows have never been read. Any tool may then be disabled. */
-  unread: Error | undefined;
   /** Gets the rows that were added or renewed, after each change. */
   onChange: ((added: readonly DisabledRow[]) => void) | undefined;
   private matcher = matcherOf(this.rows);
+  private hasRead = false;
   private readonly watcher: TableWatcher<Schema, DisabledRow>;
 
   constructor(
@@ -27,21 +20,21 @@ export class DisabledList {
       log,
       meanwhile: 'the tools that were last known to be disabled stay so',
       select: selectDisabled,
-      apply: (rows) => this.apply(rows),
-      afterPoll: () => {
-        if (!this.unread) return;
-        this.unread = undefined;
-        this.onChange?.([]);
+      apply: (rows) => {
+        this.hasRead = true;
+        this.apply(rows);
+        void keepCopy(store, rows, log);
       },
     });
   }
 
-  /** A store that is away does not stop the host, which then recovers by itself. */
+  /** A store that is away costs no call, since the host may have no other use for it. */
   async init(): Promise<void> {
     this.watcher.keepPolling();
-    await Promise.race([this.watcher.poll(), sleep(START_MS, undefined, { ref: false })]);
-    const { problem } = this.watcher;
-    if (problem && mayHaveList(this.store, problem)) this.unread = problem;
+    await this.watcher.catchUp();
+    if (!this.watcher.problem) return;
+    const copy = await this.store.user.get<DisabledRow[]>(copyKey(this.store)).catch(() => undefined);
+    if (copy && !this.hasRead) this.apply(copy);
   }
 
   dispose(): void {
@@ -69,11 +62,18 @@ export class DisabledList {
   }
 }
 
-/** Whether a store that cannot be read may still say that a tool is disabled. What is no database at all does not. */
-function mayHaveList({ location = '' }: Store, error: Error): boolean {
+/** In the system user's own store, for a host that starts while the config's is away. It is only a fallback. */
+export async function keepCopy(store: Store, rows: readonly DisabledRow[], log: Logger): Promise<void> {
+  if (store.location === undefined) return;
+  const key = copyKey(store);
   try {
-    return !isAbsolute(location) || (statSync(location).isFile() && error.cause !== 'SQLITE_NOTADB');
-  } catch {
-    return false;
+    if (JSON.stringify((await store.user.get(key)) ?? []) === JSON.stringify(rows)) return;
+    await (rows.length > 0 ? store.user.set(key, rows) : store.user.delete(key));
+  } catch (err) {
+    log.debug({ err }, 'no copy of the disabled tools could be kept');
   }
+}
+
+function copyKey({ location }: Store): string {
+  return `disabled-v1 ${location}`;
 }

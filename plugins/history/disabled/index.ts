@@ -43,18 +43,10 @@ class WithholdDisabled {
           this.log.debug({ err }, 'no matches were reported'),
         );
     };
-    if (this.disabled.unread) this.log.error('no tool is served until the store says which are disabled');
-    else if (this.disabled.rows.length > 0) this.logState();
+    if (this.disabled.rows.length > 0) this.logState();
   }
 
   run(tool: OfferedTool): Pick<Finding, 'rule' | 'message' | 'fix'> | undefined {
-    const { unread } = this.disabled;
-    if (unread)
-      return {
-        rule: 'store',
-        message: `It may be disabled, and the store cannot be read. ${unread.message}`,
-        fix: 'It is served once the store can be read.',
-      };
     const [row] = this.disabled.covering(tool);
     return (
       row && {

@@ -1,8 +1,8 @@
 // The commands, beside a host in this process.
-import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ConfigInput, definePlugin, definePrompt } from 'flowforge-mcp';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { runInProcess } from '../../../cli/in-process.js';
 import { connectSecond, modern, textOf } from '../../../support/clients.js';
 import { guard } from '../../../support/hooks.js';
@@ -10,7 +10,6 @@ import { project, ROOT } from '../../../support/process.js';
 import { capturedLog, namesOf, tool } from '../../../support/test-host.js';
 import { TaskClient, YES } from '../../../tasks/client.js';
 import { holder, WAITING } from '../../../tasks/hold-suite.js';
-import { serve as listen } from '../../mount/fake.js';
 import { operator, soon } from '../../sign-in/operator/support.js';
 
 const ALL = ['crm_get', 'crm_drop', 'crm_drop_all'];
@@ -114,39 +113,17 @@ test('a held task, a call that waits for an answer and one that waits in a hook 
   expect(host.runs).toEqual([]);
 });
 
-test('a tool stays disabled while the store is damaged, and a new host serves no tool until it is back', async () => {
+test('a tool stays disabled while the store is damaged, through a restart too', async () => {
   const host = await crmHost({ log: { level: 'error' } });
   await host.disable('crm_drop');
   const log = capturedLog();
-  const header = readFileSync(join(ROOT, 'test/fixtures/disabled-1.db')).subarray(0, 100);
   for (const suffix of ['-wal', '-shm', '']) rmSync(host.store + suffix, { force: true });
-  writeFileSync(host.store, Buffer.concat([header, Buffer.alloc(8000, 'noise')]));
+  writeFileSync(host.store, 'not a database'.repeat(100));
 
   await soon(() => log.matching(/the store cannot be read/).length).toBe(1);
-  await host.reload({});
   expect(await host.names()).toEqual(['crm_get', 'crm_drop_all']);
-  const { url } = await host.serve();
-  expect(await host.names(url)).toEqual([]);
-  copyFileSync(join(ROOT, 'test/fixtures/disabled-1.db'), host.store);
-  await soon(() => host.names(url)).toEqual(['crm_drop']);
+  expect(await host.names((await host.serve()).url)).toEqual(['crm_get', 'crm_drop_all']);
 });
-
-test('while PostgreSQL is away, list says why it withholds, and lock works', async () => {
-  const away = await listen((_, response) => response.end());
-  onTestFinished(away.stop);
-  const store = `postgres://${new URL(away.url).host}/shop`;
-  const { cli } = operator({ ...FLOWFORGE, store, storeKey: 'k'.repeat(32) });
-  expect((await cli('list')).stdout).toContain('It may be disabled, and the store cannot be read.');
-  expect(await cli('lock')).toMatchObject({ status: 0, stderr: expect.not.stringContaining(store) });
-});
-
-test.each(['.', 'text', 'text/state.db'])(
-  'a host serves if its store, %s, is no database at all',
-  async (path) => {
-    const store = join(project({ text: 'not a database'.repeat(100) }), path);
-    expect(await (await crmHost({ store, history: true })).names()).toEqual(ALL);
-  },
-);
 
 test('a glob also fits the name that a tool had, and spares prompts', async () => {
   const { cli, serve } = operator({ auth: undefined });
