@@ -3,8 +3,18 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { project, ROOT, run } from './support/process.js';
 
-// Two serve the tools of a server or a document, and two serve none.
-const WITHOUT_TOOLS = ['mount', 'openapi', 'sign-in', 'credentials', 'policy', 'redact', 'profiles'];
+// Two serve the tools of a server or a document, and the rest serve none.
+const WITHOUT_TOOLS = [
+  'mount',
+  'openapi',
+  'sign-in',
+  'credentials',
+  'policy',
+  'redact',
+  'profiles',
+  'history',
+  'console',
+];
 const plugins = readdirSync(join(ROOT, 'plugins')).filter((name) => !WITHOUT_TOOLS.includes(name));
 
 test.each(plugins)('the %s plugin passes every rule', async (name) => {

@@ -65,8 +65,9 @@ export async function startShop(config: ConfigInput = {}) {
       modern(url + path).ask('tools/call', { name, arguments: args }, bearer(key)),
     /** Writes what the history has gathered, without waiting for its timer. */
     async recorded(count: number, search?: string) {
-      await recorder?.flush();
-      expect(await rows(search)).toHaveLength(count);
+      // A line reaches the recorder just after its call is answered.
+      const written = () => recorder?.flush().then(() => rows(search));
+      await expect.poll(written, { interval: 5, timeout: 10_000 }).toHaveLength(count);
     },
   };
 }

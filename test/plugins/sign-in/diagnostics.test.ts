@@ -51,7 +51,7 @@ test('scopeClaims that a person lacks are warned of once, and the audit line of 
   ]);
   expect(logged('audit').slice(-2)).toMatchObject([
     { caller: 'clerk', outcome: 'forbidden' },
-    { caller: 'manager', outcome: 'error' },
+    { caller: 'manager', outcome: 'forbidden' },
   ]);
 });
 
