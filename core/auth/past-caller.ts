@@ -31,6 +31,12 @@ export async function callerAgain(
   stores: Stores,
 ): Promise<DryCaller | Refusal | Undecided> {
   const { id, name, issuer, isKey, claims } = past;
+  if (isKey && (await isEndedKey(past, stores)))
+    return {
+      effect: 'forbidden',
+      reason: 'The key has been revoked, or has expired.',
+      isUnderAnyConfig: true,
+    };
   const ways = isKey ? await waysOfKey(methodsOf(auth), past, stores) : waysOfToken(auth, past);
   if (!ways[0]) {
     const lack = isKey ? `has no key named "${name}"` : `takes no tokens${issuer ? ` from ${issuer}` : ''}`;
@@ -70,6 +76,12 @@ export function lackOf(
   }
   const scopes = `scope${missing.length > 1 ? 's' : ''} ${missing.join(', ')}`;
   return { effect: 'forbidden', reason: `The caller lacks the ${scopes}, which ${subject} needs.` };
+}
+
+async function isEndedKey({ issuer }: PastCaller, stores: Stores): Promise<boolean> {
+  if (!issuer) return false;
+  const { isManagedIssuer, hasEnded } = await import(KEYS);
+  return isManagedIssuer(issuer) && hasEnded(stores.of(KEYS), issuer);
 }
 
 /** A managed key's scopes never change, and no config revokes one, so it keeps those that it had. */

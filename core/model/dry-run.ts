@@ -24,6 +24,8 @@ export interface Refusal {
   readonly effect: 'forbidden' | 'not_found' | 'invalid_arguments' | 'denied' | 'needs_approval';
   /** A sentence for the operator. */
   readonly reason: string;
+  /** Whether any config would refuse it, as for a revoked key. */
+  readonly isUnderAnyConfig?: boolean;
 }
 
 /** What a `dryRun` hook gives. */

@@ -146,7 +146,7 @@ export class Judge {
 }
 
 function changeOf(change: Refusal, { was }: Past): Judgement {
-  return change.effect === was ? undefined : { change, was };
+  return change.effect === was || change.isUnderAnyConfig ? undefined : { change, was };
 }
 
 function pastOf({ outcome, policyEffect }: CallRow): Past {

@@ -46,6 +46,12 @@ export async function scopesOfKeys(store: Store): Promise<Map<string, readonly s
   return new Map(active.map((key) => [key.name, identityOf(key).scopes]));
 }
 
+/** For a dry run: whether the key with this `iss` has been revoked or has expired. */
+export async function hasEnded(store: Store, issuer: string): Promise<boolean> {
+  const keys = await keyTables(store).read((db) => selectKeys(db));
+  return !keys.some((key) => identityOf(key).iss === issuer && stateOf(key) === 'active');
+}
+
 const plugin: Plugin = definePlugin({
   name: 'keys',
   options: optionsSchema,

@@ -175,10 +175,14 @@ test('revoking a managed key or blocking its holder is no change of the config, 
     { name: 'write', as },
     { name: 'read', as: ann },
   ]);
+  const unmanaged = { auth: keys({ ann: [] }) };
+  expect((await plan(unmanaged)).rows).toEqual(['ci write 1 forbidden']);
   expect([(await cli('keys', 'revoke', 'ci')).status, (await cli('block', 'ann')).status]).toEqual([0, 0]);
 
   expect(await plan()).toMatchObject({ rows: [], unjudged: 0, calls: 2 });
-  expect((await plan({ auth: keys({ ann: [] }) })).rows).toEqual(['ci write 1 forbidden']);
+  // A revoked key has nothing to lose.
+  expect((await plan(unmanaged)).rows).toEqual([]);
+  expect((await plan(entry({ overrides: { write: { scopes: ['admin'] } } }))).rows).toEqual([]);
 });
 
 test('a call with questions, a task and an inner call each count once', async () => {

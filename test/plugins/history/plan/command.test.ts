@@ -124,7 +124,7 @@ test('the recipe for CI fails a config that loses a tool', async () => {
     /run: npx flowforge-mcp (.*)/.exec(readFileSync(join(ROOT, 'docs/plan.md'), 'utf8')) ?? [];
   writeFileSync(join(folder, 'flowforge.config.yaml'), JSON.stringify({ plugins: [], store }));
 
-  const { status, stdout } = await runInProcess(line.split(' '), { cwd: folder });
+  const { status, stdout } = await runInProcess(line.replace('"$SINCE"', '14d').split(' '), { cwd: folder });
 
   expect([status, stdout]).toEqual([1, expect.stringContaining('read  not_found  1 call')]);
 });
