@@ -39,6 +39,8 @@ export interface AuditSettings {
   readonly claimsOf?: (caller: Caller) => AuditLine['claims'];
   readonly hooks?: Pick<AuditHooks, 'add'>;
   readonly redactorOf?: (facts: AuditFacts) => Masks['redact'];
+  /** Why a tool of this name is not served, which its caller is not told. */
+  readonly whyWithheld?: (name: string) => string | undefined;
 }
 
 const MAX_WARNINGS = 100;
@@ -72,7 +74,7 @@ export class Audit {
     const { entry, route, command, started = performance.now() } = facts;
     const caller = sender?.caller ?? sender?.known;
     const nameAs = (kind: Kind) => (entry?.kind === kind ? entry.listing.name : undefined);
-    const { hasArguments, claimsOf, hooks, redactorOf } = this.settings;
+    const { hasArguments, claimsOf, hooks, redactorOf, whyWithheld } = this.settings;
     const refusal = outcome instanceof Failure ? outcome : undefined;
     const evidence: Evidence = {
       ...facts,
@@ -107,7 +109,12 @@ export class Audit {
       outcome: outcome instanceof Failure ? outcome.kind : outcome,
       durationMs: Math.round((performance.now() - started) * 100) / 100,
       // The message about an unknown name would repeat it unmasked.
-      reason: asked === undefined ? refusal?.message : undefined,
+      reason:
+        asked === undefined
+          ? refusal?.message
+          : refusal?.kind === 'not_found'
+            ? whyWithheld?.(asked)
+            : undefined,
     };
     // Twice, so that the host's fields come first and keep their values.
     const line = facts.fields ? { ...own, ...facts.fields, ...own } : own;

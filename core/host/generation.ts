@@ -37,7 +37,10 @@ export class RunningGeneration implements Generation {
         supervisor.plugins.flatMap(({ instance }) => instance?.extensions ?? []),
       );
       const calls = new WorkCounter();
-      const audit = await auditSettings(config, extensions, calls);
+      const audit = {
+        ...(await auditSettings(config, extensions, calls)),
+        whyWithheld: whyWithheld(supervisor),
+      };
       const generation = new RunningGeneration(supervisor, config, extensions, calls, audit);
       // A reload may remove the one profile that is served. Refusing it would leave that profile open.
       if (!earlier) requireProfile(generation.endpoints.keys(), config);
@@ -114,4 +117,22 @@ export class RunningGeneration implements Generation {
     };
     registry.onChange([]);
   }
+}
+
+/** Indexed once for each snapshot, since anyone can ask for names at any rate. */
+function whyWithheld({ plugins, registry }: Supervisor): (name: string) => string | undefined {
+  const indexes = new WeakMap<Snapshot, Map<string, string | undefined>>();
+  const index = () =>
+    new Map(
+      plugins
+        .flatMap((plugin) => registry.withheldOf(plugin))
+        .filter(({ kind }) => kind === 'tool')
+        .map(({ name, findings }) => [name, findings[0]?.rule]),
+    );
+  return (name) => {
+    const rules = indexes.get(registry.snapshot) ?? index();
+    indexes.set(registry.snapshot, rules);
+    const rule = rules.get(name);
+    return rule && `A tool of this name is withheld, under the rule "${rule}".`;
+  };
 }

@@ -18,6 +18,7 @@ const COLUMNS = [
   ],
   ...['plugin', 'tool', 'prompt', 'resource', 'route', 'command', 'asked', 'task', 'outcome', 'durationMs'],
   ...['resultChars', 'reason', 'error'],
+  ...['id', 'target', 'policy', 'approval', 'approver', 'decision'],
 ];
 
 /** Some spreadsheets skip leading spaces, and take the full-width signs as the plain ones. */

@@ -1,4 +1,4 @@
-// The tables of the history. docs/history.md describes them, as they are a format.
+// The tables of the history. docs/history-format.md describes them, as they are a format.
 import type { Db, Migration, Store, Tables } from 'flowforge-mcp';
 
 /** `lines.pool`. Each pool has its own share of the size limit, so that a flood of refusals pushes out no call. */

@@ -47,8 +47,15 @@ export function cellsOf(row: CallRow): string[] {
     row.outcome,
     formatMs(row.durationMs),
     String(row.resultChars ?? '-'),
-    cell(row.error ?? row.reason ?? '', 200),
+    cell(whyOf(row).replace(/ *\n */g, ' '), 200),
   ];
+}
+
+/** Why it failed; or for a change, what it changed. */
+function whyOf({ asked, reason, error, target, decision, requestedTool }: CallRow): string {
+  // The client's message for a withheld tool says only that it is unknown.
+  const failure = (asked && reason) || (error ?? reason);
+  return failure ?? [decision, requestedTool, target].filter(Boolean).join(' ');
 }
 
 /** The audit line, with what the history keeps besides. */

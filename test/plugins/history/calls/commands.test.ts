@@ -88,6 +88,21 @@ test('a running host shows its calls, once each across a reload, and usage knows
     .toMatch(/^TOOL +PLUGIN\n(shop_get_(hours|order) +shop\n){2}$/);
 });
 
+test('the table and the CSV say what a change was about, and that a tool was withheld', async () => {
+  const { store, cli } = commands();
+  await cli('disable', 'shop_get_hours');
+  const { client, close } = await testHost({ ...HOST, store, history: true });
+  for (const name of ['shop_get_hours', 'shop_get_ours'])
+    await expect(client.callTool({ name })).rejects.toThrow(/^(?!.*withheld).*Unknown tool/);
+  await close();
+  expect((await cli('history')).stdout.split('\n').slice(1, -1)).toEqual([
+    expect.stringMatching(/shop_get_ours .* Unknown tool/),
+    expect.stringMatching(/shop_get_hours .* withheld, under the rule "disabled"\.$/),
+    expect.stringMatching(/ disable .* shop_get_hours$/),
+  ]);
+  expect((await cli('history', '--csv')).stdout).toMatch(/,disable,.*,1,shop_get_hours,,,,\r\n$/);
+});
+
 test('a host whose store cannot be opened still starts and answers', async () => {
   const { client } = await testHost({ ...HOST, store: project(), history: true });
   expect(await client.callTool({ name: 'shop_get_hours' })).toMatchObject({

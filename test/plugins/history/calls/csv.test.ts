@@ -21,6 +21,6 @@ test.each([
 ])('the text %j is the cell %j', (error, cell) => {
   const row = { ...line({ time: 0, requestId: 'r' }), id: '1', error, arguments: 'private' };
   expect(csvOf([row])).toBe(
-    `1970-01-01T00:00:00.000Z,r,,ci,,,,,,tools/call,shop,shop_list,,,,,,,ok,10,,,${cell}\r\n`,
+    `1970-01-01T00:00:00.000Z,r,,ci,,,,,,tools/call,shop,shop_list,,,,,,,ok,10,,,${cell},1,,,,,\r\n`,
   );
 });

@@ -88,7 +88,7 @@ function Detail({ detail }: { detail: CallDetail }): VNode {
               ? link(callHref(parent), nameOf(parent), true)
               : link(hrefWith({ call: undefined, requestId: call.parent }), call.parent, true),
           ],
-          ['Failed check', call.error && call.reason && <Text value={call.reason} />],
+          ['Reason', call.error && call.reason && <Text value={call.reason} />],
           ...facts((name) => !ABOUT_CALLER.test(name) && !ABOUT_POLICY.test(name)),
           ['Request ID', <Text key="id" value={requestId} mono />],
         ]}

@@ -16,7 +16,7 @@ export function callHref({ id }: CallSummary): string {
 }
 
 function Name({ call, isInner }: { call: CallSummary; isInner: boolean }): VNode {
-  const why = call.error ?? call.reason ?? call.target?.toString();
+  const why = (call.asked && call.reason) || (call.error ?? call.reason ?? call.target?.toString());
   return (
     <div class="shrink">
       <a class="call-name" href={callHref(call)}>
