@@ -8,13 +8,16 @@ import type { CallDetail, CallHistory, CallLookup, Choices, RecordedCall } from 
 const PAGE_ROWS = 50;
 const MAX_CHOICES = 200;
 
-@Route({ method: 'GET', path: '/console/api/calls', public: true })
-class ListCalls {
+class CallRoute {
   constructor(
-    @inject(Api) private readonly api: Api,
-    @inject('history:calls') private readonly history: CallHistory,
+    @inject(Api) protected readonly api: Api,
+    @inject(Inventory) protected readonly inventory: Inventory,
+    @inject('history:calls') protected readonly history: CallHistory,
   ) {}
+}
 
+@Route({ method: 'GET', path: '/console/api/calls', public: true })
+class ListCalls extends CallRoute {
   run(request: Request, ctx: RouteContext): Promise<Response> {
     return this.api.respond(request, ctx, 'read', async (user) => {
       const { cursor } = readQuery(request);
@@ -24,12 +27,7 @@ class ListCalls {
 }
 
 @Route({ method: 'GET', path: '/console/api/calls/newer', public: true })
-class CheckForNewer {
-  constructor(
-    @inject(Api) private readonly api: Api,
-    @inject('history:calls') private readonly history: CallHistory,
-  ) {}
-
+class CheckForNewer extends CallRoute {
   /** What a live list polls, since a page with rare filters may search the whole history. */
   run(request: Request, ctx: RouteContext): Promise<Response> {
     return this.api.respond(request, ctx, 'read', async () => {
@@ -40,13 +38,7 @@ class CheckForNewer {
 }
 
 @Route({ method: 'GET', path: '/console/api/calls/choices', public: true })
-class ListChoices {
-  constructor(
-    @inject(Inventory) private readonly inventory: Inventory,
-    @inject(Api) private readonly api: Api,
-    @inject('history:calls') private readonly history: CallHistory,
-  ) {}
-
+class ListChoices extends CallRoute {
   run(request: Request, ctx: RouteContext): Promise<Response> {
     return this.api.respond(request, ctx, 'read', async (): Promise<Choices> => {
       const { tools, callers } = await this.history.usage();
@@ -62,12 +54,7 @@ class ListChoices {
 }
 
 @Route({ method: 'GET', path: '/console/api/calls/export', public: true })
-class ExportCalls {
-  constructor(
-    @inject(Api) private readonly api: Api,
-    @inject('history:calls') private readonly history: CallHistory,
-  ) {}
-
+class ExportCalls extends CallRoute {
   run(request: Request, ctx: RouteContext): Promise<Response> {
     return this.api.respond(request, ctx, 'read', async (user) => {
       const filter = readFilter(request);
@@ -86,12 +73,7 @@ class ExportCalls {
 }
 
 @Route({ method: 'GET', path: '/console/api/calls/one', public: true })
-class ShowCall {
-  constructor(
-    @inject(Api) private readonly api: Api,
-    @inject('history:calls') private readonly history: CallHistory,
-  ) {}
-
+class ShowCall extends CallRoute {
   /** Takes a row's `id`, or a `requestId` for that request's latest line. */
   run(request: Request, ctx: RouteContext): Promise<Response> {
     return this.api.respond(request, ctx, 'read', async (user): Promise<CallLookup> => {
@@ -125,12 +107,7 @@ class ShowCall {
 }
 
 @Route({ method: 'GET', path: '/console/api/calls/payloads', public: true })
-class ShowPayloads {
-  constructor(
-    @inject(Api) private readonly api: Api,
-    @inject('history:calls') private readonly history: CallHistory,
-  ) {}
-
+class ShowPayloads extends CallRoute {
   run(request: Request, ctx: RouteContext): Promise<Response> {
     return this.api.respond(request, ctx, 'payloads', async () => {
       const { id } = readQuery(request);

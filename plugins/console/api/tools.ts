@@ -4,25 +4,24 @@ import { Api, ApiError, readJson } from './api.js';
 import { explained } from './explained.js';
 import { ToolRows, type ToolSwitches } from './tool-rows.js';
 
-@Route({ method: 'GET', path: '/console/api/tools', public: true })
-class ListTools {
+class ToolRoute {
   constructor(
-    @inject(Api) private readonly api: Api,
-    @inject(ToolRows) private readonly tools: ToolRows,
+    @inject(Api) protected readonly api: Api,
+    @inject(Inventory) protected readonly inventory: Inventory,
+    @inject(ToolRows) protected readonly tools: ToolRows,
+    @inject('history:disabled') protected readonly switches: ToolSwitches,
   ) {}
+}
 
+@Route({ method: 'GET', path: '/console/api/tools', public: true })
+class ListTools extends ToolRoute {
   run(request: Request, ctx: RouteContext): Promise<Response> {
     return this.api.respond(request, ctx, 'read', (user) => this.tools.list(user));
   }
 }
 
 @Route({ method: 'GET', path: '/console/api/tools/detail', public: true })
-class ShowTool {
-  constructor(
-    @inject(Api) private readonly api: Api,
-    @inject(ToolRows) private readonly tools: ToolRows,
-  ) {}
-
+class ShowTool extends ToolRoute {
   run(request: Request, ctx: RouteContext): Promise<Response> {
     const { name = '', plugin } = Object.fromEntries(new URL(request.url).searchParams);
     return this.api.respond(request, ctx, 'read', (user) =>
@@ -32,12 +31,7 @@ class ShowTool {
 }
 
 @Route({ method: 'GET', path: '/console/api/tools/view', public: true })
-class ViewTools {
-  constructor(
-    @inject(Api) private readonly api: Api,
-    @inject(Inventory) private readonly inventory: Inventory,
-  ) {}
-
+class ViewTools extends ToolRoute {
   run(request: Request, ctx: RouteContext): Promise<Response> {
     return this.api.respond(request, ctx, 'read', (user) => {
       const { key, scopes, profile } = Object.fromEntries(new URL(request.url).searchParams);
@@ -53,13 +47,7 @@ const named = z.strictObject({ name: z.string() });
 const switched = z.union([named, z.strictObject({ glob: z.string() })], 'Send { name } or { glob }.');
 
 @Route({ method: 'POST', path: '/console/api/tools/disable', public: true })
-class DisableTool {
-  constructor(
-    @inject(Api) private readonly api: Api,
-    @inject(ToolRows) private readonly tools: ToolRows,
-    @inject('history:disabled') private readonly switches: ToolSwitches,
-  ) {}
-
+class DisableTool extends ToolRoute {
   run(request: Request, ctx: RouteContext): Promise<Response> {
     return this.api.respond(request, ctx, 'admin', async (user) => {
       const { name } = await this.tools.get(user, (await readJson(request, named)).name);
@@ -70,13 +58,7 @@ class DisableTool {
 }
 
 @Route({ method: 'POST', path: '/console/api/tools/enable', public: true })
-class EnableTool {
-  constructor(
-    @inject(Api) private readonly api: Api,
-    @inject(ToolRows) private readonly tools: ToolRows,
-    @inject('history:disabled') private readonly switches: ToolSwitches,
-  ) {}
-
+class EnableTool extends ToolRoute {
   run(request: Request, ctx: RouteContext): Promise<Response> {
     return this.api.respond(request, ctx, 'admin', async (user) => {
       const body = await readJson(request, switched);
