@@ -1,4 +1,5 @@
 // Reads and checks a plugin's @Hook and @Route classes and its meta tools.
+import { types } from 'node:util';
 import { z } from 'zod';
 import type { Class, Resolve } from '../authoring/injection.js';
 import { ownMetadata, type Role } from '../authoring/metadata.js';
@@ -11,6 +12,7 @@ import {
   describeRoute,
   type Extensions,
   HOOK_NAMES,
+  type HookName,
   type PluginHook,
   type PluginRoute,
   takesPath,
@@ -21,6 +23,18 @@ import { describeClass } from './dependencies.js';
 
 const HOST_PATHS = ['/health', '/ready', '/metrics', '/sse', '/messages'];
 const OAUTH_METADATA = '/.well-known/oauth-protected-resource/*';
+
+/** The host does not wait for these. */
+const SYNC_HOOKS: readonly HookName[] = [
+  'notice',
+  'auditText',
+  'listTools',
+  'withhold',
+  'redirect',
+  'admit',
+  'profiles',
+  'activeIn',
+];
 
 const routeSchema = z
   .strictObject({
@@ -47,6 +61,10 @@ export function hookOf(target: Class, { owner, resolve }: EntryContext): PluginH
     throw new Error(`${describeClass(target)}: @Hook takes one of ${HOOK_NAMES.join(', ')}, not "${name}".`);
   if (payloads && name !== 'audit')
     throw new Error(`${describeClass(target)}: only an audit hook takes payloads. Remove it from @Hook.`);
+  if (SYNC_HOOKS.includes(name) && types.isAsyncFunction(target.prototype.run))
+    throw new Error(
+      `${describeClass(target)}: the hook ${name} must answer at once, so its run cannot be async. Remove async, and have a service keep what it needs in memory.`,
+    );
   return { name, first, payloads, owner, className: target.name, run: runnerOf(target, resolve) };
 }
 

@@ -1,4 +1,4 @@
-import { definePlugin, defineTool } from 'flowforge-mcp';
+import { definePlugin, defineTool, Hook } from 'flowforge-mcp';
 import { expect, it } from 'vitest';
 import { startHttp } from '../support/clients.js';
 import { guard, hook, route } from '../support/hooks.js';
@@ -37,6 +37,26 @@ it.each([
   [{ metaTools: [defineTool({ name: 'meta', description: 'Short.', run: () => '' })] }, 'description-length'],
 ])('a mistake is named at startup: %#', async (members, message) => {
   await expect(testHost({ plugins: [definePlugin({ name: 'odd', ...members })] })).rejects.toThrow(message);
+});
+
+it.each([
+  'notice',
+  'auditText',
+  'listTools',
+  'withhold',
+  'redirect',
+  'admit',
+  'profiles',
+  'activeIn',
+] as const)('an async %s hook stops startup', async (name) => {
+  class Late {
+    async run() {}
+  }
+  Hook(name)(Late as never);
+  const plugins = [definePlugin({ name: 'odd', hooks: [Late] })];
+  await expect(testHost({ plugins, onInvalidPlugin: 'skip' })).rejects.toThrow(
+    `the hook ${name} must answer at once, so its run cannot be async`,
+  );
 });
 
 it('a plugin with hooks is required, whatever the config says', async () => {
