@@ -37,7 +37,7 @@ export class CommandAudit {
     private readonly startHooks: () => Promise<PluginHook<'audit'>[]>,
   ) {}
 
-  record(facts: AuditFacts, fields: AuditFields, secrets: SecretMask): void {
+  record(facts: AuditFacts, fields: AuditFields, secrets: SecretMask, hasFailed = false): void {
     if (!this.audit) {
       this.audit = new Audit(this.open(), this.log);
       this.hooks = this.startHooks().then(
@@ -45,7 +45,7 @@ export class CommandAudit {
       );
       this.audit.listeners.push((line) => void this.hooks?.then((hooks) => hooks.add(line)));
     }
-    this.audit.record({ method: 'command' }, 'ok', {
+    this.audit.record({ method: 'command' }, hasFailed ? 'error' : 'ok', {
       ...facts,
       fields: this.audit.addFields({}, fields, secrets),
     });

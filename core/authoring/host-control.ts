@@ -33,6 +33,8 @@ export interface ReloadResult {
   readonly time: number;
   readonly ok: boolean;
   readonly error?: string;
+  /** Set if it failed, yet `auth` is no longer that of the last good config, as when a key was removed. */
+  readonly authChanged?: true;
   /** The changed settings that only a restart takes. */
   readonly needsRestart: readonly string[];
 }

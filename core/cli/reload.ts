@@ -99,7 +99,8 @@ export class Reloader {
       await engine.reopenAudit().catch((err) => engine.log.error({ err }, 'the audit file was not reopened'));
       const cause = error instanceof StartupError ? error.message : describeThrown(error);
       engine.log.error(`not reloaded, so the last good version keeps serving. ${cause}`);
-      return { ok: false, error: engine.mask(cause), needsRestart: [] };
+      const authChanged = this.host.hasAuthChanged() || undefined;
+      return { ok: false, error: engine.mask(cause), authChanged, needsRestart: [] };
     }
   }
 }

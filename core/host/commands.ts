@@ -92,7 +92,8 @@ export class CommandHost {
       ...terminal,
       dryRun: startDryRun,
       user: command.user,
-      audit: (fields) => this.audit.record({ command, started }, fields, instance.secrets.unlogged),
+      audit: (fields, outcome) =>
+        this.audit.record({ command, started }, fields, instance.secrets.unlogged, outcome === 'error'),
     };
     ctx.tell(`Store: ${this.stores.host.name}`);
     try {

@@ -50,6 +50,8 @@ export interface RunningHost extends Host {
   reload(config: Config): Promise<void>;
   /** Applies only `auth`, so that a revoked key stops working even if the rest of the config is bad. It never turns `auth` off. */
   reloadAuth(auth: Config['auth']): Promise<void>;
+  /** Whether `auth` has changed since the last reload that succeeded. */
+  hasAuthChanged(): boolean;
   /** Stops accepting the API keys that this `auth` lacks, and takes none of its new ones. */
   revokeKeys(auth: Config['auth']): Promise<void>;
 }
@@ -108,24 +110,30 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
   };
   /** The `auth` that the running plugins were loaded for. They cannot serve what a refused reload adds to it. */
   let loadedFor = config.auth;
+  let hasAuthChanged = false;
   const reloadAuth = async (written: Config['auth']) => {
     const transport = await http;
     const auth = written && withOnlyPluginsOf(written, loadedFor);
     if (!transport || !auth || methodsOf(auth).length === 0 || isDeepStrictEqual(auth, engine.auth)) return;
     await transport.replaceAuth(auth);
     engine.noteAuth(auth);
+    hasAuthChanged = true;
     log.info('the change to auth is in force');
   };
   /** An `auth` that was read while a reload ran. That reload must not bring back a key that this one lacks. */
   let newer: Config['auth'];
   const stillWanted = (auth: Config['auth']) => (auth && newer ? withoutRevoked(auth, newer) : auth);
   const keepOnlyKeysOf = async (auth: Config['auth']) => {
-    if (engine.auth && methodsOf(auth).length > 0)
-      await (await http)?.replaceAuth(withoutRevoked(engine.auth, auth));
+    const transport = await http;
+    if (!transport || !engine.auth || methodsOf(auth).length === 0) return;
+    const kept = withoutRevoked(engine.auth, auth);
+    hasAuthChanged ||= !isDeepStrictEqual(kept, engine.auth);
+    await transport.replaceAuth(kept);
   };
   return {
     engine,
     reloadAuth,
+    hasAuthChanged: () => hasAuthChanged,
     async revokeKeys(auth) {
       if (methodsOf(auth).length > 0 && methodsOf(engine.auth).length > 0) newer = auth;
       await keepOnlyKeysOf(auth);
@@ -142,6 +150,7 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
         // The store stays as it was opened, and so do the blocks that it holds.
         await engine.reload({ ...next, store: config.store }, () => {
           loadedFor = next.auth;
+          hasAuthChanged = false;
           commit?.(isDeepStrictEqual(stillWanted(next.auth), next.auth));
         });
       } finally {

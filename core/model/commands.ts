@@ -25,8 +25,8 @@ export interface CommandContext<Input = Readonly<Record<string, string | string[
   readonly input: Input;
   /** The system's name for the user who runs the command. */
   readonly user: string;
-  /** Writes one audit line with these fields, and with `user` as its `caller`. Call it once the change is made. */
-  audit(fields: AuditFields): void;
+  /** Writes one audit line with these fields, and with `user` as its `caller`. Call it once the change is made, or has failed. */
+  audit(fields: AuditFields, outcome?: 'ok' | 'error'): void;
   /** Only with `dryRun`: starts the config's sources, to judge calls. They stop when the command ends. */
   dryRun(): Promise<DryRun>;
   /** Writes a line of the result to stdout. */

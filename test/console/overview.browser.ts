@@ -66,6 +66,14 @@ it('shows a source that is down with its stderr, a failed reload, and a host tha
   writeFileSync(host.file, '{ "nonsense": true }');
   host.child.kill('SIGHUP');
   await attention.getByText('A reload failed').waitFor();
+  const { auth } = JSON.parse(config);
+  const extra = {
+    type: 'api-key',
+    keys: [{ name: 'new', secret: 'the-secret-of-the-new-key', scopes: ['*'] }],
+  };
+  writeFileSync(host.file, JSON.stringify({ nonsense: true, auth: [auth, extra].flat() }));
+  host.child.kill('SIGHUP');
+  await attention.getByText('still applies, except for auth').waitFor();
   await expectAccessible(page);
   await expectFitsPhone(page);
 

@@ -30,6 +30,7 @@ export interface RunningHost {
     readonly time: number;
     readonly ok: boolean;
     readonly error?: string;
+    readonly authChanged?: boolean;
     readonly needsRestart: readonly string[];
   };
 }

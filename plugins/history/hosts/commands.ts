@@ -9,7 +9,7 @@ import {
   usageError,
 } from 'flowforge-mcp';
 import { Hosts } from './hosts.js';
-import { HOW_TO_BE_FOUND, quoted, reloadLines, statusText, titleOf } from './text.js';
+import { HOW_TO_BE_FOUND, quoted, reloadLines, skippedText, statusText, titleOf } from './text.js';
 import type { HostAnswer } from './types.js';
 
 const REFRESH_MS = 2500;
@@ -66,19 +66,23 @@ export class Reload {
 
     if (json) ctx.print(toJson({ hosts: results }));
     else for (const answer of answers) ctx.print(answerText(answer));
-    const skipped = running.length - wanted.length;
-    // A command's audit line says `ok`, so there is none unless a host has reloaded.
-    if (failed < wanted.length) ctx.audit({ hosts: wanted.length, failed });
-    if (wanted.length === 0)
-      ctx.tell(`No running host of this config was found, so nothing was reloaded. ${HOW_TO_BE_FOUND}`);
-    if (skipped > 0)
-      ctx.tell(`Hosts of other config files on this store: ${skipped}. To reload them too, add --all.`);
+    const authChanged = results.some((result) => result.authChanged) || undefined;
+    if (wanted.length > 0)
+      ctx.audit({ hosts: wanted.length, failed, authChanged }, failed > 0 ? 'error' : 'ok');
+    const skipped = running.filter((host) => !wanted.includes(host));
+    if (wanted.length === 0) {
+      const advice =
+        skipped.length > 0 ? 'A host reloads only the file that it was started with.' : HOW_TO_BE_FOUND;
+      ctx.tell(`No running host of this config was found, so nothing was reloaded. ${advice}`);
+    }
+    if (skipped.length > 0) ctx.tell(skippedText(skipped));
     return wanted.length === 0 || failed > 0 ? 1 : 0;
   }
 }
 
 function resultOf({ host: { id, name, hostname, pid, transport, url }, value, error }: HostAnswer) {
-  const result = error === undefined ? (value as ReloadResult) : { ok: false, error, needsRestart: [] };
+  const result: Omit<ReloadResult, 'time'> =
+    error === undefined ? (value as ReloadResult) : { ok: false, error, needsRestart: [] };
   return { id, name, hostname, pid, transport, url, ...result };
 }
 

@@ -3,8 +3,10 @@ import { formatTable, formatTime, printable, type ReloadResult } from 'flowforge
 import type { RunningHost, SourceRecord } from './types.js';
 
 export const HOW_TO_BE_FOUND: string =
-  'A host is found through its store. Set `history: true` in its config and restart it, and run this command as ' +
+  'A host is found through its store. Set `history: true` or `console: true` in its config and restart it, and run this command as ' +
   'the same user, or name one `store` for both. If `store` has changed, a running host still uses the old one.';
+
+const AUTH_CHANGED = 'The change to auth is in force all the same: a key that was removed no longer works.';
 
 export function titleOf({ name, pid, hostname, url }: RunningHost): string {
   return printable(`${name} (pid ${pid} on ${hostname}, ${url ?? 'stdio'})`);
@@ -15,18 +17,33 @@ export function quoted(text: string, indent: string): string[] {
   return text.split(/\r?\n/).map((line) => `${indent}| ${printable(line)}`);
 }
 
-export function reloadLines({ ok, error = '', needsRestart }: Omit<ReloadResult, 'time'>): string[] {
-  if (!ok) return quoted(error, '  ');
+export function reloadLines({
+  ok,
+  error = '',
+  authChanged,
+  needsRestart,
+}: Omit<ReloadResult, 'time'>): string[] {
+  if (!ok) return [...quoted(error, '  '), ...(authChanged ? [`  ${AUTH_CHANGED}`] : [])];
   return needsRestart.length > 0
     ? [printable(`  A change to ${needsRestart.join(', ')} needs a restart.`)]
     : [];
+}
+
+/** The hosts that `reload` has left alone, and how to reach them. */
+export function skippedText(hosts: readonly RunningHost[]): string {
+  return [
+    `Hosts of other config files on this store: ${hosts.length}. To reload them, give --config their file, or add --all.`,
+    ...hosts.map((host) => `  ${titleOf(host)}: ${printable(host.configFile ?? 'no config file')}`),
+  ].join('\n');
 }
 
 export function statusText(host: RunningHost): string {
   const { version, startedAt, configFile = 'none', hasSameConfig, lastReload } = host;
   const sources = host.sources.filter(({ isBuiltIn, state }) => !isBuiltIn || state !== 'up');
   const rows = sources.map(({ name, type, state, tools, withheld, moreWithheld = 0 }) =>
-    [name, type, state, `${tools}`, `${withheld.length + moreWithheld}`].map(printable),
+    [name, type === name ? 'plugin' : type, state, `${tools}`, `${withheld.length + moreWithheld}`].map(
+      printable,
+    ),
   );
   const table = formatTable([['SOURCE', 'TYPE', 'STATE', 'TOOLS', 'WITHHELD'], ...rows]);
   const outcome = lastReload && `${lastReload.ok ? 'succeeded' : 'failed'} at ${formatTime(lastReload.time)}`;

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { createPostgres } from '../../../examples/postgres.js';
@@ -73,6 +73,47 @@ it("reload gives each host's own result, however the config is broken", async ()
   local.child.stdin.end();
   await Promise.all([web.exited, local.exited]);
   expect(await hosts()).toMatchObject([{ pid: other.child.pid, hasSameConfig: false }]);
+});
+
+it('a failed reload says that it has changed auth, and is audited', async () => {
+  const keyed = (...names: string[]) => ({
+    ...BASE,
+    plugins: ['./ops.ts'],
+    audit: { to: 'audit.jsonl' },
+    auth: {
+      type: 'api-key',
+      keys: names.map((name) => ({ name, secret: `the-secret-of-the-key-${name}`, scopes: ['*'] })),
+    },
+  });
+  const { folder, write, command, http } = setUp(keyed('lead', 'leaver'));
+  write(
+    `import { definePlugin, Hook } from 'flowforge-mcp';
+    @Hook('beforeCall') class Note { run() {} }
+    export default definePlugin({ name: 'ops', hooks: [Note] });`,
+    'ops.ts',
+  );
+  await http();
+  const reload = async (config: object) => {
+    write(config);
+    return JSON.parse((await command('reload', '--json')).stdout).hosts[0];
+  };
+  expect(await reload({ ...keyed('lead', 'leaver'), typo: 1 })).not.toHaveProperty('authChanged');
+  expect(await reload({ ...keyed('lead'), typo: 1 })).toMatchObject({ ok: false, authChanged: true });
+  write(keyed('lead'), 'next.json');
+  const [status, elsewhere] = await Promise.all([
+    command('status'),
+    run(['reload', '--config', 'next.json'], { cwd: folder }),
+  ]);
+  expect(status.stdout).toMatch(/The change to auth is in force[\s\S]*ops +plugin +up/);
+  expect(elsewhere.stderr).toMatch(/pid \d+ .*a\.json\n/);
+  expect(elsewhere.stderr).not.toContain('history: true');
+  expect(await reload(keyed('lead'))).not.toHaveProperty('authChanged');
+  const lines = readFileSync(join(folder, 'audit.jsonl'), 'utf8').trim().split('\n');
+  expect(lines.map((line) => JSON.parse(line))).toMatchObject([
+    { command: 'reload', outcome: 'error', failed: 1 },
+    { command: 'reload', outcome: 'error', failed: 1, authChanged: true },
+    { command: 'reload', outcome: 'ok', failed: 0 },
+  ]);
 });
 
 it('a stdio host answers the reload that turns its history off', async () => {

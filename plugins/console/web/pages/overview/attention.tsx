@@ -20,10 +20,15 @@ function Reload({ host: { lastReload }, where }: { host: RunningHost; where: str
         tone="danger"
         title={
           <Text
-            value={`A reload failed ${formatRelative(lastReload.time)}${where}, so the earlier config still applies`}
+            value={`A reload failed ${formatRelative(lastReload.time)}${where}, so the earlier config still applies${lastReload.authChanged ? ', except for auth' : ''}`}
           />
         }
       >
+        {lastReload.authChanged && (
+          <p>
+            The change to <code>auth</code> is in force: a key that was removed no longer works.
+          </p>
+        )}
         <Text value={lastReload.error} block />
       </Notice>
     );
