@@ -124,6 +124,24 @@ test.each(['SIGINT', 'SIGKILL'] as const)(
   },
 );
 
+test('it names a running host that lacks the console, and its own host logs no chatter', async () => {
+  const { cwd, start, run } = setUp({ history: true });
+  const host = start('serve');
+  await host.logged(/serving on stdio/);
+  const command = start('console', '--no-open');
+  await sessionFor(await linkOf(command));
+  expect(command.stderr).toMatch(new RegExp(`pid ${host.child.pid} .*set \`console: true\``));
+  expect(command.stderr).not.toMatch(/plugin loaded|run `flowforge-mcp console`/);
+  await command.logged(/"action":"sign-in".*"msg":"audit"/);
+  command.child.kill('SIGINT');
+  await command.exited;
+
+  const file = join(cwd, 'config.json');
+  writeFileSync(file, readFileSync(file, 'utf8').replace('"history"', '"console"'));
+  await run('reload');
+  expect(await run('console')).toMatchObject({ status: 0, stdout: expect.stringMatching(LINK) });
+});
+
 test('on a terminal it opens a browser with a link of its own, unless --no-open', async () => {
   const { cwd, flags, serveHttp } = setUp({ console: true });
   const BROWSER = join(cwd, 'browser');

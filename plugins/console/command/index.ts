@@ -6,7 +6,10 @@ import {
   type CommandContext,
   HostControl,
   inject,
+  LOGGER,
+  type Logger,
   openBrowser,
+  printable,
   Setup,
   Store,
   ToolError,
@@ -38,6 +41,7 @@ export class OpenConsole {
     @inject(HostControl) private readonly control: HostControl,
     @inject(Setup) private readonly setup: Setup,
     @inject(Store) private readonly store: Store,
+    @inject(LOGGER) private readonly log: Logger,
   ) {}
 
   async run(ctx: Context): Promise<number> {
@@ -48,8 +52,9 @@ export class OpenConsole {
       throw usageError(
         "The store is in memory, so no host can be reached through it. Set `store` to a file's path.",
       );
-    const [host, ...others] = this.withConsole(await this.hosts.find());
-    if (!host) return this.serve(ctx);
+    const running = await this.hosts.find();
+    const [host, ...others] = this.withConsole(running);
+    if (!host) return this.serve(ctx, running);
     if (others.length > 0) ctx.tell(`${others.length + 1} hosts have the console. Using pid ${host.pid}.`);
     await this.open(host, ctx);
     return 0;
@@ -58,17 +63,23 @@ export class OpenConsole {
   /** The hosts whose console a browser here can reach: those of this config first, and then the newest. */
   private withConsole(hosts: readonly Host[]): Host[] {
     return hosts
-      .filter(({ sources }) =>
-        sources.some(({ name, state }) => name === this.setup.name && state !== 'rejected'),
-      )
+      .filter((host) => this.hasConsole(host))
       .filter((host) => host.transport === 'http' || host.hostname === hostname())
       .reverse()
       .sort((a, b) => Number(b.hasSameConfig) - Number(a.hasSameConfig));
   }
 
-  private async serve(ctx: Context): Promise<number> {
+  private hasConsole({ sources }: Host): boolean {
+    return sources.some(({ name, state }) => name === this.setup.name && state !== 'rejected');
+  }
+
+  private async serve(ctx: Context, running: readonly Host[]): Promise<number> {
+    for (const { name, pid, hostname } of running.filter((one) => one.hasSameConfig && !this.hasConsole(one)))
+      ctx.tell(
+        `${printable(`${name} (pid ${pid} on ${hostname})`)} runs without the console. To open it there, set \`console: true\` in its config and run \`flowforge-mcp reload\`.`,
+      );
     ctx.tell("No running host has the console, so this starts one, with the config's servers.");
-    const child = new ChildHost(this.control.configFile);
+    const child = new ChildHost(this.control.configFile, this.log);
     try {
       const host = await this.started(child);
       if (host) {
