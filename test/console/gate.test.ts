@@ -63,6 +63,31 @@ async function start(config: ConfigInput = {}) {
   return { url, origin, reload, lines, links, link, send, get };
 }
 
+test('a visitor who offers no credential is not audited as refused, and one with a wrong key is', async () => {
+  const { get, lines } = await start({ auth: KEYS });
+  const path = '/console/api/session?optional';
+  const visit = await get(path);
+  expect([visit.status, await visit.json()]).toMatchObject([200, { signIn: { key: true } }]);
+  for (const headers of [{ authorization: 'Bearer wrong' }, { 'x-api-key': 'wrong' }])
+    expect((await get(path, headers)).status).toBe(401);
+  await expect
+    .poll(() => lines.map(({ outcome }) => outcome))
+    .toEqual(['unauthenticated', 'unauthenticated']);
+});
+
+test('no key is made with a scope that the console does not have', async () => {
+  const { origin } = await start({ auth: { ...KEYS, managed: true }, store: storeFile() });
+  const response = await fetch(`${origin}/console/api/keys`, {
+    method: 'POST',
+    headers: { ...JSON_TYPE, ...as('admin') },
+    body: JSON.stringify({ name: 'typo', scopes: ['shop console:raed'] }),
+  });
+  expect([response.status, await response.text()]).toEqual([
+    400,
+    expect.stringContaining('no scope console:raed'),
+  ]);
+});
+
 describe('every route', () => {
   test('is the shell or below /console/api, and only a POST changes anything', () => {
     expect(ROUTES.filter((one) => !API.includes(one)).map(({ path }) => path)).toEqual([

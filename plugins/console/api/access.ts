@@ -32,6 +32,8 @@ export interface BlockService {
   set(caller: string, state: 'blocked' | 'unblocked', ctx: RouteContext): Promise<object>;
 }
 
+const SCOPES = ['console:read', 'console:payloads', 'console:admin'];
+
 const keySchema = z.strictObject({
   name: z.string(),
   scopes: z.array(z.string().max(4096)).max(100),
@@ -77,6 +79,14 @@ class AddKey extends AccessRoute {
     return this.respond(request, ctx, 'admin', async ({ ctx: maker, can }) => {
       const wanted = await readJson(request, keySchema);
       const keys = this.keys ?? noKeys();
+      // A policy or `impliedScopes` may give another such name a meaning.
+      const isMistyped = (scope: string) =>
+        scope.startsWith('console:') &&
+        ![...SCOPES, ...(this.approvals?.scopes ?? [])].includes(scope) &&
+        keys.granted([scope]).length === 1;
+      const mistyped = wanted.scopes.flatMap((words) => words.split(/[\s,]+/)).find(isMistyped);
+      if (mistyped)
+        throw new ApiError(400, `The console has no scope ${mistyped}. It has ${SCOPES.join(', ')}.`);
       // Otherwise an admin could read payloads through a key of their own. An approver sees arguments too.
       const mustHold = (scope: string) =>
         scope.startsWith('console:') || (!can('payloads') && this.approvals?.scopes.includes(scope));

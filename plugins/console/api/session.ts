@@ -19,7 +19,21 @@ class ShowSession {
     @inject('sign-in:blocks', OPTIONAL) private readonly blocks: object | undefined,
   ) {}
 
-  run(request: Request, ctx: RouteContext): Promise<Response> {
+  /** With `?optional`, a visitor who offers no credential is told how to sign in with a 200, which is not audited. */
+  async run(request: Request, ctx: RouteContext): Promise<Response> {
+    let hasOffered = request.headers.has('authorization');
+    // Only `auth` knows which other headers and cookies are credentials.
+    const authenticate = (credential: string) => {
+      hasOffered ||= credential !== '';
+      return ctx.authenticate(credential);
+    };
+    const response = await this.show(request, { ...ctx, authenticate });
+    const isVisit =
+      response.status === 401 && !hasOffered && new URL(request.url).searchParams.has('optional');
+    return isVisit ? new Response(response.body, { headers: response.headers }) : response;
+  }
+
+  private show(request: Request, ctx: RouteContext): Promise<Response> {
     return this.api.respond(request, ctx, 'any', ({ name, signedInWith, csrf, can }): Session => {
       const auth = signedInWith !== 'link';
       return {

@@ -78,7 +78,9 @@ export function providerUrl(baseUrl: string): string {
 }
 
 async function load(token?: string): Promise<State> {
-  return { is: 'signed-in', session: await (await request('session', { token })).json() };
+  const answer = await (await request('session', { token, query: { optional: true } })).json();
+  if (answer.signIn) throw new ApiError(401, answer.error, answer.signIn);
+  return { is: 'signed-in', session: answer };
 }
 
 function show(next: State): void {

@@ -59,7 +59,8 @@ function optionsOf(
   return {
     width: box.clientWidth,
     height: HEIGHT,
-    padding: [8, 12, 0, 0],
+    // On the right, room for half a label, as the last tick may be at the very end.
+    padding: [8, 22, 0, 0],
     legend: { show: false },
     cursor: { y: false, points: { show: !isBars && undefined }, drag: { setScale: false } },
     scales: {
