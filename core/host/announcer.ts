@@ -4,7 +4,7 @@ import { KINDS, type Kind } from '../model/entry.js';
 import type { Snapshots, Viewer } from '../model/snapshot.js';
 import { limitNotice } from '../pipeline/gate.js';
 import { HookedSnapshot } from '../pipeline/hooked-snapshot.js';
-import { changedKinds } from '../registry/index.js';
+import { changedKinds } from '../registry/changed-kinds.js';
 
 /** Sends clients the `list_changed` notifications. A burst of publishes gets one notice for each list. */
 export class Announcer {

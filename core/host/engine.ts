@@ -22,7 +22,7 @@ import { OpenCalls } from '../pipeline/open-calls.js';
 import { Subscriptions } from '../pipeline/subscriptions.js';
 import { ClientRoots } from '../protocol/roots.js';
 import type { Runtime } from '../protocol/runtime.js';
-import { changedKinds } from '../registry/index.js';
+import { changedKinds } from '../registry/changed-kinds.js';
 import { type Database, Stores } from '../store/index.js';
 import { within } from '../time/deadline.js';
 import { rejection } from './admission.js';

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { pinnedGlobs } from '../config/features.js';
 import { configMistake } from '../config/parse.js';
@@ -7,24 +6,21 @@ import { nameMatcher, toolFilter } from '../config/tool-filter.js';
 import { describePlugin, type LoadedPlugin } from '../loader/loaded-plugin.js';
 import { accidentalCopies } from '../loader/plugin-dependencies.js';
 import { isSamePlugin } from '../loader/plugin-module.js';
-import type { Caller } from '../model/caller.js';
-import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
+import { type Entry, KINDS, type Kind } from '../model/entry.js';
 import type { Hooks } from '../model/hooks.js';
-import type { ServedPlugin, Snapshot } from '../model/snapshot.js';
+import type { Snapshot } from '../model/snapshot.js';
 import type { Finding, RuleSettings } from '../rules/index.js';
-import { applyFilters, type Filtered } from './filters.js';
+import { changedKinds } from './changed-kinds.js';
 import type { Withheld } from './findings.js';
-import { FindingsLog } from './findings-log.js';
 import { GuardChecker } from './guard-checker.js';
 import { Lock } from './lock/index.js';
 import { instructionsPin, needsPin, type Pins, pinOf, toPins } from './lock/pins.js';
 import { NameTable } from './name-table.js';
 import { Registration } from './registration.js';
-import { checkEntries, findingsAbout, isError, isPublished } from './rule-check.js';
+import { checkEntries, findingsAbout, isPublished } from './rule-check.js';
+import { ServedEntries } from './served-entries.js';
 import { RegistrySnapshot } from './snapshot.js';
 import type { IsTaken } from './tailoring.js';
-import { UriClaims } from './uri-claims.js';
-import { WithholdHooks } from './withhold-hooks.js';
 
 /**
  * Turns the plugins' entries into snapshots: applies the operator's tailoring, the rules, the guards and the lock, and
@@ -44,13 +40,9 @@ export class Registry {
   private readonly registrations: readonly Registration[];
   /** The plugins that have joined, each with its listener for publications. */
   private readonly joined = new Map<Registration, () => void>();
-  /** What each plugin serves. It is made again only when one of its `inputs` is another object. */
-  private readonly served = new Map<LoadedPlugin, Filtered & { readonly inputs: readonly unknown[] }>();
-  private readonly uriClaims = new Map<LoadedPlugin, UriClaims>();
+  private readonly served: ServedEntries;
   private readonly siblingFindings: readonly Finding[];
-  private readonly findingsLog: FindingsLog;
   private readonly ruleSettings: RuleSettings;
-  private readonly hooks = new WithholdHooks();
 
   /** Tailors and checks what the plugins declare. No name is claimed yet. */
   constructor(
@@ -62,7 +54,6 @@ export class Registry {
   ) {
     const { rules, siblings, preset, tools } = config;
     this.lock = new Lock(plugins, config, earlierLock);
-    this.findingsLog = new FindingsLog(log);
     const isExcluded = (name: string) => this.registrations.some((one) => one.isExcluded(name));
     const others = { has: (name: string) => this.names.has('tool', name) };
     const ruleSettings = { rules, siblings, isExcluded, others };
@@ -87,12 +78,14 @@ export class Registry {
     }
     const unused = config.plugins.filter((entry) => !plugins.some(({ settings }) => settings === entry));
     this.guards = new GuardChecker(this.registrations, tools.exclude, unused);
-    for (const plugin of plugins) this.claimUris(plugin);
     const keeps = toolFilter(tools);
     this.isSelected = ({ kind, listing, standsIn }) =>
       kind !== 'tool' ||
       standsIn === true ||
       (keeps(listing.name) && (!tools.readOnly || listing.annotations?.readOnlyHint === true));
+    const { lock, guards, isSelected } = this;
+    this.served = new ServedEntries({ config, lock, guards, isSelected }, log);
+    for (const plugin of plugins) this.served.claimUris(plugin, this.registrationOf(plugin));
     this.snapshot = new RegistrySnapshot([], config);
   }
 
@@ -151,11 +144,11 @@ export class Registry {
     }
   }
 
-  /** Has these hooks judge every tool, now and at each publication. `check` and `lock` never call it. */
+  /** Asks these `withhold` hooks about every tool, now and at each publication. `check` and `lock` never call it. */
   withholdBy(hooks: Hooks['withhold']): void {
     if (hooks.length === 0 || !this.isOpen) return;
     const before = this.snapshot;
-    if (!this.hooks.askAgain(hooks, [...this.joined.keys()])) return;
+    if (!this.served.hooks.askAgain(hooks, [...this.joined.keys()])) return;
     this.makeSnapshot();
     this.announceSince(before);
   }
@@ -166,19 +159,13 @@ export class Registry {
   }
 
   findingsOf(plugin: LoadedPlugin): Finding[] {
-    const stages = [this.registrationOf(plugin), this.served.get(plugin)];
-    return [...stages.flatMap((stage) => stage?.findings ?? []), ...this.guards.findingsOf(plugin)];
+    const own = this.registrationOf(plugin)?.findings ?? [];
+    return [...own, ...this.served.findingsOf(plugin), ...this.guards.findingsOf(plugin)];
   }
 
   withheldOf(plugin: LoadedPlugin): Withheld[] {
-    const [own, served] = [this.registrationOf(plugin), this.served.get(plugin)];
-    const filtered = new Set(served?.withheld.map(({ entry }) => entry));
-    const byHooks = own && served ? this.hooks.withheldOf(own) : [];
-    return [
-      ...(own?.withheld ?? []),
-      ...(served?.withheld ?? []),
-      ...byHooks.filter(({ entry }) => !filtered.has(entry) && (entry.isMeta || this.isSelected(entry))),
-    ];
+    const own = this.registrationOf(plugin);
+    return own ? [...own.withheld, ...this.served.withheldOf(own)] : [];
   }
 
   /** What the rules find in one entry. That includes the warnings about a server's, which serving skips. */
@@ -187,6 +174,7 @@ export class Registry {
     return findingsAbout(entry, offered, naming?.isForeign ? this.ruleSettings : undefined);
   }
 
+  /** Whether the plugin has been in a snapshot. */
   hasJoined(plugin: LoadedPlugin): boolean {
     return this.served.has(plugin);
   }
@@ -244,71 +232,11 @@ export class Registry {
     const absent = this.registrations.filter((other) => other !== registration && other.isAbsent);
     const isLocked: IsTaken = (kind, name) => absent.some(({ plugin }) => this.lock.has(plugin, kind, name));
     registration.refresh((kind, name) => this.names.has(kind, name) || isLocked(kind, name));
-    this.claimUris(registration.plugin);
-  }
-
-  /** A plugin keeps its URIs even while it is rejected or down, or they are withheld. */
-  private claimUris(plugin: LoadedPlugin): void {
-    const keys = (this.registrationOf(plugin)?.items ?? [])
-      .flatMap(({ kind, entry }) => (kind === 'resource' ? entry : entry?.page) ?? [])
-      .map(keyOf)
-      .concat(this.lock.urisOf(plugin));
-    if (!isDeepStrictEqual(keys, this.uriClaims.get(plugin)?.keys))
-      this.uriClaims.set(plugin, new UriClaims(plugin.name, plugin.definition?.foreign === true, keys));
+    this.served.claimUris(registration.plugin, registration);
   }
 
   private makeSnapshot(): void {
     this.guards.update();
-    const claims = [...this.uriClaims.values()];
-    const servedPlugins = this.registrations
-      .filter((one) => this.joined.has(one))
-      .map((one) => this.servedPluginOf(one, claims));
-    this.snapshot = new RegistrySnapshot(servedPlugins, this.config, claims);
-    this.findingsLog.update(undefined, [], this.guards.ownFindings);
+    this.snapshot = this.served.snapshotOf(this.registrations.filter((one) => this.joined.has(one)));
   }
-
-  private servedPluginOf(registration: Registration, claims: readonly UriClaims[]): ServedPlugin {
-    const { config, lock, guards, isSelected } = this;
-    const { plugin, items, withheld } = registration;
-    const own = this.uriClaims.get(plugin) as UriClaims;
-    const place = claims.indexOf(own);
-    const priorClaims =
-      own.isForeign && own.keys.length > 0 ? claims.filter((one, i) => !one.isForeign || i < place) : [];
-    const byHooks = this.hooks.withheldOf(registration);
-    const inputs = [items, byHooks, ...guards.cacheKeyFor(registration), ...priorClaims];
-    const known = this.served.get(plugin);
-    if (known?.inputs.length === inputs.length && inputs.every((one, i) => one === known.inputs[i]))
-      return known.servedPlugin;
-
-    const filtered = applyFilters(registration, { config, lock, guards, isSelected, priorClaims, byHooks });
-    this.served.set(plugin, { ...filtered, inputs });
-    // The findings about declared entries were logged at startup.
-    this.findingsLog.update(
-      plugin.name,
-      [...withheld.filter(({ entry }) => !entry || isPublished(entry)), ...filtered.withheld],
-      [
-        ...registration.sourceWarnings,
-        ...filtered.findings.filter((one) => !isError(one)),
-        ...guards.findingsOf(plugin),
-      ],
-    );
-    return filtered.servedPlugin;
-  }
-}
-
-/** The kinds whose list differs between two snapshots: for this caller, or without one for anybody. */
-export function changedKinds(before: Snapshot, after: Snapshot, caller?: Caller): Kind[] {
-  const changed = (one: Snapshot, other: Snapshot) =>
-    one.servedPlugins.filter((servedPlugin) => !other.servedPlugins.includes(servedPlugin));
-  const [old, now] = [changed(before, after), changed(after, before)];
-  return KINDS.filter((kind) => {
-    const listed = (servedPlugins: readonly ServedPlugin[], snapshot: Snapshot) =>
-      servedPlugins.flatMap(({ entries }) =>
-        entries.filter((entry) => entry.kind === kind && !entry.unlisted && snapshot.allows(caller, entry)),
-      );
-    const [a, b] = [listed(old, before), listed(now, after)];
-    const isSame = (entry: Entry, other: Entry | undefined) =>
-      entry === other || isDeepStrictEqual([entry.listing, entry.scopes], [other?.listing, other?.scopes]);
-    return a.length !== b.length || !a.every((entry, index) => isSame(entry, b[index]));
-  });
 }
