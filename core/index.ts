@@ -14,6 +14,7 @@ export {
   formatTime,
   parseDuration,
   requireSharedStore,
+  systemUser,
   usageError,
 } from './authoring/commands.js';
 export {

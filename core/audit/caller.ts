@@ -45,12 +45,3 @@ export function describeCaller(
     hasAllClaims: Object.keys(claims).every((claim) => Object.hasOwn(kept, claim)),
   });
 }
-
-/** `describe`, run once for each caller. Every request with the same key or token has the same `Caller`. */
-export function perCaller<T>(describe: (caller: Caller) => T): (caller: Caller) => T {
-  const known = new WeakMap<Caller, T>();
-  return (caller) => {
-    if (!known.has(caller)) known.set(caller, describe(caller));
-    return known.get(caller) as T;
-  };
-}

@@ -1,5 +1,4 @@
 // Writes the audit lines of a command, from its own process.
-import { userInfo } from 'node:os';
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.js';
 import { messageOf } from '../diagnostics/location.js';
@@ -13,16 +12,6 @@ import { logSink, openSink, type Sink } from './sinks.js';
 
 /** The hooks have yet to be loaded and started, however short a shutdown the config asks for. */
 const LEAST_WAIT_MS = 5000;
-
-/** The system's name for the user of this process. Not from the environment, which that user chooses. */
-export function systemUser(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container may run under a uid that has no name.
-    return `uid ${process.getuid?.()}`;
-  }
-}
 
 /** Opens the destination and starts the hooks at the first line, so that a command without one does neither. */
 export class CommandAudit {

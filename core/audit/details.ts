@@ -6,10 +6,10 @@ import type { Origin } from '../model/context.js';
 import type { Entry, SecretMask } from '../model/entry.js';
 import { stringifyJson } from '../model/exact-json.js';
 import { isObject, type JsonObject, listOf } from '../model/json.js';
+import { perObject } from '../model/memoize.js';
 import { withoutValues } from '../schema/problems.js';
 import { maskOf, maskOfSecretsIn, type Place, placeOf } from '../schema/secret-arguments.js';
 import { bothMasks, Secrets } from '../secrets/secrets.js';
-import { perCaller } from './caller.js';
 import { keep, PAYLOAD } from './keep.js';
 import { MASK, type Masks, maskText } from './mask.js';
 import type { Bounds } from './sizes.js';
@@ -40,7 +40,8 @@ export interface Evidence {
   readonly redact?: Masks['redact'];
 }
 
-const secretsOf = perCaller((caller) =>
+/** Every request with the same key or token has the same `Caller`. */
+const secretsOf = perObject((caller: Caller) =>
   credentialsOf(caller).reduce((all, one) => all.add(one), new Secrets()),
 );
 

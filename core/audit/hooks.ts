@@ -1,11 +1,13 @@
 // Gives audit lines to plugins' `audit` hooks, in batches and off the path of the call.
+
 import type { AuditDetails, AuditLine } from '../model/audit-line.js';
 import type { Caller } from '../model/caller.js';
 import { frozenCopy } from '../model/frozen.js';
 import type { PluginHook } from '../model/hooks.js';
+import { perObject } from '../model/memoize.js';
 import { schemaDigestOf } from '../schema/schema-digest.js';
 import { type WorkCounter, within } from '../time/deadline.js';
-import { describeCaller, perCaller } from './caller.js';
+import { describeCaller } from './caller.js';
 import { argumentsIn, charsOf, type Evidence, errorIn, resultIn } from './details.js';
 import type { GuardDigests } from './guard-digests.js';
 import { PAYLOAD } from './keep.js';
@@ -43,7 +45,7 @@ export class AuditHooks {
     this.backlogs = hooks.map((hook) => ({ hook, pending: 0, dropped: 0 }));
     this.wantsPayloads = hooks.some(({ payloads }) => payloads);
     const paths = [...new Set(claims.flatMap((some) => (some === 'all' ? [] : some)))];
-    this.describeCaller = perCaller((caller) => describeCaller(caller, paths, claims.includes('all')));
+    this.describeCaller = perObject((caller) => describeCaller(caller, paths, claims.includes('all')));
   }
 
   /** The details are made once the call has been answered. An outer call may change a nested one's result, so that is read now. */

@@ -1,7 +1,9 @@
 // Copies a JSON value, cut short and with its secrets masked, and lists what differs from the original.
+
 import type { Kept } from '../model/audit-line.js';
 import { ExactNumber, headOfJson, parseJson, stringifyJson } from '../model/exact-json.js';
 import { type JsonObject, parsedOr, typeOf } from '../model/json.js';
+import { memoize } from '../model/memoize.js';
 import { type Place, placeOf } from '../schema/secret-arguments.js';
 import { isSecretName, nameOfField } from '../secrets/recognize.js';
 import { CUT, LINE_TEXT, MASK, type Masks, maskText } from './mask.js';
@@ -22,8 +24,8 @@ export function keep(original: unknown, bounds: Bounds, root: Place = placeOf(),
   const altered: Kept['altered'][number][] = [];
   const path: Key[] = [];
   // The items of a list mostly have the same keys.
-  const maskKey = memoized((key) => maskText(key, masks, bounds.key));
-  const namesSecret = memoized((name) => isSecretName(name));
+  const maskKey = memoize((key: string) => maskText(key, masks, bounds.key));
+  const namesSecret = memoize((name: string) => isSecretName(name));
   const parse = (json: string) => parseJson(bounds.isResult ? headOfJson(json, LONGEST_JSON) : json);
 
   /** Notes a change of the value at `path`, in place of those within it, which begin at `from`. */
@@ -89,11 +91,6 @@ export function keep(original: unknown, bounds: Bounds, root: Place = placeOf(),
   }
 
   return { value: visit(original, root, bounds.bytes), altered };
-}
-
-function memoized<T>(read: (text: string) => T): (text: string) => T {
-  const known = new Map<string, T>();
-  return (text) => known.get(text) ?? (known.set(text, read(text)).get(text) as T);
 }
 
 function codePointsIn(text: string): number {

@@ -1,9 +1,11 @@
 // Reads what a config and its plugins ask of the audit trail.
+
 import type { Config } from '../config/schema.js';
 import type { Joined, PluginHook } from '../model/hooks.js';
+import { perObject } from '../model/memoize.js';
 import { loadTokenPattern } from '../secrets/tokens.js';
 import type { WorkCounter } from '../time/deadline.js';
-import { claimsForLine, perCaller } from './caller.js';
+import { claimsForLine } from './caller.js';
 import { guardDigests } from './guard-digests.js';
 import { AuditHooks } from './hooks.js';
 import type { AuditFacts, AuditSettings } from './index.js';
@@ -23,7 +25,7 @@ export async function auditSettings(
   return {
     hasArguments,
     redactorOf: auditText.length > 0 ? (facts) => redactorOf(auditText, facts) : undefined,
-    claimsOf: claims.length > 0 ? perCaller((caller) => claimsForLine(caller, claims)) : undefined,
+    claimsOf: claims.length > 0 ? perObject((caller) => claimsForLine(caller, claims)) : undefined,
     hooks: hasHooks
       ? new AuditHooks(hooks, work, limits.callMs, [claims, ...read], guardDigests(guards))
       : undefined,

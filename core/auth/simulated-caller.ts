@@ -2,6 +2,7 @@
 import {
   type AuthConfig,
   KEYS,
+  keyNamesOf,
   keysOf,
   letsClientsSignIn,
   managedKeysOf,
@@ -25,8 +26,7 @@ export async function simulatedCaller(
 
 /** The names that `simulatedCaller` takes: the config's keys, then the active managed ones. */
 export async function keyNames(auth: AuthConfig | undefined, stores: Stores): Promise<string[]> {
-  const written = methodsOf(auth).flatMap((method) => (method.type === 'api-key' ? keysOf(method) : []));
-  return [...new Set([...written.map(({ name }) => name), ...(await managedKeys(auth, stores)).keys()])];
+  return [...new Set([...keyNamesOf(auth), ...(await managedKeys(auth, stores)).keys()])];
 }
 
 async function managedKeys(

@@ -1,4 +1,5 @@
-// What plugins' commands share: their errors and their output.
+// What plugins' commands share: their user, their errors and their output.
+import { userInfo } from 'node:os';
 import { StartupError } from '../diagnostics/startup-error.js';
 import type { Store } from './store.js';
 
@@ -37,4 +38,14 @@ export function formatTable(rows: readonly (readonly string[])[]): string {
   const widths = rows[0]?.map((_, at) => rows.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), 0));
   const line = (row: readonly string[]) => row.map((cell, at) => cell.padEnd(widths?.[at] ?? 0)).join('  ');
   return rows.map((row) => line(row).trimEnd()).join('\n');
+}
+
+/** The system's name for the user of this process. Not from the environment, which that user chooses. */
+export function systemUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    // A container may run under a uid that has no name.
+    return `uid ${process.getuid?.()}`;
+  }
 }

@@ -65,3 +65,10 @@ export function hiddenHeaders(auth: AuthConfig | undefined): string[] {
   );
   return [...new Set(['mcp-session-id', ...names])].sort();
 }
+
+/** The names of the API keys that are written in the config. */
+export function keyNamesOf(auth: AuthConfig | undefined): string[] {
+  return methodsOf(auth)
+    .flatMap((method) => (method.type === 'api-key' ? keysOf(method) : []))
+    .map(({ name }) => name);
+}

@@ -1,6 +1,6 @@
 // The commands that exist under every config: the host's own, and those of built-in plugins.
 import { KEYS, methodsOf } from './auth.js';
-import { CONSOLE, canDisable, DISABLED, HISTORY, HOSTS, historyOptions } from './history.js';
+import { CONSOLE, canDisable, DISABLED, HISTORY, HOSTS, historyOptions, keepsHistory } from './history.js';
 import { BLOCKS, keyOptions } from './identity.js';
 import type { Config } from './schema.js';
 
@@ -34,7 +34,7 @@ export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
   {
     use: HISTORY,
     words: ['history', 'usage', 'plan'],
-    options: (config) => ({ ...historyOptions(config), isOn: Boolean(config.history || config.console) }),
+    options: (config) => ({ ...historyOptions(config), isOn: keepsHistory(config) }),
     needs: [HOSTS],
   },
   { use: HOSTS, words: ['status', 'reload'], options: () => ({}), needsOnlyStore: true },

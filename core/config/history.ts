@@ -16,6 +16,11 @@ export const HISTORY_KEYS = {
 
 export type HistoryKeys = z.output<z.ZodObject<typeof HISTORY_KEYS>>;
 
+/** The console needs the history, so it turns that on too. */
+export function keepsHistory({ history, console }: HistoryKeys): boolean {
+  return Boolean(history || console);
+}
+
 export function historyOptions({ history }: HistoryKeys): object {
   return isObject(history) ? history : {};
 }
@@ -23,20 +28,14 @@ export function historyOptions({ history }: HistoryKeys): object {
 type Sources = { readonly store?: string } & { readonly [Key in 'mcpServers' | 'mount' | 'apis']?: object };
 
 /** Whether the config's hosts follow `disable`. No command reaches a store in memory, though the console does. */
-export function canDisable({
-  history,
-  console,
-  store,
-  mcpServers,
-  mount,
-  apis,
-}: HistoryKeys & Sources): boolean {
-  return Boolean(history || console || (store !== ':memory:' && (store || mcpServers || mount || apis)));
+export function canDisable(config: HistoryKeys & Sources): boolean {
+  const { store, mcpServers, mount, apis } = config;
+  return keepsHistory(config) || (store !== ':memory:' && Boolean(store || mcpServers || mount || apis));
 }
 
 /** Each plugin's options, or `false` if it is not used. */
 export function historyPlugins(config: HistoryKeys & Sources): Record<string, object | boolean> {
-  const isOn = Boolean(config.history || config.console);
+  const isOn = keepsHistory(config);
   return {
     [HOSTS]: isOn,
     [DISABLED]: canDisable(config),

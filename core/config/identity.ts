@@ -1,7 +1,7 @@
 // Says which of the built-in plugins for sign-in and credentials a config uses.
 
 import { placeholdersIn } from '../model/personal.js';
-import { type AuthConfig, KEYS, keysOf, managedKeysOf, methodsOf, oidcOptions, SIGN_IN } from './auth.js';
+import { type AuthConfig, KEYS, keyNamesOf, managedKeysOf, methodsOf, oidcOptions, SIGN_IN } from './auth.js';
 import { flag } from './fields.js';
 import { CONSOLE, DISABLED, HISTORY, HOSTS } from './history.js';
 import type { PluginEntry } from './plugin-entry.js';
@@ -49,10 +49,9 @@ export function identityPlugins(
 
 export function keyOptions({ auth }: { readonly auth?: AuthConfig }): object {
   const managed = managedKeysOf(auth);
-  const keys = methodsOf(auth).flatMap((method) => (method.type === 'api-key' ? keysOf(method) : []));
   return {
     isUsed: managed !== undefined,
-    takenNames: keys.map(({ name }) => name),
+    takenNames: keyNamesOf(auth),
     impliedScopes: managed?.impliedScopes,
   };
 }

@@ -7,7 +7,7 @@ import { endpointUrl, publicEndpoint, publicSse } from './address.js';
 import type { AuthConfig } from './auth.js';
 import { type Features, featurePlugins } from './features.js';
 import { flag, texts } from './fields.js';
-import { type HistoryKeys, historyPlugins } from './history.js';
+import { type HistoryKeys, historyPlugins, keepsHistory } from './history.js';
 import type { httpSchema } from './http.js';
 import { identityPlugins } from './identity.js';
 import { nearMisses } from './near-miss.js';
@@ -61,7 +61,7 @@ export async function pluginEntries(config: Config, log = SILENT): Promise<Plugi
     ...Object.entries(featurePlugins(config)).flatMap(([use, value]) => feature(use, value)),
     ...namedInFull(historyPlugins(config)).map((one) => ({
       ...one,
-      isHidden: !config.history && !config.console,
+      isHidden: !keepsHistory(config),
     })),
   ];
 }

@@ -1,6 +1,7 @@
 // Runs a plugin's command: it starts what the command injects, and no other service or source.
 import type { Logger } from 'pino';
-import { CommandAudit, systemUser } from '../audit/command.js';
+import { CommandAudit } from '../audit/command.js';
+import { systemUser } from '../authoring/commands.js';
 import type { Plugin } from '../authoring/plugin.js';
 import { BUILT_IN_COMMANDS, type BuiltInCommands } from '../config/commands.js';
 import type { PluginEntry } from '../config/plugin-entry.js';

@@ -1,8 +1,10 @@
 // Implements the `HostControl` service.
+
 import type { HostControl, HostStatus, ReloadResult, ServedTool } from '../authoring/host-control.js';
 import type { Site } from '../authoring/host-services.js';
 import type { Config } from '../config/schema.js';
 import { VERSION } from '../config/version.js';
+import { perObject } from '../model/memoize.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Health } from './health.js';
 
@@ -11,6 +13,12 @@ interface Running {
   readonly health: Health;
   readonly current: { readonly unnarrowed: Snapshot };
 }
+
+const toolsIn = perObject(({ servedPlugins }: Snapshot): ServedTool[] =>
+  servedPlugins.flatMap(({ plugin, entries }) =>
+    entries.flatMap(({ kind, listing }) => (kind === 'tool' ? { tool: listing.name, plugin } : [])),
+  ),
+);
 
 export class Control implements HostControl {
   readonly configFile: string | undefined;
@@ -30,7 +38,6 @@ export class Control implements HostControl {
     this.attach = resolve;
   });
   private readonly startedAt = Date.now();
-  private readonly tools = new WeakMap<Snapshot, ServedTool[]>();
 
   constructor(
     private readonly config: Pick<Config, 'name' | 'transport' | 'file'>,
@@ -49,14 +56,7 @@ export class Control implements HostControl {
 
   async servedTools(): Promise<readonly ServedTool[]> {
     const snapshot = (await this.running)?.current.unnarrowed;
-    if (!snapshot) return [];
-    const tools =
-      this.tools.get(snapshot) ??
-      snapshot.servedPlugins.flatMap(({ plugin, entries }) =>
-        entries.flatMap(({ kind, listing }) => (kind === 'tool' ? { tool: listing.name, plugin } : [])),
-      );
-    this.tools.set(snapshot, tools);
-    return tools;
+    return snapshot ? toolsIn(snapshot) : [];
   }
 
   async reload(): Promise<ReloadResult> {

@@ -7,6 +7,7 @@ import type { Config } from '../config/schema.js';
 import type { Environment } from '../loader/instance-spec.js';
 import type { Kind } from '../model/entry.js';
 import { type Joined, joinExtensions, type PluginRoute } from '../model/hooks.js';
+import { perObject } from '../model/memoize.js';
 import type { Snapshot, Snapshots, Viewer } from '../model/snapshot.js';
 import type { CallSettings } from '../pipeline/host.js';
 import type { Generation } from '../protocol/runtime.js';
@@ -121,18 +122,17 @@ export class RunningGeneration implements Generation {
 
 /** Indexed once for each snapshot, since anyone can ask for names at any rate. */
 function whyWithheld({ plugins, registry }: Supervisor): (name: string) => string | undefined {
-  const indexes = new WeakMap<Snapshot, Map<string, string | undefined>>();
-  const index = () =>
-    new Map(
-      plugins
-        .flatMap((plugin) => registry.withheldOf(plugin))
-        .filter(({ kind }) => kind === 'tool')
-        .map(({ name, findings }) => [name, findings[0]?.rule]),
-    );
+  const rulesIn = perObject(
+    (_: Snapshot) =>
+      new Map(
+        plugins
+          .flatMap((plugin) => registry.withheldOf(plugin))
+          .filter(({ kind }) => kind === 'tool')
+          .map(({ name, findings }) => [name, findings[0]?.rule]),
+      ),
+  );
   return (name) => {
-    const rules = indexes.get(registry.snapshot) ?? index();
-    indexes.set(registry.snapshot, rules);
-    const rule = rules.get(name);
+    const rule = rulesIn(registry.snapshot).get(name);
     return rule && `A tool of this name is withheld, under the rule "${rule}".`;
   };
 }

@@ -1,6 +1,8 @@
 // Runs the rules of `core/rules` on tailored entries.
+
 import { isDeepStrictEqual } from 'node:util';
-import { type Entry, keyOf, type Listing } from '../model/entry.js';
+import { type Entry, keyOf } from '../model/entry.js';
+import { perObject } from '../model/memoize.js';
 import { type Finding, judge, type RuleSettings, type Subject } from '../rules/index.js';
 import type { TailoredEntry } from './tailoring.js';
 
@@ -43,7 +45,9 @@ export function checkEntries(
 
 /** How many entries are checked again at once. A rule that compares tools sees only these, and more would hold up calls. */
 const GROUP = 500;
-const places = new WeakMap<readonly TailoredEntry[], ReadonlyMap<Listing, number>>();
+const placesIn = perObject(
+  (offered: readonly TailoredEntry[]) => new Map(offered.map((one, at) => [one.entry.original, at])),
+);
 const rechecked = new WeakMap<TailoredEntry, TailoredEntry>();
 
 /** The findings of one of `offered`. With `settings` the rules run on its group again, once. */
@@ -52,8 +56,7 @@ export function findingsAbout(
   offered: readonly TailoredEntry[],
   settings: RuleSettings | undefined,
 ): readonly Finding[] {
-  if (!places.has(offered)) places.set(offered, new Map(offered.map((one, at) => [one.entry.original, at])));
-  const place = places.get(offered)?.get(original) ?? -1;
+  const place = placesIn(offered).get(original) ?? -1;
   const one = offered[place];
   if (one && settings && !rechecked.has(one)) {
     const start = place - (place % GROUP);

@@ -1,5 +1,7 @@
 // Finds the secrets in a call's arguments, by their names and by `writeOnly` or `format: password` in the schema.
+
 import { isObject, type JsonObject, parsedOr, textsIn, typeOf } from '../model/json.js';
+import { perObject } from '../model/memoize.js';
 import { isSecretName, nameOfField, replaceSecretsIn } from '../secrets/recognize.js';
 import { Secrets } from '../secrets/secrets.js';
 import type { Path } from './path.js';
@@ -11,7 +13,7 @@ const DEEPEST = 200;
 /** A list may have any number of misshapen items, so `holdsSecret` runs once for each variant. */
 const holdsSecretCache = new WeakMap<Variant, boolean>();
 /** Most schemas mark nothing as secret, and need not be followed. */
-const hasSecrets = new WeakMap<JsonObject, boolean>();
+const hasSecrets = perObject((root: JsonObject) => /"writeOnly"|"password"/.test(JSON.stringify(root)));
 
 // Each secret is searched for in every text, and the caller chooses their number and length, so both are bounded.
 export const MAX_SECRETS = 50;
@@ -29,9 +31,7 @@ const ANYWHERE: Place = { enter: () => ANYWHERE, isSecret: () => false };
 
 /** The top of a value of this schema. */
 export function placeOf(root?: JsonObject): Place {
-  if (!root) return ANYWHERE;
-  if (!hasSecrets.has(root)) hasSecrets.set(root, /"writeOnly"|"password"/.test(JSON.stringify(root)));
-  if (!hasSecrets.get(root)) return ANYWHERE;
+  if (!root || !hasSecrets(root)) return ANYWHERE;
   const variantsOf = variantsIn(root);
   const place = (variants: readonly Variant[]): Place => ({
     enter: (key) => place(variantsOf(schemasAt(variants, key))),

@@ -1,5 +1,7 @@
 // What a client's lists cost a model, for `list` and `Inventory`.
+
 import type { Entry, Listing } from '../../model/entry.js';
+import { perObject } from '../../model/memoize.js';
 import { tokensIn, tokensOf } from '../../rules/tokens.js';
 
 export interface Total {
@@ -46,10 +48,6 @@ function sum(listings: readonly Listing[], instructions = ''): number {
   return listings.reduce((tokens, listing) => tokens + costOf(listing), tokensIn(instructions));
 }
 
-const costs = new WeakMap<Listing, number>();
-
-export function costOf(listing: Listing): number {
-  const tokens = costs.get(listing) ?? tokensOf({ kind: 'tool', name: listing.name, listing });
-  costs.set(listing, tokens);
-  return tokens;
-}
+export const costOf: (listing: Listing) => number = perObject((listing) =>
+  tokensOf({ kind: 'tool', name: listing.name, listing }),
+);

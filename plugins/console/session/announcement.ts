@@ -1,6 +1,5 @@
 // Tells the operator how to open the console, when the host starts.
-import { userInfo } from 'node:os';
-import { inject, LOGGER, type Logger, Roots, Service, Setup, SignIn, Site } from 'flowforge-mcp';
+import { inject, LOGGER, type Logger, Roots, Service, Setup, SignIn, Site, systemUser } from 'flowforge-mcp';
 import { LINK_MINUTES, Links } from './links.js';
 
 /** What each host was last told. `Site` is the same object through reloads, which must not repeat it. */
@@ -36,14 +35,5 @@ export class Announcement {
     process.stderr.write(
       `Open the console with this link. It works once, within ${LINK_MINUTES} minutes: ${link}\n`,
     );
-  }
-}
-
-function systemUser(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container's user may have no name.
-    return `uid ${process.getuid?.()}`;
   }
 }

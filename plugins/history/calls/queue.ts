@@ -5,7 +5,7 @@ import type { Gap } from './types.js';
 
 const MIB = 1024 * 1024;
 /** Each has its own room, so that neither refusals nor payloads take that of calls. */
-export const QUEUE_BYTES = { calls: 48 * MIB, refusals: 2 * MIB, payloads: 32 * MIB } as const;
+const QUEUE_BYTES = { calls: 48 * MIB, refusals: 2 * MIB, payloads: 32 * MIB } as const;
 const BATCH_LINES = 1000;
 const BATCH_BYTES = 2 * MIB;
 

@@ -25,7 +25,7 @@ export function disable(store: Store, { pattern, kind }: Pattern, by: string): P
 }
 
 /** A tool stays disabled, as a wider glob covers it. */
-export class StillDisabled extends ToolError {
+class StillDisabled extends ToolError {
   /** For the console. */
   readonly status = 409;
 }

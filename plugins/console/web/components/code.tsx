@@ -5,7 +5,7 @@ import { Button } from './button.js';
 import { Text } from './text.js';
 import { toast } from './toast.js';
 
-export function CopyButton({ value, label = 'Copy' }: { value: string; label?: string }): VNode {
+function CopyButton({ value, label = 'Copy' }: { value: string; label?: string }): VNode {
   async function copy() {
     try {
       await navigator.clipboard.writeText(value);

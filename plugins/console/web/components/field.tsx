@@ -106,20 +106,3 @@ export function Select(
     </Field>
   );
 }
-
-export function Checkbox(props: {
-  label: ComponentChildren;
-  checked: boolean;
-  onChange(checked: boolean): void;
-}): VNode {
-  return (
-    <label class="checkbox">
-      <input
-        type="checkbox"
-        checked={props.checked}
-        onChange={(event) => props.onChange(event.currentTarget.checked)}
-      />
-      {props.label}
-    </label>
-  );
-}
