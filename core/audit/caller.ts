@@ -18,7 +18,7 @@ export function claimsForLine({ tokenInfo }: Caller, paths: readonly string[]): 
   return frozenCopy(keep(Object.fromEntries(found), LINE).value as JsonObject);
 }
 
-/** With `hasAll`, it has the caller's other claims besides those at `paths`. */
+/** `AuditDetails.caller`, with the claims at `paths`. With `hasAll`, it has all the other claims too. */
 export function describeCaller(
   { id, scopes, tokenInfo, scopeClaims }: Caller,
   paths: readonly string[],

@@ -10,7 +10,7 @@ import { AuditHooks } from './hooks.js';
 import { Audit, type AuditFacts } from './index.js';
 import { logSink, openSink, type Sink } from './sinks.js';
 
-/** The hooks have yet to be loaded and started, however short a shutdown the config asks for. */
+/** The least wait for the hooks, whatever `limits.shutdownMs` says, since they must first be loaded and started. */
 const LEAST_WAIT_MS = 5000;
 
 /** Opens the destination and starts the hooks at the first line, so that a command without one does neither. */

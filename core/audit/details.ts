@@ -51,30 +51,30 @@ export function errorIn(evidence: Evidence): string | undefined {
   if (error === undefined) return undefined;
   const secrets = outputSecrets(evidence);
   if (secrets === 'unknown') return WITHHELD;
-  // In "token: expired", the word is the reason.
+  // A plain word after a colon is no secret: "token: expired" stays as it is.
   const hide = (found: string, before: string) =>
     before.endsWith(': ') && /^[A-Za-z][a-z]*[.,:]?$/.test(found) ? found : MASK;
   return maskText(withoutValues(error), { secrets, redact: evidence.redact, hide }, LONGEST_ERROR);
 }
 
-/** A secret argument is not searched for in the others, or a caller could hide any of them by repeating it. */
+/** A masked copy of the arguments. A secret one is not searched for in the others, or a caller could hide any by repeating it. */
 export function argumentsIn(evidence: Evidence, bounds: Bounds): Kept | undefined {
   const { entry, sent, redact } = evidence;
   if (!entry || !sent) return undefined;
   return keep(sent, bounds, placeOf(entry.input.advertised), { secrets: knownSecrets(evidence), redact });
 }
 
-/** It has passed the `afterCall` hooks, so it is not redacted again. */
+/** A masked copy of the result. It has passed the `afterCall` hooks, so it is not redacted again. */
 export function resultIn(evidence: Evidence): Kept | undefined {
   const { entry, result, origins, nestedSecrets } = evidence;
   if (!result) return undefined;
-  // With others' data and no nested call, it has a part of an earlier call's result, whose secrets are not known here.
+  // A meta tool such as `read_result` gives a part of an earlier call's result, whose secrets are not known here.
   const secrets = entry?.isMeta && origins && !nestedSecrets ? 'unknown' : outputSecrets(evidence);
   if (secrets === 'unknown') return { value: MASK, altered: [{ path: [], type: 'object' }] };
   return keep(result, RESULT, placeOfResult(entry?.listing.outputSchema), { secrets });
 }
 
-/** The request's, its nested calls', the plugin's and the caller's. */
+/** Masks the secrets of the request, of its nested calls, of the plugin and of the caller. */
 export function knownSecrets({
   entry,
   secrets,
@@ -87,7 +87,7 @@ export function knownSecrets({
     ?.forLog();
 }
 
-/** Those and the secret arguments, which an error or a result may repeat. */
+/** `knownSecrets` and the secret arguments, which an error or a result may repeat. */
 function outputSecrets(evidence: Evidence): SecretMask | 'unknown' | undefined {
   const { entry, sent, lacksArguments } = evidence;
   const repeated = entry && sent && maskOfSecretsIn(entry.input.advertised, sent);

@@ -7,10 +7,10 @@ import type { ToolGuard } from '../model/hooks.js';
 import { perObject } from '../model/memoize.js';
 import { schemaDigestOf } from '../schema/schema-digest.js';
 
-/** By the guard's name. */
+/** Gives a tool's digest for each guard that covers it, by the guard's name. */
 export type GuardDigests = (entry: Entry) => ReadonlyMap<string, string>;
 
-/** A tool with fixed values has none, as those may be secrets. */
+/** A tool with fixed values gets no digests, as those may be secrets. */
 export function guardDigests(guards: readonly ToolGuard[]): GuardDigests {
   const tests = guards.flatMap(({ name, tools, test }) =>
     test ? { name, test, covers: guardMatcher(tools) } : [],

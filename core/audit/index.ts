@@ -83,8 +83,9 @@ export class Audit {
       redact: redactorOf?.(facts),
     };
     const asked = entry ? undefined : askedFor(request, refusal, evidence);
-    // A task's first line has them.
+    // Of a task's lines, only the first has the arguments.
     const showsArguments = hasArguments && (facts.task === undefined || outcome === 'task_started');
+    const withheld = asked !== undefined && refusal?.kind === 'not_found' ? whyWithheld?.(asked) : undefined;
     const own: AuditLine = {
       time: Date.now(),
       requestId,
@@ -109,12 +110,7 @@ export class Audit {
       outcome: outcome instanceof Failure ? outcome.kind : outcome,
       durationMs: Math.round((performance.now() - started) * 100) / 100,
       // The message about an unknown name would repeat it unmasked.
-      reason:
-        asked === undefined
-          ? refusal?.message
-          : refusal?.kind === 'not_found'
-            ? whyWithheld?.(asked)
-            : undefined,
+      reason: asked === undefined ? refusal?.message : withheld,
     };
     // Twice, so that the host's fields come first and keep their values.
     const line = facts.fields ? { ...own, ...facts.fields, ...own } : own;

@@ -9,9 +9,10 @@ import { isSecretName, nameOfField } from '../secrets/recognize.js';
 import { CUT, LINE_TEXT, MASK, type Masks, maskText } from './mask.js';
 import { type Bounds, type Fields, type Key, keysOf, lengthWithin, memberAt, share } from './sizes.js';
 
+/** The bounds of a value in an audit line, and of a payload for a hook. */
 export const LINE: Bounds = { bytes: 4096, text: LINE_TEXT, key: 80, depth: 8, isForReading: true };
 export const PAYLOAD: Bounds = { bytes: 32_768, text: 32_768, key: 256, depth: 32, isForReading: false };
-/** More than a copy has room for. */
+/** How much is parsed of JSON in a result's text. It is more than a copy has room for. */
 const LONGEST_JSON = 65_536;
 
 /** Arguments for the audit trail: secrets masked by name and by `writeOnly`, and all cut to a few kilobytes. */

@@ -3,7 +3,7 @@ import { ExactNumber } from '../model/exact-json.js';
 import type { Evidence } from './details.js';
 import { MASK } from './mask.js';
 
-/** Of the arguments. Past it they are not searched, and the whole message is hidden. */
+/** Longer arguments are not searched, and the whole message is hidden instead. */
 const MAX_CHARS = 65_536;
 const WORD = /[\p{L}\p{M}\p{N}]+/gu;
 /** `\0` stands for a hidden word. Those with only signs between them become one. */

@@ -115,7 +115,7 @@ function waysOfToken(auth: AuthConfig | undefined, past: PastCaller): Way[] {
   return (named.length > 0 ? named : open).map((method) => wayOfToken(method, past));
 }
 
-/** The scopes that it had stand for the claims that they came from, as long as all of those still count. */
+/** A token keeps its recorded scopes if `scopeClaims` still has every claim that they came from. Otherwise they are read again. */
 function wayOfToken(method: AuthMethod, past: PastCaller): Way {
   const before = past.scopeClaims ?? SCOPE_CLAIMS;
   const now = ('scopeClaims' in method && method.scopeClaims) || SCOPE_CLAIMS;

@@ -90,7 +90,7 @@ export type PluginEntry = z.output<typeof entryObject> & {
   readonly isKeptDown?: boolean;
   /** A config key such as `search` has added it. It gives up its name to any plugin or server that has the same. */
   readonly isFeature?: boolean;
-  /** No key has asked for it, so it is not named in logs, lists or health checks. */
+  /** The host has added it unasked, so it is not named in logs, lists or health checks. */
   readonly isHidden?: boolean;
 };
 /** A feature's `options` may be this, where they depend on names that are known only once the plugins are imported. */

@@ -99,7 +99,7 @@ export type Config = Omit<z.output<typeof configSchema>, 'plugins'> & {
   readonly keepsTasksApart?: boolean;
   /** For a test's host, whose plugins must not write to the real `Store.user`. */
   readonly keepsUserStoreInMemory?: boolean;
-  /** Set for a dry run: the config whose store it has, read-only. */
+  /** Set for a dry run, which opens that config's store read-only in place of its own. */
   readonly readsStoreOf?: Config;
 };
 

@@ -57,7 +57,7 @@ export async function pluginEntries(config: Config, log = SILENT): Promise<Plugi
     ...entries,
     ...identityEntries(config, entries),
     ...namedInFull(policyPlugins(config, entries)),
-    // After those, so that they list and keep only what the other plugins' hooks have left.
+    // These come after the others, so that they list and keep only what the other plugins' hooks have left.
     ...Object.entries(featurePlugins(config)).flatMap(([use, value]) => feature(use, value)),
     ...namedInFull(historyPlugins(config)).map((one) => ({
       ...one,

@@ -53,7 +53,7 @@ export class CommandHost {
   }
 
   private readonly audit: CommandAudit;
-  /** Stopped last first. */
+  /** Every set of plugins that was loaded. They are stopped in reverse order. */
   private readonly loads: LoadedPlugins[];
 
   /** `loadAuditors` gives the plugins whose `audit` hooks get the command's lines, if they are not in `loaded`. */

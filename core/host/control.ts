@@ -8,7 +8,7 @@ import { perObject } from '../model/memoize.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Health } from './health.js';
 
-/** What it needs of the engine. */
+/** What `Control` needs of the engine. */
 interface Running {
   readonly health: Health;
   readonly current: { readonly unnarrowed: Snapshot };
@@ -28,7 +28,7 @@ export class Control implements HostControl {
   failedReloads = 0;
   /** Replaced by a host that has transports. */
   serveRoutes: HostControl['serveRoutes'] = () => Promise.reject(new Error('No host is serving.'));
-  /** Called once the plugins have started, or with nothing where none will serve. */
+  /** Called once the plugins have started. A process that serves nobody passes `undefined`. */
   attach!: (running: Running | undefined) => void;
   markServing!: () => void;
   readonly serving: HostControl['serving'] = new Promise((resolve) => {

@@ -120,7 +120,7 @@ export class RunningGeneration implements Generation {
   }
 }
 
-/** Indexed once for each snapshot, since anyone can ask for names at any rate. */
+/** Gives the reason for which a tool is withheld. The tools are indexed once for each snapshot, since anyone can ask for names at any rate. */
 function whyWithheld({ plugins, registry }: Supervisor): (name: string) => string | undefined {
   const rulesIn = perObject(
     (_: Snapshot) =>

@@ -11,7 +11,7 @@ const POLL_MS = 5000;
 const CACHE_MS = 500;
 const PROVIDERS = '(providers)';
 
-/** Who waits for a poll. The host's own has none. */
+/** What a poll is for. The poll on the timer has no asker. */
 type Asker = 'status' | 'ready';
 type Checked = Pick<PluginStatus, 'name' | 'required' | 'state' | 'reason'> & { plugin?: LoadedPlugin };
 
@@ -138,7 +138,7 @@ function decidesReadiness({ required, settings, definition }: LoadedPlugin): boo
 
 const isTool = ({ kind }: { readonly kind: string }) => kind === 'tool';
 
-/** For the log, a reason may go on to quote the plugin's output. A status has that apart. */
+/** Leaves out the plugin's output, which a reason quotes after its first line. A status has that in `stderr`. */
 function shownReason(reason: string, plugin: LoadedPlugin | undefined): string {
   return fitForLog(plugin?.instance?.report.lines.length ? reason.replace(/\n.*/s, '') : reason);
 }

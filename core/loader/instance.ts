@@ -133,7 +133,7 @@ export class PluginInstance {
 
   async stop(disposeMs: number): Promise<void> {
     this.lifetime.abort();
-    // It may have lines left to write, and gets as long as any audit sink.
+    // A plugin with an `audit` hook may have lines left to write, so it gets as long as an audit sink.
     const audits = this.extensions.hooks.some(({ name }) => name === 'audit');
     await this.container.services.stop(Math.max(disposeMs, audits ? this.spec.setup.limits.shutdownMs : 0));
   }

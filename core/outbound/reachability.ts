@@ -4,13 +4,13 @@ import { within } from '../time/deadline.js';
 import { NetworkError } from './network-error.js';
 import { sendRequest } from './request.js';
 
-/** How old the last news may be: of a server that answered, and of one that did not. */
+/** How soon a server may be probed again: after it has answered, and after it has not. */
 const IDLE_MS = 5000;
 const RETRY_MS = 2000;
 const PROBE_MS = 3000;
 /** A refused connection is known in a moment, and a readiness probe must not wait for one that hangs. */
 const WAIT_MS = 200;
-/** A proxy's word that the server behind it does not answer. */
+/** The statuses with which a proxy says that the server behind it does not answer. */
 const GATEWAY_FAILURES = [502, 503, 504];
 
 /** The first request without an answer, since the last with one. */
@@ -30,7 +30,7 @@ export class Reachability {
   private checkedAt = performance.now();
   private isProbing = false;
 
-  /** `url` is the API's base, which is sent no query. Unless the operator has named it, it is left alone until it is used. */
+  /** `url` is the API's base; a probe leaves out its query. Without `isNamed`, it is not probed before its first request. */
   constructor(
     private readonly url: URL,
     private readonly reporter: { readonly isWatched: boolean },
@@ -55,7 +55,7 @@ export class Reachability {
   async health(): Promise<void> {
     if (this.isDue) {
       this.isProbing = true;
-      // Not within the wait, which loading it could use up.
+      // Imported before the wait begins, since the import could use all of it.
       const { tryConnection } = await import('./pools.js');
       await within(WAIT_MS, this.probe(tryConnection(this.url, PROBE_MS)), () => {});
     }
@@ -93,7 +93,7 @@ export class Reachability {
       // Not at once, as another caller's request may well be answered first.
       else if (doubt && performance.now() - doubt.since >= RETRY_MS) await this.ask(doubt);
     } catch (error) {
-      // An answer to a caller meanwhile says more.
+      // If a caller has had an answer meanwhile, the server is up.
       if (this.answers === answers)
         this.failure = error instanceof NetworkError ? error.message : 'nothing came in time';
     }

@@ -1,5 +1,4 @@
 // Runs a handler, and suspends it across questions where it must not run twice.
-
 import { setImmediate } from 'node:timers';
 import { ToolError } from '../authoring/errors.js';
 import type { Origin, QuestionOptions } from '../model/context.js';

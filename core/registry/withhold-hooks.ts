@@ -22,7 +22,7 @@ export class WithholdHooks {
     return answers;
   }
 
-  /** Says whether any answer has changed. */
+  /** Asks these hooks about every tool anew, and says whether any answer has changed. */
   askAgain(hooks: Hooks['withhold'], registrations: readonly Registration[]): boolean {
     this.hooks = hooks;
     const changed = registrations.filter((one) => {

@@ -12,7 +12,7 @@ const SECRET_KEY =
   /(?:api|access|private|secret|auth|signing|encryption|master|license|ssh|session|client|refresh) ?(?:keys?|tokens)\b/;
 /** Words that mean a credential in a setting, but not in an argument, where `key` often names a record. */
 const SETTING_WORD = /(?:key|^keys|^pass|^pw|^pat|session(?:id)?|^sid|^sig|signature)$/;
-/** Every name that the four above take has one of these in it. Most names and texts need no more than this test. */
+/** A quick first test. Every name that the patterns above match contains one of these, and most others do not. */
 const ANY_SECRET_WORD =
   /secret|pa(?:ss|t)|token|cred|cookie|auth|bearer|key|p(?:w|in)|otp|jwt|cv[vc]|s(?:ession|i[dg])/i;
 /** A name that ends in one of these is not itself a secret, as TOKEN_URL and TENANT are not. */

@@ -15,7 +15,7 @@ export class Cipher {
 
   constructor(
     secret: string,
-    /** For a message. */
+    /** The store's name, for error messages. */
     private readonly store: string = 'in memory',
   ) {
     const derived = Buffer.from(hkdfSync('sha256', secret, '', 'flowforge-mcp store', 40));

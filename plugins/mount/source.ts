@@ -166,7 +166,7 @@ export class MountedServer implements Forwarder {
     }
   }
 
-  /** One caller's lost connection may be theirs alone, so a connection that is nobody's decides. */
+  /** One caller's lost connection may be theirs alone, so a connection of no caller tests the server. */
   private checkUrl(): void {
     if (this.options.url) (this.personal ?? this.shared).check();
   }

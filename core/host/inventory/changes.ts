@@ -122,7 +122,7 @@ function describe(
   };
 }
 
-/** Leaves out what is listed only to other callers, and a tool that is gone only as `serve --tools` excludes it. */
+/** Leaves out what is listed only to other callers, and a tool that seems removed only because `serve --tools` excludes it. */
 function filterFor(
   { supervisor: { registry } }: RunningGeneration,
   plugin: LoadedPlugin,

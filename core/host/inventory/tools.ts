@@ -52,7 +52,7 @@ export async function declaredTools(config: Config, environment: Environment): P
   return toolsOf(registry, plugins, undefined, () => undefined);
 }
 
-/** Whether the viewer has an entry of this plugin. Where entries differ by caller, a bare name may be anybody's. */
+/** Whether the viewer has an entry of this plugin. Where entries differ by caller, a name without an entry is hidden. */
 export function visibleTo(
   viewer: CallerInfo | undefined,
   { instance }: LoadedPlugin,

@@ -27,7 +27,7 @@ export async function changesBetween(locked: Locked, current: Locked): Promise<C
   return changes.flat();
 }
 
-/** The value that each locked pin was last found to equal, since a console asks again and again. */
+/** The value that each locked pin was last found to equal, since `Inventory.changes` may be polled. */
 const equals = new WeakMap<Pin, unknown>();
 
 function isUnchanged(before: Pin, { value }: Pin): boolean {

@@ -1,4 +1,4 @@
-// The MCP endpoint. It checks an authenticated request's profile, body, scopes and limits, and passes it to its era.
+// The MCP endpoint. It checks an authenticated request's profile, body, scopes and limits, and passes it to the route for its protocol revision.
 import { isObject } from '../../model/json.js';
 import { Failure } from '../../model/outcome.js';
 import { type Screening, screen } from '../../pipeline/screen.js';

@@ -2,7 +2,7 @@
 import { parsedOr } from '../../model/json.js';
 import { within } from '../../time/deadline.js';
 
-/** The answer waits for this, and its body may be a stream without an end. */
+/** The longest wait for the body, which may be an endless stream. The client's response is held up meanwhile. */
 const WAIT_MS = 100;
 const MAX_BYTES = 32_768;
 

@@ -21,7 +21,7 @@ export interface UsageSource {
   usage(): Promise<{ readonly tools: readonly (ToolUsage & { readonly tool: string })[] }>;
 }
 
-/** The same of `history:disabled`. */
+/** As much of `history:disabled` as these routes need. */
 export interface ToolSwitches {
   list(): readonly DisabledGlob[];
   covering(tool: GuardedTool): readonly DisabledGlob[];

@@ -4,7 +4,7 @@ import { type AuditDetails, type AuditLine, stringifyJson } from 'flowforge-mcp'
 import { COUNTS, type Dimension, type Pool } from './schema.js';
 import type { CallRecord } from './types.js';
 
-/** The lines of a call that goes on. Only its last line counts. */
+/** The outcomes of a call that has not ended yet. Only a call's last line is counted. */
 export const UNFINISHED = ['input_required', 'task_started'];
 /** Refusals that cost their sender nothing. */
 const CHEAP = ['unauthenticated', 'rate_limited', 'invalid_request', 'too_large'];

@@ -28,7 +28,7 @@ import { usageSince } from './usage.js';
 
 const PAGE_ROWS = 50;
 const MOST_ROWS = 1000;
-/** With their payloads, so few at a time. */
+/** A scan reads payloads too, so it takes few rows at a time. */
 const SCAN_ROWS = 200;
 const END = Number.MAX_SAFE_INTEGER;
 
@@ -183,7 +183,7 @@ function seqsOf(positions: readonly Position[]): number[] {
   return positions.map(([, seq]) => seq);
 }
 
-/** As the databases take it. */
+/** A time as the databases take it: a whole number that is neither negative nor too large. */
 function timeOf(time: number): number {
   return Math.min(Math.max(Math.ceil(time) || 0, 0), END);
 }

@@ -18,7 +18,7 @@ import { changeTraffic } from './traffic.js';
 export const DAY_MS = 86_400_000;
 export const STEP_LINES = 500;
 const STEP_PAYLOAD_BYTES = 2 * 1024 * 1024;
-/** How many of the names that clients asked for in vain are kept, with their lines. */
+/** How many unknown names that clients have asked for are kept, with their lines. */
 export const MAX_ASKED_NAMES = 10_000;
 /** Each has a share of `maxBytes` to itself. */
 const SHARES = { calls: 0.6, payloads: 0.3, refusals: 0.1 };

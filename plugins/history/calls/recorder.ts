@@ -30,7 +30,7 @@ export class Recorder {
   /** Two during a reload, until it is known which config stays. */
   private readonly retentions = new Set<Retention>();
   private readonly warnedAt = new Map<string, number>();
-  /** Whether a turn is running or about to. */
+  /** Set while `turn` is running or scheduled. */
   private timer: NodeJS.Timeout | undefined;
   private pruner: NodeJS.Timeout | undefined;
   private watchdog: NodeJS.Timeout | undefined;
@@ -80,7 +80,7 @@ export class Recorder {
     this.pruneSoon();
   }
 
-  /** After the last config, it writes what is queued, and reports what it cannot. The host waits for `shutdownMs`. */
+  /** Stops recording under a config. After the last one it writes what is queued, and reports what it cannot. The host waits for `shutdownMs`. */
   async close(retention: Retention, shutdownMs: number): Promise<void> {
     this.retentions.delete(retention);
     if (this.retentions.size > 0) return this.pruneSoon();
@@ -179,7 +179,7 @@ export class Recorder {
     if (this.isFailing) this.log.info('the history can be written again');
     if (this.isFailing && gap) this.log.error(gap, `the history has a gap: ${linesLost(gap.lines)}`);
     this.isFailing = false;
-    // Even after a shutdown has given up on this batch.
+    // A shutdown may have given up on this batch, and noted it as unwritten.
     this.unwritten.correct(() => this.writer.unwritten);
     return entries.length;
   }

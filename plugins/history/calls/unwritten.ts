@@ -1,4 +1,4 @@
-// Notes, in the system user's store, the lines that a host has not been able to write. If it ends so, they are a gap.
+// Notes, in the system user's store, the lines that a host has not been able to write. If it ends first, they are a gap.
 import { createHash } from 'node:crypto';
 import { isRunning, KeyedQueue, newHolder, type Store } from 'flowforge-mcp';
 import type { Gap } from './types.js';

@@ -28,7 +28,7 @@ export class DisabledList {
     });
   }
 
-  /** A store that is away costs no call, since the host may have no other use for it. */
+  /** A store that cannot be read does not stop the host, which may have no other use for it. */
   async init(): Promise<void> {
     this.watcher.keepPolling();
     await this.watcher.catchUp();
@@ -62,7 +62,7 @@ export class DisabledList {
   }
 }
 
-/** In the system user's own store, for a host that starts while the config's is away. It is only a fallback. */
+/** Copies the rows to the system user's store, for a host that starts while the config's store cannot be read. */
 export async function keepCopy(store: Store, rows: readonly DisabledRow[], log: Logger): Promise<void> {
   if (store.location === undefined) return;
   const key = copyKey(store);

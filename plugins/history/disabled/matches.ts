@@ -34,14 +34,14 @@ export async function matchesOf(row: DisabledRow, inventory: Inventory): Promise
   return { count: names.length, names: names.slice(0, MAX_NAMED), hint, unsure: [...unknown, ...personal] };
 }
 
-/** In a host. Hosts with different configs may share a store, so one that has a match is believed. */
+/** A host stores its matches for the command. Hosts with different configs may share a store, so one that has a match is believed. */
 export async function answer(row: DisabledRow, inventory: Inventory, store: Store): Promise<void> {
   if (Math.abs(Date.now() - row.disabled_at) > ANSWER_MS) return;
   const own = await matchesOf(row, inventory);
   await store.update<Matches>(keyOf(row), (other) => (other?.count ? other : own), { ttlMs: ANSWER_MS });
 }
 
-/** In the command. `undefined` if no host is running. */
+/** The command waits for a host's matches. `undefined` if no host is running. */
 export async function awaitAnswer(row: DisabledRow, store: Store): Promise<Matches | undefined> {
   const end = performance.now() + WAIT_MS;
   for (;;) {

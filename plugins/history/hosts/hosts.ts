@@ -35,7 +35,6 @@ export class Hosts implements HostQueries {
     return [{ ...self, isSelf: true, hasSameConfig: true }, ...others];
   }
 
-  /** As `running`, for a command. If this config has no host, it waits for one that has yet to write its record. */
   async find(): Promise<RunningHost[]> {
     const hosts = await this.others();
     if (hosts.some(({ hasSameConfig }) => hasSameConfig) || this.store.location === undefined) return hosts;

@@ -28,7 +28,7 @@ export class OwnHost {
   private readonly tables: Tables<Schema>;
   private readonly queue = new KeyedQueue();
   private readonly handling = new Set<Promise<void>>();
-  /** By request, until the store has taken them. */
+  /** The answers that are not in the store yet, by the request's id. */
   private readonly answers = new Map<string, string>();
   private written: { record: string; tools: readonly ServedTool[]; time: number } | undefined;
   private isStarted = false;
@@ -135,7 +135,7 @@ export class OwnHost {
   }
 }
 
-/** A last write would create such a file again. */
+/** Whether the store's file has been deleted. A last write would create it again. */
 function isDeleted({ location = '' }: Store): boolean {
   return isAbsolute(location) && !existsSync(location);
 }

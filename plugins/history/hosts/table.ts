@@ -53,7 +53,7 @@ export function isSameConfig(one = '', other = ''): boolean {
   return one === other || (one !== '' && other !== '' && realPath(one) === realPath(other));
 }
 
-export function realPath(path: string): string {
+function realPath(path: string): string {
   try {
     return realpathSync.native(path);
   } catch {

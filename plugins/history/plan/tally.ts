@@ -32,7 +32,7 @@ export interface Change {
 
 export interface Unjudged extends Doubt {
   calls: number;
-  /** Some of them. */
+  /** Some of the tools that these calls were to. */
   readonly tools: string[];
   readonly example: Example;
 }
@@ -62,7 +62,7 @@ export class Tally {
   private from: number | null = null;
   private to: number | null = null;
 
-  /** Newest first. */
+  /** Call it with the newest record first. */
   add(record: CallRecord, judgement: Judgement): void {
     this.counts.calls++;
     this.to ??= record.row.time;
