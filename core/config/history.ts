@@ -10,7 +10,11 @@ export const CONSOLE = 'flowforge-mcp/console';
 
 /** The plugin checks its own options. */
 export const HISTORY_KEYS = {
-  history: z.union([flag, z.looseObject({})], 'Write true, false or { days: 30 }').optional(),
+  history: z
+    .union([flag, z.looseObject({})], 'Write true, false or { days: 30 }')
+    // Only a command sets this option.
+    .refine((value) => !('isOn' in Object(value)), 'There is no option isOn. To turn it off, write false')
+    .optional(),
   console: flag.optional(),
 };
 

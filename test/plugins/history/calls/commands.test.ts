@@ -176,6 +176,10 @@ test.each([
   });
 });
 
+test('the config cannot give the option that only a command sets', async () => {
+  await expect(testHost({ ...HOST, history: { isOn: false } })).rejects.toThrow('There is no option isOn');
+});
+
 test('a store of format 1 opens', async () => {
   const { store, rows, cli } = commands({ days: 1e6 });
   for (const end of ['', '.key'])
