@@ -10,11 +10,7 @@ export const CONSOLE = 'flowforge-mcp/console';
 
 /** The plugin checks its own options. */
 export const HISTORY_KEYS = {
-  history: z
-    .union([flag, z.looseObject({})], 'Write true, false or { days: 30 }')
-    // Only a command sets this option.
-    .refine((value) => !('isOn' in Object(value)), 'There is no option isOn. To turn it off, write false')
-    .optional(),
+  history: z.union([flag, z.looseObject({})], 'Write true, false or { days: 30 }').optional(),
   console: flag.optional(),
 };
 
@@ -26,7 +22,7 @@ export function keepsHistory({ history, console }: HistoryKeys): boolean {
 }
 
 export function historyOptions({ history }: HistoryKeys): object {
-  return isObject(history) ? history : {};
+  return isObject(history) ? { history } : {};
 }
 
 type Sources = { readonly store?: string } & { readonly [Key in 'mcpServers' | 'mount' | 'apis']?: object };

@@ -9,12 +9,16 @@ export interface Options {
   readonly isOn: boolean;
 }
 
-export const optionsSchema: z.ZodType<Options> = z.strictObject({
+const written = z.strictObject({
   days: z.number().positive().default(30),
   payloads: z.boolean().default(false),
   maxBytes: z
     .int()
     .positive()
     .default(2 * 1024 ** 3),
-  isOn: z.boolean().default(true),
 });
+
+/** Shaped like the config, so that a mistake is reported where it is written. */
+export const optionsSchema: z.ZodType<Options> = z
+  .strictObject({ history: written.prefault({}), isOn: z.boolean().default(true) })
+  .transform(({ history, isOn }) => ({ ...history, isOn }));

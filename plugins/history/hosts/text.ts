@@ -3,7 +3,7 @@ import { formatTable, formatTime, printable, type ReloadResult } from 'flowforge
 import type { RunningHost, SourceRecord } from './types.js';
 
 export const HOW_TO_BE_FOUND: string =
-  'A host is found through its store. Set `history: true` or `console: true` in its config and restart it, and run this command as ' +
+  'A host is found through its store. Set `history: true` or `console: true` in its config, restart it (over HTTP, SIGHUP will do), and run this command as ' +
   'the same user, or name one `store` for both. If `store` has changed, a running host still uses the old one.';
 
 const AUTH_CHANGED = 'The change to auth is in force all the same: a key that was removed no longer works.';

@@ -176,8 +176,9 @@ test.each([
   });
 });
 
-test('the config cannot give the option that only a command sets', async () => {
-  await expect(testHost({ ...HOST, history: { isOn: false } })).rejects.toThrow('There is no option isOn');
+test('a wrong option is named as the config has it, and the one that only a command sets is unknown', async () => {
+  await expect(testHost({ ...HOST, history: { days: 'x' } })).rejects.toThrow('history.days');
+  await expect(testHost({ ...HOST, history: { isOn: false } })).rejects.toThrow('isOn');
 });
 
 test('a store of format 1 opens', async () => {

@@ -43,7 +43,7 @@ export function person(name: string): AuditDetails {
 
 /** The recorder writes only at `flush`, until the test calls `start`. */
 export function historyOn(store: Store, given: Partial<Options> = {}) {
-  const options = optionsSchema.parse(given);
+  const options = { ...optionsSchema.parse({}), ...given };
   const log = { info: vi.fn(), error: vi.fn() };
   const recorder = new Recorder(store, log as unknown as Logger);
   return {
