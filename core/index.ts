@@ -126,7 +126,7 @@ export type {
 } from './model/dry-run.js';
 export type { Annotations, Call, Listing, Middleware, Subscription } from './model/entry.js';
 export { ExactNumber, parseJson, roundNumbers, stringifyJson } from './model/exact-json.js';
-export { decodeUtf8, EncodingError, readTextFile, replaceFile } from './model/files.js';
+export { decodeUtf8, EncodingError, readTextFile, realPath, replaceFile } from './model/files.js';
 export type {
   CallNotice,
   CallResult,
@@ -152,7 +152,7 @@ export {
 export { escapePlaceholders } from './model/personal.js';
 export type { Profile, ProfileEntry } from './model/profile.js';
 export { type Infer, type JsonSchema, jsonSchema, type Schema } from './model/schema.js';
-export { expandScopes, type Scopes, scopesMeeting } from './model/scopes.js';
+export { expandScopes, type Scopes, scopesMeeting, splitScopes } from './model/scopes.js';
 export { fieldsOf, selectPaths } from './model/select.js';
 export { sizeOf, sizeOfJson } from './model/size.js';
 export { type Migration, StoreError, type Tables } from './model/tables.js';

@@ -9,7 +9,7 @@ import { type Caller, hasScopes } from '../model/caller.js';
 import type { CommandOptions } from '../model/commands.js';
 import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
 import { describeRoute, type Extensions, needsNoScope, type PluginRoute } from '../model/hooks.js';
-import { writtenScopes } from '../model/scopes.js';
+import { splitScopes, writtenScopes } from '../model/scopes.js';
 import { reasonFor } from '../registry/findings.js';
 import { Stores } from '../store/index.js';
 import { type ConfigFlags, configFor, type FeatureFlags, withFeatures } from './config-flags.js';
@@ -106,7 +106,7 @@ async function callerFor({ as, scopes }: ListFlags, config: Config): Promise<Cal
   if (as === undefined && !scopes) return undefined;
   const { simulatedCaller } = await import('../auth/simulated-caller.js');
   const stores = new Stores(config, await createLog('silent'));
-  const words = scopes?.flatMap((text) => text.match(/[^\s,]+/g) ?? []);
+  const words = scopes && splitScopes(scopes);
   return simulatedCaller(config.auth, { key: as, scopes: words }, stores).finally(() => stores.close());
 }
 

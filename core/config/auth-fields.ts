@@ -1,7 +1,7 @@
 // The schemas of single fields in the config's `auth`, such as secrets, scopes and URLs.
 import { z } from 'zod';
 import { isObject } from '../model/json.js';
-import type { Scopes } from '../model/scopes.js';
+import { type Scopes, splitScopes } from '../model/scopes.js';
 import { NO_SCOPE, SCOPE, scopesSchema } from './scopes.js';
 
 export const NO_SECRET =
@@ -23,12 +23,8 @@ export function listOf(
     .union([z.string(), z.array(z.string()).readonly()], {
       error: ({ input }) => explain?.(input) ?? 'Write a list, or comma- or space-separated text.',
     })
-    .transform((list) => [...new Set(typeof list === 'string' ? wordsIn(list) : list)])
+    .transform((list) => [...new Set(typeof list === 'string' ? splitScopes(list) : list)])
     .pipe(z.array(item));
-}
-
-function wordsIn(text: string): string[] {
-  return text.match(/[^\s,]+/g) ?? [];
 }
 
 export const secret = z.string(NO_SECRET).trim().min(1, { error: NO_SECRET, abort: true });
@@ -52,7 +48,7 @@ export const scopes = listOf(z.string().regex(SCOPE, NO_SCOPE), (written) =>
 
 /** Scopes that are needed. As the other lists of `auth`, they may be written as text. */
 export const requiredScopes: z.ZodType<string[], string | Scopes> = z.preprocess(
-  (written: string | Scopes) => (typeof written === 'string' ? wordsIn(written) : written),
+  (written: string | Scopes) => (typeof written === 'string' ? splitScopes(written) : written),
   scopesSchema,
 );
 

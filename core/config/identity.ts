@@ -40,8 +40,7 @@ export function identityPlugins(
   const hasPages = methods.length > 0 && (oidc !== undefined || needsPages);
   return {
     [BLOCKS]: methods.length > 0 && store !== undefined,
-    [KEYS]:
-      methods.some((method) => method.type === 'plugin' && method.name === KEYS) && keyOptions({ auth }),
+    [KEYS]: managedKeysOf(auth) !== undefined && keyOptions({ auth }),
     [SIGN_IN]: hasPages && { oidc, hasOtherMethods: methods.length > (oidc ? 1 : 0) },
     [CREDENTIALS]: hasPages && { hasConfiguredClients: entries.some(hasConfiguredClient) },
   };

@@ -1,8 +1,9 @@
 // Reads UTF-8 text files strictly, and replaces files atomically.
 import { isUtf8 } from 'node:buffer';
 import { randomInt } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, realpathSync } from 'node:fs';
 import { open, realpath, rename, rm, stat } from 'node:fs/promises';
+import { resolve } from 'node:path';
 
 /** A file's bytes are not UTF-8. The message continues a sentence that names the file: "…is not UTF-8 text…". */
 export class EncodingError extends Error {
@@ -50,5 +51,14 @@ export async function replaceFile(path: string, text: string, mode?: number): Pr
   } catch (error) {
     await rm(draft, { force: true }).catch(() => {});
     throw error;
+  }
+}
+
+/** Absolute, and with links followed if the file exists. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return resolve(path);
   }
 }

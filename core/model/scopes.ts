@@ -45,3 +45,8 @@ export function expandScopes(held: readonly string[], implied: ImpliedScopes = {
     if (Object.hasOwn(implied, scope)) for (const narrower of implied[scope] ?? []) granted.add(narrower);
   return granted;
 }
+
+/** The scopes in texts that separate them by spaces or commas. */
+export function splitScopes(texts: string | readonly string[]): string[] {
+  return [texts].flat().flatMap((text) => text.match(/[^\s,]+/g) ?? []);
+}

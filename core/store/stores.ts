@@ -1,6 +1,5 @@
 // The two databases of a host, the config's and the system user's, and each plugin's view of them.
 import { createHash } from 'node:crypto';
-import { realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import type { Logger } from 'pino';
@@ -8,6 +7,7 @@ import type { Provider } from '../authoring/plugin.js';
 import { type KeyValues, Store } from '../authoring/store.js';
 import type { Config } from '../config/schema.js';
 import { isPostgresUrl } from '../config/store.js';
+import { realPath } from '../model/files.js';
 import type { Migration, Tables } from '../model/tables.js';
 import { within } from '../time/deadline.js';
 import { CLOSE_MS, Database, type Location } from './database.js';
@@ -96,12 +96,4 @@ function locationOf({ store, file, folder }: Settings, dataFolder: string): Loca
   const label = basename(file ? dirname(owner) : owner).replace(/[^\w-]/g, '_');
   const hash = createHash('sha256').update(owner).digest('hex');
   return { file: join(dataFolder, 'stores', `${label.slice(0, 40)}-${hash.slice(0, 16)}.db`) };
-}
-
-function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return resolve(path);
-  }
 }

@@ -1,5 +1,5 @@
 // The plugin's options. `oidc` is the entry of that type in the config's `auth`.
-import { isLoopback, z } from 'flowforge-mcp';
+import { isLoopback, splitScopes, z } from 'flowforge-mcp';
 import { serverOptions } from './server/options.js';
 
 /** What the host sets itself in an authorization request, or must never send. */
@@ -46,15 +46,7 @@ const issuer = text
 
 const scope = z
   .union([z.string(), z.array(z.string())], 'Write a list, or comma- or space-separated text.')
-  .transform((list) => [
-    ...new Set([
-      'openid',
-      ...([list]
-        .flat()
-        .join(' ')
-        .match(/[^\s,]+/g) ?? []),
-    ]),
-  ]);
+  .transform((list) => [...new Set(['openid', ...splitScopes(list)])]);
 
 const scalar = z.union([z.string(), z.number(), z.boolean()], 'Write text, a number, true or false.');
 

@@ -10,6 +10,7 @@ import {
   type RouteContext,
   StartupError,
   scopesOf,
+  splitScopes,
   z,
 } from 'flowforge-mcp';
 import type { AccessView, BlockView, KeyView, NewKey } from './access-types.js';
@@ -84,7 +85,7 @@ class AddKey extends AccessRoute {
         scope.startsWith('console:') &&
         ![...SCOPES, ...(this.approvals?.scopes ?? [])].includes(scope) &&
         keys.granted([scope]).length === 1;
-      const mistyped = wanted.scopes.flatMap((words) => words.split(/[\s,]+/)).find(isMistyped);
+      const mistyped = splitScopes(wanted.scopes).find(isMistyped);
       if (mistyped)
         throw new ApiError(400, `The console has no scope ${mistyped}. It has ${SCOPES.join(', ')}.`);
       // Otherwise an admin could read payloads through a key of their own. An approver sees arguments too.

@@ -1,5 +1,5 @@
 // The routes of the Tools page: every tool, one in full, what a caller sees, and disabling.
-import { type Class, Inventory, inject, Route, type RouteContext, z } from 'flowforge-mcp';
+import { type Class, Inventory, inject, Route, type RouteContext, splitScopes, z } from 'flowforge-mcp';
 import { Api, ApiError, readJson } from './api.js';
 import { explained } from './explained.js';
 import { ToolRows, type ToolSwitches } from './tool-rows.js';
@@ -36,7 +36,7 @@ class ViewTools extends ToolRoute {
     return this.api.respond(request, ctx, 'read', (user) => {
       const { key, scopes, profile } = Object.fromEntries(new URL(request.url).searchParams);
       if (key && scopes) throw new ApiError(400, 'Give only one of key and scopes.');
-      const words = scopes === undefined ? undefined : (scopes.match(/[^\s,]+/g) ?? []);
+      const words = scopes === undefined ? undefined : splitScopes(scopes);
       const as = { key: key || undefined, scopes: words, profile: profile || undefined };
       return explained(this.inventory.viewAs(as, user.ctx), 400);
     });

@@ -26,20 +26,16 @@ class Recording {
   }
 }
 
-@Hook('audit')
-export class RecordLines {
+class RecordHook {
   constructor(@inject(Recording) private readonly recording: Recording) {}
 
   run(line: AuditLine, details: AuditDetails): void {
     this.recording.recorder.add(line, details);
   }
 }
+
+@Hook('audit')
+export class RecordLines extends RecordHook {}
 
 @Hook('audit', { payloads: true })
-export class RecordPayloads {
-  constructor(@inject(Recording) private readonly recording: Recording) {}
-
-  run(line: AuditLine, details: AuditDetails): void {
-    this.recording.recorder.add(line, details);
-  }
-}
+export class RecordPayloads extends RecordHook {}

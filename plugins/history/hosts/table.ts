@@ -1,6 +1,5 @@
 // The stored hosts, the requests to them, and the tools that they served.
-import { realpathSync } from 'node:fs';
-import { isRunning, type Migration, type Store, type Tables } from 'flowforge-mcp';
+import { isRunning, type Migration, realPath, type Store, type Tables } from 'flowforge-mcp';
 
 /** How often a host looks for requests, and for a change to write. */
 export const POLL_MS = 1000;
@@ -51,12 +50,4 @@ export function isAlive({ id, seen_at }: Pick<Schema['hosts'], 'id' | 'seen_at'>
 /** Links are followed now, and not when a host starts: Kubernetes updates a file by moving a link. */
 export function isSameConfig(one = '', other = ''): boolean {
   return one === other || (one !== '' && other !== '' && realPath(one) === realPath(other));
-}
-
-function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return path;
-  }
 }

@@ -1,8 +1,8 @@
 // Blocks and unblocks callers, for the commands and for other plugins.
 import {
-  type AuditFields,
   formatTime,
   inject,
+  type RouteContext,
   requireSharedStore,
   Service,
   Setup,
@@ -31,7 +31,7 @@ export class Blocks {
   async set(
     typed: string,
     state: BlockRow['state'],
-    ctx: { audit(fields: AuditFields): void },
+    ctx: Pick<RouteContext, 'audit'>,
   ): Promise<{ readonly caller: string; readonly wasBlocked: boolean }> {
     this.checkStore();
     const caller = callerIn(typed);

@@ -1,7 +1,6 @@
 // Adds, lists and revokes managed keys, for the commands and for other plugins.
 import { randomUUID } from 'node:crypto';
 import {
-  type AuditFields,
   type CallerInfo,
   expandScopes,
   formatTime,
@@ -9,11 +8,13 @@ import {
   OPTIONS,
   parseDuration,
   personOf,
+  type RouteContext,
   requireSharedStore,
   revise,
   Service,
   Setup,
   Store,
+  splitScopes,
   type Tables,
   ToolError,
   usageError,
@@ -59,7 +60,7 @@ export interface ManagedKey {
 }
 
 /** A route's or a command's context. */
-type Audited = { audit(fields: AuditFields): void };
+type Audited = Pick<RouteContext, 'audit'>;
 
 /** Exported under the token `sign-in:keys`. Bad input throws a `usageError`. */
 @Service()
@@ -150,7 +151,7 @@ export class ManagedKeys {
 }
 
 function scopesIn(words: readonly string[]): string[] {
-  const scopes = [...new Set(words.flatMap((word) => word.match(/[^\s,]+/g) ?? []))];
+  const scopes = [...new Set(splitScopes(words))];
   if (scopes.length === 0)
     throw usageError("Give the key's scopes, such as orders:read, or * for all of them.");
   if (scopes.some((scope) => /^[[{"']*anyOf["']?(:|$)/.test(scope)))
