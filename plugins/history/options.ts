@@ -9,12 +9,14 @@ export interface Options {
   readonly isOn: boolean;
 }
 
+const SIZE = 'Write a number of bytes, at least 1048576 (1 MiB). 2 GiB is 2147483648';
+
 const written = z.strictObject({
-  days: z.number().positive().default(30),
+  days: z.number().positive('Write a number of days above 0').default(30),
   payloads: z.boolean().default(false),
   maxBytes: z
-    .int()
-    .positive()
+    .int(SIZE)
+    .min(1024 ** 2, SIZE)
     .default(2 * 1024 ** 3),
 });
 

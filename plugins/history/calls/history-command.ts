@@ -104,7 +104,7 @@ export class ShowHistory {
       ids.push(...page.rows.map(({ id }) => id));
       head = page.head;
     }
-    const widths = [6, 20, 20, 28, 9, 7, 6];
+    const widths = [6, 20, 20, 28, 17, 7, 6];
     const line = (cells: readonly string[]) =>
       `${cells
         .map((text, at) => text.padEnd(widths[at] ?? 0))

@@ -178,6 +178,8 @@ test.each([
 
 test('a wrong option is named as the config has it, and the one that only a command sets is unknown', async () => {
   await expect(testHost({ ...HOST, history: { days: 'x' } })).rejects.toThrow('history.days');
+  for (const maxBytes of [2, '2GiB'])
+    await expect(testHost({ ...HOST, history: { maxBytes } })).rejects.toThrow('Write a number of bytes');
   await expect(testHost({ ...HOST, history: { isOn: false } })).rejects.toThrow('isOn');
 });
 
