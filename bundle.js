@@ -25,6 +25,8 @@ const ENTRIES = [
   'plugins/history/index',
   'plugins/history/disabled/index',
   'plugins/history/hosts/index',
+  'plugins/mount/setup/index',
+  'plugins/mount/bridge/index',
   'plugins/console/index',
   'plugins/sign-in/index',
   'plugins/sign-in/keys/index',
@@ -33,7 +35,7 @@ const ENTRIES = [
 
 /** Not zod, tsyringe or reflect-metadata: a plugin that imports one of those must get the host's own copy. */
 const JOINED =
-  /^(@marcbachmann\/cel-js|@modelcontextprotocol\/server|@opentelemetry\/api|@secretlint\/[\w-]+|acorn|commander|csv-stringify|diff|env-paths|fastest-levenshtein|ibantools|kysely|lru-cache|minisearch|pino|pino-pretty|prom-client|quickjs-wasi|re2js|tough-cookie)(\/|$)/;
+  /^(@marcbachmann\/cel-js|@modelcontextprotocol\/server|@opentelemetry\/api|@secretlint\/[\w-]+|acorn|commander|csv-stringify|diff|env-paths|fastest-levenshtein|ibantools|kysely|lru-cache|minisearch|pino|pino-pretty|prom-client|quickjs-wasi|re2js|tough-cookie|yaml)(\/|$)/;
 
 /** The SDK takes its default validator from this module of its own, which loads Ajv at once. */
 const SHIMS = '@modelcontextprotocol/server/_shims';

@@ -14,7 +14,7 @@ const picomatch = (): typeof import('picomatch') => createRequire(import.meta.ur
 
 const MODULE = /\.(m?ts|[mc]?js)$/;
 const BUILT_IN =
-  /^flowforge-mcp\/(flowforge|mount|openapi|search|results|code|policy|redact|profiles|credentials|console|history(?:\/disabled|\/hosts)?|sign-in(?:\/keys|\/blocks)?)$/;
+  /^flowforge-mcp\/(flowforge|mount(?:\/setup|\/bridge)?|openapi|search|results|code|policy|redact|profiles|credentials|console|history(?:\/disabled|\/hosts)?|sign-in(?:\/keys|\/blocks)?)$/;
 const PACKAGE_NAME = /^(@[^/]+\/)?[^/]+$/;
 const NOT_PLUGIN_CODE = /\.(test|spec|d)\.\w+$|^(node_modules|__tests__)$|^\./;
 // Inside a plugin's folder only: a plugin may itself have such a name.

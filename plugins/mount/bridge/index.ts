@@ -1,0 +1,9 @@
+// The bridge plugin: lets a client that only starts commands reach a host over HTTP.
+import { definePlugin, type Plugin } from 'flowforge-mcp';
+
+const plugin: Plugin = definePlugin({
+  name: 'bridge',
+  commands: [],
+});
+
+export default plugin;
