@@ -88,6 +88,7 @@ export { createRevision, type Db, type Revised, revise, TableWatcher } from './a
 export { printable, printableJson } from './cli/report/printable.js';
 export { isLoopback } from './config/address.js';
 export { CLIENTS, nameInClients } from './config/clients.js';
+export { parseEnvFile, realEnvironment } from './config/env-file.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
 export { scopesSchema } from './config/scopes.js';
 export { mayMatchPrefix, nameMatcher, toolFilterSchema } from './config/tool-filter.js';

@@ -86,7 +86,7 @@ function expandText(written: string, place: string, source: PlaceholderSource) {
     if (fallback !== undefined) return found || expand(fallback);
     if (found !== undefined) return found;
     if (name) {
-      const message = `${place} uses ${whole}, but ${name} is not set. Set it in the environment.`;
+      const message = `${place} uses ${whole}, but ${name} is not set. Set it in the environment, or in .env beside the config.`;
       throw configMistake(source, 'variable-unset', message);
     }
     if (/^file:./.test(inside)) return readText(expand(inside.slice('file:'.length)), place, source);

@@ -1,12 +1,13 @@
 // Finds, reads and checks the config.
 import { resolve } from 'node:path';
 import { shortPath } from '../diagnostics/location.js';
-import { badSetup } from '../diagnostics/startup-error.js';
+import { badSetup, StartupError } from '../diagnostics/startup-error.js';
 import { isObject } from '../model/json.js';
 import { type Additions, withAdditions } from './additions.js';
 import { authSchema } from './auth.js';
 import { withoutRevoked } from './auth-narrow.js';
-import { isFile, type Layer, readLayer } from './file.js';
+import { loadEnvFile } from './env-file.js';
+import { isCode, isFile, type Layer, parseFile, readLayer } from './file.js';
 import { mergeLayers } from './layers.js';
 import { parseConfig } from './parse.js';
 import type { Config } from './schema.js';
@@ -17,17 +18,29 @@ import type { Config } from './schema.js';
  */
 export async function readConfig(path = process.env.FLOWFORGE_CONFIG, added?: Additions): Promise<Config> {
   const found = path
-    ? await readNamed(resolve(path))
-    : await (await import('./find-file.js')).findConfigFile();
+    ? await withVariables(readNamed)(resolve(path))
+    : await (await import('./find-file.js')).findConfigFile(withVariables(parseFile));
+  const envWarnings = loadEnvFile(found?.file);
   if (!found) return parseConfig(added ?? { plugins: ['flowforge-mcp/flowforge'] });
-  const { written, warnings } = await mergeLayers(found);
+  const { written, warnings } = await mergeLayers(found).catch((error) => {
+    if (error instanceof StartupError) error.message = [error.message, ...envWarnings].join('\n  ');
+    throw error;
+  });
   const whole = added ? withAdditions(written, added) : written;
   if (isObject(whole) && Object.keys(whole).length === 0) {
     warnings.push(
       `${shortPath(found.file)} is empty, so all of FlowForge's tools and ./plugins/* are served. List what you want in \`plugins\`.`,
     );
   }
-  return parseConfig(whole, found.file, warnings);
+  return parseConfig(whole, found.file, [...envWarnings, ...warnings]);
+}
+
+/** A config in code reads `process.env` as it is imported. */
+function withVariables<T>(read: (file: string) => Promise<T>): (file: string) => Promise<T> {
+  return (file) => {
+    if (isCode(file)) loadEnvFile(file);
+    return read(file);
+  };
 }
 
 /**
@@ -36,6 +49,11 @@ export async function readConfig(path = process.env.FLOWFORGE_CONFIG, added?: Ad
  * the file has no `auth` or cannot be read.
  */
 export async function readAuth(file: string, inForce: Config['auth']): Promise<Config['auth']> {
+  try {
+    loadEnvFile(file);
+  } catch {
+    // The variables stay as they were, and a key that the config has lost is still revoked.
+  }
   try {
     const { written, isPartial } = await mergeLayers(await readNamed(file), 'auth');
     if (!isObject(written) || !written.auth) return undefined;

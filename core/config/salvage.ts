@@ -1,6 +1,7 @@
 // Finds the store of a config that cannot be read whole, for the commands that must reach its running hosts anyway.
 import { resolve } from 'node:path';
 import { readTextFile } from '../model/files.js';
+import { loadEnvFile } from './env-file.js';
 import { isCode, MODULE_NAME, parseFile, readLayer } from './file.js';
 import { findConfigFile } from './find-file.js';
 import { mergeLayers } from './layers.js';
@@ -19,6 +20,7 @@ export async function salvageConfig(mistake: unknown, path = process.env.FLOWFOR
   try {
     const lenient = (file: string) => parseFile(file).catch(() => ({ [MODULE_NAME]: {} }));
     const file = path ? resolve(path) : String((await findConfigFile(lenient))?.file);
+    loadEnvFile(file);
     const text = readTextFile(file);
     const layer = await readLayer(file).catch(() => ({ file, content: scan(text, isCode(file)) }));
     const { $import, ...own } = Object(layer.content);

@@ -70,6 +70,12 @@ export function noteImport(file: string): void {
   if (!notePackage(file)) imported.push(file);
 }
 
+/** Notes the `.env` file in force, whether or not it exists. */
+export function noteEnvFile(file: string): void {
+  noteImport(file);
+  graph.noteEnvFile(file);
+}
+
 function noteModule(one: Import): void {
   noteImport(one.file);
   if (!one.file.includes('node_modules')) graph.add(one);

@@ -6,6 +6,7 @@ import { fingerprintOf } from './packages.js';
 // These match the compiler's output, in which only what is nested is indented.
 const READS_WHILE_LOADING =
   /^(?!import\b|\/[/*])(?=\S)(?:(?!=>|\bfunction\b).)*(?:\wSync\(|\bawait\b)|\bcreateRequire\(|\brequire\("\./m;
+const READS_VARIABLES = /\bprocess\.env\b|\bfrom "(?:node:)?process"/;
 /** The old services are disposed of after the new ones have started, so the two must not share what that closes. */
 const DISPOSES_OF_SHARED = /\bdispose\b(?![^}]*\bthis\.)/;
 const DEFINES_PLUGIN = /\b(?:define(?:Plugin|Tool|Prompt|Resource)|Tool|Prompt|Resource|Service)\(/;
@@ -29,6 +30,8 @@ export class ModuleGraph {
   private readonly modules = new Map<string, Module>();
   private readonly configs = new Set<string>();
   private readonly failed = new Set<string>();
+  /** The fingerprint of each `.env` file, as this generation first read it. */
+  private readonly envFiles = new Map<string, string>();
 
   add({ file, importer = '', fingerprint }: Import): void {
     if (!this.modules.has(file)) this.modules.set(file, { fingerprint, imports: new Set() });
@@ -40,6 +43,11 @@ export class ModuleGraph {
     this.configs.add(file);
   }
 
+  /** A module may have read a variable as it loaded, so those that read any run again if this file changes. */
+  noteEnvFile(file: string): void {
+    if (!this.envFiles.has(file)) this.envFiles.set(file, fingerprintOf([file]));
+  }
+
   /** Node caches a failed import too, so the file needs a new URL to be tried again. */
   noteFailure(file: string): void {
     this.failed.add(file);
@@ -49,11 +57,13 @@ export class ModuleGraph {
   renew(generation: number): void {
     const code = new Map([...this.modules.keys()].map((file) => [file, codeOf(file)]));
     const whose = (pattern: RegExp) => [...code].flatMap(([file, text]) => (pattern.test(text) ? file : []));
+    const hasNewVariables = [...this.envFiles].some(([file, before]) => fingerprintOf([file]) !== before);
     const stale = new Set([
       ...[...this.modules].flatMap(([file, { fingerprint }]) =>
         fingerprintOf([file]) === fingerprint ? [] : file,
       ),
       ...whose(READS_WHILE_LOADING),
+      ...(hasNewVariables ? whose(READS_VARIABLES) : []),
       ...this.withImports([...this.failed, ...whose(DISPOSES_OF_SHARED)]),
       ...this.withImports(this.configs, (file) => !DEFINES_PLUGIN.test(code.get(file) ?? '')),
     ]);
@@ -64,6 +74,7 @@ export class ModuleGraph {
     for (const file of stale) this.modules.delete(file);
     this.failed.clear();
     this.configs.clear();
+    this.envFiles.clear();
   }
 
   private withImports(files: Iterable<string>, follows = (_: string) => true): Set<string> {

@@ -1,4 +1,5 @@
 // Lists the tools of a running server through the mount plugin's MCP client, and words its failures for `check`.
+import { realEnvironment } from '../../config/env-file.js';
 import type { Config } from '../../config/schema.js';
 import { MOUNT } from '../../config/shorthand.js';
 import { createLog } from '../../diagnostics/log.js';
@@ -26,7 +27,7 @@ export async function listToolsOf(
   settings: ListingLimits,
 ): Promise<unknown[]> {
   if (!command) throw failure('No command follows "--"', 'Name one, as in: check -- node server.js');
-  const entry = { command, args, env: { ...process.env } };
+  const entry = { command, args, env: realEnvironment() };
   return listTools(entry, settings, new Secrets('***')).catch(({ message, details }: ListError) => {
     const lines = details?.stderr
       ? details.stderr.split(/\r?\n/).map((line) => `\n  | ${printable(line)}`)

@@ -1,10 +1,9 @@
 // Builds the environment variables of a mounted command.
 import { resolve } from 'node:path';
-import { EncodingError, networkVariables, readTextFile } from 'flowforge-mcp';
+import { EncodingError, networkVariables, parseEnvFile, readTextFile } from 'flowforge-mcp';
 import { causeOf, NoAnswer } from '../no-answer.js';
 import { ancestryVariable } from '../self-mount.js';
 import type { UpstreamSettings } from '../upstream-settings.js';
-import { parseEnvFile } from './env-file.js';
 
 const POSIX = 'HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR TZ USER';
 const WINDOWS =

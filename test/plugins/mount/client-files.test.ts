@@ -4,9 +4,9 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { ConfigInput } from 'flowforge-mcp';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { parseEnvFile } from '../../../core/config/env-file.js';
 import { parseConfig } from '../../../core/config/parse.js';
 import { pluginEntries } from '../../../core/config/shorthand.js';
-import { parseEnvFile } from '../../../plugins/mount/transports/env-file.js';
 import type { Message } from '../../support/clients.js';
 import { project } from '../../support/process.js';
 
