@@ -52,7 +52,15 @@ export {
   Reporter,
   type ServedTool,
 } from './authoring/host-control.js';
-export { Notifier, type Publication, Publisher, Roots, Setup, Site } from './authoring/host-services.js';
+export {
+  Notifier,
+  type Publication,
+  Publisher,
+  Roots,
+  Setup,
+  Site,
+  type StartMode,
+} from './authoring/host-services.js';
 export { type Class, inject, LOGGER, OPTIONS, type Resolve, type Token } from './authoring/injection.js';
 export {
   type ClientView,

@@ -25,7 +25,24 @@ export interface Publication
   readonly withheld?: readonly { readonly kind?: Kind; readonly name: string; readonly reason: string }[];
   /** Gives each caller only some of these entries. */
   readonly audience?: Audience<object>;
+  /**
+   * Marks this as a remembered listing. Before a request uses one of its entries, the host awaits this, and then looks
+   * the request up again. By its end the source must have published without `refresh`. `signal` aborts when that one
+   * request stops waiting. Throw a `ToolError` to tell the caller why the source could not start.
+   */
+  readonly refresh?: (signal: AbortSignal) => Promise<unknown>;
+  /** With `refresh`: when the listing was last known to be true, in epoch milliseconds. */
+  readonly listedAt?: number;
 }
+
+/**
+ * Whether a source may publish a remembered listing in place of starting its server.
+ * - `fresh`: no. For `check`, `lock`, `plan` and `list --fresh`.
+ * - `eager`: only if its own options ask for that. For a host on HTTP.
+ * - `lazy`: yes, unless its own options say no. For a host on stdio.
+ * - `onCall`: yes, on any transport. For `call`.
+ */
+export type StartMode = 'fresh' | 'eager' | 'lazy' | 'onCall';
 
 /** Injected into a source, to say what its plugin serves. */
 export abstract class Publisher {
@@ -44,6 +61,7 @@ export abstract class Setup {
   abstract readonly folder: string;
   /** `false` in `check`, `list` and `lock`, which start a source only to see what it publishes. */
   abstract readonly isServing: boolean;
+  abstract readonly startMode: StartMode;
   /** Whether tools are found by search instead of being listed. A profile may differ: see `Catalog.hasMetaTool`. */
   abstract readonly search: boolean;
   /** The headers that `ctx.headers` never has, in lower case, as they carry the host's own credentials. A reload may change them. */

@@ -46,7 +46,7 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
     { ...config, audit: config.audit ?? { to: () => {}, arguments: false }, keepsTasksApart: true },
     log,
     // Mounted servers get roots at startup only with --root, or a file server would drop the folders in its `args`.
-    { hasOneClient: flags.root !== undefined },
+    { hasOneClient: flags.root !== undefined, startMode: 'onCall' },
   );
   logStray = (err) => engine.logStray(err);
   const interrupt = new AbortController();

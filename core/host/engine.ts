@@ -6,6 +6,7 @@ import { createRequestStateCodec, type ServerEventBus } from '@modelcontextproto
 import type { Logger } from 'pino';
 import { Audit } from '../audit/index.js';
 import { openSink } from '../audit/sinks.js';
+import type { StartMode } from '../authoring/host-services.js';
 import type { Provider } from '../authoring/plugin.js';
 import { type Cluster, joinCluster } from '../cluster/index.js';
 import { hiddenHeaders } from '../config/auth.js';
@@ -42,6 +43,7 @@ interface StartOptions {
   /** A test's own `credential` hook. */
   readonly credential?: HookMethods['credential'];
   readonly hasOneClient?: boolean;
+  readonly startMode?: StartMode;
 }
 
 /** Running plugins, with no transport. */
@@ -63,7 +65,7 @@ export class Engine implements Runtime {
   static async start(
     config: Config,
     log: Logger,
-    { overrides, credential, hasOneClient = false }: StartOptions = {},
+    { overrides, credential, hasOneClient = false, startMode = 'eager' }: StartOptions = {},
   ): Promise<Engine> {
     const { name, cluster: shared, limits } = config;
     const audit = new Audit(openSink(config, log), log);
@@ -82,6 +84,7 @@ export class Engine implements Runtime {
       credentials: credentialHost(() => engine?.current, credential),
       log,
       overrides,
+      startMode,
       hostServices: [
         ...hostServices(cluster.bus, site, control, roots),
         liveInventory(control.running, () => engine, stores),

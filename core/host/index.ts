@@ -12,6 +12,7 @@ import type { HttpTransport } from '../transports/http/index.js';
 import type { LocalListener } from '../transports/http/local.js';
 import { serveOverStdio } from '../transports/stdio.js';
 import { Engine } from './engine.js';
+import { startModeOf } from './supervisor.js';
 
 const MANY_TOOLS = 100;
 
@@ -61,7 +62,10 @@ export async function startHost(config: Config, ownership?: Ownership): Promise<
   // Loaded only for HTTP, and before any plugin starts, so that a mistake in its settings stops startup early.
   const prepareHttp = async () => (await import('../transports/http/index.js')).prepareHttp(config, log);
   const openHttp = config.transport === 'http' ? await prepareHttp() : undefined;
-  const engine = await Engine.start(config, log, { hasOneClient: config.transport === 'stdio' });
+  const engine = await Engine.start(config, log, {
+    hasOneClient: config.transport === 'stdio',
+    startMode: startModeOf(config),
+  });
   const { supervisor } = engine.current;
   for (const { name, definition, settings } of supervisor.livePlugins) {
     if (!settings.isHidden) log.info({ plugin: name, version: definition?.version }, 'plugin loaded');

@@ -1,6 +1,7 @@
 // The life of one config's plugins, from their start to their stop.
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import type { StartMode } from '../authoring/host-services.js';
 import { dependencyNames } from '../authoring/plugin.js';
 import type { Config } from '../config/schema.js';
 import { badPlugin, badSetup, StartupError } from '../diagnostics/startup-error.js';
@@ -24,6 +25,11 @@ export type PluginState =
 
 /** `check` and `list` start only sources and what they inject, wait for all of them, and never retry. */
 export type Purpose = 'serve' | 'check' | 'list';
+
+/** How a host that serves this config has its sources start. */
+export function startModeOf({ transport }: Config): StartMode {
+  return transport === 'stdio' ? 'lazy' : 'eager';
+}
 
 /** A reference count for each instance. During a reload, the old and the new plugins may share one. */
 const references = new WeakMap<PluginInstance, number>();

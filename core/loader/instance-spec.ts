@@ -1,6 +1,6 @@
 // What a plugin's instance is made from: the config's part and the host's.
 import type { Logger } from 'pino';
-import type { Setup } from '../authoring/host-services.js';
+import type { Setup, StartMode } from '../authoring/host-services.js';
 import type { Plugin, Provider } from '../authoring/plugin.js';
 import type { EntryFilter } from '../config/names.js';
 import type { CredentialHost } from './credentials.js';
@@ -22,6 +22,8 @@ export interface Environment {
   readonly log: Logger;
   /** Set by the commands that serve nothing. */
   readonly isSurvey?: boolean;
+  /** `fresh` if it is missing. */
+  readonly startMode?: StartMode;
   /** Services that every plugin may inject, such as `Notifier`. */
   readonly hostServices: readonly Provider[];
   /** Services of which each plugin gets its own. */

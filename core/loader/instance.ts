@@ -65,7 +65,9 @@ export class PluginInstance {
     this.credentials = new PluginCredentials(setup.name, options, spec.literals, environment.credentials);
     const log = this.secrets.masking(environment.log.child({ plugin: setup.name }));
     const { unsent: secrets, unlogged } = this.secrets;
-    const owner = { name: setup.name, log, secrets, unlogged, middleware: definition.middleware ?? [] };
+    const { middleware = [] } = definition;
+    const remembered = () => this.published.remembered;
+    const owner = { name: setup.name, log, secrets, unlogged, middleware, remembered };
     this.entryContext = { owner, resolve: (token) => this.container.resolve(token) };
     this.selection = new ToolSelection(filter, definition.tools?.map(nameOf) ?? []);
     const unused = this.attempt(() => definition.unused?.(options as never));
@@ -196,6 +198,7 @@ export class PluginInstance {
         useValue: {
           ...setup,
           isServing: !this.environment.isSurvey,
+          startMode: this.environment.startMode ?? 'fresh',
           get hiddenHeaders() {
             return hiddenNow();
           },

@@ -6,7 +6,7 @@ import type { Class } from '../authoring/injection.js';
 import { ownMetadata } from '../authoring/metadata.js';
 import type { Plugin } from '../authoring/plugin.js';
 import type { Audience } from '../model/audience.js';
-import { type Entry, KINDS, type Kind, type Listing } from '../model/entry.js';
+import { type Entry, KINDS, type Kind, type Listing, type Remembered } from '../model/entry.js';
 import { audienceOfEntries } from './audience.js';
 import type { ToolSelection } from './tool-selection.js';
 
@@ -20,6 +20,7 @@ export interface Published {
   readonly description?: string;
   readonly instructions?: string;
   readonly audience?: Audience<Entry>;
+  readonly remembered?: Remembered;
 }
 
 /** A member for which `entryOf` throws is withheld. */
@@ -49,9 +50,10 @@ export function readPublication(
     }
   }
   const toolNames = new Set(entries.flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : [])));
-  const { description, instructions } = publication;
+  const { description, instructions, refresh, listedAt } = publication;
+  const remembered = refresh && { refresh: refresh.bind(publication), listedAt };
   const audience = publication.audience && audienceOfEntries(publication.audience, members, add);
-  return { entries, toolNames, withheld, description, instructions, audience };
+  return { entries, toolNames, withheld, description, instructions, audience, remembered };
 }
 
 export function* keptMembers(

@@ -114,6 +114,14 @@ export interface Owner {
   readonly secrets?: SecretMask;
   /** Those, and the secrets among its options and `fixed` values, which it may mean to return. */
   readonly unlogged?: SecretMask;
+  /** Set while what its source has published is a remembered listing. */
+  remembered?(): Remembered | undefined;
+}
+
+/** As in `Publication`. */
+export interface Remembered {
+  refresh(signal: AbortSignal): Promise<unknown>;
+  readonly listedAt: number | undefined;
 }
 
 /** As much of `Secrets` as the pipeline needs. */
@@ -213,4 +221,9 @@ export interface Entry {
 /** What requests know an entry by: a resource's URI or template, or else its name. */
 export function keyOf({ kind, listing }: Pick<Entry, 'kind' | 'listing'>): string {
   return kind === 'resource' ? String(listing.uri ?? listing.uriTemplate) : listing.name;
+}
+
+/** Ask it as the entry is looked up, since the answer is about the source's latest publication. */
+export function rememberedOf({ origin, owner }: Entry): Remembered | undefined {
+  return origin === 'source' ? owner.remembered?.() : undefined;
 }

@@ -1,7 +1,7 @@
 // The stage that writes a call's audit line.
 import type { Evidence } from '../audit/details.js';
 import type { AuditFields, AuditOutcome } from '../model/audit-line.js';
-import { type Answered, awaitsAnswer, errorResult, type Outcome } from '../model/outcome.js';
+import { type Answered, awaitsAnswer, errorResult, LOOK_AGAIN, type Outcome } from '../model/outcome.js';
 import { secretTextsIn } from '../schema/secret-arguments.js';
 import { bothMasks } from '../secrets/secrets.js';
 import type { Run, Stage } from './run.js';
@@ -10,8 +10,9 @@ export const audit: Stage = async (run, next) => {
   const { host, invocation } = run;
   // A task has one line when it ends, however many runs it took.
   if (invocation.task) return next();
-  const started = performance.now();
+  const started = run.wait?.started ?? performance.now();
   const outcome = await next();
+  if (outcome === LOOK_AGAIN) return outcome;
   const task = outcome.type === 'task' ? String(outcome.result.taskId) : undefined;
   const { auditFields: fields } = run;
   const evidence = evidenceOf(run, outcome);

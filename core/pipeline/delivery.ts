@@ -1,12 +1,14 @@
 // The stage that an outcome passes on its way out: masking, then the `afterCall` hooks, then the gate.
-import { CODES, Failure, type Outcome } from '../model/outcome.js';
+import { CODES, Failure, LOOK_AGAIN, type Outcome } from '../model/outcome.js';
 import { afterCall } from './after-call.js';
 import { maskResult } from './masking.js';
 import { reportIfNotRun } from './not-run.js';
 import type { Run, Stage } from './run.js';
 
 export const delivery: Stage = async (run, next) => {
-  let outcome = mask(run, await next());
+  let outcome = await next();
+  if (outcome === LOOK_AGAIN) return outcome;
+  outcome = mask(run, outcome);
   if (run.notRunListeners) await reportIfNotRun(run, outcome);
   // The task has no result yet.
   if (outcome.type === 'failure' && outcome.details.hold) return outcome;

@@ -5,12 +5,12 @@ import type { Entry } from '../model/entry.js';
 import { sharedFrozenCopy } from '../model/frozen.js';
 import type { Invocation } from '../model/invocation.js';
 import { preview } from '../model/json.js';
-import { awaitsAnswer, CODES, Failure, type Outcome } from '../model/outcome.js';
+import { awaitsAnswer, CODES, Failure, LOOK_AGAIN, type Outcome } from '../model/outcome.js';
 import { conclude } from './conclude.js';
 import { RunContext } from './context.js';
 import type { PipelineHost } from './host.js';
 import { prepareCall } from './prepare.js';
-import { Run, type Stage } from './run.js';
+import { Run, type Stage, type Wait } from './run.js';
 import { STAGES } from './stages.js';
 import { withSuggestion } from './suggestion.js';
 
@@ -20,6 +20,7 @@ export async function invoke(
   invocation: Invocation,
   check?: NestedCallOptions['check'],
   isRepeat = false,
+  wait?: Wait,
 ): Promise<Outcome> {
   const { id, method, params, sender } = invocation;
   if (host.current.snapshotFor(sender).hasAudiences) await prepareCall(host, invocation);
@@ -35,7 +36,9 @@ export async function invoke(
     host.audit.record(invocation, target);
     return method === 'tools/call' ? withSuggestion(target, params.name, snapshot, sender.caller) : target;
   }
-  const outcome = await pass(new Run(invocation, target, host, screened !== undefined));
+  const run = new Run(invocation, target, host, screened !== undefined, wait);
+  const outcome = await pass(run);
+  if (outcome === LOOK_AGAIN) return invoke(host, invocation, check, isRepeat, run.wait);
   if (!target.isStandIn || outcome.type !== 'result' || outcome.result.isError) return outcome;
   // The stand-in has had the caller's tools published, and the call itself has yet to run.
   return isRepeat

@@ -4,8 +4,8 @@ import { Failure } from '../model/outcome.js';
 import type { PipelineHost } from './host.js';
 import type { Stage } from './run.js';
 
-export const rateLimit: Stage = ({ host, invocation: { sender, resume, task } }, next) => {
-  if (!host.limiter || sender.screened || resume || task) return next();
+export const rateLimit: Stage = ({ host, invocation: { sender, resume, task }, wait }, next) => {
+  if (!host.limiter || sender.screened || resume || task || wait?.refreshes) return next();
   return countCalls(host, sender, 1).then((failure): ReturnType<Stage> => failure ?? next());
 };
 

@@ -3,7 +3,8 @@
 import type { Logger } from 'pino';
 import type { AuditFields } from '../model/audit-line.js';
 import type { CallSecrets, Context, Origin } from '../model/context.js';
-import type { Call, Entry, SecretMask } from '../model/entry.js';
+import type { Call, Entry, Remembered, SecretMask } from '../model/entry.js';
+import { rememberedOf } from '../model/entry.js';
 import type { History } from '../model/history.js';
 import { type Invocation, isModern, type Notice } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
@@ -23,6 +24,12 @@ import { Questions, type Resumption, Unanswered } from './questions.js';
 /** `next` runs the later stages. It never rejects: what they throw has become an outcome by then. */
 export type Stage = (run: Run, next: () => Promise<Outcome>) => Outcome | Promise<Outcome>;
 
+/** A request's wait for remembered listings to be refreshed. It lasts from one lookup to the next. */
+export interface Wait {
+  readonly started: number;
+  refreshes: number;
+}
+
 /**
  * One pass of an invocation through the stages. A call with questions has one run for each round. Most runs use
  * little of this, so its parts are made on first use.
@@ -33,6 +40,8 @@ export class Run {
   /** For a read: the URI as the entry knows it. */
   readonly uri: string | undefined;
   readonly settings: CallSettings;
+  /** Set if the entry was a remembered one when it was looked up. Such a run never gets past the `refresh` stage. */
+  readonly remembered: Remembered | undefined;
   /** The arguments as they were sent, but for the token of `tools.confirmByToken`. */
   readonly sent: JsonObject;
   readonly confirmationToken: unknown;
@@ -94,8 +103,12 @@ export class Run {
     readonly host: PipelineHost,
     /** Whether the transport has already checked the caller's scopes against this very entry. */
     readonly isScreened: boolean,
+    /** What the request has waited for so far. */
+    public wait?: Wait,
   ) {
     this.entry = entry;
+    this.remembered = rememberedOf(entry);
+    if (this.remembered) this.wait ??= { started: performance.now(), refreshes: 0 };
     this.uri =
       uri ?? (invocation.method.startsWith('resources/') ? String(invocation.params.uri) : undefined);
     this.settings = host.current.settingsFor(invocation.sender);

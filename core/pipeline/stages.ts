@@ -7,6 +7,7 @@ import { delivery } from './delivery.js';
 import { handler } from './handler.js';
 import { middleware } from './middleware.js';
 import { rateLimit } from './rate-limit.js';
+import { refresh } from './refresh.js';
 import { result } from './result.js';
 import type { Stage } from './run.js';
 import { scopes } from './scopes.js';
@@ -18,6 +19,7 @@ export const STAGES: readonly Stage[] = [
   scopes,
   rateLimit,
   delivery,
+  refresh,
   taskSupport,
   checkArguments,
   beforeCall,
