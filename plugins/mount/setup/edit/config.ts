@@ -1,0 +1,36 @@
+// Edits the host's own config: a YAML, JSON or rc file, or the `flowforge` key of a package.json.
+import { basename, extname } from 'node:path';
+import { aboutFile, readText, updateFile } from './file.js';
+import { type Edit, editText, type FormatName, parseText, valueAt } from './text.js';
+
+/** What is made in the working folder when there is no config. */
+export const NEW_CONFIG = 'flowforge.config.yaml';
+
+/** A TypeScript or JavaScript config is never edited. */
+export const isCode = (file: string): boolean => /\.[cm]?[jt]s$/.test(file);
+
+const formatOf = (file: string): FormatName => (extname(file).toLowerCase() === '.json' ? 'json' : 'yaml');
+const rootOf = (file: string): string[] => (basename(file) === 'package.json' ? ['flowforge'] : []);
+
+/** What one file holds, with its placeholders and without its imports. A missing file holds `{}`. */
+export function readWritten(file: string, text?: string): Record<string, unknown> {
+  try {
+    return Object(valueAt(parseText(text ?? readText(file) ?? '', formatOf(file)), rootOf(file)));
+  } catch (error) {
+    throw aboutFile(file, error);
+  }
+}
+
+/** The config's text after the edits. */
+export function editedConfig(file: string, text: string, edits: readonly Edit[]): string {
+  const rooted = edits.map(({ path, value }) => ({ path: [...rootOf(file), ...path], value }));
+  return editText(text, formatOf(file), rooted);
+}
+
+/** Edits the config, or makes it. `plan` gets what it holds, and no other command can change it until the edits are in. */
+export function editConfig(
+  file: string,
+  plan: (written: Record<string, unknown>) => readonly Edit[] | Promise<readonly Edit[]>,
+): Promise<boolean> {
+  return updateFile(file, async (text = '') => editedConfig(file, text, await plan(readWritten(file, text))));
+}
