@@ -25,6 +25,8 @@ export interface Forwarder {
   subscribe(subscription: Subscription): Promise<void>;
   /** Whether the upstream now declares this capability. */
   supports(capability: string): boolean;
+  /** Whether the upstream's last listing has this very definition. */
+  isListed(tool: ToolDefinition): boolean;
 }
 
 export type Definition = ToolDefinition | PromptDefinition | ResourceDefinition;
@@ -70,7 +72,8 @@ function toolFor(listing: Json, name: unknown, forwarder: Forwarder): ToolDefini
   const { inputSchema, outputSchema, annotations, execution, ...rest } = listing;
   const headersFor = paramHeaders(inputSchema);
   const task = fieldsOf(execution).taskSupport === 'required' ? {} : undefined;
-  return defineTool({
+  const isListed = () => forwarder.isListed(tool);
+  const tool: ToolDefinition = defineTool({
     ...described(rest),
     ...forwarder.deadline,
     annotations: annotations as Json | undefined,
@@ -78,10 +81,16 @@ function toolFor(listing: Json, name: unknown, forwarder: Forwarder): ToolDefini
     output: outputSchema as Json | undefined,
     run: (args, ctx) =>
       forwarder.call(
-        { method: 'tools/call', params: { name, arguments: args, task }, headers: headersFor?.(args) },
+        {
+          method: 'tools/call',
+          params: { name, arguments: args, task },
+          headers: headersFor?.(args),
+          isListed,
+        },
         ctx,
       ),
   });
+  return tool;
 }
 
 function promptFor(listing: Json, name: unknown, forwarder: Forwarder): PromptDefinition {

@@ -15,6 +15,8 @@ export interface Request {
   readonly method: string;
   readonly params: Json;
   readonly headers?: Record<string, string>;
+  /** For a tool: whether the server still lists it as it did when the host checked the call. */
+  readonly isListed?: () => boolean;
 }
 
 /** Takes a request to its final result, through whatever rounds the upstream asks for. */

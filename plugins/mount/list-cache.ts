@@ -41,6 +41,7 @@ export class ListCache {
   );
   private readonly ids = new WeakMap<object, readonly string[]>();
   private readonly everRead = new Set<ListName>();
+  private tools = new Set<object>();
   private listedUris = new Set<string>();
   /** The pages that tools name for MCP Apps, which need not be listed. */
   private pages = new Map<string, ResourceDefinition>();
@@ -78,6 +79,7 @@ export class ListCache {
     this.lists.set(name, after);
     this.everRead.add(name);
     if (name === 'resources') this.listedUris = new Set(items.map((item) => fieldsOf(item).uri as string));
+    if (name === 'tools') this.tools = new Set(after.values());
     if (name === 'tools') this.notePages(items);
     return after.size !== before.size || [...after.keys()].some((key) => !before.has(key));
   }
@@ -96,6 +98,10 @@ export class ListCache {
   /** Throws if clients would refuse the item. */
   define(list: ListName, json: string, item: unknown = JSON.parse(json)): Definition {
     return define(list, this.masked(json), fieldsOf(item), this.forwarder);
+  }
+
+  hasTool(definition: object): boolean {
+    return this.tools.has(definition);
   }
 
   /** The item that a definition was made of, or for a page the tools that name it. */

@@ -8,10 +8,11 @@ export const optionsSchema: z.ZodType<Options> = fields.superRefine((options, ct
   if (message) ctx.addIssue({ code: 'custom', message });
 });
 
-function mistakeIn({ command, url, type, headers, oauth }: Options): string | undefined {
+function mistakeIn({ command, url, type, headers, oauth, lazy }: Options): string | undefined {
   if (!command === !url) return 'Give either "command" or "url"';
   if (type && (type === 'stdio') !== Boolean(command))
     return `"type: ${type}" needs "${command ? 'url' : 'command'}"`;
+  if (url && lazy) return '"lazy: true" goes with "command": a "url" has no process to start. Remove it';
   if (command && (oauth || Object.keys(headers).length > 0))
     return '"headers" and "oauth" go with "url". Give a command its secrets in "env"';
   if (
@@ -33,6 +34,8 @@ function mistakeInPersonal(options: Options): string | undefined {
   if (!isPersonal(options, BY_LOOK)) return undefined;
   if (options.perCaller === false)
     return 'Remove "perCaller: false": a connection that carries a caller\'s own credential or claim cannot be shared';
+  if (options.lazy)
+    return 'Remove "lazy: true": a command with a caller\'s own credential or claim already runs only while it is needed';
   if (!oauth) return undefined;
   if (Object.keys(headers).some(isAuthorization)) return 'Give either "oauth" or an Authorization header';
   if ((perUser || exchange) && grant === 'client_credentials')

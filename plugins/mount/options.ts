@@ -67,6 +67,8 @@ export const fields = z.strictObject({
   roots: flag.default(true),
   /** Default: whether the entry uses a credential or claim of the caller's. */
   perCaller: flag.optional(),
+  /** Whether a command starts at its first call. Default: whether the host is on stdio, unless it is `required`. */
+  lazy: flag.optional(),
   idleMs: whole(DAY_MS).optional(),
   maxCallers: whole(100_000).optional(),
   queueMs: whole(DAY_MS).optional(),

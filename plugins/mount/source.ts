@@ -3,7 +3,6 @@ import {
   Catalog,
   type Context,
   Credentials,
-  clip,
   inject,
   LOGGER,
   type Logger,
@@ -12,29 +11,27 @@ import {
   type RawReply,
   Reporter,
   Roots,
-  RpcError,
   reply,
   Secrets,
   Service,
   Setup,
   Store,
   type Subscription,
+  type ToolDefinition,
   ToolError,
 } from 'flowforge-mcp';
 import type { Forwarder } from './definitions.js';
 import { forward, type Request } from './forward.js';
 import type { Json } from './json.js';
 import { ListCache } from './list-cache.js';
-import { ListWatcher } from './list-watcher.js';
 import type { PersonalListings } from './listing/index.js';
-import { messageOf, NoAnswer } from './no-answer.js';
+import { NoAnswer } from './no-answer.js';
 import type { Options } from './options.js';
 import { isPersonal } from './personal.js';
 import { addSecretsOf } from './secrets.js';
+import { SharedServer } from './shared-server.js';
 import { CallerClients, type CallerLease } from './upstream/caller-clients.js';
-import { UpstreamClient } from './upstream/client.js';
 import { Connector } from './upstream/connector.js';
-import type { UpstreamSession } from './upstream/session.js';
 import { UpstreamCall } from './upstream-call.js';
 import { upstreamSettings } from './upstream-settings.js';
 
@@ -47,13 +44,10 @@ export class MountedServer implements Forwarder {
   private readonly listCache: ListCache;
   private readonly connector: Connector;
   /** Reads the lists, and serves all callers unless each has its own. It is never connected if there is `personal`. */
-  private readonly shared: UpstreamClient;
+  private readonly shared: SharedServer;
   private readonly callers?: CallerClients;
   /** Reads the lists of a server that is reached as each caller. */
   private personal?: PersonalListings;
-  private session?: UpstreamSession;
-  private listWatcher?: ListWatcher;
-  private lastLogged?: string;
   private hasHadCalls = false;
 
   constructor(
@@ -62,7 +56,7 @@ export class MountedServer implements Forwarder {
     @inject(Publisher) private readonly publisher: Publisher,
     @inject(Roots) roots: Roots,
     @inject(LOGGER) private readonly log: Logger,
-    @inject(Secrets) private readonly secrets: Secrets,
+    @inject(Secrets) secrets: Secrets,
     @inject(Store) private readonly store: Store,
     @inject(Credentials) credentials: Credentials,
     @inject(Catalog) private readonly catalog: Catalog,
@@ -85,18 +79,12 @@ export class MountedServer implements Forwarder {
         ...this.personal?.fetcher.hooksFor(connection),
         down: () => this.checkUrl(),
       }));
-    this.shared = new UpstreamClient(
-      connector,
-      {
-        prepare: (session, signal) => this.watchLists(session, signal),
-        onNotification: (method) => this.listWatcher?.onNotification(method),
-        // What a caller's own process writes may be that caller's data, and is not reported.
-        output: (text) => reporter.output(text, this.hasHadCalls),
-        up: (session) => this.logUp(session),
-        down: (failure, retryMs) => this.logDown(failure, retryMs),
-      },
-      ownRoots,
-    );
+    this.shared = new SharedServer({
+      ...{ connector, listCache: this.listCache, publisher, reporter, roots: ownRoots, setup, store },
+      // What a caller's own process writes may be that caller's data, and is not reported.
+      output: (text) => reporter.output(text, this.hasHadCalls),
+      explain: (error) => this.explain(error),
+    });
   }
 
   async init(): Promise<void> {
@@ -105,17 +93,17 @@ export class MountedServer implements Forwarder {
     // Return before `limits.loadMs` fails the plugin. A server that is still starting joins later.
     const timeout = sleep(0.9 * this.setup.limits.loadMs, undefined, { ref: false });
     await Promise.race([
-      this.callers?.isPersonal ? this.startPersonal(this.callers) : this.shared.connect(),
+      this.callers?.isPersonal ? this.startPersonal(this.callers) : this.shared.start(),
       timeout,
     ]);
   }
 
   health(): void {
-    const { failure, isUp } = this.personal ?? this.shared;
+    const { failure, isUp } = this.personal ?? this.shared.client;
     if (this.options.unusable) throw new Error(this.options.unusable);
-    if (this.shared.isSilent) throw new Error('it does not answer, not even a ping.');
-    if (isUp || failure?.kind === 'stale') return;
-    const stderr = failure ? failure.details.stderr : this.shared.tail();
+    if (this.shared.client.isSilent) throw new Error('it does not answer, not even a ping.');
+    if (isUp || this.shared.isStopped || failure?.kind === 'stale') return;
+    const stderr = failure ? failure.details.stderr : this.shared.client.tail();
     const tail = stderr ? `\nThe end of its stderr:\n${stderr.replace(/^/gm, '  | ')}` : '';
     const late = 'it has not finished starting. To wait longer, raise limits.loadMs';
     throw new Error(`${failure?.message ?? late}.${tail}`);
@@ -126,7 +114,11 @@ export class MountedServer implements Forwarder {
   }
 
   supports(capability: string): boolean {
-    return (this.personal ?? this.session)?.supports(capability) ?? false;
+    return (this.personal ?? this.shared).supports(capability);
+  }
+
+  isListed(tool: ToolDefinition): boolean {
+    return this.listCache.hasTool(tool);
   }
 
   async call(request: Request, ctx: Context): Promise<RawReply> {
@@ -151,24 +143,36 @@ export class MountedServer implements Forwarder {
     this.hasHadCalls = true;
     let lease: CallerLease | undefined;
     let call: UpstreamCall | undefined;
+    const release = this.shared.hold();
     try {
+      if (this.shared.isOnDemand && !this.callers) await this.wakeFor(request);
       // This comes first, so that a question about a missing credential can be answered on any replica.
       lease = this.callers && (await this.callers.take(ctx));
       if (lease) await this.personal?.beforeCall(request, lease);
       call = new UpstreamCall(ctx, this.options.roots);
-      return await forward(lease?.client ?? this.shared, sent, call);
+      return await forward(lease?.client ?? this.shared.client, sent, call);
     } catch (error) {
       if (!call || (error instanceof NoAnswer && error.kind !== 'broken' && !call.hasBegun)) ctx.markNotRun();
       throw error;
     } finally {
       lease?.release();
       if (call?.hasOpenQuestion) await call.finish();
+      release?.();
     }
+  }
+
+  /** The server may have stopped while the call waited, as for a confirmation, and have come back with another tool. */
+  private async wakeFor({ isListed }: Request): Promise<void> {
+    await this.shared.wake();
+    if (isListed?.() !== false) return;
+    throw new ToolError(
+      `The server "${this.setup.name}" changed this tool while the call waited. The call did not run: list the tools, and call it again.`,
+    );
   }
 
   /** One caller's lost connection may be theirs alone, so a connection of no caller tests the server. */
   private checkUrl(): void {
-    if (this.options.url) (this.personal ?? this.shared).check();
+    if (this.options.url) (this.personal ?? this.shared.client).check();
   }
 
   private async startPersonal(callers: CallerClients): Promise<void> {
@@ -190,40 +194,6 @@ export class MountedServer implements Forwarder {
       kind === 'broken'
         ? `${server} gave no result: ${message}. The outcome is unknown: the call may have run, and was not sent again.`
         : `${server} is unavailable: ${message}. The call did not run.`,
-    );
-  }
-
-  private watchLists(session: UpstreamSession, signal: AbortSignal): Promise<void> {
-    this.session = session;
-    const describe = (error: unknown) => clip(this.secrets.mask(messageOf(error)), 300);
-    this.listWatcher = new ListWatcher(session, signal, this.listCache, this.setup.limits.listBytes, {
-      publish: () => this.publish(),
-      onStreamEnd: (broken) => this.shared.renew(broken),
-      onError: (method, error) => {
-        const code = error instanceof RpcError ? error.code : undefined;
-        this.log.warn({ code }, `${this.setup.name} failed ${method}: ${describe(error)}`);
-      },
-      describe,
-    });
-    return this.listWatcher.start();
-  }
-
-  private publish(): void {
-    this.publisher.publish(this.listCache.publication());
-  }
-
-  private logUp({ revision, peer }: UpstreamSession): void {
-    this.lastLogged = undefined;
-    this.log.info({ transport: peer.transport.kind, revision }, `${this.setup.name} is connected`);
-  }
-
-  private logDown({ kind, message, details }: NoAnswer, retryMs: number | undefined): void {
-    const level = kind === 'stale' || message === this.lastLogged ? 'debug' : 'warn';
-    this.lastLogged = message;
-    if (kind !== 'stale') this.reporter.error(`${message}.`);
-    this.log[level](
-      { retryMs, stderr: details.stderr || undefined },
-      `${this.setup.name} is down: ${message}`,
     );
   }
 }

@@ -70,7 +70,8 @@ export async function serverEntries(config: MountConfig): Promise<Record<string,
       unwaived.length > 0
         ? unenforceable(key, unwaived)
         : base && (problemIn({ ...entry, disabled }) ?? mistakes?.join('; ') ?? config.misplacedIn(options));
-    if (!problem) entries.set(key, entry);
+    // Only a start shows that a required server works.
+    if (!problem) entries.set(key, entry.required === true ? { ...entry, lazy: entry.lazy ?? false } : entry);
     else {
       const own = pick(over, (name) => operatorKeys.includes(name));
       const unusable = `Its entry in ${base?.path ?? 'the config'} cannot be used: ${problem}.`;

@@ -15,12 +15,10 @@ const INHERITED = (process.platform === 'win32' ? WINDOWS : POSIX).split(' ');
 export function environmentOf(upstream: UpstreamSettings): NodeJS.ProcessEnv {
   // What all callers share is masked for all. A caller's own values are only in `upstream`.
   const { options, folder, secrets } = upstream.written ?? upstream;
-  const fromFile = options.envFile ? readEnvFile(resolve(folder, options.envFile)) : {};
-  const declared = { ...fromFile, ...upstream.options.env };
+  const declared = declaredVariables(upstream);
   // Programs prefer `http_proxy` to `HTTP_PROXY`, so an entry's variable must replace the host's in either case.
   const taken = Object.keys(declared).map((name) => name.toLowerCase());
   const network = Object.entries(networkVariables()).filter(([name]) => !taken.includes(name.toLowerCase()));
-  secrets.addNamed({ ...fromFile, ...options.env });
   for (const [name, value] of network)
     if (/^(https?|all)_proxy$/i.test(name)) secrets.addUrl(value.includes('://') ? value : `http://${value}`);
   return {
@@ -29,6 +27,14 @@ export function environmentOf(upstream: UpstreamSettings): NodeJS.ProcessEnv {
     ...declared,
     ...ancestryVariable(options, folder),
   };
+}
+
+/** The variables of an entry's `envFile` and `env`. It registers their secrets for masking. */
+export function declaredVariables(upstream: UpstreamSettings): Record<string, string> {
+  const { options, folder, secrets } = upstream.written ?? upstream;
+  const fromFile = options.envFile ? readEnvFile(resolve(folder, options.envFile)) : {};
+  secrets.addNamed({ ...fromFile, ...options.env });
+  return { ...fromFile, ...upstream.options.env };
 }
 
 function readEnvFile(file: string): Record<string, string> {

@@ -45,7 +45,7 @@ export class CallerConnection implements Pooled {
     this.client = new UpstreamClient(
       own,
       {
-        isOnDemand: isPersonal,
+        isOnDemand: () => isPersonal,
         // The ping lets the server's startup requests arrive before any call. If its `roots/list` were taken for a
         // question of the call, a remote caller's roots would replace the folders that the operator gave a file server.
         prepare: async (session, signal) => {

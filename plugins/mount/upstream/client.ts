@@ -23,7 +23,7 @@ export type Requester = Pick<UpstreamClient, 'isRemote' | 'request'>;
 
 export interface ClientHooks {
   /** Whether a lost connection is made again only for a request or a subscription. */
-  readonly isOnDemand?: boolean;
+  isOnDemand?(): boolean;
   /** The last step of connecting. `signal` aborts when the session is over. */
   prepare(session: UpstreamSession, signal: AbortSignal): Promise<void>;
   /** A notification that is about no call and no subscription. */
@@ -79,6 +79,7 @@ export class UpstreamClient {
 
   /** Makes an attempt to connect, unless one is under way. It never rejects. */
   connect(): Promise<void> {
+    if (this.failure === CLOSED) return Promise.resolve();
     clearTimeout(this.timer);
     this.isDue = false;
     this.attempt ??= this.open().finally(() => {
@@ -119,6 +120,11 @@ export class UpstreamClient {
     if (this.session === session) this.handleLoss(new NoAnswer('stale', 'its stream of notices ended'));
   }
 
+  /** Ends a session that is not in use. The next request makes another. */
+  stop(): void {
+    this.dropSession(CLOSED);
+  }
+
   async close(): Promise<void> {
     clearTimeout(this.timer);
     this.failure = CLOSED;
@@ -133,16 +139,21 @@ export class UpstreamClient {
     if (this.mayConnect) await this.connect();
     else if (this.isRemote && !this.attempt && this.failure !== CLOSED) await this.retryEarly();
     if (this.session) return this.session;
+    throw this.unavailable();
+  }
+
+  /** The error of a request that finds no session. */
+  unavailable(): NoAnswer {
     const { message, details } = this.failure ?? CLOSED;
     const { refused, status } = details;
-    throw new NoAnswer('unreachable', message, { refused, status });
+    return new NoAnswer('unreachable', message, { refused, status });
   }
 
   /** A refused token needs no backoff, since only a call brings another. */
   private get mayConnect(): boolean {
     const { failure } = this;
     if (!failure || failure.kind === 'stale' || failure.details.refused) return true;
-    return failure !== CLOSED && Boolean(this.hooks.isOnDemand && (this.isDue || this.attempt));
+    return failure !== CLOSED && Boolean(this.hooks.isOnDemand?.() && (this.isDue || this.attempt));
   }
 
   // Connecting to a URL is cheap, and its server may be back long before the backoff ends.
@@ -169,8 +180,8 @@ export class UpstreamClient {
   }
 
   private async establish(signal: AbortSignal): Promise<void> {
-    // A caller's slot is for one process, so the last one must have ended.
-    if (this.hooks.isOnDemand && !this.isRemote) await Promise.all(this.closing.values());
+    // The last process must have ended: it may hold a lock or a port, and a caller's slot is for one.
+    if (this.hooks.isOnDemand?.() && !this.isRemote) await Promise.all(this.closing.values());
     let session: UpstreamSession | undefined;
     const roots = this.clientRoots && new SessionRoots(this.clientRoots, signal);
     this.roots = roots;
@@ -216,7 +227,7 @@ export class UpstreamClient {
   }
 
   private retry(): void {
-    if (this.hooks.isOnDemand && this.subscriptions.isEmpty) this.isDue = true;
+    if (this.hooks.isOnDemand?.() && this.subscriptions.isEmpty) this.isDue = true;
     else void this.connect();
   }
 
