@@ -82,6 +82,11 @@ export abstract class HostControl {
 export abstract class Reporter {
   /** In `health()`: whether the answer is for a status, a scrape or a `/ready` that depends on it, and not only for the log. */
   abstract readonly isWatched: boolean;
+  /**
+   * In `init()`: the start goes on after `init()` has returned, until `done` settles, which it must do in bounded time.
+   * Meanwhile the plugin's state is `starting`. Commands wait for it, and so does the host if it is required.
+   */
+  abstract starting(done: Promise<unknown>): void;
   /** Sets `lastError`, as for a failure that may be over before the next health check. */
   abstract error(message: string): void;
   /** Appends to `stderr`, in pieces of any size. Say if it may repeat a call's arguments or result. */

@@ -59,7 +59,7 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
       const redirected = snapshot.find('tools/call', { name, arguments: args }, undefined);
       return snapshot.get('tool', name) ?? (redirected instanceof Failure ? undefined : redirected.entry);
     };
-    if (!find()) await Promise.race([engine.current.supervisor.tried(), once(signal, 'abort')]);
+    if (!find()) await Promise.race([engine.current.supervisor.tried(find), once(signal, 'abort')]);
     const entry = find();
     if (!entry) throw await unknownTool(name, engine, config);
     const display = new ProgressDisplay(process.stderr);
@@ -127,6 +127,8 @@ async function unknownTool(name: string, { current }: Engine, config: Config): P
     const state = await current.supervisor.stateOf(plugin);
     if (state.state === 'down')
       down.push(`It may be one of "${plugin.name}", which is down: ${state.reason}`);
+    if (state.state === 'starting')
+      down.push(`It may be one of "${plugin.name}", which is starting. To wait longer, raise limits.loadMs.`);
   }
   if (down.length > 0) return badSetup('tool-not-found', [`There is no tool "${name}".`, ...down].join('\n'));
   const guess = suggestionFor(name, current.snapshotFor({ profile: config.profile }), undefined);

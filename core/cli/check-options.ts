@@ -10,7 +10,11 @@ export function withCheckOptions(command: Command): Command {
     .option('--file <file>', 'a saved tools/list result')
     .option('--url <url>', 'a Streamable HTTP or HTTP+SSE server')
     .option('--header <line>', '"Name: value", for --url; may be repeated', repeated)
-    .option('--timeout <ms>', 'how long a server may take', wholeNumber(2 ** 31 - 1), 20_000)
+    .option(
+      '--timeout <ms>',
+      'how long a server may take (default: 20000 for a URL, 180000 for a command)',
+      wholeNumber(2 ** 31 - 1),
+    )
     .addOption(new Option('--preset <name>', 'which rules are errors').choices(PRESETS))
     .option('--rule <id=severity>', 'set a rule to error, warn or off; may be repeated', withSeverity)
     .option('--baseline <file>', 'report only the findings that this file does not have')

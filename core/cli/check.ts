@@ -13,7 +13,7 @@ export interface CheckFlags extends ConfigFlags {
   readonly file?: string;
   readonly url?: string;
   readonly header?: string[];
-  readonly timeout: number;
+  readonly timeout?: number;
   readonly preset?: Preset;
   readonly rule?: Severities;
   readonly baseline?: string;

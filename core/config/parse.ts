@@ -25,7 +25,8 @@ export function parseConfig(given: unknown, file?: string, earlierWarnings: read
     if (fix) throw configMistake({ file }, 'config-invalid', `Remove "${use}" from plugins. ${fix}`);
   }
   const warnings = [...earlierWarnings, ...shortKeyWarnings(data.auth)];
-  return { ...data, plugins, file, folder: file ? dirname(file) : process.cwd(), warnings };
+  const setsLoadMs = Object(written).limits?.loadMs !== undefined;
+  return { ...data, plugins, file, folder: file ? dirname(file) : process.cwd(), warnings, setsLoadMs };
 }
 
 /** Mounting from a flag alone must not run whatever lies in the working folder. */

@@ -91,6 +91,8 @@ export type Config = Omit<z.output<typeof configSchema>, 'plugins'> & {
   readonly file?: string;
   /** Settings that are allowed but probably wrong. They are logged at startup. */
   readonly warnings: readonly string[];
+  /** Whether `limits.loadMs` is written, and not the default. */
+  readonly setsLoadMs?: boolean;
   /** Set by `--profile` and the test kit: the one profile that the host serves, wherever a client connects. */
   readonly profile?: string;
   /** The words of `--mount`, `--openapi` and `--base-url`, which another command needs to see the same plugins. */

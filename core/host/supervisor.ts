@@ -45,6 +45,7 @@ export class Supervisor {
   private readonly servedBefore: ReadonlySet<string>;
   /** The instances that were required before this reload. One that it keeps has started already, whatever its health. */
   private readonly requiredBefore: ReadonlySet<PluginInstance | undefined>;
+  private readonly isReload: boolean;
   private readonly stopping = new AbortController();
   private stopped: Promise<void> | undefined;
 
@@ -80,6 +81,7 @@ export class Supervisor {
     private readonly purpose: Purpose,
     earlier: Supervisor | undefined,
   ) {
+    this.isReload = earlier !== undefined;
     const served = [...(earlier?.states ?? [])].filter(([, { state }]) => state === 'up');
     this.servedBefore = new Set(served.map(([{ identity }]) => identity));
     this.requiredBefore = new Set(served.flatMap(([{ required, instance }]) => (required ? instance : [])));
@@ -97,14 +99,18 @@ export class Supervisor {
     return ['starting', 'up'].includes(this.states.get(plugin)?.state ?? '');
   }
 
-  /** Resolves once each plugin has started or failed to, however long after `limits.joinMs`. */
-  tried(): Promise<unknown> {
-    return Promise.allSettled(this.firstTries.values());
+  /** Resolves once each plugin has started or failed to, however long after `limits.joinMs`, or once that `isEnough`. */
+  async tried(isEnough: () => unknown): Promise<void> {
+    const tries = [...this.firstTries].map(([plugin, first]) => first.then(() => this.slowStartOf(plugin)));
+    const all = Promise.allSettled(tries);
+    await Promise.race([all, ...tries.map((one) => one.catch(() => {}).then(() => isEnough() || all))]);
   }
 
   /** Asks the services of a plugin that has started for their health. */
   async stateOf(plugin: LoadedPlugin): Promise<PluginState> {
     const state = this.states.get(plugin) ?? { state: 'starting' };
+    const isStarting = state.state === 'up' && plugin.instance?.report.pendingStart;
+    if (isStarting && this.purpose === 'serve') return { state: 'starting' };
     const reason = state.state === 'up' ? await plugin.instance?.health() : undefined;
     return reason === undefined ? state : { state: 'down', reason };
   }
@@ -229,6 +235,8 @@ export class Supervisor {
     if (missing) throw new Error(`It depends on "${missing.name}", which is not running.`);
     const instance = plugin.instance as PluginInstance;
     await instance.start(this.purpose === 'serve' ? 'all' : 'sources');
+    // A reload does not wait, as it would hold up the next reload and the host's stop.
+    if (this.purpose !== 'serve' || (plugin.required && !this.isReload)) await this.slowStartOf(plugin);
     // A source can start while its upstream is down, so a required one must also be healthy.
     const isNew = !this.requiredBefore.has(instance);
     if (plugin.required && isNew && plugin.definition?.sources && this.purpose === 'serve') {
@@ -238,6 +246,11 @@ export class Supervisor {
     this.stopping.signal.throwIfAborted();
     this.states.set(plugin, { state: 'up' });
     this.registry.join(plugin);
+  }
+
+  /** The rest of a start that outlasts `init()`. A `limits.loadMs` that the config sets leaves no time for it. */
+  private slowStartOf({ instance }: LoadedPlugin): Promise<void> | undefined {
+    return this.config.setsLoadMs ? undefined : instance?.report.pendingStart;
   }
 
   private reject(plugin: LoadedPlugin, reasons: readonly string[]): void {

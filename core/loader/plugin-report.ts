@@ -13,10 +13,19 @@ export class PluginReport implements Reporter {
   lastError: PluginStatus['lastError'];
   mayHavePayloads: true | undefined;
   isWatched = false;
+  /** Set while a start outlasts `init()`. It never rejects. */
+  pendingStart: Promise<void> | undefined;
   private written = '';
   private shown: string[] | undefined = [];
 
   constructor(private readonly secrets: Secrets) {}
+
+  starting(done: Promise<unknown>): void {
+    const pending = Promise.allSettled([this.pendingStart, done]).then(() => {
+      if (this.pendingStart === pending) this.pendingStart = undefined;
+    });
+    this.pendingStart = pending;
+  }
 
   error(message: string): void {
     this.lastError = { time: Date.now(), message: this.mask(String(message)) };

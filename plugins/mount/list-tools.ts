@@ -1,6 +1,6 @@
 // Lists one server's tools without mounting it, for `flowforge-mcp check --url` and `check -- COMMAND`.
 import { type Logger, RpcError, type Secrets, type Setup } from 'flowforge-mcp';
-import { DAY_MS } from './options.js';
+import { DAY_MS, startMsOf } from './options.js';
 import { optionsSchema } from './options-schema.js';
 import { addSecretsOf } from './secrets.js';
 import { Connector } from './upstream/connector.js';
@@ -10,9 +10,11 @@ import { METHOD_NOT_FOUND } from './upstream/rpc-peer.js';
 import type { UpstreamSession } from './upstream/session.js';
 import { upstreamSettings } from './upstream-settings.js';
 
+const URL_MS = 20_000;
+
 export interface ListSettings extends Pick<Setup, 'folder' | 'limits'> {
-  /** For everything from connecting to the last page. */
-  readonly timeoutMs: number;
+  /** For everything from connecting to the last page. Default: 20 s for a URL, and a command's usual `startMs`. */
+  readonly timeoutMs?: number;
   /** Masked in a failure, together with those of the entry. */
   readonly secrets: Secrets;
   readonly log: Logger;
@@ -23,10 +25,11 @@ export interface ListSettings extends Pick<Setup, 'folder' | 'limits'> {
  * has exited, by the time this settles. It rejects with an error whose `details` may have `status` and `stderr`.
  */
 export async function listTools(entry: object, settings: ListSettings): Promise<unknown[]> {
-  const { timeoutMs, secrets, log, folder, limits } = settings;
-  const options = { ...optionsSchema.parse(entry), startMs: DAY_MS };
+  const given = optionsSchema.parse(entry);
+  const { timeoutMs = given.command ? startMsOf(given) : URL_MS, secrets, log, folder, limits } = settings;
+  const options = { ...given, startMs: DAY_MS };
   const upstream = upstreamSettings(
-    { name: 'check', folder, limits },
+    { name: 'the server', folder, limits },
     options,
     addSecretsOf(options, secrets),
   );

@@ -2,6 +2,8 @@
 import { z } from 'flowforge-mcp';
 
 export const DAY_MS = 86_400_000;
+/** How long a running server has to answer a request of the host's own, unless its entry sets `startMs`. */
+export const ANSWER_MS = 60_000;
 // YAML reads `8080` as a number, and `${NAME}` always gives text, so each option accepts both.
 const text = z
   .union([z.string(), z.number(), z.boolean()], 'Write text')
@@ -62,7 +64,7 @@ export const fields = z.strictObject({
   oauth: oauth.optional(),
   timeoutMs: whole(DAY_MS).optional(),
   maxTimeoutMs: whole(10 * DAY_MS).optional(),
-  startMs: whole(DAY_MS).default(60_000),
+  startMs: whole(DAY_MS).optional(),
   /** Whether the server may have a client's roots. */
   roots: flag.default(true),
   /** Default: whether the entry uses a credential or claim of the caller's. */
@@ -80,6 +82,11 @@ export const fields = z.strictObject({
 
 export type Options = z.output<typeof fields>;
 export type OAuthOptions = z.output<typeof oauth>;
+
+/** How long one attempt to connect and list may take. A command such as `uvx` or `npx` may first download its server. */
+export function startMsOf({ startMs, command }: Options): number {
+  return startMs ?? (command ? 3 * ANSWER_MS : ANSWER_MS);
+}
 
 export function usesClientCredentials(oauth: OAuthOptions | undefined): boolean {
   const { clientSecret, grant, perUser, exchange } = oauth ?? {};

@@ -92,10 +92,10 @@ export class MountedServer implements Forwarder {
     if (unusable) return this.log.warn(`${this.setup.name} is down: ${unusable}`);
     // Return before `limits.loadMs` fails the plugin. A server that is still starting joins later.
     const timeout = sleep(0.9 * this.setup.limits.loadMs, undefined, { ref: false });
-    await Promise.race([
-      this.callers?.isPersonal ? this.startPersonal(this.callers) : this.shared.start(),
-      timeout,
-    ]);
+    const start = this.callers?.isPersonal ? this.startPersonal(this.callers) : this.shared.start();
+    const isSlow = await Promise.race([start.then(() => false), timeout.then(() => true)]);
+    // A command that is alive may be downloading its server. A URL that takes this long is in trouble.
+    if (isSlow && this.options.command) this.reporter.starting(start);
   }
 
   health(): void {

@@ -10,7 +10,7 @@ import { failure } from './failure.js';
 
 export interface ListingLimits {
   /** For everything from connecting to the last page. */
-  readonly timeoutMs: number;
+  readonly timeoutMs: number | undefined;
   readonly limits: Config['limits'];
 }
 
@@ -69,7 +69,8 @@ async function listTools(entry: object, settings: ListingLimits, secrets: Secret
     ...settings,
     folder: process.cwd(),
     secrets,
-    log: await createLog('silent'),
+    // A slow command is logged while it starts.
+    log: await createLog('command' in entry ? 'info' : 'silent'),
   });
 }
 

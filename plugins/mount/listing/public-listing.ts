@@ -82,7 +82,7 @@ export class PublicListing {
   }
 
   private list(): Promise<ListingReader> {
-    const { options, secrets } = this.connector.upstream;
+    const { secrets } = this.connector.upstream;
     const read = async (session: UpstreamSession, signal: AbortSignal) => {
       const reader = new ListingReader(session, this.reader?.listing);
       const describe = (error: unknown) => clip(secrets.mask(messageOf(error)), 300);
@@ -90,7 +90,7 @@ export class PublicListing {
       await new ListWatcher(session, signal, reader, this.listBytes, hooks).start();
       return reader;
     };
-    return withSession(this.connector, options.startMs, this.closing.signal, read, this.output);
+    return withSession(this.connector, this.connector.startMs, this.closing.signal, read, this.output);
   }
 
   private noteFailure(failure: NoAnswer): void {

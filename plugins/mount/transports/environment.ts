@@ -4,6 +4,7 @@ import { EncodingError, networkVariables, parseEnvFile, readTextFile } from 'flo
 import { causeOf, NoAnswer } from '../no-answer.js';
 import { ancestryVariable } from '../self-mount.js';
 import type { UpstreamSettings } from '../upstream-settings.js';
+import { installerVariables } from './installer-variables.js';
 
 const POSIX = 'HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR TZ USER';
 const WINDOWS =
@@ -11,14 +12,16 @@ const WINDOWS =
   'SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE WINDIR';
 const INHERITED = (process.platform === 'win32' ? WINDOWS : POSIX).split(' ');
 
-/** A child inherits only what it needs to find programs, a home folder and the network, plus its entry's variables. */
+/** A child inherits only what it needs to find programs, packages, a home folder and the network, plus its entry's variables. */
 export function environmentOf(upstream: UpstreamSettings): NodeJS.ProcessEnv {
   // What all callers share is masked for all. A caller's own values are only in `upstream`.
   const { options, folder, secrets } = upstream.written ?? upstream;
   const declared = declaredVariables(upstream);
   // Programs prefer `http_proxy` to `HTTP_PROXY`, so an entry's variable must replace the host's in either case.
   const taken = Object.keys(declared).map((name) => name.toLowerCase());
-  const network = Object.entries(networkVariables()).filter(([name]) => !taken.includes(name.toLowerCase()));
+  const network = Object.entries({ ...networkVariables(), ...installerVariables() }).filter(
+    ([name]) => !taken.includes(name.toLowerCase()),
+  );
   for (const [name, value] of network)
     if (/^(https?|all)_proxy$/i.test(name)) secrets.addUrl(value.includes('://') ? value : `http://${value}`);
   return {

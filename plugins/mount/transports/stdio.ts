@@ -9,6 +9,7 @@ import { MOUNT_CYCLE_MESSAGE } from '../self-mount.js';
 import type { UpstreamSettings } from '../upstream-settings.js';
 import { environmentOf } from './environment.js';
 import { MessageBuffer, readMessages, UnreadableMessage } from './messages.js';
+import { howToStart } from './missing-command.js';
 import { ProcessGroup } from './process-group.js';
 import type { Receiver, Transport } from './transport.js';
 
@@ -34,12 +35,11 @@ export class StdioTransport implements Transport {
     const { command = '', args, cwd = '.' } = this.upstream.options;
     const folder = resolve(this.upstream.folder, cwd);
     if (!existsSync(folder)) throw new NoAnswer('unreachable', `its cwd ${folder} does not exist`);
-    this.group = new ProcessGroup(command, args, folder, environmentOf(this.upstream));
+    const env = environmentOf(this.upstream);
+    this.group = new ProcessGroup(command, args, folder, env);
     const { child } = this.group;
     child.on('error', (error) => {
-      const fix = /^[\w.-]+ /.test(command)
-        ? 'No shell reads it, so put its arguments in "args"'
-        : 'Check that it is installed, executable and on the PATH';
+      const fix = howToStart(command, env.PATH);
       receiver.end(new NoAnswer('unreachable', `"${command}" cannot be started (${causeOf(error)}). ${fix}`));
     });
     child.on('exit', (status, signal) => {
@@ -77,6 +77,16 @@ export class StdioTransport implements Transport {
   tail(): string {
     const text = this.upstream.secrets.mask(stripVTControlCharacters(this.stderr));
     return text.slice(-STDERR_SHOWN).trim();
+  }
+
+  /** Whether its stderr has `text`. */
+  hasWritten(text: string): boolean {
+    return this.stderr.includes(text);
+  }
+
+  /** Leaves what it has written so far out of `tail`. */
+  clearTail(): void {
+    this.stderr = '';
   }
 
   private appendStderr(text: string): void {

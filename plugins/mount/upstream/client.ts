@@ -166,7 +166,7 @@ export class UpstreamClient {
   private async open(): Promise<void> {
     this.sessionEnd = new AbortController();
     const { signal } = this.sessionEnd;
-    const { startMs } = this.connector.upstream.options;
+    const { startMs } = this.connector;
     const timer = setTimeout(() => {
       const late = `it did not finish starting within ${startMs} ms (startMs)`;
       this.peer?.end(new NoAnswer('broken', late));

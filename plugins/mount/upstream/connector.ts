@@ -1,18 +1,23 @@
 // Opens a session with a mounted server, finding out which transport and protocol revision it has.
 import type { Logger } from 'flowforge-mcp';
 import { NoAnswer } from '../no-answer.js';
-import { usesClientCredentials } from '../options.js';
+import { ANSWER_MS, startMsOf, usesClientCredentials } from '../options.js';
 import type { RemoteServer } from '../transports/remote-server.js';
+import type { StdioTransport } from '../transports/stdio.js';
 import type { Transport } from '../transports/transport.js';
 import type { UpstreamSettings } from '../upstream-settings.js';
 import { type PeerEvents, RpcPeer } from './rpc-peer.js';
 import { negotiate, type UpstreamSession } from './session.js';
+import { logWhileStarting } from './start-notices.js';
+
+const PROBE = 'server/discover';
+const HARMLESS = `\n[The errors above about ${PROBE} are harmless: the host asked whether the server has a newer protocol.]\n`;
 
 export class Connector {
   private remote?: RemoteServer;
   /** Whether to send a child `server/discover` (2026-07-28) before `initialize`. Some servers crash on it. */
   private probes: boolean;
-  private isFirst = true;
+  private timeouts = 0;
 
   constructor(
     readonly upstream: UpstreamSettings,
@@ -20,6 +25,10 @@ export class Connector {
     private readonly parent?: Connector,
   ) {
     this.probes = parent?.probes ?? true;
+  }
+
+  get startMs(): number {
+    return startMsOf(this.upstream.options);
   }
 
   /** A connector to the same server with other credentials. It does not inherit the token of `login`. */
@@ -37,25 +46,38 @@ export class Connector {
       const peer = new RpcPeer(transport, this.upstream, this.log, events);
       onPeer(peer);
       await transport.start(peer);
-      return negotiate(peer, probes, this.upstream.options.startMs);
+      return negotiate(peer, probes, this.upstream.options.startMs ?? ANSWER_MS);
     };
-    return this.upstream.options.url ? this.connectRemote(open) : this.connectChild(open);
+    return this.upstream.options.url ? this.connectRemote(open) : this.connectChild(open, events);
   }
 
-  private async connectChild(open: Open): Promise<UpstreamSession> {
+  /** `failed` is the process that this same attempt has already tried, the other way. */
+  private async connectChild(
+    open: Open,
+    events: PeerEvents,
+    failed?: StdioTransport,
+  ): Promise<UpstreamSession> {
     const { StdioTransport } = await import('../transports/stdio.js');
-    const { isFirst, probes } = this;
-    this.isFirst = false;
+    const probes = failed ? !this.probes : this.probes;
+    const transport = new StdioTransport(this.upstream);
+    const stopLogging = logWhileStarting(this.upstream.name, this.log, () => transport.tail());
     try {
-      const session = await open(new StdioTransport(this.upstream), probes);
+      const session = await open(transport, probes).finally(stopLogging);
+      this.probes = probes;
+      this.timeouts = 0;
       // Only a success is passed on: a failure may be due to one caller's secret.
       if (this.parent) this.parent.probes = probes;
+      // Python's SDK 1.x meets the probe with a hundred lines of validation errors, or with a traceback.
+      if (!session.isModern && (transport.hasWritten(PROBE) || failed?.hasWritten(PROBE))) {
+        transport.clearTail();
+        events.output?.(HARMLESS);
+      }
       return session;
     } catch (error) {
-      const mayBeTheProbe = error instanceof NoAnswer && error.kind === 'broken';
-      if (!mayBeTheProbe) throw error;
-      this.probes = !probes;
-      if (isFirst) return this.connectChild(open);
+      if (!(error instanceof NoAnswer) || error.kind !== 'broken') throw error;
+      if (error.details.hasExited && !failed) return this.connectChild(open, events, transport);
+      // A command that ran out of time may have been downloading, so the probe is blamed only every second time.
+      if (!error.details.hasExited && ++this.timeouts % 2 === 0) this.probes = !probes;
       throw error;
     }
   }
