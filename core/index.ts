@@ -185,3 +185,4 @@ export { KeyedQueue } from './time/keyed-queue.js';
 export { SingleFlight } from './time/single-flight.js';
 export { mapInSlices } from './time/slices.js';
 export { type Evictable, FairBudget } from './transports/fair-budget.js';
+export { idAtEdge, LineReader, startsAnswer } from './transports/lines.js';

@@ -5,6 +5,7 @@ import { type Command, Option } from 'commander';
 import { isToolError } from '../authoring/errors.js';
 import { BUILT_IN_COMMANDS, type BuiltInCommands } from '../config/commands.js';
 import { LOG_LEVELS } from '../config/log-levels.js';
+import { parseConfig } from '../config/parse.js';
 import { readConfig } from '../config/read.js';
 import type { Config } from '../config/schema.js';
 import { describeThrown, messageOf } from '../diagnostics/location.js';
@@ -15,6 +16,7 @@ import type { PluginCommand } from '../loader/commands.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { CommandContext } from '../model/commands.js';
 import { StoreError } from '../model/tables.js';
+import { repeated } from './flag-values.js';
 import { escapeControls, shown, tell } from './terminal.js';
 
 /** A command that can be declared, with the way to its plugin. */
@@ -63,8 +65,9 @@ async function builtInOffers(
     tell(`Going on with only the store, as the config cannot be read here. ${messageOf(mistake)}`);
     return config;
   };
+  const read = () => (plugin.readsNoConfig ? parseConfig({ plugins: [] }) : readConfig(file).catch(salvage));
   const load = async (command: PluginCommand, input: CommandContext['input']) =>
-    CommandHost.load(await configFor(command, await readConfig(file).catch(salvage), input), plugin, level);
+    CommandHost.load(await configFor(command, await read(), input), plugin, level);
   return (await builtInCommands(plugin)).map((command) => ({ command, owner: plugin.use, load }));
 }
 
@@ -126,7 +129,10 @@ function declare(
   }
   describe(command.summary(''), description, example);
   for (const [syntax, help] of Object.entries(args)) command.argument(syntax, help);
-  for (const [syntax, help] of Object.entries(flags)) command.option(syntax, help);
+  for (const [syntax, help] of Object.entries(flags)) {
+    if (syntax.endsWith('>...')) command.option(syntax.slice(0, -3), help, repeated);
+    else command.option(syntax, help);
+  }
   const hasOwnLevel = command.options.some(({ long }) => long === '--log-level');
   if (!hasOwnLevel) command.addOption(logLevel());
   if (dryRun)

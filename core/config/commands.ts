@@ -9,6 +9,8 @@ export const HOST_COMMANDS: readonly string[] = [
   ...['login', 'init', 'new', 'connect', 'help'],
 ];
 
+export const BRIDGE = 'flowforge-mcp/mount/bridge';
+
 export interface BuiltInCommands {
   /** The plugin, which is also its instance's name. */
   readonly use: string;
@@ -20,6 +22,8 @@ export interface BuiltInCommands {
   readonly needs?: readonly string[];
   /** Whether its commands need only the store, and so run even if the rest of the config is wrong. */
   readonly needsOnlyStore?: boolean;
+  /** Whether its commands run with the defaults, whatever config and `.env` their folder has. */
+  readonly readsNoConfig?: boolean;
 }
 
 export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
@@ -44,4 +48,5 @@ export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
     options: (config) => ({ isUsed: canDisable(config) }),
   },
   { use: CONSOLE, words: ['console'], options: () => ({}), needs: [HISTORY, HOSTS, DISABLED] },
+  { use: BRIDGE, words: ['bridge'], options: () => ({}), readsNoConfig: true },
 ];

@@ -28,7 +28,7 @@ const commandSchema = z.strictObject({
     'Only the last argument can take several values',
   ),
   flags: helpTexts(
-    RegExp(`^--(?!(config|help|version)( |$))${WORD}( <[\\w-]+(\\.{3})?>)?$`),
+    RegExp(`^--(?!(config|help|version)( |$))${WORD}( <[\\w-]+(>|\\.{3}>|>\\.{3}))?$`),
     "Write each as --name, --name <value> or --name <values...>. --config, --help and --version are the host's",
   ),
   example: z.string().optional(),

@@ -8,7 +8,7 @@ export interface CommandOptions {
   readonly description: string;
   /** The help text of each argument, under `<needed>`, `[optional]` or `[several...]`. */
   readonly args?: Readonly<Record<string, string>>;
-  /** The help text of each flag, under `--switch`, `--name <value>` or `--name <values...>`. */
+  /** The help text of each flag, under `--switch`, `--name <value>`, `--name <values...>` or, to repeat it, `--name <value>...`. */
   readonly flags?: Readonly<Record<string, string>>;
   /** For its help: what a user would type after `flowforge-mcp`. */
   readonly example?: string;

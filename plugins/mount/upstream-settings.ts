@@ -18,6 +18,8 @@ export interface UpstreamSettings {
   readonly callMs: number;
   /** Where `login` leaves its tokens. Without it there is no OAuth, and only the entry's headers are sent. */
   readonly userStore?: KeyValues;
+  /** What to do about tokens that do not work, if not to run `login`. */
+  readonly loginAdvice?: string;
   /** Only for one caller's connection: that caller's tokens. */
   readonly tokens?: TokenSource;
   /** Whether the connection carries a credential or claim of one caller's. */

@@ -23,7 +23,8 @@ import type { TokenSource } from './token-source.js';
 const MAX_CAUSE_LENGTH = 500;
 const MAX_SCOPES = 100;
 
-export function loginAdvice({ name, options }: UpstreamSettings): string {
+export function loginAdvice({ name, options, loginAdvice: own }: UpstreamSettings): string {
+  if (own) return own;
   if (usesClientCredentials(options.oauth)) return 'Check its "oauth"';
   return `Sign in with: flowforge-mcp login ${/^[\w.-]+$/.test(name) ? name : JSON.stringify(name)}`;
 }

@@ -35,19 +35,30 @@ export async function login(name: string, entry: unknown, userStore: KeyValues, 
   if (headers.authorization && !options.oauth)
     throw refusal(name, 'its entry has an Authorization header, which is sent instead. Remove that first.');
 
-  let callback: Callback | undefined;
   try {
-    const store = new SignInStore(userStore, name, url);
-    await store.check();
-    const response = await requestWithoutToken(url, headers, options.type === 'sse');
-    callback = await openCallback(options.oauth ?? {});
-    await store.replace(await authorize(url, response, options.oauth ?? {}, callback, show));
+    await signInAt(url, headers, options, new SignInStore(userStore, name, url), show);
   } catch (thrown) {
     const cause = messageOf(thrown);
     const message = `Signing in to "${name}" failed: ${addSecretsOf(options, new Secrets()).mask(cause).slice(0, 500)}`;
     throw new StartupError('plugin', message, { id: 'login-failed' });
+  }
+}
+
+/** Takes a person through the flow, and leaves the tokens in `store`. Its errors may quote a secret. */
+export async function signInAt(
+  url: URL,
+  headers: Readonly<Record<string, string>>,
+  { type, oauth = {} }: Options,
+  store: SignInStore,
+  show: Show,
+): Promise<void> {
+  await store.check();
+  const response = await requestWithoutToken(url, headers, type === 'sse');
+  const callback = await openCallback(oauth);
+  try {
+    await store.replace(await authorize(url, response, oauth, callback, show));
   } finally {
-    callback?.close();
+    callback.close();
   }
 }
 

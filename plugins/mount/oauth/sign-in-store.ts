@@ -20,7 +20,7 @@ interface LocalState {
 const localStates = new Map<string, LocalState>();
 
 export class SignInStore {
-  private readonly key: string;
+  readonly key: string;
   private readonly local: LocalState;
   /** Unset for a store in memory, which must not take the only copy of a sign-in. */
   private readonly file: TokenFile | undefined;

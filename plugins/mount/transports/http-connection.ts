@@ -97,14 +97,14 @@ export class HttpConnection {
   }
 
   private explain(
-    { response, token }: FailedResponse,
+    { response, text, token }: FailedResponse,
     isCall = false,
     sent?: Record<string, string>,
   ): NoAnswer {
     const { remote } = this;
     const refusal =
       remote.upstream.tokens && token && remote.explainRefusal(response, token, Boolean(ownTokenIn(sent)));
-    return refusal || remote.explainStatus(response, isCall);
+    return refusal || remote.explainStatus(response, isCall, text);
   }
 
   /** Sends a request, and sends it again if its token was refused and a new one can be had. */

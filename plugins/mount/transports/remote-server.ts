@@ -54,7 +54,7 @@ export class RemoteServer {
   }
 
   /** What a status other than success means. The body is left out: servers echo requests in it. */
-  explainStatus({ status, headers, retryAfterMs }: HttpResponse, isCall = false): NoAnswer {
+  explainStatus({ status, headers, retryAfterMs }: HttpResponse, isCall = false, _body?: string): NoAnswer {
     const details = { status, retryAfterMs };
     if (status === 401) {
       const advice = this.credentials ? loginAdvice(this.upstream) : this.adviseOnHeaders();

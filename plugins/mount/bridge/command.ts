@@ -1,0 +1,32 @@
+// The `bridge` command: serves a host's HTTP endpoint on stdin and stdout.
+import { Command, type CommandContext, inject, LOGGER, type Logger, Setup, Store } from 'flowforge-mcp';
+import type { HostFlags } from './host.js';
+
+@Command({
+  name: 'bridge',
+  description: 'Serve a running HTTP host on stdio, for a client that can only start commands.',
+  args: { '<url>': "the host's endpoint. Its key is read from FLOWFORGE_MCP_KEY or FLOWFORGE_MCP_TOKEN" },
+  flags: {
+    '--key-header <name>': 'send the key in this header (default: as a bearer token)',
+    '--header <line>...': '"Name: value"; may be repeated',
+    '--forget': "sign out: delete the host's stored OAuth tokens, and exit",
+  },
+  example: 'bridge https://mcp.example.com/mcp',
+})
+export class Bridge {
+  constructor(
+    @inject(Setup) private readonly setup: Setup,
+    @inject(Store) private readonly store: Store,
+    @inject(LOGGER) private readonly log: Logger,
+  ) {}
+
+  async run({ input, stream, tell }: CommandContext<HostFlags & { forget?: boolean }>): Promise<void> {
+    // Imported here, since --help loads this file too.
+    const [{ RemoteHost }, { serveOnStdio }] = await Promise.all([import('./host.js'), import('./stdio.js')]);
+    const { setup, store, log } = this;
+    const host = new RemoteHost(input, { limits: setup.limits, userStore: store.user, log, tell });
+    if (!input.forget) return serveOnStdio(host, stream, tell);
+    await host.signOut();
+    tell(`Signed out of ${host.label}.`);
+  }
+}
