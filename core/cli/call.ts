@@ -11,20 +11,19 @@ import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup, type StartupError } from '../diagnostics/startup-error.js';
 import { Engine } from '../host/engine.js';
-import { parseJson, stringifyJson } from '../model/exact-json.js';
-import { isObject, type JsonObject } from '../model/json.js';
-import { Failure, NO_PROTO_ARGUMENT } from '../model/outcome.js';
+import { stringifyJson } from '../model/exact-json.js';
+import { Failure } from '../model/outcome.js';
 import { suggestionFor } from '../pipeline/suggestion.js';
 import { reasonFor } from '../registry/findings.js';
 import { connectInProcess } from '../testing/connect.js';
+import { type ArgumentFlags, argumentsFor, readArguments } from './call-arguments.js';
 import { clientSettings, rootOf } from './call-client.js';
 import { type ConfigFlags, configFor } from './config-flags.js';
 import { ProgressDisplay } from './progress.js';
 import { printableJson } from './report/printable.js';
-import { isGarbled, shown, tell } from './terminal.js';
+import { shown, tell } from './terminal.js';
 
-export interface CallFlags extends ConfigFlags {
-  readonly args?: string;
+export interface CallFlags extends ConfigFlags, ArgumentFlags {
   readonly json?: boolean;
   readonly root?: readonly string[];
 }
@@ -34,7 +33,8 @@ const INTERRUPTED = 130;
 const NO_TIMEOUT = 2 ** 31 - 1;
 
 export async function call(name: string, flags: CallFlags, output: Writable): Promise<number> {
-  const args = parseArguments(flags.args ?? '{}');
+  const given = readArguments(flags);
+  const untyped = argumentsFor(given);
   const roots = (flags.root ?? ['.']).map(rootOf);
   const config = await configFor(flags);
   const log = await createLog(config.log.level);
@@ -56,7 +56,7 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   try {
     const find = () => {
       const snapshot = engine.current.snapshotFor(engine);
-      const redirected = snapshot.find('tools/call', { name, arguments: args }, undefined);
+      const redirected = snapshot.find('tools/call', { name, arguments: untyped }, undefined);
       return snapshot.get('tool', name) ?? (redirected instanceof Failure ? undefined : redirected.entry);
     };
     if (!find()) await Promise.race([engine.current.supervisor.tried(find), once(signal, 'abort')]);
@@ -64,7 +64,9 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
     if (!entry) throw await unknownTool(name, engine, config);
     const display = new ProgressDisplay(process.stderr);
     const settings = clientSettings(roots, display);
-    const params = { name, arguments: args };
+    // A redirect or a stand-in leads to another tool, whose schema is not that of these arguments.
+    const isAsked = [entry.listing.name, entry.formerName].includes(name);
+    const params = { name, arguments: isAsked ? argumentsFor(given, entry.listing.inputSchema) : untyped };
     const options = { signal, timeout: NO_TIMEOUT, onprogress: (now: Progress) => display.show(now) };
     const calling = entry.task
       ? (await import('../testing/follow-task.js')).callAsTask(engine, settings, params, {
@@ -84,26 +86,6 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   } finally {
     await engine.stop();
   }
-}
-
-/** A long number is not rounded here, so the host can refuse it as it would from any client. */
-function parseArguments(text: string): JsonObject {
-  const misquoted = (problem: string) =>
-    badSetup('usage', `--args ${problem}. Quote it like this: --args '{"name": "World"}'`);
-  if (isGarbled(text))
-    throw badSetup(
-      'usage',
-      '--args is not UTF-8 text. Use a UTF-8 locale, or write characters as \\u escapes.',
-    );
-  let args: unknown;
-  try {
-    args = parseJson(text);
-  } catch {
-    throw misquoted('is not JSON');
-  }
-  if (!isObject(args) || !text.trimStart().startsWith('{')) throw misquoted('is not an object');
-  if (Object.hasOwn(args, '__proto__')) throw badSetup('usage', NO_PROTO_ARGUMENT);
-  return args;
 }
 
 async function unknownTool(name: string, { current }: Engine, config: Config): Promise<StartupError> {

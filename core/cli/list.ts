@@ -3,27 +3,32 @@ import type { Writable } from 'node:stream';
 import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup } from '../diagnostics/startup-error.js';
-import { ListCost, type Total } from '../host/inventory/cost.js';
+import { ListCost } from '../host/inventory/cost.js';
 import { type SurveyedPlugin, survey } from '../host/survey.js';
+import { isBuiltIn } from '../loader/find.js';
 import { type Caller, hasScopes } from '../model/caller.js';
 import type { CommandOptions } from '../model/commands.js';
-import { type Entry, KINDS, type Kind, keyOf } from '../model/entry.js';
-import { describeRoute, type Extensions, needsNoScope, type PluginRoute } from '../model/hooks.js';
+import { type Entry, type Kind, keyOf } from '../model/entry.js';
+import { type Extensions, needsNoScope, type PluginRoute } from '../model/hooks.js';
 import { splitScopes, writtenScopes } from '../model/scopes.js';
+import { suggestionFor } from '../pipeline/suggestion.js';
 import { reasonFor } from '../registry/findings.js';
 import { Stores } from '../store/index.js';
 import { type ConfigFlags, configFor, type FeatureFlags, withFeatures } from './config-flags.js';
 import { aboutProfiles, profilesText } from './list-profiles.js';
+import { entryText, pluginText, tagsOf, totalText } from './list-text.js';
 import { printable, printableJson } from './report/printable.js';
 
 export interface ListFlags extends ConfigFlags, FeatureFlags {
+  /** The one tool, prompt or resource to show in full. */
+  readonly tool?: string;
   readonly json?: boolean;
   /** The name of an API key. */
   readonly as?: string;
   readonly scopes?: readonly string[];
 }
 
-interface Listed extends SurveyedPlugin {
+export interface Listed extends SurveyedPlugin {
   readonly entries: readonly Entry[];
   readonly instructions: string | undefined;
   readonly hooks: Extensions['hooks'];
@@ -63,7 +68,8 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
         ...one,
         entries,
         hooks,
-        routes: routes.filter(isOpen),
+        // Those of the console and of sign-in are `public` only in that they check their visitors themselves.
+        routes: isOfHost(one) ? [] : routes.filter(isOpen),
         commands: (!caller && one.plugin.instance?.commands) || [],
         instructions: servedPlugin?.instructions,
       };
@@ -76,19 +82,24 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
 
   const usable = plugins.flatMap(({ entries }) => entries);
   const cost = new ListCost(clientTools, usable);
+  if (flags.tool !== undefined) {
+    const shown = oneOf(plugins, flags.tool, cost);
+    if (!shown) throw notListed(flags.tool, plugins, suggestionFor(flags.tool, snapshot, caller));
+    output.write(flags.json ? jsonText(shown.json) : shown.text);
+    return 0;
+  }
   const instructions = snapshot.instructions(caller);
   const total = cost.total(instructions);
   const about = aboutProfiles(endpoints, profile, caller, instructions);
   if (flags.json) {
-    const json = JSON.stringify(
-      { ...about, plugins: plugins.map((one) => toJson(one, cost)), total },
-      null,
-      2,
-    );
-    output.write(`${printableJson(json)}\n`);
+    output.write(jsonText({ ...about, plugins: plugins.map((one) => toJson(one, cost)), total }));
   } else if (plugins.length > 0) {
     const unlisted = usable.filter((entry) => !cost.listingOf(entry)).length;
-    const parts = [...profilesText(about), ...plugins.map((one) => toText(one, cost))];
+    const columns = process.stdout.isTTY ? process.stdout.columns || 80 : undefined;
+    const parts = [
+      ...profilesText(about),
+      ...plugins.flatMap(forPeople).map((one) => pluginText(one, cost, columns)),
+    ];
     output.write([...parts, totalText(total, unlisted)].join('\n'));
   }
   const toEnter = endpoints.get(profile)?.scopes ?? [];
@@ -110,17 +121,68 @@ async function callerFor({ as, scopes }: ListFlags, config: Config): Promise<Cal
   return simulatedCaller(config.auth, { key: as, scopes: words }, stores).finally(() => stores.close());
 }
 
+function isOfHost({ plugin: { settings } }: SurveyedPlugin): boolean {
+  return typeof settings.use === 'string' && isBuiltIn(settings.use);
+}
+
+/** A built-in plugin is shown only for what it gives clients: its hooks and commands are the host's own workings. */
+function forPeople(one: Listed): Listed[] {
+  if (!isOfHost(one)) return [one];
+  const isEmpty = one.entries.length + one.withheld.length === 0 && one.plugin.settings.isFeature;
+  return isEmpty ? [] : [{ ...one, hooks: [], commands: [] }];
+}
+
+/** Of several with one name, it is the one that a call would reach. */
+function oneOf(
+  plugins: readonly Listed[],
+  name: string,
+  cost: ListCost,
+): { text: string; json: object } | undefined {
+  const named = plugins.flatMap(({ entries }) => entries.filter((entry) => keyOf(entry) === name));
+  const entry = named.find(({ isMeta }) => isMeta) ?? named.find(({ kind }) => kind === 'tool') ?? named[0];
+  if (entry) {
+    const json = { ...entryJson(entry, cost), kind: entry.kind, plugin: entry.owner.name };
+    return { text: entryText(entry, cost), json };
+  }
+  for (const { plugin, withheld } of plugins) {
+    const one = withheld.find((held) => held.name === name);
+    if (!one) continue;
+    const text = `${printable(`${name} (${one.kind} of ${plugin.name}) is withheld: ${reasonFor(one)}`)}\n`;
+    return { text, json: { name, kind: one.kind, plugin: plugin.name, withheld: reasonFor(one) } };
+  }
+  return undefined;
+}
+
+function notListed(name: string, plugins: readonly Listed[], guess: string): Error {
+  const isLeftOut = plugins.some(({ judged }) => judged.some((entry) => keyOf(entry) === name));
+  const lines = [
+    isLeftOut
+      ? `"${name}" is not served: the config's \`tools\`, the profile or the caller's scopes leave it out.`
+      : `There is no tool "${name}".${guess} Without a name, list shows them all.`,
+    ...plugins.flatMap(({ plugin, state }) =>
+      !isLeftOut && state.state === 'down'
+        ? `It may be one of "${plugin.name}", which is down: ${state.reason}`
+        : [],
+    ),
+  ];
+  return badSetup('tool-not-found', lines.join('\n'));
+}
+
+function jsonText(value: object): string {
+  return `${printableJson(JSON.stringify(value, null, 2))}\n`;
+}
+
+function entryJson(entry: Entry, cost: ListCost): object {
+  const listing = cost.listingOf(entry) ?? { ...entry.listing, listed: false };
+  return { ...listing, scopes: writtenScopes(entry.scopes) };
+}
+
 function toJson(
   { plugin, state, entries, instructions, withheld, hooks, routes, commands }: Listed,
   cost: ListCost,
 ): object {
   const listed = (kind: Kind) =>
-    entries
-      .filter((entry) => entry.kind === kind)
-      .map((entry) => {
-        const listing = cost.listingOf(entry);
-        return { ...(listing ?? { ...entry.listing, listed: false }), scopes: writtenScopes(entry.scopes) };
-      });
+    entries.filter((entry) => entry.kind === kind).map((entry) => entryJson(entry, cost));
   const tags = tagsOf(entries, cost);
   return {
     name: plugin.name,
@@ -147,73 +209,4 @@ function toJson(
       withheld: withheld.map((one) => ({ kind: one.kind, name: one.name, reason: reasonFor(one) })),
     }),
   };
-}
-
-function toText(
-  { plugin, state, entries, instructions, withheld, hooks, routes, commands }: Listed,
-  cost: ListCost,
-): string {
-  const width = entries.reduce((widest, entry) => Math.max(widest, keyOf(entry).length), 0);
-  const row = (label: string, text: string) => `  ${label.padEnd(8)}  ${text}`.trimEnd();
-  const title = [plugin.name, plugin.definition?.version].filter(Boolean).join(' ');
-  const lines = [
-    `${title} (${plugin.definition?.sources ? `${state.state}, ` : ''}about ${count(cost.tokensOf(entries, instructions))} tokens)`,
-    ...('reason' in state ? state.reason.split('\n').map((line) => `  ${line}`) : []),
-    ...KINDS.flatMap((kind) => entries.filter((entry) => entry.kind === kind)).map((entry) =>
-      row(entry.kind, `${keyOf(entry).padEnd(width)}  ${traitsOf(entry, cost)}`),
-    ),
-    ...hooks.map(({ name, className }) => row('hook', `${name}  ${className}`)),
-    ...routes.map((route) =>
-      row('route', `${describeRoute(route)}  ${route.isPublic ? 'public' : scopesIn(route)}`),
-    ),
-    ...commands.map(({ name, description }) => row('command', `${name}  ${description}`)),
-    ...withheld.map((one) => row('withheld', `${one.kind} ${one.name}: ${reasonFor(one)}`)),
-    ...tagsOf(entries, cost).map(({ name, tools, tokens }) =>
-      row(
-        'tag',
-        `${name}: ${toolCount(tools)}, ${tokens > 0 ? `about ${count(tokens)} tokens` : 'not listed'}`,
-      ),
-    ),
-  ];
-  return lines.map((line) => `${printable(line)}\n`).join('');
-}
-
-function totalText({ tools, tokens }: Total, unlisted: number): string {
-  const rest = unlisted > 0 ? ` Not in its list: ${toolCount(unlisted)}.` : '';
-  return `Total: a client gets ${toolCount(tools)}, and about ${count(tokens)} tokens in all.${rest}\n`;
-}
-
-function traitsOf(entry: Entry, cost: ListCost): string {
-  const listing = cost.listingOf(entry);
-  const { annotations = {} } = listing ?? entry.listing;
-  const hints = Object.entries(annotations)
-    .filter(([, value]) => value === true)
-    .map(([hint]) => hint.replace(/Hint$/, '').replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`));
-  return [hints.join(', '), scopesIn(entry), !listing && 'not listed'].filter(Boolean).join('; ');
-}
-
-function scopesIn({ scopes }: Pick<Entry, 'scopes'>): string {
-  return scopes.length > 0 ? `scopes: ${scopes.join(' ')}` : '';
-}
-
-/** The tools and tokens of each OpenAPI tag, the costliest first. */
-function tagsOf(
-  entries: readonly Entry[],
-  cost: ListCost,
-): { name: string; tools: number; tokens: number }[] {
-  const tagged = new Map<string, Entry[]>();
-  for (const entry of entries) {
-    for (const tag of entry.tags ?? []) (tagged.get(tag) ?? tagged.set(tag, []).get(tag))?.push(entry);
-  }
-  return [...tagged]
-    .map(([name, some]) => ({ name, tools: some.length, tokens: cost.tokensOf(some) }))
-    .sort((a, b) => b.tokens - a.tokens || b.tools - a.tools);
-}
-
-function toolCount(tools: number): string {
-  return `${count(tools)} tool${tools === 1 ? '' : 's'}`;
-}
-
-function count(number: number): string {
-  return number.toLocaleString('en');
 }

@@ -76,17 +76,29 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     ),
   ).action(async (server, flags) => end((await import('./check.js')).check(server, flags, output)));
 
-  pluginsCommand('list', "Show each plugin's tools, prompts and resources.", 'list --json')
+  pluginsCommand(
+    'list',
+    "Show each plugin's tools, prompts and resources.",
+    'list',
+    'list hello_get_greeting --json',
+  )
+    .argument('[tool]', 'show only this one, in full')
     .option('--json', 'print the whole listing as JSON')
     .option('--search', 'as under serve --search')
     .option('--code', 'as under serve --code')
     .option('--profile <name>', 'show what this profile serves')
     .option('--as <key>', 'show what the API key of this name may use')
     .option('--scopes <scope...>', 'show what a caller with these scopes may use')
-    .action(async (flags) => end((await import('./list.js')).list(flags, output)));
+    .action(async (tool, flags) => end((await import('./list.js')).list({ ...flags, tool }, output)));
 
-  pluginsCommand('call', 'Call one tool.', `call hello_get_greeting --args '{"name": "World"}'`)
+  pluginsCommand(
+    'call',
+    'Call one tool.',
+    'call hello_get_greeting name=World',
+    `call hello_get_greeting --args '{"name": "World"}'`,
+  )
     .argument('<tool>', "the tool's name, as list shows it")
+    .argument('[key=value...]', "its arguments, typed by the tool's schema; repeat a key for a list")
     .option('--args <json>', 'its arguments, as a JSON object')
     .option('--json', 'print the whole result as JSON')
     .option('--profile <name>', 'call it through this profile')
@@ -95,7 +107,9 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
       'a root, for a tool that asks; may be repeated (default: this folder)',
       repeated,
     )
-    .action(async (tool, flags) => end((await import('./call.js')).call(tool, flags, output)));
+    .action(async (tool, values, flags) =>
+      end((await import('./call.js')).call(tool, { ...flags, values }, output)),
+    );
 
   pluginsCommand(
     'lock',
