@@ -14,21 +14,21 @@ const WIDEST_COLUMN = 48;
 /** Roughly the characters that take two columns of a terminal. */
 const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60\p{Emoji_Presentation}]/u;
 
-/** A terminal, which has `columns`, gets each description below its row. A pipe gets it in the row, for `grep`. */
+/** Each description is one line below its row, cut to `columns`. */
 export function pluginText(
   { plugin, state, entries, instructions, withheld, hooks, routes, commands }: Listed,
   cost: ListCost,
-  columns: number | undefined,
+  columns: number,
 ): string {
   const widest = entries.reduce((most, entry) => Math.max(most, keyOf(entry).length), 0);
   const row = (label: string, text: string) => `  ${label.padEnd(8)}  ${text}`.trimEnd();
   const rowsOf = (entry: Entry) => {
-    const [name, traits] = [keyOf(entry).padEnd(Math.min(widest, WIDEST_COLUMN)), traitsOf(entry, cost)];
     const { description, title } = cost.listingOf(entry) ?? entry.listing;
     const summary = summaryOf(description || title);
-    if (columns && summary)
-      return [row(entry.kind, `${name}  ${traits}`), fitted(row('', `  ${summary}`), columns)];
-    return row(entry.kind, `${name}  ${[traits, summary && `- ${summary}`].filter(Boolean).join('  ')}`);
+    return [
+      row(entry.kind, `${keyOf(entry).padEnd(Math.min(widest, WIDEST_COLUMN))}  ${traitsOf(entry, cost)}`),
+      ...(summary ? [fitted(row('', `  ${summary}`), columns)] : []),
+    ];
   };
   const title = [plugin.name, plugin.definition?.version].filter(Boolean).join(' ');
   return linesOf([

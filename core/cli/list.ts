@@ -95,7 +95,7 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
     output.write(jsonText({ ...about, plugins: plugins.map((one) => toJson(one, cost)), total }));
   } else if (plugins.length > 0) {
     const unlisted = usable.filter((entry) => !cost.listingOf(entry)).length;
-    const columns = process.stdout.isTTY ? process.stdout.columns || 80 : undefined;
+    const columns = process.stdout.isTTY ? process.stdout.columns || 80 : Infinity;
     const parts = [
       ...profilesText(about),
       ...plugins.flatMap(forPeople).map((one) => pluginText(one, cost, columns)),
