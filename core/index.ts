@@ -95,7 +95,6 @@ export { type KeyValues, Store, type StoreListOptions, type StoreWriteOptions } 
 export { createRevision, type Db, type Revised, revise, TableWatcher } from './authoring/watcher.js';
 export { printable, printableJson } from './cli/report/printable.js';
 export { isLoopback } from './config/address.js';
-export { CLIENTS, nameInClients } from './config/clients.js';
 export { parseEnvFile, realEnvironment } from './config/env-file.js';
 export { type ConfigInput, defineConfig } from './config/schema.js';
 export { scopesSchema } from './config/scopes.js';
@@ -110,7 +109,7 @@ export type { AuditDetails, AuditFields, AuditLine, Kept } from './model/audit-l
 export { Budget } from './model/budget.js';
 export { claimAt } from './model/caller.js';
 export { clipList } from './model/clip-list.js';
-export type { CommandContext, CommandOptions } from './model/commands.js';
+export type { CommandContext, CommandOptions, Serving } from './model/commands.js';
 export type {
   Abilities,
   CallerInfo,

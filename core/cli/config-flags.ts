@@ -11,7 +11,7 @@ export interface ConfigFlags {
   readonly mount?: readonly string[];
   readonly openapi?: string;
   readonly baseUrl?: string;
-  /** Only `serve`, `list`, `call` and `connect` take it. */
+  /** Only `serve`, `list`, `call` and a command with `serveFlags` take it. */
   readonly profile?: string;
   readonly logLevel?: Config['log']['level'];
 }

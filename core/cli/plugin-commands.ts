@@ -26,6 +26,9 @@ interface Offer {
   load(command: PluginCommand, input: CommandContext['input']): Promise<CommandHost>;
 }
 
+/** What a command gets from the command line. */
+type Typed = Pick<CommandContext, 'input' | 'serving'>;
+
 export interface CommandLine {
   readonly program: Command;
   readonly args: readonly string[];
@@ -50,7 +53,7 @@ export async function addPluginCommands(line: CommandLine, word: string | undefi
       offers.push(...(await builtInOffers(plugin, file, level)));
   for (const offer of offers) {
     const rivals = offers.filter(({ command }) => command.name === offer.command.name);
-    if (rivals[0] === offer) declare(line, offer.command, (input) => run(rivals, input, line.output));
+    if (rivals[0] === offer) declare(line, offer.command, (typed) => run(rivals, typed, line.output));
   }
 }
 
@@ -114,8 +117,8 @@ function startsWith({ name }: PluginCommand, word: string | undefined): boolean 
 
 function declare(
   { program, describe, logLevel, end }: CommandLine,
-  { name, description, args = {}, flags = {}, example = name, dryRun }: PluginCommand,
-  start: (input: CommandContext['input']) => Promise<number>,
+  { name, description, args = {}, flags = {}, example = name, dryRun, serveFlags }: PluginCommand,
+  start: (typed: Typed) => Promise<number>,
 ): void {
   let command = program;
   for (const word of name.split(' ')) {
@@ -137,15 +140,22 @@ function declare(
   if (!hasOwnLevel) command.addOption(logLevel());
   if (dryRun)
     command.option('--current <file>', 'the config in use, whose store is read if --config has none');
+  const ofServe = (serveFlags && program.commands.find((one) => one.name() === 'serve')?.options) || [];
+  for (const option of ofServe)
+    if (!command.options.some(({ long }) => long === option.long)) command.addOption(option);
+  const serving = async () => {
+    if (!serveFlags) throw new TypeError('ctx.serving needs `serveFlags: true` in @Command.');
+    return (await import('./serving.js')).servingOf(ofServe, command.optsWithGlobals());
+  };
   command.action(() => {
     const values = command.registeredArguments.map((one, at) => [one.name(), command.processedArgs[at]]);
     const { config, ...given } = command.optsWithGlobals();
     if (!hasOwnLevel) delete given.logLevel;
-    return end(start({ ...given, ...Object.fromEntries(values) }));
+    return end(start({ input: { ...given, ...Object.fromEntries(values) }, serving }));
   });
 }
 
-async function run(rivals: Offer[], input: CommandContext['input'], output: Writable): Promise<number> {
+async function run(rivals: Offer[], { input, serving }: Typed, output: Writable): Promise<number> {
   const [{ command, owner, load }, other] = rivals as [Offer, Offer?];
   if (other) {
     const clash = `The plugins "${owner}" and "${other.owner}" both have the command "${command.name}".`;
@@ -157,6 +167,7 @@ async function run(rivals: Offer[], input: CommandContext['input'], output: Writ
   try {
     return await host.run(plugin, command, {
       input,
+      serving,
       print: (text) => void output.write(shown(`${text}\n`, process.stdout)),
       async stream(pieces) {
         for await (const piece of pieces) {

@@ -1,7 +1,6 @@
 // Declares every command with its flags and help text.
 import type { Writable } from 'node:stream';
 import { Command, CommanderError, Option } from 'commander';
-import { CLIENTS } from '../config/clients.js';
 import { LOG_LEVELS } from '../config/log-levels.js';
 import { VERSION } from '../config/version.js';
 import { withCheckOptions } from './check-options.js';
@@ -136,13 +135,6 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .option('--app', 'give the tool a page, for clients with MCP Apps')
     .option('--package', 'make the npm package flowforge-plugin-NAME instead')
     .action(async (name, flags) => end((await import('./new.js')).newPlugin(name, flags, output)));
-
-  configCommand('connect', "Print the entry that an MCP client's settings need.", 'connect claude-code')
-    .argument('<client>', [...CLIENTS.keys()].join(', '))
-    .addOption(new Option('--transport <name>', 'the one that serve is given').choices(['stdio', 'http']))
-    .option('--port <number>', 'the one that serve is given', wholeNumber(65_535))
-    .option('--profile <name>', 'connect to this profile')
-    .action(async (client, flags) => end((await import('./connect.js')).connect(client, flags, output)));
 
   const [typed] = args[0] === 'help' ? args.slice(1) : args;
   if (typed !== '--version' && typed !== '-V' && !program.commands.some((one) => one.name() === typed)) {

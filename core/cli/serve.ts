@@ -28,16 +28,20 @@ export interface ServeFlags extends ConfigFlags, FeatureFlags {
   readonly console?: boolean;
 }
 
-const HTTP_FLAGS = ['host', 'port', 'stateless'] as const;
+export const HTTP_FLAGS = ['host', 'port', 'stateless'] as const;
 
 export async function serve(flags: ServeFlags, output: Writable): Promise<number> {
   const read = async () => withFlags(await configFor(flags), flags);
   if (flags.watch) beginGeneration();
   const config = await read();
+  warnOfHttpFlags(config, flags);
+  return serveConfig(config, output, { reread: read, watch: flags.watch });
+}
+
+export function warnOfHttpFlags(config: Config, flags: ServeFlags): void {
   const ignored = HTTP_FLAGS.filter((flag) => flags[flag] !== undefined).map((flag) => `--${flag}`);
   if (config.transport === 'stdio' && ignored.length > 0)
     tell(`Ignoring ${ignored.join(', ')}: the transport is stdio. To serve over HTTP, add --transport http.`);
-  return serveConfig(config, output, { reread: read, watch: flags.watch });
 }
 
 interface ReloadOptions {
@@ -128,7 +132,7 @@ function unlockedIfLocal(entry: PluginEntry): PluginEntry {
   return isLocal(entry.use) ? { ...entry, lock: entry.lock ?? 'warn' } : entry;
 }
 
-function withFlags(
+export function withFlags(
   config: Config,
   { transport, host, port, stateless, readOnly, tools, search, code, watch, console }: ServeFlags,
 ): Config {

@@ -6,7 +6,7 @@ import type { Config } from './schema.js';
 
 export const HOST_COMMANDS: readonly string[] = [
   ...['serve', 'check', 'list', 'call', 'lock'],
-  ...['login', 'init', 'new', 'connect', 'help'],
+  ...['login', 'init', 'new', 'help'],
 ];
 
 export const BRIDGE = 'flowforge-mcp/mount/bridge';
@@ -27,6 +27,7 @@ export interface BuiltInCommands {
 }
 
 export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
+  { use: 'flowforge-mcp/mount/setup', words: ['connect'], options: () => ({}) },
   { use: KEYS, words: ['keys'], options: keyOptions },
   {
     use: BLOCKS,

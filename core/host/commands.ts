@@ -75,7 +75,7 @@ export class CommandHost {
   /** Gives the exit status. A host runs one command, and then stops. */
   async run(
     plugin: LoadedPlugin,
-    { name, target, dryRun }: PluginCommand,
+    { name, target, dryRun, serveFlags }: PluginCommand,
     terminal: Omit<CommandContext, 'user' | 'audit' | 'dryRun'>,
   ): Promise<number> {
     const { instance, failures } = plugin;
@@ -96,7 +96,7 @@ export class CommandHost {
       audit: (fields, outcome) =>
         this.audit.record({ command, started }, fields, instance.secrets.unlogged, outcome === 'error'),
     };
-    ctx.tell(`Store: ${this.stores.host.name}`);
+    if (!serveFlags) ctx.tell(`Store: ${this.stores.host.name}`);
     try {
       const status = await instance.runCommand(target, ctx);
       return Number.isInteger(status) ? Number(status) : 0;

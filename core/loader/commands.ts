@@ -33,6 +33,7 @@ const commandSchema = z.strictObject({
   ),
   example: z.string().optional(),
   dryRun: z.boolean().optional(),
+  serveFlags: z.boolean().optional(),
 });
 
 /** `plugin` is the instance's name. */

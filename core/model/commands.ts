@@ -1,6 +1,7 @@
 // A command that a plugin adds to the command line.
 import type { AuditFields } from './audit-line.js';
 import type { DryRun } from './dry-run.js';
+import type { JsonObject } from './json.js';
 
 export interface CommandOptions {
   /** Its words, such as `freeze` or `keys add`. */
@@ -17,6 +18,8 @@ export interface CommandOptions {
    * config in use, which `--current` may name. What is written to it is dropped.
    */
   readonly dryRun?: boolean;
+  /** It also takes every flag of `serve`, and gets `ctx.serving`. */
+  readonly serveFlags?: boolean;
 }
 
 /** What a command's `run` gets. */
@@ -29,10 +32,39 @@ export interface CommandContext<Input = Readonly<Record<string, string | string[
   audit(fields: AuditFields, outcome?: 'ok' | 'error'): void;
   /** Only with `dryRun`: starts the config's sources, to judge calls. They stop when the command ends. */
   dryRun(): Promise<DryRun>;
+  /** Only with `serveFlags`: the host that `serve` would run. It starts nothing, and reads the config again each time. */
+  serving(): Promise<Serving>;
   /** Writes a line of the result to stdout. */
   print(text: string): void;
   /** Writes pieces of a long result to stdout as they are, no faster than they are read. It ends early if the reader does. */
   stream(pieces: AsyncIterable<string>): Promise<void>;
   /** Writes a message to stderr. */
   tell(text: string): void;
+}
+
+/** How to start or reach a host. */
+export interface Serving {
+  /** The config's `name`. */
+  readonly name: string;
+  readonly configFile?: string;
+  readonly profile?: string;
+  readonly transport: 'stdio' | 'http';
+  /** With `args`, it starts the host from any folder: every path is absolute. */
+  readonly command: string;
+  /** The host's script, `serve`, and the flags. */
+  readonly args: readonly string[];
+  /** The variables that give the host the same default store as this command. */
+  readonly env: Readonly<Record<string, string>>;
+  /** Whether commands such as `disable` reach the host through the store. */
+  readonly followsCommands: boolean;
+  /** Its main MCP endpoint over HTTP, unless the port changes at every start. */
+  readonly endpointUrl?: string;
+  /** What a client must be given, unless it needs nothing or signs in by itself. Without `header`, it is a bearer token. */
+  readonly credential?: { readonly kind: 'key' | 'token'; readonly header?: string };
+  /** These keys of the config, with their placeholders filled in and absolute paths in `mount`. */
+  readonly sources: {
+    readonly mcpServers: Readonly<Record<string, JsonObject>>;
+    readonly mount: readonly string[];
+    readonly apis: Readonly<Record<string, JsonObject>>;
+  };
 }

@@ -12,7 +12,7 @@ const variable = (name: string) => `\${${name}}`;
 
 async function connect(client: string, config: object = {}) {
   const cwd = project({ '.flowforgerc.json': JSON.stringify({ name: 'my tools', plugins: [], ...config }) });
-  const result = await runInProcess(['connect', client], { cwd });
+  const result = await runInProcess(['connect', ...client.split(' ')], { cwd });
   expect(result.stdout + result.stderr).not.toContain(SECRET);
   return { ...result, args: [BIN, 'serve', '--config', join(cwd, '.flowforgerc.json')] };
 }
@@ -29,8 +29,9 @@ test.each([
   });
 });
 
-test('Claude Desktop gets stdio even from an HTTP config, and the entry works from any folder', async () => {
-  const { stdout } = await connect('claude-desktop', { ...KEYED, plugins: [join(ROOT, 'plugins/notes')] });
+test('--transport stdio beats an HTTP config, and the entry works from any folder', async () => {
+  const config = { ...KEYED, plugins: [join(ROOT, 'plugins/notes')] };
+  const { stdout } = await connect('claude-desktop --transport stdio', config);
   const entry = JSON.parse(stdout).mcpServers['my-tools'];
   const client = new Client({ name: 'test', version: '1.0.0' });
   onTestFinished(() => client.close());

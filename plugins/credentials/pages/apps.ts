@@ -1,14 +1,8 @@
 // The part of the account page that says how to connect each client app.
-import { CLIENTS, nameInClients, type Site } from 'flowforge-mcp';
+import type { Site } from 'flowforge-mcp';
 import { html } from 'hono/html';
+import { KEY_VARIABLE, settingsOf } from './app-settings.js';
 import type { Html } from './html.js';
-
-const TITLES: Readonly<Record<string, string>> = {
-  'claude-code': 'Claude Code',
-  cursor: 'Cursor',
-  vscode: 'VS Code',
-  codex: 'Codex',
-};
 
 /** These take only a URL, and then have the person sign in. */
 const BY_URL: Readonly<Record<string, string>> = {
@@ -16,20 +10,13 @@ const BY_URL: Readonly<Record<string, string>> = {
   ChatGPT: 'In Settings, turn on developer mode and create an app with this URL and OAuth.',
 };
 
-const KEY_VARIABLE = 'FLOWFORGE_MCP_KEY';
-
 export function apps(site: Site, hasKey: boolean): Html {
   const url = site.endpointUrl;
-  const name = nameInClients(site.name);
-  const credential = hasKey ? { variable: KEY_VARIABLE } : undefined;
-  const withSettings = [...CLIENTS].map(([id, { remote, settings, asksForSecrets }]) => {
+  const withSettings = settingsOf(site.name, url, hasKey).map(({ title, file, text, asksForSecrets }) => {
     const key =
       hasKey &&
       (asksForSecrets ? 'It asks for your key.' : `Set ${KEY_VARIABLE} to your key in its environment.`);
-    return (
-      remote &&
-      app(TITLES[id] ?? id, html`Add this to ${settings}. ${key}`, remote(name, { url, credential }))
-    );
+    return app(title, html`Add this to ${file}. ${key}`, text);
   });
   const withUrl = !hasKey && Object.entries(BY_URL).map(([title, how]) => app(title, how, url));
   const how = hasKey

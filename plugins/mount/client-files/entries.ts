@@ -96,7 +96,12 @@ interface Found extends Translated {
   readonly path: string;
 }
 
-async function readAll({ files, folder, log }: MountConfig): Promise<Map<string, Found>> {
+/** The servers in clients' files, by key. */
+export async function readAll({
+  files,
+  folder,
+  log,
+}: Pick<MountConfig, 'files' | 'folder' | 'log'>): Promise<Map<string, Found>> {
   const found = new Map<string, Found>();
   for (const path of new Set(files)) {
     const file = await readClientFile(path, folder);
@@ -118,7 +123,8 @@ async function readAll({ files, folder, log }: MountConfig): Promise<Map<string,
   return found;
 }
 
-function merge(base: Json, over: Json): Json {
+/** A file's entry, with the config's keys over it. */
+export function merge(base: Json, over: Json): Json {
   // If the config replaces a command with a URL, or the reverse, the keys of the old transport are dropped.
   const isSwitched = over.url ? base.command : over.command && base.url;
   const dropped = isSwitched ? (over.url ? LOCAL_KEYS : REMOTE_KEYS) : [];
@@ -155,7 +161,8 @@ function withoutReplacedCredential(base: Json, over: Json): Json {
     : rest;
 }
 
-function problemIn(entry: Json): string | undefined {
+/** Why a translated entry cannot be used, apart from its options. */
+export function problemIn(entry: Json): string | undefined {
   const reasons = new Set(missingIn(entry, 3).map(({ message }) => message));
   if (reasons.size > 0) return [...reasons].join('; ');
   const isNames = (list: unknown = []) =>

@@ -14,6 +14,10 @@ export interface ClientFile {
   readonly servers: Readonly<Json>;
   /** All of the file, which may have settings for its servers outside their entries. */
   readonly content: Readonly<Json>;
+  /** The client takes `${…}` for plain text. */
+  readonly hasNoVariables?: boolean;
+  /** Gives the text to use for a variable or a file in place of its value. `inside` is as in a config's `${…}`. */
+  refer?(inside: string, value: string | undefined, variable?: string): string;
 }
 
 /** `project` is the workspace folder for a user-wide file, such as `~/.claude.json`, which belongs to no project. */
@@ -36,7 +40,8 @@ export async function readClientFile(path: string, project: string): Promise<Cli
   };
 }
 
-function workspaceOf(path: string): string | undefined {
+/** `undefined` for a user-wide file. */
+export function workspaceOf(path: string): string | undefined {
   const folder = dirname(path);
   if (basename(path) === '.claude.json') return undefined;
   if (!/^\.(vscode|vs|cursor|gemini|codex)$/.test(basename(folder))) return folder;

@@ -6,7 +6,7 @@ import { BY_LOOK, isAuthorization } from '../personal.js';
 import type { ClientFile } from './read.js';
 import type { Restrictions } from './restrictions.js';
 import { allOf, defined, flagOf, isSet } from './values.js';
-import { expand, Unresolved, variable, withHome } from './variables.js';
+import { expand, optionalVariable, Unresolved, variable, withHome } from './variables.js';
 
 const TYPES: Readonly<Json> = { local: 'stdio', streamableHttp: 'http', streamable_http: 'http' };
 // Below this, a `timeout` in a file of unknown origin can only mean seconds.
@@ -77,7 +77,8 @@ function isOff(disabled: unknown, enabled: unknown): boolean | Unresolved {
   return odd instanceof Unresolved ? odd : new Unresolved('"disabled" and "enabled" are true or false');
 }
 
-function localPart(take: Take, { workspace }: ClientFile): Json {
+function localPart(take: Take, file: ClientFile): Json {
+  const { workspace } = file;
   const path = (value: unknown) => (typeof value === 'string' ? resolve(workspace, withHome(value)) : value);
   // Codex passes the variables in `env_vars` to the server, if they are set.
   const passed = itemsOf(take('env_vars')).map((item) => String(isJson(item) ? item.name : item));
@@ -87,7 +88,7 @@ function localPart(take: Take, { workspace }: ClientFile): Json {
     command: typeof command === 'string' ? withHome(command) : command,
     args: take('args'),
     env: isJson(env)
-      ? defined({ ...Object.fromEntries(passed.map((name) => [name, process.env[name]])), ...env })
+      ? defined({ ...Object.fromEntries(passed.map((name) => [name, optionalVariable(name, file)])), ...env })
       : env,
     envFile: path(take('envFile')),
     cwd: path(take('cwd') ?? '.'),
@@ -99,10 +100,10 @@ function remotePart(take: Take, file: ClientFile): Json {
   // Codex leaves out a header whose variable is unset or blank.
   const named = Object.entries(fieldsOf(take('env_http_headers'))).map(([key, name]) => [
     key,
-    process.env[String(name)]?.trim() || undefined,
+    optionalVariable(String(name), file)?.trim() || undefined,
   ]);
   const tokenName = take('bearer_token_env_var');
-  const token = tokenName === undefined ? undefined : variable(String(tokenName));
+  const token = tokenName === undefined ? undefined : variable(String(tokenName), file);
   const bearer = token !== undefined && {
     Authorization: token instanceof Unresolved ? token : `Bearer ${token}`,
   };

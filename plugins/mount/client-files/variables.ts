@@ -17,7 +17,7 @@ export class Unresolved extends Error {}
 
 /** The text with its variables filled in. A `${…}` that no client knows, such as a shell's, stays as it is. */
 export function expand(text: string, file: ClientFile): string | Unresolved {
-  if (file.dialect === 'codex') return text;
+  if (file.dialect === 'codex' || file.hasNoVariables) return text;
   let missing: Unresolved | undefined;
   const expanded = text.replace(
     file.dialect === 'gemini' ? BRACED_OR_BARE : BRACED,
@@ -33,14 +33,20 @@ export function expand(text: string, file: ClientFile): string | Unresolved {
   return missing ?? expanded;
 }
 
-export function variable(name: string): string | Unresolved {
-  const value = process.env[name];
+export function variable(name: string, { refer }: ClientFile): string | Unresolved {
+  const value = refer?.(name, process.env[name], name) ?? process.env[name];
   return typeof value === 'string'
     ? value
     : new Unresolved(`the variable ${name} is not set. Set it in the environment`);
 }
 
-function lookUp(reference: string, { workspace }: ClientFile): string | Unresolved | undefined {
+/** A variable that need not be set. */
+export function optionalVariable(name: string, { refer }: ClientFile): string | undefined {
+  return refer?.(`${name}:-`, process.env[name] ?? '', name) ?? process.env[name];
+}
+
+function lookUp(reference: string, file: ClientFile): string | Unresolved | undefined {
+  const { workspace, refer = (_, value = '') => value } = file;
   const builtIn = new Map([
     ['workspaceFolder', workspace],
     ['workspaceRoot', workspace],
@@ -51,8 +57,13 @@ function lookUp(reference: string, { workspace }: ClientFile): string | Unresolv
   ]).get(reference);
   if (builtIn !== undefined) return builtIn;
   const [, name, fallback] = VARIABLE.exec(reference) ?? [];
-  if (name) return fallback === undefined ? variable(name) : process.env[name] || fallback;
-  if (reference.startsWith('file:')) return contentOf(resolve(workspace, withHome(reference.slice(5))));
+  if (name && fallback === undefined) return variable(name, file);
+  if (name) return refer(`${name}:-${fallback}`, process.env[name] || fallback, name);
+  if (reference.startsWith('file:')) {
+    const path = resolve(workspace, withHome(reference.slice(5)));
+    const content = contentOf(path);
+    return content instanceof Unresolved ? content : refer(`file:${path}`, content);
+  }
   if (!/^(user|caller):/.test(reference) && /^(users?|callers?):[a-z_]/i.test(reference))
     return new Unresolved(`a placeholder is misspelt. Write \${user:NAME} or \${caller:CLAIM}`);
   if (!/^(input|command|config|workspaceFolder):/.test(reference)) return undefined;

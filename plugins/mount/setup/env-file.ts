@@ -74,19 +74,21 @@ function withLine(text: string, line: string): string {
   return `${text}${/[^\n]$/.test(text) ? end : ''}${line}${end}`;
 }
 
-async function ignoreInGit(folder: string): Promise<void> {
+/** Adds a name or a glob to the folder's `.gitignore`, if git would otherwise offer such a file for a commit. */
+export async function ignoreInGit(folder: string, pattern = '.env'): Promise<void> {
   const git = (...args: string[]) =>
-    spawnSync('git', ['-c', 'core.fsmonitor=', ...args, '.env'], { cwd: folder, stdio: 'ignore' }).status ===
-    0;
+    spawnSync('git', ['-c', 'core.fsmonitor=', ...args, '--', pattern], { cwd: folder, stdio: 'ignore' })
+      .status === 0;
   const file = join(folder, '.gitignore');
   if (isInRepository(folder)) {
-    if (git('ls-files', '--error-unmatch'))
+    if (pattern === '.env' && git('ls-files', '--error-unmatch'))
       throw new EditError('is tracked by git, so a secret would be committed. Run: git rm --cached .env');
-    if (git('check-ignore')) return;
+    if (git('check-ignore', '--no-index')) return;
   } else if (!existsSync(file)) return;
-  await updateFile(file, (text = '') =>
-    /^\/?\.env\*?\r?$(?![\s\S]*^!\/?\.env\r?$)/m.test(text) ? text : withLine(text, '.env'),
-  );
+  await updateFile(file, (text = '') => {
+    const rules = text.split(/\r?\n/).map((line) => line.replace(/(?<=^!?)\/|\*$/g, ''));
+    return rules.lastIndexOf(pattern) > rules.lastIndexOf(`!${pattern}`) ? text : withLine(text, pattern);
+  });
 }
 
 function isInRepository(folder: string): boolean {

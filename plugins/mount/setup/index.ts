@@ -1,9 +1,10 @@
 // The setup plugin: the commands that edit the config and a client's settings.
 import { definePlugin, type Plugin } from 'flowforge-mcp';
+import { Connect } from './connect/index.js';
 
 const plugin: Plugin = definePlugin({
   name: 'setup',
-  commands: [],
+  commands: [Connect],
 });
 
 export default plugin;

@@ -57,7 +57,8 @@ function holds(text: string, format: FormatName, expected: unknown): boolean {
   }
 }
 
-function withValue(whole: unknown, [key, ...rest]: Path, value: unknown): unknown {
+/** A copy with the value at the path set, or without a value deleted. */
+export function withValue(whole: unknown, [key, ...rest]: Path, value: unknown): unknown {
   if (key === undefined) return value;
   const isList = typeof key === 'number';
   const parent = whole ?? (isList ? [] : {});

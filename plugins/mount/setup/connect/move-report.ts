@@ -1,0 +1,54 @@
+// Tells what `--move` did, and what is different for the servers now.
+import { existsSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import type { Serving } from 'flowforge-mcp';
+import { envFileOf } from '../env-file.js';
+import type { Move, Server } from './move.js';
+
+export function reportOn(move: Move, host: Serving): string[] {
+  const { config, servers, leaving, staying, variables, fixedFolder } = move;
+  if (servers.length + staying.length === 0) return ['It has no other servers to move.'];
+  const folder = dirname(config);
+  const gone = (test: (one: Server) => unknown) =>
+    servers
+      .filter((one) => leaving.includes(one.name) && test(one))
+      .map(({ name }) => name)
+      .join(', ');
+  const fresh = gone((one) => !one.isPresent);
+  const present = gone((one) => one.isPresent);
+  const commands = gone(({ filled }) => filled.command);
+  const unkeyed = gone(({ filled }) => filled.url && !filled.headers && !filled.disabled);
+  const readers = gone(({ filled }) => resolve(folder, String(filled.envFile)) === envFileOf(config));
+  const waiting = servers.map(({ name }) => name).filter((name) => !leaving.includes(name));
+  const prefix = leaving[0]?.replace(/[^\w-]/g, '_');
+  const lines = [
+    fresh && `Moved to ${config}: ${fresh}.`,
+    present && `Taken out, as the config already has them: ${present}.`,
+    waiting.length > 0 && `Not moved yet: ${waiting.join(', ')}. Paste the lines above, and run this again.`,
+    ...staying.map(([name, why]) => `"${name}" stays in the client's file: ${why}.`),
+    ...servers.map(
+      ({ name, dropped }) =>
+        dropped.length > 0 &&
+        `Dropped from "${name}", as only the client can apply them: ${dropped.join(', ')}.`,
+    ),
+    prefix &&
+      `Tool names gain their server's name as a prefix, as in ${prefix}_TOOL. Update the client's rules that name a tool.`,
+    commands && 'A command now gets PATH, HOME and the like, and otherwise only the variables in its entry.',
+    commands &&
+      fixedFolder &&
+      `Commands without a "cwd" now run in ${fixedFolder}, whichever project is open.`,
+    variables.length > 0 &&
+      `The host reads these from its environment, or from .env: ${variables.join(', ')}.`,
+    readers &&
+      `The envFile of ${readers} is .env, which has the other servers' secrets too. Give it its own.`,
+    unkeyed &&
+      `The client's sign-ins are not moved. If one is needed (${unkeyed}), run: flowforge-mcp login NAME`,
+    fresh &&
+      existsSync(join(folder, 'flowforge.lock.json')) &&
+      'To accept their tools, run: flowforge-mcp lock',
+    fresh &&
+      host.transport === 'http' &&
+      'Reload the host. All of its callers get these servers, unless you give them scopes.',
+  ];
+  return lines.filter((line): line is string => Boolean(line));
+}

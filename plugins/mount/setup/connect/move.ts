@@ -1,0 +1,109 @@
+// Decides which of a client's servers go into the config. It writes nothing.
+import { dirname, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { realPath, type Serving } from 'flowforge-mcp';
+import { merge, readAll } from '../../client-files/entries.js';
+import { readRestrictions } from '../../client-files/restrictions.js';
+import { allOf } from '../../client-files/values.js';
+import { fieldsOf, isJson, type Json } from '../../json.js';
+import { fields } from '../../options.js';
+import { isCode, NEW_CONFIG } from '../edit/config.js';
+import { valueAt } from '../edit/text.js';
+import { hostWords, isOwn, reachesHost } from './own-entry.js';
+import { type Portable, portable, type Settings } from './portable.js';
+
+const CONNECTION = ['command', 'args', 'env', 'envFile', 'cwd', 'url', 'headers', 'oauth'];
+
+export interface Server extends Portable {
+  readonly name: string;
+  /** The config has it already. */
+  readonly isPresent: boolean;
+  /** The config mounts the client's file, and has these keys for the server. */
+  readonly overrides?: Json;
+}
+
+export interface Move {
+  readonly config: string;
+  readonly servers: readonly Server[];
+  /** The names that go from the client's file. With a config in code, only those that it already has. */
+  readonly leaving: readonly string[];
+  /** Each name that cannot be moved, with the reason. */
+  readonly staying: readonly (readonly [string, string])[];
+  /** What those that leave read from the environment. */
+  readonly variables: readonly string[];
+  /** The longest that one of them allows a call. */
+  readonly timeoutMs: number;
+  /** Where the commands of a user-wide file will run. */
+  readonly fixedFolder?: string;
+}
+
+export const NO_MOVE: Move = {
+  config: '',
+  servers: [],
+  leaving: [],
+  staying: [],
+  variables: [],
+  timeoutMs: 0,
+};
+
+export async function planMove(file: Settings, host: Serving, ownName: string): Promise<Move> {
+  const config = host.configFile ?? resolve(NEW_CONFIG);
+  const folder = dirname(config);
+  const { mcpServers, mount, apis } = host.sources;
+  const others = mount.filter((path) => realPath(path) !== realPath(file.path));
+  const mounted = await readAll({ files: others, folder, log: { warn() {} } });
+  const restrictionsOn = await readRestrictions(file);
+
+  function judge(name: string, given: unknown): Server | string {
+    if (!name || !isJson(given)) return 'it is not the entry of a server';
+    // On stdio the config's address is only a default, which any other server may have.
+    const isThisHost = reachesHost(given, host) && (host.transport === 'http' || name.startsWith(ownName));
+    if (isThisHost || hostWords(given, host)) return 'it is an entry for flowforge-mcp itself';
+    const moved = portable(given, file, restrictionsOn(name), folder);
+    if (typeof moved === 'string') return moved;
+    if (Object.hasOwn(apis, name)) return 'the config has an API of that name. Rename one of them';
+    const own = valueAt(mcpServers, [name]) as Json | undefined;
+    const base = mounted.get(name);
+    if (!base && !own?.command && !own?.url && (!own || others.length < mount.length))
+      return { ...moved, name, isPresent: false, overrides: own };
+    if (isSame(moved.filled, merge(base?.entry ?? {}, own ?? {}), folder))
+      return { ...moved, name, isPresent: true };
+    return `${base?.path ?? 'the config'} has a different server of that name. Rename or remove one of them`;
+  }
+
+  const verdicts = Object.entries(file.servers)
+    .filter(([name, entry]) => name !== ownName || !isOwn(fieldsOf(entry), host))
+    .map(([name, entry]) => [name, judge(name, entry)] as const);
+  const servers = verdicts.flatMap(([, verdict]) => (typeof verdict === 'string' ? [] : verdict));
+  const leaving = servers.filter(({ isPresent }) => isPresent || !isCode(config));
+  return {
+    config,
+    servers,
+    leaving: leaving.map(({ name }) => name),
+    staying: verdicts.flatMap(([name, why]) => (typeof why === 'string' ? [[name, why] as const] : [])),
+    variables: [...new Set(leaving.flatMap(({ variables }) => variables))],
+    timeoutMs: leaving.reduce((most, { filled }) => Math.max(most, Number(filled.timeoutMs ?? 0)), 0),
+    fixedFolder: file.isUserWide ? file.workspace : undefined,
+  };
+}
+
+/** Whether the host already serves the client's server as the client would. The config may add keys such as `scopes`. */
+function isSame(client: Json, served: Json, folder: string): boolean {
+  if (!client.disabled !== !served.disabled) return false;
+  // The host reads no key of a disabled server that has a placeholder.
+  const keys = CONNECTION.filter((key) => !served.disabled || key in served);
+  const timeouts = ['timeoutMs', 'startMs'].filter((key) => key in client);
+  const facts = (entry: Json) => {
+    const { data } = fields.safeParse(
+      Object.fromEntries([...keys, ...timeouts].map((key) => [key, entry[key]])),
+    );
+    const { include = ['*'], exclude } = fieldsOf(entry.tools);
+    const paths = [data?.command && (data.cwd ?? '.'), data?.envFile].map(
+      (path) => path && resolve(folder, path),
+    );
+    return (
+      data && [{ ...data, cwd: paths[0], envFile: paths[1] }, allOf(include).sort(), allOf(exclude).sort()]
+    );
+  };
+  return facts(client) !== undefined && isDeepStrictEqual(facts(client), facts(served));
+}
