@@ -10,6 +10,8 @@ export interface PluginStatus {
   readonly isBuiltIn: boolean;
   readonly required: boolean;
   readonly state: 'starting' | 'up' | 'down' | 'rejected';
+  /** Set if it is up, serves a remembered listing, and starts at its next call. */
+  readonly isIdle?: boolean;
   /** Why it is down or rejected. */
   readonly reason?: string;
   /** It stays after the plugin has recovered. */

@@ -69,6 +69,7 @@ export class Health {
         ...check,
         type: plugin?.definition?.name ?? check.name,
         isBuiltIn: plugin?.settings.isFeature === true,
+        isIdle: check.state === 'up' && plugin?.instance?.published.remembered ? true : undefined,
         reason: reason && shownReason(reason, plugin),
         lastError: this.errors.get(check.name),
         stderr,

@@ -53,6 +53,8 @@ export interface Parent {
   readonly addOrigins?: (origins: readonly Origin[]) => void;
   /** Is told the nested call's secret arguments. */
   readonly addSecrets?: (texts: readonly string[]) => void;
+  /** Is told while the nested call waits for its plugin to start. */
+  readonly onWaiting?: (message: string) => void;
   readonly onAudit?: (line: Pick<AuditLine, 'requestId' | 'outcome'>) => void;
 }
 

@@ -106,6 +106,7 @@ function outerOfRun(ctx: RunContext): Outer {
     },
     addOrigins: (origins) => execution?.addOrigins(origins),
     addSecrets: (texts) => execution?.addSecrets(texts),
+    onWaiting: (message) => (run.execution?.latest ?? run).emitWaiting(message),
     notify: ctx.notify,
   };
 }

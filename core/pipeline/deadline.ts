@@ -9,7 +9,11 @@ export class TimeoutError extends ToolError {
 export const deadline: Stage = bounded;
 
 /** Gives up on `work`, and aborts the run's signal, at the time limit or when the client cancels. */
-export function bounded<T>(run: Run, work: () => Promise<T>): Promise<T> {
+export function bounded<T>(
+  run: Run,
+  work: () => Promise<T>,
+  timers: typeof startTimers = startTimers,
+): Promise<T> {
   const { signal } = run.invocation;
   return new Promise((resolve, reject) => {
     let stopTimers: (() => void) | undefined;
@@ -35,7 +39,7 @@ export function bounded<T>(run: Run, work: () => Promise<T>): Promise<T> {
     // Work that awaits no I/O has ended by the next tick, which saves it the cost of a timer and a listener.
     process.nextTick(() => {
       if (isOver) return;
-      stopTimers = startTimers(run, stop);
+      stopTimers = timers(run, stop);
       signal.addEventListener('abort', onCancel);
       if (signal.aborted) onCancel();
     });

@@ -2,7 +2,7 @@ import { isToolError } from '../authoring/errors.js';
 import type { Config } from '../config/schema.js';
 import { type Caller, hasScopes } from '../model/caller.js';
 import type { CallerInfo } from '../model/context.js';
-import type { Entry, Listing } from '../model/entry.js';
+import { type Entry, type Listing, rememberedOf } from '../model/entry.js';
 import { sharedFrozenCopy } from '../model/frozen.js';
 import type { Hooks, Joined, PluginHook, Redirect } from '../model/hooks.js';
 import { isObject, type JsonObject, preview } from '../model/json.js';
@@ -162,7 +162,9 @@ export class HookedSnapshot implements Snapshot {
         const tool = target instanceof Failure ? undefined : target.entry;
         refusedAs = [tool ? 'invalid_arguments' : 'not_found', name];
         // A caller who lacks the tool's scopes is refused for that, and learns nothing about the tool.
-        if (!tool || this.allows(caller, tool)) redirect.check?.(tool && sharedFrozenCopy(tool.listing));
+        // A remembered tool is checked at the lookup that follows its refresh.
+        if (!tool || (this.allows(caller, tool) && !rememberedOf(tool)))
+          redirect.check?.(tool && sharedFrozenCopy(tool.listing));
         return target;
       } catch (thrown) {
         return refusal(hook, thrown, ...refusedAs);

@@ -1,7 +1,7 @@
 // The pipeline's entry point: looks a request up, and takes it through the stages.
 import type { NestedCallOptions } from '../authoring/catalog.js';
 import { isToolError } from '../authoring/errors.js';
-import type { Entry } from '../model/entry.js';
+import { type Entry, rememberedOf } from '../model/entry.js';
 import { sharedFrozenCopy } from '../model/frozen.js';
 import type { Invocation } from '../model/invocation.js';
 import { preview } from '../model/json.js';
@@ -10,7 +10,7 @@ import { conclude } from './conclude.js';
 import { RunContext } from './context.js';
 import type { PipelineHost } from './host.js';
 import { prepareCall } from './prepare.js';
-import { Run, type Stage, type Wait } from './run.js';
+import { Run, type Stage } from './run.js';
 import { STAGES } from './stages.js';
 import { withSuggestion } from './suggestion.js';
 
@@ -20,7 +20,7 @@ export async function invoke(
   invocation: Invocation,
   check?: NestedCallOptions['check'],
   isRepeat = false,
-  wait?: Wait,
+  before?: Run,
 ): Promise<Outcome> {
   const { id, method, params, sender } = invocation;
   if (host.current.snapshotFor(sender).hasAudiences) await prepareCall(host, invocation);
@@ -31,14 +31,14 @@ export async function invoke(
   sender.isAudited = true;
   const found = screened ?? host.links.find(snapshot, method, params, sender);
   const isChecked = check && !(found instanceof Failure) && snapshot.allows(sender.caller, found.entry);
-  const target = (isChecked && refusalBy(check, found.entry)) || found;
+  const target = (isChecked && !rememberedOf(found.entry) && refusalBy(check, found.entry)) || found;
   if (target instanceof Failure) {
     host.audit.record(invocation, target);
     return method === 'tools/call' ? withSuggestion(target, params.name, snapshot, sender.caller) : target;
   }
-  const run = new Run(invocation, target, host, screened !== undefined, wait);
+  const run = new Run(invocation, target, host, screened !== undefined, before);
   const outcome = await pass(run);
-  if (outcome === LOOK_AGAIN) return invoke(host, invocation, check, isRepeat, run.wait);
+  if (outcome === LOOK_AGAIN) return invoke(host, invocation, check, isRepeat, run);
   if (!target.isStandIn || outcome.type !== 'result' || outcome.result.isError) return outcome;
   // The stand-in has had the caller's tools published, and the call itself has yet to run.
   return isRepeat

@@ -38,6 +38,7 @@ export interface Outer {
   hold?(bytes: number): void;
   readonly addOrigins?: Parent['addOrigins'];
   readonly addSecrets?: Parent['addSecrets'];
+  readonly onWaiting?: Parent['onWaiting'];
   readonly isRoute?: boolean;
 }
 
@@ -152,6 +153,7 @@ function nestedInvocation(
       isRoute: outer.isRoute,
       addOrigins: outer.addOrigins,
       addSecrets: outer.addSecrets,
+      onWaiting: outer.onWaiting,
       onAudit,
     },
     sender: { caller, profile, address, recheck, headers: () => above.sender.headers() },

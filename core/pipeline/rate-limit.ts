@@ -5,7 +5,7 @@ import type { PipelineHost } from './host.js';
 import type { Stage } from './run.js';
 
 export const rateLimit: Stage = ({ host, invocation: { sender, resume, task }, wait }, next) => {
-  if (!host.limiter || sender.screened || resume || task || wait?.refreshes) return next();
+  if (!host.limiter || sender.screened || resume || task || wait) return next();
   return countCalls(host, sender, 1).then((failure): ReturnType<Stage> => failure ?? next());
 };
 

@@ -1,11 +1,63 @@
 // The stage that has a source replace its remembered listing, before anything judges the call by that listing.
 import { ToolError } from '../authoring/errors.js';
-import { LOOK_AGAIN } from '../model/outcome.js';
-import type { Stage } from './run.js';
+import type { Remembered } from '../model/entry.js';
+import { CODES, Failure, LOOK_AGAIN, type Outcome } from '../model/outcome.js';
+import { bounded, TimeoutError } from './deadline.js';
+import { toFailure } from './failures.js';
+import type { Run, Stage } from './run.js';
 
-export const refresh: Stage = (run, next) => {
-  const { remembered, wait } = run;
-  if (!remembered || !wait) return next();
-  if (++wait.refreshes > 3) throw new ToolError('The call did not run.');
-  return remembered.refresh(run.signal).then(() => LOOK_AGAIN);
-};
+/** A reload may put another remembered listing in the place of the one that a request has waited for. */
+const MAX_REFRESHES = 3;
+const NOTICE_MS = 3000;
+/** A source limits its own start. This only ends the wait for one that does not. */
+export const LONGEST_WAIT_MS: number = 10 * 60_000;
+
+export const refresh: Stage = (run, next) => (run.remembered ? awaitListing(run, run.remembered) : next());
+
+/** Says at once, and then every few seconds, that a plugin is starting. Gives the function that stops it. */
+export function announceWait(plugin: string, tell: (message: string) => void): () => void {
+  let seconds = 0;
+  tell(`Waiting for "${plugin}" to start`);
+  const timer = setInterval(() => {
+    seconds += NOTICE_MS / 1000;
+    tell(`Waiting for "${plugin}" to start (${seconds} s)`);
+  }, NOTICE_MS);
+  return () => clearInterval(timer);
+}
+
+async function awaitListing(run: Run, remembered: Remembered): Promise<Outcome> {
+  const { entry, host, invocation } = run;
+  const { current: before } = host;
+  const refreshes = (run.wait?.refreshes ?? 0) + 1;
+  run.wait = { started: run.wait?.started ?? performance.now(), refreshes };
+  try {
+    if (refreshes > MAX_REFRESHES)
+      throw new ToolError(`"${entry.owner.name}" has not confirmed that it still has ${entry.listing.name}.`);
+    // All the rounds of a 2025 call share one progress token.
+    if (invocation.resume) run.hostProgress ??= (await invocation.resume())?.progress;
+    await bounded(run, async () => remembered.refresh(run.signal), startTimers);
+  } catch (thrown) {
+    // A reload may have mended the entry meanwhile.
+    const mayRetry = host.current !== before && refreshes < MAX_REFRESHES && !invocation.signal.aborted;
+    if (!mayRetry) return notRun(toFailure(run, thrown));
+  }
+  if ((await invocation.sender.recheck?.()) !== false) return LOOK_AGAIN;
+  return notRun(new Failure('forbidden', 'This caller has lost access.', { code: CODES.invalidRequest }));
+}
+
+function startTimers(run: Run, stop: (reason: TimeoutError) => void): () => void {
+  const { name } = run.entry.owner;
+  const stopNotices = announceWait(name, (message) => run.emitWaiting(message));
+  const late = () => stop(new TimeoutError(`"${name}" has not started in ${LONGEST_WAIT_MS / 1000} s.`));
+  const timeout = setTimeout(late, LONGEST_WAIT_MS);
+  return () => {
+    stopNotices();
+    clearTimeout(timeout);
+  };
+}
+
+function notRun(failure: Failure): Failure {
+  const { kind, message, details } = failure;
+  if (kind === 'cancelled' || message.includes('did not run')) return failure;
+  return new Failure(kind, `${message} The call did not run.`, { ...details, result: undefined });
+}

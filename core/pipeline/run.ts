@@ -8,6 +8,7 @@ import { rememberedOf } from '../model/entry.js';
 import type { History } from '../model/history.js';
 import { type Invocation, isModern, type Notice } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
+import type { Progress } from '../model/mcp.js';
 import type { Outcome } from '../model/outcome.js';
 import type { Snapshot, Target } from '../model/snapshot.js';
 import { takesTasks } from '../model/tasks.js';
@@ -27,7 +28,7 @@ export type Stage = (run: Run, next: () => Promise<Outcome>) => Outcome | Promis
 /** A request's wait for remembered listings to be refreshed. It lasts from one lookup to the next. */
 export interface Wait {
   readonly started: number;
-  refreshes: number;
+  readonly refreshes: number;
 }
 
 /**
@@ -42,6 +43,10 @@ export class Run {
   readonly settings: CallSettings;
   /** Set if the entry was a remembered one when it was looked up. Such a run never gets past the `refresh` stage. */
   readonly remembered: Remembered | undefined;
+  /** Set once the request has waited for a listing. By then it has passed the rate limit. */
+  wait: Wait | undefined;
+  /** The last `progress` that the host chose itself, for a wait or to stay above one. */
+  hostProgress: number | undefined;
   /** The arguments as they were sent, but for the token of `tools.confirmByToken`. */
   readonly sent: JsonObject;
   readonly confirmationToken: unknown;
@@ -103,12 +108,13 @@ export class Run {
     readonly host: PipelineHost,
     /** Whether the transport has already checked the caller's scopes against this very entry. */
     readonly isScreened: boolean,
-    /** What the request has waited for so far. */
-    public wait?: Wait,
+    /** The run of this request that ended with `LOOK_AGAIN`. */
+    before?: Run,
   ) {
     this.entry = entry;
     this.remembered = rememberedOf(entry);
-    if (this.remembered) this.wait ??= { started: performance.now(), refreshes: 0 };
+    this.wait = before?.wait;
+    this.hostProgress = before?.hostProgress;
     this.uri =
       uri ?? (invocation.method.startsWith('resources/') ? String(invocation.params.uri) : undefined);
     this.settings = host.current.settingsFor(invocation.sender);
@@ -205,7 +211,34 @@ export class Run {
       this.onProgress?.();
       if (!Number.isFinite(progress) || progress <= (this.progress ?? -Infinity)) return;
       this.progress = progress;
+      if (progress <= (this.hostProgress ?? -Infinity)) return this.sendNextProgress(notice.progress);
     }
+    this.send(notice);
+  }
+
+  /** Tells the client that this call, or one that it has made, waits for a plugin to start. */
+  emitWaiting(message: string): void {
+    const { parent, task } = this.invocation;
+    if (this.hasEnded || task) return;
+    if (parent) parent.onWaiting?.(message);
+    else this.sendNextProgress({ message });
+  }
+
+  /** Progress must always increase. Steps this small leave the tool's own numbers as they are, but for a first 0. */
+  private sendNextProgress(report: Omit<Progress, 'progress'>): void {
+    const last = this.lastProgress;
+    const progress = last === undefined ? 0 : Math.round(last * 1000 + 1) / 1000;
+    if (last !== undefined && !(progress > last && Number.isFinite(progress))) return;
+    this.hostProgress = progress;
+    this.send({ type: 'progress', progress: { ...report, progress } });
+  }
+
+  private get lastProgress(): number | undefined {
+    const { progress, hostProgress } = this;
+    return hostProgress === undefined ? progress : Math.max(hostProgress, progress ?? -Infinity);
+  }
+
+  private send(notice: Notice): void {
     const { invocation, entry } = this;
     whileAccepted(invocation.sender, () => {
       try {
@@ -249,7 +282,7 @@ export class Run {
     const isSuspended = execution ? execution.canSuspend : this.earlier?.history.isSuspended;
     if (execution?.canSuspend) this.openCall.keep(execution);
     return {
-      progress: this.progress,
+      progress: this.lastProgress,
       callId: this.wholeCall?.id,
       isSuspended: isSuspended || undefined,
       hooksSeen: this.call && this.hooksSeen,

@@ -2,10 +2,10 @@
 import { randomUUID } from 'node:crypto';
 import type { AuditOutcome } from '../model/audit-line.js';
 import { clientIdOf } from '../model/caller.js';
-import type { Entry } from '../model/entry.js';
+import { type Entry, rememberedOf } from '../model/entry.js';
 import type { Hooks } from '../model/hooks.js';
 import { type Sender, silentInvocation } from '../model/invocation.js';
-import { Failure } from '../model/outcome.js';
+import { Failure, LOOK_AGAIN } from '../model/outcome.js';
 import type { Target } from '../model/snapshot.js';
 import { normalizeUri } from '../schema/uri.js';
 import { bothMasks, Secrets } from '../secrets/secrets.js';
@@ -17,6 +17,7 @@ import { toFailure } from './failures.js';
 import { whileAccepted } from './gate.js';
 import type { PipelineHost } from './host.js';
 import { pass } from './index.js';
+import { refresh } from './refresh.js';
 import { Run } from './run.js';
 import { lackOfScopes } from './scopes.js';
 import { SUBSCRIPTION_STAGES } from './stages.js';
@@ -45,6 +46,8 @@ interface Binding {
   isBarred?: boolean;
   /** Whether the resource changed while it was barred. */
   hasMissed?: boolean;
+  /** The plugin whose remembered listing has the resource. Nothing is called until that plugin has published anew. */
+  readonly waitsFor?: Entry['owner'];
 }
 
 /**
@@ -60,10 +63,15 @@ export class Subscriptions {
   constructor(private readonly host: PipelineHost) {}
 
   /** Subscribes, or says why not. After a refusal, the caller must abort the subscriber's signal. */
-  async subscribe(subscriber: Subscriber): Promise<Failure | undefined> {
+  async subscribe(subscriber: Subscriber, before?: Run): Promise<Failure | undefined> {
     const target = this.allowedTarget(subscriber);
     if (!(target instanceof Failure)) {
-      const failure = this.add(subscriber) ? await this.bind(subscriber, target) : undefined;
+      let failure: Failure | undefined;
+      if (rememberedOf(target.entry)) {
+        const run = this.runOf(subscriber, target, before);
+        failure = await this.refresh(run);
+        if (!failure) return this.subscribe(subscriber, run);
+      } else if (this.add(subscriber)) failure = await this.bind(subscriber, target);
       return failure && this.throughHooks(subscriber, target, failure);
     }
     const found = this.find(subscriber);
@@ -74,7 +82,7 @@ export class Subscriptions {
 
   /** For `subscriptions/listen`, which cannot refuse one URI. One that is not served yet is followed once it is. */
   listen(subscriber: Subscriber): void {
-    if (this.add(subscriber)) this.rebind(subscriber);
+    if (this.add(subscriber)) this.rebind(subscriber, true);
   }
 
   /** A plugin, on this replica or another, has said that the resource changed. */
@@ -105,13 +113,39 @@ export class Subscriptions {
     return true;
   }
 
-  private rebind(subscriber: Subscriber): void {
+  private rebind(subscriber: Subscriber, isNew = false): void {
     const target = this.allowedTarget(subscriber);
     const bound = this.bindings.get(subscriber);
     const hooks = this.host.current.settingsFor(subscriber.sender).hooks.beforeCall;
     const hasNewHooks = hooks !== bound?.hooks && hooks.length + (bound?.hooks.length ?? 0) > 0;
-    if (target instanceof Failure) this.unbind(subscriber);
-    else if (hasNewHooks || target.entry.subscribe !== bound?.subscribe) void this.bind(subscriber, target);
+    if (target instanceof Failure) return this.unbind(subscriber);
+    const { subscribe, owner } = target.entry;
+    const isRemembered = rememberedOf(target.entry) !== undefined;
+    const hasChanged = bound?.waitsFor
+      ? bound.waitsFor !== owner || !isRemembered
+      : hasNewHooks || subscribe !== bound?.subscribe;
+    if (!hasChanged && !isNew) return;
+    if (!isRemembered) return void this.bind(subscriber, target);
+    this.unbind(subscriber);
+    const ending = new AbortController();
+    this.bindings.set(subscriber, { subscribe, hooks, ending, isBarred: true, waitsFor: owner });
+    // The fresh listing brings a review, which binds it.
+    void this.refresh(this.runOf(subscriber, target));
+  }
+
+  /** Has the remembered listing of the run's entry replaced, or says why not. */
+  private async refresh(run: Run): Promise<Failure | undefined> {
+    const outcome = await pass(run, [refresh]);
+    if (outcome === LOOK_AGAIN || !(outcome instanceof Failure)) return undefined;
+    const { entry, invocation, wait } = run;
+    const error = outcome.details.cause ?? outcome.message;
+    this.host.audit.record(invocation, outcome.kind, { entry, started: wait?.started, error });
+    return outcome;
+  }
+
+  private runOf(subscriber: Subscriber, target: Target, before?: Run): Run {
+    const request = silentInvocation({ ...requestOf(subscriber), signal: subscriber.signal });
+    return new Run(request, target, this.host, true, before);
   }
 
   private async bind(subscriber: Subscriber, target: Target): Promise<Failure | undefined> {
@@ -177,8 +211,7 @@ export class Subscriptions {
 
   /** A plugin's error reaches a client only through the `afterCall` hooks. They cannot make it a success. */
   private async throughHooks(subscriber: Subscriber, target: Target, failure: Failure): Promise<Failure> {
-    const request = silentInvocation({ ...requestOf(subscriber), signal: subscriber.signal });
-    const outcome = await pass(new Run(request, target, this.host, true), [(run) => afterCall(run, failure)]);
+    const outcome = await pass(this.runOf(subscriber, target), [(run) => afterCall(run, failure)]);
     return outcome instanceof Failure ? outcome : new Failure(failure.kind, 'Subscribing failed.');
   }
 

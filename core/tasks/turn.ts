@@ -3,6 +3,7 @@ import type { TaskSettings } from '../config/tasks.js';
 import type { Entry } from '../model/entry.js';
 import { stringifyJson } from '../model/exact-json.js';
 import { clip } from '../model/json.js';
+import { Failure, LOOK_AGAIN } from '../model/outcome.js';
 import { StoreError } from '../model/tables.js';
 import { evidenceOf, nameOf } from '../pipeline/audit.js';
 import type { PipelineHost } from '../pipeline/host.js';
@@ -169,8 +170,15 @@ export class Turn {
 
   /** Gives a result as text. It is a method of its own so that the run's objects are freed while the write waits. */
   private async execute(invocation: TaskRun, entry: Entry) {
-    const run = new Run(invocation, { entry, args: invocation.params.arguments }, this.runner.host, false);
-    const outcome = await pass(run);
+    const { host } = this.runner;
+    const { name, arguments: args } = invocation.params;
+    let run = new Run(invocation, { entry, args }, host, false);
+    let outcome = await pass(run);
+    while (outcome === LOOK_AGAIN) {
+      const fresh = toolOf(host, this.queued);
+      if (fresh) run = new Run(invocation, { entry: fresh, args }, host, false, run);
+      outcome = fresh ? await pass(run) : new Failure('not_found', `${name} is no longer served.`);
+    }
     if (outcome.type === 'questions') return outcome;
     if (outcome.type === 'failure' && outcome.details.hold)
       return {

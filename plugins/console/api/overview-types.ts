@@ -7,6 +7,7 @@ export interface Source {
   readonly isBuiltIn: boolean;
   readonly required: boolean;
   readonly state: 'starting' | 'up' | 'down' | 'rejected';
+  readonly isIdle?: boolean;
   readonly reason?: string;
   readonly lastError?: { readonly time: number; readonly message: string };
   /** Empty for someone without `console:payloads`, if it may have them. */

@@ -40,10 +40,14 @@ export function skippedText(hosts: readonly RunningHost[]): string {
 export function statusText(host: RunningHost): string {
   const { version, startedAt, configFile = 'none', hasSameConfig, lastReload } = host;
   const sources = host.sources.filter(({ isBuiltIn, state }) => !isBuiltIn || state !== 'up');
-  const rows = sources.map(({ name, type, state, tools, withheld, moreWithheld = 0 }) =>
-    [name, type === name ? 'plugin' : type, state, `${tools}`, `${withheld.length + moreWithheld}`].map(
-      printable,
-    ),
+  const rows = sources.map(({ name, type, state, isIdle, tools, withheld, moreWithheld = 0 }) =>
+    [
+      name,
+      type === name ? 'plugin' : type,
+      isIdle ? 'idle' : state,
+      `${tools}`,
+      `${withheld.length + moreWithheld}`,
+    ].map(printable),
   );
   const table = formatTable([['SOURCE', 'TYPE', 'STATE', 'TOOLS', 'WITHHELD'], ...rows]);
   const outcome = lastReload && `${lastReload.ok ? 'succeeded' : 'failed'} at ${formatTime(lastReload.time)}`;

@@ -6,6 +6,7 @@ import { hrefWith } from '../../router.js';
 
 const STATES = {
   up: ['Up', 'ok'],
+  idle: ['Idle', 'ok'],
   starting: ['Starting', 'accent'],
   down: ['Down', 'danger'],
   rejected: ['Rejected', 'danger'],
@@ -20,7 +21,7 @@ export function sourceHref(host: RunningHost, { name }: Source): string {
 }
 
 export function State({ source }: { source: Source }): VNode {
-  const [label, tone] = STATES[source.state];
+  const [label, tone] = STATES[source.isIdle ? 'idle' : source.state];
   return (
     <Badge tone={tone} dot>
       {label}
