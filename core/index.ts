@@ -43,6 +43,7 @@ export {
   type ResourceDefinition,
   type ToolDefinition,
 } from './authoring/definitions.js';
+export type { EditableConfig, TriedPlugin } from './authoring/editable-config.js';
 export { NotFoundError, RpcError, ToolError } from './authoring/errors.js';
 export {
   HostControl,

@@ -68,9 +68,12 @@ async function builtInOffers(
     tell(`Going on with only the store, as the config cannot be read here. ${messageOf(mistake)}`);
     return config;
   };
-  const read = () => (plugin.readsNoConfig ? parseConfig({ plugins: [] }) : readConfig(file).catch(salvage));
+  const read = async ({ editsConfig }: PluginCommand) => {
+    if (editsConfig) return (await import('../config/editable.js')).readEditableConfig(file);
+    return plugin.readsNoConfig ? parseConfig({ plugins: [] }) : readConfig(file).catch(salvage);
+  };
   const load = async (command: PluginCommand, input: CommandContext['input']) =>
-    CommandHost.load(await configFor(command, await read(), input), plugin, level);
+    CommandHost.load(await configFor(command, await read(command), input), plugin, level);
   return (await builtInCommands(plugin)).map((command) => ({ command, owner: plugin.use, load }));
 }
 

@@ -115,13 +115,15 @@ function needingRestart(first: Config, latest: Config): string[] {
     storeKey,
     log,
     limits,
+    file,
   }: Config): Record<string, unknown> => ({
     transport,
     // The certificate can change, but not whether there is one.
     http: { ...http, tls: http.tls !== undefined },
     cluster,
     tasks,
-    store,
+    // The default store goes by the config's path.
+    store: store ?? file,
     storeKey,
     log,
     ...Object.fromEntries(

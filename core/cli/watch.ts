@@ -1,8 +1,9 @@
 // `serve --watch`: reloads when the config, the lock, a plugin or a file that they import or mount changes.
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { dirname, sep } from 'node:path';
+import { dirname, resolve, sep } from 'node:path';
 import { watch } from 'chokidar';
+import { PLACES } from '../config/find-file.js';
 import type { Config } from '../config/schema.js';
 import { mountedFiles } from '../config/shorthand.js';
 import type { Engine } from '../host/engine.js';
@@ -38,7 +39,8 @@ export async function watchAndReload(
   const watchFilesOf = (config: Config) => {
     const known = new Set([...files, ...folders]);
     for (const file of [...importedFiles(), ...mountedFiles(config), lockPath(config)]) files.add(file);
-    if (config.file) files.add(config.file);
+    // With no config, one may yet be made.
+    for (const file of config.file ? [config.file] : PLACES) files.add(resolve(config.folder, file));
     for (const folder of pluginFolders(config)) folders.add(folder);
     // The parent folders are watched, to notice a path that is replaced or does not exist yet.
     const fresh = [...files, ...folders].filter((path) => !known.has(path));

@@ -27,7 +27,7 @@ export interface BuiltInCommands {
 }
 
 export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
-  { use: 'flowforge-mcp/mount/setup', words: ['connect'], options: () => ({}) },
+  { use: 'flowforge-mcp/mount/setup', words: ['add', 'remove', 'connect'], options: () => ({}) },
   { use: KEYS, words: ['keys'], options: keyOptions },
   {
     use: BLOCKS,

@@ -6,7 +6,7 @@ import { isObject } from '../model/json.js';
 import { EXTENSIONS, type Layer, MODULE_NAME, parseFile, readLayer } from './file.js';
 import { configMistake } from './parse.js';
 
-const PLACES = [
+export const PLACES: readonly string[] = [
   ...getDefaultSearchPlaces(MODULE_NAME),
   // cosmiconfig does not look for these by itself, and a config that is passed over would go unnoticed.
   ...['mts', 'json', 'yaml', 'yml'].map((end) => `${MODULE_NAME}.config.${end}`),
@@ -22,7 +22,7 @@ export async function findConfigFile(
   try {
     explorer = cosmiconfig(MODULE_NAME, {
       loaders: Object.fromEntries(EXTENSIONS.map((extension) => [extension || 'noExt', load])),
-      searchPlaces: PLACES,
+      searchPlaces: [...PLACES],
       // Without a package.json above it, the `project` strategy would climb to the root.
       searchStrategy: isInPackage(from) ? 'project' : 'none',
       ignoreEmptySearchPlaces: false,

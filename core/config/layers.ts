@@ -42,7 +42,7 @@ export async function mergeLayers(
 }
 
 /** A file and all that it imports, with the lowest precedence first. */
-async function withImports(
+export async function withImports(
   { file, content }: Layer,
   importers: readonly string[],
   onBadImport: (mistake: Error) => void,

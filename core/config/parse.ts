@@ -30,7 +30,7 @@ export function parseConfig(given: unknown, file?: string, earlierWarnings: read
 }
 
 /** Mounting from a flag alone must not run whatever lies in the working folder. */
-function defaultPlugins(isGateway: boolean, file: string | undefined): string[] {
+export function defaultPlugins(isGateway: boolean, file: string | undefined): string[] {
   if (!isGateway) return ['flowforge-mcp/flowforge', './plugins/*'];
   return file ? ['./plugins/*'] : [];
 }

@@ -15,8 +15,8 @@ const STORE =
 /** These say where a command's audit line goes. */
 const AUDIT_KEYS = ['audit', 'log', 'history', 'console'] as const;
 
-/** A config of defaults, with the file's `store` and its valid `AUDIT_KEYS`. It throws `mistake` if the store is in doubt. */
-export async function salvageConfig(mistake: unknown, path = process.env.FLOWFORGE_CONFIG): Promise<Config> {
+/** A config of defaults, with the file's `store` and its valid `AUDIT_KEYS` and `more`. It throws `mistake` if the store is in doubt. */
+export async function salvageConfig(mistake: unknown, path = process.env.FLOWFORGE_CONFIG, more: readonly (keyof typeof configSchema.shape)[] = []): Promise<Config> {
   try {
     const lenient = (file: string) => parseFile(file).catch(() => ({ [MODULE_NAME]: {} }));
     const file = path ? resolve(path) : String((await findConfigFile(lenient))?.file);
@@ -30,7 +30,7 @@ export async function salvageConfig(mistake: unknown, path = process.env.FLOWFOR
     };
     const { shape } = configSchema;
     const config = { ...parseConfig({ plugins: [] }, file), store: shape.store.parse(await read('store')) };
-    for (const key of AUDIT_KEYS) {
+    for (const key of [...AUDIT_KEYS, ...more]) {
       const { success, data } = shape[key].safeParse(await read(key));
       if (success) Object.assign(config, { [key]: data });
     }

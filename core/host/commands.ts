@@ -75,8 +75,8 @@ export class CommandHost {
   /** Gives the exit status. A host runs one command, and then stops. */
   async run(
     plugin: LoadedPlugin,
-    { name, target, dryRun, serveFlags }: PluginCommand,
-    terminal: Omit<CommandContext, 'user' | 'audit' | 'dryRun'>,
+    { name, target, dryRun, serveFlags, editsConfig }: PluginCommand,
+    terminal: Omit<CommandContext, 'user' | 'audit' | 'dryRun' | 'config'>,
   ): Promise<number> {
     const { instance, failures } = plugin;
     if (!instance || failures.length > 0) throw badPlugin('plugin-rejected', rejection(plugin, failures));
@@ -92,11 +92,15 @@ export class CommandHost {
     const ctx: CommandContext = {
       ...terminal,
       dryRun: startDryRun,
+      config: async () => {
+        if (!editsConfig) throw new TypeError('ctx.config needs `editsConfig: true` in @Command.');
+        return (await import('./editable-config.js')).editableConfig(this.config, this.log, this.stores);
+      },
       user: command.user,
       audit: (fields, outcome) =>
         this.audit.record({ command, started }, fields, instance.secrets.unlogged, outcome === 'error'),
     };
-    if (!serveFlags) ctx.tell(`Store: ${this.stores.host.name}`);
+    if (!serveFlags && !editsConfig) ctx.tell(`Store: ${this.stores.host.name}`);
     try {
       const status = await instance.runCommand(target, ctx);
       return Number.isInteger(status) ? Number(status) : 0;

@@ -28,12 +28,13 @@ const commandSchema = z.strictObject({
     'Only the last argument can take several values',
   ),
   flags: helpTexts(
-    RegExp(`^--(?!(config|help|version)( |$))${WORD}( <[\\w-]+(>|\\.{3}>|>\\.{3}))?$`),
+    RegExp(`^(-(?![hV])[a-zA-Z], )?--(?!(config|help|version)( |$))${WORD}( <[\\w-]+(\\.{3}>|>(\\.{3})?))?$`),
     "Write each as --name, --name <value> or --name <values...>. --config, --help and --version are the host's",
   ),
   example: z.string().optional(),
   dryRun: z.boolean().optional(),
   serveFlags: z.boolean().optional(),
+  editsConfig: z.boolean().optional(),
 });
 
 /** `plugin` is the instance's name. */

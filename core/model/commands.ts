@@ -1,4 +1,5 @@
 // A command that a plugin adds to the command line.
+import type { EditableConfig } from '../authoring/editable-config.js';
 import type { AuditFields } from './audit-line.js';
 import type { DryRun } from './dry-run.js';
 import type { JsonObject } from './json.js';
@@ -9,7 +10,7 @@ export interface CommandOptions {
   readonly description: string;
   /** The help text of each argument, under `<needed>`, `[optional]` or `[several...]`. */
   readonly args?: Readonly<Record<string, string>>;
-  /** The help text of each flag, under `--switch`, `--name <value>`, `--name <values...>` or, to repeat it, `--name <value>...`. */
+  /** The help text of each flag, under `--switch`, `-n, --name <value>`, `--name <values...>` or, to repeat it, `--name <value>...`. */
   readonly flags?: Readonly<Record<string, string>>;
   /** For its help: what a user would type after `flowforge-mcp`. */
   readonly example?: string;
@@ -20,6 +21,8 @@ export interface CommandOptions {
   readonly dryRun?: boolean;
   /** It also takes every flag of `serve`, and gets `ctx.serving`. */
   readonly serveFlags?: boolean;
+  /** It gets `ctx.config`, with which it can try an entry. A built-in one runs even if the config is missing or has a mistake. */
+  readonly editsConfig?: boolean;
 }
 
 /** What a command's `run` gets. */
@@ -34,6 +37,8 @@ export interface CommandContext<Input = Readonly<Record<string, string | string[
   dryRun(): Promise<DryRun>;
   /** Only with `serveFlags`: the host that `serve` would run. It starts nothing, and reads the config again each time. */
   serving(): Promise<Serving>;
+  /** Only with `editsConfig`: the config's files, and a way to try an entry. */
+  config(): Promise<EditableConfig>;
   /** Writes a line of the result to stdout. */
   print(text: string): void;
   /** Writes pieces of a long result to stdout as they are, no faster than they are read. It ends early if the reader does. */

@@ -62,7 +62,7 @@ export function visibleTo(
   return (entry) => !selection || (entry !== undefined && (entry.standsIn || selection.entries.has(entry)));
 }
 
-async function toolsOf(
+export async function toolsOf(
   registry: Registry,
   plugins: readonly LoadedPlugin[],
   viewer: CallerInfo | undefined,

@@ -62,6 +62,16 @@ export async function signInAt(
   }
 }
 
+/** Whether the server of this entry wants a token, and says where to get one. */
+export async function asksForOAuth(name: string, entry: unknown): Promise<boolean> {
+  const { options, url, headers } = serverOf(name, entry);
+  if (headers.authorization) return false;
+  const response = await requestWithoutToken(url, headers, false);
+  if (response.status !== 401) return false;
+  const challenge = challengeIn(response.headers);
+  return Boolean(challenge.resourceMetadata) || !(await discoverAuthorization(url, challenge, {})).isAssumed;
+}
+
 /** Deletes the sign-in. It does not revoke the tokens at their authorization server. */
 export async function logout(name: string, entry: unknown, userStore: KeyValues): Promise<void> {
   await new SignInStore(userStore, name, serverOf(name, entry).url).delete().catch((error) => {

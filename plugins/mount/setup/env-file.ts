@@ -1,8 +1,8 @@
 // Moves an entry's secrets into the `.env` beside the config, and keeps that file out of git.
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { parseEnvFile } from 'flowforge-mcp';
+import { parseEnvFile, readTextFile, usageError } from 'flowforge-mcp';
 import type { Json } from '../json.js';
 import { readText, updateFile } from './edit/file.js';
 import { EditError, lineBreakOf } from './edit/tree.js';
@@ -17,14 +17,20 @@ export interface Moved {
 
 export const envFileOf = (config: string): string => join(dirname(config), '.env');
 
+const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
+
+/** What the `.env` beside a config holds. One that cannot be read holds nothing, and fails when it is to be changed. */
+export function savedVariables(config: string): Record<string, string> {
+  try {
+    return parseEnvFile(readTextFile(envFileOf(config)));
+  } catch {
+    return {};
+  }
+}
+
 /** What `moveSecrets` would do. It writes nothing. */
-export async function planSecrets(
-  config: string,
-  server: string,
-  given: Json,
-  envText: string = readText(envFileOf(config)) ?? '',
-): Promise<Moved> {
-  const saved = parseEnvFile(envText.replace(/^\ufeff/, ''));
+export async function planSecrets(config: string, server: string, given: Json): Promise<Moved> {
+  const saved = savedVariables(config);
   const mentioned = new Set(`${readText(config)} ${JSON.stringify(given)}`.match(/(?<=\$\{|env[:.])\w+/g));
   const variables: Record<string, string> = {};
   const entry = await withoutSecrets(server, given, (wanted, secret) => {
@@ -45,10 +51,12 @@ export async function planSecrets(
 export async function moveSecrets(config: string, server: string, given: Json): Promise<Moved> {
   let moved = await planSecrets(config, server, given);
   if (Object.keys(moved.variables).length === 0) return moved;
+  if (isFolder(envFileOf(config)))
+    throw usageError(`${envFileOf(config)} is a folder, so it cannot hold secrets. Rename it, or write \${NAME} for each secret.`);
   const change = async (text = '') => {
     // Again, now that no other command can take a name.
-    moved = await planSecrets(config, server, given, text);
-    const saved = parseEnvFile(text.replace(/^\ufeff/, ''));
+    moved = await planSecrets(config, server, given);
+    const saved = savedVariables(config);
     const added = Object.entries(moved.variables).filter(([name]) => !Object.hasOwn(saved, name));
     const result = added.reduce((before, [name, value]) => withVariable(before, name, value), text);
     await ignoreInGit(dirname(config));

@@ -6,7 +6,7 @@ import { fieldsOf, type Json } from '../json.js';
 export type NameVariable = (wanted: string, secret: string) => string;
 
 /** A placeholder of the config, unless it is escaped as `$${`. */
-const PLACEHOLDER = /((?<!\$)\$\{(?:[^${}]|\$\{[^${}]*\})*\})/;
+export const PLACEHOLDER: RegExp = /((?<!\$)\$\{(?:[^${}]|\$\{[^${}]*\})*\})/;
 /** `Secrets` takes this for no secret, and still looks at the text beside it. */
 const ANY_PLACEHOLDER = `\${user:x}`;
 const SCHEME = /^(?:bearer|basic|token|bot) +/i;

@@ -1,4 +1,5 @@
 // Edits the host's own config: a YAML, JSON or rc file, or the `flowforge` key of a package.json.
+import { access, constants } from 'node:fs/promises';
 import { basename, extname } from 'node:path';
 import { aboutFile, readText, updateFile } from './file.js';
 import { type Edit, editText, type FormatName, parseText, valueAt } from './text.js';
@@ -25,6 +26,17 @@ export function readWritten(file: string, text?: string): Record<string, unknown
 export function editedConfig(file: string, text: string, edits: readonly Edit[]): string {
   const rooted = edits.map(({ path, value }) => ({ path: [...rootOf(file), ...path], value }));
   return editText(text, formatOf(file), rooted);
+}
+
+/** Throws what `editConfig` would, and writes nothing. */
+export async function checkConfigEdits(file: string, edits: readonly Edit[]): Promise<void> {
+  try {
+    const text = readText(file);
+    if (text !== undefined) await access(file, constants.W_OK);
+    editedConfig(file, text ?? '', edits);
+  } catch (error) {
+    throw aboutFile(file, error);
+  }
 }
 
 /** Edits the config, or makes it. `plan` gets what it holds, and no other command can change it until the edits are in. */

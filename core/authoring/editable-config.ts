@@ -1,0 +1,31 @@
+// What a command with `editsConfig` gets from `ctx.config()`.
+import type { Finding } from '../model/finding.js';
+import type { InventoryTool } from './inventory.js';
+
+export interface EditableConfig {
+  /** The config, or the one to make. */
+  readonly file: string;
+  /** What it imports and then itself, as they are written. There are none if it does not exist. */
+  readonly layers: readonly { readonly file: string; readonly content: unknown }[];
+  /** What is served as long as the config has none of `plugins`, `mcpServers`, `mount` and `apis`. */
+  readonly defaultPlugins: readonly string[];
+  /** Whether a new tool must be accepted with `lock`. */
+  readonly isLocked: boolean;
+  /** Why the file, as it is now, cannot be read by a host. */
+  mistake(): Promise<string | undefined>;
+  /**
+   * Starts the sources of `part`, such as `{ mcpServers: { time } }`, lists them under the config's rules, and stops
+   * them. It fills in placeholders, and ignores the lock. A mistake in `part` is a `StartupError`.
+   */
+  try(part: object): Promise<TriedPlugin[]>;
+}
+
+export interface TriedPlugin {
+  readonly name: string;
+  /** As the plugin got them. */
+  readonly options: unknown;
+  /** Why it is down. */
+  readonly failure?: string;
+  readonly tools: readonly InventoryTool[];
+  readonly findings: readonly Finding[];
+}

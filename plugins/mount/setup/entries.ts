@@ -1,0 +1,83 @@
+// What the commands that change a config's servers share: where an entry is written, and which plugins stay served.
+import { existsSync } from 'node:fs';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import type { EditableConfig } from 'flowforge-mcp';
+import { readClientFile } from '../client-files/read.js';
+import { fieldsOf, isJson, type Json } from '../json.js';
+import type { Edit } from './edit/text.js';
+
+export type Section = 'mcpServers' | 'apis';
+
+export const SECTIONS: readonly Section[] = ['mcpServers', 'apis'];
+
+/** One place that has an entry of some name. */
+export interface Place {
+  readonly kind: 'own' | 'imported' | 'mounted';
+  readonly file: string;
+  readonly section: Section;
+  readonly entry: unknown;
+}
+
+/** Every entry with its name, the config's own last. A client's file that cannot be read here is passed over. */
+export async function entriesOf({ file, layers }: EditableConfig): Promise<[string, Place][]> {
+  const folder = dirname(file);
+  const mounted = layers.flatMap(({ content }) => fieldsOf(content).mount ?? []);
+  const clients = await Promise.all(
+    mounted.map((path) => readClientFile(resolve(folder, String(path)), folder).catch(() => [])),
+  );
+  const placed = (entries: unknown, place: Omit<Place, 'entry'>) =>
+    Object.entries(fieldsOf(entries)).map(([name, entry]): [string, Place] => [name, { ...place, entry }]);
+  return [
+    ...clients.flat().flatMap(({ path, servers }) => placed(servers, { kind: 'mounted', file: path, section: 'mcpServers' })),
+    ...layers.flatMap((layer) =>
+      SECTIONS.flatMap((section) =>
+        placed(fieldsOf(layer.content)[section], { kind: layer.file === file ? 'own' : 'imported', file: layer.file, section }),
+      ),
+    ),
+  ];
+}
+
+/**
+ * A config's first server or API changes which plugins it serves by default. These edits go with that entry, and keep
+ * what the user has chosen. `note` tells the user. Only `file`, `layers` and `defaultPlugins` of the config are read.
+ */
+export function keepingPlugins(
+  { file, layers, defaultPlugins }: Pick<EditableConfig, 'file' | 'layers' | 'defaultPlugins'>,
+): { edits: Edit[]; note?: string } {
+  const keys = layers.flatMap(({ content }) => Object.entries(fieldsOf(content)).flatMap(([key, value]) => (value === undefined ? [] : key)));
+  if (keys.some((key) => ['plugins', 'mount', ...SECTIONS].includes(key))) return { edits: [] };
+  if (keys.length > 0)
+    return {
+      edits: [{ path: ['plugins'], value: defaultPlugins }],
+      note: `The config served ${defaultPlugins.join(' and ')} by default. "plugins" now names them, so that they stay.`,
+    };
+  // Without a config, nothing in ./plugins was run, and it may be some other program's.
+  const hasOthers = layers.length === 0 && existsSync(join(dirname(file), 'plugins'));
+  return {
+    edits: hasOthers ? [{ path: ['plugins'], value: [] }] : [],
+    note: `FlowForge's own tools are not served with this config. To have them too, put ${defaultPlugins[0]} in "plugins".`,
+  };
+}
+
+export const isDisabled = (entry: unknown): boolean => isJson(entry) && entry.disabled === true;
+
+/** A path as the user would type it. */
+export function shownPath(path: string): string {
+  const short = relative(process.cwd(), path);
+  return short.split(sep)[0] === '..' ? path : short;
+}
+
+/** A command to type next. It names the config if that is not the working folder's usual one. */
+export function nextCommand({ file }: Pick<EditableConfig, 'file'>, ...words: string[]): string {
+  const isFound = /^(?:flowforge\.config\.\w+|\.flowforgerc(?:\.\w+)?|package\.json)$/.test(shownPath(file));
+  const all = [...words, ...(isFound ? [] : ['--config', shownPath(file)])];
+  const quoted = (word: string) => (/^[\w./:@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+  return `flowforge-mcp ${all.map(quoted).join(' ')}`;
+}
+
+/** Where the secrets have gone. */
+export function secretsNote(envFile: string, variables: Json): string | undefined {
+  const names = Object.keys(variables);
+  if (names.length === 0) return undefined;
+  return `${names.length === 1 ? 'Its secret is' : 'Its secrets are'} in ${shownPath(envFile)}, as ${names.join(', ')}.`;
+}
