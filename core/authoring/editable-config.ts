@@ -7,6 +7,8 @@ export interface EditableConfig {
   readonly file: string;
   /** What it imports and then itself, as they are written. There are none if it does not exist. */
   readonly layers: readonly { readonly file: string; readonly content: unknown }[];
+  /** The clients' files in `mount`, as absolute paths. There are none if that key has a mistake. */
+  readonly mounted: readonly string[];
   /** What is served as long as the config has none of `plugins`, `mcpServers`, `mount` and `apis`. */
   readonly defaultPlugins: readonly string[];
   /** Whether a new tool must be accepted with `lock`. */

@@ -15,7 +15,7 @@ export const TRIAL_KEYS = ['storeKey', 'preset', 'rules', 'limits', 'lock', 'tra
 
 export async function readEditableConfig(path = process.env.FLOWFORGE_CONFIG): Promise<Config> {
   const config = await readConfig(path).catch((mistake) =>
-    path && !existsSync(path) ? undefined : salvageConfig(mistake, path, TRIAL_KEYS),
+    path && !existsSync(path) ? undefined : salvageConfig(mistake, path, [...TRIAL_KEYS, 'mount']),
   );
   if (config?.file) return config;
   // The default store goes by the file's real path.

@@ -16,7 +16,11 @@ const STORE =
 const AUDIT_KEYS = ['audit', 'log', 'history', 'console'] as const;
 
 /** A config of defaults, with the file's `store` and its valid `AUDIT_KEYS` and `more`. It throws `mistake` if the store is in doubt. */
-export async function salvageConfig(mistake: unknown, path = process.env.FLOWFORGE_CONFIG, more: readonly (keyof typeof configSchema.shape)[] = []): Promise<Config> {
+export async function salvageConfig(
+  mistake: unknown,
+  path = process.env.FLOWFORGE_CONFIG,
+  more: readonly (keyof typeof configSchema.shape)[] = [],
+): Promise<Config> {
   try {
     const lenient = (file: string) => parseFile(file).catch(() => ({ [MODULE_NAME]: {} }));
     const file = path ? resolve(path) : String((await findConfigFile(lenient))?.file);

@@ -8,6 +8,7 @@ import { defaultPlugins, parseConfig } from '../config/parse.js';
 import { expandPlaceholders } from '../config/placeholders.js';
 import { readConfig } from '../config/read.js';
 import type { Config } from '../config/schema.js';
+import { mountedFiles } from '../config/shorthand.js';
 import { messageOf } from '../diagnostics/location.js';
 import { placeholdersIn } from '../model/personal.js';
 import { lockPath } from '../registry/lock/file.js';
@@ -25,11 +26,13 @@ export async function editableConfig(config: Config, log: Logger, stores: Stores
   return {
     file,
     layers: isFile(file) ? await withImports(await readLayer(file), [], refuse) : [],
+    mounted: mountedFiles(config),
     defaultPlugins: defaultPlugins(false, file),
     isLocked: config.lock === 'enforce' || (config.lock !== 'off' && isFile(lockPath(config))),
     mistake: () => readConfig(file).then(() => undefined, messageOf),
     // The trial says all that would be logged.
-    try: (part) => tryPart(part, config, log.isLevelEnabled('info') ? log : log.child({}, { level: 'silent' }), stores),
+    try: (part) =>
+      tryPart(part, config, log.isLevelEnabled('info') ? log : log.child({}, { level: 'silent' }), stores),
   };
 }
 

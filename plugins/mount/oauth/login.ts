@@ -64,7 +64,7 @@ export async function signInAt(
 
 /** Whether the server of this entry wants a token, and says where to get one. */
 export async function asksForOAuth(name: string, entry: unknown): Promise<boolean> {
-  const { options, url, headers } = serverOf(name, entry);
+  const { url, headers } = serverOf(name, entry);
   if (headers.authorization) return false;
   const response = await requestWithoutToken(url, headers, false);
   if (response.status !== 401) return false;

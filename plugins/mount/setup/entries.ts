@@ -1,7 +1,7 @@
 // What the commands that change a config's servers share: where an entry is written, and which plugins stay served.
 import { existsSync } from 'node:fs';
-import { dirname, join, relative, resolve, sep } from 'node:path';
-import type { EditableConfig } from 'flowforge-mcp';
+import { dirname, join, relative, sep } from 'node:path';
+import { type EditableConfig, usageError } from 'flowforge-mcp';
 import { readClientFile } from '../client-files/read.js';
 import { fieldsOf, isJson, type Json } from '../json.js';
 import type { Edit } from './edit/text.js';
@@ -18,20 +18,29 @@ export interface Place {
   readonly entry: unknown;
 }
 
-/** Every entry with its name, the config's own last. A client's file that cannot be read here is passed over. */
-export async function entriesOf({ file, layers }: EditableConfig): Promise<[string, Place][]> {
-  const folder = dirname(file);
-  const mounted = layers.flatMap(({ content }) => fieldsOf(content).mount ?? []);
-  const clients = await Promise.all(
-    mounted.map((path) => readClientFile(resolve(folder, String(path)), folder).catch(() => [])),
-  );
+/** Every entry with its name, the config's own last. It throws if the servers of a mounted file cannot be known. */
+export async function entriesOf({
+  file,
+  layers,
+  mounted,
+  mistake,
+}: EditableConfig): Promise<[string, Place][]> {
+  if (mounted.length === 0 && layers.flatMap(({ content }) => fieldsOf(content).mount ?? []).length > 0)
+    throw usageError(String(await mistake()));
+  const clients = await Promise.all(mounted.map((path) => readClientFile(path, dirname(file))));
   const placed = (entries: unknown, place: Omit<Place, 'entry'>) =>
     Object.entries(fieldsOf(entries)).map(([name, entry]): [string, Place] => [name, { ...place, entry }]);
   return [
-    ...clients.flat().flatMap(({ path, servers }) => placed(servers, { kind: 'mounted', file: path, section: 'mcpServers' })),
+    ...clients.flatMap(({ path, servers }) =>
+      placed(servers, { kind: 'mounted', file: path, section: 'mcpServers' }),
+    ),
     ...layers.flatMap((layer) =>
       SECTIONS.flatMap((section) =>
-        placed(fieldsOf(layer.content)[section], { kind: layer.file === file ? 'own' : 'imported', file: layer.file, section }),
+        placed(fieldsOf(layer.content)[section], {
+          kind: layer.file === file ? 'own' : 'imported',
+          file: layer.file,
+          section,
+        }),
       ),
     ),
   ];
@@ -39,12 +48,16 @@ export async function entriesOf({ file, layers }: EditableConfig): Promise<[stri
 
 /**
  * A config's first server or API changes which plugins it serves by default. These edits go with that entry, and keep
- * what the user has chosen. `note` tells the user. Only `file`, `layers` and `defaultPlugins` of the config are read.
+ * what the user has chosen. `note` tells the user.
  */
-export function keepingPlugins(
-  { file, layers, defaultPlugins }: Pick<EditableConfig, 'file' | 'layers' | 'defaultPlugins'>,
-): { edits: Edit[]; note?: string } {
-  const keys = layers.flatMap(({ content }) => Object.entries(fieldsOf(content)).flatMap(([key, value]) => (value === undefined ? [] : key)));
+export function keepingPlugins({
+  file,
+  layers,
+  defaultPlugins,
+}: Pick<EditableConfig, 'file' | 'layers' | 'defaultPlugins'>): { edits: Edit[]; note?: string } {
+  const keys = layers.flatMap(({ content }) =>
+    Object.entries(fieldsOf(content)).flatMap(([key, value]) => (value === undefined ? [] : key)),
+  );
   if (keys.some((key) => ['plugins', 'mount', ...SECTIONS].includes(key))) return { edits: [] };
   if (keys.length > 0)
     return {
@@ -71,7 +84,8 @@ export function shownPath(path: string): string {
 export function nextCommand({ file }: Pick<EditableConfig, 'file'>, ...words: string[]): string {
   const isFound = /^(?:flowforge\.config\.\w+|\.flowforgerc(?:\.\w+)?|package\.json)$/.test(shownPath(file));
   const all = [...words, ...(isFound ? [] : ['--config', shownPath(file)])];
-  const quoted = (word: string) => (/^[\w./:@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+  const quoted = (word: string) =>
+    /^[\w./:@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
   return `flowforge-mcp ${all.map(quoted).join(' ')}`;
 }
 

@@ -52,7 +52,9 @@ export async function moveSecrets(config: string, server: string, given: Json): 
   let moved = await planSecrets(config, server, given);
   if (Object.keys(moved.variables).length === 0) return moved;
   if (isFolder(envFileOf(config)))
-    throw usageError(`${envFileOf(config)} is a folder, so it cannot hold secrets. Rename it, or write \${NAME} for each secret.`);
+    throw usageError(
+      `${envFileOf(config)} is a folder, so it cannot hold secrets. Rename it, or write \${NAME} for each secret.`,
+    );
   const change = async (text = '') => {
     // Again, now that no other command can take a name.
     moved = await planSecrets(config, server, given);

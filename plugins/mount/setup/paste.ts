@@ -33,7 +33,10 @@ function expressionOf(text: string): string {
 function placeholderCode(placeholder: string): string {
   const inside = placeholder.slice(2, -1);
   const [, name, fallback] = /^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$/s.exec(inside) ?? [];
-  if (name) return fallback === undefined ? `process.env.${name}` : `(process.env.${name} || ${expressionOf(fallback)})`;
+  if (name)
+    return fallback === undefined
+      ? `process.env.${name}`
+      : `(process.env.${name} || ${expressionOf(fallback)})`;
   if (!inside.startsWith('file:')) return quoted(placeholder);
   const path = `new URL(${expressionOf(inside.slice('file:'.length))}, import.meta.url)`;
   return `(await import('node:fs')).readFileSync(${path}, 'utf8').trimEnd()`;

@@ -1,5 +1,12 @@
 // The `remove` command: takes a server or an API out of the config.
-import { Command, type CommandContext, didYouMean, type EditableConfig, printable, usageError } from 'flowforge-mcp';
+import {
+  Command,
+  type CommandContext,
+  didYouMean,
+  type EditableConfig,
+  printable,
+  usageError,
+} from 'flowforge-mcp';
 import { fieldsOf, type Json } from '../json.js';
 import { isAuthorization } from '../personal.js';
 import { checkConfigEdits, editConfig, isCode } from './edit/config.js';
@@ -27,13 +34,19 @@ export class Remove {
     // Another config or a client may use that file too, so it is not edited.
     const other = places.findLast((place) => place.kind !== 'own' && place.section === section);
     if (other && section === 'apis')
-      throw usageError(`"${name}" comes from ${shownPath(other.file)}. To remove it there, run: ${nextCommand(other, 'remove', name)}`);
+      throw usageError(
+        `"${name}" comes from ${shownPath(other.file)}. To remove it there, run: ${nextCommand(other, 'remove', name)}`,
+      );
     const edits: Edit[] = [other ? { path: [...path, 'disabled'], value: true } : { path }];
 
     if (isCode(file)) {
       print(`${shownPath(file)} is code, so it was not changed.`);
-      if (other) ctx.print(`Paste this into its config, joining any key that it already has:\n\n${linesToPaste(edits)}`);
-      else print(`Delete the key "${name}" from its ${section}, and keep ${section} even if it is then empty.`);
+      if (other)
+        ctx.print(
+          `Paste this into its config, joining any key that it already has:\n\n${linesToPaste(edits)}`,
+        );
+      else
+        print(`Delete the key "${name}" from its ${section}, and keep ${section} even if it is then empty.`);
       return;
     }
     await checkConfigEdits(file, edits);
@@ -45,8 +58,12 @@ export class Remove {
     });
     ctx.audit({ server: name, config: file });
     if (other)
-      print(`${name} comes from ${shownPath(other.file)}, which was not changed. It is now disabled in ${shownPath(file)}.`);
-    else for (const line of [`Removed ${name} from ${shownPath(file)}.`, ...leftOver(config, name, removed)]) print(line);
+      print(
+        `${name} comes from ${shownPath(other.file)}, which was not changed. It is now disabled in ${shownPath(file)}.`,
+      );
+    else
+      for (const line of [`Removed ${name} from ${shownPath(file)}.`, ...leftOver(config, name, removed)])
+        print(line);
     const mistake = await config.mistake();
     if (mistake) ctx.tell(`A host cannot start with this config yet. ${mistake}`);
   }
@@ -54,19 +71,23 @@ export class Remove {
 
 /** At least one. */
 async function placesOf(config: EditableConfig, name: string): Promise<Place[]> {
-  if (config.layers.length === 0) throw usageError(`There is no config at ${config.file} to remove "${name}" from.`);
+  if (config.layers.length === 0)
+    throw usageError(`There is no config at ${config.file} to remove "${name}" from.`);
   const entries = await entriesOf(config);
   const places = entries.flatMap(([key, place]) => (key === name ? place : []));
   if (places.length > 0) return places;
   const names = [...new Set(entries.map(([key]) => key))];
   const choices = names.length > 0 ? ` Choose from: ${names.join(', ')}.` : '';
-  throw usageError(`${shownPath(config.file)} has no server or API "${name}".${didYouMean(name, names)}${choices}`);
+  throw usageError(
+    `${shownPath(config.file)} has no server or API "${name}".${didYouMean(name, names)}${choices}`,
+  );
 }
 
 function leftOver(config: EditableConfig, name: string, entry: Json): string[] {
   const used = new Set(JSON.stringify(entry).match(/(?<=\$\{|\$\{env:)\w+/g));
   const variables = Object.keys(savedVariables(config.file)).filter((one) => used.has(one));
-  const mentions = (value: unknown) => [`"${name}"`, `"${name}_`].some((text) => JSON.stringify(value)?.includes(text));
+  const mentions = (value: unknown) =>
+    [`"${name}"`, `"${name}_`].some((text) => JSON.stringify(value)?.includes(text));
   const keys = config.layers.flatMap(({ content }) =>
     ['tools', 'profiles', 'policies', 'search', 'siblings'].filter((key) => mentions(fieldsOf(content)[key])),
   );
@@ -74,7 +95,11 @@ function leftOver(config: EditableConfig, name: string, entry: Json): string[] {
   return [
     variables.length > 0 ? `Left in ${shownPath(envFileOf(config.file))}: ${variables.join(', ')}.` : [],
     maySignIn ? 'If you signed in to it, the tokens stay stored, and are used if you add it again.' : [],
-    keys.length > 0 ? `It is still named under: ${[...new Set(keys)].join(', ')}. Check with: ${nextCommand(config, 'check')}` : [],
-    config.isLocked ? `The lock file may still have its tools. Drop them with: ${nextCommand(config, 'lock')}` : [],
+    keys.length > 0
+      ? `It is still named under: ${[...new Set(keys)].join(', ')}. Check with: ${nextCommand(config, 'check')}`
+      : [],
+    config.isLocked
+      ? `The lock file may still have its tools. Drop them with: ${nextCommand(config, 'lock')}`
+      : [],
   ].flat();
 }

@@ -1,10 +1,25 @@
 // The `add` command: tries a server or an API, and writes its entry into the config.
 import { dirname } from 'node:path';
-import { Command, type CommandContext, type EditableConfig, Inventory, inject, usageError } from 'flowforge-mcp';
+import {
+  Command,
+  type CommandContext,
+  type EditableConfig,
+  Inventory,
+  inject,
+  usageError,
+} from 'flowforge-mcp';
 import type { Json } from '../../json.js';
 import { checkConfigEdits, editConfig, isCode } from '../edit/config.js';
 import { type Edit, valueAt } from '../edit/text.js';
-import { entriesOf, isDisabled, keepingPlugins, nextCommand, SECTIONS, secretsNote, shownPath } from '../entries.js';
+import {
+  entriesOf,
+  isDisabled,
+  keepingPlugins,
+  nextCommand,
+  SECTIONS,
+  secretsNote,
+  shownPath,
+} from '../entries.js';
 import { envFileOf, type Moved, moveSecrets } from '../env-file.js';
 import { linesToPaste } from '../paste.js';
 import { type AddInput, entryOf } from './entry.js';
@@ -21,8 +36,8 @@ import { tryEntry } from './trial.js';
     '--url <url>': "a remote server's address",
     '--openapi <spec>': "an API's OpenAPI document, a path or a URL",
     '--base-url <url>': "the API's address (default: its first server)",
-    '-e, --env <pair>...': "a command's variable, as NAME=VALUE",
-    '-H, --header <header>...': 'a header to send, as "Name: value"',
+    '-e, --env <pair>...': "a command's variable, as NAME=VALUE; may be repeated",
+    '-H, --header <header>...': 'a header to send, as "Name: value"; may be repeated',
     '--cwd <folder>': 'where the command starts',
   },
   example: 'add time -- uvx mcp-server-time',
@@ -46,7 +61,9 @@ export class Add {
     let moved: Moved = { entry, variables: {} };
     if (isCode(file)) {
       moved = await moveSecrets(file, name, entry);
-      ctx.print(`${shownPath(file)} is code, so it was not changed. Paste this into its config, joining any key that it already has:\n`);
+      ctx.print(
+        `${shownPath(file)} is code, so it was not changed. Paste this into its config, joining any key that it already has:\n`,
+      );
       ctx.print(`${linesToPaste(editsFor(moved.entry))}\n`);
     } else {
       await editConfig(file, async (written) => {
@@ -64,7 +81,8 @@ export class Add {
       secretsNote(envFileOf(file), moved.variables),
       kept.note,
       !report && `It asks for OAuth. Sign in with: ${nextCommand(config, 'login', name)}`,
-      config.isLocked && `The config has a lock. Accept the new tools with: ${nextCommand(config, 'lock', name)}`,
+      config.isLocked &&
+        `The config has a lock. Accept the new tools with: ${nextCommand(config, 'lock', name)}`,
     ];
     for (const note of notes) if (note) ctx.print(note);
     if (mistake) ctx.tell(`A host cannot start with this config yet. ${mistake}`);

@@ -24,39 +24,61 @@ const PLAIN_BRACE = /(?<!\$)\$\{(?!(?:env:)?[A-Za-z_]\w*(?::-[^}]*)?\}|(?:file|u
 /** `folder` is the config's. */
 export function entryOf(input: AddInput, folder: string): { section: Section; entry: Json } {
   if (!NAME.test(input.name))
-    throw usageError('The name comes first, and has up to 64 letters, digits, _, . and -, as in: add time -- uvx mcp-server-time');
+    throw usageError(
+      'The name comes first, and has up to 64 letters, digits, _, . and -, as in: add time -- uvx mcp-server-time',
+    );
   const [first = '', ...args] = input.command.map(asWritten);
   // Other command lines take the address without a flag.
   const isAddress = args.length === 0 && input.url === undefined && WEB_ADDRESS.test(first);
   const command = isAddress ? '' : first;
-  const [url, spec, baseUrl] = [isAddress ? first : input.url, input.openapi, input.baseUrl].map((one) => one && asWritten(one));
+  const [url, spec, baseUrl] = [isAddress ? first : input.url, input.openapi, input.baseUrl].map(
+    (one) => one && asWritten(one),
+  );
   if ([command, url, spec].filter(Boolean).length !== 1)
     throw usageError('Give one of: -- COMMAND…, --url URL or --openapi SPEC.');
   if (baseUrl !== undefined && !spec) throw usageError('--base-url goes with --openapi.');
-  if (input.header && command) throw usageError('--header goes with --url or --openapi. For a command, use --env.');
+  if (input.header && command)
+    throw usageError('--header goes with --url or --openapi. For a command, use --env.');
   if (!command && (input.env || input.cwd))
     throw usageError(`${input.env ? '--env' : '--cwd'} goes with a command. For an address, use --header.`);
 
   const env = pairsOf(input.env, /^([A-Za-z_][\w.-]*)=(.*)$/s, '--env takes NAME=VALUE');
-  const headers = pairsOf(input.header, /^\s*([\w!#$%&'*+.^`|~-]+)\s*:\s*(.*?)\s*$/s, '--header takes "Name: value"');
+  const headers = pairsOf(
+    input.header,
+    /^\s*([\w!#$%&'*+.^`|~-]+)\s*:\s*(.*?)\s*$/s,
+    '--header takes "Name: value"',
+  );
   if (url) return { section: 'mcpServers', entry: { url, ...(headers && { headers }) } };
   if (spec) {
     const located = WEB_ADDRESS.test(spec) || spec.startsWith('${') ? spec : pathFrom(folder, spec);
-    return { section: 'apis', entry: { spec: located, ...(baseUrl && { baseUrl }), ...(headers && { headers }) } };
+    return {
+      section: 'apis',
+      entry: { spec: located, ...(baseUrl && { baseUrl }), ...(headers && { headers }) },
+    };
   }
   const words = [...(/[\\/]/.test(command) ? [command] : []), ...args, ...Object.values(env ?? {})];
   const needsHere = realPath(folder) !== realPath('.') && words.some(isRelativePath);
   const cwd = input.cwd ?? (needsHere ? '.' : undefined);
-  const entry = { command, ...(args.length > 0 && { args }), ...(env && { env }), ...(cwd && { cwd: pathFrom(folder, cwd) }) };
+  const entry = {
+    command,
+    ...(args.length > 0 && { args }),
+    ...(env && { env }),
+    ...(cwd && { cwd: pathFrom(folder, cwd) }),
+  };
   return { section: 'mcpServers', entry };
 }
 
 const asWritten = (typed: string): string => typed.replace(PLAIN_BRACE, () => '$${');
 
-function pairsOf(typed: readonly string[] | undefined, form: RegExp, usage: string): Record<string, string> | undefined {
+function pairsOf(
+  typed: readonly string[] | undefined,
+  form: RegExp,
+  usage: string,
+): Record<string, string> | undefined {
   const pairs = typed?.map((text, index) => {
     const [, name, value = ''] = form.exec(text) ?? [];
-    if (!name) throw usageError(`${usage}${typed.length > 1 ? `, and number ${index + 1} is not that` : ''}.`);
+    if (!name)
+      throw usageError(`${usage}${typed.length > 1 ? `, and number ${index + 1} is not that` : ''}.`);
     return [name, asWritten(value)];
   });
   return pairs && Object.fromEntries(pairs);

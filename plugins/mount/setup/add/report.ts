@@ -13,13 +13,19 @@ export function reportOf({ name, tools, findings }: TriedPlugin, mask: (text: st
   const rows = tools.slice(0, MAX_TOOLS).map((tool) => [
     `  ${line(tool.name, 80)}`,
     // A description that the rules refuse is meant to be followed, and a model may be reading this.
-    ...(tool.state === 'served' ? [count(tool.tokens, 'token'), line(tool.description ?? '', 70)] : ['withheld', '']),
+    ...(tool.state === 'served'
+      ? [count(tool.tokens, 'token'), line(tool.description ?? '', 70)]
+      : ['withheld', '']),
   ]);
   const errorsFirst = findings.toSorted((a, b) => a.severity.localeCompare(b.severity));
   const found = errorsFirst
     .slice(0, MAX_FINDINGS)
-    .map(({ severity, tool, rule, message, fix }) => `  ${severity} ${line(`${tool} (${rule}): ${message} ${fix}`, 400)}`);
-  const more = (left: number, command: string) => (left > 0 ? [`  and ${left} more, which \`${command}\` shows`] : []);
+    .map(
+      ({ severity, tool, rule, message, fix }) =>
+        `  ${severity} ${line(`${tool} (${rule}): ${message} ${fix}`, 400)}`,
+    );
+  const more = (left: number, command: string) =>
+    left > 0 ? [`  and ${left} more, which \`${command}\` shows`] : [];
   return [
     `${name} has ${count(served.length, 'tool')}, about ${count(tokens, 'token')}${withheld ? `, and ${withheld} withheld` : ''}.`,
     ...(rows.length > 0 ? [formatTable(rows)] : []),
@@ -29,4 +35,5 @@ export function reportOf({ name, tools, findings }: TriedPlugin, mask: (text: st
   ].join('\n');
 }
 
-const count = (number: number, noun: string): string => `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
+const count = (number: number, noun: string): string =>
+  `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;

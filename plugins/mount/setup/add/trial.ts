@@ -54,7 +54,10 @@ async function wantsSignIn({ name, options, failure }: TriedPlugin): Promise<boo
 
 /** The host suggests `login` for any HTTP 401, but this server has no OAuth. */
 function adviseOnKey(failure: string): string {
-  return failure.replace(/Sign in with: flowforge-mcp login \S+/, 'Give it a valid key, as in --header "Authorization: Bearer KEY".');
+  return failure.replace(
+    /Sign in with: flowforge-mcp login \S+/,
+    'Give it a valid key, as in --header "Authorization: Bearer KEY".',
+  );
 }
 
 /** A command starts in the config's folder, so a missing one is made for that time. */
