@@ -61,7 +61,7 @@ export class SharedServer {
     this.client = new UpstreamClient(
       connector,
       {
-        isOnDemand: () => this.isOnDemand,
+        isOnDemand: () => !this.retries,
         prepare: (session, signal) => this.watchLists(session, signal),
         onNotification: (method) => this.listWatcher?.onNotification(method),
         output: services.output,
@@ -72,7 +72,7 @@ export class SharedServer {
     );
   }
 
-  /** Whether it starts only for a request. One that has never listed anything could get none. */
+  /** Whether a request starts it. One that has never listed anything could get none. */
   get isOnDemand(): boolean {
     return (this.isLazy || this.idle !== undefined) && this.capabilities !== undefined;
   }
@@ -80,6 +80,11 @@ export class SharedServer {
   /** Whether it is not running, and nothing says that the next request will fail to start it. */
   get isStopped(): boolean {
     return this.isOnDemand && !this.client.isUp && !this.hasFailedToStart;
+  }
+
+  /** Whether it is started again with no request. Over HTTP, a host that is not ready might never get one. */
+  private get retries(): boolean {
+    return !this.isOnDemand || (this.hasFailedToStart && this.services.setup.startMode === 'eager');
   }
 
   /** Publishes the last listing if it may, and else starts the server. It never rejects. */
@@ -189,7 +194,7 @@ export class SharedServer {
     this.lastLogged = message;
     if (kind !== 'stale') reporter.error(`${message}.`);
     connector.log[level](
-      { retryMs: this.isOnDemand ? undefined : retryMs, stderr: details.stderr || undefined },
+      { retryMs: this.retries ? retryMs : undefined, stderr: details.stderr || undefined },
       `${setup.name} is down: ${message}`,
     );
   }
