@@ -17,7 +17,7 @@ async function start({ entry, store }: Server, more: object = {}, config: Config
   const host = await startHttp({
     plugins: [],
     store,
-    limits: { joinMs: 30_000, loadMs: 30_000 },
+    limits: { joinMs: 30_000, loadMs: 30_000, shutdownMs: 10_000 },
     mcpServers: { notes: { ...entry, lazy: true, ...more } },
     ...config,
   });
@@ -124,7 +124,8 @@ describe('from its second start', () => {
     host.call().catch(() => {});
     await soon(() => expect(server.starts()).toHaveLength(2));
     await host.close();
-    expect(server.running()).toEqual([]);
+    await soon(() => expect(server.running()).toEqual([]));
+    expect(server.starts()).toHaveLength(2);
   });
 });
 
