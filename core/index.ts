@@ -150,6 +150,7 @@ export type {
   ToolRequest,
 } from './model/hooks.js';
 export { clip } from './model/json.js';
+export { foreignCommentLine, isCommentedJson, jsonProblem, withoutComments } from './model/json-text.js';
 export type { Hold } from './model/outcome.js';
 export {
   isSamePerson,

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { EncodingError, readTextFile, replaceFile } from '../model/files.js';
+import { jsonProblem } from '../model/json-text.js';
 import type { Finding } from '../rules/index.js';
 import { printableJson } from './report/printable.js';
 import { paramsOf, quotesOf } from './report/wording.js';
@@ -45,13 +46,15 @@ function readEntries(file: string): BaselineEntry[] {
   const unreadable = (cause: string, fix = 'Write it with --update-baseline.') =>
     badSetup('baseline-unreadable', `The baseline ${file} ${cause}. ${fix}`);
   let json: { baselineVersion?: unknown } | null;
+  let text = '';
   try {
-    json = JSON.parse(readTextFile(file));
+    text = readTextFile(file);
+    json = JSON.parse(text);
   } catch (error) {
     if (error instanceof EncodingError)
       throw badSetup('baseline-unreadable', `The baseline ${file} ${error.message}`);
     const { code } = error as NodeJS.ErrnoException;
-    throw unreadable(code ? `cannot be read (${code})` : 'is not valid JSON');
+    throw unreadable(code ? `cannot be read (${code})` : `is not valid JSON${jsonProblem(text)}`);
   }
   if (typeof json?.baselineVersion === 'number' && json.baselineVersion > 1) {
     throw unreadable('is from a newer flowforge-mcp', 'Upgrade flowforge-mcp.');

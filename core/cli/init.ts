@@ -37,7 +37,7 @@ export async function init(directory: string, flags: { config?: string }, output
     report.push('tsconfig.json needs "experimentalDecorators" and "emitDecoratorMetadata" set to true.');
   if (hasConfig) report.push("The config's plugins need './plugins/*' to serve what is in that folder.");
   const test = (manifest?.scripts?.test ?? 'vitest').includes('vitest') ? 'npm test' : 'npx vitest run';
-  const call = `npx flowforge-mcp call ${sampleTool(SAMPLE_PLUGIN)} --args '{"name": "World"}'`;
+  const call = `npx flowforge-mcp call ${sampleTool(SAMPLE_PLUGIN)} name=World`;
   output.write([...report, ...nextSteps(folder, 'npm install', test, call), ''].join('\n'));
   return 0;
 }

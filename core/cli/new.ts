@@ -65,7 +65,7 @@ async function makeInProject(name: string, { app }: NewFlags, config: Config): P
     ];
   if (!findPlugins(config, config.plugins).some(({ path }) => path === folder))
     report.push(`To serve it, add './plugins/${name}' to the plugins in ${shortPath(config.file)}.`);
-  const call = `npx flowforge-mcp call ${sampleTool(name)} --args '{"name": "World"}'`;
+  const call = `npx flowforge-mcp call ${sampleTool(name)} name=World`;
   return [...report, ...nextSteps(config.folder, test, call)];
 }
 

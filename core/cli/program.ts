@@ -5,11 +5,14 @@ import { LOG_LEVELS } from '../config/log-levels.js';
 import { VERSION } from '../config/version.js';
 import { withCheckOptions } from './check-options.js';
 import { repeated, wholeNumber } from './flag-values.js';
+import { exampleText, groupCommands, HELP_LAYOUT } from './help.js';
 
 const EARLIER_USAGE = `
 With no command, it serves FlowForge alone and reads no config:
-  --server-url URL    FlowForge's address (or FLOWFORGE_API_URL, FLOWFORGE_SERVER_URL)
-  --api-key KEY       its API key (or FLOWFORGE_API_KEY); HTTP clients must send it too
+  --server-url URL    FlowForge's address (or FLOWFORGE_API_URL, or
+                      FLOWFORGE_SERVER_URL)
+  --api-key KEY       its API key (or FLOWFORGE_API_KEY); HTTP clients must
+                      send it too
   --transport NAME    stdio (default) or http
   --port N            default 3100
   --tools GLOB...     serve only these tools
@@ -22,17 +25,16 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
   const end = async (running: Promise<number>) => {
     status = await running;
   };
-  // FlowForge's earlier server prints its usage on stderr, so a bare --help does too.
-  const helpStream = args[0] === '--help' || args[0] === '-h' ? process.stderr : output;
   const program = new Command('flowforge-mcp')
     .description('An MCP host that serves plugins, and refuses badly described tools.')
     .version(VERSION)
     .exitOverride()
+    .configureHelp(HELP_LAYOUT)
     .showHelpAfterError('Add --help to see the usage.')
-    .configureOutput({ writeOut: (text) => helpStream.write(text) })
+    .configureOutput({ writeOut: (text) => output.write(text) })
     .addHelpText('after', `${EARLIER_USAGE}\n\nExample:\n  flowforge-mcp init my-server`);
   const describe = (one: Command, summary: string, ...examples: string[]) => {
-    const example = `Example:${examples.map((line) => `\n  flowforge-mcp ${line}`).join('')}`;
+    const example = exampleText(examples);
     return one
       .description(summary)
       .option('--config <file>', 'the config file (default: FLOWFORGE_CONFIG, else searched for)')
@@ -144,6 +146,8 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
       typed?.startsWith('-') ? undefined : typed,
     );
   }
+
+  groupCommands(program);
 
   try {
     await program.parseAsync(args, { from: 'user' });

@@ -11,6 +11,17 @@ export const HOST_COMMANDS: readonly string[] = [
 
 export const BRIDGE = 'flowforge-mcp/mount/bridge';
 
+/** The headings of `--help`, with the first word of each command under them. */
+export const COMMAND_GROUPS: Readonly<Record<string, readonly string[]>> = {
+  'Set up': ['add', 'remove', 'connect', 'login'],
+  'Serve and try': ['serve', 'list', 'call', 'console', 'bridge'],
+  'Write and check plugins': ['init', 'new', 'check', 'lock'],
+  'Manage running hosts': ['status', 'reload', 'disable', 'enable', 'disabled'],
+  'Control access': ['keys', 'block', 'unblock', 'blocks', 'approvals'],
+  'Review calls': ['history', 'usage', 'plan'],
+  Help: ['help'],
+};
+
 export interface BuiltInCommands {
   /** The plugin, which is also its instance's name. */
   readonly use: string;

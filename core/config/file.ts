@@ -5,6 +5,7 @@ import { describeThrown } from '../diagnostics/location.js';
 import { importConfigFile, noteImport } from '../loader/import.js';
 import { readTextFile, whyUnreadable } from '../model/files.js';
 import { isObject } from '../model/json.js';
+import { isCommentedJson, withoutComments } from '../model/json-text.js';
 import { parseJsonConfig, parseYamlConfig } from './json-yaml.js';
 import { configMistake } from './parse.js';
 import { describeSyntaxError } from './syntax-error.js';
@@ -14,7 +15,7 @@ export const MODULE_NAME = 'flowforge';
 const CODE = ['.ts', '.mts', '.js', '.mjs', '.cjs'];
 const DATA = ['.json', '.yaml', '.yml', ''];
 export const EXTENSIONS: readonly string[] = [...CODE, ...DATA];
-const IMPORT_MS = 10_000;
+export const IMPORT_MS = 10_000;
 
 /** The config that one file holds, as it is written. */
 export interface Layer {
@@ -50,9 +51,11 @@ export async function parseFile(file: string): Promise<unknown> {
   } catch (error) {
     throw refuse(`It ${whyUnreadable(error, 'Check its permissions.')}`);
   }
+  const isJson = extension === '.json' || isCommentedJson(text);
+  if (isJson) text = withoutComments(text);
   try {
     // The rest of a package.json is not the host's to judge, and may repeat the key "//" for comments.
-    if (extension === '.json') return (await parseJsonConfig(text, basename(file) === 'package.json')) ?? {};
+    if (isJson) return (await parseJsonConfig(text, basename(file) === 'package.json')) ?? {};
     // A file of comments gives null.
     return (await parseYamlConfig(text)) ?? {};
   } catch (error) {

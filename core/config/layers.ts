@@ -4,6 +4,7 @@ import { shortPath } from '../diagnostics/location.js';
 import { isObject, isPlainObject } from '../model/json.js';
 import { flag } from './fields.js';
 import { isCode, isFile, type Layer, readLayer } from './file.js';
+import { isModuleList, markModules } from './modules.js';
 import { configMistake } from './parse.js';
 import { expandPlaceholders } from './placeholders.js';
 
@@ -31,10 +32,10 @@ export async function mergeLayers(
   );
   const written = layers.reduceRight<unknown>((over, { file, content }) => {
     const expand: Expand = (value, path) => {
-      if (isCode(file)) return value;
+      if (isCode(file)) return markModules(value, file, path);
       const expanded = expandPlaceholders(value, { file, isLenient: key !== undefined }, path);
       warnings.push(...expanded.warnings);
-      return expanded.value;
+      return markModules(expanded.value, file, path);
     };
     return merge(content, over, expand, []);
   }, undefined);
@@ -100,7 +101,8 @@ function isDisabled(name: string, layers: readonly Layer[]): boolean {
 /** Objects merge and lists join. What `over` replaces is not expanded, so its variables need not be set. */
 function merge(base: unknown, over: unknown, expand: Expand, path: readonly string[]): unknown {
   if (over === undefined) return expand(base, path);
-  if (Array.isArray(base) && Array.isArray(over)) return [...(expand(base, path) as unknown[]), ...over];
+  if ((Array.isArray(base) || isModuleList(base, path)) && Array.isArray(over))
+    return [...(expand(base, path) as unknown[]), ...over];
   if (!isPlainObject(base) || !isPlainObject(over)) return over;
   const merged = Object.entries(base).map(([key, value]) => [
     key,

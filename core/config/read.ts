@@ -9,6 +9,7 @@ import { withoutRevoked } from './auth-narrow.js';
 import { loadEnvFile } from './env-file.js';
 import { isCode, isFile, type Layer, parseFile, readLayer } from './file.js';
 import { mergeLayers } from './layers.js';
+import { importModules } from './modules.js';
 import { parseConfig } from './parse.js';
 import type { Config } from './schema.js';
 
@@ -32,7 +33,7 @@ export async function readConfig(path = process.env.FLOWFORGE_CONFIG, added?: Ad
       `${shortPath(found.file)} is empty, so all of FlowForge's tools and ./plugins/* are served. List what you want in \`plugins\`.`,
     );
   }
-  return parseConfig(whole, found.file, [...envWarnings, ...warnings]);
+  return parseConfig(await importModules(whole), found.file, [...envWarnings, ...warnings]);
 }
 
 /** A config in code reads `process.env` as it is imported. */

@@ -40,14 +40,20 @@ export const middlewareSchema = z.custom<Middleware>(
   'Middleware is a function: async (call, next) => result',
 );
 
+/** A module's name may stand for items. It has been imported by the time of this check. */
+function listOrModules<Item>(item: z.ZodType<Item, Item>) {
+  const advice = "Give a list, such as ['./file.ts']";
+  return z.array(item as z.ZodType<Item, Item | string>, advice).default([]);
+}
+
 const keysSchema = z.strictObject({
   name: z.string().min(1).default('flowforge'),
   version: z.string().min(1).default(VERSION),
   instructions: z.string().optional(),
   plugins: z.array(pluginEntrySchema).optional(),
   ...SHORTHAND_KEYS,
-  providers: z.array(providerSchema).default([]),
-  middleware: z.array(middlewareSchema).default([]),
+  providers: listOrModules(providerSchema),
+  middleware: listOrModules(middlewareSchema),
   onInvalidPlugin: z.enum(['fail', 'skip']).default('fail'),
   unscoped: z.enum(['allow', 'deny']).default('allow'),
   preset: presetSchema,

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { methodsOf } from '../config/auth.js';
 import { withOnlyPluginsOf, withoutRevoked } from '../config/auth-narrow.js';
 import { featuresOf } from '../config/features.js';
+import { importModules, markModules } from '../config/modules.js';
 import { configMistake, parseConfig } from '../config/parse.js';
 import type { Config, ConfigInput } from '../config/schema.js';
 import { needsStore } from '../config/store.js';
@@ -41,7 +42,8 @@ export interface Ownership {
  * are left alone.
  */
 export async function createHost(config: ConfigInput): Promise<Host> {
-  const { listen, fetch, close } = await startHost(parseConfig({ transport: 'http', ...config }));
+  const written = await importModules(markModules({ transport: 'http', ...config }));
+  const { listen, fetch, close } = await startHost(parseConfig(written));
   return { listen, fetch, close };
 }
 

@@ -1,18 +1,20 @@
 // Resolves the paths, globs and package names in the config's `plugins` to files.
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { basename, isAbsolute, join, parse, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, parse, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { configMistake } from '../config/parse.js';
 import { hasGuards, type PluginEntry } from '../config/plugin-entry.js';
 import type { Config } from '../config/schema.js';
 import { readTextFile } from '../model/files.js';
-import { resolveFrom } from './import.js';
+import { noteImport, resolveFrom } from './import.js';
 
 /** Loaded only for a glob. */
 const picomatch = (): typeof import('picomatch') => createRequire(import.meta.url)('picomatch');
 
 const MODULE = /\.(m?ts|[mc]?js)$/;
+/** A path may leave these out. */
+const ENDINGS = ['.ts', '.js', '.mjs'];
 const BUILT_IN =
   /^flowforge-mcp\/(flowforge|mount(?:\/setup|\/bridge)?|openapi|search|results|code|policy|redact|profiles|credentials|console|history(?:\/disabled|\/hosts)?|sign-in(?:\/keys|\/blocks)?)$/;
 const PACKAGE_NAME = /^(@[^/]+\/)?[^/]+$/;
@@ -37,7 +39,7 @@ export function findPlugins(config: Config, entries: readonly PluginEntry[]): Ca
     if (typeof entry.use !== 'string') return [{ entry, name: `plugin-${index + 1}` }];
     // Built in, so it needs no search and no hooks.
     if (isBuiltIn(entry.use)) return [{ entry, name: basename(entry.use) }];
-    const use = entry.use.startsWith('file:') ? fileURLToPath(entry.use) : entry.use.replaceAll('\\', '/');
+    const use = normalized(entry.use);
     if (!isPath(use)) return [{ entry, name: use, files: [findPackage(config, use)] }];
     const path = resolve(config.folder, use);
     if (existsSync(path)) return [atPath(entry, path)];
@@ -46,7 +48,7 @@ export function findPlugins(config: Config, entries: readonly PluginEntry[]): Ca
         .map((match) => ({ ...atPath(entry, match), fromGlob: true }))
         .filter(({ name, files }) => files?.length || !TOOLING.test(name));
     }
-    const file = ['.ts', '.js', '.mjs'].map((extension) => path + extension).find(existsSync);
+    const file = ENDINGS.map((extension) => path + extension).find(existsSync);
     if (file) return [atPath(entry, file)];
     throw configMistake(
       config,
@@ -96,7 +98,30 @@ function isPath(use: string): boolean {
   return /^\.\.?(\/|$)/.test(use) || isAbsolute(use);
 }
 
-function findPackage(config: Config, name: string): string {
+/** The file of a path or a package that a config file names under `key`. With no file, it starts from the working folder. */
+export function findModule(name: string, file: string | undefined, key: string): string {
+  const folder = file ? dirname(file) : process.cwd();
+  const use = normalized(name);
+  if (!isPath(use)) return findPackage({ file, folder }, use, key, 'config-import-failed');
+  const path = resolve(folder, use);
+  const found = isFolder(path) ? mainOf(path) : ['', ...ENDINGS].map((end) => path + end).find(existsSync);
+  if (found) return found;
+  // So that --watch reloads once it is there.
+  noteImport(path);
+  const message = `${key}: "${name}" was not found at ${path}. A path starts from the folder of this file.`;
+  throw configMistake({ file }, 'config-import-failed', message);
+}
+
+function normalized(use: string): string {
+  return use.startsWith('file:') ? fileURLToPath(use) : use.replaceAll('\\', '/');
+}
+
+function findPackage(
+  config: Pick<Config, 'file' | 'folder'>,
+  name: string,
+  role = 'plugin',
+  id = 'plugin-not-found',
+): string {
   try {
     const file = resolvePackage(config.folder, name);
     if (existsSync(file)) return file;
@@ -113,7 +138,7 @@ function findPackage(config: Config, name: string): string {
     // npm would take "a/b" for a GitHub repository, so only a package's name gets both.
     if (!isInstalled && !isGlob && isFolder(path) && PACKAGE_NAME.test(name))
       fix = `${asPath} For the package, run "npm install ${name}" in ${config.folder}.`;
-    throw configMistake(config, 'plugin-not-found', `The plugin package "${name}" was not found. ${fix}`);
+    throw configMistake(config, id, `The ${role} package "${name}" was not found. ${fix}`);
   }
 }
 
@@ -147,11 +172,13 @@ function expand(folder: string, pattern: string): string[] {
 
 function atPath(entry: PluginEntry, path: string): Candidate {
   if (!isFolder(path)) return { entry, path, name: parse(path).name, files: [path] };
-  const index = ['ts', 'mts', 'js', 'mjs', 'cjs']
-    .map((extension) => join(path, `index.${extension}`))
-    .find(existsSync);
-  const main = index ?? packageEntry(path);
+  const main = mainOf(path);
   return { entry, path, name: basename(path), files: main ? [main] : modulesIn(path) };
+}
+
+function mainOf(folder: string): string | undefined {
+  const indexes = ['ts', 'mts', 'js', 'mjs', 'cjs'].map((extension) => join(folder, `index.${extension}`));
+  return indexes.find(existsSync) ?? packageEntry(folder);
 }
 
 function packageEntry(folder: string): string | undefined {

@@ -22,9 +22,11 @@ export function withoutComments(json: string): string {
   return kept + json.slice(from);
 }
 
-/** Whether a text that may be JSON or YAML is JSON that starts with a comment. YAML has no such comments. */
-export function startsAsCommentedJson(text: string): boolean {
-  return /^\s*\/[/*]/.test(text) && /^\s*[{[]/.test(withoutComments(text));
+/** Whether a text that may be JSON or YAML is JSON with comments. In YAML, `{ url: http://host }` has none. */
+export function isCommentedJson(text: string): boolean {
+  if (!/^\s*[{[/]/.test(text)) return false;
+  const json = withoutComments(text);
+  return json !== text && /^\s*[{[]/.test(json) && (/^\s*\//.test(text) || !refusalOf(json));
 }
 
 /** Where and why `JSON.parse` refuses a text, to follow "is not JSON", as in " at line 3: a trailing comma". */

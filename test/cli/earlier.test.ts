@@ -70,10 +70,10 @@ test('with no key it warns, and listens on loopback only', async () => {
   expect(cli.stderr).toContain('FLOWFORGE_API_KEY');
 });
 
-test('--help prints the usage on stderr, and another transport exits 1', async () => {
+test('--help prints the usage on stdout, and another transport exits 1', async () => {
   expect(await runInProcess(['-h'])).toMatchObject({
     status: 0,
-    stderr: expect.stringContaining('--server-url'),
+    stdout: expect.stringContaining('--server-url'),
   });
   expect(await run(['--transport', 'sse'])).toMatchObject({
     status: 1,

@@ -48,7 +48,7 @@ test("keeps badly formed tools, and drops the fields that are the host's to set"
 test.each([
   [' \n', /tools\.json is empty/],
   ['{"tools": [', /tools\.json is not valid JSON/],
-  ['\x1b[2J', /not valid JSON.*\\u001b/],
+  ['\x1b[2J', /not valid JSON at line 1: Unexpected token\. /],
   ['null', /no "tools" array/],
   ['{"tools": {}}', /no "tools" array/],
   ['{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"Nope"}}', /JSON-RPC error: Nope/],

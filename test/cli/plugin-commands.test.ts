@@ -77,7 +77,9 @@ test('its help, its failures and a mistyped name read as those of the host', asy
   const { cli } = withNotes();
   for (const [line, status, stream, text] of [
     ['notes add --help', 0, 'stdout', 'Example:\n  flowforge-mcp notes add shopping milk'],
-    ['--help', 0, 'stderr', 'Has the subcommands: add, fail.'],
+    ['--help', 0, 'stdout', "Commands of the config's plugins:\n  notes  "],
+    ['--help', 0, 'stdout', 'Has the subcommands: add, fail.'],
+    ['help notes add', 0, 'stdout', 'flowforge-mcp notes add shopping milk'],
     ['notes', 2, 'stderr', 'Keep a note.'],
     ['notes add', 2, 'stderr', "missing required argument 'title'"],
     ['notes add a --dry', 2, 'stderr', "unknown option '--dry'"],
@@ -106,11 +108,8 @@ test.each([
 });
 
 test('--help names the built-in commands without reading a config, and no plugin can take one', async () => {
-  const { stderr } = await runInProcess(['--help'], { cwd: project({ 'flowforge.config.json': '{' }) });
-  const named = stderr
-    .split('Commands:')[1]
-    ?.split('\n\n')[0]
-    ?.match(/(?<=^ {2})[a-z]+/gm);
+  const { stdout } = await runInProcess(['--help'], { cwd: project({ 'flowforge.config.json': '{' }) });
+  const named = stdout.split('With no command')[0]?.match(/(?<=^ {2})[a-z]+/gm);
   const reserved = [...HOST_COMMANDS, ...BUILT_IN_COMMANDS.flatMap(({ words }) => words)];
   expect(named?.sort()).toEqual(reserved.sort());
   expect(stderr).not.toContain('flowforge.config.json');

@@ -7,7 +7,7 @@ import { BIN, project, ROOT } from '../support/process.js';
 import { emptyFolder, packHost, sh } from './install.js';
 
 const PNPM = 'npx --yes pnpm@10';
-const CALL = `call hello_get_greeting --args '{"name": "World"}'`;
+const CALL = 'call hello_get_greeting name=World';
 const INSTALLED = 'node_modules/flowforge-mcp/dist/core/cli/main.js';
 const VISITS = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/store.md'), 'utf8'))?.[1] ?? '';
 const MOST_MEGABYTES = 85;

@@ -6,6 +6,7 @@ import { messageOf } from '../../diagnostics/location.js';
 import type { Location } from '../../model/entry.js';
 import { decodeUtf8 } from '../../model/files.js';
 import { isDeeperThan, isObject } from '../../model/json.js';
+import { jsonProblem, withoutComments } from '../../model/json-text.js';
 import { failure } from './failure.js';
 
 const SHAPES =
@@ -15,7 +16,7 @@ const SHAPES =
 export async function readListingFile(
   file: string,
 ): Promise<{ tools: unknown[]; locate(index: number, param?: string): Location }> {
-  const text = await readText(file);
+  const text = withoutComments(await readText(file));
   const json = parse(text, file);
   let lines: ReadonlyMap<string, number> | undefined;
   return {
@@ -45,8 +46,8 @@ function parse(text: string, file: string): unknown {
   if (!text.trim()) throw failure(`${file} is empty`, SHAPES);
   try {
     return JSON.parse(text);
-  } catch (error) {
-    throw failure(`${file} is not valid JSON: ${messageOf(error)}`, SHAPES);
+  } catch {
+    throw failure(`${file} is not valid JSON${jsonProblem(text)}`, SHAPES);
   }
 }
 

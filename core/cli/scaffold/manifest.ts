@@ -6,6 +6,7 @@ import { badSetup } from '../../diagnostics/startup-error.js';
 import { parseJson, stringifyJson } from '../../model/exact-json.js';
 import { EncodingError, readTextFile } from '../../model/files.js';
 import { isObject } from '../../model/json.js';
+import { jsonProblem } from '../../model/json-text.js';
 import { writeWhole } from './write.js';
 
 const SECTIONS = ['scripts', 'dependencies', 'devDependencies'] as const;
@@ -16,14 +17,19 @@ export type Manifest = Record<string, unknown> &
 export function readManifest(folder: string): Manifest | undefined {
   const file = join(folder, 'package.json');
   if (!existsSync(file)) return undefined;
+  let text = '{}';
   try {
-    const manifest = parseJson(readTextFile(file));
+    text = readTextFile(file);
+    const manifest = parseJson(text);
     if (isObject(manifest)) return manifest;
   } catch (error) {
     if (error instanceof EncodingError)
       throw badSetup('scaffold-failed', `${shortPath(file)} ${error.message}`);
   }
-  throw badSetup('scaffold-failed', `${shortPath(file)} is not a JSON object. Correct it, or remove it.`);
+  throw badSetup(
+    'scaffold-failed',
+    `${shortPath(file)} is not a JSON object${jsonProblem(text)}. Correct it, or remove it.`,
+  );
 }
 
 export function dependencyOf(manifest: Manifest | undefined, name: string): string | undefined {

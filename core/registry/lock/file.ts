@@ -1,4 +1,5 @@
 // Reads and writes flowforge.lock.json.
+
 import { join } from 'node:path';
 import type { Config } from '../../config/schema.js';
 import { shortPath } from '../../diagnostics/location.js';
@@ -6,6 +7,7 @@ import { badSetup, type StartupError } from '../../diagnostics/startup-error.js'
 import { KINDS } from '../../model/entry.js';
 import { EncodingError, readTextFile, whyUnreadable } from '../../model/files.js';
 import { canonicalJson, isObject, type JsonObject } from '../../model/json.js';
+import { jsonProblem } from '../../model/json-text.js';
 import { instructionsPin, type Pin, type Pins, toPins, withRequiredSorted } from './pins.js';
 
 const FORMAT = 1;
@@ -25,7 +27,10 @@ export function readLock(file: string): Locked | undefined {
   try {
     json = JSON.parse(text);
   } catch {
-    throw damaged(file, /^<{7} /m.test(text) ? 'it has the marks of a merge conflict' : 'it is no JSON');
+    throw damaged(
+      file,
+      /^<{7} /m.test(text) ? 'it has the marks of a merge conflict' : `it is no JSON${jsonProblem(text)}`,
+    );
   }
   const { lockfileVersion, plugins } = isObject(json) ? json : ({} as JsonObject);
   if (typeof lockfileVersion === 'number' && lockfileVersion > FORMAT) {

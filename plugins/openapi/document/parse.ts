@@ -1,5 +1,15 @@
 // Parses one JSON or YAML file of a document within limits on size and depth, and collects its references.
-import { decodeUtf8, EncodingError, parseJson, sizeOf, sizeOfJson } from 'flowforge-mcp';
+import {
+  decodeUtf8,
+  EncodingError,
+  foreignCommentLine,
+  isCommentedJson,
+  jsonProblem,
+  parseJson,
+  sizeOf,
+  sizeOfJson,
+  withoutComments,
+} from 'flowforge-mcp';
 import type { Type } from 'js-yaml';
 import { configError } from '../errors.js';
 import { asBoolean, asList, asObject, isObject, type JsonObject, Literal, spellingOf } from '../json.js';
@@ -31,7 +41,10 @@ export interface Parsed {
 /** Error messages never quote the text, since a `$ref` may have named a file of secrets. */
 export async function parse(bytes: Buffer, label: string, spendMemory: Spend): Promise<Parsed> {
   const text = decode(bytes, label);
-  const root = await (/^\s*\{/.test(text) ? readJson : readYaml)(text, label, spendMemory);
+  const isJson = /^\s*\{/.test(text) || (/^\s*\//.test(text) && isCommentedJson(text));
+  const root = isJson
+    ? readJson(withoutComments(text), label, spendMemory)
+    : await readYaml(text, label, spendMemory);
   const referrers = new Set<JsonObject>();
   const mappings = new Set<JsonObject>();
   let expansionLeft = MAX_ALIASED + text.length * VALUE_WEIGHT;
@@ -88,20 +101,9 @@ function readJson(text: string, label: string, spendMemory: Spend): unknown {
     if (!(error instanceof SyntaxError)) throw error;
     throw configError(
       'openapi-unreadable',
-      `${label} is not valid JSON${syntaxErrorPosition(text)}. Mend it, or get a fresh copy.`,
+      `${label} is not valid JSON${jsonProblem(text)}. Mend it, or get a fresh copy.`,
     );
   }
-}
-
-/** `parseJson` rewrites the text, so only the built-in parser gives a position in the original. */
-function syntaxErrorPosition(text: string): string {
-  try {
-    JSON.parse(text);
-  } catch (error) {
-    const position = /at position (\d+)/.exec(String(error))?.[1];
-    if (position) return ` at line ${text.slice(0, Number(position)).split('\n').length}`;
-  }
-  return '';
 }
 
 async function readYaml(text: string, label: string, spendMemory: Spend): Promise<unknown> {
@@ -135,10 +137,12 @@ async function readYaml(text: string, label: string, spendMemory: Spend): Promis
     if (error instanceof RangeError) throw tooDeep(label);
     if (!(error instanceof yaml.YAMLException)) throw error;
     if (error.reason.includes('maxDepth')) throw tooDeep(label);
-    const place = error.mark ? ` at line ${error.mark.line + 1}` : '';
+    const comment = error.mark && foreignCommentLine(text, error.mark.line + 1);
+    const place = error.mark ? ` at line ${comment ?? error.mark.line + 1}` : '';
+    const cause = comment ? 'a comment that does not start with #' : error.reason.replace(/ ["!].*/s, '');
     throw configError(
       'openapi-unreadable',
-      `${label} is neither JSON nor YAML: ${error.reason.replace(/ ["!].*/s, '')}${place}. Mend it, or check that it is the document and not a page about it.`,
+      `${label} is neither JSON nor YAML: ${cause}${place}. Mend it, or check that it is the document and not a page about it.`,
     );
   }
 }
