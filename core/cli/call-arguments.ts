@@ -102,7 +102,7 @@ function typed(text: string, schemas: readonly unknown[], root: JsonObject): unk
   const fits =
     value !== undefined && isTaken(kind) && (takesFractions || kind !== 'number' || isWhole(value));
   if (!isTaken('string')) return fits ? value : undefined;
-  if (!fits || kind === 'string' || (kind === 'number' && String(value) !== text)) return text;
+  if (!fits || kind === 'string' || (kind === 'number' && String(Number(value)) !== text)) return text;
   // The schema takes both types, as with `enum: ['1', 2]`, so its values decide.
   const branches = schemas.flatMap((schema) => withBranches(schema, root));
   const valuesOf = (one: JsonObject) => ('const' in one ? [one.const] : listOf(one.enum));

@@ -1,12 +1,21 @@
 // What the `list` command prints for people: the rows of a plugin, and one tool in full.
 import type { ListCost, Total } from '../host/inventory/cost.js';
+import type { SurveyedPlugin } from '../host/survey.js';
+import type { CommandOptions } from '../model/commands.js';
 import { type Entry, KINDS, keyOf } from '../model/entry.js';
 import { stringifyJson } from '../model/exact-json.js';
-import { describeRoute } from '../model/hooks.js';
+import { describeRoute, type Extensions } from '../model/hooks.js';
 import { clip, isObject, type JsonObject, listOf } from '../model/json.js';
 import { reasonFor } from '../registry/findings.js';
-import type { Listed } from './list.js';
 import { printable } from './report/printable.js';
+
+export interface Listed extends SurveyedPlugin {
+  readonly entries: readonly Entry[];
+  readonly instructions: string | undefined;
+  readonly hooks: Extensions['hooks'];
+  readonly routes: Extensions['routes'];
+  readonly commands: readonly CommandOptions[];
+}
 
 const LONGEST_SUMMARY = 200;
 /** One long name must not push every other row of its plugin aside. */

@@ -7,16 +7,15 @@ import { ListCost } from '../host/inventory/cost.js';
 import { type SurveyedPlugin, survey } from '../host/survey.js';
 import { isBuiltIn } from '../loader/find.js';
 import { type Caller, hasScopes } from '../model/caller.js';
-import type { CommandOptions } from '../model/commands.js';
 import { type Entry, type Kind, keyOf } from '../model/entry.js';
-import { type Extensions, needsNoScope, type PluginRoute } from '../model/hooks.js';
+import { needsNoScope, type PluginRoute } from '../model/hooks.js';
 import { splitScopes, writtenScopes } from '../model/scopes.js';
 import { suggestionFor } from '../pipeline/suggestion.js';
 import { reasonFor } from '../registry/findings.js';
 import { Stores } from '../store/index.js';
 import { type ConfigFlags, configFor, type FeatureFlags, withFeatures } from './config-flags.js';
 import { aboutProfiles, profilesText } from './list-profiles.js';
-import { entryText, pluginText, tagsOf, totalText } from './list-text.js';
+import { entryText, type Listed, pluginText, tagsOf, totalText } from './list-text.js';
 import { printable, printableJson } from './report/printable.js';
 
 export interface ListFlags extends ConfigFlags, FeatureFlags {
@@ -26,14 +25,6 @@ export interface ListFlags extends ConfigFlags, FeatureFlags {
   /** The name of an API key. */
   readonly as?: string;
   readonly scopes?: readonly string[];
-}
-
-export interface Listed extends SurveyedPlugin {
-  readonly entries: readonly Entry[];
-  readonly instructions: string | undefined;
-  readonly hooks: Extensions['hooks'];
-  readonly routes: Extensions['routes'];
-  readonly commands: readonly CommandOptions[];
 }
 
 export async function list(flags: ListFlags, output: Writable): Promise<number> {

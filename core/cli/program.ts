@@ -80,8 +80,8 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
   pluginsCommand(
     'list',
     "Show each plugin's tools, prompts and resources.",
-    'list',
-    'list hello_get_greeting --json',
+    'list --json',
+    'list hello_get_greeting',
   )
     .argument('[tool]', 'show only this one, in full')
     .option('--json', 'print the whole listing as JSON')

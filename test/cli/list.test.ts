@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { RULE_IDS } from '../../core/rules/index.js';
 import { tokensIn, tokensOf } from '../../core/rules/tokens.js';
 import { connectSecond, startHttp } from '../support/clients.js';
 import { project, ROOT, run } from '../support/process.js';
@@ -129,4 +130,66 @@ test('a listTools hook that cannot start is left out, with a warning', async () 
   expect(status).toBe(0);
   expect(stdout).not.toContain('not listed');
   expect(stderr).toMatch(/left out of the count.*no database/);
+});
+
+const DICE = `import { definePlugin, defineTool, z } from 'flowforge-mcp';
+  export default definePlugin({ name: 'dice', tools: [defineTool({
+    name: 'dice_roll',
+    description: 'Roll one die,\\n  and give the \\u001b[2Jnumber that it shows, from one to the number of its sides.\\n\\nIt is fair.',
+    input: z.object({ sides: z.int().min(2).max(100).describe('How many sides.'), color: z.enum(['red']).optional() }),
+    run: () => '1',
+  })] });`;
+const listDice = (args: string[], more = {}) => {
+  const rules = Object.fromEntries(RULE_IDS.map((id) => [id, 'off']));
+  const config = { plugins: ['./dice.mjs'], rules, store: 'store.db', ...more };
+  return runInProcess(['list', ...args], withConfig(config, { 'dice.mjs': DICE }));
+};
+
+test('a description is one line of plain text, which a terminal gets cut to its width', async () => {
+  const descriptionOf = async () => (await listDice([])).stdout.split('\n')[2];
+  expect(await descriptionOf()).toBe(
+    '              Roll one die, and give the \\u001b[2Jnumber that it shows, from one to the number of its sides.',
+  );
+  const { isTTY, columns } = process.stdout;
+  onTestFinished(() => void Object.assign(process.stdout, { isTTY, columns }));
+  Object.assign(process.stdout, { isTTY: true, columns: 40 });
+  expect(await descriptionOf()).toBe('              Roll one die, and give th…');
+});
+
+test("the host's own hooks and routes are left out", async () => {
+  const more = { console: true, redact: ['secrets'], search: true };
+  const { stdout } = await listDice([], more);
+  expect(stdout.match(/^[a-z]\S*/gm)).toEqual(['dice', 'search', 'results']);
+  expect(stdout).not.toMatch(/^ {2}(hook|route|command)/m);
+  expect((await listDice(['--json'], more)).stdout).not.toContain('"public"');
+});
+
+test('list TOOL shows one tool in full, under search too', async () => {
+  expect((await listDice(['dice_roll'], { search: true })).stdout.split('\n')).toEqual([
+    'dice_roll (tool of dice; not listed)',
+    '  Roll one die,',
+    '    and give the \\u001b[2Jnumber that it shows, from one to the number of its sides.',
+    '',
+    '  It is fair.',
+    '',
+    'Parameters:',
+    '  sides  integer, required, minimum: 2, maximum: 100',
+    '      How many sides.',
+    '  color  string, enum: ["red"]',
+    '',
+  ]);
+  expect(JSON.parse((await listDice(['dice_roll', '--json'])).stdout)).toMatchObject({
+    name: 'dice_roll',
+    plugin: 'dice',
+    inputSchema: { required: ['sides'] },
+  });
+});
+
+test.each([
+  ['dice_rol', {}, 2, 'Did you mean "dice_roll"?'],
+  ['dice_roll', { tools: { exclude: ['dice_roll'] } }, 2, '"dice_roll" is not served'],
+  ['dice_roll', { tools: { exclude: ['dice_rol'] } }, 0, 'dice_roll (tool of dice) is withheld: '],
+])('list %s with %j says why it has nothing to show', async (name, more, code, text) => {
+  const { status, stdout, stderr } = await listDice([name], more);
+  expect([status, code === 0 ? stdout : stderr]).toEqual([code, expect.stringContaining(text)]);
 });

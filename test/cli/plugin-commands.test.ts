@@ -108,7 +108,9 @@ test.each([
 });
 
 test('--help names the built-in commands without reading a config, and no plugin can take one', async () => {
-  const { stdout } = await runInProcess(['--help'], { cwd: project({ 'flowforge.config.json': '{' }) });
+  const { stdout, stderr } = await runInProcess(['--help'], {
+    cwd: project({ 'flowforge.config.json': '{' }),
+  });
   const named = stdout.split('With no command')[0]?.match(/(?<=^ {2})[a-z]+/gm);
   const reserved = [...HOST_COMMANDS, ...BUILT_IN_COMMANDS.flatMap(({ words }) => words)];
   expect(named?.sort()).toEqual(reserved.sort());

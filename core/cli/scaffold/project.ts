@@ -29,6 +29,7 @@ export default defineConfig({
   name: '${name}',
   // Each folder or file in plugins/. Add installed packages by name, such as 'flowforge-mcp/flowforge'.
   plugins: ['./plugins/*'],
+  // Keep secrets in .env beside this file, which git ignores, and read them from process.env.
 });
 `,
     // The host compiles a project's plugins, and takes imports with or without an extension.
