@@ -3,6 +3,8 @@ import type { Command, HelpConfiguration } from 'commander';
 import { COMMAND_GROUPS } from '../config/commands.js';
 
 const COLUMNS = 80;
+/** A space before `--` that is not within quotes. */
+const BEFORE_FLAG = / (?=--)(?=(?:[^'"]|'[^']*'|"[^"]*")*$)/;
 
 /** A command's arguments are left to its own help, as they would leave its description no room. */
 export const HELP_LAYOUT: HelpConfiguration = {
@@ -39,16 +41,18 @@ export function groupCommands(program: Command): void {
 
 /** A long one goes on after a backslash, before a flag, as a shell allows. */
 export function exampleText(examples: readonly string[]): string {
-  const lines = examples.flatMap((example) =>
-    `  flowforge-mcp ${example}`
-      .split(/ (?=--)(?=(?:[^'"]|'[^']*'|"[^"]*")*$)/)
-      .reduce<string[]>((done, part) => {
-        const last = done.pop();
-        if (last === undefined) return [part];
-        return last.length + part.length < COLUMNS - 2
-          ? [...done, `${last} ${part}`]
-          : [...done, `${last} \\`, `    ${part}`];
-      }, []),
-  );
-  return ['Example:', ...lines].join('\n');
+  const lines = ['Example:'];
+  for (const example of examples) {
+    const [start, ...flags] = example.split(BEFORE_FLAG);
+    let line = `  flowforge-mcp ${start}`;
+    for (const flag of flags) {
+      if (`${line} ${flag} \\`.length > COLUMNS) {
+        lines.push(`${line} \\`);
+        line = '   ';
+      }
+      line += ` ${flag}`;
+    }
+    lines.push(line);
+  }
+  return lines.join('\n');
 }

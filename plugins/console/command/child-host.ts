@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Logger } from 'flowforge-mcp';
+import { type Logger, realEnvironment } from 'flowforge-mcp';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** By pino's numbers, in tens. */
@@ -25,6 +25,8 @@ export class ChildHost {
     // It ends when its stdin does, so it cannot outlive a command that is killed.
     this.child = spawn(process.execPath, [bin, 'serve', '--transport', 'stdio', '--console', ...config], {
       stdio: ['pipe', 'ignore', 'pipe'],
+      // It reads `.env` itself, and so sees a change at a reload.
+      env: realEnvironment(),
     });
     const lines = createInterface(this.child.stderr as Readable).on('line', (line) => relay(line, log));
     const ended = new Promise((resolve) => lines.once('close', resolve));
