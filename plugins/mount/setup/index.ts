@@ -1,8 +1,7 @@
 // The setup plugin: the commands that edit the config and a client's settings.
 import { definePlugin, type Plugin } from 'flowforge-mcp';
-import { Add } from './add/command.js';
+import { Add, Remove } from './commands.js';
 import { Connect } from './connect/index.js';
-import { Remove } from './remove.js';
 
 const plugin: Plugin = definePlugin({
   name: 'setup',

@@ -1,12 +1,5 @@
 // The `remove` command: takes a server or an API out of the config.
-import {
-  Command,
-  type CommandContext,
-  didYouMean,
-  type EditableConfig,
-  printable,
-  usageError,
-} from 'flowforge-mcp';
+import { type CommandContext, didYouMean, type EditableConfig, printable, usageError } from 'flowforge-mcp';
 import { fieldsOf, type Json } from '../json.js';
 import { isAuthorization } from '../personal.js';
 import { checkConfigEdits, editConfig, isCode } from './edit/config.js';
@@ -15,58 +8,46 @@ import { entriesOf, nextCommand, type Place, shownPath } from './entries.js';
 import { envFileOf, moveSecrets, savedVariables } from './env-file.js';
 import { linesToPaste } from './paste.js';
 
-@Command({
-  name: 'remove',
-  description: 'Take a server or an API out of the config.',
-  args: { '<name>': 'its key in mcpServers, in apis or in a mounted file' },
-  example: 'remove time',
-  editsConfig: true,
-})
-export class Remove {
-  async run(ctx: CommandContext<{ name: string }>): Promise<void> {
-    const config = await ctx.config();
-    const { file } = config;
-    const { name } = ctx.input;
-    const places = await placesOf(config, name);
-    const { section } = places.at(-1) as Place;
-    const path = [section, name];
-    const print = (text: string) => ctx.print(printable(text));
-    // Another config or a client may use that file too, so it is not edited.
-    const other = places.findLast((place) => place.kind !== 'own' && place.section === section);
-    if (other && section === 'apis')
-      throw usageError(
-        `"${name}" comes from ${shownPath(other.file)}. To remove it there, run: ${nextCommand(other, 'remove', name)}`,
-      );
-    const edits: Edit[] = [other ? { path: [...path, 'disabled'], value: true } : { path }];
+export async function remove(ctx: CommandContext<{ name: string }>): Promise<void> {
+  const config = await ctx.config();
+  const { file } = config;
+  const { name } = ctx.input;
+  const places = await placesOf(config, name);
+  const { section } = places.at(-1) as Place;
+  const path = [section, name];
+  const print = (text: string) => ctx.print(printable(text));
+  // Another config or a client may use that file too, so it is not edited.
+  const other = places.findLast((place) => place.kind !== 'own' && place.section === section);
+  if (other && section === 'apis')
+    throw usageError(
+      `"${name}" comes from ${shownPath(other.file)}. To remove it there, run: ${nextCommand(other, 'remove', name)}`,
+    );
+  const edits: Edit[] = [other ? { path: [...path, 'disabled'], value: true } : { path }];
 
-    if (isCode(file)) {
-      print(`${shownPath(file)} is code, so it was not changed.`);
-      if (other)
-        ctx.print(
-          `Paste this into its config, joining any key that it already has:\n\n${linesToPaste(edits)}`,
-        );
-      else
-        print(`Delete the key "${name}" from its ${section}, and keep ${section} even if it is then empty.`);
-      return;
-    }
-    await checkConfigEdits(file, edits);
-    let removed: Json = {};
-    await editConfig(file, async (written) => {
-      // A secret that was written in the entry itself may have no other copy.
-      if (!other) removed = (await moveSecrets(file, name, fieldsOf(valueAt(written, path)))).entry;
-      return edits;
-    });
-    ctx.audit({ server: name, config: file });
+  if (isCode(file)) {
+    print(`${shownPath(file)} is code, so it was not changed.`);
     if (other)
-      print(
-        `${name} comes from ${shownPath(other.file)}, which was not changed. It is now disabled in ${shownPath(file)}.`,
-      );
-    else
-      for (const line of [`Removed ${name} from ${shownPath(file)}.`, ...leftOver(config, name, removed)])
-        print(line);
-    const mistake = await config.mistake();
-    if (mistake) ctx.tell(`A host cannot start with this config yet. ${mistake}`);
+      ctx.print(`Paste this into its config, joining any key that it already has:\n\n${linesToPaste(edits)}`);
+    else print(`Delete the key "${name}" from its ${section}, and keep ${section} even if it is then empty.`);
+    return;
   }
+  await checkConfigEdits(file, edits);
+  let removed: Json = {};
+  await editConfig(file, async (written) => {
+    // A secret that was written in the entry itself may have no other copy.
+    if (!other) removed = (await moveSecrets(file, name, fieldsOf(valueAt(written, path)))).entry;
+    return edits;
+  });
+  ctx.audit({ server: name, config: file });
+  if (other)
+    print(
+      `${name} comes from ${shownPath(other.file)}, which was not changed. It now has "disabled: true" in ${shownPath(file)}.`,
+    );
+  else
+    for (const line of [`Removed ${name} from ${shownPath(file)}.`, ...leftOver(config, name, removed)])
+      print(line);
+  const mistake = await config.mistake();
+  if (mistake) ctx.tell(`A host cannot start with this config yet. ${mistake}`);
 }
 
 /** At least one. */

@@ -1,5 +1,7 @@
 // The editor changes one value of a JSON or YAML text, and nothing else.
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { parseYamlConfig } from '../../../../core/config/json-yaml.js';
 import { editText } from '../../../../plugins/mount/setup/edit/text.js';
 
 const path = ['s', 'n'];
@@ -72,4 +74,64 @@ describe('other edits', () => {
   ] as const)('refuses to damage %s %j', (format, text, message) => {
     expect(() => editText(text, format, [{ path }])).toThrow(message);
   });
+});
+
+it("writes any text so that the host's own parser reads it back", async () => {
+  const odd = fc.constantFrom(
+    ...[
+      'yes',
+      'no',
+      '~',
+      '1_000',
+      '0o14',
+      '1e3',
+      '0x1F',
+      '1.10',
+      '2024-01-01',
+      '<<',
+      '=',
+      '! x',
+      '- a',
+      'a: b',
+      'a #b',
+    ],
+    ...[
+      '*a',
+      '&a',
+      '---',
+      ' ',
+      '',
+      '\n',
+      '\r',
+      '\t',
+      '\x7f',
+      '\x85',
+      '\u2028',
+      '\ufeff',
+      '\uffff',
+      '"',
+      "'",
+      '\\',
+      '{',
+      ',',
+    ],
+  );
+  const text = fc
+    .array(fc.oneof(odd, fc.string({ unit: 'binary', maxLength: 3 })), { maxLength: 3 })
+    .map((all) => all.join(''));
+  const file = fc.constantFrom(
+    '',
+    's:\r\n  a: 1\r\n',
+    's: { a: 1 }\n',
+    'z:\n  - 1\ns: {\n  a: 1\n}\n',
+    '{\n  "s": {}\n}',
+  );
+  await fc.assert(
+    fc.asyncProperty(file, text, async (before, one) => {
+      const entry = { args: [one], env: { A: one } };
+      const after = editText(before, 'yaml', [{ path, value: entry }]);
+      expect(Object(await parseYamlConfig(after)).s.n).toEqual(entry);
+    }),
+    { seed: 1, numRuns: Number(process.env.RUNS ?? 60) },
+  );
 });
