@@ -60,7 +60,7 @@ export async function withoutSecrets(server: string, entry: Json, nameVariable: 
       const end = index === others.length - 1 ? text.length - kept.length : text.indexOf(kept, at + 1);
       const secret = text.slice(at, end).replaceAll('$${', () => '${');
       const named = /([\w-]+)["']?(?:=|: ?| )["']?(?:bearer )?$/i.exec(result)?.[1];
-      const what = named ?? (kept.startsWith('@') ? 'login' : scheme ? 'token' : label);
+      const what = scheme ? 'token' : (named ?? (kept.startsWith('@') ? 'login' : label));
       result += `\${${nameVariable(variableName(server, what), secret)}}${kept}`;
       at = end + kept.length;
     }

@@ -35,16 +35,20 @@ export const yaml: Format = {
     }
   },
   // A file in this style may be JSON, as an rc file often is, and must stay so.
-  bracketed: (value, indent) => JSON.stringify(value, undefined, indent),
-  block: (value, indent) =>
-    stringify(value, {
-      ...STYLE,
-      indent: indent.length,
-      // Only a string with a line break would take several lines.
-      defaultStringType: JSON.stringify(value).includes('\\n') ? 'QUOTE_DOUBLE' : 'PLAIN',
-      defaultKeyType: 'PLAIN',
-    }).trimEnd(),
+  bracketed: (value, indent) => escaped(JSON.stringify(value, undefined, indent)),
+  block(value, indent) {
+    // Only double quotes can hold an escape.
+    const defaultStringType = /\\[nrtu]/.test(escaped(JSON.stringify(value))) ? 'QUOTE_DOUBLE' : 'PLAIN';
+    const options = { ...STYLE, indent: indent.length, defaultStringType, defaultKeyType: 'PLAIN' } as const;
+    return escaped(stringify(value, options)).replace(/\n$/, '');
+  },
 };
+
+/** Escapes what JSON allows in a string, and YAML refuses or takes for a line break. */
+function escaped(text: string): string {
+  const code = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return text.replace(/[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]/g, code);
+}
 
 function documentOf(text: string): Document.Parsed {
   const document = parseDocument(text, { merge: true, keepSourceTokens: true, logLevel: 'error' });

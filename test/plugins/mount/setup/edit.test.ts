@@ -132,6 +132,6 @@ it("writes any text so that the host's own parser reads it back", async () => {
       const after = editText(before, 'yaml', [{ path, value: entry }]);
       expect(Object(await parseYamlConfig(after)).s.n).toEqual(entry);
     }),
-    { seed: 1, numRuns: Number(process.env.RUNS ?? 60) },
+    { seed: 1, numRuns: 150 },
   );
 });

@@ -19,7 +19,7 @@ afterEach(() => void vi.unstubAllEnvs());
 test.each([
   [{ env: { CRM_TOKEN: KEY, PORT: 80 } }, { env: { CRM_TOKEN: `\${CRM_TOKEN}`, PORT: 80 } }],
   [{ env: { OWNER_ID: GITHUB } }, { env: { OWNER_ID: `\${CRM_OWNER_ID}` } }],
-  [{ env: { PASSWORD: `it's "$\${a}" #1 \\n\n` } }, { env: { PASSWORD: `\${CRM_PASSWORD}` } }],
+  [{ env: { PASSWORD: `it's "$\${a}" #1 \\n\nend` } }, { env: { PASSWORD: `\${CRM_PASSWORD}` } }],
   [{ env: { PASSWORD: ' two words ' } }, { env: { PASSWORD: ` \${CRM_PASSWORD} ` } }],
   [{ headers: { Authorization: `Bearer ${KEY}` } }, { headers: { Authorization: `Bearer \${CRM_TOKEN}` } }],
   [{ headers: { 'X-Api-Key': KEY } }, { headers: { 'X-Api-Key': `\${CRM_API_KEY}` } }],
