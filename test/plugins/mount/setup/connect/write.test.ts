@@ -1,0 +1,141 @@
+// `connect --write`.
+import { execFileSync } from 'node:child_process';
+import { chmodSync, existsSync, lstatSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { CLIENTS } from '../../../../../plugins/mount/setup/connect/clients.js';
+import { BIN } from '../../../../support/process.js';
+import { CONFIG, laptop, variable } from './support.js';
+
+const PLAIN = { [CONFIG]: 'plugins: []' };
+const KEYED = { [CONFIG]: { plugins: [], transport: 'http', auth: { type: 'api-key', secret: 'x'.repeat(32) } } };
+
+test.each([
+  ['claude-code', '.mcp.json'],
+  ['claude-code --user', 'home/.claude.json'],
+  ['cursor', '.cursor/mcp.json'],
+  ['cursor --user', 'home/.cursor/mcp.json'],
+  ['cursor --file a/b.json', 'a/b.json'],
+  ['vscode', '.vscode/mcp.json'],
+  ['codex', 'home/.codex/config.toml'],
+  ['gemini', '.gemini/settings.json'],
+  ['windsurf', 'home/.codeium/windsurf/mcp_config.json'],
+  ['cline', 'home/.cline/data/settings/cline_mcp_settings.json'],
+])('%s makes %s, and a second run changes nothing', async (line, file) => {
+  const { connect, all } = laptop(PLAIN);
+  expect((await connect(`${line} --write`)).status).toBe(0);
+  const first = all();
+
+  expect(Object.keys(first).sort()).toEqual([file, CONFIG].sort());
+  expect(first[file]).toContain(BIN);
+  expect((await connect(`${line} --write`)).stdout).toContain('is up to date');
+  expect(all()).toEqual(first);
+});
+
+test.each([
+  ['linux', '.config'],
+  ['darwin', 'Library/Application Support'],
+  ['win32', 'AppData/Roaming'],
+])('on %s the desktop apps keep their files in %s', (platform, folder) => {
+  const { cwd } = laptop();
+  const real = process.platform;
+  Object.defineProperty(process, 'platform', { value: platform });
+  onTestFinished(() => void Object.defineProperty(process, 'platform', { value: real }));
+
+  expect(['claude-desktop', 'vscode'].map((name) => CLIENTS.get(name)?.userFile())).toEqual(
+    ['Claude/claude_desktop_config.json', 'Code/User/mcp.json'].map((file) => join(cwd, 'home', folder, file)),
+  );
+});
+
+test('comments, tabs, BOM, CRLF, mode and a link stay, and each backup is new, private and ignored', async () => {
+  const before = '\ufeff{\r\n\t// mine\r\n\t"mcpServers": {\r\n\t\t"a": { "command": "a" }, // first\r\n\t},\r\n\t"b": 1.10\r\n}';
+  const { connect, read, mode, cwd } = laptop({ ...PLAIN, 'real.json': before });
+  const git = (...args: string[]) => execFileSync('git', args, { cwd, encoding: 'utf8' });
+  git('init', '-q');
+  chmodSync(join(cwd, 'real.json'), 0o640);
+  symlinkSync('real.json', join(cwd, '.mcp.json'));
+  await connect('claude-code --write');
+  const once = read('real.json');
+  await connect('claude-code --write --search');
+
+  expect(once.replace(/\t\t"flowforge": {\r\n\t\t\t"type".*?\r\n\t\t},\r\n/s, '')).toBe(before);
+  expect(read('real.json')).toContain('--search');
+  expect(read('real.json')).not.toMatch(/[^\r]\n/);
+  expect(lstatSync(join(cwd, '.mcp.json')).isSymbolicLink()).toBe(true);
+  expect([mode('real.json'), mode('.mcp.json.bak')]).toEqual([0o640, 0o600]);
+  expect([read('.mcp.json.bak'), read('.mcp.json.2.bak')]).toEqual([before, once]);
+  expect(git('status', '--porcelain')).not.toContain('.bak');
+});
+
+test('what the user added to our entry stays, and a lost flag is named', async () => {
+  const args = ['/old/node_modules/flowforge-mcp/dist/core/cli/main.js', 'serve', '--code'];
+  const flowforge = { command: 'node', args, env: { KEY: 'mine' }, autoApprove: ['a'] };
+  const { connect, data } = laptop({ ...PLAIN, '.mcp.json': { mcpServers: { flowforge } } }, { XDG_DATA_HOME: '/data' });
+
+  expect((await connect('claude-code --write')).stderr).toContain('no longer has --code');
+  expect(data('.mcp.json').mcpServers.flowforge).toMatchObject({
+    command: process.execPath,
+    env: { KEY: 'mine', XDG_DATA_HOME: '/data' },
+    autoApprove: ['a'],
+  });
+});
+
+test('an entry changes its transport, and back', async () => {
+  const { connect, read } = laptop(PLAIN, { XDG_DATA_HOME: '/data' });
+  const file = 'home/.codex/config.toml';
+  await connect('codex --write');
+  const local = read(file);
+  await connect('codex --write --transport http');
+  expect(read(file)).toBe('[mcp_servers.flowforge]\nurl = "http://127.0.0.1:8080/mcp"\n');
+  await connect('codex --write');
+  expect(read(file)).toBe(local);
+});
+
+test("VS Code's inputs gain ours, once", async () => {
+  const file = '.vscode/mcp.json';
+  const { connect, data } = laptop({ ...KEYED, [file]: { inputs: [{ id: 'theirs' }], servers: {} } });
+  await connect('vscode --write');
+  await connect('vscode --write --port 9000');
+
+  expect(data(file).inputs).toMatchObject([{ id: 'theirs' }, { id: 'FLOWFORGE_MCP_KEY' }]);
+  expect(data(file).servers.flowforge).toEqual({
+    type: 'http',
+    url: 'http://127.0.0.1:9000/mcp',
+    headers: { 'X-API-Key': variable('input:FLOWFORGE_MCP_KEY') },
+  });
+});
+
+test.each([
+  [{ mcpServers: { flowforge: { command: 'other' } } }, 'is not this host'],
+  [{ mcpServers: { flowforge: { url: 'http://127.0.0.1:1/mcp' } } }, 'is not this host'],
+  [{ mcpServers: { flowforge: { command: 'flowforge-mcp', args: ['--server-url', 'x'] } } }, 'is not this host'],
+  [{ mcpServers: { flowforge: { command: 'flowforge-mcp', args: ['serve', '--config', 'other.yaml'] } } }, '--name'],
+  ['{\n"mcpServers": { "key-123"', 'not valid JSON at line 2'],
+  [[], 'holds no object'],
+  [{ mcpServers: [] }, 'is not an object'],
+])('%j is refused, and nothing changes', async (content, message) => {
+  const { connect, all } = laptop({ ...PLAIN, 'other.yaml': '', '.mcp.json': content });
+  const before = all();
+
+  expect(await connect('claude-code --write')).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+  expect(all()).toEqual(before);
+});
+
+test("--name puts ours beside a stranger's", async () => {
+  const { connect, data } = laptop({ ...PLAIN, '.mcp.json': { mcpServers: { flowforge: { command: 'other' } } } });
+  await connect('claude-code --write --name hub');
+
+  expect(data('.mcp.json').mcpServers).toMatchObject({ flowforge: { command: 'other' }, hub: { type: 'stdio' } });
+});
+
+test.each([
+  ['cursor --move', 'add --write'],
+  ['cursor --write --user --file a.json', 'either'],
+  ['codex --write --file a.json', 'TOML'],
+  ['cursor --write --name a.b', 'letters'],
+])('%s is a mistake', async (line, message) => {
+  const { connect, cwd } = laptop(PLAIN);
+
+  expect(await connect(line)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+  expect(existsSync(join(cwd, 'a.json'))).toBe(false);
+});
