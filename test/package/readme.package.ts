@@ -57,10 +57,14 @@ test('the README connects a client in three commands', { timeout: SLOW }, async 
   const env = { ...getDefaultEnvironment(), HOME: home, ...written.flowforge.env };
   const client = new Client({ name: 'test', version: '1.0.0' });
   onTestFinished(() => client.close());
-  await client.connect(new StdioClientTransport({ ...written.flowforge, env, cwd: project(), stderr: 'ignore' }));
+  await client.connect(
+    new StdioClientTransport({ ...written.flowforge, env, cwd: project(), stderr: 'ignore' }),
+  );
   const call = (name: string, args: Record<string, unknown>) => client.callTool({ name, arguments: args });
   for (const [query, name, args, answer] of CALLS) {
-    await expect.poll(async () => textOf(await call('find_tools', { query })), { timeout: 60_000 }).toContain(name);
+    await expect
+      .poll(async () => textOf(await call('find_tools', { query })), { timeout: 60_000 })
+      .toContain(name);
     const result = await call('call_tool', { name, arguments: args });
     expect([result.isError ?? false, textOf(result)]).toEqual([false, expect.stringContaining(answer)]);
   }

@@ -1,7 +1,7 @@
 // What the commands that change a config's servers share: where an entry is written, and which plugins stay served.
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
-import { type EditableConfig, usageError } from 'flowforge-mcp';
+import { type EditableConfig, type Inventory, usageError } from 'flowforge-mcp';
 import { readClientFile } from '../client-files/read.js';
 import { fieldsOf, isJson, type Json } from '../json.js';
 import type { Edit } from './edit/text.js';
@@ -70,6 +70,12 @@ export function keepingPlugins({
     edits: hasOthers ? [{ path: ['plugins'], value: [] }] : [],
     note: `FlowForge's own tools are not served with this config. To have them too, put ${defaultPlugins[0]} in "plugins".`,
   };
+}
+
+/** The names of the config's plugins, servers and APIs. One that cannot be loaded here must not stop the command. */
+export async function pluginNames(inventory: Inventory): Promise<Set<string>> {
+  const { tools = [], unknown = [] } = (await inventory.tools().catch(() => undefined)) ?? {};
+  return new Set([...unknown, ...tools.flatMap(({ plugin, isMeta }) => (isMeta ? [] : plugin))]);
 }
 
 export const isDisabled = (entry: unknown): boolean => isJson(entry) && entry.disabled === true;

@@ -9,6 +9,7 @@ import {
   isDisabled,
   keepingPlugins,
   nextCommand,
+  pluginNames,
   SECTIONS,
   secretsNote,
   shownPath,
@@ -70,8 +71,6 @@ async function refuseTaken(config: EditableConfig, name: string, inventory: Inve
         : 'Choose another name, or first remove it there.';
     throw usageError(`The name "${name}" is already taken, in ${shownPath(place.file)}. ${fix}`);
   }
-  // A plugin that cannot be loaded here must not stop the command.
-  const { tools = [], unknown = [] } = (await inventory.tools().catch(() => undefined)) ?? {};
-  if (unknown.includes(name) || tools.some(({ plugin, isMeta }) => plugin === name && !isMeta))
+  if ((await pluginNames(inventory)).has(name))
     throw usageError(`The name "${name}" is already taken by a plugin. Choose another name.`);
 }

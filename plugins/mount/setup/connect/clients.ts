@@ -34,9 +34,11 @@ export interface Client {
   readonly timeout?: { readonly key: string; readonly unitMs: number; readonly defaultMs: number };
 }
 
-const passAs = (source: string) => (variables: readonly string[]) => ({
-  env: Object.fromEntries(variables.map((name) => [name, `\${${source}${name}}`])),
-});
+const passAs =
+  (source: string, fallback = '') =>
+  (variables: readonly string[]) => ({
+    env: Object.fromEntries(variables.map((name) => [name, `\${${source}${name}${fallback}}`])),
+  });
 
 export const CLIENTS: ReadonlyMap<string, Client> = new Map(
   Object.entries<Client>({
@@ -92,7 +94,8 @@ export const CLIENTS: ReadonlyMap<string, Client> = new Map(
       root: 'mcpServers',
       dialect: 'gemini',
       remote: (url, credential) => ({ type: 'http', url, ...headers(credential, '') }),
-      pass: passAs(''),
+      // Without a default, it leaves an unset variable as it is written.
+      pass: passAs('', ':-'),
       timeout: { key: 'timeout', unitMs: 1, defaultMs: 600_000 },
     },
     windsurf: {

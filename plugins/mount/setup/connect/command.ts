@@ -1,6 +1,6 @@
 // The `connect` command: prints the entry that an MCP client's settings need, or writes it there.
 import { resolve } from 'node:path';
-import { type CommandContext, didYouMean, usageError } from 'flowforge-mcp';
+import { type CommandContext, didYouMean, type Inventory, usageError } from 'flowforge-mcp';
 import { isToml } from '../../client-files/parse.js';
 import { adviceOn, MOUNTED_TWICE } from './advice.js';
 import { CLIENTS, type Client } from './clients.js';
@@ -16,7 +16,7 @@ export interface Input {
 }
 
 /** Advice goes to stderr, so a printed entry can be saved as it is. */
-export async function connect(ctx: CommandContext<Input>): Promise<void> {
+export async function connect(ctx: CommandContext<Input>, inventory: Inventory): Promise<void> {
   const { input, print, tell } = ctx;
   const client = clientNamed(input.client);
   const path = fileOf(client, input);
@@ -25,7 +25,7 @@ export async function connect(ctx: CommandContext<Input>): Promise<void> {
   if (input.move && !input.write) throw usageError("--move edits the client's file, so add --write.");
   const host = await ctx.serving();
   const name = input.name ?? nameOf(host);
-  if (input.write) return (await import('./write.js')).write(ctx, { client, path, name }, host);
+  if (input.write) return (await import('./write.js')).write(ctx, { client, path, name }, host, inventory);
   // An entry that is pasted may be shared, so it names this user's data folder only where a command needs that.
   print(settingsText(client, host.followsCommands ? host : { ...host, env: {} }, name));
   const notes = [

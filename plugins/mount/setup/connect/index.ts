@@ -1,5 +1,5 @@
 // Declares the `connect` command. Its code is loaded only when it runs.
-import { Command, type CommandContext } from 'flowforge-mcp';
+import { Command, type CommandContext, Inventory, inject } from 'flowforge-mcp';
 import { CLIENTS } from './clients.js';
 import type { Input } from './command.js';
 
@@ -15,10 +15,13 @@ import type { Input } from './command.js';
     '--name <name>': "the entry's name (default: the config's name)",
   },
   serveFlags: true,
+  editsConfig: true,
   example: 'connect claude-code --write --move --search --console',
 })
 export class Connect {
+  constructor(@inject(Inventory) private readonly inventory: Inventory) {}
+
   async run(ctx: CommandContext<Input>): Promise<void> {
-    await (await import('./command.js')).connect(ctx);
+    await (await import('./command.js')).connect(ctx, this.inventory);
   }
 }

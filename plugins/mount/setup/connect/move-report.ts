@@ -40,7 +40,7 @@ export function reportOn(move: Move, host: Serving): string[] {
     variables.length > 0 &&
       `The host reads these from its environment, or from .env: ${variables.join(', ')}.`,
     readers &&
-      `The envFile of ${readers} is .env, which has the other servers' secrets too. Give it its own.`,
+      `The envFile of ${readers} is .env, where the other servers' secrets go too. Give it another file.`,
     unkeyed &&
       `The client's sign-ins are not moved. If one is needed (${unkeyed}), run: flowforge-mcp login NAME`,
     fresh &&

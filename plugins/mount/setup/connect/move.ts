@@ -1,13 +1,13 @@
 // Decides which of a client's servers go into the config. It writes nothing.
 import { dirname, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { realPath, type Serving } from 'flowforge-mcp';
+import { type EditableConfig, realPath, type Serving } from 'flowforge-mcp';
 import { merge, readAll } from '../../client-files/entries.js';
 import { readRestrictions } from '../../client-files/restrictions.js';
 import { allOf } from '../../client-files/values.js';
 import { fieldsOf, isJson, type Json } from '../../json.js';
 import { fields } from '../../options.js';
-import { isCode, NEW_CONFIG } from '../edit/config.js';
+import { isCode } from '../edit/config.js';
 import { valueAt } from '../edit/text.js';
 import { hostWords, isOwn, reachesHost } from './own-entry.js';
 import { type Portable, portable, type Settings } from './portable.js';
@@ -46,8 +46,13 @@ export const NO_MOVE: Move = {
   timeoutMs: 0,
 };
 
-export async function planMove(file: Settings, host: Serving, ownName: string): Promise<Move> {
-  const config = host.configFile ?? resolve(NEW_CONFIG);
+/** `ownName` is that of the host's entry. `taken` has the names of the config's plugins. */
+export async function planMove(
+  file: Settings,
+  host: Serving,
+  ownName: string,
+  { config: { file: config }, taken }: { config: EditableConfig; taken: ReadonlySet<string> },
+): Promise<Move> {
   const folder = dirname(config);
   const { mcpServers, mount, apis } = host.sources;
   const others = mount.filter((path) => realPath(path) !== realPath(file.path));
@@ -61,10 +66,12 @@ export async function planMove(file: Settings, host: Serving, ownName: string): 
     if (isThisHost || hostWords(given, host)) return 'it is an entry for flowforge-mcp itself';
     const moved = portable(given, file, restrictionsOn(name), folder);
     if (typeof moved === 'string') return moved;
-    if (Object.hasOwn(apis, name)) return 'the config has an API of that name. Rename one of them';
     const own = valueAt(mcpServers, [name]) as Json | undefined;
     const base = mounted.get(name);
-    if (!base && !own?.command && !own?.url && (!own || others.length < mount.length))
+    const isMounted = others.length < mount.length;
+    if (Object.hasOwn(apis, name) || (taken.has(name) && !own && !base && !isMounted))
+      return 'the config has an API or a plugin of that name. Rename one of them';
+    if (!base && !own?.command && !own?.url && (!own || isMounted))
       return { ...moved, name, isPresent: false, overrides: own };
     if (isSame(moved.filled, merge(base?.entry ?? {}, own ?? {}), folder))
       return { ...moved, name, isPresent: true };

@@ -74,14 +74,15 @@ export function portable(
   const written = spell(
     ({ inside, name, value }, key) => {
       if (name) variables.add(name);
-      if (value === undefined && !MAY_BE_EMPTY.includes(key)) unset.add(inside);
+      // The host reads no variable of a disabled server.
+      const isUnset = value === undefined && !entry.disabled;
+      if (isUnset && !MAY_BE_EMPTY.includes(key)) unset.add(inside);
       // A plain reference to an unset variable would stop the whole host.
-      return `\${${inside}${value === undefined ? ':-' : ''}}`;
+      return `\${${inside}${isUnset ? ':-' : ''}}`;
     },
     (text) => text.replaceAll('${', () => '$${'),
   );
-  if (unset.size > 0 && !entry.disabled)
-    return `${[...unset].join(', ')} is not set. Set it, and run this again`;
+  if (unset.size > 0) return `${[...unset].join(', ')} is not set. Set it, and run this again`;
   if (/\$\\u0000\d/.test(JSON.stringify(entry))) return 'a config cannot have a "$" right before a variable';
   const { tools, required, disabled, ...options } = filled;
   const { error } = optionsSchema.safeParse(options);

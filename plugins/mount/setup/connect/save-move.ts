@@ -1,53 +1,79 @@
 // Puts the servers that `--move` takes into the config, and their secrets into `.env`.
-import { usageError } from 'flowforge-mcp';
+import { type EditableConfig, printable, usageError } from 'flowforge-mcp';
 import { merge } from '../../client-files/entries.js';
 import { fieldsOf, isJson, type Json } from '../../json.js';
-import { editConfig, isCode } from '../edit/config.js';
+import { checkConfigEdits, editConfig, isCode } from '../edit/config.js';
 import { type Edit, valueAt } from '../edit/text.js';
-import { moveSecrets } from '../env-file.js';
+import { keepingPlugins } from '../entries.js';
+import { envFileOf, moveSecrets } from '../env-file.js';
+import { linesToPaste } from '../paste.js';
 import type { Move, Server } from './move.js';
 import { mapTexts } from './portable.js';
+
+/** Gives the entry with a variable for each secret. */
+type Hide = (server: string, entry: Json) => Promise<Json>;
 
 /** A variable with a default that is not empty. */
 const WITH_DEFAULT = /(?<!\$)\$\{(\w+):-([^{}]+)\}/g;
 
-/** Tells whether the config has changed. For one in code, it prints the lines to paste. */
-export async function saveMove({ config, servers }: Move, print: (text: string) => void): Promise<boolean> {
+/** Gives notes for the user. For a config in code, it prints the lines to paste. */
+export async function saveMove(
+  { servers }: Move,
+  config: EditableConfig,
+  print: (text: string) => void,
+): Promise<string[]> {
+  const { file } = config;
   const fresh = servers.filter(({ isPresent }) => !isPresent);
-  if (fresh.length === 0) return false;
-  if (isCode(config)) {
-    const entries: Json = {};
-    for (const server of fresh) entries[server.name] = await secretless(config, server);
-    print(JSON.stringify(entries));
-    return false;
-  }
-  return editConfig(config, async (written) => {
-    const edits: Edit[] = [];
+  if (fresh.length === 0) return [];
+  const kept = keepingPlugins(config);
+  const variables: Json = {};
+  const hide: Hide = async (name, entry) => {
+    const moved = await moveSecrets(file, name, entry);
+    Object.assign(variables, moved.variables);
+    return moved.entry;
+  };
+  const editsWith = async (hideSecrets: Hide) => {
+    const edits = [...kept.edits];
     for (const server of fresh) {
       const [path, { overrides }] = [['mcpServers', server.name], server];
-      if (!overrides && valueAt(written, path))
-        throw usageError(`${config} has just been changed. Run this again.`);
-      const entry = await secretless(config, server);
+      const entry = await secretless(server, hideSecrets);
       edits.push(...(overrides ? additions(path, entry, overrides) : [{ path, value: entry }]));
     }
     return edits;
-  });
+  };
+  if (isCode(file)) {
+    const lines = linesToPaste(await editsWith(hide));
+    print(
+      `${printable(file)} is code, so it was not changed. Paste this into its config, joining any key that it already has:\n\n${lines}\n`,
+    );
+  } else {
+    await checkConfigEdits(file, await editsWith(async (_, entry) => entry));
+    await editConfig(file, (written) => {
+      if (fresh.some(({ name, overrides }) => !overrides && valueAt(written, ['mcpServers', name])))
+        throw usageError(`Another command has just changed ${file}. Run this again.`);
+      return editsWith(hide);
+    });
+  }
+  const names = Object.keys(variables).join(', ');
+  return [names && `The secrets are in ${envFileOf(file)}, as ${names}.`, kept.note].filter(
+    (note): note is string => Boolean(note),
+  );
 }
 
-async function secretless(config: string, { name, written, overrides }: Server): Promise<Json> {
+async function secretless({ name, written, overrides }: Server, hide: Hide): Promise<Json> {
   const entry = overrides ? lacking(merge(written, overrides), overrides) : written;
   // A default may be a secret too, as in ${API_KEY:-sk-123}.
   const defaults: Json = {};
   mapTexts(entry, (text) =>
     text.replace(WITH_DEFAULT, (_, variable, value) => (defaults[variable] ??= value)),
   );
-  const hidden = fieldsOf((await moveSecrets(config, name, { env: defaults })).entry.env);
+  const hidden = fieldsOf((await hide(name, { env: defaults })).env);
   const withHidden = mapTexts(entry, (text) =>
     text.replace(WITH_DEFAULT, (whole, variable, value) =>
       value === defaults[variable] ? `\${${variable}:-${hidden[variable]}}` : whole,
     ),
   );
-  return (await moveSecrets(config, name, withHidden)).entry;
+  return hide(name, withHidden);
 }
 
 /** What the config's own keys do not say. Their values have been filled in, and must not be written back. */

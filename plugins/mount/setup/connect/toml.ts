@@ -91,11 +91,12 @@ function added(text: string, path: Keys, value: unknown): string {
 }
 
 /** A table with its header, followed by its subtables. */
-export function tomlTable(path: Keys, values: Json, key: (name: string) => string = bare): string {
+export function tomlTable(path: Keys, values: Json): string {
+  const key = (name: string) => (/^\w+$/.test(name) ? name : inline(name));
   const pairs = Object.entries(values).filter(([, value]) => !isJson(value));
   const lines = [`[${dotted(path)}]`, ...pairs.map(([name, value]) => `${key(name)} = ${inline(value)}`)];
   const subtables = Object.entries(values).flatMap(([name, value]) =>
-    isJson(value) ? tomlTable([...path, name], value, inline) : [],
+    isJson(value) ? tomlTable([...path, name], value) : [],
   );
   return [lines.join('\n'), ...subtables].join('\n\n');
 }

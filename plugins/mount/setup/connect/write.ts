@@ -1,6 +1,7 @@
 // `connect --write`: puts the host's entry in a client's own file.
 import { access, constants } from 'node:fs/promises';
-import { type CommandContext, printable, type Serving } from 'flowforge-mcp';
+import { type CommandContext, type Inventory, printable, type Serving } from 'flowforge-mcp';
+import { parseFile } from '../../client-files/parse.js';
 import { workspaceOf } from '../../client-files/read.js';
 import { readRestrictions } from '../../client-files/restrictions.js';
 import { flagOf } from '../../client-files/values.js';
@@ -8,6 +9,7 @@ import { fieldsOf, isJson, itemsOf, type Json } from '../../json.js';
 import { readText, updateFile } from '../edit/file.js';
 import { type Edit, editText, parseText, valueAt } from '../edit/text.js';
 import { EditError } from '../edit/tree.js';
+import { pluginNames } from '../entries.js';
 import { adviceOn, MOUNTED_TWICE } from './advice.js';
 import { backUp } from './backup.js';
 import type { Client } from './clients.js';
@@ -28,15 +30,25 @@ export interface Target {
 }
 
 /** The client's file is written last, so a command that is killed leaves each server in it, in the config, or in both. */
-export async function write(ctx: CommandContext<Input>, target: Target, given: Serving): Promise<void> {
+export async function write(
+  ctx: CommandContext<Input>,
+  target: Target,
+  given: Serving,
+  inventory: Inventory,
+): Promise<void> {
   const { client, path, name } = target;
   const notes: string[] = [];
+  const destination = ctx.input.move && { config: await ctx.config(), taken: await pluginNames(inventory) };
   let [host, move, backup] = [given, NO_MOVE, ''];
   let isNew = true;
   const isChanged = await updateFile(path, async (text) => {
     const file = clientFile(target, text ?? '');
     isNew = text === undefined;
-    if (ctx.input.move) move = await planMove(file, host, name);
+    if (destination && !isNew) {
+      // The mount's own parser keeps the spelling of a number in `args`, such as 1.10.
+      const servers = fieldsOf((await parseFile(path))[client.root]);
+      move = await planMove({ ...file, servers }, host, name, destination);
+    }
     const had = move.leaving.includes(name) ? undefined : ownEntry(file, name, host);
     if ((await readRestrictions(file))(name).isOff || isSwitchedOff(had)) {
       const problem = `The client's settings switch "${name}" off`;
@@ -52,7 +64,8 @@ export async function write(ctx: CommandContext<Input>, target: Target, given: S
     };
     // Whatever can refuse the client's file does so before the config changes.
     if (edited() !== text && !isNew) await access(path, constants.W_OK);
-    if (await saveMove(move, ctx.print)) host = await ctx.serving();
+    if (destination) notes.push(...(await saveMove(move, destination.config, ctx.print)));
+    if (move.leaving.length > 0) host = await ctx.serving();
     const after = edited();
     const words = itemsOf(entryOf(client, host).args);
     const lost = (had && hostWords(had, host))?.filter((word) => /^--/.test(word) && !words.includes(word));

@@ -4,9 +4,6 @@ import { basename, extname } from 'node:path';
 import { aboutFile, readText, updateFile } from './file.js';
 import { type Edit, editText, type FormatName, parseText, valueAt } from './text.js';
 
-/** What is made in the working folder when there is no config. */
-export const NEW_CONFIG = 'flowforge.config.yaml';
-
 /** A TypeScript or JavaScript config is never edited. */
 export const isCode = (file: string): boolean => /\.[cm]?[jt]s$/.test(file);
 

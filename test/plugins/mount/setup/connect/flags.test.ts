@@ -11,7 +11,8 @@ const URL = 'http://127.0.0.1:8080/mcp';
 const SECRET = 'never-print-this-0123456789-0123456789';
 
 test('it takes every flag that serve does', async () => {
-  const flagsOf = async (command: string) => (await runInProcess([command, '--help'])).stdout.match(/(?<=^ {2})--\S+/gm);
+  const flagsOf = async (command: string) =>
+    (await runInProcess([command, '--help'])).stdout.match(/(?<=^ {2})--\S+/gm);
 
   expect(await flagsOf('connect')).toEqual(expect.arrayContaining((await flagsOf('serve')) ?? ['none']));
 });
@@ -48,7 +49,10 @@ test.each([
   const { connect } = laptop({ [CONFIG]: { plugins: [], transport: 'http', auth } });
   const { stdout, stderr } = await connect('claude-desktop');
 
-  expect(JSON.parse(stdout).mcpServers.flowforge).toEqual({ command: process.execPath, args: [BIN, 'bridge', URL, ...flags] });
+  expect(JSON.parse(stdout).mcpServers.flowforge).toEqual({
+    command: process.execPath,
+    args: [BIN, 'bridge', URL, ...flags],
+  });
   expect(stderr).toContain(advice);
 });
 

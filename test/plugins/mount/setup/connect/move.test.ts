@@ -26,14 +26,18 @@ test('a moved server starts as before, from a client with its own folder and few
     AT: variable('workspaceFolder'),
   };
   const args = [join(ROOT, 'test/plugins/mount/child.mjs')];
-  const servers = { one: { command: process.execPath, args, cwd: 'sub', env, envFile: 'sub/vars', disabledTools: ['crash'] } };
+  const servers = {
+    one: { command: process.execPath, args, cwd: 'sub', env, envFile: 'sub/vars', disabledTools: ['crash'] },
+  };
   const files = { '.vscode/mcp.json': { servers }, 'sub/vars': 'FROM=file', 'plugins/other.ts': 'throw 1' };
   const { connect, data, read, mode, cwd } = laptop(files, { WHO: 'then' });
   await connect(`vscode ${MOVE}`);
   const { flowforge, ...others } = data('.vscode/mcp.json').servers;
   const client = new Client({ name: 'test', version: '1.0.0' });
   onTestFinished(() => client.close());
-  await client.connect(new StdioClientTransport({ ...flowforge, env: { WHO: 'now' }, cwd: project(), stderr: 'ignore' }));
+  await client.connect(
+    new StdioClientTransport({ ...flowforge, env: { WHO: 'now' }, cwd: project(), stderr: 'ignore' }),
+  );
 
   expect(JSON.parse(textOf(await client.callTool({ name: 'one_about', arguments: {} })))).toMatchObject({
     cwd: join(cwd, 'sub'),
@@ -64,8 +68,18 @@ enabled = false
   const { stdout } = await connect(`codex ${MOVE}`);
 
   expect(data(CONFIG).mcpServers).toEqual({
-    a: { command: 'a', args: [`$${variable('PLAIN')}`], env: { WHO: variable('WHO:-') }, timeoutMs: 600_000, tools: { include: ['t'] } },
-    b: { url: 'http://127.0.0.1:1/mcp', headers: { Authorization: `Bearer ${variable('B_TOKEN')}` }, disabled: true },
+    a: {
+      command: 'a',
+      args: [`$${variable('PLAIN')}`],
+      env: { WHO: variable('WHO:-') },
+      timeoutMs: 600_000,
+      tools: { include: ['t'] },
+    },
+    b: {
+      url: 'http://127.0.0.1:1/mcp',
+      headers: { Authorization: `Bearer ${variable('B_TOKEN')}` },
+      disabled: true,
+    },
   });
   expect(parse(read(file)).mcp_servers).toEqual({
     flowforge: expect.objectContaining({ env_vars: ['WHO', 'B_TOKEN'], tool_timeout_sec: 600 }),
@@ -76,14 +90,38 @@ enabled = false
 
 test.each([
   ['a path from a variable', { cwd: `${variable('DIR')}/x` }, { cwd: `${variable('DIR')}/x` }],
-  ['a secret default', { env: { A: variable(`API_KEY:-${SECRET}`) } }, { env: { A: variable(`API_KEY:-${variable('A_API_KEY')}`) } }],
-  ['a variable for a container', { command: 'docker', args: ['run', '-e', 'DIR'] }, { env: { DIR: variable('DIR') } }],
+  [
+    'a secret default',
+    { env: { A: variable(`API_KEY:-${SECRET}`) } },
+    { env: { A: variable(`API_KEY:-${variable('A_API_KEY')}`) } },
+  ],
+  [
+    'a variable for a container',
+    { command: 'docker', args: ['run', '-e', 'DIR'] },
+    { env: { DIR: variable('DIR') } },
+  ],
 ])('%s is kept', async (_, given, written) => {
-  const { connect, data } = laptop({ '.mcp.json': { mcpServers: { a: { command: 'a', ...given } } } }, { DIR: '/srv' });
+  const { connect, data } = laptop(
+    { '.mcp.json': { mcpServers: { a: { command: 'a', ...given } } } },
+    { DIR: '/srv' },
+  );
   await connect(`claude-code ${MOVE}`);
 
   expect(data(CONFIG).mcpServers.a).toMatchObject(written);
   expect((await connect('claude-code')).status).toBe(0);
+});
+
+test.each([
+  ['cursor', { WHO: variable('env:WHO') }, variable('WHO')],
+  ['gemini', { WHO: variable('WHO:-') }, variable('WHO')],
+  ['claude-desktop', undefined, `$${variable('WHO')}`],
+])('%s passes on the variables that it would have filled in', async (client, env, arg) => {
+  const text = `{ "mcpServers": { "a": { "command": "a", "args": [1.10, "${variable('WHO')}"] } } }`;
+  const { connect, data } = laptop({ 'file.json': text }, { WHO: 'me' });
+  await connect(`${client} ${MOVE} --file file.json`);
+
+  expect(data(CONFIG).mcpServers.a.args).toEqual(['1.10', arg]);
+  expect(data('file.json').mcpServers.flowforge.env).toEqual(env);
 });
 
 test('a server that the host cannot serve as the client does stays, with the reason', async () => {
@@ -102,7 +140,8 @@ test('a server that the host cannot serve as the client does stays, with the rea
   const { connect, data, read } = laptop({ '.vscode/mcp.json': { servers }, [CONFIG]: config });
   const { stdout } = await connect(`vscode ${MOVE}`);
 
-  for (const [name, [, why]] of Object.entries(reasons)) expect(stdout).toMatch(RegExp(`"${name}" stays.*${why}`));
+  for (const [name, [, why]] of Object.entries(reasons))
+    expect(stdout).toMatch(RegExp(`"${name}" stays.*${why}`));
   expect(data('.vscode/mcp.json').servers).toMatchObject(servers);
   expect(read(CONFIG)).toBe(config);
 });
@@ -118,7 +157,7 @@ test('a second run, a second client and a run after a kill leave the config as i
   writeFileSync(join(cwd, '.mcp.json'), read('.mcp.json.bak'));
   for (const client of ['claude-code', 'cursor'])
     expect((await connect(`${client} ${MOVE}`)).stdout).toContain('the config already has them: a, b');
-  expect(all()).toMatchObject(first);
+  expect([read(CONFIG), read('.env')]).toEqual([first[CONFIG], first['.env']]);
   expect(Object.keys(data('.cursor/mcp.json').mcpServers)).toEqual(['flowforge']);
 });
 
@@ -142,19 +181,29 @@ test("a stranger with our entry's name is moved like the others", async () => {
   await connect(`claude-code ${MOVE}`);
 
   expect(data(CONFIG).mcpServers.flowforge.command).toBe('a');
-  expect(data('.mcp.json').mcpServers).toEqual({ flowforge: { type: 'stdio', command: process.execPath, args: expect.any(Array) } });
+  expect(data('.mcp.json').mcpServers).toEqual({
+    flowforge: { type: 'stdio', command: process.execPath, args: expect.any(Array) },
+  });
 });
 
 test('nothing moves behind an entry that the client has switched off', async () => {
-  const { connect, all } = laptop({ '.gemini/settings.json': { mcp: { allowed: ['a'] }, mcpServers: SERVERS } });
+  const { connect, all } = laptop({
+    '.gemini/settings.json': { mcp: { allowed: ['a'] }, mcpServers: SERVERS },
+  });
   const before = all();
 
-  expect(await connect(`gemini ${MOVE}`)).toMatchObject({ status: 2, stderr: expect.stringContaining('switch') });
+  expect(await connect(`gemini ${MOVE}`)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('switch'),
+  });
   expect(all()).toEqual(before);
 });
 
 test('with a config in code, the servers stay until the lines are pasted', async () => {
-  const { connect, data, cwd } = laptop({ ...FILE, 'flowforge.config.mjs': 'export default { plugins: [] };' });
+  const { connect, data, cwd } = laptop({
+    ...FILE,
+    'flowforge.config.mjs': 'export default { plugins: [] };',
+  });
   const { stdout } = await connect(`claude-code ${MOVE}`);
   expect(stdout).not.toContain(SECRET);
   expect(data('.mcp.json').mcpServers).toMatchObject(SERVERS);

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished, test } from 'vitest';
-import { BIN, project, ROOT, run } from '../../../../support/process.js';
 import { runInProcess } from '../../../../cli/in-process.js';
+import { BIN, project, ROOT, run } from '../../../../support/process.js';
 
 const SECRET = 'never-print-this-0123456789-0123456789';
 const URL = 'http://127.0.0.1:8080/mcp';

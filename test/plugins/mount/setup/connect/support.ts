@@ -7,17 +7,22 @@ import { runInProcess } from '../../../../cli/in-process.js';
 import { project } from '../../../../support/process.js';
 
 export const CONFIG = 'flowforge.config.yaml';
-const PLACES = 'XDG_CONFIG_HOME XDG_DATA_HOME APPDATA LOCALAPPDATA CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME CLINE_DIR CLINE_DATA_DIR CLINE_MCP_SETTINGS_PATH';
+const PLACES =
+  'XDG_CONFIG_HOME XDG_DATA_HOME APPDATA LOCALAPPDATA CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME CLINE_DIR CLINE_DATA_DIR CLINE_MCP_SETTINGS_PATH';
 
 export const variable = (inside: string) => `\${${inside}}`;
 
 /** The home folder is `home` in the project. A file that is not text is written as JSON. */
 export function laptop(files: Record<string, string | object> = {}, env: Record<string, string> = {}) {
-  const texts = Object.entries(files).map(([name, one]) => [name, typeof one === 'string' ? one : JSON.stringify(one, null, 2)]);
+  const texts = Object.entries(files).map(([name, one]) => [
+    name,
+    typeof one === 'string' ? one : JSON.stringify(one, null, 2),
+  ]);
   const cwd = project(Object.fromEntries(texts));
   const home = join(cwd, 'home');
   for (const name of PLACES.split(' ')) vi.stubEnv(name, undefined);
-  for (const [name, value] of Object.entries({ HOME: home, USERPROFILE: home, ...env })) vi.stubEnv(name, value);
+  for (const [name, value] of Object.entries({ HOME: home, USERPROFILE: home, ...env }))
+    vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   const read = (name: string) => readFileSync(join(cwd, name), 'utf8');
   return {
@@ -32,6 +37,7 @@ export function laptop(files: Record<string, string | object> = {}, env: Record<
           .filter((name) => statSync(join(cwd, name)).isFile())
           .map((name) => [name, read(name)]),
       ),
-    connect: (line: string, ...more: string[]) => runInProcess(['connect', ...line.split(' '), ...more], { cwd }),
+    connect: (line: string, ...more: string[]) =>
+      runInProcess(['connect', ...line.split(' '), ...more], { cwd }),
   };
 }

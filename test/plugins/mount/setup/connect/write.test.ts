@@ -8,7 +8,9 @@ import { BIN } from '../../../../support/process.js';
 import { CONFIG, laptop, variable } from './support.js';
 
 const PLAIN = { [CONFIG]: 'plugins: []' };
-const KEYED = { [CONFIG]: { plugins: [], transport: 'http', auth: { type: 'api-key', secret: 'x'.repeat(32) } } };
+const KEYED = {
+  [CONFIG]: { plugins: [], transport: 'http', auth: { type: 'api-key', secret: 'x'.repeat(32) } },
+};
 
 test.each([
   ['claude-code', '.mcp.json'],
@@ -43,12 +45,15 @@ test.each([
   onTestFinished(() => void Object.defineProperty(process, 'platform', { value: real }));
 
   expect(['claude-desktop', 'vscode'].map((name) => CLIENTS.get(name)?.userFile())).toEqual(
-    ['Claude/claude_desktop_config.json', 'Code/User/mcp.json'].map((file) => join(cwd, 'home', folder, file)),
+    ['Claude/claude_desktop_config.json', 'Code/User/mcp.json'].map((file) =>
+      join(cwd, 'home', folder, file),
+    ),
   );
 });
 
 test('comments, tabs, BOM, CRLF, mode and a link stay, and each backup is new, private and ignored', async () => {
-  const before = '\ufeff{\r\n\t// mine\r\n\t"mcpServers": {\r\n\t\t"a": { "command": "a" }, // first\r\n\t},\r\n\t"b": 1.10\r\n}';
+  const before =
+    '\ufeff{\r\n\t// mine\r\n\t"mcpServers": {\r\n\t\t"a": { "command": "a" }, // first\r\n\t},\r\n\t"b": 1.10\r\n}';
   const { connect, read, mode, cwd } = laptop({ ...PLAIN, 'real.json': before });
   const git = (...args: string[]) => execFileSync('git', args, { cwd, encoding: 'utf8' });
   git('init', '-q');
@@ -70,7 +75,10 @@ test('comments, tabs, BOM, CRLF, mode and a link stay, and each backup is new, p
 test('what the user added to our entry stays, and a lost flag is named', async () => {
   const args = ['/old/node_modules/flowforge-mcp/dist/core/cli/main.js', 'serve', '--code'];
   const flowforge = { command: 'node', args, env: { KEY: 'mine' }, autoApprove: ['a'] };
-  const { connect, data } = laptop({ ...PLAIN, '.mcp.json': { mcpServers: { flowforge } } }, { XDG_DATA_HOME: '/data' });
+  const { connect, data } = laptop(
+    { ...PLAIN, '.mcp.json': { mcpServers: { flowforge } } },
+    { XDG_DATA_HOME: '/data' },
+  );
 
   expect((await connect('claude-code --write')).stderr).toContain('no longer has --code');
   expect(data('.mcp.json').mcpServers.flowforge).toMatchObject({
@@ -108,8 +116,14 @@ test("VS Code's inputs gain ours, once", async () => {
 test.each([
   [{ mcpServers: { flowforge: { command: 'other' } } }, 'is not this host'],
   [{ mcpServers: { flowforge: { url: 'http://127.0.0.1:1/mcp' } } }, 'is not this host'],
-  [{ mcpServers: { flowforge: { command: 'flowforge-mcp', args: ['--server-url', 'x'] } } }, 'is not this host'],
-  [{ mcpServers: { flowforge: { command: 'flowforge-mcp', args: ['serve', '--config', 'other.yaml'] } } }, '--name'],
+  [
+    { mcpServers: { flowforge: { command: 'flowforge-mcp', args: ['--server-url', 'x'] } } },
+    'is not this host',
+  ],
+  [
+    { mcpServers: { flowforge: { command: 'flowforge-mcp', args: ['serve', '--config', 'other.yaml'] } } },
+    '--name',
+  ],
   ['{\n"mcpServers": { "key-123"', 'not valid JSON at line 2'],
   [[], 'holds no object'],
   [{ mcpServers: [] }, 'is not an object'],
@@ -117,15 +131,24 @@ test.each([
   const { connect, all } = laptop({ ...PLAIN, 'other.yaml': '', '.mcp.json': content });
   const before = all();
 
-  expect(await connect('claude-code --write')).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+  expect(await connect('claude-code --write')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(message),
+  });
   expect(all()).toEqual(before);
 });
 
 test("--name puts ours beside a stranger's", async () => {
-  const { connect, data } = laptop({ ...PLAIN, '.mcp.json': { mcpServers: { flowforge: { command: 'other' } } } });
+  const { connect, data } = laptop({
+    ...PLAIN,
+    '.mcp.json': { mcpServers: { flowforge: { command: 'other' } } },
+  });
   await connect('claude-code --write --name hub');
 
-  expect(data('.mcp.json').mcpServers).toMatchObject({ flowforge: { command: 'other' }, hub: { type: 'stdio' } });
+  expect(data('.mcp.json').mcpServers).toMatchObject({
+    flowforge: { command: 'other' },
+    hub: { type: 'stdio' },
+  });
 });
 
 test.each([
