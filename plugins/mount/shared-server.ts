@@ -57,7 +57,7 @@ export class SharedServer {
     this.isLazy = remembers && setup.startMode !== 'fresh';
     this.stored = remembers ? new StoredListing(store.encrypted, connector.log) : undefined;
     // With `perCaller`, `idleMs` is for the callers' own connections.
-    this.idle = idleMs && !perCaller ? new IdleTimer(idleMs, () => this.stop()) : undefined;
+    if (idleMs && !perCaller && setup.isServing) this.idle = new IdleTimer(idleMs, () => this.stop());
     this.client = new UpstreamClient(
       connector,
       {
@@ -96,7 +96,9 @@ export class SharedServer {
     if (!listing) return this.client.connect();
     this.restore(listing);
     const age = Date.now() - listing.listedAt;
-    if (age >= 0 && age <= DAY_MS) return;
+    // No request could start a server that lists nothing, and it may list more now.
+    const isEmpty = LIST_NAMES.every((name) => listing.lists[name].length === 0);
+    if (age >= 0 && age <= DAY_MS && !isEmpty) return;
     const started = this.client.connect();
     await (setup.isServing ? Promise.race([started, sleep(RENEWAL_MS, undefined, { ref: false })]) : started);
   }

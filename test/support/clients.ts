@@ -74,6 +74,8 @@ export type Target = string | string[];
 const command = (args: string[]) => ({
   command: process.execPath,
   args: [...NODE_FLAGS, BIN, ...args],
+  // The SDK passes on few variables, and without this the host's store would be in the user's own folder.
+  env: { XDG_DATA_HOME: process.env.XDG_DATA_HOME ?? '' },
   stderr: 'ignore' as const,
 });
 

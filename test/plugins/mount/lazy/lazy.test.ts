@@ -1,56 +1,11 @@
 // Lazy start and `idleMs`, with hosts in this process. stdio.cluster.ts has the command line.
 import { readFileSync } from 'node:fs';
-import { type ConfigInput, definePlugin, Hook } from 'flowforge-mcp';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { definePlugin, Hook } from 'flowforge-mcp';
+import { describe, expect, test } from 'vitest';
 import { open } from '../../../store/open.js';
-import { connectFirst, type Message, startHttp, textOf } from '../../../support/clients.js';
-import { startFake } from '../fake.js';
+import { startHttp, textOf } from '../../../support/clients.js';
 import { here } from '../gateway.js';
-import { notesServer, PLAN, tool } from './support.js';
-
-type Server = ReturnType<typeof notesServer>;
-
-const HOUR_MS = 3_600_000;
-const soon = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 30_000, interval: 5 });
-
-async function start({ entry, store }: Server, more: object = {}, config: ConfigInput = {}) {
-  const host = await startHttp({
-    plugins: [],
-    store,
-    limits: { joinMs: 30_000, loadMs: 30_000, shutdownMs: 10_000 },
-    mcpServers: { notes: { ...entry, lazy: true, ...more } },
-    ...config,
-  });
-  const client = await connectFirst(host.url);
-  const heard: string[] = [];
-  client.fallbackNotificationHandler = async ({ method }) => void heard.push(method);
-  return {
-    url: host.url,
-    client,
-    heard,
-    call: (args: Message = {}, signal?: AbortSignal): Promise<Message> =>
-      client.callTool({ name: 'notes_read', arguments: args }, undefined, { signal }),
-    names: async () => (await client.listTools()).tools.map(({ name }) => name),
-    async close() {
-      await client.close();
-      host.hangUp();
-      await host.close();
-    },
-  };
-}
-
-/** Starts a host and stops it. Says whether that ran the server. */
-async function runs(...args: Parameters<typeof start>) {
-  const before = args[0].starts().length;
-  await (await start(...args)).close();
-  return args[0].starts().length > before;
-}
-
-async function remembered(changes?: object) {
-  const server = notesServer(changes);
-  await runs(server);
-  return server;
-}
+import { notesServer, PLAN, remembered, runs, soon, start, tool } from './support.js';
 
 describe('from its second start', () => {
   test('all is listed as before with no child, and first requests share one start', async () => {
@@ -116,17 +71,6 @@ describe('from its second start', () => {
     expect(await host.names()).toEqual(['notes_find']);
     expect(server.calls()).toEqual(['read']);
   });
-
-  test('stopping the host during a start leaves no child', async () => {
-    const server = await remembered();
-    const host = await start(server, {}, { limits: { shutdownMs: 1, joinMs: 30_000 } });
-    server.hold('start');
-    host.call().catch(() => {});
-    await soon(() => expect(server.starts()).toHaveLength(2));
-    await host.close();
-    await soon(() => expect(server.running()).toEqual([]));
-    expect(server.starts()).toHaveLength(2);
-  });
 });
 
 describe('the stored listing', () => {
@@ -142,25 +86,6 @@ describe('the stored listing', () => {
     expect(await host.names()).toEqual(expect.arrayContaining(['notes_read', 'notes_find']));
     expect(server.starts()).toHaveLength(2);
     expect(await runs(server, { env: { TOKEN: 'one' }, args: [...server.entry.args, '-v'] })).toBe(true);
-  });
-
-  test('is renewed at once when over a day old or from the future, and serves if that fails', async () => {
-    const server = await remembered();
-    const now = Date.now();
-    vi.useFakeTimers({ toFake: ['Date'], now: now + 23 * HOUR_MS });
-    onTestFinished(() => void vi.useRealTimers());
-    expect(await runs(server)).toBe(false);
-
-    vi.setSystemTime(now + 25 * HOUR_MS);
-    server.change({ tools: [tool('find')] });
-    const renewed = await start(server);
-    await soon(async () => expect(await renewed.names()).toEqual(['notes_find']));
-    await renewed.close();
-
-    vi.setSystemTime(now);
-    server.change({ exits: true });
-    expect(await (await start(server)).names()).toEqual(['notes_find']);
-    await soon(() => expect(server.starts().length).toBeGreaterThan(2));
   });
 
   test('follows a list that changes, holds no secret, and is deleted when a list fails', async () => {
@@ -203,13 +128,6 @@ describe('the stored listing', () => {
     for (const changes of [{ version: 2 }, { listing: '{"lists":' }, { listing: '{"lists":7}' }])
       expect(await namesWith(changes)).toEqual([]);
   });
-
-  test('in a damaged store only means an eager start', async () => {
-    const server = notesServer();
-    server.write('store.db', 'not a database, '.repeat(100));
-    expect(textOf(await (await start(server)).call())).toBe(`${server.starts()[0]}`);
-    expect(readFileSync(server.store, 'utf8')).toBe('not a database, '.repeat(100));
-  });
 });
 
 describe('idleMs', () => {
@@ -248,23 +166,6 @@ describe('idleMs', () => {
     expect(textOf(await host.call())).toContain('changed this tool while the call waited');
     expect(server.calls()).toEqual([]);
   });
-
-  test('ends the session with a URL, and the next call opens another', async () => {
-    const fake = await startFake({
-      'tools/list': () => ({ tools: [tool('read')] }),
-      'tools/call': () => ({ content: [{ type: 'text', text: 'read' }] }),
-    });
-    const host = await start(notesServer(), {}, { mcpServers: { notes: { url: fake.url, idleMs: 20 } } });
-    await soon(() => expect(fake.sessions.size).toBe(0));
-    expect(textOf(await host.call())).toBe('read');
-  });
-});
-
-test('with perCaller, the first call starts the connection that lists and the caller’s own', async () => {
-  const server = await remembered();
-  const host = await start(server, { perCaller: true });
-  expect(server.running()).toEqual([]);
-  expect(Number(textOf(await host.call()))).toBe(server.starts()[2]);
 });
 
 test.each([

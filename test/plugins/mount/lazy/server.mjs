@@ -11,6 +11,7 @@ const send = (message) => console.log(JSON.stringify(message));
 const whileExists = async (file) => {
   while (existsSync(file)) await sleep(5);
 };
+let roots;
 const list = (name) => () => (plan().fails === name ? undefined : { [name]: plan()[name] ?? [] });
 const methods = {
   async initialize() {
@@ -31,7 +32,7 @@ const methods = {
     if (args.crash) process.exit(7);
     if (args.announce) send({ method: 'notifications/tools/list_changed' });
     await whileExists('hold-call');
-    return { content: [{ type: 'text', text: `${process.pid}` }] };
+    return { content: [{ type: 'text', text: args.roots ? roots : `${process.pid}` }] };
   },
   'prompts/get': () => ({ messages: [] }),
   'resources/read': ({ uri }) => ({ contents: [{ uri, text: 'read' }] }),
@@ -43,8 +44,11 @@ const methods = {
 
 createInterface(process.stdin)
   .on('line', async (line) => {
-    const { id, method, params } = JSON.parse(line);
-    if (id === undefined) return;
+    const { id, method, params, result: answer } = JSON.parse(line);
+    if (method === 'notifications/initialized' && plan().asksRoots)
+      send({ id: 'roots', method: 'roots/list' });
+    if (id === 'roots') roots = answer?.roots[0].uri;
+    if (id === undefined || !method) return;
     const result = await methods[method]?.(params);
     send(result ? { id, result } : { id, error: { code: -32000, message: 'It failed.' } });
   })

@@ -1,6 +1,7 @@
 // Lazy start on stdio and in the commands, with real processes.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect, test } from 'vitest';
 import { connectFirst, connectSecond, textOf } from '../../../support/clients.js';
 import { run } from '../../../support/process.js';
@@ -37,6 +38,34 @@ test('after lock, hosts of both eras start no child, and a changed tool does not
   const { tools } = await (await connectFirst(['serve', ...flags])).listTools();
   expect(tools).toMatchObject([{ name: 'notes_read', description: 'Reads one note aloud.' }]);
   expect(server.starts()).toEqual(starts);
+});
+
+test("a server that a call starts has the client's roots before that call, in both eras", async () => {
+  const server = notesServer({ asksRoots: true });
+  const flags = configFor(server, server.entry);
+  await run(['check', ...flags]);
+  const answer = () => ({ roots: [{ uri: 'file:///work' }] });
+  const first = await connectFirst(['serve', ...flags], { roots: { listChanged: true } });
+  first.setRequestHandler(ListRootsRequestSchema, answer);
+  await first.sendRootsListChanged();
+  const second = await connectSecond(['serve', ...flags], { roots: {} });
+  second.setRequestHandler('roots/list', answer);
+  await Promise.all([first.listTools(), second.listTools()]);
+  expect(server.starts()).toHaveLength(1);
+
+  for (const client of [first, second])
+    expect(textOf(await client.callTool({ name: 'notes_read', arguments: { roots: true } }))).toBe(
+      'file:///work',
+    );
+});
+
+test('a server that listed nothing starts with the host', async () => {
+  const server = notesServer({ tools: [], prompts: [], resources: [], resourceTemplates: [] });
+  const flags = configFor(server, server.entry);
+  await run(['check', ...flags]);
+  server.change({});
+  const client = await connectFirst(['serve', ...flags]);
+  await eventually(async () => expect((await client.listTools()).tools).toHaveLength(1));
 });
 
 test('a server that has exited is started again only by a call', async () => {

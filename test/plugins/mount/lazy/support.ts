@@ -1,5 +1,8 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import type { ConfigInput } from 'flowforge-mcp';
+import { vi } from 'vitest';
+import { connectFirst, type Message, startHttp } from '../../../support/clients.js';
 import { project, writeFiles } from '../../../support/process.js';
 import { here } from '../gateway.js';
 
@@ -50,4 +53,47 @@ export function notesServer(changes: object = {}) {
       return () => rmSync(join(folder, `hold-${what}`));
     },
   };
+}
+
+type Server = ReturnType<typeof notesServer>;
+
+export const soon = <T>(check: () => T | Promise<T>) => vi.waitFor(check, { timeout: 30_000, interval: 5 });
+
+export async function start({ entry, store }: Server, more: object = {}, config: ConfigInput = {}) {
+  const host = await startHttp({
+    plugins: [],
+    store,
+    limits: { joinMs: 30_000, loadMs: 30_000, shutdownMs: 10_000 },
+    mcpServers: { notes: { ...entry, lazy: true, ...more } },
+    ...config,
+  });
+  const client = await connectFirst(host.url);
+  const heard: string[] = [];
+  client.fallbackNotificationHandler = async ({ method }) => void heard.push(method);
+  return {
+    url: host.url,
+    client,
+    heard,
+    call: (args: Message = {}, signal?: AbortSignal): Promise<Message> =>
+      client.callTool({ name: 'notes_read', arguments: args }, undefined, { signal }),
+    names: async () => (await client.listTools()).tools.map(({ name }) => name),
+    async close() {
+      await client.close();
+      host.hangUp();
+      await host.close();
+    },
+  };
+}
+
+/** Starts a host and stops it. Says whether that ran the server. */
+export async function runs(...args: Parameters<typeof start>) {
+  const before = args[0].starts().length;
+  await (await start(...args)).close();
+  return args[0].starts().length > before;
+}
+
+export async function remembered(changes?: object) {
+  const server = notesServer(changes);
+  await runs(server);
+  return server;
 }
