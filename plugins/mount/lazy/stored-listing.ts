@@ -14,8 +14,8 @@ import type { UpstreamSettings } from '../upstream-settings.js';
 const KEYS = [0, 1, 2, 3].map((slot) => `last-listing:${slot}`);
 const KEPT_MS = 7 * DAY_MS;
 const MAX_CHARS = 8 * 2 ** 20;
-/** A store that is locked or unreachable must not hold up the server's start for long. */
-const LOAD_MS = 3000;
+/** A store that is locked or unreachable must not hold up a start or a shutdown for long. */
+const WAIT_MS = 3000;
 
 const listingSchema = z.object({
   capabilities: z.array(z.string()),
@@ -65,7 +65,7 @@ export class StoredListing {
       const listing = row && listingSchema.safeParse(JSON.parse(row.listing)).data;
       return listing && { ...listing, listedAt: row.listedAt };
     };
-    return Promise.race([this.attempt(read), sleep(LOAD_MS, undefined, { ref: false })]);
+    return this.attempt(() => inTime(read()));
   }
 
   /** Replaces the entry's listing. Without one, or with one that is too large, it deletes the earlier one. */
@@ -77,7 +77,7 @@ export class StoredListing {
 
   /** Resolves once what was saved has been written. */
   flush(): Promise<void> {
-    return this.saving;
+    return this.attempt(() => inTime(this.saving));
   }
 
   private async write(): Promise<void> {
@@ -106,9 +106,17 @@ export class StoredListing {
     } catch (error) {
       const message = error instanceof SyntaxError ? 'It is damaged.' : messageOf(error);
       if (message !== this.lastFailure)
-        this.log.warn(`The server's last listing is not available, so it cannot start lazily: ${message}`);
+        this.log.warn(`The server's listing cannot be remembered, so it starts with the host: ${message}`);
       this.lastFailure = message;
       return undefined;
     }
   }
+}
+
+function inTime<T>(work: Promise<T>): Promise<T> {
+  const late = async () => {
+    await sleep(WAIT_MS, undefined, { ref: false });
+    throw new Error(`The store did not answer within ${WAIT_MS / 1000} s.`);
+  };
+  return Promise.race([work, late()]);
 }

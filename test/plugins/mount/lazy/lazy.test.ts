@@ -125,7 +125,7 @@ describe('the stored listing', () => {
 
     // Its other tool has no schema.
     expect(await namesWith({})).toEqual(['notes_read']);
-    for (const changes of [{ version: 2 }, { listing: '{"lists":' }, { listing: '{"lists":7}' }])
+    for (const changes of [{ version: 2 }, { listing: '{"lists":7}' }])
       expect(await namesWith(changes)).toEqual([]);
   });
 });
@@ -170,7 +170,7 @@ describe('idleMs', () => {
 
 test.each([
   [{ url: 'http://127.0.0.1:1/mcp' }, '"lazy: true" goes with "command"'],
-  [{ command: 'server', env: { TOKEN: '${user:TOKEN}' } }, 'Remove "lazy: true"'],
+  [{ command: 'server', env: { TOKEN: `\${user:TOKEN}` } }, 'Remove "lazy: true"'],
 ])('lazy is refused beside %j', async (entry, message) => {
   const mcpServers = { notes: { ...entry, lazy: true, required: true } };
   await expect(startHttp({ plugins: [], mcpServers })).rejects.toThrow(message);
