@@ -9,10 +9,10 @@ export interface PluginStatus {
   /** Whether a config key such as `history` turned it on. */
   readonly isBuiltIn: boolean;
   readonly required: boolean;
-  readonly state: 'starting' | 'up' | 'down' | 'rejected';
+  readonly state: 'starting' | 'up' | 'down' | 'rejected' | 'disabled';
   /** Set if it is up, serves a remembered listing, and starts at its next call. */
   readonly isIdle?: boolean;
-  /** Why it is down or rejected. */
+  /** Why it is down, rejected or disabled. */
   readonly reason?: string;
   /** It stays after the plugin has recovered. */
   readonly lastError?: { readonly time: number; readonly message: string };

@@ -32,6 +32,8 @@ export interface ToolInventory {
   readonly personal: readonly string[];
   /** The plugins whose tools are not known, as a server that has never started. */
   readonly unknown: readonly string[];
+  /** The plugins that a `withholdPlugin` hook is asked about. */
+  readonly withholdable: readonly string[];
 }
 
 /** A key's name, or else scopes. With neither, a client without authentication. */

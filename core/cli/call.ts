@@ -105,10 +105,12 @@ async function unknownTool(name: string, { current }: Engine, config: Config): P
     return badSetup('tool-not-found', `"${name}" ${reason}.`);
   }
   const down: string[] = [];
-  for (const plugin of loaded.filter(({ definition }) => definition?.sources)) {
+  for (const plugin of loaded.filter(
+    (one) => one.definition?.sources || current.supervisor.isDisabled(one),
+  )) {
     const state = await current.supervisor.stateOf(plugin);
-    if (state.state === 'down')
-      down.push(`It may be one of "${plugin.name}", which is down: ${state.reason}`);
+    if (state.state === 'down' || state.state === 'disabled')
+      down.push(`It may be one of "${plugin.name}", which is ${state.state}: ${state.reason}`);
     if (state.state === 'starting')
       down.push(`It may be one of "${plugin.name}", which is starting. To wait longer, raise limits.loadMs.`);
   }

@@ -42,7 +42,7 @@ export class DryHost implements DryRun {
 
   /** Starts the sources, as `check` does. It fails where `serve` would for a mistake in the config or a plugin. */
   static async start(config: Config, log: Logger, stores: Stores): Promise<DryHost> {
-    const supervisor = await Supervisor.start(config, offlineEnvironment(config, log, stores), 'list');
+    const supervisor = await Supervisor.start(config, offlineEnvironment(config, log, stores), 'lock');
     try {
       supervisor.registry.lock.assertPresent();
       for (const { instance } of supervisor.livePlugins)

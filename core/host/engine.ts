@@ -265,7 +265,7 @@ async function lossesSince(old: Supervisor, next: Supervisor): Promise<string[]>
     const namesakes = (plugins: readonly LoadedPlugin[]) =>
       plugins.filter(({ identity }) => identity === plugin.identity);
     const [before] = namesakes(served);
-    if (!before || plugin.settings.isKeptDown) return [];
+    if (!before || plugin.settings.isKeptDown || next.isDisabled(plugin)) return [];
     if (!namesakes(next.plugins).some((one) => next.isLive(one)))
       return rejection(plugin, [Object(await next.stateOf(plugin)).reason]);
     // A source starts even if its upstream is down, as after a typo in `command`, so compare their health too.

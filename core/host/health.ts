@@ -51,7 +51,9 @@ export class Health {
 
   async isReady(): Promise<boolean> {
     const checks = await this.states('ready');
-    return checks.every(({ plugin, state }) => state === 'up' || (plugin && !decidesReadiness(plugin)));
+    return checks.every(
+      ({ plugin, state }) => ['up', 'disabled'].includes(state) || (plugin && !decidesReadiness(plugin)),
+    );
   }
 
   /** With `isCached`, the last poll will do. */
@@ -124,7 +126,7 @@ export class Health {
   }
 
   private noteChange({ name, state, reason, plugin }: Checked, before: Checked | undefined): void {
-    if (reason !== undefined && reason !== before?.reason)
+    if (reason !== undefined && reason !== before?.reason && state !== 'disabled')
       this.errors.set(name, { time: Date.now(), message: shownReason(reason, plugin) });
     if (state === 'down' && before?.state !== 'down')
       this.log.warn({ plugin: name, state }, `the plugin is down: ${reason}`);

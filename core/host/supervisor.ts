@@ -13,6 +13,7 @@ import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import { Registry } from '../registry/index.js';
 import { within } from '../time/deadline.js';
 import { assertAdmitted, reasonsToReject, rejection } from './admission.js';
+import { whyWithheld, withholders } from './withheld-plugins.js';
 
 const DISPOSE_MS = 3000;
 const FIRST_RETRY_MS = 500;
@@ -20,11 +21,14 @@ const LONGEST_RETRY_MS = 30_000;
 
 export type PluginState =
   | { readonly state: 'starting' | 'up' }
-  /** `rejected` is final. A plugin that is `down` may still come up. */
-  | { readonly state: 'down' | 'rejected'; readonly reason: string };
+  /** `rejected` is final. A plugin that is `down` may still come up. One that a hook withholds is `disabled`. */
+  | { readonly state: 'down' | 'rejected' | 'disabled'; readonly reason: string };
 
-/** `check` and `list` start only sources and what they inject, wait for all of them, and never retry. */
-export type Purpose = 'serve' | 'check' | 'list';
+/**
+ * All but `serve` start only sources and what they inject, wait for all of them, and never retry. `check` and `lock`
+ * also start the plugins that a hook withholds.
+ */
+export type Purpose = 'serve' | 'check' | 'list' | 'lock';
 
 /** How a host that serves this config has its sources start. */
 export function startModeOf({ transport }: Config): StartMode {
@@ -40,6 +44,8 @@ export class Supervisor {
   private readonly states = new Map<LoadedPlugin, PluginState>();
   private readonly firstTries = new Map<LoadedPlugin, Promise<void>>();
   private readonly retries = new Map<LoadedPlugin, Promise<void>>();
+  /** Each aborts when its plugin is disabled. */
+  private readonly runs = new Map<LoadedPlugin, AbortController>();
   private readonly retained = new Set<PluginInstance>();
   /** The identities of the plugins served before this reload. It waits for them, so that their tools never vanish. */
   private readonly servedBefore: ReadonlySet<string>;
@@ -87,7 +93,7 @@ export class Supervisor {
     this.requiredBefore = new Set(served.flatMap(([{ required, instance }]) => (required ? instance : [])));
     this.registry = new Registry(plugins, config, log, purpose === 'check', earlier?.registry.lock);
     // `lock` has to start without the file, to write it.
-    if (purpose !== 'list') this.registry.lock.assertPresent();
+    if (purpose === 'serve' || purpose === 'check') this.registry.lock.assertPresent();
   }
 
   get livePlugins(): LoadedPlugin[] {
@@ -97,6 +103,10 @@ export class Supervisor {
   /** Whether the plugin is served, or its first start is still under way. */
   isLive(plugin: LoadedPlugin): boolean {
     return ['starting', 'up'].includes(this.states.get(plugin)?.state ?? '');
+  }
+
+  isDisabled(plugin: LoadedPlugin): boolean {
+    return this.states.get(plugin)?.state === 'disabled';
   }
 
   /** Resolves once each plugin has started or failed to, however long after `limits.joinMs`, or once that `isEnough`. */
@@ -115,6 +125,34 @@ export class Supervisor {
     return reason === undefined ? state : { state: 'down', reason };
   }
 
+  /** Follows the `withholdPlugin` hooks. A plugin is unlisted at once, and stopped when `drained` resolves. */
+  askWithholdHooks(drained: () => Promise<unknown>): void {
+    for (const [plugin, { state }] of this.states) {
+      if (state === 'rejected' || this.stopping.signal.aborted) continue;
+      const reason = whyWithheld(plugin, this.plugins);
+      if (reason !== undefined && state !== 'disabled') void this.disable(plugin, reason, drained());
+      // A failure is logged.
+      else if (reason === undefined && state === 'disabled') this.tryFirst(plugin).catch(() => {});
+    }
+  }
+
+  private async disable(plugin: LoadedPlugin, reason: string, drained: Promise<unknown>): Promise<void> {
+    const [run, instance] = [this.runs.get(plugin), plugin.instance as PluginInstance];
+    run?.abort();
+    this.states.set(plugin, { state: 'disabled', reason });
+    this.registry.leave(plugin);
+    await drained;
+    if (this.runs.get(plugin) !== run || this.stopping.signal.aborted) return;
+    if (this.release(instance)) await instance.suspend(DISPOSE_MS);
+  }
+
+  /** Says whether no config uses the instance any more. */
+  private release(instance: PluginInstance): boolean {
+    if (!this.retained.delete(instance)) return false;
+    references.set(instance, (references.get(instance) ?? 1) - 1);
+    return references.get(instance) === 0;
+  }
+
   stop(): Promise<void> {
     this.stopped ??= this.stopAll();
     return this.stopped;
@@ -124,8 +162,8 @@ export class Supervisor {
     this.stopping.abort();
     this.registry.close();
     const disposeMs = Math.min(DISPOSE_MS, this.config.limits.shutdownMs);
-    for (const instance of this.retained) references.set(instance, (references.get(instance) ?? 1) - 1);
-    const instances = [...this.retained].reverse().filter((instance) => references.get(instance) === 0);
+    const instances = [...this.retained].reverse().filter((instance) => this.release(instance));
+    await Promise.all(this.plugins.map(({ instance }) => instance?.suspending));
     // Sources started together, and one that hangs must not hold up the others.
     const isIndependent = ({ spec: { definition } }: PluginInstance) =>
       definition.sources && !definition.exports && dependencyNames(definition).length === 0;
@@ -144,7 +182,14 @@ export class Supervisor {
           throw badSetup('provider-failed', `In the config's providers: ${error.message}`);
         });
       }
-      await this.startAll(startOrder.filter((plugin) => admitted.includes(plugin)));
+      const first = this.purpose === 'serve' || this.purpose === 'list' ? withholders(admitted) : [];
+      await this.startAll([...new Set(first)]);
+      for (const { instance } of this.purpose === 'list' ? first : [])
+        await instance?.startHooks('withholdPlugin');
+      await this.startAll(
+        startOrder.filter((plugin) => admitted.includes(plugin) && !first.includes(plugin)),
+        first.length > 0,
+      );
       await this.readmit(startOrder.filter((plugin) => !admitted.includes(plugin)));
       this.registry.open();
     } catch (error) {
@@ -154,9 +199,14 @@ export class Supervisor {
   }
 
   /** Starts the plugins in order. Those with sources, and their dependents, start in parallel, as they may be slow. */
-  private async startAll(plugins: readonly LoadedPlugin[]): Promise<void> {
+  private async startAll(plugins: readonly LoadedPlugin[], asksHooks = false): Promise<void> {
     const parallel: LoadedPlugin[] = [];
     for (const plugin of plugins) {
+      const reason = asksHooks ? whyWithheld(plugin, this.plugins) : undefined;
+      if (reason !== undefined) {
+        this.states.set(plugin, { state: 'disabled', reason });
+        continue;
+      }
       const firstTry = this.tryFirst(plugin);
       this.firstTries.set(plugin, firstTry);
       // A failure is either awaited below or already logged.
@@ -186,14 +236,17 @@ export class Supervisor {
   private async tryFirst(plugin: LoadedPlugin): Promise<void> {
     this.states.set(plugin, { state: 'starting' });
     const instance = plugin.instance as PluginInstance;
+    if (!this.retained.has(instance)) references.set(instance, (references.get(instance) ?? 0) + 1);
     this.retained.add(instance);
-    references.set(instance, (references.get(instance) ?? 0) + 1);
+    const run = new AbortController();
+    this.runs.set(plugin, run);
+    const signal = AbortSignal.any([this.stopping.signal, run.signal]);
     await Promise.allSettled(plugin.dependencies.map((dependency) => this.firstTries.get(dependency)));
     try {
-      await this.startOne(plugin);
+      await this.startOne(plugin, signal);
     } catch (error) {
       const { message, cause } = error as Error;
-      if (this.stopping.signal.aborted) return;
+      if (signal.aborted) return;
       this.states.set(plugin, { state: 'down', reason: message });
       if (cause instanceof StartupError && cause.code === 'config') {
         const mistake = badSetup(cause.id, rejection(plugin, [cause.message]));
@@ -201,17 +254,17 @@ export class Supervisor {
         throw mistake;
       }
       if (this.purpose !== 'serve') return;
-      if (plugin.required) throw badPlugin('plugin-start-failed', rejection(plugin, [message]));
+      if (plugin.required && !this.registry.isOpen)
+        throw badPlugin('plugin-start-failed', rejection(plugin, [message]));
       this.log.error(
         { plugin: plugin.name },
-        `${rejection(plugin, [message])}\n  It is not required, and will be tried again.`,
+        `${rejection(plugin, [message])}\n  It ${plugin.required ? '' : 'is not required, and '}will be tried again.`,
       );
-      this.retries.set(plugin, this.retry(plugin));
+      this.retries.set(plugin, this.retry(plugin, signal));
     }
   }
 
-  private async retry(plugin: LoadedPlugin): Promise<void> {
-    const { signal } = this.stopping;
+  private async retry(plugin: LoadedPlugin, signal: AbortSignal): Promise<void> {
     // Wait for its dependencies first. Backing off while they are down would delay it long after they are up.
     await Promise.all(plugin.dependencies.map((dependency) => this.retries.get(dependency)));
     for (let ms = FIRST_RETRY_MS; !signal.aborted; ms = Math.min(2 * ms, LONGEST_RETRY_MS)) {
@@ -219,18 +272,19 @@ export class Supervisor {
         await pause(ms, undefined, { signal, ref: false });
         if (!this.registry.reserve(plugin))
           return this.reject(plugin, reasonsToReject(plugin, this.registry));
-        await this.startOne(plugin);
+        await this.startOne(plugin, signal);
         const version = plugin.definition?.version;
         return this.log.info({ plugin: plugin.name, version }, 'the plugin has started, and is served');
       } catch (error) {
+        if (signal.aborted) return;
         this.states.set(plugin, { state: 'down', reason: (error as Error).message });
         this.log.debug({ plugin: plugin.name }, (error as Error).message);
       }
     }
   }
 
-  private async startOne(plugin: LoadedPlugin): Promise<void> {
-    this.stopping.signal.throwIfAborted();
+  private async startOne(plugin: LoadedPlugin, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
     const missing = plugin.dependencies.find((dependency) => this.states.get(dependency)?.state !== 'up');
     if (missing) throw new Error(`It depends on "${missing.name}", which is not running.`);
     const instance = plugin.instance as PluginInstance;
@@ -243,7 +297,7 @@ export class Supervisor {
       const reason = await instance.health();
       if (reason !== undefined) throw new Error(reason);
     }
-    this.stopping.signal.throwIfAborted();
+    signal.throwIfAborted();
     this.states.set(plugin, { state: 'up' });
     this.registry.join(plugin);
   }

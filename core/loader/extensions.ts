@@ -30,6 +30,7 @@ const SYNC_HOOKS: readonly HookName[] = [
   'auditText',
   'listTools',
   'withhold',
+  'withholdPlugin',
   'redirect',
   'admit',
   'profiles',

@@ -39,6 +39,8 @@ export class PluginInstance {
   /** As `Setup.hiddenHeaders`. A reload may change `auth` and leave this instance running. */
   hiddenHeaders: readonly string[];
   container: Container;
+  /** Settles when the last `suspend` has ended. */
+  suspending: Promise<void> | undefined;
   readonly secrets: PluginSecrets;
   readonly report: PluginReport;
   readonly credentials: PluginCredentials;
@@ -140,7 +142,17 @@ export class PluginInstance {
     await this.container.services.stop(Math.max(disposeMs, audits ? this.spec.setup.limits.shutdownMs : 0));
   }
 
+  /** Stops it, even while it starts, so that `start` begins anew. */
+  suspend(disposeMs: number): Promise<void> {
+    const { starting } = this;
+    // The second stop is for a start that had yet to construct anything.
+    this.suspending = Promise.allSettled([this.stop(disposeMs), starting]).then(() => this.stop(disposeMs));
+    this.starting = undefined;
+    return this.suspending;
+  }
+
   private async startServices(which: 'all' | 'sources'): Promise<void> {
+    if (this.suspending) await this.suspending;
     if (this.lifetime.signal.aborted) {
       this.lifetime = new AbortController();
       this.entries = new WeakMap();

@@ -115,6 +115,7 @@ export interface HookMethods {
   auditText(text: string, source: TextSource): Optional<string>;
   listTools(tools: readonly Listing[], request: ListRequest): Optional<readonly Listing[]>;
   withhold(tool: OfferedTool): Optional<Pick<Finding, 'rule' | 'message' | 'fix'>>;
+  withholdPlugin(name: string): Optional<string>;
   redirect(request: ToolRequest): Optional<Redirect>;
   check(request: CheckRequest): Optional<readonly Finding[]> | Promise<Optional<readonly Finding[]>>;
   dryRun(call: DryCall): Optional<DryVerdict> | Promise<Optional<DryVerdict>>;
@@ -136,6 +137,7 @@ export const HOOK_NAMES: readonly HookName[] = [
   'auditText',
   'listTools',
   'withhold',
+  'withholdPlugin',
   'redirect',
   'check',
   'dryRun',

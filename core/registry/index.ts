@@ -126,6 +126,18 @@ export class Registry {
     update();
   }
 
+  /** Stops serving a plugin until it joins again. It keeps its names, so that no other's tool takes their calls. */
+  leave(plugin: LoadedPlugin): void {
+    const registration = this.registrationOf(plugin) as Registration;
+    const [listener, before] = [this.joined.get(registration), this.snapshot];
+    if (!listener) return;
+    registration.instance.listeners.delete(listener);
+    this.joined.delete(registration);
+    this.served.forget(plugin);
+    this.makeSnapshot();
+    this.announceSince(before);
+  }
+
   /** Makes the first snapshot. Waiting until now lets the config's order, not the quickest source, decide a clash. */
   open(): void {
     this.isOpen = true;

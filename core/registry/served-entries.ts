@@ -33,6 +33,10 @@ export class ServedEntries {
     return this.served.has(plugin);
   }
 
+  forget(plugin: LoadedPlugin): void {
+    this.served.delete(plugin);
+  }
+
   findingsOf(plugin: LoadedPlugin): readonly Finding[] {
     return this.served.get(plugin)?.findings ?? [];
   }

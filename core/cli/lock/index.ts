@@ -25,7 +25,7 @@ export async function lock(names: readonly string[], flags: LockFlags, output: W
   const locked: Locked = found ?? new Map();
   // Warnings are off, since those about what the lock withholds would repeat this command's report.
   const log = await createLog(flags.logLevel ?? (config.log.level === 'silent' ? 'silent' : 'error'));
-  const surveyed = (await survey(config, log, 'list')).plugins;
+  const surveyed = (await survey(config, log, 'lock')).plugins;
   const plugins = surveyed.filter(({ plugin }) => plugin.settings.lock !== 'off');
   const current: Locked = new Map(
     plugins.map((one) => [one.plugin.name, currentPins(one, locked.get(one.plugin.name) ?? new Map())]),

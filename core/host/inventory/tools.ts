@@ -12,6 +12,7 @@ import { reasonFor, type Withheld } from '../../registry/findings.js';
 import { Registry } from '../../registry/index.js';
 import { mapInSlices } from '../../time/slices.js';
 import type { RunningGeneration } from '../generation.js';
+import { canBeWithheld } from '../withheld-plugins.js';
 import { costOf } from './cost.js';
 
 const EXCLUDED = '`tools` in the config, or a flag of `serve`, leaves it out.';
@@ -103,6 +104,7 @@ export async function toolsOf(
   const named = (is: (plugin: LoadedPlugin) => unknown) => plugins.filter(is).map(({ name }) => name);
   return {
     tools,
+    withholdable: named((plugin) => canBeWithheld(plugin, plugins)),
     personal: named(({ instance }) => instance?.published.audience),
     unknown: named(
       ({ instance, definition }) => !instance || (definition?.sources && !instance.hasPublished),

@@ -6,7 +6,7 @@ export interface Source {
   readonly type: string;
   readonly isBuiltIn: boolean;
   readonly required: boolean;
-  readonly state: 'starting' | 'up' | 'down' | 'rejected';
+  readonly state: 'starting' | 'up' | 'down' | 'rejected' | 'disabled';
   readonly isIdle?: boolean;
   readonly reason?: string;
   readonly lastError?: { readonly time: number; readonly message: string };

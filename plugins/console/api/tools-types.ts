@@ -56,6 +56,8 @@ export interface ToolList {
 }
 
 export interface DisabledGlob {
+  /** Set if `glob` is the name of a whole server or plugin. */
+  readonly isServer?: boolean;
   readonly glob: string;
   /** Who disabled it. */
   readonly by: string;

@@ -47,8 +47,9 @@ export async function enable(
   const split = (rows: readonly DisabledRow[]) => {
     const [lifted, left] = [rows.filter(picks), rows.filter((row) => !picks(row))];
     // A glob that was disabled can always be lifted, or two that overlap could hold each other.
-    const isOwnRow =
-      (isLifted || wanted.kind === 'glob') && lifted.some(({ pattern }) => pattern === wanted.pattern);
+    const isOwnRow = lifted.some(
+      ({ pattern, kind }) => pattern === wanted.pattern && (isLifted || kind !== 'name'),
+    );
     const wider =
       wanted.kind === 'name'
         ? matcherOf(left)({ listing: { name: wanted.pattern }, formerName })

@@ -12,6 +12,7 @@ import {
   requireSharedStore,
   StartupError,
   Store,
+  type ToolInventory,
   usageError,
 } from 'flowforge-mcp';
 import { disable, enable } from './changes.js';
@@ -20,16 +21,17 @@ import { awaitAnswer, type Matches, matchesOf } from './matches.js';
 import { patternOf, quoted } from './patterns.js';
 import { disabledTables, type Pattern, selectDisabled } from './table.js';
 
-const GLOB = { '<glob>': "a tool's name, or a glob as in policies; quote it" };
+const GLOB = { '<glob>': "a server's name, a tool's, or a glob of tools as in policies; quote it" };
 const FOLLOW = 'Running hosts follow within five seconds.';
 const CHECK = 'To see what is withheld, run: flowforge-mcp list';
 
-type Globbed = CommandContext<{ glob: string }>;
+type Globbed = CommandContext<{ glob: string; server?: boolean }>;
 
 @Command({
   name: 'disable',
-  description: 'Stop serving some tools, on every running host.',
+  description: 'Stop serving some tools, or a server, on every running host.',
   args: GLOB,
+  flags: { '--server': "take it as a server's name, though a tool has it or the config does not" },
   example: "disable 'crm_delete_*'",
 })
 export class Disable {
@@ -48,12 +50,19 @@ export class Disable {
         'config',
         "This config's hosts do not watch for disabled tools, so nothing was disabled. Set `history: true`, or `store` to a SQLite file's path such as ./flowforge.db, and restart them.",
       );
-    const row = await disable(store, pattern, ctx.user);
+    // A plugin that cannot be imported must not fail the command.
+    const inventory = await this.inventory.tools().catch(() => undefined);
+    const isServer = ctx.input.server || (inventory && namesPlugin(pattern, inventory));
+    const row = await disable(store, isServer ? { ...pattern, kind: 'plugin' } : pattern, ctx.user);
     ctx.audit({ target: row.pattern });
-    ctx.tell(`Disabled ${quoted([row])}. ${FOLLOW}`);
+    ctx.tell(`Disabled ${isServer ? 'all of ' : ''}${quoted([row])}. ${FOLLOW}`);
     await keepCopy(store, await disabledTables(store).read(selectDisabled), this.log);
-    // The change is made, so a plugin that cannot be imported must not fail the command.
-    const declared = await matchesOf(row, this.inventory).catch(() => undefined);
+    if (isServer) {
+      if (!inventory?.withholdable.includes(row.pattern))
+        ctx.tell('Warning: this config has no such server. A host that has one will stop it.');
+      return;
+    }
+    const declared = inventory && matchesOf(row, inventory);
     if (declared && isWhole(declared, row)) return ctx.tell(describe(declared, row));
     const answered = await awaitAnswer(row, store).catch(() => undefined);
     const known = answered ?? (declared?.count ? declared : undefined);
@@ -69,7 +78,7 @@ export class Disable {
 
 @Command({
   name: 'enable',
-  description: 'Serve disabled tools again.',
+  description: 'Serve disabled tools, or a disabled server, again.',
   args: GLOB,
   example: "enable 'crm_delete_*'",
 })
@@ -88,14 +97,14 @@ export class Enable {
       await keepCopy(this.store, left, this.log);
     } else ctx.tell(`${quoted([pattern])} was not disabled${left.length > 0 ? ' in those words' : ''}.`);
     if (left.length > 0) ctx.tell(`Still disabled: ${quoted(left)}.`);
-    // Another glob may cover some of its tools, or their former names.
-    return lifted.length === 0 && left.some(({ kind }) => kind === 'glob') ? 1 : 0;
+    // A server or another glob may cover some of its tools, or their former names.
+    return lifted.length === 0 && left.some(({ kind }) => kind !== 'name') ? 1 : 0;
   }
 }
 
 @Command({
   name: 'disabled',
-  description: 'Show the names and globs that are disabled.',
+  description: 'Show the tools, globs and servers that are disabled.',
   flags: { '--json': 'print them as JSON' },
 })
 export class ListDisabled {
@@ -105,11 +114,13 @@ export class ListDisabled {
     requireReachable(this.store);
     const rows = (await disabledTables(this.store).read(selectDisabled)).map((row) => ({
       glob: row.pattern,
+      ...(row.kind === 'plugin' && { server: true }),
       by: row.disabled_by,
       disabledAt: String(formatTime(row.disabled_at)),
     }));
+    const cells = rows.map((row) => [`${row.glob}${row.server ? ' (server)' : ''}`, row.by, row.disabledAt]);
     if (input.json) print(JSON.stringify(rows, null, 2));
-    else if (rows.length > 0) print(formatTable([['GLOB', 'BY', 'DISABLED'], ...rows.map(Object.values)]));
+    else if (rows.length > 0) print(formatTable([['GLOB', 'BY', 'DISABLED'], ...cells]));
     else tell('No tool is disabled.');
   }
 }
@@ -126,6 +137,11 @@ function argumentOf({ input }: Globbed, store: Store): Pattern {
   } catch (error) {
     throw usageError((error as Error).message);
   }
+}
+
+/** A tool's exact name wins, as the smaller change. */
+function namesPlugin({ pattern }: Pattern, { withholdable, tools }: ToolInventory): boolean {
+  return withholdable.includes(pattern) && !tools.some(({ name }) => name === pattern);
 }
 
 function isWhole({ count, unsure }: Matches, { kind }: Pattern): boolean {

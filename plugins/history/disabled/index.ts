@@ -1,4 +1,4 @@
-// The plugin behind the commands `disable` and `enable`: it stops serving the tools that the operator has named.
+// The plugin behind the commands `disable` and `enable`: it stops serving the tools and servers that the operator has named.
 import {
   definePlugin,
   type Finding,
@@ -38,7 +38,7 @@ class WithholdDisabled {
     this.disabled.onChange = (added) => {
       this.inventory.refresh();
       this.logState();
-      for (const row of added)
+      for (const row of added.filter(({ kind }) => kind !== 'plugin'))
         answer(row, this.inventory, this.store).catch((err) =>
           this.log.debug({ err }, 'no matches were reported'),
         );
@@ -63,6 +63,16 @@ class WithholdDisabled {
   }
 }
 
+@Hook('withholdPlugin')
+class StopDisabled {
+  constructor(@inject(DisabledList) private readonly disabled: DisabledList) {}
+
+  run(name: string): string | undefined {
+    const row = this.disabled.rows.find(({ kind, pattern }) => kind === 'plugin' && pattern === name);
+    return row && `${reasonOf(row)} To serve it again, use \`flowforge-mcp enable\`.`;
+  }
+}
+
 function reasonOf(row: DisabledRow): string {
   return `It is disabled: ${row.disabled_by} disabled ${quoted([row])} at ${formatTime(row.disabled_at)}.`;
 }
@@ -76,7 +86,7 @@ const disabled: Plugin = definePlugin({
     { token: 'history:disabled', useFactory: (resolve) => resolve(DisabledTools) },
   ],
   exports: ['history:disabled'],
-  hooks: [WithholdDisabled],
+  hooks: [WithholdDisabled, StopDisabled],
   commands: [Disable, Enable, ListDisabled],
 });
 

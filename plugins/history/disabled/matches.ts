@@ -1,6 +1,6 @@
 // How `disable` learns what a pattern matches without starting a server: from the config, or from a running host.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { didYouMean, type Inventory, type Store } from 'flowforge-mcp';
+import { didYouMean, type Inventory, type Store, type ToolInventory } from 'flowforge-mcp';
 import { matcherOf } from './patterns.js';
 import type { DisabledRow } from './table.js';
 
@@ -20,24 +20,21 @@ export interface Matches {
   readonly unsure: readonly string[];
 }
 
-export async function matchesOf(row: DisabledRow, inventory: Inventory): Promise<Matches> {
-  const { tools, personal, unknown } = await inventory.tools();
+export function matchesOf(
+  row: DisabledRow,
+  { tools, personal, unknown, withholdable }: ToolInventory,
+): Matches {
   const covering = matcherOf([row]);
   const names = tools.flatMap((tool) => (covering({ ...tool, listing: tool }).length > 0 ? tool.name : []));
   const hint =
-    names.length > 0
-      ? ''
-      : didYouMean(
-          row.pattern,
-          tools.map(({ name }) => name),
-        );
+    names.length > 0 ? '' : didYouMean(row.pattern, [...tools.map(({ name }) => name), ...withholdable]);
   return { count: names.length, names: names.slice(0, MAX_NAMED), hint, unsure: [...unknown, ...personal] };
 }
 
 /** A host stores its matches for the command. Hosts with different configs may share a store, so one that has a match is believed. */
 export async function answer(row: DisabledRow, inventory: Inventory, store: Store): Promise<void> {
   if (Math.abs(Date.now() - row.disabled_at) > ANSWER_MS) return;
-  const own = await matchesOf(row, inventory);
+  const own = matchesOf(row, await inventory.tools());
   await store.update<Matches>(keyOf(row), (other) => (other?.count ? other : own), { ttlMs: ANSWER_MS });
 }
 

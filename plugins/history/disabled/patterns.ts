@@ -37,7 +37,8 @@ export function matcherOf<One extends Pattern>(patterns: readonly One[]): (tool:
 
 /** Whether `outer` surely covers all that `inner` does: as the same text, a name that it fits, or by its plain start. */
 export function includes(outer: Pattern, inner: Pattern): boolean {
-  if (outer.pattern === inner.pattern) return outer.kind === 'glob' || inner.kind === 'name';
+  if (outer.kind === 'plugin') return false;
+  if (outer.pattern === inner.pattern) return outer.kind === 'glob' || inner.kind !== 'glob';
   if (inner.kind === 'name') return matcherOf([outer])({ listing: { name: inner.pattern } }).length > 0;
   const start = outer.kind === 'glob' ? /^([\w./-]*)\*+$/.exec(outer.pattern)?.[1] : undefined;
   return start !== undefined && inner.pattern.startsWith(start);

@@ -7,6 +7,8 @@ import type { DisabledRow } from './table.js';
 
 export interface DisabledGlob {
   readonly glob: string;
+  /** Set if it is the name of a whole server or plugin. */
+  readonly isServer?: boolean;
   readonly by: string;
   readonly time: number;
 }
@@ -47,6 +49,6 @@ export class DisabledTools {
   }
 }
 
-function toGlob({ pattern, disabled_by, disabled_at }: DisabledRow): DisabledGlob {
-  return { glob: pattern, by: disabled_by, time: disabled_at };
+function toGlob({ pattern, kind, disabled_by, disabled_at }: DisabledRow): DisabledGlob {
+  return { glob: pattern, by: disabled_by, time: disabled_at, ...(kind === 'plugin' && { isServer: true }) };
 }

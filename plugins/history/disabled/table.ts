@@ -10,8 +10,8 @@ import {
 
 export type DisabledRow = {
   pattern: string;
-  /** A `name` is matched literally, whatever characters it has. */
-  kind: 'name' | 'glob';
+  /** A `name` is a tool's, and a `plugin` a whole server's or plugin's. Both are matched literally, whatever characters they have. */
+  kind: 'name' | 'glob' | 'plugin';
   disabled_by: string;
   /** In epoch milliseconds. */
   disabled_at: number;

@@ -10,6 +10,7 @@ const STATES = {
   starting: ['Starting', 'accent'],
   down: ['Down', 'danger'],
   rejected: ['Rejected', 'danger'],
+  disabled: ['Disabled', 'neutral'],
 } as const;
 
 export function placeOf({ hostname, pid }: RunningHost): string {

@@ -48,7 +48,7 @@ export function Globs({
   }, [tools]);
   return (
     <ul class="plain-list stack tight">
-      {globs.map(({ glob, by, time }) => {
+      {globs.map(({ glob, by, time, isServer }) => {
         const count = counts.get(glob) ?? 0;
         return (
           <li key={glob} class="row spread">
@@ -57,9 +57,13 @@ export function Globs({
               <span class="muted">
                 by <Text value={by} />, <Time value={time} relative /> ·{' '}
               </span>
-              <a class="nowrap" href={href('/tools', { glob })}>
-                {tools ? `Covers ${plural(count, 'tool')}` : 'See what it covers'}
-              </a>
+              {isServer ? (
+                'The whole server'
+              ) : (
+                <a class="nowrap" href={href('/tools', { glob })}>
+                  {tools ? `Covers ${plural(count, 'tool')}` : 'See what it covers'}
+                </a>
+              )}
             </p>
             {tools && (
               <SwitchButton to="enable" target={{ glob }} label={count > 1 ? 'Enable all' : 'Enable'} />

@@ -1,0 +1,104 @@
+// `disable` and `enable` for a whole server or plugin.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { definePlugin, definePrompt, Hook } from 'flowforge-mcp';
+import { expect, test } from 'vitest';
+import { modern, startReloadable } from '../../../support/clients.js';
+import { guard } from '../../../support/hooks.js';
+import { project } from '../../../support/process.js';
+import { tool } from '../../../support/test-host.js';
+import { child } from '../../mount/gateway.js';
+import { operator, soon } from '../../sign-in/operator/support.js';
+
+const listed = async (url: string, kind = 'tools') =>
+  (await modern(url).ask(`${kind}/list`)).result[kind].map(({ name }: { name: string }) => name);
+
+function isRunning(pid: number) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+test('a disabled server is stopped, is not started by a reload, a restart or list, and comes back', async () => {
+  const starts = join(project(), 'starts');
+  const pids = () => (existsSync(starts) ? readFileSync(starts, 'utf8').trim().split('\n').map(Number) : []);
+  const mcpServers = { up: { ...child({ STARTS: starts }), required: true, tools: { include: ['about'] } } };
+  const { cli, serve, store } = operator({ auth: undefined, mcpServers });
+  const host = await serve({ plugins: [] });
+  expect(await listed(host.url)).toEqual(['up_about']);
+
+  expect((await cli('disable', 'up')).stderr).toContain('Disabled all of "up".');
+  await soon(() => listed(host.url)).toEqual([]);
+  await soon(() => pids().filter(isRunning)).toEqual([]);
+  await host.reload({});
+  const second = await startReloadable({ plugins: [], mcpServers, store });
+  expect(await listed(second.url)).toEqual([]);
+  expect((await fetch(new URL('/ready', second.url))).status).toBe(200);
+  expect((await cli('list')).stdout).toMatch(/up \(disabled.*\n {2}It is disabled: .* disabled "up"/);
+  expect((await cli('call', 'up_about')).stderr).toMatch(/"up", which is disabled/);
+  expect(JSON.parse((await cli('disabled', '--json')).stdout)).toMatchObject([{ glob: 'up', server: true }]);
+  expect(pids()).toHaveLength(1);
+
+  expect((await cli('enable', 'up')).status).toBe(0);
+  for (const { url } of [host, second]) await soon(() => listed(url)).toEqual(['up_about']);
+  expect(pids().filter(isRunning)).toHaveLength(2);
+});
+
+test('a plugin loses its prompts too, and is stopped only once its running call has ended', async () => {
+  const events: string[] = [];
+  let finish = () => {};
+  class Connection {
+    init = () => events.push('init');
+    dispose = () => events.push('dispose');
+  }
+  const run = () =>
+    new Promise((resolve) => {
+      events.push('run');
+      finish = () => resolve('done');
+    });
+  const description = 'Write a short summary of the customers that were added this week.';
+  const crm = definePlugin({
+    name: 'crm',
+    providers: [Connection],
+    tools: [tool('crm_get', { run })],
+    prompts: [definePrompt({ name: 'crm_summary', description, run: () => 'Sum up.' })],
+  });
+  const { cli, serve } = operator({ auth: undefined });
+  const { url } = await serve({ plugins: [{ use: crm, preset: 'essential' }] });
+  const running = modern(url).ask('tools/call', { name: 'crm_get' });
+  await soon(() => events).toEqual(['init', 'run']);
+
+  expect((await cli('disable', 'crm', '--server')).stderr).toContain('this config has no such server');
+  await soon(() => listed(url, 'prompts')).toEqual([]);
+  await cli('enable', 'crm');
+  await soon(() => listed(url, 'prompts')).toEqual(['crm_summary']);
+  await cli('disable', 'crm', '--server');
+  await soon(() => listed(url)).toEqual([]);
+  expect(events).toEqual(['init', 'run']);
+
+  finish();
+  expect((await running).result.content).toEqual([{ type: 'text', text: 'done' }]);
+  await soon(() => events).toEqual(['init', 'run', 'dispose']);
+  await cli('enable', 'crm');
+  await soon(() => listed(url)).toEqual(['crm_get']);
+  expect(events).toEqual(['init', 'run', 'dispose', 'init']);
+});
+
+test('a hook that throws withholds the plugin, and no hook is asked about a guard', async () => {
+  const asked: string[] = [];
+  @Hook('withholdPlugin')
+  class Broken {
+    run(name: string): undefined {
+      asked.push(name);
+      throw new Error('no');
+    }
+  }
+  const crm = { use: definePlugin({ name: 'crm', tools: [tool('crm_get')] }), preset: 'essential' as const };
+  const plugins = [crm, guard('beforeCall', () => {}), definePlugin({ name: 'broken', hooks: [Broken] })];
+  const { url } = await operator({ auth: undefined }).serve({ plugins });
+
+  expect(await listed(url)).toEqual([]);
+  expect(new Set(asked)).toEqual(new Set(['crm']));
+});
