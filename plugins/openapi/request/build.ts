@@ -24,7 +24,9 @@ import {
   verbatim,
 } from './styles.js';
 
-const ENCODED_PARENT = /(^|%2F|%5C)\.\.(%2F|%5C|$)/;
+/** `..` as a server sees it that decodes `%2F` and `%5C`, or drops a segment's `;parameters`. */
+const ENCODED_PARENT = /(^|\/|%2F|%5C)\.\.(\/|%2F|%5C|;|%3B|$)/;
+const ELSEWHERE = 'the request could go to another endpoint.';
 
 /** What the config adds to every request. */
 interface ConfiguredValues {
@@ -60,7 +62,7 @@ function buildUrl(endpoint: Endpoint, args: JsonObject): URL {
     argumentsIn(endpoint, args, 'path').map(([parameter, value]) => [parameter.name, value]),
   );
   const fill = (template: string, isQuery = false) =>
-    template.replace(PLACEHOLDER, (_, name: string, at: number) => {
+    template.replace(PLACEHOLDER, (_, name: string) => {
       const parameter = endpoint.parameters.find(
         (each) => each.location === 'path' && each.name === name,
       ) as Parameter;
@@ -68,19 +70,17 @@ function buildUrl(endpoint: Endpoint, args: JsonObject): URL {
       const text = values.has(name) ? expand(name, values.get(name), parameter, encode) : '';
       if (text === '')
         throw new ToolError(`${parameter.argument} is part of the path, so it cannot be empty.`);
-      // A proxy that decodes `%2F` would let it replace an earlier parameter, which may be fixed or judged by a policy.
-      if (!isQuery && template.indexOf('}') < at && ENCODED_PARENT.test(text))
-        throw new ToolError(`${parameter.argument} cannot have ".." as a part of its path.`);
+      // A proxy that decodes `%2F` would send the call to another endpoint, or replace a parameter that a policy has judged.
+      if (!isQuery && ENCODED_PARENT.test(text))
+        throw new ToolError(`${parameter.argument} cannot have ".." as a part of its path: ${ELSEWHERE}`);
       return text;
     });
   const [template = '', ...written] = endpoint.path.split('?');
   // A URL reads a backslash as a slash, and drops tabs and line ends.
   const path = fill(template).replace(/[\\\t\r\n]/g, encodeURIComponent);
-  if (DOT_SEGMENT.test(path)) {
-    throw new ToolError(
-      'A part of the path cannot be "." or "..": the request would go to another endpoint.',
-    );
-  }
+  // Two parameters side by side, or one beside a dot, can make it together.
+  if (DOT_SEGMENT.test(path) || ENCODED_PARENT.test(path))
+    throw new ToolError(`A part of the path cannot be "." or "..": ${ELSEWHERE}`);
   const url = new URL(endpoint.server);
   url.pathname = url.pathname.replace(/\/$/, '') + path;
   url.search = [

@@ -88,19 +88,28 @@ describe("a model's text", () => {
     );
     const text = fc.array(piece, { minLength: 1, maxLength: 4 }).map((pieces) => pieces.join(''));
     const property = fc.asyncProperty(text, async (value) => {
-      const { url, headers } = await sent({ a: value, b: 'b', q: value, c: value });
+      const a = value.replaceAll('..', '.-');
+      const { url, headers } = await sent({ a, b: 'b', q: value, c: value });
       const [path = '', query] = url.split('?');
-      expect(path.split('/').map(decodeURIComponent)).toEqual(['', 'x', value, 'b', 'y']);
+      expect(path.split('/').map(decodeURIComponent)).toEqual(['', 'x', a, 'b', 'y']);
       expect([...new URLSearchParams(query)]).toEqual([['q', value]]);
       expect(headers.cookie?.split(/[;=]/).map(decodeURIComponent)).toEqual(['c', value]);
     });
     await fc.assert(property, { seed: 14, numRuns: 40 });
   });
 
+  test('cannot make ".." together with the text beside it', async () => {
+    const { sent } = await serve(oneOperation('GET /x/{a}.{b}', { parameters: parameters.slice(0, 2) }));
+    await expect(sent({ a: '.', b: '/admin' })).rejects.toThrow('another endpoint');
+    expect((await sent({ a: 'v1..v2/a..', b: 'md' })).url).toBe('/x/v1..v2%2Fa...md');
+  });
+
   test('is refused where it cannot', async () => {
     const { sent, api } = await serve(document);
     for (const a of ['.', '..', ['..']])
       await expect(sent({ a, b: 'b' })).rejects.toThrow('another endpoint');
+    for (const a of ['../admin', 'red/../blue', '..\\admin', '..;/admin'])
+      await expect(sent({ a, b: 'b' })).rejects.toThrow('a cannot have ".."');
     for (const b of ['../blue/app', 'c/..', '..\\blue'])
       await expect(sent({ a: 'red', b })).rejects.toThrow('b cannot have ".."');
     for (const a of ['', [], null])
