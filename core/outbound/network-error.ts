@@ -34,6 +34,12 @@ export class NetworkError extends Error {
     super(message);
   }
 
+  /** This failure of a request for `first`, which a redirect had taken to `last`. It names that server, if it is another. */
+  afterRedirect(first: URL, last: URL, wasSent: boolean = this.wasSent): NetworkError {
+    const where = last.origin === first.origin ? '' : `it redirected to ${last.origin}, where `;
+    return new NetworkError(this.code, where + this.message, wasSent);
+  }
+
   /** Whether the host itself stopped reading, because the answer passed its own limit or the shared download budget. */
   get wasDropped(): boolean {
     return this.code === 'TOO_LARGE' || this.code === 'NO_ROOM';

@@ -1,4 +1,5 @@
 // Follows redirects without ever sending a request's credentials to another server.
+import { NetworkError } from './network-error.js';
 import { type HttpRequest, sendRequest } from './request.js';
 import type { HttpResponse } from './response.js';
 
@@ -13,7 +14,9 @@ export function isSameServer(from: URL, to: URL): boolean {
 export async function sendWithinOrigin(first: URL, request: HttpRequest): Promise<HttpResponse> {
   const followed = (request.method ?? 'GET') === 'GET' ? [301, 302, 303, 307, 308] : [307, 308];
   for (let url = first, count = 0; ; count++) {
-    const response = await sendRequest(url, request);
+    const response = await sendRequest(url, request).catch((error) => {
+      throw count > 0 && error instanceof NetworkError ? error.afterRedirect(first, url) : error;
+    });
     const location = followed.includes(response.status) && response.headers.get('location');
     const next = location && URL.canParse(location, url.href) && new URL(location, url);
     if (!next || count === MAX_REDIRECTS || !isSameServer(url, next)) return response;

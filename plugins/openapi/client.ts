@@ -71,8 +71,10 @@ export class ApiClient {
       return forwarded.authorization ? sendWith() : sendWithToken(request, sendWith, tokens.for(scope));
     };
 
+    let reached = request.url;
     try {
       const received = await sendAuthorized();
+      reached = received.url;
       if (apiCredentials.dropsCookies(ctx) && received.response.headers.has('set-cookie'))
         notes.push(COOKIE_DROPPED);
       return await toReply(received, {
@@ -88,7 +90,7 @@ export class ApiClient {
       if (error instanceof NetworkError && !error.wasSent) sends--;
       if (sends === 0) ctx.markNotRun();
       if (!(error instanceof NetworkError)) throw error;
-      const failed = `The request to ${origin} failed: ${error.message}.`;
+      const failed = `The request to ${origin} failed: ${error.afterRedirect(request.url, reached).message}.`;
       if (!error.wasSent) throw new ToolError(failed);
       const doubt = isRead(request) ? '' : ' It may have been carried out: check before you send it again.';
       throw new ToolError([failed + doubt, ...warnings].join('\n'));

@@ -122,18 +122,23 @@ class FileLoader {
   }
 
   private async download(url: URL, mayVisit?: (url: URL) => boolean): Promise<LoadedFile> {
+    let reached = url;
     const fail = (error: unknown): never => {
       if (!(error instanceof NetworkError)) throw error;
       if (error.code === 'TOO_LARGE') throw this.tooLarge(url);
-      throw retryableError(`Cannot fetch ${labelOf(url)}: ${error.message}. ${CHECK_SERVER}`);
+      throw retryableError(
+        `Cannot fetch ${labelOf(url)}: ${error.afterRedirect(url, reached).message}. ${CHECK_SERVER}`,
+      );
     };
     const request = { method: 'GET', url, headers: { accept: 'application/json, application/yaml, */*' } };
     const received = await send(request, this.credentials(url), this.signal, mayVisit).catch(fail);
     const { response } = received;
+    reached = received.url;
     if (!response.ok) {
       const { status } = response;
       response.discard();
-      throw retryableError(`Cannot fetch ${labelOf(url)}: it answered ${status}. ${fixFor(status)}`);
+      const who = reached.origin === url.origin ? 'it' : `it redirected to ${reached.origin}, which`;
+      throw retryableError(`Cannot fetch ${labelOf(url)}: ${who} answered ${status}. ${fixFor(status)}`);
     }
     const bytes = await response.read(this.bytesLeft, this.budget).catch(fail);
     // A server may declare another encoding than UTF-8, which is all that the parser reads.

@@ -49,12 +49,17 @@ export function send(
     const isTrusted = wasTrusted && request.url.origin === credentials.origin;
     const { url, ...init } = isTrusted ? withCredentials(request, credentials) : request;
     const cookies = isTrusted ? credentials.cookies : undefined;
-    const response = await sendRequest(url, { ...init, cookies, signal });
+    const response = await sendRequest(url, { ...init, cookies, signal }).catch((error) => {
+      // The server that redirected has had the request, even if the next one was not reached.
+      throw redirects > 0 && error instanceof NetworkError
+        ? error.afterRedirect(first.url, url, true)
+        : error;
+    });
     const next = redirects < MAX_REDIRECTS ? redirected(request, response, credentials) : undefined;
     if (!next || !mayVisit(next.url)) return { response, url: request.url };
     response.discard();
     const following = visit(next, isTrusted, redirects + 1);
-    if (next.method === request.method) return following.catch(rethrowAsSent);
+    if (next.method === request.method) return following;
     // A failure to read the result must not look like a failed write, which the model would repeat.
     const result = await following.catch(() => signal.throwIfAborted());
     if (result?.response.ok) return { ...result, writeResponse: response };
@@ -62,11 +67,6 @@ export function send(
     return { response, url: request.url, writeResponse: response };
   };
   return visit(first, true, 0);
-}
-
-/** The server that redirected has had the request, even if the next one was not reached. */
-function rethrowAsSent(error: unknown): never {
-  throw error instanceof NetworkError ? new NetworkError(error.code, error.message) : error;
 }
 
 function withCredentials(request: OutgoingRequest, { headers, query }: RequestCredentials): OutgoingRequest {

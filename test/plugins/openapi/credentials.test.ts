@@ -409,6 +409,21 @@ describe('redirects', () => {
     ]);
   });
 
+  test.each<[string, Handler]>([
+    ['before its answer', (_, response) => response.destroy()],
+    [
+      'within its answer',
+      (_, response) => response.writeHead(200, { 'content-length': 9 }).write('{', () => response.destroy()),
+    ],
+  ])('an error names the server that failed %s', async (_, failure) => {
+    const { api, call } = await serve(oneOperation('GET /a'));
+    const last = await startApi(failure);
+    const middle = await startApi(redirect(302, `${last.url}/c?signature=s3cret`));
+    api.handler = redirect(302, middle.url);
+    const said = `it redirected to ${last.url}, where the connection was closed`;
+    expect((await call('run')).text).toContain(`The request to ${api.url} failed: ${said}`);
+  });
+
   test('a loop ends', async () => {
     const { api, call } = await serve(oneOperation('GET /a'));
     api.handler = redirect(302, '/a');

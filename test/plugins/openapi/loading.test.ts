@@ -266,6 +266,12 @@ describe('references to other files', () => {
     expect(reason).not.toContain('hunter2');
   });
 
+  test('an error names the server that a redirect led to', async () => {
+    const last = await startApi(answer('', 404));
+    const first = await startApi(answer('', 302, { location: last.url }));
+    await expect(published(first.url)).rejects.toThrow(`it redirected to ${last.url}, which answered 404`);
+  });
+
   test('a file fetches no URL, and a URL reads no file', async () => {
     const local = fileOf('{"type":"string"}');
     const site = await startApi(answer(referring(`file://${local}`)));
