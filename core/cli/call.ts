@@ -1,38 +1,21 @@
 // The `call` command: starts the plugins, calls one tool through a real client, and stops them.
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
-import {
-  type CallToolResult,
-  type ContentBlock,
-  type Progress,
-  ProtocolError,
-} from '@modelcontextprotocol/client';
 import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup, type StartupError } from '../diagnostics/startup-error.js';
 import { Engine } from '../host/engine.js';
-import { stringifyJson } from '../model/exact-json.js';
 import { Failure } from '../model/outcome.js';
 import { suggestionFor } from '../pipeline/suggestion.js';
 import { reasonFor } from '../registry/findings.js';
 import { connectInProcess } from '../testing/connect.js';
-import { type ArgumentFlags, argumentsFor, readArguments } from './call-arguments.js';
-import { clientSettings, rootOf } from './call-client.js';
-import { type ConfigFlags, configFor } from './config-flags.js';
-import { ProgressDisplay } from './progress.js';
-import { printableJson } from './report/printable.js';
-import { shown, tell } from './terminal.js';
-
-export interface CallFlags extends ConfigFlags, ArgumentFlags {
-  readonly json?: boolean;
-  readonly root?: readonly string[];
-}
-
-const INTERRUPTED = 130;
-// The host has its own deadline for the tool. One in the client would also count the wait for a person's answer.
-const NO_TIMEOUT = 2 ** 31 - 1;
+import { argumentsFor, readArguments } from './call-arguments.js';
+import { rootOf } from './call-client.js';
+import { type CallFlags, callAndReport } from './call-report.js';
+import { configFor } from './config-flags.js';
 
 export async function call(name: string, flags: CallFlags, output: Writable): Promise<number> {
+  if (flags.header ?? flags.keyHeader) throw badSetup('usage', '--header and --key-header go with --url.');
   const given = readArguments(flags);
   const untyped = argumentsFor(given);
   const roots = (flags.root ?? ['.']).map(rootOf);
@@ -49,11 +32,8 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
     { hasOneClient: flags.root !== undefined, startMode: 'onCall' },
   );
   logStray = (err) => engine.logStray(err);
-  const interrupt = new AbortController();
-  const { signal } = interrupt;
-  // Once only, so that a second Ctrl-C ends a slow shutdown.
-  process.once('SIGINT', () => interrupt.abort()).once('SIGTERM', () => interrupt.abort());
-  try {
+  return callAndReport(flags, roots, output, async (settings, options) => {
+    const { signal } = options;
     const find = () => {
       const snapshot = engine.current.snapshotFor(engine);
       const redirected = snapshot.find('tools/call', { name, arguments: untyped }, undefined);
@@ -62,30 +42,13 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
     if (!find()) await Promise.race([engine.current.supervisor.tried(find), once(signal, 'abort')]);
     const entry = find();
     if (!entry) throw await unknownTool(name, engine, config);
-    const display = new ProgressDisplay(process.stderr);
-    const settings = clientSettings(roots, display);
     // A redirect or a stand-in leads to another tool, whose schema is not that of these arguments.
     const isAsked = [entry.listing.name, entry.formerName].includes(name);
     const params = { name, arguments: isAsked ? argumentsFor(given, entry.listing.inputSchema) : untyped };
-    const options = { signal, timeout: NO_TIMEOUT, onprogress: (now: Progress) => display.show(now) };
-    const calling = entry.task
-      ? (await import('../testing/follow-task.js')).callAsTask(engine, settings, params, {
-          ...options,
-          onhold: tell,
-        })
+    return entry.task
+      ? (await import('../testing/follow-task.js')).callAsTask(engine, settings, params, options)
       : (await connectInProcess(engine, settings)).callTool(params, options);
-    return report(await calling.finally(() => display.clear()), flags, output);
-  } catch (error) {
-    if (signal.aborted) {
-      tell('Cancelled.');
-      return INTERRUPTED;
-    }
-    if (!(error instanceof ProtocolError)) throw error;
-    tell(`${error.message} (JSON-RPC error ${error.code})`);
-    return 1;
-  } finally {
-    await engine.stop();
-  }
+  }).finally(() => engine.stop());
 }
 
 async function unknownTool(name: string, { current }: Engine, config: Config): Promise<StartupError> {
@@ -121,24 +84,4 @@ async function unknownTool(name: string, { current }: Engine, config: Config): P
       ? `flowforge-mcp list${config.profile ? ` --profile ${config.profile}` : ''} shows the tools.`
       : "No config was found: run this in the project's folder, or give --config.";
   return badSetup('tool-not-found', `There is no tool "${name}".${guess} ${next}`);
-}
-
-function report(result: CallToolResult, { json }: CallFlags, output: Writable): number {
-  const text = result.content.map(textOf).join('\n');
-  if (json) output.write(`${printableJson(stringifyJson(result, 2))}\n`);
-  else if (result.isError) tell(text);
-  else output.write(shown(text, process.stdout));
-  // The host's message is about client capabilities, which means nothing to a user of the command line.
-  if (result.isError && /cannot be asked.*elicitation/.test(text))
-    tell(
-      'The tool has a question. To answer it, run this on a terminal, with stdin and stderr not redirected.',
-    );
-  return result.isError ? 1 : 0;
-}
-
-function textOf(block: ContentBlock): string {
-  if (block.type === 'text') return block.text;
-  if (block.type === 'resource_link') return `[link: ${block.uri}]`;
-  if (block.type !== 'resource') return `[${block.mimeType}; --json has its data]`;
-  return 'text' in block.resource ? block.resource.text : `[${block.resource.uri}; --json has its data]`;
 }

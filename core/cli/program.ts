@@ -108,9 +108,13 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
       'a root, for a tool that asks; may be repeated (default: this folder)',
       repeated,
     )
-    .action(async (tool, values, flags) =>
-      end((await import('./call.js')).call(tool, { ...flags, values }, output)),
-    );
+    .option('--url <url>', 'call a running host, with the key in FLOWFORGE_MCP_KEY or FLOWFORGE_MCP_TOKEN')
+    .option('--header <line>', '"Name: value", for --url; may be repeated', repeated)
+    .option('--key-header <name>', 'send the key in this header (default: as a bearer token)')
+    .action(async (tool, values, flags) => {
+      const { call } = await (flags.url === undefined ? import('./call.js') : import('./call-remote.js'));
+      await end(call(tool, { ...flags, values }, output));
+    });
 
   pluginsCommand(
     'lock',

@@ -100,7 +100,10 @@ export class CommandHost {
       audit: (fields, outcome) =>
         this.audit.record({ command, started }, fields, instance.secrets.unlogged, outcome === 'error'),
     };
-    if (!serveFlags && !editsConfig) ctx.tell(`Store: ${this.stores.host.name}`);
+    const usesNoStore = BUILT_IN_COMMANDS.some(
+      ({ use, readsNoConfig }) => readsNoConfig && use === plugin.name,
+    );
+    if (!serveFlags && !editsConfig && !usesNoStore) ctx.tell(`Store: ${this.stores.host.name}`);
     try {
       const status = await instance.runCommand(target, ctx);
       return Number.isInteger(status) ? Number(status) : 0;

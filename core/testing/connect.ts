@@ -27,31 +27,44 @@ export interface ClientSettings {
   readonly onLog?: (line: { level: string; data?: unknown }) => void;
 }
 
+/** A 2026 call takes a round for each question, and the SDK allows ten. */
+const MAX_ROUNDS = 1000;
 const QUESTIONS = [
   ['elicitation', 'elicitation/create'],
   ['sampling', 'sampling/createMessage'],
   ['roots', 'roots/list'],
 ] as const;
 
+/** A host in this process, or whatever passes messages to one elsewhere. */
+export type Server = Runtime | { serve(hostEnd: InMemoryTransport): void };
+
 export async function connectInProcess(
-  runtime: Runtime,
+  server: Server,
   { era = '2025', capabilities = {}, extensions, sender, isExact, answer, onLog }: ClientSettings,
 ): Promise<Client> {
+  const isRemote = 'serve' in server;
   const [clientEnd, hostEnd] = InMemoryTransport.createLinkedPair();
   // Messages pass through JSON, as on a real transport, so that the client sees no `Date` or `undefined`.
   for (const end of [clientEnd, hostEnd]) {
     const send = end.send.bind(end);
     end.send = async (message, options) => {
       const keepsDigits = isExact && (!('method' in message) || message.method === 'notifications/message');
-      const read = end === clientEnd ? readArgumentNumber : keepsDigits ? undefined : Number;
+      const asHost = isRemote ? undefined : readArgumentNumber;
+      const read = end === clientEnd ? asHost : keepsDigits ? undefined : Number;
       return send(parseJson(stringifyJson(message), read) as typeof message, options);
     };
   }
-  serveClient(runtime, hostEnd, sender);
+  if (isRemote) server.serve(hostEnd);
+  else serveClient(server, hostEnd, sender);
   const versionNegotiation = { mode: era === '2026' ? { pin: '2026-07-28' } : ('legacy' as const) };
   const client = new Client(
     { name: 'flowforge-mcp', version: VERSION },
-    { capabilities, extensions, versionNegotiation },
+    {
+      capabilities,
+      extensions,
+      versionNegotiation,
+      inputRequired: isRemote ? { maxRounds: MAX_ROUNDS } : undefined,
+    },
   );
   // Set before connecting, since a mounted server may ask for roots at once.
   for (const [capability, method] of QUESTIONS)

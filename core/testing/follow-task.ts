@@ -5,31 +5,31 @@ import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
 import type { JsonObject } from '../model/json.js';
 import type { InputRequest } from '../model/mcp.js';
 import { PROGRESS_KEY } from '../model/tasks.js';
-import type { Runtime } from '../protocol/runtime.js';
-import { type ClientSettings, connectInProcess } from './connect.js';
+import { type ClientSettings, connectInProcess, type Server } from './connect.js';
 
-/** The host is in this process, so the poll interval that it suggests is ignored. */
+/** For a host in this process. The interval that it suggests is ignored. */
 const POLL_MS = 50;
 
 type Answers = Parameters<TasksClientExtension['update']>[1];
 
-interface Options {
+export interface CallOptions {
   readonly signal?: AbortSignal;
   readonly timeout?: number;
   readonly onprogress?: (progress: Progress) => void;
   /** Gets each reason why a hook holds the task. */
   readonly onhold?: (message: string) => void;
+  readonly pollMs?: number;
 }
 
 /** Returns what an ordinary call would have returned. An abort cancels the task. */
 export async function callAsTask(
-  runtime: Runtime,
+  server: Server,
   settings: ClientSettings,
   params: { name: string; arguments?: JsonObject },
-  options: Options,
+  options: CallOptions,
 ): Promise<CallToolResult> {
   const tasks = new TasksClientExtension();
-  const client = await connectInProcess(runtime, { ...settings, era: '2026', extensions: [tasks] });
+  const client = await connectInProcess(server, { ...settings, era: '2026', extensions: [tasks] });
   try {
     const started = await tasks.callTool(params, options);
     if (started.kind === 'result') return started.result;
@@ -45,13 +45,13 @@ async function follow(
   tasks: TasksClientExtension,
   taskId: string,
   { answer }: ClientSettings,
-  { signal, onprogress, onhold }: Options,
+  { signal, onprogress, onhold, pollMs = POLL_MS }: CallOptions,
 ): Promise<CallToolResult> {
   let reached: number | undefined;
   let told: string | undefined;
   const ending = tasks.waitFor(taskId, {
     signal,
-    pollIntervalMs: POLL_MS,
+    pollIntervalMs: pollMs,
     async onUpdate(task) {
       const report = (task as { _meta?: JsonObject })._meta?.[PROGRESS_KEY] as Progress | undefined;
       if (report && report.progress !== reached) onprogress?.(report);

@@ -2,8 +2,7 @@
 import { moveLogin, Secrets, usageError } from 'flowforge-mcp';
 import { NoAnswer } from './no-answer.js';
 
-const CHECK_ENDPOINT =
-  "Check that the server is running and that this is its endpoint, often '/mcp' for Streamable HTTP or '/sse' for HTTP+SSE.";
+const CHECK_ENDPOINT = "Check that the server is running and that this is its endpoint, often '/mcp'.";
 
 export interface Address {
   readonly url: URL;
@@ -15,17 +14,24 @@ export interface Address {
   readonly label: string;
 }
 
-/** Each of `headerLines` is `Name: value`. They replace the `defaults` of the same name, as a login in the URL does. */
+export interface AddressFlags {
+  readonly url: string;
+  /** Each is `Name: value`. */
+  readonly header?: readonly string[];
+  /** What messages call the URL. */
+  readonly urlName?: string;
+}
+
+/** A header, or a login in the URL, replaces the one of its name in `defaults`. */
 export function readAddress(
-  written: string,
-  headerLines: readonly string[],
+  { url: written, header = [], urlName = '--url' }: AddressFlags,
   defaults: Readonly<Record<string, string>> = {},
 ): Address {
   if (!URL.canParse(written) || !/^https?:$/.test(new URL(written).protocol))
     throw usageError(
-      'The address is not an http or https URL. Write it in full, as in: http://127.0.0.1:8080/mcp',
+      `${urlName} is not an http or https URL. Write it in full, as in: http://127.0.0.1:8080/mcp`,
     );
-  const { url, headers: given } = moveLogin(written, parseHeaders(headerLines));
+  const { url, headers: given } = moveLogin(written, parseHeaders(header));
   const headers = { ...defaults, ...given };
   const secrets = new Secrets('***').addUrl(written);
   for (const value of [...url.searchParams.values(), ...Object.values(headers)]) secrets.add(value);

@@ -17,6 +17,10 @@ export const logout: typeof import('./oauth/login.js').logout = async (...args) 
 export const listTools: typeof import('./list-tools.js').listTools = async (...args) =>
   (await import('./list-tools.js')).listTools(...args);
 
+/** The same for `check --url`. */
+export const listToolsAt: typeof import('./list-tools.js').listToolsAt = async (...args) =>
+  (await import('./list-tools.js')).listToolsAt(...args);
+
 /** Each entry of the config's `mcpServers` is one instance. */
 export default definePlugin({
   name: 'mount',

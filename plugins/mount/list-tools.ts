@@ -1,5 +1,7 @@
 // Lists one server's tools without mounting it, for `flowforge-mcp check --url` and `check -- COMMAND`.
-import { type Logger, RpcError, type Secrets, type Setup } from 'flowforge-mcp';
+import { type Logger, RpcError, Secrets, type Setup } from 'flowforge-mcp';
+import { type AddressFlags, adviseOnConnection, readAddress } from './address.js';
+import type { NoAnswer } from './no-answer.js';
 import { DAY_MS, startMsOf } from './options.js';
 import { optionsSchema } from './options-schema.js';
 import { addSecretsOf } from './secrets.js';
@@ -16,7 +18,7 @@ export interface ListSettings extends Pick<Setup, 'folder' | 'limits'> {
   /** For everything from connecting to the last page. Default: 20 s for a URL, and a command's usual `startMs`. */
   readonly timeoutMs?: number;
   /** Masked in a failure, together with those of the entry. */
-  readonly secrets: Secrets;
+  readonly secrets?: Secrets;
   readonly log: Logger;
 }
 
@@ -26,7 +28,13 @@ export interface ListSettings extends Pick<Setup, 'folder' | 'limits'> {
  */
 export async function listTools(entry: object, settings: ListSettings): Promise<unknown[]> {
   const given = optionsSchema.parse(entry);
-  const { timeoutMs = given.command ? startMsOf(given) : URL_MS, secrets, log, folder, limits } = settings;
+  const {
+    timeoutMs = given.command ? startMsOf(given) : URL_MS,
+    secrets = new Secrets('***'),
+    log,
+    folder,
+    limits,
+  } = settings;
   const options = { ...given, startMs: DAY_MS };
   const upstream = upstreamSettings(
     { name: 'the server', folder, limits },
@@ -36,6 +44,19 @@ export async function listTools(entry: object, settings: ListSettings): Promise<
   return withSession(new Connector(upstream, log), timeoutMs, undefined, (session) =>
     readList(strict(session), 'tools', limits.listBytes),
   );
+}
+
+/** The same for an address on the command line. It may be any server's, so it gets no key but those in its headers. */
+export async function listToolsAt(flags: AddressFlags, settings: ListSettings): Promise<unknown[]> {
+  const { url, headers, secrets, label } = readAddress(flags);
+  return listTools({ url: url.href, headers }, { ...settings, secrets }).catch((error: NoAnswer) => {
+    const { status = 0 } = error.details ?? {};
+    const cause = status ? `it answered HTTP ${status}` : error.message;
+    const fix = [401, 403].includes(status)
+      ? 'Send a credential that it accepts, as in: --header "Authorization: Bearer TOKEN"'
+      : adviseOnConnection(error, url);
+    throw Object.assign(new Error(`Cannot list the tools of ${label}: ${cause}`), { fix });
+  });
 }
 
 /** A mount serves what it can get from a faulty list. A check must not pass on part of one, so these faults throw. */

@@ -2,6 +2,8 @@
 import { Command, type CommandContext, inject, LOGGER, type Logger, Setup, Store } from 'flowforge-mcp';
 import type { HostFlags } from './host.js';
 
+const EXIT_MS = 1500;
+
 @Command({
   name: 'bridge',
   description: 'Serve a running HTTP host on stdio, for a client that can only start commands.',
@@ -24,9 +26,15 @@ export class Bridge {
     // Imported here, since --help loads this file too.
     const [{ RemoteHost }, { serveOnStdio }] = await Promise.all([import('./host.js'), import('./stdio.js')]);
     const { setup, store, log } = this;
-    const host = new RemoteHost(input, { limits: setup.limits, userStore: store.user, log, tell });
-    if (!input.forget) return serveOnStdio(host, stream, tell);
-    await host.signOut();
-    tell(`Signed out of ${host.label}.`);
+    const host = new RemoteHost(
+      { ...input, urlName: 'The address' },
+      { limits: setup.limits, userStore: store.user, log, tell },
+    );
+    if (input.forget) return host.signOut().then(() => tell(`Signed out of ${host.label}.`));
+    const interrupt = new AbortController();
+    for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.once(signal, () => interrupt.abort());
+    await serveOnStdio(host, { stdin: process.stdin, stream, tell, interrupt });
+    // Output that nobody reads would keep the process from exiting.
+    setTimeout(() => process.exit(0), EXIT_MS).unref();
   }
 }

@@ -7,10 +7,11 @@ import {
   type KeyValues,
   type Logger,
   printable,
+  RpcError,
   type Setup,
   usageError,
 } from 'flowforge-mcp';
-import { type Address, adviseOnConnection, isHeader, readAddress } from '../address.js';
+import { type Address, type AddressFlags, adviseOnConnection, isHeader, readAddress } from '../address.js';
 import { fieldsOf, type Json, textIn } from '../json.js';
 import { messageOf, NoAnswer } from '../no-answer.js';
 import { SignInStore } from '../oauth/sign-in-store.js';
@@ -26,9 +27,7 @@ const MAX_REASON_LENGTH = 300;
 /** The JSON-RPC code with which a host refuses a request. */
 export const REFUSED = -32_000;
 
-export interface HostFlags {
-  readonly url: string;
-  readonly header?: readonly string[];
+export interface HostFlags extends AddressFlags {
   readonly keyHeader?: string;
 }
 
@@ -45,6 +44,7 @@ export class Explained extends NoAnswer {}
 
 export class RemoteHost extends RemoteServer {
   readonly label: string;
+  readonly listBytes: number;
   /** Unset if a key was given. */
   readonly signIn?: BrowserSignIn;
   declare credentials: RemoteServer['credentials'];
@@ -52,13 +52,14 @@ export class RemoteHost extends RemoteServer {
   /** Where the key came from, if there is one. */
   private readonly keySource?: string;
 
-  constructor({ url, header = [], keyHeader }: HostFlags, { limits, userStore, log, tell }: HostServices) {
-    const key = keyFromEnvironment(keyHeader);
-    const address = readAddress(url, header, key && { [key.header]: key.value });
+  constructor(flags: HostFlags, { limits, userStore, log, tell }: HostServices) {
+    const key = keyFromEnvironment(flags.keyHeader);
+    const address = readAddress(flags, key && { [key.header]: key.value });
     const options = fields.parse({ url: address.url.href, headers: address.headers });
     const upstream = upstreamSettings({ name: NAME, folder: '.', limits }, options, address.secrets);
     super(upstream, log);
     this.label = address.label;
+    this.listBytes = limits.listBytes;
     this.keySource = sourceOf(address, key);
     this.signIns = new SignInStore(userStore, NAME, this.url);
     if (!this.keySource) this.signIn = new BrowserSignIn(this, this.signIns, userStore, log, tell);
@@ -74,6 +75,7 @@ export class RemoteHost extends RemoteServer {
   /** The JSON-RPC error that tells the client why its request got no answer. */
   errorFor(thrown: unknown): Json {
     if (thrown instanceof ErrorAnswer) return thrown.error;
+    if (thrown instanceof RpcError) return { code: thrown.code, message: thrown.message, data: thrown.data };
     const failure = thrown instanceof NoAnswer ? thrown : new NoAnswer('refused', messageOf(thrown));
     const mayHaveRun =
       failure.kind === 'broken' ? ' The request may have run, so it was not sent again.' : '';
@@ -96,15 +98,15 @@ export class RemoteHost extends RemoteServer {
     const [variable] = KEY_VARIABLES;
     if (status === 401 && this.keySource)
       return `It refused the key in ${this.keySource}. Check that the key is current, and that --key-header names the host's header if it has its own.`;
+    const signOut = `sign out with: flowforge-mcp bridge ${this.label} --forget`;
+    if (status === 401 && this.signIn?.hasTokens)
+      return `It refused the stored sign-in. To sign in again, first ${signOut}`;
     if (status === 401)
       return `It wants a key. Set ${variable} to an API key, or ${KEY_VARIABLES[1]} to a token, in this command's environment.`;
     if (status === 403) {
       const { scope } = challengeIn(headers);
       const wanted = scope ? `the scopes "${clip(scope, MAX_REASON_LENGTH)}"` : 'access';
-      const again = this.signIn?.hasTokens
-        ? `, then sign out with: flowforge-mcp bridge ${this.label} --forget`
-        : '.';
-      return `Ask the host's operator for ${wanted}${again}`;
+      return `Ask the host's operator for ${wanted}${this.signIn?.hasTokens ? `, then ${signOut}` : '.'}`;
     }
     if (status === 429 || status === 503)
       return `Try again ${retryAfterMs ? `in ${Math.ceil(retryAfterMs / 1000)} s` : 'later'}.`;

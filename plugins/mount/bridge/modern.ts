@@ -4,12 +4,12 @@ import { paramHeaders } from '../param-headers.js';
 import { INTERNAL_ERROR } from '../upstream/rpc-peer.js';
 import { Backoff, isDenied } from './backoff.js';
 import { Channel, type Ends } from './channel.js';
+import { findSchema } from './find-schema.js';
 import { REFUSED } from './host.js';
 import { changeNotices, LIST_KINDS, LISTEN, requestLike } from './messages.js';
 
 const HEADER_MISMATCH = -32_020;
 const SUBSCRIPTION_ID = 'io.modelcontextprotocol/subscriptionId';
-const MAX_PAGES = 1000;
 const MAX_TOOLS = 10_000;
 
 export class ModernClient {
@@ -36,11 +36,9 @@ export class ModernClient {
     const headers = headersNow();
     const response = await this.channel.request(request, { signal, headers });
     if (fieldsOf(response.error).code !== HEADER_MISMATCH) return response;
-    let cursor: unknown;
-    for (let page = 0; page === 0 || (cursor && page < MAX_PAGES); page++) {
-      const { result } = await this.request(requestLike(request, 'tools/list', { cursor }), signal);
-      cursor = fieldsOf(result).nextCursor;
-    }
+    const ask = (method: string, params?: Json) =>
+      this.channel.request(requestLike(request, method, params), { signal });
+    this.learn([{ name, inputSchema: await findSchema(name, ask, this.ends.host.listBytes) }]);
     const wanted = headersNow();
     if (JSON.stringify(wanted) === JSON.stringify(headers)) return response;
     return this.channel.request(request, { signal, headers: wanted });

@@ -48,6 +48,18 @@ export class Relay {
     return undefined;
   }
 
+  /** Gives the host's response, and rejects if there is none. */
+  async forward(request: Json, signal = new AbortController().signal): Promise<Json> {
+    const client = isModern(request) ? this.modern : this.legacy;
+    try {
+      return await client.request(request, signal);
+    } catch (error) {
+      if (!(error instanceof SignInNeeded)) throw error;
+      await this.signIn();
+      return client.request(request, signal);
+    }
+  }
+
   /** The client will send nothing more. Resolves when its requests have their answers. */
   async drain(): Promise<void> {
     this.questions.close();
@@ -74,17 +86,6 @@ export class Relay {
     const answer = await response;
     this.running.delete(key);
     return stop.signal.aborted ? undefined : { jsonrpc: '2.0', ...answer, id };
-  }
-
-  private async forward(request: Json, signal: AbortSignal): Promise<Json> {
-    const client = isModern(request) ? this.modern : this.legacy;
-    try {
-      return await client.request(request, signal);
-    } catch (error) {
-      if (!(error instanceof SignInNeeded)) throw error;
-      await this.signIn();
-      return client.request(request, signal);
-    }
   }
 
   private async signIn(): Promise<void> {

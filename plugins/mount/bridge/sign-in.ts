@@ -72,7 +72,7 @@ export class BrowserSignIn implements TokenSource {
       const [old, holder, lease] = [await token(), newHolder(), `lease:${this.signIns.key}`];
       const take = (other: string | undefined) => (other && isRunning(other) ? other : holder);
       while ((await this.userStore.update<string>(lease, take, { ttlMs: LEASE_MS })) !== holder)
-        await sleep(POLL_MS, undefined, { ref: false });
+        await sleep(POLL_MS);
       try {
         if ((await token()) === old) await this.openBrowser();
       } finally {

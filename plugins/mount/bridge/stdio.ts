@@ -1,7 +1,7 @@
 // The client's end of a bridge: lines of JSON on stdin and stdout, within bounds.
 import { isUtf8 } from 'node:buffer';
 import { once } from 'node:events';
-import { PassThrough } from 'node:stream';
+import { PassThrough, type Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type CommandContext,
@@ -25,42 +25,54 @@ const MAX_RUNNING_BYTES = 256 * MIB;
 const MAX_UNREAD_BYTES = 256 * MIB;
 /** Clients give up after a minute, with no word of why. */
 const SIGN_IN_MS = 55_000;
-/** How long the requests that are running when stdin closes may take. */
+/** How long the requests that are running when stdin closes may take, and then the client to read their answers. */
 const DRAIN_MS = 5000;
-const FLUSH_MS = 1000;
 
-/** Resolves once stdin has closed or a signal has come, and the session is over. */
+export interface Pipes extends Pick<CommandContext, 'stream' | 'tell'> {
+  readonly stdin: Readable;
+  /** Ends the bridge at once. */
+  readonly interrupt: AbortController;
+}
+
+/** Resolves once stdin has closed or the bridge is interrupted, and the session is over. */
 export async function serveOnStdio(
   host: RemoteHost,
-  stream: CommandContext['stream'],
-  tell: CommandContext['tell'],
+  { stdin, stream, tell, interrupt }: Pipes,
 ): Promise<void> {
   const output = new PassThrough({ encoding: 'utf8' });
+  // It ends early if the client closes its end of stdout.
   const written = stream(output).catch(() => {});
-  const interrupt = new AbortController();
-  const stop = () => interrupt.abort();
-  const stopped = Promise.race([once(interrupt.signal, 'abort'), written]);
-  process.once('SIGTERM', stop).once('SIGINT', stop).once('SIGHUP', stop);
-
   const write = (message: Json | Json[]) => {
     if (interrupt.signal.aborted || !output.writable) return;
-    if (output.writableLength < MAX_UNREAD_BYTES) return void output.write(`${stringifyJson(message)}\n`);
+    if (output.writableLength < MAX_UNREAD_BYTES) return void output.write(lineOf(message));
     tell(`The client has left ${MAX_UNREAD_BYTES / MIB} MiB unread, so the bridge stops.`);
-    stop();
+    interrupt.abort();
   };
   const relay = new Relay(host, write, SIGN_IN_MS);
-  const reader = new ClientReader(relay, write, host.upstream.messageBytes);
-  const { stdin } = process;
-  stdin.on('data', (chunk: Buffer) => reader.lines.write(chunk));
+  const { lines } = new ClientReader(relay, write, host.upstream.messageBytes);
+  stdin.on('data', (chunk: Buffer) => lines.write(chunk));
   const drained = once(stdin, 'end').then(() => {
-    reader.lines.endLine();
+    lines.endLine();
     return Promise.race([relay.drain(), sleep(DRAIN_MS)]);
-  }, stop);
-  await Promise.race([drained, stopped]);
+  });
+  const interrupted = once(interrupt.signal, 'abort');
+  await Promise.race([drained.catch(() => {}), written, interrupted]);
   stdin.destroy();
   await relay.close();
   output.end();
-  await Promise.race([written, sleep(FLUSH_MS)]);
+  await Promise.race([written, interrupted, sleep(DRAIN_MS)]);
+}
+
+/** A response that nests too deep to write becomes an error, and any other such message is dropped. */
+function lineOf(message: Json | Json[]): string {
+  try {
+    return `${stringifyJson(message)}\n`;
+  } catch {
+    const responses = [message].flat().filter(({ method }) => method === undefined);
+    return responses
+      .map(({ id }) => lineOf(refusal(id, REFUSED, "The host's answer nests too deep.")))
+      .join('');
+  }
 }
 
 /** Checks the client's lines, and gives the messages in them to the relay. */

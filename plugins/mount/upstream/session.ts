@@ -6,7 +6,7 @@ import { fieldsOf, itemsOf, type Json, textIn } from '../json.js';
 import { NoAnswer } from '../no-answer.js';
 import type { RequestOptions, RpcPeer } from './rpc-peer.js';
 
-const MODERN = '2026-07-28';
+export const MODERN = '2026-07-28';
 const LEGACY = '2025-11-25';
 const TASKS = 'io.modelcontextprotocol/tasks';
 const PROBE_MS = 1000;
@@ -121,7 +121,8 @@ async function initialize(peer: RpcPeer, timeoutMs: number): Promise<UpstreamSes
   return session;
 }
 
-function envelope(capabilities?: Json): Json {
+/** The `_meta` of a 2026 request: a caller's, with its capabilities, or else the host's own. */
+export function envelope(capabilities?: Json): Json {
   const { elicitation, sampling, roots, extensions: all }: Json = capabilities ?? HOST_CAPABILITIES;
   const extensions =
     all &&

@@ -1,0 +1,117 @@
+import { once } from 'node:events';
+import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { createServer, request } from 'node:http';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { signIn, startOidc } from '../../../support/auth/oidc.js';
+import { freePort, listen } from '../../../support/auth/sockets.js';
+import {
+  connectFirst,
+  connectSecond,
+  initialize,
+  type Message,
+  rpc,
+  textOf,
+} from '../../../support/clients.js';
+import { Cli, project, run } from '../../../support/process.js';
+import { AUTH, KEY, startLab, startScripted, until } from './support.js';
+
+const OPENING = [initialize(), { jsonrpc: '2.0', method: 'notifications/initialized' }];
+const linesOf = (...messages: object[]) => messages.map((one) => `${JSON.stringify(one)}\n`).join('');
+const messagesOf = ({ stdout }: Cli): Message[] =>
+  stdout
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
+
+test.each([connectFirst, connectSecond])('serves a real stdio client (%#)', async (connect) => {
+  const { url } = await startLab({ auth: AUTH });
+  const client = await connect(['bridge', '--header', `X-API-Key: ${KEY}`, url]);
+  expect(textOf(await client.callTool({ name: 'lab_roll', arguments: { sides: 6 } }))).toBe('{"sides":6}');
+});
+
+test('reads no config, writes only messages, and ends its session on SIGTERM', async () => {
+  const { url, seen } = await startScripted(() => {});
+  const cwd = project({ 'flowforge.config.yaml': '{ broken' });
+  const env = { FLOWFORGE_CONFIG: 'missing.yaml', XDG_DATA_HOME: cwd };
+  const cli = new Cli(['bridge', url], { cwd, env });
+  cli.child.stdin.write(linesOf(...OPENING, rpc('tools/call')));
+  await until(() => seen.includes('tools/call') && cli.stdout);
+  cli.child.kill('SIGTERM');
+  expect([await cli.exited, cli.stderr]).toEqual([0, '']);
+  expect(messagesOf(cli).map(({ id }) => id)).toEqual(['init']);
+  expect(seen).toContain('DELETE');
+  expect(readdirSync(cwd)).toEqual(['flowforge.config.yaml']);
+});
+
+test('exits although the client reads nothing', async () => {
+  const { url, seen } = await startScripted((_, respond) =>
+    respond(JSON.stringify({ a: 'a'.repeat(2 ** 20) })),
+  );
+  const cli = new Cli(['bridge', url]);
+  cli.child.stdout.pause();
+  cli.child.stdin.write(linesOf(...OPENING, rpc('first', {}, 1), rpc('second', {}, 2)));
+  await until(() => seen.includes('second'));
+  cli.child.stdin.write(linesOf(rpc('last', {}, 3)));
+  await until(() => seen.includes('last'));
+  cli.child.kill('SIGTERM');
+  expect(await once(cli.child, 'exit')).toEqual([0, null]);
+});
+
+test('goes through the proxy of the environment', async () => {
+  const { url } = await startScripted(() => {});
+  const asked: unknown[] = [];
+  const proxy = createServer((incoming, response) => {
+    asked.push(incoming.url);
+    const options = { host: '127.0.0.1', port: new URL(url).port, method: incoming.method, agent: false };
+    incoming.pipe(
+      request(options, (answer) => answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers))),
+    );
+  });
+  const { port, close } = await listen(proxy);
+  onTestFinished(close);
+  const address = `http://127.0.0.1:${port}`;
+  // Without a list of its own, loopback would be exempt.
+  const env = { HTTP_PROXY: address, http_proxy: address, NO_PROXY: 'example.com', no_proxy: 'example.com' };
+  const cli = new Cli(['bridge', url], { env });
+  cli.child.stdin.end(linesOf(initialize()));
+  await cli.exited;
+  expect([messagesOf(cli)[0]?.result.serverInfo.name, asked[0]]).toEqual(['old', url]);
+});
+
+test('Ctrl-C cancels the call of call --url', async () => {
+  const { url, runs } = await startLab();
+  const cli = new Cli(['call', '--url', url, 'lab_wait']);
+  await until(() => runs.includes('wait'));
+  cli.child.kill('SIGINT');
+  expect(await cli.exited).toBe(130);
+  await until(() => runs.includes('aborted'));
+});
+
+test('two bridges share one sign-in, which call --url uses until it is forgotten', async () => {
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}/mcp`;
+  const { issuer, close } = await startOidc(url, ['admin'], 'lead@example.com');
+  onTestFinished(close);
+  await startLab({ http: { port }, auth: { type: 'oauth', issuer, audience: url } });
+  const home = project({ browser: '#!/bin/sh\necho "$1" >> "$0.log"\n', 'browser.log': '' });
+  chmodSync(join(home, 'browser'), 0o755);
+  const opened = () => readFileSync(join(home, 'browser.log'), 'utf8').split('\n').slice(0, -1);
+  const env = { XDG_DATA_HOME: home, BROWSER: join(home, 'browser') };
+
+  const bridges = [1, 2].map(() => new Cli(['bridge', url], { env }));
+  for (const { child } of bridges)
+    child.stdin.write(linesOf(...OPENING, rpc('tools/call', { name: 'lab_admin' })));
+  const address = new URL(await until(() => opened()[0]));
+  await fetch(`${address.searchParams.get('redirect_uri')}?${await signIn(address)}`);
+  for (const cli of bridges) {
+    const { result } = await until(() => messagesOf(cli).find(({ id }) => id === 1));
+    expect(textOf(result)).toBe('lab_admin');
+  }
+  expect(opened()).toHaveLength(1);
+
+  const call = () => run(['call', '--url', url, 'lab_admin'], { env: { ...env, BROWSER: '' } });
+  expect(await call()).toMatchObject({ status: 0, stdout: 'lab_admin\n' });
+  expect(await run(['bridge', url, '--forget'], { env })).toMatchObject({ status: 0 });
+  expect(await call()).toMatchObject({ status: 1, stderr: expect.stringContaining('wants a sign-in') });
+});
