@@ -65,6 +65,12 @@ export default defineConfig({
       project('gitea', ['test/gitea/*.gitea.ts']),
       // A download needs the machine's own certificates.
       project('embeddings', ['test/embeddings/*.embeddings.ts'], { env: {}, testTimeout: 120_000 }),
+      project('python', ['test/python/*.python.ts'], {
+        env: { XDG_CACHE_HOME: ENV.XDG_CACHE_HOME, XDG_DATA_HOME: ENV.XDG_DATA_HOME },
+        globalSetup: 'test/python/setup.ts',
+        testTimeout: 200_000,
+        hookTimeout: 200_000,
+      }),
       project('apps', ['test/apps/*.browser.ts'], { expect: { poll: { timeout: 20_000 } } }),
       project('console', ['test/console/*.browser.ts'], {
         isolate: false,

@@ -15,6 +15,8 @@ const DEEPEST = 256;
 export interface EntryContext {
   readonly owner: Owner;
   readonly resolve: Resolve;
+  /** Whether others wrote the plugin's schemas. */
+  readonly isForeign?: boolean;
 }
 
 /** What is read from a decorated class or a definition. */

@@ -33,12 +33,12 @@ export function definitionEntry(
 
 function partsOf(
   definition: Definition,
-  { resolve }: EntryContext,
+  { resolve, isForeign }: EntryContext,
   origin: Entry['origin'],
 ): Omit<EntryParts, 'origin'> {
   const { kind, data, trace } = definition;
   const template = kind === 'resource' ? templateOf(data.uri) : undefined;
-  const input = data.input === undefined ? impliedInput(template) : inputOf(data.input);
+  const input = data.input === undefined ? impliedInput(template) : inputOf(data.input, { isForeign });
   const undeclared = template?.variables.find(
     (name) => data.input !== undefined && !Object.hasOwn(input.advertised.properties ?? {}, name),
   );

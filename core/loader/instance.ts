@@ -70,7 +70,11 @@ export class PluginInstance {
     const { middleware = [] } = definition;
     const remembered = () => this.published.remembered;
     const owner = { name: setup.name, log, secrets, unlogged, middleware, remembered };
-    this.entryContext = { owner, resolve: (token) => this.container.resolve(token) };
+    this.entryContext = {
+      owner,
+      isForeign: definition.foreign,
+      resolve: (token) => this.container.resolve(token),
+    };
     this.selection = new ToolSelection(filter, definition.tools?.map(nameOf) ?? []);
     const unused = this.attempt(() => definition.unused?.(options as never));
     const used = (list?: readonly Class[]) => (list ?? []).filter((target) => !unused?.includes(target));

@@ -26,8 +26,8 @@ export function compile(json: JsonObject, options: Options, mostMs: number): Val
     inlineRefs: false,
     multipleOfPrecision: 8,
     verbose: true,
-    code: { optimize: false, process: withCache },
     ...options,
+    code: { optimize: false, process: withCache, ...options.code },
   });
   // Keeping track of what has been evaluated is slow, and throws for some unions with patternProperties.
   ajv.opts.unevaluated &&= JSON.stringify(json).includes('"unevaluated');

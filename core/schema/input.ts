@@ -4,6 +4,7 @@ import { isObject, type JsonObject } from '../model/json.js';
 import { isJsonSchema, jsonSchema, type Schema } from '../model/schema.js';
 import { listedInput } from './advertised.js';
 import { type Checker, compileFields, type NamedSchema } from './fields.js';
+import { unicodeWords, withPortablePatterns } from './foreign-patterns.js';
 import { describeProblems, faultsOfAjv, outcomeOf } from './problems.js';
 import { isClean, repair } from './repair.js';
 import { assertSchema, SchemaError, toJsonSchema } from './to-json-schema.js';
@@ -24,7 +25,7 @@ export function inputOfParams(params: readonly NamedSchema[]): Input {
 }
 
 /** The input of a definition: one object schema. Throws a `SchemaError` if it cannot be served. */
-export function inputOf(given: Schema | JsonObject): Input {
+export function inputOf(given: Schema | JsonObject, { isForeign = false } = {}): Input {
   const schema = asSchema(given);
   assertSchema(schema);
   const json = toJsonSchema(schema, 'input');
@@ -33,7 +34,7 @@ export function inputOf(given: Schema | JsonObject): Input {
       'it is not of type "object". Arguments have names: use z.object({ … }) or { "type": "object", "properties": { … } }.',
     );
   }
-  if (isJsonSchema(schema)) return plainInput(json);
+  if (isJsonSchema(schema)) return plainInput(json, isForeign);
   return zodInput(
     { json, zod: schema },
     listedInput({ ...json, properties: json.properties ?? {} }),
@@ -88,11 +89,11 @@ function zodInput({ json, zod }: Checker, advertised: JsonObject, isUnknownKey: 
   };
 }
 
-function plainInput(json: JsonObject): Input {
+function plainInput(json: JsonObject, isForeign: boolean): Input {
   assertWellFormed(json);
-  const validator = new Validator(json, 'dialect');
+  const validator = new Validator(json, 'dialect', isForeign ? unicodeWords : undefined);
   return {
-    advertised: json,
+    advertised: isForeign ? withPortablePatterns(json) : json,
     check: async (sent, depth, listed = json) =>
       validator.run(sent, (errorsOf) => {
         const repaired = repair(sent, json, depth, nearMiss);

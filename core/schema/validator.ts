@@ -1,5 +1,5 @@
 // Checks values against a plain JSON Schema.
-import type { ErrorObject, Options } from 'ajv';
+import type { CodeOptions, ErrorObject, Options } from 'ajv';
 import { clip, type JsonObject } from '../model/json.js';
 import { compile, type Validate } from './ajv-compile.js';
 import { modernized } from './dialect.js';
@@ -29,6 +29,7 @@ export class Validator {
   constructor(
     private readonly json: JsonObject,
     private readonly reading: 'dialect' | 'sdk',
+    private readonly regExp?: CodeOptions['regExp'],
   ) {}
 
   /** Runs `work`, which checks `value` or a repair of it, and may be started more than once. */
@@ -65,6 +66,7 @@ export class Validator {
       allErrors,
       validateFormats: this.reading === 'sdk',
       ignoreKeywordsWithRef: ignoresSiblings,
+      code: this.regExp && { regExp: this.regExp },
     };
     try {
       const json = modernized(this.json);

@@ -9,6 +9,8 @@ import { SERVER_INFO } from './upstream/session.js';
 import type { UpstreamCall } from './upstream-call.js';
 
 const NOT_YET_MS = 250;
+// What `ctx.elicit()` of Python's fastmcp fails with.
+const NEEDS_2025 = 'server-initiated requests is unavailable on 2026-07-28';
 
 /** A client's request, in the upstream's own names. */
 export interface Request {
@@ -32,7 +34,17 @@ export async function forward(client: Requester, request: Request, call: Upstrea
     result = await client.request(method, { ...params, ...round }, { call, headers });
   }
   const task = result.resultType === 'task' ? result : params.task && result.task;
-  return withPlainPriorities(withoutEnvelope(isJson(task) ? await awaitTask(client, task, call) : result));
+  const final = withoutEnvelope(isJson(task) ? await awaitTask(client, task, call) : result);
+  return withPlainPriorities(final.isError ? withProtocolAdvice(final) : final);
+}
+
+/** The host chose the revision, so the server's own message cannot tell the user what to change. */
+function withProtocolAdvice(result: Json): Json {
+  const content = itemsOf(result.content);
+  if (!textIn(fieldsOf(content[0]).text)?.includes(NEEDS_2025)) return result;
+  const text =
+    'This tool needs an earlier protocol. Set "protocol": "2025" in its server\'s entry in the flowforge-mcp config.';
+  return { ...result, content: [...content, { type: 'text', text }] };
 }
 
 /** MCP gives a block's priority the type of a double, and some languages write one as 0.80000000000000004. */

@@ -65,6 +65,10 @@ export const fields = z.strictObject({
   timeoutMs: whole(DAY_MS).optional(),
   maxTimeoutMs: whole(10 * DAY_MS).optional(),
   startMs: whole(DAY_MS).optional(),
+  /** Keeps a server that also has 2026-07-28 on an earlier revision. */
+  protocol: text
+    .pipe(z.literal('2025', 'Write 2025, or leave it out for the newest that the server has'))
+    .optional(),
   /** Whether the server may have a client's roots. */
   roots: flag.default(true),
   /** Default: whether the entry uses a credential or claim of the caller's. */

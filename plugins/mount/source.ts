@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   Catalog,
   type Context,
@@ -90,10 +89,12 @@ export class MountedServer implements Forwarder {
   async init(): Promise<void> {
     const { unusable } = this.options;
     if (unusable) return this.log.warn(`${this.setup.name} is down: ${unusable}`);
-    // Return before `limits.loadMs` fails the plugin. A server that is still starting joins later.
-    const timeout = sleep(0.9 * this.setup.limits.loadMs, undefined, { ref: false });
     const start = this.callers?.isPersonal ? this.startPersonal(this.callers) : this.shared.start();
-    const isSlow = await Promise.race([start.then(() => false), timeout.then(() => true)]);
+    // Return before `limits.loadMs` fails the plugin. A server that is still starting joins later.
+    const isSlow = await new Promise((resolve, reject) => {
+      setTimeout(resolve, 0.9 * this.setup.limits.loadMs, true).unref();
+      start.then(() => resolve(false), reject);
+    });
     // A command that is alive may be downloading its server. A URL that takes this long is in trouble.
     if (isSlow && this.options.command) this.reporter.starting(start);
   }

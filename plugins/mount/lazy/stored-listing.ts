@@ -38,10 +38,17 @@ type Row = z.output<typeof rowSchema>;
 
 /** Tells entries apart by all that a server is given. `undefined` if its `envFile` cannot be read. */
 export function entryDigest(upstream: UpstreamSettings): string | undefined {
-  const { command, args, cwd = '.', roots } = upstream.options;
+  const { command, args, cwd = '.', roots, protocol } = upstream.options;
   try {
     const variables = Object.entries(declaredVariables(upstream)).sort(([a], [b]) => (a < b ? -1 : 1));
-    return digestOf([command, args, resolve(upstream.folder, cwd), variables, roots]);
+    return digestOf([
+      command,
+      args,
+      resolve(upstream.folder, cwd),
+      variables,
+      roots,
+      ...(protocol ? [protocol] : []),
+    ]);
   } catch {
     return undefined;
   }

@@ -7,7 +7,7 @@ import type { StdioTransport } from '../transports/stdio.js';
 import type { Transport } from '../transports/transport.js';
 import type { UpstreamSettings } from '../upstream-settings.js';
 import { type PeerEvents, RpcPeer } from './rpc-peer.js';
-import { negotiate, type UpstreamSession } from './session.js';
+import { initialize, negotiate, type UpstreamSession } from './session.js';
 import { logWhileStarting } from './start-notices.js';
 
 const PROBE = 'server/discover';
@@ -46,7 +46,8 @@ export class Connector {
       const peer = new RpcPeer(transport, this.upstream, this.log, events);
       onPeer(peer);
       await transport.start(peer);
-      return negotiate(peer, probes, this.upstream.options.startMs ?? ANSWER_MS);
+      const { protocol, startMs = ANSWER_MS } = this.upstream.options;
+      return protocol ? initialize(peer, startMs) : negotiate(peer, probes, startMs);
     };
     return this.upstream.options.url ? this.connectRemote(open) : this.connectChild(open, events);
   }

@@ -108,7 +108,8 @@ export async function negotiate(peer: RpcPeer, probes: boolean, timeoutMs: numbe
   }
 }
 
-async function initialize(peer: RpcPeer, timeoutMs: number): Promise<UpstreamSession> {
+/** Agrees on a revision before 2026-07-28. */
+export async function initialize(peer: RpcPeer, timeoutMs: number): Promise<UpstreamSession> {
   const result = await peer.request('initialize', INITIALIZE);
   const revision = textIn(result.protocolVersion) ?? '';
   if (!/^202[45]-\d\d-\d\d$/.test(revision))

@@ -3,12 +3,14 @@ import { spawn } from 'node:child_process';
 import { appendFileSync, existsSync, writeSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
-const { STARTS, NEEDS, PROBE, STUBBORN, API_TOKEN } = process.env;
+const { STARTS, NEEDS, PROBE, STUBBORN, WAITS, API_TOKEN } = process.env;
 if (STARTS) appendFileSync(STARTS, `${process.pid}\n`);
 if (NEEDS && !existsSync(NEEDS)) {
   writeSync(2, `cannot open the database with ${API_TOKEN}\n`);
   process.exit(3);
 }
+if (WAITS && !existsSync(WAITS)) writeSync(2, `Downloading\n1%\r50% with ${API_TOKEN}\n`);
+while (WAITS && !existsSync(WAITS)) await new Promise((resolve) => setTimeout(resolve, 10));
 const LINGER = "process.on('SIGTERM', () => {}); setTimeout(() => {}, 120000); console.log('ready')";
 if (STUBBORN) {
   process.on('SIGTERM', () => {});
@@ -44,6 +46,7 @@ const tools = {
 console.log('\uFEFFA banner, which is not JSON');
 createInterface(process.stdin).on('line', async (line) => {
   const { id, method, params } = JSON.parse(line);
+  if (WAITS && id === 1) writeSync(2, `first: ${method}\n`);
   if (method === 'server/discover' && PROBE === 'exit') process.exit(1);
   if (id === undefined || (method === 'server/discover' && PROBE === 'ignore')) return;
   if (method === 'initialize') {

@@ -2,13 +2,14 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Client, StreamableHTTPClientTransport, type Transport } from '@modelcontextprotocol/client';
+import { StreamableHTTPClientTransport, type Transport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { createHost, z } from 'flowforge-mcp';
+import { createHost } from 'flowforge-mcp';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { type Message, MODERN } from '../../../support/clients.js';
+import type { Message } from '../../../support/clients.js';
 import { ROOT, writeFiles } from '../../../support/process.js';
 import { eventually } from '../gateway.js';
+import { recordingClient } from '../recording-client.js';
 
 const SERVERS = ['everything', 'filesystem', 'memory'] as const;
 type Name = (typeof SERVERS)[number];
@@ -29,33 +30,7 @@ function entryFor(name: Name, user: string) {
   return { command: process.execPath, args, env: { MEMORY_FILE_PATH: join(folder, `${user}.jsonl`) } };
 }
 
-async function connect(transport: Transport, isModern = false) {
-  const capabilities = { elicitation: { form: {}, url: {} }, sampling: {}, roots: {} };
-  const versionNegotiation = { mode: isModern ? { pin: MODERN } : ('legacy' as const) };
-  const client = new Client({ name: 'test', version: '1' }, { capabilities, versionNegotiation });
-  const heard: Message[] = [];
-  const asked: Message[] = [];
-  client.fallbackNotificationHandler = async (notice) => void heard.push(notice);
-  for (const [method, answer] of Object.entries(ANSWERS)) {
-    client.setRequestHandler(method as never, ({ params }: Message) => {
-      if (method !== 'roots/list') asked.push({ ...params, mode: undefined, _meta: undefined });
-      return answer;
-    });
-  }
-  await client.connect(transport);
-  /** The result or the error, without what a 2026 host says about its own hop, or the time of day. */
-  const send = (method: string, params: Message = {}, options = {}): Promise<Message> =>
-    client.request({ method, params }, z.any(), options).then(
-      ({
-        ttlMs: _,
-        cacheScope: __,
-        _meta: { 'io.modelcontextprotocol/serverInfo': ___, ...meta } = {},
-        ...result
-      }) => JSON.parse(JSON.stringify({ ...result, meta }).replace(/\d+:\d\d:\d\d(\W[AP]M)?/g, 'TIME')),
-      ({ code, message, data }) => ({ error: { code, message, data } }),
-    );
-  return { client, heard, asked, send };
-}
+const connect = (transport: Transport, isModern = false) => recordingClient(transport, isModern, ANSWERS);
 
 beforeAll(() => writeFiles(files, { 'a.txt': 'één\r\ntwo', 'deep/b.png': 'not quite a picture' }));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
