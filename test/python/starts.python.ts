@@ -2,13 +2,15 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { expect, onTestFinished, test } from 'vitest';
 import { parseConfig } from '../../core/config/parse.js';
 import { createLog } from '../../core/diagnostics/log.js';
 import { Engine } from '../../core/host/engine.js';
 import { eventually } from '../plugins/mount/gateway.js';
+import { recordingClient } from '../plugins/mount/recording-client.js';
 import { connectSecond, textOf } from '../support/clients.js';
-import { project, run, serveHttp } from '../support/process.js';
+import { BIN, project, run, serveHttp } from '../support/process.js';
 import { type Entry, oldTime, TIME } from './entries.js';
 
 const NOW = { name: 'time_get_current_time', arguments: { timezone: 'UTC' } };
@@ -60,12 +62,20 @@ test('add tries a server, and a later host lists it and starts it only for a cal
   const added = await run(['add', 'time', '--', command, ...args], place);
   expect(added).toMatchObject({ status: 0, stdout: expect.stringContaining(NOW.name) });
   const starts = () => readFileSync(join(cwd, 'starts'), 'utf8').trim().split('\n').length;
-  await run(['list'], place);
+  const serve = async () => {
+    const settings = { command: process.execPath, args: [BIN, 'serve'], cwd, stderr: 'ignore' as const };
+    const transport = new StdioClientTransport({ ...settings, env: { ...process.env, ...place.env } });
+    const { client } = await recordingClient(transport, false, {});
+    onTestFinished(() => client.close());
+    await eventually(async () => expect((await client.listTools()).tools).toHaveLength(2));
+    return client;
+  };
+  await (await serve()).close();
   const before = starts();
+  const second = await serve();
 
-  expect((await run(['list'], place)).stdout).toContain(NOW.name);
   expect(starts()).toBe(before);
-  expect((await run(['call', NOW.name, 'timezone=UTC'], place)).stdout).toContain('"timezone": "UTC"');
+  expect(textOf(await second.callTool(NOW))).toContain('"timezone": "UTC"');
   expect(starts()).toBe(before + 1);
 });
 

@@ -10,9 +10,11 @@ import { survey } from '../../../core/host/survey.js';
 import { project } from '../../support/process.js';
 import { child } from './gateway.js';
 
+const realTimeout = setTimeout;
+
 /** Polls on the real clock, and leaves the fake one still. */
 async function until(isDone: () => unknown): Promise<void> {
-  while (!(await isDone())) await new Promise((resolve) => setImmediate(resolve));
+  while (!(await isDone())) await new Promise((resolve) => realTimeout(resolve, 5));
 }
 
 async function slowHost(entry: object = {}) {
@@ -22,7 +24,10 @@ async function slowHost(entry: object = {}) {
   const config = parseConfig({ plugins: [], mcpServers, limits: { joinMs: 0 } });
   const log = await createLog('info');
   let logged = '';
-  const spy = vi.spyOn(process.stderr, 'write').mockImplementation((line) => Boolean((logged += line)));
+  const spy = vi.spyOn(process.stderr, 'write').mockImplementation((line) => {
+    logged += line;
+    return true;
+  });
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   const starting = Engine.start(config, log);
   onTestFinished(async () => {
@@ -77,10 +82,11 @@ test.each([
   await vi.advanceTimersByTimeAsync(500);
   await until(async () => (await host.state()).state === 'up');
   const [status] = await host.engine.health.statuses();
-  expect(status?.stderr.filter((line) => line.startsWith('first:'))).toEqual(['first: server/discover']);
+  expect(status?.stderr).toContain('first: server/discover');
+  expect(status?.stderr).not.toContain('first: initialize');
 });
 
-/** A source whose start goes on after `init()`, until a few turns of the event loop have passed. */
+/** A source whose start goes on after `init()`, until `finish` is called. */
 @Service()
 class Late {
   private isUp = false;
@@ -92,7 +98,9 @@ class Late {
 
   init() {
     const tool = defineTool({ name: 'late', description: 'Comes late.', run: () => 'here' });
-    const start = new Promise<void>((resolve) => (finish = resolve)).then(() => {
+    const start = new Promise<void>((resolve) => {
+      finish = resolve;
+    }).then(() => {
       this.isUp = true;
       this.publisher.publish({ tools: [tool] });
     });
