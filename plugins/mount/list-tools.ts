@@ -41,7 +41,7 @@ export async function listTools(entry: object, settings: ListSettings): Promise<
     options,
     addSecretsOf(options, secrets),
   );
-  return withSession(new Connector(upstream, log), timeoutMs, undefined, (session) =>
+  return withSession(new Connector({ ...upstream, isOneShot: true }, log), timeoutMs, undefined, (session) =>
     readList(strict(session), 'tools', limits.listBytes),
   );
 }

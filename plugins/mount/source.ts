@@ -68,7 +68,11 @@ export class MountedServer implements Forwarder {
     addSecretsOf(options, secrets);
     this.listCache = new ListCache(this, setup, secrets);
     const connector = new Connector(
-      { ...upstreamSettings(setup, options, secrets), userStore: store.user },
+      {
+        ...upstreamSettings(setup, options, secrets),
+        userStore: store.user,
+        isOneShot: !setup.isServing || setup.startMode === 'onCall',
+      },
       log,
     );
     this.connector = connector;

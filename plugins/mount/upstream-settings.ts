@@ -16,6 +16,8 @@ export interface UpstreamSettings {
   readonly budget: DownloadBudget;
   /** A call's time limit. */
   readonly callMs: number;
+  /** Whether a person waits for it at a command line. */
+  readonly isOneShot?: boolean;
   /** Where `login` leaves its tokens. Without it there is no OAuth, and only the entry's headers are sent. */
   readonly userStore?: KeyValues;
   /** What to do about tokens that do not work, if not to run `login`. */

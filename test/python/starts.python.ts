@@ -33,14 +33,22 @@ const runningIn = (group: string | undefined) =>
     .split('\n')
     .filter((line) => new RegExp(`^\\s*${group}\\s+[^Z\\s]`).test(line));
 
-test('list waits for a download that outlasts limits.loadMs, says so, and gets 2026 from one process', async () => {
+test('lock waits for a download that outlasts limits.loadMs, and says so', async () => {
   const place = mounting(after('echo Downloading pydantic >&2; sleep 10', TIME));
-  const { status, stdout, stderr } = await run(['list'], place);
+  const { status, stdout, stderr } = await run(['lock'], place);
 
   expect({ status, starts: place.starts().length }).toEqual({ status: 0, starts: 1 });
   expect(stdout).toContain(NOW.name);
-  expect(stderr).toMatch(/waiting for time.*Downloading pydantic.*2026-07-28.*is connected/s);
+  expect(stderr).toMatch(/waiting for time.*Downloading pydantic/);
   expect(stdout + stderr).not.toMatch(/\bdown\b/);
+});
+
+test('a server that reads the probe late still gets 2026', async () => {
+  const place = mounting(after('sleep 1.5', TIME));
+  const { stderr } = await run(['list'], place);
+
+  expect(stderr).toMatch(/2026-07-28.*time is connected/);
+  expect(place.starts()).toHaveLength(1);
 });
 
 test.each(['1.6.0', '1.30.0'])('a server on SDK %s, which rejects the probe, is served', async (sdk) => {

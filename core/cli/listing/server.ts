@@ -53,5 +53,5 @@ export async function listToolsAt(
 }
 
 async function settingsFor(settings: ListingLimits): Promise<object> {
-  return { ...settings, folder: process.cwd(), log: await createLog('silent') };
+  return { ...settings, folder: process.cwd(), log: await createLog('error') };
 }

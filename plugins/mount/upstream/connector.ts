@@ -61,7 +61,7 @@ export class Connector {
     const { StdioTransport } = await import('../transports/stdio.js');
     const probes = failed ? !this.probes : this.probes;
     const transport = new StdioTransport(this.upstream);
-    const stopLogging = logWhileStarting(this.upstream.name, this.log, () => transport.tail());
+    const stopLogging = logWhileStarting(this.upstream, this.log, () => transport.tail());
     try {
       const session = await open(transport, probes).finally(stopLogging);
       this.probes = probes;
