@@ -3,12 +3,14 @@ import { KEYS, methodsOf } from './auth.js';
 import { CONSOLE, canDisable, DISABLED, HISTORY, HOSTS, historyOptions, keepsHistory } from './history.js';
 import { BLOCKS, keyOptions } from './identity.js';
 import type { Config } from './schema.js';
+import { mountedFiles } from './shorthand.js';
 
 export const HOST_COMMANDS: readonly string[] = [
   ...['serve', 'check', 'list', 'call', 'lock'],
   ...['login', 'init', 'new', 'help'],
 ];
 
+const SETUP = 'flowforge-mcp/mount/setup';
 export const BRIDGE = 'flowforge-mcp/mount/bridge';
 
 /** The headings of `--help`, with the first word of each command under them. */
@@ -38,7 +40,17 @@ export interface BuiltInCommands {
 }
 
 export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
-  { use: 'flowforge-mcp/mount/setup', words: ['add', 'remove', 'connect'], options: () => ({}) },
+  {
+    use: SETUP,
+    words: ['add', 'remove', 'connect'],
+    options: (config) => ({
+      file: config.file,
+      disabled: Object.fromEntries(
+        Object.entries(config.mcpServers ?? {}).map(([name, { disabled }]) => [name, disabled]),
+      ),
+      mounted: mountedFiles(config),
+    }),
+  },
   { use: KEYS, words: ['keys'], options: keyOptions },
   {
     use: BLOCKS,
@@ -58,6 +70,7 @@ export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
     use: DISABLED,
     words: ['disable', 'enable', 'disabled'],
     options: (config) => ({ isUsed: canDisable(config) }),
+    needs: [SETUP],
   },
   { use: CONSOLE, words: ['console'], options: () => ({}), needs: [HISTORY, HOSTS, DISABLED] },
   { use: BRIDGE, words: ['bridge'], options: () => ({}), readsNoConfig: true },

@@ -25,6 +25,11 @@ const GLOB = { '<glob>': "a server's name, a tool's, or a glob of tools as in po
 const FOLLOW = 'Running hosts follow within five seconds.';
 const CHECK = 'To see what is withheld, run: flowforge-mcp list';
 
+/** As much of `setup:switches` as `enable` needs. */
+interface Switches {
+  enable(server: string): Promise<{ isDone: boolean; message: string } | undefined>;
+}
+
 type Globbed = CommandContext<{ glob: string; server?: boolean }>;
 
 @Command({
@@ -86,6 +91,7 @@ export class Enable {
   constructor(
     @inject(Store) private readonly store: Store,
     @inject(LOGGER) private readonly log: Logger,
+    @inject('setup:switches', { optional: true }) private readonly switches: Switches | undefined,
   ) {}
 
   async run(ctx: Globbed): Promise<number> {
@@ -95,7 +101,18 @@ export class Enable {
       ctx.audit({ target: pattern.pattern });
       ctx.tell(`Enabled ${quoted(lifted)}. ${FOLLOW}`);
       await keepCopy(this.store, left, this.log);
-    } else ctx.tell(`${quoted([pattern])} was not disabled${left.length > 0 ? ' in those words' : ''}.`);
+    }
+    const inFile = await this.switches?.enable(pattern.pattern).catch((error) => {
+      // An unreadable file must not fail what is done already.
+      if (lifted.length === 0) throw error;
+    });
+    if (inFile) {
+      if (inFile.isDone) ctx.audit({ target: pattern.pattern });
+      ctx.tell(inFile.message);
+      return inFile.isDone ? 0 : 1;
+    }
+    if (lifted.length === 0)
+      ctx.tell(`${quoted([pattern])} was not disabled${left.length > 0 ? ' in those words' : ''}.`);
     if (left.length > 0) ctx.tell(`Still disabled: ${quoted(left)}.`);
     // A server or another glob may cover some of its tools, or their former names.
     return lifted.length === 0 && left.some(({ kind }) => kind !== 'name') ? 1 : 0;

@@ -85,6 +85,7 @@ const disabled: Plugin = definePlugin({
     DisabledTools,
     { token: 'history:disabled', useFactory: (resolve) => resolve(DisabledTools) },
   ],
+  optionalDependsOn: ['flowforge-mcp/mount/setup'],
   exports: ['history:disabled'],
   hooks: [WithholdDisabled, StopDisabled],
   commands: [Disable, Enable, ListDisabled],

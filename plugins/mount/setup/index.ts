@@ -2,9 +2,13 @@
 import { definePlugin, type Plugin } from 'flowforge-mcp';
 import { Add, Remove } from './commands.js';
 import { Connect } from './connect/index.js';
+import { optionsSchema, Switches } from './switches.js';
 
 const plugin: Plugin = definePlugin({
   name: 'setup',
+  options: optionsSchema,
+  providers: [{ token: 'setup:switches', useFactory: (resolve) => resolve(Switches) }],
+  exports: ['setup:switches'],
   commands: [Add, Remove, Connect],
 });
 

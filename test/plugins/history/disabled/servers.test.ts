@@ -5,7 +5,7 @@ import { definePlugin, definePrompt, Hook } from 'flowforge-mcp';
 import { expect, test } from 'vitest';
 import { modern, startReloadable } from '../../../support/clients.js';
 import { guard } from '../../../support/hooks.js';
-import { project } from '../../../support/process.js';
+import { project, writeFiles } from '../../../support/process.js';
 import { tool } from '../../../support/test-host.js';
 import { child } from '../../mount/gateway.js';
 import { operator, soon } from '../../sign-in/operator/support.js';
@@ -101,4 +101,19 @@ test('a hook that throws withholds the plugin, and no hook is asked about a guar
 
   expect(await listed(url)).toEqual([]);
   expect(new Set(asked)).toEqual(new Set(['crm']));
+});
+
+test.each([
+  ['the config', { mcpServers: { up: { command: 'none', disabled: true } } }],
+  ['a mounted file', { mount: ['client.json'] }],
+])('enable switches on a server that %s switches off', async (_, keys) => {
+  const { cli, file, folder } = operator({ auth: undefined, ...keys });
+  writeFiles(folder, { 'client.json': '{"mcpServers": {"up": {"command": "none", "enabled": false}}}' });
+
+  expect(await cli('enable', 'up')).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('Set "disabled: false"'),
+  });
+  expect(JSON.parse(readFileSync(file, 'utf8')).mcpServers.up.disabled).toBe(false);
+  expect((await cli('enable', 'up')).stderr).toContain('"up" was not disabled.');
 });
