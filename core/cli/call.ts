@@ -1,17 +1,18 @@
 // The `call` command: starts the plugins, calls one tool through a real client, and stops them.
-import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup, type StartupError } from '../diagnostics/startup-error.js';
 import { Engine } from '../host/engine.js';
-import { Failure } from '../model/outcome.js';
+import type { CallToolResult } from '../model/mcp.js';
+import { errorResult, Failure } from '../model/outcome.js';
 import { suggestionFor } from '../pipeline/suggestion.js';
 import { reasonFor } from '../registry/findings.js';
 import { connectInProcess } from '../testing/connect.js';
 import { argumentsFor, readArguments } from './call-arguments.js';
 import { rootOf } from './call-client.js';
 import { type CallFlags, callAndReport } from './call-report.js';
+import { toolToCall } from './call-target.js';
 import { configFor } from './config-flags.js';
 
 export async function call(name: string, flags: CallFlags, output: Writable): Promise<number> {
@@ -33,14 +34,8 @@ export async function call(name: string, flags: CallFlags, output: Writable): Pr
   );
   logStray = (err) => engine.logStray(err);
   return callAndReport(flags, roots, output, async (settings, options) => {
-    const { signal } = options;
-    const find = () => {
-      const snapshot = engine.current.snapshotFor(engine);
-      const redirected = snapshot.find('tools/call', { name, arguments: untyped }, undefined);
-      return snapshot.get('tool', name) ?? (redirected instanceof Failure ? undefined : redirected.entry);
-    };
-    if (!find()) await Promise.race([engine.current.supervisor.tried(find), once(signal, 'abort')]);
-    const entry = find();
+    const entry = await toolToCall(engine, { name, arguments: untyped }, options);
+    if (entry instanceof Failure) return errorResult(entry) as CallToolResult;
     if (!entry) throw await unknownTool(name, engine, config);
     // A redirect or a stand-in leads to another tool, whose schema is not that of these arguments.
     const isAsked = [entry.listing.name, entry.formerName].includes(name);
@@ -74,7 +69,7 @@ async function unknownTool(name: string, { current }: Engine, config: Config): P
     const state = await current.supervisor.stateOf(plugin);
     if (state.state === 'down' || state.state === 'disabled')
       down.push(`It may be one of "${plugin.name}", which is ${state.state}: ${state.reason}`);
-    if (state.state === 'starting')
+    if (state.state === 'starting' && current.supervisor.isLive(plugin))
       down.push(`It may be one of "${plugin.name}", which is starting. To wait longer, raise limits.loadMs.`);
   }
   if (down.length > 0) return badSetup('tool-not-found', [`There is no tool "${name}".`, ...down].join('\n'));

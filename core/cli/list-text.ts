@@ -25,7 +25,7 @@ const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60
 
 /** Each description is one line below its row, cut to `columns`. */
 export function pluginText(
-  { plugin, state, entries, instructions, withheld, hooks, routes, commands }: Listed,
+  { plugin, state, remembered, entries, instructions, withheld, hooks, routes, commands }: Listed,
   cost: ListCost,
   columns: number,
 ): string {
@@ -43,6 +43,7 @@ export function pluginText(
   return linesOf([
     `${title} (${plugin.definition?.sources ? `${state.state}, ` : ''}about ${count(cost.tokensOf(entries, instructions))} tokens)`,
     ...('reason' in state ? state.reason.split('\n').map((line) => `  ${line}`) : []),
+    ...(remembered ? [`  ${rememberedText(remembered)}`] : []),
     ...KINDS.flatMap((kind) => entries.filter((entry) => entry.kind === kind)).flatMap(rowsOf),
     ...hooks.map(({ name, className }) => row('hook', `${name}  ${className}`)),
     ...routes.map((route) =>
@@ -83,6 +84,13 @@ export function entryText(entry: Entry, cost: ListCost): string {
     ...section('Parameters:', takesFields ? fieldLines(takesFields) : []),
     ...section('Result:', outputSchema ? fieldLines(outputSchema) : []),
   ]);
+}
+
+export function rememberedText({ listedAt }: NonNullable<Listed['remembered']>): string {
+  const seconds = Math.max(0, Math.floor((Date.now() - (listedAt ?? 0)) / 1000));
+  const [size, unit] = seconds >= 7200 ? [3600, 'h'] : seconds >= 120 ? [60, 'min'] : [1, 's'];
+  const age = listedAt === undefined ? '' : ` from ${Math.floor(seconds / size)} ${unit} ago`;
+  return `This listing is remembered${age}. To ask the server, add --fresh.`;
 }
 
 /** Each field with its type and description. Any other keyword is shown as JSON, so that nothing is left out. */

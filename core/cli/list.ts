@@ -4,6 +4,7 @@ import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup } from '../diagnostics/startup-error.js';
 import { ListCost } from '../host/inventory/cost.js';
+import { startModeOf } from '../host/supervisor.js';
 import { type SurveyedPlugin, survey } from '../host/survey.js';
 import { isBuiltIn } from '../loader/find.js';
 import { type Caller, hasScopes } from '../model/caller.js';
@@ -15,13 +16,14 @@ import { reasonFor } from '../registry/findings.js';
 import { Stores } from '../store/index.js';
 import { type ConfigFlags, configFor, type FeatureFlags, withFeatures } from './config-flags.js';
 import { aboutProfiles, profilesText } from './list-profiles.js';
-import { entryText, type Listed, pluginText, tagsOf, totalText } from './list-text.js';
+import { entryText, type Listed, pluginText, rememberedText, tagsOf, totalText } from './list-text.js';
 import { printable, printableJson } from './report/printable.js';
 
 export interface ListFlags extends ConfigFlags, FeatureFlags {
   /** The one tool, prompt or resource to show in full. */
   readonly tool?: string;
   readonly json?: boolean;
+  readonly fresh?: boolean;
   /** The name of an API key. */
   readonly as?: string;
   readonly scopes?: readonly string[];
@@ -36,7 +38,11 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
     snapshot,
     endpoints,
     clientTools = [],
-  } = await survey(config, log, 'list', { caller });
+  } = await survey(config, log, 'list', {
+    caller,
+    only: flags.tool,
+    startMode: flags.fresh ? 'fresh' : startModeOf(config),
+  });
   const { profile } = config;
   const plugins = surveyed
     .filter(
@@ -132,8 +138,15 @@ function oneOf(
   const named = plugins.flatMap(({ entries }) => entries.filter((entry) => keyOf(entry) === name));
   const entry = named.find(({ isMeta }) => isMeta) ?? named.find(({ kind }) => kind === 'tool') ?? named[0];
   if (entry) {
-    const json = { ...entryJson(entry, cost), kind: entry.kind, plugin: entry.owner.name };
-    return { text: entryText(entry, cost), json };
+    const { remembered } =
+      (entry.origin === 'source' && plugins.find(({ entries }) => entries.includes(entry))) || {};
+    const json = {
+      ...entryJson(entry, cost),
+      kind: entry.kind,
+      plugin: entry.owner.name,
+      ...rememberedJson(remembered),
+    };
+    return { text: entryText(entry, cost) + (remembered ? `\n${rememberedText(remembered)}\n` : ''), json };
   }
   for (const { plugin, withheld } of plugins) {
     const one = withheld.find((held) => held.name === name);
@@ -163,13 +176,21 @@ function jsonText(value: object): string {
   return `${printableJson(JSON.stringify(value, null, 2))}\n`;
 }
 
+function rememberedJson(remembered: Listed['remembered']): object | undefined {
+  if (!remembered) return undefined;
+  const { listedAt } = remembered;
+  return {
+    remembered: listedAt === undefined ? {} : { listedAt: new Date(listedAt), ageMs: Date.now() - listedAt },
+  };
+}
+
 function entryJson(entry: Entry, cost: ListCost): object {
   const listing = cost.listingOf(entry) ?? { ...entry.listing, listed: false };
   return { ...listing, scopes: writtenScopes(entry.scopes) };
 }
 
 function toJson(
-  { plugin, state, entries, instructions, withheld, hooks, routes, commands }: Listed,
+  { plugin, state, remembered, entries, instructions, withheld, hooks, routes, commands }: Listed,
   cost: ListCost,
 ): object {
   const listed = (kind: Kind) =>
@@ -179,6 +200,7 @@ function toJson(
     name: plugin.name,
     version: plugin.definition?.version,
     ...(plugin.definition?.sources && state),
+    ...rememberedJson(remembered),
     tokens: cost.tokensOf(entries, instructions),
     tools: listed('tool'),
     prompts: listed('prompt'),

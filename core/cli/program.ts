@@ -85,6 +85,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
   )
     .argument('[tool]', 'show only this one, in full')
     .option('--json', 'print the whole listing as JSON')
+    .option('--fresh', 'ask each server, and show no remembered listing')
     .option('--search', 'as under serve --search')
     .option('--code', 'as under serve --code')
     .option('--profile <name>', 'show what this profile serves')

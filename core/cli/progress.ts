@@ -20,7 +20,9 @@ export class ProgressDisplay {
 
   show({ progress, total, message = '' }: Progress): void {
     const count = total === undefined ? `${progress}` : `${progress}/${total}`;
-    const report = `[${count}] ${message}`.trimEnd();
+    // The count of a wait for a server means nothing.
+    const report =
+      total === undefined && progress < 1 && message ? message : `[${count}] ${message}`.trimEnd();
     if (!this.screen.isTTY) return void this.screen.write(shown(report, this.screen));
     const line = total ? `${bar(progress / total)} ${count} ${message}` : report;
     this.screen.write(CLEAR_LINE + unwrapped(printable(line)));

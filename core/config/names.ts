@@ -39,6 +39,15 @@ export function prefixed({ prefix, isForeign }: Naming, own: string): string {
   return prefix === '' || name.startsWith(`${prefix}_`) ? name : `${prefix}_${name}`;
 }
 
+/** How the name of each of a plugin's tools begins, hashed or not, unless it is renamed. */
+export function startOfNames({ prefix }: Naming): string {
+  return prefix && `${prefix}_`.slice(0, LONGEST_NAME - HASH_LENGTH - 1);
+}
+
+export function mayBeHashed(name: string): boolean {
+  return HASHED.test(name);
+}
+
 export function isTooLong(name: string): boolean {
   return name.length > LONGEST_NAME;
 }

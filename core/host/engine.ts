@@ -59,6 +59,8 @@ export class Engine implements Runtime {
   readonly openCalls = new OpenCalls();
   readonly links = new Links();
   readonly subscriptions: Subscriptions = new Subscriptions(this);
+  /** Set by `call`. */
+  onDemand: Runtime['onDemand'];
   private readonly announce: Announcer['announce'];
   private readonly retiring = new Set<RunningGeneration>();
 
@@ -85,6 +87,7 @@ export class Engine implements Runtime {
       log,
       overrides,
       startMode,
+      isOnDemand: startMode === 'onCall',
       hostServices: [
         ...hostServices(cluster.bus, site, control, roots),
         liveInventory(control.running, () => engine, stores),
@@ -148,7 +151,7 @@ export class Engine implements Runtime {
       this.subscriptions.review();
       announcer.announce(kinds, toAll);
     };
-    current.follow(this.announce);
+    current.follow(this.announce, !environment.isOnDemand);
   }
 
   /** The `auth` setting that is in force. */
@@ -228,7 +231,7 @@ export class Engine implements Runtime {
       throw badPlugin('plugin-rejected', reasons.join(' '));
     }
     old.supervisor.registry.close();
-    next.follow(this.announce);
+    next.follow(this.announce, true);
     this.health.keepErrors();
     this.current = next;
     this.audit.settings = next.audit;

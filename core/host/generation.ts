@@ -13,6 +13,7 @@ import type { CallSettings } from '../pipeline/host.js';
 import type { Generation } from '../protocol/runtime.js';
 import { WorkCounter, within } from '../time/deadline.js';
 import { EndpointSnapshots, type Endpoints, endpointsOf, mayEnter, requireProfile } from './profiles.js';
+import { recheckHidden } from './remembered.js';
 import { Supervisor } from './supervisor.js';
 
 /** One load of the config, with its plugins running. */
@@ -109,11 +110,13 @@ export class RunningGeneration implements Generation {
     this.supervisor.registry.withholdBy(this.settings.hooks.withhold);
   }
 
-  /** From now on, serves what the sources publish and announces it. */
-  follow(announce: (kinds: readonly Kind[]) => void): void {
+  /** From now on, serves what the sources publish and announces it. For `rechecks`, see `recheckHidden`. */
+  follow(announce: (kinds: readonly Kind[]) => void, rechecks: boolean): void {
     const { registry } = this.supervisor;
     this.askWithholdHooks();
+    const recheck = recheckHidden(this.supervisor.plugins, registry);
     registry.onChange = (kinds) => {
+      if (rechecks) recheck();
       this.snapshots = new EndpointSnapshots(registry.snapshot, this.endpoints, this.config);
       announce(kinds);
     };

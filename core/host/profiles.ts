@@ -25,6 +25,7 @@ const profileSchema = z.strictObject({
   scopes: scopesSchema.default([]),
   instructions: z.string().optional(),
   includes: z.custom<Profile['includes']>((value) => typeof value === 'function').optional(),
+  mayInclude: z.custom<Profile['mayInclude']>((value) => typeof value === 'function').optional(),
 });
 
 /** The hooks that see requests for entries. The others are the whole host's, and no profile turns them off. */
@@ -34,6 +35,7 @@ const REQUEST_HOOKS = ['listTools', 'redirect', 'beforeCall', 'beforeRun', 'afte
 interface Endpoint {
   readonly scopes: readonly string[];
   readonly view: View | undefined;
+  readonly mayInclude: Profile['mayInclude'];
   /** The names of the plugins that have turned themselves off here. */
   readonly inactive: ReadonlySet<string>;
   readonly extensions: Joined;
@@ -88,6 +90,7 @@ function endpointOf(extensions: Joined, profile?: Profile): Endpoint {
   return {
     scopes: profile?.scopes ?? [],
     view: profile && new ProfileView(profile),
+    mayInclude: profile?.mayInclude,
     inactive,
     extensions: { ...extensions, hooks },
   };

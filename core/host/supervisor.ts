@@ -13,7 +13,7 @@ import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import { Registry } from '../registry/index.js';
 import { within } from '../time/deadline.js';
 import { assertAdmitted, reasonsToReject, rejection } from './admission.js';
-import { whyWithheld, withholders } from './withheld-plugins.js';
+import { canBeWithheld, whyWithheld, withholders } from './withheld-plugins.js';
 
 const DISPOSE_MS = 3000;
 const FIRST_RETRY_MS = 500;
@@ -41,6 +41,8 @@ const references = new WeakMap<PluginInstance, number>();
 /** Supervises the plugins of one config: starts them, retries those that fail, and stops them. */
 export class Supervisor {
   readonly registry: Registry;
+  /** The plugins that `awaitStart` has yet to be asked for. */
+  private readonly deferred = new Set<LoadedPlugin>();
   private readonly states = new Map<LoadedPlugin, PluginState>();
   private readonly firstTries = new Map<LoadedPlugin, Promise<void>>();
   private readonly retries = new Map<LoadedPlugin, Promise<void>>();
@@ -73,6 +75,9 @@ export class Supervisor {
     const supervisor = new Supervisor(plugins, shared, config, log, purpose, earlier);
     const admitted = plugins.filter((plugin) => supervisor.registry.reserve(plugin));
     if (purpose !== 'check') assertAdmitted(plugins, admitted, supervisor.registry, config, log);
+    for (const plugin of environment.isOnDemand ? admitted : [])
+      if (plugin.definition?.foreign && plugin.definition.sources && canBeWithheld(plugin, plugins))
+        supervisor.deferred.add(plugin);
     await supervisor.startAdmitted(startOrder, admitted);
     return supervisor;
   }
@@ -109,11 +114,11 @@ export class Supervisor {
     return this.states.get(plugin)?.state === 'disabled';
   }
 
-  /** Resolves once each plugin has started or failed to, however long after `limits.joinMs`, or once that `isEnough`. */
-  async tried(isEnough: () => unknown): Promise<void> {
-    const tries = [...this.firstTries].map(([plugin, first]) => first.then(() => this.slowStartOf(plugin)));
-    const all = Promise.allSettled(tries);
-    await Promise.race([all, ...tries.map((one) => one.catch(() => {}).then(() => isEnough() || all))]);
+  /** Starts the plugin if it was deferred. Resolves once it has started or failed to, however long after `limits.joinMs`. */
+  async awaitStart(plugin: LoadedPlugin): Promise<void> {
+    if (this.deferred.delete(plugin)) await this.startAll([plugin], true);
+    await this.firstTries.get(plugin);
+    await this.slowStartOf(plugin);
   }
 
   /** Asks the services of a plugin that has started for their health. */
@@ -191,7 +196,7 @@ export class Supervisor {
         first.length > 0,
       );
       await this.readmit(startOrder.filter((plugin) => !admitted.includes(plugin)));
-      this.registry.open();
+      this.registry.open(this.deferred.size === 0);
     } catch (error) {
       await this.stop();
       throw error;
@@ -202,6 +207,7 @@ export class Supervisor {
   private async startAll(plugins: readonly LoadedPlugin[], asksHooks = false): Promise<void> {
     const parallel: LoadedPlugin[] = [];
     for (const plugin of plugins) {
+      if (this.deferred.has(plugin)) continue;
       const reason = asksHooks ? whyWithheld(plugin, this.plugins) : undefined;
       if (reason !== undefined) {
         this.states.set(plugin, { state: 'disabled', reason });

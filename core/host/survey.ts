@@ -1,11 +1,14 @@
 // Loads a config without serving it, for the commands `check`, `list` and `lock`.
 
 import type { Logger } from 'pino';
+import type { StartMode } from '../authoring/host-services.js';
 import type { Config } from '../config/schema.js';
 import type { Environment } from '../loader/instance-spec.js';
 import type { Caller } from '../model/caller.js';
-import type { Entry, Listing } from '../model/entry.js';
+import { type Entry, KINDS, type Listing } from '../model/entry.js';
 import { type Joined, joinExtensions } from '../model/hooks.js';
+import { Failure } from '../model/outcome.js';
+import type { Profile } from '../model/profile.js';
 import type { Snapshot } from '../model/snapshot.js';
 import type { Withheld } from '../registry/findings.js';
 import type { Finding } from '../rules/index.js';
@@ -14,6 +17,7 @@ import { runCheckHooks } from './check-hooks.js';
 import { Control } from './control.js';
 import { offlineInventory } from './inventory/index.js';
 import { type PinnedPlugin, pinnedPlugin } from './inventory/pins.js';
+import { OnDemand } from './on-demand.js';
 import { EndpointSnapshots, type Endpoints, endpointsOf, requireProfile } from './profiles.js';
 import { hostServices } from './services.js';
 import { HostSite } from './site.js';
@@ -23,6 +27,14 @@ export interface SurveyedPlugin extends PinnedPlugin {
   /** Every entry that the rules checked and did not withhold, whether or not it is served. */
   readonly judged: readonly Entry[];
   readonly withheld: readonly Withheld[];
+}
+
+/** What `list` asks for. */
+interface Client {
+  readonly caller: Caller | undefined;
+  readonly startMode?: StartMode;
+  /** Only this name is wanted, so other servers need not start. */
+  readonly only?: string;
 }
 
 export interface Survey {
@@ -43,15 +55,24 @@ export async function survey(
   config: Config,
   log: Logger,
   purpose: Exclude<Purpose, 'serve'>,
-  client?: { readonly caller: Caller | undefined },
+  client?: Client,
 ): Promise<Survey> {
   const stores = new Stores(config, log);
-  const supervisor = await Supervisor.start(config, offlineEnvironment(config, log, stores), purpose);
+  const isOnDemand = client !== undefined && (client.only ?? config.profile) !== undefined;
+  const environment = {
+    ...offlineEnvironment(config, log, stores),
+    startMode: client?.startMode,
+    isOnDemand,
+  };
+  const supervisor = await Supervisor.start(config, environment, purpose);
   const { registry, plugins: loaded } = supervisor;
   try {
     const ofHooks = purpose === 'check' ? await runCheckHooks(supervisor) : [];
     const extensions = await listExtensions(supervisor, client !== undefined, log);
     if (client) registry.withholdBy(extensions.hooks.withhold);
+    const endpoints = endpointsOf(extensions, config);
+    requireProfile(endpoints.keys(), config);
+    if (client) await startShown(supervisor, endpoints.get(config.profile)?.mayInclude, client.only);
     const plugins = await Promise.all(
       loaded
         .filter(({ settings }) => !settings.isHidden)
@@ -62,9 +83,7 @@ export async function survey(
         })),
     );
     const { findings, snapshot: whole } = registry;
-    const endpoints = endpointsOf(extensions, config);
-    requireProfile(endpoints.keys(), config);
-    const viewer = client && { ...client, profile: config.profile };
+    const viewer = client && { caller: client.caller, profile: config.profile };
     const snapshot = viewer ? new EndpointSnapshots(whole, endpoints, config).snapshotFor(viewer) : whole;
     const clientTools = client && snapshot.list('tools', client.caller);
     return { plugins, findings: [...findings, ...ofHooks], snapshot, endpoints, clientTools };
@@ -72,6 +91,27 @@ export async function survey(
     await supervisor.stop();
     await stores.close();
   }
+}
+
+/** Starts what `list` shows, and has a remembered listing refreshed if it hides something. */
+async function startShown(
+  supervisor: Supervisor,
+  mayInclude: Profile['mayInclude'],
+  only?: string,
+): Promise<void> {
+  const { registry } = supervisor;
+  const onDemand = new OnDemand(supervisor, mayInclude);
+  if (only !== undefined)
+    return onDemand.startOwner(only, () => {
+      const [entry] = KINDS.flatMap((kind) => registry.snapshot.get(kind, only) ?? []);
+      return entry ? { entry, args: {} } : new Failure('not_found', only);
+    });
+  await onDemand.startAll();
+  await Promise.all(
+    supervisor.livePlugins.map(
+      (one) => one.instance?.published.remembered && registry.whatHides(one) && onDemand.refresh(one),
+    ),
+  );
 }
 
 /** For plugins in a process that serves nobody. */

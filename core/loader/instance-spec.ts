@@ -24,6 +24,8 @@ export interface Environment {
   readonly isSurvey?: boolean;
   /** `fresh` if it is missing. */
   readonly startMode?: StartMode;
+  /** Whether servers and APIs start only through `OnDemand`. */
+  readonly isOnDemand?: boolean;
   /** Services that every plugin may inject, such as `Notifier`. */
   readonly hostServices: readonly Provider[];
   /** Services of which each plugin gets its own. */

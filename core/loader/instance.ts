@@ -11,6 +11,7 @@ import type { Entry, Kind } from '../model/entry.js';
 import type { Extensions, HookName } from '../model/hooks.js';
 import { maskingLog } from '../secrets/log.js';
 import { Secrets } from '../secrets/secrets.js';
+import { within } from '../time/deadline.js';
 import type { EntryContext } from './build-entry.js';
 import { classEntry } from './class-entry.js';
 import { commandOf, type PluginCommand } from './commands.js';
@@ -167,6 +168,10 @@ export class PluginInstance {
     if (which === 'all') return this.container.start(setup.limits.loadMs);
     for (const source of definition.sources ?? [])
       await this.container.startWithDependencies(source, setup.limits.loadMs);
+    if ((this.environment.startMode ?? 'fresh') !== 'fresh') return;
+    // A source should not have remembered at all, but `check` and `lock` do not rely on that.
+    await within(setup.limits.loadMs, this.published.remembered?.refresh(this.lifetime.signal), () => {});
+    if (this.published.remembered) throw new Error('Its source has published only a remembered listing.');
   }
 
   private readExtensions(): Extensions {

@@ -24,6 +24,8 @@ export interface Profile {
   readonly instructions?: string;
   /** It must always give the same answer for an entry. Without it, the profile has everything. */
   includes?(entry: ProfileEntry): boolean;
+  /** Whether `includes` may take any name that begins so. A command then starts no server whose prefix it refuses. */
+  mayInclude?(start: string): boolean;
 }
 
 /** The NAME in `<endpointPath>/NAME`, whether or not there is such a profile. */

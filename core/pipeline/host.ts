@@ -7,7 +7,7 @@ import type { Hooks } from '../model/hooks.js';
 import type { Invocation } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
 import type { Failure, Outcome } from '../model/outcome.js';
-import type { Snapshot, Viewer } from '../model/snapshot.js';
+import type { Snapshot, Target, Viewer } from '../model/snapshot.js';
 import type { WorkCounter } from '../time/deadline.js';
 import type { Links } from './links.js';
 import type { OpenCalls } from './open-calls.js';
@@ -37,6 +37,8 @@ export interface PipelineHost {
   readonly claims: { newClaimId(): string; claim(id: string, ttlMs: number): Promise<boolean> };
   /** Only with `limits.callsPerMinute`. `take` gives the seconds to wait if the caller has made too many calls. */
   readonly limiter?: { take(callerId: string, calls: number): Promise<number | undefined> };
+  /** Only in a host that has not started all its plugins: starts those that a call of this tool needs. */
+  readonly onDemand?: { startForCall(name: string, find: () => Target | Failure): Promise<void> };
   readonly current: {
     /** Whatever is looked up, listed or delivered for a request goes by this, at that moment. */
     snapshotFor(viewer: Viewer): Snapshot;

@@ -9,7 +9,7 @@ import { awaitsAnswer, CODES, Failure, LOOK_AGAIN, type Outcome } from '../model
 import { conclude } from './conclude.js';
 import { RunContext } from './context.js';
 import type { PipelineHost } from './host.js';
-import { prepareCall } from './prepare.js';
+import { prepareCall, startForNestedCall } from './prepare.js';
 import { Run, type Stage } from './run.js';
 import { STAGES } from './stages.js';
 import { withSuggestion } from './suggestion.js';
@@ -23,6 +23,7 @@ export async function invoke(
   before?: Run,
 ): Promise<Outcome> {
   const { id, method, params, sender } = invocation;
+  if (host.onDemand && invocation.parent) await startForNestedCall(host, invocation);
   if (host.current.snapshotFor(sender).hasAudiences) await prepareCall(host, invocation);
   const snapshot = host.current.snapshotFor(sender);
   // The lookup that `screen` made can be used once, and only if the snapshot is still the same.

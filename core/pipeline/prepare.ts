@@ -1,4 +1,4 @@
-// Lets the sources whose entries differ by caller publish a caller's own, before that caller's request is answered.
+// Lets sources publish what a request needs, such as a caller's own entries, before that request is answered.
 import { type Caller, hasScopes } from '../model/caller.js';
 import type { Invocation } from '../model/invocation.js';
 import { Failure } from '../model/outcome.js';
@@ -30,4 +30,13 @@ export async function prepareCall(
   const isWanting =
     found instanceof Failure ? found.kind === 'not_found' : found.entry.isMeta || found.isStandIn;
   if (isWanting) await prepare(snapshot, sender.caller);
+}
+
+/** It never rejects: a plugin that cannot start has been logged, and its tool is unknown. */
+export async function startForNestedCall(
+  host: PipelineHost,
+  { method, params, sender }: Invocation,
+): Promise<void> {
+  const find = () => host.current.snapshotFor(sender).find(method, params, sender.caller);
+  await host.onDemand?.startForCall(String(params.name), find).catch(() => {});
 }

@@ -21,7 +21,7 @@ export function announceWait(plugin: string, tell: (message: string) => void): (
   const timer = setInterval(() => {
     seconds += NOTICE_MS / 1000;
     tell(`Waiting for "${plugin}" to start (${seconds} s)`);
-  }, NOTICE_MS);
+  }, NOTICE_MS).unref();
   return () => clearInterval(timer);
 }
 
@@ -56,7 +56,7 @@ function startTimers(run: Run, stop: (reason: TimeoutError) => void): () => void
   };
 }
 
-function notRun(failure: Failure): Failure {
+export function notRun(failure: Failure): Failure {
   const { kind, message, details } = failure;
   if (kind === 'cancelled' || message.includes('did not run')) return failure;
   return new Failure(kind, `${message} The call did not run.`, { ...details, result: undefined });

@@ -211,7 +211,7 @@ export class Run {
       this.onProgress?.();
       if (!Number.isFinite(progress) || progress <= (this.progress ?? -Infinity)) return;
       this.progress = progress;
-      if (progress <= (this.hostProgress ?? -Infinity)) return this.sendNextProgress(notice.progress);
+      if (progress <= (this.hostProgress ?? -Infinity)) return void this.sendNextProgress(notice.progress);
     }
     this.send(notice);
   }

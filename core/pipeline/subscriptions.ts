@@ -118,7 +118,7 @@ export class Subscriptions {
     const bound = this.bindings.get(subscriber);
     const hooks = this.host.current.settingsFor(subscriber.sender).hooks.beforeCall;
     const hasNewHooks = hooks !== bound?.hooks && hooks.length + (bound?.hooks.length ?? 0) > 0;
-    if (target instanceof Failure) return this.unbind(subscriber);
+    if (target instanceof Failure) return void this.unbind(subscriber);
     const { subscribe, owner } = target.entry;
     const isRemembered = rememberedOf(target.entry) !== undefined;
     const hasChanged = bound?.waitsFor

@@ -53,6 +53,13 @@ export class GuardChecker {
     ];
   }
 
+  /** Whether a glob that is about all plugins has matched nothing, and so blocks the tools that it nearly matches. */
+  get blocksNearMisses(): boolean {
+    return [this.exclusions, this.ofToolGuards].some(
+      ({ blocked, blockedIn }) => blocked.size + blockedIn.size > 0,
+    );
+  }
+
   /** Whether every plugin that may have a tool which fits this glob has published. */
   isComplete(glob: string): boolean {
     return this.registrations.every(

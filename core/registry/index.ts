@@ -100,6 +100,15 @@ export class Registry {
     return [...this.siblingFindings, ...this.guards.ownFindings];
   }
 
+  /** Whether something is withheld that a plugin which has yet to publish may free: by a guard's glob, or a sibling. */
+  get awaitsOthers(): boolean {
+    const lacksSibling = ({ findings }: Withheld) =>
+      findings.some(({ rule }) => rule === 'sibling-reference');
+    return (
+      this.guards.blocksNearMisses || this.registrations.some(({ withheld }) => withheld.some(lacksSibling))
+    );
+  }
+
   /** Claims the names that a plugin declares. `false` if it is rejected; `findingsOf` and its `failures` say why. */
   reserve(plugin: LoadedPlugin): boolean {
     this.release(plugin);
@@ -139,7 +148,7 @@ export class Registry {
   }
 
   /** Makes the first snapshot. Waiting until now lets the config's order, not the quickest source, decide a clash. */
-  open(): void {
+  open(hasAllPlugins = true): void {
     this.isOpen = true;
     for (const one of this.registrations) if (this.joined.has(one)) this.refresh(one);
     for (const { plugin, items } of this.registrations) {
@@ -148,6 +157,7 @@ export class Registry {
       if (conflict) throw configMistake(this.config, 'fixed-conflict', message);
     }
     this.makeSnapshot();
+    if (!hasAllPlugins) return;
     const names = this.registrations
       .flatMap(({ accepted }) => accepted)
       .flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : []));
@@ -178,6 +188,21 @@ export class Registry {
   withheldOf(plugin: LoadedPlugin): Withheld[] {
     const own = this.registrationOf(plugin);
     return own ? [...own.withheld, ...this.served.withheldOf(own)] : [];
+  }
+
+  /** What keeps back part of a plugin, where another listing from its source could change that. */
+  whatHides(plugin: LoadedPlugin): 'lock' | 'rules' | undefined {
+    const { items = [] } = this.registrationOf(plugin) ?? {};
+    const tools = new Set(items.flatMap(({ kind, listed }) => (kind === 'tool' ? listed : [])));
+    const pins = [...(this.lock.locked?.get(plugin.name)?.values() ?? [])];
+    const byHooks = this.snapshot.servedPlugins.find((one) => one.plugin === plugin.name)?.withheldByHooks;
+    const rules = this.withheldOf(plugin)
+      .filter(({ name, entry }) => !byHooks?.has(name) && (!entry || isPublished(entry)))
+      .flatMap(({ findings }) => findings.map(({ rule }) => rule));
+    if (rules.includes('lock') || pins.some(({ kind, key }) => kind === 'tool' && !tools.has(key)))
+      return 'lock';
+    // A name that another plugin holds is the config's doing.
+    return rules.some((rule) => rule !== 'tool-name') ? 'rules' : undefined;
   }
 
   /** What the rules find in one entry. That includes the warnings about a server's, which serving skips. */

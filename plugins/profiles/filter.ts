@@ -12,3 +12,9 @@ export function filterOf({ include, exclude, readOnly }: ToolFilter): (entry: Pr
     return isIncluded(name) && (!readOnly || kind !== 'tool' || annotations?.readOnlyHint === true);
   };
 }
+
+export function prefixFilterOf({ include, exclude }: ToolFilter): (start: string) => boolean {
+  const excludesAll = (start: string) => (glob: string) =>
+    /^[\w-]*\*$/.test(glob) && start.startsWith(glob.slice(0, -1));
+  return (start) => include.some((glob) => mayMatchPrefix(glob, start)) && !exclude.some(excludesAll(start));
+}

@@ -2,7 +2,7 @@
 
 import { definePlugin, Hook, inject, OPTIONS, type Plugin, type Profile } from 'flowforge-mcp';
 import { CheckIncludes, exclusionsOf } from './check.js';
-import { filterOf } from './filter.js';
+import { filterOf, prefixFilterOf } from './filter.js';
 import { type Options, optionsSchema } from './options.js';
 
 @Hook('profiles')
@@ -15,6 +15,7 @@ class DeclareProfiles {
       scopes,
       instructions,
       includes: tools && filterOf(tools),
+      mayInclude: tools && prefixFilterOf(tools),
     }));
   }
 }

@@ -13,6 +13,7 @@ import { idOf, pinOf } from '../../registry/lock/pins.js';
 import { diffWords, spellOut } from '../../registry/lock/words.js';
 import { mapInSlices } from '../../time/slices.js';
 import type { RunningGeneration } from '../generation.js';
+import { refreshListing } from '../remembered.js';
 import { canBeArgument, commandLine } from './command-line.js';
 import { currentPins, listingFailures, pinnedPlugin } from './pins.js';
 import { visibleTo } from './tools.js';
@@ -20,6 +21,8 @@ import { visibleTo } from './tools.js';
 /** A change is given whole or not at all, since its end may be what matters. */
 const MAX_CHANGES = 200;
 const MAX_CHARACTERS = 2_000_000;
+/** A server that takes longer goes on starting, and is compared when the page next asks. */
+const REFRESH_MS = 10_000;
 
 interface LockFile {
   readonly stamp: string;
@@ -48,9 +51,12 @@ export async function lockChanges(
   if (!locked) return { ...none, state: 'missing' };
 
   const plugins = await Promise.all(
-    supervisor.plugins.flatMap((plugin) =>
-      plugin.settings.lock === 'off' ? [] : pinnedPlugin(supervisor, plugin),
-    ),
+    supervisor.plugins
+      .filter(({ settings }) => settings.lock !== 'off')
+      .map(async (plugin) => {
+        if (supervisor.isLive(plugin)) await refreshListing(plugin, REFRESH_MS);
+        return pinnedPlugin(supervisor, plugin);
+      }),
   );
   const current: Locked = new Map(
     plugins.map((one) => [one.plugin.name, currentPins(one, locked.get(one.plugin.name) ?? new Map())]),

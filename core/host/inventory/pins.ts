@@ -1,6 +1,6 @@
 // What the lock file would now hold of each plugin, for `lock` and `Inventory.changes`.
 import { describePlugin, type LoadedPlugin } from '../../loader/loaded-plugin.js';
-import type { Kind } from '../../model/entry.js';
+import type { Kind, Remembered } from '../../model/entry.js';
 import type { Pin, Pins } from '../../registry/lock/pins.js';
 import type { PluginState, Supervisor } from '../supervisor.js';
 
@@ -8,6 +8,8 @@ export interface PinnedPlugin {
   readonly plugin: LoadedPlugin;
   readonly state: PluginState;
   readonly pins: Pins;
+  /** Set while its source has published only a remembered listing, which is never pinned. */
+  readonly remembered?: Pick<Remembered, 'listedAt'>;
   /** The kinds that a source could not list, which it withholds under the name `*`. `pins` may lack any of them. */
   readonly unread: readonly { readonly kind: Kind; readonly reason: string }[];
   /** Set if its entries differ by caller. */
@@ -16,16 +18,17 @@ export interface PinnedPlugin {
 
 export async function pinnedPlugin(supervisor: Supervisor, plugin: LoadedPlugin): Promise<PinnedPlugin> {
   const state = await supervisor.stateOf(plugin);
-  const { audience, withheld = [] } = plugin.instance?.published ?? {};
+  const { audience, remembered, withheld = [] } = plugin.instance?.published ?? {};
   const unread = withheld.flatMap(({ name, kind = 'tool', reason }) =>
     name === '*' ? { kind, reason } : [],
   );
-  return { plugin, state, pins: supervisor.registry.pinsOf(plugin), unread, audience };
+  const pins = remembered ? new Map() : supervisor.registry.pinsOf(plugin);
+  return { plugin, state, pins, remembered, unread, audience };
 }
 
 /** A plugin's current pins. Whatever could not be listed keeps its pins from the file. */
-export function currentPins({ state, pins, unread, audience }: PinnedPlugin, before: Pins): Pins {
-  if (state.state !== 'up') return before;
+export function currentPins({ state, pins, remembered, unread, audience }: PinnedPlugin, before: Pins): Pins {
+  if (state.state !== 'up' || remembered) return before;
   const isUnread = ([, pin]: [string, Pin]) => unread.some(({ kind }) => kind === pin.kind);
   const kept = audience?.unread === undefined ? [] : before;
   return new Map([...kept, ...[...pins].filter((one) => !isUnread(one)), ...[...before].filter(isUnread)]);
@@ -33,7 +36,7 @@ export function currentPins({ state, pins, unread, audience }: PinnedPlugin, bef
 
 /** A message for each part of a plugin that could not be listed. */
 export function listingFailures(
-  { plugin, state, unread, audience, pins }: PinnedPlugin,
+  { plugin, state, remembered, unread, audience, pins }: PinnedPlugin,
   current?: Pins,
 ): string[] {
   const who = describePlugin(plugin);
@@ -41,6 +44,7 @@ export function listingFailures(
     const reason = 'reason' in state ? state.reason : 'It has not started.';
     return [`${who} is down, so its part of the lock file stays as it was:\n  ${reason}`];
   }
+  if (remembered) return [`${who} has not started yet, so its part of the lock file stays as it was.`];
   if (audience?.unread !== undefined && (pins.size === 0 || pins.size < (current?.size ?? 0)))
     return [
       `${who} could not be listed in full, so the rest stays in the lock file as it was:\n  ${audience.unread}`,
