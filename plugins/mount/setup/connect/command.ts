@@ -1,22 +1,14 @@
 // The `connect` command: prints the entry that an MCP client's settings need, or writes it there.
 import { resolve } from 'node:path';
-import { type CommandContext, didYouMean, type Inventory, usageError } from 'flowforge-mcp';
+import { type CommandContext, didYouMean, usageError } from 'flowforge-mcp';
 import { isToml } from '../../client-files/parse.js';
 import { adviceOn, MOUNTED_TWICE } from './advice.js';
 import { CLIENTS, type Client } from './clients.js';
 import { nameOf, settingsText } from './entry.js';
-
-export interface Input {
-  readonly client: string;
-  readonly write?: boolean;
-  readonly move?: boolean;
-  readonly user?: boolean;
-  readonly file?: string;
-  readonly name?: string;
-}
+import type { Input, Services } from './types.js';
 
 /** Advice goes to stderr, so a printed entry can be saved as it is. */
-export async function connect(ctx: CommandContext<Input>, inventory: Inventory): Promise<void> {
+export async function connect(ctx: CommandContext<Input>, services: Services): Promise<void> {
   const { input, print, tell } = ctx;
   const client = clientNamed(input.client);
   const path = fileOf(client, input);
@@ -25,7 +17,7 @@ export async function connect(ctx: CommandContext<Input>, inventory: Inventory):
   if (input.move && !input.write) throw usageError("--move edits the client's file, so add --write.");
   const host = await ctx.serving();
   const name = input.name ?? nameOf(host);
-  if (input.write) return (await import('./write.js')).write(ctx, { client, path, name }, host, inventory);
+  if (input.write) return (await import('./write.js')).write(ctx, { client, path, name }, host, services);
   // An entry that is pasted may be shared, so it names this user's data folder only where a command needs that.
   print(settingsText(client, host.followsCommands ? host : { ...host, env: {} }, name));
   const notes = [

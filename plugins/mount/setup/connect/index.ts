@@ -1,7 +1,7 @@
 // Declares the `connect` command. Its code is loaded only when it runs.
-import { Command, type CommandContext, Inventory, inject } from 'flowforge-mcp';
+import { Command, type CommandContext, Inventory, inject, Store } from 'flowforge-mcp';
 import { CLIENTS } from './clients.js';
-import type { Input } from './command.js';
+import type { Input } from './types.js';
 
 @Command({
   name: 'connect',
@@ -19,9 +19,12 @@ import type { Input } from './command.js';
   example: 'connect claude-code --write --move --search --console',
 })
 export class Connect {
-  constructor(@inject(Inventory) private readonly inventory: Inventory) {}
+  constructor(
+    @inject(Inventory) readonly inventory: Inventory,
+    @inject(Store) readonly store: Store,
+  ) {}
 
   async run(ctx: CommandContext<Input>): Promise<void> {
-    await (await import('./command.js')).connect(ctx, this.inventory);
+    await (await import('./command.js')).connect(ctx, this);
   }
 }

@@ -9,7 +9,7 @@ import { fieldsOf, isJson, type Json } from '../../json.js';
 import { fields } from '../../options.js';
 import { isCode } from '../edit/config.js';
 import { valueAt } from '../edit/text.js';
-import { hostWords, isOwn, reachesHost } from './own-entry.js';
+import { hostWords, type OwnEntry, reachesHost } from './own-entry.js';
 import { type Portable, portable, type Settings } from './portable.js';
 
 const CONNECTION = ['command', 'args', 'env', 'envFile', 'cwd', 'url', 'headers', 'oauth'];
@@ -46,11 +46,11 @@ export const NO_MOVE: Move = {
   timeoutMs: 0,
 };
 
-/** `ownName` is that of the host's entry. `taken` has the names of the config's plugins. */
+/** `taken` has the names of the config's plugins. */
 export async function planMove(
   file: Settings,
   host: Serving,
-  ownName: string,
+  { name: ownName, isOwn }: OwnEntry,
   { config: { file: config }, taken }: { config: EditableConfig; taken: ReadonlySet<string> },
 ): Promise<Move> {
   const folder = dirname(config);
@@ -79,7 +79,7 @@ export async function planMove(
   }
 
   const verdicts = Object.entries(file.servers)
-    .filter(([name, entry]) => name !== ownName || !isOwn(fieldsOf(entry), host))
+    .filter(([name, entry]) => name !== ownName || !isOwn(fieldsOf(entry)))
     .map(([name, entry]) => [name, judge(name, entry)] as const);
   const servers = verdicts.flatMap(([, verdict]) => (typeof verdict === 'string' ? [] : verdict));
   const leaving = servers.filter(({ isPresent }) => isPresent || !isCode(config));

@@ -1,6 +1,6 @@
 // `connect --write`: puts the host's entry in a client's own file.
 import { access, constants } from 'node:fs/promises';
-import { type CommandContext, type Inventory, printable, type Serving } from 'flowforge-mcp';
+import { type CommandContext, printable, type Serving } from 'flowforge-mcp';
 import { parseFile } from '../../client-files/parse.js';
 import { workspaceOf } from '../../client-files/read.js';
 import { readRestrictions } from '../../client-files/restrictions.js';
@@ -13,14 +13,15 @@ import { pluginNames } from '../entries.js';
 import { adviceOn, MOUNTED_TWICE } from './advice.js';
 import { backUp } from './backup.js';
 import type { Client } from './clients.js';
-import type { Input } from './command.js';
 import { entryOf, inputOf } from './entry.js';
 import { type Move, NO_MOVE, planMove } from './move.js';
 import { reportOn } from './move-report.js';
-import { entryEdits, hostWords, isOwn } from './own-entry.js';
+import { entryEdits, hostWords, isOwn, type OwnEntry, urlIn } from './own-entry.js';
 import type { Settings } from './portable.js';
 import { saveMove } from './save-move.js';
 import { editToml, parseToml } from './toml.js';
+import type { Input, Services } from './types.js';
+import { WrittenUrl } from './written-urls.js';
 
 /** Where the entry goes. */
 export interface Target {
@@ -34,22 +35,25 @@ export async function write(
   ctx: CommandContext<Input>,
   target: Target,
   given: Serving,
-  inventory: Inventory,
+  { inventory, store }: Services,
 ): Promise<void> {
   const { client, path, name } = target;
   const notes: string[] = [];
   const destination = ctx.input.move && { config: await ctx.config(), taken: await pluginNames(inventory) };
   let [host, move, backup] = [given, NO_MOVE, ''];
-  let isNew = true;
+  const writtenUrl = new WrittenUrl(store.user, path, name);
   const isChanged = await updateFile(path, async (text) => {
     const file = clientFile(target, text ?? '');
-    isNew = text === undefined;
+    const isNew = text === undefined;
+    const hasUrl = urlIn(fieldsOf(valueAt(file.servers, [name])), host) !== undefined;
+    const lastUrl = hasUrl ? await writtenUrl.get(host.configFile) : undefined;
+    const own = { name, isOwn: (entry: Json) => isOwn(entry, host, lastUrl) };
     if (destination && !isNew) {
       // The mount's own parser keeps the spelling of a number in `args`, such as 1.10.
       const servers = fieldsOf((await parseFile(path))[client.root]);
-      move = await planMove({ ...file, servers }, host, name, destination);
+      move = await planMove({ ...file, servers }, host, own, destination);
     }
-    const had = move.leaving.includes(name) ? undefined : ownEntry(file, name, host);
+    const had = move.leaving.includes(name) ? undefined : ownEntry(file, own);
     if ((await readRestrictions(file))(name).isOff || isSwitchedOff(had)) {
       const problem = `The client's settings switch "${name}" off`;
       if (move.leaving.length > 0)
@@ -75,6 +79,8 @@ export async function write(
       throw new EditError('was changed by another program meanwhile. Run this again.');
     return after;
   });
+  const url = urlIn(entryOf(client, host), host);
+  if (url) await writtenUrl.set(url, host.configFile);
   const isServedTwice = !ctx.input.move && host.sources.mount.includes(path);
   const lines = [
     isChanged ? `Wrote "${name}" to ${path}.` : `"${name}" in ${path} is up to date.`,
@@ -104,9 +110,9 @@ function clientFile({ client, path }: Target, text: string): Settings {
   };
 }
 
-function ownEntry({ servers }: Settings, name: string, host: Serving): Json | undefined {
+function ownEntry({ servers }: Settings, { name, isOwn }: OwnEntry): Json | undefined {
   const entry = valueAt(servers, [name]);
-  if (entry === undefined || (isJson(entry) && isOwn(entry, host))) return entry;
+  if (entry === undefined || (isJson(entry) && isOwn(entry))) return entry;
   throw new EditError(
     `has an entry "${name}" that is not this host. Remove or rename it, or give this one another name with --name.`,
   );

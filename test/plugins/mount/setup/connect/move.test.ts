@@ -36,7 +36,12 @@ test('a moved server starts as before, from a client with its own folder and few
   const client = new Client({ name: 'test', version: '1.0.0' });
   onTestFinished(() => client.close());
   await client.connect(
-    new StdioClientTransport({ ...flowforge, env: { WHO: 'now' }, cwd: project(), stderr: 'ignore' }),
+    new StdioClientTransport({
+      ...flowforge,
+      env: { ...flowforge.env, WHO: 'now' },
+      cwd: project(),
+      stderr: 'ignore',
+    }),
   );
 
   expect(JSON.parse(textOf(await client.callTool({ name: 'one_about', arguments: {} })))).toMatchObject({
@@ -121,7 +126,10 @@ test.each([
   await connect(`${client} ${MOVE} --file file.json`);
 
   expect(data(CONFIG).mcpServers.a.args).toEqual(['1.10', arg]);
-  expect(data('file.json').mcpServers.flowforge.env).toEqual(env);
+  expect(data('file.json').mcpServers.flowforge.env).toEqual({
+    ...env,
+    XDG_DATA_HOME: process.env.XDG_DATA_HOME,
+  });
 });
 
 test('a server that the host cannot serve as the client does stays, with the reason', async () => {
@@ -182,7 +190,12 @@ test("a stranger with our entry's name is moved like the others", async () => {
 
   expect(data(CONFIG).mcpServers.flowforge.command).toBe('a');
   expect(data('.mcp.json').mcpServers).toEqual({
-    flowforge: { type: 'stdio', command: process.execPath, args: expect.any(Array) },
+    flowforge: {
+      type: 'stdio',
+      command: process.execPath,
+      args: expect.any(Array),
+      env: { XDG_DATA_HOME: process.env.XDG_DATA_HOME },
+    },
   });
 });
 

@@ -8,7 +8,7 @@ import { project } from '../../../../support/process.js';
 
 export const CONFIG = 'flowforge.config.yaml';
 const PLACES =
-  'XDG_CONFIG_HOME XDG_DATA_HOME APPDATA LOCALAPPDATA CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME CLINE_DIR CLINE_DATA_DIR CLINE_MCP_SETTINGS_PATH';
+  'XDG_CONFIG_HOME APPDATA LOCALAPPDATA CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME CLINE_DIR CLINE_DATA_DIR CLINE_MCP_SETTINGS_PATH';
 
 export const variable = (inside: string) => `\${${inside}}`;
 
@@ -21,7 +21,12 @@ export function laptop(files: Record<string, string | object> = {}, env: Record<
   const cwd = project(Object.fromEntries(texts));
   const home = join(cwd, 'home');
   for (const name of PLACES.split(' ')) vi.stubEnv(name, undefined);
-  for (const [name, value] of Object.entries({ HOME: home, USERPROFILE: home, ...env }))
+  for (const [name, value] of Object.entries({
+    HOME: home,
+    USERPROFILE: home,
+    XDG_DATA_HOME: project(),
+    ...env,
+  }))
     vi.stubEnv(name, value);
   onTestFinished(() => void vi.unstubAllEnvs());
   const read = (name: string) => readFileSync(join(cwd, name), 'utf8');

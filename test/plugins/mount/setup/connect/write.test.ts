@@ -2,8 +2,10 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, lstatSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import type { KeyValues } from 'flowforge-mcp';
 import { expect, onTestFinished, test } from 'vitest';
 import { CLIENTS } from '../../../../../plugins/mount/setup/connect/clients.js';
+import { WrittenUrl } from '../../../../../plugins/mount/setup/connect/written-urls.js';
 import { BIN } from '../../../../support/process.js';
 import { CONFIG, laptop, variable } from './support.js';
 
@@ -89,14 +91,35 @@ test('what the user added to our entry stays, and a lost flag is named', async (
 });
 
 test('an entry changes its transport, and back', async () => {
-  const { connect, read } = laptop(PLAIN, { XDG_DATA_HOME: '/data' });
+  const { connect, read } = laptop(PLAIN);
   const file = 'home/.codex/config.toml';
   await connect('codex --write');
   const local = read(file);
-  await connect('codex --write --transport http');
-  expect(read(file)).toBe('[mcp_servers.flowforge]\nurl = "http://127.0.0.1:8080/mcp"\n');
+  await connect('codex --write --transport http --port 9');
+  expect(read(file)).toBe('[mcp_servers.flowforge]\nurl = "http://127.0.0.1:9/mcp"\n');
   await connect('codex --write');
   expect(read(file)).toBe(local);
+});
+
+test('a reference to a key that the host no longer takes goes, and other headers stay', async () => {
+  const headers = { 'X-API-Key': variable('FLOWFORGE_MCP_KEY'), 'X-Team': 'a' };
+  const flowforge = { type: 'http', url: 'http://localhost:8080/mcp', headers };
+  const { connect, data } = laptop({ ...PLAIN, '.mcp.json': { mcpServers: { flowforge } } });
+  await connect('claude-code --write --transport http');
+
+  expect(data('.mcp.json').mcpServers.flowforge.headers).toEqual({ 'X-Team': 'a' });
+});
+
+test('a URL that was stored in version 1 is known, under its own config alone', async () => {
+  const key = 'connect:dba38857496b63868b3443d40cbbb3284c635337cdb0a1557d805d0d8c4bab71';
+  const stored = { version: 1, url: 'http://127.0.0.1:9/mcp', config: '/no/config.yaml' };
+  const values = { get: async (asked: string) => (asked === key ? stored : undefined) } as KeyValues;
+  const written = new WrittenUrl(values, '/no/.mcp.json', 'flowforge');
+
+  expect([await written.get(stored.config), await written.get('/no/other.yaml')]).toEqual([
+    stored.url,
+    undefined,
+  ]);
 });
 
 test("VS Code's inputs gain ours, once", async () => {
