@@ -1,5 +1,6 @@
 // Writes the JavaScript in dist/. Node imports many small files slowly, so the host's own are joined,
 // and with them the libraries that every start needs, Kysely (250 files), and those whose packages are several times the size of their code.
+import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join, normalize, resolve } from 'node:path';
 import { build } from 'rolldown';
@@ -35,7 +36,7 @@ const ENTRIES = [
 
 /** Not zod, tsyringe or reflect-metadata: a plugin that imports one of those must get the host's own copy. */
 const JOINED =
-  /^(@marcbachmann\/cel-js|@modelcontextprotocol\/server|@opentelemetry\/api|@secretlint\/[\w-]+|acorn|commander|csv-stringify|diff|env-paths|fastest-levenshtein|ibantools|kysely|lru-cache|minisearch|pino|pino-pretty|prom-client|quickjs-wasi|re2js|tough-cookie|yaml)(\/|$)/;
+  /^(@marcbachmann\/cel-js|@modelcontextprotocol\/server|@opentelemetry\/api|@oxc-project\/runtime|@secretlint\/[\w-]+|acorn|commander|csv-stringify|diff|env-paths|fastest-levenshtein|ibantools|kysely|lru-cache|minisearch|pino|pino-pretty|prom-client|quickjs-wasi|re2js|tough-cookie|yaml)(\/|$)/;
 
 /** The SDK takes its default validator from this module of its own, which loads Ajv at once. */
 const SHIMS = '@modelcontextprotocol/server/_shims';
@@ -63,11 +64,19 @@ function licenseOf(folder) {
   return `== ${name} ${version} ==\n\n${readFileSync(join(folder, file), 'utf8')}`;
 }
 
+/** The rules' cached verdicts hold only for the code that gave them, which may change within one version. */
+const buildHash = readdirSync('core', { recursive: true })
+  .filter((name) => name.endsWith('.ts'))
+  .sort()
+  .reduce((sum, name) => sum.update(readFileSync(join('core', name))), createHash('sha256'))
+  .digest('hex');
+
 const { output } = await build({
   input: Object.fromEntries(ENTRIES.map((entry) => [entry, `./${entry}.ts`])),
   platform: 'node',
   external: isExternal,
   plugins: [lazyValidator],
+  transform: { define: { BUILD_HASH: JSON.stringify(buildHash) } },
   // The ES modules of a library that has both, so that its unused parts are left out.
   resolve: { mainFields: ['module', 'main'], conditionNames: ['esnext', 'node', 'import', 'default'] },
   preserveEntrySignatures: 'strict',

@@ -1,4 +1,4 @@
-// Caches compiled TypeScript on disk between runs.
+// Caches compiled TypeScript, and the rules' verdicts, on disk between runs.
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import nodeModule from 'node:module';
@@ -8,7 +8,7 @@ import { isAbsolute, join } from 'node:path';
 const KEEP_MS = 30 * 24 * 60 * 60_000;
 const HASH_LENGTH = 64;
 
-let isPruned = false;
+const pruned = new Set<string>();
 
 export interface CacheSlot {
   /** `undefined` if it is missing, stale or damaged. */
@@ -18,17 +18,17 @@ export interface CacheSlot {
 }
 
 /**
- * The place for a file's compiled code in the user's cache folder. `inputs` is all that the code depends on:
+ * The place in the user's cache folder for a file's compiled code, or another `kind` of result. `inputs` is all that it depends on:
  * what is stored starts with a hash of those and of the code itself.
  */
-export function cacheSlot(file: string, inputs: readonly string[]): CacheSlot {
+export function cacheSlot(file: string, inputs: readonly string[], kind = 'typescript'): CacheSlot {
   const name = hash([file]);
-  const stored = attempt(() => readFileSync(join(cacheFolder('typescript'), name), 'utf8')) ?? '';
+  const stored = attempt(() => readFileSync(join(cacheFolder(kind), name), 'utf8')) ?? '';
   const storedCode = stored.slice(HASH_LENGTH);
   return {
     code: stored.startsWith(hash([...inputs, storedCode])) ? storedCode : undefined,
     fill(code) {
-      attempt(() => write(name, hash([...inputs, code]) + code));
+      attempt(() => write(cacheFolder(kind), name, hash([...inputs, code]) + code));
       return code;
     },
   };
@@ -39,15 +39,14 @@ export function keepBytecode(): void {
   attempt(() => Reflect.get(nodeModule, 'enableCompileCache')?.(cacheFolder('bytecode')));
 }
 
-function write(name: string, text: string): void {
-  const folder = cacheFolder('typescript');
+function write(folder: string, name: string, text: string): void {
   // A config in TypeScript may hold a secret.
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const temporary = join(folder, randomUUID());
   writeFileSync(temporary, text, { mode: 0o600 });
   renameSync(temporary, join(folder, name));
-  if (isPruned) return;
-  isPruned = true;
+  if (pruned.has(folder)) return;
+  pruned.add(folder);
   for (const path of readdirSync(folder).map((entry) => join(folder, entry))) {
     if (Date.now() - statSync(path).mtimeMs > KEEP_MS) rmSync(path);
   }

@@ -9,7 +9,7 @@ import { isSamePlugin } from '../loader/plugin-module.js';
 import { type Entry, KINDS, type Kind } from '../model/entry.js';
 import type { Hooks } from '../model/hooks.js';
 import type { Snapshot } from '../model/snapshot.js';
-import type { Finding, RuleSettings } from '../rules/index.js';
+import { type Finding, judge, type RuleSettings } from '../rules/index.js';
 import { changedKinds } from './changed-kinds.js';
 import type { Withheld } from './findings.js';
 import { GuardChecker } from './guard-checker.js';
@@ -17,6 +17,7 @@ import { Lock } from './lock/index.js';
 import { instructionsPin, needsPin, type Pins, pinOf, toPins } from './lock/pins.js';
 import { NameTable } from './name-table.js';
 import { Registration } from './registration.js';
+import { RuleCache } from './rule-cache.js';
 import { checkEntries, findingsAbout, isPublished } from './rule-check.js';
 import { ServedEntries } from './served-entries.js';
 import { RegistrySnapshot } from './snapshot.js';
@@ -43,6 +44,7 @@ export class Registry {
   private readonly served: ServedEntries;
   private readonly siblingFindings: readonly Finding[];
   private readonly ruleSettings: RuleSettings;
+  private readonly ruleCache?: RuleCache;
 
   /** Tailors and checks what the plugins declare. No name is claimed yet. */
   constructor(
@@ -60,7 +62,18 @@ export class Registry {
     this.ruleSettings = ruleSettings;
     const isTwin = (name: string, of: LoadedPlugin) =>
       plugins.some((other) => other !== of && other.name === name && isSamePlugin(other, of));
-    const shared = { names: this.names, lock: this.lock, ruleSettings, preset, warnsOfServers, isTwin };
+    // Only a stdio host starts often enough to gain from it.
+    if (config.transport === 'stdio' && !warnsOfServers)
+      this.ruleCache = new RuleCache(config.file ?? config.folder);
+    const shared = {
+      names: this.names,
+      lock: this.lock,
+      ruleSettings,
+      preset,
+      warnsOfServers,
+      isTwin,
+      judge: this.ruleCache?.judge ?? judge,
+    };
     this.registrations = plugins.flatMap((plugin) =>
       plugin.instance ? new Registration(plugin, plugin.instance, shared) : [],
     );
@@ -157,6 +170,7 @@ export class Registry {
       if (conflict) throw configMistake(this.config, 'fixed-conflict', message);
     }
     this.makeSnapshot();
+    this.ruleCache?.save();
     if (!hasAllPlugins) return;
     const names = this.registrations
       .flatMap(({ accepted }) => accepted)
@@ -177,6 +191,7 @@ export class Registry {
 
   close(): void {
     this.isOpen = false;
+    this.ruleCache?.save();
     for (const [{ instance }, listener] of this.joined) instance.listeners.delete(listener);
   }
 

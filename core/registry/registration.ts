@@ -7,7 +7,7 @@ import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { Published } from '../loader/members.js';
 import type { Entry, Kind } from '../model/entry.js';
 import { clip } from '../model/json.js';
-import { type Finding, type RuleSettings, runRules, type Severity } from '../rules/index.js';
+import type { Finding, judge, RuleSettings, Severity } from '../rules/index.js';
 import { clash, unusable, type Withheld, withholding } from './findings.js';
 import type { Item } from './guards.js';
 import type { Lock } from './lock/index.js';
@@ -21,6 +21,8 @@ export interface Shared extends Pick<Config, 'preset'> {
   readonly names: NameTable;
   readonly lock: Lock;
   readonly ruleSettings: RuleSettings;
+  /** Runs the rules, or takes their verdict from the cache. */
+  readonly judge: typeof judge;
   /** Whether to run the rules that only warn on what servers publish. An operator cannot fix it, so only `check` does. */
   readonly warnsOfServers: boolean;
   /** Whether the plugin of this name is another instance of that one. */
@@ -121,7 +123,7 @@ export class Registration {
 
   /** Whether the rules would accept this text as its instructions. If not, the log says so, once for each text. */
   passesRules(what: 'description' | 'tags', text: string): boolean {
-    const rules = [...new Set(this.checkInstructions(text).flatMap((one) => (isError(one) ? one.rule : [])))];
+    const rules = [...new Set(this.checkInstructions(text, true).map(({ rule }) => rule))];
     if (rules.length === 0) return true;
     if (this.refusedTexts.get(what) !== text)
       this.instance.entryContext.owner.log.warn(
@@ -154,7 +156,7 @@ export class Registration {
     this.tailor(instance.published.entries, isTaken);
     this.preferLocked(isTaken);
     const onlyErrors = naming.isForeign && !shared.warnsOfServers;
-    checkEntries(this.offered, { ...shared.ruleSettings, onlyErrors }, previous);
+    checkEntries(this.offered, { ...shared.ruleSettings, onlyErrors }, previous, shared.judge);
     this.claim(instance.published);
   }
 
@@ -211,7 +213,7 @@ export class Registration {
   /** Accepts each offered entry that has no error and whose name is free, and withholds the others. */
   private claim({ withheld, instructions }: Pick<Published, 'withheld' | 'instructions'>): void {
     const { name } = this.plugin;
-    const errors = this.checkInstructions(instructions).filter(isError);
+    const errors = this.checkInstructions(instructions, true);
     this.acceptedInstructions = errors.length > 0 ? undefined : instructions;
     this.withheld = withheld.map((one) => unusable(name, one));
     if (errors.length > 0) this.withheld.push({ kind: 'instructions', name, findings: errors });
@@ -258,10 +260,18 @@ export class Registration {
     return isServerUri ? this.serverUris : this.shared.names;
   }
 
-  private checkInstructions(description: string | undefined): Finding[] {
+  private checkInstructions(description: string | undefined, onlyErrors = false): Finding[] {
     if (!description) return [];
     const { name, settings } = this.plugin;
     const subject = { kind: 'instructions', name, plugin: name, description, rules: settings.rules } as const;
-    return runRules([subject], { preset: this.tailoring.preset, rules: this.shared.ruleSettings.rules });
+    const { judge, ruleSettings } = this.shared;
+    const { preset } = this.tailoring;
+    const findings = judge([subject], {
+      preset,
+      rules: ruleSettings.rules,
+      onlyErrors,
+      areNamesUnique: true,
+    });
+    return findings.get(subject) ?? [];
   }
 }

@@ -14,6 +14,7 @@ export function checkEntries(
   entries: readonly TailoredEntry[],
   settings: RuleSettings,
   previous: readonly TailoredEntry[] = [],
+  run: typeof judge = judge,
 ): readonly Finding[] {
   const earlier = new Map(previous.map((one) => [idOf(one), one]));
   const unchangedTools = new Set<string>();
@@ -24,14 +25,14 @@ export function checkEntries(
   }
   const changed = entries.filter(({ findings }) => !findings);
   const others = { has: (name: string) => unchangedTools.has(name) || settings.others?.has(name) === true };
-  const findings = runOn(changed, 'entry', { ...settings, others });
+  const findings = runOn(changed, 'entry', { ...settings, others }, run);
 
   // Tailoring must not make a valid entry invalid, as the prefix `delete` would. So an error counts only if the
   // untailored entry has it too, or the operator wrote the text.
   const hasErrors = [...findings.values()].some((some) => some.some(isError));
   const isTailored = changed.some(({ entry, untailored }) => entry !== untailored);
   const before =
-    hasErrors && isTailored && runOn(changed, 'untailored', { ...settings, others, siblings: [] });
+    hasErrors && isTailored && runOn(changed, 'untailored', { ...settings, others, siblings: [] }, run);
   for (const one of changed) {
     const counts = (finding: Finding) =>
       !before ||
@@ -122,8 +123,9 @@ function runOn(
   entries: readonly TailoredEntry[],
   form: 'entry' | 'untailored',
   settings: RuleSettings,
+  run: typeof judge,
 ): Map<TailoredEntry | undefined, Finding[]> {
   const subjects = new Map(entries.map((one) => [subjectOf(one[form], one), one]));
-  const findings = judge([...subjects.keys()], { ...settings, areNamesUnique: true });
+  const findings = run([...subjects.keys()], { ...settings, areNamesUnique: true });
   return new Map([...findings].map(([subject, own]) => [subject && subjects.get(subject), own]));
 }

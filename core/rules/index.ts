@@ -2,7 +2,7 @@
 import { RULES } from './checks/index.js';
 import { RuleContext } from './context.js';
 import type { ParsedSubject } from './parsed-subject.js';
-import type { RuleId } from './presets.js';
+import { type RuleId, severityOf } from './presets.js';
 import type { SubjectProblem } from './rule.js';
 import type { Finding, RuleSettings, Severity, Subject } from './types.js';
 
@@ -39,6 +39,14 @@ export function judge(
   }
   const faulty = [...problems].filter(([, own]) => own.length > 0);
   return new Map(faulty.map(([parsed, own]) => [parsed?.subject, oneForEachDefect(own).map(toFinding)]));
+}
+
+const COMPARING = RULES.filter(({ check, ignoresOthers }) => check && !ignoresOthers);
+
+/** Whether a run finds only errors, and the same ones in this subject whatever other tools there are. */
+export function isJudgedAlone(subject: Subject, settings: RuleSettings): boolean {
+  const compares = COMPARING.some(({ id }) => severityOf(id, subject, settings) === 'error');
+  return Boolean(settings.onlyErrors && settings.areNamesUnique) && !compares;
 }
 
 function* ratedProblemsIn(context: RuleContext): Iterable<RatedProblem> {

@@ -1,18 +1,17 @@
 import { isObject } from '../model/json.js';
 import { type Visit, walk } from '../schema/walk.js';
 import { type Parameter, parametersIn } from './parameters.js';
-import { type RuleId, SEVERITIES } from './presets.js';
+import { presetOf, type RuleId, severityOf } from './presets.js';
 import { type Subschema, subschemasOf } from './subschemas.js';
 import { verbOf } from './text/names.js';
 import { actionOf, openingVerb, wordsOfToolName } from './text/verbs.js';
-import type { Preset, RuleSettings, Severities, Severity, Subject } from './types.js';
+import type { Preset, RuleSettings, Severity, Subject } from './types.js';
 
 /** A subject as the rules read it: malformed fields get defaults, and what several rules need is computed once. */
 export class ParsedSubject {
   readonly subject: Subject;
   readonly preset: Preset;
-  /** The subject's own, then its plugin's, then the config's. */
-  readonly #severities: readonly Severities[];
+  readonly #settings: RuleSettings;
   readonly name: string;
   /** Trimmed; empty when there is none. */
   readonly description: string;
@@ -31,9 +30,8 @@ export class ParsedSubject {
 
   constructor(subject: Subject, settings: RuleSettings) {
     this.subject = subject;
-    this.preset = subject.preset ?? settings.preset ?? 'standard';
-    const forPlugin = subject.plugin === undefined ? undefined : settings.pluginRules?.[subject.plugin];
-    this.#severities = [subject.rules, forPlugin, settings.rules].filter((rules) => rules !== undefined);
+    this.preset = presetOf(subject, settings);
+    this.#settings = settings;
     this.name = typeof subject.name === 'string' ? subject.name : '';
     this.description = typeof subject.description === 'string' ? subject.description.trim() : '';
     this.words = wordsOfToolName(this.name);
@@ -46,11 +44,7 @@ export class ParsedSubject {
   }
 
   severityOf(rule: RuleId): Severity | 'off' {
-    for (const severities of this.#severities) {
-      const severity = severities[rule];
-      if (severity) return severity;
-    }
-    return SEVERITIES[rule][this.preset];
+    return severityOf(rule, this.subject, this.#settings);
   }
 
   /** Every schema that is written in the input and the output. */

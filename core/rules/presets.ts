@@ -1,5 +1,5 @@
 // The rule ids, and their default severities.
-import type { Preset, Severity } from './types.js';
+import type { Preset, RuleSettings, Severity, Subject } from './types.js';
 
 export const PRESETS: readonly Preset[] = ['standard', 'essential'];
 
@@ -29,3 +29,14 @@ export const SEVERITIES = {
 export type RuleId = keyof typeof SEVERITIES;
 
 export const RULE_IDS = Object.keys(SEVERITIES) as readonly RuleId[];
+
+export function presetOf(subject: Subject, settings: RuleSettings): Preset {
+  return subject.preset ?? settings.preset ?? 'standard';
+}
+
+/** The subject's own setting, else its plugin's, else the config's, else the preset's. */
+export function severityOf(rule: RuleId, subject: Subject, settings: RuleSettings): Severity | 'off' {
+  const forPlugin = subject.plugin === undefined ? undefined : settings.pluginRules?.[subject.plugin];
+  const set = subject.rules?.[rule] ?? forPlugin?.[rule] ?? settings.rules?.[rule];
+  return set ?? SEVERITIES[rule][presetOf(subject, settings)];
+}

@@ -30,6 +30,8 @@ interface Scope {
 
 export interface Rule {
   readonly id: RuleId;
+  /** With `areNamesUnique`, its `check` finds the same in a subject whatever other tools there are. */
+  readonly ignoresOthers?: true;
   /** For a rule that looks at one tool at a time. */
   checkTool?(tool: ParsedSubject): Iterable<Problem>;
   /** For a rule that compares subjects, or that also covers prompts and resources. */

@@ -11,6 +11,7 @@ const IN_STANDARD =
 
 export const hiddenText: Rule = {
   id: 'hidden-text',
+  ignoresOthers: true,
   *check({ subjects }, { texts }) {
     for (const { on, found, where, at } of searchTexts(subjects, texts, invisibleIn)) {
       const more = found.length > MAX_SHOWN ? ` and ${found.length - MAX_SHOWN} more` : '';

@@ -8,6 +8,7 @@ import { quote, quoteSome } from '../text/quote.js';
 
 export const paramDescription: Rule = {
   id: 'param-description',
+  ignoresOthers: true,
   *check({ subjects }) {
     for (const parsed of subjects)
       yield* parsed.preset === 'standard' ? undescribed(parsed) : unexplained(parsed);

@@ -6,6 +6,7 @@ import { quote } from '../text/quote.js';
 
 export const promptInjection: Rule = {
   id: 'prompt-injection',
+  ignoresOthers: true,
   *check({ subjects }, { texts }) {
     for (const { on, found, where, at } of searchTexts(subjects, texts, injectionsIn)) {
       const injection = found.find(

@@ -8,6 +8,7 @@ const VALID = /^[A-Za-z0-9_-]{1,64}$/;
 
 export const toolName: Rule = {
   id: 'tool-name',
+  ignoresOthers: true,
   *check({ tools }, { subjects, settings }) {
     for (const tool of tools) {
       if (VALID.test(tool.name)) continue;
