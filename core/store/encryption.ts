@@ -2,6 +2,7 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readTextFile, replaceFile, whyUnreadable } from '../model/files.js';
+import { memoize } from '../model/memoize.js';
 import { StoreError } from '../model/tables.js';
 import type { Database } from './database.js';
 
@@ -50,6 +51,7 @@ export class KeySource {
   /** Unset if the config gives the key, or the database is in memory. */
   private readonly file: string | undefined;
   private readonly secret: string;
+  private readonly cipherOf = memoize((secret: string) => new Cipher(secret, this.database.name));
 
   constructor(private readonly database: Database) {
     const { key } = database.options;
@@ -70,7 +72,7 @@ export class KeySource {
   async first(): Promise<Cipher> {
     const { file } = this;
     if (file && !existsSync(file)) {
-      if (this.database.options.isReadOnly) return new Cipher(this.secret, this.database.name);
+      if (this.database.options.isReadOnly) return this.cipherOf(this.secret);
       await replaceFile(file, `${newSecret()}\n`, 0o600).catch(({ code }) => {
         throw this.refusal(
           `needs a key, but ${file} cannot be written (${code}). Mend that, or set \`storeKey\`.`,
@@ -81,8 +83,8 @@ export class KeySource {
   }
 
   private read(): Cipher {
-    const { file, database } = this;
-    if (!file) return new Cipher(this.secret, database.name);
+    const { file } = this;
+    if (!file) return this.cipherOf(this.secret);
     const fix = 'Restore that file, or move the store away to start empty.';
     let secret: string;
     try {
@@ -91,7 +93,7 @@ export class KeySource {
       throw this.refusal(`needs its key, but ${file} ${whyUnreadable(error, fix)}`);
     }
     if (secret.length < 32) throw this.refusal(`needs its key, but ${file} is too short to be one. ${fix}`);
-    return new Cipher(secret, database.name);
+    return this.cipherOf(secret);
   }
 
   private refusal(text: string): StoreError {

@@ -11,7 +11,8 @@ const FORMAT = 1;
 /** Has a row for the format, named '', and one for each namespace with the count of its migrations. */
 const VERSIONS = 'flowforge_versions';
 
-type Versions = { [VERSIONS]: { name: string; version: number } };
+type Version = { name: string; version: number };
+type Versions = { [VERSIONS]: Version };
 
 export class Namespace<Schema> {
   private readonly prefix: string;
@@ -34,7 +35,7 @@ export class Namespace<Schema> {
     lock?: string,
   ): Promise<{ result: Result } | { version: number }> {
     return this.transaction(lock === undefined ? undefined : this.prefix + lock, async (db, execute) => {
-      const version = await this.version(db, execute);
+      const version = await this.version(execute);
       if (version < this.migrations.length) return { version };
       const result = await within(WAIT_MS, queries(withTablePrefix(db, this.prefix), sql), () => {
         throw new Error(
@@ -47,7 +48,7 @@ export class Namespace<Schema> {
 
   migrate(): Promise<void> {
     return this.transaction(VERSIONS, async (db, execute) => {
-      const pending = this.migrations.slice(await this.version(db, execute));
+      const pending = this.migrations.slice(await this.version(execute));
       if (pending.length === 0) return;
       await execute(
         `create table if not exists ${VERSIONS} (name text primary key, version integer not null)`,
@@ -64,10 +65,9 @@ export class Namespace<Schema> {
     });
   }
 
-  private async version(db: Kysely<Versions>, execute: Execute): Promise<number> {
-    const query = db.selectFrom(VERSIONS).select(['name', 'version']).where('name', 'in', ['', this.name]);
+  private async version(execute: Execute): Promise<number> {
     const hasTable = (await execute(this.backend.findTable, [VERSIONS])).rows.length > 0;
-    const rows = hasTable ? await query.execute() : [];
+    const rows = (hasTable ? (await execute(`select name, version from ${VERSIONS}`)).rows : []) as Version[];
     const versionOf = (name: string) => rows.find((row) => row.name === name)?.version ?? 0;
     const refuse = (what: string, found: number, known: number) =>
       new StoreError(

@@ -53,15 +53,16 @@ export class ValueRows {
   async list(db: Db, { from, to, limit }: KeyRange): Promise<Entry[]> {
     const query = db
       .selectFrom('entries')
-      .select(['key', 'value', 'expires_at'])
+      .select(['key', 'value', 'key_id', 'expires_at'])
       .where('owner', '=', this.owner)
       .where('key', '>=', from)
       .where('key', '<', to)
       .where(isLive)
       .orderBy('key');
-    // First, so that it sees every value that has not expired by the time of the other query.
-    const cipher = await this.cipherInUse(db);
     const rows = await (limit === undefined ? query : query.limit(limit)).execute();
+    const keyId = rows[0]?.key_id;
+    // A wrong key is an error even if nothing is found.
+    const cipher = keyId ? this.keys?.matching(keyId) : await this.cipherInUse(db);
     return rows.map(({ key, value, expires_at }) => ({
       key: key.toString(),
       value: this.decode(cipher?.decrypt(value, this.placeOf(key)) ?? value),
