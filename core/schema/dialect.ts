@@ -30,7 +30,7 @@ export function isSameInLatest(root: JsonObject): boolean {
 export function modernized(root: JsonObject): JsonObject {
   const dialect = dialectOf(root);
   return mapSchemas(root, (schema) => {
-    if (!Object.keys(schema).some((keyword) => mayBeLegacy(keyword, schema[keyword]))) return schema;
+    if (!mayNeedModernizing(schema)) return schema;
     const { id, items, nullable, pattern, patternProperties, required, type } = schema;
     const changes: JsonObject = {
       id: undefined,
@@ -62,9 +62,10 @@ export function modernized(root: JsonObject): JsonObject {
   });
 }
 
-function mayBeLegacy(keyword: string, value: unknown): boolean {
-  if (keyword === 'required') return typeof value === 'boolean';
-  return keyword === 'items' ? Array.isArray(value) : LEGACY_KEYWORDS.has(keyword);
+/** Looks at the schema's own keywords, and not at the schemas within it. */
+export function mayNeedModernizing(schema: JsonObject): boolean {
+  for (const keyword in schema) if (LEGACY_KEYWORDS.has(keyword)) return true;
+  return typeof schema.required === 'boolean' || Array.isArray(schema.items);
 }
 
 function exclusive(schema: JsonObject, bound: string, flag: string): JsonObject | undefined {

@@ -1,6 +1,6 @@
 // Visits or transforms every schema that is nested in a JSON Schema, without following `$ref`.
 import { isObject, type JsonObject } from '../model/json.js';
-import { KEYWORDS } from './keywords.js';
+import { KEYWORDS, type Keyword } from './keywords.js';
 
 /**
  * Changes every schema in a document, innermost first. `change` also gets the keyword that holds the schema,
@@ -17,8 +17,7 @@ export function mapSchemas(
     }
     if (!isObject(node)) return node;
     const inner = mapValues(node, (value, keyword) => {
-      // `contentSchema` describes the text inside a string, which no validator reads.
-      const holds = keyword === 'contentSchema' ? undefined : KEYWORDS.get(keyword)?.holds;
+      const holds = heldBy(keyword);
       if (holds === 'schemas') return visit(value, keyword);
       return holds && isObject(value) ? mapValues(value, (member) => visit(member, keyword)) : value;
     });
@@ -30,11 +29,24 @@ export function mapSchemas(
 /** Every schema in a document, innermost first. */
 export function schemasIn(root: JsonObject): JsonObject[] {
   const found: JsonObject[] = [];
-  mapSchemas(root, (schema) => {
-    found.push(schema);
-    return schema;
-  });
+  const visit = (node: unknown): void => {
+    if (Array.isArray(node)) node.forEach(visit);
+    if (!isObject(node)) return;
+    for (const keyword of Object.keys(node)) {
+      const holds = heldBy(keyword);
+      const value = node[keyword];
+      if (holds === 'schemas') visit(value);
+      else if (holds && isObject(value)) visit(Object.values(value));
+    }
+    found.push(node);
+  };
+  visit(root);
   return found;
+}
+
+/** `contentSchema` describes the text inside a string, which no validator reads. */
+function heldBy(keyword: string): Keyword['holds'] {
+  return keyword === 'contentSchema' ? undefined : KEYWORDS.get(keyword)?.holds;
 }
 
 /** Sets these keywords, and removes those that are `undefined`. Returns the same object if nothing changes. */

@@ -1,7 +1,7 @@
 // Checks a plain JSON Schema when it is loaded, without the cost of compiling it.
 import { isObject, type JsonObject, preview, typeOf } from '../model/json.js';
 import { resolve } from './branches.js';
-import { modernized } from './dialect.js';
+import { mayNeedModernizing, modernized } from './dialect.js';
 import { KEYWORDS, TYPES } from './keywords.js';
 import { schemasIn } from './map-schemas.js';
 import { SchemaError } from './to-json-schema.js';
@@ -15,7 +15,8 @@ const MAX_VALUES = 100_000;
  */
 export function assertWellFormed(json: JsonObject): void {
   assertBounded(json);
-  const schemas = schemasIn(modernized(json));
+  const written = schemasIn(json);
+  const schemas = written.some(mayNeedModernizing) ? schemasIn(modernized(json)) : written;
   for (const schema of schemas)
     for (const keyword of Object.keys(schema)) assertKeyword(keyword, schema[keyword]);
   const references = schemas.map(({ $ref }) => $ref).filter((reference) => typeof reference === 'string');
@@ -31,7 +32,7 @@ export function assertWellFormed(json: JsonObject): void {
 
 function assertKeyword(keyword: string, value: unknown): void {
   if (value === undefined) return;
-  if (keyword === 'type' && ![value].flat().every((type) => TYPES.includes(type))) {
+  if (keyword === 'type' && !(Array.isArray(value) ? value : [value]).every((type) => TYPES.includes(type))) {
     throw invalid(`"type" must be one of ${TYPES.join(', ')}, not ${preview(value)}`);
   }
   const known = KEYWORDS.get(keyword);

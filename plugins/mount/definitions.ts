@@ -14,7 +14,7 @@ import {
   type ToolDefinition,
 } from 'flowforge-mcp';
 import type { Request } from './forward.js';
-import { fieldsOf, itemsOf, type Json } from './json.js';
+import { fieldsOf, isJson, itemsOf, type Json } from './json.js';
 import { paramHeaders } from './param-headers.js';
 import type { ListName } from './upstream/lists.js';
 
@@ -45,7 +45,7 @@ const SHAPES = {
 export function define(list: ListName, item: unknown, own: Json, forwarder: Forwarder): Definition {
   // Some languages' servers write null for a field that they leave out.
   const listing = Object.fromEntries(Object.entries(fieldsOf(item)).filter(([, value]) => value !== null));
-  const [issue] = SHAPES[list]['~standard'].validate(listing).issues ?? [];
+  const [issue] = SHAPES[list]['~standard'].validate(withoutParameters(listing)).issues ?? [];
   if (issue) throw new Error(`its "${issue.path?.join('.')}" is not as MCP defines it (${issue.message})`);
   if (list === 'resourceTemplates' && listing.uriTemplate !== own.uriTemplate)
     throw new Error('its URI template holds a credential');
@@ -53,6 +53,12 @@ export function define(list: ListName, item: unknown, own: Json, forwarder: Forw
   return list === 'prompts'
     ? promptFor(listing, own.name, forwarder)
     : resourceFor(listing, forwarder, own.uri === listing.uri ? undefined : own.uri);
+}
+
+/** MCP demands only that each parameter's schema is JSON, as all that was parsed is. Checking that is slow. */
+function withoutParameters(listing: Json): Json {
+  const input = fieldsOf(listing.inputSchema);
+  return isJson(input.properties) ? { ...listing, inputSchema: { ...input, properties: {} } } : listing;
 }
 
 /** A resource that is in no list, but that a tool or a result points to. */

@@ -1,13 +1,11 @@
 // Merges the servers in clients' files, such as `.mcp.json`, with the config's `mcpServers`, and marks the unusable
 // ones.
-import { type Logger, StartupError } from 'flowforge-mcp';
+import { StartupError } from 'flowforge-mcp';
 import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
 import { optionsSchema } from '../options-schema.js';
 import { BY_LOOK, isAuthorization } from '../personal.js';
 import { type HostIdentity, isPlainlyThisHost, MOUNT_CYCLE_MESSAGE, startedThisHost } from '../self-mount.js';
-import { readClientFile } from './read.js';
-import { readRestrictions } from './restrictions.js';
-import { type Translated, translate } from './translate.js';
+import type { Files, Found } from './read-all.js';
 import { allOf, flagOf, isSet } from './values.js';
 import { Unresolved } from './variables.js';
 
@@ -15,16 +13,12 @@ const LOCAL_KEYS = ['type', 'command', 'args', 'env', 'envFile', 'cwd'];
 const REMOTE_KEYS = ['type', 'url', 'headers', 'oauth'];
 
 /** The parts of the config that decide which servers are mounted. */
-export interface MountConfig {
-  /** Clients' files, as absolute paths. */
-  readonly files: readonly string[];
+export interface MountConfig extends Files {
   /** The config's own `mcpServers`. */
   readonly written: Readonly<Record<string, Json>>;
   /** The keys of an entry that the host reads itself, such as `scopes`. The rest are this plugin's options. */
   readonly operatorKeys: readonly string[];
-  readonly folder: string;
   readonly self: HostIdentity;
-  readonly log: Pick<Logger, 'warn'>;
   /** The closest of `names` to a misspelt name, if any is close. */
   nearest(written: string, names: readonly string[]): string | undefined;
   /** Why a caller's placeholder in these options is malformed or would not be filled, if so. */
@@ -34,7 +28,10 @@ export interface MountConfig {
 /** The servers to mount, by key: those in clients' files, with the config's own entries merged over them. */
 export async function serverEntries(config: MountConfig): Promise<Record<string, Json>> {
   const { written, operatorKeys, folder, self, log } = config;
-  const found = await readAll(config);
+  const found =
+    config.files.length > 0
+      ? await (await import('./read-all.js')).readAll(config)
+      : new Map<string, Found>();
   const entries = new Map<string, Json>();
   for (const key of new Set([...found.keys(), ...Object.keys(written)])) {
     const base = found.get(key);
@@ -90,37 +87,6 @@ function unenforceable(server: string, keys: readonly string[]): string {
   const waivers = keys.map((key) => `${key}: false`).join(', ');
   const missing = keys.includes('sandboxEnabled') ? 'a sandbox' : 'a restriction';
   return `it needs ${missing} (${keys.join(', ')}), which this host cannot enforce. To run it without, set { ${waivers} } under mcpServers.${server} in the config`;
-}
-
-interface Found extends Translated {
-  readonly path: string;
-}
-
-/** The servers in clients' files, by key. */
-export async function readAll({
-  files,
-  folder,
-  log,
-}: Pick<MountConfig, 'files' | 'folder' | 'log'>): Promise<Map<string, Found>> {
-  const found = new Map<string, Found>();
-  for (const path of new Set(files)) {
-    const file = await readClientFile(path, folder);
-    const restrictionsOn = await readRestrictions(file);
-    for (const [key, written] of Object.entries(file.servers)) {
-      if (!key) {
-        log.warn(`A server in ${path} has no name, so it is skipped.`);
-        continue;
-      }
-      const translated = translate(fieldsOf(written), file, restrictionsOn(key));
-      const { entry, ignored } = translated;
-      const earlier = found.get(key);
-      if (earlier) log.warn(`The server "${key}" in ${path} replaces the one in ${earlier.path}.`);
-      if (ignored.length > 0 && !entry.disabled)
-        log.warn(`The server "${key}" in ${path} has keys that are ignored: ${ignored.join(', ')}.`);
-      found.set(key, { ...translated, path });
-    }
-  }
-  return found;
 }
 
 /** A file's entry, with the config's keys over it. */

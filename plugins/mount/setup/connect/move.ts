@@ -2,7 +2,8 @@
 import { dirname, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { type EditableConfig, realPath, type Serving } from 'flowforge-mcp';
-import { merge, readAll } from '../../client-files/entries.js';
+import { merge } from '../../client-files/entries.js';
+import { readAll } from '../../client-files/read-all.js';
 import { readRestrictions } from '../../client-files/restrictions.js';
 import { allOf } from '../../client-files/values.js';
 import { fieldsOf, isJson, type Json } from '../../json.js';
