@@ -38,7 +38,9 @@ export async function tryEntry(
     if (await wantsSignIn(tried)) return undefined;
     throw new StartupError('plugin', adviseOnKey(tried.failure), { id: 'plugin-start-failed' });
   } catch (error) {
-    if (error instanceof StartupError) error.message = `${name} was not added: ${mask(error.message)}`;
+    if (!(error instanceof StartupError)) throw error;
+    const hint = error.id === 'variable-unset' ? ` For a plain \${, type $\${.` : '';
+    error.message = `${name} was not added: ${mask(error.message)}${hint}`;
     throw error;
   } finally {
     clearTimeout(timer);
