@@ -184,6 +184,14 @@ describe('remove', () => {
     expect(read('.env')).toBe(`MINE=1\nCRM_TOKEN=${KEY}\n`);
   });
 
+  test('an rc file may be JSON with comments', async () => {
+    const { run, read } = folder({
+      '.flowforgerc': '\ufeff// mine\n{ "mcpServers": { "crm": { "command": "x" } } }',
+    });
+    await run('remove', 'crm');
+    expect(read('.flowforgerc')).toBe('\ufeff// mine\n{ "mcpServers": {} }');
+  });
+
   test.each([`mount: ["\${UNSET_ONE:-other.json}"]`, '$import: other.json'])(
     'under %s it disables the server',
     async (line) => {
