@@ -43,7 +43,6 @@ export {
   type ResourceDefinition,
   type ToolDefinition,
 } from './authoring/definitions.js';
-export type { EditableConfig, TriedPlugin } from './authoring/editable-config.js';
 export { NotFoundError, RpcError, ToolError } from './authoring/errors.js';
 export {
   HostControl,
@@ -133,6 +132,7 @@ export type {
   Undecided,
   Unknown,
 } from './model/dry-run.js';
+export type { EditableConfig, TriedPlugin } from './model/editable-config.js';
 export type { Annotations, Call, Listing, Middleware, Subscription } from './model/entry.js';
 export { ExactNumber, parseJson, roundNumbers, stringifyJson } from './model/exact-json.js';
 export { decodeUtf8, EncodingError, readTextFile, realPath, replaceFile } from './model/files.js';

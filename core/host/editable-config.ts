@@ -1,6 +1,5 @@
 // Implements `ctx.config()`, for a command that edits the config.
 import type { Logger } from 'pino';
-import type { EditableConfig, TriedPlugin } from '../authoring/editable-config.js';
 import { TRIAL_KEYS } from '../config/editable.js';
 import { isFile, readLayer } from '../config/file.js';
 import { withImports } from '../config/layers.js';
@@ -10,6 +9,7 @@ import { readConfig } from '../config/read.js';
 import type { Config } from '../config/schema.js';
 import { mountedFiles } from '../config/shorthand.js';
 import { messageOf } from '../diagnostics/location.js';
+import type { EditableConfig, TriedPlugin } from '../model/editable-config.js';
 import { placeholdersIn } from '../model/personal.js';
 import { lockPath } from '../registry/lock/file.js';
 import type { Stores } from '../store/index.js';

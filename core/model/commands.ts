@@ -1,7 +1,8 @@
 // A command that a plugin adds to the command line.
-import type { EditableConfig } from '../authoring/editable-config.js';
+
 import type { AuditFields } from './audit-line.js';
 import type { DryRun } from './dry-run.js';
+import type { EditableConfig } from './editable-config.js';
 import type { JsonObject } from './json.js';
 
 export interface CommandOptions {

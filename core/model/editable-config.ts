@@ -1,6 +1,5 @@
 // What a command with `editsConfig` gets from `ctx.config()`.
-import type { Finding } from '../model/finding.js';
-import type { InventoryTool } from './inventory.js';
+import type { Finding } from './finding.js';
 
 export interface EditableConfig {
   /** The config, or the one to make. */
@@ -28,6 +27,12 @@ export interface TriedPlugin {
   readonly options: unknown;
   /** Why it is down. */
   readonly failure?: string;
-  readonly tools: readonly InventoryTool[];
+  readonly tools: readonly {
+    readonly name: string;
+    /** `served`, unless the rules withhold it. */
+    readonly state: string;
+    readonly description?: string;
+    readonly tokens: number;
+  }[];
   readonly findings: readonly Finding[];
 }
