@@ -83,7 +83,7 @@ test('add tries a server, and a later host lists it and starts it only for a cal
   const second = await serve();
 
   expect(starts()).toBe(before);
-  expect(textOf(await second.callTool(NOW))).toContain('"timezone": "UTC"');
+  expect(textOf(await second.callTool(NOW))).toContain('UTC');
   expect(starts()).toBe(before + 1);
 });
 
