@@ -1,4 +1,5 @@
 // The `bridge` command: serves a host's HTTP endpoint on stdin and stdout.
+import { setFlagsFromString } from 'node:v8';
 import { Command, type CommandContext, inject, LOGGER, type Logger, Setup, Store } from 'flowforge-mcp';
 import type { HostFlags } from './host.js';
 
@@ -31,6 +32,8 @@ export class Bridge {
       { limits: setup.limits, userStore: store.user, log, tell },
     );
     if (input.forget) return host.signOut().then(() => tell(`Signed out of ${host.label}.`));
+    // Optimizing undici's HTTP parser takes 35 MB, and one client's messages gain nothing by it.
+    setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
     const interrupt = new AbortController();
     for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.once(signal, () => interrupt.abort());
     await serveOnStdio(host, { stdin: process.stdin, stream, tell, interrupt });
