@@ -38,25 +38,31 @@ function launch({ command, args, env }, home) {
   return { child, failed, client: new Client(new StdioWire(child), '2025') };
 }
 
-async function countTools(client, cursor) {
+async function toolNames(client, cursor) {
   const { tools, nextCursor } = await client.request('tools/list', { cursor });
-  return tools.length + (nextCursor ? await countTools(client, nextCursor) : 0);
+  return tools.map(({ name }) => name).concat(nextCursor ? await toolNames(client, nextCursor) : []);
 }
 
-/** Starts the commands at once, and waits until they list `expected` tools. Then it makes the `call`, if there is one. */
-async function measure(commands, home, { expected = 0, call } = {}) {
+/** Starts the commands at once, and waits until they list a tool with each of the `prefixes`. Then it makes the `call`, if there is one. */
+async function measure(commands, home, { prefixes = [], call } = {}) {
   const started = performance.now();
   const running = commands.map((command) => launch(command, home));
-  const list = async () =>
-    (await Promise.all(running.map(({ client }) => countTools(client)))).reduce((sum, count) => sum + count);
+  const list = async () => (await Promise.all(running.map(({ client }) => toolNames(client)))).flat();
   const work = async () => {
     await Promise.all(running.map(({ client }) => client.open()));
-    let [tools, lists] = [await list(), 1];
+    let [names, lists] = [await list(), 1];
     // A server that takes longer than `limits.joinMs` is missing from the first answer.
-    for (; tools < expected; lists++) tools = await sleep(50).then(list);
+    const isListed = (prefix) => names.some((name) => name.startsWith(`${prefix}_`));
+    for (; !prefixes.every(isListed); lists++) names = await sleep(50).then(list);
     const ms = performance.now() - started;
     const usage = usageOf(running.map(({ child }) => child.pid));
-    return { ms, tools, lists, ...usage, callMs: call && (await timeCall(running[0].client, call)) };
+    return {
+      ms,
+      tools: names.length,
+      lists,
+      ...usage,
+      callMs: call && (await timeCall(running[0].client, call)),
+    };
   };
   try {
     return await Promise.race([work(), ...running.map(({ failed }) => failed)]);
@@ -81,13 +87,12 @@ function host(config, checks, home = newFolder()) {
   return () => measure([command], home, checks);
 }
 
-const directly = () => measure(Object.values(servers), newFolder());
 const plugin = join(folder, 'records.ts');
 writeFileSync(plugin, pluginWrittenOut(1));
 const eager = Object.fromEntries(
   Object.entries(servers).map(([name, one]) => [name, { ...one, lazy: false }]),
 );
-const ofTen = { expected: (await directly()).tools, call: 'everything_echo' };
+const ofTen = { prefixes: Object.keys(servers), call: 'everything_echo' };
 
 const rows = [
   { id: 'none', label: 'No servers', start: host({}) },
@@ -95,7 +100,11 @@ const rows = [
   { id: 'lazy', label: 'Ten servers, a later start', start: host({ mcpServers: servers }, ofTen) },
   { id: 'first', label: 'Ten servers, the first start', start: () => host({ mcpServers: servers }, ofTen)() },
   { id: 'eager', label: 'Ten servers, `lazy: false`', start: host({ mcpServers: eager }, ofTen) },
-  { id: 'direct', label: 'The ten, started directly', start: directly },
+  {
+    id: 'direct',
+    label: 'The ten, started directly',
+    start: () => measure(Object.values(servers), newFolder()),
+  },
 ]
   .filter(({ id }) => !flags.only || flags.only.split(',').includes(id))
   .map((row) => ({ ...row, runs: [] }));
