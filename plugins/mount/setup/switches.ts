@@ -38,7 +38,7 @@ export class Switches {
   }
 
   private async isOffInMounted(name: string): Promise<boolean> {
-    const { readAll } = await import('../client-files/entries.js');
+    const { readAll } = await import('../client-files/read-all.js');
     const found = await readAll({
       files: this.options.mounted,
       folder: this.setup.folder,
