@@ -87,7 +87,7 @@ describe('refusals', () => {
     ['Swagger 1', '{"swagger":"1.2"}', 'openapi-invalid', /version/],
     ['paths as a list', '{"openapi":"3.0.0","paths":[]}', 'openapi-invalid', /paths/],
     ['a web page', '<html>\n<a b: c: d', 'openapi-unreadable', /neither JSON nor YAML/],
-    ['broken JSON', '{\n"openapi": "3.0.0",\n}', 'openapi-unreadable', /line 3/],
+    ['broken JSON', '{\n"openapi": "3.0.0",\n}', 'openapi-unreadable', /line 2: a trailing comma/],
     ['deep JSON', `{"a":${'['.repeat(100_000)}${']'.repeat(100_000)}}`, 'openapi-too-deep', /200 levels/],
     ['deep YAML', `a: ${'['.repeat(5000)}${']'.repeat(5000)}`, 'openapi-too-deep', /200 levels/],
     ['an alias of itself', 'a: &a [*a]', 'openapi-too-deep', /200 levels/],
@@ -95,7 +95,12 @@ describe('refusals', () => {
     ['an endless key', `{"${'x'.repeat(2_000_001)}":1}`, 'openapi-too-large', /two million characters/],
     ['millions of objects', `{"a":[${'{},'.repeat(4_000_000)}1]}`, 'openapi-too-large', /640 MB/],
     ['millions of spellings', `{"a":[${'1.0,'.repeat(2_000_000)}1]}`, 'openapi-too-large', /640 MB/],
-    ['a mistake after a spelling', '{"a": 1.10,\n"b" 1,\n\n"c": 1}', 'openapi-unreadable', /at line 2\./],
+    [
+      'a mistake after a spelling',
+      '{"a": 1.10,\n"b" 1,\n\n"c": 1}',
+      'openapi-unreadable',
+      /at line 2: \w/,
+    ],
     ['as many in YAML', `a: [${'a:,'.repeat(4_000_000)}]`, 'openapi-too-large', /640 MB/],
     ['aliases that multiply', ['a0: &a0 lol', ...laughs].join('\n'), 'openapi-too-large', /aliases/],
   ])('%s', async (_, text, id, message) => {
