@@ -164,8 +164,8 @@ function notListed(name: string, plugins: readonly Listed[], guess: string): Err
       ? `"${name}" is not served: the config's \`tools\`, the profile or the caller's scopes leave it out.`
       : `There is no tool "${name}".${guess} Without a name, list shows them all.`,
     ...plugins.flatMap(({ plugin, state }) =>
-      !isLeftOut && state.state === 'down'
-        ? `It may be one of "${plugin.name}", which is down: ${state.reason}`
+      !isLeftOut && 'reason' in state
+        ? `It may be one of "${plugin.name}", which is ${state.state}: ${state.reason}`
         : [],
     ),
   ];

@@ -95,12 +95,7 @@ describe('refusals', () => {
     ['an endless key', `{"${'x'.repeat(2_000_001)}":1}`, 'openapi-too-large', /two million characters/],
     ['millions of objects', `{"a":[${'{},'.repeat(4_000_000)}1]}`, 'openapi-too-large', /640 MB/],
     ['millions of spellings', `{"a":[${'1.0,'.repeat(2_000_000)}1]}`, 'openapi-too-large', /640 MB/],
-    [
-      'a mistake after a spelling',
-      '{"a": 1.10,\n"b" 1,\n\n"c": 1}',
-      'openapi-unreadable',
-      /at line 2: \w/,
-    ],
+    ['a mistake after a spelling', '{"a": 1.10,\n"b" 1,\n\n"c": 1}', 'openapi-unreadable', /at line 2: \w/],
     ['as many in YAML', `a: [${'a:,'.repeat(4_000_000)}]`, 'openapi-too-large', /640 MB/],
     ['aliases that multiply', ['a0: &a0 lol', ...laughs].join('\n'), 'openapi-too-large', /aliases/],
   ])('%s', async (_, text, id, message) => {
