@@ -30,9 +30,9 @@ export async function editableConfig(config: Config, log: Logger, stores: Stores
     defaultPlugins: defaultPlugins(false, file),
     isLocked: config.lock === 'enforce' || (config.lock !== 'off' && isFile(lockPath(config))),
     mistake: () => readConfig(file).then(() => undefined, messageOf),
-    // The trial says all that would be logged.
+    // The result has all that a warning would say.
     try: (part) =>
-      tryPart(part, config, log.isLevelEnabled('info') ? log : log.child({}, { level: 'silent' }), stores),
+      tryPart(part, config, log.level === 'warn' ? log.child({}, { level: 'error' }) : log, stores),
   };
 }
 
@@ -42,6 +42,7 @@ async function tryPart(part: object, config: Config, log: Logger, stores: Stores
     ...parseConfig({ plugins: [], ...Object(value) }, config.file),
     ...Object.fromEntries(TRIAL_KEYS.map((key) => [key, config[key]])),
     ...(placeholdersIn(value).length > 0 && { auth: config.auth, store: config.store }),
+    setsLoadMs: config.setsLoadMs,
     lock: 'off',
   };
   const supervisor = await Supervisor.start(alone, offlineEnvironment(alone, log, stores), 'check');

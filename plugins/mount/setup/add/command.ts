@@ -65,7 +65,7 @@ async function refuseTaken(config: EditableConfig, name: string, inventory: Inve
   const [, place] = (await entriesOf(config)).findLast(([key]) => key === name) ?? [];
   if (place) {
     const fix = isDisabled(place.entry)
-      ? 'Choose another name, or to serve that server again, delete its "disabled" there.'
+      ? `It is disabled. Choose another name, or run: ${nextCommand(config, 'enable', name)}`
       : place.kind === 'own'
         ? `Choose another name, or first run: ${nextCommand(config, 'remove', name)}`
         : 'Choose another name, or first remove it there.';

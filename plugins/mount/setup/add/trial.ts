@@ -26,11 +26,11 @@ export async function tryEntry(
   const mask = (text: string) => secrets.mask(text);
   const started = Date.now();
   const notice = () => {
-    const why = entry.command ? ' A first start may be downloading it.' : '';
-    tell(`Waiting for ${name} to start (${Math.round((Date.now() - started) / 1000)} s).${why}`);
+    tell(`Waiting for ${name} to start (${Math.round((Date.now() - started) / 1000)} s).`);
     timer = setTimeout(notice, NOTICE_MS);
   };
-  let timer = setTimeout(notice, FIRST_NOTICE_MS);
+  // The mount plugin itself tells of a command that is slow, with its last line of stderr.
+  let timer = entry.command ? undefined : setTimeout(notice, FIRST_NOTICE_MS);
   try {
     const [tried] = await inFolder(dirname(config.file), () => config.try({ [section]: { [name]: entry } }));
     if (!tried) throw usageError('It is this host itself.');
