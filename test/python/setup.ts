@@ -1,10 +1,11 @@
 // Gives the suite an empty cache, so that its first starts are real downloads, and keeps uv from fetching a Python.
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-export default function setup(): () => void {
+export default function setup(): () => Promise<void> {
   if (spawnSync('uvx', ['--version']).error)
     throw new Error('test:python needs uvx on the PATH. Install uv.');
   const folder = mkdtempSync(join(tmpdir(), 'flowforge-uv-'));
@@ -14,5 +15,5 @@ export default function setup(): () => void {
     UV_TOOL_DIR: join(folder, 'tools'),
     UV_PYTHON_DOWNLOADS: 'never',
   });
-  return () => rmSync(folder, { recursive: true, force: true });
+  return () => rm(folder, { recursive: true, force: true });
 }
