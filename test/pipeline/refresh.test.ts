@@ -5,6 +5,7 @@ import {
   definePrompt,
   defineResource,
   type Publication,
+  reply,
   ToolError,
   z,
 } from 'flowforge-mcp';
@@ -138,6 +139,40 @@ it.each([
   const host = await testHost({ plugins: [remembering(OLD, fresh).plugin], audit, caller: { scopes: [] } });
   await expect(host.call('shop_buy')).rejects.toThrow(message);
   expect(outcomes()).toEqual([outcome]);
+});
+
+it("a link and an App's page are read from the fresh entries", async () => {
+  const offering = (text: string): Publication => {
+    const run = () =>
+      reply.raw({ content: [{ type: 'resource_link', name: 'receipt', uri: 'shop://receipt' }] });
+    const reader = defineResource({
+      name: 'linked',
+      uri: 'shop://linked',
+      readsLinks: true,
+      run: () => text,
+    });
+    return { ...selling(text, { run, app: { html: `<p>${text}</p>` } }), resources: [reader] };
+  };
+  const shop = remembering(offering('old'), offering('new'));
+  const host = await testHost({ plugins: [shop.plugin] });
+  await host.call('shop_buy');
+  for (const uri of ['shop://receipt', 'ui://shop/shop_buy']) {
+    shop.goIdle();
+    expect((await host.client.readResource({ uri })).contents).toMatchObject([
+      { text: expect.stringContaining('new') },
+    ]);
+  }
+});
+
+it('a subscription whose source cannot start is refused, with one audit line', async () => {
+  const resources = [defineResource({ name: 'hours', uri: 'shop://hours', run: () => '' })];
+  const shop = remembering({ resources }, undefined, () =>
+    Promise.reject(new ToolError('The shop is closed.')),
+  );
+  const { audit, outcomes } = audited();
+  const { client } = await testHost({ plugins: [shop.plugin], audit });
+  await expect(client.subscribeResource({ uri: 'shop://hours' })).rejects.toThrow('The shop is closed.');
+  expect(outcomes()).toEqual(['error']);
 });
 
 it('a caller without the scopes starts nothing', async () => {
