@@ -21,11 +21,9 @@ const POLL_MS = 250;
 
 export async function call(name: string, flags: CallFlags, output: Writable): Promise<number> {
   const { url = '', profile, config, mount, openapi, baseUrl } = flags;
-  if (config ?? mount ?? openapi ?? baseUrl)
-    throw badSetup(
-      'usage',
-      '--url calls a running host, so leave out --config, --mount, --openapi and --base-url.',
-    );
+  if (mount ?? openapi ?? baseUrl)
+    throw badSetup('usage', '--url calls a running host, so leave out --mount, --openapi and --base-url.');
+  if (config !== undefined) tell('Ignoring --config: call --url reads no config.');
   const given = readArguments(flags);
   const roots = (flags.root ?? ['.']).map(rootOf);
   const defaults = parseConfig({ plugins: [] });

@@ -1,6 +1,7 @@
 // Lays out help: the commands in groups, and examples that fit a narrow terminal.
 import type { Command, HelpConfiguration } from 'commander';
 import { COMMAND_GROUPS } from '../config/commands.js';
+import { tell } from './terminal.js';
 
 const COLUMNS = 80;
 /** A space before `--` that is not within quotes. */
@@ -37,6 +38,12 @@ export function groupCommands(program: Command): void {
     if (named) named.help();
     program.error(`error: unknown command '${words.join(' ')}'`);
   }
+}
+
+/** Every command takes --config, so that a script or an alias can always pass it. One that reads none does not offer it. */
+export function ignoreConfig(command: Command): Command {
+  command.options.find(({ long }) => long === '--config')?.hideHelp();
+  return command.on('option:config', () => tell(`Ignoring --config: ${command.name()} reads no config.`));
 }
 
 /** A long one goes on after a backslash, before a flag, as a shell allows. */

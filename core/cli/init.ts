@@ -7,13 +7,11 @@ import { completeManifest, readManifest } from './scaffold/manifest.js';
 import { sampleTool } from './scaffold/plugin.js';
 import { projectFiles, projectManifest, SAMPLE_PLUGIN } from './scaffold/project.js';
 import { makeFolder, nextSteps, writeNew } from './scaffold/write.js';
-import { tell } from './terminal.js';
 
 const CONFIG = /^(flowforge\.config\.|\.flowforgerc)/;
 
 /** Files that are already in the folder are kept. */
-export async function init(directory: string, flags: { config?: string }, output: Writable): Promise<number> {
-  if (flags.config !== undefined) tell('Ignoring --config: init writes flowforge.config.ts and reads none.');
+export async function init(directory: string, output: Writable): Promise<number> {
   const folder = resolve(directory);
   makeFolder(folder);
   const words = basename(folder)

@@ -17,12 +17,14 @@ import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { CommandContext } from '../model/commands.js';
 import { StoreError } from '../model/tables.js';
 import { repeated } from './flag-values.js';
+import { ignoreConfig } from './help.js';
 import { escapeControls, shown, tell } from './terminal.js';
 
 /** A command that can be declared, with the way to its plugin. */
 interface Offer {
   readonly command: PluginCommand;
   readonly owner: string;
+  readonly readsNoConfig?: boolean;
   load(command: PluginCommand, input: CommandContext['input']): Promise<CommandHost>;
 }
 
@@ -53,7 +55,7 @@ export async function addPluginCommands(line: CommandLine, word: string | undefi
       offers.push(...(await builtInOffers(plugin, file, level)));
   for (const offer of offers) {
     const rivals = offers.filter(({ command }) => command.name === offer.command.name);
-    if (rivals[0] === offer) declare(line, offer.command, (typed) => run(rivals, typed, line.output));
+    if (rivals[0] === offer) declare(line, offer, (typed) => run(rivals, typed, line.output));
   }
 }
 
@@ -74,7 +76,8 @@ async function builtInOffers(
   };
   const load = async (command: PluginCommand, input: CommandContext['input']) =>
     CommandHost.load(await configFor(command, await read(command), input), plugin, level);
-  return (await builtInCommands(plugin)).map((command) => ({ command, owner: plugin.use, load }));
+  const { use: owner, readsNoConfig } = plugin;
+  return (await builtInCommands(plugin)).map((command) => ({ command, owner, readsNoConfig, load }));
 }
 
 async function configFor(
@@ -120,9 +123,10 @@ function startsWith({ name }: PluginCommand, word: string | undefined): boolean 
 
 function declare(
   { program, describe, logLevel, end }: CommandLine,
-  { name, description, args = {}, flags = {}, example = name, dryRun, serveFlags }: PluginCommand,
+  offer: Offer,
   start: (typed: Typed) => Promise<number>,
 ): void {
+  const { name, description, args = {}, flags = {}, example = name, dryRun, serveFlags } = offer.command;
   let command = program;
   for (const word of name.split(' ')) {
     const parent = command;
@@ -134,6 +138,7 @@ function declare(
       parent.summary(`Has the subcommands: ${parent.commands.map((one) => one.name()).join(', ')}.`);
   }
   describe(command.summary(''), description, example);
+  if (offer.readsNoConfig) ignoreConfig(command);
   for (const [syntax, help] of Object.entries(args)) command.argument(syntax, help);
   for (const [syntax, help] of Object.entries(flags)) {
     if (syntax.endsWith('>...')) command.option(syntax.slice(0, -3), help, repeated);

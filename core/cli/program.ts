@@ -5,7 +5,7 @@ import { LOG_LEVELS } from '../config/log-levels.js';
 import { VERSION } from '../config/version.js';
 import { withCheckOptions } from './check-options.js';
 import { repeated, wholeNumber } from './flag-values.js';
-import { exampleText, groupCommands, HELP_LAYOUT } from './help.js';
+import { exampleText, groupCommands, HELP_LAYOUT, ignoreConfig } from './help.js';
 
 const EARLIER_USAGE = `
 With no command, it serves FlowForge alone and reads no config:
@@ -111,7 +111,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     )
     .option('--url <url>', 'call a running host, with the key in FLOWFORGE_MCP_KEY or FLOWFORGE_MCP_TOKEN')
     .option('--header <line>', '"Name: value", for --url; may be repeated', repeated)
-    .option('--key-header <name>', 'send the key in this header (default: as a bearer token)')
+    .option('--key-header <name>', 'send FLOWFORGE_MCP_KEY in this header (default: as a bearer token)')
     .action(async (tool, values, flags) => {
       const { call } = await (flags.url === undefined ? import('./call.js') : import('./call-remote.js'));
       await end(call(tool, { ...flags, values }, output));
@@ -133,9 +133,9 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .option('--forget', 'sign out: delete the stored tokens')
     .action(async (name, flags) => end((await import('./login.js')).login(name, flags, output)));
 
-  command('init', 'Make a project with one plugin and its test.', 'init my-server')
+  ignoreConfig(command('init', 'Make a project with one plugin and its test.', 'init my-server'))
     .argument('[dir]', 'its folder', '.')
-    .action(async (directory, flags) => end((await import('./init.js')).init(directory, flags, output)));
+    .action(async (directory) => end((await import('./init.js')).init(directory, output)));
 
   command('new', 'Make a plugin with one tool and its test.', 'new weather', 'new weather --package')
     .argument('<name>', "the plugin's name; it goes in plugins/NAME")

@@ -77,7 +77,8 @@ export class Channel implements Receiver {
 
   receive(message: Json, origin?: number): void {
     const { id, method, params } = message;
-    const { questions, toClient } = this.ends;
+    const { host, questions, toClient } = this.ends;
+    host.hasAnswered = true;
     this.heardAt = Date.now();
     if (method === undefined) this.take(id)?.resolve(message);
     else if (id !== undefined) questions.ask(message, this, origin);

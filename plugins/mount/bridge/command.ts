@@ -10,7 +10,7 @@ const EXIT_MS = 1500;
   description: 'Serve a running HTTP host on stdio, for a client that can only start commands.',
   args: { '<url>': "the host's endpoint. Its key is read from FLOWFORGE_MCP_KEY or FLOWFORGE_MCP_TOKEN" },
   flags: {
-    '--key-header <name>': 'send the key in this header (default: as a bearer token)',
+    '--key-header <name>': 'send FLOWFORGE_MCP_KEY in this header (default: as a bearer token)',
     '--header <line>...': '"Name: value"; may be repeated',
     '--forget': "sign out: delete the host's stored OAuth tokens, and exit",
   },

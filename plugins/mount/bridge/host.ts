@@ -21,7 +21,8 @@ import { RemoteServer } from '../transports/remote-server.js';
 import { upstreamSettings } from '../upstream-settings.js';
 import { BrowserSignIn } from './sign-in.js';
 
-const KEY_VARIABLES = ['FLOWFORGE_MCP_KEY', 'FLOWFORGE_MCP_TOKEN'];
+const KEY = 'FLOWFORGE_MCP_KEY';
+const TOKEN = 'FLOWFORGE_MCP_TOKEN';
 const NAME = 'bridge';
 const MAX_REASON_LENGTH = 300;
 /** The JSON-RPC code with which a host refuses a request. */
@@ -47,6 +48,8 @@ export class RemoteHost extends RemoteServer {
   readonly listBytes: number;
   /** Unset if a key was given. */
   readonly signIn?: BrowserSignIn;
+  /** Once it has, the address is not what is wrong. */
+  hasAnswered = false;
   declare credentials: RemoteServer['credentials'];
   private readonly signIns: SignInStore;
   /** Where the key came from, if there is one. */
@@ -73,16 +76,18 @@ export class RemoteHost extends RemoteServer {
   }
 
   /** The JSON-RPC error that tells the client why its request got no answer. */
-  errorFor(thrown: unknown): Json {
+  errorFor(thrown: unknown, method?: unknown): Json {
     if (thrown instanceof ErrorAnswer) return thrown.error;
     if (thrown instanceof RpcError) return { code: thrown.code, message: thrown.message, data: thrown.data };
     const failure = thrown instanceof NoAnswer ? thrown : new NoAnswer('refused', messageOf(thrown));
+    const isBroken = failure.kind === 'broken';
     const mayHaveRun =
-      failure.kind === 'broken' ? ' The request may have run, so it was not sent again.' : '';
+      isBroken && method === 'tools/call' ? ' The call may have run, so it was not sent again.' : '';
+    const advice = isBroken && this.hasAnswered ? '' : ` ${adviseOnConnection(failure, this.url)}`;
     const message =
       failure instanceof Explained
         ? failure.message
-        : `No answer from the host at ${this.label}: ${failure.message}. ${adviseOnConnection(failure, this.url)}`;
+        : `No answer from the host at ${this.label}: ${failure.message}.${advice}`;
     return { code: REFUSED, message: message + mayHaveRun };
   }
 
@@ -95,14 +100,15 @@ export class RemoteHost extends RemoteServer {
   }
 
   private adviseOn({ status, headers, retryAfterMs }: HttpResponse): string {
-    const [variable] = KEY_VARIABLES;
+    if (status === 401 && this.keySource === TOKEN)
+      return `It refused the token in ${TOKEN}. Put a current one there, and start this command again.`;
     if (status === 401 && this.keySource)
       return `It refused the key in ${this.keySource}. Check that the key is current, and that --key-header names the host's header if it has its own.`;
     const signOut = `sign out with: flowforge-mcp bridge ${this.label} --forget`;
     if (status === 401 && this.signIn?.hasTokens)
       return `It refused the stored sign-in. To sign in again, first ${signOut}`;
     if (status === 401)
-      return `It wants a key. Set ${variable} to an API key, or ${KEY_VARIABLES[1]} to a token, in this command's environment.`;
+      return `It wants a key. Set ${KEY} to an API key, or ${TOKEN} to a token, in this command's environment.`;
     if (status === 403) {
       const { scope } = challengeIn(headers);
       const wanted = scope ? `the scopes "${clip(scope, MAX_REASON_LENGTH)}"` : 'access';
@@ -123,14 +129,16 @@ interface Key {
   readonly value: string;
 }
 
-function keyFromEnvironment(header = 'authorization'): Key | undefined {
-  if (!isHeader(header, '')) throw usageError("--key-header takes a header's name, such as X-API-Key.");
-  const variable = KEY_VARIABLES.find((name) => process.env[name]?.trim());
+function keyFromEnvironment(keyHeader = 'authorization'): Key | undefined {
+  if (!isHeader(keyHeader, '')) throw usageError("--key-header takes a header's name, such as X-API-Key.");
+  const variable = [KEY, TOKEN].find((name) => process.env[name]?.trim());
   if (!variable) return undefined;
+  // A host that takes both looks only for API keys in their header.
+  const header = variable === KEY ? keyHeader.toLowerCase() : 'authorization';
   const key = String(process.env[variable]).trim();
   if (!isHeader(header, key)) throw usageError(`${variable} must be one line of Latin-1 text.`);
-  const needsScheme = /^authorization$/i.test(header) && !/^bearer /i.test(key);
-  return { variable, header: header.toLowerCase(), value: needsScheme ? `Bearer ${key}` : key };
+  const needsScheme = header === 'authorization' && !/^bearer /i.test(key);
+  return { variable, header, value: needsScheme ? `Bearer ${key}` : key };
 }
 
 function sourceOf({ headers }: Address, key: Key | undefined): string | undefined {

@@ -80,7 +80,7 @@ export class Relay {
       return { jsonrpc: '2.0', id, error: { code: INVALID_REQUEST, message: 'That id is in use.' } };
     const stop = new AbortController();
     const response = this.forward(request, stop.signal).catch((error) => ({
-      error: this.host.errorFor(error),
+      error: this.host.errorFor(error, method),
     }));
     this.running.set(key, { method, stop, response });
     const answer = await response;

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ConfigInput } from 'flowforge-mcp';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { type Claims, SECRET, secretToken } from '../../../support/auth/issuer.js';
 import {
   connectFirst,
   connectSecond,
@@ -52,7 +54,9 @@ describe.each(BOTH_ERAS)('a client of %s', (era) => {
     const client = await bridge.connect(era);
     if (era === '2025') await client.subscribeResource({ uri: NOTE });
     else await client.listen({ toolsListChanged: true, resourceSubscriptions: [NOTE] });
-    const cut = expect(client.callTool({ name: 'lab_wait' })).rejects.toThrow('may have run');
+    const cut = expect(client.callTool({ name: 'lab_wait' })).rejects.toThrow(
+      /^(?!.*(TLS|endpoint)).*may have run/,
+    );
     await until(() => first.runs.includes('wait'));
     await first.stop();
     await cut;
@@ -86,6 +90,17 @@ test("serves a profile with a key in the host's own header, and passes its rate 
   const calls = Promise.all([1, 2, 3].map(() => client.callTool(ROLL)));
   await expect(calls).rejects.toThrow(/Too many calls.*Try again in \d+ s/);
   await expect(startBridge(`${url}/none`, KEY).connect('2025')).rejects.toThrow('no profile "none"');
+});
+
+test("sends a token as a bearer token, although the entry names the keys' header", async () => {
+  const { url } = await startLab({
+    auth: [AUTH, { type: 'jwt', secret: SECRET }].flat() as ConfigInput['auth'],
+  });
+  const connect = async (claims: Claims) =>
+    startBridge(url, '', { keyHeader: 'X-API-Key' }, await secretToken(claims)).connect('2025');
+  const client = await connect({ scope: 'admin' });
+  expect(textOf(await client.callTool({ name: 'lab_admin' }))).toBe('lab_admin');
+  await expect(connect({ exp: 1 })).rejects.toThrow(/expired.*token in FLOWFORGE_MCP_TOKEN/);
 });
 
 test('keeps the key from another origin, and out of an error that echoes it', async () => {

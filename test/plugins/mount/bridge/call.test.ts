@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { runInProcess } from '../../../cli/in-process.js';
 import { project } from '../../../support/process.js';
-import { AUTH, KEY, LONG, startLab, startScripted, withEnvironment } from './support.js';
+import { AUTH, KEY, LONG, startFake, startLab, startScripted, withEnvironment } from './support.js';
 
 /** In a folder whose config and .env must not be read. */
 function call(url: string, ...args: string[]) {
@@ -32,7 +32,7 @@ test('prints what a local call prints, and exits as it does', async () => {
     [['lab_roll', '--args', `{"sides":${LONG}}`], 1, /sides/],
     [['lab_ask'], 1, /run this on a terminal/],
     [['lab_admin'], 1, /HTTP 403/],
-    [['lab_id', '--config', 'a.yaml'], 2, /leave out --config/],
+    [['lab_id', '--mount', 'a.json'], 2, /leave out --mount/],
   ] as const)
     expect(await call(url, ...args)).toEqual({ status, stdout: '', stderr: expect.stringMatching(message) });
 });
@@ -59,6 +59,18 @@ test('calls a server from before 2026', async () => {
   );
   expect(await call(url, 'echo', 'n=1')).toEqual({ status: 0, stdout: '{"n":"1"}\n', stderr: '' });
   expect(seen.slice(seen.indexOf('tools/call'))).toContain('DELETE');
+});
+
+test('--config is taken, but not offered, where no config is read', async () => {
+  const hangsUp = await startFake(({ socket }) => socket.destroy());
+  const { stderr } = await call(hangsUp, 'lab_id', '--config', 'a.yaml');
+  expect(stderr).toMatch(/^Ignoring --config.*\nNo answer.*write https/);
+  expect(stderr).not.toContain('may have run');
+  for (const command of ['bridge', 'init']) {
+    const help = await runInProcess([command, '--config', 'a.yaml', '--help']);
+    expect(help).toMatchObject({ status: 0, stderr: `Ignoring --config: ${command} reads no config.\n` });
+    expect(help.stdout).not.toContain('--config');
+  }
 });
 
 test('says when the host is down', async () => {

@@ -116,8 +116,8 @@ export function withEnvironment(variables: Record<string, string>): void {
 }
 
 /** A bridge in this process, on a pair of streams. */
-export function startBridge(url: string, key = '', flags: Partial<HostFlags> = {}) {
-  withEnvironment({ FLOWFORGE_MCP_KEY: key, FLOWFORGE_MCP_TOKEN: '' });
+export function startBridge(url: string, key = '', flags: Partial<HostFlags> = {}, token = '') {
+  withEnvironment({ FLOWFORGE_MCP_KEY: key, FLOWFORGE_MCP_TOKEN: token });
   const [stdin, stdout, told] = [new PassThrough(), new PassThrough(), [] as string[]];
   const log = pino({ level: 'silent' });
   const config = { ...parseConfig({ plugins: [] }), keepsUserStoreInMemory: true };
