@@ -4,7 +4,8 @@ import type { PluginStatus } from '../authoring/host-control.js';
 import { fitForLog } from '../diagnostics/log.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import { reasonFor } from '../registry/findings.js';
-import type { PluginState, Supervisor } from './supervisor.js';
+import type { PluginState } from './plugin-runner.js';
+import type { Supervisor } from './supervisor.js';
 
 const POLL_MS = 5000;
 // Probes come without authentication, and must not become load on a plugin's database.

@@ -15,16 +15,20 @@ export function withholders(plugins: readonly LoadedPlugin[]): LoadedPlugin[] {
     ...one.dependencies.flatMap(withDependencies),
     one,
   ];
-  return plugins
-    .filter(({ instance }) => instance?.extensions.hooks.some(({ name }) => name === 'withholdPlugin'))
-    .flatMap(withDependencies);
+  const hasHook = ({ instance }: LoadedPlugin) =>
+    instance?.extensions.hooks.some(({ name }) => name === 'withholdPlugin');
+  return [...new Set(plugins.filter(hasHook).flatMap(withDependencies))];
 }
 
-/** The first reason that a hook gives. One that throws withholds the plugin too. */
-export function whyWithheld(plugin: LoadedPlugin, all: readonly LoadedPlugin[]): string | undefined {
-  const asked = withholders(all).flatMap(({ instance }) => instance?.extensions ?? []);
+/** The first reason that a hook of `asked` gives. One that throws withholds the plugin too. */
+export function whyWithheld(
+  plugin: LoadedPlugin,
+  all: readonly LoadedPlugin[],
+  asked: readonly LoadedPlugin[],
+): string | undefined {
   if (asked.length === 0 || !canBeWithheld(plugin, all)) return undefined;
-  for (const { run, owner, className } of joinExtensions([...new Set(asked)]).hooks.withholdPlugin) {
+  const { hooks } = joinExtensions(asked.flatMap(({ instance }) => instance?.extensions ?? []));
+  for (const { run, owner, className } of hooks.withholdPlugin) {
     try {
       const reason = run(plugin.name);
       if (typeof reason === 'string') return reason;

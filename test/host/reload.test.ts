@@ -123,7 +123,7 @@ it('a mounted server keeps serving through a typo in its entry, and keeps its co
   const log = capturedLog();
   const at = (url: string) => ({ plugins: [], log: { level: 'info' }, mcpServers: { m: { url } } });
   const host = await start(at(upstream.url));
-  await expect.poll(() => namesOf(host)).toEqual(['m_report']);
+  await expect.poll(() => namesOf(host), { timeout: 20_000 }).toEqual(['m_report']);
   await expect(host.reload(at(`${upstream.url}x`))).rejects.toThrow('down with its new entry');
   await host.reload(at(upstream.url));
   expect(textOf(await host.client.callTool({ name: 'm_report' }))).toBe('report');

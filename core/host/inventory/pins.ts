@@ -2,7 +2,8 @@
 import { describePlugin, type LoadedPlugin } from '../../loader/loaded-plugin.js';
 import type { Kind, Remembered } from '../../model/entry.js';
 import type { Pin, Pins } from '../../registry/lock/pins.js';
-import type { PluginState, Supervisor } from '../supervisor.js';
+import type { PluginState } from '../plugin-runner.js';
+import type { Supervisor } from '../supervisor.js';
 
 export interface PinnedPlugin {
   readonly plugin: LoadedPlugin;
