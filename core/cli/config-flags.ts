@@ -17,20 +17,24 @@ export interface ConfigFlags {
 }
 
 /** Paths in flags start from the working folder, not from the config's. */
-export async function configFor(flags: ConfigFlags): Promise<Config> {
-  const config = await withSources(flags);
+export async function configFor(flags: ConfigFlags, mayBeNew = false): Promise<Config> {
+  const config = await withSources(flags, mayBeNew);
   return { ...config, profile: flags.profile, log: { level: flags.logLevel ?? config.log.level } };
 }
 
-async function withSources({ config, mount, openapi, baseUrl }: ConfigFlags): Promise<Config> {
+async function withSources(
+  { config, mount, openapi, baseUrl }: ConfigFlags,
+  mayBeNew: boolean,
+): Promise<Config> {
   if (baseUrl && !openapi) throw badSetup('usage', '--base-url goes with --openapi.');
-  if (!mount && !openapi) return readConfig(config);
+  if (!mount && !openapi) return readConfig(config, undefined, mayBeNew);
   const spec = openapi && (/^https?:\/\//i.test(openapi) ? openapi : resolve(openapi));
   const files = mount?.map((file) => resolve(file));
-  const read = await readConfig(config, {
+  const added = {
     ...(files && { mount: files }),
     ...(spec && { apis: { api: { spec, ...(baseUrl && { baseUrl }) } } }),
-  });
+  };
+  const read = await readConfig(config, added, mayBeNew);
   const given = Object.entries({ '--mount': files, '--openapi': spec, '--base-url': baseUrl });
   const sourceFlags = given.flatMap(([flag, values]) => [values || []].flat().flatMap((one) => [flag, one]));
   return { ...read, sourceFlags };

@@ -153,7 +153,11 @@ function declare(
     if (!command.options.some(({ long }) => long === option.long)) command.addOption(option);
   const serving = async () => {
     if (!serveFlags) throw new TypeError('ctx.serving needs `serveFlags: true` in @Command.');
-    return (await import('./serving.js')).servingOf(ofServe, command.optsWithGlobals());
+    return (await import('./serving.js')).servingOf(
+      ofServe,
+      command.optsWithGlobals(),
+      offer.command.editsConfig,
+    );
   };
   command.action(() => {
     const values = command.registeredArguments.map((one, at) => [one.name(), command.processedArgs[at]]);

@@ -4,7 +4,6 @@ import { fileURLToPath } from 'node:url';
 import type { Option } from 'commander';
 import { listenOrigin, publicEndpoint } from '../config/address.js';
 import { letsClientsSignIn, methodsOf } from '../config/auth.js';
-import { canDisable } from '../config/history.js';
 import type { Config } from '../config/schema.js';
 import { mountedFiles } from '../config/shorthand.js';
 import { requireProfile } from '../host/profiles.js';
@@ -13,8 +12,12 @@ import { configFor } from './config-flags.js';
 import { HTTP_FLAGS, type ServeFlags, warnOfHttpFlags, withFlags } from './serve.js';
 
 /** `options` are those of `serve`, and `flags` their values. */
-export async function servingOf(options: readonly Option[], flags: ServeFlags): Promise<Serving> {
-  const written = await configFor(flags);
+export async function servingOf(
+  options: readonly Option[],
+  flags: ServeFlags,
+  mayBeNew?: boolean,
+): Promise<Serving> {
+  const written = await configFor(flags, mayBeNew);
   const config = withFlags(written, flags);
   const { name, file, profile, transport, http, mcpServers = {}, apis = {} } = config;
   requireProfile(Object.keys(config.profiles ?? {}), config);
@@ -38,7 +41,6 @@ export async function servingOf(options: readonly Option[], flags: ServeFlags): 
     command: process.execPath,
     args: [fileURLToPath(import.meta.resolve('#bin')), 'serve', ...words],
     env: XDG_DATA_HOME ? { XDG_DATA_HOME: resolve(XDG_DATA_HOME) } : {},
-    followsCommands: canDisable(config),
     endpointUrl: http.publicUrl || http.port ? publicEndpoint(http, listenOrigin(http)) : undefined,
     credential: credentialOf(config),
     sources: { mcpServers, mount: mountedFiles(config), apis },

@@ -7,6 +7,7 @@ import { isCode, isFile, type Layer, readLayer } from './file.js';
 import { isModuleList, markModules } from './modules.js';
 import { configMistake } from './parse.js';
 import { expandPlaceholders } from './placeholders.js';
+import { OPERATOR_KEYS } from './plugin-entry.js';
 
 type Expand = (value: unknown, path: readonly string[]) => unknown;
 
@@ -30,15 +31,25 @@ export async function mergeLayers(
       content: key && isObject(content) ? { [key]: content[key] } : content,
     })),
   );
+  const unusable = new Map<string, string>();
+  const onMistake = (mistake: Error, [section, name = '', option = '']: readonly string[]) => {
+    const isOption = section === 'mcpServers' && option && !Object.hasOwn(OPERATOR_KEYS, option);
+    // With `required: false`, a missing value takes down only its own server.
+    if (!isOption || flagOf(name, 'required', layers) !== false) throw mistake;
+    // The first line only names the file.
+    unusable.set(name, mistake.message.replace(/^.*\n */, ''));
+    return null;
+  };
   const written = layers.reduceRight<unknown>((over, { file, content }) => {
     const expand: Expand = (value, path) => {
       if (isCode(file)) return markModules(value, file, path);
-      const expanded = expandPlaceholders(value, { file, isLenient: key !== undefined }, path);
+      const expanded = expandPlaceholders(value, { file, isLenient: key !== undefined, onMistake }, path);
       warnings.push(...expanded.warnings);
       return markModules(expanded.value, file, path);
     };
     return merge(content, over, expand, []);
   }, undefined);
+  for (const [name, reason] of unusable) Object(written).mcpServers[name].unusable = reason;
   return { written, warnings, isPartial };
 }
 
@@ -77,7 +88,7 @@ function withoutDisabledPlaceholders(layers: readonly Layer[]): Layer[] {
     if (isCode(file) || !isPlainObject(content) || !isPlainObject(content.mcpServers))
       return { file, content };
     const servers = Object.entries(content.mcpServers).map(([name, entry]) => {
-      if (!isPlainObject(entry) || !isDisabled(name, layers)) return [name, entry];
+      if (!isPlainObject(entry) || !flagOf(name, 'disabled', layers)) return [name, entry];
       const kept = Object.entries(entry).filter(
         ([key, value]) => key === 'disabled' || !JSON.stringify(value).includes('${'),
       );
@@ -87,15 +98,15 @@ function withoutDisabledPlaceholders(layers: readonly Layer[]): Layer[] {
   });
 }
 
-/** The layer with the highest precedence that sets `disabled` decides. It may use a placeholder. */
-function isDisabled(name: string, layers: readonly Layer[]): boolean {
-  const path = ['mcpServers', name, 'disabled'];
+/** The layer with the highest precedence that sets this key of a server decides. It may use a placeholder. */
+function flagOf(name: string, key: string, layers: readonly Layer[]): boolean | undefined {
+  const path = ['mcpServers', name, key];
   for (const { file, content } of layers.toReversed()) {
     const said = path.reduce((value, key) => (isPlainObject(value) ? value[key] : undefined), content);
     if (said === undefined) continue;
-    return flag.safeParse(isCode(file) ? said : expandPlaceholders(said, { file }, path).value).data === true;
+    return flag.safeParse(isCode(file) ? said : expandPlaceholders(said, { file }, path).value).data;
   }
-  return false;
+  return undefined;
 }
 
 /** Objects merge and lists join. What `over` replaces is not expanded, so its variables need not be set. */

@@ -22,6 +22,8 @@ export interface PlaceholderSource {
   readonly file: string;
   /** A text that cannot be filled in becomes `null`, instead of throwing. */
   readonly isLenient?: boolean;
+  /** Gives what stands for a text that cannot be filled in, or throws. */
+  onMistake?(mistake: Error, path: readonly string[]): unknown;
 }
 
 /**
@@ -47,6 +49,7 @@ export function expandPlaceholders(
       return filled(value, path, previous);
     } catch (error) {
       if (source.isLenient) return null;
+      if (source.onMistake) return source.onMistake(error as Error, path);
       throw error;
     }
   }

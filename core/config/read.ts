@@ -15,11 +15,16 @@ import type { Config } from './schema.js';
 
 /**
  * Reads the named config, or `FLOWFORGE_CONFIG`, or searches for one. With none, and nothing added by flags, only
- * FlowForge is served.
+ * FlowForge is served. With `mayBeNew`, a named file that does not exist counts as empty.
  */
-export async function readConfig(path = process.env.FLOWFORGE_CONFIG, added?: Additions): Promise<Config> {
+export async function readConfig(
+  path = process.env.FLOWFORGE_CONFIG,
+  added?: Additions,
+  mayBeNew = false,
+): Promise<Config> {
+  const read = async (file: string) => (mayBeNew && !isFile(file) ? { file, content: {} } : readNamed(file));
   const found = path
-    ? await withVariables(readNamed)(resolve(path))
+    ? await withVariables(read)(resolve(path))
     : await (await import('./find-file.js')).findConfigFile(withVariables(parseFile));
   const envWarnings = loadEnvFile(found?.file);
   if (!found) return parseConfig(added ?? { plugins: ['flowforge-mcp/flowforge'] });

@@ -52,6 +52,7 @@ export interface CommandContext<Input = Readonly<Record<string, string | string[
 export interface Serving {
   /** The config's `name`. */
   readonly name: string;
+  /** With `editsConfig`, it may not exist yet. */
   readonly configFile?: string;
   readonly profile?: string;
   readonly transport: 'stdio' | 'http';
@@ -61,8 +62,6 @@ export interface Serving {
   readonly args: readonly string[];
   /** The variables that give the host the same default store as this command. */
   readonly env: Readonly<Record<string, string>>;
-  /** Whether commands such as `disable` reach the host through the store. */
-  readonly followsCommands: boolean;
   /** Its main MCP endpoint over HTTP, unless the port changes at every start. */
   readonly endpointUrl?: string;
   /** What a client must be given, unless it needs nothing or signs in by itself. Without `header`, it is a bearer token. */

@@ -95,7 +95,9 @@ describe('connect', () => {
     const args = [BIN, 'serve', '--config', file, '--profile', 'reader'];
 
     expect(JSON.parse(stdout)).toEqual({
-      mcpServers: { 'acme-reader': { command: process.execPath, args } },
+      mcpServers: {
+        'acme-reader': { command: process.execPath, args, env: { XDG_DATA_HOME: process.env.XDG_DATA_HOME } },
+      },
     });
   });
 

@@ -1,7 +1,7 @@
 // Merges the servers in clients' files, such as `.mcp.json`, with the config's `mcpServers`, and marks the unusable
 // ones.
 import { StartupError } from 'flowforge-mcp';
-import { fieldsOf, isJson, itemsOf, type Json } from '../json.js';
+import { fieldsOf, isJson, itemsOf, type Json, textIn } from '../json.js';
 import { optionsSchema } from '../options-schema.js';
 import { BY_LOOK, isAuthorization } from '../personal.js';
 import { type HostIdentity, isPlainlyThisHost, MOUNT_CYCLE_MESSAGE, startedThisHost } from '../self-mount.js';
@@ -63,15 +63,22 @@ export async function serverEntries(config: MountConfig): Promise<Record<string,
       .filter(({ code, path }) => code !== 'unrecognized_keys' || path.length > 0)
       .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
     const unwaived = [...restrictions].filter((name) => flagOf(over[name]) !== false);
+    // A mistake in the config's own entry stops the host, unless the entry says that the host can do without it.
+    const mayFail = base || over.required === false;
+    const unfilled = textIn(over.unusable)?.replace(/\.$/, '');
     const problem =
       unwaived.length > 0
         ? unenforceable(key, unwaived)
-        : base && (problemIn({ ...entry, disabled }) ?? mistakes?.join('; ') ?? config.misplacedIn(options));
+        : mayFail &&
+          (unfilled ??
+            problemIn({ ...entry, disabled }) ??
+            mistakes?.join('; ') ??
+            config.misplacedIn(options));
     // Only a start shows that a required server works.
     if (!problem) entries.set(key, entry.required === true ? { ...entry, lazy: entry.lazy ?? false } : entry);
     else {
       const own = pick(over, (name) => operatorKeys.includes(name));
-      const unusable = `Its entry in ${base?.path ?? 'the config'} cannot be used: ${problem}.`;
+      const unusable = `Its entry in ${base && !unfilled ? base.path : 'the config'} cannot be used: ${problem}.`;
       entries.set(key, {
         required: entry.required === true,
         ...own,

@@ -32,7 +32,7 @@ export async function parseFile(path: string): Promise<Json> {
 }
 
 /** The value, or the first line with a mistake. */
-type Parsed = Promise<{ value?: unknown; line?: number }>;
+export type Parsed = Promise<{ value?: unknown; line?: number }>;
 
 async function parseToml(text: string): Parsed {
   const { parse } = await import('smol-toml');
@@ -43,7 +43,7 @@ async function parseToml(text: string): Parsed {
   }
 }
 
-async function parseJsonc(text: string): Parsed {
+export async function parseJsonc(text: string): Parsed {
   const { parseTree } = await import('jsonc-parser');
   const errors: ParseError[] = [];
   try {

@@ -3,8 +3,9 @@ import { existsSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { type EditableConfig, type Inventory, usageError } from 'flowforge-mcp';
 import { readClientFile } from '../client-files/read.js';
-import { fieldsOf, isJson, type Json } from '../json.js';
+import { fieldsOf, isJson } from '../json.js';
 import type { Edit } from './edit/text.js';
+import { type SecretPlace, secretPlace } from './save-secrets.js';
 
 export type Section = 'mcpServers' | 'apis';
 
@@ -95,9 +96,13 @@ export function nextCommand({ file }: Pick<EditableConfig, 'file'>, ...words: st
   return `flowforge-mcp ${all.map(quoted).join(' ')}`;
 }
 
+/** Where the secrets of a config go. `others` are entries that it does not have. */
+export async function secretPlaceOf(config: EditableConfig, ...others: unknown[]): Promise<SecretPlace> {
+  return secretPlace(config.file, [...(await entriesOf(config)).map(([, { entry }]) => entry), ...others]);
+}
+
 /** Where the secrets have gone. */
-export function secretsNote(envFile: string, variables: Json): string | undefined {
-  const names = Object.keys(variables);
+export function secretsNote(place: string, names: readonly string[]): string | undefined {
   if (names.length === 0) return undefined;
-  return `${names.length === 1 ? 'Its secret is' : 'Its secrets are'} in ${shownPath(envFile)}, as ${names.join(', ')}.`;
+  return `${names.length === 1 ? 'Its secret is' : 'Its secrets are'} in ${shownPath(place)}, as ${names.join(', ')}.`;
 }

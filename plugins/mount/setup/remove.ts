@@ -4,8 +4,8 @@ import { fieldsOf, type Json } from '../json.js';
 import { isAuthorization } from '../personal.js';
 import { checkConfigEdits, editConfig, isCode } from './edit/config.js';
 import { type Edit, valueAt } from './edit/text.js';
-import { entriesOf, nextCommand, type Place, shownPath } from './entries.js';
-import { envFileOf, moveSecrets, savedVariables } from './env-file.js';
+import { entriesOf, nextCommand, type Place, secretPlaceOf, shownPath } from './entries.js';
+import { envFileOf, savedVariables } from './env-file.js';
 import { linesToPaste } from './paste.js';
 
 export async function remove(ctx: CommandContext<{ name: string }>): Promise<void> {
@@ -32,10 +32,11 @@ export async function remove(ctx: CommandContext<{ name: string }>): Promise<voi
     return;
   }
   await checkConfigEdits(file, edits);
+  const secrets = await secretPlaceOf(config);
   let removed: Json = {};
   await editConfig(file, async (written) => {
     // A secret that was written in the entry itself may have no other copy.
-    if (!other) removed = (await moveSecrets(file, name, fieldsOf(valueAt(written, path)))).entry;
+    if (!other) removed = (await secrets.save(name, fieldsOf(valueAt(written, path)))).entry;
     return edits;
   });
   ctx.audit({ server: name, config: file });
@@ -67,6 +68,7 @@ async function placesOf(config: EditableConfig, name: string): Promise<Place[]> 
 function leftOver(config: EditableConfig, name: string, entry: Json): string[] {
   const used = new Set(JSON.stringify(entry).match(/(?<=\$\{|\$\{env:)\w+/g));
   const variables = Object.keys(savedVariables(config.file)).filter((one) => used.has(one));
+  const files = new Set(JSON.stringify(entry).match(/(?<=\$\{file:)[^${}]+(?=\})/g));
   const mentions = (value: unknown) =>
     [`"${name}"`, `"${name}_`].some((text) => JSON.stringify(value)?.includes(text));
   const keys = config.layers.flatMap(({ content }) =>
@@ -75,6 +77,7 @@ function leftOver(config: EditableConfig, name: string, entry: Json): string[] {
   const maySignIn = entry.url && !Object.keys(fieldsOf(entry.headers)).some(isAuthorization);
   return [
     variables.length > 0 ? `Left in ${shownPath(envFileOf(config.file))}: ${variables.join(', ')}.` : [],
+    files.size > 0 ? `Left as they are: ${[...files].join(', ')}.` : [],
     maySignIn ? 'If you signed in to it, the tokens stay stored, and are used if you add it again.' : [],
     keys.length > 0
       ? `It is still named under: ${[...new Set(keys)].join(', ')}. Check with: ${nextCommand(config, 'check')}`

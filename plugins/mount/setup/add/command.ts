@@ -11,11 +11,12 @@ import {
   nextCommand,
   pluginNames,
   SECTIONS,
+  secretPlaceOf,
   secretsNote,
   shownPath,
 } from '../entries.js';
-import { envFileOf, type Moved, moveSecrets } from '../env-file.js';
 import { linesToPaste } from '../paste.js';
+import type { Saved } from '../save-secrets.js';
 import { type AddInput, entryOf } from './entry.js';
 import { tryEntry } from './trial.js';
 
@@ -31,9 +32,10 @@ export async function add(ctx: CommandContext<AddInput>, inventory: Inventory): 
   const report = await tryEntry(config, { name, section, entry }, ctx.tell);
   if (report) ctx.print(report);
 
-  let moved: Moved = { entry, variables: {} };
+  const place = await secretPlaceOf(config, entry);
+  let moved: Saved = { entry, names: [] };
   if (isCode(file)) {
-    moved = await moveSecrets(file, name, entry);
+    moved = await place.save(name, entry);
     ctx.print(
       `${shownPath(file)} is code, so it was not changed. Paste this into its config, joining any key that it already has:\n`,
     );
@@ -43,7 +45,7 @@ export async function add(ctx: CommandContext<AddInput>, inventory: Inventory): 
       if (SECTIONS.some((one) => valueAt(written, [one, name]) !== undefined))
         throw usageError(`Another command has just added "${name}". Choose another name.`);
       // The variables come first, so that a host that is watching never finds them unset.
-      moved = await moveSecrets(file, name, entry);
+      moved = await place.save(name, entry);
       return editsFor(moved.entry);
     });
     ctx.audit({ server: name, config: file });
@@ -51,7 +53,7 @@ export async function add(ctx: CommandContext<AddInput>, inventory: Inventory): 
   }
   const mistake = isCode(file) ? undefined : await config.mistake();
   const notes = [
-    secretsNote(envFileOf(file), moved.variables),
+    secretsNote(place.path, moved.names),
     kept.note,
     !report && `It asks for OAuth. Sign in with: ${nextCommand(config, 'login', name)}`,
     config.isLocked &&

@@ -28,6 +28,8 @@ export interface Client {
   readonly asksForSecrets?: boolean;
   /** It takes `${…}` for plain text. */
   readonly hasNoVariables?: boolean;
+  /** Its user-wide file has settings for each project. */
+  readonly hasProjects?: boolean;
   /** The keys that pass these variables on to a command. A client without it passes on all that it has. */
   pass?(variables: readonly string[]): Json;
   /** The key that bounds a call, its unit, and its default. */
@@ -46,6 +48,7 @@ export const CLIENTS: ReadonlyMap<string, Client> = new Map(
       settings: '.mcp.json in your project',
       projectFile: '.mcp.json',
       userFile: () => join(process.env.CLAUDE_CONFIG_DIR || homedir(), '.claude.json'),
+      hasProjects: true,
       root: 'mcpServers',
       localType: 'stdio',
       remote: (url, credential) => ({ type: 'http', url, ...headers(credential, '') }),

@@ -4,7 +4,7 @@ import { type CommandContext, didYouMean, usageError } from 'flowforge-mcp';
 import { isToml } from '../../client-files/parse.js';
 import { adviceOn, MOUNTED_TWICE } from './advice.js';
 import { CLIENTS, type Client } from './clients.js';
-import { nameOf, settingsText } from './entry.js';
+import { nameOf, requireConfig, settingsText } from './entry.js';
 import type { Input, Services } from './types.js';
 
 /** Advice goes to stderr, so a printed entry can be saved as it is. */
@@ -18,8 +18,8 @@ export async function connect(ctx: CommandContext<Input>, services: Services): P
   const host = await ctx.serving();
   const name = input.name ?? nameOf(host);
   if (input.write) return (await import('./write.js')).write(ctx, { client, path, name }, host, services);
-  // An entry that is pasted may be shared, so it names this user's data folder only where a command needs that.
-  print(settingsText(client, host.followsCommands ? host : { ...host, env: {} }, name));
+  requireConfig(host);
+  print(settingsText(client, host, name));
   const notes = [
     `Add this to ${input.user || input.file ? path : client.settings}.`,
     ...adviceOn(client, host),

@@ -1,5 +1,6 @@
 // Builds the host's entry for a client: a command, a URL, or the bridge to that URL.
-import { type Serving, usageError } from 'flowforge-mcp';
+import { existsSync } from 'node:fs';
+import { type Serving, StartupError, usageError } from 'flowforge-mcp';
 import type { Json } from '../../json.js';
 import type { Client, Credential } from './clients.js';
 import { tomlTable } from './toml.js';
@@ -7,6 +8,13 @@ import { tomlTable } from './toml.js';
 /** The host's name as a client's settings can have it. Clients put it into the names of tools. */
 export function nameOf({ name, profile }: Serving): string {
   return [name.match(/[\w-]+/g)?.join('-') ?? 'flowforge', profile].filter(Boolean).join('-');
+}
+
+/** An entry for a missing config would not start. Only moved servers make one. */
+export function requireConfig({ configFile }: Serving): void {
+  if (!configFile || existsSync(configFile)) return;
+  const message = `There is no config file at ${configFile}. Check --config or FLOWFORGE_CONFIG.`;
+  throw new StartupError('config', message, { id: 'config-not-found' });
 }
 
 export function credentialOf({ transport, credential }: Serving): Credential | undefined {

@@ -1,11 +1,11 @@
 // Tells what `--move` did, and what is different for the servers now.
 import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Serving } from 'flowforge-mcp';
-import { envFileOf } from '../env-file.js';
+import type { Client } from './clients.js';
 import type { Move, Server } from './move.js';
 
-export function reportOn(move: Move, host: Serving): string[] {
+export function reportOn(move: Move, host: Serving, client: Client): string[] {
   const { config, servers, leaving, staying, variables, fixedFolder } = move;
   if (servers.length + staying.length === 0) return ['It has no other servers to move.'];
   const folder = dirname(config);
@@ -18,9 +18,12 @@ export function reportOn(move: Move, host: Serving): string[] {
   const present = gone((one) => one.isPresent);
   const commands = gone(({ filled }) => filled.command);
   const unkeyed = gone(({ filled }) => filled.url && !filled.headers && !filled.disabled);
-  const readers = gone(({ filled }) => resolve(folder, String(filled.envFile)) === envFileOf(config));
+  const untimed = gone(({ filled }) => !filled.timeoutMs && !filled.disabled);
   const waiting = servers.map(({ name }) => name).filter((name) => !leaving.includes(name));
   const prefix = leaving[0]?.replace(/[^\w-]/g, '_');
+  // A client that fills in an unset variable gives the host a value, which .env does not replace.
+  const isFilledIn = host.transport === 'stdio' && client.pass?.([]).env;
+  const source = isFilledIn ? "the client's environment, through the entry" : 'its environment, or from .env';
   const lines = [
     fresh && `Moved to ${config}: ${fresh}.`,
     present && `Taken out, as the config already has them: ${present}.`,
@@ -37,10 +40,9 @@ export function reportOn(move: Move, host: Serving): string[] {
     commands &&
       fixedFolder &&
       `Commands without a "cwd" now run in ${fixedFolder}, whichever project is open.`,
-    variables.length > 0 &&
-      `The host reads these from its environment, or from .env: ${variables.join(', ')}.`,
-    readers &&
-      `The envFile of ${readers} is .env, where the other servers' secrets go too. Give it another file.`,
+    variables.length > 0 && `The host reads these from ${source}: ${variables.join(', ')}.`,
+    untimed &&
+      'A call that reports no progress ends after limits.callMs, by default 60 s. Give a slow server "timeoutMs".',
     unkeyed &&
       `The client's sign-ins are not moved. If one is needed (${unkeyed}), run: flowforge-mcp login NAME`,
     fresh &&

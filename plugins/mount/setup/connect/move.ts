@@ -10,6 +10,7 @@ import { fieldsOf, isJson, type Json } from '../../json.js';
 import { fields } from '../../options.js';
 import { isCode } from '../edit/config.js';
 import { valueAt } from '../edit/text.js';
+import type { Projects } from './claude-projects.js';
 import { hostWords, type OwnEntry, reachesHost } from './own-entry.js';
 import { type Portable, portable, type Settings } from './portable.js';
 
@@ -53,6 +54,7 @@ export async function planMove(
   host: Serving,
   { name: ownName, isOwn }: OwnEntry,
   { config: { file: config }, taken }: { config: EditableConfig; taken: ReadonlySet<string> },
+  { off }: Projects,
 ): Promise<Move> {
   const folder = dirname(config);
   const { mcpServers, mount, apis } = host.sources;
@@ -61,11 +63,14 @@ export async function planMove(
   const restrictionsOn = await readRestrictions(file);
 
   function judge(name: string, given: unknown): Server | string {
-    if (!name || !isJson(given)) return 'it is not the entry of a server';
+    if (!name || name === '__proto__' || !isJson(given)) return 'it is not the entry of a server';
     // On stdio the config's address is only a default, which any other server may have.
     const isThisHost = reachesHost(given, host) && (host.transport === 'http' || name.startsWith(ownName));
     if (isThisHost || hostWords(given, host)) return 'it is an entry for flowforge-mcp itself';
-    const moved = portable(given, file, restrictionsOn(name), folder);
+    const restrictions = restrictionsOn(name);
+    if (file.isUserWide && off.includes(name)) return 'it is switched off in only some projects';
+    const isOff = restrictions.isOff || off.includes(name);
+    const moved = portable(given, file, { ...restrictions, isOff }, folder);
     if (typeof moved === 'string') return moved;
     const own = valueAt(mcpServers, [name]) as Json | undefined;
     const base = mounted.get(name);

@@ -15,6 +15,8 @@ const CONNECTION_KEY =
 const MARK = /\0(\d+)\0/g;
 /** An empty value there fails only that server, as it did in the client. */
 const MAY_BE_EMPTY = ['env', 'headers'];
+/** A variable with a default. */
+const ALWAYS_SET = /^\w+:-/;
 
 /** A client's file, as `connect` reads it. */
 export interface Settings extends ClientFile {
@@ -77,7 +79,7 @@ export function portable(
       // The host reads no variable of a disabled server.
       const isUnset = value === undefined && !entry.disabled;
       if (isUnset && !MAY_BE_EMPTY.includes(key)) unset.add(inside);
-      // A plain reference to an unset variable would stop the whole host.
+      // The client started it without this variable too.
       return `\${${inside}${isUnset ? ':-' : ''}}`;
     },
     (text) => text.replaceAll('${', () => '$${'),
@@ -90,6 +92,9 @@ export function portable(
     return error.issues
       .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '))
       .join('; ');
+  // The client may not have what this shell has, and a missing value must not stop the other servers.
+  const isOptional = !entry.disabled && references.some(({ inside }) => !ALWAYS_SET.test(inside));
+  if (isOptional) written.required ??= false;
   return { written, filled, variables: [...variables], dropped: ignored };
 }
 

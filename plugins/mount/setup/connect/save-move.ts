@@ -1,11 +1,10 @@
-// Puts the servers that `--move` takes into the config, and their secrets into `.env`.
+// Puts the servers that `--move` takes into the config, and their secrets beside it.
 import { type EditableConfig, printable, usageError } from 'flowforge-mcp';
 import { merge } from '../../client-files/entries.js';
 import { fieldsOf, isJson, type Json } from '../../json.js';
 import { checkConfigEdits, editConfig, isCode } from '../edit/config.js';
 import { type Edit, valueAt } from '../edit/text.js';
-import { keepingPlugins } from '../entries.js';
-import { envFileOf, moveSecrets } from '../env-file.js';
+import { keepingPlugins, secretPlaceOf } from '../entries.js';
 import { linesToPaste } from '../paste.js';
 import type { Move, Server } from './move.js';
 import { mapTexts } from './portable.js';
@@ -16,20 +15,22 @@ type Hide = (server: string, entry: Json) => Promise<Json>;
 /** A variable with a default that is not empty. */
 const WITH_DEFAULT = /(?<!\$)\$\{(\w+):-([^{}]+)\}/g;
 
-/** Gives notes for the user. For a config in code, it prints the lines to paste. */
+/** Gives notes for the user. `listed` has all of the client's servers. For a config in code, it prints the lines to paste. */
 export async function saveMove(
   { servers }: Move,
   config: EditableConfig,
+  listed: Json,
   print: (text: string) => void,
 ): Promise<string[]> {
   const { file } = config;
   const fresh = servers.filter(({ isPresent }) => !isPresent);
   if (fresh.length === 0) return [];
   const kept = keepingPlugins(config);
-  const variables: Json = {};
+  const place = await secretPlaceOf(config, ...Object.values(listed));
+  const names = new Set<string>();
   const hide: Hide = async (name, entry) => {
-    const moved = await moveSecrets(file, name, entry);
-    Object.assign(variables, moved.variables);
+    const moved = await place.save(name, entry);
+    for (const one of moved.names) names.add(one);
     return moved.entry;
   };
   const editsWith = async (hideSecrets: Hide) => {
@@ -54,10 +55,10 @@ export async function saveMove(
       return editsWith(hide);
     });
   }
-  const names = Object.keys(variables).join(', ');
-  return [names && `The secrets are in ${envFileOf(file)}, as ${names}.`, kept.note].filter(
-    (note): note is string => Boolean(note),
-  );
+  return [
+    names.size > 0 && `The secrets are in ${place.path}, as ${[...names].join(', ')}.`,
+    kept.note,
+  ].filter((note): note is string => Boolean(note));
 }
 
 async function secretless({ name, written, overrides }: Server, hide: Hide): Promise<Json> {

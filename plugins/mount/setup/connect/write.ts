@@ -1,19 +1,21 @@
 // `connect --write`: puts the host's entry in a client's own file.
 import { access, constants } from 'node:fs/promises';
 import { type CommandContext, printable, type Serving } from 'flowforge-mcp';
-import { parseFile } from '../../client-files/parse.js';
+import { parseJsonc } from '../../client-files/parse.js';
 import { workspaceOf } from '../../client-files/read.js';
 import { readRestrictions } from '../../client-files/restrictions.js';
 import { flagOf } from '../../client-files/values.js';
 import { fieldsOf, isJson, itemsOf, type Json } from '../../json.js';
 import { readText, updateFile } from '../edit/file.js';
+import { fold } from '../edit/fold.js';
 import { type Edit, editText, parseText, valueAt } from '../edit/text.js';
 import { EditError } from '../edit/tree.js';
 import { pluginNames } from '../entries.js';
 import { adviceOn, MOUNTED_TWICE } from './advice.js';
 import { backUp } from './backup.js';
+import { projectsOf } from './claude-projects.js';
 import type { Client } from './clients.js';
-import { entryOf, inputOf } from './entry.js';
+import { entryOf, inputOf, requireConfig } from './entry.js';
 import { type Move, NO_MOVE, planMove } from './move.js';
 import { reportOn } from './move-report.js';
 import { entryEdits, hostWords, isOwn, type OwnEntry, urlIn } from './own-entry.js';
@@ -48,13 +50,25 @@ export async function write(
     const hasUrl = urlIn(fieldsOf(valueAt(file.servers, [name])), host) !== undefined;
     const lastUrl = hasUrl ? await writtenUrl.get(host.configFile) : undefined;
     const own = { name, isOwn: (entry: Json) => isOwn(entry, host, lastUrl) };
-    if (destination && !isNew) {
-      // The mount's own parser keeps the spelling of a number in `args`, such as 1.10.
-      const servers = fieldsOf((await parseFile(path))[client.root]);
-      move = await planMove({ ...file, servers }, host, own, destination);
+    const projects = destination ? projectsOf(client, file) : undefined;
+    if (projects?.local.length)
+      notes.push(
+        `Not moved, as they are under "projects" in ${client.userFile()}: ${projects.local.join(', ')}. To move one, add it again with: claude mcp add --scope project`,
+      );
+    if (destination && projects && !isNew) {
+      const spelt = client.dialect === 'codex' ? file.content : await spelledOut(text, client.root);
+      move = await planMove(
+        { ...file, servers: fieldsOf(spelt[client.root]) },
+        host,
+        own,
+        destination,
+        projects,
+      );
     }
+    if (move.leaving.length === 0) requireConfig(host);
     const had = move.leaving.includes(name) ? undefined : ownEntry(file, own);
-    if ((await readRestrictions(file))(name).isOff || isSwitchedOff(had)) {
+    const isOffHere = !file.isUserWide && projects?.off.includes(name);
+    if ((await readRestrictions(file))(name).isOff || isSwitchedOff(had) || isOffHere) {
       const problem = `The client's settings switch "${name}" off`;
       if (move.leaving.length > 0)
         throw new EditError(
@@ -68,7 +82,7 @@ export async function write(
     };
     // Whatever can refuse the client's file does so before the config changes.
     if (edited() !== text && !isNew) await access(path, constants.W_OK);
-    if (destination) notes.push(...(await saveMove(move, destination.config, ctx.print)));
+    if (destination) notes.push(...(await saveMove(move, destination.config, file.servers, ctx.print)));
     if (move.leaving.length > 0) host = await ctx.serving();
     const after = edited();
     const words = itemsOf(entryOf(client, host).args);
@@ -85,7 +99,7 @@ export async function write(
   const lines = [
     isChanged ? `Wrote "${name}" to ${path}.` : `"${name}" in ${path} is up to date.`,
     ...(backup ? [`The file as it was is in ${backup}. It has any secrets that were in it.`] : []),
-    ...(ctx.input.move ? reportOn(move, host) : []),
+    ...(ctx.input.move ? reportOn(move, host, client) : []),
   ];
   ctx.print(lines.map(printable).join('\n'));
   notes.push(...adviceOn(client, host), ...(isServedTwice ? [`${MOUNTED_TWICE} Or add --move.`] : []));
@@ -108,6 +122,11 @@ function clientFile({ client, path }: Target, text: string): Settings {
     isUserWide: workspace === undefined,
     hasNoVariables: client.hasNoVariables,
   };
+}
+
+/** The mount's own parser keeps the spelling of a number in `args`, such as 1.10. */
+async function spelledOut(text: string, key: string): Promise<Json> {
+  return fieldsOf((await parseJsonc(fold(text.replace(/^\ufeff/, ''), [key]).text)).value);
 }
 
 function ownEntry({ servers }: Settings, { name, isOwn }: OwnEntry): Json | undefined {

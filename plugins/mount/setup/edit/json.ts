@@ -8,9 +8,14 @@ export const json: Format = {
     return root && locate(root);
   },
   parse(text) {
-    const root = rootOf(text);
-    // The clone's objects have a prototype, as all others do.
-    return root && structuredClone(getNodeValue(root));
+    try {
+      // A tree takes ten times the time and the memory.
+      return JSON.parse(text);
+    } catch {
+      const root = rootOf(text);
+      // The clone's objects have a prototype, as all others do.
+      return root && structuredClone(getNodeValue(root));
+    }
   },
   bracketed: (value, indent) => JSON.stringify(value, undefined, indent),
 };

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { addBlock, fillBlock, removeBlock, replaceBlock } from './block.js';
 import { addBracketed, removeBracketed } from './bracketed.js';
+import { fold } from './fold.js';
 import { json } from './json.js';
 import type { Path, Value } from './tree.js';
 import { EditError, type Format, indentAt, indented, lineBreakOf, type Member, splice } from './tree.js';
@@ -28,6 +29,10 @@ export function parseText(text: string, format: FormatName): unknown {
 export function editText(whole: string, format: FormatName, edits: readonly Edit[]): string {
   let text = whole.replace(BOM, '');
   const bom = whole.slice(0, whole.length - text.length);
+  // Every edit parses the text three times.
+  const keys = edits.map(({ path }) => path[0]);
+  const folded = format === 'json' && !keys.includes(undefined) ? fold(text, keys) : undefined;
+  text = folded?.text ?? text;
   for (const { path, value: given } of edits) {
     const value = given === undefined ? given : JSON.parse(JSON.stringify(given));
     const before = parseText(text, format);
@@ -39,7 +44,7 @@ export function editText(whole: string, format: FormatName, edits: readonly Edit
       throw new EditError(`would change in more than ${path.join('.')}${cause}. Edit it by hand.`);
     }
   }
-  return bom + text;
+  return bom + (folded?.unfold(text) ?? text);
 }
 
 export function valueAt(whole: unknown, path: Path): unknown {

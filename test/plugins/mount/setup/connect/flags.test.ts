@@ -52,6 +52,7 @@ test.each([
   expect(JSON.parse(stdout).mcpServers.flowforge).toEqual({
     command: process.execPath,
     args: [BIN, 'bridge', URL, ...flags],
+    env: { XDG_DATA_HOME: process.env.XDG_DATA_HOME },
   });
   expect(stderr).toContain(advice);
 });

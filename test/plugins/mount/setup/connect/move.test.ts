@@ -1,12 +1,11 @@
 // `connect --write --move`.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Client } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { parse } from 'smol-toml';
-import { expect, onTestFinished, test } from 'vitest';
-import { textOf } from '../../../../support/clients.js';
-import { project, ROOT } from '../../../../support/process.js';
+import { expect, test, vi } from 'vitest';
+import { readConfig } from '../../../../../core/config/read.js';
+import { serverEntries } from '../../../../../core/config/shorthand.js';
+import { runInProcess } from '../../../../cli/in-process.js';
 import { CONFIG, laptop, variable } from './support.js';
 
 const MOVE = '--write --move';
@@ -17,41 +16,85 @@ const SERVERS = {
 };
 const FILE = { '.mcp.json': { mcpServers: SERVERS } };
 
-test('a moved server starts as before, from a client with its own folder and few variables', async () => {
-  const env = {
-    API_KEY: SECRET,
-    PRICE: `$5 ${variable('#')}`,
-    WHO: variable('env:WHO'),
-    UNSET: variable('env:NO_SUCH'),
-    AT: variable('workspaceFolder'),
-  };
-  const args = [join(ROOT, 'test/plugins/mount/child.mjs')];
-  const servers = {
-    one: { command: process.execPath, args, cwd: 'sub', env, envFile: 'sub/vars', disabledTools: ['crash'] },
-  };
-  const files = { '.vscode/mcp.json': { servers }, 'sub/vars': 'FROM=file', 'plugins/other.ts': 'throw 1' };
-  const { connect, data, read, mode, cwd } = laptop(files, { WHO: 'then' });
-  await connect(`vscode ${MOVE}`);
-  const { flowforge, ...others } = data('.vscode/mcp.json').servers;
-  const client = new Client({ name: 'test', version: '1.0.0' });
-  onTestFinished(() => client.close());
-  await client.connect(
-    new StdioClientTransport({
-      ...flowforge,
-      env: { ...flowforge.env, WHO: 'now' },
-      cwd: project(),
-      stderr: 'ignore',
-    }),
-  );
+test('secrets go to a private .env', async () => {
+  const { connect, read, mode } = laptop(FILE);
+  await connect(`claude-code ${MOVE}`);
 
-  expect(JSON.parse(textOf(await client.callTool({ name: 'one_about', arguments: {} })))).toMatchObject({
-    cwd: join(cwd, 'sub'),
-    env: { API_KEY: '[redacted]', PRICE: env.PRICE, WHO: 'now', UNSET: '', AT: cwd, FROM: 'file' },
-  });
-  expect((await client.listTools()).tools.map(({ name }) => name)).not.toContain('one_crash');
-  expect(others).toEqual({});
+  expect(read(CONFIG) + read('.mcp.json')).not.toContain(SECRET);
+  expect([read('.env'), mode('.env')]).toEqual([`A_API_KEY=${SECRET}\nB_TOKEN=${SECRET}b\n`, 0o600]);
+});
+
+test.each([
+  { command: 'c', envFile: `${variable('workspaceFolder')}/.env` },
+  { command: 'docker', args: ['run', '--env-file=.env'], sandboxEnabled: true },
+])('%j does not get the secrets of the others', async (c) => {
+  const files = { '.mcp.json': { mcpServers: { ...SERVERS, c } }, '.env': 'MINE=1\n' };
+  const { connect, read, mode, cwd } = laptop(files);
+  await connect(`claude-code ${MOVE}`);
+
+  expect(read('.env')).toBe('MINE=1\n');
   expect(read(CONFIG)).not.toContain(SECRET);
-  expect([read('.env'), mode('.env')]).toEqual([`ONE_API_KEY=${SECRET}\n`, 0o600]);
+  expect((await readConfig(join(cwd, CONFIG))).mcpServers?.a).toMatchObject({ env: SERVERS.a.env });
+  expect([mode('.flowforge-secrets/A_API_KEY'), read('.flowforge-secrets/.gitignore')]).toEqual([
+    0o600,
+    '*\n',
+  ]);
+});
+
+test('a variable that the client does not pass on, or passes empty, takes down only its server', async () => {
+  const mcpServers = {
+    unset: { command: 'a', args: [`${variable('DIR')}/x`] },
+    empty: { type: 'http', url: variable('AT') },
+    plain: { command: 'a' },
+  };
+  const { connect, cwd } = laptop({ '.mcp.json': { mcpServers } }, { DIR: '/srv', AT: SERVERS.b.url });
+  await connect(`claude-code ${MOVE}`);
+  vi.stubEnv('DIR', undefined).stubEnv('AT', '');
+  const entries = await serverEntries(await readConfig(join(cwd, CONFIG)));
+
+  expect(entries.map(({ options }) => options)).toEqual([
+    { unusable: expect.stringContaining('DIR is not set') },
+    { unusable: expect.stringContaining('url: ') },
+    { command: 'a' },
+  ]);
+});
+
+test('remove keeps secrets from such a server too', async () => {
+  const mcpServers = { a: SERVERS.a, c: { command: 'c', envFile: '.env' } };
+  const { all, cwd } = laptop({ [CONFIG]: { mcpServers } });
+  const { stdout } = await runInProcess(['remove', 'a'], { cwd });
+
+  expect(stdout).toContain('.flowforge-secrets/A_API_KEY');
+  expect(all()).toMatchObject({ '.flowforge-secrets/A_API_KEY': SECRET });
+  expect(all()['.env']).toBeUndefined();
+});
+
+test('--config may name a file to make, if a server goes into it', async () => {
+  const { connect, data, cwd } = laptop(FILE);
+  await connect(`claude-code ${MOVE} --config new/hub.yaml`);
+
+  expect(Object.keys(data('new/hub.yaml').mcpServers)).toEqual(['a', 'b']);
+  expect(data('.mcp.json').mcpServers.flowforge.args).toContain(join(cwd, 'new/hub.yaml'));
+  for (const line of ['cursor', 'cursor --write', `cursor ${MOVE}`])
+    expect(await connect(`${line} --config no.yaml`)).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('There is no config file'),
+    });
+});
+
+test('what Claude Code has switched off for a project does not come on', async () => {
+  const { connect, data, cwd } = laptop({ ...FILE, 'home/.claude.json': '' });
+  const projects = {
+    [cwd]: { disabledMcpServers: ['a'], mcpServers: { local: SERVERS.a } },
+    '/other': { disabledMcpServers: ['b', 'c'] },
+  };
+  const mcpServers = { c: { command: 'c' }, d: { command: 'd' } };
+  writeFileSync(join(cwd, 'home/.claude.json'), JSON.stringify({ projects, mcpServers }));
+
+  expect((await connect(`claude-code ${MOVE}`)).stderr).toMatch(/Not moved.*: local\./);
+  expect((await connect(`claude-code ${MOVE} --user`)).stdout).toMatch(/"c" stays.*some projects/);
+  const { a, b, ...others } = data(CONFIG).mcpServers;
+  expect([a.disabled, b.disabled, others]).toEqual([true, undefined, { d: { command: 'd' } }]);
 });
 
 test("Codex's variables, filters and timeouts go with its servers", async () => {

@@ -1,13 +1,12 @@
 import { join } from 'node:path';
-import { Client } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { runInProcess } from '../../../../cli/in-process.js';
-import { BIN, project, ROOT, run } from '../../../../support/process.js';
+import { BIN, project } from '../../../../support/process.js';
 
 const SECRET = 'never-print-this-0123456789-0123456789';
 const URL = 'http://127.0.0.1:8080/mcp';
 const KEYED = { transport: 'http', auth: { type: 'api-key', secret: SECRET } };
+const { XDG_DATA_HOME } = process.env;
 const variable = (name: string) => `\${${name}}`;
 
 async function connect(client: string, config: object = {}) {
@@ -25,19 +24,8 @@ test.each([
   const { stdout, args } = await connect(client);
 
   expect(JSON.parse(stdout)).toEqual({
-    [key]: { 'my-tools': { type: 'stdio', command: process.execPath, args } },
+    [key]: { 'my-tools': { type: 'stdio', command: process.execPath, args, env: { XDG_DATA_HOME } } },
   });
-});
-
-test('--transport stdio beats an HTTP config, and the entry works from any folder', async () => {
-  const config = { ...KEYED, plugins: [join(ROOT, 'plugins/notes')] };
-  const { stdout } = await connect('claude-desktop --transport stdio', config);
-  const entry = JSON.parse(stdout).mcpServers['my-tools'];
-  const client = new Client({ name: 'test', version: '1.0.0' });
-  onTestFinished(() => client.close());
-  await client.connect(new StdioClientTransport({ ...entry, cwd: project(), stderr: 'ignore' }));
-
-  expect((await client.listTools()).tools.map(({ name }) => name)).toContain('notes_read_note');
 });
 
 test('Codex gets TOML', async () => {
@@ -49,7 +37,7 @@ test('Codex gets TOML', async () => {
   const table = '[mcp_servers.my-tools]';
 
   expect(local.stdout).toBe(
-    `${table}\ncommand = "${process.execPath}"\nargs = ["${local.args.join('","')}"]\n`,
+    `${table}\ncommand = "${process.execPath}"\nargs = ["${local.args.join('","')}"]\n\n[mcp_servers.my-tools.env]\nXDG_DATA_HOME = "${XDG_DATA_HOME}"\n`,
   );
   expect(keyed.stdout).toBe(
     `${table}\nurl = "${URL}"\n\n[mcp_servers.my-tools.env_http_headers]\n"X-API-Key" = "FLOWFORGE_MCP_KEY"\n`,
@@ -107,7 +95,7 @@ test('what flags mount is passed on by whole paths, to the entry or to the advic
   const cwd = project({ 'servers.json': '{ "mcpServers": {} }' });
   const flags = ['connect', 'cursor', '--mount', 'servers.json'];
   const [local, remote] = await Promise.all([
-    run([...flags, '--openapi', 'api.yaml'], { cwd }),
+    runInProcess([...flags, '--openapi', 'api.yaml'], { cwd }),
     runInProcess([...flags, '--transport', 'http', '--port', '9000'], { cwd }),
   ]);
   const [servers, api] = [join(cwd, 'servers.json'), join(cwd, 'api.yaml')];

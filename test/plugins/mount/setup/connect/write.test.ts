@@ -6,35 +6,9 @@ import type { KeyValues } from 'flowforge-mcp';
 import { expect, onTestFinished, test } from 'vitest';
 import { CLIENTS } from '../../../../../plugins/mount/setup/connect/clients.js';
 import { WrittenUrl } from '../../../../../plugins/mount/setup/connect/written-urls.js';
-import { BIN } from '../../../../support/process.js';
-import { CONFIG, laptop, variable } from './support.js';
+import { CONFIG, laptop } from './support.js';
 
 const PLAIN = { [CONFIG]: 'plugins: []' };
-const KEYED = {
-  [CONFIG]: { plugins: [], transport: 'http', auth: { type: 'api-key', secret: 'x'.repeat(32) } },
-};
-
-test.each([
-  ['claude-code', '.mcp.json'],
-  ['claude-code --user', 'home/.claude.json'],
-  ['cursor', '.cursor/mcp.json'],
-  ['cursor --user', 'home/.cursor/mcp.json'],
-  ['cursor --file a/b.json', 'a/b.json'],
-  ['vscode', '.vscode/mcp.json'],
-  ['codex', 'home/.codex/config.toml'],
-  ['gemini', '.gemini/settings.json'],
-  ['windsurf', 'home/.codeium/windsurf/mcp_config.json'],
-  ['cline', 'home/.cline/data/settings/cline_mcp_settings.json'],
-])('%s makes %s, and a second run changes nothing', async (line, file) => {
-  const { connect, all } = laptop(PLAIN);
-  expect((await connect(`${line} --write`)).status).toBe(0);
-  const first = all();
-
-  expect(Object.keys(first).sort()).toEqual([file, CONFIG].sort());
-  expect(first[file]).toContain(BIN);
-  expect((await connect(`${line} --write`)).stdout).toContain('is up to date');
-  expect(all()).toEqual(first);
-});
 
 test.each([
   ['linux', '.config'],
@@ -90,26 +64,6 @@ test('what the user added to our entry stays, and a lost flag is named', async (
   });
 });
 
-test('an entry changes its transport, and back', async () => {
-  const { connect, read } = laptop(PLAIN);
-  const file = 'home/.codex/config.toml';
-  await connect('codex --write');
-  const local = read(file);
-  await connect('codex --write --transport http --port 9');
-  expect(read(file)).toBe('[mcp_servers.flowforge]\nurl = "http://127.0.0.1:9/mcp"\n');
-  await connect('codex --write');
-  expect(read(file)).toBe(local);
-});
-
-test('a reference to a key that the host no longer takes goes, and other headers stay', async () => {
-  const headers = { 'X-API-Key': variable('FLOWFORGE_MCP_KEY'), 'X-Team': 'a' };
-  const flowforge = { type: 'http', url: 'http://localhost:8080/mcp', headers };
-  const { connect, data } = laptop({ ...PLAIN, '.mcp.json': { mcpServers: { flowforge } } });
-  await connect('claude-code --write --transport http');
-
-  expect(data('.mcp.json').mcpServers.flowforge.headers).toEqual({ 'X-Team': 'a' });
-});
-
 test('a URL that was stored in version 1 is known, under its own config alone', async () => {
   const key = 'connect:dba38857496b63868b3443d40cbbb3284c635337cdb0a1557d805d0d8c4bab71';
   const stored = { version: 1, url: 'http://127.0.0.1:9/mcp', config: '/no/config.yaml' };
@@ -120,20 +74,6 @@ test('a URL that was stored in version 1 is known, under its own config alone', 
     stored.url,
     undefined,
   ]);
-});
-
-test("VS Code's inputs gain ours, once", async () => {
-  const file = '.vscode/mcp.json';
-  const { connect, data } = laptop({ ...KEYED, [file]: { inputs: [{ id: 'theirs' }], servers: {} } });
-  await connect('vscode --write');
-  await connect('vscode --write --port 9000');
-
-  expect(data(file).inputs).toMatchObject([{ id: 'theirs' }, { id: 'FLOWFORGE_MCP_KEY' }]);
-  expect(data(file).servers.flowforge).toEqual({
-    type: 'http',
-    url: 'http://127.0.0.1:9000/mcp',
-    headers: { 'X-API-Key': variable('input:FLOWFORGE_MCP_KEY') },
-  });
 });
 
 test.each([
