@@ -1,6 +1,6 @@
 // Changes a file atomically, and one command at a time.
 import { existsSync, readFileSync } from 'node:fs';
-import { access, constants, mkdir, readlink, rm, stat, writeFile } from 'node:fs/promises';
+import { access, constants, mkdir, open, readlink, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { decodeUtf8, EncodingError, realPath, replaceFile, StartupError } from 'flowforge-mcp';
@@ -42,7 +42,9 @@ export async function updateFile(
       if (after === (before ?? '')) return false;
       // Renaming would replace a read-only file too.
       if (before !== undefined) await access(target, constants.W_OK);
-      await replaceFile(target, after, mode);
+      if (mode !== undefined && after.startsWith(before ?? ''))
+        await append(target, after.slice(before?.length), mode);
+      else await replaceFile(target, after, mode);
       return true;
     });
   } catch (error) {
@@ -57,6 +59,22 @@ export function aboutFile(file: string, error: unknown): unknown {
   if (!isWorded && !syscall) return error;
   const problem = isWorded ? message : `cannot be changed (${code}). Check its permissions and its folder's.`;
   return new StartupError('config', `${file} ${problem}`, { id: 'file-not-edited' });
+}
+
+/** For secrets: a command that is killed while it replaces a file leaves a draft, which git does not ignore. */
+async function append(path: string, text: string, mode: number): Promise<void> {
+  const file = await open(path, 'a', mode);
+  try {
+    const { size } = await file.stat();
+    await file.chmod(mode);
+    await file.appendFile(text).catch(async (error) => {
+      await file.truncate(size);
+      throw error;
+    });
+    await file.sync();
+  } finally {
+    await file.close();
+  }
 }
 
 /** Also for a link to a file that does not exist yet. */

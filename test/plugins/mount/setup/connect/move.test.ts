@@ -1,5 +1,5 @@
 // `connect --write --move`.
-import { writeFileSync } from 'node:fs';
+import { linkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { expect, test, vi } from 'vitest';
@@ -16,10 +16,12 @@ const SERVERS = {
 };
 const FILE = { '.mcp.json': { mcpServers: SERVERS } };
 
-test('secrets go to a private .env', async () => {
-  const { connect, read, mode } = laptop(FILE);
+test('secrets go to a private .env, with no draft of it that a kill could leave behind', async () => {
+  const { connect, read, mode, cwd } = laptop({ ...FILE, '.env': '' });
+  linkSync(join(cwd, '.env'), join(cwd, 'same-file'));
   await connect(`claude-code ${MOVE}`);
 
+  expect(read('same-file')).toBe(read('.env'));
   expect(read(CONFIG) + read('.mcp.json')).not.toContain(SECRET);
   expect([read('.env'), mode('.env')]).toEqual([`A_API_KEY=${SECRET}\nB_TOKEN=${SECRET}b\n`, 0o600]);
 });
