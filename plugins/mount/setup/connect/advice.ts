@@ -38,6 +38,9 @@ function overStdio({ configFile, sources: { mount, apis } }: Serving): string[] 
   const orFile = configFile ? ', or to .env beside the config' : '';
   return [
     ...(isBare ? ['No config was found, so it serves the built-in FlowForge plugin alone.'] : []),
+    ...(configFile
+      ? []
+      : ['Once you have a config, as after "add", run this again to name it in the entry.']),
     `If ${readers} reads environment variables, add them to the entry under "env"${orFile}.`,
   ];
 }

@@ -41,13 +41,16 @@ export function reachesHost(entry: Json, host: Serving): boolean {
   return Boolean(url && host.endpointUrl) && spelling(url).startsWith(spelling(host.endpointUrl));
 }
 
+/** The config that the entry gives a host. */
+export function configIn(entry: Json, host: Serving): string | undefined {
+  const named = hostWords(entry, host)?.find((_, index, words) => words[index - 1] === '--config');
+  return named ?? textIn(fieldsOf(entry.env).FLOWFORGE_CONFIG);
+}
+
 /** Another project's host is a stranger too: replacing its entry would take its servers from the client. */
 export function isOwn(entry: Json, host: Serving, writtenUrl: string | undefined): boolean {
-  const words = hostWords(entry, host);
-  if (words?.[0] === 'serve') {
-    const config =
-      words.find((_, index) => words[index - 1] === '--config') ??
-      textIn(fieldsOf(entry.env).FLOWFORGE_CONFIG);
+  if (hostWords(entry, host)?.[0] === 'serve') {
+    const config = configIn(entry, host);
     return !config || !existsSync(config) || realPath(config) === realPath(host.configFile ?? '');
   }
   return reachesHost(entry, host) || (writtenUrl !== undefined && urlIn(entry, host) === writtenUrl);

@@ -11,14 +11,14 @@ import { fold } from '../edit/fold.js';
 import { type Edit, editText, parseText, valueAt } from '../edit/text.js';
 import { EditError } from '../edit/tree.js';
 import { pluginNames } from '../entries.js';
-import { adviceOn, MOUNTED_TWICE } from './advice.js';
+import { adviceOn, MOUNTED_TWICE, quoted } from './advice.js';
 import { backUp } from './backup.js';
 import { projectsOf } from './claude-projects.js';
 import type { Client } from './clients.js';
 import { entryOf, inputOf, requireConfig } from './entry.js';
 import { type Move, NO_MOVE, planMove } from './move.js';
 import { reportOn } from './move-report.js';
-import { entryEdits, hostWords, isOwn, type OwnEntry, urlIn } from './own-entry.js';
+import { configIn, entryEdits, hostWords, isOwn, type OwnEntry, urlIn } from './own-entry.js';
 import type { Settings } from './portable.js';
 import { saveMove } from './save-move.js';
 import { editToml, parseToml } from './toml.js';
@@ -66,7 +66,7 @@ export async function write(
       );
     }
     if (move.leaving.length === 0) requireConfig(host);
-    const had = move.leaving.includes(name) ? undefined : ownEntry(file, own);
+    const had = move.leaving.includes(name) ? undefined : ownEntry(file, own, host);
     const isOffHere = !file.isUserWide && projects?.off.includes(name);
     if ((await readRestrictions(file))(name).isOff || isSwitchedOff(had) || isOffHere) {
       const problem = `The client's settings switch "${name}" off`;
@@ -129,11 +129,13 @@ async function spelledOut(text: string, key: string): Promise<Json> {
   return fieldsOf((await parseJsonc(fold(text.replace(/^\ufeff/, ''), [key]).text)).value);
 }
 
-function ownEntry({ servers }: Settings, { name, isOwn }: OwnEntry): Json | undefined {
+function ownEntry({ servers }: Settings, { name, isOwn }: OwnEntry, host: Serving): Json | undefined {
   const entry = valueAt(servers, [name]);
   if (entry === undefined || (isJson(entry) && isOwn(entry))) return entry;
+  const config = configIn(fieldsOf(entry), host);
+  const fix = config ? `To update that one, add: --config ${quoted(config)}\nOtherwise remove` : 'Remove';
   throw new EditError(
-    `has an entry "${name}" that is not this host. Remove or rename it, or give this one another name with --name.`,
+    `has an entry "${name}" that is not this host. ${fix} or rename it, or give this one another name with --name.`,
   );
 }
 

@@ -109,6 +109,7 @@ test('what flags mount is passed on by whole paths, to the entry or to the advic
     api,
   ]);
   expect(local.stderr).not.toContain('FlowForge plugin alone');
+  expect(local.stderr).toContain('Once you have a config');
   expect(JSON.parse(remote.stdout).mcpServers.flowforge).toEqual({ url: 'http://127.0.0.1:9000/mcp' });
   expect(remote.stderr).toContain(`serve --mount "${servers}" --transport http --port 9000`);
 });

@@ -85,7 +85,7 @@ test.each([
   ],
   [
     { mcpServers: { flowforge: { command: 'flowforge-mcp', args: ['serve', '--config', 'other.yaml'] } } },
-    '--name',
+    'add: --config other.yaml',
   ],
   ['{\n"mcpServers": { "key-123"', 'not valid JSON at line 2'],
   [[], 'holds no object'],
