@@ -40,7 +40,8 @@ export class ListCache {
     LIST_NAMES.map((name) => [name, new Map<string, Definition | Withheld>()]),
   );
   private readonly ids = new WeakMap<object, readonly string[]>();
-  private readonly everRead = new Set<ListName>();
+  /** The lists that stay as they are when reading them fails. */
+  private readonly settled = new Set<ListName>();
   private tools = new Set<object>();
   private listedUris = new Set<string>();
   /** The pages that tools name for MCP Apps, which need not be listed. */
@@ -77,7 +78,7 @@ export class ListCache {
       }
     }
     this.lists.set(name, after);
-    this.everRead.add(name);
+    this.settled.add(name);
     if (name === 'resources') this.listedUris = new Set(items.map((item) => fieldsOf(item).uri as string));
     if (name === 'tools') this.tools = new Set(after.values());
     if (name === 'tools') this.notePages(items);
@@ -85,14 +86,19 @@ export class ListCache {
   }
 
   /**
-   * Marks a list that has never been read as withheld, so that it is not taken for empty. Says whether that changed
-   * anything.
+   * Withholds a list that has never been read, or is only remembered, so that it is taken neither for empty nor for
+   * true. Says whether that changed anything.
    */
   noteFailed(name: ListName, reason: string): boolean {
-    const items = this.lists.get(name);
-    if (this.everRead.has(name) || items?.size) return false;
-    items?.set(WHOLE_LIST, { kind: KINDS[name], name: WHOLE_LIST, reason });
+    if (this.settled.has(name)) return false;
+    this.replace(name, []);
+    this.lists.get(name)?.set(WHOLE_LIST, { kind: KINDS[name], name: WHOLE_LIST, reason });
     return true;
+  }
+
+  /** The server is not running, so each list must be read again before it counts as true. */
+  markRemembered(): void {
+    this.settled.clear();
   }
 
   /** Throws if clients would refuse the item. */

@@ -154,6 +154,7 @@ export class SharedServer {
   private publish(listedAt?: number): void {
     const { listCache, publisher, explain } = this.services;
     this.listedAt = listedAt;
+    if (listedAt !== undefined) listCache.markRemembered();
     const refresh = () => this.wake().catch((error) => Promise.reject(explain(error)));
     publisher.publish({ ...listCache.publication(), ...(listedAt !== undefined && { refresh, listedAt }) });
   }

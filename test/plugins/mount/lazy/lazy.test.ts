@@ -88,7 +88,7 @@ describe('the stored listing', () => {
     expect(await runs(server, { env: { TOKEN: 'one' }, args: [...server.entry.args, '-v'] })).toBe(true);
   });
 
-  test('follows a list that changes, holds no secret, and is deleted when a list fails', async () => {
+  test('follows a list that changes, holds no secret, and is neither served nor kept when a list fails', async () => {
     const secret = 'Zq8-correct-horse-4471';
     const [server, env] = [notesServer(), { API_TOKEN: secret }];
     const first = await start(server, { env });
@@ -108,7 +108,7 @@ describe('the stored listing', () => {
     server.change({ fails: 'prompts' });
     const second = await start(server, { env });
     expect(await second.names()).toHaveLength(2);
-    await second.call();
+    await expect(second.client.getPrompt({ name: 'notes_greet' })).rejects.toThrow('Unknown prompt');
     await second.close();
     expect(await store.encrypted.list()).toEqual([]);
   });
