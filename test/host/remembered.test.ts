@@ -58,10 +58,13 @@ it('`lock` pins the fresh listing of a source that remembers all the same, or no
   expect((await pinsOf(source('shop', { ...OLD, refresh: async () => {} }).plugin)).size).toBe(0);
 });
 
-it('a source is idle until `Inventory.changes` asks it for its fresh listing', async () => {
-  const { inventory, control } = await serve(remembering(OLD, NEW).plugin, OLD);
+it('`Inventory.changes` starts an idle source only if its listing differs from the lock', async () => {
+  const shop = remembering(OLD, NEW);
+  const { inventory, control } = await serve(shop.plugin, OLD);
   const status = async () => (await control.status()).sources[0];
+  expect(await inventory.changes()).toMatchObject({ changes: [], unread: [] });
   expect(await status()).toMatchObject({ state: 'up', isIdle: true, tools: 1 });
+  shop.publish({ tools: [], refresh: shop.refresh });
   expect((await inventory.changes()).changes).toMatchObject([{ name: 'shop_buy', type: 'changed' }]);
   expect(await status()).toMatchObject({ state: 'up', isIdle: undefined, tools: 0 });
 });

@@ -9,13 +9,13 @@ import { type Change, changesBetween, typeOfChange } from '../../registry/lock/c
 import { changedFields } from '../../registry/lock/fields.js';
 import { type Locked, lockPath, readLock } from '../../registry/lock/file.js';
 import type { Lock } from '../../registry/lock/index.js';
-import { idOf, pinOf } from '../../registry/lock/pins.js';
+import { idOf, type Pins, pinOf } from '../../registry/lock/pins.js';
 import { diffWords, spellOut } from '../../registry/lock/words.js';
 import { mapInSlices } from '../../time/slices.js';
 import type { RunningGeneration } from '../generation.js';
 import { refreshListing } from '../remembered.js';
 import { canBeArgument, commandLine } from './command-line.js';
-import { currentPins, listingFailures, pinnedPlugin } from './pins.js';
+import { currentPins, listingFailures, type PinnedPlugin, pinnedPlugin } from './pins.js';
 import { visibleTo } from './tools.js';
 
 /** A change is given whole or not at all, since its end may be what matters. */
@@ -53,10 +53,7 @@ export async function lockChanges(
   const plugins = await Promise.all(
     supervisor.plugins
       .filter(({ settings }) => settings.lock !== 'off')
-      .map(async (plugin) => {
-        if (supervisor.isLive(plugin)) await refreshListing(plugin, REFRESH_MS);
-        return pinnedPlugin(supervisor, plugin);
-      }),
+      .map((plugin) => toCompare(generation, plugin, viewer, locked.get(plugin.name))),
   );
   const current: Locked = new Map(
     plugins.map((one) => [one.plugin.name, currentPins(one, locked.get(one.plugin.name) ?? new Map())]),
@@ -95,6 +92,24 @@ export async function lockChanges(
   }
   const reloadCommand = isBehind ? commandLine(config, 'reload') : undefined;
   return { ...none, state: 'locked', reloadCommand, changes, total: shown.length, unread };
+}
+
+/** A remembered listing is refreshed only if it differs from the lock, or polling would start every idle server. */
+async function toCompare(
+  generation: RunningGeneration,
+  plugin: LoadedPlugin,
+  viewer: CallerInfo | undefined,
+  locked: Pins = new Map(),
+): Promise<PinnedPlugin> {
+  const { supervisor } = generation;
+  if (supervisor.isLive(plugin) && plugin.instance?.published.remembered) {
+    const only = (pins: Pins): Locked => new Map([[plugin.name, pins]]);
+    const changes = await changesBetween(only(locked), only(supervisor.registry.pinsOf(plugin)));
+    if (!changes.some(filterFor(generation, plugin, viewer)))
+      return { plugin, state: await supervisor.stateOf(plugin), pins: locked, unread: [] };
+    await refreshListing(plugin, REFRESH_MS);
+  }
+  return pinnedPlugin(supervisor, plugin);
 }
 
 /** The file as it is now, and whether it differs from what is in force. It is read again only once it has changed. */
