@@ -34,6 +34,8 @@ export interface NestedCallOptions {
   check?(tool: Listing): void;
   /** Is told when the call begins to wait for the client. `answered` resolves when that wait ends, in whichever way. */
   onQuestion?(answered: Promise<unknown>): void;
+  /** The same when it begins to wait for its plugin to start. */
+  onStarting?(started: Promise<unknown>): void;
   /**
    * Answers the call's confirmations, forms and links in place of a client, which a route does not have. The answer
    * counts as the caller's own, so get it from that person. If it rejects, so does the call.

@@ -55,6 +55,7 @@ export interface Parent {
   readonly addSecrets?: (texts: readonly string[]) => void;
   /** Is told while the nested call waits for its plugin to start. */
   readonly onWaiting?: (message: string) => void;
+  readonly onStarting?: (started: Promise<unknown>) => void;
   readonly onAudit?: (line: Pick<AuditLine, 'requestId' | 'outcome'>) => void;
 }
 

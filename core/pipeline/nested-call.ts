@@ -129,7 +129,7 @@ function nestedInvocation(
   outer: Outer,
   params: JsonObject,
   history: History | undefined,
-  { elicit, onAudit }: NestedCallOptions,
+  { elicit, onStarting, onAudit }: NestedCallOptions,
 ): Invocation {
   const above = outer.invocation();
   const { caller, profile, address, recheck = above.task?.recheck } = above.sender;
@@ -154,6 +154,7 @@ function nestedInvocation(
       addOrigins: outer.addOrigins,
       addSecrets: outer.addSecrets,
       onWaiting: outer.onWaiting,
+      onStarting,
       onAudit,
     },
     sender: { caller, profile, address, recheck, headers: () => above.sender.headers() },

@@ -35,7 +35,9 @@ async function awaitListing(run: Run, remembered: Remembered): Promise<Outcome> 
       throw new ToolError(`"${entry.owner.name}" has not confirmed that it still has ${entry.listing.name}.`);
     // All the rounds of a 2025 call share one progress token.
     if (invocation.resume) run.hostProgress ??= (await invocation.resume())?.progress;
-    await bounded(run, async () => remembered.refresh(run.signal), startTimers);
+    const started = bounded(run, async () => remembered.refresh(run.signal), startTimers);
+    invocation.parent?.onStarting?.(Promise.allSettled([started]));
+    await started;
   } catch (thrown) {
     // A reload may have mended the entry meanwhile.
     const mayRetry = host.current !== before && refreshes < MAX_REFRESHES && !invocation.signal.aborted;

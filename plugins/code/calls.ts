@@ -41,7 +41,7 @@ export class Calls {
   readonly made: CallRecord[] = [];
   private readonly answers: Answer[] = [];
   private readonly changes = new EventEmitter();
-  private questions = 0;
+  private readonly waits = { questions: 0, starts: 0 };
   /** The running calls that have asked something. */
   private readonly asked = new Set<CallRecord>();
 
@@ -49,7 +49,12 @@ export class Calls {
 
   /** Whether a call waits for the user's answer. */
   get isAsking(): boolean {
-    return this.questions > 0;
+    return this.waits.questions > 0;
+  }
+
+  /** Whether a call waits for its server to start. */
+  get awaitsStart(): boolean {
+    return this.waits.starts > 0;
   }
 
   get oldestRunning(): CallRecord | undefined {
@@ -65,7 +70,7 @@ export class Calls {
     return this.hasAnswer ? this.answers.shift() : undefined;
   }
 
-  /** Waits until `isDone`, which is tried whenever a call ends, asks or is answered. */
+  /** Waits until `isDone`, which is tried whenever a call ends, or begins or ends a wait. */
   async until(isDone: () => boolean, signal: AbortSignal): Promise<void> {
     while (!isDone()) await once(this.changes, 'change', { signal });
   }
@@ -111,16 +116,20 @@ export class Calls {
       },
       onQuestion: (answered) => {
         this.asked.add(record);
-        this.countQuestions(1);
-        answered.then(() => this.countQuestions(-1));
+        this.count('questions', answered);
       },
+      onStarting: (started) => this.count('starts', started),
     });
     return splitResult(result);
   }
 
-  private countQuestions(change: number): void {
-    this.questions += change;
-    this.changes.emit('change');
+  private count(wait: keyof Calls['waits'], ended: Promise<unknown>): void {
+    const add = (change: number) => {
+      this.waits[wait] += change;
+      this.changes.emit('change');
+    };
+    add(1);
+    ended.then(() => add(-1));
   }
 }
 

@@ -63,13 +63,22 @@ export class Script {
         }
         // Started together, their questions share a round. None starts while the script is paused.
         if (!calls.hasAnswer && !calls.isAsking) for (const call of waiting.splice(0)) calls.start(call);
-        await calls.until(() => calls.hasAnswer || calls.isAsking, signal);
+        await calls.until(() => calls.hasAnswer || calls.isAsking || calls.awaitsStart, signal);
+        if (calls.awaitsStart) deadline = await this.awaitStart(deadline - performance.now());
         if (calls.isAsking) deadline = await this.suspend(sandbox.bytes, deadline - performance.now());
       }
     } catch (error) {
       if (signal.aborted) return stopped();
       throw error;
     }
+  }
+
+  /** A server's start is not the script's time, unless the script goes on meanwhile. */
+  private async awaitStart(remainingMs: number): Promise<number> {
+    const { calls, signal } = this;
+    clearTimeout(this.timer);
+    await calls.until(() => calls.hasAnswer || calls.isAsking || !calls.awaitsStart, signal);
+    return this.startClock(remainingMs);
   }
 
   /** While a person answers, the script takes no step, so it needs neither its time nor its slot. */

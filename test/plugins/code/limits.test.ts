@@ -1,5 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { connectFirst, serveArgs } from '../../support/clients.js';
+import { remembering } from '../../support/remembering.js';
+import { gate, tool } from '../../support/test-host.js';
 import { allText, codeHost, runner } from './support.js';
 
 const MIB = 1024 * 1024;
@@ -107,6 +109,21 @@ test('a script may outlast limits.callMs, which still bounds each of its calls',
     'for (const last of [0, 0, 1]) try { await tools.hang() } catch (e) { if (last) return e.message }',
   );
   expect(text).toMatch(/^hang timed out after 150 ms/);
+});
+
+test("a script's time stands still while a server starts, and then goes on", async () => {
+  const started = gate();
+  const shop = remembering({ tools: [tool('shop_buy')] }, undefined, () => started.opened);
+  const { run, hanging } = await codeHost({ code: { timeoutMs: 20_000 }, plugins: [shop.plugin] });
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const running = run('await tools.shop_buy(); await tools.hang()');
+  await vi.waitUntil(() => shop.refresh.mock.calls.length > 0, 25_000);
+  await vi.advanceTimersByTimeAsync(20_001);
+  started.open();
+  await Promise.race([running, vi.waitUntil(() => hanging.length > 0, 25_000)]);
+  vi.advanceTimersByTime(20_000);
+  expect((await running).text).toMatch(/code\.timeoutMs.*may have run \(1\):\n- hang/s);
 });
 
 describe('past the concurrency limit', () => {
