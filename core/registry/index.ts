@@ -163,7 +163,11 @@ export class Registry {
   /** Makes the first snapshot. Waiting until now lets the config's order, not the quickest source, decide a clash. */
   open(hasAllPlugins = true): void {
     this.isOpen = true;
-    for (const one of this.registrations) if (this.joined.has(one)) this.refresh(one);
+    // Servers come last, as they do when they are slow or a command defers them.
+    const inOrder = this.registrations.toSorted(
+      (a, b) => Number(a.naming.isForeign) - Number(b.naming.isForeign),
+    );
+    for (const one of inOrder) if (this.joined.has(one)) this.refresh(one);
     for (const { plugin, items } of this.registrations) {
       const { conflict, listed } = items.find((item) => item.conflict) ?? {};
       const message = `For ${listed} of "${plugin.name}": ${conflict} Remove one.`;

@@ -52,6 +52,15 @@ describe('a name that two servers want', () => {
     expect((await slow.host.call('search_docs')).text).toBe('early');
   });
 
+  it("goes to the operator's own source before either, as it does in `call`", async () => {
+    const server = source('server', search('server'), { foreign: true });
+    const host = await testHost({
+      plugins: [{ use: server.plugin, prefix: '' }, source('own', search('own')).plugin],
+    });
+    expect((await host.call('search_docs')).text).toBe('own');
+    expect(await namesOf(host)).toHaveLength(2);
+  });
+
   it('is not taken by a later publish', async () => {
     const { host, publish } = await both({ tools: [tool('other')] });
     publish({});
