@@ -8,7 +8,6 @@ import { Failure } from '../model/outcome.js';
 import type { Profile } from '../model/profile.js';
 import type { Target } from '../model/snapshot.js';
 import { announceWait } from '../pipeline/refresh.js';
-import { suggestionFor } from '../pipeline/suggestion.js';
 import { refreshListing } from './remembered.js';
 import type { Supervisor } from './supervisor.js';
 
@@ -51,16 +50,21 @@ export class OnDemand {
     }
     // The tool may be newer than a remembered listing, or have been mended since.
     for (const plugin of owners) if (isMissing() && !this.isRefused(name)) await this.refresh(plugin);
-    if (isMissing() && !(await this.isExplained(name, owners))) await this.startAll();
+    if (isMissing() && !this.isExplained(name, owners)) await this.startAll();
   }
 
   /** Starts every plugin that the profile may have something of. */
   async startAll(): Promise<void> {
     const { supervisor, mayInclude } = this;
-    const isWanted = (plugin: LoadedPlugin) => {
-      const naming = namingFor(plugin);
-      return !mayInclude || [startOfNames(naming), ...naming.renames.values()].some(mayInclude);
-    };
+    const known = supervisor.plugins.flatMap((plugin) =>
+      plugin.definition?.foreign
+        ? startsOf(plugin)
+        : supervisor.registry
+            .checkedOf(plugin)
+            .flatMap(({ kind, listing }) => (kind === 'tool' ? listing.name : [])),
+    );
+    const isWanted = (plugin: LoadedPlugin) =>
+      startsOf(plugin).some((start) => mayInclude?.(start, known) ?? true);
     await this.start(supervisor.plugins.filter(isWanted));
     if (supervisor.registry.awaitsOthers) await this.start(supervisor.plugins);
   }
@@ -113,18 +117,14 @@ export class OnDemand {
   }
 
   /** Whether the other plugins could neither make the tool appear, nor are needed to suggest another. */
-  private async isExplained(name: string, owners: readonly LoadedPlugin[]): Promise<boolean> {
-    const { supervisor } = this;
-    const { registry, plugins } = supervisor;
+  private isExplained(name: string, owners: readonly LoadedPlugin[]): boolean {
+    const { registry, plugins } = this.supervisor;
     if (registry.awaitsOthers || mayBeHashed(name)) return false;
     const isKnown = (plugin: LoadedPlugin) =>
       registry.withheldOf(plugin).some((one) => one.name === name) ||
       registry.checkedOf(plugin).some((entry) => keyOf(entry) === name);
-    if (plugins.some(isKnown) || this.isRefused(name)) return true;
-    const named = owners.filter((plugin) => namingFor(plugin).prefix !== '');
-    const states = await Promise.all(named.map((plugin) => supervisor.stateOf(plugin)));
-    if (states.some(({ state }) => state !== 'up')) return true;
-    return named.length > 0 && suggestionFor(name, registry.snapshot, undefined) !== '';
+    const isNamed = owners.some((plugin) => namingFor(plugin).prefix !== '');
+    return isNamed || plugins.some(isKnown) || this.isRefused(name);
   }
 
   /** `Catalog.list` cannot wait for a start. A server's tools never use it to answer a call. */
@@ -141,6 +141,12 @@ export class OnDemand {
 
 function namingFor({ name, settings, definition }: LoadedPlugin): Naming {
   return namingOf(name, settings, definition?.foreign === true);
+}
+
+/** How the names of its tools and prompts begin. */
+function startsOf(plugin: LoadedPlugin): string[] {
+  const naming = namingFor(plugin);
+  return [startOfNames(naming), ...naming.renames.values()];
 }
 
 function isServerOf({ name, definition }: LoadedPlugin, { owner }: Entry): boolean {

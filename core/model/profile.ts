@@ -24,8 +24,11 @@ export interface Profile {
   readonly instructions?: string;
   /** It must always give the same answer for an entry. Without it, the profile has everything. */
   includes?(entry: ProfileEntry): boolean;
-  /** Whether `includes` may take any name that begins so. A command then starts no server whose prefix it refuses. */
-  mayInclude?(start: string): boolean;
+  /**
+   * Whether `includes` may take anything of a server whose tools' names begin so. A command starts no server that it
+   * refuses. `known` has how the names of all servers' tools begin, and the names of the other tools.
+   */
+  mayInclude?(start: string, known: readonly string[]): boolean;
 }
 
 /** The NAME in `<endpointPath>/NAME`, whether or not there is such a profile. */

@@ -1,5 +1,5 @@
 // Decides which entries a profile's `tools` lets in.
-import { mayMatchPrefix, nameMatcher, type ProfileEntry } from 'flowforge-mcp';
+import { mayMatchPrefix, nameMatcher, type Profile, type ProfileEntry } from 'flowforge-mcp';
 import type { ToolFilter } from './options.js';
 
 export function filterOf({ include, exclude, readOnly }: ToolFilter): (entry: ProfileEntry) => boolean {
@@ -13,8 +13,15 @@ export function filterOf({ include, exclude, readOnly }: ToolFilter): (entry: Pr
   };
 }
 
-export function prefixFilterOf({ include, exclude }: ToolFilter): (start: string) => boolean {
+export function prefixFilterOf({ include, exclude }: ToolFilter): Profile['mayInclude'] {
   const excludesAll = (start: string) => (glob: string) =>
     /^[\w-]*\*$/.test(glob) && start.startsWith(glob.slice(0, -1));
-  return (start) => include.some((glob) => mayMatchPrefix(glob, start)) && !exclude.some(excludesAll(start));
+  return (start, known) => {
+    // A resource's name has no prefix, so a glob that fits no tool may be meant for any server's.
+    const fitsNoTool = (glob: string) => !known.some((one) => one !== '' && mayMatchPrefix(glob, one));
+    return (
+      include.some((glob) => mayMatchPrefix(glob, start) || fitsNoTool(glob)) &&
+      !exclude.some(excludesAll(start))
+    );
+  };
 }

@@ -84,10 +84,10 @@ describe('call', () => {
     expect(await cli('call', hashed)).toMatchObject({ started: 'c', called: 'c' });
   });
 
-  it("suggests another server's tool", async () => {
-    expect((await laptop().cli('call', 'read')).stderr).toContain(
-      'Did you mean "a_read" or "b_read" or "c_read"',
-    );
+  it("suggests another server's tool, unless the name has a server's prefix", async () => {
+    const { cli } = laptop();
+    expect(await cli('call', 'b_nothing')).toMatchObject({ status: 2, started: 'b' });
+    expect((await cli('call', 'read')).stderr).toContain('Did you mean "a_read" or "b_read" or "c_read"');
   });
 
   it('is not stopped by a guard whose tool is on another server', async () => {
@@ -169,6 +169,18 @@ describe('list', () => {
       stdout: expect.stringContaining('a_read'),
     });
     expect((await cli('list', '--profile', 'two')).started).toBe('bc');
+  });
+
+  it.each([
+    ['b_greet', 'ab'],
+    ['index', 'abc'],
+  ])('finds %s for a profile on a server that has no tools', async (name, started) => {
+    const { cli, servers } = laptop({ profiles: { one: { tools: { include: ['a_*', name] } } } });
+    servers.b.change({ tools: [] });
+    expect(await cli('list', '--profile', 'one')).toMatchObject({
+      started,
+      stdout: expect.stringContaining(name),
+    });
   });
 
   it('asks a server whose remembered listing has a withheld tool', async () => {
