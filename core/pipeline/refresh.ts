@@ -34,7 +34,7 @@ async function awaitListing(run: Run, remembered: Remembered): Promise<Outcome> 
     if (refreshes > MAX_REFRESHES)
       throw new ToolError(`"${entry.owner.name}" has not confirmed that it still has ${entry.listing.name}.`);
     // All the rounds of a 2025 call share one progress token.
-    if (invocation.resume) run.hostProgress ??= (await invocation.resume())?.progress;
+    if (invocation.resume) run.notices.hostProgress ??= (await invocation.resume())?.progress;
     const started = bounded(run, async () => remembered.refresh(run.signal), startTimers);
     invocation.parent?.onStarting?.(Promise.allSettled([started]));
     await started;

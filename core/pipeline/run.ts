@@ -8,7 +8,6 @@ import { rememberedOf } from '../model/entry.js';
 import type { History } from '../model/history.js';
 import { type Invocation, isModern, type Notice } from '../model/invocation.js';
 import type { JsonObject } from '../model/json.js';
-import type { Progress } from '../model/mcp.js';
 import type { Outcome } from '../model/outcome.js';
 import type { Snapshot, Target } from '../model/snapshot.js';
 import { takesTasks } from '../model/tasks.js';
@@ -16,9 +15,9 @@ import { bothMasks, Secrets } from '../secrets/secrets.js';
 import type { WorkCounter } from '../time/deadline.js';
 import { logOfCall } from './call-log.js';
 import type { Execution } from './execution.js';
-import { mayReceive, whileAccepted } from './gate.js';
+import { mayReceive } from './gate.js';
 import type { CallSettings, PipelineHost } from './host.js';
-import { maskValue } from './masking.js';
+import { Notices } from './notices.js';
 import { OpenCall, sizeOfCall } from './open-calls.js';
 import { Questions, type Resumption, Unanswered } from './questions.js';
 
@@ -45,8 +44,6 @@ export class Run {
   readonly remembered: Remembered | undefined;
   /** Set once the request has waited for a listing. By then it has passed the rate limit. */
   wait: Wait | undefined;
-  /** The last `progress` that the host chose itself, for a wait or to stay above one. */
-  hostProgress: number | undefined;
   /** The arguments as they were sent, but for the token of `tools.confirmByToken`. */
   readonly sent: JsonObject;
   readonly confirmationToken: unknown;
@@ -99,7 +96,7 @@ export class Run {
   private asked: Questions | undefined;
   private ownLog: Logger | undefined;
   private added: (SecretMask & CallSecrets) | undefined;
-  private progress: number | undefined;
+  private sentNotices: Notices | undefined;
   private hasEnded = false;
 
   constructor(
@@ -114,7 +111,7 @@ export class Run {
     this.entry = entry;
     this.remembered = rememberedOf(entry);
     this.wait = before?.wait;
-    this.hostProgress = before?.hostProgress;
+    if (before) this.notices.hostProgress = before.notices.hostProgress;
     this.uri =
       uri ?? (invocation.method.startsWith('resources/') ? String(invocation.params.uri) : undefined);
     this.settings = host.current.settingsFor(invocation.sender);
@@ -203,50 +200,19 @@ export class Run {
     else this.abortListeners = [...(this.abortListeners ?? []), listener];
   }
 
-  /** Sends progress or a log line: only to a caller who may still have it, and without the plugin's secrets. */
+  get notices(): Notices {
+    this.sentNotices ??= new Notices(this);
+    return this.sentNotices;
+  }
+
+  /** Sends progress or a log line, unless the run has ended. */
   emit(notice: Notice): void {
-    if (this.hasEnded) return;
-    if (notice.type === 'progress') {
-      const { progress } = notice.progress;
-      this.onProgress?.();
-      if (!Number.isFinite(progress) || progress <= (this.progress ?? -Infinity)) return;
-      this.progress = progress;
-      if (progress <= (this.hostProgress ?? -Infinity)) return void this.sendNextProgress(notice.progress);
-    }
-    this.send(notice);
+    if (!this.hasEnded) this.notices.emit(notice);
   }
 
   /** Tells the client that this call, or one that it has made, waits for a plugin to start. */
   emitWaiting(message: string): void {
-    const { parent, task } = this.invocation;
-    if (this.hasEnded || task) return;
-    if (parent) parent.onWaiting?.(message);
-    else this.sendNextProgress({ message });
-  }
-
-  /** Progress must always increase. Steps this small leave the tool's own numbers as they are, but for a first 0. */
-  private sendNextProgress(report: Omit<Progress, 'progress'>): void {
-    const last = this.lastProgress;
-    const progress = last === undefined ? 0 : Math.round(last * 1000 + 1) / 1000;
-    if (last !== undefined && !(progress > last && Number.isFinite(progress))) return;
-    this.hostProgress = progress;
-    this.send({ type: 'progress', progress: { ...report, progress } });
-  }
-
-  private get lastProgress(): number | undefined {
-    const { progress, hostProgress } = this;
-    return hostProgress === undefined ? progress : Math.max(hostProgress, progress ?? -Infinity);
-  }
-
-  private send(notice: Notice): void {
-    const { invocation, entry } = this;
-    whileAccepted(invocation.sender, () => {
-      try {
-        if (this.isStillAllowed()) invocation.emit(maskValue(notice, this.secrets));
-      } catch (err) {
-        entry.owner.log.warn({ err }, 'a notification could not be sent');
-      }
-    });
+    if (!this.hasEnded) this.notices.emitWaiting(message);
   }
 
   /** Whether the caller has kept access to the entry, and to those of its nested calls, through any reload or publish. */
@@ -265,7 +231,7 @@ export class Run {
   resume(earlier: Resumption): void {
     const { progress, callId, hooksSeen = 0, kept } = earlier.history;
     this.earlier = earlier;
-    this.progress = progress;
+    this.notices.progress = progress;
     this.hooksSeen = hooksSeen;
     this.kept = kept && new Map(Object.entries(kept));
     if (!callId) return;
@@ -282,7 +248,7 @@ export class Run {
     const isSuspended = execution ? execution.canSuspend : this.earlier?.history.isSuspended;
     if (execution?.canSuspend) this.openCall.keep(execution);
     return {
-      progress: this.lastProgress,
+      progress: this.sentNotices?.lastProgress,
       callId: this.wholeCall?.id,
       isSuspended: isSuspended || undefined,
       hooksSeen: this.call && this.hooksSeen,

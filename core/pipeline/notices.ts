@@ -1,0 +1,60 @@
+// The progress and log lines of one run.
+import type { Notice } from '../model/invocation.js';
+import type { Progress } from '../model/mcp.js';
+import { whileAccepted } from './gate.js';
+import { maskValue } from './masking.js';
+import type { Run } from './run.js';
+
+/** They go only to a caller who may still have them, without the plugin's secrets, and progress always increases. */
+export class Notices {
+  /** The last `progress` that the plugin reported. */
+  progress: number | undefined;
+  /** The last one that the host chose itself, for a wait or to stay above one. */
+  hostProgress: number | undefined;
+
+  constructor(private readonly run: Run) {}
+
+  get lastProgress(): number | undefined {
+    const { progress, hostProgress } = this;
+    return hostProgress === undefined ? progress : Math.max(hostProgress, progress ?? -Infinity);
+  }
+
+  emit(notice: Notice): void {
+    if (notice.type === 'progress') {
+      const { progress } = notice.progress;
+      this.run.onProgress?.();
+      if (!Number.isFinite(progress) || progress <= (this.progress ?? -Infinity)) return;
+      this.progress = progress;
+      if (progress <= (this.hostProgress ?? -Infinity)) return void this.sendNextProgress(notice.progress);
+    }
+    this.send(notice);
+  }
+
+  emitWaiting(message: string): void {
+    const { parent, task } = this.run.invocation;
+    if (task) return;
+    if (parent) parent.onWaiting?.(message);
+    else this.sendNextProgress({ message });
+  }
+
+  /** Steps this small leave the tool's own numbers as they are, but for a first 0. */
+  private sendNextProgress(report: Omit<Progress, 'progress'>): void {
+    const last = this.lastProgress;
+    const progress = last === undefined ? 0 : Math.round(last * 1000 + 1) / 1000;
+    if (last !== undefined && !(progress > last && Number.isFinite(progress))) return;
+    this.hostProgress = progress;
+    this.send({ type: 'progress', progress: { ...report, progress } });
+  }
+
+  private send(notice: Notice): void {
+    const { run } = this;
+    const { invocation, entry } = run;
+    whileAccepted(invocation.sender, () => {
+      try {
+        if (run.isStillAllowed()) invocation.emit(maskValue(notice, run.secrets));
+      } catch (err) {
+        entry.owner.log.warn({ err }, 'a notification could not be sent');
+      }
+    });
+  }
+}
