@@ -124,7 +124,7 @@ export class PluginRunner {
     const { plugin } = this;
     const { registry, log } = this.context;
     // Wait for its dependencies first. Backing off while they are down would delay it long after they are up.
-    await Promise.all(this.dependencies.map(({ retries }) => retries));
+    await Promise.all(this.dependencies.map((runner) => runner.retries));
     for (let ms = FIRST_RETRY_MS; !signal.aborted; ms = Math.min(2 * ms, LONGEST_RETRY_MS)) {
       try {
         await pause(ms, undefined, { signal, ref: false });
