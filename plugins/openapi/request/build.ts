@@ -71,7 +71,8 @@ function buildUrl(endpoint: Endpoint, args: JsonObject): URL {
       if (text === '')
         throw new ToolError(`${parameter.argument} is part of the path, so it cannot be empty.`);
       // A proxy that decodes `%2F` would send the call to another endpoint, or replace a parameter that a policy has judged.
-      if (!isQuery && ENCODED_PARENT.test(text))
+      // A bare `..`, as between the ends of a range, is judged below with the text beside it.
+      if (!isQuery && text !== '..' && ENCODED_PARENT.test(text))
         throw new ToolError(`${parameter.argument} cannot have ".." as a part of its path: ${ELSEWHERE}`);
       return text;
     });

@@ -104,6 +104,12 @@ describe("a model's text", () => {
     expect((await sent({ a: 'v1..v2/a..', b: 'md' })).url).toBe('/x/v1..v2%2Fa...md');
   });
 
+  test('may hold dots that are no segment of their own', async () => {
+    const { sent } = await serve(oneOperation('GET /x/v1{a}{b}', { parameters: parameters.slice(0, 2) }));
+    for (const a of ['..', '...', '/..hidden/', '/and so.../', ' cd ../', '%2F..%2F', './'])
+      expect((await sent({ a, b: 'v2' })).url).toBe(`/x/v1${encodeURIComponent(a)}v2`);
+  });
+
   test('is refused where it cannot', async () => {
     const { sent, api } = await serve(document);
     for (const a of ['.', '..', ['..']])
