@@ -2,6 +2,8 @@ import { once } from 'node:events';
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { join } from 'node:path';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { signIn, startOidc } from '../../../support/auth/oidc.js';
 import { freePort, listen } from '../../../support/auth/sockets.js';
@@ -14,7 +16,9 @@ import {
   textOf,
 } from '../../../support/clients.js';
 import { Cli, project, run } from '../../../support/process.js';
-import { AUTH, KEY, startLab, startScripted, until } from './support.js';
+import { Browser } from '../../../support/sign-in/browser.js';
+import { startIdentityProvider } from '../../../support/sign-in/identity-provider.js';
+import { AUTH, KEY, PAGE, startLab, startScripted, until } from './support.js';
 
 const OPENING = [initialize(), { jsonrpc: '2.0', method: 'notifications/initialized' }];
 const linesOf = (...messages: object[]) => messages.map((one) => `${JSON.stringify(one)}\n`).join('');
@@ -23,6 +27,14 @@ const messagesOf = ({ stdout }: Cli): Message[] =>
     .split('\n')
     .slice(0, -1)
     .map((line) => JSON.parse(line));
+
+/** A user's own store, and a browser that only notes what it was asked to open. */
+function newLaptop() {
+  const home = project({ browser: '#!/bin/sh\necho "$1" >> "$0.log"\n', 'browser.log': '' });
+  chmodSync(join(home, 'browser'), 0o755);
+  const opened = () => readFileSync(join(home, 'browser.log'), 'utf8').split('\n').slice(0, -1);
+  return { env: { XDG_DATA_HOME: home, BROWSER: join(home, 'browser') }, opened };
+}
 
 test.each([connectFirst, connectSecond])('serves a real stdio client (%#)', async (connect) => {
   const { url } = await startLab({ auth: AUTH });
@@ -94,10 +106,7 @@ test('two bridges share one sign-in, which call --url uses until it is forgotten
   const { issuer, close } = await startOidc(url, ['admin'], 'lead@example.com');
   onTestFinished(close);
   await startLab({ http: { port }, auth: { type: 'oauth', issuer, audience: url } });
-  const home = project({ browser: '#!/bin/sh\necho "$1" >> "$0.log"\n', 'browser.log': '' });
-  chmodSync(join(home, 'browser'), 0o755);
-  const opened = () => readFileSync(join(home, 'browser.log'), 'utf8').split('\n').slice(0, -1);
-  const env = { XDG_DATA_HOME: home, BROWSER: join(home, 'browser') };
+  const { env, opened } = newLaptop();
 
   const bridges = [1, 2].map(() => new Cli(['bridge', url], { env }));
   for (const { child } of bridges)
@@ -114,4 +123,41 @@ test('two bridges share one sign-in, which call --url uses until it is forgotten
   expect(await call()).toMatchObject({ status: 0, stdout: 'lab_admin\n' });
   expect(await run(['bridge', url, '--forget'], { env })).toMatchObject({ status: 0 });
   expect(await call()).toMatchObject({ status: 1, stderr: expect.stringContaining('wants a sign-in') });
+});
+
+test("connect's entry signs each person in to an oidc host, with their own scopes and pages", async () => {
+  const provider = await startIdentityProvider();
+  onTestFinished(provider.close);
+  const port = await freePort();
+  const config = {
+    transport: 'http' as const,
+    http: { port, publicUrl: `http://127.0.0.1:${port}` },
+    store: join(project(), 'host.db'),
+    auth: { ...provider.auth, impliedScopes: { admins: ['admin'] } },
+  };
+  const lab = await startLab(config);
+  const cwd = project({ 'flowforge.config.json': JSON.stringify({ ...config, plugins: [] }) });
+  const { stdout } = await run(['connect', 'claude-desktop'], { cwd });
+  const [entry] = Object.values<{ command: string }>(JSON.parse(stdout).mcpServers);
+  const signInAs = async (user: string) => {
+    const { env, opened } = newLaptop();
+    const client = new Client({ name: 'desktop', version: '1' });
+    onTestFinished(() => client.close());
+    const connected = client.connect(
+      new StdioClientTransport({ command: '', ...entry, env, stderr: 'ignore' }),
+    );
+    await new Browser().signIn(await until(() => opened()[0]), user);
+    return connected.then(() => client);
+  };
+  const [clerk, manager] = await Promise.all([signInAs('clerk'), signInAs('manager')]);
+
+  await lab.stop();
+  await lab.startAgain();
+  const page = { uri: 'ui://lab/lab_admin' };
+  const adminOf = async (client: Client) =>
+    (await client.listTools()).tools.find(({ name }) => name === 'lab_admin');
+  expect(await adminOf(manager)).toMatchObject({ _meta: { ui: { resourceUri: page.uri } } });
+  expect((await manager.readResource(page)).contents).toMatchObject([{ text: PAGE }]);
+  expect(await adminOf(clerk)).toBeUndefined();
+  await expect(clerk.readResource(page)).rejects.toThrow('HTTP 403');
 });

@@ -19,8 +19,10 @@ import { parseConfig } from '../../../../core/config/parse.js';
 import { Stores } from '../../../../core/store/index.js';
 import { type HostFlags, RemoteHost } from '../../../../plugins/mount/bridge/host.js';
 import { serveOnStdio } from '../../../../plugins/mount/bridge/stdio.js';
+import { runInProcess } from '../../../cli/in-process.js';
 import { listen } from '../../../support/auth/sockets.js';
 import { type Message, MODERN, startHttp } from '../../../support/clients.js';
+import { project } from '../../../support/process.js';
 import { tool } from '../../../support/test-host.js';
 
 export const KEY = 'k'.repeat(32);
@@ -30,6 +32,7 @@ export const AUTH = {
 } as ConfigInput['auth'];
 export const LONG = '12345678901234567891';
 export const NOTE = 'lab://note';
+export const PAGE = '<!doctype html><p>Admin</p>';
 const HELLO = {
   protocolVersion: '2025-11-25',
   capabilities: { tools: {} },
@@ -61,7 +64,7 @@ export async function startLab(config: ConfigInput = {}) {
       tool('lab_id', { run: () => reply({ structured: { id: new ExactNumber(LONG) } }) }),
       tool('lab_ask', { run: async (_, ctx) => ((await ctx.confirm('Sure?')) ? 'agreed' : 'refused') }),
       tool('lab_roots', { run: async (_, ctx) => (await ctx.roots())[0]?.name }),
-      tool('lab_admin', { scopes: ['admin'] }),
+      tool('lab_admin', { scopes: ['admin'], app: { html: PAGE } }),
       tool('lab_task', { task: 'required' }),
       tool('lab_wait', {
         run(_, ctx) {
@@ -159,6 +162,12 @@ export function startBridge(url: string, key = '', flags: Partial<HostFlags> = {
       return client;
     },
   };
+}
+
+/** In a folder whose config and .env must not be read. */
+export function call(url: string, ...args: string[]) {
+  const cwd = project({ 'flowforge.config.yaml': '{ broken', '.env': `FLOWFORGE_MCP_KEY=${KEY}` });
+  return runInProcess(['call', '--url', url, ...args], { cwd });
 }
 
 export function until<T>(condition: () => T) {
