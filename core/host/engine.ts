@@ -201,6 +201,11 @@ export class Engine implements Runtime {
     );
   }
 
+  /** The earlier loads are asked too, as one that still has calls keeps its plugins running. */
+  askWithholdHooks(): void {
+    for (const generation of [...this.retiring, this.current]) generation.askWithholdHooks();
+  }
+
   /** Has clients list everything again, whether or not it has changed. */
   announceAll(): void {
     this.announce(KINDS, true);

@@ -11,7 +11,7 @@ import { perObject } from '../model/memoize.js';
 import type { Snapshot, Snapshots, Viewer } from '../model/snapshot.js';
 import type { CallSettings } from '../pipeline/host.js';
 import type { Generation } from '../protocol/runtime.js';
-import { WorkCounter, within } from '../time/deadline.js';
+import { WorkCounter } from '../time/deadline.js';
 import { EndpointSnapshots, type Endpoints, endpointsOf, mayEnter, requireProfile } from './profiles.js';
 import { recheckHidden } from './remembered.js';
 import { Supervisor } from './supervisor.js';
@@ -106,7 +106,7 @@ export class RunningGeneration implements Generation {
   }
 
   askWithholdHooks(): void {
-    this.supervisor.askWithholdHooks(() => within(this.settings.callMs, this.calls.idle(), () => {}));
+    this.supervisor.askWithholdHooks();
     this.supervisor.registry.withholdBy(this.settings.hooks.withhold);
   }
 

@@ -5,6 +5,7 @@ import { badPlugin, badSetup, StartupError } from '../diagnostics/startup-error.
 import type { PluginInstance } from '../loader/instance.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { Registry } from '../registry/index.js';
+import { within } from '../time/deadline.js';
 import { reasonsToReject, rejection } from './admission.js';
 
 const FIRST_RETRY_MS = 500;
@@ -26,6 +27,7 @@ export interface RunContext {
   readonly setsLoadMs: boolean | undefined;
   /** The instances that were required before this reload. One that it keeps has started already, whatever its health. */
   readonly requiredBefore: ReadonlySet<PluginInstance | undefined>;
+  readonly callMs: number;
   readonly disposeMs: number;
   readonly stopping: AbortSignal;
   runnerOf(plugin: LoadedPlugin): PluginRunner;
@@ -64,14 +66,14 @@ export class PluginRunner {
     this.firstTry.catch(() => {});
   }
 
-  /** Unlists the plugin at once, and stops it when `drained` resolves, unless it has been started again by then. */
-  async disable(reason: string, drained?: Promise<unknown>): Promise<void> {
+  /** Unlists the plugin at once, and stops it when its calls have ended, unless it has been started again by then. */
+  async disable(reason: string): Promise<void> {
     const { run, context } = this;
     run.abort();
     this.status = { state: 'disabled', reason };
     context.registry.leave(this.plugin);
-    await drained;
-    if (run === this.run && this.release()) await this.instance.suspend(context.disposeMs);
+    if (this.isRetained) await within(context.callMs, this.instance.calls.idle(), () => {});
+    if (run === this.run && this.release()) await this.instance.stop(context.disposeMs);
   }
 
   reject(reasons: readonly string[] = reasonsToReject(this.plugin, this.context.registry)): void {

@@ -89,6 +89,7 @@ export class Supervisor {
       isReload: earlier !== undefined,
       setsLoadMs: config.setsLoadMs,
       requiredBefore: new Set(served.flatMap(({ required, instance }) => (required ? instance : []))),
+      callMs: config.limits.callMs,
       disposeMs: Math.min(DISPOSE_MS, config.limits.shutdownMs),
       stopping: this.stopping.signal,
       runnerOf: (plugin) => this.runnerOf(plugin),
@@ -128,13 +129,13 @@ export class Supervisor {
     return reason === undefined ? state : { state: 'down', reason };
   }
 
-  /** Follows the `withholdPlugin` hooks. A plugin is unlisted at once, and stopped when `drained` resolves. */
-  askWithholdHooks(drained: () => Promise<unknown>): void {
+  /** Follows the `withholdPlugin` hooks. Once a reload has replaced these plugins, it starts none. */
+  askWithholdHooks(): void {
     for (const [plugin, runner] of this.stopping.signal.aborted ? [] : this.runners) {
       if (!runner.status || runner.status.state === 'rejected') continue;
       const reason = whyWithheld(plugin, this.plugins, this.withholders);
-      if (reason !== undefined && !this.isDisabled(plugin)) void runner.disable(reason, drained());
-      else if (reason === undefined && this.isDisabled(plugin)) this.startOne(runner);
+      if (reason !== undefined && !this.isDisabled(plugin)) void runner.disable(reason);
+      else if (reason === undefined && this.isDisabled(plugin) && this.registry.isOpen) this.startOne(runner);
     }
   }
 
@@ -153,7 +154,7 @@ export class Supervisor {
     const { disposeMs } = this.context;
     const released = [...this.started].reverse().filter((runner) => runner.release());
     const instances = released.flatMap(({ plugin }) => plugin.instance ?? []);
-    await Promise.all(this.plugins.map(({ instance }) => instance?.suspending));
+    await Promise.all(this.plugins.map(({ instance }) => instance?.stopping));
     // Sources started together, and one that hangs must not hold up the others.
     const isIndependent = ({ spec: { definition } }: PluginInstance) =>
       definition.sources && !definition.exports && dependencyNames(definition).length === 0;

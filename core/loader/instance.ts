@@ -11,7 +11,7 @@ import type { Entry, Kind } from '../model/entry.js';
 import type { Extensions, HookName } from '../model/hooks.js';
 import { maskingLog } from '../secrets/log.js';
 import { Secrets } from '../secrets/secrets.js';
-import { within } from '../time/deadline.js';
+import { WorkCounter, within } from '../time/deadline.js';
 import type { EntryContext } from './build-entry.js';
 import { classEntry } from './class-entry.js';
 import { commandOf, type PluginCommand } from './commands.js';
@@ -40,8 +40,10 @@ export class PluginInstance {
   /** As `Setup.hiddenHeaders`. A reload may change `auth` and leave this instance running. */
   hiddenHeaders: readonly string[];
   container: Container;
-  /** Settles when the last `suspend` has ended. */
-  suspending: Promise<void> | undefined;
+  /** Settles when the last `stop` has ended, and the start that it may have met. */
+  stopping: Promise<void> | undefined;
+  /** Its calls that are running, whichever load of the config they began on. */
+  readonly calls: WorkCounter = new WorkCounter();
   readonly secrets: PluginSecrets;
   readonly report: PluginReport;
   readonly credentials: PluginCredentials;
@@ -70,7 +72,7 @@ export class PluginInstance {
     const { unsent: secrets, unlogged } = this.secrets;
     const { middleware = [] } = definition;
     const remembered = () => this.published.remembered;
-    const owner = { name: setup.name, log, secrets, unlogged, middleware, remembered };
+    const owner = { name: setup.name, log, secrets, unlogged, middleware, remembered, calls: this.calls };
     this.entryContext = {
       owner,
       isForeign: definition.foreign,
@@ -107,13 +109,15 @@ export class PluginInstance {
 
   /** Starts every service, or only the sources and what they inject. After a failure it can be started again. */
   start(which: 'all' | 'sources'): Promise<void> {
-    this.starting ??= this.startServices(which).catch(async (error) => {
-      await this.stop(Math.min(3000, this.spec.setup.limits.loadMs));
-      this.starting = undefined;
+    if (this.starting) return this.starting;
+    const starting = this.startServices(which).catch(async (error) => {
+      await this.dispose(Math.min(3000, this.spec.setup.limits.loadMs));
+      if (this.starting === starting) this.starting = undefined;
       this.report.error(error.message);
       throw Object.assign(error, { message: this.secrets.unlogged.mask(error.message) });
     });
-    return this.starting;
+    this.starting = starting;
+    return starting;
   }
 
   /** After `start('sources')`: also starts the hooks of one kind, and what they inject. */
@@ -140,24 +144,28 @@ export class PluginInstance {
     return reason && this.secrets.unlogged.mask(reason);
   }
 
-  async stop(disposeMs: number): Promise<void> {
+  /** Stops it, even while it starts, so that `start` begins anew. */
+  stop(disposeMs: number): Promise<void> {
+    const [disposed, starting] = [this.dispose(disposeMs), this.starting];
+    this.starting = undefined;
+    // The second time is for a start that had yet to construct anything.
+    this.stopping = Promise.allSettled([this.stopping, disposed, starting]).then(() =>
+      this.dispose(disposeMs),
+    );
+    return disposed;
+  }
+
+  private async dispose(disposeMs: number): Promise<void> {
     this.lifetime.abort();
     // A plugin with an `audit` hook may have lines left to write, so it gets as long as an audit sink.
     const audits = this.extensions.hooks.some(({ name }) => name === 'audit');
     await this.container.services.stop(Math.max(disposeMs, audits ? this.spec.setup.limits.shutdownMs : 0));
   }
 
-  /** Stops it, even while it starts, so that `start` begins anew. */
-  suspend(disposeMs: number): Promise<void> {
-    const { starting } = this;
-    // The second stop is for a start that had yet to construct anything.
-    this.suspending = Promise.allSettled([this.stop(disposeMs), starting]).then(() => this.stop(disposeMs));
-    this.starting = undefined;
-    return this.suspending;
-  }
-
   private async startServices(which: 'all' | 'sources'): Promise<void> {
-    if (this.suspending) await this.suspending;
+    const { stopping } = this;
+    if (stopping) await stopping;
+    if (this.stopping !== stopping) return;
     if (this.lifetime.signal.aborted) {
       this.lifetime = new AbortController();
       this.entries = new WeakMap();

@@ -116,6 +116,8 @@ export interface Owner {
   readonly unlogged?: SecretMask;
   /** Set while what its source has published is a remembered listing. */
   remembered?(): Remembered | undefined;
+  /** Counts its running calls. */
+  readonly calls?: { begin(): void; end(): void };
 }
 
 /** As in `Publication`. */

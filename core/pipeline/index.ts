@@ -61,14 +61,17 @@ function refusalBy(check: NonNullable<NestedCallOptions['check']>, { listing }: 
 /** Takes a run through the stages. Its plugins are not stopped meanwhile. Never rejects. */
 export async function pass(run: Run, stages = STAGES): Promise<Outcome> {
   const { calls } = run.host.current;
+  const ownCalls = run.entry.owner.calls;
   run.ctx = new RunContext(run);
   calls.begin();
+  ownCalls?.begin();
   try {
     const outcome = await advance(run, stages, 0);
     // A task has taken the call over.
     if (outcome.type !== 'task') run.close(awaitsAnswer(outcome));
     return outcome;
   } finally {
+    ownCalls?.end();
     calls.end();
   }
 }

@@ -152,7 +152,7 @@ export class Registry {
   leave(plugin: LoadedPlugin): void {
     const registration = this.registrationOf(plugin) as Registration;
     const [listener, before] = [this.joined.get(registration), this.snapshot];
-    if (!listener) return;
+    if (!listener || !this.isOpen) return;
     registration.instance.listeners.delete(listener);
     this.joined.delete(registration);
     this.served.forget(plugin);

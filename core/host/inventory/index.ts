@@ -9,6 +9,7 @@ import type { RunningGeneration } from '../generation.js';
 interface Running {
   readonly current: RunningGeneration;
   readonly auth: Config['auth'];
+  askWithholdHooks(): void;
 }
 
 const callers = () => import('../../auth/simulated-caller.js');
@@ -30,7 +31,7 @@ export function liveInventory(
       return (await import('./view.js')).clientView(host.current, { caller, profile: as.profile }, viewer);
     },
     changes: async (viewer) => (await import('./changes.js')).lockChanges((await started).current, viewer),
-    refresh: () => now()?.current.askWithholdHooks(),
+    refresh: () => now()?.askWithholdHooks(),
   };
   return { token: Inventory, useValue };
 }

@@ -46,9 +46,10 @@ test('a disabled server is stopped, is not started by a reload, a restart or lis
   expect(pids().filter(isRunning)).toHaveLength(2);
 });
 
-test('a plugin loses its prompts too, and is stopped only once its running call has ended', async () => {
+/** A plugin whose one tool runs until `finish`. */
+function busyPlugin(name: string) {
   const events: string[] = [];
-  let finish = () => {};
+  const state = { events, finish() {} };
   class Connection {
     init = () => events.push('init');
     dispose = () => events.push('dispose');
@@ -56,19 +57,24 @@ test('a plugin loses its prompts too, and is stopped only once its running call 
   const run = () =>
     new Promise((resolve) => {
       events.push('run');
-      finish = () => resolve('done');
+      state.finish = () => resolve('done');
     });
   const description = 'Write a short summary of the customers that were added this week.';
-  const crm = definePlugin({
-    name: 'crm',
+  const use = definePlugin({
+    name,
     providers: [Connection],
-    tools: [tool('crm_get', { run })],
-    prompts: [definePrompt({ name: 'crm_summary', description, run: () => 'Sum up.' })],
+    tools: [tool(`${name}_get`, { run })],
+    prompts: [definePrompt({ name: `${name}_summary`, description, run: () => 'Sum up.' })],
   });
+  return Object.assign(state, { entry: { use, preset: 'essential' as const } });
+}
+
+test('a plugin loses its prompts too, and is stopped only once its running call has ended', async () => {
+  const crm = busyPlugin('crm');
   const { cli, serve } = operator({ auth: undefined });
-  const { url } = await serve({ plugins: [{ use: crm, preset: 'essential' }] });
+  const { url } = await serve({ plugins: [crm.entry] });
   const running = modern(url).ask('tools/call', { name: 'crm_get' });
-  await soon(() => events).toEqual(['init', 'run']);
+  await soon(() => crm.events).toEqual(['init', 'run']);
 
   expect((await cli('disable', 'crm', '--server')).stderr).toContain('this config has no such server');
   await soon(() => listed(url, 'prompts')).toEqual([]);
@@ -76,14 +82,49 @@ test('a plugin loses its prompts too, and is stopped only once its running call 
   await soon(() => listed(url, 'prompts')).toEqual(['crm_summary']);
   await cli('disable', 'crm', '--server');
   await soon(() => listed(url)).toEqual([]);
-  expect(events).toEqual(['init', 'run']);
+  expect(crm.events).toEqual(['init', 'run']);
 
-  finish();
+  crm.finish();
   expect((await running).result.content).toEqual([{ type: 'text', text: 'done' }]);
-  await soon(() => events).toEqual(['init', 'run', 'dispose']);
+  await soon(() => crm.events).toEqual(['init', 'run', 'dispose']);
   await cli('enable', 'crm');
   await soon(() => listed(url)).toEqual(['crm_get']);
-  expect(events).toEqual(['init', 'run', 'dispose', 'init']);
+  expect(crm.events).toEqual(['init', 'run', 'dispose', 'init']);
+});
+
+test("across a reload, a plugin waits for its own calls and no other's, and starts again", async () => {
+  const [crm, shop, idle] = [busyPlugin('crm'), busyPlugin('shop'), busyPlugin('idle')];
+  const { cli, serve } = operator({ auth: undefined });
+  const { url, reload } = await serve({ plugins: [crm.entry, shop.entry, idle.entry] });
+  const running = ['crm_get', 'shop_get'].map((name) => modern(url).ask('tools/call', { name }));
+  await soon(() => [...crm.events, ...shop.events]).toHaveLength(4);
+  await reload({});
+
+  for (const name of ['crm', 'idle']) await cli('disable', name, '--server');
+  await soon(() => idle.events).toEqual(['init', 'dispose']);
+  expect(crm.events).toEqual(['init', 'run']);
+  crm.finish();
+  await soon(() => crm.events).toEqual(['init', 'run', 'dispose']);
+  await cli('enable', 'idle');
+  await soon(() => idle.events).toEqual(['init', 'dispose', 'init']);
+  shop.finish();
+  await Promise.all(running);
+  await cli('enable', 'crm');
+  await soon(() => listed(url)).toEqual(['crm_get', 'shop_get', 'idle_get']);
+  expect([crm.events.at(-1), idle.events.at(-1)]).toEqual(['init', 'init']);
+});
+
+test('a disabled plugin does not start when the one that had its name fails', async () => {
+  const crm = busyPlugin('crm');
+  class Broken {
+    init = () => Promise.reject(new Error('no'));
+  }
+  const use = definePlugin({ name: 'first', providers: [Broken], tools: [tool('crm_get')] });
+  const { cli, serve } = operator({ auth: undefined });
+  await cli('disable', 'crm', '--server');
+  const plugins = [{ use, preset: 'essential' as const, required: false }, crm.entry];
+  expect(await listed((await serve({ plugins, onInvalidPlugin: 'skip' })).url)).toEqual([]);
+  expect(crm.events).toEqual([]);
 });
 
 test('a hook that throws withholds the plugin, and no hook is asked about a guard', async () => {
