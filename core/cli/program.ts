@@ -31,7 +31,12 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .exitOverride()
     .configureHelp(HELP_LAYOUT)
     .showHelpAfterError('Add --help to see the usage.')
-    .configureOutput({ writeOut: (text) => output.write(text) })
+    .configureOutput({
+      writeOut: (text) => output.write(text),
+      // The value of a mistyped flag may be a secret.
+      outputError: (text, write) =>
+        write(text.replace(/^(error: unknown option '(?:--[^=]*(?==)|-[^-])).*'(?=\n)/s, "$1'")),
+    })
     .addHelpText('after', `${EARLIER_USAGE}\n\nExample:\n  flowforge-mcp init my-server`);
   const describe = (one: Command, summary: string, ...examples: string[]) => {
     const example = exampleText(examples);

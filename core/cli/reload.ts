@@ -4,6 +4,7 @@ import type { ReloadResult } from '../authoring/host-control.js';
 import { isCode } from '../config/file.js';
 import { readAuth } from '../config/read.js';
 import type { Config } from '../config/schema.js';
+import { storeOwner } from '../config/store.js';
 import { describeThrown } from '../diagnostics/location.js';
 import { StartupError } from '../diagnostics/startup-error.js';
 import type { RunningHost } from '../host/index.js';
@@ -116,6 +117,7 @@ function needingRestart(first: Config, latest: Config): string[] {
     log,
     limits,
     file,
+    folder,
   }: Config): Record<string, unknown> => ({
     transport,
     // The certificate can change, but not whether there is one.
@@ -123,7 +125,7 @@ function needingRestart(first: Config, latest: Config): string[] {
     cluster,
     tasks,
     // The default store goes by the config's path.
-    store: store ?? file,
+    store: store ?? storeOwner({ file, folder }),
     storeKey,
     log,
     ...Object.fromEntries(

@@ -69,7 +69,7 @@ export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
   {
     use: DISABLED,
     words: ['disable', 'enable', 'disabled'],
-    options: (config) => ({ isUsed: canDisable(config) }),
+    options: (config) => ({ isUsed: canDisable(config), hasConfig: config.file !== undefined }),
     needs: [SETUP],
   },
   { use: CONSOLE, words: ['console'], options: () => ({}), needs: [HISTORY, HOSTS, DISABLED] },

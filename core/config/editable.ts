@@ -7,11 +7,19 @@ import { parseConfig } from './parse.js';
 import { readConfig } from './read.js';
 import { salvageConfig } from './salvage.js';
 import type { Config } from './schema.js';
-
-const NEW_CONFIG = 'flowforge.config.yaml';
+import { NEW_CONFIG } from './store.js';
 
 /** The keys that decide how an entry is judged, and where its listing is kept. */
-export const TRIAL_KEYS = ['storeKey', 'preset', 'rules', 'limits', 'lock', 'transport', 'http'] as const;
+export const TRIAL_KEYS = [
+  'storeKey',
+  'tools',
+  'preset',
+  'rules',
+  'limits',
+  'lock',
+  'transport',
+  'http',
+] as const;
 
 export async function readEditableConfig(path = process.env.FLOWFORGE_CONFIG): Promise<Config> {
   const config = await readConfig(path).catch((mistake) =>

@@ -1,5 +1,15 @@
 // The config keys `store` and `storeKey`.
+import { join } from 'node:path';
 import { z } from 'zod';
+import { realPath } from '../model/files.js';
+
+/** The config that a command makes if there is none. */
+export const NEW_CONFIG = 'flowforge.config.yaml';
+
+/** The path that names the default store. A host that starts without a config has the store of the one to be made. */
+export function storeOwner({ file, folder }: { file?: string; folder: string }): string {
+  return realPath(file ?? join(realPath(folder), NEW_CONFIG));
+}
 
 export function isPostgresUrl(store: string): boolean {
   return /^postgres(ql)?:\/\//i.test(store);

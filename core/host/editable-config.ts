@@ -10,6 +10,7 @@ import type { Config } from '../config/schema.js';
 import { mountedFiles } from '../config/shorthand.js';
 import { messageOf } from '../diagnostics/location.js';
 import type { EditableConfig, TriedPlugin } from '../model/editable-config.js';
+import { joinExtensions } from '../model/hooks.js';
 import { placeholdersIn } from '../model/personal.js';
 import { lockPath } from '../registry/lock/file.js';
 import type { Stores } from '../store/index.js';
@@ -17,6 +18,7 @@ import { reasonsToReject } from './admission.js';
 import { toolsOf } from './inventory/tools.js';
 import { Supervisor } from './supervisor.js';
 import { offlineEnvironment } from './survey.js';
+import { whyWithheld, withholders } from './withheld-plugins.js';
 
 export async function editableConfig(config: Config, log: Logger, stores: Stores): Promise<EditableConfig> {
   const file = String(config.file);
@@ -48,6 +50,12 @@ async function tryPart(part: object, config: Config, log: Logger, stores: Stores
   const supervisor = await Supervisor.start(alone, offlineEnvironment(alone, log, stores), 'check');
   try {
     const { registry } = supervisor;
+    const asked = withholders(supervisor.livePlugins);
+    for (const { instance } of asked)
+      for (const name of ['withhold', 'withholdPlugin'] as const) await instance?.startHooks(name);
+    registry.withholdBy(
+      joinExtensions(asked.flatMap(({ instance }) => instance?.extensions ?? [])).hooks.withhold,
+    );
     const own = supervisor.plugins.filter(({ settings }) => !settings.isFeature);
     return await Promise.all(
       own.map(async (plugin) => {
@@ -58,6 +66,7 @@ async function tryPart(part: object, config: Config, log: Logger, stores: Stores
           name: plugin.name,
           options: plugin.instance?.spec.options,
           failure: failure && (plugin.instance?.secrets.unlogged.mask(failure) ?? failure),
+          withheld: whyWithheld(plugin, supervisor.plugins, asked),
           tools: (await toolsOf(registry, [plugin], undefined, () => undefined)).tools,
           findings: registry.findings.filter((one) => one.plugin === plugin.name),
         };

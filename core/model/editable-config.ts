@@ -27,10 +27,13 @@ export interface TriedPlugin {
   readonly options: unknown;
   /** Why it is down. */
   readonly failure?: string;
+  /** Why a host would not start it, as after `disable`. */
+  readonly withheld?: string;
   readonly tools: readonly {
     readonly name: string;
-    /** `served`, unless the rules withhold it. */
+    /** As in `InventoryTool`. */
     readonly state: string;
+    readonly reason?: string;
     readonly description?: string;
     readonly tokens: number;
   }[];

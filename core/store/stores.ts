@@ -6,8 +6,7 @@ import type { Logger } from 'pino';
 import type { Provider } from '../authoring/plugin.js';
 import { type KeyValues, Store } from '../authoring/store.js';
 import type { Config } from '../config/schema.js';
-import { isPostgresUrl } from '../config/store.js';
-import { realPath } from '../model/files.js';
+import { isPostgresUrl, storeOwner } from '../config/store.js';
 import type { Migration, Tables } from '../model/tables.js';
 import { within } from '../time/deadline.js';
 import { CLOSE_MS, Database, type Location } from './database.js';
@@ -92,8 +91,8 @@ class PluginStore extends StoredValues implements Store {
 function locationOf({ store, file, folder }: Settings, dataFolder: string): Location {
   if (store === ':memory:') return 'memory';
   if (store) return isPostgresUrl(store) ? { url: store } : { file: resolve(folder, store) };
-  const owner = realPath(file ?? folder);
-  const label = basename(file ? dirname(owner) : owner).replace(/[^\w-]/g, '_');
+  const owner = storeOwner({ file, folder });
+  const label = basename(dirname(owner)).replace(/[^\w-]/g, '_');
   const hash = createHash('sha256').update(owner).digest('hex');
   return { file: join(dataFolder, 'stores', `${label.slice(0, 40)}-${hash.slice(0, 16)}.db`) };
 }

@@ -28,6 +28,8 @@ test("the default is named by the config's real path, and a path starts from the
   );
 
   expect(new Set(defaults).size).toBe(4);
+  const made = new Stores(parseConfig({ plugins: [] }, join(process.cwd(), 'flowforge.config.yaml')), pino());
+  expect(made.of('shop').location).toBe(defaults[3]);
   expect(storeOf('link/one.json')).toMatchObject({ location: defaults[0], isExplicit: false });
   expect(storeOf('a/one.json', 'x.db')).toMatchObject({ location: join(folder, 'a/x.db'), isExplicit: true });
   expect(storeOf('a/one.json', 'x.db').user.location).toBe(storeOf().user.location);

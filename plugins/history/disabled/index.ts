@@ -15,7 +15,8 @@ import {
   Store,
   z,
 } from 'flowforge-mcp';
-import { Disable, Enable, ListDisabled } from './commands.js';
+import { Enable, ListDisabled } from './commands.js';
+import { Disable } from './disable-command.js';
 import { DisabledList } from './disabled-list.js';
 import { answer } from './matches.js';
 import { quoted } from './patterns.js';
@@ -51,7 +52,7 @@ class WithholdDisabled {
     return (
       row && {
         rule: 'disabled',
-        message: reasonOf(row),
+        message: `It is disabled: ${reasonOf(row)}`,
         fix: 'To serve it again, use `flowforge-mcp enable`.',
       }
     );
@@ -69,17 +70,17 @@ class StopDisabled {
 
   run(name: string): string | undefined {
     const row = this.disabled.rows.find(({ kind, pattern }) => kind === 'plugin' && pattern === name);
-    return row && `${reasonOf(row)} To serve it again, use \`flowforge-mcp enable\`.`;
+    return row && `${reasonOf(row)} To serve it again, run: flowforge-mcp enable ${quoted([row])}`;
   }
 }
 
 function reasonOf(row: DisabledRow): string {
-  return `It is disabled: ${row.disabled_by} disabled ${quoted([row])} at ${formatTime(row.disabled_at)}.`;
+  return `${row.disabled_by} disabled ${quoted([row])} at ${formatTime(row.disabled_at)}.`;
 }
 
 const disabled: Plugin = definePlugin({
   name: 'disabled',
-  options: z.strictObject({ isUsed: z.boolean().default(true) }),
+  options: z.strictObject({ isUsed: z.boolean().default(true), hasConfig: z.boolean().default(true) }),
   providers: [
     onePerHost(DisabledList, (store, log) => new DisabledList(store, log)),
     DisabledTools,

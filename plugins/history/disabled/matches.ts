@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { didYouMean, type Inventory, type Store, type ToolInventory } from 'flowforge-mcp';
 import { matcherOf } from './patterns.js';
-import type { DisabledRow } from './table.js';
+import type { DisabledRow, Pattern } from './table.js';
 
 /** A host polls once a second. */
 const WAIT_MS = 2000;
@@ -18,24 +18,30 @@ export interface Matches {
   readonly hint: string;
   /** The plugins that may have more. */
   readonly unsure: readonly string[];
+  /** Whether it is a server's or a plugin's name, and no tool's. A tool wins, as the smaller change. */
+  readonly isServer?: boolean;
 }
 
-export function matchesOf(
-  row: DisabledRow,
-  { tools, personal, unknown, withholdable }: ToolInventory,
-): Matches {
+export function matchesOf(row: Pattern, { tools, personal, unknown, withholdable }: ToolInventory): Matches {
   const covering = matcherOf([row]);
   const names = tools.flatMap((tool) => (covering({ ...tool, listing: tool }).length > 0 ? tool.name : []));
   const hint =
     names.length > 0 ? '' : didYouMean(row.pattern, [...tools.map(({ name }) => name), ...withholdable]);
-  return { count: names.length, names: names.slice(0, MAX_NAMED), hint, unsure: [...unknown, ...personal] };
+  const isServer = withholdable.includes(row.pattern) && !tools.some(({ name }) => name === row.pattern);
+  return {
+    isServer,
+    count: names.length,
+    names: names.slice(0, MAX_NAMED),
+    hint,
+    unsure: [...unknown, ...personal],
+  };
 }
 
 /** A host stores its matches for the command. Hosts with different configs may share a store, so one that has a match is believed. */
 export async function answer(row: DisabledRow, inventory: Inventory, store: Store): Promise<void> {
   if (Math.abs(Date.now() - row.disabled_at) > ANSWER_MS) return;
   const own = matchesOf(row, await inventory.tools());
-  await store.update<Matches>(keyOf(row), (other) => (other?.count ? other : own), { ttlMs: ANSWER_MS });
+  await store.update<Matches>(keyOf(row), (other) => (isFound(other) ? other : own), { ttlMs: ANSWER_MS });
 }
 
 /** The command waits for a host's matches. `undefined` if no host is running. */
@@ -43,10 +49,12 @@ export async function awaitAnswer(row: DisabledRow, store: Store): Promise<Match
   const end = performance.now() + WAIT_MS;
   for (;;) {
     const matches = await store.get<Matches>(keyOf(row));
-    if (matches?.count || performance.now() > end) return matches;
+    if (isFound(matches) || performance.now() > end) return matches;
     await sleep(50);
   }
 }
+
+const isFound = (matches?: Matches): boolean => Boolean(matches?.count || matches?.isServer);
 
 function keyOf({ disabled_at, pattern }: DisabledRow): string {
   return `matches ${disabled_at} ${[...pattern].slice(0, 100).join('')}`;

@@ -15,6 +15,7 @@ import type { AddInput } from './add/entry.js';
     '--base-url <url>': "the API's address (default: its first server)",
     '-e, --env <pair>...': "a command's variable, as NAME=VALUE; may be repeated",
     '-H, --header <header>...': 'a header to send, as "Name: value"; may be repeated',
+    '--spec-header <header>...': 'a header for fetching the OpenAPI document; may be repeated',
     '--cwd <folder>': 'where the command starts',
   },
   example: 'add time -- uvx mcp-server-time',

@@ -11,6 +11,8 @@ export type Section = 'mcpServers' | 'apis';
 
 export const SECTIONS: readonly Section[] = ['mcpServers', 'apis'];
 
+export const HOSTS_FOLLOW = 'A running host follows at its next start or reload, or at once under --watch.';
+
 /** One place that has an entry of some name. */
 export interface Place {
   readonly kind: 'own' | 'imported' | 'mounted';

@@ -4,7 +4,7 @@ import { fieldsOf, type Json } from '../json.js';
 import { isAuthorization } from '../personal.js';
 import { checkConfigEdits, editConfig, isCode } from './edit/config.js';
 import { type Edit, valueAt } from './edit/text.js';
-import { entriesOf, nextCommand, type Place, secretPlaceOf, shownPath } from './entries.js';
+import { entriesOf, HOSTS_FOLLOW, nextCommand, type Place, secretPlaceOf, shownPath } from './entries.js';
 import { envFileOf, savedVariables } from './env-file.js';
 import { linesToPaste } from './paste.js';
 
@@ -48,7 +48,7 @@ export async function remove(ctx: CommandContext<{ name: string }>): Promise<voi
     for (const line of [`Removed ${name} from ${shownPath(file)}.`, ...leftOver(config, name, removed)])
       print(line);
   const mistake = await config.mistake();
-  if (mistake) ctx.tell(`A host cannot start with this config yet. ${mistake}`);
+  ctx.tell(mistake ? `A host cannot start with this config yet. ${mistake}` : HOSTS_FOLLOW);
 }
 
 /** At least one. */

@@ -1,4 +1,4 @@
-// Switches on a server that has `disabled: true` in the config or a mounted file, for the `enable` command.
+// The servers that have `disabled: true` in the config or a mounted file, for the commands `disable` and `enable`.
 import { inject, OPTIONS, Service, Setup, z } from 'flowforge-mcp';
 
 interface Options {
@@ -22,18 +22,22 @@ export class Switches {
     @inject(Setup) private readonly setup: Setup,
   ) {}
 
+  async isOff(name: string): Promise<boolean> {
+    const { disabled } = this.options;
+    return (Object.hasOwn(disabled, name) ? disabled[name] : undefined) ?? this.isOffInMounted(name);
+  }
+
   /** Gives what to tell the user, or nothing if no file disables the server. */
   async enable(name: string): Promise<{ isDone: boolean; message: string } | undefined> {
-    const { file, disabled } = this.options;
-    const inConfig = Object.hasOwn(disabled, name) ? disabled[name] : undefined;
-    if (!file || !(inConfig ?? (await this.isOffInMounted(name)))) return;
+    const { file } = this.options;
+    if (!file || !(await this.isOff(name))) return;
     const { editConfig, isCode } = await import('./edit/config.js');
-    const { shownPath } = await import('./entries.js');
+    const { HOSTS_FOLLOW, shownPath } = await import('./entries.js');
     const setting = `"disabled: false" for ${JSON.stringify(name)} under mcpServers`;
     if (isCode(file))
       return { isDone: false, message: `${shownPath(file)} is code, so it was not changed. Set ${setting}.` };
     await editConfig(file, () => [{ path: ['mcpServers', name, 'disabled'], value: false }]);
-    const message = `Set ${setting} in ${shownPath(file)}. A host follows at its next start or reload, or at once under --watch.`;
+    const message = `Set ${setting} in ${shownPath(file)}. ${HOSTS_FOLLOW}`;
     return { isDone: true, message };
   }
 

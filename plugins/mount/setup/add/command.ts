@@ -6,6 +6,7 @@ import { checkConfigEdits, editConfig, isCode } from '../edit/config.js';
 import { type Edit, valueAt } from '../edit/text.js';
 import {
   entriesOf,
+  HOSTS_FOLLOW,
   isDisabled,
   keepingPlugins,
   nextCommand,
@@ -61,6 +62,7 @@ export async function add(ctx: CommandContext<AddInput>, inventory: Inventory): 
   ];
   for (const note of notes) if (note) ctx.print(note);
   if (mistake) ctx.tell(`A host cannot start with this config yet. ${mistake}`);
+  else if (!isCode(file)) ctx.tell(HOSTS_FOLLOW);
 }
 
 async function refuseTaken(config: EditableConfig, name: string, inventory: Inventory): Promise<void> {

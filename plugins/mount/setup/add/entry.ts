@@ -14,9 +14,12 @@ export interface AddInput {
   readonly cwd?: string;
   readonly env?: readonly string[];
   readonly header?: readonly string[];
+  readonly specHeader?: readonly string[];
 }
 
 const NAME = /^[A-Za-z\d][\w.-]{0,63}$/;
+const VARIABLE = /^([A-Za-z_][\w.-]*)=(.*)$/s;
+const HEADER = /^\s*([\w!#$%&'*+.^`|~-]+)\s*:\s*(.*?)\s*$/s;
 const WEB_ADDRESS = /^https?:\/\//i;
 /** A `${` that is neither escaped nor one of the config's placeholders, as in `${1}` or `${name%.txt}`. */
 const PLAIN_BRACE = /(?<!\$)\$\{(?!(?:env:)?[A-Za-z_]\w*(?::-[^}]*)?\}|(?:file|user|caller):[^}]+\})/g;
@@ -27,7 +30,10 @@ export function entryOf(input: AddInput, folder: string): { section: Section; en
     throw usageError(
       'The name comes first, and has up to 64 letters, digits, _, . and -, as in: add time -- uvx mcp-server-time',
     );
-  const [first = '', ...args] = input.command.map(asWritten);
+  // As in a shell, variables may stand before the command. So do those after the first in `-e A=1 B=2 -- COMMAND`.
+  const start = input.command.findIndex((word) => !VARIABLE.test(word));
+  const variables = [...(input.env ?? []), ...input.command.slice(0, Math.max(start, 0))];
+  const [first = '', ...args] = start < 0 ? [] : input.command.slice(start).map(asWritten);
   // Other command lines take the address without a flag.
   const isAddress = args.length === 0 && input.url === undefined && WEB_ADDRESS.test(first);
   const command = isAddress ? '' : first;
@@ -37,23 +43,26 @@ export function entryOf(input: AddInput, folder: string): { section: Section; en
   if ([command, url, spec].filter(Boolean).length !== 1)
     throw usageError('Give one of: -- COMMAND…, --url URL or --openapi SPEC.');
   if (baseUrl !== undefined && !spec) throw usageError('--base-url goes with --openapi.');
+  if (input.specHeader && !spec) throw usageError('--spec-header goes with --openapi.');
   if (input.header && command)
     throw usageError('--header goes with --url or --openapi. For a command, use --env.');
-  if (!command && (input.env || input.cwd))
-    throw usageError(`${input.env ? '--env' : '--cwd'} goes with a command. For an address, use --header.`);
+  if (!command && (variables.length > 0 || input.cwd))
+    throw usageError(`${input.cwd ? '--cwd' : '--env'} goes with a command. For an address, use --header.`);
 
-  const env = pairsOf(input.env, /^([A-Za-z_][\w.-]*)=(.*)$/s, '--env takes NAME=VALUE');
-  const headers = pairsOf(
-    input.header,
-    /^\s*([\w!#$%&'*+.^`|~-]+)\s*:\s*(.*?)\s*$/s,
-    '--header takes "Name: value"',
-  );
+  const env = pairsOf(VARIABLE, '--env takes NAME=VALUE', variables);
+  const headers = pairsOf(HEADER, '--header takes "Name: value"', input.header);
+  const specHeaders = pairsOf(HEADER, '--spec-header takes "Name: value"', input.specHeader);
   if (url) return { section: 'mcpServers', entry: { url, ...(headers && { headers }) } };
   if (spec) {
     const located = WEB_ADDRESS.test(spec) || spec.startsWith('${') ? spec : pathFrom(folder, spec);
     return {
       section: 'apis',
-      entry: { spec: located, ...(baseUrl && { baseUrl }), ...(headers && { headers }) },
+      entry: {
+        spec: located,
+        ...(specHeaders && { specHeaders }),
+        ...(baseUrl && { baseUrl }),
+        ...(headers && { headers }),
+      },
     };
   }
   const words = [...(/[\\/]/.test(command) ? [command] : []), ...args, ...Object.values(env ?? {})];
@@ -71,17 +80,17 @@ export function entryOf(input: AddInput, folder: string): { section: Section; en
 const asWritten = (typed: string): string => typed.replace(PLAIN_BRACE, () => '$${');
 
 function pairsOf(
-  typed: readonly string[] | undefined,
   form: RegExp,
   usage: string,
+  typed: readonly string[] = [],
 ): Record<string, string> | undefined {
-  const pairs = typed?.map((text, index) => {
+  const pairs = typed.map((text, index) => {
     const [, name, value = ''] = form.exec(text) ?? [];
     if (!name)
       throw usageError(`${usage}${typed.length > 1 ? `, and number ${index + 1} is not that` : ''}.`);
     return [name, asWritten(value)];
   });
-  return pairs && Object.fromEntries(pairs);
+  return pairs.length > 0 ? Object.fromEntries(pairs) : undefined;
 }
 
 /** Also the value of `--flag=value`, and a module for `node` or `python -m`. */

@@ -5,17 +5,19 @@ const MAX_TOOLS = 100;
 const MAX_FINDINGS = 30;
 
 /** `mask` comes before any cut, which would leave a part of a secret. */
-export function reportOf({ name, tools, findings }: TriedPlugin, mask: (text: string) => string): string {
+export function reportOf(tried: TriedPlugin, mask: (text: string) => string): string {
+  const { name, tools, findings } = tried;
   const line = (text: string, most: number) => printable(clip(mask(text).replace(/\s+/g, ' ').trim(), most));
   const served = tools.filter(({ state }) => state === 'served');
   const tokens = served.reduce((sum, tool) => sum + tool.tokens, 0);
   const withheld = tools.length - served.length;
+  const isFound = (tool: string) => findings.some((one) => one.tool === tool && one.severity === 'error');
   const rows = tools.slice(0, MAX_TOOLS).map((tool) => [
     `  ${line(tool.name, 80)}`,
     // A description that the rules refuse is meant to be followed, and a model may be reading this.
     ...(tool.state === 'served'
       ? [count(tool.tokens, 'token'), line(tool.description ?? '', 70)]
-      : ['withheld', '']),
+      : ['withheld', isFound(tool.name) ? '' : line(tool.reason ?? '', 200)]),
   ]);
   const errorsFirst = findings.toSorted((a, b) => a.severity.localeCompare(b.severity));
   const found = errorsFirst
@@ -32,6 +34,7 @@ export function reportOf({ name, tools, findings }: TriedPlugin, mask: (text: st
     ...more(tools.length - MAX_TOOLS, 'list'),
     ...(found.length > 0 ? [`${count(findings.length, 'finding')}:`, ...found] : []),
     ...more(findings.length - MAX_FINDINGS, 'check'),
+    ...(tried.withheld ? [`No host will start ${name}. ${line(tried.withheld, 400)}`] : []),
   ].join('\n');
 }
 

@@ -36,7 +36,7 @@ export async function tryEntry(
     if (!tried) throw usageError('It is this host itself.');
     if (!tried.failure) return reportOf(tried, mask);
     if (await wantsSignIn(tried)) return undefined;
-    throw new StartupError('plugin', adviseOnKey(tried.failure), { id: 'plugin-start-failed' });
+    throw new StartupError('plugin', forCommandLine(tried.failure), { id: 'plugin-start-failed' });
   } catch (error) {
     if (!(error instanceof StartupError)) throw error;
     const hint = error.id === 'variable-unset' ? ` For a plain \${, type $\${.` : '';
@@ -54,12 +54,15 @@ async function wantsSignIn({ name, options, failure }: TriedPlugin): Promise<boo
   return (await import('../../oauth/login.js')).asksForOAuth(name, options).catch(() => false);
 }
 
-/** The host suggests `login` for any HTTP 401, but this server has no OAuth. */
-function adviseOnKey(failure: string): string {
-  return failure.replace(
-    /Sign in with: flowforge-mcp login \S+/,
-    'Give it a valid key, as in --header "Authorization: Bearer KEY".',
-  );
+/** The host's advice is for an entry in a file. It suggests `login` for any HTTP 401, but this server has no OAuth. */
+function forCommandLine(failure: string): string {
+  return failure
+    .replace(
+      /Sign in with: flowforge-mcp login \S+/,
+      'Give it a valid key, as in --header "Authorization: Bearer KEY".',
+    )
+    .replace('in `specHeaders`', 'in --spec-header "Name: value"')
+    .replace('put its arguments in "args"', 'type it without the quotes');
 }
 
 /** A command starts in the config's folder, so a missing one is made for that time. */

@@ -11,11 +11,11 @@ import { BIN, project, ROOT, run } from '../../../support/process.js';
 const CHILD = join(ROOT, 'test/plugins/mount/child.mjs');
 const IN_TIME = { timeout: 5000, interval: 100 };
 
-async function connect(args: string[], env: Record<string, string>) {
+async function connect(args: string[], env: Record<string, string>, cwd?: string) {
   const client = new Client({ name: 'test', version: '1' });
   onTestFinished(() => client.close());
   await client.connect(
-    new StdioClientTransport({ command: process.execPath, args: [BIN, ...args], env, stderr: 'ignore' }),
+    new StdioClientTransport({ command: process.execPath, args: [BIN, ...args], env, cwd, stderr: 'ignore' }),
   );
   return client;
 }
@@ -30,7 +30,7 @@ async function onPostgres() {
 test.each(['the default store', 'PostgreSQL'])('two hosts of a mounted server follow on %s', async (kind) => {
   const starts = join(project(), 'starts');
   const shared = kind === 'PostgreSQL' ? await onPostgres() : {};
-  const child = { command: process.execPath, args: [CHILD], env: { STARTS: starts } };
+  const child = { command: process.execPath, args: [CHILD], env: { STARTS: starts }, lazy: false };
   const args = serveArgs({ plugins: [], mcpServers: { kid: child }, ...shared });
   const env = { XDG_DATA_HOME: project() };
   const cli = (...words: string[]) => run([...words, ...args.slice(1)], { env });
@@ -62,5 +62,26 @@ test('with no host running, disable says that it cannot tell, and the next host 
   const env = { XDG_DATA_HOME: project() };
   const { status, stderr } = await run(['disable', '!kid_big', ...args.slice(1)], { env });
   expect([status, stderr]).toEqual([0, expect.stringContaining('No running host answered')]);
+  expect((await run(['disable', 'kdi', ...args.slice(1)], { env })).stderr).toContain('Did you mean "kid"?');
   expect((await (await connect(args, env)).listTools()).tools).toMatchObject([{ name: 'kid_big' }]);
+});
+
+test('with no config, disable reaches a host that has --mount, and refuses if there is none', async () => {
+  const mcpServers = { kid: { command: process.execPath, args: [CHILD] } };
+  const cwd = project({ 'client.json': JSON.stringify({ mcpServers }) });
+  const env = { XDG_DATA_HOME: project(), FLOWFORGE_API_URL: 'http://127.0.0.1:1' };
+  const cli = (...args: string[]) => run(args, { cwd, env });
+  expect(await cli('disable', 'kid')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('no host'),
+  });
+  expect((await cli('disabled', '--json')).stdout.trim()).toBe('[]');
+
+  const client = await connect(['serve', '--mount', 'client.json'], env, cwd);
+  const count = async () => (await client.listTools()).tools.length;
+  await expect.poll(count, { timeout: 20_000 }).toBe(6);
+  expect((await cli('disable', 'kid')).stderr).toContain('Disabled all of "kid".');
+  await expect.poll(count, IN_TIME).toBe(0);
+  await cli('enable', 'kid');
+  await expect.poll(count, IN_TIME).toBe(6);
 });

@@ -1,50 +1,15 @@
 // `disable` and `enable` for a whole server or plugin.
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { definePlugin, definePrompt, Hook } from 'flowforge-mcp';
 import { expect, test } from 'vitest';
-import { modern, startReloadable } from '../../../support/clients.js';
+import { modern } from '../../../support/clients.js';
 import { guard } from '../../../support/hooks.js';
-import { project, writeFiles } from '../../../support/process.js';
+import { writeFiles } from '../../../support/process.js';
 import { tool } from '../../../support/test-host.js';
-import { child } from '../../mount/gateway.js';
 import { operator, soon } from '../../sign-in/operator/support.js';
 
 const listed = async (url: string, kind = 'tools') =>
   (await modern(url).ask(`${kind}/list`)).result[kind].map(({ name }: { name: string }) => name);
-
-function isRunning(pid: number) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
-
-test('a disabled server is stopped, is not started by a reload, a restart or list, and comes back', async () => {
-  const starts = join(project(), 'starts');
-  const pids = () => (existsSync(starts) ? readFileSync(starts, 'utf8').trim().split('\n').map(Number) : []);
-  const mcpServers = { up: { ...child({ STARTS: starts }), required: true, tools: { include: ['about'] } } };
-  const { cli, serve, store } = operator({ auth: undefined, mcpServers });
-  const host = await serve({ plugins: [] });
-  expect(await listed(host.url)).toEqual(['up_about']);
-
-  expect((await cli('disable', 'up')).stderr).toContain('Disabled all of "up".');
-  await soon(() => listed(host.url)).toEqual([]);
-  await soon(() => pids().filter(isRunning)).toEqual([]);
-  await host.reload({});
-  const second = await startReloadable({ plugins: [], mcpServers, store });
-  expect(await listed(second.url)).toEqual([]);
-  expect((await fetch(new URL('/ready', second.url))).status).toBe(200);
-  expect((await cli('list')).stdout).toMatch(/up \(disabled.*\n {2}It is disabled: .* disabled "up"/);
-  expect((await cli('call', 'up_about')).stderr).toMatch(/"up", which is disabled/);
-  expect(JSON.parse((await cli('disabled', '--json')).stdout)).toMatchObject([{ glob: 'up', server: true }]);
-  expect(pids()).toHaveLength(1);
-
-  expect((await cli('enable', 'up')).status).toBe(0);
-  for (const { url } of [host, second]) await soon(() => listed(url)).toEqual(['up_about']);
-  expect(pids().filter(isRunning)).toHaveLength(2);
-});
 
 /** A plugin whose one tool runs until `finish`. */
 function busyPlugin(name: string) {
@@ -62,7 +27,8 @@ function busyPlugin(name: string) {
   const description = 'Write a short summary of the customers that were added this week.';
   const use = definePlugin({
     name,
-    providers: [Connection],
+    // A reload keeps a plugin that has a source running.
+    sources: [Connection],
     tools: [tool(`${name}_get`, { run })],
     prompts: [definePrompt({ name: `${name}_summary`, description, run: () => 'Sum up.' })],
   });
@@ -147,14 +113,24 @@ test('a hook that throws withholds the plugin, and no hook is asked about a guar
 test.each([
   ['the config', { mcpServers: { up: { command: 'none', disabled: true } } }],
   ['a mounted file', { mount: ['client.json'] }],
-])('enable switches on a server that %s switches off', async (_, keys) => {
+])('disable and enable know a server that %s switches off', async (_, keys) => {
   const { cli, file, folder } = operator({ auth: undefined, ...keys });
   writeFiles(folder, { 'client.json': '{"mcpServers": {"up": {"command": "none", "enabled": false}}}' });
 
+  expect((await cli('disable', 'up')).stderr).toMatch(/Disabled all of "up".*switched off already/s);
   expect(await cli('enable', 'up')).toMatchObject({
     status: 0,
     stderr: expect.stringContaining('Set "disabled: false"'),
   });
   expect(JSON.parse(readFileSync(file, 'utf8')).mcpServers.up.disabled).toBe(false);
   expect((await cli('enable', 'up')).stderr).toContain('"up" was not disabled.');
+});
+
+test('disable takes a server that only a running host has', async () => {
+  const { cli, serve } = operator({ auth: undefined, mcpServers: { other: { command: 'none' } } });
+  const { url } = await serve({ plugins: [busyPlugin('crm').entry], mcpServers: {} });
+  const disabling = cli('disable', 'crm');
+  await soon(() => listed(url)).toEqual([]);
+  expect((await disabling).stderr).toContain('Disabled all of "crm".');
+  expect(JSON.parse((await cli('disabled', '--json')).stdout)).toMatchObject([{ glob: 'crm', server: true }]);
 });

@@ -34,7 +34,7 @@ function laptop(files: Record<string, string> = {}) {
   };
 }
 
-test('a host under --watch follows a config that is made later, its .env, and a removal', async () => {
+test('a host under --watch follows a config that is made later, its .env, a removal and disable', async () => {
   const { add, cli, connect, cwd, read } = laptop();
   const { names, token } = await connect('--watch');
   await add('one', 'TOKEN=first-secret');
@@ -45,6 +45,8 @@ test('a host under --watch follows a config that is made later, its .env, and a 
   await eventually(async () => expect(await names()).not.toContain('one_about'));
   writeFiles(cwd, { '.env': read('.env').replace('second-secret', 'no') });
   await eventually(async () => expect(await token('two')).toBe('no'));
+  await cli('disable', 'two');
+  await eventually(async () => expect(await names()).toEqual([]));
 });
 
 test('the first host after add starts no server until it is called', async () => {

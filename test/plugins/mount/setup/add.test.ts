@@ -51,6 +51,7 @@ describe('add', () => {
       /crm has 1 tool, about \d+ tokens.\n {2}crm_work +\d+ tokens +The test called work/,
     );
     expect(stdout).toContain("FlowForge's own tools are not served");
+    expect(all).toContain('at its next start or reload');
     expect(all).not.toContain(KEY);
     expect(read()).toBe(
       `plugins: []\nmcpServers:\n  crm:\n    url: ${url}\n    headers:\n      Authorization: Bearer \${CRM_TOKEN}\n`,
@@ -64,7 +65,7 @@ describe('add', () => {
     const config = ['--config', 'new/config.json'];
     const typed = `a$b \${1} $\${HOME}`;
     expect(
-      (await run('add', 'kid', ...config, '-e', `TYPED=${typed}`, '--', 'node', 'child.mjs')).status,
+      (await run('add', 'kid', ...config, '-e', 'A=1', `TYPED=${typed}`, '--', 'node', 'child.mjs')).status,
     ).toBe(0);
     expect(JSON.parse(read('new/config.json')).mcpServers.kid).toMatchObject({ args: ['child.mjs'], cwd });
     expect(JSON.parse((await run('call', 'kid_about', ...config)).stdout).env.TYPED).toBe(
@@ -78,6 +79,7 @@ describe('add', () => {
     const { status, stderr } = await run('add', 'kid', ...flags, '--', 'node', CHILD);
     expect(status).toBe(1);
     expect(stderr).toMatch(/kid was not added: it exited with status 3.*database with \[redacted\]/s);
+    expect((await run('add', 'kid', '--', 'no-such-program -y')).stderr).toContain('without the quotes');
     expect(readdirSync(cwd)).toEqual([]);
   });
 
@@ -97,6 +99,30 @@ describe('add', () => {
     expect(other.got('initialize')).toEqual([]);
     await run('remove', 'crm');
     expect(read()).toBe(before);
+  });
+
+  test('it tells of a name that is still disabled, and of tools that no host would serve', async () => {
+    const { url } = await startFake({
+      'tools/list': () => ({ tools: ['a', 'b', 'c'].map((one) => tool(one)) }),
+    });
+    const { run } = folder({ [CONFIG]: 'plugins: []\nstore: s.db\ntools: { exclude: [crm_c] }\n' });
+    await run('disable', 'crm', '--server');
+    await run('disable', 'crm_b');
+    expect((await run('add', 'crm', url)).stdout).toMatch(
+      /1 tool,.*crm_b +withheld +.*It is disabled.*crm_c +withheld +`tools`.*No host will start crm. \S+ disabled "crm"/s,
+    );
+  });
+
+  test("a document's own key goes in --spec-header", async () => {
+    const { url, stop } = await serve((request, response) =>
+      response.writeHead(request.headers['x-key'] === KEY ? 200 : 401).end(SPEC),
+    );
+    onTestFinished(stop);
+    const { run, read } = folder();
+    const args = ['add', 'pets', '--openapi', url, '--base-url', 'http://127.0.0.1:1'];
+    expect((await run(...args)).stderr).toContain('Put its credentials in --spec-header');
+    expect((await run(...args, '--spec-header', `X-Key: ${KEY}`)).status).toBe(0);
+    expect(read()).toContain(`specHeaders:\n      X-Key: \${PETS_KEY}`);
   });
 
   test('a slow start says that it is waiting', async () => {
@@ -156,6 +182,8 @@ describe('add', () => {
     [['a', '--url', `ftp://me:${KEY}@example.com`], 'http'],
     [['a', '-e', KEY, '--', 'x'], 'NAME=VALUE'],
     [['a', '-H', KEY, '--url', 'http://127.0.0.1:1'], 'Name: value'],
+    [['a', `--token=${KEY}`], "unknown option '--token'"],
+    [['a', `-k${KEY}`], "unknown option '-k'"],
     [['a', '-H', 'A: b', '--', 'x'], 'use --env'],
     [['a', '-e', `A=\${UNSET_ONE}`, '--', 'x'], 'UNSET_ONE is not set'],
   ])('refuses %j', async (args, message) => {

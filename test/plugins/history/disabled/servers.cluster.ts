@@ -1,0 +1,45 @@
+// `disable` and `enable` for a server that is a process.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { modern, startReloadable } from '../../../support/clients.js';
+import { project } from '../../../support/process.js';
+import { child } from '../../mount/gateway.js';
+import { operator, soon } from '../../sign-in/operator/support.js';
+
+const listed = async (url: string) =>
+  (await modern(url).ask('tools/list')).result.tools.map(({ name }: { name: string }) => name);
+
+function isRunning(pid: number) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+test('a disabled server is stopped, is not started by a reload, a restart or list, and comes back', async () => {
+  const starts = join(project(), 'starts');
+  const pids = () => (existsSync(starts) ? readFileSync(starts, 'utf8').trim().split('\n').map(Number) : []);
+  const mcpServers = { up: { ...child({ STARTS: starts }), required: true, tools: { include: ['about'] } } };
+  const { cli, serve, store } = operator({ auth: undefined, mcpServers });
+  const host = await serve({ plugins: [] });
+  expect(await listed(host.url)).toEqual(['up_about']);
+
+  expect((await cli('disable', 'up')).stderr).toContain('Disabled all of "up".');
+  await soon(() => listed(host.url)).toEqual([]);
+  await soon(() => pids().filter(isRunning)).toEqual([]);
+  await host.reload({});
+  const second = await startReloadable({ plugins: [], mcpServers, store });
+  expect(await listed(second.url)).toEqual([]);
+  expect((await fetch(new URL('/ready', second.url))).status).toBe(200);
+  expect((await cli('list')).stdout).toMatch(/up \(disabled.*\n {2}\S+ disabled "up"/);
+  expect((await cli('call', 'up_about')).stderr).toMatch(/"up", which is disabled/);
+  expect(JSON.parse((await cli('disabled', '--json')).stdout)).toMatchObject([{ glob: 'up', server: true }]);
+  expect((await cli('enable', 'up_about')).stderr).toContain('Run: flowforge-mcp enable "up"');
+  expect(pids()).toHaveLength(1);
+
+  expect((await cli('enable', 'up')).status).toBe(0);
+  for (const { url } of [host, second]) await soon(() => listed(url)).toEqual(['up_about']);
+  expect(pids().filter(isRunning)).toHaveLength(2);
+});
