@@ -82,7 +82,9 @@ export class Engine implements Runtime {
     let engine: Engine | undefined;
     const site = new HostSite(config, (profile) => engine?.current.profiles.has(profile) ?? false);
     const control = new Control(config, site);
+    const supervisors = new Set<Supervisor>();
     const environment = {
+      supervisors,
       credentials: credentialHost(() => engine?.current, credential),
       log,
       overrides,
@@ -90,7 +92,7 @@ export class Engine implements Runtime {
       isOnDemand: startMode === 'onCall',
       hostServices: [
         ...hostServices(cluster.bus, site, control, roots),
-        liveInventory(control.running, () => engine, stores),
+        liveInventory(control.running, () => engine, stores, supervisors),
       ],
       pluginServices: stores.providersFor,
     };
@@ -199,11 +201,6 @@ export class Engine implements Runtime {
     return fitForLog(
       plugins.reduce((all, { instance }) => instance?.secrets.unlogged.mask(all) ?? all, text),
     );
-  }
-
-  /** The earlier loads are asked too, as one that still has calls keeps its plugins running. */
-  askWithholdHooks(): void {
-    for (const generation of [...this.retiring, this.current]) generation.askWithholdHooks();
   }
 
   /** Has clients list everything again, whether or not it has changed. */

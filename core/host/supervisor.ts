@@ -65,6 +65,8 @@ export class Supervisor {
     for (const plugin of environment.isOnDemand ? admitted : [])
       if (plugin.definition?.foreign && plugin.definition.sources && canBeWithheld(plugin, plugins))
         supervisor.deferred.add(plugin);
+    environment.supervisors?.add(supervisor);
+    supervisor.stopping.signal.addEventListener('abort', () => environment.supervisors?.delete(supervisor));
     await supervisor.startAdmitted(startOrder, admitted);
     return supervisor;
   }
@@ -129,7 +131,7 @@ export class Supervisor {
     return reason === undefined ? state : { state: 'down', reason };
   }
 
-  /** Follows the `withholdPlugin` hooks. Once a reload has replaced these plugins, it starts none. */
+  /** Follows the `withholdPlugin` hooks. It starts no plugin before these are served, or once a reload has replaced them. */
   askWithholdHooks(): void {
     for (const [plugin, runner] of this.stopping.signal.aborted ? [] : this.runners) {
       if (!runner.status || runner.status.state === 'rejected') continue;

@@ -152,10 +152,11 @@ export class Registry {
   leave(plugin: LoadedPlugin): void {
     const registration = this.registrationOf(plugin) as Registration;
     const [listener, before] = [this.joined.get(registration), this.snapshot];
-    if (!listener || !this.isOpen) return;
+    if (!listener) return;
     registration.instance.listeners.delete(listener);
     this.joined.delete(registration);
     this.served.forget(plugin);
+    if (!this.isOpen) return;
     this.makeSnapshot();
     this.announceSince(before);
   }

@@ -9,7 +9,6 @@ import type { RunningGeneration } from '../generation.js';
 interface Running {
   readonly current: RunningGeneration;
   readonly auth: Config['auth'];
-  askWithholdHooks(): void;
 }
 
 const callers = () => import('../../auth/simulated-caller.js');
@@ -19,6 +18,7 @@ export function liveInventory(
   hasStarted: Promise<unknown>,
   now: () => Running | undefined,
   stores: Stores,
+  supervisors: NonNullable<Environment['supervisors']>,
 ): Provider {
   const started = hasStarted.then(() => now() as Running);
   const useValue: Inventory = {
@@ -31,7 +31,10 @@ export function liveInventory(
       return (await import('./view.js')).clientView(host.current, { caller, profile: as.profile }, viewer);
     },
     changes: async (viewer) => (await import('./changes.js')).lockChanges((await started).current, viewer),
-    refresh: () => now()?.askWithholdHooks(),
+    refresh() {
+      for (const supervisor of supervisors) supervisor.askWithholdHooks();
+      now()?.current.askWithholdHooks();
+    },
   };
   return { token: Inventory, useValue };
 }

@@ -10,6 +10,9 @@ import { operator, soon } from '../../sign-in/operator/support.js';
 const listed = async (url: string) =>
   (await modern(url).ask('tools/list')).result.tools.map(({ name }: { name: string }) => name);
 
+const pidsIn = (file: string) =>
+  existsSync(file) ? (readFileSync(file, 'utf8').match(/\d+/g) ?? []).map(Number) : [];
+
 function isRunning(pid: number) {
   try {
     return process.kill(pid, 0);
@@ -20,7 +23,7 @@ function isRunning(pid: number) {
 
 test('a disabled server is stopped, is not started by a reload, a restart or list, and comes back', async () => {
   const starts = join(project(), 'starts');
-  const pids = () => (existsSync(starts) ? readFileSync(starts, 'utf8').trim().split('\n').map(Number) : []);
+  const pids = () => pidsIn(starts);
   const mcpServers = { up: { ...child({ STARTS: starts }), required: true, tools: { include: ['about'] } } };
   const { cli, serve, store } = operator({ auth: undefined, mcpServers });
   const host = await serve({ plugins: [] });
@@ -42,4 +45,23 @@ test('a disabled server is stopped, is not started by a reload, a restart or lis
   expect((await cli('enable', 'up')).status).toBe(0);
   for (const { url } of [host, second]) await soon(() => listed(url)).toEqual(['up_about']);
   expect(pids().filter(isRunning)).toHaveLength(2);
+});
+
+test('a slow server that holds up the start or a reload is stopped, and the host goes on', async () => {
+  const starts = join(project(), 'starts');
+  const running = () => pidsIn(starts).filter(isRunning);
+  const slow = { ...child({ STARTS: starts, WAITS: `${starts}-never` }), required: true };
+  const { cli, serve } = operator({ auth: undefined });
+  const starting = serve({ plugins: [], mcpServers: { first: slow } });
+  await soon(running).toHaveLength(1);
+  await cli('disable', 'first', '--server');
+  await soon(running).toEqual([]);
+  const host = await starting;
+
+  const reloading = host.reload({ mcpServers: { second: slow } });
+  await soon(running).toHaveLength(1);
+  await cli('disable', 'second', '--server');
+  await soon(running).toEqual([]);
+  await reloading;
+  expect((await fetch(new URL('/ready', host.url))).status).toBe(200);
 });
