@@ -1,9 +1,18 @@
 // The progress and log lines of one run.
-import type { Notice } from '../model/invocation.js';
+import type { Entry, SecretMask } from '../model/entry.js';
+import type { Invocation, Notice } from '../model/invocation.js';
 import type { Progress } from '../model/mcp.js';
 import { whileAccepted } from './gate.js';
 import { maskValue } from './masking.js';
-import type { Run } from './run.js';
+
+/** What notices need of their run. */
+interface Source {
+  readonly invocation: Invocation;
+  readonly entry: Entry;
+  readonly secrets: SecretMask | undefined;
+  readonly onProgress: (() => void) | undefined;
+  isStillAllowed(): boolean;
+}
 
 /** They go only to a caller who may still have them, without the plugin's secrets, and progress always increases. */
 export class Notices {
@@ -12,7 +21,7 @@ export class Notices {
   /** The last one that the host chose itself, for a wait or to stay above one. */
   hostProgress: number | undefined;
 
-  constructor(private readonly run: Run) {}
+  constructor(private readonly run: Source) {}
 
   get lastProgress(): number | undefined {
     const { progress, hostProgress } = this;
