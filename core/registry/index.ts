@@ -222,7 +222,20 @@ export class Registry {
     if (rules.includes('lock') || pins.some(({ kind, key }) => kind === 'tool' && !tools.has(key)))
       return 'lock';
     // A name that another plugin holds is the config's doing.
-    return rules.some((rule) => rule !== 'tool-name') ? 'rules' : undefined;
+    return rules.some((rule) => rule !== 'tool-name') || this.lacksIncluded(plugin, tools)
+      ? 'rules'
+      : undefined;
+  }
+
+  /** Whether its entry's `include`, or the config's under its prefix, has a glob that fits none of these tools. */
+  private lacksIncluded(plugin: LoadedPlugin, tools: ReadonlySet<string>): boolean {
+    const prefix = this.registrationOf(plugin)?.naming.prefix;
+    const isLacking = (glob: string) =>
+      glob.startsWith(`${prefix}_`) && ![...tools].some(nameMatcher([glob]));
+    return (
+      this.config.tools.include.some(isLacking) ||
+      this.guards.findingsOf(plugin).some(({ tool = '' }) => plugin.settings.tools.include.includes(tool))
+    );
   }
 
   /** What the rules find in one entry. That includes the warnings about a server's, which serving skips. */
