@@ -30,6 +30,8 @@ class RecordHook {
   constructor(@inject(Recording) private readonly recording: Recording) {}
 
   run(line: AuditLine, details: AuditDetails): void {
+    // A mistyped URL, or a browser's look for an icon, is no call, and its line does not even name the path.
+    if (line.method === undefined && line.reason?.startsWith('Nothing is here')) return;
     this.recording.recorder.add(line, details);
   }
 }

@@ -4,7 +4,7 @@ import { type ConfigInput, definePlugin, ToolError, z } from 'flowforge-mcp';
 import { expect, test } from 'vitest';
 import { runInProcess } from '../../../cli/in-process.js';
 import { open } from '../../../store/open.js';
-import { modern, startReloadable } from '../../../support/clients.js';
+import { modern, post, rpc, startHttp, startReloadable } from '../../../support/clients.js';
 import { project, ROOT } from '../../../support/process.js';
 import { testHost, tool } from '../../../support/test-host.js';
 import { DAY, HOUR, historyOn, line, person, refusal } from './support.js';
@@ -195,4 +195,16 @@ test('a store of format 1 opens', async () => {
   expect(JSON.parse((await cli('usage', '--json')).stdout).tools).toMatchObject([{ calls: 2, failures: 1 }]);
   const { history } = historyOn(await open({ store }, 'flowforge-mcp/history'), { days: 1e6 });
   expect((await history.timeline({ since: 0 })).total).toMatchObject({ calls: 2, failures: 1 });
+});
+
+test('a mistyped URL is audited, but is no call', async () => {
+  const { store, rows } = commands();
+  const outcomes: string[] = [];
+  const audit = { to: ({ outcome }: { outcome: string }) => void outcomes.push(outcome) };
+  const host = await startHttp({ ...HOST, store, history: true, audit });
+  expect((await fetch(new URL('/consol', host.url))).status).toBe(404);
+  await post(host.url, rpc('tools/call', { name: 'shop_get_hours' }), { 'mcp-session-id': 'gone' });
+  await host.close();
+  expect(outcomes).toEqual(['not_found', 'not_found']);
+  expect(await rows()).toMatchObject([{ reason: expect.stringContaining('no such session') }]);
 });
