@@ -13,6 +13,21 @@ import { logSink, openSink, type Sink } from './sinks.js';
 /** The least wait for the hooks, whatever `limits.shutdownMs` says, since they must first be loaded and started. */
 const LEAST_WAIT_MS = 5000;
 
+type Tell = (text: string) => void;
+
+/** For the person who has just typed the command: who did what, without the fields that only tie a log's lines together. */
+function terminalSink(tell: Tell): Sink {
+  return {
+    write({ time, requestId, method, plugin, durationMs, command, caller, outcome, ...fields }) {
+      const facts = Object.entries(fields).flatMap(([name, value]) =>
+        value === undefined ? [] : `, ${name} ${JSON.stringify(value)}`,
+      );
+      tell(`Audit: ${command} by ${caller}, ${outcome}${facts.join('')}`);
+    },
+    close: async () => {},
+  };
+}
+
 /** Opens the destination and starts the hooks at the first line, so that a command without one does neither. */
 export class CommandAudit {
   private audit: Audit | undefined;
@@ -24,6 +39,7 @@ export class CommandAudit {
     private readonly config: Config,
     private readonly log: Logger,
     private readonly startHooks: () => Promise<PluginHook<'audit'>[]>,
+    private readonly tell: Tell,
   ) {}
 
   record(facts: AuditFacts, fields: AuditFields, secrets: SecretMask, hasFailed = false): void {
@@ -52,9 +68,11 @@ export class CommandAudit {
 
   private open(): Sink {
     const { config, log } = this;
+    // A command's log is quieter than a host's.
+    const hostLog = log.child({}, { level: config.log.level });
+    if (!config.audit && process.stderr.isTTY && hostLog.level === 'info') return terminalSink(this.tell);
     try {
-      // A command's log is quieter than a host's.
-      return openSink(config, log.child({}, { level: config.log.level }));
+      return openSink(config, hostLog);
     } catch (error) {
       // The change has been made, and may be urgent, as a block is.
       const always = log.child({}, { level: 'info' });

@@ -13,14 +13,14 @@ import { argumentsFor, readArguments } from './call-arguments.js';
 import { rootOf } from './call-client.js';
 import { type CallFlags, callAndReport } from './call-report.js';
 import { toolToCall } from './call-target.js';
-import { configFor } from './config-flags.js';
+import { commandConfig } from './config-flags.js';
 
 export async function call(name: string, flags: CallFlags, output: Writable): Promise<number> {
   if (flags.header ?? flags.keyHeader) throw badSetup('usage', '--header and --key-header go with --url.');
   const given = readArguments(flags);
   const untyped = argumentsFor(given);
   const roots = (flags.root ?? ['.']).map(rootOf);
-  const config = await configFor(flags);
+  const config = await commandConfig(flags);
   const log = await createLog(config.log.level);
   let logStray = (err: unknown) => log.error({ err }, 'an error was thrown outside any call');
   process.on('unhandledRejection', (err) => logStray(err)).on('uncaughtException', (err) => logStray(err));
@@ -74,9 +74,6 @@ async function unknownTool(name: string, { current }: Engine, config: Config): P
   }
   if (down.length > 0) return badSetup('tool-not-found', [`There is no tool "${name}".`, ...down].join('\n'));
   const guess = suggestionFor(name, current.snapshotFor({ profile: config.profile }), undefined);
-  const next =
-    config.file || loaded.some(({ definition }) => definition?.foreign)
-      ? `flowforge-mcp list${config.profile ? ` --profile ${config.profile}` : ''} shows the tools.`
-      : "No config was found: run this in the project's folder, or give --config.";
+  const next = `flowforge-mcp list${config.profile ? ` --profile ${config.profile}` : ''} shows the tools.`;
   return badSetup('tool-not-found', `There is no tool "${name}".${guess} ${next}`);
 }

@@ -5,7 +5,7 @@ import { badPlugin, badSetup } from '../diagnostics/startup-error.js';
 import { type Finding, type Preset, runRules, type Severities, tokensOf } from '../rules/index.js';
 import { readBaseline, writeBaseline } from './baseline.js';
 import type { CheckResult } from './check-plugins.js';
-import { type ConfigFlags, configFor } from './config-flags.js';
+import { type ConfigFlags, commandConfig, configFor } from './config-flags.js';
 import { type ListingSource, readListing } from './listing/index.js';
 import { type Format, formatFindings } from './report/index.js';
 
@@ -26,7 +26,7 @@ export async function check(command: string[], flags: CheckFlags, output: Writab
   const source = sourceOf(command, flags);
   if (flags.updateBaseline && !flags.baseline)
     throw badSetup('usage', '--update-baseline goes with --baseline FILE.');
-  const config = withFlags(await configFor(flags), flags);
+  const config = withFlags(await (source ? configFor : commandConfig)(flags), flags);
   const result = source
     ? await checkServer(source, config, flags)
     : await (await import('./check-plugins.js')).checkPlugins(config);

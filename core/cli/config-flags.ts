@@ -4,6 +4,7 @@ import type { Features } from '../config/features.js';
 import { readConfig } from '../config/read.js';
 import type { Config } from '../config/schema.js';
 import { badSetup } from '../diagnostics/startup-error.js';
+import { tell } from './terminal.js';
 
 /** The flags of every command that reads the config. */
 export interface ConfigFlags {
@@ -14,6 +15,21 @@ export interface ConfigFlags {
   /** Only `serve`, `list`, `call` and a command with `serveFlags` take it. */
   readonly profile?: string;
   readonly logLevel?: Config['log']['level'];
+}
+
+/** For a command whose stderr a person reads, where a host's is its log. */
+export async function commandConfig(flags: ConfigFlags): Promise<Config> {
+  const config = await configFor(flags);
+  tellIfMissing(config);
+  return { ...config, isAtTerminal: process.stderr.isTTY };
+}
+
+/** A command in the wrong folder would otherwise seem to speak of the user's own config. */
+export function tellIfMissing({ file, folder, sourceFlags }: Config): void {
+  if (!file && !sourceFlags)
+    tell(
+      `No config was found in ${folder}, so the defaults apply. For your own, run this in its folder, or give --config FILE.`,
+    );
 }
 
 /** Paths in flags start from the working folder, not from the config's. */
@@ -27,14 +43,14 @@ async function withSources(
   mayBeNew: boolean,
 ): Promise<Config> {
   if (baseUrl && !openapi) throw badSetup('usage', '--base-url goes with --openapi.');
-  if (!mount && !openapi) return readConfig(config, undefined, mayBeNew);
+  if (!mount && !openapi) return readConfig(config, { mayBeNew });
   const spec = openapi && (/^https?:\/\//i.test(openapi) ? openapi : resolve(openapi));
   const files = mount?.map((file) => resolve(file));
   const added = {
     ...(files && { mount: files }),
     ...(spec && { apis: { api: { spec, ...(baseUrl && { baseUrl }) } } }),
   };
-  const read = await readConfig(config, added, mayBeNew);
+  const read = await readConfig(config, { added, mayBeNew });
   const given = Object.entries({ '--mount': files, '--openapi': spec, '--base-url': baseUrl });
   const sourceFlags = given.flatMap(([flag, values]) => [values || []].flat().flatMap((one) => [flag, one]));
   return { ...read, sourceFlags };

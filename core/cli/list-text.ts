@@ -3,10 +3,10 @@ import type { ListCost, Total } from '../host/inventory/cost.js';
 import type { SurveyedPlugin } from '../host/survey.js';
 import type { CommandOptions } from '../model/commands.js';
 import { type Entry, KINDS, keyOf } from '../model/entry.js';
-import { stringifyJson } from '../model/exact-json.js';
 import { describeRoute, type Extensions } from '../model/hooks.js';
-import { clip, isObject, type JsonObject, listOf } from '../model/json.js';
+import { clip } from '../model/json.js';
 import { reasonFor } from '../registry/findings.js';
+import { indented, schemaLines } from './list-schema.js';
 import { printable } from './report/printable.js';
 
 export interface Listed extends SurveyedPlugin {
@@ -81,8 +81,8 @@ export function entryText(entry: Entry, cost: ListCost): string {
     `${keyOf(entry)} (${about})`,
     ...indented(title, '  '),
     ...indented(description, '  '),
-    ...section('Parameters:', takesFields ? fieldLines(takesFields) : []),
-    ...section('Result:', outputSchema ? fieldLines(outputSchema) : []),
+    ...section('Parameters:', takesFields ? schemaLines(takesFields) : []),
+    ...section('Result:', outputSchema ? schemaLines(outputSchema) : []),
   ]);
 }
 
@@ -91,25 +91,6 @@ export function rememberedText({ listedAt }: NonNullable<Listed['remembered']>):
   const [size, unit] = seconds >= 7200 ? [3600, 'h'] : seconds >= 120 ? [60, 'min'] : [1, 's'];
   const age = listedAt === undefined ? '' : ` from ${Math.floor(seconds / size)} ${unit} ago`;
   return `This listing is remembered${age}. To ask the server, add --fresh.`;
-}
-
-/** Each field with its type and description. Any other keyword is shown as JSON, so that nothing is left out. */
-function fieldLines({ type: _, $schema, properties, required, ...others }: JsonObject): string[] {
-  const keywords = (rest: JsonObject) =>
-    Object.entries(rest).map(([keyword, value]) => `${keyword}: ${stringifyJson(value)}`);
-  const needed = new Set(listOf(required));
-  const fields = Object.entries(isObject(properties) ? properties : {}).flatMap(([name, schema]) => {
-    const { type = [], description, ...rest } = isObject(schema) ? schema : ({} as JsonObject);
-    const facts = [[type].flat().join(' or '), needed.has(name) && 'required', ...keywords(rest)];
-    return [`  ${name}  ${facts.filter(Boolean).join(', ')}`.trimEnd(), ...indented(description, '      ')];
-  });
-  if (others.additionalProperties === false) delete others.additionalProperties;
-  return [...(fields.length > 0 ? fields : ['  none']), ...keywords(others).map((line) => `  (${line})`)];
-}
-
-function indented(text: unknown, indent: string): string[] {
-  const lines = typeof text === 'string' && text.trim() ? text.trim().split(/\r?\n/) : [];
-  return lines.map((line) => `${indent}${line.replaceAll('\t', '  ')}`.trimEnd());
 }
 
 /** The first paragraph, on one line. */

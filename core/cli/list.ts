@@ -3,6 +3,7 @@ import type { Writable } from 'node:stream';
 import type { Config } from '../config/schema.js';
 import { createLog } from '../diagnostics/log.js';
 import { badSetup } from '../diagnostics/startup-error.js';
+import { didYouMean } from '../diagnostics/suggest.js';
 import { ListCost } from '../host/inventory/cost.js';
 import { startModeOf } from '../host/supervisor.js';
 import { type SurveyedPlugin, survey } from '../host/survey.js';
@@ -14,13 +15,13 @@ import { splitScopes, writtenScopes } from '../model/scopes.js';
 import { suggestionFor } from '../pipeline/suggestion.js';
 import { reasonFor } from '../registry/findings.js';
 import { Stores } from '../store/index.js';
-import { type ConfigFlags, configFor, type FeatureFlags, withFeatures } from './config-flags.js';
+import { type ConfigFlags, commandConfig, type FeatureFlags, withFeatures } from './config-flags.js';
 import { aboutProfiles, profilesText } from './list-profiles.js';
 import { entryText, type Listed, pluginText, rememberedText, tagsOf, totalText } from './list-text.js';
 import { printable, printableJson } from './report/printable.js';
 
 export interface ListFlags extends ConfigFlags, FeatureFlags {
-  /** The one tool, prompt or resource to show in full. */
+  /** The one tool, prompt or resource to show in full, or the one plugin to list. */
   readonly tool?: string;
   readonly json?: boolean;
   readonly fresh?: boolean;
@@ -30,7 +31,7 @@ export interface ListFlags extends ConfigFlags, FeatureFlags {
 }
 
 export async function list(flags: ListFlags, output: Writable): Promise<number> {
-  const config = withFeatures(await configFor(flags), flags);
+  const config = withFeatures(await commandConfig(flags), flags);
   const caller = await callerFor(flags, config);
   const log = await createLog(config.log.level);
   const {
@@ -79,8 +80,15 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
 
   const usable = plugins.flatMap(({ entries }) => entries);
   const cost = new ListCost(clientTools, usable);
+  const columns = process.stdout.isTTY ? process.stdout.columns || 80 : Infinity;
   if (flags.tool !== undefined) {
-    const shown = oneOf(plugins, flags.tool, cost);
+    const named = plugins.find(({ plugin }) => plugin.name === flags.tool);
+    const shown =
+      oneOf(plugins, flags.tool, cost) ??
+      (named && {
+        text: pluginText(forPeople(named)[0] ?? named, cost, columns),
+        json: { plugins: [toJson(named, cost)] },
+      });
     if (!shown) throw notListed(flags.tool, plugins, suggestionFor(flags.tool, snapshot, caller));
     output.write(flags.json ? jsonText(shown.json) : shown.text);
     return 0;
@@ -92,7 +100,6 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
     output.write(jsonText({ ...about, plugins: plugins.map((one) => toJson(one, cost)), total }));
   } else if (plugins.length > 0) {
     const unlisted = usable.filter((entry) => !cost.listingOf(entry)).length;
-    const columns = process.stdout.isTTY ? process.stdout.columns || 80 : Infinity;
     const parts = [
       ...profilesText(about),
       ...plugins.flatMap(forPeople).map((one) => pluginText(one, cost, columns)),
@@ -104,8 +111,6 @@ export async function list(flags: ListFlags, output: Writable): Promise<number> 
     console.error(`This caller lacks the profile's scopes: ${toEnter.join(', ')}.`);
   else if (caller && plugins.length === 0) console.error('This caller may use nothing.');
   else if (plugins.length === 0) console.error('There are no plugins. Add one with: flowforge-mcp new NAME');
-  else if (!config.file && !flags.mount && !flags.openapi)
-    console.error('No config was found, so this is the built-in plugin alone.');
   return 0;
 }
 
@@ -159,10 +164,11 @@ function oneOf(
 
 function notListed(name: string, plugins: readonly Listed[], guess: string): Error {
   const isLeftOut = plugins.some(({ judged }) => judged.some((entry) => keyOf(entry) === name));
+  const names = plugins.flatMap(forPeople).map(({ plugin }) => plugin.name);
   const lines = [
     isLeftOut
       ? `"${name}" is not served: the config's \`tools\`, the profile or the caller's scopes leave it out.`
-      : `There is no tool "${name}".${guess} Without a name, list shows them all.`,
+      : `There is no tool "${name}".${guess || didYouMean(name, names)} Without a name, list shows them all.`,
     ...plugins.flatMap(({ plugin, state }) =>
       !isLeftOut && 'reason' in state
         ? `It may be one of "${plugin.name}", which is ${state.state}: ${state.reason}`

@@ -6,7 +6,7 @@ import { badSetup } from '../diagnostics/startup-error.js';
 import { didYouMean } from '../diagnostics/suggest.js';
 import { openBrowser } from '../outbound/browser.js';
 import { Stores } from '../store/index.js';
-import { type ConfigFlags, configFor } from './config-flags.js';
+import { type ConfigFlags, commandConfig } from './config-flags.js';
 import { tell } from './terminal.js';
 
 /** Signs in to a mounted server in a browser, or out with `--forget`. A host that is running picks the tokens up by itself. */
@@ -15,7 +15,7 @@ export async function login(
   flags: ConfigFlags & { readonly browser?: boolean; readonly forget?: boolean },
   output: Writable,
 ): Promise<number> {
-  const config = await configFor(flags);
+  const config = await commandConfig(flags);
   const entries = await serverEntries(config);
   const entry = entries.find((candidate) => candidate.name === name);
   if (!entry) {

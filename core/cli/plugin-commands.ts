@@ -16,6 +16,7 @@ import type { PluginCommand } from '../loader/commands.js';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import type { CommandContext } from '../model/commands.js';
 import { StoreError } from '../model/tables.js';
+import { tellIfMissing } from './config-flags.js';
 import { repeated } from './flag-values.js';
 import { ignoreConfig } from './help.js';
 import { escapeControls, shown, tell } from './terminal.js';
@@ -70,9 +71,13 @@ async function builtInOffers(
     tell(`Going on with only the store, as the config cannot be read here. ${messageOf(mistake)}`);
     return config;
   };
-  const read = async ({ editsConfig }: PluginCommand) => {
+  const read = async ({ editsConfig, dryRun, serveFlags }: PluginCommand) => {
     if (editsConfig) return (await import('../config/editable.js')).readEditableConfig(file);
-    return plugin.readsNoConfig ? parseConfig({ plugins: [] }) : readConfig(file).catch(salvage);
+    if (plugin.readsNoConfig) return parseConfig({ plugins: [] });
+    const goOn = (mistake: unknown) => tell(`Going on without a module of the config. ${messageOf(mistake)}`);
+    const config = await readConfig(file, { onBrokenModule: dryRun ? undefined : goOn }).catch(salvage);
+    if (!serveFlags) tellIfMissing(config);
+    return config;
   };
   const load = async (command: PluginCommand, input: CommandContext['input']) =>
     CommandHost.load(await configFor(command, await read(command), input), plugin, level);

@@ -88,7 +88,7 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     'list --json',
     'list hello_get_greeting',
   )
-    .argument('[tool]', 'show only this one, in full')
+    .argument('[tool]', "show only this one, in full; or only this server's or plugin's")
     .option('--json', 'print the whole listing as JSON')
     .option('--fresh', 'ask each server, and show no remembered listing')
     .option('--search', 'as under serve --search')

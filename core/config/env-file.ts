@@ -10,9 +10,15 @@ import { configMistake } from './parse.js';
 const ASSIGNMENT =
   /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=(?:[ \t]*(["'`])((?:\\\2|(?!\2)[\s\S])*)\2[ \t]*(?:#.*)?$|(.*))/gm;
 
-/** The variables in a `.env` file. A line that sets none is skipped. */
-export function parseEnvFile(text: string): Record<string, string> {
-  const assignments = text.replace(/\r\n?/g, '\n').matchAll(ASSIGNMENT);
+/** The variables in a `.env` file. `warn` hears of the lines that set none, by number, since they may hold secrets. */
+export function parseEnvFile(written: string, warn?: (problem: string) => void): Record<string, string> {
+  const text = written.replace(/\r\n?/g, '\n');
+  const others = text.replace(ASSIGNMENT, (one) => one.replace(/[^\n]+/g, '')).split('\n');
+  const skipped = others.flatMap((line, at) => (/^\s*[^\s#]/.test(line) ? at + 1 : []));
+  const more = skipped.length > 1 ? `, and ${skipped.length - 1} more,` : '';
+  if (skipped.length > 0)
+    warn?.(`line ${skipped[0]}${more} set${more ? '' : 's'} nothing. Write NAME=value.`);
+  const assignments = text.matchAll(ASSIGNMENT);
   return Object.fromEntries(
     Array.from(assignments, ([, name, quote, quoted = '', bare]) => {
       if (bare !== undefined) return [name, bare.replace(/\s#.*/, '').trim()];
@@ -38,11 +44,13 @@ export function realEnvironment(): NodeJS.ProcessEnv {
  */
 export function loadEnvFile(config: string | undefined): string[] {
   const file = config && join(dirname(config), '.env');
+  const warnings: string[] = [];
+  const warn = (problem: string) => warnings.push(`In .env, ${problem}`);
   let variables: Record<string, string>;
   try {
     if (file) noteEnvFile(file);
     // A Python virtual environment is often a folder of this name.
-    variables = file && isFile(file) ? parseEnvFile(readTextFile(file)) : {};
+    variables = file && isFile(file) ? parseEnvFile(readTextFile(file), warn) : {};
   } catch (error) {
     const problem = whyUnreadable(error, 'Check its permissions.');
     // systemd and Docker often read the file as root, and pass its variables to a host that may not.
@@ -57,7 +65,6 @@ export function loadEnvFile(config: string | undefined): string[] {
   const unset = Object.entries(variables).filter(
     ([name]) => !spellings(name).some((one) => Object.hasOwn(process.env, one)),
   );
-  const warnings: string[] = [];
   for (const [name, text] of unset) {
     if (READ_EARLIER.test(name))
       warnings.push(

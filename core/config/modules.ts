@@ -48,21 +48,35 @@ export function markModules(value: unknown, file?: string, path: readonly string
   );
 }
 
-/** The config with each marked module's default export in its place. In a list, that may be a list too. */
-export async function importModules(config: unknown): Promise<unknown> {
+/**
+ * The config with each marked module's default export in its place. In a list, that may be a list too. With `onBroken`,
+ * no middleware is imported, a broken provider is left out, and stderr stands in for a broken `audit.to`.
+ */
+export async function importModules(
+  config: unknown,
+  onBroken?: (mistake: unknown) => void,
+): Promise<unknown> {
   if (!isPlainObject(config)) return config;
   const whole = { ...config };
+  const loadOr = async (fallback: unknown, one: ModuleName, key: keyof typeof EXPORTS) => {
+    if (onBroken && key === 'middleware') return fallback;
+    return load(one, key).catch((mistake) => {
+      if (!onBroken) throw mistake;
+      onBroken(mistake);
+      return fallback;
+    });
+  };
   for (const key of LISTS) {
     const written = config[key];
     if (!Array.isArray(written)) continue;
     const items: unknown[] = [];
     for (const one of written)
-      items.push(...(one instanceof ModuleName ? [await load(one, key)].flat() : [one]));
+      items.push(...(one instanceof ModuleName ? [await loadOr([], one, key)].flat() : [one]));
     whole[key] = items;
   }
   const { audit } = config;
   if (isPlainObject(audit) && audit.to instanceof ModuleName)
-    whole.audit = { ...audit, to: await load(audit.to, 'audit.to') };
+    whole.audit = { ...audit, to: await loadOr('stderr', audit.to, 'audit.to') };
   return whole;
 }
 

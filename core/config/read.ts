@@ -13,14 +13,22 @@ import { importModules } from './modules.js';
 import { parseConfig } from './parse.js';
 import type { Config } from './schema.js';
 
+interface ReadOptions {
+  /** What flags add. */
+  readonly added?: Additions;
+  /** A named file that does not exist counts as empty. */
+  readonly mayBeNew?: boolean;
+  /** For a command that makes no call, and that no module of the user's may stop. See `importModules`. */
+  onBrokenModule?(mistake: unknown): void;
+}
+
 /**
  * Reads the named config, or `FLOWFORGE_CONFIG`, or searches for one. With none, and nothing added by flags, only
- * FlowForge is served. With `mayBeNew`, a named file that does not exist counts as empty.
+ * FlowForge is served.
  */
 export async function readConfig(
   path = process.env.FLOWFORGE_CONFIG,
-  added?: Additions,
-  mayBeNew = false,
+  { added, mayBeNew, onBrokenModule }: ReadOptions = {},
 ): Promise<Config> {
   const read = async (file: string) => (mayBeNew && !isFile(file) ? { file, content: {} } : readNamed(file));
   const found = path
@@ -28,25 +36,29 @@ export async function readConfig(
     : await (await import('./find-file.js')).findConfigFile(withVariables(parseFile));
   const envWarnings = loadEnvFile(found?.file);
   if (!found) return parseConfig(added ?? { plugins: ['flowforge-mcp/flowforge'] });
-  const { written, warnings } = await mergeLayers(found).catch((error) => {
-    if (error instanceof StartupError) error.message = [error.message, ...envWarnings].join('\n  ');
-    throw error;
-  });
+  const { written, warnings } = await withWarnings(envWarnings, () => mergeLayers(found));
   const whole = added ? withAdditions(written, added) : written;
   if (isObject(whole) && Object.keys(whole).length === 0) {
     warnings.push(
       `${shortPath(found.file)} is empty, so all of FlowForge's tools and ./plugins/* are served. List what you want in \`plugins\`.`,
     );
   }
-  return parseConfig(await importModules(whole), found.file, [...envWarnings, ...warnings]);
+  return withWarnings(envWarnings, async () =>
+    parseConfig(await importModules(whole, onBrokenModule), found.file, [...envWarnings, ...warnings]),
+  );
 }
 
 /** A config in code reads `process.env` as it is imported. */
 function withVariables<T>(read: (file: string) => Promise<T>): (file: string) => Promise<T> {
-  return (file) => {
-    if (isCode(file)) loadEnvFile(file);
-    return read(file);
-  };
+  return (file) => withWarnings(isCode(file) ? loadEnvFile(file) : [], () => read(file));
+}
+
+/** What `.env` failed to set may be the cause of a mistake, and a config with a mistake logs no warnings. */
+function withWarnings<T>(warnings: readonly string[], read: () => Promise<T>): Promise<T> {
+  return read().catch((error) => {
+    if (error instanceof StartupError) error.message = [error.message, ...warnings].join('\n  ');
+    throw error;
+  });
 }
 
 /**

@@ -105,6 +105,8 @@ export type Config = Omit<z.output<typeof configSchema>, 'plugins'> & {
   readonly sourceFlags?: readonly string[];
   /** Set by the `call` command: tasks stay in memory, so that it never runs a server's queued tasks. */
   readonly keepsTasksApart?: boolean;
+  /** Set by a command whose stderr is a terminal, where the stores that it uses are not news. */
+  readonly isAtTerminal?: boolean;
   /** For a test's host, whose plugins must not write to the real `Store.user`. */
   readonly keepsUserStoreInMemory?: boolean;
   /** Set for a dry run, which opens that config's store read-only in place of its own. */

@@ -52,7 +52,6 @@ export class CommandHost {
     return new CommandHost(config, log, stores, loaded, only && (() => load(builtInAuditors(config))));
   }
 
-  private readonly audit: CommandAudit;
   /** Every set of plugins that was loaded. They are stopped in reverse order. */
   private readonly loads: LoadedPlugins[];
 
@@ -65,7 +64,6 @@ export class CommandHost {
     private readonly loadAuditors?: () => Promise<LoadedPlugins>,
   ) {
     this.loads = [loaded];
-    this.audit = new CommandAudit(config, log, () => this.startAuditHooks());
   }
 
   get plugins(): readonly LoadedPlugin[] {
@@ -81,6 +79,7 @@ export class CommandHost {
     const { instance, failures } = plugin;
     if (!instance || failures.length > 0) throw badPlugin('plugin-rejected', rejection(plugin, failures));
     const [command, started] = [{ name, plugin: plugin.name, user: systemUser() }, performance.now()];
+    const audit = new CommandAudit(this.config, this.log, () => this.startAuditHooks(), terminal.tell);
     let dryHost: Promise<DryHost> | undefined;
     const startDryRun = () => {
       if (!dryRun) throw new TypeError('ctx.dryRun needs `dryRun: true` in @Command.');
@@ -98,7 +97,7 @@ export class CommandHost {
       },
       user: command.user,
       audit: (fields, outcome) =>
-        this.audit.record({ command, started }, fields, instance.secrets.unlogged, outcome === 'error'),
+        audit.record({ command, started }, fields, instance.secrets.unlogged, outcome === 'error'),
     };
     const usesNoStore = BUILT_IN_COMMANDS.some(
       ({ use, readsNoConfig }) => readsNoConfig && use === plugin.name,
@@ -112,7 +111,7 @@ export class CommandHost {
         (host) => host.stop(),
         () => {},
       );
-      await this.audit.close();
+      await audit.close();
       for (const { startOrder, shared } of this.loads.toReversed()) {
         for (const one of startOrder.toReversed()) await one.instance?.stop(DISPOSE_MS);
         await shared.services.stop(DISPOSE_MS);

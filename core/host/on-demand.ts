@@ -53,8 +53,8 @@ export class OnDemand {
     if (isMissing() && !this.isExplained(name, owners)) await this.startAll();
   }
 
-  /** Starts every plugin that the profile may have something of. */
-  async startAll(): Promise<void> {
+  /** Starts every one of these plugins that the profile may have something of. */
+  async startAll(plugins: readonly LoadedPlugin[] = this.supervisor.plugins): Promise<void> {
     const { supervisor, mayInclude } = this;
     const known = supervisor.plugins.flatMap((plugin) =>
       plugin.definition?.foreign
@@ -65,7 +65,7 @@ export class OnDemand {
     );
     const isWanted = (plugin: LoadedPlugin) =>
       startsOf(plugin).some((start) => mayInclude?.(start, known) ?? true);
-    await this.start(supervisor.plugins.filter(isWanted));
+    await this.start(plugins.filter(isWanted));
     if (supervisor.registry.awaitsOthers) await this.start(supervisor.plugins);
   }
 

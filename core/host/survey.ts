@@ -33,7 +33,7 @@ export interface SurveyedPlugin extends PinnedPlugin {
 interface Client {
   readonly caller: Caller | undefined;
   readonly startMode?: StartMode;
-  /** Only this name is wanted, so other servers need not start. */
+  /** Only the entry or the plugin of this name is wanted, so other servers need not start. */
   readonly only?: string;
 }
 
@@ -101,14 +101,15 @@ async function startShown(
 ): Promise<void> {
   const { registry } = supervisor;
   const onDemand = new OnDemand(supervisor, mayInclude);
-  if (only !== undefined)
+  const plugins = supervisor.plugins.filter(({ name }) => only === undefined || name === only);
+  if (only !== undefined && plugins.length === 0)
     return onDemand.startOwner(only, () => {
       const [entry] = KINDS.flatMap((kind) => registry.snapshot.get(kind, only) ?? []);
       return entry ? { entry, args: {} } : new Failure('not_found', only);
     });
-  await onDemand.startAll();
+  await onDemand.startAll(plugins);
   await Promise.all(
-    supervisor.livePlugins.map(
+    plugins.map(
       (one) => one.instance?.published.remembered && registry.whatHides(one) && onDemand.refresh(one),
     ),
   );

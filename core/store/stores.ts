@@ -15,7 +15,7 @@ import { ValueTables } from './value-tables.js';
 
 type Settings = Pick<
   Config,
-  'store' | 'storeKey' | 'file' | 'folder' | 'keepsUserStoreInMemory' | 'readsStoreOf'
+  'store' | 'storeKey' | 'file' | 'folder' | 'keepsUserStoreInMemory' | 'readsStoreOf' | 'isAtTerminal'
 >;
 
 /** Nothing is opened until it is used. */
@@ -25,7 +25,9 @@ export class Stores {
   private readonly hostValues: ValueTables;
   private readonly userValues: ValueTables;
 
-  constructor(config: Settings, log: Logger) {
+  constructor(config: Settings, hostLog: Logger) {
+    const log =
+      config.isAtTerminal && hostLog.level === 'info' ? hostLog.child({}, { level: 'warn' }) : hostLog;
     const data = envPaths('flowforge-mcp', { suffix: '' }).data;
     const owner = config.readsStoreOf ?? config;
     const [isExplicit, isReadOnly] = [owner.store !== undefined, owner !== config];

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { schemaLines } from '../../core/cli/list-schema.js';
 import { RULE_IDS } from '../../core/rules/index.js';
 import { tokensIn, tokensOf } from '../../core/rules/tokens.js';
 import { connectSecond, startHttp } from '../support/clients.js';
@@ -186,10 +187,36 @@ test('list TOOL shows one tool in full, under search too', async () => {
 });
 
 test.each([
+  ['dcie', {}, 2, 'Did you mean "dice"?'],
   ['dice_rol', {}, 2, 'Did you mean "dice_roll"?'],
   ['dice_roll', { tools: { exclude: ['dice_roll'] } }, 2, '"dice_roll" is not served'],
   ['dice_roll', { tools: { exclude: ['dice_rol'] } }, 0, 'dice_roll (tool of dice) is withheld: '],
 ])('list %s with %j says why it has nothing to show', async (name, more, code, text) => {
   const { status, stdout, stderr } = await listDice([name], more);
   expect([status, code === 0 ? stdout : stderr]).toEqual([code, expect.stringContaining(text)]);
+});
+
+test('list PLUGIN shows its rows alone', async () => {
+  const { stdout } = await listDice(['dice'], { search: true });
+  expect(stdout).toMatch(/^dice \(.*\n {2}tool +dice_roll .*\n.*Roll one die.*\n$/);
+  expect(JSON.parse((await listDice(['dice', '--json'])).stdout)).toMatchObject({
+    plugins: [{ name: 'dice', tools: [{ name: 'dice_roll' }] }],
+  });
+});
+
+test('a schema is shown as nested fields, with each definition once', () => {
+  const [time, next] = [{ $ref: '#/$defs/Time' }, { anyOf: [{ $ref: '#/$defs/Time' }, { type: 'null' }] }];
+  const zone = { type: 'string', description: 'Its name.' };
+  const $defs = {
+    Result: { type: 'object', properties: { times: { type: 'array', items: time }, best: time } },
+    Time: { type: 'object', properties: { zone, next }, required: ['zone'] },
+  };
+  expect(schemaLines({ $ref: '#/$defs/Result', $defs })).toEqual([
+    '  times  array of object',
+    '    zone  string, required',
+    '        Its name.',
+    '    next  like times[] or null',
+    '  best  like times[]',
+  ]);
+  expect(schemaLines({ not: time, $defs }).at(-1)).toContain('($defs: {"Result"');
 });

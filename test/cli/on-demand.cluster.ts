@@ -33,6 +33,11 @@ function laptop(config: object = {}, entries: Partial<Record<Name, object>> = {}
   return { cli, cwd, servers, lists };
 }
 
+it('list SERVER shows and starts only that server', async () => {
+  const { stdout, started } = await laptop({}, { a: { prefix: '' } }).cli('list', 'b');
+  expect([stdout.match(/\w*read\b(?= {2}|$)/gm), started]).toEqual([['b_read'], 'b']);
+});
+
 describe('call', () => {
   it.each(['stdio', 'http'])('on %s starts only the server that has the tool', async (transport) => {
     const { cli } = laptop({ transport, tools: { include: ['a_*', 'b_*'] } }, { c: { required: true } });

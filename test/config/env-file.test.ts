@@ -107,3 +107,15 @@ test('a variable that is needed before the file is read is ignored, with a warni
   expect((await read('FLOWFORGE_CONFIG=other.yaml')).warnings).toEqual([expect.stringContaining('ignored')]);
   expect(process.env.FLOWFORGE_CONFIG).toBeUndefined();
 });
+
+test('a line that sets nothing is named by its number, also beside the mistake that it causes', async () => {
+  const env = '# a comment\nOTHER="one\ntwo"\n\nSHOP_NAME: s3cret\n';
+  const warning = 'In .env, line 5 sets nothing. Write NAME=value.';
+  expect((await read(env)).warnings).toEqual([warning]);
+  const configs = {
+    'c.yaml': `name: \${SHOP_NAME}`,
+    'c.mjs': 'export default { name: Number(process.env.SHOP_NAME) };',
+  };
+  for (const [name, text] of Object.entries(configs))
+    await expect(readConfig(join(project({ [name]: text, '.env': env }), name))).rejects.toThrow(warning);
+});

@@ -9,7 +9,7 @@ import { survey } from '../../host/survey.js';
 import { replaceFile } from '../../model/files.js';
 import { type Change, changesBetween, withChanges } from '../../registry/lock/changes.js';
 import { type Locked, lockPath, lockText, readLock } from '../../registry/lock/file.js';
-import { type ConfigFlags, configFor } from '../config-flags.js';
+import { type ConfigFlags, commandConfig } from '../config-flags.js';
 import { printableJson } from '../report/printable.js';
 import { painter } from '../terminal.js';
 import { formatChanges, tally } from './report.js';
@@ -19,7 +19,7 @@ export interface LockFlags extends ConfigFlags {
 }
 
 export async function lock(names: readonly string[], flags: LockFlags, output: Writable): Promise<number> {
-  const config = await configFor(flags);
+  const config = await commandConfig(flags);
   const file = lockPath(config);
   const found = readLock(file);
   const locked: Locked = found ?? new Map();

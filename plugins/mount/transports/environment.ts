@@ -1,6 +1,6 @@
 // Builds the environment variables of a mounted command.
 import { resolve } from 'node:path';
-import { EncodingError, networkVariables, parseEnvFile, readTextFile } from 'flowforge-mcp';
+import { EncodingError, type Logger, networkVariables, parseEnvFile, readTextFile } from 'flowforge-mcp';
 import { causeOf, NoAnswer } from '../no-answer.js';
 import { ancestryVariable } from '../self-mount.js';
 import type { UpstreamSettings } from '../upstream-settings.js';
@@ -13,10 +13,10 @@ const WINDOWS =
 const INHERITED = (process.platform === 'win32' ? WINDOWS : POSIX).split(' ');
 
 /** A child inherits only what it needs to find programs, packages, a home folder and the network, plus its entry's variables. */
-export function environmentOf(upstream: UpstreamSettings): NodeJS.ProcessEnv {
+export function environmentOf(upstream: UpstreamSettings, log: Logger): NodeJS.ProcessEnv {
   // What all callers share is masked for all. A caller's own values are only in `upstream`.
   const { options, folder, secrets } = upstream.written ?? upstream;
-  const declared = declaredVariables(upstream);
+  const declared = declaredVariables(upstream, log);
   // Programs prefer `http_proxy` to `HTTP_PROXY`, so an entry's variable must replace the host's in either case.
   const taken = Object.keys(declared).map((name) => name.toLowerCase());
   const network = Object.entries({ ...networkVariables(), ...installerVariables() }).filter(
@@ -33,16 +33,16 @@ export function environmentOf(upstream: UpstreamSettings): NodeJS.ProcessEnv {
 }
 
 /** The variables of an entry's `envFile` and `env`. It registers their secrets for masking. */
-export function declaredVariables(upstream: UpstreamSettings): Record<string, string> {
+export function declaredVariables(upstream: UpstreamSettings, log?: Logger): Record<string, string> {
   const { options, folder, secrets } = upstream.written ?? upstream;
-  const fromFile = options.envFile ? readEnvFile(resolve(folder, options.envFile)) : {};
+  const fromFile = options.envFile ? readEnvFile(resolve(folder, options.envFile), log) : {};
   secrets.addNamed({ ...fromFile, ...options.env });
   return { ...fromFile, ...upstream.options.env };
 }
 
-function readEnvFile(file: string): Record<string, string> {
+function readEnvFile(file: string, log: Logger | undefined): Record<string, string> {
   try {
-    return parseEnvFile(readTextFile(file));
+    return parseEnvFile(readTextFile(file), (problem) => log?.warn(`In ${file}, ${problem}`));
   } catch (error) {
     const why =
       error instanceof EncodingError

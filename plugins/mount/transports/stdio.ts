@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { stringifyJson } from 'flowforge-mcp';
+import { type Logger, stringifyJson } from 'flowforge-mcp';
 import type { Json } from '../json.js';
 import { causeOf, NoAnswer } from '../no-answer.js';
 import { MOUNT_CYCLE_MESSAGE } from '../self-mount.js';
@@ -26,7 +26,10 @@ export class StdioTransport implements Transport {
   private readonly line: MessageBuffer;
   private stderr = '';
 
-  constructor(private readonly upstream: UpstreamSettings) {
+  constructor(
+    private readonly upstream: UpstreamSettings,
+    private readonly log: Logger,
+  ) {
     this.line = new MessageBuffer(upstream);
   }
 
@@ -35,7 +38,7 @@ export class StdioTransport implements Transport {
     const { command = '', args, cwd = '.' } = this.upstream.options;
     const folder = resolve(this.upstream.folder, cwd);
     if (!existsSync(folder)) throw new NoAnswer('unreachable', `its cwd ${folder} does not exist`);
-    const env = environmentOf(this.upstream);
+    const env = environmentOf(this.upstream, this.log);
     this.group = new ProcessGroup(command, args, folder, env);
     const { child } = this.group;
     child.on('error', (error) => {

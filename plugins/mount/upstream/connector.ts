@@ -60,7 +60,7 @@ export class Connector {
   ): Promise<UpstreamSession> {
     const { StdioTransport } = await import('../transports/stdio.js');
     const probes = failed ? !this.probes : this.probes;
-    const transport = new StdioTransport(this.upstream);
+    const transport = new StdioTransport(this.upstream, this.log);
     const stopLogging = logWhileStarting(this.upstream, this.log, () => transport.tail());
     try {
       const session = await open(transport, probes).finally(stopLogging);
