@@ -138,30 +138,6 @@ test('a glob also fits the name that a tool had, and spares prompts', async () =
   expect((await client.listPrompts()).prompts).toHaveLength(1);
 });
 
-test('list and call say that it is disabled, and lock and check do not change', async () => {
-  const { cli } = operator(FLOWFORGE);
-  const [{ name }] = JSON.parse((await cli('list', '--json')).stdout).plugins[0].tools;
-  await cli('lock');
-  const checked = await cli('check');
-  expect((await cli('disable', name)).stderr).toContain(`It matches 1 tool: ${name}.`);
-
-  const { plugins } = JSON.parse((await cli('list', '--json')).stdout);
-  expect(plugins).toMatchObject([
-    { withheld: [{ name, reason: expect.stringContaining('It is disabled') }] },
-  ]);
-  expect(plugins[0].tools).not.toContainEqual(expect.objectContaining({ name }));
-  expect(await cli('call', name)).toMatchObject({
-    status: 2,
-    stderr: expect.stringContaining('It is disabled'),
-  });
-  expect(await cli('lock', '--check')).toMatchObject({
-    status: 0,
-    stdout: expect.stringContaining('Nothing differs'),
-  });
-  expect(await cli('check')).toEqual(checked);
-  expect((await cli('disable', `${name}x`)).stderr).toContain(`matches no tool. Did you mean "${name}"?`);
-});
-
 test('enable lifts all that it includes, and fails for what a wider glob still covers', async () => {
   const { cli, store } = operator({ auth: undefined });
   const left = async () =>

@@ -6,6 +6,7 @@ import { modern } from '../../../support/clients.js';
 import { guard } from '../../../support/hooks.js';
 import { writeFiles } from '../../../support/process.js';
 import { tool } from '../../../support/test-host.js';
+import { TaskClient } from '../../../tasks/client.js';
 import { operator, soon } from '../../sign-in/operator/support.js';
 
 const listed = async (url: string, kind = 'tools') =>
@@ -29,7 +30,7 @@ function busyPlugin(name: string) {
     name,
     // A reload keeps a plugin that has a source running.
     sources: [Connection],
-    tools: [tool(`${name}_get`, { run })],
+    tools: [tool(`${name}_get`, { run, task: 'optional' })],
     prompts: [definePrompt({ name: `${name}_summary`, description, run: () => 'Sum up.' })],
   });
   return Object.assign(state, { entry: { use, preset: 'essential' as const } });
@@ -58,11 +59,13 @@ test('a plugin loses its prompts too, and is stopped only once its running call 
   expect(crm.events).toEqual(['init', 'run', 'dispose', 'init']);
 });
 
-test("across a reload, a plugin waits for its own calls and no other's, and starts again", async () => {
+test("across a reload, a plugin waits for its own task and no other's call, and starts again", async () => {
   const [crm, shop, idle] = [busyPlugin('crm'), busyPlugin('shop'), busyPlugin('idle')];
   const { cli, serve } = operator({ auth: undefined });
   const { url, reload } = await serve({ plugins: [crm.entry, shop.entry, idle.entry] });
-  const running = ['crm_get', 'shop_get'].map((name) => modern(url).ask('tools/call', { name }));
+  const client = new TaskClient(url);
+  const task = await client.start('crm_get');
+  const running = modern(url).ask('tools/call', { name: 'shop_get' });
   await soon(() => [...crm.events, ...shop.events]).toHaveLength(4);
   await reload({});
 
@@ -70,11 +73,12 @@ test("across a reload, a plugin waits for its own calls and no other's, and star
   await soon(() => idle.events).toEqual(['init', 'dispose']);
   expect(crm.events).toEqual(['init', 'run']);
   crm.finish();
+  await client.until(task, { status: 'completed' });
   await soon(() => crm.events).toEqual(['init', 'run', 'dispose']);
   await cli('enable', 'idle');
   await soon(() => idle.events).toEqual(['init', 'dispose', 'init']);
   shop.finish();
-  await Promise.all(running);
+  await running;
   await cli('enable', 'crm');
   await soon(() => listed(url)).toEqual(['crm_get', 'shop_get', 'idle_get']);
   expect([crm.events.at(-1), idle.events.at(-1)]).toEqual(['init', 'init']);

@@ -1,4 +1,4 @@
-// `disable` and `enable` for a server that is a process.
+// `disable` and `enable` in the cases that start processes or run many commands.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -64,4 +64,28 @@ test('a slow server that holds up the start or a reload is stopped, and the host
   await soon(running).toEqual([]);
   await reloading;
   expect((await fetch(new URL('/ready', host.url))).status).toBe(200);
+});
+
+test('list and call say that a tool is disabled, and lock and check do not change', async () => {
+  const { cli } = operator({ plugins: ['flowforge-mcp/flowforge'], auth: undefined });
+  const [{ name }] = JSON.parse((await cli('list', '--json')).stdout).plugins[0].tools;
+  await cli('lock');
+  const checked = await cli('check');
+  expect((await cli('disable', name)).stderr).toContain(`It matches 1 tool: ${name}.`);
+
+  const { plugins } = JSON.parse((await cli('list', '--json')).stdout);
+  expect(plugins).toMatchObject([
+    { withheld: [{ name, reason: expect.stringContaining('It is disabled') }] },
+  ]);
+  expect(plugins[0].tools).not.toContainEqual(expect.objectContaining({ name }));
+  expect(await cli('call', name)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('It is disabled'),
+  });
+  expect(await cli('lock', '--check')).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('Nothing differs'),
+  });
+  expect(await cli('check')).toEqual(checked);
+  expect((await cli('disable', `${name}x`)).stderr).toContain(`matches no tool. Did you mean "${name}"?`);
 });
