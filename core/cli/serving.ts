@@ -17,8 +17,7 @@ export async function servingOf(
   flags: ServeFlags,
   mayBeNew?: boolean,
 ): Promise<Serving> {
-  const written = await configFor(flags, mayBeNew);
-  const config = withFlags(written, flags);
+  const config = withFlags(await configFor(flags, mayBeNew), flags);
   const { name, file, profile, transport, http, mcpServers = {}, apis = {} } = config;
   requireProfile(Object.keys(config.profiles ?? {}), config);
   warnOfHttpFlags(config, flags);
@@ -28,9 +27,11 @@ export async function servingOf(
     mount: flags.mount?.map((path) => resolve(path)),
     openapi: flags.openapi && apis.api?.spec,
   };
-  if (transport === 'stdio')
-    for (const flag of [...HTTP_FLAGS, ...(written.transport === 'stdio' ? ['transport'] : [])])
-      delete values[flag];
+  if (transport === 'stdio') {
+    // A client that starts the host needs stdio, whatever the config may say later.
+    values.transport = transport;
+    for (const flag of HTTP_FLAGS) delete values[flag];
+  }
   const words = options.flatMap((option) => wordsOf(option, values[option.attributeName()]));
   const { XDG_DATA_HOME } = process.env;
   return {

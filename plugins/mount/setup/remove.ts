@@ -4,9 +4,10 @@ import { fieldsOf, type Json } from '../json.js';
 import { isAuthorization } from '../personal.js';
 import { checkConfigEdits, editConfig, isCode } from './edit/config.js';
 import { type Edit, valueAt } from './edit/text.js';
-import { entriesOf, HOSTS_FOLLOW, nextCommand, type Place, secretPlaceOf, shownPath } from './entries.js';
+import { entriesOf, type Place, secretPlaceOf } from './entries.js';
 import { envFileOf, savedVariables } from './env-file.js';
 import { linesToPaste } from './paste.js';
+import { HOSTS_FOLLOW, nextCommand, shownPath } from './wording.js';
 
 export async function remove(ctx: CommandContext<{ name: string }>): Promise<void> {
   const config = await ctx.config();

@@ -32,7 +32,7 @@ export class Switches {
     const { file } = this.options;
     if (!file || !(await this.isOff(name))) return;
     const { editConfig, isCode } = await import('./edit/config.js');
-    const { HOSTS_FOLLOW, shownPath } = await import('./entries.js');
+    const { HOSTS_FOLLOW, shownPath } = await import('./wording.js');
     const setting = `"disabled: false" for ${JSON.stringify(name)} under mcpServers`;
     if (isCode(file))
       return { isDone: false, message: `${shownPath(file)} is code, so it was not changed. Set ${setting}.` };

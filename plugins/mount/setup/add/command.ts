@@ -4,20 +4,10 @@ import { type CommandContext, type EditableConfig, type Inventory, usageError } 
 import type { Json } from '../../json.js';
 import { checkConfigEdits, editConfig, isCode } from '../edit/config.js';
 import { type Edit, valueAt } from '../edit/text.js';
-import {
-  entriesOf,
-  HOSTS_FOLLOW,
-  isDisabled,
-  keepingPlugins,
-  nextCommand,
-  pluginNames,
-  SECTIONS,
-  secretPlaceOf,
-  secretsNote,
-  shownPath,
-} from '../entries.js';
+import { entriesOf, isDisabled, keepingPlugins, pluginNames, SECTIONS, secretPlaceOf } from '../entries.js';
 import { linesToPaste } from '../paste.js';
 import type { Saved } from '../save-secrets.js';
+import { HOSTS_FOLLOW, nextCommand, secretsNote, shownPath } from '../wording.js';
 import { type AddInput, entryOf } from './entry.js';
 import { tryEntry } from './trial.js';
 

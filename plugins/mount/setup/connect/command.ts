@@ -4,7 +4,7 @@ import { type CommandContext, didYouMean, usageError } from 'flowforge-mcp';
 import { isToml } from '../../client-files/parse.js';
 import { adviceOn, MOUNTED_TWICE } from './advice.js';
 import { CLIENTS, type Client } from './clients.js';
-import { nameOf, requireConfig, settingsText } from './entry.js';
+import { entryOf, nameOf, requireConfig, settingsText } from './entry.js';
 import type { Input, Services } from './types.js';
 
 /** Advice goes to stderr, so a printed entry can be saved as it is. */
@@ -22,7 +22,7 @@ export async function connect(ctx: CommandContext<Input>, services: Services): P
   print(settingsText(client, host, name));
   const notes = [
     `Add this to ${input.user || input.file ? path : client.settings}.`,
-    ...adviceOn(client, host),
+    ...adviceOn(client, host, entryOf(client, host)),
     ...(host.sources.mount.length > 0 ? [MOUNTED_TWICE] : []),
     'With --write, this command edits that file for you.',
   ];

@@ -16,7 +16,7 @@ import type { Input } from './types.js';
   },
   serveFlags: true,
   editsConfig: true,
-  example: 'connect claude-code --write --move --search --console',
+  example: 'connect claude-code --write --move --search --console --watch',
 })
 export class Connect {
   constructor(

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Serving } from 'flowforge-mcp';
+import { nextCommand } from '../wording.js';
 import type { Client } from './clients.js';
 import type { Move, Server } from './move.js';
 
@@ -9,6 +10,7 @@ export function reportOn(move: Move, host: Serving, client: Client): string[] {
   const { config, servers, leaving, staying, variables, fixedFolder } = move;
   if (servers.length + staying.length === 0) return ['It has no other servers to move.'];
   const folder = dirname(config);
+  const next = (...words: string[]) => nextCommand({ file: config }, ...words);
   const gone = (test: (one: Server) => unknown) =>
     servers
       .filter((one) => leaving.includes(one.name) && test(one))
@@ -44,13 +46,11 @@ export function reportOn(move: Move, host: Serving, client: Client): string[] {
     untimed &&
       'A call that reports no progress ends after limits.callMs, by default 60 s. Give a slow server "timeoutMs".',
     unkeyed &&
-      `The client's sign-ins are not moved. If one is needed (${unkeyed}), run: flowforge-mcp login NAME`,
-    fresh &&
-      existsSync(join(folder, 'flowforge.lock.json')) &&
-      'To accept their tools, run: flowforge-mcp lock',
+      `The client's sign-ins are not moved. If one is needed (${unkeyed}), run: ${next('login', 'NAME')}`,
+    fresh && existsSync(join(folder, 'flowforge.lock.json')) && `To accept their tools, run: ${next('lock')}`,
     fresh &&
       host.transport === 'http' &&
-      'Reload the host. All of its callers get these servers, unless you give them scopes.',
+      'Reload the host, unless it has --watch. All of its callers get these servers, unless you give them scopes.',
   ];
   return lines.filter((line): line is string => Boolean(line));
 }

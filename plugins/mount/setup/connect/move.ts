@@ -63,7 +63,8 @@ export async function planMove(
   const restrictionsOn = await readRestrictions(file);
 
   function judge(name: string, given: unknown): Server | string {
-    if (!name || name === '__proto__' || !isJson(given)) return 'it is not the entry of a server';
+    if (!isJson(given)) return 'it is not the entry of a server';
+    if (!name || name === '__proto__') return 'a config cannot have that name. Rename it';
     // On stdio the config's address is only a default, which any other server may have.
     const isThisHost = reachesHost(given, host) && (host.transport === 'http' || name.startsWith(ownName));
     if (isThisHost || hostWords(given, host)) return 'it is an entry for flowforge-mcp itself';

@@ -12,20 +12,28 @@ import { mapTexts } from './portable.js';
 /** Gives the entry with a variable for each secret. */
 type Hide = (server: string, entry: Json) => Promise<Json>;
 
+/** What the client had. */
+interface Before {
+  /** All of its servers. */
+  readonly listed: Json;
+  /** One was this host, with no servers or APIs of its own. */
+  readonly hadDefaults: boolean;
+}
+
 /** A variable with a default that is not empty. */
 const WITH_DEFAULT = /(?<!\$)\$\{(\w+):-([^{}]+)\}/g;
 
-/** Gives notes for the user. `listed` has all of the client's servers. For a config in code, it prints the lines to paste. */
+/** Gives notes for the user. For a config in code, it prints the lines to paste. */
 export async function saveMove(
   { servers }: Move,
   config: EditableConfig,
-  listed: Json,
+  { listed, hadDefaults }: Before,
   print: (text: string) => void,
 ): Promise<string[]> {
   const { file } = config;
   const fresh = servers.filter(({ isPresent }) => !isPresent);
   if (fresh.length === 0) return [];
-  const kept = keepingPlugins(config);
+  const kept = keepingPlugins(config, hadDefaults);
   const place = await secretPlaceOf(config, ...Object.values(listed));
   const names = new Set<string>();
   const hide: Hide = async (name, entry) => {

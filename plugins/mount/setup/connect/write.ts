@@ -11,7 +11,8 @@ import { fold } from '../edit/fold.js';
 import { type Edit, editText, parseText, valueAt } from '../edit/text.js';
 import { EditError } from '../edit/tree.js';
 import { pluginNames } from '../entries.js';
-import { adviceOn, MOUNTED_TWICE, quoted } from './advice.js';
+import { quoted } from '../wording.js';
+import { adviceOn, isBare, MOUNTED_TWICE } from './advice.js';
 import { backUp } from './backup.js';
 import { projectsOf } from './claude-projects.js';
 import type { Client } from './clients.js';
@@ -43,6 +44,7 @@ export async function write(
   const notes: string[] = [];
   const destination = ctx.input.move && { config: await ctx.config(), taken: await pluginNames(inventory) };
   let [host, move, backup] = [given, NO_MOVE, ''];
+  let entry: Json = {};
   const writtenUrl = new WrittenUrl(store.user, path, name);
   const isChanged = await updateFile(path, async (text) => {
     const file = clientFile(target, text ?? '');
@@ -82,9 +84,11 @@ export async function write(
     };
     // Whatever can refuse the client's file does so before the config changes.
     if (edited() !== text && !isNew) await access(path, constants.W_OK);
-    if (destination) notes.push(...(await saveMove(move, destination.config, file.servers, ctx.print)));
+    const before = { listed: file.servers, hadDefaults: had !== undefined && isBare(given) };
+    if (destination) notes.push(...(await saveMove(move, destination.config, before, ctx.print)));
     if (move.leaving.length > 0) host = await ctx.serving();
     const after = edited();
+    entry = fieldsOf(clientFile(target, after).servers[name]);
     const words = itemsOf(entryOf(client, host).args);
     const lost = (had && hostWords(had, host))?.filter((word) => /^--/.test(word) && !words.includes(word));
     if (lost?.length) notes.push(`The entry no longer has ${lost.join(', ')}.`);
@@ -102,7 +106,7 @@ export async function write(
     ...(ctx.input.move ? reportOn(move, host, client) : []),
   ];
   ctx.print(lines.map(printable).join('\n'));
-  notes.push(...adviceOn(client, host), ...(isServedTwice ? [`${MOUNTED_TWICE} Or add --move.`] : []));
+  notes.push(...adviceOn(client, host, entry), ...(isServedTwice ? [`${MOUNTED_TWICE} Or add --move.`] : []));
   if (isChanged) notes.push('Restart the client, or reload its MCP servers.');
   ctx.tell(notes.map(printable).join('\n'));
 }

@@ -1,7 +1,7 @@
 // `connect` passes on the flags of `serve`.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { settingsOf } from '../../../../../plugins/credentials/pages/app-settings.js';
 import { runInProcess } from '../../../../cli/in-process.js';
 import { BIN } from '../../../../support/process.js';
@@ -20,10 +20,11 @@ test('it takes every flag that serve does', async () => {
 test('a stdio entry has them, and the data folder of the shell', async () => {
   const { connect, cwd } = laptop({ [CONFIG]: 'plugins: []' }, { XDG_DATA_HOME: 'data' });
   const flags = '--log-level warn --read-only --tools a_* b --search --code --console --watch';
+  const words = flags.replace('--read-only', '--transport stdio $&').split(' ');
   const { stdout, stderr } = await connect(`cursor ${flags} --port 1`);
 
   expect(JSON.parse(stdout).mcpServers.flowforge).toMatchObject({
-    args: [BIN, 'serve', '--config', join(cwd, CONFIG), ...flags.split(' ')],
+    args: [BIN, 'serve', '--config', join(cwd, CONFIG), ...words],
     env: { XDG_DATA_HOME: join(cwd, 'data') },
   });
   expect(stderr).toMatch(/^Ignoring --port/);
@@ -39,6 +40,33 @@ test('a shell reads the advice as the same words', async () => {
 
   expect(JSON.parse(stdout).mcpServers.flowforge).toEqual({ url: 'http://[::1]:9/mcp' });
   expect(words.trim().split('\n')).toEqual(['serve', '--config', join(cwd, file), ...flags.split(' ')]);
+});
+
+test('advice begins with npx after a local install, and names the config', async () => {
+  const { connect } = laptop({ '.mcp.json': { mcpServers: { a: { url: 'http://127.0.0.1:1/mcp' } } } });
+  const { argv } = process;
+  process.argv = [process.execPath, '/project/node_modules/.bin/flowforge-mcp'];
+  onTestFinished(() => void Object.assign(process, { argv }));
+  const { stdout, stderr } = await connect('claude-code --write --move --transport http --config hub.yaml');
+
+  expect(stderr).toContain('Run: npx flowforge-mcp serve --config ');
+  expect(stdout).toContain('run: npx flowforge-mcp login NAME --config hub.yaml');
+});
+
+test.each([
+  ['claude-desktop', { command: 'flowforge-mcp', args: ['bridge', URL], env: { FLOWFORGE_MCP_KEY: SECRET } }],
+  ['cursor', { url: URL, headers: { 'X-API-Key': SECRET } }],
+])('%s is not asked for a key that its entry has', async (client, flowforge) => {
+  const { connect, read } = laptop({
+    [CONFIG]: { plugins: [], transport: 'http', auth: { type: 'api-key', secret: SECRET } },
+    'file.json': { mcpServers: { flowforge } },
+  });
+
+  expect(await connect(`${client} --write --file file.json`)).toMatchObject({
+    status: 0,
+    stderr: expect.not.stringContaining('FLOWFORGE_MCP_KEY'),
+  });
+  expect(read('file.json')).toContain(SECRET);
 });
 
 test.each([

@@ -199,6 +199,32 @@ test('a server that the host cannot serve as the client does stays, with the rea
   expect(read(CONFIG)).toBe(config);
 });
 
+test.each([
+  [
+    'claude-code',
+    'file.json',
+    '{ "mcpServers": { "__proto__": { "command": "p" }, "a": { "command": "a" } } }',
+  ],
+  ['cursor', 'file.json', '{ "mcpServers": { "__proto__": { "command": "p" }, "a": { "command": "a" }, } }'],
+  ['codex', 'file.toml', '[mcp_servers.__proto__]\ncommand = "p"\n[mcp_servers.a]\ncommand = "a"\n'],
+])('%s keeps a server named __proto__, and the others move', async (client, file, text) => {
+  const { connect, data, read } = laptop({ [file]: text });
+  const { stdout, stderr } = await connect(`${client} ${MOVE} --file ${file}`);
+
+  expect(stdout, stderr).toMatch(/"__proto__" stays.*Rename it/);
+  expect(read(file)).toMatch(/__proto__\W+command\W+p"/);
+  expect(Object.entries(data(CONFIG).mcpServers)).toEqual([['a', { command: 'a' }]]);
+  expect({}).not.toHaveProperty('command');
+});
+
+test("only a client that had FlowForge's tools is told that they go", async () => {
+  expect((await laptop(FILE).connect(`claude-code ${MOVE}`)).stderr).not.toContain('FlowForge');
+
+  const { connect } = laptop({ '.cursor/mcp.json': FILE['.mcp.json'] });
+  await connect('cursor --write');
+  expect((await connect(`cursor ${MOVE}`)).stderr).toContain("FlowForge's own tools are not served");
+});
+
 test('a second run, a second client and a run after a kill leave the config as it is', async () => {
   const { connect, all, data, read, cwd } = laptop({ ...FILE, '.cursor/mcp.json': FILE['.mcp.json'] });
   await connect(`claude-code ${MOVE}`);

@@ -13,7 +13,10 @@ async function connect(client: string, config: object = {}) {
   const cwd = project({ '.flowforgerc.json': JSON.stringify({ name: 'my tools', plugins: [], ...config }) });
   const result = await runInProcess(['connect', ...client.split(' ')], { cwd });
   expect(result.stdout + result.stderr).not.toContain(SECRET);
-  return { ...result, args: [BIN, 'serve', '--config', join(cwd, '.flowforgerc.json')] };
+  return {
+    ...result,
+    args: [BIN, 'serve', '--config', join(cwd, '.flowforgerc.json'), '--transport', 'stdio'],
+  };
 }
 
 test.each([
@@ -88,7 +91,7 @@ test.each([
 test('the advice to start an HTTP server names the config', async () => {
   const { stderr, args } = await connect('cursor', { transport: 'http' });
 
-  expect(stderr).toContain(`flowforge-mcp serve --config "${args.at(-1)}"`);
+  expect(stderr).toContain(`flowforge-mcp serve --config ${args[3]}\n`);
 });
 
 test('what flags mount is passed on by whole paths, to the entry or to the advice', async () => {
@@ -107,9 +110,11 @@ test('what flags mount is passed on by whole paths, to the entry or to the advic
     servers,
     '--openapi',
     api,
+    '--transport',
+    'stdio',
   ]);
   expect(local.stderr).not.toContain('FlowForge plugin alone');
   expect(local.stderr).toContain('Once you have a config');
   expect(JSON.parse(remote.stdout).mcpServers.flowforge).toEqual({ url: 'http://127.0.0.1:9000/mcp' });
-  expect(remote.stderr).toContain(`serve --mount "${servers}" --transport http --port 9000`);
+  expect(remote.stderr).toContain(`serve --mount ${servers} --transport http --port 9000`);
 });
