@@ -1,6 +1,7 @@
 // What uvx and npx need of the host, and what servers in other languages list.
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
+import { installerVariables } from '../../../plugins/mount/transports/installer-variables.js';
 import { connectFirst, textOf } from '../../support/clients.js';
 import { project } from '../../support/process.js';
 import { startFake, text, tool } from './fake.js';
@@ -33,6 +34,25 @@ test("a child gets the host's package index without its credentials, unless its 
   });
   expect(JSON.stringify(env)).not.toContain('hunter2');
   expect((await gateway.json('own_about')).env.PIP_INDEX_URL).toContain('[redacted]');
+});
+
+test.each([
+  [
+    'https://dl.example.com/tGqXzRwLpKvBnMsd/acme/python/simple/',
+    'https://dl.example.com/REDACTED/acme/python/simple/',
+  ],
+  ['https://npm.example.com/a1B2c-3dE4f5g/acme#hunter2', 'https://npm.example.com/REDACTED/acme'],
+  ['https://example.com/9f86d081884c7d659a2feaa0c55ad015/simple', 'https://example.com/REDACTED/simple'],
+  ['one=https://ci:hun/ter@2@example.com/simple', 'one=https://example.com/simple'],
+  ['https://ci:hunter2@example.com/feed@Release/simple', 'https://example.com/feed@Release/simple'],
+  ['https://example.com:8443/api/v4/projects/12345678/packages/pypi/simple'],
+  ['https://example.com/artifactory/api/pypi/pypi-remote-eu1/simple'],
+  ['https://example.com/whl/cu121'],
+  ['file:///srv/MyCompanyWheels/simple'],
+])('the index %s is inherited without a key', (written, inherited = written) => {
+  vi.stubEnv('UV_INDEX', written);
+
+  expect(installerVariables().UV_INDEX).toBe(inherited);
 });
 
 test('a command that is not on the PATH is looked for where installers put it', async () => {
