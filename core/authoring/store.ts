@@ -4,6 +4,8 @@ import type { Migration, Tables } from '../model/tables.js';
 export interface StoreWriteOptions {
   /** The value is deleted after this long. */
   readonly ttlMs?: number;
+  /** For `set` of an encrypted value that can be made again. Under another key, it reads as `undefined`. */
+  readonly isCache?: boolean;
 }
 
 export interface StoreListOptions {

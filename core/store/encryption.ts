@@ -82,6 +82,15 @@ export class KeySource {
     return this.read();
   }
 
+  /** `undefined` if the key is missing, or is not the one that the value was encrypted with. */
+  tryDecrypt(stored: Buffer, place: Buffer): Buffer | undefined {
+    try {
+      return this.read().decrypt(stored, place);
+    } catch {
+      return undefined;
+    }
+  }
+
   private read(): Cipher {
     const { file } = this;
     if (!file) return this.cipherOf(this.secret);

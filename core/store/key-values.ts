@@ -53,11 +53,11 @@ export class StoredValues implements KeyValues {
     return entries.map(({ key, value }) => ({ key, value: value as T }));
   }
 
-  async set(key: string, value: unknown, { ttlMs }: StoreWriteOptions = {}): Promise<void> {
+  async set(key: string, value: unknown, { ttlMs, isCache }: StoreWriteOptions = {}): Promise<void> {
     const [bytes, json] = [encodeKey(key), encodeValue(value)];
     checkTtl(ttlMs);
     await this.inTurn(key, () =>
-      this.whenFree(bytes, (db) => this.rows.put(db, bytes, json, expiryOf(ttlMs))),
+      this.whenFree(bytes, (db) => this.rows.put(db, bytes, json, expiryOf(ttlMs), isCache)),
     );
   }
 

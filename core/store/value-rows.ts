@@ -63,22 +63,30 @@ export class ValueRows {
     const keyId = rows[0]?.key_id;
     // A wrong key is an error even if nothing is found.
     const cipher = keyId ? this.keys?.matching(keyId) : await this.cipherInUse(db);
-    return rows.map(({ key, value, expires_at }) => ({
-      key: key.toString(),
-      value: this.decode(cipher?.decrypt(value, this.placeOf(key)) ?? value),
-      expiresAt: expires_at,
-    }));
+    return rows.map(({ key, value, key_id, expires_at }) => {
+      const place = this.placeOf(key);
+      const json =
+        key_id === '' ? this.keys?.tryDecrypt(value, place) : (cipher?.decrypt(value, place) ?? value);
+      return { key: key.toString(), value: json && this.decode(json), expiresAt: expires_at };
+    });
   }
 
   /** Without `json`, it deletes the key. */
-  async put(db: Db, key: Buffer, json: Buffer | undefined, expiresAt: number | null): Promise<void> {
+  async put(
+    db: Db,
+    key: Buffer,
+    json: Buffer | undefined,
+    expiresAt: number | null,
+    isCache = false,
+  ): Promise<void> {
     const { owner } = this;
     let cipher = await this.cipherInUse(db);
     await db.deleteFrom('entries').where('owner', '=', owner).where('key', '=', key).execute();
     if (!json) return;
     cipher ??= await this.keys?.first();
     const value = cipher?.encrypt(json, this.placeOf(key)) ?? json;
-    const row = { owner, key, value, key_id: cipher?.keyId ?? null, expires_at: expiresAt };
+    const keyId = cipher && (isCache ? '' : cipher.keyId);
+    const row = { owner, key, value, key_id: keyId ?? null, expires_at: expiresAt };
     await db.insertInto('entries').values(row).execute();
   }
 

@@ -12,7 +12,7 @@ const SWEEP_ROWS = 200;
 
 /** Keys are UTF-8 bytes, which both databases compare and sort alike whatever their collation. */
 export interface Schema {
-  /** `key_id` is null unless the value is encrypted. */
+  /** `key_id` is null unless the value is encrypted, and empty if it does not bind the store to its key. */
   entries: { owner: string; key: Buffer; key_id: string | null; expires_at: number | null; value: Buffer };
   /** A key is leased while an `update` waits for an async function. */
   leases: { owner: string; key: Buffer; holder: string; expires_at: number };

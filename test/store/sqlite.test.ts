@@ -88,6 +88,22 @@ test('a generated key is never replaced while it is needed, and can become store
   expect(readFileSync(`${file}.key`, 'utf8')).not.toBe(storeKey);
 });
 
+test('a cached value is encrypted, but binds the store to no key', async () => {
+  const { file, settings } = newFile();
+  const { encrypted } = await open(settings);
+  await encrypted.set('listing', 'very-secret', { isCache: true });
+  expect(await encrypted.get('listing')).toBe('very-secret');
+  expect(readFileSync(file, 'latin1')).not.toContain('very-secret');
+
+  rmSync(`${file}.key`);
+  expect(await encrypted.get('listing')).toBeUndefined();
+  const configured = await open({ ...settings, storeKey: KEY });
+  await configured.encrypted.set('token', 1);
+  expect((await configured.encrypted.list()).map(({ value }) => value)).toEqual([undefined, 1]);
+  await expect(encrypted.set('listing', 2, { isCache: true })).rejects.toMatchObject({ code: 'key' });
+  expect(existsSync(`${file}.key`)).toBe(false);
+});
+
 test('a store of format 1 is read', async () => {
   const store = join(project(), 'store.db');
   copyFileSync(join(ROOT, 'test/fixtures/store-1.db'), store);
