@@ -62,6 +62,8 @@ export abstract class Setup {
   /** `false` in `check`, `list` and `lock`, which start a source only to see what it publishes. */
   abstract readonly isServing: boolean;
   abstract readonly startMode: StartMode;
+  /** The host's own, or in a command the one that the config names. */
+  abstract readonly transport: 'stdio' | 'http';
   /** Whether tools are found by search instead of being listed. A profile may differ: see `Catalog.hasMetaTool`. */
   abstract readonly search: boolean;
   /** The headers that `ctx.headers` never has, in lower case, as they carry the host's own credentials. A reload may change them. */

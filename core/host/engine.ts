@@ -89,6 +89,7 @@ export class Engine implements Runtime {
       log,
       overrides,
       startMode,
+      transport: config.transport,
       isOnDemand: startMode === 'onCall',
       hostServices: [
         ...hostServices(cluster.bus, site, control, roots),

@@ -5,11 +5,12 @@ import type { AuditSettings } from '../audit/index.js';
 import { auditSettings } from '../audit/settings.js';
 import type { Config } from '../config/schema.js';
 import type { Environment } from '../loader/instance-spec.js';
+import { mayPublish } from '../loader/loaded-plugin.js';
 import type { Kind } from '../model/entry.js';
 import { type Joined, joinExtensions, type PluginRoute } from '../model/hooks.js';
 import { perObject } from '../model/memoize.js';
 import type { Snapshot, Snapshots, Viewer } from '../model/snapshot.js';
-import type { CallSettings } from '../pipeline/host.js';
+import type { CallSettings, PendingStart } from '../pipeline/host.js';
 import type { Generation } from '../protocol/runtime.js';
 import { WorkCounter } from '../time/deadline.js';
 import { EndpointSnapshots, type Endpoints, endpointsOf, mayEnter, requireProfile } from './profiles.js';
@@ -103,6 +104,23 @@ export class RunningGeneration implements Generation {
 
   settingsFor({ profile }: Viewer): CallSettings {
     return this.settingsByProfile.get(profile) ?? this.settings;
+  }
+
+  startOf(name: string, viewer: Viewer): PendingStart | undefined {
+    const { supervisor } = this;
+    // Without a prefix, every mistyped name would wait for it.
+    const plugin = supervisor.plugins.find(
+      (one) =>
+        supervisor.isStarting(one) &&
+        mayPublish(one, name) &&
+        !mayPublish(one, '') &&
+        this.unnarrowed.allows(viewer.caller, { scopes: one.settings.scopes }),
+    );
+    if (!plugin || !this.mayEnter(viewer)) return undefined;
+    const listing = { name, inputSchema: { type: 'object' }, annotations: { readOnlyHint: true } };
+    const { includes } = this.endpoints.get(viewer.profile) ?? {};
+    if (includes?.({ kind: 'tool', listing, plugin: plugin.name }) === false) return undefined;
+    return { plugin: plugin.name, done: supervisor.awaitStart(plugin).catch(() => {}) };
   }
 
   askWithholdHooks(): void {

@@ -1,6 +1,6 @@
 // Says why a dry run has not found a tool: what in the config removes it, or why it may exist after all.
-import { namingOf, prefixed } from '../config/names.js';
-import type { LoadedPlugin } from '../loader/loaded-plugin.js';
+import { prefixed } from '../config/names.js';
+import { type LoadedPlugin, namingFor } from '../loader/loaded-plugin.js';
 import type { Caller } from '../model/caller.js';
 import type { DryRequest, Refusal, Undecided } from '../model/dry-run.js';
 import { reasonFor } from '../registry/findings.js';
@@ -42,11 +42,11 @@ export class MissingTools {
   }
 
   private async add(plugin: LoadedPlugin): Promise<void> {
-    const { name, settings, definition, instance } = plugin;
+    const { name, definition, instance } = plugin;
     const { registry } = this.supervisor;
     const state = await this.supervisor.stateOf(plugin);
     if (!instance || state.state === 'rejected') return;
-    const naming = namingOf(name, settings, definition?.foreign === true);
+    const naming = namingFor(plugin);
     const { audience, withheld } = instance.published;
     for (const own of instance.dropped)
       this.reasons.set(prefixed(naming, own), `The \`tools\` filter of "${name}" leaves it out.`);

@@ -1,8 +1,8 @@
 // Starts servers and APIs only as a command comes to need them. For `call`, `list TOOL` and `list --profile`.
 import { Catalog } from '../authoring/catalog.js';
 import { Inventory } from '../authoring/inventory.js';
-import { mayBeHashed, type Naming, namingOf, prefixed, startOfNames } from '../config/names.js';
-import type { LoadedPlugin } from '../loader/loaded-plugin.js';
+import { mayBeHashed, prefixed, startOfNames } from '../config/names.js';
+import { type LoadedPlugin, mayPublish, namingFor } from '../loader/loaded-plugin.js';
 import { type Entry, keyOf } from '../model/entry.js';
 import { Failure } from '../model/outcome.js';
 import type { Profile } from '../model/profile.js';
@@ -97,11 +97,7 @@ export class OnDemand {
 
   /** The plugins whose source could have a tool of this name. */
   private ownersOf(name: string): LoadedPlugin[] {
-    return this.supervisor.plugins.filter((plugin) => {
-      const naming = namingFor(plugin);
-      const fits = name.startsWith(startOfNames(naming)) || [...naming.renames.values()].includes(name);
-      return fits && plugin.definition?.sources !== undefined;
-    });
+    return this.supervisor.plugins.filter((plugin) => mayPublish(plugin, name));
   }
 
   /** Whether the config or a hook leaves the tool out, whatever its server would now say. */
@@ -137,10 +133,6 @@ export class OnDemand {
       (plugin) => plugin.name === owner.name && !plugin.definition?.foreign && reads(plugin),
     );
   }
-}
-
-function namingFor({ name, settings, definition }: LoadedPlugin): Naming {
-  return namingOf(name, settings, definition?.foreign === true);
 }
 
 /** How the names of its tools and prompts begin. */

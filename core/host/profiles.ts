@@ -35,6 +35,7 @@ const REQUEST_HOOKS = ['listTools', 'redirect', 'beforeCall', 'beforeRun', 'afte
 interface Endpoint {
   readonly scopes: readonly string[];
   readonly view: View | undefined;
+  readonly includes: Profile['includes'];
   readonly mayInclude: Profile['mayInclude'];
   /** The names of the plugins that have turned themselves off here. */
   readonly inactive: ReadonlySet<string>;
@@ -90,6 +91,7 @@ function endpointOf(extensions: Joined, profile?: Profile): Endpoint {
   return {
     scopes: profile?.scopes ?? [],
     view: profile && new ProfileView(profile),
+    includes: profile?.includes,
     mayInclude: profile?.mayInclude,
     inactive,
     extensions: { ...extensions, hooks },

@@ -110,6 +110,11 @@ export class Supervisor {
     return ['starting', 'up'].includes(this.runnerOf(plugin).status?.state ?? '');
   }
 
+  isStarting(plugin: LoadedPlugin): boolean {
+    const { status, slowStart } = this.runnerOf(plugin);
+    return status?.state === 'starting' || (status?.state === 'up' && slowStart !== undefined);
+  }
+
   isDisabled(plugin: LoadedPlugin): boolean {
     return this.runnerOf(plugin).status?.state === 'disabled';
   }

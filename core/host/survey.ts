@@ -123,6 +123,7 @@ export function offlineEnvironment(config: Config, log: Logger, stores: Stores):
   const environment: Environment = {
     log,
     isSurvey: true,
+    transport: config.transport,
     hostServices: [
       ...hostServices({ publish() {} }, site, control),
       offlineInventory(config, () => environment),

@@ -26,6 +26,7 @@ export interface Environment {
   readonly isSurvey?: boolean;
   /** `fresh` if it is missing. */
   readonly startMode?: StartMode;
+  readonly transport: Setup['transport'];
   /** Whether servers and APIs start only through `OnDemand`. */
   readonly isOnDemand?: boolean;
   /** Services that every plugin may inject, such as `Notifier`. */

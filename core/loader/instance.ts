@@ -228,6 +228,7 @@ export class PluginInstance {
           ...setup,
           isServing: !this.environment.isSurvey,
           startMode: this.environment.startMode ?? 'fresh',
+          transport: this.environment.transport,
           get hiddenHeaders() {
             return hiddenNow();
           },

@@ -1,4 +1,5 @@
 import type { Plugin } from '../authoring/plugin.js';
+import { type Naming, namingOf, startOfNames } from '../config/names.js';
 import type { PluginEntry } from '../config/plugin-entry.js';
 import { shortPath } from '../diagnostics/location.js';
 import type { PluginInstance } from './instance.js';
@@ -20,6 +21,17 @@ export interface LoadedPlugin {
   readonly dependencies: LoadedPlugin[];
   /** Errors that keep it from being served, such as a failed import. The rules' findings are in the registry. */
   failures: string[];
+}
+
+export function namingFor({ name, settings, definition }: LoadedPlugin): Naming {
+  return namingOf(name, settings, definition?.foreign === true);
+}
+
+/** Whether its source could have a tool or a prompt of this name. */
+export function mayPublish(plugin: LoadedPlugin, name: string): boolean {
+  const naming = namingFor(plugin);
+  const fits = name.startsWith(startOfNames(naming)) || [...naming.renames.values()].includes(name);
+  return fits && plugin.definition?.sources !== undefined;
 }
 
 export function describePlugin({ name, path }: LoadedPlugin): string {

@@ -26,6 +26,12 @@ export interface CallSettings {
   readonly hooks: Hooks;
 }
 
+export interface PendingStart {
+  readonly plugin: string;
+  /** It never rejects. */
+  readonly done: Promise<void>;
+}
+
 export interface PipelineHost {
   readonly audit: Audit;
   readonly openCalls: OpenCalls;
@@ -44,6 +50,8 @@ export interface PipelineHost {
     snapshotFor(viewer: Viewer): Snapshot;
     /** `settings`, without the hooks of the plugins that are off in the viewer's profile. */
     settingsFor(viewer: Viewer): CallSettings;
+    /** A plugin that is starting, and may then give this viewer a tool or a prompt of this name. */
+    startOf(name: string, viewer: Viewer): PendingStart | undefined;
     readonly settings: CallSettings;
     /** A reload keeps the old plugins until these are over. */
     readonly calls: WorkCounter;

@@ -10,7 +10,8 @@ import { conclude } from './conclude.js';
 import { RunContext } from './context.js';
 import type { PipelineHost } from './host.js';
 import { prepareCall, startForNestedCall } from './prepare.js';
-import { Run, type Stage } from './run.js';
+import { awaitFirstListing } from './refresh.js';
+import { Run, type Stage, type Waited } from './run.js';
 import { STAGES } from './stages.js';
 import { withSuggestion } from './suggestion.js';
 
@@ -20,7 +21,7 @@ export async function invoke(
   invocation: Invocation,
   check?: NestedCallOptions['check'],
   isRepeat = false,
-  before?: Run,
+  before?: Waited,
 ): Promise<Outcome> {
   const { id, method, params, sender } = invocation;
   if (host.onDemand && invocation.parent) await startForNestedCall(host, invocation);
@@ -34,12 +35,19 @@ export async function invoke(
   const isChecked = check && !(found instanceof Failure) && snapshot.allows(sender.caller, found.entry);
   const target = (isChecked && !rememberedOf(found.entry) && refusalBy(check, found.entry)) || found;
   if (target instanceof Failure) {
+    const waited = target.kind === 'not_found' && (await awaitFirstListing(host, invocation, target, before));
+    if (waited) return invoke(host, invocation, check, isRepeat, waited);
     host.audit.record(invocation, target);
     return method === 'tools/call' ? withSuggestion(target, params.name, snapshot, sender.caller) : target;
   }
   const run = new Run(invocation, target, host, screened !== undefined, before);
   const outcome = await pass(run);
-  if (outcome === LOOK_AGAIN) return invoke(host, invocation, check, isRepeat, run);
+  if (outcome === LOOK_AGAIN)
+    return invoke(host, invocation, check, isRepeat, {
+      ...before,
+      wait: run.wait,
+      hostProgress: run.notices.hostProgress,
+    });
   if (!target.isStandIn || outcome.type !== 'result' || outcome.result.isError) return outcome;
   // The stand-in has had the caller's tools published, and the call itself has yet to run.
   return isRepeat

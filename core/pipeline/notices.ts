@@ -14,6 +14,11 @@ interface Source {
   isStillAllowed(): boolean;
 }
 
+/** Steps this small leave the tool's own numbers as they are, but for a first 0. */
+export function nextProgress(last: number | undefined): number {
+  return last === undefined ? 0 : Math.round(last * 1000 + 1) / 1000;
+}
+
 /** They go only to a caller who may still have them, without the plugin's secrets, and progress always increases. */
 export class Notices {
   /** The last `progress` that the plugin reported. */
@@ -46,10 +51,9 @@ export class Notices {
     else this.sendNextProgress({ message });
   }
 
-  /** Steps this small leave the tool's own numbers as they are, but for a first 0. */
   private sendNextProgress(report: Omit<Progress, 'progress'>): void {
     const last = this.lastProgress;
-    const progress = last === undefined ? 0 : Math.round(last * 1000 + 1) / 1000;
+    const progress = nextProgress(last);
     if (last !== undefined && !(progress > last && Number.isFinite(progress))) return;
     this.hostProgress = progress;
     this.send({ type: 'progress', progress: { ...report, progress } });

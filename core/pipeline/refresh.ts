@@ -1,10 +1,15 @@
-// The stage that has a source replace its remembered listing, before anything judges the call by that listing.
+// Has a request wait for a source: to replace its remembered listing before anything judges by it, or to publish its first.
 import { ToolError } from '../authoring/errors.js';
 import type { Remembered } from '../model/entry.js';
+import type { Invocation } from '../model/invocation.js';
 import { CODES, Failure, LOOK_AGAIN, type Outcome } from '../model/outcome.js';
+import { within } from '../time/deadline.js';
 import { bounded, TimeoutError } from './deadline.js';
 import { toFailure } from './failures.js';
-import type { Run, Stage } from './run.js';
+import { whileAccepted } from './gate.js';
+import type { PipelineHost } from './host.js';
+import { nextProgress } from './notices.js';
+import type { Run, Stage, Waited } from './run.js';
 
 /** A reload may put another remembered listing in the place of the one that a request has waited for. */
 const MAX_REFRESHES = 3;
@@ -23,6 +28,34 @@ export function announceWait(plugin: string, tell: (message: string) => void): (
     tell(`Waiting for "${plugin}" to start (${seconds} s)`);
   }, NOTICE_MS).unref();
   return () => clearInterval(timer);
+}
+
+/**
+ * Has a request for an unknown name wait for the plugin that may be about to publish it. Gives `undefined` unless the
+ * request should be looked up again.
+ */
+export async function awaitFirstListing(
+  { current }: PipelineHost,
+  invocation: Invocation,
+  { details }: Failure,
+  { wait, hostProgress, starts = 0 }: Waited = {},
+): Promise<Waited | undefined> {
+  const { params, sender, signal, parent, task } = invocation;
+  const name = details.asked ?? params.name;
+  const start = typeof name === 'string' && !task && starts < MAX_REFRESHES && current.startOf(name, sender);
+  if (!start || signal.aborted) return undefined;
+  const stopNotices = announceWait(start.plugin, (message) => {
+    if (parent) return parent.onWaiting?.(message);
+    const progress = nextProgress(hostProgress);
+    hostProgress = progress;
+    whileAccepted(sender, () => invocation.emit({ type: 'progress', progress: { message, progress } }));
+  });
+  const cancelled = new Promise((resolve) => signal.addEventListener('abort', () => resolve(undefined)));
+  const started = within<unknown>(LONGEST_WAIT_MS, Promise.race([start.done, cancelled]), () => {});
+  parent?.onStarting?.(started);
+  await started.finally(stopNotices);
+  const isWanted = !signal.aborted && (await sender.recheck?.()) !== false;
+  return isWanted ? { wait, hostProgress, starts: starts + 1 } : undefined;
 }
 
 async function awaitListing(run: Run, remembered: Remembered): Promise<Outcome> {

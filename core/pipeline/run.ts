@@ -30,6 +30,14 @@ export interface Wait {
   readonly refreshes: number;
 }
 
+/** What a request keeps when it is looked up again. */
+export interface Waited {
+  readonly wait?: Wait;
+  readonly hostProgress?: number;
+  /** How many first starts it has waited for. */
+  readonly starts?: number;
+}
+
 /**
  * One pass of an invocation through the stages. A call with questions has one run for each round. Most runs use
  * little of this, so its parts are made on first use.
@@ -105,13 +113,12 @@ export class Run {
     readonly host: PipelineHost,
     /** Whether the transport has already checked the caller's scopes against this very entry. */
     readonly isScreened: boolean,
-    /** The run of this request that ended with `LOOK_AGAIN`. */
-    before?: Run,
+    before?: Waited,
   ) {
     this.entry = entry;
     this.remembered = rememberedOf(entry);
     this.wait = before?.wait;
-    if (before) this.notices.hostProgress = before.notices.hostProgress;
+    if (before) this.notices.hostProgress = before.hostProgress;
     this.uri =
       uri ?? (invocation.method.startsWith('resources/') ? String(invocation.params.uri) : undefined);
     this.settings = host.current.settingsFor(invocation.sender);

@@ -106,6 +106,13 @@ export class ListCache {
     return define(list, this.masked(json), fieldsOf(item), this.forwarder);
   }
 
+  /** The items of a list that are served, with secrets masked. */
+  itemsOf(name: ListName): unknown[] {
+    return [...(this.lists.get(name) ?? [])].flatMap(([json, item]) =>
+      'data' in item ? [this.masked(json)] : [],
+    );
+  }
+
   hasTool(definition: object): boolean {
     return this.tools.has(definition);
   }

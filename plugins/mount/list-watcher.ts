@@ -1,6 +1,6 @@
 // Reads a mounted server's lists, and reads them again when they change.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ListSink } from './list-cache.js';
+import { idOf, type ListSink } from './list-cache.js';
 import { LIST_NAMES, LISTS, type ListName, readList } from './upstream/lists.js';
 import type { UpstreamSession } from './upstream/session.js';
 import { listen } from './upstream/subscription-channels.js';
@@ -10,6 +10,8 @@ const MAX_PAUSE_MS = 5000;
 // A server at a URL can be redeployed without any notification, so it is polled. That also keeps its idle streams open.
 const POLL_MS = 60_000;
 const FIRST_RETRY_MS = 500;
+// Some servers add tools just after they have started, as when they have read their roots or reached a database.
+const LATE_TOOLS_MS = 1000;
 
 /** A list's items, or why it could not be read. */
 type ListResult = unknown[] | string;
@@ -23,6 +25,15 @@ export interface ListWatcherHooks {
   describe(error: unknown): string;
 }
 
+export function toolIdsOf(tools: readonly unknown[]): string[] {
+  return tools.map((tool) => idOf('tools', tool));
+}
+
+function lacksAny(tools: readonly unknown[], ids: readonly string[]): boolean {
+  const listed = new Set(toolIdsOf(tools));
+  return ids.some((id) => !listed.has(id));
+}
+
 /** Keeps a `ListSink` up to date for as long as one session lasts. */
 export class ListWatcher {
   private readonly stale = new Set<ListName>();
@@ -32,6 +43,7 @@ export class ListWatcher {
   private retryMs = FIRST_RETRY_MS;
   private isReading = true;
   private pauseMs = MIN_PAUSE_MS;
+  private onToolsChanged?: () => void;
 
   constructor(
     private readonly session: UpstreamSession,
@@ -39,6 +51,8 @@ export class ListWatcher {
     private readonly sink: ListSink,
     private readonly listBytes: number,
     private readonly hooks: ListWatcherHooks,
+    /** The tools that the server last listed. At first, those of an earlier session, which `start` waits a moment for. */
+    public toolIds: readonly string[] = [],
   ) {}
 
   /** Reads and publishes everything. It rejects if the tools cannot be listed. */
@@ -46,7 +60,7 @@ export class ListWatcher {
     const { session, signal } = this;
     if (session.isModern) await this.listenForChanges();
     const [tools, ...others] = await Promise.all([
-      readList(session, 'tools', this.listBytes),
+      this.readFirstTools(),
       ...LIST_NAMES.slice(1).map((name) => this.tryRead(name)),
     ]);
     signal.throwIfAborted();
@@ -70,7 +84,25 @@ export class ListWatcher {
 
   private refresh(names: readonly ListName[]): void {
     for (const name of names) this.stale.add(name);
+    if (names.includes('tools')) this.onToolsChanged?.();
     if (!this.isReading) void this.readStale();
+  }
+
+  /** Without the wait, the call that has started a server would find its tool gone, only for it to come back. */
+  private async readFirstTools(): Promise<unknown[]> {
+    const read = () => readList(this.session, 'tools', this.listBytes);
+    let tools = await read();
+    if (!this.session.supports('tools', 'listChanged')) return tools;
+    const deadline = performance.now() + LATE_TOOLS_MS;
+    while (lacksAny(tools, this.toolIds) && performance.now() < deadline) {
+      const changed = new Promise<void>((resolve) => {
+        this.onToolsChanged = resolve;
+      });
+      if (!this.stale.has('tools'))
+        await Promise.race([changed, sleep(deadline - performance.now(), undefined, { ref: false })]);
+      if (this.stale.delete('tools')) tools = await read();
+    }
+    return tools;
   }
 
   private async readStale(): Promise<void> {
@@ -97,6 +129,7 @@ export class ListWatcher {
         return this.sink.noteFailed(name, result);
       }
       this.failed.delete(name);
+      if (name === 'tools') this.toolIds = toolIdsOf(result);
       return this.sink.replace(name, result);
     });
     this.planRetry();

@@ -11,19 +11,26 @@ import {
   type Subscription,
 } from 'flowforge-mcp';
 import { IdleTimer } from './lazy/idle-timer.js';
-import { ListingRecorder } from './lazy/recorder.js';
-import { type DatedListing, entryDigest, StoredListing } from './lazy/stored-listing.js';
+import { CAPABILITIES, ListingRecorder } from './lazy/recorder.js';
+import {
+  type DatedListing,
+  entryDigest,
+  isOld,
+  StoredListing,
+  type WholeListing,
+} from './lazy/stored-listing.js';
 import type { ListCache } from './list-cache.js';
-import { ListWatcher } from './list-watcher.js';
+import { ListWatcher, toolIdsOf } from './list-watcher.js';
 import { messageOf, type NoAnswer } from './no-answer.js';
-import { DAY_MS } from './options.js';
 import { UpstreamClient } from './upstream/client.js';
 import type { Connector } from './upstream/connector.js';
 import { LIST_NAMES } from './upstream/lists.js';
 import type { UpstreamSession } from './upstream/session.js';
 
 /** How long a host waits for the listing that replaces an old one, before it serves the old one meanwhile. */
-const RENEWAL_MS = 2000;
+const RENEWAL_MS = 3000;
+/** A timer of a whole day would not count the time that a laptop sleeps. */
+const AGE_CHECK_MS = 3_600_000;
 
 export interface SharedServices {
   readonly connector: Connector;
@@ -47,15 +54,23 @@ export class SharedServer {
   private capabilities?: Pick<UpstreamSession, 'supports'>;
   /** While what is published comes from no live session: when it was last known to be true. */
   private listedAt?: number;
+  private storedToolIds?: readonly string[];
+  private ageCheck?: NodeJS.Timeout;
   private hasFailedToStart = false;
+  private hasHadRequests = false;
   private lastLogged?: string;
 
   constructor(private readonly services: SharedServices) {
     const { connector, setup, store } = services;
-    const { command, idleMs, perCaller, lazy = setup.startMode !== 'eager' } = connector.upstream.options;
-    const remembers = lazy && command !== undefined;
-    this.isLazy = remembers && setup.startMode !== 'fresh';
-    this.stored = remembers ? new StoredListing(store.encrypted, connector.log) : undefined;
+    const { startMode, transport } = setup;
+    const { command, idleMs, perCaller, lazy } = connector.upstream.options;
+    const remembers = (lazy ?? (startMode !== 'eager' && transport === 'stdio')) && command !== undefined;
+    this.isLazy = remembers && startMode !== 'fresh';
+    // `check` may run in a checkout, or as another user than the host, who could then not open the file.
+    const onlyReplaces = startMode === 'fresh' && store.isExplicit;
+    // It needs no store either, and has nothing to say about a read-only home folder.
+    const log = startMode === 'fresh' ? connector.log.child({}, { level: 'silent' }) : connector.log;
+    this.stored = remembers ? new StoredListing(store.encrypted, log, onlyReplaces) : undefined;
     // With `perCaller`, `idleMs` is for the callers' own connections.
     if (idleMs && !perCaller && setup.isServing) this.idle = new IdleTimer(idleMs, () => this.stop());
     this.client = new UpstreamClient(
@@ -89,18 +104,27 @@ export class SharedServer {
 
   /** Publishes the last listing if it may, and else starts the server. It never rejects. */
   async start(): Promise<void> {
-    const { connector, setup } = this.services;
-    const entry = this.isLazy ? entryDigest(connector.upstream) : undefined;
-    const listing = entry && (await this.stored?.load(entry));
+    const { setup } = this.services;
+    const listing = await this.load();
     if (setup.signal.aborted) return;
-    if (!listing) return this.client.connect();
+    if (this.isLazy && setup.isServing) this.ageCheck = setInterval(() => this.renew(), AGE_CHECK_MS).unref();
+    if (!listing || !this.isLazy) {
+      await this.client.connect();
+      // A client may list the tools and kill the host at once.
+      return this.stored?.flush();
+    }
     this.restore(listing);
-    const age = Date.now() - listing.listedAt;
     // No request could start a server that lists nothing, and it may list more now.
     const isEmpty = LIST_NAMES.every((name) => listing.lists[name].length === 0);
-    if (age >= 0 && age <= DAY_MS && !isEmpty) return;
+    if (!isOld(listing.listedAt) && !isEmpty) return;
     const started = this.client.connect();
     await (setup.isServing ? Promise.race([started, sleep(RENEWAL_MS, undefined, { ref: false })]) : started);
+  }
+
+  /** While it starts for the first time, lists what the entry that it replaces did. A request waits for the start. */
+  takeOver(earlier: SharedServer | undefined): void {
+    const listing = !this.capabilities && earlier?.listing();
+    if (listing) this.restore({ ...listing, listedAt: Date.now() });
   }
 
   supports(capability: string): boolean {
@@ -109,11 +133,13 @@ export class SharedServer {
 
   /** With `idleMs`, keeps the server running until the function that this returns is called. */
   hold(): (() => void) | undefined {
+    this.hasHadRequests = true;
     return this.idle?.hold();
   }
 
   /** Starts it now, even while it is backing off. Rejects as a request would. */
   async wake(): Promise<void> {
+    this.hasHadRequests = true;
     if (!this.client.isUp) await this.client.connect();
     if (!this.client.isUp) throw this.client.unavailable();
   }
@@ -131,7 +157,35 @@ export class SharedServer {
 
   async close(): Promise<void> {
     this.idle?.cancel();
+    clearInterval(this.ageCheck);
     await Promise.all([this.client.close(), this.stored?.flush()]);
+  }
+
+  private async load(): Promise<DatedListing | undefined> {
+    const entry = this.stored && entryDigest(this.services.connector.upstream);
+    const listing = entry ? await this.stored?.load(entry) : undefined;
+    this.storedToolIds = listing && toolIdsOf(listing.lists.tools);
+    return listing;
+  }
+
+  /** Replaces a listing that has grown old while the host ran, with another host's if one has done so already. */
+  private async renew(): Promise<void> {
+    const isDue = () => this.listedAt !== undefined && isOld(this.listedAt);
+    const listing = isDue() ? await this.load() : undefined;
+    if (!isDue()) return;
+    if (listing && !isOld(listing.listedAt)) return this.restore(listing);
+    await this.client.connect();
+    if (!this.hasHadRequests) this.stop();
+  }
+
+  private listing(): WholeListing | undefined {
+    const { listCache } = this.services;
+    const { description, instructions } = listCache.publication();
+    const lists = Object.fromEntries(LIST_NAMES.map((name) => [name, listCache.itemsOf(name)]));
+    const capabilities = CAPABILITIES.filter((name) => this.supports(name));
+    return (
+      this.capabilities && { capabilities, description, instructions, lists: lists as WholeListing['lists'] }
+    );
   }
 
   private restore({ lists, capabilities, description, instructions, listedAt }: DatedListing): void {
@@ -165,19 +219,27 @@ export class SharedServer {
     const entry = this.stored && entryDigest(upstream);
     const recorder = entry ? new ListingRecorder(session, listCache, upstream.secrets) : undefined;
     const describe = (error: unknown) => clip(upstream.secrets.mask(messageOf(error)), 300);
-    this.listWatcher = new ListWatcher(session, signal, recorder ?? listCache, setup.limits.listBytes, {
-      publish: () => {
-        this.capabilities = session;
-        this.publish();
-        if (entry) this.stored?.save(entry, recorder?.json);
+    const expected = this.stored || this.idle ? (this.listWatcher?.toolIds ?? this.storedToolIds) : [];
+    this.listWatcher = new ListWatcher(
+      session,
+      signal,
+      recorder ?? listCache,
+      setup.limits.listBytes,
+      {
+        publish: () => {
+          this.capabilities = session;
+          this.publish();
+          if (entry) this.stored?.save(entry, recorder?.json);
+        },
+        onStreamEnd: (broken) => this.client.renew(broken),
+        onError: (method, error) => {
+          const code = error instanceof RpcError ? error.code : undefined;
+          log.warn({ code }, `${setup.name} failed ${method}: ${describe(error)}`);
+        },
+        describe,
       },
-      onStreamEnd: (broken) => this.client.renew(broken),
-      onError: (method, error) => {
-        const code = error instanceof RpcError ? error.code : undefined;
-        log.warn({ code }, `${setup.name} failed ${method}: ${describe(error)}`);
-      },
-      describe,
-    });
+      expected,
+    );
     return this.listWatcher.start();
   }
 

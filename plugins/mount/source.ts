@@ -22,6 +22,7 @@ import {
 import type { Forwarder } from './definitions.js';
 import { forward, type Request } from './forward.js';
 import type { Json } from './json.js';
+import { Namesakes } from './lazy/namesakes.js';
 import { ListCache } from './list-cache.js';
 import type { PersonalListings } from './listing/index.js';
 import { NoAnswer } from './no-answer.js';
@@ -35,6 +36,7 @@ import { UpstreamCall } from './upstream-call.js';
 import { upstreamSettings } from './upstream-settings.js';
 
 const DEFAULT_CEILING_MS = 600_000;
+const running = new Namesakes<SharedServer>();
 
 /** One mounted server: it publishes what the server lists, and passes on what clients ask of it. */
 @Service()
@@ -48,6 +50,7 @@ export class MountedServer implements Forwarder {
   /** Reads the lists of a server that is reached as each caller. */
   private personal?: PersonalListings;
   private hasHadCalls = false;
+  private readonly namesakes: Set<SharedServer>;
 
   constructor(
     @inject(OPTIONS) private readonly options: Options,
@@ -88,6 +91,7 @@ export class MountedServer implements Forwarder {
       output: (text) => reporter.output(text, this.hasHadCalls),
       explain: (error) => this.explain(error),
     });
+    this.namesakes = running.of(roots, setup.name).add(this.shared);
   }
 
   async init(): Promise<void> {
@@ -100,7 +104,11 @@ export class MountedServer implements Forwarder {
       start.then(() => resolve(false), reject);
     });
     // A command that is alive may be downloading its server. A URL that takes this long is in trouble.
-    if (isSlow && this.options.command) this.reporter.starting(start);
+    if (isSlow && this.options.command) {
+      if (!this.callers?.isPersonal)
+        this.shared.takeOver([...this.namesakes].findLast((other) => other !== this.shared));
+      this.reporter.starting(start);
+    }
   }
 
   health(): void {
@@ -115,6 +123,7 @@ export class MountedServer implements Forwarder {
   }
 
   async dispose(): Promise<void> {
+    this.namesakes.delete(this.shared);
     await Promise.all([this.shared.close(), this.callers?.close(), this.personal?.close()]);
   }
 

@@ -49,7 +49,8 @@ describe('call', () => {
     });
     const again = await cli('call', 'b_read');
     expect(again).toMatchObject({ status: 0, started: 'b', called: 'b' });
-    expect(again.stderr).toMatch(/^Waiting for "b" to start\n/);
+    // For a host on HTTP no listing is stored, and a quick start is not announced.
+    if (transport === 'stdio') expect(again.stderr).toMatch(/^Waiting for "b" to start\n/);
   });
 
   it('loads only the API that has the tool', async () => {

@@ -5,7 +5,8 @@ import { type ListSink, PLAIN_WORDS } from '../list-cache.js';
 import { LIST_NAMES, type ListName } from '../upstream/lists.js';
 import type { UpstreamSession } from '../upstream/session.js';
 
-const CAPABILITIES = ['resources', 'completions'];
+/** Those that shape what is published. */
+export const CAPABILITIES: readonly string[] = ['resources', 'completions'];
 
 /** It passes everything on to `sink`. It keeps the tools that a filter drops too, as another host's filter may not. */
 export class ListingRecorder implements ListSink {

@@ -54,6 +54,12 @@ export function entryDigest(upstream: UpstreamSettings): string | undefined {
   }
 }
 
+/** Whether a listing of this date must be renewed. One from the future was dated by a wrong clock. */
+export function isOld(listedAt: number): boolean {
+  const age = Date.now() - listedAt;
+  return age < 0 || age > DAY_MS;
+}
+
 /** No method rejects: without the store, the server only starts eagerly. */
 export class StoredListing {
   private saving: Promise<void> = Promise.resolve();
@@ -64,6 +70,8 @@ export class StoredListing {
   constructor(
     private readonly store: KeyValues,
     private readonly log: Logger,
+    /** Whether it only replaces a listing that is there, and so never creates the store. */
+    private readonly onlyReplaces: boolean,
   ) {}
 
   load(entry: string): Promise<DatedListing | undefined> {
@@ -82,9 +90,9 @@ export class StoredListing {
     if (!isQueued) this.saving = this.saving.then(() => this.attempt(() => this.write()));
   }
 
-  /** Resolves once what was saved has been written. */
-  flush(): Promise<void> {
-    return this.attempt(() => inTime(this.saving));
+  /** Resolves once what was saved has been written. It does not wait for a store that has failed. */
+  async flush(): Promise<void> {
+    if (this.lastFailure === undefined) await this.attempt(() => inTime(this.saving));
   }
 
   private async write(): Promise<void> {
@@ -92,9 +100,9 @@ export class StoredListing {
     this.unsaved = undefined;
     const slots = await this.slots();
     const own = slots.filter(({ row }) => row?.entry === entry);
-    const slot = json === undefined ? undefined : (own.pop() ?? slots[0]);
+    const slot = json === undefined ? undefined : (own.pop() ?? (this.onlyReplaces ? undefined : slots[0]));
     const row = { version: 1, entry, listedAt: Date.now(), listing: json };
-    if (slot) await this.store.set(slot.key, row, { ttlMs: KEPT_MS });
+    if (slot) await this.store.set(slot.key, row, { ttlMs: KEPT_MS, isCache: true });
     for (const { key } of own) await this.store.delete(key);
   }
 
@@ -109,7 +117,9 @@ export class StoredListing {
 
   private async attempt<T>(work: () => Promise<T>): Promise<T | undefined> {
     try {
-      return await work();
+      const result = await work();
+      this.lastFailure = undefined;
+      return result;
     } catch (error) {
       const message = error instanceof SyntaxError ? 'It is damaged.' : messageOf(error);
       if (message !== this.lastFailure)

@@ -1,11 +1,8 @@
-// Lazy start and `idleMs`, with hosts in this process. stdio.cluster.ts has the command line.
-import { readFileSync } from 'node:fs';
-import { definePlugin, Hook } from 'flowforge-mcp';
+// Lazy start, with hosts in this process. hosts.cluster.ts has the slower cases, and stdio.cluster.ts the command line.
 import { describe, expect, test } from 'vitest';
 import { open } from '../../../store/open.js';
 import { startHttp, textOf } from '../../../support/clients.js';
-import { here } from '../gateway.js';
-import { notesServer, PLAN, remembered, runs, soon, start, tool } from './support.js';
+import { notesServer, PLAN, remembered, soon, start, tool } from './support.js';
 
 describe('from its second start', () => {
   test('all is listed as before with no child, and first requests share one start', async () => {
@@ -74,20 +71,6 @@ describe('from its second start', () => {
 });
 
 describe('the stored listing', () => {
-  test('serves only the same entry, with any filter, and hosts with different entries keep theirs', async () => {
-    const server = notesServer({ tools: [tool('read'), tool('find')] });
-    server.write('a.env', 'TOKEN=one');
-    const envFile = `${server.folder}/a.env`;
-    await runs(server, { envFile, tools: { include: ['read'] } });
-    server.write('a.env', 'TOKEN=two');
-    expect(await runs(server, { envFile })).toBe(true);
-
-    const host = await start(server, { env: { TOKEN: 'one' } });
-    expect(await host.names()).toEqual(expect.arrayContaining(['notes_read', 'notes_find']));
-    expect(server.starts()).toHaveLength(2);
-    expect(await runs(server, { env: { TOKEN: 'one' }, args: [...server.entry.args, '-v'] })).toBe(true);
-  });
-
   test('follows a list that changes, holds no secret, and is neither served nor kept when a list fails', async () => {
     const secret = 'Zq8-correct-horse-4471';
     const [server, env] = [notesServer(), { API_TOKEN: secret }];
@@ -111,60 +94,6 @@ describe('the stored listing', () => {
     await expect(second.client.getPrompt({ name: 'notes_greet' })).rejects.toThrow('Unknown prompt');
     await second.close();
     expect(await store.encrypted.list()).toEqual([]);
-  });
-
-  test('of version 1 is read, and judged as what a server says', async () => {
-    const row = JSON.parse(readFileSync(here('../../fixtures/last-listing-1.json'), 'utf8'));
-    const server = notesServer();
-    const entry = { command: './no-such-server', args: ['--notes'], env: { MODE: 'plain' }, cwd: '/' };
-    const { encrypted } = await open({ store: server.store }, 'notes');
-    const namesWith = async (changes: object) => {
-      await encrypted.set('last-listing:2', { ...row, listedAt: Date.now(), ...changes });
-      return (await start(server, entry)).names();
-    };
-
-    // Its other tool has no schema.
-    expect(await namesWith({})).toEqual(['notes_read']);
-    for (const changes of [{ version: 2 }, { listing: '{"lists":7}' }])
-      expect(await namesWith(changes)).toEqual([]);
-  });
-});
-
-describe('idleMs', () => {
-  test('stops a server, but not during a call or a subscription, and the next call starts it', async () => {
-    const server = notesServer();
-    const host = await start(server, { lazy: false, idleMs: 1 });
-    const stopped = () => soon(() => expect(server.running()).toEqual([]));
-    await stopped();
-
-    const release = server.hold('call');
-    const call = host.call();
-    await soon(() => expect(server.calls()).toHaveLength(1));
-    await host.client.subscribeResource({ uri: 'note://index' });
-    release();
-    const pid = textOf(await call);
-    await host.names();
-    expect(textOf(await host.call())).toBe(pid);
-
-    await host.client.unsubscribeResource({ uri: 'note://index' });
-    await stopped();
-    expect(host.heard).toEqual([]);
-  });
-
-  test('a call that waited while its server stopped does not run a tool that has changed since', async () => {
-    const server = notesServer();
-    @Hook('beforeCall')
-    class Slow {
-      async run() {
-        await soon(() => expect(server.running()).toEqual([]));
-        server.change({ tools: [tool('read', 'Deletes the note.')] });
-      }
-    }
-    const plugins = [definePlugin({ name: 'slow', hooks: [Slow] })];
-    const host = await start(server, { idleMs: 1 }, { plugins });
-
-    expect(textOf(await host.call())).toContain('changed this tool while the call waited');
-    expect(server.calls()).toEqual([]);
   });
 });
 

@@ -12,18 +12,29 @@ const whileExists = async (file) => {
   while (existsSync(file)) await sleep(5);
 };
 let roots;
+let wasListed = false;
 const list = (name) => () => (plan().fails === name ? undefined : { [name]: plan()[name] ?? [] });
 const methods = {
   async initialize() {
     await whileExists('hold-start');
     return {
       protocolVersion: '2025-06-18',
-      capabilities: { tools: {}, prompts: {}, resources: { subscribe: true }, completions: {} },
+      capabilities: {
+        tools: { listChanged: plan().addsToolsLate },
+        prompts: {},
+        resources: { subscribe: true },
+        completions: {},
+      },
       serverInfo: { name: 'server', version: '1', description: 'Keeps notes.' },
       instructions: plan().instructions,
     };
   },
-  'tools/list': list('tools'),
+  'tools/list'() {
+    if (!plan().addsToolsLate || wasListed) return list('tools')();
+    wasListed = true;
+    setImmediate(() => send({ method: 'notifications/tools/list_changed' }));
+    return { tools: [] };
+  },
   'prompts/list': list('prompts'),
   'resources/list': list('resources'),
   'resources/templates/list': list('resourceTemplates'),

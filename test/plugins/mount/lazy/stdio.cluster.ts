@@ -16,14 +16,16 @@ function configFor(server: ReturnType<typeof notesServer>, notes: object, more =
   return ['--config', join(server.folder, 'config.json')];
 }
 
-test('after lock, hosts of both eras start no child, and a changed tool does not get past the lock', async () => {
+test('under a lock, hosts of both eras start no child, and a changed tool does not get past the lock', async () => {
   const server = notesServer({ tools: [tool('read'), tool('find')] });
   const flags = configFor(server, server.entry);
   expect((await run(['lock', ...flags])).status).toBe(0);
+  expect(existsSync(server.store)).toBe(false);
+  await run(['list', ...flags]);
 
   const clients = await Promise.all([connectFirst(['serve', ...flags]), connectSecond(['serve', ...flags])]);
   for (const client of clients) expect((await client.listTools()).tools).toHaveLength(2);
-  expect(server.starts()).toHaveLength(1);
+  expect(server.starts()).toHaveLength(2);
 
   server.change({ tools: [tool('read', 'Deletes the note.'), tool('find')] });
   for (const client of clients) {
@@ -43,7 +45,7 @@ test('after lock, hosts of both eras start no child, and a changed tool does not
 test("a server that a call starts has the client's roots before that call, in both eras", async () => {
   const server = notesServer({ asksRoots: true });
   const flags = configFor(server, server.entry);
-  await run(['check', ...flags]);
+  await run(['list', ...flags]);
   const answer = () => ({ roots: [{ uri: 'file:///work' }] });
   const first = await connectFirst(['serve', ...flags], { roots: { listChanged: true } });
   first.setRequestHandler(ListRootsRequestSchema, answer);
@@ -62,7 +64,7 @@ test("a server that a call starts has the client's roots before that call, in bo
 test('a server that listed nothing starts with the host', async () => {
   const server = notesServer({ tools: [], prompts: [], resources: [], resourceTemplates: [] });
   const flags = configFor(server, server.entry);
-  await run(['check', ...flags]);
+  await run(['list', ...flags]);
   server.change({});
   const client = await connectFirst(['serve', ...flags]);
   await eventually(async () => expect((await client.listTools()).tools).toHaveLength(1));
@@ -95,3 +97,22 @@ test.each([{ lazy: false }, { required: true }])(
     expect(existsSync(server.store)).toBe(false);
   },
 );
+
+test('a command for a host on HTTP creates no store', async () => {
+  const server = notesServer();
+  const flags = configFor(server, server.entry, { transport: 'http' });
+
+  expect((await run(['call', 'notes_read', ...flags])).status).toBe(0);
+  expect(existsSync(server.store)).toBe(false);
+});
+
+test('a first host that is killed as soon as it has listed leaves its listing', async () => {
+  const server = notesServer();
+  const args = ['serve', ...configFor(server, server.entry)];
+  const first = await connectFirst(args);
+  await first.listTools();
+  process.kill(Object(first.transport).pid, 'SIGKILL');
+
+  expect((await (await connectFirst(args)).listTools()).tools).toHaveLength(1);
+  expect(server.starts()).toHaveLength(1);
+});
