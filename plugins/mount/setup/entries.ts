@@ -4,8 +4,7 @@ import { dirname, join } from 'node:path';
 import { type EditableConfig, type Inventory, usageError } from 'flowforge-mcp';
 import { readClientFile } from '../client-files/read.js';
 import { fieldsOf, isJson } from '../json.js';
-import type { Edit } from './edit/text.js';
-import { type SecretPlace, secretPlace } from './save-secrets.js';
+import type { Edit } from './edit/values.js';
 
 export type Section = 'mcpServers' | 'apis';
 
@@ -81,8 +80,3 @@ export async function pluginNames(inventory: Inventory): Promise<Set<string>> {
 }
 
 export const isDisabled = (entry: unknown): boolean => isJson(entry) && entry.disabled === true;
-
-/** Where the secrets of a config go. `others` are entries that it does not have. */
-export async function secretPlaceOf(config: EditableConfig, ...others: unknown[]): Promise<SecretPlace> {
-  return secretPlace(config.file, [...(await entriesOf(config)).map(([, { entry }]) => entry), ...others]);
-}

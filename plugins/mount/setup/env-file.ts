@@ -1,11 +1,11 @@
-// Moves an entry's secrets into the `.env` beside the config, and keeps that file out of git.
-import { spawnSync } from 'node:child_process';
-import { existsSync, statSync } from 'node:fs';
+// Moves an entry's secrets into the `.env` beside the config.
+import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseEnvFile, readTextFile, usageError } from 'flowforge-mcp';
 import type { Json } from '../json.js';
 import { readText, updateFile } from './edit/file.js';
-import { EditError, lineBreakOf } from './edit/tree.js';
+import { EditError, withLine } from './edit/tree.js';
+import { ignoreInGit } from './git-ignore.js';
 import { withoutSecrets } from './secrets.js';
 
 export interface Moved {
@@ -29,7 +29,7 @@ export function savedVariables(config: string): Record<string, string> {
 }
 
 /** What `moveSecrets` would do. It writes nothing. */
-export async function planSecrets(config: string, server: string, given: Json): Promise<Moved> {
+async function planSecrets(config: string, server: string, given: Json): Promise<Moved> {
   const saved = savedVariables(config);
   const mentioned = new Set(`${readText(config)} ${JSON.stringify(given)}`.match(/(?<=\$\{|env[:.])\w+/g));
   const variables: Record<string, string> = {};
@@ -61,7 +61,7 @@ export async function moveSecrets(config: string, server: string, given: Json): 
     const saved = savedVariables(config);
     const added = Object.entries(moved.variables).filter(([name]) => !Object.hasOwn(saved, name));
     const result = added.reduce((before, [name, value]) => withVariable(before, name, value), text);
-    await ignoreInGit(dirname(config));
+    await ignoreInGit(dirname(config), '.env');
     return result;
   };
   await updateFile(envFileOf(config), change, 0o600);
@@ -77,30 +77,4 @@ function withVariable(text: string, name: string, value: string): string {
     .find((one) => JSON.stringify(parseEnvFile(one)) === expected);
   if (result) return result;
   throw new EditError(`cannot hold the value of ${name}. Put it in a file, and write \${file:PATH} for it.`);
-}
-
-function withLine(text: string, line: string): string {
-  const end = lineBreakOf(text);
-  return `${text}${/[^\n]$/.test(text) ? end : ''}${line}${end}`;
-}
-
-/** Adds a name or a glob to the folder's `.gitignore`, if git would otherwise offer such a file for a commit. */
-export async function ignoreInGit(folder: string, pattern = '.env'): Promise<void> {
-  const git = (...args: string[]) =>
-    spawnSync('git', ['-c', 'core.fsmonitor=', ...args, '--', pattern], { cwd: folder, stdio: 'ignore' })
-      .status === 0;
-  const file = join(folder, '.gitignore');
-  if (isInRepository(folder)) {
-    if (pattern === '.env' && git('ls-files', '--error-unmatch'))
-      throw new EditError('is tracked by git, so a secret would be committed. Run: git rm --cached .env');
-    if (git('check-ignore', '--no-index')) return;
-  } else if (!existsSync(file)) return;
-  await updateFile(file, (text = '') => {
-    const rules = text.split(/\r?\n/).map((line) => line.replace(/(?<=^!?)\/|\*$/g, ''));
-    return rules.lastIndexOf(pattern) > rules.lastIndexOf(`!${pattern}`) ? text : withLine(text, pattern);
-  });
-}
-
-function isInRepository(folder: string): boolean {
-  return existsSync(join(folder, '.git')) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
 }

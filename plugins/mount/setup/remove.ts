@@ -3,10 +3,11 @@ import { type CommandContext, didYouMean, type EditableConfig, printable, usageE
 import { fieldsOf, type Json } from '../json.js';
 import { isAuthorization } from '../personal.js';
 import { checkConfigEdits, editConfig, isCode } from './edit/config.js';
-import { type Edit, valueAt } from './edit/text.js';
-import { entriesOf, type Place, secretPlaceOf } from './entries.js';
+import { type Edit, valueAt } from './edit/values.js';
+import { entriesOf, type Place } from './entries.js';
 import { envFileOf, savedVariables } from './env-file.js';
-import { linesToPaste } from './paste.js';
+import { adviceToPaste, notChanged } from './paste.js';
+import { secretPlaceOf } from './save-secrets.js';
 import { HOSTS_FOLLOW, nextCommand, shownPath } from './wording.js';
 
 export async function remove(ctx: CommandContext<{ name: string }>): Promise<void> {
@@ -26,10 +27,11 @@ export async function remove(ctx: CommandContext<{ name: string }>): Promise<voi
   const edits: Edit[] = [other ? { path: [...path, 'disabled'], value: true } : { path }];
 
   if (isCode(file)) {
-    print(`${shownPath(file)} is code, so it was not changed.`);
-    if (other)
-      ctx.print(`Paste this into its config, joining any key that it already has:\n\n${linesToPaste(edits)}`);
-    else print(`Delete the key "${name}" from its ${section}, and keep ${section} even if it is then empty.`);
+    if (other) ctx.print(adviceToPaste(file, edits));
+    else
+      print(
+        `${notChanged(file)} Delete the key "${name}" from its ${section}, and keep ${section} even if it is then empty.`,
+      );
     return;
   }
   await checkConfigEdits(file, edits);

@@ -1,8 +1,9 @@
 // Chooses where an entry's secrets are kept: in `.env`, or in files if a server is given all of `.env`.
 import { dirname, join } from 'node:path';
-import { usageError } from 'flowforge-mcp';
+import { type EditableConfig, usageError } from 'flowforge-mcp';
 import { fieldsOf, type Json } from '../json.js';
 import { readText, updateFile } from './edit/file.js';
+import { entriesOf } from './entries.js';
 import { envFileOf, moveSecrets } from './env-file.js';
 import { withoutSecrets } from './secrets.js';
 
@@ -20,17 +21,19 @@ export interface SecretPlace {
   save(server: string, entry: Json): Promise<Saved>;
 }
 
-/** `servers` are the entries of all that may run beside the config, by the host or by a client. */
-export function secretPlace(config: string, servers: readonly unknown[]): SecretPlace {
+/** `others` are the entries of servers that the config lacks, and that may run beside it. */
+export async function secretPlaceOf(config: EditableConfig, ...others: unknown[]): Promise<SecretPlace> {
+  const { file } = config;
+  const servers = [...(await entriesOf(config)).map(([, { entry }]) => entry), ...others];
   if (!servers.some(readsEnvFile))
     return {
-      path: envFileOf(config),
+      path: envFileOf(file),
       async save(server, given) {
-        const { entry, variables } = await moveSecrets(config, server, given);
+        const { entry, variables } = await moveSecrets(file, server, given);
         return { entry, names: Object.keys(variables) };
       },
     };
-  const path = join(dirname(config), FOLDER);
+  const path = join(dirname(file), FOLDER);
   return { path, save: (server, given) => saveInFiles(path, server, given) };
 }
 

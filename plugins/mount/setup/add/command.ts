@@ -3,10 +3,10 @@ import { dirname } from 'node:path';
 import { type CommandContext, type EditableConfig, type Inventory, usageError } from 'flowforge-mcp';
 import type { Json } from '../../json.js';
 import { checkConfigEdits, editConfig, isCode } from '../edit/config.js';
-import { type Edit, valueAt } from '../edit/text.js';
-import { entriesOf, isDisabled, keepingPlugins, pluginNames, SECTIONS, secretPlaceOf } from '../entries.js';
-import { linesToPaste } from '../paste.js';
-import type { Saved } from '../save-secrets.js';
+import { type Edit, valueAt } from '../edit/values.js';
+import { entriesOf, isDisabled, keepingPlugins, pluginNames, SECTIONS } from '../entries.js';
+import { adviceToPaste } from '../paste.js';
+import { type Saved, secretPlaceOf } from '../save-secrets.js';
 import { HOSTS_FOLLOW, nextCommand, secretsNote, shownPath } from '../wording.js';
 import { type AddInput, entryOf } from './entry.js';
 import { tryEntry } from './trial.js';
@@ -27,10 +27,7 @@ export async function add(ctx: CommandContext<AddInput>, inventory: Inventory): 
   let moved: Saved = { entry, names: [] };
   if (isCode(file)) {
     moved = await place.save(name, entry);
-    ctx.print(
-      `${shownPath(file)} is code, so it was not changed. Paste this into its config, joining any key that it already has:\n`,
-    );
-    ctx.print(`${linesToPaste(editsFor(moved.entry))}\n`);
+    ctx.print(adviceToPaste(file, editsFor(moved.entry)));
   } else {
     await editConfig(file, async (written) => {
       if (SECTIONS.some((one) => valueAt(written, [one, name]) !== undefined))

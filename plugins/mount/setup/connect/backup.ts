@@ -1,7 +1,7 @@
 // Keeps a copy of a client's file beside it, before it is changed.
 import { rm, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
-import { ignoreInGit } from '../env-file.js';
+import { ignoreInGit } from '../git-ignore.js';
 
 /** Gives the copy's path: `FILE.bak`, then `FILE.2.bak`, and so on. It may hold secrets, so only its owner can read it. */
 export async function backUp(file: string, text: string): Promise<string> {

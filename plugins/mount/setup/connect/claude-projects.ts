@@ -5,7 +5,7 @@ import { fieldsOf } from '../../json.js';
 import { aboutFile, readText } from '../edit/file.js';
 import { parseText } from '../edit/text.js';
 import type { Client } from './clients.js';
-import type { Settings } from './portable.js';
+import type { Settings } from './settings.js';
 
 export interface Projects {
   /** The servers that `/mcp` has switched off in the file's project or, for the user-wide file, in any. */

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { type Serving, StartupError, usageError } from 'flowforge-mcp';
 import type { Json } from '../../json.js';
+import { tomlTable } from '../edit/toml.js';
 import type { Client, Credential } from './clients.js';
-import { tomlTable } from './toml.js';
 
 /** The host's name as a client's settings can have it. Clients put it into the names of tools. */
 export function nameOf({ name, profile }: Serving): string {

@@ -9,10 +9,11 @@ import { allOf } from '../../client-files/values.js';
 import { fieldsOf, isJson, type Json } from '../../json.js';
 import { fields } from '../../options.js';
 import { isCode } from '../edit/config.js';
-import { valueAt } from '../edit/text.js';
+import { valueAt } from '../edit/values.js';
 import type { Projects } from './claude-projects.js';
 import { hostWords, type OwnEntry, reachesHost } from './own-entry.js';
-import { type Portable, portable, type Settings } from './portable.js';
+import { type Portable, portable } from './portable.js';
+import type { Settings } from './settings.js';
 
 const CONNECTION = ['command', 'args', 'env', 'envFile', 'cwd', 'url', 'headers', 'oauth'];
 

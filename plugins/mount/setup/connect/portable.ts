@@ -7,6 +7,7 @@ import { translate } from '../../client-files/translate.js';
 import { defined } from '../../client-files/values.js';
 import { fieldsOf, isJson, itemsOf, type Json } from '../../json.js';
 import { optionsSchema } from '../../options-schema.js';
+import type { Settings } from './settings.js';
 
 /** These change how the client reaches the server, and mean nothing to the host. */
 const CONNECTION_KEY =
@@ -17,12 +18,6 @@ const MARK = /\0(\d+)\0/g;
 const MAY_BE_EMPTY = ['env', 'headers'];
 /** A variable with a default. */
 const ALWAYS_SET = /^\w+:-/;
-
-/** A client's file, as `connect` reads it. */
-export interface Settings extends ClientFile {
-  /** It belongs to no project, so `workspace` is only the working folder. */
-  readonly isUserWide: boolean;
-}
 
 export interface Portable {
   /** As the config has it. */

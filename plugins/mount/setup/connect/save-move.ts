@@ -1,11 +1,12 @@
 // Puts the servers that `--move` takes into the config, and their secrets beside it.
-import { type EditableConfig, printable, usageError } from 'flowforge-mcp';
+import { type EditableConfig, usageError } from 'flowforge-mcp';
 import { merge } from '../../client-files/entries.js';
 import { fieldsOf, isJson, type Json } from '../../json.js';
 import { checkConfigEdits, editConfig, isCode } from '../edit/config.js';
-import { type Edit, valueAt } from '../edit/text.js';
-import { keepingPlugins, secretPlaceOf } from '../entries.js';
-import { linesToPaste } from '../paste.js';
+import { type Edit, valueAt } from '../edit/values.js';
+import { keepingPlugins } from '../entries.js';
+import { adviceToPaste } from '../paste.js';
+import { secretPlaceOf } from '../save-secrets.js';
 import type { Move, Server } from './move.js';
 import { mapTexts } from './portable.js';
 
@@ -50,12 +51,8 @@ export async function saveMove(
     }
     return edits;
   };
-  if (isCode(file)) {
-    const lines = linesToPaste(await editsWith(hide));
-    print(
-      `${printable(file)} is code, so it was not changed. Paste this into its config, joining any key that it already has:\n\n${lines}\n`,
-    );
-  } else {
+  if (isCode(file)) print(adviceToPaste(file, await editsWith(hide)));
+  else {
     await checkConfigEdits(file, await editsWith(async (_, entry) => entry));
     await editConfig(file, (written) => {
       if (fresh.some(({ name, overrides }) => !overrides && valueAt(written, ['mcpServers', name])))

@@ -2,28 +2,20 @@
 import { access, constants } from 'node:fs/promises';
 import { basename, extname } from 'node:path';
 import { isCommentedJson } from 'flowforge-mcp';
+import { withoutBom } from './checked.js';
 import { aboutFile, readText, updateFile } from './file.js';
-import { type Edit, editText, type FormatName, parseText, valueAt } from './text.js';
+import { editText, type FormatName, parseText } from './text.js';
+import { type Edit, valueAt } from './values.js';
 
 /** A TypeScript or JavaScript config is never edited. */
 export const isCode = (file: string): boolean => /\.[cm]?[jt]s$/.test(file);
 
 const formatOf = (file: string, text: string): FormatName =>
-  extname(file).toLowerCase() === '.json' || isCommentedJson(text.replace(/^\ufeff/, '')) ? 'json' : 'yaml';
+  extname(file).toLowerCase() === '.json' || isCommentedJson(withoutBom(text)) ? 'json' : 'yaml';
 const rootOf = (file: string): string[] => (basename(file) === 'package.json' ? ['flowforge'] : []);
 
-/** What one file holds, with its placeholders and without its imports. A missing file holds `{}`. */
-export function readWritten(file: string, text?: string): Record<string, unknown> {
-  try {
-    const whole = text ?? readText(file) ?? '';
-    return Object(valueAt(parseText(whole, formatOf(file, whole)), rootOf(file)));
-  } catch (error) {
-    throw aboutFile(file, error);
-  }
-}
-
 /** The config's text after the edits. */
-export function editedConfig(file: string, text: string, edits: readonly Edit[]): string {
+function editedConfig(file: string, text: string, edits: readonly Edit[]): string {
   const rooted = edits.map(({ path, value }) => ({ path: [...rootOf(file), ...path], value }));
   return editText(text, formatOf(file, text), rooted);
 }
@@ -39,10 +31,13 @@ export async function checkConfigEdits(file: string, edits: readonly Edit[]): Pr
   }
 }
 
-/** Edits the config, or makes it. `plan` gets what it holds, and no other command can change it until the edits are in. */
+/** Edits the config, or makes it. `plan` gets what it holds, with its placeholders and without its imports, and no other command can change it until the edits are in. */
 export function editConfig(
   file: string,
   plan: (written: Record<string, unknown>) => readonly Edit[] | Promise<readonly Edit[]>,
 ): Promise<boolean> {
-  return updateFile(file, async (text = '') => editedConfig(file, text, await plan(readWritten(file, text))));
+  return updateFile(file, async (text = '') => {
+    const written = Object(valueAt(parseText(text, formatOf(file, text)), rootOf(file)));
+    return editedConfig(file, text, await plan(written));
+  });
 }

@@ -4,7 +4,6 @@ import { access, constants, mkdir, open, readlink, rm, stat, writeFile } from 'n
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { decodeUtf8, EncodingError, realPath, replaceFile, StartupError } from 'flowforge-mcp';
-import { type Edit, editText, type FormatName } from './text.js';
 import { EditError } from './tree.js';
 
 /** A lock is held for one read and one write, so an older one was left by a command that was killed. */
@@ -17,11 +16,6 @@ export function readText(file: string): string | undefined {
   const bytes = readFileSync(file);
   decodeUtf8(bytes);
   return bytes.toString();
-}
-
-/** Applies the edits, and makes the file if need be. It tells whether anything changed. */
-export function editFile(file: string, format: FormatName, edits: readonly Edit[]): Promise<boolean> {
-  return updateFile(file, (text = '') => editText(text, format, edits));
 }
 
 /**

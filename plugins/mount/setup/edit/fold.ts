@@ -26,7 +26,8 @@ export function fold(text: string, kept: readonly unknown[]): Folded {
     parts.push(text.slice(start, end));
   };
   visit(
-    text,
+    // The parser takes no BOM, and a space keeps the offsets.
+    text.replace(/^\ufeff/, ' '),
     {
       onObjectBegin: open,
       onArrayBegin: open,

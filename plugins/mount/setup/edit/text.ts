@@ -1,79 +1,37 @@
 // Sets or deletes values in the text of a JSON or YAML file, and leaves every other line as it is.
-import { isDeepStrictEqual } from 'node:util';
+
 import { addBlock, fillBlock, removeBlock, replaceBlock } from './block.js';
 import { addBracketed, removeBracketed } from './bracketed.js';
+import { applyEdits, withoutBom } from './checked.js';
 import { fold } from './fold.js';
 import { json } from './json.js';
-import type { Path, Value } from './tree.js';
-import { EditError, type Format, indentAt, indented, lineBreakOf, type Member, splice } from './tree.js';
+import type { Value } from './tree.js';
+import { type Format, indentAt, indented, type Member, splice, withLine } from './tree.js';
+import { type Edit, type Path, withValue } from './values.js';
 import { yaml } from './yaml.js';
-
-/** Without a `value` it deletes. Missing parents are made, and the index after a list's last item appends. */
-export interface Edit {
-  readonly path: Path;
-  readonly value?: unknown;
-}
 
 /** `json` allows comments and trailing commas. */
 export type FormatName = 'json' | 'yaml';
 
 const FORMATS: Record<FormatName, Format> = { json, yaml };
-const BOM = /^\ufeff?/;
 
 /** What the text holds: `{}` if it has only comments. It throws an `EditError`. */
 export function parseText(text: string, format: FormatName): unknown {
-  return FORMATS[format].parse(text.replace(BOM, '')) ?? {};
+  return FORMATS[format].parse(withoutBom(text)) ?? {};
 }
 
-/** Each result is parsed, and must differ from the text before it by just that edit. Otherwise it throws an `EditError`. */
+/** It throws an `EditError`. */
 export function editText(whole: string, format: FormatName, edits: readonly Edit[]): string {
-  let text = whole.replace(BOM, '');
-  const bom = whole.slice(0, whole.length - text.length);
   // Every edit parses the text three times.
   const keys = edits.map(({ path }) => path[0]);
-  const folded = format === 'json' && !keys.includes(undefined) ? fold(text, keys) : undefined;
-  text = folded?.text ?? text;
-  for (const { path, value: given } of edits) {
-    const value = given === undefined ? given : JSON.parse(JSON.stringify(given));
-    const before = parseText(text, format);
-    if (isDeepStrictEqual(valueAt(before, path), value)) continue;
-    const expected = withValue(before, path, value);
-    text = edited(text, FORMATS[format], path, value);
-    if (!holds(text, format, expected)) {
-      const cause = format === 'yaml' ? ', perhaps through an anchor (&name) or an alias (*name)' : '';
-      throw new EditError(`would change in more than ${path.join('.')}${cause}. Edit it by hand.`);
-    }
-  }
-  return bom + (folded?.unfold(text) ?? text);
-}
-
-export function valueAt(whole: unknown, path: Path): unknown {
-  return path.reduce(
-    (value, key) => (Object.hasOwn(Object(value), key) ? Object(value)[key] : undefined),
-    whole,
-  );
-}
-
-function holds(text: string, format: FormatName, expected: unknown): boolean {
-  try {
-    return isDeepStrictEqual(parseText(text, format), expected);
-  } catch {
-    return false;
-  }
-}
-
-/** A copy with the value at the path set, or without a value deleted. */
-export function withValue(whole: unknown, [key, ...rest]: Path, value: unknown): unknown {
-  if (key === undefined) return value;
-  const isList = typeof key === 'number';
-  const parent = whole ?? (isList ? [] : {});
-  if (typeof parent !== 'object' || Array.isArray(parent) !== isList)
-    throw new EditError(`has no ${isList ? 'list' : 'object'} where "${key}" belongs. Correct it.`);
-  const inner = withValue(valueAt(parent, [key]), rest, value);
-  if (Array.isArray(parent)) return parent.toSpliced(Number(key), 1, ...(inner === undefined ? [] : [inner]));
-  return Object.fromEntries(
-    Object.entries({ ...parent, [key]: inner }).filter(([, one]) => one !== undefined),
-  );
+  const folded = format === 'json' && !keys.includes(undefined) ? fold(whole, keys) : undefined;
+  const plain = edits.map(({ path, value }) => ({ path, value: value && JSON.parse(JSON.stringify(value)) }));
+  const result = applyEdits(folded?.text ?? whole, plain, {
+    parse: (text) => parseText(text, format),
+    edit: (text, { path, value }) => edited(text, FORMATS[format], path, value),
+    cause: format === 'yaml' ? ', perhaps through an anchor (&name) or an alias (*name)' : '',
+  });
+  return folded?.unfold(result) ?? result;
 }
 
 function edited(text: string, format: Format, path: Path, value: unknown): string {
@@ -83,7 +41,7 @@ function edited(text: string, format: Format, path: Path, value: unknown): strin
   const from = (depth: number) => withValue(undefined, path.slice(depth), value);
   if (!root) {
     const lines = format.block?.(from(0), step) ?? format.bracketed(from(0), step);
-    return text + (/[^\n]$/.test(text) ? lineBreakOf(text) : '') + indented(text, `${lines}\n`, '');
+    return withLine(text, indented(text, lines, ''));
   }
   let [parent, holder]: [Value, Member?] = [root];
   for (const [depth, key] of path.entries()) {

@@ -1,8 +1,5 @@
 // What the JSON and YAML editors share: where a file's values lie in its text, and how a format writes new ones.
 
-/** Keys of objects, and indexes of lists. */
-export type Path = readonly (string | number)[];
-
 export interface Span {
   readonly start: number;
   readonly end: number;
@@ -60,4 +57,10 @@ export const indented = (text: string, lines: string, indent: string): string =>
 export function syntaxError(text: string, at: number, format: string): EditError {
   // A parser's own message quotes the line, which may hold a key.
   return new EditError(`is not valid ${format} at line ${text.slice(0, at).split('\n').length}. Correct it.`);
+}
+
+/** The text with one more line. */
+export function withLine(text: string, line: string): string {
+  const end = lineBreakOf(text);
+  return `${text}${/[^\n]$/.test(text) ? end : ''}${line}${end}`;
 }

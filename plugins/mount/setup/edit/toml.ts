@@ -2,51 +2,32 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'smol-toml';
 import { isJson, type Json } from '../../json.js';
-import { type Edit, valueAt, withValue } from '../edit/text.js';
-import { EditError, lineBreakOf, splice } from '../edit/tree.js';
+import { applyEdits, withoutBom } from './checked.js';
 import { type Statement, statementsOf } from './toml-statements.js';
+import { EditError, lineBreakOf, splice } from './tree.js';
+import { type Edit, valueAt } from './values.js';
 
 type Keys = readonly string[];
-
-const BOM = /^\ufeff?/;
 
 /** It throws an `EditError`. */
 export function parseToml(text: string): Json {
   try {
-    return structuredClone(parse(text.replace(BOM, ''), { integersAsBigInt: 'asNeeded' }));
+    return structuredClone(parse(withoutBom(text), { integersAsBigInt: 'asNeeded' }));
   } catch (error) {
     // The parser's own message quotes the line, which may hold a key.
     throw new EditError(`is not valid TOML at line ${Object(error).line ?? 1}. Correct it.`);
   }
 }
 
-/** Each result is parsed, and must differ from the text before it by just that edit. Otherwise it throws an `EditError`. */
+/** It throws an `EditError`. */
 export function editToml(whole: string, edits: readonly Edit[]): string {
-  let text = whole.replace(BOM, '');
-  const bom = whole.slice(0, whole.length - text.length);
-  for (const { path, value } of edits) {
-    const before = parseToml(text);
-    if (isDeepStrictEqual(valueAt(before, path), value)) continue;
-    const expected = withValue(before, path, value);
-    text = edited(text, path.map(String), value, expected);
-    if (!holds(text, expected))
-      throw new EditError(`would change in more than ${path.join('.')}. Edit it by hand.`);
-  }
-  return bom + text;
-}
-
-function holds(text: string, expected: unknown): boolean {
-  // A table that only its subtables' headers made goes with the last of them.
-  const filled = (root: unknown) =>
-    Object.entries(root as Json).filter(([, one]) => !isDeepStrictEqual(one, {}));
-  try {
-    return isDeepStrictEqual(
-      Object.fromEntries(filled(parseToml(text))),
-      Object.fromEntries(filled(expected)),
-    );
-  } catch {
-    return false;
-  }
+  return applyEdits(whole, edits, {
+    parse: parseToml,
+    edit: (text, { path, value }, expected) => edited(text, path.map(String), value, expected),
+    // A table that only its subtables' headers made goes with the last of them.
+    compared: (root) =>
+      Object.fromEntries(Object.entries(root as Json).filter(([, one]) => !isDeepStrictEqual(one, {}))),
+  });
 }
 
 function edited(text: string, path: Keys, value: unknown, expected: unknown): string {

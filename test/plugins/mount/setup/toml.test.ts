@@ -1,6 +1,6 @@
 // The TOML editor changes one value, and nothing else.
 import { expect, test } from 'vitest';
-import { editToml } from '../../../../../plugins/mount/setup/connect/toml.js';
+import { editToml } from '../../../../plugins/mount/setup/edit/toml.js';
 
 const add = { path: ['s', 'n'], value: { c: 'x' } };
 const set = { path: ['s', 'n', 'c'], value: ['y'] };
