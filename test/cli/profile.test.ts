@@ -92,7 +92,7 @@ describe('call', () => {
 describe('connect', () => {
   test('passes the flag on stdio, under a name of its own', async () => {
     const { stdout, file } = await command('connect claude-desktop --profile reader');
-    const args = [BIN, 'serve', '--config', file, '--profile', 'reader'];
+    const args = [BIN, 'serve', '--config', file, '--transport', 'stdio', '--profile', 'reader'];
 
     expect(JSON.parse(stdout)).toEqual({
       mcpServers: {
