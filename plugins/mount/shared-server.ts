@@ -1,4 +1,4 @@
-// The connection to a mounted server that all callers share: when it starts and stops, and what it publishes.
+// The connection to a mounted server that all callers share: when it starts and stops.
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   clip,
@@ -11,14 +11,9 @@ import {
   type Subscription,
 } from 'flowforge-mcp';
 import { IdleTimer } from './lazy/idle-timer.js';
-import { CAPABILITIES, ListingRecorder } from './lazy/recorder.js';
-import {
-  type DatedListing,
-  entryDigest,
-  isOld,
-  StoredListing,
-  type WholeListing,
-} from './lazy/stored-listing.js';
+import { PublishedListing } from './lazy/published-listing.js';
+import { ListingRecorder } from './lazy/recorder.js';
+import { type DatedListing, entryDigest, isOld, StoredListing } from './lazy/stored-listing.js';
 import type { ListCache } from './list-cache.js';
 import { ListWatcher, toolIdsOf } from './list-watcher.js';
 import { messageOf, type NoAnswer } from './no-answer.js';
@@ -47,13 +42,11 @@ export interface SharedServices {
 
 export class SharedServer {
   readonly client: UpstreamClient;
+  private readonly published: PublishedListing;
   private readonly isLazy: boolean;
   private readonly stored?: StoredListing;
   private readonly idle?: IdleTimer;
   private listWatcher?: ListWatcher;
-  private capabilities?: Pick<UpstreamSession, 'supports'>;
-  /** While what is published comes from no live session: when it was last known to be true. */
-  private listedAt?: number;
   private storedToolIds?: readonly string[];
   private ageCheck?: NodeJS.Timeout;
   private hasFailedToStart = false;
@@ -61,7 +54,9 @@ export class SharedServer {
   private lastLogged?: string;
 
   constructor(private readonly services: SharedServices) {
-    const { connector, setup, store } = services;
+    const { connector, listCache, publisher, setup, store } = services;
+    const refresh = () => this.wake().catch((error) => Promise.reject(services.explain(error)));
+    this.published = new PublishedListing(listCache, publisher, refresh);
     const { startMode, transport } = setup;
     const { command, idleMs, perCaller, lazy } = connector.upstream.options;
     const remembers = (lazy ?? (startMode !== 'eager' && transport === 'stdio')) && command !== undefined;
@@ -89,7 +84,7 @@ export class SharedServer {
 
   /** Whether a request starts it. One that has never listed anything could get none. */
   get isOnDemand(): boolean {
-    return (this.isLazy || this.idle !== undefined) && this.capabilities !== undefined;
+    return (this.isLazy || this.idle !== undefined) && this.published.exists;
   }
 
   /** Whether it is not running, and nothing says that the next request will fail to start it. */
@@ -113,7 +108,7 @@ export class SharedServer {
       // A client may list the tools and kill the host at once.
       return this.stored?.flush();
     }
-    this.restore(listing);
+    this.published.restore(listing);
     // No request could start a server that lists nothing, and it may list more now.
     const isEmpty = LIST_NAMES.every((name) => listing.lists[name].length === 0);
     if (!isOld(listing.listedAt) && !isEmpty) return;
@@ -123,12 +118,12 @@ export class SharedServer {
 
   /** While it starts for the first time, lists what the entry that it replaces did. A request waits for the start. */
   takeOver(earlier: SharedServer | undefined): void {
-    const listing = !this.capabilities && earlier?.listing();
-    if (listing) this.restore({ ...listing, listedAt: Date.now() });
+    const listing = !this.published.exists && earlier?.published.copy();
+    if (listing) this.published.restore({ ...listing, listedAt: Date.now() });
   }
 
   supports(capability: string): boolean {
-    return this.capabilities?.supports(capability) ?? false;
+    return this.published.supports(capability);
   }
 
   /** With `idleMs`, keeps the server running until the function that this returns is called. */
@@ -170,30 +165,12 @@ export class SharedServer {
 
   /** Replaces a listing that has grown old while the host ran, with another host's if one has done so already. */
   private async renew(): Promise<void> {
-    const isDue = () => this.listedAt !== undefined && isOld(this.listedAt);
+    const isDue = () => this.published.listedAt !== undefined && isOld(this.published.listedAt);
     const listing = isDue() ? await this.load() : undefined;
     if (!isDue()) return;
-    if (listing && !isOld(listing.listedAt)) return this.restore(listing);
+    if (listing && !isOld(listing.listedAt)) return this.published.restore(listing);
     await this.client.connect();
     if (!this.hasHadRequests) this.stop();
-  }
-
-  private listing(): WholeListing | undefined {
-    const { listCache } = this.services;
-    const { description, instructions } = listCache.publication();
-    const lists = Object.fromEntries(LIST_NAMES.map((name) => [name, listCache.itemsOf(name)]));
-    const capabilities = CAPABILITIES.filter((name) => this.supports(name));
-    return (
-      this.capabilities && { capabilities, description, instructions, lists: lists as WholeListing['lists'] }
-    );
-  }
-
-  private restore({ lists, capabilities, description, instructions, listedAt }: DatedListing): void {
-    const { listCache } = this.services;
-    for (const name of LIST_NAMES) listCache.replace(name, lists[name]);
-    Object.assign(listCache, { description, instructions });
-    this.capabilities = { supports: (name) => capabilities.includes(name) };
-    this.publish(listedAt);
   }
 
   private stop(): void {
@@ -201,16 +178,7 @@ export class SharedServer {
     if (!this.client.isUp) return;
     this.client.stop();
     connector.log.info(`${setup.name} was idle, and is stopped until its next call`);
-    this.publish(Date.now());
-  }
-
-  /** With `listedAt`, the host has the server started before it lets a request use the listing. */
-  private publish(listedAt?: number): void {
-    const { listCache, publisher, explain } = this.services;
-    this.listedAt = listedAt;
-    if (listedAt !== undefined) listCache.markRemembered();
-    const refresh = () => this.wake().catch((error) => Promise.reject(explain(error)));
-    publisher.publish({ ...listCache.publication(), ...(listedAt !== undefined && { refresh, listedAt }) });
+    this.published.publishRemembered();
   }
 
   private watchLists(session: UpstreamSession, signal: AbortSignal): Promise<void> {
@@ -227,8 +195,7 @@ export class SharedServer {
       setup.limits.listBytes,
       {
         publish: () => {
-          this.capabilities = session;
-          this.publish();
+          this.published.publishLive(session);
           if (entry) this.stored?.save(entry, recorder?.json);
         },
         onStreamEnd: (broken) => this.client.renew(broken),
@@ -253,8 +220,8 @@ export class SharedServer {
 
   private onDown({ kind, message, details }: NoAnswer, retryMs: number | undefined): void {
     const { connector, reporter, setup } = this.services;
-    this.hasFailedToStart = this.listedAt !== undefined;
-    if (this.isOnDemand && !this.hasFailedToStart) this.publish(Date.now());
+    this.hasFailedToStart = this.published.listedAt !== undefined;
+    if (this.isOnDemand && !this.hasFailedToStart) this.published.publishRemembered();
     const level = kind === 'stale' || message === this.lastLogged ? 'debug' : 'warn';
     this.lastLogged = message;
     if (kind !== 'stale') reporter.error(`${message}.`);
