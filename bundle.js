@@ -23,6 +23,7 @@ const ENTRIES = [
   'plugins/redact/index',
   'plugins/profiles/index',
   'plugins/credentials/index',
+  'plugins/scaffold/index',
   'plugins/history/index',
   'plugins/history/disabled/index',
   'plugins/history/hosts/index',

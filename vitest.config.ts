@@ -30,7 +30,7 @@ function project(name: string, include: string[], settings: TestUserConfig = {})
         { find: /^flowforge-mcp$/, replacement: source('core/index.ts') },
         { find: 'flowforge-mcp/testing', replacement: source('core/testing/index.ts') },
         {
-          find: /^flowforge-mcp\/(flowforge|mount(?:\/setup|\/bridge)?|openapi|search|results|code|policy|redact|profiles|credentials|console|history(?:\/disabled|\/hosts)?|sign-in(?:\/keys|\/blocks)?)$/,
+          find: /^flowforge-mcp\/(flowforge|mount(?:\/setup|\/bridge)?|openapi|search|results|code|policy|redact|profiles|scaffold|credentials|console|history(?:\/disabled|\/hosts)?|sign-in(?:\/keys|\/blocks)?)$/,
           replacement: source('plugins/$1/index.ts'),
         },
       ],

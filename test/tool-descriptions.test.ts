@@ -14,6 +14,7 @@ const WITHOUT_TOOLS = [
   'profiles',
   'history',
   'console',
+  'scaffold',
 ];
 const plugins = readdirSync(join(ROOT, 'plugins')).filter((name) => !WITHOUT_TOOLS.includes(name));
 

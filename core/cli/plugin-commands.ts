@@ -3,7 +3,7 @@ import type { Writable } from 'node:stream';
 import { parseArgs } from 'node:util';
 import { type Command, Option } from 'commander';
 import { isToolError } from '../authoring/errors.js';
-import { BUILT_IN_COMMANDS, type BuiltInCommands } from '../config/commands.js';
+import { BUILT_IN_COMMANDS, type BuiltInCommands, IGNORE_CONFIG } from '../config/commands.js';
 import { LOG_LEVELS } from '../config/log-levels.js';
 import { parseConfig } from '../config/parse.js';
 import { readConfig } from '../config/read.js';
@@ -25,7 +25,6 @@ import { escapeControls, shown, tell } from './terminal.js';
 interface Offer {
   readonly command: PluginCommand;
   readonly owner: string;
-  readonly readsNoConfig?: boolean;
   load(command: PluginCommand, input: CommandContext['input']): Promise<CommandHost>;
 }
 
@@ -37,7 +36,7 @@ export interface CommandLine {
   readonly args: readonly string[];
   readonly output: Writable;
   /** Gives a command the flag `--config` and the help text that the host's own have. */
-  describe(command: Command, summary: string, example: string): Command;
+  describe(command: Command, summary: string, ...examples: string[]): Command;
   logLevel(): Option;
   /** Takes a command's exit status. */
   end(running: Promise<number>): Promise<void>;
@@ -73,7 +72,7 @@ async function builtInOffers(
   };
   const read = async ({ editsConfig, dryRun, serveFlags }: PluginCommand) => {
     if (editsConfig) return (await import('../config/editable.js')).readEditableConfig(file);
-    if (plugin.readsNoConfig) return parseConfig({ plugins: [] });
+    if (plugin.usesDefaults) return parseConfig({ plugins: [] });
     const goOn = (mistake: unknown) => tell(`Going on without a module of the config. ${messageOf(mistake)}`);
     const config = await readConfig(file, { onBrokenModule: dryRun ? undefined : goOn }).catch(salvage);
     if (!serveFlags) tellIfMissing(config);
@@ -81,8 +80,7 @@ async function builtInOffers(
   };
   const load = async (command: PluginCommand, input: CommandContext['input']) =>
     CommandHost.load(await configFor(command, await read(command), input), plugin, level);
-  const { use: owner, readsNoConfig } = plugin;
-  return (await builtInCommands(plugin)).map((command) => ({ command, owner, readsNoConfig, load }));
+  return (await builtInCommands(plugin)).map((command) => ({ command, owner: plugin.use, load }));
 }
 
 async function configFor(
@@ -131,7 +129,8 @@ function declare(
   offer: Offer,
   start: (typed: Typed) => Promise<number>,
 ): void {
-  const { name, description, args = {}, flags = {}, example = name, dryRun, serveFlags } = offer.command;
+  const { name, description, args = {}, flags = {}, example = name, group } = offer.command;
+  const { dryRun, serveFlags, editsConfig } = offer.command;
   let command = program;
   for (const word of name.split(' ')) {
     const parent = command;
@@ -142,8 +141,9 @@ function declare(
     if (parent !== program && !parent.description())
       parent.summary(`Has the subcommands: ${parent.commands.map((one) => one.name()).join(', ')}.`);
   }
-  describe(command.summary(''), description, example);
-  if (offer.readsNoConfig) ignoreConfig(command);
+  if (group && command.parent !== program) command.parent?.summary('').description(group);
+  describe(command.summary(''), description, ...[example].flat());
+  if (IGNORE_CONFIG.includes(name)) ignoreConfig(command);
   for (const [syntax, help] of Object.entries(args)) command.argument(syntax, help);
   for (const [syntax, help] of Object.entries(flags)) {
     if (syntax.endsWith('>...')) command.option(syntax.slice(0, -3), help, repeated);
@@ -153,15 +153,16 @@ function declare(
   if (!hasOwnLevel) command.addOption(logLevel());
   if (dryRun)
     command.option('--current <file>', 'the config in use, whose store is read if --config has none');
-  const ofServe = (serveFlags && program.commands.find((one) => one.name() === 'serve')?.options) || [];
-  for (const option of ofServe)
+  const ofServe = program.commands.find((one) => one.name() === 'serve')?.options ?? [];
+  for (const option of serveFlags ? ofServe : [])
     if (!command.options.some(({ long }) => long === option.long)) command.addOption(option);
   const serving = async () => {
-    if (!serveFlags) throw new TypeError('ctx.serving needs `serveFlags: true` in @Command.');
+    const flags = command.optsWithGlobals();
+    // Without `serveFlags`, a flag such as --port is the command's own.
     return (await import('./serving.js')).servingOf(
       ofServe,
-      command.optsWithGlobals(),
-      offer.command.editsConfig,
+      serveFlags ? flags : { config: flags.config },
+      editsConfig,
     );
   };
   command.action(() => {

@@ -5,7 +5,7 @@ import { LOG_LEVELS } from '../config/log-levels.js';
 import { VERSION } from '../config/version.js';
 import { withCheckOptions } from './check-options.js';
 import { repeated, wholeNumber } from './flag-values.js';
-import { exampleText, groupCommands, HELP_LAYOUT, ignoreConfig } from './help.js';
+import { exampleText, groupCommands, HELP_LAYOUT } from './help.js';
 
 const EARLIER_USAGE = `
 With no command, it serves FlowForge alone and reads no config:
@@ -137,16 +137,6 @@ export async function runProgram(args: readonly string[], output: Writable): Pro
     .option('--no-browser', 'only print the address to open')
     .option('--forget', 'sign out: delete the stored tokens')
     .action(async (name, flags) => end((await import('./login.js')).login(name, flags, output)));
-
-  ignoreConfig(command('init', 'Make a project with one plugin and its test.', 'init my-server'))
-    .argument('[dir]', 'its folder', '.')
-    .action(async (directory) => end((await import('./init.js')).init(directory, output)));
-
-  command('new', 'Make a plugin with one tool and its test.', 'new weather', 'new weather --package')
-    .argument('<name>', "the plugin's name; it goes in plugins/NAME")
-    .option('--app', 'give the tool a page, for clients with MCP Apps')
-    .option('--package', 'make the npm package flowforge-plugin-NAME instead')
-    .action(async (name, flags) => end((await import('./new.js')).newPlugin(name, flags, output)));
 
   const [typed] = args[0] === 'help' ? args.slice(1) : args;
   if (typed !== '--version' && typed !== '-V' && !program.commands.some((one) => one.name() === typed)) {

@@ -1,4 +1,4 @@
-// Tells a command with `serveFlags` how to start or reach the host that `serve` would run with the same flags.
+// Tells a command how to start or reach the host that `serve` would run with the same flags.
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Option } from 'commander';
@@ -7,6 +7,7 @@ import { letsClientsSignIn, methodsOf } from '../config/auth.js';
 import type { Config } from '../config/schema.js';
 import { mountedFiles } from '../config/shorthand.js';
 import { requireProfile } from '../host/profiles.js';
+import { findPlugins } from '../loader/find.js';
 import type { Serving } from '../model/commands.js';
 import { configFor } from './config-flags.js';
 import { HTTP_FLAGS, type ServeFlags, warnOfHttpFlags, withFlags } from './serve.js';
@@ -44,6 +45,7 @@ export async function servingOf(
     env: XDG_DATA_HOME ? { XDG_DATA_HOME: resolve(XDG_DATA_HOME) } : {},
     endpointUrl: http.publicUrl || http.port ? publicEndpoint(http, listenOrigin(http)) : undefined,
     credential: credentialOf(config),
+    pluginPaths: () => findPlugins(config, config.plugins).flatMap(({ path }) => path ?? []),
     sources: { mcpServers, mount: mountedFiles(config), apis },
   };
 }

@@ -5,13 +5,13 @@ import { BLOCKS, keyOptions } from './identity.js';
 import type { Config } from './schema.js';
 import { mountedFiles } from './shorthand.js';
 
-export const HOST_COMMANDS: readonly string[] = [
-  ...['serve', 'check', 'list', 'call', 'lock'],
-  ...['login', 'init', 'new', 'help'],
-];
+export const HOST_COMMANDS: readonly string[] = ['serve', 'check', 'list', 'call', 'lock', 'login', 'help'];
 
 const SETUP = 'flowforge-mcp/mount/setup';
 export const BRIDGE = 'flowforge-mcp/mount/bridge';
+
+/** The commands that have no use for `--config`. */
+export const IGNORE_CONFIG: readonly string[] = ['init', 'bridge'];
 
 /** The headings of `--help`, with the first word of each command under them. */
 export const COMMAND_GROUPS: Readonly<Record<string, readonly string[]>> = {
@@ -35,8 +35,8 @@ export interface BuiltInCommands {
   readonly needs?: readonly string[];
   /** Whether its commands need only the store, and so run even if the rest of the config is wrong. */
   readonly needsOnlyStore?: boolean;
-  /** Whether its commands run with the defaults, whatever config and `.env` their folder has. */
-  readonly readsNoConfig?: boolean;
+  /** Whether it is loaded with the defaults, whatever config and `.env` the folder has. `ctx.serving` still reads them. */
+  readonly usesDefaults?: boolean;
 }
 
 export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
@@ -73,5 +73,6 @@ export const BUILT_IN_COMMANDS: readonly BuiltInCommands[] = [
     needs: [SETUP],
   },
   { use: CONSOLE, words: ['console'], options: () => ({}), needs: [HISTORY, HOSTS, DISABLED] },
-  { use: BRIDGE, words: ['bridge'], options: () => ({}), readsNoConfig: true },
+  { use: BRIDGE, words: ['bridge'], options: () => ({}), usesDefaults: true },
+  { use: 'flowforge-mcp/scaffold', words: ['init', 'new'], options: () => ({}), usesDefaults: true },
 ];

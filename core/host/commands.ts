@@ -100,7 +100,7 @@ export class CommandHost {
         audit.record({ command, started }, fields, instance.secrets.unlogged, outcome === 'error'),
     };
     const usesNoStore = BUILT_IN_COMMANDS.some(
-      ({ use, readsNoConfig }) => readsNoConfig && use === plugin.name,
+      ({ use, usesDefaults }) => usesDefaults && use === plugin.name,
     );
     if (!serveFlags && !editsConfig && !usesNoStore) ctx.tell(`Store: ${this.stores.host.name}`);
     try {

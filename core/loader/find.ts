@@ -16,7 +16,7 @@ const MODULE = /\.(m?ts|[mc]?js)$/;
 /** A path may leave these out. */
 const ENDINGS = ['.ts', '.js', '.mjs'];
 const BUILT_IN =
-  /^flowforge-mcp\/(flowforge|mount(?:\/setup|\/bridge)?|openapi|search|results|code|policy|redact|profiles|credentials|console|history(?:\/disabled|\/hosts)?|sign-in(?:\/keys|\/blocks)?)$/;
+  /^flowforge-mcp\/(flowforge|mount(?:\/setup|\/bridge)?|openapi|search|results|code|policy|redact|profiles|scaffold|credentials|console|history(?:\/disabled|\/hosts)?|sign-in(?:\/keys|\/blocks)?)$/;
 const PACKAGE_NAME = /^(@[^/]+\/)?[^/]+$/;
 const NOT_PLUGIN_CODE = /\.(test|spec|d)\.\w+$|^(node_modules|__tests__)$|^\./;
 // Inside a plugin's folder only: a plugin may itself have such a name.

@@ -14,13 +14,15 @@ export interface CommandOptions {
   /** The help text of each flag, under `--switch`, `-n, --name <value>`, `--name <values...>` or, to repeat it, `--name <value>...`. */
   readonly flags?: Readonly<Record<string, string>>;
   /** For its help: what a user would type after `flowforge-mcp`. */
-  readonly example?: string;
+  readonly example?: string | readonly string[];
+  /** For help: what the commands that differ only in their last word are for. One of them gives it. */
+  readonly group?: string;
   /**
    * It takes `--config` as a proposal, and gets `ctx.dryRun`. Its `Store` is that config's explicit one, else that of the
    * config in use, which `--current` may name. What is written to it is dropped.
    */
   readonly dryRun?: boolean;
-  /** It also takes every flag of `serve`, and gets `ctx.serving`. */
+  /** It also takes every flag of `serve`, which `ctx.serving` then follows. */
   readonly serveFlags?: boolean;
   /** It gets `ctx.config`, with which it can try an entry. A built-in one runs even if the config is missing or has a mistake. */
   readonly editsConfig?: boolean;
@@ -36,7 +38,7 @@ export interface CommandContext<Input = Readonly<Record<string, string | string[
   audit(fields: AuditFields, outcome?: 'ok' | 'error'): void;
   /** Only with `dryRun`: starts the config's sources, to judge calls. They stop when the command ends. */
   dryRun(): Promise<DryRun>;
-  /** Only with `serveFlags`: the host that `serve` would run. It starts nothing, and reads the config again each time. */
+  /** The host that `serve` would run. It starts nothing, and reads the config again each time. */
   serving(): Promise<Serving>;
   /** Only with `editsConfig`: the config's files, and a way to try an entry. */
   config(): Promise<EditableConfig>;
@@ -66,6 +68,8 @@ export interface Serving {
   readonly endpointUrl?: string;
   /** What a client must be given, unless it needs nothing or signs in by itself. Without `header`, it is a bearer token. */
   readonly credential?: { readonly kind: 'key' | 'token'; readonly header?: string };
+  /** The files and folders that the config's `plugins` find now. */
+  pluginPaths(): string[];
   /** These keys of the config, with their placeholders filled in and absolute paths in `mount`. */
   readonly sources: {
     readonly mcpServers: Readonly<Record<string, JsonObject>>;

@@ -48,6 +48,12 @@ test('every built-in command is in a group', async () => {
   ]);
 });
 
+test('help says what each built-in group of commands is for', async () => {
+  const { stdout } = await runInProcess(['--help']);
+  expect(stdout).toMatch(/^ +keys +Make, list and revoke API keys\.$/m);
+  expect(stdout).not.toContain('Has the subcommands');
+});
+
 test.each([
   ...[
     '--help',

@@ -86,3 +86,11 @@ test.each([
   expect(contents).toMatchObject([{ text: expect.stringContaining('ui/initialize') }]);
   expect((await runInProcess(['check', '--strict', '--config', config])).status).toBe(0);
 });
+
+test('--package reads no config, and neither form speaks of a store', async () => {
+  const broken = project({ 'flowforge.config.yaml': 'plugins: [' });
+  const quiet = { status: 0, stderr: '' };
+  expect(await runInProcess(['new', 'weather', '--package'], { cwd: broken })).toMatchObject(quiet);
+  expect(await runInProcess(['new', 'weather'], { cwd: broken })).toMatchObject({ status: 2 });
+  expect(await runInProcess(['new', 'weather'], { cwd: project() })).toMatchObject(quiet);
+});

@@ -31,7 +31,7 @@ test('every export has types, all code a source map, and only the host, its plug
   for (const entry of ['core/index', 'core/register', 'core/testing/index', ...plugins])
     expect(files).toContain(`package/dist/${entry}.d.ts`);
   const shipped =
-    /^package\/([^/]+$|docs\/|examples\/|dist\/(LICENSES\.txt$|core\/|plugins\/(flowforge|mount|openapi|search|results|code|policy|redact|profiles|credentials|sign-in|history|console)\/))/;
+    /^package\/([^/]+$|docs\/|examples\/|dist\/(LICENSES\.txt$|core\/|plugins\/(flowforge|mount|openapi|search|results|code|policy|redact|profiles|scaffold|credentials|sign-in|history|console)\/))/;
   expect(files.filter((file) => !shipped.test(file))).toEqual([]);
 });
 

@@ -1,7 +1,6 @@
 // The handshake with a mounted server, in 2026-07-28 or an earlier revision, and the session that results from it.
-import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { RpcError } from 'flowforge-mcp';
+import { RpcError, VERSION } from 'flowforge-mcp';
 import { fieldsOf, itemsOf, type Json, textIn } from '../json.js';
 import { NoAnswer } from '../no-answer.js';
 import type { RequestOptions, RpcPeer } from './rpc-peer.js';
@@ -10,10 +9,7 @@ export const MODERN = '2026-07-28';
 const LEGACY = '2025-11-25';
 const TASKS = 'io.modelcontextprotocol/tasks';
 const PROBE_MS = 1000;
-const CLIENT = {
-  name: 'flowforge-mcp',
-  version: createRequire(import.meta.url)('flowforge-mcp/package.json').version,
-};
+const CLIENT = { name: 'flowforge-mcp', version: VERSION };
 const APPS = 'io.modelcontextprotocol/ui';
 // A 2025 server is told the capabilities once, for all callers, so all are declared. A question that its caller does
 // not support is refused when it comes. Apps are declared because a server lists a tool's page only then.

@@ -37,6 +37,7 @@ function describe(request: ApprovalRequest): string {
 
 @Command({
   name: 'approvals list',
+  group: 'Approve or reject the calls that a policy holds.',
   description: 'Show the calls that wait for approval, with their arguments.',
   flags: { '--json': 'print them as JSON' },
 })

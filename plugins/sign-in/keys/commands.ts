@@ -13,6 +13,7 @@ import { type KeyRequest, ManagedKeys } from './service.js';
 
 @Command({
   name: 'keys add',
+  group: 'Make, list and revoke API keys.',
   description: 'Make an API key, and print it once.',
   args: { '<name>': "the caller's name in the audit log" },
   flags: {

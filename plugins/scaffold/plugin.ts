@@ -1,5 +1,5 @@
 // The files of a new plugin: its index, one sample tool and that tool's test.
-import { verbOf } from '../../rules/text/names.js';
+import { verbOf } from 'flowforge-mcp';
 import { greetingPage } from './page.js';
 import type { Files } from './write.js';
 

@@ -1,10 +1,7 @@
 // Writes the files of `init` and `new` without overwriting any, and words what was done.
 import { lstatSync, mkdirSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { shortPath } from '../../diagnostics/location.js';
-import { badSetup, type StartupError } from '../../diagnostics/startup-error.js';
-import { stringifyJson } from '../../model/exact-json.js';
-import { replaceFile } from '../../model/files.js';
+import { replaceFile, StartupError, shortPath, stringifyJson } from 'flowforge-mcp';
 
 /** By path: a file's text, or its JSON. */
 export type Files = Record<string, string | object>;
@@ -42,8 +39,13 @@ export function nextSteps(folder: string, ...commands: string[]): string[] {
   return ['', 'Next:', ...[...move, ...commands].map((command) => `  ${command}`)];
 }
 
+/** It exits with status 2. */
+export function scaffoldError(message: string): StartupError {
+  return new StartupError('config', message, { id: 'scaffold-failed' });
+}
+
 function unwritable(path: string, error: unknown): StartupError {
   const { code = '' } = error as NodeJS.ErrnoException;
   const cause = ['EEXIST', 'ENOTDIR'].includes(code) ? 'a file is in the way' : code;
-  return badSetup('scaffold-failed', `${shortPath(path)} cannot be made (${cause}). Choose another folder.`);
+  return scaffoldError(`${shortPath(path)} cannot be made (${cause}). Choose another folder.`);
 }

@@ -1,13 +1,8 @@
 // Reads a project's package.json, and adds the scripts and dependencies that `init` needs.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { shortPath } from '../../diagnostics/location.js';
-import { badSetup } from '../../diagnostics/startup-error.js';
-import { parseJson, stringifyJson } from '../../model/exact-json.js';
-import { EncodingError, readTextFile } from '../../model/files.js';
-import { isObject } from '../../model/json.js';
-import { jsonProblem } from '../../model/json-text.js';
-import { writeWhole } from './write.js';
+import { EncodingError, jsonProblem, parseJson, readTextFile, shortPath, stringifyJson } from 'flowforge-mcp';
+import { scaffoldError, writeWhole } from './write.js';
 
 const SECTIONS = ['scripts', 'dependencies', 'devDependencies'] as const;
 
@@ -21,13 +16,11 @@ export function readManifest(folder: string): Manifest | undefined {
   try {
     text = readTextFile(file);
     const manifest = parseJson(text);
-    if (isObject(manifest)) return manifest;
+    if (manifest && Object.getPrototypeOf(manifest) === Object.prototype) return manifest as Manifest;
   } catch (error) {
-    if (error instanceof EncodingError)
-      throw badSetup('scaffold-failed', `${shortPath(file)} ${error.message}`);
+    if (error instanceof EncodingError) throw scaffoldError(`${shortPath(file)} ${error.message}`);
   }
-  throw badSetup(
-    'scaffold-failed',
+  throw scaffoldError(
     `${shortPath(file)} is not a JSON object${jsonProblem(text)}. Correct it, or remove it.`,
   );
 }

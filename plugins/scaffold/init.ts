@@ -1,18 +1,29 @@
 // The `init` command: makes a project with one plugin and its test.
 import { readdirSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import type { Writable } from 'node:stream';
-import { hostSpec } from './scaffold/host-spec.js';
-import { completeManifest, readManifest } from './scaffold/manifest.js';
-import { sampleTool } from './scaffold/plugin.js';
-import { projectFiles, projectManifest, SAMPLE_PLUGIN } from './scaffold/project.js';
-import { makeFolder, nextSteps, writeNew } from './scaffold/write.js';
+import { Command, type CommandContext } from 'flowforge-mcp';
+import { hostSpec } from './host-spec.js';
+import { completeManifest, readManifest } from './manifest.js';
+import { sampleTool } from './plugin.js';
+import { projectFiles, projectManifest, SAMPLE_PLUGIN } from './project.js';
+import { makeFolder, nextSteps, writeNew } from './write.js';
 
 const CONFIG = /^(flowforge\.config\.|\.flowforgerc)/;
 
-/** Files that are already in the folder are kept. */
-export async function init(directory: string, output: Writable): Promise<number> {
-  const folder = resolve(directory);
+@Command({
+  name: 'init',
+  description: 'Make a project with one plugin and its test.',
+  args: { '[dir]': 'its folder (default: ".")' },
+  example: 'init my-server',
+})
+export class Init {
+  async run({ input, print }: CommandContext<{ dir?: string }>): Promise<void> {
+    print((await makeProject(resolve(input.dir ?? '.'))).join('\n'));
+  }
+}
+
+/** Gives the lines to print. Files that are already in the folder are kept. */
+async function makeProject(folder: string): Promise<string[]> {
   makeFolder(folder);
   const words = basename(folder)
     .toLowerCase()
@@ -36,6 +47,5 @@ export async function init(directory: string, output: Writable): Promise<number>
   if (hasConfig) report.push("The config's plugins need './plugins/*' to serve what is in that folder.");
   const test = (manifest?.scripts?.test ?? 'vitest').includes('vitest') ? 'npm test' : 'npx vitest run';
   const call = `npx flowforge-mcp call ${sampleTool(SAMPLE_PLUGIN)} name=World`;
-  output.write([...report, ...nextSteps(folder, 'npm install', test, call), ''].join('\n'));
-  return 0;
+  return [...report, ...nextSteps(folder, 'npm install', test, call)];
 }

@@ -1,5 +1,5 @@
 // The files that `new --package` writes.
-import { VERSION } from '../../config/version.js';
+import { VERSION } from 'flowforge-mcp';
 import { pluginFilesIn } from './plugin.js';
 import { DEV_DEPENDENCIES, SCRIPTS, toolingFiles } from './tooling.js';
 import type { Files } from './write.js';
