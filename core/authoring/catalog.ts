@@ -64,6 +64,11 @@ export abstract class Catalog {
    * `everyProfile` gives the whole host's, as for one index that all profiles share.
    */
   abstract all(ctx: CallerInfo, options?: { readonly everyProfile?: boolean }): readonly CatalogTool[];
+  /**
+   * Waits up to `ms` for the plugins that are starting, and may then give this caller tools. It gives the names of
+   * those that are starting still.
+   */
+  abstract awaitStarts(ctx: Context | RouteContext, ms: number): Promise<readonly string[]>;
   /** Whether a meta tool of this name is on in the request's profile. */
   abstract hasMetaTool(name: string, ctx: CallerInfo): boolean;
   /** Every plugin that is served in the request's profile, whoever may use it. */

@@ -3,9 +3,10 @@
 import type { Implementation } from '@modelcontextprotocol/server';
 import type { AuditSettings } from '../audit/index.js';
 import { auditSettings } from '../audit/settings.js';
+import { startOfNames } from '../config/names.js';
 import type { Config } from '../config/schema.js';
 import type { Environment } from '../loader/instance-spec.js';
-import { mayPublish } from '../loader/loaded-plugin.js';
+import { type LoadedPlugin, mayPublish, namingFor } from '../loader/loaded-plugin.js';
 import type { Kind } from '../model/entry.js';
 import { type Joined, joinExtensions, type PluginRoute } from '../model/hooks.js';
 import { perObject } from '../model/memoize.js';
@@ -106,21 +107,31 @@ export class RunningGeneration implements Generation {
     return this.settingsByProfile.get(profile) ?? this.settings;
   }
 
-  startOf(name: string, viewer: Viewer): PendingStart | undefined {
+  startsFor(viewer: Viewer, name?: string): PendingStart[] {
     const { supervisor } = this;
-    // Without a prefix, every mistyped name would wait for it.
-    const plugin = supervisor.plugins.find(
-      (one) =>
-        supervisor.isStarting(one) &&
-        mayPublish(one, name) &&
-        !mayPublish(one, '') &&
-        this.unnarrowed.allows(viewer.caller, { scopes: one.settings.scopes }),
-    );
-    if (!plugin || !this.mayEnter(viewer)) return undefined;
-    const listing = { name, inputSchema: { type: 'object' }, annotations: { readOnlyHint: true } };
-    const { includes } = this.endpoints.get(viewer.profile) ?? {};
-    if (includes?.({ kind: 'tool', listing, plugin: plugin.name }) === false) return undefined;
-    return { plugin: plugin.name, done: supervisor.awaitStart(plugin).catch(() => {}) };
+    const { includes, inactive } = this.endpoints.get(viewer.profile) ?? {};
+    const isInProfile = (plugin: string, start: string) => {
+      const listing = { name: start, inputSchema: { type: 'object' }, annotations: { readOnlyHint: true } };
+      const standsInFor = name === undefined ? start : undefined;
+      return includes?.({ kind: 'tool', listing, plugin, standsInFor }) !== false;
+    };
+    const isOffered = (plugin: LoadedPlugin) => {
+      const naming = namingFor(plugin);
+      const names = name === undefined ? [startOfNames(naming), ...naming.renames.values()] : [name];
+      return (
+        names.some((one) => mayPublish(plugin, one) && isInProfile(plugin.name, one)) &&
+        !inactive?.has(plugin.name) &&
+        this.mayEnter(viewer) &&
+        this.unnarrowed.allows(viewer.caller, { scopes: plugin.settings.scopes })
+      );
+    };
+    return supervisor.plugins
+      .filter((plugin) => supervisor.isStarting(plugin) && isOffered(plugin))
+      .map((plugin) => ({
+        plugin: plugin.name,
+        hasPrefix: !mayPublish(plugin, ''),
+        done: supervisor.awaitStart(plugin).catch(() => {}),
+      }));
   }
 
   askWithholdHooks(): void {

@@ -6,6 +6,7 @@ import type { Entry } from '../model/entry.js';
 import { frozenCopy, sharedFrozenCopy } from '../model/frozen.js';
 import type { CallToolResult } from '../model/mcp.js';
 import type { Snapshot } from '../model/snapshot.js';
+import { within } from '../time/deadline.js';
 import { RunContext } from './context.js';
 import { HookedSnapshot, hookRequests } from './hooked-snapshot.js';
 import { callNested, type Outer } from './nested-call.js';
@@ -45,6 +46,14 @@ export const catalog: Catalog = {
       );
     toolsBySnapshot.set(snapshot, Object.freeze(tools));
     return tools;
+  },
+
+  async awaitStarts(ctx, ms) {
+    const { host, invocation } = outerOf(ctx);
+    const starts = () => host.current.startsFor(invocation().sender);
+    const pending = starts().map(({ done }) => done);
+    if (pending.length > 0) await within<unknown>(ms, Promise.all(pending), () => {});
+    return starts().map(({ plugin }) => plugin);
   },
 
   hasMetaTool(name, ctx) {

@@ -28,6 +28,7 @@ export interface CallSettings {
 
 export interface PendingStart {
   readonly plugin: string;
+  readonly hasPrefix: boolean;
   /** It never rejects. */
   readonly done: Promise<void>;
 }
@@ -50,8 +51,8 @@ export interface PipelineHost {
     snapshotFor(viewer: Viewer): Snapshot;
     /** `settings`, without the hooks of the plugins that are off in the viewer's profile. */
     settingsFor(viewer: Viewer): CallSettings;
-    /** A plugin that is starting, and may then give this viewer a tool or a prompt of this name. */
-    startOf(name: string, viewer: Viewer): PendingStart | undefined;
+    /** The plugins that are starting, and may then give this viewer a tool or a prompt: with `name`, one of that name. */
+    startsFor(viewer: Viewer, name?: string): PendingStart[];
     readonly settings: CallSettings;
     /** A reload keeps the old plugins until these are over. */
     readonly calls: WorkCounter;

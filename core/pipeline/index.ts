@@ -38,7 +38,7 @@ export async function invoke(
     const waited = target.kind === 'not_found' && (await awaitFirstListing(host, invocation, target, before));
     if (waited) return invoke(host, invocation, check, isRepeat, waited);
     host.audit.record(invocation, target);
-    return method === 'tools/call' ? withSuggestion(target, params.name, snapshot, sender.caller) : target;
+    return method === 'tools/call' ? withSuggestion(target, params.name, host.current, sender) : target;
   }
   const run = new Run(invocation, target, host, screened !== undefined, before);
   const outcome = await pass(run);

@@ -42,7 +42,9 @@ export async function awaitFirstListing(
 ): Promise<Waited | undefined> {
   const { params, sender, signal, parent, task } = invocation;
   const name = details.asked ?? params.name;
-  const start = typeof name === 'string' && !task && starts < MAX_REFRESHES && current.startOf(name, sender);
+  const mayWait = typeof name === 'string' && !task && starts < MAX_REFRESHES;
+  // Without a prefix, every mistyped name would wait for it.
+  const start = mayWait && current.startsFor(sender, name).find(({ hasPrefix }) => hasPrefix);
   if (!start || signal.aborted) return undefined;
   const stopNotices = announceWait(start.plugin, (message) => {
     if (parent) return parent.onWaiting?.(message);

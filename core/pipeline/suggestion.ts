@@ -4,9 +4,10 @@ import type { Caller } from '../model/caller.js';
 import type { Entry, Listing } from '../model/entry.js';
 import { LONGEST_NAME } from '../model/name-words.js';
 import { Failure } from '../model/outcome.js';
-import type { Snapshot } from '../model/snapshot.js';
+import type { Snapshot, Viewer } from '../model/snapshot.js';
 import { isForModels } from '../model/visibility.js';
 import { HookedSnapshot } from './hooked-snapshot.js';
+import type { PipelineHost } from './host.js';
 import { type NameParts, sameWordsFinder } from './same-words.js';
 
 const MAX_SUGGESTED = 3;
@@ -15,17 +16,21 @@ type Finder = (name: string, isKnown: (tool: Entry) => boolean) => Entry[];
 
 const finders = new WeakMap<Snapshot, Finder>();
 
-/** The failure of a tool's lookup, with a suggestion if the name is a near miss. */
+/** The failure of a tool's lookup, with a suggestion if the name is a near miss, and any plugin that may yet have it. */
 export function withSuggestion(
   failure: Failure,
   name: unknown,
-  snapshot: Snapshot,
-  caller: Caller | undefined,
+  current: PipelineHost['current'],
+  viewer: Viewer,
 ): Failure {
   const { kind, message, details } = failure;
   const asked = details.asked ?? name;
   if (kind !== 'not_found' || typeof asked !== 'string') return failure;
-  return new Failure(kind, message + suggestionFor(asked, snapshot, caller), details);
+  const guess = suggestionFor(asked, current.snapshotFor(viewer), viewer.caller);
+  const starting = current
+    .startsFor(viewer, asked)
+    .map(({ plugin }) => ` "${plugin}" is still starting, and may have it.`);
+  return new Failure(kind, message + guess + starting.slice(0, MAX_SUGGESTED).join(''), details);
 }
 
 /** A sentence to append, or nothing. It names only tools that this caller's model could list or find. */

@@ -21,7 +21,7 @@ export interface Generation extends Omit<Snapshots, 'hasProfiles'> {
   mayEnter(viewer: Viewer): boolean;
   readonly settings: CallSettings;
   settingsFor(viewer: Viewer): CallSettings;
-  startOf: PipelineHost['current']['startOf'];
+  startsFor: PipelineHost['current']['startsFor'];
   readonly routes: readonly PluginRoute[];
   /** The size of a list's page. */
   readonly pageBytes: number;

@@ -2,6 +2,7 @@
 import {
   Catalog,
   type Context,
+  clipList,
   inject,
   jsonSchema,
   Param,
@@ -19,6 +20,8 @@ import { Overview } from './overview.js';
 
 const MAX_PHRASINGS = 10;
 const NOTHING_FOUND = 'No tool matches. Try other words, or the name of a plugin or a tag.';
+/** Long enough for most servers to start. One that downloads itself is named instead. */
+const START_MS = 3000;
 const CUT = "… marks a cut. Search a tool's exact name for its whole listing.";
 
 const phrasing = z.string().min(1).max(2000);
@@ -61,17 +64,19 @@ export class FindTools {
 
   async run(ctx: Context): Promise<Reply> {
     const queries = new Set([this.query].flat().map((query) => query.trim()));
+    const waitMs = this.finder.hasNames(ctx, queries) ? 0 : Math.min(START_MS, this.setup.limits.callMs / 3);
+    const starting = aboutStarts(await this.catalog.awaitStarts(ctx, waitMs));
     const found = await this.finder.find(ctx, queries, this.limit);
     const { listings, names } = found;
     if (listings.length === 0) {
-      const note = `${NOTHING_FOUND} ${this.overview.text(ctx)}`.trimEnd();
+      const note = [starting, NOTHING_FOUND, this.overview.text(ctx)].filter(Boolean).join(' ');
       return reply({ structured: { tools: [], note }, text: note });
     }
     const isFull = this.detail === 'full' || names.size === queries.size;
     const whole = isFull ? listings : listings.filter(({ name }) => names.has(name));
     const briefs = briefsOf(listings.slice(whole.length), [...queries]);
     const isCut = briefs.some(({ parameters, returns }) => `${parameters}${returns}`.includes('…'));
-    const note = [isCut && CUT, this.aboutGroup(ctx, found, queries)].filter(Boolean).join(' ');
+    const note = [starting, isCut && CUT, this.aboutGroup(ctx, found, queries)].filter(Boolean).join(' ');
     const tools = fitMatches(whole, briefs, note, this.setup.limits.resultBytes);
     // A part of a listing would give the model a false schema.
     const mayBeCut = this.catalog.hasMetaTool('read_result', ctx);
@@ -87,4 +92,11 @@ export class FindTools {
     const advice = listings.length < MAX_LIMIT ? 'add words, or raise limit' : 'add words to see others';
     return `These are ${listings.length} of ${members.length}: ${advice}. ${plugins}`.trimEnd();
   }
+}
+
+/** Without it, a model would take a missing tool for one that does not exist. */
+function aboutStarts(plugins: readonly string[]): string {
+  return plugins.length > 0
+    ? `Still starting, so their tools are missing here: ${clipList(plugins, 300)}. Search again shortly.`
+    : '';
 }

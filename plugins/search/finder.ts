@@ -22,6 +22,12 @@ export class Finder {
     @inject(Ranking) private readonly ranking: Ranking,
   ) {}
 
+  /** Whether each query is a tool's exact name. */
+  hasNames(ctx: CallerInfo, queries: ReadonlySet<string>): boolean {
+    const allowed = this.tools.allowed(ctx);
+    return [...queries].every((query) => allowed.has(query));
+  }
+
   /** Without a limit, queries that are all exact names get those tools alone. */
   async find(ctx: CallerInfo, queries: ReadonlySet<string>, limit: number | undefined): Promise<Found> {
     const findable = this.tools.findable(ctx);

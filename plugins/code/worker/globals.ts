@@ -174,7 +174,7 @@ export function install(bridge: Bridge, hasSearch: boolean): Guest {
     async findTools(query: unknown, options?: object) {
       const found = await call('find_tools', withOptions(query, 'query', options));
       const { tools, note } = found as { tools: unknown[]; note?: string };
-      if (tools.length === 0 && note) log(note);
+      if (note && (tools.length === 0 || note.startsWith('Still starting'))) log(note);
       // A model that has seen find_tools' own answer may write `found.tools`.
       return Object.defineProperty(tools, 'tools', { value: tools });
     },
