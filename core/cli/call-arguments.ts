@@ -17,7 +17,7 @@ export interface ArgumentFlags {
   readonly values?: readonly string[];
 }
 
-export interface Given {
+export interface GivenArguments {
   readonly json: JsonObject;
   /** The texts under each key, which has several if it was repeated. */
   readonly texts: ReadonlyMap<string, readonly string[]>;
@@ -37,7 +37,7 @@ const TYPE_NAMES = {
 const usage = (message: string) => badSetup('usage', message);
 
 /** Checks all that needs no schema, so that a mistake is told before any server starts. */
-export function readArguments({ args = '{}', values = [] }: ArgumentFlags): Given {
+export function readArguments({ args = '{}', values = [] }: ArgumentFlags): GivenArguments {
   if (isGarbled(args))
     throw usage('--args is not UTF-8 text. Use a UTF-8 locale, or write characters as \\u escapes.');
   const json = jsonIn(args);
@@ -59,7 +59,7 @@ export function readArguments({ args = '{}', values = [] }: ArgumentFlags): Give
 }
 
 /** A word beats the same key in --args. Only types are checked here: the tool's own check does the rest. */
-export function argumentsFor({ json, texts }: Given, root: JsonObject = {}): JsonObject {
+export function argumentsFor({ json, texts }: GivenArguments, root: JsonObject = {}): JsonObject {
   const variantsOf = variantsIn(root);
   const owners = texts.size > 0 ? variantsOf([root]) : [];
 

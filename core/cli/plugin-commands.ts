@@ -29,7 +29,7 @@ interface Offer {
 }
 
 /** What a command gets from the command line. */
-type Typed = Pick<CommandContext, 'input' | 'serving'>;
+type CommandInput = Pick<CommandContext, 'input' | 'serving'>;
 
 export interface CommandLine {
   readonly program: Command;
@@ -79,11 +79,11 @@ async function builtInOffers(
     return config;
   };
   const load = async (command: PluginCommand, input: CommandContext['input']) =>
-    CommandHost.load(await configFor(command, await read(command), input), plugin, level);
+    CommandHost.load(await withDryRunStore(command, await read(command), input), plugin, level);
   return (await builtInCommands(plugin)).map((command) => ({ command, owner: plugin.use, load }));
 }
 
-async function configFor(
+async function withDryRunStore(
   { dryRun }: PluginCommand,
   config: Config,
   { current }: CommandContext['input'],
@@ -102,7 +102,9 @@ async function configOffers(
     const config = await readConfig(file);
     const host = await CommandHost.load(config, undefined, level);
     const load: Offer['load'] = async (command, input) =>
-      command.dryRun ? CommandHost.load(await configFor(command, config, input), undefined, level) : host;
+      command.dryRun
+        ? CommandHost.load(await withDryRunStore(command, config, input), undefined, level)
+        : host;
     const isBuiltIn = ({ name }: LoadedPlugin) => BUILT_IN_COMMANDS.some(({ use }) => use === name);
     const offers = host.plugins
       .filter((plugin) => !isBuiltIn(plugin))
@@ -127,7 +129,7 @@ function startsWith({ name }: PluginCommand, word: string | undefined): boolean 
 function declare(
   { program, describe, logLevel, end }: CommandLine,
   offer: Offer,
-  start: (typed: Typed) => Promise<number>,
+  start: (typed: CommandInput) => Promise<number>,
 ): void {
   const { name, description, args = {}, flags = {}, example = name, group } = offer.command;
   const { dryRun, serveFlags, editsConfig } = offer.command;
@@ -173,7 +175,7 @@ function declare(
   });
 }
 
-async function run(rivals: Offer[], { input, serving }: Typed, output: Writable): Promise<number> {
+async function run(rivals: Offer[], { input, serving }: CommandInput, output: Writable): Promise<number> {
   const [{ command, owner, load }, other] = rivals as [Offer, Offer?];
   if (other) {
     const clash = `The plugins "${owner}" and "${other.owner}" both have the command "${command.name}".`;

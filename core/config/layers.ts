@@ -35,7 +35,7 @@ export async function mergeLayers(
   const onMistake = (mistake: Error, [section, name = '', option = '']: readonly string[]) => {
     const isOption = section === 'mcpServers' && option && !Object.hasOwn(OPERATOR_KEYS, option);
     // With `required: false`, a missing value takes down only its own server.
-    if (!isOption || flagOf(name, 'required', layers) !== false) throw mistake;
+    if (!isOption || serverFlag(name, 'required', layers) !== false) throw mistake;
     // The first line only names the file.
     unusable.set(name, mistake.message.replace(/^.*\n */, ''));
     return null;
@@ -88,7 +88,7 @@ function withoutDisabledPlaceholders(layers: readonly Layer[]): Layer[] {
     if (isCode(file) || !isPlainObject(content) || !isPlainObject(content.mcpServers))
       return { file, content };
     const servers = Object.entries(content.mcpServers).map(([name, entry]) => {
-      if (!isPlainObject(entry) || !flagOf(name, 'disabled', layers)) return [name, entry];
+      if (!isPlainObject(entry) || !serverFlag(name, 'disabled', layers)) return [name, entry];
       const kept = Object.entries(entry).filter(
         ([key, value]) => key === 'disabled' || !JSON.stringify(value).includes('${'),
       );
@@ -99,7 +99,7 @@ function withoutDisabledPlaceholders(layers: readonly Layer[]): Layer[] {
 }
 
 /** The layer with the highest precedence that sets this key of a server decides. It may use a placeholder. */
-function flagOf(name: string, key: string, layers: readonly Layer[]): boolean | undefined {
+function serverFlag(name: string, key: string, layers: readonly Layer[]): boolean | undefined {
   const path = ['mcpServers', name, key];
   for (const { file, content } of layers.toReversed()) {
     const said = path.reduce((value, key) => (isPlainObject(value) ? value[key] : undefined), content);

@@ -48,12 +48,12 @@ export async function readConfig(
   );
 }
 
-/** A config in code reads `process.env` as it is imported. */
+/** Loads `.env` first for a config in code, which reads `process.env` as it is imported. */
 function withVariables<T>(read: (file: string) => Promise<T>): (file: string) => Promise<T> {
   return (file) => withWarnings(isCode(file) ? loadEnvFile(file) : [], () => read(file));
 }
 
-/** What `.env` failed to set may be the cause of a mistake, and a config with a mistake logs no warnings. */
+/** Adds the warnings about `.env` to a mistake's message. They may be its cause, and would otherwise never be logged. */
 function withWarnings<T>(warnings: readonly string[], read: () => Promise<T>): Promise<T> {
   return read().catch((error) => {
     if (error instanceof StartupError) error.message = [error.message, ...warnings].join('\n  ');

@@ -1,5 +1,5 @@
 // Reads the message, file and line of an error that the user's code threw.
-import { relative } from 'node:path';
+import { relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Location } from '../model/entry.js';
 import { clip } from '../model/json.js';
@@ -35,7 +35,7 @@ export function placed<E extends Error>(error: E, file: string, line: number): E
 /** A path as a message shows it: relative when it is inside the working folder. */
 export function shortPath(path: string): string {
   const inside = relative(process.cwd(), path);
-  return inside === '' || inside.startsWith('..') ? path : inside;
+  return inside === '' || inside.split(sep)[0] === '..' ? path : inside;
 }
 
 /** ` (file:line)` for a message, or nothing if the place is unknown. */

@@ -4,6 +4,7 @@ import { type GuardDigests, guardDigests } from '../audit/guard-digests.js';
 import { callerAgain, type DryCaller, lackOf } from '../auth/past-caller.js';
 import { methodsOf } from '../config/auth.js';
 import type { Config } from '../config/schema.js';
+import { extensionsOf } from '../loader/loaded-plugin.js';
 import type {
   DryCall,
   DryRequest,
@@ -15,7 +16,7 @@ import type {
   Undecided,
 } from '../model/dry-run.js';
 import { frozenCopy, sharedFrozenCopy } from '../model/frozen.js';
-import { type Hooks, joinExtensions } from '../model/hooks.js';
+import type { Hooks } from '../model/hooks.js';
 import { Failure } from '../model/outcome.js';
 import { placeholdersIn } from '../model/personal.js';
 import type { Target } from '../model/snapshot.js';
@@ -62,7 +63,7 @@ export class DryHost implements DryRun {
   ) {
     const { livePlugins, registry } = supervisor;
     this.hasAuth = methodsOf(config.auth).length > 0;
-    const extensions = joinExtensions(livePlugins.flatMap(({ instance }) => instance?.extensions ?? []));
+    const extensions = extensionsOf(livePlugins);
     this.endpoints = endpointsOf(extensions, config);
     this.guardDigests = guardDigests(extensions.guards);
     this.snapshots = new EndpointSnapshots(registry.snapshot, this.endpoints, config);

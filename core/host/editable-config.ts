@@ -9,8 +9,8 @@ import { readConfig } from '../config/read.js';
 import type { Config } from '../config/schema.js';
 import { mountedFiles } from '../config/shorthand.js';
 import { messageOf } from '../diagnostics/location.js';
+import { extensionsOf } from '../loader/loaded-plugin.js';
 import type { EditableConfig, TriedPlugin } from '../model/editable-config.js';
-import { joinExtensions } from '../model/hooks.js';
 import { placeholdersIn } from '../model/personal.js';
 import { lockPath } from '../registry/lock/file.js';
 import type { Stores } from '../store/index.js';
@@ -53,9 +53,7 @@ async function tryPart(part: object, config: Config, log: Logger, stores: Stores
     const asked = withholders(supervisor.livePlugins);
     for (const { instance } of asked)
       for (const name of ['withhold', 'withholdPlugin'] as const) await instance?.startHooks(name);
-    registry.withholdBy(
-      joinExtensions(asked.flatMap(({ instance }) => instance?.extensions ?? [])).hooks.withhold,
-    );
+    registry.withholdBy(extensionsOf(asked).hooks.withhold);
     const own = supervisor.plugins.filter(({ settings }) => !settings.isFeature);
     return await Promise.all(
       own.map(async (plugin) => {

@@ -6,9 +6,9 @@ import { auditSettings } from '../audit/settings.js';
 import { startOfNames } from '../config/names.js';
 import type { Config } from '../config/schema.js';
 import type { Environment } from '../loader/instance-spec.js';
-import { type LoadedPlugin, mayPublish, namingFor } from '../loader/loaded-plugin.js';
+import { extensionsOf, type LoadedPlugin, mayPublish, namingFor } from '../loader/loaded-plugin.js';
 import type { Kind } from '../model/entry.js';
-import { type Joined, joinExtensions, type PluginRoute } from '../model/hooks.js';
+import type { Joined, PluginRoute } from '../model/hooks.js';
 import { perObject } from '../model/memoize.js';
 import type { Snapshot, Snapshots, Viewer } from '../model/snapshot.js';
 import type { CallSettings, PendingStart } from '../pipeline/host.js';
@@ -37,9 +37,7 @@ export class RunningGeneration implements Generation {
   ): Promise<RunningGeneration> {
     const supervisor = await Supervisor.start(config, environment, 'serve', earlier?.supervisor);
     try {
-      const extensions = joinExtensions(
-        supervisor.plugins.flatMap(({ instance }) => instance?.extensions ?? []),
-      );
+      const extensions = extensionsOf(supervisor.plugins);
       const calls = new WorkCounter();
       const audit = {
         ...(await auditSettings(config, extensions, calls)),

@@ -1,4 +1,4 @@
-// Has remembered listings refreshed when no request asks for it.
+// Refreshes remembered listings outside a request: for a command, or because they hide a tool.
 import { once } from 'node:events';
 import type { LoadedPlugin } from '../loader/loaded-plugin.js';
 import { LONGEST_WAIT_MS } from '../pipeline/refresh.js';

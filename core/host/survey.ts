@@ -30,7 +30,7 @@ export interface SurveyedPlugin extends PinnedPlugin {
 }
 
 /** What `list` asks for. */
-interface Client {
+interface ListOptions {
   readonly caller: Caller | undefined;
   readonly startMode?: StartMode;
   /** Only the entry or the plugin of this name is wanted, so other servers need not start. */
@@ -55,7 +55,7 @@ export async function survey(
   config: Config,
   log: Logger,
   purpose: Exclude<Purpose, 'serve'>,
-  client?: Client,
+  client?: ListOptions,
 ): Promise<Survey> {
   const stores = new Stores(config, log);
   const isOnDemand = client !== undefined && (client.only ?? config.profile) !== undefined;

@@ -1,6 +1,5 @@
 // Asks the `withholdPlugin` hooks which plugins must not run.
-import type { LoadedPlugin } from '../loader/loaded-plugin.js';
-import { joinExtensions } from '../model/hooks.js';
+import { extensionsOf, type LoadedPlugin } from '../loader/loaded-plugin.js';
 
 /** Only a plugin that nothing else relies on. Stopping a guard would let calls through. */
 export function canBeWithheld(plugin: LoadedPlugin, all: readonly LoadedPlugin[]): boolean {
@@ -27,8 +26,7 @@ export function whyWithheld(
   asked: readonly LoadedPlugin[],
 ): string | undefined {
   if (asked.length === 0 || !canBeWithheld(plugin, all)) return undefined;
-  const { hooks } = joinExtensions(asked.flatMap(({ instance }) => instance?.extensions ?? []));
-  for (const { run, owner, className } of hooks.withholdPlugin) {
+  for (const { run, owner, className } of extensionsOf(asked).hooks.withholdPlugin) {
     try {
       const reason = run(plugin.name);
       if (typeof reason === 'string') return reason;

@@ -19,7 +19,7 @@ export interface InstanceSpec {
 
 /** What the host gives to all plugins. It outlives a reload. */
 export interface Environment {
-  /** Each that has plugins running: the current one, one that is starting, and earlier ones whose calls go on. */
+  /** The supervisors that have plugins running: the current one, one that is starting, and earlier ones whose calls go on. */
   readonly supervisors?: Set<{ askWithholdHooks(): void }>;
   readonly log: Logger;
   /** Set by the commands that serve nothing. */

@@ -40,7 +40,7 @@ export class PluginInstance {
   /** As `Setup.hiddenHeaders`. A reload may change `auth` and leave this instance running. */
   hiddenHeaders: readonly string[];
   container: Container;
-  /** Settles when the last `stop` has ended, and the start that it may have met. */
+  /** Settles when the last `stop` has ended, and so has any start that it interrupted. */
   stopping: Promise<void> | undefined;
   /** Its calls that are running, whichever load of the config they began on. */
   readonly calls: WorkCounter = new WorkCounter();

@@ -2,6 +2,7 @@ import type { Plugin } from '../authoring/plugin.js';
 import { type Naming, namingOf, startOfNames } from '../config/names.js';
 import type { PluginEntry } from '../config/plugin-entry.js';
 import { shortPath } from '../diagnostics/location.js';
+import { type Joined, joinExtensions } from '../model/hooks.js';
 import type { PluginInstance } from './instance.js';
 
 /** One plugin of the config, as far as it could be loaded. */
@@ -21,6 +22,11 @@ export interface LoadedPlugin {
   readonly dependencies: LoadedPlugin[];
   /** Errors that keep it from being served, such as a failed import. The rules' findings are in the registry. */
   failures: string[];
+}
+
+/** The hooks, routes and guards of these plugins together. */
+export function extensionsOf(plugins: readonly LoadedPlugin[]): Joined {
+  return joinExtensions(plugins.flatMap(({ instance }) => instance?.extensions ?? []));
 }
 
 export function namingFor({ name, settings, definition }: LoadedPlugin): Naming {

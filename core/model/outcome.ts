@@ -117,5 +117,5 @@ export function awaitsAnswer(outcome: Outcome): boolean {
   return outcome.type === 'questions' || (outcome.type === 'result' && outcome.isWaiting === true);
 }
 
-/** Ends a run that has had a remembered listing refreshed. It is neither audited nor sent: the request begins again at lookup. */
+/** Ends a run once its remembered listing has been refreshed. It is neither audited nor sent: the request begins again at lookup. */
 export const LOOK_AGAIN: Failure = new Failure('internal_error', 'The call did not run. Try it again.');

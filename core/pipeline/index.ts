@@ -11,7 +11,7 @@ import { RunContext } from './context.js';
 import type { PipelineHost } from './host.js';
 import { prepareCall, startForNestedCall } from './prepare.js';
 import { awaitFirstListing } from './refresh.js';
-import { Run, type Stage, type Waited } from './run.js';
+import { type EarlierWaits, Run, type Stage } from './run.js';
 import { STAGES } from './stages.js';
 import { withSuggestion } from './suggestion.js';
 
@@ -21,7 +21,7 @@ export async function invoke(
   invocation: Invocation,
   check?: NestedCallOptions['check'],
   isRepeat = false,
-  before?: Waited,
+  before?: EarlierWaits,
 ): Promise<Outcome> {
   const { id, method, params, sender } = invocation;
   if (host.onDemand && invocation.parent) await startForNestedCall(host, invocation);

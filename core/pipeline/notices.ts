@@ -6,7 +6,7 @@ import { whileAccepted } from './gate.js';
 import { maskValue } from './masking.js';
 
 /** What notices need of their run. */
-interface Source {
+interface SendingRun {
   readonly invocation: Invocation;
   readonly entry: Entry;
   readonly secrets: SecretMask | undefined;
@@ -14,7 +14,7 @@ interface Source {
   isStillAllowed(): boolean;
 }
 
-/** Steps this small leave the tool's own numbers as they are, but for a first 0. */
+/** Progress must increase. The host counts 0, 0.001, 0.002…, so that it stays below the tool's own numbers. */
 export function nextProgress(last: number | undefined): number {
   return last === undefined ? 0 : Math.round(last * 1000 + 1) / 1000;
 }
@@ -26,7 +26,7 @@ export class Notices {
   /** The last one that the host chose itself, for a wait or to stay above one. */
   hostProgress: number | undefined;
 
-  constructor(private readonly run: Source) {}
+  constructor(private readonly run: SendingRun) {}
 
   get lastProgress(): number | undefined {
     const { progress, hostProgress } = this;

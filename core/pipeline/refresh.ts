@@ -9,7 +9,7 @@ import { toFailure } from './failures.js';
 import { whileAccepted } from './gate.js';
 import type { PipelineHost } from './host.js';
 import { nextProgress } from './notices.js';
-import type { Run, Stage, Waited } from './run.js';
+import type { EarlierWaits, Run, Stage } from './run.js';
 
 /** A reload may put another remembered listing in the place of the one that a request has waited for. */
 const MAX_REFRESHES = 3;
@@ -38,8 +38,8 @@ export async function awaitFirstListing(
   { current }: PipelineHost,
   invocation: Invocation,
   { details }: Failure,
-  { wait, hostProgress, starts = 0 }: Waited = {},
-): Promise<Waited | undefined> {
+  { wait, hostProgress, starts = 0 }: EarlierWaits = {},
+): Promise<EarlierWaits | undefined> {
   const { params, sender, signal, parent, task } = invocation;
   const name = details.asked ?? params.name;
   const mayWait = typeof name === 'string' && !task && starts < MAX_REFRESHES;
@@ -93,6 +93,7 @@ function startTimers(run: Run, stop: (reason: TimeoutError) => void): () => void
   };
 }
 
+/** Adds to its message that the call did not run, so that a model knows that it is safe to try again. */
 export function notRun(failure: Failure): Failure {
   const { kind, message, details } = failure;
   if (kind === 'cancelled' || message.includes('did not run')) return failure;

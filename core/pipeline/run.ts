@@ -25,14 +25,14 @@ import { Questions, type Resumption, Unanswered } from './questions.js';
 export type Stage = (run: Run, next: () => Promise<Outcome>) => Outcome | Promise<Outcome>;
 
 /** A request's wait for remembered listings to be refreshed. It lasts from one lookup to the next. */
-export interface Wait {
+export interface RefreshWait {
   readonly started: number;
   readonly refreshes: number;
 }
 
 /** What a request keeps when it is looked up again. */
-export interface Waited {
-  readonly wait?: Wait;
+export interface EarlierWaits {
+  readonly wait?: RefreshWait;
   readonly hostProgress?: number;
   /** How many first starts it has waited for. */
   readonly starts?: number;
@@ -51,7 +51,7 @@ export class Run {
   /** Set if the entry was a remembered one when it was looked up. Such a run never gets past the `refresh` stage. */
   readonly remembered: Remembered | undefined;
   /** Set once the request has waited for a listing. By then it has passed the rate limit. */
-  wait: Wait | undefined;
+  wait: RefreshWait | undefined;
   /** The arguments as they were sent, but for the token of `tools.confirmByToken`. */
   readonly sent: JsonObject;
   readonly confirmationToken: unknown;
@@ -113,7 +113,7 @@ export class Run {
     readonly host: PipelineHost,
     /** Whether the transport has already checked the caller's scopes against this very entry. */
     readonly isScreened: boolean,
-    before?: Waited,
+    before?: EarlierWaits,
   ) {
     this.entry = entry;
     this.remembered = rememberedOf(entry);

@@ -4,7 +4,7 @@ import type { Preset, RuleSettings, Severity, Subject } from './types.js';
 export const PRESETS: readonly Preset[] = ['standard', 'essential'];
 
 /** Each rule's severity under each preset. */
-export const SEVERITIES = {
+const SEVERITIES = {
   'description-length': { standard: 'error', essential: 'off' },
   'description-sentences': { standard: 'error', essential: 'off' },
   'param-description': { standard: 'error', essential: 'warn' },

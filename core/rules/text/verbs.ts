@@ -13,7 +13,7 @@ export const ERASING: ReadonlySet<string> = setOf(`delete del rm rmdir purge des
   obliterate annihilate eradicate nuke terminate uninstall deprovision decommission teardown flushall flushdb`);
 
 /** These destroy too, but have harmless senses as well: `truncate_text`, `drop_shipping_rates`. */
-export const MAYBE_ERASING: ReadonlySet<string> =
+const MAYBE_ERASING: ReadonlySet<string> =
   setOf(`remove drop truncate kill revoke unlink prune flush clear reset
   overwrite discard evict deregister unregister trash cancel archive reject abort void dispose dismantle demolish
   scrap empty eliminate`);

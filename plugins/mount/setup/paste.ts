@@ -1,13 +1,12 @@
 // Writes edits as lines to paste into a TypeScript or JavaScript config, where `${NAME}` is no placeholder.
-import { printable, printableJson } from 'flowforge-mcp';
+import { printable, printableJson, shortPath } from 'flowforge-mcp';
 import { isJson } from '../json.js';
 import { editText, parseText } from './edit/text.js';
 import type { Edit } from './edit/values.js';
 import { PLACEHOLDER } from './secrets.js';
-import { shownPath } from './wording.js';
 
 export const notChanged = (file: string): string =>
-  `${printable(shownPath(file))} is code, so it was not changed.`;
+  `${printable(shortPath(file))} is code, so it was not changed.`;
 
 export const adviceToPaste = (file: string, edits: readonly Edit[]): string =>
   `${notChanged(file)} Paste this into its config, joining any key that it already has:\n\n${linesToPaste(edits)}\n`;

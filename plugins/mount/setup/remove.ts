@@ -1,5 +1,12 @@
 // The `remove` command: takes a server or an API out of the config.
-import { type CommandContext, didYouMean, type EditableConfig, printable, usageError } from 'flowforge-mcp';
+import {
+  type CommandContext,
+  didYouMean,
+  type EditableConfig,
+  printable,
+  shortPath,
+  usageError,
+} from 'flowforge-mcp';
 import { fieldsOf, type Json } from '../json.js';
 import { isAuthorization } from '../personal.js';
 import { checkConfigEdits, editConfig, isCode } from './edit/config.js';
@@ -8,7 +15,7 @@ import { entriesOf, type Place } from './entries.js';
 import { envFileOf, savedVariables } from './env-file.js';
 import { adviceToPaste, notChanged } from './paste.js';
 import { secretPlaceOf } from './save-secrets.js';
-import { HOSTS_FOLLOW, nextCommand, shownPath } from './wording.js';
+import { HOSTS_FOLLOW, nextCommand } from './wording.js';
 
 export async function remove(ctx: CommandContext<{ name: string }>): Promise<void> {
   const config = await ctx.config();
@@ -22,7 +29,7 @@ export async function remove(ctx: CommandContext<{ name: string }>): Promise<voi
   const other = places.findLast((place) => place.kind !== 'own' && place.section === section);
   if (other && section === 'apis')
     throw usageError(
-      `"${name}" comes from ${shownPath(other.file)}. To remove it there, run: ${nextCommand(other, 'remove', name)}`,
+      `"${name}" comes from ${shortPath(other.file)}. To remove it there, run: ${nextCommand(other, 'remove', name)}`,
     );
   const edits: Edit[] = [other ? { path: [...path, 'disabled'], value: true } : { path }];
 
@@ -45,10 +52,10 @@ export async function remove(ctx: CommandContext<{ name: string }>): Promise<voi
   ctx.audit({ server: name, config: file });
   if (other)
     print(
-      `${name} comes from ${shownPath(other.file)}, which was not changed. It now has "disabled: true" in ${shownPath(file)}.`,
+      `${name} comes from ${shortPath(other.file)}, which was not changed. It now has "disabled: true" in ${shortPath(file)}.`,
     );
   else
-    for (const line of [`Removed ${name} from ${shownPath(file)}.`, ...leftOver(config, name, removed)])
+    for (const line of [`Removed ${name} from ${shortPath(file)}.`, ...leftOver(config, name, removed)])
       print(line);
   const mistake = await config.mistake();
   ctx.tell(mistake ? `A host cannot start with this config yet. ${mistake}` : HOSTS_FOLLOW);
@@ -64,7 +71,7 @@ async function placesOf(config: EditableConfig, name: string): Promise<Place[]> 
   const names = [...new Set(entries.map(([key]) => key))];
   const choices = names.length > 0 ? ` Choose from: ${names.join(', ')}.` : '';
   throw usageError(
-    `${shownPath(config.file)} has no server or API "${name}".${didYouMean(name, names)}${choices}`,
+    `${shortPath(config.file)} has no server or API "${name}".${didYouMean(name, names)}${choices}`,
   );
 }
 
@@ -79,7 +86,7 @@ function leftOver(config: EditableConfig, name: string, entry: Json): string[] {
   );
   const maySignIn = entry.url && !Object.keys(fieldsOf(entry.headers)).some(isAuthorization);
   return [
-    variables.length > 0 ? `Left in ${shownPath(envFileOf(config.file))}: ${variables.join(', ')}.` : [],
+    variables.length > 0 ? `Left in ${shortPath(envFileOf(config.file))}: ${variables.join(', ')}.` : [],
     files.size > 0 ? `Left as they are: ${[...files].join(', ')}.` : [],
     maySignIn ? 'If you signed in to it, the tokens stay stored, and are used if you add it again.' : [],
     keys.length > 0

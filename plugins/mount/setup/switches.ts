@@ -1,5 +1,5 @@
 // The servers that have `disabled: true` in the config or a mounted file, for the commands `disable` and `enable`.
-import { inject, OPTIONS, Service, Setup, z } from 'flowforge-mcp';
+import { inject, OPTIONS, Service, Setup, shortPath, z } from 'flowforge-mcp';
 
 interface Options {
   readonly file?: string;
@@ -32,12 +32,12 @@ export class Switches {
     const { file } = this.options;
     if (!file || !(await this.isOff(name))) return;
     const { editConfig, isCode } = await import('./edit/config.js');
-    const { HOSTS_FOLLOW, shownPath } = await import('./wording.js');
+    const { HOSTS_FOLLOW } = await import('./wording.js');
     const setting = `"disabled: false" for ${JSON.stringify(name)} under mcpServers`;
     if (isCode(file))
-      return { isDone: false, message: `${shownPath(file)} is code, so it was not changed. Set ${setting}.` };
+      return { isDone: false, message: `${shortPath(file)} is code, so it was not changed. Set ${setting}.` };
     await editConfig(file, () => [{ path: ['mcpServers', name, 'disabled'], value: false }]);
-    const message = `Set ${setting} in ${shownPath(file)}. ${HOSTS_FOLLOW}`;
+    const message = `Set ${setting} in ${shortPath(file)}. ${HOSTS_FOLLOW}`;
     return { isDone: true, message };
   }
 

@@ -1,16 +1,10 @@
 // What the commands' messages share, such as paths and commands as the user would type them.
-import { relative, sep } from 'node:path';
+import { shortPath } from 'flowforge-mcp';
 
 export const HOSTS_FOLLOW = 'A running host follows at its next start or reload, or at once under --watch.';
 
 /** A project's own copy is not on the PATH. */
 const LOCAL_INSTALL = /[\\/]node_modules[\\/](\.bin[\\/])?flowforge-mcp\b/;
-
-/** Relative, if it is inside the working folder. */
-export function shownPath(path: string): string {
-  const short = relative(process.cwd(), path);
-  return short.split(sep)[0] === '..' ? path : short;
-}
 
 /** One word for the user's shell. */
 export function quoted(word: string): string {
@@ -27,12 +21,12 @@ export function commandLine(words: readonly string[]): string {
 
 /** A command to type next. It names the config if that is not the working folder's usual one. */
 export function nextCommand({ file }: { readonly file: string }, ...words: string[]): string {
-  const isFound = /^(?:flowforge\.config\.\w+|\.flowforgerc(?:\.\w+)?|package\.json)$/.test(shownPath(file));
-  return commandLine([...words, ...(isFound ? [] : ['--config', shownPath(file)])]);
+  const isFound = /^(?:flowforge\.config\.\w+|\.flowforgerc(?:\.\w+)?|package\.json)$/.test(shortPath(file));
+  return commandLine([...words, ...(isFound ? [] : ['--config', shortPath(file)])]);
 }
 
 /** Where the secrets have gone. */
 export function secretsNote(place: string, names: readonly string[]): string | undefined {
   if (names.length === 0) return undefined;
-  return `${names.length === 1 ? 'Its secret is' : 'Its secrets are'} in ${shownPath(place)}, as ${names.join(', ')}.`;
+  return `${names.length === 1 ? 'Its secret is' : 'Its secrets are'} in ${shortPath(place)}, as ${names.join(', ')}.`;
 }

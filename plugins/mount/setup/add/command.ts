@@ -1,13 +1,19 @@
 // The `add` command: tries a server or an API, and writes its entry into the config.
 import { dirname } from 'node:path';
-import { type CommandContext, type EditableConfig, type Inventory, usageError } from 'flowforge-mcp';
+import {
+  type CommandContext,
+  type EditableConfig,
+  type Inventory,
+  shortPath,
+  usageError,
+} from 'flowforge-mcp';
 import type { Json } from '../../json.js';
 import { checkConfigEdits, editConfig, isCode } from '../edit/config.js';
 import { type Edit, valueAt } from '../edit/values.js';
 import { entriesOf, isDisabled, keepingPlugins, pluginNames, SECTIONS } from '../entries.js';
 import { adviceToPaste } from '../paste.js';
 import { type Saved, secretPlaceOf } from '../save-secrets.js';
-import { HOSTS_FOLLOW, nextCommand, secretsNote, shownPath } from '../wording.js';
+import { HOSTS_FOLLOW, nextCommand, secretsNote } from '../wording.js';
 import { type AddInput, entryOf } from './entry.js';
 import { tryEntry } from './trial.js';
 
@@ -37,7 +43,7 @@ export async function add(ctx: CommandContext<AddInput>, inventory: Inventory): 
       return editsFor(moved.entry);
     });
     ctx.audit({ server: name, config: file });
-    ctx.print(`Added ${name} to ${shownPath(file)}.`);
+    ctx.print(`Added ${name} to ${shortPath(file)}.`);
   }
   const mistake = isCode(file) ? undefined : await config.mistake();
   const notes = [
@@ -60,7 +66,7 @@ async function refuseTaken(config: EditableConfig, name: string, inventory: Inve
       : place.kind === 'own'
         ? `Choose another name, or first run: ${nextCommand(config, 'remove', name)}`
         : 'Choose another name, or first remove it there.';
-    throw usageError(`The name "${name}" is already taken, in ${shownPath(place.file)}. ${fix}`);
+    throw usageError(`The name "${name}" is already taken, in ${shortPath(place.file)}. ${fix}`);
   }
   if ((await pluginNames(inventory)).has(name))
     throw usageError(`The name "${name}" is already taken by a plugin. Choose another name.`);
