@@ -49,7 +49,7 @@ export class Relay {
   }
 
   /** Gives the host's response, and rejects if there is none. */
-  async forward(request: Json, signal = new AbortController().signal): Promise<Json> {
+  async forward(request: Json, signal: AbortSignal = new AbortController().signal): Promise<Json> {
     const client = isModern(request) ? this.modern : this.legacy;
     try {
       return await client.request(request, signal);
