@@ -44,7 +44,8 @@ async function makeProject(folder: string): Promise<string[]> {
     : await writeNew(folder, { 'package.json': wanted, ...files });
   if (present.includes('tsconfig.json'))
     report.push('tsconfig.json needs "experimentalDecorators" and "emitDecoratorMetadata" set to true.');
-  if (hasConfig) report.push("The config's plugins need './plugins/*' to serve what is in that folder.");
+  if (hasConfig)
+    report.push("If the config lists its plugins, it needs './plugins/*' to serve what is in that folder.");
   const test = (manifest?.scripts?.test ?? 'vitest').includes('vitest') ? 'npm test' : 'npx vitest run';
   const call = `npx flowforge-mcp call ${sampleTool(SAMPLE_PLUGIN)} name=World`;
   return [...report, ...nextSteps(folder, 'npm install', test, call)];

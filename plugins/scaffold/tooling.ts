@@ -37,6 +37,6 @@ export default defineConfig({
   test: { include: ['{${source},test}/**/*.test.ts'] },
 });
 `,
-    '.gitignore': 'node_modules/\ndist/\n.env\n',
+    '.gitignore': 'node_modules/\ndist/\n.env\n*.bak\n',
   };
 }
