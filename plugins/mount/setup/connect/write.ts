@@ -1,4 +1,5 @@
 // `connect --write`: puts the host's entry in a client's own file.
+import { existsSync } from 'node:fs';
 import { access, constants } from 'node:fs/promises';
 import { type CommandContext, printable, type Serving } from 'flowforge-mcp';
 import { readRestrictions } from '../../client-files/restrictions.js';
@@ -23,12 +24,17 @@ import { WrittenUrl } from './written-urls.js';
 /** The client's file is written last, so a command that is killed leaves each server in it, in the config, or in both. */
 export async function write(
   ctx: CommandContext<Input>,
-  target: Target,
+  usual: Target,
   given: Serving,
   { inventory, store }: Services,
 ): Promise<void> {
+  const target = targetOf(usual, ctx.input, given);
   const { client, path, name } = target;
   const notes: string[] = [];
+  if (target !== usual)
+    notes.push(
+      `There is no ${client.projectFile} here, so the user-wide file is used. To change its entry later, add --user.`,
+    );
   const destination = ctx.input.move && { config: await ctx.config(), taken: await pluginNames(inventory) };
   let [host, move, backup] = [given, NO_MOVE, ''];
   let entry: Json = {};
@@ -87,4 +93,19 @@ export async function write(
   notes.push(...adviceOn(client, host, entry), ...(isServedTwice ? [`${MOUNTED_TWICE} Or add --move.`] : []));
   if (isChanged) notes.push('Restart the client, or reload its MCP servers.');
   ctx.tell(notes.map(printable).join('\n'));
+}
+
+/** `--move` takes the client's servers from its user-wide file, if the project has no file and none was chosen. */
+function targetOf(usual: Target, { move, file }: Input, host: Serving): Target {
+  const userWide = { ...usual, path: usual.client.userFile() };
+  if (!move || file !== undefined || existsSync(usual.path)) return usual;
+  try {
+    const { servers } = settingsOf(userWide, readText(userWide.path) ?? '');
+    const entry = valueAt(servers, [usual.name]);
+    const isFree = entry === undefined || isOwn(fieldsOf(entry), host, undefined);
+    return isFree && Object.keys(servers).length > 0 ? userWide : usual;
+  } catch {
+    // A file that was not asked for does not stop the command.
+    return usual;
+  }
 }

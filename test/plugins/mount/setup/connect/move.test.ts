@@ -1,4 +1,5 @@
 // `connect --write --move`.
+import { execFileSync } from 'node:child_process';
 import { linkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
@@ -296,4 +297,44 @@ test('with a config in code, the servers stay until the lines are pasted', async
   writeFileSync(join(cwd, 'pasted.mjs'), `export default { ${lines} };`);
   await connect(`claude-code ${MOVE} --name pasted --config pasted.mjs`);
   expect(Object.keys(data('.mcp.json').mcpServers)).toEqual(['flowforge', 'pasted']);
+});
+
+const USER_WIDE = 'home/.cursor/mcp.json';
+
+test('with no file in the project, the servers come from the user-wide file', async () => {
+  const { connect, data, all } = laptop({ [USER_WIDE]: FILE['.mcp.json'] });
+  const { stderr } = await connect(`cursor ${MOVE}`);
+  const after = all();
+  await connect(`cursor ${MOVE}`);
+
+  expect(Object.keys(data(CONFIG).mcpServers)).toEqual(['a', 'b']);
+  expect(Object.keys(data(USER_WIDE).mcpServers)).toEqual(['flowforge']);
+  expect(stderr).toContain('add --user');
+  expect(after).not.toHaveProperty(['.cursor/mcp.json']);
+  expect(all()).toEqual(after);
+});
+
+test.each([
+  ['the project has a file', MOVE, { [USER_WIDE]: FILE['.mcp.json'], '.cursor/mcp.json': {} }],
+  ['nothing is to be moved', '--write', { [USER_WIDE]: FILE['.mcp.json'] }],
+  ['it has no servers', MOVE, { [USER_WIDE]: {} }],
+  ['it does not parse', MOVE, { [USER_WIDE]: '{' }],
+  ['a stranger has the name', MOVE, { [USER_WIDE]: { mcpServers: { flowforge: { command: 'other' } } } }],
+])('the user-wide file is left alone if %s', async (_, flags, files) => {
+  const { connect, data, read } = laptop(files);
+  const before = read(USER_WIDE);
+  await connect(`cursor ${flags}`);
+
+  expect(read(USER_WIDE)).toBe(before);
+  expect(Object.keys(data('.cursor/mcp.json').mcpServers)).toEqual(['flowforge']);
+});
+
+test('a later init keeps the backup and .env out of git', async () => {
+  const { connect, cwd } = laptop(FILE);
+  await connect(`claude-code ${MOVE}`);
+  await runInProcess(['init'], { cwd });
+  const git = (...args: string[]) => execFileSync('git', args, { cwd, encoding: 'utf8' });
+  git('init', '--quiet');
+
+  expect(git('check-ignore', '.env', '.mcp.json.bak')).toBe('.env\n.mcp.json.bak\n');
 });
