@@ -42,7 +42,7 @@ module.exports = {
       // bundle.js joins the others into dist/.
       pathNot: [
         '@types/',
-        '/(acorn|cel-js|csv-stringify|diff|ibantools|lru-cache|minisearch|pino-pretty|prom-client|quickjs-wasi|re2js|secretlint-rule-[a-z-]+|tough-cookie|yaml)/',
+        '/(acorn|cel-js|commander|csv-stringify|diff|ibantools|lru-cache|minisearch|openapi-fetch|pino-pretty|prom-client|quickjs-wasi|re2js|secretlint-rule-[a-z-]+|tough-cookie|yaml)/',
         '/(lucide-preact|preact|uplot)/',
       ],
     }),

@@ -37,7 +37,7 @@ const ENTRIES = [
 
 /** Not zod, tsyringe or reflect-metadata: a plugin that imports one of those must get the host's own copy. */
 const JOINED =
-  /^(@marcbachmann\/cel-js|@modelcontextprotocol\/server|@opentelemetry\/api|@oxc-project\/runtime|@secretlint\/[\w-]+|acorn|commander|csv-stringify|diff|env-paths|fastest-levenshtein|ibantools|kysely|lru-cache|minisearch|pino|pino-pretty|prom-client|quickjs-wasi|re2js|tough-cookie|yaml)(\/|$)/;
+  /^(@marcbachmann\/cel-js|@modelcontextprotocol\/server|@opentelemetry\/api|@oxc-project\/runtime|@secretlint\/[\w-]+|acorn|commander|csv-stringify|diff|env-paths|fastest-levenshtein|ibantools|kysely|lru-cache|minisearch|openapi-fetch|pino|pino-pretty|prom-client|quickjs-wasi|re2js|tough-cookie|yaml)(\/|$)/;
 
 /** The SDK takes its default validator from this module of its own, which loads Ajv at once. */
 const SHIMS = '@modelcontextprotocol/server/_shims';
