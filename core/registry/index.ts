@@ -13,6 +13,7 @@ import { type Finding, judge, type RuleSettings } from '../rules/index.js';
 import { changedKinds } from './changed-kinds.js';
 import type { Withheld } from './findings.js';
 import { GuardChecker } from './guard-checker.js';
+import { hiddenBy } from './hidden-by.js';
 import { Lock } from './lock/index.js';
 import { instructionsPin, needsPin, type Pins, pinOf, toPins } from './lock/pins.js';
 import { NameTable } from './name-table.js';
@@ -212,30 +213,15 @@ export class Registry {
 
   /** What keeps back part of a plugin, where another listing from its source could change that. */
   whatHides(plugin: LoadedPlugin): 'lock' | 'rules' | undefined {
-    const { items = [] } = this.registrationOf(plugin) ?? {};
-    const tools = new Set(items.flatMap(({ kind, listed }) => (kind === 'tool' ? listed : [])));
-    const pins = [...(this.lock.locked?.get(plugin.name)?.values() ?? [])];
     const byHooks = this.snapshot.servedPlugins.find((one) => one.plugin === plugin.name)?.withheldByHooks;
-    const rules = this.withheldOf(plugin)
-      .filter(({ name, entry }) => !byHooks?.has(name) && (!entry || isPublished(entry)))
-      .flatMap(({ findings }) => findings.map(({ rule }) => rule));
-    if (rules.includes('lock') || pins.some(({ kind, key }) => kind === 'tool' && !tools.has(key)))
-      return 'lock';
-    // A name that another plugin holds is the config's doing.
-    return rules.some((rule) => rule !== 'tool-name') || this.lacksIncluded(plugin, tools)
-      ? 'rules'
-      : undefined;
-  }
-
-  /** Whether its entry's `include`, or the config's under its prefix, has a glob that fits none of these tools. */
-  private lacksIncluded(plugin: LoadedPlugin, tools: ReadonlySet<string>): boolean {
-    const prefix = this.registrationOf(plugin)?.naming.prefix;
-    const isLacking = (glob: string) =>
-      glob.startsWith(`${prefix}_`) && ![...tools].some(nameMatcher([glob]));
-    return (
-      this.config.tools.include.some(isLacking) ||
-      this.guards.findingsOf(plugin).some(({ tool = '' }) => plugin.settings.tools.include.includes(tool))
-    );
+    return hiddenBy({
+      registration: this.registrationOf(plugin),
+      withheld: this.withheldOf(plugin).filter(({ name }) => !byHooks?.has(name)),
+      locked: this.lock.locked?.get(plugin.name),
+      guardFindings: this.guards.findingsOf(plugin),
+      ownInclude: plugin.settings.tools.include,
+      include: this.config.tools.include,
+    });
   }
 
   /** What the rules find in one entry. That includes the warnings about a server's, which serving skips. */
