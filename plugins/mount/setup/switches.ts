@@ -1,5 +1,6 @@
 // The servers that have `disabled: true` in the config or a mounted file, for the commands `disable` and `enable`.
 import { inject, OPTIONS, Service, Setup, shortPath, z } from 'flowforge-mcp';
+import { HOSTS_FOLLOW } from './wording.js';
 
 interface Options {
   readonly file?: string;
@@ -32,7 +33,6 @@ export class Switches {
     const { file } = this.options;
     if (!file || !(await this.isOff(name))) return;
     const { editConfig, isCode } = await import('./edit/config.js');
-    const { HOSTS_FOLLOW } = await import('./wording.js');
     const setting = `"disabled: false" for ${JSON.stringify(name)} under mcpServers`;
     if (isCode(file))
       return { isDone: false, message: `${shortPath(file)} is code, so it was not changed. Set ${setting}.` };
